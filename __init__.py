@@ -1,0 +1,19 @@
+"""Sakuga: IK, hair, cloth, crowds and ink lines for anime-style shots."""
+
+# Blender's modules are imported on registration, so that `import sakuga.solvers` needs no bpy.
+
+
+def register() -> None:
+    """Add Sakuga's settings, operators and panels to Blender."""
+    from . import operators, panels, properties
+
+    for floor in (properties, operators, panels):
+        floor.register()
+
+
+def unregister() -> None:
+    """Take away all that `register` added."""
+    from . import operators, panels, properties
+
+    for floor in (panels, operators, properties):
+        floor.unregister()

@@ -1,0 +1,1 @@
+"""Blender data to and from arrays. Every difference between Blender versions lives here."""

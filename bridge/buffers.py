@@ -1,0 +1,38 @@
+"""`foreach_get` and `foreach_set`, with buffers of the property's own type: ten times faster."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ..solvers.arrays import Floats
+
+
+def read(items: Any, name: str, *shape: int, dtype: type = np.float32) -> NDArray[Any]:
+    """One property of every item of a collection, as (items, *shape)."""
+    values: NDArray[Any] = np.empty((len(items), *shape), dtype)
+    items.foreach_get(name, values.reshape(-1))
+    return values
+
+
+def read_matrices(items: Any, name: str) -> Floats:
+    return read(items, name, 4, 4).swapaxes(1, 2)  # Blender stores columns.
+
+
+def write(items: Any, name: str, values: ArrayLike, dtype: type = np.float32) -> None:
+    items.foreach_set(name, np.ascontiguousarray(values, dtype).reshape(-1))
+
+
+def matrix(value: Any) -> Floats:
+    """A mathutils matrix in double precision, which Blender 5 does not give by itself."""
+    return np.array(value, float)
+
+
+def fingerprint(parts: Iterable[Any]) -> str:
+    """A short text that changes when any of the arrays or plain values does."""
+    digest = hashlib.blake2b(digest_size=12)
+    for part in parts:
+        digest.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
+    return digest.hexdigest()

@@ -1,0 +1,40 @@
+"""The scene's camera, cuts included."""
+
+from typing import Any
+
+from bpy.types import Depsgraph, Object, Scene
+
+from ..errors import SakugaError
+from ..solvers import rotations
+from ..solvers.toon.view import View
+from . import buffers, pose
+
+
+def at(scene: Scene, frame: int) -> Object:
+    """The camera that renders the frame."""
+    cuts = [each for each in scene.timeline_markers if each.camera and not each.camera.hide_render]
+    cuts.sort(key=lambda marker: marker.frame)
+    begun = [marker for marker in cuts if marker.frame <= frame] or cuts[:1]
+    camera: Any = begun[-1].camera if begun else scene.camera
+    if camera is None or camera.type != "CAMERA":
+        raise SakugaError(
+            f"Scene '{scene.name}' has no camera: add one, and make it the active camera"
+        )
+    if camera.data.type not in ("PERSP", "ORTHO"):
+        raise SakugaError(f"'{camera.name}' is panoramic: use a perspective or orthographic camera")
+    return camera
+
+
+def view(scene: Scene, camera: Any, depsgraph: Depsgraph) -> View:
+    """What an evaluated camera sees, at 100% of the scene's resolution."""
+    render = scene.render
+    projection = camera.calc_matrix_camera(
+        depsgraph,
+        x=render.resolution_x,
+        y=render.resolution_y,
+        scale_x=render.pixel_aspect_x,
+        scale_y=render.pixel_aspect_y,
+    )
+    to_world = pose.checked(camera.data.name, camera.matrix_world)
+    to_world[:3, :3] = rotations.orthonormal(to_world)
+    return View(to_world, buffers.matrix(projection), render.resolution_x, camera.data.clip_start)

@@ -1,0 +1,59 @@
+"""The modifier that plays a cloth bake, and its place in the stack."""
+
+from typing import Any
+
+from bpy.types import NodeTree, Object
+
+from ..solvers.arrays import Floats
+from ..solvers.timing import Shot
+from . import nodes
+from .cache import Cache
+
+_DEFORMERS = {
+    *("ARMATURE", "CAST", "CORRECTIVE_SMOOTH", "CURVE", "DISPLACE", "HOOK", "LAPLACIANDEFORM"),
+    *("LATTICE", "MESH_CACHE", "MESH_DEFORM", "SHRINKWRAP", "SIMPLE_DEFORM", "SMOOTH"),
+    *("SURFACE_DEFORM", "WARP", "WAVE"),
+}
+
+
+def _place(obj: Object, tree: NodeTree | None) -> int:
+    """How many other modifiers precede the bake: the deformers that keep the mesh's vertices."""
+    own = nodes.modifier_with(obj, tree)
+    others = [each for each in obj.modifiers if each != own]
+    kinds = [each.type for each in others]
+    generators = [number for number, kind in enumerate(kinds) if kind not in _DEFORMERS]
+    first = min(generators, default=len(kinds))
+    return kinds.index("ARMATURE") + 1 if "ARMATURE" in kinds[first:] else first
+
+
+def keep_only_what_precedes(stand_in: Object, tree: NodeTree | None) -> None:
+    """Leave a throw-away copy with the modifiers that the simulation follows."""
+    own, place = nodes.modifier_with(stand_in, tree), _place(stand_in, tree)
+    others = [each for each in stand_in.modifiers if each != own]
+    for modifier in [
+        own,
+        *others[place:],
+        *(each for each in others[:place] if each.type not in _DEFORMERS),
+    ]:
+        if modifier:
+            modifier.show_viewport = False
+
+
+def write(obj: Object, previous: NodeTree | None, offsets: Floats, shot: Shot) -> NodeTree:
+    """Have the object add `offsets` (frames, vertices, 3) to its animated shape.
+
+    Offsets, not positions, so that the cloth stays on the body outside the range.
+    """
+    name = f"{obj.name} Cloth"
+    graph = nodes.Graph(name)
+    cache = Cache(graph, f"{name} Cache", shot, {"position": offsets})
+    vertices = graph.node("GeometryNodeAttributeDomainSize", graph.geometry)
+    unedited = (vertices - cache.items).math("ABSOLUTE").math("MINIMUM", 1) * -1 + 1
+    tree = graph.finish(
+        graph.node("GeometryNodeSetPosition", graph.geometry, unedited, Offset=cache["position"])
+    )
+    place = _place(obj, previous)
+    modifier: Any = nodes.modifier_with(obj, previous) or nodes.attach(obj, tree, "Sakuga Cloth")
+    modifier.node_group = tree
+    obj.modifiers.move(obj.modifiers.find(modifier.name), place)
+    return tree

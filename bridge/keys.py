@@ -1,0 +1,185 @@
+"""The key writer: arrays to F-curves."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, FCurve, Object, PoseBone
+from mathutils import Quaternion
+
+from ..solvers import rotations
+from ..solvers.arrays import Bools, Floats, Ints, Y, length, unit
+from ..solvers.timing import Shot
+from . import buffers
+
+_CONSTANT, _LINEAR = 0, 1
+
+
+@dataclass(frozen=True)
+class Channel:
+    """The values of one vector property over time."""
+
+    path: str
+    values: Floats
+    """(frames, components)."""
+    group: str
+
+
+def channel(owner: Object | PoseBone, name: str, values: Floats) -> Channel:
+    group = owner.name if isinstance(owner, PoseBone) else "Object Transforms"
+    return Channel(owner.path_from_id(name), values, group)
+
+
+def rotation_channel(owner: Object | PoseBone, matrices: Floats) -> Channel:
+    """Rotations (frames, 3, 3) in the owner's own rotation mode, with no flip or jump."""
+    quaternions = rotations.continuous(rotations.to_quaternion(matrices))
+    if owner.rotation_mode == "QUATERNION":
+        return channel(owner, "rotation_quaternion", quaternions)
+    if owner.rotation_mode == "AXIS_ANGLE":
+        return channel(owner, "rotation_axis_angle", _axis_angles(quaternions))
+    eulers = [owner.rotation_euler.copy()]
+    for quaternion in quaternions.tolist():
+        eulers.append(Quaternion(quaternion).to_euler(owner.rotation_mode, eulers[-1]))
+    return channel(owner, "rotation_euler", np.array([euler[:] for euler in eulers[1:]]))
+
+
+def _axis_angles(quaternions: Floats) -> Floats:
+    sine = length(quaternions[:, 1:])[:, None]
+    axes = rotations.continuous(np.where(sine > 1e-9, unit(quaternions[:, 1:]), Y))
+    along = (quaternions[:, 1:] * axes).sum(1)
+    return np.column_stack([2 * np.unwrap(np.arctan2(along, quaternions[:, 0])), axes])
+
+
+def value_at(obj: Object, path: str) -> Any:
+    return obj.path_resolve(path)
+
+
+def set_value(obj: Object, path: str, value: Iterable[float]) -> None:
+    """Set the vector property at a data path, without keying it."""
+    value_at(obj, path)[:] = tuple(value)
+
+
+def has_path(obj: Object, path: str) -> bool:
+    try:
+        obj.path_resolve(path)
+    except ValueError:
+        return False
+    return True
+
+
+def new_slot(action: Action) -> str:
+    """Add a slot for an object to the action, and return its identifier."""
+    return action.slots.new("OBJECT", "Sakuga").identifier
+
+
+def slot_of(obj: Object) -> str:
+    """The identifier of the slot that the object plays, or nothing."""
+    slot = obj.animation_data.action_slot if obj.animation_data else None
+    return slot.identifier if slot else ""
+
+
+def action_of(obj: Object) -> Action | None:
+    return obj.animation_data.action if obj.animation_data else None
+
+
+def assign(obj: Object, action: Action | None, slot: str = "") -> None:
+    """Play the action's named slot, or its first."""
+    animation = obj.animation_data or obj.animation_data_create()
+    animation.action = action
+    if action and action.slots:
+        animation.action_slot = action.slots.get(slot) or action.slots[0]
+
+
+def stash(obj: Any, action: Action) -> None:
+    """List the action as one of the object's clips, in a muted NLA track, as importers do."""
+    track = obj.animation_data.nla_tracks.new()
+    track.name, track.mute = action.name, True
+    track.strips.new(action.name, int(action.frame_range[0]), action)
+
+
+def clips_of(obj: Object) -> list[Action]:
+    """The object's action and those in its NLA, or else all that key only bones that it has."""
+    tracks = obj.animation_data.nla_tracks if obj.animation_data else ()
+    if stashed := [strip.action for track in tracks for strip in track.strips if strip.action]:
+        return list(dict.fromkeys(filter(None, [action_of(obj), *stashed])))
+
+    def fits(action: Action) -> bool:
+        paths = {curve.data_path for curve in all_curves(action)}
+        posing = [path for path in paths if path.startswith("pose.")]
+        return bool(posing) and all(has_path(obj, path) for path in posing)
+
+    layers = {action_of(each) for each in bpy.data.objects if "sakuga_layer" in each}
+    return [action for action in bpy.data.actions if action not in layers and fits(action)]
+
+
+def curves(action: Action, slot: str = "") -> Any:
+    """The channel bag of the action's named slot, or its first, made if need be."""
+    if not action.slots:
+        new_slot(action)
+    chosen = action.slots.get(slot) or action.slots[0]
+    layer = action.layers[0] if action.layers else action.layers.new("Layer")
+    strip: Any = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
+    return strip.channelbag(chosen, ensure=True)
+
+
+def all_curves(action: Action, slot: str = "") -> Iterator[FCurve]:
+    """The F-curves of the named slot, or of all slots."""
+    for layer in action.layers:
+        for strip in layer.strips:
+            for bag in strip.channelbags:  # type: ignore[attr-defined]
+                if not slot or (bag.slot and bag.slot.identifier == slot):
+                    yield from bag.fcurves
+
+
+def write(bag: Any, frames: Ints, channels: Iterable[Channel], hold: Shot | None = None) -> None:
+    """Key the channels on the frames, in place of any curves that they had.
+
+    Keys are joined by straight lines, except in a `hold` shot on twos or slower.
+    """
+    wanted: Bools = np.ones(len(frames), bool)
+    interpolation = np.full(len(frames), _LINEAR)
+    if hold is not None and hold.step > 1:
+        inside = (frames >= hold.start) & (frames <= hold.end)
+        wanted = ~inside | np.isin(frames, hold.keyed)
+        interpolation[inside] = _CONSTANT
+    points = np.column_stack([frames, frames])[wanted].astype(np.float32)
+    for each in channels:
+        group = bag.groups.get(each.group) or bag.groups.new(each.group)
+        for index, values in enumerate(each.values[wanted].T):
+            old = bag.fcurves.find(each.path, index=index)
+            curve = bag.fcurves.new(each.path + " " * bool(old), index=index)
+            curve.group = group
+            if old:  # Removed last, as an emptied group would go with it.
+                bag.fcurves.remove(old)
+                curve.data_path = each.path
+            points[:, 1] = values
+            curve.keyframe_points.add(len(points))
+            buffers.write(curve.keyframe_points, "co", points)
+            buffers.write(curve.keyframe_points, "interpolation", interpolation[wanted], np.int32)
+            curve.update()
+
+
+def hold(bag: Any, shot: Shot) -> None:
+    """Make the bag's present curves hold on the shot's steps, without changing their keys."""
+    for curve in bag.fcurves if shot.step > 1 else ():
+        stepped = curve.modifiers.new("STEPPED")
+        stepped.frame_step, stepped.frame_offset = shot.step, shot.start
+        stepped.use_frame_start = stepped.use_frame_end = True
+        stepped.frame_end, stepped.frame_start = shot.end, shot.start
+
+
+def fingerprint(action: Action) -> str:
+    """Changes when a key or curve is edited, but not when a bone is renamed."""
+
+    def parts() -> Iterator[Any]:
+        for curve in all_curves(action):
+            points = curve.keyframe_points
+            yield curve.array_index, curve.mute, curve.extrapolation, len(curve.modifiers)
+            yield from (
+                buffers.read(points, name, 2) for name in ("co", "handle_left", "handle_right")
+            )
+            yield buffers.read(points, "interpolation", dtype=np.int32)
+
+    return buffers.fingerprint(parts())

@@ -1,0 +1,96 @@
+"""The sway layer: a hidden armature holds the result as keys, and constraints add it to the rig.
+
+Each bone copies a local rotation after its own, so the user's animation is never edited and hair
+still follows a head that is posed anew.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+from bpy.types import Constraint, Object, Scene
+
+from ..solvers import rotations
+from ..solvers.arrays import Floats
+from ..solvers.timing import Shot
+from . import keys, objects
+
+NAME = "Sakuga Sway"
+_FINGERPRINT = "sakuga_layer"
+
+
+def is_layer(obj: Object | None) -> bool:
+    return obj is not None and _FINGERPRINT in obj
+
+
+def is_layer_constraint(constraint: Constraint) -> bool:
+    target = getattr(constraint, "target", None)
+    return is_layer(target) or (target is None and constraint.name.startswith(NAME))
+
+
+def of(rig: Object) -> Object | None:
+    """The layer that the rig follows."""
+    found: Any = (each for bone in objects.pose_bones(rig) for each in bone.constraints)
+    return next((each.target for each in found if is_layer_constraint(each)), None)
+
+
+def disconnect(rig: Object) -> set[Object]:
+    """Remove the rig's layer constraints, and return the layers that they followed."""
+    layers = set()
+    for bone in objects.pose_bones(rig):
+        constraints: Any = bone.constraints
+        for constraint in [each for each in constraints if is_layer_constraint(each)]:
+            layers.add(constraint.target)
+            constraints.remove(constraint)
+    return layers - {None}
+
+
+def mute(stand_in: Object) -> None:
+    """Have a throw-away copy of a rig act without its layer."""
+    for bone in objects.pose_bones(stand_in):
+        for constraint in bone.constraints:
+            if is_layer_constraint(constraint):
+                constraint.enabled = False
+
+
+def remove(rig: Object) -> list[str]:
+    """Remove the layer without a trace. Returns the names of edited actions, which are kept."""
+    kept = []
+    for layer in disconnect(rig):
+        others = (obj for obj in bpy.data.objects if obj.pose and obj != layer)
+        if layer.is_editable and not any(of(obj) == layer for obj in others):
+            action = keys.action_of(layer)
+            if action and keys.fingerprint(action) != layer[_FINGERPRINT]:
+                action.use_fake_user = True
+                kept.append(action.name)
+            objects.remove(layer)
+            objects.remove_unused([action])
+    return kept
+
+
+def write(scene: Scene, rig: Object, bones: Sequence[str], offsets: Floats, shot: Shot) -> None:
+    """Add a layer that follows each bone's own rotation by `offsets`, (frames, bones, 3, 3)."""
+    name = f"{rig.name} Sway"
+    armature: Any = rig.data.copy()  # type: ignore[union-attr]
+    armature.name, armature.use_fake_user = name, False
+    armature.animation_data_clear()
+    layer = objects.add_beside(scene, rig, name, armature)
+    layer.parent = rig
+    layer.hide_viewport = layer.hide_render = layer.hide_select = True
+
+    quaternions = rotations.continuous(rotations.to_quaternion(offsets))
+    paths = (
+        f'pose.bones["{bpy.utils.escape_identifier(bone)}"].rotation_quaternion' for bone in bones
+    )
+    action = bpy.data.actions.new(name)
+    channels = map(keys.Channel, paths, quaternions.swapaxes(0, 1), bones)
+    keys.write(keys.curves(action), shot.all, channels, hold=shot)
+    keys.assign(layer, action)
+    layer[_FINGERPRINT] = keys.fingerprint(action)
+
+    for bone in bones:
+        constraint: Any = objects.pose_bones(rig)[bone].constraints.new("COPY_ROTATION")
+        constraint.name, constraint.show_expanded = NAME, False
+        constraint.target, constraint.subtarget = layer, bone
+        constraint.owner_space = constraint.target_space = "LOCAL"
+        constraint.mix_mode = "AFTER"

@@ -1,0 +1,146 @@
+"""Finding, adding and removing objects."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+from bpy.types import ID, Collection, Context, Object, Scene
+
+from ..errors import SakugaError
+
+
+def named(name: str, role: str) -> Object:
+    found = bpy.data.objects.get(name)
+    if found is None:
+        raise SakugaError(f"There is no object named '{name}': choose another {role}")
+    return found
+
+
+def pose_bones(rig: Object) -> Any:
+    """The rig's pose bones; none for another kind of object."""
+    return rig.pose.bones if rig.pose else ()
+
+
+def descendants(obj: Any) -> list[Object]:
+    return obj.children_recursive
+
+
+def rig_of(obj: Object) -> Object | None:
+    """The armature that the object is, is skinned to, or hangs from."""
+    if obj.type == "ARMATURE":
+        return obj
+    return skinned_to(obj) or (rig_of(obj.parent) if obj.parent else None)
+
+
+def skinned_to(obj: Object) -> Object | None:
+    modifiers: Any = obj.modifiers
+    return next(
+        (each.object for each in modifiers if each.type == "ARMATURE" and each.object), None
+    )
+
+
+def meshes_of(obj: Object, scene: Scene) -> list[Object]:
+    """The meshes that an object stands for in a render: itself, or all that it carries."""
+    if obj.type == "MESH":
+        return [obj]
+    carried = set(descendants(obj))
+    return [
+        mesh
+        for mesh in scene.objects
+        if mesh.type == "MESH"
+        and (mesh in carried or skinned_to(mesh) == obj)
+        and not mesh.hide_render
+        and not all(collection.hide_render for collection in mesh.users_collection)  # type: ignore[attr-defined]
+    ]
+
+
+def bones_followed(obj: Object, rig: Object) -> set[str]:
+    """The rig's bones that move the object, through parents and constraints."""
+    bones, leaders = set(), [obj]
+    for leader in leaders:
+        ties = [(leader.parent, leader.parent_bone if leader.parent_type == "BONE" else "")]
+        ties += [
+            (getattr(each, "target", None), getattr(each, "subtarget", ""))
+            for each in leader.constraints
+            if each.enabled
+        ]
+        for target, bone in ties:
+            if target == rig:
+                bones.add(bone)
+            elif target and target not in leaders:
+                leaders.append(target)
+    return bones - {""}
+
+
+def check_editable(obj: Object) -> None:
+    if not obj.is_editable or (obj.override_library and obj.override_library.is_system_override):
+        raise SakugaError(
+            f"'{obj.name}' is linked from another file: make an editable library override of it"
+        )
+
+
+def add(context: Context, name: str, data: Any) -> Object:
+    """A new object in the active collection."""
+    return _add(context.scene, [context.collection], name, data)
+
+
+def add_beside(scene: Scene, neighbour: Object, name: str, data: Any) -> Object:
+    """A new object in the collection that its neighbour is in."""
+    return _add(scene, neighbour.users_collection, name, data)  # type: ignore[attr-defined]
+
+
+def _add(scene: Scene, homes: Iterable[Collection], name: str, data: Any) -> Object:
+    in_scene = set(scene.collection.children_recursive)  # type: ignore[attr-defined]
+    usable = (
+        home
+        for home in homes
+        if home in in_scene and home.is_editable and not home.override_library
+    )
+    obj = bpy.data.objects.new(name, data)
+    next(usable, scene.collection).objects.link(obj)
+    return obj
+
+
+def select_only(context: Context, obj: Object) -> None:
+    """Leave a newly added object as Blender's own Add menu does."""
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    for other in context.selected_objects:
+        other.select_set(False)
+    context.view_layer.update()
+    obj.select_set(True)
+    context.view_layer.objects.active = obj
+
+
+@contextmanager
+def editing_bones(context: Context, rig: Object) -> Iterator[Any]:
+    """The rig's edit bones. The rig is left active, in Object Mode."""
+    hidden = rig.hide_viewport, rig.hide_get()
+    rig.hide_viewport = False
+    rig.hide_set(False)
+    select_only(context, rig)
+    bpy.ops.object.mode_set(mode="EDIT")
+    try:
+        yield rig.data.edit_bones  # type: ignore[union-attr]
+    finally:
+        bpy.ops.object.mode_set(mode="OBJECT")
+        rig.hide_viewport = hidden[0]
+        rig.hide_set(hidden[1])
+
+
+def remove(obj: Object) -> None:
+    """Delete an object of Sakuga's making, and its data unless that is shared."""
+    data = obj.data
+    bpy.data.objects.remove(obj)
+    remove_unused([data])
+
+
+def remove_unused(blocks: Iterable[ID | None]) -> None:
+    """Delete those of the blocks that nothing uses, and then what only they held."""
+    unused = [block for block in set(blocks) if block and not block.users]
+    held: list[Any] = [block.data for block in unused if isinstance(block, Object)]
+    held += [obj for block in unused if isinstance(block, Collection) for obj in block.objects]
+    if unused:
+        bpy.data.batch_remove(unused)
+        remove_unused(held)

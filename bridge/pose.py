@@ -1,0 +1,175 @@
+"""The pose sampler: rigs and objects to arrays."""
+
+from collections.abc import Callable, Sequence
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, PoseBone, Scene
+
+from ..errors import SakugaError, check_size
+from ..solvers.arrays import Floats, Z, mean_scale, unit
+from ..solvers.progress import Task
+from ..solvers.skeleton import Motion, Skeleton, nearest_axis
+from . import buffers, keys, objects
+from .stage import Stage, record
+
+MOST_POSES = 5_000_000
+"""Bones times frames."""
+
+
+def bones(rig: Object) -> list[PoseBone]:
+    """The rig's pose bones in the skeleton's order. Blender's own may list a child first."""
+    ordered = [bone for bone in objects.pose_bones(rig) if bone.parent is None]
+    children: dict[str, list[PoseBone]] = {}
+    for bone in objects.pose_bones(rig):
+        if bone.parent:
+            children.setdefault(bone.parent.name, []).append(bone)
+    for bone in ordered:
+        ordered.extend(children.get(bone.name, ()))
+    return ordered
+
+
+def named(rig: Object, name: str) -> PoseBone:
+    if name not in objects.pose_bones(rig):
+        raise SakugaError(f"'{rig.name}' has no bone named '{name}': choose another")
+    return objects.pose_bones(rig)[name]
+
+
+def skeleton(rig: Object) -> Skeleton:
+    ordered = [bone.bone for bone in bones(rig)]
+    if not ordered:
+        raise SakugaError(f"'{rig.name}' has no bones: add some in Edit Mode")
+    index = {bone.name: number for number, bone in enumerate(ordered)}
+    return Skeleton(
+        names=tuple(index),
+        parents=np.array([index[bone.parent.name] if bone.parent else -1 for bone in ordered]),
+        rest=np.array([bone.matrix_local for bone in ordered], float),
+        lengths=np.array([bone.length for bone in ordered]),
+        deforms=np.array([bone.use_deform for bone in ordered]),
+        inherits_rotation=np.array([bone.use_inherit_rotation for bone in ordered]),
+        inherits_scale=np.array([bone.inherit_scale == "FULL" for bone in ordered]),
+        up=nearest_axis(unit(world_matrix(rig)[:3, :3].T) @ Z),
+    )
+
+
+def check_posable(rig: Object) -> None:
+    if rig.data.pose_position == "REST":  # type: ignore[union-attr]
+        raise SakugaError(f"'{rig.name}' is in Rest Position: switch it to Pose Position")
+
+
+def world_matrix(obj: Object) -> Floats:
+    """Where the object is now."""
+    return checked(obj.name, obj.matrix_world)
+
+
+def finite(name: str, matrices: Any) -> Floats:
+    """The matrices as an array, if they hold only numbers."""
+    array = buffers.matrix(matrices)
+    if not np.isfinite(array).all():
+        raise SakugaError(f"'{name}' has a transform that is not a number: reset it")
+    return array
+
+
+def checked(name: str, matrices: Any) -> Floats:
+    """The matrices as an array, if all can be inverted."""
+    array = finite(name, matrices)
+    if mean_scale(array).min() < 1e-9:
+        raise SakugaError(f"'{name}' has a scale of zero: give it a size")
+    return array
+
+
+def _read(rig: Any) -> tuple[Floats, ...]:
+    return (
+        buffers.matrix(rig.matrix_world),
+        buffers.read_matrices(objects.pose_bones(rig), "matrix"),
+        buffers.read_matrices(objects.pose_bones(rig), "matrix_basis")[:, :3, :3],
+        buffers.read(objects.pose_bones(rig), "scale", 3),
+    )
+
+
+def _motion(rig: Object, poses: list[tuple[Floats, ...]]) -> Motion:
+    rest = skeleton(rig)
+    position = {name: number for number, name in enumerate(objects.pose_bones(rig).keys())}
+    order = [position[name] for name in rest.names]
+    world, *by_bone = (np.stack(column) for column in zip(*poses, strict=True))
+    return Motion(rest, checked(rig.name, world), *(array[:, order] for array in by_bone))
+
+
+def current(rig: Object) -> Motion:
+    """The pose on screen, keyed or not, as a motion of one frame."""
+    return _motion(rig, [_read(rig)])
+
+
+def sample(
+    scene: Scene,
+    rig: Object,
+    frames: Sequence[int],
+    prepare: Callable[[Object], None] = lambda _: None,
+    watch: Callable[[Object], None] = lambda _: None,
+) -> Task[Motion]:
+    """The rig's motion.
+
+    `prepare` may change the stand-in that acts it, and `watch` sees that evaluated on each frame.
+    """
+    poses = len(objects.pose_bones(rig)) * len(frames)
+    check_size(f"'{rig.name}'", poses, MOST_POSES, "bone poses", "shorten the range")
+
+    def cast(stage: Stage) -> Callable[[int], tuple[Floats, ...]]:
+        stand_in = stage.stand_in(rig)
+        prepare(stand_in)
+
+        def read(_: int) -> tuple[Floats, ...]:
+            evaluated = stage.evaluated(stand_in)
+            watch(evaluated)
+            return _read(evaluated)
+
+        return read
+
+    return _motion(rig, (yield from record(scene, frames, "Reading poses", cast)))
+
+
+def sample_objects(
+    scene: Scene, originals: Sequence[Object], frames: Sequence[int]
+) -> Task[Floats]:
+    """The objects' world matrices, (frames, objects, 4, 4)."""
+    if not originals:
+        return np.zeros((len(frames), 0, 4, 4))
+
+    def cast(stage: Stage) -> Callable[[int], Floats]:
+        stand_ins = [stage.stand_in(obj) for obj in originals]
+        return lambda _: np.array([stage.evaluated(obj).matrix_world for obj in stand_ins], float)
+
+    matrices = np.stack((yield from record(scene, frames, "Reading objects", cast)))
+    for obj, track in zip(originals, matrices.swapaxes(0, 1), strict=True):
+        finite(obj.name, track)
+    return matrices
+
+
+def is_animated(obj: Object, path: str) -> bool:
+    """Whether a driver, the action or an NLA strip may change the property."""
+    animation = obj.animation_data
+    if not animation:
+        return False
+    playing = [
+        strip.action for track in animation.nla_tracks if not track.mute for strip in track.strips
+    ]
+    keyed = (keys.all_curves(action) for action in (animation.action, *playing) if action)
+    return any(curve.data_path == path for curve in chain(animation.drivers, *keyed))
+
+
+def active_constraints(bone: PoseBone) -> list[Any]:
+    return [each for each in bone.constraints if each.enabled and each.influence > 0]
+
+
+def ik_owners(rig: Object) -> dict[str, str]:
+    """For each bone inside one of Blender's IK chains, the bone that has the constraint."""
+    owners = {}
+    for bone in objects.pose_bones(rig):
+        for constraint in active_constraints(bone):
+            if constraint.type in ("IK", "SPLINE_IK"):
+                above = [bone, *bone.parent_recursive]
+                first = 0 if getattr(constraint, "use_tail", True) else 1
+                for member in above[first:][: constraint.chain_count or None]:
+                    owners[member.name] = bone.name
+    return owners

@@ -1,0 +1,95 @@
+"""Making rigs and skinned meshes, and reading skins back."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import bmesh
+import numpy as np
+from bpy.types import Context, Mesh, Object
+
+from ..solvers.arrays import Floats, transformed
+from ..solvers.mannequin.figure import Bone
+from . import buffers, meshes, objects
+
+
+def add_bones(context: Context, rig: Object, bones: Iterable[Bone]) -> list[str]:
+    """Add the bones, parents first, and return the names that Blender gave them."""
+    given: dict[str, str] = {}
+    with objects.editing_bones(context, rig) as edit_bones:
+        for bone in bones:
+            new = edit_bones.new(bone.name)
+            new.head, new.tail, new.use_deform = bone.head, bone.tail, bone.deforms
+            new.parent = edit_bones.get(given.get(bone.parent, bone.parent))
+            # Facing one way, every limb bends about its own X axis.
+            new.align_roll((0, 0, 1) if abs(new.vector.normalized().y) > 0.7 else (0, -1, 0))
+            given[bone.name] = new.name
+    return list(given.values())
+
+
+def add_skin(
+    context: Context, rig: Object, mesh: Mesh, bones: Sequence[str], weights: Floats
+) -> Object:
+    """A smooth-shaded object of the mesh, which is in the rig's space, bound to the bones."""
+    mesh.shade_smooth()  # type: ignore[attr-defined]
+    obj = objects.add_beside(context.scene, rig, mesh.name, mesh)
+    obj.parent = rig
+    meshes.set_weights(obj, bones, weights)
+    bind(obj, rig)
+    return obj
+
+
+def bind(obj: Object, rig: Object) -> None:
+    modifier: Any = obj.modifiers.new("Armature", "ARMATURE")
+    modifier.object = rig
+
+
+def cut(mesh: Mesh, planes: Iterable[tuple[Floats, Floats]], snap: float) -> None:
+    """Split faces along planes, each a point and a normal. Nearer than `snap` counts as on it."""
+    editable: Any = bmesh.new()
+    editable.from_mesh(mesh)
+    for point, normal in planes:
+        geometry: Any = [*editable.verts, *editable.edges, *editable.faces]
+        bmesh.ops.bisect_plane(
+            editable, geom=geometry, dist=snap, plane_co=tuple(point), plane_no=tuple(normal)
+        )
+    editable.to_mesh(mesh)
+    editable.free()
+
+
+def rest_to_rig(obj: Object, rig: Object) -> Floats:
+    """The matrix from a mesh's space to its rig's, in the rest pose."""
+    to_rig = np.linalg.inv(buffers.matrix(rig.matrix_world)) @ buffers.matrix(obj.matrix_world)
+    if carrier := carrying_bone(obj, rig):
+        bone = objects.pose_bones(rig)[carrier]
+        return buffers.matrix(bone.bone.matrix_local @ bone.matrix.inverted_safe()) @ to_rig
+    return to_rig
+
+
+def carrying_bone(obj: Object, rig: Object) -> str:
+    """The rig's bone that the object is parented to, or nothing."""
+    if obj.parent == rig:
+        return (
+            obj.parent_bone
+            if obj.parent_type == "BONE" and obj.parent_bone in objects.pose_bones(rig)
+            else ""
+        )
+    return carrying_bone(obj.parent, rig) if obj.parent else ""
+
+
+def weighted_points(
+    parts: Sequence[Object], rig: Object, bones: Sequence[str]
+) -> tuple[Floats, Floats]:
+    """The parts' vertices at rest in the rig's space, and their weights (vertices, bones).
+
+    Meshes parented to bones count only where there is no skin: beside one, they are props.
+    """
+    skins = [obj for obj in parts if objects.skinned_to(obj) == rig]
+    points: list[Floats] = [np.zeros((0, 3))]
+    tables: list[Any] = [np.zeros((0, len(bones)), np.float32)]
+    for obj in skins or parts:
+        points.append(transformed(rest_to_rig(obj, rig), meshes.points(obj.data)))  # type: ignore[arg-type]
+        carried = np.array(bones) == carrying_bone(obj, rig)
+        tables.append(
+            meshes.weights(obj, bones) if skins else np.tile(carried, (len(points[-1]), 1))
+        )
+    return np.concatenate(points), np.concatenate(tables)

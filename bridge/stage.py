@@ -1,0 +1,111 @@
+"""Evaluates a few objects over time without touching the user's scene.
+
+Stand-ins (throw-away copies) act in a temporary scene, so nothing else is evaluated, the current
+frame never moves, and hidden objects are read like any other.
+"""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import bpy
+from bpy.types import ID, Object, Scene
+
+from ..solvers.progress import Progress, Task
+
+T = TypeVar("T")
+Frame = TypeVar("Frame", bound=float)
+Block = TypeVar("Block", bound=ID)
+
+SLICE_SECONDS = 0.1
+
+
+class Stage:
+    def __init__(self, like: Scene) -> None:
+        self.scene = bpy.data.scenes.new("Sakuga Stage")
+        self.scene.render.fps = like.render.fps
+        self.scene.render.fps_base = like.render.fps_base
+        self._temporary: list[ID] = [self.scene]
+
+    def stand_in(self, original: Object) -> Object:
+        """A copy of the object on the stage, free to be changed."""
+        copy: Any = original.copy()
+        copy.hide_viewport = False
+        self.scene.collection.objects.link(copy)
+        self._temporary.append(copy)
+        return copy
+
+    def as_rendered(self, original: Object) -> Object:
+        """A stand-in whose modifiers are set as they are in a render."""
+        copy = self.stand_in(original)
+        for modifier in copy.modifiers:
+            modifier.show_viewport = modifier.show_render
+            if hasattr(modifier, "render_levels"):
+                modifier.levels = modifier.render_levels  # type: ignore[attr-defined]
+        return copy
+
+    def troupe(self, originals: Sequence[Object]) -> list[Object]:
+        """Stand-ins that are parented and skinned to each other as the originals are."""
+        cast: dict[Any, Any] = {original: self.as_rendered(original) for original in originals}
+        for copy in cast.values():
+            if copy.parent in cast:
+                # Setting a parent resets how the child hangs from it.
+                how = copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse.copy()
+                copy.parent = cast[copy.parent]
+                copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse = how
+            for modifier in copy.modifiers:
+                if modifier.type == "ARMATURE" and modifier.object in cast:
+                    modifier.object = cast[modifier.object]
+        return list(cast.values())
+
+    def add(self, data: ID) -> Object:
+        """A new object on the stage. Its data goes when the stage does."""
+        obj = self.keep(bpy.data.objects.new(data.name, self.keep(data)))
+        self.scene.collection.objects.link(obj)
+        return obj
+
+    def keep(self, block: Block) -> Block:
+        """Have the block last only as long as the stage."""
+        self._temporary.append(block)
+        return block
+
+    def go_to(self, frame: float) -> None:
+        self.scene.frame_set(int(frame // 1), subframe=frame % 1)
+
+    @property
+    def depsgraph(self) -> Any:
+        return self.scene.view_layers[0].depsgraph
+
+    def evaluated(self, stand_in: Object) -> Any:
+        return stand_in.evaluated_get(self.depsgraph)
+
+    def __enter__(self) -> "Stage":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        bpy.data.batch_remove(self._temporary)
+
+
+def record(
+    scene: Scene, frames: Sequence[Frame], label: str, cast: Callable[[Stage], Callable[[Frame], T]]
+) -> Task[list[T]]:
+    """What is read on each frame. `cast` puts stand-ins on a stage, and returns their reader.
+
+    The stage is struck before every yield, so that no save or undo step can ever hold it.
+    """
+    taken: list[T] = []
+    while len(taken) < len(frames):
+        began = time.perf_counter()
+        with Stage(scene) as stage:
+            reader = cast(stage)
+            deadline = None
+            for frame in frames[len(taken) :]:
+                stage.go_to(frame)
+                now = time.perf_counter()
+                # A slice lasts long enough to be worth the building of its stage.
+                deadline = deadline or now + max(SLICE_SECONDS, 8 * (now - began))
+                taken.append(reader(frame))
+                if now > deadline:
+                    break
+        yield Progress(label, len(taken), len(frames))
+    return taken

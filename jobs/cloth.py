@@ -1,0 +1,128 @@
+"""Simulates a mesh as cloth, and stores the result as offsets that a modifier plays."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from .. import properties
+from ..bridge import cache, drapes, meshes, nodes, objects, pose
+from ..bridge.stage import Stage, record
+from ..errors import SakugaError, check_size
+from ..solvers import cloth
+from ..solvers.arrays import Floats, mean_scale, transformed, turned
+from ..solvers.timing import Shot
+from ..solvers.topology import Surface
+from ..solvers.verlet.world import HUMAN_HEIGHT, to_metres
+from . import colliders, surroundings
+from .runner import Job, Report
+
+MOST_VERTICES = 50_000
+
+
+def setup(scene: Scene, obj: Object, pin_group: str) -> Report:
+    objects.check_editable(obj)
+    settings = properties.of(obj).cloth
+    pin_group = pin_group or settings.pin_group
+    pin_group = pin_group or next(
+        (each.name for each in obj.vertex_groups if each.name.lower() in ("pin", "pins")), ""
+    )
+    _check_mesh(obj)
+    _pins(obj, pin_group)
+    properties.stamp(obj)
+    settings.enabled, settings.pin_group = True, pin_group
+    rig = objects.rig_of(obj)
+    if rig and rig.is_editable and not properties.of(rig).colliders:
+        colliders.refit(scene, rig)
+    held = f"'{pin_group}'" if pin_group else "its top edge"
+    return Report(f"'{obj.name}' is cloth, pinned by {held}")
+
+
+def bake(scene: Scene, obj: Object, shot: Shot) -> Job:
+    objects.check_editable(obj)
+    settings = properties.of(obj).cloth
+    if not settings.enabled:
+        raise SakugaError(f"'{obj.name}' is not cloth yet: run Set Up Cloth")
+    mesh = _check_mesh(obj)
+    stored = len(mesh.points) * len(shot)
+    check_size(f"'{obj.name}'", stored, cache.MOST_POINTS, "cached points", "shorten the range")
+    weights = _pins(obj, settings.pin_group)
+    surface = Surface.welded(mesh.points, mesh.corners, mesh.polygons)
+
+    def cast(stage: Stage) -> Callable[[int], tuple[Floats, Floats]]:
+        stand_in = stage.stand_in(obj)
+        drapes.keep_only_what_precedes(stand_in, settings.tree)
+
+        def read(_: int) -> tuple[Floats, Floats]:
+            evaluated = stage.evaluated(stand_in)
+            matrix = pose.checked(obj.name, evaluated.matrix_world)
+            return matrix, meshes.world_points(evaluated, meshes.points(evaluated.data))
+
+        return read
+
+    taken = yield from record(scene, shot.frames, "Reading the mesh", cast)
+    matrices, animated = (np.array(column) for column in zip(*taken, strict=True))
+    owner = objects.rig_of(obj) or obj
+    metres = to_metres(_size(owner, animated[0]))
+    world, _ = yield from surroundings.sample(scene, owner, shot, metres)
+
+    goal = transformed(metres, animated[:, surface.kept])
+    pins = np.zeros(len(surface.kept))
+    np.maximum.at(
+        pins, surface.place, cloth.hanging_edge(animated[0]) if weights is None else weights
+    )
+    if pins.min() == pins.max():
+        raise SakugaError(
+            f"All of '{obj.name}' is pinned: choose a vertex group that leaves some free"
+        )
+    timing = surroundings.timing(owner, shot)
+    draped = yield from cloth.drape(surface, goal, pins, settings.fabric(), world, timing)
+
+    moved = draped[:, surface.place] - transformed(metres, animated)
+    offsets = turned(np.linalg.inv(metres @ matrices)[:, None], moved)
+    previous, settings.tree = settings.tree, drapes.write(obj, settings.tree, offsets, shot)
+    nodes.remove_unused(previous)
+    return Report(f"Baked {len(surface.kept):,} points over {len(shot)} frames")
+
+
+def clear(obj: Object) -> Report:
+    objects.check_editable(obj)
+    settings = properties.of(obj).cloth
+    tree, settings.tree = settings.tree, None
+    if modifier := nodes.modifier_with(obj, tree):
+        obj.modifiers.remove(modifier)
+    nodes.remove_unused(tree)
+    return Report("Removed the cloth bake")
+
+
+def _check_mesh(obj: Any) -> meshes.Triangles:
+    check_size(f"'{obj.name}'", len(obj.data.vertices), MOST_VERTICES, "vertices", "decimate it")
+    mesh = meshes.triangles(obj.data)
+    meshes.world_points(obj, mesh.points)
+    if not len(mesh.corners) or not np.ptp(mesh.points, axis=0).any():
+        raise SakugaError(f"'{obj.name}' has no faces: cloth needs a surface")
+    return mesh
+
+
+def _pins(obj: Object, group: str) -> Floats | None:
+    """Each vertex's pin weight, or nothing if no group is named."""
+    if not group:
+        return None
+    if group not in obj.vertex_groups:
+        raise SakugaError(
+            f"'{obj.name}' has no vertex group named '{group}': choose another to pin"
+        )
+    weights = meshes.weights(obj, [group])[:, 0]
+    if not weights.any():
+        raise SakugaError(
+            f"The vertex group '{group}' of '{obj.name}' is empty: assign the pins to it"
+        )
+    return weights
+
+
+def _size(owner: Object, points: Floats) -> float:
+    """The wearer's height. Cloth that nobody wears moves as if it were a metre long."""
+    if owner.type == "ARMATURE":
+        return pose.skeleton(owner).size * float(mean_scale(pose.world_matrix(owner)))
+    return HUMAN_HEIGHT * float(np.ptp(points, axis=0).max())

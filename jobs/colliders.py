@@ -1,0 +1,99 @@
+"""Fits a rig's colliders to its body, and edits their list."""
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from .. import properties
+from ..bridge import objects, pose, skin
+from ..properties import bones as bone_settings
+from ..solvers.arrays import Bools, Floats, dot
+from ..solvers.body import fit, wrap
+from ..solvers.body.field import Capsule
+from ..solvers.skeleton import Skeleton
+from .runner import Report
+
+
+def skin_of(scene: Scene, rig: Object, skeleton: Skeleton) -> tuple[Floats, Floats]:
+    """The character's vertices at rest and their weights, without its cloth."""
+    parts = objects.meshes_of(rig, scene)
+    solid = [obj for obj in parts if not properties.stored(obj).cloth.enabled]
+    return skin.weighted_points(solid, rig, skeleton.names)
+
+
+def refit(scene: Scene, rig: Object) -> Report:
+    objects.check_editable(rig)
+    skeleton = pose.skeleton(rig)
+    fit_to(rig, skeleton, *skin_of(scene, rig, skeleton))
+    return Report(f"'{rig.name}' has {len(properties.of(rig).colliders)} colliders")
+
+
+def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> None:
+    """Replace the fitted colliders. Those that the user added stay."""
+    bones = pose.bones(rig)
+    swaying = np.array([bool(bone_settings.of(bone).group) for bone in bones])
+    for bone, parent in enumerate(skeleton.parents):
+        swaying[bone] |= parent >= 0 and swaying[parent]
+    solid = weights.any(1) & (weights[:, swaying].sum(1) < 0.05)
+    capsules = fit.capsules(skeleton, points[solid], weights[solid].argmax(1))
+    capsules = capsules or _around_bones(skeleton, swaying)
+
+    bone_settings.number_all(rig)
+    stored = properties.stamp(rig).colliders
+    for index in reversed([number for number, each in enumerate(stored) if any(each.fitted)]):
+        stored.remove(index)
+    lower = _lower_body(skeleton, capsules)
+    for capsule in capsules:
+        collider = stored.add()
+        collider.bone_uid = bone_settings.of(bones[capsule.bone]).uid
+        collider.start, collider.end = skeleton.local(
+            capsule.bone, np.array([capsule.start, capsule.end])
+        )
+        collider.radius = collider.fitted = capsule.start_radius, capsule.end_radius
+        collider.lower = bool(lower[capsule.bone])
+
+
+def _around_bones(skeleton: Skeleton, swaying: Bools) -> list[Capsule]:
+    """For a rig with no mesh: the larger parts of the body that it would be wrapped in."""
+    capsules = wrap.capsules(skeleton, without=swaying)
+    return [each for each in capsules if each.end_radius > fit.THINNEST * skeleton.size]
+
+
+def _lower_body(skeleton: Skeleton, capsules: list[Capsule]) -> Bools:
+    """The bones that do not hang from anything well above the hips."""
+    heights = dot(skeleton.heads, skeleton.up)
+    if not capsules:
+        return np.ones(len(heights), bool)
+    low = np.minimum(heights, dot(skeleton.tips, skeleton.up))
+    foot = min((capsule.bone for capsule in capsules), key=lambda bone: low[bone])
+    legs = [bone for bone in range(len(low)) if low[bone] < low[foot] + 0.15 * skeleton.size]
+    hips = max(heights[above] for leg in legs for above in (leg, *skeleton.ancestors(leg)))
+    upper = heights > hips + 0.1 * skeleton.size
+    for bone, parent in enumerate(skeleton.parents):
+        upper[bone] |= parent >= 0 and upper[parent]
+    return ~upper
+
+
+def add(obj: Object, bone: str, shape: str) -> Report:
+    """A collider along the bone, or about the object's origin."""
+    objects.check_editable(obj)
+    size = (
+        pose.named(obj, bone).length
+        if bone
+        else float(np.ptp(np.array(obj.bound_box), axis=0).max()) or 1
+    )
+    settings = properties.stamp(obj)
+    collider = settings.colliders.add()
+    collider.bone, collider.shape = bone, shape
+    collider.end = (0, size, 0) if bone else (0, 0, size)
+    collider.radius = [size / (4 if shape == "CAPSULE" else 2)] * 2
+    settings.active_collider = len(settings.colliders) - 1
+    return Report(f"Added a {shape.lower()} to '{bone or obj.name}'")
+
+
+def remove_active(obj: Object) -> Report:
+    objects.check_editable(obj)
+    settings = properties.of(obj)
+    settings.colliders.remove(settings.active_collider)
+    settings.active_collider = max(settings.active_collider - 1, 0)
+    obj.update_tag()
+    return Report("Removed the collider")

@@ -1,0 +1,1 @@
+"""Crowds of instances, and crowds of the objects themselves."""

@@ -1,0 +1,91 @@
+"""Baked actions that remember their input, so that a second run replaces the first."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+from bpy.types import Action, Object
+
+from .. import properties
+from ..bridge import keys, objects
+from ..errors import SakugaError
+from ..solvers.arrays import Ints
+from ..solvers.timing import Shot
+
+
+class ActionResult:
+    """What one job bakes for one object.
+
+    The job's input is the object's action. If that is the same job's own unedited result, the
+    input is what that result was made from.
+    """
+
+    def __init__(self, obj: Object, job: str) -> None:
+        objects.check_editable(obj)
+        _check_plain_action(obj)
+        self.obj, self.job = obj, job
+        self.source, self.slot = keys.action_of(obj), keys.slot_of(obj)
+        self.previous: Action | None = None
+        self._unkeyed: dict[str, tuple[float, ...]] = {}
+        if self.source:
+            record = properties.of(self.source)
+            if record.job == job and record.fingerprint == keys.fingerprint(self.source):
+                self.previous, self.source, self.slot = self.source, record.source, record.slot
+                self._unkeyed = {held.name: held.value[: held.size] for held in record.held}
+
+    def rewind(self, obj: Object) -> None:
+        """Put the object, or a stand-in for it, back to the job's input."""
+        if self.previous:
+            keys.assign(obj, self.source, self.slot)
+            for path, value in self._unkeyed.items():
+                if keys.has_path(obj, path):
+                    keys.set_value(obj, path, value)
+
+    def clear(self) -> bool:
+        """Go back to the input. Returns whether there was a result to remove."""
+        self.rewind(self.obj)
+        previous, self.previous = self.previous, None
+        objects.remove_unused([previous])
+        return previous is not None
+
+    def write(
+        self, suffix: str, frames: Ints, channels: Sequence[keys.Channel], shot: Shot
+    ) -> Action:
+        """Assign a new action: the input, with these channels replaced."""
+        self.clear()
+        action: Any
+        if self.source:
+            action = self.source.copy()
+            action.name = f"{self.source.name.removesuffix(f' {suffix}')} {suffix}"
+            action.use_fake_user = action.use_frame_range = False
+            if self.source.is_editable:
+                self.source.use_fake_user = True
+        else:
+            action = bpy.data.actions.new(f"{self.obj.name} {suffix}")
+        slot = self.slot if self.slot in action.slots else keys.new_slot(action)
+        bag = keys.curves(action, slot)
+        keys.hold(bag, shot)
+        keys.write(bag, frames, channels, hold=shot)
+
+        record = properties.of(action)
+        record.job, record.source, record.slot = self.job, self.source, self.slot
+        record.fingerprint = keys.fingerprint(action)
+        record.held.clear()
+        for channel in channels:
+            value = keys.value_at(self.obj, channel.path)[:]
+            held = record.held.add()
+            held.name, held.size, held.value = channel.path, len(value), (*value, 0)[:4]
+        properties.stamp(action)
+        keys.assign(self.obj, action, slot)
+        return action
+
+
+def _check_plain_action(obj: Object) -> None:
+    animation = obj.animation_data
+    if animation and animation.use_tweak_mode:
+        raise SakugaError(f"'{obj.name}' is tweaking an NLA strip: leave Tweak Mode first")
+    if animation and (animation.action_blend_type != "REPLACE" or animation.action_influence < 1):
+        raise SakugaError(
+            f"'{obj.name}' blends its action over the NLA: push the action down, "
+            "and set Blending to Replace and Influence to 1"
+        )

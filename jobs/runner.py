@@ -1,0 +1,55 @@
+"""The job runner: blocking when headless, in slices under a window."""
+
+import time
+from typing import NamedTuple
+
+from ..solvers.progress import Progress, Task
+
+SECONDS_BETWEEN_LINES = 2.0
+
+
+class Report(NamedTuple):
+    """What a finished job tells the user."""
+
+    text: str
+    warning: bool = False
+
+
+Job = Task[Report]
+
+
+def _done(report: Report) -> Job:
+    yield from ()
+    return report
+
+
+class Runner:
+    def __init__(self, job: Job | Report) -> None:
+        self._job = _done(job) if isinstance(job, Report) else job
+        self.progress = Progress("Starting", 0, 1)
+
+    @property
+    def status(self) -> str:
+        label, done, total = self.progress
+        return f"{label}: {done} of {total}"
+
+    def advance(self, seconds: float) -> Report | None:
+        """Work for about that long. Returns the report once the job is done."""
+        deadline = time.perf_counter() + seconds
+        try:
+            while True:
+                self.progress = next(self._job)
+                if time.perf_counter() >= deadline:
+                    return None
+        except StopIteration as end:
+            return end.value
+
+    def complete(self, title: str) -> Report:
+        """Work to the end, with a line of progress now and then for a log."""
+        while (report := self.advance(SECONDS_BETWEEN_LINES)) is None:
+            print(f"Sakuga | {title} | {self.status}", flush=True)
+        return report
+
+    def cancel(self) -> None:
+        """Stop. A job writes only after its last yield, so the file is as it was."""
+        self._job.close()

@@ -1,0 +1,31 @@
+"""What the user means by the selection."""
+
+from bpy.types import Context, Object
+
+from ..bridge import objects, pose
+
+
+def rig(context: Context) -> Object | None:
+    """The active armature, or the armature of the active mesh."""
+    return objects.rig_of(context.active_object) if context.active_object else None
+
+
+def active_bone(obj: Object) -> str:
+    bone = obj.data.bones.active if obj.type == "ARMATURE" else None  # type: ignore[union-attr]
+    return bone.name if bone else ""
+
+
+def bones(context: Context, obj: Object, root: str) -> list[str]:
+    """The named bone and all below it, or else the selected bones."""
+    if root:
+        return [
+            each.name
+            for each in (pose.named(obj, root), *pose.named(obj, root).children_recursive)  # type: ignore[attr-defined]
+        ]
+    return [bone.name for bone in context.selected_pose_bones or () if bone.id_data == obj]
+
+
+def other_object(context: Context, obj: Object) -> str:
+    """The one selected object that is no part of the character, if there is just one."""
+    others = [each for each in context.selected_objects if objects.rig_of(each) != obj]
+    return others[0].name if len(others) == 1 else ""

@@ -1,0 +1,1 @@
+"""Hair, skirts and other bone chains."""

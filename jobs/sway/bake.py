@@ -1,0 +1,125 @@
+"""Simulates a rig's groups into its sway layer."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge import layer, objects, pose
+from ...errors import SakugaError, check_size
+from ...properties import bones as bone_settings
+from ...solvers.arrays import Floats, length, mean_scale
+from ...solvers.progress import Task
+from ...solvers.sway import swing
+from ...solvers.sway.strands import Strands
+from ...solvers.timing import Shot
+from ...solvers.verlet.world import to_metres
+from .. import surroundings
+from ..runner import Job, Report
+
+MOST_BONES = 5_000
+
+
+def bake(scene: Scene, rig: Object, shot: Shot) -> Job:
+    objects.check_editable(rig)
+    inputs = yield from read(scene, rig, shot)
+    offsets = yield from swing.swing(inputs)
+    kept = write(scene, rig, inputs.strands, offsets, shot)
+    text = f"Baked {len(inputs.strands.bones)} bones over {len(shot)} frames"
+    return Report(f"{text}; the edited bake is kept as '{kept[0]}'", True) if kept else Report(text)
+
+
+def clear(rig: Object) -> Report:
+    objects.check_editable(rig)
+    properties.of(rig)
+    if kept := layer.remove(rig):
+        return Report(f"Removed the sway; the edited bake is kept as '{kept[0]}'", warning=True)
+    return Report("Removed the sway")
+
+
+def read(
+    scene: Scene, rig: Object, shot: Shot, prepare: Callable[[Object], None] = lambda _: None
+) -> Task[swing.Inputs]:
+    """All that the simulation needs. `prepare` may give the rig's stand-in another action."""
+    strands = strands_of(rig)
+    _check_free(rig, strands)
+    keyed: list[tuple[float, bool]] = []
+
+    def unswayed(stand_in: Object) -> None:
+        layer.mute(stand_in)
+        prepare(stand_in)
+
+    def watch(evaluated: Object) -> None:
+        settings = properties.stored(evaluated).sway
+        keyed.append((settings.influence, settings.reset))
+
+    motion = yield from pose.sample(scene, rig, shot.frames, unswayed, watch)
+    names = strands.skeleton.names
+    usable = np.abs(np.linalg.det(motion.pose[:, strands.bones, :3, :3])).min(0) > 1e-18
+    for bone in strands.bones[~usable]:
+        pose.checked(names[bone], motion.pose[:, bone])
+
+    holder = motion.to_world(strands.bones[strands.roots[:1]])
+    metres = to_metres(strands.skeleton.size * float(np.median(mean_scale(holder))))
+    world, carried_by = yield from surroundings.sample(scene, rig, shot, metres, motion)
+    influence, resets = np.array(keyed).T
+    motion = replace(motion, world=metres @ motion.world)
+    timing = surroundings.timing(rig, shot)
+    return swing.Inputs(strands, motion, world, carried_by, resets > 0, influence, timing)
+
+
+def write(scene: Scene, rig: Object, strands: Strands, offsets: Floats, shot: Shot) -> list[str]:
+    """Replace the rig's layer. Returns the names of edited bakes, which are kept."""
+    kept = layer.remove(rig)
+    layer.write(scene, rig, [strands.skeleton.names[bone] for bone in strands.bones], offsets, shot)
+    properties.stamp(rig)
+    return kept
+
+
+def strands_of(rig: Object) -> Strands:
+    skeleton = pose.skeleton(rig)
+    groups = [group for group in properties.of(rig).sway.groups if group.enabled]
+    group_of = {group.uid: number for number, group in enumerate(groups)}
+    stored = [bone_settings.of(bone) for bone in pose.bones(rig)]
+    bones = [bone for bone, settings in enumerate(stored) if settings.group in group_of]
+    if not bones:
+        raise SakugaError(f"'{rig.name}' has no bones in an enabled sway group: run Set Up Sway")
+    check_size(f"'{rig.name}'", len(bones), MOST_BONES, "swaying bones", "disable a group")
+
+    tips = skeleton.local(np.array(bones), skeleton.tips[bones])
+    for point, bone in enumerate(bones):
+        if not skeleton.children[bone] and not skeleton.tails_are_meant and any(stored[bone].tip):
+            tips[point] = stored[bone].tip
+    if (spans := length(tips)).min() < 1e-4 * skeleton.size:
+        name = skeleton.names[bones[spans.argmin()]]
+        raise SakugaError(f"'{name}' has no length: lengthen it, or remove it from its sway group")
+
+    in_group = [group_of[stored[bone].group] for bone in bones]
+    point_of = {stored[bone].uid: point for point, bone in enumerate(bones) if stored[bone].uid}
+    links = [
+        (point, point_of[stored[bone].link])
+        for point, bone in enumerate(bones)
+        if stored[bone].link in point_of and groups[in_group[point]].linked
+    ]
+    feels = [group.feel() for group in groups]
+    return Strands(
+        skeleton,
+        np.array(bones),
+        tips,
+        feels,
+        np.array(in_group),
+        np.array(links, int).reshape(-1, 2),
+    )
+
+
+def _check_free(rig: Object, strands: Strands) -> None:
+    pose.check_posable(rig)
+    owners = pose.ik_owners(rig)
+    for name in (strands.skeleton.names[bone] for bone in strands.bones):
+        if name in owners:
+            raise SakugaError(
+                f"'{name}' is in the IK chain of '{owners[name]}', which would undo its sway: "
+                "disable that constraint, or remove the bone from its sway group"
+            )

@@ -1,0 +1,138 @@
+"""Finds a rig's chains and colliders, and edits its groups."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge import objects, pose
+from ...errors import SakugaError
+from ...properties import bones as bone_settings
+from ...solvers.arrays import Floats, dot, length, unit
+from ...solvers.skeleton import Skeleton
+from ...solvers.sway import search, sheets
+from ...solvers.sway.kinds import KINDS
+from .. import colliders
+from ..runner import Report
+
+
+def setup(scene: Scene, rig: Object) -> Report:
+    """Add the chains that no group has yet. Groups and colliders that are there stay as tuned."""
+    objects.check_editable(rig)
+    settings, skeleton, bones = properties.of(rig), pose.skeleton(rig), pose.bones(rig)
+    points, weights = colliders.skin_of(scene, rig, skeleton)
+    found = search.find(skeleton, weights.sum(0) > 0)
+    known = {group.uid for group in settings.sway.groups}
+    grouped = {bone for bone, each in enumerate(bones) if bone_settings.of(each).group in known}
+    if not found and not grouped:
+        raise SakugaError(
+            f"No hair, skirt or tail bones were found in '{rig.name}': "
+            "select some and add a group, or give a mesh bones with Add Chains"
+        )
+
+    for key, kind in KINDS.items():
+        new = [
+            bones[bone]
+            for bone in found
+            if found[bone] == key
+            and grouped.isdisjoint([bone, *skeleton.ancestors(bone), *skeleton.subtree(bone)])
+        ]
+        if new:
+            group = settings.sway.groups.get(kind.label) or settings.sway.add_group(key)
+            for bone in new:
+                bone_settings.of(bone).group = group.uid
+    finish(
+        rig,
+        skeleton,
+        points,
+        weights,
+        refit=not any(any(each.fitted) for each in settings.colliders),
+    )
+    counts = ", ".join(
+        f"{group.name} ({len(members(rig, group))} bones)" for group in settings.sway.groups
+    )
+    return Report(f"Set up {counts} and {len(settings.colliders)} colliders")
+
+
+def finish(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats, refit: bool) -> None:
+    """Work out what follows from the groups' bones: their tips, their links, and the colliders."""
+    bone_settings.number_all(rig)
+    bones = [bone_settings.of(bone) for bone in pose.bones(rig)]
+    for group in properties.stamp(rig).sway.groups:
+        own = {bone for bone, stored in enumerate(bones) if stored.group == group.uid}
+        links = sheets.links(skeleton, own)
+        for bone in own:
+            bones[bone].tip = skeleton.local(
+                bone, _tip(skeleton, bone, points[weights[:, bone] > 0.4])
+            )
+            bones[bone].link = bones[links[bone]].uid if bone in links else 0
+    if refit:
+        colliders.fit_to(rig, skeleton, points, weights)
+    rig.update_tag()
+
+
+def _tip(skeleton: Skeleton, bone: int, own: Floats) -> Floats:
+    """The bone's tip; for a last bone with a made-up tail, the far end of the vertices it moves."""
+    if skeleton.children[bone] or skeleton.tails_are_meant or len(own) < 3:
+        return skeleton.tips[bone]
+    offsets = own - skeleton.heads[bone]
+    if length(offsets.mean(0)) < 0.005 * skeleton.size:
+        return skeleton.tips[bone]
+    direction = unit(offsets.mean(0))
+    return skeleton.heads[bone] + direction * np.quantile(dot(offsets, direction), 0.98)
+
+
+def members(rig: Object, group: Any) -> list[str]:
+    return [
+        bone.name for bone in objects.pose_bones(rig) if bone_settings.of(bone).group == group.uid
+    ]
+
+
+def add_group(scene: Scene, rig: Object, preset: str, bones: Sequence[str]) -> Report:
+    objects.check_editable(rig)
+    group = properties.stamp(rig).sway.add_group(preset)
+    _regroup(scene, rig, bones, group.uid)
+    return Report(f"Added '{group.name}', with {len(bones)} bones")
+
+
+def remove_group(scene: Scene, rig: Object) -> Report:
+    objects.check_editable(rig)
+    sway, group = properties.of(rig).sway, active_group(rig)
+    name = group.name
+    _regroup(scene, rig, members(rig, group), 0)
+    sway.groups.remove(sway.active_group)
+    sway.active_group = max(sway.active_group - 1, 0)
+    return Report(f"Removed '{name}'")
+
+
+def assign(scene: Scene, rig: Object, bones: Sequence[str], remove: bool) -> Report:
+    """Put the bones in the active group, or take them out of any."""
+    objects.check_editable(rig)
+    if not bones:
+        raise SakugaError(f"No bone of '{rig.name}' is selected: select some in Pose Mode")
+    _regroup(scene, rig, bones, 0 if remove else active_group(rig).uid)
+    return Report(f"{'Removed' if remove else 'Assigned'} {len(bones)} bones")
+
+
+def use_preset(rig: Object, preset: str) -> Report:
+    objects.check_editable(rig)
+    group = active_group(rig)
+    group.use_preset(preset)
+    return Report(f"'{group.name}' moves like {KINDS[preset].label.lower()}")
+
+
+def active_group(rig: Object) -> Any:
+    sway = properties.of(rig).sway
+    if not 0 <= sway.active_group < len(sway.groups):
+        raise SakugaError(f"'{rig.name}' has no active sway group: add one")
+    return sway.groups[sway.active_group]
+
+
+def _regroup(scene: Scene, rig: Object, bones: Sequence[str], uid: int) -> None:
+    skeleton = pose.skeleton(rig)
+    points, weights = colliders.skin_of(scene, rig, skeleton)
+    for name in bones:
+        bone_settings.of(objects.pose_bones(rig)[name]).group = uid
+    finish(rig, skeleton, points, weights, refit=not properties.of(rig).colliders)

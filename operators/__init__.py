@@ -1,0 +1,18 @@
+"""One verb each: a poll, options, and one call of a job."""
+
+import bpy
+
+from . import body, cloth, colliders, crowd, ik, lines, sway
+
+_MODULES = (body, ik, sway, colliders, cloth, crowd, lines)
+_CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
+
+
+def register() -> None:
+    for cls in _CLASSES:
+        bpy.utils.register_class(cls)
+
+
+def unregister() -> None:
+    for cls in reversed(_CLASSES):
+        bpy.utils.unregister_class(cls)

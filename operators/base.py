@@ -1,0 +1,181 @@
+"""What all operators share: a poll that says why, the running of a job, and its report."""
+
+from abc import abstractmethod
+from typing import Any
+
+import bpy
+from bpy.props import IntProperty
+from bpy.types import Context, Event, Object, Operator
+
+from ..errors import SakugaError
+from ..jobs import selection, shots
+from ..jobs.runner import Job, Report, Runner
+
+SLICE_SECONDS = 0.08
+NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
+
+
+class JobOperator(Operator):
+    """Runs `job` as one undo step. From a button or menu it shows progress and stops on Esc."""
+
+    bl_options = {"REGISTER", "UNDO"}
+
+    works_in_edit_mode = False
+
+    @abstractmethod
+    def job(self, context: Context) -> Job | Report:
+        """The operator's one call. Quick work may return its report at once."""
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        """Why the operator is greyed out, or nothing."""
+        return ""
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        editing = context.mode not in ("OBJECT", "POSE") and not cls.works_in_edit_mode
+        reason = "Switch to Object Mode or Pose Mode first" if editing else cls.obstacle(context)
+        if reason:
+            cls.poll_message_set(reason)  # type: ignore[arg-type, call-arg]
+        return not reason
+
+    def given(self, name: str, otherwise: Any) -> Any:
+        """The argument if the caller passed it, else the stored setting."""
+        return getattr(self, name) if self.properties.is_property_set(name) else otherwise
+
+    def fill(self, stored: Any, *names: str) -> None:
+        """Give the arguments that the caller left out the values of the stored settings."""
+        for name in names:
+            setattr(self, name, self.given(name, getattr(stored, name)))
+
+    def execute(self, context: Context) -> set[Any]:
+        try:
+            return self._finished(self._start(context).complete(self.bl_label))
+        except SakugaError as error:
+            return self._failed(error)
+
+    def invoke(self, context: Context, event: Event) -> set[Any]:
+        if bpy.app.background:
+            return self.execute(context)
+        try:
+            self._runner = self._start(context)
+            if report := self._runner.advance(SLICE_SECONDS):
+                return self._finished(report)
+        except SakugaError as error:
+            return self._failed(error)
+        self._timer = context.window_manager.event_timer_add(0.001, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[Any]:
+        if event.type == "ESC":
+            self.cancel(context)
+            self.report({"INFO"}, "Cancelled: nothing was changed")
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            # The view can move, but nothing that the job reads can be edited under it.
+            return {"PASS_THROUGH" if event.type in NAVIGATION else "RUNNING_MODAL"}
+        working = False
+        try:
+            report = self._runner.advance(SLICE_SECONDS)
+            working = report is None
+        except SakugaError as error:
+            return self._failed(error)
+        finally:
+            if not working:
+                self.cancel(context)
+        if report:
+            return self._finished(report)
+        self._show_progress(context)
+        return {"RUNNING_MODAL"}
+
+    def cancel(self, context: Context) -> None:
+        self._runner.cancel()
+        context.window_manager.event_timer_remove(self._timer)
+        if context.workspace:
+            context.workspace.status_text_set(None)  # type: ignore[attr-defined]
+
+    def _start(self, context: Context) -> Runner:
+        context.view_layer.update()
+        return Runner(self.job(context))
+
+    def _show_progress(self, context: Context) -> None:
+        _, done, total = self._runner.progress
+        status = self._runner.status
+
+        def draw(header: Any, _: Context) -> None:
+            bar = header.layout.row()
+            bar.ui_units_x = 16
+            bar.progress(factor=done / total, text=status)
+            header.layout.label(text="Cancel", icon="EVENT_ESC")
+
+        context.workspace.status_text_set(draw)  # type: ignore[attr-defined]
+
+    def _finished(self, report: Report) -> set[Any]:
+        bpy.context.view_layer.update()
+        for area in bpy.context.screen.areas if bpy.context.screen else ():
+            area.tag_redraw()
+        self.report({"WARNING" if report.warning else "INFO"}, report.text)
+        return {"FINISHED"}
+
+    def _failed(self, error: SakugaError) -> set[Any]:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+
+
+class BakeOperator(JobOperator):
+    """A job over a range of frames."""
+
+    frame_start: IntProperty(
+        name="Start", description="First frame; by default the scene's", options={"SKIP_SAVE"}
+    )
+    frame_end: IntProperty(
+        name="End", description="Last frame; by default the scene's", options={"SKIP_SAVE"}
+    )
+    step: IntProperty(
+        name="Step",
+        description="Hold each result for this many frames: 2 animates on twos",
+        default=1,
+        min=1,
+        soft_max=4,
+        options={"SKIP_SAVE"},
+    )
+
+    def shot(self, context: Context) -> shots.Shot:
+        scene = context.scene
+        # Written back, so that Adjust Last Operation shows what was used.
+        self.frame_start = self.given("frame_start", scene.frame_start)
+        self.frame_end = self.given("frame_end", scene.frame_end)
+        self.step = self.given("step", shots.step(scene))
+        return shots.of(scene, self.frame_start, self.frame_end, self.step)
+
+
+def active(context: Context) -> Object:
+    """The active object, which the poll has made sure of."""
+    obj = context.active_object
+    assert obj is not None
+    return obj
+
+
+def rig(context: Context) -> Object:
+    """The active armature, or that of the active mesh, which the poll has made sure of."""
+    found = selection.rig(context)
+    assert found is not None
+    return found
+
+
+class OnRig:
+    """For operators that act on the active armature."""
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return "" if selection.rig(context) else "Select an armature"
+
+
+class OnMesh:
+    """For operators that act on the active mesh."""
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        obj = context.active_object
+        return "" if obj and obj.type == "MESH" else "Select a mesh"

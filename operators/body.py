@@ -1,0 +1,40 @@
+"""The mannequin, and bodies for bare rigs."""
+
+from bpy.props import FloatProperty
+from bpy.types import Context
+
+from ..jobs import body, mannequin
+from ..jobs.runner import Job, Report
+from .base import JobOperator, OnRig, rig
+
+
+class SAKUGA_OT_mannequin_add(JobOperator):
+    """Add a rigged figure with hair, a skirt, and Idle, Walk, Run and Kick clips"""
+
+    bl_idname = "sakuga.mannequin_add"
+    bl_label = "Add Mannequin"
+
+    height: FloatProperty(
+        name="Height",
+        description="From sole to crown",
+        default=1.6,
+        min=0.01,
+        max=1000,
+        unit="LENGTH",
+    )
+
+    def job(self, context: Context) -> Report:
+        return mannequin.add(context, self.height)
+
+
+class SAKUGA_OT_body_from_bones(OnRig, JobOperator):
+    """Wrap the armature's bones in one seamless skinned mesh"""
+
+    bl_idname = "sakuga.body_from_bones"
+    bl_label = "Body from Bones"
+
+    def job(self, context: Context) -> Job:
+        return body.from_bones(context, rig(context))
+
+
+CLASSES = (SAKUGA_OT_mannequin_add, SAKUGA_OT_body_from_bones)

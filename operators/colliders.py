@@ -1,0 +1,68 @@
+"""The capsules, spheres and planes that sway and cloth collide with."""
+
+from bpy.props import EnumProperty, StringProperty
+from bpy.types import Context, Object
+
+from .. import properties
+from ..jobs import colliders, selection
+from ..jobs.runner import Report
+from ..properties.world import SHAPE
+from .base import JobOperator, OnRig, active, rig
+
+
+def _owner(context: Context) -> Object:
+    return selection.rig(context) or active(context)
+
+
+class SAKUGA_OT_colliders_fit(OnRig, JobOperator):
+    """Fit capsules to the body anew. Colliders that you added stay"""
+
+    bl_idname = "sakuga.colliders_fit"
+    bl_label = "Fit Colliders"
+
+    def job(self, context: Context) -> Report:
+        return colliders.refit(context.scene, rig(context))
+
+
+class SAKUGA_OT_collider_shape_add(JobOperator):
+    """Add a capsule, sphere or plane to the active bone or object"""
+
+    bl_idname = "sakuga.collider_shape_add"
+    bl_label = "Add Collider Shape"
+
+    shape: EnumProperty(**SHAPE)
+    bone: StringProperty(
+        name="Bone",
+        description="The bone that carries it; by default the active one",
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return "" if context.active_object else "Select an object"
+
+    def job(self, context: Context) -> Report:
+        owner = _owner(context)
+        return colliders.add(owner, self.given("bone", selection.active_bone(owner)), self.shape)
+
+
+class SAKUGA_OT_collider_remove(JobOperator):
+    """Remove the active collider"""
+
+    bl_idname = "sakuga.collider_remove"
+    bl_label = "Remove Collider"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        settings = context.active_object and properties.stored(_owner(context))
+        return (
+            ""
+            if settings and 0 <= settings.active_collider < len(settings.colliders)
+            else "Choose a collider"
+        )
+
+    def job(self, context: Context) -> Report:
+        return colliders.remove_active(_owner(context))
+
+
+CLASSES = (SAKUGA_OT_colliders_fit, SAKUGA_OT_collider_shape_add, SAKUGA_OT_collider_remove)

@@ -1,0 +1,66 @@
+"""What all of the sidebar's panels share."""
+
+from typing import Any
+
+from bpy.types import Context, Object, Panel, UILayout
+
+from ..bridge import objects
+
+
+class SidebarPanel(Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Sakuga"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    layout: UILayout
+
+
+def active_rig(context: Context) -> Object | None:
+    return objects.rig_of(context.active_object) if context.active_object else None
+
+
+def fields(layout: UILayout, settings: Any, *names: str) -> UILayout:
+    """A column of settings. The sidebar is narrow, so each number has its label inside it."""
+    column = layout.column(align=True)
+    for name in names:
+        column.prop(settings, name)
+    return column
+
+
+def labelled(layout: UILayout) -> UILayout:
+    """A column with labels on the left, for pickers and menus."""
+    column = layout.column()
+    column.use_property_split, column.use_property_decorate = True, False
+    return column
+
+
+def search(layout: Any, settings: Any, name: str, owner: Any, collection: str) -> None:
+    """A field that picks a name from the owner's collection."""
+    layout.prop_search(settings, name, owner, collection)
+
+
+def main_action(
+    layout: UILayout, operator: str, text: str, icon: Any, clear: str = "", baked: bool = False
+) -> None:
+    """A panel's big button, and beside it the one that removes its result."""
+    row = layout.row(align=True)
+    row.scale_y = 1.4
+    row.operator(operator, text=text, icon=icon)
+    if clear:
+        side = row.row(align=True)
+        side.enabled = baked
+        side.operator(clear, text="", icon="TRASH")
+
+
+def hint(layout: UILayout, *lines: str, icon: Any = "INFO") -> None:
+    column = layout.column(align=True)
+    for number, line in enumerate(lines):
+        column.label(text=line, icon="BLANK1" if number else icon)
+
+
+def section(layout: UILayout, key: str, title: str) -> UILayout | None:
+    """A closed sub-panel's body, once it has been opened."""
+    header, body = layout.panel(f"sakuga_{key}", default_closed=True)
+    header.label(text=title)
+    return body

@@ -1,0 +1,76 @@
+"""Menu entries. F3 finds only the operators that are in a menu."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Context, Menu, UILayout
+
+SECTIONS = (
+    ("mannequin_add", "body_from_bones"),
+    ("ik_solve", "ik_bake", "ik_target_add"),
+    ("sway_setup", "sway_bake", "sway_clear"),
+    ("cloth_setup", "cloth_bake", "cloth_clear"),
+    ("crowd_add", "crowd_from_selected", "crowd_bake", "crowd_clear"),
+    ("lines_generate", "lines_clear"),
+)
+DETAILS = (
+    ("sway_group_add", "sway_group_remove", "sway_assign", "sway_preset"),
+    ("colliders_fit", "collider_shape_add", "collider_remove"),
+)
+
+
+def _draw(layout: Any, sections: tuple[tuple[str, ...], ...]) -> None:
+    layout.operator_context = "INVOKE_REGION_WIN"
+    for number, names in enumerate(sections):
+        if number:
+            layout.separator()
+        for name in names:
+            layout.operator(f"sakuga.{name}")
+
+
+class SAKUGA_MT_details(Menu):
+    bl_label = "Groups and Colliders"
+
+    def draw(self, context: Context | None) -> None:
+        _draw(self.layout, DETAILS)
+
+
+class SAKUGA_MT_main(Menu):
+    bl_label = "Sakuga"
+
+    layout: UILayout
+
+    def draw(self, context: Context | None) -> None:
+        _draw(self.layout, SECTIONS)
+        self.layout.separator()
+        self.layout.menu("SAKUGA_MT_details")
+
+
+def _main_entry(menu: Any, _: Context) -> None:
+    menu.layout.separator()
+    menu.layout.menu("SAKUGA_MT_main")
+
+
+def _add_entry(menu: Any, _: Context) -> None:
+    menu.layout.operator(
+        "sakuga.mannequin_add", text="Sakuga Mannequin", icon="OUTLINER_OB_ARMATURE"
+    )
+
+
+_ENTRIES = {
+    "VIEW3D_MT_object": _main_entry,
+    "VIEW3D_MT_pose": _main_entry,
+    "VIEW3D_MT_add": _add_entry,
+}
+
+CLASSES = (SAKUGA_MT_details, SAKUGA_MT_main)
+
+
+def register() -> None:
+    for menu, entry in _ENTRIES.items():
+        getattr(bpy.types, menu).append(entry)
+
+
+def unregister() -> None:
+    for menu, entry in _ENTRIES.items():
+        getattr(bpy.types, menu).remove(entry)

@@ -1,0 +1,72 @@
+"""The sections that the Sway and Cloth panels share."""
+
+from typing import Any
+
+from bpy.types import Context, Object, UILayout, UIList
+
+from .. import properties
+from .base import fields, labelled, search, section
+
+_ICONS: dict[str, Any] = {
+    "CAPSULE": "MESH_CAPSULE",
+    "SPHERE": "MESH_UVSPHERE",
+    "PLANE": "MESH_PLANE",
+}
+
+
+class SAKUGA_UL_colliders(UIList):
+    def draw_item(  # type: ignore[override]
+        self,
+        context: Context,
+        layout: UILayout,
+        data: Any,
+        item: Any,
+        _icon: int,
+        _owner: Any,
+        _active: str,
+    ) -> None:
+        layout.label(text=item.bone or item.id_data.name, icon=_ICONS[item.shape], translate=False)
+        layout.prop(item, "enabled", text="")
+
+
+def draw(layout: UILayout, owner: Object, key: str) -> None:
+    settings = properties.stored(owner)
+    world = settings.world
+    if body := section(layout, f"{key}_colliders", "Colliders"):
+        _colliders(body, owner)
+        row = body.row(align=True)
+        row.prop(world, "use_floor")
+        row = row.row(align=True)
+        row.active = world.use_floor
+        row.prop(world, "floor", text="")
+        labelled(body).prop(world, "others")
+    if body := section(layout, f"{key}_wind", "Wind"):
+        body.column().prop(world, "wind", text="")
+        fields(body, world, "gusts", "use_fields")
+    if body := section(layout, f"{key}_timing", "Start and Loop"):
+        fields(body, world, "pre_roll", "loop")
+
+
+def _colliders(layout: UILayout, owner: Object) -> None:
+    settings = properties.stored(owner)
+    row = layout.row()
+    row.template_list(
+        "SAKUGA_UL_colliders", "", settings, "colliders", settings, "active_collider", rows=3
+    )
+    buttons = row.column(align=True)
+    buttons.operator_menu_enum("sakuga.collider_shape_add", "shape", text="", icon="ADD")
+    buttons.operator("sakuga.collider_remove", text="", icon="REMOVE")
+    buttons.operator("sakuga.colliders_fit", text="", icon="FILE_REFRESH")
+    if not 0 <= settings.active_collider < len(settings.colliders):
+        return
+    collider, column = settings.colliders[settings.active_collider], labelled(layout)
+    column.prop(collider, "shape")
+    if owner.pose:
+        search(column, collider, "bone", owner.pose, "bones")
+    row = layout.row()
+    for index, end in enumerate(("start",) if collider.shape == "SPHERE" else ("start", "end")):
+        column = row.column(align=True)
+        column.prop(collider, end)
+        if collider.shape != "PLANE":
+            column.prop(collider, "radius", index=index, text="R")
+    layout.prop(collider, "lower")

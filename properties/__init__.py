@@ -1,0 +1,106 @@
+"""The settings that are saved in the .blend, and their format version."""
+
+from typing import Any
+
+import bpy
+from bpy.props import CollectionProperty, IntProperty, PointerProperty
+from bpy.types import ID, Action, Object, PoseBone, PropertyGroup, Scene
+
+from ..errors import SakugaError
+from . import bones, cloth, crowd, ik, lines, results, sway, world
+from .common import OVERRIDABLE, OVERRIDABLE_LIST
+
+FORMAT_VERSION = 1
+
+
+class Versioned:
+    version: IntProperty(name="Format Version", options={"HIDDEN"}, **OVERRIDABLE)
+
+
+class ObjectSettings(Versioned, PropertyGroup):
+    ik: PointerProperty(type=ik.IKSettings, **OVERRIDABLE)
+    sway: PointerProperty(type=sway.SwaySettings, **OVERRIDABLE)
+    cloth: PointerProperty(type=cloth.ClothSettings, **OVERRIDABLE)
+    world: PointerProperty(type=world.WorldSettings, **OVERRIDABLE)
+    colliders: CollectionProperty(type=world.Collider, **OVERRIDABLE_LIST)
+    active_collider: IntProperty(name="Collider", options=set(), **OVERRIDABLE)
+    crowd: PointerProperty(type=crowd.CrowdSettings)
+    lines: PointerProperty(type=lines.LineResult)
+
+
+class SceneSettings(Versioned, PropertyGroup):
+    step: IntProperty(
+        name="Step",
+        description="Hold each baked result for this many frames: 2 animates on twos",
+        default=1,
+        min=1,
+        soft_max=4,
+        options=set(),
+    )
+    lines: PointerProperty(type=lines.LineSettings)
+
+
+class ActionSettings(Versioned, results.ActionRecord, PropertyGroup):
+    pass
+
+
+_CLASSES = (
+    bones.BoneSettings,
+    ik.IKSettings,
+    sway.SwayGroup,
+    sway.SwaySettings,
+    cloth.ClothSettings,
+    world.Collider,
+    world.WorldSettings,
+    crowd.Member,
+    crowd.CrowdSettings,
+    lines.LineResult,
+    lines.LineSettings,
+    results.HeldValue,
+    ObjectSettings,
+    SceneSettings,
+    ActionSettings,
+)
+_OWNERS: dict[Any, type[PropertyGroup]] = {
+    Object: ObjectSettings,
+    Scene: SceneSettings,
+    Action: ActionSettings,
+    PoseBone: bones.BoneSettings,
+}
+
+
+def stored(owner: ID) -> Any:
+    """The owner's settings, whatever their version. For drawing, and for scans of the scene."""
+    return owner.sakuga  # type: ignore[attr-defined]
+
+
+def of(owner: ID) -> Any:
+    """The owner's settings, if this release can read them."""
+    if stored(owner).version > FORMAT_VERSION:
+        raise SakugaError(f"'{owner.name}' was set up by a newer Sakuga: update the extension")
+    return stored(owner)
+
+
+def stamp(owner: ID) -> Any:
+    """The owner's settings, marked as being in this release's format."""
+    of(owner).version = FORMAT_VERSION
+    return stored(owner)
+
+
+def is_generated(obj: Object) -> bool:
+    """Whether the object is lines or a crowd, and so no part of any character."""
+    return bool(stored(obj).lines.fingerprint or stored(obj).crowd.is_crowd)
+
+
+def register() -> None:
+    for cls in _CLASSES:
+        bpy.utils.register_class(cls)
+    for owner, settings in _OWNERS.items():
+        owner.sakuga = PointerProperty(type=settings, **OVERRIDABLE)
+
+
+def unregister() -> None:
+    for owner in _OWNERS:
+        del owner.sakuga
+    for cls in reversed(_CLASSES):
+        bpy.utils.unregister_class(cls)

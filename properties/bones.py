@@ -1,0 +1,38 @@
+"""What is stored on a bone. Settings refer to bones by a number kept here, so renaming is safe."""
+
+from typing import Any
+
+from bpy.props import FloatVectorProperty, IntProperty
+from bpy.types import PoseBone, PropertyGroup
+
+from .common import SETTING
+
+
+class BoneSettings(PropertyGroup):
+    uid: IntProperty(name="Number", description="Unique in the rig; 0 if none is needed", **SETTING)
+    group: IntProperty(name="Sway Group", description="The group's number; 0 for none", **SETTING)
+    link: IntProperty(name="Link", description="The number of the bone beside it", **SETTING)
+    tip: FloatVectorProperty(name="Tip", description="Where it ends, in its own space", **SETTING)
+
+
+def of(bone: PoseBone) -> Any:
+    return bone.sakuga  # type: ignore[attr-defined]
+
+
+def by_uid(rig: Any) -> dict[int, PoseBone]:
+    """A bone duplicated in Edit Mode copies its number, and the original keeps it."""
+    bones = list(rig.pose.bones) if rig.pose else []
+    return {
+        of(bone).uid: bone
+        for bone in sorted(bones, key=lambda each: -len(each.name))
+        if of(bone).uid
+    }
+
+
+def number_all(rig: Any) -> None:
+    """Give every bone a number of its own."""
+    known = by_uid(rig)
+    last = max(known, default=0)
+    for bone in rig.pose.bones:
+        if known.get(of(bone).uid) != bone:
+            of(bone).uid = last = last + 1

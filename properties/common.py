@@ -1,0 +1,38 @@
+"""Short ways to declare a setting."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from bpy.props import BoolProperty, FloatProperty
+from bpy.types import Context, PropertyGroup
+
+OVERRIDABLE: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE"}}
+OVERRIDABLE_LIST: dict[str, Any] = {"override": {"LIBRARY_OVERRIDABLE", "USE_INSERTION"}}
+
+
+def _tag_owner(settings: PropertyGroup, _: Context) -> None:
+    settings.id_data.update_tag()
+
+
+SETTING: dict[str, Any] = {"options": set(), "update": _tag_owner, **OVERRIDABLE}
+"""Not keyable; a change tags the owner, which is how Auto Update hears of it."""
+KEYABLE: dict[str, Any] = {**SETTING, "options": {"ANIMATABLE"}}
+
+
+def number(name: str, description: str, default: float, **more: Any) -> Any:
+    return FloatProperty(
+        name=name, description=description, default=default, **{"min": 0, **SETTING, **more}
+    )
+
+
+def factor(name: str, description: str, default: float, **more: Any) -> Any:
+    return number(name, description, default, max=1, subtype="FACTOR", **more)
+
+
+def switch(name: str, description: str, default: bool = False, **more: Any) -> Any:
+    return BoolProperty(name=name, description=description, default=default, **{**SETTING, **more})
+
+
+def items(table: Mapping[str, Any]) -> list[tuple[str, str, str]]:
+    """Enum items for a solver's table, whose entries have a label and a description."""
+    return [(key, entry.label, entry.description) for key, entry in table.items()]

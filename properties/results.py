@@ -1,0 +1,25 @@
+"""What a baked action remembers of its making."""
+
+from bpy.props import (
+    CollectionProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Action, PropertyGroup
+
+
+class HeldValue(PropertyGroup):
+    """A property's value before the bake keyed it. The name is its data path."""
+
+    value: FloatVectorProperty(size=4)
+    size: IntProperty()
+
+
+class ActionRecord:
+    job: StringProperty(name="Job", description="What baked this action")
+    source: PointerProperty(name="Source", description="The action it was baked from", type=Action)
+    slot: StringProperty(name="Slot", description="The source's slot")
+    held: CollectionProperty(type=HeldValue)
+    fingerprint: StringProperty(name="Fingerprint", description="Of its keys as they were baked")

@@ -1,0 +1,127 @@
+"""Groups of swaying bones, and how each moves."""
+
+from dataclasses import fields
+from math import pi
+
+from bpy.props import (
+    CollectionProperty,
+    EnumProperty,
+    FloatVectorProperty,
+    IntProperty,
+    StringProperty,
+)
+from bpy.types import PropertyGroup
+
+from ..solvers.sway.kinds import KINDS, Feel
+from .common import KEYABLE, OVERRIDABLE, OVERRIDABLE_LIST, SETTING, factor, number, switch
+
+PRESETS = [(key, kind.label, f"Move like {kind.label.lower()}") for key, kind in KINDS.items()]
+FEEL = tuple(each.name for each in fields(Feel))
+"""The settings that a preset holds."""
+
+
+class SwayGroup(PropertyGroup):
+    name: StringProperty(name="Name", description="The group's name", **OVERRIDABLE)
+    uid: IntProperty(name="Number", description="What the group's bones know it by", **SETTING)
+    enabled: switch("Enabled", "Simulate this group", True)
+    stiffness: FloatVectorProperty(
+        name="Stiffness",
+        description="How firmly the chains spring back to their animated pose, at root and tip",
+        size=2,
+        default=Feel.stiffness,
+        min=0,
+        max=1,
+        **SETTING,
+    )
+    damping: FloatVectorProperty(
+        name="Damping",
+        description="How soon a swing dies away, at root and tip. At 1 nothing overshoots",
+        size=2,
+        default=Feel.damping,
+        min=0,
+        max=2,
+        soft_max=1,
+        **SETTING,
+    )
+    radius: FloatVectorProperty(
+        name="Radius %",
+        description="How far the chains keep from colliders, at root and tip, "
+        "in percent of the character's height",
+        size=2,
+        default=Feel.radius,
+        min=0,
+        max=20,
+        soft_max=5,
+        **SETTING,
+    )
+    gravity: number(
+        "Gravity",
+        "How much the chains hang down when the body leans",
+        Feel.gravity,
+        max=10,
+        soft_max=2,
+    )
+    drag: number(
+        "Air Drag", "How much the chains trail, and catch the wind", Feel.drag, max=100, soft_max=10
+    )
+    inertia: factor("Inertia", "How much of the body's motion the chains feel", Feel.inertia)
+    top_speed: number(
+        "Speed Limit",
+        "The most of the body's speed that the chains feel, in metres a second at human size",
+        Feel.top_speed,
+        soft_max=20,
+    )
+    angle_limit: number(
+        "Angle Limit",
+        "How far a bone may swing from its animated direction, unless a collider pushes it",
+        Feel.angle_limit,
+        max=pi,
+        subtype="ANGLE",
+    )
+    friction: factor("Friction", "How much the chains cling to what they touch", Feel.friction)
+    collides: EnumProperty(
+        name="Collide With",
+        description="Which colliders the chains meet",
+        items=[
+            ("ALL", "Everything", "All colliders"),
+            (
+                "LOWER",
+                "Lower Body",
+                "Not the chest and arms, which would press a skirt into the legs",
+            ),
+            ("NONE", "Nothing", "No collider"),
+        ],
+        **SETTING,
+    )
+    linked: switch("Link Chains", "Join each chain to its neighbours, as in a skirt or cape")
+
+    def feel(self) -> Feel:
+        values = {name: getattr(self, name) for name in FEEL}
+        return Feel(
+            **{
+                **values,
+                **{name: tuple(values[name]) for name in ("stiffness", "damping", "radius")},
+            }
+        )
+
+    def use_preset(self, key: str) -> None:
+        for name in FEEL:
+            setattr(self, name, getattr(KINDS[key].feel, name))
+        self.linked = KINDS[key].linked
+
+
+class SwaySettings(PropertyGroup):
+    groups: CollectionProperty(type=SwayGroup, **OVERRIDABLE_LIST)
+    active_group: IntProperty(name="Group", options=set(), **OVERRIDABLE)
+    influence: factor(
+        "Influence", "How much of the simulation is baked. Can be keyed", 1, **KEYABLE
+    )
+    reset: switch("Reset", "Put the chains back in their animated pose. Can be keyed", **KEYABLE)
+
+    def add_group(self, preset: str) -> SwayGroup:
+        uid = 1 + max((group.uid for group in self.groups), default=0)
+        group = self.groups.add()
+        group.uid, group.name = uid, KINDS[preset].label
+        group.use_preset(preset)
+        self.active_group = len(self.groups) - 1
+        return group

@@ -1,0 +1,96 @@
+"""What sway and cloth share: colliders, wind, and the ends of the shot."""
+
+from typing import Any
+
+from bpy.props import (
+    EnumProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Collection, PropertyGroup
+
+from . import bones
+from .common import KEYABLE, SETTING, factor, number, switch
+
+SHAPE: dict[str, Any] = {
+    "name": "Shape",
+    "description": "The collider's form",
+    "items": [
+        ("CAPSULE", "Capsule", "From start to end, with a radius at each"),
+        ("SPHERE", "Sphere", "Round the start"),
+        ("PLANE", "Plane", "Through the start and facing the end, without limit"),
+    ],
+}
+
+
+def _bone_name(collider: "Collider") -> str:
+    bone = bones.by_uid(collider.id_data).get(collider.bone_uid)
+    return bone.name if bone else ""
+
+
+def _set_bone(collider: "Collider", name: str) -> None:
+    rig: Any = collider.id_data
+    if bone := rig.pose and rig.pose.bones.get(name):
+        bones.number_all(rig)
+    collider.bone_uid = bones.of(bone).uid if bone else 0
+
+
+class Collider(PropertyGroup):
+    enabled: switch("Enabled", "Collide with this", True)
+    bone_uid: IntProperty(name="Bone Number", description="0 for the object itself", **SETTING)
+    bone: StringProperty(
+        name="Bone",
+        description="The bone that carries it; none for the object itself",
+        get=_bone_name,
+        set=_set_bone,
+        options=set(),
+    )
+    shape: EnumProperty(**SHAPE, **SETTING)
+    start: FloatVectorProperty(
+        name="Start", description="In the bone's space", subtype="TRANSLATION", **SETTING
+    )
+    end: FloatVectorProperty(
+        name="End", description="In the bone's space", subtype="TRANSLATION", **SETTING
+    )
+    radius: FloatVectorProperty(
+        name="Radius",
+        description="At the start and the end",
+        size=2,
+        min=0,
+        unit="LENGTH",
+        **SETTING,
+    )
+    fitted: FloatVectorProperty(
+        name="Fitted Radius",
+        description="The radius that set-up gave it. What is modelled inside that may stay there",
+        size=2,
+        **SETTING,
+    )
+    lower: switch("Lower Body", "Skirts collide with this too", True)
+
+
+class WorldSettings(PropertyGroup):
+    wind: FloatVectorProperty(
+        name="Wind",
+        description="The air's velocity, in metres a second at human size. Can be keyed",
+        subtype="XYZ",
+        soft_min=-20,
+        soft_max=20,
+        **KEYABLE,
+    )
+    gusts: factor("Gusts", "How unsteady the wind is", 0.5)
+    use_fields: switch("Wind Fields", "Add the scene's Wind force fields to the wind", True)
+    use_floor: switch("Floor", "Collide with a level floor")
+    floor: number("Floor Height", "The floor's Z in the world", 0, min=-1e9, unit="LENGTH")
+    others: PointerProperty(
+        name="Others",
+        description="Also collide with the colliders of the objects in this collection",
+        type=Collection,
+        **SETTING,
+    )
+    pre_roll: number(
+        "Pre-Roll", "How long to settle before the first frame", 1, max=30, unit="TIME_ABSOLUTE"
+    )
+    loop: switch("Loop", "Make the range repeat without a seam")

@@ -1,0 +1,69 @@
+"""Array types, and vector arithmetic that broadcasts over `[..., 3]`."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+TINY = 1e-20
+"""Added to a divisor that may be zero. Far below any length, yet a normal float32."""
+
+X, Y, Z = np.eye(3)
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    return np.einsum("...i,...i->...", a, b)
+
+
+def length(vectors: Floats) -> Floats:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def unit(vectors: Floats) -> Floats:
+    """The vectors at length 1. A zero vector stays zero."""
+    return vectors / (length(vectors)[..., None] + TINY)
+
+
+def across(vectors: Floats, axis: Floats) -> Floats:
+    """The part of the vectors that is at right angles to the unit `axis`."""
+    return vectors - axis * dot(vectors, axis)[..., None]
+
+
+def any_across(axis: Floats) -> Floats:
+    """Some unit vector at right angles to the unit `axis`."""
+    return unit(across(np.where(np.abs(axis[..., :1]) < 0.9, X, Y), axis))
+
+
+def fraction_along(points: Floats, start: Floats, end: Floats) -> Floats:
+    """Where, from 0 to 1, the segment from `start` to `end` is nearest to each point."""
+    span = end - start
+    return np.clip(dot(points - start, span) / (dot(span, span) + TINY), 0, 1)
+
+
+def turned(matrices: Floats, vectors: Floats) -> Floats:
+    """Directions through 3×3 matrices, or through the linear part of 4×4 ones."""
+    return np.einsum("...ij,...j->...i", matrices[..., :3, :3], vectors)
+
+
+def transformed(matrices: Floats, points: Floats) -> Floats:
+    """Points through 4×4 matrices."""
+    return turned(matrices, points) + matrices[..., :3, 3]
+
+
+def mean_scale(matrices: Floats) -> Floats:
+    """The uniform scale that changes volume as much as the matrices do."""
+    return np.cbrt(np.abs(np.linalg.det(matrices[..., :3, :3])))
+
+
+def smoothstep(low: float, high: float, values: Floats) -> Floats:
+    t = np.clip((values - low) / (high - low), 0, 1)
+    return t * t * (3 - 2 * t)
+
+
+def sum_by(index: Ints, values: Floats, count: int) -> Floats:
+    """Rows of `values` (k, m) summed into the `count` rows that `index` (k,) names."""
+    return np.stack([np.bincount(index, column, count) for column in values.T], -1, dtype=float)

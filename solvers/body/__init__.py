@@ -1,0 +1,1 @@
+"""Seamless skinned bodies, meshed from a distance function that wraps bones."""

@@ -1,0 +1,67 @@
+"""Fits tapered capsules to a skinned body."""
+
+import numpy as np
+
+from ..arrays import TINY, Floats, Ints, across, dot, length, unit
+from ..skeleton import Skeleton
+from .field import Capsule
+
+THINNEST, SHORTEST = 0.011, 0.05
+"""As parts of the character's height. A smaller part, such as a finger, joins its parent."""
+
+
+def capsules(skeleton: Skeleton, points: Floats, owners: Ints) -> list[Capsule]:
+    """One for each sizeable part of the body, from points (n, 3) and the bone of each."""
+    owners, found = owners.copy(), []
+    for bone in reversed(range(len(skeleton.names))):
+        own = points[owners == bone]
+        capsule = (
+            _best(bone, own, skeleton.tips[bone] - skeleton.heads[bone]) if len(own) > 5 else None
+        )
+        if capsule and _is_sizeable(capsule, skeleton.size):
+            found.append(capsule)
+        else:
+            owners[owners == bone] = skeleton.parents[bone]
+    return found[::-1]
+
+
+def _is_sizeable(capsule: Capsule, size: float) -> bool:
+    radius = max(capsule.start_radius, capsule.end_radius)
+    extent = length(capsule.end - capsule.start) + 2 * radius
+    return bool(radius > THINNEST * size and extent > SHORTEST * size)
+
+
+def _best(bone: int, points: Floats, along_bone: Floats) -> Capsule:
+    """Along the bone, unless the part is much better held crosswise, as a flat chest is."""
+    widest = np.linalg.eigh(np.cov(points.T))[1][:, -1]
+    lengthwise, crosswise = (_around(bone, points, axis) for axis in (unit(along_bone), widest))
+    return (
+        crosswise
+        if _volume(crosswise) < 0.8 * _volume(lengthwise) or not along_bone.any()
+        else lengthwise
+    )
+
+
+def _volume(capsule: Capsule) -> float:
+    a, b = capsule.start_radius, capsule.end_radius
+    return float(length(capsule.end - capsule.start) * (a * a + a * b + b * b) + 2 * (a**3 + b**3))
+
+
+def _around(bone: int, points: Floats, axis: Floats) -> Capsule:
+    """The capsule along the axis that holds nearly all the points."""
+    along = dot(points - points.mean(0), axis)
+    offsets = across(points - points.mean(0), axis)
+    # The middle of the extent, as the mean leans toward wherever the mesh is dense.
+    sides = np.linalg.eigh(np.cov(offsets.T))[1]
+    middle = sides @ ((offsets @ sides).min(0) + (offsets @ sides).max(0)) / 2
+    distance = length(offsets - middle)
+
+    taper = np.clip(dot(along, distance) / (dot(along, along) + TINY), -0.2, 0.2)
+    radius = np.quantile(distance - taper * along, 0.97)
+    cap = np.sqrt(np.maximum((radius + taper * along) ** 2 - distance**2, 0))
+    ends = np.array([np.quantile(along + cap, 0.01), np.quantile(along - cap, 0.99)])
+    if ends[0] > ends[1]:
+        ends[:] = ends.mean()
+    start, end = points.mean(0) + middle + ends[:, None] * axis
+    start_radius, end_radius = np.maximum(radius + taper * ends, radius / 4)
+    return Capsule(bone, start, end, start_radius, end_radius)

@@ -1,0 +1,51 @@
+"""Analytic IK for a limb, by the law of cosines."""
+
+import numpy as np
+
+from .. import rotations
+from ..arrays import TINY, Floats, Ints, length, turned, unit
+from . import chain
+from .chain import Problem
+
+
+def solve(problem: Problem) -> Floats:
+    """Bend one joint as a hinge, and swing the limb to the target.
+
+    In a longer chain, such as a limb with twist bones, the hinge is the joint nearest the middle
+    and both halves stay rigid.
+    """
+    along = length(problem.bones).mean(0).cumsum()
+    hinge = 1 + np.abs(along[:-1] - along[-1] / 2).argmin()
+    return solve_at(problem, np.full(len(problem.joints), hinge))
+
+
+def solve_at(problem: Problem, hinge: Ints) -> Floats:
+    """The same, with the joint that bends given for each frame."""
+    root, end = problem.joints[:, 0], problem.joints[:, -1]
+    middle = problem.joints[np.arange(len(hinge)), hinge]
+    upper, lower = middle - root, end - middle
+    a, b = length(upper), length(lower)
+    distance = np.clip(length(problem.target - root), np.abs(a - b), a + b)
+
+    # The limb is laid out in its present plane first, so the hinge never bends sideways.
+    axis = unit(end - root + 1e-9 * upper)
+    side = chain.bulge(np.stack([root, middle, end + 1e-9 * upper], 1), problem.bends_toward)
+    along = (a * a - b * b + distance * distance) / (2 * distance + TINY)
+    out = np.sqrt(np.maximum(a * a - along * along, 0))
+    new_upper = axis * along[:, None] + side * out[:, None]
+    new_lower = axis * distance[:, None] - new_upper
+
+    swing = rotations.between(axis, problem.aim)
+    swing = chain.roll_to_pole(problem, turned(swing, side)) @ swing
+    normal = np.cross(axis, side)
+    halves = [
+        swing @ _hinged(normal, old, new) for old, new in ((upper, new_upper), (lower, new_lower))
+    ]
+    above = np.arange(problem.bones.shape[1]) < hinge[:, None]
+    return np.where(above[..., None, None], halves[0][:, None], halves[1][:, None])
+
+
+def _hinged(normal: Floats, old: Floats, new: Floats) -> Floats:
+    """From `old` to `new` about the hinge's axis, after any slight step into its plane."""
+    turn = rotations.about(normal, rotations.angle_about(normal, old, new))
+    return rotations.between(turned(turn, old), new) @ turn

@@ -1,0 +1,1 @@
+"""The built-in figure, 1.6 tall and facing -Y: bones, body, costume and clips."""

@@ -1,0 +1,24 @@
+"""Long work is a generator that yields how far it is, so that its caller can draw or stop."""
+
+from collections.abc import Generator
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+
+class Progress(NamedTuple):
+    label: str
+    done: int
+    total: int
+
+
+Task = Generator[Progress, None, T]
+
+
+def finish(task: Task[T]) -> T:
+    """Run a task to its end and return its result."""
+    try:
+        while True:
+            next(task)
+    except StopIteration as end:
+        return end.value

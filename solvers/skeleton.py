@@ -1,0 +1,196 @@
+"""A rig at rest, and its poses over time, as arrays."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from . import names, rotations
+from .arrays import Bools, Floats, Ints, Y, Z, across, dot, length, transformed, turned, unit
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    """Bones in an order where each parent comes before its children."""
+
+    names: tuple[str, ...]
+    parents: Ints
+    """(bones,), -1 for a root."""
+    rest: Floats
+    """(bones, 4, 4), armature space."""
+    lengths: Floats
+    deforms: Bools
+    inherits_rotation: Bools
+    inherits_scale: Bools
+    up: Floats
+    """The axis of armature space that is nearest to the world's Z."""
+
+    @cached_property
+    def children(self) -> list[list[int]]:
+        children: list[list[int]] = [[] for _ in self.names]
+        for bone, parent in enumerate(self.parents):
+            if parent >= 0:
+                children[parent].append(bone)
+        return children
+
+    @property
+    def heads(self) -> Floats:
+        return self.rest[:, :3, 3]
+
+    @cached_property
+    def tails(self) -> Floats:
+        return self.heads + self.rest[:, :3, 1] * self.lengths[:, None]
+
+    def ancestors(self, bone: int) -> list[int]:
+        """Parent first, root last."""
+        found = []
+        while (bone := int(self.parents[bone])) >= 0:
+            found.append(bone)
+        return found
+
+    def subtree(self, bone: int) -> list[int]:
+        """The bone and all below it, parents first."""
+        found = [bone]
+        for member in found:
+            found.extend(self.children[member])
+        return found
+
+    def saying(self, vocabulary: tuple[str, ...]) -> Bools:
+        """Which bones' names have a word of the vocabulary."""
+        return np.array([names.says(name, vocabulary) for name in self.names], bool)
+
+    @cached_property
+    def tails_are_meant(self) -> bool:
+        """Whether tails point at children. Formats without tails get arbitrary ones on import."""
+        pairs = [(bone, below[0]) for bone, below in enumerate(self.children) if len(below) == 1]
+        if not pairs:
+            return True
+        bone, child = np.transpose(pairs)
+        toward_child = unit(self.heads[child] - self.heads[bone])
+        return bool(np.mean(dot(toward_child, self.rest[bone, :3, 1]) > 0.9) >= 0.5)
+
+    @cached_property
+    def tips(self) -> Floats:
+        """Where each bone really ends, (bones, 3) in armature space."""
+        tips = self.tails.copy()
+        for bone, below in enumerate(self.children):
+            head, parent = self.heads[bone], self.parents[bone]
+            ends = self.heads[below]
+            ends = ends[length(ends - head) > 1e-4 * self.lengths[bone]]
+            if len(ends):
+                at_tail = length(ends - tips[bone]).min() < 1e-3 * self.lengths[bone]
+                tips[bone] = tips[bone] if at_tail else ends.mean(0)
+            elif parent >= 0 and not self.tails_are_meant:
+                onward = head - self.heads[parent]
+                tips[bone] = head + unit(onward) * min(length(onward), self.lengths[bone])
+        return tips
+
+    @cached_property
+    def size(self) -> float:
+        """The longest side of the box round the deforming bones, in armature space."""
+        bones = self.deforms if self.deforms.any() else ~self.deforms
+        return float(np.ptp(np.concatenate([self.heads[bones], self.tips[bones]]), axis=0).max())
+
+    @cached_property
+    def forward(self) -> Floats:
+        """The way the character faces in armature space: by its sides, else its tail, else -Y."""
+        sides = np.array([names.side(name) for name in self.names])
+        tail = self.saying(("tail",))
+        clues = []
+        if (sides > 0).any() and (sides < 0).any():
+            left = self.heads[sides > 0].mean(0) - self.heads[sides < 0].mean(0)
+            clues.append(np.cross(left, self.up))
+        if tail.any() and not tail.all():
+            clues.append(self.heads[~tail].mean(0) - self.heads[tail].mean(0))
+        for clue in clues:
+            level = across(clue, self.up)
+            if length(level) > 0.01 * self.size:
+                axis = nearest_axis(level)
+                return axis if dot(axis, unit(level)) > 0.97 else unit(level)
+        return turned(rotations.between(Z, self.up), -Y)
+
+    def relative(self, pose: Floats) -> Floats:
+        """Armature-space matrices (..., bones, 4, 4), each in its parent's space."""
+        above = np.where(self.parents[:, None, None] < 0, np.eye(4), pose[..., self.parents, :, :])
+        return np.linalg.pinv(above) @ pose
+
+    def absolute(self, relative: Floats) -> Floats:
+        """Forward kinematics: the inverse of `relative`."""
+        pose = relative.copy()
+        for bone, parent in enumerate(self.parents):
+            if parent >= 0:
+                pose[..., bone, :, :] = pose[..., parent, :, :] @ pose[..., bone, :, :]
+        return pose
+
+    def local(self, bones: Ints | int, points: Floats) -> Floats:
+        """Armature-space points of the rest pose, in the bones' own spaces."""
+        return transformed(np.linalg.inv(self.rest[bones]), points)
+
+
+def nearest_axis(vector: Floats) -> Floats:
+    """The signed coordinate axis that is nearest to the vector."""
+    largest = np.abs(vector).argmax()
+    return np.eye(3)[largest] * np.sign(vector[largest])
+
+
+@dataclass(frozen=True)
+class Motion:
+    """A skeleton's poses on some frames."""
+
+    skeleton: Skeleton
+    world: Floats
+    """(frames, 4, 4), armature space to world."""
+    pose: Floats
+    """(frames, bones, 4, 4), armature space, after constraints."""
+    basis: Floats
+    """(frames, bones, 3, 3), each bone's own rotation and scale."""
+    scale: Floats
+    """(frames, bones, 3), each bone's own scale."""
+
+    def rotation(self, bone: int) -> Floats:
+        """The bone's own rotation, (frames, 3, 3)."""
+        return self.basis[:, bone].astype(float) / self.scale[:, bone, None, :]
+
+    def at(self, frames: slice | Ints) -> "Motion":
+        arrays = (self.world, self.pose, self.basis, self.scale)
+        return Motion(self.skeleton, *(array[frames] for array in arrays))
+
+    def to_world(self, bones: Iterable[int]) -> Floats:
+        """(frames, bones, 4, 4) from the bones' spaces to the world."""
+        return self.world[:, None] @ self.pose[:, list(bones)]
+
+
+class Reposing:
+    """Turns bones of a motion on all frames at once, parents first, as Blender would pose them."""
+
+    def __init__(self, motion: Motion) -> None:
+        self.motion = motion
+        self.pose: dict[int, Floats] = {}
+        """The new armature-space poses of the bones that have been turned."""
+
+    def carried(self, bone: int) -> Floats:
+        """The bone's pose, (frames, 4, 4), once its turned parent has carried it along."""
+        skeleton = self.motion.skeleton
+        pose = self.motion.pose[:, bone].astype(float)
+        parent = int(skeleton.parents[bone])
+        if parent not in self.pose:
+            return pose
+        before, after = self.motion.pose[:, parent].astype(float), self.pose[parent]
+        carried = after @ np.linalg.solve(before, pose)
+        if not skeleton.inherits_rotation[bone]:
+            carried[:, :3, :3] = pose[:, :3, :3]
+        elif not skeleton.inherits_scale[bone]:
+            turn = rotations.orthonormal(after) @ rotations.inverse(rotations.orthonormal(before))
+            carried[:, :3, :3] = turn @ pose[:, :3, :3]
+        return carried
+
+    def axes(self, bone: int, pose: Floats) -> Floats:
+        """The axes that the bone turns in: its pose without its own scale."""
+        return pose[:, :3, :3] / self.motion.scale[:, bone, None, :]
+
+    def turn(self, bone: int, carried: Floats, offset: Floats) -> None:
+        """Follow the bone's own rotation by `offset`, (frames, 3, 3)."""
+        pose = carried.copy()
+        pose[:, :3, :3] = self.axes(bone, carried) @ offset * self.motion.scale[:, bone, None, :]
+        self.pose[bone] = pose

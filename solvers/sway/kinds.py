@@ -1,0 +1,99 @@
+"""The kinds of thing that sway: how each is named, and how each moves."""
+
+from dataclasses import dataclass, replace
+from math import radians
+
+
+@dataclass(frozen=True)
+class Feel:
+    """How a group moves. Pairs are the values at the root and at the tip."""
+
+    stiffness: tuple[float, float] = (0.3, 0.12)
+    damping: tuple[float, float] = (0.45, 0.3)
+    radius: tuple[float, float] = (0.8, 0.6)
+    """In percent of the character's height."""
+    gravity: float = 1.0
+    drag: float = 1.6
+    inertia: float = 0.85
+    top_speed: float = 4.0
+    angle_limit: float = radians(100)
+    friction: float = 0.1
+    collides: str = "ALL"
+
+
+@dataclass(frozen=True)
+class Kind:
+    label: str
+    feel: Feel
+    words: tuple[str, ...] = ()
+    linked: bool = False
+    """Whether its chains are one sheet."""
+
+
+_SKIRT = Feel(
+    stiffness=(0.42, 0.32),
+    damping=(0.7, 0.6),
+    radius=(0.7, 0.7),
+    drag=0.8,
+    inertia=0.55,
+    top_speed=3.0,
+    angle_limit=radians(85),
+    friction=0.05,
+    collides="LOWER",
+)
+
+# A name with words of two kinds, such as `hair_ribbon`, is of the first.
+KINDS = {
+    "RIBBON": Kind(
+        "Ribbon",
+        Feel(stiffness=(0.4, 0.2), damping=(0.35, 0.25), radius=(0.4, 0.4), drag=3.0),
+        (
+            *("ribbon", "ribbons", "ribon", "scarf", "muffler", "necktie", "tie", "sash"),
+            *("tassel", "himo", "リボン", "マフラー", "ネクタイ", "紐"),
+        ),
+    ),
+    "SLEEVE": Kind(
+        "Sleeve",
+        replace(_SKIRT, stiffness=(0.35, 0.15), inertia=0.7, collides="ALL"),
+        ("sleeve", "sleeves", "sode", "furisode", "袖", "そで"),
+    ),
+    "SKIRT": Kind(
+        "Skirt",
+        _SKIRT,
+        (
+            *("skirt", "skirts", "dress", "hem", "apron", "coat", "coattail", "robe", "suso"),
+            *("sukato", "sukaato", "hakama", "スカート", "裾", "袴", "エプロン", "コート"),
+        ),
+        linked=True,
+    ),
+    "CAPE": Kind(
+        "Cape",
+        Feel(stiffness=(0.25, 0.08), damping=(0.45, 0.35), radius=(0.8, 0.8), drag=2.5),
+        ("cape", "cloak", "mantle", "mant", "manto", "マント", "ケープ"),
+        linked=True,
+    ),
+    "LONG_HAIR": Kind(
+        "Long Hair",
+        Feel(),
+        (
+            *("hair", "hairs", "ponytail", "pony", "twintail", "twintails", "twin", "pigtail"),
+            *("braid", "bang", "bangs", "fringe", "ahoge", "kami", "maegami", "yokogami"),
+            *("ushirogami", "momiage", "osage", "髪", "毛", "ツインテ", "ポニテ", "ポニー"),
+            *("もみあげ", "モミアゲ", "おさげ", "三つ編み", "ヘア"),
+        ),
+    ),
+    "SHORT_HAIR": Kind(
+        "Short Hair",
+        Feel(
+            stiffness=(0.55, 0.45), damping=(0.35, 0.3), radius=(0.3, 0.3), angle_limit=radians(35)
+        ),
+    ),
+    "TAIL": Kind(
+        "Tail",
+        Feel(stiffness=(0.6, 0.35), damping=(0.4, 0.3), radius=(1.5, 1.0), gravity=0.4, drag=0.5),
+        ("tail", "tails", "shippo", "sippo", "尻尾", "しっぽ", "シッポ", "尾"),
+    ),
+}
+
+LONG = 0.14
+"""Hair is long from this part of the character's height."""

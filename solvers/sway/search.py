@@ -1,0 +1,107 @@
+"""Finds the bones that should sway: by name, then by structure where names say nothing."""
+
+from collections import Counter
+
+import numpy as np
+
+from .. import names
+from ..arrays import Bools, dot, length
+from ..skeleton import Skeleton
+from . import structure
+from .kinds import KINDS, LONG
+
+BODY = (
+    *("hip", "hips", "pelvis", "spine", "chest", "torso", "neck", "head", "clavicle", "shoulder"),
+    *("arm", "upperarm", "forearm", "lowerarm", "elbow", "wrist", "hand", "palm", "finger"),
+    *("thumb", "index", "pinky", "leg", "upleg", "upperleg", "lowerleg", "thigh", "knee", "shin"),
+    *("calf", "ankle", "foot", "heel", "toe", "toes", "wing", "breast", "bust", "ear", "weapon"),
+    *("半身", "首", "頭", "肩", "腕", "ひじ", "手", "指", "足", "ひざ", "つま先", "胸"),
+)
+NEVER = (
+    *names.CONTROL,
+    *("twist", "roll", "eye", "eyes", "eyelid", "lid", "eyebrow", "brow", "eyelash", "jaw", "chin"),
+    *("tongue", "teeth", "lip", "lips", "mouth", "nose", "cheek", "forehead", "temple", "collider"),
+    *("捩", "目", "眉", "まつ毛", "まつげ", "舌", "あご", "歯"),
+)
+HUB = ("root", "base", "parent", "親")
+_JOINED = {"hair": "LONG_HAIR", "skirt": "SKIRT", "ribbon": "RIBBON", "sleeve": "SLEEVE"}
+"""Words that are also found run together with another, as in `fronthair`."""
+
+
+def find(skeleton: Skeleton, weighted: Bools) -> dict[int, str]:
+    """The kind of each bone that should sway. `weighted` says which bones move any vertex."""
+    spoken = _without_rig_name(skeleton.names)
+    body = np.array([names.says(name, BODY) for name in spoken])
+    never = np.array([names.says(name, NEVER) for name in spoken]) | ~skeleton.deforms
+    named = [_kind(name, is_body) for name, is_body in zip(spoken, body, strict=True)]
+    body &= [kind is None for kind in named]
+
+    taken = np.array([kind is not None for kind in named])
+    roots = structure.chains(skeleton, known=body | never | taken)
+    found: dict[int, str] = {}
+    for bone, parent in enumerate(skeleton.parents):
+        kind = found.get(int(parent)) if parent in found and not named[bone] else named[bone]
+        kind = kind or roots.get(bone)
+        if kind and not never[bone] and not body[skeleton.subtree(bone)].any():
+            found[bone] = kind
+
+    for bone in list(found):
+        if _is_end(skeleton, bone, weighted) or _is_hub(skeleton, bone, found):
+            del found[bone]
+    for root in [bone for bone, kind in found.items() if kind == "LONG_HAIR"]:
+        if skeleton.parents[root] not in found and reach(skeleton, root) < LONG * skeleton.size:
+            hair = [bone for bone in skeleton.subtree(root) if found.get(bone) == "LONG_HAIR"]
+            found.update(dict.fromkeys(hair, "SHORT_HAIR"))
+    return found
+
+
+def reach(skeleton: Skeleton, bone: int) -> float:
+    """How far from its head the bone and those below it extend."""
+    return float(length(skeleton.tips[skeleton.subtree(bone)] - skeleton.heads[bone]).max())
+
+
+def _without_rig_name(bones: tuple[str, ...]) -> list[str]:
+    """Names without the words that the body's bones all share, as in `PonyGirl:Hips`."""
+    of_body = [set(names.words(name)) for name in bones if names.says(name, BODY)]
+    counts = Counter(word for words in of_body for word in words)
+    shared = {word for word, count in counts.items() if count == len(of_body) > 3} - set(BODY)
+
+    def stripped(name: str) -> str:
+        words = list(names.words(name))
+        for word in shared.intersection(words):
+            words.remove(word)
+        return " ".join(words)
+
+    return [stripped(name) for name in bones]
+
+
+def _kind(name: str, is_body: bool) -> str | None:
+    for key, kind in KINDS.items():
+        # `head_tail` is the end of the head.
+        if names.says(name, kind.words) and not (key == "TAIL" and is_body):
+            return key
+    for word in names.words(name):
+        for part, key in _JOINED.items():
+            if (word.startswith(part) or word.endswith(part)) and not word.endswith("chair"):
+                return key
+    return None
+
+
+def _is_end(skeleton: Skeleton, bone: int, weighted: Bools) -> bool:
+    """Whether the bone only marks where its parent ends."""
+    if skeleton.children[bone] or weighted[bone]:
+        return False
+    parent = skeleton.parents[bone]
+    return names.says(skeleton.names[bone], names.END) or (
+        parent >= 0 and bool(weighted[parent]) and not skeleton.tails_are_meant
+    )
+
+
+def _is_hub(skeleton: Skeleton, bone: int, found: dict[int, str]) -> bool:
+    """Whether the bone only gathers chains, like a `skirt_root` in the middle of the hips."""
+    below = skeleton.children[bone]
+    if len(below) < 2 or skeleton.parents[bone] in found:
+        return False
+    spokes = skeleton.heads[below] - skeleton.heads[bone]
+    spread = dot(spokes, spokes.mean(0)).min() <= 0.25 * dot(spokes, spokes).max()
+    return bool(spread) or names.says(skeleton.names[bone], HUB)

@@ -1,0 +1,128 @@
+"""Simulates strands over a motion, and turns the points back into bone rotations."""
+
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from .. import rotations
+from ..arrays import Bools, Floats, Ints, length, smoothstep, transformed, turned
+from ..progress import Task
+from ..skeleton import Motion, Reposing
+from ..verlet import playback
+from ..verlet.playback import Timing
+from ..verlet.track import Track
+from ..verlet.world import World
+from . import strands as strand_bodies
+from .strands import Strands
+
+LEAD_IN = 0.35
+"""Seconds in which the limbs go from rest to their first pose, lifting what hangs over them."""
+JUMP, SPIN = 0.5, np.radians(60)
+"""A frame that moves or turns this much more than both its neighbours is a teleport."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """All that a swing depends on. The motion's world matrices lead to the core's metres."""
+
+    strands: Strands
+    motion: Motion
+    world: World
+    carried_by: Ints
+    """(colliders,): the skeleton's bone that carries each, or -1."""
+    resets: Bools
+    """(frames,): where the strands are put back in their animated pose."""
+    influence: Floats
+    """(frames,)."""
+    timing: Timing
+
+
+def swing(inputs: Inputs) -> Task[Floats]:
+    """(frames, bones, 3, 3): the rotation that follows each bone's own."""
+    strands, motion, world = inputs.strands, inputs.motion, inputs.world
+    goal = transformed(motion.world[:, None], strands.shape(motion.pose.astype(float)))
+    track = world.track(goal.swapaxes(1, 2), strands.gravity(motion))
+    rest = motion.world[0] @ strands.skeleton.rest
+    body = strand_bodies.body(
+        strands, strands.shape(rest), world.colliders, _carriers(inputs, 0, rest), world.gusts
+    )
+
+    positions = track.goal.copy()
+    takes = _takes(inputs, goal)
+    for take in takes:
+        timing = replace(inputs.timing, loop=inputs.timing.loop and take == slice(0, len(goal)))
+        if take.start and inputs.resets[take.start - 1]:
+            # Let go from the animated pose, the frame before.
+            take, timing = slice(take.start - 1, take.stop), replace(timing, pre_roll=0)
+        lead_in = _lead_in(inputs, track, take.start)
+        positions[take] = yield from playback.play(body, track.at(take), lead_in, timing)
+    tips = transformed(np.linalg.inv(motion.world)[:, None], positions.swapaxes(1, 2))
+    offsets = _offsets(strands, motion, tips)
+    amount = inputs.influence * ~inputs.resets
+    return offsets if (amount == 1).all() else rotations.partly(offsets, amount[:, None])
+
+
+def _carriers(inputs: Inputs, frame: int, pose: Floats) -> Floats:
+    """The colliders' matrices on a frame, with the rig's own from `pose` (..., bones, 4, 4)."""
+    own = inputs.carried_by[:, None, None] >= 0
+    return np.where(own, pose[..., inputs.carried_by, :, :], inputs.world.carriers[frame])
+
+
+def _takes(inputs: Inputs, goal: Floats) -> list[slice]:
+    """The runs of frames between teleports and resets. Each is simulated by itself."""
+    strands = inputs.strands
+    moves = np.diff(goal[:, len(strands.bones) :].mean(1), axis=0)
+    holder = max(strands.skeleton.parents[strands.bones[0]], 0)
+    facing = rotations.orthonormal(inputs.motion.to_world([holder])[:, 0])
+    cosines = (np.einsum("fij,fij->f", facing[1:], facing[:-1]) - 1) / 2
+    turns = np.arccos(np.clip(cosines, -1, 1))[:, None]
+
+    def sudden(changes: Floats, limit: float) -> Bools:
+        padded = np.pad(changes, ((1, 1), (0, 0)), "reflect" if len(changes) > 1 else "constant")
+        return np.minimum(length(changes - padded[2:]), length(changes - padded[:-2])) > limit
+
+    cuts = sudden(moves, JUMP) & (length(moves) > JUMP) | sudden(turns, SPIN) & (turns[:, 0] > SPIN)
+    cuts |= np.diff(inputs.resets)
+    bounds = [0, *(np.flatnonzero(cuts) + 1).tolist(), len(goal)]
+    return [slice(start, stop) for start, stop in pairwise(bounds) if not inputs.resets[start]]
+
+
+def _lead_in(inputs: Inputs, track: Track, frame: int) -> Track:
+    """The frame held, while the limbs that carry no strands come to it from their rest pose.
+
+    Starting in a kick would start with the leg through the skirt.
+    """
+    skeleton, count = inputs.strands.skeleton, max(round(LEAD_IN * inputs.timing.fps), 2)
+    posed = skeleton.relative(inputs.motion.pose[frame].astype(float))
+    back = rotations.orthonormal(skeleton.relative(skeleton.rest))
+    back = back @ rotations.inverse(rotations.orthonormal(posed))
+    roots = inputs.strands.bones[inputs.strands.roots]
+    back[[above for root in roots for above in skeleton.ancestors(root)]] = np.eye(3)
+
+    eased = np.repeat(posed[None], count, 0)
+    amount = 1 - smoothstep(0, count - 1, np.arange(float(count)))
+    eased[..., :3, :3] = rotations.partly(back, amount[:, None]) @ posed[:, :3, :3]
+    carriers = _carriers(inputs, frame, inputs.motion.world[frame] @ skeleton.absolute(eased))
+    held = track.at(np.full(count, frame))
+    world = replace(inputs.world, carriers=carriers, wind=held.wind, seconds=held.seconds)
+    return world.track(held.goal, held.gravity)
+
+
+def _offsets(strands: Strands, motion: Motion, tips: Floats) -> Floats:
+    """Aim each bone from where its parent has put it at its point, so that lengths are exact."""
+    posing = Reposing(motion)
+    offsets = np.empty((len(tips), len(strands.bones), 3, 3))
+    point_of = {bone: point for point, bone in enumerate(strands.bones.tolist())}
+    for bone, parent in enumerate(strands.skeleton.parents.tolist()):
+        if (point := point_of.get(bone)) is not None:
+            carried = posing.carried(bone)
+            to_own = np.linalg.inv(posing.axes(bone, carried))
+            wanted = turned(to_own, tips[:, point] - carried[:, :3, 3])
+            offsets[:, point] = rotations.between(
+                strands.tips[point] * motion.scale[:, bone], wanted
+            )
+            posing.turn(bone, carried, offsets[:, point])
+        elif parent in posing.pose:
+            posing.pose[bone] = posing.carried(bone)
+    return offsets

@@ -1,0 +1,1 @@
+"""Ink lines: which edges a camera would draw, and ribbons of a set width along them."""

@@ -1,0 +1,96 @@
+"""How a mesh hangs together once its seams are closed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .arrays import TINY, Floats, Ints
+from .neighbours import pairs_within
+
+WELD_DISTANCE = 1e-5
+"""As a part of the mesh's size."""
+
+
+def components(count: int, first: Ints, second: Ints) -> Ints:
+    """For each of `count` nodes, the lowest node that the links join it to."""
+    label = np.arange(count)
+    while (apart := label[first] != label[second]).any():
+        a, b = label[first[apart]], label[second[apart]]
+        np.minimum.at(label, np.maximum(a, b), np.minimum(a, b))
+        while (label != label[label]).any():
+            label = label[label]
+    return label
+
+
+def weld(points: Floats) -> tuple[Ints, Ints]:
+    """Close seams by position: one vertex for each place, and each vertex's place."""
+    if not len(points):
+        return np.zeros(0, int), np.zeros(0, int)
+    distance = WELD_DISTANCE * float(np.ptp(points, axis=0).max()) + TINY
+    label = components(len(points), *pairs_within(points.astype(float), distance, cap=16))
+    kept, place = np.unique(label, return_inverse=True)
+    return kept, place
+
+
+@dataclass(frozen=True)
+class Surface:
+    """Triangles over welded vertices, without the collapsed and the doubled ones."""
+
+    kept: Ints
+    """(places,), one vertex of the original mesh for each place."""
+    place: Ints
+    """(vertices,), the place of each original vertex."""
+    triangles: Ints
+    """(triangles, 3) places."""
+    polygons: Ints
+    """(triangles,), the polygon that each was cut from."""
+
+    @classmethod
+    def welded(cls, points: Floats, triangles: Ints, polygons: Ints) -> "Surface":
+        kept, place = weld(points)
+        corners = np.sort(place[triangles], 1)
+        order = np.lexsort(corners.T)
+        corners = corners[order]
+        wanted = (corners[:, 0] != corners[:, 1]) & (corners[:, 1] != corners[:, 2])
+        wanted[1:] &= (corners[1:] != corners[:-1]).any(1)
+        faces = np.sort(order[wanted])
+        return cls(kept, place, place[triangles[faces]], polygons[faces])
+
+    @cached_property
+    def _sides(self) -> tuple[Ints, Ints, Ints]:
+        """All sides as (start, end, opposite) by edge, their triangles, and where edges begin."""
+        sides = self.triangles[:, [[0, 1, 2], [1, 2, 0], [2, 0, 1]]].reshape(-1, 3)
+        keys = sides[:, :2].min(1) * len(self.kept) + sides[:, :2].max(1)
+        order = np.argsort(keys, kind="stable")
+        return sides[order], order // 3, np.flatnonzero(np.diff(keys[order], prepend=-1))
+
+    @cached_property
+    def edges(self) -> Ints:
+        """(edges, 2), each once."""
+        sides, _, begins = self._sides
+        return sides[begins, :2]
+
+    @cached_property
+    def boundary(self) -> Ints:
+        """(edges, 2): the edges with one triangle."""
+        sides, _, begins = self._sides
+        return sides[begins[np.diff(begins, append=len(sides)) == 1], :2]
+
+    @cached_property
+    def _seconds(self) -> Ints:
+        """The sides that lie on the same edge as the side before them."""
+        sides, _, begins = self._sides
+        return np.delete(np.arange(len(sides)), begins)
+
+    @cached_property
+    def hinges(self) -> Ints:
+        """(hinges, 4): an edge's two ends, then the far corners of two triangles on it."""
+        sides = self._sides[0]
+        return np.column_stack([sides[self._seconds - 1], sides[self._seconds, 2]])
+
+    @cached_property
+    def hinge_polygons(self) -> Ints:
+        """(hinges, 2): the polygons on both sides. They are the same for a quad's diagonal."""
+        triangle = self._sides[1]
+        return self.polygons[triangle[np.column_stack([self._seconds - 1, self._seconds])]]

@@ -1,0 +1,107 @@
+"""What holds points together. Each takes its sizes from the animated shape in `measure`."""
+
+from typing import Protocol
+
+import numpy as np
+
+from ..arrays import TINY, Floats, Ints
+from .core import Points, clamp, dot, norm
+
+
+class Shaped(Protocol):
+    def measure(self, shape: Floats) -> None:
+        """Take rest sizes from positions (3, n)."""
+
+    def __call__(self, points: Points) -> None: ...
+
+
+def colour(pairs: Ints, count: int) -> Ints:
+    """A colour for each pair, such that no two of one colour share a point."""
+    taken, colours = [0] * count, []
+    for first, second in pairs.tolist():
+        used = taken[first] | taken[second]
+        lowest_free = ~used & (used + 1)
+        taken[first] |= lowest_free
+        taken[second] |= lowest_free
+        colours.append(lowest_free.bit_length() - 1)
+    return np.array(colours, int)
+
+
+class Links:
+    """Keeps the distance within each pair between two multiples of its rest length.
+
+    A colour is a permutation that swaps partners, so solving it is one gather and no scatter.
+    """
+
+    def __init__(
+        self,
+        pairs: Ints,
+        weight: Floats,
+        shortest: Floats | float = 1,
+        longest: Floats | float = 1,
+        stiffness: Floats | float = 1,
+    ) -> None:
+        colours = colour(pairs, len(weight))
+        shape = (colours.max(initial=-1) + 1, len(weight))
+        self._partners = np.broadcast_to(np.arange(len(weight)), shape).copy()
+        self._share, self._shortest, self._longest = np.zeros((3, *shape), weight.dtype)
+        self._exact = bool(np.all(np.equal(shortest, longest)))
+        for own, other in (pairs.T, pairs.T[::-1]):
+            self._partners[colours, own] = other
+            self._share[colours, own] = (
+                stiffness * weight[own] / (weight[own] + weight[other] + TINY)
+            )
+            self._shortest[colours, own], self._longest[colours, own] = shortest, longest
+
+    def measure(self, shape: Floats) -> None:
+        rest = norm(shape[:, self._partners] - shape[:, None])
+        limits = rest * self._shortest, rest * self._longest
+        self._colours = list(zip(self._partners, self._share, *limits, strict=True))
+
+    def __call__(self, points: Points) -> None:
+        position = points.position
+        for partner, share, shortest, longest in self._colours:
+            span = position.take(partner, 1)
+            span -= position
+            distance = norm(span)
+            wanted = longest if self._exact else clamp(distance, shortest, longest)
+            span *= share * (1 - wanted / distance)
+            position += span
+
+
+class Tethers:
+    """Keeps each point within its rope's length of a pin (Kim et al. 2012).
+
+    Links alone take many steps to pass a pull down a long chain.
+    """
+
+    def __init__(self, pins: Ints, lengths: Floats) -> None:
+        self._pins, self._lengths = pins, lengths
+
+    def measure(self, shape: Floats) -> None:
+        """A rope keeps its length, whatever the shape."""
+
+    def __call__(self, points: Points) -> None:
+        rope = points.position - points.position.take(self._pins, 1)
+        rope *= np.maximum(1 - self._lengths / norm(rope), 0)
+        points.position -= rope
+
+
+class Cones:
+    """Keeps the line from each point's parent to it within an angle of its animated direction."""
+
+    def __init__(self, parents: Ints, angles: Floats) -> None:
+        self._parents, self._cosine, self._sine = parents, np.cos(angles), np.sin(angles)
+
+    def measure(self, shape: Floats) -> None:
+        axis = shape - shape.take(self._parents, 1)
+        self._axis = axis / norm(axis)
+
+    def __call__(self, points: Points) -> None:
+        span = points.position - points.position.take(self._parents, 1)
+        distance, along = norm(span), dot(span, self._axis)
+        outside = along < distance * self._cosine - 1e-9
+        if outside.any():
+            side = span - self._axis * along
+            rim = (self._axis * self._cosine + side * (self._sine / norm(side))) * distance
+            points.position += (rim - span) * outside

@@ -1,0 +1,58 @@
+"""Predict, project the constraints, derive the velocity."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Floats
+
+GRAVITY = 9.81
+
+
+@dataclass
+class Points:
+    position: Floats
+    """(3, n)."""
+    velocity: Floats
+    previous: Floats
+    """The position before this step."""
+    weight: Floats
+    """(n,), the inverse of the mass: 0 for a pinned point."""
+
+    @classmethod
+    def resting(cls, position: Floats, weight: Floats) -> "Points":
+        return cls(position.copy(), np.zeros_like(position), position.copy(), weight)
+
+
+Force = Callable[[Points, float], None]
+"""Changes the velocity, over that many seconds."""
+Constraint = Callable[[Points], None]
+"""Changes the position."""
+
+
+def step(
+    points: Points, dt: float, forces: Iterable[Force], constraints: Iterable[Constraint]
+) -> None:
+    """One substep. Many short steps of one iteration beat few of many (Macklin et al. 2019)."""
+    for force in forces:
+        force(points, dt)
+    points.previous = points.position
+    points.position = points.previous + points.velocity * dt
+    for constraint in constraints:
+        constraint(points)
+    points.velocity = (points.position - points.previous) * (1 / dt)
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    return np.einsum("i...,i...->...", a, b)
+
+
+def norm(vectors: Floats) -> Floats:
+    """Lengths, never quite zero."""
+    return np.sqrt(dot(vectors, vectors) + 1e-20)
+
+
+def clamp(values: Floats, low: Floats | float, high: Floats | float) -> Floats:
+    """`np.clip`, without the overhead that outweighs its work on small arrays."""
+    return np.minimum(np.maximum(values, low), high)

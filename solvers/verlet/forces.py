@@ -1,0 +1,83 @@
+"""What drives points: gravity, springs to the animation, and the air."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .core import Points, dot, norm
+
+
+@dataclass(frozen=True)
+class Response:
+    """How each point, (n,), answers to what is round it."""
+
+    frequency: Floats
+    """Of its spring to the animated shape, in radians a second."""
+    damping: Floats
+    """Of its motion relative to the animated shape, per second."""
+    drag: Floats
+    """Of its motion relative to the air, per second."""
+    inertia: Floats
+    """The part of its anchor's motion that it feels."""
+    top_speed: Floats
+    """The most of its anchor's speed that it feels."""
+
+
+class Drive:
+    """All the linear forces of one frame. They are integrated implicitly, so none can blow up."""
+
+    def __init__(self, response: Response, weight: Floats) -> None:
+        self._response, self._pinned = response, weight == 0
+
+    def begin(self, dt: float, gravity: Floats, goal_velocity: Floats, wind: Floats) -> None:
+        """Prepare substeps of `dt`. The vectors are (3, n) or (3, 1)."""
+        response = self._response
+        spring = response.frequency**2
+        scale = ~self._pinned / (1 + dt * (response.damping + response.drag + dt * spring))
+        steady = gravity + response.damping * goal_velocity + response.drag * wind
+        self._keep, self._steady = scale, steady * (dt * scale)
+        # A pin is a spring that arrives in one step.
+        self._pull = np.where(self._pinned, 1 / dt, spring * dt * scale).astype(scale.dtype)
+
+    def apply(self, points: Points, goal: Floats) -> None:
+        points.velocity = (
+            points.velocity * self._keep + (goal - points.position) * self._pull + self._steady
+        )
+
+
+class FaceDrag:
+    """Air that pushes on a surface along its normal, which is what makes cloth billow."""
+
+    def __init__(self, triangles: Ints, weight: Floats, drag: float) -> None:
+        self._triangles, self._drag = triangles.T, drag * (weight > 0)
+
+    def begin(self, points: Points, wind: Floats) -> None:
+        a, b, c = (points.position.take(corner, 1) for corner in self._triangles)
+        faces = np.tile(np.cross(b - a, c - a, axis=0), 3)
+        count = points.position.shape[1]
+        normals: Any = np.stack(
+            [np.bincount(self._triangles.ravel(), axis, count) for axis in faces]
+        )
+        self._normals, self._wind = (normals / norm(normals)).astype(wind.dtype), wind
+
+    def __call__(self, points: Points, dt: float) -> None:
+        speed = dot(self._wind - points.velocity, self._normals)
+        rate = self._drag * dt * (1 + np.abs(speed))
+        points.velocity += self._normals * (speed * rate / (1 + rate))
+
+
+def gusty(wind: Floats, gusts: float, seconds: float, position: Floats) -> Floats:
+    """The wind (3,) at positions (3, n), in gusts and eddies that travel along with it."""
+    speed = float(np.linalg.norm(wind))
+    if not speed or not gusts:
+        return wind[:, None]
+    local_time = seconds - (wind / speed / max(speed, 2) + (0.11, 0.17, 0.13)) @ position
+    # Rates with no common period, so that the pattern never seems to repeat.
+    slow, quick = np.array([[1.3], [1.9], [2.3]]), np.array([[7.1], [8.9], [6.1]])
+    swell = 0.6 * np.sin(1.7 * local_time) + 0.4 * np.sin(4.3 * local_time + 1)
+    eddies = np.sin(slow * local_time + 2) * np.sin(quick * local_time)
+    return (wind[:, None] * (1 + gusts * swell) + 0.5 * gusts * speed * eddies).astype(
+        position.dtype
+    )

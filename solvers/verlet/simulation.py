@@ -1,0 +1,134 @@
+"""Runs a body of points along a track."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from ..progress import Progress, Task
+from . import core, forces
+from .colliders import CapsuleContacts, Segments, push_off_planes
+from .constraints import Shaped
+from .core import Points, norm
+from .forces import Drive, FaceDrag, Response
+from .track import Track
+
+MOST_SUBSTEPS = 48
+REAL = np.float32
+
+
+@dataclass(frozen=True)
+class Body:
+    weight: Floats
+    """(n,), the inverse of each point's mass."""
+    anchors: Ints
+    """(n,), the pin that each point hangs from."""
+    response: Response
+    constraints: Sequence[Shaped]
+    segments: Segments
+    plane_reach: Floats
+    """(planes, n): how far above each plane each point stays."""
+    friction: Floats
+    """(n,), on planes."""
+    rate: float
+    """Substeps a second. Fast colliders get more."""
+    gusts: float = 0
+    follows_shape: bool = False
+    """Whether rest sizes follow the animation, as bones' do, or stay those of the first frame."""
+    face_drag: FaceDrag | None = None
+
+
+def simulate(body: Body, track: Track, fps: float, calm: int = 0) -> Task[Floats]:
+    """The points' positions on every frame, (frames, 3, n).
+
+    On the first `calm` frames they gather no speed, so that they can be eased out of colliders.
+    """
+    # Single precision is a third faster, and exact enough about an origin that follows the body.
+    origin = track.goal[:, :, body.weight == 0].mean(2) if not body.weight.all() else 0 * track.wind
+    track = track.shifted(-origin)
+    goals, capsules = track.goal.astype(REAL), track.capsules.astype(REAL)
+    simulation = _Simulation(body, goals[0], fps)
+    positions = np.empty_like(goals)
+    positions[0] = goals[0]
+    for frame in range(1, len(track)):
+        travel = (origin[frame] - origin[frame - 1]).astype(REAL)[:, None]
+        before = capsules[frame - 1].copy()
+        before[:3] -= travel
+        simulation.points.position -= travel
+        simulation.advance(
+            goals[frame - 1] - travel, goals[frame], before, capsules[frame], track, frame
+        )
+        if frame <= calm:
+            simulation.points.velocity = simulation.goal_velocity
+        positions[frame] = simulation.points.position
+        yield Progress("Simulating", frame + 1, len(track))
+    return positions + origin[..., None]
+
+
+class _Simulation:
+    def __init__(self, body: Body, shape: Floats, fps: float) -> None:
+        self.body, self.fps = body, fps
+        self.points = Points.resting(shape, body.weight)
+        self.goal_velocity = np.zeros_like(shape)
+        self._drive = Drive(body.response, body.weight)
+        self._contacts = CapsuleContacts(body.segments, body.weight)
+        self._touched = np.isfinite(body.segments.reach).any(0)
+        self._started = False
+        for constraint in body.constraints:
+            constraint.measure(shape)
+
+    def advance(
+        self, start: Floats, end: Floats, before: Floats, after: Floats, track: Track, frame: int
+    ) -> None:
+        """One frame: the goal goes from `start` to `end`, capsules from `before` to `after`."""
+        body, points, fps = self.body, self.points, self.fps
+        move = end - start
+        unfelt = self._unfelt(move)
+        self.goal_velocity = (move - unfelt) * fps
+        if not self._started:
+            points.velocity, self._started = self.goal_velocity, True
+        substeps = self._substeps(move, before, after)
+        dt, carried = 1 / (fps * substeps), unfelt / substeps
+
+        wind = forces.gusty(
+            track.wind[frame].astype(REAL), body.gusts, float(track.seconds[frame]), points.position
+        )
+        self._drive.begin(dt, track.gravity[frame].astype(REAL), self.goal_velocity, wind)
+        extra = []
+        if body.face_drag:
+            body.face_drag.begin(points, wind)
+            extra.append(body.face_drag)
+        for constraint in body.constraints if body.follows_shape else ():
+            constraint.measure(end)
+        ahead = np.where(body.weight > 0, points.velocity / fps + unfelt, move)
+        self._contacts.begin(points, start, ahead, before, after, track.axes[frame - 1])
+        planes, time = track.planes[frame].astype(REAL), 0.0
+
+        def drive(points: Points, _: float) -> None:
+            self._drive.apply(points, start + move * time)
+
+        def collide(points: Points) -> None:
+            self._contacts.push(points, time, 1 / substeps, carried)
+            push_off_planes(points, planes, body.plane_reach, body.friction, carried)
+
+        for substep in range(substeps):
+            time = (substep + 1) / substeps
+            points.position += carried
+            core.step(points, dt, (drive, *extra), (*body.constraints, collide))
+
+    def _unfelt(self, move: Floats) -> Floats:
+        """The part of each point's anchor's move that takes the point along for free."""
+        anchor, response = move.take(self.body.anchors, 1), self.body.response
+        felt = np.minimum(response.inertia, response.top_speed / (norm(anchor) * self.fps))
+        return anchor * (1 - felt)
+
+    def _substeps(self, move: Floats, before: Floats, after: Floats) -> int:
+        """Enough that no capsule sweeps more than half its radius past the body in one."""
+        moved = (after - before)[:, self._touched]
+        drift = moved[:3] - move.mean(1, keepdims=True)
+        swept = np.maximum(norm(drift), norm(drift + moved[3:6]))
+        radii = np.maximum(after[6:, self._touched].mean(0), 0.04)
+        needed = min(float((2 * swept / radii).max(initial=0)), MOST_SUBSTEPS)
+        return ceil(max(self.body.rate / self.fps, needed) - 1e-3)

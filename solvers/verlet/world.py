@@ -1,0 +1,68 @@
+"""What a body is simulated among: colliders and wind, from the scene's units to the core's."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import rotations
+from ..arrays import Bools, Floats, dot, mean_scale, transformed, unit
+from .colliders import Capsules
+from .track import Track
+
+HUMAN_HEIGHT = 1.6
+
+
+@dataclass(frozen=True)
+class Colliders:
+    """Capsules and planes, each in the space of whatever carries it."""
+
+    ends: Floats
+    """(colliders, 2, 3). A plane has a point on it, and a point in the direction that it faces."""
+    radii: Floats
+    """(colliders, 2)."""
+    is_plane: Bools
+    lower: Bools
+    """Whether it belongs to the hips and legs, or to no body."""
+    fitted: Floats
+    """(colliders, 2): the radii that fitting gave, or zero. What is modelled inside those stays."""
+
+    def capsules(self, carriers: Floats, radii: Floats | None = None) -> Floats:
+        """Packed capsules (..., 8, capsules) under matrices (..., colliders, 4, 4)."""
+        solid = ~self.is_plane
+        carriers = carriers[..., solid, None, :, :]
+        ends = transformed(carriers, self.ends[solid])
+        scaled = (self.radii if radii is None else radii)[solid] * mean_scale(carriers)
+        start, end = ends[..., 0, :], ends[..., 1, :]
+        return np.concatenate([start, end - start, scaled], -1).swapaxes(-1, -2)
+
+    def planes(self, carriers: Floats) -> Floats:
+        ends = transformed(carriers[..., self.is_plane, None, :, :], self.ends[self.is_plane])
+        normal = unit(ends[..., 1, :] - ends[..., 0, :])
+        return np.concatenate([normal, dot(normal, ends[..., 0, :])[..., None]], -1)
+
+    def as_fitted(self, carriers: Floats) -> Capsules:
+        return Capsules.of(self.capsules(carriers, self.fitted))
+
+
+@dataclass(frozen=True)
+class World:
+    """The surroundings on every frame, in the core's metres."""
+
+    colliders: Colliders
+    carriers: Floats
+    """(frames, colliders, 4, 4)."""
+    wind: Floats
+    """(frames, 3)."""
+    gusts: float
+    seconds: Floats
+
+    def track(self, goal: Floats, gravity: Floats) -> Track:
+        colliders, carriers = self.colliders, self.carriers
+        axes = unit(rotations.inverse(carriers[:, ~colliders.is_plane, :3, :3])).swapaxes(-1, -2)
+        capsules, planes = colliders.capsules(carriers), colliders.planes(carriers)
+        return Track(goal, gravity, self.wind, self.seconds, capsules, axes, planes)
+
+
+def to_metres(size: float) -> Floats:
+    """The matrix that makes something of that size as large as a person."""
+    return np.diag([*[HUMAN_HEIGHT / size] * 3, 1])

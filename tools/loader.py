@@ -1,0 +1,28 @@
+"""Enables this checkout in the running Blender, through its extension loader."""
+
+import importlib
+from pathlib import Path
+
+import bpy
+
+ROOT = Path(__file__).resolve().parents[1]
+REPOSITORY = "sakuga_checkout"
+MODULE = f"bl_ext.{REPOSITORY}.sakuga"
+
+
+def enable(folder):
+    """Link the checkout into a new extension repository in `folder`, and return its package.
+
+    The preferences are not saved, so the user's own Blender is left as it was.
+    """
+    link = Path(folder, "sakuga")
+    link.symlink_to(ROOT, target_is_directory=True)
+    preferences = bpy.context.preferences
+    preferences.use_preferences_save = False
+    for installed in [name for name in preferences.addons.keys() if name.endswith(".sakuga")]:
+        bpy.ops.preferences.addon_disable(module=installed)
+    preferences.extensions.repos.new(
+        name="Sakuga checkout", module=REPOSITORY, custom_directory=str(folder)
+    )
+    bpy.ops.preferences.addon_enable(module=MODULE)
+    return importlib.import_module(MODULE)
