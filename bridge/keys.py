@@ -46,8 +46,12 @@ def rotation_channel(owner: Object | PoseBone, matrices: Floats) -> Channel:
 
 
 def _axis_angles(quaternions: Floats) -> Floats:
-    sine = length(quaternions[:, 1:])[:, None]
-    axes = rotations.continuous(np.where(sine > 1e-9, unit(quaternions[:, 1:]), Y))
+    # No turn has no axis, so such a frame borrows the axis of the next that has one.
+    turning = np.flatnonzero(length(quaternions[:, 1:]) > 1e-6)
+    axes = np.tile(Y, (len(quaternions), 1))
+    if len(turning):
+        lenders = turning[np.searchsorted(turning[:-1], np.arange(len(quaternions)))]
+        axes = rotations.continuous(unit(quaternions[lenders, 1:]))
     along = (quaternions[:, 1:] * axes).sum(1)
     return np.column_stack([2 * np.unwrap(np.arctan2(along, quaternions[:, 0])), axes])
 
@@ -58,7 +62,9 @@ def value_at(obj: Object, path: str) -> Any:
 
 def set_value(obj: Object, path: str, value: Iterable[float]) -> None:
     """Set the vector property at a data path, without keying it."""
-    value_at(obj, path)[:] = tuple(value)
+    # Not by slice: in Blender 5, writing into a resolved Euler resets its owner's rotation order.
+    owner, _, name = path.rpartition(".")
+    setattr(obj.path_resolve(owner) if owner else obj, name, tuple(value))
 
 
 def has_path(obj: Object, path: str) -> bool:

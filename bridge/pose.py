@@ -8,6 +8,7 @@ import numpy as np
 from bpy.types import Object, PoseBone, Scene
 
 from ..errors import SakugaError, check_size
+from ..solvers import rotations
 from ..solvers.arrays import Floats, Z, mean_scale, unit
 from ..solvers.progress import Task
 from ..solvers.skeleton import Motion, Skeleton, nearest_axis
@@ -48,7 +49,7 @@ def skeleton(rig: Object) -> Skeleton:
         lengths=np.array([bone.length for bone in ordered]),
         deforms=np.array([bone.use_deform for bone in ordered]),
         inherits_rotation=np.array([bone.use_inherit_rotation for bone in ordered]),
-        inherits_scale=np.array([bone.inherit_scale == "FULL" for bone in ordered]),
+        inherits_scale=tuple(bone.inherit_scale for bone in ordered),
         up=nearest_axis(unit(world_matrix(rig)[:3, :3].T) @ Z),
     )
 
@@ -61,6 +62,16 @@ def check_posable(rig: Object) -> None:
 def world_matrix(obj: Object) -> Floats:
     """Where the object is now."""
     return checked(obj.name, obj.matrix_world)
+
+
+def own_rotation(obj: Object) -> Floats:
+    """The object's rotation property as a matrix, without its delta."""
+    if obj.rotation_mode == "QUATERNION":
+        return rotations.from_quaternion(np.array(obj.rotation_quaternion))
+    if obj.rotation_mode == "AXIS_ANGLE":
+        angle, *axis = obj.rotation_axis_angle
+        return rotations.about(unit(np.array(axis)), angle)
+    return buffers.matrix(obj.rotation_euler.to_matrix())
 
 
 def finite(name: str, matrices: Any) -> Floats:

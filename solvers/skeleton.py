@@ -22,7 +22,8 @@ class Skeleton:
     lengths: Floats
     deforms: Bools
     inherits_rotation: Bools
-    inherits_scale: Bools
+    inherits_scale: tuple[str, ...]
+    """Blender's name of each bone's mode."""
     up: Floats
     """The axis of armature space that is nearest to the world's Z."""
 
@@ -159,38 +160,3 @@ class Motion:
     def to_world(self, bones: Iterable[int]) -> Floats:
         """(frames, bones, 4, 4) from the bones' spaces to the world."""
         return self.world[:, None] @ self.pose[:, list(bones)]
-
-
-class Reposing:
-    """Turns bones of a motion on all frames at once, parents first, as Blender would pose them."""
-
-    def __init__(self, motion: Motion) -> None:
-        self.motion = motion
-        self.pose: dict[int, Floats] = {}
-        """The new armature-space poses of the bones that have been turned."""
-
-    def carried(self, bone: int) -> Floats:
-        """The bone's pose, (frames, 4, 4), once its turned parent has carried it along."""
-        skeleton = self.motion.skeleton
-        pose = self.motion.pose[:, bone].astype(float)
-        parent = int(skeleton.parents[bone])
-        if parent not in self.pose:
-            return pose
-        before, after = self.motion.pose[:, parent].astype(float), self.pose[parent]
-        carried = after @ np.linalg.solve(before, pose)
-        if not skeleton.inherits_rotation[bone]:
-            carried[:, :3, :3] = pose[:, :3, :3]
-        elif not skeleton.inherits_scale[bone]:
-            turn = rotations.orthonormal(after) @ rotations.inverse(rotations.orthonormal(before))
-            carried[:, :3, :3] = turn @ pose[:, :3, :3]
-        return carried
-
-    def axes(self, bone: int, pose: Floats) -> Floats:
-        """The axes that the bone turns in: its pose without its own scale."""
-        return pose[:, :3, :3] / self.motion.scale[:, bone, None, :]
-
-    def turn(self, bone: int, carried: Floats, offset: Floats) -> None:
-        """Follow the bone's own rotation by `offset`, (frames, 3, 3)."""
-        pose = carried.copy()
-        pose[:, :3, :3] = self.axes(bone, carried) @ offset * self.motion.scale[:, bone, None, :]
-        self.pose[bone] = pose

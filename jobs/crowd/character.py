@@ -20,7 +20,9 @@ from ...solvers.progress import Task
 from ...solvers.skeleton import nearest_axis
 from .. import shots
 
-MOST_POSES = 24
+MOST_POSES = 48
+POSE_BUDGET = 1_200_000
+"""Poses times vertices. A denser character gets fewer poses."""
 MOST_VERTICES = 300_000
 _CYCLES = {
     "GROUND": (("walk", "walking", "歩"), ("run", "running", "jog", "march", "走")),
@@ -91,8 +93,9 @@ def sample(scene: Scene, obj: Object, clip: Action | None, facing: str) -> Task[
         raise SakugaError(
             f"{name} has no mesh to show: choose another character, or run Body from Bones"
         )
+    room = max(POSE_BUDGET // sum(len(part.data.vertices) for part in parts), 8)  # type: ignore[union-attr]
     first, last = clip.frame_range if clip else (scene.frame_current,) * 2
-    times = np.linspace(first, last, min(round(last - first), MOST_POSES) + 1).tolist()
+    times = np.linspace(first, last, min(round(2 * (last - first)), MOST_POSES, room) + 1).tolist()
 
     def cast(stage: Stage) -> Callable[[float], tuple[Floats, Floats]]:
         read = _cast(stage, obj, parts, clip)

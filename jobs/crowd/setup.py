@@ -106,6 +106,6 @@ def _start(
     """The new crowd's settings, in proportion to its character."""
     settings = properties.stamp(crowd).crowd
     settings.is_crowd, settings.mode, settings.goal, settings.bounds = True, mode, goal, size
-    settings.radius, settings.perception = radius, 7 * radius
+    settings.radius, settings.perception = radius, radius * (10 if mode == "AIR" else 7)
     settings.speed = longest * (3 if mode == "AIR" else 0.75)
     return settings

@@ -56,6 +56,7 @@ class Agents:
         """(agents, 4) numbers from 0 to 1, which make each agent a little different."""
         self.cruise = self.setting("speed") * (0.92 + 0.16 * self.temper[:, 0])
         self.speed = self.cruise.copy()
+        self.arrived = np.zeros(len(self.yaw), bool)
         self.seconds = 0.0
         self.goals: list[Floats | None] = [None] * len(flocks)
 

@@ -6,7 +6,7 @@ from math import ceil
 
 import numpy as np
 
-from ..arrays import Floats, Ints, dot, length, smoothstep, sum_by, unit
+from ..arrays import Floats, Ints, dot, length, sum_by, unit
 from ..neighbours import pairs_within
 from ..progress import Progress, Task
 from .agents import Agents, Flock, yaw_of
@@ -52,9 +52,12 @@ def simulate(flocks: Sequence[Flock], frames: int, fps: float) -> Task[list[Path
 
 
 def _state(agents: Agents) -> Floats:
-    return np.column_stack(
-        [agents.position, -agents.pitch, agents.bank, agents.yaw, agents.travelled]
-    )
+    """Position, Euler angles and distance. An agent banks first, which XYZ order does second."""
+    nod, bank = -agents.pitch, agents.bank
+    x = np.arctan2(np.sin(nod), np.cos(nod) * np.cos(bank))
+    y = np.arcsin(np.cos(nod) * np.sin(bank))
+    z = np.arctan2(np.sin(nod) * np.sin(bank), np.cos(bank)) + agents.yaw
+    return np.column_stack([agents.position, x, y, z, agents.travelled])
 
 
 def step(agents: Agents, dt: float) -> None:
@@ -64,7 +67,11 @@ def step(agents: Agents, dt: float) -> None:
     heading, flies = agents.heading, agents.setting("flies")
     wish = heading + sum(rule(agents, sight) for rule in RULES)
     wish[:, 2] *= flies
-    eagerness = _eagerness(agents)
+    radius = agents.setting("radius")
+    gaps = length(agents.position.take(first, 0) - agents.position.take(second, 0))
+    near = gaps < 1.4 * (radius[first] + radius[second])
+    _arrive(agents, first[near], second[near])
+    eagerness = ~agents.arrived
 
     ease = 1 - np.exp(-dt / REACTION)
     limit = agents.setting("turn_rate") * dt * eagerness
@@ -80,32 +87,35 @@ def step(agents: Agents, dt: float) -> None:
     agents.speed += (agents.cruise * willing * eagerness - agents.speed) * ease
     agents.position += agents.heading * (agents.speed * dt)[:, None]
     agents.travelled += agents.speed * dt
-    _part(agents, first, second, dt)
+    _part(agents, first[near], second[near], dt)
     _confine(agents)
     agents.seconds += dt
 
 
-def _eagerness(agents: Agents) -> Floats:
-    """1, falling to 0 for walkers as they join the gathering at their goal."""
-    eagerness = np.ones(len(agents))
+def _arrive(agents: Agents, first: Ints, second: Ints) -> None:
+    """A walker has arrived at its goal, or beside a mate that has: so none pushes for the middle."""
+    beside = np.zeros(len(agents), bool)
+    for own, other in ((first, second), (second, first)):
+        beside[own[agents.arrived[other] & (agents.flock[own] == agents.flock[other])]] = True
     for flock, goal, members in zip(agents.flocks, agents.goals, agents.members, strict=True):
         if goal is not None and not flock.flies:
-            gathering = 1.5 * flock.radius * np.sqrt(len(flock.yaw))
             distance = length((agents.position[members] - goal)[:, :2])
-            eagerness[members] = smoothstep(gathering, gathering + flock.speed, distance)
-    return eagerness
+            core = max(2 * flock.radius, flock.speed / flock.turn_rate)
+            gathered = distance < core + 1.3 * flock.radius * np.sqrt(len(flock.yaw))
+            agents.arrived[members] = (distance < core) | gathered & (beside | agents.arrived)[
+                members
+            ]
 
 
 def _part(agents: Agents, first: Ints, second: Ints, dt: float) -> None:
     """Move overlapping bodies apart. Touch needs no sight."""
     radius, position = agents.setting("radius"), agents.position
     touching = radius[first] + radius[second]
-    near = length(position.take(first, 0) - position.take(second, 0)) < 1.3 * touching
-    first, second, touching = first[near], second[near], touching[near]
     # Two agents on one spot have no line between them, so their tempers choose one.
     tie_break = 1e-6 * touching[:, None] * (agents.temper[first, 1:] - agents.temper[second, 1:])
     free = np.column_stack([np.ones((len(agents), 2)), agents.setting("flies")])
-    most = (np.maximum(agents.cruise, radius) * dt / 2)[:, None]
+    # A flier that was shoved as hard as a walker would be seen to skid.
+    most = (np.maximum(agents.cruise, radius) * dt * (0.5 - 0.4 * free[:, 2]))[:, None]
     for _ in range(3 if len(first) else 0):
         apart = position.take(first, 0) - position.take(second, 0) + tie_break * free[first]
         push = unit(apart) * np.maximum(touching - length(apart), 0)[:, None] / 2

@@ -39,5 +39,5 @@ def body_size(points: Floats, flies: bool) -> tuple[float, float]:
     if flies:
         return 0.4 * longest, longest
     # Hands and wands may pass each other, so the outermost tenth is left out.
-    level = points[:, :2] - np.median(points[:, :2], axis=0)
+    level = points[:, :2] - np.quantile(points[:, :2], (0.05, 0.95), axis=0).mean(0)
     return max(float(np.quantile(np.hypot(*level.T), 0.9)), 0.15 * longest), longest

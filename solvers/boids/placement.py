@@ -33,5 +33,5 @@ def scatter(count: int, size: Floats, diameter: float, random: np.random.Generat
 def roomy_size(count: int, diameter: float, flies: bool) -> Floats:
     """A box in which that many have room to flock."""
     if flies:
-        return np.array([1, 1, 0.5]) * diameter * max(4.5 * count ** (1 / 3), 16)
+        return np.array([1, 1, 0.5]) * diameter * max(6.5 * count ** (1 / 3), 24)
     return np.array([1, 1, 0]) * diameter * max(4 * count**0.5, 16)

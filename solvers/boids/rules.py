@@ -1,14 +1,19 @@
-"""The steering rules. Each gives every agent a wish: a direction, with a length of about 1."""
+"""The steering rules. Each gives every agent a wish: a direction, as long as it is urgent.
+
+Keeping on as it goes counts 1. The rules are balanced so that weights of 1 give a calm flock.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, dot, length, sum_by, unit
+from ..arrays import TINY, Floats, Ints, Z, dot, length, sum_by, unit
 from .agents import Agents
 
-PERSONAL_SPACE = 2.0
+FORESIGHT = 1.0
+"""Seconds ahead that an agent sees a collision coming."""
+PERSONAL_SPACE = 2.5
 """Agents shy from each other within this many body widths."""
 
 
@@ -39,21 +44,26 @@ class Sight:
 
 
 def separation(agents: Agents, sight: Sight) -> Floats:
-    radius = agents.setting("radius")
+    """Shy from where each other agent will be when the two are closest."""
+    radius, velocity = agents.setting("radius"), agents.heading * agents.speed[:, None]
     space = PERSONAL_SPACE * (radius[sight.seer] + radius[sight.seen])
-    urgency = 3 * np.maximum(1 - sight.distance / space, 0)
-    wish = sum_by(sight.seer, unit(sight.offset) * -urgency[:, None], len(agents))
+    closing = velocity.take(sight.seer, 0) - velocity.take(sight.seen, 0)
+    soon = np.clip(dot(sight.offset, closing) / (dot(closing, closing) + TINY), 0, FORESIGHT)
+    # Both keep a little to the right, or two that meet head on would never choose a side.
+    miss = sight.offset - (closing + 0.05 * np.cross(closing, Z)) * soon[:, None]
+    urgency = 2.5 * np.maximum(1 - length(miss) / space, 0) * (1 - 0.7 * soon / FORESIGHT)
+    wish = sum_by(sight.seer, unit(miss) * -urgency[:, None], len(agents))
     return wish * agents.setting("separation")[:, None]
 
 
 def alignment(agents: Agents, sight: Sight) -> Floats:
     wish = sum_by(sight.seer, agents.heading.take(sight.seen, 0) * sight.mate, len(agents))
-    return wish * agents.setting("alignment")[:, None]
+    return wish * 3 * agents.setting("alignment")[:, None]
 
 
 def cohesion(agents: Agents, sight: Sight) -> Floats:
     wish = sum_by(sight.seer, sight.offset * sight.mate, len(agents))
-    return wish * (agents.setting("cohesion") / agents.setting("perception"))[:, None]
+    return wish * (0.5 * agents.setting("cohesion") / agents.setting("perception"))[:, None]
 
 
 def wander(agents: Agents, _: Sight) -> Floats:
@@ -65,7 +75,7 @@ def bounds(agents: Agents, _: Sight) -> Floats:
     """Turn back, from two turning circles before a wall."""
     wish = np.empty_like(agents.position)
     for flock, members in zip(agents.flocks, agents.members, strict=True):
-        margin = np.minimum(3 * flock.speed / flock.turn_rate, 0.6 * flock.half_size) + 1e-9
+        margin = np.minimum(4 * flock.speed / flock.turn_rate, 0.6 * flock.half_size) + 1e-9
         inside = (agents.position[members] - flock.centre) @ flock.axes.T
         depth = np.clip((np.abs(inside) - flock.half_size) / margin + 1, 0, 2)
         wish[members] = (-8 * np.sign(inside) * depth**2) @ flock.axes

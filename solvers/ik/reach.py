@@ -6,11 +6,12 @@ import numpy as np
 
 from .. import rotations
 from ..arrays import Floats, across, dot, length, transformed, turned, unit
-from ..skeleton import Motion, Reposing, Skeleton
+from ..reposing import Reposing
+from ..skeleton import Motion, Skeleton
 from . import SOLVERS
 from .chain import Problem, joints_after
 
-PASSES = 12
+PASSES = 24
 
 
 @dataclass(frozen=True)
@@ -71,14 +72,14 @@ def _joints(motion: Motion, limb: Limb) -> Floats:
 
 def _apply(motion: Motion, limb: Limb, turns: Floats) -> list[Floats]:
     """Turn the limb in the motion's poses, and return what that adds to each own rotation."""
-    posing, offsets = Reposing(motion), []
+    posing, unmoved, offsets = Reposing(motion), Reposing(motion), []
     for bone, turn in zip(limb.bones, turns.swapaxes(0, 1), strict=True):
-        carried = posing.carried(bone)
-        wanted = turn @ posing.axes(bone, motion.pose[:, bone])
-        offsets.append(rotations.orthonormal(np.linalg.solve(posing.axes(bone, carried), wanted)))
-        posing.turn(bone, carried, offsets[-1])
+        axes, scale = posing.follow(bone)
+        wanted = turn @ unmoved.follow(bone)[0]
+        offsets.append(rotations.orthonormal(np.linalg.solve(axes, wanted)))
+        posing.turn(bone, axes @ offsets[-1], scale)
     if not limb.at_tip:
-        posing.pose[limb.effector] = posing.carried(limb.effector)
+        posing.follow(limb.effector)
     for bone, pose in posing.pose.items():
         motion.pose[:, bone] = pose
     return offsets

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, X, Y, Z, turned
+from ..arrays import Floats, X, Y, Z, smoothstep, turned
 from ..ik import two_bone
 from ..ik.chain import Problem
 from . import figure
@@ -58,10 +58,10 @@ def _leg(pose: Pose, side: str, travel: Floats, lift: Floats, pitch: Floats) -> 
     joints = np.array([HIP, KNEE, ANKLE]) * mirror - _PELVIS
     joints = turned(hips[:, None], joints) + (_PELVIS + pose.shift)[:, None]
     turns = two_bone.solve(Problem(joints, ankle * mirror, turned(hips, -Y)))
-    whole = [hips, turns[:, 0], turns[:, 1], _turn(pitch)]
+    whole = [hips, turns[:, 0] @ hips, turns[:, 1] @ hips, _turn(pitch)]
     for part, above, own in zip(("thigh", "shin", "foot"), whole, whole[1:], strict=False):
         pose.turns[f"{part}.{side}"] = rotations.inverse(above) @ own
-    pose.turns[f"toe.{side}"] = _turn(-np.maximum(pitch, 0) * np.exp(-lift / 0.03))
+    pose.turns[f"toe.{side}"] = _turn(-np.maximum(pitch, 0) * smoothstep(0.25, 0, lift))
 
 
 def _stride(phase: Floats, duty: float, step: float, lift: float) -> tuple[Floats, Floats]:

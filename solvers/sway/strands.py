@@ -12,7 +12,7 @@ from ..skeleton import Motion, Skeleton
 from ..verlet.colliders import Capsules, Segments, clearance
 from ..verlet.constraints import Cones, Links, Shaped
 from ..verlet.core import GRAVITY
-from ..verlet.forces import Response
+from ..verlet.forces import Response, Tension
 from ..verlet.simulation import REAL, Body
 from ..verlet.world import Colliders
 from .kinds import Feel
@@ -107,10 +107,13 @@ def body(
         root, tip = strands.setting(name).T
         return root + (tip - root) * down
 
-    # Gravity draws a point back as it would a pendulum of that length, and stiffness adds to that.
-    pendulum = strands.setting("gravity") * GRAVITY / np.maximum(depth, 0.02)
-    frequency = np.sqrt(pendulum + (FIRMEST * tapered("stiffness") ** 2) ** 2)
-    damping = 2 * tapered("damping") * np.maximum(frequency, 1)
+    frequency, gravity = FIRMEST * tapered("stiffness") ** 2, strands.setting("gravity") * GRAVITY
+    pendulum = gravity / deepest[strands.anchors].clip(0.02)
+    damping = 2 * tapered("damping") * np.sqrt(frequency**2 + 2 * pendulum + 1)
+    load = weight.astype(float)
+    for point in reversed(range(count)):
+        load[parents[point]] += load[point]
+    stiffness = weight * gravity * load / length(rest - rest[parents]).clip(0.005)
     others = (strands.setting(name) for name in ("drag", "inertia", "top_speed"))
     response = Response(*(each.astype(REAL) for each in (frequency, damping, *others)))
 
@@ -144,6 +147,7 @@ def body(
         RATE,
         gusts,
         follows_shape=True,
+        tension=Tension(parents, stiffness.astype(REAL), weight),
     )
 
 

@@ -6,9 +6,10 @@ from itertools import pairwise
 import numpy as np
 
 from .. import rotations
-from ..arrays import Bools, Floats, Ints, length, smoothstep, transformed, turned
+from ..arrays import Bools, Floats, Ints, length, smoothstep, transformed
 from ..progress import Task
-from ..skeleton import Motion, Reposing
+from ..reposing import Reposing
+from ..skeleton import Motion
 from ..verlet import playback
 from ..verlet.playback import Timing
 from ..verlet.track import Track
@@ -114,15 +115,15 @@ def _offsets(strands: Strands, motion: Motion, tips: Floats) -> Floats:
     posing = Reposing(motion)
     offsets = np.empty((len(tips), len(strands.bones), 3, 3))
     point_of = {bone: point for point, bone in enumerate(strands.bones.tolist())}
-    for bone, parent in enumerate(strands.skeleton.parents.tolist()):
+    skeleton = strands.skeleton
+    carrying = {above for bone in strands.bones for above in skeleton.ancestors(bone)}
+    for bone, parent in enumerate(skeleton.parents.tolist()):
         if (point := point_of.get(bone)) is not None:
-            carried = posing.carried(bone)
-            to_own = np.linalg.inv(posing.axes(bone, carried))
-            wanted = turned(to_own, tips[:, point] - carried[:, :3, 3])
-            offsets[:, point] = rotations.between(
-                strands.tips[point] * motion.scale[:, bone], wanted
-            )
-            posing.turn(bone, carried, offsets[:, point])
-        elif parent in posing.pose:
-            posing.pose[bone] = posing.carried(bone)
+            axes, scale = posing.follow(bone)
+            span = tips[:, point] - posing.pose[bone][:, :3, 3]
+            wanted = np.linalg.solve(axes, span[..., None])[..., 0]
+            offsets[:, point] = rotations.between(strands.tips[point] * scale, wanted)
+            posing.turn(bone, axes @ offsets[:, point], scale)
+        elif parent in posing.pose and bone in carrying:
+            posing.follow(bone)
     return offsets

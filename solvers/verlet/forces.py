@@ -35,16 +35,43 @@ class Drive:
         """Prepare substeps of `dt`. The vectors are (3, n) or (3, 1)."""
         response = self._response
         spring = response.frequency**2
-        scale = ~self._pinned / (1 + dt * (response.damping + response.drag + dt * spring))
-        steady = gravity + response.damping * goal_velocity + response.drag * wind
+        damping = response.damping + dt * spring
+        scale = ~self._pinned / (1 + dt * (damping + response.drag))
+        steady = gravity + damping * goal_velocity + response.drag * wind
         self._keep, self._steady = scale, steady * (dt * scale)
-        # A pin is a spring that arrives in one step.
-        self._pull = np.where(self._pinned, 1 / dt, spring * dt * scale).astype(scale.dtype)
+        self._pull, self._snap = spring * dt * scale, (self._pinned / dt).astype(scale.dtype)
+
+    def apply(self, points: Points, goal: Floats, arrival: Floats) -> None:
+        """`goal` is the animated shape now, and `arrival` where it is after the substep."""
+        free = points.velocity * self._keep + (goal - points.position) * self._pull + self._steady
+        points.velocity = free + (arrival - points.position) * self._snap
+
+
+class Tension:
+    """The pull along a hanging chain, which straightens it and carries waves to its tip.
+
+    Gravity would give this, but the modelled shape is held up against gravity.
+    """
+
+    VISCOSITY = 0.03
+    """Seconds. Takes the shiver out of short waves and leaves long ones."""
+
+    def __init__(self, parents: Ints, stiffness: Floats, weight: Floats) -> None:
+        self._parents, self._stiffness, self._weight = parents, stiffness, weight
+        self._flat_parents = (parents + len(parents) * np.arange(3)[:, None]).ravel()
+        siblings = np.bincount(parents, weight, len(parents))[parents]
+        self._most = (0.25 / np.maximum(siblings, 1)).astype(weight.dtype)
+
+    def begin(self, dt: float, goal_velocity: Floats) -> None:
+        # Capped where an explicit step would overshoot.
+        self._gain = np.minimum(self._stiffness * dt, self._most / (dt + self.VISCOSITY))
+        self._lead = self.VISCOSITY * goal_velocity
 
     def apply(self, points: Points, goal: Floats) -> None:
-        points.velocity = (
-            points.velocity * self._keep + (goal - points.position) * self._pull + self._steady
-        )
+        astray = points.position + self.VISCOSITY * points.velocity - goal - self._lead
+        pull = (astray - astray.take(self._parents, 1)) * self._gain
+        on_parents = np.bincount(self._flat_parents, pull.ravel(), pull.size).reshape(pull.shape)
+        points.velocity += (on_parents - pull) * self._weight
 
 
 class FaceDrag:

@@ -12,7 +12,7 @@ from . import core, forces
 from .colliders import CapsuleContacts, Segments, push_off_planes
 from .constraints import Shaped
 from .core import Points, norm
-from .forces import Drive, FaceDrag, Response
+from .forces import Drive, FaceDrag, Response, Tension
 from .track import Track
 
 MOST_SUBSTEPS = 48
@@ -37,6 +37,7 @@ class Body:
     gusts: float = 0
     follows_shape: bool = False
     """Whether rest sizes follow the animation, as bones' do, or stay those of the first frame."""
+    tension: Tension | None = None
     face_drag: FaceDrag | None = None
 
 
@@ -90,12 +91,14 @@ class _Simulation:
         if not self._started:
             points.velocity, self._started = self.goal_velocity, True
         substeps = self._substeps(move, before, after)
-        dt, carried = 1 / (fps * substeps), unfelt / substeps
+        dt, carried, felt = 1 / (fps * substeps), unfelt / substeps, (move - unfelt) / substeps
 
         wind = forces.gusty(
             track.wind[frame].astype(REAL), body.gusts, float(track.seconds[frame]), points.position
         )
         self._drive.begin(dt, track.gravity[frame].astype(REAL), self.goal_velocity, wind)
+        if body.tension:
+            body.tension.begin(dt, self.goal_velocity)
         extra = []
         if body.face_drag:
             body.face_drag.begin(points, wind)
@@ -107,7 +110,12 @@ class _Simulation:
         planes, time = track.planes[frame].astype(REAL), 0.0
 
         def drive(points: Points, _: float) -> None:
-            self._drive.apply(points, start + move * time)
+            # Springs compare the points with the goal of the same moment, the substep's start.
+            arrival = start + move * time
+            goal = arrival - felt
+            if body.tension:
+                body.tension.apply(points, goal)
+            self._drive.apply(points, goal, arrival)
 
         def collide(points: Points) -> None:
             self._contacts.push(points, time, 1 / substeps, carried)

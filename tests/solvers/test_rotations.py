@@ -1,0 +1,41 @@
+import numpy as np
+from mathutils import Quaternion, Vector
+from sakuga.solvers import rotations
+
+RANDOM = np.random.default_rng(1)
+QUATERNIONS = np.concatenate([RANDOM.normal(size=(200, 4)), np.eye(4)])
+QUATERNIONS /= np.linalg.norm(QUATERNIONS, axis=1, keepdims=True)
+MATRICES = np.array([Quaternion(each).to_matrix() for each in QUATERNIONS], float)
+
+
+def test_matrices_are_those_of_mathutils():
+    assert np.allclose(rotations.from_quaternion(QUATERNIONS), MATRICES, atol=1e-6)
+
+
+def test_quaternions_come_back_from_matrices_half_turns_included():
+    agreement = np.sum(rotations.to_quaternion(MATRICES) * QUATERNIONS, 1)
+    assert np.allclose(np.abs(agreement), 1, atol=1e-6)
+
+
+def test_swing_is_the_shortest_rotation():
+    starts, ends = RANDOM.normal(size=(2, 100, 3))
+    expected = [
+        Vector(a).rotation_difference(b).to_matrix() for a, b in zip(starts, ends, strict=True)
+    ]
+    assert np.allclose(rotations.between(starts, ends), np.array(expected), atol=1e-4)
+
+
+def test_swing_between_opposite_directions_turns_right_round():
+    for axis in np.eye(3):
+        assert np.allclose(rotations.between(axis, -axis) @ axis, -axis)
+
+
+def test_swing_from_or_to_nothing_is_no_rotation():
+    some, none = np.array([1.0, 2, 3]), np.zeros(3)
+    for pair in ((some, none), (none, some), (none, none)):
+        assert np.allclose(rotations.between(*pair), np.eye(3))
+
+
+def test_two_half_rotations_make_the_whole():
+    half = rotations.partly(MATRICES, 0.5)
+    assert np.allclose(half @ half, MATRICES, atol=1e-5)

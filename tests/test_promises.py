@@ -1,0 +1,185 @@
+"""What holds for every job."""
+
+import pickle
+import subprocess
+import sys
+
+import bpy
+import loader
+import measure
+import numpy as np
+import pytest
+import scenes
+from sakuga.jobs import cloth, ik, lines, runner, shots
+from sakuga.jobs.crowd import bake as crowd_bake
+from sakuga.jobs.sway import bake as sway_bake
+from sakuga.panels import menus
+
+sakuga = bpy.ops.sakuga
+
+
+@pytest.fixture
+def shot(mannequin):
+    """Everything set up, and nothing baked."""
+    scenes.camera((0, -4, 1), (0, 0, 1))
+    scenes.add("Target", location=(0.3, -0.2, 1.2))
+    scenes.change(mannequin.sakuga.ik, bone="hand.L", target=bpy.data.objects["Target"])
+    sakuga.sway_setup()
+    sakuga.crowd_add(count=5)
+    bpy.ops.mesh.primitive_grid_add(rotation=(1, 0, 0))
+    sakuga.cloth_setup()
+    bpy.context.scene.frame_end = 6
+    bpy.context.scene.sakuga.lines.animated = True
+
+
+SUBJECTS = {
+    "ik_bake": "Mannequin",
+    "sway_bake": "Mannequin",
+    "cloth_bake": "Grid",
+    "crowd_bake": "Mannequin Crowd",
+    "lines_generate": "Mannequin",
+}
+
+
+@pytest.mark.parametrize("operator", SUBJECTS)
+def test_a_bake_is_one_undo_step_and_keeps_the_frame_and_selection(shot, operator):
+    scenes.select(bpy.data.objects[SUBJECTS[operator]])
+    measure.at(4)
+    before = measure.inventory()
+    bpy.ops.ed.undo_push()
+    getattr(sakuga, operator)("EXEC_DEFAULT", True)
+    after = measure.inventory()
+    assert after != before
+    assert bpy.context.scene.frame_current == 4
+    assert [obj.name for obj in bpy.context.selected_objects] == [SUBJECTS[operator]]
+    bpy.ops.ed.undo()
+    assert measure.inventory() == before
+    bpy.ops.ed.redo()
+    assert measure.inventory() == after
+
+
+@pytest.mark.parametrize("operator", SUBJECTS)
+def test_the_file_is_untouched_wherever_a_bake_can_be_stopped(shot, scene, operator):
+    obj, frames = scenes.select(bpy.data.objects[SUBJECTS[operator]]), shots.of(scene, 1, 6)
+    job = {
+        "ik_bake": lambda: ik.bake(
+            scene, obj, ik.Goal("hand.L", "Target", "CCD", 2, "", "HEAD"), frames
+        ),
+        "sway_bake": lambda: sway_bake.bake(scene, obj, frames),
+        "cloth_bake": lambda: cloth.bake(scene, obj, frames),
+        "crowd_bake": lambda: crowd_bake.bake(bpy.context, frames),
+        "lines_generate": lambda: lines.generate(
+            bpy.context, lines.Pen({"CREASE"}, 1, 2, (0, 0, 0)), frames
+        ),
+    }[operator]()
+    before = measure.inventory()
+    unchanged = [measure.inventory() == before for _ in job]
+    assert unchanged
+    assert all(unchanged)
+
+
+@pytest.mark.parametrize("operator", SUBJECTS)
+def test_one_frame_works_and_a_backward_range_is_named(shot, operator):
+    scenes.select(bpy.data.objects[SUBJECTS[operator]])
+    assert getattr(sakuga, operator)(frame_start=-3, frame_end=-3) == {"FINISHED"}
+    with pytest.raises(RuntimeError, match="ends .2. before it starts .5."):
+        getattr(sakuga, operator)(frame_start=5, frame_end=2)
+    with pytest.raises(RuntimeError, match="shorten it"):
+        getattr(sakuga, operator)(frame_end=1_000_000)
+
+
+@pytest.mark.parametrize("operator", SUBJECTS)
+def test_settings_of_a_newer_format_are_refused_and_kept(shot, operator):
+    obj = scenes.select(bpy.data.objects[SUBJECTS[operator]])
+    assert obj.sakuga.version == 1
+    obj.sakuga.version = 2
+    before = measure.inventory()
+    with pytest.raises(RuntimeError, match="newer Sakuga"):
+        getattr(sakuga, operator)()
+    assert (obj.sakuga.version, measure.inventory()) == (2, before)
+
+
+def test_a_long_headless_job_prints_its_progress(shot, monkeypatch, capsys):
+    monkeypatch.setattr(runner, "SECONDS_BETWEEN_LINES", 0)
+    sakuga.cloth_bake()
+    assert "Sakuga | Bake Cloth | Simulating: 5 of " in capsys.readouterr().out
+
+
+def test_every_operator_is_in_a_menu_and_has_a_tooltip():
+    listed = {name for section in (*menus.SECTIONS, *menus.DETAILS) for name in section}
+    assert listed == set(dir(sakuga))
+    assert all(getattr(sakuga, name).get_rna_type().description for name in listed)
+
+
+@pytest.mark.parametrize("name", dir(sakuga))
+@pytest.mark.parametrize("subject", ["nothing", "light", "bone", "cube", "editing"])
+def test_no_operator_shows_a_traceback_on_the_wrong_thing(name, subject):
+    if subject == "light":
+        bpy.ops.object.light_add()
+    elif subject == "bone":
+        bpy.ops.object.armature_add()
+    elif subject != "nothing":
+        bpy.ops.mesh.primitive_cube_add(enter_editmode=subject == "editing")
+    before = measure.inventory()
+    try:
+        assert getattr(sakuga, name)() == {"FINISHED"}
+    except RuntimeError as error:
+        assert "Traceback" not in str(error)
+        assert "context is incorrect" not in str(error)
+        assert measure.inventory() == before
+
+
+def test_disabling_leaves_nothing_behind():
+    bpy.ops.preferences.addon_disable(module=loader.MODULE)
+    try:
+        assert not dir(sakuga)
+        assert not hasattr(bpy.context.scene, "sakuga")
+        handlers = (each for group in bpy.app.handlers if isinstance(group, list) for each in group)
+        assert not [each for each in handlers if "sakuga" in each.__module__]
+    finally:
+        bpy.ops.preferences.addon_enable(module=loader.MODULE)
+
+
+SNAPSHOT = """
+import bpy, measure
+
+def snapshot(frame):
+    measure.at(frame)
+    objects = bpy.data.objects
+    return [
+        measure.tails(objects["Mannequin"]),
+        *(measure.vertices(objects[name]) for name in ("Flag", "Mannequin Lines")),
+        *(measure.agents(objects[name]) for name in ("Mannequin Crowd", "Paper Plane Crowd")),
+        measure.vertices(objects["Paper Plane"]),
+    ]
+"""
+
+
+def test_the_saved_demo_plays_the_same_in_any_order_without_sakuga(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(scenes.ROOT / "examples")
+    import demo
+
+    monkeypatch.setattr(demo, "FRAMES", 10)
+    demo.build()
+    exec(SNAPSHOT, scope := {})
+    expected = {frame: scope["snapshot"](frame) for frame in range(1, 11)}
+    blend, taken, script = (tmp_path / name for name in ("demo.blend", "taken", "play.py"))
+    bpy.ops.wm.save_as_mainfile(filepath=str(blend), copy=True)
+
+    script.write_text(
+        f"import pickle, sys\nsys.path += {sys.path!r}\n{SNAPSHOT}\n"
+        f"bpy.ops.wm.open_mainfile(filepath={str(blend)!r})\n"
+        "assert not dir(bpy.ops.sakuga)\n"
+        f"with open({str(taken)!r}, 'wb') as file:\n"
+        "    pickle.dump({frame: snapshot(frame) for frame in (9, 2, 10, 1, 5)}, file)\n"
+    )
+    blender = [bpy.app.binary_path, "--background", "--factory-startup", "--python"]
+    subprocess.run(
+        [*(blender if bpy.app.binary_path else [sys.executable]), script], check=True, timeout=120
+    )
+    for frame, arrays in pickle.loads(taken.read_bytes()).items():
+        for array, wanted in zip(arrays, expected[frame], strict=True):
+            assert np.allclose(array, wanted, atol=1e-6)
+    for first, last in zip(expected[1], expected[10], strict=True):
+        assert first.size
+        assert first.shape != last.shape or not np.allclose(first, last, atol=0.01)
