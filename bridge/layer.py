@@ -1,14 +1,15 @@
-"""The sway layer: a hidden armature holds the result as keys, and constraints add it to the rig.
+"""The sway layer: an armature holds the result as keys, and constraints add it to the rig.
 
 Each bone copies a local rotation after its own, so the user's animation is never edited and hair
-still follows a head that is posed anew.
+still follows a head that is posed anew. The armature is in no scene, so exporters carry its motion
+but not its bones. A constraint does not count as a user: the rig's settings must hold the layer.
 """
 
 from collections.abc import Sequence
 from typing import Any
 
 import bpy
-from bpy.types import Constraint, Object, Scene
+from bpy.types import Constraint, Object
 
 from ..solvers import rotations
 from ..solvers.arrays import Floats
@@ -16,7 +17,7 @@ from ..solvers.timing import Shot
 from . import keys, objects
 
 NAME = "Sakuga Sway"
-_FINGERPRINT = "sakuga_layer"
+_FINGERPRINT, _INPUTS, _PREVIEW = "sakuga_layer", "sakuga_inputs", "sakuga_preview"
 
 
 def is_layer(obj: Object | None) -> bool:
@@ -32,6 +33,37 @@ def of(rig: Object) -> Object | None:
     """The layer that the rig follows."""
     found: Any = (each for bone in objects.pose_bones(rig) for each in bone.constraints)
     return next((each.target for each in found if is_layer_constraint(each)), None)
+
+
+def pairs(rig: Object) -> dict[str, str]:
+    """For each bone that follows the layer, the layer's name for it."""
+    bones = objects.pose_bones(rig)
+    return {
+        bone.name: each.subtarget
+        for bone in bones
+        for each in bone.constraints
+        if is_layer_constraint(each)
+    }
+
+
+def is_preview(layer: Object) -> bool:
+    return bool(layer.get(_PREVIEW))
+
+
+def is_edited(layer: Object) -> bool:
+    action = keys.action_of(layer)
+    return action is not None and keys.fingerprint(action) != layer[_FINGERPRINT]
+
+
+def digests(rig: Object) -> set[int]:
+    """One number for the inputs of each frame that the rig's layer was baked from."""
+    layer: Any = of(rig)
+    return set(layer.get(_INPUTS, ())) if layer else set()
+
+
+def label(layer: Object, inputs: Sequence[int], preview: bool) -> None:
+    layer[_INPUTS], layer[_PREVIEW] = inputs, preview
+    layer.name += " (Preview)" * preview
 
 
 def disconnect(rig: Object) -> set[Object]:
@@ -54,29 +86,29 @@ def mute(stand_in: Object) -> None:
 
 
 def remove(rig: Object) -> list[str]:
-    """Remove the layer without a trace. Returns the names of edited actions, which are kept."""
+    """Remove the layer, unless a copy of the rig holds it too.
+
+    Returns the names of edited actions, which are kept.
+    """
     kept = []
     for layer in disconnect(rig):
-        others = (obj for obj in bpy.data.objects if obj.pose and obj != layer)
-        if layer.is_editable and not any(of(obj) == layer for obj in others):
+        if layer.is_editable and not layer.users:
             action = keys.action_of(layer)
-            if action and keys.fingerprint(action) != layer[_FINGERPRINT]:
+            if action and is_edited(layer):
                 action.use_fake_user = True
                 kept.append(action.name)
-            objects.remove(layer)
+            objects.remove_unused([layer])
             objects.remove_unused([action])
     return kept
 
 
-def write(scene: Scene, rig: Object, bones: Sequence[str], offsets: Floats, shot: Shot) -> None:
-    """Add a layer that follows each bone's own rotation by `offsets`, (frames, bones, 3, 3)."""
+def write(rig: Object, bones: Sequence[str], offsets: Floats, shot: Shot) -> Object:
+    """A layer that follows each bone's own rotation by `offsets`, (frames, bones, 3, 3)."""
     name = f"{rig.name} Sway"
     armature: Any = rig.data.copy()  # type: ignore[union-attr]
     armature.name, armature.use_fake_user = name, False
     armature.animation_data_clear()
-    layer = objects.add_beside(scene, rig, name, armature)
-    layer.parent = rig
-    layer.hide_viewport = layer.hide_render = layer.hide_select = True
+    layer = bpy.data.objects.new(name, armature)
 
     quaternions = rotations.continuous(rotations.to_quaternion(offsets))
     paths = (
@@ -94,3 +126,4 @@ def write(scene: Scene, rig: Object, bones: Sequence[str], offsets: Floats, shot
         constraint.target, constraint.subtarget = layer, bone
         constraint.owner_space = constraint.target_space = "LOCAL"
         constraint.mix_mode = "AFTER"
+    return layer

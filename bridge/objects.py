@@ -113,6 +113,27 @@ def select_only(context: Context, obj: Object) -> None:
     context.view_layer.objects.active = obj
 
 
+def redraw() -> None:
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            area.tag_redraw()
+
+
+@contextmanager
+def in_object_mode(context: Context) -> Iterator[None]:
+    """Afterwards the mode, the selection and the active object are as they were."""
+    active: Any = context.active_object
+    mode, selected = active.mode, context.selected_objects
+    bpy.ops.object.mode_set(mode="OBJECT")
+    try:
+        yield
+    finally:
+        select_only(context, active)
+        for obj in {active, *selected}:
+            obj.select_set(obj in selected)
+        bpy.ops.object.mode_set(mode=mode)
+
+
 @contextmanager
 def editing_bones(context: Context, rig: Object) -> Iterator[Any]:
     """The rig's edit bones. The rig is left active, in Object Mode."""

@@ -94,7 +94,7 @@ def _read(rig: Any) -> tuple[Floats, ...]:
     return (
         buffers.matrix(rig.matrix_world),
         buffers.read_matrices(objects.pose_bones(rig), "matrix"),
-        buffers.read_matrices(objects.pose_bones(rig), "matrix_basis")[:, :3, :3],
+        buffers.read_matrices(objects.pose_bones(rig), "matrix_basis"),
         buffers.read(objects.pose_bones(rig), "scale", 3),
     )
 

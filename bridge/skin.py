@@ -6,8 +6,9 @@ from typing import Any
 import bmesh
 import numpy as np
 from bpy.types import Context, Mesh, Object
+from mathutils import Matrix
 
-from ..solvers.arrays import Floats, transformed
+from ..solvers.arrays import Bools, Floats, transformed
 from ..solvers.mannequin.figure import Bone
 from . import buffers, meshes, objects
 
@@ -41,6 +42,22 @@ def add_skin(
 def bind(obj: Object, rig: Object) -> None:
     modifier: Any = obj.modifiers.new("Armature", "ARMATURE")
     modifier.object = rig
+
+
+def bind_in_place(obj: Any, rig: Object, to_rig: Floats) -> None:
+    """Skin a mesh that hung from a bone or from nothing, keeping its place in the rest pose."""
+    obj.parent, obj.parent_type = rig, "OBJECT"
+    obj.matrix_parent_inverse = Matrix(to_rig.tolist()) @ obj.matrix_basis.inverted_safe()
+    bind(obj, rig)
+    obj.modifiers.move(len(obj.modifiers) - 1, sum(each.type == "MIRROR" for each in obj.modifiers))
+
+
+def reweight(obj: Any, bones: Sequence[str], vertices: Bools, weights: Floats) -> None:
+    """Replace those vertices' weights for the bones. Other groups and vertices stay as they are."""
+    for group in obj.vertex_groups:
+        if group.name in bones:
+            group.remove(np.flatnonzero(vertices).tolist())
+    meshes.set_weights(obj, bones, weights * vertices[:, None])
 
 
 def cut(mesh: Mesh, planes: Iterable[tuple[Floats, Floats]], snap: float) -> None:

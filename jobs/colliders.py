@@ -39,9 +39,8 @@ def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> 
 
     bone_settings.number_all(rig)
     stored = properties.stamp(rig).colliders
-    for index in reversed([number for number, each in enumerate(stored) if any(each.fitted)]):
-        stored.remove(index)
-    lower = _lower_body(skeleton, capsules)
+    remove_from(rig, "FITTED")
+    lower = lower_body(skeleton)
     for capsule in capsules:
         collider = stored.add()
         collider.bone_uid = bone_settings.of(bones[capsule.bone]).uid
@@ -49,7 +48,18 @@ def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> 
             capsule.bone, np.array([capsule.start, capsule.end])
         )
         collider.radius = collider.fitted = capsule.start_radius, capsule.end_radius
-        collider.lower = bool(lower[capsule.bone])
+        collider.origin, collider.lower = "FITTED", bool(lower[capsule.bone])
+
+
+def has_fitted(rig: Object) -> bool:
+    return any(each.origin == "FITTED" for each in properties.of(rig).colliders)
+
+
+def remove_from(rig: Object, origin: str) -> None:
+    stored = properties.of(rig).colliders
+    for index in reversed(range(len(stored))):
+        if stored[index].origin == origin:
+            stored.remove(index)
 
 
 def _around_bones(skeleton: Skeleton, swaying: Bools) -> list[Capsule]:
@@ -58,16 +68,11 @@ def _around_bones(skeleton: Skeleton, swaying: Bools) -> list[Capsule]:
     return [each for each in capsules if each.end_radius > fit.THINNEST * skeleton.size]
 
 
-def _lower_body(skeleton: Skeleton, capsules: list[Capsule]) -> Bools:
-    """The bones that do not hang from anything well above the hips."""
+def lower_body(skeleton: Skeleton) -> Bools:
+    """The bones that do not hang from anything well above the legs."""
     heights = dot(skeleton.heads, skeleton.up)
-    if not capsules:
-        return np.ones(len(heights), bool)
-    low = np.minimum(heights, dot(skeleton.tips, skeleton.up))
-    foot = min((capsule.bone for capsule in capsules), key=lambda bone: low[bone])
-    legs = [bone for bone in range(len(low)) if low[bone] < low[foot] + 0.15 * skeleton.size]
-    hips = max(heights[above] for leg in legs for above in (leg, *skeleton.ancestors(leg)))
-    upper = heights > hips + 0.1 * skeleton.size
+    waist = heights[skeleton.hips[1]].max() + 0.13 * skeleton.size if skeleton.hips else np.inf
+    upper = heights > waist
     for bone, parent in enumerate(skeleton.parents):
         upper[bone] |= parent >= 0 and upper[parent]
     return ~upper

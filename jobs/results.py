@@ -29,13 +29,26 @@ class ActionResult:
         self._unkeyed: dict[str, tuple[float, ...]] = {}
         if self.source:
             record = properties.of(self.source)
-            if record.job == job and record.fingerprint == keys.fingerprint(self.source):
+            if _is_own(self.source, job):
                 self.previous, self.source, self.slot = self.source, record.source, record.slot
                 self._unkeyed = {held.name: held.value[: held.size] for held in record.held}
 
+    @classmethod
+    def of_clip(cls, obj: Object, job: str, clip: Action) -> "ActionResult":
+        """The result for another of the object's actions than the one that it plays."""
+        result = cls(obj, job)
+        if result.source != clip:
+            result.source, result.previous, result._unkeyed = clip, None, {}
+            result.slot = clip.slots[0].identifier if clip.slots else ""
+        for action in bpy.data.actions:
+            record = properties.stored(action)
+            if record.source == clip and _is_own(action, job) and action.is_editable:
+                result.previous = action
+        return result
+
     def rewind(self, obj: Object) -> None:
         """Put the object, or a stand-in for it, back to the job's input."""
-        if self.previous:
+        if self.previous and keys.action_of(obj) == self.previous:
             keys.assign(obj, self.source, self.slot)
             for path, value in self._unkeyed.items():
                 if keys.has_path(obj, path):
@@ -45,11 +58,18 @@ class ActionResult:
         """Go back to the input. Returns whether there was a result to remove."""
         self.rewind(self.obj)
         previous, self.previous = self.previous, None
+        if previous:
+            previous.use_fake_user = False
         objects.remove_unused([previous])
         return previous is not None
 
     def write(
-        self, suffix: str, frames: Ints, channels: Sequence[keys.Channel], shot: Shot
+        self,
+        suffix: str,
+        frames: Ints,
+        channels: Sequence[keys.Channel],
+        shot: Shot,
+        assign: bool = True,
     ) -> Action:
         """Assign a new action: the input, with these channels replaced."""
         self.clear()
@@ -58,7 +78,7 @@ class ActionResult:
             action = self.source.copy()
             action.name = f"{self.source.name.removesuffix(f' {suffix}')} {suffix}"
             action.use_fake_user = action.use_frame_range = False
-            if self.source.is_editable:
+            if self.source.is_editable and not self.source.use_fake_user:
                 self.source.use_fake_user = True
         else:
             action = bpy.data.actions.new(f"{self.obj.name} {suffix}")
@@ -76,8 +96,15 @@ class ActionResult:
             held = record.held.add()
             held.name, held.size, held.value = channel.path, len(value), (*value, 0)[:4]
         properties.stamp(action)
-        keys.assign(self.obj, action, slot)
+        if assign:
+            keys.assign(self.obj, action, slot)
         return action
+
+
+def _is_own(action: Action, job: str) -> bool:
+    """Whether the action is the job's result, and nobody has edited it since."""
+    record = properties.stored(action)
+    return bool(record.job == job and record.fingerprint == keys.fingerprint(action))
 
 
 def _check_plain_action(obj: Object) -> None:

@@ -1,7 +1,7 @@
 """Reads what a simulation happens among: colliders, the floor and the wind."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -26,6 +26,20 @@ def timing(owner: Object, shot: Shot) -> Timing:
     return Timing(shot.fps, settings.pre_roll, settings.loop)
 
 
+class _Placed(NamedTuple):
+    """One collider: its row of `Colliders`, and what carries it."""
+
+    ends: Any
+    carrier: Floats
+    """(frames, 4, 4)."""
+    own_bone: int = -1
+    radii: Any = (0, 0)
+    is_plane: bool = True
+    lower: bool = True
+    fitted: Any = (0, 0)
+    only: Sequence[int] = ()
+
+
 def sample(
     scene: Scene, owner: Object, shot: Shot, to_metres: Floats, motion: Motion | None = None
 ) -> Task[tuple[World, Ints]]:
@@ -34,63 +48,76 @@ def sample(
     `motion` is the owner's, if it has been sampled already.
     """
     settings = properties.of(owner).world
-    others = settings.others.all_objects if settings.others else ()
-    holders = [owner, *(obj for obj in others if obj != owner and not layer.is_layer(obj))]
-    rows: list[tuple[Any, ...]] = []
-    carriers, carried_by = [], []
-    for holder in holders:
-        bones = bone_settings.by_uid(holder)
-        own = [each for each in properties.of(holder).colliders if each.enabled]
-        own = [each for each in own if each.bone_uid in bones or not each.bone_uid]
-        check_size(
-            f"'{owner.name}'", len(rows) + len(own), MOST_COLLIDERS, "colliders", "remove some"
-        )
-        if not own:
-            continue
-        acted = motion if holder == owner else None
-        if holder.type == "ARMATURE":
-            acted = acted or (yield from pose.sample(scene, holder, shot.frames, layer.mute))
-            world = acted.world
-        else:
-            world = (yield from pose.sample_objects(scene, [holder], shot.frames))[:, 0]
-        for collider in own:
-            bone = -1
-            if collider.bone_uid and acted:
-                bone = acted.skeleton.names.index(bones[collider.bone_uid].name)
-            carriers.append(acted.to_world([bone])[:, 0] if acted and bone >= 0 else world)
-            carried_by.append(bone if holder == owner else -1)
-            rows.append(_row(collider, is_own=holder == owner))
+    others = [obj for obj in settings.others.all_objects if obj != owner] if settings.others else []
+    count = sum(len(properties.of(obj).colliders) for obj in (owner, *others))
+    check_size(f"'{owner.name}'", count, MOST_COLLIDERS, "colliders", "remove some")
+    placed = yield from _colliders(scene, owner, shot, motion)
+    for other in others:
+        theirs = yield from _colliders(scene, other, shot, None)
+        placed += [
+            each._replace(own_bone=-1, lower=True, fitted=(0, 0))
+            for each in theirs
+            if not each.only
+        ]
     if settings.use_floor:
-        rows.append(
-            ([(0, 0, settings.floor), (0, 0, settings.floor + 1)], (0, 0), True, True, (0, 0))
-        )
-        carriers.append(np.broadcast_to(np.eye(4), (len(shot), 4, 4)))
-        carried_by.append(-1)
+        ends = (0, 0, settings.floor), (0, 0, settings.floor + 1)
+        placed.append(_Placed(ends, np.broadcast_to(np.eye(4), (len(shot), 4, 4))))
 
-    shapes = (((2, 3), float), ((2,), float), ((), bool), ((), bool), ((2,), float))
-    columns: Any = (
-        np.array([row[column] for row in rows], kind).reshape(-1, *shape)
-        for column, (shape, kind) in enumerate(shapes)
+    def column(name: str, kind: type, *shape: int) -> Any:
+        return np.array([getattr(each, name) for each in placed], kind).reshape(-1, *shape)
+
+    only = np.zeros((len(placed), max((len(each.only) for each in placed), default=0)), int)
+    for row, each in zip(only, placed, strict=True):
+        row[: len(each.only)] = each.only
+    colliders = Colliders(
+        pose.finite(owner.name, column("ends", float, 2, 3)),
+        column("radii", float, 2),
+        column("is_plane", bool),
+        column("lower", bool),
+        column("fitted", float, 2),
+        only,
     )
-    matrices = to_metres @ np.array(carriers).reshape(-1, len(shot), 4, 4).swapaxes(0, 1)
+    carriers = pose.finite(owner.name, to_metres @ column("carrier", float, len(shot), 4, 4))
     wind = yield from _wind(scene, owner, shot)
-    found = World(
-        Colliders(*columns),
-        pose.finite(owner.name, matrices),
-        wind,
-        settings.gusts,
-        shot.all / shot.fps,
+    world = World(colliders, carriers.swapaxes(0, 1), wind, settings.gusts, shot.all / shot.fps)
+    return world, column("own_bone", int)
+
+
+def _colliders(
+    scene: Scene, holder: Object, shot: Shot, motion: Motion | None
+) -> Task[list[_Placed]]:
+    """The holder's enabled colliders, but for those whose bones have been deleted."""
+    bones = bone_settings.by_uid(holder)
+    stored = [each for each in properties.of(holder).colliders if each.enabled]
+    stored = [each for each in stored if each.bone_uid in bones or not each.bone_uid]
+    if not stored:
+        return []
+    if holder.type == "ARMATURE" and motion is None:
+        motion = yield from pose.sample(scene, holder, shot.frames, layer.mute)
+    world = (
+        motion.world
+        if motion
+        else (yield from pose.sample_objects(scene, [holder], shot.frames))[:, 0]
     )
-    return found, np.array(carried_by, int)
 
-
-def _row(collider: Any, is_own: bool) -> tuple[Any, ...]:
-    """A collider's values, in the order of the fields of `Colliders`."""
-    last = 0 if collider.shape == "SPHERE" else 1
-    ends, radii = (collider.start[:], collider.end[:]), collider.radius
-    fitted = (collider.fitted[0], collider.fitted[last]) if is_own else (0, 0)
-    is_plane, lower = collider.shape == "PLANE", collider.lower or not is_own
-    return (ends[0], ends[last]), (radii[0], radii[last]), is_plane, lower, fitted
+    placed = []
+    for collider in stored:
+        bone, carrier = -1, world
+        if motion and collider.bone_uid:
+            bone = motion.skeleton.names.index(bones[collider.bone_uid].name)
+            carrier = motion.to_world([bone])[:, 0]
+        both = [0, 0 if collider.shape == "SPHERE" else 1]
+        ends, radii, fitted = (
+            np.array(pair)[both]
+            for pair in ((collider.start, collider.end), collider.radius, collider.fitted)
+        )
+        only = [int(uid) for uid in collider.only_groups.split() if uid.isdecimal()]
+        placed.append(
+            _Placed(
+                ends, carrier, bone, radii, collider.shape == "PLANE", collider.lower, fitted, only
+            )
+        )
+    return placed
 
 
 def _wind(scene: Scene, owner: Object, shot: Shot) -> Task[Floats]:

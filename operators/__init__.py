@@ -2,17 +2,20 @@
 
 import bpy
 
-from . import body, cloth, colliders, crowd, ik, lines, sway
+from ..jobs import live
+from . import body, cloth, colliders, crowd, ik, lines, sway, sway_tools
 
-_MODULES = (body, ik, sway, colliders, cloth, crowd, lines)
+_MODULES = (body, ik, sway, sway_tools, colliders, cloth, crowd, lines)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 
 
 def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
+    live.register()
 
 
 def unregister() -> None:
+    live.unregister()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

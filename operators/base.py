@@ -113,7 +113,7 @@ class JobOperator(Operator):
 
     def _finished(self, report: Report) -> set[Any]:
         bpy.context.view_layer.update()
-        for area in bpy.context.screen.areas if bpy.context.screen else ():
+        for area in getattr(bpy.context.screen, "areas", ()):
             area.tag_redraw()
         self.report({"WARNING" if report.warning else "INFO"}, report.text)
         return {"FINISHED"}

@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import cloth, crowd, ik, lines, menus, start, sway
+from . import cloth, crowd, guides, ik, lines, menus, start, sway
 
 _MODULES = (start, ik, sway, cloth, crowd, lines, menus)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
@@ -12,9 +12,11 @@ def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
     menus.register()
+    guides.register()
 
 
 def unregister() -> None:
+    guides.unregister()
     menus.unregister()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)

@@ -1,11 +1,15 @@
 """The Hair and Skirts panel."""
 
+from pathlib import Path
+from textwrap import wrap
 from typing import Any
 
-from bpy.types import Context, UILayout, UIList
+import bpy
+from bpy.types import Context, Menu, UILayout, UIList
 
 from .. import properties
 from ..bridge import layer
+from ..properties.sway import PRESET_FOLDER
 from . import world
 from .base import SidebarPanel, active_rig, fields, hint, labelled, main_action, section
 
@@ -27,6 +31,20 @@ class SAKUGA_UL_sway_groups(UIList):
         layout.prop(item, "enabled", text="")
 
 
+class SAKUGA_MT_sway_presets(Menu):
+    bl_label = "Presets"
+
+    preset_subdir = PRESET_FOLDER
+    preset_operator = "script.execute_preset"
+
+    def draw(self, context: Context | None) -> None:
+        menu: Any = self
+        menu.layout.operator_enum("sakuga.sway_preset", "preset")
+        if any(any(Path(folder).glob("*.py")) for folder in bpy.utils.preset_paths(PRESET_FOLDER)):
+            menu.layout.separator()
+            menu.draw_preset(context)
+
+
 class SAKUGA_PT_sway(SidebarPanel):
     bl_label = "Hair and Skirts"
 
@@ -35,21 +53,21 @@ class SAKUGA_PT_sway(SidebarPanel):
         if rig is None:
             hint(layout, "Select an armature")
             return
-        sway = properties.stored(rig).sway
+        sway, baked = properties.stored(rig).sway, layer.of(rig)
         if not sway.groups:
             main_action(layout, "sakuga.sway_setup", "Set Up Sway", "STRANDS")
-            layout.operator_menu_enum(
-                "sakuga.sway_group_add", "preset", text="Group of Selected Bones"
-            )
+            _other_ways(layout)
             return
         main_action(
-            layout,
-            "sakuga.sway_bake",
-            "Bake Sway",
-            "PHYSICS",
-            "sakuga.sway_clear",
-            bool(layer.of(rig)),
+            layout, "sakuga.sway_bake", "Bake Sway", "PHYSICS", "sakuga.sway_clear", bool(baked)
         )
+        row = layout.row(align=True)
+        row.prop(sway, "auto_update", toggle=True)
+        row.prop(properties.stored(rig).world, "show_guides", toggle=True)
+        if sway.auto_update and sway.problem:
+            hint(layout, *wrap(sway.problem, 26), icon="ERROR")
+        elif baked and layer.is_preview(baked):
+            hint(layout, "Preview: finishing…", icon="SORTTIME")
 
         row = layout.row()
         row.template_list("SAKUGA_UL_sway_groups", "", sway, "groups", sway, "active_group", rows=3)
@@ -61,15 +79,33 @@ class SAKUGA_PT_sway(SidebarPanel):
             row = layout.row(align=True)
             row.operator("sakuga.sway_assign", text="Assign")
             row.operator("sakuga.sway_assign", text="Remove").remove = True  # type: ignore[attr-defined]
-        if 0 <= sway.active_group < len(sway.groups):
-            _group(layout, sway.groups[sway.active_group])
+        if sway.edited_group:
+            _group(layout, sway.edited_group)
         world.draw(layout, rig, "sway")
         if body := section(layout, "sway_keyable", "Influence"):
             fields(body, sway, "influence", "reset")
+        if body := section(layout, "sway_more", "More Chains"):
+            _other_ways(body)
+        if body := section(layout, "sway_export", "Game Export"):
+            column = body.column(align=True)
+            column.operator("sakuga.sway_to_action", text="Flatten This Action")
+            every: Any = column.operator("sakuga.sway_to_action", text="Flatten All Actions")
+            every.all_actions = True
+
+
+def _other_ways(layout: UILayout) -> None:
+    column = layout.column(align=True)
+    column.operator("sakuga.sway_rig", icon="BONE_DATA")
+    column.operator("sakuga.sway_from_vrm", icon="FILEBROWSER")
+    column.operator_menu_enum("sakuga.sway_group_add", "preset", text="Group Selected Bones")
 
 
 def _group(layout: UILayout, group: Any) -> None:
-    layout.operator_menu_enum("sakuga.sway_preset", "preset", text="Presets", icon="PRESET")
+    row = layout.row(align=True)
+    row.menu("SAKUGA_MT_sway_presets", text=SAKUGA_MT_sway_presets.bl_label, icon="PRESET")
+    row.operator("sakuga.sway_preset_add", text="", icon="ADD")
+    removal: Any = row.operator("sakuga.sway_preset_add", text="", icon="REMOVE")
+    removal.remove_active = True
     table = layout.column(align=True)
     for label, name in (
         ("", ""),
@@ -91,4 +127,4 @@ def _group(layout: UILayout, group: Any) -> None:
         body.prop(group, "linked")
 
 
-CLASSES = (world.SAKUGA_UL_colliders, SAKUGA_UL_sway_groups, SAKUGA_PT_sway)
+CLASSES = (world.SAKUGA_UL_colliders, SAKUGA_UL_sway_groups, SAKUGA_MT_sway_presets, SAKUGA_PT_sway)

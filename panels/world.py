@@ -34,6 +34,7 @@ def draw(layout: UILayout, owner: Object, key: str) -> None:
     world = settings.world
     if body := section(layout, f"{key}_colliders", "Colliders"):
         _colliders(body, owner)
+        body.prop(world, "show_guides")
         row = body.row(align=True)
         row.prop(world, "use_floor")
         row = row.row(align=True)
@@ -70,3 +71,6 @@ def _colliders(layout: UILayout, owner: Object) -> None:
         if collider.shape != "PLANE":
             column.prop(collider, "radius", index=index, text="R")
     layout.prop(collider, "lower")
+    if only := collider.only_groups.split():
+        names = (group.name for group in settings.sway.groups if str(group.uid) in only)
+        layout.label(text=f"Only for {', '.join(names)}")

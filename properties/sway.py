@@ -2,20 +2,23 @@
 
 from dataclasses import fields
 from math import pi
+from typing import Any
 
 from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatVectorProperty,
     IntProperty,
+    PointerProperty,
     StringProperty,
 )
-from bpy.types import PropertyGroup
+from bpy.types import Object, PropertyGroup
 
 from ..solvers.sway.kinds import KINDS, Feel
 from .common import KEYABLE, OVERRIDABLE, OVERRIDABLE_LIST, SETTING, factor, number, switch
 
 PRESETS = [(key, kind.label, f"Move like {kind.label.lower()}") for key, kind in KINDS.items()]
+PRESET_FOLDER = "sakuga/sway"
 FEEL = tuple(each.name for each in fields(Feel))
 """The settings that a preset holds."""
 
@@ -104,9 +107,12 @@ class SwayGroup(PropertyGroup):
             }
         )
 
-    def use_preset(self, key: str) -> None:
+    def use(self, feel: Feel) -> None:
         for name in FEEL:
-            setattr(self, name, getattr(KINDS[key].feel, name))
+            setattr(self, name, getattr(feel, name))
+
+    def use_preset(self, key: str) -> None:
+        self.use(KINDS[key].feel)
         self.linked = KINDS[key].linked
 
 
@@ -117,6 +123,21 @@ class SwaySettings(PropertyGroup):
         "Influence", "How much of the simulation is baked. Can be keyed", 1, **KEYABLE
     )
     reset: switch("Reset", "Put the chains back in their animated pose. Can be keyed", **KEYABLE)
+
+    layer: PointerProperty(name="Layer", description="What holds the bake", type=Object, **OVERRIDABLE)
+    auto_update: switch("Auto Update", "Bake again by itself when a setting or a key changes")
+    problem: StringProperty(
+        name="Problem", description="Why Auto Update could not bake", **OVERRIDABLE
+    )
+
+    @property
+    def edited_group(self) -> SwayGroup | None:
+        """The active group of this object or of its rig. Saved presets are written against it."""
+        obj: Any = self.id_data
+        while obj and obj.type != "ARMATURE":
+            obj = obj.find_armature() or obj.parent
+        sway = obj.sakuga.sway if obj else self
+        return sway.groups[sway.active_group] if 0 <= sway.active_group < len(sway.groups) else None
 
     def add_group(self, preset: str) -> SwayGroup:
         uid = 1 + max((group.uid for group in self.groups), default=0)

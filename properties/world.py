@@ -62,10 +62,21 @@ class Collider(PropertyGroup):
         unit="LENGTH",
         **SETTING,
     )
+    origin: EnumProperty(
+        name="Origin",
+        description="What made it. Fitting or reading again replaces only its own",
+        items=[("USER", "Added", ""), ("FITTED", "Fitted", ""), ("VRM", "VRM", "")],
+        **SETTING,
+    )
     fitted: FloatVectorProperty(
         name="Fitted Radius",
         description="The radius that set-up gave it. What is modelled inside that may stay there",
         size=2,
+        **SETTING,
+    )
+    only_groups: StringProperty(
+        name="Only Groups",
+        description="The numbers of the sway groups that meet it; none for all",
         **SETTING,
     )
     lower: switch("Lower Body", "Skirts collide with this too", True)
@@ -93,4 +104,5 @@ class WorldSettings(PropertyGroup):
     pre_roll: number(
         "Pre-Roll", "How long to settle before the first frame", 1, max=30, unit="TIME_ABSOLUTE"
     )
+    show_guides: switch("Guides", "Draw chains, links and colliders while this tab is open", True)
     loop: switch("Loop", "Make the range repeat without a seam")

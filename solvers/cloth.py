@@ -80,6 +80,7 @@ def _body(surface: Surface, rest: Floats, pins: Floats, fabric: Fabric, world: W
     room, _ = clearance(rest.T, ends, colliders.as_fitted(world.carriers[0]))
     fitted = colliders.fitted[~colliders.is_plane].any(1)
     reach = np.where(fitted, np.minimum(thickness, room), thickness).astype(REAL)
+    reach[:, ~colliders.meet(np.zeros(1, int))[0, ~colliders.is_plane]] = -np.inf
     friction = np.full(count, fabric.friction, REAL)
     off_planes = np.tile(np.where(weight > 0, thickness, -np.inf), (colliders.is_plane.sum(), 1))
     return Body(

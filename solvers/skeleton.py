@@ -62,14 +62,17 @@ class Skeleton:
         return np.array([names.says(name, vocabulary) for name in self.names], bool)
 
     @cached_property
-    def tails_are_meant(self) -> bool:
-        """Whether tails point at children. Formats without tails get arbitrary ones on import."""
-        pairs = [(bone, below[0]) for bone, below in enumerate(self.children) if len(below) == 1]
-        if not pairs:
-            return True
-        bone, child = np.transpose(pairs)
-        toward_child = unit(self.heads[child] - self.heads[bone])
-        return bool(np.mean(dot(toward_child, self.rest[bone, :3, 1]) > 0.9) >= 0.5)
+    def true_tails(self) -> Bools:
+        """Whether each bone's tail is where it ends. Formats without tails get made-up ones.
+
+        A tail is trusted if most of the rig's point at children, or if its parent's does.
+        """
+        only = [bone for bone, below in enumerate(self.children) if len(below) == 1]
+        child = [self.children[bone][0] for bone in only]
+        aimed = dot(unit(self.heads[child] - self.heads[only]), self.rest[only, :3, 1]) > 0.9
+        true = np.full(len(self.names), (~aimed).sum() <= max(aimed.sum(), 2))
+        true[child] |= aimed
+        return true
 
     @cached_property
     def tips(self) -> Floats:
@@ -82,7 +85,7 @@ class Skeleton:
             if len(ends):
                 at_tail = length(ends - tips[bone]).min() < 1e-3 * self.lengths[bone]
                 tips[bone] = tips[bone] if at_tail else ends.mean(0)
-            elif parent >= 0 and not self.tails_are_meant:
+            elif parent >= 0 and not self.true_tails[bone] and (head != self.heads[parent]).any():
                 onward = head - self.heads[parent]
                 tips[bone] = head + unit(onward) * min(length(onward), self.lengths[bone])
         return tips
@@ -110,6 +113,25 @@ class Skeleton:
                 axis = nearest_axis(level)
                 return axis if dot(axis, unit(level)) > 0.97 else unit(level)
         return turned(rotations.between(Z, self.up), -Y)
+
+    @cached_property
+    def hips(self) -> tuple[int, list[int]] | None:
+        """The bone where the legs fork, and the legs' first bones; nothing without two legs."""
+        heights = dot(self.heads, self.up)
+        lowest = np.minimum(heights, dot(self.tips, self.up))
+        floor = lowest[self.deforms].min(initial=np.inf)
+        stands = self.deforms & (lowest < floor + 0.08 * self.size)
+        for bone in reversed(range(len(stands))):
+            stands[bone] |= stands[self.children[bone]].any()
+        for bone, below in enumerate(self.children):
+            legs = [
+                child
+                for child in below
+                if stands[child] and heights[child] > floor + 0.1 * self.size
+            ]
+            if len(legs) > 1:
+                return bone, legs
+        return None
 
     def relative(self, pose: Floats) -> Floats:
         """Armature-space matrices (..., bones, 4, 4), each in its parent's space."""
@@ -145,13 +167,13 @@ class Motion:
     pose: Floats
     """(frames, bones, 4, 4), armature space, after constraints."""
     basis: Floats
-    """(frames, bones, 3, 3), each bone's own rotation and scale."""
+    """(frames, bones, 4, 4), each bone's own transform."""
     scale: Floats
     """(frames, bones, 3), each bone's own scale."""
 
     def rotation(self, bone: int) -> Floats:
         """The bone's own rotation, (frames, 3, 3)."""
-        return self.basis[:, bone].astype(float) / self.scale[:, bone, None, :]
+        return self.basis[:, bone, :3, :3].astype(float) / self.scale[:, bone, None, :]
 
     def at(self, frames: slice | Ints) -> "Motion":
         arrays = (self.world, self.pose, self.basis, self.scale)

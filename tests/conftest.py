@@ -14,9 +14,6 @@ import bpy  # noqa: E402
 import loader  # noqa: E402
 
 loader.enable(_repository.name)
-for _name, _module in list(sys.modules.items()):
-    if _name.startswith(loader.MODULE):
-        sys.modules[_name.replace(loader.MODULE, "sakuga")] = _module
 
 
 @pytest.fixture(autouse=True)

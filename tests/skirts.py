@@ -40,3 +40,13 @@ def check(rig, frames):
         return through, depth, cloth[hem, 2].max() - measure.head(rig, "hips")[2]
 
     return measure.over(frames, read).T
+
+
+def crosses(grid, start, end):
+    """Whether a segment passes through the ring of quads over joints (chains, joints, 3)."""
+    index = np.arange(grid[..., 0].size).reshape(grid.shape[:2])
+    beside = np.roll(index, 1, 0)
+    quads = np.stack([index[:, :-1], index[:, 1:], beside[:, 1:], beside[:, :-1]], -1)
+    surface = BVHTree.FromPolygons(grid.reshape(-1, 3).tolist(), quads.reshape(-1, 4).tolist())
+    span = Vector(end - start)
+    return surface.ray_cast(start, span.normalized(), span.length)[0] is not None

@@ -82,7 +82,7 @@ def test_the_file_is_untouched_wherever_a_bake_can_be_stopped(shot, scene, opera
 def test_one_frame_works_and_a_backward_range_is_named(shot, operator):
     scenes.select(bpy.data.objects[SUBJECTS[operator]])
     assert getattr(sakuga, operator)(frame_start=-3, frame_end=-3) == {"FINISHED"}
-    with pytest.raises(RuntimeError, match="ends .2. before it starts .5."):
+    with pytest.raises(RuntimeError, match=r"ends \(2\) before it starts \(5\)"):
         getattr(sakuga, operator)(frame_start=5, frame_end=2)
     with pytest.raises(RuntimeError, match="shorten it"):
         getattr(sakuga, operator)(frame_end=1_000_000)

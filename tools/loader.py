@@ -1,6 +1,6 @@
 """Enables this checkout in the running Blender, through its extension loader."""
 
-import importlib
+import sys
 from pathlib import Path
 
 import bpy
@@ -11,7 +11,7 @@ MODULE = f"bl_ext.{REPOSITORY}.sakuga"
 
 
 def enable(folder):
-    """Link the checkout into a new extension repository in `folder`, and return its package.
+    """Link the checkout into a new extension repository in `folder`, and import it as `sakuga`.
 
     The preferences are not saved, so the user's own Blender is left as it was.
     """
@@ -25,4 +25,5 @@ def enable(folder):
         name="Sakuga checkout", module=REPOSITORY, custom_directory=str(folder)
     )
     bpy.ops.preferences.addon_enable(module=MODULE)
-    return importlib.import_module(MODULE)
+    for name in [name for name in sys.modules if name.startswith(MODULE)]:
+        sys.modules[name.replace(MODULE, "sakuga")] = sys.modules[name]

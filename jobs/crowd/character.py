@@ -89,11 +89,12 @@ class Cycle:
 def sample(scene: Scene, obj: Object, clip: Action | None, facing: str) -> Task[Cycle]:
     """Play the clip once on stand-ins, and keep its poses."""
     parts, name = parts_of(scene, obj), f"'{obj.name}'"
-    if not any(part.data.polygons for part in parts):  # type: ignore[union-attr]
+    data: list[Any] = [part.data for part in parts]
+    if not any(mesh.polygons for mesh in data):
         raise SakugaError(
             f"{name} has no mesh to show: choose another character, or run Body from Bones"
         )
-    room = max(POSE_BUDGET // sum(len(part.data.vertices) for part in parts), 8)  # type: ignore[union-attr]
+    room = max(POSE_BUDGET // sum(len(mesh.vertices) for mesh in data), 8)
     first, last = clip.frame_range if clip else (scene.frame_current,) * 2
     times = np.linspace(first, last, min(round(2 * (last - first)), MOST_POSES, room) + 1).tolist()
 

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import layer, objects, pose
+from ...bridge import keys, layer, objects, pose
 from ...errors import SakugaError, check_size
 from ...properties import bones as bone_settings
 from ...solvers.arrays import Floats, length, mean_scale
@@ -20,21 +20,25 @@ from .. import surroundings
 from ..runner import Job, Report
 
 MOST_BONES = 5_000
+FLATTENED = "sway"
+"""The job of an action that holds both body and sway."""
 
 
 def bake(scene: Scene, rig: Object, shot: Shot) -> Job:
     objects.check_editable(rig)
     inputs = yield from read(scene, rig, shot)
     offsets = yield from swing.swing(inputs)
-    kept = write(scene, rig, inputs.strands, offsets, shot)
+    kept = write(rig, inputs, offsets, shot)
     text = f"Baked {len(inputs.strands.bones)} bones over {len(shot)} frames"
+    if (action := keys.action_of(rig)) and properties.stored(action).job == FLATTENED:
+        return Report(f"{text}; '{action.name}' has sway already, so now it has it twice", True)
     return Report(f"{text}; the edited bake is kept as '{kept[0]}'", True) if kept else Report(text)
 
 
 def clear(rig: Object) -> Report:
     objects.check_editable(rig)
-    properties.of(rig)
-    if kept := layer.remove(rig):
+    properties.of(rig).sway.auto_update = False
+    if kept := remove(rig):
         return Report(f"Removed the sway; the edited bake is kept as '{kept[0]}'", warning=True)
     return Report("Removed the sway")
 
@@ -70,40 +74,52 @@ def read(
     return swing.Inputs(strands, motion, world, carried_by, resets > 0, influence, timing)
 
 
-def write(scene: Scene, rig: Object, strands: Strands, offsets: Floats, shot: Shot) -> list[str]:
+def write(
+    rig: Object,
+    inputs: swing.Inputs,
+    offsets: Floats,
+    shot: Shot,
+    preview: bool = False,
+) -> list[str]:
     """Replace the rig's layer. Returns the names of edited bakes, which are kept."""
-    kept = layer.remove(rig)
-    layer.write(scene, rig, [strands.skeleton.names[bone] for bone in strands.bones], offsets, shot)
-    properties.stamp(rig)
+    kept = remove(rig)
+    bones = [inputs.strands.skeleton.names[bone] for bone in inputs.strands.bones]
+    sway = properties.stamp(rig).sway
+    sway.layer, sway.problem = layer.write(rig, bones, offsets, shot), ""
+    layer.label(sway.layer, swing.digests(inputs, shot), preview)
     return kept
+
+
+def remove(rig: Object) -> list[str]:
+    properties.of(rig).sway.layer = None
+    return layer.remove(rig)
 
 
 def strands_of(rig: Object) -> Strands:
     skeleton = pose.skeleton(rig)
-    groups = [group for group in properties.of(rig).sway.groups if group.enabled]
-    group_of = {group.uid: number for number, group in enumerate(groups)}
+    groups = {group.uid: group for group in properties.of(rig).sway.groups if group.enabled}
     stored = [bone_settings.of(bone) for bone in pose.bones(rig)]
-    bones = [bone for bone, settings in enumerate(stored) if settings.group in group_of]
+    bones = [bone for bone, settings in enumerate(stored) if settings.group in groups]
     if not bones:
         raise SakugaError(f"'{rig.name}' has no bones in an enabled sway group: run Set Up Sway")
     check_size(f"'{rig.name}'", len(bones), MOST_BONES, "swaying bones", "disable a group")
 
     tips = skeleton.local(np.array(bones), skeleton.tips[bones])
     for point, bone in enumerate(bones):
-        if not skeleton.children[bone] and not skeleton.tails_are_meant and any(stored[bone].tip):
+        if not skeleton.children[bone] and not skeleton.true_tails[bone] and any(stored[bone].tip):
             tips[point] = stored[bone].tip
     if (spans := length(tips)).min() < 1e-4 * skeleton.size:
         name = skeleton.names[bones[spans.argmin()]]
         raise SakugaError(f"'{name}' has no length: lengthen it, or remove it from its sway group")
 
-    in_group = [group_of[stored[bone].group] for bone in bones]
+    in_group = [stored[bone].group for bone in bones]
     point_of = {stored[bone].uid: point for point, bone in enumerate(bones) if stored[bone].uid}
     links = [
         (point, point_of[stored[bone].link])
         for point, bone in enumerate(bones)
         if stored[bone].link in point_of and groups[in_group[point]].linked
     ]
-    feels = [group.feel() for group in groups]
+    feels = {uid: group.feel() for uid, group in groups.items()}
     return Strands(
         skeleton,
         np.array(bones),

@@ -29,7 +29,7 @@ def setup(scene: Scene, rig: Object) -> Report:
     if not found and not grouped:
         raise SakugaError(
             f"No hair, skirt or tail bones were found in '{rig.name}': "
-            "select some and add a group, or give a mesh bones with Add Chains"
+            "select some and add a group, or give a mesh bones with Add Chains to Mesh"
         )
 
     for key, kind in KINDS.items():
@@ -48,7 +48,7 @@ def setup(scene: Scene, rig: Object) -> Report:
         skeleton,
         points,
         weights,
-        refit=not any(any(each.fitted) for each in settings.colliders),
+        refit=not colliders.has_fitted(rig),
     )
     counts = ", ".join(
         f"{group.name} ({len(members(rig, group))} bones)" for group in settings.sway.groups
@@ -75,7 +75,7 @@ def finish(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats, ref
 
 def _tip(skeleton: Skeleton, bone: int, own: Floats) -> Floats:
     """The bone's tip; for a last bone with a made-up tail, the far end of the vertices it moves."""
-    if skeleton.children[bone] or skeleton.tails_are_meant or len(own) < 3:
+    if skeleton.children[bone] or skeleton.true_tails[bone] or len(own) < 3:
         return skeleton.tips[bone]
     offsets = own - skeleton.heads[bone]
     if length(offsets.mean(0)) < 0.005 * skeleton.size:
@@ -90,10 +90,12 @@ def members(rig: Object, group: Any) -> list[str]:
     ]
 
 
-def add_group(scene: Scene, rig: Object, preset: str, bones: Sequence[str]) -> Report:
+def add_group(
+    scene: Scene, rig: Object, preset: str, bones: Sequence[str], refit: bool = False
+) -> Report:
     objects.check_editable(rig)
     group = properties.stamp(rig).sway.add_group(preset)
-    _regroup(scene, rig, bones, group.uid)
+    _regroup(scene, rig, bones, group.uid, refit)
     return Report(f"Added '{group.name}', with {len(bones)} bones")
 
 
@@ -105,6 +107,14 @@ def remove_group(scene: Scene, rig: Object) -> Report:
     sway.groups.remove(sway.active_group)
     sway.active_group = max(sway.active_group - 1, 0)
     return Report(f"Removed '{name}'")
+
+
+def drop_empty_groups(rig: Object) -> None:
+    sway = properties.of(rig).sway
+    for index in reversed(range(len(sway.groups))):
+        if not members(rig, sway.groups[index]):
+            sway.groups.remove(index)
+    sway.active_group = len(sway.groups) - 1
 
 
 def assign(scene: Scene, rig: Object, bones: Sequence[str], remove: bool) -> Report:
@@ -124,15 +134,16 @@ def use_preset(rig: Object, preset: str) -> Report:
 
 
 def active_group(rig: Object) -> Any:
-    sway = properties.of(rig).sway
-    if not 0 <= sway.active_group < len(sway.groups):
-        raise SakugaError(f"'{rig.name}' has no active sway group: add one")
-    return sway.groups[sway.active_group]
+    if group := properties.of(rig).sway.edited_group:
+        return group
+    raise SakugaError(f"'{rig.name}' has no active sway group: add one")
 
 
-def _regroup(scene: Scene, rig: Object, bones: Sequence[str], uid: int) -> None:
+def _regroup(
+    scene: Scene, rig: Object, bones: Sequence[str], uid: int, refit: bool = False
+) -> None:
     skeleton = pose.skeleton(rig)
     points, weights = colliders.skin_of(scene, rig, skeleton)
     for name in bones:
         bone_settings.of(objects.pose_bones(rig)[name]).group = uid
-    finish(rig, skeleton, points, weights, refit=not properties.of(rig).colliders)
+    finish(rig, skeleton, points, weights, refit or not properties.of(rig).colliders)

@@ -93,7 +93,7 @@ def step(agents: Agents, dt: float) -> None:
 
 
 def _arrive(agents: Agents, first: Ints, second: Ints) -> None:
-    """A walker has arrived at its goal, or beside a mate that has: so none pushes for the middle."""
+    """Walkers arrive at their goal, or beside a mate that has, so none pushes for the middle."""
     beside = np.zeros(len(agents), bool)
     for own, other in ((first, second), (second, first)):
         beside[own[agents.arrived[other] & (agents.flock[own] == agents.flock[other])]] = True

@@ -46,7 +46,7 @@ def find(skeleton: Skeleton, weighted: Bools) -> dict[int, str]:
             found[bone] = kind
 
     for bone in list(found):
-        if _is_end(skeleton, bone, weighted) or _is_hub(skeleton, bone, found):
+        if is_end(skeleton, bone, weighted) or _is_hub(skeleton, bone, found):
             del found[bone]
     for root in [bone for bone, kind in found.items() if kind == "LONG_HAIR"]:
         if skeleton.parents[root] not in found and reach(skeleton, root) < LONG * skeleton.size:
@@ -87,13 +87,13 @@ def _kind(name: str, is_body: bool) -> str | None:
     return None
 
 
-def _is_end(skeleton: Skeleton, bone: int, weighted: Bools) -> bool:
+def is_end(skeleton: Skeleton, bone: int, weighted: Bools) -> bool:
     """Whether the bone only marks where its parent ends."""
     if skeleton.children[bone] or weighted[bone]:
         return False
     parent = skeleton.parents[bone]
     return names.says(skeleton.names[bone], names.END) or (
-        parent >= 0 and bool(weighted[parent]) and not skeleton.tails_are_meant
+        parent >= 0 and bool(weighted[parent]) and not skeleton.true_tails[bone]
     )
 
 

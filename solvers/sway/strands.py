@@ -1,6 +1,6 @@
 """Bone chains as a body of points."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -32,9 +32,10 @@ class Strands:
     """Parents first."""
     tips: Floats
     """(bones, 3), each in its own bone's space."""
-    feels: Sequence[Feel]
+    feels: Mapping[int, Feel]
+    """By group."""
     groups: Ints
-    """(bones,), indices into `feels`."""
+    """(bones,)."""
     links: Ints
     """(links, 2), positions in `bones` of neighbours in a sheet."""
 
@@ -74,8 +75,11 @@ class Strands:
 
     def setting(self, name: str) -> Floats:
         """One field of each point's feel, (points,) or (points, 2)."""
-        values = np.array([getattr(feel, name) for feel in self.feels])
-        return values[np.concatenate([self.groups, self.groups[self.roots]])]
+        return np.array([getattr(self.feels[group], name) for group in self.point_groups.tolist()])
+
+    @property
+    def point_groups(self) -> Ints:
+        return np.concatenate([self.groups, self.groups[self.roots]])
 
     def gravity(self, motion: Motion) -> Floats:
         """(frames, 3, points): gravity, less what the modelled shape already holds up against."""
@@ -130,6 +134,7 @@ def body(
     radius = tapered("radius") * 0.016
     collides = strands.setting("collides")[:, None]
     meets = (collides == "ALL") | ((collides == "LOWER") & colliders.lower)
+    meets &= colliders.meet(strands.point_groups)
     plane_reach = np.where(meets[:, colliders.is_plane].T & (weight > 0), radius, -np.inf)
     friction = strands.setting("friction").astype(REAL)
     ends = _colliding(strands, rest, bones).T

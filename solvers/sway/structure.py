@@ -62,16 +62,11 @@ class _Figure:
     def trunk(self) -> list[int]:
         """From the hips to the head, or nothing if the skeleton has no two legs."""
         children = self.skeleton.children
-        forks = [
-            bone
-            for bone, below in enumerate(children)
-            if self.heads[bone, 2] > 0.15 and self.stands[below].sum() >= 2
-        ]
-        if not forks:
+        if self.skeleton.hips is None:
             return []
-        trunk = [forks[0]]
+        trunk = [self.skeleton.hips[0]]
         # The spine may be the child of the hips, or their sibling.
-        above = self.skeleton.ancestors(forks[0])[:1]
+        above = self.skeleton.ancestors(trunk[0])[:1]
         options = [child for bone in (*trunk, *above) for child in children[bone]]
         while rising := [child for child in options if self._rises(trunk[-1], child)]:
             trunk.append(max(rising, key=lambda child: len(self.skeleton.subtree(child))))

@@ -1,7 +1,8 @@
 """Simulates strands over a motion, and turns the points back into bone rotations."""
 
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from itertools import pairwise
+from zlib import crc32
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from ..arrays import Bools, Floats, Ints, length, smoothstep, transformed
 from ..progress import Task
 from ..reposing import Reposing
 from ..skeleton import Motion
+from ..timing import Shot
 from ..verlet import playback
 from ..verlet.playback import Timing
 from ..verlet.track import Track
@@ -62,6 +64,35 @@ def swing(inputs: Inputs) -> Task[Floats]:
     offsets = _offsets(strands, motion, tips)
     amount = inputs.influence * ~inputs.resets
     return offsets if (amount == 1).all() else rotations.partly(offsets, amount[:, None])
+
+
+def digests(inputs: Inputs, shot: Shot) -> list[int]:
+    """For each frame, a number that changes with any of that frame's inputs."""
+    strands, world, motion = inputs.strands, inputs.world, inputs.motion
+    steady = crc32(repr((strands.feels, inputs.timing, world.gusts, shot.step)).encode())
+    for array in (
+        strands.bones,
+        strands.tips,
+        strands.groups,
+        strands.links,
+        *astuple(world.colliders),
+    ):
+        steady = crc32(array.tobytes(), steady)
+    poses = motion.pose[:, strands.bones]
+    by_frame = (
+        shot.all,
+        motion.world,
+        poses,
+        world.carriers,
+        world.wind,
+        inputs.resets,
+        inputs.influence,
+    )
+    # Blender's whole numbers are signed.
+    return [
+        crc32(b"".join(each.tobytes() for each in frame), steady) >> 1
+        for frame in zip(*by_frame, strict=True)
+    ]
 
 
 def _carriers(inputs: Inputs, frame: int, pose: Floats) -> Floats:

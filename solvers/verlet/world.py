@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import rotations
-from ..arrays import Bools, Floats, dot, mean_scale, transformed, unit
+from ..arrays import Bools, Floats, Ints, dot, mean_scale, transformed, unit
 from .colliders import Capsules
 from .track import Track
 
@@ -25,6 +25,12 @@ class Colliders:
     """Whether it belongs to the hips and legs, or to no body."""
     fitted: Floats
     """(colliders, 2): the radii that fitting gave, or zero. What is modelled inside those stays."""
+    only: Ints
+    """(colliders, any): the sway groups that alone meet it, padded with zeros."""
+
+    def meet(self, groups: Ints) -> Bools:
+        """(groups, colliders): whether each of those sway groups, or 0 for cloth, meets each."""
+        return ~self.only.any(1) | ((self.only == groups[:, None, None]) & (self.only > 0)).any(2)
 
     def capsules(self, carriers: Floats, radii: Floats | None = None) -> Floats:
         """Packed capsules (..., 8, capsules) under matrices (..., colliders, 4, 4)."""

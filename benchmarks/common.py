@@ -1,0 +1,36 @@
+"""What the benchmarks share."""
+
+import time
+
+import bpy
+
+
+def fresh(frames):
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.scene.frame_end = frames
+
+
+def seconds(work, repeats=3):
+    """The best of some runs, since another process can only ever slow one down."""
+    times = []
+    for _ in range(repeats):
+        began = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - began)
+    return min(times)
+
+
+def play():
+    scene = bpy.context.scene
+    for frame in range(scene.frame_start, scene.frame_end + 1):
+        scene.frame_set(frame)
+
+
+def skin(rig, vertices):
+    """A dense mesh that the rig deforms, as a character's would be."""
+    side = round(vertices**0.5)
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=side, y_subdivisions=side, size=0.01)
+    mesh = bpy.context.object
+    mesh.vertex_groups.new(name=rig.data.bones[0].name).add(range(len(mesh.data.vertices)), 1, "ADD")
+    mesh.modifiers.new("Armature", "ARMATURE").object = rig
+    return mesh

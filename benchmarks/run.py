@@ -1,0 +1,20 @@
+"""Prints the benchmarks as a Markdown table: all of them, or those that are named."""
+
+import importlib
+import sys
+import tempfile
+from pathlib import Path
+
+import bpy
+
+ROOT = Path(__file__).resolve().parents[1]
+sys.path += [str(ROOT / "tools"), str(ROOT / "tests")]
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        importlib.import_module("loader").enable(folder)
+        names = sys.argv[1:] or ("ik", "sway", "cloth", "crowd", "lines")
+        rows = [row for name in names for row in importlib.import_module(name).run()]
+    print(f"\n| Job | Blender {bpy.app.version_string} | Peer or target |\n|---|---|---|")
+    for row in rows:
+        print(f"| {' | '.join(row)} |")

@@ -1,0 +1,169 @@
+"""Gives a hair, skirt or cape mesh the bones and weights that it lacks."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Object
+
+from ... import properties
+from ...bridge import buffers, meshes, objects, pose, skin
+from ...errors import SakugaError, check_size
+from ...solvers import names
+from ...solvers.arrays import Bools, Floats, Ints, transformed
+from ...solvers.body.skin import limited
+from ...solvers.body.wrap import fleshed
+from ...solvers.mannequin.figure import chain
+from ...solvers.skeleton import Skeleton
+from ...solvers.sway import rigging
+from ...solvers.sway.kinds import KINDS, LONG
+from ...solvers.topology import weld
+from ..runner import Report
+from . import setup
+
+MOST_VERTICES = 200_000
+_BONE_NAMES = {"LONG_HAIR": "hair", "SKIRT": "skirt", "CAPE": "cape"}
+
+
+@dataclass(frozen=True)
+class Request:
+    kind: str
+    chains: int
+    bones: int
+    material: str
+    only_selected: bool
+
+
+def add_chains(context: Context, obj: Any, request: Request) -> Report:
+    with objects.in_object_mode(context):
+        rig = _rig_for(context, obj)
+        skeleton, mesh = pose.skeleton(rig), meshes.triangles(obj.data)
+        meshes.world_points(obj, mesh.points)
+        part = _part(obj, mesh, request)
+        to_rig = skin.rest_to_rig(obj, rig)
+        axes = rigging.upright(skeleton.up, skeleton.forward)
+        points = transformed(to_rig, mesh.points) @ axes.T
+        heads, tips = (each[fleshed(skeleton)] @ axes.T for each in (skeleton.heads, skeleton.tips))
+        middle = np.median(heads, axis=0) * (1, 1, 0)
+        middle[0] = (heads[:, 0].min() + heads[:, 0].max()) / 2
+        floor = min(heads[:, 2].min(), tips[:, 2].min())
+        height = max(heads[:, 2].max(), tips[:, 2].max()) - floor
+
+        kind = _kind(obj, request) or rigging.guess_kind(points[part] - middle, floor, height)
+        old = _weights(obj, rig, skeleton)
+        parent, top = _hanger(skeleton, axes, kind, points[part], old[part])
+        middle = (skeleton.heads[parent] @ axes.T) * (1, 1, 0)
+        triangles = mesh.corners[part[mesh.corners].all(1)]
+        if points[part, 2].min() > min(top, points[part, 2].max()) - 0.01 * height:
+            raise SakugaError(
+                f"Nothing of '{obj.name}' hangs from '{skeleton.names[parent]}': "
+                "select another part, or another kind"
+            )
+        laid = rigging.lay(points - middle, triangles, kind, top, request.chains, request.bones)
+
+        rows = [
+            bone
+            for number, joints in enumerate((laid.joints + middle) @ axes)
+            for bone in chain(
+                [f"{_BONE_NAMES[kind]}_{number:02}_{depth}" for depth in range(request.bones)],
+                skeleton.names[parent],
+                joints,
+            )
+        ]
+        added = skin.add_bones(context, rig, rows)
+        new = laid.weights * part[:, None]
+        old[~old.any(1), parent] = 1
+        old *= (1 - new.sum(1, keepdims=True)) / old.sum(1, keepdims=True)
+        rebound = objects.skinned_to(obj) != rig
+        if rebound:
+            skin.bind_in_place(obj, rig, to_rig)
+        changed = (new.sum(1) > 0) | rebound
+        skin.reweight(obj, [*skeleton.names, *added], changed, limited(np.hstack([old, new])))
+        context.view_layer.update()
+
+        drop = float(np.ptp(laid.joints[..., 2]))
+        preset = "SHORT_HAIR" if kind == "LONG_HAIR" and drop < LONG * skeleton.size else kind
+        setup.add_group(context.scene, rig, preset, added, refit=True)
+    return Report(
+        f"Added {len(added)} bones in {len(laid.joints)} chains to '{rig.name}', "
+        f"and weighted {changed.sum():,} vertices of '{obj.name}'"
+        + ", which is now skinned"
+        * rebound
+    )
+
+
+def _rig_for(context: Context, obj: Any) -> Object:
+    selected = (each for each in context.selected_objects if each.type == "ARMATURE")
+    rig: Any = objects.rig_of(obj) or next(selected, None)
+    if rig is None:
+        raise SakugaError(f"'{obj.name}' belongs to no armature: select its armature too")
+    for each in (obj, rig):
+        objects.check_editable(each)
+        properties.of(each)
+        if each.data.library or each.data.override_library:
+            raise SakugaError(
+                f"The data of '{each.name}' is linked: add the chains in its own file"
+            )
+    if obj.data.users - obj.data.use_fake_user > 1:
+        raise SakugaError(f"Other objects share the mesh of '{obj.name}': make it single-user")
+    if rig.name not in context.view_layer.objects:
+        raise SakugaError(f"'{rig.name}' is not in this view layer: include its collection")
+    check_size(f"'{obj.name}'", len(obj.data.vertices), MOST_VERTICES, "vertices", "decimate it")
+    return rig
+
+
+def _part(obj: Any, mesh: meshes.Triangles, request: Request) -> Bools:
+    """The vertices of the material, else the selected ones, else all; and their twins at seams."""
+    part = buffers.read(obj.data.vertices, "select", dtype=bool)
+    if request.material:
+        slots = [n for n, slot in enumerate(obj.material_slots) if slot.name == request.material]
+        if not slots:
+            raise SakugaError(
+                f"'{obj.name}' has no material named '{request.material}': choose another"
+            )
+        painted = np.isin(buffers.read(obj.data.polygons, "material_index", dtype=np.int32), slots)
+        part = np.isin(np.arange(len(part)), mesh.corners[painted[mesh.polygons]])
+    elif not request.only_selected or not part.any():
+        part[:] = True
+    _, place = weld(mesh.points)
+    part = np.isin(place, place[part])
+    corners: Ints = mesh.corners[part[mesh.corners].all(1)]
+    if not np.cross(
+        *(mesh.points[corners[:, 1:]] - mesh.points[corners[:, :1]]).swapaxes(0, 1)
+    ).any():
+        raise SakugaError(
+            f"No whole face of '{obj.name}' is chosen: select the part that should sway"
+        )
+    return part
+
+
+def _kind(obj: Object, request: Request) -> str | None:
+    if request.kind != "AUTO":
+        return request.kind
+    name = request.material or obj.name
+    return next((kind for kind in _BONE_NAMES if names.says(name, KINDS[kind].words)), None)
+
+
+def _weights(obj: Object, rig: Object, skeleton: Skeleton) -> Floats:
+    """(vertices, bones): what moves the mesh now."""
+    table = meshes.weights(obj, skeleton.names) * skeleton.deforms
+    if objects.skinned_to(obj) != rig:
+        table[:] = np.array(skeleton.names) == skin.carrying_bone(obj, rig)
+    return table.astype(float)
+
+
+def _hanger(
+    skeleton: Skeleton, axes: Floats, kind: str, points: Floats, weights: Floats
+) -> tuple[int, float]:
+    """The bone that the chains hang from, and the highest that they may start."""
+    heads, flesh = skeleton.heads @ axes.T, fleshed(skeleton)
+    if kind == "SKIRT" and (hips := skeleton.hips) is not None:
+        bone, sockets = hips
+        return bone, float(heads[sockets, 2].mean()) + 0.08 * skeleton.size
+    upper = points[:, 2] >= points[:, 2].max() - 0.2 * np.ptp(points[:, 2])
+    if weights[upper].any():
+        bone = int(weights[upper].sum(0).argmax())
+        marks_end = names.says(skeleton.names[bone], names.END) and skeleton.parents[bone] >= 0
+        return int(skeleton.parents[bone]) if marks_end else bone, np.inf
+    spans = np.linalg.norm((heads + skeleton.tips @ axes.T) / 2 - points[upper].mean(0), axis=1)
+    return int(np.where(flesh, spans, np.inf).argmin()), np.inf

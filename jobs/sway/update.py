@@ -1,0 +1,39 @@
+"""Brings a rig's bake up to date, with a preview at the playhead first if the shot is long."""
+
+from dataclasses import replace
+
+from bpy.types import Object, Scene
+
+from ...bridge import layer
+from ...solvers.sway import swing
+from ...solvers.timing import Shot
+from ..runner import Job, Report
+from . import bake
+
+LONG_SHOT, BEFORE, AFTER = 3.0, 1.0, 0.25
+"""In seconds: a shot that gets a preview, and how far that reaches from the playhead."""
+
+
+def update(scene: Scene, rig: Object, shot: Shot, preview: bool) -> Job:
+    """Nothing is simulated if the bake was made from the very inputs that the rig has now."""
+    if (baked := layer.of(rig)) and layer.is_edited(baked):
+        return Report("The bake was edited by hand, and is kept", warning=True)
+    if preview and len(shot) > LONG_SHOT * shot.fps:
+        playhead = min(max(scene.frame_current, shot.start), shot.end)
+        start = max(playhead - round(BEFORE * shot.fps), shot.start)
+        start -= (start - shot.start) % shot.step
+        window = replace(shot, start=start, end=min(playhead + round(AFTER * shot.fps), shot.end))
+        inputs = yield from bake.read(scene, rig, window)
+        if not layer.digests(rig).issuperset(swing.digests(inputs, window)):
+            quick = replace(inputs, timing=replace(inputs.timing, pre_roll=0, loop=False))
+            bake.write(rig, inputs, (yield from swing.swing(quick)), window, preview=True)
+
+    inputs = yield from bake.read(scene, rig, shot)
+    baked = layer.of(rig)
+    if (
+        not baked
+        or layer.is_preview(baked)
+        or layer.digests(rig) != set(swing.digests(inputs, shot))
+    ):
+        bake.write(rig, inputs, (yield from swing.swing(inputs)), shot)
+    return Report("")

@@ -1,0 +1,112 @@
+"""Before and after a sway bake: chains for a mesh, a VRM's springs, presets, and flattening."""
+
+from typing import Any
+
+from bl_operators.presets import AddPresetBase  # type: ignore[import-not-found]
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+from bpy.types import Context, Event, Operator
+
+from .. import properties
+from ..jobs import selection
+from ..jobs.runner import Job, Report
+from ..jobs.sway import flatten, rigging, vrm
+from ..properties.sway import FEEL, PRESET_FOLDER
+from .base import BakeOperator, JobOperator, OnMesh, OnRig, active, rig
+
+
+class SAKUGA_OT_sway_rig(OnMesh, JobOperator):
+    """Add bone chains to the armature for this hair, skirt or cape mesh, and change its weights"""
+
+    bl_idname = "sakuga.sway_rig"
+    bl_label = "Add Chains to Mesh"
+
+    works_in_edit_mode = True
+
+    kind: EnumProperty(
+        name="Kind",
+        description="What the mesh is",
+        items=[
+            ("AUTO", "Automatic", "By its name, or else by where it hangs"),
+            ("LONG_HAIR", "Hair", "Round the head"),
+            ("SKIRT", "Skirt", "Round the hips"),
+            ("CAPE", "Cape", "Down the back"),
+        ],
+    )
+    chains: IntProperty(
+        name="Chains", description="How many; 0 for as many as it needs", min=0, max=64
+    )
+    bones: IntProperty(name="Bones", description="In each chain", default=4, min=1, max=16)
+    material: StringProperty(
+        name="Material", description="Only the faces that have this material", options={"SKIP_SAVE"}
+    )
+    only_selected: BoolProperty(
+        name="Only Selected", description="Only the selected vertices, if any are", default=True
+    )
+
+    def job(self, context: Context) -> Report:
+        request = rigging.Request(
+            self.kind, self.chains, self.bones, self.material, self.only_selected
+        )
+        return rigging.add_chains(context, active(context), request)
+
+
+class SAKUGA_OT_sway_from_vrm(OnRig, JobOperator):
+    """Read spring groups and colliders from the .vrm file that the rig came from"""
+
+    bl_idname = "sakuga.sway_from_vrm"
+    bl_label = "Read VRM Springs"
+
+    filepath: StringProperty(name="File", description="A VRM 0.x or 1.0 file", subtype="FILE_PATH")
+    filter_glob: StringProperty(default="*.vrm", options={"HIDDEN"})
+
+    def invoke(self, context: Context, event: Event) -> set[Any]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def cancel(self, context: Context) -> None:
+        """Closing the file browser has nothing to stop."""
+
+    def job(self, context: Context) -> Report:
+        return vrm.read_springs(context.scene, rig(context), self.filepath)
+
+
+class SAKUGA_OT_sway_to_action(OnRig, BakeOperator):
+    """Flatten body and sway into a new action for export, and remove the sway layer"""
+
+    bl_idname = "sakuga.sway_to_action"
+    bl_label = "Sway to Action"
+
+    all_actions: BoolProperty(
+        name="All Actions",
+        description="Simulate and flatten each of the rig's actions, over its own range",
+        options={"SKIP_SAVE"},
+    )
+
+    def job(self, context: Context) -> Job:
+        job = flatten.every if self.all_actions else flatten.one
+        return job(context.scene, rig(context), self.shot(context))
+
+
+class SAKUGA_OT_sway_preset_add(AddPresetBase, Operator):  # type: ignore[misc]
+    """Save the active sway group's settings as a preset, or remove a preset"""
+
+    bl_idname = "sakuga.sway_preset_add"
+    bl_label = "Save Sway Preset"
+
+    preset_menu = "SAKUGA_MT_sway_presets"
+    preset_subdir = PRESET_FOLDER
+    preset_defines = ["group = bpy.context.object.sakuga.sway.edited_group"]
+    preset_values = [f"group.{name}" for name in (*FEEL, "linked")]
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Select an armature that has a sway group")  # type: ignore[arg-type, call-arg]
+        return bool(selection.rig(context) and properties.stored(active(context)).sway.edited_group)
+
+
+CLASSES = (
+    SAKUGA_OT_sway_rig,
+    SAKUGA_OT_sway_from_vrm,
+    SAKUGA_OT_sway_to_action,
+    SAKUGA_OT_sway_preset_add,
+)
