@@ -31,6 +31,8 @@ def skin(rig, vertices):
     side = round(vertices**0.5)
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=side, y_subdivisions=side, size=0.01)
     mesh = bpy.context.object
-    mesh.vertex_groups.new(name=rig.data.bones[0].name).add(range(len(mesh.data.vertices)), 1, "ADD")
+    mesh.vertex_groups.new(name=rig.data.bones[0].name).add(
+        range(len(mesh.data.vertices)), 1, "ADD"
+    )
     mesh.modifiers.new("Armature", "ARMATURE").object = rig
     return mesh

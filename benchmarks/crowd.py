@@ -11,7 +11,15 @@ def particles(count, side):
     fresh(FRAMES)
     bpy.ops.mesh.primitive_cube_add(size=side)
     settings = bpy.context.object.modifiers.new("Boids", "PARTICLE_SYSTEM").particle_system.settings
-    scenes.change(settings, count=count, frame_end=1, lifetime=FRAMES, emit_from="VOLUME", distribution="RAND", physics_type="BOIDS")
+    scenes.change(
+        settings,
+        count=count,
+        frame_end=1,
+        lifetime=FRAMES,
+        emit_from="VOLUME",
+        distribution="RAND",
+        physics_type="BOIDS",
+    )
 
 
 def run():

@@ -1,6 +1,6 @@
 """The key writer: arrays to F-curves."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,6 +25,8 @@ class Channel:
     values: Floats
     """(frames, components)."""
     group: str
+    components: Sequence[int] = range(4)
+    """Those that are keyed."""
 
 
 def channel(owner: Object | PoseBone, name: str, values: Floats) -> Channel:
@@ -154,6 +156,8 @@ def write(bag: Any, frames: Ints, channels: Iterable[Channel], hold: Shot | None
     for each in channels:
         group = bag.groups.get(each.group) or bag.groups.new(each.group)
         for index, values in enumerate(each.values[wanted].T):
+            if index not in each.components:
+                continue
             old = bag.fcurves.find(each.path, index=index)
             curve = bag.fcurves.new(each.path + " " * bool(old), index=index)
             curve.group = group
@@ -183,9 +187,8 @@ def fingerprint(action: Action) -> str:
         for curve in all_curves(action):
             points = curve.keyframe_points
             yield curve.array_index, curve.mute, curve.extrapolation, len(curve.modifiers)
-            yield from (
-                buffers.read(points, name, 2) for name in ("co", "handle_left", "handle_right")
-            )
+            # Baked keys use no handles until their interpolation is changed.
+            yield buffers.read(points, "co", 2)
             yield buffers.read(points, "interpolation", dtype=np.int32)
 
     return buffers.fingerprint(parts())

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Constraint, Object
 
 from ..solvers import rotations
@@ -77,14 +78,6 @@ def disconnect(rig: Object) -> set[Object]:
     return layers - {None}
 
 
-def mute(stand_in: Object) -> None:
-    """Have a throw-away copy of a rig act without its layer."""
-    for bone in objects.pose_bones(stand_in):
-        for constraint in bone.constraints:
-            if is_layer_constraint(constraint):
-                constraint.enabled = False
-
-
 def remove(rig: Object) -> list[str]:
     """Remove the layer, unless a copy of the rig holds it too.
 
@@ -110,12 +103,22 @@ def write(rig: Object, bones: Sequence[str], offsets: Floats, shot: Shot) -> Obj
     armature.animation_data_clear()
     layer = bpy.data.objects.new(name, armature)
 
-    quaternions = rotations.continuous(rotations.to_quaternion(offsets))
-    paths = (
-        f'pose.bones["{bpy.utils.escape_identifier(bone)}"].rotation_quaternion' for bone in bones
-    )
+    # Blender normalises a quaternion, so w can stay 1; and a swing has no part along its bone.
+    # That leaves two curves of four to store and play.
+    quaternions = rotations.to_quaternion(offsets).swapaxes(0, 1)
+    quaternions /= np.maximum(quaternions[..., :1], 0.01)
+    channels = [
+        keys.Channel(
+            f'pose.bones["{bpy.utils.escape_identifier(bone)}"].rotation_quaternion',
+            values,
+            bone,
+            components=[
+                index for index in (1, 2, 3) if index != 2 or np.abs(values[:, 2]).max() > 1e-5
+            ],
+        )
+        for bone, values in zip(bones, quaternions, strict=True)
+    ]
     action = bpy.data.actions.new(name)
-    channels = map(keys.Channel, paths, quaternions.swapaxes(0, 1), bones)
     keys.write(keys.curves(action), shot.all, channels, hold=shot)
     keys.assign(layer, action)
     layer[_FINGERPRINT] = keys.fingerprint(action)

@@ -6,6 +6,7 @@ from bpy.types import Object, Scene
 from .. import properties
 from ..bridge import objects, pose, skin
 from ..properties import bones as bone_settings
+from ..properties.common import add_item, remove_item
 from ..solvers.arrays import Bools, Floats, dot
 from ..solvers.body import fit, wrap
 from ..solvers.body.field import Capsule
@@ -42,7 +43,7 @@ def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> 
     remove_from(rig, "FITTED")
     lower = lower_body(skeleton)
     for capsule in capsules:
-        collider = stored.add()
+        collider = add_item(stored, skeleton.names[capsule.bone])
         collider.bone_uid = bone_settings.of(bones[capsule.bone]).uid
         collider.start, collider.end = skeleton.local(
             capsule.bone, np.array([capsule.start, capsule.end])
@@ -59,7 +60,7 @@ def remove_from(rig: Object, origin: str) -> None:
     stored = properties.of(rig).colliders
     for index in reversed(range(len(stored))):
         if stored[index].origin == origin:
-            stored.remove(index)
+            remove_item(stored, index)
 
 
 def _around_bones(skeleton: Skeleton, swaying: Bools) -> list[Capsule]:
@@ -87,7 +88,7 @@ def add(obj: Object, bone: str, shape: str) -> Report:
         else float(np.ptp(np.array(obj.bound_box), axis=0).max()) or 1
     )
     settings = properties.stamp(obj)
-    collider = settings.colliders.add()
+    collider = add_item(settings.colliders, shape.title())
     collider.bone, collider.shape = bone, shape
     collider.end = (0, size, 0) if bone else (0, 0, size)
     collider.radius = [size / (4 if shape == "CAPSULE" else 2)] * 2
@@ -98,7 +99,7 @@ def add(obj: Object, bone: str, shape: str) -> Report:
 def remove_active(obj: Object) -> Report:
     objects.check_editable(obj)
     settings = properties.of(obj)
-    settings.colliders.remove(settings.active_collider)
+    remove_item(settings.colliders, settings.active_collider)
     settings.active_collider = max(settings.active_collider - 1, 0)
     obj.update_tag()
     return Report("Removed the collider")

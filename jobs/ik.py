@@ -12,7 +12,7 @@ from ..solvers.arrays import Bools, Floats, length, mean_scale
 from ..solvers.ik.reach import Limb, Reached, reach
 from ..solvers.skeleton import Motion
 from ..solvers.timing import Shot
-from . import selection
+from . import layers, selection
 from .results import ActionResult
 from .runner import Job, Report
 
@@ -60,7 +60,7 @@ def bake(scene: Scene, rig: Object, goal: Goal, shot: Shot) -> Job:
 
     def prepare(stand_in: Object) -> None:
         result.rewind(stand_in)
-        layer.mute(stand_in)
+        layers.leave_out(stand_in)
 
     whole = yield from pose.sample(scene, rig, frames, prepare)
     places = (yield from pose.sample_objects(scene, guides, shot.frames))[..., :3, 3]

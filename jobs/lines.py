@@ -92,16 +92,28 @@ class _Artist:
         return ribbons.along(points, *found, view, pen.width)
 
     def _surface(self, mesh: Triangles) -> Surface:
-        if self._known and len(mesh.corners):
-            before, surface = self._known
-            if len(before.points) == len(mesh.points) and np.array_equal(
-                before.corners, mesh.corners
-            ):
-                opened = np.abs(mesh.points - mesh.points[surface.kept[surface.place]]).max()
-                if opened <= 4 * WELD_DISTANCE * np.ptp(mesh.points, axis=0).max():
-                    return surface
-        self._known = mesh, Surface.welded(mesh.points, mesh.corners, mesh.polygons)
+        if self._known is None or not _still_holds(*self._known, mesh):
+            self._known = mesh, Surface.welded(mesh.points, mesh.corners, mesh.polygons)
         return self._known[1]
+
+
+def _still_holds(before: Triangles, surface: Surface, mesh: Triangles) -> bool:
+    """Whether the mesh has the same polygons, and no welded seam has opened."""
+    same_size = before.points.shape == mesh.points.shape and len(mesh.corners) > 0
+    if not same_size or not np.array_equal(before.polygons, mesh.polygons):
+        return False
+    # Blender splits a quad the other way when it bends inward, which changes no polygon.
+    split = np.unique(np.flatnonzero(before.corners != mesh.corners) // 3)
+    old, new = (
+        mesh.polygons[split, None].astype(int) << 32 | each.corners[split]
+        for each in (before, mesh)
+    )
+    twins = surface.kept[surface.place]
+    opened = np.abs(mesh.points - mesh.points.take(twins, 0)).max()
+    return (
+        np.array_equal(np.unique(old), np.unique(new))
+        and opened <= 4 * WELD_DISTANCE * np.ptp(mesh.points.T.copy(), axis=1).max()
+    )
 
 
 def _sources(context: Context) -> dict[Object, list[Object]]:

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from .. import properties
-from ..bridge import layer, pose
+from ..bridge import pose
 from ..bridge.stage import Stage, record
 from ..errors import check_size
 from ..properties import bones as bone_settings
@@ -17,6 +17,7 @@ from ..solvers.skeleton import Motion
 from ..solvers.timing import Shot
 from ..solvers.verlet.playback import Timing
 from ..solvers.verlet.world import Colliders, World
+from . import layers
 
 MOST_COLLIDERS = 512
 
@@ -93,7 +94,7 @@ def _colliders(
     if not stored:
         return []
     if holder.type == "ARMATURE" and motion is None:
-        motion = yield from pose.sample(scene, holder, shot.frames, layer.mute)
+        motion = yield from pose.sample(scene, holder, shot.frames, layers.leave_out)
     world = (
         motion.world
         if motion

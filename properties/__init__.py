@@ -8,7 +8,7 @@ from bpy.types import ID, Action, Object, PoseBone, PropertyGroup, Scene
 
 from ..errors import SakugaError
 from . import bones, cloth, crowd, ik, lines, results, sway, world
-from .common import OVERRIDABLE, OVERRIDABLE_LIST
+from .common import OVERRIDABLE, OVERRIDABLE_LIST, open_groups
 
 FORMAT_VERSION = 1
 
@@ -71,6 +71,9 @@ _OWNERS: dict[Any, type[PropertyGroup]] = {
 
 def stored(owner: ID) -> Any:
     """The owner's settings, whatever their version. For drawing, and for scans of the scene."""
+    if owner.override_library and (original := owner.override_library.reference):
+        for each in (owner, original):
+            open_groups(each.sakuga)  # type: ignore[attr-defined]
     return owner.sakuga  # type: ignore[attr-defined]
 
 

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.props import FloatVectorProperty, IntProperty
 from bpy.types import PoseBone, PropertyGroup
 
-from .common import SETTING
+from .common import SETTING, open_groups
 
 
 class BoneSettings(PropertyGroup):
@@ -15,8 +15,15 @@ class BoneSettings(PropertyGroup):
     tip: FloatVectorProperty(name="Tip", description="Where it ends, in its own space", **SETTING)
 
 
-def of(bone: PoseBone) -> Any:
-    return bone.sakuga  # type: ignore[attr-defined]
+def of(bone: Any) -> Any:
+    override = bone.id_data.override_library
+    if (
+        override
+        and override.reference
+        and (original := override.reference.pose.bones.get(bone.name))
+    ):
+        open_groups(original.sakuga)
+    return bone.sakuga
 
 
 def by_uid(rig: Any) -> dict[int, PoseBone]:

@@ -1,6 +1,7 @@
 """Short ways to declare a setting."""
 
 from collections.abc import Mapping
+from itertools import count
 from typing import Any
 
 from bpy.props import BoolProperty, FloatProperty
@@ -17,6 +18,32 @@ def _tag_owner(settings: PropertyGroup, _: Context) -> None:
 SETTING: dict[str, Any] = {"options": set(), "update": _tag_owner, **OVERRIDABLE}
 """Not keyable; a change tags the owner, which is how Auto Update hears of it."""
 KEYABLE: dict[str, Any] = {**SETTING, "options": {"ANIMATABLE"}}
+
+
+def open_groups(settings: Any) -> None:
+    """Read every nested group, which makes Blender create it.
+
+    Blender 5 saves an override's settings only if the linked original has the same groups.
+    """
+    for name in settings.bl_rna.properties.keys():
+        getattr(settings, name)
+
+
+def add_item(collection: Any, name: str) -> Any:
+    """A new item with a name of its own, which a library override needs to save it."""
+    taken = set(collection.keys())
+    names = (f"{name} {number}" if number > 1 else name for number in count(1))
+    item = collection.add()
+    item.name = next(each for each in names if each not in taken)
+    return item
+
+
+def remove_item(collection: Any, index: int) -> None:
+    """An override cannot lose an item that its library has, so such an item is disabled."""
+    try:
+        collection.remove(index)
+    except TypeError:
+        collection[index].enabled = False
 
 
 def number(name: str, description: str, default: float, **more: Any) -> Any:

@@ -15,7 +15,16 @@ from bpy.props import (
 from bpy.types import Object, PropertyGroup
 
 from ..solvers.sway.kinds import KINDS, Feel
-from .common import KEYABLE, OVERRIDABLE, OVERRIDABLE_LIST, SETTING, factor, number, switch
+from .common import (
+    KEYABLE,
+    OVERRIDABLE,
+    OVERRIDABLE_LIST,
+    SETTING,
+    add_item,
+    factor,
+    number,
+    switch,
+)
 
 PRESETS = [(key, kind.label, f"Move like {kind.label.lower()}") for key, kind in KINDS.items()]
 PRESET_FOLDER = "sakuga/sway"
@@ -124,7 +133,9 @@ class SwaySettings(PropertyGroup):
     )
     reset: switch("Reset", "Put the chains back in their animated pose. Can be keyed", **KEYABLE)
 
-    layer: PointerProperty(name="Layer", description="What holds the bake", type=Object, **OVERRIDABLE)
+    layer: PointerProperty(
+        name="Layer", description="What holds the bake", type=Object, **OVERRIDABLE
+    )
     auto_update: switch("Auto Update", "Bake again by itself when a setting or a key changes")
     problem: StringProperty(
         name="Problem", description="Why Auto Update could not bake", **OVERRIDABLE
@@ -139,10 +150,10 @@ class SwaySettings(PropertyGroup):
         sway = obj.sakuga.sway if obj else self
         return sway.groups[sway.active_group] if 0 <= sway.active_group < len(sway.groups) else None
 
-    def add_group(self, preset: str) -> SwayGroup:
+    def add_group(self, preset: str, name: str = "") -> SwayGroup:
         uid = 1 + max((group.uid for group in self.groups), default=0)
-        group = self.groups.add()
-        group.uid, group.name = uid, KINDS[preset].label
+        group = add_item(self.groups, name or KINDS[preset].label)
+        group.uid = uid
         group.use_preset(preset)
         self.active_group = len(self.groups) - 1
         return group

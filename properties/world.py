@@ -38,6 +38,7 @@ def _set_bone(collider: "Collider", name: str) -> None:
 
 
 class Collider(PropertyGroup):
+    name: StringProperty(name="Name", description="Unique among the object's colliders", **SETTING)
     enabled: switch("Enabled", "Collide with this", True)
     bone_uid: IntProperty(name="Bone Number", description="0 for the object itself", **SETTING)
     bone: StringProperty(

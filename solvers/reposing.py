@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Floats, across, length, mean_scale, unit
+from .arrays import Floats, across, inverted, length, mean_scale, unit
 from .skeleton import Motion, Skeleton
 
 
@@ -26,7 +26,7 @@ class Reposing:
         if parent >= 0 and (parent in self.pose or not plain):
             before = motion.pose[:, parent].astype(float)
             after = self.pose.get(parent, before)
-            carried = after @ np.linalg.solve(before, pose)
+            carried = after @ inverted(before) @ pose
             if not plain:
                 old_axes, old_scale = _inherited(skeleton, bone, before[:, :3, :3])
                 new_axes, new_scale = _inherited(skeleton, bone, after[:, :3, :3])

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from ...bridge import flocks, keys, layer, meshes, nodes, objects, pose
+from ...bridge import flocks, keys, meshes, nodes, objects, pose
 from ...bridge.stage import Stage, record
 from ...errors import SakugaError, check_size
 from ...properties.crowd import FACINGS
@@ -18,7 +18,7 @@ from ...solvers.arrays import Floats, Y, Z, transformed, turned, unit
 from ...solvers.boids.gait import Gait
 from ...solvers.progress import Task
 from ...solvers.skeleton import nearest_axis
-from .. import shots
+from .. import layers, shots
 
 MOST_POSES = 48
 POSE_BUDGET = 1_200_000
@@ -124,7 +124,7 @@ def _cast(
     if clip != keys.action_of(obj):
         keys.assign(cast[obj], clip)
     if obj.type == "ARMATURE":
-        layer.mute(cast[obj])
+        layers.leave_out(cast[obj])
     for part in parts:
         if drape := nodes.modifier_with(cast[part], properties.stored(part).cloth.tree):
             drape.show_viewport = False

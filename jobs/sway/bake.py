@@ -16,7 +16,7 @@ from ...solvers.sway import swing
 from ...solvers.sway.strands import Strands
 from ...solvers.timing import Shot
 from ...solvers.verlet.world import to_metres
-from .. import surroundings
+from .. import layers, surroundings
 from ..runner import Job, Report
 
 MOST_BONES = 5_000
@@ -38,7 +38,7 @@ def bake(scene: Scene, rig: Object, shot: Shot) -> Job:
 def clear(rig: Object) -> Report:
     objects.check_editable(rig)
     properties.of(rig).sway.auto_update = False
-    if kept := remove(rig):
+    if kept := layers.remove(rig):
         return Report(f"Removed the sway; the edited bake is kept as '{kept[0]}'", warning=True)
     return Report("Removed the sway")
 
@@ -52,7 +52,7 @@ def read(
     keyed: list[tuple[float, bool]] = []
 
     def unswayed(stand_in: Object) -> None:
-        layer.mute(stand_in)
+        layers.leave_out(stand_in)
         prepare(stand_in)
 
     def watch(evaluated: Object) -> None:
@@ -82,17 +82,12 @@ def write(
     preview: bool = False,
 ) -> list[str]:
     """Replace the rig's layer. Returns the names of edited bakes, which are kept."""
-    kept = remove(rig)
+    kept = layers.remove(rig)
     bones = [inputs.strands.skeleton.names[bone] for bone in inputs.strands.bones]
     sway = properties.stamp(rig).sway
     sway.layer, sway.problem = layer.write(rig, bones, offsets, shot), ""
     layer.label(sway.layer, swing.digests(inputs, shot), preview)
     return kept
-
-
-def remove(rig: Object) -> list[str]:
-    properties.of(rig).sway.layer = None
-    return layer.remove(rig)
 
 
 def strands_of(rig: Object) -> Strands:

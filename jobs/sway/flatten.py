@@ -17,6 +17,7 @@ from ...solvers.progress import Task
 from ...solvers.skeleton import Motion
 from ...solvers.sway import swing
 from ...solvers.timing import Shot
+from .. import layers
 from ..results import ActionResult
 from ..runner import Job, Report
 from . import bake
@@ -29,7 +30,7 @@ def one(scene: Scene, rig: Object, shot: Shot) -> Job:
     """Flatten what plays now: the bake, or if there is none a new simulation."""
     result = ActionResult(rig, bake.FLATTENED)
     if (baked := layer.of(rig)) and not result.previous and not layer.is_preview(baked):
-        motion = yield from pose.sample(scene, rig, shot.frames, layer.mute)
+        motion = yield from pose.sample(scene, rig, shot.frames, layers.leave_out)
         held = yield from pose.sample(scene, baked, shot.frames)
         names = held.skeleton.names
         swayed = (
@@ -115,5 +116,5 @@ def _channels(rig: Object, motion: Motion, offsets: dict[str, Floats]) -> list[k
 
 def _retire_layer(rig: Object) -> None:
     """A layer would add the sway again, and export as a second skeleton."""
-    bake.remove(rig)
+    layers.remove(rig)
     properties.stamp(rig).sway.auto_update = False

@@ -10,6 +10,7 @@ from ... import properties
 from ...bridge import objects, pose
 from ...errors import SakugaError
 from ...properties import bones as bone_settings
+from ...properties.common import remove_item
 from ...solvers.arrays import Floats, dot, length, unit
 from ...solvers.skeleton import Skeleton
 from ...solvers.sway import search, sheets
@@ -104,7 +105,7 @@ def remove_group(scene: Scene, rig: Object) -> Report:
     sway, group = properties.of(rig).sway, active_group(rig)
     name = group.name
     _regroup(scene, rig, members(rig, group), 0)
-    sway.groups.remove(sway.active_group)
+    remove_item(sway.groups, sway.active_group)
     sway.active_group = max(sway.active_group - 1, 0)
     return Report(f"Removed '{name}'")
 
@@ -113,7 +114,7 @@ def drop_empty_groups(rig: Object) -> None:
     sway = properties.of(rig).sway
     for index in reversed(range(len(sway.groups))):
         if not members(rig, sway.groups[index]):
-            sway.groups.remove(index)
+            remove_item(sway.groups, index)
     sway.active_group = len(sway.groups) - 1
 
 

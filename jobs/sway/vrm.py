@@ -11,6 +11,7 @@ from ... import properties
 from ...bridge import objects, pose
 from ...errors import SakugaError
 from ...properties import bones as bone_settings
+from ...properties.common import add_item
 from ...solvers.arrays import Floats, mean_scale, transformed
 from ...solvers.skeleton import Skeleton
 from ...solvers.sway import search, vrm
@@ -66,8 +67,7 @@ def read_springs(scene: Scene, rig: Object, filepath: str) -> Report:
         # A file may give each chain a spring of its own, but a sheet is linked within one group.
         key = kind if KINDS[kind].linked else (kind, spring.name, spring.stiffness, spring.drag)
         if key not in groups:
-            group = settings.sway.add_group(kind)
-            group.name = spring.name or group.name
+            group = settings.sway.add_group(kind, spring.name)
             reach = search.reach(skeleton, own[0]) / scale
             group.use(vrm.feel(spring, KINDS[kind].feel, reach, skeleton.size / scale))
             groups[key] = group.uid
@@ -106,7 +106,7 @@ def _add_colliders(
     )
     colliders.remove_from(rig, "VRM")
     for bone, shape, groups in shapes:
-        collider = stored.add()
+        collider = add_item(stored, "VRM")
         collider.only_groups = " ".join(map(str, sorted(groups)))
         collider.origin, collider.bone_uid, collider.lower = (
             "VRM",

@@ -9,7 +9,7 @@ class Feel:
     """How a group moves. Pairs are the values at the root and at the tip."""
 
     stiffness: tuple[float, float] = (0.3, 0.12)
-    damping: tuple[float, float] = (0.45, 0.3)
+    damping: tuple[float, float] = (0.32, 0.22)
     radius: tuple[float, float] = (0.8, 0.6)
     """In percent of the character's height."""
     gravity: float = 1.0

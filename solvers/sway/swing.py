@@ -7,7 +7,7 @@ from zlib import crc32
 import numpy as np
 
 from .. import rotations
-from ..arrays import Bools, Floats, Ints, length, smoothstep, transformed
+from ..arrays import Bools, Floats, Ints, inverted, length, smoothstep, transformed, turned
 from ..progress import Task
 from ..reposing import Reposing
 from ..skeleton import Motion
@@ -152,7 +152,7 @@ def _offsets(strands: Strands, motion: Motion, tips: Floats) -> Floats:
         if (point := point_of.get(bone)) is not None:
             axes, scale = posing.follow(bone)
             span = tips[:, point] - posing.pose[bone][:, :3, 3]
-            wanted = np.linalg.solve(axes, span[..., None])[..., 0]
+            wanted = turned(inverted(axes), span)
             offsets[:, point] = rotations.between(strands.tips[point] * scale, wanted)
             posing.turn(bone, axes @ offsets[:, point], scale)
         elif parent in posing.pose and bone in carrying:

@@ -26,17 +26,25 @@ class Subject:
     def wings(self) -> tuple[Floats, Floats]:
         """For each hinge, the edge crossed with the way to each far corner."""
         start, end, left, right = (self.points.take(each, 0) for each in self.surface.hinges.T)
-        return np.cross(end - start, left - start), np.cross(end - start, right - start)
+        edge = end - start
+        return np.cross(edge, left - start), np.cross(edge, right - start)
+
+    @cached_property
+    def wing_sizes(self) -> list[Floats]:
+        return [length(wing) for wing in self.wings]
 
 
 def silhouettes(subject: Subject) -> Ints:
     """Edges with both triangles on one side in the picture, directed to have them on the right."""
     hinges = subject.surface.hinges
     rays = subject.view.rays(subject.points.take(hinges[:, 0], 0))
-    cosines = [dot(wing, rays) / (length(wing) * length(rays) + 1e-30) for wing in subject.wings]
+    sizes, distance = subject.wing_sizes, length(rays)
     # A face seen exactly edge-on takes its neighbour's side.
-    left, right = (np.sign(cosine) * (np.abs(cosine) > 1e-5) for cosine in cosines)
-    has_area = subject.wings[0].any(1) & subject.wings[1].any(1)
+    left, right = (
+        np.sign(facing := dot(wing, rays)) * (np.abs(facing) > 1e-5 * size * distance)
+        for wing, size in zip(subject.wings, sizes, strict=True)
+    )
+    has_area = sizes[0] * sizes[1] > 0
     side = (left + right) * has_area
     return np.concatenate([hinges[side > 0, :2], hinges[side < 0, 1::-1]])
 
@@ -46,9 +54,9 @@ def boundaries(subject: Subject) -> Ints:
 
 
 def creases(subject: Subject) -> Ints:
-    left, right = subject.wings
+    (left, right), sizes = subject.wings, subject.wing_sizes
     # The margin keeps an angle that equals the threshold from flickering.
-    sharp = -dot(left, right) < np.cos(subject.crease_angle + 1e-4) * length(left) * length(right)
+    sharp = -dot(left, right) < np.cos(subject.crease_angle + 1e-4) * sizes[0] * sizes[1]
     polygons = subject.surface.hinge_polygons
     return subject.surface.hinges[sharp & (polygons[:, 0] != polygons[:, 1]), :2]
 

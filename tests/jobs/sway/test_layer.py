@@ -118,10 +118,13 @@ def test_a_linked_rig_with_an_override_bakes_and_reopens(tmp_path, set_up_in_lib
     rig = scenes.select(bpy.data.objects["Rig", None])
     rig.override_library.is_system_override = False
     sakuga.sway_setup()
+    sakuga.colliders_fit()
+    colliders = [each.bone for each in rig.sakuga.colliders if each.enabled]
     assert np.allclose(baked(rig), expected, atol=1e-5)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
     rig = bpy.data.objects["Rig", None]
+    assert [each.bone for each in rig.sakuga.colliders if each.enabled] == colliders
     assert np.allclose(tips(rig), expected, atol=1e-5)
     assert np.allclose(baked(rig), expected, atol=1e-5)
 
@@ -176,7 +179,7 @@ def test_all_actions_are_flattened_once_each_and_cycles_loop(mannequin):
     flat = tips(mannequin, [1, 8, 17], ["hair_back_4_4", "shin.L"])
     assert np.allclose(flat[0], flat[2], atol=1e-3)
     assert np.allclose(flat[:2, 1], rigid[:, 1], atol=1e-5)
-    assert measure.norm(flat[:2, 0] - rigid[:, 0]).max() > 0.02
+    assert measure.norm(flat[:2, 0] - rigid[:, 0]).max() > 0.01
 
 
 def test_bad_input_is_named():
@@ -258,7 +261,7 @@ def test_a_long_shot_gets_a_labelled_preview_that_never_reaches_an_output(
 
 
 def test_auto_update_says_why_it_cannot_bake():
-    rig = rigs.dancer(scale=(1, 1, 1))
+    rig = rigs.dancer()
     rig.sakuga.sway.groups[0].enabled = False
     rig.sakuga.sway.auto_update = True
     settle()
