@@ -22,6 +22,10 @@ def pose_bones(rig: Object) -> Any:
     return rig.pose.bones if rig.pose else ()
 
 
+def in_a_scene(obj: Any) -> bool:
+    return bool(obj.users_collection)
+
+
 def descendants(obj: Any) -> list[Object]:
     return obj.children_recursive
 

@@ -16,7 +16,7 @@ from ..solvers.timing import Shot
 from ..solvers.topology import Surface
 from ..solvers.verlet.world import HUMAN_HEIGHT, to_metres
 from . import colliders, surroundings
-from .runner import Job, Report
+from .runner import Job, Report, counted
 
 MOST_VERTICES = 50_000
 
@@ -83,7 +83,7 @@ def bake(scene: Scene, obj: Object, shot: Shot) -> Job:
     offsets = turned(np.linalg.inv(metres @ matrices)[:, None], moved)
     previous, settings.tree = settings.tree, drapes.write(obj, settings.tree, offsets, shot)
     nodes.remove_unused(previous)
-    return Report(f"Baked {len(surface.kept):,} points over {len(shot)} frames")
+    return Report(f"Baked {counted(len(surface.kept), 'point')} over {counted(len(shot), 'frame')}")
 
 
 def clear(obj: Object) -> Report:

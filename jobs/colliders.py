@@ -11,7 +11,7 @@ from ..solvers.arrays import Bools, Floats, dot
 from ..solvers.body import fit, wrap
 from ..solvers.body.field import Capsule
 from ..solvers.skeleton import Skeleton
-from .runner import Report
+from .runner import Report, counted
 
 
 def skin_of(scene: Scene, rig: Object, skeleton: Skeleton) -> tuple[Floats, Floats]:
@@ -25,7 +25,7 @@ def refit(scene: Scene, rig: Object) -> Report:
     objects.check_editable(rig)
     skeleton = pose.skeleton(rig)
     fit_to(rig, skeleton, *skin_of(scene, rig, skeleton))
-    return Report(f"'{rig.name}' has {len(properties.of(rig).colliders)} colliders")
+    return Report(f"'{rig.name}' has {counted(len(properties.of(rig).colliders), 'collider')}")
 
 
 def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> None:

@@ -14,7 +14,7 @@ from ..solvers.skeleton import Motion
 from ..solvers.timing import Shot
 from . import layers, selection
 from .results import ActionResult
-from .runner import Job, Report
+from .runner import Job, Report, counted
 
 MOST_BONES = 256
 MISS = 1e-3
@@ -78,11 +78,11 @@ def bake(scene: Scene, rig: Object, goal: Goal, shot: Shot) -> Job:
     if misses := int(_misses(motion, limb, reached).sum()):
         worst = int(reached.distance.argmax())
         return Report(
-            f"Baked '{action.name}'; '{goal.target}' is out of reach on {misses} frames, "
+            f"Baked '{action.name}'; '{goal.target}' is out of reach on {counted(misses, 'frame')}, "
             f"with up to {reached.distance[worst]:.4g} left (frame {shot.start + worst})",
             warning=True,
         )
-    return Report(f"Baked {len(shot)} frames into '{action.name}'")
+    return Report(f"Baked {counted(len(shot), 'frame')} into '{action.name}'")
 
 
 def add_target(scene: Scene, rig: Object) -> Report:

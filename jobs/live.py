@@ -8,20 +8,21 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import inf
 from typing import Any
 
 import bpy
 from bpy.types import Action, Depsgraph, Object, Scene
 
 from .. import properties
-from ..bridge import objects
+from ..bridge import layer, objects
 from ..errors import SakugaError
 from . import shots
 from .runner import Runner
 from .sway.update import update
 
-PAUSE, SLICE = 0.04, 0.05
-"""In seconds: the wait for a change to be followed by another, and one turn of work."""
+PAUSE = 0.04
+"""Seconds to wait, in case one change is followed by another."""
 _app: Any = bpy.app
 _HOLDING_POINTERS = ("TRANSFORM_OT_", "POSE_OT_", "SAKUGA_OT_")
 
@@ -40,8 +41,14 @@ _state = _State()
 
 
 def _followers(scene: Scene) -> list[Object]:
-    rigs = (obj for obj in scene.objects if obj.type == "ARMATURE")
-    return [rig for rig in rigs if properties.stored(rig).sway.auto_update and rig.is_editable]
+    """The rigs with Auto Update on, and those that turned it off during a preview."""
+    rigs = (obj for obj in scene.objects if obj.type == "ARMATURE" and obj.is_editable)
+    settings = ((rig, properties.stored(rig).sway) for rig in rigs)
+    return [
+        rig
+        for rig, sway in settings
+        if sway.auto_update or (sway.layer and layer.is_preview(sway.layer))
+    ]
 
 
 def _note(rigs: list[Object]) -> None:
@@ -107,10 +114,10 @@ def catch_up() -> None:
     """Finish all that is waiting, now."""
     _state.runner = None
     while _state.waiting:
-        advance(float("inf"), preview=False)
+        _work(at_once=True)
 
 
-def advance(seconds: float, preview: bool = True) -> None:
+def _work(at_once: bool) -> None:
     """Work on the first rig that is waiting."""
     scene = bpy.context.scene
     rig = next((each for each in _followers(scene) if each.session_uid == _state.waiting[0]), None)
@@ -119,8 +126,11 @@ def advance(seconds: float, preview: bool = True) -> None:
         try:
             if rig:
                 shot = shots.of(scene, scene.frame_start, scene.frame_end, shots.step(scene))
-                _state.runner = _state.runner or Runner(update(scene, rig, shot, preview))
-                if report := _state.runner.advance(seconds):
+                _state.runner = _state.runner or Runner(
+                    update(scene, rig, shot, preview=not at_once)
+                )
+                runner = _state.runner
+                if report := runner.advance(inf) if at_once else runner.take_turn():
                     properties.stored(rig).sway.problem = report.text
                 finished = report is not None
         except SakugaError as error:
@@ -128,6 +138,7 @@ def advance(seconds: float, preview: bool = True) -> None:
         finally:
             if finished:
                 _state.runner, _state.waiting = None, _state.waiting[1:]
+                objects.redraw()
 
 
 @contextmanager
@@ -146,8 +157,7 @@ def _tick() -> float | None:
     if _state.render_waits:
         catch_up()
     elif _state.waiting and _may_write():
-        advance(SLICE)
-        objects.redraw()
+        _work(at_once=False)
         return 0.001 if _state.waiting else None
     return PAUSE if _state.waiting else None
 

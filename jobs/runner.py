@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ..solvers.progress import Progress, Task
 
 SECONDS_BETWEEN_LINES = 2.0
+SHORTEST_TURN, LONGEST_TURN = 0.05, 0.4
 
 
 class Report(NamedTuple):
@@ -18,6 +19,10 @@ class Report(NamedTuple):
 Job = Task[Report]
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def _done(report: Report) -> Job:
     yield from ()
     return report
@@ -27,6 +32,7 @@ class Runner:
     def __init__(self, job: Job | Report) -> None:
         self._job = _done(job) if isinstance(job, Report) else job
         self.progress = Progress("Starting", 0, 1)
+        self._paused = time.perf_counter()
 
     @property
     def status(self) -> str:
@@ -43,6 +49,13 @@ class Runner:
                     return None
         except StopIteration as end:
             return end.value
+
+    def take_turn(self) -> Report | None:
+        """Work as long as the window just did, so that a slow viewport cannot starve the job."""
+        away = time.perf_counter() - self._paused
+        report = self.advance(min(max(away, SHORTEST_TURN), LONGEST_TURN))
+        self._paused = time.perf_counter()
+        return report
 
     def complete(self, title: str) -> Report:
         """Work to the end, with a line of progress now and then for a log."""

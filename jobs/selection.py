@@ -10,6 +10,11 @@ def rig(context: Context) -> Object | None:
     return objects.rig_of(context.active_object) if context.active_object else None
 
 
+def name_of(obj: Object | None) -> str:
+    """The name of a setting's object. A setting keeps a deleted object alive, but in no scene."""
+    return obj.name if obj and objects.in_a_scene(obj) else ""
+
+
 def active_bone(obj: Object) -> str:
     bone = obj.data.bones.active if obj.type == "ARMATURE" else None  # type: ignore[union-attr]
     return bone.name if bone else ""

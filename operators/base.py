@@ -11,7 +11,6 @@ from ..errors import SakugaError
 from ..jobs import selection, shots
 from ..jobs.runner import Job, Report, Runner
 
-SLICE_SECONDS = 0.08
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
 
 
@@ -59,7 +58,7 @@ class JobOperator(Operator):
             return self.execute(context)
         try:
             self._runner = self._start(context)
-            if report := self._runner.advance(SLICE_SECONDS):
+            if report := self._runner.take_turn():
                 return self._finished(report)
         except SakugaError as error:
             return self._failed(error)
@@ -77,7 +76,7 @@ class JobOperator(Operator):
             return {"PASS_THROUGH" if event.type in NAVIGATION else "RUNNING_MODAL"}
         working = False
         try:
-            report = self._runner.advance(SLICE_SECONDS)
+            report = self._runner.take_turn()
             working = report is None
         except SakugaError as error:
             return self._failed(error)
@@ -107,7 +106,7 @@ class JobOperator(Operator):
             bar = header.layout.row()
             bar.ui_units_x = 16
             bar.progress(factor=done / total, text=status)
-            header.layout.label(text="Cancel", icon="EVENT_ESC")
+            header.layout.label(text=" Cancel", icon="EVENT_ESC")
 
         context.workspace.status_text_set(draw)  # type: ignore[attr-defined]
 

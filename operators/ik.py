@@ -25,8 +25,8 @@ class GoalArguments(OnRig, JobOperator):
             stored = properties.of(armature).ik
             self.fill(stored, "solver", "chain_length", "effector")
             self.bone = stored.bone or selection.active_bone(armature)
-            self.target = self.given("target", stored.target.name if stored.target else "")
-            self.pole = self.given("pole", stored.pole.name if stored.pole else "")
+            self.target = self.given("target", selection.name_of(stored.target))
+            self.pole = self.given("pole", selection.name_of(stored.pole))
         self.target = self.target or selection.other_object(context, armature)
         return ik.Goal(
             self.bone, self.target, self.solver, self.chain_length, self.pole, self.effector

@@ -34,7 +34,8 @@ def draw(layout: UILayout, owner: Object, key: str) -> None:
     world = settings.world
     if body := section(layout, f"{key}_colliders", "Colliders"):
         _colliders(body, owner)
-        body.prop(world, "show_guides")
+        if key != "sway":
+            body.prop(world, "show_guides")
         row = body.row(align=True)
         row.prop(world, "use_floor")
         row = row.row(align=True)

@@ -4,14 +4,14 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ... import properties
-from ...bridge import cache, pose
-from ...errors import check_size
+from ...bridge import cache, objects, pose
+from ...errors import SakugaError, check_size
 from ...solvers.arrays import Floats, mean_scale, unit
 from ...solvers.boids import flight
 from ...solvers.boids.agents import Flock
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
-from ..runner import Job, Report
+from ..runner import Job, Report, counted
 from .instances import Instances
 from .members import Members
 
@@ -28,7 +28,9 @@ def bake(context: Context, shot: Shot) -> Job:
     for crowd, own in zip(crowds, paths, strict=True):
         crowd.write(own, shot)
         properties.stamp(crowd.obj).crowd.is_baked = True
-    return Report(f"Baked {sum(len(each.yaw) for each in flocks):,} agents over {len(shot)} frames")
+    return Report(
+        f"Baked {counted(sum(len(each.yaw) for each in flocks), 'agent')} over {counted(len(shot), 'frame')}"
+    )
 
 
 def clear(context: Context) -> Report:
@@ -60,6 +62,8 @@ def _flock(scene: Scene, crowd: Object, position: Floats, yaw: Floats, shot: Sho
     corners = np.array([[-0.5], [0.5]]) * settings.bounds * np.linalg.norm(matrix[:3, :3], axis=0)
     held = [corners, (position - matrix[:3, 3]) @ axes.T]
     if settings.goal:
+        if not objects.in_a_scene(settings.goal):
+            raise SakugaError(f"The goal of '{crowd.name}' has been deleted: pick another, or none")
         goal = (yield from pose.sample_objects(scene, [settings.goal], shot.frames))[:, 0, :3, 3]
         room = 2 * scale * (settings.radius * np.sqrt(len(yaw)) + settings.speed)
         held += [(goal - matrix[:3, 3]) @ axes.T + side for side in (-room, room)]

@@ -36,7 +36,7 @@ class Members:
         self.obj, self._scene, self._settings = obj, scene, properties.of(obj).crowd
         members = (member.object for member in self._settings.members)
         self._results = [
-            ActionResult(each, "crowd") for each in members if each and each.users_scene
+            ActionResult(each, "crowd") for each in members if each and objects.in_a_scene(each)
         ]
 
     def start(self, shot: Shot) -> Task[tuple[Floats, Floats]]:

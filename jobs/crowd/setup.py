@@ -14,7 +14,7 @@ from ...solvers.arrays import Floats
 from ...solvers.boids import placement
 from ...solvers.boids.agents import yaw_of
 from ...solvers.boids.gait import body_size
-from ..runner import Job, Report
+from ..runner import Job, Report, counted
 from . import character, instances
 
 MOST_AGENTS = 200_000
@@ -69,7 +69,7 @@ def add(context: Context, request: Request) -> Job:
         settings.speed = cycle.gait.stride / cycle.seconds
     instances.stand(context.scene, crowd, cycle)
     objects.select_only(context, crowd)
-    return Report(f"Added {request.count:,} agents: bake the crowd to set them going")
+    return Report(f"Added {counted(request.count, 'agent')}: bake the crowd to set them going")
 
 
 def from_selected(context: Context, mode: str, goal_name: str) -> Report:
@@ -97,7 +97,7 @@ def from_selected(context: Context, mode: str, goal_name: str) -> Report:
     for member in members:
         settings.members.add().object = member
     objects.select_only(context, crowd)
-    return Report(f"Made a crowd of {len(members)} objects: bake it to key their travel")
+    return Report(f"Made a crowd of {counted(len(members), 'object')}: bake it to key their travel")
 
 
 def _start(

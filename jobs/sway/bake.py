@@ -17,7 +17,7 @@ from ...solvers.sway.strands import Strands
 from ...solvers.timing import Shot
 from ...solvers.verlet.world import to_metres
 from .. import layers, surroundings
-from ..runner import Job, Report
+from ..runner import Job, Report, counted
 
 MOST_BONES = 5_000
 FLATTENED = "sway"
@@ -29,7 +29,7 @@ def bake(scene: Scene, rig: Object, shot: Shot) -> Job:
     inputs = yield from read(scene, rig, shot)
     offsets = yield from swing.swing(inputs)
     kept = write(rig, inputs, offsets, shot)
-    text = f"Baked {len(inputs.strands.bones)} bones over {len(shot)} frames"
+    text = f"Baked {counted(len(inputs.strands.bones), 'bone')} over {counted(len(shot), 'frame')}"
     if (action := keys.action_of(rig)) and properties.stored(action).job == FLATTENED:
         return Report(f"{text}; '{action.name}' has sway already, so now it has it twice", True)
     return Report(f"{text}; the edited bake is kept as '{kept[0]}'", True) if kept else Report(text)

@@ -19,7 +19,7 @@ from ...solvers.sway import swing
 from ...solvers.timing import Shot
 from .. import layers
 from ..results import ActionResult
-from ..runner import Job, Report
+from ..runner import Job, Report, counted
 from . import bake
 
 Swayed = tuple[Motion, dict[str, Floats]]
@@ -73,7 +73,7 @@ def every(scene: Scene, rig: Object, shot: Shot) -> Job:
         result.write(
             "Sway", own.all, channels, own, assign=result.source == playing
         ).use_fake_user = True
-    return Report(f"Flattened body and sway into {len(made)} actions")
+    return Report(f"Flattened body and sway into {counted(len(made), 'action')}")
 
 
 def _play_alone(result: ActionResult, stand_in: Any) -> None:

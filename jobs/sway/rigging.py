@@ -18,7 +18,7 @@ from ...solvers.skeleton import Skeleton
 from ...solvers.sway import rigging
 from ...solvers.sway.kinds import KINDS, LONG
 from ...solvers.topology import weld
-from ..runner import Report
+from ..runner import Report, counted
 from . import setup
 
 MOST_VERTICES = 200_000
@@ -85,7 +85,7 @@ def add_chains(context: Context, obj: Any, request: Request) -> Report:
         preset = "SHORT_HAIR" if kind == "LONG_HAIR" and drop < LONG * skeleton.size else kind
         setup.add_group(context.scene, rig, preset, added, refit=True)
     return Report(
-        f"Added {len(added)} bones in {len(laid.joints)} chains to '{rig.name}', "
+        f"Added {counted(len(added), 'bone')} in {counted(len(laid.joints), 'chain')} to '{rig.name}', "
         f"and weighted {changed.sum():,} vertices of '{obj.name}'"
         + ", which is now skinned"
         * rebound

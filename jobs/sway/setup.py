@@ -16,7 +16,7 @@ from ...solvers.skeleton import Skeleton
 from ...solvers.sway import search, sheets
 from ...solvers.sway.kinds import KINDS
 from .. import colliders
-from ..runner import Report
+from ..runner import Report, counted
 
 
 def setup(scene: Scene, rig: Object) -> Report:
@@ -52,9 +52,10 @@ def setup(scene: Scene, rig: Object) -> Report:
         refit=not colliders.has_fitted(rig),
     )
     counts = ", ".join(
-        f"{group.name} ({len(members(rig, group))} bones)" for group in settings.sway.groups
+        f"{group.name} ({counted(len(members(rig, group)), 'bone')})"
+        for group in settings.sway.groups
     )
-    return Report(f"Set up {counts} and {len(settings.colliders)} colliders")
+    return Report(f"Set up {counts} and {counted(len(settings.colliders), 'collider')}")
 
 
 def finish(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats, refit: bool) -> None:
@@ -97,7 +98,7 @@ def add_group(
     objects.check_editable(rig)
     group = properties.stamp(rig).sway.add_group(preset)
     _regroup(scene, rig, bones, group.uid, refit)
-    return Report(f"Added '{group.name}', with {len(bones)} bones")
+    return Report(f"Added '{group.name}', with {counted(len(bones), 'bone')}")
 
 
 def remove_group(scene: Scene, rig: Object) -> Report:
@@ -124,7 +125,7 @@ def assign(scene: Scene, rig: Object, bones: Sequence[str], remove: bool) -> Rep
     if not bones:
         raise SakugaError(f"No bone of '{rig.name}' is selected: select some in Pose Mode")
     _regroup(scene, rig, bones, 0 if remove else active_group(rig).uid)
-    return Report(f"{'Removed' if remove else 'Assigned'} {len(bones)} bones")
+    return Report(f"{'Removed' if remove else 'Assigned'} {counted(len(bones), 'bone')}")
 
 
 def use_preset(rig: Object, preset: str) -> Report:

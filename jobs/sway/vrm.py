@@ -17,7 +17,7 @@ from ...solvers.skeleton import Skeleton
 from ...solvers.sway import search, vrm
 from ...solvers.sway.kinds import KINDS
 from .. import colliders
-from ..runner import Report
+from ..runner import Report, counted
 from . import setup
 
 
@@ -81,7 +81,9 @@ def read_springs(scene: Scene, rig: Object, filepath: str) -> Report:
     _add_colliders(
         rig, skeleton, [(bone_of[each.node], each, users[each.key]) for each in shapes], to_rig
     )
-    return Report(f"Read {len(groups)} groups and {len(shapes)} colliders from '{path.name}'")
+    return Report(
+        f"Read {counted(len(groups), 'group')} and {counted(len(shapes), 'collider')} from '{path.name}'"
+    )
 
 
 def _model(path: Path) -> vrm.Model:

@@ -1,11 +1,14 @@
 """The signed distance to a body of blended, tapered capsules."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, fraction_along, length
+from ..arrays import Floats, Ints, fraction_along, length
+
+_PATCHES = 12
+"""Along the longest side."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,30 @@ class Capsule:
 
 def distance(capsules: Sequence[Capsule], points: Floats) -> Floats:
     """Negative inside the body. `points` is (n, 3)."""
+    distances = np.empty(len(points))
+    for patch, near in patches(capsules, points):
+        distances[patch] = _blended(near, points[patch])
+    return distances
+
+
+def patches(capsules: Sequence[Capsule], points: Floats) -> Iterator[tuple[Ints, list[Capsule]]]:
+    """The points in compact groups, each with the few capsules that can be nearest to it."""
+    extent = np.ptp(points, axis=0).max() + 1e-30
+    cells = ((points - points.min(0)) * (_PATCHES / extent)).astype(int) @ (
+        _PATCHES + 1
+    ) ** np.arange(3)
+    order = np.argsort(cells, kind="stable")
+    groups = np.split(order, np.flatnonzero(np.diff(cells[order])) + 1)
+    centres = np.array([points[group].mean(0) for group in groups])
+    apart = np.array([capsule.distance(centres) for capsule in capsules]).T
+    slack = 2 * max(capsule.blend for capsule in capsules)
+    steepest = 1 / min(min(capsule.flatten) for capsule in capsules)
+    for group, centre, gaps in zip(groups, centres, apart, strict=True):
+        limit = gaps.min() + slack + 2 * steepest * length(points[group] - centre).max()
+        yield group, [capsule for capsule, gap in zip(capsules, gaps, strict=True) if gap <= limit]
+
+
+def _blended(capsules: Sequence[Capsule], points: Floats) -> Floats:
     nearest = capsules[0].distance(points)
     for capsule in capsules[1:]:
         own = capsule.distance(points)

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Ints, fraction_along, length, smoothstep, sum_by
-from .field import Capsule
+from ..arrays import Floats, Ints, fraction_along, length, smoothstep
+from .field import Capsule, patches
 
 MOST_INFLUENCES = 4
 """What game engines and glTF read by default."""
+_SPREAD = 12
+"""Rounds of averaging with neighbours, which makes joints bend softly."""
 
 
 def of_body(capsules: Sequence[Capsule], points: Floats, edges: Ints, bones: int) -> Floats:
@@ -17,16 +19,25 @@ def of_body(capsules: Sequence[Capsule], points: Floats, edges: Ints, bones: int
     They spread along the edges, so never across the gap between two legs.
     """
     # Two capsules tie on the ball that they share; the nearer axis puts the border at the joint.
-    scores = [each.distance(points) + 0.3 * _from_axis(each, points) for each in capsules]
-    owners = np.array([capsule.bone for capsule in capsules])[np.argmin(scores, 0)]
+    owners = np.empty(len(points), int)
+    for patch, near in patches(capsules, points):
+        scores = [
+            each.distance(points[patch]) + 0.3 * _from_axis(each, points[patch]) for each in near
+        ]
+        owners[patch] = np.array([each.bone for each in near])[np.argmin(scores, 0)]
     used, column = np.unique(owners, return_inverse=True)
-    weights = np.eye(len(used))[column]
     here, there = np.concatenate([edges, edges[:, ::-1]]).T
-    degree = np.bincount(here)[:, None]
-    for _ in range(12):
-        weights = (weights + sum_by(here, weights[there], len(points))) / (1 + degree)
+    degree = np.bincount(here)
+    weights = np.zeros((len(used), len(points)))
+    for own, row in enumerate(weights):
+        row[:] = reached = column == own
+        for _ in range(_SPREAD):
+            feeding = np.flatnonzero(reached[there])
+            row += np.bincount(here[feeding], row[there[feeding]], len(row))
+            row /= 1 + degree
+            reached = row > 0
     table = np.zeros((len(points), bones))
-    table[:, used] = limited(weights)
+    table[:, used] = limited(weights.T)
     return table
 
 
@@ -37,8 +48,9 @@ def _from_axis(capsule: Capsule, points: Floats) -> Floats:
 
 def limited(weights: Floats) -> Floats:
     """Only each point's largest weights, summing to 1."""
-    rank = np.argsort(np.argsort(-weights, 1, kind="stable"), 1)
-    kept = np.where((rank < MOST_INFLUENCES) & (weights > 0.005), weights, 0)
+    kept = np.where(weights > 0.005, weights, 0)
+    crowded = np.flatnonzero(np.count_nonzero(kept, axis=1) > MOST_INFLUENCES)
+    kept[crowded[:, None], np.argsort(-kept[crowded], 1)[:, MOST_INFLUENCES:]] = 0
     return kept / kept.sum(1, keepdims=True)
 
 

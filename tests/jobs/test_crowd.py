@@ -216,6 +216,9 @@ def test_bad_input_is_named_and_leaves_nothing(dart):
         with pytest.raises(RuntimeError, match=message):
             sakuga.crowd_add(**arguments)
     assert measure.inventory() == before
-    sakuga.crowd_add(count=1000)
+    sakuga.crowd_add(count=1000, goal="Nobody")
+    bpy.context.scene.collection.objects.unlink(bpy.data.objects["Nobody"])
+    with pytest.raises(RuntimeError, match="goal of 'Dart Crowd' has been deleted"):
+        sakuga.crowd_bake()
     with pytest.raises(RuntimeError, match="cached points, over the limit"):
         sakuga.crowd_bake(frame_end=50_000)

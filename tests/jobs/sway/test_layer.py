@@ -7,7 +7,7 @@ import pytest
 import rigs
 import scenes
 from mathutils import Quaternion
-from sakuga.jobs import live
+from sakuga.jobs import live, runner
 
 sakuga = bpy.ops.sakuga
 FRAMES = [30, 9, 41]
@@ -214,7 +214,7 @@ def settle():
 
 
 def test_auto_update_follows_settings_and_keys_and_then_rests(monkeypatch):
-    monkeypatch.setattr(live, "SLICE", 0)
+    monkeypatch.setattr(runner, "LONGEST_TURN", 0)
     rig = rigs.dancer()
     rig.sakuga.sway.auto_update = True
     settle()
@@ -235,11 +235,11 @@ def test_auto_update_follows_settings_and_keys_and_then_rests(monkeypatch):
     assert bpy.data.actions["Rig Sway"].session_uid == action
 
 
-@pytest.mark.parametrize("output", ["timer", "save", "render"])
+@pytest.mark.parametrize("output", ["timer", "off", "save", "render"])
 def test_a_long_shot_gets_a_labelled_preview_that_never_reaches_an_output(
     monkeypatch, tmp_path, output
 ):
-    monkeypatch.setattr(live, "SLICE", 0)
+    monkeypatch.setattr(runner, "LONGEST_TURN", 0)
     rig = rigs.dance(rigs.dancer(), 6)
     exact = baked(rig), tips(rig, [100])
     sakuga.sway_clear()
@@ -255,6 +255,7 @@ def test_a_long_shot_gets_a_labelled_preview_that_never_reaches_an_output(
         scenes.camera(size=(8, 8))
         measure.ink(1)
     else:
+        rig.sakuga.sway.auto_update = output != "off"
         settle()
     assert "Rig Sway" in bpy.data.objects
     assert np.array_equal(tips(rig), exact[0])
