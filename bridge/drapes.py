@@ -4,39 +4,47 @@ from typing import Any
 
 from bpy.types import NodeTree, Object
 
+from ..errors import SakugaError
 from ..solvers.arrays import Floats
 from ..solvers.timing import Shot
 from . import nodes
 from .cache import Cache
 
-_DEFORMERS = {
-    *("ARMATURE", "CAST", "CORRECTIVE_SMOOTH", "CURVE", "DISPLACE", "HOOK", "LAPLACIANDEFORM"),
+_FOLLOWED = {
+    *("MIRROR", "CAST", "CORRECTIVE_SMOOTH", "CURVE", "DISPLACE", "HOOK", "LAPLACIANDEFORM"),
     *("LATTICE", "MESH_CACHE", "MESH_DEFORM", "SHRINKWRAP", "SIMPLE_DEFORM", "SMOOTH"),
     *("SURFACE_DEFORM", "WARP", "WAVE"),
 }
 
 
 def _place(obj: Object, tree: NodeTree | None) -> int:
-    """How many other modifiers precede the bake: the deformers that keep the mesh's vertices."""
+    """How many other modifiers precede the bake.
+
+    They are all up to the Armature, and then those that mirror or only move vertices.
+    """
     own = nodes.modifier_with(obj, tree)
-    others = [each for each in obj.modifiers if each != own]
-    kinds = [each.type for each in others]
-    generators = [number for number, kind in enumerate(kinds) if kind not in _DEFORMERS]
-    first = min(generators, default=len(kinds))
-    return kinds.index("ARMATURE") + 1 if "ARMATURE" in kinds[first:] else first
+    kinds = [each.type for each in obj.modifiers if each != own]
+    place = max((number + 1 for number, kind in enumerate(kinds) if kind == "ARMATURE"), default=0)
+    while place < len(kinds) and kinds[place] in _FOLLOWED:
+        place += 1
+    return place
 
 
-def keep_only_what_precedes(stand_in: Object, tree: NodeTree | None) -> None:
+def keep_only_what_precedes(stand_in: Object, tree: NodeTree | None, name: str) -> None:
     """Leave a throw-away copy with the modifiers that the simulation follows."""
     own, place = nodes.modifier_with(stand_in, tree), _place(stand_in, tree)
-    others = [each for each in stand_in.modifiers if each != own]
-    for modifier in [
-        own,
-        *others[place:],
-        *(each for each in others[:place] if each.type not in _DEFORMERS),
-    ]:
-        if modifier:
-            modifier.show_viewport = False
+    others: list[Any] = [each for each in stand_in.modifiers if each != own]
+    for modifier in others[:place]:
+        levels = {getattr(modifier, each, 0) for each in ("levels", "render_levels")}
+        if modifier.type != "ARMATURE" and (
+            len(levels) > 1 or modifier.show_viewport != modifier.show_render
+        ):
+            raise SakugaError(
+                f"'{modifier.name}' on '{name}' differs between viewport and render: "
+                "make the two the same, or move it below the Armature"
+            )
+    for modifier in filter(None, [own, *others[place:]]):
+        modifier.show_viewport = False
 
 
 def write(obj: Object, previous: NodeTree | None, offsets: Floats, shot: Shot) -> NodeTree:

@@ -108,18 +108,21 @@ def stash(obj: Any, action: Action) -> None:
 
 
 def clips_of(obj: Object) -> list[Action]:
-    """The object's action and those in its NLA, or else all that key only bones that it has."""
-    tracks = obj.animation_data.nla_tracks if obj.animation_data else ()
-    if stashed := [strip.action for track in tracks for strip in track.strips if strip.action]:
-        return list(dict.fromkeys(filter(None, [action_of(obj), *stashed])))
+    """The actions that the object holds, and those that key only its bones and no other holds."""
+
+    def held_by(holder: Object) -> list[Action]:
+        tracks = holder.animation_data.nla_tracks if holder.animation_data else ()
+        stashed = (strip.action for track in tracks for strip in track.strips)
+        return list(filter(None, [action_of(holder), *stashed]))
 
     def fits(action: Action) -> bool:
         paths = {curve.data_path for curve in all_curves(action)}
         posing = [path for path in paths if path.startswith("pose.")]
         return bool(posing) and all(has_path(obj, path) for path in posing)
 
-    layers = {action_of(each) for each in bpy.data.objects if "sakuga_layer" in each}
-    return [action for action in bpy.data.actions if action not in layers and fits(action)]
+    taken = {action for each in bpy.data.objects for action in held_by(each)}
+    free = (action for action in bpy.data.actions if action not in taken and fits(action))
+    return list(dict.fromkeys([*held_by(obj), *free]))
 
 
 def curves(action: Action, slot: str = "") -> Any:
@@ -178,6 +181,18 @@ def hold(bag: Any, shot: Shot) -> None:
         stepped.frame_step, stepped.frame_offset = shot.step, shot.start
         stepped.use_frame_start = stepped.use_frame_end = True
         stepped.frame_end, stepped.frame_start = shot.end, shot.start
+
+
+def values_by_path(action: Action) -> dict[str, Floats]:
+    """(keys, components) for each property whose curves have equally many keys."""
+    columns: dict[str, list[Floats]] = {}
+    for curve in sorted(all_curves(action), key=lambda each: each.array_index):
+        columns.setdefault(curve.data_path, []).append(
+            buffers.read(curve.keyframe_points, "co", 2)[:, 1]
+        )
+    return {
+        path: np.column_stack(own) for path, own in columns.items() if len({*map(len, own)}) == 1
+    }
 
 
 def fingerprint(action: Action) -> str:

@@ -38,10 +38,12 @@ def triangles(mesh: Mesh) -> Triangles:
 
 
 def joined(evaluated: Sequence[Any]) -> Triangles:
-    """Evaluated objects as one mesh, in world space."""
+    """Evaluated objects as one mesh, in world space, without those that do not render now."""
     blocks, vertices, polygons = [], 0, 0
     for obj in evaluated:
         own = triangles(obj.data)
+        if obj.hide_render:
+            own = Triangles(own.points, own.corners[:0], own.polygons[:0])
         blocks.append(
             (world_points(obj, own.points), own.corners + vertices, own.polygons + polygons)
         )

@@ -5,12 +5,13 @@ from typing import Any
 
 import bmesh
 import numpy as np
-from bpy.types import Context, Mesh, Object
+from bpy.types import Context, Mesh, Object, Scene
 from mathutils import Matrix
 
 from ..solvers.arrays import Bools, Floats, transformed
 from ..solvers.mannequin.figure import Bone
-from . import buffers, meshes, objects
+from . import buffers, meshes, objects, pose
+from .stage import Stage
 
 
 def add_bones(context: Context, rig: Object, bones: Iterable[Bone]) -> list[str]:
@@ -94,7 +95,7 @@ def carrying_bone(obj: Object, rig: Object) -> str:
 
 
 def weighted_points(
-    parts: Sequence[Object], rig: Object, bones: Sequence[str]
+    scene: Scene, parts: Sequence[Object], rig: Object, bones: Sequence[str]
 ) -> tuple[Floats, Floats]:
     """The parts' vertices at rest in the rig's space, and their weights (vertices, bones).
 
@@ -103,10 +104,16 @@ def weighted_points(
     skins = [obj for obj in parts if objects.skinned_to(obj) == rig]
     points: list[Floats] = [np.zeros((0, 3))]
     tables: list[Any] = [np.zeros((0, len(bones)), np.float32)]
-    for obj in skins or parts:
-        points.append(transformed(rest_to_rig(obj, rig), meshes.points(obj.data)))  # type: ignore[arg-type]
-        carried = np.array(bones) == carrying_bone(obj, rig)
-        tables.append(
-            meshes.weights(obj, bones) if skins else np.tile(carried, (len(points[-1]), 1))
-        )
-    return np.concatenate(points), np.concatenate(tables)
+    with Stage(scene) as stage:
+        # Half of a mirrored body is not in its mesh. Other modifiers add nothing worth their time.
+        stand_ins = [stage.stand_in(obj) for obj in skins or parts]
+        for modifier in (each for obj in stand_ins for each in obj.modifiers):
+            modifier.show_viewport &= modifier.type == "MIRROR"
+        stage.go_to(scene.frame_current)
+        for obj, whole in zip(skins or parts, map(stage.evaluated, stand_ins), strict=True):
+            points.append(transformed(rest_to_rig(obj, rig), meshes.points(whole.data)))
+            carried = np.array(bones) == carrying_bone(obj, rig)
+            tables.append(
+                meshes.weights(whole, bones) if skins else np.tile(carried, (len(points[-1]), 1))
+            )
+    return pose.finite(rig.name, np.concatenate(points)), np.concatenate(tables)

@@ -1,9 +1,11 @@
 """A body for any armature."""
 
+from typing import Any
+
 import numpy as np
 from bpy.types import Context, Mesh, Object
 
-from ..bridge import buffers, meshes, pose, skin
+from ..bridge import buffers, meshes, objects, pose, skin
 from ..errors import check_size
 from ..solvers.arrays import Floats
 from ..solvers.body import skin as weights
@@ -13,6 +15,7 @@ from ..solvers.progress import Progress
 from .runner import Job, Report
 
 MOST_BONES = 1000
+_FINGERPRINT = "sakuga_body"
 
 
 def from_bones(context: Context, rig: Object) -> Job:
@@ -23,10 +26,20 @@ def from_bones(context: Context, rig: Object) -> Job:
     yield Progress("Wrapping the bones", 0, 1)
     points, quads = surface.mesh(capsules, 0.8 * wrap.THINNEST * skeleton.size)
 
+    for old in objects.descendants(rig):
+        if old.type == "MESH" and old.get(_FINGERPRINT) == _fingerprint(old):
+            objects.remove(old)
     mesh = meshes.new(f"{rig.name} Body", points, [quads])
     table = weights_of(mesh, capsules, len(skeleton.names))
     body = skin.add_skin(context, rig, mesh, skeleton.names, table)
+    body[_FINGERPRINT] = _fingerprint(body)
     return Report(f"Added '{body.name}', with {len(points):,} vertices")
+
+
+def _fingerprint(obj: Any) -> str:
+    """Changes when the user makes the body their own, which keeps it from being replaced."""
+    additions = len(obj.modifiers), len(obj.material_slots), obj.data.shape_keys is None
+    return buffers.fingerprint([meshes.fingerprint(obj.data), additions])
 
 
 def weights_of(mesh: Mesh, capsules: list[Capsule], bones: int) -> Floats:

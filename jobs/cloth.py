@@ -1,7 +1,6 @@
 """Simulates a mesh as cloth, and stores the result as offsets that a modifier plays."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -28,12 +27,15 @@ def setup(scene: Scene, obj: Object, pin_group: str) -> Report:
     pin_group = pin_group or next(
         (each.name for each in obj.vertex_groups if each.name.lower() in ("pin", "pins")), ""
     )
-    _check_mesh(obj)
-    _pins(obj, pin_group)
+    _simulated_mesh(scene, obj, pin_group, scene.frame_current)
     properties.stamp(obj)
     settings.enabled, settings.pin_group = True, pin_group
     rig = objects.rig_of(obj)
-    if rig and rig.is_editable and not properties.of(rig).colliders:
+    if (
+        rig
+        and rig.is_editable
+        and (not properties.of(rig).colliders or colliders.are_outgrown(rig))
+    ):
         colliders.refit(scene, rig)
     held = f"'{pin_group}'" if pin_group else "its top edge"
     return Report(f"'{obj.name}' is cloth, pinned by {held}")
@@ -44,20 +46,23 @@ def bake(scene: Scene, obj: Object, shot: Shot) -> Job:
     settings = properties.of(obj).cloth
     if not settings.enabled:
         raise SakugaError(f"'{obj.name}' is not cloth yet: run Set Up Cloth")
-    mesh = _check_mesh(obj)
+    mesh, weights = _simulated_mesh(scene, obj, settings.pin_group, shot.start)
     stored = len(mesh.points) * len(shot)
     check_size(f"'{obj.name}'", stored, cache.MOST_POINTS, "cached points", "shorten the range")
-    weights = _pins(obj, settings.pin_group)
     surface = Surface.welded(mesh.points, mesh.corners, mesh.polygons)
 
     def cast(stage: Stage) -> Callable[[int], tuple[Floats, Floats]]:
-        stand_in = stage.stand_in(obj)
-        drapes.keep_only_what_precedes(stand_in, settings.tree)
+        stand_in = _stand_in(stage, obj)
 
         def read(_: int) -> tuple[Floats, Floats]:
             evaluated = stage.evaluated(stand_in)
-            matrix = pose.checked(obj.name, evaluated.matrix_world)
-            return matrix, meshes.world_points(evaluated, meshes.points(evaluated.data))
+            if len(points := meshes.points(evaluated.data)) != len(mesh.points):
+                raise SakugaError(
+                    f"'{obj.name}' changes its number of vertices: apply its modifiers"
+                )
+            return pose.checked(obj.name, evaluated.matrix_world), meshes.world_points(
+                evaluated, points
+            )
 
         return read
 
@@ -96,29 +101,32 @@ def clear(obj: Object) -> Report:
     return Report("Removed the cloth bake")
 
 
-def _check_mesh(obj: Any) -> meshes.Triangles:
-    check_size(f"'{obj.name}'", len(obj.data.vertices), MOST_VERTICES, "vertices", "decimate it")
-    mesh = meshes.triangles(obj.data)
-    meshes.world_points(obj, mesh.points)
+def _stand_in(stage: Stage, obj: Object) -> Object:
+    stand_in = stage.stand_in(obj)
+    drapes.keep_only_what_precedes(stand_in, properties.of(obj).cloth.tree, obj.name)
+    return stand_in
+
+
+def _simulated_mesh(
+    scene: Scene, obj: Object, group: str, frame: int
+) -> tuple[meshes.Triangles, Floats | None]:
+    """The mesh as the bake's modifier gets it, and each vertex's pin weight if a group is named."""
+    name = f"'{obj.name}'"
+    if group and group not in obj.vertex_groups:
+        raise SakugaError(f"{name} has no vertex group named '{group}': choose another to pin")
+    with Stage(scene) as stage:
+        stand_in = _stand_in(stage, obj)
+        stage.go_to(frame)
+        evaluated = stage.evaluated(stand_in)
+        check_size(name, len(evaluated.data.vertices), MOST_VERTICES, "vertices", "decimate it")
+        mesh = meshes.triangles(evaluated.data)
+        meshes.world_points(evaluated, mesh.points)
+        weights = meshes.weights(evaluated, [group])[:, 0]
     if not len(mesh.corners) or not np.ptp(mesh.points, axis=0).any():
-        raise SakugaError(f"'{obj.name}' has no faces: cloth needs a surface")
-    return mesh
-
-
-def _pins(obj: Object, group: str) -> Floats | None:
-    """Each vertex's pin weight, or nothing if no group is named."""
-    if not group:
-        return None
-    if group not in obj.vertex_groups:
-        raise SakugaError(
-            f"'{obj.name}' has no vertex group named '{group}': choose another to pin"
-        )
-    weights = meshes.weights(obj, [group])[:, 0]
-    if not weights.any():
-        raise SakugaError(
-            f"The vertex group '{group}' of '{obj.name}' is empty: assign the pins to it"
-        )
-    return weights
+        raise SakugaError(f"{name} has no faces: cloth needs a surface")
+    if group and not weights.any():
+        raise SakugaError(f"The vertex group '{group}' of {name} is empty: assign the pins to it")
+    return mesh, weights if group else None
 
 
 def _size(owner: Object, points: Floats) -> float:

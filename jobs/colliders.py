@@ -18,7 +18,7 @@ def skin_of(scene: Scene, rig: Object, skeleton: Skeleton) -> tuple[Floats, Floa
     """The character's vertices at rest and their weights, without its cloth."""
     parts = objects.meshes_of(rig, scene)
     solid = [obj for obj in parts if not properties.stored(obj).cloth.enabled]
-    return skin.weighted_points(solid, rig, skeleton.names)
+    return skin.weighted_points(scene, solid, rig, skeleton.names)
 
 
 def refit(scene: Scene, rig: Object) -> Report:
@@ -49,11 +49,26 @@ def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> 
             capsule.bone, np.array([capsule.start, capsule.end])
         )
         collider.radius = collider.fitted = capsule.start_radius, capsule.end_radius
+        collider.bone_length = skeleton.lengths[capsule.bone]
         collider.origin, collider.lower = "FITTED", bool(lower[capsule.bone])
 
 
-def has_fitted(rig: Object) -> bool:
-    return any(each.origin == "FITTED" for each in properties.of(rig).colliders)
+def need_fitting(rig: Object) -> bool:
+    return are_outgrown(rig) or all(
+        each.origin != "FITTED" for each in properties.of(rig).colliders
+    )
+
+
+def are_outgrown(rig: Object) -> bool:
+    """Whether the bones have been resized since the fit, as applying the rig's scale does."""
+    bones = bone_settings.by_uid(rig)
+    fitted = (each for each in properties.of(rig).colliders if each.enabled and each.bone_length)
+    growth = [
+        bones[each.bone_uid].bone.length / each.bone_length
+        for each in fitted
+        if each.bone_uid in bones
+    ]
+    return bool(growth) and abs(float(np.median(growth)) - 1) > 0.02
 
 
 def remove_from(rig: Object, origin: str) -> None:

@@ -54,7 +54,7 @@ def solve(rig: Object, goal: Goal) -> Report:
 def bake(scene: Scene, rig: Object, goal: Goal, shot: Shot) -> Job:
     limb = _limb(rig, goal)
     guides = _guides(rig, goal, limb)
-    result = ActionResult(rig, f"ik:{goal.bone}")
+    result = ActionResult(rig, f"ik:{goal.bone}", shot)
     frames = _span(scene, result, shot)
     inside = slice(shot.start - frames.start, shot.end - frames.start + 1)
 
@@ -78,7 +78,8 @@ def bake(scene: Scene, rig: Object, goal: Goal, shot: Shot) -> Job:
     if misses := int(_misses(motion, limb, reached).sum()):
         worst = int(reached.distance.argmax())
         return Report(
-            f"Baked '{action.name}'; '{goal.target}' is out of reach on {counted(misses, 'frame')}, "
+            f"Baked '{action.name}'; '{goal.target}' is out of reach on "
+            f"{counted(misses, 'frame')}, "
             f"with up to {reached.distance[worst]:.4g} left (frame {shot.start + worst})",
             warning=True,
         )

@@ -128,7 +128,7 @@ def _sources(context: Context) -> dict[Object, list[Object]]:
     covered = {part for source, parts in found.items() for part in parts if part != source}
     found = {source: parts for source, parts in found.items() if source not in covered}
     if not found:
-        raise SakugaError("Nothing that is selected has a mesh: select a mesh, or its armature")
+        raise SakugaError("Nothing that is selected can have lines: select a mesh, or its armature")
     return found
 
 

@@ -1,9 +1,11 @@
 """Baked actions that remember their input, so that a second run replaces the first."""
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Action, Object
 
 from .. import properties
@@ -20,7 +22,8 @@ class ActionResult:
     input is what that result was made from.
     """
 
-    def __init__(self, obj: Object, job: str) -> None:
+    def __init__(self, obj: Object, job: str, shot: Shot | None = None) -> None:
+        """With a `shot`, a result on other frames altogether is built on and not replaced."""
         objects.check_editable(obj)
         _check_plain_action(obj)
         self.obj, self.job = obj, job
@@ -29,7 +32,8 @@ class ActionResult:
         self._unkeyed: dict[str, tuple[float, ...]] = {}
         if self.source:
             record = properties.of(self.source)
-            if _is_own(self.source, job):
+            apart = shot and (shot.end < record.frames[0] or shot.start > record.frames[1])
+            if _is_own(self.source, job) and not apart:
                 self.previous, self.source, self.slot = self.source, record.source, record.slot
                 self._unkeyed = {held.name: held.value[: held.size] for held in record.held}
 
@@ -42,7 +46,11 @@ class ActionResult:
             result.slot = clip.slots[0].identifier if clip.slots else ""
         for action in bpy.data.actions:
             record = properties.stored(action)
-            if record.source == clip and _is_own(action, job) and action.is_editable:
+            if (
+                (record.source, record.owner) == (clip, obj.name)
+                and _is_own(action, job)
+                and action.is_editable
+            ):
                 result.previous = action
         return result
 
@@ -76,7 +84,7 @@ class ActionResult:
         action: Any
         if self.source:
             action = self.source.copy()
-            action.name = f"{self.source.name.removesuffix(f' {suffix}')} {suffix}"
+            action.name = re.sub(rf"( {suffix}(\.\d+)?)?$", f" {suffix}", self.source.name, count=1)
             action.use_fake_user = action.use_frame_range = False
             if self.source.is_editable and not self.source.use_fake_user:
                 self.source.use_fake_user = True
@@ -89,6 +97,7 @@ class ActionResult:
 
         record = properties.of(action)
         record.job, record.source, record.slot = self.job, self.source, self.slot
+        record.owner, record.frames = self.obj.name, (shot.start, shot.end)
         record.fingerprint = keys.fingerprint(action)
         record.held.clear()
         for channel in channels:
@@ -99,6 +108,27 @@ class ActionResult:
         if assign:
             keys.assign(self.obj, action, slot)
         return action
+
+
+def leftovers(obj: Object, job: str) -> dict[str, tuple[float, ...]]:
+    """What properties were before the job's results keyed them, where they still show such a key.
+
+    Blender leaves a property as the last action had it when the next does not key it.
+    """
+    found = {}
+    for action in bpy.data.actions:
+        record = properties.stored(action)
+        if (record.job, record.owner) == (job, obj.name) and action != keys.action_of(obj):
+            keyed = keys.values_by_path(action)
+            for held in record.held:
+                if held.name in keyed and keys.has_path(obj, held.name):
+                    now = np.array(keys.value_at(obj, held.name)[:], np.float32)
+                    if (
+                        keyed[held.name].shape[1:] == now.shape
+                        and (keyed[held.name] == now).all(1).any()
+                    ):
+                        found[held.name] = held.value[: held.size]
+    return found
 
 
 def _is_own(action: Action, job: str) -> bool:

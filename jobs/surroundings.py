@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 from .. import properties
 from ..bridge import pose
 from ..bridge.stage import Stage, record
-from ..errors import check_size
+from ..errors import SakugaError, check_size
 from ..properties import bones as bone_settings
 from ..solvers.arrays import Floats, Ints, length, unit
 from ..solvers.progress import Task
@@ -18,6 +18,7 @@ from ..solvers.timing import Shot
 from ..solvers.verlet.playback import Timing
 from ..solvers.verlet.world import Colliders, World
 from . import layers
+from .colliders import are_outgrown
 
 MOST_COLLIDERS = 512
 
@@ -88,6 +89,10 @@ def _colliders(
     scene: Scene, holder: Object, shot: Shot, motion: Motion | None
 ) -> Task[list[_Placed]]:
     """The holder's enabled colliders, but for those whose bones have been deleted."""
+    if are_outgrown(holder):
+        raise SakugaError(
+            f"'{holder.name}' has been resized since it was set up: run Fit Colliders"
+        )
     bones = bone_settings.by_uid(holder)
     stored = [each for each in properties.of(holder).colliders if each.enabled]
     stored = [each for each in stored if each.bone_uid in bones or not each.bone_uid]

@@ -3,6 +3,7 @@
 from bpy.props import EnumProperty, FloatVectorProperty, IntProperty, StringProperty
 from bpy.types import Context
 
+from ..jobs import selection
 from ..jobs.crowd import bake, setup
 from ..jobs.runner import Job, Report
 from ..properties.crowd import GOAL, MODE
@@ -41,7 +42,9 @@ class SAKUGA_OT_crowd_add(JobOperator):
     seed: IntProperty(name="Seed", description="Another number gives another crowd", min=0)
 
     def job(self, context: Context) -> Job:
-        self.character = self.character or getattr(context.active_object, "name", "")
+        self.character = self.character or selection.name_of(
+            selection.rig(context) or context.active_object
+        )
         self.location = self.given("location", context.scene.cursor.location)
         request = setup.Request(
             self.character,

@@ -33,6 +33,8 @@ class SAKUGA_OT_lines_generate(OnSelection, BakeOperator):
     animated: BoolProperty(options={"SKIP_SAVE"}, **options.ANIMATED)
 
     def job(self, context: Context) -> Job:
+        if any(map(self.properties.is_property_set, ("frame_start", "frame_end"))):
+            self.animated = self.given("animated", True)
         self.fill(
             properties.of(context.scene).lines,
             "types",

@@ -4,6 +4,7 @@ from bpy.props import (
     CollectionProperty,
     FloatVectorProperty,
     IntProperty,
+    IntVectorProperty,
     PointerProperty,
     StringProperty,
 )
@@ -21,5 +22,7 @@ class ActionRecord:
     job: StringProperty(name="Job", description="What baked this action")
     source: PointerProperty(name="Source", description="The action it was baked from", type=Action)
     slot: StringProperty(name="Slot", description="The source's slot")
+    owner: StringProperty(name="Owner", description="The name of the object it was baked for")
+    frames: IntVectorProperty(name="Frames", description="The first and last baked", size=2)
     held: CollectionProperty(type=HeldValue)
     fingerprint: StringProperty(name="Fingerprint", description="Of its keys as they were baked")

@@ -75,6 +75,7 @@ class Collider(PropertyGroup):
         size=2,
         **SETTING,
     )
+    bone_length: number("Bone Length", "Its bone's length when it was fitted", 0)
     only_groups: StringProperty(
         name="Only Groups",
         description="The numbers of the sway groups that meet it; none for all",

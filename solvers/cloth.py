@@ -40,7 +40,7 @@ def drape(
 ) -> Task[Floats]:
     """Positions (frames, places, 3), given the animated ones and a pin weight for each place."""
     gravity = np.broadcast_to([[0], [0], [-GRAVITY * fabric.gravity]], (len(goal), 3, 1))
-    track = world.track(goal.swapaxes(1, 2), gravity)
+    track = world.track(goal.swapaxes(1, 2), 0 * gravity, gravity)
     body = _body(surface, goal[0], pins, fabric, world)
     positions = yield from playback.play(body, track, track.at(np.zeros(LEAD_IN, int)), timing)
     return positions.swapaxes(1, 2)
@@ -58,7 +58,7 @@ def _body(surface: Surface, rest: Floats, pins: Floats, fabric: Fabric, world: W
     edges, bends = moving(surface.edges), moving(surface.hinges[:, 2:])
     anchors, ropes = _nearest_pins(rest, np.concatenate([edges, bends]), np.flatnonzero(pinned))
     constraints: list[Shaped] = [
-        Links(bends, weight, stiffness=fabric.bending**2),
+        Links(bends, weight, frequency=0.01 + 500 * fabric.bending / (1.05 - fabric.bending)),
         Links(edges, weight),
         Tethers(anchors, ropes.astype(REAL)),
     ]

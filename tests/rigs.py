@@ -34,12 +34,12 @@ def body():
     return rows
 
 
-def skirt(name="Skirt", chains=16, bones=4, skip=(), parent=lambda _: "Hips"):
+def skirt(name="Skirt", chains=16, bones=4, skip=(), parent=lambda _: "Hips", flare=0.13, drop=0.4):
     rows = []
     for number in set(range(chains)) - set(skip):
         angle, down = 2 * pi * number / chains, np.linspace(0, 1, bones + 1)
         joints = [
-            ((0.12 + 0.13 * d) * sin(angle), -(0.11 + 0.12 * d) * cos(angle), 0.99 - 0.4 * d)
+            ((0.15 + flare * d) * sin(angle), -(0.12 + flare * d) * cos(angle), 0.99 - drop * d)
             for d in down
         ]
         rows += scenes.chain(f"{name}{number:02}_", joints, parent(angle))

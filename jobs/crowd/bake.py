@@ -28,15 +28,19 @@ def bake(context: Context, shot: Shot) -> Job:
     for crowd, own in zip(crowds, paths, strict=True):
         crowd.write(own, shot)
         properties.stamp(crowd.obj).crowd.is_baked = True
-    return Report(
-        f"Baked {counted(sum(len(each.yaw) for each in flocks), 'agent')} over {counted(len(shot), 'frame')}"
-    )
+    agents = counted(sum(len(each.yaw) for each in flocks), "agent")
+    return Report(f"Baked {agents} over {counted(len(shot), 'frame')}")
 
 
 def clear(context: Context) -> Report:
+    kept = []
     for crowd in _crowds(context):
-        crowd.clear()
+        kept += crowd.clear()
         properties.of(crowd.obj).crowd.is_baked = False
+    if kept:
+        return Report(
+            f"The action of '{kept[0]}' has changed since the bake, so its travel stays", True
+        )
     return Report("Removed the crowd's bake")
 
 

@@ -47,7 +47,11 @@ def travelling_clip(obj: Object, mode: str) -> Action | None:
     if obj.type != "ARMATURE" or (present and names.says(present.name, best + other)):
         return present
     fitting = [action for action in keys.clips_of(obj) if names.says(action.name, best)]
-    return min(fitting, key=lambda action: len(action.name), default=present)
+    return min(
+        fitting,
+        key=lambda action: (len(names.words(action.name)), len(action.name)),
+        default=present,
+    )
 
 
 def parts_of(scene: Scene, obj: Object) -> list[Object]:

@@ -53,11 +53,12 @@ class Instances:
         table = self._cycle.table(self._scene)
         _show(self.obj, flocks.moving(self.obj.name, table, shot, values))
 
-    def clear(self) -> None:
+    def clear(self) -> list[str]:
         for table in nodes.read_by(self._settings.tree) if self._settings.tree else ():
             if isinstance(table, Object) and table.modifiers:
                 _show(self.obj, flocks.standing(self.obj.name, table))
-                return
+                break
+        return []
 
 
 def stand(scene: Scene, crowd: Object, cycle: character.Cycle) -> None:

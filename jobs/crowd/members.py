@@ -82,9 +82,11 @@ class Members:
             ]
             result.write("Crowd", shot.all, channels, shot)
 
-    def clear(self) -> None:
-        for result in self._results:
-            result.clear()
+    def clear(self) -> list[str]:
+        """Returns the names of the members whose keys have been worked on since, and stay."""
+        return [
+            each.obj.name for each in self._results if not each.clear() and self._settings.is_baked
+        ]
 
 
 def _start(name: str, evaluated: Object) -> _Start:

@@ -16,7 +16,7 @@ from ...solvers.sway import swing
 from ...solvers.sway.strands import Strands
 from ...solvers.timing import Shot
 from ...solvers.verlet.world import to_metres
-from .. import layers, surroundings
+from .. import layers, results, surroundings
 from ..runner import Job, Report, counted
 
 MOST_BONES = 5_000
@@ -26,8 +26,15 @@ FLATTENED = "sway"
 
 def bake(scene: Scene, rig: Object, shot: Shot) -> Job:
     objects.check_editable(rig)
-    inputs = yield from read(scene, rig, shot)
+    stale = results.leftovers(rig, FLATTENED)
+
+    def unflatten(obj: Object) -> None:
+        for path, value in stale.items():
+            keys.set_value(obj, path, value)
+
+    inputs = yield from read(scene, rig, shot, unflatten)
     offsets = yield from swing.swing(inputs)
+    unflatten(rig)
     kept = write(rig, inputs, offsets, shot)
     text = f"Baked {counted(len(inputs.strands.bones), 'bone')} over {counted(len(shot), 'frame')}"
     if (action := keys.action_of(rig)) and properties.stored(action).job == FLATTENED:

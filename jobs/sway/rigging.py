@@ -9,6 +9,7 @@ from bpy.types import Context, Object
 from ... import properties
 from ...bridge import buffers, meshes, objects, pose, skin
 from ...errors import SakugaError, check_size
+from ...properties import bones as bone_settings
 from ...solvers import names
 from ...solvers.arrays import Bools, Floats, Ints, transformed
 from ...solvers.body.skin import limited
@@ -51,6 +52,9 @@ def add_chains(context: Context, obj: Any, request: Request) -> Report:
 
         kind = _kind(obj, request) or rigging.guess_kind(points[part] - middle, floor, height)
         old = _weights(obj, rig, skeleton)
+        swaying = [bool(bone_settings.of(bone).group) for bone in pose.bones(rig)]
+        if (old[part][:, swaying].sum(1) > 0.5).mean() > 0.1:
+            raise SakugaError(f"'{obj.name}' has chains already: undo them, or select another part")
         parent, top = _hanger(skeleton, axes, kind, points[part], old[part])
         middle = (skeleton.heads[parent] @ axes.T) * (1, 1, 0)
         triangles = mesh.corners[part[mesh.corners].all(1)]
@@ -85,7 +89,8 @@ def add_chains(context: Context, obj: Any, request: Request) -> Report:
         preset = "SHORT_HAIR" if kind == "LONG_HAIR" and drop < LONG * skeleton.size else kind
         setup.add_group(context.scene, rig, preset, added, refit=True)
     return Report(
-        f"Added {counted(len(added), 'bone')} in {counted(len(laid.joints), 'chain')} to '{rig.name}', "
+        f"Added {counted(len(added), 'bone')} in {counted(len(laid.joints), 'chain')} "
+        f"to '{rig.name}', "
         f"and weighted {changed.sum():,} vertices of '{obj.name}'"
         + ", which is now skinned"
         * rebound

@@ -15,7 +15,7 @@ from ...solvers.arrays import Floats, dot, length, unit
 from ...solvers.skeleton import Skeleton
 from ...solvers.sway import search, sheets
 from ...solvers.sway.kinds import KINDS
-from .. import colliders
+from .. import colliders, layers
 from ..runner import Report, counted
 
 
@@ -49,7 +49,7 @@ def setup(scene: Scene, rig: Object) -> Report:
         skeleton,
         points,
         weights,
-        refit=not colliders.has_fitted(rig),
+        refit=colliders.need_fitting(rig),
     )
     counts = ", ".join(
         f"{group.name} ({counted(len(members(rig, group)), 'bone')})"
@@ -108,6 +108,9 @@ def remove_group(scene: Scene, rig: Object) -> Report:
     _regroup(scene, rig, members(rig, group), 0)
     remove_item(sway.groups, sway.active_group)
     sway.active_group = max(sway.active_group - 1, 0)
+    if not sway.groups:
+        sway.auto_update = False
+        layers.remove(rig)
     return Report(f"Removed '{name}'")
 
 

@@ -76,14 +76,13 @@ def read_springs(scene: Scene, rig: Object, filepath: str) -> Report:
         for bone in own:
             bone_settings.of(bones[bone]).group = groups[key]
     setup.drop_empty_groups(rig)
-    setup.finish(rig, skeleton, points, weights, refit=not colliders.has_fitted(rig))
+    setup.finish(rig, skeleton, points, weights, refit=colliders.need_fitting(rig))
     shapes = [shape for shape in model.shapes if shape.node in bone_of and shape.key in users]
     _add_colliders(
         rig, skeleton, [(bone_of[each.node], each, users[each.key]) for each in shapes], to_rig
     )
-    return Report(
-        f"Read {counted(len(groups), 'group')} and {counted(len(shapes), 'collider')} from '{path.name}'"
-    )
+    found = f"{counted(len(groups), 'group')} and {counted(len(shapes), 'collider')}"
+    return Report(f"Read {found} from '{path.name}'")
 
 
 def _model(path: Path) -> vrm.Model:

@@ -1,5 +1,7 @@
 """Fits tapered capsules to a skinned body."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..arrays import TINY, Floats, Ints, across, dot, length, unit
@@ -19,10 +21,26 @@ def capsules(skeleton: Skeleton, points: Floats, owners: Ints) -> list[Capsule]:
             _best(bone, own, skeleton.tips[bone] - skeleton.heads[bone]) if len(own) > 5 else None
         )
         if capsule and _is_sizeable(capsule, skeleton.size):
-            found.append(capsule)
+            found.append(_to_the_joints(capsule, skeleton))
         else:
             owners[owners == bone] = skeleton.parents[bone]
     return found[::-1]
+
+
+def _to_the_joints(capsule: Capsule, skeleton: Skeleton) -> Capsule:
+    """A limb's capsule as long as its bone, so that a coarse mesh leaves no gap at the knee."""
+    joints = np.array([skeleton.heads[capsule.bone], skeleton.tips[capsule.bone]])
+    bone, radii = joints[1] - joints[0], (capsule.start_radius, capsule.end_radius)
+    axis = unit(capsule.end - capsule.start + 1e-6 * bone)
+    is_limb = length(bone) > 3 * max(radii) and len(skeleton.children[capsule.bone]) > 0
+    if not is_limb or dot(axis, unit(bone)) < 0.999:
+        return capsule
+    before, beyond = dot(joints - (capsule.start, capsule.end), axis)
+    return replace(
+        capsule,
+        start=capsule.start + axis * min(before, 0),
+        end=capsule.end + axis * max(beyond, 0),
+    )
 
 
 def _is_sizeable(capsule: Capsule, size: float) -> bool:

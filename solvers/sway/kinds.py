@@ -37,8 +37,8 @@ _SKIRT = Feel(
     drag=0.8,
     inertia=0.55,
     top_speed=3.0,
-    angle_limit=radians(85),
-    friction=0.05,
+    angle_limit=radians(115),
+    friction=0.15,
     collides="LOWER",
 )
 
@@ -79,7 +79,7 @@ KINDS = {
             *("hair", "hairs", "ponytail", "pony", "twintail", "twintails", "twin", "pigtail"),
             *("braid", "bang", "bangs", "fringe", "ahoge", "kami", "maegami", "yokogami"),
             *("ushirogami", "momiage", "osage", "髪", "毛", "ツインテ", "ポニテ", "ポニー"),
-            *("もみあげ", "モミアゲ", "おさげ", "三つ編み", "ヘア"),
+            *("もみあげ", "モミアゲ", "おさげ", "三つ編み", "ヘア", "縦ロール", "ドリル"),
         ),
     ),
     "SHORT_HAIR": Kind(

@@ -19,12 +19,21 @@ BODY = (
 )
 NEVER = (
     *names.CONTROL,
-    *("twist", "roll", "eye", "eyes", "eyelid", "lid", "eyebrow", "brow", "eyelash", "jaw", "chin"),
-    *("tongue", "teeth", "lip", "lips", "mouth", "nose", "cheek", "forehead", "temple", "collider"),
-    *("捩", "目", "眉", "まつ毛", "まつげ", "舌", "あご", "歯"),
+    *("twist", "eye", "eyes", "eyelid", "eyebrow", "eyelash", "collider", "捩", "眉", "睫", "まつ"),
 )
+FACE = (
+    *("roll", "lid", "brow", "jaw", "chin", "tongue", "teeth", "lip", "lips", "mouth", "nose"),
+    *("cheek", "forehead", "temple", "目", "舌", "あご", "歯"),
+)
+"""Never taken either, unless the name says what sways there, as `hair_cheek` does."""
 HUB = ("root", "base", "parent", "親")
-_JOINED = {"hair": "LONG_HAIR", "skirt": "SKIRT", "ribbon": "RIBBON", "sleeve": "SLEEVE"}
+_JOINED = {
+    "hair": "LONG_HAIR",
+    "skirt": "SKIRT",
+    "ribbon": "RIBBON",
+    "sleeve": "SLEEVE",
+    **dict.fromkeys(("ponytail", "twintail", "sidetail", "kami", "gami"), "LONG_HAIR"),
+}
 """Words that are also found run together with another, as in `fronthair`."""
 
 
@@ -37,6 +46,7 @@ def find(skeleton: Skeleton, weighted: Bools) -> dict[int, str]:
     body &= [kind is None for kind in named]
 
     taken = np.array([kind is not None for kind in named])
+    never |= ~taken & [names.says(name, FACE) for name in spoken]
     roots = structure.chains(skeleton, known=body | never | taken)
     found: dict[int, str] = {}
     for bone, parent in enumerate(skeleton.parents):

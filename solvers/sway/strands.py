@@ -1,4 +1,4 @@
-"""Bone chains as a body of points."""
+"""Bone chains as points, and what the animation does to them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -6,21 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import rotations
-from ..arrays import Floats, Ints, length, transformed, unit
+from ..arrays import Bools, Floats, Ints, transformed, turned, unit
 from ..skeleton import Motion, Skeleton
-from ..verlet.colliders import Capsules, Segments, clearance
-from ..verlet.constraints import Cones, Links, Shaped
 from ..verlet.core import GRAVITY
-from ..verlet.forces import Response, Tension
-from ..verlet.simulation import REAL, Body
-from ..verlet.world import Colliders
 from .kinds import Feel
-
-RATE = 192
-"""Substeps a second. At half this, a running leg tunnels through a skirt."""
-FIRMEST = 2 * np.pi * 8
-"""The frequency of Stiffness 1, in radians a second."""
 
 
 @dataclass(frozen=True)
@@ -81,103 +70,40 @@ class Strands:
     def point_groups(self) -> Ints:
         return np.concatenate([self.groups, self.groups[self.roots]])
 
+    @cached_property
+    def holders(self) -> Ints:
+        """For each root, the bone that it hangs from, or -1. A sheet hangs from one, as a whole."""
+        holders = self.skeleton.parents[self.bones[self.roots]]
+        for group in np.unique(self.groups[self.links]):
+            own = self.groups[self.roots] == group
+            lines = (set(self.skeleton.ancestors(root)) for root in self.bones[self.roots[own]])
+            holders[own] = max(set.intersection(*lines), default=-1) if own.any() else -1
+        return holders
+
+    @cached_property
+    def on_limb(self) -> Bools:
+        """(points,): whether its chain hangs from a limb and not from its sheet's holder."""
+        parents = self.skeleton.parents[self.bones[self.roots]]
+        return (self.holders != parents)[self.anchors - len(self.bones)]
+
+    def _held(self, motion: Motion) -> Floats:
+        """(frames, roots, 4, 4): from the rest pose to the world, by each root's holder."""
+        moved = motion.pose[:, self.holders] @ np.linalg.inv(self.skeleton.rest[self.holders])
+        return motion.world[:, None] @ np.where(self.holders[:, None, None] < 0, np.eye(4), moved)
+
     def gravity(self, motion: Motion) -> Floats:
         """(frames, 3, points): gravity, less what the modelled shape already holds up against."""
-        skeleton = self.skeleton
-        carriers = skeleton.parents[self.bones[self.roots]]
-        turn = motion.pose[:, carriers, :3, :3] @ rotations.inverse(skeleton.rest[carriers, :3, :3])
-        turn = motion.world[:, None, :3, :3] @ np.where(
-            carriers[:, None, None] < 0, np.eye(3), turn
-        )
-        pull = GRAVITY * (unit(turn @ skeleton.up) - (0, 0, 1))
+        pull = GRAVITY * (unit(turned(self._held(motion), self.skeleton.up)) - (0, 0, 1))
         by_point = pull[:, self.anchors - len(self.bones)] * self.setting("gravity")[:, None]
         return by_point.swapaxes(1, 2)
 
+    def lift(self, motion: Motion, goal: Floats) -> Floats:
+        """(frames, 3, points): how far thighs have taken the chains of a skirt that hang on them.
 
-def body(
-    strands: Strands, rest: Floats, colliders: Colliders, carriers: Floats, gusts: float
-) -> Body:
-    """`rest` (points, 3) and `carriers` (colliders, 4, 4) are of the rest pose, in metres."""
-    parents, count = strands.parents, len(strands.bones)
-    weight = (np.arange(len(rest)) < count).astype(REAL)
-    depth = length(rest - rest[parents])
-    for point in range(count):
-        depth[point] += depth[parents[point]]
-    deepest = np.zeros(len(rest))
-    np.maximum.at(deepest, strands.anchors, depth)
-    down = depth / deepest[strands.anchors]
-
-    def tapered(name: str) -> Floats:
-        root, tip = strands.setting(name).T
-        return root + (tip - root) * down
-
-    frequency, gravity = FIRMEST * tapered("stiffness") ** 2, strands.setting("gravity") * GRAVITY
-    pendulum = gravity / deepest[strands.anchors].clip(0.02)
-    damping = 2 * tapered("damping") * np.sqrt(frequency**2 + 2 * pendulum + 1)
-    load = weight.astype(float)
-    for point in reversed(range(count)):
-        load[parents[point]] += load[point]
-    stiffness = weight * gravity * load / length(rest - rest[parents]).clip(0.005)
-    others = (strands.setting(name) for name in ("drag", "inertia", "top_speed"))
-    response = Response(*(each.astype(REAL) for each in (frequency, damping, *others)))
-
-    bones = np.column_stack([parents[:count], np.arange(count)])
-    skips = np.column_stack([parents[bones[:, 0]], bones[:, 1]])[bones[:, 0] < count]
-    slack = np.repeat([(0.5, 1.15), (0.8, 9)], [len(strands.links), len(skips)], 0)
-    constraints: list[Shaped] = [
-        Cones(parents, strands.setting("angle_limit").astype(REAL)),
-        # A sheet may gather but hardly widen, and a joint may bend but not fold.
-        Links(np.concatenate([strands.links, skips]), weight, *slack.T),
-        Links(bones, weight),
-    ]
-
-    radius = tapered("radius") * 0.016
-    collides = strands.setting("collides")[:, None]
-    meets = (collides == "ALL") | ((collides == "LOWER") & colliders.lower)
-    meets &= colliders.meet(strands.point_groups)
-    plane_reach = np.where(meets[:, colliders.is_plane].T & (weight > 0), radius, -np.inf)
-    friction = strands.setting("friction").astype(REAL)
-    ends = _colliding(strands, rest, bones).T
-    reach, sides = _reach(rest, ends, radius[ends].mean(0), weight, colliders, carriers)
-    reach[~meets[ends[1]][:, ~colliders.is_plane]] = -np.inf
-    segments = Segments(ends, reach.astype(REAL), friction[ends[1]], sides)
-    return Body(
-        weight,
-        strands.anchors,
-        response,
-        constraints,
-        segments,
-        plane_reach.astype(REAL),
-        friction,
-        RATE,
-        gusts,
-        follows_shape=True,
-        tension=Tension(parents, stiffness.astype(REAL), weight),
-    )
-
-
-def _colliding(strands: Strands, rest: Floats, bones: Ints) -> Ints:
-    """The bones, the links, and a diagonal across each gap that a knee could poke into."""
-    own, beside = strands.links.T
-    above = strands.parents[beside]
-    gap = np.minimum(length(rest[own] - rest[beside]), length(rest[beside] - rest[above]))
-    return np.concatenate([bones, strands.links, np.column_stack([above, own])[gap > 0.04]])
-
-
-def _reach(
-    rest: Floats, ends: Ints, radius: Floats, weight: Floats, colliders: Colliders, carriers: Floats
-) -> tuple[Floats, Floats]:
-    """How far each segment keeps from each capsule, and on which side it is modelled.
-
-    A segment keeps no farther from a fitted capsule than it is modelled, so a hairstyle holds its
-    shape. Nor is one pushed out of a capsule that its pin is in, since it could never get out.
-    """
-    capsules = Capsules.of(colliders.capsules(carriers))
-    room, gap = clearance(rest.T, ends, colliders.as_fitted(carriers))
-    fitted = colliders.fitted[~colliders.is_plane].any(1)
-    reach = np.where(fitted, np.minimum(radius[:, None], room), radius[:, None])
-    at_pin, _ = clearance(rest.T, ends[[0, 0]], capsules)
-    reach = np.where(weight[ends[0], None] == 0, np.minimum(reach, at_pin), reach)
-    axes = unit(rotations.inverse(carriers[~colliders.is_plane, :3, :3]))
-    sides = np.einsum("cij,scj->isc", axes, unit(np.moveaxis(gap, 0, -1)))
-    return reach, sides
+        Such a skirt is rigged to rise with the leg, and would be thrown over the hips by its inertia.
+        """
+        root, on_limb = self.anchors - len(self.bones), self.on_limb
+        if not on_limb.any():
+            return np.zeros((len(goal), 3, 1))
+        unlifted = transformed(self._held(motion)[:, root], self.shape(self.skeleton.rest))
+        return ((goal - unlifted) * on_limb[:, None]).swapaxes(1, 2)

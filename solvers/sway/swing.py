@@ -16,7 +16,7 @@ from ..verlet import playback
 from ..verlet.playback import Timing
 from ..verlet.track import Track
 from ..verlet.world import World
-from . import strands as strand_bodies
+from .assembly import assemble
 from .strands import Strands
 
 LEAD_IN = 0.35
@@ -45,10 +45,15 @@ def swing(inputs: Inputs) -> Task[Floats]:
     """(frames, bones, 3, 3): the rotation that follows each bone's own."""
     strands, motion, world = inputs.strands, inputs.motion, inputs.world
     goal = transformed(motion.world[:, None], strands.shape(motion.pose.astype(float)))
-    track = world.track(goal.swapaxes(1, 2), strands.gravity(motion))
+    track = world.track(goal.swapaxes(1, 2), strands.lift(motion, goal), strands.gravity(motion))
     rest = motion.world[0] @ strands.skeleton.rest
-    body = strand_bodies.body(
-        strands, strands.shape(rest), world.colliders, _carriers(inputs, 0, rest), world.gusts
+    body = assemble(
+        strands,
+        strands.shape(rest),
+        world.colliders,
+        _carriers(inputs, 0, rest),
+        inputs.carried_by,
+        world.gusts,
     )
 
     positions = track.goal.copy()
@@ -105,7 +110,7 @@ def _takes(inputs: Inputs, goal: Floats) -> list[slice]:
     """The runs of frames between teleports and resets. Each is simulated by itself."""
     strands = inputs.strands
     moves = np.diff(goal[:, len(strands.bones) :].mean(1), axis=0)
-    holder = max(strands.skeleton.parents[strands.bones[0]], 0)
+    holder = max(strands.holders[0], 0)
     facing = rotations.orthonormal(inputs.motion.to_world([holder])[:, 0])
     cosines = (np.einsum("fij,fij->f", facing[1:], facing[:-1]) - 1) / 2
     turns = np.arccos(np.clip(cosines, -1, 1))[:, None]
@@ -138,7 +143,7 @@ def _lead_in(inputs: Inputs, track: Track, frame: int) -> Track:
     carriers = _carriers(inputs, frame, inputs.motion.world[frame] @ skeleton.absolute(eased))
     held = track.at(np.full(count, frame))
     world = replace(inputs.world, carriers=carriers, wind=held.wind, seconds=held.seconds)
-    return world.track(held.goal, held.gravity)
+    return world.track(held.goal, held.lift, held.gravity)
 
 
 def _offsets(strands: Strands, motion: Motion, tips: Floats) -> Floats:

@@ -10,8 +10,8 @@ import numpy as np
 
 from .. import rotations
 from ..arrays import Floats, length, transformed
+from .assembly import FIRMEST
 from .kinds import Feel
-from .strands import FIRMEST
 
 MOST_BYTES = 64 << 20
 """Of the JSON part."""

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import TINY, Bools, Floats, Ints
-from .core import Points, clamp, dot, norm
+from .core import Points, clamp, cross, dot, norm
 
-MARGIN = 0.012
+MARGIN = 0.025
 """How far a segment may go in a frame beyond where its velocity points, and still be caught."""
 
 
@@ -45,6 +45,8 @@ class Segments:
     """(segments,)."""
     sides: Floats | None = None
     """(3, segments, capsules): where each is modelled as seen from each capsule, in its axes."""
+    sheet: Ints | None = None
+    """(4, segments): points whose two spans, first to second and third to fourth, cross outward."""
 
 
 def closest(
@@ -121,7 +123,14 @@ class CapsuleContacts:
             modelled = np.einsum(
                 "kij,jk->ik", axes[capsule], self._segments.sides[:, segment, capsule]
             )
-            wanted &= ~self._trapped(normal, modelled, goal, first, second, capsules)
+            trapped = self._trapped(normal, modelled, goal, first, second, capsules)
+            if self._segments.sheet is not None and trapped.any():
+                # However a sheet has folded, a leg that touches its inside is where it belongs.
+                a, b, c, d = points.position[:, self._segments.sheet[:, segment[trapped]]].swapaxes(
+                    0, 1
+                )
+                trapped[trapped] = dot(cross(b - a, d - c), normal[:, trapped]) <= 0
+            wanted &= ~trapped
 
         self._first, self._second, self._reach = first[wanted], second[wanted], reach[wanted]
         self._held, self._moved = held[:, wanted], moved[:, wanted]
@@ -202,12 +211,12 @@ class CapsuleContacts:
         # A touch close to a pin would fling the far end, so its leverage is limited.
         levers = shares * self._weight[ends]
         levers /= np.maximum((levers * shares).sum(0), 0.1 * self._weight[ends].max(0) + TINY)
-        _apply(
+        apply_pushes(
             points, ends.ravel(), (push[:, None] * levers).reshape(3, -1), (levers * depth).ravel()
         )
 
 
-def _apply(points: Points, index: Ints, pushes: Floats, urgency: Floats) -> None:
+def apply_pushes(points: Points, index: Ints, pushes: Floats, urgency: Floats) -> None:
     """Move each point by the mean of its pushes, in which the deepest counts most."""
     count = points.position.shape[1]
     urgency = urgency * urgency

@@ -39,33 +39,37 @@ class Links:
         weight: Floats,
         shortest: Floats | float = 1,
         longest: Floats | float = 1,
-        stiffness: Floats | float = 1,
+        frequency: Floats | float = np.inf,
     ) -> None:
+        """A link with a finite `frequency`, in radians a second, is a spring."""
         colours = colour(pairs, len(weight))
         shape = (colours.max(initial=-1) + 1, len(weight))
         self._partners = np.broadcast_to(np.arange(len(weight)), shape).copy()
-        self._share, self._shortest, self._longest = np.zeros((3, *shape), weight.dtype)
+        self._share, self._give, self._shortest, self._longest = np.zeros((4, *shape), weight.dtype)
         self._exact = bool(np.all(np.equal(shortest, longest)))
+        self._gains: dict[float, Floats] = {}
         for own, other in (pairs.T, pairs.T[::-1]):
             self._partners[colours, own] = other
-            self._share[colours, own] = (
-                stiffness * weight[own] / (weight[own] + weight[other] + TINY)
-            )
+            self._share[colours, own] = weight[own] / (weight[own] + weight[other] + TINY)
+            self._give[colours, own] = np.power(frequency, -2.0)
             self._shortest[colours, own], self._longest[colours, own] = shortest, longest
 
     def measure(self, shape: Floats) -> None:
         rest = norm(shape[:, self._partners] - shape[:, None])
-        limits = rest * self._shortest, rest * self._longest
-        self._colours = list(zip(self._partners, self._share, *limits, strict=True))
+        self._limits = rest * self._shortest, rest * self._longest
 
     def __call__(self, points: Points) -> None:
-        position = points.position
-        for partner, share, shortest, longest in self._colours:
+        position, dt = points.position, points.dt
+        if dt not in self._gains:
+            self._gains[dt] = self._share / (1 + self._give / dt**2)
+        for partner, gain, shortest, longest in zip(
+            self._partners, self._gains[dt], *self._limits, strict=True
+        ):
             span = position.take(partner, 1)
             span -= position
             distance = norm(span)
             wanted = longest if self._exact else clamp(distance, shortest, longest)
-            span *= share * (1 - wanted / distance)
+            span *= gain * (1 - wanted / distance)
             position += span
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .core import Points, dot, norm
+from .core import Points, cross, dot, norm
 
 
 @dataclass(frozen=True)
@@ -74,6 +74,17 @@ class Tension:
         points.velocity += (on_parents - pull) * self._weight
 
 
+def swing_only(position: Floats, goal: Floats, anchors: Ints) -> Floats:
+    """The goal, moved so that a spring to it swings a point about its anchor without drawing it in.
+
+    A plain spring would crumple a lifted skirt and drag it up the thigh.
+    """
+    anchor = goal.take(anchors, 1)
+    now, wanted = position - anchor, goal - anchor
+    now /= norm(now)
+    return goal + now * (norm(wanted) - dot(now, wanted))
+
+
 class FaceDrag:
     """Air that pushes on a surface along its normal, which is what makes cloth billow."""
 
@@ -82,7 +93,7 @@ class FaceDrag:
 
     def begin(self, points: Points, wind: Floats) -> None:
         a, b, c = (points.position.take(corner, 1) for corner in self._triangles)
-        faces = np.tile(np.cross(b - a, c - a, axis=0), 3)
+        faces = np.tile(cross(b - a, c - a), 3)
         count = points.position.shape[1]
         normals: Any = np.stack(
             [np.bincount(self._triangles.ravel(), axis, count) for axis in faces]

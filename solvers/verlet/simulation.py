@@ -12,6 +12,7 @@ from . import core, forces
 from .colliders import CapsuleContacts, Segments, push_off_planes
 from .constraints import Shaped
 from .core import Points, norm
+from .faces import FaceContacts, Faces
 from .forces import Drive, FaceDrag, Response, Tension
 from .track import Track
 
@@ -38,6 +39,7 @@ class Body:
     follows_shape: bool = False
     """Whether rest sizes follow the animation, as bones' do, or stay those of the first frame."""
     tension: Tension | None = None
+    faces: Faces | None = None
     face_drag: FaceDrag | None = None
 
 
@@ -75,6 +77,7 @@ class _Simulation:
         self.goal_velocity = np.zeros_like(shape)
         self._drive = Drive(body.response, body.weight)
         self._contacts = CapsuleContacts(body.segments, body.weight)
+        self._faces = body.faces and FaceContacts(body.faces, body.weight)
         self._touched = np.isfinite(body.segments.reach).any(0)
         self._started = False
         for constraint in body.constraints:
@@ -86,7 +89,8 @@ class _Simulation:
         """One frame: the goal goes from `start` to `end`, capsules from `before` to `after`."""
         body, points, fps = self.body, self.points, self.fps
         move = end - start
-        unfelt = self._unfelt(move)
+        lifted = (track.lift[frame] - track.lift[frame - 1]).astype(REAL)
+        unfelt = lifted + self._unfelt(move - lifted)
         self.goal_velocity = (move - unfelt) * fps
         if not self._started:
             points.velocity, self._started = self.goal_velocity, True
@@ -107,17 +111,22 @@ class _Simulation:
             constraint.measure(end)
         ahead = np.where(body.weight > 0, points.velocity / fps + unfelt, move)
         self._contacts.begin(points, start, ahead, before, after, track.axes[frame - 1])
+        if self._faces:
+            self._faces.begin(points, ahead, before, after)
         planes, time = track.planes[frame].astype(REAL), 0.0
 
         def drive(points: Points, _: float) -> None:
             # Springs compare the points with the goal of the same moment, the substep's start.
             arrival = start + move * time
-            goal = arrival - felt
+            goal: Floats = arrival - felt
             if body.tension:
+                goal = forces.swing_only(points.position, goal, body.anchors)
                 body.tension.apply(points, goal)
             self._drive.apply(points, goal, arrival)
 
         def collide(points: Points) -> None:
+            if self._faces:
+                self._faces.push(points, time)
             self._contacts.push(points, time, 1 / substeps, carried)
             push_off_planes(points, planes, body.plane_reach, body.friction, carried)
 

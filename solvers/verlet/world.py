@@ -62,11 +62,11 @@ class World:
     gusts: float
     seconds: Floats
 
-    def track(self, goal: Floats, gravity: Floats) -> Track:
+    def track(self, goal: Floats, lift: Floats, gravity: Floats) -> Track:
         colliders, carriers = self.colliders, self.carriers
         axes = unit(rotations.inverse(carriers[:, ~colliders.is_plane, :3, :3])).swapaxes(-1, -2)
         capsules, planes = colliders.capsules(carriers), colliders.planes(carriers)
-        return Track(goal, gravity, self.wind, self.seconds, capsules, axes, planes)
+        return Track(goal, lift, gravity, self.wind, self.seconds, capsules, axes, planes)
 
 
 def to_metres(size: float) -> Floats:

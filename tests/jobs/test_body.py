@@ -92,6 +92,8 @@ def test_body_from_bones_wraps_any_rig_and_follows_it(name, inside):
 def test_body_from_one_bone_and_from_none():
     scenes.rig([("Bone", (0, 0, 0), (0, 0, 1), None)])
     sakuga.body_from_bones()
+    sakuga.body_from_bones()
+    assert bpy.data.meshes.keys() == ["Rig Body"]
     assert_one_closed_skin(bpy.data.objects["Rig Body"])
     scenes.rig([], "Bare")
     with pytest.raises(RuntimeError, match="'Bare' has no bones"):

@@ -3,6 +3,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
+from mathutils import Matrix
 
 sakuga = bpy.ops.sakuga
 
@@ -145,3 +146,17 @@ def test_bad_input_is_named():
     sheet(230)
     with pytest.raises(RuntimeError, match="53,361 vertices, over the limit of 50,000"):
         sakuga.cloth_setup()
+
+
+@pytest.mark.parametrize("stack", [["MIRROR"], ["MIRROR", "ARMATURE"], ["SUBSURF", "ARMATURE"]])
+def test_modifiers_that_add_vertices_before_the_armature_are_simulated(stack):
+    obj, _ = sheet(6)
+    obj.data.transform(Matrix.Translation((0.5, 0, 0)))
+    first, *_ = (obj.modifiers.new(kind, kind) for kind in stack)
+    if first.type == "SUBSURF":
+        with pytest.raises(RuntimeError, match="differs between viewport and render"):
+            sakuga.cloth_setup()
+        first.render_levels = first.levels
+    last = baked(obj, [24])[0]
+    assert len(last) > 49
+    assert last[:, 2].mean() < -0.3

@@ -222,3 +222,20 @@ def test_bad_input_is_named_and_leaves_nothing(dart):
         sakuga.crowd_bake()
     with pytest.raises(RuntimeError, match="cached points, over the limit"):
         sakuga.crowd_bake(frame_end=50_000)
+
+
+def test_a_prop_stands_for_its_character_who_gets_its_plainest_walk():
+    rig = scenes.load("quaternius_robot.blend")
+    scenes.select(next(part for part in rig.children if part.parent_type == "BONE"))
+    sakuga.crowd_add(count=2)
+    crowd = bpy.context.object.sakuga.crowd
+    assert (crowd.character, crowd.clip.name) == (rig, "Robot_Walking")
+
+
+def test_clear_says_so_when_a_members_keys_were_edited(dart, capfd):
+    sakuga.crowd_from_selected()
+    sakuga.crowd_bake()
+    scenes.curves(dart.animation_data.action)[0].keyframe_points[3].co.y = 5
+    sakuga.crowd_clear()
+    assert "'Dart' has changed since the bake" in capfd.readouterr().out
+    assert dart.animation_data.action

@@ -230,3 +230,10 @@ def test_bad_input_is_named_and_changes_nothing(rig, operator, fault, arguments,
         getattr(sakuga, operator)(**{"bone": "b4", "target": "Target"} | arguments)
     assert measure.inventory() == before
     assert all(bone.rotation_quaternion.w == 1 for bone in rig.pose.bones)
+
+
+def test_a_bake_on_other_frames_adds_to_the_first(rig):
+    target = moving_target()
+    sakuga.ik_bake(bone="b4", target="Target", frame_end=8)
+    sakuga.ik_bake(bone="b4", target="Target", frame_start=16)
+    assert measure.over([4, 20], lambda: miss(rig, target)).max() < 3e-5

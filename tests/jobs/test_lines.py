@@ -201,3 +201,12 @@ def test_no_camera_and_no_mesh_are_named():
     scenes.select(scenes.camera())
     with pytest.raises(RuntimeError, match="select a mesh"):
         sakuga.lines_generate()
+
+
+def test_a_range_implies_animation_and_lines_go_when_their_mesh_is_keyed_out():
+    scenes.key(sphere(), "hide_render", {1: False, 3: True}, "CONSTANT")
+    measure.at(1)
+    scenes.camera()
+    sakuga.lines_generate(frame_end=4)
+    shown = measure.over(range(1, 5), lambda: len(measure.vertices(lines())) > 0)
+    assert shown.tolist() == [True, True, False, False]

@@ -246,7 +246,7 @@ def test_a_long_shot_gets_a_labelled_preview_that_never_reaches_an_output(
     scenes.change(rig.sakuga.sway, auto_update=True)
     while "Rig Sway (Preview)" not in bpy.data.objects:
         assert live._tick() is not None
-    assert np.allclose(tips(rig, [100]), exact[1], atol=0.015)
+    assert measure.norm(tips(rig, [100]) - exact[1]).max() < 0.05 * 0.52  # Of the chain.
     if output == "save":
         bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"), copy=True)
         with bpy.data.libraries.load(str(tmp_path / "shot.blend")) as (saved, _):
@@ -267,3 +267,12 @@ def test_auto_update_says_why_it_cannot_bake():
     rig.sakuga.sway.auto_update = True
     settle()
     assert "no bones in an enabled sway group" in rig.sakuga.sway.problem
+
+
+def test_a_flattened_pose_left_on_unkeyed_hair_is_not_taken_for_the_hairstyle():
+    rig = rigs.dancer()
+    source, expected = rig.animation_data.action, baked(rig)
+    sakuga.sway_to_action()
+    measure.at(20)
+    scenes.play(rig, source.name)
+    assert np.allclose(baked(rig), expected, atol=1e-5)

@@ -101,6 +101,8 @@ def test_it_is_one_undo_step_and_says_what_it_changed(capfd):
     bpy.ops.ed.undo_push()
     sakuga.sway_rig("EXEC_DEFAULT", True)
     assert "Added 64 bones in 16 chains to 'Rig', and weighted" in capfd.readouterr().out
+    with pytest.raises(RuntimeError, match="has chains already"):
+        sakuga.sway_rig()
     bpy.ops.ed.undo()
     assert measure.inventory() == before
     assert not bpy.data.objects["Cone"].vertex_groups

@@ -125,7 +125,7 @@ def test_a_skirt_is_a_closed_ring_or_open_where_it_has_a_gap(skip, links):
     ends = np.reshape(guides.lines(rig)[guides.LINK], (-1, 2, 3))
     assert len(ends) == 4 * links
     assert np.allclose(ends[:, 0, 2], ends[:, 1, 2], atol=1e-5)
-    assert measure.norm(ends[:, 0] - ends[:, 1]).max() < 0.1
+    assert measure.norm(ends[:, 0] - ends[:, 1]).max() <= 2 * 0.28 * np.sin(np.pi / 16)
 
 
 def test_fitted_capsules_hold_the_legs_closely_and_taper(mannequin):
@@ -257,3 +257,12 @@ def test_a_file_that_is_no_vrm_or_has_no_springs_is_named(tmp_path):
         with pytest.raises(RuntimeError, match=message):
             sakuga.sway_from_vrm(filepath=str(path))
     assert not rig.sakuga.sway.groups
+
+
+def test_a_word_for_hair_outweighs_a_place_on_the_face_but_eyelashes_are_no_hair():
+    hair = ["hair_cheek.L", "hair_roll", "後髪2段目", "縦ロール", "kaminoke", "sidetail_L"]
+    rows = [
+        (name, (0.1, 0, 1.5), (0.1, 0, 1.45), "Head")
+        for name in (*hair, "睫毛", "cheek.L", "eyebrow_hair")
+    ]
+    assert set(found(rigs.body() + rows)) == set(hair)

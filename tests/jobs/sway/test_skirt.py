@@ -57,56 +57,102 @@ def test_a_shot_that_starts_with_the_leg_in_the_air(mannequin):
 
 
 def test_a_trapped_skirt_recovers(mannequin):
-    """The leg vanishes, rises through the skirt, and comes back down on top of it."""
+    """The leg vanishes, reappears in front of the skirt, and walks back in from outside."""
     mannequin.animation_data.action = None
     thigh = mannequin.pose.bones["thigh.R"]
-    high = Quaternion((1, 0, 0), 1.5)
+    ahead = (0, 0, 0.4)
     sakuga.sway_setup()
-    scenes.key(
-        thigh,
-        "rotation_quaternion",
-        {1: Quaternion(), 4: Quaternion(), 5: high, 10: high, 24: Quaternion()},
-    )
-    scenes.key(thigh, "scale", {1: (1, 1, 1), 3: (0.01,) * 3, 5: (0.01,) * 3, 9: (1, 1, 1)})
+    scenes.key(thigh, "scale", {1: (1, 1, 1), 3: (0.01,) * 3, 5: (0.01,) * 3, 7: (1, 1, 1)})
+    scenes.key(thigh, "location", {3: (0, 0, 0), 5: ahead, 8: ahead, 24: (0, 0, 0)})
     sakuga.sway_bake(frame_end=72)
-    through, depth, _ = skirts.check(mannequin, [12, 72])
-    assert through.tolist() == [True, False]
-    assert depth[1] == 0
+    through, depth, _ = skirts.check(mannequin, [13, 19, 36, 72])
+    assert depth[:2].min() > 0.02
+    assert not through[2:].any()
+    assert not depth[2:].any()
+
+
+def legs_mesh(rig, rings, mirrored):
+    """Tubes round the legs, with every vertex on one bone."""
+    heights = np.linspace(0.86, 0.07, rings)
+    sides = {"R": -0.08} if mirrored else {"R": -0.08, "L": 0.08}
+    turn = np.linspace(0, 2 * np.pi, 8, endpoint=False)
+    rows = [(side, x, z, 0.04 + 0.03 * z) for side, x in sides.items() for z in heights]
+    points = [(x + r * np.cos(a), r * np.sin(a), z) for _, x, z, r in rows for a in turn]
+    legs = scenes.mesh("Legs", points, [], parent=rig)
+    groups = {
+        name: legs.vertex_groups.new(name=name) for name in ("Leg0.L", "Leg0.R", "Leg1.L", "Leg1.R")
+    }
+    for row, (side, _, z, _) in enumerate(rows):
+        groups[f"Leg{int(z < 0.48)}.{side}"].add(range(8 * row, 8 * row + 8), 1, "ADD")
+    if mirrored:
+        legs.modifiers.new("Mirror", "MIRROR")
+    legs.modifiers.new("Armature", "ARMATURE").object = rig
 
 
 @pytest.mark.parametrize(
-    ("chains", "bones", "on_legs"), [(8, 2, False), (12, 3, True), (16, 6, False)]
+    ("skirt", "skin"),
+    [
+        ({"chains": 8, "bones": 2}, None),
+        ({"chains": 6, "bones": 3, "parent": lambda a: "L_Leg0" if a < np.pi else "R_Leg0"}, None),
+        ({"flare": 0.03}, None),
+        ({"flare": 0.04, "drop": 0.65, "bones": 5}, None),
+        ({"flare": 0.2, "drop": 0.85, "bones": 6}, None),
+        ({}, {"rings": 4, "mirrored": False}),
+        ({}, {"rings": 12, "mirrored": True}),
+    ],
+    ids=["coarse", "on the thighs", "tight", "tight and long", "ankle", "low-poly", "mirrored"],
 )
-def test_other_skirts_on_a_bare_rig_keep_the_leg_inside_their_ring(chains, bones, on_legs):
-    def parent(angle):
-        return (
-            ("L_Leg0" if np.sin(angle) > 0 else "R_Leg0")
-            if on_legs and abs(np.sin(angle)) > 0.1
-            else "Hips"
-        )
-
-    rig = scenes.rig(rigs.body() + rigs.skirt(chains=chains, bones=bones, parent=parent))
-    thigh = rig.pose.bones["R_Leg0"]
-    axis = thigh.bone.matrix_local.to_3x3().transposed().col[0]
-    turns = {1: 0, 6: 0.5, 10: -1.75, 14: -1.75, 20: 0.4, 24: 0}
-    scenes.key(
-        thigh,
-        "rotation_quaternion",
-        {frame: Quaternion(axis, angle) for frame, angle in turns.items()},
-    )
+def test_other_skirts_keep_running_and_kicking_legs_inside(skirt, skin):
+    rig = scenes.rig(rigs.body() + rigs.skirt(**skirt))
+    legs = [f"Leg{part}.{side}" for side in "LR" for part in (0, 1)]
+    frames = np.arange(1, 49)
+    kick = np.interp(frames, (24, 28, 36, 42), (0, 1, 1, 0))
+    for side, sign in (("L", 1), ("R", -1)):
+        stride = sign * np.sin(frames * np.pi / 8) * (frames <= 24)
+        for part, angles in enumerate(
+            (0.6 * stride - 1.75 * kick * (sign > 0), 1.4 * stride.clip(0))
+        ):
+            bone = scenes.change(rig.pose.bones[f"{side}_Leg{part}"], name=f"Leg{part}.{side}")
+            axis = bone.bone.matrix_local.to_3x3().row[0]
+            turns = {
+                int(frame): Quaternion(axis, angle)
+                for frame, angle in zip(frames, angles, strict=True)
+            }
+            scenes.key(bone, "rotation_quaternion", turns)
+    scenes.key(rig, "location", {1: (0, 0, 0), 49: (0, -6, 0)})
+    if skin:
+        legs_mesh(rig, **skin)
+    scenes.select(rig)
     sakuga.sway_setup()
-    sakuga.sway_bake()
+    chains = [
+        [root, *root.children_recursive]
+        for root in rig.pose.bones
+        if root.name.startswith("Skirt") and root.name.endswith("_0")
+    ]
 
     def crossed():
-        names = [[f"Skirt{n:02}_{depth}" for depth in range(bones)] for n in range(chains)]
-        grid = [
-            [measure.head(rig, chain[0]), *(measure.tail(rig, name) for name in chain)]
-            for chain in names
-        ]
-        return skirts.crosses(
-            np.array(grid), measure.head(rig, "R_Leg0"), measure.tail(rig, "R_Leg0")
+        grid = np.array(
+            [
+                [chain[0].head, *(bone.tail for bone in chain)]
+                for chain in sorted(chains, key=lambda chain: chain[0].name)
+            ]
         )
+        bones = (rig.pose.bones[name] for name in legs)
+        over_the_hips = grid[:, -1, 2].max() > 1.25
+        return over_the_hips or any(skirts.crosses(grid, bone.head, bone.tail) for bone in bones)
 
-    assert not measure.over(range(1, 25), crossed).any()
-    sakuga.sway_clear()
-    assert measure.over(range(1, 25), crossed).any() or on_legs
+    assert measure.over(range(1, 49), crossed).any() or "parent" in skirt
+    sakuga.sway_bake(frame_end=48)
+    assert np.flatnonzero(measure.over(range(1, 49), crossed)).tolist() == []
+
+
+def test_applying_the_scale_after_set_up_is_noticed(mannequin):
+    scenes.change(mannequin, scale=(2, 2, 2))
+    sakuga.sway_setup()
+    radius = mannequin.sakuga.colliders["thigh.L"].radius[0]
+    scenes.select(mannequin, *mannequin.children)
+    bpy.ops.object.transform_apply()
+    with pytest.raises(RuntimeError, match="resized since it was set up"):
+        sakuga.sway_bake()
+    sakuga.sway_setup()
+    assert mannequin.sakuga.colliders["thigh.L"].radius[0] == pytest.approx(2 * radius, rel=0.01)
