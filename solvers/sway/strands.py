@@ -100,7 +100,7 @@ class Strands:
     def lift(self, motion: Motion, goal: Floats) -> Floats:
         """(frames, 3, points): how far thighs have taken the chains of a skirt that hang on them.
 
-        Such a skirt is rigged to rise with the leg, and would be thrown over the hips by its inertia.
+        Such a skirt is rigged to rise with the leg. Inertia would throw it over the hips.
         """
         root, on_limb = self.anchors - len(self.bones), self.on_limb
         if not on_limb.any():

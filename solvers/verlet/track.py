@@ -14,7 +14,7 @@ class Track:
     goal: Floats
     """(frames, 3, n): where the animation alone puts the points."""
     lift: Floats
-    """(frames, 3, n) or (frames, 3, 1): a part of `goal` that takes points along without inertia."""
+    """(frames, 3, n) or (frames, 3, 1): the part of `goal` that points follow freely."""
     gravity: Floats
     """(frames, 3, n) or (frames, 3, 1)."""
     wind: Floats
