@@ -36,7 +36,7 @@ class Runner:
 
     @property
     def status(self) -> str:
-        label, done, total = self.progress
+        label, done, total, _ = self.progress
         return f"{label}: {done} of {total}"
 
     def advance(self, seconds: float) -> Report | None:
@@ -45,7 +45,7 @@ class Runner:
         try:
             while True:
                 self.progress = next(self._job)
-                if time.perf_counter() >= deadline:
+                if self.progress.has_preview or time.perf_counter() >= deadline:
                     return None
         except StopIteration as end:
             return end.value

@@ -99,7 +99,7 @@ class JobOperator(Operator):
         return Runner(self.job(context))
 
     def _show_progress(self, context: Context) -> None:
-        _, done, total = self._runner.progress
+        _, done, total, _ = self._runner.progress
         status = self._runner.status
 
         def draw(header: Any, _: Context) -> None:

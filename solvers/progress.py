@@ -10,6 +10,8 @@ class Progress(NamedTuple):
     label: str
     done: int
     total: int
+    has_preview: bool = False
+    """Whether something was just written that the window should draw before work goes on."""
 
 
 Task = Generator[Progress, None, T]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from bpy.types import Object, Scene
 
 from ...bridge import layer
+from ...solvers.progress import Progress
 from ...solvers.sway import swing
 from ...solvers.timing import Shot
 from ..runner import Job, Report
@@ -27,6 +28,7 @@ def update(scene: Scene, rig: Object, shot: Shot, preview: bool) -> Job:
         if not layer.digests(rig).issuperset(swing.digests(inputs, window)):
             quick = replace(inputs, timing=replace(inputs.timing, pre_roll=0, loop=False))
             bake.write(rig, inputs, (yield from swing.swing(quick)), window, preview=True)
+            yield Progress("Previewing", 1, 1, has_preview=True)
 
     inputs = yield from bake.read(scene, rig, shot)
     baked = layer.of(rig)
