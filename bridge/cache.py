@@ -8,7 +8,7 @@ import bpy
 from ..solvers.arrays import Floats
 from ..solvers.timing import Shot
 from . import meshes
-from .nodes import Graph, Socket
+from .nodes import GeometryGroup, Socket
 
 MOST_POINTS = 25_000_000
 """Frames times items."""
@@ -17,7 +17,9 @@ MOST_POINTS = 25_000_000
 class Cache:
     """Stores named values of (frames, items) or (frames, items, 3); `position` must be one."""
 
-    def __init__(self, graph: Graph, name: str, shot: Shot, values: dict[str, Floats]) -> None:
+    def __init__(
+        self, graph: GeometryGroup, name: str, shot: Shot, values: dict[str, Floats]
+    ) -> None:
         self._graph = graph
         self._values = {key: array[:: shot.step] for key, array in values.items()}
         rows, self.items = self._values["position"].shape[:2]

@@ -53,7 +53,7 @@ def write(obj: Object, previous: NodeTree | None, offsets: Floats, shot: Shot) -
     Offsets, not positions, so that the cloth stays on the body outside the range.
     """
     name = f"{obj.name} Cloth"
-    graph = nodes.Graph(name)
+    graph = nodes.GeometryGroup(name)
     cache = Cache(graph, f"{name} Cache", shot, {"position": offsets})
     vertices = graph.node("GeometryNodeAttributeDomainSize", graph.geometry)
     unedited = (vertices - cache.items).math("ABSOLUTE").math("MINIMUM", 1) * -1 + 1

@@ -40,7 +40,7 @@ def add(
 
 
 def _flip_book(name: str, book: Collection, shot: Shot) -> Any:
-    graph = nodes.Graph(name)
+    graph = nodes.GeometryGroup(name)
     # Half a frame early, so that all of a motion-blurred frame shows the same drawing.
     elapsed = (graph.frame() + (0.5 - shot.start)).floor()
     in_shot = graph.node(

@@ -14,13 +14,8 @@ from .stage import Stage
 
 def join_on(stage: Stage, parts: Sequence[Object]) -> Object:
     """An object on the stage that is all the parts in one mesh, in world space."""
-    graph = nodes.Graph("Sakuga Join")
-    joined = graph.node("GeometryNodeJoinGeometry")
-    for part in parts:
-        geometry = graph.node("GeometryNodeObjectInfo", part, transform_space="RELATIVE")[
-            "Geometry"
-        ]
-        graph.tree.links.new(geometry.output, joined.output.node.inputs[0])
+    graph = nodes.GeometryGroup("Sakuga Join")
+    joined = graph.join(graph.geometry_of(part, "RELATIVE") for part in parts)
     whole = stage.add(bpy.data.meshes.new("Sakuga Join"))
     nodes.attach(whole, stage.keep(graph.finish(joined)), "Join")
     return whole
@@ -35,7 +30,7 @@ def pose_table(name: str, mesh: Mesh, poses: Floats) -> Object:
     count, vertices, _ = poses.shape
     meshes.set_attribute(mesh, "position", poses[0])
     table = bpy.data.objects.new(name, mesh)
-    graph = nodes.Graph(name)
+    graph = nodes.GeometryGroup(name)
     stacked = graph.geometry_of(bpy.data.objects.new(name, meshes.new(name, poses.reshape(-1, 3))))
     copies = graph.node(
         "GeometryNodeInstanceOnPoints",
@@ -58,21 +53,21 @@ def pose_table(name: str, mesh: Mesh, poses: Floats) -> Object:
 
 def standing(name: str, table: Object) -> NodeTree:
     """Agents on the crowd's own vertices, before any bake."""
-    graph = nodes.Graph(name)
-    angles = graph.node("ShaderNodeCombineXYZ", Z=graph.attribute("yaw"))
+    graph = nodes.GeometryGroup(name)
+    angles = graph.vector(z=graph.attribute("yaw"))
     return _instanced(graph, graph.geometry, angles, graph.attribute("phase"), table)
 
 
 def moving(name: str, table: Object, shot: Shot, paths: dict[str, Floats]) -> NodeTree:
     """Agents that follow a cache of `position`, Euler `angles` and `phase` in cycles."""
-    graph = nodes.Graph(name)
+    graph = nodes.GeometryGroup(name)
     cache = Cache(graph, f"{name} Cache", shot, paths)
     points = graph.node("GeometryNodePoints", cache.items, cache["position"])
     return _instanced(graph, points, cache["angles"], cache["phase"], table)
 
 
 def _instanced(
-    graph: nodes.Graph,
+    graph: nodes.GeometryGroup,
     points: nodes.Socket,
     angles: nodes.Socket,
     phase: nodes.Socket,

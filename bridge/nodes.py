@@ -1,13 +1,18 @@
-"""Builds a Geometry Nodes group that reads like its formula."""
+"""Builds node trees that read like their formulas."""
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
 from bpy.types import ID, Modifier, NodeTree, Object
 
 from . import objects
+
+_DATA_TYPES = {"VALUE": "FLOAT", "VECTOR": "FLOAT_VECTOR", "RGBA": "FLOAT_COLOR"}
+_SOCKET_TYPES = {"VALUE": "Float", "BOOLEAN": "Bool", "RGBA": "Color"}
 
 
 class Socket:
@@ -17,9 +22,14 @@ class Socket:
         self.graph = graph
         self.output = output
 
-    def __getitem__(self, name: str) -> Socket:
+    def __getitem__(self, name: str | int) -> Socket:
         """Another output of the same node."""
         return Socket(self.graph, self.output.node.outputs[name])
+
+    @property
+    def data_type(self) -> str:
+        """The name that attributes have for the socket's type."""
+        return _DATA_TYPES.get(self.output.type, self.output.type)
 
     def math(self, operation: str, *others: Any) -> Socket:
         # Floats count exactly only to 16 million, too few for the indices of a large cache.
@@ -39,25 +49,72 @@ class Socket:
     def __truediv__(self, other: Any) -> Socket:
         return self.math("DIVIDE", other)
 
+    def __lt__(self, other: Any) -> Socket:
+        return self.graph.node("ShaderNodeMath", self, other, operation="LESS_THAN")
+
+    def __gt__(self, other: Any) -> Socket:
+        return self.graph.node("ShaderNodeMath", self, other, operation="GREATER_THAN")
+
+    def __and__(self, other: Any) -> Socket:
+        return self.graph.node("FunctionNodeBooleanMath", self, other, operation="AND")
+
+    def __or__(self, other: Any) -> Socket:
+        return self.graph.node("FunctionNodeBooleanMath", self, other, operation="OR")
+
+    def __invert__(self) -> Socket:
+        return self.graph.node("FunctionNodeBooleanMath", self, operation="NOT")
+
+    def dot(self, other: Any) -> Socket:
+        return self.math("DOT_PRODUCT", other)
+
+    def cross(self, other: Any) -> Socket:
+        return self.math("CROSS_PRODUCT", other)
+
+    def length(self) -> Socket:
+        return self.math("LENGTH")
+
+    def unit(self) -> Socket:
+        return self.math("NORMALIZE")
+
+    def xyz(self) -> tuple[Socket, Socket, Socket]:
+        x = self.graph.node("ShaderNodeSeparateXYZ", self)
+        return x, x["Y"], x["Z"]
+
     def clamp(self, low: float, high: float) -> Socket:
         return self.math("MAXIMUM", low).math("MINIMUM", high)
 
     def floor(self) -> Socket:
         return self.graph.node("FunctionNodeFloatToInt", self, rounding_mode="FLOOR")
 
+    def unless(self, condition: Socket, other: Any) -> Socket:
+        """This, or `other` where the condition holds."""
+        kind = {"VALUE": "FLOAT"}.get(self.output.type, self.output.type)
+        return self.graph.node("GeometryNodeSwitch", condition, self, other, input_type=kind)
+
+    def on(self, domain: str) -> Socket:
+        """The field evaluated on that domain, and averaged to the one that asks for it."""
+        return self.graph.node(
+            "GeometryNodeFieldOnDomain", self, domain=domain, data_type=self.data_type
+        )
+
+    def at(self, domain: str, index: Socket) -> Socket:
+        """The field's value for another element of the same geometry."""
+        return self.graph.node(
+            "GeometryNodeFieldAtIndex",
+            Value=self,
+            Index=index,
+            domain=domain,
+            data_type=self.data_type,
+        )
+
 
 class Graph:
-    """A new node group from geometry to geometry."""
+    """Adds nodes to a tree of any kind."""
 
-    def __init__(self, name: str) -> None:
-        tree: Any = bpy.data.node_groups.new(name, "GeometryNodeTree")
+    def __init__(self, tree: Any) -> None:
         self.tree = tree
-        for direction in ("INPUT", "OUTPUT"):
-            self.tree.interface.new_socket(
-                "Geometry", in_out=direction, socket_type="NodeSocketGeometry"
-            )
         self._columns: dict[Any, int] = {}
-        self.geometry = self.node("NodeGroupInput")
+        self._heights: Counter[int] = Counter()
 
     def node(self, kind: str, *inputs: Any, **named: Any) -> Socket:
         """Add a node and return its first output.
@@ -76,12 +133,50 @@ class Graph:
         for socket, value in feeds:
             if isinstance(value, Socket):
                 self.tree.links.new(value.output, socket)
-                column = max(column, self._columns[value.output.node] + 1)
+                column = max(column, self._columns.get(value.output.node, 0) + 1)
             else:
                 socket.default_value = value
-        node.location = (220 * column, -220 * list(self._columns.values()).count(column))
+        node.location = (220 * column, -220 * self._heights[column])
         self._columns[node] = column
+        self._heights[column] += 1
         return Socket(self, next((output for output in node.outputs if output.enabled), None))
+
+    def vector(self, x: Any = 0, y: Any = 0, z: Any = 0) -> Socket:
+        return self.node("ShaderNodeCombineXYZ", x, y, z)
+
+    def call(self, group: NodeTree, *inputs: Any, **named: Any) -> Socket:
+        kind = group.bl_idname.replace("Tree", "Group")
+        return self.node(kind, *inputs, node_tree=group, **named)
+
+
+class Group(Graph):
+    """A new node group."""
+
+    def __init__(self, name: str, kind: Any) -> None:
+        super().__init__(bpy.data.node_groups.new(name, kind))
+        self._inputs = self.node("NodeGroupInput")
+
+    def input(self, name: str, kind: str = "Float", **settings: Any) -> Socket:
+        """A new input. `kind` is a socket's type without its prefix, such as `Vector`."""
+        socket = self.tree.interface.new_socket(name, socket_type=f"NodeSocket{kind}")
+        for setting, value in settings.items():
+            setattr(socket, setting, value)
+        return self._inputs[name]
+
+    def finish(self, result: Socket, **more: Socket) -> NodeTree:
+        for name, socket in {"Result": result, **more}.items():
+            kind = _SOCKET_TYPES.get(socket.output.type, socket.output.type.title())
+            self.tree.interface.new_socket(name, in_out="OUTPUT", socket_type=f"NodeSocket{kind}")
+        self.node("NodeGroupOutput", result, *more.values())
+        return self.tree
+
+
+class GeometryGroup(Group):
+    """A new node group from geometry to geometry."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, "GeometryNodeTree")
+        self.geometry = self.input("Geometry", "Geometry")
 
     def frame(self) -> Socket:
         return self.node("GeometryNodeInputSceneTime")["Frame"]
@@ -89,15 +184,33 @@ class Graph:
     def index(self) -> Socket:
         return self.node("GeometryNodeInputIndex")
 
-    def attribute(self, name: str, data_type: str = "FLOAT") -> Socket:
+    def position(self) -> Socket:
+        return self.node("GeometryNodeInputPosition")
+
+    def attribute(self, name: str | Socket, data_type: str = "FLOAT") -> Socket:
         return self.node("GeometryNodeInputNamedAttribute", name, data_type=data_type)
 
-    def geometry_of(self, obj: Object) -> Socket:
-        return self.node("GeometryNodeObjectInfo", obj)["Geometry"]
+    def store(self, geometry: Socket, domain: str, **values: Socket) -> Socket:
+        """The geometry with named attributes."""
+        for name, value in values.items():
+            geometry = self.node(
+                "GeometryNodeStoreNamedAttribute",
+                geometry,
+                Name=name,
+                Value=value,
+                domain=domain,
+                data_type=value.data_type,
+            )
+        return geometry
 
-    def finish(self, geometry: Socket) -> NodeTree:
-        self.node("NodeGroupOutput", geometry)
-        return self.tree
+    def geometry_of(self, obj: Object, space: str = "ORIGINAL") -> Socket:
+        return self.node("GeometryNodeObjectInfo", obj, transform_space=space)["Geometry"]
+
+    def join(self, geometries: Iterable[Socket]) -> Socket:
+        joined = self.node("GeometryNodeJoinGeometry")
+        for geometry in geometries:
+            self.tree.links.new(geometry.output, joined.output.node.inputs[0])
+        return joined
 
 
 def attach(obj: Object, tree: NodeTree, name: str) -> Modifier:
