@@ -35,6 +35,14 @@ class Skeleton:
                 children[parent].append(bone)
         return children
 
+    @cached_property
+    def generations(self) -> list[Ints]:
+        """The roots, then their children, and so on. No bone moves another of its generation."""
+        found: list[Ints] = [np.flatnonzero(self.parents < 0)]
+        while len(below := np.flatnonzero(np.isin(self.parents, found[-1]))):
+            found.append(below)
+        return found
+
     @property
     def heads(self) -> Floats:
         return self.rest[:, :3, 3]

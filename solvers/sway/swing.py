@@ -148,18 +148,24 @@ def _lead_in(inputs: Inputs, track: Track, frame: int) -> Track:
 
 def _offsets(strands: Strands, motion: Motion, tips: Floats) -> Floats:
     """Aim each bone from where its parent has put it at its point, so that lengths are exact."""
-    posing = Reposing(motion)
+    posing, skeleton = Reposing(motion), strands.skeleton
     offsets = np.empty((len(tips), len(strands.bones), 3, 3))
-    point_of = {bone: point for point, bone in enumerate(strands.bones.tolist())}
-    skeleton = strands.skeleton
+    swaying = np.zeros(len(skeleton.names), bool)
+    swaying[strands.bones] = True
     carrying = {above for bone in strands.bones for above in skeleton.ancestors(bone)}
-    for bone, parent in enumerate(skeleton.parents.tolist()):
-        if (point := point_of.get(bone)) is not None:
-            axes, scale = posing.follow(bone)
-            span = tips[:, point] - posing.pose[bone][:, :3, 3]
-            wanted = turned(inverted(axes), span)
-            offsets[:, point] = rotations.between(strands.tips[point] * scale, wanted)
-            posing.turn(bone, axes @ offsets[:, point], scale)
-        elif parent in posing.pose and bone in carrying:
-            posing.follow(bone)
+    for generation in skeleton.generations:
+        for bone in generation[~swaying[generation]].tolist():
+            if skeleton.parents[bone] in posing.pose and bone in carrying:
+                posing.follow(bone)
+        points = np.flatnonzero(np.isin(strands.bones, generation))
+        if bones := strands.bones[points].tolist():
+            axes, scale = (
+                np.stack(each, 1) for each in zip(*map(posing.follow, bones), strict=True)
+            )
+            heads = np.stack([posing.pose[bone][:, :3, 3] for bone in bones], 1)
+            wanted = turned(inverted(axes), tips[:, points] - heads)
+            offsets[:, points] = rotations.between(strands.tips[points] * scale, wanted)
+            axes = axes @ offsets[:, points]
+            for number, bone in enumerate(bones):
+                posing.turn(bone, axes[:, number], scale[:, number])
     return offsets
