@@ -12,6 +12,7 @@ SECTIONS = (
     ("cloth_setup", "cloth_bake", "cloth_clear"),
     ("crowd_add", "crowd_from_selected", "crowd_bake", "crowd_clear"),
     ("lines_generate", "lines_clear"),
+    ("cel_add", "cel_bake", "cel_clear", "cel_fix_view"),
 )
 DETAILS = (
     ("sway_group_add", "sway_group_remove", "sway_assign", "sway_preset", "sway_preset_add"),

@@ -4,10 +4,10 @@ from typing import Any
 
 import bpy
 from bpy.props import CollectionProperty, IntProperty, PointerProperty
-from bpy.types import ID, Action, Object, PoseBone, PropertyGroup, Scene
+from bpy.types import ID, Action, Material, Object, PoseBone, PropertyGroup, Scene
 
 from ..errors import SakugaError
-from . import bones, cloth, crowd, ik, lines, results, sway, world
+from . import bones, cel, cloth, crowd, ik, lines, results, sway, world
 from .common import OVERRIDABLE, OVERRIDABLE_LIST, open_groups
 
 FORMAT_VERSION = 1
@@ -25,6 +25,7 @@ class ObjectSettings(Versioned, PropertyGroup):
     colliders: CollectionProperty(type=world.Collider, **OVERRIDABLE_LIST)
     active_collider: IntProperty(name="Collider", options=set(), **OVERRIDABLE)
     crowd: PointerProperty(type=crowd.CrowdSettings)
+    cel: PointerProperty(type=cel.CelResult)
     lines: PointerProperty(type=lines.LineResult)
 
 
@@ -37,7 +38,12 @@ class SceneSettings(Versioned, PropertyGroup):
         soft_max=4,
         options=set(),
     )
+    cel: PointerProperty(type=cel.CelSettings)
     lines: PointerProperty(type=lines.LineSettings)
+
+
+class MaterialSettings(Versioned, cel.MaterialRecord, PropertyGroup):
+    pass
 
 
 class ActionSettings(Versioned, results.ActionRecord, PropertyGroup):
@@ -46,6 +52,7 @@ class ActionSettings(Versioned, results.ActionRecord, PropertyGroup):
 
 _CLASSES = (
     bones.BoneSettings,
+    *cel.CLASSES,
     ik.IKSettings,
     sway.SwayGroup,
     sway.SwaySettings,
@@ -59,11 +66,13 @@ _CLASSES = (
     results.HeldValue,
     ObjectSettings,
     SceneSettings,
+    MaterialSettings,
     ActionSettings,
 )
 _OWNERS: dict[Any, type[PropertyGroup]] = {
     Object: ObjectSettings,
     Scene: SceneSettings,
+    Material: MaterialSettings,
     Action: ActionSettings,
     PoseBone: bones.BoneSettings,
 }

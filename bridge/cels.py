@@ -1,0 +1,143 @@
+"""Cel materials: copies of the user's, whose colour and alpha are led through a look."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, Material, NodeTree
+
+from . import buffers, looks, paints
+from .looks import Look
+from .nodes import Graph, Socket
+from .paints import Blend, Paint, Port, Term
+
+GLASS_CLEARNESS = 0.85
+
+
+def cover(paint: Paint) -> Term:
+    """A paint's alpha in flat tones, where glass is a faint film."""
+    if paint.transmission == 0:
+        return paint.alpha
+    return Blend(paint.transmission, paint.alpha, 1 - GLASS_CLEARNESS, "MULTIPLY")
+
+
+def new(original: Material | None, look: Look) -> Material:
+    material: Any = original.copy() if original else bpy.data.materials.new("Default")
+    material.name = f"{original.name if original else 'Default'} Cel"
+    material.use_fake_user = False
+    if cycles := getattr(material, "cycles", None):
+        cycles.emission_sampling = "NONE"
+    if original is None or paints.output_of(original) is None:
+        paint = paints.of(original)
+        if bpy.app.version < (5, 0):
+            material.use_nodes = True
+        material.node_tree.nodes.clear()
+        material.node_tree.nodes.new("ShaderNodeOutputMaterial")
+    else:
+        _own_groups(material)
+        paint = paints.of(material)
+    _wire(material, paint, look)
+    return material
+
+
+def restyled(cel: Material, look: Look, tone: int | None = None) -> Material:
+    """A copy of a cel material in another look, or in one flat tone of it."""
+    material: Any = cel.copy()
+    for node in _tone_nodes(material):
+        node.node_tree = look.shader
+        node.inputs["Tone"].default_value = -1 if tone is None else tone
+    if tone is not None:
+        material.name = f"{cel.name} {tone}"
+        colour = look.shades().painted(np.array(cel.diffuse_color)[:3])[tone]
+        material.diffuse_color[:3] = colour
+    return material
+
+
+def fingerprint(material: Any) -> str:
+    """Changes when a node is added or linked, or given another image or an unkeyed value."""
+    tree = material.node_tree
+    keyed = tree.animation_data is not None
+    sockets = (socket for node in tree.nodes for socket in node.inputs if not keyed)
+    values = [getattr(socket, "default_value", 0) for socket in sockets]
+    numbers = [np.array(each, float) for each in values if not isinstance(each, str | ID | None)]
+    images = [getattr(getattr(node, "image", None), "name", "") for node in tree.nodes]
+    return buffers.fingerprint([len(tree.links), sorted(images), *numbers])
+
+
+def remove(material: Material) -> None:
+    """Delete a material, and the groups that were copied for it."""
+    groups = looks.groups_in(material.node_tree)
+    bpy.data.materials.remove(material)
+    looks.remove_unused(groups)
+
+
+def _tone_nodes(material: Any) -> list[Any]:
+    return [node for node in material.node_tree.nodes if node.name == "Sakuga Tones"]
+
+
+def _ports(term: Term | None) -> list[Port]:
+    if isinstance(term, Blend):
+        return [port for each in term[:3] for port in _ports(each)]
+    return [term] if isinstance(term, Port) else []
+
+
+def _own_groups(material: Material) -> None:
+    """Copy the groups that the paint comes from inside of, so that they can be given outputs."""
+    own: set[NodeTree] = set()
+    while True:
+        paint = paints.of(material)
+        groups = (
+            node
+            for port in _ports(Blend(cover(paint), paint.colour or 0, 0))
+            for node in port.groups
+        )
+        shared = next((node for node in groups if node.node_tree not in own), None)
+        if shared is None:
+            return
+        shared.node_tree = shared.node_tree.copy()
+        shared.node_tree.use_fake_user = False
+        own.add(shared.node_tree)
+
+
+def _led_out(port: Port) -> Any:
+    """The port's value as an output at the top of its material."""
+    socket = port.socket
+    for node in reversed(port.groups):
+        tree = node.node_tree
+        tree.interface.new_socket("Paint", in_out="OUTPUT", socket_type="NodeSocketColor")
+        for each in tree.nodes:
+            if each.type == "GROUP_OUTPUT":
+                tree.links.new(socket, each.inputs[-2])  # The last is the blank one for dragging.
+        socket = node.outputs[-1]
+    return socket
+
+
+def _wire(material: Any, paint: Paint, look: Look) -> None:
+    tree, output = material.node_tree, paints.output_of(material)
+    for node in [each for each in tree.nodes if each.type == "OUTPUT_MATERIAL" and each != output]:
+        tree.nodes.remove(node)
+    before, graph = set(tree.nodes), Graph(tree)
+
+    def built(term: Term, as_colour: bool) -> Any:
+        if isinstance(term, Port):
+            return Socket(graph, _led_out(term))
+        if isinstance(term, Blend):
+            feeds = built(term.factor, False), built(term.first, True), built(term.second, True)
+            return graph.node("ShaderNodeMixRGB", *feeds, blend_type=term.mode)
+        return (*np.resize(term, 3), 1) if as_colour else float(np.mean(term))
+
+    shader = graph.call(look.shader, built(paint.colour or 0, True))
+    shader.output.node.name = "Sakuga Tones"
+    if isinstance(paint.colour, tuple) and not isinstance(paint.colour, Port | Blend):
+        material.diffuse_color[:3] = paint.colour
+    alpha = cover(paint)
+    if material.use_backface_culling:  # Which Cycles does not do by itself.
+        alpha = Blend(Port(graph.node("ShaderNodeNewGeometry")["Backfacing"].output), alpha, 0.0)
+    if alpha != 1:
+        clear = graph.node("ShaderNodeBsdfTransparent")
+        shader = graph.node("ShaderNodeMixShader", built(alpha, False), clear, shader)
+    tree.links.new(shader.output, output.inputs["Surface"])
+    output.target = "ALL"
+    for node in set(tree.nodes) - before:
+        node.location += output.location
+    output.location.x = shader.output.node.location.x + 220

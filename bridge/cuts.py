@@ -1,0 +1,123 @@
+"""An evaluated mesh to arrays for cutting, and the cut back to a mesh."""
+
+import zlib
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Mesh
+
+from ..solvers.arrays import Floats, Ints
+from ..solvers.toon.tones import Cut, Polygons
+from . import buffers, looks, meshes
+
+_FIELDS = {
+    "FLOAT": ("value", 1),
+    "FLOAT2": ("vector", 2),
+    "FLOAT_VECTOR": ("vector", 3),
+    "FLOAT_COLOR": ("color", 4),
+    "BYTE_COLOR": ("color", 4),
+}
+_LEFT_OUT = (looks.BRIGHTNESS, looks.BIAS, looks.PLACE, "position", "custom_normal")
+
+
+def _whole_numbers(mesh: Mesh, name: str, count: int) -> Ints:
+    found: Any = mesh.attributes.get(name)
+    if found is None:
+        return np.zeros(count, np.int32)
+    return buffers.read(found.data, "value", dtype=np.int32)
+
+
+def polygons(mesh: Mesh) -> Polygons:
+    return Polygons(
+        buffers.read(mesh.polygons, "loop_start", dtype=np.int32),
+        _whole_numbers(mesh, ".corner_vert", 0),
+        buffers.read(mesh.loop_triangles, "loops", 3, dtype=np.int32),
+        buffers.read(mesh.loop_triangle_polygons, "value", dtype=np.int32),
+    )
+
+
+def slots(mesh: Mesh, count: int) -> Ints:
+    """Each polygon's material slot, of that many."""
+    return _whole_numbers(mesh, "material_index", len(mesh.polygons)).clip(0, max(count - 1, 0))
+
+
+def materials(evaluated: Any) -> list[Any]:
+    """An evaluated object's materials, those that modifiers set included. At least one, or None."""
+    found = [slot.material and slot.material.original for slot in evaluated.material_slots]
+    return found or [None]
+
+
+def brightness(mesh: Mesh) -> Floats:
+    """(corners,), as a look's modifier left it. Without one, all is lit."""
+    found: Any = mesh.attributes.get(looks.BRIGHTNESS)
+    return np.nan_to_num(buffers.read(found.data, "value")) if found else np.ones(len(mesh.loops))
+
+
+def normals(mesh: Mesh) -> Floats:
+    """(corners, 3), custom ones included."""
+    return buffers.read(mesh.corner_normals, "vector", 3)
+
+
+def new(name: str, source: Any, cut: Cut, face_slots: Ints, smooth: bool) -> Mesh:
+    """The cut mesh, with the source's UV maps, colours and other numbers; its normals if smooth."""
+    mesh: Any = bpy.data.meshes.new(name)
+    points = cut.points.of(meshes.points(source))
+    mesh.vertices.add(len(points))
+    mesh.loops.add(len(cut.vertices))
+    mesh.polygons.add(len(cut.sizes))
+    buffers.write(mesh.polygons, "loop_start", cut.sizes.cumsum() - cut.sizes, np.int32)
+
+    def store(name: str, kind: str, domain: str, field: str, values: Any) -> None:
+        attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, domain)
+        buffers.write(attribute.data, field, values, np.int32 if kind == "INT" else np.float32)
+
+    store("position", "FLOAT_VECTOR", "POINT", "vector", points)
+    store(".corner_vert", "INT", "CORNER", "value", cut.vertices)
+    store("material_index", "INT", "FACE", "value", face_slots)
+    mesh.update(calc_edges=True)
+    carry: dict[str, Any] = {
+        "POINT": cut.points.of,
+        "CORNER": cut.corners.of,
+        "FACE": lambda old: old[cut.cut_from],
+    }
+    for each in source.attributes:
+        wanted = each.name not in _LEFT_OUT and not each.is_internal
+        if wanted and each.data_type in _FIELDS and each.domain in carry:
+            field, width = _FIELDS[each.data_type]
+            values = carry[each.domain](buffers.read(each.data, field, width))
+            store(each.name, each.data_type, each.domain, field, values)
+    if smooth:
+        store("custom_normal", "FLOAT_VECTOR", "CORNER", "vector", cut.corners.of(normals(source)))
+    for uv in source.uv_layers:
+        if uv.active_render:
+            mesh.uv_layers.active = mesh.uv_layers[uv.name]
+            mesh.uv_layers.active.active_render = True
+    colours = mesh.color_attributes
+    colours.default_color_name = colours.active_color_name = (
+        source.color_attributes.default_color_name
+    )
+    return mesh
+
+
+def place(copy: Any, model: Any) -> None:
+    """Put the copy where the evaluated model is, with its space for generated coordinates."""
+    copy.matrix_basis = model.matrix_world
+    # An object with no parent cannot be sheared, so its mesh is.
+    shear = copy.matrix_basis.inverted_safe() @ model.matrix_world
+    if not np.allclose(shear, np.eye(4), atol=1e-4):
+        copy.data.transform(shear)
+    rest = model.original.data
+    copy.data.use_auto_texspace = False
+    copy.data.texspace_location, copy.data.texspace_size = (
+        rest.texspace_location,
+        rest.texspace_size,
+    )
+
+
+def summary(mesh: Mesh) -> list[int]:
+    """Checksums of the mesh's points, faces and painting: far quicker than a hash of them."""
+    corners = _whole_numbers(mesh, ".corner_vert", 0)
+    return [
+        zlib.crc32(each.tobytes()) for each in (meshes.points(mesh), corners, slots(mesh, 2**15))
+    ]

@@ -1,0 +1,26 @@
+"""The scene's colour management, as far as flat colours care."""
+
+from typing import Any
+
+from bpy.types import Scene
+
+from ..errors import SakugaError
+
+_TRUE = {"view_transform": "Standard", "look": "None", "exposure": 0, "gamma": 1}
+
+
+def greys_colours(scene: Scene) -> bool:
+    """Whether a filmic view transform would wash flat colours out: AgX shows white as 77%."""
+    view: Any = scene.view_settings
+    return view.view_transform not in ("Standard", "Raw", "Un-tone-mapped")
+
+
+def show_true_colours(scene: Scene) -> None:
+    view: Any = scene.view_settings
+    try:
+        for setting, value in _TRUE.items():
+            setattr(view, setting, value)
+    except TypeError as error:
+        raise SakugaError(
+            f"Scene '{scene.name}' has no Standard view: choose a plain one under Color Management"
+        ) from error

@@ -1,0 +1,1 @@
+"""Cel tones: as materials, and cut into a copy of the mesh."""

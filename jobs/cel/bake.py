@@ -1,0 +1,124 @@
+"""Copies of meshes with the tone borders cut in, which show in place of their sources."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Object, Scene
+
+from ... import properties
+from ...bridge import buffers, cuts, display, meshes, nodes, objects
+from ...bridge.looks import Look
+from ...bridge.stage import Stage
+from ...errors import SakugaError, check_size
+from ...solvers.toon import tones
+from ..runner import Report, counted
+from . import choice, wardrobe
+
+MOST_TRIANGLES = 3_000_000
+
+
+def bake(context: Context, wish: choice.Wish) -> Report:
+    """Cut the selection as it is posed and lit on this frame."""
+    scene, parts = context.scene, choice.parts(context)
+    for part in parts:
+        wardrobe.check_materials(part)
+    with wardrobe.tidying() as kept, Stage(scene) as stage:
+        # Unless told otherwise, each part keeps the look that it has.
+        bare = [part for part in parts if wish != choice.Wish() or not choice.look_of(part)]
+        common = choice.look_for(scene, parts, wish)
+        chosen = [common if part in bare else choice.look_of(part) or common for part in parts]
+        models = [lit_stand_in(stage, *each) for each in zip(parts, chosen, strict=True)]
+        stage.go_to(scene.frame_current)
+        models = [stage.evaluated(model) for model in models]
+        for part, model in zip(parts, models, strict=True):
+            check_model(part, model)
+        kept += remove_copies(scene, parts)
+        copies = [_add_copy(scene, *each) for each in zip(parts, models, chosen, strict=True)]
+    made = f"'{copies[0].name}'" if len(copies) == 1 else counted(len(copies), "mesh object")
+    return report(scene, f"Cut {made} on frame {scene.frame_current}", kept)
+
+
+def lit_stand_in(stage: Stage, part: Object, look: Look | None) -> Object:
+    """A stand-in that evaluates with the brightness of that look."""
+    model = stage.as_rendered(part)
+    if look:
+        own = nodes.modifier_with(model, properties.stored(part).cel.lighting)
+        if own and own.node_group != look.lighting:  # type: ignore[attr-defined]
+            model.modifiers.remove(own)
+        look.light(model)
+    return model
+
+
+def check_model(part: Object, model: Any) -> None:
+    mesh, remedy = model.data, "lower its subdivision"
+    triangles = len(mesh.loops) - 2 * len(mesh.polygons)
+    check_size(f"'{part.name}'", triangles, MOST_TRIANGLES, "triangles", remedy)
+    if not all(np.isfinite(each).all() for each in (meshes.points(mesh), model.matrix_world)):
+        raise SakugaError(f"'{part.name}' has a vertex or transform that is not a number: reset it")
+
+
+def report(scene: Scene, text: str, kept: list[str]) -> Report:
+    if kept:
+        return Report(f"{text}; '{kept[0]}' was edited, and is kept", warning=True)
+    if display.greys_colours(scene):
+        return Report(f"{text}; the view transform greys them: use Fix View", warning=True)
+    return Report(text)
+
+
+def is_cut(part: Object) -> bool:
+    return bool(properties.stored(part).cel.shown_as)
+
+
+def copies_of(scene: Scene, parts: list[Object]) -> list[Object]:
+    return [obj for obj in scene.objects if properties.stored(obj).cel.source in parts]
+
+
+def remove_copies(scene: Scene, parts: list[Object]) -> list[str]:
+    """Show the parts again, and remove their copies but for edited ones, which are named."""
+    kept = []
+    for copy in copies_of(scene, parts):
+        if properties.stored(copy).cel.fingerprint == _fingerprint(copy) and copy.is_editable:
+            objects.remove(copy)
+        else:
+            kept.append(copy.name)
+    for part in parts:
+        record = properties.stored(part).cel
+        if record.shown_as:
+            part.display_type, part.visible_camera = record.shown_as, record.was_seen
+            record.shown_as = ""
+    return kept
+
+
+def _add_copy(scene: Scene, part: Any, model: Any, look: Look) -> Object:
+    source, shades, materials = model.data, look.shades(), cuts.materials(model)
+    cut = tones.cut(cuts.polygons(source), len(source.vertices), cuts.brightness(source), shades)
+    paints = cuts.slots(source, len(materials))[cut.cut_from] * look.tones + cut.tones
+    used = np.bincount(paints) > 0
+    name = f"{part.name} Tones"
+    mesh = cuts.new(name, source, cut, (used.cumsum() - 1)[paints], smooth=shades.rim_size > 0)
+    for slot, tone in (divmod(each, look.tones) for each in np.flatnonzero(used).tolist()):
+        mesh.materials.append(wardrobe.flat(wardrobe.cel_for(materials[slot], look), look, tone))
+    copy = objects.add_beside(scene, part, name, mesh)
+    cuts.place(copy, model)
+    record = properties.stamp(copy).cel
+    record.source, record.fingerprint = part, _fingerprint(copy)
+    record.shader, record.lighting = look.shader, look.lighting
+    _take_turns(part, copy)
+    return copy
+
+
+def _take_turns(part: Any, copy: Any) -> None:
+    """Show the copy to the camera and the source to all other rays, so that they never fight."""
+    record = properties.stamp(part).cel
+    record.shown_as, record.was_seen = part.display_type, part.visible_camera
+    part.display_type, part.visible_camera = "BOUNDS", False
+    copy.hide_render = part.hide_render
+    for ray in ("diffuse", "glossy", "transmission", "volume_scatter", "shadow"):
+        setattr(copy, f"visible_{ray}", False)
+
+
+def _fingerprint(copy: Any) -> str:
+    """Changes when the copy is edited, repainted, moved or given a modifier."""
+    return buffers.fingerprint(
+        [*cuts.summary(copy.data), len(copy.modifiers), buffers.matrix(copy.matrix_basis)]
+    )

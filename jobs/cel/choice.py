@@ -1,0 +1,90 @@
+"""Which meshes get tones, and which look they get."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Object, Scene
+
+from ... import properties
+from ...bridge import buffers, looks, objects
+from ...bridge.looks import Look
+from ...errors import SakugaError
+from ...solvers.arrays import Floats, X, Z, unit
+
+
+@dataclass(frozen=True)
+class Wish:
+    """What the caller asks for. What is left out stays as it is, or comes from the scene."""
+
+    tones: int | None = None
+    light: str = ""
+    separate: bool = False
+
+
+def parts(context: Context) -> list[Object]:
+    """The meshes that the selection stands for. A cut copy stands for its source."""
+    chosen: Any = context.selected_objects or [context.active_object]
+    sources = (properties.of(obj).cel.source or obj for obj in filter(None, chosen))
+    found = [
+        part
+        for source in sources
+        for part in objects.meshes_of(source, context.scene)
+        if not properties.is_generated(part) and not properties.of(part).cel.source
+    ]
+    if not found:
+        raise SakugaError("Nothing that is selected can have tones: select a mesh, or its armature")
+    for part in found:
+        objects.check_editable(part)
+    return list(dict.fromkeys(found))
+
+
+def look_of(obj: Object) -> Look | None:
+    return looks.of(properties.of(obj).cel)
+
+
+def _first_look(chosen: list[Object]) -> Look | None:
+    return next(filter(None, map(look_of, chosen)), None)
+
+
+def tones_for(scene: Scene, chosen: list[Object], wish: Wish) -> int:
+    return wish.tones or (_first_look(chosen) or properties.of(scene).cel).tones
+
+
+def look_for(scene: Scene, chosen: list[Object], wish: Wish) -> Look:
+    """The look that the meshes or others in the scene have, if it fits the wish. Else a new one."""
+    light = objects.named(wish.light, "light") if wish.light else None
+    if light in chosen:
+        raise SakugaError(f"'{wish.light}' cannot light itself: choose a light or an empty")
+    own, tones = _first_look(chosen), tones_for(scene, chosen, wish)
+    settings = properties.of(scene).cel
+    if own is None and settings.light and objects.in_a_scene(settings.light):
+        light = light or settings.light
+    others = (looks.of(properties.stored(obj).cel) for obj in scene.objects)
+    for look in () if wish.separate else [own] if own else filter(None, others):
+        lit_alike = light in (None, look.settings["Light"].default_value)
+        if look.tones == tones and lit_alike and look.shader.is_editable:
+            return look
+    light = light or (own.settings["Light"].default_value if own else _key_light(scene))
+    return looks.new(tones, light, _over_the_shoulder(scene).tolist(), own)
+
+
+def _key_light(scene: Scene) -> Object | None:
+    lights: Any = [obj for obj in scene.objects if obj.type == "LIGHT" and not obj.hide_render]
+    return max(lights, key=lambda obj: (obj.data.type == "SUN", obj.data.energy), default=None)
+
+
+def _over_the_shoulder(scene: Scene) -> Floats:
+    """Toward a light above and to the left of the camera, or of the front view."""
+    if scene.camera is None:
+        right, up, back = X, Z, np.cross(X, Z)
+    else:
+        right, up, back = unit(np.nan_to_num(buffers.matrix(scene.camera.matrix_world)[:3, :3].T))
+    return unit(0.62 * back + 0.5 * up - 0.6 * right)
+
+
+def check_group(chosen: list[Object], name: str) -> None:
+    if name and not any(name in part.vertex_groups for part in chosen):
+        raise SakugaError(
+            f"'{chosen[0].name}' has no vertex group '{name}': paint one, or choose another"
+        )

@@ -1,0 +1,38 @@
+"""Adding tones to the selection, and taking them away."""
+
+from bpy.types import Context, Scene
+
+from ...bridge import display
+from ..runner import Report, counted
+from . import bake, choice, wardrobe
+
+
+def add(context: Context, wish: choice.Wish, bias_group: str) -> Report:
+    scene, parts = context.scene, choice.parts(context)
+    for part in parts:
+        wardrobe.check(part)
+    choice.check_group(parts, bias_group)
+    with wardrobe.tidying() as kept:
+        look = choice.look_for(scene, parts, wish)
+        if bias_group:
+            look.settings["Bias Group"].default_value = bias_group
+        kept += bake.remove_copies(scene, parts)
+        for part in parts:
+            wardrobe.dress(part, look)
+    return bake.report(scene, f"{look.tones} tones on {counted(len(parts), 'mesh object')}", kept)
+
+
+def clear(context: Context) -> Report:
+    parts = choice.parts(context)
+    with wardrobe.tidying() as kept:
+        kept += bake.remove_copies(context.scene, parts)
+        for part in parts:
+            wardrobe.undress(part)
+    if kept:
+        return Report(f"Removed the tones; '{kept[0]}' was edited, and is kept", warning=True)
+    return Report("Removed the tones")
+
+
+def fix_view(scene: Scene) -> Report:
+    display.show_true_colours(scene)
+    return Report("Colours now show as they are painted")

@@ -1,0 +1,136 @@
+"""Puts cel materials in an object's slots, and its own back."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+from bpy.types import Material, Object
+
+from ... import properties
+from ...bridge import cels, looks, nodes
+from ...bridge.looks import Look
+from ...errors import SakugaError
+
+
+def is_cel(material: Material | None) -> bool:
+    return bool(material and properties.stored(material).fingerprint)
+
+
+def _is_edited(material: Material) -> bool:
+    return properties.stored(material).fingerprint != cels.fingerprint(material)
+
+
+def cel_for(material: Material | None, look: Look) -> Material:
+    """The material in that look: the one that the file has, or a new one."""
+    if material and is_cel(material):
+        if properties.stored(material).shader == look.shader:
+            return material
+        if _is_edited(material):
+            cel = cels.restyled(material, look)
+            properties.stored(cel).shader = look.shader
+            return cel
+        material = properties.stored(material).original
+    for each in bpy.data.materials:
+        record = properties.stored(each)
+        if record.shader == look.shader and record.original == material and each.is_editable:
+            return each
+    cel = cels.new(material, look)
+    record = properties.stamp(cel)
+    record.original, record.shader, record.fingerprint = (
+        material,
+        look.shader,
+        cels.fingerprint(cel),
+    )
+    return cel
+
+
+def flat(cel: Material, look: Look, tone: int) -> Material:
+    """A new copy of a cel material that shows one tone whatever the light."""
+    material = cels.restyled(cel, look, tone)
+    record = properties.stamp(material)
+    record.shader, record.fingerprint = None, cels.fingerprint(material)
+    return material
+
+
+def check(obj: Any) -> None:
+    """Refuse an object that `dress` could not finish."""
+    if not obj.material_slots and (not obj.data.is_editable or obj.data.override_library):
+        raise SakugaError(
+            f"'{obj.name}' is linked and has no material: give it one in its own file"
+        )
+    check_materials(obj)
+
+
+def check_materials(obj: Object) -> None:
+    for slot in obj.material_slots:
+        if slot.material:
+            properties.of(slot.material)
+
+
+def dress(obj: Any, look: Look) -> None:
+    record, mesh = properties.stamp(obj).cel, obj.data
+    if record.lighting != look.lighting:
+        _unlight(obj)
+    record.shader, record.lighting = look.shader, look.lighting
+    look.light(obj)
+    if not obj.material_slots:
+        mesh.materials.append(None)
+        record.added_slot = True
+    # Geometry Nodes, and so crowds, read only the mesh's materials: use them where we may.
+    shared = mesh.users - mesh.use_fake_user > 1 or not mesh.is_editable or mesh.override_library
+    for index, slot in enumerate(obj.material_slots):
+        cel = cel_for(slot.material, look)
+        if shared and slot.link == "DATA":
+            slot.link = "OBJECT"
+            borrowed = record.borrowed.add()
+            borrowed.index, borrowed.dormant = index, slot.material
+        slot.material = cel
+
+
+def undress(obj: Any) -> None:
+    record, slots = properties.of(obj).cel, obj.material_slots
+    for slot in slots:
+        if is_cel(slot.material):
+            slot.material = properties.stored(slot.material).original
+    for borrowed in record.borrowed:
+        slot = slots[borrowed.index] if borrowed.index < len(slots) else None
+        # Unless the user has since put another material there.
+        if slot and slot.link == "OBJECT":
+            below = obj.data.materials[borrowed.index]
+            if slot.material == (properties.stored(below).original if is_cel(below) else below):
+                slot.material = borrowed.dormant
+                slot.link = "DATA"
+    if record.added_slot and len(slots) == 1:
+        users = [each for each in bpy.data.objects if each.data == obj.data]
+        if heir := next((each for each in users if each.material_slots[0].material), None):
+            properties.stored(heir).cel.added_slot = True
+        else:
+            obj.data.materials.clear()
+    _unlight(obj)
+    record.borrowed.clear()
+    record.shader, record.lighting, record.added_slot = None, None, False
+
+
+def _unlight(obj: Object) -> None:
+    if modifier := nodes.modifier_with(obj, properties.stored(obj).cel.lighting):
+        obj.modifiers.remove(modifier)
+
+
+@contextmanager
+def tidying() -> Iterator[list[str]]:
+    """Afterwards, delete the cel materials and looks that fell out of use.
+
+    Edited materials are kept with a fake user, and their names put in the list.
+    """
+    kept: list[str] = []
+    try:
+        yield kept
+    finally:
+        for material in [each for each in bpy.data.materials if is_cel(each) and not each.users]:
+            if _is_edited(material):
+                material.use_fake_user = True
+                kept.append(material.name)
+            else:
+                cels.remove(material)
+        looks.remove_abandoned()

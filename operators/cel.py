@@ -1,0 +1,83 @@
+"""Cel tones."""
+
+from bpy.props import BoolProperty, IntProperty, StringProperty
+from bpy.types import Context
+
+from ..jobs.cel import bake, choice, setup
+from ..jobs.runner import Report
+from ..properties import cel as options
+from .base import JobOperator
+
+
+class OnSelection(JobOperator):
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        chosen = context.selected_objects or context.active_object
+        return "" if chosen else "Select a mesh or an armature"
+
+
+class ToneOperator(OnSelection):
+    tones: IntProperty(options={"SKIP_SAVE"}, **options.TONES)
+    light: StringProperty(options={"SKIP_SAVE"}, **options.LIGHT)
+
+    def wish(self, context: Context, separate: bool = False) -> choice.Wish:
+        wish = choice.Wish(self.given("tones", None), self.light, separate)
+        # Written back, so that Adjust Last Operation shows what was used.
+        self.tones = choice.tones_for(context.scene, choice.parts(context), wish)
+        return wish
+
+
+class SAKUGA_OT_cel_add(ToneOperator):
+    """Paint the selection in flat tones of its own colours, lit by one light"""
+
+    bl_idname = "sakuga.cel_add"
+    bl_label = "Add Tones"
+
+    bias_group: StringProperty(
+        name="Bias Group",
+        description="The vertex group that keeps shade away, as from a face",
+        options={"SKIP_SAVE"},
+    )
+    separate: BoolProperty(
+        name="Own Settings",
+        description="Do not share thresholds, colours and light with other toned objects",
+        options={"SKIP_SAVE"},
+    )
+
+    def job(self, context: Context) -> Report:
+        return setup.add(context, self.wish(context, self.separate), self.bias_group)
+
+
+class SAKUGA_OT_cel_bake(ToneOperator):
+    """Copy the selection as it is on this frame, with the borders of its tones cut into the mesh"""
+
+    bl_idname = "sakuga.cel_bake"
+    bl_label = "Cut Tones"
+
+    def job(self, context: Context) -> Report:
+        return bake.bake(context, self.wish(context))
+
+
+class SAKUGA_OT_cel_clear(OnSelection):
+    """Give the selection its own materials back, and remove its cut copies"""
+
+    bl_idname = "sakuga.cel_clear"
+    bl_label = "Clear Tones"
+
+    def job(self, context: Context) -> Report:
+        return setup.clear(context)
+
+
+class SAKUGA_OT_cel_fix_view(JobOperator):
+    """Use the Standard view transform, which shows flat colours as they are painted"""
+
+    bl_idname = "sakuga.cel_fix_view"
+    bl_label = "Fix View"
+
+    works_in_edit_mode = True
+
+    def job(self, context: Context) -> Report:
+        return setup.fix_view(context.scene)
+
+
+CLASSES = (SAKUGA_OT_cel_add, SAKUGA_OT_cel_bake, SAKUGA_OT_cel_clear, SAKUGA_OT_cel_fix_view)

@@ -1,0 +1,74 @@
+"""The Tones panel. It draws the node groups' own sockets, so every change shows at once."""
+
+from typing import Any
+
+from bpy.types import Context, UILayout
+
+from .. import properties
+from ..bridge import display, looks, objects
+from .base import SidebarPanel, fields, hint, labelled, main_action, section
+
+
+class SAKUGA_PT_cel(SidebarPanel):
+    bl_label = "Tones"
+
+    def draw(self, context: Context) -> None:
+        layout, scene, active = self.layout, context.scene, context.active_object
+        parts = objects.meshes_of(active, scene) if active else []
+        toned = [(part, look) for part in parts if (look := looks.of(properties.stored(part).cel))]
+        is_cut = any(properties.stored(part).cel.shown_as for part in parts)
+        text = "Show Live Tones" if is_cut else "Add Tones"
+        main_action(
+            layout,
+            "sakuga.cel_add",
+            text,
+            "SHADING_SOLID",
+            "sakuga.cel_clear",
+            is_cut or bool(toned),
+        )
+        if (toned or is_cut) and display.greys_colours(scene):
+            box = layout.box()
+            hint(box, "The view transform", "greys these colours", icon="ERROR")
+            box.operator("sakuga.cel_fix_view")
+        if toned:
+            _draw_look(layout, *toned[0])
+        else:
+            fields(layout, properties.stored(scene).cel, "tones")
+            labelled(layout).prop(properties.stored(scene).cel, "light")
+        layout.operator("sakuga.cel_bake", icon="MOD_BEVEL")
+
+
+def _draw_look(layout: UILayout, part: Any, look: looks.Look) -> None:
+    sockets = look.settings
+
+    def setting(where: UILayout, name: str, text: str | None = None) -> None:
+        where.prop(sockets[name], "default_value", text=name if text is None else text)
+
+    row = layout.row(align=True)
+    for count in looks.THRESHOLDS:
+        button: Any = row.operator("sakuga.cel_add", text=str(count), depress=count == look.tones)
+        button.tones = count
+    setting(labelled(layout), "Light")
+    if sockets["Light"].default_value is None:
+        setting(layout, "Direction", "")
+    column = layout.column(align=True)
+    for number in range(look.tones):
+        row = column.split(factor=0.7, align=True)
+        if number:
+            setting(row, f"Threshold {number}", f"Shade {number}")
+        else:
+            row.label(text="Lit")
+        setting(row, f"Shade {number}" if number else "Lit", "")
+    setting(layout, "Richness")
+    row = layout.split(factor=0.7, align=True)
+    setting(row, "Rim")
+    setting(row, "Rim Colour", "")
+    if body := section(layout, "cel_bias", "Bias"):
+        group = sockets["Bias Group"]
+        body.prop_search(group, "default_value", part, "vertex_groups", text="")
+        setting(body, "Bias")
+    own: Any = layout.operator("sakuga.cel_add", text="Make Settings Own", icon="DUPLICATE")
+    own.separate = True
+
+
+CLASSES = (SAKUGA_PT_cel,)

@@ -1,0 +1,62 @@
+"""How new tones start out, and what toned objects and cel materials remember.
+
+The settings of existing tones are sockets of their node groups, so they work without Sakuga.
+"""
+
+from typing import Any
+
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Material, NodeTree, Object, PropertyGroup
+
+TONES: dict[str, Any] = {
+    "name": "Tones",
+    "description": "How many flat tones each colour has, the lit one included",
+    "default": 2,
+    "min": 2,
+    "max": 5,
+}
+LIGHT: dict[str, Any] = {
+    "name": "Light",
+    "description": "What lights the tones; by default the scene's strongest sun, or else lamp",
+}
+
+
+class CelSettings(PropertyGroup):
+    tones: IntProperty(options=set(), **TONES)
+    light: PointerProperty(type=Object, **LIGHT)
+
+
+class BorrowedSlot(PropertyGroup):
+    """A slot of a shared mesh, linked to the object so that the mesh's other users keep theirs."""
+
+    index: IntProperty(name="Slot")
+    dormant: PointerProperty(name="Object's Material", type=Material)
+
+
+class CelResult(PropertyGroup):
+    shader: PointerProperty(name="Shader Group", type=NodeTree)
+    lighting: PointerProperty(name="Modifier Group", type=NodeTree)
+    borrowed: CollectionProperty(type=BorrowedSlot)
+    added_slot: BoolProperty(name="Added Slot", description="The mesh had no material slot")
+
+    source: PointerProperty(name="Source", description="What this is a cut copy of", type=Object)
+    fingerprint: StringProperty(name="Fingerprint", description="Of the copy as it was cut")
+    shown_as: StringProperty(name="Display Type", description="Before a cut copy took its place")
+    was_seen: BoolProperty(name="Camera Visibility", description="Before a cut copy took its place")
+
+
+class MaterialRecord:
+    original: PointerProperty(name="Original", description="What this stands for", type=Material)
+    shader: PointerProperty(name="Shader Group", type=NodeTree)
+    fingerprint: StringProperty(
+        name="Fingerprint", description="Of the cel material as it was made"
+    )
+
+
+CLASSES = (CelSettings, BorrowedSlot, CelResult)
