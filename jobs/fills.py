@@ -1,0 +1,206 @@
+"""The flat colours of a frame as outlines, for a vector drawing."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+from typing import Any
+
+import numpy as np
+from bpy.types import Material, Object, Scene
+
+from ..bridge import buffers, cels, cuts, meshes, paints
+from ..bridge.looks import Look
+from ..bridge.stage import Stage
+from ..errors import check_size
+from ..solvers.arrays import Floats, Ints, dot, unit
+from ..solvers.toon import fills, raster, tones
+from ..solvers.toon.fills import Fill
+from ..solvers.toon.palette import Palette
+from ..solvers.toon.view import View
+from .cel import bake, choice, wardrobe
+
+MOST_PIXELS = 8192 * 4320
+MOST_SAMPLES = 3840 * 2160
+"""A picture is sampled up to four times a pixel each way, as far as this allows."""
+LONGEST_TEXTURE = 2048
+PALETTE_SAMPLES = 60_000
+
+
+def painter(scene: Scene, stage: Stage, parts: Sequence[Object]) -> Callable[[View], list[Fill]]:
+    """Put the parts on the stage. Returns what gives their fills, once it has gone to a frame."""
+    wide, high = scene.render.resolution_x, scene.render.resolution_y
+    check_size(f"Scene '{scene.name}'", wide * high, MOST_PIXELS, "pixels", "lower its resolution")
+    scale = int(np.clip(np.sqrt(MOST_SAMPLES / (wide * high)), 1, 4))
+    images = cache(partial(paints.texels, longest=LONGEST_TEXTURE))
+    sitters = [_Sitter(scene, stage, part, images) for part in parts]
+
+    def paint(view: View) -> list[Fill]:
+        patches = [patch for sitter in sitters for patch in sitter.patches(view)]
+        if not patches:
+            return []
+        count = sum(patch.corners.shape[1] for patch in patches)
+        check_size(f"Scene '{scene.name}'", count, bake.MOST_TRIANGLES, "triangles", "draw less")
+        labels, colours = _picture(patches, view, (wide * scale, high * scale), 2 * scale)
+        return fills.trace(labels, colours, (1 / scale, 1 / scale))
+
+    return paint
+
+
+@dataclass(frozen=True)
+class _Coat:
+    """How one material slot is painted, on every frame alike."""
+
+    colour: paints.Term
+    alpha: paints.Term
+    has_holes: bool
+    is_one_sided: bool
+    shades: tones.Shades
+    palette: Palette
+    images: paints.Texels
+
+    @property
+    def colours(self) -> Floats:
+        """Each of the palette's colours in each tone, without and with the rim."""
+        painted = self.shades.painted(self.palette.colours)
+        return np.stack([painted, self.shades.rimmed(painted)], -2).reshape(-1, 3)
+
+
+class _Sitter:
+    """A part's stand-in, and its coats."""
+
+    def __init__(self, scene: Scene, stage: Stage, part: Object, images: paints.Texels) -> None:
+        cut = bake.copies_of(scene, [part]) if bake.is_cut(part) else []
+        self._look: Look | None = choice.look_of(cut[-1] if cut else part)
+        self._stage, self._part, self._images, self._is_cut = stage, part, images, bool(cut)
+        self._model = bake.lit_stand_in(stage, part, self._look)
+        self._coat = cache(self._new_coat)
+
+    def _new_coat(self, slot: int, material: Material | None) -> _Coat:
+        paint, look = paints.of(material), self._look
+        colour = paint.colour or 0.0
+        # From the mesh at rest, or the colours would change from frame to frame.
+        everywhere = paints.spread(self._part.data, slot, PALETTE_SAMPLES)  # type: ignore[arg-type]
+        samples = paints.value(colour, everywhere, self._images) * np.ones((3, 1))
+        is_toned = self._is_cut or wardrobe.is_cel(material)
+        shades = look.shades() if look and is_toned else tones.UNSHADED
+        one_sided = bool(material and material.use_backface_culling)
+        return _Coat(
+            colour,
+            cels.cover(paint),
+            paints.is_see_through(material),
+            one_sided,
+            shades,
+            Palette.of(samples),
+            self._images,
+        )
+
+    def patches(self, view: View) -> list["_Patch"]:
+        model = self._stage.evaluated(self._model)
+        if model.hide_render or not model.data.polygons:
+            return []
+        bake.check_model(self._part, model)
+        pose, materials = _Pose(model, view), cuts.materials(model)
+        slots = cuts.slots(model.data, len(materials))[pose.polygons.cut_from]
+        return [
+            _Patch(
+                pose, self._coat(slot, materials[slot]), pose.polygons.triangles[slots == slot].T
+            )
+            for slot in np.unique(slots).tolist()
+        ]
+
+
+class _Pose:
+    """A part on one frame: values of its corners, (channels, corners), in camera space."""
+
+    def __init__(self, model: Any, view: View) -> None:
+        self._mesh, self._matrix = model.data, buffers.matrix(model.matrix_world)[:3, :3]
+        self.view, self.is_mirrored = view, np.linalg.det(self._matrix) < 0
+        self.polygons, self.brightness = (
+            cuts.polygons(self._mesh),
+            cuts.brightness(self._mesh)[None],
+        )
+        points = view.from_world(meshes.world_points(model, meshes.points(self._mesh)))
+        self.points = points.T.take(self.polygons.vertices, 1)
+        self.layer = cache(partial(paints.layer, self._mesh))
+
+    @cached_property
+    def normals(self) -> Floats:
+        turn = np.linalg.pinv(self._matrix) @ self.view.to_world[:3, :3]
+        return unit(cuts.normals(self._mesh) @ turn).T
+
+
+@dataclass(frozen=True)
+class _Patch:
+    """The triangles of a part that have one coat. Its methods are shaders for the rasteriser."""
+
+    pose: _Pose
+    coat: _Coat
+    corners: Ints
+    """(3, triangles)."""
+
+    def is_solid(self, triangles: Ints, weights: Floats) -> Ints:
+        alpha = self._read(self.coat.alpha, self._mixer(triangles, weights)).mean(0)
+        return np.broadcast_to(alpha >= 0.5, triangles.shape).astype(int)
+
+    def colour(self, triangles: Ints, weights: Floats) -> Ints:
+        """Which of the coat's `colours` shows at each place."""
+        mix, pose, coat = self._mixer(triangles, weights), self.pose, self.coat
+        tone = coat.shades.tone(mix(pose.brightness)[0])
+        number = 2 * tone.astype(int)
+        if len(coat.palette.colours) > 1:
+            base = np.broadcast_to(self._read(coat.colour, mix), weights.shape)
+            number += 2 * len(coat.shades.tints) * coat.palette.nearest(base)
+        if coat.shades.rim_size:
+            facing = dot(unit(mix(pose.normals).T), unit(pose.view.rays(mix(pose.points).T)))
+            number += (np.abs(facing) < coat.shades.rim_size) & (tone < len(coat.shades.thresholds))
+        return number
+
+    def _mixer(self, triangles: Ints, weights: Floats) -> Callable[[Floats], Floats]:
+        """What takes values of the corners to those places."""
+        corners = self.corners.take(triangles, 1)
+        return lambda values: np.array([(each.take(corners) * weights).sum(0) for each in values])
+
+    def _read(self, term: paints.Term, mix: Callable[[Floats], Floats]) -> Floats:
+        def layers(kind: str, name: str) -> Floats | None:
+            values = self.pose.layer(kind, name)
+            return None if values is None else mix(values)
+
+        return paints.value(term, layers, self.coat.images)
+
+
+def _picture(
+    patches: list[_Patch], view: View, size: tuple[int, int], stride: int
+) -> tuple[Ints, Floats]:
+    """The number of each sample's colour, or -1; and those colours."""
+    points = np.concatenate([patch.pose.points.take(patch.corners, 1) for patch in patches], -1)
+    projected = raster.Projected.of(points, view.projection, size)
+    counts = [patch.corners.shape[1] for patch in patches]
+    firsts, patch_of = np.cumsum([0, *counts]), np.repeat(np.arange(len(counts)), counts)
+
+    def by_patch(ask: Callable[[int, Ints, Floats], Ints]) -> raster.Shader:
+        def shader(triangles: Ints, weights: Floats) -> Ints:
+            answers, owners = np.empty(len(triangles), int), patch_of[triangles]
+            for patch in np.flatnonzero(np.bincount(owners)).tolist():
+                own = np.flatnonzero(owners == patch)
+                answers[own] = ask(patch, triangles[own] - firsts[patch], weights.take(own, 1))
+            return answers
+
+        return shader
+
+    traits = [
+        (each.pose.is_mirrored, each.coat.is_one_sided, each.coat.has_holes) for each in patches
+    ]
+    is_mirrored, is_one_sided, has_holes = np.array(traits)[patch_of].T
+    shown = ~is_one_sided | (projected.is_clockwise == is_mirrored)
+    depths = raster.DepthBuffer(projected)
+    depths.draw(np.flatnonzero(shown & ~has_holes))
+    depths.draw(
+        np.flatnonzero(shown & has_holes), by_patch(lambda n, *at: patches[n].is_solid(*at))
+    )
+
+    tables = [patch.coat.colours for patch in patches]
+    colours, merged = np.unique(np.concatenate(tables).round(5), axis=0, return_inverse=True)
+    numbers = np.split(merged.ravel(), np.cumsum([len(table) for table in tables]))
+    return depths.shaded(
+        by_patch(lambda n, *at: numbers[n][patches[n].colour(*at)]), stride
+    ), colours
