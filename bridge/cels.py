@@ -66,7 +66,8 @@ def fingerprint(material: Any) -> str:
 
 def remove(material: Material) -> None:
     """Delete a material, and the groups that were copied for it."""
-    groups = looks.groups_in(material.node_tree)
+    shared = [node.node_tree for node in _tone_nodes(material)]
+    groups = [group for group in looks.groups_in(material.node_tree) if group not in shared]
     bpy.data.materials.remove(material)
     looks.remove_unused(groups)
 

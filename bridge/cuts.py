@@ -9,7 +9,7 @@ from bpy.types import Mesh
 
 from ..solvers.arrays import Floats, Ints
 from ..solvers.toon.tones import Cut, Polygons
-from . import buffers, looks, meshes
+from . import buffers, looks, meshes, paints
 
 _FIELDS = {
     "FLOAT": ("value", 1),
@@ -21,25 +21,32 @@ _FIELDS = {
 _LEFT_OUT = (looks.BRIGHTNESS, looks.BIAS, looks.PLACE, "position", "custom_normal")
 
 
-def _whole_numbers(mesh: Mesh, name: str, count: int) -> Ints:
-    found: Any = mesh.attributes.get(name)
-    if found is None:
-        return np.zeros(count, np.int32)
-    return buffers.read(found.data, "value", dtype=np.int32)
+def _indices(items: Any, name: str, *shape: int) -> Ints:
+    """These are unsigned in Blender, and reading them as signed takes eighty times as long."""
+    return buffers.read(items, name, *shape, dtype=np.uint32).view(np.int32)
+
+
+def shows_as_rendered(obj: Any) -> bool:
+    """Whether the viewport evaluates the object, and to the mesh that a render has."""
+    return obj.visible_get() and all(
+        each.show_viewport == each.show_render
+        and getattr(each, "levels", 0) == getattr(each, "render_levels", 0)
+        for each in obj.modifiers
+    )
 
 
 def polygons(mesh: Mesh) -> Polygons:
     return Polygons(
-        buffers.read(mesh.polygons, "loop_start", dtype=np.int32),
-        _whole_numbers(mesh, ".corner_vert", 0),
-        buffers.read(mesh.loop_triangles, "loops", 3, dtype=np.int32),
+        _indices(mesh.polygons, "loop_start"),
+        paints.corner_vertices(mesh),
+        _indices(mesh.loop_triangles, "loops", 3),
         buffers.read(mesh.loop_triangle_polygons, "value", dtype=np.int32),
     )
 
 
 def slots(mesh: Mesh, count: int) -> Ints:
     """Each polygon's material slot, of that many."""
-    return _whole_numbers(mesh, "material_index", len(mesh.polygons)).clip(0, max(count - 1, 0))
+    return paints.slots(mesh).clip(0, count - 1)
 
 
 def materials(evaluated: Any) -> list[Any]:
@@ -66,7 +73,7 @@ def new(name: str, source: Any, cut: Cut, face_slots: Ints, smooth: bool) -> Mes
     mesh.vertices.add(len(points))
     mesh.loops.add(len(cut.vertices))
     mesh.polygons.add(len(cut.sizes))
-    buffers.write(mesh.polygons, "loop_start", cut.sizes.cumsum() - cut.sizes, np.int32)
+    buffers.write(mesh.polygons, "loop_start", cut.sizes.cumsum() - cut.sizes, np.uint32)
 
     def store(name: str, kind: str, domain: str, field: str, values: Any) -> None:
         attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, domain)
@@ -117,7 +124,5 @@ def place(copy: Any, model: Any) -> None:
 
 def summary(mesh: Mesh) -> list[int]:
     """Checksums of the mesh's points, faces and painting: far quicker than a hash of them."""
-    corners = _whole_numbers(mesh, ".corner_vert", 0)
-    return [
-        zlib.crc32(each.tobytes()) for each in (meshes.points(mesh), corners, slots(mesh, 2**15))
-    ]
+    corners = paints.corner_vertices(mesh)
+    return [zlib.crc32(each.data) for each in (meshes.points(mesh), corners, paints.slots(mesh))]

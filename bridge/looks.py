@@ -7,6 +7,7 @@ shown somewhere else than the modifier saw it, as in a crowd, the shader works i
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache, cached_property
 from typing import Any
 
 import bpy
@@ -21,7 +22,7 @@ BRIGHTNESS, BIAS, PLACE = "cel_brightness", "cel_bias", "cel_place"
 
 THRESHOLDS = {2: (0.6,), 3: (0.64, 0.4), 4: (0.78, 0.6, 0.38), 5: (0.85, 0.72, 0.56, 0.36)}
 # From no shade to the deepest: a warm half-light, a rose shade, a violet depth.
-_TINTS = {0.0: (1, 1, 1), 0.3: (0.86, 0.74, 0.78), 0.6: (0.68, 0.54, 0.7), 1.0: (0.42, 0.33, 0.56)}
+_TINTS = {0.0: (1, 1, 1), 0.3: (0.87, 0.73, 0.8), 0.6: (0.68, 0.54, 0.7), 1.0: (0.42, 0.33, 0.56)}
 _DEPTHS = {2: (0.65,), 3: (0.45, 0.9), 4: (0.25, 0.6, 0.95), 5: (0.2, 0.45, 0.7, 1.0)}
 _MARK = "sakuga_look"
 _SUN = 1
@@ -49,11 +50,11 @@ class Look:
     lighting: NodeTree
     """The modifier's group."""
 
-    @property
+    @cached_property
     def settings(self) -> dict[str, Any]:
         """The sockets that hold the settings, by name."""
         trees: Any = (self.lighting, self.shader)
-        holders = (node for tree in trees for node in tree.nodes if node.name == "Settings")
+        holders = filter(None, (tree.nodes.get("Settings") for tree in trees))
         return {socket.name: socket for node in holders for socket in node.inputs}
 
     @property
@@ -76,6 +77,11 @@ class Look:
             given["Rim"],
             given["Rim Colour"][:3],
         )
+
+    def lights(self, obj: Any) -> bool:
+        """Whether the object ends in the modifier, and that is on."""
+        modifier = nodes.modifier_with(obj, self.lighting)
+        return bool(modifier and modifier == obj.modifiers[-1] and modifier.show_render)
 
     def light(self, obj: Object) -> None:
         """Give the object the modifier, as its last."""
@@ -123,6 +129,7 @@ def remove_unused(groups: list[NodeTree]) -> None:
         remove_unused(list(inner))
 
 
+@cache
 def _shading(tones: int) -> dict[str, Setting]:
     table: dict[str, Setting] = {"Lit": ("Color", (1, 1, 1, 1), "Tints the lit side")}
     for number, threshold in enumerate(THRESHOLDS[tones], 1):
@@ -174,18 +181,20 @@ def _driven_vector(graph: Graph, lighting: NodeTree, setting: str, path: str = "
     return graph.vector(*(_driven(graph, lighting, setting, f"{path}[{i}]", 0) for i in range(3)))
 
 
-def _brightness(
-    graph: Graph, lighting: NodeTree, direction: Socket, normal: Socket, place: Socket
-) -> Socket:
-    """From 0 facing away from the light to 1 facing it, in the world. For both kinds of tree."""
+def _toward_light(graph: Graph, lighting: NodeTree, direction: Socket, place: Socket) -> Socket:
+    """The unit direction from a place in the world. For both kinds of tree."""
     axis, origin = (_driven_vector(graph, lighting, "Light", f".matrix_world[{i}]") for i in (2, 3))
     is_chosen = _driven(graph, lighting, "Light", ".matrix_world[3][3]", 0)
     kind = _driven(graph, lighting, "Light", ".data.type", _SUN)
     is_sun = graph.node("ShaderNodeMath", kind, _SUN, 0.1, operation="COMPARE")
     parallel = _mix(is_chosen, direction, axis)
-    toward = _mix(is_sun, origin - place, parallel)
+    return (_mix(is_sun, origin, parallel) - place * (is_sun * -1 + 1)).unit()
+
+
+def _brightness(normal: Socket, toward_light: Socket) -> Socket:
+    """From 0 facing away from the light to 1 facing it."""
     # A little over a half, or a face that is exactly side on would flicker at a threshold of 0.5.
-    return normal.unit().dot(toward.unit()) * 0.5 + 0.5001
+    return normal.unit().dot(toward_light).math("MULTIPLY_ADD", 0.5, 0.5001)
 
 
 def _mix(factor: Socket, first: Socket, second: Socket) -> Socket:
@@ -202,8 +211,8 @@ def _lighting() -> NodeTree:
     normal = graph.node("FunctionNodeTransformDirection", normal, normals)
     place = graph.node("FunctionNodeTransformPoint", graph.position(), world)
     bias = graph.attribute(settings["Bias Group"]) * settings["Bias"]
-    brightness = _brightness(graph, graph.tree, settings["Direction"], normal, place)
-    brightness += graph.attribute(BIAS)
+    light = _toward_light(graph, graph.tree, settings["Direction"], place).on("POINT")
+    brightness = _brightness(normal, light) + graph.attribute(BIAS)
     mesh = graph.store(graph.geometry, "POINT", **{PLACE: place, BIAS: bias})
     graph.tree.is_modifier = True
     return graph.finish(graph.store(mesh, "CORNER", **{BRIGHTNESS: brightness}))
@@ -247,6 +256,6 @@ def _surface_brightness(graph: Graph, lighting: NodeTree, surface: Socket) -> So
     # Renderers turn the normal of a back face round, but a face has one tone on both its sides.
     normal = surface["Normal"] * (surface["Backfacing"] * -2 + 1)
     direction = _driven_vector(graph, lighting, "Direction")
-    by_pixel = _brightness(graph, lighting, direction, normal, place) + bias[2]
+    by_pixel = _brightness(normal, _toward_light(graph, lighting, direction, place)) + bias[2]
     reach = place.length() + graph.node("ShaderNodeCameraData")["View Distance"]
     return _mix((seen_at["Vector"] - place).length() < reach * 1e-4, by_pixel, stored[2])

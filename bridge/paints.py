@@ -11,8 +11,8 @@ import numpy as np
 from bpy.types import Material, Mesh, Object
 from mathutils import Euler
 
-from ..solvers.arrays import Floats, Ints
-from . import buffers
+from ..solvers.arrays import Floats, Ints, length
+from . import buffers, meshes
 
 DEFAULT_COLOUR = (0.8, 0.8, 0.8)
 """What Blender renders an empty slot in."""
@@ -326,8 +326,22 @@ def layer(mesh: Mesh, kind: str, name: str) -> Floats | None:
         return None
     values = buffers.read(found.data, "color", 4)
     if found.domain == "POINT":
-        values = values[buffers.read(mesh.loops, "vertex_index", dtype=np.int32)]
+        values = values[corner_vertices(mesh)]
     return values.T
+
+
+def corner_vertices(mesh: Mesh) -> Ints:
+    """From the attribute, which reads a hundred times faster than `MeshLoop.vertex_index`."""
+    found: Any = mesh.attributes.get(".corner_vert")
+    return buffers.read(found.data, "value", dtype=np.int32) if found else np.zeros(0, np.int32)
+
+
+def slots(mesh: Mesh) -> Ints:
+    """Each polygon's material slot."""
+    found: Any = mesh.attributes.get("material_index")
+    if found is None:
+        return np.zeros(len(mesh.polygons), np.int32)
+    return buffers.read(found.data, "value", dtype=np.int32)
 
 
 def spread(mesh: Mesh, slot: int, count: int) -> Layers:
@@ -335,12 +349,13 @@ def spread(mesh: Mesh, slot: int, count: int) -> Layers:
 
     @cache
     def corners() -> Ints:
-        slots = buffers.read(mesh.loop_triangles, "material_index", dtype=np.int32)
-        own = np.flatnonzero(slots == slot)
-        loops = buffers.read(mesh.loop_triangles, "loops", 3, dtype=np.int32)[own]
+        polygons = buffers.read(mesh.loop_triangle_polygons, "value", dtype=np.int32)
+        own = np.flatnonzero(slots(mesh)[polygons] == slot)
+        loops = buffers.read(mesh.loop_triangles, "loops", 3, dtype=np.uint32)[own]
         if not len(own):
             return loops
-        areas = np.nan_to_num(buffers.read(mesh.loop_triangles, "area")[own]).cumsum(dtype=float)
+        a, b, c = meshes.points(mesh).take(corner_vertices(mesh)[loops.T], 0)
+        areas = np.nan_to_num(length(np.cross(b - a, c - a))).cumsum(dtype=float)
         return loops[np.searchsorted(areas, (np.arange(count) + 0.5) / count * areas[-1])]
 
     def layers(kind: str, name: str) -> Floats | None:

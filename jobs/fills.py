@@ -21,7 +21,7 @@ from .cel import bake, choice, wardrobe
 
 MOST_PIXELS = 8192 * 4320
 MOST_SAMPLES = 3840 * 2160
-"""A picture is sampled up to four times a pixel each way, as far as this allows."""
+"""A picture is sampled up to five times a pixel each way, as far as this allows."""
 LONGEST_TEXTURE = 2048
 PALETTE_SAMPLES = 60_000
 
@@ -30,7 +30,7 @@ def painter(scene: Scene, stage: Stage, parts: Sequence[Object]) -> Callable[[Vi
     """Put the parts on the stage. Returns what gives their fills, once it has gone to a frame."""
     wide, high = scene.render.resolution_x, scene.render.resolution_y
     check_size(f"Scene '{scene.name}'", wide * high, MOST_PIXELS, "pixels", "lower its resolution")
-    scale = int(np.clip(np.sqrt(MOST_SAMPLES / (wide * high)), 1, 4))
+    scale = int(np.clip(np.sqrt(MOST_SAMPLES / (wide * high)), 1, 5))
     images = cache(partial(paints.texels, longest=LONGEST_TEXTURE))
     sitters = [_Sitter(scene, stage, part, images) for part in parts]
 
@@ -41,7 +41,7 @@ def painter(scene: Scene, stage: Stage, parts: Sequence[Object]) -> Callable[[Vi
         count = sum(patch.corners.shape[1] for patch in patches)
         check_size(f"Scene '{scene.name}'", count, bake.MOST_TRIANGLES, "triangles", "draw less")
         labels, colours = _picture(patches, view, (wide * scale, high * scale), 2 * scale)
-        return fills.trace(labels, colours, (1 / scale, 1 / scale))
+        return fills.trace(labels, colours, scale)
 
     return paint
 

@@ -27,15 +27,29 @@ def bake(context: Context, wish: choice.Wish) -> Report:
         bare = [part for part in parts if wish != choice.Wish() or not choice.look_of(part)]
         common = choice.look_for(scene, parts, wish)
         chosen = [common if part in bare else choice.look_of(part) or common for part in parts]
-        models = [lit_stand_in(stage, *each) for each in zip(parts, chosen, strict=True)]
-        stage.go_to(scene.frame_current)
-        models = [stage.evaluated(model) for model in models]
+        models = _models(context, stage, dict(zip(parts, chosen, strict=True)))
         for part, model in zip(parts, models, strict=True):
             check_model(part, model)
         kept += remove_copies(scene, parts)
         copies = [_add_copy(scene, *each) for each in zip(parts, models, chosen, strict=True)]
     made = f"'{copies[0].name}'" if len(copies) == 1 else counted(len(copies), "mesh object")
     return report(scene, f"Cut {made} on frame {scene.frame_current}", kept)
+
+
+def _models(context: Context, stage: Stage, chosen: dict[Object, Look]) -> list[Any]:
+    """The parts as they render in their looks: from the viewport if that is the same."""
+    depsgraph, scene = context.evaluated_depsgraph_get(), context.scene
+    staged = {
+        part: lit_stand_in(stage, part, look)
+        for part, look in chosen.items()
+        if scene.render.use_simplify or not look.lights(part) or not cuts.shows_as_rendered(part)
+    }
+    if staged:
+        stage.go_to(scene.frame_current)
+    return [
+        stage.evaluated(staged[part]) if part in staged else part.evaluated_get(depsgraph)
+        for part in chosen
+    ]
 
 
 def lit_stand_in(stage: Stage, part: Object, look: Look | None) -> Object:
@@ -86,7 +100,7 @@ def remove_copies(scene: Scene, parts: list[Object]) -> list[str]:
         if record.shown_as:
             part.display_type, part.visible_camera = record.shown_as, record.was_seen
             record.shown_as = ""
-    return kept
+    return kept + wardrobe.discard_unused()
 
 
 def _add_copy(scene: Scene, part: Any, model: Any, look: Look) -> Object:
@@ -97,7 +111,7 @@ def _add_copy(scene: Scene, part: Any, model: Any, look: Look) -> Object:
     name = f"{part.name} Tones"
     mesh = cuts.new(name, source, cut, (used.cumsum() - 1)[paints], smooth=shades.rim_size > 0)
     for slot, tone in (divmod(each, look.tones) for each in np.flatnonzero(used).tolist()):
-        mesh.materials.append(wardrobe.flat(wardrobe.cel_for(materials[slot], look), look, tone))
+        mesh.materials.append(wardrobe.flat(materials[slot], look, tone))
     copy = objects.add_beside(scene, part, name, mesh)
     cuts.place(copy, model)
     record = properties.stamp(copy).cel

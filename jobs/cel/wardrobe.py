@@ -29,6 +29,8 @@ def cel_for(material: Material | None, look: Look) -> Material:
         if _is_edited(material):
             cel = cels.restyled(material, look)
             properties.stored(cel).shader = look.shader
+            # The edits live on in the copy, so the old one may go when it falls out of use.
+            properties.stored(material).fingerprint = cels.fingerprint(material)
             return cel
         material = properties.stored(material).original
     for each in bpy.data.materials:
@@ -45,8 +47,9 @@ def cel_for(material: Material | None, look: Look) -> Material:
     return cel
 
 
-def flat(cel: Material, look: Look, tone: int) -> Material:
-    """A new copy of a cel material that shows one tone whatever the light."""
+def flat(source: Material | None, look: Look, tone: int) -> Material:
+    """A new cel material that shows one tone whatever the light."""
+    cel = source if source and is_cel(source) else cel_for(source, look)
     material = cels.restyled(cel, look, tone)
     record = properties.stamp(material)
     record.shader, record.fingerprint = None, cels.fingerprint(material)
@@ -117,20 +120,24 @@ def _unlight(obj: Object) -> None:
         obj.modifiers.remove(modifier)
 
 
+def discard_unused() -> list[str]:
+    """Delete the cel materials that nothing uses, but for edited ones, whose names are returned."""
+    kept = []
+    for material in [each for each in bpy.data.materials if is_cel(each) and not each.users]:
+        if _is_edited(material):
+            material.use_fake_user = True
+            kept.append(material.name)
+        else:
+            cels.remove(material)
+    return kept
+
+
 @contextmanager
 def tidying() -> Iterator[list[str]]:
-    """Afterwards, delete the cel materials and looks that fell out of use.
-
-    Edited materials are kept with a fake user, and their names put in the list.
-    """
+    """Afterwards, delete materials and looks that fell out of use. The list names those kept."""
     kept: list[str] = []
     try:
         yield kept
     finally:
-        for material in [each for each in bpy.data.materials if is_cel(each) and not each.users]:
-            if _is_edited(material):
-                material.use_fake_user = True
-                kept.append(material.name)
-            else:
-                cels.remove(material)
+        kept += discard_unused()
         looks.remove_abandoned()

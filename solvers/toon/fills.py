@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from math import ceil
 
 import numpy as np
 
 from ..arrays import TINY, Bools, Floats, Ints
 
-UNDERLAP = 2
-"""Samples by which a fill reaches under later ones. Without it, smoothed edges show cracks."""
-TOLERANCE = 0.45
+UNDERLAP = 1.5
+"""Pixels by which a fill reaches under later ones. Without it, smoothed edges show cracks."""
+TOLERANCE = 0.55
 """Samples by which a simplified outline may stray."""
 SMALLEST_AREA = 6
 """In samples. The underlap closes the hole that a smaller speck leaves."""
@@ -26,29 +27,30 @@ class Fill:
     """Each (n, 2), filled even-odd: pixels from the picture's top left, y down."""
 
 
-def trace(labels: Ints, colours: Floats, pixel: tuple[float, float]) -> list[Fill]:
+def trace(labels: Ints, colours: Floats, scale: int) -> list[Fill]:
     """Fills, largest first, for labels (rows, columns) that index the colours or are -1.
 
-    `pixel` is a sample's width and height in the fills' units.
+    There are `scale` samples to a pixel each way.
     """
     areas = np.bincount(labels[labels >= 0], minlength=len(colours))
     order = np.argsort(-areas, kind="stable")[: np.count_nonzero(areas)]
     layer_of = np.zeros(len(colours) + 1, np.min_scalar_type(len(order)))
     layer_of[order] = np.arange(1, len(order) + 1)
+    reach = ceil(UNDERLAP * scale)
     # Carried on past the frame, so that its corners are not rounded; and then closed.
-    layers = np.pad(np.pad(layer_of[labels], _MARGIN, "edge"), UNDERLAP + 1)
+    layers = np.pad(np.pad(layer_of[labels], _MARGIN, "edge"), reach + 1)
     fills = []
-    for layer, (left, top, right, bottom) in enumerate(_boxes(layers, len(order)), 1):
+    for layer, (left, top, right, bottom) in enumerate(_boxes(layers, len(order), reach + 1), 1):
         near = layers[top:bottom, left:right]
-        points, lengths = _outlines(_grown(near == layer) & (near >= layer))
-        points += np.array([left, top]) - (_MARGIN + UNDERLAP + 1)
+        points, lengths = _outlines(_grown(near == layer, reach) & (near >= layer))
+        points += np.array([left, top]) - (_MARGIN + reach + 1)
         if loops := _simplified(points, lengths, labels.shape[::-1]):
             red, green, blue = colours[order[layer - 1]].tolist()
-            fills.append(Fill((red, green, blue), [loop * pixel for loop in loops]))
+            fills.append(Fill((red, green, blue), [loop / scale for loop in loops]))
     return fills
 
 
-def _boxes(layers: Ints, count: int) -> list[list[int]]:
+def _boxes(layers: Ints, count: int, room: int) -> list[list[int]]:
     """Left, top, right and bottom round each layer from 1 up, with room for it to grow."""
     flat = layers.ravel()
     changes = np.flatnonzero(flat[1:] != flat[:-1])
@@ -57,11 +59,11 @@ def _boxes(layers: Ints, count: int) -> list[list[int]]:
     for axis, values in enumerate(np.divmod(ends, layers.shape[1])[::-1]):
         np.minimum.at(low[axis], flat[ends], values)
         np.maximum.at(high[axis], flat[ends], values)
-    return np.vstack([low - UNDERLAP - 1, high + UNDERLAP + 2]).T[1:].tolist()
+    return np.vstack([low - room, high + room + 1]).T[1:].tolist()
 
 
-def _grown(mask: Bools) -> Bools:
-    for _ in range(UNDERLAP):
+def _grown(mask: Bools, reach: int) -> Bools:
+    for _ in range(reach):
         for along in (mask, mask.T):
             either = along[1:] | along[:-1]
             along[1:] = either

@@ -1,10 +1,8 @@
 """Flat tones: which one a brightness falls in, its colour, and where a mesh is cut between them."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from ..arrays import Floats, Ints
 
@@ -67,11 +65,11 @@ class Between:
     second: Ints
     fraction: Floats
 
-    def of(self, values: NDArray[Any]) -> NDArray[Any]:
+    def of(self, values: Floats) -> Floats:
         """Values of the old elements (old, channels) for the new ones."""
-        first, second = values[self.first], values[self.second]
+        first, second = values.take(self.first, 0), values.take(self.second, 0)
         mixed = first + self.fraction[:, None] * (second - first)
-        return np.concatenate([values.take(self.kept, 0), mixed.astype(values.dtype)])
+        return np.concatenate([values.take(self.kept, 0), mixed])
 
 
 @dataclass(frozen=True)
@@ -100,9 +98,9 @@ def cut(mesh: Polygons, point_count: int, brightness: Floats, shades: Shades) ->
     kept, split = np.flatnonzero(np.repeat(whole, sizes)), np.flatnonzero(~whole[mesh.cut_from])
 
     # One piece for each tone that a triangle reaches.
-    reached, every = tones[mesh.triangles[split]], np.arange(len(shades.tints))
+    reached, every = tones[mesh.triangles[split].T.copy()], np.arange(len(shades.tints))
     owner, tone = np.nonzero(
-        (reached.min(1)[:, None] <= every) & (every <= reached.max(1)[:, None])
+        (reached.min(0)[:, None] <= every) & (every <= reached.max(0)[:, None])
     )
     first, second, border, counts = _outlines(mesh.triangles[split[owner]], tones, tone)
 
@@ -111,7 +109,7 @@ def cut(mesh: Polygons, point_count: int, brightness: Floats, shades: Shades) ->
     turn = mesh.vertices[first] > mesh.vertices[second]
     first, second = np.where(turn, second, first), np.where(turn, first, second)
     start, end = brightness[first[crossing]], brightness[second[crossing]]
-    fraction = np.zeros(len(first))
+    fraction = np.zeros(len(first), np.float32)
     fraction[crossing] = (shades.thresholds[border[crossing]] - start) / (end - start)
 
     vertices = mesh.vertices[first]
@@ -142,7 +140,8 @@ def _outlines(triangles: Ints, tones: Ints, tone: Ints) -> tuple[Ints, Ints, Int
     darkening = here < there
     # Each side has up to three: its first corner, where it enters the tone, and where it leaves.
     stops = np.stack([here == tone, reached & (here != tone), reached & (there != tone)], -1)
-    first = np.stack([start] * 3, -1)
-    second = np.stack([start, end, end], -1)
-    border = np.stack([here, tone - darkening, tone - ~darkening], -1)
-    return first[stops], second[stops], border[stops], stops.sum((1, 2))
+    side, stop = np.divmod(np.flatnonzero(stops), 3)
+    piece, first = side // 3, start.take(side)
+    second = np.where(stop, end.take(side), first)
+    border = tone.take(piece) - (darkening.take(side) == (stop == 1))
+    return first, second, border, np.bincount(piece, minlength=len(triangles))

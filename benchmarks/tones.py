@@ -1,0 +1,61 @@
+"""Cutting tones into a skinned mesh, and tracing a frame's fills."""
+
+import bpy
+import scenes
+from common import fresh, seconds
+from sakuga.bridge import camera, objects
+from sakuga.bridge.stage import Stage
+from sakuga.jobs import fills
+
+
+def skinned_monkeys(levels):
+    """Two in one mesh: 126k triangles at level 3."""
+    rig = scenes.rig(scenes.chain("bone", [(0, 0, -1), (0, 0, 1)]))
+    bpy.ops.mesh.primitive_monkey_add()
+    monkey = bpy.context.object
+    bpy.ops.object.duplicate()
+    bpy.context.object.location.x = 2.8
+    scenes.select(monkey, bpy.context.object)
+    bpy.ops.object.join()
+    monkey.modifiers.new("Smooth", "SUBSURF").levels = levels
+    bpy.ops.object.modifier_apply(modifier="Smooth")
+    bpy.ops.object.shade_smooth()
+    monkey.vertex_groups.new(name="bone0").add(range(len(monkey.data.vertices)), 1, "ADD")
+    monkey.modifiers.new("Armature", "ARMATURE").object = rig
+    return monkey
+
+
+def cut_after(prepare):
+    """Milliseconds for the whole operator, at its best. Preparing removes the last copy."""
+    times = []
+    for _ in range(9):
+        prepare()
+        times.append(seconds(lambda: bpy.ops.sakuga.cel_bake(tones=3), 1))
+    return 1000 * min(times)
+
+
+def trace(parts):
+    scene = bpy.context.scene
+    with Stage(scene) as stage:
+        paint, lens = fills.painter(scene, stage, parts), stage.stand_in(scene.camera)
+        stage.go_to(1)
+        paint(camera.view(scene, stage.evaluated(lens), stage.depsgraph))
+
+
+def run():
+    for levels, target in ((2, ""), (3, "60 ms"), (4, "")):
+        fresh(1)
+        monkey = skinned_monkeys(levels)
+        toned, bare = (
+            cut_after(lambda: bpy.ops.sakuga.cel_add(tones=3)),
+            cut_after(bpy.ops.sakuga.cel_clear),
+        )
+        name = f"cel_bake, {len(monkey.data.loop_triangles) / 1000:.0f}k triangles, 3 tones"
+        yield name, f"{toned:.0f} ms; {bare:.0f} without cel_add", target
+    fresh(1)
+    bpy.ops.sakuga.mannequin_add()
+    bpy.ops.sakuga.cel_add()
+    parts = objects.meshes_of(bpy.context.object, bpy.context.scene)
+    for shot, height, distance in (("full figure", 0.8, 4.5), ("close-up", 1.45, 1)):
+        scenes.camera((0, -distance, height), (0, 0, height), (1920, 1080))
+        yield f"Fills at 1080p, mannequin, {shot}", f"{seconds(lambda: trace(parts)):.2f} s", ""
