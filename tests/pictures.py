@@ -1,4 +1,4 @@
-"""Flat colours as renderers and vector viewers show them."""
+"""Painted things, and their flat colours as renderers and vector viewers show them."""
 
 import ctypes.util
 import tempfile
@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 import pytest
 import scenes
+from mathutils import Vector
 
 
 def render(engine="CYCLES", samples=1):
@@ -61,3 +62,69 @@ def drawn(fills, size, samples=1):
         coverage = inside.reshape(high, samples, wide, samples).mean((1, 3))[..., None]
         picture += coverage * ((*fill.colour, 1) - picture)
     return picture
+
+
+def material(name="Paint", colour=(0.8, 0.6, 0.4)):
+    """A material, and its Principled node."""
+    made = bpy.data.materials.new(name)
+    if made.node_tree is None:
+        made.use_nodes = True
+    principled = next(node for node in made.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
+    principled.inputs["Base Color"].default_value = (*colour, 1)
+    return made, principled
+
+
+def node(tree, kind, *inputs, **settings):
+    """A new node's first output. Inputs are outputs, values, or None to leave one as it is."""
+    made = tree.nodes.new(kind)
+    for name, value in settings.items():
+        setattr(made, name, value)
+    for socket, value in zip(made.inputs, inputs, strict=False):
+        if isinstance(value, bpy.types.NodeSocket):
+            tree.links.new(value, socket)
+        elif value is not None:
+            socket.default_value = value
+    return made.outputs[0] if made.outputs else None
+
+
+def surface(made, shader):
+    made.node_tree.links.new(shader, made.node_tree.get_output_node("ALL").inputs[0])
+    return made
+
+
+def stripes(tree, *rgba):
+    """An image node's colour: upright stripes of those sRGB colours."""
+    image = bpy.data.images.new("Stripes", len(rgba), 1, alpha=True)
+    image.pixels = np.ravel(rgba).tolist()
+    image.pack()
+    return node(tree, "ShaderNodeTexImage", image=image, interpolation="Closest")
+
+
+def ball(paint=None, segments=32, **values):
+    bpy.ops.mesh.primitive_uv_sphere_add(segments=segments, ring_count=segments // 2)
+    bpy.ops.object.shade_smooth()
+    if paint:
+        bpy.context.object.data.materials.append(paint)
+    return scenes.change(bpy.context.object, **values)
+
+
+def card(paint, **values):
+    """A square of side 2 that faces the camera."""
+    bpy.ops.mesh.primitive_plane_add(rotation=(np.pi / 2, 0, 0))
+    bpy.context.object.data.materials.append(paint)
+    return scenes.change(bpy.context.object, **values)
+
+
+def light(toward=(1, -1, 1), kind="SUN"):
+    """A light at that place, shining on the origin."""
+    angles = Vector(toward).to_track_quat("Z", "Y").to_euler()
+    data = bpy.data.lights.new("Light", kind)
+    return scenes.add("Light", data, location=toward, rotation_euler=angles)
+
+
+def set_tones(obj, **values):
+    """Change settings as the panel does."""
+    trees = obj.sakuga.cel.shader, obj.sakuga.cel.lighting
+    sockets = {each.name: each for tree in trees for each in tree.nodes["Settings"].inputs}
+    for name, value in values.items():
+        sockets[name.replace("_", " ")].default_value = value

@@ -1,0 +1,112 @@
+"""Fills for vector drawings, against Cycles."""
+
+import bpy
+import measure
+import numpy as np
+import pictures
+import pytest
+import scenes
+from sakuga.bridge import camera, objects
+from sakuga.bridge.stage import Stage
+from sakuga.jobs import fills
+
+sakuga = bpy.ops.sakuga
+SIZE = (320, 240)
+
+
+def traced(*parts):
+    scene = bpy.context.scene
+    with Stage(scene) as stage:
+        paint, lens = fills.painter(scene, stage, parts), stage.stand_in(scene.camera)
+        stage.go_to(scene.frame_current)
+        return paint(camera.view(scene, stage.evaluated(lens), stage.depsgraph))
+
+
+def assert_like_the_render(*parts, by=0.02, share=0.002):
+    rendered = pictures.render()
+    assert rendered[..., 3].mean() > 0.1
+    assert pictures.differing(pictures.drawn(traced(*parts), SIZE), rendered, by) <= share
+
+
+def crossing():
+    """A ball, a mirrored monkey and a floor that pass through each other."""
+    pictures.light((2, -1, 2))
+    red, green, blue = (pictures.material(colour=rgb)[0] for rgb in 0.1 + 0.7 * np.eye(3))
+    bpy.ops.mesh.primitive_monkey_add()
+    monkey = scenes.change(bpy.context.object, scale=(-1, 1, 1))
+    monkey.modifiers.new("Flat", "TRIANGULATE")  # Cycles gives a bent quad two normals for its rim.
+    monkey.data.materials.append(scenes.change(red, use_backface_culling=True))
+    floor = pictures.card(
+        blue, rotation_euler=(0, 0.2, 0), scale=(30, 30, 30), location=(0, 0, -0.5)
+    )
+    parts = monkey, pictures.ball(green, location=(0.8, 0.2, 0)), floor
+    scenes.select(*parts)
+    return parts
+
+
+@pytest.mark.parametrize(
+    "lens",
+    [{}, {"type": "ORTHO"}, {"shift_x": 0.2, "shift_y": -0.1}, {"clip_start": 4.6, "clip_end": 9}],
+    ids=["perspective", "orthographic", "shifted", "clipped"],
+)
+def test_surfaces_that_cross_each_other_and_the_camera_match_the_render(lens):
+    parts = crossing()
+    scenes.camera((1, -5, 1), size=SIZE, **lens)
+    sakuga.cel_add(tones=3)
+    pictures.set_tones(parts[0], Rim=0.3)
+    assert_like_the_render(*parts)
+
+
+def test_fills_follow_a_cut_copy():
+    parts = crossing()
+    scenes.camera((1, -5, 1), size=SIZE)
+    sakuga.cel_bake(tones=4)
+    assert_like_the_render(*parts)
+
+
+def test_no_background_shows_between_fills():
+    parts = crossing()
+    scenes.camera((1, -3, 3), size=SIZE)
+    sakuga.cel_add(tones=5)
+    assert pictures.drawn(traced(*parts), SIZE, samples=4)[..., 3].min() > 0.999
+
+
+def test_an_untoned_square_is_one_small_loop_of_its_base_colour():
+    scenes.camera(size=SIZE, type="ORTHO", ortho_scale=4)
+    (fill,) = traced(pictures.card(pictures.material()[0], location=(0.5, 0, 0.25)))
+    (loop,) = fill.loops
+    assert fill.colour == pytest.approx((0.8, 0.6, 0.4))
+    assert [*loop.min(0), *loop.max(0)] == pytest.approx([120, 20, 280, 180], abs=0.15)
+    assert len(loop) <= 12
+
+
+def test_what_is_behind_shows_through_a_hole_in_a_texture():
+    paint, principled = pictures.material()
+    image = pictures.stripes(paint.node_tree, (1, 0, 0, 1), (1, 1, 1, 0), (0, 0, 1, 1))
+    paint.node_tree.links.new(image, principled.inputs["Base Color"])
+    paint.node_tree.links.new(image.node.outputs["Alpha"], principled.inputs["Alpha"])
+    parts = pictures.card(paint, rotation_euler=(1.3, 0.2, 0.7)), pictures.ball(location=(0, 2, 0))
+    scenes.camera(size=SIZE)
+    scenes.select(*parts)
+    sakuga.cel_add()
+    assert_like_the_render(*parts)
+
+
+def test_nothing_in_view_gives_no_fills():
+    scenes.camera(size=SIZE)
+    assert traced(scenes.mesh("Empty", [], [])) == []
+    assert traced(pictures.ball(location=(0, -20, 0))) == []
+    assert traced(pictures.ball(hide_render=True), pictures.ball(scale=(0, 0, 0))) == []
+
+
+@pytest.mark.parametrize(
+    ("name", "place", "height"),
+    [("godette.vrm", 1.2, 0.8), ("m2m_sintel.glb", -0.6, 0.92), ("kaykit_mage.glb", -3, 0.6)],
+)
+def test_a_textured_face_matches_the_render(scene, name, place, height):
+    parts = objects.meshes_of(scenes.load(name), scene)
+    bpy.data.objects["Icosphere"].hide_render = True
+    height *= max(measure.vertices(part)[:, 2].max() for part in parts)
+    scenes.camera((0, place, height), (0, 0, height), SIZE)
+    sakuga.cel_add()
+    assert_like_the_render(*parts, by=0.15, share=0.01)
