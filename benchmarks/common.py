@@ -3,6 +3,7 @@
 import time
 
 import bpy
+import scenes
 
 
 def fresh(frames):
@@ -36,3 +37,20 @@ def skin(rig, vertices):
     )
     mesh.modifiers.new("Armature", "ARMATURE").object = rig
     return mesh
+
+
+def skinned_monkeys(levels):
+    """Two in one mesh: 126k triangles at level 3."""
+    rig = scenes.rig(scenes.chain("bone", [(0, 0, -1), (0, 0, 1)]))
+    bpy.ops.mesh.primitive_monkey_add()
+    monkey = bpy.context.object
+    bpy.ops.object.duplicate()
+    bpy.context.object.location.x = 2.8
+    scenes.select(monkey, bpy.context.object)
+    bpy.ops.object.join()
+    monkey.modifiers.new("Smooth", "SUBSURF").levels = levels
+    bpy.ops.object.modifier_apply(modifier="Smooth")
+    bpy.ops.object.shade_smooth()
+    monkey.vertex_groups.new(name="bone0").add(range(len(monkey.data.vertices)), 1, "ADD")
+    monkey.modifiers.new("Armature", "ARMATURE").object = rig
+    return monkey

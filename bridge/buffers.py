@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..solvers.arrays import Floats
+from ..solvers.arrays import Floats, Ints
 
 
 def read(items: Any, name: str, *shape: int, dtype: type = np.float32) -> NDArray[Any]:
@@ -15,6 +15,11 @@ def read(items: Any, name: str, *shape: int, dtype: type = np.float32) -> NDArra
     values: NDArray[Any] = np.empty((len(items), *shape), dtype)
     items.foreach_get(name, values.reshape(-1))
     return values
+
+
+def read_indices(items: Any, name: str, *shape: int) -> Ints:
+    """These are unsigned in Blender, and reading them as signed takes eighty times as long."""
+    return read(items, name, *shape, dtype=np.uint32).view(np.int32)
 
 
 def read_matrices(items: Any, name: str) -> Floats:

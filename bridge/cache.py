@@ -41,9 +41,7 @@ class Cache:
         stored = self._graph.attribute(key, kind)
 
         def at(index: Socket) -> Socket:
-            return self._graph.node(
-                "GeometryNodeSampleIndex", self._geometry, stored, index, data_type=kind
-            )
+            return self._graph.sample(self._geometry, "POINT", stored, index)
 
         before = at(self._before)
         return before if self._blend is None else before + (at(self._after) - before) * self._blend

@@ -10,12 +10,17 @@ from ..solvers.toon.view import View
 from . import buffers, pose
 
 
+def cuts(scene: Scene) -> list[tuple[int, Object]]:
+    """The frames on which markers change the camera, in order. The first holds before its own."""
+    markers: Any = (each for each in scene.timeline_markers if each.camera)
+    found: Any = [(each.frame, each.camera) for each in markers if not each.camera.hide_render]
+    return sorted(found, key=lambda cut: cut[0])
+
+
 def at(scene: Scene, frame: int) -> Object:
     """The camera that renders the frame."""
-    cuts = [each for each in scene.timeline_markers if each.camera and not each.camera.hide_render]
-    cuts.sort(key=lambda marker: marker.frame)
-    begun = [marker for marker in cuts if marker.frame <= frame] or cuts[:1]
-    camera: Any = begun[-1].camera if begun else scene.camera
+    begun = [cut for cut in cuts(scene) if cut[0] <= frame] or cuts(scene)[:1]
+    camera: Any = begun[-1][1] if begun else scene.camera
     if camera is None or camera.type != "CAMERA":
         raise SakugaError(
             f"Scene '{scene.name}' has no camera: add one, and make it the active camera"

@@ -9,7 +9,7 @@ from bpy.types import Mesh
 
 from ..solvers.arrays import Floats, Ints
 from ..solvers.toon.tones import Cut, Polygons
-from . import buffers, looks, meshes, paints
+from . import buffers, looks, meshes
 
 _FIELDS = {
     "FLOAT": ("value", 1),
@@ -19,11 +19,6 @@ _FIELDS = {
     "BYTE_COLOR": ("color", 4),
 }
 _LEFT_OUT = (looks.BRIGHTNESS, looks.BIAS, looks.PLACE, "position", "custom_normal")
-
-
-def _indices(items: Any, name: str, *shape: int) -> Ints:
-    """These are unsigned in Blender, and reading them as signed takes eighty times as long."""
-    return buffers.read(items, name, *shape, dtype=np.uint32).view(np.int32)
 
 
 def shows_as_rendered(obj: Any) -> bool:
@@ -37,16 +32,16 @@ def shows_as_rendered(obj: Any) -> bool:
 
 def polygons(mesh: Mesh) -> Polygons:
     return Polygons(
-        _indices(mesh.polygons, "loop_start"),
-        paints.corner_vertices(mesh),
-        _indices(mesh.loop_triangles, "loops", 3),
+        buffers.read_indices(mesh.polygons, "loop_start"),
+        meshes.corner_vertices(mesh),
+        buffers.read_indices(mesh.loop_triangles, "loops", 3),
         buffers.read(mesh.loop_triangle_polygons, "value", dtype=np.int32),
     )
 
 
 def slots(mesh: Mesh, count: int) -> Ints:
     """Each polygon's material slot, of that many."""
-    return paints.slots(mesh).clip(0, count - 1)
+    return meshes.slots(mesh).clip(0, count - 1)
 
 
 def materials(evaluated: Any) -> list[Any]:
@@ -77,11 +72,11 @@ def new(name: str, source: Any, cut: Cut, face_slots: Ints, smooth: bool) -> Mes
 
     def store(name: str, kind: str, domain: str, field: str, values: Any) -> None:
         attribute = mesh.attributes.get(name) or mesh.attributes.new(name, kind, domain)
-        buffers.write(attribute.data, field, values, np.int32 if kind == "INT" else np.float32)
+        buffers.write(attribute.data, field, values)
 
     store("position", "FLOAT_VECTOR", "POINT", "vector", points)
-    store(".corner_vert", "INT", "CORNER", "value", cut.vertices)
-    store("material_index", "INT", "FACE", "value", face_slots)
+    meshes.set_numbers(mesh, ".corner_vert", "CORNER", cut.vertices)
+    meshes.set_numbers(mesh, "material_index", "FACE", face_slots)
     mesh.update(calc_edges=True)
     carry: dict[str, Any] = {
         "POINT": cut.points.of,
@@ -124,5 +119,5 @@ def place(copy: Any, model: Any) -> None:
 
 def summary(mesh: Mesh) -> list[int]:
     """Checksums of the mesh's points, faces and painting: far quicker than a hash of them."""
-    corners = paints.corner_vertices(mesh)
-    return [zlib.crc32(each.data) for each in (meshes.points(mesh), corners, paints.slots(mesh))]
+    corners = meshes.corner_vertices(mesh)
+    return [zlib.crc32(each.data) for each in (meshes.points(mesh), corners, meshes.slots(mesh))]

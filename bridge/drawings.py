@@ -1,52 +1,71 @@
-"""Line objects: one drawing, or a flip book of them that Geometry Nodes turns."""
+"""Line objects: one drawing, a flip book of them that Geometry Nodes turns, or live lines."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import bpy
-from bpy.types import Collection, Context, Material, Mesh, Object
+from bpy.types import Collection, Material, Mesh, NodeTree, Object, Scene
+from mathutils import Matrix
 
+from ..solvers.arrays import Floats, Ints
 from ..solvers.timing import Shot
-from ..solvers.toon.ribbons import Ribbons
-from . import buffers, meshes, nodes, objects
+from . import buffers, camera, meshes, nodes, objects
+
+Drawing = tuple[Floats, Ints, Ints]
+"""Points in the world, quads, and each quad's ink."""
+
+_RIDING = "Sakuga Camera"
 
 
-def _mesh(name: str, ribbons: Ribbons, ink: Material) -> Mesh:
-    mesh = meshes.new(name, ribbons.points, [ribbons.quads, ribbons.caps])
-    mesh.materials.append(ink)
-    return mesh
-
-
-def add(
-    context: Context, source: Object, drawings: Sequence[Ribbons], shot: Shot | None, ink: Material
-) -> Object:
-    """A line object. With a shot, it shows one of the drawings on each of that shot's steps."""
-    name = f"{source.name} Lines"
-    obj: Any = objects.add_beside(context.scene, source, name, _mesh(name, drawings[0], ink))
+def for_the_camera_only(obj: Any) -> None:
+    """No shadow, reflection or bounced light shows the object."""
     for ray in ("diffuse", "glossy", "transmission", "volume_scatter", "shadow"):
         setattr(obj, f"visible_{ray}", False)
+    obj.hide_probe_plane = obj.hide_probe_sphere = obj.hide_probe_volume = True
     obj.display.show_shadows = False
-    if hasattr(obj, "cycles"):
+
+
+def add(scene: Scene, source: Object) -> Object:
+    """A line object that shows nothing yet."""
+    name = f"{source.name} Lines"
+    obj: Any = objects.add_beside(scene, source, name, bpy.data.meshes.new(name))
+    for_the_camera_only(obj)
+    if hasattr(obj, "cycles"):  # EEVEE heeds it too.
         obj.cycles.use_deform_motion = False
-    if shot is not None:
-        obj.data.clear_geometry()
-        book = bpy.data.collections.new(name)
-        for page, ribbons in enumerate(drawings):
-            # Collection Info orders by name, and a long name is cut short at its end.
-            title = f"{page + 1:06} {obj.name}"
-            book.objects.link(bpy.data.objects.new(title, _mesh(title, ribbons, ink)))
-        nodes.attach(obj, _flip_book(name, book, shot), "Flip Book")
     return obj
 
 
-def _flip_book(name: str, book: Collection, shot: Shot) -> Any:
+def _mesh(name: str, drawing: Drawing, inks: Sequence[Material]) -> Mesh:
+    points, quads, ink = drawing
+    mesh = meshes.new(name, points, [quads])
+    meshes.set_slots(mesh, inks, ink)
+    return mesh
+
+
+def show_still(obj: Object, drawing: Drawing, inks: Sequence[Material]) -> None:
+    blank: Any = obj.data
+    name, obj.data = blank.name, _mesh("", drawing, inks)
+    objects.remove_unused([blank])
+    obj.data.name = name
+
+
+def flip_book(
+    name: str, drawings: Sequence[Drawing], shot: Shot, inks: Sequence[Material]
+) -> NodeTree:
+    """A group that shows one of the drawings on each of the shot's steps."""
+    book = bpy.data.collections.new(name)
+    for page, drawing in enumerate(drawings):
+        # Collection Info orders by name, and a long name is cut short at its end.
+        title = f"{page + 1:06} {name}"
+        book.objects.link(bpy.data.objects.new(title, _mesh(title, drawing, inks)))
+
     graph = nodes.GeometryGroup(name)
     # Half a frame early, so that all of a motion-blurred frame shows the same drawing.
     elapsed = (graph.frame() + (0.5 - shot.start)).floor()
     in_shot = graph.node(
         "ShaderNodeMath", elapsed, (len(shot) - 1) / 2, len(shot) / 2, operation="COMPARE"
     )
-    pages = graph.node("GeometryNodeCollectionInfo", book, Separate_Children=True)
+    pages = graph.node("GeometryNodeCollectionInfo", book, True, transform_space="RELATIVE")
     shown = graph.node(
         "GeometryNodeInstanceOnPoints",
         graph.node("GeometryNodePoints", 1),
@@ -58,22 +77,42 @@ def _flip_book(name: str, book: Collection, shot: Shot) -> Any:
     return graph.finish(graph.node("GeometryNodeRealizeInstances", shown))
 
 
-def _books(obj: Object) -> list[Collection]:
-    trees = [tree for each in obj.modifiers if (tree := getattr(each, "node_group", None))]
-    return [
-        block for tree in trees for block in nodes.read_by(tree) if isinstance(block, Collection)
-    ]
+def play(scene: Scene, obj: Any, tree: NodeTree, inks: Sequence[Material]) -> None:
+    """Have the object show the group's lines, and ride with the camera.
+
+    Lines that stand still in the picture get no motion blur when the camera moves.
+    """
+    nodes.attach(obj, tree, "Sakuga Lines")
+    obj.modifiers.move(len(obj.modifiers) - 1, 0)
+    for ink in inks:
+        obj.data.materials.append(ink)
+    cuts: Any = camera.cuts(scene) or [(0, scene.camera)]
+    for number, (frame, lens) in enumerate(cuts):
+        for kind in ("COPY_LOCATION", "COPY_ROTATION"):
+            constraint = obj.constraints.new(kind)
+            constraint.name, constraint.target, constraint.show_expanded = _RIDING, lens, False
+            if number:
+                constraint.driver_add("influence").driver.expression = f"frame > {frame - 0.5}"
 
 
-def fingerprint(obj: Object) -> str:
+def blank(obj: Any, tree: NodeTree | None) -> None:
+    """Take away all that was put on a line object. Nothing else may hold its group."""
+    if modifier := nodes.modifier_with(obj, tree):
+        obj.modifiers.remove(modifier)
+    nodes.remove_unused(tree)
+    for constraint in [each for each in obj.constraints if each.name.startswith(_RIDING)]:
+        constraint.driver_remove("influence")
+        obj.constraints.remove(constraint)
+    old, name, inks = obj.data, obj.data.name, list(obj.data.materials)
+    obj.data, obj.parent, obj.matrix_basis = bpy.data.meshes.new(""), None, Matrix()
+    objects.remove_unused([old])
+    objects.remove_unused(inks)
+    obj.data.name = name
+
+
+def fingerprint(obj: Object, tree: NodeTree | None) -> str:
     """Changes when a drawing is edited, or the object is moved or given a modifier."""
-    pages: Any = [obj, *(page for book in _books(obj) for page in book.objects)]
+    books = [each for each in nodes.read_by(tree) if isinstance(each, Collection)] if tree else []
+    pages: Any = [obj, *(page for book in books for page in book.objects)]
     drawn = [meshes.fingerprint(page.data) for page in pages if page.type == "MESH"]
     return buffers.fingerprint([*drawn, len(obj.modifiers), buffers.matrix(obj.matrix_basis)])
-
-
-def remove(obj: Object) -> None:
-    trees = [getattr(each, "node_group", None) for each in obj.modifiers]
-    objects.remove(obj)
-    for tree in trees:
-        nodes.remove_unused(tree)

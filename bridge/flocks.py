@@ -37,10 +37,7 @@ def pose_table(name: str, mesh: Mesh, poses: Floats) -> Object:
         graph.node("GeometryNodePoints", count),
         Instance=graph.geometry,
     )
-    position = graph.attribute("position", "FLOAT_VECTOR")
-    position = graph.node(
-        "GeometryNodeSampleIndex", stacked, position, graph.index(), data_type="FLOAT_VECTOR"
-    )
+    position = graph.sample(stacked, "POINT", graph.position(), graph.index())
     posed = graph.node(
         "GeometryNodeSetPosition",
         graph.node("GeometryNodeRealizeInstances", copies),

@@ -6,6 +6,8 @@ from typing import Any
 import bpy
 from bpy.types import Material
 
+from .nodes import Graph, Socket
+
 
 def _new(name: str, colour: Sequence[float], shader: str) -> tuple[Material, Any]:
     material: Any = bpy.data.materials.new(name)
@@ -27,6 +29,22 @@ def ink(name: str, colour: Sequence[float]) -> Material:
     material.specular_intensity = 0
     if cycles := getattr(material, "cycles", None):
         cycles.emission_sampling = "NONE"
+    return material
+
+
+def hull(name: str, colour: Sequence[float]) -> Material:
+    """Ink on the front of faces only, and only for the camera."""
+    material = ink(name, colour)
+    material.use_backface_culling = material.use_backface_culling_shadow = True
+    graph = Graph(material.node_tree)
+    glow, output = graph.tree.nodes
+    # Cycles culls nothing. To the glTF exporter, the outer mix is the sign of an unlit material.
+    clear = graph.node("ShaderNodeBsdfTransparent")
+    behind = graph.node("ShaderNodeNewGeometry")["Backfacing"]
+    front = graph.node("ShaderNodeMixShader", behind, Socket(graph, glow.outputs[0]), clear)
+    seen = graph.node("ShaderNodeMixShader", graph.node("ShaderNodeLightPath"), clear, front)
+    graph.tree.links.new(seen.output, output.inputs[0])
+    glow.location, output.location = (0, -900), (700, 0)
     return material
 
 

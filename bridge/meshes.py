@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Mesh, Object
+from bpy.types import Material, Mesh, Object
 
 from ..errors import SakugaError
 from ..solvers.arrays import Floats, Ints
@@ -32,23 +32,9 @@ def points(mesh: Mesh) -> Floats:
 def triangles(mesh: Mesh) -> Triangles:
     return Triangles(
         points(mesh),
-        buffers.read(mesh.loop_triangles, "vertices", 3, dtype=np.int32),
+        corner_vertices(mesh)[buffers.read_indices(mesh.loop_triangles, "loops", 3)],
         buffers.read(mesh.loop_triangle_polygons, "value", dtype=np.int32),
     )
-
-
-def joined(evaluated: Sequence[Any]) -> Triangles:
-    """Evaluated objects as one mesh, in world space, without those that do not render now."""
-    blocks, vertices, polygons = [], 0, 0
-    for obj in evaluated:
-        own = triangles(obj.data)
-        if obj.hide_render:
-            own = Triangles(own.points, own.corners[:0], own.polygons[:0])
-        blocks.append(
-            (world_points(obj, own.points), own.corners + vertices, own.polygons + polygons)
-        )
-        vertices, polygons = vertices + len(own.points), polygons + len(obj.data.polygons)
-    return Triangles(*map(np.concatenate, zip(*blocks, strict=True)))
 
 
 def world_points(obj: Any, local: Floats) -> Floats:
@@ -73,8 +59,8 @@ def new(name: str, positions: Floats, faces: Iterable[Ints] = ()) -> Mesh:
         mesh.loops.add(int(sizes.sum()))
         mesh.polygons.add(len(sizes))
         corners = np.concatenate([block.ravel() for block in blocks])
-        buffers.write(mesh.loops, "vertex_index", corners, np.int32)
-        buffers.write(mesh.polygons, "loop_start", sizes.cumsum() - sizes, np.int32)
+        set_numbers(mesh, ".corner_vert", "CORNER", corners)
+        buffers.write(mesh.polygons, "loop_start", sizes.cumsum() - sizes, np.uint32)
     mesh.update(calc_edges=bool(blocks))
     return mesh
 
@@ -93,9 +79,36 @@ def attribute(mesh: Mesh, name: str) -> Floats:
     return buffers.read(found.data, "value") if found else np.zeros(len(mesh.vertices))
 
 
+def numbers(mesh: Mesh, name: str, count: int) -> Ints:
+    """An attribute of `count` whole numbers; zero if there is none."""
+    found: Any = mesh.attributes.get(name)
+    return buffers.read(found.data, "value", dtype=np.int32) if found else np.zeros(count, np.int32)
+
+
+def set_numbers(mesh: Mesh, name: str, domain: Any, values: Ints) -> None:
+    attribute: Any = mesh.attributes.get(name) or mesh.attributes.new(name, "INT", domain)
+    buffers.write(attribute.data, "value", values, np.int32)
+
+
+def corner_vertices(mesh: Mesh) -> Ints:
+    return numbers(mesh, ".corner_vert", 0)
+
+
+def slots(mesh: Mesh) -> Ints:
+    """Each polygon's material slot."""
+    return numbers(mesh, "material_index", len(mesh.polygons))
+
+
+def set_slots(mesh: Mesh, materials: Iterable[Material], slot_of_face: Ints) -> None:
+    mesh.materials.clear()
+    for material in materials:
+        mesh.materials.append(material)
+    if slot_of_face.any():
+        set_numbers(mesh, "material_index", "FACE", slot_of_face)
+
+
 def fingerprint(mesh: Mesh) -> str:
-    corners = buffers.read(mesh.loops, "vertex_index", dtype=np.int32)
-    return buffers.fingerprint([points(mesh), corners])
+    return buffers.fingerprint([points(mesh), corner_vertices(mesh)])
 
 
 def weights(obj: Object, groups: Sequence[str]) -> Floats:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import bpy
@@ -124,7 +124,7 @@ class Graph:
         node = self.tree.nodes.new(kind)
         for setting, value in named.items():
             if setting.islower():
-                setattr(node, setting, value)
+                _choose(node, setting, value)
         sockets = [socket for socket in node.inputs if socket.enabled]
         by_name = {socket.name.replace(" ", "_"): socket for socket in sockets}
         feeds = [*zip(sockets, inputs, strict=False)]
@@ -144,9 +144,28 @@ class Graph:
     def vector(self, x: Any = 0, y: Any = 0, z: Any = 0) -> Socket:
         return self.node("ShaderNodeCombineXYZ", x, y, z)
 
+    def driven(self, path: str, owner: ID | None = None) -> Socket:
+        """A number that follows a property of the owner, or of the scene being shown."""
+        value = self.node("ShaderNodeValue", label=path)
+        driver = value.output.driver_add("default_value").driver
+        driver.type, variable = "AVERAGE", driver.variables.new()
+        if owner is None:
+            variable.type = "CONTEXT_PROP"
+        else:
+            variable.targets[0].id = owner
+        variable.targets[0].data_path = path
+        return value
+
     def call(self, group: NodeTree, *inputs: Any, **named: Any) -> Socket:
         kind = group.bl_idname.replace("Tree", "Group")
         return self.node(kind, *inputs, node_tree=group, **named)
+
+
+def _choose(node: Any, setting: str, value: Any) -> None:
+    if hasattr(node, setting):
+        setattr(node, setting, value)
+    else:  # Blender 5 has turned many settings into menu inputs.
+        node.inputs[setting.replace("_", " ").title()].default_value = value.title()
 
 
 class Group(Graph):
@@ -203,7 +222,30 @@ class GeometryGroup(Group):
             )
         return geometry
 
-    def geometry_of(self, obj: Object, space: str = "ORIGINAL") -> Socket:
+    def sample(self, geometry: Socket, domain: str, value: Socket, index: Socket) -> Socket:
+        """A field of another geometry."""
+        return self.node(
+            "GeometryNodeSampleIndex",
+            geometry,
+            value,
+            index,
+            domain=domain,
+            data_type=value.data_type,
+        )
+
+    def pick(self, index: Socket, options: Sequence[float]) -> Socket:
+        """One of some numbers. An index past the last picks the last."""
+        chosen = self.node(
+            "GeometryNodeIndexSwitch", index.clamp(0, len(options) - 1), data_type="FLOAT"
+        )
+        node = chosen.output.node
+        for _ in options[len(node.index_switch_items) :]:
+            node.index_switch_items.new()
+        for socket, option in zip(node.inputs[1:], options, strict=False):
+            socket.default_value = option
+        return chosen
+
+    def geometry_of(self, obj: Object | Socket, space: str = "ORIGINAL") -> Socket:
         return self.node("GeometryNodeObjectInfo", obj, transform_space=space)["Geometry"]
 
     def join(self, geometries: Iterable[Socket]) -> Socket:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import bpy
-from bpy.types import ID, Collection, Context, Object, Scene
+from bpy.types import ID, Collection, Context, Object, Scene, ViewLayer
 
 from ..errors import SakugaError
 
@@ -59,6 +59,18 @@ def meshes_of(obj: Object, scene: Scene) -> list[Object]:
     ]
 
 
+def rendered_meshes(view_layer: ViewLayer) -> list[Object]:
+    """The meshes that may render. One that is keyed out of sight counts."""
+    layers = [view_layer.layer_collection]
+    for layer in layers:
+        shown = (each for each in layer.children if not each.collection.hide_render)
+        layers.extend(each for each in shown if not each.exclude)
+    inside = dict.fromkeys(obj for layer in layers for obj in layer.collection.objects)
+    return [
+        obj for obj in inside if obj.type == "MESH" and (obj.animation_data or not obj.hide_render)
+    ]
+
+
 def bones_followed(obj: Object, rig: Object) -> set[str]:
     """The rig's bones that move the object, through parents and constraints."""
     bones, leaders = set(), [obj]
@@ -86,22 +98,25 @@ def check_editable(obj: Object) -> None:
 
 def add(context: Context, name: str, data: Any) -> Object:
     """A new object in the active collection."""
-    return _add(context.scene, [context.collection], name, data)
+    return _link(context.scene, [context.collection], bpy.data.objects.new(name, data))
 
 
 def add_beside(scene: Scene, neighbour: Object, name: str, data: Any) -> Object:
     """A new object in the collection that its neighbour is in."""
-    return _add(scene, neighbour.users_collection, name, data)  # type: ignore[attr-defined]
+    return link_beside(scene, neighbour, bpy.data.objects.new(name, data))
 
 
-def _add(scene: Scene, homes: Iterable[Collection], name: str, data: Any) -> Object:
+def link_beside(scene: Scene, neighbour: Object, obj: Object) -> Object:
+    return _link(scene, neighbour.users_collection, obj)  # type: ignore[attr-defined]
+
+
+def _link(scene: Scene, homes: Iterable[Collection], obj: Object) -> Object:
     in_scene = set(scene.collection.children_recursive)  # type: ignore[attr-defined]
     usable = (
         home
         for home in homes
         if home in in_scene and home.is_editable and not home.override_library
     )
-    obj = bpy.data.objects.new(name, data)
     next(usable, scene.collection).objects.link(obj)
     return obj
 

@@ -299,7 +299,7 @@ def texels(image: Any, longest: int) -> Floats:
 _thumbnails: dict[tuple[Any, ...], Floats] = {}
 
 
-def _thumbnail(image: Any) -> Floats:
+def thumbnail(image: Any) -> Floats:
     """A small copy, remembered while the image is as it is in its file: reading one is slow."""
     if image.is_dirty or image.source != "FILE":
         return texels(image, THUMBNAIL)
@@ -326,22 +326,8 @@ def layer(mesh: Mesh, kind: str, name: str) -> Floats | None:
         return None
     values = buffers.read(found.data, "color", 4)
     if found.domain == "POINT":
-        values = values[corner_vertices(mesh)]
+        values = values[meshes.corner_vertices(mesh)]
     return values.T
-
-
-def corner_vertices(mesh: Mesh) -> Ints:
-    """From the attribute, which reads a hundred times faster than `MeshLoop.vertex_index`."""
-    found: Any = mesh.attributes.get(".corner_vert")
-    return buffers.read(found.data, "value", dtype=np.int32) if found else np.zeros(0, np.int32)
-
-
-def slots(mesh: Mesh) -> Ints:
-    """Each polygon's material slot."""
-    found: Any = mesh.attributes.get("material_index")
-    if found is None:
-        return np.zeros(len(mesh.polygons), np.int32)
-    return buffers.read(found.data, "value", dtype=np.int32)
 
 
 def spread(mesh: Mesh, slot: int, count: int) -> Layers:
@@ -350,11 +336,11 @@ def spread(mesh: Mesh, slot: int, count: int) -> Layers:
     @cache
     def corners() -> Ints:
         polygons = buffers.read(mesh.loop_triangle_polygons, "value", dtype=np.int32)
-        own = np.flatnonzero(slots(mesh)[polygons] == slot)
-        loops = buffers.read(mesh.loop_triangles, "loops", 3, dtype=np.uint32)[own]
+        own = np.flatnonzero(meshes.slots(mesh)[polygons] == slot)
+        loops = buffers.read_indices(mesh.loop_triangles, "loops", 3)[own]
         if not len(own):
             return loops
-        a, b, c = meshes.points(mesh).take(corner_vertices(mesh)[loops.T], 0)
+        a, b, c = meshes.points(mesh).take(meshes.corner_vertices(mesh)[loops.T], 0)
         areas = np.nan_to_num(length(np.cross(b - a, c - a))).cumsum(dtype=float)
         return loops[np.searchsorted(areas, (np.arange(count) + 0.5) / count * areas[-1])]
 
@@ -372,8 +358,8 @@ def mean_colour(obj: Object, slot: int) -> tuple[float, float, float]:
     """The linear base colour of a slot, averaged over what shows of the faces that use it."""
     paint = of(obj.material_slots[slot].material if slot < len(obj.material_slots) else None)
     layers = spread(obj.data, slot, MEAN_SAMPLES)  # type: ignore[arg-type]
-    colour = value(paint.colour or 0.0, layers, _thumbnail)
-    shown = np.clip(value(paint.alpha, layers, _thumbnail).mean(0), 1e-6, 1)
+    colour = value(paint.colour or 0.0, layers, thumbnail)
+    shown = np.clip(value(paint.alpha, layers, thumbnail).mean(0), 1e-6, 1)
     colour, shown = np.broadcast_arrays(colour * np.ones((3, 1)), shown)
     red, green, blue = np.average(colour, 1, shown).tolist()
     return red, green, blue
@@ -386,7 +372,7 @@ def is_see_through(material: Material | None) -> bool:
         return False
     everywhere = (np.indices((128, 128), np.float32).reshape(2, -1) + 0.5) / 128
     alpha, transmission = (
-        value(term, lambda kind, _: everywhere if kind == "UV" else None, _thumbnail)
+        value(term, lambda kind, _: everywhere if kind == "UV" else None, thumbnail)
         for term in (paint.alpha, paint.transmission)
     )
     return bool(alpha.min() < 0.99 or transmission.max() > 0.01)

@@ -5,7 +5,7 @@ from typing import Any
 
 import bmesh
 import numpy as np
-from bpy.types import Context, Mesh, Object, Scene
+from bpy.types import Context, Mesh, Modifier, Object, Scene
 from mathutils import Matrix
 
 from ..solvers.arrays import Bools, Floats, transformed
@@ -40,17 +40,18 @@ def add_skin(
     return obj
 
 
-def bind(obj: Object, rig: Object) -> None:
+def bind(obj: Object, rig: Object) -> Modifier:
     modifier: Any = obj.modifiers.new("Armature", "ARMATURE")
     modifier.object = rig
+    return modifier
 
 
 def bind_in_place(obj: Any, rig: Object, to_rig: Floats) -> None:
     """Skin a mesh that hung from a bone or from nothing, keeping its place in the rest pose."""
     obj.parent, obj.parent_type = rig, "OBJECT"
     obj.matrix_parent_inverse = Matrix(to_rig.tolist()) @ obj.matrix_basis.inverted_safe()
-    bind(obj, rig)
-    obj.modifiers.move(len(obj.modifiers) - 1, sum(each.type == "MIRROR" for each in obj.modifiers))
+    place = obj.modifiers.find(bind(obj, rig).name)
+    obj.modifiers.move(place, sum(each.type == "MIRROR" for each in obj.modifiers))
 
 
 def reweight(obj: Any, bones: Sequence[str], vertices: Bools, weights: Floats) -> None:

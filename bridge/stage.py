@@ -25,6 +25,8 @@ class Stage:
         self.scene = bpy.data.scenes.new("Sakuga Stage")
         self.scene.render.fps = like.render.fps
         self.scene.render.fps_base = like.render.fps_base
+        self.scene.render.use_simplify = like.render.use_simplify
+        self.scene.render.simplify_subdivision = like.render.simplify_subdivision_render
         self._temporary: list[ID] = [self.scene]
 
     def stand_in(self, original: Object) -> Object:

@@ -16,7 +16,7 @@ from .runner import Report, counted
 
 def skin_of(scene: Scene, rig: Object, skeleton: Skeleton) -> tuple[Floats, Floats]:
     """The character's vertices at rest and their weights, without its cloth."""
-    parts = objects.meshes_of(rig, scene)
+    parts = [part for part in objects.meshes_of(rig, scene) if not properties.is_generated(part)]
     solid = [obj for obj in parts if not properties.stored(obj).cloth.enabled]
     return skin.weighted_points(scene, solid, rig, skeleton.names)
 

@@ -122,6 +122,24 @@ class JobOperator(Operator):
         return {"CANCELLED"}
 
 
+class OnFile(JobOperator):
+    """Opens the file browser first."""
+
+    def before_browsing(self, context: Context) -> None:
+        """Fill in what the browser shows."""
+
+    def invoke(self, context: Context, event: Event) -> set[Any]:
+        try:
+            self.before_browsing(context)
+        except SakugaError as error:
+            return self._failed(error)
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def cancel(self, context: Context) -> None:
+        """Closing the file browser has nothing to stop."""
+
+
 class BakeOperator(JobOperator):
     """A job over a range of frames."""
 

@@ -1,17 +1,15 @@
 """Before and after a sway bake: chains for a mesh, a VRM's springs, presets, and flattening."""
 
-from typing import Any
-
 from bl_operators.presets import AddPresetBase  # type: ignore[import-not-found]
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
-from bpy.types import Context, Event, Operator
+from bpy.types import Context, Operator
 
 from .. import properties
 from ..jobs import selection
 from ..jobs.runner import Job, Report
 from ..jobs.sway import flatten, rigging, vrm
 from ..properties.sway import FEEL, PRESET_FOLDER
-from .base import BakeOperator, JobOperator, OnMesh, OnRig, active, rig
+from .base import BakeOperator, JobOperator, OnFile, OnMesh, OnRig, active, rig
 
 
 class SAKUGA_OT_sway_rig(OnMesh, JobOperator):
@@ -50,7 +48,7 @@ class SAKUGA_OT_sway_rig(OnMesh, JobOperator):
         return rigging.add_chains(context, active(context), request)
 
 
-class SAKUGA_OT_sway_from_vrm(OnRig, JobOperator):
+class SAKUGA_OT_sway_from_vrm(OnRig, OnFile):
     """Read spring groups and colliders from the .vrm file that the rig came from"""
 
     bl_idname = "sakuga.sway_from_vrm"
@@ -58,13 +56,6 @@ class SAKUGA_OT_sway_from_vrm(OnRig, JobOperator):
 
     filepath: StringProperty(name="File", description="A VRM 0.x or 1.0 file", subtype="FILE_PATH")
     filter_glob: StringProperty(default="*.vrm", options={"HIDDEN"})
-
-    def invoke(self, context: Context, event: Event) -> set[Any]:
-        context.window_manager.fileselect_add(self)
-        return {"RUNNING_MODAL"}
-
-    def cancel(self, context: Context) -> None:
-        """Closing the file browser has nothing to stop."""
 
     def job(self, context: Context) -> Report:
         return vrm.read_springs(context.scene, rig(context), self.filepath)

@@ -40,6 +40,12 @@ def search(layout: Any, settings: Any, name: str, owner: Any, collection: str) -
     layout.prop_search(settings, name, owner, collection)
 
 
+def button(layout: UILayout, name: str, arguments: dict[str, Any], **look: Any) -> None:
+    call = layout.operator(f"sakuga.{name}", **look)
+    for argument, value in arguments.items():
+        setattr(call, argument, value)
+
+
 def main_action(
     layout: UILayout, operator: str, text: str, icon: Any, clear: str = "", baked: bool = False
 ) -> None:

@@ -11,12 +11,13 @@ SECTIONS = (
     ("sway_setup", "sway_rig", "sway_from_vrm", "sway_bake", "sway_clear", "sway_to_action"),
     ("cloth_setup", "cloth_bake", "cloth_clear"),
     ("crowd_add", "crowd_from_selected", "crowd_bake", "crowd_clear"),
-    ("lines_generate", "lines_clear"),
+    ("lines_live", "lines_generate", "lines_hull", "lines_clear", "export_svg"),
     ("cel_add", "cel_bake", "cel_clear", "cel_fix_view"),
 )
 DETAILS = (
     ("sway_group_add", "sway_group_remove", "sway_assign", "sway_preset", "sway_preset_add"),
     ("colliders_fit", "collider_shape_add", "collider_remove"),
+    ("lines_leave_out",),
 )
 
 
@@ -30,7 +31,7 @@ def _draw(layout: Any, sections: tuple[tuple[str, ...], ...]) -> None:
 
 
 class SAKUGA_MT_details(Menu):
-    bl_label = "Groups and Colliders"
+    bl_label = "Details"
 
     def draw(self, context: Context | None) -> None:
         _draw(self.layout, DETAILS)

@@ -26,7 +26,7 @@ class ObjectSettings(Versioned, PropertyGroup):
     active_collider: IntProperty(name="Collider", options=set(), **OVERRIDABLE)
     crowd: PointerProperty(type=crowd.CrowdSettings)
     cel: PointerProperty(type=cel.CelResult)
-    lines: PointerProperty(type=lines.LineResult)
+    lines: PointerProperty(type=lines.LineSet)
 
 
 class SceneSettings(Versioned, PropertyGroup):
@@ -61,7 +61,9 @@ _CLASSES = (
     world.WorldSettings,
     crowd.Member,
     crowd.CrowdSettings,
-    lines.LineResult,
+    lines.LineSource,
+    lines.LeftOut,
+    lines.LineSet,
     lines.LineSettings,
     results.HeldValue,
     ObjectSettings,
@@ -100,8 +102,9 @@ def stamp(owner: ID) -> Any:
 
 
 def is_generated(obj: Object) -> bool:
-    """Whether the object is lines or a crowd, and so no part of any character."""
-    return bool(stored(obj).lines.fingerprint or stored(obj).crowd.is_crowd)
+    """Whether the object is lines, cut tones or a crowd, and so no part of any character."""
+    settings = stored(obj)
+    return bool(settings.lines.method != "NONE" or settings.cel.source or settings.crowd.is_crowd)
 
 
 def register() -> None:

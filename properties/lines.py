@@ -1,31 +1,34 @@
-"""The scene's pen, and what a line object remembers of its making."""
+"""Line sets, each stored on the object that shows it, and the scene's settings for a new one."""
 
-from math import pi, radians
+from math import pi
 from typing import Any
 
 from bpy.props import (
     BoolProperty,
+    CollectionProperty,
     EnumProperty,
     FloatProperty,
     FloatVectorProperty,
+    IntVectorProperty,
     PointerProperty,
     StringProperty,
 )
-from bpy.types import Object, PropertyGroup
+from bpy.types import Material, NodeTree, Object, PropertyGroup, Scene
 
 from ..solvers.toon.edges import LINE_TYPES
-from .common import items
+from ..solvers.toon.pen import Pen
+from .common import SETTING, factor, items, number, switch
 
 TYPES: dict[str, Any] = {
     "name": "Types",
     "description": "Which edges are drawn",
     "items": items(LINE_TYPES),
-    "default": set(LINE_TYPES),
+    "default": set(Pen.types),
 }
 CREASE_ANGLE: dict[str, Any] = {
     "name": "Crease Angle",
     "description": "An edge is a crease where the surface bends by more than this",
-    "default": radians(60),
+    "default": Pen.crease_angle,
     "min": 0,
     "max": pi,
     "subtype": "ANGLE",
@@ -33,11 +36,20 @@ CREASE_ANGLE: dict[str, Any] = {
 WIDTH: dict[str, Any] = {
     "name": "Width",
     "description": "In pixels of a render at 100%",
-    "default": 2,
+    "default": Pen.width,
     "min": 0.01,
     "max": 1000,
     "soft_max": 12,
     "subtype": "PIXEL",
+}
+WORLD_WIDTH: dict[str, Any] = {
+    "name": "World Width",
+    "description": "In the scene's units, so that lines shrink with distance as objects do",
+    "default": 0.004,
+    "min": 1e-7,
+    "precision": 4,
+    "step": 0.1,
+    "unit": "LENGTH",
 }
 COLOUR: dict[str, Any] = {
     "name": "Colour",
@@ -46,20 +58,122 @@ COLOUR: dict[str, Any] = {
     "min": 0,
     "soft_max": 1,
 }
+HIDDEN: dict[str, Any] = {
+    "name": "Hidden",
+    "description": "What becomes of generated lines that are behind something",
+    "items": [
+        ("REMOVE", "Remove", "Leave them out, and join the rest into long strokes"),
+        ("DASH", "Dash", "Show them as thin dashes"),
+        ("KEEP", "Keep", "Leave them in the mesh for the renderer to hide, as live lines do"),
+    ],
+}
+SMOOTH: dict[str, Any] = {
+    "name": "Smooth",
+    "description": "Run generated strokes through the vertices as curves",
+    "default": Pen.smooth,
+}
+TAPER: dict[str, Any] = {
+    "name": "Taper",
+    "description": "Over how many widths a generated stroke thins to a free end",
+    "default": Pen.taper,
+    "min": 0,
+    "max": 1000,
+    "soft_max": 40,
+}
+SPECKS: dict[str, Any] = {
+    "name": "Specks",
+    "description": "Lines shorter than this many widths are dropped. 0 cleans nothing up",
+    "default": Pen.specks,
+    "min": 0,
+    "max": 1000,
+    "soft_max": 20,
+}
 ANIMATED: dict[str, Any] = {
     "name": "Animated",
     "description": "Draw every frame of the range, and not only this one",
 }
 
 
-class LineSettings(PropertyGroup):
-    types: EnumProperty(options={"ENUM_FLAG"}, **TYPES)
-    crease_angle: FloatProperty(options=set(), **CREASE_ANGLE)
-    width: FloatProperty(options=set(), **WIDTH)
-    colour: FloatVectorProperty(options=set(), **COLOUR)
+class Style:
+    types: EnumProperty(**TYPES, **{**SETTING, "options": {"ENUM_FLAG"}})
+    crease_angle: FloatProperty(**CREASE_ANGLE, **SETTING)
+    unit: EnumProperty(
+        name="Unit",
+        description="What the width is measured in",
+        items=[("PIXELS", "Pixels", "Of the render"), ("WORLD", "World", "The scene's units")],
+        **SETTING,
+    )
+    width: FloatProperty(**WIDTH, **SETTING)
+    world_width: FloatProperty(**WORLD_WIDTH, **SETTING)
+    thinning: factor("Thinning", "How much lines thin with distance", Pen.thinning)
+    full_width_distance: number(
+        "Full Width Within",
+        "The distance from the camera at which thinning begins",
+        Pen.full_width_distance,
+        min=1e-6,
+        unit="LENGTH",
+    )
+    vertex_group: StringProperty(
+        name="Width Group",
+        description="A vertex group whose weights multiply the width, on the meshes that have it",
+        **SETTING,
+    )
+    colour: FloatVectorProperty(**COLOUR, **SETTING)
+    from_material: switch("From Material", "Ink each material in a darker shade of its own colour")
+    brightness: factor("Brightness", "How much of a material's brightness its ink has", 0.15)
+    hidden: EnumProperty(**HIDDEN, **SETTING)
+    smooth: BoolProperty(**SMOOTH, **SETTING)
+    taper: FloatProperty(**TAPER, **SETTING)
+    specks: FloatProperty(**SPECKS, **SETTING)
     animated: BoolProperty(options=set(), **ANIMATED)
 
 
-class LineResult(PropertyGroup):
-    source: PointerProperty(name="Source", description="What the lines were drawn for", type=Object)
+STYLE = tuple(Style.__annotations__)
+
+
+class LineSettings(Style, PropertyGroup):
+    pass
+
+
+class LineSource(PropertyGroup):
+    object: PointerProperty(name="Source", description="A mesh, or what carries some", type=Object)
+
+
+class LeftOut(PropertyGroup):
+    material: PointerProperty(name="Material", description="It gets no lines", type=Material)
+
+
+class LineSet(Style, PropertyGroup):
+    method: EnumProperty(
+        name="Method",
+        items=[(each.upper(), each, "") for each in ("None", "Live", "Generated", "Hull")],
+    )
+    sources: CollectionProperty(type=LineSource)
+    left_out: CollectionProperty(type=LeftOut)
+    leader: PointerProperty(
+        name="Leader", description="The hull that holds this one's settings", type=Object
+    )
+    tree: PointerProperty(name="Playback", description="What shows the lines", type=NodeTree)
+    frames: IntVectorProperty(name="Frames", description="The first, the last and the step")
+    inputs: StringProperty(name="Inputs", description="A fingerprint of what they were made from")
     fingerprint: StringProperty(name="Fingerprint", description="Of the lines as they were drawn")
+    problem: StringProperty(name="Problem", description="Why the lines are not as they should be")
+
+
+def holders(scene: Scene) -> list[Object]:
+    """The objects that hold the scene's line sets."""
+    objects: Any = scene.objects
+    return [obj for obj in objects if obj.type == "MESH" and obj.sakuga.lines.sources]
+
+
+def holders_for(obj: Any, candidates: list[Any]) -> list[Object]:
+    """Those that the object is, or is drawn by: the ones that name it, or else what carries it."""
+    if (leader := obj.sakuga.lines.leader or obj) in candidates:
+        return [leader]
+    naming = [
+        each
+        for each in candidates
+        if any(source.object == obj for source in each.sakuga.lines.sources)
+    ]
+    carrier = obj.find_armature() or obj.parent
+    return naming or (holders_for(carrier, candidates) if carrier and carrier != obj else [])

@@ -76,6 +76,12 @@ def smoothstep(low: float, high: float, values: Floats) -> Floats:
     return t * t * (3 - 2 * t)
 
 
+def runs(counts: Ints) -> tuple[Ints, Ints]:
+    """Item i repeated `counts[i]` times: each repeat's item, and its number within the run."""
+    item = np.repeat(np.arange(len(counts)), counts)
+    return item, np.arange(len(item)) - (counts.cumsum() - counts)[item]
+
+
 def sum_by(index: Ints, values: Floats, count: int) -> Floats:
     """Rows of `values` (k, m) summed into the `count` rows that `index` (k,) names."""
     return np.stack([np.bincount(index, column, count) for column in values.T], -1, dtype=float)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .arrays import TINY, Floats, Ints
 from .neighbours import pairs_within
@@ -43,6 +44,8 @@ class Surface:
     """(vertices,), the place of each original vertex."""
     triangles: Ints
     """(triangles, 3) places."""
+    faces: Ints
+    """(triangles,), the number that each had in the original mesh."""
     polygons: Ints
     """(triangles,), the polygon that each was cut from."""
 
@@ -55,7 +58,7 @@ class Surface:
         wanted = (corners[:, 0] != corners[:, 1]) & (corners[:, 1] != corners[:, 2])
         wanted[1:] &= (corners[1:] != corners[:-1]).any(1)
         faces = np.sort(order[wanted])
-        return cls(kept, place, place[triangles[faces]], polygons[faces])
+        return cls(kept, place, place[triangles[faces]], faces, polygons[faces])
 
     @cached_property
     def _sides(self) -> tuple[Ints, Ints, Ints]:
@@ -72,10 +75,19 @@ class Surface:
         return sides[begins, :2]
 
     @cached_property
+    def _singles(self) -> Ints:
+        """The sides that are alone on their edge."""
+        sides, _, begins = self._sides
+        return begins[np.diff(begins, append=len(sides)) == 1]
+
+    @cached_property
     def boundary(self) -> Ints:
         """(edges, 2): the edges with one triangle."""
-        sides, _, begins = self._sides
-        return sides[begins[np.diff(begins, append=len(sides)) == 1], :2]
+        return self._sides[0][self._singles, :2]
+
+    @cached_property
+    def boundary_triangles(self) -> Ints:
+        return self._sides[1][self._singles]
 
     @cached_property
     def _seconds(self) -> Ints:
@@ -90,7 +102,17 @@ class Surface:
         return np.column_stack([sides[self._seconds - 1], sides[self._seconds, 2]])
 
     @cached_property
-    def hinge_polygons(self) -> Ints:
-        """(hinges, 2): the polygons on both sides. They are the same for a quad's diagonal."""
-        triangle = self._sides[1]
-        return self.polygons[triangle[np.column_stack([self._seconds - 1, self._seconds])]]
+    def hinge_triangles(self) -> Ints:
+        """(2, hinges): the triangles on both sides. The first is wound along the edge."""
+        return self._sides[1][np.stack([self._seconds - 1, self._seconds])]
+
+    @cached_property
+    def hinge_windings(self) -> NDArray[np.int8]:
+        """(hinges,): 1 where both triangles are wound alike, and -1 where one is flipped."""
+        starts = self._sides[0][:, 0]
+        return np.where(starts[self._seconds] == starts[self._seconds - 1], -1, 1).astype(np.int8)
+
+    @cached_property
+    def shells(self) -> Ints:
+        """(triangles,): a number that is the same for all that hang together."""
+        return components(len(self.kept), *self.edges.T)[self.triangles[:, 0]]

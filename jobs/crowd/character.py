@@ -55,7 +55,12 @@ def travelling_clip(obj: Object, mode: str) -> Action | None:
 
 
 def parts_of(scene: Scene, obj: Object) -> list[Object]:
-    return [part for part in objects.meshes_of(obj, scene) if not properties.is_generated(part)]
+    """The character's meshes, and their hull outlines."""
+    return [
+        part
+        for part in objects.meshes_of(obj, scene)
+        if not properties.is_generated(part) or properties.stored(part).lines.method == "HULL"
+    ]
 
 
 def extent(scene: Scene, obj: Object) -> Floats:

@@ -1,1 +1,1 @@
-"""Ink lines: which edges a camera would draw, and ribbons of a set width along them."""
+"""Ink lines and cel tones: what a camera would draw of a mesh."""

@@ -1,70 +1,99 @@
-"""The types of line. None depends on normals or winding, which imported meshes get wrong."""
+"""The types of line. None depends on stored normals or winding, which imported meshes get wrong."""
 
-from collections.abc import Callable, Collection
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, dot, length
-from ..topology import Surface
-from .view import View
+from ..arrays import Floats, Ints
+from . import crossings
+from .pen import Pen
+from .segments import Segments
+from .subject import Subject
+
+EDGE_ON = 1e-5
+"""A face whose normal is this near to square with the line of sight takes its neighbour's side."""
+CREASE_MARGIN = 1e-3
+"""Radians, which keep an angle that equals the threshold from flickering."""
 
 
-@dataclass(frozen=True)
-class Subject:
-    """A surface as a camera sees it on one frame."""
-
-    surface: Surface
-    points: Floats
-    """(places, 3), camera space."""
-    view: View
-    crease_angle: float
-
-    @cached_property
-    def wings(self) -> tuple[Floats, Floats]:
-        """For each hinge, the edge crossed with the way to each far corner."""
-        start, end, left, right = (self.points.take(each, 0) for each in self.surface.hinges.T)
-        edge = end - start
-        return np.cross(edge, left - start), np.cross(edge, right - start)
-
-    @cached_property
-    def wing_sizes(self) -> list[Floats]:
-        return [length(wing) for wing in self.wings]
+class Found(NamedTuple):
+    ends: Floats
+    """(n, 2, 4): camera-space places and weights."""
+    triangles: Ints
+    """(2, n): those that each line lies between."""
+    keys: Ints
+    """(n,): the same for the same edge, whichever type finds it."""
 
 
-def silhouettes(subject: Subject) -> Ints:
+def _along(subject: Subject, edges: Ints, triangles: Ints) -> Found:
+    weights = subject.figure.weights
+    ends = np.concatenate([subject.points.T[edges], weights[edges, None]], -1, dtype=float)
+    return Found(ends, triangles, edges.min(1) * len(weights) + edges.max(1))
+
+
+def _hinges(subject: Subject, chosen: Ints) -> Found:
+    surface = subject.figure.surface
+    return _along(subject, surface.hinges[chosen, :2], surface.hinge_triangles[:, chosen])
+
+
+def _boundary(subject: Subject, chosen: Ints | slice) -> Found:
+    surface = subject.figure.surface
+    triangles = np.tile(surface.boundary_triangles[chosen], (2, 1))
+    return _along(subject, surface.boundary[chosen], triangles)
+
+
+def silhouettes(subject: Subject, _: Pen) -> list[Found]:
     """Edges with both triangles on one side in the picture, directed to have them on the right."""
-    hinges = subject.surface.hinges
-    rays = subject.view.rays(subject.points.take(hinges[:, 0], 0))
-    sizes, distance = subject.wing_sizes, length(rays)
-    # A face seen exactly edge-on takes its neighbour's side.
-    left, right = (
-        np.sign(facing := dot(wing, rays)) * (np.abs(facing) > 1e-5 * size * distance)
-        for wing, size in zip(subject.wings, sizes, strict=True)
-    )
-    has_area = sizes[0] * sizes[1] > 0
-    side = (left + right) * has_area
-    return np.concatenate([hinges[side > 0, :2], hinges[side < 0, 1::-1]])
+    surface, normals = subject.figure.surface, subject.normals
+    if subject.view.is_perspective:
+        rays = subject.corners[:, 0]
+        facing, margin = np.einsum("ij,ij->j", normals, rays), EDGE_ON * np.abs(rays[2])
+    else:
+        facing, margin = -normals[2], EDGE_ON
+    sign = (facing > margin).astype(np.int8) - (facing < -margin)
+    first, second = sign.take(surface.hinge_triangles)
+    side = first - second * surface.hinge_windings
+    chosen = np.flatnonzero(side)
+    chosen = chosen[normals[:, surface.hinge_triangles[:, chosen]].any(0).all(0)]
+    found = _hinges(subject, chosen)
+    backward = side[chosen] < 0
+    found.ends[backward] = found.ends[backward, ::-1]
+    return [found]
 
 
-def boundaries(subject: Subject) -> Ints:
-    return subject.surface.boundary
+def boundaries(subject: Subject, _: Pen) -> list[Found]:
+    return [_boundary(subject, slice(None))]
 
 
-def creases(subject: Subject) -> Ints:
-    (left, right), sizes = subject.wings, subject.wing_sizes
-    # The margin keeps an angle that equals the threshold from flickering.
-    sharp = -dot(left, right) < np.cos(subject.crease_angle + 1e-4) * sizes[0] * sizes[1]
-    polygons = subject.surface.hinge_polygons
-    return subject.surface.hinges[sharp & (polygons[:, 0] != polygons[:, 1]), :2]
+def creases(subject: Subject, pen: Pen) -> list[Found]:
+    figure = subject.figure
+    first, second = (subject.normals.take(each, 1) for each in figure.surface.hinge_triangles)
+    cosines = np.einsum("ij,ij->j", first, second) * figure.surface.hinge_windings
+    least = np.cos(min(pen.crease_angle + CREASE_MARGIN, np.pi))
+    chosen = np.flatnonzero((cosines < least) & figure.between_polygons)
+    return [_hinges(subject, chosen[first[:, chosen].any(0) & second[:, chosen].any(0)])]
+
+
+def material_borders(subject: Subject, _: Pen) -> list[Found]:
+    return [_hinges(subject, subject.figure.material_borders)]
+
+
+def marks(subject: Subject, _: Pen) -> list[Found]:
+    hinges, boundary = subject.figure.marked
+    return [_hinges(subject, hinges), _boundary(subject, boundary)]
+
+
+def intersections(subject: Subject, _: Pen) -> list[Found]:
+    ends, triangles = crossings.find(subject)
+    drawn = (subject.figure.materials[triangles] >= 0).all(0)
+    return [Found(ends[drawn], triangles[:, drawn], -1 - np.flatnonzero(drawn))]
 
 
 class LineType(NamedTuple):
     label: str
     description: str
-    find: Callable[[Subject], Ints]
+    find: Callable[[Subject, Pen], list[Found]]
     outside: bool = False
     """Whether the ink lies wholly to the left of the edge, and not astride it."""
 
@@ -74,15 +103,24 @@ LINE_TYPES = {
     "SILHOUETTE": LineType("Silhouette", "Where the surface turns away", silhouettes, outside=True),
     "BOUNDARY": LineType("Boundary", "Open edges, such as a hem", boundaries),
     "CREASE": LineType("Crease", "Edges sharper than the crease angle", creases),
+    "MATERIAL": LineType("Material", "Where two materials meet", material_borders),
+    "MARKED": LineType("Marked", "Edges with a Freestyle mark", marks),
+    "INTERSECTION": LineType(
+        "Intersection", "Where surfaces pass through each other. Not in live lines", intersections
+    ),
 }
 
 
-def find(subject: Subject, types: Collection[str]) -> tuple[Ints, Bools]:
-    """Edges (n, 2) of those types, each once; and whether each is inked outside."""
-    chosen = [each for key, each in LINE_TYPES.items() if key in types]
-    found = [each.find(subject) for each in chosen]
-    edges = np.concatenate(found)
-    outside = np.repeat([each.outside for each in chosen], [len(block) for block in found])
-    keys = edges.min(1) * len(subject.points) + edges.max(1)
-    _, firsts = np.unique(keys, return_index=True)
-    return edges[firsts], outside[firsts]
+def find(subject: Subject, pen: Pen, margin: float) -> Segments:
+    """The pen's types of line, each edge once, to within `margin` pixels of the picture."""
+    chosen = [each for key, each in LINE_TYPES.items() if key in pen.types]
+    blocks = [(found, each.outside) for each in chosen for found in each.find(subject, pen)]
+    ends = np.concatenate([found.ends for found, _ in blocks])
+    triangles = np.concatenate([found.triangles for found, _ in blocks], 1)
+    outside = np.concatenate([np.full(len(found.keys), each) for found, each in blocks])
+    _, firsts = np.unique(np.concatenate([found.keys for found, _ in blocks]), return_index=True)
+
+    figure = subject.figure
+    inks = np.where(figure.materials[triangles] < 0, -1, figure.inks[triangles]).max(0)
+    drawn = firsts[inks[firsts] >= 0]
+    return Segments.seen(ends[drawn], outside[drawn], inks[drawn], subject.view, margin)

@@ -1,100 +1,73 @@
-"""Strips of ink along edges, laid out in the picture so that their width is exact.
-
-They stay at the edges' depth, and so the renderer hides what is behind something.
-"""
+"""Strips of ink along paths, laid out in the picture so that their width is exact."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, dot, length, unit
-from ..topology import components
+from ..arrays import Bools, Floats, Ints, runs
+from .brush import Paths, neighbours, turn
+from .pen import CAP_ANGLES
 from .view import View
 
-SPECK = 3.0
-"""A line shorter than this many widths is dropped."""
-MITRE = np.cos(np.radians(50))
-"""Edges that turn more than this get round ends in place of a shared joint."""
-LIFT_OUTSIDE, LIFT_ASTRIDE = 1.0, 2.5
-"""Widths by which ink is brought toward the camera, out of the surface that it lies on."""
+FAN = np.radians(25)
+"""A sharper turn is rounded in steps of at most this."""
 
 
 @dataclass(frozen=True)
 class Ribbons:
-    points: Floats
-    """(n, 3), world space."""
-    quads: Ints
-    caps: Ints
-    """(caps, 5)."""
+    """Ladders of rungs, stroke after stroke. A closed one has its first rung again at its end."""
+
+    rims: Floats
+    """(rungs, 2, 2): the pixels of the right and the left rim."""
+    z: Floats
+    counts: Ints
+    """(strokes,) rungs."""
+    closed: Bools
+    inks: Ints
+
+    def mesh(self, view: View) -> tuple[Floats, Ints, Ints]:
+        """Points in the world, quads, and each quad's ink. Each stroke is one island."""
+        lasts = self.counts.cumsum() - 1
+        own = np.ones(len(self.z), bool)
+        own[lasts[self.closed]] = False
+        rung = own.cumsum() - 1
+        rung[lasts[self.closed]] = rung[(lasts - self.counts + 1)[self.closed]]
+        steps = np.delete(np.arange(len(rung)), lasts)
+        quads = 2 * rung[steps[:, None] + (0, 1, 1, 0)] + (0, 0, 1, 1)
+        points = view.to_scene(self.rims[own].reshape(-1, 2), self.z[own].repeat(2))
+        return points, quads, self.inks.repeat(self.counts - 1)
 
 
-def along(points: Floats, edges: Ints, outside: Bools, view: View, width: float) -> Ribbons:
-    """`points` are in camera space, and `width` in pixels."""
-    ends, edges, outside = _in_front(points, edges, outside, view.near * 1.01)
-    pixels = view.to_picture(ends)
-    spans = length(pixels[:, 1] - pixels[:, 0])
-    line = components(len(points), *edges.T)[edges[:, 0]]
-    wanted = (spans > 1e-4 * width) & (np.bincount(line, spans, len(points))[line] > SPECK * width)
-    pixels, z, edges, outside = pixels[wanted], ends[wanted, :, 2], edges[wanted], outside[wanted]
+def along(paths: Paths) -> Ribbons:
+    stroke, number = runs(paths.counts)
+    first, last = number == 0, number == paths.counts[stroke] - 1
+    closed = paths.closed[stroke]
 
-    tangent = unit(pixels[:, 1] - pixels[:, 0])
-    left = tangent[:, ::-1] * (-1, 1)
-    before, after = _joined(edges, outside, tangent)
-    sides = np.stack([left, left], 1)
-    mitre = left[before] + left[after]
-    sides[before, 1] = sides[after, 0] = mitre / dot(mitre, left[before])[:, None]
+    steps = np.diff(paths.pixels, axis=0)[~last[:-1]]
+    before, after = neighbours(paths.counts - 1, paths.closed)
+    step = np.arange(len(stroke)) - stroke - last
+    arriving = steps[np.where(last, step, before[step])]
+    turns = turn(arriving, steps[np.where(last, after[step], step)])
+    turns[(first | last) & ~closed] = 0
 
-    # Each end has a point on the right of the ink and one on its left.
-    inner = np.where(outside, 0, -0.5)[:, None, None, None]
-    rims = pixels[:, :, None] + sides[:, :, None] * (inner + np.array([[0], [1]])) * width
-    lift = np.where(outside, LIFT_OUTSIDE, LIFT_ASTRIDE)[:, None] * width
-    z = np.minimum(z + lift * view.pixel_size(z), -view.near * 1.005)
-    own = np.ones((len(edges), 2), bool)
-    own[after, 0] = False
-    joint = own.cumsum().reshape(-1, 2) - 1
-    joint[after, 0] = joint[before, 1]
-    quads = 2 * joint[:, [0, 1, 1, 0]] + (0, 0, 1, 1)
+    # A point has one rung, a fan of them at a corner, or more that round off an open end.
+    fans = np.where(np.abs(turns) > FAN, np.ceil(np.abs(turns) / FAN), 0).astype(int)
+    caps = len(CAP_ANGLES) * ((first | last) & ~closed)
+    point, rung = runs(np.where(last & closed, 0, fans + caps) + 1)
+    fans, turns = fans[point], turns[point]
+    heading = np.arctan2(arriving[:, 1], arriving[:, 0])[point]
+    heading += turns * np.where(fans, rung / np.maximum(fans, 1), 0.5)
+    rounding = np.append(0, CAP_ANGLES)[
+        np.where(first[point], caps[point] - rung, rung) * (caps[point] > 0)
+    ]
+    across = np.cos(rounding) / np.where(fans, 1, np.cos(turns / 2))
+    onward = np.sin(rounding) * np.where(first[point], -1, 1)
 
-    free = own.copy()
-    free[before, 1] = False
-    edge, end = np.nonzero(free)
-    onward = tangent[edge] * (2 * end - 1)[:, None]
-    arcs = pixels[edge, end, None] + _arcs(onward, left[edge], outside[edge]) * width
-    rim = 2 * joint[edge, end, None]
-    arc = 2 * own.sum() + np.arange(3 * len(edge)).reshape(-1, 3)
-    caps = np.hstack([rim, arc, rim + 1])
-    caps = np.where(end[:, None] == 1, caps, caps[:, ::-1])
-
-    flat = np.concatenate([rims[own].reshape(-1, 2), arcs.reshape(-1, 2)])
-    depths = np.concatenate([z[own].repeat(2), z[edge, end].repeat(3)])
-    return Ribbons(view.to_scene(flat, depths), quads, caps)
-
-
-def _in_front(
-    points: Floats, edges: Ints, outside: Bools, near: float
-) -> tuple[Floats, Ints, Bools]:
-    """The edges' ends (n, 2, 3), cut off at the camera's near plane."""
-    shown = (points[edges, 2] < -near).any(1)
-    ends = points[edges[shown]]
-    behind = np.maximum(ends[..., 2:] + near, 0)
-    back = ends[:, ::-1] - ends
-    return (
-        ends + back * behind / np.maximum(np.abs(back[..., 2:]), 1e-30),
-        edges[shown],
-        outside[shown],
-    )
-
-
-def _joined(edges: Ints, outside: Bools, tangent: Floats) -> tuple[Ints, Ints]:
-    """Pairs of edges of which the second carries on smoothly from the first."""
-    starts, ends = (2 * edges + outside[:, None]).T
-    _, before, after = np.intersect1d(ends, starts, return_indices=True)
-    smooth = dot(tangent[before], tangent[after]) > MITRE
-    return before[smooth], after[smooth]
-
-
-def _arcs(onward: Floats, left: Floats, outside: Bools) -> Floats:
-    """Three points that round off an end, from its right to its left, in widths."""
-    angles = np.radians(np.where(outside[:, None], (0, 30, 60), (-45, 0, 45)))[..., None]
-    radius = np.where(outside, 1, 0.5)[:, None, None]
-    return radius * (np.cos(angles) * onward[:, None] + np.sin(angles) * left[:, None])
+    outer = np.where(paths.outside[stroke[point]], 1, 0.5)
+    aside = across[:, None] * (outer[:, None] - (1, 0))
+    # Complex numbers turn the offsets to the heading.
+    offsets = ((onward * outer)[:, None] + 1j * aside) * np.exp(1j * heading)[:, None]
+    offsets *= paths.widths[point, None]
+    rims = paths.pixels[point, None] + np.stack([offsets.real, offsets.imag], -1)
+    counts = np.bincount(stroke[point], minlength=len(paths.counts))
+    return Ribbons(rims, paths.z[point], counts, paths.closed, paths.inks)

@@ -1,0 +1,127 @@
+"""Evaluated meshes as the line solver takes them, frame after frame.
+
+Only the points are read each time. Triangles and welds are kept for as long as they hold.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Object
+
+from ..errors import SakugaError, check_size
+from ..solvers.arrays import Floats, Ints
+from ..solvers.toon.subject import Figure, Subject
+from ..solvers.toon.view import View
+from ..solvers.toon.visibility import Screen
+from ..solvers.topology import WELD_DISTANCE, Surface
+from . import buffers, marks, meshes
+
+MOST_TRIANGLES = 3_000_000
+
+
+class Coat(NamedTuple):
+    """What a material slot means for lines."""
+
+    material: int
+    """The same for the same material, and -1 for one that is left out."""
+    ink: int
+    opaque: bool
+
+
+@dataclass(frozen=True, eq=False)
+class _Faces:
+    key: tuple[Any, ...]
+    triangles: meshes.Triangles
+    coats: Ints
+    """(triangles, 3), each a `Coat`."""
+
+
+class Part:
+    """One mesh. Its methods take the evaluated stand-in."""
+
+    def __init__(self, obj: Object, coats: Sequence[Coat]) -> None:
+        self.obj, self.coats = obj, coats
+        self._faces: _Faces | None = None
+
+    def points(self, evaluated: Any, view: View) -> Floats:
+        """(3, vertices) in camera space."""
+        matrix = view.to_camera @ buffers.matrix(evaluated.matrix_world)
+        matrix = matrix[:3].astype(np.float32)
+        with np.errstate(invalid="ignore"):
+            points = matrix[:, :3] @ meshes.points(evaluated.data).T + matrix[:, 3:]
+        if not np.isfinite(points).all():
+            raise SakugaError(
+                f"'{self.obj.name}' has a vertex or transform that is not a number: reset it"
+            )
+        return points
+
+    def faces(self, evaluated: Any) -> _Faces:
+        """The very same object until the faces change. A hidden mesh has none."""
+        mesh = evaluated.data
+        size = len(mesh.loops) - 2 * len(mesh.polygons)
+        check_size(f"'{self.obj.name}'", size, MOST_TRIANGLES, "triangles", "lower its subdivision")
+        slots = meshes.slots(mesh)
+        key = (len(mesh.vertices), evaluated.hide_render, meshes.corner_vertices(mesh), slots)
+        if self._faces is None or not all(map(np.array_equal, key, self._faces.key)):
+            whole, shown = meshes.triangles(mesh), slice(0 if evaluated.hide_render else None)
+            own = meshes.Triangles(whole.points, whole.corners[shown], whole.polygons[shown])
+            self._faces = _Faces(key, own, np.take(self.coats, slots[own.polygons], 0, mode="clip"))
+        return self._faces
+
+    def screen(self, evaluated: Any, view: View) -> Screen:
+        faces = self.faces(evaluated)
+        opaque = faces.triangles.corners.compress(faces.coats[:, 2], 0)
+        return Screen(self.points(evaluated, view), opaque.T)
+
+
+class Model:
+    """Parts, welded into one figure."""
+
+    def __init__(self, parts: Sequence[Part], vertex_group: str, with_marks: bool) -> None:
+        self.parts, self._group, self._with_marks = parts, vertex_group, with_marks
+        self._faces: list[_Faces] = []
+        self._figure: Figure | None = None
+        self._seams: Ints = np.zeros((2, 0), int)
+        self._seam_width = 0.0
+
+    def subject(self, evaluated: Sequence[Any], view: View) -> Subject:
+        cast = list(zip(self.parts, evaluated, strict=True))
+        faces = [part.faces(each) for part, each in cast]
+        points = np.hstack([part.points(each, view) for part, each in cast])
+        if self._figure is None or faces != self._faces or self._has_opened(points):
+            self._faces = faces
+            self._figure = self._welded(evaluated, points)
+        return Subject(self._figure, points.take(self._figure.surface.kept, 1), view)
+
+    def _has_opened(self, points: Floats) -> bool:
+        first, second = (points.take(each, 1) for each in self._seams)
+        return bool(np.abs(first - second).max(initial=0) > self._seam_width)
+
+    def _welded(self, evaluated: Sequence[Any], points: Floats) -> Figure:
+        blocks, marked, weights, vertices, polygons = [], [], [], 0, 0
+        for obj, faces in zip(evaluated, self._faces, strict=True):
+            own, count = faces.triangles, len(obj.data.vertices)
+            blocks.append((own.corners + vertices, own.polygons + polygons, faces.coats))
+            marked.append(
+                vertices + (marks.edges(obj.data) if self._with_marks else own.corners[:0, :2])
+            )
+            painted = self._group in obj.vertex_groups
+            weights.append(meshes.weights(obj, [self._group])[:, 0] if painted else np.ones(count))
+            vertices, polygons = vertices + count, polygons + len(obj.data.polygons)
+        corners, polygon, coats = map(np.concatenate, zip(*blocks, strict=True))
+        check_size("The line set", len(corners), MOST_TRIANGLES, "triangles", "split it")
+
+        surface = Surface.welded(points.T, corners, polygon)
+        twins = surface.kept[surface.place]
+        doubles = np.flatnonzero(twins != np.arange(vertices))
+        self._seams = np.stack([doubles, twins[doubles]])
+        self._seam_width = (
+            4 * WELD_DISTANCE * float(np.ptp(points, axis=1).max() if vertices else 0)
+        )
+        material, ink, opaque = coats[surface.faces].T
+        places = surface.place[np.concatenate(marked)]
+        return Figure(
+            surface, material, ink, opaque > 0, places, np.concatenate(weights)[surface.kept]
+        )

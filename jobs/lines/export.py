@@ -1,0 +1,86 @@
+"""The drawing as SVG, a file a frame."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import bpy
+from bpy.types import ViewLayer
+
+from ...bridge.stage import Stage
+from ...errors import SakugaError
+from ...solvers.timing import Shot
+from ...solvers.toon import svg
+from ...solvers.toon.view import View
+from .. import fills
+from ..runner import Job, Report, counted
+from . import studio
+from .sets import LineSet
+from .studio import Sitting
+
+
+def export(
+    view_layer: ViewLayer,
+    line_sets: Sequence[LineSet],
+    filepath: str,
+    shot: Shot | None,
+    with_fills: bool,
+) -> Job:
+    """On the shot's frames, whose numbers go into the names, or else on the current frame."""
+    scene, path = line_sets[0].scene, _checked(filepath)
+    size = scene.render.resolution_x, scene.render.resolution_y
+    for each in line_sets:
+        if each.style["hidden"] == "KEEP":  # An SVG has no depth test.
+            each.style["hidden"] = "REMOVE"
+
+    def artist(stage: Stage) -> Callable[[View, list[Sitting]], bytes]:
+        paint = fills.painter(scene, stage, studio.scenery(view_layer)) if with_fills else None
+
+        def draw(view: View, sittings: list[Sitting]) -> bytes:
+            layers = []
+            if paint:
+                shapes = [svg.Shape(each.colour, each.loops) for each in paint(view)]
+                layers.append(svg.Layer("Fills", shapes, "evenodd"))
+            for line_set, sitting in zip(line_sets, sittings, strict=True):
+                strokes = svg.outlines(sitting.ribbons(), line_set.palette, view, size)
+                layers.append(svg.Layer(line_set.sources[0].name, strokes))
+            return svg.document(layers, size, scene.render.resolution_percentage / 100)
+
+        return draw
+
+    frames = shot.keyed.tolist() if shot else [scene.frame_current]
+    pages = yield from studio.sit(view_layer, line_sets, frames, artist)
+    if shot is None:
+        _write({path: pages[0]})
+        return Report(f"Wrote {path}")
+    _write(
+        {
+            path.with_stem(f"{path.stem}{frame:04}"): pages[(frame - shot.start) // shot.step]
+            for frame in shot.frames
+        }
+    )
+    return Report(f"Wrote {counted(len(shot), 'file')} in {path.parent}")
+
+
+def _checked(filepath: str) -> Path:
+    path = Path(bpy.path.abspath(filepath))
+    if not path.name or filepath.endswith(("/", "\\")):
+        raise SakugaError("The SVG has no file name: give one")
+    if not path.parent.is_dir():
+        raise SakugaError(f"There is no folder '{path.parent}': make it, or choose another")
+    return Path(bpy.path.ensure_ext(str(path), ".svg"))
+
+
+def _write(files: dict[Path, bytes]) -> None:
+    """No file is replaced until all are written."""
+    drafts = {path: path.with_name(f"{path.name}@") for path in files}
+    try:
+        for path, draft in drafts.items():
+            draft.write_bytes(files[path])
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        for draft in filter(Path.is_file, drafts.values()):
+            draft.unlink()
+        raise SakugaError(
+            f"'{path}' cannot be written ({error.strerror}): choose another"
+        ) from None

@@ -1,0 +1,63 @@
+"""Lines as editable meshes, for one frame or a range."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, ViewLayer
+
+from ... import properties
+from ...bridge import drawings
+from ...solvers.progress import Task
+from ...solvers.timing import Shot
+from ...solvers.toon.view import View
+from ..runner import Job, counted
+from . import sets, studio
+from .sets import LineSet
+from .studio import Sitting
+
+_GISTS = "sakuga_gists"
+
+
+def generate(view_layer: ViewLayer, line_sets: Sequence[LineSet], shot: Shot | None) -> Job:
+    """On the shot's frames, or else on the current one."""
+    scene = line_sets[0].scene
+    frames = shot.keyed.tolist() if shot else [scene.frame_current]
+
+    def draw(view: View, sittings: list[Sitting]) -> list[tuple[drawings.Drawing, list[float]]]:
+        return [(each.ribbons().mesh(view), each.gist()) for each in sittings]
+
+    pages = yield from studio.sit(view_layer, line_sets, frames, lambda _: draw)
+
+    names, kept = [], []
+    for line_set, book in zip(line_sets, zip(*pages, strict=True), strict=True):
+        drawn, gists = zip(*book, strict=True)
+        holder, edited = sets.blank_holder(line_set)
+        stored, inks = properties.stored(holder).lines, line_set.inks()
+        if shot:
+            stored.tree = drawings.flip_book(holder.name, drawn, shot, inks)
+            drawings.play(scene, holder, stored.tree, inks)
+        else:
+            drawings.show_still(holder, drawn[0], inks)
+        stored.frames = frames[0], frames[-1], shot.step if shot else 1
+        holder[_GISTS] = np.ravel(gists).tolist()
+        sets.store(line_set, holder, "GENERATED", line_set.fingerprint())
+        names.append(holder.name)
+        kept += edited
+    drew = f"'{names[0]}'" if len(names) == 1 else counted(len(names), "line set")
+    return sets.report(f"Drew {drew}", kept)
+
+
+def is_current(view_layer: ViewLayer, line_set: LineSet, holder: Object) -> Task[bool]:
+    """Whether the settings, and the view at the playhead and at the start, are as drawn."""
+    stored: Any = properties.stored(holder).lines
+    if not line_set.meshes or stored.inputs != line_set.fingerprint():
+        return False
+    first, last, step = stored.frames
+    pages = sorted({0, (min(max(line_set.scene.frame_current, first), last) - first) // step})
+    frames = [first + page * step for page in pages]
+    now = yield from studio.sit(
+        view_layer, [line_set], frames, lambda _: lambda _, one: one[0].gist()
+    )
+    then = np.array(holder[_GISTS]).reshape(-1, len(now[0]))[pages]
+    return bool(np.abs(then - now).max() < 0.5)

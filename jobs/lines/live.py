@@ -1,0 +1,55 @@
+"""Live lines: a node group that follows the camera and the meshes by itself."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import bpy
+from bpy.types import Object
+
+from ... import properties
+from ...bridge import camera, drawings, inking, marks
+from ..runner import Report
+from . import sets
+from .sets import LineSet
+
+
+def add(line_sets: Sequence[LineSet]) -> Report:
+    for each in line_sets:
+        camera.at(each.scene, each.scene.frame_current)
+        inputs(each)
+    holders, kept = zip(*map(build, line_sets), strict=True)
+    text = f"'{holders[0].name}' follows the camera"
+    if any("INTERSECTION" in each.pen.types for each in line_sets):
+        text += ", without intersections: generate lines for those"
+    return sets.report(text, [name for names in kept for name in names])
+
+
+def inputs(line_set: LineSet) -> str:
+    """Changes when the node group would."""
+    scene, pen = line_set.scene, line_set.pen
+    cuts = [(frame, lens.name) for frame, lens in camera.cuts(scene)]
+    meshes: list[Any] = [mesh.data for mesh in line_set.meshes if "MARKED" in pen.types]
+    return line_set.fingerprint(
+        [mesh.name for mesh in line_set.meshes],
+        cuts or (scene.camera and scene.camera.name),
+        bpy.app.version[0],
+        *(marks.flags(mesh).nonzero()[0] for mesh in meshes if not mesh.is_editmode),
+    )
+
+
+def build(line_set: LineSet) -> tuple[Object, list[str]]:
+    """Returns the line object, and the names of edited ones that were kept."""
+    pen = line_set.pen
+    holder, kept = sets.blank_holder(line_set)
+    meshes: list[Any] = [mesh.data for mesh in line_set.meshes if "MARKED" in pen.types]
+    for mesh in meshes:
+        marks.expose(mesh, wanted=True)
+    if not any(marks.flags(mesh).any() for mesh in meshes):
+        pen = replace(pen, types=pen.types - {"MARKED"})
+    inks = line_set.inks()
+    tree = inking.build(holder.name, line_set.parts, pen, line_set.style["vertex_group"], inks)
+    drawings.play(line_set.scene, holder, tree, inks)
+    properties.stored(holder).lines.tree = tree
+    sets.store(line_set, holder, "LIVE", inputs(line_set))
+    return holder, kept

@@ -1,0 +1,259 @@
+"""Line sets: which one the selection means, and the objects that hold them."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Material, Object, Scene
+
+from ... import properties
+from ...bridge import buffers, cover, drawings, marks, materials, objects, paints
+from ...bridge.figures import Coat, Part
+from ...errors import SakugaError
+from ...properties.lines import STYLE, holders, holders_for
+from ...solvers import names
+from ...solvers.toon.pen import Pen
+from ..runner import Report
+
+Colour = tuple[float, ...]
+
+FACE_PARTS = (
+    *("eye", "eyes", "eyeball", "eyeline", "eyelash", "eyelashes", "eyebrow", "eyebrows", "iris"),
+    *("brow", "lash", "lashes", "pupil", "cornea", "目", "瞳", "眉", "まつ", "まゆ", "睫"),
+)
+"""Materials so named are drawn already, and a new set leaves them out."""
+
+
+@dataclass
+class LineSet:
+    """What a job is about to draw. Nothing is stored until it has."""
+
+    scene: Scene
+    holder: Object | None
+    """What shows it now, if anything."""
+    sources: list[Object]
+    meshes: list[Object]
+    style: dict[str, Any]
+    left_out: list[Material]
+
+    @property
+    def pen(self) -> Pen:
+        style = self.style
+        if not style["types"]:
+            raise SakugaError("No type of line is chosen: turn one on in the Lines panel")
+        in_pixels = style["unit"] == "PIXELS"
+        width = style["width" if in_pixels else "world_width"]
+        values = {
+            **style,
+            "types": frozenset(style["types"]),
+            "in_pixels": in_pixels,
+            "width": width,
+        }
+        return Pen(**{each.name: values[each.name] for each in fields(Pen)})
+
+    @cached_property
+    def _colours(self) -> list[list[Colour]]:
+        """The ink of each slot of each mesh."""
+
+        def ink(mesh: Object, slot: int) -> Colour:
+            if not self.style["from_material"]:
+                return self.style["colour"]
+            # Raised to a power, a colour deepens as it darkens, and does not turn grey.
+            base = np.clip(paints.mean_colour(mesh, slot), 1e-4, 1)
+            deep = (base / base.max()) ** 2 * base.max() * self.style["brightness"]
+            return tuple(deep.round(3).tolist())
+
+        return [[ink(mesh, slot) for slot in range(len(slots_of(mesh)))] for mesh in self.meshes]
+
+    @cached_property
+    def palette(self) -> list[Colour]:
+        return list(dict.fromkeys(colour for own in self._colours for colour in own))
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        used = list(dict.fromkeys(each for mesh in self.meshes for each in slots_of(mesh)))
+
+        def coat(mesh: Object, slot: int, colour: Colour) -> Coat:
+            material = slots_of(mesh)[slot]
+            number = -1 if material in self.left_out else used.index(material)
+            return Coat(number, self.palette.index(colour), cover.is_solid(mesh, slot))
+
+        return [
+            Part(mesh, [coat(mesh, slot, colour) for slot, colour in enumerate(own)])
+            for mesh, own in zip(self.meshes, self._colours, strict=True)
+        ]
+
+    def inks(self, make: Callable[[str, Colour], Material] = materials.ink) -> list[Material]:
+        return [make("Ink", colour) for colour in self.palette]
+
+    def fingerprint(self, *more: Any) -> str:
+        """Of the settings, and of what the meshes' slots and groups mean."""
+        style = {**self.style, "types": sorted(self.style["types"]), "animated": None}
+        painted = [self.style["vertex_group"] in mesh.vertex_groups for mesh in self.meshes]
+        coats = [part.coats for part in self.parts]
+        return buffers.fingerprint([style, painted, coats, self.palette, *more])
+
+
+def slots_of(mesh: Object) -> list[Any]:
+    """The user's material in each slot, behind any cel material. No slot acts as an empty one."""
+    shown = [slot.material for slot in mesh.material_slots] or [None]
+    return [each and (properties.stored(each).original or each) for each in shown]
+
+
+def drawn_meshes(scene: Scene, obj: Object) -> list[Object]:
+    return [each for each in objects.meshes_of(obj, scene) if not properties.is_generated(each)]
+
+
+def of(scene: Scene, holder: Object, changes: Mapping[str, Any] = {}) -> LineSet:
+    """The set that an object holds."""
+    stored = properties.of(holder).lines
+    sources = [each.object for each in stored.sources if each.object in scene.objects.values()]
+    left_out = [each.material for each in stored.left_out if each.material]
+    return LineSet(
+        scene, holder, sources, _meshes(scene, sources), _style(stored, changes), left_out
+    )
+
+
+def selected(context: Context, changes: Mapping[str, Any], separate: bool = False) -> list[LineSet]:
+    """The sets that draw the selection, and one new set for whatever has none."""
+    scene, active = context.scene, context.active_object
+    chosen: Any = sorted(context.selected_objects, key=lambda obj: obj != active) or [active]
+    known, found, bare = [] if separate else holders(scene), [], []
+    for obj in filter(None, chosen):
+        properties.of(obj)
+        own = {mesh: holders_for(mesh, known) for mesh in drawn_meshes(scene, obj)}
+        found += [*holders_for(obj, known), *(each for those in own.values() for each in those)]
+        bare += [obj] * (not all(own.values()))
+
+    sets = [of(scene, holder, changes) for holder in dict.fromkeys(found)]
+    if bare:
+        carried = {mesh for obj in bare if obj.type != "MESH" for mesh in drawn_meshes(scene, obj)}
+        sets.append(_new(scene, [obj for obj in bare if obj not in carried], changes))
+    if not sets:
+        raise SakugaError("Nothing that is selected can have lines: select a mesh, or its armature")
+    return sets
+
+
+def to_draw(context: Context, changes: Mapping[str, Any], separate: bool) -> list[LineSet]:
+    """The selected sets, if each can be drawn anew."""
+    sets = selected(context, changes, separate)
+    for each in sets:
+        if each.holder:
+            objects.check_editable(each.holder)
+        if not each.meshes:
+            name = (each.holder or each.sources[0]).name
+            raise SakugaError(f"'{name}' has no mesh left to draw: clear its lines")
+    return sets
+
+
+def _new(scene: Scene, sources: list[Object], changes: Mapping[str, Any]) -> LineSet:
+    meshes = _meshes(scene, sources)
+    left_out = {
+        material: None
+        for mesh in meshes
+        for slot, material in enumerate(slots_of(mesh))
+        if material and (names.says(material.name, FACE_PARTS) or cover.is_a_card(mesh, slot))
+    }
+    style = _style(properties.of(scene).lines, changes)
+    return LineSet(scene, None, sources, meshes, style, list(left_out))
+
+
+def _meshes(scene: Scene, sources: Sequence[Object]) -> list[Object]:
+    """A mesh that another set names is not drawn again for the armature that carries it."""
+    named = {each.object for obj in holders(scene) for each in properties.stored(obj).lines.sources}
+    every = dict.fromkeys(mesh for source in sources for mesh in drawn_meshes(scene, source))
+    return [mesh for mesh in every if mesh in sources or mesh not in named]
+
+
+def _style(stored: Any, changes: Mapping[str, Any]) -> dict[str, Any]:
+    style = {name: changes.get(name, getattr(stored, name)) for name in STYLE}
+    return {**style, "colour": tuple(style["colour"])}
+
+
+def store(line_set: LineSet, holder: Object, method: str, inputs: str) -> None:
+    stored = properties.stamp(holder).lines
+    for name, value in line_set.style.items():
+        setattr(stored, name, value)
+    stored.sources.clear()
+    for source in line_set.sources:
+        stored.sources.add().object = source
+    stored.left_out.clear()
+    for material in line_set.left_out:
+        stored.left_out.add().material = material
+    stored.method, stored.inputs, stored.problem = method, inputs, ""
+    stored.fingerprint = drawings.fingerprint(holder, stored.tree)
+
+
+def _members(line_set: LineSet) -> list[Object]:
+    scene, holder = line_set.scene, line_set.holder
+    led = (obj for obj in scene.objects if properties.stored(obj).lines.leader == holder)
+    return [holder, *led] if holder else []
+
+
+def _is_edited(obj: Object) -> bool:
+    stored = properties.stored(obj).lines
+    return stored.method != "LIVE" and stored.fingerprint != drawings.fingerprint(obj, stored.tree)
+
+
+def erase(line_set: LineSet, reuse: bool) -> tuple[Object | None, list[str]]:
+    """Take the set's lines away. Edited ones stay as plain meshes, and their names are returned.
+
+    With `reuse`, its line object is returned blank, so that it keeps its place and its selection.
+    """
+    blank, kept = None, []
+    for obj in reversed(_members(line_set)):
+        stored, edited = properties.stored(obj).lines, _is_edited(obj)
+        if stored.method == "LIVE":
+            for mesh in line_set.meshes:
+                marks.expose(mesh.data, wanted=False)  # type: ignore[arg-type]
+        tree, stored.tree, stored.leader, stored.problem = stored.tree, None, None, ""
+        stored.sources.clear()
+        if edited:
+            kept.append(obj.name)
+            continue
+        drawings.blank(obj, tree)
+        if reuse and stored.method != "HULL":
+            blank = obj
+        else:
+            objects.remove(obj)
+    return blank, kept
+
+
+def blank_holder(line_set: LineSet) -> tuple[Object, list[str]]:
+    """A line object to draw the set on, and the names of edited ones that were kept."""
+    blank, kept = erase(line_set, reuse=True)
+    return blank or drawings.add(line_set.scene, line_set.sources[0]), kept
+
+
+def report(text: str, kept: Sequence[str]) -> Report:
+    return Report(f"{text}; '{kept[0]}' was edited, and is kept", True) if kept else Report(text)
+
+
+def clear(context: Context) -> Report:
+    sets = [each for each in selected(context, {}) if each.holder]
+    for each in sets:
+        objects.check_editable(each.holder)  # type: ignore[arg-type]
+    kept = [name for each in sets for name in erase(each, reuse=False)[1]]
+    return report("Removed the lines" if sets else "The selection has no lines", kept)
+
+
+def leave_out(context: Context, name: str, restore: bool) -> Report:
+    sets = [each for each in selected(context, {}) if each.holder]
+    used = (each for one in sets for mesh in one.meshes for each in slots_of(mesh) if each)
+    active = context.active_object
+    if not name and active and active.active_material:
+        name = slots_of(active)[active.active_material_index].name
+    material = next((each for each in used if each.name == name), None)
+    if material is None:
+        raise SakugaError(f"No selected line set has a material named '{name}': choose another")
+    for holder in (each.holder for each in sets if each.holder):
+        objects.check_editable(holder)
+        left_out = properties.stored(holder).lines.left_out
+        for index in reversed([n for n, each in enumerate(left_out) if each.material == material]):
+            left_out.remove(index)
+        if not restore:
+            left_out.add().material = material
+        holder.update_tag()
+    return Report(f"'{name}' {'gets lines again' if restore else 'is left out'}")

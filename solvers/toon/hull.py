@@ -1,0 +1,32 @@
+"""How far each vertex moves for a shell of even thickness round a mesh."""
+
+import numpy as np
+
+from ..arrays import TINY, Floats, Ints, dot, length, sum_by, unit
+from ..topology import Surface
+
+SHARPEST = 2.0
+"""The most that a corner's vertex moves, in thicknesses."""
+
+
+def offsets(points: Floats, triangles: Ints, polygons: Ints) -> tuple[Floats, bool]:
+    """(vertices, 3) for a thickness of 1, and whether the mesh is inside out.
+
+    Vertices at one place move together, so the shell does not split at seams.
+    """
+    surface = Surface.welded(points, triangles, polygons)
+    corners, places = points[surface.kept][surface.triangles], surface.triangles.ravel()
+    onward, back = np.roll(corners, -1, 1) - corners, np.roll(corners, 1, 1) - corners
+    areas = np.cross(onward[:, 0], back[:, 0])
+    angles = np.arctan2(length(areas)[:, None], dot(onward, back)).ravel()
+
+    middles, shells = corners.mean(1), surface.shells
+    centres = sum_by(shells, middles, 0)[shells] / np.bincount(shells)[shells, None]
+    volume = dot(areas, middles - centres).sum()
+    inside_out = bool(volume < -0.2 * (length(areas) * length(middles - centres)).sum())
+
+    # The mean of the normals is shorter at a corner, by just what the vertex must go further.
+    mean = sum_by(places, unit(areas).repeat(3, 0) * angles[:, None], len(surface.kept))
+    mean /= np.bincount(places, angles, len(surface.kept))[:, None] + TINY
+    moves = unit(mean) / np.maximum(length(mean), 1 / SHARPEST)[:, None]
+    return moves[surface.place] * (-1 if inside_out else 1), inside_out
