@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import bpy
@@ -11,6 +11,7 @@ from bpy.types import ID, Modifier, NodeTree, Object
 
 from . import objects
 
+_FORMULA = "sakuga_formula"
 _DATA_TYPES = {"VALUE": "FLOAT", "VECTOR": "FLOAT_VECTOR", "RGBA": "FLOAT_COLOR"}
 _SOCKET_TYPES = {"VALUE": "Float", "BOOLEAN": "Bool", "RGBA": "Color"}
 
@@ -233,6 +234,18 @@ class GeometryGroup(Group):
             data_type=value.data_type,
         )
 
+    def keep(self, geometry: Socket, domain: str, selection: Socket) -> Socket:
+        return self.node("GeometryNodeSeparateGeometry", geometry, selection, domain=domain)
+
+    def capture(self, geometry: Socket, domain: str, **fields: Socket) -> Socket:
+        """The geometry, whose other outputs are the fields' values on it, evaluated together."""
+        captured = self.node("GeometryNodeCaptureAttribute", geometry, domain=domain)
+        node = captured.output.node
+        for name, field in fields.items():
+            node.capture_items.new({"VALUE": "FLOAT"}.get(field.output.type, field.output.type), name)
+            self.tree.links.new(field.output, node.inputs[name])
+        return captured
+
     def pick(self, index: Socket, options: Sequence[float]) -> Socket:
         """One of some numbers. An index past the last picks the last."""
         chosen = self.node(
@@ -253,6 +266,25 @@ class GeometryGroup(Group):
         for geometry in geometries:
             self.tree.links.new(geometry.output, joined.output.node.inputs[0])
         return joined
+
+
+def shared(name: str) -> Callable[[Callable[[GeometryGroup], NodeTree]], Callable[[], NodeTree]]:
+    """Makes a function that gives the file's group of that name, and builds it if there is none.
+
+    Files keep the group that they were made with, so a changed formula needs a new name.
+    """
+
+    def decorate(build: Callable[[GeometryGroup], NodeTree]) -> Callable[[], NodeTree]:
+        def group() -> NodeTree:
+            own = (each for each in bpy.data.node_groups if each.is_editable)
+            tree: Any = next((each for each in own if each.get(_FORMULA) == name), None)
+            tree = tree or build(GeometryGroup(name))
+            tree[_FORMULA] = name
+            return tree
+
+        return group
+
+    return decorate
 
 
 def attach(obj: Object, tree: NodeTree, name: str) -> Modifier:
@@ -278,9 +310,10 @@ def remove_unused(tree: NodeTree | None) -> None:
     """Delete a group that nothing uses, and what only it read."""
     if tree and not tree.users:
         read = read_by(tree)
+        called = {getattr(node, "node_tree", None) for node in tree.nodes}
         bpy.data.node_groups.remove(tree)
         owned = [obj for obj in read if isinstance(obj, Object) and not obj.users]
         inner = [getattr(each, "node_group", None) for obj in owned for each in obj.modifiers]
         objects.remove_unused(read)
-        for group in inner:
+        for group in [*inner, *called]:
             remove_unused(group)

@@ -41,14 +41,18 @@ def inputs(line_set: LineSet) -> str:
 def build(line_set: LineSet) -> tuple[Object, list[str]]:
     """Returns the line object, and the names of edited ones that were kept."""
     pen = line_set.pen
-    holder, kept = sets.blank_holder(line_set)
     meshes: list[Any] = [mesh.data for mesh in line_set.meshes if "MARKED" in pen.types]
-    for mesh in meshes:
-        marks.expose(mesh, wanted=True)
     if not any(marks.flags(mesh).any() for mesh in meshes):
         pen = replace(pen, types=pen.types - {"MARKED"})
     inks = line_set.inks()
-    tree = inking.build(holder.name, line_set.parts, pen, line_set.style["vertex_group"], inks)
+    # Before the old group goes, which would take the shared ones with it.
+    tree = inking.build("", line_set.parts, pen, line_set.style["vertex_group"], inks)
+    holder, kept = sets.blank_holder(line_set)
+    tree.name = holder.name
+    for ink in inks:
+        ink.name = "Ink"
+    for mesh in meshes:
+        marks.expose(mesh, wanted=True)
     drawings.play(line_set.scene, holder, tree, inks)
     properties.stored(holder).lines.tree = tree
     sets.store(line_set, holder, "LIVE", inputs(line_set))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..arrays import TINY, Bools, Floats, Ints, dot, runs, unit
-from .pen import LIFT_ASTRIDE, LIFT_OUTSIDE, Pen
+from .pen import LIFT_ASTRIDE, LIFT_OUTSIDE, LIFT_SEEN, Pen
 from .segments import NEARNESS, WEIGHT
 from .strokes import Strokes
 from .view import View
@@ -75,7 +75,8 @@ def paths(strokes: Strokes, free: Floats, pen: Pen, view: View) -> Paths:
     facets = np.hypot(lines.lengths, np.diff(z)[:, 0] / view.pixel_size(z[:, 0]))
     overlap = np.minimum(np.abs(leans).max(1) / (8 * FINENESS), 1)
     lifts = at_joints(np.tile(over * overlap * 1.5 * facets, (2, 1)).T)
-    lifts += np.where(lines.outside, LIFT_OUTSIDE, LIFT_ASTRIDE)[:, None] * widths
+    astride = LIFT_ASTRIDE if pen.hidden == "KEEP" else LIFT_SEEN
+    lifts += np.where(lines.outside, LIFT_OUTSIDE, astride)[:, None] * widths
 
     which, at = _samples(strokes, leans, tapers)
 

@@ -8,15 +8,17 @@ import numpy as np
 from ..arrays import Floats
 from .view import View
 
-LIFT_OUTSIDE, LIFT_ASTRIDE = 0.25, 2.0
+LIFT_OUTSIDE, LIFT_ASTRIDE = 0.25, 1.0
 """Widths by which ink is brought toward the camera, out of the surface that it lies on."""
+LIFT_SEEN = 3.0
+"""The same for ink astride an edge that is known to be seen, and so can show nothing hidden."""
 CAP_ANGLES = np.radians([45, 90])
 """Where a round end has corners."""
 
 
 @dataclass(frozen=True)
 class Pen:
-    types: frozenset[str] = frozenset({"SILHOUETTE", "BOUNDARY", "CREASE", "MARKED"})
+    types: frozenset[str] = frozenset({"SILHOUETTE", "BOUNDARY", "CREASE", "MATERIAL", "MARKED"})
     crease_angle: float = radians(60)
     width: float = 2
     in_pixels: bool = True

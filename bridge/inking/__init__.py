@@ -1,0 +1,72 @@
+"""The node groups of live lines. They draw what `solvers.toon` does with its extras off.
+
+They keep no state, so no edit of a mesh can outdate them. Cheap passes narrow each mesh to a band
+of faces where lines may lie, and only that is welded, triangulated and examined. All line sets share
+the groups that do the work, since Blender takes most of a second to build them.
+"""
+
+from collections.abc import Sequence
+from math import cos, pi, sin
+
+from bpy.types import Material, NodeTree
+
+from ...solvers.toon.edges import CREASE_MARGIN
+from ...solvers.toon.pen import Pen
+from ..figures import Part
+from ..nodes import GeometryGroup, Socket
+from . import bands, edges, ribbons
+
+
+def build(
+    name: str, parts: Sequence[Part], pen: Pen, vertex_group: str, inks: Sequence[Material]
+) -> NodeTree:
+    graph = GeometryGroup(name)
+    active = graph.node("GeometryNodeInputActiveCamera")
+    place = graph.node("GeometryNodeObjectInfo", active, transform_space="RELATIVE")
+    to_object = graph.node("FunctionNodeCombineTransform", place["Location"], place["Rotation"])
+    lens = graph.node("GeometryNodeCameraInfo", active)
+    is_flat, near = lens["Is Orthographic"], lens["Clip Start"]
+    types = {each: each.upper() in pen.types for each in bands.TYPES}
+
+    def band_of(part: Part) -> Socket:
+        slot, coats = graph.node("GeometryNodeInputMaterialIndex"), part.coats
+        return graph.call(
+            bands.band(),
+            graph.geometry_of(part.obj, "RELATIVE"),
+            Camera=to_object,
+            Flat=is_flat,
+            Hidden=graph.driven("hide_render", part.obj),
+            Spread=0.5 * sin(pen.crease_angle / 2),
+            Number=graph.pick(slot, [coat.material for coat in coats]),
+            Ink=graph.pick(slot, [coat.ink if coat.material >= 0 else -1 for coat in coats]),
+            Group=vertex_group if vertex_group in part.obj.vertex_groups else "",
+            **{**types, "Material": types["Material"] and len(coats) > 1},
+        )
+
+    def moved(geometry: Socket, matrix: Socket) -> Socket:
+        return graph.node("GeometryNodeTransform", geometry, mode="MATRIX", Transform=matrix)
+
+    band = moved(graph.join(map(band_of, parts)), graph.node("FunctionNodeInvertMatrix", to_object))
+    crease = cos(min(pen.crease_angle + CREASE_MARGIN, pi))
+    for group in (bands.narrowed(), edges.classified()):
+        band = graph.call(group, band, Flat=is_flat, Cosine=crease, **types)
+
+    # No node reads the resolution.
+    zoom = graph.node("FunctionNodeSeparateMatrix", lens) * graph.driven("render.resolution_x")
+    drawn = graph.call(
+        ribbons.along(),
+        band,
+        Flat=is_flat,
+        Near=near,
+        Zoom=zoom * 0.5,
+        Width=pen.width,
+        In_Pixels=pen.in_pixels,
+        Thinning=pen.thinning,
+        Distance=pen.full_width_distance,
+        Specks=pen.specks,
+        Material=inks[0],
+    )
+    ink = drawn["Ink"]
+    for number, material in enumerate(inks[1:]):
+        drawn = graph.node("GeometryNodeSetMaterial", drawn, ink > number + 0.5, material)
+    return graph.finish(moved(drawn, to_object))

@@ -1,0 +1,103 @@
+"""The faces where a line may lie."""
+
+from bpy.types import NodeTree
+
+from ...solvers.toon.edges import EDGE_ON
+from ...solvers.topology import WELD_DISTANCE
+from .. import marks
+from ..nodes import GeometryGroup, Socket, shared
+
+TYPES = ("Silhouette", "Boundary", "Crease", "Material", "Marked")
+_OPEN = 1000
+"""What `sakuga_near` has at an open vertex: enough to show in the mean over any face."""
+
+
+def type_inputs(graph: GeometryGroup) -> dict[str, Socket]:
+    return {name: graph.input(name, "Bool") for name in TYPES}
+
+
+def if_chosen(types: dict[str, Socket], **tests: Socket) -> Socket:
+    """Where a test of a chosen type holds. The others are not evaluated."""
+    first, *others = ((test > 0).unless(~types[name], 0) for name, test in tests.items())
+    return sum(others, first)
+
+
+def marked(graph: GeometryGroup) -> Socket:
+    return graph.attribute(marks.NATIVE, "BOOLEAN") | graph.attribute(marks.COPY, "BOOLEAN")
+
+
+def normal(graph: GeometryGroup) -> Socket:
+    return graph.node("GeometryNodeInputNormal")["True Normal"]
+
+
+def facing(graph: GeometryGroup, is_flat: Socket) -> Socket:
+    """For a face in camera space: 1 or -1 for the side that shows, and 0 if it is edge-on."""
+    ray = graph.position().unless(is_flat, (0, 0, -1))
+    along, margin = normal(graph).dot(ray), ray.xyz()[2].math("ABSOLUTE") * EDGE_ON
+    return along.math("SIGN") * (along.math("ABSOLUTE") > margin)
+
+
+@shared("Sakuga Line Band")
+def band(graph: GeometryGroup) -> NodeTree:
+    """One mesh's faces round the vertices that a line may pass, by how their normals spread.
+
+    `sakuga_near` is above 0 at those vertices, `sakuga_coat` holds a face's material and ink, and
+    `sakuga_thinner` is what a vertex group takes from the width.
+    """
+    camera, is_flat = graph.input("Camera", "Matrix"), graph.input("Flat", "Bool")
+    eye = graph.node("FunctionNodeTransformPoint", (0, 0, 0), camera)
+    sight = graph.node("FunctionNodeTransformDirection", (0, 0, -1), camera)
+    ray = (graph.position() - eye).unit().unless(is_flat, sight)
+    mean = normal(graph).on("FACE")
+    spread = mean.dot(mean).math("MULTIPLY_ADD", -1, 1).math("SQRT")
+    slot = graph.node("GeometryNodeInputMaterialIndex")
+    near = if_chosen(
+        type_inputs(graph),
+        Silhouette=mean.dot(ray).math("ABSOLUTE") < spread.math("MULTIPLY_ADD", 1.5, 0.005),
+        Crease=spread > graph.input("Spread"),
+        Material=graph.node("GeometryNodeMeshFaceSetBoundaries", slot),
+        Marked=marked(graph),
+    )
+    counts = graph.node("GeometryNodeInputMeshVertexNeighbors")
+    near = ((counts - counts["Face Count"]).math("ABSOLUTE") > 0) * _OPEN + (near > 0)
+
+    mesh = graph.geometry.unless(graph.input("Hidden", "Bool"), graph.join([]))
+    mesh = graph.store(mesh, "POINT", sakuga_near=near)
+    mesh = graph.keep(mesh, "FACE", graph.attribute("sakuga_near"))
+    coat = graph.vector(graph.input("Number"), graph.input("Ink"))
+    weight = graph.attribute(graph.input("Group", "String"))
+    thinner = weight.math("MULTIPLY_ADD", -1, 1) * weight["Exists"]
+    mesh = graph.store(mesh, "FACE", sakuga_coat=coat)
+    return graph.finish(graph.store(mesh, "POINT", sakuga_thinner=thinner))
+
+
+@shared("Sakuga Line Candidates")
+def narrowed(graph: GeometryGroup) -> NodeTree:
+    """The band, welded and in a renderer's triangles: those beside an edge `sakuga_candidate`.
+
+    Means over an edge's faces tell the candidates, without asking which faces those are.
+    """
+    near = graph.attribute("sakuga_near")
+    box = graph.node("GeometryNodeBoundBox", graph.geometry)
+    distance = (box["Max"] - box["Min"]).length() * WELD_DISTANCE
+    by_a_seam = near.on("FACE") > 1.5
+    mesh = graph.node("GeometryNodeMergeByDistance", graph.geometry, by_a_seam, Distance=distance)
+    mesh = graph.store(mesh, "FACE", sakuga_polygon=graph.index())
+    mesh = graph.node("GeometryNodeTriangulate", mesh, quad_method="FIXED")
+
+    mean, types = normal(graph).on("FACE"), type_inputs(graph)
+    number = graph.attribute("sakuga_coat", "FLOAT_VECTOR").xyz()[0]
+    sides = facing(graph, graph.input("Flat", "Bool")).on("FACE")
+    # A flipped face's normal opposes its neighbour's, which makes their edge a candidate too.
+    cosine = graph.input("Cosine").math("MAXIMUM", 0)
+    is_bent = mean.dot(mean) < cosine.math("MULTIPLY_ADD", 0.5, 0.501)
+    candidate = is_bent + if_chosen(
+        types,
+        Silhouette=sides.math("ABSOLUTE") < 0.99,
+        Boundary=graph.node("GeometryNodeInputMeshEdgeNeighbors") < 1.5,
+        Material=graph.node("GeometryNodeMeshFaceSetBoundaries", number),
+        Marked=marked(graph),
+    )
+    # An edge of the band's rim has lost a face, and only looks open.
+    mesh = graph.store(mesh, "EDGE", sakuga_candidate=candidate * (near > 0))
+    return graph.finish(graph.keep(mesh, "FACE", graph.attribute("sakuga_candidate")))

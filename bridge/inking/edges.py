@@ -1,0 +1,57 @@
+"""The types of line, as `solvers.toon.edges` finds them."""
+
+from bpy.types import NodeTree
+
+from ..nodes import GeometryGroup, Socket, shared
+from . import bands
+
+
+@shared("Sakuga Line Edges")
+def classified(graph: GeometryGroup) -> NodeTree:
+    """The candidates that are drawn.
+
+    `sakuga_line` holds 1 or -1 for a silhouette, by its direction, or else 0; and then the ink.
+    """
+    first = graph.node("GeometryNodeCornersOfEdge")
+    corners = first, graph.node("GeometryNodeCornersOfEdge", Sort_Index=-1)
+    faces = [graph.node("GeometryNodeFaceOfCorner", corner) for corner in corners]
+
+    def both(field: Socket) -> list[Socket]:
+        return [field.at("FACE", face) for face in faces]
+
+    def differ(a: Socket, b: Socket) -> Socket:
+        return (a - b).math("ABSOLUTE") > 0
+
+    # Each face's direction along the edge: 1 if it starts at the edge's first vertex.
+    ends = graph.node("GeometryNodeInputMeshEdgeVertices")
+    starts = (graph.node("GeometryNodeVertexOfCorner", corner) for corner in corners)
+    ways = [differ(start, ends).math("MULTIPLY_ADD", -2, 1) for start in starts]
+
+    # Three numbers in a vector are fetched at the cost of one.
+    sign = bands.facing(graph, graph.input("Flat", "Bool"))
+    area, place = graph.node("GeometryNodeInputMeshFaceArea"), graph.position().dot((1, 1.3, 1.7))
+    signs, areas, places = zip(*(each.xyz() for each in both(graph.vector(sign, area, place))), strict=True)
+    coat = graph.attribute("sakuga_coat", "FLOAT_VECTOR")
+    coat += graph.vector(z=graph.attribute("sakuga_polygon"))
+    materials, inks, polygons = zip(*(each.xyz() for each in both(coat)), strict=True)
+    normals = both(bands.normal(graph))
+
+    types = bands.type_inputs(graph)
+    is_hinge = (areas[0].math("MINIMUM", areas[1]) > 0) * differ(*places)
+    side = (signs[0] * ways[0] + signs[1] * ways[1]).math("SIGN") * is_hinge * types["Silhouette"]
+    is_sharp = normals[0].dot(normals[1]) * ways[0] * ways[1] > graph.input("Cosine") * -1
+    drawn = side.math("ABSOLUTE") + bands.if_chosen(
+        types,
+        Boundary=differ(*corners) < 1,
+        Crease=is_sharp * is_hinge * differ(*polygons),
+        Material=differ(*materials) * (materials[0].math("MINIMUM", materials[1]) > -1),
+        Marked=bands.marked(graph),
+    )
+    ink = inks[0].math("MAXIMUM", inks[1])
+    drawn *= (ink > -1) * graph.attribute("sakuga_candidate")
+    mesh = graph.store(graph.geometry, "EDGE", sakuga_line=graph.vector(side, ink, drawn))
+    return graph.finish(graph.keep(mesh, "EDGE", line(graph)[2]))
+
+
+def line(graph: GeometryGroup) -> tuple[Socket, Socket, Socket]:
+    return graph.attribute("sakuga_line", "FLOAT_VECTOR").xyz()
