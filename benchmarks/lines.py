@@ -1,6 +1,7 @@
 """A skinned mesh under a moving camera, beside Line Art."""
 
 import bpy
+import numpy as np
 import scenes
 from common import fresh, play, seconds, skinned_monkeys
 
@@ -19,38 +20,53 @@ def shot(levels):
     return scenes.select(monkeys)
 
 
-def per_frame(work, repeats=3):
-    return 1000 * seconds(work, repeats) / FRAMES
+def race(rounds, **runners):
+    """Milliseconds a frame for each, at its best. They take turns, so a busy spell slows all."""
+    times = [[runner() for runner in runners.values()] for _ in range(rounds)]
+    return dict(zip(runners, 1000 * np.min(times, 0) / FRAMES, strict=True))
 
 
-def line_art():
-    """Milliseconds a frame without and with intersections, which are its default."""
+def line_art(intersections):
     bpy.ops.object.grease_pencil_add(type="LINEART_SCENE")
-    times = []
-    for intersections in (False, True):
-        bpy.context.object.modifiers[0].use_intersection = intersections
-        times.append(per_frame(play, 2))
+    bpy.context.object.modifiers[0].use_intersection = intersections
+    taken = seconds(play, 1)
     bpy.data.objects.remove(bpy.context.object)
-    return times
+    return taken
+
+
+def live():
+    scenes.select(bpy.data.objects["Suzanne"])
+    sakuga.lines_live()
+    taken = seconds(play, 2)
+    sakuga.lines_clear()
+    return taken
+
+
+def generated(*more):
+    scenes.select(bpy.data.objects["Suzanne"])
+    types = bpy.context.scene.sakuga.lines.types | set(more)
+    taken = seconds(lambda: sakuga.lines_generate(animated=True, types=types), 1)
+    sakuga.lines_clear()
+    return taken
 
 
 def run():
-    for levels in (2, 3, 4):
-        monkeys = shot(levels)
-        size = f"{len(monkeys.data.loop_triangles) / 1000:.0f}k triangles"
-        plain, default = line_art()
-        scenes.select(monkeys)
-        sakuga.lines_live()
-        own = per_frame(play)
-        peers = f"Line Art {plain:.0f} ({plain / own:.1f}×), by default {default:.0f} ({default / own:.1f}×)"
-        yield f"lines_live, {size}", f"{own:.1f} ms a frame", peers
-
-        types = monkeys.users_scene[0].sakuga.lines.types
-        for label, more, peer in (
-            ("", set(), plain),
-            (", intersections", {"INTERSECTION"}, default),
+    for levels, rounds in ((2, 4), (3, 3), (4, 2)):
+        size = f"{len(shot(levels).data.loop_triangles) / 1000:.0f}k triangles"
+        ms = race(
+            rounds,
+            plain=lambda: line_art(False),
+            live=live,
+            generated=generated,
+            default=lambda: line_art(True),
+            crossed=lambda: generated("INTERSECTION"),
+        )
+        peers = (f"{ms[each]:.0f} ({ms[each] / ms['live']:.1f}×)" for each in ("plain", "default"))
+        peer = "Line Art {}, with intersections {}".format(*peers)
+        yield f"lines_live, {size}", f"{ms['live']:.0f} ms a frame", peer
+        for label, own, other in (
+            ("", "generated", "plain"),
+            (", intersections", "crossed", "default"),
         ):
-            own = per_frame(
-                lambda chosen=types | more: sakuga.lines_generate(animated=True, types=chosen), 2
-            )
-            yield f"lines_generate, {size}{label}", f"{own:.0f} ms a frame", f"Line Art {peer:.0f}"
+            job = f"lines_generate, {size}{label}"
+            yield job, f"{ms[own]:.0f} ms a frame", f"Line Art {ms[other]:.0f}"

@@ -242,7 +242,9 @@ class GeometryGroup(Group):
         captured = self.node("GeometryNodeCaptureAttribute", geometry, domain=domain)
         node = captured.output.node
         for name, field in fields.items():
-            node.capture_items.new({"VALUE": "FLOAT"}.get(field.output.type, field.output.type), name)
+            node.capture_items.new(
+                {"VALUE": "FLOAT"}.get(field.output.type, field.output.type), name
+            )
             self.tree.links.new(field.output, node.inputs[name])
         return captured
 

@@ -76,10 +76,15 @@ def smoothstep(low: float, high: float, values: Floats) -> Floats:
     return t * t * (3 - 2 * t)
 
 
+def ranges(starts: Ints, counts: Ints) -> Ints:
+    """`counts[i]` numbers from `starts[i]` on, for one i after another."""
+    stops = counts.cumsum()
+    return np.arange(counts.sum()) + (starts + counts - stops).repeat(counts)
+
+
 def runs(counts: Ints) -> tuple[Ints, Ints]:
     """Item i repeated `counts[i]` times: each repeat's item, and its number within the run."""
-    item = np.repeat(np.arange(len(counts)), counts)
-    return item, np.arange(len(item)) - (counts.cumsum() - counts)[item]
+    return np.arange(len(counts)).repeat(counts), ranges(np.zeros_like(counts), counts)
 
 
 def sum_by(index: Ints, values: Floats, count: int) -> Floats:

@@ -52,21 +52,28 @@ class Surface:
     @classmethod
     def welded(cls, points: Floats, triangles: Ints, polygons: Ints) -> "Surface":
         kept, place = weld(points)
-        corners = np.sort(place[triangles], 1)
-        order = np.lexsort(corners.T)
-        corners = corners[order]
-        wanted = (corners[:, 0] != corners[:, 1]) & (corners[:, 1] != corners[:, 2])
-        wanted[1:] &= (corners[1:] != corners[:-1]).any(1)
-        faces = np.sort(order[wanted])
+        a, b, c = place[triangles.T]
+        low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+        real = np.flatnonzero((a != b) & (b != c) & (a != c))
+        # Only the few that share their lowest and highest corner need comparing in full.
+        keys = (low * len(kept) + high)[real]
+        order = np.argsort(keys)
+        twin = np.flatnonzero(np.diff(keys[order]) == 0)
+        alike = real[np.unique(order[np.concatenate([twin, twin + 1])])]
+        corners = np.stack([low[alike], high[alike], (a + b + c)[alike]])
+        ranked = np.lexsort(corners)
+        doubled = alike[ranked[1:]][~np.diff(corners[:, ranked]).any(0)]
+        faces = np.setdiff1d(real, doubled, assume_unique=True)
         return cls(kept, place, place[triangles[faces]], faces, polygons[faces])
 
     @cached_property
     def _sides(self) -> tuple[Ints, Ints, Ints]:
         """All sides as (start, end, opposite) by edge, their triangles, and where edges begin."""
-        sides = self.triangles[:, [[0, 1, 2], [1, 2, 0], [2, 0, 1]]].reshape(-1, 3)
-        keys = sides[:, :2].min(1) * len(self.kept) + sides[:, :2].max(1)
+        sides = self.triangles.take([0, 1, 2, 1, 2, 0, 2, 0, 1], 1).reshape(-1, 3)
+        start, end, _ = sides.T
+        keys = np.minimum(start, end) * len(self.kept) + np.maximum(start, end)
         order = np.argsort(keys, kind="stable")
-        return sides[order], order // 3, np.flatnonzero(np.diff(keys[order], prepend=-1))
+        return sides.take(order, 0), order // 3, np.flatnonzero(np.diff(keys[order], prepend=-1))
 
     @cached_property
     def edges(self) -> Ints:
@@ -99,7 +106,7 @@ class Surface:
     def hinges(self) -> Ints:
         """(hinges, 4): an edge's two ends, then the far corners of two triangles on it."""
         sides = self._sides[0]
-        return np.column_stack([sides[self._seconds - 1], sides[self._seconds, 2]])
+        return np.column_stack([sides.take(self._seconds - 1, 0), sides[self._seconds, 2]])
 
     @cached_property
     def hinge_triangles(self) -> Ints:

@@ -1,7 +1,7 @@
 """The node groups of live lines. They draw what `solvers.toon` does with its extras off.
 
 They keep no state, so no edit of a mesh can outdate them. Cheap passes narrow each mesh to a band
-of faces where lines may lie, and only that is welded, triangulated and examined. All line sets share
+of faces where lines may lie, and only that is welded, triangulated and examined. Line sets share
 the groups that do the work, since Blender takes most of a second to build them.
 """
 

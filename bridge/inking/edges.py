@@ -12,8 +12,20 @@ def classified(graph: GeometryGroup) -> NodeTree:
 
     `sakuga_line` holds 1 or -1 for a silhouette, by its direction, or else 0; and then the ink.
     """
-    first = graph.node("GeometryNodeCornersOfEdge")
-    corners = first, graph.node("GeometryNodeCornersOfEdge", Sort_Index=-1)
+    # Three numbers in a vector are fetched at the cost of one.
+    sign = bands.facing(graph, graph.input("Flat", "Bool"))
+    area, place = graph.node("GeometryNodeInputMeshFaceArea"), graph.position().dot((1, 1.3, 1.7))
+    coat = graph.attribute("sakuga_coat", "FLOAT_VECTOR")
+    mesh = graph.capture(
+        graph.geometry,
+        "FACE",
+        shape=graph.vector(sign, area, place),
+        coat=coat + graph.vector(z=graph.attribute("sakuga_polygon")),
+    )
+    shape, coat = mesh["shape"], mesh["coat"]
+    corners = [graph.node("GeometryNodeCornersOfEdge", Sort_Index=each) for each in (0, -1)]
+    mesh = graph.capture(mesh, "EDGE", first=corners[0], last=corners[1])
+    corners = [mesh["first"], mesh["last"]]
     faces = [graph.node("GeometryNodeFaceOfCorner", corner) for corner in corners]
 
     def both(field: Socket) -> list[Socket]:
@@ -27,12 +39,7 @@ def classified(graph: GeometryGroup) -> NodeTree:
     starts = (graph.node("GeometryNodeVertexOfCorner", corner) for corner in corners)
     ways = [differ(start, ends).math("MULTIPLY_ADD", -2, 1) for start in starts]
 
-    # Three numbers in a vector are fetched at the cost of one.
-    sign = bands.facing(graph, graph.input("Flat", "Bool"))
-    area, place = graph.node("GeometryNodeInputMeshFaceArea"), graph.position().dot((1, 1.3, 1.7))
-    signs, areas, places = zip(*(each.xyz() for each in both(graph.vector(sign, area, place))), strict=True)
-    coat = graph.attribute("sakuga_coat", "FLOAT_VECTOR")
-    coat += graph.vector(z=graph.attribute("sakuga_polygon"))
+    signs, areas, places = zip(*(each.xyz() for each in both(shape)), strict=True)
     materials, inks, polygons = zip(*(each.xyz() for each in both(coat)), strict=True)
     normals = both(bands.normal(graph))
 
@@ -49,7 +56,7 @@ def classified(graph: GeometryGroup) -> NodeTree:
     )
     ink = inks[0].math("MAXIMUM", inks[1])
     drawn *= (ink > -1) * graph.attribute("sakuga_candidate")
-    mesh = graph.store(graph.geometry, "EDGE", sakuga_line=graph.vector(side, ink, drawn))
+    mesh = graph.store(mesh, "EDGE", sakuga_line=graph.vector(side, ink, drawn))
     return graph.finish(graph.keep(mesh, "EDGE", line(graph)[2]))
 
 

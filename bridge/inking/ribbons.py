@@ -25,10 +25,14 @@ def _end(graph: GeometryGroup) -> NodeTree:
     x, y, z = (place + back * (behind / back.xyz()[2].math("ABSOLUTE"))).xyz()
     size = pixel_size(z)
     distance = (z * -1 / pen["Distance"]).math("MAXIMUM", 1)
-    width = pen["Width"] / size.unless(pen["In Pixels"], 1) / distance.math("POWER", pen["Thinning"])
+    width = (
+        pen["Width"] / size.unless(pen["In Pixels"], 1) / distance.math("POWER", pen["Thinning"])
+    )
     z = (z + graph.input("Lift") * width * size).math("MINIMUM", pen["Near"] * -1.005)
     width -= width * graph.input("Thinner")
-    return graph.finish(graph.vector(x / size, y / size), Shape=graph.vector(width, pixel_size(z), z))
+    return graph.finish(
+        graph.vector(x / size, y / size), Shape=graph.vector(width, pixel_size(z), z)
+    )
 
 
 @shared("Sakuga Line Ribbons")
@@ -52,7 +56,9 @@ def along(graph: GeometryGroup) -> NodeTree:
     island = graph.node("GeometryNodeInputMeshIsland").at("POINT", vertices)
     whole = graph.node("GeometryNodeAccumulateField", span.length(), island, domain="EDGE")["Total"]
     farthest = vertices[2].xyz()[2].math("MINIMUM", vertices[3].xyz()[2])
-    is_kept = (whole > start["Shape"].xyz()[0] * graph.input("Specks")) * (farthest < pen["Near"] * -1.01)
+    is_kept = (whole > start["Shape"].xyz()[0] * graph.input("Specks")) * (
+        farthest < pen["Near"] * -1.01
+    )
     onward, outer = span.unit(), is_outside.math("MULTIPLY_ADD", 0.5, 0.5)
     left = onward.cross((0, 0, -1)) * (side < 0).math("MULTIPLY_ADD", -2, 1)
 
@@ -72,7 +78,9 @@ def along(graph: GeometryGroup) -> NodeTree:
     count = graph.node("GeometryNodeAttributeDomainSize", points, component="POINTCLOUD")
     strip = graph.node("GeometryNodeMeshGrid", RUNGS - 1, 1, RUNGS, 2)
     strip = graph.node("GeometryNodeSetMaterial", strip, True, graph.input("Material", "Material"))
-    strips = graph.node("GeometryNodeInstanceOnPoints", graph.node("GeometryNodePoints", count), Instance=strip)
+    strips = graph.node(
+        "GeometryNodeInstanceOnPoints", graph.node("GeometryNodePoints", count), Instance=strip
+    )
     strips = graph.node("GeometryNodeRealizeInstances", strips)
 
     edge = graph.index() / (2 * RUNGS)

@@ -9,8 +9,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, dot, length, runs, unit
+from ..arrays import Bools, Floats, Ints, dot, fraction_along, length, runs, unit
 from ..neighbours import pairs_within
+from . import boxes
 from .segments import Segments
 from .strokes import Strokes, best_pairs, can_join, chain, linked
 
@@ -22,27 +23,44 @@ HAIRPIN = np.radians(110)
 ALONGSIDE = np.cos(np.radians(35))
 
 
-def clean(lines: Segments, width: float, specks: float) -> Strokes:
-    """`width` is in pixels, and `specks` in widths."""
+def clean(lines: Segments, width: float, specks: float) -> tuple[Strokes, Floats]:
+    """The strokes and their `free_lengths`. `width` is in pixels, and `specks` in widths."""
     rough = _trimmed(_coarser(chain(lines, sharpest=HAIRPIN), min(width / 2, 1)), width)
     joined = _bridged(_without_spurs(_bridged(rough, width), width, 2 * specks * width), width)
+    free = free_lengths(joined, width)
     # A short stroke between two others is a corner of the drawing, and no speck.
-    held = (free_lengths(joined, width) == 0).all(1) & ~joined.closed & (joined.lengths > width)
-    return joined.only((joined.lengths >= specks * width) | held)
+    held = (free < MEET * width).all(1) & ~joined.closed & (joined.lengths > MEET * width)
+    kept = (joined.lengths >= specks * width) | held
+    return joined.only(kept), free[kept]
 
 
 def free_lengths(strokes: Strokes, width: float) -> Floats:
     """(strokes, 2): how far each stroke runs from each end before a line meets it."""
-    stroke, distance, pixels, _ = _samples(strokes, STEP * width)
-    whole = strokes.lengths[stroke]
-    one, other = _both_ways(pixels, MEET * width)
-    is_tip, _ = _tips(strokes, stroke, distance)
-    apart = (stroke[one] != stroke[other]) | (np.abs(distance[one] - distance[other]) > 4 * width)
-    met = one[apart & (is_tip[one] | is_tip[other])]
+    stroke, end, host, at = _meetings(strokes, MEET * width)
     free = np.tile(strokes.lengths * ~strokes.closed, (2, 1))
-    np.minimum.at(free[0], stroke[met], distance[met])
-    np.minimum.at(free[1], stroke[met], (whole - distance)[met])
+    free[end, stroke] = 0
+    np.minimum.at(free[0], host, at)
+    np.minimum.at(free[1], host, strokes.lengths[host] - at)
     return free.T
+
+
+def _meetings(strokes: Strokes, radius: float) -> tuple[Ints, Ints, Ints, Floats]:
+    """For each open end with ink within the radius: its stroke, which end, the nearest such
+    stroke, and how far along that."""
+    lines, stroke = strokes.segments, np.flatnonzero(~strokes.closed).repeat(2)
+    end = np.arange(len(stroke)) % 2
+    tips = lines.pixels[strokes.tips[0][stroke, end], end]
+    found = boxes.near((tips.T - radius, tips.T + radius), lines.boxes)
+    tip, line = np.hstack([np.zeros((2, 0), int), *found])
+
+    part = fraction_along(tips[tip], lines.pixels[line, 0], lines.pixels[line, 1])
+    gap = length(lines.pixels[line, 0] + lines.spans[line] * part[:, None] - tips[tip])
+    host, at = strokes.owners[line], strokes.distances[line, 0] + part * lines.lengths[line]
+    is_own = (host == stroke[tip]) & (np.abs(at - end[tip] * strokes.lengths[host]) < 3 * radius)
+    near = np.flatnonzero((gap < radius) & ~is_own)
+    near = near[np.argsort(gap[near])]
+    near = near[np.unique(tip[near], return_index=True)[1]]
+    return stroke[tip[near]], end[tip[near]], host[near], at[near]
 
 
 def clear_of(strokes: Strokes, others: Strokes, width: float) -> Bools:
@@ -67,7 +85,7 @@ def _both_ways(pixels: Floats, radius: float) -> Ints:
     """(2, pairs) of points within the radius, each pair in both orders."""
     if not len(pixels):
         return np.zeros((2, 0), int)
-    pairs = np.array(pairs_within(np.pad(pixels, ((0, 0), (0, 1))), radius, cap=48))
+    pairs = np.array(pairs_within(np.column_stack([pixels, np.zeros(len(pixels))]), radius, cap=48))
     return np.hstack([pairs, pairs[::-1]])
 
 
@@ -120,28 +138,15 @@ def _trimmed(strokes: Strokes, width: float) -> Strokes:
 
 def _without_spurs(strokes: Strokes, width: float, longest: float) -> Strokes:
     """Without the short, free ends that overshoot the place where another stroke carries on."""
-    stroke, distance, pixels, _ = _samples(strokes, STEP * width)
-    is_tip, side = _tips(strokes, stroke, distance)
-    tip, other = _both_ways(pixels, STEP * width)
-    tip, other = np.array([tip, other])[:, is_tip[tip] & (stroke[tip] != stroke[other])]
+    stroke, end, host, at = _meetings(strokes, STEP * width)
     loose = ~strokes.segments.cut[strokes.tips] & ~strokes.closed[:, None]
-    cornered = other[is_tip[other]]
-    loose[stroke[cornered], side[cornered]] = False
-
-    order = np.argsort(length(pixels[tip] - pixels[other]))
-    tip, nearest = np.unique(tip[order], return_index=True)
-    host, at, end = stroke[other[order[nearest]]], distance[other[order[nearest]]], 1 - side[tip]
-    overshoot = np.where(end, strokes.lengths[host] - at, at)
-    spur = loose[host, end] & (overshoot < longest)
+    cornered = np.minimum(at, strokes.lengths[host] - at) < STEP * width
+    loose[stroke[cornered], end[cornered]] = False
+    overshoot = np.where(end, at, strokes.lengths[host] - at)
+    spur = loose[host, 1 - end] & (overshoot < longest) & (host != stroke)
     cuts = np.zeros((len(strokes), 2))
-    np.maximum.at(cuts, (host[spur], end[spur]), overshoot[spur])
+    np.maximum.at(cuts, (host[spur], 1 - end[spur]), overshoot[spur])
     return strokes.parts(np.arange(len(strokes)), cuts[:, 0], strokes.lengths - cuts[:, 1])
-
-
-def _tips(strokes: Strokes, stroke: Ints, distance: Floats) -> tuple[Bools, Ints]:
-    """Which samples are the ends of open strokes, and 0 for a start or 1 for the rest."""
-    is_end = (distance == 0) | (distance == strokes.lengths[stroke])
-    return is_end & ~strokes.closed[stroke], 1 * (distance > 0)
 
 
 def _bridged(strokes: Strokes, width: float) -> Strokes:

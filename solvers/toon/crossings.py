@@ -10,20 +10,22 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ...errors import check_size
-from ..arrays import TINY, Floats, Ints, dot
+from ..arrays import Floats, Ints, dot
 from .subject import Figure, Subject
 
-FLAT = 0.75
-"""Normals within this distance of each other, about 45°, agree."""
+AGREEING = np.radians([30, 90])
+"""Normals within the crease angle of each other agree, but it is kept to this range."""
+LEAF = 4
 MOST_PAIRS = 20_000_000
 
 _orders: WeakKeyDictionary[Figure, Ints] = WeakKeyDictionary()
 
 
-def find(subject: Subject) -> tuple[Floats, Ints]:
+def find(subject: Subject, crease_angle: float) -> tuple[Floats, Ints]:
     """Ends (n, 2, 4) of a camera-space place and a weight, and the triangles (2, n) that cross."""
     figure = subject.figure
-    pairs = _close_pairs(subject) if figure.corners.size else np.zeros((2, 0), int)
+    flat = 2 * np.sin(np.clip(crease_angle, *AGREEING) / 2)
+    pairs = _close_pairs(subject, flat) if figure.corners.size else np.zeros((2, 0), int)
     first, second = figure.surface.triangles[pairs]
     apart = (first[:, :, None] != second[:, None]).all((1, 2))
     first, second = (
@@ -35,24 +37,30 @@ def find(subject: Subject) -> tuple[Floats, Ints]:
 
 
 def _order(subject: Subject) -> Ints:
-    """The triangles along a Z-order curve, shell by shell. Neighbours stay so as a figure moves."""
+    """The triangles as the leaves of a k-d tree, shell by shell. It stays good as a figure moves."""
     if subject.figure not in _orders:
-        places = subject.corners[:, 0]
-        cells = places - places.min(1, keepdims=True)
-        cells = (cells * (1023 / (cells.max() + TINY))).astype(np.int64)
-        spread = sum((np.arange(1024) >> bit & 1) << 3 * bit for bit in range(10))
-        x, y, z = np.take(spread, cells)
-        keys = subject.figure.surface.shells << 30 | x << 2 | y << 1 | z
-        _orders[subject.figure] = np.argsort(keys)
+        places = subject.corners.sum(1)
+        shells = np.unique(subject.figure.surface.shells, return_inverse=True)[1]
+        count, size = len(shells), 1 << (len(shells) - 1).bit_length()
+        keys = np.full((4, size), np.nan, np.float32)  # The filling always sorts last.
+        keys[:, :count] = *places, places[0] + 2 * np.ptp(places, axis=1).max() * shells
+        order = np.arange(size)[None]
+        while order.shape[1] > LEAF:
+            some = keys.take(order[:, :: max(order.shape[1] // 32, 1)], 1)
+            axis = np.nan_to_num(np.fmax.reduce(some, 2) - np.fmin.reduce(some, 2)).argmax(0)
+            half = order.shape[1] // 2
+            split = keys.take(order + size * axis[:, None]).argpartition(half, 1)
+            order = np.take_along_axis(order, split, 1).reshape(-1, half)
+        _orders[subject.figure] = order[order < count]
     return _orders[subject.figure]
 
 
-def _close_pairs(subject: Subject) -> Ints:
+def _close_pairs(subject: Subject, flat: float) -> Ints:
     """(2, n) triangles whose boxes overlap, but for those in a flat patch of one shell."""
     order, corners = _order(subject), subject.corners
     # A box bounds places, normals and shells. Its high corner is negated, so that `minimum` joins.
     traits = np.vstack([subject.normals, subject.figure.surface.shells], dtype=np.float32)
-    levels = [np.vstack([corners.min(1), traits, -corners.max(1), -traits]).take(order, 1)]
+    levels = [np.vstack([corners.min(1), -corners.max(1), traits, -traits]).take(order, 1)]
     while (count := levels[-1].shape[1]) > 1:
         joined = levels[-1][:, ::2].copy()
         np.minimum(joined[:, : count // 2], levels[-1][:, 1::2], out=joined[:, : count // 2])
@@ -61,15 +69,17 @@ def _close_pairs(subject: Subject) -> Ints:
     first = second = np.zeros(1, int)
     for boxes in reversed(levels[:-1]):
         check_size("The line set", 4 * len(first), MOST_PAIRS, "tests", "turn Intersection off")
-        first = (2 * first[:, None] + (0, 0, 1, 1)).ravel()
-        second = (2 * second[:, None] + (0, 1, 0, 1)).ravel()
-        real = (first <= second) & (second < boxes.shape[1])
-        first, second = first[real], second[real]
-        a, b = boxes.take(first, 1), boxes.take(second, 1)
-        touch = (np.maximum(a[:3], b[:3]) + np.maximum(a[7:10], b[7:10]) <= 0).all(0)
-        sizes = np.minimum(a[3:7], b[3:7]) + np.minimum(a[10:], b[10:])
-        folded = (np.einsum("ij,ij->j", sizes[:3], sizes[:3]) > FLAT**2) | (sizes[3] != 0)
-        first, second = first[touch & folded], second[touch & folded]
+        # Each pair of boxes gives four pairs of their halves, (2, 2, pairs).
+        first, second = (2 * each + np.array([[0], [1]]) for each in (first, second))
+        a, b = (boxes[:6].take(each, 1, mode="clip") for each in (first, second))
+        touch = (a[:3, :, None] + b[3:, None] <= 0) & (a[3:, :, None] + b[:3, None] <= 0)
+        real = (first[:, None] <= second) & (second < boxes.shape[1])
+        one, other, pair = np.nonzero(touch.all(0) & real)
+        first, second = first[one, pair], second[other, pair]
+        both = np.minimum(boxes[6:].take(first, 1), boxes[6:].take(second, 1))
+        sizes = both[:4] + both[4:]
+        folded = (np.einsum("ij,ij->j", sizes[:3], sizes[:3]) > flat**2) | (sizes[3] != 0)
+        first, second = first.compress(folded), second.compress(folded)
     return order[np.stack([first, second])]
 
 

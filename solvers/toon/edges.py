@@ -84,8 +84,8 @@ def marks(subject: Subject, _: Pen) -> list[Found]:
     return [_hinges(subject, hinges), _boundary(subject, boundary)]
 
 
-def intersections(subject: Subject, _: Pen) -> list[Found]:
-    ends, triangles = crossings.find(subject)
+def intersections(subject: Subject, pen: Pen) -> list[Found]:
+    ends, triangles = crossings.find(subject, pen.crease_angle)
     drawn = (subject.figure.materials[triangles] >= 0).all(0)
     return [Found(ends[drawn], triangles[:, drawn], -1 - np.flatnonzero(drawn))]
 

@@ -77,6 +77,8 @@ class Segments:
     def where(self, values: Floats) -> "Segments":
         """The parts where some functions, (functions, n, 2) at the ends, are all positive."""
         start, stop = positive_span(values[..., 0], values[..., 1])
+        if not start.any() and (stop == 1).all():
+            return self
         kept = np.flatnonzero(start < stop)
         return self.pieces(kept, start[kept], stop[kept])
 
@@ -97,6 +99,7 @@ def positive_span(first: Floats, last: Floats) -> tuple[Floats, Floats]:
 
     If nowhere, the start is not below the stop.
     """
-    zero = first / (first - last + TINY)
-    start = np.where(first > 0, 0, np.where(last > 0, zero, 1)).max(0)
-    return start, np.where(last > 0, 1, zero).min(0, initial=1)
+    above, still_above = np.maximum(first, 0), np.maximum(last, 0)
+    change = np.abs(first) + np.abs(last) + TINY
+    start, short = (above - first) / change, (still_above - last) / change
+    return np.maximum(start, above + still_above == 0).max(0), 1 - short.max(0)

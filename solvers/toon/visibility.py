@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
-from .boxes import overlapping
+from ..arrays import Floats, Ints, dot, unit
+from . import boxes
 from .segments import NEARNESS, Segments, positive_span
 from .view import View
 
@@ -14,6 +14,8 @@ GROWTH = 1e-4
 """Pixels by which a triangle is widened, so that nothing shows through the crack beside it."""
 DEPTH_MARGIN = 2e-6
 """A line this near to a face, as a part of its distance, lies on it: single precision's noise."""
+ROUNDING, FAR = 0.01, 1e9
+"""Pixels: more than single precision loses, and more than any picture has."""
 SHORTEST = 0.005
 """Pixels. A shorter piece, hidden or seen, is the noise at a shared corner."""
 
@@ -31,7 +33,7 @@ def split(lines: Segments, screens: Iterable[Screen], view: View) -> tuple[Segme
     """The parts that are seen, and the hidden ones, brought in front of what hides them."""
     if not len(lines):
         return lines, lines
-    owner, start, stop = lines.divided(max(1.5 * float(np.median(lines.lengths)), 2))
+    owner, start, stop = lines.divided(max(1.25 * float(np.median(lines.lengths)), 2))
     short = lines.pieces(owner, start, stop)
     found = [(owner[:0], start[:0], start[:0], start[:0])]
     found += [each for screen in screens for each in _covered(short, screen, view)]
@@ -69,27 +71,48 @@ def _covered(
     lines: Segments, screen: Screen, view: View
 ) -> Iterator[tuple[Ints, Floats, Floats, Floats]]:
     """Batches of a segment, from where to where a triangle hides it, and that one's nearness."""
-    near = np.array(-view.near)
-    z = np.minimum(screen.points[2], near, dtype=np.float32)
-    corners = np.vstack([screen.points[:2] / view.pixel_size(z), z]).take(screen.corners, 1)
-    low, high = corners.min(1), corners.max(1)
+    limit = np.float32(-view.near)
+    z = np.minimum(screen.points[2], limit)
+    x, y, z = (each.take(screen.corners) for each in (*screen.points[:2] / view.pixel_size(z), z))
+    low, high = np.stack([x.min(0), y.min(0)]), np.stack([x.max(0), y.max(0)])
+    nearest = view.nearness(z.max(0))
     # A triangle through the near plane may cover any of the picture, and one before it none.
-    low[:2, high[2] >= z.dtype.type(near)] = -1e9
-    high[:2, high[2] >= z.dtype.type(near)] = 1e9
-    high[:2, low[2] >= z.dtype.type(near)] = -1e9
-    nearest = view.nearness(high[2])
+    through = np.flatnonzero(z.max(0) == limit)
+    low[:, through] = -FAR
+    high[:, through] = np.where(z[:, through].min(0) == limit, -FAR, FAR)
+    x[:, through] = np.nan
 
     ends = lines.ends[..., :3].transpose(2, 1, 0).copy()
-    farthest = ends[NEARNESS].min(0)
     ends[NEARNESS] += DEPTH_MARGIN * np.abs(ends[NEARNESS])
-    own_low, own_high = lines.boxes
-    for line, triangle in overlapping((own_low - 0.01, own_high + 0.01), (low[:2], high[:2])):
-        ahead = nearest[triangle] > farthest[line]
-        line, triangle = line[ahead], triangle[ahead]
+    farthest = ends[NEARNESS].min(0).astype(np.float32)
+    across = unit(lines.spans[:, ::-1] * (-1, 1))
+    slopes = np.column_stack([across, dot(across, lines.pixels[:, 0])]).T.astype(np.float32)
+    own_low, own_high = (each.astype(np.float32) for each in lines.boxes)
+    own_low, own_high = own_low - ROUNDING, own_high + ROUNDING
+    own_bounds, bounds = _rows(*own_low, *-own_high, farthest), _rows(*high, *-low, nearest)
+
+    # Most pairs fall to tests in single precision: of depth, of boxes, and of lying to one side.
+    for line, triangle in boxes.near((own_low, own_high), (low, high)):
+        own, other = own_bounds.take(line, 0), bounds.take(triangle, 0)
+        # Eight flags are one number, which tells at a stroke whether any is set.
+        some = np.flatnonzero((own > other).view(np.uint64) == 0)
+        line, triangle = line[some], triangle[some]
+        a, b, c = slopes.take(line, 1)
+        sides = x.take(triangle, 1) * a + y.take(triangle, 1) * b - c
+        some = np.flatnonzero(~((sides.min(0) > ROUNDING) | (sides.max(0) < -ROUNDING)))
+        line, triangle = line[some], triangle[some]
         points = screen.points.take(screen.corners.take(triangle, 1), 1).astype(float)
         first, last = _behind(ends.take(line, 2), points, view)
-        some = first < last
+        some = np.flatnonzero(first < last)
         yield line[some], first[some], last[some], nearest[triangle[some]]
+
+
+def _rows(*columns: Floats) -> Floats:
+    """(n, 8), filled up with zeros."""
+    rows = np.zeros((len(columns[0]), 8), np.float32)
+    for number, column in enumerate(columns):
+        rows[:, number] = column
+    return rows
 
 
 def _behind(ends: Floats, corners: Floats, view: View) -> tuple[Floats, Floats]:
