@@ -38,13 +38,17 @@ def hull(name: str, colour: Sequence[float]) -> Material:
     material.use_backface_culling = material.use_backface_culling_shadow = True
     graph = Graph(material.node_tree)
     glow, output = graph.tree.nodes
-    # Cycles culls nothing. To the glTF exporter, the outer mix is the sign of an unlit material.
-    clear = graph.node("ShaderNodeBsdfTransparent")
-    behind = graph.node("ShaderNodeNewGeometry")["Backfacing"]
-    front = graph.node("ShaderNodeMixShader", behind, Socket(graph, glow.outputs[0]), clear)
-    seen = graph.node("ShaderNodeMixShader", graph.node("ShaderNodeLightPath"), clear, front)
+    shown, clear = Socket(graph, glow.outputs[0]), graph.node("ShaderNodeBsdfTransparent")
+    # To the glTF exporter, this mix is the sign of an unlit material.
+    seen = graph.node("ShaderNodeMixShader", graph.node("ShaderNodeLightPath"), clear, shown)
     graph.tree.links.new(seen.output, output.inputs[0])
-    glow.location, output.location = (0, -900), (700, 0)
+    behind = graph.node("ShaderNodeNewGeometry")["Backfacing"]  # Cycles culls nothing.
+    graph.node(
+        "ShaderNodeOutputMaterial",
+        graph.node("ShaderNodeMixShader", behind, seen, clear),
+        target="CYCLES",
+    )
+    glow.location, output.location, output.is_active_output = (0, 200), (660, 200), True
     return material
 
 

@@ -166,7 +166,9 @@ def _choose(node: Any, setting: str, value: Any) -> None:
     if hasattr(node, setting):
         setattr(node, setting, value)
     else:  # Blender 5 has turned many settings into menu inputs.
-        node.inputs[setting.replace("_", " ").title()].default_value = value.title()
+        node.inputs[setting.replace("_", " ").title()].default_value = value.replace(
+            "_", " "
+        ).title()
 
 
 class Group(Graph):

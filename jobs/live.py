@@ -77,7 +77,13 @@ def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
     render = scene.render
     signature = (
         (scene.frame_start, scene.frame_end, render.fps, properties.stored(scene).step),
-        (render.resolution_x, render.resolution_y, scene.camera, camera.cuts(scene)),
+        (
+            render.resolution_x,
+            render.resolution_y,
+            len(scene.objects),
+            scene.camera,
+            camera.cuts(scene),
+        ),
     )
     timing, framing = map(ne, signature, _state.scenes.get(scene.session_uid, ((), ())))
     _state.scenes[scene.session_uid] = signature

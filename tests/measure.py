@@ -1,7 +1,4 @@
-"""Reads results back from Blender's own evaluation and renders, never through Sakuga."""
-
-import tempfile
-from pathlib import Path
+"""Reads results back from Blender's own evaluation, never through Sakuga."""
 
 import bpy
 import numpy as np
@@ -91,39 +88,3 @@ def inventory():
         bones = obj.pose.bones if obj.pose else ()
         names[obj.name, "stack"] = obj.modifiers.keys(), [bone.constraints.keys() for bone in bones]
     return names
-
-
-def ink(samples=16):
-    """How dark each pixel renders, from 0 to 1, with all but the lines glowing white."""
-    scene = bpy.context.scene
-    scene.world = bpy.data.worlds.new("White")
-    white = bpy.data.materials.new("White")
-    for block, kind in (
-        (scene.world, "ShaderNodeOutputWorld"),
-        (white, "ShaderNodeOutputMaterial"),
-    ):
-        if block.node_tree is None:
-            block.use_nodes = True
-        nodes = block.node_tree.nodes
-        nodes.clear()
-        glow = nodes.new("ShaderNodeEmission")
-        glow.inputs[0].default_value = (1, 1, 1, 1)
-        block.node_tree.links.new(glow.outputs[0], nodes.new(kind).inputs[0])
-    for obj in scene.objects:
-        if obj.type == "MESH" and not obj.name.endswith("Lines"):
-            obj.data.materials.clear()
-            obj.data.materials.append(white)
-    scenes.change(
-        scene.cycles,
-        samples=samples,
-        use_denoising=False,
-        max_bounces=0,
-        filter_width=1,
-        use_adaptive_sampling=False,
-    )
-    scene.render.image_settings.file_format = "OPEN_EXR"
-    with tempfile.TemporaryDirectory() as folder:
-        scenes.change(scene.render, engine="CYCLES", filepath=str(Path(folder, "ink.exr")))
-        bpy.ops.render.render(write_still=True)
-        image = bpy.data.images.load(scene.render.filepath)
-        return 1 - np.array(image.pixels[:]).reshape(image.size[1], image.size[0], 4)[..., 1]

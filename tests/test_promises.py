@@ -10,8 +10,9 @@ import measure
 import numpy as np
 import pytest
 import scenes
-from sakuga.jobs import cloth, ik, lines, runner, shots
+from sakuga.jobs import cloth, ik, runner, shots
 from sakuga.jobs.crowd import bake as crowd_bake
+from sakuga.jobs.lines import generate, sets
 from sakuga.jobs.sway import bake as sway_bake
 from sakuga.panels import menus
 
@@ -68,8 +69,8 @@ def test_the_file_is_untouched_wherever_a_bake_can_be_stopped(shot, scene, opera
         "sway_bake": lambda: sway_bake.bake(scene, obj, frames),
         "cloth_bake": lambda: cloth.bake(scene, obj, frames),
         "crowd_bake": lambda: crowd_bake.bake(bpy.context, frames),
-        "lines_generate": lambda: lines.generate(
-            bpy.context, lines.Pen({"CREASE"}, 1, 2, (0, 0, 0)), frames
+        "lines_generate": lambda: generate.generate(
+            bpy.context.view_layer, sets.selected(bpy.context, {}), frames
         ),
     }[operator]()
     before = measure.inventory()

@@ -71,6 +71,19 @@ def band(graph: GeometryGroup) -> NodeTree:
     return graph.finish(graph.store(mesh, "POINT", sakuga_thinner=thinner))
 
 
+def _triangulated(graph: GeometryGroup, mesh: Socket) -> Socket:
+    """As renderers do: from a quad's first corner, unless that would fold it over."""
+    corners = (graph.node("GeometryNodeCornersOfFace", Sort_Index=each) for each in range(4))
+    a, b, c, d = (
+        graph.position().at("POINT", graph.node("GeometryNodeVertexOfCorner", each))
+        for each in corners
+    )
+    diagonal = c - a
+    folds = (b - a).cross(diagonal).dot((d - a).cross(diagonal)) > 0
+    mesh = graph.node("GeometryNodeTriangulate", mesh, folds, quad_method="FIXED_ALTERNATE")
+    return graph.node("GeometryNodeTriangulate", mesh, quad_method="FIXED")
+
+
 @shared("Sakuga Line Candidates")
 def narrowed(graph: GeometryGroup) -> NodeTree:
     """The band, welded and in a renderer's triangles: those beside an edge `sakuga_candidate`.
@@ -83,7 +96,7 @@ def narrowed(graph: GeometryGroup) -> NodeTree:
     by_a_seam = near.on("FACE") > 1.5
     mesh = graph.node("GeometryNodeMergeByDistance", graph.geometry, by_a_seam, Distance=distance)
     mesh = graph.store(mesh, "FACE", sakuga_polygon=graph.index())
-    mesh = graph.node("GeometryNodeTriangulate", mesh, quad_method="FIXED")
+    mesh = _triangulated(graph, mesh)
 
     mean, types = normal(graph).on("FACE"), type_inputs(graph)
     number = graph.attribute("sakuga_coat", "FLOAT_VECTOR").xyz()[0]

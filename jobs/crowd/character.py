@@ -56,11 +56,9 @@ def travelling_clip(obj: Object, mode: str) -> Action | None:
 
 def parts_of(scene: Scene, obj: Object) -> list[Object]:
     """The character's meshes, and their hull outlines."""
-    return [
-        part
-        for part in objects.meshes_of(obj, scene)
-        if not properties.is_generated(part) or properties.stored(part).lines.method == "HULL"
-    ]
+    carried = dict.fromkeys([*objects.meshes_of(obj, scene), *objects.descendants(obj)])
+    own = [part for part in objects.meshes_of(obj, scene) if not properties.is_generated(part)]
+    return own + [each for each in carried if properties.stored(each).lines.method == "HULL"]
 
 
 def extent(scene: Scene, obj: Object) -> Floats:

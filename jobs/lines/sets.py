@@ -69,7 +69,8 @@ class LineSet:
 
     @cached_property
     def palette(self) -> list[Colour]:
-        return list(dict.fromkeys(colour for own in self._colours for colour in own))
+        colours = dict.fromkeys(colour for own in self._colours for colour in own)
+        return list(colours) or [self.style["colour"]]
 
     @cached_property
     def parts(self) -> list[Part]:
@@ -109,7 +110,8 @@ def drawn_meshes(scene: Scene, obj: Object) -> list[Object]:
 def of(scene: Scene, holder: Object, changes: Mapping[str, Any] = {}) -> LineSet:
     """The set that an object holds."""
     stored = properties.of(holder).lines
-    sources = [each.object for each in stored.sources if each.object in scene.objects.values()]
+    sources = [each.object for each in stored.sources if each.object]
+    sources = [each for each in sources if objects.in_a_scene(each)] or sources[:1]
     left_out = [each.material for each in stored.left_out if each.material]
     return LineSet(
         scene, holder, sources, _meshes(scene, sources), _style(stored, changes), left_out
@@ -156,6 +158,8 @@ def _new(scene: Scene, sources: list[Object], changes: Mapping[str, Any]) -> Lin
         for slot, material in enumerate(slots_of(mesh))
         if material and (names.says(material.name, FACE_PARTS) or cover.is_a_card(mesh, slot))
     }
+    if all(each in left_out for mesh in meshes for each in slots_of(mesh)):
+        left_out.clear()  # Then they are what the user asks for.
     style = _style(properties.of(scene).lines, changes)
     return LineSet(scene, None, sources, meshes, style, list(left_out))
 
@@ -164,7 +168,11 @@ def _meshes(scene: Scene, sources: Sequence[Object]) -> list[Object]:
     """A mesh that another set names is not drawn again for the armature that carries it."""
     named = {each.object for obj in holders(scene) for each in properties.stored(obj).lines.sources}
     every = dict.fromkeys(mesh for source in sources for mesh in drawn_meshes(scene, source))
-    return [mesh for mesh in every if mesh in sources or mesh not in named]
+    return [
+        mesh
+        for mesh in every
+        if objects.in_a_scene(mesh) and (mesh in sources or mesh not in named)
+    ]
 
 
 def _style(stored: Any, changes: Mapping[str, Any]) -> dict[str, Any]:

@@ -23,15 +23,14 @@ HAIRPIN = np.radians(110)
 ALONGSIDE = np.cos(np.radians(35))
 
 
-def clean(lines: Segments, width: float, specks: float) -> tuple[Strokes, Floats]:
-    """The strokes and their `free_lengths`. `width` is in pixels, and `specks` in widths."""
+def clean(lines: Segments, width: float, specks: float) -> Strokes:
+    """`width` is in pixels, and `specks` in widths."""
     rough = _trimmed(_coarser(chain(lines, sharpest=HAIRPIN), min(width / 2, 1)), width)
     joined = _bridged(_without_spurs(_bridged(rough, width), width, 2 * specks * width), width)
     free = free_lengths(joined, width)
     # A short stroke between two others is a corner of the drawing, and no speck.
     held = (free < MEET * width).all(1) & ~joined.closed & (joined.lengths > MEET * width)
-    kept = (joined.lengths >= specks * width) | held
-    return joined.only(kept), free[kept]
+    return joined.only((joined.lengths >= specks * width) | held)
 
 
 def free_lengths(strokes: Strokes, width: float) -> Floats:
@@ -140,8 +139,7 @@ def _without_spurs(strokes: Strokes, width: float, longest: float) -> Strokes:
     """Without the short, free ends that overshoot the place where another stroke carries on."""
     stroke, end, host, at = _meetings(strokes, STEP * width)
     loose = ~strokes.segments.cut[strokes.tips] & ~strokes.closed[:, None]
-    cornered = np.minimum(at, strokes.lengths[host] - at) < STEP * width
-    loose[stroke[cornered], end[cornered]] = False
+    loose[stroke, end] = False
     overshoot = np.where(end, at, strokes.lengths[host] - at)
     spur = loose[host, 1 - end] & (overshoot < longest) & (host != stroke)
     cuts = np.zeros((len(strokes), 2))
@@ -163,10 +161,8 @@ def _bridged(strokes: Strokes, width: float) -> Strokes:
     span = length(gap)
     ahead = np.minimum(dot(gap, outward[one]), -dot(gap, outward[other]))
     fit = can_join(lines, ends[one], ends[other]) & (side[one] >= side[other])
-    fit &= (ahead > 0.5 * span - 0.25 * width) & (one // 2 != other // 2) | (span < 0.1 * width)
-    fit |= (
-        (one == other + 1) & (side[one] == 1) & (strokes.lengths[stroke[one]] > 4 * BRIDGE * width)
-    )
+    faces = (ahead > 0.5 * span - 0.25 * width) | (span < 0.1 * width)
+    fit &= np.where(stroke[one] == stroke[other], span < strokes.lengths[stroke[one]] / 8, faces)
     pairs = best_pairs(np.column_stack([one, other])[fit], (2 * span - ahead)[fit])
     wide = length(np.diff(tips[pairs, :2], axis=1)[:, 0]) > 0.05 * width
     bridges = replace(lines[ends[pairs[wide, 0]] // 2], ends=tips[pairs[wide]])

@@ -37,7 +37,7 @@ def find(subject: Subject, crease_angle: float) -> tuple[Floats, Ints]:
 
 
 def _order(subject: Subject) -> Ints:
-    """The triangles as the leaves of a k-d tree, shell by shell. It stays good as a figure moves."""
+    """The triangles as a k-d tree's leaves, shell by shell. It stays good as a figure moves."""
     if subject.figure not in _orders:
         places = subject.corners.sum(1)
         shells = np.unique(subject.figure.surface.shells, return_inverse=True)[1]

@@ -1,11 +1,10 @@
 """From a figure in front of a camera to ribbons of ink."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import fields, replace
 
 import numpy as np
 
-from ..arrays import Floats
 from . import brush, cleanup, edges, ribbons, visibility
 from .pen import Pen
 from .ribbons import Ribbons
@@ -20,36 +19,36 @@ DASH, DASH_WIDTH = 3, 0.6
 """A dash's length and width, in widths."""
 
 
-def draw(subject: Subject, others: Iterable[Screen], pen: Pen) -> Ribbons:
+def draw(subject: Subject, others: Sequence[Screen], pen: Pen) -> Ribbons:
     """`others` are what else may hide the lines."""
     view = subject.view
     lines = edges.find(subject, pen, MARGIN * view.pixels_wide)
     widths = pen.pixels_at(view.z_at(lines.ends[:, 0, NEARNESS]), view)
     width = max(float(np.median(widths)), 0.5) if len(lines) else 1
 
-    def inked(strokes: Strokes, free: Floats, pen: Pen) -> Ribbons:
+    def inked(strokes: Strokes, pen: Pen) -> Ribbons:
+        free = cleanup.free_lengths(strokes, width) if pen.taper else np.zeros((len(strokes), 2))
         return ribbons.along(brush.paths(strokes, free, pen, view))
 
-    def joined(lines: Segments) -> tuple[Strokes, Floats]:
-        if pen.specks and pen.hidden != "KEEP":
-            return cleanup.clean(lines, width, pen.specks)
-        every = chain(lines, view if pen.hidden == "KEEP" else None)
-        every = every.only(every.lengths >= pen.specks * width)
-        return every, cleanup.free_lengths(every, width)
+    def joined(lines: Segments) -> Strokes:
+        return cleanup.clean(lines, width, pen.specks) if pen.specks else chain(lines)
 
     if pen.hidden == "KEEP":
-        return inked(*joined(lines), pen)
+        every = chain(lines, view)
+        return inked(every.only(every.lengths >= pen.specks * width), pen)
 
     own = Screen(subject.points, subject.figure.opaque_corners)
-    seen, hidden = visibility.split(lines, [own, *others], view)
-    solid, free = joined(seen)
+    seen, behind_others = visibility.split(lines, others, view, cut=True)
+    seen, behind_itself = visibility.split(seen, [own], view, cut=False)
+    solid = joined(seen)
     if pen.hidden == "REMOVE":
-        return inked(solid, free, pen)
+        return inked(solid, pen)
 
-    dashes = joined(replace(hidden, outside=np.zeros(len(hidden), bool)))[0].dashed(DASH * width)
+    hidden = Segments.joined(behind_others, behind_itself)
+    dashes = joined(replace(hidden, outside=np.zeros(len(hidden), bool))).dashed(DASH * width)
     dashes = dashes.only(cleanup.clear_of(dashes, solid, width))
-    light = replace(pen, width=DASH_WIDTH * pen.width, smooth=False)
-    both = inked(solid, free, pen), inked(dashes, np.zeros((len(dashes), 2)), light)
+    light = replace(pen, width=DASH_WIDTH * pen.width, smooth=False, taper=0)
+    both = inked(solid, pen), inked(dashes, light)
     return Ribbons(
         *(np.concatenate([getattr(each, f.name) for each in both]) for f in fields(Ribbons))
     )

@@ -19,7 +19,7 @@ class Segments:
     """(n,): whether the ink lies wholly to the left, and not astride."""
     inks: Ints
     cut: Bools
-    """(n, 2): whether an end is where the line goes out of sight, and not where it stops."""
+    """(n, 2): whether the line goes on from an end, behind another object or out of the picture."""
 
     @classmethod
     def seen(
@@ -68,11 +68,11 @@ class Segments:
         start, end = self.pixels.transpose(1, 2, 0)
         return np.minimum(start, end), np.maximum(start, end)
 
-    def pieces(self, which: Ints, start: Floats, stop: Floats) -> "Segments":
+    def pieces(self, which: Ints, start: Floats, stop: Floats, cut: bool = False) -> "Segments":
         """Parts of segments, from one fraction of their length to another."""
         whole, at = self[which], np.column_stack([start, stop])
         ends = whole.ends[:, :1] * (1 - at[..., None]) + whole.ends[:, 1:] * at[..., None]
-        return replace(whole, ends=ends, cut=whole.cut | (np.abs(at - (0, 1)) > 1e-6))
+        return replace(whole, ends=ends, cut=np.where(np.abs(at - (0, 1)) > 1e-6, cut, whole.cut))
 
     def where(self, values: Floats) -> "Segments":
         """The parts where some functions, (functions, n, 2) at the ends, are all positive."""
@@ -80,7 +80,7 @@ class Segments:
         if not start.any() and (stop == 1).all():
             return self
         kept = np.flatnonzero(start < stop)
-        return self.pieces(kept, start[kept], stop[kept])
+        return self.pieces(kept, start[kept], stop[kept], cut=True)
 
     def divided(self, longest: float) -> tuple[Ints, Floats, Floats]:
         """The arguments of `pieces` that cut the segments into equal parts no longer than that."""

@@ -1,6 +1,6 @@
 """Exact hidden-line removal: each segment is clipped against the triangles in front of it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -29,10 +29,15 @@ class Screen(NamedTuple):
     """(3, triangles)."""
 
 
-def split(lines: Segments, screens: Iterable[Screen], view: View) -> tuple[Segments, Segments]:
-    """The parts that are seen, and the hidden ones, brought in front of what hides them."""
-    if not len(lines):
-        return lines, lines
+def split(
+    lines: Segments, screens: Sequence[Screen], view: View, cut: bool
+) -> tuple[Segments, Segments]:
+    """The parts that are seen, and the hidden ones, brought in front of what hides them.
+
+    `cut` is what the new ends are marked with.
+    """
+    if not len(lines) or not screens:
+        return lines, lines[np.zeros(0, int)]
     owner, start, stop = lines.divided(max(1.25 * float(np.median(lines.lengths)), 2))
     short = lines.pieces(owner, start, stop)
     found = [(owner[:0], start[:0], start[:0], start[:0])]
@@ -54,17 +59,17 @@ def split(lines: Segments, screens: Iterable[Screen], view: View) -> tuple[Segme
     real = last - first > noise[which]
     hidden = lines.pieces(which[real], first[real], last[real])
     hidden.ends[..., NEARNESS] = np.maximum.reduceat(nearness[order], begins)[real, None]
-    return _between(lines, which[real], first[real], last[real]), hidden
+    return _between(lines, which[real], first[real], last[real], cut), hidden
 
 
-def _between(lines: Segments, which: Ints, first: Floats, last: Floats) -> Segments:
+def _between(lines: Segments, which: Ints, first: Floats, last: Floats, cut: bool) -> Segments:
     """What is left of the segments without those pieces, which are in order."""
     counts = np.bincount(which, minlength=len(lines)) + 1
     owner = np.repeat(np.arange(len(lines)), counts)
     start, stop, gap = np.zeros(len(owner)), np.ones(len(owner)), which + np.arange(len(which))
     stop[gap], start[gap + 1] = first, last
     kept = start < stop
-    return lines.pieces(owner[kept], start[kept], stop[kept])
+    return lines.pieces(owner[kept], start[kept], stop[kept], cut)
 
 
 def _covered(

@@ -1,0 +1,89 @@
+from xml.etree import ElementTree
+
+import bpy
+import inks
+import measure
+import numpy as np
+import pictures
+import pytest
+import scenes
+
+sakuga = bpy.ops.sakuga
+
+
+@pytest.mark.parametrize(
+    "lens",
+    [
+        {},
+        {"shift_x": 0.1, "shift_y": 0.05, "size": (240, 320)},
+        {"type": "ORTHO", "ortho_scale": 3},
+    ],
+)
+def test_the_svg_shows_the_strokes_that_render(tmp_path, scene, lens):
+    inks.monkey(2)
+    scenes.camera((2, -4, 1), **{"size": (320, 240)} | lens)
+    before = measure.inventory()
+    sakuga.export_svg(filepath=str(tmp_path / "monkey"), width=3)
+    assert measure.inventory() == before
+    shapes = inks.svg_shapes(tmp_path / "monkey.svg")
+    drawn = pictures.drawn(shapes, (scene.render.resolution_x, scene.render.resolution_y), 4)
+    sakuga.lines_generate(width=3)
+    assert len(shapes) == len(inks.islands(inks.lines("Suzanne")))
+    assert inks.agreement(drawn[..., 3], inks.rendered()) > 0.97
+
+
+def test_with_fills_a_frame_is_the_whole_picture(tmp_path):
+    wall = pictures.card(pictures.material("Wall", (0.1, 0.5, 0.2))[0], location=(1, -0.6, -1))
+    monkey = inks.monkey(2)
+    monkey.data.materials.append(pictures.material()[0])
+    bpy.ops.object.shade_smooth()
+    scenes.camera((2, -4, 1), size=(320, 240))
+    scenes.select(monkey, wall)
+    sakuga.cel_add(tones=3)
+    scenes.select(monkey)
+    sakuga.lines_generate(width=3, colour=(0.1, 0, 0.05))
+    sakuga.export_svg(filepath=str(tmp_path / "all.svg"), fills=True)
+    drawn = pictures.drawn(inks.svg_shapes(tmp_path / "all.svg"), (320, 240), 4)
+    assert pictures.differing(drawn, pictures.render(samples=16), by=0.3) < 0.003
+
+
+def test_a_range_gives_a_file_a_frame_held_on_twos(tmp_path, scene):
+    scenes.key(inks.ball(), "location", {1: (-1, 0, 0), 8: (1, 0, 0)})
+    scenes.camera()
+    scene.render.resolution_percentage = 50
+    sakuga.lines_live()
+    sakuga.export_svg(filepath=str(tmp_path / "カット.svg"), frame_end=4, step=2)
+    files = sorted(tmp_path.iterdir())
+    assert [each.name for each in files] == [f"カット000{frame}.svg" for frame in (1, 2, 3, 4)]
+    first, second, third, _ = (each.read_bytes() for each in files)
+    assert first == second != third
+    assert ElementTree.fromstring(first).get("width") == "100"
+
+
+def test_names_stay_text(tmp_path):
+    name = '</title><script>"歩き"&\x01'
+    inks.ball().name = name
+    scenes.camera()
+    sakuga.export_svg(filepath=str(tmp_path / "named.svg"))
+    root = ElementTree.parse(tmp_path / "named.svg").getroot()
+    assert {each.tag.removeprefix(inks.SVG) for each in root.iter()} == {
+        "svg",
+        "g",
+        "title",
+        "path",
+    }
+    assert root.find(f".//{inks.SVG}title").text == name.replace("\x01", "\ufffd")
+    assert np.isfinite(inks.svg_shapes(tmp_path / "named.svg")[0].loops[0]).all()
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [("", "no file name"), ("gone/a.svg", "no folder"), ("taken.svg", "cannot be written")],
+)
+def test_a_bad_path_is_named_and_leaves_no_file(tmp_path, name, message):
+    (tmp_path / "taken.svg").mkdir()
+    inks.ball()
+    scenes.camera()
+    with pytest.raises(RuntimeError, match=message):
+        sakuga.export_svg(filepath=f"{tmp_path}/{name}")
+    assert [each.name for each in tmp_path.iterdir()] == ["taken.svg"]

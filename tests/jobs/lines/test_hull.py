@@ -1,0 +1,69 @@
+import json
+import struct
+
+import bpy
+import inks
+import measure
+import numpy as np
+import pictures
+import pytest
+import scenes
+
+sakuga = bpy.ops.sakuga
+
+
+@pytest.mark.parametrize("mess", ["plain", "tiny", "mirrored", "inside out", "split"])
+def test_a_hull_outlines_a_sphere_at_the_width_asked_for(mess):
+    ball = inks.ball(**scenes.TRANSFORMS.get(mess, {}))
+    if mess == "inside out":
+        ball.data.flip_normals()
+    elif mess == "split":
+        ball.modifiers.new("Split", "EDGE_SPLIT").split_angle = 0
+        bpy.ops.object.convert(target="MESH")
+    scenes.camera(np.array([2, -12, 3]) * ball.scale.y, lens=120, clip_start=0.001)
+    before = measure.vertices(ball)
+    sakuga.lines_hull(width=4)
+    ink = inks.rendered()
+    assert np.allclose(inks.ring_widths(ink), 4, atol=0.25)
+    assert ink[100, 100] == 0
+    assert np.array_equal(measure.vertices(ball), before)
+    assert not ball.modifiers
+
+
+def test_a_hull_keeps_its_thickness_through_poses_and_shape_keys(mannequin):
+    body = max(mannequin.children, key=lambda each: len(each.data.vertices))
+    body.shape_key_add()
+    for point in (key := body.shape_key_add(from_mix=False)).points:
+        point.co.z += 0.1
+    key.value = 0
+    sakuga.lines_hull(world_width=0.005)
+    key.value = 1
+    scenes.play(mannequin, "Kick")
+    measure.at(14)
+    gaps = measure.norm(
+        measure.vertices(bpy.data.objects[f"{body.name} Hull"]) - measure.vertices(body)
+    )
+    assert np.median(gaps) == pytest.approx(0.005, rel=0.03)
+    assert gaps.max() < 0.0101
+
+
+def test_a_game_export_has_the_hull_skinned_unlit_and_one_sided(mannequin, tmp_path):
+    sakuga.lines_hull()
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "figure.glb"), export_animations=False)
+    data = (tmp_path / "figure.glb").read_bytes()
+    document = json.loads(data[20 : 20 + struct.unpack_from("<I", data, 12)[0]])
+    hulls = [node for node in document["nodes"] if node["name"].endswith("Hull")]
+    assert len(hulls) == len(mannequin.children) / 2
+    assert all("skin" in node for node in hulls)
+    ink = next(each for each in document["materials"] if each["name"] == "Ink")
+    assert not ink.get("doubleSided")
+    assert ink.get("alphaMode", "OPAQUE") == "OPAQUE"
+    assert ink["pbrMetallicRoughness"]["baseColorFactor"] == [0, 0, 0, 1]
+
+
+def test_a_crowd_carries_its_characters_hull():
+    inks.ball(paint=pictures.material()[0], location=(50, 0, 0))
+    sakuga.lines_hull(world_width=0.08)
+    sakuga.crowd_add(count=1, mode="AIR", location=(0, 0, 0), size=(0.01,) * 3)
+    scenes.camera(type="ORTHO", ortho_scale=4)
+    assert np.allclose(inks.ring_widths(inks.rendered()), 4, atol=0.25)
