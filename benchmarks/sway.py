@@ -66,7 +66,7 @@ def preview(rig):
 def run():
     rig = runner()
     bare = seconds(play)
-    bake = seconds(bpy.ops.sakuga.sway_bake)
+    bake = seconds(bpy.ops.sakuga.sway_bake, 5)
     yield "sway_bake, 288 bones", f"{1000 * bake / FRAMES:.1f} ms a frame", "at most 8"
     yield "Playback added", f"{1000 * (seconds(play) - bare) / FRAMES:.1f} ms a frame", "at most 3"
     yield "Slider to preview", f"{preview(rig):.2f} s", "at most 0.5"

@@ -42,11 +42,14 @@ def skeleton(rig: Object) -> Skeleton:
     if not ordered:
         raise SakugaError(f"'{rig.name}' has no bones: add some in Edit Mode")
     index = {bone.name: number for number, bone in enumerate(ordered)}
+    data: Any = rig.data
+    place = {name: number for number, name in enumerate(data.bones.keys())}
+    order = [place[name] for name in index]
     return Skeleton(
         names=tuple(index),
         parents=np.array([index[bone.parent.name] if bone.parent else -1 for bone in ordered]),
-        rest=np.array([bone.matrix_local for bone in ordered], float),
-        lengths=np.array([bone.length for bone in ordered]),
+        rest=buffers.read_matrices(data.bones, "matrix_local")[order].astype(float),
+        lengths=buffers.read(data.bones, "length")[order].astype(float),
         deforms=np.array([bone.use_deform for bone in ordered]),
         inherits_rotation=np.array([bone.use_inherit_rotation for bone in ordered]),
         inherits_scale=tuple(bone.inherit_scale for bone in ordered),

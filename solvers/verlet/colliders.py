@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import TINY, Bools, Floats, Ints
-from .core import Points, clamp, cross, dot, norm
+from ..arrays import Bools, Floats, Ints
+from .core import ONE, SMALL, ZERO, Points, clamp, cross, dot, norm
 
 MARGIN = 0.025
 """How far a segment may go in a frame beyond where its velocity points, and still be caught."""
@@ -57,15 +57,15 @@ def closest(
     Returns the fraction along the segment, the fraction along the axis, and the gap between.
     """
     axis, apart = capsules.span, start - capsules.start
-    axis_squared, on_axis = dot(axis, axis) + TINY, dot(axis, apart)
+    axis_squared, on_axis = dot(axis, axis) + SMALL, dot(axis, apart)
     if span is None:
-        along = clamp(on_axis / axis_squared, 0, 1)
+        along = clamp(on_axis / axis_squared, ZERO, ONE)
         return np.zeros_like(along), along, apart - axis * along
-    span_squared, on_span, both = dot(span, span) + TINY, dot(span, apart), dot(span, axis)
-    skew = span_squared * axis_squared * (1 + 1e-6) - both * both + TINY
-    part = clamp((both * on_axis - on_span * axis_squared) / skew, 0, 1)
-    along = clamp((both * part + on_axis) / axis_squared, 0, 1)
-    part = clamp((both * along - on_span) / span_squared, 0, 1)
+    span_squared, on_span, both = dot(span, span) + SMALL, dot(span, apart), dot(span, axis)
+    skew = span_squared * axis_squared * (1 + 1e-6) - both * both + SMALL
+    part = clamp((both * on_axis - on_span * axis_squared) / skew, ZERO, ONE)
+    along = clamp((both * part + on_axis) / axis_squared, ZERO, ONE)
+    part = clamp((both * along - on_span) / span_squared, ZERO, ONE)
     return part, along, apart + span * part - axis * along
 
 
@@ -193,24 +193,24 @@ class CapsuleContacts:
         part, along, gap = self._closest(points.position, self._first, self._second, capsules)
         distance = norm(gap)
         depth = radius_at(capsules, along) + self._reach - distance
-        hits = np.flatnonzero(depth > 1e-7)
+        hits = (depth > 1e-7).nonzero()[0]
         if not len(hits):
             return
-        ends = np.stack([self._first[hits], self._second[hits]])
+        ends = np.array([self._first[hits], self._second[hits]])
         part, depth = part[hits], depth[hits]
         normal = gap.take(hits, 1) / distance[hits]
-        shares = np.stack([1 - part, part])
+        shares = np.array([ONE - part, part])
 
         # Coulomb friction: sliding is undone by at most a multiple of the push.
         moved = self._moved.take(hits, 1)
         slide = ((points.position - points.previous + carried).take(ends, 1) * shares).sum(1)
         slide -= (moved[:3] + moved[3:6] * along[hits]) * slip
         slide -= normal * dot(slide, normal)
-        push = normal * depth - slide * np.minimum(self._friction[hits] * depth / norm(slide), 1)
+        push = normal * depth - slide * np.minimum(self._friction[hits] * depth / norm(slide), ONE)
 
         # A touch close to a pin would fling the far end, so its leverage is limited.
         levers = shares * self._weight[ends]
-        levers /= np.maximum((levers * shares).sum(0), 0.1 * self._weight[ends].max(0) + TINY)
+        levers /= np.maximum((levers * shares).sum(0), 0.1 * self._weight[ends].max(0) + SMALL)
         apply_pushes(
             points, ends.ravel(), (push[:, None] * levers).reshape(3, -1), (levers * depth).ravel()
         )
@@ -220,7 +220,7 @@ def apply_pushes(points: Points, index: Ints, pushes: Floats, urgency: Floats) -
     """Move each point by the mean of its pushes, in which the deepest counts most."""
     count = points.position.shape[1]
     urgency = urgency * urgency
-    total = np.bincount(index, urgency, count) + TINY
+    total = np.bincount(index, urgency, count) + SMALL
     for axis, push in zip(points.position, pushes * (urgency / total[index]), strict=True):
         axis += np.bincount(index, push, count)
 

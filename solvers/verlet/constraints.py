@@ -4,8 +4,8 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import TINY, Floats, Ints
-from .core import Points, clamp, dot, norm
+from ..arrays import Floats, Ints
+from .core import ONE, SMALL, ZERO, Points, clamp, dot, norm
 
 
 class Shaped(Protocol):
@@ -50,7 +50,7 @@ class Links:
         self._gains: dict[float, Floats] = {}
         for own, other in (pairs.T, pairs.T[::-1]):
             self._partners[colours, own] = other
-            self._share[colours, own] = weight[own] / (weight[own] + weight[other] + TINY)
+            self._share[colours, own] = weight[own] / (weight[own] + weight[other] + SMALL)
             self._give[colours, own] = np.power(frequency, -2.0)
             self._shortest[colours, own], self._longest[colours, own] = shortest, longest
 
@@ -69,7 +69,7 @@ class Links:
             span -= position
             distance = norm(span)
             wanted = longest if self._exact else clamp(distance, shortest, longest)
-            span *= gain * (1 - wanted / distance)
+            span *= gain * (ONE - wanted / distance)
             position += span
 
 
@@ -87,7 +87,7 @@ class Tethers:
 
     def __call__(self, points: Points) -> None:
         rope = points.position - points.position.take(self._pins, 1)
-        rope *= np.maximum(1 - self._lengths / norm(rope), 0)
+        rope *= np.maximum(ONE - self._lengths / norm(rope), ZERO)
         points.position -= rope
 
 

@@ -8,7 +8,10 @@ import numpy as np
 from ..arrays import Floats
 
 GRAVITY = 9.81
-_NEXT = np.array([1, 2, 0])
+ZERO, ONE, SMALL = (np.array(each, np.float32) for each in (0, 1, 1e-20))
+"""For the inner loop: numpy takes as long to convert a Python number as to add it."""
+
+_NEXT, _ONES = np.array([1, 2, 0]), np.ones(3, np.float32)
 
 
 @dataclass
@@ -49,6 +52,8 @@ def step(
 
 
 def dot(a: Floats, b: Floats) -> Floats:
+    if a.ndim == b.ndim == 2:  # Half the overhead, which outweighs the work on a few hundred.
+        return _ONES.dot(a * b)
     return np.einsum("i...,i...->...", a, b)
 
 
@@ -59,7 +64,7 @@ def cross(a: Floats, b: Floats) -> Floats:
 
 def norm(vectors: Floats) -> Floats:
     """Lengths, never quite zero."""
-    return np.sqrt(dot(vectors, vectors) + 1e-20)
+    return np.sqrt(dot(vectors, vectors) + SMALL)
 
 
 def clamp(values: Floats, low: Floats | float, high: Floats | float) -> Floats:

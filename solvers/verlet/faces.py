@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import TINY, Floats, Ints
+from ..arrays import Floats, Ints
 from .colliders import MARGIN, apply_pushes
-from .core import Points, cross, dot, norm
+from .core import ONE, Points, cross, dot, norm
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class FaceContacts:
             return
         centres = self._held + self._moved * time
         shares, normal, height = _located(points.position.take(self._corners, 1), centres)
-        hits = np.flatnonzero((shares.min(0) > 0) & (np.abs(height) < self._touch - 1e-7))
+        hits = ((shares.min(0) > 0) & (np.abs(height) < self._touch - 1e-7)).nonzero()[0]
         if len(hits):
             corners, shares = self._corners[:, hits], shares[:, hits]
             levers = shares * self._weight[corners]
@@ -67,10 +67,11 @@ def _balls(packed: Floats) -> Floats:
 
 def _located(corners: Floats, centres: Floats) -> tuple[Floats, Floats, Floats]:
     """Each centre over its triangle (3, 3, n): its barycentric shares, the normal, its height."""
-    first, second = corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]
-    normal, offset = cross(first, second), centres - corners[:, 0]
+    origin = corners[:, 0]
+    first, second = corners[:, 1] - origin, corners[:, 2] - origin
+    normal, offset = cross(first, second), centres - origin
     area = norm(normal)
     normal /= area
-    turned = cross(normal, offset) / (area + TINY)
+    turned = cross(normal, offset) / area
     u, v = dot(turned, second), -dot(turned, first)
-    return np.stack([1 - u - v, u, v]), normal, dot(offset, normal)
+    return np.array([ONE - u - v, u, v]), normal, dot(offset, normal)
