@@ -36,6 +36,9 @@ def build(character=None):
         scenery.repeat(rig, min(runs, key=lambda action: len(action.name)))
     else:
         march(rig, track)
+    scenery.add_sun()
+    scenery.select(rig)
+    sakuga.cel_add()
     add_crowds(rig)
     for frame in (1, FRAMES):
         track.location.y = -(3 if runs else 1.2) * (frame - 1) / scene.render.fps
@@ -52,6 +55,8 @@ def build(character=None):
 
     scenery.dress_set(track)
     scenery.select(rig, flag, flag.parent)
+    sakuga.cel_add()
+    sakuga.cel_fix_view()
     sakuga.lines_generate(animated=True, width=2.5, colour=(0.03, 0.01, 0.02))
     scenery.select(rig)
     scene.frame_set(STILL)
@@ -174,6 +179,8 @@ def add_crowds(rig):
     planes = [
         scenery.paper_plane((1.5 + 0.4 * number, 2.5 + number % 2, 1.5)) for number in range(5)
     ]
+    scenery.select(*planes)
+    sakuga.cel_add()
     sakuga.crowd_add(
         character=planes[0].name, count=120, mode="AIR", location=(8, 0, 2.6), size=(6, 14, 1.6)
     )

@@ -128,23 +128,24 @@ def paper_plane(location):
     return obj
 
 
-def two_tones(material):
+def catch_shadows(material):
     """Flat paint, brighter in the sun. With no bounced light it renders without noise."""
     tree = material.node_tree
-    surface = tree and find(tree, "BSDF_PRINCIPLED")
-    if not surface or surface.inputs["Alpha"].is_linked:
-        return
-    base = surface.inputs["Base Color"]
+    base = find(tree, "BSDF_PRINCIPLED").inputs["Base Color"]
     lit, shade = tree.nodes.new("ShaderNodeBsdfToon"), tree.nodes.new("ShaderNodeEmission")
     lit.inputs["Size"].default_value, shade.inputs["Strength"].default_value = 0.92, 0.62
     both = tree.nodes.new("ShaderNodeAddShader")
     for node, socket in zip((lit, shade), both.inputs, strict=True):
         node.inputs["Color"].default_value = base.default_value
-        for link in base.links:
-            tree.links.new(link.from_socket, node.inputs["Color"])
         tree.links.new(node.outputs[0], socket)
     tree.links.new(both.outputs[0], find(tree, "OUTPUT_MATERIAL").inputs["Surface"])
     material.cycles.emission_sampling = "NONE"
+
+
+def add_sun():
+    sun = add("Sun", bpy.data.lights.new("Sun", "SUN"))
+    sun.data.energy, sun.data.angle = 2.1, 0
+    sun.rotation_euler = (radians(52), 0, radians(-8))
 
 
 def dress_set(track):
@@ -156,12 +157,8 @@ def dress_set(track):
         bpy.ops.mesh.primitive_plane_add(size=1, location=(0, 0, lift))
         bpy.context.object.name, bpy.context.object.scale = name, size
         paint(bpy.context.object, colour)
-    for material in bpy.data.materials:
-        two_tones(material)
+        catch_shadows(bpy.context.object.active_material)
 
-    sun = add("Sun", bpy.data.lights.new("Sun", "SUN"))
-    sun.data.energy, sun.data.angle = 2.1, 0
-    sun.rotation_euler = (radians(52), 0, radians(-8))
     scene.world = bpy.data.worlds.new("Sky")
     find(with_nodes(scene.world), "BACKGROUND").inputs["Color"].default_value = (0.36, 0.66, 1, 1)
     scene.world.cycles_visibility.diffuse = False
@@ -174,7 +171,6 @@ def dress_set(track):
     scene.render.engine = "CYCLES"
     scene.render.resolution_x, scene.render.resolution_y = 1280, 720
     scene.render.use_persistent_data = True
-    scene.view_settings.view_transform = "Standard"
     scene.cycles.max_bounces, scene.cycles.samples, scene.cycles.use_denoising = 0, 16, False
 
 
