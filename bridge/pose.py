@@ -54,7 +54,24 @@ def skeleton(rig: Object) -> Skeleton:
         inherits_rotation=np.array([bone.use_inherit_rotation for bone in ordered]),
         inherits_scale=tuple(bone.inherit_scale for bone in ordered),
         up=nearest_axis(unit(world_matrix(rig)[:3, :3].T) @ Z),
+        limits=_limits(objects.pose_bones(rig))[
+            [objects.pose_bones(rig).find(name) for name in index]
+        ],
     )
+
+
+def _limits(posed: Any) -> Floats:
+    def by_axis(name: str, dtype: type = np.float32) -> Floats:
+        return np.column_stack(
+            [buffers.read(posed, f"{name}_{axis}", dtype=dtype) for axis in "xyz"]
+        )
+
+    limited = by_axis("use_ik_limit", bool)
+    low, high = (
+        np.where(limited, by_axis("ik_min"), -np.inf),
+        np.where(limited, by_axis("ik_max"), np.inf),
+    )
+    return np.stack([low, high, by_axis("lock_ik", bool), by_axis("ik_stiffness")], 1, dtype=float)
 
 
 def check_posable(rig: Object) -> None:

@@ -13,10 +13,16 @@ TINY = 1e-20
 """Added to a divisor that may be zero. Far below any length, yet a normal float32."""
 
 X, Y, Z = np.eye(3)
+_NEXT = np.array([1, 2, 0])
 
 
 def dot(a: Floats, b: Floats) -> Floats:
     return np.einsum("...i,...i->...", a, b)
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """`np.cross`, at a fifth of its overhead."""
+    return (a * b.take(_NEXT, -1) - a.take(_NEXT, -1) * b).take(_NEXT, -1)
 
 
 def length(vectors: Floats) -> Floats:

@@ -2,35 +2,37 @@
 
 import numpy as np
 
-from .arrays import Floats, across, any_across, dot, length, unit
+from .arrays import Floats, across, any_across, cross, dot, length, unit
+
+
+def _entries(quaternion: Floats) -> list[Floats]:
+    """A unit quaternion's matrix, row by row, from the products (4, 4) of its parts."""
+    (ww, wx, wy, wz), (_, xx, xy, xz), (_, _, yy, yz), (*_, zz) = quaternion
+    return [
+        *(ww + xx - yy - zz, 2 * (xy - wz), 2 * (xz + wy)),
+        *(2 * (xy + wz), ww - xx + yy - zz, 2 * (yz - wx)),
+        *(2 * (xz - wy), 2 * (yz + wx), ww - xx - yy + zz),
+    ]
+
+
+# Matrix and products are linear in each other, so either way is one multiplication.
+_BASIS = np.eye(16).reshape(4, 4, 16)
+_TO_MATRIX = np.transpose(_entries((_BASIS + _BASIS.swapaxes(0, 1)) / 2))
 
 
 def from_quaternion(quaternions: Floats) -> Floats:
-    """Matrices of quaternions of any length."""
-    w, x, y, z = np.moveaxis(unit(quaternions), -1, 0)
-    entries = [
-        *(1 - 2 * (y * y + z * z), 2 * (x * y - w * z), 2 * (x * z + w * y)),
-        *(2 * (x * y + w * z), 1 - 2 * (x * x + z * z), 2 * (y * z - w * x)),
-        *(2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)),
-    ]
-    return np.stack(entries, -1).reshape(*w.shape, 3, 3)
+    """Matrices of quaternions of any length. A zero quaternion is no rotation."""
+    quaternions = unit(quaternions + (1e-12, 0, 0, 0))
+    products = quaternions[..., None] * quaternions[..., None, :]
+    return (products.reshape(-1, 16) @ _TO_MATRIX).reshape(*quaternions.shape[:-1], 3, 3)
 
 
 def to_quaternion(matrices: Floats) -> Floats:
     """Unit quaternions, with w at least 0."""
-    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(matrices, (-2, -1), (0, 1))
-    # Each row is the quaternion times one of its own components: the largest is the most exact.
-    rows = np.array(
-        [
-            [1 + xx + yy + zz, zy - yz, xz - zx, yx - xy],
-            [zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx],
-            [xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy],
-            [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
-        ]
-    )
-    largest = np.einsum("ii...->i...", rows).argmax(0)
-    best = np.moveaxis(np.take_along_axis(rows, largest[None, None], 0)[0], 0, -1)
-    return unit(best) * np.where(best[..., :1] < 0, -1, 1)
+    products = (matrices.reshape(-1, 9) @ _TO_MATRIX.T).reshape(-1, 4, 4) + np.eye(4)
+    # Each row is the quaternion times one of its own parts: the largest is the most exact.
+    best = products[np.arange(len(products)), products.diagonal(0, 1, 2).argmax(1)]
+    return (unit(best) * np.where(best[:, :1] < 0, -1, 1)).reshape(*matrices.shape[:-2], 4)
 
 
 def continuous(quaternions: Floats) -> Floats:
@@ -43,8 +45,7 @@ def about(axis: Floats, angle: Floats | float) -> Floats:
     """Rotations by `angle` radians about the unit `axis`."""
     half = np.asarray(angle)[..., None] / 2
     vector = axis * np.sin(half)
-    scalar = np.broadcast_to(np.cos(half), vector[..., :1].shape)
-    return from_quaternion(np.concatenate([scalar, vector], -1))
+    return from_quaternion(np.concatenate([np.cos(half) + 0 * vector[..., :1], vector], -1))
 
 
 def between(start: Floats, end: Floats) -> Floats:
@@ -52,24 +53,25 @@ def between(start: Floats, end: Floats) -> Floats:
 
     Where either vector is zero there is no rotation.
     """
-    start, end = np.broadcast_arrays(unit(start), unit(end))
-    halfway = start + end
-    halfway = np.where(length(halfway)[..., None] < 1e-8, any_across(start), halfway)
+    start = unit(start)
+    halfway = start + unit(end)
+    if (opposed := length(halfway)[..., None] < 1e-8).any():
+        halfway = np.where(opposed, any_across(start), halfway)
     scalar = dot(start, halfway)[..., None]
-    return from_quaternion(np.concatenate([scalar, np.cross(start, halfway)], -1))
+    return from_quaternion(np.concatenate([scalar, cross(start, halfway)], -1))
 
 
 def angle_about(axis: Floats, start: Floats, end: Floats) -> Floats:
     """The signed angle from `start` to `end`, seen along the unit `axis`."""
     start, end = across(start, axis), across(end, axis)
-    return np.arctan2(dot(np.cross(start, end), axis), dot(start, end))
+    return np.arctan2(dot(cross(start, end), axis), dot(start, end))
 
 
 def orthonormal(matrices: Floats) -> Floats:
     """The rotations that keep the matrices' Y axes, without their scale and shear."""
     y = unit(matrices[..., :3, 1])
     z = unit(across(matrices[..., :3, 2], y))
-    return np.stack([np.cross(y, z), y, z], -1)
+    return np.concatenate([each[..., None] for each in (cross(y, z), y, z)], -1)
 
 
 def inverse(rotations: Floats) -> Floats:

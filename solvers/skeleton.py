@@ -26,6 +26,8 @@ class Skeleton:
     """Blender's name of each bone's mode."""
     up: Floats
     """The axis of armature space that is nearest to the world's Z."""
+    limits: Floats | None = None
+    """(bones, 4, 3), as `ik.limits` describes."""
 
     @cached_property
     def children(self) -> list[list[int]]:

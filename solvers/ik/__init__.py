@@ -1,18 +1,21 @@
-"""Inverse kinematics on one chain, for all frames at once."""
+"""Inverse kinematics, for all frames at once."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
 from ..arrays import Floats
-from . import iterative, two_bone
+from . import iterative, jacobian, particle, two_bone
 from .chain import Problem
+from .tree import State, Tree
 
 
 class Solver(NamedTuple):
     label: str
     description: str
-    solve: Callable[[Problem], Floats]
+    on_chain: Callable[[Problem], Floats] | None = None
+    on_tree: Callable[[Tree, State], State] | None = None
+    """For one that solves several goals together."""
 
 
 # Files store a solver by its position here, so new ones go last.
@@ -27,5 +30,15 @@ SOLVERS = {
         "FABRIK",
         "For spines and ropes: the chain is dragged to the target and bends evenly",
         partial(iterative.solve, iterative.fabrik_sweep),
+    ),
+    "JACOBIAN": Solver(
+        "Jacobian",
+        "For the whole body: all goals at once, with the least change to the pose",
+        on_tree=jacobian.solve,
+    ),
+    "PARTICLE": Solver(
+        "Particle",
+        "For the whole body: a goal drags the joints after it, as on a puppet's string",
+        on_tree=particle.solve,
     ),
 }

@@ -5,6 +5,7 @@ of each bone, in the space of the joints.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -25,16 +26,23 @@ class Problem:
     """(frames, 3): where the middle joints go if the chain is straight."""
     pole: Floats | None = None
     """(frames, 3): a place that the middle joints point at."""
+    pole_weight: Floats | float = 1
+    """(frames,): how much of the way they turn toward it."""
 
-    @property
+    @cached_property
+    def side(self) -> Floats:
+        """The way that the chain bends now."""
+        return bulge(self.joints, self.bends_toward)
+
+    @cached_property
     def bones(self) -> Floats:
-        return np.diff(self.joints, axis=1)
+        return self.joints[:, 1:] - self.joints[:, :-1]
 
     @property
     def reach(self) -> Floats:
         return length(self.bones).sum(1)
 
-    @property
+    @cached_property
     def aim(self) -> Floats:
         """The unit direction from the root to the target, or to the effector if they coincide."""
         root = self.joints[:, 0]
@@ -66,6 +74,8 @@ def bulge(joints: Floats, otherwise: Floats) -> Floats:
     axis = unit(joints[:, -1] - joints[:, 0])
     reach = length(np.diff(joints, axis=1)).sum(1)[:, None]
     away = across((joints[:, 1:-1] - joints[:, :1]).sum(1), axis) / (reach + TINY)
+    if (length(away) > STRAIGHT).all():
+        return unit(away)
     doubt = 1 - smoothstep(0, STRAIGHT, length(away))[:, None]
     hint = unit(across(otherwise, axis) + 1e-6 * any_across(axis))
     return unit(away + hint * doubt * STRAIGHT)
@@ -79,4 +89,4 @@ def roll_to_pole(problem: Problem, bulges: Floats) -> Floats:
     # A pole on the line says nothing, so the chain's own side takes over near it.
     doubt = 1 - smoothstep(0, 0.05, length(across(unit(to_pole), aim)))[:, None]
     wanted = across(unit(to_pole), aim) + 0.05 * doubt * bulges
-    return rotations.about(aim, rotations.angle_about(aim, bulges, wanted))
+    return rotations.about(aim, rotations.angle_about(aim, bulges, wanted) * problem.pole_weight)

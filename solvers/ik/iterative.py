@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import rotations
-from ..arrays import TINY, Floats, across, length, smoothstep, turned, unit
+from ..arrays import TINY, Floats, across, cross, length, smoothstep, turned, unit
 from . import chain, two_bone
 from .chain import Problem
 
@@ -45,7 +45,7 @@ def fabrik_sweep(joints: Floats, target: Floats, lengths: Floats) -> None:
 
 def solve(sweep: Sweep, problem: Problem) -> Floats:
     root, aim, lengths = problem.joints[:, :1], problem.aim, length(problem.bones)
-    side = chain.bulge(problem.joints, problem.bends_toward)
+    side = problem.side
 
     # Starting on the line to the target makes the result vary smoothly with it.
     swing = rotations.between(problem.joints[:, -1] - root[:, 0], aim)
@@ -53,7 +53,8 @@ def solve(sweep: Sweep, problem: Problem) -> Floats:
     start = root + (problem.joints - root) @ rotations.inverse(swing)
     side = turned(swing, side)
 
-    joints = _bowed(replace(problem, joints=start), side)
+    aligned = Problem(start, problem.target, side)
+    joints = chain.joints_after(aligned, bow(aligned))
     too_far = length(problem.target - root[:, 0]) >= problem.reach
     joints[too_far, 1:] = (root + aim[:, None] * lengths.cumsum(1)[..., None])[too_far]
     for _ in range(SWEEPS):
@@ -65,14 +66,16 @@ def solve(sweep: Sweep, problem: Problem) -> Floats:
         joints[frames] = moving
 
     joints = _finished(Problem(joints, problem.target, side))
-    roll = chain.roll_to_pole(problem, chain.bulge(joints, side))[:, None]
+    roll = chain.roll_to_pole(
+        replace(problem, pole_weight=problem.pole_weight == 1), chain.bulge(joints, side)
+    )[:, None]
     return roll @ chain.turns_to(start, joints) @ swing[:, None]
 
 
-def _bowed(problem: Problem, side: Floats) -> Floats:
-    """The joints, curved into an arc if the chain is straight and the target is nearer.
+def bow(problem: Problem) -> Floats:
+    """Turns that curve the chain into an arc, if it is straight and the target is nearer.
 
-    Neither method can shorten a straight chain along its own axis.
+    No iterative method can shorten a straight chain along its own axis.
     """
     joints, lengths, reach = problem.joints, length(problem.bones), problem.reach + TINY
     span = length(joints[:, -1] - joints[:, 0]) / reach
@@ -80,10 +83,8 @@ def _bowed(problem: Problem, side: Floats) -> Floats:
     # An arc that turns by 2θ is shorter than its length by about θ²/6 of it.
     half_turn = np.sqrt(6 * slack) * smoothstep(0.9, 1, span)
     middles = (lengths.cumsum(1) - lengths / 2) / reach[:, None]
-    normal = np.cross(problem.aim, side)[:, None]
-    return chain.joints_after(
-        problem, rotations.about(normal, half_turn[:, None] * (1 - 2 * middles))
-    )
+    normal = cross(unit(joints[:, -1] - joints[:, 0]), problem.side)[:, None]
+    return rotations.about(normal, half_turn[:, None] * (1 - 2 * middles))
 
 
 def _finished(problem: Problem) -> Floats:

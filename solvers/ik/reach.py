@@ -8,7 +8,7 @@ from .. import rotations
 from ..arrays import Floats, across, dot, length, transformed, turned, unit
 from ..reposing import Reposing
 from ..skeleton import Motion, Skeleton
-from . import SOLVERS
+from . import SOLVERS, two_bone
 from .chain import Problem, joints_after
 
 PASSES = 24
@@ -51,7 +51,11 @@ def reach(motion: Motion, limb: Limb, solver: str, target: Floats, pole: Floats 
     for _ in range(PASSES):
         bends_toward = turned(motion.pose[:, limb.bones[0]], hint)
         problem = Problem(_joints(motion, limb), goal, bends_toward, pole)
-        turns = SOLVERS[solver].solve(problem) if len(limb.bones) > 1 else _aimed(problem)
+        turns = (
+            (SOLVERS[solver].on_chain or two_bone.solve)(problem)
+            if len(limb.bones) > 1
+            else _aimed(problem)
+        )
         offsets = _apply(motion, limb, turns)
         own = [rotation @ offset for rotation, offset in zip(own, offsets, strict=True)]
         end = _joints(motion, limb)[:, -1]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import rotations
-from ..arrays import TINY, Floats, Ints, length, turned, unit
+from ..arrays import TINY, Floats, Ints, cross, length, turned, unit
 from . import chain
 from .chain import Problem
 
@@ -14,9 +14,37 @@ def solve(problem: Problem) -> Floats:
     In a longer chain, such as a limb with twist bones, the hinge is the joint nearest the middle
     and both halves stay rigid.
     """
+    return solve_at(problem, np.full(len(problem.joints), _hinge(problem)))
+
+
+def _hinge(problem: Problem) -> int:
+    if problem.bones.shape[1] == 2:
+        return 1
     along = length(problem.bones).mean(0).cumsum()
-    hinge = 1 + np.abs(along[:-1] - along[-1] / 2).argmin()
-    return solve_at(problem, np.full(len(problem.joints), hinge))
+    return 1 + int(np.abs(along[:-1] - along[-1] / 2).argmin())
+
+
+def reach(problem: Problem) -> Floats:
+    """(frames,): the limb's length when it is straight."""
+    root, middle, end = (problem.joints[:, each] for each in (0, _hinge(problem), -1))
+    return length(middle - root) + length(end - middle)
+
+
+def softened(problem: Problem, softness: float) -> Floats:
+    """The target, held back so that the limb only ever nears straight, and its knee does not pop.
+
+    A limb that is animated straighter than that may stay so.
+    """
+    root, most = (
+        problem.joints[:, 0],
+        reach(problem) if problem.bones.shape[1] > 1 else problem.reach,
+    )
+    begins = np.maximum(most * (1 - softness), length(problem.joints[:, -1] - root))
+    room, over = (
+        np.maximum(most - begins, 0) + TINY,
+        np.maximum(length(problem.target - root) - begins, 0),
+    )
+    return problem.target - problem.aim * (over + room * np.expm1(-over / room))[:, None]
 
 
 def solve_at(problem: Problem, hinge: Ints) -> Floats:
@@ -37,10 +65,8 @@ def solve_at(problem: Problem, hinge: Ints) -> Floats:
 
     swing = rotations.between(axis, problem.aim)
     swing = chain.roll_to_pole(problem, turned(swing, side)) @ swing
-    normal = np.cross(axis, side)
-    halves = [
-        swing @ _hinged(normal, old, new) for old, new in ((upper, new_upper), (lower, new_lower))
-    ]
+    normal = cross(axis, side)
+    halves = swing @ _hinged(normal, np.array([upper, lower]), np.array([new_upper, new_lower]))
     above = np.arange(problem.bones.shape[1]) < hinge[:, None]
     return np.where(above[..., None, None], halves[0][:, None], halves[1][:, None])
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from sakuga.solvers import rotations
-from sakuga.solvers.ik import SOLVERS
+from sakuga.solvers import ik, rotations
 from sakuga.solvers.ik.chain import Problem
 
+SOLVERS = ("TWO_BONE", "CCD", "FABRIK")
 FORWARD = np.array([0.0, -1, 0])
 
 
@@ -12,7 +12,7 @@ def solved(solver, joints, targets, pole=None):
     targets = np.atleast_2d(targets).astype(float)
     tiled = np.tile(np.array(joints, float), (len(targets), 1, 1))
     poles = None if pole is None else np.tile(pole, (len(targets), 1))
-    turns = SOLVERS[solver].solve(
+    turns = ik.SOLVERS[solver].on_chain(
         Problem(tiled, targets, np.tile(FORWARD, (len(targets), 1)), poles)
     )
     bones = np.einsum("fbij,fbj->fbi", turns, np.diff(tiled, axis=1))

@@ -1,0 +1,55 @@
+"""Joint limits and locks, with the meaning that Blender's own IK gives them.
+
+A bone's own rotation is a swing about an axis in its XZ plane, after a twist about Y. Its `angles`
+are the swing's rotation vector with the twist in place of y. Limits on both X and Z make a cone.
+A table of limits is (..., 4, 3): for each axis the least and greatest angle, whether it is locked,
+and its stiffness.
+"""
+
+import numpy as np
+
+from .. import rotations
+from ..arrays import TINY, Bools, Floats, length
+
+LOW, HIGH, LOCKED, STIFFNESS = range(4)
+NONE = np.array([[-np.inf] * 3, [np.inf] * 3, [0] * 3, [0] * 3])
+
+
+def restrict(limits: Floats) -> Bools:
+    """Whether each bone has a limit or a lock."""
+    return (limits[..., :STIFFNESS, :] != NONE[:STIFFNESS]).any((-1, -2))
+
+
+def to_angles(own: Floats) -> Floats:
+    w, x, y, z = np.moveaxis(rotations.to_quaternion(own), -1, 0)
+    half = np.arctan2(y, w)
+    cosine, sine = np.cos(half), np.sin(half)
+    x, z = x * cosine + z * sine, z * cosine - x * sine
+    size = np.hypot(x, z)
+    scale = 2 * np.arctan2(size, np.hypot(w, y)) / (size + TINY)
+    return np.stack([x * scale, 2 * half, z * scale], -1)
+
+
+def from_angles(angles: Floats) -> Floats:
+    x, twist, z = np.moveaxis(angles, -1, 0)
+    swing = np.hypot(x, z) + TINY
+    w, scale = np.cos(swing / 2), np.sin(swing / 2) / swing
+    x, z, cosine, sine = x * scale, z * scale, np.cos(twist / 2), np.sin(twist / 2)
+    parts = [w * cosine, x * cosine - z * sine, w * sine, z * cosine + x * sine]
+    return rotations.from_quaternion(np.stack(parts, -1))
+
+
+def clamped(angles: Floats, limits: Floats, held: Floats) -> Floats:
+    """The angles within their limits. A locked axis has its angle in `held`."""
+    low, high, locked = (limits[..., row, :] for row in (LOW, HIGH, LOCKED))
+    angles = np.where(locked, held, np.minimum(np.maximum(angles, low), high))
+    is_cone = (np.isfinite(high) & (locked == 0))[..., ::2].all(-1)
+    if is_cone.any():
+        # The cone is an ellipse in the sines of half angles, with its own axes in each quadrant.
+        swing, most = angles[..., ::2], np.where(angles < 0, -low, high)[..., ::2]
+        size = length(swing) + TINY
+        sines = np.sin(size / 2)[..., None] * swing / size[..., None]
+        over = np.maximum(length(sines / (np.sin(np.minimum(most, np.pi) / 2) + TINY)), 1)
+        scale = 2 * np.arcsin(np.sin(size / 2) / over) / size
+        angles[..., ::2] *= np.where(is_cone & (over > 1), scale, 1)[..., None]
+    return angles
