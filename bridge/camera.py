@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Depsgraph, Object, Scene
 
 from ..errors import SakugaError
-from ..solvers import rotations
+from ..solvers.arrays import unit
 from ..solvers.toon.view import View
 from . import buffers, pose
 
@@ -41,5 +41,11 @@ def view(scene: Scene, camera: Any, depsgraph: Depsgraph) -> View:
         scale_y=render.pixel_aspect_y,
     )
     to_world = pose.checked(camera.data.name, camera.matrix_world)
-    to_world[:3, :3] = rotations.orthonormal(to_world)
-    return View(to_world, buffers.matrix(projection), render.resolution_x, camera.data.clip_start)
+    to_world[:3, :3] = unit(to_world[:3, :3].T).T
+    return View(
+        to_world,
+        buffers.matrix(projection),
+        render.resolution_x,
+        camera.data.clip_start,
+        camera.data.clip_end,
+    )

@@ -4,9 +4,9 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Material, NodeTree
+from bpy.types import Material, NodeTree
 
-from . import buffers, looks, paints
+from . import keys, looks, paints
 from .looks import Look
 from .nodes import Graph, Socket
 from .paints import Blend, Paint, Port, Term
@@ -34,6 +34,7 @@ def new(original: Material | None, look: Look) -> Material:
         material.node_tree.nodes.clear()
         material.node_tree.nodes.new("ShaderNodeOutputMaterial")
     else:
+        _follow_keys(material, original)
         _own_groups(material)
         paint = paints.of(material)
     _wire(material, paint, look)
@@ -53,17 +54,6 @@ def restyled(cel: Material, look: Look, tone: int | None = None) -> Material:
     return material
 
 
-def fingerprint(material: Any) -> str:
-    """Changes when a node is added or linked, or given another image or an unkeyed value."""
-    tree = material.node_tree
-    keyed = tree.animation_data is not None
-    sockets = (socket for node in tree.nodes for socket in node.inputs if not keyed)
-    values = [getattr(socket, "default_value", 0) for socket in sockets]
-    numbers = [np.array(each, float) for each in values if not isinstance(each, str | ID | None)]
-    images = [getattr(getattr(node, "image", None), "name", "") for node in tree.nodes]
-    return buffers.fingerprint([len(tree.links), sorted(images), *numbers])
-
-
 def remove(material: Material) -> None:
     """Delete a material, and the groups that were copied for it."""
     shared = [node.node_tree for node in _tone_nodes(material)]
@@ -74,6 +64,27 @@ def remove(material: Material) -> None:
 
 def _tone_nodes(material: Any) -> list[Any]:
     return [node for node in material.node_tree.nodes if node.name == "Sakuga Tones"]
+
+
+def tone_of(material: Material | None) -> int:
+    """The one tone that a cut copy's material shows; or -1."""
+    found = _tone_nodes(material) if material and material.node_tree else []
+    return round(found[0].inputs["Tone"].default_value) if found else -1
+
+
+def _follow_keys(material: Any, original: Any) -> None:
+    """Give a shader's keyed inputs nodes of their own, which still count once it is cut off."""
+    tree, keyed = material.node_tree, {each.data_path for each in keys.animated(original.node_tree)}
+    shaders = [node for node in tree.nodes if any(each.type == "SHADER" for each in node.outputs)]
+    for socket in (
+        each for node in shaders for each in node.inputs if each.type in ("VALUE", "RGBA")
+    ):
+        if (path := socket.path_from_id("default_value")) in keyed and not socket.is_linked:
+            value = tree.nodes.new("ShaderNodeRGB" if socket.type == "RGBA" else "ShaderNodeValue")
+            value.outputs[0].default_value = socket.default_value
+            tree.links.new(value.outputs[0], socket)
+            for index in range(3) if socket.type == "RGBA" else [-1]:
+                keys.follow(value.outputs[0], "default_value", original, f"node_tree.{path}", index)
 
 
 def _ports(term: Term | None) -> list[Port]:

@@ -1,7 +1,7 @@
 """How much of what is behind it a material slot covers."""
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Material, Object
 
 from . import paints
 
@@ -14,11 +14,24 @@ def is_a_card(obj: Object, slot: int) -> bool:
     return _mean(obj, slot, "alpha") < MOSTLY
 
 
-def is_solid(obj: Object, slot: int) -> bool:
-    return not is_a_card(obj, slot) and _mean(obj, slot, "transmission") < 1 - MOSTLY
+def sides(obj: Object, slot: int) -> int:
+    """How many sides of the slot's faces hide what is behind them: none, the front, or both."""
+    if is_a_card(obj, slot) or _mean(obj, slot, "transmission") > 1 - MOSTLY:
+        return 0
+    material = _material(obj, slot)
+    return 1 if material and material.use_backface_culling else 2
+
+
+def _material(obj: Object, slot: int) -> Material | None:
+    return obj.material_slots[slot].material if slot < len(obj.material_slots) else None
+
+
+def is_invisible(obj: Object) -> bool:
+    """Some FBX files are imported so."""
+    return all(_mean(obj, slot, "alpha") == 0 for slot in range(max(len(obj.material_slots), 1)))
 
 
 def _mean(obj: Object, slot: int, name: str) -> float:
-    paint = paints.of(obj.material_slots[slot].material if slot < len(obj.material_slots) else None)
+    paint = paints.of(_material(obj, slot))
     layers = paints.spread(obj.data, slot, paints.MEAN_SAMPLES)  # type: ignore[arg-type]
     return float(np.mean(paints.value(getattr(paint, name), layers, paints.thumbnail)))

@@ -117,7 +117,8 @@ def place(copy: Any, model: Any) -> None:
     )
 
 
-def summary(mesh: Mesh) -> list[int]:
+def summary(mesh: Mesh) -> list[Any]:
     """Checksums of the mesh's points, faces and painting: far quicker than a hash of them."""
-    corners = meshes.corner_vertices(mesh)
-    return [zlib.crc32(each.data) for each in (meshes.points(mesh), corners, meshes.slots(mesh))]
+    uvs = (buffers.read(each.uv, "vector", 2) for each in mesh.uv_layers)
+    arrays = meshes.points(mesh), meshes.corner_vertices(mesh), meshes.slots(mesh), *uvs
+    return [mesh.color_attributes.keys(), *(zlib.crc32(each.data) for each in arrays)]

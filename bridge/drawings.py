@@ -103,10 +103,9 @@ def blank(obj: Any, tree: NodeTree | None) -> None:
     for constraint in [each for each in obj.constraints if each.name.startswith(_RIDING)]:
         constraint.driver_remove("influence")
         obj.constraints.remove(constraint)
-    old, name, inks = obj.data, obj.data.name, list(obj.data.materials)
+    old, name = obj.data, obj.data.name
     obj.data, obj.parent, obj.matrix_basis = bpy.data.meshes.new(""), None, Matrix()
     objects.remove_unused([old])
-    objects.remove_unused(inks)
     obj.data.name = name
 
 

@@ -27,7 +27,8 @@ class Coat(NamedTuple):
     material: int
     """The same for the same material, and -1 for one that is left out."""
     ink: int
-    opaque: bool
+    sides: int
+    """How many hide lines: none, the front, or both."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,8 +73,14 @@ class Part:
 
     def screen(self, evaluated: Any, view: View) -> Screen:
         faces = self.faces(evaluated)
-        opaque = faces.triangles.corners.compress(faces.coats[:, 2], 0)
-        return Screen(self.points(evaluated, view), opaque.T)
+        solid = faces.coats[:, 2] > 0
+        corners = faces.triangles.corners.compress(solid, 0).T
+        return Screen(self.points(evaluated, view), corners, _fronts(faces, evaluated, view)[solid])
+
+
+def _fronts(faces: _Faces, evaluated: Any, view: View) -> Ints:
+    mirrored = np.linalg.det(view.to_camera @ buffers.matrix(evaluated.matrix_world)) < 0
+    return (faces.coats[:, 2] == 1) * (-1 if mirrored else 1)
 
 
 class Model:
@@ -92,18 +99,19 @@ class Model:
         points = np.hstack([part.points(each, view) for part, each in cast])
         if self._figure is None or faces != self._faces or self._has_opened(points):
             self._faces = faces
-            self._figure = self._welded(evaluated, points)
+            self._figure = self._welded(evaluated, points, view)
         return Subject(self._figure, points.take(self._figure.surface.kept, 1), view)
 
     def _has_opened(self, points: Floats) -> bool:
         first, second = (points.take(each, 1) for each in self._seams)
         return bool(np.abs(first - second).max(initial=0) > self._seam_width)
 
-    def _welded(self, evaluated: Sequence[Any], points: Floats) -> Figure:
+    def _welded(self, evaluated: Sequence[Any], points: Floats, view: View) -> Figure:
         blocks, marked, weights, vertices, polygons = [], [], [], 0, 0
         for obj, faces in zip(evaluated, self._faces, strict=True):
             own, count = faces.triangles, len(obj.data.vertices)
-            blocks.append((own.corners + vertices, own.polygons + polygons, faces.coats))
+            coats = np.column_stack([faces.coats, _fronts(faces, obj, view)])
+            blocks.append((own.corners + vertices, own.polygons + polygons, coats))
             marked.append(
                 vertices + (marks.edges(obj.data) if self._with_marks else own.corners[:0, :2])
             )
@@ -120,8 +128,8 @@ class Model:
         self._seam_width = (
             4 * WELD_DISTANCE * float(np.ptp(points, axis=1).max() if vertices else 0)
         )
-        material, ink, opaque = coats[surface.faces].T
+        material, ink, sides, fronts = coats[surface.faces].T
         places = surface.place[np.concatenate(marked)]
         return Figure(
-            surface, material, ink, opaque > 0, places, np.concatenate(weights)[surface.kept]
+            surface, material, ink, sides > 0, fronts, places, np.concatenate(weights)[surface.kept]
         )

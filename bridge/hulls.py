@@ -9,16 +9,19 @@ from bpy.types import Material, Mesh, Object, Scene
 from mathutils import Matrix
 
 from ..solvers.arrays import Bools, Floats
-from . import buffers, drawings, meshes, objects, pose
+from . import buffers, drawings, keys, meshes, objects
 from .figures import Part
-
-_NOT_SHAPING = ("PARTICLE_SYSTEM", "COLLISION", "SOLIDIFY", "WEIGHTED_NORMAL", "NORMAL_EDIT")
 
 
 def add(
-    scene: Scene, part: Part, offsets: Floats, inside_out: bool, inks: Sequence[Material]
+    scene: Scene,
+    part: Part,
+    offsets: Floats,
+    inside_out: bool,
+    inks: Sequence[Material],
+    modifiers: Sequence[str],
 ) -> Object:
-    """`offsets` are (vertices, 3), in the mesh's own space."""
+    """`offsets` are (vertices, 3), in the mesh's own space. The named modifiers are copied."""
     source: Any = part.obj
     hull = source.copy()
     hull.data = source.data.copy()
@@ -26,14 +29,10 @@ def add(
     hull.property_unset("sakuga")
     objects.link_beside(scene, source, hull)
     drawings.for_the_camera_only(hull)
-    for modifier in [each for each in hull.modifiers if each.type in _NOT_SHAPING]:
+    hull.visible_camera, hull.display_type = True, "TEXTURED"
+    for modifier in [each for each in hull.modifiers if each.name not in modifiers]:
         hull.modifiers.remove(modifier)
-    # Exporters want a skin to be its armature's own child.
-    if source.parent is None or source.parent != objects.skinned_to(source):
-        hull.animation_data_clear()
-        hull.constraints.clear()
-        hull.parent, hull.parent_type, hull.matrix_basis = source, "OBJECT", Matrix()
-        hull.delta_location, hull.delta_rotation_euler, hull.delta_scale = [0] * 3, [0] * 3, [1] * 3
+    _attach(hull, source)
 
     material, ink, _ = np.take(part.coats, meshes.slots(hull.data), 0, mode="clip").T
     for slot in hull.material_slots:
@@ -44,19 +43,32 @@ def add(
     return hull
 
 
+def _attach(hull: Any, source: Any) -> None:
+    """Have the hull move, show and change its modifiers as its source does."""
+    # Exporters want a skin to be its armature's own child.
+    if source.parent is None or source.parent != objects.skinned_to(source):
+        hull.animation_data_clear()
+        hull.constraints.clear()
+        for name in ("location", "rotation_euler", "rotation_quaternion", "scale"):
+            hull.property_unset(f"delta_{name}")
+        hull.parent, hull.parent_type, hull.matrix_basis = source, "OBJECT", Matrix()
+        for curve in keys.animated(source):
+            if (path := curve.data_path).startswith("modifiers") and keys.has_path(hull, path):
+                is_array = hasattr(hull.path_resolve(path), "__len__")
+                keys.follow(hull, path, source, path, curve.array_index if is_array else -1)
+    keys.follow(hull, "hide_render", source, "hide_render")
+
+
 def _swell(hull: Any, source: Any, offsets: Floats) -> None:
     points = meshes.points(hull.data)
     for mirror in (each for each in hull.modifiers if each.type == "MIRROR"):
         offsets = offsets * ~((np.abs(points) < mirror.merge_threshold) & mirror.use_axis[:])
     if len(points):
         meshes.set_attribute(hull.data, "position", points + offsets)
-    keys = source.data.shape_keys
-    for block in hull.data.shape_keys.key_blocks if keys else ():
+    shapes = source.data.shape_keys
+    for block in hull.data.shape_keys.key_blocks if shapes else ():
         buffers.write(block.points, "co", buffers.read(block.points, "co", 3) + offsets)
-        if not pose.is_animated(keys, path := block.path_from_id("value")):
-            driver = block.driver_add("value").driver
-            driver.type, target = "AVERAGE", driver.variables.new().targets[0]
-            target.id_type, target.id, target.data_path = "KEY", keys, path
+        keys.follow(block, "value", shapes, block.path_from_id("value"))
 
 
 def _invert(mesh: Mesh, unwanted: Bools, flip: bool) -> None:

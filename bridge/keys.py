@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, FCurve, Object, PoseBone
+from bpy.types import ID, Action, FCurve, Object, PoseBone
 from mathutils import Quaternion
 
 from ..solvers import rotations
@@ -142,6 +142,28 @@ def all_curves(action: Action, slot: str = "") -> Iterator[FCurve]:
             for bag in strip.channelbags:  # type: ignore[attr-defined]
                 if not slot or (bag.slot and bag.slot.identifier == slot):
                     yield from bag.fcurves
+
+
+def animated(owner: ID) -> Iterator[FCurve]:
+    """The drivers, and the curves of the action and NLA strips, that may change the owner."""
+    if animation := getattr(owner, "animation_data", None):
+        yield from animation.drivers
+        tracks = (track for track in animation.nla_tracks if not track.mute)
+        for holder in (animation, *(strip for track in tracks for strip in track.strips)):
+            if holder.action and holder.action_slot:
+                yield from all_curves(holder.action, holder.action_slot.identifier)
+
+
+def is_animated(owner: ID, path: str) -> bool:
+    return any(curve.data_path == path for curve in animated(owner))
+
+
+def follow(holder: Any, path: str, leader: ID, leading: str, index: int = -1) -> None:
+    """Drive a property, or one component of it, from another."""
+    driver = holder.driver_add(path, index).driver
+    driver.type, target = "AVERAGE", (driver.variables or [driver.variables.new()])[0].targets[0]
+    target.id_type, target.id = leader.id_type, leader
+    target.data_path = leading if index < 0 else f"{leading}[{index}]"
 
 
 def write(bag: Any, frames: Ints, channels: Iterable[Channel], hold: Shot | None = None) -> None:

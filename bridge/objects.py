@@ -8,6 +8,7 @@ import bpy
 from bpy.types import ID, Collection, Context, Object, Scene, ViewLayer
 
 from ..errors import SakugaError
+from . import keys
 
 
 def named(name: str, role: str) -> Object:
@@ -44,7 +45,13 @@ def skinned_to(obj: Object) -> Object | None:
     )
 
 
-def meshes_of(obj: Object, scene: Scene) -> list[Object]:
+def may_render(obj: Any) -> bool:
+    """On some frame: an object that is keyed out of sight counts."""
+    shown = not obj.hide_render or keys.is_animated(obj, "hide_render")
+    return shown and not all(collection.hide_render for collection in obj.users_collection)
+
+
+def meshes_of(obj: Object, scene: Scene, hidden_too: bool = False) -> list[Object]:
     """The meshes that an object stands for in a render: itself, or all that it carries."""
     if obj.type == "MESH":
         return [obj]
@@ -54,21 +61,17 @@ def meshes_of(obj: Object, scene: Scene) -> list[Object]:
         for mesh in scene.objects
         if mesh.type == "MESH"
         and (mesh in carried or skinned_to(mesh) == obj)
-        and not mesh.hide_render
-        and not all(collection.hide_render for collection in mesh.users_collection)  # type: ignore[attr-defined]
+        and (hidden_too or may_render(mesh))
     ]
 
 
 def rendered_meshes(view_layer: ViewLayer) -> list[Object]:
-    """The meshes that may render. One that is keyed out of sight counts."""
     layers = [view_layer.layer_collection]
     for layer in layers:
         shown = (each for each in layer.children if not each.collection.hide_render)
         layers.extend(each for each in shown if not each.exclude)
     inside = dict.fromkeys(obj for layer in layers for obj in layer.collection.objects)
-    return [
-        obj for obj in inside if obj.type == "MESH" and (obj.animation_data or not obj.hide_render)
-    ]
+    return [obj for obj in inside if obj.type == "MESH" and may_render(obj)]
 
 
 def bones_followed(obj: Object, rig: Object) -> set[str]:

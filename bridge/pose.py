@@ -1,7 +1,6 @@
 """The pose sampler: rigs and objects to arrays."""
 
 from collections.abc import Callable, Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -12,7 +11,7 @@ from ..solvers import rotations
 from ..solvers.arrays import Floats, Z, mean_scale, unit
 from ..solvers.progress import Task
 from ..solvers.skeleton import Motion, Skeleton, nearest_axis
-from . import buffers, keys, objects
+from . import buffers, objects
 from .stage import Stage, record
 
 MOST_POSES = 5_000_000
@@ -175,18 +174,6 @@ def sample_objects(
     for obj, track in zip(originals, matrices.swapaxes(0, 1), strict=True):
         finite(obj.name, track)
     return matrices
-
-
-def is_animated(obj: Object, path: str) -> bool:
-    """Whether a driver, the action or an NLA strip may change the property."""
-    animation = obj.animation_data
-    if not animation:
-        return False
-    playing = [
-        strip.action for track in animation.nla_tracks if not track.mute for strip in track.strips
-    ]
-    keyed = (keys.all_curves(action) for action in (animation.action, *playing) if action)
-    return any(curve.data_path == path for curve in chain(animation.drivers, *keyed))
 
 
 def active_constraints(bone: PoseBone) -> list[Any]:

@@ -12,6 +12,7 @@ import bpy
 from bpy.types import ID, Object, Scene
 
 from ..solvers.progress import Progress, Task
+from . import keys, nodes, physics
 
 T = TypeVar("T")
 Frame = TypeVar("Frame", bound=float)
@@ -22,7 +23,7 @@ SLICE_SECONDS = 0.1
 
 class Stage:
     def __init__(self, like: Scene) -> None:
-        self.scene = bpy.data.scenes.new("Sakuga Stage")
+        self._like, self.scene = like, bpy.data.scenes.new("Sakuga Stage")
         self.scene.render.fps = like.render.fps
         self.scene.render.fps_base = like.render.fps_base
         self.scene.render.use_simplify = like.render.use_simplify
@@ -39,12 +40,27 @@ class Stage:
 
     def as_rendered(self, original: Object) -> Object:
         """A stand-in whose modifiers are set as they are in a render."""
+        if original.type == "MESH" and physics.moves(original):
+            return self._shadow(original)
         copy = self.stand_in(original)
         for modifier in copy.modifiers:
             modifier.show_viewport = modifier.show_render
             if hasattr(modifier, "render_levels"):
                 modifier.levels = modifier.render_levels  # type: ignore[attr-defined]
         return copy
+
+    def _shadow(self, original: Any) -> Object:
+        """An object that takes its place and shape from the original, acting in its own scene."""
+        self.scene.background_set = self._like
+        shadow: Any = self.keep(bpy.data.objects.new(original.name, original.data))
+        self.scene.collection.objects.link(shadow)
+        shadow.constraints.new("COPY_TRANSFORMS").target = original
+        keys.follow(shadow, "hide_render", original, "hide_render")
+        for slot, own in zip(shadow.material_slots, original.material_slots, strict=True):
+            slot.link, slot.material = "OBJECT", own.material
+        graph = nodes.GeometryGroup("Sakuga Shadow")
+        nodes.attach(shadow, self.keep(graph.finish(graph.geometry_of(original))), "Shadow")
+        return shadow
 
     def troupe(self, originals: Sequence[Object]) -> list[Object]:
         """Stand-ins that are parented and skinned to each other as the originals are."""

@@ -57,6 +57,8 @@ class _Coat:
     shades: tones.Shades
     palette: Palette
     images: paints.Texels
+    tone: int
+    """The only one that shows, or -1."""
 
     @property
     def colours(self) -> Floats:
@@ -69,9 +71,10 @@ class _Sitter:
     """A part's stand-in, and its coats."""
 
     def __init__(self, scene: Scene, stage: Stage, part: Object, images: paints.Texels) -> None:
-        cut = bake.copies_of(scene, [part]) if bake.is_cut(part) else []
-        self._look: Look | None = choice.look_of(cut[-1] if cut else part)
-        self._stage, self._part, self._images, self._is_cut = stage, part, images, bool(cut)
+        # A cut copy shows in its source's place, with whatever has been redrawn on it.
+        part = [part, *(bake.copies_of(scene, [part]) if bake.is_cut(part) else [])][-1]
+        self._look: Look | None = choice.look_of(part)
+        self._stage, self._part, self._images = stage, part, images
         self._model = bake.lit_stand_in(stage, part, self._look)
         self._coat = cache(self._new_coat)
 
@@ -81,8 +84,7 @@ class _Sitter:
         # From the mesh at rest, or the colours would change from frame to frame.
         everywhere = paints.spread(self._part.data, slot, PALETTE_SAMPLES)  # type: ignore[arg-type]
         samples = paints.value(colour, everywhere, self._images) * np.ones((3, 1))
-        is_toned = self._is_cut or wardrobe.is_cel(material)
-        shades = look.shades() if look and is_toned else tones.UNSHADED
+        shades = look.shades() if look and wardrobe.is_cel(material) else tones.UNSHADED
         one_sided = bool(material and material.use_backface_culling)
         return _Coat(
             colour,
@@ -92,6 +94,7 @@ class _Sitter:
             shades,
             Palette.of(samples),
             self._images,
+            cels.tone_of(material),
         )
 
     def patches(self, view: View) -> list["_Patch"]:
@@ -146,6 +149,7 @@ class _Patch:
         """Which of the coat's `colours` shows at each place."""
         mix, pose, coat = self._mixer(triangles, weights), self.pose, self.coat
         tone = coat.shades.tone(mix(pose.brightness)[0])
+        tone = tone if coat.tone < 0 else np.full_like(tone, coat.tone)
         number = 2 * tone.astype(int)
         if len(coat.palette.colours) > 1:
             base = np.broadcast_to(self._read(coat.colour, mix), weights.shape)

@@ -107,6 +107,7 @@ def _before_file_changes(*_: Any) -> None:
 
 
 def _after_file_changes(*_: Any) -> None:
+    properties.drop_copies()
     _note(_rigs(bpy.context.scene) + _line_sets(bpy.context.scene))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from .. import properties
-from ..bridge import pose
+from ..bridge import keys, pose
 from ..bridge.stage import Stage, record
 from ..errors import SakugaError, check_size
 from ..properties import bones as bone_settings
@@ -134,7 +134,7 @@ def _wind(scene: Scene, owner: Object, shot: Shot) -> Task[Floats]:
         for obj in scene.objects
         if obj.field and obj.field.type == "WIND" and settings.use_fields
     ]
-    if not fields and not pose.is_animated(owner, settings.path_from_id("wind")):
+    if not fields and not keys.is_animated(owner, settings.path_from_id("wind")):
         return np.tile(settings.wind, (len(shot), 1))
 
     def cast(stage: Stage) -> Callable[[int], Floats]:

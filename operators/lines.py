@@ -12,7 +12,7 @@ from bpy.props import (
 from bpy.types import Context
 
 from ..jobs import shots
-from ..jobs.lines import export, generate, hull, live, sets
+from ..jobs.lines import export, generate, hull, live, results, sets
 from ..jobs.runner import Job, Report
 from ..properties import lines as options
 from .base import BakeOperator, JobOperator, OnFile
@@ -110,7 +110,7 @@ class SAKUGA_OT_lines_clear(OnSelection):
     bl_label = "Clear Lines"
 
     def job(self, context: Context) -> Report:
-        return sets.clear(context)
+        return results.clear(context)
 
 
 class SAKUGA_OT_lines_leave_out(OnSelection):

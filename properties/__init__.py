@@ -107,6 +107,14 @@ def is_generated(obj: Object) -> bool:
     return bool(settings.lines.method != "NONE" or settings.cel.source or settings.crowd.is_crowd)
 
 
+def drop_copies() -> None:
+    """Blender 5 copies a 4.5 file's settings to custom properties, whose pointers are users."""
+    if bpy.app.version >= (5, 0):
+        blocks: Any = (*bpy.data.objects, *bpy.data.scenes, *bpy.data.actions, *bpy.data.materials)
+        for block in (each for each in blocks if "sakuga" in each and each.is_editable):
+            del block["sakuga"]
+
+
 def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)

@@ -156,6 +156,7 @@ class LineSet(Style, PropertyGroup):
     tree: PointerProperty(name="Playback", description="What shows the lines", type=NodeTree)
     frames: IntVectorProperty(name="Frames", description="The first, the last and the step")
     inputs: StringProperty(name="Inputs", description="A fingerprint of what they were made from")
+    palette: StringProperty(name="Palette", description="A fingerprint of the colours of the inks")
     fingerprint: StringProperty(name="Fingerprint", description="Of the lines as they were drawn")
     problem: StringProperty(name="Problem", description="Why the lines are not as they should be")
 

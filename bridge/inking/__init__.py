@@ -5,7 +5,8 @@ of faces where lines may lie, and only that is welded, triangulated and examined
 the groups that do the work, since Blender takes most of a second to build them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from math import cos, pi, sin
 
 from bpy.types import Material, NodeTree
@@ -13,8 +14,23 @@ from bpy.types import Material, NodeTree
 from ...solvers.toon.edges import CREASE_MARGIN
 from ...solvers.toon.pen import Pen
 from ..figures import Part
-from ..nodes import GeometryGroup, Socket
+from ..nodes import GeometryGroup, Socket, remove_unused
 from . import bands, edges, ribbons
+
+
+@contextmanager
+def holding_shared() -> Iterator[None]:
+    """The shared groups outlive the removal of their last user."""
+    groups = [each() for each in (bands.band, bands.narrowed, edges.classified, ribbons.along)]
+    for group in groups:
+        group.use_fake_user = True
+    try:
+        yield
+    finally:
+        for group in groups:
+            group.use_fake_user = False
+        for group in groups:
+            remove_unused(group)
 
 
 def build(
@@ -23,7 +39,17 @@ def build(
     graph = GeometryGroup(name)
     active = graph.node("GeometryNodeInputActiveCamera")
     place = graph.node("GeometryNodeObjectInfo", active, transform_space="RELATIVE")
-    to_object = graph.node("FunctionNodeCombineTransform", place["Location"], place["Rotation"])
+    # As in a render, a camera's scale does not count, but a mirror or a shear does.
+    axes = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
+    sizes = (
+        graph.node("FunctionNodeTransformDirection", axis, place["Transform"]).length()
+        for axis in axes
+    )
+    scale = graph.node(
+        "FunctionNodeCombineTransform",
+        Scale=graph.vector(*(size.math("POWER", -1) for size in sizes)),
+    )
+    to_object = graph.node("FunctionNodeMatrixMultiply", place["Transform"], scale)
     lens = graph.node("GeometryNodeCameraInfo", active)
     is_flat, near = lens["Is Orthographic"], lens["Clip Start"]
     types = {each: each.upper() in pen.types for each in bands.TYPES}

@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ... import properties
-from ...bridge import buffers, cuts, display, meshes, nodes, objects
+from ...bridge import buffers, cuts, display, meshes, nodes, objects, physics
 from ...bridge.looks import Look
 from ...bridge.stage import Stage
 from ...errors import SakugaError, check_size
@@ -22,6 +22,7 @@ def bake(context: Context, wish: choice.Wish) -> Report:
     scene, parts = context.scene, choice.parts(context)
     for part in parts:
         wardrobe.check_materials(part)
+        physics.check_baked(scene, part)
     with wardrobe.tidying() as kept, Stage(scene) as stage:
         # Unless told otherwise, each part keeps the look that it has.
         bare = [part for part in parts if wish != choice.Wish() or not choice.look_of(part)]
@@ -134,5 +135,10 @@ def _take_turns(part: Any, copy: Any) -> None:
 def _fingerprint(copy: Any) -> str:
     """Changes when the copy is edited, repainted, moved or given a modifier."""
     return buffers.fingerprint(
-        [*cuts.summary(copy.data), len(copy.modifiers), buffers.matrix(copy.matrix_basis)]
+        [
+            *cuts.summary(copy.data),
+            len(copy.modifiers),
+            bool(copy.animation_data),
+            buffers.matrix(copy.matrix_basis),
+        ]
     )

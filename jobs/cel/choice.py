@@ -22,15 +22,15 @@ class Wish:
     separate: bool = False
 
 
-def parts(context: Context) -> list[Object]:
+def parts(context: Context, hidden_too: bool = False) -> list[Object]:
     """The meshes that the selection stands for. A cut copy stands for its source."""
     chosen: Any = context.selected_objects or [context.active_object]
     sources = (properties.of(obj).cel.source or obj for obj in filter(None, chosen))
     found = [
         part
         for source in sources
-        for part in objects.meshes_of(source, context.scene)
-        if not properties.is_generated(part) and not properties.of(part).cel.source
+        for part in objects.meshes_of(source, context.scene, hidden_too)
+        if not properties.is_generated(part)
     ]
     if not found:
         raise SakugaError("Nothing that is selected can have tones: select a mesh, or its armature")

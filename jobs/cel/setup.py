@@ -2,7 +2,7 @@
 
 from bpy.types import Context, Scene
 
-from ...bridge import display
+from ...bridge import cover, display
 from ..runner import Report, counted
 from . import bake, choice, wardrobe
 
@@ -19,11 +19,14 @@ def add(context: Context, wish: choice.Wish, bias_group: str) -> Report:
         kept += bake.remove_copies(scene, parts)
         for part in parts:
             wardrobe.dress(part, look)
-    return bake.report(scene, f"{look.tones} tones on {counted(len(parts), 'mesh object')}", kept)
+    text = f"{look.tones} tones on {counted(len(parts), 'mesh object')}"
+    if unseen := next(filter(cover.is_invisible, parts), None):
+        return Report(f"{text}; '{unseen.name}' does not show: raise its materials' Alpha", True)
+    return bake.report(scene, text, kept)
 
 
 def clear(context: Context) -> Report:
-    parts = choice.parts(context)
+    parts = choice.parts(context, hidden_too=True)
     with wardrobe.tidying() as kept:
         kept += bake.remove_copies(context.scene, parts)
         for part in parts:

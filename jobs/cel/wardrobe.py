@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Material, Object
 
 from ... import properties
-from ...bridge import cels, looks, nodes
+from ...bridge import cels, looks, materials, nodes
 from ...bridge.looks import Look
 from ...errors import SakugaError
 
@@ -18,7 +18,7 @@ def is_cel(material: Material | None) -> bool:
 
 
 def _is_edited(material: Material) -> bool:
-    return properties.stored(material).fingerprint != cels.fingerprint(material)
+    return materials.differs(material, properties.stored(material).fingerprint)
 
 
 def cel_for(material: Material | None, look: Look) -> Material:
@@ -30,7 +30,7 @@ def cel_for(material: Material | None, look: Look) -> Material:
             cel = cels.restyled(material, look)
             properties.stored(cel).shader = look.shader
             # The edits live on in the copy, so the old one may go when it falls out of use.
-            properties.stored(material).fingerprint = cels.fingerprint(material)
+            properties.stored(material).fingerprint = materials.summary(material)
             return cel
         material = properties.stored(material).original
     for each in bpy.data.materials:
@@ -42,7 +42,7 @@ def cel_for(material: Material | None, look: Look) -> Material:
     record.original, record.shader, record.fingerprint = (
         material,
         look.shader,
-        cels.fingerprint(cel),
+        materials.summary(cel),
     )
     return cel
 
@@ -52,7 +52,7 @@ def flat(source: Material | None, look: Look, tone: int) -> Material:
     cel = source if source and is_cel(source) else cel_for(source, look)
     material = cels.restyled(cel, look, tone)
     record = properties.stamp(material)
-    record.shader, record.fingerprint = None, cels.fingerprint(material)
+    record.shader, record.fingerprint = None, materials.summary(material)
     return material
 
 
@@ -93,9 +93,16 @@ def dress(obj: Any, look: Look) -> None:
 
 def undress(obj: Any) -> None:
     record, slots = properties.of(obj).cel, obj.material_slots
+    twins = (each for each in bpy.data.objects if each.data == obj.data and each != obj)
+    is_shared = any(
+        properties.stored(each).cel.shader and not properties.stored(each).cel.borrowed
+        for each in twins
+    )
     for slot in slots:
-        if is_cel(slot.material):
-            slot.material = properties.stored(slot.material).original
+        if is_cel(cel := slot.material):
+            if is_shared:  # A linked duplicate goes on wearing the mesh's.
+                slot.link = "OBJECT"
+            slot.material = properties.stored(cel).original
     for borrowed in record.borrowed:
         slot = slots[borrowed.index] if borrowed.index < len(slots) else None
         # Unless the user has since put another material there.

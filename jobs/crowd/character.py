@@ -58,7 +58,12 @@ def parts_of(scene: Scene, obj: Object) -> list[Object]:
     """The character's meshes, and their hull outlines."""
     carried = dict.fromkeys([*objects.meshes_of(obj, scene), *objects.descendants(obj)])
     own = [part for part in objects.meshes_of(obj, scene) if not properties.is_generated(part)]
-    return own + [each for each in carried if properties.stored(each).lines.method == "HULL"]
+    hulls = [each for each in carried if properties.stored(each).lines.method == "HULL"]
+    return [
+        part
+        for part in own + hulls
+        if (obj in (part, part.parent) and obj.type == "MESH") or not part.hide_render
+    ]
 
 
 def extent(scene: Scene, obj: Object) -> Floats:

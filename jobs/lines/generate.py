@@ -12,7 +12,7 @@ from ...solvers.progress import Task
 from ...solvers.timing import Shot
 from ...solvers.toon.view import View
 from ..runner import Job, counted
-from . import sets, studio
+from . import results, studio
 from .sets import LineSet
 from .studio import Sitting
 
@@ -32,20 +32,19 @@ def generate(view_layer: ViewLayer, line_sets: Sequence[LineSet], shot: Shot | N
     names, kept = [], []
     for line_set, book in zip(line_sets, zip(*pages, strict=True), strict=True):
         drawn, gists = zip(*book, strict=True)
-        holder, edited = sets.blank_holder(line_set)
-        stored, inks = properties.stored(holder).lines, line_set.inks()
-        if shot:
-            stored.tree = drawings.flip_book(holder.name, drawn, shot, inks)
-            drawings.play(scene, holder, stored.tree, inks)
-        else:
-            drawings.show_still(holder, drawn[0], inks)
-        stored.frames = frames[0], frames[-1], shot.step if shot else 1
-        holder[_GISTS] = np.ravel(gists).tolist()
-        sets.store(line_set, holder, "GENERATED", line_set.fingerprint())
+        with results.redrawing(line_set, "GENERATED", line_set.fingerprint()) as sheet:
+            holder, stored = sheet.holder, properties.stored(sheet.holder).lines
+            if shot:
+                stored.tree = drawings.flip_book(holder.name, drawn, shot, sheet.inks)
+                drawings.play(scene, holder, stored.tree, sheet.inks)
+            else:
+                drawings.show_still(holder, drawn[0], sheet.inks)
+            stored.frames = frames[0], frames[-1], shot.step if shot else 1
+            holder[_GISTS] = np.ravel(gists).tolist()
         names.append(holder.name)
-        kept += edited
+        kept += sheet.kept
     drew = f"'{names[0]}'" if len(names) == 1 else counted(len(names), "line set")
-    return sets.report(f"Drew {drew}", kept)
+    return results.report(f"Drew {drew}", kept)
 
 
 def is_current(view_layer: ViewLayer, line_set: LineSet, holder: Object) -> Task[bool]:

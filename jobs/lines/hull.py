@@ -1,6 +1,6 @@
 """Outlines as inverted hulls, which game engines and crowds can carry."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import bpy
@@ -8,15 +8,16 @@ import numpy as np
 from bpy.types import Object
 
 from ... import properties
-from ...bridge import camera, drawings, hulls, materials, meshes, pose
+from ...bridge import buffers, camera, drawings, hulls, meshes, nodes, physics, pose
 from ...bridge.figures import MOST_TRIANGLES
-from ...errors import check_size
-from ...solvers.arrays import Floats, inverted, turned
+from ...errors import SakugaError, check_size
+from ...solvers.arrays import Floats, inverted, turned, unit
 from ...solvers.toon import hull
 from ..runner import Report, counted
-from . import sets
+from . import results
 from .sets import LineSet
 
+NOT_SHAPING = ("PARTICLE_SYSTEM", "COLLISION", "SOLIDIFY", "WEIGHTED_NORMAL", "NORMAL_EDIT")
 FULL_FIGURE = 1000
 """Without a camera, a pixel is taken to be this part of the figure's size."""
 
@@ -25,32 +26,47 @@ def add(line_sets: Sequence[LineSet]) -> Report:
     shells = [_shells(each) for each in line_sets]
     kept = []
     for line_set, own in zip(line_sets, shells, strict=True):
-        kept += sets.erase(line_set, reuse=False)[1]
-        inks = line_set.inks(materials.hull)
-        leader, *others = (
-            hulls.add(line_set.scene, part, *shell, inks)
-            for part, shell in zip(line_set.parts, own, strict=True)
-        )
-        sets.store(line_set, leader, "HULL", inputs(line_set))
+        with results.redrawing(line_set, "HULL", inputs(line_set)) as sheet:
+            sheet.holder, *others = (
+                hulls.add(line_set.scene, part, *shell, sheet.inks, _shaping(part.obj))
+                for part, shell in zip(line_set.parts, own, strict=True)
+            )
         for obj in others:
             stored = properties.stamp(obj).lines
-            stored.method, stored.leader = "HULL", leader
+            stored.method, stored.leader = "HULL", sheet.holder
             stored.fingerprint = drawings.fingerprint(obj, None)
-    return sets.report(f"Added {counted(sum(map(len, shells)), 'hull')}", kept)
+        kept += sheet.kept
+    return results.report(f"Added {counted(sum(map(len, shells)), 'hull')}", kept)
 
 
 def inputs(line_set: LineSet) -> str:
-    parts: Any = line_set.meshes
-    stacks = [
-        [(each.type, getattr(each, "render_levels", 0)) for each in obj.modifiers] for obj in parts
-    ]
-    return line_set.fingerprint(stacks, [meshes.fingerprint(obj.data) for obj in parts])
+    group = line_set.style["vertex_group"]
+
+    def made_from(obj: Any) -> Iterator[Any]:
+        stack = (obj.modifiers[name] for name in _shaping(obj))
+        yield [(each.type, getattr(each, "render_levels", 0)) for each in stack]
+        yield meshes.fingerprint(obj.data), _solidified(obj)
+        yield meshes.weights(obj, [group])
+        for block in obj.data.shape_keys.key_blocks if obj.data.shape_keys else ():
+            yield buffers.read(block.points, "co", 3)
+
+    return line_set.fingerprint(*(each for obj in line_set.meshes for each in made_from(obj)))
+
+
+def _shaping(obj: Object) -> list[str]:
+    """The modifiers that the hull needs too."""
+    tones = nodes.modifier_with(obj, properties.stored(obj).cel.lighting)
+    return [each.name for each in obj.modifiers if each != tones and each.type not in NOT_SHAPING]
 
 
 def _shells(line_set: LineSet) -> list[tuple[Floats, bool]]:
     """For each mesh, its vertices' offsets in its own space, and whether it is inside out."""
     width, group, shells = _world_width(line_set), line_set.style["vertex_group"], []
     for obj in line_set.meshes:
+        if physics.moves(obj):
+            raise SakugaError(
+                f"'{obj.name}' has physics, which a hull cannot share: use live lines"
+            )
         own = meshes.triangles(obj.data)  # type: ignore[arg-type]
         check_size(f"'{obj.name}'", len(own.corners), MOST_TRIANGLES, "triangles", "decimate it")
         matrix = pose.world_matrix(obj)
@@ -59,8 +75,15 @@ def _shells(line_set: LineSet) -> list[tuple[Floats, bool]]:
             meshes.world_points(obj, own.points), corners, own.polygons
         )
         weights = meshes.weights(obj, [group]) if group in obj.vertex_groups else 1
-        shells.append((turned(inverted(matrix), moves) * weights * width, inside_out))
+        moves = turned(inverted(matrix), moves)
+        shells.append((moves * weights * width + unit(moves) * _solidified(obj), inside_out))
     return shells
+
+
+def _solidified(obj: Any) -> float:
+    """How far Solidify modifiers reach out. On a hull, their inner shells would show as ink."""
+    shells = (each for each in obj.modifiers if each.type == "SOLIDIFY" and each.show_render)
+    return sum((abs(each.thickness) + each.thickness * each.offset) / 2 for each in shells)
 
 
 def _world_width(line_set: LineSet) -> float:

@@ -10,7 +10,7 @@ from bpy.types import Object
 from ... import properties
 from ...bridge import camera, drawings, inking, marks
 from ..runner import Report
-from . import sets
+from . import results
 from .sets import LineSet
 
 
@@ -22,7 +22,7 @@ def add(line_sets: Sequence[LineSet]) -> Report:
     text = f"'{holders[0].name}' follows the camera"
     if any("INTERSECTION" in each.pen.types for each in line_sets):
         text += ", without intersections: generate lines for those"
-    return sets.report(text, [name for names in kept for name in names])
+    return results.report(text, [name for names in kept for name in names])
 
 
 def inputs(line_set: LineSet) -> str:
@@ -44,16 +44,11 @@ def build(line_set: LineSet) -> tuple[Object, list[str]]:
     meshes: list[Any] = [mesh.data for mesh in line_set.meshes if "MARKED" in pen.types]
     if not any(marks.flags(mesh).any() for mesh in meshes):
         pen = replace(pen, types=pen.types - {"MARKED"})
-    inks = line_set.inks()
-    # Before the old group goes, which would take the shared ones with it.
-    tree = inking.build("", line_set.parts, pen, line_set.style["vertex_group"], inks)
-    holder, kept = sets.blank_holder(line_set)
-    tree.name = holder.name
-    for ink in inks:
-        ink.name = "Ink"
-    for mesh in meshes:
-        marks.expose(mesh, wanted=True)
-    drawings.play(line_set.scene, holder, tree, inks)
-    properties.stored(holder).lines.tree = tree
-    sets.store(line_set, holder, "LIVE", inputs(line_set))
-    return holder, kept
+    with inking.holding_shared(), results.redrawing(line_set, "LIVE", inputs(line_set)) as sheet:
+        holder, group = sheet.holder, line_set.style["vertex_group"]
+        tree = inking.build(holder.name, line_set.parts, pen, group, sheet.inks)
+        drawings.play(line_set.scene, holder, tree, sheet.inks)
+        properties.stored(holder).lines.tree = tree
+        for mesh in meshes:
+            marks.expose(mesh, wanted=True)
+    return holder, sheet.kept

@@ -1,6 +1,6 @@
 """Line sets: which one the selection means, and the objects that hold them."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Context, Material, Object, Scene
 
 from ... import properties
-from ...bridge import buffers, cover, drawings, marks, materials, objects, paints
+from ...bridge import buffers, cover, objects, paints
 from ...bridge.figures import Coat, Part
 from ...errors import SakugaError
 from ...properties.lines import STYLE, holders, holders_for
@@ -79,15 +79,12 @@ class LineSet:
         def coat(mesh: Object, slot: int, colour: Colour) -> Coat:
             material = slots_of(mesh)[slot]
             number = -1 if material in self.left_out else used.index(material)
-            return Coat(number, self.palette.index(colour), cover.is_solid(mesh, slot))
+            return Coat(number, self.palette.index(colour), cover.sides(mesh, slot))
 
         return [
             Part(mesh, [coat(mesh, slot, colour) for slot, colour in enumerate(own)])
             for mesh, own in zip(self.meshes, self._colours, strict=True)
         ]
-
-    def inks(self, make: Callable[[str, Colour], Material] = materials.ink) -> list[Material]:
-        return [make("Ink", colour) for colour in self.palette]
 
     def fingerprint(self, *more: Any) -> str:
         """Of the settings, and of what the meshes' slots and groups mean."""
@@ -124,7 +121,7 @@ def selected(context: Context, changes: Mapping[str, Any], separate: bool = Fals
     chosen: Any = sorted(context.selected_objects, key=lambda obj: obj != active) or [active]
     known, found, bare = [] if separate else holders(scene), [], []
     for obj in filter(None, chosen):
-        properties.of(obj)
+        obj = properties.of(obj).cel.source or obj
         own = {mesh: holders_for(mesh, known) for mesh in drawn_meshes(scene, obj)}
         found += [*holders_for(obj, known), *(each for those in own.values() for each in those)]
         bare += [obj] * (not all(own.values()))
@@ -146,7 +143,7 @@ def to_draw(context: Context, changes: Mapping[str, Any], separate: bool) -> lis
             objects.check_editable(each.holder)
         if not each.meshes:
             name = (each.holder or each.sources[0]).name
-            raise SakugaError(f"'{name}' has no mesh left to draw: clear its lines")
+            raise SakugaError(f"'{name}' has no mesh that renders: enable one for renders")
     return sets
 
 
@@ -171,80 +168,13 @@ def _meshes(scene: Scene, sources: Sequence[Object]) -> list[Object]:
     return [
         mesh
         for mesh in every
-        if objects.in_a_scene(mesh) and (mesh in sources or mesh not in named)
+        if objects.may_render(mesh) and (mesh in sources or mesh not in named)
     ]
 
 
 def _style(stored: Any, changes: Mapping[str, Any]) -> dict[str, Any]:
     style = {name: changes.get(name, getattr(stored, name)) for name in STYLE}
     return {**style, "colour": tuple(style["colour"])}
-
-
-def store(line_set: LineSet, holder: Object, method: str, inputs: str) -> None:
-    stored = properties.stamp(holder).lines
-    for name, value in line_set.style.items():
-        setattr(stored, name, value)
-    stored.sources.clear()
-    for source in line_set.sources:
-        stored.sources.add().object = source
-    stored.left_out.clear()
-    for material in line_set.left_out:
-        stored.left_out.add().material = material
-    stored.method, stored.inputs, stored.problem = method, inputs, ""
-    stored.fingerprint = drawings.fingerprint(holder, stored.tree)
-
-
-def _members(line_set: LineSet) -> list[Object]:
-    scene, holder = line_set.scene, line_set.holder
-    led = (obj for obj in scene.objects if properties.stored(obj).lines.leader == holder)
-    return [holder, *led] if holder else []
-
-
-def _is_edited(obj: Object) -> bool:
-    stored = properties.stored(obj).lines
-    return stored.method != "LIVE" and stored.fingerprint != drawings.fingerprint(obj, stored.tree)
-
-
-def erase(line_set: LineSet, reuse: bool) -> tuple[Object | None, list[str]]:
-    """Take the set's lines away. Edited ones stay as plain meshes, and their names are returned.
-
-    With `reuse`, its line object is returned blank, so that it keeps its place and its selection.
-    """
-    blank, kept = None, []
-    for obj in reversed(_members(line_set)):
-        stored, edited = properties.stored(obj).lines, _is_edited(obj)
-        if stored.method == "LIVE":
-            for mesh in line_set.meshes:
-                marks.expose(mesh.data, wanted=False)  # type: ignore[arg-type]
-        tree, stored.tree, stored.leader, stored.problem = stored.tree, None, None, ""
-        stored.sources.clear()
-        if edited:
-            kept.append(obj.name)
-            continue
-        drawings.blank(obj, tree)
-        if reuse and stored.method != "HULL":
-            blank = obj
-        else:
-            objects.remove(obj)
-    return blank, kept
-
-
-def blank_holder(line_set: LineSet) -> tuple[Object, list[str]]:
-    """A line object to draw the set on, and the names of edited ones that were kept."""
-    blank, kept = erase(line_set, reuse=True)
-    return blank or drawings.add(line_set.scene, line_set.sources[0]), kept
-
-
-def report(text: str, kept: Sequence[str]) -> Report:
-    return Report(f"{text}; '{kept[0]}' was edited, and is kept", True) if kept else Report(text)
-
-
-def clear(context: Context) -> Report:
-    sets = [each for each in selected(context, {}) if each.holder]
-    for each in sets:
-        objects.check_editable(each.holder)  # type: ignore[arg-type]
-    kept = [name for each in sets for name in erase(each, reuse=False)[1]]
-    return report("Removed the lines" if sets else "The selection has no lines", kept)
 
 
 def leave_out(context: Context, name: str, restore: bool) -> Report:

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object, ViewLayer
 
 from ... import properties
-from ...bridge import buffers, camera, cover, objects
+from ...bridge import buffers, camera, cover, objects, physics
 from ...bridge.figures import Coat, Model, Part
 from ...bridge.stage import Stage, record
 from ...errors import check_size
@@ -49,7 +49,14 @@ class Sitting:
         depth = max(float(np.abs(self.subject.points[2]).mean() if points.size else 0), view.near)
         signs = np.random.default_rng(0).choice((-1.0, 1.0), points.shape[1])
         moves = points @ signs / view.pixel_size(np.array(-depth))
-        return [*moves, *view.frame.ravel(), 1000 * view.projection[0, 0], surface.triangles.sum()]
+        painted = 10 * self.subject.figure.weights @ signs[: self.subject.points.shape[1]]
+        return [
+            *moves,
+            painted,
+            *view.frame.ravel(),
+            1000 * view.projection[0, 0],
+            surface.triangles.sum(),
+        ]
 
 
 def scenery(view_layer: ViewLayer) -> list[Object]:
@@ -68,6 +75,8 @@ def sit(
     scene = line_sets[0].scene
     check_size("The range", len(frames), MOST_DRAWINGS, "drawings", "shorten it")
     cameras = {frame: camera.at(scene, frame) for frame in frames}
+    for mesh in (mesh for each in line_sets for mesh in each.meshes):
+        physics.check_baked(scene, mesh)
     pens = [each.pen for each in line_sets]
     models = [
         Model(each.parts, each.style["vertex_group"], "MARKED" in pen.types)
@@ -99,7 +108,7 @@ def sit(
 
 def _prop(obj: Object) -> Part:
     slots = range(len(slots_of(obj)))
-    return Part(obj, [Coat(0, 0, cover.is_solid(obj, slot)) for slot in slots])
+    return Part(obj, [Coat(0, 0, cover.sides(obj, slot)) for slot in slots])
 
 
 def _sitting(

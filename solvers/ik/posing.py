@@ -42,15 +42,14 @@ class Posing:
 
     def own(self, bone: int) -> Floats:
         if bone not in self._own:
-            self._own[bone] = self._motion.rotation(bone)
+            self._own[bone] = rotations.orthonormal(self._motion.rotation(bone))
         return self._own[bone]
 
     def axes(self, bone: int) -> Floats:
         """(frames, 3, 3): the square axes that the bone's own rotation ends in, mirrored or not."""
-        if self.is_rigid:
-            axes: Floats = self[bone][:, :3, :3] / self._motion.scale[:, bone, None]
-            return axes / length(axes[..., 1])[:, None, None]
-        axes = Reposing(self._motion).follow(bone)[0]
+        axes: Floats = self[bone][:, :3, :3] / self._motion.scale[:, bone, None]
+        if not self.is_rigid:
+            axes = Reposing(self._motion).follow(bone)[0]
         square = rotations.orthonormal(axes)
         square[..., 0] *= np.sign(dot(square[..., 0], axes[..., 0]))[:, None]
         return square
@@ -70,8 +69,8 @@ class Posing:
         wanted = dict(zip(bones, turns.swapaxes(0, 1), strict=True))
         (self._turn_rigidly if self.is_rigid else self._turn_as_inherited)(wanted)
         self.moved.update(bones)
-        for bone in self.bones if shift is not None else ():
-            if bones[0] in (bone, *self.skeleton.ancestors(bone)):
+        for bone in self.bones:
+            if shift is not None and bones[0] in (bone, *self.skeleton.ancestors(bone)):
                 self[bone][:, :3, 3] += shift
 
     def _turn_rigidly(self, wanted: dict[int, Floats]) -> None:
@@ -86,11 +85,12 @@ class Posing:
             head = turned(turn, pose[:, :3, 3]) + offset
             if bone in wanted:
                 axes = self.axes(bone)
-                carried, back = turn @ axes, rotations.inverse(axes)
+                carried = turn @ axes
+                change = self._allowed(bone, rotations.inverse(carried) @ wanted[bone] @ axes)
                 turn = (
-                    carried
-                    @ self._allowed(bone, rotations.inverse(carried) @ wanted[bone] @ axes)
-                    @ back
+                    carried @ change @ rotations.inverse(axes)
+                    if bone in self._limited
+                    else wanted[bone]
                 )
                 offset = head - turned(turn, pose[:, :3, 3])
             moves[bone] = turn, offset

@@ -37,7 +37,7 @@ def draw(subject: Subject, others: Sequence[Screen], pen: Pen) -> Ribbons:
         every = chain(lines, view)
         return inked(every.only(every.lengths >= pen.specks * width), pen)
 
-    own = Screen(subject.points, subject.figure.opaque_corners)
+    own = Screen(subject.points, *subject.figure.solid)
     seen, behind_others = visibility.split(lines, others, view, cut=True)
     seen, behind_itself = visibility.split(seen, [own], view, cut=False)
     solid = joined(seen)

@@ -30,7 +30,7 @@ class Segments:
         `ends` (n, 2, 4) hold a place in camera space, and a weight.
         """
         lines = cls(ends, outside, inks, np.zeros((len(ends), 2), bool))
-        lines = lines.where(-view.near * 1.01 - ends[None, :, :, 2])
+        lines = lines.where(np.stack([-view.near * 1.01 - ends[..., 2], view.far + ends[..., 2]]))
         flat = lines.ends.copy()
         flat[..., :2] = view.to_picture(lines.ends[..., :3])
         flat[..., NEARNESS] = view.nearness(lines.ends[..., 2])

@@ -21,6 +21,8 @@ class Figure:
     """(triangles,): which colour each one's lines have."""
     opaque: Bools
     """(triangles,)."""
+    fronts: Ints
+    """(triangles,), as a `Screen` has them."""
     marks: Ints
     """(edges, 2) places."""
     weights: Floats
@@ -32,8 +34,9 @@ class Figure:
         return self.surface.triangles.T.copy()
 
     @cached_property
-    def opaque_corners(self) -> Ints:
-        return self.corners.compress(self.opaque, 1)
+    def solid(self) -> tuple[Ints, Ints]:
+        """The corners and fronts of the opaque triangles."""
+        return self.corners.compress(self.opaque, 1), self.fronts[self.opaque]
 
     @cached_property
     def between_polygons(self) -> Bools:

@@ -13,11 +13,12 @@ class View:
     """A camera on one frame. Camera space looks along -Z; the picture is in square pixels."""
 
     to_world: Floats
-    """(4, 4), without scale."""
+    """(4, 4), without scale, but perhaps mirrored or sheared."""
     projection: Floats
     """(4, 4)."""
     pixels_wide: int
     near: float
+    far: float
 
     @property
     def is_perspective(self) -> bool:
@@ -43,7 +44,7 @@ class View:
         return columns.min(1), columns.max(1)
 
     def from_world(self, points: Floats) -> Floats:
-        return (points - self.to_world[:3, 3]) @ self.to_world[:3, :3]
+        return (points - self.to_world[:3, 3]) @ self.to_camera[:3, :3].T
 
     def rays(self, points: Floats) -> Floats:
         """The direction of sight to each camera-space point, at any length."""

@@ -27,6 +27,8 @@ class Screen(NamedTuple):
     """(3, n), camera space."""
     corners: Ints
     """(3, triangles)."""
+    fronts: Ints
+    """(triangles,): 1 if it hides only when counter-clockwise, -1 when clockwise, 0 always."""
 
 
 def split(
@@ -86,6 +88,11 @@ def _covered(
     low[:, through] = -FAR
     high[:, through] = np.where(z[:, through].min(0) == limit, -FAR, FAR)
     x[:, through] = np.nan
+    if screen.fronts.any():
+        turning = (x[1] - x[0]) * (y[2] - y[0]) - (y[1] - y[0]) * (x[2] - x[0])
+        a, b, c = screen.points.T[screen.corners[:, through]]
+        turning[through] = -dot(np.cross(b - a, c - a), view.rays(a))
+        low[:, turning * screen.fronts < 0] = high[:, turning * screen.fronts < 0] = -FAR
 
     ends = lines.ends[..., :3].transpose(2, 1, 0).copy()
     ends[NEARNESS] += DEPTH_MARGIN * np.abs(ends[NEARNESS])
