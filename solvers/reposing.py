@@ -28,8 +28,8 @@ class Reposing:
             after = self.pose.get(parent, before)
             carried = after @ inverted(before) @ pose
             if not plain:
-                old_axes, old_scale = _inherited(skeleton, bone, before[:, :3, :3])
-                new_axes, new_scale = _inherited(skeleton, bone, after[:, :3, :3])
+                old_axes, old_scale = inherited(skeleton, bone, before[:, :3, :3])
+                new_axes, new_scale = inherited(skeleton, bone, after[:, :3, :3])
                 own = np.linalg.solve(old_axes, pose[:, :3, :3]) / old_scale[:, None]
                 carried[:, :3, :3] = new_axes @ own * new_scale[:, None]
                 scale *= new_scale
@@ -42,7 +42,7 @@ class Reposing:
         self.pose[bone][:, :3, :3] = axes * scale[:, None]
 
 
-def _inherited(skeleton: Skeleton, bone: int, parent: Floats) -> tuple[Floats, Floats]:
+def inherited(skeleton: Skeleton, bone: int, parent: Floats) -> tuple[Floats, Floats]:
     """By the bone's inherit options: the axes that its own transform acts in, and a later scale."""
     mode, rest = skeleton.inherits_scale[bone], skeleton.rest[skeleton.parents[bone], :3, :3]
     volume = mean_scale(parent)[:, None]

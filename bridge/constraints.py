@@ -1,0 +1,114 @@
+"""A rig's constraints to a mechanism, with the influences that drivers give them now."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, PoseBone
+
+from ..solvers.controls.mechanism import Chain, Effect, Link, Mechanism
+from . import keys, layer, pose
+
+_COPIES = {
+    "COPY_TRANSFORMS": Effect.COPY,
+    "COPY_ROTATION": Effect.TURN,
+    "COPY_LOCATION": Effect.MOVE,
+}
+_AIMS = ("DAMPED_TRACK", "STRETCH_TO", "TRACK_TO", "LOCKED_TRACK")
+_CHAINS = ("IK", "SPLINE_IK")
+_HARMLESS = ("LIMIT_", "COPY_SCALE", "MAINTAIN_VOLUME", "FLOOR")
+
+
+def mechanism(rig: Object) -> Mechanism:
+    skeleton, bones = pose.skeleton(rig), pose.bones(rig)
+    index = {name: number for number, name in enumerate(skeleton.names)}
+    animated = cache(lambda: _animated_paths(rig))
+
+    def bone_of(target: Object | None, name: str) -> int:
+        return index.get(name, -1) if target == rig else -1
+
+    def switches(constraint: Any) -> bool:
+        path = constraint.path_from_id()
+        return any(f"{path}.{name}" in animated() for name in ("influence", "mute", "enabled"))
+
+    links: list[list[Link]] = [[] for _ in bones]
+    chains = []
+    for number, bone in enumerate(bones):
+        for each in _posing(bone):
+            varies = switches(each)
+            if not (varies or (each.enabled and each.influence > 0)):
+                continue
+            holder, influence = _holder(each), each.influence * each.enabled
+            target = bone_of(getattr(holder, "target", None), getattr(holder, "subtarget", ""))
+            if each.type in _CHAINS:
+                above = [number, *skeleton.ancestors(number)][not getattr(each, "use_tail", True) :]
+                pole = getattr(each, "pole_target", None)
+                pole = bone_of(pole, each.pole_subtarget) if pole else None
+                members = tuple(above[: each.chain_count or None][::-1])
+                chains += [Chain(each.name, members, number, target, pole)] * bool(members)
+            else:
+                along = getattr(each, "head_tail", 0.0)
+                link = Link(each.name, _effect(each), target, influence, varies, along, _axis(each))
+                links[number].append(link)
+    return Mechanism(
+        skeleton,
+        tuple(map(tuple, links)),
+        tuple(chains),
+        locked=np.array([all(bone.lock_location) and all(bone.lock_rotation) for bone in bones]),
+        shaped=np.array([bone.custom_shape is not None for bone in bones]),
+        connected=np.array([bone.bone.use_connect for bone in bones]),
+        local_location=np.array([bone.bone.use_local_location for bone in bones]),
+    )
+
+
+def _posing(bone: PoseBone) -> Iterator[Any]:
+    for each in bone.constraints:
+        if each.is_valid and not (
+            each.type.startswith(_HARMLESS) or layer.is_layer_constraint(each)
+        ):
+            yield each
+
+
+def _holder(constraint: Any) -> Any:
+    """What names the constraint's target: for a parent switch, its heaviest entry."""
+    return max(getattr(constraint, "targets", ()), key=lambda each: each.weight, default=constraint)
+
+
+def _effect(constraint: Any) -> Effect:
+    if constraint.type in _AIMS:
+        return Effect.AIM
+    if constraint.type in ("CHILD_OF", "ARMATURE"):
+        return Effect.ADOPT
+    effect = _COPIES.get(constraint.type, Effect.OTHER)
+    whole = all(getattr(constraint, f"use_{axis}", True) for axis in "xyz")
+    if whole and {constraint.owner_space, constraint.target_space} <= {"WORLD", "POSE"}:
+        return effect
+    return Effect.OWN_TURN if whole and effect in (Effect.COPY, Effect.TURN) else Effect.OTHER
+
+
+def _axis(constraint: Any) -> Any:
+    name = getattr(constraint, "track_axis", "TRACK_Y")
+    return np.eye(3)["XYZ".index(name[-1])] * (-1 if "NEGATIVE" in name else 1)
+
+
+def _animated_paths(rig: Object) -> set[str]:
+    """Properties whose keys differ, and those that are driven by them."""
+    animation = rig.animation_data
+    if not animation:
+        return set()
+    strips = (strip for track in animation.nla_tracks if not track.mute for strip in track.strips)
+    actions = filter(None, [animation.action, *(strip.action for strip in strips)])
+    keyed = {
+        curve.data_path
+        for action in actions
+        for curve in keys.all_curves(action)
+        if curve.data_path.endswith(("]", "influence", "mute", "enabled"))
+        and len({point.co.y for point in curve.keyframe_points}) > 1
+    }
+    return keyed | {
+        curve.data_path
+        for curve in (animation.drivers if keyed else ())
+        for variable in curve.driver.variables
+        if variable.targets[0].data_path in keyed
+    }

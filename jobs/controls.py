@@ -1,0 +1,113 @@
+"""Any rig as a plain body: tools pose the body, and the rig's controls get the keys."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from bpy.types import Object
+
+from ..bridge import constraints, keys, objects, pose
+from ..errors import SakugaError
+from ..solvers import rotations
+from ..solvers.arrays import Bools, Floats, inverted, mean_scale
+from ..solvers.controls import anatomy, steering
+from ..solvers.controls.anatomy import Anatomy
+from ..solvers.controls.mechanism import Mechanism
+from ..solvers.controls.steering import Setting, Steering
+from ..solvers.skeleton import Motion, Skeleton
+
+
+@dataclass(frozen=True)
+class Body:
+    rig: Object
+    mechanism: Mechanism
+    anatomy: Anatomy
+
+    @classmethod
+    def of(cls, rig: Object) -> "Body":
+        mechanism = constraints.mechanism(rig)
+        return cls(rig, mechanism, anatomy.find(mechanism))
+
+    @property
+    def skeleton(self) -> Skeleton:
+        """The rig's own if it is plain. Else only the body's bones, each under the one it joins."""
+        return self.anatomy.skeleton
+
+    @cached_property
+    def posable(self) -> Bools:
+        """Which bones of the skeleton a control reaches."""
+        owners, chains = self.anatomy.owners, self.mechanism.chain_of
+        stuck = [
+            owners[bone]
+            for bone, chain in chains.items()
+            if bone in owners and (chain.target < 0 or not set(chain.bones) <= set(owners))
+        ]
+        bones = np.arange(len(self.skeleton.names))
+        return np.isin(bones, list(owners.values())) & ~np.isin(bones, stuck)
+
+    def motion(self, whole: Motion) -> Motion:
+        """The skeleton's motion, from the rig's. Squash and stretch are left out."""
+        skeleton = self.skeleton
+        if skeleton is self.mechanism.skeleton:
+            return Motion(skeleton, whole.world, whole.pose, whole.basis, whole.scale)
+        posed = whole.pose[:, self.anatomy.members].astype(float)
+        self._check_sizes(self.anatomy.members.tolist(), posed)
+        posed[..., :3, :3] = rotations.orthonormal(posed) * mean_scale(posed)[..., None, None]
+        roots = skeleton.parents[:, None, None] < 0
+        above = np.where(roots, np.eye(4), posed[:, skeleton.parents])
+        basis = inverted(above @ skeleton.relative(skeleton.rest)) @ posed
+        return Motion(
+            skeleton, whole.world, posed, basis, mean_scale(basis)[..., None].repeat(3, -1)
+        )
+
+    def bone_for(self, name: str) -> int:
+        """The bone of the skeleton that any bone of the rig stands for."""
+        rig, members = self.mechanism.skeleton, self.anatomy.members
+        bone = rig.names.index(pose.named(self.rig, name).name)
+        if name in self.skeleton.names:
+            return self.skeleton.names.index(name)
+        for chain in self.mechanism.chains:
+            if bone == chain.pole and chain.bones[-1] in self.anatomy.owners:
+                return self.anatomy.owners[chain.bones[-1]]
+        if bone in self.anatomy.owners and bone != self.anatomy.torso:
+            return self.anatomy.owners[bone]
+        return anatomy.nearest(rig, bone, members)
+
+    def settings(self, whole: Motion, pose: Mapping[int, Floats]) -> list[Setting]:
+        """The controls' own transforms for new armature-space poses, (frames, 4, 4), of some of
+        the skeleton's bones. The other bones follow their parents."""
+        motion = self.motion(whole)
+        self._check_sizes(self.anatomy.members[list(pose)].tolist(), motion.pose[:, list(pose)])
+        shifts = steering.shifts(motion, pose)
+        for bone in pose:
+            parent = self.skeleton.parents[bone]
+            if not self.posable[bone]:
+                above = shifts[parent] if parent >= 0 else steering.STILL
+                if np.abs(shifts[bone] - above)[..., :3, :3].max() > 1e-3:
+                    raise self._overridden(bone)
+        return Steering(self.mechanism, self.anatomy, whole, shifts).settings(pose)
+
+    def channels(self, whole: Motion, pose: Mapping[int, Floats]) -> list[keys.Channel]:
+        """The same as keys."""
+        bones, channels = objects.pose_bones(self.rig), []
+        for bone, rotation, location in self.settings(whole, pose):
+            control = bones[self.mechanism.skeleton.names[bone]]
+            if rotation is not None:
+                channels.append(keys.rotation_channel(control, rotation))
+            if location is not None:
+                channels.append(keys.channel(control, "location", location))
+        return channels
+
+    def _check_sizes(self, bones: list[int], poses: Floats) -> None:
+        for number in np.flatnonzero(~(mean_scale(poses) > 1e-9).all(0)):
+            pose.checked(self.mechanism.skeleton.names[bones[number]], poses[:, number])
+
+    def _overridden(self, bone: int) -> SakugaError:
+        mechanism = self.mechanism
+        above = mechanism.carriers(int(self.anatomy.members[bone]))
+        constraint = next(filter(None, map(mechanism.overrider, above)), "")
+        return SakugaError(
+            f"'{self.skeleton.names[bone]}' is posed by the constraint '{constraint}', and no "
+            "control bone reaches it: disable the constraint, or bake it to keys"
+        )

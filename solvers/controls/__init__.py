@@ -1,0 +1,1 @@
+"""Control rigs: the body inside one, and the controls that pose it."""

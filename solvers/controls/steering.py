@@ -1,0 +1,259 @@
+"""From a new pose of the body to the own transforms of the rig's controls, on all frames at once.
+
+Everything is a *shift*: the armature-space matrix from a bone's old pose to its new one. A control
+takes the shift of the bone that it poses. Its parent's is found by acting the constraints before
+and after, so whatever they do beyond this model is kept as it was.
+"""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import rotations
+from ..arrays import Floats, X, across, dot, inverted, length, transformed, turned, unit
+from ..reposing import Reposing, inherited
+from ..skeleton import Motion
+from .anatomy import Anatomy
+from .mechanism import Chain, Effect, Link, Mechanism
+
+STILL = np.eye(4)
+"""The shift of a bone that stays. Bones that move as one share an array, and need no work."""
+NOISE = 2e-5
+"""A change that single precision may explain: in radians, or as a part of the rig's size."""
+STRAIGHT = 0.15
+"""The sine of a bend below which a limb's plane is told by its upper bone instead."""
+
+
+class Setting(NamedTuple):
+    """A control's own transform. None for a part that needs no keys."""
+
+    bone: int
+    rotation: Floats | None
+    location: Floats | None
+
+
+def shifts(body: Motion, pose: Mapping[int, Floats]) -> list[Floats]:
+    """The shift of each bone of the body. Those without a new pose follow their parents."""
+    skeleton, given = body.skeleton, list(pose)
+    found = [STILL] * len(skeleton.names)
+    undone = inverted(body.pose[:, given].astype(float)).swapaxes(0, 1)
+    for bone, undo in zip(given, undone, strict=True):
+        found[bone] = pose[bone] @ undo
+    for bone, parent in enumerate(skeleton.parents.tolist()):
+        if bone in pose or parent < 0 or found[parent] is STILL:
+            continue
+        found[bone] = found[parent]
+        if not skeleton.inherits_rotation[bone] or skeleton.inherits_scale[bone] != "FULL":
+            reposing = Reposing(body)
+            reposing.pose[parent] = found[parent] @ body.pose[:, parent]
+            reposing.follow(bone)
+            found[bone] = reposing.pose[bone] @ inverted(body.pose[:, bone].astype(float))
+    return found
+
+
+class Steering:
+    def __init__(
+        self, mechanism: Mechanism, anatomy: Anatomy, whole: Motion, body_shifts: list[Floats]
+    ) -> None:
+        self._mechanism, self._rig, self._whole = mechanism, mechanism.skeleton, whole
+        self._shifts = {-1: STILL} | {
+            bone: body_shifts[owner] for bone, owner in anatomy.owners.items()
+        }
+        self._placed = {bone: self._shifts[bone] for bone in anatomy.owners if mechanism.free[bone]}
+        self._owners = dict(anatomy.owners)
+        self._sliders: set[int] = set()
+        """Controls whose rotation does not matter."""
+        for chain in mechanism.chains:
+            if all(bone in anatomy.owners for bone in chain.bones):
+                self._steer(chain)
+
+    def settings(self, given: Mapping[int, object]) -> list[Setting]:
+        """What the controls change to. Those of `given` bones of the body always get a rotation."""
+        bones = [
+            bone
+            for bone, shift in self._placed.items()
+            if self._owners[bone] in given or shift is not self._shift(self._carrier(bone))
+        ]
+        if not bones:
+            return []
+        rotation, location = self._own(bones)
+        basis, scale = self._whole.basis[:, bones], self._whole.scale[:, bones]
+        turns = np.abs(rotation - basis[..., :3, :3] / scale[:, :, None]).max((0, 2, 3)) > NOISE
+        moves = np.abs(location - basis[..., :3, 3]).max((0, 2)) > NOISE * self._rig.size
+        moves &= ~self._mechanism.connected[bones]
+        return [
+            Setting(
+                bone,
+                rotation[:, number]
+                if (turns[number] or self._owners[bone] in given) and bone not in self._sliders
+                else None,
+                location[:, number] if moves[number] else None,
+            )
+            for number, bone in enumerate(bones)
+        ]
+
+    def _old(self, bone: int) -> Floats:
+        if bone < 0:
+            return np.broadcast_to(STILL, self._whole.world.shape)
+        return self._whole.pose[:, bone].astype(float)
+
+    def _new(self, bone: int) -> Floats:
+        return self._shift(bone) @ self._old(bone)
+
+    def _carrier(self, bone: int) -> int:
+        adopters = self._mechanism.having(Effect.ADOPT, bone)
+        return adopters[-1].target if adopters else int(self._rig.parents[bone])
+
+    def _steer(self, chain: Chain) -> None:
+        """Move the target with the chain's end, and turn what sets its plane with that plane."""
+        bones, mechanism = list(chain.bones), self._mechanism
+        wanted = [self._shifts[bone] for bone in bones]
+        swing = wanted[0]
+        if len(bones) > 1 and any(shift is not swing for shift in wanted):
+            swing = self._bend(bones)
+        for guide, shift in ((chain.target, wanted[-1]), (chain.pole, swing)):
+            above = mechanism.carriers(guide) if guide is not None and guide >= 0 else []
+            handles = [bone for bone in above if mechanism.handles[bone]]
+            posed = [self._owners[bone] for bone in handles if bone in self._owners]
+            if handles and not any(owner > self._owners[bones[-1]] for owner in posed):
+                self._placed[handles[0]] = self._shifts[handles[0]] = shift
+                self._owners[handles[0]] = self._owners[bones[-1]]
+                self._sliders.add(handles[0])
+        if chain.pole is None and bones[0] != chain.owner:
+            self._placed[bones[0]] = swing  # Blender starts from this bone's own pose.
+
+    def _bend(self, bones: list[int]) -> Floats:
+        """Make the chain's shifts those of a hinge. Returns the shift of the limb's plane."""
+        rig, half = self._rig, len(bones) // 2
+        joints = [(bones[0], rig.heads), (bones[half], rig.heads), (bones[-1], rig.tails)]
+        rest = [points[bone] for bone, points in joints]
+        bend = np.cross(unit(rest[1] - rest[0]), unit(rest[2] - rest[1]))
+        hinge = rig.rest[bones[0], :3, :3].T @ unit(bend) if length(bend) > 1e-3 else X
+
+        def frames(pose: Callable[[int], Floats], guess: Floats) -> list[Floats]:
+            root, middle, end = (
+                transformed(pose(bone), rig.local(bone, points[bone])) for bone, points in joints
+            )
+            normal = np.cross(unit(middle - root), unit(end - middle))
+            normal *= np.where(dot(normal, guess) < -0.7 * length(normal), -1, 1)[:, None]
+            normal += unit(guess) * np.maximum(STRAIGHT - length(normal), 0)[:, None]
+            return [
+                _frame(a, b - a, normal) for a, b in ((root, end), (root, middle), (middle, end))
+            ]
+
+        before = frames(self._old, turned(self._old(bones[0]), hinge))
+        after = frames(self._new, turned(self._shifts[bones[0]], before[0][:, :3, 2]))
+        swing, upper, lower = (new @ inverted(old) for old, new in zip(before, after, strict=True))
+        self._shifts |= {bone: upper if bone in bones[:half] else lower for bone in bones}
+        return swing
+
+    def _shift(self, bone: int) -> Floats:
+        """How the rig's constraints will move a bone."""
+        if bone in self._shifts:
+            return self._shifts[bone]
+        self._shifts[bone] = STILL  # Ends a cycle of constraints.
+        shift = self._shift(self._carrier(bone))
+        links = [link for link in self._mechanism.links[bone] if link.target >= 0]
+        as_one = all(
+            link.effect is Effect.OTHER
+            or (link.effect is Effect.OWN_TURN and link.target not in self._placed)
+            or (link.effect is not Effect.OWN_TURN and self._shift(link.target) is shift)
+            for link in links
+        )
+        last = links[-1] if links else None
+        if last and last.effect is Effect.COPY and last.influence > 0.999:
+            shift = self._shift(last.target)
+        elif not as_one or not (self._rig.inherits_rotation[bone] or shift is STILL):
+            before = self._acted(bone, links, self._old, self._whole.rotation)
+            after = self._acted(bone, links, self._new, self._new_rotation)
+            shift = after @ inverted(before)
+        self._shifts[bone] = shift
+        return shift
+
+    def _new_rotation(self, bone: int) -> Floats:
+        return self._own([bone])[0][:, 0] if bone in self._placed else self._whole.rotation(bone)
+
+    def _acted(
+        self,
+        bone: int,
+        links: list[Link],
+        pose: Callable[[int], Floats],
+        own: Callable[[int], Floats],
+    ) -> Floats:
+        """The bone's place and axes under its constraints."""
+        carrier = self._carrier(bone)
+        if carrier == self._rig.parents[bone]:
+            acted = self._posed([bone], pose(carrier)[:, None])[:, 0]
+        else:
+            acted = pose(carrier) @ inverted(self._old(carrier)) @ self._old(bone)
+        axes, head = rotations.orthonormal(acted), acted[:, :3, 3]
+        for link in links:
+            if link.effect is Effect.OWN_TURN:
+                axes = axes @ rotations.partly(own(link.target), link.influence)
+            elif link.effect not in (Effect.OTHER, Effect.ADOPT):
+                target, turn = pose(link.target), None
+                along = link.along * self._rig.lengths[link.target]
+                point = target[:, :3, 3] + target[:, :3, 1] * along
+                if link.effect is Effect.AIM:
+                    turn = rotations.between(axes @ link.axis, point - head)
+                elif link.effect is not Effect.MOVE:
+                    turn = rotations.orthonormal(target) @ rotations.inverse(axes)
+                if turn is not None:
+                    whole = link.influence == 1
+                    axes = (turn if whole else rotations.partly(turn, link.influence)) @ axes
+                if link.effect in (Effect.COPY, Effect.MOVE):
+                    head = head + (point - head) * link.influence
+        return _affine(axes, head)
+
+    def _spaces(self, bones: list[int], parents: Floats) -> tuple[Floats, Floats, Floats]:
+        """Under the parents' poses: the axes of the bones' rotations, their later scales, and the
+        spaces of their locations."""
+        rig, above = self._rig, self._rig.parents[bones]
+        rests = np.where(above[:, None, None] < 0, STILL, rig.rest[above])
+        space = parents @ (inverted(rests) @ rig.rest[bones])
+        axes, later = space[..., :3, :3].copy(), np.ones((*space.shape[:2], 3))
+        for number, bone in enumerate(bones):
+            plain = rig.inherits_rotation[bone] and rig.inherits_scale[bone] == "FULL"
+            if not plain and above[number] >= 0:
+                axes[:, number], later[:, number] = inherited(rig, bone, parents[:, number, :3, :3])
+        loose = ~self._mechanism.local_location[bones]
+        space[:, loose, :3, :3] = parents[:, loose, :3, :3]
+        return axes, later, space
+
+    def _posed(self, bones: list[int], parents: Floats) -> Floats:
+        """The bones' poses by their present own transforms alone."""
+        axes, later, space = self._spaces(bones, parents)
+        basis = self._whole.basis[:, bones]
+        location = basis[..., :3, 3] * ~self._mechanism.connected[bones, None]
+        return _affine(axes @ basis[..., :3, :3] * later[:, :, None], transformed(space, location))
+
+    def _own(self, bones: list[int]) -> tuple[Floats, Floats]:
+        """The rotations and locations that give the controls their places."""
+        above = self._rig.parents[bones].tolist()
+        old = self._whole.pose[:, bones].astype(float)
+        wanted = self._posed(bones, np.stack([self._old(bone) for bone in above], 1))
+        for number, bone in enumerate(bones):
+            shift = self._placed[bone]
+            if (carrier := self._carrier(bone)) != above[number]:
+                # An adopter acts on top of the bone's own transform, so the shift goes beneath it.
+                beneath = wanted[:, number] @ inverted(old[:, number])
+                shift = beneath @ inverted(self._shift(carrier)) @ shift @ inverted(beneath)
+                shift = self._shift(above[number]) @ shift
+            wanted[:, number] = shift @ wanted[:, number]
+        axes, later, space = self._spaces(bones, np.stack([self._new(bone) for bone in above], 1))
+        scale = self._whole.scale[:, bones] * later
+        rotation = rotations.orthonormal(inverted(axes) @ wanted[..., :3, :3] / scale[:, :, None])
+        return rotation, transformed(inverted(space), wanted[..., :3, 3])
+
+
+def _affine(axes: Floats, origin: Floats) -> Floats:
+    matrices = np.zeros((*origin.shape[:-1], 4, 4))
+    matrices[..., :3, :3], matrices[..., :3, 3], matrices[..., 3, 3] = axes, origin, 1
+    return matrices
+
+
+def _frame(origin: Floats, along: Floats, normal: Floats) -> Floats:
+    y = unit(along)
+    z = unit(across(normal, y))
+    return _affine(np.stack([np.cross(y, z), y, z], -1), origin)
