@@ -94,7 +94,7 @@ def _axis(constraint: Any) -> Any:
 
 def _animated_paths(rig: Object) -> set[str]:
     """Properties whose keys differ, and those that are driven by them."""
-    animation = rig.animation_data
+    animation: Any = rig.animation_data
     if not animation:
         return set()
     strips = (strip for track in animation.nla_tracks if not track.mute for strip in track.strips)
@@ -104,7 +104,7 @@ def _animated_paths(rig: Object) -> set[str]:
         for action in actions
         for curve in keys.all_curves(action)
         if curve.data_path.endswith(("]", "influence", "mute", "enabled"))
-        and len({point.co.y for point in curve.keyframe_points}) > 1
+        and len({point.co[1] for point in curve.keyframe_points}) > 1
     }
     return keyed | {
         curve.data_path

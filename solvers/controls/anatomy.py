@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -211,8 +212,10 @@ def _pruned(
     def is_trimming(bone: int) -> bool:
         if bone in poles or (mechanism.free[bone] and names.says(rig.names[bone], names.CONTROL)):
             return True
-        aims = [link.target for link in mechanism.having(Effect.AIM, bone) if link.target >= 0]
-        return any(bone not in map(owners.get, mechanism.carriers(target)) for target in aims)
+        aims = any(link.target >= 0 for link in mechanism.having(Effect.AIM, bone))
+        return (
+            aims and length(rig.heads[bone] - rig.tails[parents[bone]]) > TOUCH * rig.lengths[bone]
+        )
 
     needed: set[int] = set()
     for bone in parents:
@@ -227,14 +230,8 @@ def _pruned(
 
 
 def _subset(rig: Skeleton, members: list[int]) -> Skeleton:
+    def picked(value: Any) -> Any:
+        return tuple(value[bone] for bone in members) if type(value) is tuple else value[members]
+
     whole = {field.name: getattr(rig, field.name) for field in fields(rig) if field.name != "up"}
-    return replace(
-        rig,
-        **{
-            name: tuple(value[bone] for bone in members)
-            if isinstance(value, tuple)
-            else value[members]
-            for name, value in whole.items()
-            if value is not None
-        },
-    )
+    return replace(rig, **{key: picked(each) for key, each in whole.items() if each is not None})

@@ -36,7 +36,7 @@ class Setting(NamedTuple):
 def shifts(body: Motion, pose: Mapping[int, Floats]) -> list[Floats]:
     """The shift of each bone of the body. Those without a new pose follow their parents."""
     skeleton, given = body.skeleton, list(pose)
-    found = [STILL] * len(skeleton.names)
+    found: list[Floats] = [STILL] * len(skeleton.names)
     undone = inverted(body.pose[:, given].astype(float)).swapaxes(0, 1)
     for bone, undo in zip(given, undone, strict=True):
         found[bone] = pose[bone] @ undo
