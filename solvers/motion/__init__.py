@@ -1,0 +1,1 @@
+"""Body motion: the humanoid map, and planted feet."""
