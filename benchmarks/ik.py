@@ -1,39 +1,86 @@
-"""One limb over 2,000 frames, beside an IK constraint and `nla.bake`."""
+"""2,000 frames of a 31-bone figure with a key on every frame, beside IK constraints and `nla.bake`."""
 
 import bpy
+import chains
+import numpy as np
+import rigs
 import scenes
-from common import fresh, seconds
+from common import fresh, seconds, skin
 
 FRAMES = 2000
+ENDS = {
+    "L_Arm3": (-0.15, -0.1, 0.1),
+    "R_Arm3": (0.1, -0.15, 0.1),
+    "L_Leg2": (0, -0.1, 0.1),
+    "R_Leg2": (0, 0.1, 0.1),
+}
+sakuga = bpy.ops.sakuga
 
 
-def scene():
+def dancer(vertices=0, far=1):
+    """With Euler keys on all its bones, as a capture has, and a moving target for each limb."""
     fresh(FRAMES)
-    bpy.ops.sakuga.mannequin_add()
-    rig = bpy.context.object
-    scenes.play(rig, "Walk")
-    scenes.key(scenes.add("Target"), "location", {1: (0.3, -0.2, 1.1), FRAMES: (0.1, -0.3, 1.3)})
+    rig = scenes.rig(
+        [row for row in rigs.body() if "Finger" not in row[0] or row[0].endswith("0_0")]
+    )
+    frames, random = np.arange(1, FRAMES + 1), np.random.default_rng(0)
+    for bone in rig.pose.bones:
+        bone.rotation_mode = "ZXY"
+        bone.keyframe_insert("rotation_euler", frame=0)
+    for name, offset in ENDS.items():
+        target = scenes.add(
+            name, delta_location=np.array(rig.pose.bones[name].head) + far * np.array(offset)
+        )
+        target.keyframe_insert("location", frame=0)
+    for curve in (curve for action in bpy.data.actions for curve in scenes.curves(action)):
+        values = 0.05 * np.sin(frames * random.uniform(0.05, 0.2))
+        curve.keyframe_points.clear()
+        curve.keyframe_points.add(FRAMES)
+        curve.keyframe_points.foreach_set("co", np.column_stack([frames, values]).ravel())
+        curve.update()
+    if vertices:
+        skin(rig, vertices)
+    assert len(rig.pose.bones) == 31
     return scenes.select(rig)
 
 
-def run():
-    rig = scene()
-    scenes.change(
-        rig.pose.bones["forearm.L"].constraints.new("IK"),
-        target=bpy.data.objects["Target"],
-        chain_count=2,
-    )
+def constraints_baked(rig):
     bpy.ops.object.mode_set(mode="POSE")
     bpy.ops.pose.select_all(action="DESELECT")
-    bpy.ops.object.select_pattern(pattern="*arm.L")
-    peer = seconds(
+    for name in ENDS:
+        lower = rig.pose.bones[name].parent
+        scenes.change(lower.constraints.new("IK"), target=bpy.data.objects[name], chain_count=2)
+        for bone in (lower, lower.parent):
+            bpy.ops.object.select_pattern(pattern=bone.name, extend=True)
+    return seconds(
         lambda: bpy.ops.nla.bake(frame_end=FRAMES, visual_keying=True, bake_types={"POSE"}), 1
     )
-    for solver in ("TWO_BONE", "CCD", "FABRIK"):
-        scene()
-        own = seconds(
-            lambda solver=solver: bpy.ops.sakuga.ik_bake(
-                bone="hand.L", target="Target", solver=solver
-            )
+
+
+def goals_baked(rig, **settings):
+    for name in ENDS:
+        scenes.change(
+            rig.sakuga.ik.goals.add(), bone=name, target=bpy.data.objects[name], **settings
         )
-        yield f"ik_bake, {solver}", f"{own:.2f} s", f"nla.bake {peer:.2f} s"
+    return seconds(sakuga.ik_bake, 5)
+
+
+def run():
+    for label, vertices, times in (("bare", 0, 10), ("50k-vertex skin", 50_000, 40)):
+        peer, own = constraints_baked(dancer(vertices)), goals_baked(dancer(vertices))
+        yield (
+            f"ik_bake, four limbs, {label}",
+            f"{own:.2f} s",
+            f"nla.bake {peer:.1f} s ({peer / own:.0f}×; at least {times}×)",
+        )
+    for solver in ("JACOBIAN", "PARTICLE"):
+        own = goals_baked(dancer(far=-1.5), solver=solver, chain_length=0)
+        yield f"ik_bake, whole body, {solver}", f"{own:.2f} s", "at most 1"
+    for solver in ("JACOBIAN", "PARTICLE", "CCD", "FABRIK"):
+        cases = [(bones, joint) for joint in chains.JOINTS for bones in (2, 5, 10)]
+        misses = (chains.solved(solver, *case, chains.reachable(*case, 1000))[1] for case in cases)
+        worst = np.reshape([(each <= 1e-4).mean() for each in misses], (3, 3)).min(1)
+        shares = ", ".join(
+            f"{joint} {each:.1%}" for joint, each in zip(chains.JOINTS, worst, strict=True)
+        )
+        yield f"Targets reached, {solver}", shares, ""

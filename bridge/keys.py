@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import bpy
@@ -14,7 +15,9 @@ from ..solvers.arrays import Bools, Floats, Ints, Y, length, unit
 from ..solvers.timing import Shot
 from . import buffers
 
-_CONSTANT, _LINEAR = 0, 1
+CONSTANT, LINEAR = 0, 1
+_KEY: dict[str, Any] = dict.fromkeys(("co", "handle_left", "handle_right"), ((2,), np.float32))
+_KEY |= dict.fromkeys(("interpolation", "handle_left_type", "handle_right_type"), ((), np.int32))
 
 
 @dataclass(frozen=True)
@@ -172,11 +175,11 @@ def write(bag: Any, frames: Ints, channels: Iterable[Channel], hold: Shot | None
     Keys are joined by straight lines, except in a `hold` shot on twos or slower.
     """
     wanted: Bools = np.ones(len(frames), bool)
-    interpolation = np.full(len(frames), _LINEAR)
+    interpolation = np.full(len(frames), LINEAR)
     if hold is not None and hold.step > 1:
         inside = (frames >= hold.start) & (frames <= hold.end)
         wanted = ~inside | np.isin(frames, hold.keyed)
-        interpolation[inside] = _CONSTANT
+        interpolation[inside] = CONSTANT
     points = np.column_stack([frames, frames])[wanted].astype(np.float32)
     for each in channels:
         group = bag.groups.get(each.group) or bag.groups.new(each.group)
@@ -196,9 +199,53 @@ def write(bag: Any, frames: Ints, channels: Iterable[Channel], hold: Shot | None
             curve.update()
 
 
+def is_setting(curve: FCurve) -> bool:
+    """Whether the curve keys one of Sakuga's settings, which is no part of any result."""
+    return curve.data_path.startswith("sakuga.")
+
+
+def settings_of(action: Action, slot: str) -> list[Any]:
+    """The curves of keyed settings, in a form that outlives the action."""
+    return [
+        (
+            curve.data_path,
+            curve.array_index,
+            {
+                name: buffers.read(curve.keyframe_points, name, *shape, dtype=kind)
+                for name, (shape, kind) in _KEY.items()
+            },
+        )
+        for curve in all_curves(action, slot)
+        if is_setting(curve)
+    ]
+
+
+def put_settings(bag: Any, settings: Sequence[Any]) -> None:
+    """In place of those that the bag has."""
+    for curve in [each for each in bag.fcurves if is_setting(each)]:
+        bag.fcurves.remove(curve)
+    for path, index, columns in settings:
+        curve = bag.fcurves.new(path, index=index)
+        curve.keyframe_points.add(len(columns["co"]))
+        for name, values in columns.items():
+            buffers.write(curve.keyframe_points, name, values, values.dtype.type)
+        curve.update()
+
+
+def close_gap(obj: Object, paths: Sequence[str]) -> None:
+    """The first of a list's items is gone: drop its keys, and give the others theirs again."""
+    if action := action_of(obj):
+        bag = curves(action, slot_of(obj))
+        for curve in [each for each in bag.fcurves if each.data_path.startswith(paths[0])]:
+            bag.fcurves.remove(curve)
+        for before, item in pairwise(paths):
+            for curve in (each for each in bag.fcurves if each.data_path.startswith(item)):
+                curve.data_path = before + curve.data_path.removeprefix(item)
+
+
 def hold(bag: Any, shot: Shot) -> None:
     """Make the bag's present curves hold on the shot's steps, without changing their keys."""
-    for curve in bag.fcurves if shot.step > 1 else ():
+    for curve in (each for each in bag.fcurves if shot.step > 1 and not is_setting(each)):
         stepped = curve.modifiers.new("STEPPED")
         stepped.frame_step, stepped.frame_offset = shot.step, shot.start
         stepped.use_frame_start = stepped.use_frame_end = True
@@ -221,7 +268,7 @@ def fingerprint(action: Action) -> str:
     """Changes when a key or curve is edited, but not when a bone is renamed."""
 
     def parts() -> Iterator[Any]:
-        for curve in all_curves(action):
+        for curve in (each for each in all_curves(action) if not is_setting(each)):
             points = curve.keyframe_points
             yield curve.array_index, curve.mute, curve.extrapolation, len(curve.modifiers)
             # Baked keys use no handles until their interpolation is changed.

@@ -12,6 +12,7 @@ from ..solvers.arrays import Floats, Z, mean_scale, unit
 from ..solvers.progress import Task
 from ..solvers.skeleton import Motion, Skeleton, nearest_axis
 from . import buffers, objects
+from .playing import Player
 from .stage import Stage, record
 
 MOST_POSES = 5_000_000
@@ -131,12 +132,24 @@ def current(rig: Object) -> Motion:
     return _motion(rig, [_read(rig)])
 
 
+def _played(rig: Object, player: Player, posed: Sequence[PoseBone]) -> Motion:
+    rest, world = skeleton(rig), checked(rig.name, player.world())
+    offsets = rest.relative(rest.rest)
+    pose, basis = np.empty((2, len(posed), len(world), 4, 4), np.float32)
+    scale = np.empty((len(posed), len(world), 3), np.float32)
+    for bone, parent in enumerate(rest.parents.tolist()):
+        own, scale[bone] = player.bone(posed[bone])
+        local = (offsets[bone] @ own).astype(np.float32)
+        basis[bone], pose[bone] = own, local if parent < 0 else pose[parent] @ local
+    return Motion(rest, world, *(each.swapaxes(0, 1) for each in (pose, basis, scale)))
+
+
 def sample(
     scene: Scene,
     rig: Object,
     frames: Sequence[int],
     prepare: Callable[[Object], None] = lambda _: None,
-    watch: Callable[[Object], None] = lambda _: None,
+    watch: Callable[[Object], None] | None = None,
 ) -> Task[Motion]:
     """The rig's motion.
 
@@ -144,6 +157,11 @@ def sample(
     """
     poses = len(objects.pose_bones(rig)) * len(frames)
     check_size(f"'{rig.name}'", poses, MOST_POSES, "bone poses", "shorten the range")
+    if watch is None:
+        with Stage(scene) as stage:
+            prepare(stand_in := stage.stand_in(rig))
+            if player := Player.of(stand_in, frames):
+                return _played(rig, player, bones(stand_in))
 
     def cast(stage: Stage) -> Callable[[int], tuple[Floats, ...]]:
         stand_in = stage.stand_in(rig)
@@ -151,7 +169,8 @@ def sample(
 
         def read(_: int) -> tuple[Floats, ...]:
             evaluated = stage.evaluated(stand_in)
-            watch(evaluated)
+            if watch:
+                watch(evaluated)
             return _read(evaluated)
 
         return read
@@ -163,14 +182,19 @@ def sample_objects(
     scene: Scene, originals: Sequence[Object], frames: Sequence[int]
 ) -> Task[Floats]:
     """The objects' world matrices, (frames, objects, 4, 4)."""
-    if not originals:
-        return np.zeros((len(frames), 0, 4, 4))
+    players = [Player.of(obj, frames) for obj in originals]
+    staged = [obj for obj, player in zip(originals, players, strict=True) if player is None]
+    matrices = np.zeros((len(frames), len(originals), 4, 4))
+    for number, player in enumerate(players):
+        matrices[:, number] = player.world() if player else 0
 
     def cast(stage: Stage) -> Callable[[int], Floats]:
-        stand_ins = [stage.stand_in(obj) for obj in originals]
+        stand_ins = [stage.stand_in(obj) for obj in staged]
         return lambda _: np.array([stage.evaluated(obj).matrix_world for obj in stand_ins], float)
 
-    matrices = np.stack((yield from record(scene, frames, "Reading objects", cast)))
+    if staged:
+        acted = yield from record(scene, frames, "Reading objects", cast)
+        matrices[:, [player is None for player in players]] = acted
     for obj, track in zip(originals, matrices.swapaxes(0, 1), strict=True):
         finite(obj.name, track)
     return matrices

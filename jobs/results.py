@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Action, Object, Scene
 
 from .. import properties
 from ..bridge import keys, objects
@@ -54,6 +54,14 @@ class ActionResult:
                 result.previous = action
         return result
 
+    def span(self, scene: Scene, shot: Shot) -> range:
+        """The frames to key: curves are replaced whole, so also those round the shot."""
+        ends = [shot.start, shot.end, scene.frame_start, scene.frame_end]
+        if self.source:
+            first, last = self.source.curve_frame_range
+            ends += [int(np.floor(first)), int(np.ceil(last))]
+        return Shot(min(ends), max(ends), shot.fps).frames
+
     def rewind(self, obj: Object) -> None:
         """Put the object, or a stand-in for it, back to the job's input."""
         if self.previous and keys.action_of(obj) == self.previous:
@@ -80,6 +88,13 @@ class ActionResult:
         assign: bool = True,
     ) -> Action:
         """Assign a new action: the input, with these channels replaced."""
+        # Settings such as a goal's weight are keyed on the result, since that is what plays.
+        plays = keys.action_of(self.obj) == self.previous
+        settings = (
+            keys.settings_of(self.previous, keys.slot_of(self.obj))
+            if self.previous and plays
+            else None
+        )
         self.clear()
         action: Any
         if self.source:
@@ -92,6 +107,8 @@ class ActionResult:
             action = bpy.data.actions.new(f"{self.obj.name} {suffix}")
         slot = self.slot if self.slot in action.slots else keys.new_slot(action)
         bag = keys.curves(action, slot)
+        if settings is not None:
+            keys.put_settings(bag, settings)
         keys.hold(bag, shot)
         keys.write(bag, frames, channels, hold=shot)
 

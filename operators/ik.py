@@ -1,66 +1,139 @@
-"""IK on one frame or a range."""
+"""IK on one frame or a range, and a rig's goals."""
 
-from bpy.props import EnumProperty, IntProperty, StringProperty
-from bpy.types import Context
+from dataclasses import fields
+from typing import Any
+
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.types import Context, Object
 
 from .. import properties
-from ..jobs import ik, selection
+from ..jobs import selection
+from ..jobs.ik import goals, setup, solve
 from ..jobs.runner import Job, Report
 from ..properties import ik as options
-from .base import BakeOperator, JobOperator, OnRig, rig
+from . import base
+from .base import BakeOperator, JobOperator
+
+
+def rig(context: Context) -> Object:
+    return options.rig_reaching_for(context) or base.rig(context)
+
+
+class OnRig:
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return "" if options.rig_reaching_for(context) else base.OnRig.obstacle(context)
 
 
 class GoalArguments(OnRig, JobOperator):
-    bone: StringProperty(options={"SKIP_SAVE"}, **options.BONE)
+    bone: StringProperty(
+        name="Bone",
+        description="The bone that goes to the target; by default the rig's goals are solved",
+        options={"SKIP_SAVE"},
+    )
     target: StringProperty(options={"SKIP_SAVE"}, **options.TARGET)
     solver: EnumProperty(options={"SKIP_SAVE"}, **options.SOLVER)
     chain_length: IntProperty(options={"SKIP_SAVE"}, **options.CHAIN_LENGTH)
     pole: StringProperty(options={"SKIP_SAVE"}, **options.POLE)
     effector: EnumProperty(options={"SKIP_SAVE"}, **options.EFFECTOR)
+    weight: FloatProperty(options={"SKIP_SAVE"}, **options.WEIGHT)
+    use_rotation: BoolProperty(options={"SKIP_SAVE"}, **options.USE_ROTATION)
+    softness: FloatProperty(options={"SKIP_SAVE"}, **options.SOFTNESS)
+    free_hips: BoolProperty(options={"SKIP_SAVE"}, **options.FREE_HIPS)
+    stretch: FloatProperty(options={"SKIP_SAVE"}, **options.STRETCH)
 
-    def goal(self, context: Context) -> ik.Goal:
-        """The arguments. Without `bone`, the panel's goal fills them in, and then the selection."""
+    def request(self, context: Context) -> solve.Request:
+        """Without `bone`: the rig's goals, or if it has none, the active bone and the selection."""
         armature = rig(context)
-        if not self.bone:
-            stored = properties.of(armature).ik
-            self.fill(stored, "solver", "chain_length", "effector")
-            self.bone = stored.bone or selection.active_bone(armature)
-            self.target = self.given("target", selection.name_of(stored.target))
-            self.pole = self.given("pole", selection.name_of(stored.pole))
-        self.target = self.target or selection.other_object(context, armature)
-        return ik.Goal(
-            self.bone, self.target, self.solver, self.chain_length, self.pole, self.effector
-        )
+        stored = properties.of(armature).ik
+        names = [
+            each.name for each in fields(goals.Goal) if each.name not in ("bone", "weight_path")
+        ]
+        given = {
+            name: getattr(self, name) for name in names if self.properties.is_property_set(name)
+        }
+        if not self.bone and not self.target and (chosen := goals.stored(armature, given)):
+            self.fill(stored, "free_hips", "stretch")
+            return solve.Request(chosen, self.free_hips, self.stretch)
+
+        self.bone = self.bone or selection.active_bone(armature)
+        given["target"] = self.target = self.target or selection.other_object(context, armature)
+        self.free_hips = self.given("free_hips", self.chain_length == 0)
+        return solve.Request([goals.Goal(self.bone, **given)], self.free_hips, self.stretch)
+
+    def draw(self, context: Context | None) -> None:
+        """A goal's own settings are in the sidebar, and not here."""
+        names = ["free_hips", "stretch", "frame_start", "frame_end", "step"]
+        if self.bone:
+            names = [*(each.name for each in fields(goals.Goal)), *names]
+        for name in filter(self.properties.bl_rna.properties.__contains__, names):
+            self.layout.prop(self, name)  # type: ignore[arg-type, union-attr]
 
 
 class SAKUGA_OT_ik_solve(GoalArguments):
-    """Pose a chain of bones so that it reaches a target, on this frame"""
+    """Pose the rig so that it reaches its goals, on this frame"""
 
     bl_idname = "sakuga.ik_solve"
     bl_label = "Solve IK"
 
     def job(self, context: Context) -> Report:
-        return ik.solve(rig(context), self.goal(context))
+        return solve.solve(rig(context), self.request(context))
 
 
 class SAKUGA_OT_ik_bake(GoalArguments, BakeOperator):
-    """Make a chain of bones reach a target on every frame, as a new action"""
+    """Make the rig reach its goals on every frame, as a new action"""
 
     bl_idname = "sakuga.ik_bake"
     bl_label = "Bake IK"
 
     def job(self, context: Context) -> Job:
-        return ik.bake(context.scene, rig(context), self.goal(context), self.shot(context))
+        return solve.bake(context.scene, rig(context), self.request(context), self.shot(context))
 
 
-class SAKUGA_OT_ik_target_add(OnRig, JobOperator):
-    """Add an empty where the bone is now, and make it the IK target"""
+class SAKUGA_OT_ik_goal_add(OnRig, JobOperator):
+    """Add a goal for the active bone, with an empty where the bone is now"""
 
-    bl_idname = "sakuga.ik_target_add"
-    bl_label = "Add IK Target"
+    bl_idname = "sakuga.ik_goal_add"
+    bl_label = "Add IK Goal"
+
+    bone: StringProperty(
+        name="Bone", description="By default the active one", options={"SKIP_SAVE"}
+    )
 
     def job(self, context: Context) -> Report:
-        return ik.add_target(context.scene, rig(context))
+        name = self.bone or selection.active_bone(rig(context))
+        return setup.add_goal(context.scene, rig(context), name)
 
 
-CLASSES = (SAKUGA_OT_ik_solve, SAKUGA_OT_ik_bake, SAKUGA_OT_ik_target_add)
+class SAKUGA_OT_ik_body_goals(OnRig, JobOperator):
+    """Add goals for the hands, feet and head, with empties that follow the present animation"""
+
+    bl_idname = "sakuga.ik_body_goals"
+    bl_label = "Add Body Goals"
+
+    def job(self, context: Context) -> Job:
+        return setup.add_body_goals(context.scene, rig(context))
+
+
+class SAKUGA_OT_ik_goal_remove(JobOperator):
+    """Remove the active goal. Its target stays"""
+
+    bl_idname = "sakuga.ik_goal_remove"
+    bl_label = "Remove IK Goal"
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        stored: Any = not OnRig.obstacle(context) and properties.stored(rig(context)).ik
+        return "" if stored and 0 <= stored.active_goal < len(stored.goals) else "Choose a goal"
+
+    def job(self, context: Context) -> Report:
+        return setup.remove_goal(rig(context))
+
+
+CLASSES = (
+    SAKUGA_OT_ik_solve,
+    SAKUGA_OT_ik_bake,
+    SAKUGA_OT_ik_goal_add,
+    SAKUGA_OT_ik_body_goals,
+    SAKUGA_OT_ik_goal_remove,
+)

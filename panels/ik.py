@@ -1,34 +1,73 @@
 """The IK panel."""
 
-from bpy.types import Context
+from typing import Any
+
+from bpy.types import Context, Object, UILayout, UIList
 
 from .. import properties
-from .base import SidebarPanel, active_rig, hint, labelled, search
+from ..properties.ik import rig_reaching_for
+from .base import SidebarPanel, active_rig, fields, hint, labelled, search, section
+
+
+class SAKUGA_UL_ik_goals(UIList):
+    def draw_item(  # type: ignore[override]
+        self,
+        context: Context,
+        layout: UILayout,
+        data: Any,
+        item: Any,
+        _icon: int,
+        _owner: Any,
+        _active: str,
+    ) -> None:
+        icon: Any = "CON_KINEMATIC" if item.bone and item.target else "ERROR"
+        layout.label(text=item.bone or item.name, icon=icon, translate=False)
+        layout.prop(item, "enabled", text="")
 
 
 class SAKUGA_PT_ik(SidebarPanel):
     bl_label = "IK"
 
     def draw(self, context: Context) -> None:
-        layout, rig = self.layout, active_rig(context)
+        layout, rig = self.layout, rig_reaching_for(context) or active_rig(context)
         if rig is None:
             hint(layout, "Select an armature")
             return
+        settings = properties.stored(rig).ik
+        if not settings.goals:
+            column = layout.column(align=True)
+            column.scale_y = 1.4
+            column.operator("sakuga.ik_body_goals", icon="OUTLINER_OB_ARMATURE")
+            layout.operator("sakuga.ik_goal_add", text="Goal for Active Bone", icon="ADD")
+            return
+
         row = layout.row(align=True)
         row.scale_y = 1.4
         row.operator("sakuga.ik_solve", text="Solve", icon="CON_KINEMATIC")
         row.operator("sakuga.ik_bake", text="Bake", icon="ACTION")
+        row = layout.row()
+        row.template_list(
+            "SAKUGA_UL_ik_goals", "", settings, "goals", settings, "active_goal", rows=3
+        )
+        buttons = row.column(align=True)
+        buttons.operator("sakuga.ik_goal_add", text="", icon="ADD")
+        buttons.operator("sakuga.ik_goal_remove", text="", icon="REMOVE")
+        buttons.operator("sakuga.ik_body_goals", text="", icon="OUTLINER_OB_ARMATURE")
+        if 0 <= settings.active_goal < len(settings.goals):
+            _goal(layout, rig, settings.goals[settings.active_goal])
+        if body := section(layout, "ik_body", "Whole Body"):
+            fields(body, settings, "free_hips", "stretch")
 
-        goal, column = properties.stored(rig).ik, labelled(layout)
+
+def _goal(layout: UILayout, rig: Object, goal: Any) -> None:
+    fields(layout, goal, "weight")
+    if body := section(layout, "ik_goal", "Goal"):
+        column = labelled(body)
         search(column, goal, "bone", rig.pose, "bones")
-        row = column.row(align=True)
-        row.prop(goal, "target")
-        if goal.target is None:
-            row.operator("sakuga.ik_target_add", text="", icon="ADD")
-        column.prop(goal, "pole")
-        column.prop(goal, "solver")
-        column.prop(goal, "chain_length", text="Bones")
-        column.row().prop(goal, "effector", expand=True)
+        for name in ("target", "pole", "solver"):
+            column.prop(goal, name)
+        column.row().prop(goal, "effector", text="End", expand=True)
+        fields(body, goal, "chain_length", "softness", "use_rotation")
 
 
-CLASSES = (SAKUGA_PT_ik,)
+CLASSES = (SAKUGA_UL_ik_goals, SAKUGA_PT_ik)

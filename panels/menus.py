@@ -7,7 +7,7 @@ from bpy.types import Context, Menu, UILayout
 
 SECTIONS = (
     ("mannequin_add", "body_from_bones"),
-    ("ik_solve", "ik_bake", "ik_target_add"),
+    ("ik_solve", "ik_bake", "ik_body_goals", "ik_goal_add"),
     ("sway_setup", "sway_rig", "sway_from_vrm", "sway_bake", "sway_clear", "sway_to_action"),
     ("cloth_setup", "cloth_bake", "cloth_clear"),
     ("crowd_add", "crowd_from_selected", "crowd_bake", "crowd_clear"),
@@ -17,7 +17,7 @@ SECTIONS = (
 DETAILS = (
     ("sway_group_add", "sway_group_remove", "sway_assign", "sway_preset", "sway_preset_add"),
     ("colliders_fit", "collider_shape_add", "collider_remove"),
-    ("lines_leave_out",),
+    ("ik_goal_remove", "lines_leave_out"),
 )
 
 

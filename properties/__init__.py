@@ -53,6 +53,7 @@ class ActionSettings(Versioned, results.ActionRecord, PropertyGroup):
 _CLASSES = (
     bones.BoneSettings,
     *cel.CLASSES,
+    ik.Goal,
     ik.IKSettings,
     sway.SwayGroup,
     sway.SwaySettings,

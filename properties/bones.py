@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.props import FloatVectorProperty, IntProperty
+from bpy.props import FloatVectorProperty, IntProperty, StringProperty
 from bpy.types import PoseBone, PropertyGroup
 
 from .common import SETTING, open_groups
@@ -43,3 +43,28 @@ def number_all(rig: Any) -> None:
     for bone in rig.pose.bones:
         if known.get(of(bone).uid) != bone:
             of(bone).uid = last = last + 1
+
+
+def _bone_name(holder: Any) -> str:
+    bone = by_uid(holder.id_data).get(holder.bone_uid)
+    return bone.name if bone else ""
+
+
+def _set_bone(holder: Any, name: str) -> None:
+    rig = holder.id_data
+    if bone := rig.pose and rig.pose.bones.get(name):
+        number_all(rig)
+    holder.bone_uid = of(bone).uid if bone else 0
+
+
+class OnBone:
+    """For an item of a rig's settings that names one of its bones."""
+
+    bone_uid: IntProperty(name="Bone Number", description="0 for none", **SETTING)
+    bone: StringProperty(
+        name="Bone",
+        description="The bone that it is on",
+        get=_bone_name,
+        set=_set_bone,
+        options=set(),
+    )

@@ -1,17 +1,24 @@
-"""The IK goal that a rig's panel shows. The operators take the same as arguments."""
+"""A rig's IK goals. The operators take the same settings as arguments."""
 
 from typing import Any
 
-from bpy.props import EnumProperty, IntProperty, PointerProperty, StringProperty
-from bpy.types import Object, PropertyGroup
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Context, Object, PropertyGroup
 
 from ..solvers.ik import SOLVERS
-from .common import SETTING, items
+from .bones import OnBone
+from .common import KEYABLE, OVERRIDABLE, OVERRIDABLE_LIST, SETTING, items, switch
 
-BONE: dict[str, Any] = {
-    "name": "Bone",
-    "description": "The bone that goes to the target; by default the active one",
-}
+_FACTOR = {"min": 0, "max": 1, "subtype": "FACTOR"}
+
 TARGET: dict[str, Any] = {"name": "Target", "description": "The object to reach"}
 POLE: dict[str, Any] = {
     "name": "Pole",
@@ -24,9 +31,9 @@ SOLVER: dict[str, Any] = {
 }
 CHAIN_LENGTH: dict[str, Any] = {
     "name": "Chain Length",
-    "description": "How many bones turn",
+    "description": "How many bones turn. 0 is the limb, or for Jacobian and Particle the body",
     "default": 2,
-    "min": 1,
+    "min": 0,
     "soft_max": 16,
 }
 EFFECTOR: dict[str, Any] = {
@@ -37,12 +44,59 @@ EFFECTOR: dict[str, Any] = {
         ("TIP", "Tip", "The bone's tip; it turns too"),
     ],
 }
+WEIGHT: dict[str, Any] = {
+    "name": "Weight",
+    "description": "How much of the way the bone goes. A goal's can be keyed",
+    "default": 1,
+    **_FACTOR,
+}
+USE_ROTATION: dict[str, Any] = {
+    "name": "Rotation",
+    "description": "Also turn the bone as the target is turned",
+}
+SOFTNESS: dict[str, Any] = {
+    "name": "Soft Reach",
+    "description": "The last part of a limb's reach, in which it eases straight without a pop",
+    **_FACTOR,
+    "soft_max": 0.2,
+}
+FREE_HIPS: dict[str, Any] = {
+    "name": "Free Hips",
+    "description": "Let Jacobian and Particle goals move the hips",
+    "default": True,
+}
+STRETCH: dict[str, Any] = {
+    "name": "Stretch",
+    "description": "How much of the way to a far target a limb makes up by growing",
+    **_FACTOR,
+}
 
 
-class IKSettings(PropertyGroup):
-    bone: StringProperty(**BONE, **SETTING)
+class Goal(OnBone, PropertyGroup):
+    name: StringProperty(name="Name", description="Unique among the rig's goals", **SETTING)
+    enabled: switch("Enabled", "Solve this goal", True)
     target: PointerProperty(type=Object, **TARGET, **SETTING)
     pole: PointerProperty(type=Object, **POLE, **SETTING)
     solver: EnumProperty(**SOLVER, **SETTING)
     chain_length: IntProperty(**CHAIN_LENGTH, **SETTING)
     effector: EnumProperty(**EFFECTOR, **SETTING)
+    weight: FloatProperty(**WEIGHT, **KEYABLE)
+    use_rotation: BoolProperty(**USE_ROTATION, **SETTING)
+    softness: FloatProperty(**SOFTNESS, **SETTING)
+
+
+class IKSettings(PropertyGroup):
+    goals: CollectionProperty(type=Goal, **OVERRIDABLE_LIST)
+    active_goal: IntProperty(name="Goal", options=set(), **OVERRIDABLE)
+    free_hips: BoolProperty(**FREE_HIPS, **SETTING)
+    stretch: FloatProperty(**STRETCH, **SETTING)
+
+
+def rig_reaching_for(context: Context) -> Object | None:
+    """The rig that has the active empty as a target or pole, so that its panel stays at hand."""
+    active = context.active_object
+    rigs: Any = (obj for obj in context.scene.objects if obj.type == "ARMATURE")
+    for rig in rigs if active and active.type == "EMPTY" else ():
+        if any(active in (goal.target, goal.pole) for goal in rig.sakuga.ik.goals):
+            return rig
+    return None

@@ -5,13 +5,12 @@ from typing import Any
 from bpy.props import (
     EnumProperty,
     FloatVectorProperty,
-    IntProperty,
     PointerProperty,
     StringProperty,
 )
 from bpy.types import Collection, PropertyGroup
 
-from . import bones
+from .bones import OnBone
 from .common import KEYABLE, SETTING, factor, number, switch
 
 SHAPE: dict[str, Any] = {
@@ -25,29 +24,11 @@ SHAPE: dict[str, Any] = {
 }
 
 
-def _bone_name(collider: "Collider") -> str:
-    bone = bones.by_uid(collider.id_data).get(collider.bone_uid)
-    return bone.name if bone else ""
+class Collider(OnBone, PropertyGroup):
+    """With no bone, the object itself carries it."""
 
-
-def _set_bone(collider: "Collider", name: str) -> None:
-    rig: Any = collider.id_data
-    if bone := rig.pose and rig.pose.bones.get(name):
-        bones.number_all(rig)
-    collider.bone_uid = bones.of(bone).uid if bone else 0
-
-
-class Collider(PropertyGroup):
     name: StringProperty(name="Name", description="Unique among the object's colliders", **SETTING)
     enabled: switch("Enabled", "Collide with this", True)
-    bone_uid: IntProperty(name="Bone Number", description="0 for the object itself", **SETTING)
-    bone: StringProperty(
-        name="Bone",
-        description="The bone that carries it; none for the object itself",
-        get=_bone_name,
-        set=_set_bone,
-        options=set(),
-    )
     shape: EnumProperty(**SHAPE, **SETTING)
     start: FloatVectorProperty(
         name="Start", description="In the bone's space", subtype="TRANSLATION", **SETTING

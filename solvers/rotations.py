@@ -35,6 +35,20 @@ def to_quaternion(matrices: Floats) -> Floats:
     return (unit(best) * np.where(best[:, :1] < 0, -1, 1)).reshape(*matrices.shape[:-2], 4)
 
 
+def from_euler(angles: Floats, order: str) -> Floats:
+    """Matrices of Euler angles (..., 3), turned about the axes in an order such as `ZXY`."""
+    first, second, third = (_about_axis("XYZ".index(name), angles) for name in order)
+    return third @ second @ first
+
+
+def _about_axis(axis: int, angles: Floats) -> Floats:
+    a, b = (axis + 1) % 3, (axis + 2) % 3
+    matrices, sine = np.zeros((*angles.shape, 3)), np.sin(angles[..., axis])
+    matrices[..., axis, axis], matrices[..., a, b], matrices[..., b, a] = 1, -sine, sine
+    matrices[..., a, a] = matrices[..., b, b] = np.cos(angles[..., axis])
+    return matrices
+
+
 def continuous(quaternions: Floats) -> Floats:
     """The same rotations, signed so that each lies near the one before it on axis 0."""
     flips = np.where(dot(quaternions[1:], quaternions[:-1]) < 0, -1, 1)

@@ -35,7 +35,7 @@ def straight(bones, joint, frames):
         limits,
     )
     still = np.tile(np.eye(4), (frames, bones, 1, 1))
-    return Motion(skeleton, still[:, 0], still @ rest, still, np.ones((frames, bones, 3)))
+    return Motion(skeleton, still[:, 0].copy(), still @ rest, still, np.ones((frames, bones, 3)))
 
 
 def reachable(bones, joint, count, seed=0):
@@ -62,10 +62,10 @@ def reachable(bones, joint, count, seed=0):
     return np.array(tips, float)
 
 
-def solved(solver, bones, joint, targets, **more):
+def solved(solver, bones, joint, targets, motion=None, **more):
     """Each bone's matrix, (frames, bones, 4, 4), and the tip's distance from its target."""
     tip = np.array([0, 1 / bones, 0])
     aim = whole.Aim(bones - 1, tip, targets, np.ones(len(targets)), chain=range(bones), **more)
-    pose = whole.solve(straight(bones, joint, len(targets)), [aim], solver)
+    pose = whole.solve(motion or straight(bones, joint, len(targets)), [aim], solver)
     pose = np.stack([pose[bone] for bone in range(bones)], 1)
     return pose, np.linalg.norm(pose[:, -1, :3, :3] @ tip + pose[:, -1, :3, 3] - targets, axis=1)

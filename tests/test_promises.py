@@ -10,8 +10,9 @@ import measure
 import numpy as np
 import pytest
 import scenes
-from sakuga.jobs import cloth, ik, runner, shots
+from sakuga.jobs import cloth, runner, shots
 from sakuga.jobs.crowd import bake as crowd_bake
+from sakuga.jobs.ik import goals, solve
 from sakuga.jobs.lines import generate, sets
 from sakuga.jobs.sway import bake as sway_bake
 from sakuga.panels import menus
@@ -24,7 +25,7 @@ def shot(mannequin):
     """Everything set up, and nothing baked."""
     scenes.camera((0, -4, 1), (0, 0, 1))
     scenes.add("Target", location=(0.3, -0.2, 1.2))
-    scenes.change(mannequin.sakuga.ik, bone="hand.L", target=bpy.data.objects["Target"])
+    scenes.change(mannequin.sakuga.ik.goals.add(), bone="hand.L", target=bpy.data.objects["Target"])
     sakuga.sway_setup()
     sakuga.crowd_add(count=5)
     bpy.ops.mesh.primitive_grid_add(rotation=(1, 0, 0))
@@ -63,8 +64,8 @@ def test_a_bake_is_one_undo_step_and_keeps_the_frame_and_selection(shot, operato
 def test_the_file_is_untouched_wherever_a_bake_can_be_stopped(shot, scene, operator):
     obj, frames = scenes.select(bpy.data.objects[SUBJECTS[operator]]), shots.of(scene, 1, 6)
     job = {
-        "ik_bake": lambda: ik.bake(
-            scene, obj, ik.Goal("hand.L", "Target", "CCD", 2, "", "HEAD"), frames
+        "ik_bake": lambda: solve.bake(
+            scene, obj, solve.Request([goals.Goal("hand.L", "Target")]), frames
         ),
         "sway_bake": lambda: sway_bake.bake(scene, obj, frames),
         "cloth_bake": lambda: cloth.bake(scene, obj, frames),

@@ -15,7 +15,7 @@ TOLERANCE = 2e-6
 STEPS, DAMPING, MOMENTUM = 100, 0.6, 0.85
 AT_REST = 2e-3
 """A frame is given up when a step would gain less than `AT_REST` of its error."""
-SHIFTING = 0.3
+SHIFTING = 0.04
 """How readily a free root moves, beside all the turning."""
 RESTARTS, FRUITLESS = 40, 4
 

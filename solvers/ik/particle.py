@@ -15,8 +15,11 @@ from . import limits
 from .tree import State, Tree
 
 STEPS, MOMENTUM = 96, 0.85
-HOLD = 0.03
-"""Each step's pull back to the animated shape. It fades, and decides only what is left open."""
+BEND, HOLD = 0.25, 0.01
+"""Each step's pull on links to their animated directions, and on points to their places.
+
+Both fade away, and so decide only what the goals leave open.
+"""
 
 
 def solve(tree: Tree, state: State) -> State:
@@ -48,10 +51,12 @@ def solve(tree: Tree, state: State) -> State:
     )
     lengths, slacks = core.norm(shape @ spans.T), tree.slacks.astype(np.float32)
     grips = (tree.weights / (tree.weights.max(1, keepdims=True) + 1e-9)).astype(np.float32) ** 0.5
-    holds = iter(HOLD * np.linspace(1, -1, STEPS, dtype=np.float32).clip(0))
+    springs = BEND * spans.T @ shares + HOLD * np.eye(len(owners), dtype=np.float32)
+    holds = iter(np.linspace(1, -1, STEPS, dtype=np.float32).clip(0))
 
     def forces(points: Points, _: float) -> None:
-        points.velocity = points.velocity * MOMENTUM + (shape - points.position) * next(holds)
+        back = shape - points.position
+        points.velocity = points.velocity * MOMENTUM + back @ springs * next(holds)
 
     def links(points: Points) -> None:
         now, ropes = points.position @ spans.T, targets - points.position[..., bones:]

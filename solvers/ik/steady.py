@@ -50,7 +50,7 @@ def without_switches(tree: Tree, animated: Floats, state: State) -> State:
     angles, misses = state.angles.copy(), tree.misses(state)
     heads = tree.posed(state)[2]
     driven = length(np.diff(animated, axis=0)).max(1) / tree.size[1:]
-    allowed = 2 * GAIN * (driven + length(np.diff(tree.targets, axis=0)).max(1)) + 2 * DRIFT
+    allowed = GAIN * (driven + length(np.diff(tree.targets, axis=0)).max(1)) + DRIFT / 2
     jumps = length(np.diff(heads, axis=0)).max(1) > allowed
 
     is_astray = False

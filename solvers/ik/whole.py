@@ -6,6 +6,7 @@ only as far as the ropes need, and each limb then bends at its one joint, the wa
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from ..skeleton import Motion, Skeleton
 from . import SOLVERS, chain, iterative, jacobian, limbs, steady, two_bone
 from .chain import Problem
 from .posing import Posing
+from .stretching import Stretch
 from .tree import Pull, State, Tree
 
 PASSES = 24
@@ -57,23 +59,32 @@ def solve(
 ) -> dict[int, Floats]:
     """The new poses (frames, 4, 4) of the bones that turn. With `hips`, that bone moves too."""
     posing = Posing(motion, [aim.bone for aim in aims])
-    reach(posing, aims, solver, hips, stretch)
-    return {bone: posing[bone] for bone in sorted(posing.moved)}
+    stretches = reach(posing, aims, solver, hips, stretch)
+    poses = {bone: posing[bone] for bone in sorted(posing.moved)}
+    for each in filter(None, stretches):
+        poses |= each.spread(posing)
+    return poses
 
 
 def reach(
     posing: Posing, aims: Sequence[Aim], solver: str, hips: int | None, stretch: float = 0
-) -> None:
-    """`stretch` is the part of a limb's shortfall that is left for it to make up by stretching."""
+) -> list[Stretch | None]:
+    """Turn the bones. Returns how each aim's limb is to grow, by `stretch` of its shortfall."""
     aims = [_plain(posing.skeleton, aim, hips) for aim in aims]
     starts = [posing.place(aim.bone, aim.point) for aim in aims]
     animated = _joints(posing, aims[0], _chain(aims[0]))
     method = SOLVERS[solver]
+    arms = [_limb(posing.skeleton, aim, aims) if method.on_tree else _chain(aim) for aim in aims]
+    growing = [
+        arm or (_chain(aim) if len(aims) == 1 and hips not in _chain(aim) else [])
+        for aim, arm in zip(aims, arms, strict=True)
+    ]
+    longest = [
+        _longest(posing, aim, bones, stretch) if bones else aim.weight * 0
+        for aim, bones in zip(aims, growing, strict=True)
+    ]
     if method.on_tree:
-        arms = [_limb(posing.skeleton, aim, aims) for aim in aims]
-        _trunk(posing, aims, arms, method.on_tree, hips, stretch)
-    else:
-        arms = [_chain(aim) for aim in aims]
+        _trunk(posing, aims, arms, longest, method.on_tree, hips)
 
     for aim in (aim for aim, arm in zip(aims, arms, strict=True) if not arm):
         _orient(posing, aim)
@@ -89,6 +100,12 @@ def reach(
         _finish(posing, aims, bones, hips, animated)
     for aim in aims:
         _orient(posing, aim)
+    return [
+        Stretch.of(bones, aim.bone, _joints(posing, aim, bones), aim.target, most)
+        if stretch and bones
+        else None
+        for aim, bones, most in zip(aims, growing, longest, strict=True)
+    ]
 
 
 def _chain(aim: Aim) -> list[int]:
@@ -163,7 +180,10 @@ def _along(posing: Posing, aim: Aim, bones: list[int], method: Callable[[Problem
         else:
             turns = method(problem)
             turns = steady.rolls(problem, turns)[:, None] @ turns
-        posing.turn(bones, np.where(aim.weight[:, None, None, None] > 0, turns, np.eye(3)))
+        # Near full reach, a gap that is only rounding would still bend a knee by a visible angle.
+        is_off = length(problem.target - problem.joints[:, -1]) > jacobian.TOLERANCE * problem.reach
+        wanted = (aim.weight > 0) & (is_off | (problem.pole is not None))
+        posing.turn(bones, np.where(wanted[:, None, None, None], turns, np.eye(3)))
 
     _until_settled(posing, [aim], one_pass)
     return aim
@@ -174,13 +194,20 @@ def _pull(posing: Posing, aim: Aim) -> Pull:
     return Pull(aim.bone, place, aim.target, np.zeros(len(place)), aim.weight * aim.priority)
 
 
-def _rope(posing: Posing, aim: Aim, limb: list[int], stretch: float) -> Pull:
+def _longest(posing: Posing, aim: Aim, bones: list[int], stretch: float) -> Floats:
+    """(frames,): how far a limb or chain may reach."""
+    joints = _joints(posing, aim, bones)
+    is_limb = len(limbs.segments(posing.skeleton, bones)) == 2
+    problem = Problem(joints, _resolved(aim, joints[:, -1]).target, joints[:, 0])
+    most = two_bone.reach(problem) if is_limb else problem.reach
+    return most + stretch * np.maximum(length(problem.target - joints[:, 0]) - most, 0)
+
+
+def _rope(posing: Posing, aim: Aim, limb: list[int], longest: Floats) -> Pull:
     """What a limb asks of the trunk."""
-    skeleton, problem = posing.skeleton, _problem(posing, aim, limb)
-    root, most = problem.joints[:, 0], two_bone.reach(problem)
-    distance = length(aim.target - root)
+    skeleton, root = posing.skeleton, posing[limb[0]][:, :3, 3]
     # As the weight fades, so does the goal's hold on a trunk that others move.
-    slack = (most + stretch * np.maximum(distance - most, 0)) / np.maximum(aim.weight, 1e-3) ** 0.1
+    slack = longest * (1 + (1 - aim.weight) ** 4)
     is_leg = skeleton.hips is not None and any(
         leg in (limb[0], *skeleton.ancestors(limb[0])) for leg in skeleton.hips[1]
     )
@@ -192,9 +219,9 @@ def _trunk(
     posing: Posing,
     aims: Sequence[Aim],
     arms: Sequence[list[int]],
+    longest: Sequence[Floats],
     method: Callable[[Tree, State], State],
     hips: int | None,
-    stretch: float,
 ) -> None:
     """Solve all that is above the limbs."""
     aims = [_resolved(aim, posing.place(aim.bone, aim.point)) for aim in aims]
@@ -203,14 +230,15 @@ def _trunk(
         for aim, arm in zip(aims, arms, strict=True)
     ]
     bones = sorted({bone for own in above for bone in own})
-    pulling = [(aim, arm) for aim, arm, own in zip(aims, arms, above, strict=True) if own]
+    pulling = list(compress(zip(aims, arms, longest, strict=True), above))
     if is_one_chain := len(aims) == 1 and not arms[0] and len(bones) > 1 and bones[0] != hips:
         posing.turn(bones, iterative.bow(_problem(posing, aims[0], bones)))
     methods = iter([method, *[None] * PASSES])
 
     def one_pass() -> None:
         pulls = [
-            _rope(posing, aim, arm, stretch) if arm else _pull(posing, aim) for aim, arm in pulling
+            _rope(posing, aim, arm, most) if arm else _pull(posing, aim)
+            for aim, arm, most in pulling
         ]
         tree = Tree.of(posing, bones, pulls, bones[0] == hips)
         state, first = tree.start, next(methods)
@@ -223,7 +251,7 @@ def _trunk(
         tree.apply(jacobian.solve(tree, state), posing, bones)
 
     if bones:
-        _until_settled(posing, [aim for aim, _ in pulling], one_pass)
+        _until_settled(posing, aims, one_pass)
     if is_one_chain:
         _until_settled(
             posing, aims, lambda: posing.turn(bones, _tidied(_problem(posing, aims[0], bones)))

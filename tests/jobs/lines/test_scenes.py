@@ -104,13 +104,15 @@ def test_a_hull_sits_on_a_mesh_with_deltas_cut_tones_and_a_shell():
     sakuga.cel_add()
     sakuga.cel_bake()
     sakuga.lines_hull(width=4)
-    assert np.allclose(inks.ring_widths(inks.rendered()), 4, atol=0.25)
     sakuga.cel_clear()
     bpy.context.view_layer.update()
     live.catch_up()
     assert not bpy.data.objects["Ball Hull"].sakuga.lines.problem
     sakuga.lines_clear()
     assert measure.inventory()["node_groups"] == before["node_groups"]
+    sakuga.cel_bake()
+    sakuga.lines_hull(width=4)
+    assert np.allclose(inks.ring_widths(inks.rendered()), 4, atol=0.25)
 
 
 def test_keyed_colour_and_alpha_go_on_moving_under_tones():

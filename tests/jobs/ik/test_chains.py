@@ -6,7 +6,7 @@ import scenes
 from mathutils import Vector
 
 sakuga = bpy.ops.sakuga
-SOLVERS = {"TWO_BONE": 2, "CCD": 3, "FABRIK": 3}
+SOLVERS = {"TWO_BONE": 2, "CCD": 3, "FABRIK": 3, "JACOBIAN": 3, "PARTICLE": 3}
 JOINTS = [(0, 0, 4), (0, 0, 3), (0, -0.1, 2), (0, 0, 1), (0, 0, 0), (0, -0.4, 0)]
 
 
@@ -45,7 +45,7 @@ def test_solve_reaches_without_stretch_on_any_object_transform(rig, solver, tran
     assert rig.animation_data is None
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(40))
 def test_solve_reaches_with_any_rotation_mode_and_inherit_option(rig, seed):
     random = np.random.default_rng(seed)
     inherits = ["FULL", "FIX_SHEAR", "ALIGNED", "AVERAGE", "NONE"]
@@ -56,7 +56,7 @@ def test_solve_reaches_with_any_rotation_mode_and_inherit_option(rig, seed):
         bone.bone.use_inherit_rotation = bool(random.random() < 0.7)
         bone.bone.inherit_scale = random.choice(inherits)
     bpy.context.view_layer.update()
-    solver = list(SOLVERS)[seed % 3]
+    solver = list(SOLVERS)[seed % 5]
     root = rig.pose.bones[4 - SOLVERS[solver]].head
     target = target_at(rig, root + Vector((0.5, -0.6, -1)))
     modes = [bone.rotation_mode for bone in rig.pose.bones]
@@ -187,9 +187,10 @@ def test_real_legs_bend_at_the_knee_the_way_they_face(name, bone, bones, forward
 
 def test_without_arguments_the_panels_goal_is_used(rig):
     rig.data.bones.active = rig.data.bones["b4"]
-    sakuga.ik_target_add()
-    target = scenes.change(rig.sakuga.ik.target, location=(1, -1, 2))
-    scenes.change(rig.sakuga.ik, solver="FABRIK", chain_length=4)
+    sakuga.ik_goal_add()
+    goal = rig.sakuga.ik.goals[0]
+    target = scenes.select(scenes.change(goal.target, location=(1, -1, 2)))
+    scenes.change(goal, solver="FABRIK", chain_length=4)
     sakuga.ik_solve()
     assert miss(rig, target) < 3e-5
 
@@ -217,8 +218,8 @@ def spoil(rig, target, fault):
         ("", {"target": ""}, "'b4' has no target"),
         ("", {"chain_length": 9}, "set Chain Length to 4"),
         ("follows", {}, "'Target' follows 'b4'"),
-        ("IK", {}, "'b2' is posed by the IK constraint on 'b3'"),
-        ("constraint", {}, "'b2' is posed by its constraint 'Copy Rotation'"),
+        ("IK", {}, "'b2' is posed by the constraint 'IK'"),
+        ("constraint", {}, "'b2' is posed by the constraint 'Copy Rotation'"),
         ("zero", {}, "'b2' has a scale of zero"),
         ("nan", {}, "'Target' has a transform that is not a number"),
     ],

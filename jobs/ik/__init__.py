@@ -1,0 +1,1 @@
+"""IK: goals on a rig, and posing one frame or baking a range for them."""

@@ -1,0 +1,154 @@
+"""A goal as the user states it, and as the solver takes it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ... import properties
+from ...bridge import objects, pose
+from ...errors import SakugaError, check_size
+from ...solvers import rotations
+from ...solvers.arrays import Floats, length, transformed
+from ...solvers.ik import SOLVERS, limbs
+from ...solvers.ik.whole import Aim
+from ...solvers.motion import humanoid
+from ...solvers.skeleton import Motion
+from .. import selection
+from ..controls import Body
+
+MOST_BONES, MOST_GOALS = 256, 64
+
+
+@dataclass(frozen=True)
+class Goal:
+    """Objects and bones are by name."""
+
+    bone: str
+    target: str
+    solver: str = "TWO_BONE"
+    chain_length: int = 2
+    """0 for the limb, or with a solver for the whole body, for all up to the hips."""
+    pole: str = ""
+    effector: str = "HEAD"
+    weight: float = 1
+    use_rotation: bool = False
+    softness: float = 0
+    weight_path: str = ""
+    """Where on the rig the weight may be keyed."""
+
+
+def stored(rig: Object, changes: Mapping[str, Any]) -> list[Goal]:
+    """The rig's enabled goals, with the settings that a caller passed in place of their own."""
+    found = []
+    for each in properties.of(rig).ik.goals:
+        if each.enabled:
+            values: dict[str, Any] = {
+                field.name: getattr(each, field.name, "") for field in fields(Goal)
+            }
+            values |= {name: selection.name_of(getattr(each, name)) for name in ("target", "pole")}
+            values["weight_path"] = "" if "weight" in changes else each.path_from_id("weight")
+            found.append(Goal(**{**values, **changes}))
+    return found
+
+
+@dataclass(frozen=True)
+class Reach:
+    """A goal that has been checked against the rig."""
+
+    goal: Goal
+    bone: int
+    """Of the body's skeleton, as is the chain."""
+    point: Floats
+    chain: list[int]
+    guides: list[Object]
+    """The target, and the pole if there is one."""
+
+    def aim(self, motion: Motion, matrices: Floats, weight: Floats) -> Aim:
+        """`matrices` (frames, guides, 4, 4) are in the world.
+
+        Solving in armature space, a stretched or mirrored object does no harm.
+        """
+        local = np.linalg.inv(motion.world)[:, None] @ matrices
+        turn = None
+        if self.goal.use_rotation:
+            turn = rotations.orthonormal(pose.checked(self.goal.target, local[:, 0]))
+        pole = local[:, 1, :3, 3] if self.goal.pole else None
+        target = local[:, 0, :3, 3]
+        return Aim(
+            self.bone, self.point, target, weight, turn, pole, self.chain, self.goal.softness
+        )
+
+
+def hips_of(body: Body) -> int:
+    """Or of an animal or a prop, the bone that is most like them."""
+    skeleton = body.skeleton
+    return humanoid.find(skeleton).get("hips", skeleton.hips[0] if skeleton.hips else 0)
+
+
+def checked(body: Body, goals: Sequence[Goal], free_hips: bool) -> tuple[list[Reach], int | None]:
+    """Also returns the bone that may move, if any."""
+    pose.check_posable(body.rig)
+    check_size(f"'{body.rig.name}'", len(goals), MOST_GOALS, "goals", "disable some")
+    hips = (
+        hips_of(body)
+        if any(SOLVERS[goal.solver].on_tree for goal in goals)
+        and (free_hips or any(not goal.chain_length for goal in goals))
+        else None
+    )
+    reaches = [_reach(body, goal, hips, free_hips) for goal in goals]
+
+    skeleton = body.skeleton
+    turned = {bone for each in reaches for bone in [*each.chain, each.bone]}
+    moved = {bone for top in turned for bone in skeleton.subtree(top)}
+    for guide in (guide for each in reaches for guide in each.guides):
+        for name in sorted(objects.bones_followed(guide, body.rig)):
+            if name in objects.pose_bones(body.rig) and body.bone_for(name) in moved:
+                raise SakugaError(
+                    f"'{guide.name}' follows '{name}', which the chain moves: "
+                    "clear its parent or constraint"
+                )
+    return reaches, hips if free_hips else None
+
+
+def _reach(body: Body, goal: Goal, hips: int | None, free_hips: bool) -> Reach:
+    skeleton = body.skeleton
+    if not goal.bone:
+        raise SakugaError(f"No bone of '{body.rig.name}' is chosen: pick one in the IK panel")
+    bone = body.bone_for(goal.bone)
+    if not goal.target:
+        raise SakugaError(f"'{goal.bone}' has no target: pick an object in the IK panel")
+    guides = [objects.named(goal.target, "target")]
+    guides += [objects.named(goal.pole, "pole")] if goal.pole else []
+
+    at_tip = goal.effector == "TIP"
+    point = skeleton.local(bone, skeleton.tips[bone]) if at_tip else np.zeros(3)
+    above = [*skeleton.ancestors(bone)[::-1], *[bone] * (at_tip or (free_hips and bone == hips))]
+    end = transformed(skeleton.rest[bone], point)
+    if goal.chain_length or not SOLVERS[goal.solver].on_tree:
+        chain = _counted(body, goal, above, end)
+    else:
+        chain = above[above.index(hips) + (not free_hips) :] if hips in above else above[1:]
+    check_size("The chain", len(chain), MOST_BONES, "bones", "shorten it")
+    span = length(np.diff(np.vstack([skeleton.heads[chain], end]), axis=0)).sum()
+    if span < 1e-6 * skeleton.size and not (free_hips and hips in chain):
+        raise SakugaError(f"The chain above '{goal.bone}' has no length: make it longer")
+    # The whole body makes do without a bone that cannot be posed, but a chain needs them all.
+    usable = [each for each in chain if body.posable[each]]
+    if usable != chain and (goal.chain_length or not usable):
+        raise body._overridden(next(each for each in chain if each not in usable))
+    return Reach(goal, bone, point, usable, guides)
+
+
+def _counted(body: Body, goal: Goal, above: list[int], end: Floats) -> list[int]:
+    """The last bones of those above. Twist bones do not count toward a limb's two."""
+    count = goal.chain_length or 2
+    if len(above) < count:
+        remedy = f"set Chain Length to {len(above)}" if above else "reach with its tip"
+        raise SakugaError(f"'{goal.bone}' has too few parents for a chain of {count}: {remedy}")
+    if not goal.chain_length and (limb := limbs.limb_in(body.skeleton, above, end)):
+        return limb
+    parts = limbs.segments(body.skeleton, above)
+    return [*parts[-2], *parts[-1]] if count == 2 and len(parts) > 1 else above[-count:]

@@ -1,0 +1,169 @@
+"""Poses one frame, or bakes a range into a new action."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge import keys, objects, pose
+from ...solvers.arrays import Floats, length, mean_scale, turned
+from ...solvers.ik import SOLVERS, whole
+from ...solvers.ik.posing import Posing
+from ...solvers.ik.stretching import Stretch
+from ...solvers.progress import Progress, Task
+from ...solvers.skeleton import Motion
+from ...solvers.timing import Shot
+from .. import layers
+from ..controls import Body
+from ..results import ActionResult
+from ..runner import Job, Report, counted
+from . import goals
+from .goals import Goal, Reach
+
+MISS = 1e-3
+"""A distance left that is worth a warning, as a part of the chain's length."""
+
+
+@dataclass(frozen=True)
+class Request:
+    goals: Sequence[Goal]
+    free_hips: bool = False
+    stretch: float = 0
+
+
+def solve(rig: Object, request: Request) -> Report:
+    objects.check_editable(rig)
+    body = Body.of(rig)
+    reaches, hips = goals.checked(body, request.goals, request.free_hips)
+    motion = body.motion(now := pose.current(rig))
+    aims = [
+        each.aim(
+            motion,
+            np.array([[pose.finite(obj.name, obj.matrix_world) for obj in each.guides]]),
+            np.array([each.goal.weight]),
+        )
+        for each in reaches
+    ]
+    channels, left = _solved(body, now, slice(None), reaches, aims, hips, request.stretch)
+    for channel in channels:
+        keys.set_value(rig, channel.path, channel.values[0])
+    properties.stamp(rig)
+
+    goal = request.goals[int(left.argmax())]
+    if left.any():
+        return Report(f"'{goal.target}' is out of reach: {left.max():.4g} left", True)
+    return Report(
+        f"'{goal.bone}' reached '{goal.target}'" if len(left) == 1 else "Reached all goals"
+    )
+
+
+def bake(scene: Scene, rig: Object, request: Request, shot: Shot) -> Job:
+    body = Body.of(rig)
+    reaches, hips = goals.checked(body, request.goals, request.free_hips)
+    is_stored = len(reaches) > 1 or reaches[0].goal.weight_path
+    result = ActionResult(rig, "ik" if is_stored else f"ik:{reaches[0].goal.bone}", shot)
+    frames = result.span(scene, shot)
+    inside = slice(shot.start - frames.start, shot.end - frames.start + 1)
+
+    def prepare(stand_in: Object) -> None:
+        result.rewind(stand_in)
+        layers.leave_out(stand_in)
+
+    played = yield from pose.sample(scene, rig, frames, prepare)
+    guides = list(dict.fromkeys(guide for each in reaches for guide in each.guides))
+    matrices = yield from pose.sample_objects(scene, guides, shot.frames)
+    weights = yield from _weights(scene, rig, request.goals, shot)
+    aims = [
+        each.aim(played.at(inside), matrices[:, [*map(guides.index, each.guides)]], weight)
+        for each, weight in zip(reaches, weights, strict=True)
+    ]
+    yield Progress("Solving", 0, 1)
+    channels, left = _solved(body, played, inside, reaches, aims, hips, request.stretch)
+    action = result.write("IK", np.array(frames), channels, shot)
+    properties.stamp(rig)
+
+    if left.any():
+        goal, worst = divmod(int(left.argmax()), left.shape[1])
+        return Report(
+            f"Baked '{action.name}'; '{request.goals[goal].target}' is out of reach on "
+            f"{counted(np.count_nonzero(left[goal]), 'frame')}, "
+            f"with up to {left.max():.4g} left (frame {shot.start + worst})",
+            warning=True,
+        )
+    return Report(f"Baked {counted(len(shot), 'frame')} into '{action.name}'")
+
+
+def _weights(scene: Scene, rig: Object, chosen: Sequence[Goal], shot: Shot) -> Task[Floats]:
+    """(goals, frames), as they are keyed in the action that plays now."""
+    weights = np.outer([goal.weight for goal in chosen], np.ones(len(shot)))
+    animated = {curve.data_path for curve in keys.animated(rig)}
+    if keyed := [number for number, goal in enumerate(chosen) if goal.weight_path in animated]:
+        rows: list[list[float]] = []
+
+        def watch(evaluated: Object) -> None:
+            rows.append([keys.value_at(evaluated, chosen[each].weight_path) for each in keyed])
+
+        yield from pose.sample(scene, rig, shot.frames, watch=watch)
+        weights[keyed] = np.transpose(rows)
+    return weights
+
+
+def _solved(
+    body: Body,
+    played: Motion,
+    inside: slice,
+    reaches: Sequence[Reach],
+    aims: Sequence[whole.Aim],
+    hips: int | None,
+    stretch: float,
+) -> tuple[list[keys.Channel], Floats]:
+    """Keys for all of the motion, and the distances left (goals, frames) that need a warning."""
+    motion, skeleton = body.motion(played), body.skeleton
+    for bone in {bone for each in reaches for bone in (*each.chain, each.bone)}:
+        pose.checked(skeleton.names[bone], motion.pose[:, bone])
+    posing = Posing(motion.at(inside), [aim.bone for aim in aims])
+
+    # The whole body first, and then each chain by itself, those nearer the root first.
+    solvers = [each.goal.solver for each in reaches]
+    batches = [
+        [number for number, each in enumerate(solvers) if each == solver]
+        for solver in dict.fromkeys(solvers)
+        if SOLVERS[solver].on_tree
+    ]
+    singles = (number for number, solver in enumerate(solvers) if SOLVERS[solver].on_chain)
+    batches += [[number] for number in sorted(singles, key=lambda each: reaches[each].chain[0])]
+    stretches: dict[int, Stretch] = {}
+    for batch in batches:
+        solver = solvers[batch[0]]
+        found = whole.reach(posing, [aims[each] for each in batch], solver, hips, stretch)
+        stretches |= {number: each for number, each in zip(batch, found, strict=True) if each}
+
+    poses = {bone: posing[bone] for bone in sorted(posing.moved)}
+    scales: dict[int, Floats] = {}
+    for each in stretches.values():
+        is_plain = skeleton is body.mechanism.skeleton
+        if not (is_plain and body.mechanism.connected[[*each.bones[1:], each.end]].any()):
+            poses |= each.spread(posing)
+        else:
+            scales |= each.lengthened(skeleton)
+
+    spliced = {bone: motion.pose[:, bone].astype(float) for bone in poses}
+    for bone, matrices in poses.items():
+        spliced[bone][inside] = matrices
+    channels = body.channels(played, spliced)
+    for bone, factor in scales.items():
+        values = motion.scale[:, bone].astype(float)
+        values[inside, 1] *= factor
+        channels.append(keys.channel(pose.named(body.rig, skeleton.names[bone]), "scale", values))
+
+    left, world = [], motion.world[inside]
+    for number, aim in enumerate(aims):
+        gap = aim.target - posing.place(aim.bone, aim.point)
+        gap -= stretches[number].growth if number in stretches else 0
+        joints = np.vstack([skeleton.heads[reaches[number].chain], aim.rest_end(skeleton)])
+        span = max(length(np.diff(joints, axis=0)).sum(), 0.1 * skeleton.size)
+        distance = length(turned(world, gap)) * (aim.weight == 1) * (not aim.softness)
+        left.append(distance * (distance > MISS * span * mean_scale(world)))
+    return channels, np.array(left)
