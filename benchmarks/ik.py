@@ -1,4 +1,4 @@
-"""2,000 frames of a 31-bone figure with a key on every frame, beside IK constraints and `nla.bake`."""
+"""2,000 frames of a densely keyed 31-bone figure, beside IK constraints and `nla.bake`."""
 
 import bpy
 import chains
@@ -21,7 +21,11 @@ def dancer(vertices=0, far=1):
     """With Euler keys on all its bones, as a capture has, and a moving target for each limb."""
     fresh(FRAMES)
     rig = scenes.rig(
-        [row for row in rigs.body() if "Finger" not in row[0] or row[0].endswith("0_0")]
+        [
+            row
+            for row in rigs.body()
+            if "Finger" not in row[0] or row[0].endswith(("0_0", "L_Finger0_1"))
+        ]
     )
     frames, random = np.arange(1, FRAMES + 1), np.random.default_rng(0)
     for bone in rig.pose.bones:
@@ -59,23 +63,26 @@ def constraints_baked(rig):
 
 def goals_baked(rig, **settings):
     for name in ENDS:
-        scenes.change(
-            rig.sakuga.ik.goals.add(), bone=name, target=bpy.data.objects[name], **settings
-        )
-    return seconds(sakuga.ik_bake, 5)
+        goal = rig.sakuga.ik.goals.add()
+        scenes.change(goal, bone=name, target=bpy.data.objects[name], **settings)
+    return seconds(sakuga.ik_bake, 1)
 
 
 def run():
     for label, vertices, times in (("bare", 0, 10), ("50k-vertex skin", 50_000, 40)):
-        peer, own = constraints_baked(dancer(vertices)), goals_baked(dancer(vertices))
-        yield (
-            f"ik_bake, four limbs, {label}",
-            f"{own:.2f} s",
-            f"nla.bake {peer:.1f} s ({peer / own:.0f}×; at least {times}×)",
-        )
+        # In turns, so that a busy spell slows both.
+        rounds = [
+            [bake(dancer(vertices)) for bake in (goals_baked, constraints_baked, goals_baked)]
+            for _ in range(1 if vertices else 4)
+        ]
+        first, peer, second = np.min(rounds, 0)
+        own = min(first, second)
+        beside = f"nla.bake {peer:.1f} s ({peer / own:.0f}×; at least {times}×)"
+        yield f"ik_bake, four limbs, {label}", f"{own:.2f} s", beside
     for solver in ("JACOBIAN", "PARTICLE"):
-        own = goals_baked(dancer(far=-1.5), solver=solver, chain_length=0)
-        yield f"ik_bake, whole body, {solver}", f"{own:.2f} s", "at most 1"
+        for label, far in (("within reach", -0.7), ("beyond reach", -1.5)):
+            own = min(goals_baked(dancer(far=far), solver=solver, chain_length=0) for _ in range(3))
+            yield f"ik_bake, whole body, {solver}, {label}", f"{own:.2f} s", "at most 1"
     for solver in ("JACOBIAN", "PARTICLE", "CCD", "FABRIK"):
         cases = [(bones, joint) for joint in chains.JOINTS for bones in (2, 5, 10)]
         misses = (chains.solved(solver, *case, chains.reachable(*case, 1000))[1] for case in cases)

@@ -8,7 +8,6 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import ID, Action, FCurve, Object, PoseBone
-from mathutils import Quaternion
 
 from ..solvers import rotations
 from ..solvers.arrays import Bools, Floats, Ints, Y, length, unit
@@ -17,7 +16,7 @@ from . import buffers
 
 CONSTANT, LINEAR = 0, 1
 _KEY: dict[str, Any] = dict.fromkeys(("co", "handle_left", "handle_right"), ((2,), np.float32))
-_KEY |= dict.fromkeys(("interpolation", "handle_left_type", "handle_right_type"), ((), np.int32))
+_KEY |= dict.fromkeys(("interpolation", "handle_left_type", "handle_right_type"), ((), np.uint8))
 
 
 @dataclass(frozen=True)
@@ -39,15 +38,13 @@ def channel(owner: Object | PoseBone, name: str, values: Floats) -> Channel:
 
 def rotation_channel(owner: Object | PoseBone, matrices: Floats) -> Channel:
     """Rotations (frames, 3, 3) in the owner's own rotation mode, with no flip or jump."""
+    if (mode := owner.rotation_mode) not in ("QUATERNION", "AXIS_ANGLE"):
+        eulers = rotations.to_euler(matrices, mode, np.array(owner.rotation_euler[:]))
+        return channel(owner, "rotation_euler", eulers)
     quaternions = rotations.continuous(rotations.to_quaternion(matrices))
-    if owner.rotation_mode == "QUATERNION":
+    if mode == "QUATERNION":
         return channel(owner, "rotation_quaternion", quaternions)
-    if owner.rotation_mode == "AXIS_ANGLE":
-        return channel(owner, "rotation_axis_angle", _axis_angles(quaternions))
-    eulers = [owner.rotation_euler.copy()]
-    for quaternion in quaternions.tolist():
-        eulers.append(Quaternion(quaternion).to_euler(owner.rotation_mode, eulers[-1]))
-    return channel(owner, "rotation_euler", np.array([euler[:] for euler in eulers[1:]]))
+    return channel(owner, "rotation_axis_angle", _axis_angles(quaternions))
 
 
 def _axis_angles(quaternions: Floats) -> Floats:
@@ -195,7 +192,7 @@ def write(bag: Any, frames: Ints, channels: Iterable[Channel], hold: Shot | None
             points[:, 1] = values
             curve.keyframe_points.add(len(points))
             buffers.write(curve.keyframe_points, "co", points)
-            buffers.write(curve.keyframe_points, "interpolation", interpolation[wanted], np.int32)
+            buffers.write(curve.keyframe_points, "interpolation", interpolation[wanted], np.uint8)
             curve.update()
 
 
@@ -273,6 +270,6 @@ def fingerprint(action: Action) -> str:
             yield curve.array_index, curve.mute, curve.extrapolation, len(curve.modifiers)
             # Baked keys use no handles until their interpolation is changed.
             yield buffers.read(points, "co", 2)
-            yield buffers.read(points, "interpolation", dtype=np.int32)
+            yield buffers.read(points, "interpolation", dtype=np.uint8)
 
     return buffers.fingerprint(parts())

@@ -76,11 +76,13 @@ class Player:
             if curve.extrapolation != "CONSTANT"
             else self._frames.clip(times[0], times[-1])
         )
+        if len(times) == len(frames) and (times == frames).all():
+            return values
         found = np.minimum(np.searchsorted(times, frames), len(times) - 1)
         if (times[found] == frames).all():
             return values[found]
         is_inside = times[0] <= frames.min() and frames.max() <= times[-1]
-        kinds = buffers.read(curve.keyframe_points, "interpolation", dtype=np.int32)
+        kinds = buffers.read(curve.keyframe_points, "interpolation", dtype=np.uint8)
         return (
             np.interp(frames, times, values) if is_inside and (kinds == keys.LINEAR).all() else None
         )

@@ -63,8 +63,7 @@ def transformed(matrices: Floats, points: Floats) -> Floats:
 def inverted(matrices: Floats) -> Floats:
     """The inverses of 3×3 or affine 4×4 matrices, in a third of the time that LAPACK takes."""
     columns = matrices[..., :3, :3].swapaxes(-1, -2)
-    a, b = columns[..., [1, 2, 0], :], columns[..., [2, 0, 1], :]
-    rows = a[..., [1, 2, 0]] * b[..., [2, 0, 1]] - a[..., [2, 0, 1]] * b[..., [1, 2, 0]]
+    rows = cross(columns.take(_NEXT, -2), columns.take(_NEXT[_NEXT], -2))
     inverses = matrices.copy()
     inverses[..., :3, :3] = rows / dot(rows[..., 0, :], columns[..., 0, :])[..., None, None]
     if matrices.shape[-1] == 4:
@@ -74,7 +73,8 @@ def inverted(matrices: Floats) -> Floats:
 
 def mean_scale(matrices: Floats) -> Floats:
     """The uniform scale that changes volume as much as the matrices do."""
-    return np.cbrt(np.abs(np.linalg.det(matrices[..., :3, :3])))
+    x, y, z = (matrices[..., axis, :3] for axis in range(3))
+    return np.cbrt(np.abs(dot(cross(x, y), z)))
 
 
 def smoothstep(low: float, high: float, values: Floats) -> Floats:

@@ -37,16 +37,43 @@ def to_quaternion(matrices: Floats) -> Floats:
 
 def from_euler(angles: Floats, order: str) -> Floats:
     """Matrices of Euler angles (..., 3), turned about the axes in an order such as `ZXY`."""
-    first, second, third = (_about_axis("XYZ".index(name), angles) for name in order)
-    return third @ second @ first
+    i, j, k = axes = ["XYZ".index(name) for name in order]
+    turns = angles[..., axes] * (1 if (j - i) % 3 == 1 else -1)
+    (ca, cb, cc), (sa, sb, sc) = (np.moveaxis(each(turns), -1, 0) for each in (np.cos, np.sin))
+    m = np.empty((*angles.shape, 3))
+    m[..., i, i], m[..., i, j], m[..., i, k] = (
+        cb * cc,
+        sa * sb * cc - ca * sc,
+        ca * sb * cc + sa * sc,
+    )
+    m[..., j, i], m[..., j, j], m[..., j, k] = (
+        cb * sc,
+        sa * sb * sc + ca * cc,
+        ca * sb * sc - sa * cc,
+    )
+    m[..., k, i], m[..., k, j], m[..., k, k] = -sb, sa * cb, ca * cb
+    return m
 
 
-def _about_axis(axis: int, angles: Floats) -> Floats:
-    a, b = (axis + 1) % 3, (axis + 2) % 3
-    matrices, sine = np.zeros((*angles.shape, 3)), np.sin(angles[..., axis])
-    matrices[..., axis, axis], matrices[..., a, b], matrices[..., b, a] = 1, -sine, sine
-    matrices[..., a, a] = matrices[..., b, b] = np.cos(angles[..., axis])
-    return matrices
+def to_euler(matrices: Floats, order: str, near: Floats) -> Floats:
+    """Euler angles (frames, 3), each the nearest to the one before, and the first to `near`."""
+    i, j, k = axes = ["XYZ".index(name) for name in order]
+    sign, m = (1 if (j - i) % 3 == 1 else -1), matrices.astype(float)
+    level = np.hypot(m[:, i, i], m[:, j, i])
+    # In gimbal lock the last angle is free, and stays as it was. The first makes up the rest.
+    known = np.maximum.accumulate(np.where(level > 1e-5, np.arange(len(m)), -1))
+    last = np.where(known < 0, sign * near[k], np.arctan2(m[:, j, i], m[:, i, i])[known])
+    row = np.cos(last)[:, None] * m[:, j] - np.sin(last)[:, None] * m[:, i]
+    angles = np.column_stack(
+        [np.arctan2(-row[:, k], row[:, j]), np.arctan2(-m[:, k, i], level), last]
+    )
+
+    # Each rotation has a second set of angles, and a frame takes whichever is nearer.
+    angles = np.vstack([near[axes], sign * angles])
+    others = angles * (1, -1, 1) + np.pi
+    stay, switch = (np.cos(each[1:] - angles[:-1]).sum(1) for each in (angles, others))
+    switched = np.append(0, switch > stay).cumsum() % 2
+    return np.unwrap(np.where(switched[:, None], others, angles), axis=0)[1:, np.argsort(axes)]
 
 
 def continuous(quaternions: Floats) -> Floats:

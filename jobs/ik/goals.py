@@ -11,7 +11,7 @@ from ... import properties
 from ...bridge import objects, pose
 from ...errors import SakugaError, check_size
 from ...solvers import rotations
-from ...solvers.arrays import Floats, length, transformed
+from ...solvers.arrays import Floats, inverted, length, transformed
 from ...solvers.ik import SOLVERS, limbs
 from ...solvers.ik.whole import Aim
 from ...solvers.motion import humanoid
@@ -71,7 +71,7 @@ class Reach:
 
         Solving in armature space, a stretched or mirrored object does no harm.
         """
-        local = np.linalg.inv(motion.world)[:, None] @ matrices
+        local = inverted(motion.world)[:, None] @ matrices
         turn = None
         if self.goal.use_rotation:
             turn = rotations.orthonormal(pose.checked(self.goal.target, local[:, 0]))

@@ -124,39 +124,11 @@ def _solved(
     for bone in {bone for each in reaches for bone in (*each.chain, each.bone)}:
         pose.checked(skeleton.names[bone], motion.pose[:, bone])
     posing = Posing(motion.at(inside), [aim.bone for aim in aims])
-
-    # The whole body first, and then each chain by itself, those nearer the root first.
-    solvers = [each.goal.solver for each in reaches]
-    batches = [
-        [number for number, each in enumerate(solvers) if each == solver]
-        for solver in dict.fromkeys(solvers)
-        if SOLVERS[solver].on_tree
-    ]
-    singles = (number for number, solver in enumerate(solvers) if SOLVERS[solver].on_chain)
-    batches += [[number] for number in sorted(singles, key=lambda each: reaches[each].chain[0])]
     stretches: dict[int, Stretch] = {}
-    for batch in batches:
-        solver = solvers[batch[0]]
+    for batch in _batches(reaches):
+        solver = reaches[batch[0]].goal.solver
         found = whole.reach(posing, [aims[each] for each in batch], solver, hips, stretch)
         stretches |= {number: each for number, each in zip(batch, found, strict=True) if each}
-
-    poses = {bone: posing[bone] for bone in sorted(posing.moved)}
-    scales: dict[int, Floats] = {}
-    for each in stretches.values():
-        is_plain = skeleton is body.mechanism.skeleton
-        if not (is_plain and body.mechanism.connected[[*each.bones[1:], each.end]].any()):
-            poses |= each.spread(posing)
-        else:
-            scales |= each.lengthened(skeleton)
-
-    spliced = {bone: motion.pose[:, bone].astype(float) for bone in poses}
-    for bone, matrices in poses.items():
-        spliced[bone][inside] = matrices
-    channels = body.channels(played, spliced)
-    for bone, factor in scales.items():
-        values = motion.scale[:, bone].astype(float)
-        values[inside, 1] *= factor
-        channels.append(keys.channel(pose.named(body.rig, skeleton.names[bone]), "scale", values))
 
     left, world = [], motion.world[inside]
     for number, aim in enumerate(aims):
@@ -166,4 +138,51 @@ def _solved(
         span = max(length(np.diff(joints, axis=0)).sum(), 0.1 * skeleton.size)
         distance = length(turned(world, gap)) * (aim.weight == 1) * (not aim.softness)
         left.append(distance * (distance > MISS * span * mean_scale(world)))
+    channels = _channels(body, played, motion, inside, posing, list(stretches.values()))
     return channels, np.array(left)
+
+
+def _batches(reaches: Sequence[Reach]) -> list[list[int]]:
+    """The whole body's goals together, and then each chain's, those nearer the root first."""
+    solvers = [each.goal.solver for each in reaches]
+    together = [
+        [number for number, each in enumerate(solvers) if each == solver]
+        for solver in dict.fromkeys(solvers)
+        if SOLVERS[solver].on_tree
+    ]
+    singles = (number for number, solver in enumerate(solvers) if SOLVERS[solver].on_chain)
+    return together + [[each] for each in sorted(singles, key=lambda each: reaches[each].chain[0])]
+
+
+def _channels(
+    body: Body,
+    played: Motion,
+    motion: Motion,
+    inside: slice,
+    posing: Posing,
+    stretches: list[Stretch],
+) -> list[keys.Channel]:
+    bones = [pose.named(body.rig, name) for name in body.skeleton.names]
+    is_plain = body.skeleton is body.mechanism.skeleton
+    poses = {bone: posing[bone] for bone in sorted(posing.moved)}
+
+    def spliced(before: Floats, solved: Floats) -> Floats:
+        values = before.astype(float)
+        values[inside] = solved
+        return values
+
+    if is_plain and not stretches and not posing.has_shifted:
+        turns = {bone: spliced(motion.rotation(bone), posing.own(bone)) for bone in poses}
+        return [keys.rotation_channel(bones[bone], each) for bone, each in turns.items()]
+
+    channels = []
+    for each in stretches:
+        if is_plain and body.mechanism.connected[[*each.bones[1:], each.end]].any():
+            for bone, factor in each.lengthened(body.skeleton).items():
+                scale = spliced(motion.scale[:, bone], motion.scale[inside, bone])
+                scale[inside, 1] *= factor
+                channels.append(keys.channel(bones[bone], "scale", scale))
+        else:
+            poses |= each.spread(posing)
+    poses = {bone: spliced(motion.pose[:, bone], each) for bone, each in poses.items()}
+    return channels + body.channels(played, poses)

@@ -13,18 +13,23 @@ from .tree import State, Tree
 TOLERANCE = 2e-6
 """As a part of the tree's size."""
 STEPS, DAMPING, MOMENTUM = 100, 0.6, 0.85
+FEW_STEPS = 24
+"""Goals that can all be met need fewer, and a compromise between them is as good by then."""
 AT_REST = 2e-3
 """A frame is given up when a step would gain less than `AT_REST` of its error."""
-SHIFTING = 0.04
+SHIFTING = 0.06
 """How readily a free root moves, beside all the turning."""
 RESTARTS, FRUITLESS = 40, 4
+REAL = np.float32
+"""Enough for a step, since the next one measures its error in full."""
 
 
 def solve(tree: Tree, state: State) -> State:
     angles, shift = state.angles.copy(), state.shift.copy()
     frames: Ints = np.arange(len(angles))
     part, last = tree, np.zeros_like(angles)
-    for _ in range(STEPS):
+    is_compromise = len(tree.carriers) > 1 and not limits.restrict(tree.limits).any()
+    for _ in range(FEW_STEPS if is_compromise else STEPS):
         turn, move, busy = _step(part, State(angles[frames], shift[frames]))
         if not busy.all():
             part = part.at(busy.nonzero()[0])
@@ -89,32 +94,38 @@ def _step(tree: Tree, state: State) -> tuple[Floats, Floats, Bools]:
     errors = toward * ((distances - tree.slacks) * tree.weights)[..., None]
     taut = distances > tree.slacks
 
-    levers = (places[:, :, None] - heads[:, None]) * tree.moves[..., None]
+    levers = ((places[:, :, None] - heads[:, None]) * tree.moves[..., None]).astype(REAL)
     ease = (1 - tree.limits[:, limits.STIFFNESS]) * (1 - tree.limits[:, limits.LOCKED])
     ease = np.sqrt(ease / (length(levers).sum(2).max(1) + 1)[:, None, None])
-    spins = _spins(bases, axes, state.angles) * ease[:, :, None]
+    spins = (_spins(bases, axes, state.angles) * ease[:, :, None]).astype(REAL)
     # (frames, pulls, 3, bones, 3). A pull with slack cares only for the way to its target.
     x, y, z = (levers[..., axis, None] for axis in range(3))
     a, b, c = (spins[:, None, :, axis] for axis in range(3))
     columns = np.stack([b * z - c * y, c * x - a * z, a * y - b * x], 2)
     if tree.is_free:
-        moving = np.sqrt(SHIFTING) * np.eye(3)[:, None] * tree.moves[:, :1, None, None]
+        moving = (np.sqrt(SHIFTING) * np.eye(3)[:, None] * tree.moves[:, :1, None, None]).astype(
+            REAL
+        )
         columns = np.concatenate([columns, np.broadcast_to(moving, (*columns.shape[:3], 1, 3))], 3)
     cares = np.where(
         tree.slacks[..., None, None] > 0, toward[..., None] * toward[..., None, :], np.eye(3)
     )
     frames, pulls = distances.shape
-    rows = (cares * tree.weights[..., None, None]) @ columns.reshape(frames, pulls, 3, -1)
+    rows = (cares * tree.weights[..., None, None]).astype(REAL) @ columns.reshape(
+        frames, pulls, 3, -1
+    )
 
     excess = length(errors) * taut
-    damping = DAMPING * (excess * tree.weights).sum(1) + 1e-12
+    damping = DAMPING * (excess * tree.weights).sum(1) + 1e-6 * tree.weights.max(1) ** 2 + TINY
     bones, has_limits = len(tree.parents), limits.restrict(tree.limits).any()
     # A slack pull that the step would tighten, or a limit that it would pass, joins the next try.
     for _ in range(3):
         used = (rows * taut[..., None, None]).reshape(frames, 3 * pulls, -1)
         normal = used @ used.swapaxes(1, 2) + damping[:, None, None] * np.eye(3 * pulls)
         wanted = (errors * taut[..., None]).reshape(frames, -1, 1)
-        change = (used.swapaxes(1, 2) @ np.linalg.solve(normal, wanted)).reshape(frames, -1, 3)
+        change = (used.swapaxes(1, 2) @ np.linalg.solve(normal, wanted).astype(REAL)).reshape(
+            frames, -1, 3
+        )
         gained = (rows @ change.reshape(frames, 1, -1, 1))[..., 0]
         tightened = ~taut & (dot(errors - gained, toward) > 0)
         blocked = _blocked(tree, state.angles, change[:, :bones] * ease) if has_limits else []
@@ -123,7 +134,7 @@ def _step(tree: Tree, state: State) -> tuple[Floats, Floats, Bools]:
         taut = taut | tightened
         own = rows[..., : 3 * bones].reshape(frames, pulls, 3, bones, 3)
         for way in blocked:
-            way = unit(way * ease)[:, None, None]
+            way = unit(way * ease)[:, None, None].astype(REAL)
             own = own - way * dot(own, way)[..., None]
         rows[..., : 3 * bones] = own.reshape(frames, pulls, 3, -1)
 

@@ -24,6 +24,7 @@ class Posing:
         self._motion = replace(motion, pose=pose)
         self._own: dict[int, Floats] = {}
         self.moved: set[int] = set()
+        self.has_shifted = False
         self._limited = set(
             np.compress(limits.restrict(self.limits(self.bones)), self.bones).tolist()
         )
@@ -69,6 +70,7 @@ class Posing:
         wanted = dict(zip(bones, turns.swapaxes(0, 1), strict=True))
         (self._turn_rigidly if self.is_rigid else self._turn_as_inherited)(wanted)
         self.moved.update(bones)
+        self.has_shifted |= shift is not None
         for bone in self.bones:
             if shift is not None and bones[0] in (bone, *self.skeleton.ancestors(bone)):
                 self[bone][:, :3, 3] += shift

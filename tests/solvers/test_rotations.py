@@ -1,5 +1,6 @@
 import numpy as np
-from mathutils import Quaternion, Vector
+import pytest
+from mathutils import Euler, Quaternion, Vector
 from sakuga.solvers import rotations
 
 RANDOM = np.random.default_rng(1)
@@ -39,3 +40,16 @@ def test_swing_from_or_to_nothing_is_no_rotation():
 def test_two_half_rotations_make_the_whole():
     half = rotations.partly(MATRICES, 0.5)
     assert np.allclose(half @ half, MATRICES, atol=1e-5)
+
+
+@pytest.mark.parametrize("order", ["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"])
+def test_euler_angles_come_back_as_they_were_through_gimbal_lock_and_whole_turns(order):
+    angles = np.outer(np.linspace(0, 1, 400), (9, -7, 8)) + (0.3, 7, -1)
+    matrices = np.array([Euler(each, order).to_matrix() for each in angles.tolist()], float)
+    assert np.allclose(rotations.from_euler(angles, order), matrices, atol=1e-5)
+    assert np.allclose(rotations.to_euler(matrices, order, angles[0]), angles, atol=1e-3)
+    locked = np.full((1, 3), 0.4)
+    locked[0, "XYZ".index(order[1])] = np.pi / 2
+    assert np.allclose(
+        rotations.to_euler(rotations.from_euler(locked, order), order, locked[0]), locked
+    )

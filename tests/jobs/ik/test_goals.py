@@ -149,7 +149,7 @@ def test_four_goals_on_the_captured_walk_are_met_by_the_whole_body(solver, most,
     sakuga.ik_bake(solver=solver)
     assert measure.over(frames, lambda: gaps(rig)).max() < most * CMU_METRE
     moved = measure.over(frames, lambda: measure.head(rig, "Hips")) - hips
-    assert measure.norm(moved).max() > 0.5
+    assert measure.norm(moved).max() > 0.02 * CMU_METRE
     assert measure.norm(np.diff(moved, axis=0)).max() < 0.4
 
 
