@@ -13,8 +13,8 @@ from .tree import State, Tree
 TOLERANCE = 2e-6
 """As a part of the tree's size."""
 STEPS, DAMPING, MOMENTUM = 100, 0.6, 0.85
-FEW_STEPS = 24
-"""Goals that can all be met need fewer, and a compromise between them is as good by then."""
+FEW_STEPS = 16
+"""Goals that are still far off by then conflict, and their compromise is good enough."""
 AT_REST = 2e-3
 """A frame is given up when a step would gain less than `AT_REST` of its error."""
 SHIFTING = 0.06
@@ -28,18 +28,19 @@ def solve(tree: Tree, state: State) -> State:
     angles, shift = state.angles.copy(), state.shift.copy()
     frames: Ints = np.arange(len(angles))
     part, last = tree, np.zeros_like(angles)
-    is_compromise = len(tree.carriers) > 1 and not limits.restrict(tree.limits).any()
-    for _ in range(FEW_STEPS if is_compromise else STEPS):
-        turn, move, busy = _step(part, State(angles[frames], shift[frames]))
+    for step in range(STEPS):
+        turn, move, busy = _step(part, now := State(angles[frames], shift[frames]))
+        if step == FEW_STEPS and len(tree.carriers) > 1:
+            busy &= part.misses(now) < 0.01
         if not busy.all():
             part = part.at(busy.nonzero()[0])
             frames, turn, move, last = frames[busy], turn[busy], move[busy], last[busy]
         if not len(frames):
             break
         # A chain straightens in ever smaller steps of one direction, which momentum lengthens.
-        now, before = (each.reshape(len(frames), -1) for each in (turn, last))
-        alike = np.maximum(dot(unit(now), unit(before)), 0) ** 2
-        slow = np.minimum(8 * length(now) / (length(before) + TINY), 1)
+        onward, before = (each.reshape(len(frames), -1) for each in (turn, last))
+        alike = np.maximum(dot(unit(onward), unit(before)), 0) ** 2
+        slow = np.minimum(8 * length(onward) / (length(before) + TINY), 1)
         turn += (
             last
             * (MOMENTUM * alike * slow * (1 - smoothstep(0.05, 0.2, length(before))))[:, None, None]
@@ -116,7 +117,11 @@ def _step(tree: Tree, state: State) -> tuple[Floats, Floats, Bools]:
     )
 
     excess = length(errors) * taut
-    damping = DAMPING * (excess * tree.weights).sum(1) + 1e-6 * tree.weights.max(1) ** 2 + TINY
+    damping = (
+        DAMPING / min(pulls, 2) * (excess * tree.weights).sum(1)
+        + 1e-6 * tree.weights.max(1) ** 2
+        + TINY
+    )
     bones, has_limits = len(tree.parents), limits.restrict(tree.limits).any()
     # A slack pull that the step would tighten, or a limit that it would pass, joins the next try.
     for _ in range(3):
