@@ -32,7 +32,7 @@ def _new(name: str, colour: Sequence[float], shader: str) -> tuple[Material, Any
 def ink(name: str, colour: Sequence[float]) -> Material:
     """One flat colour that takes no light and gives none."""
     material, _ = _new(name, colour, "ShaderNodeEmission")
-    material.specular_intensity = 0
+    material.specular_intensity, material.metallic, material.roughness = 0, 1, 1  # Solid view.
     if cycles := getattr(material, "cycles", None):
         cycles.emission_sampling = "NONE"
     return material

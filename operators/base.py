@@ -47,6 +47,12 @@ class JobOperator(Operator):
         for name in names:
             setattr(self, name, self.given(name, getattr(stored, name)))
 
+    def draw_only(self, *names: str) -> None:
+        layout: Any = self.layout
+        layout.use_property_split, layout.use_property_decorate = True, False
+        for name in names:
+            layout.prop(self, name)
+
     def execute(self, context: Context) -> set[Any]:
         try:
             return self._finished(self._start(context).complete(self.bl_label))

@@ -66,8 +66,7 @@ class GoalArguments(OnRig, JobOperator):
         names = ["free_hips", "stretch", "frame_start", "frame_end", "step"]
         if self.bone:
             names = [*(each.name for each in fields(goals.Goal)), *names]
-        for name in filter(self.properties.bl_rna.properties.__contains__, names):
-            self.layout.prop(self, name)  # type: ignore[arg-type, union-attr]
+        self.draw_only(*filter(self.properties.bl_rna.properties.__contains__, names))
 
 
 class SAKUGA_OT_ik_solve(GoalArguments):

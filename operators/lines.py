@@ -35,6 +35,13 @@ class InkArguments(OnSelection):
         options={"SKIP_SAVE", "HIDDEN"},
     )
 
+    shown = ["width", "colour"]
+    """In Adjust Last Operation. The sidebar has the rest."""
+
+    def draw(self, context: Context | None) -> None:
+        timed = ("frame_start", "frame_end", "step") if getattr(self, "animated", False) else ()
+        self.draw_only(*self.shown, *timed)
+
     def changes(self) -> dict[str, Any]:
         """The settings that the caller passed."""
         names = (name for name in options.STYLE if name in self.properties.bl_rna.properties)
@@ -89,6 +96,8 @@ class SAKUGA_OT_lines_generate(StrokeArguments):
     bl_idname = "sakuga.lines_generate"
     bl_label = "Generate Lines"
 
+    shown = ["width", "colour", "animated"]
+
     def job(self, context: Context) -> Job:
         return generate.generate(context.view_layer, *self.sets_and_shot(context))
 
@@ -140,6 +149,9 @@ class SAKUGA_OT_export_svg(OnFile, StrokeArguments):
     fills: BoolProperty(
         name="Fills", description="Also paint the scene's meshes in their flat colours and tones"
     )
+
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+    shown = ["fills", "animated"]
 
     def before_browsing(self, context: Context) -> None:
         self.sets_and_shot(context)

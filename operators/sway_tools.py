@@ -83,6 +83,7 @@ class SAKUGA_OT_sway_preset_add(AddPresetBase, Operator):  # type: ignore[misc]
 
     bl_idname = "sakuga.sway_preset_add"
     bl_label = "Save Sway Preset"
+    bl_property = "name"
 
     preset_menu = "SAKUGA_MT_sway_presets"
     preset_subdir = PRESET_FOLDER

@@ -59,7 +59,12 @@ def _add_entry(menu: Any, _: Context) -> None:
     )
 
 
+def _export_entry(menu: Any, _: Context) -> None:
+    menu.layout.operator("sakuga.export_svg", text="Sakuga Drawing (.svg)")
+
+
 _ENTRIES = {
+    "TOPBAR_MT_file_export": _export_entry,
     "VIEW3D_MT_object": _main_entry,
     "VIEW3D_MT_pose": _main_entry,
     "VIEW3D_MT_add": _add_entry,
