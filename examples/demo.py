@@ -37,6 +37,7 @@ def build(character=None):
     else:
         march(rig, track)
     scenery.add_sun()
+    sakuga.cel_fix_view()
     scenery.select(rig)
     sakuga.cel_add()
     add_crowds(rig)
@@ -56,7 +57,6 @@ def build(character=None):
     scenery.dress_set(track)
     scenery.select(rig, flag, flag.parent)
     sakuga.cel_add()
-    sakuga.cel_fix_view()
     sakuga.lines_generate(animated=True, width=2.5, colour=(0.03, 0.01, 0.02))
     scenery.select(rig)
     scene.frame_set(STILL)

@@ -47,6 +47,10 @@ def import_character(path):
     rate = render.fps, render.fps_base
     importers[path.suffix.lower()](filepath=str(path.resolve()))
     render.fps, render.fps_base = rate
+    for material in bpy.data.materials:  # Some FBX files arrive wholly transparent.
+        surface = material.node_tree and find(material.node_tree, "BSDF_PRINCIPLED")
+        if surface and surface.inputs["Alpha"].default_value == 0:
+            surface.inputs["Alpha"].default_value = 1
     rigs = [obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE"]
     if not rigs:
         raise SystemExit(f"'{path}' has no armature: the demo needs a rigged character")
