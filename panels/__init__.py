@@ -2,9 +2,9 @@
 
 import bpy
 
-from . import cel, cloth, crowd, guides, ik, lines, menus, start, sway
+from . import cel, cloth, crowd, feet, guides, humanoid, ik, lines, menus, start, sway
 
-_MODULES = (start, ik, sway, cloth, crowd, lines, cel, menus)
+_MODULES = (start, humanoid, ik, feet, sway, cloth, crowd, lines, cel, menus)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 
 

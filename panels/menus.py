@@ -8,6 +8,7 @@ from bpy.types import Context, Menu, UILayout
 SECTIONS = (
     ("mannequin_add", "body_from_bones"),
     ("ik_solve", "ik_bake", "ik_body_goals", "ik_goal_add"),
+    ("foot_lock", "contacts_find"),
     ("sway_setup", "sway_rig", "sway_from_vrm", "sway_bake", "sway_clear", "sway_to_action"),
     ("cloth_setup", "cloth_bake", "cloth_clear"),
     ("crowd_add", "crowd_from_selected", "crowd_bake", "crowd_clear"),
@@ -18,6 +19,7 @@ DETAILS = (
     ("sway_group_add", "sway_group_remove", "sway_assign", "sway_preset", "sway_preset_add"),
     ("colliders_fit", "collider_shape_add", "collider_remove"),
     ("ik_goal_remove", "lines_leave_out"),
+    ("humanoid_find", "humanoid_assign", "contact_add", "contact_remove"),
 )
 
 

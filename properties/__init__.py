@@ -7,7 +7,7 @@ from bpy.props import CollectionProperty, IntProperty, PointerProperty
 from bpy.types import ID, Action, Material, Object, PoseBone, PropertyGroup, Scene
 
 from ..errors import SakugaError
-from . import bones, cel, cloth, crowd, ik, lines, results, sway, world
+from . import bones, cel, cloth, crowd, feet, humanoid, ik, lines, results, sway, world
 from .common import OVERRIDABLE, OVERRIDABLE_LIST, open_groups
 
 FORMAT_VERSION = 1
@@ -19,6 +19,8 @@ class Versioned:
 
 class ObjectSettings(Versioned, PropertyGroup):
     ik: PointerProperty(type=ik.IKSettings, **OVERRIDABLE)
+    humanoid: PointerProperty(type=humanoid.HumanoidSettings, **OVERRIDABLE)
+    feet: PointerProperty(type=feet.FeetSettings, **OVERRIDABLE)
     sway: PointerProperty(type=sway.SwaySettings, **OVERRIDABLE)
     cloth: PointerProperty(type=cloth.ClothSettings, **OVERRIDABLE)
     world: PointerProperty(type=world.WorldSettings, **OVERRIDABLE)
@@ -55,6 +57,8 @@ _CLASSES = (
     *cel.CLASSES,
     ik.Goal,
     ik.IKSettings,
+    *humanoid.CLASSES,
+    *feet.CLASSES,
     sway.SwayGroup,
     sway.SwaySettings,
     cloth.ClothSettings,

@@ -1,0 +1,1 @@
+"""Foot lock: contacts, the ground, and the bake."""

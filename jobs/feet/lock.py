@@ -1,0 +1,164 @@
+"""Foot lock: find the contacts, plant the feet, and key the rig's controls."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from math import ceil, floor
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, Object, Scene
+
+from ... import properties
+from ...bridge import keys, objects, pose
+from ...errors import SakugaError
+from ...solvers.arrays import length
+from ...solvers.motion import planting
+from ...solvers.motion.conventions import LEG
+from ...solvers.motion.gait import Gait, Leg
+from ...solvers.motion.humanoid import SIDES
+from ...solvers.progress import Task
+from ...solvers.skeleton import Motion
+from ...solvers.timing import Shot
+from .. import humanoid, layers
+from ..controls import Body
+from ..results import ActionResult
+from ..runner import Job, Report, counted
+from . import contacts, ground
+
+SLIDE = 1e-3
+"""A slide that is worth a warning, in leg lengths."""
+
+
+def clip_range(scene: Scene, rig: Object) -> tuple[int, int]:
+    """The frames of the action that foot lock starts from, or else the scene's."""
+    source = ActionResult(rig, contacts.JOB).source
+    return _range(source) if source else (scene.frame_start, scene.frame_end)
+
+
+def find(scene: Scene, rig: Object, shot: Shot, ground_name: str) -> Job:
+    result, body, feet = (
+        ActionResult(rig, contacts.JOB, shot),
+        Body.of(rig),
+        properties.of(rig).feet,
+    )
+    _, legs = legs_of(body)
+    whole = yield from _sample(scene, result, shot.frames)
+    gait = _gait(scene, body, legs, whole, shot, ground_name)
+    contacts.store(rig, result.source, shot, gait.contacts(feet.speed, feet.height))
+    contacts.mark(rig, shot, gait.points, gait.size)
+    return Report(f"Found {counted(len(feet.contacts), 'contact')}")
+
+
+def bake(scene: Scene, rig: Object, shot: Shot, ground_name: str) -> Job:
+    result, body, feet = (
+        ActionResult(rig, contacts.JOB, shot),
+        Body.of(rig),
+        properties.of(rig).feet,
+    )
+    hips, legs = legs_of(body)
+    source = result.source
+    given = contacts.corrected(rig, source, shot)
+    frames = _span(scene, source, shot)
+    whole = yield from _sample(scene, result, frames)
+
+    inside = slice(shot.start - frames.start, shot.end - frames.start + 1)
+    gait = _gait(scene, body, legs, whole.at(inside), shot, ground_name)
+    touching = gait.contacts(feet.speed, feet.height) if given is None else given
+    planted = planting.plant(gait, touching, hips, feet.blend)
+
+    repeats = _repeats(source, shot) and gait.loops
+    if repeats:
+        whole, frames, inside = whole.at(inside), shot.frames, slice(None)
+    before = body.motion(whole).pose
+    posed = {bone: before[:, bone].astype(float) for bone in planted.pose}
+    for bone, matrices in planted.pose.items():
+        posed[bone][inside] = matrices
+    channels = body.channels(whole, posed)
+    action = result.write("Planted", np.array(frames), channels, shot)
+    if repeats:
+        _repeat(action, keys.slot_of(rig), channels)
+    if given is None:
+        contacts.store(rig, source, shot, touching)
+    contacts.mark(rig, shot, planted.points, gait.size)
+
+    if not touching.any():
+        return Report(f"No foot of '{rig.name}' rests on the ground: raise Speed or Height", True)
+    was, now = (gait.slide(points, touching) for points in (gait.points, planted.points))
+    text = f"Baked '{action.name}': slide was {was:.4f}, is {now:.4f}"
+    if gait.belt.any():
+        text += f"; kept in place, as if moving at {length(gait.belt):.3g} a second"
+    if now > SLIDE * gait.size:
+        return Report(f"{text}; a foot cannot stay down that long: shorten its contact", True)
+    return Report(text)
+
+
+def legs_of(body: Body) -> tuple[int, list[Leg]]:
+    """The bone that moves the pelvis, and both legs."""
+    rig, skeleton = body.rig, body.skeleton
+    pose.check_posable(rig)
+    roles = humanoid.roles(rig, skeleton)
+    humanoid.require(rig, roles, *(f"{part}.{side}" for part in LEG for side in SIDES), "hips")
+    for side in SIDES:
+        line = [roles["hips"], roles[f"thigh.{side}"], roles[f"shin.{side}"]]
+        for above, below in pairwise(line):
+            if above not in skeleton.ancestors(below):
+                raise SakugaError(
+                    f"'{skeleton.names[below]}' does not hang from '{skeleton.names[above]}': "
+                    "correct them in the Humanoid panel"
+                )
+    # A connected bone cannot move, so the nearest above it that can does.
+    bones, line = objects.pose_bones(rig), [roles["hips"], *skeleton.ancestors(roles["hips"])]
+    free = (bone for bone in line if not bones[skeleton.names[bone]].bone.use_connect)
+    return next(free, line[-1]), [Leg.of(skeleton, roles, side) for side in SIDES]
+
+
+def _sample(scene: Scene, result: ActionResult, frames: range) -> Task[Motion]:
+    def prepare(stand_in: Object) -> None:
+        result.rewind(stand_in)
+        layers.leave_out(stand_in)
+
+    return pose.sample(scene, result.obj, frames, prepare)
+
+
+def _gait(
+    scene: Scene, body: Body, legs: list[Leg], whole: Motion, shot: Shot, ground_name: str
+) -> Gait:
+    gait = Gait(body.motion(whole), legs, shot.fps)
+    for bone in (bone for leg in legs for bone in leg.bones):
+        pose.checked(body.skeleton.names[bone], gait.motion.pose[:, bone])
+    return replace(gait, ground=ground.of(scene, body.rig, ground_name, shot.start, gait.size / 2))
+
+
+def _range(action: Action) -> tuple[int, int]:
+    first, last = action.frame_range
+    return floor(first + 1e-3), ceil(last - 1e-3)
+
+
+def _has_cycles(action: Action) -> bool:
+    curves = keys.all_curves(action)
+    return any(each.type == "CYCLES" for curve in curves for each in curve.modifiers)
+
+
+def _span(scene: Scene, source: Action | None, shot: Shot) -> range:
+    """The frames to key: the legs' curves are replaced whole, so also those round the shot."""
+    ends = [shot.start, shot.end, *(_range(source) if source else ())]
+    if not source or _has_cycles(source):
+        ends += [scene.frame_start, scene.frame_end]
+    return Shot(min(ends), max(ends), shot.fps).frames
+
+
+def _repeats(source: Action | None, shot: Shot) -> bool:
+    """Whether the shot is one whole turn of an action that repeats, with a key at each end."""
+    is_whole = source and _range(source) == (shot.start, shot.end) == (shot.start, shot.keyed[-1])
+    return bool(source and is_whole and _has_cycles(source))
+
+
+def _repeat(action: Action, slot: str, channels: Sequence[keys.Channel]) -> None:
+    paths = {channel.path for channel in channels}
+    for curve in keys.all_curves(action, slot):
+        if curve.data_path in paths:
+            cycles: Any = curve.modifiers.new("CYCLES")
+            if curve.data_path.endswith("location"):
+                cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+    properties.of(action).fingerprint = keys.fingerprint(action)

@@ -1,0 +1,93 @@
+"""Foot lock, and its contacts."""
+
+from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy.types import Context
+
+from .. import properties
+from ..jobs import selection, shots
+from ..jobs.feet import contacts, lock
+from ..jobs.runner import Job, Report
+from ..properties.feet import GROUND, POINT
+from .base import BakeOperator, JobOperator, OnRig, rig
+
+
+class OnClip(OnRig, BakeOperator):
+    frame_start: IntProperty(
+        name="Start", description="First frame; by default the action's", options={"SKIP_SAVE"}
+    )
+    frame_end: IntProperty(
+        name="End", description="Last frame; by default the action's", options={"SKIP_SAVE"}
+    )
+    ground: StringProperty(options={"SKIP_SAVE"}, **GROUND)
+
+    def shot(self, context: Context) -> shots.Shot:
+        first, last = lock.clip_range(context.scene, rig(context))
+        self.frame_start = self.given("frame_start", first)
+        self.frame_end = self.given("frame_end", last)
+        return super().shot(context)
+
+    def ground_name(self, context: Context) -> str:
+        return self.given("ground", selection.name_of(properties.of(rig(context)).feet.ground))
+
+
+class SAKUGA_OT_foot_lock(OnClip):
+    """Stop the feet sliding and sinking, as a new action"""
+
+    bl_idname = "sakuga.foot_lock"
+    bl_label = "Lock Feet"
+
+    def job(self, context: Context) -> Job:
+        return lock.bake(context.scene, rig(context), self.shot(context), self.ground_name(context))
+
+
+class SAKUGA_OT_contacts_find(OnClip):
+    """List when each heel and toe is on the ground, in place of any corrections"""
+
+    bl_idname = "sakuga.contacts_find"
+    bl_label = "Find Foot Contacts"
+
+    def job(self, context: Context) -> Job:
+        return lock.find(context.scene, rig(context), self.shot(context), self.ground_name(context))
+
+
+class SAKUGA_OT_contact_add(OnRig, JobOperator):
+    """Hold a heel or toe still from this frame on"""
+
+    bl_idname = "sakuga.contact_add"
+    bl_label = "Add Foot Contact"
+
+    point: EnumProperty(**POINT)
+    frame_start: IntProperty(
+        name="Start", description="First frame; by default the current one", options={"SKIP_SAVE"}
+    )
+    frame_end: IntProperty(
+        name="End", description="Last frame; by default 8 later", options={"SKIP_SAVE"}
+    )
+
+    def job(self, context: Context) -> Report:
+        self.frame_start = self.given("frame_start", context.scene.frame_current)
+        self.frame_end = self.given("frame_end", self.frame_start + 8)
+        return contacts.add(rig(context), self.point, self.frame_start, self.frame_end)
+
+
+class SAKUGA_OT_contact_remove(OnRig, JobOperator):
+    """Let the foot move during the chosen contact"""
+
+    bl_idname = "sakuga.contact_remove"
+    bl_label = "Remove Foot Contact"
+
+    index: IntProperty(
+        name="Index", description="By default the list's active one", options={"SKIP_SAVE"}
+    )
+
+    def job(self, context: Context) -> Report:
+        active = properties.of(rig(context)).feet.active_contact
+        return contacts.remove(rig(context), self.given("index", active))
+
+
+CLASSES = (
+    SAKUGA_OT_foot_lock,
+    SAKUGA_OT_contacts_find,
+    SAKUGA_OT_contact_add,
+    SAKUGA_OT_contact_remove,
+)

@@ -1,0 +1,56 @@
+"""Foot lock's settings, and the contacts that it found or was given."""
+
+from typing import Any
+
+from bpy.props import (
+    CollectionProperty,
+    EnumProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Object, PropertyGroup
+
+from .common import OVERRIDABLE, OVERRIDABLE_LIST, SETTING, number, switch
+
+POINTS = ("HEEL_L", "TOE_L", "HEEL_R", "TOE_R")
+"""In the solver's order."""
+POINT: dict[str, Any] = {
+    "name": "Point",
+    "description": "The part of a foot that is held still",
+    "items": [(point, point.replace("_", " ").title(), "") for point in POINTS],
+}
+GROUND: dict[str, Any] = {"name": "Ground", "description": "A mesh for the feet to stand on"}
+
+
+class Contact(PropertyGroup):
+    point: EnumProperty(**POINT, **SETTING)
+    start: IntProperty(name="Start", description="The first frame on the ground", **SETTING)
+    end: IntProperty(name="End", description="The last frame on the ground", **SETTING)
+    enabled: switch("Enabled", "Hold the foot still during this contact", True)
+    mark: FloatVectorProperty(
+        size=4, description="Its place and radius in the world", **OVERRIDABLE
+    )
+
+
+class FeetSettings(PropertyGroup):
+    ground: PointerProperty(
+        type=Object, poll=lambda _, obj: obj.type == "MESH", **GROUND, **SETTING
+    )
+    use_floor: switch("Floor", "Stand on a floor of this height, and not on the clip's own")
+    floor: number("Floor Height", "The floor's Z in the world", 0, min=-1e9, unit="LENGTH")
+    speed: number(
+        "Speed", "A foot is down when slower than this, in leg lengths a second at a walk", 0.6
+    )
+    height: number("Height", "A foot is down when lower than this, in leg lengths", 0.08, step=1)
+    blend: number(
+        "Blend", "Seconds to ease into and out of a contact, at a walk", 0.25, max=2, step=1
+    )
+    contacts: CollectionProperty(type=Contact, **OVERRIDABLE_LIST)
+    active_contact: IntProperty(name="Contact", options=set(), **OVERRIDABLE)
+    clip: StringProperty(description="The name of the action that they are for", **OVERRIDABLE)
+    found: StringProperty(description="The contacts' fingerprint as they were found", **OVERRIDABLE)
+
+
+CLASSES = (Contact, FeetSettings)
