@@ -17,7 +17,7 @@ from ...solvers.motion import planting
 from ...solvers.motion.conventions import LEG
 from ...solvers.motion.gait import Gait, Leg
 from ...solvers.motion.humanoid import SIDES
-from ...solvers.progress import Task
+from ...solvers.progress import Progress, Task
 from ...solvers.skeleton import Motion
 from ...solvers.timing import Shot
 from .. import humanoid, layers
@@ -61,6 +61,7 @@ def bake(scene: Scene, rig: Object, shot: Shot, ground_name: str) -> Job:
     given = contacts.corrected(rig, source, shot)
     frames = _span(scene, source, shot)
     whole = yield from _sample(scene, result, frames)
+    yield Progress("Planting feet", 0, 1)
 
     inside = slice(shot.start - frames.start, shot.end - frames.start + 1)
     gait = _gait(scene, body, legs, whole.at(inside), shot, ground_name)

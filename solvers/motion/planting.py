@@ -56,8 +56,10 @@ def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Plante
     # A clip that was made on another floor is first draped over this ground.
     rise = tracks.smoothed((gait.terrain + gait.heights - gait.soles)[frames], ease / 4)
     points = gait.points[frames] + moved[:, None, None]
+    lengths = np.array([length(leg.points[TOE] - leg.points[HEEL]) for leg in gait.legs])
+    to_foot = inverted(gait.feet[frames, :, :3, :3]) / (lengths[:, None, None] + TINY)
     for side in range(len(gait.legs)):
-        foot = _Foot(gait, touching[:, side], gait.clearance[frames, side], moved)
+        foot = _Foot(gait, touching[:, side], gait.clearance[frames, side], moved, to_foot[:, side])
         points[:, side] = foot.planted(points[:, side], rise[:, side], ease)
     points -= moved[:, None, None]
 
@@ -95,22 +97,27 @@ class _Foot:
     clearance: Floats
     moved: Floats
     """(frames, 3): from the world to that space."""
+    to_foot: Floats
+    """(frames, 3, 3): measures in foot lengths, which under an uneven scale depend on direction."""
 
     def planted(self, points: Floats, rise: Floats, ease: float) -> Floats:
-        size = length(points[:, TOE] - points[:, HEEL])[:, None]
         points = points + rise[..., None] * Z
-        places = self._places(points, size)
+        places = self._places(points)
 
         aim = points[:, TOE] - points[:, HEEL]
         flat = self.touching[:, HEEL] & self.touching[:, TOE]
-        aim = unit(aim + tracks.faded(places[:, TOE] - places[:, HEEL] - aim, flat, ease)) * size
+        aim = self._fitted(aim + tracks.faded(places[:, TOE] - places[:, HEEL] - aim, flat, ease))
         on_toe = self.touching[:, TOE, None]
         heel = np.where(on_toe, places[:, TOE] - aim, places[:, HEEL])
         down = _either(self.touching)
         heel = points[:, HEEL] + tracks.faded(heel - points[:, HEEL], down, ease)
-        return self._above_ground(np.stack([heel, heel + aim], 1), size)
+        return self._above_ground(np.stack([heel, heel + aim], 1))
 
-    def _places(self, points: Floats, size: Floats) -> Floats:
+    def _fitted(self, aim: Floats, frames: slice | int = slice(None)) -> Floats:
+        """The direction at the foot's length."""
+        return aim / (length(turned(self.to_foot[frames], aim))[..., None] + TINY)
+
+    def _places(self, points: Floats) -> Floats:
         """Where each point is held. Heel and toe are a foot's length apart while both are down."""
         places = points.copy()
         for stance in tracks.spans(_either(self.touching)):
@@ -123,8 +130,8 @@ class _Foot:
                 shared = tracks.spans(touching[span, other])
                 if touching[first, other]:
                     overlap = before[span][shared[0]]
-                    aim = unit((overlap[:, point] - overlap[:, other]).mean(0))
-                    held[span, point] = held[first, other] + aim * size[stance][first]
+                    aim = (overlap[:, point] - overlap[:, other]).mean(0)
+                    held[span, point] = held[first, other] + self._fitted(aim, stance.start + first)
                 else:  # It keeps the offset that the foot had on the frame before.
                     offset = (held - before)[first - 1, other] if first else 0
                     held[span, point] = before[first, point] + offset
@@ -139,7 +146,7 @@ class _Foot:
         ground = self.gait.ground_at(points - self.moved[frames, None])
         return points[..., 2] - self.clearance[frames] - ground
 
-    def _above_ground(self, points: Floats, size: Floats) -> Floats:
+    def _above_ground(self, points: Floats) -> Floats:
         """A free foot is lifted out of the ground, and one that touches tips about its contact."""
         depth = np.maximum(-self._heights(points), 0)
         lifted = points + depth.max(1)[:, None, None] * Z
@@ -147,9 +154,9 @@ class _Foot:
             pivots = self.touching[:, point]
             aim = points[:, other] - points[:, point]
             rise = aim[:, 2:] + depth[:, other, None] * ~self.touching[:, other, None]
-            aim = unit(aim * (1 - Z)) * np.sqrt(np.maximum(size**2 - rise**2, 0)) + rise * Z
+            aim = unit(aim * (1 - Z)) * np.sqrt(np.maximum(dot(aim, aim)[:, None] - rise**2, 0)) + rise * Z
             lifted[pivots, point] = points[pivots, point]
-            lifted[pivots, other] = (points[:, point] + unit(aim) * size)[pivots]
+            lifted[pivots, other] = (points[:, point] + self._fitted(aim))[pivots]
         return lifted
 
 
