@@ -154,7 +154,10 @@ class _Foot:
             pivots = self.touching[:, point]
             aim = points[:, other] - points[:, point]
             rise = aim[:, 2:] + depth[:, other, None] * ~self.touching[:, other, None]
-            aim = unit(aim * (1 - Z)) * np.sqrt(np.maximum(dot(aim, aim)[:, None] - rise**2, 0)) + rise * Z
+            aim = (
+                unit(aim * (1 - Z)) * np.sqrt(np.maximum(dot(aim, aim)[:, None] - rise**2, 0))
+                + rise * Z
+            )
             lifted[pivots, point] = points[pivots, point]
             lifted[pivots, other] = (points[:, point] + self._fitted(aim))[pivots]
         return lifted

@@ -131,7 +131,9 @@ def test_an_in_place_cycle_stays_in_place_and_goes_on_repeating(mannequin):
     assert np.allclose(after[:25], after[48:], atol=1e-5)
     assert np.allclose(np.diff(after[walkers.ON_BALL, 0, BALL], axis=0), (0, 1 / 24, 0), atol=1e-4)
     sakuga.foot_lock()
-    assert [action.name for action in bpy.data.actions if "Planted" in action.name] == ["Walk Planted"]
+    assert [action.name for action in bpy.data.actions if "Planted" in action.name] == [
+        "Walk Planted"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -277,7 +279,9 @@ def test_the_file_is_untouched_wherever_the_job_can_be_stopped(scene):
     rig = walkers.skater()
     before = measure.inventory()
     job = lock.bake(scene, rig, shots.of(scene, 1, 49), "")
-    assert {(measure.inventory() == before, len(rig.sakuga.feet.contacts)) for _ in job} == {(True, 0)}
+    assert {(measure.inventory() == before, len(rig.sakuga.feet.contacts)) for _ in job} == {
+        (True, 0)
+    }
 
 
 def test_bad_input_is_named():

@@ -15,7 +15,7 @@ from sakuga.solvers import rotations
 from sakuga.solvers.motion import humanoid
 
 sakuga = bpy.ops.sakuga
-MAIN = "hips neck head shoulder upper_arm forearm hand thigh shin foot toe".split()
+MAIN = ("hips", "neck", "head", *humanoid.LIMBS)
 UNREAL = "pelvis neck_01 head clavicle_@ upperarm_@ lowerarm_@ hand_@ thigh_@ calf_@ foot_@ ball_@"
 QUATERNIUS = "Body Neck Head Shoulder.@ UpperArm.@ LowerArm.@ {} UpperLeg.@ LowerLeg.@ Foot.@ -"
 MIXAMO = "Hips Neck Head @Shoulder @Arm @ForeArm @Hand @UpLeg @Leg @Foot @ToeBase"
@@ -43,15 +43,32 @@ CHARACTERS = {
 CONVENTIONS = {
     "Mixamo": ("mixamorig1:{}", MIXAMO, WORDS),
     "Unreal": ("Armature|{}", UNREAL, "lr"),
-    "Unity": ("{}", "Hips Neck Head @Shoulder @UpperArm @LowerArm @Hand @UpperLeg @LowerLeg @Foot @Toes", WORDS),
+    "Unity": (
+        "{}",
+        "Hips Neck Head @Shoulder @UpperArm @LowerArm @Hand @UpperLeg @LowerLeg @Foot @Toes",
+        WORDS,
+    ),
     "Rigify": ("ORG-{}", RIGIFY, "LR"),
-    "VRoid": ("J_Bip_{}", "C_Hips C_Neck C_Head @_Shoulder @_UpperArm @_LowerArm @_Hand @_UpperLeg @_LowerLeg @_Foot @_ToeBase", "LR"),
+    "VRoid": (
+        "J_Bip_{}",
+        "C_Hips C_Neck C_Head @_Shoulder @_UpperArm @_LowerArm @_Hand "
+        "@_UpperLeg @_LowerLeg @_Foot @_ToeBase",
+        "LR",
+    ),
     "MMD": ("{}", "腰 首 頭 @肩 @腕 @ひじ @手首 @足 @ひざ @足首 @つま先", "左右"),
     "MMD Tools": ("{}", "腰 首 頭 肩.@ 腕.@ ひじ.@ 手首.@ 足.@ ひざ.@ 足首.@ つま先.@", "LR"),
-    "Daz": ("{}", "hip neckLower head @Collar @ShldrBend @ForearmBend @Hand @ThighBend @Shin @Foot @Toe", "lr"),
-    "Biped": ("Bip01 {}", "Pelvis Neck Head @_Clavicle @_UpperArm @_Forearm @_Hand @_Thigh @_Calf @_Foot @_Toe0", "LR"),
+    "Daz": (
+        "{}",
+        "hip neckLower head @Collar @ShldrBend @ForearmBend @Hand @ThighBend @Shin @Foot @Toe",
+        "lr",
+    ),
+    "Biped": (
+        "Bip01 {}",
+        "Pelvis Neck Head @_Clavicle @_UpperArm @_Forearm @_Hand @_Thigh @_Calf @_Foot @_Toe0",
+        "LR",
+    ),
     "BVH": ("{}", "Hips Neck Head @Collar @Shoulder @Elbow @Wrist @Hip @Knee @Ankle @Toe", WORDS),
-}  # fmt: skip
+}
 
 
 def expected(affix, row, sides):
@@ -64,7 +81,9 @@ def expected(affix, row, sides):
 
 
 def main_parts(skeleton, found):
-    return {role: skeleton.names[bone] for role, bone in found.items() if role.split(".")[0] in MAIN}
+    return {
+        role: skeleton.names[bone] for role, bone in found.items() if role.split(".")[0] in MAIN
+    }
 
 
 def scrambles(skeleton):
@@ -116,7 +135,11 @@ def test_twist_bones_skirts_capes_and_tails_are_no_limbs():
     rig = scenes.rig(rigs.body() + rigs.skirt() + rigs.cape() + rigs.ponytail() + rigs.tail())
     bpy.ops.object.mode_set(mode="EDIT")
     for bone in rig.data.edit_bones:
-        bone.select = bone.select_head = bone.select_tail = bone.name[2:] in ("Arm1", "Arm2", "Leg1")
+        bone.select = bone.select_head = bone.select_tail = bone.name[2:] in (
+            "Arm1",
+            "Arm2",
+            "Leg1",
+        )
     bpy.ops.armature.subdivide()
     bpy.ops.object.mode_set(mode="OBJECT")
     skeleton = pose.skeleton(rig)
