@@ -9,10 +9,13 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from .. import properties
-from ..bridge import keys, objects
+from ..bridge import keys, objects, pose
 from ..errors import SakugaError
 from ..solvers.arrays import Ints
+from ..solvers.progress import Task
+from ..solvers.skeleton import Motion
 from ..solvers.timing import Shot
+from . import layers
 
 
 class ActionResult:
@@ -69,6 +72,15 @@ class ActionResult:
             for path, value in self._unkeyed.items():
                 if keys.has_path(obj, path):
                     keys.set_value(obj, path, value)
+
+    def sample(self, scene: Scene, frames: range) -> Task[Motion]:
+        """The motion of the job's input, without sway."""
+
+        def prepare(stand_in: Object) -> None:
+            self.rewind(stand_in)
+            layers.leave_out(stand_in)
+
+        return pose.sample(scene, self.obj, frames, prepare)
 
     def clear(self) -> bool:
         """Go back to the input. Returns whether there was a result to remove."""

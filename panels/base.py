@@ -1,8 +1,9 @@
 """What all of the sidebar's panels share."""
 
+from abc import abstractmethod
 from typing import Any
 
-from bpy.types import Context, Object, Panel, UILayout
+from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from ..bridge import objects
 
@@ -14,6 +15,24 @@ class SidebarPanel(Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     layout: UILayout
+
+
+class ItemList(UIList):
+    @abstractmethod
+    def draw_row(self, context: Context, layout: UILayout, item: Any) -> None: ...
+
+    # Blender counts the arguments, so the unused ones must be named.
+    def draw_item(  # type: ignore[override]
+        self,
+        context: Context,
+        layout: UILayout,
+        data: Any,
+        item: Any,
+        _icon: int,
+        _owner: Any,
+        _active: str,
+    ) -> None:
+        self.draw_row(context, layout, item)
 
 
 def active_rig(context: Context) -> Object | None:

@@ -3,10 +3,10 @@
 from typing import Any
 
 import numpy as np
-from bpy.types import Context, Object, UILayout, UIList
+from bpy.types import Context, Object, UILayout
 
 from .. import properties
-from .base import SidebarPanel, active_rig, fields, hint, labelled, main_action, section
+from .base import ItemList, SidebarPanel, active_rig, fields, hint, labelled, main_action, section
 
 _TURN = np.linspace(0, 2 * np.pi, 13).repeat(2)[1:-1]
 _RING = np.column_stack([np.cos(_TURN), np.sin(_TURN), 0 * _TURN])
@@ -23,17 +23,8 @@ def marks(rig: Object, frame: int) -> list[Any]:
     return ends
 
 
-class SAKUGA_UL_contacts(UIList):
-    def draw_item(  # type: ignore[override]
-        self,
-        context: Context,
-        layout: UILayout,
-        data: Any,
-        item: Any,
-        _icon: int,
-        _owner: Any,
-        _active: str,
-    ) -> None:
+class SAKUGA_UL_contacts(ItemList):
+    def draw_row(self, context: Context, layout: UILayout, item: Any) -> None:
         row, is_down = layout.row(align=True), item.start <= context.scene.frame_current <= item.end
         row.label(text="", icon="KEYFRAME_HLT" if is_down else "KEYFRAME")
         for name in ("point", "start", "end"):

@@ -1,4 +1,4 @@
-"""Draws the active rig's chains, links and colliders in the viewport, while the tab is open."""
+"""Draws the active rig's chains, links, colliders and contacts, while the tab is open."""
 
 from typing import Any
 
@@ -12,6 +12,7 @@ from mathutils import Matrix, Vector
 from .. import properties
 from ..bridge import objects
 from ..properties import bones as bone_settings
+from . import feet
 from .base import active_rig
 
 CHAIN, LINK, COLLIDER, CHOSEN = (
@@ -48,6 +49,7 @@ def lines(owner: Object) -> Lines:
             matrix = np.array(owner.matrix_world @ (carrier.matrix if carrier else Matrix()))
             outline = _outline(collider) @ matrix[:3, :3].T + matrix[:3, 3]
             found[CHOSEN if number == settings.active_collider else COLLIDER] += outline.tolist()
+    found[CHOSEN] += feet.marks(owner, bpy.context.scene.frame_current)
     return found
 
 

@@ -2,24 +2,15 @@
 
 from typing import Any
 
-from bpy.types import Context, Object, UILayout, UIList
+from bpy.types import Context, Object, UILayout
 
 from .. import properties
 from ..properties.ik import rig_reaching_for
-from .base import SidebarPanel, active_rig, fields, hint, labelled, search, section
+from .base import ItemList, SidebarPanel, active_rig, fields, hint, labelled, search, section
 
 
-class SAKUGA_UL_ik_goals(UIList):
-    def draw_item(  # type: ignore[override]
-        self,
-        context: Context,
-        layout: UILayout,
-        data: Any,
-        item: Any,
-        _icon: int,
-        _owner: Any,
-        _active: str,
-    ) -> None:
+class SAKUGA_UL_ik_goals(ItemList):
+    def draw_row(self, context: Context, layout: UILayout, item: Any) -> None:
         icon: Any = "CON_KINEMATIC" if item.bone and item.target else "ERROR"
         layout.label(text=item.bone or item.name, icon=icon, translate=False)
         layout.prop(item, "enabled", text="")

@@ -5,26 +5,17 @@ from textwrap import wrap
 from typing import Any
 
 import bpy
-from bpy.types import Context, Menu, UILayout, UIList
+from bpy.types import Context, Menu, UILayout
 
 from .. import properties
 from ..bridge import layer
 from ..properties.sway import PRESET_FOLDER
 from . import world
-from .base import SidebarPanel, active_rig, fields, hint, labelled, main_action, section
+from .base import ItemList, SidebarPanel, active_rig, fields, hint, labelled, main_action, section
 
 
-class SAKUGA_UL_sway_groups(UIList):
-    def draw_item(  # type: ignore[override]
-        self,
-        context: Context,
-        layout: UILayout,
-        data: Any,
-        item: Any,
-        _icon: int,
-        _owner: Any,
-        _active: str,
-    ) -> None:
+class SAKUGA_UL_sway_groups(ItemList):
+    def draw_row(self, context: Context, layout: UILayout, item: Any) -> None:
         layout.prop(
             item, "name", text="", emboss=False, icon="MOD_CLOTH" if item.linked else "STRANDS"
         )

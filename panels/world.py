@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from bpy.types import Context, Object, UILayout, UIList
+from bpy.types import Context, Object, UILayout
 
 from .. import properties
-from .base import fields, labelled, search, section
+from .base import ItemList, fields, labelled, search, section
 
 _ICONS: dict[str, Any] = {
     "CAPSULE": "MESH_CAPSULE",
@@ -14,17 +14,8 @@ _ICONS: dict[str, Any] = {
 }
 
 
-class SAKUGA_UL_colliders(UIList):
-    def draw_item(  # type: ignore[override]
-        self,
-        context: Context,
-        layout: UILayout,
-        data: Any,
-        item: Any,
-        _icon: int,
-        _owner: Any,
-        _active: str,
-    ) -> None:
+class SAKUGA_UL_colliders(ItemList):
+    def draw_row(self, context: Context, layout: UILayout, item: Any) -> None:
         layout.label(text=item.bone or item.id_data.name, icon=_ICONS[item.shape], translate=False)
         layout.prop(item, "enabled", text="")
 

@@ -12,6 +12,7 @@ import pytest
 import scenes
 from sakuga.jobs import cloth, runner, shots
 from sakuga.jobs.crowd import bake as crowd_bake
+from sakuga.jobs.feet import lock
 from sakuga.jobs.ik import goals, solve
 from sakuga.jobs.lines import generate, sets
 from sakuga.jobs.sway import bake as sway_bake
@@ -36,6 +37,7 @@ def shot(mannequin):
 
 SUBJECTS = {
     "ik_bake": "Mannequin",
+    "foot_lock": "Mannequin",
     "sway_bake": "Mannequin",
     "cloth_bake": "Grid",
     "crowd_bake": "Mannequin Crowd",
@@ -67,6 +69,7 @@ def test_the_file_is_untouched_wherever_a_bake_can_be_stopped(shot, scene, opera
         "ik_bake": lambda: solve.bake(
             scene, obj, solve.Request([goals.Goal("hand.L", "Target")]), frames
         ),
+        "foot_lock": lambda: lock.bake(scene, obj, frames, ""),
         "sway_bake": lambda: sway_bake.bake(scene, obj, frames),
         "cloth_bake": lambda: cloth.bake(scene, obj, frames),
         "crowd_bake": lambda: crowd_bake.bake(bpy.context, frames),

@@ -17,10 +17,10 @@ from ...solvers.motion import planting
 from ...solvers.motion.conventions import LEG
 from ...solvers.motion.gait import Gait, Leg
 from ...solvers.motion.humanoid import SIDES
-from ...solvers.progress import Progress, Task
+from ...solvers.progress import Progress
 from ...solvers.skeleton import Motion
 from ...solvers.timing import Shot
-from .. import humanoid, layers
+from .. import humanoid
 from ..controls import Body
 from ..results import ActionResult
 from ..runner import Job, Report, counted
@@ -43,7 +43,7 @@ def find(scene: Scene, rig: Object, shot: Shot, ground_name: str) -> Job:
         properties.of(rig).feet,
     )
     _, legs = legs_of(body)
-    whole = yield from _sample(scene, result, shot.frames)
+    whole = yield from result.sample(scene, shot.frames)
     gait = _gait(scene, body, legs, whole, shot, ground_name)
     contacts.store(rig, result.source, shot, gait.contacts(feet.speed, feet.height))
     contacts.mark(rig, shot, gait.points, gait.size)
@@ -60,7 +60,7 @@ def bake(scene: Scene, rig: Object, shot: Shot, ground_name: str) -> Job:
     source = result.source
     given = contacts.corrected(rig, source, shot)
     frames = _span(scene, source, shot)
-    whole = yield from _sample(scene, result, frames)
+    whole = yield from result.sample(scene, frames)
     yield Progress("Planting feet", 0, 1)
 
     inside = slice(shot.start - frames.start, shot.end - frames.start + 1)
@@ -112,14 +112,6 @@ def legs_of(body: Body) -> tuple[int, list[Leg]]:
     bones, line = objects.pose_bones(rig), [roles["hips"], *skeleton.ancestors(roles["hips"])]
     free = (bone for bone in line if not bones[skeleton.names[bone]].bone.use_connect)
     return next(free, line[-1]), [Leg.of(skeleton, roles, side) for side in SIDES]
-
-
-def _sample(scene: Scene, result: ActionResult, frames: range) -> Task[Motion]:
-    def prepare(stand_in: Object) -> None:
-        result.rewind(stand_in)
-        layers.leave_out(stand_in)
-
-    return pose.sample(scene, result.obj, frames, prepare)
 
 
 def _gait(

@@ -14,9 +14,8 @@ from ...solvers import rotations
 from ...solvers.arrays import Floats, inverted, length, transformed
 from ...solvers.ik import SOLVERS, limbs
 from ...solvers.ik.whole import Aim
-from ...solvers.motion import humanoid
 from ...solvers.skeleton import Motion
-from .. import selection
+from .. import humanoid, selection
 from ..controls import Body
 
 MOST_BONES, MOST_GOALS = 256, 64
@@ -85,7 +84,7 @@ class Reach:
 def hips_of(body: Body) -> int:
     """Or of an animal or a prop, the bone that is most like them."""
     skeleton = body.skeleton
-    return humanoid.find(skeleton).get("hips", skeleton.hips[0] if skeleton.hips else 0)
+    return humanoid.roles(body.rig, skeleton).get("hips", skeleton.hips[0] if skeleton.hips else 0)
 
 
 def checked(body: Body, goals: Sequence[Goal], free_hips: bool) -> tuple[list[Reach], int | None]:

@@ -12,8 +12,7 @@ from ...errors import SakugaError
 from ...properties.common import add_item, remove_item
 from ...solvers import rotations
 from ...solvers.arrays import Floats, mean_scale
-from ...solvers.motion import humanoid
-from .. import layers, shots
+from .. import humanoid, shots
 from ..controls import Body
 from ..results import ActionResult
 from ..runner import Job, Report, counted
@@ -36,7 +35,7 @@ def add_goal(scene: Scene, rig: Object, name: str) -> Report:
 def add_body_goals(scene: Scene, rig: Object) -> Job:
     """The empties' deltas follow the animation, which leaves their own transforms to the user."""
     body, result = Body.of(rig), ActionResult(rig, "ik")
-    roles = humanoid.find(body.skeleton)
+    roles = humanoid.roles(rig, body.skeleton)
     if not (ends := [roles[role] for role in ENDS if role in roles]):
         raise SakugaError(
             f"'{rig.name}' has no hands, feet or head: name them in the Humanoid panel"
@@ -46,12 +45,8 @@ def add_body_goals(scene: Scene, rig: Object) -> Job:
     if not ends:
         raise SakugaError(f"'{rig.name}' has those goals already: remove them to start again")
 
-    def prepare(stand_in: Object) -> None:
-        result.rewind(stand_in)
-        layers.leave_out(stand_in)
-
     frames = result.span(scene, shots.of(scene, scene.frame_start, scene.frame_end))
-    motion = body.motion((yield from pose.sample(scene, rig, frames, prepare)))
+    motion = body.motion((yield from result.sample(scene, frames)))
     for bone, track in zip(ends, motion.to_world(ends).swapaxes(0, 1), strict=True):
         name = body.skeleton.names[bone]
         target = _target(scene, rig, name, track[0])

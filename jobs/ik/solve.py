@@ -15,7 +15,6 @@ from ...solvers.ik.stretching import Stretch
 from ...solvers.progress import Progress, Task
 from ...solvers.skeleton import Motion
 from ...solvers.timing import Shot
-from .. import layers
 from ..controls import Body
 from ..results import ActionResult
 from ..runner import Job, Report, counted
@@ -67,11 +66,7 @@ def bake(scene: Scene, rig: Object, request: Request, shot: Shot) -> Job:
     frames = result.span(scene, shot)
     inside = slice(shot.start - frames.start, shot.end - frames.start + 1)
 
-    def prepare(stand_in: Object) -> None:
-        result.rewind(stand_in)
-        layers.leave_out(stand_in)
-
-    played = yield from pose.sample(scene, rig, frames, prepare)
+    played = yield from result.sample(scene, frames)
     guides = list(dict.fromkeys(guide for each in reaches for guide in each.guides))
     matrices = yield from pose.sample_objects(scene, guides, shot.frames)
     weights = yield from _weights(scene, rig, request.goals, shot)
