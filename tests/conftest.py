@@ -12,6 +12,7 @@ if "bpy" not in sys.modules:
 
 import bpy  # noqa: E402
 import loader  # noqa: E402
+import scenes  # noqa: E402
 
 loader.enable(_repository.name)
 
@@ -25,5 +26,4 @@ def scene():
 
 @pytest.fixture
 def mannequin():
-    bpy.ops.sakuga.mannequin_add()
-    return bpy.context.object
+    return scenes.mannequin()

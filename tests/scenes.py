@@ -1,6 +1,7 @@
 """Builds what the tests need, in plain Blender calls."""
 
 import os
+import tempfile
 from itertools import pairwise
 from math import radians
 from pathlib import Path
@@ -19,6 +20,7 @@ TRANSFORMS = {
     "mirrored": {"scale": (-1, 1, 1)},
     "stretched": {"scale": (1, 1.5, 0.8), "rotation_euler": (radians(90), 0, 0)},
 }
+_SAVED, _SHOWN = tempfile.TemporaryDirectory(), {}
 
 
 def select(*objects):
@@ -104,6 +106,31 @@ def camera(location=(0, -6, 0), at=(0, 0, 0), size=(200, 200), **lens):
     scene.camera = add("Camera", change(data, **lens), location=location, rotation_euler=aim)
     scene.render.resolution_x, scene.render.resolution_y = size
     return scene.camera
+
+
+def saved(name, make):
+    """The object that `make` returns, with all that it adds. After the first time, from a file."""
+    path = Path(_SAVED.name, f"{name}.blend")
+    if not path.exists():
+        before = set(bpy.data.objects), set(bpy.data.actions)
+        made = make()
+        blocks = (set(bpy.data.objects) - before[0]) | (set(bpy.data.actions) - before[1])
+        bpy.data.libraries.write(str(path), blocks)
+        _SHOWN[name] = [made.name, *(each.name for each in made.children_recursive)]
+        return made
+    with bpy.data.libraries.load(str(path)) as (source, target):
+        target.objects, target.actions = list(_SHOWN[name]), source.actions
+    for obj in target.objects:
+        bpy.context.scene.collection.objects.link(obj)
+    return select(target.objects[0])
+
+
+def mannequin():
+    def make():
+        bpy.ops.sakuga.mannequin_add()
+        return bpy.context.object
+
+    return saved("mannequin", make)
 
 
 def load(name):

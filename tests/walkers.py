@@ -24,7 +24,7 @@ def bare(rig):
 
 def skater(speed=0.8, **transform):
     """The mannequin walks for two seconds at 1 m/s, while its object travels at `speed`."""
-    bpy.ops.sakuga.mannequin_add()
+    scenes.mannequin()
     rig = bare(bpy.context.object)
     scenes.play(rig, "Walk")
     rig.animation_data.action.use_frame_range = False
@@ -73,10 +73,13 @@ def knee_step(walk):
 
 
 def rigify():
-    bpy.ops.preferences.addon_enable(module="rigify")
-    bpy.ops.object.armature_basic_human_metarig_add()
-    bpy.ops.pose.rigify_generate()
-    return scenes.select(bare(bpy.data.objects["rig"]))
+    def make():
+        bpy.ops.preferences.addon_enable(module="rigify")
+        bpy.ops.object.armature_basic_human_metarig_add()
+        bpy.ops.pose.rigify_generate()
+        return bare(bpy.data.objects["rig"])
+
+    return scenes.select(scenes.saved("rigify", make))
 
 
 def shuffle(rig, torso, feet, size=1):
