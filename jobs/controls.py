@@ -1,6 +1,6 @@
 """Any rig as a plain body: tools pose the body, and the rig's controls get the keys."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -98,6 +98,12 @@ class Body:
             if location is not None:
                 channels.append(keys.channel(control, "location", location))
         return channels
+
+    def check_posable(self, bones: Iterable[int]) -> None:
+        """Name the first of the bones that constraints override and no control reaches."""
+        for bone in bones:
+            if not self.posable[bone]:
+                raise self._overridden(bone)
 
     def _check_sizes(self, bones: list[int], poses: Floats) -> None:
         for number in np.flatnonzero(~(mean_scale(poses) > 1e-9).all(0)):

@@ -56,11 +56,16 @@ def find(mechanism: Mechanism) -> Anatomy:
 
 
 def nearest(rig: Skeleton, bone: int, members: Ints) -> int:
-    """Which of the members lies most nearly where the bone does."""
-    middle = (rig.heads[bone] + rig.tails[bone]) / 2
-    from_head = length(rig.heads[members] - rig.heads[bone])
-    gaps = _gaps(rig, rig.heads[bone], members) + _gaps(rig, middle, members)
-    return int((gaps + 0.2 * from_head).argmin())
+    """Which of the members lies where the bone does, or else where an ancestor of it does."""
+
+    def distances(each: int) -> Floats:
+        head, middle = rig.heads[each], (rig.heads[each] + rig.tails[each]) / 2
+        gaps = _gaps(rig, head, members) + _gaps(rig, middle, members)
+        return gaps + 0.2 * length(rig.heads[members] - head)
+
+    line = map(distances, [bone, *rig.ancestors(bone)] if rig.deforms[bone] else [])
+    close = (gaps for gaps in line if gaps.min() < 0.3 * rig.lengths[members[gaps.argmin()]])
+    return int(next(close, distances(bone)).argmin())
 
 
 def _gaps(rig: Skeleton, points: Floats, bones: Ints) -> Floats:
@@ -213,9 +218,8 @@ def _pruned(
         if bone in poles or (mechanism.free[bone] and names.says(rig.names[bone], names.CONTROL)):
             return True
         aims = any(link.target >= 0 for link in mechanism.having(Effect.AIM, bone))
-        return (
-            aims and length(rig.heads[bone] - rig.tails[parents[bone]]) > TOUCH * rig.lengths[bone]
-        )
+        joins = length(rig.heads[bone] - rig.tails[parents[bone]]) < TOUCH * rig.lengths[bone]
+        return aims and not (joins and bone in posed)
 
     needed: set[int] = set()
     for bone in parents:
