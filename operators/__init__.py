@@ -3,9 +3,22 @@
 import bpy
 
 from ..jobs import live
-from . import body, cel, cloth, colliders, crowd, feet, humanoid, ik, lines, sway, sway_tools
+from . import (
+    body,
+    cel,
+    cloth,
+    colliders,
+    crowd,
+    feet,
+    humanoid,
+    ik,
+    lines,
+    puppet,
+    sway,
+    sway_tools,
+)
 
-_MODULES = (body, humanoid, ik, feet, sway, sway_tools, colliders, cloth, crowd, lines, cel)
+_MODULES = (body, humanoid, ik, puppet, feet, sway, sway_tools, colliders, cloth, crowd, lines, cel)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 
 

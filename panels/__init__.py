@@ -2,9 +2,9 @@
 
 import bpy
 
-from . import cel, cloth, crowd, feet, guides, humanoid, ik, lines, menus, start, sway
+from . import cel, cloth, crowd, feet, guides, humanoid, ik, lines, menus, puppet, start, sway
 
-_MODULES = (start, humanoid, ik, feet, sway, cloth, crowd, lines, cel, menus)
+_MODULES = (start, humanoid, ik, puppet, feet, sway, cloth, crowd, lines, cel, menus)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 
 
@@ -13,9 +13,11 @@ def register() -> None:
         bpy.utils.register_class(cls)
     menus.register()
     guides.register()
+    puppet.register()
 
 
 def unregister() -> None:
+    puppet.unregister()
     guides.unregister()
     menus.unregister()
     for cls in reversed(_CLASSES):

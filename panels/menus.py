@@ -7,6 +7,7 @@ from bpy.types import Context, Menu, UILayout
 
 SECTIONS = (
     ("mannequin_add", "body_from_bones"),
+    ("puppet", "puppet_pin"),
     ("ik_solve", "ik_bake", "ik_body_goals", "ik_goal_add"),
     ("foot_lock", "contacts_find"),
     ("sway_setup", "sway_rig", "sway_from_vrm", "sway_bake", "sway_clear", "sway_to_action"),

@@ -7,7 +7,7 @@ from bpy.props import CollectionProperty, IntProperty, PointerProperty
 from bpy.types import ID, Action, Material, Object, PoseBone, PropertyGroup, Scene
 
 from ..errors import SakugaError
-from . import bones, cel, cloth, crowd, feet, humanoid, ik, lines, results, sway, world
+from . import bones, cel, cloth, crowd, feet, humanoid, ik, lines, puppet, results, sway, world
 from .common import OVERRIDABLE, OVERRIDABLE_LIST, open_groups
 
 FORMAT_VERSION = 1
@@ -25,6 +25,7 @@ class ObjectSettings(Versioned, PropertyGroup):
     cloth: PointerProperty(type=cloth.ClothSettings, **OVERRIDABLE)
     world: PointerProperty(type=world.WorldSettings, **OVERRIDABLE)
     colliders: CollectionProperty(type=world.Collider, **OVERRIDABLE_LIST)
+    puppet: PointerProperty(type=puppet.PuppetSettings, **OVERRIDABLE)
     active_collider: IntProperty(name="Collider", options=set(), **OVERRIDABLE)
     crowd: PointerProperty(type=crowd.CrowdSettings)
     cel: PointerProperty(type=cel.CelResult)
@@ -70,6 +71,7 @@ _CLASSES = (
     lines.LeftOut,
     lines.LineSet,
     lines.LineSettings,
+    *puppet.CLASSES,
     results.HeldValue,
     ObjectSettings,
     SceneSettings,

@@ -60,7 +60,9 @@ def home_made(**transform):
     for name, *_ in helpers:
         rig.data.bones[name].use_deform = False
     for side in "LR":
-        scenes.change(rig.pose.bones[f"b{side}"], lock_location=[True] * 3, lock_rotation=[True] * 3)
+        scenes.change(
+            rig.pose.bones[f"b{side}"], lock_location=[True] * 3, lock_rotation=[True] * 3
+        )
         constrain(rig, f"a{side}", "CHILD_OF", "floor")
         pole = {"pole_target": rig, "pole_subtarget": f"c{side}", "pole_angle": -1.5708}
         constrain(rig, f"{side}_Leg1", "IK", f"b{side}", chain_count=2, **pole)

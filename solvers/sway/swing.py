@@ -14,6 +14,7 @@ from ..skeleton import Motion
 from ..timing import Shot
 from ..verlet import playback
 from ..verlet.playback import Timing
+from ..verlet.simulation import REAL, Body, Simulation
 from ..verlet.track import Track
 from ..verlet.world import World
 from .assembly import assemble
@@ -43,18 +44,9 @@ class Inputs:
 
 def swing(inputs: Inputs) -> Task[Floats]:
     """(frames, bones, 3, 3): the rotation that follows each bone's own."""
-    strands, motion, world = inputs.strands, inputs.motion, inputs.world
-    goal = transformed(motion.world[:, None], strands.shape(motion.pose.astype(float)))
-    track = world.track(goal.swapaxes(1, 2), strands.lift(motion, goal), strands.gravity(motion))
-    rest = motion.world[0] @ strands.skeleton.rest
-    body = assemble(
-        strands,
-        strands.shape(rest),
-        world.colliders,
-        _carriers(inputs, 0, rest),
-        inputs.carried_by,
-        world.gusts,
-    )
+    strands, motion, track = inputs.strands, inputs.motion, _track(inputs)
+    goal = track.goal.swapaxes(1, 2)
+    body = _body(inputs)
 
     positions = track.goal.copy()
     takes = _takes(inputs, goal)
@@ -69,6 +61,54 @@ def swing(inputs: Inputs) -> Task[Floats]:
     offsets = _offsets(strands, motion, tips)
     amount = inputs.influence * ~inputs.resets
     return offsets if (amount == 1).all() else rotations.partly(offsets, amount[:, None])
+
+
+class Live:
+    """Strands that swing on a pose as it is being changed. The inputs are of one frame."""
+
+    def __init__(self, inputs: Inputs) -> None:
+        self._inputs, self._seconds = inputs, inputs.world.seconds
+        track = _track(inputs)
+        self._origin = track.goal.mean(2)
+        lead_in = _lead_in(inputs, track, 0).shifted(-self._origin)
+        self._last = lead_in.at(slice(1))
+        self._simulation = Simulation(_body(inputs), self._last.goal[0].astype(REAL), 1)
+        for frame in range(1, len(lead_in)):
+            self._advance(lead_in.at(slice(frame, frame + 1)), 1 / inputs.timing.fps)
+            self._simulation.points.velocity *= 0
+
+        # The poses that arrive have sway in them, so strands are put back by what they hang from.
+        strands = inputs.strands
+        self._hanging = {
+            bone: strands.skeleton.parents[root]
+            for root in strands.bones[strands.roots]
+            for bone in strands.skeleton.subtree(root)
+        }
+
+    def step(self, shown: Floats, seconds: float) -> Floats:
+        """(bones, 3, 3), as `swing` gives them, that long after the last. `shown` is the pose."""
+        inputs, first = self._inputs, self._inputs.motion.pose[0].astype(float)
+        bones, holders = list(self._hanging), np.array(list(self._hanging.values()))
+        shifts = shown[holders] @ inverted(first[holders])
+        pose = shown.astype(float)
+        pose[bones] = np.where(holders[:, None, None] < 0, np.eye(4), shifts) @ first[bones]
+
+        self._seconds = self._seconds + seconds
+        motion = replace(inputs.motion, pose=pose[None])
+        carriers = _carriers(inputs, 0, motion.world[0] @ pose)[None]
+        world = replace(inputs.world, carriers=carriers, seconds=self._seconds)
+        track = _track(replace(inputs, motion=motion, world=world))
+        self._advance(track.shifted(-self._origin), seconds)
+        points = self._simulation.points.position.T + self._origin
+        tips = transformed(inverted(motion.world), points)
+        offsets = _offsets(inputs.strands, motion, tips[None])[0]
+        return offsets if inputs.influence[0] == 1 else rotations.partly(offsets, inputs.influence)
+
+    def _advance(self, now: Track, seconds: float) -> None:
+        both, self._last = self._last.then(now), now
+        (start, end), (before, after) = both.goal.astype(REAL), both.capsules.astype(REAL)
+        self._simulation.fps = 1 / seconds
+        self._simulation.advance(start, end, before, after, both, 1)
 
 
 def digests(inputs: Inputs, shot: Shot) -> list[int]:
@@ -98,6 +138,22 @@ def digests(inputs: Inputs, shot: Shot) -> list[int]:
         crc32(b"".join(each.tobytes() for each in frame), steady) >> 1
         for frame in zip(*by_frame, strict=True)
     ]
+
+
+def _track(inputs: Inputs) -> Track:
+    strands, motion = inputs.strands, inputs.motion
+    goal = transformed(motion.world[:, None], strands.shape(motion.pose.astype(float)))
+    lift, gravity = strands.lift(motion, goal), strands.gravity(motion)
+    return inputs.world.track(goal.swapaxes(1, 2), lift, gravity)
+
+
+def _body(inputs: Inputs) -> Body:
+    strands, world = inputs.strands, inputs.world
+    rest = inputs.motion.world[0] @ strands.skeleton.rest
+    carriers = _carriers(inputs, 0, rest)
+    return assemble(
+        strands, strands.shape(rest), world.colliders, carriers, inputs.carried_by, world.gusts
+    )
 
 
 def _carriers(inputs: Inputs, frame: int, pose: Floats) -> Floats:

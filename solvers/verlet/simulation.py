@@ -52,7 +52,7 @@ def simulate(body: Body, track: Track, fps: float, calm: int = 0) -> Task[Floats
     origin = track.goal[:, :, body.weight == 0].mean(2) if not body.weight.all() else 0 * track.wind
     track = track.shifted(-origin)
     goals, capsules = track.goal.astype(REAL), track.capsules.astype(REAL)
-    simulation = _Simulation(body, goals[0], fps)
+    simulation = Simulation(body, goals[0], fps)
     positions = np.empty_like(goals)
     positions[0] = goals[0]
     for frame in range(1, len(track)):
@@ -70,7 +70,9 @@ def simulate(body: Body, track: Track, fps: float, calm: int = 0) -> Task[Floats
     return positions + origin[..., None]
 
 
-class _Simulation:
+class Simulation:
+    """A body in motion, to be taken on one frame at a time."""
+
     def __init__(self, body: Body, shape: Floats, fps: float) -> None:
         self.body, self.fps = body, fps
         self.points = Points.resting(shape, body.weight)

@@ -1,0 +1,111 @@
+"""Poses a rig by hand, many times a second, in ways that can be taken back."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..solvers import rotations
+from ..solvers.arrays import Floats
+from ..solvers.skeleton import Skeleton
+from ..solvers.timing import Shot
+from . import buffers, keys, layer, objects
+
+Values = dict[str, tuple[float, ...]]
+"""By data path."""
+
+
+class Reader:
+    """`pose.current`, for a skeleton that has been read already."""
+
+    def __init__(self, rig: Object, skeleton: Skeleton) -> None:
+        place = {name: number for number, name in enumerate(objects.pose_bones(rig).keys())}
+        self._rig, self._order = rig, [place[name] for name in skeleton.names]
+
+    def __call__(self) -> Floats:
+        """(bones, 4, 4), armature space."""
+        return buffers.read_matrices(objects.pose_bones(self._rig), "matrix")[self._order]
+
+
+class Edit:
+    """Values set on a rig without keys, and those that they replaced."""
+
+    def __init__(self, rig: Object) -> None:
+        self._rig = rig
+        self.before: Values = {}
+        self._groups: dict[str, str] = {}
+        """Of the values that differ now."""
+
+    def set(self, channels: Iterable[keys.Channel]) -> None:
+        """These take the place of all that were set before."""
+        values: dict[str, Any] = dict(self.before)
+        self._groups = {}
+        for each in channels:
+            value = each.values[0]
+            old = self.before.get(each.path) or tuple(keys.value_at(self._rig, each.path))
+            # The long way round would show between this key and its neighbours.
+            flipped = each.path.endswith("quaternion") and value @ old < 0
+            value = -value if flipped else value
+            if np.abs(value - old).max() > 2e-6:
+                self.before[each.path], self._groups[each.path] = old, each.group
+                values[each.path] = value.tolist()
+        for path, value in values.items():
+            keys.set_value(self._rig, path, value)
+
+    def revert(self) -> None:
+        self.set(())
+
+    def auto_key(self, scene: Scene) -> None:
+        """Key what was set, if and as Blender's Auto Keying would."""
+        tools, preferences = scene.tool_settings, bpy.context.preferences.edit
+        chosen = {
+            "INSERTKEY_REPLACE": tools.auto_keying_mode == "REPLACE_KEYS",
+            "INSERTKEY_AVAILABLE": preferences.use_keyframe_insert_available,
+            "INSERTKEY_CYCLE_AWARE": tools.use_keyframe_cycle_aware,
+        }
+        options: Any = {name for name, is_on in chosen.items() if is_on}
+        for path, group in self._groups.items() if tools.use_keyframe_insert_auto else ():
+            self._rig.keyframe_insert(
+                path, group=group, options=options, keytype=tools.keyframe_type
+            )
+
+
+class LiveLayer:
+    """A sway layer without keys, which stands in for the baked one until it is removed."""
+
+    def __init__(self, rig: Object, bones: Sequence[str]) -> None:
+        self._rig, self._bones = rig, bones
+        self._baked = [each for _, each in self._constraints() if each.enabled]
+        for each in self._baked:
+            each.enabled = False
+        still = np.tile(np.eye(3), (1, len(bones), 1, 1))
+        self._layer: Any = layer.write(rig, bones, still, Shot(1, 1, 1))
+        # This gives the layer a pose. Blender crashes if an armature without one loses its action.
+        bpy.context.view_layer.update()
+        action = keys.action_of(self._layer)
+        keys.assign(self._layer, None)
+        objects.remove_unused([action])
+        self._places = [objects.pose_bones(self._layer).find(name) for name in bones]
+
+    def show(self, offsets: Floats) -> None:
+        """(bones, 3, 3): the rotation that follows each bone's own."""
+        quaternions = np.tile([1.0, 0, 0, 0], (len(objects.pose_bones(self._layer)), 1))
+        quaternions[self._places] = rotations.to_quaternion(offsets)
+        buffers.write(objects.pose_bones(self._layer), "rotation_quaternion", quaternions)
+        self._layer.update_tag(refresh={"DATA"})
+
+    def remove(self) -> None:
+        for bone, each in self._constraints():
+            if each.target == self._layer:
+                bone.constraints.remove(each)
+        for each in self._baked:
+            each.enabled = True
+        objects.remove(self._layer)
+
+    def _constraints(self) -> list[tuple[Any, Any]]:
+        found = (
+            (bone, each) for bone in objects.pose_bones(self._rig) for each in bone.constraints
+        )
+        return [(bone, each) for bone, each in found if layer.is_layer_constraint(each)]

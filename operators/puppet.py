@@ -1,0 +1,204 @@
+"""The puppet tool, and its pins."""
+
+import time
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, FloatVectorProperty, StringProperty
+from bpy.types import Context, Event
+
+from ..errors import SakugaError
+from ..jobs import puppet, selection
+from ..jobs.puppet import Puppet
+from ..jobs.puppet_pointer import Pointer
+from ..jobs.runner import Report
+from .base import NAVIGATION, JobOperator, OnRig, rig
+
+TICK, LONGEST_TICK = 1 / 60, 1 / 15
+KEYS = (
+    (("MOUSE_LMB_DRAG",), "Drag Joint"),
+    (("EVENT_CTRL", "MOUSE_LMB"), "Pin"),
+    (("EVENT_P",), "Physics"),
+    (("EVENT_CTRL", "EVENT_Z"), "Undo Drag"),
+    (("EVENT_RETURN",), "Confirm"),
+    (("EVENT_ESC",), "Cancel"),
+)
+_VIEWING = ("NUMPAD_", "NDOF_", "MOUSEROTATE", "MOUSESMARTZOOM", "HOME", "TIMER", *NAVIGATION)
+
+running: list["SAKUGA_OT_puppet"] = []
+"""The tool while it is in use, for the viewport to draw."""
+
+
+class SAKUGA_OT_puppet(OnRig, JobOperator):
+    """Drag any joint and the body follows, with its feet or other joints pinned"""
+
+    bl_idname = "sakuga.puppet"
+    bl_label = "Puppet"
+    bl_options = {"UNDO"}
+
+    bone: StringProperty(name="Bone", description="Drag it once", options={"SKIP_SAVE"})
+    location: FloatVectorProperty(
+        name="Location", description="Where to, in the world", subtype="XYZ", options={"SKIP_SAVE"}
+    )
+    effector: EnumProperty(
+        name="Joint",
+        items=[("HEAD", "Head", "The bone's head"), ("TIP", "Tip", "The bone's end")],
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return (
+            "The puppet is in use: confirm or cancel it" if running else super().obstacle(context)
+        )
+
+    def job(self, context: Context) -> Report:
+        if self.bone and not self.properties.is_property_set("location"):
+            raise SakugaError(f"'{self.bone}' has nowhere to go: pass a location")
+        at_tip = self.effector == "TIP"
+        return puppet.drag(context.scene, rig(context), self.bone, at_tip, self.location)
+
+    def invoke(self, context: Context, event: Event) -> set[Any]:
+        if bpy.app.background or self.bone:
+            return self.execute(context)
+        if context.screen.is_animation_playing:
+            bpy.ops.screen.animation_cancel(restore_frame=False)
+        context.view_layer.update()
+        try:
+            self.puppet = Puppet(rig(context))
+        except SakugaError as error:
+            return self._failed(error)
+        self.pointer = Pointer(self.puppet)
+        if self.puppet.wants_physics:
+            self._switch_physics(context)
+        running.append(self)
+        self._ticked = time.perf_counter()
+        self._timer = context.window_manager.event_timer_add(TICK, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        context.workspace.status_text_set(_draw_keys)  # type: ignore[attr-defined]
+        _redraw(context)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[Any]:
+        try:
+            return self._handle(context, event)
+        except SakugaError as error:
+            self.report({"WARNING"}, str(error))
+            return {"RUNNING_MODAL"}
+        except BaseException:
+            self.cancel(context)
+            raise
+
+    def cancel(self, context: Context) -> None:
+        self._leave(context)
+        self.puppet.cancel()
+
+    def _handle(self, context: Context, event: Event) -> set[Any]:
+        pressed = event.type if event.value == "PRESS" else ""
+        if pressed == "ESC":
+            self.cancel(context)
+            return {"CANCELLED"}
+        if pressed in ("RET", "NUMPAD_ENTER", "SPACE"):
+            self._leave(context)
+            return self._finished(self.puppet.confirm(context.scene))
+        if event.type == "TIMER":
+            self._tick(context)
+        if event.type.startswith(_VIEWING) or (event.alt and pressed.endswith("MOUSE")):
+            return {"PASS_THROUGH"}
+
+        if event.type == "MOUSEMOVE":
+            self._follow(context, event)
+        elif pressed == "LEFTMOUSE":
+            self._press(context, event)
+        elif event.type == "LEFTMOUSE":
+            self._follow(context, event)
+            self.puppet.release()
+        elif pressed == "P":
+            self._switch_physics(context)
+        elif (pressed == "Z" and (event.ctrl or event.oskey)) or (
+            pressed == "RIGHTMOUSE" and self.puppet.grip
+        ):
+            self.puppet.undo()
+        _redraw(context)
+        return {"RUNNING_MODAL"}
+
+    def _tick(self, context: Context) -> None:
+        passed = time.perf_counter() - self._ticked
+        if self.puppet.has_physics and passed > TICK / 2:
+            self._ticked += passed
+            context.view_layer.update()
+            self.puppet.swing(min(passed, LONGEST_TICK))
+            _redraw(context)
+
+    def _switch_physics(self, context: Context) -> None:
+        if self.puppet.has_physics:
+            self.puppet.stop_physics()
+            return
+        try:
+            self.puppet.start_physics(context.scene)
+        except SakugaError as error:
+            self.report({"WARNING"}, str(error))
+
+    def _press(self, context: Context, event: Event) -> None:
+        self.puppet.release()
+        self._follow(context, event)
+        if (joint := self.pointer.joint) and event.ctrl:
+            self.puppet.toggle_pin(joint.bone)
+        elif joint:
+            self.pointer.grab()
+
+    def _follow(self, context: Context, event: Event) -> None:
+        if self.puppet.grip:
+            self.pointer.drag(event.mouse_x, event.mouse_y)
+        else:
+            self.pointer.hover(context, event.mouse_x, event.mouse_y)
+
+    def _leave(self, context: Context) -> None:
+        if self in running:
+            running.remove(self)
+            context.window_manager.event_timer_remove(self._timer)
+        if context.workspace:
+            context.workspace.status_text_set(None)  # type: ignore[attr-defined]
+        _redraw(context)
+
+
+def _redraw(context: Context) -> None:
+    for area in getattr(context.screen, "areas", ()):
+        if area.type == "VIEW_3D":
+            area.tag_redraw()
+
+
+def _draw_keys(header: Any, _: Context) -> None:
+    for icons, text in KEYS:
+        row = header.layout.row(align=True)
+        for icon in icons:
+            row.label(icon=icon)
+            row.separator(factor=1.5 * (icon in ("EVENT_CTRL", "EVENT_ESC")))
+        row.label(text=text)
+        header.layout.separator()
+
+
+class SAKUGA_OT_puppet_pin(OnRig, JobOperator):
+    """Pin or unpin the selected bones' joints, so that they stay put while the puppet is dragged"""
+
+    bl_idname = "sakuga.puppet_pin"
+    bl_label = "Pin Joints"
+
+    bone: StringProperty(name="Bone", description="By default the selected", options={"SKIP_SAVE"})
+    action: EnumProperty(
+        name="Action",
+        items=[
+            ("TOGGLE", "Toggle", "Pin what is free, and free what is pinned"),
+            ("PIN", "Pin", "Pin the joints"),
+            ("UNPIN", "Unpin", "Free the joints"),
+            ("RESET", "Reset", "Pin the feet and nothing else"),
+        ],
+        options={"SKIP_SAVE"},
+    )
+
+    def job(self, context: Context) -> Report:
+        bones = [self.bone] if self.bone else selection.bones(context, rig(context), "")
+        return puppet.pin(rig(context), bones, self.action)
+
+
+CLASSES = (SAKUGA_OT_puppet, SAKUGA_OT_puppet_pin)

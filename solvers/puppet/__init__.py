@@ -1,0 +1,1 @@
+"""The puppet: one pose, changed by dragging one joint."""
