@@ -22,7 +22,7 @@ def step(puppet):
 
 def run():
     fresh(1)
-    rig = scenes.rig(rigs.body() + rigs.ponytail())
+    rig = scenes.rig(rigs.body() + rigs.ponytail() + rigs.cape())
     yield f"puppet step, {len(rig.pose.bones)} bones", f"{step(Puppet(rig)) * 1e3:.1f} ms", "8 ms"
 
     fresh(1)

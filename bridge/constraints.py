@@ -48,8 +48,8 @@ def mechanism(rig: Object) -> Mechanism:
                 members = tuple(above[: each.chain_count or None][::-1])
                 chains += [Chain(each.name, members, number, target, pole)] * bool(members)
             else:
-                along = getattr(each, "head_tail", 0.0)
-                link = Link(each.name, _effect(each), target, influence, varies, along, _axis(each))
+                aim = getattr(each, "head_tail", 0.0), _axis(each), each.type == "STRETCH_TO"
+                link = Link(each.name, _effect(each), target, influence, varies, *aim)
                 links[number].append(link)
     return Mechanism(
         skeleton,

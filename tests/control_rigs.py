@@ -56,9 +56,10 @@ def home_made(**transform):
             (f"b{side}", (x, 0, 0.07), (x, -0.13, 0.02), f"a{side}"),
             (f"c{side}", (x, -0.5, 0.48), (x, -0.6, 0.48), "floor"),
         ]
-    rig = scenes.rig(rows + helpers)
+    rig = scenes.rig(rows + helpers, **transform)
     for name, *_ in helpers:
         rig.data.bones[name].use_deform = False
+    spaces = {"owner_space": "POSE", "target_space": "POSE"}
     for side in "LR":
         scenes.change(
             rig.pose.bones[f"b{side}"], lock_location=[True] * 3, lock_rotation=[True] * 3
@@ -66,6 +67,6 @@ def home_made(**transform):
         constrain(rig, f"a{side}", "CHILD_OF", "floor")
         pole = {"pole_target": rig, "pole_subtarget": f"c{side}", "pole_angle": -1.5708}
         constrain(rig, f"{side}_Leg1", "IK", f"b{side}", chain_count=2, **pole)
-        constrain(rig, f"{side}_Leg2", "COPY_ROTATION", f"b{side}")
+        constrain(rig, f"{side}_Leg2", "COPY_ROTATION", f"b{side}", **spaces)
     rig.pose.bones["floor"].location = (0.01, 0.02, 0.05)
-    return scenes.change(rig, **transform)
+    return scenes.select(rig)

@@ -37,6 +37,7 @@ class Link:
     """Where on the target, from head (0) to tail (1)."""
     axis: Floats
     """The bone's axis that aims."""
+    stretches: bool
 
     @property
     def is_total(self) -> bool:

@@ -61,7 +61,7 @@ class Steering:
             bone: body_shifts[owner] for bone, owner in anatomy.owners.items()
         }
         self._placed = {bone: self._shifts[bone] for bone in anatomy.owners if mechanism.free[bone]}
-        self._owners = dict(anatomy.owners)
+        self._owners, self._members = dict(anatomy.owners), anatomy.members
         self._sliders: set[int] = set()
         """Controls whose rotation does not matter."""
         for chain in mechanism.chains:
@@ -120,8 +120,25 @@ class Steering:
                 self._placed[handles[0]] = self._shifts[handles[0]] = shift
                 self._owners[handles[0]] = self._owners[bones[-1]]
                 self._sliders.add(handles[0])
+        if len(bones) > 1 and swing is not wanted[0] and chain.target >= 0:
+            self._take_up_slack(chain)
         if chain.pole is None and bones[0] != chain.owner:
             self._placed[bones[0]] = swing  # Blender starts from this bone's own pose.
+
+    def _take_up_slack(self, chain: Chain) -> None:
+        """A target that was out of reach must come to the chain's end before the chain can bend."""
+        first, last = chain.bones[0], chain.bones[-1]
+        tail = self._rig.local(last, self._rig.tails[last])
+        old, new = (transformed(pose(last), tail) for pose in (self._old, self._new))
+        was = length(old - self._old(first)[:, :3, 3])
+        folds = length(new - self._new(first)[:, :3, 3]) < was * (1 - NOISE)
+        folds &= length(old - self._old(chain.target)[:, :3, 3]) > 5 * NOISE * was
+        handles = [bone for bone in self._mechanism.carriers(chain.target) if bone in self._placed]
+        if folds.any() and handles and handles[0] not in self._members:
+            shift = np.broadcast_to(self._placed[handles[0]], self._whole.world.shape).copy()
+            target = transformed(shift, self._old(chain.target)[:, :3, 3])
+            shift[:, :3, 3] += (new - target) * folds[:, None]
+            self._placed[handles[0]] = self._shifts[handles[0]] = shift
 
     def _bend(self, bones: list[int]) -> Floats:
         """Make the chain's shifts those of a hinge. Returns the shift of the limb's plane."""
@@ -204,6 +221,8 @@ class Steering:
                     axes = (turn if whole else rotations.partly(turn, link.influence)) @ axes
                 if link.effect in (Effect.COPY, Effect.MOVE):
                     head = head + (point - head) * link.influence
+                if link.stretches and link is links[-1]:
+                    axes[..., 1] *= length(point - head)[:, None] + NOISE * self._rig.size
         return _affine(axes, head)
 
     def _spaces(self, bones: list[int], parents: Floats) -> tuple[Floats, Floats, Floats]:

@@ -49,9 +49,9 @@ class Figure:
         if self.roles or self.hips is None:
             return {bone for role, bone in self.roles.items() if role.startswith("foot.")}
         heights = skeleton.heads @ skeleton.up
-        floor = np.minimum(heights, skeleton.tips @ skeleton.up)[skeleton.deforms].min()
         below = skeleton.subtree(self.hips)[1:]
-        low = {bone for bone in below if heights[bone] < floor + 0.12 * skeleton.size}
+        floor = heights[below].min()
+        low = {bone for bone in below if heights[bone] < floor + 0.1 * skeleton.size}
         sided = {bone for bone in low if names.side(skeleton.names[bone])} or low
         return {bone for bone in sided if skeleton.parents[bone] not in low}
 

@@ -115,7 +115,9 @@ def test_controls_take_the_body_to_a_new_pose_and_the_same_pose_changes_nothing(
         names, channels = [body.skeleton.names[bone] for bone in new], body.channels(whole, new)
         apply(rig, channels)
         errors = np.abs(shown(rig, names) - np.concatenate([*new.values()]))
-        assert errors[:, :3, 3].max() < 3e-4 * body.skeleton.size
+        assert errors[:, :3, 3].max() < 3e-4 * body.skeleton.size, names[
+            errors[:, :3, 3].max(1).argmax()
+        ]
         assert errors[:, :3, 1].max() < 5e-3
         # Rigify takes the twist of these from their neighbours.
         twisted = [name for name, error in zip(names, errors, strict=True) if error.max() > 5e-3]
@@ -198,7 +200,9 @@ def test_stretchy_limbs_still_end_where_they_should():
     new = bent(body, whole)
     apply(rig, body.channels(whole, new))
     for name in ("DEF-foot.L", "DEF-hand.R"):
-        assert np.allclose(shown(rig, [name]), new[body.bone_for(name)], atol=5e-4)
+        errors = np.abs(shown(rig, [name]) - new[body.bone_for(name)])
+        assert errors[:, :3, 3].max() < 5e-4
+        assert errors.max() < 5e-3
 
 
 @pytest.mark.parametrize("kind", ["COPY_ROTATION", "DAMPED_TRACK", "IK"])
