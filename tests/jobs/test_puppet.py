@@ -199,6 +199,7 @@ def test_auto_keying_keys_what_moved_on_this_frame_only(figure, scene, mode):
     for bone in figure.pose.bones:
         bone.rotation_mode = mode
     scene.tool_settings.use_keyframe_insert_auto = True
+    bpy.context.preferences.edit.use_keyframe_insert_available = False  # On by default in 5.2.
     measure.at(7)
     sakuga.puppet(bone="L_Arm3", location=(0.3, -0.2, 1.1))
     curves = measure.keys(figure.animation_data.action)
