@@ -13,7 +13,7 @@ sys.path += [str(ROOT / "tools"), str(ROOT / "tests")]
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         importlib.import_module("loader").enable(folder)
-        names = sys.argv[1:] or ("ik", "sway", "cloth", "crowd", "lines", "tones")
+        names = sys.argv[1:] or ("ik", "puppet", "sway", "cloth", "crowd", "lines", "tones")
         rows = [row for name in names for row in importlib.import_module(name).run()]
     print(f"\n| Job | Blender {bpy.app.version_string} | Peer or target |\n|---|---|---|")
     for row in rows:

@@ -136,8 +136,8 @@ def _reach(body: Body, goal: Goal, hips: int | None, free_hips: bool) -> Reach:
         raise SakugaError(f"The chain above '{goal.bone}' has no length: make it longer")
     # The whole body makes do without a bone that cannot be posed, but a chain needs them all.
     usable = [each for each in chain if body.posable[each]]
-    if usable != chain and (goal.chain_length or not usable):
-        raise body._overridden(next(each for each in chain if each not in usable))
+    for each in chain if goal.chain_length or not usable else ():
+        body.check_posable(each)
     return Reach(goal, bone, point, usable, guides)
 
 

@@ -1,6 +1,7 @@
 """Several goals, the whole body, and what a goal can ask for."""
 
 import bpy
+import control_rigs
 import measure
 import numpy as np
 import pytest
@@ -115,8 +116,7 @@ def test_stretch_makes_up_its_part_of_the_way(connected, stretch):
 )
 def test_body_goals_change_nothing_until_one_is_moved(name):
     if name == "mannequin":
-        sakuga.mannequin_add()
-        scenes.play(rig := bpy.context.object, "Walk")
+        scenes.play(rig := scenes.mannequin(), "Walk")
     else:
         rig = scenes.load(name)
     scenes.change(bpy.context.scene, frame_start=1, frame_end=20)
@@ -226,3 +226,15 @@ def test_a_goal_whose_target_was_deleted_is_named(mannequin):
     scenes.select(mannequin)
     with pytest.raises(RuntimeError, match=r"'foot\.R' has no target"):
         sakuga.ik_bake()
+
+
+@pytest.mark.parametrize("limbs", ["IK", "FK"])
+def test_on_rigify_a_goal_is_baked_into_the_controls(limbs):
+    rig = control_rigs.rigify(limbs)
+    places = {1: (0.4, -0.3, 1.3), 6: (0.3, -0.2, 1.5)}
+    scenes.key(scenes.add("Target"), "location", places)
+    sakuga.ik_bake(bone="DEF-hand.L", target="Target", frame_end=6)
+    reached = measure.over(places, lambda: measure.head(rig, "DEF-hand.L"))
+    assert np.allclose(reached, list(places.values()), atol=3e-4)
+    keyed = {path.split('"')[1] for path, _ in measure.keys(rig.animation_data.action)}
+    assert not [name for name in keyed if name.startswith(("DEF", "ORG", "MCH"))]
