@@ -75,7 +75,7 @@ def rendered_meshes(view_layer: ViewLayer) -> list[Object]:
 
 
 def bones_followed(obj: Object, rig: Object) -> set[str]:
-    """The rig's bones that move the object, through parents and constraints."""
+    """The rig's bones that move the object, through parents, constraints and drivers."""
     bones, leaders = set(), [obj]
     for leader in leaders:
         ties = [(leader.parent, leader.parent_bone if leader.parent_type == "BONE" else "")]
@@ -84,6 +84,11 @@ def bones_followed(obj: Object, rig: Object) -> set[str]:
             for each in leader.constraints
             if each.enabled
         ]
+        drivers: Any = leader.animation_data.drivers if leader.animation_data else ()
+        read = (
+            target for each in drivers for one in each.driver.variables for target in one.targets
+        )
+        ties += [(each.id, each.bone_target) for each in read if isinstance(each.id, Object)]
         for target, bone in ties:
             if target == rig:
                 bones.add(bone)

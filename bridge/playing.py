@@ -119,7 +119,9 @@ def _is_plain(obj: Any) -> bool:
     if obj.constraints or obj.rigid_body or getattr(obj.data, "animation_data", None):
         return False
     if animation := obj.animation_data:
-        mixes = any(track.strips and not track.mute for track in animation.nla_tracks)
+        mixes = any(
+            each.is_solo or (each.strips and not each.mute) for each in animation.nla_tracks
+        )
         blends = animation.action_blend_type != "REPLACE" or animation.action_influence < 1
         if mixes or blends or animation.drivers or animation.action_extrapolation != "HOLD":
             return False

@@ -170,6 +170,8 @@ def _check_plain_action(obj: Object) -> None:
     animation = obj.animation_data
     if animation and animation.use_tweak_mode:
         raise SakugaError(f"'{obj.name}' is tweaking an NLA strip: leave Tweak Mode first")
+    if animation and any(track.is_solo for track in animation.nla_tracks):
+        raise SakugaError(f"'{obj.name}' plays one NLA track solo: turn that off first")
     if animation and (animation.action_blend_type != "REPLACE" or animation.action_influence < 1):
         raise SakugaError(
             f"'{obj.name}' blends its action over the NLA: push the action down, "

@@ -107,7 +107,7 @@ def checked(body: Body, goals: Sequence[Goal], free_hips: bool) -> tuple[list[Re
             if name in objects.pose_bones(body.rig) and body.bone_for(name) in moved:
                 raise SakugaError(
                     f"'{guide.name}' follows '{name}', which the chain moves: "
-                    "clear its parent or constraint"
+                    "clear its parent, constraint or driver"
                 )
     return reaches, hips if free_hips else None
 
@@ -136,9 +136,25 @@ def _reach(body: Body, goal: Goal, hips: int | None, free_hips: bool) -> Reach:
         raise SakugaError(f"The chain above '{goal.bone}' has no length: make it longer")
     # The whole body makes do without a bone that cannot be posed, but a chain needs them all.
     usable = [each for each in chain if body.posable[each]]
-    for each in chain if goal.chain_length or not usable else ():
-        body.check_posable(each)
+    body.check_posable(chain if goal.chain_length or not usable else usable)
+    for each in usable:
+        _check_keys_count(body.rig, skeleton.names[each])
     return Reach(goal, bone, point, usable, guides)
+
+
+def _check_keys_count(rig: Any, name: str) -> None:
+    """Refuse a bone whose rotation would not be the one that is keyed."""
+    bone = pose.named(rig, name)
+    for constraint in pose.active_constraints(bone):
+        if constraint.type == "LIMIT_ROTATION":
+            raise SakugaError(
+                f"'{name}' is held by the constraint '{constraint.name}': "
+                "disable it, and use the bone's IK limits"
+            )
+    drivers = rig.animation_data.drivers if rig.animation_data else ()
+    path = f"{bone.path_from_id()}.rotation"
+    if any(each.data_path.startswith(path) and not each.mute for each in drivers):
+        raise SakugaError(f"'{name}' is turned by a driver: mute it, or choose another chain")
 
 
 def _counted(body: Body, goal: Goal, above: list[int], end: Floats) -> list[int]:

@@ -131,8 +131,8 @@ def _solved(
         gap -= stretches[number].growth if number in stretches else 0
         joints = np.vstack([skeleton.heads[reaches[number].chain], aim.rest_end(skeleton)])
         span = max(length(np.diff(joints, axis=0)).sum(), 0.1 * skeleton.size)
-        distance = length(turned(world, gap)) * (aim.weight == 1) * (not aim.softness)
-        left.append(distance * (distance > MISS * span * mean_scale(world)))
+        distance = length(turned(world, gap)) * (aim.weight == 1)
+        left.append(distance * (distance > (MISS + aim.softness) * span * mean_scale(world)))
     channels = _channels(body, played, motion, inside, posing, list(stretches.values()))
     return channels, np.array(left)
 

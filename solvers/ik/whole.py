@@ -287,6 +287,14 @@ def _finish(
         tree.apply(state, posing, bones)
 
     _until_settled(posing, aims, one_pass)
+    # A hinge that bends the other way has taken the knee off its pole.
+    for aim in (aim for aim in aims if aim.pole is not None and len(_chain(aim)) > 1):
+        limb = _limb(posing.skeleton, aim, aims)
+        if limb and posing.is_limited(limb[1:]) and not posing.is_limited(limb[:1]):
+            problem = _problem(posing, replace(aim, target=posing.place(aim.bone, aim.point)), limb)
+            roll = chain.roll_to_pole(replace(problem, pole_weight=aim.weight == 1), problem.side)
+            turns = np.repeat(roll[:, None], len(limb), 1)
+            posing.turn(limb, steady.rolls(problem, turns)[:, None] @ turns)
 
 
 def _orient(posing: Posing, aim: Aim) -> None:

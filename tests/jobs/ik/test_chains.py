@@ -203,6 +203,14 @@ def spoil(rig, target, fault):
         scenes.change(bones["b3"].constraints.new("IK"), target=target)
     elif fault == "constraint":
         scenes.change(bones["b2"].constraints.new("COPY_ROTATION"), target=target)
+    elif fault == "limit":
+        bones["b3"].constraints.new("LIMIT_ROTATION")
+    elif fault == "driven":
+        bones["b3"].driver_add("rotation_quaternion", 3)
+    elif fault == "drives":
+        variable = target.driver_add("location", 2).driver.variables.new()
+        variable.type = "TRANSFORMS"
+        scenes.change(variable.targets[0], id=rig, bone_target="b4")
     elif fault == "zero":
         scenes.change(bones["b2"], scale=(0, 0, 0))
     elif fault == "nan":
@@ -220,6 +228,9 @@ def spoil(rig, target, fault):
         ("follows", {}, "'Target' follows 'b4'"),
         ("IK", {}, "'b2' is posed by the constraint 'IK'"),
         ("constraint", {}, "'b2' is posed by the constraint 'Copy Rotation'"),
+        ("limit", {}, "'b3' is held by the constraint 'Limit Rotation'"),
+        ("driven", {}, "'b3' is turned by a driver"),
+        ("drives", {}, "'Target' follows 'b4'"),
         ("zero", {}, "'b2' has a scale of zero"),
         ("nan", {}, "'Target' has a transform that is not a number"),
     ],
@@ -238,3 +249,21 @@ def test_a_bake_on_other_frames_adds_to_the_first(rig):
     sakuga.ik_bake(bone="b4", target="Target", frame_end=8)
     sakuga.ik_bake(bone="b4", target="Target", frame_start=16)
     assert measure.over([4, 20], lambda: miss(rig, target)).max() < 3e-5
+
+
+def test_a_solo_track_that_would_silence_the_bake_is_named(rig):
+    moving_target()
+    rig.animation_data_create().nla_tracks.new().is_solo = True
+    with pytest.raises(RuntimeError, match="plays one NLA track solo"):
+        sakuga.ik_bake(bone="b4", target="Target")
+
+
+def test_a_knee_modelled_against_its_hinge_still_faces_the_pole(rig):
+    knee = scenes.change(rig.pose.bones["b3"], lock_ik_y=True, lock_ik_z=True, use_ik_limit_x=True)
+    target_at(rig, (0, 0, 0.8))
+    target_at(rig, (5, 0, 1), "Pole")
+    for low, high in ((0, 2.5), (-2.5, 0)):
+        scenes.change(knee, ik_min_x=low, ik_max_x=high)
+        sakuga.ik_solve(bone="b4", target="Target", pole="Pole")
+        assert np.allclose(measure.head(rig, "b4"), (0, 0, 0.8), atol=1e-4)
+        assert measure.head(rig, "b3")[0] > 0.7
