@@ -3,6 +3,7 @@
 import bpy
 import measure
 import numpy as np
+import pictures
 import pytest
 import rigs
 import scenes
@@ -253,7 +254,7 @@ def test_a_long_shot_gets_a_labelled_preview_that_never_reaches_an_output(
             assert sorted(saved.objects) == ["Rig", "Rig Sway"]
     elif output == "render":
         scenes.camera(size=(8, 8))
-        measure.ink(1)
+        pictures.render()
     else:
         rig.sakuga.sway.auto_update = output != "off"
         settle()
