@@ -43,8 +43,6 @@ class Aim:
     """The bones that turn, root first. By default all from the hips, or below the root."""
     softness: float = 0
     """The last part of a limb's reach, in which it eases toward straight."""
-    priority: float = 1
-    """How much it counts against the others, where not all can be had."""
 
     def rest_end(self, skeleton: Skeleton) -> Floats:
         return transformed(skeleton.rest[self.bone], self.point)
@@ -191,7 +189,7 @@ def _along(posing: Posing, aim: Aim, bones: list[int], method: Callable[[Problem
 
 def _pull(posing: Posing, aim: Aim) -> Pull:
     place = posing.place(aim.bone, aim.point)
-    return Pull(aim.bone, place, aim.target, np.zeros(len(place)), aim.weight * aim.priority)
+    return Pull(aim.bone, place, aim.target, np.zeros(len(place)), aim.weight)
 
 
 def _longest(posing: Posing, aim: Aim, bones: list[int], stretch: float) -> Floats:
@@ -211,7 +209,7 @@ def _rope(posing: Posing, aim: Aim, limb: list[int], longest: Floats) -> Pull:
     is_leg = skeleton.hips is not None and any(
         leg in (limb[0], *skeleton.ancestors(limb[0])) for leg in skeleton.hips[1]
     )
-    weight = aim.weight * aim.priority * (STANDING if is_leg else 1)
+    weight = aim.weight * (STANDING if is_leg else 1)
     return Pull(int(skeleton.parents[limb[0]]), root, aim.target, slack, weight)
 
 
