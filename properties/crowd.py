@@ -90,3 +90,6 @@ class CrowdSettings(PropertyGroup):
     )
     tree: PointerProperty(name="Playback", description="What shows the agents", type=NodeTree)
     is_baked: BoolProperty(name="Baked", options={"HIDDEN"})
+
+
+CLASSES = (Member, CrowdSettings)
