@@ -1,20 +1,33 @@
 """Loads the checkout into real Blender through its extension loader, as `sakuga`."""
 
+import atexit
 import os
 import sys
 import tempfile
 
 import pytest
 
-_profile, _repository = tempfile.TemporaryDirectory(), tempfile.TemporaryDirectory()
+_scratch = tempfile.TemporaryDirectory()
+tempfile.tempdir = os.environ["TMPDIR"] = _scratch.name
 if "bpy" not in sys.modules:
-    os.environ["BLENDER_USER_RESOURCES"] = _profile.name
+    os.environ["BLENDER_USER_RESOURCES"] = tempfile.mkdtemp()
 
 import bpy  # noqa: E402
 import loader  # noqa: E402
 import scenes  # noqa: E402
 
-loader.enable(_repository.name)
+loader.enable(tempfile.mkdtemp())
+
+
+def pytest_sessionfinish(exitstatus):
+    """Leave without Blender's shutdown, in which the 4.5 module deadlocks once EEVEE has run."""
+
+    @atexit.register
+    def leave():
+        _scratch.cleanup()
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(exitstatus)
 
 
 @pytest.fixture(autouse=True)

@@ -22,17 +22,22 @@ sakuga = bpy.ops.sakuga
 
 
 @pytest.fixture
-def shot(mannequin):
-    """Everything set up, and nothing baked."""
-    scenes.camera((0, -4, 1), (0, 0, 1))
-    scenes.add("Target", location=(0.3, -0.2, 1.2))
-    scenes.change(mannequin.sakuga.ik.goals.add(), bone="hand.L", target=bpy.data.objects["Target"])
-    sakuga.sway_setup()
-    sakuga.crowd_add(count=5)
-    bpy.ops.mesh.primitive_grid_add(rotation=(1, 0, 0))
-    sakuga.cloth_setup()
+def shot(mannequin, operator):
+    """What the operator needs is set up, and nothing is baked."""
     bpy.context.scene.frame_end = 6
-    bpy.context.scene.sakuga.lines.animated = True
+    if operator == "ik_bake":
+        target = scenes.add("Target", location=(0.3, -0.2, 1.2))
+        scenes.change(mannequin.sakuga.ik.goals.add(), bone="hand.L", target=target)
+    elif operator == "sway_bake":
+        sakuga.sway_setup()
+    elif operator == "crowd_bake":
+        sakuga.crowd_add(count=5)
+    elif operator == "cloth_bake":
+        bpy.ops.mesh.primitive_grid_add(rotation=(1, 0, 0))
+        sakuga.cloth_setup()
+    elif operator == "lines_generate":
+        scenes.camera((0, -4, 1), (0, 0, 1))
+        bpy.context.scene.sakuga.lines.animated = True
 
 
 SUBJECTS = {
@@ -104,6 +109,7 @@ def test_settings_of_a_newer_format_are_refused_and_kept(shot, operator):
     assert (obj.sakuga.version, measure.inventory()) == (2, before)
 
 
+@pytest.mark.parametrize("operator", ["cloth_bake"])
 def test_a_long_headless_job_prints_its_progress(shot, monkeypatch, capsys):
     monkeypatch.setattr(runner, "SECONDS_BETWEEN_LINES", 0)
     sakuga.cloth_bake()

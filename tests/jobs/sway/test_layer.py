@@ -142,7 +142,9 @@ def test_an_edited_bake_is_kept():
 @pytest.mark.parametrize("kind", ["glb", "fbx"])
 def test_exports_carry_the_motion_on_one_skeleton(tmp_path, kind, flatten):
     rig = rigs.dancer()
-    sakuga.body_from_bones()
+    skin = scenes.mesh("Skin", [(0, 0, 1), (0, 1, 1), (1, 0, 1)], [(0, 1, 2)], parent=rig)
+    skin.vertex_groups.new(name="Hair4").add(range(3), 1, "ADD")
+    skin.modifiers.new("Armature", "ARMATURE").object = scenes.select(rig)
     expected, path = baked(rig), str(tmp_path / f"shot.{kind}")
     if flatten:
         sakuga.sway_to_action()
