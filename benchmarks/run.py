@@ -10,10 +10,12 @@ import bpy
 ROOT = Path(__file__).resolve().parents[1]
 sys.path += [str(ROOT / "tools"), str(ROOT / "tests")]
 
+ALL = ("ik", "puppet", "retarget", "sway", "cloth", "crowd", "lines", "tones")
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         importlib.import_module("loader").enable(folder)
-        names = sys.argv[1:] or ("ik", "puppet", "sway", "cloth", "crowd", "lines", "tones")
+        names = sys.argv[1:] or ALL
         rows = [row for name in names for row in importlib.import_module(name).run()]
     print(f"\n| Job | Blender {bpy.app.version_string} | Peer or target |\n|---|---|---|")
     for row in rows:

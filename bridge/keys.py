@@ -100,11 +100,22 @@ def assign(obj: Object, action: Action | None, slot: str = "") -> None:
         animation.action_slot = action.slots.get(slot) or action.slots[0]
 
 
+def keep(action: Action | None) -> None:
+    """Have an action saved even when nothing plays it."""
+    if action and action.is_editable and not action.use_fake_user:
+        action.use_fake_user = True
+
+
 def stash(obj: Any, action: Action) -> None:
     """List the action as one of the object's clips, in a muted NLA track, as importers do."""
     track = obj.animation_data.nla_tracks.new()
     track.name, track.mute = action.name, True
     track.strips.new(action.name, int(action.frame_range[0]), action)
+
+
+def moves_bones(action: Action, rig: Object) -> bool:
+    paths = (curve.data_path for curve in all_curves(action))
+    return any(path.startswith("pose.") and has_path(rig, path) for path in paths)
 
 
 def clips_of(obj: Object) -> list[Action]:
@@ -152,6 +163,19 @@ def animated(owner: ID) -> Iterator[FCurve]:
         for holder in (animation, *(strip for track in tracks for strip in track.strips)):
             if holder.action and holder.action_slot:
                 yield from all_curves(holder.action, holder.action_slot.identifier)
+
+
+def ranges_played(obj: Object) -> list[tuple[float, float]]:
+    """The first and last frames of the action, if it has keys, and of the NLA strips that play."""
+    animation, found = obj.animation_data, []
+    if animation and animation.use_nla:
+        tracks = [track for track in animation.nla_tracks if track.is_solo]
+        tracks = tracks or [track for track in animation.nla_tracks if not track.mute]
+        strips = (strip for track in tracks for strip in track.strips if not strip.mute)
+        found = [(strip.frame_start, strip.frame_end) for strip in strips]
+    if (action := action_of(obj)) and slot_of(obj) and any(all_curves(action, slot_of(obj))):
+        found.append((action.frame_range[0], action.frame_range[1]))
+    return found
 
 
 def is_animated(owner: ID, path: str) -> bool:

@@ -151,14 +151,16 @@ def in_object_mode(context: Context) -> Iterator[None]:
     """Afterwards the mode, the selection and the active object are as they were."""
     active: Any = context.active_object
     mode, selected = active.mode, context.selected_objects
-    bpy.ops.object.mode_set(mode="OBJECT")
+    if mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
     try:
         yield
     finally:
         select_only(context, active)
         for obj in {active, *selected}:
             obj.select_set(obj in selected)
-        bpy.ops.object.mode_set(mode=mode)
+        if mode != "OBJECT":
+            bpy.ops.object.mode_set(mode=mode)
 
 
 @contextmanager

@@ -15,13 +15,16 @@ from . import buffers, keys, objects
 MOST_UNEVEN = 100
 """Curves that must be evaluated frame by frame. With more, the stage is quicker."""
 
-_TRANSFORM = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
+SAME_FRAME = 1e-4
+"""Blender takes a key that is this near for being on the frame."""
+
+TRANSFORM = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 
 
 class Player:
     """An object's action, on some frames."""
 
-    def __init__(self, obj: Any, frames: Sequence[int]) -> None:
+    def __init__(self, obj: Any, frames: Sequence[float]) -> None:
         self._obj, self._frames = obj, np.array(frames, float)
         self._curves: dict[str, list[Any]] = {}
         self._even: dict[Any, Floats] = {}
@@ -35,12 +38,12 @@ class Player:
                     self._even[curve] = values
 
     @classmethod
-    def of(cls, obj: Any, frames: Sequence[int]) -> "Player | None":
+    def of(cls, obj: Any, frames: Sequence[float]) -> "Player | None":
         """Nothing, if more than keys move the object or its bones."""
         if not _is_plain(obj):
             return None
         player = cls(obj, frames)
-        others = (path for path in player._curves if not path.endswith(_TRANSFORM))
+        others = (path for path in player._curves if not path.endswith(TRANSFORM))
         if any("constraints[" in path or "rotation_mode" in path for path in others):
             return None
         uneven = sum(map(len, player._curves.values())) - len(player._even)
@@ -83,6 +86,8 @@ class Player:
             return values[found]
         is_inside = times[0] <= frames.min() and frames.max() <= times[-1]
         kinds = buffers.read(curve.keyframe_points, "interpolation", dtype=np.uint8)
+        if is_inside and (kinds == keys.CONSTANT).all():
+            return values[np.searchsorted(times, frames + SAME_FRAME, "right") - 1]
         return (
             np.interp(frames, times, values) if is_inside and (kinds == keys.LINEAR).all() else None
         )

@@ -4,15 +4,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from bpy.types import Object, PoseBone, Scene
+from bpy.types import Action, Object, PoseBone, Scene
+from mathutils import Matrix
 
 from ..errors import SakugaError, check_size
 from ..solvers import rotations
 from ..solvers.arrays import Floats, Z, mean_scale, unit
 from ..solvers.progress import Task
 from ..solvers.skeleton import Motion, Skeleton, nearest_axis
-from . import buffers, objects
-from .playing import Player
+from . import buffers, keys, objects
+from .playing import TRANSFORM, Player
 from .stage import Stage, record
 
 MOST_POSES = 5_000_000
@@ -77,6 +78,25 @@ def _limits(posed: Any) -> Floats:
 def check_posable(rig: Object) -> None:
     if rig.data.pose_position == "REST":  # type: ignore[union-attr]
         raise SakugaError(f"'{rig.name}' is in Rest Position: switch it to Pose Position")
+
+
+def play_alone(stand_in: Any, action: Action | None, slot: str = "") -> None:
+    """Play an action on a rig at rest, since unkeyed bones keep the last clip's pose."""
+    keys.assign(stand_in, action, slot)
+    stand_in.animation_data.use_nla = False
+    for bone in objects.pose_bones(stand_in):
+        bone.matrix_basis = Matrix()
+
+
+def forget_action(rig: Object) -> None:
+    """Take the action off, and put the bones that it keyed to rest."""
+    if (action := keys.action_of(rig)) and keys.slot_of(rig):
+        paths = {curve.data_path for curve in keys.all_curves(action, keys.slot_of(rig))}
+        keyed = {path.rpartition(".")[0] for path in paths if path.endswith(TRANSFORM)}
+        for bone in (each for each in objects.pose_bones(rig) if each.path_from_id() in keyed):
+            bone.matrix_basis = Matrix()
+    if action:
+        keys.assign(rig, None)
 
 
 def world_matrix(obj: Object) -> Floats:
@@ -147,7 +167,7 @@ def _played(rig: Object, player: Player, posed: Sequence[PoseBone]) -> Motion:
 def sample(
     scene: Scene,
     rig: Object,
-    frames: Sequence[int],
+    frames: Sequence[float],
     prepare: Callable[[Object], None] = lambda _: None,
     watch: Callable[[Object], None] | None = None,
 ) -> Task[Motion]:
@@ -163,11 +183,11 @@ def sample(
             if player := Player.of(stand_in, frames):
                 return _played(rig, player, bones(stand_in))
 
-    def cast(stage: Stage) -> Callable[[int], tuple[Floats, ...]]:
+    def cast(stage: Stage) -> Callable[[float], tuple[Floats, ...]]:
         stand_in = stage.stand_in(rig)
         prepare(stand_in)
 
-        def read(_: int) -> tuple[Floats, ...]:
+        def read(_: float) -> tuple[Floats, ...]:
             evaluated = stage.evaluated(stand_in)
             if watch:
                 watch(evaluated)

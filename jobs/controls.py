@@ -11,7 +11,7 @@ from ..bridge import constraints, keys, objects, pose
 from ..errors import SakugaError
 from ..solvers import rotations
 from ..solvers.arrays import Bools, Floats, inverted, mean_scale
-from ..solvers.controls import anatomy, steering
+from ..solvers.controls import anatomy, plain, steering
 from ..solvers.controls.anatomy import Anatomy
 from ..solvers.controls.mechanism import Mechanism
 from ..solvers.controls.steering import Setting, Steering
@@ -74,11 +74,18 @@ class Body:
             return self.anatomy.owners[bone]
         return anatomy.nearest(rig, bone, members)
 
+    def mover(self, bone: int) -> int:
+        """A connected bone cannot move, so the nearest above it that can does."""
+        line, connected = [bone, *self.skeleton.ancestors(bone)], self.mechanism.connected
+        return next((each for each in line if not connected[self.anatomy.members[each]]), line[-1])
+
     def settings(self, whole: Motion, pose: Mapping[int, Floats]) -> list[Setting]:
         """The controls' own transforms for new armature-space poses, (frames, 4, 4), of some of
         the skeleton's bones. The other bones follow their parents."""
         motion = self.motion(whole)
         self._check_sizes(self.anatomy.members[list(pose)].tolist(), motion.pose[:, list(pose)])
+        if self.skeleton is self.mechanism.skeleton and plain.suits(self.mechanism):
+            return list(plain.settings(self.mechanism, whole, pose))
         shifts = steering.shifts(motion, pose)
         for bone in pose:
             parent = self.skeleton.parents[bone]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from copy import copy
 from typing import Any
 
 import bpy
@@ -39,13 +40,14 @@ class ActionResult:
             if _is_own(self.source, job) and not apart:
                 self.previous, self.source, self.slot = self.source, record.source, record.slot
                 self._unkeyed = {held.name: held.value[: held.size] for held in record.held}
+        self._playing = self.previous
 
     @classmethod
     def of_clip(cls, obj: Object, job: str, clip: Action) -> "ActionResult":
         """The result for another of the object's actions than the one that it plays."""
         result = cls(obj, job)
         if result.source != clip:
-            result.source, result.previous, result._unkeyed = clip, None, {}
+            result.source, result.previous, result._playing = clip, None, None
             result.slot = clip.slots[0].identifier if clip.slots else ""
         for action in bpy.data.actions:
             record = properties.stored(action)
@@ -57,6 +59,27 @@ class ActionResult:
                 result.previous = action
         return result
 
+    @classmethod
+    def of_jobs(cls, obj: Object, jobs: Sequence[str], afresh: bool) -> list["ActionResult"]:
+        """Results side by side, all on one input: the object's or, `afresh`, none."""
+        playing = keys.action_of(obj)
+        last = properties.of(playing).job if playing else ""
+        first = cls(obj, last if last in jobs else jobs[0])
+        source, slot = (None, "") if afresh else (first.source, first.slot)
+        earlier = {
+            record.job: action
+            for action in bpy.data.actions
+            if ((record := properties.stored(action)).source, record.owner) == (source, obj.name)
+            and record.job in jobs
+            and action.is_editable
+            and (action == first.previous or _is_own(action, record.job))
+        }
+        results = [copy(first) for _ in jobs]
+        for result, job in zip(results, jobs, strict=True):
+            result.job, result.source, result.slot = job, source, slot
+            result.previous = earlier.pop(job, None)
+        return results
+
     def span(self, scene: Scene, shot: Shot) -> range:
         """The frames to key: curves are replaced whole, so also those round the shot."""
         ends = [shot.start, shot.end, scene.frame_start, scene.frame_end]
@@ -67,7 +90,7 @@ class ActionResult:
 
     def rewind(self, obj: Object) -> None:
         """Put the object, or a stand-in for it, back to the job's input."""
-        if self.previous and keys.action_of(obj) == self.previous:
+        if self._playing and keys.action_of(obj) == self._playing:
             keys.assign(obj, self.source, self.slot)
             for path, value in self._unkeyed.items():
                 if keys.has_path(obj, path):
@@ -85,7 +108,7 @@ class ActionResult:
     def clear(self) -> bool:
         """Go back to the input. Returns whether there was a result to remove."""
         self.rewind(self.obj)
-        previous, self.previous = self.previous, None
+        previous, self.previous, self._playing = self.previous, None, None
         if previous:
             previous.use_fake_user = False
         objects.remove_unused([previous])
@@ -98,6 +121,7 @@ class ActionResult:
         channels: Sequence[keys.Channel],
         shot: Shot,
         assign: bool = True,
+        name: str = "",
     ) -> Action:
         """Assign a new action: the input, with these channels replaced."""
         # Settings such as a goal's weight are keyed on the result, since that is what plays.
@@ -113,10 +137,10 @@ class ActionResult:
             action = self.source.copy()
             action.name = re.sub(rf"( {suffix}(\.\d+)?)?$", f" {suffix}", self.source.name, count=1)
             action.use_fake_user = action.use_frame_range = False
-            if self.source.is_editable and not self.source.use_fake_user:
-                self.source.use_fake_user = True
+            keys.keep(self.source)
         else:
             action = bpy.data.actions.new(f"{self.obj.name} {suffix}")
+        action.name = name or action.name
         slot = self.slot if self.slot in action.slots else keys.new_slot(action)
         bag = keys.curves(action, slot)
         if settings is not None:

@@ -14,11 +14,15 @@ from . import (
     ik,
     lines,
     puppet,
+    retarget,
     sway,
     sway_tools,
 )
 
-_MODULES = (body, humanoid, ik, puppet, feet, sway, sway_tools, colliders, cloth, crowd, lines, cel)
+_MODULES = (
+    *(body, humanoid, retarget, ik, puppet, feet),
+    *(sway, sway_tools, colliders, cloth, crowd, lines, cel),
+)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 
 

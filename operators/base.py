@@ -173,6 +173,17 @@ class BakeOperator(JobOperator):
         return shots.of(scene, self.frame_start, self.frame_end, self.step)
 
 
+class OnClipRange(BakeOperator):
+    """A bake whose range is by default an action's."""
+
+    frame_start: IntProperty(
+        name="Start", description="First frame; by default the action's", options={"SKIP_SAVE"}
+    )
+    frame_end: IntProperty(
+        name="End", description="Last frame; by default the action's", options={"SKIP_SAVE"}
+    )
+
+
 def active(context: Context) -> Object:
     """The active object, which the poll has made sure of."""
     obj = context.active_object

@@ -2,9 +2,23 @@
 
 import bpy
 
-from . import cel, cloth, crowd, feet, guides, humanoid, ik, lines, menus, puppet, start, sway
+from . import (
+    cel,
+    cloth,
+    crowd,
+    feet,
+    guides,
+    humanoid,
+    ik,
+    lines,
+    menus,
+    puppet,
+    retarget,
+    start,
+    sway,
+)
 
-_MODULES = (start, humanoid, ik, puppet, feet, sway, cloth, crowd, lines, cel, menus)
+_MODULES = (start, humanoid, retarget, ik, puppet, feet, sway, cloth, crowd, lines, cel, menus)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 
 

@@ -54,15 +54,23 @@ def labelled(layout: UILayout) -> UILayout:
     return column
 
 
-def search(layout: Any, settings: Any, name: str, owner: Any, collection: str) -> None:
+def search(layout: Any, settings: Any, name: str, owner: Any, collection: str, **look: Any) -> None:
     """A field that picks a name from the owner's collection."""
-    layout.prop_search(settings, name, owner, collection)
+    layout.prop_search(settings, name, owner, collection, **look)
 
 
 def button(layout: UILayout, name: str, arguments: dict[str, Any], **look: Any) -> None:
     call = layout.operator(f"sakuga.{name}", **look)
     for argument, value in arguments.items():
         setattr(call, argument, value)
+
+
+def presets(layout: UILayout, menu: Any, operator: str) -> None:
+    """A menu of presets, with the buttons that add and remove one."""
+    row = layout.row(align=True)
+    row.menu(menu.__name__, text=menu.bl_label, icon="PRESET")
+    button(row, operator, {}, text="", icon="ADD")
+    button(row, operator, {"remove_active": True}, text="", icon="REMOVE")
 
 
 def main_action(

@@ -7,6 +7,7 @@ from bpy.types import Context, Menu, UILayout
 
 SECTIONS = (
     ("mannequin_add", "body_from_bones"),
+    ("retarget", "retarget_files"),
     ("puppet", "puppet_pin"),
     ("ik_solve", "ik_bake", "ik_body_goals", "ik_goal_add"),
     ("foot_lock", "contacts_find"),
@@ -20,6 +21,7 @@ DETAILS = (
     ("sway_group_add", "sway_group_remove", "sway_assign", "sway_preset", "sway_preset_add"),
     ("colliders_fit", "collider_shape_add", "collider_remove"),
     ("ik_goal_remove", "lines_leave_out"),
+    ("retarget_pairs", "retarget_preset_add"),
     ("humanoid_find", "humanoid_assign", "contact_add", "contact_remove"),
 )
 
@@ -66,7 +68,12 @@ def _export_entry(menu: Any, _: Context) -> None:
     menu.layout.operator("sakuga.export_svg", text="Sakuga Drawing (.svg)")
 
 
+def _import_entry(menu: Any, _: Context) -> None:
+    menu.layout.operator("sakuga.retarget_files", text="Sakuga Motion (.bvh, .fbx, .glb)")
+
+
 _ENTRIES = {
+    "TOPBAR_MT_file_import": _import_entry,
     "TOPBAR_MT_file_export": _export_entry,
     "VIEW3D_MT_object": _main_entry,
     "VIEW3D_MT_pose": _main_entry,

@@ -11,7 +11,17 @@ from .. import properties
 from ..bridge import layer
 from ..properties.sway import PRESET_FOLDER
 from . import world
-from .base import ItemList, SidebarPanel, active_rig, fields, hint, labelled, main_action, section
+from .base import (
+    ItemList,
+    SidebarPanel,
+    active_rig,
+    fields,
+    hint,
+    labelled,
+    main_action,
+    presets,
+    section,
+)
 
 
 class SAKUGA_UL_sway_groups(ItemList):
@@ -92,11 +102,7 @@ def _other_ways(layout: UILayout) -> None:
 
 
 def _group(layout: UILayout, group: Any) -> None:
-    row = layout.row(align=True)
-    row.menu("SAKUGA_MT_sway_presets", text=SAKUGA_MT_sway_presets.bl_label, icon="PRESET")
-    row.operator("sakuga.sway_preset_add", text="", icon="ADD")
-    removal: Any = row.operator("sakuga.sway_preset_add", text="", icon="REMOVE")
-    removal.remove_active = True
+    presets(layout, SAKUGA_MT_sway_presets, "sway_preset_add")
     table = layout.column(align=True)
     for label, name in (
         ("", ""),

@@ -7,7 +7,21 @@ from bpy.props import CollectionProperty, IntProperty, PointerProperty
 from bpy.types import ID, Action, Material, Object, PoseBone, PropertyGroup, Scene
 
 from ..errors import SakugaError
-from . import bones, cel, cloth, crowd, feet, humanoid, ik, lines, puppet, results, sway, world
+from . import (
+    bones,
+    cel,
+    cloth,
+    crowd,
+    feet,
+    humanoid,
+    ik,
+    lines,
+    puppet,
+    results,
+    retarget,
+    sway,
+    world,
+)
 from .common import OVERRIDABLE, OVERRIDABLE_LIST, open_groups
 
 FORMAT_VERSION = 1
@@ -21,6 +35,7 @@ class ObjectSettings(Versioned, PropertyGroup):
     ik: PointerProperty(type=ik.IKSettings, **OVERRIDABLE)
     humanoid: PointerProperty(type=humanoid.HumanoidSettings, **OVERRIDABLE)
     feet: PointerProperty(type=feet.FeetSettings, **OVERRIDABLE)
+    retarget: PointerProperty(type=retarget.RetargetSettings, **OVERRIDABLE)
     sway: PointerProperty(type=sway.SwaySettings, **OVERRIDABLE)
     cloth: PointerProperty(type=cloth.ClothSettings, **OVERRIDABLE)
     world: PointerProperty(type=world.WorldSettings, **OVERRIDABLE)
@@ -60,6 +75,7 @@ _CLASSES = (
     ik.IKSettings,
     *humanoid.CLASSES,
     *feet.CLASSES,
+    *retarget.CLASSES,
     sway.SwayGroup,
     sway.SwaySettings,
     cloth.ClothSettings,

@@ -60,6 +60,10 @@ class Skeleton:
             found.append(bone)
         return found
 
+    def carrying(self, bones: Iterable[int]) -> list[int]:
+        """The bones and all their ancestors, parents first."""
+        return sorted({each for bone in bones for each in (bone, *self.ancestors(bone))})
+
     def subtree(self, bone: int) -> list[int]:
         """The bone and all below it, parents first."""
         found = [bone]

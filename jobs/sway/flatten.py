@@ -3,14 +3,12 @@
 from dataclasses import replace
 from functools import partial
 from math import ceil, floor
-from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
-from mathutils import Matrix
 
 from ... import properties
-from ...bridge import keys, layer, objects, pose
+from ...bridge import keys, layer, pose
 from ...errors import SakugaError
 from ...solvers.arrays import Floats
 from ...solvers.progress import Task
@@ -58,7 +56,9 @@ def every(scene: Scene, rig: Object, shot: Shot) -> Job:
     for clip in clips:
         result = ActionResult.of_clip(rig, bake.FLATTENED, clip)
         own = replace(shot, start=floor(clip.frame_range[0]), end=ceil(clip.frame_range[1]))
-        reading = bake.read(scene, rig, own, partial(_play_alone, result))
+        reading = bake.read(
+            scene, rig, own, partial(pose.play_alone, action=clip, slot=result.slot)
+        )
         made.append(
             (
                 result,
@@ -74,14 +74,6 @@ def every(scene: Scene, rig: Object, shot: Shot) -> Job:
             "Sway", own.all, channels, own, assign=result.source == playing
         ).use_fake_user = True
     return Report(f"Flattened body and sway into {counted(len(made), 'action')}")
-
-
-def _play_alone(result: ActionResult, stand_in: Any) -> None:
-    """Play the result's source on a rig at rest, since unkeyed bones keep the last clip's pose."""
-    keys.assign(stand_in, result.source, result.slot)
-    stand_in.animation_data.use_nla = False
-    for bone in objects.pose_bones(stand_in):
-        bone.matrix_basis = Matrix()
 
 
 def _simulate(

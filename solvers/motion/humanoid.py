@@ -182,6 +182,11 @@ def _fingers(skeleton: Skeleton, hand: int) -> dict[str, list[int]]:
             if any(names.says(skeleton.names[bone], words) for bone in chain):
                 found[finger] = chain
     # A lone bone of no known name holds a prop.
-    unnamed = [chain for chain in chains if chain not in found.values() and len(chain) > 1]
+    is_mitten = skeleton.saying(("finger", "fingers"))
+    unnamed = [
+        chain
+        for chain in chains
+        if chain not in found.values() and (len(chain) > 1 or is_mitten[chain[0]])
+    ]
     free = [finger for finger in FINGERS if finger not in found]
     return found | dict(zip(free, unnamed if len(chains) > 1 else [], strict=False))

@@ -1,0 +1,56 @@
+"""A capture onto another figure, beside Copy Rotation constraints and `nla.bake`; and a library."""
+
+import bpy
+import performers
+import scenes
+from common import fresh, seconds, skin
+
+FRAMES = 2000
+
+
+def cast(vertices):
+    fresh(FRAMES)
+    source, target = performers.add("jumps"), performers.add("walk")
+    target.rig.animation_data_clear()
+    scenes.change(source.rig.animation_data.action, use_frame_range=True, frame_range=(1, FRAMES))
+    if vertices:
+        skin(target.rig, vertices)
+    return source, target
+
+
+def retargeted(source, target):
+    return seconds(lambda: performers.retarget(source, target), 1)
+
+
+def constraints_baked(source, target):
+    """On the bones that Sakuga would key."""
+    scenes.select(target.rig)
+    bpy.ops.sakuga.retarget_pairs(source=source.rig.name)
+    bpy.ops.object.mode_set(mode="POSE")
+    bpy.ops.pose.select_all(action="DESELECT")
+    for pair in (each for each in target.rig.sakuga.retarget.pairs if each.source):
+        bpy.ops.object.select_pattern(pattern=pair.name, extend=True)
+        for kind in ("COPY_ROTATION", "COPY_LOCATION")[: 1 + (pair.name == target.hips)]:
+            constraint = target.rig.pose.bones[pair.name].constraints.new(kind)
+            scenes.change(constraint, target=source.rig, subtarget=pair.source)
+    return seconds(
+        lambda: bpy.ops.nla.bake(frame_end=FRAMES, visual_keying=True, bake_types={"POSE"}), 1
+    )
+
+
+def library():
+    fresh(FRAMES)
+    source, target = performers.add("ual", bare=False), performers.add("sintel", bare=False)
+    return seconds(lambda: performers.retarget(source, target, all_actions=True), 1)
+
+
+def run():
+    if not scenes.ASSETS.is_dir():
+        yield "retarget", "skipped", f"no real characters in {scenes.ASSETS}"
+        return
+    for label, vertices, times in (("bare", 0, 7), ("50k-vertex skin", 50_000, 30)):
+        own = min(retargeted(*cast(vertices)) for _ in range(3))
+        peer = constraints_baked(*cast(vertices))
+        beside = f"nla.bake {peer:.1f} s ({peer / own:.0f}×; at least {times}×)"
+        yield f"retarget, {FRAMES:,} frames, {label}", f"{own:.2f} s", beside
+    yield "retarget, 46 clips", f"{min(library() for _ in range(2)):.1f} s", "at most 5"

@@ -1,0 +1,1 @@
+"""Motion from another armature or from files, as new actions."""

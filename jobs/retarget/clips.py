@@ -1,0 +1,168 @@
+"""Reads a source's motion, from an armature or a file, at the scene's rate."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from math import ceil, floor
+from pathlib import Path
+
+import bpy
+import numpy as np
+from bpy.types import Action, Context, Object, Scene
+
+from ... import properties
+from ...bridge import importing, keys, objects, pose
+from ...errors import SakugaError
+from ...solvers.arrays import Floats, Z, inverted, unit
+from ...solvers.motion.humanoid import Roles
+from ...solvers.progress import Progress, Task, finish
+from ...solvers.retarget import stance
+from ...solvers.skeleton import Skeleton, nearest_axis
+from .. import humanoid, layers, shots
+from ..controls import Body
+
+JOB = "retarget"
+
+
+@dataclass(frozen=True)
+class Clip:
+    name: str
+    owner: str
+    """The armature or file that it is from."""
+    skeleton: Skeleton
+    roles: Roles
+    pose: Floats
+    """(frames, bones, 4, 4), in the space that the armature had on the first frame."""
+    start: int
+    is_playing: bool = False
+
+
+def source_for(context: Context, rig: Object, name: str | None) -> Object:
+    """The named armature; else the other selected, the stored, or the only other that moves."""
+    if name:
+        found = objects.named(name, "source")
+    else:
+        stored = properties.of(rig).retarget.source
+        selected = {objects.rig_of(each) for each in context.selected_objects}
+        moving = {each for each in context.scene.objects if each.pose and keys.action_of(each)}
+        kept = {stored} if stored and objects.in_a_scene(stored) else set()
+        options = (each - {rig, None} for each in (selected, kept, moving))
+        found = next((each.pop() for each in options if len(each) == 1), None)  # type: ignore[assignment]
+        if found is None:
+            raise SakugaError(f"Choose a Source: the armature whose motion '{rig.name}' is to get")
+    source = objects.rig_of(found)
+    if source is None:
+        raise SakugaError(f"'{found.name}' is no armature: choose another source")
+    if source == rig:
+        raise SakugaError(f"'{rig.name}' cannot be its own source: choose another armature")
+    return source
+
+
+def chosen(source: Object, rig: Object, name: str | None, every: bool) -> Sequence[Action | None]:
+    """All of the source's actions, the named one, the stored one, or None for what it plays."""
+    settings = properties.of(rig).retarget
+    if every:
+        own = (each for each in keys.clips_of(source) if not _is_for(each, rig, source))
+        if found := [action for action in own if keys.moves_bones(action, source)]:
+            return sorted(found, key=lambda action: action.name)
+        raise _no_motion(source.name)
+    if name is None:
+        return [settings.action if settings.source in (source, None) else None]
+    if name and name not in bpy.data.actions:
+        raise SakugaError(f"There is no action named '{name}': choose another clip")
+    return [bpy.data.actions[name] if name else None]
+
+
+def read(
+    scene: Scene, source: Object, actions: Sequence[Action | None], fps: float
+) -> Task[list[Clip]]:
+    """A clip for each action; None is whatever the source plays now. `fps` is 0 for the scene's."""
+    body, clips = Body.of(source), []
+    roles = humanoid.roles(source, body.skeleton)
+    for action in actions:
+        clips.append((yield from _read(scene, body, roles, action, fps)))
+        yield Progress("Reading clips", len(clips), len(actions))
+    return clips
+
+
+def from_files(context: Context, paths: Sequence[Path]) -> Task[list[Clip]]:
+    for path in paths:
+        importing.check(path)
+    clips: list[Clip] = []
+    for number, path in enumerate(paths):
+        yield Progress(f"Reading {path.name}", number, len(paths))
+        clips += _from_file(context, path)
+    return clips
+
+
+def _from_file(context: Context, path: Path) -> Iterator[Clip]:
+    with importing.imported(context, path) as (blocks, fps):
+        rigs = [each for each in blocks if isinstance(each, Object) and each.type == "ARMATURE"]
+        if not rigs:
+            raise SakugaError(f"'{path.name}' has no armature: choose a file with a skeleton")
+        libraries = {rig: [each for each in keys.clips_of(rig) if each in blocks] for rig in rigs}
+        source = max(rigs, key=lambda rig: (bool(libraries[rig]), len(objects.pose_bones(rig))))
+        if not libraries[source]:
+            raise _no_motion(path.name)
+        clips = finish(read(context.scene, source, libraries[source], fps))
+    for clip in clips:
+        name = path.stem if len(clips) == 1 else re.sub(r".*\||\.\d{3}$", "", clip.name)
+        yield replace(clip, name=name, owner=path.name)
+
+
+def _is_for(action: Action, rig: Object, source: Object) -> bool:
+    """Where both have the same bone names, the rig's spare actions would pass for the source's."""
+    is_named = [slot.name_display for slot in action.slots] == [rig.name]
+    return properties.stored(action).owner == rig.name or (
+        is_named and action != keys.action_of(source)
+    )
+
+
+def _no_motion(name: str) -> SakugaError:
+    return SakugaError(f"'{name}' has no animation: choose a source that moves")
+
+
+def _read(scene: Scene, body: Body, roles: Roles, action: Action | None, fps: float) -> Task[Clip]:
+    source, playing = body.rig, keys.action_of(body.rig)
+    first, last = _extent(source, action)
+    speed = fps / shots.of(scene, 0, 0).fps if fps else 1
+    start = floor(first + 1e-3)
+    frames = shots.of(scene, 0, ceil((last - start) / speed - 1e-3)).all
+
+    def prepare(stand_in: Object) -> None:
+        layers.leave_out(stand_in)
+        if action:
+            pose.play_alone(stand_in, action, keys.slot_of(source) if action == playing else "")
+
+    pose.check_posable(source)
+    times = np.minimum(start + frames * speed, last).tolist()
+    motion = body.motion((yield from pose.sample(scene, source, times, prepare)))
+    posed = pose.finite(source.name, motion.pose)
+    if np.ptp(motion.world, axis=0).any():
+        posed = (inverted(motion.world[0]) @ motion.world)[:, None] @ posed
+    skeleton = replace(body.skeleton, up=nearest_axis(unit(motion.world[0, :3, :3].T) @ Z))
+    if not stance.has_legs(roles):
+        roles = _roles_in_motion(source, skeleton, posed) or roles
+    name = (action or playing or source).name
+    return Clip(name, source.name, skeleton, roles, posed, start, action in (None, playing))
+
+
+def _extent(source: Object, action: Action | None) -> tuple[float, float]:
+    """The first and last frame of the action, or of all that the source plays."""
+    if action and not keys.moves_bones(action, source):
+        raise SakugaError(f"'{action.name}' moves no bone of '{source.name}': choose another clip")
+    ranges = (
+        [(action.frame_range[0], action.frame_range[1])] if action else keys.ranges_played(source)
+    )
+    if ranges:
+        return min(first for first, _ in ranges), max(last for _, last in ranges)
+    if keys.clips_of(source) and source.animation_data:
+        raise SakugaError(f"'{source.name}' plays no animation: choose a Clip, or All Actions")
+    raise _no_motion(source.name)
+
+
+def _roles_in_motion(source: Object, skeleton: Skeleton, posed: Floats) -> Roles:
+    """Where neither names nor the rest pose show a body, some frame of the clip may."""
+    frames = posed[np.unique(np.linspace(0, len(posed) - 1, 6, dtype=int))]
+    found = (humanoid.roles(source, replace(skeleton, rest=each)) for each in frames)
+    return max(filter(stance.has_legs, found), key=len, default={})

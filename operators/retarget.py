@@ -1,0 +1,134 @@
+"""Motion from another armature or from files, and the bone pairs that carry it."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bl_operators.presets import AddPresetBase  # type: ignore[import-not-found]
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    StringProperty,
+)
+from bpy.types import Context, Operator, OperatorFileListElement
+
+from .. import properties
+from ..jobs import selection, shots
+from ..jobs.retarget import bake, clips, pairs
+from ..jobs.runner import Job, Report
+from ..properties import retarget as options
+from .base import JobOperator, OnClipRange, OnFile, OnRig, rig
+
+_ONCE: dict[str, Any] = {"options": {"SKIP_SAVE"}}
+_SHARED = ("mask", "weight", "steady", "travel", "foot_lock", "offset", "fit_range")
+
+
+class Retargeting(OnRig, OnClipRange):
+    mask: EnumProperty(**options.MASK, **_ONCE)
+    weight: FloatProperty(**options.WEIGHT, **_ONCE)
+    steady: BoolProperty(**options.STEADY, **_ONCE)
+    travel: EnumProperty(**options.TRAVEL, **_ONCE)
+    foot_lock: BoolProperty(**options.FOOT_LOCK, **_ONCE)
+    offset: IntProperty(**options.OFFSET, **_ONCE)
+    fit_range: BoolProperty(**options.FIT_RANGE, **_ONCE)
+
+    def request(self, context: Context) -> bake.Request:
+        self.fill(properties.of(rig(context)).retarget, *_SHARED)
+        self.step = self.given("step", shots.step(context.scene))
+        return bake.Request(
+            selected=selection.bones(context, rig(context), ""),
+            frame_start=self.given("frame_start", None),
+            frame_end=self.given("frame_end", None),
+            **{name: getattr(self, name) for name in (*_SHARED, "step")},
+        )
+
+    def draw(self, context: Context) -> None:
+        self.draw_only(*_SHARED, "step")
+
+
+class SAKUGA_OT_retarget(Retargeting):
+    """Give this character another armature's motion, as a new action"""
+
+    bl_idname = "sakuga.retarget"
+    bl_label = "Retarget Motion"
+
+    source: StringProperty(**options.SOURCE, **_ONCE)
+    action: StringProperty(**options.ACTION, **_ONCE)
+    all_actions: BoolProperty(**options.ALL_ACTIONS, **_ONCE)
+    source_fps: FloatProperty(**options.SOURCE_FPS, **_ONCE)
+
+    def job(self, context: Context) -> Job:
+        target = rig(context)
+        source = clips.source_for(context, target, self.source)
+        self.source = source.name
+        self.fill(properties.of(target).retarget, "all_actions", "source_fps")
+        actions = clips.chosen(source, target, self.given("action", None), self.all_actions)
+        reading = clips.read(context.scene, source, actions, self.source_fps)
+        return bake.bake(context.scene, target, reading, self.request(context), source)
+
+    def draw(self, context: Context) -> None:
+        self.draw_only("source_fps", *_SHARED, "step")
+
+
+class SAKUGA_OT_retarget_files(OnFile, Retargeting):
+    """Give this character the motion in .bvh, .fbx or .glb files, as an action for each clip"""
+
+    bl_idname = "sakuga.retarget_files"
+    bl_label = "Retarget from Files"
+
+    filepath: StringProperty(name="File", subtype="FILE_PATH", **_ONCE)
+    directory: StringProperty(name="Folder", subtype="DIR_PATH", **_ONCE)
+    files: CollectionProperty(type=OperatorFileListElement, options={"SKIP_SAVE", "HIDDEN"})
+    filter_glob: StringProperty(default="*.bvh;*.fbx;*.glb;*.gltf", options={"HIDDEN"})
+
+    def before_browsing(self, context: Context) -> None:
+        self.request(context)
+
+    def job(self, context: Context) -> Job:
+        names = [Path(self.directory, each.name) for each in self.files if each.name]
+        paths = [Path(bpy.path.abspath(str(each))) for each in names or [self.filepath]]
+        reading = clips.from_files(context, paths)
+        return bake.bake(context.scene, rig(context), reading, self.request(context), None)
+
+
+class SAKUGA_OT_retarget_pairs(OnRig, JobOperator):
+    """List which bone of the source each bone follows, for correcting"""
+
+    bl_idname = "sakuga.retarget_pairs"
+    bl_label = "Find Bone Pairs"
+
+    source: StringProperty(**options.SOURCE, **_ONCE)
+    reset: BoolProperty(name="Reset", description="Forget the corrections", **_ONCE)
+
+    def job(self, context: Context) -> Report:
+        source = clips.source_for(context, rig(context), self.source)
+        return pairs.show(rig(context), source, self.reset)
+
+
+class SAKUGA_OT_retarget_preset_add(AddPresetBase, Operator):  # type: ignore[misc]
+    """Save the bone pairs as a preset, or remove a preset"""
+
+    bl_idname = "sakuga.retarget_preset_add"
+    bl_label = "Save Bone Pairs"
+    bl_property = "name"
+
+    preset_menu = "SAKUGA_MT_retarget_presets"
+    preset_subdir = options.PRESET_FOLDER
+    preset_defines = ["obj = bpy.context.object", "rig = obj.find_armature() or obj"]
+    preset_values = ["rig.sakuga.retarget.pairs_text"]
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        cls.poll_message_set("Select an armature, and find its bone pairs")  # type: ignore[arg-type, call-arg]
+        return bool(selection.rig(context) and properties.stored(rig(context)).retarget.pairs)
+
+
+CLASSES = (
+    SAKUGA_OT_retarget,
+    SAKUGA_OT_retarget_files,
+    SAKUGA_OT_retarget_pairs,
+    SAKUGA_OT_retarget_preset_add,
+)

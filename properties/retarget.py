@@ -1,0 +1,127 @@
+"""Where a character's motion comes from, and which bone follows which."""
+
+import json
+from typing import Any
+
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Action, Object, PropertyGroup
+
+from .common import OVERRIDABLE, OVERRIDABLE_LIST, SETTING, switch
+
+PRESET_FOLDER = "sakuga/pairs"
+SOURCE: dict[str, Any] = {"name": "Source", "description": "The armature that has the motion"}
+ACTION: dict[str, Any] = {
+    "name": "Clip",
+    "description": "One of the source's actions; by default the one that it plays",
+}
+ALL_ACTIONS: dict[str, Any] = {
+    "name": "All Actions",
+    "description": "Make an action for each of the source's",
+}
+MASK: dict[str, Any] = {
+    "name": "Mask",
+    "description": "What follows the clip. The rest keeps its present motion",
+    "items": [
+        ("ALL", "Whole Body", "The clip takes the place of the present motion"),
+        ("UPPER", "Upper Body", "From the waist up"),
+        ("LOWER", "Lower Body", "The hips and legs"),
+        ("SELECTED", "Selected Bones", "The bones that are selected in Pose Mode"),
+    ],
+}
+WEIGHT: dict[str, Any] = {
+    "name": "Weight",
+    "description": "How much of the clip shows over the present motion",
+    "subtype": "FACTOR",
+    "default": 1,
+    "min": 0,
+    "max": 1,
+}
+STEADY: dict[str, Any] = {
+    "name": "Steady Upper Body",
+    "description": "The upper body ignores the sway of a pelvis that comes from another clip",
+}
+TRAVEL: dict[str, Any] = {
+    "name": "Travel",
+    "description": "What carries the character over the ground",
+    "items": [
+        ("HIPS", "On Hips", "The hips go where the source's do"),
+        ("ROOT", "On Root Bone", "The root travels and the hips only sway, as game engines want"),
+        ("IN_PLACE", "In Place", "The character stays where it is"),
+    ],
+}
+FOOT_LOCK: dict[str, Any] = {"name": "Lock Feet", "description": "Stop the feet sliding"}
+SOURCE_FPS: dict[str, Any] = {
+    "name": "Source Rate",
+    "description": "The frames a second that the source's keys were made at; 0 for the scene's",
+    "min": 0,
+    "max": 10_000,
+    "soft_max": 240,
+}
+OFFSET: dict[str, Any] = {"name": "Offset", "description": "Start the clip this many frames later"}
+FIT_RANGE: dict[str, Any] = {
+    "name": "Fit Scene Range",
+    "description": "Make the scene's frame range the clip's",
+}
+
+
+def _mark(pair: Any, _: Any) -> None:
+    pair.corrected = True
+
+
+class BonePair(PropertyGroup):
+    """The name is the character's bone."""
+
+    source: StringProperty(
+        name="Source Bone", description="The bone that it follows", update=_mark, **OVERRIDABLE
+    )
+    corrected: switch("Corrected", "Keep this choice when the pairs are found again")
+
+
+def _as_text(settings: Any) -> str:
+    return json.dumps({pair.name: pair.source for pair in settings.pairs}, ensure_ascii=False)
+
+
+def _from_text(settings: Any, text: str) -> None:
+    for bone, source in json.loads(text).items():
+        if bone in settings.id_data.pose.bones:
+            settings.pair_of(bone).source = source
+
+
+class RetargetSettings(PropertyGroup):
+    source: PointerProperty(
+        type=Object,
+        poll=lambda own, obj: obj.type == "ARMATURE" and obj != own.id_data,
+        **SOURCE,
+        **SETTING,
+    )
+    action: PointerProperty(type=Action, **ACTION, **SETTING)
+    all_actions: BoolProperty(**ALL_ACTIONS, **SETTING)
+    mask: EnumProperty(**MASK, **SETTING)
+    weight: FloatProperty(**WEIGHT, **SETTING)
+    steady: BoolProperty(**STEADY, **SETTING)
+    travel: EnumProperty(**TRAVEL, **SETTING)
+    foot_lock: BoolProperty(**FOOT_LOCK, **SETTING)
+    source_fps: FloatProperty(**SOURCE_FPS, **SETTING)
+    offset: IntProperty(**OFFSET, **SETTING)
+    fit_range: BoolProperty(**FIT_RANGE, **SETTING)
+    pairs: CollectionProperty(type=BonePair, **OVERRIDABLE_LIST)
+    active_pair: IntProperty(name="Pair", options=set(), **OVERRIDABLE)
+    pairs_text: StringProperty(
+        description="The pairs as JSON, which is what a preset holds", get=_as_text, set=_from_text
+    )
+
+    def pair_of(self: Any, bone: str) -> Any:
+        if bone not in self.pairs:
+            self.pairs.add().name = bone
+        return self.pairs[bone]
+
+
+CLASSES = (BonePair, RetargetSettings)

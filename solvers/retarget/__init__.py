@@ -1,0 +1,1 @@
+"""Puts one skeleton's motion on another, all frames at once."""

@@ -1,0 +1,162 @@
+"""A clip in the target's own terms, and its laying over the target's present motion."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .. import rotations
+from ..arrays import Floats, Ints, X, Z, inverted, transformed, turned
+from ..controls import steering
+from ..motion import tracks
+from ..skeleton import Motion, Skeleton
+from . import footing, pairing, transfer, travel
+from .pairing import Pairs
+from .stance import Stance
+
+
+@dataclass(frozen=True)
+class Layer:
+    """All is in the space of each bone's parent."""
+
+    turns: dict[int, Floats]
+    """(frames, 3, 3)."""
+    places: dict[int, Floats]
+    """(frames, 3), of the bones that travel."""
+
+    def at(self, frames: Ints) -> "Layer":
+        parts = (self.turns, self.places)
+        return Layer(*({bone: each[frames] for bone, each in own.items()} for own in parts))
+
+    def only(self, bones: Collection[int]) -> "Layer":
+        parts = (self.turns, self.places)
+        return Layer(*({bone: own[bone] for bone in own if bone in bones} for own in parts))
+
+
+@dataclass(frozen=True)
+class Route:
+    """Which bones take the travel."""
+
+    hips: int
+    """The hips, or the nearest bone above that is free to move."""
+    path: int | None
+    """The bone that travels over the ground: that one, a root, or none to stay in place."""
+
+
+def converted(
+    target: Stance, source: Stance, pairs: Pairs, pose: Floats, route: Route | None, fps: float
+) -> Layer:
+    """The source's poses (frames, bones, 4, 4), in body space, as the target would act them."""
+    skeleton = target.skeleton
+    posed = _standing(skeleton, transfer.turns(target, source, pairs, pose))
+    if route:
+        _travel(target, source, pairs, posed, pose, route, fps)
+
+    def above(bone: int) -> Floats:
+        parent = skeleton.parents[bone]
+        return target.space if parent < 0 else posed[:, parent]
+
+    # A bone between two that have partners would bend their limb, and so is put to rest.
+    turns: dict[int, Floats] = {
+        bone: rotations.inverse(above(bone)[..., :3, :3]) @ posed[:, bone, :3, :3]
+        for bone in skeleton.carrying(pairs)
+        if pairs.keys() & skeleton.carrying([bone])
+    }
+    moving = [bone for bone in (route.hips, route.path) if bone is not None] if route else []
+    places = {bone: transformed(inverted(above(bone)), posed[:, bone, :3, 3]) for bone in moving}
+    return Layer(turns, places)
+
+
+def _travel(
+    target: Stance,
+    source: Stance,
+    pairs: Pairs,
+    posed: Floats,
+    pose: Floats,
+    route: Route,
+    fps: float,
+) -> None:
+    """Move the target's poses, in place, to where the source's `pose` goes."""
+    skeleton, is_humanoid = target.skeleton, pairing.are_humanoids(target, source)
+    if is_humanoid:
+        shift, size = travel.of_humanoid(target, source, posed, pose), target.at_ease.size
+    else:
+        carrier = travel.carrier(skeleton, pairs) or 0
+        shift = travel.of_creature(target, source, (carrier, pairs[carrier].source), posed, pose)
+        size = skeleton.size / 2
+    if route.path != route.hips:
+        path = travel.path(shift, size, fps)
+        shift = shift - path
+        if route.path is not None:
+            posed[..., :3, 3][:, skeleton.subtree(route.path)] += path[:, None]
+    posed[..., :3, 3][:, skeleton.subtree(route.hips)] += shift[:, None]
+    if is_humanoid:
+        footing.lift_toes(target, source, posed, pose)
+
+
+def _standing(skeleton: Skeleton, turns: list[Floats]) -> Floats:
+    """(frames, bones, 4, 4): the skeleton turned, with its roots where they rest."""
+    pose = np.zeros((len(turns), len(turns[0]), 4, 4))
+    pose[..., 3, 3] = 1
+    for bone, parent in enumerate(skeleton.parents.tolist()):
+        pose[bone, :, :3, :3] = turns[bone] @ skeleton.rest[bone, :3, :3]
+        pose[bone, :, :3, 3] = skeleton.heads[bone]
+        if parent >= 0:
+            offset = skeleton.heads[bone] - skeleton.heads[parent]
+            pose[bone, :, :3, 3] = pose[parent, :, :3, 3] + turns[parent] @ offset
+    return pose.swapaxes(0, 1)
+
+
+def laid(base: Motion, layer: Layer, weight: Floats) -> dict[int, Floats]:
+    """New armature-space poses of the layer's bones. `weight` (frames,) is how much it shows."""
+    skeleton, changed = base.skeleton, layer.turns.keys() | layer.places.keys()
+    pose: dict[int, Floats] = {}
+    for bone in skeleton.carrying(changed):
+        parent = int(skeleton.parents[bone])
+        own: Floats = base.pose[:, bone].astype(float)
+        if parent >= 0:
+            own = inverted(base.pose[:, parent].astype(float)) @ own
+        own, before = np.broadcast_to(own, (len(weight), 4, 4)).copy(), own
+        if bone in layer.turns:
+            turn: Floats = layer.turns[bone] @ rotations.inverse(rotations.orthonormal(before))
+            turn = turn if (weight == 1).all() else rotations.partly(turn, weight)
+            own[:, :3, :3] = turn @ before[:, :3, :3]
+        if bone in layer.places:
+            own[:, :3, 3] += (layer.places[bone] - own[:, :3, 3]) * weight[:, None]
+        pose[bone] = own if parent < 0 else pose[parent] @ own
+    return {bone: pose[bone] for bone in sorted(changed)}
+
+
+def reposed(motion: Motion, pose: Mapping[int, Floats]) -> Motion:
+    """With new poses for some bones, which the others follow. Own transforms are left stale."""
+    shifts = enumerate(steering.shifts(motion, pose))
+    return replace(
+        motion, pose=np.stack([shift @ motion.pose[:, bone] for bone, shift in shifts], 1)
+    )
+
+
+def steadied(
+    target: Stance, motion: Motion, own_hips: Floats, weight: Floats, fps: float
+) -> dict[int, Floats]:
+    """The pose of the waist that has the upper body sway with other hips than the motion's.
+
+    `own_hips` (frames, 4, 4) are the hips that the upper body was animated on.
+    """
+    hips, waist = target.roles["hips"], pairing.spine(target)[0]
+    space, undone = target.space[:3, :3], target.skeleton.rest[hips, :3, :3].T
+    now, own = (
+        space @ rotations.orthonormal(each) @ undone for each in (motion.pose[:, hips], own_hips)
+    )
+    heading = rotations.about(Z, _heading(now, fps) - _heading(own, fps))
+    turn = rotations.partly(space.T @ heading @ own @ rotations.inverse(now) @ space, weight)
+    pose = motion.pose[:, waist].astype(float)
+    pose[:, :3, :3] = turn @ pose[:, :3, :3]
+    return {waist: pose}
+
+
+def _heading(hips: Floats, fps: float) -> Floats:
+    """The way that hips face on the whole, from their turns in body space."""
+    angles = np.unwrap(rotations.angle_about(Z, X, turned(hips, X)))
+    if np.ptp(angles) < np.radians(45):
+        return np.full(len(angles), angles.mean())
+    return tracks.smoothed(angles, travel.STRIDE * fps)

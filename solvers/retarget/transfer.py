@@ -1,0 +1,159 @@
+"""The target's rotations.
+
+The target is first posed like the source's stance. From there each bone turns, in body space, as
+its partner does, so bone rolls and axes never enter into it.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import rotations
+from ..arrays import Floats, Z, across, length, turned, unit
+from ..motion import anatomy
+from ..motion.conventions import ARM, FINGERS, LEG
+from ..motion.humanoid import SIDES
+from ..skeleton import Skeleton
+from . import pairing, travel
+from .pairing import Pair, Pairs
+from .stance import Stance
+
+STILL = np.eye(3)
+
+
+class Aim(NamedTuple):
+    """The directions of a bone and its partner, in their stances."""
+
+    own: Floats
+    other: Floats
+    joint: int | None
+    """The source's bone at whose head the partner points, if there is one."""
+
+
+def turns(target: Stance, source: Stance, pairs: Pairs, pose: Floats) -> list[Floats]:
+    """Each bone's turn from its stance, (frames, 3, 3), for the source's poses in body space."""
+    used = sorted({bone for pair in pairs.values() for bone in pair[:2] if bone >= 0})
+    undone = rotations.inverse(source.skeleton.rest[used, :3, :3])
+    moves = rotations.orthonormal(pose[:, used].swapaxes(0, 1)) @ undone[:, None]
+    moved = dict(zip(used, moves, strict=True))
+    aims = dict(_aims(target, source, pairs))
+    matched = _matched(target, source, pairs, aims)
+
+    found: list[Floats] = []
+    for bone, parent in enumerate(target.skeleton.parents.tolist()):
+        if bone not in pairs:
+            found.append(np.broadcast_to(STILL, (len(pose), 3, 3)) if parent < 0 else found[parent])
+            continue
+        other, above, share = pairs[bone]
+        turn = moved[other]
+        if share < 1:
+            turn = moved[above] @ rotations.partly(rotations.inverse(moved[above]) @ turn, share)
+        turn = turn @ matched[bone]
+        if bone in aims and (joint := aims[bone].joint) is not None:
+            # A source may also move its joints, which the target can follow only by turning.
+            pointing = pose[:, joint, :3, 3] - pose[:, other, :3, 3]
+            now = turned(turn, aims[bone].own)
+            if length(unit(pointing) - unit(now)).max() > 1e-4:
+                turn = rotations.between(now, pointing) @ turn
+        found.append(turn)
+    return found
+
+
+def _matched(target: Stance, source: Stance, pairs: Pairs, aims: dict[int, Aim]) -> list[Floats]:
+    """The turns that pose the target like the source's stance."""
+    ends = (
+        dict(_extremities(target, source, pairs)) if pairing.are_humanoids(target, source) else {}
+    )
+    found: list[Floats] = []
+    for bone, parent in enumerate(target.skeleton.parents.tolist()):
+        turn = STILL if parent < 0 else found[parent]
+        if bone in aims:
+            turn = rotations.between(turn @ aims[bone].own, aims[bone].other) @ turn
+        found.append(ends.get(bone, turn))
+    return found
+
+
+def _aims(target: Stance, source: Stance, pairs: Pairs) -> Iterator[tuple[int, Aim]]:
+    """Limbs and chains point as their partners do. A trunk keeps its own build."""
+    own, other = target.skeleton, source.skeleton
+    built: set[int | None] = set()
+    limbs: dict[int | None, int | None] = {}
+    if pairing.are_humanoids(target, source):
+        built |= pairing.trunk(target)
+        for side in SIDES:
+            built |= {
+                target.roles.get(f"{part}.{side}") for part in ("shoulder", "hand", "foot", "toe")
+            }
+            for limb in (ARM, LEG):
+                bones = [target.roles.get(f"{part}.{side}") for part in limb]
+                limbs |= dict(pairwise(bones))
+            for name in FINGERS:
+                chain = pairing.finger(target, name, side)
+                if len(chain) != len(pairing.finger(source, name, side)):
+                    built |= set(chain)
+    elif (carrier := travel.carrier(own, pairs)) is not None:
+        built = set(own.ancestors(carrier))
+
+    for bone in pairs.keys() - built:
+        partner, below = pairs[bone].source, own.children[bone]
+        child = limbs.get(bone, below[0] if len(below) == 1 else None)
+        follows = pairs.get(-1 if child is None else child, Pair(-1)).source
+        if bone in limbs and follows < 0:
+            follows = _next_in_limb(source, partner)
+        joint = _joint(other, partner, follows if follows >= 0 else None)
+        if joint is not None or bone in limbs:
+            ends = _joint(own, bone, child)
+            yield bone, Aim(_along(own, bone, ends), _along(other, partner, joint), joint)
+
+
+def _next_in_limb(stance: Stance, bone: int) -> int:
+    for side in SIDES:
+        for upper, lower in (ARM[:2], ARM[1:], LEG[:2], LEG[1:]):
+            if stance.roles.get(f"{upper}.{side}") == bone:
+                return stance.roles.get(f"{lower}.{side}", -1)
+    return -1
+
+
+def _joint(skeleton: Skeleton, bone: int, end: int | None) -> int | None:
+    """Where a bone ends, on its way to `end`: past twist bones, but not past a wrist bone."""
+    way = [] if end is None else anatomy.path(skeleton, bone, end)[1:]
+    reach = length(skeleton.heads[way] - skeleton.heads[bone])
+    if not way or reach[-1] < 1e-5 * skeleton.size:
+        return None
+    return way[int((reach > 0.72 * reach[-1]).argmax())]
+
+
+def _along(skeleton: Skeleton, bone: int, joint: int | None) -> Floats:
+    tips = skeleton.tails if skeleton.true_tails[bone] else skeleton.tips
+    return unit((tips[bone] if joint is None else skeleton.heads[joint]) - skeleton.heads[bone])
+
+
+def _extremities(target: Stance, source: Stance, pairs: Pairs) -> Iterator[tuple[int, Floats]]:
+    """Feet stay flat whatever the legs do, and palms face alike where knuckles show how."""
+    both = (target, source)
+    for number, side in enumerate(SIDES):
+        foot, heading = target.roles[f"foot.{side}"], 0.0
+        if all(f"toe.{side}" in each.roles for each in both):
+            own, other = (np.diff(each.legs[number].points, axis=0)[0] for each in both)
+            heading = float(rotations.angle_about(Z, own, other))
+        yield foot, rotations.about(Z, heading)
+
+        hand, knuckles = f"hand.{side}", [f"{name}_1.{side}" for name in list(FINGERS)[1:]]
+        knuckles = [role for role in knuckles if all(role in each.roles for each in both)]
+        is_paired = hand in source.roles and pairs.get(target.roles.get(hand, -1)) == Pair(
+            source.roles[hand]
+        )
+        if is_paired and len(knuckles) > 1:
+            own, other = (_palm(each, hand, knuckles) for each in both)
+            if np.linalg.det(own @ other) > 0.5:
+                yield target.roles[hand], other @ own.T
+
+
+def _palm(stance: Stance, hand: str, knuckles: list[str]) -> Floats:
+    heads = stance.skeleton.heads
+    row = heads[[stance.roles[role] for role in knuckles]]
+    along = unit(row.mean(0) - heads[stance.roles[hand]])
+    side = unit(across(row[0] - row[-1], along))
+    return np.column_stack([side, along, np.cross(side, along)])
