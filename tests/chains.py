@@ -3,6 +3,8 @@
 import numpy as np
 from mathutils import Quaternion, Vector
 from sakuga.solvers.ik import whole
+from sakuga.solvers.ik.aims import Aim
+from sakuga.solvers.ik.posing import Posing
 from sakuga.solvers.skeleton import Motion, Skeleton
 
 INF = np.inf
@@ -65,7 +67,8 @@ def reachable(bones, joint, count, seed=0):
 def solved(solver, bones, joint, targets, motion=None, **more):
     """Each bone's matrix, (frames, bones, 4, 4), and the tip's distance from its target."""
     tip = np.array([0, 1 / bones, 0])
-    aim = whole.Aim(bones - 1, tip, targets, np.ones(len(targets)), chain=range(bones), **more)
-    pose = whole.solve(motion or straight(bones, joint, len(targets)), [aim], solver)
-    pose = np.stack([pose[bone] for bone in range(bones)], 1)
+    aim = Aim(bones - 1, tip, targets, np.ones(len(targets)), list(range(bones)), **more)
+    posing = Posing(motion or straight(bones, joint, len(targets)), [aim.bone])
+    whole.reach(posing, [aim], solver, None)
+    pose = np.stack([posing[bone] for bone in range(bones)], 1)
     return pose, np.linalg.norm(pose[:, -1, :3, :3] @ tip + pose[:, -1, :3, 3] - targets, axis=1)

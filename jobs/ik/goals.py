@@ -13,7 +13,7 @@ from ...errors import SakugaError, check_size
 from ...solvers import rotations
 from ...solvers.arrays import Floats, inverted, length, transformed
 from ...solvers.ik import SOLVERS, limbs
-from ...solvers.ik.whole import Aim
+from ...solvers.ik.aims import Aim
 from ...solvers.skeleton import Motion
 from .. import humanoid, selection
 from ..controls import Body
@@ -77,7 +77,7 @@ class Reach:
         pole = local[:, 1, :3, 3] if self.goal.pole else None
         target = local[:, 0, :3, 3]
         return Aim(
-            self.bone, self.point, target, weight, turn, pole, self.chain, self.goal.softness
+            self.bone, self.point, target, weight, self.chain, turn, pole, self.goal.softness
         )
 
 

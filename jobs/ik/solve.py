@@ -10,6 +10,7 @@ from ... import properties
 from ...bridge import keys, objects, pose
 from ...solvers.arrays import Floats, length, mean_scale, turned
 from ...solvers.ik import SOLVERS, whole
+from ...solvers.ik.aims import Aim
 from ...solvers.ik.posing import Posing
 from ...solvers.ik.stretching import Stretch
 from ...solvers.progress import Progress, Task
@@ -110,7 +111,7 @@ def _solved(
     played: Motion,
     inside: slice,
     reaches: Sequence[Reach],
-    aims: Sequence[whole.Aim],
+    aims: Sequence[Aim],
     hips: int | None,
     stretch: float,
 ) -> tuple[list[keys.Channel], Floats]:
@@ -127,7 +128,7 @@ def _solved(
 
     left, world = [], motion.world[inside]
     for number, aim in enumerate(aims):
-        gap = aim.target - posing.place(aim.bone, aim.point)
+        gap = aim.target - aim.place(posing)
         gap -= stretches[number].growth if number in stretches else 0
         joints = np.vstack([skeleton.heads[reaches[number].chain], aim.rest_end(skeleton)])
         span = max(length(np.diff(joints, axis=0)).sum(), 0.1 * skeleton.size)

@@ -24,8 +24,7 @@ Both fade away, and so decide only what the goals leave open.
 
 def solve(tree: Tree, state: State) -> State:
     """All frames are one body of points, (3, frames, joints)."""
-    _, axes, heads = tree.posed(state)
-    before = np.concatenate([heads, tree.places(axes, heads)], 1)
+    before = tree.joints(state)
     origin, owners = before[:, :1], np.concatenate([tree.parents, tree.carriers])
     bones = len(tree.parents)
     # A bone is rigid by links between all that it carries.

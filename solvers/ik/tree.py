@@ -31,6 +31,9 @@ class State(NamedTuple):
     shift: Floats
     """(frames, 3): how far the first bone has moved."""
 
+    def at(self, frames: Ints | slice) -> "State":
+        return State(self.angles[frames], self.shift[frames])
+
 
 @dataclass(frozen=True)
 class Tree:
@@ -131,6 +134,11 @@ class Tree:
     def places(self, axes: Floats, heads: Floats) -> Floats:
         """(frames, pulls, 3)."""
         return heads[:, self.carriers] + turned(axes[:, self.carriers], self.points)
+
+    def joints(self, state: State) -> Floats:
+        """(frames, bones + pulls, 3): the heads, and then the pulled places."""
+        _, axes, heads = self.posed(state)
+        return np.hstack([heads, self.places(axes, heads)])
 
     def misses(self, state: State) -> Floats:
         """(frames,): the largest distance beyond a pull's slack."""

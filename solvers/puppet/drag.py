@@ -16,7 +16,7 @@ from ..arrays import Floats, length, transformed, turned, unit
 from ..ik import limbs, two_bone, whole
 from ..ik.chain import Problem
 from ..ik.posing import Posing
-from ..ik.whole import Aim
+from ..ik.aims import Aim
 from ..skeleton import Motion
 from .figure import Figure, Joint
 from .lean import Give, Lean, Rope
@@ -44,11 +44,11 @@ class Drag:
         self._figure, self._start, self._size = figure, start, figure.skeleton.size
         self._pins = pins if joint.at_tip else pins - {joint.bone}
         self._grip = self._aim(joint, keeps_turn=not joint.at_tip and joint.bone in pins)
-        self.chain = list(self._grip.chain or ())
+        self.chain = self._grip.chain
         """The bones that turn to bring the joint along."""
         self._hips = figure.hips if figure.hips in self.chain else None
         held = (self._aim(Joint(pin), keeps_turn=True) for pin in sorted(self._pins))
-        self._holds = [aim for aim in held if set(aim.chain or ()) & set(self.chain)]
+        self._holds = [aim for aim in held if set(aim.chain) & set(self.chain)]
 
         # The trunk ends where the dragged limb begins, or the pinned one whose hinge is dragged.
         hinges = {aim.bone: figure.limb(aim) for aim in (self._grip, *self._holds)}
@@ -93,7 +93,7 @@ class Drag:
         gripped = [replace(grip, target=place[None])] if self._poled is None else []
         # The solver shares out what cannot be had, but a pin must not give at all.
         for aims in ([*gripped, *holds], holds):
-            gaps = [length(posing.place(aim.bone, aim.point) - aim.target) for aim in aims]
+            gaps = [length(aim.place(posing) - aim.target) for aim in aims]
             if np.max(gaps, initial=0) > SLIP * self._size:
                 whole.reach(posing, aims, "JACOBIAN", self._hips)
         return {bone: posing[bone] for bone in sorted(posing.moved)}
@@ -119,7 +119,7 @@ class Drag:
         pose, point = self._start.pose[:, joint.bone].astype(float), self._figure.point(joint)
         turn = rotations.orthonormal(pose) if keeps_turn else None
         chain = self._figure.chain(joint, self._pins)
-        return Aim(joint.bone, point, transformed(pose, point), np.ones(1), turn, chain=chain)
+        return Aim(joint.bone, point, transformed(pose, point), np.ones(1), chain, turn)
 
     def _limb(self, aim: Aim, bones: tuple[int, int]) -> Limb:
         skeleton, pose = self._figure.skeleton, self._start.pose[0].astype(float)

@@ -10,7 +10,7 @@ import numpy as np
 from .. import names
 from ..arrays import Bools, Floats
 from ..ik import limbs
-from ..ik.whole import Aim
+from ..ik.aims import Aim
 from ..skeleton import Skeleton
 
 GIVES = {
@@ -122,7 +122,7 @@ class Figure:
 
     def limb(self, aim: Aim) -> tuple[int, int] | None:
         """The upper and lower bone of the arm or leg in the aim's chain, if it has a whole one."""
-        chain = list(aim.chain or ())
+        chain = aim.chain
         pairs = [
             (self.roles.get(f"{upper}.{side}", -1), self.roles.get(f"{lower}.{side}", -1))
             for upper, lower in LIMBS
