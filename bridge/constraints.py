@@ -49,7 +49,9 @@ def mechanism(rig: Object) -> Mechanism:
                 chains += [Chain(each.name, members, number, target, pole)] * bool(members)
             else:
                 aim = getattr(each, "head_tail", 0.0), _axis(each), each.type == "STRETCH_TO"
-                link = Link(each.name, _effect(each), target, influence, varies, *aim)
+                link = Link(
+                    each.name, _effect(each), target, influence, varies, *aim, _order(bone, each)
+                )
                 links[number].append(link)
     return Mechanism(
         skeleton,
@@ -85,6 +87,13 @@ def _effect(constraint: Any) -> Effect:
     if whole and {constraint.owner_space, constraint.target_space} <= {"WORLD", "POSE"}:
         return effect
     return Effect.OWN_TURN if whole and effect in (Effect.COPY, Effect.TURN) else Effect.OTHER
+
+
+def _order(bone: PoseBone, constraint: Any) -> str:
+    if _effect(constraint) is not Effect.TURN or constraint.owner_space != "WORLD":
+        return ""
+    orders = (constraint.euler_order, bone.rotation_mode)
+    return next((order for order in orders if len(order) == 3), "XYZ")
 
 
 def _axis(constraint: Any) -> Any:

@@ -38,6 +38,8 @@ class Link:
     axis: Floats
     """The bone's axis that aims."""
     stretches: bool
+    order: str = ""
+    """Of the Euler angles through which a rotation is copied in the world, if it is."""
 
     @property
     def is_total(self) -> bool:

@@ -14,6 +14,7 @@ from .. import rotations
 from ..arrays import Floats, X, across, dot, inverted, length, transformed, turned, unit
 from ..reposing import Reposing, inherited
 from ..skeleton import Motion
+from . import mirrors
 from .anatomy import Anatomy
 from .mechanism import Chain, Effect, Link, Mechanism
 
@@ -62,11 +63,14 @@ class Steering:
         }
         self._placed = {bone: self._shifts[bone] for bone in anatomy.owners if mechanism.free[bone]}
         self._owners, self._members = dict(anatomy.owners), anatomy.members
+        self._is_mirrored = bool(mirrors.is_mirrored(whole.world).any())
         self._sliders: set[int] = set()
         """Controls whose rotation does not matter."""
         for chain in mechanism.chains:
             if all(bone in anatomy.owners for bone in chain.bones):
                 self._steer(chain)
+        for control in list(self._placed) if self._is_mirrored else ():
+            self._unmirror(control)
 
     def settings(self, given: Mapping[int, object]) -> list[Setting]:
         """What the controls change to. Those of `given` bones of the body always get a rotation."""
@@ -125,6 +129,23 @@ class Steering:
         if chain.pole is None and bones[0] != chain.owner:
             self._placed[bones[0]] = swing  # Blender starts from this bone's own pose.
 
+    def _unmirror(self, control: int) -> None:
+        """Turn a control so that the bone which copies it in the world gets the control's shift."""
+        mechanism, shift = self._mechanism, self._placed[control]
+        for bone in mechanism.carriers(int(self._members[self._owners[control]])):
+            for link in mechanism.links[bone]:
+                if link.order and link.is_total and link.target >= 0 and shift is not STILL:
+                    if control not in mechanism.carriers(link.target):
+                        continue
+                    wanted = rotations.orthonormal(shift @ self._old(bone))
+                    axes = mirrors.copied(self._whole.world, wanted, link.order)
+                    target = rotations.orthonormal(shift @ self._old(link.target))
+                    turn = axes @ rotations.inverse(target)
+                    head = transformed(shift, self._old(bone)[:, :3, 3])
+                    shift = _affine(turn, head - turned(turn, head)) @ shift
+                    self._placed[control] = self._shifts[control] = shift
+                    return
+
     def _take_up_slack(self, chain: Chain) -> None:
         """A target that was out of reach must come to the chain's end before the chain can bend."""
         first, last = chain.bones[0], chain.bones[-1]
@@ -178,6 +199,8 @@ class Steering:
             or (link.effect is not Effect.OWN_TURN and self._shift(link.target) is shift)
             for link in links
         )
+        if self._is_mirrored and shift is not STILL and any(link.order for link in links):
+            as_one = False
         last = links[-1] if links else None
         if last and last.effect is Effect.COPY and last.influence > 0.999:
             shift = self._shift(last.target)
@@ -215,7 +238,10 @@ class Steering:
                 if link.effect is Effect.AIM:
                     turn = rotations.between(axes @ link.axis, point - head)
                 elif link.effect is not Effect.MOVE:
-                    turn = rotations.orthonormal(target) @ rotations.inverse(axes)
+                    copied = rotations.orthonormal(target)
+                    if link.order and self._is_mirrored:
+                        copied = mirrors.copied(self._whole.world, copied, link.order)
+                    turn = copied @ rotations.inverse(axes)
                 if turn is not None:
                     whole = link.influence == 1
                     axes = (turn if whole else rotations.partly(turn, link.influence)) @ axes

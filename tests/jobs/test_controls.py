@@ -1,6 +1,7 @@
 """A pose of the body, keyed on any rig, is the pose that Blender then shows."""
 
 import bpy
+import characters
 import control_rigs
 import measure
 import numpy as np
@@ -13,14 +14,27 @@ from sakuga.errors import SakugaError
 from sakuga.jobs.controls import Body
 from sakuga.solvers.progress import finish
 
+
+def copying_in_the_world(order, **transform):
+    rig = control_rigs.home_made(**transform)
+    for side in "LR":
+        copy = rig.pose.bones[f"{side}_Leg2"].constraints[0]
+        scenes.change(copy, owner_space="WORLD", target_space="WORLD", euler_order=order)
+    return rig
+
+
 RIGS = {
     "rigify": control_rigs.rigify,
     "rigify FK": lambda: control_rigs.rigify("FK"),
     "rigify poles": lambda: control_rigs.rigify("POLE"),
-    "robot": lambda: scenes.load("quaternius_robot.blend"),
-    "dress": lambda: scenes.load("quaternius_dress.fbx"),
+    "robot": lambda: characters.bare("quaternius_robot.blend"),
+    "dress": lambda: characters.bare("quaternius_dress.fbx"),
     "home-made": control_rigs.home_made,
     "home-made, mirrored": lambda: control_rigs.home_made(scale=(-0.01, 0.01, 0.01)),
+    "mirrored, world space": lambda: copying_in_the_world("AUTO", scale=(-1, 1, 1)),
+    "mirrored and turned, world space": lambda: copying_in_the_world(
+        "ZXY", scale=(2, -2, 2), rotation_euler=(0.3, 0.2, 1)
+    ),
 }
 HINGES = ("shin", "forearm", "LowerLeg", "Leg1")
 
@@ -203,6 +217,11 @@ def test_stretchy_limbs_still_end_where_they_should():
         errors = np.abs(shown(rig, [name]) - new[body.bone_for(name)])
         assert errors[:, :3, 3].max() < 5e-4
         assert errors.max() < 5e-3
+    # Blender's own solver resizes such a limb as it bends. The knee is where those lengths put it.
+    line = ["ORG-thigh.L", "ORG-shin.L", "DEF-foot.L"]
+    hip, knee, ankle = shown(rig, line)[:, :3, 3]
+    wanted = new[body.bone_for(line[1])][0, :3, 3]
+    assert measure.degrees(*(np.cross(each - hip, ankle - hip) for each in (knee, wanted))) < 0.5
 
 
 @pytest.mark.parametrize("kind", ["COPY_ROTATION", "DAMPED_TRACK", "IK"])
