@@ -25,6 +25,10 @@ LYING = 0.75
 """Leg lengths. A foot that is farther to the side of its hip bears no weight."""
 CALM = 0.05
 """Leg lengths a second at a walk, which any contact may have."""
+AIRBORNE = 0.1
+"""Leg lengths above the floor."""
+FOOTFALL = 0.6
+"""Seconds at a walk. A foot that is low for no longer may never come to rest."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +100,10 @@ class Gait:
     @cached_property
     def floor(self) -> float:
         """The level that the clip was made on."""
-        return float(np.percentile(self.soles.min((1, 2)), 15))
+        lowest = self.soles.min((1, 2))
+        # A runner is in the air on most frames, and those say nothing about the floor.
+        down = lowest[lowest <= np.percentile(lowest, 15) + AIRBORNE * self.size]
+        return float(np.percentile(down, 15))
 
     @cached_property
     def terrain(self) -> Floats:
@@ -122,7 +129,10 @@ class Gait:
         steps = np.diff(self.points, axis=0) * self.fps * (1 - Z)
         down = np.maximum(self.heights[1:], self.heights[:-1]).reshape(len(steps), 4)
         lowest = steps.reshape(-1, 4, 3)[np.arange(len(steps)), down.argmin(1)]
-        lowest = lowest[down.min(1) < 0.03 * self.size]
+        lows = down.min(1) / self.size
+        # A runner's foot is hardly down for a whole step, so the nearest steps must do.
+        near = np.clip(np.percentile(lows, 20), 0.03, 1.5 * AIRBORNE) if len(lows) else 0
+        lowest = lowest[lows <= near]
         if len(lowest) < 2:
             return np.zeros(3)
         drift = np.median(lowest, axis=0)
@@ -152,11 +162,15 @@ class Gait:
         return (np.diff(self.points, axis=0) * self.fps - self.drift) / self.size
 
     @cached_property
+    def haste(self) -> float:
+        """The feet's top speed, as a multiple of a walker's."""
+        speeds = length(self.velocities)
+        return float(np.percentile(speeds, 98)) / WALKING if speeds.size else 0
+
+    @property
     def pace(self) -> float:
         """1 for a walk. Times and speeds follow it, so that slow motion has the same contacts."""
-        speeds = length(self.velocities)
-        top = np.percentile(speeds, 98) if speeds.size else 0
-        return float(np.clip(top / WALKING, 0.2, 2.5))
+        return min(max(self.haste, 0.2), 2.5)
 
     def contacts(self, speed: float = 0.6, height: float = 0.08) -> Bools:
         """Where a point is slower than `speed` and lower than `height`, both in leg lengths."""
@@ -171,7 +185,36 @@ class Gait:
             own = np.s_[:, leg, point]
             for frames in self._touches(still[own], speeds[own], heights[own], LIFTS[point]):
                 found[frames, leg, point] = True
+        for leg in range(len(self.legs)):
+            for dip in tracks.spans(low[:, leg, 0] | low[:, leg, 1]):
+                if (
+                    not found[dip, leg].any()
+                    and dip.stop - dip.start <= FOOTFALL / self.pace * self.fps
+                ):
+                    frames, point = self._footfall(leg, dip, speed, height)
+                    found[frames, leg, point] = True
         return found
+
+    def _footfall(self, leg: int, dip: slice, speed: float, height: float) -> tuple[slice, int]:
+        """The contact in a stance so short that the foot is landing or leaving on every frame.
+
+        It is the lowest point's lowest slow step, and the steps beside it that are low
+        and slow too. A foot that only swings past the floor has none.
+        """
+        heights = self.heights[:, leg] / self.size
+        point = int(heights[dip].min(0).argmin())
+        tops = np.maximum(heights[1:, point], heights[:-1, point])
+        speeds = length(self.velocities[:, leg, point] * (1 - Z))
+        slow = speeds < speed * self.haste
+        near = np.arange(max(dip.start - 1, 0), min(dip.stop, len(tops)))
+        steps = near[slow[near] & (tops[near] < 2 * height)]
+        if not len(steps):
+            return slice(0), point
+        best = steps[tops[steps].argmin()]
+        down = slow & (tops < height / 2)
+        down[best] = True
+        span = next(span for span in tracks.spans(down) if best < span.stop)
+        return slice(span.start, span.stop + 1), point
 
     def _touches(
         self, still: Bools, speeds: Floats, heights: Floats, lift: float

@@ -3,6 +3,7 @@
 from math import radians
 
 import bpy
+import characters
 import measure
 import numpy as np
 import pytest
@@ -145,7 +146,7 @@ def test_an_in_place_cycle_stays_in_place_and_goes_on_repeating(mannequin):
     ],
 )
 def test_real_cycles_keep_their_stride_and_their_seam(name, clip, bones, sides):
-    rig = walkers.bare(scenes.load(name))
+    rig = characters.bare(name)
     action = next(action for action in bpy.data.actions if action.name.endswith(clip))
     scenes.play(rig, action.name)
     first, last = np.ceil(np.array(action.frame_range) - 1e-3).astype(int)
@@ -161,6 +162,25 @@ def test_real_cycles_keep_their_stride_and_their_seam(name, clip, bones, sides):
     steps = np.diff(after[heel.start - first : heel.end - first + 1, 0, ANKLE], axis=0)
     assert len(steps) > 2
     assert walkers.wander(steps) < 1e-4 < steps[0, 1]
+
+
+@pytest.mark.parametrize("clip", ["Running_A", "Running_B", "Running_Strafe_Right"])
+def test_a_run_whose_stances_last_a_frame_or_two_is_planted_once_a_stride(clip):
+    rig = characters.bare("kaykit_mage.glb")
+    scenes.play(rig, clip)
+    first, last = np.ceil(np.array(bpy.data.actions[clip].frame_range) - 1e-3).astype(int)
+    bones = ("upperleg.{}", "lowerleg.{}", "foot.{}", "toes.{}")
+    before, after = locked(rig, range(first, last + 1), bones, "lr")
+    steps = []
+    for leg, side in enumerate("LR"):
+        (toe,) = (each for each in rig.sakuga.feet.contacts if each.point == f"TOE_{side}")
+        assert toe.start <= first + before[:, leg, BALL, 2].argmin() <= toe.end <= toe.start + 3
+        steps += list(np.diff(after[toe.start - first : toe.end - first + 1, leg, BALL], axis=0))
+    # In place, both feet go back along the floor at one speed.
+    assert walkers.wander(np.array(steps)) < 1e-4
+    assert abs(steps[0][2]) < 1e-4 < steps[0][1]
+    assert measure.norm(after - before).max() < 0.06
+    assert walkers.knee_step(after) < 1.1 * walkers.knee_step(before)
 
 
 def test_a_cycle_that_travels_on_its_root_bone():
@@ -186,7 +206,7 @@ def test_rigify_is_planted_through_its_controls(legs):
 
 
 def test_the_robot_is_planted_through_its_ik_feet():
-    rig = walkers.bare(scenes.load("quaternius_robot.blend"))
+    rig = characters.bare("quaternius_robot.blend")
     rig.animation_data_clear()
     for bone in rig.pose.bones:
         bone.matrix_basis.identity()
