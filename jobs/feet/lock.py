@@ -36,37 +36,44 @@ def clip_range(scene: Scene, rig: Object) -> tuple[int, int]:
     return _range(source) if source else (scene.frame_start, scene.frame_end)
 
 
+class _Clip:
+    """The motion that foot lock starts from, and the legs in it."""
+
+    def __init__(self, scene: Scene, rig: Object, shot: Shot, ground_name: str) -> None:
+        self._scene, self._shot, self._ground = scene, shot, ground_name
+        self.result, self.body = ActionResult(rig, contacts.JOB, shot), Body.of(rig)
+        self.hips, self._legs = legs_of(self.body)
+
+    def gait(self, whole: Motion) -> Gait:
+        """From the rig's motion during the shot."""
+        body, shot = self.body, self._shot
+        gait = Gait(body.motion(whole), self._legs, shot.fps)
+        for bone in (bone for leg in self._legs for bone in leg.bones):
+            pose.checked(body.skeleton.names[bone], gait.motion.pose[:, bone])
+        under = ground.of(self._scene, body.rig, self._ground, shot.start, gait.size / 2)
+        return replace(gait, ground=under)
+
+
 def find(scene: Scene, rig: Object, shot: Shot, ground_name: str) -> Job:
-    result, body, feet = (
-        ActionResult(rig, contacts.JOB, shot),
-        Body.of(rig),
-        properties.of(rig).feet,
-    )
-    _, legs = legs_of(body)
-    whole = yield from result.sample(scene, shot.frames)
-    gait = _gait(scene, body, legs, whole, shot, ground_name)
-    contacts.store(rig, result.source, shot, gait.contacts(feet.speed, feet.height))
+    clip, feet = _Clip(scene, rig, shot, ground_name), properties.of(rig).feet
+    gait = clip.gait((yield from clip.result.sample(scene, shot.frames)))
+    contacts.store(rig, clip.result.source, shot, gait.contacts(feet.speed, feet.height))
     contacts.mark(rig, shot, gait.points, gait.size)
     return Report(f"Found {counted(len(feet.contacts), 'contact')}")
 
 
 def bake(scene: Scene, rig: Object, shot: Shot, ground_name: str) -> Job:
-    result, body, feet = (
-        ActionResult(rig, contacts.JOB, shot),
-        Body.of(rig),
-        properties.of(rig).feet,
-    )
-    hips, legs = legs_of(body)
-    source = result.source
+    clip, feet = _Clip(scene, rig, shot, ground_name), properties.of(rig).feet
+    result, body, source = clip.result, clip.body, clip.result.source
     given = contacts.corrected(rig, source, shot)
     frames = _span(scene, source, shot)
     whole = yield from result.sample(scene, frames)
     yield Progress("Planting feet", 0, 1)
 
     inside = slice(shot.start - frames.start, shot.end - frames.start + 1)
-    gait = _gait(scene, body, legs, whole.at(inside), shot, ground_name)
+    gait = clip.gait(whole.at(inside))
     touching = gait.contacts(feet.speed, feet.height) if given is None else given
-    planted = planting.plant(gait, touching, hips, feet.blend)
+    planted = planting.plant(gait, touching, clip.hips, feet.blend)
 
     repeats = _repeats(source, shot) and gait.loops
     if repeats:
@@ -112,15 +119,6 @@ def legs_of(body: Body) -> tuple[int, list[Leg]]:
     bones, line = objects.pose_bones(rig), [roles["hips"], *skeleton.ancestors(roles["hips"])]
     free = (bone for bone in line if not bones[skeleton.names[bone]].bone.use_connect)
     return next(free, line[-1]), [Leg.of(skeleton, roles, side) for side in SIDES]
-
-
-def _gait(
-    scene: Scene, body: Body, legs: list[Leg], whole: Motion, shot: Shot, ground_name: str
-) -> Gait:
-    gait = Gait(body.motion(whole), legs, shot.fps)
-    for bone in (bone for leg in legs for bone in leg.bones):
-        pose.checked(body.skeleton.names[bone], gait.motion.pose[:, bone])
-    return replace(gait, ground=ground.of(scene, body.rig, ground_name, shot.start, gait.size / 2))
 
 
 def _range(action: Action) -> tuple[int, int]:
