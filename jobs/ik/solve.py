@@ -167,11 +167,14 @@ def _channels(
         values[inside] = solved
         return values
 
-    if is_plain and not stretches and not posing.has_shifted:
-        turns = {bone: spliced(motion.rotation(bone), posing.own(bone)) for bone in poses}
-        return [keys.rotation_channel(bones[bone], each) for bone, each in turns.items()]
-
     channels = []
+    if is_plain and not stretches:
+        # Own rotations are known already. Only a bone that has moved needs its parent's pose.
+        line = {each for bone in posing.shifted for each in (bone, *body.skeleton.ancestors(bone))}
+        for bone in sorted(posing.moved - line):
+            own = spliced(motion.rotation(bone), posing.own(bone))
+            channels.append(keys.rotation_channel(bones[bone], own))
+            del poses[bone]
     for each in stretches:
         if is_plain and body.mechanism.connected[[*each.bones[1:], each.end]].any():
             for bone, factor in each.lengthened(body.skeleton).items():
@@ -181,4 +184,4 @@ def _channels(
         else:
             poses |= each.spread(posing)
     poses = {bone: spliced(motion.pose[:, bone], each) for bone, each in poses.items()}
-    return channels + body.channels(played, poses)
+    return channels + (body.channels(played, poses) if poses else [])

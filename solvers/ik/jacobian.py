@@ -6,7 +6,7 @@ and taken back. That keeps the result a smooth function of the targets.
 
 import numpy as np
 
-from ..arrays import TINY, Bools, Floats, Ints, cross, dot, length, smoothstep, unit
+from ..arrays import TINY, Bools, Floats, Ints, dot, length, smoothstep, unit
 from . import limits
 from .tree import State, Tree
 
@@ -24,11 +24,11 @@ REAL = np.float32
 """Enough for a step, since the next one measures its error in full."""
 
 
-def solve(tree: Tree, state: State) -> State:
+def solve(tree: Tree, state: State, steps: int = STEPS) -> State:
     angles, shift = state.angles.copy(), state.shift.copy()
     frames: Ints = np.arange(len(angles))
     part, last = tree, np.zeros_like(angles)
-    for step in range(STEPS):
+    for step in range(steps):
         turn, move, busy = _step(part, now := State(angles[frames], shift[frames]))
         if step == FEW_STEPS and len(tree.carriers) > 1:
             busy &= part.misses(now) < 0.01
@@ -45,8 +45,10 @@ def solve(tree: Tree, state: State) -> State:
             last
             * (MOMENTUM * alike * slow * (1 - smoothstep(0.05, 0.2, length(before))))[:, None, None]
         )
-        last = limits.clamped(angles[frames] + turn, tree.limits, part.angles) - angles[frames]
-        angles[frames] += last
+        last, old = turn, angles[frames]
+        if tree.is_limited:
+            last = limits.clamped(old + turn, tree.limits, part.angles) - old
+        angles[frames] = old + last
         shift[frames] += move
     return State(angles, shift)
 
@@ -91,79 +93,94 @@ def _step(tree: Tree, state: State) -> tuple[Floats, Floats, Bools]:
     bases, axes, heads = tree.posed(state)
     places = tree.places(axes, heads)
     gaps = tree.targets - places
-    distances, toward = length(gaps), unit(gaps)
-    errors = toward * ((distances - tree.slacks) * tree.weights)[..., None]
-    taut = distances > tree.slacks
+    distances = length(gaps)
+    taut, excess = distances > tree.slacks, (distances - tree.slacks) * tree.weights
 
-    levers = ((places[:, :, None] - heads[:, None]) * tree.moves[..., None]).astype(REAL)
-    ease = (1 - tree.limits[:, limits.STIFFNESS]) * (1 - tree.limits[:, limits.LOCKED])
-    ease = np.sqrt(ease / (length(levers).sum(2).max(1) + 1)[:, None, None])
-    spins = (_spins(bases, axes, state.angles) * ease[:, :, None]).astype(REAL)
-    # (frames, pulls, 3, bones, 3). A pull with slack cares only for the way to its target.
-    x, y, z = (levers[..., axis, None] for axis in range(3))
-    a, b, c = (spins[:, None, :, axis] for axis in range(3))
-    columns = np.stack([b * z - c * y, c * x - a * z, a * y - b * x], 2)
-    if tree.is_free:
-        moving = (np.sqrt(SHIFTING) * np.eye(3)[:, None] * tree.moves[:, :1, None, None]).astype(
-            REAL
-        )
-        columns = np.concatenate([columns, np.broadcast_to(moving, (*columns.shape[:3], 1, 3))], 3)
-    cares = np.where(
-        tree.slacks[..., None, None] > 0, toward[..., None] * toward[..., None, :], np.eye(3)
-    )
-    frames, pulls = distances.shape
-    rows = (cares * tree.weights[..., None, None]).astype(REAL) @ columns.reshape(
-        frames, pulls, 3, -1
-    )
+    # A pull has a row for each axis. One with slack cares only for the way to its target.
+    pulls, ways, is_rope = tree.rows
+    toward = unit(gaps)[:, pulls]
+    ways = np.where(is_rope[:, None], toward, ways)
+    errors = dot(toward, ways) * excess[:, pulls]
+    rows, ease = _rows(tree, places, heads, ways, _spins(bases, axes, state.angles))
 
-    excess = length(errors) * taut
+    excess *= taut
     damping = (
-        DAMPING / min(pulls, 2) * (excess * tree.weights).sum(1)
+        DAMPING / min(len(tree.carriers), 2) * (excess * tree.weights).sum(1)
         + 1e-6 * tree.weights.max(1) ** 2
         + TINY
     )
-    bones, has_limits = len(tree.parents), limits.restrict(tree.limits).any()
-    # A slack pull that the step would tighten, or a limit that it would pass, joins the next try.
+    change, gained = _least_change(tree, state, rows, errors, damping, ease)
+    is_busy = (excess > TOLERANCE * tree.weights).any(1)
+    is_busy &= gained > AT_REST**2 * dot(excess, excess)
+    return change[:, :-1] * ease, change[:, -1] * np.sqrt(SHIFTING), is_busy
+
+
+def _least_change(
+    tree: Tree, state: State, rows: Floats, errors: Floats, damping: Floats, ease: Floats
+) -> tuple[Floats, Floats]:
+    """The change (frames, bones + 1, 3), and how much it does for the errors (frames, rows).
+
+    A slack pull that it would tighten, or a limit that it would pass, joins the next try.
+    """
+    frames, count = errors.shape
+    taut = ~tree.rows.is_rope | (errors > 0)
     for _ in range(3):
-        used = (rows * taut[..., None, None]).reshape(frames, 3 * pulls, -1)
-        normal = used @ used.swapaxes(1, 2) + damping[:, None, None] * np.eye(3 * pulls)
-        wanted = (errors * taut[..., None]).reshape(frames, -1, 1)
-        change = (used.swapaxes(1, 2) @ np.linalg.solve(normal, wanted).astype(REAL)).reshape(
-            frames, -1, 3
-        )
-        gained = (rows @ change.reshape(frames, 1, -1, 1))[..., 0]
-        tightened = ~taut & (dot(errors - gained, toward) > 0)
-        blocked = _blocked(tree, state.angles, change[:, :bones] * ease) if has_limits else []
+        flat = rows.reshape(frames, count, -1)
+        normal = flat @ flat.swapaxes(1, 2)
+        system = normal * (taut[:, None] & taut[..., None]) + damping[:, None, None] * np.eye(count)
+        forces = np.linalg.solve(system, (errors * taut)[..., None])[..., 0]
+        change = (forces[:, None].astype(REAL) @ flat).reshape(frames, -1, 3)
+        gained = dot(normal, forces[:, None])
+        tightened = ~taut & (errors > gained)
+        blocked = _blocked(tree, state.angles, change[:, :-1] * ease) if tree.is_limited else []
         if not tightened.any() and not any(each.any() for each in blocked):
             break
         taut = taut | tightened
-        own = rows[..., : 3 * bones].reshape(frames, pulls, 3, bones, 3)
-        for way in blocked:
-            way = unit(way * ease)[:, None, None].astype(REAL)
-            own = own - way * dot(own, way)[..., None]
-        rows[..., : 3 * bones] = own.reshape(frames, pulls, 3, -1)
+        for way in filter(np.any, blocked):
+            way = unit(way * ease)[:, None].astype(REAL)
+            rows[:, :, :-1] -= way * dot(rows[:, :, :-1], way)[..., None]
+    return change, dot(gained * taut, errors)
 
-    error = (excess**2).sum(1)
-    is_busy = (excess > TOLERANCE * tree.weights).any(1)
-    is_busy &= (dot(gained, errors) * taut).sum(1) > AT_REST**2 * error
-    shift = change[:, -1] * np.sqrt(SHIFTING) * tree.is_free
-    return change[:, :bones] * ease, shift, is_busy
+
+def _rows(
+    tree: Tree, places: Floats, heads: Floats, ways: Floats, spins: Floats
+) -> tuple[Floats, Floats]:
+    """How far each angle, and then the shift, moves each row's place along its way.
+
+    They are (frames, rows, bones + 1, 3), in units of the `ease` (frames, bones, 3) that follows.
+    """
+    pulls = tree.rows.pulls
+    places, heads = _frames_last(places), _frames_last(heads)
+    levers = (places[:, :, None] - heads[:, None]) * tree.moves[..., None]
+    reach = np.sqrt((levers * levers).sum(0)).sum(1).max(0)
+    ease = np.sqrt((1 - tree.limits[:, limits.STIFFNESS]) * (1 - tree.limits[:, limits.LOCKED]))
+    ease = ease.T.astype(REAL)[..., None] / np.sqrt(reach + 1)
+    ways = _frames_last(ways * tree.weights[:, pulls, None])
+
+    (x, y, z), (a, b, c) = levers[:, pulls], ways[:, :, None]
+    torques = np.array([y * c - z * b, z * a - x * c, x * b - y * a])
+    turning = np.einsum("irbf,jibf->jrbf", torques, spins * ease[:, None])
+    moving = ways * (tree.moves[pulls, :1] * tree.is_free) * REAL(np.sqrt(SHIFTING))
+    rows = np.concatenate([turning, moving[:, :, None]], 2).transpose(3, 1, 2, 0)
+    return np.ascontiguousarray(rows), ease.T
+
+
+def _frames_last(values: Floats) -> Floats:
+    """With the axes reversed. Numpy is several times faster along a long last axis."""
+    return values.T.astype(REAL, order="C")
 
 
 def _spins(bases: Floats, axes: Floats, angles: Floats) -> Floats:
-    """(frames, bones, 3, 3): as columns, the spin in space that a change of each angle gives."""
-    x, _, z = np.moveaxis(angles, -1, 0)
-    swing = np.hypot(x, z) + 1e-4
-    bent, short = (1 - np.cos(swing)) / swing**2, (swing - np.sin(swing)) / swing**3
+    """(3 angles, 3, bones, frames): the spin in space that a change of each angle gives."""
+    x, _, z = _frames_last(angles)
+    swing = np.sqrt(x * x + z * z) + REAL(1e-4)
+    bent, short = 2 * (np.sin(swing / 2) / swing) ** 2, (1 - np.sin(swing) / swing) / swing**2
     # Two columns of the exponential map's left Jacobian.
-    local = np.stack(
-        [1 - short * z * z, short * x * z, bent * z, -bent * x, short * x * z, 1 - short * x * x],
-        -1,
-    )
-    swings = bases @ local.reshape(*x.shape, 3, 2)
-    spins = np.stack([swings[..., 0], axes[..., 1], swings[..., 1]], -1)
-    handed = dot(cross(bases[:1, :, 0], bases[:1, :, 1]), bases[:1, :, 2])
-    return spins * handed[..., None, None]
+    i, j, k = _frames_last(bases)
+    about_x = i * (1 - short * z * z) + j * (bent * z) + k * (short * x * z)
+    about_z = i * (short * x * z) - j * (bent * x) + k * (1 - short * x * x)
+    handed = np.sign(np.linalg.det(bases[0])).astype(REAL)
+    return np.array([about_x, _frames_last(axes[..., 1]), about_z]) * handed[:, None]
 
 
 def _blocked(tree: Tree, angles: Floats, change: Floats) -> list[Floats]:

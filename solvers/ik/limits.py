@@ -31,12 +31,23 @@ def to_angles(own: Floats) -> Floats:
 
 
 def from_angles(angles: Floats) -> Floats:
-    x, twist, z = np.moveaxis(angles, -1, 0)
-    swing = np.hypot(x, z) + TINY
-    w, scale = np.cos(swing / 2), np.sin(swing / 2) / swing
-    x, z, cosine, sine = x * scale, z * scale, np.cos(twist / 2), np.sin(twist / 2)
-    parts = [w * cosine, x * cosine - z * sine, w * sine, z * cosine + x * sine]
-    return rotations.from_quaternion(np.stack(parts, -1))
+    """Rodrigues' formula for the swing, with its X and Z axes then turned by the twist."""
+    x, twist, z = angles.T.copy()
+    swing = np.sqrt(x * x + z * z) + TINY
+    # Tangents of half angles give both sine and cosine for the price of one.
+    tangent, half = np.tan(swing / 2) / swing, np.tan(twist / 2)
+    level = 2 * tangent / (1 + (tangent * swing) ** 2)
+    bent, x_out, z_out = level * tangent, level * x, level * z
+    xx, xz, zz = bent * x * x, bent * x * z, bent * z * z
+    first, last = np.array([1 - zz, z_out, xz]), np.array([xz, -x_out, 1 - xx])
+    scale = 2 / (1 + half * half)
+    cosine, sine = scale - 1, scale * half
+    columns = (
+        first * cosine - last * sine,
+        [-z_out, 1 - xx - zz, x_out],
+        first * sine + last * cosine,
+    )
+    return np.ascontiguousarray(np.array(columns).T)
 
 
 def clamped(angles: Floats, limits: Floats, held: Floats) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, dot, inverted, length, transformed, turned
+from ..arrays import Floats, dot, inverted, transformed, turned
 from ..reposing import Reposing
 from ..skeleton import Motion
 from . import limits
@@ -20,17 +20,19 @@ class Posing:
         self.bones = sorted({bone for end in ends for bone in (end, *skeleton.ancestors(end))})
         # The other bones' poses are never touched, and so cost no memory.
         pose = np.empty((len(skeleton.names), len(motion.pose), 4, 4)).swapaxes(0, 1)
-        pose[:, self.bones] = motion.pose[:, self.bones]
+        pose[:, self.bones] = used = motion.pose[:, self.bones]
         self._motion = replace(motion, pose=pose)
         self._own: dict[int, Floats] = {}
+        self._owed: dict[int, Floats] = {}
+        """Turns against a bone's parent, in armature space, not yet in its own rotation."""
         self.moved: set[int] = set()
-        self.has_shifted = False
+        self.shifted: set[int] = set()
         self._limited = set(
             np.compress(limits.restrict(self.limits(self.bones)), self.bones).tolist()
         )
 
-        sizes = length(motion.pose[:, self.bones, :3, :3].swapaxes(-1, -2))
-        is_even = (np.abs(sizes - sizes[..., :1]) <= 1e-5 * sizes).all()
+        x, y, z = (dot(used[..., :3, axis], used[..., :3, axis]) for axis in range(3))
+        is_even = (np.maximum(np.abs(y - x), np.abs(z - x)) <= 2e-5 * x).all()
         self.is_rigid = bool(is_even and skeleton.inherits_rotation[self.bones].all())
         """Whether a turn carries all below it along unchanged, which is what the solvers assume."""
 
@@ -42,8 +44,14 @@ class Posing:
         return transformed(self[bone], point)
 
     def own(self, bone: int) -> Floats:
+        """(frames, 3, 3): the bone's own rotation."""
         if bone not in self._own:
             self._own[bone] = rotations.orthonormal(self._motion.rotation(bone))
+        if bone in self._owed:
+            axes = self.axes(bone)
+            self._own[bone] = (
+                self._own[bone] @ rotations.inverse(axes) @ self._owed.pop(bone) @ axes
+            )
         return self._own[bone]
 
     def axes(self, bone: int) -> Floats:
@@ -70,32 +78,34 @@ class Posing:
         wanted = dict(zip(bones, turns.swapaxes(0, 1), strict=True))
         (self._turn_rigidly if self.is_rigid else self._turn_as_inherited)(wanted)
         self.moved.update(bones)
-        self.has_shifted |= shift is not None
-        for bone in self.bones:
-            if shift is not None and bones[0] in (bone, *self.skeleton.ancestors(bone)):
+        if shift is not None:
+            self.shifted.add(bones[0])
+            for bone in set(self.skeleton.subtree(bones[0])).intersection(self.bones):
                 self[bone][:, :3, 3] += shift
 
     def _turn_rigidly(self, wanted: dict[int, Floats]) -> None:
-        # For each bone that moves: a turn about the origin, and the offset that follows it.
-        moves: dict[int, tuple[Floats, Floats]] = {}
+        # For each bone that moves: its turn, and its head before and after.
+        moves: dict[int, tuple[Floats, Floats, Floats]] = {}
         for bone in self.bones:
             above = moves.get(int(self.skeleton.parents[bone]))
             if above is None and bone not in wanted:
                 continue
+            if bone in self._owed:
+                self.own(bone)
             pose = self[bone]
-            turn, offset = above or (np.eye(3)[None], np.zeros(3))
-            head = turned(turn, pose[:, :3, 3]) + offset
-            if bone in wanted:
+            head = was = pose[:, :3, 3].copy()
+            turn: Floats = np.eye(3)[None]
+            if above:
+                turn, head = above[0], above[2] + turned(above[0], was - above[1])
+            if bone in wanted and bone in self._limited:
                 axes = self.axes(bone)
                 carried = turn @ axes
                 change = self._allowed(bone, rotations.inverse(carried) @ wanted[bone] @ axes)
-                turn = (
-                    carried @ change @ rotations.inverse(axes)
-                    if bone in self._limited
-                    else wanted[bone]
-                )
-                offset = head - turned(turn, pose[:, :3, 3])
-            moves[bone] = turn, offset
+                turn = carried @ change @ rotations.inverse(axes)
+            elif bone in wanted:
+                self._owed[bone] = wanted[bone] @ rotations.inverse(turn)
+                turn = wanted[bone]
+            moves[bone] = turn, was, head
             pose[:, :3, :3], pose[:, :3, 3] = turn @ pose[:, :3, :3], head
 
     def _turn_as_inherited(self, wanted: dict[int, Floats]) -> None:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import rotations
-from ..arrays import TINY, Floats, across, length, turned, unit
+from ..arrays import TINY, Floats, across, dot, length, turned, unit
 from . import jacobian, limits
 from .chain import Problem
 from .tree import State, Tree
@@ -12,6 +12,8 @@ GAIN = 3.0
 """A chain may move this many times as fast as all that drives it."""
 DRIFT = np.radians(1)
 """And by this much a frame, to get back to where it would be."""
+FAR, FOLLOWING = 0.01, 6
+"""A miss beyond which a frame gets only so many steps of least squares."""
 
 
 def without_whips(problem: Problem, turns: Floats) -> Floats:
@@ -23,7 +25,9 @@ def without_whips(problem: Problem, turns: Floats) -> Floats:
         return turns
     aim, root = problem.aim, problem.joints[:, 0]
     side = unit(across(turned(turns[:, 0], problem.side), aim))
-    carried = turned(rotations.between(aim[:-1], aim[1:]), side[:-1])
+    # The shortest swing from one aim to the next is, for what lies across them, one reflection.
+    halfway = unit(aim[:-1] + aim[1:])
+    carried = side[:-1] - 2 * halfway * dot(side[:-1], halfway)[:, None]
     spins = rotations.angle_about(aim[1:], carried, side[1:])
 
     drivers = [aim, problem.side, unit(problem.joints[:, -1] - root)]
@@ -67,9 +71,10 @@ def carried_on(tree: Tree, state: State, allowed: Floats) -> State:
         part, shift = tree.at(slice(frame, frame + 1)), state.shift[[frame]]
         back = angles[frame] - angles[frame - 1]
         start = angles[frame - 1] + back * min(DRIFT / (np.abs(back).max() + TINY), 1)
-        found = jacobian.solve(
-            part, State(limits.clamped(start[None], tree.limits, part.angles), shift)
-        )
+        start = limits.clamped(start[None], tree.limits, part.angles)
+        # Out of reach a solve never ends, and the next frame goes on with it anyway.
+        is_far = misses[frame] > FAR
+        found = jacobian.solve(part, State(start, shift), FOLLOWING if is_far else jacobian.STEPS)
         moved = part.joints(found)[0]
         reaches = part.misses(found)[0] <= 1.05 * misses[frame] + 10 * jacobian.TOLERANCE
         if is_astray := bool(reaches and length(moved - heads[frame - 1]).max() < step):

@@ -85,7 +85,9 @@ def _between(tree: Tree, ends: State, shares: Floats) -> State:
         for angles in _ways(tree, ends.angles, times)
     ]
     best = int(np.argmin([way[-1] for way in ways]))
-    gone, wanted = (np.append(0, each / (each[-1] + TINY)) for each in (ways[best], shares.cumsum()))
+    gone, wanted = (
+        np.append(0, each / (each[-1] + TINY)) for each in (ways[best], shares.cumsum())
+    )
     times = np.interp(wanted, gone, times)
     angles = list(_ways(tree, ends.angles, times))[best]
     shift = ends.shift[0] + np.outer(times, ends.shift[1] - ends.shift[0])
@@ -108,7 +110,9 @@ def _ways(tree: Tree, ends: Floats, times: Floats) -> Iterator[Floats]:
     turns = swings[1] * swings[0].conj()
     mean = np.angle(turns.sum())
     for common in (mean, mean - np.copysign(2 * np.pi, mean)) if is_cone.any() else ():
-        headings = np.angle(swings[0]) + np.outer(times, common + np.angle(turns / np.exp(1j * mean)))
+        headings = np.angle(swings[0]) + np.outer(
+            times, common + np.angle(turns / np.exp(1j * mean))
+        )
         angles = direct.copy()
         angles[:, is_cone, 0], angles[:, is_cone, 2] = sizes * [np.cos(headings), np.sin(headings)]
         yield limits.clamped(angles, tree.limits, direct)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import rotations
-from ..arrays import TINY, Bools, Floats, Ints, length, turned
+from ..arrays import TINY, Bools, Floats, Ints, length, runs, turned
 from . import limits
 from .posing import Posing
 
@@ -33,6 +33,14 @@ class State(NamedTuple):
 
     def at(self, frames: Ints | slice) -> "State":
         return State(self.angles[frames], self.shift[frames])
+
+
+class Rows(NamedTuple):
+    """What least squares measures: a pull along each axis, or a rope along itself."""
+
+    pulls: Ints
+    axes: Floats
+    is_rope: Bools
 
 
 @dataclass(frozen=True)
@@ -112,6 +120,16 @@ class Tree:
     def moves(self) -> Bools:
         """(pulls, bones): whether a bone moves a pulled place."""
         return _below(self.parents)[self.carriers]
+
+    @cached_property
+    def rows(self) -> Rows:
+        is_rope = self.slacks.min(0) > 0
+        pulls, axes = runs(np.where(is_rope, 1, 3))
+        return Rows(pulls, np.eye(3)[axes], is_rope[pulls])
+
+    @cached_property
+    def is_limited(self) -> bool:
+        return bool(limits.restrict(self.limits).any())
 
     @property
     def start(self) -> State:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import rotations
-from ..arrays import TINY, Floats, Ints, cross, length, turned, unit
+from ..arrays import TINY, Floats, Ints, cross, dot, length, turned, unit
 from . import chain
 from .chain import Problem
 
@@ -64,14 +64,17 @@ def solve_at(problem: Problem, hinge: Ints) -> Floats:
     new_lower = axis * distance[:, None] - new_upper
 
     swing = rotations.between(axis, problem.aim)
-    swing = chain.roll_to_pole(problem, turned(swing, side)) @ swing
+    if problem.pole is not None:
+        swing = chain.roll_to_pole(problem, turned(swing, side)) @ swing
     normal = cross(axis, side)
     halves = swing @ _hinged(normal, np.array([upper, lower]), np.array([new_upper, new_lower]))
-    above = np.arange(problem.bones.shape[1]) < hinge[:, None]
-    return np.where(above[..., None, None], halves[0][:, None], halves[1][:, None])
+    below = np.arange(problem.bones.shape[1]) >= hinge[:, None]
+    return halves[below.astype(int), np.arange(len(hinge))[:, None]]
 
 
 def _hinged(normal: Floats, old: Floats, new: Floats) -> Floats:
     """From `old` to `new` about the hinge's axis, after any slight step into its plane."""
     turn = rotations.about(normal, rotations.angle_about(normal, old, new))
+    if (np.abs(dot(old, normal)) <= 1e-9 * length(old)).all():
+        return turn
     return rotations.between(turned(turn, old), new) @ turn

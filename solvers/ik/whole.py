@@ -34,7 +34,9 @@ def reach(
         for aim, arm in zip(aims, arms, strict=True)
     ]
     longest = [
-        _longest(posing, aim, bones, stretch) if bones else aim.weight * 0
+        _longest(posing, aim, bones, stretch)
+        if bones and (stretch or method.on_tree)
+        else aim.weight * 0
         for aim, bones in zip(aims, growing, strict=True)
     ]
     if method.on_tree:

@@ -14,9 +14,9 @@ from mathutils import Quaternion, Vector
 from .. import rotations
 from ..arrays import Floats, length, transformed, turned, unit
 from ..ik import limbs, two_bone, whole
+from ..ik.aims import Aim
 from ..ik.chain import Problem
 from ..ik.posing import Posing
-from ..ik.aims import Aim
 from ..skeleton import Motion
 from .figure import Figure, Joint
 from .lean import Give, Lean, Rope

@@ -1,8 +1,8 @@
 """How a trunk gives way to a pull: each bone by its ease, and less as it nears its comfort's end.
 
-This is least squares beside `ik.jacobian`, and not on it. That one is quick by solving all frames at
-once. A drag has one frame and 8 ms, and a step in mathutils takes a tenth of the time of one in
-numpy. Here a bone also stiffens as it turns, and the ties are kept exactly, not traded off.
+This is least squares beside `ik.jacobian`, and not on it. That one is quick by solving all frames
+at once, but a drag has one frame and 8 ms, and a step in mathutils takes a tenth of the time of one
+in numpy. Here a bone also stiffens as it turns, and the ties are kept exactly, not traded off.
 """
 
 from collections.abc import Sequence
