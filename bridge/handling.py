@@ -54,6 +54,10 @@ class Edit:
         for path, value in values.items():
             keys.set_value(self._rig, path, value)
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._groups
+
     def revert(self) -> None:
         self.set(())
 

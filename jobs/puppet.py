@@ -74,11 +74,14 @@ class Puppet:
         self._edits[-1].set(self.body.channels(self._start, posed))
 
     def release(self) -> None:
+        """A click that moved nothing is no drag, and not what the next undo takes back."""
+        if self.grip and self._edits[-1].is_empty:
+            self._edits.pop()
         self.grip = None
 
     def undo(self) -> None:
         """Take back the present drag, or the last."""
-        self.release()
+        self.grip = None
         if self._edits:
             self._edits.pop().revert()
 

@@ -3,6 +3,7 @@
 from types import SimpleNamespace
 
 import bpy
+import characters
 import control_rigs
 import measure
 import numpy as np
@@ -165,10 +166,10 @@ def test_a_prop_bends_from_its_base():
         (lambda: control_rigs.rigify(stretch=True), "hand_ik.L", ("DEF-foot.L", "DEF-toe.R")),
         (lambda: control_rigs.rigify("FK"), "DEF-hand.L", ("DEF-foot.L", "DEF-toe.R")),
         (control_rigs.home_made, "L_Arm3", FEET),
-        (lambda: scenes.load("quaternius_robot.blend"), "Palm2.L", ("Foot.L", "Foot.R")),
-        (lambda: scenes.load("quaternius_dress.fbx"), "Palm.L", ("Foot.L", "Foot.R")),
-        (lambda: scenes.load("kaykit_mage.glb"), "hand.l", ("foot.l", "foot.r")),
-        (lambda: scenes.load("fox.glb"), "b_Head_05", ("b_LeftFoot02_018", "b_RightHand_08")),
+        (lambda: characters.bare("quaternius_robot.blend"), "Palm2.L", ("Foot.L", "Foot.R")),
+        (lambda: characters.bare("quaternius_dress.fbx"), "Palm.L", ("Foot.L", "Foot.R")),
+        (lambda: characters.bare("kaykit_mage.glb"), "hand.l", ("foot.l", "foot.r")),
+        (lambda: characters.bare("fox.glb"), "b_Head_05", ("b_LeftFoot02_018", "b_RightHand_08")),
     ],
     ids=["rigify", "rigify FK", "home-made", "robot", "dress", "chibi", "fox"],
 )
@@ -192,6 +193,17 @@ def test_a_drag_is_one_undo_step_and_sets_no_keys(mannequin):
     assert measure.keys(mannequin.animation_data.action) == curves
     bpy.ops.ed.undo()
     assert np.allclose(matrices(bpy.context.object), before, atol=1e-6)
+
+
+def test_undo_takes_back_the_last_drag_and_not_a_click_that_moved_nothing(figure):
+    rest, puppet = matrices(figure), grabbed(figure, "L_Arm3")
+    puppet.move(np.array((0.3, -0.2, 1.1)))
+    puppet.release()
+    puppet.grab(Joint(puppet.body.bone_for("R_Arm3")))
+    puppet.move(measure.head(figure, "R_Arm3"))
+    puppet.release()
+    puppet.undo()
+    assert np.allclose(matrices(figure), rest, atol=1e-6)
 
 
 @pytest.mark.parametrize("mode", ["QUATERNION", "YZX"])
