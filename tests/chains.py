@@ -1,5 +1,7 @@
 """Chains as arrays, with targets that are known to be reachable, for trying IK solvers."""
 
+from functools import cache
+
 import numpy as np
 from mathutils import Quaternion, Vector
 from sakuga.solvers.ik import whole
@@ -40,6 +42,7 @@ def straight(bones, joint, frames):
     return Motion(skeleton, still[:, 0].copy(), still @ rest, still, np.ones((frames, bones, 3)))
 
 
+@cache
 def reachable(bones, joint, count, seed=0):
     """The tips of poses within the limits. A tenth are on the straight chain's own axis."""
     random, tips = np.random.default_rng(seed), []

@@ -1,4 +1,5 @@
 import bpy
+import characters
 import measure
 import numpy as np
 import pytest
@@ -176,7 +177,7 @@ def test_motion_in_the_nla_is_the_input(rig):
     [("godette.vrm", "foot.l_Armature", 2, 1), ("kaykit_mage.glb", "foot.l", 2, -1)],
 )
 def test_real_legs_bend_at_the_knee_the_way_they_face(name, bone, bones, forward):
-    rig = scenes.load(name)
+    rig = characters.bare(name)
     knee, hip = (each.name for each in rig.pose.bones[bone].parent_recursive[:2])
     place = 0.65 * measure.head(rig, bone) + 0.35 * measure.head(rig, hip)
     scenes.add("Target", location=place)

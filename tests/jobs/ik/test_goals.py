@@ -1,6 +1,7 @@
 """Several goals, the whole body, and what a goal can ask for."""
 
 import bpy
+import characters
 import control_rigs
 import measure
 import numpy as np
@@ -118,7 +119,7 @@ def test_body_goals_change_nothing_until_one_is_moved(name):
     if name == "mannequin":
         scenes.play(rig := scenes.mannequin(), "Walk")
     else:
-        rig = scenes.load(name)
+        rig = characters.bare(name)
     scenes.change(bpy.context.scene, frame_start=1, frame_end=20)
     frames = (2, 9, 17)
     before = measure.over(frames, lambda: measure.tails(rig))
