@@ -1,7 +1,7 @@
 """Plants feet, after Kovar, Schreiner and Gleicher's footskate cleanup.
 
-Each contact gets a place. Feet are moved there, easing in and out. The pelvis sinks where a leg
-would fall short or a knee would snap, and the legs are solved for the new ankles.
+Each contact gets a place. Feet are moved there, easing in and out. Where a leg would fall short or
+a knee would snap, its heel rises or the pelvis sinks. The legs are then solved for the new ankles.
 """
 
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import rotations
-from ..arrays import TINY, Bools, Floats, Z, dot, inverted, length, transformed, turned, unit
+from ..arrays import TINY, Bools, Floats, Z, cross, dot, inverted, length, transformed, turned, unit
 from ..ik import two_bone
 from ..ik.chain import Problem
 from . import tracks
@@ -18,6 +18,8 @@ from .gait import Gait, Leg
 HEEL, TOE = 0, 1
 STRAIGHTEST = np.radians(15)
 """A knee is not straightened past this bend, unless the clip already does so."""
+PEEL = np.radians(20)
+"""The most that a foot is tipped onto its toe."""
 DEEPEST = 0.3
 """The most that the pelvis sinks, as a part of its height above the foot."""
 NEAR = 0.08
@@ -69,6 +71,9 @@ def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Plante
     targets = transformed(to_rig[:, None, None], points)
     up = turned(to_rig, Z)
     lift = tracks.smoothed(rise.mean(2).min(1), ease)
+    for side in range(len(gait.legs)):
+        leg_joints = joints[:, side] + (lift[:, None] * up)[:, None]
+        targets[:, side, HEEL] = _peeled(leg_joints, targets[:, side], touching[:, side], up, ease)
     drop, ankles = _sunk(gait, joints, targets[:, :, HEEL], _either(touching), up, lift, ease)
 
     shift = ((lift - drop)[:, None] * up)[shown]
@@ -161,6 +166,24 @@ class _Foot:
             lifted[pivots, point] = points[pivots, point]
             lifted[pivots, other] = (points[:, point] + self._fitted(aim))[pivots]
         return lifted
+
+
+def _peeled(joints: Floats, points: Floats, touching: Bools, up: Floats, ease: float) -> Floats:
+    """One heel, raised about its planted toe where the leg falls short, as a walker's does.
+
+    The pelvis then need not sink for a leg that trails, which would make the walk a crouch.
+    """
+    hip, heel, toe = joints[:, 0], points[:, HEEL], points[:, TOE]
+    straightest = length(np.diff(joints, axis=1)).sum(1) * np.cos(STRAIGHTEST / 2)
+    short = length(heel - hip) - np.maximum(length(joints[:, 2] - hip), straightest)
+    foot = heel - toe
+    axis = unit(cross(foot, up))
+    gain = np.maximum(dot(cross(axis, unit(foot)), unit(hip - heel)), 0)
+    angles = np.clip(short * gain / ((gain**2 + 0.05) * length(foot) + TINY), 0, PEEL)
+    angles = tracks.envelope(angles * touching[:, TOE], ease / 4)
+    angles = tracks.faded(angles[:, None], touching[:, TOE], ease)[:, 0]
+    angles *= 1 - tracks.faded(np.ones((len(angles), 1)), touching[:, HEEL], ease / 2)[:, 0]
+    return toe + turned(rotations.about(axis, angles), foot)
 
 
 def _sunk(

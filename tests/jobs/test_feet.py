@@ -109,6 +109,8 @@ def test_a_captured_walk_at_its_own_rate_or_a_fifth_of_it(scene, fps):
     assert walkers.listed_slide(rig, after, 2) < SLIDE * metre
     assert walkers.knee_step(after) < 1.1 * walkers.knee_step(before)
     assert measure.norm(after - before)[:, :, [HIP, ANKLE]].max() < 0.08 * metre
+    # Trailing heels rise, so the walk does not become a crouch.
+    assert (before - after)[:, :, HIP, 2].mean() < 0.015 * metre
     # A walker nearly always has a foot down.
     steps = measure.norm(np.diff(after[:, :, ANKLE:], axis=0)).min((1, 2))
     assert (steps < 1e-4).mean() > 0.95
@@ -195,6 +197,8 @@ def test_a_cycle_that_travels_on_its_root_bone():
 @pytest.mark.parametrize("legs", ["IK", "FK"])
 def test_rigify_is_planted_through_its_controls(legs):
     rig = walkers.rigify()
+    if "rigify" in bpy.context.preferences.addons:  # Blender 4.5 would hang at exit.
+        bpy.ops.preferences.addon_disable(module="rigify")
     for side in "LR":
         rig.pose.bones[f"thigh_parent.{side}"]["IK_FK"] = float(legs == "FK")
     walkers.shuffle(rig, "torso", ["foot_ik.L", "foot_ik.R"] * (legs == "IK"))
