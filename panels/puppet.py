@@ -39,7 +39,9 @@ class SAKUGA_PT_puppet(SidebarPanel):
         pins = [bone.name for bone in settings.bones()] if settings.has_own_pins else ["Feet"]
         hint(layout, *pins or ["Nothing"], icon="PINNED")
         row = layout.row(align=True)
-        button(row, "puppet_pin", {}, text="Pin Selected")
+        selected = row.row(align=True)
+        selected.active = context.mode == "POSE"
+        button(selected, "puppet_pin", {}, text="Pin Selected")
         button(row, "puppet_pin", {"action": "RESET"}, text="", icon="LOOP_BACK")
 
 
