@@ -61,7 +61,6 @@ def bent(body, whole, seed=0):
     return {bone: posed[:, bone] for bone in np.flatnonzero(body.posable).tolist()}
 
 
-@pytest.mark.parametrize("mode", ["QUATERNION", "AXIS_ANGLE", "ZXY"])
 @pytest.mark.parametrize(
     "options",
     [
@@ -74,7 +73,7 @@ def bent(body, whole, seed=0):
     ],
     ids=str,
 )
-def test_a_pose_that_blender_made_is_made_again(mode, options):
+def test_a_pose_that_blender_made_is_made_again(options):
     joints = [(0, 0, 0), (0.2, 0, 1), (0, 0.3, 2), (0.4, 0, 3), (0, 0, 4)]
     rig = scenes.rig(scenes.chain("b", joints), scale=(-1, 2, 0.5))
     bpy.ops.object.mode_set(mode="EDIT")
@@ -87,7 +86,7 @@ def test_a_pose_that_blender_made_is_made_again(mode, options):
     def scramble(bones):
         for bone in (rig.pose.bones[name] for name in bones):
             place, turn = random.uniform(-1, 1, (2, 3))
-            bone.rotation_mode = mode
+            bone.rotation_mode = {"b0": "ZXY", "b1": "AXIS_ANGLE"}.get(bone.name, "QUATERNION")
             bone.matrix_basis = Matrix.LocRotScale(place, Euler(turn), (1.3, 0.8, 1.1))
 
     scramble(names)

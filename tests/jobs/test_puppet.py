@@ -26,7 +26,10 @@ def figure():
 
 def matrices(rig, names=None):
     bpy.context.view_layer.update()
-    return np.array([rig.pose.bones[name].matrix for name in names or rig.pose.bones.keys()])
+    bones = rig.pose.bones
+    values = np.empty((len(bones), 4, 4), np.float32)
+    bones.foreach_get("matrix", values.ravel())
+    return values.swapaxes(1, 2)[[*map(bones.find, names or bones.keys())]].astype(float)
 
 
 def pull(rig, bone, by, **arguments):
@@ -175,8 +178,8 @@ def test_a_prop_bends_from_its_base():
 )
 def test_real_characters_crouch_to_reach_with_their_feet_planted(load, hand, feet):
     rig = load()
-    skeleton, before = Puppet(rig).body.skeleton, matrices(rig, feet)
-    hips = skeleton.names[Puppet(rig).figure.hips]
+    figure, before = Puppet(rig).figure, matrices(rig, feet)
+    skeleton, hips = figure.skeleton, figure.skeleton.names[figure.hips]
     start, size = rig.pose.bones[hips].head.copy(), skeleton.size
     assert pull(rig, hand, size * (0.06 * skeleton.forward - 0.2 * skeleton.up)) < 1e-3 * size
     assert pull(rig, hips, -0.03 * size * skeleton.up) < 1e-3 * size

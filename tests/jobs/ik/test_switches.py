@@ -7,6 +7,7 @@ import pytest
 import scenes
 
 FRAMES, BEND = range(1, 61), 0.7
+SOLVERS = ("JACOBIAN", "PARTICLE", "CCD", "FABRIK")
 JOINTS = {
     "cone": {"use_ik_limit_z": True, "ik_min_z": -BEND, "ik_max_z": BEND},
     "hinge": {"lock_ik_z": True},
@@ -24,7 +25,7 @@ def behind(seed, joint):
 
 
 @pytest.mark.parametrize("joint", JOINTS)
-@pytest.mark.parametrize(("seed", "solver"), enumerate(["JACOBIAN", "PARTICLE", "CCD", "FABRIK"]))
+@pytest.mark.parametrize(("seed", "solver"), list(enumerate(SOLVERS)))
 def test_a_forced_switch_is_spread_over_frames(seed, solver, joint):
     rig = scenes.rig(scenes.chain("b", [(0, y / 5, 0) for y in range(6)]))
     for bone in rig.pose.bones:
