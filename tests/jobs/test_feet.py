@@ -4,6 +4,7 @@ from math import radians
 
 import bpy
 import characters
+import control_rigs
 import measure
 import numpy as np
 import pytest
@@ -196,9 +197,7 @@ def test_a_cycle_that_travels_on_its_root_bone():
 
 @pytest.mark.parametrize("legs", ["IK", "FK"])
 def test_rigify_is_planted_through_its_controls(legs):
-    rig = walkers.rigify()
-    if "rigify" in bpy.context.preferences.addons:  # Blender 4.5 would hang at exit.
-        bpy.ops.preferences.addon_disable(module="rigify")
+    rig = control_rigs.rigify(stretch=True)
     for side in "LR":
         rig.pose.bones[f"thigh_parent.{side}"]["IK_FK"] = float(legs == "FK")
     walkers.shuffle(rig, "torso", ["foot_ik.L", "foot_ik.R"] * (legs == "IK"))
