@@ -20,7 +20,8 @@ _CHAINS = ("IK", "SPLINE_IK")
 _HARMLESS = ("LIMIT_", "COPY_SCALE", "MAINTAIN_VOLUME", "FLOOR")
 
 
-def mechanism(rig: Object) -> Mechanism:
+def mechanism(rig: Object, either_way: bool = False) -> Mechanism:
+    """`either_way` takes every IK/FK switch for one that is animated."""
     skeleton, bones = pose.skeleton(rig), pose.bones(rig)
     index = {name: number for number, name in enumerate(skeleton.names)}
     animated = cache(lambda: _animated_paths(rig))
@@ -28,8 +29,13 @@ def mechanism(rig: Object) -> Mechanism:
     def bone_of(target: Object | None, name: str) -> int:
         return index.get(name, -1) if target == rig else -1
 
+    drivers: Any = rig.animation_data.drivers if either_way and rig.animation_data else ()
+    driven = {curve.data_path for curve in drivers}
+
     def switches(constraint: Any) -> bool:
         path = constraint.path_from_id()
+        if constraint.type == "COPY_TRANSFORMS" and f"{path}.influence" in driven:
+            return True
         return any(f"{path}.{name}" in animated() for name in ("influence", "mute", "enabled"))
 
     links: list[list[Link]] = [[] for _ in bones]

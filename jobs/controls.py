@@ -25,8 +25,9 @@ class Body:
     anatomy: Anatomy
 
     @classmethod
-    def of(cls, rig: Object) -> "Body":
-        mechanism = constraints.mechanism(rig)
+    def of(cls, rig: Object, either_way: bool = False) -> "Body":
+        """`either_way` poses both the FK and the IK controls of a limb, whichever are in use."""
+        mechanism = constraints.mechanism(rig, either_way)
         return cls(rig, mechanism, anatomy.find(mechanism))
 
     @property
@@ -45,6 +46,11 @@ class Body:
         ]
         bones = np.arange(len(self.skeleton.names))
         return np.isin(bones, list(owners.values())) & ~np.isin(bones, stuck)
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        is_free = not any(bone.constraints for bone in objects.pose_bones(self.rig))
+        return is_free and self.skeleton is self.mechanism.skeleton and plain.suits(self.mechanism)
 
     def motion(self, whole: Motion) -> Motion:
         """The skeleton's motion, from the rig's. Squash and stretch are left out."""
@@ -84,7 +90,7 @@ class Body:
         the skeleton's bones. The other bones follow their parents."""
         motion = self.motion(whole)
         self._check_sizes(self.anatomy.members[list(pose)].tolist(), motion.pose[:, list(pose)])
-        if self.skeleton is self.mechanism.skeleton and plain.suits(self.mechanism):
+        if self._is_plain:
             return list(plain.settings(self.mechanism, whole, pose))
         shifts = steering.shifts(motion, pose)
         for bone in pose:

@@ -8,16 +8,10 @@ from ..jobs import selection, shots
 from ..jobs.feet import contacts, lock
 from ..jobs.runner import Job, Report
 from ..properties.feet import GROUND, POINT
-from .base import BakeOperator, JobOperator, OnRig, rig
+from .base import JobOperator, OnClipRange, OnRig, rig
 
 
-class OnClip(OnRig, BakeOperator):
-    frame_start: IntProperty(
-        name="Start", description="First frame; by default the action's", options={"SKIP_SAVE"}
-    )
-    frame_end: IntProperty(
-        name="End", description="Last frame; by default the action's", options={"SKIP_SAVE"}
-    )
+class OnClip(OnRig, OnClipRange):
     ground: StringProperty(options={"SKIP_SAVE"}, **GROUND)
 
     def shot(self, context: Context) -> shots.Shot:

@@ -11,6 +11,7 @@ from mathutils import Matrix, Vector
 
 from .. import properties
 from ..bridge import objects
+from ..operators import puppet
 from ..properties import bones as bone_settings
 from . import feet
 from .base import active_rig
@@ -86,7 +87,7 @@ def _owner(context: Context) -> Object | None:
         return None
     owner = active_rig(context) or context.active_object
     shown = owner and properties.stored(owner).world.show_guides and owner.mode != "EDIT"
-    return owner if shown else None
+    return owner if shown and not puppet.running else None
 
 
 def _draw() -> None:

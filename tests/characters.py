@@ -1,6 +1,5 @@
 """Real characters' rigs without their meshes, each imported only once."""
 
-import atexit
 import tempfile
 from pathlib import Path
 
@@ -22,11 +21,3 @@ def bare(name):
     else:
         bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False)
     return scenes.select(bpy.context.view_layer.objects.active)
-
-
-@atexit.register
-def _unregister_rig_scripts():
-    """A generated Rigify rig's script registers classes, and Blender 4.5 then hangs at exit."""
-    for each in (*bpy.types.Panel.__subclasses__(), *bpy.types.Operator.__subclasses__()):
-        if each.__module__ == "builtins" and each.is_registered:
-            bpy.utils.unregister_class(each)

@@ -20,7 +20,7 @@ loader.enable(tempfile.mkdtemp())
 
 
 def pytest_sessionfinish(exitstatus):
-    """Leave without Blender's shutdown, in which the 4.5 module deadlocks once EEVEE has run."""
+    """Leave without Blender's shutdown, which in the 4.5 module hangs after EEVEE or Rigify."""
 
     @atexit.register
     def leave():

@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from ...bridge import keys, objects, pose
+from ...bridge import keys, pose
 from ...errors import SakugaError
 from ...solvers.arrays import length
 from ...solvers.motion import planting
@@ -115,10 +115,7 @@ def legs_of(body: Body) -> tuple[int, list[Leg]]:
                     f"'{skeleton.names[below]}' does not hang from '{skeleton.names[above]}': "
                     "correct them in the Humanoid panel"
                 )
-    # A connected bone cannot move, so the nearest above it that can does.
-    bones, line = objects.pose_bones(rig), [roles["hips"], *skeleton.ancestors(roles["hips"])]
-    free = (bone for bone in line if not bones[skeleton.names[bone]].bone.use_connect)
-    return next(free, line[-1]), [Leg.of(skeleton, roles, side) for side in SIDES]
+    return body.mover(roles["hips"]), [Leg.of(skeleton, roles, side) for side in SIDES]
 
 
 def _range(action: Action) -> tuple[int, int]:

@@ -27,7 +27,7 @@ class Target:
     @classmethod
     def of(cls, rig: Object) -> "Target":
         objects.check_editable(rig)
-        body = Body.of(rig)
+        body = Body.of(rig, either_way=True)
         roles = humanoid.roles(rig, body.skeleton)
         if stance.has_legs(roles) and not stance.is_body(body.skeleton, roles):
             raise SakugaError(f"'{rig.name}' does not rest as a body: give it a standing rest pose")

@@ -12,11 +12,10 @@ from .steering import NOISE, Setting
 
 
 def suits(mechanism: Mechanism) -> bool:
-    """Whether each bone's pose is just its parent's, its rest and its own transform."""
+    """Whether each bone inherits all from its parent. The rig must also have no constraints."""
     rig = mechanism.skeleton
     inherits = rig.inherits_rotation.all() and set(rig.inherits_scale) == {"FULL"}
-    is_free = not (any(mechanism.links) or mechanism.chains)
-    return bool(inherits and is_free and mechanism.local_location.all())
+    return bool(inherits and mechanism.local_location.all())
 
 
 def settings(mechanism: Mechanism, motion: Motion, pose: Mapping[int, Floats]) -> Iterator[Setting]:

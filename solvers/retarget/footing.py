@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import rotations
-from ..arrays import TINY, Floats, Z, cross, length, transformed, unit
+from ..arrays import TINY, Floats, Z, cross, smoothstep, transformed
 from ..motion.gait import Gait
 from ..motion.humanoid import SIDES
 from .stance import Stance
@@ -46,9 +46,13 @@ def lift_toes(target: Stance, source: Stance, own: Floats, other: Floats) -> Non
             lowest = np.minimum(scale * _tip(source, partner, other)[:, 2], 0)
         ball = own[:, toe, :3, 3]
         along = _tip(target, toe, own) - ball
-        rises = np.stack([along[:, 2], target.at_ease.floor + lowest - ball[:, 2]])
-        now, least = np.arcsin((rises / (length(along) + TINY)).clip(-1, 1))
-        turn = rotations.about(unit(cross(along, Z)), np.maximum(np.minimum(least, 0) - now, 0))
+        hinge = own[:, toe, :3, :3] @ -target.skeleton.rest[toe, 0, :3]
+        rise, run = along[:, 2], cross(hinge, along)[:, 2]
+        room = (target.at_ease.floor + lowest - ball[:, 2]) / (np.hypot(rise, run) + TINY)
+        pitch = np.arctan2(rise, run)
+        # A kneeling foot lies on its instep, and its toes are left trailing.
+        lift = np.maximum(np.arcsin(room.clip(-1, 0)) - pitch, 0) * smoothstep(-2.4, -1.9, pitch)
+        turn = rotations.about(hinge, lift)
         below = target.skeleton.subtree(toe)
         own[:, below, :3, :3] = turn[:, None] @ own[:, below, :3, :3]
 

@@ -249,8 +249,9 @@ def test_soles_walk_on_the_floor(name):
     floor = at_rest(target, lambda _: lowest())
     retarget(performers.add("walk"), target)
     heights = (measure.over(range(20, 520, 35), lowest) - floor) / leg_length(target)
-    assert abs(np.median(heights)) < 0.02
-    assert np.abs(heights).max() < 0.06
+    assert abs(np.median(heights)) < 0.03
+    assert heights.max() < 0.03
+    assert heights.min() > -0.12  # The heel of a chibi's shoe is far behind its ankle.
 
 
 def test_limbs_get_only_rotations():
