@@ -1,6 +1,6 @@
 """The key writer: arrays to F-curves."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -17,6 +17,10 @@ from . import buffers
 CONSTANT, LINEAR = 0, 1
 _KEY: dict[str, Any] = dict.fromkeys(("co", "handle_left", "handle_right"), ((2,), np.float32))
 _KEY |= dict.fromkeys(("interpolation", "handle_left_type", "handle_right_type"), ((), np.uint8))
+
+
+Written = Mapping[FCurve, tuple[Floats, Ints]]
+"""The points and interpolations of new curves, which Blender is slow to give back."""
 
 
 @dataclass(frozen=True)
@@ -190,7 +194,7 @@ def follow(holder: Any, path: str, leader: ID, leading: str, index: int = -1) ->
     target.data_path = leading if index < 0 else f"{leading}[{index}]"
 
 
-def write(bag: Any, frames: Ints, channels: Iterable[Channel], hold: Shot | None = None) -> None:
+def write(bag: Any, frames: Ints, channels: Iterable[Channel], hold: Shot | None = None) -> Written:
     """Key the channels on the frames, in place of any curves that they had.
 
     Keys are joined by straight lines, except in a `hold` shot on twos or slower.
@@ -202,6 +206,7 @@ def write(bag: Any, frames: Ints, channels: Iterable[Channel], hold: Shot | None
         wanted = ~inside | np.isin(frames, hold.keyed)
         interpolation[inside] = CONSTANT
     points = np.column_stack([frames, frames])[wanted].astype(np.float32)
+    written, kinds = {}, interpolation[wanted].astype(np.uint8)
     for each in channels:
         group = bag.groups.get(each.group) or bag.groups.new(each.group)
         for index, values in enumerate(each.values[wanted].T):
@@ -216,8 +221,10 @@ def write(bag: Any, frames: Ints, channels: Iterable[Channel], hold: Shot | None
             points[:, 1] = values
             curve.keyframe_points.add(len(points))
             buffers.write(curve.keyframe_points, "co", points)
-            buffers.write(curve.keyframe_points, "interpolation", interpolation[wanted], np.uint8)
+            buffers.write(curve.keyframe_points, "interpolation", kinds, np.uint8)
             curve.update()
+            written[curve] = points.copy(), kinds
+    return written
 
 
 def is_setting(curve: FCurve) -> bool:
@@ -285,7 +292,7 @@ def values_by_path(action: Action) -> dict[str, Floats]:
     }
 
 
-def fingerprint(action: Action) -> str:
+def fingerprint(action: Action, written: Written | None = None) -> str:
     """Changes when a key or curve is edited, but not when a bone is renamed."""
 
     def parts() -> Iterator[Any]:
@@ -293,7 +300,9 @@ def fingerprint(action: Action) -> str:
             points = curve.keyframe_points
             yield curve.array_index, curve.mute, curve.extrapolation, len(curve.modifiers)
             # Baked keys use no handles until their interpolation is changed.
-            yield buffers.read(points, "co", 2)
-            yield buffers.read(points, "interpolation", dtype=np.uint8)
+            yield from (written or {}).get(curve) or (
+                buffers.read(points, "co", 2),
+                buffers.read(points, "interpolation", dtype=np.uint8),
+            )
 
     return buffers.fingerprint(parts())

@@ -119,9 +119,9 @@ def write(rig: Object, bones: Sequence[str], offsets: Floats, shot: Shot) -> Obj
         for bone, values in zip(bones, quaternions, strict=True)
     ]
     action = bpy.data.actions.new(name)
-    keys.write(keys.curves(action), shot.all, channels, hold=shot)
+    written = keys.write(keys.curves(action), shot.all, channels, hold=shot)
     keys.assign(layer, action)
-    layer[_FINGERPRINT] = keys.fingerprint(action)
+    layer[_FINGERPRINT] = keys.fingerprint(action, written)
 
     for bone in bones:
         constraint: Any = objects.pose_bones(rig)[bone].constraints.new("COPY_ROTATION")

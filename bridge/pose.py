@@ -154,14 +154,18 @@ def current(rig: Object) -> Motion:
 
 def _played(rig: Object, player: Player, posed: Sequence[PoseBone]) -> Motion:
     rest, world = skeleton(rig), checked(rig.name, player.world())
-    offsets = rest.relative(rest.rest)
     pose, basis = np.empty((2, len(posed), len(world), 4, 4), np.float32)
     scale = np.empty((len(posed), len(world), 3), np.float32)
     for bone, parent in enumerate(rest.parents.tolist()):
         own, scale[bone] = player.bone(posed[bone])
-        local = (offsets[bone] @ own).astype(np.float32)
+        local = (rest.offsets[bone] @ own).astype(np.float32)
         basis[bone], pose[bone] = own, local if parent < 0 else pose[parent] @ local
     return Motion(rest, world, *(each.swapaxes(0, 1) for each in (pose, basis, scale)))
+
+
+def check_length(rig: Object, frames: Sequence[float]) -> None:
+    poses = len(objects.pose_bones(rig)) * len(frames)
+    check_size(f"'{rig.name}'", poses, MOST_POSES, "bone poses", "shorten the range")
 
 
 def sample(
@@ -175,8 +179,7 @@ def sample(
 
     `prepare` may change the stand-in that acts it, and `watch` sees that evaluated on each frame.
     """
-    poses = len(objects.pose_bones(rig)) * len(frames)
-    check_size(f"'{rig.name}'", poses, MOST_POSES, "bone poses", "shorten the range")
+    check_length(rig, frames)
     if watch is None:
         with Stage(scene) as stage:
             prepare(stand_in := stage.stand_in(rig))

@@ -62,7 +62,7 @@ class Body:
         posed[..., :3, :3] = rotations.orthonormal(posed) * mean_scale(posed)[..., None, None]
         roots = skeleton.parents[:, None, None] < 0
         above = np.where(roots, np.eye(4), posed[:, skeleton.parents])
-        basis = inverted(above @ skeleton.relative(skeleton.rest)) @ posed
+        basis = inverted(above @ skeleton.offsets) @ posed
         return Motion(
             skeleton, whole.world, posed, basis, mean_scale(basis)[..., None].repeat(3, -1)
         )
@@ -91,7 +91,7 @@ class Body:
         motion = self.motion(whole)
         self._check_sizes(self.anatomy.members[list(pose)].tolist(), motion.pose[:, list(pose)])
         if self._is_plain:
-            return list(plain.settings(self.mechanism, whole, pose))
+            return plain.settings(self.mechanism, whole, plain.in_parents(whole, pose))
         shifts = steering.shifts(motion, pose)
         for bone in pose:
             parent = self.skeleton.parents[bone]
@@ -103,8 +103,17 @@ class Body:
 
     def channels(self, whole: Motion, pose: Mapping[int, Floats]) -> list[keys.Channel]:
         """The same as keys."""
+        return self._keyed(self.settings(whole, pose))
+
+    def local_channels(self, whole: Motion, local: Mapping[int, Floats]) -> list[keys.Channel]:
+        """The same, from poses in the parents' spaces."""
+        if self._is_plain:
+            return self._keyed(plain.settings(self.mechanism, whole, local))
+        return self.channels(whole, self.motion(whole).with_local(local))
+
+    def _keyed(self, settings: list[Setting]) -> list[keys.Channel]:
         bones, channels = objects.pose_bones(self.rig), []
-        for bone, rotation, location in self.settings(whole, pose):
+        for bone, rotation, location in settings:
             control = bones[self.mechanism.skeleton.names[bone]]
             if rotation is not None:
                 channels.append(keys.rotation_channel(control, rotation))

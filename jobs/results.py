@@ -146,12 +146,12 @@ class ActionResult:
         if settings is not None:
             keys.put_settings(bag, settings)
         keys.hold(bag, shot)
-        keys.write(bag, frames, channels, hold=shot)
+        written = keys.write(bag, frames, channels, hold=shot)
 
         record = properties.of(action)
         record.job, record.source, record.slot = self.job, self.source, self.slot
         record.owner, record.frames = self.obj.name, (shot.start, shot.end)
-        record.fingerprint = keys.fingerprint(action)
+        record.fingerprint = keys.fingerprint(action, written)
         record.held.clear()
         for channel in channels:
             value = keys.value_at(self.obj, channel.path)[:]

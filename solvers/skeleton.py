@@ -1,13 +1,26 @@
 """A rig at rest, and its poses over time, as arrays."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from . import names, rotations
-from .arrays import Bools, Floats, Ints, Y, Z, across, dot, length, transformed, turned, unit
+from .arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Y,
+    Z,
+    across,
+    dot,
+    inverted,
+    length,
+    transformed,
+    turned,
+    unit,
+)
 
 
 @dataclass(frozen=True)
@@ -52,6 +65,11 @@ class Skeleton:
     @cached_property
     def tails(self) -> Floats:
         return self.heads + self.rest[:, :3, 1] * self.lengths[:, None]
+
+    @cached_property
+    def offsets(self) -> Floats:
+        """Each bone at rest, in its parent's space."""
+        return self.relative(self.rest)
 
     def ancestors(self, bone: int) -> list[int]:
         """Parent first, root last."""
@@ -189,9 +207,30 @@ class Motion:
         """The bone's own rotation, (frames, 3, 3)."""
         return self.basis[:, bone, :3, :3].astype(float) / self.scale[:, bone, None, :]
 
+    def in_parent(self, bone: int) -> Floats:
+        """The bone's poses in its parent's space."""
+        pose, parent = self.pose[:, bone].astype(float), self.skeleton.parents[bone]
+        return pose if parent < 0 else inverted(self.pose[:, parent].astype(float)) @ pose
+
+    def with_local(self, local: Mapping[int, Floats]) -> dict[int, Floats]:
+        """The armature-space poses of bones that are given new ones in their parents' spaces."""
+        pose: dict[int, Floats] = {}
+        for bone in self.skeleton.carrying(local):
+            parent = int(self.skeleton.parents[bone])
+            own = local[bone] if bone in local else self.in_parent(bone)
+            pose[bone] = own if parent < 0 else pose[parent] @ own
+        return {bone: pose[bone] for bone in local}
+
     def at(self, frames: slice | Ints) -> "Motion":
         arrays = (self.world, self.pose, self.basis, self.scale)
         return Motion(self.skeleton, *(array[frames] for array in arrays))
+
+    def held(self, count: int) -> "Motion":
+        """Of so many frames, if it has only one."""
+        arrays = (self.world, self.pose, self.basis, self.scale)
+        return Motion(
+            self.skeleton, *(np.broadcast_to(each, (count, *each.shape[1:])) for each in arrays)
+        )
 
     def to_world(self, bones: Iterable[int]) -> Floats:
         """(frames, bones, 4, 4) from the bones' spaces to the world."""

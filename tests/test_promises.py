@@ -15,6 +15,8 @@ from sakuga.jobs.crowd import bake as crowd_bake
 from sakuga.jobs.feet import lock
 from sakuga.jobs.ik import goals, solve
 from sakuga.jobs.lines import generate, sets
+from sakuga.jobs.retarget import bake as retarget
+from sakuga.jobs.retarget import clips
 from sakuga.jobs.sway import bake as sway_bake
 from sakuga.panels import menus
 
@@ -30,6 +32,10 @@ def shot(mannequin, operator):
         scenes.change(mannequin.sakuga.ik.goals.add(), bone="hand.L", target=target)
     elif operator == "sway_bake":
         sakuga.sway_setup()
+    elif operator == "retarget":
+        source = scenes.add("Source", mannequin.data)
+        scenes.key(source.pose.bones["head"], "rotation_quaternion", {1: (1, 1, 0, 0)})
+        sakuga.retarget_pairs()
     elif operator == "crowd_bake":
         sakuga.crowd_add(count=5)
     elif operator == "cloth_bake":
@@ -43,6 +49,7 @@ def shot(mannequin, operator):
 SUBJECTS = {
     "ik_bake": "Mannequin",
     "foot_lock": "Mannequin",
+    "retarget": "Mannequin",
     "sway_bake": "Mannequin",
     "cloth_bake": "Grid",
     "crowd_bake": "Mannequin Crowd",
@@ -75,6 +82,13 @@ def test_the_file_is_untouched_wherever_a_bake_can_be_stopped(shot, scene, opera
             scene, obj, solve.Request([goals.Goal("hand.L", "Target")]), frames
         ),
         "foot_lock": lambda: lock.bake(scene, obj, frames, ""),
+        "retarget": lambda: retarget.bake(
+            scene,
+            obj,
+            clips.read(scene, bpy.data.objects["Source"], [None], 0),
+            retarget.Request(),
+            None,
+        ),
         "sway_bake": lambda: sway_bake.bake(scene, obj, frames),
         "cloth_bake": lambda: cloth.bake(scene, obj, frames),
         "crowd_bake": lambda: crowd_bake.bake(bpy.context, frames),

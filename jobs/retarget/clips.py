@@ -21,8 +21,6 @@ from ...solvers.skeleton import Skeleton, nearest_axis
 from .. import humanoid, layers, shots
 from ..controls import Body
 
-JOB = "retarget"
-
 
 @dataclass(frozen=True)
 class Clip:

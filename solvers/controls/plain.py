@@ -1,6 +1,6 @@
 """Own transforms for a rig of plain bones, which needs none of the steering of controls."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -18,21 +18,28 @@ def suits(mechanism: Mechanism) -> bool:
     return bool(inherits and mechanism.local_location.all())
 
 
-def settings(mechanism: Mechanism, motion: Motion, pose: Mapping[int, Floats]) -> Iterator[Setting]:
-    """For new armature-space poses of some bones. The others follow their parents."""
-    rig, posed = motion.skeleton, dict(pose)
-    offsets = rig.relative(rig.rest)
+def in_parents(motion: Motion, pose: Mapping[int, Floats]) -> dict[int, Floats]:
+    """New armature-space poses of some bones, each in its parent's space. The others follow."""
+    rig, posed, found = motion.skeleton, dict(pose), {}
     for bone in rig.carrying(pose):
-        parent, basis = int(rig.parents[bone]), motion.basis[:, bone]
-        space = offsets[bone] if parent < 0 else posed[parent] @ offsets[bone]
-        if bone not in pose:
-            is_carried = pose.keys() & rig.ancestors(bone)
-            posed[bone] = space @ basis if is_carried else motion.pose[:, bone].astype(float)
-            continue
-        own = inverted(space) @ pose[bone]
-        moves = np.abs(own[:, :3, 3] - basis[:, :3, 3]).max() > NOISE * rig.size
-        yield Setting(
-            bone,
-            rotations.orthonormal(own[:, :3, :3] / motion.scale[:, bone, None]),
-            own[:, :3, 3] if moves and not mechanism.connected[bone] else None,
-        )
+        parent = int(rig.parents[bone])
+        if bone in pose:
+            found[bone] = pose[bone] if parent < 0 else inverted(posed[parent]) @ pose[bone]
+        elif pose.keys() & rig.ancestors(bone):
+            posed[bone] = posed[parent] @ rig.offsets[bone] @ motion.basis[:, bone]
+        else:
+            posed[bone] = motion.pose[:, bone].astype(float)
+    return found
+
+
+def settings(mechanism: Mechanism, motion: Motion, local: Mapping[int, Floats]) -> list[Setting]:
+    """From new poses in the parents' spaces."""
+    rig, found = motion.skeleton, []
+    undone = inverted(rig.offsets)
+    for bone, matrices in local.items():
+        own = undone[bone] @ matrices
+        moves = np.abs(own[:, :3, 3] - motion.basis[:, bone, :3, 3]).max() > NOISE * rig.size
+        turn = rotations.orthonormal(own[:, :3, :3] / motion.scale[:, bone, None])
+        place = own[:, :3, 3] if moves and not mechanism.connected[bone] else None
+        found.append(Setting(bone, turn, place))
+    return found

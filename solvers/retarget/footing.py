@@ -50,8 +50,9 @@ def lift_toes(target: Stance, source: Stance, own: Floats, other: Floats) -> Non
         rise, run = along[:, 2], cross(hinge, along)[:, 2]
         room = (target.at_ease.floor + lowest - ball[:, 2]) / (np.hypot(rise, run) + TINY)
         pitch = np.arctan2(rise, run)
+        lift = np.minimum(np.arcsin(room.clip(-1, 0)) - pitch, 10 * (room - np.sin(pitch)))
         # A kneeling foot lies on its instep, and its toes are left trailing.
-        lift = np.maximum(np.arcsin(room.clip(-1, 0)) - pitch, 0) * smoothstep(-2.4, -1.9, pitch)
+        lift = np.maximum(lift, 0) * smoothstep(-2.4, -1.9, pitch)
         turn = rotations.about(hinge, lift)
         below = target.skeleton.subtree(toe)
         own[:, below, :3, :3] = turn[:, None] @ own[:, below, :3, :3]

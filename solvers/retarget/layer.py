@@ -108,23 +108,19 @@ def _standing(skeleton: Skeleton, turns: list[Floats]) -> Floats:
 
 
 def laid(base: Motion, layer: Layer, weight: Floats) -> dict[int, Floats]:
-    """New armature-space poses of the layer's bones. `weight` (frames,) is how much it shows."""
-    skeleton, changed = base.skeleton, layer.turns.keys() | layer.places.keys()
-    pose: dict[int, Floats] = {}
-    for bone in skeleton.carrying(changed):
-        parent = int(skeleton.parents[bone])
-        own: Floats = base.pose[:, bone].astype(float)
-        if parent >= 0:
-            own = inverted(base.pose[:, parent].astype(float)) @ own
-        own, before = np.broadcast_to(own, (len(weight), 4, 4)).copy(), own
+    """New poses of the layer's bones in their parents' spaces. `weight` is (frames,)."""
+    local: dict[int, Floats] = {}
+    for bone in sorted(layer.turns.keys() | layer.places.keys()):
+        before = base.in_parent(bone)
+        own = local[bone] = np.broadcast_to(before, (len(weight), 4, 4)).copy()
         if bone in layer.turns:
-            turn: Floats = layer.turns[bone] @ rotations.inverse(rotations.orthonormal(before))
-            turn = turn if (weight == 1).all() else rotations.partly(turn, weight)
-            own[:, :3, :3] = turn @ before[:, :3, :3]
+            axes, turn = rotations.orthonormal(before), layer.turns[bone]
+            if (weight < 1).any():
+                turn = axes @ rotations.partly(rotations.inverse(axes) @ turn, weight)
+            own[:, :3, :3] = turn @ (rotations.inverse(axes) @ before[:, :3, :3])
         if bone in layer.places:
             own[:, :3, 3] += (layer.places[bone] - own[:, :3, 3]) * weight[:, None]
-        pose[bone] = own if parent < 0 else pose[parent] @ own
-    return {bone: pose[bone] for bone in sorted(changed)}
+    return local
 
 
 def reposed(motion: Motion, pose: Mapping[int, Floats]) -> Motion:
@@ -142,7 +138,7 @@ def steadied(
 
     `own_hips` (frames, 4, 4) are the hips that the upper body was animated on.
     """
-    hips, waist = target.roles["hips"], pairing.spine(target)[0]
+    hips, waist = target.roles["hips"], pairing.waist(target)
     space, undone = target.space[:3, :3], target.skeleton.rest[hips, :3, :3].T
     now, own = (
         space @ rotations.orthonormal(each) @ undone for each in (motion.pose[:, hips], own_hips)

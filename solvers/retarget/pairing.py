@@ -49,6 +49,12 @@ def spine(stance: Stance) -> list[int]:
     return anatomy.path(stance.skeleton, roles["hips"], chest)[1:]
 
 
+def waist(stance: Stance) -> int:
+    """The first bone of the upper body. Biped hangs its thighs from the one below it."""
+    carrying = stance.skeleton.carrying(leg.bones[0] for leg in stance.legs)
+    return next((bone for bone in spine(stance) if bone not in carrying), spine(stance)[-1])
+
+
 def trunk(stance: Stance) -> set[int]:
     """All from the root to the head."""
     pelvis = _pelvis(stance)
