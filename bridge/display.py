@@ -1,4 +1,4 @@
-"""The scene's colour management, as far as flat colours care."""
+"""How the scene is shown, as far as flat colours and hulls care."""
 
 from typing import Any
 
@@ -24,3 +24,9 @@ def show_true_colours(scene: Scene) -> None:
         raise SakugaError(
             f"Scene '{scene.name}' has no Standard view: choose a plain one under Color Management"
         ) from error
+
+
+def hide_back_faces(view: Any) -> None:
+    """Solid shading ignores a material's culling, and would show a hull as a black figure."""
+    if view and view.type == "VIEW_3D":
+        view.shading.show_backface_culling = True

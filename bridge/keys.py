@@ -227,6 +227,18 @@ def write(bag: Any, frames: Ints, channels: Iterable[Channel], hold: Shot | None
     return written
 
 
+def has_cycles(action: Action) -> bool:
+    return any(each.type == "CYCLES" for curve in all_curves(action) for each in curve.modifiers)
+
+
+def repeat(curves: Iterable[FCurve]) -> None:
+    """Play the curves for ever. A location goes on from where it got to."""
+    for curve in curves:
+        cycles: Any = curve.modifiers.new("CYCLES")
+        if curve.data_path.endswith("location"):
+            cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+
+
 def is_setting(curve: FCurve) -> bool:
     """Whether the curve keys one of Sakuga's settings, which is no part of any result."""
     return curve.data_path.startswith("sakuga.")

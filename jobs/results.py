@@ -122,6 +122,7 @@ class ActionResult:
         shot: Shot,
         assign: bool = True,
         name: str = "",
+        repeats: bool = False,
     ) -> Action:
         """Assign a new action: the input, with these channels replaced."""
         # Settings such as a goal's weight are keyed on the result, since that is what plays.
@@ -147,6 +148,7 @@ class ActionResult:
             keys.put_settings(bag, settings)
         keys.hold(bag, shot)
         written = keys.write(bag, frames, channels, hold=shot)
+        keys.repeat(written if repeats else ())
 
         record = properties.of(action)
         record.job, record.source, record.slot = self.job, self.source, self.slot

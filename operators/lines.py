@@ -109,7 +109,7 @@ class SAKUGA_OT_lines_hull(InkArguments):
     bl_label = "Hull Outline"
 
     def job(self, context: Context) -> Report:
-        return hull.add(self.line_sets(context))
+        return hull.add(self.line_sets(context), context.space_data)
 
 
 class SAKUGA_OT_lines_clear(OnSelection):

@@ -24,14 +24,13 @@ from .base import (
 
 class SAKUGA_UL_bone_pairs(ItemList):
     def draw_row(self, context: Context, layout: UILayout, item: Any) -> None:
-        source = properties.stored(item.id_data).retarget.source
-        row = layout.split(factor=0.45, align=True)
+        row = layout.split(factor=0.5, align=True)
         row.label(text=item.name, translate=False)
-        if source:
-            icon = "GREASEPENCIL" if item.corrected else "BONE_DATA"
-            search(row, item, "source", source.data, "bones", text="", icon=icon)
-        else:
-            row.prop(item, "source", text="")
+        settings, icon = (
+            properties.stored(item.id_data).retarget,
+            "GREASEPENCIL" if item.corrected else "BONE_DATA",
+        )
+        search(row, item, "source", settings, "source_bones", text="", icon=icon)
 
 
 class SAKUGA_MT_retarget_presets(Menu):

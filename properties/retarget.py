@@ -76,6 +76,10 @@ def _mark(pair: Any, _: Any) -> None:
     pair.corrected = True
 
 
+class SourceBone(PropertyGroup):
+    """Only a name, for choosing from when the source was a file."""
+
+
 class BonePair(PropertyGroup):
     """The name is the character's bone."""
 
@@ -86,7 +90,8 @@ class BonePair(PropertyGroup):
 
 
 def _as_text(settings: Any) -> str:
-    return json.dumps({pair.name: pair.source for pair in settings.pairs}, ensure_ascii=False)
+    pairs = {pair.name: pair.source for pair in settings.pairs if pair.source or pair.corrected}
+    return json.dumps(pairs, ensure_ascii=False)
 
 
 def _from_text(settings: Any, text: str) -> None:
@@ -113,6 +118,7 @@ class RetargetSettings(PropertyGroup):
     offset: IntProperty(**OFFSET, **SETTING)
     fit_range: BoolProperty(**FIT_RANGE, **SETTING)
     pairs: CollectionProperty(type=BonePair, **OVERRIDABLE_LIST)
+    source_bones: CollectionProperty(type=SourceBone, **OVERRIDABLE_LIST)
     active_pair: IntProperty(name="Pair", options=set(), **OVERRIDABLE)
     pairs_text: StringProperty(
         description="The pairs as JSON, which is what a preset holds", get=_as_text, set=_from_text
@@ -124,4 +130,4 @@ class RetargetSettings(PropertyGroup):
         return self.pairs[bone]
 
 
-CLASSES = (BonePair, RetargetSettings)
+CLASSES = (SourceBone, BonePair, RetargetSettings)

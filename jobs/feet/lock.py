@@ -1,10 +1,8 @@
 """Foot lock: find the contacts, plant the feet, and key the rig's controls."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 from math import ceil, floor
-from typing import Any
 
 import numpy as np
 from bpy.types import Action, Object, Scene
@@ -83,9 +81,7 @@ def bake(scene: Scene, rig: Object, shot: Shot, ground_name: str) -> Job:
     for bone, matrices in planted.pose.items():
         posed[bone][inside] = matrices
     channels = body.channels(whole, posed)
-    action = result.write("Planted", np.array(frames), channels, shot)
-    if repeats:
-        _repeat(action, keys.slot_of(rig), channels)
+    action = result.write("Planted", np.array(frames), channels, shot, repeats=repeats)
     if given is None:
         contacts.store(rig, source, shot, touching)
     contacts.mark(rig, shot, planted.points, gait.size)
@@ -123,15 +119,10 @@ def _range(action: Action) -> tuple[int, int]:
     return floor(first + 1e-3), ceil(last - 1e-3)
 
 
-def _has_cycles(action: Action) -> bool:
-    curves = keys.all_curves(action)
-    return any(each.type == "CYCLES" for curve in curves for each in curve.modifiers)
-
-
 def _span(scene: Scene, source: Action | None, shot: Shot) -> range:
     """The frames to key: the legs' curves are replaced whole, so also those round the shot."""
     ends = [shot.start, shot.end, *(_range(source) if source else ())]
-    if not source or _has_cycles(source):
+    if not source or keys.has_cycles(source):
         ends += [scene.frame_start, scene.frame_end]
     return Shot(min(ends), max(ends), shot.fps).frames
 
@@ -139,14 +130,4 @@ def _span(scene: Scene, source: Action | None, shot: Shot) -> range:
 def _repeats(source: Action | None, shot: Shot) -> bool:
     """Whether the shot is one whole turn of an action that repeats, with a key at each end."""
     is_whole = source and _range(source) == (shot.start, shot.end) == (shot.start, shot.keyed[-1])
-    return bool(source and is_whole and _has_cycles(source))
-
-
-def _repeat(action: Action, slot: str, channels: Sequence[keys.Channel]) -> None:
-    paths = {channel.path for channel in channels}
-    for curve in keys.all_curves(action, slot):
-        if curve.data_path in paths:
-            cycles: Any = curve.modifiers.new("CYCLES")
-            if curve.data_path.endswith("location"):
-                cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
-    properties.of(action).fingerprint = keys.fingerprint(action)
+    return bool(source and is_whole and keys.has_cycles(source))

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ... import properties
-from ...bridge import buffers, camera, drawings, hulls, meshes, nodes, physics, pose
+from ...bridge import buffers, camera, display, drawings, hulls, meshes, nodes, physics, pose
 from ...bridge.figures import MOST_TRIANGLES
 from ...errors import SakugaError, check_size
 from ...solvers.arrays import Floats, inverted, turned, unit
@@ -22,7 +22,7 @@ FULL_FIGURE = 1000
 """Without a camera, a pixel is taken to be this part of the figure's size."""
 
 
-def add(line_sets: Sequence[LineSet]) -> Report:
+def add(line_sets: Sequence[LineSet], view: Any = None) -> Report:
     shells = [_shells(each) for each in line_sets]
     kept = []
     for line_set, own in zip(line_sets, shells, strict=True):
@@ -36,6 +36,7 @@ def add(line_sets: Sequence[LineSet]) -> Report:
             stored.method, stored.leader = "HULL", sheet.holder
             stored.fingerprint = drawings.fingerprint(obj, None)
         kept += sheet.kept
+    display.hide_back_faces(view)
     return results.report(f"Added {counted(sum(map(len, shells)), 'hull')}", kept)
 
 

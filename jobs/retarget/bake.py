@@ -94,7 +94,11 @@ def _write(scene: Scene, rig: Object, takes: list[_Take], request: Request) -> s
         pose.forget_action(rig)
     for take in sorted(takes, key=lambda take: take is shown):
         name, frames = f"{take.clip.name} on {rig.name}", np.array(take.frames)
-        action = take.result.write("", frames, take.channels, take.shot, take is shown, name)
+        is_whole = len(frames) == len(take.clip.pose) and take.shot.keyed[-1] == take.shot.end
+        repeats = take.clip.repeats and is_whole and not request.is_layer
+        action = take.result.write(
+            "", frames, take.channels, take.shot, take is shown, name, repeats
+        )
         action.use_fake_user = len(takes) > 1
     if request.fit_range:
         scene.frame_start, scene.frame_end = shown.shot.start, shown.shot.end

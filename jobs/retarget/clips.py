@@ -32,7 +32,8 @@ class Clip:
     pose: Floats
     """(frames, bones, 4, 4), in the space that the armature had on the first frame."""
     start: int
-    is_playing: bool = False
+    is_playing: bool
+    repeats: bool
 
 
 def source_for(context: Context, rig: Object, name: str | None) -> Object:
@@ -141,8 +142,9 @@ def _read(scene: Scene, body: Body, roles: Roles, action: Action | None, fps: fl
     skeleton = replace(body.skeleton, up=nearest_axis(unit(motion.world[0, :3, :3].T) @ Z))
     if not stance.has_legs(roles):
         roles = _roles_in_motion(source, skeleton, posed) or roles
-    name = (action or playing or source).name
-    return Clip(name, source.name, skeleton, roles, posed, start, action in (None, playing))
+    clip = action or playing
+    name, repeats = (clip or source).name, bool(clip and keys.has_cycles(clip))
+    return Clip(name, source.name, skeleton, roles, posed, start, clip == playing, repeats)
 
 
 def _extent(source: Object, action: Action | None) -> tuple[float, float]:

@@ -57,6 +57,9 @@ class Target:
     def store(self, source: Stance, pairs: Pairs) -> None:
         """List the pairs for the panel."""
         settings = properties.stamp(self.body.rig).retarget
+        settings.source_bones.clear()
+        for name in source.skeleton.names:
+            settings.source_bones.add().name = name
         for bone in self._shown(pairs):
             pair = settings.pair_of(self.stance.skeleton.names[bone])
             if not pair.corrected:

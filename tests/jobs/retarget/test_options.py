@@ -133,6 +133,12 @@ def test_the_whole_clip_comes_across_at_its_rate_and_the_range_can_fit_it(scene)
     assert measure.degrees(np.diff(fast, axis=2), np.diff(slow, axis=2)).max() < 0.1
 
 
+def test_a_clip_that_repeats_still_does():
+    source, target = figure("Source", "Run"), figure()
+    retarget(source, target)
+    assert limb_error(source, target, [-7, 30, 75]).max() < 0.1
+
+
 def test_on_twos_each_pose_is_held():
     source, target = figure("Source", "Run"), figure()
     retarget(source, target, step=2)
