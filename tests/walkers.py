@@ -72,16 +72,6 @@ def knee_step(walk):
     return np.abs(np.diff(measure.degrees(thighs, shins), axis=0)).max()
 
 
-def rigify():
-    def make():
-        bpy.ops.preferences.addon_enable(module="rigify")
-        bpy.ops.object.armature_basic_human_metarig_add()
-        bpy.ops.pose.rigify_generate()
-        return bare(bpy.data.objects["rig"])
-
-    return scenes.select(scenes.saved("rigify", make))
-
-
 def shuffle(rig, torso, feet, size=1):
     """For a second the torso bobs and sways, and the `feet` controls creep along the floor."""
 

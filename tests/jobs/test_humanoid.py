@@ -4,6 +4,7 @@ import random
 from dataclasses import replace
 
 import bpy
+import control_rigs
 import numpy as np
 import pytest
 import rigs
@@ -155,7 +156,7 @@ def test_an_animal_is_no_humanoid(name):
 
 
 def test_a_control_rig_is_mapped_by_its_body():
-    rig = walkers.rigify()
+    rig = control_rigs.rigify()
     sakuga.humanoid_find()
     shown = {part.name: part.bone for part in rig.sakuga.humanoid.parts}
     assert shown["hips"].endswith("-spine")
