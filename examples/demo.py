@@ -6,7 +6,7 @@ blender --background --factory-startup --python examples/demo.py -- [character f
 import re
 import sys
 import tempfile
-from math import cos, pi, radians, sin
+from math import pi, radians, sin
 from pathlib import Path
 
 import bpy
@@ -20,7 +20,7 @@ import scenery  # noqa: E402
 
 FRAMES, STILL = 64, 43
 STRIDE = 16
-"""Frames in a cycle of the march that a character without clips is given."""
+"""Frames in a cycle of the run."""
 sakuga = bpy.ops.sakuga
 
 
@@ -35,14 +35,14 @@ def build(character=None):
     if runs:
         scenery.repeat(rig, min(runs, key=lambda action: len(action.name)))
     else:
-        march(rig, track)
+        borrow_run(rig)
     scenery.add_sun()
     sakuga.cel_fix_view()
     scenery.select(rig)
     sakuga.cel_add()
     add_crowds(rig)
     for frame in (1, FRAMES):
-        track.location.y = -(3 if runs else 1.2) * (frame - 1) / scene.render.fps
+        track.location.y = -3 * (frame - 1) / scene.render.fps
         track.keyframe_insert("location", frame=frame)
     scenery.steady(track)
 
@@ -94,28 +94,17 @@ def reach(rig, track, bone, path, pole):
     return target
 
 
-def march(rig, track):
-    """A march from IK alone: the feet and hands follow empties."""
-    hands, feet = limb_ends(rig, "hand|wrist"), limb_ends(rig, "foot|ankle")
-    for side, foot in zip((1, -1), feet, strict=False):
-        home = place(rig, foot)
-
-        def step(phase, home=home, side=side):
-            lift = 0.02 + 0.18 * max(-side * sin(phase), 0)
-            return home + Vector((0, -0.2 * side * cos(phase), lift))
-
-        reach(rig, track, foot, step, home + Vector((0, -2, 0.5)))
-    for side, hand in zip((1, -1), hands, strict=False):
-        shoulder = place(rig, hand.parent.parent)
-        arm = (place(rig, hand) - shoulder).length
-
-        def swing(phase, shoulder=shoulder, arm=arm, side=side):
-            return shoulder + arm * Vector((0.3 * side, 0.4 * side * cos(phase) - 0.15, -0.75))
-
-        reach(rig, track, hand, swing, shoulder + Vector((0.5 * side, 2, -0.3)))
-    for frame in range(1, FRAMES + 2):
-        rig.delta_location.z = 0.05 * sin(2 * pi * (frame - 1) / STRIDE) ** 2
-        rig.keyframe_insert("delta_location", index=2, frame=frame)
+def borrow_run(rig):
+    """Retarget the mannequin's run, and send the mannequin away."""
+    before = {*bpy.data.objects, *bpy.data.actions}
+    runner = add_mannequin()
+    borrowed = {*bpy.data.objects, *bpy.data.actions} - before
+    scenery.select(rig)
+    try:
+        sakuga.retarget(source=runner.name, action="Run")
+    except RuntimeError:
+        print(f"'{rig.name}' is no humanoid, so it keeps the motion that it has.")
+    bpy.data.batch_remove(borrowed)
 
 
 def carry_flag(rig, track):

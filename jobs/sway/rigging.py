@@ -19,6 +19,7 @@ from ...solvers.skeleton import Skeleton
 from ...solvers.sway import rigging
 from ...solvers.sway.kinds import KINDS, LONG
 from ...solvers.topology import weld
+from .. import humanoid
 from ..runner import Report, counted
 from . import setup
 
@@ -55,6 +56,7 @@ def add_chains(context: Context, obj: Any, request: Request) -> Report:
         swaying = [bool(bone_settings.of(bone).group) for bone in pose.bones(rig)]
         if (old[part][:, swaying].sum(1) > 0.5).mean() > 0.1:
             raise SakugaError(f"'{obj.name}' has chains already: undo them, or select another part")
+        _check_no_body(obj, rig, skeleton, old[part], np.ptp(points[part, 2]) / height)
         parent, top = _hanger(skeleton, axes, kind, points[part], old[part])
         middle = (skeleton.heads[parent] @ axes.T) * (1, 1, 0)
         triangles = mesh.corners[part[mesh.corners].all(1)]
@@ -95,6 +97,16 @@ def add_chains(context: Context, obj: Any, request: Request) -> Report:
         + ", which is now skinned"
         * rebound
     )
+
+
+def _check_no_body(obj: Object, rig: Object, skeleton: Skeleton, old: Floats, tall: float) -> None:
+    """A gown may reach the floor, but only a body is skinned to both its head and its feet."""
+    roles = humanoid.roles(rig, skeleton)
+    ends = [roles.get(role) for role in ("head", "foot.L", "foot.R")]
+    if tall > 0.8 and all(end is not None and old[:, end].max() > 0.5 for end in ends):
+        raise SakugaError(
+            f"'{obj.name}' is a whole body: select its hair, skirt or cape, or give a material"
+        )
 
 
 def _rig_for(context: Context, obj: Any) -> Object:

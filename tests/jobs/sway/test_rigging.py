@@ -119,3 +119,9 @@ def test_bad_input_is_named():
     with pytest.raises(RuntimeError, match="no material named 'Silk'"):
         sakuga.sway_rig(material="Silk")
     assert len(rig.data.bones) == len(rigs.body())
+
+
+def test_a_whole_body_is_refused(mannequin):
+    scenes.select(bpy.data.objects["Mannequin Body"])
+    with pytest.raises(RuntimeError, match="'Mannequin Body' is a whole body"):
+        bpy.ops.sakuga.sway_rig(only_selected=False)
