@@ -1,34 +1,104 @@
-"""A flock in the air at 0.25 agents a cubic metre, beside Blender's boid particles."""
+"""The whole of `crowd_bake`, in the air beside Blender's boid particles, and on the ground."""
+
+import tempfile
+from pathlib import Path
 
 import bpy
+import numpy as np
 import scenes
 from common import fresh, play, seconds
 
-FRAMES = 48
+sakuga = bpy.ops.sakuga
+DENSITY = 0.25
+"""Agents a cubic metre."""
+FLOCKS = ((1000, 250, 4), (10_000, 48, 10), (50_000, 48, 20), (100_000, 48, None))
+"""Agents, frames, and how many times faster than the particles they are to be."""
 
 
-def particles(count, side):
-    fresh(FRAMES)
-    bpy.ops.mesh.primitive_cube_add(size=side)
+def particles(count, frames):
+    fresh(frames)
+    bpy.ops.mesh.primitive_cube_add(size=(count / DENSITY) ** (1 / 3))
     settings = bpy.context.object.modifiers.new("Boids", "PARTICLE_SYSTEM").particle_system.settings
     scenes.change(
         settings,
         count=count,
         frame_end=1,
-        lifetime=FRAMES,
+        lifetime=frames,
         emit_from="VOLUME",
         distribution="RAND",
         physics_type="BOIDS",
     )
+    return 1000 * seconds(play, 1) / frames
+
+
+def baking():
+    return 1000 * seconds(sakuga.crowd_bake) / bpy.context.scene.frame_end
+
+
+def flock(count, frames, crowding=1):
+    """When crowded, the bodies and their sight stay as they are, and only the space shrinks."""
+    fresh(frames)
+    bpy.ops.mesh.primitive_cube_add(size=0.5)
+    side, shrunk = (count / DENSITY) ** (1 / 3), crowding ** (-1 / 3)
+    sakuga.crowd_add(count=count, mode="AIR", size=(side,) * 3)
+    crowd = bpy.context.object
+    if crowding > 1:
+        crowd.data.transform(np.diag([shrunk] * 3 + [1]).tolist())
+        crowd.sakuga.crowd.bounds = (side * shrunk,) * 3
+    return baking()
+
+
+def army():
+    """Mannequins that idle, walk and run, over hills and round rocks to a goal."""
+    fresh(250)
+    rig = scenes.mannequin()
+    x, y = np.mgrid[-250:251:5, -400:251:5].astype(float)
+    corner = np.arange(x.size).reshape(x.shape)[:-1, :-1].ravel()
+    quads = corner[:, None] + (0, x.shape[1], x.shape[1] + 1, 1)
+    points = np.dstack([x, y, 5 * np.sin(x / 23) * np.cos(y / 31)]).reshape(-1, 3)
+    scenes.mesh("Hills", points, quads.tolist())
+    rocks = bpy.data.collections.new("Rocks")
+    for place in np.random.default_rng(0).uniform(-100, 100, (30, 2)):
+        bpy.ops.mesh.primitive_cylinder_add(radius=3, depth=20, location=(*place, 0))
+        rocks.objects.link(bpy.context.object)
+    scenes.add("Goal", location=(0, -300, 0))
+    sakuga.crowd_add(
+        character=rig.name, count=10_000, goal="Goal", terrain="Hills", obstacles="Rocks"
+    )
+    return rig
+
+
+def megabytes():
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "crowd.blend")
+        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=False)
+        return path.stat().st_size / 1e6
+
+
+def playback():
+    return f"{1000 * seconds(play) / bpy.context.scene.frame_end:.1f} ms a frame"
 
 
 def run():
-    for count in (1000, 10_000):
-        side = (count / 0.25) ** (1 / 3)
-        particles(count, side)
-        peer = 1000 * seconds(play, 1) / FRAMES
-        fresh(FRAMES)
-        bpy.ops.mesh.primitive_cube_add(size=0.5)
-        bpy.ops.sakuga.crowd_add(count=count, mode="AIR", size=(side,) * 3)
-        own = 1000 * seconds(bpy.ops.sakuga.crowd_bake) / FRAMES
-        yield f"crowd_bake, {count:,} agents", f"{own:.1f} ms a frame", f"boid particles {peer:.1f}"
+    for count, frames, factor in FLOCKS:
+        own, peer = flock(count, frames), "works"
+        if factor:
+            theirs = particles(count, frames)
+            peer = f"boid particles {theirs:.1f}: {theirs / own:.1f} times faster; target {factor}"
+        yield f"crowd_bake, {count:,} in the air", f"{own:.2f} ms a frame", peer
+    ratio = flock(10_000, 48, crowding=100) / flock(10_000, 48)
+    yield (
+        "crowd_bake, 10,000 in a 100 times denser clump",
+        f"{ratio:.1f} times the cost",
+        "at most 5",
+    )
+    flock(10_000, 250)
+    yield "Playback of 10,000 in the air", playback(), "3 ms"
+    yield "File with 250 frames of them", f"{megabytes():.0f} MB", "100 MB"
+
+    rig = army()
+    yield "crowd_bake, 10,000 on hills with obstacles", f"{baking():.1f} ms a frame", "10 ms"
+    for obj in (rig, *rig.children_recursive):  # The character itself is not the crowd's cost.
+        obj.animation_data_clear()
+    yield "Playback of 10,000 on the ground", playback(), "3 ms"
+    yield "File with 250 frames of them", f"{megabytes():.0f} MB", "100 MB"

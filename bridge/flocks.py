@@ -1,84 +1,219 @@
-"""The node groups that show a crowd: each agent is an instance of one of the character's poses."""
+"""The node groups that show a crowd: each agent is an instance of one of its characters' poses.
+
+The crowd's own mesh has a vertex for each agent, with all that does not change in time. So an
+agent is removed by deleting its vertex, and the others keep their paths.
+"""
 
 from collections.abc import Sequence
+from math import pi
+from typing import Any, NamedTuple
 
+import bmesh
 import bpy
+import numpy as np
 from bpy.types import Mesh, NodeTree, Object
 
-from ..solvers.arrays import Floats
+from ..solvers.arrays import Floats, Ints
 from ..solvers.timing import Shot
-from . import meshes, nodes
+from . import buffers, meshes, nodes
 from .cache import Cache
 from .stage import Stage
+from .tints import TINT
+
+STAND_INS = "Stand-ins"
+"""The name of the node that switches them on."""
+_STAND_IN_DETAIL = 9
+"""A stand-in keeps what is larger than this part of the character."""
+_RECIPES = "sakuga_poses"
+
+
+class Poses(NamedTuple):
+    mesh: Mesh
+    points: Floats
+    """(samples, vertices, 3)."""
+    samples: Ints
+    """(poses, terms): each pose is a weighted sum of some of those. Only they are in the file."""
+    weights: Floats
+
+
+class Roster(NamedTuple):
+    """What the crowd's own mesh holds, a row for each agent, in the crowd's space."""
+
+    position: Floats
+    yaw: Floats
+    number: Ints
+    """Its own for as long as it lasts."""
+    column: Ints
+    """In the cache."""
+    character: Ints
+    stand_in: Ints
+    """In the table, like `pose`."""
+    pose: Ints
+    scale: Floats
+    tint: Floats
+
+
+def roster_mesh(name: str, roster: Roster) -> Mesh:
+    mesh = meshes.new(name, roster.position)
+    for key in ("number", "column", "character", "stand_in", "pose"):
+        meshes.set_numbers(mesh, key, "POINT", getattr(roster, key))
+    for key, values in (("yaw", roster.yaw), ("scale", roster.scale), (TINT, roster.tint)):
+        meshes.set_attribute(mesh, key, values)
+    return mesh
+
+
+def roster_of(mesh: Mesh) -> Roster:
+    count = len(mesh.vertices)
+
+    def vectors(key: str) -> Floats:
+        found: Any = mesh.attributes.get(key)
+        return buffers.read(found.data, "vector", 3) if found else np.ones((count, 3))
+
+    number, column, character, stand_in, pose = (
+        meshes.numbers(mesh, key, count) for key in Roster._fields[2:7]
+    )
+    place = meshes.points(mesh), meshes.attribute(mesh, "yaw")
+    return Roster(
+        *place, number, column, character, stand_in, pose, vectors("scale"), vectors(TINT)
+    )
+
+
+def strike_off(mesh: Mesh, agent: int) -> None:
+    editable: Any = bmesh.new()
+    editable.from_mesh(mesh)
+    editable.verts.ensure_lookup_table()
+    editable.verts.remove(editable.verts[agent])
+    editable.to_mesh(mesh)
+    editable.free()
+    mesh.update()
 
 
 def join_on(stage: Stage, parts: Sequence[Object]) -> Object:
     """An object on the stage that is all the parts in one mesh, in world space."""
     graph = nodes.GeometryGroup("Sakuga Join")
-    joined = graph.join(graph.geometry_of(part, "RELATIVE") for part in parts)
+    joined = _in_order(graph, [graph.geometry_of(part, "RELATIVE") for part in parts])
     whole = stage.add(bpy.data.meshes.new("Sakuga Join"))
     nodes.attach(whole, stage.keep(graph.finish(joined)), "Join")
     return whole
 
 
-def pose_table(name: str, mesh: Mesh, poses: Floats) -> Object:
-    """An object, in no scene, that evaluates to one instance for each pose (poses, vertices, 3).
+def _in_order(graph: nodes.GeometryGroup, geometries: Sequence[nodes.Socket]) -> nodes.Socket:
+    return graph.join(reversed(geometries))  # Blender joins the last link first.
+
+
+def pose_table(name: str, characters: Sequence[Poses], recipes: Floats) -> Object:
+    """An object, in no scene, of instances: for each character a stand-in, and then its poses.
 
     It does not depend on time, so Blender builds it once. Poses picked from a collection would
-    lose their motion blur.
+    lose their motion blur. `recipes` (instances, 3) are kept for `recipes_of`.
     """
-    count, vertices, _ = poses.shape
-    meshes.set_attribute(mesh, "position", poses[0])
-    table = bpy.data.objects.new(name, mesh)
     graph = nodes.GeometryGroup(name)
-    stacked = graph.geometry_of(bpy.data.objects.new(name, meshes.new(name, poses.reshape(-1, 3))))
-    copies = graph.node(
-        "GeometryNodeInstanceOnPoints",
-        graph.node("GeometryNodePoints", count),
-        Instance=graph.geometry,
-    )
-    position = graph.sample(stacked, "POINT", graph.position(), graph.index())
-    posed = graph.node(
-        "GeometryNodeSetPosition",
-        graph.node("GeometryNodeRealizeInstances", copies),
-        Position=position,
-    )
-    split = graph.node("GeometryNodeSplitToInstances", posed, Group_ID=graph.index() / vertices)
-    nodes.attach(table, graph.finish(split), "Poses")
+    groups = [group for each in characters for group in _instances(graph, each)]
+    table = bpy.data.objects.new(name, bpy.data.meshes.new(name))
+    table[_RECIPES] = recipes.ravel().tolist()
+    nodes.attach(table, graph.finish(_in_order(graph, groups)), "Poses")
     return table
 
 
+def table_of(tree: NodeTree | None) -> Object | None:
+    read: Any = nodes.read_by(tree) if tree else ()
+    return next((each for each in read if _RECIPES in each), None)
+
+
+def recipes_of(table: Any) -> Floats:
+    return np.reshape(table[_RECIPES], (-1, 3))
+
+
+def _instances(graph: nodes.GeometryGroup, poses: Poses) -> tuple[nodes.Socket, nodes.Socket]:
+    """The stand-in, and the poses. Those share all but their positions, also in memory."""
+    name, count = poses.mesh.name, len(poses.samples)
+    meshes.set_attribute(poses.mesh, "position", poses.points[poses.samples[0, 0]])
+    holder = bpy.data.objects.new(name, poses.mesh)
+    holder.vertex_groups.clear()
+    model = graph.geometry_of(holder)
+
+    number = graph.node("GeometryNodeForeachGeometryElementInput")
+    end = graph.node("GeometryNodeForeachGeometryElementOutput").output.node
+    number.output.node.pair_with_output(end)
+    graph.tree.links.new(
+        graph.node("GeometryNodePoints", count).output, number.output.node.inputs[0]
+    )
+    posed = graph.node("GeometryNodeSetPosition", model, Position=_blend(graph, poses, number))
+    instance = graph.node("GeometryNodeGeometryToInstance", posed)
+    graph.tree.links.new(instance.output, end.inputs["Geometry"])
+
+    detail = float(np.ptp(poses.points[poses.samples[0, 0]], axis=0).max()) / _STAND_IN_DETAIL
+    coarse = graph.node("GeometryNodeMergeByDistance", model, Distance=detail)
+    generated = next(each for each in end.outputs if each.identifier == "Generation_0")
+    return graph.node("GeometryNodeGeometryToInstance", coarse), nodes.Socket(graph, generated)
+
+
+def _blend(graph: nodes.GeometryGroup, poses: Poses, number: nodes.Socket) -> nodes.Socket:
+    """The positions of the pose of that number."""
+    name, terms = poses.mesh.name, poses.samples.shape[1]
+    points, recipes = (
+        graph.geometry_of(bpy.data.objects.new(name, meshes.new(name, each.reshape(-1, 3))))
+        for each in (poses.points, np.dstack([poses.samples, poses.weights, 0 * poses.weights]))
+    )
+    position, vertex, first = graph.position(), graph.index(), number * terms
+
+    def term(place: int) -> nodes.Socket:
+        sample, weight, _ = graph.sample(recipes, "POINT", position, first + place).xyz()
+        index = sample.floor() * poses.points.shape[1] + vertex
+        return graph.sample(points, "POINT", position, index) * weight
+
+    return sum(map(term, range(1, terms)), term(0))
+
+
 def standing(name: str, table: Object) -> NodeTree:
-    """Agents on the crowd's own vertices, before any bake."""
+    """Agents where they start, before any bake."""
     graph = nodes.GeometryGroup(name)
     angles = graph.vector(z=graph.attribute("yaw"))
-    return _instanced(graph, graph.geometry, angles, graph.attribute("phase"), table)
+    return _instanced(graph, graph.geometry, angles, graph.attribute("pose", "INT"), table)
 
 
-def moving(name: str, table: Object, shot: Shot, paths: dict[str, Floats]) -> NodeTree:
-    """Agents that follow a cache of `position`, Euler `angles` and `phase` in cycles."""
+def moving(
+    name: str, table: Object, shot: Shot, position: Floats, attitude: Floats, pose: Floats
+) -> NodeTree:
+    """Agents that follow a cache. `attitude` is yaw alone, or bank, dive and yaw."""
     graph = nodes.GeometryGroup(name)
-    cache = Cache(graph, f"{name} Cache", shot, paths)
-    points = graph.node("GeometryNodePoints", cache.items, cache["position"])
-    return _instanced(graph, points, cache["angles"], cache["phase"], table)
+    values = {"position": position, "attitude": attitude, "pose": pose}
+    cache = Cache(graph, f"{name} Cache", shot, values, graph.attribute("column", "INT"))
+    if attitude.ndim == 2:
+        turn = graph.vector(z=cache["attitude"])
+    else:
+        # The three are XYZ Euler angles for a body that faces +X.
+        turn = graph.node(
+            "FunctionNodeRotateRotation",
+            cache["attitude"] - (0, 0, pi / 2),
+            (0, 0, pi / 2),
+            rotation_space="LOCAL",
+        )
+    points = graph.node("GeometryNodeSetPosition", graph.geometry, Position=cache["position"])
+    return _instanced(graph, points, turn, cache.nearest("pose").floor(), table)
 
 
 def _instanced(
     graph: nodes.GeometryGroup,
     points: nodes.Socket,
-    angles: nodes.Socket,
-    phase: nodes.Socket,
+    turn: nodes.Socket,
+    pose: nodes.Socket,
     table: Object,
 ) -> NodeTree:
-    poses = graph.geometry_of(table)
-    count = graph.node("GeometryNodeAttributeDomainSize", poses, component="INSTANCES")
-    # Blender wraps the index round the number of poses.
+    wanted = graph.node("FunctionNodeInputBool", name=STAND_INS, label=STAND_INS)
+    is_light = wanted & graph.node("GeometryNodeIsViewport")
     agents = graph.node(
         "GeometryNodeInstanceOnPoints",
         points,
-        Instance=poses,
+        Instance=graph.geometry_of(table),
         Pick_Instance=True,
-        Instance_Index=(phase * count).floor(),
-        Rotation=angles,
+        Instance_Index=pose.unless(is_light, graph.attribute("stand_in", "INT")),
+        Rotation=turn,
+        Scale=graph.attribute("scale", "FLOAT_VECTOR"),
     )
     return graph.finish(agents)
+
+
+def stand_in_switch(tree: NodeTree | None) -> Any:
+    """The node whose `boolean` shows stand-ins in the viewport."""
+    return tree.nodes.get(STAND_INS) if tree else None

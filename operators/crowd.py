@@ -1,13 +1,17 @@
 """Crowds."""
 
-from bpy.props import EnumProperty, FloatVectorProperty, IntProperty, StringProperty
+from dataclasses import fields
+from typing import Any
+
+from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, IntProperty, StringProperty
 from bpy.types import Context
 
+from .. import properties
 from ..jobs import selection
-from ..jobs.crowd import bake, setup
+from ..jobs.crowd import bake, setup, singles
 from ..jobs.runner import Job, Report
-from ..properties.crowd import GOAL, MODE
-from .base import BakeOperator, JobOperator
+from ..properties.crowd import COUNT, DENSITY, GOAL, LAYOUT, MODE, OBSTACLES, SEED, SURFACE, TERRAIN
+from .base import BakeOperator, JobOperator, active
 
 
 class SAKUGA_OT_crowd_add(JobOperator):
@@ -21,9 +25,7 @@ class SAKUGA_OT_crowd_add(JobOperator):
         description="The object that each agent is an instance of",
         options={"SKIP_SAVE"},
     )
-    count: IntProperty(
-        name="Count", description="How many agents", default=50, min=1, soft_max=5000
-    )
+    count: IntProperty(**COUNT)
     mode: EnumProperty(**MODE)
     location: FloatVectorProperty(
         name="Location",
@@ -39,23 +41,28 @@ class SAKUGA_OT_crowd_add(JobOperator):
         options={"SKIP_SAVE"},
     )
     goal: StringProperty(options={"SKIP_SAVE"}, **GOAL)
-    seed: IntProperty(name="Seed", description="Another number gives another crowd", min=0)
+    seed: IntProperty(**SEED)
+    arrangement: EnumProperty(**LAYOUT)
+    surface: StringProperty(options={"SKIP_SAVE"}, **SURFACE)
+    density: StringProperty(options={"SKIP_SAVE"}, **DENSITY)
+    terrain: StringProperty(options={"SKIP_SAVE"}, **TERRAIN)
+    obstacles: StringProperty(options={"SKIP_SAVE"}, **OBSTACLES)
+
+    def draw(self, context: Context) -> None:
+        self.draw_only("count", "mode", "arrangement", "location", "size", "seed")
+        layout: Any = self.layout
+        for name in ("goal", "terrain"):
+            layout.prop_search(self, name, context.scene, "objects")
+        layout.prop_search(self, "obstacles", context.blend_data, "collections")
 
     def job(self, context: Context) -> Job:
         self.character = self.character or selection.name_of(
             selection.rig(context) or context.active_object
         )
         self.location = self.given("location", context.scene.cursor.location)
-        request = setup.Request(
-            self.character,
-            self.count,
-            self.mode,
-            self.location[:],
-            self.size[:],
-            self.goal,
-            self.seed,
-        )
-        return setup.add(context, request)
+        given = {each.name: getattr(self, each.name) for each in fields(setup.Request)}
+        given |= {"location": self.location[:], "size": self.size[:]}
+        return setup.add(context, setup.Request(**given))
 
 
 class SAKUGA_OT_crowd_from_selected(JobOperator):
@@ -71,7 +78,7 @@ class SAKUGA_OT_crowd_from_selected(JobOperator):
     def obstacle(cls, context: Context) -> str:
         return "" if context.selected_objects else "Select the objects that are to be agents"
 
-    def job(self, context: Context) -> Report:
+    def job(self, context: Context) -> Job:
         return setup.from_selected(context, self.mode, self.goal)
 
 
@@ -101,9 +108,96 @@ class SAKUGA_OT_crowd_clear(OnCrowds, JobOperator):
         return bake.clear(context)
 
 
+class OnCrowd:
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        return "" if bake.is_crowd(context.active_object) else "Select a crowd"
+
+
+class OnInstances:
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        is_instanced = bake.is_crowd(context.active_object) and active(context).type == "MESH"
+        return "" if is_instanced else "Select a crowd that was made by Add Crowd"
+
+
+class SAKUGA_OT_crowd_scatter(OnInstances, JobOperator):
+    """Place the agents anew, and show them as the settings now are. This removes the bake"""
+
+    bl_idname = "sakuga.crowd_scatter"
+    bl_label = "Scatter Crowd"
+
+    new_seed: BoolProperty(
+        name="New Seed", description="Go on to the next seed", options={"SKIP_SAVE", "HIDDEN"}
+    )
+
+    def job(self, context: Context) -> Report:
+        return setup.scatter(context.scene, active(context), self.new_seed)
+
+
+class SAKUGA_OT_crowd_character_add(OnCrowd, JobOperator):
+    """Add the selected characters to the active crowd"""
+
+    bl_idname = "sakuga.crowd_character_add"
+    bl_label = "Add Characters to Crowd"
+
+    character: StringProperty(
+        name="Character", description="By default the selected ones", options={"SKIP_SAVE"}
+    )
+
+    def job(self, context: Context) -> Report:
+        return setup.add_characters(context, active(context), self.character)
+
+
+class SAKUGA_OT_crowd_character_remove(OnCrowd, JobOperator):
+    """Take the character that is picked in the list out of the active crowd"""
+
+    bl_idname = "sakuga.crowd_character_remove"
+    bl_label = "Remove Character from Crowd"
+
+    def job(self, context: Context) -> Report:
+        crowd = active(context)
+        return setup.remove_character(context.scene, crowd, properties.of(crowd).crowd.active_role)
+
+
+class OnAgent(JobOperator):
+    agent: IntProperty(
+        name="Agent",
+        description="Its number from 0; or -1 for the one nearest to the 3D cursor",
+        default=-1,
+        min=-1,
+        options={"SKIP_SAVE"},
+    )
+
+
+class SAKUGA_OT_crowd_agent_remove(OnCrowd, OnAgent):
+    """Remove the agent nearest to the 3D cursor. The others keep their paths"""
+
+    bl_idname = "sakuga.crowd_agent_remove"
+    bl_label = "Remove Agent"
+
+    def job(self, context: Context) -> Report:
+        return singles.remove(context.scene, active(context), self.agent)
+
+
+class SAKUGA_OT_crowd_agent_promote(OnInstances, OnAgent):
+    """Turn the agent nearest to the 3D cursor into a rigged character with its path and clips"""
+
+    bl_idname = "sakuga.crowd_agent_promote"
+    bl_label = "Make Agent Real"
+
+    def job(self, context: Context) -> Job:
+        return singles.promote(context, active(context), self.agent)
+
+
 CLASSES = (
     SAKUGA_OT_crowd_add,
     SAKUGA_OT_crowd_from_selected,
     SAKUGA_OT_crowd_bake,
     SAKUGA_OT_crowd_clear,
+    SAKUGA_OT_crowd_scatter,
+    SAKUGA_OT_crowd_character_add,
+    SAKUGA_OT_crowd_character_remove,
+    SAKUGA_OT_crowd_agent_remove,
+    SAKUGA_OT_crowd_agent_promote,
 )

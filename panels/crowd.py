@@ -1,9 +1,43 @@
 """The Crowd panel."""
 
-from bpy.types import Context
+from typing import Any
+
+from bpy.types import Context, UILayout
 
 from .. import properties
-from .base import SidebarPanel, fields, hint, labelled, main_action, section
+from ..bridge import flocks
+from ..properties.crowd import WEIGHTS
+from .base import (
+    ItemList,
+    SidebarPanel,
+    button,
+    fields,
+    hint,
+    labelled,
+    main_action,
+    search,
+    section,
+)
+
+_TARGETS = {
+    "goal": ("seek",),
+    "leader": ("follow", "lane"),
+    "threat": ("flee", "threat_range"),
+    "hero": ("make_way", "hero_room"),
+}
+"""The settings that count only once each is picked."""
+
+
+class SAKUGA_UL_crowd_cast(ItemList):
+    def draw_row(self, context: Context, layout: UILayout, item: Any) -> None:
+        if item.object:
+            layout.label(
+                text=item.object.name,
+                icon_value=layout.icon(item.object.data or item.object),
+                translate=False,
+            )
+        else:
+            layout.label(text="Deleted", icon="ERROR")
 
 
 class SAKUGA_PT_crowd(SidebarPanel):
@@ -14,30 +48,100 @@ class SAKUGA_PT_crowd(SidebarPanel):
         if obj is None:
             hint(layout, "Select a character")
             return
-        crowd = properties.stored(obj).crowd
+        crowd, is_instanced = properties.stored(obj).crowd, obj.type == "MESH"
         if not crowd.is_crowd:
             main_action(layout, "sakuga.crowd_add", "Add Crowd", "COMMUNITY")
             layout.operator("sakuga.crowd_from_selected", icon="RESTRICT_SELECT_OFF")
             return
-        main_action(
-            layout,
-            "sakuga.crowd_bake",
-            "Bake Crowd",
-            "PHYSICS",
-            "sakuga.crowd_clear",
-            crowd.is_baked,
-        )
+        bake, clear = "sakuga.crowd_bake", "sakuga.crowd_clear"
+        main_action(layout, bake, "Bake Crowd", "PHYSICS", clear, crowd.is_baked)
         layout.row().prop(crowd, "mode", expand=True)
-        labelled(layout).prop(crowd, "goal")
         fields(layout, crowd, "speed")
-        fields(layout, crowd, "separation", "alignment", "cohesion", "wander")
-        if body := section(layout, "crowd_agents", "Agents"):
-            column = labelled(body)
-            for name in ("character", "clip", "facing") if obj.type == "MESH" else ("facing",):
-                column.prop(crowd, name)
-            fields(body, crowd, "radius", "perception", "field_of_view", "turn_rate", "seed")
-        if body := section(layout, "crowd_bounds", "Bounds"):
-            body.column().prop(crowd, "bounds", text="")
+        column = labelled(layout)
+        for name in ("goal", "terrain", "obstacles"):
+            column.prop(crowd, name)
+        if switch := flocks.stand_in_switch(crowd.tree):
+            layout.prop(switch, "boolean", text="Stand-ins in Viewport")
+
+        if is_instanced and (body := section(layout, "crowd_placement", "Placement")):
+            _placement(body, crowd)
+        if body := section(layout, "crowd_cast", "Characters"):
+            _cast(body, crowd, is_instanced)
+        if body := section(layout, "crowd_behaviour", "Behaviour"):
+            _behaviour(body, crowd)
+        if body := section(layout, "crowd_targets", "Targets"):
+            _targets(body, crowd)
+        if body := section(layout, "crowd_variety", "Variety"):
+            looks = (
+                ("size_variety", "build_variety", "colour_variety") if is_instanced else ("seed",)
+            )
+            fields(body, crowd, "speed_variety", *looks)
+        if body := section(layout, "crowd_bodies", "Bodies"):
+            fields(body, crowd, "radius", "height", "turn_rate", "lean", "steepest")
+        if body := section(layout, "crowd_singles", "Agent at 3D Cursor"):
+            row = body.row(align=True)
+            row.operator("sakuga.crowd_agent_remove", text="Remove")
+            if is_instanced:
+                row.operator("sakuga.crowd_agent_promote", text="Make Real")
 
 
-CLASSES = (SAKUGA_PT_crowd,)
+def _placement(layout: UILayout, crowd: Any) -> None:
+    layout.row().prop(crowd, "arrangement", expand=True)
+    fields(layout, crowd, "count", "seed")
+    if crowd.arrangement == "SURFACE":
+        column = labelled(layout)
+        column.prop(crowd, "surface")
+        if surface := crowd.surface or crowd.terrain:
+            search(column, crowd, "density", surface, "vertex_groups")
+    else:
+        _box(layout, crowd, "size")
+    row = layout.row(align=True)
+    button(row, "crowd_scatter", {}, text="Scatter")
+    button(row, "crowd_scatter", {"new_seed": True}, text="New Seed")
+
+
+def _box(layout: UILayout, crowd: Any, name: str) -> None:
+    column = layout.column(align=True)
+    for index, label in enumerate(("Width", "Depth", "Height")[: 3 if crowd.mode == "AIR" else 2]):
+        column.prop(crowd, name, index=index, text=label)
+
+
+def _cast(layout: UILayout, crowd: Any, is_instanced: bool) -> None:
+    row = layout.row()
+    row.template_list("SAKUGA_UL_crowd_cast", "", crowd, "cast", crowd, "active_role", rows=2)
+    buttons = row.column(align=True)
+    buttons.operator("sakuga.crowd_character_add", text="", icon="ADD")
+    buttons.operator("sakuga.crowd_character_remove", text="", icon="REMOVE")
+    if role := crowd.edited_role:
+        if is_instanced and len(crowd.cast) > 1:
+            fields(layout, role, "share")
+        column, flies = labelled(layout), crowd.mode == "AIR"
+        for name, in_the_air in (("idle", "Glide"), ("walk", "Fly"), ("run", "Fast")):
+            column.prop(role, name, text=in_the_air if flies else name.title())
+        column.prop(role, "one_shot")
+        column.prop(role, "facing")
+        if role.one_shot:
+            fields(layout, crowd, "trigger", "trigger_share", "trigger_spread")
+
+
+def _behaviour(layout: UILayout, crowd: Any) -> None:
+    elsewhere = {name for names in _TARGETS.values() for name in names}
+    fields(layout, crowd, *(name for name in WEIGHTS if name not in elsewhere))
+    fields(layout, crowd, "perception", "field_of_view")
+    fields(layout, crowd, "avoid_earlier", "use_bounds")
+    if crowd.use_bounds:
+        _box(layout, crowd, "bounds")
+
+
+def _targets(layout: UILayout, crowd: Any) -> None:
+    for name, settings in _TARGETS.items():
+        labelled(layout).prop(crowd, name)
+        if target := getattr(crowd, name):
+            fields(
+                layout,
+                crowd,
+                *(each for each in settings if each != "lane" or target.type == "CURVE"),
+            )
+
+
+CLASSES = (SAKUGA_UL_crowd_cast, SAKUGA_PT_crowd)

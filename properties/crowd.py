@@ -10,17 +10,56 @@ from bpy.props import (
     FloatVectorProperty,
     IntProperty,
     PointerProperty,
+    StringProperty,
 )
-from bpy.types import Action, NodeTree, Object, PropertyGroup
+from bpy.types import Action, Collection, NodeTree, Object, PropertyGroup
 
-from .common import SETTING, number
+from ..solvers.boids.rules import RULES
+from .common import KEYABLE, SETTING, factor, number, switch
 
 MODE: dict[str, Any] = {
     "name": "Mode",
     "description": "Where the agents move",
-    "items": [("GROUND", "Ground", "Walk on level ground"), ("AIR", "Air", "Fly or swim")],
+    "items": [("GROUND", "Ground", "Walk on the terrain, or level"), ("AIR", "Air", "Fly or swim")],
+}
+LAYOUT: dict[str, Any] = {
+    "name": "Layout",
+    "description": "How the agents stand at the start",
+    "items": [
+        ("BOX", "Box", "At random in a box"),
+        ("ROWS", "Rows", "In ranks and files that fill a box"),
+        ("SURFACE", "Mesh", "At random over a mesh"),
+    ],
+}
+COUNT: dict[str, Any] = {
+    "name": "Count",
+    "description": "How many agents",
+    "default": 50,
+    "min": 1,
+    "soft_max": 10_000,
+}
+SEED: dict[str, Any] = {
+    "name": "Seed",
+    "description": "Another number gives another crowd",
+    "min": 0,
 }
 GOAL: dict[str, Any] = {"name": "Goal", "description": "An object for the agents to make for"}
+TERRAIN: dict[str, Any] = {
+    "name": "Terrain",
+    "description": "A mesh that walkers stand on, and fliers stay above",
+}
+OBSTACLES: dict[str, Any] = {
+    "name": "Obstacles",
+    "description": "A collection of things to go round, as they stand on the first frame",
+}
+SURFACE: dict[str, Any] = {
+    "name": "Mesh",
+    "description": "The mesh that the agents are scattered over; by default the terrain",
+}
+DENSITY: dict[str, Any] = {
+    "name": "Density",
+    "description": "A vertex group of that mesh: more weight, more agents",
+}
 FACINGS = {
     "-Y": (0, -1, 0),
     "Y": (0, 1, 0),
@@ -29,19 +68,44 @@ FACINGS = {
     "Z": (0, 0, 1),
     "-Z": (0, 0, -1),
 }
+WEIGHTS = tuple(RULES)
 
 
-class Member(PropertyGroup):
-    object: PointerProperty(name="Agent", type=Object)
+def _is_scenery(settings: Any, obj: Any) -> bool:
+    return obj.type == "MESH" and obj != settings.id_data
 
 
-class CrowdSettings(PropertyGroup):
-    is_crowd: BoolProperty(name="Crowd", options={"HIDDEN"})
-    character: PointerProperty(
-        name="Character", description="What each agent is an instance of", type=Object
+def _is_other(settings: Any, obj: Any) -> bool:
+    return bool(obj != settings.id_data and obj.users_collection)
+
+
+def _other(name: str, description: str) -> Any:
+    return PointerProperty(name=name, description=description, type=Object, poll=_is_other)
+
+
+def _clip(name: str, description: str) -> Any:
+    return PointerProperty(name=name, description=description, type=Action)
+
+
+def _length(name: str, description: str, default: float) -> Any:
+    return number(name, description, default, min=1e-6, unit="LENGTH")
+
+
+def _box(name: str, description: str) -> Any:
+    return FloatVectorProperty(
+        name=name, description=description, subtype="XYZ_LENGTH", min=0, **SETTING
     )
-    clip: PointerProperty(name="Clip", description="The cycle that the agents play", type=Action)
-    members: CollectionProperty(type=Member)
+
+
+class Role(PropertyGroup):
+    """A character that agents are instances of, or an object that is an agent itself."""
+
+    object: PointerProperty(name="Character", type=Object)
+    share: number("Share", "How many of the agents are this character, against the others", 1)
+    idle: _clip("Idle", "The loop for standing, or for gliding down")
+    walk: _clip("Walk", "The loop for going at the usual speed, on foot, wing or fin")
+    run: _clip("Run", "The loop for going fast")
+    one_shot: _clip("One-shot", "A clip that is played once, on the trigger")
     facing: EnumProperty(
         name="Facing",
         description="The character's own axis that points forward",
@@ -51,18 +115,60 @@ class CrowdSettings(PropertyGroup):
         ],
         **SETTING,
     )
-    mode: EnumProperty(**MODE, **SETTING)
-    goal: PointerProperty(type=Object, **GOAL)
-    bounds: FloatVectorProperty(
-        name="Bounds",
-        description="The size of the box that the agents stay in. It grows to take in the goal",
-        subtype="XYZ_LENGTH",
-        min=0,
-        **SETTING,
+
+
+class Promoted(PropertyGroup):
+    object: PointerProperty(name="Character", type=Object)
+
+
+class Weights:
+    """One keyable weight for each steering rule."""
+
+
+Weights.__annotations__ = {
+    name: number(rule.label, rule.description, rule.weight, max=100, soft_max=4, **KEYABLE)
+    for name, rule in RULES.items()
+}
+
+
+class Placement:
+    arrangement: EnumProperty(**LAYOUT, **SETTING)
+    count: IntProperty(**COUNT, **SETTING)
+    size: _box("Size", "The box that the agents start in")
+    surface: PointerProperty(type=Object, poll=_is_scenery, **SURFACE)
+    density: StringProperty(**DENSITY)
+    seed: IntProperty(**SEED, **SETTING)
+    scattered_by: StringProperty(description="A fingerprint of the layout's settings")
+    scattered_as: StringProperty(description="A fingerprint of the places, before any edit")
+
+
+class Surroundings:
+    terrain: PointerProperty(type=Object, poll=_is_scenery, **TERRAIN)
+    obstacles: PointerProperty(type=Collection, **OBSTACLES)
+    steepest: number(
+        "Steepest Slope",
+        "Walkers go round terrain that is steeper than this",
+        radians(60),
+        max=radians(89.9),
+        subtype="ANGLE",
     )
-    speed: number("Speed", "How fast the agents like to go", 1.2, unit="VELOCITY")
-    radius: number("Body Radius", "Agents keep twice this apart", 0.3, min=1e-6, unit="LENGTH")
-    perception: number("Perception", "How far an agent sees", 2.5, min=1e-6, unit="LENGTH")
+    use_bounds: switch("Bounds", "Keep the agents in a box", True)
+    bounds: _box("Bounds", "The box that the agents stay in. It grows to take in where they go")
+    avoid_earlier: switch("Avoid Baked Crowds", "Keep clear of crowds that are baked already", True)
+    goal: PointerProperty(type=Object, poll=_is_other, **GOAL)
+    leader: _other("Leader", "An object to follow, or a curve to go along")
+    lane: _length("Lane", "How far from the curve the agents may be", 2)
+    threat: _other("Threat", "An object to run from")
+    threat_range: _length("Range", "How near the threat comes before agents run", 6)
+    hero: _other("Hero", "An object that the crowd parts for, and closes behind")
+    hero_room: _length("Room", "How far the agents keep from the hero", 1.5)
+
+
+class Bodies:
+    speed: number("Speed", "How fast the agents like to go", 1.2, unit="VELOCITY", **KEYABLE)
+    radius: _length("Body Radius", "Agents keep twice this apart", 0.3)
+    height: _length("Height", "Walkers pass under what is higher than this", 1.7)
+    perception: _length("Perception", "How far an agent sees", 2.5)
     field_of_view: number(
         "Field of View",
         "How much of the circle an agent sees; the rest is blind, behind it",
@@ -77,19 +183,30 @@ class CrowdSettings(PropertyGroup):
         min=0.01,
         subtype="ANGLE",
     )
-    separation: number("Separation", "How much agents keep their distance", 1, max=100, soft_max=4)
-    alignment: number(
-        "Alignment", "How much agents go the way their mates do", 1, max=100, soft_max=4
+    lean: factor("Lean", "How much fliers bank in a turn, and walkers tip with the slope", 0)
+    speed_variety: factor("Speed", "How much the agents' speeds differ", 0.08)
+    size_variety: factor("Size", "How much the agents' sizes differ", 0.15)
+    build_variety: factor("Build", "How much some are stout and others slim", 0.15)
+    colour_variety: factor("Colour", "How much the agents' colours differ; skin keeps its hue", 0)
+    trigger: switch("Trigger", "Key this on to have the agents play the one-shot", **KEYABLE)
+    trigger_share: factor("Share", "How many of the agents answer the trigger", 1)
+    trigger_spread: number(
+        "Spread", "The time from the first agent's answer to the last's", 0.5, unit="TIME_ABSOLUTE"
     )
-    cohesion: number(
-        "Cohesion", "How much agents close up with their mates", 1, max=100, soft_max=4
-    )
-    wander: number("Wander", "How much each agent strays by itself", 0.2, max=100, soft_max=2)
-    seed: IntProperty(
-        name="Seed", description="Another number gives another crowd", min=0, **SETTING
-    )
+
+
+class CrowdSettings(Weights, Placement, Surroundings, Bodies, PropertyGroup):
+    is_crowd: BoolProperty(name="Crowd", options={"HIDDEN"})
+    mode: EnumProperty(**MODE, **SETTING)
+    cast: CollectionProperty(type=Role)
+    active_role: IntProperty(name="Character", options=set())
+    promoted: CollectionProperty(type=Promoted)
     tree: PointerProperty(name="Playback", description="What shows the agents", type=NodeTree)
     is_baked: BoolProperty(name="Baked", options={"HIDDEN"})
 
+    @property
+    def edited_role(self) -> Any:
+        return self.cast[self.active_role] if 0 <= self.active_role < len(self.cast) else None
 
-CLASSES = (Member, CrowdSettings)
+
+CLASSES = (Role, Promoted, CrowdSettings)

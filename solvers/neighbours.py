@@ -1,13 +1,105 @@
-"""Who is near whom, by a sorted grid of cells."""
+"""Who is near whom, by a sorted grid of cells.
+
+But for `pairs_within`, points are columns: (2 or 3 axes, n), which numpy runs through fastest.
+"""
 
 from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .arrays import Floats, Ints, dot
+from .arrays import Bools, Floats, Ints
 
+SECTORS = 8
 _MOST_CELLS = 2**20
 """Along one axis, so that three cell coordinates fit one 64-bit key."""
+_BATCH = 2**15
+"""Pairs measured at once: few enough to stay in the processor's cache."""
+_LOOKS = {2: 14, 3: 20}
+"""By number of axes: how many others a point is measured against, on average, in `close_pairs`."""
+_FREE_LOOKS = 10_000
+"""So many cost next to nothing, so a small crowd is always searched in full."""
+
+
+class Pairs(NamedTuple):
+    first: Ints
+    second: Ints
+    offset: Floats
+    """(axes, pairs), from the first to the second."""
+
+    def only(self, wanted: Bools) -> "Pairs":
+        kept = np.flatnonzero(wanted)
+        return Pairs(*(gather(each, kept) for each in self))
+
+
+def gather(columns: NDArray[Any], index: Ints) -> NDArray[Any]:
+    """`columns[..., index]`, in a third of the time: wrapping spares numpy its check of bounds."""
+    return columns.take(index, -1, mode="wrap")
+
+
+def inner(a: Floats, b: Floats) -> Floats:
+    """Dot products of columns."""
+    return np.einsum("i...,i...->...", a, b)
+
+
+def _sorting(keys: Ints) -> Ints:
+    """A stable argsort by 16 bits at a time, which numpy does by radix."""
+    order = np.argsort(keys.astype(np.uint16), kind="stable")
+    for shift in range(16, int(keys.max()).bit_length(), 16):
+        order = order[np.argsort((keys[order] >> shift).astype(np.uint16), kind="stable")]
+    return order
+
+
+class _Grid:
+    def __init__(self, points: Floats, radius: float) -> None:
+        scaled = (points - points.min(1, keepdims=True)) / radius
+        cells = np.minimum(scaled, _MOST_CELLS).astype(np.int64) + 1
+        sizes = cells.max(1) + 2
+        *strides, total = np.cumprod([1, *sizes]).tolist()
+        keys = sum(axis * stride for axis, stride in zip(cells[1:], strides[1:], strict=True))
+        keys += cells[0]
+        self._radius, self._order = radius, _sorting(keys)
+        self._points, keys = gather(points, self._order), gather(keys, self._order)
+
+        # Three cells side by side are one run of keys. Half of the runs finds each pair once.
+        steps = product(*((-1, 0, 1) if size > 3 else (0,) for size in sizes[:0:-1]))
+        shifts = [np.dot(step, strides[:0:-1]) for step in steps]
+        middles = keys + np.array([shift for shift in shifts if shift >= 0])[:, None]
+        if total < 64 * len(keys):
+            before = np.bincount(keys + 1, minlength=total + 1).cumsum()
+            self._starts, ends = gather(before, middles - 1), gather(before, middles + 2)
+        else:  # A far stray must not inflate the table.
+            self._starts, ends = keys.searchsorted(middles - 1), keys.searchsorted(middles + 2)
+        self._starts[0] = np.arange(1, len(keys) + 1)
+        self._counts = ends - self._starts
+        self.looks = int(self._counts.sum())
+
+    def pairs(self, cap: int | None) -> Pairs:
+        found = []
+        counts = self._counts if cap is None else np.minimum(self._counts, cap)
+        everyone = np.arange(len(self._order))
+        for starts, count in zip(self._starts, counts, strict=True):
+            stops = count.cumsum()
+            skips = starts - stops + count
+            cuts = stops.searchsorted(np.arange(_BATCH, stops[-1], _BATCH)).tolist()
+            for begin, end in zip([0, *cuts], [*cuts, len(count)], strict=True):
+                first = everyone[begin:end].repeat(count[begin:end])
+                done = stops[begin] - count[begin]
+                second = gather(skips, first) + np.arange(done, done + len(first))
+                offset = gather(self._points, second) - gather(self._points, first)
+                found.append(Pairs(first, second, offset).only(self._reaches(offset)))
+        pairs = _joined(found)
+        return Pairs(
+            gather(self._order, pairs.first), gather(self._order, pairs.second), pairs.offset
+        )
+
+    def _reaches(self, offset: Floats) -> Bools:
+        return inner(offset, offset) < self._radius**2
+
+
+def _joined(batches: list[Pairs]) -> Pairs:
+    return Pairs(*(np.concatenate(each, -1) for each in zip(*batches, strict=True)))
 
 
 def pairs_within(points: Floats, radius: float, cap: int | None = None) -> tuple[Ints, Ints]:
@@ -16,26 +108,48 @@ def pairs_within(points: Floats, radius: float, cap: int | None = None) -> tuple
     With `cap`, a point looks at no more than that many others in each of five runs of cells,
     which bounds the cost of a dense clump.
     """
-    cells = np.minimum((points - points.min(0)) / radius, _MOST_CELLS).astype(np.int64) + 1
-    columns, rows, layers = cells.max(0) + 2
-    keys = (cells[:, 2] * rows + cells[:, 1]) * columns + cells[:, 0]
-    order = np.argsort(keys, kind="stable")
-    keys, points = keys[order], points[order]
+    return _Grid(np.ascontiguousarray(points.T), radius).pairs(cap)[:2]
 
-    # Three cells side by side are one run of keys. Half of the nine runs finds each pair once.
-    steps = product((0, 1) if layers > 3 else (0,), (-1, 0, 1))
-    runs = [(z * rows + y) * columns for z, y in steps if (z, y) >= (0, 0)]
-    everyone = np.arange(len(points))
-    firsts, seconds = [], []
-    for run in runs:
-        start = np.searchsorted(keys, keys + run - 1) if run else everyone + 1
-        count = np.searchsorted(keys, keys + run + 2) - start
-        if cap is not None:
-            count = np.minimum(count, cap)
-        first = np.repeat(everyone, count)
-        second = np.arange(len(first)) + np.repeat(start - count.cumsum() + count, count)
-        gap = points.take(first, 0) - points.take(second, 0)
-        near = dot(gap, gap) < radius * radius
-        firsts.append(first[near])
-        seconds.append(second[near])
-    return order[np.concatenate(firsts)], order[np.concatenate(seconds)]
+
+def close_pairs(points: Floats, radius: float, least: float, cap: int) -> Pairs:
+    """The pairs within `radius`, or where points are dense, within as much of it as is cheap.
+
+    The reach never falls below `least`, and from there on `cap` bounds the cost. Points that the
+    shorter reach leaves nearly alone are searched again, among themselves.
+    """
+    axes, count = points.shape
+    budget = max(_LOOKS[axes] * count, _FREE_LOOKS)
+    reach, grid = radius, _Grid(points, radius)
+    while grid.looks > 1.25 * budget and reach > least:
+        reach = max(reach * (budget / grid.looks) ** (1 / axes), least)
+        grid = _Grid(points, reach)
+    pairs = grid.pairs(cap if grid.looks > 1.25 * budget else None)
+    if reach > 0.7 * radius:
+        return pairs
+    lonely = np.flatnonzero(np.bincount(np.concatenate(pairs[:2]), minlength=count) < 2)
+    if not 1 < len(lonely) < count / 2:
+        return pairs
+    far = close_pairs(gather(points, lonely), radius, least, cap)
+    far = far.only(inner(far.offset, far.offset) >= reach**2)
+    return _joined([pairs, Pairs(lonely[far.first], lonely[far.second], far.offset)])
+
+
+def nearest_around(pairs: Pairs, count: int, heeded: tuple[Bools, Bools]) -> Ints:
+    """(8, count): each point's nearest partner in each octant, or eighth of a circle; or itself.
+
+    `heeded` says for each pair whether the first counts the second, and the second the first.
+    """
+    x, y, *z = pairs.offset
+    third, opposite = (z[0] > 0, 7) if z else (np.abs(x) > np.abs(y), 3)
+    sector = (x > 0).view(np.uint8) + 2 * (y > 0).view(np.uint8) + 4 * third.view(np.uint8)
+    # Positive floats sort as their bits do, so one minimum finds both the distance and its owner.
+    squares = inner(pairs.offset, pairs.offset).astype(np.float32, copy=False)
+    rank = squares.view(np.int32).astype(np.int64) << 32
+    table = np.tile(np.arange(count) | (2**31 - 1) << 32, SECTORS + 1)
+    for own, other, way, counts in (
+        (pairs.first, pairs.second, sector, heeded[0]),
+        (pairs.second, pairs.first, sector ^ opposite, heeded[1]),
+    ):
+        row = (way + 1) * counts  # Those not heeded go to a row that is thrown away.
+        np.minimum.at(table, row.astype(np.int64) * count + own, rank | other)
+    return table[count:].reshape(SECTORS, count) & 2**32 - 1

@@ -1,40 +1,49 @@
 """Simulates crowds together: into a cache for instances, and into keys for objects."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ... import properties
-from ...bridge import cache, objects, pose
-from ...errors import SakugaError, check_size
-from ...solvers.arrays import Floats, mean_scale, unit
+from ...bridge import objects, pose
+from ...errors import SakugaError
+from ...solvers.arrays import Floats, mean_scale
 from ...solvers.boids import flight
-from ...solvers.boids.agents import Flock
+from ...solvers.boids.flock import Flock, Traffic
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
 from ..runner import Job, Report, counted
 from .instances import Instances
 from .members import Members
 
+Crowd = Instances | Members
+
 
 def bake(context: Context, shot: Shot) -> Job:
-    scene, crowds, flocks = context.scene, _crowds(context), []
+    scene, flocks = context.scene, []
+    crowds = [of(scene, obj) for obj in selected(context)]
     for crowd in crowds:
-        position, yaw = yield from crowd.start(shot)
-        points, name = len(yaw) * len(shot), f"'{crowd.obj.name}'"
-        check_size(name, points, cache.MOST_POINTS, "cached points", "shorten the range")
-        flocks.append((yield from _flock(scene, crowd.obj, position, yaw, shot)))
-    paths = yield from flight.simulate(flocks, len(shot), shot.fps)
+        crowd.check(shot)
+    _check_no_agent_twice(crowds)
+    for crowd in crowds:
+        flock = yield from crowd.prepare(shot)
+        flocks.append(flock)
+    traffic = yield from _traffic(scene, crowds, flocks, shot)
+    paths = yield from flight.simulate(flocks, len(shot), shot.fps, traffic)
 
     for crowd, own in zip(crowds, paths, strict=True):
         crowd.write(own, shot)
         properties.stamp(crowd.obj).crowd.is_baked = True
     agents = counted(sum(len(each.yaw) for each in flocks), "agent")
-    return Report(f"Baked {agents} over {counted(len(shot), 'frame')}")
+    text = f"Baked {agents} over {counted(len(shot), 'frame')}"
+    warning = next(filter(None, (crowd.warning for crowd in crowds)), "")
+    return Report(f"{text}; {warning}", True) if warning else Report(text)
 
 
 def clear(context: Context) -> Report:
     kept = []
-    for crowd in _crowds(context):
+    for crowd in [of(context.scene, obj) for obj in selected(context)]:
         kept += crowd.clear()
         properties.of(crowd.obj).crowd.is_baked = False
     if kept:
@@ -44,43 +53,68 @@ def clear(context: Context) -> Report:
     return Report("Removed the crowd's bake")
 
 
-def _crowds(context: Context) -> list[Instances | Members]:
-    return [
-        (Instances if obj.type == "MESH" else Members)(context.scene, obj)
-        for obj in selected(context)
-    ]
+def of(scene: Scene, obj: Object) -> Crowd:
+    return Instances(scene, obj) if obj.type == "MESH" else Members(scene, obj)
+
+
+def is_crowd(obj: Object | None) -> bool:
+    return bool(obj and properties.stored(obj).crowd.is_crowd)
 
 
 def selected(context: Context) -> list[Object]:
     """The selected crowds, or else the active one, in an order that selection does not change."""
     for chosen in (context.selected_objects, [context.active_object]):
-        if crowds := [obj for obj in chosen if obj and properties.stored(obj).crowd.is_crowd]:
+        if crowds := [obj for obj in chosen if obj and is_crowd(obj)]:
             return sorted(crowds, key=lambda obj: obj.name)
     return []
 
 
-def _flock(scene: Scene, crowd: Object, position: Floats, yaw: Floats, shot: Shot) -> Task[Flock]:
-    settings, matrix = properties.of(crowd).crowd, pose.world_matrix(crowd)
-    scale, axes = float(mean_scale(matrix)), unit(matrix[:3, :3].T)
-    goal = None
-    corners = np.array([[-0.5], [0.5]]) * settings.bounds * np.linalg.norm(matrix[:3, :3], axis=0)
-    held = [corners, (position - matrix[:3, 3]) @ axes.T]
-    if settings.goal:
-        if not objects.in_a_scene(settings.goal):
-            raise SakugaError(f"The goal of '{crowd.name}' has been deleted: pick another, or none")
-        goal = (yield from pose.sample_objects(scene, [settings.goal], shot.frames))[:, 0, :3, 3]
-        room = 2 * scale * (settings.radius * np.sqrt(len(yaw)) + settings.speed)
-        held += [(goal - matrix[:3, 3]) @ axes.T + side for side in (-room, room)]
-    low, high = np.concatenate(held).min(0), np.concatenate(held).max(0)
-    plain = ("field_of_view", "turn_rate", "separation", "alignment", "cohesion", "wander", "seed")
-    return Flock(
-        position,
-        yaw,
-        flies=settings.mode == "AIR",
-        centre=matrix[:3, 3] + (low + high) / 2 @ axes,
-        axes=axes,
-        half_size=(high - low) / 2,
-        goal=goal,
-        **{name: getattr(settings, name) * scale for name in ("radius", "speed", "perception")},
-        **{name: getattr(settings, name) for name in plain},
-    )
+def _members(crowd: Crowd) -> set[Object]:
+    return {role.object for role in crowd.roles} if isinstance(crowd, Members) else set()
+
+
+def _check_no_agent_twice(crowds: Sequence[Crowd]) -> None:
+    seen: set[Object] = set()
+    for crowd in crowds:
+        if twice := seen & _members(crowd):
+            name = min(obj.name for obj in twice)
+            raise SakugaError(f"'{name}' is in two of the selected crowds: remove it from one")
+        seen |= _members(crowd)
+
+
+def _traffic(
+    scene: Scene, crowds: Sequence[Crowd], flocks: Sequence[Flock], shot: Shot
+) -> Task[list[Traffic]]:
+    """Heroes, leaders, agents that have become characters, and the crowds baked before."""
+    found: list[tuple[Floats, float, bool]] = []
+    for crowd, flock in zip(crowds, flocks, strict=True):
+        promoted = (each.object for each in properties.of(crowd.obj).crowd.promoted)
+        real = [obj for obj in promoted if obj and objects.in_a_scene(obj)]
+        places = (yield from pose.sample_objects(scene, real, shot.frames))[..., :3, 3]
+        solid = [track[:, None] for track in (flock.hero, flock.leader) if track is not None]
+        found.append((np.concatenate([places, *solid], 1), flock.radius, flock.flies))
+    if any(properties.of(crowd.obj).crowd.avoid_earlier for crowd in crowds):
+        for other in _earlier(scene, crowds):
+            settings = properties.of(other.obj).crowd
+            radius = settings.radius * float(mean_scale(pose.world_matrix(other.obj)))
+            found.append(((yield from other.places(shot)), radius, settings.mode == "AIR"))
+    near = (Traffic(_within_reach(places, flocks), size, flies) for places, size, flies in found)
+    return [each for each in near if each.position.size]
+
+
+def _earlier(scene: Scene, crowds: Sequence[Crowd]) -> list[Crowd]:
+    baking, moving = {crowd.obj for crowd in crowds}, set().union(*map(_members, crowds))
+    baked = (obj for obj in scene.objects if properties.stored(obj).crowd.is_baked)
+    others = (obj for obj in baked if obj not in baking and objects.may_render(obj))
+    found = (of(scene, obj) for obj in sorted(others, key=lambda obj: obj.name))
+    return [other for other in found if not _members(other) & moving]
+
+
+def _within_reach(places: Floats, flocks: Sequence[Flock]) -> Floats:
+    """Of places (frames, bodies, 3), as (frames, 3, bodies), those that come near some flock."""
+    low, high, near = places.min(0), places.max(0), np.zeros(places.shape[1], bool)
+    for flock in flocks:
+        reach = np.abs(flock.axes.T) @ flock.half_size + flock.perception
+        overlaps = (high > flock.centre - reach) & (low < flock.centre + reach)
+        near |= overlaps[:, : 3 if flock.flies else 2].all(1)
+    return places[:, near].swapaxes(1, 2)

@@ -1,33 +1,29 @@
-"""What a crowd needs to know of a character: its size, its facing and its cycle."""
+"""What a crowd needs to know of a character: its size, its facing and its poses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object, Scene
+from bpy.types import Action, Mesh, Object, Scene
 
 from ... import properties
-from ...bridge import flocks, keys, meshes, nodes, objects, pose
+from ...bridge import buffers, flocks, meshes, nodes, objects, pose
 from ...bridge.stage import Stage, record
 from ...errors import SakugaError, check_size
 from ...properties.crowd import FACINGS
-from ...solvers import names, rotations
+from ...solvers import rotations
 from ...solvers.arrays import Floats, Y, Z, transformed, turned, unit
-from ...solvers.boids.gait import Gait
+from ...solvers.boids.gait import ONE_SHOT, Clip, Repertoire, facing_front
 from ...solvers.progress import Task
 from ...solvers.skeleton import nearest_axis
 from .. import layers, shots
+from . import clips
 
-MOST_POSES = 48
-POSE_BUDGET = 1_200_000
-"""Poses times vertices. A denser character gets fewer poses."""
 MOST_VERTICES = 300_000
-_CYCLES = {
-    "GROUND": (("walk", "walking", "歩"), ("run", "running", "jog", "march", "走")),
-    "AIR": (("fly", "flying", "flap", "swim", "swimming", "飛", "泳"), ("glide",)),
-}
+SAMPLE_BUDGET, POSE_BUDGET = 1_500_000, 12_000_000
+"""Poses times vertices: of one clip in the file, and of all their blends in memory."""
 
 
 def forward(obj: Object, facing: str, matrix: Floats) -> Floats:
@@ -39,19 +35,6 @@ def forward(obj: Object, facing: str, matrix: Floats) -> Floats:
     else:
         own = turned(rotations.between(Z, nearest_axis(unit(matrix[:3, :3].T) @ Z)), -Y)
     return turned(matrix, own)
-
-
-def travelling_clip(obj: Object, mode: str) -> Action | None:
-    """The object's plainest clip of a way to travel, unless it is playing one or has none."""
-    present, (best, other) = keys.action_of(obj), _CYCLES[mode]
-    if obj.type != "ARMATURE" or (present and names.says(present.name, best + other)):
-        return present
-    fitting = [action for action in keys.clips_of(obj) if names.says(action.name, best)]
-    return min(
-        fitting,
-        key=lambda action: (len(names.words(action.name)), len(action.name)),
-        default=present,
-    )
 
 
 def parts_of(scene: Scene, obj: Object) -> list[Object]:
@@ -80,68 +63,134 @@ def extent(scene: Scene, obj: Object) -> Floats:
 
 
 @dataclass(frozen=True)
-class Cycle:
-    character: Object
-    clip: Action | None
-    gait: Gait
-    seconds: float
+class Character:
+    obj: Object
+    actions: Mapping[str, Action]
+    facing: str
+    repertoire: Repertoire
+    """Of its points in the world, about its origin."""
 
-    def table(self, scene: Scene) -> Object:
-        """A new object of the cycle's poses, for agents to instance."""
+    @property
+    def most_poses(self) -> int:
+        return POSE_BUDGET // self.repertoire.walk.poses.shape[1]
+
+    def mesh(self, scene: Scene) -> Mesh:
+        """A new mesh of all its parts, whose vertices are those of the poses."""
+        walk = self.actions.get("walk")
         with Stage(scene) as stage:
-            read = _cast(stage, self.character, parts_of(scene, self.character), self.clip)
-            stage.go_to(self.clip.frame_range[0] if self.clip else scene.frame_current)
-            mesh = bpy.data.meshes.new_from_object(
-                read(0)[0], preserve_all_data_layers=True, depsgraph=stage.depsgraph
+            whole = flocks.join_on(
+                stage, _cast(stage, self.obj, parts_of(scene, self.obj), walk)[1]
             )
-        mesh.name = f"{self.character.name} Poses"
-        return flocks.pose_table(mesh.name, mesh, self.gait.poses)
+            stage.go_to(walk.frame_range[0] if walk else scene.frame_current)
+            mesh = bpy.data.meshes.new_from_object(
+                stage.evaluated(whole), preserve_all_data_layers=True, depsgraph=stage.depsgraph
+            )
+        mesh.name = f"{self.obj.name} Poses"
+        return mesh
 
 
-def sample(scene: Scene, obj: Object, clip: Action | None, facing: str) -> Task[Cycle]:
-    """Play the clip once on stand-ins, and keep its poses."""
-    parts, name = parts_of(scene, obj), f"'{obj.name}'"
-    data: list[Any] = [part.data for part in parts]
-    if not any(mesh.polygons for mesh in data):
+def has_faces(scene: Scene, obj: Object) -> bool:
+    data: list[Any] = [part.data for part in parts_of(scene, obj)]
+    return any(mesh.polygons for mesh in data)
+
+
+def check_visible(scene: Scene, obj: Object) -> None:
+    if properties.stored(obj).crowd.is_crowd:
+        raise SakugaError(f"'{obj.name}' is a crowd itself: choose a character")
+    if not has_faces(scene, obj):
         raise SakugaError(
-            f"{name} has no mesh to show: choose another character, or run Body from Bones"
+            f"'{obj.name}' has no mesh to show: choose another character, or run Body from Bones"
         )
-    room = max(POSE_BUDGET // sum(len(mesh.vertices) for mesh in data), 8)
-    first, last = clip.frame_range if clip else (scene.frame_current,) * 2
-    times = np.linspace(first, last, min(round(2 * (last - first)), MOST_POSES, room) + 1).tolist()
 
+
+def sample(
+    scene: Scene, obj: Object, actions: Mapping[str, Action], facing: str, flies: bool
+) -> Task[Character]:
+    """Play each clip once on stand-ins, and keep its poses. A bare rig's points are its joints."""
+    parts = parts_of(scene, obj) if has_faces(scene, obj) else []
+    found = {}
+    for name, action in {"walk": None, **actions}.items():
+        first, last = action.frame_range if action else (scene.frame_current,) * 2
+        seconds = (last - first) / shots.of(scene, 0, 0).fps
+        times = np.linspace(first, last, _samples(name, seconds, parts) + 1).tolist()
+        found[name] = Clip(
+            (yield from _poses(scene, obj, parts, action, facing, times)), seconds or 1
+        )
+        if found[name].poses.shape[1] != found["walk"].poses.shape[1]:
+            raise _changes_vertices(obj)
+    return Character(obj, actions, facing, Repertoire.of(found, flies))
+
+
+def _samples(name: str, seconds: float, parts: list[Any]) -> int:
+    """Poses in between are blends, so a slow clip needs few."""
+    rate = {"idle": 8, ONE_SHOT: 24}.get(name, 20)
+    wanted = min(max(round(rate * seconds), 16 if name == "idle" else 32), 96)
+    room = SAMPLE_BUDGET // (sum(len(part.data.vertices) for part in parts) + 1)
+    return min(wanted, max(room, 12)) if seconds else 0
+
+
+def _changes_vertices(obj: Object) -> SakugaError:
+    return SakugaError(f"'{obj.name}' changes its number of vertices: apply its modifiers")
+
+
+def _poses(
+    scene: Scene,
+    obj: Object,
+    parts: list[Object],
+    action: Action | None,
+    facing: str,
+    times: list[float],
+) -> Task[Floats]:
     def cast(stage: Stage) -> Callable[[float], tuple[Floats, Floats]]:
-        read = _cast(stage, obj, parts, clip)
+        stand_in, pieces = _cast(stage, obj, parts, action)
 
-        def posed(time: float) -> tuple[Floats, Floats]:
-            whole, matrix = read(time)
-            check_size(name, len(whole.data.vertices), MOST_VERTICES, "vertices", "decimate it")
-            return meshes.world_points(whole, meshes.points(whole.data)) - matrix[:3, 3], matrix
+        def posed(_: float) -> tuple[Floats, Floats]:
+            own, shown = stage.evaluated(stand_in), [stage.evaluated(each) for each in pieces]
+            matrix = pose.checked(obj.name, own.matrix_world)
+            if not parts:
+                return turned(matrix, _joints(own)), matrix
+            count = sum(len(each.data.vertices) for each in shown)
+            check_size(f"'{obj.name}'", count, MOST_VERTICES, "vertices", "decimate it")
+            points = [meshes.world_points(each, meshes.points(each.data)) for each in shown]
+            return (np.concatenate(points) - matrix[:3, 3]).astype(np.float32), matrix
 
         return posed
 
-    poses, matrices = zip(*(yield from record(scene, times, "Reading the clip", cast)), strict=True)
+    poses, matrices = zip(*(yield from record(scene, times, "Reading clips", cast)), strict=True)
     if len({len(points) for points in poses}) > 1:
-        raise SakugaError(f"{name} changes its number of vertices: apply its modifiers")
-    gait = Gait.of(np.array(poses), forward(obj, facing, matrices[0]))
-    return Cycle(obj, clip, gait, (last - first) / shots.of(scene, 0, 0).fps or 1)
+        raise _changes_vertices(obj)
+    return facing_front(np.array(poses), forward(obj, facing, matrices[0]))
+
+
+def _joints(rig: Any) -> Floats:
+    """The heads of bones, and the tails of leaves. A root never lifts, so it is no foot."""
+    bones = objects.pose_bones(rig)
+    wanted = np.array([bool(bone.parent and bone.bone.use_deform) for bone in bones])
+    leaves = np.array([not bone.children for bone in bones])
+    heads, tails = (buffers.read(bones, end, 3) for end in ("head", "tail"))
+    return np.vstack([heads[wanted], tails[leaves & (wanted | ~wanted.any())]])
+
+
+def carried_by(obj: Object, parts: list[Object]) -> list[Object]:
+    return list(dict.fromkeys([obj, *parts, *objects.descendants(obj)]))
+
+
+def leave_simulations(copies: Mapping[Object, Object]) -> None:
+    """Sway and cloth were baked for the character's own motion, which its copies do not have."""
+    for original, copy in copies.items():
+        if original.type == "ARMATURE":
+            layers.leave_out(copy)
+        if drape := nodes.modifier_with(copy, properties.stored(original).cloth.tree):
+            drape.show_viewport = drape.show_render = False
 
 
 def _cast(
-    stage: Stage, obj: Object, parts: list[Object], clip: Action | None
-) -> Callable[[float], tuple[Any, Floats]]:
-    """Returns a reader of the evaluated whole, and of the character's matrix."""
-    originals = list(dict.fromkeys([obj, *parts, *objects.descendants(obj)]))
+    stage: Stage, obj: Object, parts: list[Object], action: Action | None
+) -> tuple[Object, list[Object]]:
+    """Stand-ins for the character, and for its parts."""
+    originals = carried_by(obj, parts)
     cast = dict(zip(originals, stage.troupe(originals), strict=True))
-    if clip != keys.action_of(obj):
-        keys.assign(cast[obj], clip)
-    if obj.type == "ARMATURE":
-        layers.leave_out(cast[obj])
-    for part in parts:
-        if drape := nodes.modifier_with(cast[part], properties.stored(part).cloth.tree):
-            drape.show_viewport = False
-    whole = flocks.join_on(stage, [cast[part] for part in parts])
-    return lambda _: (
-        stage.evaluated(whole),
-        pose.checked(obj.name, stage.evaluated(cast[obj]).matrix_world),
-    )
+    if action:
+        clips.play(cast[obj], action)
+    leave_simulations(cast)
+    return cast[obj], [cast[part] for part in parts]

@@ -3,74 +3,189 @@
 from typing import Any
 
 import numpy as np
-from bpy.types import NodeTree, Object, Scene
+from bpy.types import Mesh, NodeTree, Object, Scene
 
 from ... import properties
-from ...bridge import flocks, meshes, nodes, objects, pose
-from ...errors import SakugaError
-from ...solvers.arrays import Floats, Y, Z, mean_scale, transformed, turned
-from ...solvers.boids.agents import yaw_of
-from ...solvers.boids.flight import Paths
+from ...bridge import cache, flocks, nodes, objects, pose, tints
+from ...errors import SakugaError, check_size
+from ...solvers.arrays import Floats, Ints, Y, inverted, transformed, turned
+from ...solvers.boids import playing
+from ...solvers.boids.flock import Flock, Paths, yaw_of
+from ...solvers.boids.gait import ONE_SHOT
+from ...solvers.boids.traits import Traits
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
-from . import character
+from . import character, clips, site
+from .character import Character
+from .layout import Layout
 
 
 class Instances:
     def __init__(self, scene: Scene, obj: Object) -> None:
-        objects.check_editable(obj)
         self.obj, self._scene, self._settings = obj, scene, properties.of(obj).crowd
-        self._mesh: Any = obj.data
         self._matrix = pose.world_matrix(obj)
-        self._yaw = yaw_of(turned(self._matrix, -Y))
+        self._yaw = float(yaw_of(turned(self._matrix, -Y)))
+        self._hand = float(np.sign(np.linalg.det(self._matrix)))
+        self.warning = ""
 
-    def start(self, _: Shot) -> Task[tuple[Floats, Floats]]:
-        """Each agent's place and yaw in the world."""
-        if not self._mesh.vertices:
-            raise SakugaError(f"'{self.obj.name}' has no vertices to be agents: add a new crowd")
-        settings = self._settings
-        if settings.character is None:
-            raise SakugaError(
-                f"'{self.obj.name}' has lost its character: pick one in the Crowd panel"
-            )
-        self._cycle = yield from character.sample(
-            self._scene, settings.character, settings.clip, settings.facing
+    def check(self, shot: Shot, anew: bool = False) -> None:
+        """Refuse at once what can be told without any work."""
+        objects.check_editable(self.obj)
+        self._layout, name = Layout(self._scene, self.obj, shot.start, anew), f"'{self.obj.name}'"
+        points = self._layout.count * len(shot)
+        check_size(name, points, cache.MOST_POINTS, "cached points", "shorten the range")
+        if not any(role.share for role in self._settings.cast):
+            raise SakugaError(f"{name} has no character with a share: add one in the Crowd panel")
+        for role in self._settings.cast:
+            if role.object is None:
+                raise SakugaError(f"{name} has lost a character: remove it in the Crowd panel")
+            character.check_visible(self._scene, role.object)
+        if self._layout.is_overruled:
+            self.warning = f"{name} keeps its edited places: Scatter applies the new layout"
+
+    def prepare(self, shot: Shot, known: tuple[Character, ...] = ()) -> Task[Flock]:
+        """`known` are the first of its characters, if those have just been read."""
+        settings, layout = self._settings, self._layout
+        self._site = yield from site.read(
+            self._scene, self.obj, shot, layout.outline(), layout.count
         )
-        position = meshes.world_points(self.obj, meshes.points(self._mesh))
-        return position, meshes.attribute(self._mesh, "yaw") + self._yaw
+        self._starts = starts = layout.starts(self._site)
+        self._cast = list(known)
+        for role in settings.cast[len(known) :]:
+            self._cast.append((yield from self.character(role)))
+        self._traits = Traits.of(settings.seed, starts.number)
+        self._who = self._traits.characters(np.array([role.share for role in settings.cast]))
+        once = (each.repertoire.clips.get(ONE_SHOT) for each in self._cast)
+        seconds = np.array([clip.seconds if clip else 0 for clip in once])[self._who]
+        self._cues = self._site.cues(self._traits, seconds) if len(shot) > 1 else None
+        return self._site.flock(
+            transformed(self._matrix, starts.position),
+            self._yaw + self._hand * starts.yaw,
+            self._traits,
+            self._cast[0].repertoire.walk.speed * self._site.scale,
+            self._cues,
+        )
+
+    def character(self, role: Any) -> Task[Character]:
+        flies = self._settings.mode == "AIR"
+        return character.sample(self._scene, role.object, clips.of(role), role.facing, flies)
+
+    def stand(self) -> None:
+        """Show the agents where they start."""
+        table, _ = self._dress(Paths(np.zeros((1, 7, len(self._who)), np.float32)))
+        self._show(flocks.standing(self.obj.name, table))
+        self._settings.is_baked = False
 
     def write(self, paths: Paths, shot: Shot) -> None:
-        gait = self._cycle.gait
-        # Feet keep pace with the ground covered. Wings, and a clip that goes nowhere, keep time.
-        cycles = np.arange(len(shot))[:, None] / (shot.fps * self._cycle.seconds)
-        if gait.stride and self._settings.mode == "GROUND":
-            cycles = paths.travelled / (gait.stride * mean_scale(self._matrix))
-        values = {
-            "position": transformed(np.linalg.inv(self._matrix).astype(np.float32), paths.position),
-            "angles": paths.angles - (Z * self._yaw).astype(np.float32),
-            "phase": cycles + meshes.attribute(self._mesh, "phase"),
-        }
-        table = self._cycle.table(self._scene)
-        _show(self.obj, flocks.moving(self.obj.name, table, shot, values))
+        table, poses = self._dress(paths)
+        to_own = inverted(self._matrix).astype(np.float32)
+        position = paths.position @ to_own[:3, :3].T
+        position += to_own[:3, 3]
+        attitude = (paths.attitude[..., 2] - self._yaw) * self._hand
+        if self._settings.mode == "AIR" or paths.attitude[..., 1].any():
+            attitude = np.stack(
+                [paths.attitude[..., 0] * self._hand, paths.attitude[..., 1], attitude], -1
+            )
+        self._show(flocks.moving(self.obj.name, table, shot, position, attitude, poses))
 
     def clear(self) -> list[str]:
-        for table in nodes.read_by(self._settings.tree) if self._settings.tree else ():
-            if isinstance(table, Object) and table.modifiers:
-                _show(self.obj, flocks.standing(self.obj.name, table))
-                break
+        objects.check_editable(self.obj)
+        if table := flocks.table_of(self._settings.tree):
+            self._show(flocks.standing(self.obj.name, table))
         return []
 
+    def _dress(self, paths: Paths) -> tuple[Object, Floats]:
+        """Make the table of poses and the crowd's mesh. Returns the table, and each agent's row."""
+        settings, traits, count = self._settings, self._traits, len(self._who)
+        size = 1 + 0.5 * settings.size_variety * traits.size
+        width = size * (1 + 0.5 * settings.build_variety * traits.build)
+        rows, stand_ins = np.empty(paths.travelled.shape, np.float32), np.empty(count, int)
+        models = []
+        recipes: Floats = np.zeros((0, 3))
+        for number, each in enumerate(self._cast):
+            if len(own := np.flatnonzero(self._who == number)):
+                distinct, numbers = self._poses(each, own, width[own], paths)
+                stand_ins[own] = len(recipes)
+                rows[:, own if len(own) < count else slice(None)] = numbers + len(recipes) + 1
+                recipe = distinct.phase, distinct.gear, distinct.elapsed
+                recipes = np.vstack([recipes, np.zeros(3), np.column_stack(recipe)])
+                models.append(flocks.Poses(self._model(each), *each.repertoire.blends(*recipe)))
 
-def stand(scene: Scene, crowd: Object, cycle: character.Cycle) -> None:
-    """Show the agents where they start."""
-    _show(crowd, flocks.standing(crowd.name, cycle.table(scene)))
+        amount = settings.colour_variety
+        tint = np.column_stack([*(traits.tint * [[0.5 * amount], [0.4 * amount]]), traits.delay])
+        scale = np.column_stack([width, width, size])
+        roster = flocks.Roster(
+            *self._starts, np.arange(count), self._who, stand_ins, rows[0].astype(int), scale, tint
+        )
+        previous, self.obj.data = self.obj.data, flocks.roster_mesh(self.obj.name, roster)
+        objects.remove_unused([previous])
+        self.obj.data.name = self.obj.name
+        self._layout.remember()
+        return flocks.pose_table(f"{self.obj.name} Poses", models, recipes), rows
 
+    def _poses(
+        self, who: Character, own: Ints, size: Floats, paths: Paths
+    ) -> tuple[playing.Playing, Ints]:
+        here, flies = self._site, self._settings.mode == "AIR"
+        phase, tempo = self._traits.phase[own], self._traits.tempo[own]
+        players = playing.Players(
+            phase, size * here.scale, tempo, here.speed[0], here.usual_speed, flies
+        )
+        cues = self._cues.of(own) if self._cues else None
+        played = playing.play(who.repertoire, players, paths.of(own), here.shot.fps, cues)
+        return playing.tabulate(who.repertoire, played, who.most_poses)
 
-def _show(crowd: Object, tree: NodeTree) -> None:
-    settings = properties.of(crowd).crowd
-    previous, settings.tree = settings.tree, tree
-    modifier: Any = nodes.modifier_with(crowd, previous) or nodes.attach(
-        crowd, tree, "Sakuga Crowd"
-    )
-    modifier.node_group = tree
-    nodes.remove_unused(previous)
+    def _model(self, who: Character) -> Mesh:
+        mesh: Any = who.mesh(self._scene)
+        for slot, material in enumerate(mesh.materials):
+            if material and self._settings.colour_variety:
+                mesh.materials[slot] = tints.tinted(material)
+        return mesh
+
+    def _show(self, tree: NodeTree) -> None:
+        previous, self._settings.tree = self._settings.tree, tree
+        if switch := flocks.stand_in_switch(previous):
+            flocks.stand_in_switch(tree).boolean = switch.boolean
+        modifier: Any = nodes.modifier_with(self.obj, previous) or nodes.attach(
+            self.obj, tree, "Sakuga Crowd"
+        )
+        modifier.node_group = tree
+        nodes.remove_unused(previous)
+        tints.discard_unused()
+
+    @property
+    def roster(self) -> flocks.Roster:
+        return flocks.roster_of(self.obj.data)  # type: ignore[arg-type]
+
+    def stored(self, fps: float) -> cache.Stored | None:
+        tree = self._settings.tree
+        return cache.Stored.among(nodes.read_by(tree), fps) if tree else None
+
+    def places(self, shot: Shot) -> Task[Floats]:
+        """(frames, agents, 3): where the agents are shown, in the world."""
+        yield from ()
+        roster, stored = self.roster, self.stored(shot.fps)
+        own = stored.read("position", shot.all, roster.column) if stored else roster.position[None]
+        matrix = self._matrix.astype(np.float32)
+        return own @ matrix[:3, :3].T + matrix[:3, 3]
+
+    def path_of(self, agent: int, shot: Shot) -> tuple[Paths, playing.Playing]:
+        """One agent as it is shown: its path in the world, and its pose on each frame."""
+        roster, stored = self.roster, self.stored(shot.fps)
+        states = np.zeros((len(shot), 7, 1), np.float32)
+        position, attitude = roster.position[agent], roster.yaw[agent]
+        rows = roster.pose[[agent]].astype(float)
+        if stored:
+            position, attitude, rows = (
+                stored.read(key, shot.all, roster.column[[agent]])[:, 0]
+                for key in ("position", "attitude", "pose")
+            )
+        states[:, :3, 0] = transformed(self._matrix, position)
+        if np.ndim(attitude) == 2:
+            states[:, 3, 0], states[:, 4, 0] = self._hand * attitude[:, 0], attitude[:, 1]
+            attitude = attitude[:, 2]
+        states[:, 5, 0] = self._yaw + self._hand * attitude
+        table = flocks.table_of(self._settings.tree)
+        if table is None:
+            raise SakugaError(f"'{self.obj.name}' has lost its poses: bake it again")
+        return Paths(states), playing.Playing(*flocks.recipes_of(table)[rows.astype(int)].T)

@@ -1,7 +1,7 @@
 """A crowd of the objects themselves: they start where they stand, and its bake is their keys."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -9,15 +9,19 @@ from bpy.types import Object, Scene
 from ... import properties
 from ...bridge import buffers, keys, objects, pose
 from ...bridge.stage import Stage, record
-from ...errors import SakugaError
+from ...errors import SakugaError, check_size
 from ...solvers import rotations
-from ...solvers.arrays import Floats, X, Y, Z, turned
-from ...solvers.boids.agents import yaw_of
-from ...solvers.boids.flight import Paths
+from ...solvers.arrays import Floats, Z, mean_scale, transformed, turned
+from ...solvers.boids import playing
+from ...solvers.boids.flock import Flock, Paths, yaw_of
+from ...solvers.boids.gait import ONE_SHOT, Repertoire
+from ...solvers.boids.traits import Traits
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
 from ..results import ActionResult
-from . import character
+from . import character, clips, layout, site
+
+MOST_KEYS = 30_000_000
 
 
 class _Start(NamedTuple):
@@ -30,21 +34,56 @@ class _Start(NamedTuple):
     to_rotation: Floats
 
 
+class _Troupe(NamedTuple):
+    """Rigs that are alike and have the same clips, so that those are read only once."""
+
+    repertoire: Repertoire
+    bones: clips.BoneKeys
+    scale: float
+    """Of the rig that was read."""
+    agents: list[int]
+
+
 class Members:
+    warning = ""
+
     def __init__(self, scene: Scene, obj: Object) -> None:
-        objects.check_editable(obj)
         self.obj, self._scene, self._settings = obj, scene, properties.of(obj).crowd
-        members = (member.object for member in self._settings.members)
-        self._results = [
-            ActionResult(each, "crowd") for each in members if each and objects.in_a_scene(each)
+        self.roles = [
+            role for role in self._settings.cast if role.object and objects.in_a_scene(role.object)
         ]
 
-    def start(self, shot: Shot) -> Task[tuple[Floats, Floats]]:
-        """Each agent's place and yaw in the world, before any bake."""
-        if not self._results:
+    def check(self, _: Shot) -> None:
+        objects.check_editable(self.obj)
+        if not self.roles:
             raise SakugaError(
                 f"The agents of '{self.obj.name}' have been deleted: make a new crowd"
             )
+        self._results = [ActionResult(role.object, clips.JOB) for role in self.roles]
+
+    def prepare(self, shot: Shot) -> Task[Flock]:
+        self._starts = yield from self._read_starts(shot.start)
+        position = np.array([start.world[:3, 3] for start in self._starts])
+        facing = [
+            character.forward(role.object, role.facing, start.world)
+            for role, start in zip(self.roles, self._starts, strict=True)
+        ]
+        self._site = yield from site.read(self._scene, self.obj, shot, position, len(position))
+        layout.check_free(self._site, position)
+        self._troupes = yield from self._read_clips(shot)
+        self._traits = Traits.of(self._settings.seed, np.arange(len(position)))
+        seconds = np.zeros(len(position))
+        for troupe in self._troupes:
+            if once := troupe.repertoire.clips.get(ONE_SHOT):
+                seconds[troupe.agents] = once.seconds
+        self._cues = self._site.cues(self._traits, seconds)
+        stroll = self._troupes[0].repertoire.walk.speed if self._troupes else 0
+        return self._site.flock(
+            position, yaw_of(np.array(facing)), self._traits, stroll, self._cues
+        )
+
+    def _read_starts(self, frame: int) -> Task[list[_Start]]:
+        """As they stand before any bake."""
 
         def cast(stage: Stage) -> Callable[[int], list[_Start]]:
             stand_ins = [stage.stand_in(result.obj) for result in self._results]
@@ -55,38 +94,84 @@ class Members:
                 for result, stand_in in zip(self._results, stand_ins, strict=True)
             ]
 
-        (self._starts,) = yield from record(self._scene, [shot.start], "Reading objects", cast)
-        facing = [
-            character.forward(result.obj, self._settings.facing, start.world)
-            for result, start in zip(self._results, self._starts, strict=True)
-        ]
-        return np.array([start.world[:3, 3] for start in self._starts]), yaw_of(np.array(facing))
+        return (yield from record(self._scene, [frame], "Reading objects", cast))[0]
+
+    def _read_clips(self, shot: Shot) -> Task[list[_Troupe]]:
+        troupes: dict[str, _Troupe] = {}
+        flies, count = self._settings.mode == "AIR", 0
+        prints: dict[Any, str] = {}
+        for agent, role in enumerate(self.roles):
+            rig, actions = role.object, clips.of(role)
+            if rig.type != "ARMATURE" or not actions or not rig.data.bones:
+                continue
+            # Duplicating a rig copies its armature and its action, so they are told by content.
+            prints |= {
+                each: keys.fingerprint(each) for each in actions.values() if each not in prints
+            }
+            rest = buffers.read(rig.data.bones, "head_local", 3)
+            own = [(part, prints[each]) for part, each in actions.items()]
+            kind = buffers.fingerprint([rest, rig.data.bones.keys(), role.facing, own])
+            if kind not in troupes:
+                read = yield from character.sample(self._scene, rig, actions, role.facing, flies)
+                bones = clips.BoneKeys(rig, actions, read.repertoire)
+                scale = float(mean_scale(self._starts[agent].world))
+                troupes[kind] = _Troupe(read.repertoire, bones, scale, [])
+            troupes[kind].agents.append(agent)
+            count += troupes[kind].bones.width * len(shot)
+        remedy = "shorten the range, or use Add Crowd for instances"
+        check_size(f"'{self.obj.name}'", count, MOST_KEYS, "keys", remedy)
+        return list(troupes.values())
 
     def write(self, paths: Paths, shot: Shot) -> None:
-        x, y, z = np.moveaxis(paths.angles.astype(float), -1, 0)
-        about = rotations.about
-        turns = about(Z, z) @ about(Y, y) @ about(X, x) @ about(Z, -z[0])
+        played = {}
+        for troupe in self._troupes:
+            own = self._play(troupe, paths)
+            for column, agent in enumerate(troupe.agents):
+                arrays = (each[:, column] for each in (own.phase, own.gear, own.elapsed))
+                played[agent] = troupe.bones, playing.Playing(*arrays)
         for agent, result in enumerate(self._results):
-            start = self._starts[agent]
-            travel = paths.position[:, agent] - paths.position[0, agent]
-            places = start.location + turned(start.to_location, travel)
-            own = (
-                start.to_rotation
-                @ turns[:, agent]
-                @ np.linalg.inv(start.to_rotation)
-                @ start.rotation
-            )
-            channels = [
-                keys.channel(result.obj, "location", places),
-                keys.rotation_channel(result.obj, rotations.orthonormal(own)),
-            ]
+            channels = self._travel(agent, paths)
+            if agent in played:
+                channels += played[agent][0].channels(result.obj, played[agent][1])
             result.write("Crowd", shot.all, channels, shot)
+
+    def _play(self, troupe: _Troupe, paths: Paths) -> playing.Playing:
+        own, here, flies = np.array(troupe.agents), self._site, self._settings.mode == "AIR"
+        size = mean_scale(np.array([self._starts[agent].world for agent in own])) / troupe.scale
+        phase, tempo = self._traits.phase[own], self._traits.tempo[own]
+        players = playing.Players(phase, size, tempo, here.speed[0], here.usual_speed, flies)
+        cues = self._cues.of(own) if self._cues else None
+        return playing.play(troupe.repertoire, players, paths.of(own), here.shot.fps, cues)
+
+    def _travel(self, agent: int, paths: Paths) -> list[keys.Channel]:
+        obj, start = self.roles[agent].object, self._starts[agent]
+        travel = paths.position[:, agent].astype(float) - paths.position[0, agent]
+        if self._site.land.heights:
+            travel[:, 2] += paths.position[0, agent, 2] - _sole(obj, start.world)
+        turns = paths.turns(agent) @ rotations.about(Z, -float(paths.attitude[0, agent, 2]))
+        own = start.to_rotation @ turns @ np.linalg.inv(start.to_rotation) @ start.rotation
+        return [
+            keys.channel(obj, "location", start.location + turned(start.to_location, travel)),
+            keys.rotation_channel(obj, rotations.orthonormal(own)),
+        ]
 
     def clear(self) -> list[str]:
         """Returns the names of the members whose keys have been worked on since, and stay."""
-        return [
-            each.obj.name for each in self._results if not each.clear() and self._settings.is_baked
-        ]
+        objects.check_editable(self.obj)
+        results = [ActionResult(role.object, clips.JOB) for role in self.roles]
+        return [each.obj.name for each in results if not each.clear() and self._settings.is_baked]
+
+    def places(self, shot: Shot) -> Task[Floats]:
+        """(frames, agents, 3): where the agents are shown, in the world."""
+        members = [role.object for role in self.roles]
+        return (yield from pose.sample_objects(self._scene, members, shot.frames))[..., :3, 3]
+
+
+def _sole(obj: Object, world: Floats) -> float:
+    """The height of what the object stands on: a mesh's lowest corner, or else its origin."""
+    if obj.type != "MESH":
+        return float(world[2, 3])
+    return float(transformed(world, np.array(obj.bound_box))[:, 2].min())
 
 
 def _start(name: str, evaluated: Object) -> _Start:

@@ -1,79 +1,145 @@
-"""Flocks, and their agents as arrays."""
+"""Agents as they move. Vectors are single-precision columns: (2 or 3 axes, agents)."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import TINY, Floats
+from ..neighbours import inner
+from .flock import Flock, Track, Traffic, value_at
+from .routes import Route
+
+REROUTE = 1.0
+"""Seconds between two routes to a place that moves."""
 
 
-@dataclass(frozen=True)
-class Flock:
-    """One crowd, in world space."""
+def norm(vectors: Floats) -> Floats:
+    return np.sqrt(inner(vectors, vectors))
 
-    position: Floats
-    """(agents, 3)."""
-    yaw: Floats
-    """(agents,). An agent faces -Y at 0, like Blender's own characters."""
-    flies: bool
-    radius: float
-    """Of a body."""
-    speed: float
-    perception: float
-    field_of_view: float
-    turn_rate: float
-    """Radians a second."""
-    separation: float
-    alignment: float
-    cohesion: float
-    wander: float
-    centre: Floats
-    axes: Floats
-    """(3, 3), rows: of the box that bounds the flock."""
-    half_size: Floats
-    goal: Floats | None = None
-    """(frames, 3)."""
-    seed: int = 0
+
+def direction(vectors: Floats) -> Floats:
+    return vectors / (norm(vectors) + np.float32(TINY))
+
+
+def to_the_right(vectors: Floats) -> Floats:
+    """The level part of the vectors, a quarter turn clockwise."""
+    turned = np.zeros_like(vectors)
+    turned[0], turned[1] = vectors[1], -vectors[0]
+    return turned
+
+
+class Throng:
+    """Every body of one simulation: all walkers or all fliers, and then the traffic."""
+
+    def __init__(self, flocks: Sequence[Flock], traffic: Sequence[Traffic], fps: float) -> None:
+        self.flies, self.fps, self.seconds = flocks[0].flies, fps, 0.0
+        self.axes = 3 if self.flies else 2
+        counts = [len(each.yaw) for each in flocks] + [each.position.shape[2] for each in traffic]
+        ends = np.cumsum(counts).tolist()
+        places = [slice(end - count, end) for count, end in zip(counts, ends, strict=True)]
+
+        def by_body(values: list[float], rest: float = 0) -> Floats:
+            return np.array(values + [rest] * (len(counts) - len(values)), np.float32).repeat(
+                counts
+            )
+
+        self.group = np.arange(len(counts), dtype=np.int16).repeat(counts)
+        self.is_mixed = len(counts) > 1
+        self.radius = by_body([each.radius for each in flocks] + [each.radius for each in traffic])
+        self.perception = by_body([each.perception for each in flocks])
+        self.view_cosine = by_body([np.cos(each.field_of_view / 2) - 1e-6 for each in flocks])
+        self.give = by_body([1] * len(flocks))
+        """How readily a body is pushed aside."""
+        self.state = np.zeros((7, ends[-1]), np.float32)
+        """As in `Paths`."""
+        self.position = self.state[:3]
+        self.heading, self.velocity = np.zeros((2, self.axes, ends[-1]), np.float32)
+        self.arrived = np.zeros(ends[-1], bool)
+        self.flocks = [Agents(self, *each) for each in zip(flocks, places, strict=False)]
+        self._traffic = list(zip(traffic, places[len(flocks) :], strict=True))
+        self.go_to(0)
+
+    def __len__(self) -> int:
+        return len(self.group)
+
+    def go_to(self, seconds: float) -> None:
+        """Set the clock, and move the traffic."""
+        self.seconds = seconds
+        for traffic, own in self._traffic:
+            self.position[:, own] = self.now(traffic.position)
+            self.velocity[:, own] = self.rate(traffic.position)[: self.axes]
+
+    def now(self, track: Track) -> Floats:
+        return value_at(track, self.seconds * self.fps)
+
+    def rate(self, track: Track) -> Floats:
+        frame = min(self.seconds * self.fps, len(track) - 2)
+        return (value_at(track, frame + 1) - value_at(track, frame)) * self.fps
 
 
 class Agents:
-    """The agents of all flocks, in one run."""
+    """One flock's part of the throng, and what each of them has in mind."""
 
-    def __init__(self, flocks: Sequence[Flock]) -> None:
-        self.flocks = flocks
-        counts = [len(flock.position) for flock in flocks]
-        self.flock: Ints = np.repeat(np.arange(len(flocks)), counts)
-        self.members = [
-            slice(end - n, end) for n, end in zip(counts, np.cumsum(counts), strict=True)
-        ]
-        self.position = np.concatenate([flock.position for flock in flocks]).astype(float)
-        self.yaw = np.concatenate([flock.yaw for flock in flocks]).astype(float)
-        self.pitch, self.bank, self.travelled = np.zeros((3, len(self.yaw)))
-        self.temper = np.concatenate(
-            [np.random.default_rng(each.seed).random((len(each.yaw), 4)) for each in flocks]
-        )
-        """(agents, 4) numbers from 0 to 1, which make each agent a little different."""
-        self.cruise = self.setting("speed") * (0.92 + 0.16 * self.temper[:, 0])
-        self.speed = self.cruise.copy()
-        self.arrived = np.zeros(len(self.yaw), bool)
-        self.seconds = 0.0
-        self.goals: list[Floats | None] = [None] * len(flocks)
+    def __init__(self, throng: Throng, flock: Flock, own: slice) -> None:
+        self.throng, self.flock, self.own = throng, flock, own
+        state = throng.state[:, own]
+        state[:3], state[5] = flock.position.T, flock.yaw
+        self.position, self.height = state[: throng.axes], state[2]
+        self.bank, self.dive, self.yaw, self.travelled = state[3:]
+        self.heading, self.velocity = throng.heading[:, own], throng.velocity[:, own]
+        self.arrived = throng.arrived[own]
+        self.temper = flock.temper.astype(np.float32)
+        self._briskness = 1 + flock.speed_variety * (2 * self.temper[0] - 1)
+        self.speed = self.cruise
+        self.spin, self.wanted_yaw, self.wanted_dive, self.wanted_speed = np.zeros_like(self.temper)
+        self.station = flock.trail.nearest(self.position) if flock.trail else np.zeros(0)
+        """Where each is along the trail."""
+        self._routes: dict[int, tuple[Route, float]] = {}
+        self.face()
+        self.stand()
 
     def __len__(self) -> int:
         return len(self.yaw)
 
-    def setting(self, name: str) -> Floats:
-        """Each agent's flock's value of a field."""
-        return np.array([getattr(flock, name) for flock in self.flocks])[self.flock]
-
     @property
-    def heading(self) -> Floats:
-        level = np.cos(self.pitch)
-        return np.column_stack(
-            [np.sin(self.yaw) * level, -np.cos(self.yaw) * level, np.sin(self.pitch)]
-        )
+    def cruise(self) -> Floats:
+        return self._briskness * float(self.throng.now(self.flock.speed))
 
+    def place_of(self, track: Track) -> Floats:
+        """(axes, 1): where an object is now."""
+        return self.throng.now(track)[: self.throng.axes, None].astype(np.float32)
 
-def yaw_of(directions: Floats) -> Floats:
-    return np.arctan2(directions[..., 0], -directions[..., 1])
+    def velocity_of(self, track: Track) -> Floats:
+        return self.throng.rate(track)[: self.throng.axes, None].astype(np.float32)
+
+    def face(self) -> None:
+        """Bring heading and velocity up to date with the angles and the speed."""
+        self.heading[0], self.heading[1] = np.sin(self.yaw), -np.cos(self.yaw)
+        if self.flock.flies:
+            self.heading[:2] *= np.cos(self.dive)
+            self.heading[2] = -np.sin(self.dive)
+        np.multiply(self.heading, self.speed, out=self.velocity)
+
+    def stand(self) -> None:
+        if heights := self.flock.land.heights:
+            self.height[:] = heights.at(self.position)
+
+    def route_to(self, track: Track) -> Route | None:
+        """For walkers among obstacles. It is found anew, now and then, as the object moves."""
+        clearance, seconds = self.flock.land.clearance, self.throng.seconds
+        if clearance is None or self.flock.flies:
+            return None
+        place = self.place_of(track)[:, 0]
+        route, since = self._routes.get(id(track), (None, 0.0))
+        if route is None or (
+            seconds - since >= REROUTE and norm(place - route.place) > 4 * self.flock.radius
+        ):
+            route = Route(clearance, self.flock.radius, place)
+            self._routes[id(track)] = route, seconds
+        return route
+
+    def way_to(self, track: Track) -> Floats:
+        """The direction in which each agent sets off for an object."""
+        straight = direction(self.place_of(track) - self.position)
+        route = self.route_to(track)
+        return direction(route.way(self.position) + 0.01 * straight) if route else straight

@@ -1,130 +1,158 @@
 """Moves agents by their rules, within what a body can do."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from math import ceil
+from math import ceil, exp, pi, radians
 
 import numpy as np
 
-from ..arrays import Floats, Ints, dot, length, sum_by, unit
-from ..neighbours import pairs_within
+from ...errors import SakugaError
+from ..arrays import Floats
+from ..neighbours import inner
 from ..progress import Progress, Task
-from .agents import Agents, Flock, yaw_of
-from .rules import RULES, Sight
+from .agents import Agents, Throng, direction
+from .contacts import Contacts, Walls
+from .flock import Flock, Paths, Traffic
+from .resting import Rest
+from .rules import RULES, weight
+from .sight import Sight, Survey
 
 RATE = 24
 """Steps a second, whatever the scene's. A flock is chaotic: any other rate takes other paths."""
-REACTION = 0.25
+STEPS_A_LOOK = 4
+"""Agents look round and decide six times a second, about as often as people do."""
+DT, LOOK = 1 / RATE, STEPS_A_LOOK / RATE
+REACTION = 0.22
 """Seconds in which an agent takes up most of a new course or speed."""
-STEEPEST = np.radians(40)
-CAP = 24
-"""How many others an agent considers in each run of grid cells, which bounds a dense clump."""
+STEEPEST = radians(40)
+_EASE = 1 - exp(-DT / REACTION)
 
 
-@dataclass(frozen=True)
-class Paths:
-    position: Floats
-    """(frames, agents, 3)."""
-    angles: Floats
-    """(frames, agents, 3): XYZ Euler angles, which never wrap."""
-    travelled: Floats
-    """(frames, agents)."""
+def simulate(
+    flocks: Sequence[Flock], frames: int, fps: float, traffic: Sequence[Traffic] = ()
+) -> Task[list[Paths]]:
+    """Walkers go first and heed no flier. Then the fliers keep clear of them too."""
+    paths: dict[int, Paths] = {}
+    traffic = list(traffic)
+    kinds = ([flock for flock in flocks if flock.flies == flies] for flies in (False, True))
+    for kind in filter(None, kinds):
+        heeded = [each for each in traffic if kind[0].flies or not each.flies]
+        found = yield from _run(Throng(kind, heeded, fps), frames)
+        for flock, own in zip(kind, found, strict=True):
+            paths[id(flock)] = own
+            traffic.append(Traffic(own.states[:, :3], flock.radius))
+    return [paths[id(flock)] for flock in flocks]
 
 
-def simulate(flocks: Sequence[Flock], frames: int, fps: float) -> Task[list[Paths]]:
-    agents = Agents(flocks)
-    steps = ceil((frames - 1) * RATE / fps - 1e-9)
-    states = np.empty((frames, len(agents), 7), np.float32)
-    states[0] = after = _state(agents)
-    frame = 1
-    for number in range(1, steps + 1):
-        now = min(round(number * fps / RATE), frames - 1)
-        agents.goals = [None if flock.goal is None else flock.goal[now] for flock in flocks]
-        step(agents, 1 / RATE)
-        before, after = after, _state(agents)
-        while frame < frames and (late := frame * RATE / fps - number) < 1e-6:
-            states[frame] = after + (after - before) * late
+def _run(throng: Throng, frames: int) -> Task[list[Paths]]:
+    for agents in throng.flocks:
+        _check_goal(agents)
+    rests = [None if throng.flies else Rest(agents) for agents in throng.flocks]
+    steps = ceil((frames - 1) * RATE / throng.fps - 1e-9)
+    state = throng.state[:, : throng.flocks[-1].own.stop]
+    states = np.empty((frames, *state.shape), np.float32)
+    states[0], frame = state, 1
+    for number in range(steps):
+        if number % STEPS_A_LOOK == 0:
+            yield Progress("Simulating", number, steps)
+            contacts, walls = _look(throng, rests)
+        before = throng.state.copy()
+        _step(throng, contacts, walls, before, (number + 1) * DT)
+        while frame < frames and (late := frame * RATE / throng.fps - number - 1) < 1e-6:
+            states[frame] = state
+            if late < -1e-6:
+                states[frame] += (state - before[:, : state.shape[1]]) * late
             frame += 1
-        yield Progress("Simulating", number, steps)
-    return [
-        Paths(states[:, own, :3], states[:, own, 3:6], states[:, own, 6]) for own in agents.members
-    ]
+    return [Paths(states[..., agents.own]) for agents in throng.flocks]
 
 
-def _state(agents: Agents) -> Floats:
-    """Position, Euler angles and distance. An agent banks first, which XYZ order does second."""
-    nod, bank = -agents.pitch, agents.bank
-    x = np.arctan2(np.sin(nod), np.cos(nod) * np.cos(bank))
-    y = np.arcsin(np.cos(nod) * np.sin(bank))
-    z = np.arctan2(np.sin(nod) * np.sin(bank), np.cos(bank)) + agents.yaw
-    return np.column_stack([agents.position, x, y, z, agents.travelled])
+def _check_goal(agents: Agents) -> None:
+    flock = agents.flock
+    if flock.goal is None or flock.land.clearance is None:
+        return
+    if route := agents.route_to(flock.goal):
+        cut_off = np.count_nonzero(~route.reaches(agents.position))
+    else:
+        room = flock.land.clearance.at(agents.place_of(flock.goal))[0]
+        cut_off = len(agents) * (room < -flock.land.clearance.lattice.cell)
+    if cut_off:
+        raise SakugaError(
+            f"{cut_off:,} of the agents of '{flock.name}' cannot reach its goal: "
+            "move the goal, or open a way to it"
+        )
 
 
-def step(agents: Agents, dt: float) -> None:
-    reach = max(max(flock.perception, 3 * flock.radius) for flock in agents.flocks)
-    first, second = pairs_within(agents.position, reach, CAP)
-    sight = Sight.of(agents, first, second)
-    heading, flies = agents.heading, agents.setting("flies")
-    wish = heading + sum(rule(agents, sight) for rule in RULES)
-    wish[:, 2] *= flies
-    radius = agents.setting("radius")
-    gaps = length(agents.position.take(first, 0) - agents.position.take(second, 0))
-    near = gaps < 1.4 * (radius[first] + radius[second])
-    _arrive(agents, first[near], second[near])
-    eagerness = ~agents.arrived
-
-    ease = 1 - np.exp(-dt / REACTION)
-    limit = agents.setting("turn_rate") * dt * eagerness
-    off_course = (yaw_of(wish) - agents.yaw + np.pi) % (2 * np.pi) - np.pi
-    turn = np.clip(off_course * ease, -limit, limit)
-    climb = np.clip(np.arctan2(wish[:, 2], np.hypot(wish[:, 0], wish[:, 1])), -STEEPEST, STEEPEST)
-    agents.yaw += turn
-    agents.pitch += np.clip((climb - agents.pitch) * ease, -limit, limit)
-    agents.bank += (np.arctan(0.5 * turn / dt) * flies - agents.bank) * ease
-
-    # A walker slows down to turn round; a flier cannot.
-    willing = np.where(flies, 1, np.clip(0.7 + 0.5 * dot(unit(wish), heading), 0.2, 1))
-    agents.speed += (agents.cruise * willing * eagerness - agents.speed) * ease
-    agents.position += agents.heading * (agents.speed * dt)[:, None]
-    agents.travelled += agents.speed * dt
-    _part(agents, first[near], second[near], dt)
-    _confine(agents)
-    agents.seconds += dt
+def _look(throng: Throng, rests: Sequence[Rest | None]) -> tuple[Contacts, list[Walls]]:
+    survey = Survey(throng, LOOK)
+    for agents, rest in zip(throng.flocks, rests, strict=True):
+        _decide(agents, Sight(agents, survey), rest)
+    walls = [Walls(agents, LOOK) for agents in throng.flocks]
+    for own in () if throng.flies else walls:
+        own.brace()
+    return Contacts(throng, survey.close, LOOK), walls
 
 
-def _arrive(agents: Agents, first: Ints, second: Ints) -> None:
-    """Walkers arrive at their goal, or beside a mate that has, so none pushes for the middle."""
-    beside = np.zeros(len(agents), bool)
-    for own, other in ((first, second), (second, first)):
-        beside[own[agents.arrived[other] & (agents.flock[own] == agents.flock[other])]] = True
-    for flock, goal, members in zip(agents.flocks, agents.goals, agents.members, strict=True):
-        if goal is not None and not flock.flies:
-            distance = length((agents.position[members] - goal)[:, :2])
-            core = max(2 * flock.radius, flock.speed / flock.turn_rate)
-            gathered = distance < core + 1.3 * flock.radius * np.sqrt(len(flock.yaw))
-            agents.arrived[members] = (distance < core) | gathered & (beside | agents.arrived)[
-                members
-            ]
+def _decide(agents: Agents, sight: Sight, rest: Rest | None) -> None:
+    wish, alarm = agents.heading.copy(), np.zeros_like(agents.heading)
+    speed, hurry = agents.cruise, np.zeros_like(agents.speed)
+    for name, rule in RULES.items():
+        if (amount := weight(agents, name)) and (urge := rule.steer(agents, sight)):
+            wish += amount * urge.wish
+            if urge.pace is not None:
+                speed *= 1 + min(amount, 1) * (urge.pace - 1)
+            if urge.hurry is not None:
+                alarm += amount * urge.wish
+                hurry = np.maximum(hurry, min(amount, 1) * urge.hurry)
+    speed = np.maximum(speed, hurry)
+    if rest:
+        rest.update(sight, LOOK)
+        own_wish, own_speed = rest.steer(alarm, hurry, LOOK)
+        wish = np.where(rest.stands, own_wish, wish)
+        speed = np.where(rest.stands, own_speed, speed)
+        agents.throng.give[agents.own] = np.where(speed > 0, 1, 0.1)
+        # A walker slows down to turn round; a flier cannot.
+        speed *= np.clip(0.55 + 0.6 * inner(direction(wish), agents.heading), 0.05, 1)
+    _aim(agents, wish)
+    agents.wanted_speed[:] = speed
 
 
-def _part(agents: Agents, first: Ints, second: Ints, dt: float) -> None:
-    """Move overlapping bodies apart. Touch needs no sight."""
-    radius, position = agents.setting("radius"), agents.position
-    touching = radius[first] + radius[second]
-    # Two agents on one spot have no line between them, so their tempers choose one.
-    tie_break = 1e-6 * touching[:, None] * (agents.temper[first, 1:] - agents.temper[second, 1:])
-    free = np.column_stack([np.ones((len(agents), 2)), agents.setting("flies")])
-    # A flier that was shoved as hard as a walker would be seen to skid.
-    most = (np.maximum(agents.cruise, radius) * dt * (0.5 - 0.4 * free[:, 2]))[:, None]
-    for _ in range(3 if len(first) else 0):
-        apart = position.take(first, 0) - position.take(second, 0) + tie_break * free[first]
-        push = unit(apart) * np.maximum(touching - length(apart), 0)[:, None] / 2
-        moves = (sum_by(first, push, len(agents)) - sum_by(second, push, len(agents))) * free
-        position += unit(moves) * np.minimum(length(moves)[:, None], most)
+def _aim(agents: Agents, wish: Floats) -> None:
+    off_course = np.arctan2(wish[0], -wish[1]) - agents.yaw
+    agents.wanted_yaw = agents.yaw + off_course - 2 * pi * np.rint(off_course / (2 * pi))
+    if agents.flock.flies:
+        agents.wanted_dive = _within(-direction(wish)[2], STEEPEST)
+    elif agents.flock.lean and (heights := agents.flock.land.heights):
+        rise = inner(heights.with_slope(agents.position)[1], agents.heading)
+        agents.wanted_dive = -agents.flock.lean * np.arctan(rise)
 
 
-def _confine(agents: Agents) -> None:
-    for flock, members in zip(agents.flocks, agents.members, strict=True):
-        inside = (agents.position[members] - flock.centre) @ flock.axes.T
-        back = (np.clip(inside, -flock.half_size, flock.half_size) - inside) @ flock.axes
-        agents.position[members] += back * (1, 1, flock.flies)
+def _step(
+    throng: Throng, contacts: Contacts, walls: Sequence[Walls], before: Floats, seconds: float
+) -> None:
+    throng.go_to(seconds)
+    for agents in throng.flocks:
+        _turn(agents)
+        agents.speed += (agents.wanted_speed - agents.speed) * _EASE
+        agents.face()
+        agents.position += agents.velocity * DT
+    contacts.part(DT)
+    for agents, own in zip(throng.flocks, walls, strict=True):
+        was = before[: throng.axes, agents.own]
+        own.keep_out(was)
+        agents.stand()
+        # The ground really covered, so that one who is held up does not walk on the spot.
+        agents.travelled += np.maximum(inner(agents.position - was, agents.heading), 0)
+
+
+def _turn(agents: Agents) -> None:
+    """The rate of turn is eased as well as the angle, so that no decision shows as a jerk."""
+    flock, most = agents.flock, agents.flock.turn_rate * DT
+    agents.spin += (_within((agents.wanted_yaw - agents.yaw) * 1.3 * _EASE, most) - agents.spin) / 2
+    agents.yaw += agents.spin
+    if flock.flies or flock.lean:
+        agents.dive += _within((agents.wanted_dive - agents.dive) * _EASE, most / 2)
+    if flock.flies:
+        agents.bank += (agents.spin * (-0.9 * flock.lean / most) - agents.bank) * _EASE
+
+
+def _within(values: Floats, most: float) -> Floats:
+    return np.minimum(np.maximum(values, -most), most)

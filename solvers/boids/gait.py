@@ -1,36 +1,167 @@
-"""A character's clip as a table of poses for a crowd to share."""
+"""A character's clips as tables of poses, and how far they carry it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import cos, sin
 
 import numpy as np
 
-from .. import rotations
-from ..arrays import Floats, Z, turned
-from .agents import yaw_of
+from ..arrays import Floats, Ints, smoothstep
+from .flock import yaw_of
+
+FADE = 0.2
+"""Seconds in which a one-shot clip comes in, and goes out."""
+LOOPS = ("idle", "walk", "run")
+ONE_SHOT = "one_shot"
 
 
 @dataclass(frozen=True)
-class Gait:
+class Clip:
     poses: Floats
-    """(poses, vertices, 3): one cycle, in place about the origin and facing -Y."""
-    stride: float
+    """(poses, ...), evenly from its first frame to its last: points, or any numbers that blend."""
+    seconds: float
+    stride: float = 0
     """How far a cycle carries the character; 0 if it goes nowhere."""
+    shift: float = 0
+    """The part of a cycle by which it is played early, to be in step with the walk."""
+
+    @property
+    def speed(self) -> float:
+        return self.stride / self.seconds
+
+    def at(self, part: Floats) -> Floats:
+        """The poses at some parts of its length."""
+        place = np.clip(part, 0, 1) * (len(self.poses) - 1)
+        before = place.astype(int)
+        after = np.minimum(before + 1, len(self.poses) - 1)
+        return _mixed(self.poses[before], self.poses[after], place - before)
+
+    def looped(self, phase: Floats) -> Floats:
+        return self.at((phase + self.shift) % 1)
+
+
+def _mixed(first: Floats, second: Floats, amount: Floats) -> Floats:
+    amount = amount.astype(first.dtype).reshape(-1, *[1] * (first.ndim - 1))
+    return first + (second - first) * amount
+
+
+def facing_front(points: Floats, forward: Floats) -> Floats:
+    """The points (..., 3) of a character that faces that way, turned to face -Y."""
+    x, y, z = np.moveaxis(points.astype(np.float32, copy=False), -1, 0)
+    yaw = float(yaw_of(forward))
+    return np.stack([x * cos(yaw) + y * sin(yaw), y * cos(yaw) - x * sin(yaw), z], -1)
+
+
+def closed(poses: Floats) -> Floats:
+    """The cycle without its drift: one that travels is then in place, and none has a seam."""
+    return poses - _mixed(0 * poses[:1], poses[-1:] - poses[:1], np.linspace(0, 1, len(poses)))
+
+
+def stride_of(poses: Floats) -> float:
+    """Of a closed cycle of points. What touches the ground goes back at the speed of travel."""
+    height = np.ptp(poses[0, :, 2])
+    if len(poses) < 2:
+        return 0
+    backward = np.diff(poses[..., 1], axis=0) * (len(poses) - 1)
+    # One frame of a toe through the floor must not set its level.
+    floor = np.quantile(poses[..., 2].min(1), 0.25)
+    grounded = poses[..., 2] < floor + 0.015 * height
+    planted = grounded[1:] & grounded[:-1]
+    if not planted.any():
+        return 0
+    # Each moment has one vote, however much of a sole is down.
+    moments = [
+        np.median(own[down]) for own, down in zip(backward, planted, strict=True) if down.any()
+    ]
+    stride = float(np.median(moments))
+    return stride if stride > 0.15 * height else 0
+
+
+@dataclass(frozen=True)
+class Repertoire:
+    """A character's clips by their part: `walk`, and any of `idle`, `run` and `one_shot`.
+
+    All loops share one phase, so that a blend of two has its feet in step. The gear says which
+    loop plays: 0 for the first that it has, and between two whole numbers a blend.
+    """
+
+    clips: Mapping[str, Clip]
 
     @classmethod
-    def of(cls, sampled: Floats, forward: Floats) -> "Gait":
-        """From a cycle (poses + 1, vertices, 3) whose last pose repeats its first."""
-        poses = turned(rotations.about(Z, -yaw_of(forward)), sampled)
-        height = np.ptp(poses[0, :, 2])
-        stride = 0.0
-        if len(poses) > 1:
-            travel = (poses[-1] - poses[0]).mean(0) * (1, 1, 0)
-            poses = poses - np.linspace(0, 1, len(poses))[:, None, None] * travel
-            # What touches the ground goes backward under the body, at the speed of travel.
-            grounded = poses[..., 2] < poses[..., 2].min(1).min() + 0.015 * height
-            backward = np.diff(poses[..., 1], axis=0)[grounded[1:] & grounded[:-1]]
-            poses = poses[:-1]
-            stride = float(np.median(backward)) * len(poses) if len(backward) else 0
-        return cls(poses, stride if stride > 0.15 * height else 0)
+    def of(cls, clips: Mapping[str, Clip], flies: bool) -> "Repertoire":
+        """From clips of points that face -Y."""
+        made = dict(clips)
+        for name in made.keys() & set(LOOPS):
+            poses = closed(made[name].poses)
+            stride = 0 if flies or name == "idle" else stride_of(poses)
+            made[name] = replace(made[name], poses=poses, stride=stride)
+        if "run" in made:
+            made["run"] = replace(made["run"], shift=_shift(made["run"], made["walk"]))
+        return cls(made)
+
+    def of_poses(self, tables: Mapping[str, Floats]) -> "Repertoire":
+        """The same clips, told in other numbers."""
+        return Repertoire(
+            {
+                name: replace(clip, poses=closed(tables[name]) if name in LOOPS else tables[name])
+                for name, clip in self.clips.items()
+            }
+        )
+
+    @property
+    def walk(self) -> Clip:
+        return self.clips["walk"]
+
+    @cached_property
+    def loops(self) -> dict[str, Clip]:
+        clips = dict(self.clips)
+        if self.walk.stride:  # Without an idle, it would stand frozen in mid-stride.
+            clips.setdefault("idle", Clip(self.walk.poses[:-1].mean(0, keepdims=True), 1))
+        return {name: clips[name] for name in LOOPS if name in clips}
+
+    def posed(self, phase: Floats, gear: Floats, elapsed: Floats) -> Floats:
+        """A pose for each entry. `elapsed` is the one-shot's time, or negative."""
+        poses = np.zeros((len(phase), *self.walk.poses.shape[1:]), self.walk.poses.dtype)
+        gear = np.clip(gear, 0, len(self.loops) - 1)
+        for number, clip in enumerate(self.loops.values()):
+            share = 1 - np.abs(gear - number)
+            some = np.flatnonzero(share > 0)
+            own = clip.looped(phase[some])
+            poses[some] += _mixed(0 * own, own, share[some])
+        if (once := self.clips.get(ONE_SHOT)) and len(some := np.flatnonzero(elapsed >= 0)):
+            own = once.at(elapsed[some] / once.seconds)
+            poses[some] = _mixed(poses[some], own, presence(elapsed[some], once.seconds))
+        return poses
+
+    def blends(self, phase: Floats, gear: Floats, elapsed: Floats) -> tuple[Floats, Ints, Floats]:
+        """`posed`, left as sums: some sampled poses, and which, in what weights, make each."""
+        clips = {**self.clips, **self.loops}
+        counts = [len(clip.poses) for clip in clips.values()]
+        units = np.split(np.eye(sum(counts)), np.cumsum(counts))
+        probe = {
+            name: replace(clips[name], poses=own) for name, own in zip(clips, units, strict=False)
+        }
+        weights = Repertoire(probe).posed(phase, gear, elapsed)
+        weights[weights < 1e-6] = 0
+        used = np.flatnonzero(weights.any(0))
+        weights = weights[:, used]
+        heaviest = np.argsort(-weights, 1)[:, : np.count_nonzero(weights, axis=1).max()]
+        samples = np.concatenate([clip.poses for clip in clips.values()])[used]
+        return samples, heaviest, np.take_along_axis(weights, heaviest, 1)
+
+
+def presence(elapsed: Floats, seconds: float) -> Floats:
+    """How much of a one-shot shows."""
+    return smoothstep(0, min(FADE, seconds / 3), np.minimum(elapsed, seconds - elapsed))
+
+
+def _shift(clip: Clip, walk: Clip) -> float:
+    """The one at which the two swing the same limbs the same way."""
+    phases, some = np.arange(24) / 24, slice(None, None, walk.poses.shape[1] // 500 + 1)
+    own, other = (replace(each, poses=each.poses[:, some, 1]).at(phases) for each in (clip, walk))
+    own, other = own - own.mean(0), other - other.mean(0)
+    return float(phases[np.argmax([(np.roll(own, -step, 0) * other).sum() for step in range(24)])])
 
 
 def body_size(points: Floats, flies: bool) -> tuple[float, float]:

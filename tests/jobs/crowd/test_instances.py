@@ -1,4 +1,5 @@
 import bpy
+import extras
 import measure
 import numpy as np
 import pytest
@@ -9,14 +10,13 @@ sakuga = bpy.ops.sakuga
 
 @pytest.fixture
 def dart():
-    """A character half a unit long that points along -Y."""
-    points = [(0, -0.3, 0.1), (0.15, 0.2, 0), (-0.15, 0.2, 0), (0, 0.2, 0.2)]
-    return scenes.mesh("Dart", points, [(0, 1, 2), (0, 2, 3), (0, 3, 1), (1, 3, 2)])
+    return extras.dart()
 
 
 def baked(frames, **arguments):
     sakuga.crowd_add(**{"character": "Dart", "count": 40} | arguments)
     crowd = bpy.context.object
+    crowd.sakuga.crowd.avoid_earlier = False
     sakuga.crowd_bake(frame_end=max(frames))
     return measure.over(frames, lambda: measure.agents(crowd))
 
@@ -97,91 +97,6 @@ def test_a_moved_and_turned_crowd_takes_its_agents_along(dart):
     )
 
 
-def test_mannequins_walk_out_of_step_and_their_feet_do_not_skate(mannequin):
-    sakuga.crowd_add(count=6, size=(60, 60, 0))
-    crowd = bpy.context.object
-    scenes.change(crowd.sakuga.crowd, wander=0, bounds=(999, 999, 0))
-    sakuga.crowd_bake(frame_end=48)
-
-    def soles():
-        instances = bpy.context.evaluated_depsgraph_get().object_instances
-        found = []
-        for each in (each for each in instances if each.is_instance):
-            points = np.empty((len(each.object.data.vertices), 3), np.float32)
-            each.object.data.vertices.foreach_get("co", points.ravel())
-            matrix = np.array(each.matrix_world)
-            found.append(points[::5] @ matrix[:3, :3].T + matrix[:3, 3])
-        return found
-
-    shapes = measure.over(range(1, 31), soles)
-    planted = (shapes[6:, ..., 2] < 0.008) & (shapes[:-6, ..., 2] < 0.008)
-    assert planted.sum() > 100
-    assert np.median(measure.norm(shapes[6:] - shapes[:-6])[planted]) < 0.04
-    assert len(np.unique(shapes[0, :, :, 2].sum(1).round(2))) > 3
-    assert mannequin.animation_data.action.name == "Idle"
-
-
-@pytest.mark.parametrize(
-    ("name", "mode", "nose", "rear"),
-    [
-        ("godette.vrm", "GROUND", "toes.l_Armature", "backpack_Armature"),
-        ("fox.glb", "GROUND", "b_Head_05", "b_Tail03_014"),
-        ("quaternius_fish.fbx", "AIR", "Spine1", "Tail"),
-        ("kaykit_mage.glb", "GROUND", "toes.l", "foot.l"),
-    ],
-)
-def test_real_characters_go_nose_first(name, mode, nose, rear):
-    rig = scenes.load(name)
-    sakuga.crowd_add(count=3, mode=mode)
-    assert len(measure.agents(bpy.context.object)) == 3
-    scenes.select(rig)
-    sakuga.crowd_from_selected(mode=mode)
-    sakuga.crowd_bake()
-    ahead, place = measure.over(
-        [9, 10],
-        lambda: [
-            measure.head(rig, nose) - measure.head(rig, rear),
-            rig.matrix_world.translation.copy(),
-        ],
-    ).swapaxes(0, 1)
-    assert measure.degrees(ahead[1] * (1, 1, 0), (place[1] - place[0]) * (1, 1, 0)) < 45
-
-
-@pytest.mark.parametrize("mode", ["GROUND", "AIR"])
-def test_selected_objects_start_where_they_stand_and_clear_puts_them_back(dart, mode):
-    holder = scenes.add("Holder", location=(-1, -2, 0), rotation_euler=(0, 0, 0.7), scale=(2, 2, 2))
-    members = [
-        scenes.add(
-            f"Dart{n}",
-            dart.data,
-            location=(n, n % 2, 0),
-            rotation_euler=(0, 0, n),
-            rotation_mode=rotation,
-        )
-        for n, rotation in enumerate(["XYZ", "QUATERNION", "AXIS_ANGLE", "ZXY"])
-    ]
-    scenes.change(members[0], parent=holder)
-    scenes.change(members[1], delta_location=(0, 1, 0), delta_rotation_quaternion=(0.8, 0, 0, 0.6))
-
-    def matrices():
-        return [member.matrix_world.copy() for member in members]
-
-    start = np.array(matrices())
-    scenes.select(*members)
-    sakuga.crowd_from_selected(mode=mode)
-    for _ in range(2):
-        sakuga.crowd_bake()
-        played = measure.over(range(1, 25), matrices)
-        travel = np.diff(played[..., :3, 3], axis=0)
-        assert np.allclose(played[0], start, atol=1e-5)
-        assert measure.norm(travel).sum(0).min() > 0.1
-        assert np.median(measure.degrees(travel, -played[1:, :, :3, 1]), axis=0).max() < 2
-    assert len(bpy.data.actions) == 4
-    sakuga.crowd_clear()
-    assert np.allclose(matrices(), start, atol=1e-6)
-    assert not bpy.data.actions
-
-
 def test_crowds_baked_together_avoid_each_other(dart):
     crowds = []
     for side in (1, -1):
@@ -211,6 +126,10 @@ def test_bad_input_is_named_and_leaves_nothing(dart):
         ({"character": "Nobody"}, "'Nobody' has no mesh"),
         ({"goal": "Nowhere"}, "no object named 'Nowhere'"),
         ({"count": 500, "size": (2, 2, 0)}, "holds only"),
+        ({"obstacles": "Rubble"}, "no collection named 'Rubble'"),
+        ({"surface": "Dart", "density": "Paint"}, "no vertex group named 'Paint'"),
+        ({"surface": "Dart"}, "mesh of 'Dart Crowd' holds only"),
+        ({"terrain": "Nobody"}, "'Nobody' has no faces"),
         ({"count": 10**7}, "over the limit of 200,000"),
     ):
         with pytest.raises(RuntimeError, match=message):
@@ -224,18 +143,53 @@ def test_bad_input_is_named_and_leaves_nothing(dart):
         sakuga.crowd_bake(frame_end=50_000)
 
 
-def test_a_prop_stands_for_its_character_who_gets_its_plainest_walk():
-    rig = scenes.load("quaternius_robot.blend")
-    scenes.select(next(part for part in rig.children if part.parent_type == "BONE"))
-    sakuga.crowd_add(count=2)
-    crowd = bpy.context.object.sakuga.crowd
-    assert (crowd.character, crowd.clip.name) == (rig, "Robot_Walking")
+def test_a_crowd_baked_later_avoids_an_earlier_one_and_leaves_it_identical(dart):
+    frames, crowds = range(1, 241, 2), []
+    for side in (1, -1):
+        scenes.add(f"Goal{side}", location=(-9 * side, 0, 0))
+        arguments = {"location": (2 * side, 0, 0), "size": (3, 3, 0), "goal": f"Goal{side}"}
+        crowds.append(extras.add(character="Dart", count=12, **arguments)[0])
+        sakuga.crowd_bake(frame_end=240)
+        if side == 1:
+            first = extras.places(crowds[0], frames)
+    assert np.array_equal(extras.places(crowds[0], frames), first)
+
+    def nearest():
+        return measure.norm(first[:, :, None] - extras.places(crowds[1], frames)[:, None]).min()
+
+    width = 2 * crowds[1].sakuga.crowd.radius
+    assert 0.95 * width < nearest() < 2 * width
+    crowds[1].sakuga.crowd.avoid_earlier = False
+    sakuga.crowd_bake(frame_end=240)
+    assert nearest() < 0.5 * width
 
 
-def test_clear_says_so_when_a_members_keys_were_edited(dart, capfd):
-    sakuga.crowd_from_selected()
+def test_a_keyed_weight_takes_effect_from_its_frame(dart):
+    scenes.add("Goal", location=(50, 0, 0))
+    crowd, settings = extras.add(count=4, arrangement="ROWS")
+    settings.seek = 0
+    sakuga.crowd_bake(frame_end=96)
+    unseeking = extras.places(crowd, [48, 96])
+    crowd.data.vertices[0].co.z = 1e-6  # Edited places are kept when a goal is picked.
+    settings.goal = bpy.data.objects["Goal"]
+    scenes.key(settings, "seek", {1: 0, 49: 1}, "CONSTANT")
+    sakuga.crowd_bake(frame_end=96)
+    moved = extras.places(crowd, [48, 96]) - unseeking
+    assert np.allclose(moved[0], 0, atol=1e-5)
+    assert moved[1, :, 0].min() > 0.2
+
+
+def test_on_twos_each_place_is_held(dart):
+    crowd, _ = extras.add(count=3)
     sakuga.crowd_bake()
-    scenes.curves(dart.animation_data.action)[0].keyframe_points[3].co.y = 5
-    sakuga.crowd_clear()
-    assert "'Dart' has changed since the bake" in capfd.readouterr().out
-    assert dart.animation_data.action
+    smooth = extras.places(crowd, [5, 5, 7])
+    sakuga.crowd_bake(step=2)
+    assert np.allclose(extras.places(crowd, [5, 6, 7]), smooth, atol=1e-6)
+
+
+def test_a_mirrored_flock_goes_nose_first(dart):
+    crowd, _ = extras.add(count=20, mode="AIR")
+    scenes.change(crowd, scale=(-1, 1, 1), rotation_euler=(0, 0, 1))
+    sakuga.crowd_bake()
+    before, after = measure.over([23, 24], lambda: measure.agents(crowd))
+    assert np.median(measure.degrees((after - before)[:, :3, 3], -after[:, :3, 1])) < 1

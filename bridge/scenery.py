@@ -1,0 +1,71 @@
+"""What a crowd moves through, as arrays in the world: surfaces and curves."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ..errors import SakugaError, check_size
+from ..solvers.arrays import Floats, length, transformed
+from . import buffers, meshes, pose
+from .stage import Stage
+
+MOST_TRIANGLES = 3_000_000
+SURFACES = ("MESH", "CURVE", "SURFACE", "FONT")
+
+
+def triangles(scene: Scene, objs: Sequence[Object], frame: int) -> Floats:
+    """(triangles, 3 corners, 3) of the objects as they render, with all that they instance."""
+    blocks: list[Floats] = [np.zeros((0, 3, 3))]
+    if objs:
+        with Stage(scene) as stage:
+            for obj in objs:
+                stage.as_rendered(obj).hide_render = False
+            stage.go_to(frame)
+            for each in stage.depsgraph.object_instances:
+                # A curve's or a text's surface comes by as a mesh instance.
+                if each.object.type == "MESH" and _is_cast(each, stage):
+                    own = meshes.triangles(each.object.data)
+                    points = transformed(buffers.matrix(each.matrix_world), own.points)
+                    blocks.append(pose.finite(each.object.name, points)[own.corners])
+    count = sum(map(len, blocks))
+    if objs:
+        check_size(f"'{objs[0].name}'", count, MOST_TRIANGLES, "triangles", "use a simpler copy")
+    return np.concatenate(blocks)
+
+
+def _is_cast(instance: Any, stage: Stage) -> bool:
+    """A stage may have the user's whole scene as its background."""
+    owner = instance.parent if instance.is_instance else instance.object
+    return owner.original.name in stage.scene.collection.objects
+
+
+def painted(scene: Scene, obj: Object, group: str, frame: int) -> tuple[Floats, Floats]:
+    """A mesh's triangles, and a vertex group's weights (triangles, 3) on them; 1 without one."""
+    if group and group not in obj.vertex_groups:
+        raise SakugaError(f"'{obj.name}' has no vertex group named '{group}': choose another")
+    with Stage(scene) as stage:
+        stand_in = stage.as_rendered(obj)
+        stage.go_to(frame)
+        evaluated = stage.evaluated(stand_in)
+        own = meshes.triangles(evaluated.data)
+        weights = meshes.weights(evaluated, [group])[:, 0] if group else np.ones(len(own.points))
+        return meshes.world_points(evaluated, own.points)[own.corners], weights[own.corners]
+
+
+def polyline(scene: Scene, curve: Object, frame: int) -> tuple[Floats, bool]:
+    """The points of a curve's first spline, and whether it is closed."""
+    with Stage(scene) as stage:
+        stand_in: Any = stage.stand_in(curve)
+        stand_in.modifiers.clear()
+        data = stand_in.data = stage.keep(stand_in.data.copy())
+        data.bevel_depth, data.extrude, data.bevel_object, data.dimensions = 0, 0, None, "3D"
+        for spline in data.splines[1:]:
+            data.splines.remove(spline)
+        stage.go_to(frame)
+        evaluated = stage.evaluated(stand_in)
+        points = meshes.world_points(evaluated, meshes.points(evaluated.to_mesh()))
+        if not length(np.diff(points, axis=0)).sum():
+            raise SakugaError(f"'{curve.name}' has no length to follow: draw a longer curve")
+        return points, data.splines[0].use_cyclic_u

@@ -1,0 +1,140 @@
+"""Which of a character's actions are its idle, walk and run, and their keys as tables."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, Object
+
+from ... import properties
+from ...bridge import keys
+from ...solvers import names, rotations
+from ...solvers.arrays import Floats, unit
+from ...solvers.boids.gait import LOOPS, ONE_SHOT, Repertoire
+from ...solvers.boids.playing import Playing
+
+JOB = "crowd"
+_WORDS = {
+    "GROUND": {
+        "idle": ("idle", "stand", "standing", "survey", "待機", "立"),
+        "walk": ("walk", "walking", "march", "marching", "歩"),
+        "run": ("run", "running", "jog", "jogging", "gallop", "走"),
+    },
+    "AIR": {
+        "idle": ("glide", "gliding", "soar", "滑空"),
+        "walk": ("fly", "flying", "flap", "swim", "swimming", "飛", "泳"),
+        "run": (),
+    },
+}
+_AT_REST = {
+    "location": (0, 0, 0),
+    "rotation_quaternion": (1, 0, 0, 0),
+    "rotation_euler": (0, 0, 0),
+    "rotation_axis_angle": (0, 0, 1, 0),
+    "scale": (1, 1, 1),
+}
+
+
+def playing_now(obj: Object) -> Action | None:
+    """The object's action, from before any crowd keyed it."""
+    action = keys.action_of(obj)
+    return properties.stored(action).source if action and _is_baked(action) else action
+
+
+def _is_baked(action: Action) -> bool:
+    return bool(properties.stored(action).job == JOB)
+
+
+def choose(obj: Object, mode: str) -> dict[str, Action | None]:
+    """For each loop, the action that plays if its name fits, or else the plainest that does."""
+    present = playing_now(obj)
+    own = keys.clips_of(obj) if obj.type == "ARMATURE" else []
+    own = list(filter(None, [present, *(each for each in own if not _is_baked(each))]))
+
+    def plainness(action: Action) -> tuple[bool, int, int]:
+        return action != present, len(names.words(action.name)), len(action.name)
+
+    found = {
+        part: min(
+            (each for each in own if names.says(each.name, words)), key=plainness, default=None
+        )
+        for part, words in _WORDS[mode].items()
+    }
+    walk = found["walk"] or found["run"] or present or found["idle"]
+    return {part: None if each == walk else each for part, each in found.items()} | {"walk": walk}
+
+
+def of(role: Any) -> dict[str, Action]:
+    """The role's actions by their part. With no walk, another loop stands in for it."""
+    found = {part: action for part in (*LOOPS, ONE_SHOT) if (action := getattr(role, part))}
+    for other in ("run", "idle"):
+        if "walk" not in found and other in found:
+            found["walk"] = found.pop(other)
+    return found
+
+
+def _bone_paths(rig: Object, action: Action | None) -> set[str]:
+    paths = {curve.data_path for curve in keys.all_curves(action)} if action else set()
+    posing = (each for each in paths if each.startswith("pose.") and _name(each) in _AT_REST)
+    return {path for path in posing if keys.has_path(rig, path)}
+
+
+def _name(path: str) -> str:
+    return path.rpartition(".")[2]
+
+
+def play(stand_in: Object, clip: Action) -> None:
+    """Blender leaves a bone as the last action had it if the next does not key it."""
+    if clip != keys.action_of(stand_in):
+        for path in _bone_paths(stand_in, keys.action_of(stand_in)):
+            keys.set_value(stand_in, path, _AT_REST[_name(path)])
+        keys.assign(stand_in, clip)
+    stand_in.animation_data.use_nla = False  # type: ignore[union-attr]
+
+
+class BoneKeys:
+    """A repertoire in the values of a rig's channels, so that the rig itself can play it."""
+
+    def __init__(self, rig: Object, actions: Mapping[str, Action], repertoire: Repertoire) -> None:
+        keyed = _bone_paths(rig, keys.action_of(rig))
+        paths = sorted(keyed.union(*(_bone_paths(rig, each) for each in actions.values())))
+        self._columns: dict[str, slice] = {}
+        unkeyed: list[float] = []
+        for path in paths:
+            value = _AT_REST[_name(path)] if path in keyed else keys.value_at(rig, path)[:]
+            self._columns[path] = slice(len(unkeyed), len(unkeyed) + len(value))
+            unkeyed += value
+        tables = {
+            part: self._table(actions.get(part), len(clip.poses), unkeyed)
+            for part, clip in repertoire.clips.items()
+        }
+        for own in self._of_kind("rotation_quaternion"):
+            # A rotation has two quaternions, and only those on one side blend.
+            lead = tables["walk"][:1, own]
+            for table in tables.values():
+                table[:, own] = rotations.continuous(np.vstack([lead, unit(table[:, own])]))[1:]
+        self._repertoire = repertoire.of_poses(tables)
+        self.width = len(unkeyed)
+
+    def _of_kind(self, name: str) -> list[slice]:
+        return [own for path, own in self._columns.items() if _name(path) == name]
+
+    def _table(self, action: Action | None, count: int, unkeyed: list[float]) -> Floats:
+        table = np.tile(np.array(unkeyed, float), (count, 1))
+        if action and action.slots:
+            times = np.linspace(*action.frame_range, count).tolist()  # type: ignore[call-overload]
+            for curve in keys.all_curves(action, action.slots[0].identifier):
+                if (own := self._columns.get(curve.data_path)) and not curve.mute:
+                    table[:, own][:, curve.array_index] = list(map(curve.evaluate, times))
+        return table
+
+    def channels(self, rig: Object, playing: Playing) -> list[keys.Channel]:
+        """For a rig like the one that was read, playing on each frame as (frames,) says."""
+        values = self._repertoire.posed(playing.phase, playing.gear, playing.elapsed)
+        for own in self._of_kind("rotation_quaternion"):
+            values[:, own] = unit(values[:, own])
+        return [
+            keys.channel(keys.value_at(rig, path.rpartition(".")[0]), _name(path), values[:, own])
+            for path, own in self._columns.items()
+            if keys.has_path(rig, path)
+        ]

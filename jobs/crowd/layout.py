@@ -1,0 +1,139 @@
+"""Where a crowd's instances start."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge import buffers, flocks, meshes, pose, scenery
+from ...errors import SakugaError, check_size
+from ...solvers.arrays import Bools, Floats, Ints, inverted, transformed, turned
+from ...solvers.boids import placement
+from ...solvers.boids.flock import yaw_of
+from .site import CORNERS, Site, present
+
+MOST_AGENTS = 200_000
+
+
+class Starts(NamedTuple):
+    """In the crowd's own space."""
+
+    position: Floats
+    yaw: Floats
+    number: Ints
+
+
+class Layout:
+    """The places follow the settings until the user edits them, and are then kept."""
+
+    def __init__(self, scene: Scene, crowd: Object, frame: int, anew: bool) -> None:
+        self._crowd, self._matrix = crowd, pose.world_matrix(crowd)
+        settings = self._settings = properties.of(crowd).crowd
+        mesh: Any = crowd.data
+        self._present = Starts(*flocks.roster_of(mesh)[:3])
+        self._is_edited = not anew and meshes.fingerprint(mesh) != settings.scattered_as
+        is_stale = anew or self._fingerprint() != settings.scattered_by
+        self.is_overruled = is_stale and self._is_edited
+        """Whether settings that were changed are ignored, for the sake of the user's edits."""
+        self._is_new = is_stale and not self._is_edited
+        self.count = settings.count if self._is_new else len(self._present.yaw)
+        check_size(f"'{crowd.name}'", self.count, MOST_AGENTS, "agents", "lower the count")
+        if not self.count:
+            raise SakugaError(f"'{crowd.name}' has no agents left: press Scatter")
+        self._size = np.array(settings.size) * (1, 1, settings.mode == "AIR")
+        self._surface = None
+        if settings.arrangement == "SURFACE" and not self._is_edited:
+            self._surface = self._read_surface(scene, frame)
+
+    def _fingerprint(self) -> str:
+        settings = self._settings
+        plain = ("mode", "arrangement", "count", "seed", "density", "radius")
+        named = (getattr(settings, name) for name in ("surface", "terrain", "goal", "leader"))
+        return buffers.fingerprint(
+            [settings.size[:], *(getattr(settings, name) for name in plain)]
+            + [obj and obj.name for obj in named]
+        )
+
+    def _read_surface(self, scene: Scene, frame: int) -> tuple[Floats, Floats]:
+        obj = present(self._crowd, "surface") or present(self._crowd, "terrain")
+        if obj is None or obj.type != "MESH":
+            raise SakugaError(f"'{self._crowd.name}' has no mesh to be scattered over: pick one")
+        return scenery.painted(scene, obj, self._settings.density, frame)
+
+    def outline(self) -> Floats:
+        """Points in the world that all the starts lie among."""
+        if self._surface and self._surface[1].any():
+            triangles, density = self._surface
+            return triangles[density.any(1)].reshape(-1, 3)
+        if self._is_edited:
+            return meshes.world_points(self._crowd, self._present.position)
+        return transformed(self._matrix, CORNERS * self._size)
+
+    def starts(self, site: Site) -> Starts:
+        if not self._is_new:
+            places = transformed(self._matrix, self._present.position)
+            if self._is_edited:
+                check_free(site, places)
+            # The crowd, or something in its way, may have been moved since.
+            if self._is_edited or (site.land.has_room(places.T, 0).all() and not self._surface):
+                return self._present
+        return self._scattered(site)
+
+    def _scattered(self, site: Site) -> Starts:
+        settings, random = self._settings, np.random.default_rng(self._settings.seed)
+        position = self._places(site, random)
+        if len(position) < self.count:
+            area = "mesh" if self._surface else "box"
+            raise SakugaError(
+                f"The {area} of '{self._crowd.name}' holds only {len(position):,} of "
+                f"{self.count:,} agents: enlarge it, or lower the count"
+            )
+        world, to_own = transformed(self._matrix, position), inverted(self._matrix)
+        if site.land.heights:
+            world[:, 2] = site.land.heights.at(world.T)
+            position = transformed(to_own, world)
+        yaw = random.uniform(-np.pi, np.pi, self.count) * (settings.arrangement != "ROWS")
+        if (way := site.toward(world)) is not None:
+            yaw = yaw_of(turned(to_own, way))
+        return Starts(position.astype(np.float32), yaw.astype(np.float32), np.arange(self.count))
+
+    def _places(self, site: Site, random: np.random.Generator) -> Floats:
+        settings, diameter = self._settings, 2 * self._settings.radius
+
+        def allowed(places: Floats) -> Bools:
+            if site.land.clearance is None:
+                return np.ones(len(places), bool)
+            world = transformed(self._matrix, places)
+            return site.land.has_room(world.T, 0.6 * diameter * site.scale)
+
+        if self._surface:
+            triangles, density = self._surface
+            triangles = transformed(inverted(self._matrix), triangles)
+            flat = settings.mode == "GROUND"
+            if not flat and settings.terrain:  # Fliers take off from it, and so start above it.
+                triangles = triangles + (0, 0, 2 * diameter + _cell(site))
+            return placement.on_surface(
+                self.count, triangles, density, diameter, random, allowed, flat
+            )
+        if settings.arrangement == "ROWS":
+            return placement.in_rows(self.count, self._size, diameter, allowed)
+        return placement.in_box(self.count, self._size, diameter, random, allowed)
+
+    def remember(self) -> None:
+        """Once the crowd's mesh holds the starts."""
+        if not self._is_edited:
+            self._settings.scattered_by = self._fingerprint()
+            self._settings.scattered_as = meshes.fingerprint(self._crowd.data)  # type: ignore[arg-type]
+
+
+def _cell(site: Site) -> float:
+    return site.land.clearance.lattice.cell / site.scale if site.land.clearance else 0
+
+
+def check_free(site: Site, places: Floats) -> None:
+    if stuck := np.count_nonzero(~site.land.has_room(places.T, 0)):
+        raise SakugaError(
+            f"{stuck:,} of the agents of '{site.crowd.name}' would start in an obstacle or off the "
+            "terrain: move them"
+        )

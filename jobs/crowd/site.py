@@ -1,0 +1,211 @@
+"""Where a crowd is, and what it meets there: its settings over time, targets, bounds and land."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge import keys, objects, pose, scenery
+from ...bridge.stage import Stage, record
+from ...errors import SakugaError
+from ...properties.crowd import WEIGHTS
+from ...solvers import rotations
+from ...solvers.arrays import Floats, Y, Z, mean_scale, transformed, turned, unit
+from ...solvers.boids import land, rules
+from ...solvers.boids.flock import Cues, Flock, Track, yaw_of
+from ...solvers.boids.routes import Trail
+from ...solvers.boids.traits import Traits
+from ...solvers.progress import Task
+from ...solvers.timing import Shot
+
+_TARGETS = ("goal", "leader", "threat", "hero")
+_KEYABLE = (*WEIGHTS, "speed", "trigger")
+_LENGTHS = ("radius", "perception", "lane", "threat_range", "hero_room")
+_PLAIN = ("field_of_view", "turn_rate", "speed_variety", "lean")
+CORNERS = np.indices((2, 2, 2)).reshape(3, 8).T - 0.5
+"""Of a unit box about the origin."""
+
+
+@dataclass(frozen=True)
+class Site:
+    crowd: Object
+    shot: Shot
+    scale: float
+    """The crowd object's, by which all its lengths are multiplied."""
+    keyed: dict[str, Track]
+    targets: dict[str, Track]
+    trail: Trail | None
+    axes: Floats
+    bounds: Floats
+    """(2, 3): the least and the most along those axes."""
+    land: land.Land
+
+    @property
+    def speed(self) -> Track:
+        return self.keyed["speed"] * self.scale
+
+    @property
+    def usual_speed(self) -> float:
+        """The lowest that it keeps up: a keyed speed passes through any on its way to a halt."""
+        speed = self.speed
+        held = speed[(np.diff(speed, append=speed[-1]) == 0) & (speed > 0)]
+        return float(held.min() if len(held) else speed.max())
+
+    def toward(self, places: Floats) -> Floats | None:
+        """The way in which agents at the places (n, 3) are to set off, if there is one."""
+        if self.trail and "goal" not in self.targets:
+            return self.trail.at(self.trail.nearest(places.T), 3)[1].T
+        aim = self.targets.get("goal", self.targets.get("leader"))
+        return None if aim is None else aim[0] - places
+
+    def cues(self, traits: Traits, seconds: Floats) -> Cues | None:
+        """`seconds` is how long each agent's one-shot lasts."""
+        settings = properties.of(self.crowd).crowd
+        frames = np.flatnonzero(np.diff(self.keyed["trigger"], prepend=0) > 0)
+        if not len(frames):
+            return None
+        if not seconds.any():
+            raise SakugaError(
+                f"'{self.crowd.name}' is triggered but has no one-shot: pick a clip for it"
+            )
+        # Others answer each time, and in another order.
+        turns = 0.618 * np.arange(len(frames))[:, None]
+        starts = frames[:, None] / self.shot.fps + settings.trigger_spread * (
+            (traits.delay + turns) % 1
+        )
+        starts[(traits.keenness + turns) % 1 >= settings.trigger_share] = np.inf
+        ready: Floats = np.full(len(seconds), -np.inf)
+        for own in starts:  # One that is still playing lets a cue go by.
+            own[own < ready] = np.inf
+            ready = np.where(np.isfinite(own), own + seconds, ready)
+        return Cues(starts, seconds)
+
+    def flock(
+        self, position: Floats, yaw: Floats, traits: Traits, stroll: float, cues: Cues | None
+    ) -> Flock:
+        settings = properties.of(self.crowd).crowd
+        more: dict[str, Any] = {name: getattr(settings, name) * self.scale for name in _LENGTHS}
+        more |= {name: getattr(settings, name) for name in _PLAIN} | self.targets
+        return Flock(
+            self.crowd.name,
+            position,
+            yaw,
+            traits.temper,
+            flies=settings.mode == "AIR",
+            speed=self.speed,
+            stroll=stroll or self.usual_speed or 0.75 * settings.height * self.scale,
+            centre=self.bounds.mean(0) @ self.axes,
+            axes=self.axes,
+            half_size=np.ptp(self.bounds, axis=0) / 2,
+            weights={name: self.keyed[name] for name in WEIGHTS},
+            land=self.land,
+            trail=self.trail,
+            cues=cues,
+            **more,
+        )
+
+
+def read(scene: Scene, crowd: Object, shot: Shot, starts: Floats, count: int) -> Task[Site]:
+    """`starts` (n, 3) outline where the agents may start."""
+    settings, matrix = properties.of(crowd).crowd, pose.world_matrix(crowd)
+    scale, flies = float(mean_scale(matrix)), settings.mode == "AIR"
+    keyed = yield from _keyed(scene, crowd, shot)
+    named = {name: obj for name in _TARGETS if (obj := present(crowd, name))}
+    trail = None
+    if "leader" in named and named["leader"].type == "CURVE":
+        trail = Trail.through(*scenery.polyline(scene, named.pop("leader"), shot.start))
+    matrices = yield from pose.sample_objects(scene, list(named.values()), shot.frames)
+    targets = dict(zip(named, matrices[..., :3, 3].swapaxes(0, 1), strict=True))
+
+    speed, radius = float(keyed["speed"].max()) * scale, settings.radius * scale
+    terrain, obstacles = _scenery(scene, crowd, shot.start)
+    axes = rotations.about(Z, yaw_of(turned(matrix, -Y))).T
+    if flies:
+        axes = unit(rotations.orthonormal(matrix[:3, :3]).T)
+    held = [starts, transformed(matrix, CORNERS * settings.bounds)]
+    bounds = _box(held, axes)
+    aims = [targets[name] for name in ("goal", "leader") if name in targets]
+    aims += [trail.points.T] if trail else []
+    room = 2 * radius * (2 + count ** (1 / (3 if flies else 2))) + 6 * speed / settings.turn_rate
+    if aims:
+        # There must be room to gather, and to go round whatever is in the way.
+        detours = [] if flies else _in_reach(obstacles, _box(held + aims, np.eye(3)), room)
+        bounds = _box(held + aims + detours, axes, room + settings.lane * scale * bool(trail))
+    if not settings.use_bounds:
+        bounds += np.array([[-1], [1]]) * (room + rules.PANIC * speed * len(shot) / shot.fps)
+
+    world = _box(
+        [(bounds.mean(0) + CORNERS * np.ptp(bounds, axis=0)) @ axes], np.eye(3), 4 * radius
+    )
+    matters = _box(
+        [starts, *aims, *(each.reshape(-1, 3) for each in (terrain, obstacles))], np.eye(3), room
+    )
+    region = np.array([np.maximum(world[0], matters[0]), np.minimum(world[1], matters[1])])
+    foresight = rules.FORESIGHT * speed + radius
+    body = land.Body(flies, radius, settings.height * scale, foresight, settings.steepest)
+    surveyed = land.survey(terrain, obstacles, region, float(np.median(starts[:, 2])), body)
+    return Site(crowd, shot, scale, keyed, targets, trail, axes, bounds, surveyed)
+
+
+def present(crowd: Object, name: str) -> Object | None:
+    """The object that a setting names. A setting keeps a deleted object alive, but in no scene."""
+    obj = getattr(properties.of(crowd).crowd, name)
+    if obj and not objects.in_a_scene(obj):
+        raise SakugaError(f"The {name} of '{crowd.name}' has been deleted: pick another, or none")
+    return obj
+
+
+def _box(points: list[Floats], axes: Floats, margin: float = 0) -> Floats:
+    along = np.concatenate([axes @ each.T for each in points], 1)
+    return np.array([along.min(1) - margin, along.max(1) + margin])
+
+
+def _in_reach(triangles: Floats, box: Floats, room: float) -> list[Floats]:
+    """The corners of the triangles in the box, and of those that these lead on to."""
+    low, high, count = triangles.min(1)[:, :2], triangles.max(1)[:, :2], 0
+    while True:
+        near = ((high >= box[0, :2] - room) & (low <= box[1, :2] + room)).all(1)
+        if count == (count := np.count_nonzero(near)):
+            return [triangles[near].reshape(-1, 3)]
+        box = _box([box, triangles[near].reshape(-1, 3)], np.eye(3))
+
+
+def _scenery(scene: Scene, crowd: Object, frame: int) -> tuple[Floats, Floats]:
+    """The triangles of the terrain, and of the obstacles."""
+    settings, ground = properties.of(crowd).crowd, present(crowd, "terrain")
+    terrain = scenery.triangles(scene, [ground] if ground else [], frame)
+    if ground and not len(terrain):
+        raise SakugaError(f"'{ground.name}' has no faces: choose another terrain")
+    # The collection may well hold the whole set, and the cast with it.
+    actors = {getattr(settings, name) for name in (*_TARGETS, "terrain", "surface")}
+    actors |= {each.object for each in (*settings.cast, *settings.promoted)}
+    actors |= {each for obj in actors - {None, ground} for each in objects.descendants(obj)}
+    things = [
+        obj
+        for obj in (settings.obstacles.all_objects if settings.obstacles else ())
+        if obj not in actors and not properties.is_generated(obj)
+        if obj.type in scenery.SURFACES or obj.instance_collection
+    ]
+    return terrain, scenery.triangles(scene, things, frame)
+
+
+def _keyed(scene: Scene, crowd: Object, shot: Shot) -> Task[dict[str, Track]]:
+    settings = properties.of(crowd).crowd
+    tracks = {name: np.array([float(getattr(settings, name))]) for name in _KEYABLE}
+    animated = [name for name in _KEYABLE if keys.is_animated(crowd, settings.path_from_id(name))]
+
+    def cast(stage: Stage) -> Callable[[int], list[float]]:
+        stand_in = stage.stand_in(crowd)
+        stand_in.modifiers.clear()
+        properties.stored(stand_in).property_unset("crowd")  # Or all that it names would act too.
+        return lambda _: [
+            getattr(properties.stored(stage.evaluated(stand_in)).crowd, name) for name in animated
+        ]
+
+    if animated:
+        values = yield from record(scene, shot.frames, "Reading keys", cast)
+        tracks |= zip(animated, np.array(values, float).T, strict=True)
+    return tracks

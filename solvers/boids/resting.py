@@ -1,0 +1,91 @@
+"""Walkers that stand: at their goal, at a speed of zero, or to play a clip."""
+
+import numpy as np
+
+from ..arrays import Bools, Floats
+from . import rules
+from .agents import Agents, direction, norm
+from .sight import Sight
+
+PATIENCE = 2.0
+"""Seconds for which an agent edges round those that have arrived, for a place nearer the goal."""
+HOMESICKNESS = 8.0
+"""Seconds for which an agent that was driven from its place tries to get back."""
+
+
+class Rest:
+    def __init__(self, agents: Agents) -> None:
+        self._agents = agents
+        self.stands = np.zeros(len(agents), bool)
+        self._home, self._facing = agents.position.copy(), agents.heading.copy()
+        self._waited, self._homesick = np.zeros((2, len(agents)), np.float32)
+        self._destination: Floats | None = None
+
+    def update(self, sight: Sight, seconds: float) -> None:
+        agents, cues = self._agents, self._agents.flock.cues
+        self._arrive(sight, seconds)
+        settling = ~self.stands | (self._homesick <= 0)
+        self._home[:, settling] = agents.position[:, settling]
+        self._facing[:, settling] = agents.heading[:, settling]
+        self.stands = agents.arrived | (agents.cruise <= 0)
+        if cues:
+            # Looking ahead, since it takes a step or two to stop.
+            for soon in (0, 2 * seconds):
+                self.stands |= cues.elapsed(agents.throng.seconds + soon) >= 0
+        self._homesick *= self.stands
+
+    def _arrive(self, sight: Sight, seconds: float) -> None:
+        """Agents arrive at the goal, or beside one that has, so none pushes for the middle."""
+        agents, flock = self._agents, self._agents.flock
+        place, is_due = _destination(agents)
+        has_moved = place is None or self._destination is None
+        if place is not None and self._destination is not None:
+            has_moved = bool(norm(place - self._destination)[0] > 2 * flock.radius)
+        if has_moved:
+            agents.arrived[:], self._waited[:], self._destination = False, 0, place
+        if place is None:
+            return
+        distance, arrived = norm(agents.position - place), agents.throng.arrived
+        beside = (sight.of(arrived) & (sight.distance < 2 * sight.touching)).any(0)
+        beside &= distance < 3 * rules.gathering(agents, len(arrived))
+        self._waited += seconds * beside * np.where(agents.speed < 0.4 * agents.cruise, 1, 0.3)
+        is_snug = (sight.of(arrived) & (sight.distance < 1.6 * sight.touching)).any(0)
+        is_snug &= distance < 0.8 * rules.gathering(agents, np.count_nonzero(arrived))
+        core = np.maximum(3 * flock.radius, agents.speed / flock.turn_rate)
+        agents.arrived |= is_due & ((distance < core) | is_snug | (self._waited > PATIENCE))
+
+    def steer(self, alarm: Floats, hurry: Floats, seconds: float) -> tuple[Floats, Floats]:
+        """The wish and speed of one that stands: out of harm's way, and then back to its place."""
+        agents, flock = self._agents, self._agents.flock
+        roused = hurry > 0
+        self._homesick[roused] = HOMESICKNESS
+        if not self._homesick.any():
+            return agents.heading, hurry
+        back = self._home - agents.position
+        returning = (self._homesick > 0) & ~roused & self._is_safe()
+        self._homesick = np.maximum(self._homesick - seconds * returning, 0)
+        is_away = returning & (norm(back) > 0.7 * flock.radius)
+        wish = np.where(returning, self._facing, agents.heading)
+        wish = np.where(roused, alarm, np.where(is_away, direction(back), wish))
+        return wish, np.where(is_away, np.minimum(1.5 * norm(back), flock.stroll), hurry)
+
+    def _is_safe(self) -> Bools:
+        agents, safe = self._agents, np.ones(len(self._agents), bool)
+        if agents.flock.hero is not None and rules.weight(agents, "make_way"):
+            safe &= rules.in_the_way(agents, self._home, 0 * agents.velocity)[1] == 0
+        if agents.flock.threat is not None and rules.weight(agents, "flee"):
+            safe &= rules.fright(agents, self._home)[1] == 0
+        return safe
+
+
+def _destination(agents: Agents) -> tuple[Floats | None, Bools | bool]:
+    """Where the flock is to stop, if anywhere, and which of its agents have come far enough to."""
+    flock, follows = agents.flock, rules.weight(agents, "follow") > 0
+    if flock.goal is not None and rules.weight(agents, "seek") > 0:
+        return agents.place_of(flock.goal), True
+    if follows and flock.trail and not flock.trail.is_closed:
+        is_due = flock.trail.left(agents.station) < 3 * rules.gathering(agents, len(agents))
+        return flock.trail.points[:2, -1:], is_due
+    if follows and flock.leader is not None and rules.has_halted(agents, flock.leader):
+        return agents.place_of(flock.leader), True
+    return None, False
