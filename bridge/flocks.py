@@ -4,7 +4,7 @@ The crowd's own mesh has a vertex for each agent, with all that does not change 
 agent is removed by deleting its vertex, and the others keep their paths.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import pi
 from typing import Any, NamedTuple
 
@@ -126,26 +126,38 @@ def recipes_of(table: Any) -> Floats:
 
 def _instances(graph: nodes.GeometryGroup, poses: Poses) -> tuple[nodes.Socket, nodes.Socket]:
     """The stand-in, and the poses. Those share all but their positions, also in memory."""
-    name, count = poses.mesh.name, len(poses.samples)
+    name = poses.mesh.name
     meshes.set_attribute(poses.mesh, "position", poses.points[poses.samples[0, 0]])
     holder = bpy.data.objects.new(name, poses.mesh)
     holder.vertex_groups.clear()
     model = graph.geometry_of(holder)
 
-    number = graph.node("GeometryNodeForeachGeometryElementInput")
+    detail = float(np.ptp(poses.points[0], axis=0).max()) / _STAND_IN_DETAIL
+    coarse = graph.node("GeometryNodeMergeByDistance", model, Distance=detail)
+    stand_in = graph.node("GeometryNodeGeometryToInstance", coarse)
+    if len(poses.points) == len(poses.samples) == 1:
+        return stand_in, graph.node("GeometryNodeGeometryToInstance", model)
+
+    def posed(number: nodes.Socket) -> nodes.Socket:
+        moved = graph.node("GeometryNodeSetPosition", model, Position=_blend(graph, poses, number))
+        return graph.node("GeometryNodeGeometryToInstance", moved)
+
+    return stand_in, _for_each(graph, len(poses.samples), posed)
+
+
+def _for_each(
+    graph: nodes.GeometryGroup, count: int, make: Callable[[nodes.Socket], nodes.Socket]
+) -> nodes.Socket:
+    """The geometries that are made for the numbers up to `count`, joined."""
+    number = graph.node(
+        "GeometryNodeForeachGeometryElementInput", graph.node("GeometryNodePoints", count)
+    )
     end = graph.node("GeometryNodeForeachGeometryElementOutput").output.node
     number.output.node.pair_with_output(end)
-    graph.tree.links.new(
-        graph.node("GeometryNodePoints", count).output, number.output.node.inputs[0]
+    graph.tree.links.new(make(number).output, end.inputs["Geometry"])
+    return nodes.Socket(
+        graph, next(each for each in end.outputs if each.identifier == "Generation_0")
     )
-    posed = graph.node("GeometryNodeSetPosition", model, Position=_blend(graph, poses, number))
-    instance = graph.node("GeometryNodeGeometryToInstance", posed)
-    graph.tree.links.new(instance.output, end.inputs["Geometry"])
-
-    detail = float(np.ptp(poses.points[poses.samples[0, 0]], axis=0).max()) / _STAND_IN_DETAIL
-    coarse = graph.node("GeometryNodeMergeByDistance", model, Distance=detail)
-    generated = next(each for each in end.outputs if each.identifier == "Generation_0")
-    return graph.node("GeometryNodeGeometryToInstance", coarse), nodes.Socket(graph, generated)
 
 
 def _blend(graph: nodes.GeometryGroup, poses: Poses, number: nodes.Socket) -> nodes.Socket:

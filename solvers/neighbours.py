@@ -3,7 +3,8 @@
 But for `pairs_within`, points are columns: (2 or 3 axes, n), which numpy runs through fastest.
 """
 
-from itertools import product
+from itertools import pairwise, product
+from operator import mul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,9 +17,9 @@ _MOST_CELLS = 2**20
 """Along one axis, so that three cell coordinates fit one 64-bit key."""
 _BATCH = 2**15
 """Pairs measured at once: few enough to stay in the processor's cache."""
-_LOOKS = {2: 14, 3: 20}
+_LOOKS = {2: 14, 3: 16}
 """By number of axes: how many others a point is measured against, on average, in `close_pairs`."""
-_FREE_LOOKS = 10_000
+_FREE_LOOKS = 8_000
 """So many cost next to nothing, so a small crowd is always searched in full."""
 
 
@@ -29,8 +30,8 @@ class Pairs(NamedTuple):
     """(axes, pairs), from the first to the second."""
 
     def only(self, wanted: Bools) -> "Pairs":
-        kept = np.flatnonzero(wanted)
-        return Pairs(*(gather(each, kept) for each in self))
+        (kept,) = wanted.nonzero()
+        return Pairs(gather(self.first, kept), gather(self.second, kept), gather(self.offset, kept))
 
 
 def gather(columns: NDArray[Any], index: Ints) -> NDArray[Any]:
@@ -64,7 +65,7 @@ class _Grid:
 
         # Three cells side by side are one run of keys. Half of the runs finds each pair once.
         steps = product(*((-1, 0, 1) if size > 3 else (0,) for size in sizes[:0:-1]))
-        shifts = [np.dot(step, strides[:0:-1]) for step in steps]
+        shifts = [sum(map(mul, step, strides[:0:-1])) for step in steps]
         middles = keys + np.array([shift for shift in shifts if shift >= 0])[:, None]
         if total < 64 * len(keys):
             before = np.bincount(keys + 1, minlength=total + 1).cumsum()
@@ -76,26 +77,27 @@ class _Grid:
         self.looks = int(self._counts.sum())
 
     def pairs(self, cap: int | None) -> Pairs:
-        found = []
-        counts = self._counts if cap is None else np.minimum(self._counts, cap)
-        everyone = np.arange(len(self._order))
-        for starts, count in zip(self._starts, counts, strict=True):
-            stops = count.cumsum()
-            skips = starts - stops + count
-            cuts = stops.searchsorted(np.arange(_BATCH, stops[-1], _BATCH)).tolist()
-            for begin, end in zip([0, *cuts], [*cuts, len(count)], strict=True):
-                first = everyone[begin:end].repeat(count[begin:end])
-                done = stops[begin] - count[begin]
-                second = gather(skips, first) + np.arange(done, done + len(first))
-                offset = gather(self._points, second) - gather(self._points, first)
-                found.append(Pairs(first, second, offset).only(self._reaches(offset)))
+        counts = (self._counts if cap is None else np.minimum(self._counts, cap)).ravel()
+        owners = np.tile(np.arange(len(self._order)), len(self._counts))
+        stops = counts.cumsum()
+        skips = self._starts.ravel() - stops + counts
+        cuts, found = stops.searchsorted(np.arange(_BATCH, stops[-1], _BATCH)).tolist(), []
+        for begin, end in pairwise([0, *cuts, len(counts)]):
+            run, done = (
+                np.arange(begin, end).repeat(counts[begin:end]),
+                stops[begin] - counts[begin],
+            )
+            first, second = (
+                gather(owners, run),
+                gather(skips, run) + np.arange(done, done + len(run)),
+            )
+            offset = gather(self._points, second)
+            offset -= gather(self._points, first)
+            found.append(Pairs(first, second, offset).only(inner(offset, offset) < self._radius**2))
         pairs = _joined(found)
         return Pairs(
             gather(self._order, pairs.first), gather(self._order, pairs.second), pairs.offset
         )
-
-    def _reaches(self, offset: Floats) -> Bools:
-        return inner(offset, offset) < self._radius**2
 
 
 def _joined(batches: list[Pairs]) -> Pairs:

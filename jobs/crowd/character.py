@@ -74,6 +74,11 @@ class Character:
     def most_poses(self) -> int:
         return POSE_BUDGET // self.repertoire.walk.poses.shape[1]
 
+    def figure(self, flies: bool) -> Floats:
+        """Points to take its size from. Wings may be folded in any one pose."""
+        poses = self.repertoire.walk.poses
+        return poses[::4].reshape(-1, 3) if flies else poses[0]
+
     def mesh(self, scene: Scene) -> Mesh:
         """A new mesh of all its parts, whose vertices are those of the poses."""
         walk = self.actions.get("walk")

@@ -51,8 +51,8 @@ def choose(obj: Object, mode: str) -> dict[str, Action | None]:
     own = keys.clips_of(obj) if obj.type == "ARMATURE" else []
     own = list(filter(None, [present, *(each for each in own if not _is_baked(each))]))
 
-    def plainness(action: Action) -> tuple[bool, int, int]:
-        return action != present, len(names.words(action.name)), len(action.name)
+    def plainness(action: Action) -> tuple[bool, int, int, str]:
+        return action != present, len(names.words(action.name)), len(action.name), action.name
 
     found = {
         part: min(

@@ -60,7 +60,7 @@ def add(context: Context, request: Request) -> Job:
     with _undone_on_error(lambda: objects.remove(crowd)):
         crowd.location = request.location
         context.view_layer.update()
-        settings = _start(crowd, request.mode, read.repertoire.walk.poses[0][None], read)
+        settings = _start(crowd, request.mode, [read.figure(flies)], read)
         _enrol(settings, model, read.actions)
         for name, value in {**named, "obstacles": obstacles}.items():
             setattr(settings, name, value)
@@ -96,7 +96,7 @@ def from_selected(context: Context, mode: str, goal_name: str) -> Job:
     read = (yield from _read(scene, rigs[0], mode)) if rigs else None
     shapes = [character.extent(scene, member) for member in members[:20]]
     if read and len(rigs) == len(members) and character.has_faces(scene, read.obj):
-        shapes = [read.repertoire.walk.poses[0]]  # At rest, its arms may be spread.
+        shapes = [read.figure(flies)]  # At rest, its arms may be spread.
 
     crowd = objects.add(context, "Crowd", None)
     crowd.location = (places.min(0) + places.max(0)) / 2
@@ -129,7 +129,7 @@ def add_characters(context: Context, crowd: Object, name: str) -> Report:
         raise SakugaError(
             f"There is no new character for '{crowd.name}': select one, and then the crowd too"
         )
-    count, radius = len(settings.cast), settings.radius
+    count, radius, flies = len(settings.cast), settings.radius, settings.mode == "AIR"
     if crowd.type != "MESH":
         _check_members(new, count + len(new))
 
@@ -149,10 +149,8 @@ def add_characters(context: Context, crowd: Object, name: str) -> Report:
                 for role in settings.cast
                 if role.object
             )
-            shapes = (each.repertoire.walk.poses[0] for each in cast[-len(new) :])
-            settings.radius = max(
-                radius, *(body_size(each, settings.mode == "AIR")[0] for each in shapes)
-            )
+            shapes = (each.figure(flies) for each in cast[-len(new) :])
+            settings.radius = max(radius, *(body_size(each, flies)[0] for each in shapes))
             _stand(scene, crowd, False, cast)
     settings.active_role = count
     return Report(f"Added {counted(len(new), 'character')}")
@@ -251,9 +249,7 @@ def _enrol(settings: Any, obj: Object, values: Mapping[str, Any]) -> None:
         setattr(role, name, value)
 
 
-def _start(
-    crowd: Object, mode: str, shapes: Sequence[Floats] | Floats, read: Character | None
-) -> Any:
+def _start(crowd: Object, mode: str, shapes: Sequence[Floats], read: Character | None) -> Any:
     """The new crowd's settings, in proportion to the points of its characters."""
     settings, flies = properties.stamp(crowd).crowd, mode == "AIR"
     radius, longest = np.median([body_size(points, flies) for points in shapes], axis=0)

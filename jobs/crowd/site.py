@@ -96,7 +96,9 @@ class Site:
             traits.temper,
             flies=settings.mode == "AIR",
             speed=self.speed,
-            stroll=stroll or self.usual_speed or 0.75 * settings.height * self.scale,
+            stroll=stroll
+            or self.usual_speed
+            or max(0.75 * settings.height, 3 * settings.radius) * self.scale,
             centre=self.bounds.mean(0) @ self.axes,
             axes=self.axes,
             half_size=np.ptp(self.bounds, axis=0) / 2,

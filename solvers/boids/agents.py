@@ -94,6 +94,8 @@ class Agents:
         self.spin, self.wanted_yaw, self.wanted_dive, self.wanted_speed = np.zeros_like(self.temper)
         self.station = flock.trail.nearest(self.position) if flock.trail else np.zeros(0)
         """Where each is along the trail."""
+        self.shove = np.zeros_like(self.heading)
+        """How fast each has lately been pushed off its course."""
         self._routes: dict[int, tuple[Route, float]] = {}
         self.face()
         self.stand()

@@ -105,6 +105,7 @@ def _decide(agents: Agents, sight: Sight, rest: Rest | None) -> None:
     speed = np.maximum(speed, hurry)
     if rest:
         rest.update(sight, LOOK)
+        wish = rest.edging(wish)
         own_wish, own_speed = rest.steer(alarm, hurry, LOOK)
         wish = np.where(rest.stands, own_wish, wish)
         speed = np.where(rest.stands, own_speed, speed)
@@ -140,7 +141,10 @@ def _step(
         own.keep_out(was)
         agents.stand()
         # The ground really covered, so that one who is held up does not walk on the spot.
-        agents.travelled += np.maximum(inner(agents.position - was, agents.heading), 0)
+        moved = agents.position - was
+        agents.travelled += np.maximum(inner(moved, agents.heading), 0)
+        if not throng.flies:
+            agents.shove += (moved / DT - agents.velocity - agents.shove) * (2 * _EASE)
 
 
 def _turn(agents: Agents) -> None:

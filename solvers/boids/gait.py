@@ -165,10 +165,12 @@ def _shift(clip: Clip, walk: Clip) -> float:
 
 
 def body_size(points: Floats, flies: bool) -> tuple[float, float]:
-    """A character's radius and its longest side, from its points in any one pose."""
+    """A character's radius and its longest side, from its points in one or more poses."""
     longest = float(np.ptp(points, axis=0).max())
     if flies:
         return 0.4 * longest, longest
-    # Hands and wands may pass each other, so the outermost tenth is left out.
-    level = points[:, :2] - np.quantile(points[:, :2], (0.05, 0.95), axis=0).mean(0)
-    return max(float(np.quantile(np.hypot(*level.T), 0.9)), 0.15 * longest), longest
+    x, y = (points[:, :2] - np.quantile(points[:, :2], (0.05, 0.95), axis=0).mean(0)).T
+    # Hands and wands may pass each other. A hat's brim, which reaches out all round, may not.
+    reach, around = np.hypot(x, y), np.zeros(12)
+    np.maximum.at(around, (np.arctan2(y, x) * 6 // np.pi).astype(int) % 12, reach)
+    return float(max(np.quantile(reach, 0.9), np.quantile(around, 0.3), 0.15 * longest)), longest

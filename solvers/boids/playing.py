@@ -81,7 +81,7 @@ def _thresholds(repertoire: Repertoire, players: Players) -> list[float]:
     walk = repertoire.walk.speed or usual
     between = {"idle": 0.2 * min(walk, usual or walk)}
     if "run" in loops:
-        between["run"] = max(sqrt(walk * loops["run"].speed), 1.4 * walk)
+        between["run"] = min(max(sqrt(walk * loops["run"].speed), 1.4 * walk), 1.6 * walk)
     return [speed for name, speed in between.items() if name in loops]
 
 

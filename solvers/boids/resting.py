@@ -3,9 +3,10 @@
 import numpy as np
 
 from ..arrays import Bools, Floats
+from ..neighbours import inner
 from . import rules
-from .agents import Agents, direction, norm
-from .sight import Sight
+from .agents import Agents, direction, norm, to_the_right
+from .sight import Sight, total
 
 PATIENCE = 2.0
 """Seconds for which an agent edges round those that have arrived, for a place nearer the goal."""
@@ -19,6 +20,8 @@ class Rest:
         self.stands = np.zeros(len(agents), bool)
         self._home, self._facing = agents.position.copy(), agents.heading.copy()
         self._waited, self._homesick = np.zeros((2, len(agents)), np.float32)
+        self._gathered = np.zeros_like(agents.heading)
+        """The way to those nearby that have arrived."""
         self._destination: Floats | None = None
 
     def update(self, sight: Sight, seconds: float) -> None:
@@ -44,15 +47,26 @@ class Rest:
         if has_moved:
             agents.arrived[:], self._waited[:], self._destination = False, 0, place
         if place is None:
+            self._gathered *= 0
             return
         distance, arrived = norm(agents.position - place), agents.throng.arrived
-        beside = (sight.of(arrived) & (sight.distance < 2 * sight.touching)).any(0)
-        beside &= distance < 3 * rules.gathering(agents, len(arrived))
-        self._waited += seconds * beside * np.where(agents.speed < 0.4 * agents.cruise, 1, 0.3)
-        is_snug = (sight.of(arrived) & (sight.distance < 1.6 * sight.touching)).any(0)
+        is_near = sight.of(arrived) & (sight.distance < 2.2 * sight.touching)
+        is_near &= distance < 3 * rules.gathering(agents, len(arrived))
+        weights = is_near / np.maximum(sight.distance / sight.touching, 1) ** 2
+        self._gathered = direction(total(sight.offset, weights))
+        self._waited += (
+            seconds * is_near.any(0) * np.where(agents.speed < 0.4 * agents.cruise, 1, 0.2)
+        )
+        is_snug = (is_near & (sight.distance < 1.7 * sight.touching)).any(0)
         is_snug &= distance < 0.8 * rules.gathering(agents, np.count_nonzero(arrived))
         core = np.maximum(3 * flock.radius, agents.speed / flock.turn_rate)
         agents.arrived |= is_due & ((distance < core) | is_snug | (self._waited > PATIENCE))
+
+    def edging(self, wish: Floats) -> Floats:
+        """The wish, led round those that have arrived. Or a crowd would end as a queue."""
+        into, across = np.maximum(inner(wish, self._gathered), 0), to_the_right(self._gathered)
+        side = np.copysign(1, inner(across, direction(wish) + self._agents.heading))
+        return wish + into * (0.7 * side * across - 0.55 * self._gathered)
 
     def steer(self, alarm: Floats, hurry: Floats, seconds: float) -> tuple[Floats, Floats]:
         """The wish and speed of one that stands: out of harm's way, and then back to its place."""

@@ -60,6 +60,9 @@ def avoidance(agents: Agents, sight: Sight) -> Urge:
         return Urge(wish)
     # In a press, swerving any harder only makes new collisions.
     wish *= 3 / np.maximum(norm(wish), 3)
+    across = to_the_right(agents.heading)
+    # One that is shoved turns to go with it, and so does not walk sideways.
+    wish += across * inner(agents.shove, across) * (5 / agents.flock.stroll)
     return Urge(wish, _queueing(agents, sight, others))
 
 
@@ -211,7 +214,10 @@ def make_way(agents: Agents, _: Sight) -> Urge | None:
     if agents.flock.hero is None:
         return None
     aside, need = in_the_way(agents, agents.position, agents.velocity)
-    return Urge(12 * need * aside, hurry=np.minimum(4 * need, 1) * agents.flock.stroll)
+    stroll, coming = agents.flock.stroll, norm(agents.velocity_of(agents.flock.hero))
+    return Urge(
+        12 * need * aside, hurry=np.minimum(4 * need, 1) * np.clip(coming, stroll, PANIC * stroll)
+    )
 
 
 def in_the_way(agents: Agents, places: Floats, velocity: Floats) -> tuple[Floats, Floats]:

@@ -35,9 +35,9 @@ def cadence(foot):
 )
 def test_a_planted_foot_slides_at_most_a_twentieth_of_a_stride(travels, transform):
     size = extras.stepper(travels, **scenes.TRANSFORMS[transform]).scale.y
-    points = walking(60, count=4, size_variety=0.6, build_variety=0.6, speed_variety=0.2) / size
+    points = walking(60, count=8, size_variety=0.6, build_variety=0.6, speed_variety=0.2) / size
     assert measure.norm(points[-1, :, BODY] - points[0, :, BODY]).min() > 2
-    for agent in range(4):
+    for agent in range(8):
         assert extras.slide(points[:, agent, LEFT]) < 0.05 * WALK
     assert np.ptp(points[0, :, BODY + 3, 2]) > 0.1
 
@@ -60,9 +60,10 @@ def test_idle_walk_and_run_follow_speed_without_a_pop():
     feet = points[:, :, [LEFT, RIGHT]] - points[:, :, [HAND]]
     assert np.allclose(feet[[10, 190], :, 0, 1:], feet[[10, 190], :, 1, 1:], atol=1e-4)
     assert np.ptp(points[176:, :, BODY, 0], axis=0).min() > 0.015
-    # No foot is ever quicker than in the run itself, or loses its swing in a blend with the walk.
-    leaps = measure.norm(np.diff(feet, axis=0))
-    assert leaps.max() < 1.2 * leaps[100:119].max()
+    # A walk's foot swings at three times the body's speed; a pop would be quicker.
+    leaps, steps = (measure.norm(np.diff(each, axis=0)) for each in (feet, points[:, :, [HAND]]))
+    assert (leaps < 3.3 * steps + 0.1 * WALK).all()
+    # The stepper's run starts on the other foot, so an unaligned blend would lose its swing.
     assert (
         np.abs(feet[70:100, :, 0, 1] - feet[70:100, :, 1, 1]).reshape(3, 10, -1).max(1).min() > 0.4
     )
