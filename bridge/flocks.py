@@ -24,6 +24,7 @@ STAND_INS = "Stand-ins"
 """The name of the node that switches them on."""
 _STAND_IN_DETAIL = 9
 """A stand-in keeps what is larger than this part of the character."""
+_QUARTER = (0, 0, pi / 2)
 _RECIPES = "sakuga_poses"
 
 
@@ -180,8 +181,8 @@ def _blend(graph: nodes.GeometryGroup, poses: Poses, number: nodes.Socket) -> no
 def standing(name: str, table: Object) -> NodeTree:
     """Agents where they start, before any bake."""
     graph = nodes.GeometryGroup(name)
-    angles = graph.vector(z=graph.attribute("yaw"))
-    return _instanced(graph, graph.geometry, angles, graph.attribute("pose", "INT"), table)
+    attitude = graph.vector(z=graph.attribute("yaw"))
+    return _shown(graph, table, graph.position(), attitude, graph.attribute("pose", "INT"))
 
 
 def moving(
@@ -191,35 +192,34 @@ def moving(
     graph = nodes.GeometryGroup(name)
     values = {"position": position, "attitude": attitude, "pose": pose}
     cache = Cache(graph, f"{name} Cache", shot, values, graph.attribute("column", "INT"))
+    turn = cache["attitude"]
     if attitude.ndim == 2:
-        turn = graph.vector(z=cache["attitude"])
-    else:
-        # The three are XYZ Euler angles for a body that faces +X.
+        turn = graph.vector(z=turn)
+    else:  # The three are XYZ Euler angles for a body that faces +X.
         turn = graph.node(
-            "FunctionNodeRotateRotation",
-            cache["attitude"] - (0, 0, pi / 2),
-            (0, 0, pi / 2),
-            rotation_space="LOCAL",
+            "FunctionNodeRotateRotation", turn - _QUARTER, _QUARTER, rotation_space="LOCAL"
         )
-    points = graph.node("GeometryNodeSetPosition", graph.geometry, Position=cache["position"])
-    return _instanced(graph, points, turn, cache.nearest("pose").floor(), table)
+    return _shown(graph, table, cache["position"], turn, cache.nearest("pose"))
 
 
-def _instanced(
-    graph: nodes.GeometryGroup,
-    points: nodes.Socket,
-    turn: nodes.Socket,
-    pose: nodes.Socket,
-    table: Object,
-) -> NodeTree:
-    wanted = graph.node("FunctionNodeInputBool", name=STAND_INS, label=STAND_INS)
-    is_light = wanted & graph.node("GeometryNodeIsViewport")
+def _shown(graph: nodes.GeometryGroup, table: Object, *fields: nodes.Socket) -> NodeTree:
+    is_light = graph.node("FunctionNodeInputBool", name=STAND_INS, label=STAND_INS)
+    return graph.finish(graph.call(_agents(), graph.geometry, table, is_light, *fields))
+
+
+@nodes.shared("Sakuga Agents")
+def _agents(graph: nodes.GeometryGroup) -> NodeTree:
+    table, is_light = graph.input("Poses", "Object"), graph.input(STAND_INS, "Bool")
+    position, turn = graph.input("Position", "Vector"), graph.input("Rotation", "Rotation")
+    is_light &= graph.node("GeometryNodeIsViewport")
     agents = graph.node(
         "GeometryNodeInstanceOnPoints",
-        points,
+        graph.node("GeometryNodeSetPosition", graph.geometry, Position=position),
         Instance=graph.geometry_of(table),
         Pick_Instance=True,
-        Instance_Index=pose.unless(is_light, graph.attribute("stand_in", "INT")),
+        Instance_Index=graph.input("Pose", "Int").unless(
+            is_light, graph.attribute("stand_in", "INT")
+        ),
         Rotation=turn,
         Scale=graph.attribute("scale", "FLOAT_VECTOR"),
     )

@@ -50,12 +50,10 @@ class SAKUGA_PT_crowd(SidebarPanel):
             return
         crowd, is_instanced = properties.stored(obj).crowd, obj.type == "MESH"
         if not crowd.is_crowd:
-            main_action(layout, "sakuga.crowd_add", "Add Crowd", "COMMUNITY")
-            layout.operator("sakuga.crowd_from_selected", icon="RESTRICT_SELECT_OFF")
+            _ways_to_start(layout)
             return
         bake, clear = "sakuga.crowd_bake", "sakuga.crowd_clear"
         main_action(layout, bake, "Bake Crowd", "PHYSICS", clear, crowd.is_baked)
-        layout.row().prop(crowd, "mode", expand=True)
         fields(layout, crowd, "speed")
         column = labelled(layout)
         for name in ("goal", "terrain", "obstacles"):
@@ -77,12 +75,24 @@ class SAKUGA_PT_crowd(SidebarPanel):
             )
             fields(body, crowd, "speed_variety", *looks)
         if body := section(layout, "crowd_bodies", "Bodies"):
-            fields(body, crowd, "radius", "height", "turn_rate", "lean", "steepest")
+            on_foot = ("height", "steepest") if crowd.mode == "GROUND" else ()
+            fields(body, crowd, "radius", "turn_rate", "lean", *on_foot)
         if body := section(layout, "crowd_singles", "Agent at 3D Cursor"):
             row = body.row(align=True)
             row.operator("sakuga.crowd_agent_remove", text="Remove")
             if is_instanced:
                 row.operator("sakuga.crowd_agent_promote", text="Make Real")
+
+
+def _ways_to_start(layout: UILayout) -> None:
+    """Clips, speed and space all follow from the mode, so it is chosen first."""
+    column = layout.column(align=True)
+    column.scale_y = 1.4
+    button(column, "crowd_add", {"mode": "GROUND"}, text="Add Crowd", icon="COMMUNITY")
+    button(column, "crowd_add", {"mode": "AIR"}, text="Add Flock", icon="MOD_PARTICLES")
+    column = layout.column(align=True)
+    for mode, text in (("GROUND", "Crowd from Selected"), ("AIR", "Flock from Selected")):
+        button(column, "crowd_from_selected", {"mode": mode}, text=text, icon="RESTRICT_SELECT_OFF")
 
 
 def _placement(layout: UILayout, crowd: Any) -> None:
@@ -134,6 +144,7 @@ def _behaviour(layout: UILayout, crowd: Any) -> None:
 
 
 def _targets(layout: UILayout, crowd: Any) -> None:
+    layout.prop(crowd, "stops")
     for name, settings in _TARGETS.items():
         labelled(layout).prop(crowd, name)
         if target := getattr(crowd, name):

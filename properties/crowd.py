@@ -156,6 +156,7 @@ class Surroundings:
     bounds: _box("Bounds", "The box that the agents stay in. It grows to take in where they go")
     avoid_earlier: switch("Avoid Baked Crowds", "Keep clear of crowds that are baked already", True)
     goal: PointerProperty(type=Object, poll=_is_other, **GOAL)
+    stops: switch("Stop on Arrival", "Otherwise the agents mill about where they arrive", True)
     leader: _other("Leader", "An object to follow, or a curve to go along")
     lane: _length("Lane", "How far from the curve the agents may be", 2)
     threat: _other("Threat", "An object to run from")

@@ -3,7 +3,7 @@
 But for `pairs_within`, points are columns: (2 or 3 axes, n), which numpy runs through fastest.
 """
 
-from itertools import pairwise, product
+from itertools import accumulate, pairwise, product
 from operator import mul
 from typing import Any, NamedTuple
 
@@ -52,14 +52,29 @@ def _sorting(keys: Ints) -> Ints:
     return order
 
 
+def _keys(points: Floats, radius: float) -> tuple[Ints, list[int]]:
+    """Each point's cell as one number, and how many cells there are along each axis."""
+    scaled = (points - points.min(1, keepdims=True)) / radius
+    cells = np.minimum(scaled, _MOST_CELLS).astype(np.int64) + 1
+    sizes, keys = (cells.max(1) + 2).tolist(), cells[-1]
+    for axis, size in zip(cells[-2::-1], sizes[-2::-1], strict=True):
+        keys = keys * size + axis
+    return keys, sizes
+
+
+def _affordable(points: Floats, radius: float, budget: int) -> float:
+    """The reach at which about that many pairs are measured, going by the points in each cell."""
+    keys, _ = _keys(points, radius)
+    # Far cells that share a bin only make the guess a little cautious.
+    crowding = np.bincount(keys % (8 * len(keys) + 1))
+    looks = (crowding @ crowding - len(keys)) * 3 ** len(points) / 2
+    return radius * min(budget / max(looks, 1), 1) ** (1 / len(points))
+
+
 class _Grid:
     def __init__(self, points: Floats, radius: float) -> None:
-        scaled = (points - points.min(1, keepdims=True)) / radius
-        cells = np.minimum(scaled, _MOST_CELLS).astype(np.int64) + 1
-        sizes = cells.max(1) + 2
-        *strides, total = np.cumprod([1, *sizes]).tolist()
-        keys = sum(axis * stride for axis, stride in zip(cells[1:], strides[1:], strict=True))
-        keys += cells[0]
+        keys, sizes = _keys(points, radius)
+        *strides, total = accumulate(sizes, mul, initial=1)
         self._radius, self._order = radius, _sorting(keys)
         self._points, keys = gather(points, self._order), gather(keys, self._order)
 
@@ -121,11 +136,12 @@ def close_pairs(points: Floats, radius: float, least: float, cap: int) -> Pairs:
     """
     axes, count = points.shape
     budget = max(_LOOKS[axes] * count, _FREE_LOOKS)
-    reach, grid = radius, _Grid(points, radius)
-    while grid.looks > 1.25 * budget and reach > least:
+    reach = max(_affordable(points, radius, budget), least) if count**2 > 2 * budget else radius
+    grid = _Grid(points, reach)
+    while grid.looks > 1.5 * budget and reach > least:
         reach = max(reach * (budget / grid.looks) ** (1 / axes), least)
         grid = _Grid(points, reach)
-    pairs = grid.pairs(cap if grid.looks > 1.25 * budget else None)
+    pairs = grid.pairs(cap if grid.looks > 1.5 * budget else None)
     if reach > 0.7 * radius:
         return pairs
     lonely = np.flatnonzero(np.bincount(np.concatenate(pairs[:2]), minlength=count) < 2)

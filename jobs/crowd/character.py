@@ -15,7 +15,7 @@ from ...errors import SakugaError, check_size
 from ...properties.crowd import FACINGS
 from ...solvers import rotations
 from ...solvers.arrays import Floats, Y, Z, transformed, turned, unit
-from ...solvers.boids.gait import ONE_SHOT, Clip, Repertoire, facing_front
+from ...solvers.boids.gait import ONE_SHOT, Clip, Repertoire, anchor_of, facing_front
 from ...solvers.progress import Task
 from ...solvers.skeleton import nearest_axis
 from .. import layers, shots
@@ -78,6 +78,9 @@ class Character:
         """Points to take its size from. Wings may be folded in any one pose."""
         poses = self.repertoire.walk.poses
         return poses[::4].reshape(-1, 3) if flies else poses[0]
+
+    def anchor(self, flies: bool) -> Floats:
+        return anchor_of(self.repertoire.walk.poses[::4], flies)
 
     def mesh(self, scene: Scene) -> Mesh:
         """A new mesh of all its parts, whose vertices are those of the poses."""

@@ -130,7 +130,7 @@ class BoneKeys:
 
     def channels(self, rig: Object, playing: Playing) -> list[keys.Channel]:
         """For a rig like the one that was read, playing on each frame as (frames,) says."""
-        values = self._repertoire.posed(playing.phase, playing.gear, playing.elapsed)
+        values = self._repertoire.posed(*playing)
         for own in self._of_kind("rotation_quaternion"):
             values[:, own] = unit(values[:, own])
         return [

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from bpy.types import Mesh, NodeTree, Object, Scene
+from bpy.types import NodeTree, Object, Scene
 
 from ... import properties
 from ...bridge import cache, flocks, nodes, objects, pose, tints
@@ -107,9 +107,8 @@ class Instances:
                 distinct, numbers = self._poses(each, own, width[own], paths)
                 stand_ins[own] = len(recipes)
                 rows[:, own if len(own) < count else slice(None)] = numbers + len(recipes) + 1
-                recipe = distinct.phase, distinct.gear, distinct.elapsed
-                recipes = np.vstack([recipes, np.zeros(3), np.column_stack(recipe)])
-                models.append(flocks.Poses(self._model(each), *each.repertoire.blends(*recipe)))
+                recipes = np.vstack([recipes, np.zeros(3), np.column_stack(distinct)])
+                models.append(self._model(each, distinct))
 
         amount = settings.colour_variety
         tint = np.column_stack([*(traits.tint * [[0.5 * amount], [0.4 * amount]]), traits.delay])
@@ -135,12 +134,15 @@ class Instances:
         played = playing.play(who.repertoire, players, paths.of(own), here.shot.fps, cues)
         return playing.tabulate(who.repertoire, played, who.most_poses)
 
-    def _model(self, who: Character) -> Mesh:
+    def _model(self, who: Character, poses: playing.Playing) -> flocks.Poses:
         mesh: Any = who.mesh(self._scene)
         for slot, material in enumerate(mesh.materials):
             if material and self._settings.colour_variety:
                 mesh.materials[slot] = tints.tinted(material)
-        return mesh
+        points, samples, weights = who.repertoire.blends(*poses)
+        return flocks.Poses(
+            mesh, points - who.anchor(self._settings.mode == "AIR"), samples, weights
+        )
 
     def _show(self, tree: NodeTree) -> None:
         previous, self._settings.tree = self._settings.tree, tree

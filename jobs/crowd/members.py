@@ -127,7 +127,7 @@ class Members:
         for troupe in self._troupes:
             own = self._play(troupe, paths)
             for column, agent in enumerate(troupe.agents):
-                arrays = (each[:, column] for each in (own.phase, own.gear, own.elapsed))
+                arrays = (each[:, column] for each in own)
                 played[agent] = troupe.bones, playing.Playing(*arrays)
         for agent, result in enumerate(self._results):
             channels = self._travel(agent, paths)

@@ -96,7 +96,9 @@ def from_selected(context: Context, mode: str, goal_name: str) -> Job:
     read = (yield from _read(scene, rigs[0], mode)) if rigs else None
     shapes = [character.extent(scene, member) for member in members[:20]]
     if read and len(rigs) == len(members) and character.has_faces(scene, read.obj):
-        shapes = [read.figure(flies)]  # At rest, its arms may be spread.
+        # At rest, a rig's arms may be spread. The tallest sets the room that all keep.
+        heights = [np.ptp(points[:, 2]) for points in shapes]
+        shapes = [read.figure(flies) * (max(heights) / heights[0] if heights[0] else 1)]
 
     crowd = objects.add(context, "Crowd", None)
     crowd.location = (places.min(0) + places.max(0)) / 2

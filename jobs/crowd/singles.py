@@ -48,9 +48,10 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
     build = roster.scale[agent] * mean_scale(pose.world_matrix(obj))
     copy = _duplicate(scene, who.obj, obj, roster.tint[agent] if settings.colour_variety else None)
     turn = _set_free(copy, build[:, None] * to_front @ matrix[:3, :3])
+    turns, anchor = paths.turns(0), build * who.anchor(settings.mode == "AIR")
     channels = [
-        keys.channel(copy, "location", paths.position[:, 0]),
-        keys.rotation_channel(copy, paths.turns(0) @ turn),
+        keys.channel(copy, "location", paths.position[:, 0] - turns @ anchor),
+        keys.rotation_channel(copy, turns @ turn),
     ]
     if who.obj.type == "ARMATURE":
         channels += clips.BoneKeys(who.obj, who.actions, who.repertoire).channels(copy, playing)

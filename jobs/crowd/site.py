@@ -13,7 +13,7 @@ from ...bridge.stage import Stage, record
 from ...errors import SakugaError
 from ...properties.crowd import WEIGHTS
 from ...solvers import rotations
-from ...solvers.arrays import Floats, Y, Z, mean_scale, transformed, turned, unit
+from ...solvers.arrays import Floats, Y, Z, mean_scale, transformed, turned
 from ...solvers.boids import land, rules
 from ...solvers.boids.flock import Cues, Flock, Track, yaw_of
 from ...solvers.boids.routes import Trail
@@ -24,7 +24,8 @@ from ...solvers.timing import Shot
 _TARGETS = ("goal", "leader", "threat", "hero")
 _KEYABLE = (*WEIGHTS, "speed", "trigger")
 _LENGTHS = ("radius", "perception", "lane", "threat_range", "hero_room")
-_PLAIN = ("field_of_view", "turn_rate", "speed_variety", "lean")
+_PLAIN = ("field_of_view", "turn_rate", "speed_variety", "lean", "stops")
+_OUTWARD = np.array([[-1], [1]])
 CORNERS = np.indices((2, 2, 2)).reshape(3, 8).T - 0.5
 """Of a unit box about the origin."""
 
@@ -112,44 +113,56 @@ class Site:
 
 def read(scene: Scene, crowd: Object, shot: Shot, starts: Floats, count: int) -> Task[Site]:
     """`starts` (n, 3) outline where the agents may start."""
-    settings, matrix = properties.of(crowd).crowd, pose.world_matrix(crowd)
-    scale, flies = float(mean_scale(matrix)), settings.mode == "AIR"
+    settings, scale = properties.of(crowd).crowd, float(mean_scale(pose.world_matrix(crowd)))
     keyed = yield from _keyed(scene, crowd, shot)
-    named = {name: obj for name in _TARGETS if (obj := present(crowd, name))}
-    trail = None
-    if "leader" in named and named["leader"].type == "CURVE":
-        trail = Trail.through(*scenery.polyline(scene, named.pop("leader"), shot.start))
-    matrices = yield from pose.sample_objects(scene, list(named.values()), shot.frames)
-    targets = dict(zip(named, matrices[..., :3, 3].swapaxes(0, 1), strict=True))
-
-    speed, radius = float(keyed["speed"].max()) * scale, settings.radius * scale
+    targets, trail = yield from _targets(scene, crowd, shot)
     terrain, obstacles = _scenery(scene, crowd, shot.start)
-    axes = rotations.about(Z, yaw_of(turned(matrix, -Y))).T
-    if flies:
-        axes = unit(rotations.orthonormal(matrix[:3, :3]).T)
-    held = [starts, transformed(matrix, CORNERS * settings.bounds)]
-    bounds = _box(held, axes)
-    aims = [targets[name] for name in ("goal", "leader") if name in targets]
-    aims += [trail.points.T] if trail else []
-    room = 2 * radius * (2 + count ** (1 / (3 if flies else 2))) + 6 * speed / settings.turn_rate
-    if aims:
-        # There must be room to gather, and to go round whatever is in the way.
-        detours = [] if flies else _in_reach(obstacles, _box(held + aims, np.eye(3)), room)
-        bounds = _box(held + aims + detours, axes, room + settings.lane * scale * bool(trail))
-    if not settings.use_bounds:
-        bounds += np.array([[-1], [1]]) * (room + rules.PANIC * speed * len(shot) / shot.fps)
 
-    world = _box(
-        [(bounds.mean(0) + CORNERS * np.ptp(bounds, axis=0)) @ axes], np.eye(3), 4 * radius
+    flies, radius = settings.mode == "AIR", settings.radius * scale
+    speed = float(keyed["speed"].max()) * scale
+    # To gather in, and to turn round in.
+    room = 2 * radius * (2 + count ** (1 / (3 if flies else 2))) + 10 * speed / settings.turn_rate
+    aims = [targets[name] for name in ("goal", "leader") if name in targets]
+    if trail:
+        aims, room = [*aims, trail.points.T], room + settings.lane * scale
+    axes, bounds = _bounds(crowd, starts, aims, obstacles, room)
+    if not settings.use_bounds:
+        bounds += _OUTWARD * (room + rules.PANIC * speed * len(shot) / shot.fps)
+
+    # The land is surveyed only where agents may go, and there is something to survey.
+    reach = (
+        _box([(bounds.mean(0) + CORNERS * np.ptp(bounds, axis=0)) @ axes]) + _OUTWARD * 4 * radius
     )
-    matters = _box(
-        [starts, *aims, *(each.reshape(-1, 3) for each in (terrain, obstacles))], np.eye(3), room
-    )
-    region = np.array([np.maximum(world[0], matters[0]), np.minimum(world[1], matters[1])])
+    things = _box([starts, *aims, terrain, obstacles]) + _OUTWARD * room
+    region = np.array([np.maximum(reach[0], things[0]), np.minimum(reach[1], things[1])])
     foresight = rules.FORESIGHT * speed + radius
     body = land.Body(flies, radius, settings.height * scale, foresight, settings.steepest)
     surveyed = land.survey(terrain, obstacles, region, float(np.median(starts[:, 2])), body)
     return Site(crowd, shot, scale, keyed, targets, trail, axes, bounds, surveyed)
+
+
+def _targets(
+    scene: Scene, crowd: Object, shot: Shot
+) -> Task[tuple[dict[str, Track], Trail | None]]:
+    named, trail = {name: obj for name in _TARGETS if (obj := present(crowd, name))}, None
+    if "leader" in named and named["leader"].type == "CURVE":
+        trail = Trail.through(*scenery.polyline(scene, named.pop("leader"), shot.start))
+    matrices = yield from pose.sample_objects(scene, list(named.values()), shot.frames)
+    return dict(zip(named, matrices[..., :3, 3].swapaxes(0, 1), strict=True)), trail
+
+
+def _bounds(
+    crowd: Object, starts: Floats, aims: list[Floats], obstacles: Floats, room: float
+) -> tuple[Floats, Floats]:
+    """Their axes and their box, grown to take in the aims and the way round what lies between."""
+    settings, matrix = properties.of(crowd).crowd, pose.world_matrix(crowd)
+    held = [starts, transformed(matrix, CORNERS * settings.bounds), *aims]
+    if settings.mode == "AIR":
+        axes = rotations.orthonormal(matrix[:3, :3]).T
+    else:
+        axes = rotations.about(Z, yaw_of(turned(matrix, -Y))).T
+        held += [_in_reach(obstacles, _box(held), room)] if aims else []
+    return axes, _box([points @ axes.T for points in held]) + _OUTWARD * room * bool(aims)
 
 
 def present(crowd: Object, name: str) -> Object | None:
@@ -160,19 +173,19 @@ def present(crowd: Object, name: str) -> Object | None:
     return obj
 
 
-def _box(points: list[Floats], axes: Floats, margin: float = 0) -> Floats:
-    along = np.concatenate([axes @ each.T for each in points], 1)
-    return np.array([along.min(1) - margin, along.max(1) + margin])
+def _box(points: list[Floats]) -> Floats:
+    columns = np.hstack([each.reshape(-1, 3).T for each in points])
+    return np.array([columns.min(1), columns.max(1)])
 
 
-def _in_reach(triangles: Floats, box: Floats, room: float) -> list[Floats]:
-    """The corners of the triangles in the box, and of those that these lead on to."""
+def _in_reach(triangles: Floats, box: Floats, room: float) -> Floats:
+    """The triangles near the box, and those that these lead on to."""
     low, high, count = triangles.min(1)[:, :2], triangles.max(1)[:, :2], 0
     while True:
         near = ((high >= box[0, :2] - room) & (low <= box[1, :2] + room)).all(1)
         if count == (count := np.count_nonzero(near)):
-            return [triangles[near].reshape(-1, 3)]
-        box = _box([box, triangles[near].reshape(-1, 3)], np.eye(3))
+            return triangles[near]
+        box = _box([box, triangles[near]])
 
 
 def _scenery(scene: Scene, crowd: Object, frame: int) -> tuple[Floats, Floats]:

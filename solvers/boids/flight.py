@@ -46,7 +46,7 @@ def simulate(
 def _run(throng: Throng, frames: int) -> Task[list[Paths]]:
     for agents in throng.flocks:
         _check_goal(agents)
-    rests = [None if throng.flies else Rest(agents) for agents in throng.flocks]
+    rests = [Rest(agents) if _may_rest(agents.flock) else None for agents in throng.flocks]
     steps = ceil((frames - 1) * RATE / throng.fps - 1e-9)
     state = throng.state[:, : throng.flocks[-1].own.stop]
     states = np.empty((frames, *state.shape), np.float32)
@@ -54,7 +54,8 @@ def _run(throng: Throng, frames: int) -> Task[list[Paths]]:
     for number in range(steps):
         if number % STEPS_A_LOOK == 0:
             yield Progress("Simulating", number, steps)
-            contacts, walls = _look(throng, rests)
+            survey = Survey(throng, LOOK)
+            contacts, walls = _look(throng, survey, rests)
         before = throng.state.copy()
         _step(throng, contacts, walls, before, (number + 1) * DT)
         while frame < frames and (late := frame * RATE / throng.fps - number - 1) < 1e-6:
@@ -63,6 +64,11 @@ def _run(throng: Throng, frames: int) -> Task[list[Paths]]:
                 states[frame] += (state - before[:, : state.shape[1]]) * late
             frame += 1
     return [Paths(states[..., agents.own]) for agents in throng.flocks]
+
+
+def _may_rest(flock: Flock) -> bool:
+    has_aim = any(each is not None for each in (flock.goal, flock.leader, flock.trail))
+    return not flock.flies or (flock.stops and has_aim)
 
 
 def _check_goal(agents: Agents) -> None:
@@ -81,8 +87,9 @@ def _check_goal(agents: Agents) -> None:
         )
 
 
-def _look(throng: Throng, rests: Sequence[Rest | None]) -> tuple[Contacts, list[Walls]]:
-    survey = Survey(throng, LOOK)
+def _look(
+    throng: Throng, survey: Survey, rests: Sequence[Rest | None]
+) -> tuple[Contacts, list[Walls]]:
     for agents, rest in zip(throng.flocks, rests, strict=True):
         _decide(agents, Sight(agents, survey), rest)
     walls = [Walls(agents, LOOK) for agents in throng.flocks]
@@ -110,7 +117,7 @@ def _decide(agents: Agents, sight: Sight, rest: Rest | None) -> None:
         wish = np.where(rest.stands, own_wish, wish)
         speed = np.where(rest.stands, own_speed, speed)
         agents.throng.give[agents.own] = np.where(speed > 0, 1, 0.1)
-        # A walker slows down to turn round; a flier cannot.
+    if not agents.flock.flies:  # A walker slows down to turn round; a flier cannot.
         speed *= np.clip(0.55 + 0.6 * inner(direction(wish), agents.heading), 0.05, 1)
     _aim(agents, wish)
     agents.wanted_speed[:] = speed

@@ -62,6 +62,8 @@ class Flock:
     """How much a flier banks, or a walker tips with the slope."""
     land: Land = field(default_factory=Land)
     goal: Track | None = None
+    stops: bool = True
+    """At the goal, the trail's end or a leader that has halted."""
     leader: Track | None = None
     trail: Trail | None = None
     lane: float = 0

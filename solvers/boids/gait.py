@@ -164,6 +164,16 @@ def _shift(clip: Clip, walk: Clip) -> float:
     return float(phases[np.argmax([(np.roll(own, -step, 0) * other).sum() for step in range(24)])])
 
 
+def anchor_of(poses: Floats, flies: bool) -> Floats:
+    """The point that travels along an agent's path: the origin, unless that is of no use."""
+    low, high = poses.min((0, 1)), poses.max((0, 1))
+    middle, size = (low + high) / 2, high - low
+    anchor = np.where(np.abs(middle) > size.max(), middle, 0)
+    if not flies and (anchor[2] or low[2] < -0.2 * size[2]):
+        anchor[2] = low[2]  # It would walk sunk into the ground, or far above it.
+    return anchor
+
+
 def body_size(points: Floats, flies: bool) -> tuple[float, float]:
     """A character's radius and its longest side, from its points in one or more poses."""
     longest = float(np.ptp(points, axis=0).max())

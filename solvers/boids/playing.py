@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil, sqrt
+from typing import NamedTuple
 
 import numpy as np
 
@@ -35,8 +36,7 @@ class Players:
     flies: bool
 
 
-@dataclass(frozen=True)
-class Playing:
+class Playing(NamedTuple):
     """The arguments of `Repertoire.posed`, all of one shape."""
 
     phase: Floats
@@ -53,9 +53,10 @@ def play(
     gear = np.zeros_like(covered)
     if len(loops) > 1:
         effort = covered * np.float32(fps)
-        if players.flies:
-            effort *= np.clip(1 - 0.8 / GLIDE * np.maximum(paths.attitude[..., 1], 0), 0, 1)
         effort[0] = players.speed
+        if players.flies:  # One that hovers must flap, however slow it is.
+            effort = np.maximum(effort, 0.5 * players.usual_speed)
+            effort *= paths.attitude[..., 1] < GLIDE
         gear = _gears(effort / players.size, _thresholds(repertoire, players), fps)
 
     # Feet keep pace with the ground covered. Wings, and a clip that goes nowhere, keep time.

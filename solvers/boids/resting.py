@@ -1,4 +1,4 @@
-"""Walkers that stand: at their goal, at a speed of zero, or to play a clip."""
+"""Agents that stand or hover: at their goal, at a speed of zero, or to play a clip."""
 
 import numpy as np
 
@@ -28,10 +28,11 @@ class Rest:
         agents, cues = self._agents, self._agents.flock.cues
         self._arrive(sight, seconds)
         settling = ~self.stands | (self._homesick <= 0)
-        self._home[:, settling] = agents.position[:, settling]
-        self._facing[:, settling] = agents.heading[:, settling]
+        np.copyto(self._home, agents.position, where=settling)
+        np.copyto(self._facing, agents.heading, where=settling)
+        self._facing[2:] = 0
         self.stands = agents.arrived | (agents.cruise <= 0)
-        if cues:
+        if cues and not agents.flock.flies:
             # Looking ahead, since it takes a step or two to stop.
             for soon in (0, 2 * seconds):
                 self.stands |= cues.elapsed(agents.throng.seconds + soon) >= 0
@@ -57,10 +58,11 @@ class Rest:
         self._waited += (
             seconds * is_near.any(0) * np.where(agents.speed < 0.4 * agents.cruise, 1, 0.2)
         )
-        is_snug = (is_near & (sight.distance < 1.7 * sight.touching)).any(0)
-        is_snug &= distance < 0.8 * rules.gathering(agents, np.count_nonzero(arrived))
+        is_snug = (is_near & (sight.distance < 1.5 * sight.touching)).any(0)
+        is_central = distance < 0.8 * rules.gathering(agents, np.count_nonzero(arrived))
+        is_content = is_snug & (is_central | (self._waited > PATIENCE))
         core = np.maximum(3 * flock.radius, agents.speed / flock.turn_rate)
-        agents.arrived |= is_due & ((distance < core) | is_snug | (self._waited > PATIENCE))
+        agents.arrived |= is_due & ((distance < core) | is_content | (self._waited > 2 * PATIENCE))
 
     def edging(self, wish: Floats) -> Floats:
         """The wish, led round those that have arrived. Or a crowd would end as a queue."""
@@ -74,7 +76,7 @@ class Rest:
         roused = hurry > 0
         self._homesick[roused] = HOMESICKNESS
         if not self._homesick.any():
-            return agents.heading, hurry
+            return self._facing, hurry
         back = self._home - agents.position
         returning = (self._homesick > 0) & ~roused & self._is_safe()
         self._homesick = np.maximum(self._homesick - seconds * returning, 0)
@@ -95,11 +97,13 @@ class Rest:
 def _destination(agents: Agents) -> tuple[Floats | None, Bools | bool]:
     """Where the flock is to stop, if anywhere, and which of its agents have come far enough to."""
     flock, follows = agents.flock, rules.weight(agents, "follow") > 0
+    if not flock.stops:
+        return None, False
     if flock.goal is not None and rules.weight(agents, "seek") > 0:
         return agents.place_of(flock.goal), True
     if follows and flock.trail and not flock.trail.is_closed:
         is_due = flock.trail.left(agents.station) < 3 * rules.gathering(agents, len(agents))
-        return flock.trail.points[:2, -1:], is_due
+        return flock.trail.points[: len(agents.position), -1:], is_due
     if follows and flock.leader is not None and rules.has_halted(agents, flock.leader):
         return agents.place_of(flock.leader), True
     return None, False

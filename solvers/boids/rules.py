@@ -142,8 +142,15 @@ def obstacles(agents: Agents, _: Sight) -> Urge | None:
 
 
 def seek(agents: Agents, _: Sight) -> Urge | None:
-    goal = agents.flock.goal
-    return None if goal is None else Urge(3 * agents.way_to(goal))
+    flock = agents.flock
+    if flock.goal is None:
+        return None
+    if not (flock.flies and flock.stops):
+        return Urge(3 * agents.way_to(flock.goal))
+    # A flier has no queue to slow it down, so it comes in gently by itself.
+    left = norm(agents.place_of(flock.goal) - agents.position) - gathering(agents, len(agents))
+    pace = np.clip(0.3 + left / (1.5 * agents.cruise + flock.radius), 0.3, 1)
+    return Urge(3 * agents.way_to(flock.goal), pace)
 
 
 def follow(agents: Agents, _: Sight) -> Urge | None:

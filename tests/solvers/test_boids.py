@@ -20,10 +20,11 @@ def steps(path):
     return measure.norm(np.diff(path.position, axis=0))
 
 
-def assert_faces_its_way(path, share=0.95):
+def assert_faces_its_way(path):
     facing, travel = flocks.facing(path), np.diff(path.position, axis=0)
     assert measure.degrees(facing[1:], facing[:-1]).max() <= 8
-    assert np.quantile(measure.degrees(travel, facing[1:])[steps(path) > 0.01], share) < 10
+    is_walking = steps(path) > SPEED / 24 / 3
+    assert np.quantile(measure.degrees(travel, facing[1:])[is_walking], 0.95) < 10
 
 
 @pytest.mark.parametrize("flies", [False, True])
@@ -128,8 +129,21 @@ def test_none_is_stuck_on_the_bounds_after_a_minute(flies):
     assert (np.abs(path.position) <= half + 1e-4).all()
     is_at_a_wall = (np.abs(path.position[-48:]) > half - WIDTH)[..., : 2 + flies].any(-1)
     assert not is_at_a_wall.all(0).any()
-    assert steps(path)[-48:].sum(0).min() > WIDTH
+    assert steps(path)[-240:].sum(0).min() > 0.4 * 10 * SPEED
     assert_faces_its_way(path)
+
+
+@pytest.mark.parametrize("stops", [True, False])
+def test_fliers_hover_at_their_goal_or_circle_it(stops):
+    birds = flock(scattered(100, (8, 8, 4)), flies=True, goal=(0, -15, 6), speed=3, stops=stops)
+    path = paths(birds, seconds=30)
+    assert measure.norm(path.position[-1] - (0, -15, 6)).max() < 6
+    if stops:
+        assert steps(path)[-24:].max() < 1e-5
+        assert np.abs(path.attitude[-1, :, :2]).max() < 1e-3
+        assert flocks.closest(path.position[-1:]) > 0.95 * WIDTH
+    else:
+        assert steps(path)[-1].min() > 0.08
 
 
 def test_walkers_pass_under_an_arch_and_a_sealed_goal_is_named():

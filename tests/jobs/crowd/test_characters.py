@@ -42,13 +42,14 @@ def test_real_characters_go_nose_first(name, mode, nose, rear):
     sakuga.crowd_from_selected(mode=mode)
     sakuga.crowd_bake()
     ahead, place = measure.over(
-        [9, 10],
+        range(1, 25),
         lambda: [
             measure.head(rig, nose) - measure.head(rig, rear),
             rig.matrix_world.translation.copy(),
         ],
     ).swapaxes(0, 1)
-    assert measure.degrees(ahead[1] * (1, 1, 0), (place[1] - place[0]) * (1, 1, 0)) < 45
+    level = np.array([1, 1, 0])
+    assert np.median(measure.degrees(ahead[1:] * level, np.diff(place, axis=0) * level)) < 45
 
 
 def test_a_prop_stands_for_its_character_who_gets_its_plainest_walk():

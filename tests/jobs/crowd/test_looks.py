@@ -25,9 +25,8 @@ def test_each_character_has_its_share_its_own_poses_materials_and_props():
     before, after = (measure.at(frame) or extras.shapes(crowd) for frame in (10, 11))
     assert set(map(len, after)) == {4, 20}
     assert list(map(len, after)).count(4) == pytest.approx(30, abs=1)
-    for was, now in zip(before, after, strict=True):
-        if len(now) == 4:
-            assert measure.degrees(now[0] - now[1:].mean(0), (now - was).mean(0)) < 30
+    was, now = (np.array([each for each in own if len(each) == 4]) for own in (before, after))
+    assert np.median(measure.degrees(now[:, 0] - now[:, 1:].mean(1), (now - was).mean(1))) < 10
     instances = bpy.context.evaluated_depsgraph_get().object_instances
     worn = {
         frozenset(filter(None, (getattr(m, "name", "") for m in each.object.data.materials)))
@@ -117,3 +116,15 @@ def test_agents_that_change_pose_have_motion_blur(scene):
     sharp = half_covered()
     scenes.change(scene.render, use_motion_blur=True, motion_blur_shutter=1)
     assert half_covered() > 3 * sharp > 0
+
+
+def test_a_character_far_from_its_origin_still_stands_on_its_path():
+    bpy.ops.mesh.primitive_cube_add(location=(9, 0, -3))
+    bpy.ops.object.transform_apply()
+    crowd, _ = extras.add(count=2)
+    sakuga.crowd_bake()
+    measure.at(20)
+    points, place = extras.shapes(crowd)[1], measure.agents(crowd)[1, :3, 3]
+    assert np.allclose([*points.mean(0)[:2], points[:, 2].min()], place, atol=1e-4)
+    sakuga.crowd_agent_promote(agent=1)
+    assert np.allclose(measure.vertices(bpy.context.object), points, atol=1e-4)
