@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Action, Mesh, Object, Scene
 
 from ... import properties
-from ...bridge import buffers, flocks, meshes, nodes, objects, pose
+from ...bridge import buffers, flocks, keys, meshes, nodes, objects, pose
 from ...bridge.stage import Stage, record
 from ...errors import SakugaError, check_size
 from ...properties.crowd import FACINGS
@@ -38,15 +38,17 @@ def forward(obj: Object, facing: str, matrix: Floats) -> Floats:
 
 
 def parts_of(scene: Scene, obj: Object) -> list[Object]:
-    """The character's meshes, and their hull outlines."""
-    carried = dict.fromkeys([*objects.meshes_of(obj, scene), *objects.descendants(obj)])
-    own = [part for part in objects.meshes_of(obj, scene) if not properties.is_generated(part)]
-    hulls = [each for each in carried if properties.stored(each).lines.method == "HULL"]
-    return [
-        part
-        for part in own + hulls
-        if (obj in (part, part.parent) and obj.type == "MESH") or not part.hide_render
-    ]
+    """The character's meshes that render, and their hull outlines.
+
+    A model is often hidden once it has a crowd. Then it counts as it would be if it were shown.
+    """
+    carried = objects.meshes_of(obj, scene, hidden_too=True)
+    own = [part for part in carried if not properties.is_generated(part)]
+    meant = [part for part in own if not part.hide_render]
+    shown = [part for part in meant if objects.may_render(part)] or meant or own
+    others = dict.fromkeys([*carried, *objects.descendants(obj)])
+    hulls = [each for each in others if properties.stored(each).lines.method == "HULL"]
+    return shown + [hull for hull in hulls if not (meant and hull.hide_render)]
 
 
 def extent(scene: Scene, obj: Object) -> Floats:
@@ -118,7 +120,7 @@ def sample(
     parts = parts_of(scene, obj) if has_faces(scene, obj) else []
     found = {}
     for name, action in {"walk": None, **actions}.items():
-        first, last = action.frame_range if action else (scene.frame_current,) * 2
+        first, last = _range(scene, action, parts)
         seconds = (last - first) / shots.of(scene, 0, 0).fps
         times = np.linspace(first, last, _samples(name, seconds, parts) + 1).tolist()
         found[name] = Clip(
@@ -127,6 +129,14 @@ def sample(
         if found[name].poses.shape[1] != found["walk"].poses.shape[1]:
             raise _changes_vertices(obj)
     return Character(obj, actions, facing, Repertoire.of(found, flies))
+
+
+def _range(scene: Scene, action: Action | None, parts: list[Any]) -> tuple[float, float]:
+    """Without an action, a mesh may still flap by its shape keys."""
+    shapes = (keys.action_of(part.data.shape_keys) for part in parts if part.data.shape_keys)
+    action = action or next(filter(None, shapes), None)
+    first, last = action.frame_range if action else (scene.frame_current,) * 2
+    return first, last
 
 
 def _samples(name: str, seconds: float, parts: list[Any]) -> int:

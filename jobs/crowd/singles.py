@@ -75,24 +75,42 @@ def _chosen(scene: Scene, crowd: bake.Crowd, agent: int) -> int:
 
 def _duplicate(scene: Scene, model: Object, crowd: Object, tint: Floats | None) -> Object:
     """A copy of the character and all that it carries, which shares their meshes and armature."""
-    originals = character.carried_by(model, character.parts_of(scene, model))
+    parts = character.parts_of(scene, model)
+    originals = character.carried_by(model, parts)
     kept = (each for each in originals if properties.stored(each).lines.method in ("NONE", "HULL"))
     copies: dict[Any, Any] = {original: original.copy() for original in kept}
     character.leave_simulations(copies)
     for original, copy in copies.items():
         copy.name = f"{original.name} Agent"
         objects.link_beside(scene, crowd, copy)
-        if copy.parent in copies:
-            # Setting a parent resets how the child hangs from it.
-            how = copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse.copy()
-            copy.parent = copies[copy.parent]
-            copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse = how
-        for modifier in (each for each in copy.modifiers if each.type == "ARMATURE"):
-            modifier.object = copies.get(modifier.object, modifier.object)
+        _tie(copy, copies)
         if tint is not None:
             _tint(copy, tint)
-    copies[model].hide_viewport = copies[model].hide_render = False
+    for shown in (model, *parts):
+        copies[shown].hide_viewport = copies[shown].hide_render = False
     return copies[model]
+
+
+def _tie(copy: Any, copies: dict[Any, Any]) -> None:
+    """Have a copy follow the other copies wherever it followed their originals."""
+    if copy.parent in copies:
+        # Setting a parent resets how the child hangs from it.
+        how = copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse.copy()
+        copy.parent = copies[copy.parent]
+        copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse = how
+    drivers = copy.animation_data.drivers if copy.animation_data else ()
+    constrained = (copy, *objects.pose_bones(copy))
+    for holders, name in (
+        (copy.modifiers, "object"),
+        ((each for owner in constrained for each in owner.constraints), "target"),
+        (
+            (each for curve in drivers for one in curve.driver.variables for each in one.targets),
+            "id",
+        ),
+    ):
+        for holder in holders:
+            if (leader := getattr(holder, name, None)) in copies:
+                setattr(holder, name, copies[leader])
 
 
 def _tint(obj: Any, tint: Floats) -> None:

@@ -8,8 +8,8 @@ from . import rules
 from .agents import Agents, direction, norm, to_the_right
 from .sight import Sight, total
 
-PATIENCE = 2.0
-"""Seconds for which an agent edges round those that have arrived, for a place nearer the goal."""
+PATIENCE = 10
+"""For how many body radii of its walk an agent waits for a place nearer to the goal."""
 HOMESICKNESS = 8.0
 """Seconds for which an agent that was driven from its place tries to get back."""
 
@@ -42,27 +42,38 @@ class Rest:
         """Agents arrive at the goal, or beside one that has, so none pushes for the middle."""
         agents, flock = self._agents, self._agents.flock
         place, is_due = _destination(agents)
-        has_moved = place is None or self._destination is None
-        if place is not None and self._destination is not None:
-            has_moved = bool(norm(place - self._destination)[0] > 2 * flock.radius)
-        if has_moved:
-            agents.arrived[:], self._waited[:], self._destination = False, 0, place
+        self._head_for(place)
         if place is None:
-            self._gathered *= 0
             return
         distance, arrived = norm(agents.position - place), agents.throng.arrived
-        is_near = sight.of(arrived) & (sight.distance < 2.2 * sight.touching)
-        is_near &= distance < 3 * rules.gathering(agents, len(arrived))
+        is_near = self._arrivals(sight) & (distance < 3 * rules.gathering(agents, len(arrived)))
         weights = is_near / np.maximum(sight.distance / sight.touching, 1) ** 2
         self._gathered = direction(total(sight.offset, weights))
-        self._waited += (
-            seconds * is_near.any(0) * np.where(agents.speed < 0.4 * agents.cruise, 1, 0.2)
-        )
+        effort = np.where(agents.speed < 0.4 * agents.cruise, 1, 0.2) * is_near.any(0)
+        self._waited += effort * np.minimum(agents.cruise / flock.radius, 6) * seconds
+
         is_snug = (is_near & (sight.distance < 1.5 * sight.touching)).any(0)
         is_central = distance < 0.8 * rules.gathering(agents, np.count_nonzero(arrived))
         is_content = is_snug & (is_central | (self._waited > PATIENCE))
-        core = np.maximum(3 * flock.radius, agents.speed / flock.turn_rate)
+        core = np.maximum(2 * flock.radius, agents.speed / flock.turn_rate)
         agents.arrived |= is_due & ((distance < core) | is_content | (self._waited > 2 * PATIENCE))
+
+    def _head_for(self, place: Floats | None) -> None:
+        """All set off again when the destination moves or goes."""
+        known, radius = self._destination, self._agents.flock.radius
+        if place is None or known is None or norm(place - known)[0] > 2 * radius:
+            self._agents.arrived[:] = self._waited[:] = self._gathered[:] = 0
+            self._destination = place
+
+    def _arrivals(self, sight: Sight) -> Bools:
+        """Which of the bodies in sight have arrived, and are near, with no wall between."""
+        agents, radius = self._agents, self._agents.flock.radius
+        is_near = sight.of(agents.throng.arrived) & (sight.distance < 2.2 * sight.touching)
+        if clearance := agents.flock.land.clearance:
+            way, who = (is_near & ~agents.arrived).nonzero()
+            room = clearance.at(agents.position[:, who] + sight.offset[:, way, who] / 2)
+            is_near[way, who] = room + 0.8 * radius > sight.distance[way, who] / 2
+        return is_near
 
     def edging(self, wish: Floats) -> Floats:
         """The wish, led round those that have arrived. Or a crowd would end as a queue."""

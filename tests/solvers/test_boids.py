@@ -146,6 +146,15 @@ def test_fliers_hover_at_their_goal_or_circle_it(stops):
         assert steps(path)[-1].min() > 0.08
 
 
+def test_nobody_arrives_through_a_thin_wall():
+    land = flocks.surveyed([(-15, -15, 0), (15, 15, 2)], flocks.box((-7, 0, 0), (7, 0.01, 2)))
+    first = flock(scattered(20, (6, 3, 0), (0, -2, 0)), land=land, goal=(0, -0.8, 0))
+    late = flock(scattered(20, (6, 3, 0), (0, 2, 0)), land=land, goal=(0, -0.8, 0), speed=0.4)
+    path = together(first, late, seconds=80)[1]
+    assert path.position[-1, :, 1].max() < 0
+    assert steps(path)[-1].max() < 1e-5
+
+
 def test_walkers_pass_under_an_arch_and_a_sealed_goal_is_named():
     def through(bottom):
         ring = [flocks.box((-9, -0.5, bottom), (9, 0.5, 4))]

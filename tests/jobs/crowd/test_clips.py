@@ -129,3 +129,15 @@ def test_an_agent_made_real_is_the_same_on_every_frame_and_the_others_stay(mode,
     assert len(measure.agents(crowd)) == 3
     with pytest.raises(RuntimeError, match="has only 3 agents"):
         sakuga.crowd_agent_promote(agent=3)
+
+
+def test_a_mesh_without_a_rig_flaps_by_its_shape_keys():
+    dart = extras.dart()
+    dart.shape_key_add()
+    flap = dart.shape_key_add()
+    flap.data[0].co.y -= 1
+    scenes.key(flap, "value", {1: 0, 7: 1, 13: 0})
+    crowd, _ = extras.add(count=1, mode="AIR")
+    sakuga.crowd_bake()
+    points = extras.played(crowd, range(1, 25))[:, 0]
+    assert np.ptp(measure.norm(points[:, 0] - points[:, 3])) == pytest.approx(1, abs=0.1)

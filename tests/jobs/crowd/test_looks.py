@@ -21,6 +21,7 @@ def test_each_character_has_its_share_its_own_poses_materials_and_props():
     scenes.select(crowd, dart)
     sakuga.crowd_character_add()
     settings.cast[1].share = 3
+    extras.go_straight(settings)
     sakuga.crowd_bake()
     before, after = (measure.at(frame) or extras.shapes(crowd) for frame in (10, 11))
     assert set(map(len, after)) == {4, 20}
@@ -128,3 +129,16 @@ def test_a_character_far_from_its_origin_still_stands_on_its_path():
     assert np.allclose([*points.mean(0)[:2], points[:, 2].min()], place, atol=1e-4)
     sakuga.crowd_agent_promote(agent=1)
     assert np.allclose(measure.vertices(bpy.context.object), points, atol=1e-4)
+
+
+def test_a_model_that_has_been_hidden_still_has_its_crowd_and_a_real_agent_shows():
+    rig = extras.stepper()
+    sakuga.lines_hull(world_width=0.01)
+    crowd, _ = extras.add(character="Stepper", count=2)
+    for obj in (rig, bpy.data.objects["Skin"]):
+        scenes.change(obj, hide_render=True, hide_viewport=True)
+    sakuga.crowd_bake()
+    assert [len(each) for each in extras.shapes(crowd)] == [32, 32]
+    sakuga.crowd_agent_promote(agent=0)
+    measure.at(3)
+    assert [each.hide_render for each in bpy.context.object.children_recursive] == [False, False]
