@@ -8,7 +8,7 @@ from bpy.types import Context
 
 from .. import properties
 from ..jobs import selection
-from ..jobs.crowd import bake, setup, singles
+from ..jobs.crowd import bake, cast, setup, singles
 from ..jobs.runner import Job, Report
 from ..properties.crowd import COUNT, DENSITY, GOAL, LAYOUT, MODE, OBSTACLES, SEED, SURFACE, TERRAIN
 from .base import BakeOperator, JobOperator, active
@@ -146,7 +146,7 @@ class SAKUGA_OT_crowd_character_add(OnCrowd, JobOperator):
     )
 
     def job(self, context: Context) -> Report:
-        return setup.add_characters(context, active(context), self.character)
+        return cast.add_characters(context, active(context), self.character)
 
 
 class SAKUGA_OT_crowd_character_remove(OnCrowd, JobOperator):
@@ -157,7 +157,7 @@ class SAKUGA_OT_crowd_character_remove(OnCrowd, JobOperator):
 
     def job(self, context: Context) -> Report:
         crowd = active(context)
-        return setup.remove_character(context.scene, crowd, properties.of(crowd).crowd.active_role)
+        return cast.remove_character(context.scene, crowd, properties.of(crowd).crowd.active_role)
 
 
 class OnAgent(JobOperator):

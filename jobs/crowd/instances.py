@@ -34,14 +34,18 @@ class Instances:
         self._layout, name = Layout(self._scene, self.obj, shot.start, anew), f"'{self.obj.name}'"
         points = self._layout.count * len(shot)
         check_size(name, points, cache.MOST_POINTS, "cached points", "shorten the range")
+        self.check_cast()
+        if self._layout.is_overruled:
+            self.warning = f"{name} keeps its edited places: Scatter applies the new layout"
+
+    def check_cast(self) -> None:
+        name = f"'{self.obj.name}'"
         if not any(role.share for role in self._settings.cast):
             raise SakugaError(f"{name} has no character with a share: add one in the Crowd panel")
         for role in self._settings.cast:
             if role.object is None:
                 raise SakugaError(f"{name} has lost a character: remove it in the Crowd panel")
             character.check_visible(self._scene, role.object)
-        if self._layout.is_overruled:
-            self.warning = f"{name} keeps its edited places: Scatter applies the new layout"
 
     def prepare(self, shot: Shot, known: tuple[Character, ...] = ()) -> Task[Flock]:
         """`known` are the first of its characters, if those have just been read."""

@@ -59,6 +59,13 @@ class Members:
             raise SakugaError(
                 f"The agents of '{self.obj.name}' have been deleted: make a new crowd"
             )
+        members = {role.object for role in self.roles}
+        for name in site.TARGETS:
+            if (target := getattr(self._settings, name)) in members:
+                raise SakugaError(
+                    f"'{target.name}' is both the {name} and an agent of '{self.obj.name}': "
+                    "remove it from the crowd"
+                )
         self._results = [ActionResult(role.object, clips.JOB) for role in self.roles]
 
     def prepare(self, shot: Shot) -> Task[Flock]:

@@ -16,7 +16,7 @@ from ...solvers.boids.flock import yaw_of
 from ...solvers.progress import finish
 from .. import shots
 from ..runner import Job, Report
-from . import bake, character, clips, setup
+from . import bake, cast, character, clips
 from .instances import Instances
 from .members import Members
 
@@ -25,8 +25,8 @@ def remove(scene: Scene, obj: Object, agent: int) -> Report:
     crowd = bake.of(scene, obj)
     agent = _chosen(scene, crowd, agent)
     if isinstance(crowd, Members):
-        cast = list(properties.of(obj).crowd.cast)
-        return setup.remove_character(scene, obj, cast.index(crowd.roles[agent]))
+        roles = list(properties.of(obj).crowd.cast)
+        return cast.remove_character(scene, obj, roles.index(crowd.roles[agent]))
     flocks.strike_off(obj.data, agent)  # type: ignore[arg-type]
     return Report(f"Removed agent {agent}")
 

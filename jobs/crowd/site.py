@@ -21,7 +21,7 @@ from ...solvers.boids.traits import Traits
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
 
-_TARGETS = ("goal", "leader", "threat", "hero")
+TARGETS = ("goal", "leader", "threat", "hero")
 _KEYABLE = (*WEIGHTS, "speed", "trigger")
 _LENGTHS = ("radius", "perception", "lane", "threat_range", "hero_room")
 _PLAIN = ("field_of_view", "turn_rate", "speed_variety", "lean", "stops")
@@ -144,7 +144,7 @@ def read(scene: Scene, crowd: Object, shot: Shot, starts: Floats, count: int) ->
 def _targets(
     scene: Scene, crowd: Object, shot: Shot
 ) -> Task[tuple[dict[str, Track], Trail | None]]:
-    named, trail = {name: obj for name in _TARGETS if (obj := present(crowd, name))}, None
+    named, trail = {name: obj for name in TARGETS if (obj := present(crowd, name))}, None
     if "leader" in named and named["leader"].type == "CURVE":
         trail = Trail.through(*scenery.polyline(scene, named.pop("leader"), shot.start))
     matrices = yield from pose.sample_objects(scene, list(named.values()), shot.frames)
@@ -195,7 +195,7 @@ def _scenery(scene: Scene, crowd: Object, frame: int) -> tuple[Floats, Floats]:
     if ground and not len(terrain):
         raise SakugaError(f"'{ground.name}' has no faces: choose another terrain")
     # The collection may well hold the whole set, and the cast with it.
-    actors = {getattr(settings, name) for name in (*_TARGETS, "terrain", "surface")}
+    actors = {getattr(settings, name) for name in (*TARGETS, "terrain", "surface")}
     actors |= {each.object for each in (*settings.cast, *settings.promoted)}
     actors |= {each for obj in actors - {None, ground} for each in objects.descendants(obj)}
     things = [

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from math import ceil, tan
+from typing import Any
 
 import numpy as np
 
 from ..arrays import Bools, Floats, Ints
+from ..neighbours import gather, inner
 from ..toon.raster import DepthBuffer, Projected
 from .fields import Field, Lattice, distance_to, flooded
 
@@ -55,13 +57,13 @@ def survey(terrain: Floats, obstacles: Floats, box: Floats, level: float, body: 
     heights = None
     if body.flies:
         altitude = lattice.origin[2] + lattice.cell * np.arange(lattice.shape[2])
-        solid = _solid(obstacles, lattice, ~(roofs[..., None] >= altitude))
+        solid = _solid(obstacles, _Zone(lattice), ~(roofs[..., None] >= altitude))
         solid |= ground[..., None] >= altitude
     else:
         heights = Field(lattice, _extended(ground, level))
         knee = heights.values + _KNEE * body.height
         band = knee, knee + max((1 - _KNEE) * body.height, lattice.cell)
-        solid = _solid(obstacles, lattice, ~(roofs >= knee), band)
+        solid = _solid(obstacles, _Zone(lattice, band), ~(roofs >= knee))
         if len(terrain):
             slope = np.hypot(*np.gradient(ground, lattice.cell))
             solid |= np.isnan(ground) | (slope > tan(body.steepest))
@@ -98,43 +100,51 @@ def _extended(ground: Floats, level: float) -> Floats:
     return np.nan_to_num(ground, nan=level)
 
 
-def _solid(
-    triangles: Floats, lattice: Lattice, outdoors: Bools, band: tuple[Floats, Floats] | None = None
-) -> Bools:
+class _Zone:
+    """Where surfaces count: on a flat lattice, only in a band of heights above each node."""
+
+    def __init__(self, lattice: Lattice, band: tuple[Floats, Floats] | None = None) -> None:
+        self.lattice, self._band = lattice, band
+        self._steepest = (
+            max(np.abs(np.diff(band[0], axis=axis)).max() for axis in (0, 1)) if band else 0
+        )
+
+    def may_meet(self, least: Floats, most: Floats) -> Bools:
+        """For boxes, by their corners (3, n). It is exact for a point."""
+        low, high = self.lattice.steps(least), self.lattice.steps(most)
+        meets: Any = ((high >= -0.5) & (low <= self.lattice.last + 0.5)).all(0)
+        if self._band:
+            nodes, rise = self.lattice.nearest(least), self._steepest * np.ceil(high - low).sum(0)
+            meets &= (most[2] >= self._band[0][nodes] - rise) & (
+                least[2] <= self._band[1][nodes] + rise
+            )
+        return meets
+
+
+def _solid(triangles: Floats, zone: _Zone, outdoors: Bools) -> Bools:
     """The nodes on the surfaces, and those that they seal off from the open sky.
 
-    That needs no normals, and no closed mesh. On a flat lattice only surfaces within the `band` of
-    heights count, so walkers pass under an arch.
+    That needs no normals, and no closed mesh.
     """
-    shell = np.zeros(lattice.shape, bool)
-    low = lattice.origin[:, 0] - lattice.cell / 2
-    high = low + lattice.cell * np.array(lattice.shape)
-    if band:
-        low, high = np.append(low, band[0].min()), np.append(high, band[1].max())
-    for points in _spread(triangles, 0.8 * lattice.cell, low[:, None], high[:, None]):
-        nodes = lattice.nearest(points)
-        if band:
-            within = (points[2] >= band[0][nodes]) & (points[2] <= band[1][nodes])
-            nodes = tuple(each[within] for each in nodes)
-        shell[nodes] = True
+    shell = np.zeros(zone.lattice.shape, bool)
+    for points in _spread(triangles, 0.8 * zone.lattice.cell, zone):
+        shell[zone.lattice.nearest(points.compress(zone.may_meet(points, points), 1))] = True
     return ~flooded(~shell, outdoors) if shell.any() and outdoors.any() else shell
 
 
-def _spread(triangles: Floats, spacing: float, low: Floats, high: Floats) -> Iterator[Floats]:
-    """Points (3, n) all over the triangles within a box, by halving their longest sides."""
-    a, b, c = triangles.astype(np.float32).transpose(1, 2, 0)
+def _spread(triangles: Floats, spacing: float, zone: _Zone) -> Iterator[Floats]:
+    """Points (3, n) all over the triangles in the zone, by halving their longest sides."""
+    a, b, c = np.ascontiguousarray(triangles.transpose(1, 2, 0), np.float32)
     points = np.hstack([a, b, c])
     while points.size:
-        yield points[:, ((points >= low) & (points <= high)).all(0)]
-        ab, bc, ca = (((p - q) ** 2).sum(0) for p, q in ((a, b), (b, c), (c, a)))
+        yield points
+        ab, bc, ca = (inner(side, side) for side in (a - b, b - c, c - a))
         longest = np.maximum(np.maximum(ab, bc), ca)
         least, most = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
-        wanted = (longest > spacing**2) & ((most >= low) & (least <= high)).all(0)
-        turns = (ab == longest, bc == longest)
-        a, b, c = (
-            np.where(turns[0], p, np.where(turns[1], q, r))[:, wanted]
-            for p, q, r in ((a, b, c), (b, c, a), (c, a, b))
-        )
+        (wanted,) = ((longest > spacing**2) & zone.may_meet(least, most)).nonzero()
+        first = np.where(ab == longest, 0, np.where(bc == longest, 1, 2))[wanted]
+        corners = np.hstack([a, b, c])
+        a, b, c = (gather(corners, (first + turn) * len(ab) + wanted) for turn in range(3))
         points = (a + b) / 2
         a, b, c = np.hstack([a, points]), np.hstack([points, b]), np.hstack([c, c])
 

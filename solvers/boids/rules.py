@@ -82,7 +82,8 @@ def _queueing(agents: Agents, sight: Sight, velocities: Floats) -> Floats:
 
 
 def alignment(agents: Agents, sight: Sight) -> Urge:
-    return Urge(3 * sight.mean(sight.of(agents.throng.heading)))
+    # With a third axis to scatter along, a school needs more of it to stay one.
+    return Urge((5 if agents.flock.flies else 3) * sight.mean(sight.of(agents.throng.heading)))
 
 
 def cohesion(agents: Agents, sight: Sight) -> Urge:

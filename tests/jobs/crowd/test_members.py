@@ -115,3 +115,17 @@ def test_objects_walk_on_terrain_round_an_obstacle_and_one_can_leave(dart):
     sakuga.crowd_agent_remove(agent=1)
     assert other.location[:] == (1, 0, 5)
     assert [role.object for role in bpy.context.object.sakuga.crowd.cast] == [dart]
+
+
+def test_an_agent_cannot_lead_its_own_crowd_or_be_in_two(dart):
+    sakuga.crowd_from_selected()
+    first = bpy.context.object
+    first.sakuga.crowd.leader = dart
+    with pytest.raises(RuntimeError, match="'Dart' is both the leader and an agent of 'Crowd'"):
+        sakuga.crowd_bake()
+    first.sakuga.crowd.leader = None
+    scenes.select(dart)
+    sakuga.crowd_from_selected()
+    scenes.select(first, bpy.context.object)
+    with pytest.raises(RuntimeError, match="'Dart' is in two of the selected crowds"):
+        sakuga.crowd_bake()
