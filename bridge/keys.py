@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any
 
 import bpy
@@ -92,6 +92,18 @@ def slot_of(obj: Object) -> str:
     return slot.identifier if slot else ""
 
 
+def slot_for(action: Action, rig: Any) -> str:
+    """The slot that the rig plays or has in a strip, else that of its name, else one that fits."""
+    animation = rig.animation_data
+    strips = (
+        [strip for track in animation.nla_tracks for strip in track.strips] if animation else []
+    )
+    held = (each.action_slot for each in (animation, *strips) if each and each.action == action)
+    named = (slot for slot in action.slots if slot.name_display == rig.name)
+    fitting = (slot for slot in action.slots if moves_bones(action, rig, slot.identifier))
+    return next((slot.identifier for slot in chain(held, named, fitting) if slot), "")
+
+
 def action_of(obj: Object) -> Action | None:
     return obj.animation_data.action if obj.animation_data else None
 
@@ -117,8 +129,19 @@ def stash(obj: Any, action: Action) -> None:
     track.strips.new(action.name, int(action.frame_range[0]), action)
 
 
-def moves_bones(action: Action, rig: Object) -> bool:
-    paths = (curve.data_path for curve in all_curves(action))
+def moves_object(action: Action, slot: str) -> bool:
+    """Whether the action changes anything but bones over time."""
+    own = (each for each in all_curves(action, slot) if not each.data_path.startswith("pose."))
+    return any(len({point.co[1] for point in each.keyframe_points}) > 1 for each in own)
+
+
+def drop_bones(bag: Any) -> None:
+    for curve in [each for each in bag.fcurves if each.data_path.startswith("pose.")]:
+        bag.fcurves.remove(curve)
+
+
+def moves_bones(action: Action, rig: Object, slot: str = "") -> bool:
+    paths = (curve.data_path for curve in all_curves(action, slot))
     return any(path.startswith("pose.") and has_path(rig, path) for path in paths)
 
 

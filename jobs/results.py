@@ -40,7 +40,7 @@ class ActionResult:
             if _is_own(self.source, job) and not apart:
                 self.previous, self.source, self.slot = self.source, record.source, record.slot
                 self._unkeyed = {held.name: held.value[: held.size] for held in record.held}
-        self._playing = self.previous
+        self._playing, self._drops_bones = self.previous, False
 
     @classmethod
     def of_clip(cls, obj: Object, job: str, clip: Action) -> "ActionResult":
@@ -48,7 +48,7 @@ class ActionResult:
         result = cls(obj, job)
         if result.source != clip:
             result.source, result.previous, result._playing = clip, None, None
-            result.slot = clip.slots[0].identifier if clip.slots else ""
+            result.slot = keys.slot_for(clip, obj)
         for action in bpy.data.actions:
             record = properties.stored(action)
             if (
@@ -61,11 +61,17 @@ class ActionResult:
 
     @classmethod
     def of_jobs(cls, obj: Object, jobs: Sequence[str], afresh: bool) -> list["ActionResult"]:
-        """Results side by side, all on one input: the object's or, `afresh`, none."""
+        """Results side by side, all on one input.
+
+        `afresh` leaves out the input's bones; and the rest, unless one result is to keep the
+        object moving as it does.
+        """
         playing = keys.action_of(obj)
         last = properties.of(playing).job if playing else ""
         first = cls(obj, last if last in jobs else jobs[0])
-        source, slot = (None, "") if afresh else (first.source, first.slot)
+        source, slot, first._drops_bones = first.source, first.slot, afresh
+        if afresh and not (len(jobs) == 1 and source and keys.moves_object(source, slot)):
+            source, slot = None, ""
         earlier = {
             record.job: action
             for action in bpy.data.actions
@@ -144,6 +150,8 @@ class ActionResult:
         action.name = name or action.name
         slot = self.slot if self.slot in action.slots else keys.new_slot(action)
         bag = keys.curves(action, slot)
+        if self._drops_bones:
+            keys.drop_bones(bag)
         if settings is not None:
             keys.put_settings(bag, settings)
         keys.hold(bag, shot)

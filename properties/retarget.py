@@ -124,6 +124,12 @@ class RetargetSettings(PropertyGroup):
         description="The pairs as JSON, which is what a preset holds", get=_as_text, set=_from_text
     )
 
+    def choose(self: Any, source: Object) -> None:
+        """The last source's clip goes with it."""
+        if self.source not in (source, None):
+            self.action = None
+        self.source = source
+
     def pair_of(self: Any, bone: str) -> Any:
         if bone not in self.pairs:
             self.pairs.add().name = bone

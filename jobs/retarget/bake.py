@@ -7,6 +7,7 @@ from bpy.types import Object, Scene
 
 from ... import properties
 from ...bridge import keys, pose
+from ...errors import SakugaError
 from ...solvers.progress import Progress, Task
 from ...solvers.retarget import stance
 from ...solvers.skeleton import Motion
@@ -56,10 +57,14 @@ def bake(
         takes.append(_Take(clip, result, shot, frames, channels))
         yield Progress("Retargeting", len(takes), len(clips))
 
+    if request.fit_range and (first := min(take.shot.start for take in takes)) < 0:
+        raise SakugaError(
+            f"The scene's range cannot start at {first}: raise the Offset by {-first}"
+        )
     text = _write(scene, rig, takes, request)
     target.store(other, pairs)
     if source:
-        properties.of(rig).retarget.source = source
+        properties.of(rig).retarget.choose(source)
     return Report(text + target.left_alone(pairs))
 
 
@@ -99,7 +104,7 @@ def _write(scene: Scene, rig: Object, takes: list[_Take], request: Request) -> s
         action = take.result.write(
             "", frames, take.channels, take.shot, take is shown, name, repeats
         )
-        action.use_fake_user = len(takes) > 1
+        action.use_fake_user = True
     if request.fit_range:
         scene.frame_start, scene.frame_end = shown.shot.start, shown.shot.end
     if len(takes) > 1:

@@ -16,7 +16,7 @@ from ...errors import SakugaError
 from ...solvers.arrays import Floats, Z, inverted, unit
 from ...solvers.motion.humanoid import Roles
 from ...solvers.progress import Progress, Task, finish
-from ...solvers.retarget import stance
+from ...solvers.retarget import placement, stance
 from ...solvers.skeleton import Skeleton, nearest_axis
 from .. import humanoid, layers, shots
 from ..controls import Body
@@ -26,11 +26,11 @@ from ..controls import Body
 class Clip:
     name: str
     owner: str
-    """The armature or file that it is from."""
+    """The name of the armature, or the path of the file, that it is from."""
     skeleton: Skeleton
     roles: Roles
     pose: Floats
-    """(frames, bones, 4, 4), in the space that the armature had on the first frame."""
+    """(frames, bones, 4, 4), in the space of the armature where it is placed."""
     start: int
     is_playing: bool
     repeats: bool
@@ -106,7 +106,7 @@ def _from_file(context: Context, path: Path) -> Iterator[Clip]:
         clips = finish(read(context.scene, source, libraries[source], fps))
     for clip in clips:
         name = path.stem if len(clips) == 1 else re.sub(r".*\||\.\d{3}$", "", clip.name)
-        yield replace(clip, name=name, owner=path.name)
+        yield replace(clip, name=name, owner=str(path.resolve()))
 
 
 def _is_for(action: Action, rig: Object, source: Object) -> bool:
@@ -131,18 +131,20 @@ def _read(scene: Scene, body: Body, roles: Roles, action: Action | None, fps: fl
     def prepare(stand_in: Object) -> None:
         layers.leave_out(stand_in)
         if action:
-            pose.play_alone(stand_in, action, keys.slot_of(source) if action == playing else "")
+            pose.play_alone(stand_in, action, keys.slot_for(action, source))
 
     pose.check_posable(source)
     times = np.minimum(start + frames * speed, last).tolist()
     motion = body.motion((yield from pose.sample(scene, source, times, prepare)))
     posed = pose.finite(source.name, motion.pose)
+    place = motion.world[0]
     if np.ptp(motion.world, axis=0).any():
-        posed = (inverted(motion.world[0]) @ motion.world)[:, None] @ posed
-    skeleton = replace(body.skeleton, up=nearest_axis(unit(motion.world[0, :3, :3].T) @ Z))
+        place = placement.of(motion.world)
+        posed = (inverted(place) @ motion.world)[:, None] @ posed
+    skeleton = replace(body.skeleton, up=nearest_axis(unit(place[:3, :3].T) @ Z))
     if not stance.has_legs(roles):
         roles = _roles_in_motion(source, skeleton, posed) or roles
-    clip = action or playing
+    clip, roles = action or playing, stance.believed(skeleton, roles)
     name, repeats = (clip or source).name, bool(clip and keys.has_cycles(clip))
     return Clip(name, source.name, skeleton, roles, posed, start, clip == playing, repeats)
 

@@ -28,7 +28,7 @@ class Target:
     def of(cls, rig: Object) -> "Target":
         objects.check_editable(rig)
         body = Body.of(rig, either_way=True)
-        roles = humanoid.roles(rig, body.skeleton)
+        roles = stance.believed(body.skeleton, humanoid.roles(rig, body.skeleton))
         if stance.has_legs(roles) and not stance.is_body(body.skeleton, roles):
             raise SakugaError(f"'{rig.name}' does not rest as a body: give it a standing rest pose")
         return cls(body, stance.at_rest(body.skeleton, roles))
@@ -83,7 +83,7 @@ class Target:
 def show(rig: Object, source: Object, reset: bool) -> Report:
     """`reset` forgets the corrections."""
     target, skeleton = Target.of(rig), Body.of(source).skeleton
-    other = stance.at_rest(skeleton, humanoid.roles(source, skeleton))
+    other = stance.at_rest(skeleton, stance.believed(skeleton, humanoid.roles(source, skeleton)))
     settings = properties.stamp(rig).retarget
     for pair in settings.pairs if reset else ():
         pair.corrected = False
@@ -91,6 +91,6 @@ def show(rig: Object, source: Object, reset: bool) -> Report:
         pairs = target.pairs(other, source.name, is_partial=True)
     except SakugaError:  # The list is how the user pairs them.
         pairs = {}
-    settings.source = source
+    settings.choose(source)
     target.store(other, pairs)
     return Report(f"Paired {counted(len(pairs), 'bone')}{target.left_alone(pairs)}", not pairs)

@@ -69,6 +69,8 @@ class Steering:
         for chain in mechanism.chains:
             if all(bone in anatomy.owners for bone in chain.bones):
                 self._steer(chain)
+        # MMD hangs the toes' target from the leg's, whose rotation then matters after all.
+        self._sliders -= {each for bone in self._placed for each in self._rig.ancestors(bone)}
         for control in list(self._placed) if self._is_mirrored else ():
             self._unmirror(control)
 

@@ -135,13 +135,13 @@ def fingers(skeleton: Skeleton, hand: int) -> list[list[int]]:
         chain = path(skeleton, hand, leaf)[1:]
         while any(len(skeleton.children[bone]) > 1 for bone in chain):
             chain.pop(0)
-        marker = names.says(skeleton.names[leaf], names.END)
-        if marker or (len(chain) > 3 and is_end(skeleton, leaf)):
+        while chain and names.says(skeleton.names[chain[-1]], names.END):
             chain.pop()
         if chain:
-            chains.append(chain[-3:])  # A fourth bone is in the palm.
+            chains.append(chain)
     if not chains:
         return []
+    chains = _phalanges(skeleton, hand, chains)
     knuckles = skeleton.heads[[chain[0] for chain in chains]]
     thumb = knuckles[length(knuckles - skeleton.heads[hand]).argmin()]
     if len(chains) > 2:
@@ -154,6 +154,19 @@ def fingers(skeleton: Skeleton, hand: int) -> list[list[int]]:
         others = [chains[each] for each in length(knuckles - start).argsort()]
         return [thumb_chain, *(chain for chain in others if chain is not thumb_chain)]
     return [chains[each] for each in length(knuckles - thumb).argsort()]
+
+
+def _phalanges(skeleton: Skeleton, hand: int, chains: list[list[int]]) -> list[list[int]]:
+    """A fourth bone marks the tip, or else lies in the palm: longer than its way from the wrist."""
+    heads, wrist = skeleton.heads, skeleton.heads[hand]
+    thumb = min(chains, key=lambda chain: length(heads[chain[:2][-1]] - wrist))
+
+    def starts_in_palm(chain: list[int]) -> bool:
+        if len(chain) < 4 or (chain is thumb and len(chains) > 1):
+            return False
+        return bool(length(heads[chain[1]] - heads[chain[0]]) > length(heads[chain[0]] - wrist))
+
+    return [chain[starts_in_palm(chain) :][:3] for chain in chains]
 
 
 def _twins(skeleton: Skeleton, merit: Floats) -> Iterator[list[list[int]]]:

@@ -15,7 +15,7 @@ from ..arrays import Floats, X, Y, Z, across, cross, dot, inverted, length, turn
 from ..motion import anatomy
 from ..motion.conventions import ARM, LEG
 from ..motion.gait import Gait, Leg
-from ..motion.humanoid import SIDES, Roles
+from ..motion.humanoid import SIDES, SPINE, Roles
 from ..skeleton import Motion, Skeleton, nearest_axis
 
 LOPSIDED = np.radians(8)
@@ -57,9 +57,19 @@ def has_legs(roles: Roles) -> bool:
     return {"hips", *(f"{part}.{side}" for part in LEG for side in SIDES)} <= roles.keys()
 
 
+def believed(skeleton: Skeleton, roles: Roles) -> Roles:
+    """A bird has two legs too, but no arms and a level back. It goes by its names."""
+    is_bird = has_legs(roles) and not _has_arms(roles) and _uprightness(skeleton, roles) < 0.5
+    return {} if is_bird else roles
+
+
 def is_body(skeleton: Skeleton, roles: Roles) -> bool:
     """Some files rest with every bone along one axis, and so with the head between the feet."""
-    return bool(dot(unit(_legs(skeleton.heads, roles)), unit(_trunk(skeleton.heads, roles))) > -0.3)
+    return _uprightness(skeleton, roles) > -0.3
+
+
+def _uprightness(skeleton: Skeleton, roles: Roles) -> float:
+    return float(dot(unit(_legs(skeleton.heads, roles)), unit(_trunk(skeleton.heads, roles))))
 
 
 def at_rest(skeleton: Skeleton, roles: Roles, up: Floats | None = None) -> Stance:
@@ -210,13 +220,19 @@ def _averaged(stance: Stance, samples: Floats) -> Floats:
 
 
 def _level_head(stance: Stance, pose: Floats, samples: Floats) -> None:
-    """People keep their heads level on the whole, however they lean."""
+    """Most rigs give the head the axes of the chest. Else people keep it level on the whole."""
     roles, heads = stance.roles, samples[..., :3, 3]
-    upright = unit(_trunk(heads, roles))[:, 2] > 0.7
-    if (head := roles.get("head")) is not None and upright.any():
+    if (head := roles.get("head")) is None:
+        return
+    level, upright = pose[head, :3, :3], unit(_trunk(heads, roles))[:, 2] > 0.7
+    if upright.any():
         left = across(-np.diff(_pair(heads[upright], roles, "thigh"), axis=1)[:, 0], Z)
         level = _mean(rotations.inverse(_axes(left, Z)) @ samples[upright, head, :3, :3])
-        _turn(stance.skeleton, pose, head, level @ pose[head, :3, :3].T)
+    spine = pose[[roles[role] for role in (*SPINE, "hips") if role in roles][:2], :3, :3]
+    square = spine[0].round()
+    if np.abs(spine - square).max() < 0.35 and np.trace(square.T @ level) > 2:
+        level = square
+    _turn(stance.skeleton, pose, head, level @ pose[head, :3, :3].T)
 
 
 def _straighten(

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Floats, Z, length, smoothstep
 from ..motion import tracks
 from ..motion.gait import Gait
+from ..motion.humanoid import TRUNK
 from ..skeleton import Skeleton
 from . import footing
 from .stance import Stance
@@ -41,7 +42,11 @@ def of_humanoid(target: Stance, source: Stance, standing: Floats, pose: Floats) 
     lowest = (other.soles.min(2) - floors).min(1)
     by_soles = scale * lowest - own.soles.min((1, 2))
     aloft = smoothstep(0.1, 0.5, lowest / source.at_ease.size)
-    shift[:, 2] = target.at_ease.floor + by_soles + aloft * (by_hips - by_soles)
+    # A long back on short legs would take the head through the floor in a roll.
+    lowest = np.minimum(_lowest_of_trunk(source, pose) - floors.mean(1), 0.15 * other.size)
+    by_trunk = scale * lowest - _lowest_of_trunk(target, standing)
+    height = np.maximum(by_soles + aloft * (by_hips - by_soles), by_trunk)
+    shift[:, 2] = target.at_ease.floor + height
     return shift
 
 
@@ -71,6 +76,10 @@ def path(shift: Floats, size: float, fps: float) -> Floats:
 
 def _hips(gait: Gait) -> Floats:
     return gait.joints[:, :, 0].mean(1)
+
+
+def _lowest_of_trunk(stance: Stance, pose: Floats) -> Floats:
+    return pose[:, [stance.roles[role] for role in TRUNK if role in stance.roles], 2, 3].min(1)
 
 
 def _leg_length(skeleton: Skeleton) -> float:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import bpy
 import control_rigs
 import numpy as np
+import performers
 import pytest
 import rigs
 import scenes
@@ -120,6 +121,26 @@ def test_each_convention_is_read_where_the_shape_is_no_help(mannequin, name):
     names = tuple(wanted.get(bone, f"x{n}") for n, bone in enumerate(skeleton.names))
     lying = replace(skeleton, names=names, up=np.array([0.0, 1, 0]))
     assert main_parts(lying, humanoid.find(lying)) == wanted
+
+
+@pytest.mark.parametrize("has_palm", [False, True])
+@pytest.mark.parametrize("tips", [(), ("4",), ("3_end",), ("4", "4_end")])
+def test_palm_bones_and_tip_markers_are_no_finger_joints(has_palm, tips):
+    rig, rows = performers.figure().rig, []
+    wrist, along = np.array(rig.data.bones["hand.L"].head_local), np.array([0.7, 0, -0.7])
+    for finger, y in (("Thumb", -0.04), ("Index", -0.02), ("Pinky", 0.02)):
+        parts = ["Meta"] * (has_palm and finger != "Thumb") + ["1", "2", "3", *tips]
+        reach = {"Meta": 0.03} | {p: 0.09 + 0.025 * n for n, p in enumerate(["1", "2", "3", *tips])}
+        parent = "hand.L"
+        for part in parts:
+            head = wrist + along * (reach[part] - 0.075 * (finger == "Thumb")) + (0, y / 2, 0)
+            rows.append((finger + part, head, head + along * 0.025, parent))
+            parent = finger + part
+    skeleton = pose.skeleton(scenes.add_bones(rig, rows))
+    found = humanoid.find(skeleton)
+    for role, finger in (("thumb", "Thumb"), ("index", "Index"), ("little", "Pinky")):
+        names = [skeleton.names[found[f"{role}_{n}.L"]] for n in (1, 2, 3)]
+        assert names == [f"{finger}{n}" for n in (1, 2, 3)]
 
 
 def test_fingers_are_told_apart_by_name_and_by_place():

@@ -12,7 +12,7 @@ import pytest
 import rigs
 import scenes
 import walkers
-from mathutils import Euler, Matrix, Quaternion
+from mathutils import Euler, Matrix, Quaternion, Vector
 from performers import Performer, apart, both, figure, limb_error, retarget
 
 CAPTURED = ("walk", "jumps")
@@ -185,7 +185,7 @@ def test_a_source_that_rests_mid_stride_or_as_no_body(rest, is_named):
     true, source, target = figure("True", "Walk"), figure("Source", "Walk"), figure()
     performers.rested(source, rest(source))
     retarget(source if is_named else VARIANTS["unnamed"](source), target)
-    assert_follows(true, target, head=5)
+    assert_follows(true, target, head=1)
     assert np.abs(np.diff(both(true, target, foot_tilts), axis=0)).max() < 1
     ankles = both(true, target, lambda actor: actor.joints()[:2, 2, 2])
     assert np.allclose(*ankles, atol=0.02)
@@ -252,6 +252,57 @@ def test_soles_walk_on_the_floor(name):
     assert abs(np.median(heights)) < 0.03
     assert heights.max() < 0.03
     assert heights.min() > -0.12  # The heel of a chibi's shoe is far behind its ankle.
+
+
+def test_a_roll_keeps_a_chibis_head_above_the_floor():
+    target = performers.add("mage", clip="")
+    retarget(performers.add("ual", "Roll"), target)
+    assert 0 < measure.over(range(36), lambda: measure.head(target.rig, "head")[2]).min() < 0.2
+
+
+def test_a_source_whose_object_is_its_pelvis():
+    true, source, target = figure("True", "Run"), figure("Source", "Run"), figure()
+    hips, frames = source.rig.pose.bones["hips"], range(1, 18)
+    carried = {
+        f: (measure.at(f), hips.matrix @ hips.bone.matrix_local.inverted())[1] for f in frames
+    }
+    for curve in scenes.curves(source.rig.animation_data.action):
+        curve.mute = '"hips"' in curve.data_path
+    hips.matrix_basis = Matrix()
+    scenes.key(source.rig, "location", {f: each.translation for f, each in carried.items()})
+    scenes.key(source.rig, "rotation_euler", {f: each.to_euler() for f, each in carried.items()})
+    retarget(source, target)
+    joints = both(true, target, Performer.joints)
+    assert measure.degrees(*np.diff(joints, axis=3)).max() < 0.1
+    assert np.allclose(*joints[..., 2], atol=1e-3)
+
+
+def test_a_foot_whose_toe_target_hangs_from_its_legs_target():
+    """As in MMD."""
+    source, target = figure("Source", "Kick"), figure()
+    for side in "LR":
+        ankle, ball = (
+            target.rig.data.bones[f"{part}.{side}"].head_local for part in ("foot", "toe")
+        )
+        rows = [(f"leg IK.{side}", ankle, ball, "root")]
+        rows += [(f"toe IK.{side}", ball, ball - Vector((0, 0, 0.1)), rows[0][0])]
+        scenes.add_bones(target.rig, [(n, (*a,), (*b,), p) for n, a, b, p in rows])
+        for (name, *_), bone, count in zip(rows, ("shin", "foot"), (2, 1), strict=True):
+            target.rig.data.bones[name].use_deform = False
+            control_rigs.constrain(target.rig, f"{bone}.{side}", "IK", name, chain_count=count)
+    retarget(source, target)
+    balls = both(source, target, lambda actor: measure.head(actor.rig, "toe.R"))
+    assert np.allclose(*balls, atol=2e-3)
+
+
+def test_a_bird_goes_by_name():
+    source = walkers.bare(scenes.load("m2m_bird.glb"))
+    target = scenes.select(scenes.add("Twin", source.data.copy()))
+    bpy.ops.sakuga.retarget(source=source.name)
+    measure.at(5)
+    for bone in source.pose.bones:
+        own = target.pose.bones[bone.name].matrix_basis.to_3x3()
+        assert apart(np.array(own), np.array(bone.matrix_basis.to_3x3().normalized())) < 1
 
 
 def test_limbs_get_only_rotations():

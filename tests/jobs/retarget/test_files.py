@@ -16,7 +16,6 @@ def exported(source, path):
     scenes.change(bpy.context.scene, frame_start=1, frame_end=25)
     if path.suffix == ".bvh":
         bpy.ops.export_anim.bvh(filepath=str(path), frame_start=1, frame_end=25)
-        # Captures are Y up, and Blender's exporter is not.
     elif path.suffix == ".fbx":
         options = {"bake_anim_use_nla_strips": False, "bake_anim_use_all_actions": False}
         bpy.ops.export_scene.fbx(
@@ -71,6 +70,16 @@ def test_several_files_as_people_save_them_give_what_a_clean_one_does(tmp_path):
     clean = measure.keys(bpy.data.actions["clean on Figure"])
     for name in variants:
         assert measure.keys(bpy.data.actions[f"{name[:-4]} on Figure"]) == clean
+
+
+def test_a_file_replaces_its_own_result_and_not_that_of_a_namesake(tmp_path):
+    source, target = figure("Source", "Walk"), figure()
+    for folder in ("a", "b", "a"):
+        (tmp_path / folder).mkdir(exist_ok=True)
+        path = exported(source, tmp_path / folder / "take.bvh")
+        scenes.select(target.rig)
+        sakuga.retarget_files(filepath=str(path))
+    assert len([each for each in bpy.data.actions if each.name.startswith("take")]) == 2
 
 
 def test_a_capture_plays_at_its_true_speed():

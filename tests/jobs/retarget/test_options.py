@@ -162,6 +162,7 @@ def test_a_library_is_converted_once_each_under_its_own_names():
     assert playing.name == "Sword_Attack on godette"
     assert len(clips) == 46
     assert set(bpy.data.actions.keys()) == {*clips, *(f"{clip} on godette" for clip in clips)}
+    retarget(source, target, action="Walk_Loop")
     for clip in ("Crouch_Fwd_Loop", "Death01", "Walk_Loop"):
         assert bpy.data.actions[f"{clip} on godette"].use_fake_user
         scenes.play(source.rig, clip)
@@ -210,6 +211,28 @@ def test_both_rigs_and_old_actions_are_untouched_and_an_edited_result_is_kept():
     assert state() == before
 
 
+def test_the_characters_object_keeps_moving_as_it_did():
+    source, target = figure("Source", "Kick"), figure(clip="Walk")
+    scenes.key(target.rig, "location", {1: (0, 0, 0), 21: (5, 0, 0)})
+    scenes.key(target.rig.pose.bones["root"], "location", {1: (0, 0, 0), 21: (1, 0, 0)})
+    for _ in range(2):
+        assert retarget(source, target).name == "Kick on Figure"
+    assert np.allclose(
+        hips(target, [1, 21]) - hips(source, [1, 21]), [(0, 0, 0), (5, 0, 0)], atol=1e-4
+    )
+
+
+def test_a_clip_is_read_from_the_sources_own_slot():
+    other, source, target = figure("Other", "Kick"), figure("Source"), figure()
+    action = other.rig.animation_data.action
+    animation = source.rig.animation_data_create()
+    animation.action, animation.action_slot = action, action.slots.new("OBJECT", "Source")
+    scenes.key(source.rig.pose.bones["head"], "rotation_quaternion", {1: Quaternion((1, 0, 0), 1)})
+    animation.action = None
+    retarget(source, target, action=action.name)
+    assert np.allclose(own(target, UPPER + LOWER), own(source, UPPER + LOWER), atol=1e-4)
+
+
 def test_the_last_clips_pose_does_not_linger():
     source, target = figure("Source", "Kick"), figure()
     scenes.key(target.rig.pose.bones["root"], "location", {1: (1, 0, 0)})
@@ -231,6 +254,8 @@ def test_the_source_may_be_selected_stored_or_the_only_one_that_moves():
     scenes.select(target.rig).sakuga.retarget.action = bpy.data.actions["Walk"]
     sakuga.retarget()
     assert target.rig.animation_data.action.name == "Walk on Figure"
+    for _ in range(2):
+        assert retarget(run, target).name == "Run on Figure"
 
 
 def test_corrected_pairs_are_used_and_travel_in_a_preset():
@@ -290,6 +315,7 @@ def test_bad_input_is_named_and_changes_nothing():
     refused("no action named 'Jig'", action="Jig")
     refused("'FishAction' moves no bone of 'Source'", action="FishAction")
     refused("No bone of 'Figure' is selected", mask="SELECTED")
+    refused("raise the Offset by 9", offset=-10, fit_range=True)
     refused("shorten it", source_fps=0.001)
     source.rig.pose.bones["shin.L"].scale = (0, 0, 0)
     refused("'shin.L' has a scale of zero")
