@@ -9,7 +9,7 @@ from ... import properties
 from ...bridge import keys, pose
 from ...errors import SakugaError
 from ...solvers.progress import Progress, Task
-from ...solvers.retarget import stance
+from ...solvers.retarget import calibration
 from ...solvers.skeleton import Motion
 from ...solvers.timing import Shot
 from .. import layers, shots
@@ -45,7 +45,7 @@ def bake(
 
     takes = []
     for clip, result in zip(clips, results, strict=True):
-        other = stance.of_clip(clip.skeleton, clip.roles, clip.pose)
+        other = calibration.stance_in(clip.skeleton, clip.roles, clip.pose)
         pairs = target.pairs(other, clip.owner, is_partial=request.mask == "SELECTED")
         shot = _shot(scene, clip, request)
         frames = result.span(scene, shot) if request.is_layer else shot.frames

@@ -58,7 +58,7 @@ def waist(stance: Stance) -> int:
 def trunk(stance: Stance) -> set[int]:
     """All from the root to the head."""
     pelvis = _pelvis(stance)
-    return {pelvis, *stance.skeleton.ancestors(pelvis), *spine(stance), *_neck(stance)}
+    return {pelvis, *stance.skeleton.ancestors(pelvis), *spine(stance), *neck(stance)}
 
 
 def finger(stance: Stance, name: str, side: str) -> list[int]:
@@ -66,7 +66,7 @@ def finger(stance: Stance, name: str, side: str) -> list[int]:
     return [stance.roles[role] for role in roles if role in stance.roles]
 
 
-def _neck(stance: Stance) -> list[int]:
+def neck(stance: Stance) -> list[int]:
     """From above the chest to the head."""
     chest = [stance.roles["hips"], *spine(stance)][-1]
     head = stance.roles.get("head")
@@ -84,7 +84,7 @@ def _by_role(target: Stance, source: Stance) -> Pairs:
     back = [_pelvis(source), *spine(source)]
     pairs = {target.roles["hips"]: Pair(back[0])}
     pairs |= _shared(spine(target), back)
-    pairs |= _shared(_neck(target), [back[-1], *_neck(source)])
+    pairs |= _shared(neck(target), [back[-1], *neck(source)])
     for side in SIDES:
         roles = {f"{part}.{side}" for part in LIMBS} & target.roles.keys() & source.roles.keys()
         pairs |= {target.roles[role]: Pair(source.roles[role]) for role in roles}

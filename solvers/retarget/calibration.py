@@ -1,0 +1,128 @@
+"""A source's stance: its rest pose if that can be believed, else worked out from its clip."""
+
+from dataclasses import replace
+from itertools import pairwise, product
+
+import numpy as np
+
+from .. import rotations
+from ..arrays import Floats, X, Y, Z, across, dot, inverted, length, turned, unit
+from ..motion.conventions import ARM, LEG
+from ..motion.humanoid import SIDES, Roles
+from ..skeleton import Skeleton, nearest_axis
+from . import pairing, stance
+from .stance import Stance, leftward, turn, up_the_trunk
+
+MOST_SAMPLES = 240
+
+
+def stance_in(skeleton: Skeleton, roles: Roles, pose: Floats) -> Stance:
+    """Of a skeleton that moves through `pose`, (frames, bones, 4, 4) in armature space."""
+    if not stance.has_legs(roles):
+        return stance.at_rest(skeleton, roles)
+    samples, up = pose[:: -(-len(pose) // MOST_SAMPLES)].astype(float), skeleton.up
+    if stance.stands(skeleton, roles):
+        is_upright = dot(unit(stance.up_the_legs(samples[..., :3, 3], roles)), up).mean() > 0.7
+        found = stance.at_rest(skeleton, roles, up if is_upright else None)
+        if found.is_on_origin:
+            return found
+    else:
+        heads = skeleton.heads if stance.is_body(skeleton, roles) else samples[0, :, :3, 3]
+        left = across(leftward(heads, roles), up) + 1e-9 * np.cross(up, skeleton.forward)
+        found = Stance(replace(skeleton, up=Z), roles, stance.body_space(nearest_axis(left), up))
+        found = found.posed(_straightened(found, found.space @ samples))
+    return _with_flat_feet(found, found.space @ samples)
+
+
+def _mean(turns: Floats) -> Floats:
+    """The rotations nearest to the means over axis 0."""
+    u, _, v = np.linalg.svd(turns.mean(0))
+    u[..., 2] *= np.linalg.det(u @ v)[..., None]
+    return u @ v
+
+
+def _straightened(body: Stance, samples: Floats) -> Floats:
+    """The clip's mean pose, hanging from the origin, with trunk, head and limbs put straight."""
+    skeleton, roles = body.skeleton, body.roles
+    samples[..., :3, :3] = rotations.orthonormal(samples)
+    roots = skeleton.parents[:, None, None] < 0
+    own = inverted(np.where(roots, np.eye(4), samples[:, skeleton.parents])) @ samples
+    mean = own.mean(0)
+    mean[:, :3, :3] = _mean(own[..., :3, :3])
+    pose = skeleton.absolute(mean)
+
+    heads = pose[:, :3, 3]
+    heads -= stance.pair(heads, roles, "thigh").mean(0)
+    pose[:, :3] = stance.axes(leftward(heads, roles), up_the_trunk(heads, roles)).T @ pose[:, :3]
+    _straighten_back(body, pose)
+    _level_head(body, pose, samples)
+    for (side, sign), limb in product(SIDES.items(), (LEG, ARM)):
+        bones = [roles[role] for part in limb if (role := f"{part}.{side}") in roles]
+        if limb is LEG:
+            _straighten_limb(skeleton, pose, bones, -Z, Y)
+        elif stance.has_arms(roles):
+            _straighten_limb(skeleton, pose, bones, sign * X, -Y)
+    return pose
+
+
+def _straighten_back(body: Stance, pose: Floats) -> None:
+    """Stack the joints from waist to head, and square the shoulders."""
+    skeleton, roles, heads = body.skeleton, body.roles, pose[:, :3, 3]
+    spine, size = pairing.spine(body), length(up_the_trunk(heads, roles))
+    for bone, above in pairwise([*spine, *pairing.neck(body)]):
+        onward = heads[above] - heads[bone]
+        if onward[2] > 0.1 * size:
+            turn(skeleton, pose, bone, rotations.between(onward, Z))
+    if stance.has_arms(roles):
+        twist = rotations.angle_about(Z, leftward(heads, roles, "upper_arm"), X)
+        for bone in spine:
+            turn(skeleton, pose, bone, rotations.about(Z, twist / len(spine)))
+
+
+def _level_head(body: Stance, pose: Floats, samples: Floats) -> None:
+    """Most rigs give the head the axes of the spine. Else people keep it level on the whole."""
+    roles, heads = body.roles, samples[..., :3, 3]
+    if (head := roles.get("head")) is None:
+        return
+    level, upright = pose[head, :3, :3], unit(up_the_trunk(heads, roles))[:, 2] > 0.7
+    if upright.any():
+        headings = stance.axes(across(leftward(heads[upright], roles), Z), Z)
+        level = _mean(rotations.inverse(headings) @ samples[upright, head, :3, :3])
+    spine = pose[pairing.spine(body)[:2] or [roles["hips"]], :3, :3]
+    square = spine[0].round()
+    if np.abs(spine - square).max() < 0.35 and np.trace(square.T @ level) > 2:
+        level = square
+    turn(body.skeleton, pose, head, level @ pose[head, :3, :3].T)
+
+
+def _straighten_limb(
+    skeleton: Skeleton, pose: Floats, bones: list[int], along: Floats, bends: Floats
+) -> None:
+    """Point a limb `along`, rolled so that its lower half folds the way of `bends`."""
+    upper, lower, *end = bones
+    heads = pose[:, :3, 3]
+
+    def onward() -> Floats:
+        return unit(heads[end[0]] - heads[lower]) if end else pose[lower, :3, 1]
+
+    turn(skeleton, pose, upper, rotations.between(heads[lower] - heads[upper], along))
+    roll = rotations.angle_about(along, onward() + 0.02 * bends, bends)
+    turn(skeleton, pose, upper, rotations.about(along, roll))
+    turn(skeleton, pose, lower, rotations.between(onward(), along))
+
+
+def _with_flat_feet(body: Stance, samples: Floats) -> Stance:
+    """Feet and toes as they are in the clip while both heel and ball are lowest."""
+    gait, pose = body.gait(samples), body.skeleton.rest.copy()
+    for number, side in enumerate(SIDES):
+        heights, joints = gait.points[:, number, :, 2], gait.joints[:, number]
+        raised = (heights - np.percentile(heights, 10, axis=0)).max(1)
+        is_flat = raised <= np.percentile(raised, 20)
+        is_flat &= unit(joints[:, 1] - joints[:, 2])[:, 2] > 0.7
+        for part in ("foot", "toe") if is_flat.any() else ():
+            if (bone := body.roles.get(f"{part}.{side}")) is not None:
+                own = np.median(rotations.orthonormal(samples[is_flat, bone])[:, 2], axis=0)
+                up = unit(turned(pose[bone], own))
+                if length(up - Z) < 0.75:
+                    turn(body.skeleton, pose, bone, rotations.between(up, Z))
+    return body.posed(pose)
