@@ -23,7 +23,7 @@ from ..properties import retarget as options
 from .base import JobOperator, OnClipRange, OnFile, OnRig, rig
 
 _ONCE: dict[str, Any] = {"options": {"SKIP_SAVE"}}
-_SHARED = ("mask", "weight", "steady", "travel", "foot_lock", "offset", "fit_range")
+_SHARED = ("mask", "weight", "steady", "travel", "arm_spread", "foot_lock", "offset", "fit_range")
 
 
 class Retargeting(OnRig, OnClipRange):
@@ -31,6 +31,7 @@ class Retargeting(OnRig, OnClipRange):
     weight: FloatProperty(**options.WEIGHT, **_ONCE)
     steady: BoolProperty(**options.STEADY, **_ONCE)
     travel: EnumProperty(**options.TRAVEL, **_ONCE)
+    arm_spread: FloatProperty(**options.ARM_SPREAD, **_ONCE)
     foot_lock: BoolProperty(**options.FOOT_LOCK, **_ONCE)
     offset: IntProperty(**options.OFFSET, **_ONCE)
     fit_range: BoolProperty(**options.FIT_RANGE, **_ONCE)

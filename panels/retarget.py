@@ -58,6 +58,7 @@ class SAKUGA_PT_retarget(SidebarPanel):
         row.active = not settings.all_actions
         row.prop(settings, "action")
         column.prop(settings, "travel")
+        fields(layout, settings, "arm_spread")
         fields(layout, settings, "all_actions", "foot_lock", "fit_range")
 
         if body := section(layout, "layer", "Layer"):

@@ -57,6 +57,15 @@ TRAVEL: dict[str, Any] = {
         ("IN_PLACE", "In Place", "The character stays where it is"),
     ],
 }
+ARM_SPREAD: dict[str, Any] = {
+    "name": "Arm Spread",
+    "description": "Hold the arms this much farther from the body, if the hands sink into it",
+    "subtype": "ANGLE",
+    "min": -1.5,
+    "max": 1.5,
+    "soft_min": -0.35,
+    "soft_max": 0.8,
+}
 FOOT_LOCK: dict[str, Any] = {"name": "Lock Feet", "description": "Stop the feet sliding"}
 SOURCE_FPS: dict[str, Any] = {
     "name": "Source Rate",
@@ -113,6 +122,7 @@ class RetargetSettings(PropertyGroup):
     weight: FloatProperty(**WEIGHT, **SETTING)
     steady: BoolProperty(**STEADY, **SETTING)
     travel: EnumProperty(**TRAVEL, **SETTING)
+    arm_spread: FloatProperty(**ARM_SPREAD, **SETTING)
     foot_lock: BoolProperty(**FOOT_LOCK, **SETTING)
     source_fps: FloatProperty(**SOURCE_FPS, **SETTING)
     offset: IntProperty(**OFFSET, **SETTING)

@@ -34,6 +34,7 @@ class Request:
     weight: float = 1
     steady: bool = False
     travel: str = "HIPS"
+    arm_spread: float = 0
     foot_lock: bool = False
     offset: int = 0
     fit_range: bool = False
@@ -58,7 +59,15 @@ class Keyer:
         for bone in {pair.source for pair in pairs.values()}:
             pose.checked(source.skeleton.names[bone], clip.pose[:, bone])
         route = self._route(source, pairs)
-        return layer.converted(self._stance, source, pairs, source.space @ clip.pose, route, fps)
+        return layer.converted(
+            self._stance,
+            source,
+            pairs,
+            source.space @ clip.pose,
+            route,
+            fps,
+            self._request.arm_spread,
+        )
 
     def channels(self, made: Layer, base: Motion, frames: range, shot: Shot) -> list[keys.Channel]:
         """`made` is on the frames. `base` is the rig's motion on them, or one pose for them all."""

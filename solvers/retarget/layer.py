@@ -44,11 +44,19 @@ class Route:
 
 
 def converted(
-    target: Stance, source: Stance, pairs: Pairs, pose: Floats, route: Route | None, fps: float
+    target: Stance,
+    source: Stance,
+    pairs: Pairs,
+    pose: Floats,
+    route: Route | None,
+    fps: float,
+    arm_spread: float,
 ) -> Layer:
     """The source's poses (frames, bones, 4, 4), in body space, as the target would act them."""
     skeleton = target.skeleton
-    posed = _standing(skeleton, transfer.turns(target, source, pairs, pose))
+    turned_by = transfer.turns(target, source, pairs, pose)
+    transfer.spread_arms(target, turned_by, arm_spread)
+    posed = _standing(skeleton, turned_by)
     if route:
         _travel(target, source, pairs, posed, pose, route, fps)
 

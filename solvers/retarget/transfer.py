@@ -5,7 +5,7 @@ its partner does, so bone rolls and axes never enter into it.
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple
 
 import numpy as np
@@ -61,6 +61,16 @@ def turns(target: Stance, source: Stance, pairs: Pairs, pose: Floats) -> list[Fl
     return found
 
 
+def spread_arms(target: Stance, found: list[Floats], angle: float) -> None:
+    """Swing the arms, in place, away from the chest's sides. A wide body needs the room."""
+    for side, sign in SIDES.items():
+        if angle and target.legs and (arm := target.roles.get(f"upper_arm.{side}")) is not None:
+            chest = found[[target.roles["hips"], *pairing.spine(target)][-1]]
+            swing = rotations.about(chest[:, :, 1], -sign * angle)
+            for bone in target.skeleton.subtree(arm):
+                found[bone] = swing @ found[bone]
+
+
 def _matched(target: Stance, source: Stance, pairs: Pairs, aims: dict[int, Aim]) -> list[Floats]:
     """The turns that pose the target like the source's stance."""
     ends = (
@@ -81,18 +91,9 @@ def _aims(target: Stance, source: Stance, pairs: Pairs) -> Iterator[tuple[int, A
     built: set[int | None] = set()
     limbs: dict[int | None, int | None] = {}
     if pairing.are_humanoids(target, source):
-        built |= pairing.trunk(target)
-        for side in SIDES:
-            built |= {
-                target.roles.get(f"{part}.{side}") for part in ("shoulder", "hand", "foot", "toe")
-            }
-            for limb in (ARM, LEG):
-                bones = [target.roles.get(f"{part}.{side}") for part in limb]
-                limbs |= dict(pairwise(bones))
-            for name in FINGERS:
-                chain = pairing.finger(target, name, side)
-                if len(chain) != len(pairing.finger(source, name, side)):
-                    built |= set(chain)
+        built = _built(target, source)
+        for side, limb in product(SIDES, (ARM, LEG)):
+            limbs |= dict(pairwise(target.roles.get(f"{part}.{side}") for part in limb))
     elif (carrier := travel.carrier(own, pairs)) is not None:
         built = set(own.ancestors(carrier))
 
@@ -106,6 +107,16 @@ def _aims(target: Stance, source: Stance, pairs: Pairs) -> Iterator[tuple[int, A
         if joint is not None or bone in limbs:
             ends = _joint(own, bone, child)
             yield bone, Aim(_along(own, bone, ends), _along(other, partner, joint), joint)
+
+
+def _built(target: Stance, source: Stance) -> set[int | None]:
+    """The bones whose directions are the body's own build, and no part of a pose."""
+    parts = product(("shoulder", "hand", "foot", "toe"), SIDES)
+    built = {*pairing.trunk(target), *(target.roles.get(f"{part}.{side}") for part, side in parts)}
+    for name, side in product(FINGERS, SIDES):
+        chain = pairing.finger(target, name, side)
+        built.update(chain if len(chain) != len(pairing.finger(source, name, side)) else ())
+    return built
 
 
 def _next_in_limb(stance: Stance, bone: int) -> int:

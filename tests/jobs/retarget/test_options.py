@@ -101,6 +101,41 @@ def test_travel_is_scaled_and_goes_on_the_hips_on_the_root_or_nowhere():
         assert np.allclose(root, of_root * path, atol=1e-3)
 
 
+def test_arm_spread_swings_both_arms_outward():
+    source, target = figure("Source"), figure()
+    scenes.key(source.rig.pose.bones["hips"], "rotation_quaternion", {1: Quaternion((0, 1, 0), 1)})
+    retarget(source, target, arm_spread=np.radians(15))
+    wrists = both(source, target, lambda actor: actor.joints()[2:, 2])[:, 0]
+    assert np.diff(measure.norm(wrists[:, 0] - wrists[:, 1])) > 0.1
+    assert np.allclose(limb_error(source, target)[0], [[0], [0], [15], [15]], atol=0.3)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_corrections_and_options_give_numbers_or_a_message(seed):
+    random = np.random.default_rng(seed)
+    source, target = figure("Source", "Kick"), figure(clip="Run")
+    names = target.rig.pose.bones.keys()
+    for rig in (source.rig, target.rig):
+        scenes.select(rig)
+        for role in random.choice(names[1:], random.integers(3)):
+            sakuga.humanoid_assign(role=role, bone=random.choice(["", *names]))
+    for bone in random.choice(names, random.integers(4)):
+        target.rig.sakuga.retarget.pair_of(str(bone)).source = random.choice(["", *names])
+    options = {
+        "mask": random.choice(["ALL", "UPPER", "LOWER"]),
+        "travel": random.choice(["HIPS", "ROOT", "IN_PLACE"]),
+        "weight": random.choice([0, 0.5, 1]),
+        "arm_spread": random.uniform(-1, 1),
+        **{name: bool(random.integers(2)) for name in ("steady", "foot_lock")},
+    }
+    try:
+        keys = measure.keys(retarget(source, target, **options))
+    except RuntimeError as error:
+        assert "Traceback" not in str(error)
+    else:
+        assert np.isfinite([point[1] for curve in keys.values() for point in curve]).all()
+
+
 def test_a_winding_capture_stays_in_place():
     target = figure()
     retarget(performers.add("jumps"), target, travel="IN_PLACE", source_fps=120)
