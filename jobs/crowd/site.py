@@ -14,7 +14,9 @@ from ...errors import SakugaError
 from ...properties.crowd import WEIGHTS
 from ...solvers import rotations
 from ...solvers.arrays import Floats, Y, Z, mean_scale, transformed, turned
-from ...solvers.boids import land, rules
+from ...solvers.boids import land
+from ...solvers.boids.aims import PANIC
+from ...solvers.boids.company import FORESIGHT
 from ...solvers.boids.flock import Cues, Flock, Track, yaw_of
 from ...solvers.boids.routes import Trail
 from ...solvers.boids.traits import Traits
@@ -127,7 +129,7 @@ def read(scene: Scene, crowd: Object, shot: Shot, starts: Floats, count: int) ->
         aims, room = [*aims, trail.points.T], room + settings.lane * scale
     axes, bounds = _bounds(crowd, starts, aims, obstacles, room)
     if not settings.use_bounds:
-        bounds += _OUTWARD * (room + rules.PANIC * speed * len(shot) / shot.fps)
+        bounds += _OUTWARD * (room + PANIC * speed * len(shot) / shot.fps)
 
     # The land is surveyed only where agents may go, and there is something to survey.
     reach = (
@@ -135,7 +137,7 @@ def read(scene: Scene, crowd: Object, shot: Shot, starts: Floats, count: int) ->
     )
     things = _box([starts, *aims, terrain, obstacles]) + _OUTWARD * room
     region = np.array([np.maximum(reach[0], things[0]), np.minimum(reach[1], things[1])])
-    foresight = rules.FORESIGHT * speed + radius
+    foresight = FORESIGHT * speed + radius
     body = land.Body(flies, radius, settings.height * scale, foresight, settings.steepest)
     surveyed = land.survey(terrain, obstacles, region, float(np.median(starts[:, 2])), body)
     return Site(crowd, shot, scale, keyed, targets, trail, axes, bounds, surveyed)

@@ -1,6 +1,7 @@
 """Agents as they move. Vectors are single-precision columns: (2 or 3 axes, agents)."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,16 @@ from .routes import Route
 
 REROUTE = 1.0
 """Seconds between two routes to a place that moves."""
+SMALL = np.float32(1e-18)
+
+
+class Urge(NamedTuple):
+    wish: Floats
+    """(axes, agents)."""
+    pace: Floats | None = None
+    """What to multiply the speed by."""
+    hurry: Floats | None = None
+    """A speed not to fall below. It also rouses an agent that stands."""
 
 
 def norm(vectors: Floats) -> Floats:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Floats
 from ..neighbours import Pairs, gather, inner
-from . import rules
+from . import barriers
 from .agents import Agents, Throng, direction, norm
 
 ROUNDS = 48
@@ -63,7 +63,7 @@ class Walls:
         reach = 2 * seconds * float(max(agents.speed.max(), agents.wanted_speed.max()))
         reach += 2 * flock.radius
         self._half = flock.half_size[: len(agents.position), None].astype(np.float32)
-        self._is_bounded = bool((np.abs(rules.in_bounds(agents)) + reach > self._half).any())
+        self._is_bounded = bool((np.abs(barriers.in_bounds(agents)) + reach > self._half).any())
         self._near = np.flatnonzero(~flock.land.has_room(agents.position, flock.radius + reach))
 
     def brace(self) -> None:
@@ -77,9 +77,9 @@ class Walls:
     def keep_out(self, before: Floats) -> None:
         agents, near = self._agents, self._near
         if self._is_bounded:
-            inside = rules.in_bounds(agents)
+            inside = barriers.in_bounds(agents)
             back = np.minimum(np.maximum(inside, -self._half), self._half) - inside
-            agents.position += rules.from_bounds(agents, back)
+            agents.position += barriers.from_bounds(agents, back)
         if len(near) and (clearance := agents.flock.land.clearance):
             places, radius = gather(agents.position, near), agents.flock.radius
             room, slope = clearance.with_slope(places)

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Bools, Floats
 from ..neighbours import inner
-from . import rules
+from . import aims, rules
 from .agents import Agents, direction, norm, to_the_right
 from .sight import Sight, total
 
@@ -46,14 +46,14 @@ class Rest:
         if place is None:
             return
         distance, arrived = norm(agents.position - place), agents.throng.arrived
-        is_near = self._arrivals(sight) & (distance < 3 * rules.gathering(agents, len(arrived)))
+        is_near = self._arrivals(sight) & (distance < 3 * aims.gathering(agents, len(arrived)))
         weights = is_near / np.maximum(sight.distance / sight.touching, 1) ** 2
         self._gathered = direction(total(sight.offset, weights))
         effort = np.where(agents.speed < 0.4 * agents.cruise, 1, 0.2) * is_near.any(0)
         self._waited += effort * np.minimum(agents.cruise / flock.radius, 6) * seconds
 
         is_snug = (is_near & (sight.distance < 1.5 * sight.touching)).any(0)
-        is_central = distance < 0.8 * rules.gathering(agents, np.count_nonzero(arrived))
+        is_central = distance < 0.8 * aims.gathering(agents, np.count_nonzero(arrived))
         is_content = is_snug & (is_central | (self._waited > PATIENCE))
         core = np.maximum(2 * flock.radius, agents.speed / flock.turn_rate)
         agents.arrived |= is_due & ((distance < core) | is_content | (self._waited > 2 * PATIENCE))
@@ -99,9 +99,9 @@ class Rest:
     def _is_safe(self) -> Bools:
         agents, safe = self._agents, np.ones(len(self._agents), bool)
         if agents.flock.hero is not None and rules.weight(agents, "make_way"):
-            safe &= rules.in_the_way(agents, self._home, 0 * agents.velocity)[1] == 0
+            safe &= aims.in_the_way(agents, self._home, 0 * agents.velocity)[1] == 0
         if agents.flock.threat is not None and rules.weight(agents, "flee"):
-            safe &= rules.fright(agents, self._home)[1] == 0
+            safe &= aims.fright(agents, self._home)[1] == 0
         return safe
 
 
@@ -113,8 +113,8 @@ def _destination(agents: Agents) -> tuple[Floats | None, Bools | bool]:
     if flock.goal is not None and rules.weight(agents, "seek") > 0:
         return agents.place_of(flock.goal), True
     if follows and flock.trail and not flock.trail.is_closed:
-        is_due = flock.trail.left(agents.station) < 3 * rules.gathering(agents, len(agents))
+        is_due = flock.trail.left(agents.station) < 3 * aims.gathering(agents, len(agents))
         return flock.trail.points[: len(agents.position), -1:], is_due
-    if follows and flock.leader is not None and rules.has_halted(agents, flock.leader):
+    if follows and flock.leader is not None and aims.has_halted(agents, flock.leader):
         return agents.place_of(flock.leader), True
     return None, False
