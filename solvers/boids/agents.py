@@ -107,6 +107,8 @@ class Agents:
         """Where each is along the trail."""
         self.shove = np.zeros_like(self.heading)
         """How fast each has lately been pushed off its course."""
+        self.into_lane = np.zeros_like(self.heading)
+        """The wish of each to pass another crowd in its own crowd's lanes."""
         self._routes: dict[int, tuple[Route, float]] = {}
         self.face()
         self.stand()

@@ -43,7 +43,7 @@ def avoidance(agents: Agents, sight: Sight) -> Urge:
     across = to_the_right(agents.heading)
     # One that is shoved turns to go with it, and so does not walk sideways.
     wish += across * inner(agents.shove, across) * (5 / agents.flock.stroll)
-    return Urge(wish, _queueing(agents, sight, others))
+    return Urge(wish + agents.into_lane, _queueing(agents, sight, others))
 
 
 def _queueing(agents: Agents, sight: Sight, velocities: Floats) -> Floats:

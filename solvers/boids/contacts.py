@@ -10,6 +10,8 @@ from .agents import Agents, Throng, direction, norm
 ROUNDS = 48
 SLACK = 0.012
 """The overlap that is let be, as a part of the two bodies' width. So a crowd comes to rest."""
+HEAPED = 0.3
+"""An overlap that no walking makes: the two began so."""
 _GOLDEN_ANGLE = 2.399963
 
 
@@ -39,11 +41,16 @@ class Contacts:
             return
         # A flier that was shoved as hard as a walker would be seen to skid.
         rounds, most = (1, 1.5 * dt) if throng.flies else (ROUNDS, 3 * dt)
-        for _ in range(rounds):
+        let_be: Floats | float = 0
+        for number in range(rounds):
             apart = gather(position, self._ends[1]) - gather(position, self._ends[0])
             overlap = 1 - norm(apart) / self._touching
-            worst = overlap.max()
-            if worst < 2 * SLACK:
+            heaped = 0 if number else np.count_nonzero(overlap > HEAPED)
+            if heaped:
+                # A heap is to melt over some frames, and not to burst.
+                let_be = np.where(overlap > HEAPED, overlap - most, 0)
+            overlap -= let_be
+            if overlap.max() < 2 * SLACK:
                 return
             (deep,) = (overlap > SLACK).nonzero()
             depth = np.minimum(overlap[deep], most) * self._touching[deep]
@@ -51,8 +58,8 @@ class Contacts:
             movers, shares = gather(self._ends, deep).ravel(), gather(self._shares, deep)
             for axis, along in zip(position, push, strict=True):
                 np.add.at(axis, movers, (shares * along).ravel())
-            if worst > 0.5:
-                return  # A heap is to melt over some frames, and not to burst.
+            if heaped > len(throng):
+                return  # Each has been pushed by several, which is fast enough.
 
 
 class Walls:

@@ -12,6 +12,7 @@ from ..progress import Progress, Task
 from .agents import Agents, Throng, direction
 from .contacts import Contacts, Walls
 from .flock import Flock, Paths, Traffic
+from .lanes import Lanes
 from .resting import Rest
 from .rules import RULES, weight
 from .sight import Sight, Survey
@@ -47,6 +48,7 @@ def _run(throng: Throng, frames: int) -> Task[list[Paths]]:
     for agents in throng.flocks:
         _check_goal(agents)
     rests = [Rest(agents) if _may_rest(agents.flock) else None for agents in throng.flocks]
+    lanes = Lanes(throng)
     steps = ceil((frames - 1) * RATE / throng.fps - 1e-9)
     state = throng.state[:, : throng.flocks[-1].own.stop]
     states = np.empty((frames, *state.shape), np.float32)
@@ -54,6 +56,7 @@ def _run(throng: Throng, frames: int) -> Task[list[Paths]]:
     for number in range(steps):
         if number % STEPS_A_LOOK == 0:
             yield Progress("Simulating", number, steps)
+            lanes.update()
             survey = Survey(throng, LOOK)
             contacts, walls = _look(throng, survey, rests)
         before = throng.state.copy()

@@ -103,6 +103,29 @@ def test_two_armies_cross_without_overlap_and_hardly_slow(formation):
         assert_faces_its_way(army)
 
 
+@pytest.mark.parametrize("degrees", [180, 135])
+def test_dense_armies_form_lanes_and_do_not_lock(degrees):
+    """Each covers over a third of the ground, so that the two cannot just mingle."""
+    angle, seconds = np.radians(degrees), 40
+    cos, sin = np.cos(angle), np.sin(angle)
+    turn = np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+    places, goal = scattered(500, (20, 14, 0), (0, 20, 0)), np.array([0, -300, 0])
+    armies = flock(places, goal=goal), flock(places @ turn, angle, goal=goal @ turn)
+    crossing = together(*armies, seconds=seconds)
+    assert flocks.closest(np.hstack([each.position[::4] for each in crossing])) >= 0.95 * WIDTH
+    for army, way in zip(crossing, (goal, goal @ turn), strict=True):
+        progress = (army.position[-1] - army.position[0]) @ way / 300
+        assert progress.mean() >= 0.9 * SPEED * seconds
+        assert_faces_its_way(army)
+
+
+def test_two_crowds_that_start_on_the_same_spots_part_in_half_a_second():
+    places = scattered(100, (12, 12, 0))
+    both = together(flock(places), flock(places), seconds=0.5)
+    assert flocks.closest(np.hstack([each.position[-1:] for each in both])) > 0.95 * WIDTH
+    assert max(steps(each).max() for each in both) < 0.5 * WIDTH
+
+
 def test_a_thousand_get_round_a_u_shaped_wall_and_all_stop_at_the_goal():
     walls = [((-8, -1, -1), (8, 0, 2)), ((-8, 0, -1), (-7, 7, 2)), ((7, 0, -1), (8, 7, 2))]
     land = flocks.surveyed([(-30, -40, 0), (30, 40, 2)], np.vstack([flocks.box(*w) for w in walls]))

@@ -1,0 +1,95 @@
+"""Two dense crowds that are to pass through each other sort themselves into lanes beforehand.
+
+Sidestepping alone finds lanes only while there is room to step into, and past that the fronts
+lock. The lanes lie along the crowds' relative motion and drift with their common motion, as the
+stripes of real crossing crowds do.
+"""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from ..arrays import Floats
+from ..neighbours import inner
+from .agents import Agents, Throng, direction, norm, to_the_right
+
+WIDTH = 6
+"""Of a lane, in bodies."""
+NOTICE = 30
+"""How many bodies ahead of the other crowd's front an agent makes for its lane."""
+FEWEST = 30
+CROWDED = 0.25
+"""The part of the ground that the two cover between them, from which they need lanes."""
+_PULL = 4
+_FREE, _EDGE = 0.15, 0.12
+"""Parts of two lanes: how far from its lane's middle an agent is let be, and is then drawn back."""
+
+
+@dataclass(frozen=True)
+class _Crossing:
+    ways: tuple[Floats, Floats]
+    """Each (2, 1): the way that a crowd went when the two took notice."""
+
+    def holds_for(self, ways: tuple[Floats, Floats]) -> bool:
+        return all(inner(*pair)[0] > 0.9 for pair in zip(self.ways, ways, strict=True))
+
+
+class Lanes:
+    def __init__(self, throng: Throng) -> None:
+        self._throng = throng
+        self._crossings: dict[tuple[Agents, Agents], _Crossing] = {}
+
+    def update(self) -> None:
+        """Give each flock its wish to get into lane."""
+        flocks = self._throng.flocks
+        if self._throng.flies or len(flocks) < 2:
+            return
+        for agents in flocks:
+            agents.into_lane[:] = 0
+        ways = {agents: way for agents in flocks if (way := _way(agents)) is not None}
+        before, self._crossings = self._crossings, {}
+        for pair in combinations(ways, 2):
+            own = ways[pair[0]], ways[pair[1]]
+            # The lanes keep their direction, or they would sweep over those far from the middle.
+            crossing = before.get(pair)
+            if not (crossing and crossing.holds_for(own)):
+                if inner(*own)[0] > 0.5 or sum(map(_cover, pair)) < CROWDED:
+                    continue
+                crossing = _Crossing(own)
+            if _steer(*pair, *crossing.ways) | _steer(*pair[::-1], *crossing.ways[::-1]):
+                self._crossings[pair] = crossing
+
+
+def _way(agents: Agents) -> Floats | None:
+    """Of a crowd that goes somewhere as one."""
+    going = ~agents.arrived & (agents.cruise > 0)
+    if np.count_nonzero(going) < FEWEST:
+        return None
+    mean = agents.heading.compress(going, 1).mean(1, keepdims=True)
+    return direction(mean) if norm(mean)[0] > 0.6 else None
+
+
+def _cover(agents: Agents) -> float:
+    """The part of the ground that it covers, taken as an evenly filled box."""
+    area = 12 * np.sqrt(max(np.linalg.det(np.cov(agents.position)), 0))
+    bodies = len(agents) * np.pi * agents.flock.radius**2
+    return float(bodies / max(area, bodies))
+
+
+def _steer(agents: Agents, others: Agents, way: Floats, their_way: Floats) -> bool:
+    """Each takes the lane to the right of the middle, and every second one. False if none need."""
+    body, axis = agents.flock.radius + others.flock.radius, direction(way - their_way)
+    right, pair = to_the_right(axis), 2 * WIDTH * body
+    middle = sum(each.position.mean(1, keepdims=True) for each in (agents, others)) / 2
+    own, theirs = agents.position - middle, others.position.compress(~others.arrived, 1) - middle
+    along, across = inner(own, axis), inner(own, right)
+    front, side = inner(theirs, axis), inner(theirs, right)
+    meets = (along > front.min() - NOTICE * body) & (along < front.max())
+    meets &= (across > side.min() - pair / 2) & (across < side.max() + pair / 2)
+    # A lane may lead into a wall.
+    meets &= agents.flock.land.has_room(agents.position, 2 * body)
+    off_middle = (across / pair + 0.25) % 1 - 0.5
+    pull = -np.sign(off_middle) * np.clip((np.abs(off_middle) - _FREE) / _EDGE, 0, 1)
+    agents.into_lane += _PULL * meets * pull * right
+    return bool(meets.any())
