@@ -178,33 +178,56 @@ def _blend(graph: nodes.GeometryGroup, poses: Poses, number: nodes.Socket) -> no
     return sum(map(term, range(1, terms)), term(0))
 
 
-def standing(name: str, table: Object) -> NodeTree:
-    """Agents where they start, before any bake."""
+def standing(name: str, table: Object, correction: Floats) -> NodeTree:
+    """Agents where they start, before any bake.
+
+    They are turned in a space of their own: `correction` (3, 3) leads from it to the crowd's.
+    """
     graph = nodes.GeometryGroup(name)
     attitude = graph.vector(z=graph.attribute("yaw"))
-    return _shown(graph, table, graph.position(), attitude, graph.attribute("pose", "INT"))
+    pose = graph.attribute("pose", "INT")
+    return _shown(graph, table, correction, graph.position(), attitude, pose)
 
 
 def moving(
-    name: str, table: Object, shot: Shot, position: Floats, attitude: Floats, pose: Floats
+    name: str, table: Object, correction: Floats, shot: Shot, values: dict[str, Floats]
 ) -> NodeTree:
-    """Agents that follow a cache. `attitude` is yaw alone, or bank, dive and yaw."""
+    """Agents on a cache of `position`, `pose` and `attitude`: yaw, or bank, dive and yaw."""
     graph = nodes.GeometryGroup(name)
-    values = {"position": position, "attitude": attitude, "pose": pose}
     cache = Cache(graph, f"{name} Cache", shot, values, graph.attribute("column", "INT"))
     turn = cache["attitude"]
-    if attitude.ndim == 2:
+    if values["attitude"].ndim == 2:
         turn = graph.vector(z=turn)
     else:  # The three are XYZ Euler angles for a body that faces +X.
         turn = graph.node(
             "FunctionNodeRotateRotation", turn - _QUARTER, _QUARTER, rotation_space="LOCAL"
         )
-    return _shown(graph, table, cache["position"], turn, cache.nearest("pose"))
+    return _shown(graph, table, correction, cache["position"], turn, cache.nearest("pose"))
 
 
-def _shown(graph: nodes.GeometryGroup, table: Object, *fields: nodes.Socket) -> NodeTree:
+def _shown(
+    graph: nodes.GeometryGroup,
+    table: Object,
+    correction: Floats,
+    position: nodes.Socket,
+    *fields: nodes.Socket,
+) -> NodeTree:
     is_light = graph.node("FunctionNodeInputBool", name=STAND_INS, label=STAND_INS)
-    return graph.finish(graph.call(_agents(), graph.geometry, table, is_light, *fields))
+    is_plain = np.array_equal(correction, np.eye(3))
+    if not is_plain:
+        back = _matrix(graph, np.linalg.inv(correction))
+        position = graph.node("FunctionNodeTransformPoint", position, back)
+    agents = graph.call(_agents(), graph.geometry, table, is_light, position, *fields)
+    if not is_plain:
+        own = graph.node("GeometryNodeInstanceTransform")
+        whole = graph.node("FunctionNodeMatrixMultiply", _matrix(graph, correction), own)
+        agents = graph.node("GeometryNodeSetInstanceTransform", agents, Transform=whole)
+    return graph.finish(agents)
+
+
+def _matrix(graph: nodes.GeometryGroup, linear: Floats) -> nodes.Socket:
+    columns = np.pad(linear.T, ((0, 0), (0, 1)))
+    return graph.node("FunctionNodeCombineMatrix", *columns.ravel().tolist())
 
 
 @nodes.shared("Sakuga Agents")

@@ -12,7 +12,7 @@ import bpy
 from bpy.types import ID, Object, Scene
 
 from ..solvers.progress import Progress, Task
-from . import keys, nodes, physics
+from . import keys, nodes, objects, physics
 
 T = TypeVar("T")
 Frame = TypeVar("Frame", bound=float)
@@ -40,7 +40,7 @@ class Stage:
 
     def as_rendered(self, original: Object) -> Object:
         """A stand-in whose modifiers are set as they are in a render."""
-        if original.type == "MESH" and physics.moves(original):
+        if _is_simulated(original):
             return self._shadow(original)
         copy = self.stand_in(original)
         for modifier in copy.modifiers:
@@ -63,17 +63,11 @@ class Stage:
         return shadow
 
     def troupe(self, originals: Sequence[Object]) -> list[Object]:
-        """Stand-ins that are parented and skinned to each other as the originals are."""
+        """Stand-ins that follow each other as the originals do."""
         cast: dict[Any, Any] = {original: self.as_rendered(original) for original in originals}
-        for copy in cast.values():
-            if copy.parent in cast:
-                # Setting a parent resets how the child hangs from it.
-                how = copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse.copy()
-                copy.parent = cast[copy.parent]
-                copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse = how
-            for modifier in copy.modifiers:
-                if modifier.type == "ARMATURE" and modifier.object in cast:
-                    modifier.object = cast[modifier.object]
+        for original, copy in cast.items():
+            if not _is_simulated(original):  # Its shadow must go on following it.
+                tie(copy, cast)
         return list(cast.values())
 
     def add(self, data: ID) -> Object:
@@ -102,6 +96,32 @@ class Stage:
 
     def __exit__(self, *_: object) -> None:
         bpy.data.batch_remove(self._temporary)
+
+
+def _is_simulated(obj: Object) -> bool:
+    return obj.type == "MESH" and physics.moves(obj)
+
+
+def tie(copy: Any, copies: dict[Any, Any]) -> None:
+    """Have a copy follow the other copies wherever it followed their originals."""
+    if copy.parent in copies:
+        # Setting a parent resets how the child hangs from it.
+        how = copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse.copy()
+        copy.parent = copies[copy.parent]
+        copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse = how
+    drivers = copy.animation_data.drivers if copy.animation_data else ()
+    constrained = (copy, *objects.pose_bones(copy))
+    for holders, name in (
+        (copy.modifiers, "object"),
+        ((each for owner in constrained for each in owner.constraints), "target"),
+        (
+            (each for curve in drivers for one in curve.driver.variables for each in one.targets),
+            "id",
+        ),
+    ):
+        for holder in holders:
+            if (leader := getattr(holder, name, None)) in copies:
+                setattr(holder, name, copies[leader])
 
 
 def record(

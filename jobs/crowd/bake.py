@@ -8,12 +8,13 @@ from bpy.types import Context, Object, Scene
 from ... import properties
 from ...bridge import objects, pose
 from ...errors import SakugaError
-from ...solvers.arrays import Floats, mean_scale
+from ...solvers.arrays import Floats
 from ...solvers.boids import flight
 from ...solvers.boids.flock import Flock, Traffic
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
 from ..runner import Job, Report, counted
+from .footing import Footing
 from .instances import Instances
 from .members import Members
 
@@ -96,7 +97,7 @@ def _traffic(
     if any(properties.of(crowd.obj).crowd.avoid_earlier for crowd in crowds):
         for other in _earlier(scene, crowds):
             settings = properties.of(other.obj).crowd
-            radius = settings.radius * float(mean_scale(pose.world_matrix(other.obj)))
+            radius = settings.radius * Footing.of(other.obj).scale
             found.append(((yield from other.places(shot)), radius, settings.mode == "AIR"))
     near = (Traffic(_within_reach(places, flocks), size, flies) for places, size, flies in found)
     return [each for each in near if each.position.size]

@@ -6,26 +6,27 @@ import numpy as np
 from bpy.types import NodeTree, Object, Scene
 
 from ... import properties
-from ...bridge import cache, flocks, nodes, objects, pose, tints
+from ...bridge import cache, flocks, nodes, objects, tints
 from ...errors import SakugaError, check_size
-from ...solvers.arrays import Floats, Ints, Y, inverted, transformed, turned
+from ...solvers.arrays import Floats, Ints, inverted, transformed
 from ...solvers.boids import playing
-from ...solvers.boids.flock import Flock, Paths, yaw_of
+from ...solvers.boids.flock import Flock, Paths
 from ...solvers.boids.gait import ONE_SHOT
 from ...solvers.boids.traits import Traits
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
 from . import character, clips, site
 from .character import Character
+from .footing import Footing
 from .layout import Layout
 
 
 class Instances:
     def __init__(self, scene: Scene, obj: Object) -> None:
         self.obj, self._scene, self._settings = obj, scene, properties.of(obj).crowd
-        self._matrix = pose.world_matrix(obj)
-        self._yaw = float(yaw_of(turned(self._matrix, -Y)))
-        self._hand = float(np.sign(np.linalg.det(self._matrix)))
+        footing = Footing.of(obj)
+        self._matrix, self._yaw, self._hand = footing.matrix, footing.yaw, footing.hand
+        self._correction = footing.correction
         self.warning = ""
 
     def check(self, shot: Shot, anew: bool = False) -> None:
@@ -45,7 +46,10 @@ class Instances:
         for role in self._settings.cast:
             if role.object is None:
                 raise SakugaError(f"{name} has lost a character: remove it in the Crowd panel")
-            character.check_visible(self._scene, role.object)
+            obj = role.object
+            if not (objects.in_a_scene(obj) or character.has_faces(self._scene, obj)):
+                raise SakugaError(f"'{obj.name}' has been deleted: give {name} another character")
+            character.check_visible(self._scene, obj)
 
     def prepare(self, shot: Shot, known: tuple[Character, ...] = ()) -> Task[Flock]:
         """`known` are the first of its characters, if those have just been read."""
@@ -77,7 +81,7 @@ class Instances:
     def stand(self) -> None:
         """Show the agents where they start."""
         table, _ = self._dress(Paths(np.zeros((1, 7, len(self._who)), np.float32)))
-        self._show(flocks.standing(self.obj.name, table))
+        self._show(flocks.standing(self.obj.name, table, self._correction))
         self._settings.is_baked = False
 
     def write(self, paths: Paths, shot: Shot) -> None:
@@ -90,12 +94,13 @@ class Instances:
             attitude = np.stack(
                 [paths.attitude[..., 0] * self._hand, paths.attitude[..., 1], attitude], -1
             )
-        self._show(flocks.moving(self.obj.name, table, shot, position, attitude, poses))
+        values = {"position": position, "attitude": attitude, "pose": poses}
+        self._show(flocks.moving(self.obj.name, table, self._correction, shot, values))
 
     def clear(self) -> list[str]:
         objects.check_editable(self.obj)
         if table := flocks.table_of(self._settings.tree):
-            self._show(flocks.standing(self.obj.name, table))
+            self._show(flocks.standing(self.obj.name, table, self._correction))
         return []
 
     def _dress(self, paths: Paths) -> tuple[Object, Floats]:

@@ -6,11 +6,12 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import buffers, flocks, meshes, pose, scenery
+from ...bridge import buffers, flocks, meshes, scenery
 from ...errors import SakugaError, check_size
 from ...solvers.arrays import Bools, Floats, Ints, inverted, transformed, turned
 from ...solvers.boids import placement
 from ...solvers.boids.flock import yaw_of
+from .footing import Footing
 from .site import CORNERS, Site, present
 
 MOST_AGENTS = 200_000
@@ -28,7 +29,8 @@ class Layout:
     """The places follow the settings until the user edits them, and are then kept."""
 
     def __init__(self, scene: Scene, crowd: Object, frame: int, anew: bool) -> None:
-        self._crowd, self._matrix = crowd, pose.world_matrix(crowd)
+        self._crowd, self._footing = crowd, Footing.of(crowd)
+        self._matrix = self._footing.matrix
         settings = self._settings = properties.of(crowd).crowd
         mesh: Any = crowd.data
         self._present = Starts(*flocks.roster_of(mesh)[:3])
@@ -41,7 +43,9 @@ class Layout:
         check_size(f"'{crowd.name}'", self.count, MOST_AGENTS, "agents", "lower the count")
         if not self.count:
             raise SakugaError(f"'{crowd.name}' has no agents left: press Scatter")
-        self._size = np.array(settings.size) * (1, 1, settings.mode == "AIR")
+        self._size = (
+            np.array(settings.size) * (1, 1, settings.mode == "AIR") * self._footing.stretch
+        )
         self._surface = None
         if settings.arrangement == "SURFACE" and not self._is_edited:
             self._surface = self._read_surface(scene, frame)
@@ -51,7 +55,11 @@ class Layout:
         plain = ("mode", "arrangement", "count", "seed", "density", "radius")
         named = (getattr(settings, name) for name in ("surface", "terrain", "goal", "leader"))
         return buffers.fingerprint(
-            [settings.size[:], *(getattr(settings, name) for name in plain)]
+            [
+                settings.size[:],
+                self._footing.correction,
+                *(getattr(settings, name) for name in plain),
+            ]
             + [obj and obj.name for obj in named]
         )
 
@@ -68,7 +76,7 @@ class Layout:
             return triangles[density.any(1)].reshape(-1, 3)
         if self._is_edited:
             return meshes.world_points(self._crowd, self._present.position)
-        return transformed(self._matrix, CORNERS * self._size)
+        return transformed(self._footing.box, CORNERS * self._size)
 
     def starts(self, site: Site) -> Starts:
         if not self._is_new:
@@ -82,34 +90,38 @@ class Layout:
 
     def _scattered(self, site: Site) -> Starts:
         settings, random = self._settings, np.random.default_rng(self._settings.seed)
-        position = self._places(site, random)
+        space = self._footing.upright if self._surface else self._footing.box
+        position = self._places(site, random, space)
         if len(position) < self.count:
             area = "mesh" if self._surface else "box"
             raise SakugaError(
                 f"The {area} of '{self._crowd.name}' holds only {len(position):,} of "
                 f"{self.count:,} agents: enlarge it, or lower the count"
             )
-        world, to_own = transformed(self._matrix, position), inverted(self._matrix)
+        world = transformed(space, position)
         if site.land.heights:
             world[:, 2] = site.land.heights.at(world.T)
-            position = transformed(to_own, world)
-        yaw = random.uniform(-np.pi, np.pi, self.count) * (settings.arrangement != "ROWS")
         if (way := site.toward(world)) is not None:
-            yaw = yaw_of(turned(to_own, way))
+            yaw = yaw_of(turned(inverted(self._footing.upright), way))
+        elif settings.arrangement == "ROWS":
+            yaw = np.zeros(self.count)
+        else:
+            yaw = placement.headings(position, self._footing.flies, random)
+        position = transformed(inverted(self._matrix), world)
         return Starts(position.astype(np.float32), yaw.astype(np.float32), np.arange(self.count))
 
-    def _places(self, site: Site, random: np.random.Generator) -> Floats:
+    def _places(self, site: Site, random: np.random.Generator, space: Floats) -> Floats:
         settings, diameter = self._settings, 2 * self._settings.radius
 
         def allowed(places: Floats) -> Bools:
             if site.land.clearance is None:
                 return np.ones(len(places), bool)
-            world = transformed(self._matrix, places)
+            world = transformed(space, places)
             return site.land.has_room(world.T, 0.6 * diameter * site.scale)
 
         if self._surface:
             triangles, density = self._surface
-            triangles = transformed(inverted(self._matrix), triangles)
+            triangles = transformed(inverted(space), triangles)
             flat = settings.mode == "GROUND"
             if not flat and settings.terrain:  # Fliers take off from it, and so start above it.
                 triangles = triangles + (0, 0, 2 * diameter + _cell(site))

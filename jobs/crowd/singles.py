@@ -9,14 +9,16 @@ from mathutils import Matrix
 
 from ... import properties
 from ...bridge import flocks, keys, objects, pose, tints
+from ...bridge.stage import tie
 from ...errors import SakugaError
 from ...solvers import rotations
-from ...solvers.arrays import Floats, Z, length, mean_scale
+from ...solvers.arrays import Floats, Z, length
 from ...solvers.boids.flock import yaw_of
 from ...solvers.progress import finish
 from .. import shots
 from ..runner import Job, Report
 from . import bake, cast, character, clips
+from .footing import Footing
 from .instances import Instances
 from .members import Members
 
@@ -45,7 +47,8 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
 
     matrix = pose.world_matrix(who.obj)
     to_front = rotations.about(Z, -yaw_of(character.forward(who.obj, who.facing, matrix)))
-    build = roster.scale[agent] * mean_scale(pose.world_matrix(obj))
+    footing = Footing.of(obj)
+    build = roster.scale[agent] * (footing.hand, 1, 1) * footing.scale
     copy = _duplicate(scene, who.obj, obj, roster.tint[agent] if settings.colour_variety else None)
     turn = _set_free(copy, build[:, None] * to_front @ matrix[:3, :3])
     turns, anchor = paths.turns(0), build * who.anchor(settings.mode == "AIR")
@@ -83,34 +86,12 @@ def _duplicate(scene: Scene, model: Object, crowd: Object, tint: Floats | None) 
     for original, copy in copies.items():
         copy.name = f"{original.name} Agent"
         objects.link_beside(scene, crowd, copy)
-        _tie(copy, copies)
+        tie(copy, copies)
         if tint is not None:
             _tint(copy, tint)
     for shown in (model, *parts):
         copies[shown].hide_viewport = copies[shown].hide_render = False
     return copies[model]
-
-
-def _tie(copy: Any, copies: dict[Any, Any]) -> None:
-    """Have a copy follow the other copies wherever it followed their originals."""
-    if copy.parent in copies:
-        # Setting a parent resets how the child hangs from it.
-        how = copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse.copy()
-        copy.parent = copies[copy.parent]
-        copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse = how
-    drivers = copy.animation_data.drivers if copy.animation_data else ()
-    constrained = (copy, *objects.pose_bones(copy))
-    for holders, name in (
-        (copy.modifiers, "object"),
-        ((each for owner in constrained for each in owner.constraints), "target"),
-        (
-            (each for curve in drivers for one in curve.driver.variables for each in one.targets),
-            "id",
-        ),
-    ):
-        for holder in holders:
-            if (leader := getattr(holder, name, None)) in copies:
-                setattr(holder, name, copies[leader])
 
 
 def _tint(obj: Any, tint: Floats) -> None:

@@ -12,16 +12,16 @@ from ...bridge import keys, objects, pose, scenery
 from ...bridge.stage import Stage, record
 from ...errors import SakugaError
 from ...properties.crowd import WEIGHTS
-from ...solvers import rotations
-from ...solvers.arrays import Floats, Y, Z, mean_scale, transformed, turned
+from ...solvers.arrays import Floats, transformed
 from ...solvers.boids import land
 from ...solvers.boids.aims import PANIC
 from ...solvers.boids.company import FORESIGHT
-from ...solvers.boids.flock import Cues, Flock, Track, yaw_of
+from ...solvers.boids.flock import Cues, Flock, Track
 from ...solvers.boids.routes import Trail
 from ...solvers.boids.traits import Traits
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
+from .footing import Footing
 
 TARGETS = ("goal", "leader", "threat", "hero")
 _KEYABLE = (*WEIGHTS, "speed", "trigger")
@@ -115,7 +115,7 @@ class Site:
 
 def read(scene: Scene, crowd: Object, shot: Shot, starts: Floats, count: int) -> Task[Site]:
     """`starts` (n, 3) outline where the agents may start."""
-    settings, scale = properties.of(crowd).crowd, float(mean_scale(pose.world_matrix(crowd)))
+    settings, scale = properties.of(crowd).crowd, Footing.of(crowd).scale
     keyed = yield from _keyed(scene, crowd, shot)
     targets, trail = yield from _targets(scene, crowd, shot)
     terrain, obstacles = _scenery(scene, crowd, shot.start)
@@ -157,13 +157,11 @@ def _bounds(
     crowd: Object, starts: Floats, aims: list[Floats], obstacles: Floats, room: float
 ) -> tuple[Floats, Floats]:
     """Their axes and their box, grown to take in the aims and the way round what lies between."""
-    settings, matrix = properties.of(crowd).crowd, pose.world_matrix(crowd)
-    held = [starts, transformed(matrix, CORNERS * settings.bounds), *aims]
-    if settings.mode == "AIR":
-        axes = rotations.orthonormal(matrix[:3, :3]).T
-    else:
-        axes = rotations.about(Z, yaw_of(turned(matrix, -Y))).T
-        held += [_in_reach(obstacles, _box(held), room)] if aims else []
+    footing, size = Footing.of(crowd), properties.of(crowd).crowd.bounds
+    held = [starts, transformed(footing.box, CORNERS * footing.stretch * size), *aims]
+    if aims and not footing.flies:
+        held.append(_in_reach(obstacles, _box(held), room))
+    axes = footing.axes.T
     return axes, _box([points @ axes.T for points in held]) + _OUTWARD * room * bool(aims)
 
 

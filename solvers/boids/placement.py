@@ -6,12 +6,14 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, cross, length
 from ..neighbours import pairs_within
+from .flock import yaw_of
 
 Allowed = Callable[[Floats], Bools]
 """Which of some places (n, 3) are free of obstacles."""
 
 _MOST_CELLS = 4_000_000
 _THROWS = 40
+_WHEELING = 150
 
 
 def _anywhere(places: Floats) -> Bools:
@@ -100,6 +102,19 @@ def _thinned(places: Floats, axes: tuple[int, ...], diameter: float) -> Floats:
     while len(places) and len((pairs := pairs_within(places * axes, diameter, 16))[0]):
         places = np.delete(places, np.maximum(*pairs), 0)
     return places
+
+
+def headings(places: Floats, flies: bool, random: np.random.Generator) -> Floats:
+    """Yaws for those with nowhere to go.
+
+    A few fliers soon gather into one flock. Many would fly through each other for seconds, and
+    then wheel round their bounds, so they are wheeling from the start.
+    """
+    yaw = random.uniform(-np.pi, np.pi, len(places))
+    if not flies or len(places) < _WHEELING:
+        return yaw
+    outward = yaw_of(places - places.mean(0))
+    return outward + random.choice((-1, 1)) * 0.55 * np.pi + 0.1 * yaw
 
 
 def roomy_size(count: int, diameter: float, flies: bool) -> Floats:

@@ -1,5 +1,6 @@
 import bpy
 import extras
+import flocks
 import measure
 import numpy as np
 import pytest
@@ -193,3 +194,22 @@ def test_a_mirrored_flock_goes_nose_first(dart):
     sakuga.crowd_bake()
     before, after = measure.over([23, 24], lambda: measure.agents(crowd))
     assert np.median(measure.degrees((after - before)[:, :3, 3], -after[:, :3, 1])) < 1
+
+
+def test_a_large_flock_is_one_from_its_first_frame(dart):
+    agents = baked(range(1, 49), mode="AIR", count=300)
+    position, facing = agents[..., :3, 3], agents[0, :, :3, 1]
+    nearest = (measure.norm(position[0, :, None] - position[0]) + 99 * np.eye(300)).argmin(1)
+    assert np.sum(facing * facing[nearest], 1).mean() > 0.85
+    assert flocks.closest(position) > 1.9 * bpy.context.object.sakuga.crowd.radius
+
+
+def test_a_deleted_character_is_named_and_its_crowd_still_shows():
+    rig = extras.stepper()
+    crowd, _ = extras.add(count=3)
+    scenes.select(rig, *rig.children)
+    bpy.ops.object.delete()
+    scenes.select(crowd)
+    with pytest.raises(RuntimeError, match="'Stepper' has been deleted"):
+        sakuga.crowd_bake()
+    assert len(measure.agents(crowd)) == 3
