@@ -11,7 +11,7 @@ from bpy.types import Object
 from ... import properties
 from ...bridge import pose
 from ...solvers import rotations
-from ...solvers.arrays import Floats, Y, Z, length, turned
+from ...solvers.arrays import Floats, Y, Z, inverted, length, turned
 from ...solvers.boids.flock import yaw_of
 
 
@@ -63,7 +63,7 @@ class Footing:
     @property
     def correction(self) -> Floats:
         """(3, 3): from that space to the object's own. Rounded, so that none is exactly none."""
-        return np.linalg.solve(self.matrix[:3, :3], self.upright[:3, :3]).round(5) + 0
+        return (inverted(self.matrix) @ self.upright)[:3, :3].round(5) + 0
 
     def _evenly(self, axes: Floats) -> Floats:
         matrix = self.matrix.copy()

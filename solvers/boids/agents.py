@@ -8,10 +8,9 @@ import numpy as np
 from ..arrays import TINY, Floats
 from ..neighbours import inner
 from .flock import Flock, Track, Traffic, value_at
+from .guide import Guide
 from .routes import Route
 
-REROUTE = 1.0
-"""Seconds between two routes to a place that moves."""
 SMALL = np.float32(1e-18)
 
 
@@ -109,7 +108,8 @@ class Agents:
         """How fast each has lately been pushed off its course."""
         self.into_lane = np.zeros_like(self.heading)
         """The wish of each to pass another crowd in its own crowd's lanes."""
-        self._routes: dict[int, tuple[Route, float]] = {}
+        self.is_queueing = np.zeros_like(self.arrived)
+        self._guides: dict[int, Guide] = {}
         self.face()
         self.stand()
 
@@ -140,18 +140,13 @@ class Agents:
             self.height[:] = heights.at(self.position)
 
     def route_to(self, track: Track) -> Route | None:
-        """For walkers among obstacles. It is found anew, now and then, as the object moves."""
-        clearance, seconds = self.flock.land.clearance, self.throng.seconds
+        """For walkers among obstacles."""
+        clearance = self.flock.land.clearance
         if clearance is None or self.flock.flies:
             return None
-        place = self.place_of(track)[:, 0]
-        route, since = self._routes.get(id(track), (None, 0.0))
-        if route is None or (
-            seconds - since >= REROUTE and norm(place - route.place) > 4 * self.flock.radius
-        ):
-            route = Route(clearance, self.flock.radius, place)
-            self._routes[id(track)] = route, seconds
-        return route
+        guide = self._guides.setdefault(id(track), Guide(clearance, self.flock.radius))
+        held_up = self.is_queueing & ~self.arrived
+        return guide.route(self.place_of(track)[:, 0], self.throng.seconds, self.position, held_up)
 
     def way_to(self, track: Track) -> Floats:
         """The direction in which each agent sets off for an object."""

@@ -43,7 +43,9 @@ def avoidance(agents: Agents, sight: Sight) -> Urge:
     across = to_the_right(agents.heading)
     # One that is shoved turns to go with it, and so does not walk sideways.
     wish += across * inner(agents.shove, across) * (5 / agents.flock.stroll)
-    return Urge(wish + agents.into_lane, _queueing(agents, sight, others))
+    pace = _queueing(agents, sight, others)
+    agents.is_queueing = pace < 0.7
+    return Urge(wish + agents.into_lane, pace)
 
 
 def _queueing(agents: Agents, sight: Sight, velocities: Floats) -> Floats:

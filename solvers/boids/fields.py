@@ -86,6 +86,15 @@ def distance_to(marked: Bools, reach: int) -> Floats:
     return np.sqrt(np.ascontiguousarray(squares), dtype=np.float32)
 
 
+def blurred(values: Floats, reach: int) -> Floats:
+    """The mean of a flat grid within `reach` nodes along each axis, with zeros beyond its edges."""
+    width = 2 * reach + 1
+    for _ in range(2):
+        sums = np.pad(values, ((reach + 1, reach), (0, 0))).cumsum(0)
+        values = (sums[width:] - sums[:-width]).T / width
+    return values
+
+
 def flooded(free: Bools, sources: Bools) -> Bools:
     """The free nodes that can be reached from a source. A whole line of them floods at once."""
     lines = []

@@ -5,7 +5,6 @@ lock. The lanes lie along the crowds' relative motion and drift with their commo
 stripes of real crossing crowds do.
 """
 
-from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -19,6 +18,7 @@ WIDTH = 6
 NOTICE = 30
 """How many bodies ahead of the other crowd's front an agent makes for its lane."""
 FEWEST = 30
+"""Agents that make a crowd worth a lane."""
 CROWDED = 0.25
 """The part of the ground that the two cover between them, from which they need lanes."""
 _PULL = 4
@@ -26,19 +26,14 @@ _FREE, _EDGE = 0.15, 0.12
 """Parts of two lanes: how far from its lane's middle an agent is let be, and is then drawn back."""
 
 
-@dataclass(frozen=True)
-class _Crossing:
-    ways: tuple[Floats, Floats]
-    """Each (2, 1): the way that a crowd went when the two took notice."""
-
-    def holds_for(self, ways: tuple[Floats, Floats]) -> bool:
-        return all(inner(*pair)[0] > 0.9 for pair in zip(self.ways, ways, strict=True))
+_Ways = tuple[Floats, Floats]
+"""The directions of two crowds, each (2, 1)."""
 
 
 class Lanes:
     def __init__(self, throng: Throng) -> None:
         self._throng = throng
-        self._crossings: dict[tuple[Agents, Agents], _Crossing] = {}
+        self._crossings: dict[tuple[Agents, Agents], _Ways] = {}
 
     def update(self) -> None:
         """Give each flock its wish to get into lane."""
@@ -50,15 +45,15 @@ class Lanes:
         ways = {agents: way for agents in flocks if (way := _way(agents)) is not None}
         before, self._crossings = self._crossings, {}
         for pair in combinations(ways, 2):
-            own = ways[pair[0]], ways[pair[1]]
+            now = ways[pair[0]], ways[pair[1]]
             # The lanes keep their direction, or they would sweep over those far from the middle.
-            crossing = before.get(pair)
-            if not (crossing and crossing.holds_for(own)):
-                if inner(*own)[0] > 0.5 or sum(map(_cover, pair)) < CROWDED:
+            own = before.get(pair)
+            if own is None or any(inner(*both)[0] < 0.9 for both in zip(own, now, strict=True)):
+                if inner(*now)[0] > 0.5 or sum(map(_cover, pair)) < CROWDED:
                     continue
-                crossing = _Crossing(own)
-            if _steer(*pair, *crossing.ways) | _steer(*pair[::-1], *crossing.ways[::-1]):
-                self._crossings[pair] = crossing
+                own = now
+            if _steer(*pair, *own) | _steer(*pair[::-1], *own[::-1]):
+                self._crossings[pair] = own
 
 
 def _way(agents: Agents) -> Floats | None:

@@ -18,11 +18,13 @@ _STATIONS = 512
 class Route:
     """The shortest way from everywhere to one place, as a flow field."""
 
-    def __init__(self, clearance: Field, radius: float, place: Floats) -> None:
+    def __init__(self, clearance: Field, radius: float, place: Floats, delay: Floats) -> None:
+        """`delay` is added to the cost of crossing each node, which is 1 on open ground."""
         lattice, room = clearance.lattice, clearance.values
         self.place = place
         tightness = np.clip(1 - room / min(_BERTH * radius, room.max() + TINY), 0, 1)
-        cost = np.where(room > 0.9 * radius, 1 + 2 * tightness**2, _NEVER).astype(np.float32)
+        cost = np.where(room > 0.9 * radius, 1 + 2 * tightness**2 + delay, _NEVER)
+        cost = cost.astype(np.float32)
         distance = np.full(lattice.shape, _NEVER, np.float32)
         # The place may be too near a wall to stand on, but not inside one.
         x, y = np.ogrid[: lattice.shape[0], : lattice.shape[1]]

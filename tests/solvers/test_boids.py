@@ -130,13 +130,14 @@ def test_a_thousand_get_round_a_u_shaped_wall_and_all_stop_at_the_goal():
     walls = [((-8, -1, -1), (8, 0, 2)), ((-8, 0, -1), (-7, 7, 2)), ((7, 0, -1), (8, 7, 2))]
     land = flocks.surveyed([(-30, -40, 0), (30, 40, 2)], np.vstack([flocks.box(*w) for w in walls]))
     places = scattered(1000, (13, 36, 0), (0, 19, 0))
-    path = paths(flock(places, land=land, goal=(0, -24, 0)), seconds=100)
+    path = paths(flock(places, land=land, goal=(0, -24, 0)), seconds=80)
     for low, high in walls:
         margin = 0.5 * RADIUS
         assert not flocks.inside(
             path.position, np.subtract(low, margin), np.add(high, margin)
         ).any()
-    assert path.position[-1, :, 1].max() < -2
+    # In single streams round the two corners, the last would take over a minute.
+    assert path.position[24 * 55 :, :, 1].max() < -2
     assert measure.norm(path.position[-1] - (0, -24, 0)).max() < 20
     assert steps(path)[-48:].max() < 1e-5
     assert np.ptp(path.attitude[-48:], axis=0).max() < 1e-3
