@@ -18,9 +18,10 @@ def dart():
     return scenes.mesh("Dart", points, _TETRA)
 
 
-def _foot(phase, stride, duty):
+def _foot(phase, stride, duty, lurch):
     """Back at the body's speed while it is down, and then forward through the air."""
     air = np.clip((phase - duty) / (1 - duty), 0, 1)
+    phase += lurch * np.sin(4 * np.pi * phase)
     return 0, stride * (phase - duty / 2 - air * air * (3 - 2 * air)), 0.2 * np.sin(np.pi * air)
 
 
@@ -34,8 +35,11 @@ def _clip(rig, name, frames, **bones):
     action.name, action.use_fake_user = name, True
 
 
-def stepper(travels=False, **transform):
-    """Two feet, a body and a hand. Its Cheer lifts the hand by 1; its Run bends the body by 0.3."""
+def stepper(travels=False, lurch=0, **transform):
+    """Two feet, a body and a hand. Its Cheer lifts the hand by 1; its Run bends the body by 0.3.
+
+    With `lurch`, its feet go back unevenly, by that part of a stride.
+    """
     heads = {
         "body": (0, 0, 0.8),
         "foot.L": (0.15, 0, 0),
@@ -68,8 +72,10 @@ def stepper(travels=False, **transform):
             frames,
             root=lambda phase, way=stride * travels: (0, -way * phase, 0),
             body=lambda _, bend=bend: (0, 0, bend),
-            foot_L=lambda phase, a=stride, b=duty, c=late: _foot((phase + c) % 1, a, b),
-            foot_R=lambda phase, a=stride, b=duty, c=late: _foot((phase + c + 0.5) % 1, a, b),
+            foot_L=lambda phase, a=stride, b=duty, c=late: _foot((phase + c) % 1, a, b, lurch),
+            foot_R=lambda phase, a=stride, b=duty, c=late: _foot(
+                (phase + c + 0.5) % 1, a, b, lurch
+            ),
         )
     return scenes.select(scenes.change(rig, **transform))
 

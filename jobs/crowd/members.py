@@ -134,13 +134,15 @@ class Members:
         for troupe in self._troupes:
             own = self._play(troupe, paths)
             for column, agent in enumerate(troupe.agents):
-                arrays = (each[:, column] for each in own)
-                played[agent] = troupe.bones, playing.Playing(*arrays)
+                played[agent] = troupe, playing.Playing(*(each[:, column] for each in own))
         for agent, result in enumerate(self._results):
-            channels = self._travel(agent, paths)
+            bones, surge = [], np.zeros(3)
             if agent in played:
-                channels += played[agent][0].channels(result.obj, played[agent][1])
-            result.write("Crowd", shot.all, channels, shot)
+                troupe, own = played[agent]
+                bones = troupe.bones.channels(result.obj, own)
+                size = mean_scale(self._starts[agent].world) / troupe.scale
+                surge = size * troupe.repertoire.surges(*own)
+            result.write("Crowd", shot.all, self._travel(agent, paths, surge) + bones, shot)
 
     def _play(self, troupe: _Troupe, paths: Paths) -> playing.Playing:
         own, here, flies = np.array(troupe.agents), self._site, self._settings.mode == "AIR"
@@ -150,12 +152,14 @@ class Members:
         cues = self._cues.of(own) if self._cues else None
         return playing.play(troupe.repertoire, players, paths.of(own), here.shot.fps, cues)
 
-    def _travel(self, agent: int, paths: Paths) -> list[keys.Channel]:
+    def _travel(self, agent: int, paths: Paths, surge: Floats) -> list[keys.Channel]:
         obj, start = self.roles[agent].object, self._starts[agent]
-        travel = paths.position[:, agent].astype(float) - paths.position[0, agent]
+        attitude = paths.turns(agent)
+        travel = paths.position[:, agent] + turned(attitude, surge)
+        travel -= travel[0]
         if self._site.land.heights:
             travel[:, 2] += paths.position[0, agent, 2] - _sole(obj, start.world)
-        turns = paths.turns(agent) @ rotations.about(Z, -float(paths.attitude[0, agent, 2]))
+        turns = attitude @ rotations.about(Z, -float(paths.attitude[0, agent, 2]))
         own = start.to_rotation @ turns @ np.linalg.inv(start.to_rotation) @ start.rotation
         return [
             keys.channel(obj, "location", start.location + turned(start.to_location, travel)),

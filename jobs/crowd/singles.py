@@ -12,7 +12,7 @@ from ...bridge import flocks, keys, objects, pose, tints
 from ...bridge.stage import tie
 from ...errors import SakugaError
 from ...solvers import rotations
-from ...solvers.arrays import Floats, Z, length
+from ...solvers.arrays import Floats, Z, length, turned
 from ...solvers.boids.flock import yaw_of
 from ...solvers.progress import finish
 from .. import shots
@@ -51,9 +51,10 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
     build = roster.scale[agent] * (footing.hand, 1, 1) * footing.scale
     copy = _duplicate(scene, who.obj, obj, roster.tint[agent] if settings.colour_variety else None)
     turn = _set_free(copy, build[:, None] * to_front @ matrix[:3, :3])
-    turns, anchor = paths.turns(0), build * who.anchor(settings.mode == "AIR")
+    turns = paths.turns(0)
+    offset = build * (who.repertoire.surges(*playing) - who.anchor(footing.flies))
     channels = [
-        keys.channel(copy, "location", paths.position[:, 0] - turns @ anchor),
+        keys.channel(copy, "location", paths.position[:, 0] + turned(turns, offset)),
         keys.rotation_channel(copy, turns @ turn),
     ]
     if who.obj.type == "ARMATURE":

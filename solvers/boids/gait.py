@@ -7,8 +7,9 @@ from math import cos, sin
 
 import numpy as np
 
-from ..arrays import Floats, Ints, smoothstep
+from ..arrays import Floats, Ints, Y, smoothstep
 from .flock import yaw_of
+from .strides import root_motion
 
 FADE = 0.2
 """Seconds in which a one-shot clip comes in, and goes out."""
@@ -25,6 +26,8 @@ class Clip:
     """How far a cycle carries the character; 0 if it goes nowhere."""
     shift: float = 0
     """The part of a cycle by which it is played early, to be in step with the walk."""
+    surge: Floats | None = None
+    """(poses,): how far its points have been moved along Y, to keep the planted foot still."""
 
     @property
     def speed(self) -> float:
@@ -58,26 +61,6 @@ def closed(poses: Floats) -> Floats:
     return poses - _mixed(0 * poses[:1], poses[-1:] - poses[:1], np.linspace(0, 1, len(poses)))
 
 
-def stride_of(poses: Floats) -> float:
-    """Of a closed cycle of points. What touches the ground goes back at the speed of travel."""
-    height = np.ptp(poses[0, :, 2])
-    if len(poses) < 2:
-        return 0
-    backward = np.diff(poses[..., 1], axis=0) * (len(poses) - 1)
-    # One frame of a toe through the floor must not set its level.
-    floor = np.quantile(poses[..., 2].min(1), 0.25)
-    grounded = poses[..., 2] < floor + 0.015 * height
-    planted = grounded[1:] & grounded[:-1]
-    if not planted.any():
-        return 0
-    # Each moment has one vote, however much of a sole is down.
-    moments = [
-        np.median(own[down]) for own, down in zip(backward, planted, strict=True) if down.any()
-    ]
-    stride = float(np.median(moments))
-    return stride if stride > 0.15 * height else 0
-
-
 @dataclass(frozen=True)
 class Repertoire:
     """A character's clips by their part: `walk`, and any of `idle`, `run` and `one_shot`.
@@ -94,8 +77,11 @@ class Repertoire:
         made = dict(clips)
         for name in made.keys() & set(LOOPS):
             poses = closed(made[name].poses)
-            stride = 0 if flies or name == "idle" else stride_of(poses)
-            made[name] = replace(made[name], poses=poses, stride=stride)
+            made[name] = replace(made[name], poses=poses)
+            if not flies and name != "idle":
+                stride, surge = root_motion(poses)
+                poses[..., 1] += surge[:, None]
+                made[name] = replace(made[name], stride=stride, surge=surge)
         if "run" in made:
             made["run"] = replace(made["run"], shift=_shift(made["run"], made["walk"]))
         return cls(made)
@@ -108,6 +94,14 @@ class Repertoire:
                 for name, clip in self.clips.items()
             }
         )
+
+    def surges(self, phase: Floats, gear: Floats, elapsed: Floats) -> Floats:
+        """(entries, 3): what a rig that plays the clips must be moved by, to match their points."""
+        tables = {
+            name: np.outer(np.zeros(len(clip.poses)) if clip.surge is None else clip.surge, Y)
+            for name, clip in self.clips.items()
+        }
+        return self.of_poses(tables).posed(phase, gear, elapsed)
 
     @property
     def walk(self) -> Clip:

@@ -42,6 +42,27 @@ def test_a_planted_foot_slides_at_most_a_twentieth_of_a_stride(travels, transfor
     assert np.ptp(points[0, :, BODY + 3, 2]) > 0.1
 
 
+@pytest.mark.parametrize("kind", ["instance", "made real", "member"])
+def test_a_foot_that_goes_back_unevenly_in_its_clip_is_still_planted(kind):
+    rig = extras.stepper(lurch=0.045)
+    if kind == "member":
+        sakuga.crowd_from_selected()
+    else:
+        extras.add(count=1)
+    crowd = bpy.context.object
+    extras.go_straight(crowd.sakuga.crowd)
+    sakuga.crowd_bake(frame_end=60)
+    if kind == "made real":
+        sakuga.crowd_agent_promote(agent=0)
+        rig = bpy.context.object
+    if kind == "instance":
+        foot = extras.played(crowd, range(1, 61))[:, 0, LEFT]
+    else:
+        foot = measure.over(range(1, 61), lambda: measure.vertices(rig.children[0]))[:, LEFT]
+    assert measure.norm(foot[-1] - foot[0]) > 2
+    assert extras.slide(foot) < 0.03 * WALK
+
+
 def test_half_the_speed_is_half_the_cadence_and_a_runner_has_its_own_stride():
     extras.stepper()
     for speed, stride in ((1.2, WALK), (0.6, WALK), (3.6, RUN)):
