@@ -110,24 +110,28 @@ def tabulate(repertoire: Repertoire, playing: Playing, most: int) -> tuple[Playi
     if len(repertoire.clips) == 1 and len(repertoire.walk.poses) == 1:
         return Playing(*np.array([[0.0], [0], [-1]])), np.zeros(playing.phase.shape, np.int32)
     phases = 96 if repertoire.walk.seconds > 2.5 else 48
-    while True:
-        distinct, numbers = _rounded(repertoire, playing, phases)
-        if len(distinct.phase) <= most or phases <= 24:
-            return distinct, numbers
-        phases //= 2
+    for steps in ((phases, 3), (phases, 2), (phases, 1), (phases // 2, 1), (24, 1)):
+        distinct, numbers = _rounded(repertoire, playing, *steps)
+        if len(distinct.phase) <= most:
+            break
+    return distinct, numbers
 
 
-def _rounded(repertoire: Repertoire, playing: Playing, phases: int) -> tuple[Playing, Ints]:
+def _rounded(
+    repertoire: Repertoire, playing: Playing, phases: int, finer: int
+) -> tuple[Playing, Ints]:
+    """A steady loop has `finer` times the phases: with about one a frame, it would judder."""
     once, rows = repertoire.clips.get(ONE_SHOT), _BLENDS * (len(repertoire.loops) - 1) + 1
     row = np.rint(playing.gear * _BLENDS).astype(np.int32)
     # A blend passes quickly, so every second phase is enough for it.
-    coarse = 1 + (row & _BLENDS - 1 > 0).astype(np.float32)
+    coarse = np.where(row & _BLENDS - 1, np.float32(2 * finer), np.float32(1))
     moment, tick = np.zeros_like(row), 1.0
     if once:
         tick = once.seconds / min(ceil(once.seconds * phases / 2), 2 * phases)
         moment = np.where(playing.elapsed < 0, 0, playing.elapsed // tick + 1).astype(np.int32)
         hidden = presence((moment - 0.5) * tick, once.seconds) >= 1
-        row[hidden], coarse = 0, np.where(hidden, phases, np.where(moment > 0, 3, coarse))
+        row[hidden], coarse = 0, np.where(moment > 0, finer * np.where(hidden, phases, 3), coarse)
+    phases *= finer
     phase = (np.rint(playing.phase * phases / coarse) * coarse).astype(np.int32)
     phase *= phase < phases
     keys = (moment * rows + row) * phases + phase

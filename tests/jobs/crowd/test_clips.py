@@ -63,6 +63,20 @@ def test_a_foot_that_goes_back_unevenly_in_its_clip_is_still_planted(kind):
     assert extras.slide(foot) < 0.03 * WALK
 
 
+@pytest.mark.parametrize("fps", [24, 60])
+def test_a_steady_walk_does_not_judder(fps, scene):
+    """Each frame shows a later pose than the last, so a planted foot does not tremble."""
+    extras.stepper()
+    crowd, settings = extras.add(count=1)
+    extras.go_straight(settings)
+    settings.speed, scene.render.fps = 0.9, fps
+    sakuga.crowd_bake(frame_end=fps)
+    points = extras.played(crowd, range(1, fps + 1))[:, 0]
+    down = (points[1:, LEFT, 2] < 1e-4) & (points[:-1, LEFT, 2] < 1e-4)
+    assert down.sum() > fps / 4
+    assert measure.norm(np.diff(points[:, LEFT], axis=0))[down].max() < 0.007 * WALK
+
+
 def test_half_the_speed_is_half_the_cadence_and_a_runner_has_its_own_stride():
     extras.stepper()
     for speed, stride in ((1.2, WALK), (0.6, WALK), (3.6, RUN)):
