@@ -12,6 +12,7 @@ import numpy as np
 from ..arrays import Floats
 from ..neighbours import inner
 from .agents import Agents, Throng, direction, norm, to_the_right
+from .aims import gathering
 
 WIDTH = 6
 """Of a lane, in bodies."""
@@ -49,7 +50,7 @@ class Lanes:
             # The lanes keep their direction, or they would sweep over those far from the middle.
             own = before.get(pair)
             if own is None or any(inner(*both)[0] < 0.9 for both in zip(own, now, strict=True)):
-                if inner(*now)[0] > 0.5 or sum(map(_cover, pair)) < CROWDED:
+                if not _need_lanes(pair, now):
                     continue
                 own = now
             if _steer(*pair, *own) | _steer(*pair[::-1], *own[::-1]):
@@ -63,6 +64,17 @@ def _way(agents: Agents) -> Floats | None:
         return None
     mean = agents.heading.compress(going, 1).mean(1, keepdims=True)
     return direction(mean) if norm(mean)[0] > 0.6 else None
+
+
+def _need_lanes(pair: tuple[Agents, Agents], ways: _Ways) -> bool:
+    """Not if they are to meet at one goal: they would stand there in stripes."""
+    if inner(*ways)[0] > 0.5 or sum(map(_cover, pair)) < CROWDED:
+        return False
+    first, second = pair
+    if first.flock.goal is None or second.flock.goal is None:
+        return True
+    apart = first.place_of(first.flock.goal) - second.place_of(second.flock.goal)
+    return bool(inner(apart, direction(ways[0] - ways[1]))[0] > gathering(first, len(first)))
 
 
 def _cover(agents: Agents) -> float:

@@ -18,7 +18,9 @@ _STATIONS = 512
 class Route:
     """The shortest way from everywhere to one place, as a flow field."""
 
-    def __init__(self, clearance: Field, radius: float, place: Floats, delay: Floats) -> None:
+    def __init__(
+        self, clearance: Field, radius: float, place: Floats, delay: Floats | float = 0
+    ) -> None:
         """`delay` is added to the cost of crossing each node, which is 1 on open ground."""
         lattice, room = clearance.lattice, clearance.values
         self.place = place

@@ -119,6 +119,14 @@ def test_dense_armies_form_lanes_and_do_not_lock(degrees):
         assert_faces_its_way(army)
 
 
+def test_dense_armies_that_meet_at_one_goal_open_no_lanes():
+    north = scattered(150, (14, 8, 0), (0, 12, 0))
+    armies = flock(north, goal=(0, 0, 0)), flock(north * (1, -1, 1), np.pi, goal=(0, 0, 0))
+    for army in together(*armies, seconds=5):
+        assert np.abs(army.position[-1, :, 1]).mean() < 8
+        assert np.diff(np.sort(army.position[-1, :, 0])).max() < 1.5 * WIDTH
+
+
 def test_two_crowds_that_start_on_the_same_spots_part_in_half_a_second():
     places = scattered(100, (12, 12, 0))
     both = together(flock(places), flock(places), seconds=0.5)
