@@ -3,6 +3,7 @@
 import time
 
 import bpy
+import numpy as np
 import scenes
 
 
@@ -28,13 +29,14 @@ def play():
 
 
 def skin(rig, vertices):
-    """A dense mesh that the rig deforms, as a character's would be."""
+    """A dense mesh that the rig deforms, with four weights a vertex as a character's has."""
     side = round(vertices**0.5)
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=side, y_subdivisions=side, size=0.01)
-    mesh = bpy.context.object
-    mesh.vertex_groups.new(name=rig.data.bones[0].name).add(
-        range(len(mesh.data.vertices)), 1, "ADD"
-    )
+    mesh, bones = bpy.context.object, rig.data.bones[:32]
+    homes = np.arange(len(mesh.data.vertices)) * len(bones) // len(mesh.data.vertices)
+    for number, bone in enumerate(bones):
+        near = np.flatnonzero((homes - number) % len(bones) < 4).tolist()
+        mesh.vertex_groups.new(name=bone.name).add(near, 0.25, "ADD")
     mesh.modifiers.new("Armature", "ARMATURE").object = rig
     return mesh
 

@@ -1,5 +1,7 @@
 """2,000 frames of a densely keyed 31-bone figure, beside IK constraints and `nla.bake`."""
 
+from functools import partial
+
 import bpy
 import chains
 import numpy as np
@@ -48,9 +50,10 @@ def dancer(vertices=0, far=1):
     return scenes.select(rig)
 
 
-def constraints_baked(rig):
+def constraints_baked(rig, whole=False):
+    """Of the whole rig, or of only the eight bones that turn."""
     bpy.ops.object.mode_set(mode="POSE")
-    bpy.ops.pose.select_all(action="DESELECT")
+    bpy.ops.pose.select_all(action="SELECT" if whole else "DESELECT")
     for name in ENDS:
         lower = rig.pose.bones[name].parent
         scenes.change(lower.constraints.new("IK"), target=bpy.data.objects[name], chain_count=2)
@@ -71,13 +74,14 @@ def goals_baked(rig, **settings):
 def run():
     for label, vertices, times in (("bare", 0, 10), ("50k-vertex skin", 50_000, 40)):
         # In turns, so that a busy spell slows both.
-        rounds = [
-            [bake(dancer(vertices)) for bake in (goals_baked, constraints_baked, goals_baked)]
-            for _ in range(1 if vertices else 4)
-        ]
-        first, peer, second = np.min(rounds, 0)
+        bakes = goals_baked, constraints_baked, goals_baked, partial(constraints_baked, whole=True)
+        rounds = [[bake(dancer(vertices)) for bake in bakes] for _ in range(2 if vertices else 3)]
+        first, few, second, every = np.min(rounds, 0)
         own = min(first, second)
-        beside = f"nla.bake {peer:.1f} s ({peer / own:.0f}×; at least {times}×)"
+        beside = (
+            f"nla.bake of the rig {every:.1f} s ({every / own:.0f}×; at least {times}×), "
+            f"of 8 bones {few:.1f} s ({few / own:.0f}×)"
+        )
         yield f"ik_bake, four limbs, {label}", f"{own:.2f} s", beside
     for solver in ("JACOBIAN", "PARTICLE"):
         for label, far in (("within reach", -0.7), ("beyond reach", -1.5)):

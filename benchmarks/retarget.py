@@ -1,6 +1,7 @@
 """A capture onto another figure, beside Copy Rotation constraints and `nla.bake`; and a library."""
 
 import bpy
+import numpy as np
 import performers
 import scenes
 from common import fresh, seconds, skin
@@ -49,8 +50,12 @@ def run():
         yield "retarget", "skipped", f"no real characters in {scenes.ASSETS}"
         return
     for label, vertices, times in (("bare", 0, 7), ("50k-vertex skin", 50_000, 30)):
-        own = min(retargeted(*cast(vertices)) for _ in range(3))
-        peer = constraints_baked(*cast(vertices))
+        # In turns, so that a busy spell slows both.
+        bakes = retargeted, constraints_baked, retargeted
+        first, peer, second = np.min(
+            [[bake(*cast(vertices)) for bake in bakes] for _ in range(2)], 0
+        )
+        own = min(first, second)
         beside = f"nla.bake {peer:.1f} s ({peer / own:.0f}×; at least {times}×)"
         yield f"retarget, {FRAMES:,} frames, {label}", f"{own:.2f} s", beside
     yield "retarget, 46 clips", f"{min(library() for _ in range(2)):.1f} s", "at most 5"

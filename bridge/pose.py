@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ..errors import SakugaError, check_size
 from ..solvers import rotations
-from ..solvers.arrays import Floats, Z, mean_scale, unit
+from ..solvers.arrays import Floats, Z, mean_scale, times, unit
 from ..solvers.progress import Task
 from ..solvers.skeleton import Motion, Skeleton, nearest_axis
 from . import buffers, keys, objects
@@ -158,7 +158,7 @@ def _played(rig: Object, player: Player, posed: Sequence[PoseBone]) -> Motion:
     scale = np.empty((len(posed), len(world), 3), np.float32)
     for bone, parent in enumerate(rest.parents.tolist()):
         own, scale[bone] = player.bone(posed[bone])
-        local = (rest.offsets[bone] @ own).astype(np.float32)
+        local = times(rest.offsets[bone], own).astype(np.float32)
         basis[bone], pose[bone] = own, local if parent < 0 else pose[parent] @ local
     return Motion(rest, world, *(each.swapaxes(0, 1) for each in (pose, basis, scale)))
 

@@ -60,6 +60,19 @@ def transformed(matrices: Floats, points: Floats) -> Floats:
     return turned(matrices, points) + matrices[..., :3, 3]
 
 
+def times(left: Floats, right: Floats) -> Floats:
+    """`left @ right`. If either is a single matrix, it is one large product and far quicker."""
+    size = left.shape[-1]
+    if right.ndim == 2:
+        return (left.reshape(-1, size) @ right).reshape(left.shape)
+    if left.ndim == 2:
+        spread = left.T[:, None, :, None] * np.eye(size)[:, None]
+        return (right.reshape(-1, size * size) @ spread.reshape(size * size, -1)).reshape(
+            right.shape
+        )
+    return left @ right
+
+
 def inverted(matrices: Floats) -> Floats:
     """The inverses of 3×3 or affine 4×4 matrices, in a third of the time that LAPACK takes."""
     columns = matrices[..., :3, :3].swapaxes(-1, -2)

@@ -70,6 +70,8 @@ def to_euler(matrices: Floats, order: str, near: Floats) -> Floats:
 
     # Each rotation has a second set of angles, and a frame takes whichever is nearer.
     angles = np.vstack([near[axes], sign * angles])
+    if (np.abs(np.diff(angles, axis=0)) < 1).all():
+        return angles[1:, np.argsort(axes)]
     others = angles * (1, -1, 1) + np.pi
     stay, switch = (np.cos(each[1:] - angles[:-1]).sum(1) for each in (angles, others))
     switched = np.append(0, switch > stay).cumsum() % 2

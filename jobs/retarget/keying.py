@@ -8,7 +8,7 @@ import numpy as np
 from ... import properties
 from ...bridge import keys, pose
 from ...errors import SakugaError
-from ...solvers.arrays import Floats, smoothstep
+from ...solvers.arrays import Floats, smoothstep, times
 from ...solvers.motion import planting
 from ...solvers.motion.gait import Gait
 from ...solvers.retarget import layer, pairing, travel
@@ -58,12 +58,14 @@ class Keyer:
             raise SakugaError(f"'{clip.owner}' has no partner for any bone in the mask: widen it")
         for bone in {pair.source for pair in pairs.values()}:
             pose.checked(source.skeleton.names[bone], clip.pose[:, bone])
+        # Bone by bone in memory, as they are worked on.
+        posed = times(source.space, clip.pose.swapaxes(0, 1)).swapaxes(0, 1)
         route = self._route(source, pairs)
         return layer.converted(
             self._stance,
             source,
             pairs,
-            source.space @ clip.pose,
+            posed,
             route,
             fps,
             self._request.arm_spread,

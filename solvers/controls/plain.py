@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, inverted
+from ..arrays import Floats, inverted, times
 from ..skeleton import Motion
 from .mechanism import Mechanism
 from .steering import NOISE, Setting
@@ -37,7 +37,7 @@ def settings(mechanism: Mechanism, motion: Motion, local: Mapping[int, Floats]) 
     rig, found = motion.skeleton, []
     undone = inverted(rig.offsets)
     for bone, matrices in local.items():
-        own = undone[bone] @ matrices
+        own = times(undone[bone], matrices)
         moves = np.abs(own[:, :3, 3] - motion.basis[:, bone, :3, 3]).max() > NOISE * rig.size
         turn = rotations.orthonormal(own[:, :3, :3] / motion.scale[:, bone, None])
         place = own[:, :3, 3] if moves and not mechanism.connected[bone] else None

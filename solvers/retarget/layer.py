@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, Ints, X, Z, inverted, transformed, turned
+from ..arrays import Floats, Ints, X, Z, inverted, times, transformed, turned
 from ..controls import steering
 from ..motion import tracks
 from ..skeleton import Motion, Skeleton
@@ -107,11 +107,11 @@ def _standing(skeleton: Skeleton, turns: list[Floats]) -> Floats:
     pose = np.zeros((len(turns), len(turns[0]), 4, 4))
     pose[..., 3, 3] = 1
     for bone, parent in enumerate(skeleton.parents.tolist()):
-        pose[bone, :, :3, :3] = turns[bone] @ skeleton.rest[bone, :3, :3]
+        pose[bone, :, :3, :3] = times(turns[bone], skeleton.rest[bone, :3, :3])
         pose[bone, :, :3, 3] = skeleton.heads[bone]
         if parent >= 0:
             offset = skeleton.heads[bone] - skeleton.heads[parent]
-            pose[bone, :, :3, 3] = pose[parent, :, :3, 3] + turns[parent] @ offset
+            pose[bone, :, :3, 3] = pose[parent, :, :3, 3] + turned(turns[parent], offset)
     return pose.swapaxes(0, 1)
 
 
@@ -125,7 +125,8 @@ def laid(base: Motion, layer: Layer, weight: Floats) -> dict[int, Floats]:
             axes, turn = rotations.orthonormal(before), layer.turns[bone]
             if (weight < 1).any():
                 turn = axes @ rotations.partly(rotations.inverse(axes) @ turn, weight)
-            own[:, :3, :3] = turn @ (rotations.inverse(axes) @ before[:, :3, :3])
+            sizes = rotations.inverse(axes) @ before[:, :3, :3]
+            own[:, :3, :3] = times(turn, sizes[0] if len(sizes) == 1 else sizes)
         if bone in layer.places:
             own[:, :3, 3] += (layer.places[bone] - own[:, :3, 3]) * weight[:, None]
     return local

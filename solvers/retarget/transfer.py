@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, Z, across, length, turned, unit
+from ..arrays import Floats, Z, across, length, times, turned, unit
 from ..motion import anatomy
 from ..motion.conventions import ARM, FINGERS, LEG
 from ..motion.humanoid import SIDES
@@ -34,10 +34,9 @@ class Aim(NamedTuple):
 
 def turns(target: Stance, source: Stance, pairs: Pairs, pose: Floats) -> list[Floats]:
     """Each bone's turn from its stance, (frames, 3, 3), for the source's poses in body space."""
-    used = sorted({bone for pair in pairs.values() for bone in pair[:2] if bone >= 0})
-    undone = rotations.inverse(source.skeleton.rest[used, :3, :3])
-    moves = rotations.orthonormal(pose[:, used].swapaxes(0, 1)) @ undone[:, None]
-    moved = dict(zip(used, moves, strict=True))
+    used = {bone for pair in pairs.values() for bone in pair[:2] if bone >= 0}
+    rests = source.skeleton.rest[:, :3, :3]
+    moved = {bone: times(rotations.orthonormal(pose[:, bone]), rests[bone].T) for bone in used}
     aims = dict(_aims(target, source, pairs))
     matched = _matched(target, source, pairs, aims)
 
@@ -50,7 +49,7 @@ def turns(target: Stance, source: Stance, pairs: Pairs, pose: Floats) -> list[Fl
         turn = moved[other]
         if share < 1:
             turn = moved[above] @ rotations.partly(rotations.inverse(moved[above]) @ turn, share)
-        turn = turn @ matched[bone]
+        turn = times(turn, matched[bone])
         if bone in aims and (joint := aims[bone].joint) is not None:
             # A source may also move its joints, which the target can follow only by turning.
             pointing = pose[:, joint, :3, 3] - pose[:, other, :3, 3]

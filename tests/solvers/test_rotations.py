@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from mathutils import Euler, Quaternion, Vector
 from sakuga.solvers import rotations
+from sakuga.solvers.arrays import times
 
 RANDOM = np.random.default_rng(1)
 QUATERNIONS = np.concatenate([RANDOM.normal(size=(200, 4)), np.eye(4)])
@@ -53,3 +54,10 @@ def test_euler_angles_come_back_as_they_were_through_gimbal_lock_and_whole_turns
     assert np.allclose(
         rotations.to_euler(rotations.from_euler(locked, order), order, locked[0]), locked
     )
+
+
+@pytest.mark.parametrize("size", [3, 4])
+def test_the_quick_product_is_the_matrix_product(size):
+    many = np.random.default_rng(size).normal(size=(2, 5, size, size))
+    for left, right in ((many, many[0, 0]), (many[0, 0], many), (many[0], many[1])):
+        assert np.allclose(times(left, right), left @ right)
