@@ -37,7 +37,7 @@ def matrix(value: Any) -> Floats:
 
 def fingerprint(parts: Iterable[Any]) -> str:
     """A short text that changes when any of the arrays or plain values does."""
-    digest = hashlib.blake2b(digest_size=12)
+    digest = hashlib.sha1(usedforsecurity=False)  # The quickest: processors have it built in.
     for part in parts:
         digest.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
-    return digest.hexdigest()
+    return digest.hexdigest()[:24]

@@ -19,6 +19,8 @@ _KEY: dict[str, Any] = dict.fromkeys(("co", "handle_left", "handle_right"), ((2,
 _KEY |= dict.fromkeys(("interpolation", "handle_left_type", "handle_right_type"), ((), np.uint8))
 
 
+Points = dict[tuple[str, int], Floats]
+"""The keys of one slot's curves, by path and index."""
 Written = Mapping[FCurve, tuple[Floats, Ints]]
 """The points and interpolations of new curves, which Blender is slow to give back."""
 
@@ -260,6 +262,15 @@ def repeat(curves: Iterable[FCurve]) -> None:
         cycles: Any = curve.modifiers.new("CYCLES")
         if curve.data_path.endswith("location"):
             cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+
+
+def unchanged(bag: Any, seen: Points) -> Written:
+    """For a copy of the curves that were seen."""
+    return {
+        curve: (seen[key], buffers.read(curve.keyframe_points, "interpolation", dtype=np.uint8))
+        for curve in bag.fcurves
+        if (key := (curve.data_path, curve.array_index)) in seen
+    }
 
 
 def is_setting(curve: FCurve) -> bool:

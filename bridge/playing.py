@@ -27,6 +27,7 @@ class Player:
     def __init__(self, obj: Any, frames: Sequence[float]) -> None:
         self._obj, self._frames = obj, np.array(frames, float)
         self._curves: dict[str, list[Any]] = {}
+        self.points: keys.Points = {}
         self._even: dict[Any, Floats] = {}
         action = keys.action_of(obj)
         for curve in (
@@ -62,7 +63,7 @@ class Player:
         if obj.parent:
             above = Player(obj.parent, self._frames.tolist()).world()
             basis = above @ buffers.matrix(obj.matrix_parent_inverse) @ basis
-        return np.broadcast_to(basis, (len(self._frames), 4, 4))
+        return np.broadcast_to(basis.astype(float), (len(self._frames), 4, 4))
 
     def bone(self, bone: Any) -> tuple[Floats, Floats]:
         """The bone's own transform and its scale, on every frame or on one that stands for all."""
@@ -73,7 +74,8 @@ class Player:
     def _at_once(self, curve: Any) -> Floats | None:
         if curve.modifiers or not len(curve.keyframe_points):
             return None
-        times, values = buffers.read(curve.keyframe_points, "co", 2).T
+        points = buffers.read(curve.keyframe_points, "co", 2)
+        self.points[curve.data_path, curve.array_index], (times, values) = points, points.T
         frames = (
             self._frames
             if curve.extrapolation != "CONSTANT"
@@ -93,7 +95,7 @@ class Player:
         )
 
     def _values(self, owner: Any, name: str) -> Floats:
-        values = np.array([getattr(owner, name)[:]], float)
+        values = np.array([getattr(owner, name)[:]], np.float32)
         if curves := self._curves.get(owner.path_from_id(name)):
             values = values.repeat(len(self._frames), 0)
             for curve in (each for each in curves if each.array_index < values.shape[1]):
@@ -115,7 +117,7 @@ class Player:
 
 
 def _matrices(place: Floats, turn: Floats, scale: Floats) -> Floats:
-    matrices = np.zeros((max(len(place), len(turn), len(scale)), 4, 4))
+    matrices = np.zeros((max(len(place), len(turn), len(scale)), 4, 4), np.float32)
     matrices[:, :3, :3], matrices[:, :3, 3], matrices[:, 3, 3] = turn * scale[:, None], place, 1
     return matrices
 

@@ -158,7 +158,7 @@ def _played(rig: Object, player: Player, posed: Sequence[PoseBone]) -> Motion:
     scale = np.empty((len(posed), len(world), 3), np.float32)
     for bone, parent in enumerate(rest.parents.tolist()):
         own, scale[bone] = player.bone(posed[bone])
-        local = times(rest.offsets[bone], own).astype(np.float32)
+        local = times(rest.offsets[bone].astype(np.float32), own)
         basis[bone], pose[bone] = own, local if parent < 0 else pose[parent] @ local
     return Motion(rest, world, *(each.swapaxes(0, 1) for each in (pose, basis, scale)))
 
@@ -174,16 +174,20 @@ def sample(
     frames: Sequence[float],
     prepare: Callable[[Object], None] = lambda _: None,
     watch: Callable[[Object], None] | None = None,
+    seen: keys.Points | None = None,
 ) -> Task[Motion]:
     """The rig's motion.
 
     `prepare` may change the stand-in that acts it, and `watch` sees that evaluated on each frame.
+    `seen` is given any keys that were read on the way.
     """
     check_length(rig, frames)
     if watch is None:
         with Stage(scene) as stage:
             prepare(stand_in := stage.stand_in(rig))
             if player := Player.of(stand_in, frames):
+                if seen is not None:
+                    seen |= player.points
                 return _played(rig, player, bones(stand_in))
 
     def cast(stage: Stage) -> Callable[[float], tuple[Floats, ...]]:

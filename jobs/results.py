@@ -40,6 +40,7 @@ class ActionResult:
             if _is_own(self.source, job) and not apart:
                 self.previous, self.source, self.slot = self.source, record.source, record.slot
                 self._unkeyed = {held.name: held.value[: held.size] for held in record.held}
+        self._seen: keys.Points = {}
         self._playing, self._drops_bones = self.previous, False
 
     @classmethod
@@ -109,7 +110,7 @@ class ActionResult:
             self.rewind(stand_in)
             layers.leave_out(stand_in)
 
-        return pose.sample(scene, self.obj, frames, prepare)
+        return pose.sample(scene, self.obj, frames, prepare, seen=self._seen)
 
     def clear(self) -> bool:
         """Go back to the input. Returns whether there was a result to remove."""
@@ -161,7 +162,9 @@ class ActionResult:
         record = properties.of(action)
         record.job, record.source, record.slot = self.job, self.source, self.slot
         record.owner, record.frames = self.obj.name, (shot.start, shot.end)
-        record.fingerprint = keys.fingerprint(action, written)
+        replaced = {(curve.data_path, curve.array_index) for curve in written}
+        kept = {key: points for key, points in self._seen.items() if key not in replaced}
+        record.fingerprint = keys.fingerprint(action, {**keys.unchanged(bag, kept), **written})
         record.held.clear()
         for channel in channels:
             value = keys.value_at(self.obj, channel.path)[:]

@@ -66,7 +66,7 @@ def times(left: Floats, right: Floats) -> Floats:
     if right.ndim == 2:
         return (left.reshape(-1, size) @ right).reshape(left.shape)
     if left.ndim == 2:
-        spread = left.T[:, None, :, None] * np.eye(size)[:, None]
+        spread = left.T[:, None, :, None] * np.eye(size, dtype=left.dtype)[:, None]
         return (right.reshape(-1, size * size) @ spread.reshape(size * size, -1)).reshape(
             right.shape
         )

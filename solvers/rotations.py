@@ -40,7 +40,7 @@ def from_euler(angles: Floats, order: str) -> Floats:
     i, j, k = axes = ["XYZ".index(name) for name in order]
     turns = angles[..., axes] * (1 if (j - i) % 3 == 1 else -1)
     (ca, cb, cc), (sa, sb, sc) = (np.moveaxis(each(turns), -1, 0) for each in (np.cos, np.sin))
-    m = np.empty((*angles.shape, 3))
+    m = np.empty((*angles.shape, 3), turns.dtype if turns.dtype == np.float32 else float)
     m[..., i, i], m[..., i, j], m[..., i, k] = (
         cb * cc,
         sa * sb * cc - ca * sc,
