@@ -18,7 +18,7 @@ MOST_UNEVEN = 100
 SAME_FRAME = 1e-4
 """Blender takes a key that is this near for being on the frame."""
 
-TRANSFORM = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
+_TRANSFORM = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 
 
 class Player:
@@ -44,7 +44,7 @@ class Player:
         if not _is_plain(obj):
             return None
         player = cls(obj, frames)
-        others = (path for path in player._curves if not path.endswith(TRANSFORM))
+        others = (path for path in player._curves if not path.endswith(_TRANSFORM))
         if any("constraints[" in path or "rotation_mode" in path for path in others):
             return None
         uneven = sum(map(len, player._curves.values())) - len(player._even)

@@ -13,11 +13,18 @@ from ..solvers.arrays import Floats, Z, mean_scale, times, unit
 from ..solvers.progress import Task
 from ..solvers.skeleton import Motion, Skeleton, nearest_axis
 from . import buffers, keys, objects
-from .playing import TRANSFORM, Player
+from .playing import Player
 from .stage import Stage, record
 
 MOST_POSES = 5_000_000
 """Bones times frames."""
+AT_REST = {
+    "location": (0, 0, 0),
+    "rotation_quaternion": (1, 0, 0, 0),
+    "rotation_euler": (0, 0, 0),
+    "rotation_axis_angle": (0, 0, 1, 0),
+    "scale": (1, 1, 1),
+}
 
 
 def bones(rig: Object) -> list[PoseBone]:
@@ -88,14 +95,21 @@ def play_alone(stand_in: Any, action: Action | None, slot: str = "") -> None:
         bone.matrix_basis = Matrix()
 
 
+def keyed_paths(rig: Object, action: Action | None) -> set[str]:
+    """The transforms of the rig's bones that the action keys."""
+    curves = keys.all_curves(action, keys.slot_for(action, rig)) if action else ()
+    paths = {curve.data_path for curve in curves}
+    posing = (each for each in paths if each.startswith("pose."))
+    return {
+        path for path in posing if path.rpartition(".")[2] in AT_REST and keys.has_path(rig, path)
+    }
+
+
 def forget_action(rig: Object) -> None:
-    """Take the action off, and put the bones that it keyed to rest."""
-    if (action := keys.action_of(rig)) and keys.slot_of(rig):
-        paths = {curve.data_path for curve in keys.all_curves(action, keys.slot_of(rig))}
-        keyed = {path.rpartition(".")[0] for path in paths if path.endswith(TRANSFORM)}
-        for bone in (each for each in objects.pose_bones(rig) if each.path_from_id() in keyed):
-            bone.matrix_basis = Matrix()
-    if action:
+    """Take the action off, and put what it keyed to rest: Blender would leave that as it is."""
+    if action := keys.action_of(rig):
+        for path in keyed_paths(rig, action):
+            keys.set_value(rig, path, AT_REST[path.rpartition(".")[2]])
         keys.assign(rig, None)
 
 

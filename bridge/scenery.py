@@ -1,4 +1,4 @@
-"""What a crowd moves through, as arrays in the world: surfaces and curves."""
+"""What crowds and feet move over, as arrays in the world: surfaces and curves."""
 
 from collections.abc import Sequence
 from typing import Any

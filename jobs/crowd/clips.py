@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ... import properties
-from ...bridge import keys
+from ...bridge import keys, pose
 from ...solvers import names, rotations
 from ...solvers.arrays import Floats, unit
 from ...solvers.boids.gait import LOOPS, ONE_SHOT, Repertoire
@@ -25,13 +25,6 @@ _WORDS = {
         "walk": ("fly", "flying", "flap", "swim", "swimming", "飛", "泳"),
         "run": (),
     },
-}
-_AT_REST = {
-    "location": (0, 0, 0),
-    "rotation_quaternion": (1, 0, 0, 0),
-    "rotation_euler": (0, 0, 0),
-    "rotation_axis_angle": (0, 0, 1, 0),
-    "scale": (1, 1, 1),
 }
 
 
@@ -73,22 +66,15 @@ def of(role: Any) -> dict[str, Action]:
     return found
 
 
-def _bone_paths(rig: Object, action: Action | None) -> set[str]:
-    paths = {curve.data_path for curve in keys.all_curves(action)} if action else set()
-    posing = (each for each in paths if each.startswith("pose.") and _name(each) in _AT_REST)
-    return {path for path in posing if keys.has_path(rig, path)}
-
-
 def _name(path: str) -> str:
     return path.rpartition(".")[2]
 
 
 def play(stand_in: Object, clip: Action) -> None:
-    """Blender leaves a bone as the last action had it if the next does not key it."""
     if clip != keys.action_of(stand_in):
-        for path in _bone_paths(stand_in, keys.action_of(stand_in)):
-            keys.set_value(stand_in, path, _AT_REST[_name(path)])
-        keys.assign(stand_in, clip)
+        slot = keys.slot_for(clip, stand_in)
+        pose.forget_action(stand_in)
+        keys.assign(stand_in, clip, slot)
     stand_in.animation_data.use_nla = False  # type: ignore[union-attr]
 
 
@@ -96,16 +82,16 @@ class BoneKeys:
     """A repertoire in the values of a rig's channels, so that the rig itself can play it."""
 
     def __init__(self, rig: Object, actions: Mapping[str, Action], repertoire: Repertoire) -> None:
-        keyed = _bone_paths(rig, keys.action_of(rig))
-        paths = sorted(keyed.union(*(_bone_paths(rig, each) for each in actions.values())))
+        keyed = pose.keyed_paths(rig, keys.action_of(rig))
+        paths = sorted(keyed.union(*(pose.keyed_paths(rig, each) for each in actions.values())))
         self._columns: dict[str, slice] = {}
         unkeyed: list[float] = []
         for path in paths:
-            value = _AT_REST[_name(path)] if path in keyed else keys.value_at(rig, path)[:]
+            value = pose.AT_REST[_name(path)] if path in keyed else keys.value_at(rig, path)[:]
             self._columns[path] = slice(len(unkeyed), len(unkeyed) + len(value))
             unkeyed += value
         tables = {
-            part: self._table(actions.get(part), len(clip.poses), unkeyed)
+            part: self._table(rig, actions.get(part), len(clip.poses), unkeyed)
             for part, clip in repertoire.clips.items()
         }
         for own in self._of_kind("rotation_quaternion"):
@@ -119,11 +105,13 @@ class BoneKeys:
     def _of_kind(self, name: str) -> list[slice]:
         return [own for path, own in self._columns.items() if _name(path) == name]
 
-    def _table(self, action: Action | None, count: int, unkeyed: list[float]) -> Floats:
+    def _table(
+        self, rig: Object, action: Action | None, count: int, unkeyed: list[float]
+    ) -> Floats:
         table = np.tile(np.array(unkeyed, float), (count, 1))
         if action and action.slots:
             times = np.linspace(*action.frame_range, count).tolist()  # type: ignore[call-overload]
-            for curve in keys.all_curves(action, action.slots[0].identifier):
+            for curve in keys.all_curves(action, keys.slot_for(action, rig)):
                 if (own := self._columns.get(curve.data_path)) and not curve.mute:
                     table[:, own][:, curve.array_index] = list(map(curve.evaluate, times))
         return table

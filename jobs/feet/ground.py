@@ -5,8 +5,7 @@ from bpy.types import Object, Scene
 from mathutils.bvhtree import BVHTree
 
 from ... import properties
-from ...bridge import meshes, objects
-from ...bridge.stage import Stage
+from ...bridge import objects, scenery
 from ...errors import SakugaError
 from ...solvers.arrays import Floats
 from ...solvers.motion.gait import Ground
@@ -40,12 +39,8 @@ def _tree(scene: Scene, rig: Object, ground: Object, frame: int) -> BVHTree:
         raise SakugaError(f"'{ground.name}' is not a mesh: choose another ground")
     if objects.rig_of(ground) == rig:
         raise SakugaError(f"'{ground.name}' moves with '{rig.name}': choose another ground")
-    with Stage(scene) as stage:
-        stand_in = stage.as_rendered(ground)
-        stage.go_to(frame)
-        evaluated = stage.evaluated(stand_in)
-        surface = meshes.triangles(evaluated.data)
-        points = meshes.world_points(evaluated, surface.points)
-    if not len(surface.corners):
+    corners, _ = scenery.painted(scene, ground, "", frame)
+    if not len(corners):
         raise SakugaError(f"'{ground.name}' has no faces: choose another ground")
-    return BVHTree.FromPolygons(points.tolist(), surface.corners.tolist())  # type: ignore[call-arg, return-value]
+    faces = np.arange(3 * len(corners)).reshape(-1, 3)
+    return BVHTree.FromPolygons(corners.reshape(-1, 3).tolist(), faces.tolist())  # type: ignore[call-arg, return-value]

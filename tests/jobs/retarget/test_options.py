@@ -277,6 +277,14 @@ def test_the_last_clips_pose_does_not_linger():
     assert np.allclose(*both(source, target, performers.Performer.joints), atol=1e-4)
 
 
+def test_a_scale_that_no_clip_keys_stays():
+    source, target = figure("Source", "Kick"), figure(clip="Run")
+    target.rig.pose.bones["head"].scale = (2, 2, 2)
+    retarget(source, target)
+    assert target.rig.pose.bones["head"].scale[:] == (2, 2, 2)
+    assert apart(*both(source, target, lambda actor: actor.turn("head"))).max() < 0.1
+
+
 def test_the_source_may_be_selected_stored_or_the_only_one_that_moves():
     run, target = figure("Runner", "Run"), figure()
     scenes.select(target.rig)
