@@ -29,6 +29,14 @@ def points(mesh: Mesh) -> Floats:
     return buffers.read(position.data, "vector", 3) if position else np.zeros((0, 3), np.float32)
 
 
+def same_points(evaluated: Any, count: int) -> Floats:
+    """The points of an object that must have as many on every frame."""
+    if len(found := points(evaluated.data)) != count:
+        name = evaluated.original.data.name
+        raise SakugaError(f"'{name}' changes its number of vertices: apply its modifiers")
+    return found
+
+
 def triangles(mesh: Mesh) -> Triangles:
     return Triangles(
         points(mesh),

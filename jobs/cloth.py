@@ -70,7 +70,7 @@ def bake(scene: Scene, obj: Object, shot: Shot) -> Job:
     matrices, animated = (np.array(column) for column in zip(*taken, strict=True))
     owner = objects.rig_of(obj) or obj
     metres = to_metres(_size(owner, animated[0]))
-    world, _ = yield from surroundings.sample(scene, owner, shot, metres)
+    world, _ = yield from surroundings.sample(scene, owner, shot, metres, moved=[obj])
 
     goal = transformed(metres, animated[:, surface.kept])
     pins = np.zeros(len(surface.kept))

@@ -96,9 +96,8 @@ def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
 
 def _is_felt_by_all(block: Any) -> bool:
     if isinstance(block, Object):
-        return bool(block.field and block.field.type == "WIND") or bool(
-            properties.stored(block).colliders
-        )
+        settings, blows = properties.stored(block), block.field and block.field.type == "WIND"
+        return bool(blows or settings.colliders or settings.is_collider)
     return isinstance(block, Action)
 
 

@@ -1,6 +1,6 @@
 """Reads what a simulation happens among: colliders, the floor and the wind."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from ..solvers.skeleton import Motion
 from ..solvers.timing import Shot
 from ..solvers.verlet.playback import Timing
 from ..solvers.verlet.world import Colliders, World
-from . import layers
+from . import layers, obstacles
 from .colliders import are_outgrown
 
 MOST_COLLIDERS = 512
@@ -43,11 +43,17 @@ class _Placed(NamedTuple):
 
 
 def sample(
-    scene: Scene, owner: Object, shot: Shot, to_metres: Floats, motion: Motion | None = None
+    scene: Scene,
+    owner: Object,
+    shot: Shot,
+    to_metres: Floats,
+    motion: Motion | None = None,
+    moved: Collection[Object] = (),
 ) -> Task[tuple[World, Ints]]:
     """The owner's world, and for each collider the owner's bone that carries it, or -1.
 
-    `motion` is the owner's, if it has been sampled already.
+    `motion` is the owner's, if it has been sampled already. `moved` are the objects that the
+    simulation moves, and which it therefore cannot collide with.
     """
     settings = properties.of(owner).world
     others = [obj for obj in settings.others.all_objects if obj != owner] if settings.others else []
@@ -81,7 +87,9 @@ def sample(
     )
     carriers = pose.finite(owner.name, to_metres @ column("carrier", float, len(shot), 4, 4))
     wind = yield from _wind(scene, owner, shot)
-    world = World(colliders, carriers.swapaxes(0, 1), wind, settings.gusts, shot.all / shot.fps)
+    meshes = yield from obstacles.sample(scene, shot, to_metres, moved)
+    seconds = shot.all / shot.fps
+    world = World(colliders, carriers.swapaxes(0, 1), wind, settings.gusts, seconds, meshes)
     return world, column("own_bone", int)
 
 

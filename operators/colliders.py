@@ -1,13 +1,13 @@
-"""The capsules, spheres and planes that sway and cloth collide with."""
+"""The capsules, spheres, planes and meshes that simulations collide with."""
 
-from bpy.props import EnumProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Object
 
 from .. import properties
-from ..jobs import colliders, selection
+from ..jobs import colliders, obstacles, selection
 from ..jobs.runner import Report
 from ..properties.world import SHAPE
-from .base import JobOperator, OnRig, active, rig
+from .base import JobOperator, OnMesh, OnRig, active, rig
 
 
 def _owner(context: Context) -> Object:
@@ -22,6 +22,20 @@ class SAKUGA_OT_colliders_fit(OnRig, JobOperator):
 
     def job(self, context: Context) -> Report:
         return colliders.refit(context.scene, rig(context))
+
+
+class SAKUGA_OT_collider_add(OnMesh, JobOperator):
+    """Have the scene's hair, cloth, ropes and props collide with this mesh"""
+
+    bl_idname = "sakuga.collider_add"
+    bl_label = "Add Mesh Collider"
+
+    remove: BoolProperty(
+        name="Remove", description="Stop colliding with the mesh", options={"SKIP_SAVE"}
+    )
+
+    def job(self, context: Context) -> Report:
+        return obstacles.mark(context.scene, active(context), not self.remove)
 
 
 class SAKUGA_OT_collider_shape_add(JobOperator):
@@ -65,4 +79,9 @@ class SAKUGA_OT_collider_remove(JobOperator):
         return colliders.remove_active(_owner(context))
 
 
-CLASSES = (SAKUGA_OT_colliders_fit, SAKUGA_OT_collider_shape_add, SAKUGA_OT_collider_remove)
+CLASSES = (
+    SAKUGA_OT_colliders_fit,
+    SAKUGA_OT_collider_add,
+    SAKUGA_OT_collider_shape_add,
+    SAKUGA_OT_collider_remove,
+)

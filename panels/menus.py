@@ -12,7 +12,7 @@ SECTIONS = (
     ("ik_solve", "ik_bake", "ik_body_goals", "ik_goal_add"),
     ("foot_lock", "contacts_find"),
     ("sway_setup", "sway_rig", "sway_from_vrm", "sway_bake", "sway_clear", "sway_to_action"),
-    ("cloth_setup", "cloth_bake", "cloth_clear"),
+    ("cloth_setup", "cloth_bake", "cloth_clear", "collider_add"),
     ("crowd_add", "crowd_from_selected", "crowd_scatter", "crowd_bake", "crowd_clear"),
     ("lines_live", "lines_generate", "lines_hull", "lines_clear", "export_svg"),
     ("cel_add", "cel_bake", "cel_clear", "cel_fix_view"),

@@ -22,7 +22,7 @@ from . import (
     sway,
     world,
 )
-from .common import OVERRIDABLE, OVERRIDABLE_LIST, open_groups
+from .common import OVERRIDABLE, OVERRIDABLE_LIST, open_groups, switch
 
 FORMAT_VERSION = 1
 
@@ -40,6 +40,7 @@ class ObjectSettings(Versioned, PropertyGroup):
     cloth: PointerProperty(type=cloth.ClothSettings, **OVERRIDABLE)
     world: PointerProperty(type=world.WorldSettings, **OVERRIDABLE)
     colliders: CollectionProperty(type=world.Collider, **OVERRIDABLE_LIST)
+    is_collider: switch("Collider", "Hair, cloth, ropes and props collide with this mesh")
     puppet: PointerProperty(type=puppet.PuppetSettings, **OVERRIDABLE)
     active_collider: IntProperty(name="Collider", options=set(), **OVERRIDABLE)
     crowd: PointerProperty(type=crowd.CrowdSettings)

@@ -82,7 +82,8 @@ def _body(surface: Surface, rest: Floats, pins: Floats, fabric: Fabric, world: W
     reach = np.where(fitted, np.minimum(thickness, room), thickness).astype(REAL)
     reach[:, ~colliders.meet(np.zeros(1, int))[0, ~colliders.is_plane]] = -np.inf
     friction = np.full(count, fabric.friction, REAL)
-    off_planes = np.tile(np.where(weight > 0, thickness, -np.inf), (colliders.is_plane.sum(), 1))
+    off_meshes = np.where(weight > 0, thickness, -np.inf).astype(REAL)
+    off_planes = np.tile(off_meshes, (colliders.is_plane.sum(), 1))
     return Body(
         weight,
         anchors,
@@ -94,6 +95,7 @@ def _body(surface: Surface, rest: Floats, pins: Floats, fabric: Fabric, world: W
         rate=24 * fabric.quality,
         gusts=world.gusts,
         face_drag=FaceDrag(surface.triangles, weight, 2 * fabric.drag),
+        obstacles=[(each, off_meshes) for each in world.obstacles],
     )
 
 

@@ -74,7 +74,8 @@ def read(
 
     holder = motion.to_world(strands.bones[strands.roots[:1]])
     metres = to_metres(strands.skeleton.size * float(np.median(mean_scale(holder))))
-    world, carried_by = yield from surroundings.sample(scene, rig, shot, metres, motion)
+    own = objects.meshes_of(rig, scene, hidden_too=True)
+    world, carried_by = yield from surroundings.sample(scene, rig, shot, metres, motion, own)
     influence, resets = np.array(keyed).T
     motion = replace(motion, world=metres @ motion.world)
     timing = surroundings.timing(rig, shot)

@@ -10,7 +10,7 @@ from ..verlet.core import GRAVITY
 from ..verlet.faces import Faces
 from ..verlet.forces import Response, Tension
 from ..verlet.simulation import REAL, Body
-from ..verlet.world import Colliders
+from ..verlet.world import Colliders, World
 from .strands import Strands
 
 RATE = 192
@@ -22,18 +22,13 @@ FIRMEST = 2 * np.pi * 8
 
 
 def assemble(
-    strands: Strands,
-    rest: Floats,
-    colliders: Colliders,
-    carriers: Floats,
-    carried_by: Ints,
-    gusts: float,
+    strands: Strands, rest: Floats, world: World, carriers: Floats, carried_by: Ints
 ) -> Body:
     """`rest` (points, 3) and `carriers` (colliders, 4, 4) are of the rest pose, in metres.
 
     `carried_by` is the skeleton's bone that carries each collider, or -1.
     """
-    parents, count = strands.parents, len(strands.bones)
+    parents, count, colliders = strands.parents, len(strands.bones), world.colliders
     weight = (np.arange(len(rest)) < count).astype(REAL)
     depth = length(rest - rest[parents])
     for point in range(count):
@@ -69,6 +64,7 @@ def assemble(
     radius = tapered("radius") * 0.016
     meets = _meets(strands, colliders, carried_by)
     plane_reach = np.where(meets[:, colliders.is_plane].T & (weight > 0), radius, -np.inf)
+    off_meshes = np.where((strands.setting("collides") != "NONE") & (weight > 0), radius, -np.inf)
     friction = strands.setting("friction").astype(REAL)
     ends = _colliding(strands, rest, bones).T
     reach, sides = _reach(rest, ends, radius[ends].mean(0), weight, colliders, carriers)
@@ -85,10 +81,11 @@ def assemble(
         plane_reach.astype(REAL),
         friction,
         RATE,
-        gusts,
+        world.gusts,
         follows_shape=True,
         faces=_faces(strands, rest, reach[:count].astype(REAL)) if len(strands.links) else None,
         tension=Tension(parents, stiffness.astype(REAL), weight),
+        obstacles=[(each, off_meshes.astype(REAL)) for each in world.obstacles],
     )
 
 

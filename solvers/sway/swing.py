@@ -1,8 +1,7 @@
 """Simulates strands over a motion, and turns the points back into bone rotations."""
 
-from dataclasses import astuple, dataclass, replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from zlib import crc32
 
 import numpy as np
 
@@ -106,38 +105,18 @@ class Live:
 
     def _advance(self, now: Track, seconds: float) -> None:
         both, self._last = self._last.then(now), now
-        (start, end), (before, after) = both.goal.astype(REAL), both.capsules.astype(REAL)
         self._simulation.fps = 1 / seconds
-        self._simulation.advance(start, end, before, after, both, 1)
+        self._simulation.advance(both, 1)
 
 
 def digests(inputs: Inputs, shot: Shot) -> list[int]:
     """For each frame, a number that changes with any of that frame's inputs."""
-    strands, world, motion = inputs.strands, inputs.world, inputs.motion
-    steady = crc32(repr((strands.feels, inputs.timing, world.gusts, shot.step)).encode())
-    for array in (
-        strands.bones,
-        strands.tips,
-        strands.groups,
-        strands.links,
-        *astuple(world.colliders),
-    ):
-        steady = crc32(array.tobytes(), steady)
-    poses = motion.pose[:, strands.bones]
-    by_frame = (
-        shot.all,
-        motion.world,
-        poses,
-        world.carriers,
-        world.wind,
-        inputs.resets,
-        inputs.influence,
+    strands, motion = inputs.strands, inputs.motion
+    return inputs.world.digests(
+        (strands.feels, inputs.timing, shot.step),
+        (strands.bones, strands.tips, strands.groups, strands.links),
+        (shot.all, motion.world, motion.pose[:, strands.bones], inputs.resets, inputs.influence),
     )
-    # Blender's whole numbers are signed.
-    return [
-        crc32(b"".join(each.tobytes() for each in frame), steady) >> 1
-        for frame in zip(*by_frame, strict=True)
-    ]
 
 
 def _track(inputs: Inputs) -> Track:
@@ -151,9 +130,7 @@ def _body(inputs: Inputs) -> Body:
     strands, world = inputs.strands, inputs.world
     rest = inputs.motion.world[0] @ strands.skeleton.rest
     carriers = _carriers(inputs, 0, rest)
-    return assemble(
-        strands, strands.shape(rest), world.colliders, carriers, inputs.carried_by, world.gusts
-    )
+    return assemble(strands, strands.shape(rest), world, carriers, inputs.carried_by)
 
 
 def _carriers(inputs: Inputs, frame: int, pose: Floats) -> Floats:
@@ -199,7 +176,8 @@ def _lead_in(inputs: Inputs, track: Track, frame: int) -> Track:
     carriers = _carriers(inputs, frame, inputs.motion.world[frame] @ skeleton.absolute(eased))
     held = track.at(np.full(count, frame))
     world = replace(inputs.world, carriers=carriers, wind=held.wind, seconds=held.seconds)
-    return world.track(held.goal, held.lift, held.gravity)
+    eased_in = world.track(held.goal, held.lift, held.gravity)
+    return replace(eased_in, moments=held.moments)
 
 
 def _offsets(strands: Strands, motion: Motion, tips: Floats) -> Floats:

@@ -14,10 +14,15 @@ from .constraints import Shaped
 from .core import Points, norm
 from .faces import FaceContacts, Faces
 from .forces import Drive, FaceDrag, Response, Tension
+from .obstacles import Obstacle
+from .touches import MeshContacts
 from .track import Track
 
 MOST_SUBSTEPS = 48
+LOOKS = 48
+"""How often a second points look for meshes."""
 REAL = np.float32
+_STILL = np.zeros((3, 1), REAL)
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class Body:
     plane_reach: Floats
     """(planes, n): how far above each plane each point stays."""
     friction: Floats
-    """(n,), on planes."""
+    """(n,), on planes and meshes."""
     rate: float
     """Substeps a second. Fast colliders get more."""
     gusts: float = 0
@@ -41,6 +46,8 @@ class Body:
     tension: Tension | None = None
     faces: Faces | None = None
     face_drag: FaceDrag | None = None
+    obstacles: Sequence[tuple[Obstacle, Floats]] = ()
+    """Each with how far from it each point stays, (n,)."""
 
 
 def simulate(body: Body, track: Track, fps: float, calm: int = 0) -> Task[Floats]:
@@ -51,18 +58,11 @@ def simulate(body: Body, track: Track, fps: float, calm: int = 0) -> Task[Floats
     # Single precision is a third faster, and exact enough about an origin that follows the body.
     origin = track.goal[:, :, body.weight == 0].mean(2) if not body.weight.all() else 0 * track.wind
     track = track.shifted(-origin)
-    goals, capsules = track.goal.astype(REAL), track.capsules.astype(REAL)
-    simulation = Simulation(body, goals[0], fps)
-    positions = np.empty_like(goals)
-    positions[0] = goals[0]
+    positions = track.goal.astype(REAL)
+    simulation = Simulation(body, positions[0].copy(), fps)
     for frame in range(1, len(track)):
         travel = (origin[frame] - origin[frame - 1]).astype(REAL)[:, None]
-        before = capsules[frame - 1].copy()
-        before[:3] -= travel
-        simulation.points.position -= travel
-        simulation.advance(
-            goals[frame - 1] - travel, goals[frame], before, capsules[frame], track, frame
-        )
+        simulation.advance(track, frame, travel)
         if frame <= calm:
             simulation.points.velocity = simulation.goal_velocity
         positions[frame] = simulation.points.position
@@ -80,16 +80,20 @@ class Simulation:
         self._drive = Drive(body.response, body.weight)
         self._contacts = CapsuleContacts(body.segments, body.weight)
         self._faces = body.faces and FaceContacts(body.faces, body.weight)
+        self._meshes = [MeshContacts(*each, body.friction) for each in body.obstacles]
         self._touched = np.isfinite(body.segments.reach).any(0)
         self._started = False
         for constraint in body.constraints:
             constraint.measure(shape)
 
-    def advance(
-        self, start: Floats, end: Floats, before: Floats, after: Floats, track: Track, frame: int
-    ) -> None:
-        """One frame: the goal goes from `start` to `end`, capsules from `before` to `after`."""
+    def advance(self, track: Track, frame: int, travel: Floats = _STILL) -> None:
+        """Go on to that frame of the track, whose origin is `travel` (3, 1) from the last one's."""
         body, points, fps = self.body, self.points, self.fps
+        both = slice(frame - 1, frame + 1)
+        start, end = track.goal[both].astype(REAL)
+        before, after = track.capsules[both].astype(REAL)
+        for earlier in (start, before[:3], points.position):
+            earlier -= travel
         move = end - start
         lifted = (track.lift[frame] - track.lift[frame - 1]).astype(REAL)
         unfelt = lifted + self._unfelt(move - lifted)
@@ -115,6 +119,9 @@ class Simulation:
         self._contacts.begin(points, start, ahead, before, after, track.axes[frame - 1])
         if self._faces:
             self._faces.begin(points, ahead, before, after)
+        meshes = self._meshes if track.moments[both].min() >= 0 else []
+        for mesh in meshes:
+            mesh.begin(track.moments[both], track.shift[both] - [travel[:, 0], (0, 0, 0)])
         planes, time = track.planes[frame].astype(REAL), 0.0
 
         def drive(points: Points, _: float) -> None:
@@ -130,12 +137,18 @@ class Simulation:
             if self._faces:
                 self._faces.push(points, time)
             self._contacts.push(points, time, 1 / substeps, carried)
+            for mesh in meshes:
+                mesh.push(points, time, 1 / substeps, carried)
             push_off_planes(points, planes, body.plane_reach, body.friction, carried)
 
-        for substep in range(substeps):
-            time = (substep + 1) / substeps
-            points.position += carried
-            core.step(points, dt, (drive, *extra), (*body.constraints, collide))
+        for run in np.array_split(range(substeps), min(ceil(LOOKS / fps), substeps)):
+            for mesh in meshes:
+                ahead = (points.velocity * dt + carried) * len(run)
+                mesh.look(points.position, ahead, time, time + len(run) / substeps)
+            for substep in run.tolist():
+                time = (substep + 1) / substeps
+                points.position += carried
+                core.step(points, dt, (drive, *extra), (*body.constraints, collide))
 
     def _unfelt(self, move: Floats) -> Floats:
         """The part of each point's anchor's move that takes the point along for free."""

@@ -27,6 +27,10 @@ class Track:
     """(frames, capsules, 3, 3): how each capsule has turned from its rest."""
     planes: Floats
     """(frames, planes, 4)."""
+    moments: Ints
+    """(frames,): which of their own frames the obstacles are on, or -1 for no obstacles."""
+    shift: Floats
+    """(frames, 3): how far the obstacles are from where their own frames have them."""
 
     def __len__(self) -> int:
         return len(self.goal)
@@ -43,4 +47,5 @@ class Track:
         capsules, planes = self.capsules.copy(), self.planes.copy()
         capsules[:, :3] += by[..., None]
         planes[..., 3] += np.einsum("fpi,fi->fp", planes[..., :3], by)
-        return replace(self, goal=self.goal + by[..., None], capsules=capsules, planes=planes)
+        goal = self.goal + by[..., None]
+        return replace(self, goal=goal, capsules=capsules, planes=planes, shift=self.shift + by)

@@ -1,12 +1,17 @@
 """What a body is simulated among: colliders and wind, from the scene's units to the core's."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass
+from typing import Any
+from zlib import crc32
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import rotations
 from ..arrays import Bools, Floats, Ints, dot, mean_scale, transformed, unit
 from .colliders import Capsules
+from .obstacles import Obstacle
 from .track import Track
 
 HUMAN_HEIGHT = 1.6
@@ -61,12 +66,26 @@ class World:
     """(frames, 3)."""
     gusts: float
     seconds: Floats
+    obstacles: Sequence[Obstacle] = ()
 
     def track(self, goal: Floats, lift: Floats, gravity: Floats) -> Track:
         colliders, carriers = self.colliders, self.carriers
         axes = unit(rotations.inverse(carriers[:, ~colliders.is_plane, :3, :3])).swapaxes(-1, -2)
         capsules, planes = colliders.capsules(carriers), colliders.planes(carriers)
-        return Track(goal, lift, gravity, self.wind, self.seconds, capsules, axes, planes)
+        still = np.arange(len(goal)), np.zeros((len(goal), 3))
+        return Track(goal, lift, gravity, self.wind, self.seconds, capsules, axes, planes, *still)
+
+    def digests(
+        self, settings: object, steady: Sequence[NDArray[Any]], by_frame: Sequence[NDArray[Any]]
+    ) -> list[int]:
+        """For each frame, a number that changes with the world or with any of those inputs."""
+        seed = crc32(repr((settings, self.gusts)).encode())
+        for array in (*steady, *astuple(self.colliders)):
+            seed = crc32(array.tobytes(), seed)
+        placed = (each.digests for each in self.obstacles)
+        frames = zip(*by_frame, self.carriers, self.wind, *placed, strict=True)
+        # Blender's whole numbers are signed.
+        return [crc32(b"".join(each.tobytes() for each in frame), seed) >> 1 for frame in frames]
 
 
 def to_metres(size: float) -> Floats:

@@ -1,0 +1,125 @@
+"""Collision of points with a mesh.
+
+Asking the mesh's tree takes a Python call a point, so each point remembers the triangle that is
+nearest and the one that it is heading for, and asks again only once it has used up its clearance.
+"""
+
+import numpy as np
+
+from ..arrays import Floats, Ints
+from .core import ONE, ZERO, Points, cross, dot, norm
+from .obstacles import Obstacle, nearest_shares
+
+SIGHT = 0.5
+"""How far a point looks for the mesh."""
+DEEPEST = 0.12
+"""A point that is no deeper than this inside a solid is put out of it."""
+LEEWAY = 0.002
+"""How far a touching point may slide before it asks again."""
+
+
+class MeshContacts:
+    """Call `begin` once a frame, `look` every few substeps, and `push` in each."""
+
+    def __init__(self, obstacle: Obstacle, reach: Floats, friction: Floats) -> None:
+        """`reach` (n,) is how far from the mesh each point stays. Minus infinity never touches."""
+        self._obstacle, self._reach, self._friction = obstacle, np.maximum(reach, 1e-3), friction
+        self._free = np.isfinite(reach)
+        self._known = np.full((2, len(reach)), -1)
+        self._seen_from = np.zeros((3, len(reach)), reach.dtype)
+        self._clear = np.full(len(reach), -np.inf, reach.dtype)
+        self._stale = np.zeros_like(self._clear)
+        self._outward: int | None = None
+        self._rows: list[tuple[Ints, Floats, Floats, Floats, Floats]] = []
+
+    def begin(self, frames: Ints, shifts: Floats) -> None:
+        """Prepare the move between two of the mesh's frames, each shifted by a row of (2, 3)."""
+        obstacle, self._frames = self._obstacle, frames.tolist()
+        self._matrices = obstacle.matrices[frames].copy()
+        self._matrices[:, :3, 3] += shifts
+        self._handed = int(np.sign(np.linalg.det(self._matrices[0])))
+        first, second = (obstacle.shape(frame) for frame in self._frames)
+        self._bulge = float(norm(second - first).max()) if len(obstacle.shapes) > 1 else 0
+        self._stale += self._bulge
+
+    def look(self, position: Floats, ahead: Floats, time: float, until: float) -> None:
+        """Find the planes that hold from `time` to `until`, in which points go `ahead` (3, n)."""
+        own = self._to_own(position, time)
+        move = self._to_own(position + ahead, until) - own
+        gone = norm(own - self._seen_from) + norm(move) + self._stale
+        close = self._free & (gone > self._clear - self._reach)
+        self._ask(np.flatnonzero(close & (gone > LEEWAY)), own, move, time)
+
+        if self._outward is None:
+            self._outward = self._side(own)
+        self._rows = []
+        near = self._free & (self._clear - self._reach < gone + 0.02)
+        for known in self._known:
+            if len(index := np.flatnonzero(near & (known >= 0))):
+                self._hold(index, known[index], position.take(index, 1), time)
+
+    def _side(self, own: Floats) -> int:
+        """The mesh's `outward`, unless the points start in it, as they do in a room."""
+        index = np.flatnonzero(self._known[0] >= 0)
+        a, b, c = self._obstacle.corners(self._frames[0], self._known[0, index]).swapaxes(0, 1)
+        behind = dot(cross(b - a, c - a), own.take(index, 1) - a) * self._obstacle.outward < 0
+        return 0 if behind.sum() > 0.75 * len(index) else self._obstacle.outward
+
+    def _ask(self, index: Ints, own: Floats, move: Floats, time: float) -> None:
+        if not len(index):
+            return
+        obstacle, (frame, following) = self._obstacle, self._frames
+        points, move, last = own.take(index, 1), move.take(index, 1), self._known[0, index]
+        self._seen_from[:, index], self._stale[index] = points, self._bulge
+        if self._bulge:
+            # The tree is of the frame's start, so points go back by what their triangle has moved.
+            change = obstacle.corners(following, last) - obstacle.corners(frame, last)
+            points = points - change.mean(1) * (time * (last >= 0))
+
+        nearest = obstacle.nearest(frame, points, SIGHT)
+        corners = obstacle.corners(frame, nearest)
+        gap = points - (corners * nearest_shares(corners, points)).sum(1)
+        self._clear[index] = clear = np.where(nearest < 0, SIGHT, norm(gap))
+        other = np.where(last == nearest, self._known[1, index], last)
+        fast = np.flatnonzero(norm(move) > np.maximum(clear, self._reach[index]))
+        struck = obstacle.struck(frame, points.take(fast, 1), move.take(fast, 1))
+        other[fast] = np.where(struck < 0, other[fast], struck)
+        self._known[:, index] = nearest, np.where(other == nearest, -1, other)
+
+    def _hold(self, index: Ints, triangles: Ints, position: Floats, time: float) -> None:
+        """Have each point keep off the plane that touches its triangle where that is nearest."""
+        start, end = (
+            np.tensordot(matrix[:3, :3], self._obstacle.corners(frame, triangles), 1)
+            + matrix[:3, 3, None, None]
+            for frame, matrix in zip(self._frames, self._matrices.astype(np.float32), strict=True)
+        )
+        moved = end - start
+        corners = start + moved * time
+        shares = nearest_shares(corners, position)
+        gap, velocity = position - (corners * shares).sum(1), (moved * shares).sum(1)
+        distance = norm(gap)
+        facing = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
+        facing *= (self._outward or 1) * self._handed / norm(facing)
+        normal = np.where(distance > 1e-6, gap / distance, facing)
+
+        if self._outward and not self._rows:
+            normal = np.where((dot(normal, facing) < -0.7) & (distance < DEEPEST), -normal, normal)
+        level = dot(normal, position - gap - velocity * time) + self._reach[index]
+        self._rows.append((index, normal, level, velocity, dot(normal, velocity)))
+
+    def _to_own(self, position: Floats, time: float) -> Floats:
+        start, end = self._matrices
+        inverse = np.linalg.pinv(start + (end - start) * time).astype(position.dtype)
+        return inverse[:3, :3] @ position + inverse[:3, 3:]
+
+    def push(self, points: Points, time: float, slip: float, carried: Floats) -> None:
+        """As `CapsuleContacts.push`."""
+        # The nearest triangle comes last, and so has the last word.
+        for index, normal, level, velocity, rise in self._rows[::-1]:
+            position = points.position.take(index, 1)
+            depth = np.maximum(level + rise * time - dot(normal, position), ZERO)
+            if depth.any():
+                slide = position + (carried - points.previous).take(index, 1) - velocity * slip
+                slide -= normal * dot(slide, normal)
+                slide *= np.minimum(self._friction[index] * depth / norm(slide), ONE)
+                points.position[:, index] = position + normal * depth - slide
