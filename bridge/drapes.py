@@ -8,7 +8,7 @@ from ..errors import SakugaError
 from ..solvers.arrays import Floats
 from ..solvers.timing import Shot
 from . import nodes
-from .cache import Cache
+from .cache import Cache, Stored
 
 _FOLLOWED = {
     *("MIRROR", "CAST", "CORRECTIVE_SMOOTH", "CURVE", "DISPLACE", "HOOK", "LAPLACIANDEFORM"),
@@ -45,6 +45,21 @@ def keep_only_what_precedes(stand_in: Object, tree: NodeTree | None, name: str) 
             )
     for modifier in filter(None, [own, *others[place:]]):
         modifier.show_viewport = False
+
+
+def unpose(stand_in: Object) -> None:
+    """Leave such a copy as it is modelled: without its Armature, and what deforms it after that."""
+    posed = False
+    for modifier in stand_in.modifiers:
+        posed |= modifier.type == "ARMATURE"
+        modifier.show_viewport &= not posed or modifier.type not in (_FOLLOWED - {"MIRROR"})
+        modifier.show_viewport &= modifier.type != "ARMATURE"
+
+
+def baked_shot(obj: Object, tree: NodeTree | None, fps: float) -> Shot | None:
+    """The frames that the object has a bake for."""
+    stored = tree and nodes.modifier_with(obj, tree) and Stored.among(nodes.read_by(tree), fps)
+    return stored.shot if stored else None
 
 
 def write(obj: Object, previous: NodeTree | None, offsets: Floats, shot: Shot) -> NodeTree:

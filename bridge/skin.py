@@ -1,6 +1,6 @@
 """Making rigs and skinned meshes, and reading skins back."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import bmesh
@@ -96,11 +96,16 @@ def carrying_bone(obj: Object, rig: Object) -> str:
 
 
 def weighted_points(
-    scene: Scene, parts: Sequence[Object], rig: Object, bones: Sequence[str]
+    scene: Scene,
+    parts: Sequence[Object],
+    rig: Object,
+    bones: Sequence[str],
+    wanted: Callable[[Object], Bools | slice] = lambda _: slice(None),
 ) -> tuple[Floats, Floats]:
     """The parts' vertices at rest in the rig's space, and their weights (vertices, bones).
 
     Meshes parented to bones count only where there is no skin: beside one, they are props.
+    `wanted` chooses among an evaluated part's vertices.
     """
     skins = [obj for obj in parts if objects.skinned_to(obj) == rig]
     points: list[Floats] = [np.zeros((0, 3))]
@@ -112,9 +117,12 @@ def weighted_points(
             modifier.show_viewport &= modifier.type == "MIRROR"
         stage.go_to(scene.frame_current)
         for obj, whole in zip(skins or parts, map(stage.evaluated, stand_ins), strict=True):
-            points.append(transformed(rest_to_rig(obj, rig), meshes.points(whole.data)))
+            chosen = wanted(whole)
+            points.append(transformed(rest_to_rig(obj, rig), meshes.points(whole.data)[chosen]))
             carried = np.array(bones) == carrying_bone(obj, rig)
             tables.append(
-                meshes.weights(whole, bones) if skins else np.tile(carried, (len(points[-1]), 1))
+                meshes.weights(whole, bones)[chosen]
+                if skins
+                else np.tile(carried, (len(points[-1]), 1))
             )
     return pose.finite(rig.name, np.concatenate(points)), np.concatenate(tables)

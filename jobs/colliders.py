@@ -1,10 +1,12 @@
 """Fits a rig's colliders to its body, and edits their list."""
 
+from typing import Any
+
 import numpy as np
 from bpy.types import Object, Scene
 
 from .. import properties
-from ..bridge import objects, pose, skin
+from ..bridge import meshes, objects, pose, skin
 from ..properties import bones as bone_settings
 from ..properties.common import add_item, remove_item
 from ..solvers.arrays import Bools, Floats, dot
@@ -17,8 +19,21 @@ from .runner import Report, counted
 def skin_of(scene: Scene, rig: Object, skeleton: Skeleton) -> tuple[Floats, Floats]:
     """The character's vertices at rest and their weights, without its cloth."""
     parts = [part for part in objects.meshes_of(rig, scene) if not properties.is_generated(part)]
-    solid = [obj for obj in parts if not properties.stored(obj).cloth.enabled]
-    return skin.weighted_points(scene, solid, rig, skeleton.names)
+    solid = [obj for obj in parts if _held(obj).any()]
+    return skin.weighted_points(scene, solid, rig, skeleton.names, _held)
+
+
+def _held(obj: Any) -> Bools:
+    """The vertices that are body. Those are some of a cloth's, if body and garment are one mesh."""
+    cloth, data = properties.stored(obj).cloth, obj.data
+    held = np.full(len(data.vertices), not cloth.enabled)
+    if cloth.enabled and cloth.slot >= 0:
+        mesh = meshes.triangles(data)
+        held[mesh.corners[meshes.slots(data)[mesh.polygons] != cloth.slot]] = True
+    elif cloth.enabled:
+        pinned = meshes.weights(obj, [cloth.pin_group])[:, 0] > 0.99
+        held = pinned & (pinned.sum() > len(pinned) / 2)
+    return held
 
 
 def refit(scene: Scene, rig: Object) -> Report:

@@ -27,6 +27,13 @@ def roles(rig: Object, skeleton: Skeleton) -> dict[str, int]:
     return humanoid.find(skeleton, given)
 
 
+def ends(rig: Object, skeleton: Skeleton) -> list[int]:
+    """The head and both feet, or none. A gown may reach the floor, but only a body has them all."""
+    found = roles(rig, skeleton)
+    wanted = ("head", "foot.L", "foot.R")
+    return [found[role] for role in wanted] if set(wanted) <= set(found) else []
+
+
 def require(rig: Object, found: dict[str, int], *needed: str) -> None:
     for role in needed:
         if role not in found:

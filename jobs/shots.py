@@ -1,15 +1,34 @@
 """A scene's frames, as the solvers take them."""
 
+from dataclasses import replace
+
 from bpy.types import Scene
 
 from .. import properties
 from ..solvers.timing import Shot
 
-__all__ = ["Shot", "of", "step"]
+__all__ = ["Shot", "fps", "of", "round_the_playhead", "step"]
+
+LONG_SHOT, BEFORE, AFTER = 3.0, 1.0, 0.25
+"""In seconds: a shot that gets a preview, and how far that reaches from the playhead."""
+
+
+def fps(scene: Scene) -> float:
+    return scene.render.fps / scene.render.fps_base
 
 
 def of(scene: Scene, start: int, end: int, step: int = 1) -> Shot:
-    return Shot(start, end, scene.render.fps / scene.render.fps_base, step)
+    return Shot(start, end, fps(scene), step)
+
+
+def round_the_playhead(scene: Scene, shot: Shot) -> Shot | None:
+    """The part of a long shot that is previewed first."""
+    if len(shot) <= LONG_SHOT * shot.fps:
+        return None
+    playhead = min(max(scene.frame_current, shot.start), shot.end)
+    start = max(playhead - round(BEFORE * shot.fps), shot.start)
+    start -= (start - shot.start) % shot.step
+    return replace(shot, start=start, end=min(playhead + round(AFTER * shot.fps), shot.end))
 
 
 def step(scene: Scene) -> int:

@@ -1,15 +1,16 @@
 """Mesh cloth."""
 
-from bpy.props import StringProperty
+from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context
 
-from ..jobs import cloth
+from ..jobs.cloth import bake, setup
 from ..jobs.runner import Job, Report
+from ..properties.cloth import PRESETS
 from .base import BakeOperator, JobOperator, OnMesh, active
 
 
 class SAKUGA_OT_cloth_setup(OnMesh, JobOperator):
-    """Make the mesh cloth, pinned by a vertex group or by its top edge"""
+    """Make the mesh cloth, pinned by a vertex group or where it hangs from"""
 
     bl_idname = "sakuga.cloth_setup"
     bl_label = "Set Up Cloth"
@@ -19,9 +20,34 @@ class SAKUGA_OT_cloth_setup(OnMesh, JobOperator):
         description="The vertex group that follows the animation",
         options={"SKIP_SAVE"},
     )
+    material: StringProperty(
+        name="Only", description="Only the faces of this material are cloth", options={"SKIP_SAVE"}
+    )
+    preset: EnumProperty(
+        name="Fabric",
+        description="What it is made of",
+        items=PRESETS,
+        default="COTTON",
+        options={"SKIP_SAVE"},
+    )
 
     def job(self, context: Context) -> Report:
-        return cloth.setup(context.scene, active(context), self.pin_group)
+        preset = self.given("preset", "")
+        return setup.setup(context.scene, active(context), self.pin_group, self.material, preset)
+
+
+class SAKUGA_OT_cloth_preset(OnMesh, JobOperator):
+    """Give the cloth the settings of a fabric"""
+
+    bl_idname = "sakuga.cloth_preset"
+    bl_label = "Use Fabric"
+
+    preset: EnumProperty(
+        name="Fabric", description="What it is made of", items=PRESETS, default="COTTON"
+    )
+
+    def job(self, context: Context) -> Report:
+        return setup.use_preset(active(context), self.preset)
 
 
 class SAKUGA_OT_cloth_bake(OnMesh, BakeOperator):
@@ -31,7 +57,7 @@ class SAKUGA_OT_cloth_bake(OnMesh, BakeOperator):
     bl_label = "Bake Cloth"
 
     def job(self, context: Context) -> Job:
-        return cloth.bake(context.scene, active(context), self.shot(context))
+        return bake.bake(context.scene, active(context), self.shot(context))
 
 
 class SAKUGA_OT_cloth_clear(OnMesh, JobOperator):
@@ -41,7 +67,12 @@ class SAKUGA_OT_cloth_clear(OnMesh, JobOperator):
     bl_label = "Clear Cloth"
 
     def job(self, context: Context) -> Report:
-        return cloth.clear(active(context))
+        return bake.clear(active(context))
 
 
-CLASSES = (SAKUGA_OT_cloth_setup, SAKUGA_OT_cloth_bake, SAKUGA_OT_cloth_clear)
+CLASSES = (
+    SAKUGA_OT_cloth_setup,
+    SAKUGA_OT_cloth_preset,
+    SAKUGA_OT_cloth_bake,
+    SAKUGA_OT_cloth_clear,
+)

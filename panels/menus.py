@@ -19,7 +19,7 @@ SECTIONS = (
 )
 DETAILS = (
     ("sway_group_add", "sway_group_remove", "sway_assign", "sway_preset", "sway_preset_add"),
-    ("colliders_fit", "collider_shape_add", "collider_remove"),
+    ("cloth_preset", "colliders_fit", "collider_shape_add", "collider_remove"),
     ("crowd_character_add", "crowd_character_remove", "crowd_agent_remove", "crowd_agent_promote"),
     ("ik_goal_remove", "lines_leave_out"),
     ("retarget_pairs", "retarget_preset_add"),

@@ -1,7 +1,7 @@
 """A rig at rest, and its poses over time, as arrays."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -231,6 +231,10 @@ class Motion:
         return Motion(
             self.skeleton, *(np.broadcast_to(each, (count, *each.shape[1:])) for each in arrays)
         )
+
+    def placed(self, matrix: Floats) -> "Motion":
+        """In another world, to which the matrix leads."""
+        return replace(self, world=matrix @ self.world)
 
     def to_world(self, bones: Iterable[int]) -> Floats:
         """(frames, bones, 4, 4) from the bones' spaces to the world."""

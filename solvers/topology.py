@@ -51,7 +51,16 @@ class Surface:
 
     @classmethod
     def welded(cls, points: Floats, triangles: Ints, polygons: Ints) -> "Surface":
-        kept, place = weld(points)
+        return cls._cleaned(*weld(points), triangles, polygons)
+
+    @classmethod
+    def of(cls, triangles: Ints, count: int) -> "Surface":
+        """Over `count` places that are welded already."""
+        places = np.arange(count)
+        return cls._cleaned(places, places, triangles, np.arange(len(triangles)))
+
+    @classmethod
+    def _cleaned(cls, kept: Ints, place: Ints, triangles: Ints, polygons: Ints) -> "Surface":
         a, b, c = place[triangles.T]
         low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
         real = np.flatnonzero((a != b) & (b != c) & (a != c))

@@ -10,7 +10,8 @@ import measure
 import numpy as np
 import pytest
 import scenes
-from sakuga.jobs import cloth, runner, shots
+from sakuga.jobs import runner, shots
+from sakuga.jobs.cloth import bake as cloth
 from sakuga.jobs.crowd import bake as crowd_bake
 from sakuga.jobs.feet import lock
 from sakuga.jobs.ik import goals, solve

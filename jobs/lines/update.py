@@ -4,10 +4,8 @@ import bpy
 from bpy.types import Object, Scene
 
 from ... import properties
-from ..runner import Job, Report
+from ..runner import OUT_OF_DATE, Job, Report
 from . import generate, hull, live, sets
-
-OUT_OF_DATE = "Out of date"
 
 
 def update(scene: Scene, holder: Object) -> Job:

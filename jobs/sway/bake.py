@@ -1,7 +1,6 @@
 """Simulates a rig's groups into its sway layer."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -77,7 +76,7 @@ def read(
     own = objects.meshes_of(rig, scene, hidden_too=True)
     world, carried_by = yield from surroundings.sample(scene, rig, shot, metres, motion, own)
     influence, resets = np.array(keyed).T
-    motion = replace(motion, world=metres @ motion.world)
+    motion = motion.placed(metres)
     timing = surroundings.timing(rig, shot)
     return swing.Inputs(strands, motion, world, carried_by, resets > 0, influence, timing)
 

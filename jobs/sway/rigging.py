@@ -100,10 +100,8 @@ def add_chains(context: Context, obj: Any, request: Request) -> Report:
 
 
 def _check_no_body(obj: Object, rig: Object, skeleton: Skeleton, old: Floats, tall: float) -> None:
-    """A gown may reach the floor, but only a body is skinned to both its head and its feet."""
-    roles = humanoid.roles(rig, skeleton)
-    ends = [roles.get(role) for role in ("head", "foot.L", "foot.R")]
-    if tall > 0.8 and all(end is not None and old[:, end].max() > 0.5 for end in ends):
+    ends = humanoid.ends(rig, skeleton)
+    if tall > 0.8 and ends and (old[:, ends].max(0) > 0.5).all():
         raise SakugaError(
             f"'{obj.name}' is a whole body: select its hair, skirt or cape, or give a material"
         )

@@ -8,22 +8,16 @@ from ...bridge import layer
 from ...solvers.progress import Progress
 from ...solvers.sway import swing
 from ...solvers.timing import Shot
+from .. import shots
 from ..runner import Job, Report
 from . import bake
-
-LONG_SHOT, BEFORE, AFTER = 3.0, 1.0, 0.25
-"""In seconds: a shot that gets a preview, and how far that reaches from the playhead."""
 
 
 def update(scene: Scene, rig: Object, shot: Shot, preview: bool) -> Job:
     """Nothing is simulated if the bake was made from the very inputs that the rig has now."""
     if (baked := layer.of(rig)) and layer.is_edited(baked):
         return Report("The bake was edited by hand, and is kept", warning=True)
-    if preview and len(shot) > LONG_SHOT * shot.fps:
-        playhead = min(max(scene.frame_current, shot.start), shot.end)
-        start = max(playhead - round(BEFORE * shot.fps), shot.start)
-        start -= (start - shot.start) % shot.step
-        window = replace(shot, start=start, end=min(playhead + round(AFTER * shot.fps), shot.end))
+    if preview and (window := shots.round_the_playhead(scene, shot)):
         inputs = yield from bake.read(scene, rig, window)
         if not layer.digests(rig).issuperset(swing.digests(inputs, window)):
             quick = replace(inputs, timing=replace(inputs.timing, pre_roll=0, loop=False))

@@ -1,28 +1,22 @@
 """Simulates strands over a motion, and turns the points back into bone rotations."""
 
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 import numpy as np
 
 from .. import rotations
-from ..arrays import Bools, Floats, Ints, inverted, length, smoothstep, transformed, turned
+from ..arrays import Bools, Floats, Ints, inverted, transformed, turned
 from ..progress import Task
 from ..reposing import Reposing
 from ..skeleton import Motion
 from ..timing import Shot
-from ..verlet import playback
+from ..verlet import playback, takes
 from ..verlet.playback import Timing
 from ..verlet.simulation import REAL, Body, Simulation
 from ..verlet.track import Track
 from ..verlet.world import World
 from .assembly import assemble
 from .strands import Strands
-
-LEAD_IN = 0.35
-"""Seconds in which the limbs go from rest to their first pose, lifting what hangs over them."""
-JUMP, SPIN = 0.5, np.radians(60)
-"""A frame that moves or turns this much more than both its neighbours is a teleport."""
 
 
 @dataclass(frozen=True)
@@ -48,8 +42,8 @@ def swing(inputs: Inputs) -> Task[Floats]:
     body = _body(inputs)
 
     positions = track.goal.copy()
-    takes = _takes(inputs, goal)
-    for take in takes:
+    holder = motion.to_world([max(strands.holders[0], 0)])[:, 0]
+    for take in takes.takes(goal[:, len(strands.bones) :].mean(1), holder, inputs.resets):
         timing = replace(inputs.timing, loop=inputs.timing.loop and take == slice(0, len(goal)))
         if take.start and inputs.resets[take.start - 1]:
             # Let go from the animated pose, the frame before.
@@ -94,7 +88,7 @@ class Live:
 
         self._seconds = self._seconds + seconds
         motion = replace(inputs.motion, pose=pose[None])
-        carriers = _carriers(inputs, 0, motion.world[0] @ pose)[None]
+        carriers = inputs.world.carried(0, inputs.carried_by, motion.world[0] @ pose)[None]
         world = replace(inputs.world, carriers=carriers, seconds=self._seconds)
         track = _track(replace(inputs, motion=motion, world=world))
         self._advance(track.shifted(-self._origin), seconds)
@@ -129,55 +123,18 @@ def _track(inputs: Inputs) -> Track:
 def _body(inputs: Inputs) -> Body:
     strands, world = inputs.strands, inputs.world
     rest = inputs.motion.world[0] @ strands.skeleton.rest
-    carriers = _carriers(inputs, 0, rest)
+    carriers = world.carried(0, inputs.carried_by, rest)
     return assemble(strands, strands.shape(rest), world, carriers, inputs.carried_by)
 
 
-def _carriers(inputs: Inputs, frame: int, pose: Floats) -> Floats:
-    """The colliders' matrices on a frame, with the rig's own from `pose` (..., bones, 4, 4)."""
-    own = inputs.carried_by[:, None, None] >= 0
-    return np.where(own, pose[..., inputs.carried_by, :, :], inputs.world.carriers[frame])
-
-
-def _takes(inputs: Inputs, goal: Floats) -> list[slice]:
-    """The runs of frames between teleports and resets. Each is simulated by itself."""
-    strands = inputs.strands
-    moves = np.diff(goal[:, len(strands.bones) :].mean(1), axis=0)
-    holder = max(strands.holders[0], 0)
-    facing = rotations.orthonormal(inputs.motion.to_world([holder])[:, 0])
-    cosines = (np.einsum("fij,fij->f", facing[1:], facing[:-1]) - 1) / 2
-    turns = np.arccos(np.clip(cosines, -1, 1))[:, None]
-
-    def sudden(changes: Floats, limit: float) -> Bools:
-        padded = np.pad(changes, ((1, 1), (0, 0)), "reflect" if len(changes) > 1 else "constant")
-        return np.minimum(length(changes - padded[2:]), length(changes - padded[:-2])) > limit
-
-    cuts = sudden(moves, JUMP) & (length(moves) > JUMP) | sudden(turns, SPIN) & (turns[:, 0] > SPIN)
-    cuts |= np.diff(inputs.resets)
-    bounds = [0, *(np.flatnonzero(cuts) + 1).tolist(), len(goal)]
-    return [slice(start, stop) for start, stop in pairwise(bounds) if not inputs.resets[start]]
-
-
 def _lead_in(inputs: Inputs, track: Track, frame: int) -> Track:
-    """The frame held, while the limbs that carry no strands come to it from their rest pose.
-
-    Starting in a kick would start with the leg through the skirt.
-    """
-    skeleton, count = inputs.strands.skeleton, max(round(LEAD_IN * inputs.timing.fps), 2)
-    posed = skeleton.relative(inputs.motion.pose[frame].astype(float))
-    back = rotations.orthonormal(skeleton.relative(skeleton.rest))
-    back = back @ rotations.inverse(rotations.orthonormal(posed))
-    roots = inputs.strands.bones[inputs.strands.roots]
-    back[[above for root in roots for above in skeleton.ancestors(root)]] = np.eye(3)
-
-    eased = np.repeat(posed[None], count, 0)
-    amount = 1 - smoothstep(0, count - 1, np.arange(float(count)))
-    eased[..., :3, :3] = rotations.partly(back, amount[:, None]) @ posed[:, :3, :3]
-    carriers = _carriers(inputs, frame, inputs.motion.world[frame] @ skeleton.absolute(eased))
-    held = track.at(np.full(count, frame))
-    world = replace(inputs.world, carriers=carriers, wind=held.wind, seconds=held.seconds)
-    eased_in = world.track(held.goal, held.lift, held.gravity)
-    return replace(eased_in, moments=held.moments)
+    """The frame held, while the limbs that carry no strands come to it from their rest pose."""
+    strands, amount = inputs.strands, takes.easing(inputs.timing.fps)
+    roots = strands.bones[strands.roots]
+    carrying = (above for root in roots for above in strands.skeleton.ancestors(root))
+    poses = takes.from_rest(inputs.motion, frame, carrying, amount)
+    held = track.at(np.full(len(amount), frame))
+    return inputs.world.posed(held, frame, inputs.carried_by, poses)
 
 
 def _offsets(strands: Strands, motion: Motion, tips: Floats) -> Floats:

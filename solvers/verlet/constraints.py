@@ -86,9 +86,13 @@ class Tethers:
         """A rope keeps its length, whatever the shape."""
 
     def __call__(self, points: Points) -> None:
-        rope = points.position - points.position.take(self._pins, 1)
-        rope *= np.maximum(ONE - self._lengths / norm(rope), ZERO)
-        points.position -= rope
+        keep_near(points, points.position.take(self._pins, 1), self._lengths)
+
+
+def keep_near(points: Points, goal: Floats, leash: Floats) -> None:
+    """Keep each point within a distance (n,) of its place in `goal` (3, n)."""
+    astray = points.position - goal
+    points.position -= astray * np.maximum(ONE - leash / norm(astray), ZERO)
 
 
 class Cones:

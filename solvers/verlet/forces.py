@@ -85,20 +85,38 @@ def swing_only(position: Floats, goal: Floats, anchors: Ints) -> Floats:
     return goal + now * (norm(wanted) - dot(now, wanted))
 
 
+class Normals:
+    """A sheet's normals at its points, however its triangles are wound."""
+
+    def __init__(self, triangles: Ints, rest: Floats) -> None:
+        self._triangles, faces = triangles.T, _faces(triangles.T, rest)
+        # Of the triangles round a point, one says which way is out.
+        chosen = np.zeros_like(rest)
+        order = np.argsort(norm(faces))
+        chosen[:, triangles[order].ravel()] = faces[:, order].repeat(3, 1)
+        self._signs = np.sign(dot(chosen[:, self._triangles], faces[:, None]))
+
+    def __call__(self, position: Floats) -> Floats:
+        """(3, n) of length 1, or 0 for a point of no triangle."""
+        corners, count = self._triangles.ravel(), position.shape[1]
+        faces = (_faces(self._triangles, position)[:, None] * self._signs).reshape(3, -1)
+        normals: Any = np.stack([np.bincount(corners, axis, count) for axis in faces])
+        return (normals / norm(normals)).astype(position.dtype)
+
+
+def _faces(triangles: Ints, position: Floats) -> Floats:
+    a, b, c = (position.take(corner, 1) for corner in triangles)
+    return cross(b - a, c - a)
+
+
 class FaceDrag:
     """Air that pushes on a surface along its normal, which is what makes cloth billow."""
 
-    def __init__(self, triangles: Ints, weight: Floats, drag: float) -> None:
-        self._triangles, self._drag = triangles.T, drag * (weight > 0)
+    def __init__(self, normals: Normals, weight: Floats, drag: float) -> None:
+        self._normals_of, self._drag = normals, (drag * (weight > 0)).astype(weight.dtype)
 
     def begin(self, points: Points, wind: Floats) -> None:
-        a, b, c = (points.position.take(corner, 1) for corner in self._triangles)
-        faces = np.tile(cross(b - a, c - a), 3)
-        count = points.position.shape[1]
-        normals: Any = np.stack(
-            [np.bincount(self._triangles.ravel(), axis, count) for axis in faces]
-        )
-        self._normals, self._wind = (normals / norm(normals)).astype(wind.dtype), wind
+        self._normals, self._wind = self._normals_of(points.position), wind
 
     def __call__(self, points: Points, dt: float) -> None:
         speed = dot(self._wind - points.velocity, self._normals)

@@ -10,9 +10,10 @@ from ..arrays import Floats, Ints
 from ..progress import Progress, Task
 from . import core, forces
 from .colliders import CapsuleContacts, Segments, push_off_planes
-from .constraints import Shaped
+from .constraints import Shaped, keep_near
 from .core import Points, norm
 from .faces import FaceContacts, Faces
+from .folds import SelfContacts
 from .forces import Drive, FaceDrag, Response, Tension
 from .obstacles import Obstacle
 from .touches import MeshContacts
@@ -20,7 +21,7 @@ from .track import Track
 
 MOST_SUBSTEPS = 48
 LOOKS = 48
-"""How often a second points look for meshes."""
+"""How often a second points look for meshes, and for each other."""
 REAL = np.float32
 _STILL = np.zeros((3, 1), REAL)
 
@@ -48,6 +49,11 @@ class Body:
     face_drag: FaceDrag | None = None
     obstacles: Sequence[tuple[Obstacle, Floats]] = ()
     """Each with how far from it each point stays, (n,)."""
+    rest: Floats | None = None
+    """(3, n): the shape that has the rest sizes, if the first frame does not."""
+    leash: Floats | None = None
+    """(n,): how far each point may go from the animated shape."""
+    folds: SelfContacts | None = None
 
 
 def simulate(body: Body, track: Track, fps: float, calm: int = 0) -> Task[Floats]:
@@ -84,7 +90,7 @@ class Simulation:
         self._touched = np.isfinite(body.segments.reach).any(0)
         self._started = False
         for constraint in body.constraints:
-            constraint.measure(shape)
+            constraint.measure(shape if body.rest is None else body.rest)
 
     def advance(self, track: Track, frame: int, travel: Floats = _STILL) -> None:
         """Go on to that frame of the track, whose origin is `travel` (3, 1) from the last one's."""
@@ -134,6 +140,10 @@ class Simulation:
             self._drive.apply(points, goal, arrival)
 
         def collide(points: Points) -> None:
+            if body.leash is not None:
+                keep_near(points, start + move * time, body.leash)
+            if body.folds:
+                body.folds.push(points)
             if self._faces:
                 self._faces.push(points, time)
             self._contacts.push(points, time, 1 / substeps, carried)
@@ -142,8 +152,10 @@ class Simulation:
             push_off_planes(points, planes, body.plane_reach, body.friction, carried)
 
         for run in np.array_split(range(substeps), min(ceil(LOOKS / fps), substeps)):
+            ahead = (points.velocity * dt + carried) * len(run)
+            if body.folds:
+                body.folds.look(points.position, ahead)
             for mesh in meshes:
-                ahead = (points.velocity * dt + carried) * len(run)
                 mesh.look(points.position, ahead, time, time + len(run) / substeps)
             for substep in run.tolist():
                 time = (substep + 1) / substeps

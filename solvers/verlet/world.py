@@ -1,7 +1,7 @@
 """What a body is simulated among: colliders and wind, from the scene's units to the core's."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Any
 from zlib import crc32
 
@@ -74,6 +74,17 @@ class World:
         capsules, planes = colliders.capsules(carriers), colliders.planes(carriers)
         still = np.arange(len(goal)), np.zeros((len(goal), 3))
         return Track(goal, lift, gravity, self.wind, self.seconds, capsules, axes, planes, *still)
+
+    def carried(self, frame: int, carried_by: Ints, pose: Floats) -> Floats:
+        """The carriers on a frame, but from `pose` (..., bones, 4, 4) where a bone is named."""
+        own = carried_by[:, None, None] >= 0
+        return np.where(own, pose[..., carried_by, :, :], self.carriers[frame])
+
+    def posed(self, held: Track, frame: int, carried_by: Ints, poses: Floats) -> Track:
+        """A track that holds one frame, with the bones' colliders in a pose for each of its own."""
+        world = replace(self, carriers=self.carried(frame, carried_by, poses))
+        moved = world.track(held.goal, held.lift, held.gravity)
+        return replace(held, capsules=moved.capsules, axes=moved.axes, planes=moved.planes)
 
     def digests(
         self, settings: object, steady: Sequence[NDArray[Any]], by_frame: Sequence[NDArray[Any]]

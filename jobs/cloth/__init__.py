@@ -1,0 +1,1 @@
+"""Cloth: its set-up, its bake, and keeping that up to date."""

@@ -1,0 +1,43 @@
+"""Simulates a mesh as cloth, and stores the result as offsets that a modifier plays."""
+
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge import buffers, drapes, meshes, nodes, objects
+from ...solvers.arrays import Floats
+from ...solvers.cloth import drape
+from ...solvers.timing import Shot
+from ..runner import Job, Report, counted
+from . import garment
+
+
+def bake(scene: Scene, obj: Object, shot: Shot) -> Job:
+    objects.check_editable(obj)
+    inputs, animated = yield from garment.read(scene, obj, shot)
+    return (yield from simulate(obj, inputs, animated, shot))
+
+
+def simulate(
+    obj: Object, inputs: drape.Inputs, animated: Floats, shot: Shot, preview: bool = False
+) -> Job:
+    digest = "" if preview else buffers.fingerprint(inputs.digests(shot))
+    draped, simulated = yield from drape.drape(inputs)
+    offsets = draped.take(inputs.garment.surface.place, 1) - animated
+
+    settings = properties.stamp(obj).cloth
+    previous, settings.tree = settings.tree, drapes.write(obj, settings.tree, offsets, shot)
+    nodes.remove_unused(previous)
+    settings.inputs, settings.problem = digest, ""
+    settings.mesh = meshes.fingerprint(obj.data)  # type: ignore[arg-type]
+    return Report(f"Baked {counted(simulated, 'point')} over {counted(len(shot), 'frame')}")
+
+
+def clear(obj: Object) -> Report:
+    objects.check_editable(obj)
+    settings = properties.of(obj).cloth
+    tree, settings.tree = settings.tree, None
+    settings.auto_update, settings.problem = False, ""
+    if modifier := nodes.modifier_with(obj, tree):
+        obj.modifiers.remove(modifier)
+    nodes.remove_unused(tree)
+    return Report("Removed the cloth bake")

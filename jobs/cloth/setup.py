@@ -1,0 +1,74 @@
+"""Makes a mesh cloth: chooses what moves and what holds it, and fits its wearer's colliders."""
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge import meshes, objects, pose, skin
+from ...errors import SakugaError
+from ...solvers import names
+from ...solvers.arrays import transformed
+from ...solvers.cloth.fabrics import PRESETS
+from ...solvers.sway.kinds import KINDS
+from .. import colliders, humanoid
+from ..runner import Report
+from . import garment
+
+_GARMENTS = tuple(word for kind in ("SKIRT", "CAPE") for word in KINDS[kind].words)
+
+
+def setup(scene: Scene, obj: Object, pin_group: str, material: str, preset: str) -> Report:
+    objects.check_editable(obj)
+    settings, rig = properties.of(obj).cloth, objects.rig_of(obj)
+    skeleton = pose.skeleton(rig) if rig else None
+    pins = (each.name for each in obj.vertex_groups if names.says(each.name, ("pin", "pins")))
+    pins = (name for name in pins if not skeleton or name not in skeleton.names)
+    pin_group = pin_group or settings.pin_group or next(pins, "")
+    choice = garment.Choice(pin_group, _slot(obj, rig, material, pin_group))
+
+    mesh = garment.cut(scene, obj, choice, scene.frame_current)
+    matrix = skin.rest_to_rig(obj, rig) if rig else pose.checked(obj.name, obj.matrix_world)
+    held = garment.pins_of(obj, mesh, transformed(matrix, mesh.rest), skeleton)[mesh.cloth].any()
+    refits = rig and rig.is_editable and not properties.of(rig).colliders
+
+    if not held and not rig and not settings.enabled:
+        properties.of(obj).world.pre_roll = 0  # It would have fallen before the first frame.
+    properties.stamp(obj)
+    settings.enabled, (settings.pin_group, settings.slot) = True, choice
+    if preset:
+        settings.use_preset(preset)
+    if rig and (refits or (rig.is_editable and colliders.are_outgrown(rig))):
+        colliders.refit(scene, rig)
+    what = f"'{settings.material}' on " * (choice.slot >= 0)
+    how = f"pinned by '{pin_group}'" if pin_group else "pinned where it hangs" if held else "loose"
+    return Report(f"{what}'{obj.name}' is cloth, {how}")
+
+
+def use_preset(obj: Object, preset: str) -> Report:
+    objects.check_editable(obj)
+    properties.stamp(obj).cloth.use_preset(preset)
+    return Report(f"'{obj.name}' moves like {PRESETS[preset].label.lower()}")
+
+
+def _slot(obj: Object, rig: Object | None, material: str, pin_group: str) -> int:
+    """The material's slot. On a whole body with no pins, that of the dress or cape."""
+    slots, stored = [slot.name for slot in obj.material_slots], properties.of(obj).cloth.slot
+    if material and material not in slots:
+        raise SakugaError(f"'{obj.name}' has no material named '{material}': choose another")
+    if material:
+        return slots.index(material)
+    if pin_group or stored >= 0 or not rig or not _is_body(obj, rig):
+        return stored
+    garments = [number for number, name in enumerate(slots) if names.says(name, _GARMENTS)]
+    if len(garments) != 1:
+        raise SakugaError(
+            f"'{obj.name}' is a whole body: choose the garment's material, or a pin group"
+        )
+    return garments[0]
+
+
+def _is_body(obj: Object, rig: Object) -> bool:
+    skeleton = pose.skeleton(rig)
+    ends = humanoid.ends(rig, skeleton)
+    weights = meshes.weights(obj, [skeleton.names[bone] for bone in ends])
+    return bool(ends and np.all(weights.max(0, initial=0) > 0.5))

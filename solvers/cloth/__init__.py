@@ -1,0 +1,1 @@
+"""A mesh as a body of points on the Verlet core."""

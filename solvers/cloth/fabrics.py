@@ -1,0 +1,55 @@
+"""What a cloth is made of."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Fabric:
+    """The defaults are cotton."""
+
+    stretch: float = 0.0
+    """In percent: how much the top of a hanging metre lengthens along the threads."""
+    shear: float = 3.0
+    """The same, across the threads."""
+    bending: float = 0.3
+    hold_shape: float = 0.0
+    damping: float = 0.3
+    drag: float = 1.0
+    gravity: float = 1.0
+    friction: float = 0.3
+    thickness: float = 0.5
+    """In percent of the character's height."""
+    self_collision: bool = False
+    quality: int = 20
+    """Substeps in a 24th of a second."""
+
+
+MATERIAL = ("stretch", "shear", "bending", "damping", "drag", "friction")
+"""The settings that a preset gives."""
+
+
+@dataclass(frozen=True)
+class Preset:
+    label: str
+    description: str
+    fabric: Fabric
+
+
+PRESETS = {
+    "SILK": Preset(
+        "Silk",
+        "Light and slippery, with fine folds",
+        Fabric(shear=15, bending=0.05, damping=0.15, drag=2.5, friction=0.1),
+    ),
+    "COTTON": Preset("Cotton", "Everyday clothes", Fabric()),
+    "LEATHER": Preset(
+        "Leather",
+        "Heavy and stiff, with few folds",
+        Fabric(shear=0, bending=0.9, damping=0.6, drag=0.3, friction=0.6),
+    ),
+    "FLAG": Preset(
+        "Flag",
+        "Catches the wind, and keeps rippling",
+        Fabric(shear=1, bending=0.15, damping=0.03, drag=5, friction=0.2),
+    ),
+}
