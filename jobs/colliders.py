@@ -99,11 +99,16 @@ def _around_bones(skeleton: Skeleton, swaying: Bools) -> list[Capsule]:
     return [each for each in capsules if each.end_radius > fit.THINNEST * skeleton.size]
 
 
+def waist(skeleton: Skeleton) -> float:
+    """A height well above the legs, in armature space. Without legs, there is no upper body."""
+    if not skeleton.hips:
+        return np.inf
+    return float(dot(skeleton.heads[skeleton.hips[1]], skeleton.up).max() + 0.13 * skeleton.size)
+
+
 def lower_body(skeleton: Skeleton) -> Bools:
-    """The bones that do not hang from anything well above the legs."""
-    heights = dot(skeleton.heads, skeleton.up)
-    waist = heights[skeleton.hips[1]].max() + 0.13 * skeleton.size if skeleton.hips else np.inf
-    upper = heights > waist
+    """The bones that do not hang from anything above the waist."""
+    upper = dot(skeleton.heads, skeleton.up) > waist(skeleton)
     for bone, parent in enumerate(skeleton.parents):
         upper[bone] |= parent >= 0 and upper[parent]
     return ~upper

@@ -1,12 +1,12 @@
 """Auto Update: the one timer, and the handlers that it needs.
 
-A depsgraph update only notes which rigs and line sets may be out of date. The timer sees to them
+A depsgraph update only notes which followers may be out of date. The timer sees to them
 in slices, so the timeline keeps playing. Nothing runs on a frame change.
 """
 
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from math import inf
 from operator import ne
@@ -16,13 +16,10 @@ import bpy
 from bpy.types import Action, Depsgraph, Object, Scene
 
 from .. import properties
-from ..bridge import camera, layer, objects
+from ..bridge import camera, objects
 from ..errors import SakugaError
-from ..properties.lines import holders
-from . import shots
-from .lines import update as lines
-from .runner import Job, Runner
-from .sway import update as sway
+from . import followers
+from .runner import Job, Report, Runner
 
 PAUSE = 0.04
 """Seconds to wait, in case one change is followed by another."""
@@ -34,7 +31,8 @@ class _State:
     """Objects are known by `session_uid`, since undo makes references to them stale."""
 
     def __init__(self) -> None:
-        self.waiting: list[int] = []
+        self.waiting: set[int] = set()
+        self.working_on = 0
         self.runner: Runner | None = None
         self.scenes: dict[int, tuple[Any, ...]] = {}
         self.busy = self.render_waits = False
@@ -43,25 +41,10 @@ class _State:
 _state = _State()
 
 
-def _rigs(scene: Scene) -> list[Object]:
-    """The rigs with Auto Update on, and those that turned it off during a preview."""
-    rigs = (obj for obj in scene.objects if obj.type == "ARMATURE" and obj.is_editable)
-    settings = ((rig, properties.stored(rig).sway) for rig in rigs)
-    return [
-        rig
-        for rig, own in settings
-        if own.auto_update or (own.layer and layer.is_preview(own.layer))
-    ]
-
-
-def _line_sets(scene: Scene) -> list[Object]:
-    return [obj for obj in holders(scene) if obj.is_editable]
-
-
-def _note(followers: list[Object]) -> None:
-    noted = [obj.session_uid for obj in followers]
-    _state.waiting = list(dict.fromkeys([*_state.waiting, *noted]))
-    if noted and _state.waiting[0] in noted:
+def _note(objs: Iterable[Object]) -> None:
+    noted = [obj.session_uid for obj in objs]
+    _state.waiting |= set(noted)
+    if _state.working_on in noted:
         _state.runner = None
     if noted and not _app.timers.is_registered(_tick):
         _app.timers.register(_tick, first_interval=PAUSE, persistent=True)
@@ -70,8 +53,7 @@ def _note(followers: list[Object]) -> None:
 def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if _state.busy or depsgraph.mode != "VIEWPORT" or scene != bpy.context.scene:
         return
-    rigs, line_sets = _rigs(scene), _line_sets(scene)
-    if not rigs and not line_sets:
+    if not (found := followers.of(scene)):
         return
     changed: Any = {each.id.original for each in depsgraph.updates if each.id}
     render = scene.render
@@ -89,9 +71,15 @@ def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
     _state.scenes[scene.session_uid] = signature
 
     everyone = timing or any(map(_is_felt_by_all, changed))
-    _note([rig for rig in rigs if everyone or rig in changed or rig.data in changed])
-    if framing or changed - {scene}:
-        _note(line_sets)
+    _note(
+        obj
+        for obj, kind in found.items()
+        if (
+            framing or changed - {scene}
+            if kind is followers.LINES
+            else everyone or {obj, obj.data, objects.rig_of(obj)} & changed
+        )
+    )
 
 
 def _is_felt_by_all(block: Any) -> bool:
@@ -102,12 +90,12 @@ def _is_felt_by_all(block: Any) -> bool:
 
 
 def _before_file_changes(*_: Any) -> None:
-    _state.runner, _state.waiting = None, []
+    _state.runner, _state.waiting = None, set()
 
 
 def _after_file_changes(*_: Any) -> None:
     properties.drop_copies()
-    _note(_rigs(bpy.context.scene) + _line_sets(bpy.context.scene))
+    _note(followers.of(bpy.context.scene))
 
 
 def _before_output(*_: Any) -> None:
@@ -125,9 +113,9 @@ def _before_output(*_: Any) -> None:
 
 def _before_render(scene: Scene, *_: Any) -> None:
     _before_output()
-    for holder in holders(scene):
-        if problem := properties.stored(holder).lines.problem:
-            print(f"Sakuga | Warning | {holder.name} | {problem}", flush=True)
+    for obj, kind in followers.of(scene).items():
+        if problem := kind.settings(obj).problem:
+            print(f"Sakuga | Warning | {obj.name} | {problem}", flush=True)
 
 
 def catch_up() -> None:
@@ -137,39 +125,37 @@ def catch_up() -> None:
         _work(at_once=True)
 
 
-def _job(scene: Scene, obj: Object, at_once: bool) -> Job:
-    if obj.type != "ARMATURE":
-        return lines.update(scene, obj)
-    shot = shots.of(scene, scene.frame_start, scene.frame_end, shots.step(scene))
-    return sway.update(scene, obj, shot, preview=not at_once)
-
-
-def _tell(obj: Object, problem: str) -> None:
-    settings = properties.stored(obj)
-    own = settings.sway if obj.type == "ARMATURE" else settings.lines
-    if own.problem != problem:
-        own.problem = problem
-
-
 def _work(at_once: bool) -> None:
-    """Work on the first object that is waiting."""
+    """Work on the first follower that is waiting."""
     scene = bpy.context.scene
-    followers = _rigs(scene) + _line_sets(scene)
-    obj = next((each for each in followers if each.session_uid == _state.waiting[0]), None)
-    finished = True
+    found = followers.of(scene)
+    obj = next((each for each in found if each.session_uid in _state.waiting), None)
+    if obj is None:
+        _state.runner, _state.waiting = None, set()
+        return
+    if _state.runner is None or _state.working_on != obj.session_uid:
+        _state.runner, _state.working_on = (
+            Runner(_job(scene, obj, found[obj], at_once)),
+            obj.session_uid,
+        )
+    runner, finished = _state.runner, True
     with _unheard():
         try:
-            if obj:
-                runner = _state.runner = _state.runner or Runner(_job(scene, obj, at_once))
-                if report := runner.advance(inf) if at_once else runner.take_turn():
-                    _tell(obj, report.text)
-                finished = report is not None
-        except SakugaError as error:
-            _tell(obj, str(error))  # type: ignore[arg-type]
+            finished = bool(runner.advance(inf) if at_once else runner.take_turn())
         finally:
             if finished:
-                _state.runner, _state.waiting = None, _state.waiting[1:]
+                _state.runner, _state.waiting = None, _state.waiting - {obj.session_uid}
                 objects.redraw()
+
+
+def _job(scene: Scene, obj: Object, kind: followers.Kind, at_once: bool) -> Job:
+    try:
+        report = yield from kind.follow(scene, obj, at_once)
+    except SakugaError as error:
+        report = Report(str(error))
+    if kind.settings(obj).problem != report.text:
+        kind.settings(obj).problem = report.text
+    return report
 
 
 @contextmanager
@@ -197,7 +183,8 @@ def _may_write() -> bool:
     windows: Any = bpy.context.window_manager.windows
     running = (each.bl_idname for window in windows for each in window.modal_operators)
     dragging = any(name.startswith(_HOLDING_POINTERS) for name in running)
-    return not (dragging or bpy.app.is_job_running("RENDER") or bpy.context.mode == "EDIT_ARMATURE")
+    editing = bpy.context.mode in ("EDIT_ARMATURE", "EDIT_MESH")
+    return not (dragging or editing or bpy.app.is_job_running("RENDER"))
 
 
 _HANDLERS = {

@@ -7,7 +7,7 @@ from bpy.types import Scene
 from .. import properties
 from ..solvers.timing import Shot
 
-__all__ = ["Shot", "fps", "of", "round_the_playhead", "step"]
+__all__ = ["Shot", "fps", "of", "round_the_playhead", "step", "whole"]
 
 LONG_SHOT, BEFORE, AFTER = 3.0, 1.0, 0.25
 """In seconds: a shot that gets a preview, and how far that reaches from the playhead."""
@@ -19,6 +19,10 @@ def fps(scene: Scene) -> float:
 
 def of(scene: Scene, start: int, end: int, step: int = 1) -> Shot:
     return Shot(start, end, fps(scene), step)
+
+
+def whole(scene: Scene) -> Shot:
+    return of(scene, scene.frame_start, scene.frame_end, step(scene))
 
 
 def round_the_playhead(scene: Scene, shot: Shot) -> Shot | None:

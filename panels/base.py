@@ -1,6 +1,7 @@
 """What all of the sidebar's panels share."""
 
 from abc import abstractmethod
+from textwrap import wrap
 from typing import Any
 
 from bpy.types import Context, Object, Panel, UILayout, UIList
@@ -90,6 +91,11 @@ def hint(layout: UILayout, *lines: str, icon: Any = "INFO") -> None:
     column = layout.column(align=True)
     for number, line in enumerate(lines):
         column.label(text=line, icon="BLANK1" if number else icon)
+
+
+def problem(layout: UILayout, text: str) -> None:
+    """A sentence, broken to the sidebar's width."""
+    hint(layout, *wrap(text, 26), icon="ERROR")
 
 
 def section(layout: UILayout, key: str, title: str) -> UILayout | None:

@@ -1,10 +1,23 @@
 """The Cloth panel."""
 
-from bpy.types import Context
+from typing import Any
+
+from bpy.types import Context, Object, UILayout
 
 from .. import properties
 from . import world
-from .base import SidebarPanel, active_rig, fields, hint, labelled, main_action, search, section
+from .base import (
+    SidebarPanel,
+    active_rig,
+    button,
+    fields,
+    hint,
+    labelled,
+    main_action,
+    problem,
+    search,
+    section,
+)
 
 
 class SAKUGA_PT_cloth(SidebarPanel):
@@ -16,23 +29,58 @@ class SAKUGA_PT_cloth(SidebarPanel):
             hint(layout, "Select a mesh")
             return
         cloth = properties.stored(obj).cloth
-        if cloth.enabled:
-            main_action(
-                layout,
-                "sakuga.cloth_bake",
-                "Bake Cloth",
-                "PHYSICS",
-                "sakuga.cloth_clear",
-                bool(cloth.tree),
-            )
-        else:
+        if not cloth.enabled:
             main_action(layout, "sakuga.cloth_setup", "Set Up Cloth", "MOD_CLOTH")
-        search(labelled(layout), cloth, "pin_group", obj, "vertex_groups")
-        if cloth.enabled:
-            fields(layout, cloth, "bending", "hold_shape", "drag")
-            if body := section(layout, "cloth_fabric", "Fabric"):
-                fields(body, cloth, "damping", "gravity", "thickness", "friction", "quality")
-            world.draw(layout, active_rig(context) or obj, "cloth")
+            _part(layout, obj, cloth)
+            _as_collider(layout, obj)
+            return
+        baked = bool(cloth.tree)
+        main_action(
+            layout, "sakuga.cloth_bake", "Bake Cloth", "PHYSICS", "sakuga.cloth_clear", baked
+        )
+        row = layout.row(align=True)
+        row.prop(cloth, "auto_update", toggle=True)
+        row.operator_menu_enum("sakuga.cloth_preset", "preset", text="Fabric")
+        if cloth.problem:
+            problem(layout, cloth.problem)
+        elif baked and not cloth.inputs:
+            hint(layout, "Preview: finishing…", icon="SORTTIME")
+        _part(layout, obj, cloth)
+        fields(layout, cloth, "bending", "hold_shape", "drag")
+        _details(layout, obj, cloth)
+        world.draw(layout, active_rig(context) or obj, "cloth")
+
+
+def _part(layout: UILayout, obj: Object, cloth: Any) -> None:
+    column = labelled(layout)
+    if len(obj.material_slots) > 1:
+        search(column, cloth, "material", obj, "material_slots", icon="MATERIAL")
+    search(column, cloth, "pin_group", obj, "vertex_groups")
+    if not cloth.pin_group:
+        column.prop(cloth, "hangs")
+
+
+def _details(layout: UILayout, obj: Object, cloth: Any) -> None:
+    if body := section(layout, "cloth_fabric", "Fabric"):
+        fields(body, cloth, "stretch", "shear", "damping", "gravity")
+    if body := section(layout, "cloth_contact", "Contact"):
+        fields(body, cloth, "thickness", "friction", "self_collision")
+        labelled(body).prop(cloth, "body")
+        _as_collider(body, obj)
+    if body := section(layout, "cloth_distance", "Max Distance"):
+        body.prop(cloth, "use_max_distance")
+        column = fields(body, cloth, "max_distance")
+        column.active = cloth.use_max_distance
+        search(labelled(column), cloth, "distance_group", obj, "vertex_groups")
+    if body := section(layout, "cloth_quality", "Quality"):
+        fields(body, cloth, "quality", "use_proxy")
+        fields(body, cloth, "proxy_points").active = cloth.use_proxy
+
+
+def _as_collider(layout: UILayout, obj: Object) -> None:
+    marked = properties.stored(obj).is_collider
+    look = {"text": "Use as Collider", "icon": "MOD_PHYSICS", "depress": marked}
+    button(layout, "collider_add", {"remove": marked}, **look)
 
 
 CLASSES = (SAKUGA_PT_cloth,)

@@ -1,7 +1,6 @@
 """The Hair and Skirts panel."""
 
 from pathlib import Path
-from textwrap import wrap
 from typing import Any
 
 import bpy
@@ -20,6 +19,7 @@ from .base import (
     labelled,
     main_action,
     presets,
+    problem,
     section,
 )
 
@@ -66,7 +66,7 @@ class SAKUGA_PT_sway(SidebarPanel):
         row.prop(sway, "auto_update", toggle=True)
         row.prop(properties.stored(rig).world, "show_guides", toggle=True)
         if sway.auto_update and sway.problem:
-            hint(layout, *wrap(sway.problem, 26), icon="ERROR")
+            problem(layout, sway.problem)
         elif baked and layer.is_preview(baked):
             hint(layout, "Preview: finishing…", icon="SORTTIME")
 

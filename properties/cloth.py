@@ -3,7 +3,7 @@
 from dataclasses import fields
 from typing import Any
 
-from bpy.props import IntProperty, PointerProperty, StringProperty
+from bpy.props import EnumProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import NodeTree, PropertyGroup
 
 from ..solvers.cloth import fabrics
@@ -72,6 +72,16 @@ class ClothSettings(PropertyGroup):
         3,
     )
     friction: factor("Friction", "How much it clings to what it touches", Fabric.friction)
+    body: EnumProperty(
+        name="Body",
+        description="Which of its wearer's colliders it meets",
+        items=[
+            ("ALL", "Whole", "All of them"),
+            ("LOWER", "Hips and Legs", "So that a swinging hand cannot catch a skirt"),
+            ("NONE", "None", "None that were fitted, for a body that is a mesh collider"),
+        ],
+        **SETTING,
+    )
     self_collision: switch("Self-Collision", "Keep it from passing through itself. Takes longer")
 
     use_max_distance: switch("Max Distance", "Keep the cloth near its animated shape")

@@ -28,16 +28,21 @@ def setup(scene: Scene, obj: Object, pin_group: str, material: str, preset: str)
 
     mesh = garment.cut(scene, obj, choice, scene.frame_current)
     matrix = skin.rest_to_rig(obj, rig) if rig else pose.checked(obj.name, obj.matrix_world)
-    held = garment.pins_of(obj, mesh, transformed(matrix, mesh.rest), skeleton)[mesh.cloth].any()
-    refits = rig and rig.is_editable and not properties.of(rig).colliders
+    placed = transformed(matrix, mesh.rest)
+    weights = garment.pins_of(obj, mesh, placed, skeleton)
+    held = weights[mesh.cloth].any()
+    refits = rig and rig.is_editable and colliders.need_fitting(rig)
 
-    if not held and not rig and not settings.enabled:
+    if not settings.enabled and skeleton:
+        is_skirt = (placed[weights < 1] @ skeleton.up).max() < colliders.waist(skeleton) < np.inf
+        settings.body = "LOWER" if is_skirt else "ALL"
+    elif not settings.enabled and not held:
         properties.of(obj).world.pre_roll = 0  # It would have fallen before the first frame.
     properties.stamp(obj)
     settings.enabled, (settings.pin_group, settings.slot) = True, choice
     if preset:
         settings.use_preset(preset)
-    if rig and (refits or (rig.is_editable and colliders.are_outgrown(rig))):
+    if rig and refits:
         colliders.refit(scene, rig)
     what = f"'{settings.material}' on " * (choice.slot >= 0)
     how = f"pinned by '{pin_group}'" if pin_group else "pinned where it hangs" if held else "loose"

@@ -27,7 +27,7 @@ def assemble(
 ) -> Body:
     """`rest` (nodes, 3) and the colliders' `carriers` are of the rest pose, in metres."""
     count, weight = len(rest), (pins < 1).astype(REAL)
-    constraints, anchors = weave(rest, proxy.surface, proxy.edges, weight, fabric)
+    constraints, limit, anchors = weave(rest, proxy.surface, proxy.edges, weight, fabric)
 
     # A soft pin is a spring to the animated shape, as Hold Shape is.
     frequency = 60 * np.maximum(pins, fabric.hold_shape) ** 2
@@ -39,6 +39,9 @@ def assemble(
     friction = np.full(count, fabric.friction, REAL)
     ends = _colliding(rest, proxy.edges, weight)
     reach = _reach(rest, ends, thickness, world, carriers)
+    colliders = world.colliders
+    meets = {"ALL": True, "LOWER": colliders.lower, "NONE": ~colliders.fitted.any(1)}[fabric.body]
+    reach[:, ~(meets & colliders.meet(np.zeros(1, int))[0])[~colliders.is_plane]] = -np.inf
     off = np.where(weight > 0, thickness, -np.inf).astype(REAL)
     shape = rest.T.astype(REAL)
     return Body(
@@ -47,13 +50,14 @@ def assemble(
         response,
         constraints,
         Segments(ends, reach.astype(REAL), friction[ends[1]]),
-        np.tile(off, (world.colliders.is_plane.sum(), 1)),
+        np.tile(off, (colliders.is_plane.sum(), 1)),
         friction,
         rate=24 * fabric.quality,
         gusts=world.gusts,
         face_drag=FaceDrag(Normals(proxy.surface.triangles, shape), weight, 2 * fabric.drag),
         obstacles=[(each, off) for each in world.obstacles],
         rest=shape,
+        limit=limit,
         leash=leash.astype(REAL) if np.isfinite(leash).any() else None,
         folds=SelfContacts(shape, proxy.edges, weight, thickness + proxy.bulk)
         if fabric.self_collision and len(proxy.edges)
@@ -70,8 +74,6 @@ def _colliding(rest: Floats, edges: Ints, weight: Floats) -> Ints:
 
 def _reach(rest: Floats, ends: Ints, thickness: float, world: World, carriers: Floats) -> Floats:
     """(segments, capsules): no farther from a fitted capsule than the cloth is modelled."""
-    colliders = world.colliders
-    solid = ~colliders.is_plane
-    room, _ = clearance(rest.T, ends, colliders.as_fitted(carriers))
-    reach = np.where(colliders.fitted[solid].any(1), np.minimum(thickness, room), thickness)
-    return np.where(colliders.meet(np.zeros(1, int))[0, solid], reach, -np.inf)
+    room, _ = clearance(rest.T, ends, world.colliders.as_fitted(carriers))
+    fitted = world.colliders.fitted[~world.colliders.is_plane].any(1)
+    return np.where(fitted, np.minimum(thickness, room), thickness)

@@ -123,7 +123,7 @@ def _lead_in(
     inputs: Inputs, track: Track, frame: int, holder: list[int], modelled: Floats
 ) -> Track:
     """The frame held, while cloth and limbs come to it from the rest pose, with no gravity yet."""
-    amount = takes.easing(inputs.timing.fps)
+    amount = takes.easing(inputs.timing.fps) if inputs.wearer else np.zeros(3)
     held = track.at(np.full(len(amount), frame))
     if inputs.wearer:
         trunk = inputs.wearer.skeleton.carrying(holder)

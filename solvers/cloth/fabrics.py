@@ -19,8 +19,10 @@ class Fabric:
     friction: float = 0.3
     thickness: float = 0.5
     """In percent of the character's height."""
+    body: str = "ALL"
+    """Which of its wearer's colliders it meets: ALL, LOWER or NONE."""
     self_collision: bool = False
-    quality: int = 20
+    quality: int = 18
     """Substeps in a 24th of a second."""
 
 

@@ -50,7 +50,7 @@ def simplify(rest: Floats, surface: Surface, pinned: Bools, wanted: int) -> Prox
 
     a, b, c = rest[surface.triangles.T]
     area = length(cross(b - a, c - a)).sum() / (4 if thickness else 2)
-    radius = max(np.sqrt(area / (1.3 * wanted)), 1.5 * thickness)
+    radius = max(np.sqrt(area / (1.12 * wanted)), 1.5 * thickness)
     rank = np.where(pinned, 0, np.where(np.isin(np.arange(len(rest)), surface.boundary), 1, 2))
     # Corners have the fewest edges, and going first they keep their place.
     order = np.lexsort([np.bincount(surface.edges.ravel(), minlength=len(rest)) > 3, rank])

@@ -1,6 +1,7 @@
 """Finds the threads of any mesh, and makes the constraints that hold it together."""
 
 import heapq
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,44 +14,58 @@ from .fabrics import Fabric
 
 MOST_TETHERS = 3
 """To separate pins. With one, cloth tears where the nearest pin changes."""
+GIVE = 0.03
+"""What even a thread with no Stretch is allowed."""
 STIFF = 0.5
 """From this much Bending, links also reach across four edges."""
 
 
-def weave(
-    rest: Floats, surface: Surface, edges: Ints, weight: Floats, fabric: Fabric
-) -> tuple[list[Shaped], Ints]:
-    """The constraints for points (n, 3), and the pin that each hangs from, or itself."""
+class Weave(NamedTuple):
+    constraints: list[Shaped]
+    limit: Shaped
+    """The most that any edge may stretch."""
+    anchors: Ints
+    """(n,): the pin that each point hangs from, or itself."""
+
+
+def weave(rest: Floats, surface: Surface, edges: Ints, weight: Floats, fabric: Fabric) -> Weave:
+    """For points (n, 3) that the edges join."""
+
+    def moving(pairs: Ints) -> Ints:
+        return pairs[weight[pairs].any(1)]
+
+    def spans(pairs: Ints) -> Floats:
+        return length(rest[pairs[:, 0]] - rest[pairs[:, 1]]).clip(1e-5)
+
     cut, uncut = _diagonals(rest, surface)
-    count = len(rest)
-    threads = edges[~np.isin(np.sort(edges) @ (count, 1), np.sort(cut) @ (count, 1))]
-    diagonals = np.concatenate([cut, uncut])
-    bends, long_bends = _runs(rest, threads)
-
-    def springs(pairs: Ints, speed: float, power: float = 1) -> Links:
-        """A wave crosses them at `speed`, however fine the mesh is."""
-        pairs = pairs[weight[pairs].any(1)]
-        spans = length(rest[pairs[:, 0]] - rest[pairs[:, 1]]).clip(1e-4)
-        return Links(pairs, weight, frequency=speed / spans**power)
-
-    firmness = 1e-4 + 1.5 * fabric.bending**2 / (1.05 - fabric.bending)
-    constraints: list[Shaped] = [springs(bends, firmness, 2)]
-    if fabric.bending > STIFF:
-        constraints.insert(0, springs(long_bends, 4 * firmness * (fabric.bending - STIFF), 2))
-    constraints += [
-        springs(diagonals, _wave_speed(fabric.shear)),
-        springs(threads, _wave_speed(fabric.stretch)),
-    ]
+    keys = (len(rest), 1)
+    threads = moving(edges[~np.isin(np.sort(edges) @ keys, np.sort(cut) @ keys)])
+    diagonals = moving(np.concatenate([cut, uncut]))
+    (bends, _), (cords, ways) = _runs(rest, threads)
+    slack = 1 + fabric.stretch / 100
 
     paths = np.concatenate([threads, diagonals, surface.hinges[:, 2:]])
     pins, ropes = _nearest_pins(rest, paths, weight == 0, edges)
-    slack = 1 + fabric.stretch / 100
-    tethers = (
+    constraints: list[Shaped] = [
         Tethers(row, (lengths * slack).astype(REAL))
         for row, lengths in zip(pins[::-1], ropes[::-1], strict=True)
         if np.isfinite(lengths).any()
-    )
-    return [*constraints, *tethers], pins[0]
+    ]
+    # Frequencies go by the spans, so that a fabric is the same however fine its mesh is.
+    firmness = 1e-4 + 1.5 * fabric.bending**2 / (1.05 - fabric.bending)
+    if fabric.bending > STIFF:
+        frequency = 4 * firmness * (fabric.bending - STIFF) / spans(cords) ** 2
+        constraints.append(Links(cords, weight, frequency=frequency, most_colours=6))
+    constraints += [
+        Links(bends, weight, frequency=firmness / spans(bends) ** 2, most_colours=7),
+        # Links pass a pull on by one edge a step, so a long thread would stretch without these.
+        Links(cords, weight, 0, slack * ways / spans(cords), most_colours=4),
+        Links(diagonals, weight, frequency=_wave_speed(fabric.shear) / spans(diagonals)),
+        Links(threads, weight, frequency=_wave_speed(fabric.stretch) / spans(threads)),
+    ]
+    gives = np.repeat([fabric.stretch + fabric.shear, fabric.stretch], [len(cut), len(threads)])
+    limit = Links(np.concatenate([cut, threads]), weight, 0, 1 + GIVE + gives / 100)
+    return Weave(constraints, limit, pins[0])
 
 
 def _wave_speed(percent: float) -> float:
@@ -70,8 +85,8 @@ def _diagonals(rest: Floats, surface: Surface) -> tuple[Ints, Ints]:
     return quads[:, :2], quads[:, 2:]
 
 
-def _runs(rest: Floats, threads: Ints) -> tuple[Ints, Ints]:
-    """The ends of the runs of two threads, and of four, that go on most nearly straight."""
+def _runs(rest: Floats, threads: Ints) -> list[tuple[Ints, Floats]]:
+    """The ends and lengths of the runs of two threads, and of four, that go on most straight."""
     both = np.concatenate([threads, threads[:, ::-1]])
     start, end = both[np.argsort(both[:, 0], kind="stable")].T
     way = unit(rest[end] - rest[start])
@@ -81,13 +96,17 @@ def _runs(rest: Floats, threads: Ints) -> tuple[Ints, Ints]:
     straight = dot(way[own], way[other])
     best = np.lexsort([straight, own])[counts[end].cumsum() - 1]
     onward, goes_on = other[best], straight[best] > 0.3
-    twice = onward[onward]
-
-    def distinct(ends: Ints, wanted: Bools) -> Ints:
-        return np.unique(np.sort(np.column_stack([start, ends])[wanted & (start != ends)]), axis=0)
-
-    far = goes_on & goes_on[onward] & goes_on[twice]
-    return distinct(end[onward], goes_on), distinct(end[onward[twice]], far)
+    last, spans, whole = np.arange(len(start)), length(rest[end] - rest[start]), start >= 0
+    runs, ways = [], spans
+    for steps in (1, 2):
+        for _ in range(steps):
+            whole, last = whole & goes_on[last], onward[last]
+            ways = ways + spans[last]
+        wanted = whole & (start != end[last])
+        ends = np.sort(np.column_stack([start, end[last]])[wanted])
+        firsts = np.unique(ends @ (len(rest), 1), return_index=True)[1]
+        runs.append((ends[firsts], ways[wanted][firsts]))
+    return runs
 
 
 def _nearest_pins(points: Floats, paths: Ints, pinned: Bools, edges: Ints) -> tuple[Ints, Floats]:

@@ -40,19 +40,25 @@ class Links:
         shortest: Floats | float = 1,
         longest: Floats | float = 1,
         frequency: Floats | float = np.inf,
+        most_colours: int | None = None,
     ) -> None:
-        """A link with a finite `frequency`, in radians a second, is a spring."""
+        """A link with a finite `frequency`, in radians a second, is a spring.
+
+        Each colour costs the same, and `most_colours` leaves out the few links of the later ones.
+        """
         colours = colour(pairs, len(weight))
         shape = (colours.max(initial=-1) + 1, len(weight))
-        self._partners = np.broadcast_to(np.arange(len(weight)), shape).copy()
-        self._share, self._give, self._shortest, self._longest = np.zeros((4, *shape), weight.dtype)
+        partners = np.broadcast_to(np.arange(len(weight)), shape).copy()
+        table = np.zeros((4, *shape), weight.dtype)
+        for own, other in (pairs.T, pairs.T[::-1]):
+            partners[colours, own] = other
+            share = weight[own] / (weight[own] + weight[other] + SMALL)
+            columns = share, np.power(frequency, -2.0), shortest, longest
+            table[:, colours, own] = np.broadcast_arrays(*columns)
+        self._partners = partners[:most_colours]
+        self._share, self._give, self._shortest, self._longest = table[:, :most_colours]
         self._exact = bool(np.all(np.equal(shortest, longest)))
         self._gains: dict[float, Floats] = {}
-        for own, other in (pairs.T, pairs.T[::-1]):
-            self._partners[colours, own] = other
-            self._share[colours, own] = weight[own] / (weight[own] + weight[other] + SMALL)
-            self._give[colours, own] = np.power(frequency, -2.0)
-            self._shortest[colours, own], self._longest[colours, own] = shortest, longest
 
     def measure(self, shape: Floats) -> None:
         rest = norm(shape[:, self._partners] - shape[:, None])

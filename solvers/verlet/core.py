@@ -52,7 +52,8 @@ def step(
 
 
 def dot(a: Floats, b: Floats) -> Floats:
-    if a.ndim == b.ndim == 2:  # Half the overhead, which outweighs the work on a few hundred.
+    # Half the overhead on a few hundred. On thousands it is slower, and starts threads.
+    if a.ndim == b.ndim == 2 and a.size < 3000 > b.size:
         return _ONES.dot(a * b)
     return np.einsum("i...,i...->...", a, b)
 

@@ -24,11 +24,14 @@ class SelfContacts:
         self._radius = np.maximum(spacing / 2, min(thickness / 2, spacing.max())).astype(rest.dtype)
         self._rest, self._weight = rest.copy(), weight
 
+    def pace(self, position: Floats, ahead: Floats) -> float:
+        """How far points go past each other, if they go `ahead` (3, n)."""
+        return float(norm(ahead - ahead.mean(1, keepdims=True)).max())
+
     def look(self, position: Floats, ahead: Floats) -> None:
         """Pick the pairs that may meet while the points go `ahead` (3, n)."""
-        astray = float(norm(ahead - ahead.mean(1, keepdims=True)).max())
-        widest = 2.3 * float(self._radius.max())
-        first, second = pairs_within((position + ahead / 2).T, widest + min(astray, FARTHEST), 64)
+        reach = 2.3 * float(self._radius.max()) + min(self.pace(position, ahead), FARTHEST)
+        first, second = pairs_within((position + ahead / 2).T, reach, 64)
         modelled = norm(gather(self._rest, first) - gather(self._rest, second))
         touch = np.minimum(self._radius[first] + self._radius[second], 0.8 * modelled)
 

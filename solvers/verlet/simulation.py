@@ -20,8 +20,9 @@ from .touches import MeshContacts
 from .track import Track
 
 MOST_SUBSTEPS = 48
-LOOKS = 48
-"""How often a second points look for meshes, and for each other."""
+LIMIT_ROUNDS = 3
+STRIDE = 0.03
+"""How far points go before they look again for meshes, and for each other."""
 REAL = np.float32
 _STILL = np.zeros((3, 1), REAL)
 
@@ -51,6 +52,8 @@ class Body:
     """Each with how far from it each point stays, (n,)."""
     rest: Floats | None = None
     """(3, n): the shape that has the rest sizes, if the first frame does not."""
+    limit: Shaped | None = None
+    """Is met more exactly at the end of each frame, without a change of velocity."""
     leash: Floats | None = None
     """(n,): how far each point may go from the animated shape."""
     folds: SelfContacts | None = None
@@ -89,7 +92,7 @@ class Simulation:
         self._meshes = [MeshContacts(*each, body.friction) for each in body.obstacles]
         self._touched = np.isfinite(body.segments.reach).any(0)
         self._started = False
-        for constraint in body.constraints:
+        for constraint in filter(None, (*body.constraints, body.limit)):
             constraint.measure(shape if body.rest is None else body.rest)
 
     def advance(self, track: Track, frame: int, travel: Floats = _STILL) -> None:
@@ -151,7 +154,9 @@ class Simulation:
                 mesh.push(points, time, 1 / substeps, carried)
             push_off_planes(points, planes, body.plane_reach, body.friction, carried)
 
-        for run in np.array_split(range(substeps), min(ceil(LOOKS / fps), substeps)):
+        paces = [each.pace(points.position, ahead) for each in (body.folds, *meshes) if each]
+        looks = min(1 + int(max(paces, default=0) / STRIDE), ceil(substeps / 2))
+        for run in np.array_split(range(substeps), looks):
             ahead = (points.velocity * dt + carried) * len(run)
             if body.folds:
                 body.folds.look(points.position, ahead)
@@ -161,6 +166,10 @@ class Simulation:
                 time = (substep + 1) / substeps
                 points.position += carried
                 core.step(points, dt, (drive, *extra), (*body.constraints, collide))
+        for limit in [body.limit] * LIMIT_ROUNDS if body.limit else ():
+            limit(points)
+            limit(points)
+            collide(points)
 
     def _unfelt(self, move: Floats) -> Floats:
         """The part of each point's anchor's move that takes the point along for free."""

@@ -19,7 +19,7 @@ LEEWAY = 0.002
 
 
 class MeshContacts:
-    """Call `begin` once a frame, `look` every few substeps, and `push` in each."""
+    """Call `begin` once a frame, `look` as often as `pace` needs, and `push` in each substep."""
 
     def __init__(self, obstacle: Obstacle, reach: Floats, friction: Floats) -> None:
         """`reach` (n,) is how far from the mesh each point stays. Minus infinity never touches."""
@@ -41,6 +41,13 @@ class MeshContacts:
         first, second = (obstacle.shape(frame) for frame in self._frames)
         self._bulge = float(norm(second - first).max()) if len(obstacle.shapes) > 1 else 0
         self._stale += self._bulge
+
+    def pace(self, position: Floats, ahead: Floats) -> float:
+        """How far past the mesh the points that may meet it go, if they go `ahead` this frame."""
+        own = self._to_own(position, 0)
+        move = norm(self._to_own(position + ahead, 1) - own) + self._bulge
+        close = move + norm(own - self._seen_from) + self._stale > self._clear - self._reach
+        return float(move[close & self._free].max(initial=0))
 
     def look(self, position: Floats, ahead: Floats, time: float, until: float) -> None:
         """Find the planes that hold from `time` to `until`, in which points go `ahead` (3, n)."""

@@ -3,35 +3,10 @@ import measure
 import numpy as np
 import pytest
 import scenes
-from mathutils import Matrix
+from mathutils import Matrix, Vector
+from sheets import baked, hold, loose, sheet, stretch
 
 sakuga = bpy.ops.sakuga
-
-
-def sheet(cells=12, **values):
-    """A level square of side 1, pinned along its edge at Y = 0.5."""
-    bpy.ops.mesh.primitive_grid_add(x_subdivisions=cells, y_subdivisions=cells, size=1)
-    obj = scenes.change(bpy.context.object, **values)
-    pins = [vertex.index for vertex in obj.data.vertices if vertex.co.y > 0.499]
-    obj.vertex_groups.new(name="Held").add(pins, 1, "REPLACE")
-    obj.sakuga.world.pre_roll = 0
-    return obj, pins
-
-
-def baked(obj, frames, **arguments):
-    scenes.select(obj)
-    sakuga.cloth_setup(pin_group="Held")
-    sakuga.cloth_bake(**arguments)
-    return measure.over(frames, lambda: measure.vertices(obj))
-
-
-def stretch(obj, shapes):
-    ends = np.array([edge.vertices[:] for edge in obj.data.edges]).T
-    rest = np.array([obj.matrix_world @ vertex.co for vertex in obj.data.vertices])
-    return (
-        measure.norm(shapes[:, ends[0]] - shapes[:, ends[1]])
-        / measure.norm(rest[ends[0]] - rest[ends[1]])
-    ).max()
 
 
 def test_a_sheet_falls_and_hangs_from_its_pins_at_its_own_length():
@@ -111,17 +86,6 @@ def test_on_twos_the_cloth_holds():
     assert not np.allclose(shapes[0], shapes[2])
 
 
-def test_the_mages_cape_swings_from_the_shoulders_without_a_pin_group():
-    scenes.play(scenes.load("kaykit_mage.glb"), "Running_A")
-    cape = scenes.select(bpy.data.objects["Mage_Cape"])
-    rigid = measure.over(range(1, 20), lambda: measure.vertices(cape))
-    sakuga.cloth_setup()
-    sakuga.cloth_bake()
-    moved = measure.norm(measure.over(range(1, 20), lambda: measure.vertices(cape)) - rigid).max(0)
-    assert moved[rigid[0, :, 2].argmax()] < 1e-4
-    assert 0.1 < moved.max() < 1.2
-
-
 def test_loose_vertices_and_collapsed_faces_do_no_harm():
     points = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0), (0, 1, 0), (3, 3, 3)]
     obj = scenes.mesh("Odd", points, [(0, 1, 2, 3), (2, 3, 4)])
@@ -140,11 +104,16 @@ def test_bad_input_is_named():
     obj.vertex_groups.new(name="Nails")
     with pytest.raises(RuntimeError, match="'Nails' of 'Grid' is empty"):
         sakuga.cloth_setup(pin_group="Nails")
-    sakuga.cloth_setup()
+    with pytest.raises(RuntimeError, match="no material named 'Tweed'"):
+        sakuga.cloth_setup(material="Tweed")
+    hold(obj, range(13 * 13))
     with pytest.raises(RuntimeError, match="All of 'Grid' is pinned"):
-        sakuga.cloth_bake()
-    sheet(230)
+        sakuga.cloth_setup(pin_group="Held")
+    loose(230).sakuga.cloth.use_proxy = False
     with pytest.raises(RuntimeError, match="53,361 vertices, over the limit of 50,000"):
+        sakuga.cloth_setup()
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=500, y_subdivisions=500)
+    with pytest.raises(RuntimeError, match="251,001 vertices, over the limit of 250,000"):
         sakuga.cloth_setup()
 
 
@@ -160,3 +129,89 @@ def test_modifiers_that_add_vertices_before_the_armature_are_simulated(stack):
     last = baked(obj, [24])[0]
     assert len(last) > 49
     assert last[:, 2].mean() < -0.3
+
+
+def test_a_level_sheet_with_no_pins_falls_as_a_stone_does_in_no_air():
+    obj = loose(4)
+    obj.sakuga.world.pre_roll = 1
+    scenes.change(obj.sakuga.cloth, damping=0, drag=0)
+    assert np.allclose(baked(obj, [25])[..., 2], -9.81 / 2, rtol=0.01)
+
+
+def test_an_upright_sheet_hangs_from_its_top_unless_told_not_to():
+    obj = loose(rotation_euler=(np.pi / 2, 0, 0))
+    assert baked(obj, [12])[..., 2].max() == pytest.approx(0.5, abs=1e-5)
+    obj.sakuga.cloth.hangs = False
+    assert baked(obj, [12])[..., 2].max() < 0
+
+
+def test_triangles_drape_as_the_quads_that_they_were_cut_from():
+    expected = baked(sheet()[0], [18])
+    obj, _ = sheet()
+    obj.modifiers.new("Cut", "TRIANGULATE").quad_method = "FIXED_ALTERNATE"
+    bpy.ops.object.modifier_apply(modifier="Cut")
+    assert measure.norm(baked(obj, [18]) - expected).max() < 0.01
+
+
+@pytest.mark.parametrize("cells", [8, 24])
+def test_stretch_is_what_the_top_of_a_hanging_metre_gives(cells):
+    obj, _ = sheet(cells, rotation_euler=(np.pi / 2, 0, 0))
+    scenes.change(obj.sakuga.cloth, stretch=10, shear=100, bending=0, damping=1)
+    # The load falls evenly to nothing at the hem, so the whole gives half as much.
+    assert np.ptp(baked(obj, [60])[0, :, 2]) == pytest.approx(1.05, abs=0.012)
+
+
+def test_leather_holds_out_farther_than_cotton_and_cotton_than_silk():
+    reaches = []
+    for preset in ("SILK", "COTTON", "LEATHER"):
+        obj = loose(24)
+        hold(obj, [each.index for each in obj.data.vertices if each.co.length < 0.25])
+        sakuga.cloth_preset(preset=preset)
+        reaches.append(measure.norm(baked(obj, [48])[0, :, :2]).mean())
+    assert np.diff(reaches).min() > 0.005
+
+
+def test_a_painted_distance_limits_each_vertex():
+    obj, _ = sheet()
+    rest, painted = measure.vertices(obj), obj.vertex_groups.new(name="Loose")
+    weights = rest[:, 0] + 0.5
+    for index, weight in enumerate(weights):
+        painted.add([index], weight, "REPLACE")
+    scenes.change(obj.sakuga.cloth, use_max_distance=True, max_distance=10, distance_group="Loose")
+    moved = measure.norm(baked(obj, range(1, 25)) - rest).max(0)
+    assert (moved <= 0.16 * weights + 1e-4).all()
+    assert moved.max() > 0.14
+
+
+def test_a_teleport_does_not_fling_the_cloth():
+    obj, _ = sheet(rotation_euler=(np.pi / 2, 0, 0))
+    scenes.key(obj, "location", {1: (0, 0, 0), 6: (0, 30, 0)}, "CONSTANT")
+    assert np.abs(baked(obj, range(6, 13))[..., 1] - 30).max() < 0.01
+
+
+def test_a_loop_closes_in_the_wind():
+    obj, _ = sheet(8)
+    scenes.key(obj, "location", {1: (0, 0, 0), 13: (0, 0.5, 0), 25: (0, 0, 0)}, "SINE")
+    scenes.change(obj.sakuga.world, loop=True, wind=(3, 0, 0))
+    first, middle, last = baked(obj, [1, 13, 25])
+    assert measure.norm(first - last).max() < 1e-3 < measure.norm(first - middle).max()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_energy_never_grows_whatever_the_settings(seed):
+    random = np.random.default_rng(seed)
+    obj = loose(int(random.integers(3, 12)), rotation_euler=(random.uniform(0, 1), 0, 0))
+    for vertex in obj.data.vertices:
+        vertex.co += Vector(random.normal(0, 0.01, 3))
+    hold(obj, random.choice(len(obj.data.vertices), random.integers(1, 4), replace=False))
+    cloth = obj.sakuga.cloth
+    for each in cloth.bl_rna.properties:
+        if each.type == "FLOAT" or each.identifier == "quality":
+            ends = each.hard_min, each.hard_max, random.uniform(each.soft_min, each.soft_max)
+            setattr(cloth, each.identifier, type(each.default)(random.choice(ends)))
+    cloth.self_collision, cloth.use_max_distance = random.random(2) < 0.5
+    cloth.gravity = max(cloth.gravity, 0.5)
+    shapes = baked(obj, range(1, 31))
+    height = (shapes[1:] + shapes[:-1])[..., 2].mean(1) / 2 - shapes[0, :, 2].mean()
+    motion = (measure.norm(np.diff(shapes, axis=0) * 24) ** 2).mean(1) / 2
+    assert (motion + 9.81 * cloth.gravity * height).max() < 1e-3

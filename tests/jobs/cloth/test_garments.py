@@ -1,0 +1,143 @@
+"""Cloth that is worn, and cloth that is simulated through a proxy."""
+
+import bpy
+import measure
+import numpy as np
+import pytest
+import scenes
+from mathutils import Vector
+from sheets import baked, ball, deepest, hold, loose, sheet, tree
+
+sakuga = bpy.ops.sakuga
+
+
+def tube(rig, top, bottom, radii, name="Gown", sides=24, rings=10):
+    """A garment skinned to the hips."""
+    angles, down = np.linspace(0, 2 * np.pi, sides, endpoint=False), np.linspace(0, 1, rings + 1)
+    heights = top + (bottom - top) * down
+    points = [
+        (radius * np.cos(angle), radius * np.sin(angle), height)
+        for height, radius in zip(heights, np.interp(down, (0, 1), radii), strict=True)
+        for angle in angles
+    ]
+    faces = [
+        (
+            ring + side,
+            ring + sides + side,
+            ring + sides + (side + 1) % sides,
+            ring + (side + 1) % sides,
+        )
+        for ring in range(0, rings * sides, sides)
+        for side in range(sides)
+    ]
+    obj = scenes.mesh(name, points, faces, parent=rig)
+    obj.vertex_groups.new(name="hips").add(range(len(points)), 1, "ADD")
+    obj.modifiers.new("Armature", "ARMATURE").object = rig
+    return obj
+
+
+def moved_by_bake(obj, frames):
+    animated = measure.over(frames, lambda: measure.vertices(obj))
+    return measure.norm(baked(obj, frames) - animated).max(0)
+
+
+def test_the_mages_cape_swings_from_the_shoulders_and_stays_outside_the_body():
+    scenes.play(scenes.load("kaykit_mage.glb"), "Running_A")
+    cape = bpy.data.objects["Mage_Cape"]
+    heights, moved = measure.vertices(cape)[:, 2], moved_by_bake(cape, range(1, 20))
+    assert moved[heights.argmax()] < 1e-4
+    assert 0.1 < moved.max() < 1.2
+
+    def crossings():
+        hanging = tree(cape, wanted=lambda face: moved[face.vertices[:],].min() > 1e-4)
+        parts = ("Mage_Body", "Mage_LegLeft", "Mage_LegRight")
+        return sum(len(hanging.overlap(tree(bpy.data.objects[part]))) for part in parts)
+
+    assert not measure.over(range(1, 20), crossings).any()
+
+
+@pytest.mark.parametrize("clip", ["Walk", "Run"])
+def test_the_dress_of_a_whole_body_is_found_and_no_leg_passes_through_it(clip):
+    scenes.play(scenes.load("quaternius_dress.fbx"), f"HumanArmature|HumanArmature|Female_{clip}")
+    obj = bpy.data.objects["Female"]
+    moved = moved_by_bake(obj, range(1, 26))
+    faces = {face.index: obj.material_slots[face.material_index].name for face in obj.data.polygons}
+    swung = {face.index for face in obj.data.polygons if moved[face.vertices[:],].max() > 1e-3}
+    assert {faces[index] for index in swung} == {"Dress"}
+    assert moved.max() > 0.15
+    legs = {each.index for each in obj.vertex_groups if "Leg" in each.name}
+    on_legs = np.array(
+        [sum(g.weight for g in v.groups if g.group in legs) > 0.9 for v in obj.data.vertices]
+    )
+
+    def crossings():
+        skirt = tree(obj, wanted=lambda face: moved[face.vertices[:],].min() > 1e-3)
+        limbs = tree(obj, wanted=lambda f: f.index not in swung and on_legs[f.vertices[:],].all())
+        return len(skirt.overlap(limbs))
+
+    assert not measure.over(range(1, 26), crossings).any()
+
+
+def test_a_whole_body_with_no_garment_in_its_materials_is_refused(mannequin):
+    scenes.select(bpy.data.objects["Mannequin Body"]).data.materials.clear()
+    with pytest.raises(RuntimeError, match="'Mannequin Body' is a whole body"):
+        sakuga.cloth_setup()
+
+
+@pytest.mark.parametrize("transform", ["plain", "tiny", "mirrored"])
+def test_a_gown_is_held_above_the_hips_and_kept_off_running_legs(mannequin, transform):
+    gown = tube(mannequin, 1.2, 0.45, (0.13, 0.36))
+    heights, waist = measure.vertices(gown)[:, 2], mannequin.data.bones["thigh.L"].head_local.z
+    scenes.play(scenes.change(mannequin, **scenes.TRANSFORMS[transform]), "Run")
+    moved = moved_by_bake(gown, range(1, 13)) / abs(mannequin.scale.x)
+    assert moved[heights > waist + 0.05].max() < 1e-4
+    assert moved[heights < waist].min() > 1e-4
+    assert gown.sakuga.cloth.body == "LOWER"
+
+    def room():
+        knees = [measure.head(mannequin, f"shin.{side}") for side in "LR"]
+        return min(tree(gown).find_nearest(Vector(knee))[3] for knee in knees)
+
+    assert measure.over(range(1, 13), room).min() / abs(mannequin.scale.x) > 0.03
+
+
+def test_the_bake_does_not_depend_on_the_playhead(mannequin):
+    gown = tube(mannequin, 1.0, 0.6, (0.15, 0.3), sides=12, rings=4)
+    scenes.play(mannequin, "Run")
+    first = baked(gown, [6])
+    measure.at(11)
+    assert np.array_equal(baked(gown, [6]), first)
+
+
+def test_a_dense_sheet_drapes_through_a_proxy_as_a_coarser_one_does():
+    solid = tree(ball(location=(0, 0, -0.35)))
+    expected = baked(hold(loose(24), [600, 624]), [24])[0]
+    obj = hold(loose(96), [97 * 96, 97 * 97 - 1])
+    obj.sakuga.cloth.proxy_points = 700
+    first, last = baked(obj, [1, 24])
+    assert np.abs(first[:, 2]).max() < 1e-4
+    assert np.allclose(last[-1], (0.5, 0.5, 0), atol=1e-5)
+    assert deepest(last, solid) < 0.002
+    assert measure.norm(last.reshape(97, 97, 3)[::4, ::4].reshape(-1, 3) - expected).mean() < 0.04
+
+
+@pytest.mark.parametrize("cells", [8, 40])
+def test_a_thick_sheet_keeps_its_thickness(cells):
+    obj, _ = sheet(cells)
+    obj.modifiers.new("Thick", "SOLIDIFY").thickness = 0.015
+    bpy.ops.object.modifier_apply(modifier="Thick")
+    ball(location=(0, 0.1, -0.4))
+    outer, inner = np.split(baked(obj, [24])[0], 2)
+    assert outer[:, 2].min() < -0.5
+    assert np.quantile(np.abs(measure.norm(outer - inner) - 0.015), 0.95) < 0.003
+
+
+def test_a_button_rides_on_the_cloth():
+    obj, _ = sheet()
+    bpy.ops.mesh.primitive_cube_add(size=0.02, location=(0, -0.25, 0.01))
+    scenes.select(obj, bpy.context.object)
+    bpy.ops.object.join()
+    last = baked(obj, [18])[0]
+    cloth, button = last[:-8], last[-8:]
+    assert cloth[13 * 3 + 6, 2] < -0.4
+    assert np.linalg.norm(button.mean(0) - cloth[13 * 3 + 6]) == pytest.approx(0.01, abs=0.004)
