@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints, length
-from ..verlet.colliders import Segments, clearance
+from ..arrays import Bools, Floats, Ints, cross, dot, length
+from ..verlet.colliders import Capsules, Segments, clearance
+from ..verlet.faces import Faces
 from ..verlet.folds import SelfContacts
 from ..verlet.forces import FaceDrag, Normals, Response
 from ..verlet.simulation import REAL, Body
@@ -37,11 +38,23 @@ def assemble(
 
     thickness = fabric.thickness * HUMAN_HEIGHT / 100 + proxy.bulk
     friction = np.full(count, fabric.friction, REAL)
-    ends = _colliding(rest, proxy.edges, weight)
-    reach = _reach(rest, ends, thickness, world, carriers)
-    colliders = world.colliders
-    meets = {"ALL": True, "LOWER": colliders.lower, "NONE": ~colliders.fitted.any(1)}[fabric.body]
-    reach[:, ~(meets & colliders.meet(np.zeros(1, int))[0])[~colliders.is_plane]] = -np.inf
+    ends, colliders = _colliding(rest, proxy.edges, weight), world.colliders
+    fitted, solid = colliders.as_fitted(carriers), ~colliders.is_plane
+    worn = colliders.fitted.any(1)
+    meets = {"ALL": True, "LOWER": colliders.lower, "NONE": ~worn}[fabric.body]
+    meets = (meets & colliders.meet(np.zeros(1, int))[0])[solid]
+
+    def reach(ends: Ints) -> Floats:
+        """(segments, capsules). A fitted capsule is only roughly the body, so it gets more room.
+
+        But what is modelled inside one only lifts a little, and not at all beside a pin.
+        """
+        modelled = clearance(rest.T, ends, fitted)[0] + thickness * weight[ends].min(0)[:, None]
+        kept = np.where(worn[solid], np.minimum(modelled, 2 * thickness), thickness)
+        return np.where(meets, kept, -np.inf).astype(REAL)
+
+    corners = _outward(rest, proxy.surface.triangles, weight, fitted, worn[solid] & meets)
+    sides = [reach(corners[pair,]) for pair in ([0, 1], [1, 2], [2, 0])]
     off = np.where(weight > 0, thickness, -np.inf).astype(REAL)
     shape = rest.T.astype(REAL)
     return Body(
@@ -49,11 +62,12 @@ def assemble(
         anchors,
         response,
         constraints,
-        Segments(ends, reach.astype(REAL), friction[ends[1]]),
+        Segments(ends, reach(ends), friction[ends[1]]),
         np.tile(off, (colliders.is_plane.sum(), 1)),
         friction,
         rate=24 * fabric.quality,
         gusts=world.gusts,
+        faces=Faces(corners, np.min(sides, 0)) if corners.size else None,
         face_drag=FaceDrag(Normals(proxy.surface.triangles, shape), weight, 2 * fabric.drag),
         obstacles=[(each, off) for each in world.obstacles],
         rest=shape,
@@ -72,8 +86,14 @@ def _colliding(rest: Floats, edges: Ints, weight: Floats) -> Ints:
     return np.hstack([wide.T, np.tile(np.setdiff1d(np.flatnonzero(weight), wide), (2, 1))])
 
 
-def _reach(rest: Floats, ends: Ints, thickness: float, world: World, carriers: Floats) -> Floats:
-    """(segments, capsules): no farther from a fitted capsule than the cloth is modelled."""
-    room, _ = clearance(rest.T, ends, world.colliders.as_fitted(carriers))
-    fitted = world.colliders.fitted[~world.colliders.is_plane].any(1)
-    return np.where(fitted, np.minimum(thickness, room), thickness)
+def _outward(rest: Floats, triangles: Ints, weight: Floats, body: Capsules, parts: Bools) -> Ints:
+    """(3, faces): the triangles that a toe could poke through, wound to face away from the body."""
+    a, b, c = corners = rest[triangles.T]
+    wide = length(corners - np.roll(corners, 1, 0)).min(0) > WIDE
+    chosen = np.flatnonzero(wide & weight[triangles].any(1) & parts.any())
+    if not len(chosen):
+        return triangles[chosen].T
+    room, gap = clearance(corners.mean(0).T, np.array([chosen, chosen]), body)
+    away = gap[:, np.arange(len(chosen)), np.where(parts, room, np.inf).argmin(1)].T
+    inward = dot(cross(b - a, c - a)[chosen], away) < 0
+    return np.where(inward, triangles[chosen, ::-1].T, triangles[chosen].T)

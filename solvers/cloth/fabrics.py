@@ -9,7 +9,7 @@ class Fabric:
 
     stretch: float = 0.0
     """In percent: how much the top of a hanging metre lengthens along the threads."""
-    shear: float = 3.0
+    shear: float = 6.0
     """The same, across the threads."""
     bending: float = 0.3
     hold_shape: float = 0.0
@@ -41,7 +41,7 @@ PRESETS = {
     "SILK": Preset(
         "Silk",
         "Light and slippery, with fine folds",
-        Fabric(shear=15, bending=0.05, damping=0.15, drag=2.5, friction=0.1),
+        Fabric(shear=30, bending=0.05, damping=0.15, drag=2.5, friction=0.1),
     ),
     "COTTON": Preset("Cotton", "Everyday clothes", Fabric()),
     "LEATHER": Preset(
@@ -52,6 +52,6 @@ PRESETS = {
     "FLAG": Preset(
         "Flag",
         "Catches the wind, and keeps rippling",
-        Fabric(shear=1, bending=0.15, damping=0.03, drag=5, friction=0.2),
+        Fabric(shear=2, bending=0.15, damping=0.03, drag=5, friction=0.2),
     ),
 }

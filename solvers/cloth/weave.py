@@ -52,7 +52,7 @@ def weave(rest: Floats, surface: Surface, edges: Ints, weight: Floats, fabric: F
         if np.isfinite(lengths).any()
     ]
     # Frequencies go by the spans, so that a fabric is the same however fine its mesh is.
-    firmness = 1e-4 + 1.5 * fabric.bending**2 / (1.05 - fabric.bending)
+    firmness = 1e-4 + 3 * fabric.bending**2 / (1.05 - fabric.bending)
     if fabric.bending > STIFF:
         frequency = 4 * firmness * (fabric.bending - STIFF) / spans(cords) ** 2
         constraints.append(Links(cords, weight, frequency=frequency, most_colours=6))
@@ -69,7 +69,8 @@ def weave(rest: Floats, surface: Surface, edges: Ints, weight: Floats, fabric: F
 
 
 def _wave_speed(percent: float) -> float:
-    return float(np.sqrt(100 * GRAVITY / (percent + 1e-6)))
+    """For a link's frequency. Each of its ends takes half of a correction, hence the two."""
+    return float(np.sqrt(2 * 100 * GRAVITY / (percent + 1e-6)))
 
 
 def _diagonals(rest: Floats, surface: Surface) -> tuple[Ints, Ints]:

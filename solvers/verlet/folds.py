@@ -9,6 +9,8 @@ from ..arrays import Floats, Ints
 from ..neighbours import gather, pairs_within
 from .core import ONE, SMALL, Points, dot, norm
 
+PARTING = 0.6
+"""The speed at which points that overlap come apart. All at once, they would be shot apart."""
 FARTHEST = 0.06
 """The most that is searched round a point for the sake of its speed."""
 
@@ -21,7 +23,9 @@ class SelfContacts:
         spacing = np.bincount(edges.ravel(), spans.repeat(2), count) / degrees
         # One long edge must not widen the search for all.
         spacing = np.minimum(spacing, 2 * np.median(spacing))
-        self._radius = np.maximum(spacing / 2, min(thickness / 2, spacing.max())).astype(rest.dtype)
+        self._radius = np.maximum(0.62 * spacing, min(thickness / 2, spacing.max())).astype(
+            rest.dtype
+        )
         self._rest, self._weight = rest.copy(), weight
 
     def pace(self, position: Floats, ahead: Floats) -> float:
@@ -52,8 +56,12 @@ class SelfContacts:
         hits = (distance < self._touch).nonzero()[0]
         if not len(hits):
             return
-        ends, count = gather(self._ends, hits).ravel(), len(self._weight)
-        apart = gather(gap, hits) * (self._touch[hits] / distance[hits] - ONE)
+        ends, count = gather(self._ends, hits), len(self._weight)
+        before = norm(np.diff(gather(points.previous, ends), axis=1)[:, 0])
+        wanted = np.minimum(
+            self._touch[hits], np.maximum(before, distance[hits]) + PARTING * points.dt
+        )
+        apart, ends = gather(gap, hits) * (wanted / distance[hits] - ONE), ends.ravel()
         pushes = (apart[:, None] * gather(self._shares, hits)).reshape(3, -1)
         # A point that lies on several others is pushed the same way by each.
         pushes /= np.maximum(np.bincount(ends, minlength=count) / 2, 1)[ends]

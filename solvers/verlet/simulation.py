@@ -115,7 +115,7 @@ class Simulation:
         wind = forces.gusty(
             track.wind[frame].astype(REAL), body.gusts, float(track.seconds[frame]), points.position
         )
-        self._drive.begin(dt, track.gravity[frame].astype(REAL), self.goal_velocity, wind)
+        self._drive.begin(dt, track.gravity[frame - 1].astype(REAL), self.goal_velocity, wind)
         if body.tension:
             body.tension.begin(dt, self.goal_velocity)
         extra = []

@@ -7,7 +7,7 @@ nearest and the one that it is heading for, and asks again only once it has used
 import numpy as np
 
 from ..arrays import Floats, Ints
-from .core import ONE, ZERO, Points, cross, dot, norm
+from .core import ONE, ZERO, Points, clamp, cross, dot, norm
 from .obstacles import Obstacle, nearest_shares
 
 SIGHT = 0.5
@@ -127,6 +127,10 @@ class MeshContacts:
             depth = np.maximum(level + rise * time - dot(normal, position), ZERO)
             if depth.any():
                 slide = position + (carried - points.previous).take(index, 1) - velocity * slip
-                slide -= normal * dot(slide, normal)
-                slide *= np.minimum(self._friction[index] * depth / norm(slide), ONE)
+                rising = dot(slide, normal)
+                # Only the depth of this substep's making is felt. The rest comes of a new plane.
+                felt = clamp(-rising, ZERO, depth)
+                slide -= normal * rising
+                slide *= np.minimum(self._friction[index] * felt / norm(slide), ONE)
+                points.previous[:, index] += normal * (depth - felt)
                 points.position[:, index] = position + normal * depth - slide

@@ -209,7 +209,7 @@ def test_energy_never_grows_whatever_the_settings(seed):
         if each.type == "FLOAT" or each.identifier == "quality":
             ends = each.hard_min, each.hard_max, random.uniform(each.soft_min, each.soft_max)
             setattr(cloth, each.identifier, type(each.default)(random.choice(ends)))
-    cloth.self_collision, cloth.use_max_distance = random.random(2) < 0.5
+    cloth.self_collision, cloth.use_max_distance = (random.random(2) < 0.5).tolist()
     cloth.gravity = max(cloth.gravity, 0.5)
     shapes = baked(obj, range(1, 31))
     height = (shapes[1:] + shapes[:-1])[..., 2].mean(1) / 2 - shapes[0, :, 2].mean()
