@@ -1,24 +1,82 @@
-"""A square sheet pinned along one edge, beside the Cloth modifier."""
+"""A sheet that is pinned at two corners falls over a mesh sphere, beside Blender's own cloth."""
+
+from pathlib import Path
 
 import bpy
+import measure
+import scenes
 from common import fresh, play, seconds
+from sheets import hold, loose, stretch, tube
 
 FRAMES = 48
+NODES = Path(
+    bpy.utils.system_resource("DATAFILES"), "assets/nodes/geometry_nodes_dynamics_assets.blend"
+)
 
 
-def sheet(side):
+def build(side):
     fresh(FRAMES)
-    bpy.ops.mesh.primitive_grid_add(x_subdivisions=side - 1, y_subdivisions=side - 1, size=1)
-    obj = bpy.context.object
-    obj.vertex_groups.new(name="Pin").add(range(side), 1, "ADD")
-    return obj
+    bpy.ops.mesh.primitive_uv_sphere_add(radius=0.25, location=(0, 0, -0.45))
+    return bpy.context.object, hold(loose(side - 1), [side * (side - 1), side * side - 1])
+
+
+def sakuga(ball, sheet):
+    scenes.select(ball)
+    bpy.ops.sakuga.collider_add()
+    scenes.select(sheet)
+    bpy.ops.sakuga.cloth_setup(pin_group="Held")
+    return seconds(bpy.ops.sakuga.cloth_bake)
+
+
+def modifier(ball, sheet):
+    ball.modifiers.new("Collision", "COLLISION")
+    sheet.modifiers.new("Cloth", "CLOTH").settings.vertex_group_mass = "Held"
+    return seconds(play, 1)
+
+
+def cloth_nodes(ball, sheet):
+    with bpy.data.libraries.load(str(NODES)) as (_, loaded):
+        loaded.node_groups = ["Collider", "Cloth Dynamics (Experimental)"]
+    for obj, group in zip((ball, sheet), loaded.node_groups, strict=True):
+        obj.modifiers.new("Nodes", "NODES").node_group = group
+    sockets = {
+        each.name: each.identifier
+        for each in group.interface.items_tree
+        if each.item_type == "SOCKET"
+    }
+    inputs = sheet.modifiers["Nodes"].properties.inputs
+    scenes.change(getattr(inputs, sockets["Pin Group"]), type="ATTRIBUTE", attribute_name="Held")
+    effectors = bpy.data.collections.new("Effectors")
+    effectors.objects.link(ball)
+    getattr(inputs, sockets["Effectors Collection"]).value = effectors
+    sheet.update_tag()
+    return seconds(play, 1)
+
+
+def result(way, side):
+    ball, sheet = build(side)
+    took = 1000 * way(ball, sheet) / FRAMES
+    shapes = measure.over(range(1, FRAMES + 1), lambda: measure.vertices(sheet))
+    inside = 1000 * max(0.25 - measure.norm(shapes - ball.location).min(), 0)
+    return (
+        f"{took:.0f} ms a frame, {stretch(sheet, shapes) - 1:.0%} stretch, {inside:.0f} mm inside"
+    )
+
+
+def gown():
+    """30,000 vertices, skinned to the running mannequin."""
+    fresh(FRAMES)
+    rig = scenes.mannequin()
+    scenes.play(rig, "Run")
+    tube(rig, 1.0, 0.35, (0.15, 0.45), sides=250, rings=119)
+    rig.sakuga.world.pre_roll = 0
+    bpy.ops.sakuga.cloth_setup()
+    return 1000 * seconds(bpy.ops.sakuga.cloth_bake) / FRAMES
 
 
 def run():
+    peers = {"Cloth modifier": modifier} | ({"Cloth nodes": cloth_nodes} if NODES.exists() else {})
     for side in (32, 64):
-        sheet(side).modifiers.new("Cloth", "CLOTH").settings.vertex_group_mass = "Pin"
-        peer = 1000 * seconds(play, 1) / FRAMES
-        sheet(side).sakuga.world.pre_roll = 0
-        bpy.ops.sakuga.cloth_setup()
-        own = 1000 * seconds(bpy.ops.sakuga.cloth_bake) / FRAMES
-        yield f"cloth_bake, {side}×{side}", f"{own:.0f} ms a frame", f"Cloth modifier {peer:.0f}"
+        theirs = "; ".join(f"{name} {result(way, side)}" for name, way in peers.items())
+        yield f"cloth_bake, {side}×{side}", result(sakuga, side), theirs
+    yield "cloth_bake, a gown of 30k vertices", f"{gown():.0f} ms a frame", "Target 50 ms"

@@ -55,6 +55,31 @@ def ball(radius=0.25, **values):
     return obj
 
 
+def tube(rig, top, bottom, radii, name="Gown", sides=24, rings=10):
+    """A garment skinned to the hips."""
+    angles, down = np.linspace(0, 2 * np.pi, sides, endpoint=False), np.linspace(0, 1, rings + 1)
+    heights = top + (bottom - top) * down
+    points = [
+        (radius * np.cos(angle), radius * np.sin(angle), height)
+        for height, radius in zip(heights, np.interp(down, (0, 1), radii), strict=True)
+        for angle in angles
+    ]
+    faces = [
+        (
+            ring + side,
+            ring + sides + side,
+            ring + sides + (side + 1) % sides,
+            ring + (side + 1) % sides,
+        )
+        for ring in range(0, rings * sides, sides)
+        for side in range(sides)
+    ]
+    obj = scenes.mesh(name, points, faces, parent=rig)
+    obj.vertex_groups.new(name="hips").add(range(len(points)), 1, "ADD")
+    obj.modifiers.new("Armature", "ARMATURE").object = rig
+    return obj
+
+
 def tree(obj, points=None, wanted=lambda _: True):
     faces = [face.vertices[:] for face in obj.data.polygons if wanted(face)]
     return BVHTree.FromPolygons(

@@ -40,7 +40,7 @@ def assemble(
     friction = np.full(count, fabric.friction, REAL)
     ends, colliders = _colliding(rest, proxy.edges, weight), world.colliders
     fitted, solid = colliders.as_fitted(carriers), ~colliders.is_plane
-    worn = colliders.fitted.any(1)
+    worn = colliders.fitted.max(1) > 0
     meets = {"ALL": True, "LOWER": colliders.lower, "NONE": ~worn}[fabric.body]
     meets = (meets & colliders.meet(np.zeros(1, int))[0])[solid]
 

@@ -6,34 +6,9 @@ import numpy as np
 import pytest
 import scenes
 from mathutils import Vector
-from sheets import baked, ball, deepest, hold, loose, sheet, tree
+from sheets import baked, ball, deepest, hold, loose, sheet, tree, tube
 
 sakuga = bpy.ops.sakuga
-
-
-def tube(rig, top, bottom, radii, name="Gown", sides=24, rings=10):
-    """A garment skinned to the hips."""
-    angles, down = np.linspace(0, 2 * np.pi, sides, endpoint=False), np.linspace(0, 1, rings + 1)
-    heights = top + (bottom - top) * down
-    points = [
-        (radius * np.cos(angle), radius * np.sin(angle), height)
-        for height, radius in zip(heights, np.interp(down, (0, 1), radii), strict=True)
-        for angle in angles
-    ]
-    faces = [
-        (
-            ring + side,
-            ring + sides + side,
-            ring + sides + (side + 1) % sides,
-            ring + (side + 1) % sides,
-        )
-        for ring in range(0, rings * sides, sides)
-        for side in range(sides)
-    ]
-    obj = scenes.mesh(name, points, faces, parent=rig)
-    obj.vertex_groups.new(name="hips").add(range(len(points)), 1, "ADD")
-    obj.modifiers.new("Armature", "ARMATURE").object = rig
-    return obj
 
 
 def moved_by_bake(obj, frames):
