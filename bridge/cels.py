@@ -87,9 +87,9 @@ def _follow_keys(material: Any, original: Any) -> None:
                 keys.follow(value.outputs[0], "default_value", original, f"node_tree.{path}", index)
 
 
-def _ports(term: Term | None) -> list[Port]:
+def ports(term: Term | None) -> list[Port]:
     if isinstance(term, Blend):
-        return [port for each in term[:3] for port in _ports(each)]
+        return [port for each in term[:3] for port in ports(each)]
     return [term] if isinstance(term, Port) else []
 
 
@@ -100,7 +100,7 @@ def _own_groups(material: Material) -> None:
         paint = paints.of(material)
         groups = (
             node
-            for port in _ports(Blend(cover(paint), paint.colour or 0, 0))
+            for port in ports(Blend(cover(paint), paint.colour or 0, 0))
             for node in port.groups
         )
         shared = next((node for node in groups if node.node_tree not in own), None)

@@ -14,8 +14,9 @@ import bpy
 import numpy as np
 from bpy.types import NodeTree, Object
 
+from ..solvers.arrays import Floats, unit
 from ..solvers.toon.tones import Shades
-from . import nodes
+from . import buffers, nodes
 from .nodes import Graph, Socket
 
 BRIGHTNESS, BIAS, PLACE = "cel_brightness", "cel_bias", "cel_place"
@@ -69,14 +70,16 @@ class Look:
 
     def shades(self) -> Shades:
         given = {name: socket.default_value for name, socket in self.settings.items()}
-        numbers = range(1, self.tones)
-        return Shades(
-            np.sort(np.array([given[f"Threshold {number}"] for number in numbers]))[::-1],
-            np.array([given["Lit"], *(given[f"Shade {number}"] for number in numbers)])[:, :3],
-            given["Richness"],
-            given["Rim"],
-            given["Rim Colour"][:3],
-        )
+        return _shades(self.tones, given)
+
+    def toward_light(self, place: Floats) -> Floats:
+        """The unit direction from a place in the world, as the nodes work it out."""
+        light = self.settings["Light"].default_value
+        if light is None:
+            return unit(np.array(self.settings["Direction"].default_value[:]))
+        matrix = buffers.matrix(light.matrix_world)
+        is_lamp = light.type == "LIGHT" and light.data.type != "SUN"
+        return unit(matrix[:3, 3] - place if is_lamp else matrix[:3, 2])
 
     def lights(self, obj: Any) -> bool:
         """Whether the object ends in the modifier, and that is on."""
@@ -89,6 +92,22 @@ class Look:
         modifier = modifier or nodes.attach(obj, self.lighting, "Tones")
         modifier.show_expanded = False
         modifier.show_viewport = modifier.show_render = modifier.use_pin_to_last = True
+
+
+def _shades(tones: int, given: dict[str, Any]) -> Shades:
+    numbers = range(1, tones)
+    return Shades(
+        np.sort(np.array([given[f"Threshold {number}"] for number in numbers]))[::-1],
+        np.array([given["Lit"], *(given[f"Shade {number}"] for number in numbers)])[:, :3],
+        given["Richness"],
+        given["Rim"],
+        given["Rim Colour"][:3],
+    )
+
+
+def first_shades(tones: int) -> Shades:
+    """Those that a new look has."""
+    return _shades(tones, {name: default for name, (_, default, _) in _shading(tones).items()})
 
 
 def new(tones: int, light: Object | None, direction: Sequence[float], like: Look | None) -> Look:

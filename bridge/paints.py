@@ -196,35 +196,37 @@ Layers = Callable[[str, str], Floats | None]
 """Gives a mesh's "UV" or "COLOUR" layer of a name at some places, (channels, places)."""
 Texels = Callable[[Any], Floats]
 """Gives an image as `texels` does."""
+Lookup = Callable[[Floats, Floats | None, Any], Floats]
+"""Takes the place of `sampled`."""
 
 
-def value(term: Term, layers: Layers, images: Texels) -> Floats:
+def value(term: Term, layers: Layers, images: Texels, lookup: Lookup | None = None) -> Floats:
     """A term at the layers' places: (1 or 3 channels, 1 or all places).
 
     Images, colour attributes, mapping, mixing and ramps are followed. Any other node passes on
     its first colour.
     """
     if isinstance(term, Blend):
-        factor, first, second = (value(each, layers, images) for each in term[:3])
+        factor, first, second = (value(each, layers, images, lookup) for each in term[:3])
         mixed = _MIXES.get(term.mode, lambda a, _: a)(first, second)
         return first + np.clip(factor.mean(0), 0, 1) * (mixed - first)
     if isinstance(term, Port):
-        return _output(term, layers, images)
+        return _output(term, layers, images, lookup or sampled)
     return np.array(term, np.float32).reshape(-1, 1)
 
 
-def _output(port: Port, layers: Layers, images: Texels) -> Floats:
+def _output(port: Port, layers: Layers, images: Texels, lookup: Lookup) -> Floats:
     socket, node = port.socket, port.socket.node
     sockets = [each for each in node.inputs if each.enabled]
     inputs = [_source(Port(each, port.groups)) for each in sockets]
     channels = slice(3, 4) if socket.identifier == "Alpha" else slice(3)
 
     def read(term: Term) -> Floats:
-        return value(term, layers, images)
+        return value(term, layers, images, lookup)
 
     if node.type == "TEX_IMAGE" and node.image:
         uv = read(inputs[0]) if isinstance(inputs[0], Port) else layers("UV", "")
-        return _sampled(images(node.image)[channels], uv, node)
+        return lookup(images(node.image)[channels], uv, node)
     if node.type in ("UVMAP", "TEX_COORD"):
         uv = layers("UV", getattr(node, "uv_map", ""))
         return read((0, 0, 0)) if uv is None else np.vstack([uv, np.zeros_like(uv[:1])])
@@ -255,7 +257,7 @@ def _output(port: Port, layers: Layers, images: Texels) -> Floats:
     return read(next(given, 1.0 if socket.identifier == "Alpha" else 0.5))
 
 
-def _sampled(image: Floats, uv: Floats | None, node: Any) -> Floats:
+def sampled(image: Floats, uv: Floats | None, node: Any) -> Floats:
     """An image (channels, rows, columns), filtered and repeated as its node says."""
     _, high, wide = image.shape
     flat = image.reshape(len(image), -1)

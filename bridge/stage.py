@@ -43,10 +43,7 @@ class Stage:
         if _is_simulated(original):
             return self._shadow(original)
         copy = self.stand_in(original)
-        for modifier in copy.modifiers:
-            modifier.show_viewport = modifier.show_render
-            if hasattr(modifier, "render_levels"):
-                modifier.levels = modifier.render_levels  # type: ignore[attr-defined]
+        use_render_settings(copy)
         return copy
 
     def _shadow(self, original: Any) -> Object:
@@ -98,6 +95,13 @@ class Stage:
         bpy.data.batch_remove(self._temporary)
 
 
+def use_render_settings(copy: Any) -> None:
+    for modifier in copy.modifiers:
+        modifier.show_viewport = modifier.show_render
+        if hasattr(modifier, "render_levels"):
+            modifier.levels = modifier.render_levels
+
+
 def _is_simulated(obj: Object) -> bool:
     return obj.type == "MESH" and physics.moves(obj)
 
@@ -109,19 +113,31 @@ def tie(copy: Any, copies: dict[Any, Any]) -> None:
         how = copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse.copy()
         copy.parent = copies[copy.parent]
         copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse = how
-    drivers = copy.animation_data.drivers if copy.animation_data else ()
-    constrained = (copy, *objects.pose_bones(copy))
-    for holders, name in (
-        (copy.modifiers, "object"),
-        ((each for owner in constrained for each in owner.constraints), "target"),
+    for holder, name in pointers(copy):
+        if (leader := getattr(holder, name)) in copies:
+            setattr(holder, name, copies[leader])
+
+
+def pointers(obj: Any) -> list[tuple[Any, str]]:
+    """The modifiers, constraints and driver targets that point at objects, and by which field."""
+    drivers = obj.animation_data.drivers if obj.animation_data else ()
+    constraints = [each for owner in (obj, *objects.pose_bones(obj)) for each in owner.constraints]
+    fields: Any = (
+        (obj.modifiers, "object"),
+        (constraints, "target"),
+        (constraints, "pole_target"),
+        ((each for one in constraints for each in getattr(one, "targets", ())), "target"),
         (
             (each for curve in drivers for one in curve.driver.variables for each in one.targets),
             "id",
         ),
-    ):
-        for holder in holders:
-            if (leader := getattr(holder, name, None)) in copies:
-                setattr(holder, name, copies[leader])
+    )
+    return [
+        (holder, name)
+        for holders, name in fields
+        for holder in holders
+        if isinstance(getattr(holder, name, None), Object)
+    ]
 
 
 def record(

@@ -66,7 +66,7 @@ def look_for(scene: Scene, chosen: list[Object], wish: Wish) -> Look:
         if look.tones == tones and lit_alike and look.shader.is_editable:
             return look
     light = light or (own.settings["Light"].default_value if own else _key_light(scene))
-    return looks.new(tones, light, _over_the_shoulder(scene).tolist(), own)
+    return looks.new(tones, light, over_the_shoulder(scene.camera).tolist(), own)
 
 
 def _key_light(scene: Scene) -> Object | None:
@@ -74,12 +74,12 @@ def _key_light(scene: Scene) -> Object | None:
     return max(lights, key=lambda obj: (obj.data.type == "SUN", obj.data.energy), default=None)
 
 
-def _over_the_shoulder(scene: Scene) -> Floats:
+def over_the_shoulder(camera: Object | None) -> Floats:
     """Toward a light above and to the left of the camera, or of the front view."""
-    if scene.camera is None:
+    if camera is None:
         right, up, back = X, Z, np.cross(X, Z)
     else:
-        right, up, back = unit(np.nan_to_num(buffers.matrix(scene.camera.matrix_world)[:3, :3].T))
+        right, up, back = unit(np.nan_to_num(buffers.matrix(camera.matrix_world)[:3, :3].T))
     return unit(0.62 * back + 0.5 * up - 0.6 * right)
 
 

@@ -1,17 +1,14 @@
 """The drawing as SVG, a file a frame."""
 
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
-import bpy
 from bpy.types import ViewLayer
 
 from ...bridge.stage import Stage
-from ...errors import SakugaError
 from ...solvers.timing import Shot
 from ...solvers.toon import svg
 from ...solvers.toon.view import View
-from .. import fills
+from .. import files, fills
 from ..runner import Job, Report, counted
 from . import studio
 from .sets import LineSet
@@ -26,7 +23,7 @@ def export(
     with_fills: bool,
 ) -> Job:
     """On the shot's frames, whose numbers go into the names, or else on the current frame."""
-    scene, path = line_sets[0].scene, _checked(filepath)
+    scene, path = line_sets[0].scene, files.checked(filepath, ".svg")
     size = scene.render.resolution_x, scene.render.resolution_y
     for each in line_sets:
         if each.style["hidden"] == "KEEP":  # An SVG has no depth test.
@@ -50,37 +47,12 @@ def export(
     frames = shot.keyed.tolist() if shot else [scene.frame_current]
     pages = yield from studio.sit(view_layer, line_sets, frames, artist)
     if shot is None:
-        _write({path: pages[0]})
+        files.write({path: pages[0]})
         return Report(f"Wrote {path}")
-    _write(
+    files.write(
         {
             path.with_stem(f"{path.stem}{frame:04}"): pages[(frame - shot.start) // shot.step]
             for frame in shot.frames
         }
     )
     return Report(f"Wrote {counted(len(shot), 'file')} in {path.parent}")
-
-
-def _checked(filepath: str) -> Path:
-    path = Path(bpy.path.abspath(filepath))
-    if not path.name or filepath.endswith(("/", "\\")):
-        raise SakugaError("The SVG has no file name: give one")
-    if not path.parent.is_dir():
-        raise SakugaError(f"There is no folder '{path.parent}': make it, or choose another")
-    return Path(bpy.path.ensure_ext(str(path), ".svg"))
-
-
-def _write(files: dict[Path, bytes]) -> None:
-    """No file is replaced until all are written."""
-    drafts = {path: path.with_name(f"{path.name}@") for path in files}
-    try:
-        for path, draft in drafts.items():
-            draft.write_bytes(files[path])
-        for path, draft in drafts.items():
-            draft.replace(path)
-    except OSError as error:
-        for draft in filter(Path.is_file, drafts.values()):
-            draft.unlink()
-        raise SakugaError(
-            f"'{path}' cannot be written ({error.strerror}): choose another"
-        ) from None
