@@ -60,8 +60,9 @@ class JobOperator(Operator):
             return self._failed(error)
 
     def invoke(self, context: Context, event: Event) -> set[Any]:
-        if bpy.app.background:
-            return self.execute(context)
+        return self.execute(context) if bpy.app.background else self.run_in_slices(context)
+
+    def run_in_slices(self, context: Context) -> set[Any]:
         try:
             self._runner = self._start(context)
             if report := self._runner.take_turn():

@@ -1,0 +1,1 @@
+"""Reads a character for the web: its meshes at rest, their paint, and their motion."""

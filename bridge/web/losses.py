@@ -1,0 +1,97 @@
+"""What one matrix a joint and one texture a material cannot carry."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from bpy.types import Action, Material, Object
+
+from .. import cels, keys, paints
+from . import parts
+
+Loss = tuple[str, str]
+"""What is lost, and the name of what had it."""
+
+# These leave every vertex where the armature has put it.
+_HARMLESS = (
+    *("EDGE_SPLIT", "TRIANGULATE", "MASK", "COLLISION", "NORMAL_EDIT", "WEIGHTED_NORMAL"),
+    *("DATA_TRANSFER", "UV_PROJECT", "UV_WARP", "VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX"),
+    "PARTICLE_SYSTEM",
+)
+_MOVING = (
+    *("ARMATURE", "CLOTH", "SOFT_BODY", "WAVE", "MESH_CACHE", "MESH_SEQUENCE_CACHE", "OCEAN"),
+    *("HOOK", "LATTICE", "CURVE", "MESH_DEFORM", "SURFACE_DEFORM", "SHRINKWRAP", "WARP"),
+)
+
+
+def of_object(obj: Any, rig: Object, clips: Sequence[Action]) -> Iterator[Loss]:
+    if obj.type in ("CURVES", "GREASEPENCIL", "META") or obj.is_instancer or obj.particle_systems:
+        yield "hair curves, particles, strokes and instances", obj.name
+    if obj.type not in parts.WITH_FACES:
+        return
+    if _has_animated_shapes(obj.data.shape_keys, clips):
+        yield "animated shape keys", obj.name
+    keyed = [curve.data_path for curve in keys.animated(obj)]
+    if "hide_render" in keyed:
+        yield "keyed visibility", obj.name
+    if any(path.startswith("modifiers") for path in keyed):
+        yield "keyed modifiers", obj.name
+    if obj.rigid_body:
+        yield "rigid body physics", obj.name
+    for what in _of_modifiers(obj, parts.binding(obj, rig)):
+        yield what, obj.name
+    for slot in obj.material_slots:
+        yield from _of_material(slot.material) if slot.material else ()
+
+
+def _has_animated_shapes(shapes: Any, clips: Sequence[Action]) -> bool:
+    if shapes is None:
+        return False
+    animation = shapes.animation_data
+    stashed = animation and any(track.strips for track in animation.nla_tracks)
+    in_a_clip = any(f"KE{shapes.name}" in clip.slots for clip in clips)
+    return bool(stashed or in_a_clip or any(keys.animated(shapes)))
+
+
+def _of_modifiers(obj: Any, binding: Any) -> Iterator[str]:
+    is_posed = False
+    for modifier in (each for each in obj.modifiers if each.show_render):
+        if modifier == binding:
+            is_posed = True
+            if modifier.use_deform_preserve_volume:
+                yield "Preserve Volume"
+            bones = (each for each in modifier.object.data.bones if each.name in obj.vertex_groups)
+            if modifier.use_bone_envelopes or any(each.use_envelope_multiply for each in bones):
+                yield "bone envelopes"
+        elif modifier.type in _MOVING or _has_nodes(modifier, "GeometryNodeInputSceneTime"):
+            yield f"the motion of the '{modifier.name}' modifier"
+        elif is_posed and _reshapes(modifier):
+            yield f"the exact shape that '{modifier.name}' gives after the armature"
+
+
+def _reshapes(modifier: Any) -> bool:
+    if modifier.type == "NODES":  # Tones and Smooth by Angle only set attributes.
+        return _has_nodes(modifier, "GeometryNodeSetPosition", "GeometryNodeSubdivisionSurface")
+    return modifier.type not in _HARMLESS
+
+
+def _has_nodes(modifier: Any, *kinds: str) -> bool:
+    trees = [modifier.node_group] if modifier.type == "NODES" and modifier.node_group else []
+    for tree in trees:
+        trees += [node.node_tree for node in tree.nodes if getattr(node, "node_tree", None)]
+    return any(node.bl_idname in kinds for tree in trees for node in tree.nodes)
+
+
+def _of_material(material: Material) -> Iterator[Loss]:
+    if material.node_tree and any(keys.animated(material.node_tree)):
+        yield "animated materials", material.name
+    paint = paints.of(material)
+    terms = paints.Blend(paint.alpha, paint.colour or 0.0, 0.0)
+    feeding = [port.socket.node for port in cels.ports(terms)]
+    for node in feeding:
+        sources = (link.from_node for socket in node.inputs for link in socket.links)
+        feeding += [each for each in dict.fromkeys(sources) if each not in feeding]
+        if node.type == "TEX_IMAGE":
+            if node.image and node.image.source == "TILED":
+                yield "UDIM tiles", material.name
+        elif node.type.startswith("TEX_") and node.type != "TEX_COORD":
+            yield "procedural textures", material.name

@@ -1,0 +1,111 @@
+"""An evaluated object in the rest pose, as arrays."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...solvers.arrays import Floats, mean_scale, transformed, unit
+from ...solvers.web import skinning
+from ...solvers.web.model import Joint, Piece, Surface, Weights
+from .. import buffers, cuts, looks, meshes, objects, pose, skin
+from . import parts
+from .finishes import Painter
+
+
+def triangle_count(model: Any) -> int:
+    mesh = _mesh(model)
+    return len(mesh.loops) - 2 * len(mesh.polygons) if mesh else 0
+
+
+def _mesh(model: Any) -> Any:
+    return model.data if model.type == "MESH" else model.to_mesh()
+
+
+def read(
+    part: Object, model: Any, rig: Object, resting: Any, is_fixed: bool, painter: Painter
+) -> Piece:
+    """`model` and `resting` are the evaluated stand-ins of the part and of its rig."""
+    mesh, rig_world = _mesh(model), pose.world_matrix(resting)
+    world = pose.finite(part.name, model.matrix_world)
+    if mean_scale(world) < 1e-9:  # Scaled away for now, though a clip may bring it back.
+        world, is_fixed = rig_world, False
+    to_rig = np.linalg.inv(rig_world) @ world
+    local = pose.finite(part.name, meshes.points(mesh))
+    if parts.is_skinned(part, rig):
+        in_rig = transformed(to_rig, local)
+        joints, weights = _weights(model, mesh, parts.binding(part, rig), resting, in_rig)
+    else:
+        joints = [Joint(skin.carrying_bone(part, rig) if is_fixed else "")]
+        weights = Weights(np.arange(len(local)), np.zeros(len(local), int), np.ones(len(local)))
+    return Piece(
+        part.name,
+        to_rig,
+        transformed(world, local),
+        np.nan_to_num(meshes.attribute(mesh, looks.BIAS)),
+        [joint._replace(carrier="" if is_fixed else part.name) for joint in joints],
+        weights,
+        _surfaces(model, mesh, world, painter),
+    )
+
+
+def _surfaces(model: Any, mesh: Any, world: Floats, painter: Painter) -> list[Surface]:
+    faces, materials = cuts.polygons(mesh), cuts.materials(model)
+    slots = cuts.slots(mesh, len(materials))[faces.cut_from]
+    triangles = faces.triangles[:, :: -1 if np.linalg.det(world) < 0 else 1]
+    normals = unit(np.nan_to_num(cuts.normals(mesh)) @ np.linalg.inv(world[:3, :3]))
+    surfaces = []
+    for slot in np.unique(slots).tolist():
+        corners = triangles[slots == slot].ravel()
+        if coat := painter.coat(materials[slot], mesh, corners):
+            finish, uvs, colours = coat
+            surfaces.append(
+                Surface(finish, faces.vertices[corners], normals[corners], uvs, colours)
+            )
+    return surfaces
+
+
+def _weights(
+    model: Any, mesh: Any, modifier: Any, resting: Any, points: Floats
+) -> tuple[list[Joint], Weights]:
+    """The joints that the mesh uses, and their weights as the Armature modifier takes them."""
+    bones, groups = objects.pose_bones(resting), model.vertex_groups.keys()
+    entries = [
+        (vertex.index, member.group, member.weight)
+        for vertex in mesh.vertices
+        for member in vertex.groups
+    ]
+    table = np.nan_to_num(np.array(entries).reshape(-1, 3))
+    vertices, members, values = table[:, 0].astype(int), table[:, 1].astype(int), table[:, 2]
+
+    mask: Floats = np.ones(len(points))
+    if modifier and modifier.vertex_group in groups:
+        masking = members == groups.index(modifier.vertex_group)
+        mask = np.bincount(vertices[masking], values[masking], len(points)).astype(float)
+        mask = 1 - mask if modifier.invert_vertex_group else mask
+
+    joints, found = [Joint()], [Weights(vertices[:0], members[:0], values[:0])]
+    for group, name in enumerate(groups if not modifier or modifier.use_vertex_groups else ()):
+        if name in bones and bones[name].bone.use_deform:
+            own = (members == group) & (values > 0)
+            whole = Weights(vertices[own], np.full(own.sum(), len(joints)), values[own])
+            if (segments := bones[name].bone.bbone_segments) > 1:
+                found += _along(bones[name], points, whole)
+                joints += [Joint(name, segment) for segment in range(segments + 1)]
+            else:
+                found.append(whole)
+                joints.append(Joint(name))
+    weights = skinning.normalised(Weights(*map(np.concatenate, zip(*found, strict=True))), mask, 0)
+    used, numbers = np.unique(weights.joints, return_inverse=True)
+    return [joints[each] for each in used], weights._replace(joints=numbers)
+
+
+def _along(bone: Any, points: Floats, whole: Weights) -> list[Weights]:
+    """A bendy bone's weights, shared between the two ends of the segment that each vertex is in."""
+    places = [bone.bbone_segment_index(point) for point in points[whole.vertices].tolist()]
+    segments, onward = buffers.matrix(places).reshape(-1, 2).T
+    joints = whole.joints + segments.astype(int)
+    return [
+        Weights(whole.vertices, joints, whole.values * (1 - onward)),
+        Weights(whole.vertices, joints + 1, whole.values * onward),
+    ]

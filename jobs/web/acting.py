@@ -1,0 +1,160 @@
+"""Plays clips on stand-ins, with their sway, and reads what each joint does."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, Object, Scene
+
+from ... import properties
+from ...bridge import buffers, keys, layer, objects, pose
+from ...bridge.stage import Stage, record
+from ...bridge.web import parts
+from ...properties import bones as bone_settings
+from ...solvers.arrays import Floats
+from ...solvers.progress import Task
+from ...solvers.sway import swing
+from ...solvers.web.model import Acting
+from .. import layers
+from ..sway import bake
+from .clips import Clip
+from .figure import Figure
+
+Sway = tuple[list[str], Floats]
+"""The swaying bones, and the rotations that follow their own."""
+
+
+class Actor:
+    """A rig, and all that moves it or moves against it."""
+
+    def __init__(
+        self, scene: Scene, rig: Object, figure: Figure, actions: Sequence[Action], sways: bool
+    ) -> None:
+        self._scene, self._rig, self._sways = scene, rig, sways
+        self._actions = list(dict.fromkeys([*keys.clips_of(rig), *actions]))
+        self._keyed = set().union(*(pose.keyed_paths(rig, each) for each in self._actions))
+        joints = dict.fromkeys(joint for piece in figure.pieces for joint in piece.joints)
+        self._bends = list(dict.fromkeys(joint[:2] for joint in joints if joint.bone))
+        self._segments = [(bone, segment) for bone, segment in self._bends if segment >= 0]
+        names = {joint.carrier for joint in joints}
+        self._carriers = [part for part in figure.parts if part.name in names]
+        self._company = parts.with_leaders([rig, *self._carriers])
+        self._leaders = {each for obj in self._company for each in parts.leaders(obj)}
+        self._skeleton = pose.skeleton(rig)
+        self._is_alone = not (self._carriers or self._segments) and all(
+            rig in objects.descendants(obj) and not parts.acts(obj, actions)
+            for obj in self._company[1:]
+        )
+
+    def act(self, clip: Clip) -> Task[Acting]:
+        sway = (yield from self._simulate(clip)) if self._needs_sway(clip) else None
+        if self._is_alone and sway is None:
+            prepare = partial(self._prepare, clip=clip)
+            motion = yield from pose.sample(self._scene, self._rig, clip.times, prepare)
+            return self._acting(motion.world, motion.pose, [], [])
+        cast = partial(self._cast, clip=clip, sway=sway)
+        frames = yield from record(self._scene, clip.times, "Reading poses", cast)
+        return self._acting(*(np.stack(column) for column in zip(*frames, strict=True)))
+
+    def _needs_sway(self, clip: Clip) -> bool:
+        rig = self._rig
+        groups = {group.uid for group in properties.of(rig).sway.groups if group.enabled}
+        is_set_up = any(bone_settings.of(bone).group in groups for bone in objects.pose_bones(rig))
+        is_baked = clip.action is None and layer.of(rig) is not None
+        has_it = is_baked or _is_flattened(clip.action or keys.action_of(rig))
+        return self._sways and is_set_up and not has_it
+
+    def _simulate(self, clip: Clip) -> Task[Sway]:
+        prepare = partial(self._prepare, clip=clip)
+        inputs = yield from bake.read(self._scene, self._rig, clip.shot, prepare)
+        if clip.action:
+            inputs = replace(inputs, timing=replace(inputs.timing, loop=clip.loops))
+        bones = [self._skeleton.names[bone] for bone in inputs.strands.bones]
+        return bones, (yield from swing.swing(inputs))
+
+    def _prepare(self, stand_in: Object, clip: Clip) -> None:
+        """What another clip keys goes to rest. What none keys stays as the user has posed it."""
+        if clip.action or not self._sways:
+            layers.leave_out(stand_in)
+        if clip.action:
+            _play(stand_in, clip.action, keys.slot_for(clip.action, self._rig))
+            for path in self._keyed:
+                keys.set_value(stand_in, path, pose.AT_REST[path.rpartition(".")[2]])
+
+    def _cast(
+        self, stage: Stage, clip: Clip, sway: Sway | None
+    ) -> Callable[[float], tuple[Floats, ...]]:
+        cast = parts.cast(stage, self._company)
+        self._prepare(cast[self._rig], clip)
+        for obj in self._company[1:]:
+            if clip.action and (slot := parts.slot_in(clip.action, obj)):
+                _play(cast[obj], clip.action, slot)
+            elif clip.action and keys.action_of(obj) in self._actions:
+                _play(cast[obj], None, "")
+            if obj not in self._leaders:  # Only its place is wanted.
+                cast[obj].modifiers.clear()
+        if sway:
+            swaying: Any = stage.keep(layer.write(cast[self._rig], *sway, clip.shot))
+            stage.keep(swaying.data)
+            stage.keep(swaying.animation_data.action)
+        bones = objects.pose_bones(self._rig)
+        order = [bones.find(name) for name in self._skeleton.names]
+        segments = [(bones.find(name), segment) for name, segment in self._segments]
+
+        def read(_: float) -> tuple[Floats, ...]:
+            rig = stage.evaluated(cast[self._rig])
+            posed = rig.pose.bones[:]
+            return (
+                buffers.matrix(rig.matrix_world),
+                buffers.read_matrices(rig.pose.bones, "matrix")[order],
+                buffers.matrix([_bend(posed[bone], segment) for bone, segment in segments]),
+                buffers.matrix([stage.evaluated(cast[obj]).matrix_world for obj in self._carriers]),
+            )
+
+        return read
+
+    def _acting(self, world: Floats, poses: Floats, segments: Any, carriers: Any) -> Acting:
+        """The last two are (frames, segments or carriers, 4, 4), if there are any."""
+        skeleton, bends = self._skeleton, {}
+        numbers = {name: number for number, name in enumerate(skeleton.names)}
+        columns = {each: number for number, each in enumerate(self._segments)}
+        from_rest = np.linalg.inv(skeleton.rest)
+        for bone, segment in self._bends:
+            posed = pose.finite(bone, poses[:, numbers[bone]])
+            if segment >= 0:
+                posed = posed @ pose.finite(bone, segments[:, columns[bone, segment]])
+            bends[bone, segment] = posed @ from_rest[numbers[bone]]
+        to_rig = np.linalg.inv(pose.checked(self._rig.name, world))
+        return Acting(
+            world,
+            bends,
+            {
+                obj.name: to_rig @ pose.finite(obj.name, carriers[:, number])
+                for number, obj in enumerate(self._carriers)
+            },
+        )
+
+
+def _is_flattened(action: Action | None) -> bool:
+    """Whether the action has sway in its keys, or was made from one that has."""
+    record = properties.stored(action) if action else None
+    return bool(record and (record.job == bake.FLATTENED or _is_flattened(record.source)))
+
+
+def _play(stand_in: Any, action: Action | None, slot: str) -> None:
+    """The action alone and in full, however the original mixes it."""
+    animation = stand_in.animation_data or stand_in.animation_data_create()
+    animation.use_tweak_mode = animation.use_nla = False
+    animation.action_blend_type, animation.action_influence = "REPLACE", 1
+    animation.action_extrapolation = "HOLD"
+    for track in animation.nla_tracks:
+        track.is_solo = False
+    keys.assign(stand_in, action, slot)
+
+
+def _bend(bone: Any, segment: int) -> Any:
+    """How far a bendy bone's segment is from its rest, in the bone's space."""
+    rest = bone.bbone_segment_matrix(segment, rest=True)
+    return bone.bbone_segment_matrix(segment) @ rest.inverted_safe()

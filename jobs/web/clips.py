@@ -1,0 +1,127 @@
+"""Which clips go on the page, and the part that each plays there."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from math import ceil, floor
+from typing import Any
+
+import bpy
+from bpy.types import Action, Object, Scene
+
+from ... import properties
+from ...bridge import keys
+from ...bridge.web import looping
+from ...errors import SakugaError
+from ...solvers import names
+from ...solvers.timing import Shot
+from .. import shots
+from ..runner import Report, counted
+
+TIMELINE = "Timeline"
+
+
+@dataclass(frozen=True)
+class Clip:
+    name: str
+    action: Action | None
+    """None for the scene as it plays."""
+    shot: Shot
+    loops: bool
+
+    @property
+    def times(self) -> list[float]:
+        """Whole frames, but for an end that lies between two."""
+        first, last = self.action.frame_range if self.action else (self.shot.start, self.shot.end)
+        return self.shot.all.clip(first, last).tolist()
+
+
+@dataclass(frozen=True)
+class Programme:
+    clips: list[Clip]
+    idle: int | None
+    one_shot: int | None
+
+
+def choose(
+    scene: Scene, rig: Object, wanted: Mapping[str, str], idle: str, one_shot: str, timeline: bool
+) -> Programme:
+    """`wanted` gives clips' names and their playback. If it is empty, the stored settings do."""
+    own = sorted(_with_keys(keys.clips_of(rig)), key=lambda action: _in_order(action.name))
+    settings = properties.of(rig).web
+    if wanted:
+        actions = [_named(rig, own, name) for name in wanted]
+    else:
+        actions = [action for action in own if properties.of(action).web.export]
+    asked = [_named(rig, own, name) if name else None for name in (idle, one_shot)]
+    actions += [action for action in dict.fromkeys(asked) if action and action not in actions]
+    if own and not actions and not timeline:
+        raise SakugaError(f"No clip of '{rig.name}' is chosen: tick one in the Web Page panel")
+
+    clips = [_clip(scene, action, wanted.get(action.name, "AUTO")) for action in actions]
+    if timeline or not own:
+        clips.append(Clip(TIMELINE, None, _shot(scene, scene.frame_start, scene.frame_end), True))
+    resting, clicked = (
+        actions.index(action) if action in actions else None
+        for action in (asked[0] or settings.idle, asked[1] or settings.one_shot)
+    )
+    return _programme(clips, resting, clicked)
+
+
+def _programme(clips: list[Clip], idle: int | None, one_shot: int | None) -> Programme:
+    if idle is not None and idle == one_shot:
+        raise SakugaError(
+            f"'{clips[idle].name}' cannot be both the idle clip and the one-shot: choose another"
+        )
+    for number, loops in ((idle, True), (one_shot, False)):
+        if number is not None:
+            clips[number] = replace(clips[number], loops=loops)
+
+    def plainness(number: int) -> tuple[bool, bool, int]:
+        clip = clips[number]
+        says_idle = names.says(clip.name, looping.IDLE)
+        return not says_idle, len(clip.shot) == 1, len(names.words(clip.name)) * says_idle
+
+    if idle is None:
+        loops_at = (number for number, clip in enumerate(clips) if clip.loops)
+        idle = min(loops_at, key=plainness, default=None)
+    if one_shot is None:
+        one_shot = next((number for number, clip in enumerate(clips) if not clip.loops), None)
+    return Programme(clips, idle, one_shot)
+
+
+def tick_all(rig: Object, export: bool) -> Report:
+    editable = [action for action in keys.clips_of(rig) if action.is_editable]
+    for settings in [properties.of(action).web for action in editable]:
+        settings.export = export
+    return Report(f"{'Chose' if export else 'Left out'} {counted(len(editable), 'clip')}")
+
+
+def _with_keys(actions: list[Action]) -> list[Action]:
+    return [action for action in actions if any(keys.all_curves(action))]
+
+
+def _in_order(name: str) -> list[Any]:
+    """Take 2 comes before Take 10."""
+    return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name.lower())]
+
+
+def _named(rig: Object, own: list[Action], name: str) -> Action:
+    """One of the rig's clips, or another rig's action that moves its bones too."""
+    fitting = (each for each in bpy.data.actions if each.name == name)
+    found = next((each for each in fitting if each in own or keys.moves_bones(each, rig)), None)
+    if found is None:
+        raise SakugaError(f"'{rig.name}' has no clip named '{name}': choose one of its actions")
+    return found
+
+
+def _clip(scene: Scene, action: Action, playback: str) -> Clip:
+    playback = properties.of(action).web.playback if playback == "AUTO" else playback
+    # Importers leave ends such as 24.000002.
+    first, last = (round(end, 3) for end in action.frame_range)
+    shot = _shot(scene, floor(first), ceil(last))
+    return Clip(action.name, action, shot, looping.is_loop(action, playback))
+
+
+def _shot(scene: Scene, start: int, end: int) -> Shot:
+    return shots.of(scene, start, end, shots.step(scene))

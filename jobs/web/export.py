@@ -1,0 +1,150 @@
+"""A character and its clips as one web page, or as JSON and a binary file."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from math import atan2, radians
+from pathlib import Path
+
+import numpy as np
+from bpy.types import Object, Scene, ViewLayer
+
+from ... import properties
+from ...bridge import looks, pose
+from ...bridge.web.losses import Loss
+from ...errors import check_size
+from ...solvers import rotations
+from ...solvers.arrays import Floats, Z, turned
+from ...solvers.progress import Progress, Task
+from ...solvers.web import layout
+from ...solvers.web.model import Acting, Take
+from ...solvers.web.skinning import Skin
+from .. import files
+from ..cel.choice import over_the_shoulder
+from ..runner import Job, Report, counted
+from . import clips, figure, page
+from .acting import Actor
+
+MOST_MATRICES = 2_000_000
+"""Joints times frames, over all clips: 96 MB."""
+THREE_QUARTERS = radians(25)
+"""How far round from the character's front the page opens."""
+
+
+@dataclass(frozen=True)
+class Request:
+    """The operator's arguments."""
+
+    filepath: str
+    format: str
+    clips: Mapping[str, str]
+    idle: str
+    one_shot: str
+    title: str
+    timeline: bool
+    sway: bool
+    outline: float
+    outline_colour: Sequence[float]
+    texture_size: int
+
+
+def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: Request) -> Job:
+    path = files.checked(with_suffix(request.filepath, request.format), _suffix(request.format))
+    pose.check_posable(rig)
+    programme = clips.choose(
+        scene, rig, request.clips, request.idle, request.one_shot, request.timeline
+    )
+    actions = [clip.action for clip in programme.clips if clip.action]
+    body = figure.read(scene, view_layer, rig, actions, request.texture_size)
+    joints = {joint for piece in body.pieces for joint in piece.joints}
+    size = len(joints) * sum(len(clip.shot) for clip in programme.clips)
+    check_size(f"'{rig.name}'", size, MOST_MATRICES, "matrices", "export fewer clips")
+    yield Progress("Reading meshes", 1, 1)
+
+    actings = yield from _act(Actor(scene, rig, body, actions, request.sway), programme.clips)
+    skin = Skin.of(body.pieces, actings)
+    takes = [
+        _take(clip, skin.matrices(acting, body.world))
+        for clip, acting in zip(programme.clips, actings, strict=True)
+    ]
+    front = turned(actings[programme.idle or 0].world[0], pose.skeleton(rig).forward)
+    show = layout.Show(
+        request.title or rig.name,
+        programme.clips[0].shot.fps,
+        skin,
+        _tones(scene, body),
+        takes,
+        programme.idle,
+        programme.one_shot,
+        _yaw(front) + THREE_QUARTERS,
+        request.outline,
+        request.outline_colour,
+    )
+    written = page.FORMATS[request.format](path, *layout.lay_out(show))
+    files.write(written)
+    megabytes = sum(map(len, written.values())) / 1e6
+    text = f"Wrote {counted(len(takes), 'clip')} to {path} ({megabytes:.1f} MB)"
+    return Report(f"{text}, without {_listed(body.losses)}", True) if body.losses else Report(text)
+
+
+def _suffix(kind: str) -> str:
+    return f".{kind.lower()}"
+
+
+def with_suffix(filepath: str, kind: str) -> str:
+    """The path, with one format's suffix in place of another's."""
+    old = Path(filepath).suffix
+    return (
+        filepath.removesuffix(old) + _suffix(kind) if old[1:].upper() in page.FORMATS else filepath
+    )
+
+
+def _act(actor: Actor, programme: Sequence[clips.Clip]) -> Task[list[Acting]]:
+    """With one count of progress for all the clips."""
+    actings = []
+    for number, clip in enumerate(programme):
+        task = actor.act(clip)
+        try:
+            while True:
+                yield Progress("Playing clips", number, len(programme))
+                next(task)
+        except StopIteration as end:
+            actings.append(end.value)
+    return actings
+
+
+def _take(clip: clips.Clip, matrices: Floats) -> Take:
+    take = Take(clip.name, clip.shot.start, clip.loops, matrices)
+    if clip.action is None and (matrices == matrices[0]).all():
+        return replace(take, name="Pose", matrices=matrices[:1])
+    return take
+
+
+def _yaw(toward_viewer: Floats) -> float:
+    """The turn about Z from Blender's front view."""
+    return atan2(toward_viewer[0], -toward_viewer[1])
+
+
+def _tones(scene: Scene, body: figure.Figure) -> list[layout.Tones]:
+    """Each part's own, or else the others'. The light keeps its angle to the scene's camera."""
+    own = [looks.of(properties.of(part).cel) for part in body.parts]
+    common = next(filter(None, own), None)
+    if common is None:
+        shades = looks.first_shades(properties.of(scene).cel.tones)
+        return [layout.Tones(shades, over_the_shoulder(None))] * len(own)
+    back = pose.finite(scene.camera.name, scene.camera.matrix_world) if scene.camera else None
+    to_view = rotations.about(Z, 0.0 if back is None else -_yaw(back[:3, 2]))
+    centre = np.concatenate([piece.points for piece in body.pieces]).mean(0)
+    return [
+        layout.Tones(look.shades(), to_view @ np.nan_to_num(look.toward_light(centre)))
+        for look in (each or common for each in own)
+    ]
+
+
+def _listed(losses: Iterable[Loss]) -> str:
+    owners: dict[str, list[str]] = {}
+    for what, name in dict.fromkeys(losses):
+        owners.setdefault(what, []).append(name)
+    return "; ".join(
+        f"{what} ('{first}'{f' and {len(others)} more' if others else ''})"
+        for what, (first, *others) in owners.items()
+    )

@@ -1,0 +1,78 @@
+"""The character in its rest pose, and what the export loses of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from bpy.types import Action, Object, Scene, ViewLayer
+
+from ... import properties
+from ...bridge import cover, nodes, pose
+from ...bridge.stage import Stage, use_render_settings
+from ...bridge.web import losses, parts, pieces
+from ...bridge.web.finishes import Painter
+from ...errors import SakugaError, check_size
+from ...solvers.arrays import Floats
+from ...solvers.web import skinning
+from ...solvers.web.model import Piece
+from .. import layers
+
+MOST_TRIANGLES = 500_000
+
+
+@dataclass(frozen=True)
+class Figure:
+    parts: list[Object]
+    pieces: list[Piece]
+    """One for each part."""
+    world: Floats
+    """The rig's matrix, in which the pieces stand."""
+    losses: list[losses.Loss]
+
+
+def read(
+    scene: Scene, view_layer: ViewLayer, rig: Object, clips: Sequence[Action], texture_size: int
+) -> Figure:
+    carried = [obj for obj in parts.of(rig, view_layer) if not properties.is_generated(obj)]
+    lost = [each for obj in carried for each in losses.of_object(obj, rig, clips)]
+    solid = [obj for obj in carried if obj.type in parts.WITH_FACES]
+    meshes = [obj for obj in solid if obj.type == "MESH"]
+    is_unseen = bool(meshes) and all(map(cover.is_invisible, meshes))
+    painter = Painter(texture_size, ignores_alpha=is_unseen)
+
+    with Stage(scene) as stage:
+        cast = _at_rest(stage, rig, solid)
+        stage.go_to(scene.frame_current)
+        resting, models = stage.evaluated(cast[rig]), [stage.evaluated(cast[obj]) for obj in solid]
+        world = pose.checked(rig.name, resting.matrix_world)
+        counts = [pieces.triangle_count(model) for model in models]
+        remedy = "lower its subdivision, or decimate it"
+        check_size(f"'{rig.name}'", sum(counts), MOST_TRIANGLES, "triangles", remedy)
+        found = {
+            obj: pieces.read(obj, model, rig, resting, parts.is_fixed(obj, rig, clips), painter)
+            for obj, model, count in zip(solid, models, counts, strict=True)
+            if count
+        }
+    shown = {obj: piece for obj, piece in found.items() if piece.surfaces}
+    if not shown:
+        raise SakugaError(
+            f"'{rig.name}' has no mesh that renders: show one in renders, or run Body from Bones"
+        )
+    crowded = f"weights past the strongest {skinning.MOST_INFLUENCES} of a vertex"
+    lost += [(crowded, each.name) for each in shown.values() if skinning.is_crowded(each)]
+    lost += [("the detail of textures on a second mapping", each) for each in painter.mixing_maps]
+    lost += [("missing images", each) for each in painter.missing]
+    lost += [("an Alpha of 0, which would hide everything", rig.name)] * is_unseen
+    return Figure(list(shown), list(shown.values()), world, lost)
+
+
+def _at_rest(stage: Stage, rig: Object, solid: list[Object]) -> dict[Object, Any]:
+    cast = parts.cast(stage, parts.with_leaders([rig, *solid]))
+    for original, copy in cast.items():
+        use_render_settings(copy)
+        if drape := nodes.modifier_with(copy, properties.stored(original).cloth.tree):
+            drape.show_viewport = False
+    layers.leave_out(cast[rig])
+    cast[rig].data = stage.keep(cast[rig].data.copy())
+    cast[rig].data.pose_position = "REST"
+    return cast

@@ -1,0 +1,171 @@
+// Cel tones, by the formula of Sakuga's shader nodes, and their outline.
+//
+// The outline is the figure drawn again in ink, shifted to each side and a little further away.
+// Unlike an inverted hull, that also follows open hems, hard edges and the shape of a cut-out.
+
+override INK_COPIES: u32;
+
+const OPAQUE = 0;
+const CUT = 1;
+const SOLID = 0.98; // From this alpha on, a surface hides what is behind it.
+
+struct View {
+  axes: mat3x3f, // Right, up and back.
+  eye: vec3f,
+  yaw: f32,
+  lens: vec2f,
+  near: f32,
+  far: f32,
+  inkColour: vec3f,
+  inkDepth: f32, // A step in depth that is smaller gets no line.
+  inkWidth: vec2f,
+}
+
+struct Surface {
+  tints: array<vec4f, 5>,
+  thresholds: vec4f,
+  light: vec3f,
+  richness: f32,
+  rimColour: vec3f,
+  rim: f32,
+  darkest: f32,
+  alphaMode: f32,
+  twoSided: f32,
+  textured: f32,
+}
+
+@group(0) @binding(0) var<uniform> view: View;
+@group(0) @binding(1) var<uniform> surface: Surface;
+@group(0) @binding(2) var image: texture_2d<f32>;
+@group(0) @binding(3) var imageSampler: sampler;
+
+struct Vertex {
+  @location(0) position: vec4f, // With the handedness.
+  @location(1) normal: vec3f,
+  @location(2) uv: vec2f,
+  @location(3) colour: vec4f,
+  @location(4) bias: f32,
+}
+
+struct Painted {
+  @builtin(position) clip: vec4f,
+  @location(0) uv: vec2f,
+  @location(1) @interpolate(perspective, centroid) colour: vec4f,
+  @location(2) @interpolate(flat) handedness: f32,
+  @location(3) normal: vec3f,
+  @location(4) toEye: vec3f,
+  @location(5) brightness: f32,
+}
+
+struct Inked {
+  @builtin(position) clip: vec4f,
+  @location(0) uv: vec2f,
+  @location(1) alpha: f32,
+  @location(2) @interpolate(flat) handedness: f32,
+}
+
+// `further` moves the point along its line of sight, so that only its depth changes.
+fn project(position: vec3f, further: f32) -> vec4f {
+  var seen = (position - view.eye) * view.axes;
+  seen *= 1 + further / max(-seen.z, view.near);
+  let depth = (-seen.z - view.near) * view.far / (view.far - view.near);
+  return vec4f(seen.xy * view.lens, depth, -seen.z);
+}
+
+fn decoded(colour: vec3f) -> vec3f {
+  return select(pow((colour + 0.055) / 1.055, vec3f(2.4)), colour / 12.92, colour < vec3f(0.04045));
+}
+
+fn encoded(colour: vec3f) -> vec3f {
+  let c = saturate(colour);
+  return select(1.055 * pow(c, vec3f(1 / 2.4)) - 0.055, c * 12.92, c < vec3f(0.0031308));
+}
+
+// Linear colour and straight alpha.
+fn texel(uv: vec2f) -> vec4f {
+  if (surface.textured == 0) {
+    return vec4f(1);
+  }
+  let stored = textureSample(image, imageSampler, uv);
+  let cut = saturate((stored.a - 0.5) / max(fwidth(stored.a), 1e-4) + 0.5);
+  let alpha = select(stored.a, cut, surface.alphaMode == CUT);
+  return vec4f(decoded(stored.rgb / max(stored.a, 1e-4)), alpha);
+}
+
+fn isCulled(isFront: bool, handedness: f32) -> bool {
+  return surface.twoSided == 0 && isFront != (handedness > 0);
+}
+
+fn shaded(point: Painted) -> vec4f {
+  let base = point.colour * texel(point.uv);
+  let peak = max(max(base.r, base.g), max(base.b, 1e-6));
+
+  // How much of the pixel lies past each threshold, which smooths the borders between tones.
+  let past = saturate((surface.thresholds - point.brightness) / max(fwidth(point.brightness), 1e-6) + 0.5);
+  let tone = dot(past, vec4f(1));
+  var tint = surface.tints[0].rgb;
+  for (var i = 0; i < 4; i++) {
+    tint = mix(tint, surface.tints[i + 1].rgb, past[i]);
+  }
+  var colour = base.rgb * tint * mix(vec3f(1), base.rgb / peak, surface.richness * tone / surface.darkest);
+
+  let facing = abs(dot(normalize(point.normal), normalize(point.toEye)));
+  let rim = saturate((surface.rim - facing) / max(fwidth(facing), 1e-6) + 0.5);
+  if (surface.rim > 0) {
+    colour += (1 - colour) * surface.rimColour * rim * saturate(surface.darkest - tone);
+  }
+  return vec4f(encoded(colour), select(base.a, 1, surface.alphaMode == OPAQUE));
+}
+
+@vertex
+fn paintVertex(vertex: Vertex) -> Painted {
+  // The light goes round with the view, as if the figure stood on a turntable.
+  let turn = mat2x2f(cos(view.yaw), sin(view.yaw), -sin(view.yaw), cos(view.yaw));
+  let light = vec3f(turn * surface.light.xy, surface.light.z);
+  return Painted(
+    project(vertex.position.xyz, 0),
+    vertex.uv,
+    vertex.colour,
+    vertex.position.w,
+    vertex.normal,
+    view.eye - vertex.position.xyz,
+    dot(vertex.normal, light) * 0.5 + 0.5001 + vertex.bias,
+  );
+}
+
+@fragment
+fn paintSolid(point: Painted, @builtin(front_facing) isFront: bool) -> @location(0) vec4f {
+  let colour = shaded(point);
+  if (colour.a < SOLID || isCulled(isFront, point.handedness)) {
+    discard;
+  }
+  return vec4f(colour.rgb, 1);
+}
+
+@fragment
+fn paintSheer(point: Painted, @builtin(front_facing) isFront: bool) -> @location(0) vec4f {
+  let colour = shaded(point);
+  if (colour.a >= SOLID || isCulled(isFront, point.handedness)) {
+    discard;
+  }
+  return vec4f(colour.rgb * colour.a, colour.a);
+}
+
+@vertex
+fn inkVertex(vertex: Vertex, @builtin(instance_index) copy: u32) -> Inked {
+  let angle = radians(360) * (f32(copy) + 0.25) / f32(INK_COPIES);
+  let clip = project(vertex.position.xyz, view.inkDepth);
+  let shift = vec2f(cos(angle), sin(angle)) * view.inkWidth * clip.w;
+  return Inked(clip + vec4f(shift, 0, 0), vertex.uv, vertex.colour.a, vertex.position.w);
+}
+
+@fragment
+fn ink(point: Inked, @builtin(front_facing) isFront: bool) -> @location(0) vec4f {
+  if (surface.alphaMode != OPAQUE && point.alpha * texel(point.uv).a < SOLID) {
+    discard;
+  }
+  if (isCulled(isFront, point.handedness)) {
+    discard;
+  }
+  return vec4f(encoded(view.inkColour), 1);
+}

@@ -1,0 +1,254 @@
+// Skins and draws the character with WebGPU.
+
+const SAMPLES = 4;
+const INK_COPIES = 6;
+const INK_DEPTH = 0.008; // In sizes of the character.
+const DEPTH_FORMAT = "depth32float";
+const ALPHA_MODES = ["opaque", "cut", "blend"];
+const POSED_BYTES = 32;
+const VIEW_BYTES = 112;
+
+class Renderer {
+  static async create(device, canvas, character) {
+    const images = await Promise.all(character.textures.map((each) => loadImage(device, each)));
+    return new Renderer(device, canvas, character, images);
+  }
+
+  constructor(device, canvas, character, images) {
+    Object.assign(this, { device, canvas, character });
+    const { RENDER_ATTACHMENT, COPY_SRC } = GPUTextureUsage;
+    this.format = navigator.gpu.getPreferredCanvasFormat();
+    this.context = canvas.getContext("webgpu");
+    this.context.configure({
+      device,
+      format: this.format,
+      alphaMode: "premultiplied",
+      usage: RENDER_ATTACHMENT | COPY_SRC,
+    });
+    this.#prepareSkinning();
+    this.#prepareSurfaces(images);
+  }
+
+  /** In the screen's own pixels, of which `density` make one CSS pixel. */
+  resize(width, height, density) {
+    const most = this.device.limits.maxTextureDimension2D;
+    const size = [width, height].map((side) => clamp(Math.round(side), 1, most));
+    [this.canvas.width, this.canvas.height] = size;
+    this.targets?.forEach((each) => each.destroy());
+    const usage = GPUTextureUsage.RENDER_ATTACHMENT;
+    this.targets = [this.format, DEPTH_FORMAT].map((format) =>
+      this.device.createTexture({ size, format, usage, sampleCount: SAMPLES }),
+    );
+    const inkWidth = this.character.outline.width * density;
+    if (inkWidth !== this.inkWidth) this.#preparePipelines((this.inkWidth = inkWidth));
+  }
+
+  /** Draw one frame's matrices, as seen from a camera's pose. */
+  draw(matrices, pose) {
+    const { device } = this;
+    device.queue.writeBuffer(this.matrices, 0, matrices);
+    device.queue.writeBuffer(this.view, 0, this.#viewValues(pose));
+    const commands = device.createCommandEncoder();
+
+    const skinning = commands.beginComputePass();
+    skinning.setPipeline(this.skinPipeline);
+    skinning.setBindGroup(0, this.skinBindings);
+    skinning.dispatchWorkgroups(Math.ceil(this.posed.size / POSED_BYTES / 64));
+    skinning.end();
+
+    const [colour, depth] = this.targets.map((each) => each.createView());
+    const resolveTarget = this.context.getCurrentTexture().createView();
+    const pass = commands.beginRenderPass({
+      colorAttachments: [{ view: colour, resolveTarget, loadOp: "clear", storeOp: "discard" }],
+      depthStencilAttachment: {
+        view: depth,
+        depthClearValue: 1,
+        depthLoadOp: "clear",
+        depthStoreOp: "discard",
+      },
+    });
+    this.vertexBuffers.forEach((buffer, slot) => pass.setVertexBuffer(slot, buffer));
+    pass.setIndexBuffer(this.triangles, "uint32");
+    for (const { pipeline, surfaces, copies } of this.layers) {
+      pass.setPipeline(pipeline);
+      for (const { bindings, first, count } of surfaces) {
+        pass.setBindGroup(0, bindings);
+        pass.drawIndexed(3 * count, copies, 3 * first);
+      }
+    }
+    pass.end();
+    device.queue.submit([commands.finish()]);
+  }
+
+  /** Whether what was just drawn covers a point, given in parts of the width and height. */
+  async covers(x, y) {
+    const { device, canvas } = this;
+    const usage = GPUBufferUsage.COPY_DST | GPUBufferUsage.MAP_READ;
+    const buffer = device.createBuffer({ size: 4, usage });
+    const pixel = (part, side) => clamp(Math.floor(part * side), 0, side - 1);
+    const origin = [pixel(x, canvas.width), pixel(y, canvas.height)];
+    const commands = device.createCommandEncoder();
+    const texture = this.context.getCurrentTexture();
+    commands.copyTextureToBuffer({ texture, origin }, { buffer }, [1, 1]);
+    device.queue.submit([commands.finish()]);
+    await buffer.mapAsync(GPUMapMode.READ);
+    const alpha = new Uint8Array(buffer.getMappedRange())[3];
+    buffer.destroy();
+    return alpha > 0;
+  }
+
+  #buffer(values, usage) {
+    const size = values.byteLength;
+    const buffer = this.device.createBuffer({ size, usage: usage | GPUBufferUsage.COPY_DST });
+    this.device.queue.writeBuffer(buffer, 0, values);
+    return buffer;
+  }
+
+  #bind(layout, resources) {
+    const entries = resources.map((each, binding) => ({
+      binding,
+      resource: each instanceof GPUBuffer ? { buffer: each } : each,
+    }));
+    return this.device.createBindGroup({ layout, entries });
+  }
+
+  #shader(id) {
+    return this.device.createShaderModule({ code: element(id).textContent });
+  }
+
+  #prepareSkinning() {
+    const { STORAGE, VERTEX } = GPUBufferUsage;
+    const { position, normal, joints, weights } = this.character.vertices;
+    const [count, INFLUENCES] = weights.shape;
+    this.matrices = this.#buffer(row(this.character.clips[0].matrices, 0), STORAGE);
+    this.posed = this.device.createBuffer({ size: count * POSED_BYTES, usage: STORAGE | VERTEX });
+    this.skinPipeline = this.device.createComputePipeline({
+      layout: "auto",
+      compute: { module: this.#shader("skin-shader"), constants: { INFLUENCES } },
+    });
+    this.skinBindings = this.#bind(this.skinPipeline.getBindGroupLayout(0), [
+      ...[position, normal, joints, weights].map((each) => this.#buffer(each, STORAGE)),
+      this.matrices,
+      this.posed,
+    ]);
+  }
+
+  #prepareSurfaces(images) {
+    const { device } = this;
+    const { INDEX, UNIFORM, VERTEX } = GPUBufferUsage;
+    const { vertices, triangles, meshes, materials } = this.character;
+    const painted = [vertices.uv, vertices.colour, vertices.bias];
+    this.vertexBuffers = [this.posed, ...painted.map((each) => this.#buffer(each, VERTEX))];
+    this.triangles = this.#buffer(triangles, INDEX);
+    this.view = this.#buffer(new Uint8Array(VIEW_BYTES), UNIFORM);
+
+    const visibility = GPUShaderStage.VERTEX | GPUShaderStage.FRAGMENT;
+    const kinds = ["buffer", "buffer", "texture", "sampler"];
+    this.bindingLayout = device.createBindGroupLayout({
+      entries: kinds.map((kind, binding) => ({ binding, visibility, [kind]: {} })),
+    });
+    const usage = GPUTextureUsage.TEXTURE_BINDING;
+    const blank = device.createTexture({ size: [1, 1], format: "rgba8unorm", usage });
+    const noImage = [blank.createView(), device.createSampler()];
+    this.surfaces = meshes.flatMap(({ surfaces, tones }) =>
+      surfaces.map(({ material: index, triangles: [first, count] }) => {
+        const material = materials[index];
+        const values = this.#buffer(surfaceValues(tones, material), UNIFORM);
+        const image = images[material.texture] ?? noImage;
+        const bindings = this.#bind(this.bindingLayout, [this.view, values, ...image]);
+        return { bindings, first, count, isOpaque: material.alpha === "opaque" };
+      }),
+    );
+  }
+
+  #preparePipelines(inkWidth) {
+    const module = this.#shader("draw-shader");
+    const layout = this.device.createPipelineLayout({ bindGroupLayouts: [this.bindingLayout] });
+    const field = (shaderLocation, format, offset = 0) => ({ shaderLocation, format, offset });
+    const buffers = [
+      { arrayStride: POSED_BYTES, attributes: [field(0, "float32x4"), field(1, "float32x3", 16)] },
+      { arrayStride: 8, attributes: [field(2, "float32x2")] },
+      { arrayStride: 16, attributes: [field(3, "float32x4")] },
+      { arrayStride: 4, attributes: [field(4, "float32")] },
+    ];
+    const pipeline = (vertex, fragment, depth, blend) =>
+      this.device.createRenderPipeline({
+        layout,
+        vertex: { module, entryPoint: vertex, buffers, constants: { INK_COPIES } },
+        fragment: { module, entryPoint: fragment, targets: [{ format: this.format, blend }] },
+        depthStencil: { format: DEPTH_FORMAT, depthCompare: "less-equal", depthWriteEnabled: true, ...depth },
+        multisample: { count: SAMPLES },
+      });
+
+    // A sloping face that is shifted sideways must go back by as much, or it would ink itself.
+    const behind = { depthBiasSlopeScale: Math.SQRT2 * inkWidth, depthBiasClamp: 0.01 };
+    const over = { operation: "add", srcFactor: "one", dstFactor: "one-minus-src-alpha" };
+    const { surfaces } = this;
+    this.layers = [
+      { pipeline: pipeline("paintVertex", "paintSolid"), surfaces, copies: 1 },
+      { pipeline: pipeline("inkVertex", "ink", behind), surfaces, copies: inkWidth && INK_COPIES },
+      {
+        pipeline: pipeline("paintVertex", "paintSheer", { depthWriteEnabled: false }, { color: over, alpha: over }),
+        surfaces: surfaces.filter((each) => !each.isOpaque),
+        copies: 1,
+      },
+    ];
+  }
+
+  /** The shader's `View`. */
+  #viewValues({ right, up, back, eye, yaw, distance, fov }) {
+    const { width, height } = this.canvas;
+    const size = Math.max(...this.character.view.size);
+    const lens = 1 / Math.tan(fov / 2);
+    return new Float32Array([
+      ...[...right, 0, ...up, 0, ...back, 0],
+      ...[...eye, yaw],
+      ...[(lens * height) / width, lens, distance / 10, 4 * (distance + size)],
+      ...[...this.character.outline.colour, INK_DEPTH * size],
+      ...[(2 * this.inkWidth) / width, (2 * this.inkWidth) / height],
+    ]);
+  }
+}
+
+/** The shader's `Surface`. */
+function surfaceValues({ tints, thresholds, light, richness, rimColour, rim }, material) {
+  const never = -1e9;
+  return new Float32Array([
+    ...[0, 1, 2, 3, 4].flatMap((tone) => [...(tints[tone] ?? tints[0]), 0]),
+    ...[0, 1, 2, 3].map((shade) => thresholds[shade] ?? never),
+    ...[...light, richness],
+    ...[...rimColour, rim],
+    thresholds.length,
+    ALPHA_MODES.indexOf(material.alpha),
+    material.twoSided,
+    material.texture !== null,
+  ]);
+}
+
+/** A texture's view and sampler. Its alpha is premultiplied, so that clear texels leave no fringe. */
+async function loadImage(device, { file, mediaType, wrap, filter }) {
+  const blob = new Blob([file], { type: mediaType });
+  let source = await createImageBitmap(blob, { colorSpaceConversion: "none" });
+  const { TEXTURE_BINDING, COPY_DST, RENDER_ATTACHMENT } = GPUTextureUsage;
+  const texture = device.createTexture({
+    size: [source.width, source.height],
+    format: "rgba8unorm",
+    mipLevelCount: 1 + Math.floor(Math.log2(Math.max(source.width, source.height))),
+    usage: TEXTURE_BINDING | COPY_DST | RENDER_ATTACHMENT,
+  });
+  for (let mipLevel = 0; mipLevel < texture.mipLevelCount; mipLevel++) {
+    const size = [texture.width, texture.height].map((side) => Math.max(side >> mipLevel, 1));
+    source = await createImageBitmap(source, { resizeWidth: size[0], resizeHeight: size[1] });
+    const target = { texture, mipLevel, premultipliedAlpha: true };
+    device.queue.copyExternalImageToTexture({ source }, target, size);
+  }
+  const sampler = device.createSampler({
+    addressModeU: wrap,
+    addressModeV: wrap,
+    magFilter: filter,
+    minFilter: "linear",
+    mipmapFilter: "linear",
+    maxAnisotropy: filter === "linear" ? 4 : 1,
+  });
+  return [texture.createView(), sampler];
+}

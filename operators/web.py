@@ -1,0 +1,128 @@
+"""The web page."""
+
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    StringProperty,
+)
+from bpy.types import Context, PropertyGroup
+
+from .. import properties
+from ..jobs.runner import Job, Report
+from ..jobs.web import clips, export
+from ..properties import web as options
+from .base import JobOperator, OnFile, OnRig, rig
+
+_STORED = ("title", "timeline", "sway", "outline", "outline_colour", "texture_size")
+
+
+class WantedClip(PropertyGroup):
+    """Its name is the action's."""
+
+    playback: EnumProperty(**options.PLAYBACK)
+
+
+class SAKUGA_OT_export_web(OnRig, OnFile):
+    """Write the character and its clips as one web page, which plays with no Blender or network"""
+
+    bl_idname = "sakuga.export_web"
+    bl_label = "Export Web Page"
+    bl_options = {"REGISTER"}
+
+    filepath: StringProperty(name="File", description="The page to write", subtype="FILE_PATH")
+    filter_glob: StringProperty(default="*.html;*.json", options={"HIDDEN"})
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+    format: EnumProperty(
+        name="Format",
+        description="By default, what the file's name ends in",
+        items=[
+            ("HTML", "Web Page", "One HTML file that holds the character and its player"),
+            ("JSON", "JSON and Binary", "The same data in two files, for a player of your own"),
+        ],
+        options={"SKIP_SAVE"},
+    )
+    clips: CollectionProperty(
+        name="Clips",
+        description="By default those that are ticked in the Web Page panel",
+        type=WantedClip,
+        options={"SKIP_SAVE"},
+    )
+    idle: StringProperty(options={"SKIP_SAVE"}, **options.IDLE)
+    one_shot: StringProperty(options={"SKIP_SAVE"}, **options.ONE_SHOT)
+    title: StringProperty(options={"SKIP_SAVE"}, **options.TITLE)
+    timeline: BoolProperty(options={"SKIP_SAVE"}, **options.TIMELINE)
+    sway: BoolProperty(options={"SKIP_SAVE"}, **options.SWAY)
+    outline: FloatProperty(options={"SKIP_SAVE"}, **options.OUTLINE)
+    outline_colour: FloatVectorProperty(options={"SKIP_SAVE"}, **options.OUTLINE_COLOUR)
+    texture_size: IntProperty(options={"SKIP_SAVE"}, **options.TEXTURE_SIZE)
+
+    _is_browsing = False
+
+    def draw(self, context: Context | None) -> None:
+        self.draw_only("format", *_STORED)
+
+    def check(self, context: Context | None) -> bool:
+        """Keep the name in the file browser true, so that its warning about overwriting is."""
+        typed = self.filepath
+        self.filepath = export.with_suffix(typed, self.format)
+        return bool(self.filepath != typed)
+
+    def before_browsing(self, context: Context) -> None:
+        self._fill(context)
+        name = self.filepath or f"{bpy.path.clean_name(rig(context).name)}.html"
+        self.filepath, self._is_browsing = export.with_suffix(name, self.format), True
+
+    def execute(self, context: Context) -> set[Any]:
+        """After the file browser, with progress and Esc: sway for many clips takes a while."""
+        if self._is_browsing and not bpy.app.background:
+            self._is_browsing = False
+            return self.run_in_slices(context)
+        return super().execute(context)
+
+    def cancel(self, context: Context) -> None:
+        if not self._is_browsing:
+            JobOperator.cancel(self, context)
+
+    def job(self, context: Context) -> Job:
+        self._fill(context)
+        request = export.Request(
+            self.filepath,
+            self.format,
+            {clip.name: clip.playback for clip in self.clips},
+            self.idle,
+            self.one_shot,
+            self.title,
+            self.timeline,
+            self.sway,
+            self.outline,
+            self.outline_colour[:],
+            self.texture_size,
+        )
+        return export.export(context.scene, context.view_layer, rig(context), request)
+
+    def _fill(self, context: Context) -> None:
+        self.fill(properties.of(rig(context)).web, *_STORED)
+        is_data = self.filepath.lower().endswith(".json")
+        self.format = self.given("format", "JSON" if is_data else "HTML")
+
+
+class SAKUGA_OT_web_clips_tick(OnRig, JobOperator):
+    """Put all of the character's clips on its web page, or none"""
+
+    bl_idname = "sakuga.web_clips_tick"
+    bl_label = "Tick All Web Clips"
+
+    export: BoolProperty(name="Export", default=True, options={"SKIP_SAVE"})
+
+    def job(self, context: Context) -> Report:
+        return clips.tick_all(rig(context), self.export)
+
+
+CLASSES = (WantedClip, SAKUGA_OT_export_web, SAKUGA_OT_web_clips_tick)

@@ -1,0 +1,98 @@
+"""What a character's web page holds, and how each action plays on it."""
+
+from typing import Any
+
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Action, PropertyGroup
+
+from .common import OVERRIDABLE
+
+_STORED: dict[str, Any] = {"options": set(), **OVERRIDABLE}
+
+PLAYBACK: dict[str, Any] = {
+    "name": "Playback",
+    "items": [
+        ("AUTO", "Auto", "Go by the clip's name, or else loop if it ends as it starts"),
+        ("LOOP", "Loop", "Repeat the clip"),
+        ("ONCE", "Once", "Play the clip once, and return to the idle clip"),
+    ],
+}
+IDLE: dict[str, Any] = {
+    "name": "Idle",
+    "description": "The clip that plays first and after each one-shot; by default found by name",
+}
+ONE_SHOT: dict[str, Any] = {
+    "name": "On Click",
+    "description": "The clip that a click on the character plays; by default the first one-shot",
+}
+TITLE: dict[str, Any] = {
+    "name": "Title",
+    "description": "The page's heading; by default the armature's name",
+}
+TIMELINE: dict[str, Any] = {
+    "name": "Timeline",
+    "description": "Also export the scene's frame range as it plays now, with its NLA strips",
+}
+SWAY: dict[str, Any] = {
+    "name": "Sway",
+    "description": "Simulate hair and skirts for each clip, if sway is set up",
+    "default": True,
+}
+OUTLINE: dict[str, Any] = {
+    "name": "Outline",
+    "description": "The outline's width on the page. At 0 there is none",
+    "default": 1.5,
+    "min": 0,
+    "max": 6,
+    "subtype": "PIXEL",
+}
+OUTLINE_COLOUR: dict[str, Any] = {
+    "name": "Colour",
+    "description": "The outline's colour",
+    "default": (0.012, 0.008, 0.016),
+    "min": 0,
+    "max": 1,
+    "subtype": "COLOR",
+}
+TEXTURE_SIZE: dict[str, Any] = {
+    "name": "Texture Size",
+    "description": "Larger textures are scaled down to this many pixels a side",
+    "default": 2048,
+    "min": 16,
+    "max": 4096,
+    "subtype": "PIXEL",
+}
+
+
+class WebClip(PropertyGroup):
+    """On an action."""
+
+    export: BoolProperty(
+        name="Export", description="Put this clip on the page", default=True, **_STORED
+    )
+    playback: EnumProperty(**PLAYBACK, **_STORED)
+
+
+class WebSettings(PropertyGroup):
+    """On a rig."""
+
+    idle: PointerProperty(type=Action, **IDLE, **_STORED)
+    one_shot: PointerProperty(type=Action, **ONE_SHOT, **_STORED)
+    title: StringProperty(**TITLE, **_STORED)
+    timeline: BoolProperty(**TIMELINE, **_STORED)
+    sway: BoolProperty(**SWAY, **_STORED)
+    outline: FloatProperty(**OUTLINE, **_STORED)
+    outline_colour: FloatVectorProperty(**OUTLINE_COLOUR, **_STORED)
+    texture_size: IntProperty(**TEXTURE_SIZE, **_STORED)
+    active_clip: IntProperty(name="Clip", default=-1, **_STORED)
+
+
+CLASSES = (WebClip, WebSettings)

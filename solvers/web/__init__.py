@@ -1,0 +1,1 @@
+"""A character as a web page holds it: skinned vertices, matrices and their layout."""

@@ -1,0 +1,69 @@
+"""Where a viewer should look, so that the character stays in the picture."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..arrays import TINY, Floats, Ints, length, transformed
+from .skinning import Skin
+
+SLACK = 0.25
+"""How far the character moves, in its own sizes, before the view goes along."""
+SMOOTHING = 0.4
+"""Seconds before and after a frame that count toward where the view is."""
+USUAL = 90
+"""The percentile of all frames that fits the view, so that one wide swing shrinks no other."""
+
+
+class Outline:
+    """The outermost points of what each joint carries, which stand for the whole skin."""
+
+    def __init__(self, skin: Skin) -> None:
+        points = np.concatenate([piece.points for piece in skin.pieces])
+        owners = np.concatenate([joints[:, 0] for joints, _ in skin.influences])
+        chosen = []
+        for joint in np.unique(owners):
+            own = np.flatnonzero(owners == joint)
+            chosen += [own[points[own].argmin(0)], own[points[own].argmax(0)]]
+        kept = np.unique(chosen)
+        self._points: Floats = points[kept].astype(np.float32)
+        self._joints: Ints = owners[kept]
+
+    def posed(self, matrices: Floats) -> Floats:
+        """(frames, points, 3)."""
+        return np.stack([transformed(frame[self._joints], self._points) for frame in matrices])
+
+
+def repeats_its_start(points: Floats) -> bool:
+    """Whether the last frame has the first one's pose, wherever it has travelled to."""
+    if len(points) < 3:
+        return False
+    shapes = points[[0, 1, -2, -1]].astype(float)
+    shapes -= shapes.mean(1, keepdims=True)
+    leaving, arriving, gap = length(shapes[[1, 3, 3]] - shapes[[0, 2, 0]]).max(1)
+    return bool(gap <= 0.15 * (leaving + arriving) + 1e-5 * np.abs(shapes).max())
+
+
+def frame(clips: Sequence[Floats], first: int, fps: float) -> tuple[list[Floats], Floats]:
+    """The point to look at on each frame of each clip, and the width and height to show.
+
+    The view rests on the clip numbered `first`, and stays there for all that play on the spot.
+    """
+    opening = clips[first][0]
+    home = (opening.min(0) + opening.max(0)) / 2
+    slack = SLACK * np.ptp(opening, axis=0).max()
+    focuses, reaches = [], []
+    for points in clips:
+        away = _smoothed((points.min(1) + points.max(1)) / 2 - home, round(SMOOTHING * fps))
+        focus = home + away * np.maximum(1 - slack / (length(away) + TINY), 0)[:, None]
+        around = points - focus[:, None]
+        focuses.append(focus)
+        reaches.append(np.stack([length(around[..., :2]), abs(around[..., 2])], -1).max(1))
+    usual = np.percentile(np.concatenate(reaches), USUAL, axis=0)
+    return focuses, 2 * np.maximum(usual, reaches[first].max(0))
+
+
+def _smoothed(track: Floats, reach: int) -> Floats:
+    window = np.hanning(2 * reach + 3)[1:-1]
+    padded = np.pad(track, ((reach, reach), (0, 0)), "edge")
+    return np.stack([np.convolve(axis, window / window.sum(), "valid") for axis in padded.T], 1)

@@ -1,0 +1,193 @@
+"""The exported data: a JSON document, and the bytes that it describes. See docs/web.md."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats
+from ..toon.tones import Shades
+from . import framing
+from .model import Finish, Surface, Take, Texture
+from .skinning import Skin
+
+FORMAT, VERSION = "sakuga-web", 1
+_NORMAL_STEPS = 2**14
+"""Corners whose normals agree this closely share a vertex."""
+
+
+class Tones(NamedTuple):
+    shades: Shades
+    light: Floats
+    """Toward the light, for a viewer who looks along +Y."""
+
+
+@dataclass(frozen=True)
+class Show:
+    """All that is exported."""
+
+    name: str
+    fps: float
+    skin: Skin
+    tones: Sequence[Tones]
+    """For each piece."""
+    takes: Sequence[Take]
+    idle: int | None
+    one_shot: int | None
+    yaw: float
+    outline_width: float
+    outline_colour: Sequence[float]
+
+
+class _Binary(bytearray):
+    def add(self, values: ArrayLike, kind: str = "float32") -> dict[str, Any]:
+        """Append an array, and return its description."""
+        array = np.asarray(values, np.dtype(kind).newbyteorder("<"))
+        described = {"offset": len(self), "type": kind, "shape": list(array.shape)}
+        self.extend(array.tobytes() + bytes(-array.nbytes % 4))
+        return described
+
+
+def lay_out(show: Show) -> tuple[dict[str, Any], bytes]:
+    binary = _Binary()
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "name": show.name,
+        "fps": show.fps,
+        "outline": {"width": show.outline_width, "colour": list(show.outline_colour)},
+        "joints": [
+            {
+                "bone": bone or None,
+                "segment": None if segment < 0 else segment,
+                "object": carrier or None,
+            }
+            for bone, segment, carrier in show.skin.joints
+        ],
+        **_geometry(show, binary),
+        **_motion(show, binary),
+    }
+    return document, bytes(binary)
+
+
+def _distinct(surface: Surface) -> tuple[Any, Any]:
+    """One corner for each set of corners that are alike, and each corner's set."""
+    normals = np.rint(surface.normals * _NORMAL_STEPS) + 0.0  # The sum leaves no negative zero.
+    columns = [surface.vertices, normals, surface.uvs, surface.colours]
+    rows = np.ascontiguousarray(np.column_stack(columns), np.float32)
+    keys = rows.view(f"V{rows[0].nbytes}").ravel()
+    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+    order = first.argsort()  # As the triangles use them, which suits both caches and compression.
+    return first[order], order.argsort()[inverse]
+
+
+def _geometry(show: Show, binary: _Binary) -> dict[str, Any]:
+    finishes: dict[Finish, int] = {}
+    blocks, triangles, meshes = [], [], []
+    vertex_count = triangle_count = 0
+    for piece, (joints, weights), tones in zip(
+        show.skin.pieces, show.skin.influences, show.tones, strict=True
+    ):
+        first_vertex, surfaces = vertex_count, []
+        for surface in piece.surfaces:
+            corners, numbers = _distinct(surface)
+            source = surface.vertices[corners]
+            blocks.append(
+                {
+                    "position": piece.points[source],
+                    "normal": surface.normals[corners],
+                    "uv": surface.uvs[corners],
+                    "colour": surface.colours[corners],
+                    "bias": piece.bias[source],
+                    "joints": joints[source],
+                    "weights": weights[source],
+                    "source": source,
+                }
+            )
+            triangles.append(numbers.reshape(-1, 3) + vertex_count)
+            material = finishes.setdefault(surface.finish, len(finishes))
+            surfaces.append(
+                {"material": material, "triangles": [triangle_count, len(numbers) // 3]}
+            )
+            vertex_count += len(corners)
+            triangle_count += len(numbers) // 3
+        meshes.append(
+            {
+                "name": piece.name,
+                "vertices": [first_vertex, vertex_count - first_vertex],
+                "surfaces": surfaces,
+                "tones": _tones(tones),
+            }
+        )
+    return {
+        "vertices": {
+            name: binary.add(
+                np.concatenate([block[name] for block in blocks]),
+                "uint32" if name in ("joints", "source") else "float32",
+            )
+            for name in blocks[0]
+        },
+        "triangles": binary.add(np.concatenate(triangles), "uint32"),
+        "meshes": meshes,
+        **_materials(list(finishes), binary),
+    }
+
+
+def _tones(tones: Tones) -> dict[str, Any]:
+    shades = tones.shades
+    return {
+        "light": tones.light.tolist(),
+        "thresholds": shades.thresholds.tolist(),
+        "tints": shades.tints.tolist(),
+        "richness": shades.richness,
+        "rim": shades.rim_size,
+        "rimColour": list(shades.rim_colour),
+    }
+
+
+def _materials(finishes: Sequence[Finish], binary: _Binary) -> dict[str, Any]:
+    textures: list[Texture] = list(dict.fromkeys(filter(None, (each.texture for each in finishes))))
+    return {
+        "materials": [
+            {
+                "name": each.name,
+                "texture": textures.index(each.texture) if each.texture else None,
+                "alpha": each.alpha,
+                "twoSided": each.two_sided,
+            }
+            for each in finishes
+        ],
+        "textures": [
+            {
+                "file": binary.add(np.frombuffer(each.data, np.uint8), "uint8"),
+                "mediaType": each.media_type,
+                "wrap": each.wrap,
+                "filter": each.filter,
+            }
+            for each in textures
+        ],
+    }
+
+
+def _motion(show: Show, binary: _Binary) -> dict[str, Any]:
+    outline = framing.Outline(show.skin)
+    posed = [outline.posed(take.matrices) for take in show.takes]
+    focuses, size = framing.frame(posed, show.idle or 0, show.fps)
+    return {
+        "clips": [
+            {
+                "name": take.name,
+                "start": take.start,
+                "loop": take.loops,
+                "length": len(points) - (take.loops and framing.repeats_its_start(points)),
+                "matrices": binary.add(take.matrices),
+                "focus": binary.add(focus),
+            }
+            for take, points, focus in zip(show.takes, posed, focuses, strict=True)
+        ],
+        "idle": show.idle,
+        "oneShot": show.one_shot,
+        "view": {"yaw": show.yaw, "size": size.tolist()},
+    }
