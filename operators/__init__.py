@@ -17,11 +17,12 @@ from . import (
     retarget,
     sway,
     sway_tools,
+    web,
 )
 
 _MODULES = (
     *(body, humanoid, retarget, ik, puppet, feet),
-    *(sway, sway_tools, colliders, cloth, crowd, lines, cel),
+    *(sway, sway_tools, colliders, cloth, crowd, lines, cel, web),
 )
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 

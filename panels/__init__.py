@@ -16,9 +16,10 @@ from . import (
     retarget,
     start,
     sway,
+    web,
 )
 
-_MODULES = (start, humanoid, retarget, ik, puppet, feet, sway, cloth, crowd, lines, cel, menus)
+_MODULES = (start, humanoid, retarget, ik, puppet, feet, sway, cloth, crowd, lines, cel, web, menus)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 
 

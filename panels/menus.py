@@ -16,12 +16,13 @@ SECTIONS = (
     ("crowd_add", "crowd_from_selected", "crowd_scatter", "crowd_bake", "crowd_clear"),
     ("lines_live", "lines_generate", "lines_hull", "lines_clear", "export_svg"),
     ("cel_add", "cel_bake", "cel_clear", "cel_fix_view"),
+    ("export_web",),
 )
 DETAILS = (
     ("sway_group_add", "sway_group_remove", "sway_assign", "sway_preset", "sway_preset_add"),
     ("cloth_preset", "colliders_fit", "collider_shape_add", "collider_remove"),
     ("crowd_character_add", "crowd_character_remove", "crowd_agent_remove", "crowd_agent_promote"),
-    ("ik_goal_remove", "lines_leave_out"),
+    ("ik_goal_remove", "lines_leave_out", "web_clips_tick"),
     ("retarget_pairs", "retarget_preset_add"),
     ("humanoid_find", "humanoid_assign", "contact_add", "contact_remove"),
 )
@@ -67,6 +68,7 @@ def _add_entry(menu: Any, _: Context) -> None:
 
 def _export_entry(menu: Any, _: Context) -> None:
     menu.layout.operator("sakuga.export_svg", text="Sakuga Drawing (.svg)")
+    menu.layout.operator("sakuga.export_web", text="Sakuga Web Page (.html)")
 
 
 def _import_entry(menu: Any, _: Context) -> None:

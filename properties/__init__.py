@@ -20,6 +20,7 @@ from . import (
     results,
     retarget,
     sway,
+    web,
     world,
 )
 from .common import OVERRIDABLE, OVERRIDABLE_LIST, open_groups, switch
@@ -46,6 +47,7 @@ class ObjectSettings(Versioned, PropertyGroup):
     crowd: PointerProperty(type=crowd.CrowdSettings)
     cel: PointerProperty(type=cel.CelResult)
     lines: PointerProperty(type=lines.LineSet)
+    web: PointerProperty(type=web.WebSettings, **OVERRIDABLE)
 
 
 class SceneSettings(Versioned, PropertyGroup):
@@ -66,7 +68,7 @@ class MaterialSettings(Versioned, cel.MaterialRecord, PropertyGroup):
 
 
 class ActionSettings(Versioned, results.ActionRecord, PropertyGroup):
-    pass
+    web: PointerProperty(type=web.WebClip, **OVERRIDABLE)
 
 
 _CLASSES = (
@@ -88,6 +90,7 @@ _CLASSES = (
     lines.LineSet,
     lines.LineSettings,
     *puppet.CLASSES,
+    *web.CLASSES,
     results.HeldValue,
     ObjectSettings,
     SceneSettings,
