@@ -23,10 +23,14 @@ from .base import JobOperator, OnFile, OnRig, rig
 _STORED = ("title", "timeline", "sway", "outline", "outline_colour", "texture_size")
 
 
-class WantedClip(PropertyGroup):
-    """Its name is the action's."""
+class ClipName(PropertyGroup):
+    """Passed as `{"name": "Walk"}`, since no separator is safe in an action's name."""
 
-    playback: EnumProperty(**options.PLAYBACK)
+
+def _names(label: str, description: str) -> Any:
+    return CollectionProperty(
+        name=label, description=description, type=ClipName, options={"SKIP_SAVE"}
+    )
 
 
 class SAKUGA_OT_export_web(OnRig, OnFile):
@@ -48,12 +52,9 @@ class SAKUGA_OT_export_web(OnRig, OnFile):
         ],
         options={"SKIP_SAVE"},
     )
-    clips: CollectionProperty(
-        name="Clips",
-        description="By default those that are ticked in the Web Page panel",
-        type=WantedClip,
-        options={"SKIP_SAVE"},
-    )
+    clips: _names("Clips", "By default those that are ticked in the Web Page panel")
+    loop: _names("Loop", "Clips that repeat, whatever their settings say")
+    once: _names("Once", "Clips that play once, whatever their settings say")
     idle: StringProperty(options={"SKIP_SAVE"}, **options.IDLE)
     one_shot: StringProperty(options={"SKIP_SAVE"}, **options.ONE_SHOT)
     title: StringProperty(options={"SKIP_SAVE"}, **options.TITLE)
@@ -92,14 +93,19 @@ class SAKUGA_OT_export_web(OnRig, OnFile):
 
     def job(self, context: Context) -> Job:
         self._fill(context)
+        wish = clips.Wish(
+            self.clips.keys(),
+            self.loop.keys(),
+            self.once.keys(),
+            self.idle,
+            self.one_shot,
+            self.timeline,
+        )
         request = export.Request(
             self.filepath,
             self.format,
-            {clip.name: clip.playback for clip in self.clips},
-            self.idle,
-            self.one_shot,
+            wish,
             self.title,
-            self.timeline,
             self.sway,
             self.outline,
             self.outline_colour[:],
@@ -125,4 +131,4 @@ class SAKUGA_OT_web_clips_tick(OnRig, JobOperator):
         return clips.tick_all(rig(context), self.export)
 
 
-CLASSES = (WantedClip, SAKUGA_OT_export_web, SAKUGA_OT_web_clips_tick)
+CLASSES = (ClipName, SAKUGA_OT_export_web, SAKUGA_OT_web_clips_tick)

@@ -17,14 +17,6 @@ from .common import OVERRIDABLE
 
 _STORED: dict[str, Any] = {"options": set(), **OVERRIDABLE}
 
-PLAYBACK: dict[str, Any] = {
-    "name": "Playback",
-    "items": [
-        ("AUTO", "Auto", "Go by the clip's name, or else loop if it ends as it starts"),
-        ("LOOP", "Loop", "Repeat the clip"),
-        ("ONCE", "Once", "Play the clip once, and return to the idle clip"),
-    ],
-}
 IDLE: dict[str, Any] = {
     "name": "Idle",
     "description": "The clip that plays first and after each one-shot; by default found by name",
@@ -78,7 +70,15 @@ class WebClip(PropertyGroup):
     export: BoolProperty(
         name="Export", description="Put this clip on the page", default=True, **_STORED
     )
-    playback: EnumProperty(**PLAYBACK, **_STORED)
+    playback: EnumProperty(
+        name="Playback",
+        items=[
+            ("AUTO", "Auto", "Go by the clip's name, or else loop if it ends as it starts"),
+            ("LOOP", "Loop", "Repeat the clip"),
+            ("ONCE", "Once", "Play the clip once, and return to the idle clip"),
+        ],
+        **_STORED,
+    )
 
 
 class WebSettings(PropertyGroup):

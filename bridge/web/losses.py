@@ -23,7 +23,8 @@ _MOVING = (
 )
 
 
-def of_object(obj: Any, rig: Object, clips: Sequence[Action]) -> Iterator[Loss]:
+def of_object(obj: Any, rig: Object, clips: Sequence[Action], drape: Any) -> Iterator[Loss]:
+    """`drape` is the modifier that plays the object's cloth bake, if it has one."""
     if obj.type in ("CURVES", "GREASEPENCIL", "META") or obj.is_instancer or obj.particle_systems:
         yield "hair curves, particles, strokes and instances", obj.name
     if obj.type not in parts.WITH_FACES:
@@ -37,7 +38,7 @@ def of_object(obj: Any, rig: Object, clips: Sequence[Action]) -> Iterator[Loss]:
         yield "keyed modifiers", obj.name
     if obj.rigid_body:
         yield "rigid body physics", obj.name
-    for what in _of_modifiers(obj, parts.binding(obj, rig)):
+    for what in _of_modifiers(obj, parts.binding(obj, rig), drape):
         yield what, obj.name
     for slot in obj.material_slots:
         yield from _of_material(slot.material) if slot.material else ()
@@ -52,7 +53,7 @@ def _has_animated_shapes(shapes: Any, clips: Sequence[Action]) -> bool:
     return bool(stashed or in_a_clip or any(keys.animated(shapes)))
 
 
-def _of_modifiers(obj: Any, binding: Any) -> Iterator[str]:
+def _of_modifiers(obj: Any, binding: Any, drape: Any) -> Iterator[str]:
     is_posed = False
     for modifier in (each for each in obj.modifiers if each.show_render):
         if modifier == binding:
@@ -62,6 +63,8 @@ def _of_modifiers(obj: Any, binding: Any) -> Iterator[str]:
             bones = (each for each in modifier.object.data.bones if each.name in obj.vertex_groups)
             if modifier.use_bone_envelopes or any(each.use_envelope_multiply for each in bones):
                 yield "bone envelopes"
+        elif modifier == drape:
+            yield "baked cloth"
         elif modifier.type in _MOVING or _has_nodes(modifier, "GeometryNodeInputSceneTime"):
             yield f"the motion of the '{modifier.name}' modifier"
         elif is_posed and _reshapes(modifier):

@@ -1,8 +1,8 @@
 """Which clips go on the page, and the part that each plays there."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from math import ceil, floor
 from typing import Any
 
@@ -43,39 +43,52 @@ class Programme:
     one_shot: int | None
 
 
-def choose(
-    scene: Scene, rig: Object, wanted: Mapping[str, str], idle: str, one_shot: str, timeline: bool
-) -> Programme:
-    """`wanted` gives clips' names and their playback. If it is empty, the stored settings do."""
+@dataclass(frozen=True)
+class Wish:
+    """The clips that the caller names. The stored settings decide what is left out."""
+
+    clips: Sequence[str]
+    loop: Sequence[str]
+    once: Sequence[str]
+    idle: str
+    one_shot: str
+    timeline: bool
+
+
+def choose(scene: Scene, rig: Object, wish: Wish) -> Programme:
     own = sorted(_with_keys(keys.clips_of(rig)), key=lambda action: _in_order(action.name))
-    settings = properties.of(rig).web
-    if wanted:
-        actions = [_named(rig, own, name) for name in wanted]
-    else:
-        actions = [action for action in own if properties.of(action).web.export]
-    asked = [_named(rig, own, name) if name else None for name in (idle, one_shot)]
-    actions += [action for action in dict.fromkeys(asked) if action and action not in actions]
-    if own and not actions and not timeline:
+    marks = [(name, "LOOP") for name in (*wish.loop, wish.idle) if name]
+    marks += [(name, "ONCE") for name in (*wish.once, wish.one_shot) if name]
+    playbacks: dict[Action, str] = {}
+    for name, playback in marks:
+        if playbacks.setdefault(_named(rig, own, name), playback) != playback:
+            raise SakugaError(f"'{name}' cannot both loop and play once: choose one")
+    ticked = (action for action in own if properties.of(action).web.export)
+    listed = [_named(rig, own, name) for name in wish.clips] or ticked
+    actions = list(dict.fromkeys([*listed, *playbacks]))
+    if own and not actions and not wish.timeline:
         raise SakugaError(f"No clip of '{rig.name}' is chosen: tick one in the Web Page panel")
 
-    clips = [_clip(scene, action, wanted.get(action.name, "AUTO")) for action in actions]
-    if timeline or not own:
-        clips.append(Clip(TIMELINE, None, _shot(scene, scene.frame_start, scene.frame_end), True))
-    resting, clicked = (
-        actions.index(action) if action in actions else None
-        for action in (asked[0] or settings.idle, asked[1] or settings.one_shot)
+    settings = properties.of(rig).web
+
+    def part(name: str, stored: Action | None, playback: str) -> int | None:
+        """The number of the idle clip or the one-shot, unless an argument says otherwise."""
+        action = _named(rig, own, name) if name else stored
+        fits = action and action in actions and playbacks.setdefault(action, playback) == playback
+        return actions.index(action) if action and fits else None
+
+    idle, one_shot = (
+        part(wish.idle, settings.idle, "LOOP"),
+        part(wish.one_shot, settings.one_shot, "ONCE"),
     )
-    return _programme(clips, resting, clicked)
+    clips = [_clip(scene, action, playbacks.get(action)) for action in actions]
+    if wish.timeline or not actions:
+        clips.append(Clip(TIMELINE, None, _shot(scene, scene.frame_start, scene.frame_end), True))
+    return _programme(clips, idle, one_shot)
 
 
 def _programme(clips: list[Clip], idle: int | None, one_shot: int | None) -> Programme:
-    if idle is not None and idle == one_shot:
-        raise SakugaError(
-            f"'{clips[idle].name}' cannot be both the idle clip and the one-shot: choose another"
-        )
-    for number, loops in ((idle, True), (one_shot, False)):
-        if number is not None:
-            clips[number] = replace(clips[number], loops=loops)
+    """Fill the parts that are still open."""
 
     def plainness(number: int) -> tuple[bool, bool, int]:
         clip = clips[number]
@@ -115,8 +128,8 @@ def _named(rig: Object, own: list[Action], name: str) -> Action:
     return found
 
 
-def _clip(scene: Scene, action: Action, playback: str) -> Clip:
-    playback = properties.of(action).web.playback if playback == "AUTO" else playback
+def _clip(scene: Scene, action: Action, playback: str | None) -> Clip:
+    playback = playback or properties.of(action).web.playback
     # Importers leave ends such as 24.000002.
     first, last = (round(end, 3) for end in action.frame_range)
     shot = _shot(scene, floor(first), ceil(last))

@@ -1,6 +1,6 @@
 """A character and its clips as one web page, or as JSON and a binary file."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from math import atan2, radians
 from pathlib import Path
@@ -36,11 +36,8 @@ class Request:
 
     filepath: str
     format: str
-    clips: Mapping[str, str]
-    idle: str
-    one_shot: str
+    wish: clips.Wish
     title: str
-    timeline: bool
     sway: bool
     outline: float
     outline_colour: Sequence[float]
@@ -50,9 +47,7 @@ class Request:
 def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: Request) -> Job:
     path = files.checked(with_suffix(request.filepath, request.format), _suffix(request.format))
     pose.check_posable(rig)
-    programme = clips.choose(
-        scene, rig, request.clips, request.idle, request.one_shot, request.timeline
-    )
+    programme = clips.choose(scene, rig, request.wish)
     actions = [clip.action for clip in programme.clips if clip.action]
     body = figure.read(scene, view_layer, rig, actions, request.texture_size)
     joints = {joint for piece in body.pieces for joint in piece.joints}

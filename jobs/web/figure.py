@@ -34,7 +34,7 @@ def read(
     scene: Scene, view_layer: ViewLayer, rig: Object, clips: Sequence[Action], texture_size: int
 ) -> Figure:
     carried = [obj for obj in parts.of(rig, view_layer) if not properties.is_generated(obj)]
-    lost = [each for obj in carried for each in losses.of_object(obj, rig, clips)]
+    lost = [each for obj in carried for each in losses.of_object(obj, rig, clips, _drape(obj, obj))]
     solid = [obj for obj in carried if obj.type in parts.WITH_FACES]
     meshes = [obj for obj in solid if obj.type == "MESH"]
     is_unseen = bool(meshes) and all(map(cover.is_invisible, meshes))
@@ -66,11 +66,16 @@ def read(
     return Figure(list(shown), list(shown.values()), world, lost)
 
 
+def _drape(obj: Object, original: Object) -> Any:
+    """The modifier that plays a cloth bake, which was made for the timeline alone."""
+    return nodes.modifier_with(obj, properties.stored(original).cloth.tree)
+
+
 def _at_rest(stage: Stage, rig: Object, solid: list[Object]) -> dict[Object, Any]:
     cast = parts.cast(stage, parts.with_leaders([rig, *solid]))
     for original, copy in cast.items():
         use_render_settings(copy)
-        if drape := nodes.modifier_with(copy, properties.stored(original).cloth.tree):
+        if drape := _drape(copy, original):
             drape.show_viewport = False
     layers.leave_out(cast[rig])
     cast[rig].data = stage.keep(cast[rig].data.copy())

@@ -9,7 +9,15 @@ from string import Template
 from typing import Any
 
 PLAYER = Path(__file__).with_name("player")
-SCRIPTS = ("data.js", "playback.js", "camera.js", "renderer.js", "controls.js", "main.js")
+SCRIPTS = (
+    "data.js",
+    "playback.js",
+    "camera.js",
+    "textures.js",
+    "renderer.js",
+    "controls.js",
+    "main.js",
+)
 
 
 def _source(*names: str) -> str:

@@ -4,9 +4,11 @@
 // Unlike an inverted hull, that also follows open hems, hard edges and the shape of a cut-out.
 
 override INK_COPIES: u32;
+override IS_TEXTURED: bool;
+override IS_OPAQUE: bool;
+override IS_CUT: bool;
+override IS_TWO_SIDED: bool;
 
-const OPAQUE = 0;
-const CUT = 1;
 const SOLID = 0.98; // From this alpha on, a surface hides what is behind it.
 
 struct View {
@@ -21,7 +23,7 @@ struct View {
   inkWidth: vec2f,
 }
 
-struct Surface {
+struct Tones {
   tints: array<vec4f, 5>,
   thresholds: vec4f,
   light: vec3f,
@@ -29,13 +31,10 @@ struct Surface {
   rimColour: vec3f,
   rim: f32,
   darkest: f32,
-  alphaMode: f32,
-  twoSided: f32,
-  textured: f32,
 }
 
 @group(0) @binding(0) var<uniform> view: View;
-@group(0) @binding(1) var<uniform> surface: Surface;
+@group(0) @binding(1) var<uniform> tones: Tones;
 @group(0) @binding(2) var image: texture_2d<f32>;
 @group(0) @binding(3) var imageSampler: sampler;
 
@@ -60,7 +59,7 @@ struct Painted {
 struct Inked {
   @builtin(position) clip: vec4f,
   @location(0) uv: vec2f,
-  @location(1) alpha: f32,
+  @location(1) colour: vec4f,
   @location(2) @interpolate(flat) handedness: f32,
 }
 
@@ -83,17 +82,17 @@ fn encoded(colour: vec3f) -> vec3f {
 
 // Linear colour and straight alpha.
 fn texel(uv: vec2f) -> vec4f {
-  if (surface.textured == 0) {
+  if (!IS_TEXTURED) {
     return vec4f(1);
   }
   let stored = textureSample(image, imageSampler, uv);
   let cut = saturate((stored.a - 0.5) / max(fwidth(stored.a), 1e-4) + 0.5);
-  let alpha = select(stored.a, cut, surface.alphaMode == CUT);
+  let alpha = select(stored.a, cut, IS_CUT);
   return vec4f(decoded(stored.rgb / max(stored.a, 1e-4)), alpha);
 }
 
 fn isCulled(isFront: bool, handedness: f32) -> bool {
-  return surface.twoSided == 0 && isFront != (handedness > 0);
+  return !IS_TWO_SIDED && isFront != (handedness > 0);
 }
 
 fn shaded(point: Painted) -> vec4f {
@@ -101,27 +100,29 @@ fn shaded(point: Painted) -> vec4f {
   let peak = max(max(base.r, base.g), max(base.b, 1e-6));
 
   // How much of the pixel lies past each threshold, which smooths the borders between tones.
-  let past = saturate((surface.thresholds - point.brightness) / max(fwidth(point.brightness), 1e-6) + 0.5);
+  let pixel = max(fwidth(point.brightness), 1e-6);
+  let past = saturate((tones.thresholds - point.brightness) / pixel + 0.5);
   let tone = dot(past, vec4f(1));
-  var tint = surface.tints[0].rgb;
+  var tint = tones.tints[0].rgb;
   for (var i = 0; i < 4; i++) {
-    tint = mix(tint, surface.tints[i + 1].rgb, past[i]);
+    tint = mix(tint, tones.tints[i + 1].rgb, past[i]);
   }
-  var colour = base.rgb * tint * mix(vec3f(1), base.rgb / peak, surface.richness * tone / surface.darkest);
+  let hue = mix(vec3f(1), base.rgb / peak, tones.richness * tone / tones.darkest);
+  var colour = base.rgb * tint * hue;
 
   let facing = abs(dot(normalize(point.normal), normalize(point.toEye)));
-  let rim = saturate((surface.rim - facing) / max(fwidth(facing), 1e-6) + 0.5);
-  if (surface.rim > 0) {
-    colour += (1 - colour) * surface.rimColour * rim * saturate(surface.darkest - tone);
+  let rim = saturate((tones.rim - facing) / max(fwidth(facing), 1e-6) + 0.5);
+  if (tones.rim > 0) {
+    colour += (1 - colour) * tones.rimColour * rim * saturate(tones.darkest - tone);
   }
-  return vec4f(encoded(colour), select(base.a, 1, surface.alphaMode == OPAQUE));
+  return vec4f(encoded(colour), select(base.a, 1, IS_OPAQUE));
 }
 
 @vertex
 fn paintVertex(vertex: Vertex) -> Painted {
   // The light goes round with the view, as if the figure stood on a turntable.
   let turn = mat2x2f(cos(view.yaw), sin(view.yaw), -sin(view.yaw), cos(view.yaw));
-  let light = vec3f(turn * surface.light.xy, surface.light.z);
+  let light = vec3f(turn * tones.light.xy, tones.light.z);
   return Painted(
     project(vertex.position.xyz, 0),
     vertex.uv,
@@ -136,7 +137,7 @@ fn paintVertex(vertex: Vertex) -> Painted {
 @fragment
 fn paintSolid(point: Painted, @builtin(front_facing) isFront: bool) -> @location(0) vec4f {
   let colour = shaded(point);
-  if (colour.a < SOLID || isCulled(isFront, point.handedness)) {
+  if ((!IS_OPAQUE && colour.a < SOLID) || isCulled(isFront, point.handedness)) {
     discard;
   }
   return vec4f(colour.rgb, 1);
@@ -153,19 +154,20 @@ fn paintSheer(point: Painted, @builtin(front_facing) isFront: bool) -> @location
 
 @vertex
 fn inkVertex(vertex: Vertex, @builtin(instance_index) copy: u32) -> Inked {
-  let angle = radians(360) * (f32(copy) + 0.25) / f32(INK_COPIES);
+  let angle = radians(360) * f32(copy) / f32(INK_COPIES);
   let clip = project(vertex.position.xyz, view.inkDepth);
   let shift = vec2f(cos(angle), sin(angle)) * view.inkWidth * clip.w;
-  return Inked(clip + vec4f(shift, 0, 0), vertex.uv, vertex.colour.a, vertex.position.w);
+  let colour = vec4f(encoded(view.inkColour), vertex.colour.a);
+  return Inked(clip + vec4f(shift, 0, 0), vertex.uv, colour, vertex.position.w);
 }
 
 @fragment
 fn ink(point: Inked, @builtin(front_facing) isFront: bool) -> @location(0) vec4f {
-  if (surface.alphaMode != OPAQUE && point.alpha * texel(point.uv).a < SOLID) {
+  if (!IS_OPAQUE && point.colour.a * texel(point.uv).a < SOLID) {
     discard;
   }
   if (isCulled(isFront, point.handedness)) {
     discard;
   }
-  return vec4f(encoded(view.inkColour), 1);
+  return vec4f(point.colour.rgb, 1);
 }

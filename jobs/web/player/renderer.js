@@ -1,12 +1,18 @@
 // Skins and draws the character with WebGPU.
 
 const SAMPLES = 4;
-const INK_COPIES = 6;
 const INK_DEPTH = 0.008; // In sizes of the character.
-const DEPTH_FORMAT = "depth32float";
-const ALPHA_MODES = ["opaque", "cut", "blend"];
+const DEPTH_TEST = { format: "depth32float", depthCompare: "less-equal", depthWriteEnabled: true };
 const POSED_BYTES = 32;
 const VIEW_BYTES = 112;
+
+const field = (shaderLocation, format, offset = 0) => ({ shaderLocation, format, offset });
+const VERTEX_LAYOUT = [
+  { arrayStride: POSED_BYTES, attributes: [field(0, "float32x4"), field(1, "float32x3", 16)] },
+  { arrayStride: 8, attributes: [field(2, "float32x2")] },
+  { arrayStride: 16, attributes: [field(3, "float32x4")] },
+  { arrayStride: 4, attributes: [field(4, "float32")] },
+];
 
 class Renderer {
   static async create(device, canvas, character) {
@@ -36,11 +42,14 @@ class Renderer {
     [this.canvas.width, this.canvas.height] = size;
     this.targets?.forEach((each) => each.destroy());
     const usage = GPUTextureUsage.RENDER_ATTACHMENT;
-    this.targets = [this.format, DEPTH_FORMAT].map((format) =>
+    this.targets = [this.format, DEPTH_TEST.format].map((format) =>
       this.device.createTexture({ size, format, usage, sampleCount: SAMPLES }),
     );
     const inkWidth = this.character.outline.width * density;
-    if (inkWidth !== this.inkWidth) this.#preparePipelines((this.inkWidth = inkWidth));
+    if (inkWidth !== this.inkWidth) {
+      this.inkWidth = inkWidth;
+      this.#prepareDraws();
+    }
   }
 
   /** Draw one frame's matrices, as seen from a camera's pose. */
@@ -69,12 +78,10 @@ class Renderer {
     });
     this.vertexBuffers.forEach((buffer, slot) => pass.setVertexBuffer(slot, buffer));
     pass.setIndexBuffer(this.triangles, "uint32");
-    for (const { pipeline, surfaces, copies } of this.layers) {
+    for (const { pipeline, bindings, first, count, copies } of this.draws) {
       pass.setPipeline(pipeline);
-      for (const { bindings, first, count } of surfaces) {
-        pass.setBindGroup(0, bindings);
-        pass.drawIndexed(3 * count, copies, 3 * first);
-      }
+      pass.setBindGroup(0, bindings);
+      pass.drawIndexed(3 * count, copies, 3 * first);
     }
     pass.end();
     device.queue.submit([commands.finish()]);
@@ -153,45 +160,44 @@ class Renderer {
     this.surfaces = meshes.flatMap(({ surfaces, tones }) =>
       surfaces.map(({ material: index, triangles: [first, count] }) => {
         const material = materials[index];
-        const values = this.#buffer(surfaceValues(tones, material), UNIFORM);
+        const values = this.#buffer(toneValues(tones), UNIFORM);
         const image = images[material.texture] ?? noImage;
         const bindings = this.#bind(this.bindingLayout, [this.view, values, ...image]);
-        return { bindings, first, count, isOpaque: material.alpha === "opaque" };
+        return { bindings, first, count, constants: materialConstants(material) };
       }),
     );
   }
 
-  #preparePipelines(inkWidth) {
+  /** What is drawn, in order: solid paint, ink round it, and sheer paint over both. */
+  #prepareDraws() {
+    const { device, format, surfaces } = this;
     const module = this.#shader("draw-shader");
-    const layout = this.device.createPipelineLayout({ bindGroupLayouts: [this.bindingLayout] });
-    const field = (shaderLocation, format, offset = 0) => ({ shaderLocation, format, offset });
-    const buffers = [
-      { arrayStride: POSED_BYTES, attributes: [field(0, "float32x4"), field(1, "float32x3", 16)] },
-      { arrayStride: 8, attributes: [field(2, "float32x2")] },
-      { arrayStride: 16, attributes: [field(3, "float32x4")] },
-      { arrayStride: 4, attributes: [field(4, "float32")] },
-    ];
-    const pipeline = (vertex, fragment, depth, blend) =>
-      this.device.createRenderPipeline({
+    const layout = device.createPipelineLayout({ bindGroupLayouts: [this.bindingLayout] });
+    const INK_COPIES = this.inkWidth < 2 ? 4 : 8; // A wider pen shows its corners.
+    const pipelines = {};
+    const layer = (vertex, fragment, { copies = 1, depth, blend } = {}) => (surface) => {
+      const { constants } = surface;
+      const key = JSON.stringify([fragment, constants]);
+      pipelines[key] ??= device.createRenderPipeline({
         layout,
-        vertex: { module, entryPoint: vertex, buffers, constants: { INK_COPIES } },
-        fragment: { module, entryPoint: fragment, targets: [{ format: this.format, blend }] },
-        depthStencil: { format: DEPTH_FORMAT, depthCompare: "less-equal", depthWriteEnabled: true, ...depth },
+        vertex: { module, entryPoint: vertex, buffers: VERTEX_LAYOUT, constants: { INK_COPIES } },
+        fragment: { module, entryPoint: fragment, targets: [{ format, blend }], constants },
+        depthStencil: { ...DEPTH_TEST, ...depth },
         multisample: { count: SAMPLES },
       });
+      return { ...surface, copies, pipeline: pipelines[key] };
+    };
 
     // A sloping face that is shifted sideways must go back by as much, or it would ink itself.
-    const behind = { depthBiasSlopeScale: Math.SQRT2 * inkWidth, depthBiasClamp: 0.01 };
+    const behind = { depthBiasSlopeScale: Math.SQRT2 * this.inkWidth, depthBiasClamp: 0.01 };
     const over = { operation: "add", srcFactor: "one", dstFactor: "one-minus-src-alpha" };
-    const { surfaces } = this;
-    this.layers = [
-      { pipeline: pipeline("paintVertex", "paintSolid"), surfaces, copies: 1 },
-      { pipeline: pipeline("inkVertex", "ink", behind), surfaces, copies: inkWidth && INK_COPIES },
-      {
-        pipeline: pipeline("paintVertex", "paintSheer", { depthWriteEnabled: false }, { color: over, alpha: over }),
-        surfaces: surfaces.filter((each) => !each.isOpaque),
-        copies: 1,
-      },
+    const sheer = { depth: { depthWriteEnabled: false }, blend: { color: over, alpha: over } };
+    const inked = this.inkWidth ? surfaces : [];
+    const clear = surfaces.filter(({ constants }) => !constants.IS_OPAQUE);
+    this.draws = [
+      ...surfaces.map(layer("paintVertex", "paintSolid")),
+      ...inked.map(layer("inkVertex", "ink", { copies: INK_COPIES, depth: behind })),
+      ...clear.map(layer("paintVertex", "paintSheer", sheer)),
     ];
   }
 
@@ -210,45 +216,23 @@ class Renderer {
   }
 }
 
-/** The shader's `Surface`. */
-function surfaceValues({ tints, thresholds, light, richness, rimColour, rim }, material) {
+function materialConstants({ texture, alpha, twoSided }) {
+  return {
+    IS_TEXTURED: Number(texture !== null),
+    IS_OPAQUE: Number(alpha === "opaque"),
+    IS_CUT: Number(alpha === "cut"),
+    IS_TWO_SIDED: Number(twoSided),
+  };
+}
+
+/** The shader's `Tones`. */
+function toneValues({ tints, thresholds, light, richness, rimColour, rim }) {
   const never = -1e9;
   return new Float32Array([
     ...[0, 1, 2, 3, 4].flatMap((tone) => [...(tints[tone] ?? tints[0]), 0]),
     ...[0, 1, 2, 3].map((shade) => thresholds[shade] ?? never),
     ...[...light, richness],
     ...[...rimColour, rim],
-    thresholds.length,
-    ALPHA_MODES.indexOf(material.alpha),
-    material.twoSided,
-    material.texture !== null,
+    ...[thresholds.length, 0, 0, 0],
   ]);
-}
-
-/** A texture's view and sampler. Its alpha is premultiplied, so that clear texels leave no fringe. */
-async function loadImage(device, { file, mediaType, wrap, filter }) {
-  const blob = new Blob([file], { type: mediaType });
-  let source = await createImageBitmap(blob, { colorSpaceConversion: "none" });
-  const { TEXTURE_BINDING, COPY_DST, RENDER_ATTACHMENT } = GPUTextureUsage;
-  const texture = device.createTexture({
-    size: [source.width, source.height],
-    format: "rgba8unorm",
-    mipLevelCount: 1 + Math.floor(Math.log2(Math.max(source.width, source.height))),
-    usage: TEXTURE_BINDING | COPY_DST | RENDER_ATTACHMENT,
-  });
-  for (let mipLevel = 0; mipLevel < texture.mipLevelCount; mipLevel++) {
-    const size = [texture.width, texture.height].map((side) => Math.max(side >> mipLevel, 1));
-    source = await createImageBitmap(source, { resizeWidth: size[0], resizeHeight: size[1] });
-    const target = { texture, mipLevel, premultipliedAlpha: true };
-    device.queue.copyExternalImageToTexture({ source }, target, size);
-  }
-  const sampler = device.createSampler({
-    addressModeU: wrap,
-    addressModeV: wrap,
-    magFilter: filter,
-    minFilter: "linear",
-    mipmapFilter: "linear",
-    maxAnisotropy: filter === "linear" ? 4 : 1,
-  });
-  return [texture.createView(), sampler];
 }
