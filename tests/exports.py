@@ -86,7 +86,7 @@ def worm(bones=3, **transform):
     """A rig and its tube. Its one clip, Bend, curls it over frames 1 to 9."""
     joints = [(0, 0, z) for z in np.linspace(0, 2, bones + 1)]
     rig = scenes.rig(scenes.chain("bone", joints), **transform)
-    for bone in rig.pose.bones[:: max(bones // 10, 1)]:
+    for bone in rig.pose.bones[:][:: max(bones // 10, 1)]:
         bent = (1, 0.6 / min(bones, 10), 0.1, 0.3 / min(bones, 10))
         scenes.key(bone, "rotation_quaternion", {1: (1, 0, 0, 0), 9: bent})
     rig.animation_data.action.name = "Bend"

@@ -24,6 +24,10 @@ def main(profile):
     swing = (rig.pose.bones["hair_back_4_4"].tail - before).length
     if swing < 0.01:
         raise SystemExit(f"The hair swung only {swing} in the installed {archive.name}")
+    page = Path(profile, "mannequin.html")
+    bpy.ops.sakuga.export_web(filepath=str(page), sway=False)
+    if "@compute" not in page.read_text("utf-8"):
+        raise SystemExit(f"The web page from the installed {archive.name} has no player")
     print(f"{archive.name} works in Blender {bpy.app.version_string}")
 
 

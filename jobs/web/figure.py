@@ -77,6 +77,11 @@ def _at_rest(stage: Stage, rig: Object, solid: list[Object]) -> dict[Object, Any
         use_render_settings(copy)
         if drape := _drape(copy, original):
             drape.show_viewport = False
+        # Even in Rest Position, a posed bendy bone bends its skin.
+        if binding := parts.binding(copy, cast[rig]):
+            binding.show_viewport = False
+        if copy.parent_type == "ARMATURE":
+            copy.parent_type = "OBJECT"
     layers.leave_out(cast[rig])
     cast[rig].data = stage.keep(cast[rig].data.copy())
     cast[rig].data.pose_position = "REST"

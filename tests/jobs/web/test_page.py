@@ -53,7 +53,7 @@ def overlaps(page, clip, frames):
 
 def test_the_silhouette_is_blenders_on_two_frames(visit, mannequin):
     scenes.play(mannequin, "Kick")
-    with visit((220, 300), outline=0, clips=exports.named("Kick")) as page:
+    with visit((280, 440), outline=0, clips=exports.named("Kick")) as page:
         assert min(overlaps(page, "Kick", (2, 15))) > 0.98
 
 

@@ -36,7 +36,7 @@ def decoded(texture, folder):
     path = folder / texture["mediaType"].replace("/", ".")
     path.write_bytes(texture["file"].tobytes())
     image = bpy.data.images.load(str(path))
-    return np.array(image.pixels[:]).reshape(*image.size[::-1], 4)
+    return np.array(image.pixels[:]).reshape(image.size[1], image.size[0], 4)
 
 
 @pytest.mark.parametrize("is_packed", [True, False])

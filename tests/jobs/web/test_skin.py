@@ -111,6 +111,13 @@ def test_meshes_that_move_against_the_rig_get_joints_of_their_own():
     assert {each["object"] for each in check()["joints"]} == {"Tube", "Tied", "Growing"}
 
 
+def test_a_mesh_with_the_old_armature_parenting_matches():
+    _, skin = exports.worm()
+    skin.modifiers.clear()
+    skin.parent_type = "ARMATURE"
+    check()
+
+
 def test_an_unparented_skin_that_stays_put_shares_the_rigs_joints():
     rig, _ = exports.worm()
     exports.tube(rig, "Loose", x=1).parent = None
@@ -183,7 +190,7 @@ def test_only_what_renders_is_exported_and_no_lines(scene):
 
 @pytest.mark.parametrize("scale", [(1, 1, 1), (-1, 1, 1), (1, -3, 0.5)])
 def test_faces_and_normals_point_outward(scale):
-    rig, skin = exports.worm()
+    _, skin = exports.worm()
     skin.scale = scale
     document = exports.data()
     points, normals = (document["vertices"][name] for name in ("position", "normal"))
@@ -210,7 +217,9 @@ LOSSES = {
     "bone envelopes": lambda skin: scenes.change(skin.modifiers[0], use_bone_envelopes=True),
     "animated shape keys": _key_shape,
     "weights past the strongest 16 of a vertex": _crowd_weights,
-    "'Smooth' gives after the armature": lambda skin: skin.modifiers.new("Smooth", "SUBSURF"),
+    "'Smooth' gives after the armature": lambda skin: scenes.change(
+        skin.modifiers.new("Smooth", "SUBSURF"), levels=2
+    ),
     "the motion of the 'Cloth' modifier": lambda skin: skin.modifiers.new("Cloth", "CLOTH"),
     "keyed visibility": lambda skin: scenes.key(skin, "hide_render", {1: False, 9: True}),
 }
@@ -223,11 +232,11 @@ def test_what_cannot_be_carried_is_reported(loss, capfd):
     document = exports.data()
     assert f"{loss} ('Tube')" in capfd.readouterr().out.partition("Warning: ")[2]
     assert document["vertices"]["weights"].sum(1) == pytest.approx(1)
-    assert exports.error(document, "Bend", [1]) < 0.5
+    assert exports.error(document, "Bend", [1]) < 0.01
 
 
 def test_baked_cloth_is_left_out_and_reported(capfd):
-    rig, skin = exports.worm()
+    _, skin = exports.worm()
     plain = exports.data()
     scenes.select(skin)
     bpy.ops.sakuga.cloth_setup()
