@@ -19,6 +19,8 @@ from sakuga.jobs.lines import generate, sets
 from sakuga.jobs.retarget import bake as retarget
 from sakuga.jobs.retarget import clips
 from sakuga.jobs.sway import bake as sway_bake
+from sakuga.jobs.web import clips as web_clips
+from sakuga.jobs.web import export as web
 from sakuga.panels import menus
 
 sakuga = bpy.ops.sakuga
@@ -129,6 +131,26 @@ def test_a_long_headless_job_prints_its_progress(shot, monkeypatch, capsys):
     monkeypatch.setattr(runner, "SECONDS_BETWEEN_LINES", 0)
     sakuga.cloth_bake()
     assert "Sakuga | Bake Cloth | Simulating: 5 of " in capsys.readouterr().out
+
+
+def test_a_web_export_changes_nothing_wherever_it_is_stopped(scene, mannequin, tmp_path):
+    sakuga.sway_setup()
+    scene.frame_end = 3
+    sakuga.web_clips_tick(export=False)
+    measure.at(2)
+    wish = web_clips.Wish([], [], [], "", "", timeline=True)
+    request = web.Request(str(tmp_path / "a.html"), "HTML", wish, "", True, 1, (0, 0, 0), 64)
+    before = measure.inventory()
+    job = web.export(scene, bpy.context.view_layer, mannequin, request)
+    assert {(measure.inventory() == before, any(tmp_path.iterdir())) for _ in job} == {
+        (True, False)
+    }
+    assert (measure.inventory(), scene.frame_current) == (before, 2)
+    assert (tmp_path / "a.html").exists()
+
+    mannequin.sakuga.version = 2
+    with pytest.raises(RuntimeError, match="newer Sakuga"):
+        sakuga.export_web(filepath=request.filepath)
 
 
 def test_every_operator_is_in_a_menu_and_has_a_tooltip():
