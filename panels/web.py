@@ -60,8 +60,9 @@ class SAKUGA_PT_web(SidebarPanel):
             button(row, "web_clips_tick", {"export": True}, text="All")
             button(row, "web_clips_tick", {"export": False}, text="None")
         if body := section(layout, "web_look", "Look"):
-            fields(body, web, "outline", "texture_size")
+            fields(body, web, "outline")
             labelled(body).prop(web, "outline_colour")
+            fields(body, web, "texture_size")
 
 
 CLASSES = (SAKUGA_UL_web_clips, SAKUGA_PT_web)

@@ -30,7 +30,12 @@ def is_loop(action: Any, playback: str) -> bool:
     """
     if playback != "AUTO":
         return playback == "LOOP"
-    if (action.use_frame_range and action.use_cyclic) or names.says(action.name, _LOOP):
+    is_a_pose = action.frame_range[0] == action.frame_range[1]
+    if (
+        is_a_pose
+        or (action.use_frame_range and action.use_cyclic)
+        or names.says(action.name, _LOOP)
+    ):
         return True
     if names.says(action.name, _ONCE):
         return False

@@ -45,7 +45,7 @@ def slot_in(clip: Action, obj: Any) -> str:
     return next((each.identifier for each in (*held, clip.slots.get(f"OB{obj.name}")) if each), "")
 
 
-def acts(obj: Object, clips: Sequence[Action]) -> bool:
+def _acts(obj: Object, clips: Sequence[Action]) -> bool:
     """Whether anything but its parent may move the object."""
     return bool(obj.constraints or obj.animation_data or any(slot_in(each, obj) for each in clips))
 
@@ -56,7 +56,7 @@ def is_fixed(part: Object, rig: Object, clips: Sequence[Action]) -> bool:
         return False
     while part != rig:
         ways = ("OBJECT", "ARMATURE", "BONE") if part.parent == rig else ("OBJECT",)
-        if part.parent is None or part.parent_type not in ways or acts(part, clips):
+        if part.parent is None or part.parent_type not in ways or _acts(part, clips):
             return False
         part = part.parent
     return True

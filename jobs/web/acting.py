@@ -13,7 +13,7 @@ from ...bridge import buffers, keys, layer, objects, pose
 from ...bridge.stage import Stage, record
 from ...bridge.web import parts
 from ...properties import bones as bone_settings
-from ...solvers.arrays import Floats
+from ...solvers.arrays import Floats, inverted
 from ...solvers.progress import Task
 from ...solvers.sway import swing
 from ...solvers.web.model import Acting
@@ -43,17 +43,11 @@ class Actor:
         self._company = parts.with_leaders([rig, *self._carriers])
         self._leaders = {each for obj in self._company for each in parts.leaders(obj)}
         self._skeleton = pose.skeleton(rig)
-        self._is_alone = not (self._carriers or self._segments) and all(
-            rig in objects.descendants(obj) and not parts.acts(obj, actions)
-            for obj in self._company[1:]
-        )
+        self._from_rest = inverted(self._skeleton.rest)
 
     def act(self, clip: Clip) -> Task[Acting]:
+        pose.check_length(self._rig, clip.times)
         sway = (yield from self._simulate(clip)) if self._needs_sway(clip) else None
-        if self._is_alone and sway is None:
-            prepare = partial(self._prepare, clip=clip)
-            motion = yield from pose.sample(self._scene, self._rig, clip.times, prepare)
-            return self._acting(motion.world, motion.pose, [], [])
         cast = partial(self._cast, clip=clip, sway=sway)
         frames = yield from record(self._scene, clip.times, "Reading poses", cast)
         return self._acting(*(np.stack(column) for column in zip(*frames, strict=True)))
@@ -115,18 +109,17 @@ class Actor:
 
         return read
 
-    def _acting(self, world: Floats, poses: Floats, segments: Any, carriers: Any) -> Acting:
-        """The last two are (frames, segments or carriers, 4, 4), if there are any."""
+    def _acting(self, world: Floats, poses: Floats, segments: Floats, carriers: Floats) -> Acting:
+        """The last two are (frames, segments or carriers, 4, 4)."""
         skeleton, bends = self._skeleton, {}
         numbers = {name: number for number, name in enumerate(skeleton.names)}
         columns = {each: number for number, each in enumerate(self._segments)}
-        from_rest = np.linalg.inv(skeleton.rest)
         for bone, segment in self._bends:
             posed = pose.finite(bone, poses[:, numbers[bone]])
             if segment >= 0:
                 posed = posed @ pose.finite(bone, segments[:, columns[bone, segment]])
-            bends[bone, segment] = posed @ from_rest[numbers[bone]]
-        to_rig = np.linalg.inv(pose.checked(self._rig.name, world))
+            bends[bone, segment] = posed @ self._from_rest[numbers[bone]]
+        to_rig = inverted(pose.checked(self._rig.name, world))
         return Acting(
             world,
             bends,

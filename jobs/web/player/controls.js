@@ -120,7 +120,10 @@ function connectPointers(canvas, camera, onClick) {
     camera.magnify(Math.exp(-clamp(pixels * (event.ctrlKey ? 6 : 1), -200, 200) / 600));
     // What is under the pointer stays there.
     const growth = camera.zoom / before - 1;
-    pan((canvas.clientWidth / 2 - event.offsetX) * growth, (canvas.clientHeight / 2 - event.offsetY) * growth);
+    pan(
+      (canvas.clientWidth / 2 - event.offsetX) * growth,
+      (canvas.clientHeight / 2 - event.offsetY) * growth,
+    );
   };
   canvas.addEventListener("wheel", zoom, { passive: false });
 }

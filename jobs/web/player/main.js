@@ -19,7 +19,8 @@ async function start() {
   const renderer = await Renderer.create(device, canvas, character);
   const playback = new Playback(character);
   const camera = new Camera(character.view);
-  const pose = () => camera.pose(row(playback.clip.focus, playback.frame), canvas.width / canvas.height);
+  const pose = () =>
+    camera.pose(row(playback.clip.focus, playback.frame), canvas.width / canvas.height);
   const draw = () => renderer.draw(row(playback.clip.matrices, playback.frame), pose());
 
   const updateBar = connectBar(character, playback, camera);

@@ -175,18 +175,20 @@ class Renderer {
     const layout = device.createPipelineLayout({ bindGroupLayouts: [this.bindingLayout] });
     const INK_COPIES = this.inkWidth < 2 ? 4 : 8; // A wider pen shows its corners.
     const pipelines = {};
-    const layer = (vertex, fragment, { copies = 1, depth, blend } = {}) => (surface) => {
-      const { constants } = surface;
-      const key = JSON.stringify([fragment, constants]);
-      pipelines[key] ??= device.createRenderPipeline({
-        layout,
-        vertex: { module, entryPoint: vertex, buffers: VERTEX_LAYOUT, constants: { INK_COPIES } },
-        fragment: { module, entryPoint: fragment, targets: [{ format, blend }], constants },
-        depthStencil: { ...DEPTH_TEST, ...depth },
-        multisample: { count: SAMPLES },
-      });
-      return { ...surface, copies, pipeline: pipelines[key] };
-    };
+    const layer =
+      (vertex, fragment, { copies = 1, depth, blend } = {}) =>
+      (surface) => {
+        const { constants } = surface;
+        const key = JSON.stringify([fragment, constants]);
+        pipelines[key] ??= device.createRenderPipeline({
+          layout,
+          vertex: { module, entryPoint: vertex, buffers: VERTEX_LAYOUT, constants: { INK_COPIES } },
+          fragment: { module, entryPoint: fragment, targets: [{ format, blend }], constants },
+          depthStencil: { ...DEPTH_TEST, ...depth },
+          multisample: { count: SAMPLES },
+        });
+        return { ...surface, copies, pipeline: pipelines[key] };
+      };
 
     // A sloping face that is shifted sideways must go back by as much, or it would ink itself.
     const behind = { depthBiasSlopeScale: Math.SQRT2 * this.inkWidth, depthBiasClamp: 0.01 };

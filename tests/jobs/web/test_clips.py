@@ -59,7 +59,9 @@ def test_an_unnamed_clip_loops_if_it_ends_as_it_starts_and_an_attack_does_not():
     there_and_back = {1: (0, 0, 0), 5: (1, 0, 0), 9: (0, 0, 0)}
     for name in ("Action", "Sword_Attack", "Sword_Idle", "Idle", "Jump_Loop"):
         exports.add_clip(rig, name, keys=there_and_back)
-    assert parts(exports.data()) == (["Action", "Idle", "Jump_Loop", "Sword_Idle"], "Idle", "Bend")
+    exports.add_clip(rig, "Death Pose", keys={1: (1, 0, 0)})
+    loops = ["Action", "Death Pose", "Idle", "Jump_Loop", "Sword_Idle"]
+    assert parts(exports.data()) == (loops, "Idle", "Bend")
 
 
 def test_a_clip_has_no_other_clips_pose_but_keeps_what_none_keys():
@@ -86,8 +88,9 @@ def test_a_rig_as_it_was_left_exports_as_a_clean_one(state):
         scenes.change(animation, action_blend_type="ADD", action_influence=0.5)
     elif state == "pose mode":
         bpy.ops.object.mode_set(mode="POSE")
-    rig.hide_viewport = state == "hidden"
-    scenes.select(rig.children[0]) if state == "hidden" else None
+    elif state == "hidden":
+        scenes.select(rig.children[0])
+        rig.hide_viewport = True
     for clip, wanted in zip(exports.data()["clips"], clean["clips"], strict=True):
         assert clip["matrices"] == pytest.approx(wanted["matrices"], abs=1e-5)
     assert (animation.use_tweak_mode, track.is_solo) == (state == "tweak", state == "solo")
