@@ -40,10 +40,10 @@ SWAY: dict[str, Any] = {
 }
 OUTLINE: dict[str, Any] = {
     "name": "Outline",
-    "description": "The outline's width on the page. At 0 there is none",
-    "default": 1.5,
+    "description": "The outline's width in a picture 1080 pixels high. At 0 there is none",
+    "default": 1.25,
     "min": 0,
-    "max": 6,
+    "max": 12,
     "subtype": "PIXEL",
 }
 OUTLINE_COLOUR: dict[str, Any] = {

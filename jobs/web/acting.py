@@ -15,6 +15,7 @@ from ...bridge.web import parts
 from ...properties import bones as bone_settings
 from ...solvers.arrays import Floats, inverted
 from ...solvers.progress import Task
+from ...solvers.skeleton import Motion
 from ...solvers.sway import swing
 from ...solvers.web.model import Acting
 from .. import layers
@@ -64,7 +65,8 @@ class Actor:
         prepare = partial(self._prepare, clip=clip)
         inputs = yield from bake.read(self._scene, self._rig, clip.shot, prepare)
         if clip.action:
-            inputs = replace(inputs, timing=replace(inputs.timing, loop=clip.loops))
+            loop = clip.loops and _is_a_cycle(inputs.motion)
+            inputs = replace(inputs, timing=replace(inputs.timing, loop=loop))
         bones = [self._skeleton.names[bone] for bone in inputs.strands.bones]
         return bones, (yield from swing.swing(inputs))
 
@@ -128,6 +130,13 @@ class Actor:
                 for number, obj in enumerate(self._carriers)
             },
         )
+
+
+def _is_a_cycle(motion: Motion) -> bool:
+    """Whether its end leads back to its start. Across a cut, hair would be whipped."""
+    turns = motion.pose[..., :3, :3]
+    steps = np.abs(turns - np.roll(turns, 1, 0)).max((1, 2, 3))
+    return bool(steps[0] <= 3 * np.median(steps) + 0.02)
 
 
 def _is_flattened(action: Action | None) -> bool:

@@ -39,8 +39,7 @@ async function start() {
     before = now;
     if (isBusy) return; // A slow GPU drops frames, and does not queue them.
 
-    const density = devicePixelRatio;
-    const size = [canvas.clientWidth * density, canvas.clientHeight * density, density];
+    const size = [canvas.clientWidth, canvas.clientHeight].map((side) => side * devicePixelRatio);
     if (fitted !== String(size)) renderer.resize(...size);
     fitted = String(size);
 

@@ -1,6 +1,7 @@
 // Skins and draws the character with WebGPU.
 
 const SAMPLES = 4;
+const INK_HEIGHT = 1080; // The outline's width is in pixels of a picture this high.
 const INK_DEPTH = 0.008; // In sizes of the character.
 const DEPTH_TEST = { format: "depth32float", depthCompare: "less-equal", depthWriteEnabled: true };
 const POSED_BYTES = 32;
@@ -35,8 +36,8 @@ class Renderer {
     this.#prepareSurfaces(images);
   }
 
-  /** In the screen's own pixels, of which `density` make one CSS pixel. */
-  resize(width, height, density) {
+  /** In the screen's own pixels. */
+  resize(width, height) {
     const most = this.device.limits.maxTextureDimension2D;
     const size = [width, height].map((side) => clamp(Math.round(side), 1, most));
     [this.canvas.width, this.canvas.height] = size;
@@ -45,11 +46,13 @@ class Renderer {
     this.targets = [this.format, DEPTH_TEST.format].map((format) =>
       this.device.createTexture({ size, format, usage, sampleCount: SAMPLES }),
     );
-    const inkWidth = this.character.outline.width * density;
-    if (inkWidth !== this.inkWidth) {
-      this.inkWidth = inkWidth;
-      this.#prepareDraws();
-    }
+    // In a narrow window the figure is smaller, and its lines with it.
+    const [wide, high] = this.character.view.size;
+    const filled = Math.min(size[1], size[0] * Math.max(high / wide, 1));
+    this.inkWidth = (this.character.outline.width * filled) / INK_HEIGHT;
+    const reach = Math.ceil(2 * this.inkWidth) / 2; // In steps, since new pipelines are slow.
+    if (reach !== this.inkReach) this.#prepareDraws(reach);
+    this.inkReach = reach;
   }
 
   /** Draw one frame's matrices, as seen from a camera's pose. */
@@ -169,11 +172,11 @@ class Renderer {
   }
 
   /** What is drawn, in order: solid paint, ink round it, and sheer paint over both. */
-  #prepareDraws() {
+  #prepareDraws(inkReach) {
     const { device, format, surfaces } = this;
     const module = this.#shader("draw-shader");
     const layout = device.createPipelineLayout({ bindGroupLayouts: [this.bindingLayout] });
-    const INK_COPIES = this.inkWidth < 2 ? 4 : 8; // A wider pen shows its corners.
+    const INK_COPIES = inkReach < 2 ? 4 : 8; // A wider pen shows its corners.
     const pipelines = {};
     const layer =
       (vertex, fragment, { copies = 1, depth, blend } = {}) =>
@@ -191,10 +194,10 @@ class Renderer {
       };
 
     // A sloping face that is shifted sideways must go back by as much, or it would ink itself.
-    const behind = { depthBiasSlopeScale: Math.SQRT2 * this.inkWidth, depthBiasClamp: 0.01 };
+    const behind = { depthBiasSlopeScale: Math.SQRT2 * inkReach, depthBiasClamp: 0.01 };
     const over = { operation: "add", srcFactor: "one", dstFactor: "one-minus-src-alpha" };
     const sheer = { depth: { depthWriteEnabled: false }, blend: { color: over, alpha: over } };
-    const inked = this.inkWidth ? surfaces : [];
+    const inked = inkReach ? surfaces : [];
     const clear = surfaces.filter(({ constants }) => !constants.IS_OPAQUE);
     this.draws = [
       ...surfaces.map(layer("paintVertex", "paintSolid")),

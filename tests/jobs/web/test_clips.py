@@ -127,7 +127,9 @@ def test_the_view_follows_a_clip_that_travels_and_rests_for_one_that_does_not():
 @pytest.fixture
 def dancer(scene):
     """With a bead on each hair bone, and one on a bone that only copies the last of them."""
-    rig = rigs.dance(scenes.rig(rigs.body() + rigs.ponytail()), seconds=0.5)
+    rig = scenes.rig(rigs.body() + rigs.ponytail())
+    scenes.key(rig.pose.bones["Hips"], "location", {1: (0, 0, 0), 7: (0.3, 0, 0), 13: (0, 0, 0)})
+    scene.frame_end = 13
     sakuga.sway_setup()
     scenes.add_bones(rig, [("Copy", (0, 0, 0), (0, 0, 0.1), None)])
     scenes.change(
@@ -158,13 +160,23 @@ def test_each_clip_sways_as_its_own_bake_would(dancer, playback):
 
 
 def test_a_loops_sway_has_no_seam(dancer):
-    exports.add_clip(dancer, "Step", "Hips", keys={1: (0, 0, 0), 7: (0.3, 0, 0), 13: (0, 0, 0)})
     gaps = []
     for playback in ("loop", "once"):
-        document = exports.data(clips=named("Step"), **{playback: named("Step")})
-        first, last = (exports.skinned(document, "Step", frame) for frame in (1, 13))
+        document = exports.data(**{playback: named("Dance")})
+        first, last = (exports.skinned(document, "Dance", frame) for frame in (1, 13))
         gaps.append(np.abs(first - last).max())
     assert gaps[0] < 1e-4 < 0.02 < gaps[1]
+
+
+def test_a_loop_that_is_no_cycle_does_not_whip_its_hair_at_the_cut(dancer):
+    exports.add_clip(
+        dancer, "Turn", "Hips", "rotation_quaternion", {1: (1, 0, 0, 0), 13: (1, 0, 1, 0)}
+    )
+    looped, once = (
+        exports.data(clips=named("Turn"), **{playback: named("Turn")})
+        for playback in ("loop", "once")
+    )
+    assert np.array_equal(looped["clips"][0]["matrices"], once["clips"][0]["matrices"])
 
 
 def test_flattened_sway_is_not_added_twice(dancer):

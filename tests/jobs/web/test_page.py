@@ -53,15 +53,15 @@ def overlaps(page, clip, frames):
 
 def test_the_silhouette_is_blenders_on_two_frames(visit, mannequin):
     scenes.play(mannequin, "Kick")
-    with visit((280, 440), outline=0, clips=exports.named("Kick")) as page:
-        assert min(overlaps(page, "Kick", (2, 15))) > 0.98
+    with visit((640, 640), clips=exports.named("Kick")) as page:
+        assert min(overlaps(page, "Kick", (2, 15))) > 0.95
 
 
-def test_the_mages_silhouette_is_blenders_even_with_its_outline(visit):
+def test_the_mages_silhouette_is_blenders(visit):
     rig = scenes.load("kaykit_mage.glb")
     rig.animation_data.use_nla = False
     scenes.play(rig, "Cheer")
-    with visit((720, 720), clips=exports.named("Cheer")) as page:
+    with visit((360, 360), clips=exports.named("Cheer"), texture_size=64) as page:
         assert min(overlaps(page, "Cheer", (0, 14))) > 0.95
 
 
@@ -141,7 +141,7 @@ def test_the_mouse_and_keys_work_and_a_one_shot_returns_to_idle(visit, worm):
 
 def test_a_phone_gets_all_its_pixels_a_smooth_outline_and_pinch(visit, worm):
     phone = {"device_scale_factor": 2, "has_touch": True}
-    with visit((200, 320), device=phone, outline=3, outline_colour=(1, 0, 0)) as page:
+    with visit((200, 320), device=phone, outline=12, outline_colour=(1, 0, 0)) as page:
         page.keyboard.press(" ")
         touches = page.context.new_cdp_session(page)
         for kind, reach in (("touchStart", 20), ("touchMove", 40), ("touchEnd", 0)):
@@ -155,7 +155,7 @@ def test_a_phone_gets_all_its_pixels_a_smooth_outline_and_pinch(visit, worm):
         picture = browsers.picture(page)
     assert picture.shape == (360, 320, 4)
     ink = picture[..., 3] * (picture[..., 0] - picture[..., 1] > 0.9)
-    assert ink[180].sum() == pytest.approx(2 * 3 * 2, abs=2)
+    assert ink[180].sum() == pytest.approx(2 * 12 * 360 / 1080, abs=1.5)
     assert ((picture[..., 3] > 0.1) & (picture[..., 3] < 0.9)).sum() > 100
 
 

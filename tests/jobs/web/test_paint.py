@@ -5,6 +5,7 @@ import exports
 import numpy as np
 import pictures
 import pytest
+from sakuga.bridge.web import finishes
 
 
 def dressed(colour):
@@ -52,11 +53,12 @@ def test_a_texture_keeps_its_pixels_and_is_stored_once(tmp_path, is_packed):
     assert decoded(texture, tmp_path) == pytest.approx(pixels, abs=0.6 / 255)
 
 
-def test_a_large_texture_is_scaled_down_and_a_heavy_one_is_webp(tmp_path):
-    colour, pixels = photograph(900)
+def test_a_large_texture_is_scaled_down_and_a_heavy_one_is_webp(tmp_path, monkeypatch):
+    colour, pixels = photograph(128)
     dressed(colour)
-    small = decoded(exports.data(texture_size=450)["textures"][0], tmp_path)
-    assert small == pytest.approx(pixels.reshape(450, 2, 450, 2, 4).mean((1, 3)), abs=0.04)
+    small = decoded(exports.data(texture_size=64)["textures"][0], tmp_path)
+    assert small == pytest.approx(pixels.reshape(64, 2, 64, 2, 4).mean((1, 3)), abs=0.04)
+    monkeypatch.setattr(finishes, "LARGEST_PNG", 10_000)
     (texture,) = exports.data()["textures"]
     assert texture["mediaType"] == "image/webp"
     assert np.abs(decoded(texture, tmp_path) - pixels).mean() < 0.01
