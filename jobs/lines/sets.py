@@ -22,6 +22,7 @@ Colour = tuple[float, ...]
 FACE_PARTS = (
     *("eye", "eyes", "eyeball", "eyeline", "eyelash", "eyelashes", "eyebrow", "eyebrows", "iris"),
     *("brow", "lash", "lashes", "pupil", "cornea", "目", "瞳", "眉", "まつ", "まゆ", "睫"),
+    *("brows", "lips", "blush", "highlight", "ハイライト"),
 )
 """Materials so named are drawn already, and a new set leaves them out."""
 
