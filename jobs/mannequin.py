@@ -12,18 +12,25 @@ from .. import properties
 from ..bridge import buffers, keys, materials, meshes, objects, pose, skin
 from ..solvers.arrays import Floats, Ints, turned
 from ..solvers.body import surface
-from ..solvers.mannequin import clips, costume, figure
+from ..solvers.mannequin import clips, costume, face, figure, hair, hands
 from . import body, shots
 from .runner import Report
+
+_PIECES = {
+    "Hair": hair.piece,
+    "Skirt": costume.skirt,
+    "Face": face.piece,
+    "Hands": hands.piece,
+    "Outfit": costume.outfit,
+}
 
 
 def add(context: Context, height: float) -> Report:
     scale = height / figure.HEIGHT
-    pieces = {"Hair": costume.hair(), "Skirt": costume.skirt()}
+    pieces = {name: model() for name, model in _PIECES.items()}
     bones = [*figure.bones(), *(bone for piece in pieces.values() for bone in piece.bones)]
     names = [bone.name for bone in bones]
     capsules = figure.capsules(names)
-    pieces["Face"] = costume.face([each for each in capsules if names[each.bone] == "head"])
 
     rig = objects.add(context, "Mannequin", bpy.data.armatures.new("Mannequin"))
     rig.location = context.scene.cursor.location
@@ -49,6 +56,8 @@ def add(context: Context, height: float) -> Report:
         mesh = meshes.new(f"{rig.name} {name}", piece.points, [piece.quads])
         colours = np.array([list(costume.COLOURS).index(colour) for colour in piece.colours])
         dress(mesh, colours, piece.weight_table(names))
+        if name == "Face":
+            mesh.normals_split_custom_set_from_vertices(face.normals(piece.points).tolist())
 
     actions = [_clip(context, rig, name, scale) for name in clips.CLIPS]
     keys.assign(rig, actions[0])
@@ -60,7 +69,10 @@ def add(context: Context, height: float) -> Report:
 
 @cache
 def _body() -> tuple[Floats, Ints]:
-    return surface.mesh(figure.capsules([bone.name for bone in figure.bones()]), figure.CELL)
+    capsules = figure.capsules([bone.name for bone in figure.bones()])
+    points, quads = surface.mesh(capsules, figure.CELL)
+    points[:, 2] = np.maximum(points[:, 2], 0)  # Flat soles.
+    return points, quads
 
 
 def _clip(context: Context, rig: Object, name: str, scale: float) -> Action:

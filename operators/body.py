@@ -9,7 +9,7 @@ from .base import JobOperator, OnRig, rig
 
 
 class SAKUGA_OT_mannequin_add(JobOperator):
-    """Add a rigged figure with hair, a skirt, and Idle, Walk, Run and Kick clips"""
+    """Add a rigged figure with hair, a skirt, and clips such as Walk, Run and Jump"""
 
     bl_idname = "sakuga.mannequin_add"
     bl_label = "Add Mannequin"

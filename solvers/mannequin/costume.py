@@ -1,78 +1,148 @@
-"""The mannequin's hair, skirt, face and colours."""
-
-from dataclasses import dataclass, field
+"""The mannequin's colours and clothes: blouse, waistcoat, pleated skirt, tights and boots."""
 
 import numpy as np
 
-from ..arrays import Floats, Ints, X, Y, Z, across, dot, smoothstep, unit
-from ..body import field as body_field
+from ..arrays import Floats, Ints, X, Y, Z, dot, smoothstep, unit
 from ..body import skin
 from . import figure
-from .figure import SKULL, Bone
+from .figure import ANKLE, ELBOW, WRIST
+from .shapes import Loft, Piece, circle, lathed, outward, spline, steps, tube
 
 COLOURS = {
-    "Skin": (0.98, 0.72, 0.58),
-    "Blouse": (0.9, 0.9, 0.93),
-    "Navy": (0.045, 0.075, 0.24),
-    "Shoes": (0.22, 0.07, 0.035),
-    "Hair": (0.88, 0.25, 0.2),
-    "Iris": (0.03, 0.4, 0.42),
-    "Lashes": (0.05, 0.015, 0.02),
+    "Skin": (1, 0.75, 0.6),
+    "Neck": (0.88, 0.55, 0.45),
+    "Blouse": (0.95, 0.91, 0.82),
+    "Waistcoat": (0.04, 0.065, 0.17),
+    "Teal": (0.03, 0.3, 0.36),
+    "Tights": (0.055, 0.05, 0.09),
+    "Boots": (0.33, 0.12, 0.045),
+    "Soles": (0.07, 0.03, 0.025),
+    "Gold": (1, 0.6, 0.08),
+    "Hair": (0.92, 0.25, 0.18),
+    "Hair Under": (0.6, 0.11, 0.11),
+    "Hair Highlight": (1, 0.56, 0.38),
+    "Eye White": (1, 1, 1),
+    "Iris Dark": (0.005, 0.05, 0.1),
+    "Iris": (0.015, 0.33, 0.42),
+    "Iris Light": (0.25, 0.8, 0.7),
+    "Lashes": (0.06, 0.012, 0.018),
+    "Brows": (0.4, 0.08, 0.06),
+    "Blush": (1, 0.57, 0.48),
+    "Lips": (0.5, 0.07, 0.08),
 }
+"""Ink lines leave out what is named as a part of the face, or as a highlight."""
 
-_COLLAR, _WAIST, _SHORTS, _SOCKS, _SHOES = 1.3, 1.0, 0.76, 0.41, 0.06
-_CUFF = figure.SHOULDER + 0.55 * (figure.ELBOW - figure.SHOULDER)
-_ALONG_ARM = unit(figure.ELBOW - figure.SHOULDER)
+_NECK, _WAIST, _BOOTS, _SOLES = 1.3, 1.0, 0.25, 0.014
+_STRIPE = 0.875
+"""How far down the skirt it begins."""
+
+# Planes on the left side, as a point and a normal. The waistcoat is behind both.
+_NECKLINE = np.array([0, 0, 1.135]), unit(np.array([-1, 0, 0.42]))
+_ARMHOLE = np.array([0.098, 0, 1.16]), unit(np.array([1, 0, 0.04]))
 
 SEAMS = [
-    *((height * Z, Z) for height in (_COLLAR, _WAIST, _SHORTS, _SOCKS, _SHOES)),
-    *((_CUFF * mirror, _ALONG_ARM * mirror) for mirror in figure.SIDES.values()),
+    (_SOLES * Z, Z),
+    *(
+        (point * mirror, normal * mirror)
+        for point, normal in (_NECKLINE, _ARMHOLE)
+        for mirror in figure.SIDES.values()
+    ),
 ]
-"""Planes, as a point and a normal, along which the body's colour changes."""
+"""Planes along which the body's colour changes in plain view. The outfit covers the rest."""
+
+# Profiles for the lathe: a distance along the axis, and a radius.
+_CUFF = ((-0.036, 0.016), (-0.035, 0.0245), (0, 0.0225), (0.004, 0.0235), (0.004, 0.006))
+_BOOT_TOP = (
+    (0.012, 0.03),
+    (0.014, 0.042),
+    (0.01, 0.044),
+    (-0.026, 0.046),
+    (-0.03, 0.045),
+    (-0.03, 0.03),
+)
+_STRAP = ((0.007, 0.025), (0.006, 0.0355), (-0.006, 0.035), (-0.007, 0.025))
+_BUTTON = ((-0.004, 0.0065), (0.002, 0.0065), (0.004, 0.004), (0.0045, 0))
+_SHIN, _STRAP_HEIGHTS, _BUCKLE = ANKLE * (1, 0.75, 0), (0.135, 0.17), -0.036 * Y
+_BUTTON_PLACES = ((0, -0.0725, 1.118), (0, -0.0695, 1.086), (0, -0.066, 1.054))
+
+_BELT = Loft(
+    (
+        (1.032, 0.075, -0.058, 0.058),
+        (1.031, 0.09, -0.073, 0.073),
+        (0.992, 0.113, -0.097, 0.097),
+        (0.99, 0.09, -0.07, 0.07),
+    )
+)
+_COLLAR = Loft(
+    (
+        (1.309, 0.026, -0.017, 0.036),
+        (1.307, 0.039, -0.031, 0.048),
+        (1.292, 0.064, -0.05, 0.06),
+        (1.255, 0.098, -0.073, 0.076),
+    )
+)
+# Round the left half of the collar: degrees from the front, and how far down the loft it reaches.
+_COLLAR_EDGE = ((0, 0.5), (14, 0.85), (36, 0.98), (62, 0.86), (95, 0.76), (140, 0.75), (180, 0.8))
+
+# The left half of the bow: x, y, z and radius.
+_BOW_LOOP = (
+    (0, -0.064, 1.27, 0.005),
+    (0.02, -0.071, 1.267, 0.013),
+    (0.041, -0.072, 1.262, 0.019),
+    (0.05, -0.069, 1.26, 0.014),
+    (0.052, -0.068, 1.26, 0),
+)
+_BOW_TAIL = (
+    (0.002, -0.064, 1.268, 0.004),
+    (0.013, -0.077, 1.236, 0.01),
+    (0.024, -0.083, 1.206, 0.013),
+    (0.036, -0.082, 1.186, 0),
+)
+_KNOT = ((-0.008, 0.008), (0.006, 0.01), (0.011, 0.007), (0.013, 0))
 
 
 def body_colours(centres: Floats) -> Ints:
     """The index in COLOURS of each face of the body, by its centre."""
-    bands = ("Shoes", "Navy", "Skin", "Navy", "Blouse", "Skin")
-    band = np.digitize(centres[:, 2], (_SHOES, _SOCKS, _SHORTS, _WAIST, _COLLAR))
-    folded = np.column_stack([np.abs(centres[:, 0]), centres[:, 1:]])
-    bare_arm = (folded[:, 0] > 0.17) & (dot(folded - _CUFF, _ALONG_ARM) > 0)
-    return np.array([list(COLOURS).index(name) for name in bands])[np.where(bare_arm, -1, band)]
+    left = np.column_stack([np.abs(centres[:, 0]), centres[:, 1:]])
+    height = centres[:, 2]
+    past_neckline, past_armhole = (
+        dot(left - point, normal) > 0 for point, normal in (_NECKLINE, _ARMHOLE)
+    )
+    regions = {  # The first that holds.
+        "Soles": height < _SOLES,
+        "Boots": height < _BOOTS,
+        "Tights": (height < _WAIST) & (left[:, 0] < 0.2),
+        "Neck": height > _NECK,
+        "Blouse": past_neckline | past_armhole & (left[:, 0] + height > 1.23),
+    }
+    names = list(COLOURS)
+    return np.select([*regions.values()], [*map(names.index, regions)], names.index("Waistcoat"))
 
 
-@dataclass
-class Piece:
-    """A mesh made of patches, and the bones that it adds."""
+def outfit() -> Piece:
+    """What stands out from the body: collar, bow, buttons, belt, cuffs and the boots' trim."""
+    piece = Piece()
+    degrees, reach = spline(_COLLAR_EDGE, steps(25)).T
+    half = _COLLAR.at(steps(7)[:, None] * reach, np.radians(degrees))
+    collar = np.hstack([half, half[:, -2::-1] * figure.SIDES["R"]])
+    piece.add(collar, "Teal", ["chest"], closed=False)
 
-    bones: list[Bone] = field(default_factory=list)
-    points: Floats = field(default_factory=lambda: np.zeros((0, 3)))
-    quads: Ints = field(default_factory=lambda: np.zeros((0, 4), int))
-    colours: list[str] = field(default_factory=list)
-    weights: list[tuple[int, list[str], Floats]] = field(default_factory=list)
-    """For each patch: its first point, its bones, and their weights."""
+    piece.add_pair(tube(_BOW_LOOP, Z, flat=0.4, rings=13, sides=10), "Gold", "chest")
+    piece.add_pair(tube(_BOW_TAIL, X, flat=0.2), "Gold", "chest")
+    piece.add(lathed(np.array(_BOW_LOOP[0][:3]), -Y, _KNOT, 10), "Gold", ["chest"])
+    for place in _BUTTON_PLACES:
+        piece.add(lathed(np.array(place), -Y, _BUTTON, 10), "Gold", ["spine"])
 
-    def add(self, grid: Floats, colour: str, bones: list[str], weights: Floats) -> None:
-        """Add a tube of points (rows, columns, 3), with weights (rows, columns or 1, bones)."""
-        rows, columns, _ = grid.shape
-        index = len(self.points) + np.arange(rows * columns).reshape(rows, columns)
-        beside = np.roll(index, -1, 1)
-        quads = np.stack([index[:-1], index[1:], beside[1:], beside[:-1]], -1).reshape(-1, 4)
-        weights = np.broadcast_to(weights, (rows, columns, len(bones))).reshape(-1, len(bones))
-        self.weights.append((len(self.points), bones, weights))
-        self.points = np.concatenate([self.points, grid.reshape(-1, 3)])
-        self.quads = np.concatenate([self.quads, quads])
-        self.colours += [colour] * len(quads)
+    belt = _BELT.at(steps(4)[:, None], circle(32))
+    bending = smoothstep(0.98, 1.06, belt[..., 2:])
+    piece.add(belt, "Boots", ["hips", "spine"], np.dstack([1 - bending, bending]))
 
-    def weight_table(self, names: list[str]) -> Floats:
-        table = np.zeros((len(self.points), len(names)))
-        for first, bones, weights in self.weights:
-            table[first : first + len(weights), [names.index(bone) for bone in bones]] = weights
-        return skin.limited(table)
-
-
-def _outward(azimuth: Floats | float) -> Floats:
-    """Level directions: 0 is the front, and a quarter turn the figure's left."""
-    return np.multiply.outer(np.sin(azimuth), X) - np.multiply.outer(np.cos(azimuth), Y)
+    piece.add_pair(lathed(WRIST, unit(WRIST - ELBOW), _CUFF), "Teal", "forearm.{}")
+    piece.add_pair(lathed(_SHIN + _BOOTS * Z, Z, _BOOT_TOP), "Blouse", "shin.{}")
+    for height in _STRAP_HEIGHTS:
+        piece.add_pair(lathed(_SHIN + height * Z, Z, _STRAP), "Soles", "shin.{}")
+        piece.add_pair(lathed(_SHIN + height * Z + _BUCKLE, -Y, _BUTTON, 10), "Gold", "shin.{}")
+    return piece
 
 
 def skirt() -> Piece:
@@ -83,7 +153,7 @@ def skirt() -> Piece:
         flare = np.sign(down) * np.abs(down) ** 0.8
         radii = np.array([0.1, 0.084, 0]) + flare * np.array([0.15, 0.145, 0])
         radii = radii + np.reshape(pleat, (-1, 1)) * np.maximum(down, 0)
-        return _outward(azimuth) * radii + Z * (_WAIST - 0.37 * down)
+        return outward(azimuth) * radii + Z * (_WAIST - 0.37 * down)
 
     piece, names = Piece(), []
     joints = surface(np.linspace(0, 1, bones + 1), np.arange(chains) * 2 * np.pi / chains)
@@ -92,7 +162,7 @@ def skirt() -> Piece:
         piece.bones += figure.chain(names[-1], "hips", joints[:, number])
 
     around = (np.arange(chains)[:, None] + [0, 0.3, 0.6, 0.88]).ravel()
-    down = np.array([-0.075, *np.linspace(0, 1, 3 * bones + 1)])
+    down = np.sort([-0.075, *np.linspace(0, 1, 3 * bones + 1), _STRIPE])
     grid = surface(down, around * 2 * np.pi / chains, np.tile([0, 0.006, 0.012, 0.018], chains))
     apart = np.abs((around[:, None] - np.arange(chains) + chains / 2) % chains - chains / 2)
     share = np.maximum(1 - apart, 0)
@@ -100,81 +170,6 @@ def skirt() -> Piece:
     on_chains = np.einsum("cj,rb->rcjb", share, depth[:, 1:]).reshape(len(down), len(around), -1)
     on_hips = np.broadcast_to(depth[:, None, :1], (len(down), chains * columns, 1))
     weights = np.concatenate([on_hips, on_chains], -1)
-    piece.add(grid, "Navy", ["hips", *np.ravel(names).tolist()], weights)
-    return piece
-
-
-def hair() -> Piece:
-    piece = Piece()
-    polar = np.linspace(0, 1, 12)[:, None, None]
-    azimuth = np.linspace(0, 2 * np.pi, 32, endpoint=False)
-    polar = polar * np.radians(62 + 68 * smoothstep(0.5, -0.3, np.cos(azimuth)))[:, None]
-    cap = SKULL + 0.008 * Z + 0.111 * (np.sin(polar) * _outward(azimuth) + np.cos(polar) * Z)
-    piece.add(cap, "Hair", ["head"], np.ones(1))
-
-    for degrees, reach in ((-42, 93), (-21, 86), (0, 95), (21, 86), (42, 93)):
-        _lock(piece, "", np.radians(degrees), np.radians(reach), np.zeros(3), 0.03, 0)
-    for side, mirror in figure.SIDES.items():
-        fall = np.array([-0.022, -0.012, -0.17]) * mirror
-        _lock(piece, f"hair_side_{{}}.{side}", np.radians(68) * mirror[0], np.pi / 2, fall, 0.03, 2)
-    for number, degrees in enumerate(np.linspace(98, 262, 9)):
-        azimuth = np.radians(degrees)
-        across_back = np.sin(azimuth)
-        fall = np.array([0.035 * across_back, 0.14 + 0.118 * np.cos(azimuth), -0.47])
-        fall[2] += 0.05 * across_back**2 + 0.025 * (number % 2)
-        _lock(piece, f"hair_back_{number}_{{}}", azimuth, np.pi / 2, fall, 0.036, 5)
-    return piece
-
-
-def _lock(
-    piece: Piece, name: str, azimuth: float, reach: float, fall: Floats, width: float, bones: int
-) -> None:
-    """A pointed lock that runs `reach` radians over the skull, then hangs by `fall` on bones."""
-    outward = _outward(azimuth)
-    polar = np.linspace(0.02, reach, 12)[:, None]
-    path = SKULL + 0.006 * Z + 0.118 * (np.sin(polar) * outward + np.cos(polar) * Z)
-    widths = width * np.sin(polar[:, 0]) ** 0.7
-    position = np.full(len(path), -1.0)
-    if bones:
-        down = np.linspace(0, 1, 3 * bones + 1)[:, None]
-        hanging = path[-1] + fall * np.where(Z, down, np.sin(down * np.pi / 2) * down**0.3)
-        names = [name.format(depth) for depth in range(bones)]
-        piece.bones += figure.chain(names, "head", hanging[::3])
-        path = np.concatenate([path, hanging[1:]])
-        widths = np.concatenate([widths, width * (1 - down[1:, 0] ** 4)])
-        position = np.concatenate([position[1:], down[:, 0] * bones])
-    else:
-        names = []
-        widths *= 1 - np.linspace(0, 1, len(path)) ** 6
-
-    tangent = unit(np.gradient(path, axis=0))
-    sideways = unit(across(np.cross(Z, outward), tangent))
-    ring = np.linspace(0, 2 * np.pi, 8, endpoint=False)[:, None]
-    section = (
-        np.cos(ring) * sideways[:, None] + 0.3 * np.sin(ring) * np.cross(sideways, tangent)[:, None]
-    )
-    grid = path[:, None] + section * widths[:, None, None]
-    piece.add(grid, "Hair", ["head", *names], skin.along_chain(position, bones)[:, None])
-
-
-def face(head: list[body_field.Capsule]) -> Piece:
-    """Eyes and a mouth, as ovals laid one over another on the head."""
-    piece = Piece()
-    ring = np.linspace(0, 2 * np.pi, 16, endpoint=False)
-
-    def oval(colour: str, layer: int, x: float, z: float, wide: float, tall: float) -> None:
-        size = np.linspace(0, 1, 4)[:, None, None]
-        offsets = np.outer(np.cos(ring), wide * X) + np.outer(np.sin(ring), tall * Z)
-        points = (np.array([x, -0.14, z]) + size * offsets).reshape(-1, 3)
-        for _ in range(12):  # Sphere tracing, from in front of the face.
-            points[:, 1] += body_field.distance(head, points)
-        points[:, 1] -= 0.0006 * layer
-        piece.add(points.reshape(4, len(ring), 3), colour, ["head"], np.ones(1))
-
-    for side in (1, -1):
-        oval("Lashes", 1, side * 0.045, 1.4465, 0.0245, 0.0135)
-        oval("Iris", 2, side * 0.043, 1.4335, 0.016, 0.0215)
-        oval("Lashes", 3, side * 0.043, 1.44, 0.0105, 0.014)
-        oval("Blouse", 4, side * 0.043 + 0.006, 1.4445, 0.005, 0.0055)
-    oval("Hair", 1, 0, 1.3875, 0.009, 0.004)
+    colours = np.where(down[:-1, None] == _STRIPE, "Blouse", "Teal")
+    piece.add(grid, colours, ["hips", *np.ravel(names).tolist()], weights)
     return piece

@@ -9,7 +9,6 @@ from ..body.field import Capsule
 
 HEIGHT = 1.6
 CELL = 0.0095
-SKULL = np.array([0, 0.002, 1.468])
 SIDES = {"L": np.array([1, 1, 1]), "R": np.array([-1, 1, 1])}
 
 HIP, KNEE, ANKLE = np.array([(0.07, 0, 0.86), (0.07, -0.012, 0.48), (0.07, 0.008, 0.075)])
@@ -54,9 +53,8 @@ def _between(start: Floats, end: Floats, part: float) -> Floats:
 
 
 _CALF = _between(KNEE, ANKLE, 0.3) + np.array([0, 0.01, 0])
-_FOREARM = _between(ELBOW, WRIST, 0.25)
-_PALM = _between(WRIST, FINGERTIPS, 0.45)
-_THUMB = _PALM + np.array([-0.004, -0.044, -0.012])
+_SLEEVE_TOP = SHOULDER - (0.004, 0, 0.008)
+_SLEEVE, _CUFF = _between(ELBOW, WRIST, 0.66), _between(ELBOW, WRIST, 0.9)
 _FLAT = (1, 0.78, 1)
 
 # Bone, start, end, their radii, blend, flattening. A row off the middle is mirrored.
@@ -64,22 +62,18 @@ _ROWS = (
     ("hips", (0, 0.004, 0.9), (0, 0, 1.02), 0.098, 0.08, 0, _FLAT),
     ("spine", (0, 0, 1.02), (0, 0, 1.14), 0.08, 0.094, 0.008, _FLAT),
     ("chest", (0, 0, 1.14), (0, 0.004, 1.195), 0.094, 0.096, 0.004, (1, 0.78, 0.9)),
-    ("neck", (0, 0.01, 1.27), (0, 0.008, 1.38), 0.032, 0.029, 0.02),
-    ("head", SKULL + (0, 0, 0.006), SKULL - (0, 0, 0.004), 0.106, 0.106, 0.008, (0.95, 1, 1)),
-    ("head", (0, -0.016, 1.442), (0, -0.05, 1.392), 0.086, 0.036, 0.012),
-    ("shoulder", (0.02, 0.008, 1.255), SHOULDER, 0.034, 0.035, 0.025),
-    ("upper_arm", SHOULDER, ELBOW, 0.036, 0.026, 0.008),
-    ("forearm", ELBOW, _FOREARM, 0.026, 0.028, 0),
-    ("forearm", _FOREARM, WRIST, 0.028, 0.017, 0),
-    ("hand", _between(WRIST, _PALM, 0.4), _PALM, 0.022, 0.03, 0.008, (0.65, 1, 0.65)),
-    ("hand", _PALM, _between(WRIST, FINGERTIPS, 0.92), 0.03, 0.021, 0, (0.55, 1, 0.55)),
-    ("hand", _between(WRIST, _PALM, 0.3), _THUMB, 0.014, 0.01, 0.006),
+    ("neck", (0, 0.01, 1.27), (0, 0.008, 1.36), 0.029, 0.026, 0.02),
+    ("head", (0, 0.008, 1.375), (0, 0.008, 1.4), 0.026, 0.026, 0),
+    ("shoulder", (0.02, 0.01, 1.255), _SLEEVE_TOP - (0.02, 0, 0), 0.036, 0.03, 0.025),
+    ("upper_arm", _SLEEVE_TOP, ELBOW, 0.036, 0.028, 0.008),
+    ("forearm", ELBOW, _SLEEVE, 0.028, 0.035, 0),
+    ("forearm", _SLEEVE, _CUFF, 0.03, 0.016, 0),
     ("thigh", HIP, KNEE, 0.066, 0.039, 0.02),
     ("shin", KNEE, _CALF, 0.039, 0.044, 0.003),
-    ("shin", _CALF, ANKLE, 0.044, 0.023, 0),
-    ("foot", (0.07, 0.016, 0.033), BALL, 0.033, 0.034, 0.025, (1, 1, 0.85)),
-    ("foot", ANKLE, _between(ANKLE, BALL, 0.8), 0.024, 0.024, 0.012),
-    ("toe", BALL, _between(BALL, TOE, 0.6), 0.034, 0.03, 0, (1, 1, 0.76)),
+    ("shin", _CALF, ANKLE, 0.044, 0.026, 0),
+    ("foot", (0.07, 0.013, 0.022), BALL, 0.031, 0.037, 0.02, (1, 1, 0.85)),
+    ("foot", ANKLE, _between(ANKLE, BALL, 0.8), 0.029, 0.027, 0.012),
+    ("toe", BALL, _between(BALL, TOE, 0.5), 0.037, 0.031, 0, (1, 1, 0.85)),
 )
 
 

@@ -175,7 +175,9 @@ def test_all_actions_are_flattened_once_each_and_cycles_loop(mannequin):
     for _ in range(2):
         sakuga.sway_to_action(all_actions=True)
     assert set(bpy.data.actions.keys()) == {
-        clip + end for clip in ("Idle", "Walk", "Run", "Kick") for end in ("", " Sway")
+        clip + end
+        for clip in ("Idle", "Walk", "Run", "Kick", "Wave", "Jump")
+        for end in ("", " Sway")
     }
     assert all(measure.keys(action) == keys for action, keys in sources.items())
     assert mannequin.animation_data.action.name == "Run Sway"

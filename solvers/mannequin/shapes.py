@@ -1,0 +1,133 @@
+"""What the mannequin is modelled with: splines, lofts and tubes, gathered into pieces."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from ..arrays import Floats, Ints, X, Y, Z, across, cross, dot, unit
+from ..body import skin
+from .figure import SIDES, Bone
+
+_CATMULL_ROM = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
+
+
+def spline(rows: ArrayLike, along: Floats) -> Floats:
+    """A smooth curve through the rows, from the first at `along` 0 to the last at 1."""
+    knots = np.pad(np.array(rows, float), ((1, 1), (0, 0)), "reflect", reflect_type="odd")
+    position = along * (len(knots) - 3)
+    span = np.clip(position.astype(int), 0, len(knots) - 4)
+    powers = (position - span)[..., None] ** np.arange(4)
+    return np.einsum("...k,...kc->...c", powers @ _CATMULL_ROM, knots[span[..., None] + range(4)])
+
+
+def steps(count: int) -> Floats:
+    return np.linspace(0, 1, count)
+
+
+def circle(count: int) -> Floats:
+    return np.linspace(0, 2 * np.pi, count, endpoint=False)
+
+
+def outward(azimuth: Floats | float) -> Floats:
+    """Level directions: 0 is the front, and a quarter turn the figure's left."""
+    return np.multiply.outer(np.sin(azimuth), X) - np.multiply.outer(np.cos(azimuth), Y)
+
+
+@dataclass(frozen=True)
+class Loft:
+    """An upright surface through level ovals."""
+
+    rows: Sequence[tuple[float, float, float, float]]
+    """From the top down: each oval's height, half its width, and the Y of its front and back."""
+    squareness: float = 2
+    """The ovals' exponent: 2 is an ellipse, and more has flatter sides."""
+
+    def at(self, down: Floats, azimuth: Floats) -> Floats:
+        """Points, for `down` from 0 on the first row to 1 on the last."""
+        height, wide, front, back = np.moveaxis(spline(self.rows, down), -1, 0)[..., None]
+        way = outward(azimuth)
+        way /= np.linalg.norm(way, self.squareness, -1, keepdims=True)
+        return way * (wide * X + (back - front) / 2 * Y) + (back + front) / 2 * Y + height * Z
+
+    def down_to(self, height: Floats | float) -> Floats:
+        down = steps(200)
+        return np.asarray(np.interp(-height, -spline(self.rows, down)[:, 0], down))
+
+    def front(self, x: Floats, height: Floats) -> Floats:
+        """The Y at which a ray from straight ahead meets the surface."""
+        _, wide, front, back = np.moveaxis(spline(self.rows, self.down_to(height)), -1, 0)
+        depth = np.maximum(1 - np.abs(x / wide) ** self.squareness, 0) ** (1 / self.squareness)
+        return (back + front) / 2 - depth * (back - front) / 2
+
+
+def tube(rows: ArrayLike, wide: Floats, flat: float = 1, rings: int = 10, sides: int = 8) -> Floats:
+    """A grid round a spline through rows of (x, y, z, radius).
+
+    It has its whole radius toward `wide`, and the part `flat` of it the other way.
+    """
+    path, radius = np.split(spline(rows, steps(rings))[:, None], [3], -1)
+    tangent = unit(np.gradient(path, axis=0))
+    sideways, angle = unit(across(wide, tangent)), circle(sides)[:, None]
+    return path + radius * (
+        np.cos(angle) * sideways + flat * np.sin(angle) * cross(sideways, tangent)
+    )
+
+
+def lathed(centre: Floats, axis: Floats, profile: ArrayLike, sides: int = 20) -> Floats:
+    """A grid round the axis. Each row of the profile is a distance along it and a radius."""
+    along, radius = np.transpose(profile)[..., None, None]
+    first, angle = unit(across(X, axis)), circle(sides)[:, None]
+    ring = np.cos(angle) * first + np.sin(angle) * cross(axis, first)
+    return centre + along * axis + radius * ring
+
+
+@dataclass
+class Piece:
+    """A mesh made of grids of points (rows, columns, 3), and the bones that it adds."""
+
+    bones: list[Bone] = field(default_factory=list)
+    points: Floats = field(default_factory=lambda: np.zeros((0, 3)))
+    quads: Ints = field(default_factory=lambda: np.zeros((0, 4), int))
+    colours: list[str] = field(default_factory=list)
+    weights: list[tuple[int, list[str], Floats]] = field(default_factory=list)
+    """For each grid: its first point, its bones, and their weights."""
+
+    def add(
+        self,
+        grid: Floats,
+        colour: ArrayLike,
+        bones: list[str],
+        weights: Floats | float = 1,
+        closed: bool = True,
+    ) -> None:
+        """Add a tube, facing away from its middle, or a sheet, facing away from the spine.
+
+        Colours broadcast over its rows and columns of quads, and weights to (rows, columns, bones).
+        """
+        rows, columns, _ = grid.shape
+        index: Ints = np.arange(rows * columns).reshape(rows, columns)
+        index = np.column_stack([index, index[:, 0]]) if closed else index
+        corners = [index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]]
+        quads, points = np.stack(corners, -1).reshape(-1, 4), grid.reshape(-1, 3)
+        a, b, c, d = points[quads.T]
+        if dot(cross(c - a, d - b), a - points.mean(0) * (1 if closed else Z)).sum() < 0:
+            quads = quads[:, ::-1]
+
+        table = np.broadcast_to(weights, (rows, columns, len(bones))).reshape(-1, len(bones))
+        self.weights.append((len(self.points), bones, table))
+        self.quads = np.concatenate([self.quads, quads + len(self.points)])
+        self.points = np.concatenate([self.points, points])
+        self.colours += np.broadcast_to(colour, corners[0].shape).ravel().tolist()
+
+    def add_pair(self, grid: Floats, colour: str, bone: str, closed: bool = True) -> None:
+        """Add a grid on the left, and its mirror image. In the bone's name, {} is the side."""
+        for side, mirror in SIDES.items():
+            self.add(grid * mirror, colour, [bone.format(side)], closed=closed)
+
+    def weight_table(self, names: list[str]) -> Floats:
+        table = np.zeros((len(self.points), len(names)))
+        for first, bones, weights in self.weights:
+            table[first : first + len(weights), [names.index(bone) for bone in bones]] = weights
+        return skin.limited(table)
