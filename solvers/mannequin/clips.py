@@ -126,7 +126,7 @@ def walk(phase: Floats) -> Pose:
         roll = _keyed(own, (0, -16), (0.12, 0), (0.35, 0), (0.66, 50), (1, -16))
         _leg(pose, side, travel + 0.04, lift, roll)
         shoulder, elbow, hand = (_cosine(own, 1, late) for late in (0.02, 0.1, 0.22))
-        _arm(pose, side, 4 + 22 * shoulder, 24 - 13 * elbow, 17, 22, 16, 12 * hand)
+        _arm(pose, side, 4 + 22 * shoulder, 24 - 13 * elbow, 20, 4, 7, 12 * hand)
     return pose
 
 
@@ -156,7 +156,8 @@ def kick(phase: Floats) -> Pose:
     pose.turns["head"] = _turn(9 * high, yaw=14 * high)
     pose.turns["thigh.R"] = _turn(-90 * high - 0.15 * knee)
     pose.turns["shin.R"] = _turn(knee)
-    pose.turns["foot.R"] = _turn(40 * np.maximum(high, 0))
+    raised_toes = np.minimum(0.85 * knee, 20) * smoothstep(0.3, 0, high)  # Clear of the floor.
+    pose.turns["foot.R"] = _turn(40 * np.maximum(high, 0) - raised_toes)
     _stand(pose, "L")
     _arm(
         pose, "L", 5 - 45 * high, 20 + 85 * ready, 15 + 17 * ready, 30 - 50 * ready, 14 - 30 * ready

@@ -68,7 +68,7 @@ _ROWS = (
     ("upper_arm", _SLEEVE_TOP, ELBOW, 0.036, 0.028, 0.008),
     ("forearm", ELBOW, _SLEEVE, 0.028, 0.035, 0),
     ("forearm", _SLEEVE, _CUFF, 0.03, 0.016, 0),
-    ("thigh", HIP, KNEE, 0.066, 0.039, 0.02),
+    ("thigh", HIP, KNEE, 0.066, 0.039, 0.026),
     ("shin", KNEE, _CALF, 0.039, 0.044, 0.003),
     ("shin", _CALF, ANKLE, 0.044, 0.026, 0),
     ("foot", (0.07, 0.013, 0.022), BALL, 0.031, 0.037, 0.02, (1, 1, 0.85)),

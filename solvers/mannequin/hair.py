@@ -1,6 +1,5 @@
 """The mannequin's hair: pointed locks that lie on a few lofts, the long ones on bone chains."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -34,7 +33,7 @@ _BACK = Loft(
 _HANGS_FROM = 1.468
 _SHINE_HEIGHT = 1.522
 _MIDDLE = np.array([0, 0, 1.45])
-_RINGS, _RINGS_A_BONE = 16, 3
+_RINGS, _LONG_RINGS = 18, 30
 _THICKNESS = 0.00042
 """Of a lock, for each degree of its width."""
 
@@ -68,6 +67,15 @@ class Lock:
         normal = unit(outward(azimuth) + Z * 2 * smoothstep(_MIDDLE[2], figure.HEIGHT, points))
         return points + normal * off[..., None]
 
+    def chain(self, names: list[str]) -> list[figure.Bone]:
+        """Bones down the middle of the part that hangs."""
+        heights = np.linspace(_HANGS_FROM, self.tip, len(names) + 1)
+        along = self.loft.down_to(heights) / self.loft.down_to(self.tip)
+        return figure.chain(names, "head", self.surface(along, 0 * along, 0))
+
+    def degrees_from(self, other: "Lock") -> float:
+        return abs(self.azimuth - other.azimuth)
+
 
 _BANGS = (
     Lock(_FRINGE, 3, 1.428, 12, sweep=-7, lift=0.004),
@@ -83,8 +91,8 @@ _SIDE_LOCK = Lock(_SIDES, 72, 1.295, 12, sweep=-13, lift=0.005)
 _LAYERS = (
     Lock(_SIDES, 88, 1.335, 14, sweep=-4, flick=0.014, lift=0.002),
     Lock(_BACK, 103, 1.355, 15, sweep=-12, flick=0.028, lift=0.006),
-    Lock(_BACK, 128, 1.385, 15, sweep=-8, flick=0.014, lift=0.008),
-    Lock(_BACK, 162, 1.36, 17, sweep=-5, flick=0.008, lift=0.009),
+    Lock(_BACK, 128, 1.385, 15, sweep=-8, flick=0.012, lift=0.006),
+    Lock(_BACK, 162, 1.36, 17, sweep=-5, flick=0.008, lift=0.007),
 )
 _LONG_LOCKS = (
     Lock(_BACK, 100, 1.12, 15, sweep=-10, flick=0.035),
@@ -112,15 +120,23 @@ def piece() -> Piece:
     hair = Piece()
     hair.add(_cap(), "Hair Under", ["head"])
     hair.add(tube(_COWLICK, Y, flat=0.8, rings=14), "Hair", ["head"])
-    for lock in (*_BANGS, *_LAYERS, *(each.mirrored() for each in _LAYERS)):
-        _add_lock(hair, lock)
-    for side, lock in (("L", _SIDE_LOCK), ("R", _SIDE_LOCK.mirrored())):
-        _add_lock(hair, lock, [f"hair_side_{depth}.{side}" for depth in range(2)])
-    right = [each.mirrored() for each in reversed(_LONG_LOCKS)]
-    for number, lock in enumerate((*_LONG_LOCKS, _MIDDLE_LOCK, *right)):
-        _add_lock(hair, lock, [f"hair_back_{number}_{depth}" for depth in range(5)])
     for heights in _PIN_HEIGHTS:
         hair.add(_pin(heights), "Gold", ["head"])
+    for lock in _BANGS:
+        _add_lock(hair, lock, [])
+
+    hanging = {
+        lock: lock.chain([f"hair_side_{depth}.{side}" for depth in range(2)])
+        for side, lock in (("L", _SIDE_LOCK), ("R", _SIDE_LOCK.mirrored()))
+    }
+    right = [each.mirrored() for each in reversed(_LONG_LOCKS)]
+    for number, lock in enumerate((*_LONG_LOCKS, _MIDDLE_LOCK, *right)):
+        hanging[lock] = lock.chain([f"hair_back_{number}_{depth}" for depth in range(5)])
+    for lock, chain in hanging.items():
+        hair.bones += chain
+        _add_lock(hair, lock, chain)
+    for lock in (*_LAYERS, *(each.mirrored() for each in _LAYERS)):
+        _add_lock(hair, lock, hanging[min(hanging, key=lock.degrees_from)])
     return hair
 
 
@@ -140,27 +156,16 @@ def _pin(heights: tuple[float, float]) -> Floats:
     return tube(np.column_stack([path + _PIN_LIFT * outward(azimuth), radius]), Z, 0.6, len(along))
 
 
-def _add_lock(hair: Piece, lock: Lock, names: Sequence[str] = ()) -> None:
-    """Add the lock, and a chain of bones so named for the part of it that hangs."""
-    bones = len(names)
-    along = steps(_RINGS + _RINGS_A_BONE * bones)
-    position = np.full(len(along), -1.0)
-    if bones:
-        fine = steps(100)
-        middle = lock.surface(fine, 0 * fine, 0)
-        heights = np.linspace(_HANGS_FROM, lock.tip, bones + 1)
-        joints = np.interp(-heights, -middle[:, 2], fine)
-        hair.bones += figure.chain([*names], "head", lock.surface(joints, 0 * joints, 0))
-        position = np.interp(along, [0, *joints], [-2, *range(bones + 1)])
-    angle = circle(8)
-    grid = lock.surface(along[:, None], np.cos(angle), np.sin(angle))
-    underneath = (angle >= np.pi) & (lock.loft is _BACK) & (bones > 0)
-    hair.add(
-        grid,
-        np.where(underneath, "Hair Under", "Hair"),
-        ["head", *names],
-        skin.along_chain(position, bones)[:, None],
-    )
+def _add_lock(hair: Piece, lock: Lock, chain: list[figure.Bone]) -> None:
+    """Add a lock that follows the head, and lower down the chain."""
+    is_long = lock.tip < figure.SHOULDER[2]
+    along, angle = steps(_LONG_RINGS if is_long else _RINGS)[:, None], circle(8)
+    grid = lock.surface(along, np.cos(angle), np.sin(angle))
+    colours = np.where(is_long & (angle >= np.pi), "Hair Under", "Hair")
+    joints = np.array([_SHINE_HEIGHT, _HANGS_FROM, *(bone.tail[2] for bone in chain)])
+    position = np.interp(-grid[..., 2].mean(1), -joints, np.arange(-1, len(chain) + 1))
+    weights = skin.along_chain(position, len(chain))[:, None]
+    hair.add(grid, colours, ["head", *(bone.name for bone in chain)], weights)
     if lock.lift:
         hair.add(_shine(lock), "Hair Highlight", ["head"], closed=False)
 

@@ -110,7 +110,8 @@ class Piece:
         index: Ints = np.arange(rows * columns).reshape(rows, columns)
         index = np.column_stack([index, index[:, 0]]) if closed else index
         corners = [index[:-1, :-1], index[1:, :-1], index[1:, 1:], index[:-1, 1:]]
-        quads, points = np.stack(corners, -1).reshape(-1, 4), grid.reshape(-1, 3)
+        quads: Ints = np.stack(corners, -1).reshape(-1, 4)
+        points = grid.reshape(-1, 3)
         a, b, c, d = points[quads.T]
         if dot(cross(c - a, d - b), a - points.mean(0) * (1 if closed else Z)).sum() < 0:
             quads = quads[:, ::-1]

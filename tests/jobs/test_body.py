@@ -4,6 +4,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
+import walkers
 from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 
@@ -46,7 +47,8 @@ def test_mannequin_stands_on_the_floor_at_its_height(height):
 
 
 @pytest.mark.parametrize(
-    ("clip", "frames"), [("Idle", 72), ("Walk", 24), ("Run", 16), ("Kick", 36)]
+    ("clip", "frames"),
+    [("Idle", 72), ("Walk", 24), ("Run", 16), ("Kick", 36), ("Wave", 60), ("Jump", 36)],
 )
 def test_clips_move_repeat_and_keep_the_feet_on_top_of_the_floor(mannequin, clip, frames):
     scenes.play(mannequin, clip)
@@ -57,6 +59,38 @@ def test_clips_move_repeat_and_keep_the_feet_on_top_of_the_floor(mannequin, clip
     assert np.allclose(shapes[:2], shapes[-2:], atol=1e-4)
     assert np.ptp(shapes, axis=0).max() > 0.01
     assert abs(shapes[..., 2].min()) < 0.012
+
+
+@pytest.mark.parametrize(
+    ("clip", "speed"), [("Idle", 0), ("Walk", 1), ("Run", 3), ("Wave", 0), ("Jump", 0)]
+)
+def test_a_foot_on_the_floor_does_not_slide(mannequin, clip, speed):
+    scenes.play(walkers.bare(mannequin), clip)
+    balls = measure.over(range(1, 62), lambda: measure.head(mannequin, "toe.L"))
+    down = balls[:, 2] < mannequin.data.bones["toe.L"].head_local.z + 1e-4
+    steps = np.diff(balls, axis=0)[down[1:] & down[:-1]]
+    assert len(steps) > 10
+    assert np.allclose(steps, (0, speed / 24, 0), atol=0.001)
+
+
+def test_the_jump_falls_as_gravity_would_have_it(mannequin):
+    scenes.play(mannequin, "Jump")
+    heights = measure.over(range(14, 24), lambda: measure.head(mannequin, "hips")[2])
+    assert np.diff(heights, 2) * 24**2 == pytest.approx(-9.81, rel=0.02)
+
+
+def test_every_feature_of_the_face_lies_just_outside_the_skin_and_faces_out(mannequin):
+    face = bpy.data.objects["Mannequin Face"].data
+    skin = [each for each in face.polygons if "Skin" in face.materials[each.material_index].name]
+    head = BVHTree.FromPolygons(
+        [each.co for each in face.vertices], [each.vertices for each in skin]
+    )
+    features = [each for each in face.polygons[len(skin) :] if each.area > 1e-8]
+    assert len(features) > 500
+    for feature in features:
+        nearest, normal, _, _ = head.find_nearest(feature.center)
+        assert 0 < (feature.center - nearest).dot(normal) < 0.004
+        assert feature.normal.dot(normal) > 0
 
 
 def test_kick_lifts_the_thigh_past_level(mannequin):

@@ -50,16 +50,16 @@ def test_a_set_keeps_its_settings_from_one_method_to_the_next(ball, scene):
 
 def test_one_set_serves_a_character_until_a_mesh_is_given_its_own(mannequin):
     scenes.camera((0, -4, 1), (0, 0, 1))
-    sakuga.lines_live()
+    sakuga.lines_live(specks=0)
     whole = len(measure.vertices(inks.lines("Mannequin")))
     hair = scenes.select(next(each for each in mannequin.children if "Hair" in each.name))
     sakuga.lines_live(width=3)
     assert [obj.name for obj in bpy.data.objects if "Lines" in obj.name] == ["Mannequin Lines"]
-    sakuga.lines_live(separate=True, specks=6, width=3)
+    sakuga.lines_live(separate=True, specks=0, width=4)
     assert not problem(inks.lines("Mannequin"))
     parts = [len(measure.vertices(inks.lines(name))) for name in ("Mannequin", hair.name)]
     assert min(parts) > 1000
-    assert sum(parts) == pytest.approx(whole, rel=0.05)
+    assert sum(parts) == pytest.approx(whole, rel=0.001)
 
 
 def test_live_lines_follow_their_settings_the_resolution_and_an_edit(ball, scene):

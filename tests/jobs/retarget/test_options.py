@@ -212,7 +212,7 @@ def test_a_library_of_layers_all_lie_on_the_same_motion():
     for _ in range(2):
         retarget(source, target, all_actions=True, mask="UPPER", weight=0.5)
     halves = own(target, UPPER)
-    assert len(bpy.data.actions) == 9
+    assert len(bpy.data.actions) == 13
     assert np.allclose(
         apart(halves[..., :3, :3], np.eye(3)) * 2,
         apart(own(source, UPPER)[..., :3, :3], np.eye(3)),

@@ -65,7 +65,7 @@ def test_a_trapped_skirt_recovers(mannequin):
     scenes.key(thigh, "scale", {1: (1, 1, 1), 3: (0.01,) * 3, 5: (0.01,) * 3, 7: (1, 1, 1)})
     scenes.key(thigh, "location", {3: (0, 0, 0), 5: ahead, 8: ahead, 24: (0, 0, 0)})
     sakuga.sway_bake(frame_end=72)
-    through, depth, _ = skirts.check(mannequin, [13, 19, 36, 72])
+    through, depth, _ = skirts.check(mannequin, [19, 20, 36, 72])
     assert depth[:2].min() > 0.02
     assert not through[2:].any()
     assert not depth[2:].any()
