@@ -1,0 +1,96 @@
+"""Runs each short script in examples/, and checks the files that it writes."""
+
+import runpy
+from pathlib import Path
+from xml.etree import ElementTree
+
+import bpy
+import measure
+import numpy as np
+import pytest
+import scenes
+import walkers
+
+PARTS_OF_THE_DEMO = {"demo", "scenery"}
+EXAMPLES = sorted(
+    path for path in (scenes.ROOT / "examples").glob("*.py") if path.stem not in PARTS_OF_THE_DEMO
+)
+
+
+def opened(name):
+    bpy.ops.wm.open_mainfile(filepath=str(Path(f"{name}.blend").resolve()))
+    return bpy.data.objects
+
+
+def check_bodies():
+    objects = opened("bodies")
+    low, high = np.percentile(measure.vertices(objects["Bare Body"]), (0, 100), axis=0)
+    assert low[0] < 1 < high[0]
+    assert (low[2], high[2]) == pytest.approx((0, 1.8), abs=0.1)
+    assert objects["Bare Body"].find_armature() == objects["Bare"]
+
+
+def check_retarget():
+    hero = opened("retarget")["Hero"]
+    hand, head, foot = measure.over(
+        range(18, 42), lambda: [measure.head(hero, bone) for bone in ("hand.R", "head", "foot.L")]
+    ).swapaxes(0, 1)
+    assert (hand[:, 2] > head[:, 2]).all()
+    assert np.ptp(foot[:, 1]) == pytest.approx(0.6 * 1.1 / 1.6, rel=0.15)
+
+
+def check_ik():
+    objects = opened("ik")
+    rig = objects["Mannequin"]
+    hand, foot = measure.over(
+        range(1, 49, 3), lambda: [measure.head(rig, bone) for bone in ("hand.L", "foot.L")]
+    ).swapaxes(0, 1)
+    assert measure.norm(hand - objects["Rail"].location).max() < 1e-3
+    assert np.ptp(foot[:, 1]) > 0.4
+
+
+def check_feet():
+    rig = walkers.bare(opened("feet")["Mannequin"])
+    assert walkers.skating(walkers.legs(rig, range(1, 50))) < 0.002
+    scenes.play(rig, "Walk")
+    assert walkers.skating(walkers.legs(rig, range(1, 50))) > 0.05
+
+
+def check_sway():
+    rig = opened("sway")["Mannequin"]
+    swung = measure.tail(rig, "hair_back_4_4")
+    scenes.select(rig)
+    bpy.ops.sakuga.sway_clear()
+    measure.at(1)
+    assert swung[1] > measure.tail(rig, "hair_back_4_4")[1] + 0.02
+
+
+def check_crowd():
+    crowd = opened("crowd")["Mannequin Crowd"]
+    first, last = measure.over((1, 96), lambda: measure.agents(crowd)[:, 1, 3])
+    assert len(first) == 50
+    assert (last < first - 2).all()
+
+
+def check_lines():
+    drawing = ElementTree.parse("lines.svg")
+    paths = drawing.findall(".//{*}path")
+    assert len(paths) > 100
+    assert len({each.get("fill") for each in drawing.iter()}) > 10
+    assert len(measure.vertices(opened("lines")["Mannequin Lines"])) > 1000
+
+
+def check_tones():
+    pixels = np.reshape(bpy.data.images.load("tones.png").pixels, (-1, 4))
+    figure = pixels[pixels[:, 3] == 1]
+    _, counts = np.unique((figure * 32).round(), axis=0, return_counts=True)
+    assert len(figure) > 0.2 * len(pixels)
+    assert np.sort(counts)[-40:].sum() > 0.85 * len(figure)
+
+
+@pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
+def test_example(path, tmp_path, monkeypatch):
+    """Every example needs a `check_` function of its name."""
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(path), run_name="__main__")
+    globals()[f"check_{path.stem}"]()
