@@ -1,0 +1,255 @@
+"""Renders the manual's pictures into docs/pictures: all of them, or the pages that are named.
+
+python tools/illustrate.py [page ...]
+
+Each page is a generator that stages the mannequin and yields one rendered panel after another.
+"""
+
+import sys
+import tempfile
+from math import cos, radians, sin
+from pathlib import Path
+
+import bpy
+import loader
+import numpy as np
+from mathutils import Vector
+
+sys.path.append(str(loader.ROOT / "tests"))
+
+import scenes
+
+WIDTH, HEIGHT = 800, 340
+PAPER, INK = (0.91, 0.94, 0.96), (0.04, 0.015, 0.03)
+RED, GOLD, BLUE, GRASS = (0.9, 0.05, 0.08), (1, 0.6, 0.08), (0.05, 0.35, 1), (0.4, 0.62, 0.3)
+sakuga = bpy.ops.sakuga
+
+
+def panel(at=(0, 0, 0.88), span=1.9, turn=25, tilt=4, share=4):
+    """The pixels of a view `span` high, which takes one `share` of the picture's width."""
+    scene, size = bpy.context.scene, (WIDTH // share, HEIGHT)
+    away = Vector((sin(radians(turn)), -cos(radians(turn)), sin(radians(tilt))))
+    scenes.camera(Vector(at) + 20 * away, at, size, type="ORTHO", ortho_scale=span)
+    scene.camera.data.sensor_fit = "VERTICAL"
+    bpy.data.objects["Sun"].rotation_euler = (radians(58), 0, radians(turn - 38))
+    scene.render.filepath = str(Path(bpy.app.tempdir, "panel.png"))
+    bpy.ops.render.render(write_still=True)
+    return np.reshape(bpy.data.images.load(scene.render.filepath).pixels, (*size[::-1], 4))
+
+
+def inked(obj):
+    scenes.select(obj)
+    sakuga.cel_add()
+    sakuga.lines_live(width=0.9, colour=INK)
+    return scenes.select(obj)
+
+
+def painted(obj, colour):
+    from sakuga.bridge import materials  # There only once the loader has run.
+
+    obj.data.materials.append(materials.matte(obj.name, colour))
+    obj.data.shade_smooth()
+    return inked(obj)
+
+
+def ball(colour, location, radius=0.045):
+    bpy.ops.mesh.primitive_uv_sphere_add(radius=radius, location=location)
+    return painted(bpy.context.object, colour)
+
+
+def mannequin(clip="Idle", frame=1):
+    rig = scenes.mannequin()
+    scenes.play(rig, clip)
+    bpy.context.scene.frame_set(frame)
+    return inked(rig)
+
+
+def fleshed_out(height):
+    """A mannequin's bones, in a body that is made from them."""
+    sakuga.mannequin_add(height=height)
+    rig = bpy.context.object
+    bpy.data.batch_remove(rig.children)
+    for bone in rig.data.bones:
+        bone.use_deform &= not bone.name.startswith(("hair", "skirt"))
+    sakuga.body_from_bones()
+    painted(rig.children[0], (0.45, 0.58, 0.8))
+    return scenes.select(rig)
+
+
+def swayed(**frames):
+    sakuga.sway_setup()
+    sakuga.sway_bake(**frames)
+
+
+def bodies():
+    rig = mannequin("Wave", 22)
+    yield panel(turn=-12)
+    scenes.play(rig, "Idle")
+    yield panel(at=(0.01, 0, 1.33), span=0.66, turn=16)
+    yield panel(turn=150)
+    fleshed_out(1.6).location.x = 5
+    yield panel(at=(5, 0, 0.88))
+
+
+def retarget():
+    actor = mannequin("Wave", 22)
+    scenes.change(fleshed_out(1.8), location=(1.3, 0, 0))
+    sakuga.retarget(source=actor.name)
+    sakuga.mannequin_add(height=1.15)
+    inked(scenes.change(bpy.context.object, location=(2.45, 0, 0)))
+    sakuga.retarget(source=actor.name)
+    yield panel(at=(1.1, 0, 0.96), span=2.1, turn=0, share=1)
+
+
+def ik():
+    target, rig = ball(GOLD, (0, 0, 0)), mannequin()
+    sakuga.ik_body_goals()
+    goals = {goal.bone: goal for goal in rig.sakuga.ik.goals}
+    scenes.change(goals["hand.L"], target=target, use_rotation=False)
+    for name in ("head", "hand.R"):
+        goals[name].weight = 0
+    for place in ((0.3, -0.25, 1.05), (0.3, -0.1, 1.62), (0.62, -0.1, 1.4), (0.55, -0.2, 0.72)):
+        scenes.change(target, location=place)
+        sakuga.ik_bake(frame_end=2)
+        swayed(frame_end=2)
+        yield panel(at=(0.19, 0, 0.88), turn=0)
+
+
+def puppet():
+    grip, rig = ball(GOLD, (0, 0, 0), 0.035), mannequin()
+    rig.animation_data.action = None
+    for bone, place in (
+        ("hand.L", (0.3, -0.1, 1.62)),
+        ("hand.R", (-0.42, -0.2, 1.3)),
+        ("hips", (0.04, 0.05, 0.76)),
+        ("foot.L", (0.25, 0.25, 0.4)),
+    ):
+        sakuga.puppet(bone=bone, location=place)
+        swayed(frame_end=2)
+        grip.location = rig.pose.bones[bone].head + Vector((0, -1, 0))
+        yield panel(turn=0, tilt=0)
+
+
+def feet():
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=1, y_subdivisions=80, size=1)
+    ground = bpy.context.object
+    for vertex in ground.data.vertices:
+        vertex.co.y = 7 * vertex.co.y - 2
+        vertex.co.z = 0.13 * (1 - cos(1.5 * vertex.co.y))
+    painted(ground, GRASS)
+    rig = mannequin("Walk")
+    scenes.key(rig, "location", {1: (0, 0, 0), 121: (0, -5, 0)})
+    sakuga.foot_lock(ground=ground.name, frame_start=1, frame_end=121)
+    for frame in (1, 32, 63, 94):  # As far apart as a panel is wide, so the ground joins up.
+        bpy.context.scene.frame_set(frame)
+        yield panel(
+            at=(0, rig.location.y, 0.92), span=31 / 24 * 4 * HEIGHT / WIDTH, turn=-90, tilt=12
+        )
+
+
+def humanoid():
+    rig = mannequin()
+    sakuga.humanoid_find()
+    bones = [rig.pose.bones[part.bone] for part in rig.sakuga.humanoid.parts if part.bone]
+    dots = [
+        ball({"L": BLUE, "R": RED}.get(bone.name[-1], GOLD), (0, 0, 0), 0.022) for bone in bones
+    ]
+    for clip, frame in (("Idle", 1), ("Wave", 22), ("Walk", 1), ("Kick", 8)):
+        scenes.play(rig, clip)
+        bpy.context.scene.frame_set(frame)
+        for dot, bone in zip(dots, bones, strict=True):
+            dot.location = (bone.head.x, -2, bone.head.z)
+        yield panel(turn=0, tilt=0)
+
+
+def sway():
+    rig = mannequin("Run")
+    rig.sakuga.world.wind = (0, 4, 0)
+    swayed()
+    for frame in (18, 23):
+        bpy.context.scene.frame_set(frame)
+        yield panel(at=(0, 0.05, 1), span=2.2, turn=55)
+    scenes.play(rig, "Jump")
+    rig.sakuga.world.wind = (0, 0, 0)
+    sakuga.sway_bake()
+    for frame in (21, 28):
+        bpy.context.scene.frame_set(frame)
+        yield panel(at=(0, 0, 1), span=2.2, turn=-40)
+
+
+def crowds():
+    rig = scenes.change(scenes.mannequin(), location=(0, 100, 0))
+    sakuga.cel_add()
+    sakuga.lines_hull(world_width=0.008, colour=INK)
+    goal = scenes.add("Goal", location=(0, -40, 0))
+    sakuga.crowd_add(
+        character=rig.name, count=30, location=(0, 0, 0), size=(7, 7, 0), goal=goal.name
+    )
+    bpy.context.object.sakuga.crowd.colour_variety = 0.7
+    sakuga.crowd_bake()
+    bpy.context.scene.frame_set(36)
+    yield panel(at=(0, -1.4, 0.8), span=4.2, turn=35, tilt=14, share=1)
+
+
+def lines():
+    rig = scenes.mannequin()
+    scenes.play(rig, "Wave")
+    bpy.context.scene.frame_set(22)
+    sakuga.lines_live(width=1, colour=INK)
+    views = ({"turn": -12}, {"at": (0.05, 0, 1.3), "span": 0.7, "turn": 16})
+    sakuga.cel_add()
+    coloured = [panel(**view) for view in views]
+    sakuga.cel_clear()
+    drawn = ("Lashes", "Brows", "Iris Dark", "Lips")
+    for material in bpy.data.materials:
+        if material.name.startswith(rig.name):
+            inputs = material.node_tree.nodes["Principled BSDF"].inputs
+            inputs["Base Color"].default_value = (0, 0, 0, 1)
+            inputs["Emission Strength"].default_value = not material.name.endswith(drawn)
+            material.cycles.emission_sampling = "NONE"
+    yield from (*(panel(**view) for view in views), *coloured[::-1])
+
+
+def tones():
+    mannequin()
+    for count, turn in ((2, 30), (3, 10), (4, -10), (5, -30)):
+        sakuga.cel_add(tones=count)
+        yield panel(at=(0, 0, 1.26), span=0.8, turn=turn)
+
+
+PAGES = (bodies, retarget, ik, puppet, feet, humanoid, sway, crowds, lines, tones)
+
+
+def studio():
+    bpy.ops.wm.read_homefile(use_empty=True)
+    scene = bpy.context.scene
+    scene.frame_end = 36
+    scenes.change(scene.render, engine="CYCLES", film_transparent=True)
+    scenes.change(scene.cycles, samples=12, max_bounces=0, use_denoising=False, filter_width=1.2)
+    scenes.add("Sun", bpy.data.lights.new("Sun", "SUN"))
+    scenes.camera()
+    sakuga.cel_fix_view()
+
+
+def save(panels, path):
+    pixels = np.hstack(panels)
+    cover = pixels[..., 3:]
+    image = bpy.data.images.new(path.stem, WIDTH, HEIGHT)
+    image.pixels = (pixels * cover + np.array((*PAPER, 1)) * (1 - cover)).ravel()
+    image.file_format = "WEBP"
+    image.save(filepath=str(path), quality=76)
+
+
+def main(names):
+    folder = loader.ROOT / "docs" / "pictures"
+    folder.mkdir(exist_ok=True)
+    for page in PAGES:
+        if page.__name__ in names or not names:
+            studio()
+            save(list(page()), folder / f"{page.__name__}.webp")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as repository:
+        loader.enable(repository)
+        main(sys.argv[1:])
