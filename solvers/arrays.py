@@ -1,5 +1,6 @@
 """Array types, and vector arithmetic that broadcasts over `[..., 3]`."""
 
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -109,3 +110,13 @@ def runs(counts: Ints) -> tuple[Ints, Ints]:
 def sum_by(index: Ints, values: Floats, count: int) -> Floats:
     """Rows of `values` (k, m) summed into the `count` rows that `index` (k,) names."""
     return np.stack([np.bincount(index, column, count) for column in values.T], -1, dtype=float)
+
+
+def joined(tables: Sequence[Iterable[NDArray[Any]]]) -> list[Any]:
+    """Tables, each a tuple of columns, one under another."""
+    return [np.concatenate(columns) for columns in zip(*tables, strict=True)]
+
+
+def taken(table: Iterable[NDArray[Any]], rows: Ints) -> list[Any]:
+    """Some rows of a tuple of columns."""
+    return [column.take(rows, 0) for column in table]

@@ -1,0 +1,1 @@
+"""Props, ropes and ragdolls: rigid bodies of the Verlet core, in one world, in metres."""
