@@ -211,6 +211,16 @@ def is_animated(owner: ID, path: str) -> bool:
     return any(curve.data_path == path for curve in animated(owner))
 
 
+def played(owner: Any, path: str, frames: Sequence[int]) -> Floats:
+    """(frames, components): a setting as the owner's action keys it."""
+    values = np.tile(np.array(owner.path_resolve(path), float), (len(frames), 1))
+    if (action := action_of(owner)) and slot_of(owner):
+        for curve in all_curves(action, slot_of(owner)):
+            if curve.data_path == path and not (curve.mute or curve.is_empty):
+                values[:, curve.array_index] = list(map(curve.evaluate, frames))
+    return values
+
+
 def follow(holder: Any, path: str, leader: ID, leading: str, index: int = -1) -> None:
     """Drive a property, or one component of it, from another."""
     driver = holder.driver_add(path, index).driver

@@ -13,6 +13,7 @@ from ..solvers.arrays import Bools, Floats, dot
 from ..solvers.body import fit, wrap
 from ..solvers.body.field import Capsule
 from ..solvers.skeleton import Skeleton
+from ..solvers.sway import search
 from .runner import Report, counted
 
 
@@ -47,6 +48,8 @@ def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> 
     """Replace the fitted colliders. Those that the user added stay."""
     bones = pose.bones(rig)
     swaying = np.array([bool(bone_settings.of(bone).group) for bone in bones])
+    if not swaying.any():  # Before sway is set up, hair must not be taken for body either.
+        swaying[list(search.find(skeleton, weights.sum(0) > 0))] = True
     for bone, parent in enumerate(skeleton.parents):
         swaying[bone] |= parent >= 0 and swaying[parent]
     solid = weights.any(1) & (weights[:, swaying].sum(1) < 0.05)

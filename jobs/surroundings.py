@@ -15,6 +15,7 @@ from ..solvers.arrays import Floats, Ints, length, unit
 from ..solvers.progress import Task
 from ..solvers.skeleton import Motion
 from ..solvers.timing import Shot
+from ..solvers.verlet.obstacles import Obstacle
 from ..solvers.verlet.playback import Timing
 from ..solvers.verlet.world import Colliders, World
 from . import layers, obstacles
@@ -57,9 +58,46 @@ def sample(
     """
     settings = properties.of(owner).world
     others = [obj for obj in settings.others.all_objects if obj != owner] if settings.others else []
-    count = sum(len(properties.of(obj).colliders) for obj in (owner, *others))
-    check_size(f"'{owner.name}'", count, MOST_COLLIDERS, "colliders", "remove some")
+    _check_count(owner.name, [owner, *others])
     placed = yield from _colliders(scene, owner, shot, motion)
+    placed += yield from _of_others(scene, others, shot)
+    wind = yield from _wind(scene, owner, shot)
+    meshes = yield from obstacles.sample(scene, shot, to_metres, moved)
+    placed += _floor(scene, owner, shot)
+    world = _world(owner.name, settings.gusts, placed, wind, meshes, shot, to_metres)
+    return world, np.array([each.own_bone for each in placed], int)
+
+
+def of_scene(
+    scene: Scene, shot: Shot, to_metres: Floats, moved: Collection[Object], place: Floats
+) -> Task[World]:
+    """The scene's own world, with every collider that is not `moved`, and the wind at `place`."""
+    settings = properties.of(scene).physics
+    holders = [
+        obj for obj in scene.objects if properties.stored(obj).colliders and obj not in moved
+    ]
+    _check_count(scene.name, holders)
+    placed = yield from _of_others(scene, holders, shot)
+    wind = keys.played(scene, settings.path_from_id("wind"), shot.frames)
+    if fields := _fields(scene, settings):
+
+        def cast(stage: Stage) -> Callable[[int], Floats]:
+            fans = [stage.stand_in(obj) for obj in fields]
+            return lambda _: np.sum([_blown(stage.evaluated(fan), place) for fan in fans], 0)
+
+        wind += yield from record(scene, shot.frames, "Reading the wind", cast)
+    meshes = yield from obstacles.sample(scene, shot, to_metres, moved)
+    placed += _level(settings, shot)
+    return _world(scene.name, settings.gusts, placed, wind, meshes, shot, to_metres)
+
+
+def _check_count(name: str, holders: Sequence[Object]) -> None:
+    count = sum(len(properties.of(obj).colliders) for obj in holders)
+    check_size(f"'{name}'", count, MOST_COLLIDERS, "colliders", "remove some")
+
+
+def _of_others(scene: Scene, others: Sequence[Object], shot: Shot) -> Task[list[_Placed]]:
+    placed = []
     for other in others:
         theirs = yield from _colliders(scene, other, shot, None)
         placed += [
@@ -67,10 +105,31 @@ def sample(
             for each in theirs
             if not each.only
         ]
-    if settings.use_floor:
-        ends = (0, 0, settings.floor), (0, 0, settings.floor + 1)
-        placed.append(_Placed(ends, np.broadcast_to(np.eye(4), (len(shot), 4, 4))))
+    return placed
 
+
+def _floor(scene: Scene, owner: Object, shot: Shot) -> list[_Placed]:
+    """The owner's own. Without one, a ragdoll's hair and clothes lie on the floor that it does."""
+    own = properties.of(owner)
+    shares = own.physics.kind == "RAGDOLL" and not own.world.use_floor
+    return _level(properties.of(scene).physics if shares else own.world, shot)
+
+
+def _level(settings: Any, shot: Shot) -> list[_Placed]:
+    ends = (0, 0, settings.floor), (0, 0, settings.floor + 1)
+    still = np.broadcast_to(np.eye(4), (len(shot), 4, 4))
+    return [_Placed(ends, still)] if settings.use_floor else []
+
+
+def _world(
+    name: str,
+    gusts: float,
+    placed: list[_Placed],
+    wind: Floats,
+    meshes: Sequence[Obstacle],
+    shot: Shot,
+    to_metres: Floats,
+) -> World:
     def column(name: str, kind: type, *shape: int) -> Any:
         return np.array([getattr(each, name) for each in placed], kind).reshape(-1, *shape)
 
@@ -78,24 +137,19 @@ def sample(
     for row, each in zip(only, placed, strict=True):
         row[: len(each.only)] = each.only
     colliders = Colliders(
-        pose.finite(owner.name, column("ends", float, 2, 3)),
+        pose.finite(name, column("ends", float, 2, 3)),
         column("radii", float, 2),
         column("is_plane", bool),
         column("lower", bool),
         column("fitted", float, 2),
         only,
     )
-    carriers = pose.finite(owner.name, to_metres @ column("carrier", float, len(shot), 4, 4))
-    wind = yield from _wind(scene, owner, shot)
-    meshes = yield from obstacles.sample(scene, shot, to_metres, moved)
+    carriers = pose.finite(name, to_metres @ column("carrier", float, len(shot), 4, 4))
     seconds = shot.all / shot.fps
-    world = World(colliders, carriers.swapaxes(0, 1), wind, settings.gusts, seconds, meshes)
-    return world, column("own_bone", int)
+    return World(colliders, carriers.swapaxes(0, 1), wind, gusts, seconds, meshes)
 
 
-def _colliders(
-    scene: Scene, holder: Object, shot: Shot, motion: Motion | None
-) -> Task[list[_Placed]]:
+def enabled_colliders(holder: Object) -> list[Any]:
     """The holder's enabled colliders, but for those whose bones have been deleted."""
     if are_outgrown(holder):
         raise SakugaError(
@@ -103,7 +157,13 @@ def _colliders(
         )
     bones = bone_settings.by_uid(holder)
     stored = [each for each in properties.of(holder).colliders if each.enabled]
-    stored = [each for each in stored if each.bone_uid in bones or not each.bone_uid]
+    return [each for each in stored if each.bone_uid in bones or not each.bone_uid]
+
+
+def _colliders(
+    scene: Scene, holder: Object, shot: Shot, motion: Motion | None
+) -> Task[list[_Placed]]:
+    stored, bones = enabled_colliders(holder), bone_settings.by_uid(holder)
     if not stored:
         return []
     if holder.type == "ARMATURE" and motion is None:
@@ -137,11 +197,7 @@ def _colliders(
 def _wind(scene: Scene, owner: Object, shot: Shot) -> Task[Floats]:
     """(frames, 3): the owner's wind, and that of the scene's Wind fields where the owner is."""
     settings = properties.of(owner).world
-    fields = [
-        obj
-        for obj in scene.objects
-        if obj.field and obj.field.type == "WIND" and settings.use_fields
-    ]
+    fields = _fields(scene, settings)
     if not fields and not keys.is_animated(owner, settings.path_from_id("wind")):
         return np.tile(settings.wind, (len(shot), 1))
 
@@ -157,6 +213,11 @@ def _wind(scene: Scene, owner: Object, shot: Shot) -> Task[Floats]:
         return read
 
     return np.array((yield from record(scene, shot.frames, "Reading the wind", cast)))
+
+
+def _fields(scene: Scene, settings: Any) -> list[Object]:
+    blowing = (obj for obj in scene.objects if obj.field and obj.field.type == "WIND")
+    return list(blowing) if settings.use_fields else []
 
 
 def _blown(fan: Any, place: Floats) -> Floats:

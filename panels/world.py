@@ -1,4 +1,4 @@
-"""The sections that the Sway and Cloth panels share."""
+"""The sections that the Sway, Cloth and Physics panels share."""
 
 from typing import Any
 
@@ -27,17 +27,25 @@ def draw(layout: UILayout, owner: Object, key: str) -> None:
         _colliders(body, owner)
         if key != "sway":
             body.prop(world, "show_guides")
-        row = body.row(align=True)
-        row.prop(world, "use_floor")
-        row = row.row(align=True)
-        row.active = world.use_floor
-        row.prop(world, "floor", text="")
+        floor(body, world)
         labelled(body).prop(world, "others")
+    wind(layout, world, key)
+    if body := section(layout, f"{key}_timing", "Start and Loop"):
+        fields(body, world, "pre_roll", "loop")
+
+
+def floor(layout: UILayout, world: Any) -> None:
+    row = layout.row(align=True)
+    row.prop(world, "use_floor")
+    row = row.row(align=True)
+    row.active = world.use_floor
+    row.prop(world, "floor", text="")
+
+
+def wind(layout: UILayout, world: Any, key: str) -> None:
     if body := section(layout, f"{key}_wind", "Wind"):
         body.column().prop(world, "wind", text="")
         fields(body, world, "gusts", "use_fields")
-    if body := section(layout, f"{key}_timing", "Start and Loop"):
-        fields(body, world, "pre_roll", "loop")
 
 
 def _colliders(layout: UILayout, owner: Object) -> None:

@@ -1,4 +1,4 @@
-"""What sway and cloth share: colliders, wind, and the ends of the shot."""
+"""What sway, cloth and physics share: colliders, wind, and the ends of the shot."""
 
 from typing import Any
 
@@ -65,7 +65,9 @@ class Collider(OnBone, PropertyGroup):
     lower: switch("Lower Body", "Skirts collide with this too", True)
 
 
-class WorldSettings(PropertyGroup):
+class Surroundings:
+    """The wind and the floor."""
+
     wind: FloatVectorProperty(
         name="Wind",
         description="The air's velocity, in metres a second at human size. Can be keyed",
@@ -76,8 +78,11 @@ class WorldSettings(PropertyGroup):
     )
     gusts: factor("Gusts", "How unsteady the wind is", 0.5)
     use_fields: switch("Wind Fields", "Add the scene's Wind force fields to the wind", True)
-    use_floor: switch("Floor", "Collide with a level floor")
     floor: number("Floor Height", "The floor's Z in the world", 0, min=-1e9, unit="LENGTH")
+
+
+class WorldSettings(Surroundings, PropertyGroup):
+    use_floor: switch("Floor", "Collide with a level floor")
     others: PointerProperty(
         name="Others",
         description="Also collide with the colliders of the objects in this collection",

@@ -1,0 +1,41 @@
+"""A rope's tube, and the modifier that plays its bake."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from bpy.types import Mesh, NodeTree, Object
+
+from ..solvers.arrays import Floats, Ints
+from ..solvers.timing import Shot
+from . import meshes, nodes, objects
+from .cache import Cache
+
+
+def tube(name: str, points: Floats, faces: Sequence[Ints]) -> Mesh:
+    mesh: Any = meshes.new(name, points, faces)
+    mesh.shade_smooth()
+    mesh.set_sharp_from_angle(angle=1.3)
+    return mesh
+
+
+def reshape(obj: Any, points: Floats, faces: Sequence[Ints]) -> None:
+    """Keep the mesh, with any UV maps and colours, unless it has other vertices."""
+    old = obj.data
+    if len(old.vertices) != len(points):
+        obj.data = tube(obj.name, points, faces)
+        for material in old.materials:
+            obj.data.materials.append(material)
+        objects.remove_unused([old])
+
+
+def write(obj: Object, previous: NodeTree | None, points: Floats, shot: Shot) -> NodeTree:
+    """Have the object's vertices play `points`, (frames, vertices, 3) in its own space."""
+    graph = nodes.GeometryGroup(obj.name)
+    cache = Cache(graph, f"{obj.name} Cache", shot, {"position": points})
+    tree = graph.finish(
+        graph.node("GeometryNodeSetPosition", graph.geometry, Position=cache["position"])
+    )
+    modifier: Any = nodes.modifier_with(obj, previous) or nodes.attach(obj, tree, "Sakuga Rope")
+    modifier.node_group = tree
+    obj.modifiers.move(obj.modifiers.find(modifier.name), 0)
+    return tree

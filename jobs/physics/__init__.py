@@ -1,0 +1,1 @@
+"""Props, ropes and ragdolls, simulated together."""

@@ -1,0 +1,139 @@
+"""The scene's props, ragdolls and ropes, and what they have in common."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge import objects, pose
+from ...bridge.stage import Stage, record, tie
+from ...solvers.arrays import Floats, Ints, mean_scale
+from ...solvers.physics.parts import Material
+from ...solvers.physics.props import Launch
+from ...solvers.progress import Task
+from ...solvers.timing import Shot
+from ...solvers.verlet.world import HUMAN_HEIGHT, to_metres
+from ..results import ActionResult
+
+JOB = "physics"
+LIFE_SIZE = 0.7, 2.7
+"""Characters of these heights are taken to be modelled in metres."""
+_TYPES = {"PROP": "MESH", "ROPE": "MESH", "RAGDOLL": "ARMATURE"}
+
+Place = tuple[Object, str]
+"""An object, and one of its bones or nothing."""
+
+
+@dataclass(frozen=True)
+class Take:
+    """The frames and the scale of one bake."""
+
+    scene: Scene
+    shot: Shot
+    span: range
+    """The frames that are keyed: the shot's, and those round it."""
+    metres: Floats
+
+    @property
+    def inside(self) -> slice:
+        return slice(self.shot.start - self.span.start, self.shot.end - self.span.start + 1)
+
+    @property
+    def nearest(self) -> Ints:
+        """For each frame of the span, the nearest of the shot, counted from 0."""
+        return np.clip(self.span, self.shot.start, self.shot.end) - self.shot.start
+
+    def launch(self, obj: Object) -> Launch:
+        settings = settings_of(obj)
+        release = max(settings.release - self.shot.start, 0)
+        velocity = self.metres[0, 0] * np.array(settings.velocity, float)
+        return Launch(release, velocity, np.array(settings.spin, float))
+
+
+def settings_of(obj: Object) -> Any:
+    return properties.of(obj).physics
+
+
+def kind_of(obj: Object) -> str:
+    """A copy that has been converted to another type of object is nothing."""
+    kind = properties.stored(obj).physics.kind
+    return kind if _TYPES.get(kind) == obj.type else "NONE"
+
+
+def of_kind(scene: Scene, *kinds: str) -> list[Object]:
+    return sorted((obj for obj in scene.objects if kind_of(obj) in kinds), key=lambda obj: obj.name)
+
+
+def material(obj: Object) -> Material:
+    settings = settings_of(obj)
+    bounce = settings.bounce * (settings.kind == "PROP")
+    return Material(settings.friction, bounce, settings.damping)
+
+
+def lineage(obj: Object, bone: str = "") -> Iterator[Place]:
+    """The object, and then all that it hangs from."""
+    yield obj, bone
+    if obj.parent:
+        yield from lineage(obj.parent, obj.parent_bone if obj.parent_type == "BONE" else "")
+
+
+def carrier(obj: Object, bone: str = "") -> Place | None:
+    """The prop or the ragdoll's bone that moves the object or its bone."""
+    return next(
+        (
+            (each, bone)
+            for each, bone in lineage(obj, bone)
+            if kind_of(each) == "PROP" or (kind_of(each) == "RAGDOLL" and bone)
+        ),
+        None,
+    )
+
+
+def metres(scene: Scene) -> Floats:
+    """A unit is a metre, unless the scene's characters are far from life size."""
+    if height := properties.of(scene).physics.height:
+        return to_metres(height)
+    rigs = of_kind(scene, "RAGDOLL") or [
+        obj for obj in scene.objects if objects.pose_bones(obj) and properties.stored(obj).colliders
+    ]
+    sizes = [pose.skeleton(rig).size * float(mean_scale(pose.world_matrix(rig))) for rig in rigs]
+    height = float(np.median(sizes or [HUMAN_HEIGHT]))
+    return to_metres(HUMAN_HEIGHT if LIFE_SIZE[0] < height < LIFE_SIZE[1] else height)
+
+
+def sample(
+    scene: Scene, places: Sequence[Place], frames: range, results: Mapping[Object, ActionResult]
+) -> Task[dict[Place, Floats]]:
+    """For each place, (frames, 2, 4, 4): its matrix in the world, and its object's own transform.
+
+    The objects of the `results` move as they did before those.
+    """
+    if not places:
+        return {}
+    troupe = dict.fromkeys(each for obj, _ in places for each, _ in lineage(obj))
+
+    def cast(stage: Stage) -> Callable[[int], Floats]:
+        copies = {obj: stage.stand_in(obj) for obj in troupe}
+        for obj, copy in copies.items():
+            tie(copy, copies)
+            if obj in results:
+                results[obj].rewind(copy)
+            for modifier in copy.modifiers if kind_of(obj) != "NONE" else ():
+                modifier.show_viewport = False
+
+        def read(obj: Object, bone: str) -> Any:
+            evaluated = stage.evaluated(copies[obj])
+            world = evaluated.matrix_world
+            return world @ evaluated.pose.bones[
+                bone
+            ].matrix if bone else world, evaluated.matrix_basis
+
+        return lambda _: np.array([read(*place) for place in places], float)
+
+    taken = np.array((yield from record(scene, frames, "Reading objects", cast))).swapaxes(0, 1)
+    return {
+        place: pose.finite(place[0].name, own) for place, own in zip(places, taken, strict=True)
+    }

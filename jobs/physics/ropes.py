@@ -1,0 +1,98 @@
+"""A rope: from its two ends to a chain of parts, and back to a tube."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...bridge import nodes, objects, pose, ropes
+from ...errors import SakugaError
+from ...solvers.arrays import Floats, inverted, length, transformed
+from ...solvers.physics import rope
+from ...solvers.physics.parts import Assembly, Part, Spot
+from ...solvers.physics.rope import Cord
+from . import members
+from .members import Place, Take
+
+
+def ends(obj: Object) -> list[Place]:
+    settings, found = members.settings_of(obj), []
+    for name, end in (("start", settings.start), ("end", settings.end)):
+        if not (end.target and objects.in_a_scene(end.target)):
+            raise SakugaError(f"The {name} of '{obj.name}' is tied to nothing: choose an object")
+        bone = end.bone if end.target.type == "ARMATURE" else ""
+        found.append((end.target, bone and pose.named(end.target, bone).name))
+    return found
+
+
+def cord(obj: Object, span: float, scale: float) -> Cord:
+    """For ends that are a `span` apart, in units that are `scale` times as many."""
+    settings = members.settings_of(obj)
+    whole = (settings.length * scale or span) * (1 + settings.slack)
+    if whole < 1e-4:
+        raise SakugaError(f"The ends of '{obj.name}' are in one place: give it a length")
+    radius = settings.thickness / 2 * scale
+    return Cord(whole, radius, settings.links, settings.stiffness, members.material(obj))
+
+
+class Tied:
+    """One rope in one bake."""
+
+    def __init__(
+        self,
+        obj: Object,
+        take: Take,
+        animated: Mapping[Place, Floats],
+        part_at: Callable[[Place], Part],
+        planes: Floats,
+    ) -> None:
+        self.obj, self._take = obj, take
+        self._own = pose.checked(obj.name, take.metres @ animated[obj, ""][take.inside, 0])
+        settings, spots, anchors = members.settings_of(obj), [], []
+        for place, end in zip(ends(obj), (settings.start, settings.end), strict=True):
+            matrices = take.metres @ animated[place][take.inside, 0]
+            points = transformed(matrices, pose.finite(obj.name, end.offset))
+            if carrier := members.carrier(*place):
+                part = part_at(carrier)
+                point = points[min(part.release, len(points) - 1)]
+                spots.append(Spot(part, transformed(inverted(part.start), point)))
+            else:
+                path = np.tile(np.eye(4), (len(points), 1, 1))
+                path[:, :3, 3] = points
+                anchors.append(Part(path))
+                spots.append(Spot(anchors[-1], np.zeros(3)))
+        self._spots = spots[0], spots[1]
+        first, second = (transformed(spot.part.path[0], spot.point) for spot in spots)
+        self._cord = cord(obj, float(length(second - first)), take.metres[0, 0])
+        self._chain = rope.chain(self._spots, self._cord, planes, len(take.shot))
+        self.assembly = Assembly.joined([self._chain, Assembly(anchors)])
+
+    def knots(self, poses: Mapping[Part, Floats]) -> Floats:
+        tips = np.stack([transformed(poses[spot.part], spot.point) for spot in self._spots], 1)
+        return rope.knots(
+            tips, np.stack([poses[link] for link in self._chain.parts], 1), self._cord
+        )
+
+    def is_stretched(self, poses: Mapping[Part, Floats]) -> bool:
+        knots = self.knots(poses)
+        return bool(length(knots[:, -1] - knots[:, 0]).max() > 1.05 * self._cord.length)
+
+    def write(self, poses: Mapping[Part, Floats]) -> None:
+        settings = members.settings_of(self.obj)
+        tube = rope.tube(self.knots(poses), self._cord.radius)
+        points = transformed(inverted(self._own)[:, None], tube)
+        ropes.reshape(self.obj, points[0], rope.faces(points.shape[1]))
+        previous = settings.tree
+        settings.tree = ropes.write(self.obj, previous, points, self._take.shot)
+        nodes.remove_unused(previous)
+
+
+def clear(obj: Object) -> bool:
+    """Returns whether there was a bake to remove."""
+    settings: Any = members.settings_of(obj)
+    tree, settings.tree = settings.tree, None
+    if modifier := nodes.modifier_with(obj, tree):
+        obj.modifiers.remove(modifier)
+    nodes.remove_unused(tree)
+    return tree is not None

@@ -1,0 +1,147 @@
+"""The settings of props, ragdolls and ropes, and of the world that they share."""
+
+from typing import Any
+
+from bpy.props import (
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import NodeTree, Object, PropertyGroup
+
+from .common import KEYABLE, OVERRIDABLE, SETTING, factor, number, switch
+from .world import Surroundings
+
+RELEASE: dict[str, Any] = {
+    "name": "Release",
+    "description": "The last frame on which it follows its animation. It then keeps its speed",
+    "default": 1,
+}
+VELOCITY: dict[str, Any] = {
+    "name": "Velocity",
+    "description": "Added on release, in units a second along the world's axes",
+    "subtype": "VELOCITY",
+    "min": -1e5,
+    "max": 1e5,
+}
+SPIN: dict[str, Any] = {
+    "name": "Spin",
+    "description": "Added on release: the angle turned in a second about each of the world's axes",
+    "subtype": "XYZ",
+    "unit": "ROTATION",
+    "min": -100,
+    "max": 100,
+}
+MASS: dict[str, Any] = {
+    "name": "Mass",
+    "description": "0 is that of wood for a prop, and 60 kg for a ragdoll",
+    "min": 0,
+    "max": 1e6,
+    "unit": "MASS",
+}
+FRICTION: dict[str, Any] = {
+    "name": "Friction",
+    "description": "How much it resists sliding",
+    "default": 0.6,
+    "min": 0,
+    "max": 2,
+}
+BOUNCE: dict[str, Any] = {
+    "name": "Bounce",
+    "description": "The part of its speed with which it rebounds",
+    "default": 0.25,
+    "min": 0,
+    "max": 1,
+    "subtype": "FACTOR",
+}
+LENGTH: dict[str, Any] = {
+    "name": "Length",
+    "description": "0 is the distance between the ends on the first frame",
+    "min": 0,
+    "max": 1e6,
+    "unit": "LENGTH",
+}
+SLACK: dict[str, Any] = {
+    "name": "Slack",
+    "description": "How much longer than its length it is: 0.5 is half as long again",
+    "min": 0,
+    "max": 10,
+    "soft_max": 1,
+}
+
+
+class RopeEnd(PropertyGroup):
+    target: PointerProperty(
+        name="Object", description="What the end is tied to", type=Object, **SETTING
+    )
+    bone: StringProperty(name="Bone", description="The bone that the end is tied to", **SETTING)
+    offset: FloatVectorProperty(
+        name="Offset",
+        description="In the space of the object or bone",
+        subtype="TRANSLATION",
+        **SETTING,
+    )
+
+
+class PhysicsSettings(PropertyGroup):
+    kind: EnumProperty(
+        name="Kind",
+        description="What the object is simulated as",
+        items=[
+            ("NONE", "None", ""),
+            ("PROP", "Prop", ""),
+            ("RAGDOLL", "Ragdoll", ""),
+            ("ROPE", "Rope", ""),
+        ],
+        **SETTING,
+    )
+    release: IntProperty(**RELEASE, **SETTING)
+    velocity: FloatVectorProperty(**VELOCITY, **SETTING)
+    spin: FloatVectorProperty(**SPIN, **SETTING)
+    mass: FloatProperty(**MASS, **SETTING)
+    friction: FloatProperty(**FRICTION, **SETTING)
+    bounce: FloatProperty(**BOUNCE, **SETTING)
+    damping: number("Air Drag", "How soon its motion dies away, per second", 0, max=50, soft_max=5)
+    use_ball: switch("Round as Ball", "Roll as a true sphere, if the mesh is nearly one", True)
+    stiffness: factor("Stiffness", "How much its joints resist bending", 0.2)
+    blend: factor("Limp", "1 is the ragdoll and 0 the animation. Key it, then bake", 1, **KEYABLE)
+
+    start: PointerProperty(type=RopeEnd, **OVERRIDABLE)
+    end: PointerProperty(type=RopeEnd, **OVERRIDABLE)
+    length: FloatProperty(**LENGTH, **SETTING)
+    slack: FloatProperty(**SLACK, **SETTING)
+    thickness: number("Thickness", "The rope's diameter", 0.02, min=1e-6, max=1e4, unit="LENGTH")
+    links: IntProperty(
+        name="Links", description="More bend more finely", default=20, min=3, max=200, **SETTING
+    )
+    tree: PointerProperty(
+        name="Playback", description="What plays the bake", type=NodeTree, **OVERRIDABLE
+    )
+
+
+class PhysicsWorld(Surroundings, PropertyGroup):
+    use_floor: switch("Floor", "Collide with a level floor", True)
+    height: number(
+        "Human Height",
+        "How tall a person is in this scene, which sets how fast things fall. 0 finds it out",
+        0,
+        max=1e6,
+        unit="LENGTH",
+    )
+    pre_roll: number(
+        "Pre-Roll", "How long ropes settle before the first frame", 1, max=30, unit="TIME_ABSOLUTE"
+    )
+    quality: IntProperty(
+        name="Quality",
+        description="Steps in a 24th of a second; twice as many with props or ropes",
+        default=3,
+        min=3,
+        max=50,
+        **SETTING,
+    )
+
+
+CLASSES = (RopeEnd, PhysicsSettings, PhysicsWorld)
