@@ -13,6 +13,7 @@ from . import (
     humanoid,
     ik,
     lines,
+    physics,
     puppet,
     retarget,
     sway,
@@ -22,7 +23,7 @@ from . import (
 
 _MODULES = (
     *(body, humanoid, retarget, ik, puppet, feet),
-    *(sway, sway_tools, colliders, cloth, crowd, lines, cel, web),
+    *(sway, sway_tools, colliders, cloth, physics, crowd, lines, cel, web),
 )
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 

@@ -12,6 +12,7 @@ from . import (
     ik,
     lines,
     menus,
+    physics,
     puppet,
     retarget,
     start,
@@ -19,7 +20,10 @@ from . import (
     web,
 )
 
-_MODULES = (start, humanoid, retarget, ik, puppet, feet, sway, cloth, crowd, lines, cel, web, menus)
+_MODULES = (
+    *(start, humanoid, retarget, ik, puppet, feet),
+    *(sway, cloth, physics, crowd, lines, cel, web, menus),
+)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 
 

@@ -13,6 +13,7 @@ SECTIONS = (
     ("foot_lock", "contacts_find"),
     ("sway_setup", "sway_rig", "sway_from_vrm", "sway_bake", "sway_clear", "sway_to_action"),
     ("cloth_setup", "cloth_bake", "cloth_clear", "collider_add"),
+    ("rigid_setup", "rope_add", "ragdoll_setup", "physics_bake", "physics_clear"),
     ("crowd_add", "crowd_from_selected", "crowd_scatter", "crowd_bake", "crowd_clear"),
     ("lines_live", "lines_generate", "lines_hull", "lines_clear", "export_svg"),
     ("cel_add", "cel_bake", "cel_clear", "cel_fix_view"),
@@ -22,7 +23,7 @@ DETAILS = (
     ("sway_group_add", "sway_group_remove", "sway_assign", "sway_preset", "sway_preset_add"),
     ("cloth_preset", "colliders_fit", "collider_shape_add", "collider_remove"),
     ("crowd_character_add", "crowd_character_remove", "crowd_agent_remove", "crowd_agent_promote"),
-    ("ik_goal_remove", "lines_leave_out", "web_clips_tick"),
+    ("ik_goal_remove", "lines_leave_out", "physics_remove", "web_clips_tick"),
     ("retarget_pairs", "retarget_preset_add"),
     ("humanoid_find", "humanoid_assign", "contact_add", "contact_remove"),
 )

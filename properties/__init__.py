@@ -16,6 +16,7 @@ from . import (
     humanoid,
     ik,
     lines,
+    physics,
     puppet,
     results,
     retarget,
@@ -39,6 +40,7 @@ class ObjectSettings(Versioned, PropertyGroup):
     retarget: PointerProperty(type=retarget.RetargetSettings, **OVERRIDABLE)
     sway: PointerProperty(type=sway.SwaySettings, **OVERRIDABLE)
     cloth: PointerProperty(type=cloth.ClothSettings, **OVERRIDABLE)
+    physics: PointerProperty(type=physics.PhysicsSettings, **OVERRIDABLE)
     world: PointerProperty(type=world.WorldSettings, **OVERRIDABLE)
     colliders: CollectionProperty(type=world.Collider, **OVERRIDABLE_LIST)
     is_collider: switch("Collider", "Hair, cloth, ropes and props collide with this mesh")
@@ -59,6 +61,7 @@ class SceneSettings(Versioned, PropertyGroup):
         soft_max=4,
         options=set(),
     )
+    physics: PointerProperty(type=physics.PhysicsWorld)
     cel: PointerProperty(type=cel.CelSettings)
     lines: PointerProperty(type=lines.LineSettings)
 
@@ -84,6 +87,7 @@ _CLASSES = (
     cloth.ClothSettings,
     world.Collider,
     world.WorldSettings,
+    *physics.CLASSES,
     *crowd.CLASSES,
     lines.LineSource,
     lines.LeftOut,

@@ -16,6 +16,7 @@ from sakuga.jobs.crowd import bake as crowd_bake
 from sakuga.jobs.feet import lock
 from sakuga.jobs.ik import goals, solve
 from sakuga.jobs.lines import generate, sets
+from sakuga.jobs.physics import bake as physics_bake
 from sakuga.jobs.retarget import bake as retarget
 from sakuga.jobs.retarget import clips
 from sakuga.jobs.sway import bake as sway_bake
@@ -44,6 +45,11 @@ def shot(mannequin, operator):
     elif operator == "cloth_bake":
         bpy.ops.mesh.primitive_grid_add(rotation=(1, 0, 0))
         sakuga.cloth_setup()
+    elif operator == "physics_bake":
+        sakuga.ragdoll_setup()
+        bpy.ops.mesh.primitive_cube_add(location=(3, 0, 2))
+        sakuga.rope_add()
+        bpy.context.scene.sakuga.physics.pre_roll = 0
     elif operator == "lines_generate":
         scenes.camera((0, -4, 1), (0, 0, 1))
         bpy.context.scene.sakuga.lines.animated = True
@@ -55,6 +61,7 @@ SUBJECTS = {
     "retarget": "Mannequin",
     "sway_bake": "Mannequin",
     "cloth_bake": "Grid",
+    "physics_bake": "Mannequin",
     "crowd_bake": "Mannequin Crowd",
     "lines_generate": "Mannequin",
 }
@@ -94,6 +101,7 @@ def test_the_file_is_untouched_wherever_a_bake_can_be_stopped(shot, scene, opera
         ),
         "sway_bake": lambda: sway_bake.bake(scene, obj, frames),
         "cloth_bake": lambda: cloth.bake(scene, obj, frames),
+        "physics_bake": lambda: physics_bake.bake(scene, frames),
         "crowd_bake": lambda: crowd_bake.bake(bpy.context, frames),
         "lines_generate": lambda: generate.generate(
             bpy.context.view_layer, sets.selected(bpy.context, {}), frames
