@@ -47,7 +47,7 @@ class ObjectSettings(Versioned, PropertyGroup):
     puppet: PointerProperty(type=puppet.PuppetSettings, **OVERRIDABLE)
     active_collider: IntProperty(name="Collider", options=set(), **OVERRIDABLE)
     crowd: PointerProperty(type=crowd.CrowdSettings)
-    cel: PointerProperty(type=cel.CelResult)
+    cel: PointerProperty(type=cel.CelResult, **OVERRIDABLE)
     lines: PointerProperty(type=lines.LineSet)
     web: PointerProperty(type=web.WebSettings, **OVERRIDABLE)
 
@@ -118,9 +118,13 @@ def stored(owner: ID) -> Any:
     return owner.sakuga  # type: ignore[attr-defined]
 
 
+def is_readable(owner: ID) -> bool:
+    return stored(owner).version <= FORMAT_VERSION
+
+
 def of(owner: ID) -> Any:
     """The owner's settings, if this release can read them."""
-    if stored(owner).version > FORMAT_VERSION:
+    if not is_readable(owner):
         raise SakugaError(f"'{owner.name}' was set up by a newer Sakuga: update the extension")
     return stored(owner)
 
