@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ..solvers.arrays import Floats, Ints
 from ..solvers.timing import Shot
-from . import buffers, camera, meshes, nodes, objects
+from . import backstage, buffers, camera, meshes, nodes, objects
 
 Drawing = tuple[Floats, Ints, Ints]
 """Points in the world, quads, and each quad's ink."""
@@ -53,11 +53,11 @@ def flip_book(
     name: str, drawings: Sequence[Drawing], shot: Shot, inks: Sequence[Material]
 ) -> NodeTree:
     """A group that shows one of the drawings on each of the shot's steps."""
-    book = bpy.data.collections.new(name)
+    book = backstage.add_collection(name)
     for page, drawing in enumerate(drawings):
         # Collection Info orders by name, and a long name is cut short at its end.
         title = f"{page + 1:06} {name}"
-        book.objects.link(bpy.data.objects.new(title, _mesh(title, drawing, inks)))
+        book.objects.link(backstage.add(title, _mesh(title, drawing, inks)))
 
     graph = nodes.GeometryGroup(name)
     # Half a frame early, so that all of a motion-blurred frame shows the same drawing.

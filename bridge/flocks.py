@@ -15,7 +15,7 @@ from bpy.types import Mesh, NodeTree, Object
 
 from ..solvers.arrays import Floats, Ints
 from ..solvers.timing import Shot
-from . import buffers, meshes, nodes
+from . import backstage, buffers, meshes, nodes
 from .cache import Cache
 from .stage import Stage
 from .tints import TINT
@@ -110,7 +110,7 @@ def pose_table(name: str, characters: Sequence[Poses], recipes: Floats) -> Objec
     """
     graph = nodes.GeometryGroup(name)
     groups = [group for each in characters for group in _instances(graph, each)]
-    table = bpy.data.objects.new(name, bpy.data.meshes.new(name))
+    table = backstage.add(name, bpy.data.meshes.new(name))
     table[_RECIPES] = recipes.ravel().tolist()
     nodes.attach(table, graph.finish(_in_order(graph, groups)), "Poses")
     return table
@@ -129,7 +129,7 @@ def _instances(graph: nodes.GeometryGroup, poses: Poses) -> tuple[nodes.Socket, 
     """The stand-in, and the poses. Those share all but their positions, also in memory."""
     name = poses.mesh.name
     meshes.set_attribute(poses.mesh, "position", poses.points[poses.samples[0, 0]])
-    holder = bpy.data.objects.new(name, poses.mesh)
+    holder = backstage.add(name, poses.mesh)
     holder.vertex_groups.clear()
     model = graph.geometry_of(holder)
 
@@ -165,7 +165,7 @@ def _blend(graph: nodes.GeometryGroup, poses: Poses, number: nodes.Socket) -> no
     """The positions of the pose of that number."""
     name, terms = poses.mesh.name, poses.samples.shape[1]
     points, recipes = (
-        graph.geometry_of(bpy.data.objects.new(name, meshes.new(name, each.reshape(-1, 3))))
+        graph.geometry_of(backstage.add(name, meshes.new(name, each.reshape(-1, 3))))
         for each in (poses.points, np.dstack([poses.samples, poses.weights, 0 * poses.weights]))
     )
     position, vertex, first = graph.position(), graph.index(), number * terms

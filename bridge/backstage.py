@@ -1,0 +1,38 @@
+"""Objects and collections that only store a result, and so belong in no scene."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+from bpy.types import ID, Collection, Object
+
+from . import cache
+
+_MARK = "sakuga_backstage"
+
+
+def add(name: str, data: Any) -> Object:
+    obj = bpy.data.objects.new(name, data)
+    obj[_MARK] = True
+    return obj
+
+
+def add_collection(name: str) -> Collection:
+    collection = bpy.data.collections.new(name)
+    collection[_MARK] = True
+    return collection
+
+
+def withdraw(blocks: Iterable[ID | None]) -> None:
+    """Take the stores among the blocks out of the scenes that Append has put them in."""
+    stores = {block for block in blocks if block and _is_store(block)}
+    homes: Any = (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes))
+    for home in (each for each in homes if stores and each.is_editable and _MARK not in each):
+        for members in (home.objects, home.children):
+            for store in stores.intersection(members):
+                members.unlink(store)
+
+
+def _is_store(block: ID) -> bool:
+    is_placed = isinstance(block, Object | Collection)
+    return is_placed and (_MARK in block or cache.Stored.among([block], 1) is not None)
