@@ -7,7 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ..errors import SakugaError
 from ..solvers.arrays import Floats, Ints
+
+LARGEST = 1e12
+"""Blender stores an infinity as the largest float, whose square overflows."""
 
 
 def read(items: Any, name: str, *shape: int, dtype: type = np.float32) -> NDArray[Any]:
@@ -33,6 +37,17 @@ def write(items: Any, name: str, values: ArrayLike, dtype: type = np.float32) ->
 def matrix(value: Any) -> Floats:
     """A mathutils matrix in double precision, which Blender 5 does not give by itself."""
     return np.array(value, float)
+
+
+def are_usable(values: Floats) -> bool:
+    return bool(values.min(initial=0) > -LARGEST and values.max(initial=0) < LARGEST)
+
+
+def check_usable(name: str, what: str, values: Floats) -> None:
+    """Refuse values that no solver could work with, and that none may pass on."""
+    if not are_usable(values):
+        problem = "far too large" if np.isfinite(values).all() else "not a number"
+        raise SakugaError(f"'{name}' has a {what} that is {problem}: reset it")
 
 
 def fingerprint(parts: Iterable[Any]) -> str:

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Material, NodeTree
 
-from . import keys, looks, paints
+from . import keys, looks, objects, paints
 from .looks import Look
 from .nodes import Graph, Socket
 from .paints import Blend, Paint, Port, Term
@@ -22,7 +22,7 @@ def cover(paint: Paint) -> Term:
 
 
 def new(original: Material | None, look: Look) -> Material:
-    material: Any = original.copy() if original else bpy.data.materials.new("Default")
+    material: Any = objects.local_copy(original) if original else bpy.data.materials.new("Default")
     material.name = f"{original.name if original else 'Default'} Cel"
     material.use_fake_user = False
     if cycles := getattr(material, "cycles", None):

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object
 
-from ..errors import SakugaError, check_size
+from ..errors import check_size
 from ..solvers.arrays import Floats, Ints
 from ..solvers.toon.subject import Figure, Subject
 from ..solvers.toon.view import View
@@ -50,12 +50,9 @@ class Part:
         """(3, vertices) in camera space."""
         matrix = view.to_camera @ buffers.matrix(evaluated.matrix_world)
         matrix = matrix[:3].astype(np.float32)
-        with np.errstate(invalid="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
             points = matrix[:, :3] @ meshes.points(evaluated.data).T + matrix[:, 3:]
-        if not np.isfinite(points).all():
-            raise SakugaError(
-                f"'{self.obj.name}' has a vertex or transform that is not a number: reset it"
-            )
+        buffers.check_usable(self.obj.name, "vertex or transform", points)
         return points
 
     def faces(self, evaluated: Any) -> _Faces:

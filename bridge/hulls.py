@@ -23,8 +23,8 @@ def add(
 ) -> Object:
     """`offsets` are (vertices, 3), in the mesh's own space. The named modifiers are copied."""
     source: Any = part.obj
-    hull = source.copy()
-    hull.data = source.data.copy()
+    hull = objects.local_copy(source)
+    hull.data = objects.local_copy(source.data)
     hull.name = hull.data.name = f"{source.name} Hull"
     hull.property_unset("sakuga")
     objects.link_beside(scene, source, hull)
@@ -36,6 +36,9 @@ def add(
 
     material, ink, _ = np.take(part.coats, meshes.slots(hull.data), 0, mode="clip").T
     for slot in hull.material_slots:
+        # Blender would drop the object's own material without counting one user less.
+        slot.link = "OBJECT"
+        slot.material = None
         slot.link = "DATA"
     meshes.set_slots(hull.data, inks, ink)
     _swell(hull, source, offsets)

@@ -10,7 +10,7 @@ import bpy
 from bpy.types import ID, Context
 
 from ..errors import SakugaError, check_size
-from . import objects
+from . import objects, pose
 
 MOST_BYTES = 500_000_000
 _ops: Any = bpy.ops
@@ -55,7 +55,7 @@ def imported(context: Context, path: Path) -> Iterator[tuple[list[Any], float]]:
     """All that the file holds, and the rate of its keys. Afterwards none of it is left."""
     render, before = context.scene.render, _blocks()
     rate, frame = (render.fps, render.fps_base), context.scene.frame_current
-    with objects.in_object_mode(context):
+    with pose.unkeyed_kept(context.scene), objects.in_object_mode(context):
         try:
             _import(path)
             # The FBX importer gives the scene the file's rate.

@@ -15,7 +15,7 @@ from bpy.types import Constraint, Object
 from ..solvers import rotations
 from ..solvers.arrays import Floats
 from ..solvers.timing import Shot
-from . import keys, objects
+from . import backstage, keys, objects
 
 NAME = "Sakuga Sway"
 _FINGERPRINT, _INPUTS, _PREVIEW = "sakuga_layer", "sakuga_inputs", "sakuga_preview"
@@ -98,10 +98,10 @@ def remove(rig: Object) -> list[str]:
 def write(rig: Object, bones: Sequence[str], offsets: Floats, shot: Shot) -> Object:
     """A layer that follows each bone's own rotation by `offsets`, (frames, bones, 3, 3)."""
     name = f"{rig.name} Sway"
-    armature: Any = rig.data.copy()  # type: ignore[union-attr]
+    armature: Any = objects.local_copy(rig.data)  # type: ignore[type-var]
     armature.name, armature.use_fake_user = name, False
     armature.animation_data_clear()
-    layer = bpy.data.objects.new(name, armature)
+    layer = backstage.add(name, armature)
 
     # Blender normalises a quaternion, so w can stay 1; and a swing has no part along its bone.
     # That leaves two curves of four to store and play.

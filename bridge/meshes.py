@@ -49,10 +49,7 @@ def world_points(obj: Any, local: Floats) -> Floats:
     """An object's points in the world, all of them numbers."""
     matrix = buffers.matrix(obj.matrix_world)
     world = local @ matrix[:3, :3].T + matrix[:3, 3]
-    if not np.isfinite(world).all():
-        raise SakugaError(
-            f"'{obj.data.name}' has a vertex or transform that is not a number: reset it"
-        )
+    buffers.check_usable(obj.data.name, "vertex or transform", world)
     return world
 
 

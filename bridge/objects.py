@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
 
 import bpy
 from bpy.types import ID, Collection, Context, Object, Scene, ViewLayer
 
 from ..errors import SakugaError
 from . import keys
+
+Block = TypeVar("Block", bound=ID)
 
 
 def named(name: str, role: str) -> Object:
@@ -104,6 +106,31 @@ def check_editable(obj: Object) -> None:
         )
 
 
+def is_local(block: ID) -> bool:
+    return block.is_editable and not block.override_library
+
+
+def check_local(obj: Object) -> None:
+    """For a crowd or a line set: an override could not save what a job changes in those."""
+    if not is_local(obj):
+        raise SakugaError(
+            f"'{obj.name}' is linked from another file: change it there, or make it local"
+        )
+
+
+def local_copy(block: Block) -> Block:
+    """A plain copy of a library override is another, which loses most changes on reopening."""
+    copy: Any = block.copy()
+    return copy.make_local(clear_liboverride=True) if copy.override_library else copy
+
+
+def own_data(obj: Any) -> Any:
+    """The object's data, copied first if another object or another file has it too."""
+    if obj.data.users - obj.data.use_fake_user > 1 or not is_local(obj.data):
+        obj.data = local_copy(obj.data)
+    return obj.data
+
+
 def add(context: Context, name: str, data: Any) -> Object:
     """A new object in the active collection."""
     return _link(context.scene, [context.collection], bpy.data.objects.new(name, data))
@@ -120,11 +147,7 @@ def link_beside(scene: Scene, neighbour: Object, obj: Object) -> Object:
 
 def _link(scene: Scene, homes: Iterable[Collection], obj: Object) -> Object:
     in_scene = set(scene.collection.children_recursive)  # type: ignore[attr-defined]
-    usable = (
-        home
-        for home in homes
-        if home in in_scene and home.is_editable and not home.override_library
-    )
+    usable = (home for home in homes if home in in_scene and is_local(home))
     next(usable, scene.collection).objects.link(obj)
     return obj
 

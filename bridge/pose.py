@@ -1,6 +1,7 @@
 """The pose sampler: rigs and objects to arrays."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -113,6 +114,20 @@ def forget_action(rig: Object) -> None:
         keys.assign(rig, None)
 
 
+@contextmanager
+def unkeyed_kept(scene: Scene) -> Iterator[None]:
+    """A change of frame in here does not lose the poses that have not been keyed yet."""
+    animated = (obj for obj in scene.objects if obj.animation_data and obj.is_editable)
+    owners = (owner for obj in animated for owner in (obj, *objects.pose_bones(obj)))
+    held = [(owner, name, getattr(owner, name)[:]) for owner in owners for name in AT_REST]
+    try:
+        yield
+    finally:
+        for owner, name, value in held:
+            if getattr(owner, name)[:] != value:
+                setattr(owner, name, value)
+
+
 def world_matrix(obj: Object) -> Floats:
     """Where the object is now."""
     return checked(obj.name, obj.matrix_world)
@@ -131,8 +146,7 @@ def own_rotation(obj: Object) -> Floats:
 def finite(name: str, matrices: Any) -> Floats:
     """The matrices as an array, if they hold only numbers."""
     array = buffers.matrix(matrices)
-    if not np.isfinite(array).all():
-        raise SakugaError(f"'{name}' has a transform that is not a number: reset it")
+    buffers.check_usable(name, "transform", array)
     return array
 
 
@@ -158,7 +172,15 @@ def _motion(rig: Object, poses: list[tuple[Floats, ...]]) -> Motion:
     position = {name: number for number, name in enumerate(objects.pose_bones(rig).keys())}
     order = [position[name] for name in rest.names]
     world, *by_bone = (np.stack(column) for column in zip(*poses, strict=True))
-    return Motion(rest, checked(rig.name, world), *(array[:, order] for array in by_bone))
+    return _usable(Motion(rest, checked(rig.name, world), *(each[:, order] for each in by_bone)))
+
+
+def _usable(motion: Motion) -> Motion:
+    """Parents come first, so the bone that is named is the one at fault."""
+    if not buffers.are_usable(motion.pose):
+        for bone, name in enumerate(motion.skeleton.names):
+            finite(name, motion.pose[:, bone])
+    return motion
 
 
 def current(rig: Object) -> Motion:
@@ -174,7 +196,7 @@ def _played(rig: Object, player: Player, posed: Sequence[PoseBone]) -> Motion:
         own, scale[bone] = player.bone(posed[bone])
         local = times(rest.offsets[bone].astype(np.float32), own)
         basis[bone], pose[bone] = own, local if parent < 0 else pose[parent] @ local
-    return Motion(rest, world, *(each.swapaxes(0, 1) for each in (pose, basis, scale)))
+    return _usable(Motion(rest, world, *(each.swapaxes(0, 1) for each in (pose, basis, scale))))
 
 
 def check_length(rig: Object, frames: Sequence[float]) -> None:
@@ -202,7 +224,8 @@ def sample(
             if player := Player.of(stand_in, frames):
                 if seen is not None:
                     seen |= player.points
-                return _played(rig, player, bones(stand_in))
+                with np.errstate(over="ignore", invalid="ignore"):  # The result is checked.
+                    return _played(rig, player, bones(stand_in))
 
     def cast(stage: Stage) -> Callable[[float], tuple[Floats, ...]]:
         stand_in = stage.stand_in(rig)

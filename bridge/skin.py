@@ -77,10 +77,10 @@ def cut(mesh: Mesh, planes: Iterable[tuple[Floats, Floats]], snap: float) -> Non
 
 def rest_to_rig(obj: Object, rig: Object) -> Floats:
     """The matrix from a mesh's space to its rig's, in the rest pose."""
-    to_rig = np.linalg.inv(buffers.matrix(rig.matrix_world)) @ buffers.matrix(obj.matrix_world)
+    to_rig = np.linalg.inv(pose.world_matrix(rig)) @ pose.finite(obj.name, obj.matrix_world)
     if carrier := carrying_bone(obj, rig):
         bone = objects.pose_bones(rig)[carrier]
-        return buffers.matrix(bone.bone.matrix_local @ bone.matrix.inverted_safe()) @ to_rig
+        return pose.finite(carrier, bone.bone.matrix_local @ bone.matrix.inverted_safe()) @ to_rig
     return to_rig
 
 
@@ -118,11 +118,12 @@ def weighted_points(
         stage.go_to(scene.frame_current)
         for obj, whole in zip(skins or parts, map(stage.evaluated, stand_ins), strict=True):
             chosen = wanted(whole)
-            points.append(transformed(rest_to_rig(obj, rig), meshes.points(whole.data)[chosen]))
+            buffers.check_usable(obj.name, "vertex", own := meshes.points(whole.data)[chosen])
+            points.append(transformed(rest_to_rig(obj, rig), own))
             carried = np.array(bones) == carrying_bone(obj, rig)
             tables.append(
                 meshes.weights(whole, bones)[chosen]
                 if skins
                 else np.tile(carried, (len(points[-1]), 1))
             )
-    return pose.finite(rig.name, np.concatenate(points)), np.concatenate(tables)
+    return np.concatenate(points), np.concatenate(tables)

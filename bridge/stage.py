@@ -13,10 +13,10 @@ from bpy.types import ID, Object, Scene
 
 from ..solvers.progress import Progress, Task
 from . import keys, nodes, objects, physics
+from .objects import Block
 
 T = TypeVar("T")
 Frame = TypeVar("Frame", bound=float)
-Block = TypeVar("Block", bound=ID)
 
 SLICE_SECONDS = 0.1
 

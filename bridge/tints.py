@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Material
 
-from . import materials, paints
+from . import materials, objects, paints
 from .nodes import Graph, Socket
 
 TINT = "crowd_tint"
@@ -15,7 +15,7 @@ _SKIN_HUE, _SKIN_RANGE = 0.06, 0.07
 
 
 def tinted(original: Any) -> Material:
-    material: Any = original.copy()
+    material: Any = objects.local_copy(original)
     material.name, material.use_fake_user = f"{original.name} Crowd", False
     material.property_unset("sakuga")  # A copy of a cel material is not that cel material.
     if paints.output_of(material) is None:

@@ -142,7 +142,7 @@ class ActionResult:
         self.clear()
         action: Any
         if self.source:
-            action = self.source.copy()
+            action = objects.local_copy(self.source)
             action.name = re.sub(rf"( {suffix}(\.\d+)?)?$", f" {suffix}", self.source.name, count=1)
             action.use_fake_user = action.use_frame_range = False
             keys.keep(self.source)

@@ -2,12 +2,23 @@
 
 from bpy.types import Context, Object
 
+from .. import properties
 from ..bridge import objects, pose
 
 
 def rig(context: Context) -> Object | None:
     """The active armature, or the armature of the active mesh."""
     return objects.rig_of(context.active_object) if context.active_object else None
+
+
+def in_linked_scene(context: Context) -> bool:
+    return not objects.is_local(context.scene)
+
+
+def check_format(context: Context) -> None:
+    """Refuse settings of a newer format before a job has begun to change anything."""
+    for obj in filter(None, (context.active_object, rig(context))):
+        properties.of(obj)
 
 
 def name_of(obj: Object | None) -> str:

@@ -14,6 +14,8 @@ from bpy.props import (
 )
 from bpy.types import Material, NodeTree, Object, PropertyGroup
 
+from .common import OVERRIDABLE, OVERRIDABLE_LIST
+
 TONES: dict[str, Any] = {
     "name": "Tones",
     "description": "How many flat tones each colour has, the lit one included",
@@ -35,20 +37,30 @@ class CelSettings(PropertyGroup):
 class BorrowedSlot(PropertyGroup):
     """A slot of a shared mesh, linked to the object so that the mesh's other users keep theirs."""
 
-    index: IntProperty(name="Slot")
-    dormant: PointerProperty(name="Object's Material", type=Material)
+    index: IntProperty(name="Slot", **OVERRIDABLE)
+    dormant: PointerProperty(name="Object's Material", type=Material, **OVERRIDABLE)
 
 
 class CelResult(PropertyGroup):
-    shader: PointerProperty(name="Shader Group", type=NodeTree)
-    lighting: PointerProperty(name="Modifier Group", type=NodeTree)
-    borrowed: CollectionProperty(type=BorrowedSlot)
-    added_slot: BoolProperty(name="Added Slot", description="The mesh had no material slot")
+    shader: PointerProperty(name="Shader Group", type=NodeTree, **OVERRIDABLE)
+    lighting: PointerProperty(name="Modifier Group", type=NodeTree, **OVERRIDABLE)
+    borrowed: CollectionProperty(type=BorrowedSlot, **OVERRIDABLE_LIST)
+    added_slot: BoolProperty(
+        name="Added Slot", description="The mesh had no material slot", **OVERRIDABLE
+    )
 
-    source: PointerProperty(name="Source", description="What this is a cut copy of", type=Object)
-    fingerprint: StringProperty(name="Fingerprint", description="Of the copy as it was cut")
-    shown_as: StringProperty(name="Display Type", description="Before a cut copy took its place")
-    was_seen: BoolProperty(name="Camera Visibility", description="Before a cut copy took its place")
+    source: PointerProperty(
+        name="Source", description="What this is a cut copy of", type=Object, **OVERRIDABLE
+    )
+    fingerprint: StringProperty(
+        name="Fingerprint", description="Of the copy as it was cut", **OVERRIDABLE
+    )
+    shown_as: StringProperty(
+        name="Display Type", description="Before a cut copy took its place", **OVERRIDABLE
+    )
+    was_seen: BoolProperty(
+        name="Camera Visibility", description="Before a cut copy took its place", **OVERRIDABLE
+    )
 
 
 class MaterialRecord:

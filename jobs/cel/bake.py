@@ -9,7 +9,7 @@ from ... import properties
 from ...bridge import buffers, cuts, display, meshes, nodes, objects, physics
 from ...bridge.looks import Look
 from ...bridge.stage import Stage
-from ...errors import SakugaError, check_size
+from ...errors import check_size
 from ...solvers.toon import tones
 from ..runner import Report, counted
 from . import choice, wardrobe
@@ -21,7 +21,6 @@ def bake(context: Context, wish: choice.Wish) -> Report:
     """Cut the selection as it is posed and lit on this frame."""
     scene, parts = context.scene, choice.parts(context)
     for part in parts:
-        wardrobe.check_materials(part)
         physics.check_baked(scene, part)
     with wardrobe.tidying() as kept, Stage(scene) as stage:
         # Unless told otherwise, each part keeps the look that it has.
@@ -68,8 +67,8 @@ def check_model(part: Object, model: Any) -> None:
     mesh, remedy = model.data, "lower its subdivision"
     triangles = len(mesh.loops) - 2 * len(mesh.polygons)
     check_size(f"'{part.name}'", triangles, MOST_TRIANGLES, "triangles", remedy)
-    if not all(np.isfinite(each).all() for each in (meshes.points(mesh), model.matrix_world)):
-        raise SakugaError(f"'{part.name}' has a vertex or transform that is not a number: reset it")
+    for values in (meshes.points(mesh), buffers.matrix(model.matrix_world)):
+        buffers.check_usable(part.name, "vertex or transform", values)
 
 
 def report(scene: Scene, text: str, kept: list[str]) -> Report:

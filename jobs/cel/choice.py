@@ -11,6 +11,7 @@ from ...bridge import buffers, looks, objects
 from ...bridge.looks import Look
 from ...errors import SakugaError
 from ...solvers.arrays import Floats, X, Z, unit
+from . import wardrobe
 
 
 @dataclass(frozen=True)
@@ -35,8 +36,18 @@ def parts(context: Context, hidden_too: bool = False) -> list[Object]:
     if not found:
         raise SakugaError("Nothing that is selected can have tones: select a mesh, or its armature")
     for part in found:
-        objects.check_editable(part)
+        _check(part)
     return list(dict.fromkeys(found))
+
+
+def _check(part: Object) -> None:
+    """Refuse a mesh whose tones could not be changed to the end, or saved."""
+    objects.check_editable(part)
+    properties.of(part)
+    wardrobe.check_materials(part)
+    original = part.override_library and part.override_library.reference
+    if original and properties.stored(original).cel.lighting:
+        raise SakugaError(f"'{part.name}' has its tones from another file: change them there")
 
 
 def look_of(obj: Object) -> Look | None:

@@ -8,9 +8,10 @@ import bpy
 from bpy.types import Material, Object
 
 from ... import properties
-from ...bridge import cels, looks, materials, nodes
+from ...bridge import cels, looks, materials, nodes, objects
 from ...bridge.looks import Look
 from ...errors import SakugaError
+from ...properties.common import add_item
 
 
 def is_cel(material: Material | None) -> bool:
@@ -58,11 +59,10 @@ def flat(source: Material | None, look: Look, tone: int) -> Material:
 
 def check(obj: Any) -> None:
     """Refuse an object that `dress` could not finish."""
-    if not obj.material_slots and (not obj.data.is_editable or obj.data.override_library):
+    if not obj.material_slots and not objects.is_local(obj.data):
         raise SakugaError(
             f"'{obj.name}' is linked and has no material: give it one in its own file"
         )
-    check_materials(obj)
 
 
 def check_materials(obj: Object) -> None:
@@ -81,37 +81,34 @@ def dress(obj: Any, look: Look) -> None:
         mesh.materials.append(None)
         record.added_slot = True
     # Geometry Nodes, and so crowds, read only the mesh's materials: use them where we may.
-    shared = mesh.users - mesh.use_fake_user > 1 or not mesh.is_editable or mesh.override_library
+    shared = mesh.users - mesh.use_fake_user > 1 or not objects.is_local(mesh)
     for index, slot in enumerate(obj.material_slots):
         cel = cel_for(slot.material, look)
         if shared and slot.link == "DATA":
             slot.link = "OBJECT"
-            borrowed = record.borrowed.add()
+            borrowed = add_item(record.borrowed, f"Slot {index}")
             borrowed.index, borrowed.dormant = index, slot.material
         slot.material = cel
 
 
 def undress(obj: Any) -> None:
     record, slots = properties.of(obj).cel, obj.material_slots
-    twins = (each for each in bpy.data.objects if each.data == obj.data and each != obj)
-    is_shared = any(
-        properties.stored(each).cel.shader and not properties.stored(each).cel.borrowed
-        for each in twins
-    )
-    for slot in slots:
-        if is_cel(cel := slot.material):
-            if is_shared:  # A linked duplicate goes on wearing the mesh's.
-                slot.link = "OBJECT"
-            slot.material = properties.stored(cel).original
     for borrowed in record.borrowed:
         slot = slots[borrowed.index] if borrowed.index < len(slots) else None
         # Unless the user has since put another material there.
-        if slot and slot.link == "OBJECT":
-            below = obj.data.materials[borrowed.index]
-            if slot.material == (properties.stored(below).original if is_cel(below) else below):
-                slot.material = borrowed.dormant
-                slot.link = "DATA"
-    if record.added_slot and len(slots) == 1:
+        if (
+            slot
+            and slot.link == "OBJECT"
+            and _behind(slot.material) == _behind(obj.data.materials[borrowed.index])
+        ):
+            slot.material = borrowed.dormant
+            slot.link = "DATA"
+    for index, slot in enumerate(slots):
+        if is_cel(cel := slot.material):
+            if _is_worn_by_others(obj, index):
+                slot.link = "OBJECT"
+            slot.material = _behind(cel)
+    if record.added_slot and len(slots) == 1 and objects.is_local(obj.data):
         users = [each for each in bpy.data.objects if each.data == obj.data]
         if heir := next((each for each in users if each.material_slots[0].material), None):
             properties.stored(heir).cel.added_slot = True
@@ -122,6 +119,20 @@ def undress(obj: Any) -> None:
     record.shader, record.lighting, record.added_slot = None, None, False
 
 
+def _behind(material: Any) -> Material | None:
+    """The user's own material."""
+    return properties.stored(material).original if is_cel(material) else material
+
+
+def _is_worn_by_others(obj: Any, index: int) -> bool:
+    """Whether the mesh's own material must stay, for a linked duplicate or for another file."""
+    twins = (each for each in bpy.data.objects if each.data == obj.data and each != obj)
+    return not objects.is_local(obj.data) or any(
+        properties.stored(each).cel.shader and each.material_slots[index].link == "DATA"
+        for each in twins
+    )
+
+
 def _unlight(obj: Object) -> None:
     if modifier := nodes.modifier_with(obj, properties.stored(obj).cel.lighting):
         obj.modifiers.remove(modifier)
@@ -130,7 +141,8 @@ def _unlight(obj: Object) -> None:
 def discard_unused() -> list[str]:
     """Delete the cel materials that nothing uses, but for edited ones, whose names are returned."""
     kept = []
-    for material in [each for each in bpy.data.materials if is_cel(each) and not each.users]:
+    idle = (each for each in bpy.data.materials if is_cel(each) and not each.users)
+    for material in [each for each in idle if each.is_editable and properties.is_readable(each)]:
         if _is_edited(material):
             material.use_fake_user = True
             kept.append(material.name)

@@ -25,7 +25,7 @@ _ROLE = ("share", "idle", "walk", "run", "one_shot", "facing")
 def add_characters(context: Context, crowd: Object, name: str) -> Report:
     """The named object, or else the selected ones."""
     scene, settings = context.scene, properties.of(crowd).crowd
-    objects.check_editable(crowd)
+    objects.check_local(crowd)
     chosen = [whole(objects.named(name, "character"))] if name else figures(context, crowd)
     new = [obj for obj in chosen if obj not in [role.object for role in settings.cast]]
     if not new:
@@ -65,7 +65,7 @@ def _make_room(scene: Scene, crowd: Object, first_new: int) -> None:
 
 def remove_character(scene: Scene, crowd: Object, index: int) -> Report:
     settings = properties.of(crowd).crowd
-    objects.check_editable(crowd)
+    objects.check_local(crowd)
     if not 0 <= index < len(settings.cast):
         raise SakugaError(f"'{crowd.name}' has no such character: pick one in its list")
     if len(settings.cast) == 1:

@@ -31,7 +31,7 @@ class Instances:
 
     def check(self, shot: Shot, anew: bool = False) -> None:
         """Refuse at once what can be told without any work."""
-        objects.check_editable(self.obj)
+        objects.check_local(self.obj)
         self._layout, name = Layout(self._scene, self.obj, shot.start, anew), f"'{self.obj.name}'"
         points = self._layout.count * len(shot)
         check_size(name, points, cache.MOST_POINTS, "cached points", "shorten the range")
@@ -98,7 +98,7 @@ class Instances:
         self._show(flocks.moving(self.obj.name, table, self._correction, shot, values))
 
     def clear(self) -> list[str]:
-        objects.check_editable(self.obj)
+        objects.check_local(self.obj)
         if table := flocks.table_of(self._settings.tree):
             self._show(flocks.standing(self.obj.name, table, self._correction))
         return []

@@ -54,7 +54,7 @@ class Members:
         ]
 
     def check(self, _: Shot) -> None:
-        objects.check_editable(self.obj)
+        objects.check_local(self.obj)
         if not self.roles:
             raise SakugaError(
                 f"The agents of '{self.obj.name}' have been deleted: make a new crowd"
@@ -168,7 +168,7 @@ class Members:
 
     def clear(self) -> list[str]:
         """Returns the names of the members whose keys have been worked on since, and stay."""
-        objects.check_editable(self.obj)
+        objects.check_local(self.obj)
         results = [ActionResult(role.object, clips.JOB) for role in self.roles]
         return [each.obj.name for each in results if not each.clear() and self._settings.is_baked]
 

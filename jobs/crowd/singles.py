@@ -29,7 +29,7 @@ def remove(scene: Scene, obj: Object, agent: int) -> Report:
     if isinstance(crowd, Members):
         roles = list(properties.of(obj).crowd.cast)
         return cast.remove_character(scene, obj, roles.index(crowd.roles[agent]))
-    flocks.strike_off(obj.data, agent)  # type: ignore[arg-type]
+    flocks.strike_off(objects.own_data(obj), agent)
     return Report(f"Removed agent {agent}")
 
 
@@ -63,14 +63,14 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
     keys.write(keys.curves(action), shot.all, channels, hold=shot)
     keys.assign(copy, action)
     settings.promoted.add().object = copy
-    flocks.strike_off(obj.data, agent)  # type: ignore[arg-type]
+    flocks.strike_off(objects.own_data(obj), agent)
     objects.select_only(context, copy)
     return Report(f"Agent {agent} is now '{copy.name}'")
 
 
 def _chosen(scene: Scene, crowd: bake.Crowd, agent: int) -> int:
     """That one; or for a negative number, the one that is nearest to the 3D cursor now."""
-    objects.check_editable(crowd.obj)
+    objects.check_local(crowd.obj)
     (places,) = finish(crowd.places(shots.of(scene, scene.frame_current, scene.frame_current)))
     if agent >= len(places) or not len(places):
         raise SakugaError(f"'{crowd.obj.name}' has only {len(places):,} agents: choose another")
@@ -82,7 +82,7 @@ def _duplicate(scene: Scene, model: Object, crowd: Object, tint: Floats | None) 
     parts = character.parts_of(scene, model)
     originals = character.carried_by(model, parts)
     kept = (each for each in originals if properties.stored(each).lines.method in ("NONE", "HULL"))
-    copies: dict[Any, Any] = {original: original.copy() for original in kept}
+    copies: dict[Any, Any] = {original: objects.local_copy(original) for original in kept}
     character.leave_simulations(copies)
     for original, copy in copies.items():
         copy.name = f"{original.name} Agent"

@@ -26,10 +26,7 @@ def corrected(rig: Object, clip: Action | None, shot: Shot) -> Bools | None:
         return None
     flags = np.zeros((len(shot), len(POINTS)), bool)
     for point, start, end in _rows(feet):
-        if end < start:
-            raise SakugaError(
-                f"A contact of '{rig.name}' ends ({end}) before it starts ({start}): swap them"
-            )
+        _check_order(rig, start, end)
         flags[:, point] |= (shot.all >= start) & (shot.all <= end)
     return flags.reshape(-1, 2, 2)
 
@@ -58,6 +55,7 @@ def mark(rig: Object, shot: Shot, points: Floats, leg_length: float) -> None:
 
 def add(rig: Object, point: str, start: int, end: int) -> Report:
     clip, feet = ActionResult(rig, JOB).source, properties.of(rig).feet
+    _check_order(rig, start, end)
     if feet.clip != _name(clip) or not feet.found:
         feet.found = _fingerprint(_emptied(rig, clip))
     contact = add_item(feet.contacts, "Contact")
@@ -74,6 +72,13 @@ def remove(rig: Object, index: int) -> Report:
     remove_item(feet.contacts, index)
     feet.active_contact = min(index, len(feet.contacts) - 1)
     return Report("Removed the contact")
+
+
+def _check_order(rig: Object, start: int, end: int) -> None:
+    if end < start:
+        raise SakugaError(
+            f"A contact of '{rig.name}' ends ({end}) before it starts ({start}): swap them"
+        )
 
 
 def _emptied(rig: Object, clip: Action | None) -> Any:

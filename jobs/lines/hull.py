@@ -45,7 +45,9 @@ def inputs(line_set: LineSet) -> str:
 
     def made_from(obj: Any) -> Iterator[Any]:
         stack = (obj.modifiers[name] for name in _shaping(obj))
-        yield [(each.type, getattr(each, "render_levels", 0)) for each in stack]
+        for each in stack:
+            tree = getattr(each, "node_group", None)  # A new cloth bake is a new group.
+            yield each.type, getattr(each, "render_levels", 0), tree and tree.name
         yield meshes.fingerprint(obj.data), _solidified(obj)
         yield meshes.weights(obj, [group])
         for block in obj.data.shape_keys.key_blocks if obj.data.shape_keys else ():

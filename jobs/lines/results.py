@@ -8,7 +8,7 @@ from typing import Any
 from bpy.types import Context, Material, Object
 
 from ... import properties
-from ...bridge import buffers, drawings, marks, materials, objects
+from ...bridge import buffers, drawings, marks, materials, nodes, objects
 from ..runner import Report
 from . import sets
 from .sets import LineSet
@@ -57,7 +57,7 @@ def redrawing(line_set: LineSet, method: str, inputs: str) -> Iterator[Sheet]:
 def clear(context: Context) -> Report:
     drawn, kept = [each for each in sets.selected(context, {}) if each.holder], []
     for each in drawn:
-        objects.check_editable(each.holder)  # type: ignore[arg-type]
+        objects.check_local(each.holder)  # type: ignore[arg-type]
     for each in drawn:
         inks = _inks_of(each)
         kept += _erase(each, reuse=False)[1]
@@ -91,5 +91,8 @@ def _erase(line_set: LineSet, reuse: bool) -> tuple[Object | None, list[str]]:
         if reuse and stored.method != "HULL":
             blank = obj
         else:
+            trees = {getattr(each, "node_group", None) for each in obj.modifiers}
             objects.remove(obj)
+            for tree in trees:  # A hull may be the last to play a cloth bake.
+                nodes.remove_unused(tree)
     return blank, kept

@@ -141,7 +141,7 @@ def to_draw(context: Context, changes: Mapping[str, Any], separate: bool) -> lis
     sets = selected(context, changes, separate)
     for each in sets:
         if each.holder:
-            objects.check_editable(each.holder)
+            objects.check_local(each.holder)
         if not each.meshes:
             name = (each.holder or each.sources[0]).name
             raise SakugaError(f"'{name}' has no mesh that renders: enable one for renders")
@@ -187,8 +187,10 @@ def leave_out(context: Context, name: str, restore: bool) -> Report:
     material = next((each for each in used if each.name == name), None)
     if material is None:
         raise SakugaError(f"No selected line set has a material named '{name}': choose another")
-    for holder in (each.holder for each in sets if each.holder):
-        objects.check_editable(holder)
+    drawn = [each.holder for each in sets if each.holder]
+    for holder in drawn:
+        objects.check_local(holder)
+    for holder in drawn:
         left_out = properties.stored(holder).lines.left_out
         for index in reversed([n for n, each in enumerate(left_out) if each.material == material]):
             left_out.remove(index)

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object, ViewLayer
 
 from ... import properties
-from ...bridge import buffers, camera, cover, objects, physics
+from ...bridge import camera, cover, objects, physics, pose
 from ...bridge.figures import Coat, Model, Part
 from ...bridge.stage import Stage, record
 from ...errors import check_size
@@ -128,7 +128,7 @@ def _screens(subject: Subject, props: Sequence[Part], shown: dict[Object, Any]) 
     low, high = view.box_of(subject.points.T)
     for prop in props:
         evaluated = shown[prop.obj]
-        matrix = view.to_camera @ buffers.matrix(evaluated.matrix_world)
+        matrix = view.to_camera @ pose.finite(prop.obj.name, evaluated.matrix_world)
         other_low, other_high = view.box_of(transformed(matrix, np.array(evaluated.bound_box)))
         if (other_high >= low).all() and (other_low[:2] <= high[:2]).all():
             yield prop.screen(evaluated, view)

@@ -4,6 +4,7 @@ import bpy
 from bpy.types import Object, Scene
 
 from ... import properties
+from ...bridge import objects
 from ..runner import OUT_OF_DATE, Job, Report
 from . import generate, hull, live, sets
 
@@ -13,6 +14,7 @@ def update(scene: Scene, holder: Object) -> Job:
     line_set, stored = sets.of(scene, holder), properties.of(holder).lines
     if stored.method == "LIVE":
         if stored.inputs != live.inputs(line_set):
+            objects.check_local(holder)
             live.build(line_set)
         return Report("")
     if stored.method == "HULL":

@@ -19,7 +19,7 @@ from ...solvers.skeleton import Skeleton
 from ...solvers.sway import rigging
 from ...solvers.sway.kinds import KINDS, LONG
 from ...solvers.topology import weld
-from .. import humanoid
+from .. import colliders, humanoid
 from ..runner import Report, counted
 from . import setup
 
@@ -41,6 +41,7 @@ def add_chains(context: Context, obj: Any, request: Request) -> Report:
         rig = _rig_for(context, obj)
         skeleton, mesh = pose.skeleton(rig), meshes.triangles(obj.data)
         meshes.world_points(obj, mesh.points)
+        colliders.skin_of(context.scene, rig, skeleton)  # Refuses now what the last step would.
         part = _part(obj, mesh, request)
         to_rig = skin.rest_to_rig(obj, rig)
         axes = rigging.upright(skeleton.up, skeleton.forward)

@@ -18,6 +18,9 @@ from ...solvers.sway.kinds import KINDS
 from .. import colliders, layers
 from ..runner import Report, counted
 
+Figure = tuple[Skeleton, Floats, Floats]
+"""A rig's skeleton, and the points and weights of its skin."""
+
 
 def setup(scene: Scene, rig: Object) -> Report:
     """Add the chains that no group has yet. Groups and colliders that are there stay as tuned."""
@@ -96,8 +99,9 @@ def add_group(
     scene: Scene, rig: Object, preset: str, bones: Sequence[str], refit: bool = False
 ) -> Report:
     objects.check_editable(rig)
+    figure = _read(scene, rig)
     group = properties.stamp(rig).sway.add_group(preset)
-    _regroup(scene, rig, bones, group.uid, refit)
+    _regroup(rig, figure, bones, group.uid, refit)
     return Report(f"Added '{group.name}', with {counted(len(bones), 'bone')}")
 
 
@@ -105,7 +109,7 @@ def remove_group(scene: Scene, rig: Object) -> Report:
     objects.check_editable(rig)
     sway, group = properties.of(rig).sway, active_group(rig)
     name = group.name
-    _regroup(scene, rig, members(rig, group), 0)
+    _regroup(rig, _read(scene, rig), members(rig, group), 0)
     remove_item(sway.groups, sway.active_group)
     sway.active_group = max(sway.active_group - 1, 0)
     if not sway.groups:
@@ -127,7 +131,7 @@ def assign(scene: Scene, rig: Object, bones: Sequence[str], remove: bool) -> Rep
     objects.check_editable(rig)
     if not bones:
         raise SakugaError(f"No bone of '{rig.name}' is selected: select some in Pose Mode")
-    _regroup(scene, rig, bones, 0 if remove else active_group(rig).uid)
+    _regroup(rig, _read(scene, rig), bones, 0 if remove else active_group(rig).uid)
     return Report(f"{'Removed' if remove else 'Assigned'} {counted(len(bones), 'bone')}")
 
 
@@ -144,11 +148,14 @@ def active_group(rig: Object) -> Any:
     raise SakugaError(f"'{rig.name}' has no active sway group: add one")
 
 
-def _regroup(
-    scene: Scene, rig: Object, bones: Sequence[str], uid: int, refit: bool = False
-) -> None:
+def _read(scene: Scene, rig: Object) -> Figure:
     skeleton = pose.skeleton(rig)
-    points, weights = colliders.skin_of(scene, rig, skeleton)
+    return skeleton, *colliders.skin_of(scene, rig, skeleton)
+
+
+def _regroup(
+    rig: Object, figure: Figure, bones: Sequence[str], uid: int, refit: bool = False
+) -> None:
     for name in bones:
         bone_settings.of(objects.pose_bones(rig)[name]).group = uid
-    finish(rig, skeleton, points, weights, refit or not properties.of(rig).colliders)
+    finish(rig, *figure, refit or not properties.of(rig).colliders)

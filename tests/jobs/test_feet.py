@@ -321,7 +321,8 @@ def test_bad_input_is_named():
     scenes.mesh("Dust", [(0, 0, 0)], [])
     scenes.select(rig)
     refused("'Dust' has no faces", ground="Dust")
-    sakuga.contact_add(frame_start=9, frame_end=3)
+    sakuga.contact_add(frame_start=9)
+    rig.sakuga.feet.contacts[-1].end = 3
     refused(r"ends \(3\) before it starts \(9\)")
     sakuga.contacts_find()
     constraint = rig.pose.bones["shin.L"].constraints.new("COPY_ROTATION")
