@@ -8,7 +8,7 @@ from bpy.props import IntProperty
 from bpy.types import Context, Event, Object, Operator
 
 from ..errors import SakugaError
-from ..jobs import selection, shots
+from ..jobs import interruptions, selection, shots
 from ..jobs.runner import Job, Report, Runner
 
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
@@ -32,8 +32,14 @@ class JobOperator(Operator):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        editing = context.mode not in ("OBJECT", "POSE") and not cls.works_in_edit_mode
-        reason = "Switch to Object Mode or Pose Mode first" if editing else cls.obstacle(context)
+        if context.mode not in ("OBJECT", "POSE") and not cls.works_in_edit_mode:
+            reason = "Switch to Object Mode or Pose Mode first"
+        elif interruptions.is_rendering():
+            reason = "Wait for the render to end, or stop it"
+        elif "UNDO" in cls.bl_options and selection.in_linked_scene(context):
+            reason = "This scene is linked from another file: work in a local one"
+        else:
+            reason = cls.obstacle(context)
         if reason:
             cls.poll_message_set(reason)  # type: ignore[arg-type, call-arg]
         return not reason
@@ -69,24 +75,26 @@ class JobOperator(Operator):
                 return self._finished(report)
         except SakugaError as error:
             return self._failed(error)
-        self._timer = context.window_manager.event_timer_add(0.001, window=context.window)
-        context.window_manager.modal_handler_add(self)
-        return {"RUNNING_MODAL"}
+        return self._go_modal(context, 0.001)
 
     def modal(self, context: Context, event: Event) -> set[Any]:
-        if event.type == "ESC":
+        if event.type == "ESC" or not self._timer:
             self.cancel(context)
             self.report({"INFO"}, "Cancelled: nothing was changed")
             return {"CANCELLED"}
         if event.type != "TIMER":
             # The view can move, but nothing that the job reads can be edited under it.
             return {"PASS_THROUGH" if event.type in NAVIGATION else "RUNNING_MODAL"}
+        if interruptions.is_rendering():  # Begun from another window.
+            return {"RUNNING_MODAL"}
         working = False
         try:
             report = self._runner.take_turn()
             working = report is None
         except SakugaError as error:
             return self._failed(error)
+        except ReferenceError:
+            return self._failed(SakugaError("Something was deleted during the job: run it again"))
         finally:
             if not working:
                 self.cancel(context)
@@ -97,12 +105,27 @@ class JobOperator(Operator):
 
     def cancel(self, context: Context) -> None:
         self._runner.cancel()
-        context.window_manager.event_timer_remove(self._timer)
-        if context.workspace:
-            context.workspace.status_text_set(None)  # type: ignore[attr-defined]
+        self._leave_modal(context)
+
+    def _go_modal(self, context: Context, tick: float) -> set[Any]:
+        self._timer: Any = context.window_manager.event_timer_add(tick, window=context.window)
+        self._workspace: Any = context.workspace
+        self._stop = lambda: self.cancel(bpy.context)
+        context.window_manager.modal_handler_add(self)
+        interruptions.watch(self._stop)
+        return {"RUNNING_MODAL"}
+
+    def _leave_modal(self, context: Context) -> None:
+        """If this was not called from `modal`, that ends on its next event."""
+        if self._timer:
+            interruptions.forget(self._stop)
+            context.window_manager.event_timer_remove(self._timer)
+            self._timer = None
+            self._workspace.status_text_set(None)
 
     def _start(self, context: Context) -> Runner:
         context.view_layer.update()
+        selection.check_format(context)
         return Runner(self.job(context))
 
     def _show_progress(self, context: Context) -> None:

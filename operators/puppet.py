@@ -73,13 +73,13 @@ class SAKUGA_OT_puppet(OnRig, JobOperator):
             self._switch_physics(context)
         running.append(self)
         self._ticked = time.perf_counter()
-        self._timer = context.window_manager.event_timer_add(TICK, window=context.window)
-        context.window_manager.modal_handler_add(self)
         context.workspace.status_text_set(_draw_keys)  # type: ignore[attr-defined]
         _redraw(context)
-        return {"RUNNING_MODAL"}
+        return self._go_modal(context, TICK)
 
     def modal(self, context: Context, event: Event) -> set[Any]:
+        if not self._timer:
+            return {"CANCELLED"}
         try:
             return self._handle(context, event)
         except SakugaError as error:
@@ -156,9 +156,7 @@ class SAKUGA_OT_puppet(OnRig, JobOperator):
     def _leave(self, context: Context) -> None:
         if self in running:
             running.remove(self)
-            context.window_manager.event_timer_remove(self._timer)
-        if context.workspace:
-            context.workspace.status_text_set(None)  # type: ignore[attr-defined]
+        self._leave_modal(context)
         _redraw(context)
 
 

@@ -1,0 +1,45 @@
+"""What pulls the file from under an operator that works over many events.
+
+Such an operator holds back the keys of its own window only. Another window or a script can still
+undo, which frees the data that the operator refers to.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+
+_EVENTS = ("undo_pre", "redo_pre", "load_pre")
+_handlers: Any = bpy.app.handlers
+_stops: list[Callable[[], None]] = []
+
+
+def watch(stop: Callable[[], None]) -> None:
+    """Have `stop` called while the data is still there. It must call `forget`."""
+    _stops.append(stop)
+
+
+def forget(stop: Callable[[], None]) -> None:
+    if stop in _stops:
+        _stops.remove(stop)
+
+
+def is_rendering() -> bool:
+    """A render in the window reads the file from another thread, frame after frame."""
+    return bpy.app.is_job_running("RENDER")
+
+
+def _stop_all(*_: Any) -> None:
+    for stop in _stops[:]:
+        stop()
+
+
+def register() -> None:
+    for event in _EVENTS:
+        getattr(_handlers, event).append(_handlers.persistent(_stop_all))
+
+
+def unregister() -> None:
+    _stop_all()
+    for event in _EVENTS:
+        getattr(_handlers, event).remove(_stop_all)
