@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..jobs import live
+from ..jobs import appending, interruptions, live
 from . import (
     body,
     cel,
@@ -25,16 +25,19 @@ _MODULES = (
     *(body, humanoid, retarget, ik, puppet, feet),
     *(sway, sway_tools, colliders, cloth, physics, crowd, lines, cel, web),
 )
+_WATCHERS = (interruptions, appending, live)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 
 
 def register() -> None:
     for cls in _CLASSES:
         bpy.utils.register_class(cls)
-    live.register()
+    for watcher in _WATCHERS:
+        watcher.register()
 
 
 def unregister() -> None:
-    live.unregister()
+    for watcher in _WATCHERS:
+        watcher.unregister()
     for cls in reversed(_CLASSES):
         bpy.utils.unregister_class(cls)
