@@ -1,0 +1,55 @@
+"""A job at work in the window, whose file another window changes.
+
+Without a window no event comes, so the operator's own methods are given them here.
+"""
+
+from types import SimpleNamespace
+
+import bpy
+import pytest
+from sakuga.jobs import runner
+from sakuga.operators import base
+from sturdiness import snapshots, studio
+
+TICK = SimpleNamespace(type="TIMER")
+
+
+@pytest.fixture
+def baking(monkeypatch):
+    """The operator, a moment into its job, and the file as it was before the last edit."""
+    studio.load(studio.file_after("sway_setup"))
+    rig = studio.aim("sway_bake")
+    bpy.ops.ed.undo_push()
+    before = snapshots.take()
+    rig.sakuga.sway.groups[0].gravity = 2
+    bpy.ops.ed.undo_push()
+    monkeypatch.setattr(runner, "SHORTEST_TURN", 0)
+    monkeypatch.setattr(runner, "LONGEST_TURN", 0)
+    begun = []
+
+    def execute(operator, context):
+        begun.append(operator)
+        operator._runner = operator._start(context)
+        return operator._go_modal(context, 1)
+
+    monkeypatch.setattr(base.JobOperator, "execute", execute)
+    assert studio.run("sway_bake") == {"RUNNING_MODAL"}
+    assert begun[0].modal(bpy.context, TICK) == {"RUNNING_MODAL"}
+    return begun[0], before
+
+
+def test_undo_cancels_the_job(baking):
+    operator, before = baking
+    bpy.ops.ed.undo()
+    assert operator.modal(bpy.context, TICK) == {"CANCELLED"}
+    assert not snapshots.changes(before, snapshots.take())
+
+
+def test_a_job_waits_for_a_render_and_none_begins(baking, monkeypatch):
+    operator, _ = baking
+    monkeypatch.setattr(base.interruptions, "is_rendering", lambda: True)
+    progress = operator._runner.progress
+    assert operator.modal(bpy.context, TICK) == {"RUNNING_MODAL"}
+    assert operator._runner.progress is progress
+    with pytest.raises(RuntimeError, match="Wait for the render"):
+        studio.run("sway_clear")
