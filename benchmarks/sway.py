@@ -8,7 +8,7 @@ import rigs
 import scenes
 from common import fresh, play, seconds, skin
 from mathutils import Quaternion
-from sakuga.jobs import live
+from sakuga.jobs.upkeep import live
 
 FRAMES = 250
 CAPSULES = ("L_Leg0", "R_Leg0", "L_Leg1", "R_Leg1", "Chest", "Head")

@@ -327,12 +327,12 @@ def close_gap(obj: Object, paths: Sequence[str]) -> None:
                 curve.data_path = before + curve.data_path.removeprefix(item)
 
 
-def hold(bag: Any, shot: Shot) -> None:
-    """Make the bag's present curves hold on the shot's steps, without changing their keys."""
-    for curve in (each for each in bag.fcurves if shot.step > 1 and not is_setting(each)):
-        stepped = curve.modifiers.new("STEPPED")
-        stepped.frame_step, stepped.frame_offset = shot.step, shot.start
-        stepped.use_frame_start = stepped.use_frame_end = True
+def hold(curves: Iterable[FCurve], shot: Shot, for_ever: bool = False) -> None:
+    """Make the curves hold on the shot's steps, without changing their keys."""
+    for curve in (each for each in curves if shot.step > 1 and not is_setting(each)):
+        stepped: Any = curve.modifiers.new("STEPPED")
+        stepped.frame_step, stepped.frame_offset = shot.step, shot.start + shot.lead
+        stepped.use_frame_start = stepped.use_frame_end = not for_ever
         stepped.frame_end, stepped.frame_start = shot.end, shot.start
 
 

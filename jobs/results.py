@@ -155,12 +155,16 @@ class ActionResult:
             keys.drop_bones(bag)
         if settings is not None:
             keys.put_settings(bag, settings)
-        keys.hold(bag, shot)
-        written = keys.write(bag, frames, channels, hold=shot)
+        keys.hold(keys.all_curves(action, slot), shot)
+        # A cycle's keys cannot be held unless it is a whole number of steps long.
+        fits = not repeats or (shot.keyed[-1] == shot.end and len(set(np.diff(shot.keyed))) < 2)
+        written = keys.write(bag, frames, channels, hold=shot if fits else None)
         keys.repeat(written if repeats else ())
+        keys.hold(() if fits else written, shot, for_ever=True)
 
         record = properties.of(action)
         record.job, record.source, record.slot = self.job, self.source, self.slot
+        record.order = record.inputs = record.problem = ""
         record.owner, record.frames = self.obj.name, (shot.start, shot.end)
         replaced = {(curve.data_path, curve.array_index) for curve in written}
         kept = {key: points for key, points in self._seen.items() if key not in replaced}
@@ -197,10 +201,13 @@ def leftovers(obj: Object, job: str) -> dict[str, tuple[float, ...]]:
     return found
 
 
+def is_unedited(action: Action) -> bool:
+    return bool(properties.stored(action).fingerprint == keys.fingerprint(action))
+
+
 def _is_own(action: Action, job: str) -> bool:
     """Whether the action is the job's result, and nobody has edited it since."""
-    record = properties.stored(action)
-    return bool(record.job == job and record.fingerprint == keys.fingerprint(action))
+    return properties.stored(action).job == job and is_unedited(action)
 
 
 def _check_plain_action(obj: Object) -> None:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from ..solvers.progress import Progress, Task
 
-OUT_OF_DATE = "Out of date"
 SECONDS_BETWEEN_LINES = 2.0
 SHORTEST_TURN, LONGEST_TURN = 0.05, 0.4
 

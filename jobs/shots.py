@@ -1,13 +1,15 @@
 """A scene's frames, as the solvers take them."""
 
 from dataclasses import replace
+from typing import Any
 
 from bpy.types import Scene
 
 from .. import properties
 from ..solvers.timing import Shot
+from .upkeep.orders import Order
 
-__all__ = ["Shot", "fps", "of", "round_the_playhead", "step", "whole"]
+__all__ = ["Shot", "fps", "in_time", "of", "order", "round_the_playhead", "step", "whole"]
 
 LONG_SHOT, BEFORE, AFTER = 3.0, 1.0, 0.25
 """In seconds: a shot that gets a preview, and how far that reaches from the playhead."""
@@ -23,6 +25,16 @@ def of(scene: Scene, start: int, end: int, step: int = 1) -> Shot:
 
 def whole(scene: Scene) -> Shot:
     return of(scene, scene.frame_start, scene.frame_end, step(scene))
+
+
+def in_time(scene: Scene, shot: Shot) -> Shot:
+    """A clip's shot, with its holds on the frames on which the scene's other bakes have theirs."""
+    return replace(shot, lead=(scene.frame_start - shot.start) % shot.step)
+
+
+def order(scene: Scene, shot: Shot, **arguments: Any) -> Order:
+    """For a job that covers the scene's range unless it is given another."""
+    return Order.of(shot, whole(scene), **arguments)
 
 
 def round_the_playhead(scene: Scene, shot: Shot) -> Shot | None:

@@ -2,7 +2,8 @@
 
 import bpy
 
-from ..jobs import appending, interruptions, live
+from ..jobs import appending, interruptions
+from ..jobs.upkeep import live
 from . import (
     body,
     cel,
@@ -18,12 +19,13 @@ from . import (
     retarget,
     sway,
     sway_tools,
+    upkeep,
     web,
 )
 
 _MODULES = (
     *(body, humanoid, retarget, ik, puppet, feet),
-    *(sway, sway_tools, colliders, cloth, physics, crowd, lines, cel, web),
+    *(sway, sway_tools, colliders, cloth, physics, crowd, lines, cel, web, upkeep),
 )
 _WATCHERS = (interruptions, appending, live)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]

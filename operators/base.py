@@ -80,8 +80,7 @@ class JobOperator(Operator):
     def modal(self, context: Context, event: Event) -> set[Any]:
         if event.type == "ESC" or not self._timer:
             self.cancel(context)
-            self.report({"INFO"}, "Cancelled: nothing was changed")
-            return {"CANCELLED"}
+            return self.stopped()
         if event.type != "TIMER":
             # The view can move, but nothing that the job reads can be edited under it.
             return {"PASS_THROUGH" if event.type in NAVIGATION else "RUNNING_MODAL"}
@@ -102,6 +101,10 @@ class JobOperator(Operator):
             return self._finished(report)
         self._show_progress(context)
         return {"RUNNING_MODAL"}
+
+    def stopped(self) -> set[Any]:
+        self.report({"INFO"}, "Cancelled: nothing was changed")
+        return {"CANCELLED"}
 
     def cancel(self, context: Context) -> None:
         self._runner.cancel()

@@ -8,7 +8,7 @@ from bpy.types import Context
 
 from .. import properties
 from ..jobs import selection
-from ..jobs.crowd import bake, cast, setup, singles
+from ..jobs.crowd import bake, cast, setup, singles, update
 from ..jobs.runner import Job, Report
 from ..properties.crowd import COUNT, DENSITY, GOAL, LAYOUT, MODE, OBSTACLES, SEED, SURFACE, TERRAIN
 from .base import BakeOperator, JobOperator, active
@@ -95,7 +95,7 @@ class SAKUGA_OT_crowd_bake(OnCrowds, BakeOperator):
     bl_label = "Bake Crowd"
 
     def job(self, context: Context) -> Job:
-        return bake.bake(context, self.shot(context))
+        return update.traced(context.scene, bake.selected(context), self.shot(context))
 
 
 class SAKUGA_OT_crowd_clear(OnCrowds, JobOperator):
@@ -176,8 +176,9 @@ class SAKUGA_OT_crowd_agent_remove(OnCrowd, OnAgent):
     bl_idname = "sakuga.crowd_agent_remove"
     bl_label = "Remove Agent"
 
-    def job(self, context: Context) -> Report:
-        return singles.remove(context.scene, active(context), self.agent)
+    def job(self, context: Context) -> Job:
+        job = singles.remove(context.scene, active(context), self.agent)
+        return update.unaffected(context.scene, active(context), job)
 
 
 class SAKUGA_OT_crowd_agent_promote(OnInstances, OnAgent):
@@ -187,7 +188,8 @@ class SAKUGA_OT_crowd_agent_promote(OnInstances, OnAgent):
     bl_label = "Make Agent Real"
 
     def job(self, context: Context) -> Job:
-        return singles.promote(context, active(context), self.agent)
+        job = singles.promote(context, active(context), self.agent)
+        return update.unaffected(context.scene, active(context), job)
 
 
 CLASSES = (

@@ -4,9 +4,10 @@ from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy.types import Context
 
 from .. import properties
-from ..jobs import selection, shots
+from ..jobs import shots
 from ..jobs.feet import contacts, lock
 from ..jobs.runner import Job, Report
+from ..jobs.upkeep import motions
 from ..properties.feet import GROUND, POINT
 from .base import JobOperator, OnClipRange, OnRig, rig
 
@@ -15,13 +16,16 @@ class OnClip(OnRig, OnClipRange):
     ground: StringProperty(options={"SKIP_SAVE"}, **GROUND)
 
     def shot(self, context: Context) -> shots.Shot:
-        first, last = lock.clip_range(context.scene, rig(context))
-        self.frame_start = self.given("frame_start", first)
-        self.frame_end = self.given("frame_end", last)
-        return super().shot(context)
+        scene, usual = context.scene, lock.usual_shot(context.scene, lock.clip_of(rig(context)))
+        # Adjust Last Operation passes the range that it was shown.
+        is_given = self.properties.is_property_set("frame_start") and not self.options.is_repeat
+        self.frame_start = self.given("frame_start", usual.start)
+        self.frame_end = self.given("frame_end", usual.end)
+        shot = super().shot(context)
+        return shot if is_given or shot.start != usual.start else shots.in_time(scene, shot)
 
     def ground_name(self, context: Context) -> str:
-        return self.given("ground", selection.name_of(properties.of(rig(context)).feet.ground))
+        return self.given("ground", lock.stored_ground(rig(context)))
 
 
 class SAKUGA_OT_foot_lock(OnClip):
@@ -31,7 +35,8 @@ class SAKUGA_OT_foot_lock(OnClip):
     bl_label = "Lock Feet"
 
     def job(self, context: Context) -> Job:
-        return lock.bake(context.scene, rig(context), self.shot(context), self.ground_name(context))
+        job = lock.bake(context.scene, rig(context), self.shot(context), self.ground_name(context))
+        return motions.traced(context.scene, rig(context), job)
 
 
 class SAKUGA_OT_contacts_find(OnClip):

@@ -10,6 +10,7 @@ from .. import properties
 from ..jobs import selection
 from ..jobs.ik import goals, setup, solve
 from ..jobs.runner import Job, Report
+from ..jobs.upkeep import motions
 from ..properties import ik as options
 from . import base
 from .base import BakeOperator, JobOperator
@@ -86,7 +87,8 @@ class SAKUGA_OT_ik_bake(GoalArguments, BakeOperator):
     bl_label = "Bake IK"
 
     def job(self, context: Context) -> Job:
-        return solve.bake(context.scene, rig(context), self.request(context), self.shot(context))
+        job = solve.bake(context.scene, rig(context), self.request(context), self.shot(context))
+        return motions.traced(context.scene, rig(context), job)
 
 
 class SAKUGA_OT_ik_goal_add(OnRig, JobOperator):

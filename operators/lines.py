@@ -99,7 +99,9 @@ class SAKUGA_OT_lines_generate(StrokeArguments):
     shown = ["width", "colour", "animated"]
 
     def job(self, context: Context) -> Job:
-        return generate.generate(context.view_layer, *self.sets_and_shot(context))
+        return generate.generate(
+            context.view_layer, *self.sets_and_shot(context), context.scene.frame_current
+        )
 
 
 class SAKUGA_OT_lines_hull(InkArguments):

@@ -6,7 +6,7 @@ from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntPrope
 from bpy.types import Context, Object
 
 from ..jobs import selection
-from ..jobs.physics import bake, setup
+from ..jobs.physics import bake, setup, update
 from ..jobs.runner import Job, Report
 from ..properties.physics import BOUNCE, FRICTION, LENGTH, MASS, RELEASE, SLACK, SPIN, VELOCITY
 from .base import BakeOperator, JobOperator, OnMesh, OnRig, active, rig
@@ -111,7 +111,7 @@ class SAKUGA_OT_physics_bake(BakeOperator):
     bl_label = "Bake Physics"
 
     def job(self, context: Context) -> Job:
-        return bake.bake(context.scene, self.shot(context))
+        return update.traced(context.scene, self.shot(context))
 
 
 class SAKUGA_OT_physics_clear(JobOperator):

@@ -19,6 +19,7 @@ from .. import properties
 from ..jobs import selection, shots
 from ..jobs.retarget import bake, clips, pairs
 from ..jobs.runner import Job, Report
+from ..jobs.upkeep import motions
 from ..properties import retarget as options
 from .base import JobOperator, OnClipRange, OnFile, OnRig, rig
 
@@ -43,6 +44,7 @@ class Retargeting(OnRig, OnClipRange):
             selected=selection.bones(context, rig(context), ""),
             frame_start=self.given("frame_start", None),
             frame_end=self.given("frame_end", None),
+            source_fps=getattr(self, "source_fps", 0),
             **{name: getattr(self, name) for name in (*_SHARED, "step")},
         )
 
@@ -68,7 +70,8 @@ class SAKUGA_OT_retarget(Retargeting):
         self.fill(properties.of(target).retarget, "all_actions", "source_fps")
         actions = clips.chosen(source, target, self.given("action", None), self.all_actions)
         reading = clips.read(context.scene, source, actions, self.source_fps)
-        return bake.bake(context.scene, target, reading, self.request(context), source)
+        job = bake.bake(context.scene, target, reading, self.request(context), source)
+        return motions.traced(context.scene, target, job)
 
     def draw(self, context: Context) -> None:
         self.draw_only("source_fps", *_SHARED, "step")
@@ -92,7 +95,8 @@ class SAKUGA_OT_retarget_files(OnFile, Retargeting):
         names = [Path(self.directory, each.name) for each in self.files if each.name]
         paths = [Path(bpy.path.abspath(str(each))) for each in names or [self.filepath]]
         reading = clips.from_files(context, paths)
-        return bake.bake(context.scene, rig(context), reading, self.request(context), None)
+        job = bake.bake(context.scene, rig(context), reading, self.request(context), None)
+        return motions.traced(context.scene, rig(context), job)
 
 
 class SAKUGA_OT_retarget_pairs(OnRig, JobOperator):

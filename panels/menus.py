@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Context, Menu, UILayout
 
 SECTIONS = (
+    ("update_all",),
     ("mannequin_add", "body_from_bones"),
     ("retarget", "retarget_files"),
     ("puppet", "puppet_pin"),

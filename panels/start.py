@@ -1,20 +1,41 @@
-"""The first panel: something to try the rest on, and the step that all bakes share."""
+"""The first panel: what is out of date, the step that all bakes share, and a character to try."""
 
-from bpy.types import Context
+from bpy.types import Context, UILayout
 
 from .. import properties
-from .base import SidebarPanel
+from ..operators.upkeep import notices
+from .base import SidebarPanel, main_action, problem
+
+MOST_NOTICES = 4
 
 
-class SAKUGA_PT_character(SidebarPanel):
-    bl_label = "Character"
+class SAKUGA_PT_shot(SidebarPanel):
+    bl_label = "Shot"
     bl_options = set()
 
     def draw(self, context: Context) -> None:
-        column = self.layout.column(align=True)
+        layout = self.layout
+        if notices():
+            main_action(layout, "sakuga.update_all", "Update All", "FILE_REFRESH")
+            _notices(layout.box())
+        column = layout.column(align=True)
         column.operator("sakuga.mannequin_add", icon="OUTLINER_OB_ARMATURE")
         column.operator("sakuga.body_from_bones", icon="MOD_SKIN")
-        self.layout.prop(properties.stored(context.scene), "step", text="Bake Step")
+        layout.prop(properties.stored(context.scene), "step", text="Bake Step")
 
 
-CLASSES = (SAKUGA_PT_character,)
+def _notices(layout: UILayout) -> None:
+    """Each problem once, over the results that have it."""
+    shown = notices()[:MOST_NOTICES]
+    for text in dict.fromkeys(each.problem for each in shown):
+        column = layout.column(align=True)
+        problem(column, text)
+        for each in (each for each in shown if each.problem == text):
+            row = column.split(factor=0.4)
+            row.label(text=each.label)
+            row.label(text=each.name, translate=False)
+    if len(notices()) > MOST_NOTICES:
+        layout.label(text="…", translate=False)
+
+
+CLASSES = (SAKUGA_PT_shot,)

@@ -24,7 +24,7 @@ from . import (
     web,
     world,
 )
-from .common import OVERRIDABLE, OVERRIDABLE_LIST, open_groups, switch
+from .common import OVERRIDABLE, OVERRIDABLE_LIST, SETTING, open_groups, switch
 
 FORMAT_VERSION = 1
 
@@ -59,7 +59,7 @@ class SceneSettings(Versioned, PropertyGroup):
         default=1,
         min=1,
         soft_max=4,
-        options=set(),
+        **SETTING,
     )
     physics: PointerProperty(type=physics.PhysicsWorld)
     cel: PointerProperty(type=cel.CelSettings)

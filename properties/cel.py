@@ -15,6 +15,7 @@ from bpy.props import (
 from bpy.types import Material, NodeTree, Object, PropertyGroup
 
 from .common import OVERRIDABLE, OVERRIDABLE_LIST
+from .results import Receipt
 
 TONES: dict[str, Any] = {
     "name": "Tones",
@@ -41,7 +42,7 @@ class BorrowedSlot(PropertyGroup):
     dormant: PointerProperty(name="Object's Material", type=Material, **OVERRIDABLE)
 
 
-class CelResult(PropertyGroup):
+class CelResult(Receipt, PropertyGroup):
     shader: PointerProperty(name="Shader Group", type=NodeTree, **OVERRIDABLE)
     lighting: PointerProperty(name="Modifier Group", type=NodeTree, **OVERRIDABLE)
     borrowed: CollectionProperty(type=BorrowedSlot, **OVERRIDABLE_LIST)

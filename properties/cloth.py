@@ -9,6 +9,7 @@ from bpy.types import NodeTree, PropertyGroup
 from ..solvers.cloth import fabrics
 from ..solvers.cloth.fabrics import MATERIAL, Fabric
 from .common import OVERRIDABLE, SETTING, factor, items, number, switch
+from .results import Receipt
 
 PRESETS = items(fabrics.PRESETS)
 
@@ -26,7 +27,7 @@ def _set_material(settings: Any, name: str) -> None:
     settings.slot = settings.id_data.material_slots.find(name) if name else -1
 
 
-class ClothSettings(PropertyGroup):
+class ClothSettings(Receipt, PropertyGroup):
     enabled: switch("Cloth", "The mesh is set up as cloth")
     auto_update: switch("Auto Update", "Bake again by itself when a setting or a key changes")
     pin_group: StringProperty(
@@ -115,15 +116,7 @@ class ClothSettings(PropertyGroup):
     tree: PointerProperty(
         name="Playback", description="What plays the bake", type=NodeTree, **OVERRIDABLE
     )
-    inputs: StringProperty(
-        name="Inputs",
-        description="A digest of all that was baked; none in a preview",
-        **OVERRIDABLE,
-    )
     mesh: StringProperty(name="Mesh", description="A digest of the baked mesh", **OVERRIDABLE)
-    problem: StringProperty(
-        name="Problem", description="Why the bake is not up to date", **OVERRIDABLE
-    )
 
     def fabric(self) -> Fabric:
         return Fabric(**{each.name: getattr(self, each.name) for each in fields(Fabric)})

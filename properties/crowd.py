@@ -16,6 +16,7 @@ from bpy.types import Action, Collection, NodeTree, Object, PropertyGroup
 
 from ..solvers.boids.rules import RULES
 from .common import KEYABLE, SETTING, factor, number, switch
+from .results import Receipt
 
 MODE: dict[str, Any] = {
     "name": "Mode",
@@ -196,7 +197,7 @@ class Bodies:
     )
 
 
-class CrowdSettings(Weights, Placement, Surroundings, Bodies, PropertyGroup):
+class CrowdSettings(Receipt, Weights, Placement, Surroundings, Bodies, PropertyGroup):
     is_crowd: BoolProperty(name="Crowd", options={"HIDDEN"})
     mode: EnumProperty(**MODE, **SETTING)
     cast: CollectionProperty(type=Role)

@@ -18,6 +18,7 @@ from bpy.types import Material, NodeTree, Object, PropertyGroup, Scene
 from ..solvers.toon.edges import LINE_TYPES
 from ..solvers.toon.pen import Pen
 from .common import SETTING, factor, items, number, switch
+from .results import Receipt
 
 TYPES: dict[str, Any] = {
     "name": "Types",
@@ -143,7 +144,7 @@ class LeftOut(PropertyGroup):
     material: PointerProperty(name="Material", description="It gets no lines", type=Material)
 
 
-class LineSet(Style, PropertyGroup):
+class LineSet(Receipt, Style, PropertyGroup):
     method: EnumProperty(
         name="Method",
         items=[(each.upper(), each, "") for each in ("None", "Live", "Generated", "Hull")],
@@ -155,10 +156,8 @@ class LineSet(Style, PropertyGroup):
     )
     tree: PointerProperty(name="Playback", description="What shows the lines", type=NodeTree)
     frames: IntVectorProperty(name="Frames", description="The first, the last and the step")
-    inputs: StringProperty(name="Inputs", description="A fingerprint of what they were made from")
     palette: StringProperty(name="Palette", description="A fingerprint of the colours of the inks")
     fingerprint: StringProperty(name="Fingerprint", description="Of the lines as they were drawn")
-    problem: StringProperty(name="Problem", description="Why the lines are not as they should be")
 
 
 def holders(scene: Scene) -> list[Object]:

@@ -13,6 +13,7 @@ from bpy.props import (
 from bpy.types import NodeTree, Object, PropertyGroup
 
 from .common import KEYABLE, OVERRIDABLE, SETTING, factor, number, switch
+from .results import Receipt
 from .world import Surroundings
 
 RELEASE: dict[str, Any] = {
@@ -122,7 +123,7 @@ class PhysicsSettings(PropertyGroup):
     )
 
 
-class PhysicsWorld(Surroundings, PropertyGroup):
+class PhysicsWorld(Receipt, Surroundings, PropertyGroup):
     use_floor: switch("Floor", "Collide with a level floor", True)
     height: number(
         "Human Height",

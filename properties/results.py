@@ -1,4 +1,4 @@
-"""What a baked action remembers of its making."""
+"""What results remember of their making."""
 
 from bpy.props import (
     CollectionProperty,
@@ -10,6 +10,14 @@ from bpy.props import (
 )
 from bpy.types import Action, PropertyGroup
 
+from .common import OVERRIDABLE
+
+
+class Receipt:
+    order: StringProperty(description="What the job was asked for, as JSON", **OVERRIDABLE)
+    inputs: StringProperty(description="A fingerprint of what it was made from", **OVERRIDABLE)
+    problem: StringProperty(description="Why the result is not up to date", **OVERRIDABLE)
+
 
 class HeldValue(PropertyGroup):
     """A property's value before the bake keyed it. The name is its data path."""
@@ -18,7 +26,7 @@ class HeldValue(PropertyGroup):
     size: IntProperty()
 
 
-class ActionRecord:
+class ActionRecord(Receipt):
     job: StringProperty(name="Job", description="What baked this action")
     source: PointerProperty(name="Source", description="The action it was baked from", type=Action)
     slot: StringProperty(name="Slot", description="The source's slot")

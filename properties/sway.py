@@ -25,6 +25,7 @@ from .common import (
     number,
     switch,
 )
+from .results import Receipt
 
 PRESETS = [(key, kind.label, f"Move like {kind.label.lower()}") for key, kind in KINDS.items()]
 PRESET_FOLDER = "sakuga/sway"
@@ -125,7 +126,7 @@ class SwayGroup(PropertyGroup):
         self.linked = KINDS[key].linked
 
 
-class SwaySettings(PropertyGroup):
+class SwaySettings(Receipt, PropertyGroup):
     groups: CollectionProperty(type=SwayGroup, **OVERRIDABLE_LIST)
     active_group: IntProperty(name="Group", options=set(), **OVERRIDABLE)
     influence: factor(
@@ -137,9 +138,6 @@ class SwaySettings(PropertyGroup):
         name="Layer", description="What holds the bake", type=Object, **OVERRIDABLE
     )
     auto_update: switch("Auto Update", "Bake again by itself when a setting or a key changes")
-    problem: StringProperty(
-        name="Problem", description="Why Auto Update could not bake", **OVERRIDABLE
-    )
 
     @property
     def edited_group(self) -> SwayGroup | None:

@@ -18,6 +18,8 @@ class Shot:
     end: int
     fps: float
     step: int = 1
+    lead: int = 0
+    """For keys only: frames before the first whole step, so that a clip holds with the scene."""
 
     def __post_init__(self) -> None:
         if self.end < self.start:
@@ -43,4 +45,4 @@ class Shot:
     @property
     def keyed(self) -> Ints:
         """The frames on which the output changes."""
-        return np.arange(self.start, self.end + 1, self.step)
+        return np.union1d(self.start, np.arange(self.start + self.lead, self.end + 1, self.step))

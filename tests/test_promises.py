@@ -102,9 +102,9 @@ def test_the_file_is_untouched_wherever_a_bake_can_be_stopped(shot, scene, opera
         "sway_bake": lambda: sway_bake.bake(scene, obj, frames),
         "cloth_bake": lambda: cloth.bake(scene, obj, frames),
         "physics_bake": lambda: physics_bake.bake(scene, frames),
-        "crowd_bake": lambda: crowd_bake.bake(bpy.context, frames),
+        "crowd_bake": lambda: crowd_bake.bake(scene, [obj], frames),
         "lines_generate": lambda: generate.generate(
-            bpy.context.view_layer, sets.selected(bpy.context, {}), frames
+            bpy.context.view_layer, sets.selected(bpy.context, {}), frames, 1
         ),
     }[operator]()
     before = measure.inventory()

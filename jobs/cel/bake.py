@@ -1,5 +1,6 @@
 """Copies of meshes with the tone borders cut in, which show in place of their sources."""
 
+from dataclasses import astuple
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from ...bridge.stage import Stage
 from ...errors import check_size
 from ...solvers.toon import tones
 from ..runner import Report, counted
+from ..upkeep.orders import Order
 from . import choice, wardrobe
 
 MOST_TRIANGLES = 3_000_000
@@ -19,7 +21,7 @@ MOST_TRIANGLES = 3_000_000
 
 def bake(context: Context, wish: choice.Wish) -> Report:
     """Cut the selection as it is posed and lit on this frame."""
-    scene, parts = context.scene, choice.parts(context)
+    scene, parts, frame = context.scene, choice.parts(context), context.scene.frame_current
     for part in parts:
         physics.check_baked(scene, part)
     with wardrobe.tidying() as kept, Stage(scene) as stage:
@@ -27,29 +29,46 @@ def bake(context: Context, wish: choice.Wish) -> Report:
         bare = [part for part in parts if wish != choice.Wish() or not choice.look_of(part)]
         common = choice.look_for(scene, parts, wish)
         chosen = [common if part in bare else choice.look_of(part) or common for part in parts]
-        models = _models(context, stage, dict(zip(parts, chosen, strict=True)))
-        for part, model in zip(parts, models, strict=True):
-            check_model(part, model)
-        kept += remove_copies(scene, parts)
-        copies = [_add_copy(scene, *each) for each in zip(parts, models, chosen, strict=True)]
+        posed = models(context, stage, dict(zip(parts, chosen, strict=True)), frame)
+        pairs = zip(posed, chosen, strict=True)
+        copies, edited = replace_copies(scene, dict(zip(parts, pairs, strict=True)), frame)
+        kept += edited
     made = f"'{copies[0].name}'" if len(copies) == 1 else counted(len(copies), "mesh object")
-    return report(scene, f"Cut {made} on frame {scene.frame_current}", kept)
+    return report(scene, f"Cut {made} on frame {frame}", kept)
 
 
-def _models(context: Context, stage: Stage, chosen: dict[Object, Look]) -> list[Any]:
+def replace_copies(
+    scene: Scene, parts: dict[Object, tuple[Any, Look]], frame: int
+) -> tuple[list[Object], list[str]]:
+    """From each part's model and look. Returns the copies, and the names of edited old ones."""
+    for part, (model, _) in parts.items():
+        check_model(part, model)
+    kept = remove_copies(scene, list(parts))
+    return [_add_copy(scene, part, *each, frame) for part, each in parts.items()], kept
+
+
+def models(context: Context, stage: Stage, chosen: dict[Object, Look], frame: int) -> list[Any]:
     """The parts as they render in their looks: from the viewport if that is the same."""
     depsgraph, scene = context.evaluated_depsgraph_get(), context.scene
+    differs = scene.render.use_simplify or frame != scene.frame_current
     staged = {
         part: lit_stand_in(stage, part, look)
         for part, look in chosen.items()
-        if scene.render.use_simplify or not look.lights(part) or not cuts.shows_as_rendered(part)
+        if differs or not look.lights(part) or not cuts.shows_as_rendered(part)
     }
     if staged:
-        stage.go_to(scene.frame_current)
+        stage.go_to(frame)
     return [
         stage.evaluated(staged[part]) if part in staged else part.evaluated_get(depsgraph)
         for part in chosen
     ]
+
+
+def inputs(model: Any, look: Look) -> str:
+    shades, place = astuple(look.shades()), buffers.matrix(model.matrix_world)
+    return buffers.fingerprint(
+        [meshes.points(model.data), cuts.brightness(model.data), place, *shades]
+    )
 
 
 def lit_stand_in(stage: Stage, part: Object, look: Look | None) -> Object:
@@ -83,6 +102,10 @@ def is_cut(part: Object) -> bool:
     return bool(properties.stored(part).cel.shown_as)
 
 
+def is_edited(copy: Object) -> bool:
+    return bool(properties.stored(copy).cel.fingerprint != _fingerprint(copy))
+
+
 def copies_of(scene: Scene, parts: list[Object]) -> list[Object]:
     return [obj for obj in scene.objects if properties.stored(obj).cel.source in parts]
 
@@ -91,10 +114,12 @@ def remove_copies(scene: Scene, parts: list[Object]) -> list[str]:
     """Show the parts again, and remove their copies but for edited ones, which are named."""
     kept = []
     for copy in copies_of(scene, parts):
-        if properties.stored(copy).cel.fingerprint == _fingerprint(copy) and copy.is_editable:
+        if copy.is_editable and not is_edited(copy):
             objects.remove(copy)
         else:
             kept.append(copy.name)
+            if copy.is_editable:
+                properties.stored(copy).cel.order = ""
     for part in parts:
         record = properties.stored(part).cel
         if record.shown_as:
@@ -103,7 +128,7 @@ def remove_copies(scene: Scene, parts: list[Object]) -> list[str]:
     return kept + wardrobe.discard_unused()
 
 
-def _add_copy(scene: Scene, part: Any, model: Any, look: Look) -> Object:
+def _add_copy(scene: Scene, part: Any, model: Any, look: Look, frame: int) -> Object:
     source, shades, materials = model.data, look.shades(), cuts.materials(model)
     cut = tones.cut(cuts.polygons(source), len(source.vertices), cuts.brightness(source), shades)
     paints = cuts.slots(source, len(materials))[cut.cut_from] * look.tones + cut.tones
@@ -117,6 +142,8 @@ def _add_copy(scene: Scene, part: Any, model: Any, look: Look) -> Object:
     record = properties.stamp(copy).cel
     record.source, record.fingerprint = part, _fingerprint(copy)
     record.shader, record.lighting = look.shader, look.lighting
+    record.inputs = inputs(model, look)
+    Order(arguments={"frame": frame}).write(record)
     _take_turns(part, copy)
     return copy
 

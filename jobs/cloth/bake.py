@@ -7,6 +7,7 @@ from ...bridge import buffers, drapes, meshes, nodes, objects
 from ...solvers.arrays import Floats
 from ...solvers.cloth import drape
 from ...solvers.timing import Shot
+from .. import shots
 from ..runner import Job, Report, counted
 from . import garment
 
@@ -14,7 +15,9 @@ from . import garment
 def bake(scene: Scene, obj: Object, shot: Shot) -> Job:
     objects.check_editable(obj)
     inputs, animated = yield from garment.read(scene, obj, shot)
-    return (yield from simulate(obj, inputs, animated, shot))
+    report = yield from simulate(obj, inputs, animated, shot)
+    shots.order(scene, shot).write(properties.of(obj).cloth)
+    return report
 
 
 def simulate(

@@ -21,9 +21,8 @@ from .members import Members
 Crowd = Instances | Members
 
 
-def bake(context: Context, shot: Shot) -> Job:
-    scene, flocks = context.scene, []
-    crowds = [of(scene, obj) for obj in selected(context)]
+def bake(scene: Scene, objs: Sequence[Object], shot: Shot) -> Job:
+    crowds, flocks = [of(scene, obj) for obj in objs], []
     for crowd in crowds:
         crowd.check(shot)
     _check_no_agent_twice(crowds)

@@ -23,7 +23,8 @@ from .instances import Instances
 from .members import Members
 
 
-def remove(scene: Scene, obj: Object, agent: int) -> Report:
+def remove(scene: Scene, obj: Object, agent: int) -> Job:
+    yield from ()
     crowd = bake.of(scene, obj)
     agent = _chosen(scene, crowd, agent)
     if isinstance(crowd, Members):

@@ -18,20 +18,28 @@ from ...solvers.motion.humanoid import SIDES
 from ...solvers.progress import Progress
 from ...solvers.skeleton import Motion
 from ...solvers.timing import Shot
-from .. import humanoid
+from .. import humanoid, selection, shots
 from ..controls import Body
 from ..results import ActionResult
 from ..runner import Job, Report, counted
+from ..upkeep.orders import Order
 from . import contacts, ground
 
 SLIDE = 1e-3
 """A slide that is worth a warning, in leg lengths."""
 
 
-def clip_range(scene: Scene, rig: Object) -> tuple[int, int]:
-    """The frames of the action that foot lock starts from, or else the scene's."""
-    source = ActionResult(rig, contacts.JOB).source
-    return _range(source) if source else (scene.frame_start, scene.frame_end)
+def clip_of(rig: Object) -> Action | None:
+    """The action that foot lock starts from."""
+    return ActionResult(rig, contacts.JOB).source
+
+
+def usual_shot(scene: Scene, clip: Action | None) -> Shot:
+    return shots.of(scene, *_range(clip), shots.step(scene)) if clip else shots.whole(scene)
+
+
+def stored_ground(rig: Object) -> str:
+    return selection.name_of(properties.of(rig).feet.ground)
 
 
 class _Clip:
@@ -82,6 +90,10 @@ def bake(scene: Scene, rig: Object, shot: Shot, ground_name: str) -> Job:
         posed[bone][inside] = matrices
     channels = body.channels(whole, posed)
     action = result.write("Planted", np.array(frames), channels, shot, repeats=repeats)
+    usual = usual_shot(scene, source)
+    in_time = shot.frames == usual.frames and shot == shots.in_time(scene, shot)
+    own_ground = {} if ground_name == stored_ground(rig) else {"ground": ground_name}
+    Order.of(shot, usual, in_time=in_time, **own_ground).write(properties.of(action))
     if given is None:
         contacts.store(rig, source, shot, touching)
     contacts.mark(rig, shot, planted.points, gait.size)
@@ -128,6 +140,5 @@ def _span(scene: Scene, source: Action | None, shot: Shot) -> range:
 
 
 def _repeats(source: Action | None, shot: Shot) -> bool:
-    """Whether the shot is one whole turn of an action that repeats, with a key at each end."""
-    is_whole = source and _range(source) == (shot.start, shot.end) == (shot.start, shot.keyed[-1])
-    return bool(source and is_whole and keys.has_cycles(source))
+    """Whether the shot is one whole turn of an action that repeats."""
+    return bool(source and _range(source) == (shot.start, shot.end) and keys.has_cycles(source))

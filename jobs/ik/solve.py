@@ -1,7 +1,7 @@
 """Poses one frame, or bakes a range into a new action."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -16,6 +16,7 @@ from ...solvers.ik.stretching import Stretch
 from ...solvers.progress import Progress, Task
 from ...solvers.skeleton import Motion
 from ...solvers.timing import Shot
+from .. import shots
 from ..controls import Body
 from ..results import ActionResult
 from ..runner import Job, Report, counted
@@ -31,6 +32,11 @@ class Request:
     goals: Sequence[Goal]
     free_hips: bool = False
     stretch: float = 0
+
+    @classmethod
+    def stored(cls, rig: Object) -> "Request":
+        settings = properties.of(rig).ik
+        return cls(goals.stored(rig, {}), settings.free_hips, settings.stretch)
 
 
 def solve(rig: Object, request: Request) -> Report:
@@ -78,6 +84,8 @@ def bake(scene: Scene, rig: Object, request: Request, shot: Shot) -> Job:
     yield Progress("Solving", 0, 1)
     channels, left = _solved(body, played, inside, reaches, aims, hips, request.stretch)
     action = result.write("IK", np.array(frames), channels, shot)
+    given = {} if request == Request.stored(rig) else asdict(request)
+    shots.order(scene, shot, **given).write(properties.of(action))
     properties.stamp(rig)
 
     if left.any():

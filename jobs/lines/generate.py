@@ -11,6 +11,7 @@ from ...bridge import drawings
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
 from ...solvers.toon.view import View
+from .. import shots
 from ..runner import Job, counted
 from . import results, studio
 from .sets import LineSet
@@ -19,10 +20,12 @@ from .studio import Sitting
 _GISTS = "sakuga_gists"
 
 
-def generate(view_layer: ViewLayer, line_sets: Sequence[LineSet], shot: Shot | None) -> Job:
-    """On the shot's frames, or else on the current one."""
+def generate(
+    view_layer: ViewLayer, line_sets: Sequence[LineSet], shot: Shot | None, still: int
+) -> Job:
+    """On the shot's frames, or else on the frame of the `still`."""
     scene = line_sets[0].scene
-    frames = shot.keyed.tolist() if shot else [scene.frame_current]
+    frames = shot.keyed.tolist() if shot else [still]
 
     def draw(view: View, sittings: list[Sitting]) -> list[tuple[drawings.Drawing, list[float]]]:
         return [(each.ribbons().mesh(view), each.gist()) for each in sittings]
@@ -37,6 +40,7 @@ def generate(view_layer: ViewLayer, line_sets: Sequence[LineSet], shot: Shot | N
             if shot:
                 stored.tree = drawings.flip_book(holder.name, drawn, shot, sheet.inks)
                 drawings.play(scene, holder, stored.tree, sheet.inks)
+                shots.order(scene, shot).write(stored)
             else:
                 drawings.show_still(holder, drawn[0], sheet.inks)
             stored.frames = frames[0], frames[-1], shot.step if shot else 1
@@ -47,13 +51,18 @@ def generate(view_layer: ViewLayer, line_sets: Sequence[LineSet], shot: Shot | N
     return results.report(f"Drew {drew}", kept)
 
 
-def is_current(view_layer: ViewLayer, line_set: LineSet, holder: Object) -> Task[bool]:
-    """Whether the settings, and the view at the playhead and at the start, are as drawn."""
+def is_current(
+    view_layer: ViewLayer, line_set: LineSet, holder: Object, shot: Shot | None, every_page: bool
+) -> Task[bool]:
+    """Whether the settings and the view are as drawn: at least at the playhead and at the start."""
     stored: Any = properties.stored(holder).lines
+    first, last, step = stored.frames
+    if shot and (shot.start, shot.keyed[-1], shot.step) != (first, last, step):
+        return False
     if not line_set.meshes or stored.inputs != line_set.fingerprint():
         return False
-    first, last, step = stored.frames
-    pages = sorted({0, (min(max(line_set.scene.frame_current, first), last) - first) // step})
+    playhead = (min(max(line_set.scene.frame_current, first), last) - first) // step
+    pages = sorted(range((last - first) // step + 1) if every_page else {0, playhead})
     frames = [first + page * step for page in pages]
     now = yield from studio.sit(
         view_layer, [line_set], frames, lambda _: lambda _, one: one[0].gist()

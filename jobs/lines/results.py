@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
-from bpy.types import Context, Material, Object
+from bpy.types import Context, Material, Object, Scene
 
 from ... import properties
 from ...bridge import buffers, drawings, marks, materials, nodes, objects
@@ -69,6 +69,19 @@ def report(text: str, kept: Sequence[str]) -> Report:
     return Report(f"{text}; '{kept[0]}' was edited, and is kept", True) if kept else Report(text)
 
 
+def drawings_of(scene: Scene, holder: Object) -> list[Object]:
+    """The hulls that the holder leads, and itself."""
+    return [
+        *(obj for obj in scene.objects if properties.stored(obj).lines.leader == holder),
+        holder,
+    ]
+
+
+def is_edited(obj: Object) -> bool:
+    stored = properties.stored(obj).lines
+    return bool(stored.fingerprint != drawings.fingerprint(obj, stored.tree))
+
+
 def _inks_of(line_set: LineSet) -> list[Any]:
     return [slot.material for slot in line_set.holder.material_slots] if line_set.holder else []
 
@@ -76,14 +89,14 @@ def _inks_of(line_set: LineSet) -> list[Any]:
 def _erase(line_set: LineSet, reuse: bool) -> tuple[Object | None, list[str]]:
     """With `reuse`, the line object is returned blank, and so keeps its place and selection."""
     holder, blank, kept = line_set.holder, None, []
-    led = [obj for obj in line_set.scene.objects if properties.stored(obj).lines.leader == holder]
-    for obj in [*led, holder] if holder else ():
+    for obj in drawings_of(line_set.scene, holder) if holder else ():
         stored = properties.stored(obj).lines
+        was_edited = stored.method != "LIVE" and is_edited(obj)
         tree, stored.tree, stored.leader = stored.tree, None, None
         if stored.method == "LIVE":
             for mesh in line_set.meshes:
                 marks.expose(mesh.data, wanted=False)  # type: ignore[arg-type]
-        elif stored.fingerprint != drawings.fingerprint(obj, tree):
+        elif was_edited:
             stored.sources.clear()
             kept.append(obj.name)
             continue

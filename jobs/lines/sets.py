@@ -140,12 +140,16 @@ def to_draw(context: Context, changes: Mapping[str, Any], separate: bool) -> lis
     """The selected sets, if each can be drawn anew."""
     sets = selected(context, changes, separate)
     for each in sets:
-        if each.holder:
-            objects.check_local(each.holder)
-        if not each.meshes:
-            name = (each.holder or each.sources[0]).name
-            raise SakugaError(f"'{name}' has no mesh that renders: enable one for renders")
+        check_drawable(each)
     return sets
+
+
+def check_drawable(line_set: LineSet) -> None:
+    if line_set.holder:
+        objects.check_local(line_set.holder)
+    if not line_set.meshes:
+        name = (line_set.holder or line_set.sources[0]).name
+        raise SakugaError(f"'{name}' has no mesh that renders: enable one for renders")
 
 
 def _new(scene: Scene, sources: list[Object], changes: Mapping[str, Any]) -> LineSet:

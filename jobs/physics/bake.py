@@ -92,6 +92,7 @@ def clear(scene: Scene) -> Report:
     kept = [
         obj for obj in baked if not (results[obj].clear() if obj in results else ropes.clear(obj))
     ]
+    properties.of(scene).physics.order = ""
     if kept:
         return Report(f"Removed the physics; the edited bake of '{kept[0].name}' is kept", True)
     return Report("Removed the physics")

@@ -1,6 +1,6 @@
 """Retargets clips, and writes an action for each."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -15,6 +15,7 @@ from ...solvers.timing import Shot
 from .. import layers, shots
 from ..results import ActionResult
 from ..runner import Job, Report, counted
+from ..upkeep.orders import Order
 from .clips import Clip
 from .keying import Keyer, Request
 from .pairs import Target
@@ -61,7 +62,7 @@ def bake(
         raise SakugaError(
             f"The scene's range cannot start at {first}: raise the Offset by {-first}"
         )
-    text = _write(scene, rig, takes, request)
+    text = _write(scene, rig, takes, request, is_file=source is None)
     target.store(other, pairs)
     if source:
         properties.of(rig).retarget.choose(source)
@@ -78,7 +79,18 @@ def _shot(scene: Scene, clip: Clip, request: Request) -> Shot:
     first = clip.start + request.offset
     start = first if request.frame_start is None else request.frame_start
     end = first + len(clip.pose) - 1 if request.frame_end is None else request.frame_end
-    return shots.of(scene, start, end, request.step)
+    shot = shots.of(scene, start, end, request.step)
+    return (
+        shots.in_time(scene, shot)
+        if request.frame_start is None and not request.fit_range
+        else shot
+    )
+
+
+def _order(scene: Scene, clip: Clip, request: Request, is_file: bool) -> Order:
+    step = None if request.step == shots.step(scene) else request.step
+    given = {"source": clip.owner, "is_file": is_file, "clip": clip.name}
+    return Order(None, step, given | {"request": asdict(replace(request, fit_range=False))})
 
 
 def _resting(scene: Scene, rig: Object) -> Task[Motion]:
@@ -91,7 +103,7 @@ def _resting(scene: Scene, rig: Object) -> Task[Motion]:
     return pose.sample(scene, rig, [scene.frame_current], prepare)
 
 
-def _write(scene: Scene, rig: Object, takes: list[_Take], request: Request) -> str:
+def _write(scene: Scene, rig: Object, takes: list[_Take], request: Request, is_file: bool) -> str:
     """The rig then plays the clip that the source does, or the first."""
     shown = max(takes, key=lambda take: take.clip.is_playing)
     if not request.is_layer:
@@ -99,12 +111,13 @@ def _write(scene: Scene, rig: Object, takes: list[_Take], request: Request) -> s
         pose.forget_action(rig)
     for take in sorted(takes, key=lambda take: take is shown):
         name, frames = f"{take.clip.name} on {rig.name}", np.array(take.frames)
-        is_whole = len(frames) == len(take.clip.pose) and take.shot.keyed[-1] == take.shot.end
+        is_whole = len(frames) == len(take.clip.pose)
         repeats = take.clip.repeats and is_whole and not request.is_layer
         action = take.result.write(
             "", frames, take.channels, take.shot, take is shown, name, repeats
         )
         action.use_fake_user = True
+        _order(scene, take.clip, request, is_file).write(properties.of(action))
     if request.fit_range:
         scene.frame_start, scene.frame_end = shown.shot.start, shown.shot.end
     if len(takes) > 1:

@@ -41,6 +41,7 @@ class Request:
     frame_start: int | None = None
     frame_end: int | None = None
     step: int = 1
+    source_fps: float = 0
 
     @property
     def is_layer(self) -> bool:

@@ -15,7 +15,7 @@ from ...solvers.sway import swing
 from ...solvers.sway.strands import Strands
 from ...solvers.timing import Shot
 from ...solvers.verlet.world import to_metres
-from .. import layers, results, surroundings
+from .. import layers, results, shots, surroundings
 from ..runner import Job, Report, counted
 
 MOST_BONES = 5_000
@@ -35,6 +35,7 @@ def bake(scene: Scene, rig: Object, shot: Shot) -> Job:
     offsets = yield from swing.swing(inputs)
     unflatten(rig)
     kept = write(rig, inputs, offsets, shot)
+    shots.order(scene, shot).write(properties.of(rig).sway)
     text = f"Baked {counted(len(inputs.strands.bones), 'bone')} over {counted(len(shot), 'frame')}"
     if (action := keys.action_of(rig)) and properties.stored(action).job == FLATTENED:
         return Report(f"{text}; '{action.name}' has sway already, so now it has it twice", True)

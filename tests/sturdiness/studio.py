@@ -56,6 +56,7 @@ USES = {
     "crowd_clear": _CROWD._replace(after=("crowd_bake",)),
     "crowd_scatter": _CROWD._replace(given={"new_seed": True}),
     "export_svg": Use(given={"filepath": str(FOLDER / "drawing.svg"), "fills": True}),
+    "export_web": Use(given={"filepath": str(FOLDER / "hero.html")}),
     "foot_lock": Use(given={"ground": "Floor"}),
     "humanoid_assign": Use(given={"role": "head", "bone": "head"}),
     "ik_bake": Use(after=("ik_goal_add",)),
@@ -66,12 +67,17 @@ USES = {
     "lines_generate": Use(given={"animated": True}),
     "lines_leave_out": Use(given={"material": "Skin"}, after=("lines_hull",)),
     "mannequin_add": Use(None, is_slow=True),
+    "physics_bake": Use(None, after=("rigid_setup",)),
+    "physics_clear": Use(None, after=("rope_add", "ragdoll_setup", "physics_bake")),
+    "physics_remove": Use("Box", after=("physics_bake",)),
     "puppet": Use(given={"bone": "hand.L", "location": (0.3, -0.2, 1.1)}),
     "puppet_pin": Use(given={"bone": "hand.R"}),
     "retarget": Use(after=("retarget_pairs",)),
     "retarget_files": Use(given={"filepath": str(FOLDER / "clip.bvh")}),
     "retarget_pairs": Use(given={"source": "Source"}),
     "retarget_preset_add": Use(given={"name": "Mine"}, after=("retarget_pairs",)),
+    "rigid_setup": Use("Box"),
+    "rope_add": Use("Box"),
     "sway_assign": _SWAY._replace(given={"bone": "hand.L"}),
     "sway_bake": _SWAY,
     "sway_clear": Use(after=("sway_bake",)),
@@ -82,6 +88,8 @@ USES = {
     "sway_preset_add": _SWAY._replace(given={"name": "Mine"}),
     "sway_rig": Use("Cape", {"chains": 2, "bones": 1}),
     "sway_to_action": Use(after=("sway_bake",)),
+    "update_all": Use(None, after=("foot_lock", "sway_bake", "ik_solve")),
+    "web_clips_tick": Use(given={"export": False}),
 }
 
 
@@ -163,9 +171,13 @@ def _build():
     _sheet("Cape", 0.15, 1.3).parent = hero
     _sheet("Flag", 0, 1.5).location.x = -1
     scenes.mesh("Floor", [(-9, -9, 0), (9, -9, 0), (9, 9, 0), (-9, 9, 0)], [(0, 1, 2, 3)])
+    corners = [(x, y, z) for x in (-0.1, 0.1) for y in (-0.1, 0.1) for z in (-0.1, 0.1)]
+    sides = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
+    scenes.mesh("Box", corners, sides).location = (1, 1, 0.6)
     scenes.add("Target", location=(0.3, -0.2, 1.1))
     scenes.add("Sun", bpy.data.lights.new("Sun", "SUN"), rotation_euler=(1, 0.6, 0))
     scenes.camera((0, -4, 1), (0, 0, 0.9), (64, 64))
+    scene.sakuga.physics.pre_roll = 0
     for obj in (hero, bpy.data.objects["Flag"]):
         obj.sakuga.world.pre_roll = 0
     scene.frame_set(2)

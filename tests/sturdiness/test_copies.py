@@ -7,11 +7,11 @@ import bpy
 import numpy as np
 import pytest
 import scenes
-from sakuga.jobs import live
+from sakuga.jobs.upkeep import live
 from sturdiness import snapshots, studio
 
 sakuga = bpy.ops.sakuga
-SET = {"Source", "Flag", "Floor", "Target", "Sun", "Camera"}
+SET = {"Box", "Source", "Flag", "Floor", "Target", "Sun", "Camera"}
 
 
 def family(rig):

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 import pictures
 import scenes
-from sakuga.jobs import live
+from sakuga.jobs.upkeep import live
 from sturdiness import format_1, snapshots, studio
 
 

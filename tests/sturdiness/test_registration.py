@@ -5,7 +5,7 @@ import sys
 import bpy
 import loader
 import pytest
-from sakuga.jobs import live
+from sakuga.jobs.upkeep import live
 from sturdiness import snapshots, studio
 
 

@@ -5,7 +5,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
-from sakuga.jobs import live
+from sakuga.jobs.upkeep import live
 from sheets import baked, ball, sheet
 
 sakuga = bpy.ops.sakuga

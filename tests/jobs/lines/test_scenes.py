@@ -7,7 +7,7 @@ import numpy as np
 import pictures
 import pytest
 import scenes
-from sakuga.jobs import live
+from sakuga.jobs.upkeep import live
 
 sakuga = bpy.ops.sakuga
 every = pytest.mark.parametrize("method", ["live", "generate", "hull"])

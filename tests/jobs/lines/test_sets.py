@@ -6,7 +6,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
-from sakuga.jobs import live
+from sakuga.jobs.upkeep import live
 
 sakuga = bpy.ops.sakuga
 WAYS = [("live", {}), ("generate", {}), ("generate", {"frame_end": 2}), ("hull", {})]

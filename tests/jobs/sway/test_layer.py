@@ -8,7 +8,8 @@ import pytest
 import rigs
 import scenes
 from mathutils import Quaternion
-from sakuga.jobs import live, runner
+from sakuga.jobs import runner
+from sakuga.jobs.upkeep import live
 
 sakuga = bpy.ops.sakuga
 FRAMES = [30, 9, 41]

@@ -1,4 +1,4 @@
-"""Auto Update: the one timer, and the handlers that it needs.
+"""Auto Update and the notices: the one timer, and the handlers that it needs.
 
 A depsgraph update only notes which followers may be out of date. The timer sees to them
 in slices, so the timeline keeps playing. Nothing runs on a frame change.
@@ -10,16 +10,17 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from math import inf
 from operator import ne
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
-from bpy.types import Action, Depsgraph, Object, Scene
+from bpy.types import Depsgraph, Scene
 
-from .. import properties
-from ..bridge import camera, objects
-from ..errors import SakugaError
-from . import followers
-from .runner import Job, Report, Runner
+from ... import properties
+from ...bridge import camera, objects
+from ...errors import SakugaError
+from ..runner import Job, Report, Runner
+from .everything import followers
+from .followers import Change, Follower
 
 PAUSE = 0.04
 """Seconds to wait, in case one change is followed by another."""
@@ -27,23 +28,40 @@ _app: Any = bpy.app
 _HOLDING_POINTERS = ("TRANSFORM_OT_", "POSE_OT_", "SAKUGA_OT_")
 
 
+class Notice(NamedTuple):
+    label: str
+    name: str
+    problem: str
+
+
 class _State:
-    """Objects are known by `session_uid`, since undo makes references to them stale."""
+    """Followers are known by their keys."""
 
     def __init__(self) -> None:
-        self.waiting: set[int] = set()
-        self.working_on = 0
+        self.waiting: set[Any] = set()
+        self.working_on: Any = None
         self.runner: Runner | None = None
         self.scenes: dict[int, tuple[Any, ...]] = {}
+        self.notices: list[Notice] = []
         self.busy = self.render_waits = False
 
 
 _state = _State()
 
 
-def _note(objs: Iterable[Object]) -> None:
-    noted = [obj.session_uid for obj in objs]
-    _state.waiting |= set(noted)
+def notices() -> list[Notice]:
+    """The results that are not as they should be. A panel has no time to look for them."""
+    return _state.notices
+
+
+def _post_notices(found: Iterable[Follower]) -> None:
+    ailing = (each for each in found if each.receipt.problem)
+    _state.notices = [Notice(each.label, each.owner.name, each.receipt.problem) for each in ailing]
+
+
+def _note(changed: Iterable[Follower]) -> None:
+    noted = {each.key for each in changed}
+    _state.waiting |= noted
     if _state.working_on in noted:
         _state.runner = None
     if noted and not _app.timers.is_registered(_tick):
@@ -53,7 +71,8 @@ def _note(objs: Iterable[Object]) -> None:
 def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if _state.busy or depsgraph.mode != "VIEWPORT" or scene != bpy.context.scene:
         return
-    if not (found := followers.of(scene)):
+    _post_notices(found := followers(scene))
+    if not found:
         return
     changed: Any = {each.id.original for each in depsgraph.updates if each.id}
     render = scene.render
@@ -70,23 +89,8 @@ def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
     timing, framing = map(ne, signature, _state.scenes.get(scene.session_uid, ((), ())))
     _state.scenes[scene.session_uid] = signature
 
-    everyone = timing or any(map(_is_felt_by_all, changed))
-    _note(
-        obj
-        for obj, kind in found.items()
-        if (
-            framing or changed - {scene}
-            if kind is followers.LINES
-            else everyone or {obj, obj.data, objects.rig_of(obj)} & changed
-        )
-    )
-
-
-def _is_felt_by_all(block: Any) -> bool:
-    if isinstance(block, Object):
-        settings, blows = properties.stored(block), block.field and block.field.type == "WIND"
-        return bool(blows or settings.colliders or settings.is_collider)
-    return isinstance(block, Action)
+    change = Change(changed - {scene}, timing, framing)
+    _note(each for each in found if each.heeds(change))
 
 
 def _before_file_changes(*_: Any) -> None:
@@ -95,7 +99,8 @@ def _before_file_changes(*_: Any) -> None:
 
 def _after_file_changes(*_: Any) -> None:
     properties.drop_copies()
-    _note(followers.of(bpy.context.scene))
+    _post_notices(found := followers(bpy.context.scene))
+    _note(found)
 
 
 def _before_output(*_: Any) -> None:
@@ -113,9 +118,9 @@ def _before_output(*_: Any) -> None:
 
 def _before_render(scene: Scene, *_: Any) -> None:
     _before_output()
-    for obj, kind in followers.of(scene).items():
-        if problem := kind.settings(obj).problem:
-            print(f"Sakuga | Warning | {obj.name} | {problem}", flush=True)
+    for each in followers(scene):
+        if problem := each.receipt.problem:
+            print(f"Sakuga | Warning | {each.owner.name} | {problem}", flush=True)
 
 
 def catch_up() -> None:
@@ -128,34 +133,31 @@ def catch_up() -> None:
 def _work(at_once: bool) -> None:
     """Work on the first follower that is waiting."""
     scene = bpy.context.scene
-    found = followers.of(scene)
-    obj = next((each for each in found if each.session_uid in _state.waiting), None)
-    if obj is None:
+    first = next((each for each in followers(scene) if each.key in _state.waiting), None)
+    if first is None:
         _state.runner, _state.waiting = None, set()
         return
-    if _state.runner is None or _state.working_on != obj.session_uid:
-        _state.runner, _state.working_on = (
-            Runner(_job(scene, obj, found[obj], at_once)),
-            obj.session_uid,
-        )
+    if _state.runner is None or _state.working_on != first.key:
+        _state.runner, _state.working_on = Runner(_job(first, at_once)), first.key
     runner, finished = _state.runner, True
     with _unheard():
         try:
             finished = bool(runner.advance(inf) if at_once else runner.take_turn())
         finally:
             if finished:
-                _state.runner, _state.waiting = None, _state.waiting - {obj.session_uid}
+                _state.runner, _state.waiting = None, _state.waiting - {first.key}
+                _post_notices(followers(scene))
                 objects.redraw()
 
 
-def _job(scene: Scene, obj: Object, kind: followers.Kind, at_once: bool) -> Job:
+def _job(follower: Follower, at_once: bool) -> Job:
     try:
-        report = yield from kind.follow(scene, obj, at_once)
+        problem = yield from follower.follow(at_once)
     except SakugaError as error:
-        report = Report(str(error))
-    if kind.settings(obj).problem != report.text:
-        kind.settings(obj).problem = report.text
-    return report
+        problem = str(error)
+    if follower.receipt.problem != problem:
+        follower.receipt.problem = problem
+    return Report(problem)
 
 
 @contextmanager

@@ -1,0 +1,76 @@
+"""A scene's props, ropes and ragdolls, as one result that follows it."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from typing import Self
+
+from bpy.types import Action, Object, Scene
+
+from ... import properties
+from ...solvers.progress import Task
+from ...solvers.timing import Shot
+from .. import shots
+from ..runner import Job
+from ..upkeep import stacks
+from ..upkeep.followers import OUT_OF_DATE, Change, Follower
+from ..upkeep.traces import Trace
+from . import bake, members
+
+
+class Physics(Follower):
+    """Its owner is the scene."""
+
+    label, group = "Physics", "physics"
+
+    @classmethod
+    def among(cls, scene: Scene, objs: Sequence[Object]) -> Iterable[Self]:
+        return super().among(scene, [scene] if scene.is_editable else [])  # type: ignore[list-item]
+
+    def exists(self) -> bool:
+        return bool(self.receipt.order and (self._keyed() or members.of_kind(self.scene, "ROPE")))
+
+    def heeds(self, change: Change) -> bool:
+        return True
+
+    def lag(self) -> Task[str]:
+        yield from ()
+        return OUT_OF_DATE * (self.receipt.inputs != self.inputs())
+
+    def is_edited(self) -> bool:
+        return any(stacks.is_edited(*each) for each in self._keyed().items())
+
+    def redo(self) -> Job:
+        with ExitStack() as stack:
+            for obj, action in self._keyed().items():
+                stack.enter_context(stacks.uncovered(obj, action))
+            report = yield from traced(self.scene, self.shot)
+        self.receipt.inputs = self.inputs()
+        return report
+
+    def inputs(self) -> str:
+        scene = self.scene
+        trace = Trace({obj: stacks.input_of(obj, members.JOB) for obj in self._keyed()})
+        trace.note(self.shot, scene.gravity[:], scene.use_gravity)
+        trace.settings(self.receipt)
+        for obj in scene.objects:
+            own, blows = properties.stored(obj), obj.field and obj.field.type == "WIND"
+            if members.kind_of(obj) != "NONE":
+                trace.settings(own.physics)
+            if members.kind_of(obj) != "NONE" or own.colliders or own.is_collider or blows:
+                trace.thing(obj)
+            for collider in own.colliders:
+                trace.settings(collider)
+        return trace.fingerprint()
+
+    def _keyed(self) -> dict[Object, Action | None]:
+        bodies = (obj for obj in self.scene.objects if members.kind_of(obj) in ("PROP", "RAGDOLL"))
+        return {obj: stacks.result(obj, members.JOB) for obj in bodies}
+
+
+def traced(scene: Scene, shot: Shot) -> Job:
+    """A bake, after which the scene knows what it was made from."""
+    report = yield from bake.bake(scene, shot)
+    receipt = properties.stamp(scene).physics
+    shots.order(scene, shot).write(receipt)
+    receipt.inputs = Physics(scene, scene).inputs()
+    return report

@@ -1,0 +1,1 @@
+"""Tells which results are out of date, and makes them again."""

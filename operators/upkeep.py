@@ -1,0 +1,29 @@
+"""Update All."""
+
+from typing import Any
+
+from bpy.types import Context
+
+from ..jobs.runner import Job, Report
+from ..jobs.upkeep import everything
+from ..jobs.upkeep.live import notices
+from .base import JobOperator
+
+__all__ = ["CLASSES", "notices"]
+
+
+class SAKUGA_OT_update_all(JobOperator):
+    """Bake again all that is out of date, in the right order. What was edited by hand is kept"""
+
+    bl_idname = "sakuga.update_all"
+    bl_label = "Update All"
+
+    def job(self, context: Context) -> Job:
+        return everything.update(context.scene)
+
+    def stopped(self) -> set[Any]:
+        """Finished, and not cancelled, so that undo can take back the results that are done."""
+        return self._finished(Report("Stopped: the results that were finished are kept"))
+
+
+CLASSES = (SAKUGA_OT_update_all,)

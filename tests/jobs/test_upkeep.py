@@ -1,0 +1,217 @@
+"""Results that say when they are out of date, and Update All."""
+
+import bpy
+import measure
+import numpy as np
+import pytest
+import scenes
+from sakuga.jobs.upkeep import live
+from sturdiness import snapshots, studio
+
+sakuga = bpy.ops.sakuga
+JOBS = (
+    *("retarget", "foot_lock", "ik_bake", "sway_bake", "physics_bake", "cloth_bake"),
+    *("cel_add", "crowd_bake", "lines_generate", "cel_bake"),
+)
+
+
+def obj(name):
+    return bpy.data.objects[name]
+
+
+def stale():
+    """The labels of the notices, once the timer has nothing left to do."""
+    while live._tick() is not None:
+        pass
+    return {each.label for each in live.notices()}
+
+
+def stack():
+    action, names = obj("Hero").animation_data.action, []
+    while action:
+        names.append(action.name)
+        action = action.sakuga.source
+    return names
+
+
+def seen():
+    """All that the shot shows, on every frame."""
+    names = sorted(each.name for each in bpy.context.scene.objects if each.type == "MESH")
+    return {name: studio.played(name) for name in names}
+
+
+def nudge(action, path):
+    curve = next(each for each in scenes.curves(action) if each.data_path.endswith(path))
+    curve.keyframe_points[-1].co.y += 0.2
+    curve.update()
+    action.update_tag()
+
+
+@pytest.fixture
+def shot():
+    studio.load(studio.file_after(*studio.run_of(*JOBS)))
+    assert not stale()
+
+
+def target():
+    return obj("Hero").sakuga.ik.goals[0].target
+
+
+CHANGES = {
+    "source key": (lambda: nudge(obj("Source").animation_data.action, "location"), "Motion"),
+    "ik target": (lambda: scenes.change(target(), delta_location=(0, -0.1, 0.1)), "Motion"),
+    "ik weight": (lambda: scenes.change(obj("Hero").sakuga.ik.goals[0], softness=0.2), "Motion"),
+    "ground": (lambda: scenes.change(obj("Floor"), location=(0, 0, 0.04)), "Motion"),
+    "hair": (lambda: scenes.change(obj("Hero").sakuga.sway.groups[0], gravity=3), "Sway"),
+    "cloth": (lambda: scenes.change(obj("Flag").sakuga.cloth, gravity=0.2), "Cloth"),
+    "prop": (lambda: scenes.change(obj("Box").sakuga.physics, velocity=(1, 0, 2)), "Physics"),
+    "floor": (lambda: scenes.change(bpy.context.scene.sakuga.physics, floor=-1), "Physics"),
+    "crowd goal": (lambda: scenes.change(obj("Target"), location=(9, 3, 0)), "Crowd"),
+    "crowd speed": (lambda: scenes.change(obj("Hero Crowd").sakuga.crowd, speed=3), "Crowd"),
+    "camera": (lambda: scenes.change(bpy.context.scene.camera, location=(1, -4, 1)), "Lines"),
+    "light": (lambda: scenes.change(obj("Sun"), rotation_euler=(0, -1, 0)), "Tones"),
+    "range": (lambda: scenes.change(bpy.context.scene, frame_end=3), "Crowd"),
+    "step": (lambda: scenes.change(bpy.context.scene.sakuga, step=2), "Motion"),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES)
+def test_a_change_is_told_and_update_all_leaves_nothing_behind(shot, change):
+    make, label = CHANGES[change]
+    names, actions = stack(), set(bpy.data.actions.keys())
+    make()
+    assert label in stale()
+    sakuga.update_all()
+    assert not stale()
+    assert (stack(), set(bpy.data.actions.keys())) == (names, actions)
+
+
+def test_update_all_gives_what_running_every_job_in_order_does(shot):
+    def change():
+        nudge(obj("Source").animation_data.action, "rotation_quaternion")
+        obj("Flag").sakuga.world.wind = (0, 4, 0)
+        obj("Target").location.x = 6
+
+    before, goal = seen(), target().matrix_world.copy()
+    change()
+    sakuga.update_all()
+    updated = seen()
+    # Where a crowd starts depends on the scene that it is added to, so it is only baked again.
+    studio.perform("crowd_bake")
+    crowd = {"Hero Crowd": studio.played("Hero Crowd")}
+
+    studio.load(studio.file_after())
+    change()
+    for operator in studio.run_of(*JOBS):
+        studio.perform(operator)
+        if operator == "ik_goal_add":  # Its empty is put where the hand is, and that has moved.
+            target().matrix_world = goal
+    for name, wanted in (seen() | crowd).items():
+        assert np.allclose(updated[name], wanted, atol=1e-4), name
+    for name in ("Body", "Flag", "Hero Crowd", "Body Tones"):
+        assert not np.array_equal(updated[name], before[name]), name
+
+
+def test_scrubbing_renaming_and_selecting_make_nothing_out_of_date(shot):
+    bpy.context.scene.frame_set(4)
+    obj("Flag").name, obj("Box").name = "旗", "箱"
+    scenes.select(obj("Source"))
+    obj("Hero").sakuga.ik.active_goal = 3
+    obj("Hero").update_tag()
+    assert not stale()
+    before = snapshots.take()
+    sakuga.update_all()
+    assert not snapshots.changes(before, snapshots.take())
+
+
+def test_a_result_edited_by_hand_is_kept_and_named_while_the_rest_follows_it(shot):
+    action = obj("Hero").animation_data.action
+    nudge(action, "rotation_quaternion")
+    keys = [point.co[:] for curve in scenes.curves(action) for point in curve.keyframe_points]
+    target().location.z += 0.1
+    obj("Flag").sakuga.cloth.gravity = 0.1
+    sakuga.update_all()
+    assert obj("Hero").animation_data.action == action
+    assert keys == [each.co[:] for curve in scenes.curves(action) for each in curve.keyframe_points]
+    assert stale() == {"Motion"}
+    assert "edited by hand" in live.notices()[0].problem
+
+
+def test_an_edit_lower_in_the_stack_is_kept_and_built_on(shot):
+    planted = obj("Hero").animation_data.action.sakuga.source
+    nudge(planted, "location")
+    before, name = studio.played("Body"), planted.name
+    sakuga.update_all()
+    assert not stale()
+    assert obj("Hero").animation_data.action.sakuga.source == planted and planted.name == name
+    assert not np.allclose(studio.played("Body"), before, atol=0.01)
+
+
+def test_motion_whose_source_and_target_were_deleted_is_final(shot):
+    bpy.data.batch_remove([obj("Source"), target()])
+    assert "Motion" not in stale()
+
+
+def test_one_result_that_cannot_be_made_stops_no_other(shot):
+    obj("Flag").sakuga.cloth.pin_group = "Gone"
+    obj("Hero").sakuga.sway.groups[0].gravity = 3
+    sakuga.update_all()
+    assert stale() == {"Cloth"}
+    assert "'Gone'" in obj("Flag").sakuga.cloth.problem
+
+
+def test_a_range_that_was_asked_for_is_kept():
+    studio.load(studio.file_after("sway_setup"))
+    studio.aim("sway_bake")
+    sakuga.sway_bake(frame_start=2, frame_end=3)
+    obj("Hero").sakuga.sway.groups[0].gravity = 3
+    assert stale() == {"Sway"}
+    sakuga.update_all()
+    assert not stale()
+    assert obj("Hero").sakuga.sway.layer.animation_data.action.frame_range[:] == (2, 3)
+
+
+def test_removing_an_agent_leaves_the_crowd_current(shot):
+    studio.perform("crowd_agent_remove")
+    assert not stale()
+
+
+@pytest.mark.parametrize("clip_start", [0, 1])
+@pytest.mark.parametrize("afterwards", [False, True])
+def test_on_twos_body_hair_cloth_props_crowd_and_lines_hold_together(clip_start, afterwards):
+    studio.load(studio.file_after())
+    scene, frames = scenes.change(bpy.context.scene, frame_end=7), range(1, 8)
+    for curve in scenes.curves(obj("Source").animation_data.action):
+        first, last = curve.keyframe_points
+        first.co.x, last.co.x = clip_start, 8
+        curve.update()
+    scene.sakuga.step = 1 if afterwards else 2
+    studio.perform(*studio.run_of(*(each for each in JOBS if each not in ("ik_bake", "cel_bake"))))
+    if afterwards:
+        scene.sakuga.step = 2
+        sakuga.update_all()
+
+    lines = next(each for each in scene.objects if each.sakuga.lines.sources)
+    hair = obj("Hero").pose.bones["hair1"]
+    parts = {
+        "body": lambda: measure.vertices(obj("Body"))[:18],
+        "hair": lambda: np.array(hair.parent.matrix.inverted() @ hair.matrix),
+        "cloth": lambda: measure.vertices(obj("Flag")),
+        "prop": lambda: measure.vertices(obj("Box")),
+        "crowd": lambda: measure.agents(obj("Hero Crowd")),
+        "lines": lambda: measure.vertices(lines).sum(0),
+    }
+    for name, read in parts.items():
+        shown = measure.over(frames, read).reshape(len(frames), -1)
+        moves = np.abs(np.diff(shown, axis=0)).max(1) > 1e-6
+        assert moves.tolist() == [False, True] * 3, name
+
+
+def test_a_cycle_of_an_odd_length_repeats_and_holds_with_the_scene():
+    studio.load(studio.file_after())
+    for curve in scenes.curves(obj("Source").animation_data.action):
+        curve.modifiers.new("CYCLES")
+    bpy.context.scene.sakuga.step = 2
+    studio.perform(*studio.run_of("retarget"))
+    shown = measure.over(range(1, 12), lambda: measure.vertices(obj("Body"))).reshape(11, -1)
+    assert (np.abs(np.diff(shown, axis=0)).max(1) > 1e-6).tolist() == [False, True] * 5
