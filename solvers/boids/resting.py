@@ -50,7 +50,10 @@ class Rest:
         weights = is_near / np.maximum(sight.distance / sight.touching, 1) ** 2
         self._gathered = direction(total(sight.offset, weights))
         effort = np.where(agents.speed < 0.4 * agents.cruise, 1, 0.2) * is_near.any(0)
-        self._waited += effort * np.minimum(agents.cruise / flock.radius, 6) * seconds
+        if flock.goal is None and flock.leader is not None:
+            # A leader is solid, and one who has its back to the others would circle it for ever.
+            effort = np.maximum(effort, distance < aims.gathering(agents, len(agents)))
+        self._waited += effort * np.clip(agents.cruise / flock.radius, 2 * (agents.cruise > 0), 6) * seconds
 
         is_snug = (is_near & (sight.distance < 1.5 * sight.touching)).any(0)
         is_central = distance < 0.8 * aims.gathering(agents, np.count_nonzero(arrived))

@@ -233,9 +233,10 @@ def test_agents_keep_to_a_curve_and_stop_at_its_end(is_closed):
         assert steps(path)[-1].max() < 1e-4
 
 
-def test_followers_keep_up_with_a_leader_and_halt_with_it():
+@pytest.mark.parametrize("seed", range(4))
+def test_followers_keep_up_with_a_leader_and_halt_with_it(seed):
     track = np.vstack([line((0, -4, 0), (12, -16, 0), 20), line((12, -16, 0), (12, -16, 0), 12)])
-    path = paths(flock(scattered(30, (6, 6, 0)), leader=track), seconds=32)
+    path = paths(flock(scattered(30, (6, 6, 0), seed=seed), leader=track), seconds=32)
     offset = path.position[440] - track[440]
     assert measure.norm(offset).max() < 7
     assert (offset @ (1, -1, 0)).max() < 0
