@@ -1,4 +1,4 @@
-"""Opens a motion file with Blender's importers, for as long as it takes to read it."""
+"""Opens a file with Blender's importers: for good, or for as long as it takes to read it."""
 
 import tempfile
 from collections.abc import Iterator
@@ -32,12 +32,12 @@ def _gltf(path: Path) -> None:
     _ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True)
 
 
-IMPORTERS = {".bvh": _bvh, ".fbx": _fbx, ".glb": _gltf, ".gltf": _gltf}
+IMPORTERS = {".bvh": _bvh, ".fbx": _fbx, ".glb": _gltf, ".gltf": _gltf, ".vrm": _gltf}
 
 
 def check(path: Path) -> None:
     if path.suffix.lower() not in IMPORTERS:
-        raise SakugaError(f"'{path.name}' is no motion file: choose a {', '.join(IMPORTERS)} file")
+        raise SakugaError(f"'{path.name}' cannot be imported: choose a {', '.join(IMPORTERS)} file")
     if not path.is_file():
         raise SakugaError(f"There is no file '{path}': choose another")
     check_size(f"'{path.name}'", path.stat().st_size, MOST_BYTES, "bytes", "export less of it")
@@ -69,6 +69,26 @@ def imported(context: Context, path: Path) -> Iterator[tuple[list[Any], float]]:
             render.fps, render.fps_base = rate
             if context.scene.frame_current != frame:
                 context.scene.frame_set(frame)
+
+
+@contextmanager
+def kept(context: Context, path: Path) -> Iterator[list[Any]]:
+    """All that the file holds. After an error none of it is left."""
+    render, before = context.scene.render, _blocks()
+    rate, selected, active = (render.fps, render.fps_base), context.selected_objects, context.object
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    try:
+        with pose.unkeyed_kept(context.scene):
+            _import(path)
+        yield sorted(_blocks() - before, key=lambda block: block.name)
+    except SakugaError:
+        bpy.data.batch_remove(_blocks() - before)
+        render.fps, render.fps_base = rate
+        context.view_layer.objects.active = active
+        for obj in selected:
+            obj.select_set(True)
+        raise
 
 
 def _import(path: Path) -> None:

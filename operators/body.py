@@ -1,11 +1,25 @@
-"""The mannequin, and bodies for bare rigs."""
+"""Characters: imported ones, the mannequin, and bodies for bare rigs."""
 
-from bpy.props import FloatProperty
+from bpy.props import FloatProperty, StringProperty
 from bpy.types import Context
 
-from ..jobs import body, mannequin
+from ..jobs import body, character, mannequin
 from ..jobs.runner import Job, Report
-from .base import JobOperator, OnRig, rig
+from .base import JobOperator, OnFile, OnRig, rig
+
+
+class SAKUGA_OT_character_import(OnFile):
+    """Import a .vrm, .glb or .fbx character. The spring bones of a .vrm are set up to sway"""
+
+    bl_idname = "sakuga.character_import"
+    bl_label = "Import Character"
+    bl_options = {"UNDO"}
+
+    filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filter_glob: StringProperty(default="*.vrm;*.glb;*.gltf;*.fbx", options={"HIDDEN"})
+
+    def job(self, context: Context) -> Report:
+        return character.load(context, self.filepath)
 
 
 class SAKUGA_OT_mannequin_add(JobOperator):
@@ -37,4 +51,4 @@ class SAKUGA_OT_body_from_bones(OnRig, JobOperator):
         return body.from_bones(context, rig(context))
 
 
-CLASSES = (SAKUGA_OT_mannequin_add, SAKUGA_OT_body_from_bones)
+CLASSES = (SAKUGA_OT_character_import, SAKUGA_OT_mannequin_add, SAKUGA_OT_body_from_bones)

@@ -47,9 +47,15 @@ class SAKUGA_OT_crowd_add(JobOperator):
     density: StringProperty(options={"SKIP_SAVE"}, **DENSITY)
     terrain: StringProperty(options={"SKIP_SAVE"}, **TERRAIN)
     obstacles: StringProperty(options={"SKIP_SAVE"}, **OBSTACLES)
+    behind: BoolProperty(
+        name="Behind",
+        description="Start beyond the character's path, as the camera sees it",
+        options={"SKIP_SAVE"},
+    )
 
     def draw(self, context: Context) -> None:
-        self.draw_only("count", "mode", "arrangement", "location", "size", "seed")
+        self.draw_only("count", "mode", "arrangement", "behind", *["location"] * (not self.behind))
+        self.draw_only("size", "seed")
         layout: Any = self.layout
         for name in ("goal", "terrain"):
             layout.prop_search(self, name, context.scene, "objects")

@@ -15,13 +15,14 @@ from . import (
     physics,
     puppet,
     retarget,
-    start,
+    steps,
     sway,
+    upkeep,
     web,
 )
 
 _MODULES = (
-    *(start, humanoid, retarget, ik, puppet, feet),
+    *(steps, upkeep, humanoid, retarget, ik, puppet, feet),
     *(sway, cloth, physics, crowd, lines, cel, web, menus),
 )
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]

@@ -7,7 +7,7 @@ from bpy.types import Context, Menu, UILayout
 
 SECTIONS = (
     ("update_all",),
-    ("mannequin_add", "body_from_bones"),
+    ("character_import", "mannequin_add", "body_from_bones"),
     ("retarget", "retarget_files"),
     ("puppet", "puppet_pin"),
     ("ik_solve", "ik_bake", "ik_body_goals", "ik_goal_add"),
@@ -74,6 +74,7 @@ def _export_entry(menu: Any, _: Context) -> None:
 
 
 def _import_entry(menu: Any, _: Context) -> None:
+    menu.layout.operator("sakuga.character_import", text="Sakuga Character (.vrm, .fbx, .glb)")
     menu.layout.operator("sakuga.retarget_files", text="Sakuga Motion (.bvh, .fbx, .glb)")
 
 

@@ -133,11 +133,15 @@ def mannequin():
     return saved("mannequin", make)
 
 
-def load(name):
-    """Import a real character, and return its armature."""
+def asset(name):
     if not ASSETS.is_dir():
         pytest.skip(f"No real characters in {ASSETS}: set SAKUGA_ASSETS")
-    path = str(ASSETS / name)
+    return str(ASSETS / name)
+
+
+def load(name):
+    """Import a real character, and return its armature."""
+    path = asset(name)
     if name.endswith(".blend"):
         bpy.ops.wm.open_mainfile(filepath=path)
     else:

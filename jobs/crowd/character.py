@@ -15,6 +15,7 @@ from ...errors import SakugaError, check_size
 from ...properties.crowd import FACINGS
 from ...solvers import rotations
 from ...solvers.arrays import Floats, Y, Z, transformed, turned, unit
+from ...solvers.boids import cycles
 from ...solvers.boids.gait import ONE_SHOT, Clip, Repertoire, anchor_of, facing_front
 from ...solvers.progress import Task
 from ...solvers.skeleton import nearest_axis
@@ -118,14 +119,22 @@ def sample(
 ) -> Task[Character]:
     """Play each clip once on stand-ins, and keep its poses. A bare rig's points are its joints."""
     parts = parts_of(scene, obj) if has_faces(scene, obj) else []
-    found = {}
-    for name, action in {"walk": None, **actions}.items():
-        first, last = _range(scene, action, parts)
+
+    def read(name: str, action: Action | None, window: tuple[float, float]) -> Task[Clip]:
+        first, last = np.interp(window, (0, 1), _range(scene, action, parts))
         seconds = (last - first) / shots.of(scene, 0, 0).fps
         times = np.linspace(first, last, _samples(name, seconds, parts) + 1).tolist()
-        found[name] = Clip(
-            (yield from _poses(scene, obj, parts, action, facing, times)), seconds or 1
-        )
+        poses = yield from _poses(scene, obj, parts, action, facing, times)
+        return Clip(poses, seconds or 1, window=window)
+
+    found = {}
+    for name, action in {"walk": None, **actions}.items():
+        found[name] = whole = yield from read(name, action, (0, 1))
+        if name in ("walk", "run") and (cycle := cycles.within(whole.poses, whole.seconds)) != (
+            0,
+            1,
+        ):
+            found[name] = yield from read(name, action, cycle)
         if found[name].poses.shape[1] != found["walk"].poses.shape[1]:
             raise _changes_vertices(obj)
     return Character(obj, actions, facing, Repertoire.of(found, flies))

@@ -10,7 +10,7 @@ from ... import properties
 from ...bridge import keys, pose
 from ...solvers import names, rotations
 from ...solvers.arrays import Floats, unit
-from ...solvers.boids.gait import LOOPS, ONE_SHOT, Repertoire
+from ...solvers.boids.gait import LOOPS, ONE_SHOT, Clip, Repertoire
 from ...solvers.boids.playing import Playing
 
 JOB = "crowd"
@@ -91,7 +91,7 @@ class BoneKeys:
             self._columns[path] = slice(len(unkeyed), len(unkeyed) + len(value))
             unkeyed += value
         tables = {
-            part: self._table(rig, actions.get(part), len(clip.poses), unkeyed)
+            part: self._table(rig, actions.get(part), clip, unkeyed)
             for part, clip in repertoire.clips.items()
         }
         for own in self._of_kind("rotation_quaternion"):
@@ -106,11 +106,12 @@ class BoneKeys:
         return [own for path, own in self._columns.items() if _name(path) == name]
 
     def _table(
-        self, rig: Object, action: Action | None, count: int, unkeyed: list[float]
+        self, rig: Object, action: Action | None, clip: Clip, unkeyed: list[float]
     ) -> Floats:
-        table = np.tile(np.array(unkeyed, float), (count, 1))
+        table = np.tile(np.array(unkeyed, float), (len(clip.poses), 1))
         if action and action.slots:
-            times = np.linspace(*action.frame_range, count).tolist()  # type: ignore[call-overload]
+            first, last = np.interp(clip.window, (0, 1), action.frame_range[:])
+            times = np.linspace(first, last, len(table)).tolist()
             for curve in keys.all_curves(action, keys.slot_for(action, rig)):
                 if (own := self._columns.get(curve.data_path)) and not curve.mute:
                     table[:, own][:, curve.array_index] = list(map(curve.evaluate, times))

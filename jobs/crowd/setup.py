@@ -11,7 +11,8 @@ from bpy.types import Action, Collection, Context, Object, Scene
 from ... import properties
 from ...bridge import meshes, objects, pose
 from ...errors import SakugaError, check_size
-from ...solvers.arrays import Floats
+from ...solvers import rotations
+from ...solvers.arrays import Floats, Y, Z
 from ...solvers.boids import placement
 from ...solvers.boids.gait import body_size
 from ...solvers.progress import Task
@@ -36,6 +37,8 @@ class Request:
     density: str
     terrain: str
     obstacles: str
+    behind: bool
+    """Beyond the character, in place of at the location."""
 
 
 def add(context: Context, request: Request) -> Job:
@@ -49,6 +52,7 @@ def add(context: Context, request: Request) -> Job:
     check_size("The crowd", request.count, MOST_AGENTS, "agents", "lower the count")
     pose.finite("Location", [*request.location, *request.size])
     read = yield from _read(scene, model, request.mode)
+    path = (yield from _path(scene, model)) if request.behind else None
 
     crowd = objects.add(context, f"{model.name} Crowd", meshes.new("Crowd", np.zeros((0, 3))))
     with cast.undone_on_error(lambda: objects.remove(crowd)):
@@ -59,6 +63,9 @@ def add(context: Context, request: Request) -> Job:
         for name, value in {**named, "obstacles": obstacles}.items():
             setattr(settings, name, value)
         _arrange(settings, request)
+        if path is not None:
+            _put_behind(scene, crowd, path)
+            context.view_layer.update()
         cast.stand(scene, crowd, True, (read,))
     objects.select_only(context, crowd)
     return Report(f"Added {counted(request.count, 'agent')}: bake the crowd to set them going")
@@ -76,6 +83,28 @@ def _arrange(settings: Any, request: Request) -> None:
     if in_rows:  # They are to march off, and to keep their ranks.
         settings.use_bounds = False
         settings.wander = settings.cohesion = settings.separation = settings.speed_variety = 0
+
+
+def _path(scene: Scene, model: Object) -> Task[Floats]:
+    """Points that the character passes through, level with its origin."""
+    frames = np.unique(np.linspace(scene.frame_start, scene.frame_end, 16, dtype=int)).tolist()
+    if not objects.pose_bones(model):
+        return (yield from pose.sample_objects(scene, [model], frames))[:, 0, :3, 3]
+    motion = yield from pose.sample(scene, model, frames)
+    deforming = np.flatnonzero(motion.skeleton.deforms | ~motion.skeleton.deforms.any())
+    joints = pose.finite(model.name, motion.to_world(deforming))[..., :3, 3].reshape(-1, 3)
+    return joints * (1, 1, 0) + motion.world[0, 2, 3] * Z
+
+
+def _put_behind(scene: Scene, crowd: Object, path: Floats) -> None:
+    """In a box that is wide and shallow, across the camera's view or the front view."""
+    settings = properties.of(crowd).crowd
+    ahead = -pose.world_matrix(scene.camera)[:3, 2] if scene.camera else Y
+    yaw = float(np.arctan2(-ahead[0], ahead[1]))
+    away, middle = rotations.about(Z, yaw) @ Y, path.mean(0)
+    settings.size = settings.bounds = np.array(settings.size) * (1, 0.35, 1)
+    clear = ((path - middle) @ away).max() + 2 * settings.height + settings.size[1] / 2
+    crowd.location, crowd.rotation_euler = middle + clear * away, (0, 0, yaw)
 
 
 def from_selected(context: Context, mode: str, goal_name: str) -> Job:

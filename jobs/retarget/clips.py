@@ -16,7 +16,7 @@ from ...errors import SakugaError
 from ...solvers.arrays import Floats, Z, inverted, unit
 from ...solvers.motion.humanoid import Roles
 from ...solvers.progress import Progress, Task, finish
-from ...solvers.retarget import placement, stance
+from ...solvers.retarget import calibration, placement, stance
 from ...solvers.skeleton import Skeleton, nearest_axis
 from .. import humanoid, layers, shots
 from ..controls import Body
@@ -106,7 +106,8 @@ def _from_file(context: Context, path: Path) -> Iterator[Clip]:
         clips = finish(read(context.scene, source, libraries[source], fps))
     for clip in clips:
         name = path.stem if len(clips) == 1 else re.sub(r".*\||\.\d{3}$", "", clip.name)
-        yield replace(clip, name=name, owner=str(path.resolve()))
+        moving = clip.pose[calibration.opens_with_reference(clip.pose) :]
+        yield replace(clip, name=name, owner=str(path.resolve()), pose=moving)
 
 
 def _is_for(action: Action, rig: Object, source: Object) -> bool:

@@ -28,6 +28,8 @@ class Clip:
     """The part of a cycle by which it is played early, to be in step with the walk."""
     surge: Floats | None = None
     """(poses,): how far its points have been moved along Y, to keep the planted foot still."""
+    window: tuple[float, float] = (0, 1)
+    """The parts of its action at which it starts and ends."""
 
     @property
     def speed(self) -> float:

@@ -53,7 +53,9 @@ class Rest:
         if flock.goal is None and flock.leader is not None:
             # A leader is solid, and one who has its back to the others would circle it for ever.
             effort = np.maximum(effort, distance < aims.gathering(agents, len(agents)))
-        self._waited += effort * np.clip(agents.cruise / flock.radius, 2 * (agents.cruise > 0), 6) * seconds
+        self._waited += (
+            effort * np.clip(agents.cruise / flock.radius, 2 * (agents.cruise > 0), 6) * seconds
+        )
 
         is_snug = (is_near & (sight.distance < 1.5 * sight.touching)).any(0)
         is_central = distance < 0.8 * aims.gathering(agents, np.count_nonzero(arrived))

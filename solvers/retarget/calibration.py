@@ -34,6 +34,13 @@ def stance_in(skeleton: Skeleton, roles: Roles, pose: Floats) -> Stance:
     return _with_flat_feet(found, found.space @ samples)
 
 
+def opens_with_reference(pose: Floats) -> bool:
+    """Whether the first frame is a T-pose that was put before the motion, as in many captures."""
+    turns = unit(pose[:12, :, :3, :3].swapaxes(-1, -2))
+    steps = length(np.diff(turns, axis=0)).mean((1, 2))
+    return bool(len(steps) > 4 and steps[0] > max(0.15, 4 * steps[1:].max()))
+
+
 def _mean(turns: Floats) -> Floats:
     """The rotations nearest to the means over axis 0."""
     u, _, v = np.linalg.svd(turns.mean(0))

@@ -39,6 +39,7 @@ _CROWD = Use("Hero Crowd", after=("crowd_add",))
 _SWAY = Use(after=("sway_setup",))
 USES = {
     "body_from_bones": Use(is_slow=True),
+    "character_import": Use(None, {"filepath": str(FOLDER / "clip.bvh")}),
     "cloth_setup": Use("Flag"),
     "cloth_bake": Use("Flag", after=("cloth_setup",)),
     "cloth_clear": Use("Flag", after=("cloth_bake",)),

@@ -1,4 +1,4 @@
-"""The first panel: what is out of date, the step that all bakes share, and a character to try."""
+"""The Shot panel: what is out of date, and the step that all bakes share."""
 
 from bpy.types import Context, UILayout
 
@@ -18,9 +18,6 @@ class SAKUGA_PT_shot(SidebarPanel):
         if notices():
             main_action(layout, "sakuga.update_all", "Update All", "FILE_REFRESH")
             _notices(layout.box())
-        column = layout.column(align=True)
-        column.operator("sakuga.mannequin_add", icon="OUTLINER_OB_ARMATURE")
-        column.operator("sakuga.body_from_bones", icon="MOD_SKIN")
         layout.prop(properties.stored(context.scene), "step", text="Bake Step")
 
 

@@ -1,0 +1,31 @@
+"""Imports a character, ready to be worked on."""
+
+from pathlib import Path
+
+import bpy
+from bpy.types import Context, Object
+
+from ..bridge import importing, objects
+from ..errors import SakugaError
+from .runner import Report, counted
+from .sway import vrm
+
+
+def load(context: Context, filepath: str) -> Report:
+    """Its armature becomes active. A .vrm's spring bones become sway groups."""
+    path = Path(bpy.path.abspath(filepath))
+    importing.check(path)
+    with importing.kept(context, path) as blocks:
+        rigs = [each for each in blocks if isinstance(each, Object) and each.type == "ARMATURE"]
+        if not rigs:
+            raise SakugaError(f"'{path.name}' has no armature: choose a file with a skeleton")
+    rig = max(rigs, key=lambda each: len(objects.pose_bones(each)))
+    rig.name = path.stem
+    objects.select_only(context, rig)
+    text = f"Imported '{rig.name}' with {counted(len(objects.pose_bones(rig)), 'bone')}"
+    if path.suffix.lower() == ".vrm":
+        try:
+            return Report(f"{text}; {vrm.read_springs(context.scene, rig, str(path)).text}")
+        except SakugaError as error:
+            return Report(f"{text}; {error}", warning=True)
+    return Report(text)

@@ -1,0 +1,80 @@
+"""A first shot, with nothing but the buttons of the Steps panel."""
+
+import bpy
+import control_rigs
+import measure
+import numpy as np
+import pytest
+import scenes
+from sakuga.solvers.boids import cycles
+
+sakuga = bpy.ops.sakuga
+
+
+def godette():
+    sakuga.character_import(filepath=scenes.asset("godette.vrm"))
+    return bpy.context.object
+
+
+def rigify():
+    rig = control_rigs.rigify()
+    sakuga.body_from_bones()
+    return scenes.select(rig)
+
+
+@pytest.mark.parametrize("character", [godette, rigify])
+def test_the_steps_give_a_walker_in_front_of_a_crowd_that_walks_too(character):
+    rig = character()
+    camera = scenes.camera((5, 7, 1.5), (0, 0, 1))
+    sakuga.retarget_files(filepath=scenes.asset("cmu_12_01_walk.bvh"), fit_range=True)
+    sakuga.foot_lock()
+    if character is godette:
+        sakuga.sway_bake()
+    sakuga.lines_live()
+    sakuga.cel_add()
+    body = max(rig.children, key=lambda each: len(getattr(each.data, "vertices", ())))
+    frames = range(1, bpy.context.scene.frame_end, 13)
+    shown = measure.over(frames, lambda: measure.vertices(body))
+    widths = np.ptp(shown[..., 0], axis=1)
+    assert widths[0] < 1.2 * widths[1:].max(), "The capture's T-pose shows"
+
+    sakuga.crowd_add(count=12, behind=True)
+    crowd = bpy.context.object
+    sakuga.crowd_bake()
+    agents = measure.over(frames, lambda: measure.agents(crowd))[..., :3, 3]
+    away = -np.array(camera.location) * (1, 1, 0)
+    assert (agents @ away).min() > (shown @ away).max()
+    assert np.median(measure.norm(np.diff(agents, axis=0))) > 0.1
+
+
+def test_a_vrm_comes_with_its_name_and_its_springs():
+    rig = godette()
+    assert (rig.name, rig.type, bpy.context.selected_objects) == ("godette", "ARMATURE", [rig])
+    assert len(rig.sakuga.sway.groups) == 3
+
+
+def test_a_file_without_an_armature_is_named_and_leaves_nothing(tmp_path):
+    bpy.ops.mesh.primitive_cube_add()
+    cube, path = bpy.context.object, str(tmp_path / "箱.glb")
+    bpy.ops.export_scene.gltf(filepath=path)
+    before = measure.inventory()
+    with pytest.raises(RuntimeError, match=r"'箱\.glb' has no armature"):
+        sakuga.character_import(filepath=path)
+    assert measure.inventory() == before
+    assert (bpy.context.object, bpy.context.selected_objects) == (cube, [cube])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_capture_is_cut_to_whole_cycles_and_a_cycle_is_not_cut(seed):
+    random = np.random.default_rng(seed)
+    period, (swing, lag) = random.uniform(0.6, 1.4), random.normal(size=(2, 30, 3))
+
+    def take(seconds):
+        times = np.linspace(0, seconds, round(20 * seconds) + 1)[:, None, None]
+        return swing * np.sin(2 * np.pi * times / period + lag) + times * (0, -3, 0)
+
+    assert cycles.within(take(2 * period), 2 * period) == (0, 1)
+    seconds = period * (2.3 + 0.4 * random.random())
+    turns = np.ptp(cycles.within(take(seconds), seconds)) * seconds / period
+    assert turns > 0.9
+    assert abs(turns - round(turns)) < 0.05
