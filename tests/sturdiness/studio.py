@@ -39,7 +39,7 @@ _CROWD = Use("Hero Crowd", after=("crowd_add",))
 _SWAY = Use(after=("sway_setup",))
 USES = {
     "body_from_bones": Use(is_slow=True),
-    "character_import": Use(None, {"filepath": str(FOLDER / "clip.bvh")}),
+    "character_import": Use(None, {"filepath": str(FOLDER / "guest.glb")}),
     "cloth_setup": Use("Flag"),
     "cloth_bake": Use("Flag", after=("cloth_setup",)),
     "cloth_clear": Use("Flag", after=("cloth_bake",)),
@@ -234,6 +234,9 @@ def _sheet(name, y, top):
 def _write_inputs(source):
     scenes.select(source)
     bpy.ops.export_anim.bvh(filepath=str(FOLDER / "clip.bvh"), frame_start=1, frame_end=FRAMES)
+    bpy.ops.export_scene.gltf(
+        filepath=str(FOLDER / "guest.glb"), use_selection=True, export_animations=False
+    )
     springs = {"secondaryAnimation": {"boneGroups": [{"bones": [0]}]}}
     nodes = [{"name": "hair0", "children": [1]}, {"name": "hair1", "translation": [0, -0.2, 0]}]
     text = json.dumps({"nodes": nodes, "extensions": {"VRM": springs}}).encode()

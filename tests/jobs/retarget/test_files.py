@@ -85,7 +85,7 @@ def test_a_file_replaces_its_own_result_and_not_that_of_a_namesake(tmp_path):
 def test_a_capture_plays_at_its_true_speed():
     source, target = performers.add("walk"), figure()
     sakuga.retarget_files(filepath=str(scenes.ASSETS / "cmu_12_01_walk.bvh"), fit_range=True)
-    assert bpy.context.scene.frame_end == 106
+    assert bpy.context.scene.frame_end == 105  # 524 frames at 120 a second, less the T-pose.
     assert measure.degrees(directions(target, [41]), directions(source, [201])).max() < 0.1
 
 
@@ -113,7 +113,7 @@ def test_a_bad_file_is_named_and_leaves_nothing(tmp_path):
         "still.glb": "has no animation",
         "cube.glb": "has no armature",
         "old.bvh": "is not UTF-8",
-        "notes.txt": "is no motion file",
+        "notes.txt": "cannot be imported",
         "gone.bvh": "There is no file",
         **dict.fromkeys(("cut.bvh", "empty.bvh", "empty.fbx", "empty.glb"), "cannot import"),
     }.items():
