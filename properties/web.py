@@ -23,11 +23,11 @@ IDLE: dict[str, Any] = {
 }
 ONE_SHOT: dict[str, Any] = {
     "name": "On Click",
-    "description": "The clip that a click on the character plays; by default the first one-shot",
+    "description": "The clip that a click on the character plays; by default a greeting",
 }
 TITLE: dict[str, Any] = {
     "name": "Title",
-    "description": "The page's heading; by default the armature's name",
+    "description": "The page's heading; by default the armature's name, or else the file's",
 }
 TIMELINE: dict[str, Any] = {
     "name": "Timeline",
@@ -41,7 +41,7 @@ SWAY: dict[str, Any] = {
 OUTLINE: dict[str, Any] = {
     "name": "Outline",
     "description": "The outline's width in a picture 1080 pixels high. At 0 there is none",
-    "default": 1.25,
+    "default": 1.5,
     "min": 0,
     "max": 12,
     "subtype": "PIXEL",

@@ -89,6 +89,7 @@ def show(page, clip, frame):
         frame - start,
     )
     page.wait_for_function(f"() => frame.textContent.startsWith('{frame} /')")
+    page.wait_for_function("() => sakuga.camera.size === sakuga.playback.clip.size")
 
 
 def picture(page):

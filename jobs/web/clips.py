@@ -19,6 +19,8 @@ from .. import shots
 from ..runner import Report, counted
 
 TIMELINE = "Timeline"
+_GREETINGS = ("wave", "hello", "greet", "cheer", "bow", "挨拶")
+_MISHAPS = ("death", "die", "dead", "hit", "hurt", "fall", "死")
 
 
 @dataclass(frozen=True)
@@ -95,11 +97,16 @@ def _programme(clips: list[Clip], idle: int | None, one_shot: int | None) -> Pro
         says_idle = names.says(clip.name, looping.IDLE)
         return not says_idle, len(clip.shot) == 1, len(names.words(clip.name)) * says_idle
 
+    def rudeness(number: int) -> int:
+        name = clips[number].name
+        return names.says(name, _MISHAPS) - names.says(name, _GREETINGS)
+
     if idle is None:
         loops_at = (number for number, clip in enumerate(clips) if clip.loops)
         idle = min(loops_at, key=plainness, default=None)
     if one_shot is None:
-        one_shot = next((number for number, clip in enumerate(clips) if not clip.loops), None)
+        shots_at = (number for number, clip in enumerate(clips) if not clip.loops)
+        one_shot = min(shots_at, key=rudeness, default=None)
     return Programme(clips, idle, one_shot)
 
 

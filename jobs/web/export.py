@@ -12,7 +12,7 @@ from ... import properties
 from ...bridge import looks, pose
 from ...bridge.web.losses import Loss
 from ...errors import check_size
-from ...solvers import rotations
+from ...solvers import names, rotations
 from ...solvers.arrays import Floats, Z, turned
 from ...solvers.progress import Progress, Task
 from ...solvers.web import layout
@@ -28,6 +28,7 @@ MOST_MATRICES = 2_000_000
 """Joints times frames, over all clips: 96 MB."""
 THREE_QUARTERS = radians(25)
 """How far round from the character's front the page opens."""
+_GENERIC = {"armature", "rig", "metarig", "skeleton", "root", "human", "character", "アーマチュア"}
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: Request) -
     ]
     front = turned(actings[programme.idle or 0].world[0], pose.skeleton(rig).forward)
     show = layout.Show(
-        request.title or rig.name,
+        request.title or _title(rig, path),
         programme.clips[0].shot.fps,
         skin,
         _tones(scene, body),
@@ -79,6 +80,12 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: Request) -
     megabytes = sum(map(len, written.values())) / 1e6
     text = f"Wrote {counted(len(takes), 'clip')} to {path} ({megabytes:.1f} MB)"
     return Report(f"{text}, without {_listed(body.losses)}", True) if body.losses else Report(text)
+
+
+def _title(rig: Object, path: Path) -> str:
+    """Importers name most armatures alike, which tells a viewer nothing."""
+    words = [word for word in names.words(rig.name) if not word.isdecimal()]
+    return path.stem if words and set(words) <= _GENERIC else rig.name
 
 
 def _suffix(kind: str) -> str:

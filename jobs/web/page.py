@@ -13,7 +13,9 @@ SCRIPTS = (
     "data.js",
     "playback.js",
     "camera.js",
+    "gpu.js",
     "textures.js",
+    "outline.js",
     "renderer.js",
     "controls.js",
     "main.js",
@@ -33,6 +35,7 @@ def _as_page(path: Path, document: dict[str, Any], binary: bytes) -> dict[Path, 
         binary=base64.b64encode(zlib.compress(binary, 4)).decode(),
         skin_shader=_source("skin.wgsl"),
         draw_shader=_source("draw.wgsl"),
+        ink_shader=_source("ink.wgsl"),
         script=_source(*SCRIPTS),
     )
     return {path: page.encode()}

@@ -1,18 +1,22 @@
 """Where a viewer should look, so that the character stays in the picture."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Floats, Ints, length, transformed
+from ..arrays import TINY, Floats, Ints, Z, length, transformed
 from .skinning import Skin
 
 SLACK = 0.25
 """How far the character moves, in its own sizes, before the view goes along."""
 SMOOTHING = 0.4
 """Seconds before and after a frame that count toward where the view is."""
-USUAL = 90
-"""The percentile of all frames that fits the view, so that one wide swing shrinks no other."""
+ROOM = (1.25, 1.25, 1.7)
+"""How much further out, down and up than the opening clip another may reach and share its view.
+
+A jump gets headroom, but one wide swing shrinks no other clip.
+"""
 
 
 class Outline:
@@ -44,11 +48,15 @@ def repeats_its_start(points: Floats) -> bool:
     return bool(gap <= 0.15 * (leaving + arriving) + 1e-5 * np.abs(shapes).max())
 
 
-def frame(clips: Sequence[Floats], first: int, fps: float) -> tuple[list[Floats], Floats]:
-    """The point to look at on each frame of each clip, and the width and height to show.
+class Framing(NamedTuple):
+    focuses: list[Floats]
+    """For each clip, the point to look at on each frame."""
+    sizes: Floats
+    """(clips, 2), the width and height round the focus that hold all of each clip."""
 
-    The view rests on the clip numbered `first`, and stays there for all that play on the spot.
-    """
+
+def frame(clips: Sequence[Floats], first: int, fps: float) -> Framing:
+    """The view rests on clip number `first`, and stays there for all that play on the spot."""
     opening = clips[first][0]
     home = (opening.min(0) + opening.max(0)) / 2
     slack = SLACK * np.ptp(opening, axis=0).max()
@@ -58,9 +66,14 @@ def frame(clips: Sequence[Floats], first: int, fps: float) -> tuple[list[Floats]
         focus = home + away * np.maximum(1 - slack / (length(away) + TINY), 0)[:, None]
         around = points - focus[:, None]
         focuses.append(focus)
-        reaches.append(np.stack([length(around[..., :2]), abs(around[..., 2])], -1).max(1))
-    usual = np.percentile(np.concatenate(reaches), USUAL, axis=0)
-    return focuses, 2 * np.maximum(usual, reaches[first].max(0))
+        heights = around[..., 2]
+        reaches.append((length(around[..., :2]).max(), -heights.min(), heights.max()))
+    own = np.maximum(reaches, 0)
+    shared = np.where(own <= own[first] * ROOM, own, 0).max(0)
+    lift = (shared[2] - shared[1]) / 2
+    out, down, up = np.maximum(own, shared).T
+    sizes = 2 * np.column_stack([out, np.maximum(down + lift, up - lift)])
+    return Framing([focus + lift * Z for focus in focuses], sizes)
 
 
 def _smoothed(track: Floats, reach: int) -> Floats:

@@ -174,7 +174,7 @@ def _materials(finishes: Sequence[Finish], binary: _Binary) -> dict[str, Any]:
 def _motion(show: Show, binary: _Binary) -> dict[str, Any]:
     outline = framing.Outline(show.skin)
     posed = [outline.posed(take.matrices) for take in show.takes]
-    focuses, size = framing.frame(posed, show.idle or 0, show.fps)
+    focuses, sizes = framing.frame(posed, show.idle or 0, show.fps)
     return {
         "clips": [
             {
@@ -184,10 +184,11 @@ def _motion(show: Show, binary: _Binary) -> dict[str, Any]:
                 "length": len(points) - (take.loops and framing.repeats_its_start(points)),
                 "matrices": binary.add(take.matrices),
                 "focus": binary.add(focus),
+                "size": size.tolist(),
             }
-            for take, points, focus in zip(show.takes, posed, focuses, strict=True)
+            for take, points, focus, size in zip(show.takes, posed, focuses, sizes, strict=True)
         ],
         "idle": show.idle,
         "oneShot": show.one_shot,
-        "view": {"yaw": show.yaw, "size": size.tolist()},
+        "view": {"yaw": show.yaw, "size": sizes[show.idle or 0].tolist()},
     }

@@ -15,12 +15,15 @@ function connectBar({ clips }, playback, camera) {
     const label = isShared ? clip.name.slice(prefix.length) : clip.name;
     const words = label.split(/(?<=_)/).flatMap((word) => [word, document.createElement("wbr")]);
     button.appendChild(document.createElement("span")).append(...words);
-    button.dataset.kind = clip === playback.idle ? "idle" : clip.loop ? "loop" : "once";
+    button.dataset.kind = clip.length === 1 ? "pose" : clip.loop ? "loop" : "once";
     button.onclick = () => playback.choose(clip);
     return button;
   });
   element("clips").append(...buttons);
-  if (playback.oneShot) element("hint").append(" · Click the character");
+  const isTouch = matchMedia("(hover: none)").matches;
+  const [zoom, press] = isTouch ? ["Pinch", "Tap"] : ["Scroll", "Click"];
+  element("hint").textContent = `Drag to orbit · ${zoom} to zoom`;
+  if (playback.oneShot) element("hint").append(` · ${press} the character`);
 
   const scrubber = element("scrubber");
   scrubber.oninput = () => playback.seek(scrubber.valueAsNumber);
@@ -35,9 +38,11 @@ function connectBar({ clips }, playback, camera) {
       const current = buttons[clips.indexOf(clip)];
       for (const button of buttons) button.setAttribute("aria-current", button === current);
       // The list stays put for a return to idle, since the viewer is working through it.
-      if (!marked || clip !== playback.idle) current.scrollIntoView({ block: "nearest" });
+      const to = marked ? "nearest" : "center";
+      if (!marked || clip !== playback.idle) current.scrollIntoView({ block: to, inline: to });
       marked = clip;
     }
+    scrubber.disabled = element("play").disabled = lastFrame === 0;
     scrubber.max = lastFrame;
     scrubber.value = frame;
     element("frame").textContent = `${clip.start + frame} / ${clip.start + lastFrame}`;
@@ -114,6 +119,7 @@ function connectPointers(canvas, camera, onClick) {
 
   const zoom = (event) => {
     event.preventDefault();
+    element("hint").hidden = true;
     const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
     // A pinch on a trackpad arrives as small steps with Ctrl held.
     const before = camera.zoom;

@@ -1,14 +1,11 @@
-// Cel tones, by the formula of Sakuga's shader nodes, and their outline.
-//
-// The outline is the figure drawn again in ink, shifted to each side and a little further away.
-// Unlike an inverted hull, that also follows open hems, hard edges and the shape of a cut-out.
+// Cel tones, by the formula of Sakuga's shader nodes.
 
-override INK_COPIES: u32;
 override IS_TEXTURED: bool;
 override IS_OPAQUE: bool;
 override IS_CUT: bool;
 override IS_TWO_SIDED: bool;
 
+const SAMPLES = 4;
 const SOLID = 0.98; // From this alpha on, a surface hides what is behind it.
 
 struct View {
@@ -18,9 +15,6 @@ struct View {
   lens: vec2f,
   near: f32,
   far: f32,
-  inkColour: vec3f,
-  inkDepth: f32, // A step in depth that is smaller gets no line.
-  inkWidth: vec2f,
 }
 
 struct Tones {
@@ -56,17 +50,13 @@ struct Painted {
   @location(5) brightness: f32,
 }
 
-struct Inked {
-  @builtin(position) clip: vec4f,
-  @location(0) uv: vec2f,
-  @location(1) colour: vec4f,
-  @location(2) @interpolate(flat) handedness: f32,
+struct Covered {
+  @location(0) colour: vec4f,
+  @builtin(sample_mask) samples: u32,
 }
 
-// `further` moves the point along its line of sight, so that only its depth changes.
-fn project(position: vec3f, further: f32) -> vec4f {
-  var seen = (position - view.eye) * view.axes;
-  seen *= 1 + further / max(-seen.z, view.near);
+fn project(position: vec3f) -> vec4f {
+  let seen = (position - view.eye) * view.axes;
   let depth = (-seen.z - view.near) * view.far / (view.far - view.near);
   return vec4f(seen.xy * view.lens, depth, -seen.z);
 }
@@ -124,7 +114,7 @@ fn paintVertex(vertex: Vertex) -> Painted {
   let turn = mat2x2f(cos(view.yaw), sin(view.yaw), -sin(view.yaw), cos(view.yaw));
   let light = vec3f(turn * tones.light.xy, tones.light.z);
   return Painted(
-    project(vertex.position.xyz, 0),
+    project(vertex.position.xyz),
     vertex.uv,
     vertex.colour,
     vertex.position.w,
@@ -135,12 +125,14 @@ fn paintVertex(vertex: Vertex) -> Painted {
 }
 
 @fragment
-fn paintSolid(point: Painted, @builtin(front_facing) isFront: bool) -> @location(0) vec4f {
+fn paintSolid(point: Painted, @builtin(front_facing) isFront: bool) -> Covered {
   let colour = shaded(point);
-  if ((!IS_OPAQUE && colour.a < SOLID) || isCulled(isFront, point.handedness)) {
+  // A cut-out's edge covers some of a pixel's samples, as a triangle's does.
+  let cover = select(step(SOLID, colour.a), colour.a, IS_CUT);
+  if (cover == 0 || isCulled(isFront, point.handedness)) {
     discard;
   }
-  return vec4f(colour.rgb, 1);
+  return Covered(vec4f(colour.rgb, 1), (1u << u32(round(cover * SAMPLES))) - 1);
 }
 
 @fragment
@@ -150,24 +142,4 @@ fn paintSheer(point: Painted, @builtin(front_facing) isFront: bool) -> @location
     discard;
   }
   return vec4f(colour.rgb * colour.a, colour.a);
-}
-
-@vertex
-fn inkVertex(vertex: Vertex, @builtin(instance_index) copy: u32) -> Inked {
-  let angle = radians(360) * f32(copy) / f32(INK_COPIES);
-  let clip = project(vertex.position.xyz, view.inkDepth);
-  let shift = vec2f(cos(angle), sin(angle)) * view.inkWidth * clip.w;
-  let colour = vec4f(encoded(view.inkColour), vertex.colour.a);
-  return Inked(clip + vec4f(shift, 0, 0), vertex.uv, colour, vertex.position.w);
-}
-
-@fragment
-fn ink(point: Inked, @builtin(front_facing) isFront: bool) -> @location(0) vec4f {
-  if (!IS_OPAQUE && point.colour.a * texel(point.uv).a < SOLID) {
-    discard;
-  }
-  if (isCulled(isFront, point.handedness)) {
-    discard;
-  }
-  return vec4f(point.colour.rgb, 1);
 }

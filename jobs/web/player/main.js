@@ -35,7 +35,9 @@ async function start() {
   let isBusy = false;
   function tick(now) {
     requestAnimationFrame(tick);
-    playback.advance(Math.max(now - (before ?? now), 0) / 1000);
+    const seconds = Math.max(now - (before ?? now), 0) / 1000;
+    playback.advance(seconds);
+    camera.fit(playback.clip.size, seconds);
     before = now;
     if (isBusy) return; // A slow GPU drops frames, and does not queue them.
 

@@ -1,11 +1,7 @@
 // Skins and draws the character with WebGPU.
 
-const SAMPLES = 4;
-const INK_HEIGHT = 1080; // The outline's width is in pixels of a picture this high.
-const INK_DEPTH = 0.008; // In sizes of the character.
-const DEPTH_TEST = { format: "depth32float", depthCompare: "less-equal", depthWriteEnabled: true };
 const POSED_BYTES = 32;
-const VIEW_BYTES = 112;
+const VIEW_BYTES = 80;
 
 const field = (shaderLocation, format, offset = 0) => ({ shaderLocation, format, offset });
 const VERTEX_LAYOUT = [
@@ -33,7 +29,8 @@ class Renderer {
       usage: RENDER_ATTACHMENT | COPY_SRC,
     });
     this.#prepareSkinning();
-    this.#prepareSurfaces(images);
+    this.#preparePaint(this.#surfaces(images));
+    this.outline = new Outline(device, this.format, character);
   }
 
   /** In the screen's own pixels. */
@@ -42,17 +39,10 @@ class Renderer {
     const size = [width, height].map((side) => clamp(Math.round(side), 1, most));
     [this.canvas.width, this.canvas.height] = size;
     this.targets?.forEach((each) => each.destroy());
-    const usage = GPUTextureUsage.RENDER_ATTACHMENT;
+    const usage = GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.TEXTURE_BINDING;
     this.targets = [this.format, DEPTH_TEST.format].map((format) =>
       this.device.createTexture({ size, format, usage, sampleCount: SAMPLES }),
     );
-    // In a narrow window the figure is smaller, and its lines with it.
-    const [wide, high] = this.character.view.size;
-    const filled = Math.min(size[1], size[0] * Math.max(high / wide, 1));
-    this.inkWidth = (this.character.outline.width * filled) / INK_HEIGHT;
-    const reach = Math.ceil(2 * this.inkWidth) / 2; // In steps, since new pipelines are slow.
-    if (reach !== this.inkReach) this.#prepareDraws(reach);
-    this.inkReach = reach;
   }
 
   /** Draw one frame's matrices, as seen from a camera's pose. */
@@ -69,24 +59,26 @@ class Renderer {
     skinning.end();
 
     const [colour, depth] = this.targets.map((each) => each.createView());
-    const resolveTarget = this.context.getCurrentTexture().createView();
-    const pass = commands.beginRenderPass({
-      colorAttachments: [{ view: colour, resolveTarget, loadOp: "clear", storeOp: "discard" }],
+    const solid = commands.beginRenderPass({
+      colorAttachments: [{ view: colour, loadOp: "clear", storeOp: "store" }],
       depthStencilAttachment: {
         view: depth,
         depthClearValue: 1,
         depthLoadOp: "clear",
-        depthStoreOp: "discard",
+        depthStoreOp: "store",
       },
     });
-    this.vertexBuffers.forEach((buffer, slot) => pass.setVertexBuffer(slot, buffer));
-    pass.setIndexBuffer(this.triangles, "uint32");
-    for (const { pipeline, bindings, first, count, copies } of this.draws) {
-      pass.setPipeline(pipeline);
-      pass.setBindGroup(0, bindings);
-      pass.drawIndexed(3 * count, copies, 3 * first);
-    }
-    pass.end();
+    this.#paint(solid, this.solid);
+    solid.end();
+
+    const resolveTarget = this.context.getCurrentTexture().createView();
+    const over = commands.beginRenderPass({
+      colorAttachments: [{ view: colour, resolveTarget, loadOp: "load", storeOp: "discard" }],
+      depthStencilAttachment: { view: depth, depthReadOnly: true },
+    });
+    this.outline.draw(over, this.targets[1], pose);
+    this.#paint(over, this.sheer);
+    over.end();
     device.queue.submit([commands.finish()]);
   }
 
@@ -114,16 +106,14 @@ class Renderer {
     return buffer;
   }
 
-  #bind(layout, resources) {
-    const entries = resources.map((each, binding) => ({
-      binding,
-      resource: each instanceof GPUBuffer ? { buffer: each } : each,
-    }));
-    return this.device.createBindGroup({ layout, entries });
-  }
-
-  #shader(id) {
-    return this.device.createShaderModule({ code: element(id).textContent });
+  #paint(pass, surfaces) {
+    this.vertexBuffers.forEach((buffer, slot) => pass.setVertexBuffer(slot, buffer));
+    pass.setIndexBuffer(this.triangles, "uint32");
+    for (const { pipeline, bindings, first, count } of surfaces) {
+      pass.setPipeline(pipeline);
+      pass.setBindGroup(0, bindings);
+      pass.drawIndexed(3 * count, 1, 3 * first);
+    }
   }
 
   #prepareSkinning() {
@@ -134,16 +124,16 @@ class Renderer {
     this.posed = this.device.createBuffer({ size: count * POSED_BYTES, usage: STORAGE | VERTEX });
     this.skinPipeline = this.device.createComputePipeline({
       layout: "auto",
-      compute: { module: this.#shader("skin-shader"), constants: { INFLUENCES } },
+      compute: { module: shader(this.device, "skin-shader"), constants: { INFLUENCES } },
     });
-    this.skinBindings = this.#bind(this.skinPipeline.getBindGroupLayout(0), [
+    this.skinBindings = bind(this.device, this.skinPipeline.getBindGroupLayout(0), [
       ...[position, normal, joints, weights].map((each) => this.#buffer(each, STORAGE)),
       this.matrices,
       this.posed,
     ]);
   }
 
-  #prepareSurfaces(images) {
+  #surfaces(images) {
     const { device } = this;
     const { INDEX, UNIFORM, VERTEX } = GPUBufferUsage;
     const { vertices, triangles, meshes, materials } = this.character;
@@ -160,63 +150,48 @@ class Renderer {
     const usage = GPUTextureUsage.TEXTURE_BINDING;
     const blank = device.createTexture({ size: [1, 1], format: "rgba8unorm", usage });
     const noImage = [blank.createView(), device.createSampler()];
-    this.surfaces = meshes.flatMap(({ surfaces, tones }) =>
+    return meshes.flatMap(({ surfaces, tones }) =>
       surfaces.map(({ material: index, triangles: [first, count] }) => {
         const material = materials[index];
         const values = this.#buffer(toneValues(tones), UNIFORM);
         const image = images[material.texture] ?? noImage;
-        const bindings = this.#bind(this.bindingLayout, [this.view, values, ...image]);
+        const bindings = bind(device, this.bindingLayout, [this.view, values, ...image]);
         return { bindings, first, count, constants: materialConstants(material) };
       }),
     );
   }
 
-  /** What is drawn, in order: solid paint, ink round it, and sheer paint over both. */
-  #prepareDraws(inkReach) {
-    const { device, format, surfaces } = this;
-    const module = this.#shader("draw-shader");
+  /** Solid paint goes under the outline, and sheer paint over it. */
+  #preparePaint(surfaces) {
+    const { device, format } = this;
+    const module = shader(device, "draw-shader");
     const layout = device.createPipelineLayout({ bindGroupLayouts: [this.bindingLayout] });
-    const INK_COPIES = inkReach < 2 ? 4 : 8; // A wider pen shows its corners.
     const pipelines = {};
-    const layer =
-      (vertex, fragment, { copies = 1, depth, blend } = {}) =>
-      (surface) => {
-        const { constants } = surface;
-        const key = JSON.stringify([fragment, constants]);
-        pipelines[key] ??= device.createRenderPipeline({
-          layout,
-          vertex: { module, entryPoint: vertex, buffers: VERTEX_LAYOUT, constants: { INK_COPIES } },
-          fragment: { module, entryPoint: fragment, targets: [{ format, blend }], constants },
-          depthStencil: { ...DEPTH_TEST, ...depth },
-          multisample: { count: SAMPLES },
-        });
-        return { ...surface, copies, pipeline: pipelines[key] };
-      };
-
-    // A sloping face that is shifted sideways must go back by as much, or it would ink itself.
-    const behind = { depthBiasSlopeScale: Math.SQRT2 * inkReach, depthBiasClamp: 0.01 };
-    const over = { operation: "add", srcFactor: "one", dstFactor: "one-minus-src-alpha" };
-    const sheer = { depth: { depthWriteEnabled: false }, blend: { color: over, alpha: over } };
-    const inked = inkReach ? surfaces : [];
-    const clear = surfaces.filter(({ constants }) => !constants.IS_OPAQUE);
-    this.draws = [
-      ...surfaces.map(layer("paintVertex", "paintSolid")),
-      ...inked.map(layer("inkVertex", "ink", { copies: INK_COPIES, depth: behind })),
-      ...clear.map(layer("paintVertex", "paintSheer", sheer)),
-    ];
+    const layer = (entryPoint, blend) => (surface) => {
+      const { constants } = surface;
+      const key = JSON.stringify([entryPoint, constants]);
+      pipelines[key] ??= device.createRenderPipeline({
+        layout,
+        vertex: { module, buffers: VERTEX_LAYOUT },
+        fragment: { module, entryPoint, targets: [{ format, blend }], constants },
+        depthStencil: { ...DEPTH_TEST, depthWriteEnabled: !blend },
+        multisample: { count: SAMPLES },
+      });
+      return { ...surface, pipeline: pipelines[key] };
+    };
+    const isSheer = ({ constants }) => !constants.IS_OPAQUE && !constants.IS_CUT;
+    this.solid = surfaces.map(layer("paintSolid"));
+    this.sheer = surfaces.filter(isSheer).map(layer("paintSheer", OVER));
   }
 
   /** The shader's `View`. */
-  #viewValues({ right, up, back, eye, yaw, distance, fov }) {
+  #viewValues({ right, up, back, eye, yaw, fov, near, far }) {
     const { width, height } = this.canvas;
-    const size = Math.max(...this.character.view.size);
     const lens = 1 / Math.tan(fov / 2);
     return new Float32Array([
       ...[...right, 0, ...up, 0, ...back, 0],
       ...[...eye, yaw],
-      ...[(lens * height) / width, lens, distance / 10, 4 * (distance + size)],
-      ...[...this.character.outline.colour, INK_DEPTH * size],
-      ...[(2 * this.inkWidth) / width, (2 * this.inkWidth) / height],
+      ...[(lens * height) / width, lens, near, far],
     ]);
   }
 }

@@ -27,8 +27,8 @@ def test_a_mesh_stands_for_its_character_with_all_clips_in_their_parts(mannequin
     scenes.select(mannequin.children[0])
     document = exports.data()
     assert (document["format"], document["version"], document["fps"]) == ("sakuga-web", 1, 24)
-    assert exports.names(document["clips"]) == ["Idle", "Kick", "Run", "Walk"]
-    assert parts(document) == (["Idle", "Run", "Walk"], "Idle", "Kick")
+    assert exports.names(document["clips"]) == ["Idle", "Jump", "Kick", "Run", "Walk", "Wave"]
+    assert parts(document) == (["Idle", "Run", "Walk"], "Idle", "Wave")
     walk = exports.find(document["clips"], "Walk")
     assert (len(walk["matrices"]), walk["length"]) == (25, 24)
     scenes.play(mannequin, "Walk")
@@ -62,6 +62,22 @@ def test_an_unnamed_clip_loops_if_it_ends_as_it_starts_and_an_attack_does_not():
     exports.add_clip(rig, "Death Pose", keys={1: (1, 0, 0)})
     loops = ["Action", "Death Pose", "Idle", "Jump_Loop", "Sword_Idle"]
     assert parts(exports.data()) == (loops, "Idle", "Bend")
+
+
+def test_a_click_kills_the_character_only_if_it_has_no_other_one_shot():
+    rig, _ = exports.worm()
+    rig.animation_data.action.name = "Death"
+    assert parts(exports.data())[2] == "Death"
+    exports.add_clip(rig, "Punch")
+    assert parts(exports.data())[2] == "Punch"
+
+
+@pytest.mark.parametrize(
+    ("name", "title"), [("Hana", "Hana"), ("花", "花"), ("★", "★"), ("Armature.001", "character")]
+)
+def test_the_title_is_the_files_name_if_the_rigs_says_nothing(name, title):
+    exports.worm()[0].name = name
+    assert exports.data()["name"] == title
 
 
 def test_a_clip_has_no_other_clips_pose_but_keeps_what_none_keys():
@@ -122,6 +138,21 @@ def test_the_view_follows_a_clip_that_travels_and_rests_for_one_that_does_not():
     assert not np.ptp(exports.find(document["clips"], "Idle")["focus"], axis=0).any()
     for frame, focus in enumerate(exports.find(document["clips"], "Dash")["focus"], 1):
         assert np.abs(exports.skinned(document, "Dash", frame) - focus).max() < 1.5
+
+
+def test_every_frame_fits_the_view_and_a_wild_clip_shrinks_no_other():
+    rig, _ = exports.worm()
+    exports.add_clip(rig, "Idle", keys={1: (0, 0, 0), 50: (0.02, 0, 0), 99: (0, 0, 0)})
+    exports.add_clip(rig, "Hop", keys={1: (0, 0, 0), 3: (0, 0.5, 0), 5: (0, 0, 0)})
+    exports.add_clip(rig, "Swell", path="scale", keys={1: (1, 1, 1), 3: (5, 5, 5), 5: (1, 1, 1)})
+    document = exports.data(clips=exports.named("Idle", "Hop", "Swell"))
+    idle, hop, _ = document["clips"]
+    assert idle["size"] == hop["size"] == document["view"]["size"]
+    assert 2.5 <= idle["size"][1] < 3
+    for clip in document["clips"]:
+        for frame, focus in enumerate(clip["focus"], 1):
+            around = exports.skinned(document, clip["name"], frame) - focus
+            assert (np.abs(around).max(0) < 0.501 * np.repeat(clip["size"], (2, 1))).all()
 
 
 @pytest.fixture

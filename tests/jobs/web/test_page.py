@@ -53,8 +53,8 @@ def overlaps(page, clip, frames):
 
 def test_the_silhouette_is_blenders_on_two_frames(visit, mannequin):
     scenes.play(mannequin, "Kick")
-    with visit((640, 640), clips=exports.named("Kick")) as page:
-        assert min(overlaps(page, "Kick", (2, 15))) > 0.95
+    with visit((400, 400), clips=exports.named("Kick")) as page:
+        assert min(overlaps(page, "Kick", (2, 15))) > 0.98
 
 
 def test_the_mages_silhouette_is_blenders(visit):
@@ -62,14 +62,43 @@ def test_the_mages_silhouette_is_blenders(visit):
     rig.animation_data.use_nla = False
     scenes.play(rig, "Cheer")
     with visit((360, 360), clips=exports.named("Cheer"), texture_size=64) as page:
-        assert min(overlaps(page, "Cheer", (0, 14))) > 0.95
+        assert min(overlaps(page, "Cheer", (0, 14))) > 0.98
+
+
+def test_a_jump_stays_in_the_picture_on_a_phone_and_a_desktop(visit, worm):
+    rig, _ = worm
+    exports.add_clip(rig, "Leap", keys={1: (0, 0, 0), 3: (0.9, 1.5, 0), 5: (0, 0, 0)})
+    with visit() as page:
+        browsers.show(page, "Leap", 3)
+        for size in ({"width": 100, "height": 200}, {"width": 200, "height": 100}):
+            page.set_viewport_size(size)
+            alpha = browsers.picture(page)[..., 3] > 0
+            assert alpha.sum() == alpha[1:-1, 1:-1].sum() > 100
+
+
+def test_ink_lines_an_overlap_and_a_cut_out_but_no_slope_or_seam(visit):
+    rig = scenes.rig(scenes.chain("bone", [(0, 0, 0), (0, 0, 1)]))
+    cut_out, principled = pictures.material()
+    image = pictures.stripes(cut_out.node_tree, (1, 1, 1, 1), (1, 1, 1, 0), (1, 1, 1, 1))
+    cut_out.node_tree.links.new(image.node.outputs["Alpha"], principled.inputs["Alpha"])
+    paint = pictures.material()[0]
+    pictures.card(cut_out, parent=rig, location=(0, -1, 0), scale=(0.5, 0.5, 0.5))
+    pictures.card(paint, parent=rig, location=(0, 2, 0), scale=(3, 1, 1)).rotation_euler.z = 1
+    scenes.select(rig)
+    with visit((360, 360), outline=6, outline_colour=(0, 0, 1)) as page:
+        page.evaluate("sakuga.camera.yaw = sakuga.camera.pitch = 0")
+        row = browsers.picture(page)[180]
+    is_ink = (row[:, 2] > 2 * row[:, 0]) & (row[:, 3] > 0.4)
+    starts, ends = np.flatnonzero(np.diff(is_ink)).reshape(-1, 2).T
+    assert len(starts) == 2 + 4
+    assert (ends - starts).max() <= 3
 
 
 def test_300_bones_play_under_names_that_stay_text(visit):
     rig, _ = exports.worm(bones=300, scale=(-1, 1, 1))
     name = rig.animation_data.action.name = '</script>"歩き'
     title = rig.name = "</title><!--<script>$title&amp;"
-    with visit((200, 200), outline=0) as page:
+    with visit((200, 200)) as page:
         assert page.locator("nav button").all_text_contents() == [name]
         assert page.title() == page.locator("h1").text_content() == title
         assert min(overlaps(page, name, (1, 9))) > 0.98

@@ -1,0 +1,16 @@
+// What the paint and the outline share.
+
+const SAMPLES = 4;
+const DEPTH_TEST = { format: "depth32float", depthCompare: "less-equal", depthWriteEnabled: true };
+const PREMULTIPLIED = { operation: "add", srcFactor: "one", dstFactor: "one-minus-src-alpha" };
+const OVER = { color: PREMULTIPLIED, alpha: PREMULTIPLIED };
+
+const shader = (device, id) => device.createShaderModule({ code: element(id).textContent });
+
+function bind(device, layout, resources) {
+  const entries = resources.map((each, binding) => ({
+    binding,
+    resource: each instanceof GPUBuffer ? { buffer: each } : each,
+  }));
+  return device.createBindGroup({ layout, entries });
+}
