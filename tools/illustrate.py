@@ -217,7 +217,28 @@ def tones():
         yield panel(at=(0, 0, 1.26), span=0.8, turn=turn)
 
 
-PAGES = (bodies, retarget, ik, puppet, feet, humanoid, sway, crowds, lines, tones)
+def web():
+    import browsers  # Only this picture needs Playwright and Chromium.
+
+    scenes.mannequin()
+    sakuga.sway_setup()
+    path, shot = (Path(bpy.app.tempdir, name) for name in ("page.html", "page.png"))
+    sakuga.export_web(filepath=str(path))
+    with (
+        browsers.chromium() as browser,
+        browsers.opened(browser, path, (WIDTH, HEIGHT), device_scale_factor=2) as page,
+    ):
+        browsers.show(page, "Wave", 22)
+        page.evaluate(
+            "hint.hidden = true, sakuga.camera.magnify(2.2), sakuga.camera.pan(0, 0.3, 2)"
+        )
+        page.wait_for_timeout(3000)
+        page.screenshot(path=shot)
+    pixels = np.reshape(bpy.data.images.load(str(shot)).pixels, (HEIGHT, 2, WIDTH, 2, 4))
+    yield pixels.mean((1, 3))
+
+
+PAGES = (bodies, retarget, ik, puppet, feet, humanoid, sway, crowds, lines, tones, web)
 
 
 def studio():
