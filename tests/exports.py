@@ -1,7 +1,10 @@
 """Reads exported characters as docs/web.md describes them, with no code of Sakuga's."""
 
+import base64
 import json
+import re
 import tempfile
+import zlib
 from pathlib import Path
 
 import bpy
@@ -21,7 +24,16 @@ def data(**arguments):
         bpy.ops.sakuga.export_web(filepath=str(path), **arguments)
         text = path.read_text()
         binary = path.with_name(json.loads(text)["binary"]).read_bytes()
+    return _read(text, binary)
 
+
+def in_page(path):
+    """The same, from an exported page."""
+    held = dict(re.findall(r'<script id="(\w+)"[^>]*>([^<]*)', path.read_text("utf-8")))
+    return _read(held["document"], zlib.decompress(base64.b64decode(held["binary"])))
+
+
+def _read(text, binary):
     def array(value):
         if "shape" not in value:
             return value
@@ -44,7 +56,11 @@ def skinned(document, clip, frame):
     vertices, clip = document["vertices"], find(document["clips"], clip)
     matrices = clip["matrices"][frame - clip["start"]][vertices["joints"]].astype(float)
     blend = (matrices * vertices["weights"][..., None, None]).sum(1)
-    return (blend[..., :3] @ vertices["position"][..., None])[..., 0] + blend[..., 3]
+    posed = (blend[..., :3] @ vertices["position"][..., None])[..., 0] + blend[..., 3]
+    for cloth in clip["cloth"]:
+        first, count = document["meshes"][cloth["mesh"]]["vertices"]
+        posed[first : first + count] = cloth["position"][frame - clip["start"]]
+    return posed
 
 
 def error(document, clip, frames):
@@ -102,6 +118,20 @@ def add_clip(rig, name, bone="bone0", path="location", keys=None):
     rig.animation_data.action = None
     scenes.key(rig.pose.bones[bone], path, keys or {1: (0, 0, 0), 13: (0.3, 0, 0)})
     return scenes.change(rig.animation_data.action, name=name, use_fake_user=True)
+
+
+def cape(rig):
+    """A sheet that hangs from the top bone, as cloth that is baked over frames 1 to 9."""
+    points = [(x, 0.4, z) for z in np.linspace(2, 0.5, 6) for x in np.linspace(-1, 0, 5)]
+    faces = [(i, i + 5, i + 6, i + 1) for i in range(24) if i % 5 < 4]
+    obj = scenes.mesh("Cape", points, faces, parent=rig)
+    obj.vertex_groups.new(name="bone2").add(range(30), 1, "REPLACE")
+    obj.vertex_groups.new(name="Pin").add(range(5), 1, "REPLACE")
+    obj.modifiers.new("Armature", "ARMATURE").object = rig
+    bpy.ops.sakuga.cloth_setup()
+    bpy.ops.sakuga.cloth_bake(frame_end=9)
+    scenes.select(rig)
+    return obj
 
 
 def prop(rig, bone, name="Prop", **values):

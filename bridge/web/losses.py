@@ -24,7 +24,7 @@ _MOVING = (
 
 
 def of_object(obj: Any, rig: Object, clips: Sequence[Action], drape: Any) -> Iterator[Loss]:
-    """`drape` is the modifier that plays the object's cloth bake, if it has one."""
+    """`drape` is the modifier that plays the object's cloth bake, which is no loss."""
     if obj.type in ("CURVES", "GREASEPENCIL", "META") or obj.is_instancer or obj.particle_systems:
         yield "hair curves, particles, strokes and instances", obj.name
     if obj.type not in parts.WITH_FACES:
@@ -64,7 +64,7 @@ def _of_modifiers(obj: Any, binding: Any, drape: Any) -> Iterator[str]:
             if modifier.use_bone_envelopes or any(each.use_envelope_multiply for each in bones):
                 yield "bone envelopes"
         elif modifier == drape:
-            yield "baked cloth"
+            continue
         elif modifier.type in _MOVING or _has_nodes(modifier, "GeometryNodeInputSceneTime"):
             yield f"the motion of the '{modifier.name}' modifier"
         elif is_posed and _reshapes(modifier):

@@ -23,7 +23,13 @@ def _mesh(model: Any) -> Any:
 
 
 def read(
-    part: Object, model: Any, rig: Object, resting: Any, is_fixed: bool, painter: Painter
+    part: Object,
+    model: Any,
+    rig: Object,
+    resting: Any,
+    is_fixed: bool,
+    is_cloth: bool,
+    painter: Painter,
 ) -> Piece:
     """`model` and `resting` are the evaluated stand-ins of the part and of its rig."""
     mesh, rig_world = _mesh(model), pose.world_matrix(resting)
@@ -45,22 +51,43 @@ def read(
         np.nan_to_num(meshes.attribute(mesh, looks.BIAS)),
         [joint._replace(carrier="" if is_fixed else part.name) for joint in joints],
         weights,
-        _surfaces(model, mesh, world, painter),
+        _surfaces(model, mesh, world, is_cloth, painter),
     )
 
 
-def _surfaces(model: Any, mesh: Any, world: Floats, painter: Painter) -> list[Surface]:
+def shape(piece: Piece, model: Any) -> Floats:
+    """(2, exported vertices, 3): the positions and normals that its stand-in has now."""
+    vertices, corners = piece.exported
+    world = pose.checked(piece.name, model.matrix_world)
+    points = pose.finite(piece.name, meshes.same_points(model, len(piece.points)))
+    both = transformed(world, points[vertices]), _normals(model.data, world)[corners]
+    return np.array(both, np.float32)
+
+
+def _normals(mesh: Any, world: Floats) -> Floats:
+    return unit(np.nan_to_num(cuts.normals(mesh)) @ np.linalg.inv(world[:3, :3]))
+
+
+def _surfaces(
+    model: Any, mesh: Any, world: Floats, is_cloth: bool, painter: Painter
+) -> list[Surface]:
     faces, materials = cuts.polygons(mesh), cuts.materials(model)
     slots = cuts.slots(mesh, len(materials))[faces.cut_from]
     triangles = faces.triangles[:, :: -1 if np.linalg.det(world) < 0 else 1]
-    normals = unit(np.nan_to_num(cuts.normals(mesh)) @ np.linalg.inv(world[:3, :3]))
+    normals = _normals(mesh, world)
+    # Cloth folds between flat faces that lie in one plane at rest.
+    is_apart = is_cloth & ~buffers.read(mesh.polygons, "use_smooth", dtype=bool)
+    facets = (np.cumsum(is_apart) * is_apart)[faces.cut_from]
     surfaces = []
     for slot in np.unique(slots).tolist():
         corners = triangles[slots == slot].ravel()
         if coat := painter.coat(materials[slot], mesh, corners):
             finish, uvs, colours = coat
+            own = facets[slots == slot].repeat(3)
             surfaces.append(
-                Surface(finish, faces.vertices[corners], normals[corners], uvs, colours)
+                Surface(
+                    finish, faces.vertices[corners], corners, own, normals[corners], uvs, colours
+                )
             )
     return surfaces
 

@@ -10,14 +10,14 @@ from bpy.types import Action, Object, Scene
 
 from ... import properties
 from ...bridge import buffers, keys, layer, objects, pose
-from ...bridge.stage import Stage, record
-from ...bridge.web import parts
+from ...bridge.stage import Stage, record, use_render_settings
+from ...bridge.web import parts, pieces
 from ...properties import bones as bone_settings
 from ...solvers.arrays import Floats, inverted
 from ...solvers.progress import Task
 from ...solvers.skeleton import Motion
 from ...solvers.sway import swing
-from ...solvers.web.model import Acting
+from ...solvers.web.model import Acting, Piece
 from .. import layers
 from ..sway import bake
 from .clips import Clip
@@ -41,17 +41,20 @@ class Actor:
         self._segments = [(bone, segment) for bone, segment in self._bends if segment >= 0]
         names = {joint.carrier for joint in joints}
         self._carriers = [part for part in figure.parts if part.name in names]
-        self._company = parts.with_leaders([rig, *self._carriers])
+        self._company = parts.with_leaders([rig, *self._carriers, *figure.cloth])
         self._leaders = {each for obj in self._company for each in parts.leaders(obj)}
         self._skeleton = pose.skeleton(rig)
         self._from_rest = inverted(self._skeleton.rest)
 
-    def act(self, clip: Clip) -> Task[Acting]:
+    def act(self, clip: Clip, cloth: dict[Object, Piece]) -> Task[Acting]:
+        """`cloth` has the parts whose bakes play in this clip."""
         pose.check_length(self._rig, clip.times)
         sway = (yield from self._simulate(clip)) if self._needs_sway(clip) else None
-        cast = partial(self._cast, clip=clip, sway=sway)
+        cast = partial(self._cast, clip=clip, sway=sway, cloth=cloth)
         frames = yield from record(self._scene, clip.times, "Reading poses", cast)
-        return self._acting(*(np.stack(column) for column in zip(*frames, strict=True)))
+        world, poses, segments, carriers, *shapes = map(np.stack, zip(*frames, strict=True))
+        draped = {obj.name: each for obj, each in zip(cloth, shapes, strict=True)}
+        return self._acting(world, poses, segments, carriers, draped)
 
     def _needs_sway(self, clip: Clip) -> bool:
         rig = self._rig
@@ -80,7 +83,7 @@ class Actor:
                 keys.set_value(stand_in, path, pose.AT_REST[path.rpartition(".")[2]])
 
     def _cast(
-        self, stage: Stage, clip: Clip, sway: Sway | None
+        self, stage: Stage, clip: Clip, sway: Sway | None, cloth: dict[Object, Piece]
     ) -> Callable[[float], tuple[Floats, ...]]:
         cast = parts.cast(stage, self._company)
         self._prepare(cast[self._rig], clip)
@@ -89,7 +92,9 @@ class Actor:
                 _play(cast[obj], clip.action, slot)
             elif clip.action and keys.action_of(obj) in self._actions:
                 _play(cast[obj], None, "")
-            if obj not in self._leaders:  # Only its place is wanted.
+            if obj in cloth:
+                use_render_settings(cast[obj])
+            elif obj not in self._leaders:  # Only its place is wanted.
                 cast[obj].modifiers.clear()
         if sway:
             swaying: Any = stage.keep(layer.write(cast[self._rig], *sway, clip.shot))
@@ -107,12 +112,20 @@ class Actor:
                 buffers.read_matrices(rig.pose.bones, "matrix")[order],
                 buffers.matrix([_bend(posed[bone], segment) for bone, segment in segments]),
                 buffers.matrix([stage.evaluated(cast[obj]).matrix_world for obj in self._carriers]),
+                *(pieces.shape(piece, stage.evaluated(cast[obj])) for obj, piece in cloth.items()),
             )
 
         return read
 
-    def _acting(self, world: Floats, poses: Floats, segments: Floats, carriers: Floats) -> Acting:
-        """The last two are (frames, segments or carriers, 4, 4)."""
+    def _acting(
+        self,
+        world: Floats,
+        poses: Floats,
+        segments: Floats,
+        carriers: Floats,
+        cloth: dict[str, Floats],
+    ) -> Acting:
+        """`segments` and `carriers` are (frames, their number, 4, 4)."""
         skeleton, bends = self._skeleton, {}
         numbers = {name: number for number, name in enumerate(skeleton.names)}
         columns = {each: number for number, each in enumerate(self._segments)}
@@ -129,6 +142,7 @@ class Actor:
                 obj.name: to_rig @ pose.finite(obj.name, carriers[:, number])
                 for number, obj in enumerate(self._carriers)
             },
+            cloth,
         )
 
 

@@ -21,7 +21,7 @@ from ...solvers.web.skinning import Skin
 from .. import files
 from ..cel.choice import over_the_shoulder
 from ..runner import Job, Report, counted
-from . import clips, figure, page
+from . import clips, cloth, figure, page
 from .acting import Actor
 
 MOST_MATRICES = 2_000_000
@@ -56,10 +56,12 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: Request) -
     check_size(f"'{rig.name}'", size, MOST_MATRICES, "matrices", "export fewer clips")
     yield Progress("Reading meshes", 1, 1)
 
-    actings = yield from _act(Actor(scene, rig, body, actions, request.sway), programme.clips)
+    worn, undraped = cloth.share_out(rig, body, programme.clips)
+    actor = Actor(scene, rig, body, actions, request.sway)
+    actings = yield from _act(list(map(actor.act, programme.clips, worn)))
     skin = Skin.of(body.pieces, actings)
     takes = [
-        _take(clip, skin.matrices(acting, body.world))
+        _take(clip, skin.matrices(acting, body.world), acting.cloth)
         for clip, acting in zip(programme.clips, actings, strict=True)
     ]
     front = turned(actings[programme.idle or 0].world[0], pose.skeleton(rig).forward)
@@ -79,7 +81,8 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: Request) -
     files.write(written)
     megabytes = sum(map(len, written.values())) / 1e6
     text = f"Wrote {counted(len(takes), 'clip')} to {path} ({megabytes:.1f} MB)"
-    return Report(f"{text}, without {_listed(body.losses)}", True) if body.losses else Report(text)
+    losses = body.losses + undraped
+    return Report(f"{text}, without {_listed(losses)}", True) if losses else Report(text)
 
 
 def _title(rig: Object, path: Path) -> str:
@@ -100,23 +103,22 @@ def with_suffix(filepath: str, kind: str) -> str:
     )
 
 
-def _act(actor: Actor, programme: Sequence[clips.Clip]) -> Task[list[Acting]]:
+def _act(tasks: Sequence[Task[Acting]]) -> Task[list[Acting]]:
     """With one count of progress for all the clips."""
     actings = []
-    for number, clip in enumerate(programme):
-        task = actor.act(clip)
+    for number, task in enumerate(tasks):
         try:
             while True:
-                yield Progress("Playing clips", number, len(programme))
+                yield Progress("Playing clips", number, len(tasks))
                 next(task)
         except StopIteration as end:
             actings.append(end.value)
     return actings
 
 
-def _take(clip: clips.Clip, matrices: Floats) -> Take:
-    take = Take(clip.name, clip.shot.start, clip.loops, matrices)
-    if clip.action is None and (matrices == matrices[0]).all():
+def _take(clip: clips.Clip, matrices: Floats, shapes: dict[str, Floats]) -> Take:
+    take = Take(clip.name, clip.shot.start, clip.loops, matrices, shapes)
+    if clip.action is None and not shapes and (matrices == matrices[0]).all():
         return replace(take, name="Pose", matrices=matrices[:1])
     return take
 

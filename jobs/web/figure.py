@@ -27,6 +27,8 @@ class Figure:
     """One for each part."""
     world: Floats
     """The rig's matrix, in which the pieces stand."""
+    cloth: dict[Object, Piece]
+    """The parts that play a cloth bake."""
     losses: list[losses.Loss]
 
 
@@ -36,6 +38,7 @@ def read(
     carried = [obj for obj in parts.of(rig, view_layer) if not properties.is_generated(obj)]
     lost = [each for obj in carried for each in losses.of_object(obj, rig, clips, _drape(obj, obj))]
     solid = [obj for obj in carried if obj.type in parts.WITH_FACES]
+    draped = [obj for obj in solid if _drape(obj, obj)]
     meshes = [obj for obj in solid if obj.type == "MESH"]
     is_unseen = bool(meshes) and all(map(cover.is_invisible, meshes))
     painter = Painter(texture_size, ignores_alpha=is_unseen)
@@ -49,7 +52,9 @@ def read(
         remedy = "lower its subdivision, or decimate it"
         check_size(f"'{rig.name}'", sum(counts), MOST_TRIANGLES, "triangles", remedy)
         found = {
-            obj: pieces.read(obj, model, rig, resting, parts.is_fixed(obj, rig, clips), painter)
+            obj: pieces.read(
+                obj, model, rig, resting, parts.is_fixed(obj, rig, clips), obj in draped, painter
+            )
             for obj, model, count in zip(solid, models, counts, strict=True)
             if count
         }
@@ -63,12 +68,14 @@ def read(
     lost += [("the detail of textures on a second mapping", each) for each in painter.mixing_maps]
     lost += [("missing images", each) for each in painter.missing]
     lost += [("an Alpha of 0, which would hide everything", rig.name)] * is_unseen
-    return Figure(list(shown), list(shown.values()), world, lost)
+    cloth = {obj: piece for obj, piece in shown.items() if obj in draped}
+    return Figure(list(shown), list(shown.values()), world, cloth, lost)
 
 
 def _drape(obj: Object, original: Object) -> Any:
-    """The modifier that plays a cloth bake, which was made for the timeline alone."""
-    return nodes.modifier_with(obj, properties.stored(original).cloth.tree)
+    """The modifier that plays a cloth bake in renders."""
+    found: Any = nodes.modifier_with(obj, properties.stored(original).cloth.tree)
+    return found if found and found.show_render else None
 
 
 def _at_rest(stage: Stage, rig: Object, solid: list[Object]) -> dict[Object, Any]:

@@ -10,12 +10,10 @@ from numpy.typing import ArrayLike
 from ..arrays import Floats
 from ..toon.tones import Shades
 from . import framing
-from .model import Finish, Surface, Take, Texture
+from .model import Finish, Take, Texture
 from .skinning import Skin
 
 FORMAT, VERSION = "sakuga-web", 1
-_NORMAL_STEPS = 2**14
-"""Corners whose normals agree this closely share a vertex."""
 
 
 class Tones(NamedTuple):
@@ -72,17 +70,6 @@ def lay_out(show: Show) -> tuple[dict[str, Any], bytes]:
     return document, bytes(binary)
 
 
-def _distinct(surface: Surface) -> tuple[Any, Any]:
-    """One corner for each set of corners that are alike, and each corner's set."""
-    normals = np.rint(surface.normals * _NORMAL_STEPS) + 0.0  # The sum leaves no negative zero.
-    columns = [surface.vertices, normals, surface.uvs, surface.colours]
-    rows = np.ascontiguousarray(np.column_stack(columns), np.float32)
-    keys = rows.view(f"V{rows[0].nbytes}").ravel()
-    _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
-    order = first.argsort()  # As the triangles use them, which suits both caches and compression.
-    return first[order], order.argsort()[inverse]
-
-
 def _geometry(show: Show, binary: _Binary) -> dict[str, Any]:
     finishes: dict[Finish, int] = {}
     blocks, triangles, meshes = [], [], []
@@ -92,7 +79,7 @@ def _geometry(show: Show, binary: _Binary) -> dict[str, Any]:
     ):
         first_vertex, surfaces = vertex_count, []
         for surface in piece.surfaces:
-            corners, numbers = _distinct(surface)
+            corners, numbers = surface.distinct
             source = surface.vertices[corners]
             blocks.append(
                 {
@@ -171,10 +158,22 @@ def _materials(finishes: Sequence[Finish], binary: _Binary) -> dict[str, Any]:
     }
 
 
+def _cloth(show: Show, take: Take, binary: _Binary) -> list[dict[str, Any]]:
+    return [
+        {"mesh": number, "position": binary.add(shapes[:, 0]), "normal": binary.add(shapes[:, 1])}
+        for number, piece in enumerate(show.skin.pieces)
+        if (shapes := take.cloth.get(piece.name)) is not None
+    ]
+
+
 def _motion(show: Show, binary: _Binary) -> dict[str, Any]:
     outline = framing.Outline(show.skin)
     posed = [outline.posed(take.matrices) for take in show.takes]
-    focuses, sizes = framing.frame(posed, show.idle or 0, show.fps)
+    whole = [
+        np.concatenate([points, *(shapes[:, 0] for shapes in take.cloth.values())], 1)
+        for take, points in zip(show.takes, posed, strict=True)
+    ]
+    focuses, sizes = framing.frame(whole, show.idle or 0, show.fps)
     return {
         "clips": [
             {
@@ -183,6 +182,7 @@ def _motion(show: Show, binary: _Binary) -> dict[str, Any]:
                 "loop": take.loops,
                 "length": len(points) - (take.loops and framing.repeats_its_start(points)),
                 "matrices": binary.add(take.matrices),
+                "cloth": _cloth(show, take, binary),
                 "focus": binary.add(focus),
                 "size": size.tolist(),
             }

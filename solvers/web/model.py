@@ -1,9 +1,15 @@
 """What is exported, before it is laid out in bytes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
+import numpy as np
+
 from ..arrays import Floats, Ints
+
+_NORMAL_STEPS = 2**14
+"""Corners whose normals agree this closely share a vertex."""
 
 
 class Joint(NamedTuple):
@@ -49,10 +55,24 @@ class Surface:
 
     finish: Finish
     vertices: Ints
+    corners: Ints
+    facets: Ints
+    """Corners share no vertex if they differ in this, though they are alike at rest."""
     normals: Floats
     uvs: Floats
     colours: Floats
     """Linear RGBA."""
+
+    @cached_property
+    def distinct(self) -> tuple[Ints, Ints]:
+        """One row for each set of rows that are alike, and each row's set."""
+        normals = np.rint(self.normals * _NORMAL_STEPS) + 0.0  # The sum leaves no negative zero.
+        columns = [self.vertices, self.facets, normals, self.uvs, self.colours]
+        rows = np.ascontiguousarray(np.column_stack(columns), np.float32)
+        keys = rows.view(f"V{rows[0].nbytes}").ravel()
+        _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
+        order = first.argsort()  # As the triangles use them, which suits caches and compression.
+        return first[order], order.argsort()[inverse]
 
 
 @dataclass(frozen=True)
@@ -70,6 +90,13 @@ class Piece:
     """Those of each vertex add up to 1."""
     surfaces: list[Surface]
 
+    @cached_property
+    def exported(self) -> Ints:
+        """(2, exported vertices): the mesh's vertex and corner that each stands for."""
+        return np.hstack(
+            [np.stack([each.vertices, each.corners])[:, each.distinct[0]] for each in self.surfaces]
+        )
+
 
 @dataclass(frozen=True)
 class Acting:
@@ -81,6 +108,8 @@ class Acting:
     """(frames, 4, 4) in the rig's space, for each bone and segment."""
     carriers: dict[str, Floats]
     """(frames, 4, 4), from each carrier's space to the rig's."""
+    cloth: dict[str, Floats]
+    """(frames, 2, exported vertices, 3): the positions and normals of pieces, in the world."""
 
 
 @dataclass(frozen=True)
@@ -93,3 +122,4 @@ class Take:
     loops: bool
     matrices: Floats
     """(frames, joints, 3, 4), from the rest pose to the posed one, both in the world."""
+    cloth: dict[str, Floats]

@@ -21,7 +21,7 @@ async function start() {
   const camera = new Camera(character.view);
   const pose = () =>
     camera.pose(row(playback.clip.focus, playback.frame), canvas.width / canvas.height);
-  const draw = () => renderer.draw(row(playback.clip.matrices, playback.frame), pose());
+  const draw = () => renderer.draw(playback.clip, playback.frame, pose());
 
   const updateBar = connectBar(character, playback, camera);
   connectKeyboard(character, playback, camera);

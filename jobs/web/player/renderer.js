@@ -45,18 +45,13 @@ class Renderer {
     );
   }
 
-  /** Draw one frame's matrices, as seen from a camera's pose. */
-  draw(matrices, pose) {
+  /** Draw a clip's frame, as seen from a camera's pose. */
+  draw(clip, frame, pose) {
     const { device } = this;
-    device.queue.writeBuffer(this.matrices, 0, matrices);
+    this.#skin(row(clip.matrices, frame));
+    for (const cloth of clip.cloth) this.#drape(cloth, frame);
     device.queue.writeBuffer(this.view, 0, this.#viewValues(pose));
     const commands = device.createCommandEncoder();
-
-    const skinning = commands.beginComputePass();
-    skinning.setPipeline(this.skinPipeline);
-    skinning.setBindGroup(0, this.skinBindings);
-    skinning.dispatchWorkgroups(Math.ceil(this.posed.size / POSED_BYTES / 64));
-    skinning.end();
 
     const [colour, depth] = this.targets.map((each) => each.createView());
     const solid = commands.beginRenderPass({
@@ -106,6 +101,32 @@ class Renderer {
     return buffer;
   }
 
+  #skin(matrices) {
+    const { device } = this;
+    device.queue.writeBuffer(this.matrices, 0, matrices);
+    const commands = device.createCommandEncoder();
+    const pass = commands.beginComputePass();
+    pass.setPipeline(this.skinPipeline);
+    pass.setBindGroup(0, this.skinBindings);
+    pass.dispatchWorkgroups(Math.ceil(this.posed.size / POSED_BYTES / 64));
+    pass.end();
+    device.queue.submit([commands.finish()]);
+  }
+
+  /** Put a mesh's baked vertices, as the shader's `Posed`, in place of its skinned ones. */
+  #drape({ mesh, position, normal }, frame) {
+    const [first, count] = this.character.meshes[mesh].vertices;
+    const [positions, normals] = [row(position, frame), row(normal, frame)];
+    const posed = new Float32Array(8 * count).fill(1);
+    for (let i = 0; i < count; i++) {
+      for (let axis = 0; axis < 3; axis++) {
+        posed[8 * i + axis] = positions[3 * i + axis];
+        posed[8 * i + 4 + axis] = normals[3 * i + axis];
+      }
+    }
+    this.device.queue.writeBuffer(this.posed, first * POSED_BYTES, posed);
+  }
+
   #paint(pass, surfaces) {
     this.vertexBuffers.forEach((buffer, slot) => pass.setVertexBuffer(slot, buffer));
     pass.setIndexBuffer(this.triangles, "uint32");
@@ -117,11 +138,12 @@ class Renderer {
   }
 
   #prepareSkinning() {
-    const { STORAGE, VERTEX } = GPUBufferUsage;
+    const { COPY_DST, STORAGE, VERTEX } = GPUBufferUsage;
     const { position, normal, joints, weights } = this.character.vertices;
     const [count, INFLUENCES] = weights.shape;
     this.matrices = this.#buffer(row(this.character.clips[0].matrices, 0), STORAGE);
-    this.posed = this.device.createBuffer({ size: count * POSED_BYTES, usage: STORAGE | VERTEX });
+    const usage = STORAGE | VERTEX | COPY_DST;
+    this.posed = this.device.createBuffer({ size: count * POSED_BYTES, usage });
     this.skinPipeline = this.device.createComputePipeline({
       layout: "auto",
       compute: { module: shader(this.device, "skin-shader"), constants: { INFLUENCES } },

@@ -65,6 +65,12 @@ def test_the_mages_silhouette_is_blenders(visit):
         assert min(overlaps(page, "Cheer", (0, 14))) > 0.98
 
 
+def test_baked_cloth_has_blenders_silhouette(visit):
+    exports.cape(exports.worm()[0])
+    with visit((200, 200)) as page:
+        assert min(overlaps(page, "Bend", (1, 9))) > 0.98
+
+
 def test_a_jump_stays_in_the_picture_on_a_phone_and_a_desktop(visit, worm):
     rig, _ = worm
     exports.add_clip(rig, "Leap", keys={1: (0, 0, 0), 3: (0.9, 1.5, 0), 5: (0, 0, 0)})

@@ -1,5 +1,8 @@
 """Skinning the exported data gives Blender's own mesh, or the report says why not."""
 
+import json
+import re
+
 import bpy
 import control_rigs
 import exports
@@ -7,6 +10,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
+from sakuga.jobs.web import cloth
 
 CLOSE = 1e-5
 FRAMES = (1, 5, 9)
@@ -45,6 +49,17 @@ def test_any_weights_match(seed):
     scenes.change(skin.modifiers[0], vertex_group="Mask" * (seed > 0), invert_vertex_group=seed > 1)
     scenes.key(rig.pose.bones["bone5"], "scale", {1: (1, 1, 1), 9: random.uniform(-2, 2, 3)})
     assert check()["vertices"]["weights"].shape[1] == 12
+
+
+def test_the_manuals_reader_gives_blenders_mesh(tmp_path):
+    _, skin = exports.worm()
+    bpy.ops.sakuga.export_web(filepath=str(tmp_path / "worm.json"))
+    manual = (scenes.ROOT / "docs" / "web.md").read_text("utf-8")
+    names = {"json": json, "np": np, "path": tmp_path / "worm.json", "frame": 8}
+    exec(re.findall(r"```python\n(.*?)```", manual, re.DOTALL)[-1], names)
+    measure.at(9)
+    wanted = measure.vertices(skin)[names["rest"]["source"]]
+    assert names["posed"] == pytest.approx(wanted, abs=CLOSE)
 
 
 def test_a_rig_of_300_bones_matches():
@@ -235,11 +250,44 @@ def test_what_cannot_be_carried_is_reported(loss, capfd):
     assert exports.error(document, "Bend", [1]) < 0.01
 
 
-def test_baked_cloth_is_left_out_and_reported(capfd):
-    _, skin = exports.worm()
-    plain = exports.data()
-    scenes.select(skin)
-    bpy.ops.sakuga.cloth_setup()
-    bpy.ops.sakuga.cloth_bake(frame_end=5)
-    assert np.array_equal(exports.data()["vertices"]["position"], plain["vertices"]["position"])
-    assert "without baked cloth ('Tube')\n" in capfd.readouterr().out
+@pytest.mark.parametrize("transform", ["plain", "tiny", "mirrored"])
+def test_baked_cloth_matches_and_its_normals_follow(transform, capfd):
+    rig, _ = exports.worm(**scenes.TRANSFORMS[transform])
+    cape = exports.cape(rig)
+    scenes.change(cape.modifiers.new("Smooth", "SUBSURF"), levels=0, render_levels=1)
+    before = measure.inventory()
+    document = exports.data(timeline=True)
+    assert measure.inventory() == before
+    assert "cloth" not in capfd.readouterr().out.partition("Warning: ")[2]
+    cape.modifiers["Smooth"].levels = 1
+    assert exports.error(document, "Bend", FRAMES) < CLOSE
+    assert exports.error(document, "Timeline", (5, 20)) < CLOSE
+
+    (baked,) = document["clips"][0]["cloth"]
+    mesh = document["meshes"][baked["mesh"]]
+    first, count = mesh["surfaces"][0]["triangles"]
+    corners = document["triangles"][first : first + count].T
+    a, b, c = exports.skinned(document, "Bend", 9)[corners]
+    normals = baked["normal"][8][corners[0] - mesh["vertices"][0]]
+    quads = np.cross(b - a, c - a).reshape(-1, 2, 3).sum(1).repeat(2, 0)
+    assert measure.degrees(quads, normals).max() < 0.1
+
+
+def test_cloth_follows_the_body_in_other_clips_or_if_too_large_and_is_reported(capfd, monkeypatch):
+    rig, _ = exports.worm()
+    exports.add_clip(rig, "Slide")
+    scenes.play(rig, "Bend")
+    cape = exports.cape(rig)
+    document = exports.data()
+    assert "cloth in the clips that it was not baked for ('Cape')" in capfd.readouterr().out
+    assert [len(clip["cloth"]) for clip in document["clips"]] == [1, 0]
+
+    monkeypatch.setattr(cloth, "MOST_POINTS", 100)
+    document = exports.data()
+    assert "cloth past 100 vertices times frames ('Cape')" in capfd.readouterr().out
+    rig.pose.bones["bone0"].location = (0, 0, 0)
+    assert exports.error(document, "Bend", FRAMES) > 0.05
+    scenes.change(cape.modifiers["Sakuga Cloth"], show_render=False, show_viewport=False)
+    assert exports.error(document, "Bend", FRAMES) < CLOSE
+    exports.data()
+    assert "Warning" not in capfd.readouterr().out
