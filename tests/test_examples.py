@@ -5,6 +5,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import bpy
+import exports
 import measure
 import numpy as np
 import pytest
@@ -86,6 +87,15 @@ def check_tones():
     _, counts = np.unique((figure * 32).round(), axis=0, return_counts=True)
     assert len(figure) > 0.2 * len(pixels)
     assert np.sort(counts)[-40:].sum() > 0.85 * len(figure)
+
+
+def check_web():
+    document = exports.in_page(Path("web.html"))
+    assert exports.names(document["clips"]) == ["Idle", "Run", "Jump"]
+    assert (document["name"], document["idle"], document["oneShot"]) == ("Hana", 0, 2)
+    assert len(document["meshes"][0]["tones"]["tints"]) == 3
+    scenes.play(bpy.context.object, "Run")
+    assert 0.02 < exports.error(document, "Run", (1, 9)) < 0.4  # By its sway.
 
 
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
