@@ -230,7 +230,7 @@ def web():
     ):
         browsers.show(page, "Wave", 22)
         page.evaluate(
-            "hint.hidden = true, sakuga.camera.magnify(2.2), sakuga.camera.pan(0, 0.3, 2)"
+            "hint.hidden = true, sakuga.camera.magnify(2.6), sakuga.camera.pan(0, 0.3, 2)"
         )
         page.wait_for_timeout(3000)
         page.screenshot(path=shot)
