@@ -106,8 +106,9 @@ def _from_file(context: Context, path: Path) -> Iterator[Clip]:
         clips = finish(read(context.scene, source, libraries[source], fps))
     for clip in clips:
         name = path.stem if len(clips) == 1 else re.sub(r".*\||\.\d{3}$", "", clip.name)
-        moving = clip.pose[calibration.opens_with_reference(clip.pose) :]
-        yield replace(clip, name=name, owner=str(path.resolve()), pose=moving)
+        skip = int(calibration.opens_with_reference(clip.pose))
+        clip = replace(clip, pose=clip.pose[skip:], start=clip.start + skip)
+        yield replace(clip, name=name, owner=str(path.resolve()))
 
 
 def _is_for(action: Action, rig: Object, source: Object) -> bool:
