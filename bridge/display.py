@@ -26,6 +26,12 @@ def show_true_colours(scene: Scene) -> None:
         ) from error
 
 
+def show_materials(view: Any) -> None:
+    """Solid shading shows no tones."""
+    if view and view.type == "VIEW_3D" and view.shading.type == "SOLID":
+        view.shading.type = "MATERIAL"
+
+
 def hide_back_faces(view: Any) -> None:
     """Solid shading ignores a material's culling, and would show a hull as a black figure."""
     if view and view.type == "VIEW_3D":

@@ -5,6 +5,7 @@ from pathlib import Path
 import bpy
 from bpy.types import Context, Object
 
+from .. import properties
 from ..bridge import importing, objects
 from ..errors import SakugaError
 from .runner import Report, counted
@@ -20,7 +21,8 @@ def load(context: Context, filepath: str) -> Report:
         if not rigs:
             raise SakugaError(f"'{path.name}' has no armature: choose a file with a skeleton")
     rig = max(rigs, key=lambda each: len(objects.pose_bones(each)))
-    rig.name = path.stem
+    rig.name, rig.show_in_front = path.stem, False
+    properties.stamp(rig).world.show_guides = False
     objects.select_only(context, rig)
     text = f"Imported '{rig.name}' with {counted(len(objects.pose_bones(rig)), 'bone')}"
     if path.suffix.lower() == ".vrm":

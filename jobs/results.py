@@ -165,7 +165,7 @@ class ActionResult:
         record = properties.of(action)
         record.job, record.source, record.slot = self.job, self.source, self.slot
         record.order = record.inputs = record.problem = ""
-        record.owner, record.frames = self.obj.name, (shot.start, shot.end)
+        record.owner, record.frames, record.step = self.obj.name, (shot.start, shot.end), shot.step
         replaced = {(curve.data_path, curve.array_index) for curve in written}
         kept = {key: points for key, points in self._seen.items() if key not in replaced}
         record.fingerprint = keys.fingerprint(action, {**keys.unchanged(bag, kept), **written})

@@ -44,7 +44,8 @@ def round_the_playhead(scene: Scene, shot: Shot) -> Shot | None:
     playhead = min(max(scene.frame_current, shot.start), shot.end)
     start = max(playhead - round(BEFORE * shot.fps), shot.start)
     start -= (start - shot.start) % shot.step
-    return replace(shot, start=start, end=min(playhead + round(AFTER * shot.fps), shot.end))
+    end = playhead + round(AFTER * shot.fps)
+    return replace(shot, start=start, end=min(end + (start - end) % shot.step, shot.end))
 
 
 def step(scene: Scene) -> int:

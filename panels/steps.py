@@ -28,7 +28,9 @@ class SAKUGA_PT_steps(SidebarPanel):
             return
         column = layout.column(align=True)
         column.scale_y = 1.15
-        _character(column, context, rig)
+        own = column.column(align=True)
+        own.enabled = not cast
+        _character(own, context, rig)
         if crowd and crowd.is_crowd:
             _step(column, "crowd_bake", "Bake Crowd", crowd.is_baked)
         else:

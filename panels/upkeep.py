@@ -15,10 +15,10 @@ class SAKUGA_PT_shot(SidebarPanel):
 
     def draw(self, context: Context) -> None:
         layout = self.layout
+        layout.prop(properties.stored(context.scene), "step", text="Bake Step")
         if notices():
             main_action(layout, "sakuga.update_all", "Update All", "FILE_REFRESH")
             _notices(layout.box())
-        layout.prop(properties.stored(context.scene), "step", text="Bake Step")
 
 
 def _notices(layout: UILayout) -> None:

@@ -32,5 +32,6 @@ class ActionRecord(Receipt):
     slot: StringProperty(name="Slot", description="The source's slot")
     owner: StringProperty(name="Owner", description="The name of the object it was baked for")
     frames: IntVectorProperty(name="Frames", description="The first and last baked", size=2)
+    step: IntProperty(name="Step", description="For how many frames each pose holds", default=1)
     held: CollectionProperty(type=HeldValue)
     fingerprint: StringProperty(name="Fingerprint", description="Of its keys as they were baked")

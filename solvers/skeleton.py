@@ -21,6 +21,7 @@ from .arrays import (
     turned,
     unit,
 )
+from .timing import Shot
 
 
 @dataclass(frozen=True)
@@ -231,6 +232,10 @@ class Motion:
         return Motion(
             self.skeleton, *(np.broadcast_to(each, (count, *each.shape[1:])) for each in arrays)
         )
+
+    def inbetweened(self, shot: Shot) -> "Motion":
+        world, pose, basis = map(shot.inbetweened_matrices, (self.world, self.pose, self.basis))
+        return Motion(self.skeleton, world, pose, basis, shot.inbetweened(self.scale))
 
     def placed(self, matrix: Floats) -> "Motion":
         """In another world, to which the matrix leads."""

@@ -1,11 +1,12 @@
 """The frames of a bake."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from ..errors import SakugaError
-from .arrays import Ints
+from .arrays import Floats, Ints, length, unit
 
 MOST_FRAMES = 100_000
 
@@ -46,3 +47,27 @@ class Shot:
     def keyed(self) -> Ints:
         """The frames on which the output changes."""
         return np.union1d(self.start, np.arange(self.start + self.lead, self.end + 1, self.step))
+
+    def inbetweened(self, values: Floats) -> Floats:
+        """Values (frames, ...) of an input that holds as the output will, made to flow again.
+
+        A body on twos moves in jerks, which would shake its hair and hide its footfalls.
+        """
+        flowing = np.array(values) if self.step > 1 else values
+        for first, last in pairwise(self.keyed - self.start) if self.step > 1 else ():
+            if (values[first + 1 : last] == values[first]).all():
+                flowing[first:last] = np.linspace(values[first], values[last], last - first, False)
+        return flowing
+
+    def inbetweened_matrices(self, matrices: Floats) -> Floats:
+        """Their axes keep their lengths. Over a half turn, they stay held."""
+        if self.step == 1:
+            return matrices
+        flowing = self.inbetweened(matrices)
+        axes = flowing[..., :3, :3].swapaxes(-1, -2)
+        sizes = self.inbetweened(length(matrices[..., :3, :3].swapaxes(-1, -2)))
+        collapsed = (length(axes) < 0.5 * sizes).any(-1)
+        axes[:] = unit(axes) * sizes[..., None]
+        flowing[collapsed] = matrices[collapsed]
+        flowing[self.keyed - self.start] = matrices[self.keyed - self.start]
+        return flowing

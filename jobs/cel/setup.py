@@ -19,6 +19,7 @@ def add(context: Context, wish: choice.Wish, bias_group: str) -> Report:
         kept += bake.remove_copies(scene, parts)
         for part in parts:
             wardrobe.dress(part, look)
+    display.show_materials(context.space_data)
     text = f"{look.tones} tones on {counted(len(parts), 'mesh object')}"
     if unseen := next(filter(cover.is_invisible, parts), None):
         return Report(f"{text}; '{unseen.name}' does not show: raise its materials' Alpha", True)

@@ -107,7 +107,7 @@ def read(scene: Scene, obj: Object, shot: Shot) -> Task[tuple[Inputs, Floats]]:
 
     rig, motion = objects.rig_of(obj), None
     if rig:
-        motion = yield from pose.sample(scene, rig, shot.frames)
+        motion = (yield from pose.sample(scene, rig, shot.frames)).inbetweened(shot)
         rest = placed = transformed(_to_rest(obj, rig, motion, matrices[0]), mesh.rest)
         size = motion.skeleton.size * float(mean_scale(pose.checked(rig.name, motion.world[0])))
     else:
@@ -156,7 +156,7 @@ def _animation(scene: Scene, obj: Object, count: int, shot: Shot) -> Task[tuple[
     matrices, local = map(np.array, zip(*taken, strict=True))
     if not np.isfinite(local).all():
         raise SakugaError(f"'{obj.name}' is posed by a value that is not a number: reset it")
-    return matrices, local
+    return shot.inbetweened_matrices(matrices), shot.inbetweened(local)
 
 
 def _stand_in(stage: Stage, obj: Object) -> Object:

@@ -123,8 +123,14 @@ def sample(
     def read(name: str, action: Action | None, window: tuple[float, float]) -> Task[Clip]:
         first, last = np.interp(window, (0, 1), _range(scene, action, parts))
         seconds = (last - first) / shots.of(scene, 0, 0).fps
-        times = np.linspace(first, last, _samples(name, seconds, parts) + 1).tolist()
-        poses = yield from _poses(scene, obj, parts, action, facing, times)
+        times = np.linspace(first, last, _samples(name, seconds, parts) + 1)
+        if action and (step := properties.stored(action).step) > 1 and last - first < 200 * step:
+            # Each agent has a tempo of its own, so the clip's holds would not be the crowd's.
+            held = first + step * np.arange(np.ceil((last - first) / step) + 1)
+            shown = Clip((yield from _poses(scene, obj, parts, action, facing, held.tolist())), 1)
+            poses = shown.at((times - first) / max(held[-1] - first, 1))
+        else:
+            poses = yield from _poses(scene, obj, parts, action, facing, times.tolist())
         return Clip(poses, seconds or 1, window=window)
 
     found = {}

@@ -53,7 +53,7 @@ class _Clip:
     def gait(self, whole: Motion) -> Gait:
         """From the rig's motion during the shot."""
         body, shot = self.body, self._shot
-        gait = Gait(body.motion(whole), self._legs, shot.fps)
+        gait = Gait(body.motion(whole).inbetweened(shot), self._legs, shot.fps)
         for bone in (bone for leg in self._legs for bone in leg.bones):
             pose.checked(body.skeleton.names[bone], gait.motion.pose[:, bone])
         under = ground.of(self._scene, body.rig, self._ground, shot.start, gait.size / 2)

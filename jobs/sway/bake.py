@@ -66,7 +66,7 @@ def read(
         settings = properties.stored(evaluated).sway
         keyed.append((settings.influence, settings.reset))
 
-    motion = yield from pose.sample(scene, rig, shot.frames, unswayed, watch)
+    motion = (yield from pose.sample(scene, rig, shot.frames, unswayed, watch)).inbetweened(shot)
     names = strands.skeleton.names
     usable = np.abs(np.linalg.det(motion.pose[:, strands.bones, :3, :3])).min(0) > 1e-18
     for bone in strands.bones[~usable]:

@@ -215,3 +215,18 @@ def test_a_cycle_of_an_odd_length_repeats_and_holds_with_the_scene():
     studio.perform(*studio.run_of("retarget"))
     shown = measure.over(range(1, 12), lambda: measure.vertices(obj("Body"))).reshape(11, -1)
     assert (np.abs(np.diff(shown, axis=0)).max(1) > 1e-6).tolist() == [False, True] * 5
+
+
+def test_a_body_on_twos_has_the_footfalls_and_the_hair_of_one_on_ones(mannequin, scene):
+    def made(step):
+        scene.sakuga.step = step
+        sakuga.retarget_files(filepath=scenes.asset("cmu_12_01_walk.bvh"), fit_range=True)
+        sakuga.foot_lock()
+        sakuga.sway_bake(frame_end=50)
+        hair = measure.over(range(2, 50, 2), lambda: measure.tails(mannequin, "hair"))
+        return len(mannequin.sakuga.feet.contacts), measure.norm(np.diff(hair, 2, axis=0)).mean()
+
+    sakuga.sway_setup()
+    (contacts, shake), (held_contacts, held_shake) = made(1), made(2)
+    assert abs(held_contacts - contacts) <= 2
+    assert held_shake < 1.1 * shake
