@@ -15,6 +15,8 @@ from ...bridge import buffers, keys, layer, meshes, objects, pose, stage
 
 _PLACE = (*pose.AT_REST, "delta_location", "delta_rotation_euler", "delta_scale", "rotation_mode")
 _NO_INPUTS = ("rna_type", "name", "order", "inputs", "problem", "tree", "show_guides")
+_LOOKS = ("show_expanded", "show_viewport", "show_in", "show_on", "is_", "active", "open_")
+"""Of a modifier or constraint: what only the interface heeds."""
 _STRIP = ("frame_start", "frame_end", "action_frame_start", "scale", "blend_type", "mute")
 
 
@@ -52,6 +54,7 @@ class Trace:
         self.note(*(_plain(getattr(obj, name)) for name in _PLACE if name not in keyed))
         self.action(self._inputs[obj] if obj in self._inputs else keys.action_of(obj))
         self._strips(obj)
+        self._stack(obj, obj.constraints)
         self.bones(obj)
         if obj not in self._inputs:
             moved = {path.rpartition(".")[0] for path in keyed}
@@ -64,7 +67,7 @@ class Trace:
 
     def shape(self, obj: Any) -> None:
         """As it is modelled."""
-        self.note(*((each.type, each.show_render) for each in obj.modifiers))
+        self._stack(obj, obj.modifiers)
         if obj.type == "MESH":
             self.note(meshes.fingerprint(obj.data))
         elif obj.type == "CURVE":
@@ -107,6 +110,16 @@ class Trace:
                 self._values(item, keyed, but)
         else:
             self.note(_plain(value))
+
+    def _stack(self, obj: Object, stack: Any) -> None:
+        """The plain settings of modifiers or constraints."""
+        keyed = {curve.data_path for curve in keys.animated(obj)} if stack else set()
+        for item in stack:
+            for field in item.bl_rna.properties:
+                name = field.identifier
+                is_plain = field.type in ("BOOLEAN", "INT", "FLOAT") and not field.is_readonly
+                if is_plain and not name.startswith(_LOOKS) and item.path_from_id(name) not in keyed:
+                    self.note(np.array(getattr(item, name)))
 
     def _strips(self, obj: Any) -> None:
         tracks = obj.animation_data.nla_tracks if obj.animation_data else ()

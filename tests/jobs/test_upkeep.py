@@ -57,11 +57,16 @@ def target():
     return obj("Hero").sakuga.ik.goals[0].target
 
 
+def limit(empty):
+    scenes.change(empty.constraints.new("LIMIT_LOCATION"), use_min_z=True, min_z=1.1)
+
+
 CHANGES = {
     "source key": (lambda: nudge(obj("Source").animation_data.action, "location"), "Motion"),
     "ik target": (lambda: scenes.change(target(), delta_location=(0, -0.1, 0.1)), "Motion"),
     "ik weight": (lambda: scenes.change(obj("Hero").sakuga.ik.goals[0], softness=0.2), "Motion"),
     "ground": (lambda: scenes.change(obj("Floor"), location=(0, 0, 0.04)), "Motion"),
+    "constraint": (lambda: limit(target()), "Motion"),
     "hair": (lambda: scenes.change(obj("Hero").sakuga.sway.groups[0], gravity=3), "Sway"),
     "cloth": (lambda: scenes.change(obj("Flag").sakuga.cloth, gravity=0.2), "Cloth"),
     "prop": (lambda: scenes.change(obj("Box").sakuga.physics, velocity=(1, 0, 2)), "Physics"),
