@@ -9,7 +9,7 @@ TAG := $(shell $(PYTHON) -c 'import sys; print(sys.implementation.cache_tag)')
 BLENDER = .local/test-$(TAG)
 LINT = .local/lint-$(TAG)
 
-.PHONY: demo test zip zip-test bench lint
+.PHONY: demo test zip zip-test bench untranslated lint
 
 demo: $(BLENDER)/ready
 	$(BLENDER)/bin/python examples/demo.py $(if $(CHARACTER),-- "$(CHARACTER)")
@@ -25,6 +25,9 @@ zip-test: zip
 
 bench: $(BLENDER)/ready
 	$(BLENDER)/bin/python benchmarks/run.py $(ARGS)
+
+untranslated: $(BLENDER)/ready
+	$(BLENDER)/bin/python tools/untranslated.py
 
 # The checkers need the package under its own name, whatever the checkout is called.
 lint: $(LINT)/ready

@@ -4,16 +4,16 @@
 
 
 def register() -> None:
-    """Add Sakuga's settings, operators and panels to Blender."""
-    from . import operators, panels, properties
+    """Add Sakuga's words, settings, operators and panels to Blender."""
+    from . import language, operators, panels, properties
 
-    for floor in (properties, operators, panels):
+    for floor in (language, properties, operators, panels):
         floor.register()
 
 
 def unregister() -> None:
     """Take away all that `register` added."""
-    from . import operators, panels, properties
+    from . import language, operators, panels, properties
 
-    for floor in (panels, operators, properties):
+    for floor in (panels, operators, properties, language):
         floor.unregister()

@@ -2,6 +2,7 @@
 
 import bpy
 
+from .. import language
 from ..jobs import appending, interruptions
 from ..jobs.upkeep import live
 from . import (
@@ -33,7 +34,7 @@ _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 
 def register() -> None:
     for cls in _CLASSES:
-        bpy.utils.register_class(cls)
+        bpy.utils.register_class(language.adopt(cls))
     for watcher in _WATCHERS:
         watcher.register()
 

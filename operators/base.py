@@ -7,6 +7,7 @@ import bpy
 from bpy.props import IntProperty
 from bpy.types import Context, Event, Object, Operator
 
+from .. import language
 from ..errors import SakugaError
 from ..jobs import interruptions, selection, shots
 from ..jobs.runner import Job, Report, Runner
@@ -41,7 +42,7 @@ class JobOperator(Operator):
         else:
             reason = cls.obstacle(context)
         if reason:
-            cls.poll_message_set(reason)  # type: ignore[arg-type, call-arg]
+            cls.poll_message_set(language.tooltip(reason))  # type: ignore[arg-type, call-arg]
         return not reason
 
     def given(self, name: str, otherwise: Any) -> Any:
@@ -103,7 +104,7 @@ class JobOperator(Operator):
         return {"RUNNING_MODAL"}
 
     def stopped(self) -> set[Any]:
-        self.report({"INFO"}, "Cancelled: nothing was changed")
+        self._tell("INFO", "Cancelled: nothing was changed")
         return {"CANCELLED"}
 
     def cancel(self, context: Context) -> None:
@@ -133,13 +134,14 @@ class JobOperator(Operator):
 
     def _show_progress(self, context: Context) -> None:
         _, done, total, _ = self._runner.progress
-        status = self._runner.status
+        status = language.report(self._runner.status)
 
         def draw(header: Any, _: Context) -> None:
             bar = header.layout.row()
             bar.ui_units_x = 16
-            bar.progress(factor=done / total, text=status)
-            header.layout.label(text=" Cancel", icon="EVENT_ESC")
+            bar.progress(factor=done / total, text=status, translate=False)
+            header.layout.label(icon="EVENT_ESC")
+            header.layout.label(text="Cancel")
 
         context.workspace.status_text_set(draw)  # type: ignore[attr-defined]
 
@@ -147,12 +149,15 @@ class JobOperator(Operator):
         bpy.context.view_layer.update()
         for area in getattr(bpy.context.screen, "areas", ()):
             area.tag_redraw()
-        self.report({"WARNING" if report.warning else "INFO"}, report.text)
+        self._tell("WARNING" if report.warning else "INFO", report.text)
         return {"FINISHED"}
 
     def _failed(self, error: SakugaError) -> set[Any]:
-        self.report({"ERROR"}, str(error))
+        self._tell("ERROR", str(error))
         return {"CANCELLED"}
+
+    def _tell(self, level: Any, text: str) -> None:
+        self.report({level}, language.report(text))
 
 
 class OnFile(JobOperator):

@@ -7,6 +7,7 @@ import bpy
 from bpy.props import EnumProperty, FloatVectorProperty, StringProperty
 from bpy.types import Context, Event
 
+from .. import language
 from ..errors import SakugaError
 from ..jobs import puppet, selection
 from ..jobs.puppet import Puppet
@@ -83,7 +84,7 @@ class SAKUGA_OT_puppet(OnRig, JobOperator):
         try:
             return self._handle(context, event)
         except SakugaError as error:
-            self.report({"WARNING"}, str(error))
+            self._tell("WARNING", str(error))
             return {"RUNNING_MODAL"}
         except BaseException:
             self.cancel(context)
@@ -137,7 +138,7 @@ class SAKUGA_OT_puppet(OnRig, JobOperator):
         try:
             self.puppet.start_physics(context.scene)
         except SakugaError as error:
-            self.report({"WARNING"}, str(error))
+            self._tell("WARNING", str(error))
 
     def _press(self, context: Context, event: Event) -> None:
         self.puppet.release()
@@ -172,7 +173,7 @@ def _draw_keys(header: Any, _: Context) -> None:
         for icon in icons:
             row.label(icon=icon)
             row.separator(factor=1.5 * (icon in ("EVENT_CTRL", "EVENT_ESC")))
-        row.label(text=text)
+        row.label(text=language.label(text), translate=False)
         header.layout.separator()
 
 

@@ -15,7 +15,7 @@ from bpy.props import (
 )
 from bpy.types import Context, Operator, OperatorFileListElement
 
-from .. import properties
+from .. import language, properties
 from ..jobs import selection, shots
 from ..jobs.retarget import bake, clips, pairs
 from ..jobs.runner import Job, Report
@@ -127,7 +127,8 @@ class SAKUGA_OT_retarget_preset_add(AddPresetBase, Operator):  # type: ignore[mi
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Select an armature, and find its bone pairs")  # type: ignore[arg-type, call-arg]
+        reason = language.tooltip("Select an armature, and find its bone pairs")
+        cls.poll_message_set(reason)  # type: ignore[arg-type, call-arg]
         return bool(selection.rig(context) and properties.stored(rig(context)).retarget.pairs)
 
 

@@ -4,7 +4,7 @@ from bl_operators.presets import AddPresetBase  # type: ignore[import-not-found]
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Operator
 
-from .. import properties
+from .. import language, properties
 from ..jobs import selection
 from ..jobs.runner import Job, Report
 from ..jobs.sway import flatten, rigging, vrm
@@ -92,7 +92,8 @@ class SAKUGA_OT_sway_preset_add(AddPresetBase, Operator):  # type: ignore[misc]
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        cls.poll_message_set("Select an armature that has a sway group")  # type: ignore[arg-type, call-arg]
+        reason = language.tooltip("Select an armature that has a sway group")
+        cls.poll_message_set(reason)  # type: ignore[arg-type, call-arg]
         return bool(selection.rig(context) and properties.stored(active(context)).sway.edited_group)
 
 

@@ -2,6 +2,7 @@
 
 import bpy
 
+from .. import language
 from . import (
     cel,
     cloth,
@@ -30,7 +31,7 @@ _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 
 def register() -> None:
     for cls in _CLASSES:
-        bpy.utils.register_class(cls)
+        bpy.utils.register_class(language.adopt(cls))
     menus.register()
     guides.register()
     puppet.register()

@@ -1,12 +1,18 @@
 """What all of the sidebar's panels share."""
 
 from abc import abstractmethod
-from textwrap import wrap
 from typing import Any
 
+import blf
+import bpy
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
+from .. import language
 from ..bridge import objects
+from ..language.wrapping import wrap
+
+_BESIDE_A_HINT = 84
+"""Pixels of the sidebar that its tabs, its margins and an icon take."""
 
 
 class SidebarPanel(Panel):
@@ -87,19 +93,36 @@ def main_action(
         side.operator(clear, text="", icon="TRASH")
 
 
-def hint(layout: UILayout, *lines: str, icon: Any = "INFO") -> None:
+def caption(text: str) -> dict[str, Any]:
+    """A layout's arguments for a text that is put together, or that Blender would mistranslate."""
+    return {"text": language.label(text), "translate": False}
+
+
+def listing(layout: UILayout, lines: list[str], icon: Any) -> None:
+    """Lines beside one icon, shown as they are."""
     column = layout.column(align=True)
     for number, line in enumerate(lines):
-        column.label(text=line, icon="BLANK1" if number else icon)
+        column.label(text=line, icon="BLANK1" if number else icon, translate=False)
+
+
+def hint(layout: UILayout, text: str, icon: Any = "INFO") -> None:
+    """A sentence, broken to the sidebar's width."""
+    listing(layout, wrap(language.label(text), _fits), icon)
+
+
+def _fits(line: str) -> bool:
+    context: Any = bpy.context
+    scale = context.preferences.system.ui_scale
+    blf.size(0, context.preferences.ui_styles[0].widget.points * scale)
+    return blf.dimensions(0, line)[0] <= context.region.width - _BESIDE_A_HINT * scale
 
 
 def problem(layout: UILayout, text: str) -> None:
-    """A sentence, broken to the sidebar's width."""
-    hint(layout, *wrap(text, 26), icon="ERROR")
+    listing(layout, wrap(language.report(text), _fits), "ERROR")
 
 
 def section(layout: UILayout, key: str, title: str) -> UILayout | None:
     """A closed sub-panel's body, once it has been opened."""
     header, body = layout.panel(f"sakuga_{key}", default_closed=True)
-    header.label(text=title)
+    header.label(**caption(title))
     return body

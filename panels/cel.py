@@ -6,7 +6,7 @@ from bpy.types import Context, UILayout
 
 from .. import properties
 from ..bridge import display, looks, objects
-from .base import SidebarPanel, fields, hint, labelled, main_action, section
+from .base import SidebarPanel, caption, fields, labelled, main_action, problem, section
 
 
 class SAKUGA_PT_cel(SidebarPanel):
@@ -28,7 +28,7 @@ class SAKUGA_PT_cel(SidebarPanel):
         )
         if (toned or is_cut) and display.greys_colours(scene):
             box = layout.box()
-            hint(box, "The view transform", "greys these colours", icon="ERROR")
+            problem(box, "The view transform greys these colours")
             box.operator("sakuga.cel_fix_view")
         if toned:
             _draw_look(layout, *toned[0])
@@ -41,14 +41,14 @@ class SAKUGA_PT_cel(SidebarPanel):
 def _draw_look(layout: UILayout, part: Any, look: looks.Look) -> None:
     sockets = look.settings
 
-    def setting(where: UILayout, name: str, text: str | None = None) -> None:
-        where.prop(sockets[name], "default_value", text=name if text is None else text)
+    def setting(where: UILayout, name: str, text: str) -> None:
+        where.prop(sockets[name], "default_value", **caption(text))
 
     row = layout.row(align=True)
     for count in looks.THRESHOLDS:
         button: Any = row.operator("sakuga.cel_add", text=str(count), depress=count == look.tones)
         button.tones = count
-    setting(labelled(layout), "Light")
+    setting(labelled(layout), "Light", "Light")
     if sockets["Light"].default_value is None:
         setting(layout, "Direction", "")
     column = layout.column(align=True)
@@ -57,16 +57,16 @@ def _draw_look(layout: UILayout, part: Any, look: looks.Look) -> None:
         if number:
             setting(row, f"Threshold {number}", f"Shade {number}")
         else:
-            row.label(text="Lit")
+            row.label(**caption("Lit"))
         setting(row, f"Shade {number}" if number else "Lit", "")
-    setting(layout, "Richness")
+    setting(layout, "Richness", "Richness")
     row = layout.split(factor=0.7, align=True)
-    setting(row, "Rim")
+    setting(row, "Rim", "Rim")
     setting(row, "Rim Colour", "")
     if body := section(layout, "cel_bias", "Bias"):
         group = sockets["Bias Group"]
         body.prop_search(group, "default_value", part, "vertex_groups", text="")
-        setting(body, "Bias")
+        setting(body, "Bias", "Bias")
     own: Any = layout.operator("sakuga.cel_add", text="Make Settings Own", icon="DUPLICATE")
     own.separate = True
 

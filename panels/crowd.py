@@ -11,6 +11,7 @@ from .base import (
     ItemList,
     SidebarPanel,
     button,
+    caption,
     fields,
     hint,
     labelled,
@@ -113,7 +114,7 @@ def _placement(layout: UILayout, crowd: Any) -> None:
 def _box(layout: UILayout, crowd: Any, name: str) -> None:
     column = layout.column(align=True)
     for index, label in enumerate(("Width", "Depth", "Height")[: 3 if crowd.mode == "AIR" else 2]):
-        column.prop(crowd, name, index=index, text=label)
+        column.prop(crowd, name, index=index, **caption(label))
 
 
 def _cast(layout: UILayout, crowd: Any, is_instanced: bool) -> None:
@@ -127,7 +128,7 @@ def _cast(layout: UILayout, crowd: Any, is_instanced: bool) -> None:
             fields(layout, role, "share")
         column, flies = labelled(layout), crowd.mode == "AIR"
         for name, in_the_air in (("idle", "Glide"), ("walk", "Fly"), ("run", "Fast")):
-            column.prop(role, name, text=in_the_air if flies else name.title())
+            column.prop(role, name, **caption(in_the_air if flies else name.title()))
         column.prop(role, "one_shot")
         column.prop(role, "facing")
         if role.one_shot:

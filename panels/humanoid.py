@@ -4,7 +4,7 @@ from bpy.types import Context
 
 from .. import properties
 from ..properties.humanoid import SECTIONS, label
-from .base import SidebarPanel, active_rig, button, hint, labelled, section
+from .base import SidebarPanel, active_rig, button, caption, hint, labelled, section
 
 
 class SAKUGA_PT_humanoid(SidebarPanel):
@@ -19,7 +19,7 @@ class SAKUGA_PT_humanoid(SidebarPanel):
         row = layout.row(align=True)
         row.operator("sakuga.humanoid_find", icon="OUTLINER_OB_ARMATURE")
         if not parts:
-            hint(layout, "Tools find these by themselves.", "List them to check or correct.")
+            hint(layout, "Tools find these by themselves. List them to check or correct.")
             return
         button(row, "humanoid_find", {"reset": True}, text="", icon="LOOP_BACK")
 
@@ -28,7 +28,7 @@ class SAKUGA_PT_humanoid(SidebarPanel):
                 column = labelled(body)
                 for part in filter(None, map(parts.get, roles)):
                     row, text = column.row(align=True), label(part.name.partition(".")[0])
-                    row.prop_search(part, "bone", rig.pose, "bones", text=text)  # type: ignore[arg-type]
+                    row.prop_search(part, "bone", rig.pose, "bones", **caption(text))  # type: ignore[arg-type]
                     if part.corrected:
                         row.prop(part, "corrected", text="", icon="PINNED")
                     else:

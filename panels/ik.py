@@ -6,7 +6,17 @@ from bpy.types import Context, Object, UILayout
 
 from .. import properties
 from ..properties.ik import rig_reaching_for
-from .base import ItemList, SidebarPanel, active_rig, fields, hint, labelled, search, section
+from .base import (
+    ItemList,
+    SidebarPanel,
+    active_rig,
+    caption,
+    fields,
+    hint,
+    labelled,
+    search,
+    section,
+)
 
 
 class SAKUGA_UL_ik_goals(ItemList):
@@ -57,7 +67,7 @@ def _goal(layout: UILayout, rig: Object, goal: Any) -> None:
         search(column, goal, "bone", rig.pose, "bones")
         for name in ("target", "pole", "solver"):
             column.prop(goal, name)
-        column.row().prop(goal, "effector", text="End", expand=True)
+        column.row().prop(goal, "effector", expand=True, **caption("End"))
         fields(body, goal, "chain_length", "softness", "use_rotation")
 
 

@@ -7,7 +7,7 @@ from bpy.types import Context, Object, UILayout
 from .. import properties
 from ..bridge import objects
 from ..properties.lines import holders, holders_for
-from .base import SidebarPanel, button, fields, hint, labelled, search, section
+from .base import SidebarPanel, button, fields, labelled, problem, search, section
 
 _METHODS = (
     ("LIVE", "live", "Live"),
@@ -35,9 +35,9 @@ class SAKUGA_PT_lines(SidebarPanel):
             button(row, "lines_live", {"separate": True}, text="", icon="ADD")
             row.operator("sakuga.lines_clear", text="", icon="TRASH")
         if scene.camera is None and method != "HULL":
-            hint(layout, "The scene needs a camera", icon="ERROR")
+            problem(layout, "The scene needs a camera")
         elif holder and style.problem:
-            hint(layout, *style.problem.split(": "), icon="ERROR")
+            problem(layout, style.problem)
 
         row = layout.row(align=True)
         row.prop(style, "width" if style.unit == "PIXELS" else "world_width", text="Width")

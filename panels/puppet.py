@@ -10,7 +10,7 @@ from gpu_extras.batch import batch_for_shader
 
 from .. import properties
 from ..operators import puppet as tool
-from .base import SidebarPanel, active_rig, button, hint, main_action
+from .base import SidebarPanel, active_rig, button, hint, listing, main_action
 
 FREE, SMALL, PINNED, CHOSEN, RIM = (
     (0.2, 0.75, 1, 1),
@@ -36,8 +36,12 @@ class SAKUGA_PT_puppet(SidebarPanel):
         row.active = bool(properties.stored(rig).sway.groups)
         row.prop(settings, "physics")
 
-        pins = [bone.name for bone in settings.bones()] if settings.has_own_pins else ["Feet"]
-        hint(layout, *pins or ["Nothing"], icon="PINNED")
+        if not settings.has_own_pins:
+            hint(layout, "Feet", icon="PINNED")
+        elif pins := [bone.name for bone in settings.bones()]:
+            listing(layout, pins, "PINNED")
+        else:
+            hint(layout, "Nothing", icon="PINNED")
         row = layout.row(align=True)
         selected = row.row(align=True)
         selected.active = context.mode == "POSE"

@@ -47,7 +47,7 @@ class SAKUGA_PT_retarget(SidebarPanel):
     def draw(self, context: Context) -> None:
         layout, rig = self.layout, active_rig(context)
         if rig is None:
-            hint(layout, "Select the character", "that is to get a motion")
+            hint(layout, "Select the character that is to get a motion")
             return
         settings = properties.stored(rig).retarget
         main_action(layout, "sakuga.retarget", "Retarget", "ARMATURE_DATA")

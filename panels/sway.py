@@ -14,6 +14,7 @@ from .base import (
     ItemList,
     SidebarPanel,
     active_rig,
+    caption,
     fields,
     hint,
     labelled,
@@ -111,13 +112,13 @@ def _group(layout: UILayout, group: Any) -> None:
         ("Radius %", "radius"),
     ):
         row = table.split(factor=0.38, align=True)
-        row.label(text=label)
+        row.label(**caption(label))
         row = row.row(align=True)
         for index, end in enumerate(("Root", "Tip")):
             if name:
                 row.prop(group, name, index=index, text="", slider=True)
             else:
-                row.label(text=end)
+                row.label(**caption(end))
     if body := section(layout, "sway_motion", "Motion"):
         fields(body, group, "gravity", "drag", "inertia", "top_speed", "angle_limit", "friction")
         labelled(body).prop(group, "collides", text="Collide")

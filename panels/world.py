@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, Object, UILayout
 
 from .. import properties
-from .base import ItemList, fields, labelled, search, section
+from .base import ItemList, caption, fields, labelled, search, section
 
 _ICONS: dict[str, Any] = {
     "CAPSULE": "MESH_CAPSULE",
@@ -67,10 +67,10 @@ def _colliders(layout: UILayout, owner: Object) -> None:
     row = layout.row()
     for index, end in enumerate(("start",) if collider.shape == "SPHERE" else ("start", "end")):
         column = row.column(align=True)
-        column.prop(collider, end)
+        column.prop(collider, end, **caption(end.title()))
         if collider.shape != "PLANE":
-            column.prop(collider, "radius", index=index, text="R")
+            column.prop(collider, "radius", index=index, **caption("R"))
     layout.prop(collider, "lower")
     if only := collider.only_groups.split():
         names = (group.name for group in settings.sway.groups if str(group.uid) in only)
-        layout.label(text=f"Only for {', '.join(names)}")
+        layout.label(**caption(f"Only for {', '.join(names)}"))

@@ -6,6 +6,7 @@ import bpy
 from bpy.props import CollectionProperty, IntProperty, PointerProperty
 from bpy.types import ID, Action, Material, Object, PoseBone, PropertyGroup, Scene
 
+from .. import language
 from ..errors import SakugaError
 from . import (
     bones,
@@ -151,7 +152,7 @@ def drop_copies() -> None:
 
 def register() -> None:
     for cls in _CLASSES:
-        bpy.utils.register_class(cls)
+        bpy.utils.register_class(language.adopt(cls))
     for owner, settings in _OWNERS.items():
         owner.sakuga = PointerProperty(type=settings, **OVERRIDABLE)
 

@@ -1,5 +1,6 @@
 """Installs the newest zip in a clean Blender profile, and runs a job from it."""
 
+import importlib
 import os
 import tempfile
 from pathlib import Path
@@ -28,6 +29,9 @@ def main(profile):
     bpy.ops.sakuga.export_web(filepath=str(page), sway=False)
     if "@compute" not in page.read_text("utf-8"):
         raise SystemExit(f"The web page from the installed {archive.name} has no player")
+    words = importlib.import_module("bl_ext.user_default.sakuga.language.catalogue")
+    if "ja" not in words.languages() or not words.of("ja").interface.get("Bake Sway"):
+        raise SystemExit(f"The installed {archive.name} has no Japanese")
     print(f"{archive.name} works in Blender {bpy.app.version_string}")
 
 

@@ -1,0 +1,78 @@
+"""The interface's language. All other floors speak English, and call this to show a message."""
+
+import inspect
+from functools import cache, lru_cache
+from typing import Any
+
+import bpy
+
+from . import catalogue
+from .templates import Translator
+
+_blender: Any = bpy.app.translations
+
+CONTEXT = "Sakuga"
+"""In any other context Blender's own word wins, and its "Build" or "Spin" is not Sakuga's."""
+
+
+def label(text: str) -> str:
+    """For a layout, with `translate=False`."""
+    return _shown(text, "use_translate_interface")
+
+
+def tooltip(text: str) -> str:
+    return _shown(text, "use_translate_tooltips")
+
+
+def report(text: str) -> str:
+    return _shown(text, "use_translate_reports")
+
+
+def current() -> str:
+    return _blender.locale.partition("_")[0]
+
+
+def _shown(text: str, switch: str) -> str:
+    language = current()
+    if language in catalogue.languages() and getattr(bpy.context.preferences.view, switch):
+        return _translated(text, language)
+    return text
+
+
+@lru_cache(maxsize=512)
+def _translated(text: str, language: str) -> str:
+    return _translator(language)(text)
+
+
+@cache
+def _translator(language: str) -> Translator:
+    return Translator(catalogue.of(language))
+
+
+def adopt(cls: type) -> type:
+    """Put a class's own label and its properties' in Sakuga's context, before it is registered."""
+    cls.bl_translation_context = CONTEXT  # type: ignore[attr-defined]
+    package = __name__.rpartition(".")[0]
+    for base in (each for each in cls.__mro__ if each.__module__.startswith(package)):
+        for declared in inspect.get_annotations(base).values():
+            if isinstance(declared, bpy.props._PropertyDeferred):  # type: ignore[attr-defined]
+                declared.keywords["translation_context"] = CONTEXT
+    return cls
+
+
+def for_blender(language: str) -> dict[tuple[str, str], str]:
+    contexts = _blender.contexts
+    return {
+        (context, english): text
+        for english, text in catalogue.of(language).interface.items()
+        for context in (contexts.default, contexts.operator_default, CONTEXT)
+    }
+
+
+def register() -> None:
+    tables = {language: for_blender(language) for language in catalogue.languages()}
+    _blender.register(__name__, tables)
+
+
+def unregister() -> None:
+    _blender.unregister(__name__)
