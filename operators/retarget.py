@@ -127,8 +127,8 @@ class SAKUGA_OT_retarget_preset_add(AddPresetBase, Operator):  # type: ignore[mi
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        reason = language.tooltip("Select an armature, and find its bone pairs")
-        cls.poll_message_set(reason)  # type: ignore[arg-type, call-arg]
+        reason = "Select an armature, and find its bone pairs"
+        cls.poll_message_set(language.tooltip(reason))  # type: ignore[arg-type, call-arg]
         return bool(selection.rig(context) and properties.stored(rig(context)).retarget.pairs)
 
 

@@ -92,8 +92,8 @@ class SAKUGA_OT_sway_preset_add(AddPresetBase, Operator):  # type: ignore[misc]
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        reason = language.tooltip("Select an armature that has a sway group")
-        cls.poll_message_set(reason)  # type: ignore[arg-type, call-arg]
+        reason = "Select an armature that has a sway group"
+        cls.poll_message_set(language.tooltip(reason))  # type: ignore[arg-type, call-arg]
         return bool(selection.rig(context) and properties.stored(active(context)).sway.edited_group)
 
 

@@ -4,7 +4,7 @@ from bpy.types import Context, UILayout
 
 from .. import properties
 from ..operators.upkeep import notices
-from .base import SidebarPanel, main_action, problem
+from .base import SidebarPanel, caption, main_action, problem
 
 MOST_NOTICES = 4
 
@@ -29,7 +29,7 @@ def _notices(layout: UILayout) -> None:
         problem(column, text)
         for each in (each for each in shown if each.problem == text):
             row = column.split(factor=0.4)
-            row.label(text=each.label)
+            row.label(**caption(each.label))
             row.label(text=each.name, translate=False)
     if len(notices()) > MOST_NOTICES:
         layout.label(text="…", translate=False)

@@ -74,6 +74,16 @@ class Source:
                     found |= set() if _is_wordless(blank) else {(_template(node), number)}
         return found
 
+    def untranslated_calls(self):
+        """Where an operator speaks to Blender itself, and not through the language."""
+        calls = [*self.calls["poll_message_set"], *self.calls["report"]]
+        return [
+            f"{call.path}:{call.lineno}"
+            for call in calls
+            if ast.unparse(call.func).startswith(("self.", "cls."))
+            if not ast.unparse(call.args[-1]).startswith("language.")
+        ]
+
     def _index(self, node, parent, scope, path):
         node.parent, node.scope, node.path = parent, scope, path
         self.nodes.append(node)
@@ -100,9 +110,11 @@ class Source:
         if isinstance(target, ast.Tuple):
             for place, each in enumerate(target.elts):
                 self._bind(scope, each, value, places=(*places, place))
+        elif isinstance(target, ast.Subscript):
+            self._bind(scope, target.value, value, places=places)
         elif isinstance(target, ast.Name):
             self.bound[scope, target.id].append((value, places))
-            if isinstance(scope, ast.Module):
+            if isinstance(scope, ast.Module) and None not in places:
                 self.constants[target.id].append((value, places))
 
     def _keep(self, texts):
@@ -171,10 +183,8 @@ class Source:
                 yield from self._result(node, places)
             case ast.Name():
                 inner = [(value, (*path, *places)) for value, path in self._values(node)]
-            case ast.Attribute(attr=name) if name.isupper():
-                inner = [(value, places) for value, _ in self.constants[name]]
             case ast.Attribute(attr=name):
-                inner = [(each, places) for each in self._returned(name)]
+                inner = [(value, (*path, *places)) for value, path in self._attributes(name)]
             case ast.IfExp():
                 inner = [(node.body, places), (node.orelse, places)]
             case ast.BoolOp():
@@ -191,10 +201,10 @@ class Source:
         for each, path in inner:
             yield from self._texts(each, path[:4])
 
-    def _returned(self, name):
-        """What the properties of that name return."""
-        return [
-            value
+    def _attributes(self, name):
+        """The constants of modules and classes that have that name, and what properties return."""
+        return self.constants[name] + [
+            (value, ())
             for function in self.functions[name]
             if any(_name(each) == "property" for each in function.decorator_list)
             for value in _results(function)
@@ -210,6 +220,8 @@ class Source:
             yield from self._texts(call.args[places[1]])
         elif name == "enumerate":
             yield from self._texts(call.args[0], (None, *places[2:])) if places[1:2] == (1,) else ()
+        elif name == "values" and isinstance(call.func, ast.Attribute):
+            yield from self._texts(call.func.value)
         elif name == "join":
             if getattr(call.func.value, "value", "") == ", ":
                 self._keep([("{}, {}", call.path)])
@@ -259,7 +271,7 @@ def _is_prose(node):
     if isinstance(node.parent, ast.Call) and _name(node.parent.func) in ("ValueError", "print"):
         return False
     text = _template(node)
-    return bool(re.search(r"\b[A-Za-z]+ [a-z]+\b", text)) and " = " not in text
+    return bool(re.search(r"[A-Za-z] [a-z]+\b|[}'] [a-z]+ ", text)) and " = " not in text
 
 
 @cache

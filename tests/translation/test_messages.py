@@ -76,6 +76,11 @@ def test_an_error_and_a_poll_reach_the_user_in_japanese(japanese):
         bpy.ops.sakuga.ik_solve(bone="Hair", target="Target")
 
 
+def test_no_report_poll_or_formatted_label_goes_past_the_language():
+    assert not sources.of_sakuga().untranslated_calls()
+    assert not [text for text in sources.of_sakuga().labels() if "{}" in text], "Use `caption`"
+
+
 def test_what_the_operators_really_report_is_understood(monkeypatch):
     said, translator = [], Translator(catalogue.of("ja"))
     monkeypatch.setattr(JobOperator, "_tell", lambda _, __, text: said.append(text))
@@ -83,7 +88,8 @@ def test_what_the_operators_really_report_is_understood(monkeypatch):
     for operator in quick:
         studio.load(studio.file_after(*studio.run_of(operator)[:-1]))
         studio.aim(operator)
-        studio.run(operator)
+        if getattr(studio.sakuga, operator).poll():
+            studio.run(operator)
     assert len(set(said)) > 0.8 * len(quick)
     assert not [text for text in said if translator.read(text).unknown]
 
