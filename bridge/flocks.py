@@ -155,10 +155,13 @@ def _for_each(
     )
     end = graph.node("GeometryNodeForeachGeometryElementOutput").output.node
     number.output.node.pair_with_output(end)
-    graph.tree.links.new(make(number).output, end.inputs["Geometry"])
-    return nodes.Socket(
-        graph, next(each for each in end.outputs if each.identifier == "Generation_0")
+    # Blender names these sockets in the interface's language.
+    into, out = (
+        next(each for each in sockets if each.identifier == "Generation_0")
+        for sockets in (end.inputs, end.outputs)
     )
+    graph.tree.links.new(make(number).output, into)
+    return nodes.Socket(graph, out)
 
 
 def _blend(graph: nodes.GeometryGroup, poses: Poses, number: nodes.Socket) -> nodes.Socket:
