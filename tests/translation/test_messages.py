@@ -81,17 +81,31 @@ def test_no_report_poll_or_formatted_label_goes_past_the_language():
     assert not [text for text in sources.of_sakuga().labels() if "{}" in text], "Use `caption`"
 
 
-def test_what_the_operators_really_report_is_understood(monkeypatch):
-    said, translator = [], Translator(catalogue.of("ja"))
-    monkeypatch.setattr(JobOperator, "_tell", lambda _, __, text: said.append(text))
+def reports_of(operators):
+    said = set()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(JobOperator, "_tell", lambda _, __, text: said.add(text))
+        for operator in operators:
+            studio.load(studio.file_after(*studio.run_of(operator)[:-1]))
+            studio.aim(operator)
+            if getattr(studio.sakuga, operator).poll():
+                studio.run(operator)
+    return said
+
+
+def test_what_the_operators_really_report_is_understood():
     quick = [name for name in studio.OPERATORS if not studio.use_of(name).is_slow]
-    for operator in quick:
-        studio.load(studio.file_after(*studio.run_of(operator)[:-1]))
-        studio.aim(operator)
-        if getattr(studio.sakuga, operator).poll():
-            studio.run(operator)
-    assert len(set(said)) > 0.8 * len(quick)
+    said, translator = reports_of(quick), Translator(catalogue.of("ja"))
+    assert len(said) > 0.8 * len(quick)
     assert not [text for text in said if translator.read(text).unknown]
+
+
+@pytest.mark.skipif(not bpy.app.build_options.international, reason="The module has no languages")
+def test_every_operator_works_while_blender_gives_new_data_japanese_names(monkeypatch):
+    monkeypatch.setattr(bpy.context.preferences.view, "language", "ja_JP")
+    monkeypatch.setattr(bpy.context.preferences.view, "use_translate_new_dataname", True)
+    assert not bpy.app.translations.pgettext_data("Geometry").isascii()
+    assert len(reports_of(studio.OPERATORS)) > 0.8 * len(studio.OPERATORS)
 
 
 def test_a_panel_translates_a_stored_problem_and_not_a_pinned_bone(japanese):
