@@ -47,11 +47,7 @@ class Translator:
         self._messages = catalogue.messages
         # A message may name a setting's choice, in lower case: "moves like long hair".
         self._labels = {key.lower(): text for key, text in catalogue.interface.items()}
-        # Of equal readings the first wins: sentences are parted, and then the longest fits.
-        self._templates = sorted(
-            (Template(*pair) for pair in self._messages.items() if "{}" in pair[0]),
-            key=lambda each: (each.english != _SENTENCES, -len("".join(each.words))),
-        )
+        self._templates = [Template(*pair) for pair in self._messages.items() if "{}" in pair[0]]
 
     def __call__(self, message: str) -> str:
         return self.read(message).text
@@ -71,8 +67,9 @@ class Translator:
                 return Reading(whole)
             # The catalogue has "{} frames", and no entry for "1 frame".
             plural = f"{text}s" if re.fullmatch(r"1 [a-z ]*[^s]", text) else text
-            fitting = (fill(each, parts) for each in likely for parts in _fill(each.words, plural))
-            return min([Reading(text, len(text)), *fitting], key=_cost)
+            fits = [(each, parts) for each in likely for parts in _parts(each.words, plural)]
+            readings = [fill(*each) for each in sorted(fits, key=_precedence)]
+            return min([Reading(text, len(text)), *readings], key=_cost)
 
         def fill(template: Template, parts: tuple[str, ...]) -> Reading:
             inner = [
@@ -90,11 +87,21 @@ class Translator:
         return self._messages.get(text) or self._labels.get(text.lower())
 
 
+def _precedence(fit: tuple[Template, tuple[str, ...]]) -> tuple[bool, int, int]:
+    """Of equal readings, the one that parts sentences, begins first, or else is longest.
+
+    So "Found 5 contacts" is "Found {}", and not "{} contacts" of "Found 5".
+    """
+    template, parts = fit
+    start = 0 if template.words[0] else len(parts[0])
+    return template.english != _SENTENCES, start, -len("".join(template.words))
+
+
 def _cost(reading: Reading) -> tuple[int, int]:
     return reading.unknown, reading.kept
 
 
-def _fill(words: list[str], text: str) -> Iterator[tuple[str, ...]]:
+def _parts(words: list[str], text: str) -> Iterator[tuple[str, ...]]:
     """Every choice of parts that, put between the words, gives the text."""
     first, *rest = words
     if not text.startswith(first):
@@ -106,4 +113,4 @@ def _fill(words: list[str], text: str) -> Iterator[tuple[str, ...]]:
         return
     end = -1
     while (end := text.find(rest[0], end + 1)) >= 0:
-        yield from ((text[:end], *others) for others in _fill(rest, text[end:]))
+        yield from ((text[:end], *others) for others in _parts(rest, text[end:]))

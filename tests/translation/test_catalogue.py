@@ -31,14 +31,21 @@ def test_a_translation_shows_each_blank_once(code):
             assert shown == list(range(english.count("{}"))), english
 
 
-def test_each_message_is_read_as_its_own_template_and_keeps_its_names(code):
-    known = catalogue.of(code)
-    translate = templates.Translator(known)
-    for english in known.messages.keys() - {"{}, {}", "{} and {}"}:  # These list no bare numbers.
-        text = known.messages[english]
-        is_name = templates.Template(english, text).is_name
-        given = [f"Hair {n}, Head" if each else str(7 + n) for n, each in enumerate(is_name)]
-        assert translate(english.format(*given)) == text.format(*given), english
+@pytest.mark.parametrize("outer", ["{}", "Removed the sway; {}", "Cloth of 'Cape': {}"])
+def test_each_message_is_read_as_its_own_template_and_keeps_its_names(code, outer):
+    known = catalogue.of(code).messages
+    translate = templates.Translator(catalogue.of(code))
+    around, misread = translate(outer.format("0")).replace("0", "{}"), {}
+    for english, text in known.items():
+        given, shown = [], []
+        for number, is_name in enumerate(templates.Template(english, text).is_name):
+            name = f"Hair {number}, Head"
+            given.append(name if is_name else f"{number} mesh objects")
+            shown.append(name if is_name else known["{} mesh objects"].format(number))
+        message = outer.format(english.format(*given))
+        if translate(message) != around.format(text.format(*shown)):
+            misread[message] = translate(message)
+    assert not misread
 
 
 def test_a_name_or_path_without_quotes_is_marked_to_be_kept(code):

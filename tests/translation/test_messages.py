@@ -41,6 +41,8 @@ def japanese(monkeypatch):
             "Paired 9 bones; no partner for Hips, Head, Tail",
             "ボーン9本を対応付けました。対応するボーンなし：Hips, Head, Tail",
         ),
+        ("Found 5 contacts", "接地5か所を検出しました"),
+        ("2 tones on 6 mesh objects", "メッシュオブジェクト6個を2段階に塗り分けました"),
         ("'Skirt' moves like long hair", "「Skirt」を長い髪の動きにしました"),
         ("Head is now 'Head'", "頭を「Head」にしました"),
         ("Moved 'Bob's {0}; 3 frames'", "「Bob's {0}; 3 frames」を動かしました"),
