@@ -141,6 +141,7 @@ class JobOperator(Operator):
             bar.ui_units_x = 16
             bar.progress(factor=done / total, text=status, translate=False)
             header.layout.label(icon="EVENT_ESC")
+            header.layout.separator()
             header.layout.label(text="Cancel")
 
         context.workspace.status_text_set(draw)  # type: ignore[attr-defined]
