@@ -14,7 +14,7 @@ SHOWN |= {"language.tooltip"}
 NO_PROSE = ("paints.py", "conventions.py")
 """Their words are the names of sockets and bones."""
 BLANK = "{}"
-_NAME = re.compile(r"\.name\b|\bpath\b|\bnames\)")
+_NAME = re.compile(r"\.name$|^path\b|\.join\((names\)|\(\w+\.name )")
 FUNCTIONS = (ast.FunctionDef, ast.Module)
 
 
