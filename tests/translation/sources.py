@@ -172,12 +172,13 @@ class Source:
             case ast.JoinedStr():
                 self._reached.add(node)
                 yield from self._joined(node, [each.value for each in node.values])
+            case ast.BinOp(op=ast.Add()) if _is_text(node):
+                yield from self._joined(node, [node.left, node.right])
             case ast.BinOp(op=ast.Add()):
-                if self._texts(node.left) or self._texts(node.right):
-                    yield from self._joined(node, [node.left, node.right])
+                inner = [(node.left, places), (node.right, places)]
             case ast.BinOp(op=ast.Mult()):
                 yield from (*(texts := self._texts(node.left)), *[("", node.path)] * bool(texts))
-            case ast.AugAssign(op=ast.Add()):
+            case ast.AugAssign(op=ast.Add()) if _is_text(node.value):
                 yield from self._joined(node, [BLANK, node.value])
             case ast.Call():
                 yield from self._result(node, places)
@@ -194,7 +195,7 @@ class Source:
                 inner = [(each, places[1:]) for each in chosen or node.elts]
             case ast.GeneratorExp() | ast.ListComp():
                 inner = [(node.elt, places[1:])]
-            case ast.Subscript() | ast.Starred() | ast.NamedExpr():
+            case ast.Subscript() | ast.Starred() | ast.NamedExpr() | ast.AugAssign():
                 inner = [(node.value, places)]
             case ast.Dict():
                 inner = [(each, places) for each in node.values]
@@ -223,8 +224,8 @@ class Source:
         elif name == "values" and isinstance(call.func, ast.Attribute):
             yield from self._texts(call.func.value)
         elif name == "join":
-            if getattr(call.func.value, "value", "") == ", ":
-                self._keep([("{}, {}", call.path)])
+            if isinstance(between := call.func.value, ast.Constant) and between.value.strip():
+                self._keep([(BLANK + between.value + BLANK, call.path)])
             yield from self._texts(call.args[0])
         elif not ast.unparse(call.func).startswith("language."):
             for function in self._called(call):
@@ -258,6 +259,16 @@ class Source:
 
 def _name(node):
     return getattr(node, "id", None) or getattr(node, "attr", None)
+
+
+def _is_text(node):
+    """Whether adding it lengthens a text, and not a list."""
+    match node:
+        case ast.BinOp():
+            return _is_text(node.left) or _is_text(node.right)
+        case ast.IfExp():
+            return _is_text(node.body)
+    return isinstance(node, ast.JoinedStr) or isinstance(getattr(node, "value", None), str)
 
 
 def _template(node):
