@@ -71,7 +71,8 @@ class Source:
             blanks = [each for each in node.values if isinstance(each, ast.FormattedValue)]
             for number, blank in enumerate(blanks):
                 if _template(node) in known and _NAME.search(ast.unparse(blank.value)):
-                    found |= set() if _is_wordless(blank) else {(_template(node), number)}
+                    is_bare = not _is_wordless(blank) and not self._is_quoted(blank.value)
+                    found |= {(_template(node), number)} if is_bare else set()
         return found
 
     def untranslated_calls(self):
@@ -83,6 +84,9 @@ class Source:
             if ast.unparse(call.func).startswith(("self.", "cls."))
             if not ast.unparse(call.args[-1]).startswith("language.")
         ]
+
+    def _is_quoted(self, node):
+        return any(text == f"'{BLANK}'" for text, _ in self._texts(node))
 
     def _index(self, node, parent, scope, path):
         node.parent, node.scope, node.path = parent, scope, path
