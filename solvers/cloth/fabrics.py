@@ -52,6 +52,6 @@ PRESETS = {
     "FLAG": Preset(
         "Flag",
         "Catches the wind, and keeps rippling",
-        Fabric(shear=2, bending=0.15, damping=0.03, drag=5, friction=0.2),
+        Fabric(shear=2, bending=0.4, damping=0.03, drag=5, friction=0.2),
     ),
 }

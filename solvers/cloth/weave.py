@@ -10,6 +10,7 @@ from ..topology import Surface, components
 from ..verlet.constraints import Links, Shaped, Tethers
 from ..verlet.core import GRAVITY
 from ..verlet.simulation import REAL
+from .bends import Bends
 from .fabrics import Fabric
 
 MOST_TETHERS = 3
@@ -39,9 +40,9 @@ def weave(rest: Floats, surface: Surface, edges: Ints, weight: Floats, fabric: F
 
     cut, uncut = _diagonals(rest, surface)
     keys = (len(rest), 1)
-    threads = moving(edges[~np.isin(np.sort(edges) @ keys, np.sort(cut) @ keys)])
-    diagonals = moving(np.concatenate([cut, uncut]))
-    (bends, _), (cords, ways) = _runs(rest, threads)
+    woven = edges[~np.isin(np.sort(edges) @ keys, np.sort(cut) @ keys)]
+    threads, diagonals = moving(woven), moving(np.concatenate([cut, uncut]))
+    cords, ways = _runs(rest, threads)
     slack = 1 + fabric.stretch / 100
 
     paths = np.concatenate([threads, diagonals, surface.hinges[:, 2:]])
@@ -57,7 +58,7 @@ def weave(rest: Floats, surface: Surface, edges: Ints, weight: Floats, fabric: F
         frequency = 4 * firmness * (fabric.bending - STIFF) / spans(cords) ** 2
         constraints.append(Links(cords, weight, frequency=frequency, most_colours=6))
     constraints += [
-        Links(bends, weight, frequency=firmness / spans(bends) ** 2, most_colours=7),
+        Bends(rest, surface, woven, weight, firmness / 10),
         # Links pass a pull on by one edge a step, so a long thread would stretch without these.
         Links(cords, weight, 0, slack * ways / spans(cords), most_colours=4),
         Links(diagonals, weight, frequency=_wave_speed(fabric.shear) / spans(diagonals)),
@@ -86,8 +87,8 @@ def _diagonals(rest: Floats, surface: Surface) -> tuple[Ints, Ints]:
     return quads[:, :2], quads[:, 2:]
 
 
-def _runs(rest: Floats, threads: Ints) -> list[tuple[Ints, Floats]]:
-    """The ends and lengths of the runs of two threads, and of four, that go on most straight."""
+def _runs(rest: Floats, threads: Ints) -> tuple[Ints, Floats]:
+    """The ends and lengths of the runs of four threads that go on most straight."""
     both = np.concatenate([threads, threads[:, ::-1]])
     start, end = both[np.argsort(both[:, 0], kind="stable")].T
     way = unit(rest[end] - rest[start])
@@ -98,16 +99,14 @@ def _runs(rest: Floats, threads: Ints) -> list[tuple[Ints, Floats]]:
     best = np.lexsort([straight, own])[counts[end].cumsum() - 1]
     onward, goes_on = other[best], straight[best] > 0.3
     last, spans, whole = np.arange(len(start)), length(rest[end] - rest[start]), start >= 0
-    runs, ways = [], spans
-    for steps in (1, 2):
-        for _ in range(steps):
-            whole, last = whole & goes_on[last], onward[last]
-            ways = ways + spans[last]
-        wanted = whole & (start != end[last])
-        ends = np.sort(np.column_stack([start, end[last]])[wanted])
-        firsts = np.unique(ends @ (len(rest), 1), return_index=True)[1]
-        runs.append((ends[firsts], ways[wanted][firsts]))
-    return runs
+    ways = spans
+    for _ in range(3):
+        whole, last = whole & goes_on[last], onward[last]
+        ways = ways + spans[last]
+    wanted = whole & (start != end[last])
+    ends = np.sort(np.column_stack([start, end[last]])[wanted])
+    firsts = np.unique(ends @ (len(rest), 1), return_index=True)[1]
+    return ends[firsts], ways[wanted][firsts]
 
 
 def _nearest_pins(points: Floats, paths: Ints, pinned: Bools, edges: Ints) -> tuple[Ints, Floats]:
