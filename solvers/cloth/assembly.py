@@ -68,7 +68,9 @@ def assemble(
         rate=24 * fabric.quality,
         gusts=world.gusts,
         faces=Faces(corners, np.min(sides, 0)) if corners.size else None,
-        face_drag=FaceDrag(Normals(proxy.surface.triangles, shape), weight, 2 * fabric.drag),
+        face_drag=FaceDrag(
+            Normals(proxy.surface.triangles, shape), weight, 2 * fabric.drag, world.gusts
+        ),
         obstacles=[(each, off) for each in world.obstacles],
         rest=shape,
         limit=limit,

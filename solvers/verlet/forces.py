@@ -8,6 +8,8 @@ import numpy as np
 from ..arrays import Floats, Ints
 from .core import Points, cross, dot, norm
 
+_UP = np.array([[0], [0], [1]], np.float32)
+
 
 @dataclass(frozen=True)
 class Response:
@@ -112,13 +114,29 @@ def _faces(triangles: Ints, position: Floats) -> Floats:
 class FaceDrag:
     """Air that pushes on a surface along its normal, which is what makes cloth billow."""
 
-    def __init__(self, normals: Normals, weight: Floats, drag: float) -> None:
+    WAVELENGTH, FASTEST = 0.65, 2.5
+    """Of the eddies that cloth sheds, which run down it as waves, at up to that speed."""
+    STALE = 0.05
+    """How much air may pass before the normals are found again. Old ones crumple a flag's tip."""
+
+    def __init__(self, normals: Normals, weight: Floats, drag: float, gusts: float) -> None:
         self._normals_of, self._drag = normals, (drag * (weight > 0)).astype(weight.dtype)
+        self._gusts, self._drifted = gusts, 0.0
 
     def begin(self, points: Points, wind: Floats) -> None:
-        self._normals, self._wind = self._normals_of(points.position), wind
+        mean = wind.mean(1, keepdims=True)
+        self._speed, self._passed = float(norm(mean)[0]), np.inf
+        way, self._drift = mean / self._speed, min(self._speed / 3, self.FASTEST)
+        downwind = dot(way + 0.3 * _UP, points.position) - self._drifted
+        phase, side = 2 * np.pi / self.WAVELENGTH * downwind, cross(way, _UP)
+        eddies = side * np.sin(phase) + cross(side, way) * np.cos(phase)
+        self._wind = wind + 1.5 * self._gusts * self._drift * eddies
 
     def __call__(self, points: Points, dt: float) -> None:
+        if self._passed > self.STALE:
+            self._normals, self._passed = self._normals_of(points.position), 0
+        self._passed += self._speed * dt
+        self._drifted += self._drift * dt
         speed = dot(self._wind - points.velocity, self._normals)
         rate = self._drag * dt * (1 + np.abs(speed))
         points.velocity += self._normals * (speed * rate / (1 + rate))
