@@ -87,7 +87,7 @@ def pins_of(obj: Object, mesh: Cut, placed: Floats, wearer: Skeleton | None) -> 
         pins = mesh.painted_pins / mesh.painted_pins.max()
         pins = np.where((pins > 0.99) | ~mesh.cloth, 1, pins)
     elif properties.of(obj).cloth.hangs:
-        pins = hanging.hanging(placed, mesh.surface.edges, mesh.cloth, wearer).astype(float)
+        pins = hanging.hanging(placed, mesh.surface, mesh.cloth, wearer).astype(float)
     else:
         pins = 1.0 - mesh.cloth
     if pins.min() == 1:

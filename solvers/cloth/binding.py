@@ -1,32 +1,36 @@
 """Has a garment's points follow its proxy, with their wrinkles and their thickness."""
 
 import numpy as np
-from mathutils.kdtree import KDTree
 
-from ..arrays import TINY, Floats, Ints, length, ranges, sum_by
+from ..arrays import TINY, Floats, Ints, length, ranges
 from ..verlet.forces import Normals
 from ..verlet.simulation import REAL
 from .proxy import Proxy
 
-LEADERS = 6
+LEADERS = 8
 """The nodes that one point follows."""
+MOST_SPOKES = 8
+"""How many nodes, itself among them, tell how a node has turned."""
 
 
 class Binding:
-    """Each node carries the space round it along, and a point blends its nearest nodes' spaces."""
+    """A point keeps its offset from a blend of its nearest nodes, turned as they have turned.
+
+    Blending where each node alone would carry it overshoots in a fold, and stretches the mesh.
+    """
 
     def __init__(self, proxy: Proxy, nodes: Floats, points: Floats, patches: Ints) -> None:
-        """`nodes` and `points` are at rest. A point in patch -1 joins the nearest."""
-        self._nodes, self._points = nodes, np.column_stack([points, np.ones(len(points))])
-        self._points = self._points.astype(REAL)
-        self._own, self._other = np.concatenate([proxy.edges, proxy.edges[:, ::-1]]).T
+        """`nodes` and `points` are at rest, and `patches` has a node near each point."""
+        self._ring = _around(proxy.edges, len(nodes), MOST_SPOKES)
+        self._ring = np.where(self._ring < 0, self._ring[:, :1], self._ring)
         self._normals = Normals(proxy.surface.triangles, nodes.T)
-        self._spokes = nodes[self._other] - nodes[self._own]
-        self._size = np.bincount(self._own, length(self._spokes) ** 2, len(nodes))[:, None, None]
-        self._facing = self._normals(nodes.T).T[:, None]
-        self._unshape = np.linalg.inv(self._moments(nodes))
+        spokes = nodes[self._ring] - nodes[:, None]
+        self._size = length(spokes.reshape(len(nodes), -1))[:, None]
+        self._unshape = np.linalg.pinv(self._spokes(nodes), 1e-3)
+        # A strap that is one node wide cannot tell how it has twisted, and so does not.
+        self._untold = np.eye(3) - self._spokes(nodes) @ self._unshape
 
-        around = _around(proxy.edges, len(nodes))[_joined(patches, nodes, points)]
+        around = _around(proxy.edges, len(nodes), 20)[patches]
         away = np.where(around < 0, np.inf, length(nodes[around] - points[:, None]))
         order = np.argsort(away, 1)[:, : LEADERS + 1]
         away, around = (np.take_along_axis(each, order, 1) for each in (away, around))
@@ -35,36 +39,26 @@ class Binding:
         weights = np.maximum(1 - (away[:, :LEADERS] / rim) ** 2, 0) ** 3 + TINY
         weights /= weights.sum(1, keepdims=True)
         self._leaders, self._weights = around[:, :LEADERS].clip(0), weights[:, None].astype(REAL)
+        offsets = points - (weights[:, None] @ nodes[self._leaders])[:, 0]
+        self._offsets = np.column_stack([offsets, np.ones(len(points))]).astype(REAL)
 
-    def _moments(self, nodes: Floats) -> Floats:
-        """(nodes, 3, 3), of the spokes and normals as they are against those at rest."""
-        spokes = (nodes[self._other] - nodes[self._own])[:, :, None] * self._spokes[:, None]
-        moments = sum_by(self._own, spokes.reshape(-1, 9), len(nodes)).reshape(-1, 3, 3)
-        normals = self._normals(nodes.T).T[:, :, None] * self._facing
-        return moments + self._size * (normals + 1e-3 * np.eye(3)) + 1e-18 * np.eye(3)
+    def _spokes(self, nodes: Floats) -> Floats:
+        """(nodes, 3, spokes): each node's normal, and the ways to the nodes round it."""
+        spokes = nodes.take(self._ring, 0) - nodes[:, None]
+        spokes[:, 0] = self._normals(nodes.T).T * self._size
+        return spokes.swapaxes(1, 2)
 
     def follow(self, nodes: Floats, matrix: Floats) -> Floats:
         """The points (n, 3) when the nodes are there, seen through a 4×4 matrix."""
-        linear = self._moments(nodes) @ self._unshape
-        moved = nodes[..., None] - linear @ self._nodes[..., None]
-        spaces = matrix[:3, :3] @ np.concatenate([linear, moved], 2)
+        linear = self._spokes(nodes) @ self._unshape + self._untold
+        spaces = matrix[:3, :3] @ np.concatenate([linear, nodes[..., None]], 2)
         spaces[..., 3] += matrix[:3, 3]
         spaces = spaces.reshape(-1, 12).astype(REAL)
-        blended = (self._weights @ spaces.take(self._leaders, 0)).reshape(-1, 3, 4)
-        return np.einsum("nij,nj->ni", blended, self._points)
+        blended = self._weights @ spaces.take(self._leaders, 0, mode="wrap")
+        return np.einsum("nij,nj->ni", blended.reshape(-1, 3, 4), self._offsets)
 
 
-def _joined(patches: Ints, nodes: Floats, points: Floats) -> Ints:
-    tree = KDTree(len(nodes))  # type: ignore[call-arg]
-    for number, node in enumerate(nodes.tolist()):
-        tree.insert(node, number)
-    tree.balance()
-    patches = patches.copy()
-    patches[patches < 0] = [tree.find(point)[1] for point in points[patches < 0].tolist()]
-    return patches
-
-
-def _around(edges: Ints, count: int, most: int = 20) -> Ints:
+def _around(edges: Ints, count: int, most: int) -> Ints:
     """(nodes, most): each node and those within two edges of it, the nearer first; then -1."""
     pairs = np.concatenate([np.tile(np.arange(count), (2, 1)).T, edges, edges[:, ::-1]])
     own, other = pairs[np.argsort(pairs[:, 0], kind="stable")].T

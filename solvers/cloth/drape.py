@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, inverted, length, transformed
+from ..arrays import Floats, Ints, inverted, length, transformed
 from ..progress import Progress, Task
 from ..skeleton import Motion
 from ..timing import Shot
@@ -17,7 +17,7 @@ from ..verlet.world import World
 from .assembly import assemble
 from .binding import Binding
 from .fabrics import Fabric
-from .pins import trim
+from .pins import pieces, trim
 from .proxy import Proxy, simplify
 
 
@@ -64,7 +64,7 @@ def drape(inputs: Inputs) -> Task[tuple[Floats, int]]:
     """Positions like the goal's, and how many points were simulated to get them."""
     garment, world = inputs.garment, inputs.world
     pinned = garment.pins == 1
-    moving, riding = _moving(garment)
+    moving, hosts = _moving(garment)
     holder, carry = _holder(inputs, np.unique(moving.triangles))
     rest = transformed(carry[0], garment.rest)
     proxy = simplify(rest, moving, pinned, inputs.proxy_points)
@@ -86,19 +86,20 @@ def drape(inputs: Inputs) -> Task[tuple[Floats, int]]:
         modelled = proxy.mean(transformed(carry[take.start], garment.rest)).T
         lead_in = _lead_in(inputs, track, take.start, holder, modelled)
         positions[take] = yield from playback.play(body, track.at(take), lead_in, timing)
-    draped = yield from _dressed(inputs, proxy, rest, riding, positions.swapaxes(1, 2))
+    draped = yield from _dressed(inputs, proxy, rest, hosts, positions.swapaxes(1, 2))
     return draped, proxy.count
 
 
-def _moving(garment: Garment) -> tuple[Surface, Bools]:
-    """The triangles that are simulated, and the places of the trim that rides on them."""
-    surface, pinned = garment.surface, garment.pins == 1
-    riding = np.zeros_like(pinned)
-    faced = np.bincount(surface.triangles.ravel(), minlength=len(pinned)) > 0
-    for piece in trim(garment.rest, surface.edges, faced) if pinned.any() else ():
-        riding[piece] = not garment.pins[piece].any()
-    free = ~(pinned | riding)[surface.triangles].all(1)
-    return Surface.of(surface.triangles[free], len(pinned)), riding
+def _moving(garment: Garment) -> tuple[Surface, Ints]:
+    """The triangles that are simulated, and the place that each place of trim lies on, or -1."""
+    surface, pins = garment.surface, garment.pins
+    faced = np.bincount(surface.triangles.ravel(), minlength=len(pins)) > 0
+    hosts = trim(garment.rest, surface, faced)
+    for piece in pieces(len(pins), surface.edges, hosts >= 0):
+        if pins[piece].any():
+            hosts[piece] = -1
+    free = ~((pins == 1) | (hosts >= 0))[surface.triangles].all(1)
+    return Surface.of(surface.triangles[free], len(pins)), hosts
 
 
 def _holder(inputs: Inputs, places: Ints) -> tuple[list[int], Floats]:
@@ -136,17 +137,20 @@ def _lead_in(
 
 
 def _dressed(
-    inputs: Inputs, proxy: Proxy, rest: Floats, riding: Bools, positions: Floats
+    inputs: Inputs, proxy: Proxy, rest: Floats, hosts: Ints, positions: Floats
 ) -> Task[Floats]:
     """The garment's places, from the proxy's `positions` (frames, nodes, 3)."""
     draped, to_object = inputs.goal.copy(), inverted(inputs.matrices)
     free = (proxy.patches >= 0) & (inputs.garment.pins < 1)
+    # Trim on what is pinned keeps to its animation, as that does.
+    riding = (hosts >= 0) & free[hosts]
+    patches = np.where(riding, proxy.patches[hosts], proxy.patches)
     if proxy.count == (proxy.patches >= 0).sum():
         draped[:, free] = transformed(to_object[:, None], positions[:, proxy.patches[free]])
     else:
         riding = riding | free
     if riding.any():
-        binding = Binding(proxy, proxy.mean(rest), rest[riding], proxy.patches[riding])
+        binding = Binding(proxy, proxy.mean(rest), rest[riding], patches[riding])
         for frame, nodes in enumerate(positions):
             draped[frame, riding] = binding.follow(nodes, to_object[frame])
             yield Progress("Following the proxy", frame + 1, len(positions))

@@ -4,7 +4,8 @@ import numpy as np
 
 from ..arrays import Bools, Floats, Ints, across, any_across, dot, length
 from ..skeleton import Skeleton
-from ..topology import components
+from ..topology import Surface, components
+from ..verlet.obstacles import Obstacle
 
 TOP, WORN_TOP = 0.02, 0.12
 """The part of its height that holds a banner, and a cape."""
@@ -12,6 +13,8 @@ LEVEL = 0.05
 """Cloth that is this much less high than wide lies level, and has no top."""
 TRIM = 0.2
 """A piece this much smaller than the largest is trim, such as a button, and rides on the rest."""
+SEWN = 0.04
+"""If it is no farther from the rest than this part of the largest."""
 
 
 def pieces(count: int, edges: Ints, among: Bools) -> list[Ints]:
@@ -27,25 +30,42 @@ def extent(points: Floats) -> float:
     return float(length(points - far).max() / np.sqrt(2))
 
 
-def trim(points: Floats, edges: Ints, cloth: Bools) -> list[Ints]:
-    found = pieces(len(points), edges, cloth)
+def is_level(points: Floats) -> bool:
+    sides = np.ptp(points, axis=0)
+    return bool(sides[2] <= LEVEL * sides.max())
+
+
+def trim(points: Floats, surface: Surface, cloth: Bools) -> Ints:
+    """For each point of a small piece that lies on a larger one, the nearest point of that, or -1.
+
+    All of a piece has the same.
+    """
+    found, hosts = pieces(len(points), surface.edges, cloth), np.full(len(points), -1)
     sizes = [np.ptp(points[piece], axis=0).max() for piece in found]
     largest = max(sizes, default=0)
-    return [piece for piece, size in zip(found, sizes, strict=True) if size < TRIM * largest]
+    small = [each for each, size in zip(found, sizes, strict=True) if size < TRIM * largest]
+    if not small:
+        return hosts
+    large = surface.triangles[~np.isin(surface.triangles, np.concatenate(small)).any(1)]
+    below = Obstacle(large, points.T[None], np.eye(4)[None])
+    for piece in small:
+        tried = points[piece[:: len(piece) // 16 + 1]]
+        near = below.nearest(0, tried.T, SEWN * largest)
+        if len(corners := large[near[near >= 0]]):
+            hosts[piece] = corners.flat[length(points[corners] - tried.mean(0)).argmin()]
+    return hosts
 
 
-def hanging(points: Floats, edges: Ints, cloth: Bools, wearer: Skeleton | None) -> Bools:
+def hanging(points: Floats, surface: Surface, cloth: Bools, wearer: Skeleton | None) -> Bools:
     """The pins among points (n, 3), which are in the world or in the wearer's rest pose.
 
     What is not `cloth` is body.
     """
-    heights = points @ wearer.up if wearer else points[:, 2]
-    pinned, large = ~cloth, cloth.copy()
-    for piece in trim(points, edges, cloth):
-        large[piece] = False
+    heights, edges = points @ wearer.up if wearer else points[:, 2], surface.edges
+    pinned, large = ~cloth, cloth & (trim(points, surface, cloth) < 0)
     for piece in pieces(len(points), edges, large):
         own = heights[piece]
-        if wearer or np.ptp(own) > LEVEL * np.ptp(points[piece], axis=0).max():
+        if wearer or not is_level(points[piece]):
             pinned[piece] = own >= own.max() - (WORN_TOP if wearer else TOP) * np.ptp(own)
         waist = _waist(wearer) if wearer else None
         if wearer and waist is not None:

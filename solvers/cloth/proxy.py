@@ -1,6 +1,7 @@
 """The coarser, single sheet that is simulated in place of a dense or thick garment."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from math import dist, inf
 
 import numpy as np
@@ -13,6 +14,8 @@ DENSE = 2.5
 """A mesh gets a proxy from this many times the proxy's points."""
 THICKEST = 0.03
 """In metres: two faces that are back to back within this are the sides of one sheet."""
+SAG = 0.15
+"""How far the garment cuts the corner over a knee, as a part of the nodes' spacing."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +29,7 @@ class Proxy:
     surface: Surface
     edges: Ints
     bulk: float = 0
-    """How far the garment's faces are from the proxy."""
+    """How far the garment's faces may be from the proxy."""
 
     @property
     def count(self) -> int:
@@ -34,8 +37,16 @@ class Proxy:
 
     def mean(self, values: Floats) -> Floats:
         """From (points, k) to (nodes, k)."""
-        nodes = self.patches[self.leading]
-        return sum_by(nodes, values[self.leading], self.count) / np.bincount(nodes)[:, None]
+        leaders, starts, counts = self._leaders
+        return np.add.reduceat(values.take(leaders, 0), starts, dtype=float) / counts[:, None]
+
+    @cached_property
+    def _leaders(self) -> tuple[Ints, Ints, Ints]:
+        """The leading points by node, where each node's begin, and how many it has."""
+        leaders = np.flatnonzero(self.leading)
+        nodes = self.patches[leaders]
+        counts = np.bincount(nodes)
+        return leaders[np.argsort(nodes, kind="stable")], counts.cumsum() - counts, counts
 
 
 def simplify(rest: Floats, surface: Surface, pinned: Bools, wanted: int) -> Proxy:
@@ -57,7 +68,7 @@ def simplify(rest: Floats, surface: Surface, pinned: Bools, wanted: int) -> Prox
     patches = _patches(rest, np.concatenate([surface.edges, through]), order[used[order]], radius)
     first = np.full(patches.max() + 1, 2)
     np.minimum.at(first, patches[used], rank[used])
-    return _over(patches, used & (rank == first[patches]), surface, thickness / 2)
+    return _over(patches, used & (rank == first[patches]), surface, thickness / 2 + SAG * radius)
 
 
 def _over(patches: Ints, leading: Bools, surface: Surface, bulk: float) -> Proxy:
@@ -96,16 +107,16 @@ def _patches(rest: Floats, edges: Ints, order: Ints, radius: float) -> Ints:
 
     Patches spread along edges, so two legs of trousers never share one.
     """
-    points, neighbours = rest.tolist(), list[list[int]]([] for _ in rest)
-    for first, second in edges.tolist():
-        neighbours[first].append(second)
-        neighbours[second].append(first)
+    own, others = np.concatenate([edges, edges[:, ::-1]]).T
+    neighbours = others[np.argsort(own, kind="stable")].tolist()
+    starts = [0, *np.bincount(own, minlength=len(rest)).cumsum().tolist()]
+    points = list(zip(*rest.T.tolist(), strict=True))
     patches, nearest, count = [-1] * len(points), [inf] * len(points), 0
     for seed in order.tolist():
         if patches[seed] < 0:
             patches[seed], nearest[seed], reached = count, 0, [seed]
             for point in reached:
-                for other in neighbours[point]:
+                for other in neighbours[starts[point] : starts[point + 1]]:
                     if patches[other] != count:
                         distance = dist(points[seed], points[other])
                         if distance < radius and distance < nearest[other]:
