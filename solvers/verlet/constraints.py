@@ -5,6 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from ..arrays import Floats, Ints
+from ..neighbours import gather
 from .core import ONE, SMALL, ZERO, Points, clamp, dot, norm
 
 
@@ -71,7 +72,7 @@ class Links:
         for partner, gain, shortest, longest in zip(
             self._partners, self._gains[dt], *self._limits, strict=True
         ):
-            span = position.take(partner, 1)
+            span = gather(position, partner)
             span -= position
             distance = norm(span)
             wanted = longest if self._exact else clamp(distance, shortest, longest)
@@ -92,7 +93,7 @@ class Tethers:
         """A rope keeps its length, whatever the shape."""
 
     def __call__(self, points: Points) -> None:
-        keep_near(points, points.position.take(self._pins, 1), self._lengths)
+        keep_near(points, gather(points.position, self._pins), self._lengths)
 
 
 def keep_near(points: Points, goal: Floats, leash: Floats) -> None:

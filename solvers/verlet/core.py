@@ -52,8 +52,8 @@ def step(
 
 
 def dot(a: Floats, b: Floats) -> Floats:
-    # Half the overhead on a few hundred. On thousands it is slower, and starts threads.
-    if a.ndim == b.ndim == 2 and a.size < 3000 > b.size:
+    # Half of einsum's time, up to the size at which BLAS starts threads.
+    if a.ndim == b.ndim == 2 and a.size < 9000 > b.size:
         return _ONES.dot(a * b)
     return np.einsum("i...,i...->...", a, b)
 

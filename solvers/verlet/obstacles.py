@@ -1,5 +1,6 @@
 """Meshes that are collided with, and where they are nearest to some points."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
@@ -52,11 +53,11 @@ class Obstacle:
 
     def nearest(self, frame: int, points: Floats, within: float) -> Ints:
         """The triangle that is nearest to each point (3, n) of its own space, or -1."""
-        return _indices(map(self._tree(frame).find_nearest, points.T.tolist(), repeat(within)))
+        return _indices(map(self._tree(frame).find_nearest, _rows(points), repeat(within)))
 
     def struck(self, frame: int, points: Floats, moves: Floats) -> Ints:
         """The first triangle that each point would pass through on its move, or -1."""
-        rays = points.T.tolist(), moves.T.tolist(), norm(moves).tolist()
+        rays = _rows(points), _rows(moves), norm(moves).tolist()
         return _indices(map(self._tree(frame).ray_cast, *rays))
 
     @cached_property
@@ -79,8 +80,8 @@ class Obstacle:
         return np.array(list(map(crc32, map(np.ndarray.tobytes, self.matrices), shapes.tolist())))
 
     @cached_property
-    def _faces(self) -> list[list[int]]:
-        return self.triangles.tolist()
+    def _faces(self) -> list[tuple[int, ...]]:
+        return list(_rows(self.triangles.T))
 
     def _tree(self, frame: int) -> Any:
         frame = min(frame, len(self.shapes) - 1)
@@ -88,9 +89,14 @@ class Obstacle:
             self._trees.clear()
             build: Any = BVHTree.FromPolygons
             self._trees[frame] = build(
-                self.shapes[frame].T.tolist(), self._faces, all_triangles=True
+                list(_rows(self.shapes[frame])), self._faces, all_triangles=True
             )
         return self._trees[frame]
+
+
+def _rows(columns: Floats | Ints) -> Iterator[Any]:
+    """As tuples. As many lists would set Python's garbage collector going through everything."""
+    return zip(*columns.tolist(), strict=True)
 
 
 def _indices(found: Any) -> Ints:

@@ -7,6 +7,7 @@ nearest and the one that it is heading for, and asks again only once it has used
 import numpy as np
 
 from ..arrays import Floats, Ints
+from .bounds import Bounds
 from .core import ONE, ZERO, Points, clamp, cross, dot, norm
 from .obstacles import Obstacle, nearest_shares
 
@@ -16,6 +17,8 @@ DEEPEST = 0.12
 """A point that is no deeper than this inside a solid is put out of it."""
 LEEWAY = 0.002
 """How far a touching point may slide before it asks again."""
+SWERVE = 0.01
+"""How far a point may leave its course between two looks."""
 
 
 class MeshContacts:
@@ -29,6 +32,9 @@ class MeshContacts:
         self._seen_from = np.zeros((3, len(reach)), reach.dtype)
         self._clear = np.full(len(reach), -np.inf, reach.dtype)
         self._stale = np.zeros_like(self._clear)
+        self._bounds = (
+            Bounds(obstacle.triangles, obstacle.shapes) if len(obstacle.shapes) > 1 else None
+        )
         self._outward: int | None = None
         self._rows: list[tuple[Ints, Floats, Floats, Floats, Floats]] = []
 
@@ -39,8 +45,10 @@ class MeshContacts:
         self._matrices[:, :3, 3] += shifts
         self._handed = int(np.sign(np.linalg.det(self._matrices[0])))
         first, second = (obstacle.shape(frame) for frame in self._frames)
-        self._bulge = float(norm(second - first).max()) if len(obstacle.shapes) > 1 else 0
+        self._bulge = float(norm(second - first).max()) if self._bounds else 0
         self._stale += self._bulge
+        if self._bounds:
+            self._bounds.begin(first, second)
 
     def pace(self, position: Floats, ahead: Floats) -> float:
         """How far past the mesh the points that may meet it go, if they go `ahead` this frame."""
@@ -55,7 +63,16 @@ class MeshContacts:
         move = self._to_own(position + ahead, until) - own
         gone = norm(own - self._seen_from) + norm(move) + self._stale
         close = self._free & (gone > self._clear - self._reach)
-        self._ask(np.flatnonzero(close & (gone > LEEWAY)), own, move, time)
+        index = np.flatnonzero(close & (gone > LEEWAY))
+        if len(index) and self._bounds and self._bulge and self._outward is not None:
+            # A swinging foot uses up the clearance of every point, though it comes near to few.
+            moves = move.take(index, 1)
+            room, flow = self._bounds.room(own.take(index, 1) + moves / 2, time, until)
+            far = room > norm(moves) / 2 + self._reach[index] + SWERVE
+            self._known[:, index[far]] = -1
+            self._ask(index[~far], own, move, flow[:, ~far], time, until)
+        elif len(index):
+            self._ask(index, own, move, np.zeros((3, 1)), time, until)
 
         if self._outward is None:
             self._outward = self._side(own)
@@ -72,7 +89,10 @@ class MeshContacts:
         behind = dot(cross(b - a, c - a), own.take(index, 1) - a) * self._obstacle.outward < 0
         return 0 if behind.sum() > 0.75 * len(index) else self._obstacle.outward
 
-    def _ask(self, index: Ints, own: Floats, move: Floats, time: float) -> None:
+    def _ask(
+        self, index: Ints, own: Floats, move: Floats, flow: Floats, time: float, until: float
+    ) -> None:
+        """`flow` is about how the mesh deforms near those points, in the whole frame."""
         if not len(index):
             return
         obstacle, (frame, following) = self._obstacle, self._frames
@@ -81,7 +101,8 @@ class MeshContacts:
         if self._bulge:
             # The tree is of the frame's start, so points go back by what their triangle has moved.
             change = obstacle.corners(following, last) - obstacle.corners(frame, last)
-            points = points - change.mean(1) * (time * (last >= 0))
+            flow = np.where(last < 0, flow, change.mean(1))
+            points, move = points - flow * time, move - flow * (until - time)
 
         nearest = obstacle.nearest(frame, points, SIGHT)
         corners = obstacle.corners(frame, nearest)
