@@ -15,16 +15,18 @@ _FOLLOWED = {
     *("LATTICE", "MESH_CACHE", "MESH_DEFORM", "SHRINKWRAP", "SIMPLE_DEFORM", "SMOOTH"),
     *("SURFACE_DEFORM", "WARP", "WAVE"),
 }
+_FIRST = ("ARMATURE", "MULTIRES", "SOFT_BODY")
+"""Blender lets no node modifier go above the last two."""
 
 
 def _place(obj: Object, tree: NodeTree | None) -> int:
     """How many other modifiers precede the bake.
 
-    They are all up to the Armature, and then those that mirror or only move vertices.
+    They are all up to the Armature or Multires, and then those that mirror or only move vertices.
     """
     own = nodes.modifier_with(obj, tree)
     kinds = [each.type for each in obj.modifiers if each != own]
-    place = max((number + 1 for number, kind in enumerate(kinds) if kind == "ARMATURE"), default=0)
+    place = max((number + 1 for number, kind in enumerate(kinds) if kind in _FIRST), default=0)
     while place < len(kinds) and kinds[place] in _FOLLOWED:
         place += 1
     return place
@@ -34,6 +36,13 @@ def keep_only_what_precedes(stand_in: Object, tree: NodeTree | None, name: str) 
     """Leave a throw-away copy with the modifiers that the simulation follows."""
     own, place = nodes.modifier_with(stand_in, tree), _place(stand_in, tree)
     others: list[Any] = [each for each in stand_in.modifiers if each != own]
+    for modifier in others:
+        if modifier.type in ("CLOTH", "SOFT_BODY") and (
+            modifier.show_viewport or modifier.show_render
+        ):
+            raise SakugaError(
+                f"'{name}' is simulated by '{modifier.name}' already: remove that modifier"
+            )
     for modifier in others[:place]:
         levels = {getattr(modifier, each, 0) for each in ("levels", "render_levels")}
         if modifier.type != "ARMATURE" and (
@@ -41,7 +50,9 @@ def keep_only_what_precedes(stand_in: Object, tree: NodeTree | None, name: str) 
         ):
             raise SakugaError(
                 f"'{modifier.name}' on '{name}' differs between viewport and render: "
-                "make the two the same, or move it below the Armature"
+                "make the two the same"
+                + ", or move it below the Armature"
+                * (modifier.type not in _FIRST)
             )
     for modifier in filter(None, [own, *others[place:]]):
         modifier.show_viewport = False

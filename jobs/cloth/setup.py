@@ -9,11 +9,14 @@ from ...errors import SakugaError
 from ...solvers import names
 from ...solvers.arrays import transformed
 from ...solvers.cloth.fabrics import PRESETS
+from ...solvers.cloth.pins import is_level
+from ...solvers.skeleton import Skeleton
 from ...solvers.sway.kinds import KINDS
 from .. import colliders, humanoid
 from ..runner import Report
 from . import garment
 
+_PINS = ("pin", "pins", "pinned", "pinning", "ピン", "固定")
 _GARMENTS = tuple(word for kind in ("SKIRT", "CAPE") for word in KINDS[kind].words)
 
 
@@ -21,9 +24,7 @@ def setup(scene: Scene, obj: Object, pin_group: str, material: str, preset: str)
     objects.check_editable(obj)
     settings, rig = properties.of(obj).cloth, objects.rig_of(obj)
     skeleton = pose.skeleton(rig) if rig else None
-    pins = (each.name for each in obj.vertex_groups if names.says(each.name, ("pin", "pins")))
-    pins = (name for name in pins if not skeleton or name not in skeleton.names)
-    pin_group = pin_group or settings.pin_group or next(pins, "")
+    pin_group = pin_group or settings.pin_group or _pin_group(obj, skeleton)
     choice = garment.Choice(pin_group, _slot(obj, rig, material, pin_group))
 
     mesh = garment.cut(scene, obj, choice, scene.frame_current)
@@ -36,7 +37,7 @@ def setup(scene: Scene, obj: Object, pin_group: str, material: str, preset: str)
     if not settings.enabled and skeleton:
         is_skirt = (placed[weights < 1] @ skeleton.up).max() < colliders.waist(skeleton) < np.inf
         settings.body = "LOWER" if is_skirt else "ALL"
-    elif not settings.enabled and not held:
+    elif not settings.enabled and (not held or is_level(placed[mesh.cloth])):
         properties.of(obj).world.pre_roll = 0  # It would have fallen before the first frame.
     properties.stamp(obj)
     settings.enabled, (settings.pin_group, settings.slot) = True, choice
@@ -53,6 +54,19 @@ def use_preset(obj: Object, preset: str) -> Report:
     objects.check_editable(obj)
     properties.stamp(obj).cloth.use_preset(preset)
     return Report(f"'{obj.name}' moves like {PRESETS[preset].label.lower()}")
+
+
+def _pin_group(obj: Object, wearer: Skeleton | None) -> str:
+    """The group that is named for pins, or else the one small group of cloth that nobody wears."""
+    groups = [each.name for each in obj.vertex_groups]
+    for name in groups:
+        if names.says(name, _PINS) and not (wearer and name in wearer.names):
+            return name
+    settings = properties.of(obj).cloth
+    if wearer or settings.enabled or len(groups) != 1 or settings.distance_group in groups:
+        return ""
+    held = meshes.weights(obj, groups)
+    return groups[0] if 0 < np.count_nonzero(held) <= len(held) / 2 else ""
 
 
 def _slot(obj: Object, rig: Object | None, material: str, pin_group: str) -> int:
