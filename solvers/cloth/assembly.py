@@ -72,6 +72,7 @@ def assemble(
             Normals(proxy.surface.triangles, shape), weight, 2 * fabric.drag, world.gusts
         ),
         obstacles=[(each, off) for each in world.obstacles],
+        edges=proxy.edges[weight[proxy.edges].all(1)].T.copy(),
         rest=shape,
         limit=limit,
         leash=leash.astype(REAL) if np.isfinite(leash).any() else None,

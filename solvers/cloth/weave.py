@@ -58,7 +58,7 @@ def weave(rest: Floats, surface: Surface, edges: Ints, weight: Floats, fabric: F
         frequency = 4 * firmness * (fabric.bending - STIFF) / spans(cords) ** 2
         constraints.append(Links(cords, weight, frequency=frequency, most_colours=6))
     constraints += [
-        Bends(rest, surface, woven, weight, firmness / 10),
+        Bends(rest, surface, woven, weight, firmness / 9),
         # Links pass a pull on by one edge a step, so a long thread would stretch without these.
         Links(cords, weight, 0, slack * ways / spans(cords), most_colours=4),
         Links(diagonals, weight, frequency=_wave_speed(fabric.shear) / spans(diagonals)),

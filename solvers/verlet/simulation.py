@@ -50,6 +50,8 @@ class Body:
     face_drag: FaceDrag | None = None
     obstacles: Sequence[tuple[Obstacle, Floats]] = ()
     """Each with how far from it each point stays, (n,)."""
+    edges: Ints | None = None
+    """(2, edges): kept off the obstacles' ridges."""
     rest: Floats | None = None
     """(3, n): the shape that has the rest sizes, if the first frame does not."""
     limit: Shaped | None = None
@@ -89,7 +91,7 @@ class Simulation:
         self._drive = Drive(body.response, body.weight)
         self._contacts = CapsuleContacts(body.segments, body.weight)
         self._faces = body.faces and FaceContacts(body.faces, body.weight)
-        self._meshes = [MeshContacts(*each, body.friction) for each in body.obstacles]
+        self._meshes = [MeshContacts(*each, body.friction, body.edges) for each in body.obstacles]
         self._touched = np.isfinite(body.segments.reach).any(0)
         self._started = False
         for constraint in filter(None, (*body.constraints, body.limit)):

@@ -6,10 +6,12 @@ nearest and the one that it is heading for, and asks again only once it has used
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
+from ..neighbours import gather
 from .bounds import Bounds
-from .core import ONE, ZERO, Points, clamp, cross, dot, norm
+from .core import Points, cross, dot, norm
 from .obstacles import Obstacle, nearest_shares
+from .planes import Planes, Ridges
 
 SIGHT = 0.5
 """How far a point looks for the mesh."""
@@ -24,8 +26,14 @@ SWERVE = 0.01
 class MeshContacts:
     """Call `begin` once a frame, `look` as often as `pace` needs, and `push` in each substep."""
 
-    def __init__(self, obstacle: Obstacle, reach: Floats, friction: Floats) -> None:
-        """`reach` (n,) is how far from the mesh each point stays. Minus infinity never touches."""
+    def __init__(
+        self, obstacle: Obstacle, reach: Floats, friction: Floats, edges: Ints | None = None
+    ) -> None:
+        """`reach` (n,) is how far from the mesh each point stays. Minus infinity never touches.
+
+        `edges` (2, m) between the points are kept off the mesh's ridges.
+        """
+        self._edges = edges
         self._obstacle, self._reach, self._friction = obstacle, np.maximum(reach, 1e-3), friction
         self._free = np.isfinite(reach)
         self._known = np.full((2, len(reach)), -1)
@@ -36,7 +44,8 @@ class MeshContacts:
             Bounds(obstacle.triangles, obstacle.shapes) if len(obstacle.shapes) > 1 else None
         )
         self._outward: int | None = None
-        self._rows: list[tuple[Ints, Floats, Floats, Floats, Floats]] = []
+        self._rows: list[Planes] = []
+        self._ridges: Ridges | None = None
 
     def begin(self, frames: Ints, shifts: Floats) -> None:
         """Prepare the move between two of the mesh's frames, each shifted by a row of (2, 3)."""
@@ -75,12 +84,24 @@ class MeshContacts:
             self._ask(index, own, move, np.zeros((3, 1)), time, until)
 
         if self._outward is None:
-            self._outward = self._side(own)
-        self._rows = []
-        near = self._free & (self._clear - self._reach < gone + 0.02)
+            self._outward, self._near = self._side(own), self._spans(position)
+        self._rows, self._ridges = [], None
+        near = self._free & (self._clear - self._reach < gone + self._near)
         for known in self._known:
             if len(index := np.flatnonzero(near & (known >= 0))):
-                self._hold(index, known[index], position.take(index, 1), time)
+                self._hold(index, known[index], position.take(index, 1), close[index], time)
+        if self._rows and self._edges is not None:
+            self._ridges = Ridges.under(
+                self._edges, self._rows[0], position, self._reach, self._friction, time
+            )
+
+    def _spans(self, position: Floats) -> Floats:
+        """How near each point must come to be given a plane. An edge needs one at both ends."""
+        near = np.full(len(self._free), 0.02, position.dtype)
+        if self._edges is not None:
+            spans = norm(np.subtract(*gather(position, self._edges).swapaxes(0, 1)))
+            np.maximum.at(near, self._edges.ravel(), np.tile(spans, 2))
+        return near
 
     def _side(self, own: Floats) -> int:
         """The mesh's `outward`, unless the points start in it, as they do in a room."""
@@ -114,8 +135,13 @@ class MeshContacts:
         other[fast] = np.where(struck < 0, other[fast], struck)
         self._known[:, index] = nearest, np.where(other == nearest, -1, other)
 
-    def _hold(self, index: Ints, triangles: Ints, position: Floats, time: float) -> None:
-        """Have each point keep off the plane that touches its triangle where that is nearest."""
+    def _hold(
+        self, index: Ints, triangles: Ints, position: Floats, sure: Bools, time: float
+    ) -> None:
+        """Have each point keep off the plane that touches its triangle where that is nearest.
+
+        Behind a triangle is inside the mesh only for a point that is `sure` of having no nearer.
+        """
         start, end = (
             np.tensordot(matrix[:3, :3], self._obstacle.corners(frame, triangles), 1)
             + matrix[:3, 3, None, None]
@@ -131,9 +157,10 @@ class MeshContacts:
         normal = np.where(distance > 1e-6, gap / distance, facing)
 
         if self._outward and not self._rows:
-            normal = np.where((dot(normal, facing) < -0.7) & (distance < DEEPEST), -normal, normal)
+            inside = sure & (dot(normal, facing) < -0.7) & (distance < DEEPEST)
+            normal = np.where(inside, -normal, normal)
         level = dot(normal, position - gap - velocity * time) + self._reach[index]
-        self._rows.append((index, normal, level, velocity, dot(normal, velocity)))
+        self._rows.append(Planes(index, normal, level, velocity, dot(normal, velocity)))
 
     def _to_own(self, position: Floats, time: float) -> Floats:
         start, end = self._matrices
@@ -142,16 +169,14 @@ class MeshContacts:
 
     def push(self, points: Points, time: float, slip: float, carried: Floats) -> None:
         """As `CapsuleContacts.push`."""
+        if self._ridges:
+            self._ridges.push(points, time, slip, carried)
         # The nearest triangle comes last, and so has the last word.
-        for index, normal, level, velocity, rise in self._rows[::-1]:
-            position = points.position.take(index, 1)
-            depth = np.maximum(level + rise * time - dot(normal, position), ZERO)
-            if depth.any():
-                slide = position + (carried - points.previous).take(index, 1) - velocity * slip
-                rising = dot(slide, normal)
-                # Only the depth of this substep's making is felt. The rest comes of a new plane.
-                felt = clamp(-rising, ZERO, depth)
-                slide -= normal * rising
-                slide *= np.minimum(self._friction[index] * felt / norm(slide), ONE)
-                points.previous[:, index] += normal * (depth - felt)
-                points.position[:, index] = position + normal * depth - slide
+        for planes in self._rows[::-1]:
+            index = planes.points
+            position = gather(points.position, index)
+            if (depth := planes.depth(position, time)).any():
+                move = position + gather(carried - points.previous, index)
+                unfelt, push = planes.pushes(depth, move, slip, self._friction[index])
+                points.previous[:, index] += unfelt
+                points.position[:, index] = position + push
