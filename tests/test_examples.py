@@ -66,6 +66,18 @@ def check_sway():
     assert swung[1] > measure.tail(rig, "hair_back_4_4")[1] + 0.02
 
 
+def check_cloth():
+    objects = opened("cloth")
+    flag = measure.over((1, 12, 24), lambda: measure.vertices(objects["Flag"]))
+    assert np.allclose(flag[..., 0].min(1), 0.5, atol=1e-4)
+    assert (flag[..., 0].max(1) > 1.2).all()
+    assert np.ptp(flag[..., 1], axis=0).max() > 0.1
+    skirt = scenes.select(objects["Mannequin Skirt"])
+    swung = measure.vertices(skirt)
+    bpy.ops.sakuga.cloth_clear()
+    assert 0.05 < measure.norm(swung - measure.vertices(skirt)).max() < 0.5
+
+
 def check_crowd():
     crowd = opened("crowd")["Mannequin Crowd"]
     first, last = measure.over((1, 96), lambda: measure.agents(crowd)[:, 1, 3])

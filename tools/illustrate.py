@@ -177,6 +177,40 @@ def sway():
         yield panel(at=(0, 0, 1), span=2.2, turn=-40)
 
 
+def cloth():
+    def draped(colour, location, rotation=(0, 0, 0), preset="COTTON", pinned=lambda _: False):
+        bpy.ops.mesh.primitive_grid_add(
+            x_subdivisions=48, y_subdivisions=48, size=1, location=location, rotation=rotation
+        )
+        obj = bpy.context.object
+        if pins := [vertex.index for vertex in obj.data.vertices if pinned(vertex.co)]:
+            obj.vertex_groups.new(name="Pin").add(pins, 1, "REPLACE")
+        sakuga.cloth_setup(preset=preset)
+        return painted(obj, colour)
+
+    rig = mannequin("Run", 23)
+    swayed()
+    scenes.select(bpy.data.objects["Mannequin Skirt"])
+    sakuga.cloth_setup()
+    sakuga.cloth_bake()
+    yield panel(at=(0, 0, 0.9), turn=55)
+    scenes.change(rig, location=(0, 0, 50))
+
+    flag = draped(RED, (10, 0, 0), (radians(90), 0, 0), "FLAG", lambda at: at.x < -0.499)
+    scenes.change(flag, scale=(1.6, 1, 1)).sakuga.world.wind = (5, 0, 0)
+    sakuga.cloth_bake()
+    bpy.ops.mesh.primitive_cylinder_add(radius=0.02, depth=2, location=(9.18, 0, -0.45))
+    painted(bpy.context.object, GOLD)
+    bpy.context.scene.frame_set(32)
+    yield panel(at=(9.95, 0, -0.05), span=1.6, turn=-22, tilt=20, share=2)
+
+    ball(GOLD, (20, 0, -0.2), 0.17)
+    sakuga.collider_add()
+    draped(BLUE, (20, 0, 0)).sakuga.cloth.bending = 0.12
+    sakuga.cloth_bake()
+    yield panel(at=(20, 0, -0.35), span=1.4, tilt=6)
+
+
 def crowds():
     rig = scenes.change(scenes.mannequin(), location=(0, 100, 0))
     sakuga.cel_add()
@@ -238,7 +272,7 @@ def web():
     yield pixels.mean((1, 3))
 
 
-PAGES = (bodies, retarget, ik, puppet, feet, humanoid, sway, crowds, lines, tones, web)
+PAGES = (bodies, retarget, ik, puppet, feet, humanoid, sway, cloth, crowds, lines, tones, web)
 
 
 def studio():

@@ -44,6 +44,17 @@ def test_a_tablecloth_rests_on_a_box_however_that_is_made(quirk):
     assert shapes[-1, :, 2].min() < -0.65
 
 
+@pytest.mark.parametrize(("cells", "side"), [(12, 0.55), (20, 0.55), (32, 0.52)])
+def test_a_tablecloth_neither_leaps_nor_lets_the_rim_through(cells, side):
+    solid = tree(box(location=(0, 0, -1), scale=(side, side, 1)))
+    obj = loose(cells)
+    shapes = baked(obj, range(13, 31))
+    assert shapes[..., 2].max() < -0.45
+    assert stretch(obj, shapes) < 1.1
+    ends = shapes[-1, [edge.vertices[:] for edge in obj.data.edges]]
+    assert deepest(ends.mean(1), solid) < 0
+
+
 @pytest.mark.parametrize("turn", [0, np.pi])
 def test_a_fast_fall_stops_on_either_side_of_a_thin_plane(turn):
     bpy.ops.mesh.primitive_plane_add(size=4, location=(0, 0, -3), rotation=(turn, 0, 0))

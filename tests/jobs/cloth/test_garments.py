@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 import scenes
 from mathutils import Vector
-from sheets import baked, ball, deepest, hold, loose, sheet, tree, tube
+from sheets import baked, ball, deepest, hold, loose, sheet, stretch, tree, tube
 
 sakuga = bpy.ops.sakuga
 
@@ -76,6 +76,23 @@ def test_a_gown_is_held_above_the_hips_and_kept_off_running_legs(mannequin, tran
     assert measure.over(range(1, 13), room).min() / abs(mannequin.scale.x) > 0.03
 
 
+def test_a_running_body_as_a_mesh_collider_stays_inside_a_gown(mannequin):
+    body = scenes.select(bpy.data.objects["Mannequin Body"])
+    sakuga.collider_add()
+    gown = tube(mannequin, 1.0, 0.45, (0.17, 0.36), sides=56, rings=20)
+    scenes.play(mannequin, "Run")
+    sakuga.cloth_setup()
+    gown.sakuga.cloth.body, mannequin.sakuga.world.pre_roll = "NONE", 0
+
+    def crossings():
+        hanging = tree(gown, wanted=lambda face: face.center.z < 0.8)
+        return len(hanging.overlap(tree(body)))
+
+    assert measure.over(range(4, 13, 4), crossings).any()
+    sakuga.cloth_bake(frame_end=12)
+    assert not measure.over(range(2, 13, 2), crossings).any()
+
+
 def test_the_bake_does_not_depend_on_the_playhead(mannequin):
     gown = tube(mannequin, 1.0, 0.6, (0.15, 0.3), sides=12, rings=4)
     scenes.play(mannequin, "Run")
@@ -93,6 +110,7 @@ def test_a_dense_sheet_drapes_through_a_proxy_as_a_coarser_one_does():
     assert np.abs(first[:, 2]).max() < 1e-4
     assert np.allclose(last[-1], (0.5, 0.5, 0), atol=1e-5)
     assert deepest(last, solid) < 0.002
+    assert stretch(obj, last[None]) < 1.15
     assert measure.norm(last.reshape(97, 97, 3)[::4, ::4].reshape(-1, 3) - expected).mean() < 0.04
 
 
@@ -107,12 +125,30 @@ def test_a_thick_sheet_keeps_its_thickness(cells):
     assert np.quantile(np.abs(measure.norm(outer - inner) - 0.015), 0.95) < 0.003
 
 
-def test_a_button_rides_on_the_cloth():
-    obj, _ = sheet()
-    bpy.ops.mesh.primitive_cube_add(size=0.02, location=(0, -0.25, 0.01))
+def buttoned(obj, location):
+    """The button is the last eight vertices."""
+    bpy.ops.mesh.primitive_cube_add(size=0.02, location=location)
     scenes.select(obj, bpy.context.object)
     bpy.ops.object.join()
-    last = baked(obj, [18])[0]
+    return obj
+
+
+@pytest.mark.parametrize("make", [lambda: sheet()[0], loose], ids=["pinned", "loose"])
+def test_a_button_rides_on_the_cloth(make):
+    last = baked(buttoned(make(), (0, -0.25, 0.01)), [18])[0]
     cloth, button = last[:-8], last[-8:]
     assert cloth[13 * 3 + 6, 2] < -0.4
     assert np.linalg.norm(button.mean(0) - cloth[13 * 3 + 6]) == pytest.approx(0.01, abs=0.004)
+
+
+def test_a_button_on_what_is_pinned_stays_there():
+    obj = hold(loose(), range(13 * 6, 13 * 13))
+    last = baked(buttoned(obj, (0, 0.25, 0.01)), [18])[0]
+    assert last[:, 2].min() < -0.3
+    assert np.allclose(last[-8:].mean(0), (0, 0.25, 0.01), atol=1e-5)
+
+
+def test_a_scrap_that_lies_on_nothing_falls_by_itself():
+    last = baked(buttoned(sheet()[0], (2, 0, 0)), [24])[0]
+    assert np.allclose(last[-8:, :2].mean(0), (2, 0), atol=0.05)
+    assert last[-8:, 2].max() < -1.5

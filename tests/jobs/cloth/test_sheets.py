@@ -66,6 +66,61 @@ def test_wind_lifts_a_flag():
     assert baked(obj, [72], frame_end=72)[..., 1].min() < -0.2
 
 
+def test_waves_run_down_a_flag():
+    obj = loose(20, rotation_euler=(np.pi / 2, 0, 0))
+    hold(obj, range(0, 21 * 21, 21))
+    sakuga.cloth_preset(preset="FLAG")
+    scenes.change(obj.sakuga.world, wind=(6, 0, 0), pre_roll=1)
+    sideways = baked(obj, range(1, 37))[:, 21 * 10 : 21 * 11, 1]
+    slope, speed = np.diff(sideways, axis=1)[1:], np.diff(sideways, axis=0)[:, 1:]
+    assert np.median(np.diff(np.sign(slope)).astype(bool).sum(1)) >= 2
+    assert np.corrcoef(slope.ravel(), speed.ravel())[0, 1] < -0.4
+
+
+@pytest.mark.parametrize("shape", ["monkey", "uv_sphere", "cone", "torus"])
+def test_with_no_force_any_shape_stays_as_it_is_modelled(shape):
+    getattr(bpy.ops.mesh, f"primitive_{shape}_add")()
+    obj = bpy.context.object
+    modelled = measure.vertices(obj)
+    scenes.change(obj.sakuga.cloth, gravity=0, hangs=False)
+    assert np.allclose(baked(obj, [6]), modelled, atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["Pin", "pinned_top", "固定", "Group"])
+def test_with_no_arguments_a_level_sheet_finds_its_pins_and_starts_as_modelled(scene, name):
+    obj, pins = sheet(6)
+    obj.vertex_groups[0].name, obj.sakuga.world.pre_roll, scene.frame_end = name, 1, 12
+    sakuga.cloth_setup()
+    sakuga.cloth_bake()
+    first, last = measure.over([1, 12], lambda: measure.vertices(obj)[:, 2])
+    assert np.allclose([*first, *last[pins]], 0, atol=1e-4)
+    assert last.min() < -0.3
+
+
+def test_a_group_that_covers_most_of_the_mesh_is_not_taken_for_pins():
+    obj = hold(loose(6), range(40))
+    sakuga.cloth_setup()
+    assert not obj.sakuga.cloth.pin_group
+
+
+def test_a_multires_mesh_is_simulated_as_it_is_sculpted():
+    obj, _ = sheet(4)
+    obj.modifiers.new("Multires", "MULTIRES")
+    bpy.ops.object.multires_subdivide(modifier="Multires")
+    assert baked(obj, [12])[..., 2].min() < -0.3
+    assert [each.type for each in obj.modifiers] == ["MULTIRES", "NODES"]
+
+
+@pytest.mark.parametrize("kind", ["CLOTH", "SOFT_BODY"])
+def test_a_mesh_that_blender_simulates_is_refused_until_that_is_off(kind):
+    obj, _ = sheet(4)
+    theirs = obj.modifiers.new("Theirs", kind)
+    with pytest.raises(RuntimeError, match="'Grid' is simulated by 'Theirs' already"):
+        sakuga.cloth_setup()
+    theirs.show_viewport = theirs.show_render = False
+    assert baked(obj, [12])[..., 2].min() < -0.3
+
+
 def test_bake_sits_after_the_armature_and_before_subdivision_and_clears_without_a_trace():
     obj, _ = sheet()
     obj.modifiers.new("Armature", "ARMATURE")
