@@ -1,7 +1,7 @@
 """Runs a body of points along a track."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil
 
 import numpy as np
@@ -55,7 +55,7 @@ class Body:
     rest: Floats | None = None
     """(3, n): the shape that has the rest sizes, if the first frame does not."""
     limit: Shaped | None = None
-    """Is met more exactly at the end of each frame, without a change of velocity."""
+    """Is met more exactly in what is shown of each frame."""
     leash: Floats | None = None
     """(n,): how far each point may go from the animated shape."""
     folds: SelfContacts | None = None
@@ -76,7 +76,7 @@ def simulate(body: Body, track: Track, fps: float, calm: int = 0) -> Task[Floats
         simulation.advance(track, frame, travel)
         if frame <= calm:
             simulation.points.velocity = simulation.goal_velocity
-        positions[frame] = simulation.points.position
+        positions[frame] = simulation.shown
         yield Progress("Simulating", frame + 1, len(track))
     return positions + origin[..., None]
 
@@ -87,7 +87,7 @@ class Simulation:
     def __init__(self, body: Body, shape: Floats, fps: float) -> None:
         self.body, self.fps = body, fps
         self.points = Points.resting(shape, body.weight)
-        self.goal_velocity = np.zeros_like(shape)
+        self.shown, self.goal_velocity = shape, np.zeros_like(shape)
         self._drive = Drive(body.response, body.weight)
         self._contacts = CapsuleContacts(body.segments, body.weight)
         self._faces = body.faces and FaceContacts(body.faces, body.weight)
@@ -168,10 +168,15 @@ class Simulation:
                 time = (substep + 1) / substeps
                 points.position += carried
                 core.step(points, dt, (drive, *extra), (*body.constraints, collide))
-        for limit in [body.limit] * LIMIT_ROUNDS if body.limit else ():
-            limit(points)
-            limit(points)
-            collide(points)
+        self.shown = points.position
+        if body.limit:
+            # On a copy: the next substep would turn what this upsets into speed.
+            limited = replace(points, position=points.position.copy())
+            for _ in range(LIMIT_ROUNDS):
+                body.limit(limited)
+                body.limit(limited)
+                collide(limited)
+            self.shown = limited.position
 
     def _unfelt(self, move: Floats) -> Floats:
         """The part of each point's anchor's move that takes the point along for free."""

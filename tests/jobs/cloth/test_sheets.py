@@ -252,7 +252,7 @@ def test_a_loop_closes_in_the_wind():
     assert measure.norm(first - last).max() < 1e-3 < measure.norm(first - middle).max()
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", [*range(12), 62])
 def test_energy_never_grows_whatever_the_settings(seed):
     random = np.random.default_rng(seed)
     obj = loose(int(random.integers(3, 12)), rotation_euler=(random.uniform(0, 1), 0, 0))
