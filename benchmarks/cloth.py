@@ -63,14 +63,17 @@ def result(way, side):
     )
 
 
-def gown():
+def gown(meets_mesh=False):
     """30,000 vertices, skinned to the running mannequin."""
     fresh(FRAMES)
     rig = scenes.mannequin()
     scenes.play(rig, "Run")
-    tube(rig, 1.0, 0.35, (0.15, 0.45), sides=250, rings=119)
+    obj = tube(rig, 1.0, 0.35, (0.15, 0.45), sides=250, rings=119)
     rig.sakuga.world.pre_roll = 0
     bpy.ops.sakuga.cloth_setup()
+    if meets_mesh:
+        obj.sakuga.cloth.body = "NONE"
+        bpy.data.objects["Mannequin Body"].sakuga.is_collider = True
     return 1000 * seconds(bpy.ops.sakuga.cloth_bake) / FRAMES
 
 
@@ -80,3 +83,4 @@ def run():
         theirs = "; ".join(f"{name} {result(way, side)}" for name, way in peers.items())
         yield f"cloth_bake, {side}×{side}", result(sakuga, side), theirs
     yield "cloth_bake, a gown of 30k vertices", f"{gown():.0f} ms a frame", "Target 50 ms"
+    yield "The same, with the 15k-vertex body as collider", f"{gown(True):.0f} ms a frame", ""

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import cache, drapes, meshes, objects, pose, skin
+from ...bridge import cache, drapes, meshes, objects, physics, pose, skin
 from ...bridge.stage import Stage, record
 from ...errors import SakugaError, check_size
 from ...solvers.arrays import Bools, Floats, inverted, mean_scale, transformed
@@ -50,7 +50,7 @@ def cut(scene: Scene, obj: Object, choice: Choice, frame: int) -> Cut:
         if group not in obj.vertex_groups:
             raise SakugaError(f"{name} has no vertex group named '{group}': choose another")
     with Stage(scene) as stage:
-        stand_in = _stand_in(stage, obj)
+        stand_in = _stand_in(scene, stage, obj)
         drapes.unpose(stand_in)
         stage.go_to(frame)
         evaluated = stage.evaluated(stand_in)
@@ -143,7 +143,7 @@ def _animation(scene: Scene, obj: Object, count: int, shot: Shot) -> Task[tuple[
     check_size(f"'{obj.name}'", stored, cache.MOST_POINTS, "cached points", "shorten the range")
 
     def cast(stage: Stage) -> Callable[[int], tuple[Floats, Floats]]:
-        stand_in = _stand_in(stage, obj)
+        stand_in = _stand_in(scene, stage, obj)
 
         def read_frame(_: int) -> tuple[Floats, Floats]:
             evaluated = stage.evaluated(stand_in)
@@ -159,9 +159,12 @@ def _animation(scene: Scene, obj: Object, count: int, shot: Shot) -> Task[tuple[
     return shot.inbetweened_matrices(matrices), shot.inbetweened(local)
 
 
-def _stand_in(stage: Stage, obj: Object) -> Object:
+def _stand_in(scene: Scene, stage: Stage, obj: Object) -> Object:
     stand_in = stage.stand_in(obj)
     drapes.keep_only_what_precedes(stand_in, properties.of(obj).cloth.tree, obj.name)
+    if physics.moves(obj):
+        physics.check_baked(scene, obj)
+        stage.scene.background_set = scene  # Where the rigid body that carries it has its cache.
     return stand_in
 
 

@@ -36,10 +36,7 @@ def is_level(points: Floats) -> bool:
 
 
 def trim(points: Floats, surface: Surface, cloth: Bools) -> Ints:
-    """For each point of a small piece that lies on a larger one, the nearest point of that, or -1.
-
-    All of a piece has the same.
-    """
+    """For each point of a small piece that lies on a larger one, the nearest of that; else -1."""
     found, hosts = pieces(len(points), surface.edges, cloth), np.full(len(points), -1)
     sizes = [np.ptp(points[piece], axis=0).max() for piece in found]
     largest = max(sizes, default=0)
@@ -49,10 +46,10 @@ def trim(points: Floats, surface: Surface, cloth: Bools) -> Ints:
     large = surface.triangles[~np.isin(surface.triangles, np.concatenate(small)).any(1)]
     below = Obstacle(large, points.T[None], np.eye(4)[None])
     for piece in small:
-        tried = points[piece[:: len(piece) // 16 + 1]]
-        near = below.nearest(0, tried.T, SEWN * largest)
-        if len(corners := large[near[near >= 0]]):
-            hosts[piece] = corners.flat[length(points[corners] - tried.mean(0)).argmin()]
+        if below.nearest(0, points[piece].T, SEWN * largest).max() >= 0:
+            corners = large[below.nearest(0, points[piece].T, largest)]
+            nearest = length(points[corners] - points[piece, None]).argmin(1)
+            hosts[piece] = corners[np.arange(len(piece)), nearest]
     return hosts
 
 

@@ -148,6 +148,15 @@ def test_a_button_on_what_is_pinned_stays_there():
     assert np.allclose(last[-8:].mean(0), (0, 0.25, 0.01), atol=1e-5)
 
 
+def test_a_patch_bends_with_the_cloth_under_it():
+    ball(0.15, location=(0, 0, -0.2))
+    obj, patch = loose(30), loose(6, scale=(0.19,) * 3, location=(0, 0, 0.005))
+    scenes.select(obj, patch)
+    bpy.ops.object.join()
+    last = baked(obj, [18])[0]
+    assert np.ptp(measure.norm(last[-49:] - (0, 0, -0.2))) < 0.02 < np.ptp(last[-49:, 2])
+
+
 def test_a_scrap_that_lies_on_nothing_falls_by_itself():
     last = baked(buttoned(sheet()[0], (2, 0, 0)), [24])[0]
     assert np.allclose(last[-8:, :2].mean(0), (2, 0), atol=0.05)

@@ -121,6 +121,21 @@ def test_a_mesh_that_blender_simulates_is_refused_until_that_is_off(kind):
     assert baked(obj, [12])[..., 2].min() < -0.3
 
 
+def test_cloth_feels_the_fall_of_a_blender_rigid_body_once_that_is_baked(scene):
+    bpy.ops.mesh.primitive_cube_add()
+    pole = bpy.context.object
+    bpy.ops.rigidbody.object_add()
+    obj, _ = sheet(6, parent=pole)
+    scenes.change(obj.sakuga.cloth, drag=0, damping=0)
+    with pytest.raises(RuntimeError, match="'Grid' has physics that is not baked"):
+        sakuga.cloth_setup()
+    scene.rigidbody_world.point_cache.frame_end = 12
+    bpy.ops.ptcache.bake_all()
+    heights = baked(obj, [12])[..., 2]
+    assert heights.max() < -0.9
+    assert np.ptp(heights) < 0.15
+
+
 def test_bake_sits_after_the_armature_and_before_subdivision_and_clears_without_a_trace():
     obj, _ = sheet()
     obj.modifiers.new("Armature", "ARMATURE")
