@@ -211,7 +211,7 @@ def is_animated(owner: ID, path: str) -> bool:
     return any(curve.data_path == path for curve in animated(owner))
 
 
-def played(owner: Any, path: str, frames: Sequence[int]) -> Floats:
+def played(owner: Any, path: str, frames: Sequence[float]) -> Floats:
     """(frames, components): a setting as the owner's action keys it."""
     values = np.tile(np.array(owner.path_resolve(path), float), (len(frames), 1))
     if (action := action_of(owner)) and slot_of(owner):
