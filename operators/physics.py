@@ -6,7 +6,7 @@ from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntPrope
 from bpy.types import Context, Object
 
 from ..jobs import selection
-from ..jobs.physics import bake, setup, update
+from ..jobs.physics import bake, setup, tying, update
 from ..jobs.runner import Job, Report
 from ..properties.physics import BOUNCE, FRICTION, LENGTH, MASS, RELEASE, SLACK, SPIN, VELOCITY
 from .base import BakeOperator, JobOperator, OnMesh, OnRig, active, rig
@@ -28,6 +28,12 @@ class Thrown(Setup):
     spin: FloatVectorProperty(**SPIN, **ONCE)
     mass: FloatProperty(**MASS, **ONCE)
     friction: FloatProperty(**FRICTION, **ONCE)
+    land: BoolProperty(
+        name="Land on Mesh",
+        description="Make the mesh right below a collider, and lower the floor if it hides that",
+        default=True,
+        **ONCE,
+    )
 
     def settings(self, *more: str) -> dict[str, Any]:
         return self.passed("release", "velocity", "spin", "mass", "friction", *more)
@@ -46,10 +52,10 @@ class SAKUGA_OT_rigid_setup(OnMesh, Thrown):
     bounce: FloatProperty(**BOUNCE, **ONCE)
 
     def job(self, context: Context) -> Report:
-        return setup.make_props(context.scene, _chosen(context), self.settings("bounce"))
+        return setup.make_props(context, _chosen(context), self.land, self.settings("bounce"))
 
     def draw(self, context: Context | None) -> None:
-        self.draw_only("velocity", "spin", "mass", "friction", "bounce")
+        self.draw_only("velocity", "spin", "mass", "friction", "bounce", "land")
 
 
 class SAKUGA_OT_ragdoll_setup(OnRig, Thrown):
@@ -59,14 +65,14 @@ class SAKUGA_OT_ragdoll_setup(OnRig, Thrown):
     bl_label = "Set Up Ragdoll"
 
     def job(self, context: Context) -> Report:
-        return setup.make_ragdoll(context.scene, rig(context), self.settings())
+        return setup.make_ragdoll(context, rig(context), self.land, self.settings())
 
     def draw(self, context: Context | None) -> None:
-        self.draw_only("velocity", "spin", "mass", "friction")
+        self.draw_only("velocity", "spin", "mass", "friction", "land")
 
 
 class SAKUGA_OT_rope_add(Setup):
-    """Tie two selected objects or bones together, or hang one from the 3D cursor or from above"""
+    """Tie two selected objects or bones, hang one mesh, or let a rope dangle from anything else"""
 
     bl_idname = "sakuga.rope_add"
     bl_label = "Add Rope"
@@ -82,9 +88,9 @@ class SAKUGA_OT_rope_add(Setup):
     )
 
     def job(self, context: Context) -> Report:
-        places = setup.named_places((self.start, self.start_bone), (self.end, self.end_bone))
-        places = places or setup.selected_places(context)
-        return setup.add_rope(context, places, self.hang, self.passed("length", "slack"))
+        places = tying.named_places((self.start, self.start_bone), (self.end, self.end_bone))
+        places = places or tying.selected_places(context)
+        return tying.add(context, places, self.hang, self.passed("length", "slack"))
 
     def draw(self, context: Context | None) -> None:
         self.draw_only("length", "slack", "hang")
@@ -101,7 +107,7 @@ class SAKUGA_OT_physics_remove(JobOperator):
         return "" if context.active_object else "Select a prop, rope or ragdoll"
 
     def job(self, context: Context) -> Report:
-        return setup.remove(_chosen(context), selection.rig(context))
+        return setup.remove(context.scene, _chosen(context), selection.rig(context))
 
 
 class SAKUGA_OT_physics_bake(BakeOperator):

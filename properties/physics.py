@@ -76,7 +76,10 @@ SLACK: dict[str, Any] = {
 
 class RopeEnd(PropertyGroup):
     target: PointerProperty(
-        name="Object", description="What the end is tied to", type=Object, **SETTING
+        name="Object",
+        description="What it is tied to. With none, an End dangles",
+        type=Object,
+        **SETTING,
     )
     bone: StringProperty(name="Bone", description="The bone that the end is tied to", **SETTING)
     offset: FloatVectorProperty(

@@ -28,7 +28,7 @@ SUFFIX = "Physics"
 def bake(scene: Scene, shot: Shot) -> Job:
     rigs, things, cords = (members.of_kind(scene, kind) for kind in ("RAGDOLL", "PROP", "ROPE"))
     _check(scene, shot, rigs, things, cords)
-    results = {obj: ActionResult(obj, JOB) for obj in (*rigs, *things)}
+    results = {obj: members.Result(obj, scene) for obj in (*rigs, *things)}
     spans = [shot.frames, *(result.span(scene, shot) for result in results.values())]
     span = range(min(each.start for each in spans), max(each.stop for each in spans))
     take = Take(scene, shot, span, members.metres(scene))
@@ -79,6 +79,11 @@ def bake(scene: Scene, shot: Shot) -> Job:
             for each in tied
             if each.is_stretched(poses)
         ),
+        *(
+            f"'{obj.name}' is released after the last frame: lower its Release"
+            for obj in results
+            if members.settings_of(obj).release >= shot.end > shot.start
+        ),
     ]
     text = f"Baked {baked} over {counted(len(shot), 'frame')}"
     return Report("; ".join([text, *warnings[:1]]), bool(warnings))
@@ -88,7 +93,7 @@ def clear(scene: Scene) -> Report:
     baked = [obj for obj in scene.objects if _is_baked(obj)]
     for obj in baked:
         objects.check_editable(obj)
-    results = {obj: ActionResult(obj, JOB) for obj in baked if members.kind_of(obj) != "ROPE"}
+    results = {obj: members.Result(obj, scene) for obj in baked if members.kind_of(obj) != "ROPE"}
     kept = [
         obj for obj in baked if not (results[obj].clear() if obj in results else ropes.clear(obj))
     ]

@@ -8,9 +8,9 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import objects, pose
+from ...bridge import keys, objects, pose
 from ...bridge.stage import Stage, record, tie
-from ...solvers.arrays import Floats, Ints, mean_scale
+from ...solvers.arrays import Floats, Ints, mean_scale, transformed
 from ...solvers.physics.parts import Material
 from ...solvers.physics.props import Launch
 from ...solvers.progress import Task
@@ -22,6 +22,7 @@ JOB = "physics"
 LIFE_SIZE = 0.7, 2.7
 """Characters of these heights are taken to be modelled in metres."""
 _TYPES = {"PROP": "MESH", "ROPE": "MESH", "RAGDOLL": "ARMATURE"}
+_MOVES = ("location", "rotation", "scale", "delta_", "pose.")
 
 Place = tuple[Object, str]
 """An object, and one of its bones or nothing."""
@@ -50,7 +51,23 @@ class Take:
         settings = settings_of(obj)
         release = max(settings.release - self.shot.start, 0)
         velocity = self.metres[0, 0] * np.array(settings.velocity, float)
-        return Launch(release, velocity, np.array(settings.spin, float))
+        return Launch(release, velocity, np.array(settings.spin, float), self.shot.fps)
+
+
+class Result(ActionResult):
+    """A baked prop that has been moved by hand starts from where it was put."""
+
+    def __init__(self, obj: Object, scene: Scene) -> None:
+        super().__init__(obj, JOB)
+        # A hidden object may not have been evaluated, and so shows some other frame.
+        if not (self.previous and obj.type == "MESH" and obj.visible_get()):
+            return
+        for path in self._unkeyed:
+            now = keys.value_at(obj, path)[:]
+            if not np.allclose(
+                now, keys.played(obj, path, [scene.frame_current_final]), 1e-5, 1e-7
+            ):
+                self._unkeyed[path] = now
 
 
 def settings_of(obj: Object) -> Any:
@@ -90,6 +107,22 @@ def carrier(obj: Object, bone: str = "") -> Place | None:
         ),
         None,
     )
+
+
+def is_animated(obj: Object) -> bool:
+    """Whether it may move. Keys on its colour or visibility do not count."""
+    return any(
+        each.constraints or any(one.data_path.startswith(_MOVES) for one in keys.animated(each))
+        for each, _ in lineage(obj)
+    )
+
+
+def enrol(obj: Object, kind: str, release: int, given: Mapping[str, Any]) -> None:
+    settings = properties.stamp(obj).physics
+    if settings.kind != kind:
+        settings.kind, settings.release = kind, release
+    for name, value in given.items():
+        setattr(settings, name, value)
 
 
 def metres(scene: Scene) -> Floats:
@@ -137,3 +170,18 @@ def sample(
     return {
         place: pose.finite(place[0].name, own) for place, own in zip(places, taken, strict=True)
     }
+
+
+def matrix(obj: Object, bone: str) -> Floats:
+    own = np.array(pose.named(obj, bone).matrix) if bone else np.eye(4)
+    return pose.checked(obj.name, pose.world_matrix(obj) @ own)
+
+
+def centre(obj: Object, bone: str) -> Floats:
+    """The middle of a bone or a mesh, and the origin of anything else."""
+    local = np.zeros(3)
+    if bone:
+        local[1] = pose.named(obj, bone).bone.length / 2
+    elif obj.type == "MESH":
+        local = np.array(obj.bound_box).mean(0)
+    return transformed(matrix(obj, bone), local)

@@ -7,13 +7,14 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Quaternion
 
-from ...bridge import buffers, keys, meshes, pose
+from ... import properties
+from ...bridge import buffers, keys, meshes, objects, pose
 from ...bridge.stage import Stage, record
 from ...errors import SakugaError, check_size
 from ...solvers.arrays import Floats, inverted, length
 from ...solvers.physics import props, solids
 from ...solvers.physics.parts import Part
-from ...solvers.progress import Progress, Task
+from ...solvers.progress import Progress, Task, finish
 from . import members
 from .members import Take
 
@@ -25,15 +26,32 @@ def check(obj: Object) -> None:
         raise SakugaError(f"'{obj.name}' is one of Blender's rigid bodies: remove that first")
 
 
-def shapes(scene: Scene, objects: Sequence[Object], frame: int) -> Task[list[Floats]]:
+def unfitness(obj: Object) -> str:
+    """Why a mesh is not for making a prop of, or nothing."""
+    if members.kind_of(obj) == "ROPE" or properties.is_generated(obj):
+        return "was made by Sakuga, and cannot be a prop: select another mesh"
+    if rig := objects.skinned_to(obj):
+        return f"is deformed by '{rig.name}': set that up as a ragdoll, or apply the modifier"
+    return ""
+
+
+def check_new(scene: Scene, chosen: Sequence[Object]) -> None:
+    for obj in chosen:
+        objects.check_editable(obj)
+        properties.of(obj)
+        check(obj)
+    finish(shapes(scene, chosen, scene.frame_current))
+
+
+def shapes(scene: Scene, chosen: Sequence[Object], frame: int) -> Task[list[Floats]]:
     """The objects' vertices as they are rendered, each in its own space."""
 
     def cast(stage: Stage) -> Callable[[int], list[Floats]]:
-        copies = [stage.as_rendered(obj) for obj in objects]
+        copies = [stage.as_rendered(obj) for obj in chosen]
         return lambda _: [meshes.points(stage.evaluated(copy).data) for copy in copies]
 
     (found,) = yield from record(scene, [frame], "Reading meshes", cast)
-    for obj, points in zip(objects, found, strict=True):
+    for obj, points in zip(chosen, found, strict=True):
         check_size(f"'{obj.name}'", len(points), MOST_VERTICES, "vertices", "decimate it")
         if not np.isfinite(points).all():
             raise SakugaError(f"'{obj.name}' has a vertex that is not a number: delete it")

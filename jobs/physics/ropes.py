@@ -17,8 +17,10 @@ from .members import Place, Take
 
 
 def ends(obj: Object) -> list[Place]:
+    """Only its start, if it has a length and nothing at its end."""
     settings, found = members.settings_of(obj), []
-    for name, end in (("start", settings.start), ("end", settings.end)):
+    is_loose = settings.length and not settings.end.target
+    for name, end in (("start", settings.start), ("end", settings.end))[: 1 if is_loose else 2]:
         if not (end.target and objects.in_a_scene(end.target)):
             raise SakugaError(f"The {name} of '{obj.name}' is tied to nothing: choose an object")
         bone = end.bone if end.target.type == "ARMATURE" else ""
@@ -50,7 +52,7 @@ class Tied:
         self.obj, self._take = obj, take
         self._own = pose.checked(obj.name, take.metres @ animated[obj, ""][take.inside, 0])
         settings, spots, anchors = members.settings_of(obj), [], []
-        for place, end in zip(ends(obj), (settings.start, settings.end), strict=True):
+        for place, end in zip(ends(obj), (settings.start, settings.end), strict=False):
             matrices = take.metres @ animated[place][take.inside, 0]
             points = transformed(matrices, pose.finite(obj.name, end.offset))
             if carrier := members.carrier(*place):
@@ -62,10 +64,10 @@ class Tied:
                 path[:, :3, 3] = points
                 anchors.append(Part(path))
                 spots.append(Spot(anchors[-1], np.zeros(3)))
-        self._spots = spots[0], spots[1]
-        first, second = (transformed(spot.part.path[0], spot.point) for spot in spots)
-        self._cord = cord(obj, float(length(second - first)), take.metres[0, 0])
-        self._chain = rope.chain(self._spots, self._cord, planes, len(take.shot))
+        tips = [transformed(spot.part.path[0], spot.point) for spot in spots]
+        self._cord = cord(obj, float(length(tips[-1] - tips[0])), take.metres[0, 0])
+        self._chain = rope.chain(spots, self._cord, planes, len(take.shot))
+        self._spots = [*spots, rope.tip(self._chain.parts, self._cord)][:2]
         self.assembly = Assembly.joined([self._chain, Assembly(anchors)])
 
     def knots(self, poses: Mapping[Part, Floats]) -> Floats:

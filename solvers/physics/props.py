@@ -17,6 +17,7 @@ class Launch:
     release: int
     velocity: Floats
     spin: Floats
+    fps: float
 
 
 def rigid(matrices: Floats) -> Floats:

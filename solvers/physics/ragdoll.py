@@ -24,6 +24,7 @@ from ..motion.humanoid import SIDES, Roles
 from ..retarget import stance
 from ..skeleton import Motion
 from ..verlet.core import GRAVITY
+from . import collapse
 from .joint_ranges import MEMBERS, TRUNK, Member
 from .parts import Assembly, Joint, Material, Part, Spot
 from .props import Launch, rigid
@@ -67,6 +68,8 @@ class Ragdoll:
                 if (bone := found.get(role)) is not None and bone not in self._bones.values():
                     self._parents[role], self._bones[role] = self._parent_of(role), bone
         self._parts = {role: self._part(role) for role in self._bones}
+        limbs = {role: self._limb(role) for role in self._bones}
+        collapse.begin(limbs, 1 - flesh.stiffness, launch.fps)
         joints = [self._joint(role) for role in self._bones if role != "hips"]
         self.assembly = Assembly([*self._parts.values()], joints)
 
@@ -161,6 +164,12 @@ class Ragdoll:
             is_core=is_core,
             still=0.012,
         )
+
+    def _limb(self, role: str) -> collapse.Limb:
+        bone = self._bones[role]
+        matrix = self._from_rest(bone)[self._frame]
+        joint = transformed(matrix, self._skeleton.heads[bone])
+        return collapse.Limb(self._parts[role], joint, unit(self._upright @ matrix[:3, :3].T))
 
     def _frames(self, role: str) -> tuple[Floats, Floats]:
         """The joint's axes at rest, on the part and on its parent: Y along, and Z as it flexes."""

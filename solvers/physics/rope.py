@@ -1,5 +1,6 @@
 """A rope: a chain of thin links, and the tube that shows it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -25,10 +26,13 @@ class Cord:
     material: Material
 
 
-def chain(ends: tuple[Spot, Spot], cord: Cord, planes: Floats, frames: int) -> Assembly:
-    """It starts as an arc that sags, or that lies over to stay in front of the planes."""
-    start, end = (transformed(spot.part.path[0], spot.point) for spot in ends)
-    knots = arc(start, end, cord, planes)
+def chain(ends: Sequence[Spot], cord: Cord, planes: Floats, frames: int) -> Assembly:
+    """It starts as an arc that sags, or that lies over to stay in front of the planes.
+
+    With only one end, it dangles.
+    """
+    start, *end = (transformed(spot.part.path[0], spot.point) for spot in ends)
+    knots = arc(start, end[0] if end else _dangling(start, cord, planes), cord, planes)
     size, figure = cord.length / cord.links, object()
     mass = DENSITY * np.pi * cord.radius**2 * cord.length
     if loads := [spot.part.mass for spot in ends if spot.part.radius]:
@@ -42,7 +46,7 @@ def chain(ends: tuple[Spot, Spot], cord: Cord, planes: Floats, frames: int) -> A
         pose[:3, :3], pose[:3, 3] = rotations.between(Y, second - first), (first + second) / 2
         path, spread = np.broadcast_to(pose, (frames, 4, 4)), np.full(3, size / 4)
         # The end links touch what they are tied to, and so collide with nothing.
-        shape = capsule[: int(0 < number < cord.links - 1)]
+        shape = capsule[: int(0 < number <= cord.links - len(ends))]
         links.append(Part(path, -1, mass, spread, material, shape, figure=figure, is_core=True))
     viscosity = mass * size**2 * (2 + 2000 * cord.stiffness**2)
     joints = [
@@ -53,9 +57,23 @@ def chain(ends: tuple[Spot, Spot], cord: Cord, planes: Floats, frames: int) -> A
         )
         for one, other in pairwise(links)
     ]
-    joints += [Joint((Spot(links[0], -half), ends[0])), Joint((Spot(links[-1], half), ends[1]))]
+    joints += map(Joint, zip((Spot(links[0], -half), tip(links, cord)), ends, strict=False))
     # The tether takes a jerk at once, before the links have had to straighten.
-    return Assembly(links, joints, [Tether(ends, cord.length)] if loads else [])
+    tethers = [Tether((ends[0], ends[1]), cord.length)] if loads and end else []
+    return Assembly(links, joints, tethers)
+
+
+def tip(links: Sequence[Part], cord: Cord) -> Spot:
+    return Spot(links[-1], Y * cord.length / cord.links / 2)
+
+
+def _dangling(start: Floats, cord: Cord, planes: Floats) -> Floats:
+    """Where a loose end begins: straight down, or aslant if there is no room."""
+    angles = np.linspace(0, np.pi / 2, 33)[:, None]
+    ends = start + cord.length * (Y * np.sin(angles) - Z * np.cos(angles))
+    facing = planes[planes[:, :3] @ start > planes[:, 3]]
+    sunk = np.maximum(facing[:, 3] + cord.radius - ends @ facing[:, :3].T, 0)
+    return ends[sunk.sum(1).argmin()]
 
 
 def arc(start: Floats, end: Floats, cord: Cord, planes: Floats) -> Floats:

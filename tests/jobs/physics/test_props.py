@@ -53,7 +53,7 @@ def test_a_tumbling_brick_keeps_its_spin_and_its_axis_for_five_seconds(scene):
     assert measure.degrees(momenta[0], momenta[-1]) < 3
 
 
-@pytest.mark.parametrize(("seed", "size"), enumerate([0.016, 0.2, 2]))
+@pytest.mark.parametrize(("seed", "size"), [(0, 0.016), (1, 0.2), (2, 2)])
 def test_a_thrown_die_comes_to_rest_flat_on_a_face(seed, size):
     random = np.random.default_rng(seed)
     die = box((0, 0, 0.5 + size), size, rotation_euler=random.uniform(0, 3, 3))
@@ -234,6 +234,78 @@ def test_baking_again_replaces_the_result_and_clear_restores_everything():
     sakuga.physics_remove()
     sakuga.physics_bake()
     assert (path(still) == (1, 0, 2)).all()
+
+
+def test_a_baked_prop_that_is_moved_or_duplicated_starts_from_its_new_place():
+    cube = prop(box((0, 0, 2)))
+    bake(12)
+    bpy.ops.object.duplicate()
+    twin = scenes.change(bpy.context.object, location=(2, 0, 3), rotation_euler=(0, 0, 1))
+    sakuga.physics_bake()
+    bpy.context.scene.frame_current = 4
+    sakuga.physics_bake()
+    measure.at(7.5)
+    cube.hide_viewport = True
+    measure.at(10)
+    sakuga.physics_bake()
+    cube.hide_viewport = False
+    assert matrices(cube, twin)[0, :, :3, 3] == pytest.approx(np.array([(0, 0, 2), (2, 0, 3)]))
+    assert twin.rotation_euler.z == pytest.approx(1)
+    assert twin.location.z < 2
+
+
+def _plane(**transform):
+    bpy.ops.mesh.primitive_plane_add(size=6)
+    return scenes.change(bpy.context.object, **transform)
+
+
+@pytest.mark.parametrize(
+    ("make", "height", "collides"),
+    [
+        (_plane, 0, False),
+        (lambda: _plane(location=(0, 0, -1)), -1, False),
+        (lambda: _plane(location=(0, 0, -1), rotation_euler=(np.pi, 0, 0)), -1, False),
+        (lambda: _plane(location=(0, 0, 1)), 1, True),
+        (lambda: _plane(location=(0, 0, -0.5), rotation_euler=(0.02, 0, 0)), -0.5, True),
+        (lambda: box((0, 0, -2), 2, scale=(-3, 3, 1)), -1, False),
+        (lambda: box((0, 0, 0.5), 1), 1, True),
+    ],
+)
+def test_a_prop_lands_on_the_mesh_below_it_at_any_height(make, height, collides):
+    below, cube = make(), prop(box((0, 0, 1.5)), bounce=0)
+    bake(30)
+    assert path(cube)[-1, 2] == pytest.approx(height + 0.1, abs=3e-3)
+    assert below.sakuga.is_collider == collides
+
+
+def test_set_up_leaves_a_floor_that_was_set_and_what_it_is_not_to_land_on(scene):
+    table, other = box((0, 0, 0.5), 1), box((3, 0, 1))
+    _plane(location=(3, 0, -1))
+    scene.sakuga.physics.floor = 0
+    cubes = prop(box((0, 0, 1.5)), land=False), prop(box((3, 0, 1.5)))
+    bake(30)
+    assert matrices(*cubes)[-1, :, 2, 3] == pytest.approx([0.1, 0.1], abs=3e-3)
+    assert not (table.sakuga.is_collider or other.sakuga.is_collider)
+
+
+def test_a_character_s_skin_is_passed_over_and_named_if_it_is_alone(mannequin):
+    body, cube = bpy.data.objects["Mannequin Body"], box((1, 0, 1))
+    scenes.select(body, cube, mannequin)
+    sakuga.rigid_setup()
+    assert [obj.sakuga.physics.kind for obj in (body, cube)] == ["NONE", "PROP"]
+    with pytest.raises(RuntimeError, match="'Mannequin Body' is deformed by 'Mannequin'"):
+        prop(body)
+
+
+def test_keys_on_visibility_do_not_delay_a_release_and_one_past_the_end_is_named(capfd):
+    cube = box((0, 0, 2))
+    scenes.key(cube, "hide_render", {1: False, 40: True})
+    measure.at(20)
+    prop(cube)
+    prop(box((1, 0, 2), name="Late"), release=30)
+    bake(13)
+    assert path(cube)[-1, 2] == pytest.approx(2 - G / 8, abs=1e-3)
+    assert "'Late' is released after the last frame" in things.printed(capfd)
 
 
 def test_a_range_on_twos_holds_and_leaves_the_prop_where_it_ends():

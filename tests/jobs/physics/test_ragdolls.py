@@ -72,6 +72,28 @@ def test_a_ragdoll_comes_to_rest_above_the_floor_with_its_lengths_and_no_backwar
         assert 0 < bends[-1] < 145
 
 
+@pytest.mark.parametrize("fps", [24, 30, 60])
+def test_one_that_stands_still_drops_at_once_and_lies_flat(scene, mannequin, fps):
+    scene.render.fps = fps
+    sakuga.ragdoll_setup()
+    bake(2 * fps)
+    at, _ = joints(mannequin)
+    assert at["head"][fps // 2, 2] == pytest.approx(0.5, abs=0.25)
+    assert max(at["head"][-1, 2], at["hips"][-1, 2]) < 0.2
+
+
+def test_setting_up_again_takes_the_current_frame_and_finds_the_stage_below(mannequin):
+    sakuga.ragdoll_setup(release=20)
+    things.box((0, 0, 0), 1, scale=(6, 6, 2))
+    scenes.select(scenes.change(mannequin, location=(0, 0, 1)))
+    measure.at(3)
+    sakuga.ragdoll_setup()
+    bake(24)
+    head = joints(mannequin)[0]["head"][:, 2]
+    assert head[2] == pytest.approx(head[0], abs=1e-3)
+    assert 1 < head.min() < 1.4
+
+
 def test_it_follows_the_animation_and_then_keeps_its_speed(mannequin):
     scenes.play(mannequin, "Walk")
     scenes.key(mannequin, "location", {1: (0, 0, 5), 25: (0, -4, 5)})

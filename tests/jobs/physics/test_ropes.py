@@ -105,6 +105,40 @@ def test_of_two_selected_meshes_the_lower_hangs_unless_they_are_level():
     assert [obj.sakuga.physics.kind for obj in (post, other, lamp)] == ["NONE", "NONE", "PROP"]
 
 
+def test_a_ball_that_is_level_with_its_post_swings_and_carries_a_second_one():
+    post, bob, second = box((0, 0, 3)), ball((1, 0, 3)), box((1, 0, 2.5))
+    for pair in ((post, bob), (bob, second)):
+        scenes.select(*pair)
+        sakuga.rope_add()
+    bake(16, pre_roll=0)
+    assert (path(post) == (0, 0, 3)).all()
+    assert path(bob)[:, 2].min() == pytest.approx(2.1, abs=0.01)
+    assert 1.3 < path(second)[:, 2].min() < 1.8
+
+
+def test_a_pendulum_at_the_origin_swings_clear_of_the_floor():
+    bob = ball((1, 0, 0))
+    rope((0, 0, 0), bob)
+    bake(16, pre_roll=0)
+    assert path(bob)[:, 2].min() == pytest.approx(-1, abs=0.02)
+
+
+def test_a_rope_dangles_from_an_empty_trails_behind_it_and_lies_on_the_floor():
+    hook = scenes.add("Hook")
+    scenes.key(hook, "location", {4: (0, 0, 1.2), 16: (1, 0, 0.4)}, "BEZIER")
+    measure.at(1)
+    scenes.select(hook)
+    sakuga.rope_add()
+    cord = bpy.context.object
+    bake(20, pre_roll=0.2)
+    shown = lines(cord)
+    assert shown[0, -1] == pytest.approx([0, 0, 0.2], abs=2e-3)
+    assert shown[:, 0] == pytest.approx(path(hook), abs=1e-5)
+    assert reach(shown) == pytest.approx(1, 0.02)
+    assert shown[9, -1, 0] < shown[9, 0, 0] - 0.2
+    assert -0.003 < shown[..., 2].min() < shown[-1, -1, 2] < 0.02
+
+
 def test_a_rope_keeps_its_material_through_new_links_and_clear_leaves_no_trace():
     cord = rope((0, 0, 2), (1, 0, 2), slack=0.5)
     cord.data.materials.append(bpy.data.materials.new("Hemp"))

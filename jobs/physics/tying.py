@@ -1,0 +1,184 @@
+"""Adds a rope, and decides what hangs on it."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Object, Scene
+
+from ... import properties
+from ...bridge import meshes, objects, pose
+from ...bridge import ropes as tubes
+from ...errors import SakugaError
+from ...solvers.arrays import Floats, Z, length, transformed, unit
+from ...solvers.physics import rope, solids
+from ...solvers.physics.props import rigid, true_size
+from ...solvers.physics.solids import Solid
+from ...solvers.progress import finish
+from ..runner import Report
+from . import ground, members, props, ropes
+from .members import Place
+
+DRAG = 0.3
+LEVEL = 0.2
+"""The sine of the slope up to which two meshes are at about one height."""
+
+
+def add(context: Context, places: Sequence[Place], hang: bool, given: Mapping[str, Any]) -> Report:
+    """Between two places. One that can fall is hung from a hook; from any other, it dangles."""
+    scene, metre = context.scene, 1 / members.metres(context.scene)[0, 0]
+    if len(set(places)) != len(places):
+        raise SakugaError(f"Both ends are on '{places[0][0].name}': choose two objects or bones")
+    for obj, _ in places:
+        properties.of(obj)
+    load = _load(scene, places) if hang else None
+    props.check_new(scene, [load] if load else [])
+    is_hooked = len(places) == 1 and bool(load or members.carrier(*places[0]))
+    if len(places) == 1 and not is_hooked:
+        given = {**given, "length": given.get("length") or metre}
+    points = _end_points(scene, places, is_hooked, given.get("length", 0))
+    span = float(length(points[1] - points[0]))
+    if not (given.get("length") or span > 1e-4 * metre):
+        raise SakugaError(
+            f"'{places[-1][0].name}' is where the other end is: move it, or give a length"
+        )
+
+    if load:
+        members.enrol(load, "PROP", scene.frame_start, {})
+    if is_hooked:
+        hook = objects.add(context, "Rope Hook", None)
+        hook.location, hook.empty_display_size = tuple(points[0]), 0.05 * span
+        context.view_layer.update()
+        places = [(hook, ""), *places]
+    usual = {"damping": DRAG, "stiffness": 0.1, "thickness": 0.01 * (given.get("length") or span)}
+    whole = _make(context, places, points, {**usual, **given})
+    names = [f"'{obj.name}'" for obj, _ in places]
+    notes = [f"Tied {' to '.join(names)}" if places[1:] else f"Hung a rope from {names[0]}"]
+    notes += [f"'{load.name}' is now a prop"] if load else []
+    return Report("; ".join(notes + _make_room(scene, places, points, whole)))
+
+
+def selected_places(context: Context) -> list[Place]:
+    """The selected bones in Pose Mode, and the other selected objects; the active one last."""
+    bones = context.selected_pose_bones or () if context.mode == "POSE" else ()
+    places: list[Any] = [(bone.id_data, bone.name) for bone in bones]
+    posed, active = {rig for rig, _ in places}, context.active_object
+    others = [obj for obj in context.selected_objects or filter(None, [active]) if obj not in posed]
+    places += [(obj, "") for obj in sorted(others, key=lambda obj: obj == active)]
+    if not 1 <= len(places) <= 2:
+        raise SakugaError(
+            f"A rope has two ends, and {len(places)} things are selected: select one or two"
+        )
+    return places
+
+
+def named_places(*ends: tuple[str, str]) -> list[Place]:
+    found = [(objects.named(name, "end"), bone) for name, bone in ends if name]
+    return [(obj, bone and pose.named(obj, bone).name) for obj, bone in found]
+
+
+def _make(
+    context: Context, places: Sequence[Place], points: Sequence[Floats], given: Mapping[str, Any]
+) -> float:
+    """Add the rope's object, and select it. Returns its length."""
+    obj = objects.add(context, "Rope", meshes.new("Rope", np.zeros((0, 3))))
+    members.enrol(obj, "ROPE", context.scene.frame_start, given)
+    settings, scale = members.settings_of(obj), members.metres(context.scene)[0, 0]
+    for end, place, point in zip((settings.start, settings.end), places, points, strict=False):
+        end.target, end.bone = place
+        end.offset = transformed(np.linalg.inv(members.matrix(*place)), point)
+    start, stop = scale * np.array(points)
+    cord = ropes.cord(obj, float(length(stop - start)), scale)
+    knots = rope.arc(start, stop, cord, np.zeros((0, 4)))
+    tube = rope.tube(knots[None], cord.radius)[0] / scale
+    tubes.reshape(obj, tube, rope.faces(len(tube)))
+    objects.select_only(context, obj)
+    return float(cord.length / scale)
+
+
+def _make_room(
+    scene: Scene, places: Sequence[Place], points: Sequence[Floats], whole: float
+) -> list[str]:
+    """Lower the floor if the rope or its load is in it, and nothing else needs it."""
+    tied = [obj for obj, _ in places]
+    bodies = members.of_kind(scene, "PROP", "RAGDOLL")
+    if set(bodies) - set(tied) or members.of_kind(scene, "RAGDOLL"):
+        return []
+    heights = [point[2] for point in points[: len(places)]]
+    for obj in bodies:
+        (shape,) = finish(props.shapes(scene, [obj], scene.frame_current))
+        heights.append(meshes.world_points(obj, shape)[:, 2].min())
+    if min(heights) > -0.01 * whole:
+        return []
+    size = max((float(length(np.array(obj.dimensions))) for obj in bodies), default=0)
+    return ground.lower_floor(scene, min(heights) - whole - size, tied[-1])
+
+
+def _end_points(
+    scene: Scene, places: Sequence[Place], is_hooked: bool, given: float
+) -> list[Floats]:
+    (first, _), (last, _) = places[0], places[-1]
+    start, end = members.centre(*places[0]), members.centre(*places[-1])
+    if is_hooked:
+        hook = _hook_for(scene, last, end, given)
+        return [hook, _tie_point(scene, last, end, hook)]
+    if len(places) == 1:
+        start = _tie_point(scene, first, start, start - Z * max(first.dimensions))
+        return [start, start - Z * given]
+    return [_tie_point(scene, first, start, end), _tie_point(scene, last, end, start)]
+
+
+def _hook_for(scene: Scene, obj: Object, centre: Floats, given: float) -> Floats:
+    """The 3D cursor, if it is clear of the object and no lower."""
+    cursor, size = np.array(scene.cursor.location), max(obj.dimensions)
+    if length(cursor - centre) > max(size / 2, 1e-6) and cursor[2] >= centre[2] - 1e-6:
+        return cursor
+    above = given or max(2 * size * (obj.type == "MESH"), 1 / members.metres(scene)[0, 0])
+    return centre + Z * (above + obj.dimensions[2] / 2 * (obj.type == "MESH"))
+
+
+def _tie_point(scene: Scene, obj: Object, centre: Floats, toward: Floats) -> Floats:
+    """Where a line from a mesh's centre of mass to the other end comes out of it."""
+    if obj.type != "MESH":
+        return centre
+    solid = _solid(scene, obj)
+    frame = rigid(members.matrix(obj, "")) @ solid.frame
+    way = transformed(np.linalg.inv(frame), toward)
+    return (
+        transformed(frame, solid.surface(unit(way)))
+        if length(way) > 1e-6 * solid.radius
+        else centre
+    )
+
+
+def _solid(scene: Scene, obj: Object) -> Solid:
+    (points,) = finish(props.shapes(scene, [obj], scene.frame_current))
+    return solids.of(true_size(points, members.matrix(obj, "")))
+
+
+def _load(scene: Scene, places: Sequence[Place]) -> Object | None:
+    """The mesh that is to hang on the rope: one that is free to fall, and is not the upper end."""
+    carriers = {found[0] for place in places if (found := members.carrier(*place))}
+    every = map(members.settings_of, members.of_kind(scene, "ROPE"))
+    if carriers - {end.target for each in every for end in (each.start, each.end)}:
+        return None  # That is the load, unless it hangs on another rope already.
+    free = [obj for obj, _ in places if _is_free(obj)]
+    if len(places) == 1 or any(obj.type != "MESH" for obj, _ in places):
+        return next(iter(free), None)
+    (lower, low), (_, high) = sorted(
+        ((obj, members.centre(obj, "")) for obj, _ in places), key=lambda each: each[1][2]
+    )
+    if unit(high - low)[2] > LEVEL:
+        return lower if lower in free else None
+    # At about one height they are the posts of a line, unless only one is a ball.
+    balls = [obj for obj, _ in places if not _solid(scene, obj).hull]
+    return balls[0] if len(balls) == 1 and balls[0] in free else None
+
+
+def _is_free(obj: Object) -> bool:
+    return obj.type == "MESH" and not (
+        members.carrier(obj)
+        or props.unfitness(obj)
+        or members.is_animated(obj)
+        or properties.of(obj).is_collider
+    )
