@@ -78,6 +78,20 @@ def check_cloth():
     assert 0.05 < measure.norm(swung - measure.vertices(skirt)).max() < 0.5
 
 
+def check_physics():
+    objects = opened("physics")
+    head, ball, crate = measure.over(
+        (1, 48),
+        lambda: (
+            [measure.head(objects["Mannequin"], "head")]
+            + [objects[name].location.copy() for name in ("Sphere", "Cube")]
+        ),
+    ).swapaxes(0, 1)
+    assert head[1, 2] < 0.4 < 1.2 < head[0, 2]
+    assert measure.norm(ball - (0, 0, 2.6)) == pytest.approx([1.5, 1.5], abs=0.1)
+    assert crate[1, 2] == pytest.approx(0.1, abs=0.01)
+
+
 def check_crowd():
     crowd = opened("crowd")["Mannequin Crowd"]
     first, last = measure.over((1, 96), lambda: measure.agents(crowd)[:, 1, 3])

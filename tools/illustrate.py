@@ -211,6 +211,27 @@ def cloth():
     yield panel(at=(20, 0, -0.35), span=1.4, tilt=6)
 
 
+def physics():
+    rig = mannequin()
+    sakuga.ragdoll_setup(release=14)
+    bob = ball(RED, (0, -1.1, 2.1), 0.16)
+    sakuga.rigid_setup(mass=40)
+    sakuga.rope_add(start=scenes.add("Hook", location=(0, 0, 2.2)).name, end=bob.name)
+    cord = bpy.context.object
+    for level in range(3):
+        bpy.ops.mesh.primitive_cube_add(size=0.26, location=(0, 0.95, 0.13 + 0.26 * level))
+        sakuga.rigid_setup(mass=1)
+        sakuga.collider_add()
+        painted(bpy.context.object, (GOLD, BLUE, GRASS)[level]).data.shade_flat()
+    sakuga.physics_bake()
+    painted(cord, INK)
+    scenes.select(rig)
+    swayed()
+    for frame, along in ((9, -0.1), (23, 0.7)):
+        bpy.context.scene.frame_set(frame)
+        yield panel(at=(0, along, 1.1), span=2.4, turn=65, share=2)
+
+
 def crowds():
     rig = scenes.change(scenes.mannequin(), location=(0, 100, 0))
     sakuga.cel_add()
@@ -272,7 +293,7 @@ def web():
     yield pixels.mean((1, 3))
 
 
-PAGES = (bodies, retarget, ik, puppet, feet, humanoid, sway, cloth, crowds, lines, tones, web)
+PAGES = (bodies, retarget, ik, puppet, feet, humanoid, sway, cloth, physics, crowds, lines, tones, web)
 
 
 def studio():

@@ -113,7 +113,8 @@ def test_a_ball_that_is_level_with_its_post_swings_and_carries_a_second_one():
     bake(16, pre_roll=0)
     assert (path(post) == (0, 0, 3)).all()
     assert path(bob)[:, 2].min() == pytest.approx(2.1, abs=0.01)
-    assert 1.3 < path(second)[:, 2].min() < 1.8
+    assert path(second)[-1, 2] < 2
+    assert measure.norm(path(second) - path(bob)).max() == pytest.approx(0.5, 0.01)
 
 
 def test_a_pendulum_at_the_origin_swings_clear_of_the_floor():
