@@ -9,7 +9,6 @@ from . import world
 from .base import (
     SidebarPanel,
     active_rig,
-    button,
     fields,
     hint,
     labelled,
@@ -32,7 +31,7 @@ class SAKUGA_PT_cloth(SidebarPanel):
         if not cloth.enabled:
             main_action(layout, "sakuga.cloth_setup", "Set Up Cloth", "MOD_CLOTH")
             _part(layout, obj, cloth)
-            _as_collider(layout, obj)
+            world.as_collider(layout, obj)
             return
         baked = bool(cloth.tree)
         main_action(
@@ -66,7 +65,7 @@ def _details(layout: UILayout, obj: Object, cloth: Any) -> None:
     if body := section(layout, "cloth_contact", "Contact"):
         fields(body, cloth, "thickness", "friction", "self_collision")
         labelled(body).prop(cloth, "body")
-        _as_collider(body, obj)
+        world.as_collider(body, obj)
     if body := section(layout, "cloth_distance", "Max Distance"):
         body.prop(cloth, "use_max_distance")
         column = fields(body, cloth, "max_distance")
@@ -75,12 +74,6 @@ def _details(layout: UILayout, obj: Object, cloth: Any) -> None:
     if body := section(layout, "cloth_quality", "Quality"):
         fields(body, cloth, "quality", "use_proxy")
         fields(body, cloth, "proxy_points").active = cloth.use_proxy
-
-
-def _as_collider(layout: UILayout, obj: Object) -> None:
-    marked = properties.stored(obj).is_collider
-    look = {"text": "Use as Collider", "icon": "MOD_PHYSICS", "depress": marked}
-    button(layout, "collider_add", {"remove": marked}, **look)
 
 
 CLASSES = (SAKUGA_PT_cloth,)

@@ -33,7 +33,8 @@ class SAKUGA_PT_physics(SidebarPanel):
         if body := section(layout, "physics_world", "World"):
             world.floor(body, shared)
             fields(body, shared, "height", "quality", "pre_roll")
-            body.operator("sakuga.collider_add")
+            if (mesh := context.active_object) and mesh.type == "MESH":
+                world.as_collider(body, mesh)
         world.wind(layout, shared, "physics")
 
 

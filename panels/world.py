@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, Object, UILayout
 
 from .. import properties
-from .base import ItemList, caption, fields, labelled, search, section
+from .base import ItemList, button, caption, fields, labelled, search, section
 
 _ICONS: dict[str, Any] = {
     "CAPSULE": "MESH_CAPSULE",
@@ -32,6 +32,12 @@ def draw(layout: UILayout, owner: Object, key: str) -> None:
     wind(layout, world, key)
     if body := section(layout, f"{key}_timing", "Start and Loop"):
         fields(body, world, "pre_roll", "loop")
+
+
+def as_collider(layout: UILayout, obj: Object) -> None:
+    marked = properties.stored(obj).is_collider
+    look = {"text": "Use as Collider", "icon": "MOD_PHYSICS", "depress": marked}
+    button(layout, "collider_add", {"remove": marked}, **look)
 
 
 def floor(layout: UILayout, world: Any) -> None:
