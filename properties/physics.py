@@ -31,8 +31,7 @@ VELOCITY: dict[str, Any] = {
 SPIN: dict[str, Any] = {
     "name": "Spin",
     "description": "Added on release: the angle turned in a second about each of the world's axes",
-    "subtype": "XYZ",
-    "unit": "ROTATION",
+    "subtype": "EULER",
     "min": -100,
     "max": 100,
 }

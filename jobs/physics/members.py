@@ -62,11 +62,11 @@ class Result(ActionResult):
         # A hidden object may not have been evaluated, and so shows some other frame.
         if not (self.previous and obj.type == "MESH" and obj.visible_get()):
             return
-        for path in self._unkeyed:
+        keyed = keys.values_by_path(self.previous)
+        for path in self._unkeyed.keys() & keyed.keys():
             now = keys.value_at(obj, path)[:]
-            if not np.allclose(
-                now, keys.played(obj, path, [scene.frame_current_final]), 1e-5, 1e-7
-            ):
+            baked = np.vstack([keyed[path], keys.played(obj, path, [scene.frame_current_final])])
+            if not np.isclose(baked, now, 1e-5, 1e-7).all(1).any():
                 self._unkeyed[path] = now
 
 
