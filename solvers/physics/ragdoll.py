@@ -246,6 +246,15 @@ class Ragdoll:
                 own[:, :3, 3] = (inverted(start.pose[0, above]) @ start.pose[0, bone])[:3, 3]
             mixed = _mixed(was, own, blend)
             posed[bone] = mixed if above < 0 else posed[above] @ mixed
+        # Half way to standing, the legs would swing through the ground.
+        joints = [*self._roles.values()]
+        before, after, now = (
+            np.min([dot(motion.world[:, 2], each[bone][..., 3]) for bone in joints], 0)
+            for each in (animated.swapaxes(0, 1), limp, posed)
+        )
+        sunk = np.maximum(before + (after - before) * blend - now, 0) * (blend % 1 > 0)
+        for mixed in posed.values():
+            mixed[:, :3, 3] += to_rig[:, :3, 2] * sunk[:, None]
         return posed
 
 

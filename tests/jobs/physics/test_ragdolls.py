@@ -132,6 +132,7 @@ def test_a_keyed_blend_brings_the_animation_back_and_outlives_a_second_bake(mann
     assert np.array([*after.values()])[:, 35:] == pytest.approx(
         np.array([*before.values()])[:, 35:], abs=1e-5
     )
+    assert np.array([*after.values()])[..., 2].min() > 0.02
     assert np.ptp(measure.norm(after["shin.L"] - after["foot.L"])) < 1e-5
     assert measure.norm(np.diff(after["head"][23:], axis=0)).max() < 0.25
     sakuga.physics_clear()
