@@ -1,0 +1,1 @@
+"""The parts of the shot that demo.py builds."""
