@@ -202,7 +202,7 @@ def fly_banners():
 
 def draw(heroine, ninja, things, buildings):
     stage.select(heroine, ninja, *things, *buildings)
-    sakuga.lines_live(width=1.7, colour=INK)
+    sakuga.lines_generate(animated=True, width=1.7, colour=INK, hidden="KEEP")
 
 
 def main():
