@@ -1,5 +1,7 @@
 """The two characters."""
 
+from math import pi
+
 import bpy
 from mathutils import Vector
 
@@ -28,12 +30,9 @@ def heroine(path):
     mount = stage.add("Mount")
     mount.scale = [HEIGHT / (max(heights) - min(heights)) if path else 1] * 3
     if (parts := body_parts(rig)) and parts["thigh.L"].x < parts["thigh.R"].x:
-        mount.rotation_euler.z = 3.14159
-    top = rig
-    while top.parent:
-        top = top.parent
-    top.parent = mount
-    return rig, mount
+        mount.rotation_euler.z = pi
+    stage.top_of(rig).parent = mount
+    return rig
 
 
 def _append(path):

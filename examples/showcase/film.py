@@ -1,33 +1,39 @@
-"""The camera, and rendering."""
+"""Renders the still, the frames and the video."""
 
 import bpy
 
-from . import stage
 
-# Frame: where the camera is, and what it looks at.
-MOVES = {
-    1: ((-2.9, -2.7, 0.6), (-4.1, 0, 0.98)),
-    29: ((-0.9, -3.4, 0.6), (-0.45, 0, 1.3)),
-    46: ((-0.9, -3.5, 0.75), (0.25, 0, 1.08)),
-    72: ((-1.1, -1.75, 1.1), (-0.55, 0, 1.24)),
-    92: ((-1.12, -1.6, 1.13), (-0.62, 0, 1.27)),
-}
-
-
-def add_camera():
-    scene = bpy.context.scene
-    scene.camera, aim = stage.add("Camera", bpy.data.cameras.new("Camera")), stage.add("Aim")
-    scene.camera.data.lens, scene.camera.data.clip_end = 32, 1000
-    scene.camera.constraints.new("TRACK_TO").target = aim
-    stage.key(scene.camera, "location", {frame: at for frame, (at, _) in MOVES.items()})
-    stage.key(aim, "location", {frame: at for frame, (_, at) in MOVES.items()})
-
-    # Flat paint needs no bounced light, and samples only to smooth its edges.
+def set_up(scene):
+    """Flat paint needs no bounced light, and samples only to smooth its edges."""
     scene.render.engine, scene.render.use_persistent_data = "CYCLES", True
-    scene.render.resolution_x, scene.render.resolution_y = 1280, 720
+    scene.render.resolution_x, scene.render.resolution_y = 1600, 900
     scene.render.dither_intensity, scene.cycles.filter_width = 0, 1.2
-    scene.cycles.max_bounces, scene.cycles.samples, scene.cycles.use_denoising = 0, 12, False
+    scene.cycles.max_bounces, scene.cycles.samples, scene.cycles.use_denoising = 0, 8, False
+    for obj in scene.objects:
+        obj.visible_diffuse = obj.type == "LIGHT"
 
 
-def render(still, video):
-    pass
+def still(scene, path):
+    scene.render.filepath = str(path)
+    bpy.ops.render.render(write_still=True)
+
+
+def frames(scene, folder):
+    scene.render.resolution_percentage, scene.cycles.samples = 60, 4
+    scene.render.filepath = str(folder / "####")
+    bpy.ops.render.render(animation=True)
+
+
+def video(scene, path):
+    """Join the frames that the scene has rendered."""
+    scene.render.use_sequencer = True
+    numbers = range(scene.frame_start, scene.frame_end + 1)
+    strips = scene.sequence_editor_create().strips
+    for frame in numbers:
+        strips.new_image(str(frame), scene.render.frame_path(frame=frame), 1, frame, fit_method="FIT")
+    if hasattr(scene.render.image_settings, "media_type"):
+        scene.render.image_settings.media_type = "VIDEO"
+    scene.render.image_settings.file_format = "FFMPEG"
+    scene.render.ffmpeg.format, scene.render.ffmpeg.constant_rate_factor = "MPEG4", "HIGH"
+    scene.render.filepath = str(path)
+    bpy.ops.render.render(animation=True)

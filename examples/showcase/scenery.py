@@ -11,12 +11,13 @@ from . import stage
 from .modelling import Model, flat, linear, mix, sunlit
 
 ZENITH, HORIZON, SHADE = "1f7be0", "c9f1f7", "a9a6dc"
-RED, SLATE, WOOD, STONE, WHITE = "ee4a2c", "38385c", "84584c", "cfcbd6", "fffaf0"
-PAVING, GRASS, BLOSSOM = ("fbeed6", "f6e5cb", "f1dfc6"), "9fd36a", "ffd3e2"
+RED, SLATE, WOOD, STONE, WHITE = "f2583c", "38385c", "96706c", "cfcbd6", "fffaf0"
+PAVING, GRASS, BLOSSOM = ("fbeed6", "f6e5cb", "f1dfc6"), "a5d677", "ffe0ec"
 AVENUE = 1.2
 """The X of the way that leads up to the gate."""
-GATE = 15
+GATE = 18
 """The Y of the hill's top."""
+TREES = ((-6.4, 12), (-5, 20), (-11, 8), (-16, 7), (-12, 15), (8.2, 21), (13, 13), (13, 7))
 
 
 def height(y):
@@ -27,7 +28,7 @@ def height(y):
 def sun():
     """As bright as it takes to bring level ground from its shade to its full colour."""
     lamp = stage.add("Sun", bpy.data.lights.new("Sun", "SUN"))
-    lamp.rotation_euler = (radians(48), 0, radians(-42))
+    lamp.rotation_euler = (radians(50), 0, radians(20))
     lamp.data.color = [1 - part for part in linear(SHADE)]
     lamp.data.energy, lamp.data.angle = pi / cos(lamp.rotation_euler.x), 0
 
@@ -36,7 +37,7 @@ def ground():
     """Flagstones, for a yard and the way up from it, and grass beyond."""
     random = Random(1)
     columns = [-60, *(AVENUE + 0.8 * step for step in range(-12, 13)), 60]
-    rows = [-12, *(0.5 * step for step in range(-8, 2 * GATE + 1)), 34]
+    rows = [-12, *(0.5 * step for step in range(-8, 2 * GATE + 1)), 40]
 
     def colour(row, column):
         paved = rows[row] < 4 or abs(columns[column] + 0.4 - AVENUE) < 2.4
@@ -55,17 +56,17 @@ def backdrop():
 
     random = Random(4)
     angles = [pi + pi * step / 60 for step in range(61)]
-    snow = [0.62 + 0.1 * (step % 2) * random.random() + 0.05 * sin(step) for step in range(61)]
+    snow = [0.72 + 0.09 * (step % 2) * random.random() + 0.03 * sin(step) for step in range(61)]
 
     def slope(angle, part):
-        radius = 7 + 125 * (1 - part) ** 1.45
-        return (42 + radius * cos(angle), 260 + 0.5 * radius * sin(angle), 84 * part)
+        radius = 9 + 190 * (1 - part) ** 1.3
+        return (24 + radius * cos(angle), 260 + 0.3 * radius * sin(angle), 98 * part)
 
     def colour(row, column):
-        shaded = column > 35 + row % 3
+        shaded = column < 24 + row % 3
         if row >= 14:
             return "c5d4f7" if shaded else "ffffff"
-        return mix(HORIZON, "5579cf" if shaded else "6b96e0", min(0.15 + row / 12, 1))
+        return mix(HORIZON, "5f7bd2" if shaded else "7698e4", min(row / 11, 1))
 
     lines = list(zip(angles, snow, strict=True))
     rock = [[slope(a, line * row / 14) for a, line in lines] for row in range(14)]
@@ -91,10 +92,10 @@ def clouds():
     for x, y, z, size in (
         (-215, 200, 25, 44),
         (-190, 225, 62, 28),
-        (-95, 300, 35, 42),
-        (-75, 310, 76, 27),
-        (175, 270, 38, 46),
-        (165, 285, 84, 30),
+        (-125, 300, 35, 42),
+        (-110, 310, 76, 27),
+        (215, 230, 30, 46),
+        (225, 235, 72, 28),
     ):
         puffs(model, random, (x, y, z), (1.3 * size, 0.5 * size, size), 45, 0.3 * size, "ffffff")
     obj = model.finish("Clouds")
@@ -104,7 +105,7 @@ def clouds():
 
 def trees():
     model, random = Model(), Random(3)
-    for x, y in ((-5.4, 10), (-4.8, 17), (-9.5, 7), (-14, 9), (-11, 14), (8.2, 11), (7.6, 18), (12, 9)):  # fmt: skip
+    for x, y in TREES:
         foot = Vector((x, y, height(y) - 0.2))
         fork = foot + Vector((random.uniform(-0.3, 0.3), 0, 1.6))
         model.limb(foot, fork, (0.26, 0.17), WOOD)
@@ -113,9 +114,9 @@ def trees():
             way = Vector((cos(angle), sin(angle), random.uniform(0.7, 1.1)) if bough else (0, 0, 1.7))
             model.limb(fork - Vector((0, 0, 0.2)), fork + 1.35 * way, (0.13, 0.05), WOOD)
             puffs(model, random, fork + 1.35 * way, (1.15, 1.15, 0.7), 34, 0.27, BLOSSOM)
-    for x in (*range(-26, -2, 2), *range(6, 22, 2)):
-        y = random.uniform(12, 15)
-        puffs(model, random, (x, y, height(y)), (1.4, 1, 0.8), 14, 0.42, "58b878")
+    for x in (*range(-34, -2, 2), *range(6, 30, 2)):
+        y = random.uniform(15, 18)
+        puffs(model, random, (x, y, height(y)), (1.4, 1, 0.8), 14, 0.42, "74c48c")
     return model.finish("Trees")
 
 
@@ -142,6 +143,6 @@ def stone_lanterns():
         *((0.19, 0.87, "ffd97a"), (0.19, 1.12, STONE), (0.44, 1.12, STONE)),
         *((radius, z, STONE) for radius, z in ((0.17, 1.3), (0.05, 1.36), (0.02, 1.5))),
     ]
-    for x, y in ((AVENUE - 2.9, 4.6), (AVENUE + 2.9, 8), (-5.6, 4.6)):
+    for x, y in ((AVENUE - 3.5, 16), (AVENUE + 3.5, 16), (-4.6, 4.8), (-9, 4.8)):
         model.lathe(profile, (x, y, height(y)), sides=4)
     return model.finish("Stone Lanterns")

@@ -23,6 +23,10 @@ def meshes_of(rig):
     return [obj for obj in rig.children_recursive if obj.type == "MESH"]
 
 
+def top_of(obj):
+    return top_of(obj.parent) if obj.parent else obj
+
+
 def key(owner, name, values, interpolation="BEZIER"):
     """Key a property. `values` is {frame: value}."""
     for frame, value in values.items():
