@@ -48,11 +48,11 @@ def keep_only_what_precedes(stand_in: Object, tree: NodeTree | None, name: str) 
         if modifier.type != "ARMATURE" and (
             len(levels) > 1 or modifier.show_viewport != modifier.show_render
         ):
+            cure = "make the two the same"
+            if modifier.type not in _FIRST:
+                cure = "make the two the same, or move it below the Armature"
             raise SakugaError(
-                f"'{modifier.name}' on '{name}' differs between viewport and render: "
-                "make the two the same"
-                + ", or move it below the Armature"
-                * (modifier.type not in _FIRST)
+                f"'{modifier.name}' on '{name}' differs between viewport and render: {cure}"
             )
     for modifier in filter(None, [own, *others[place:]]):
         modifier.show_viewport = False

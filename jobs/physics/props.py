@@ -29,9 +29,12 @@ def check(obj: Object) -> None:
 def unfitness(obj: Object) -> str:
     """Why a mesh is not for making a prop of, or nothing."""
     if members.kind_of(obj) == "ROPE" or properties.is_generated(obj):
-        return "was made by Sakuga, and cannot be a prop: select another mesh"
+        return f"'{obj.name}' was made by Sakuga, and cannot be a prop: select another mesh"
     if rig := objects.skinned_to(obj):
-        return f"is deformed by '{rig.name}': set that up as a ragdoll, or apply the modifier"
+        return (
+            f"'{obj.name}' is deformed by '{rig.name}': set that up as a ragdoll, "
+            "or apply the modifier"
+        )
     return ""
 
 

@@ -19,7 +19,7 @@ def make_props(
     scene, first = context.scene, chosen[0]
     chosen = [obj for obj in chosen if obj.type == "MESH" and not props.unfitness(obj)]
     if not chosen:
-        raise SakugaError(f"'{first.name}' {props.unfitness(first)}")
+        raise SakugaError(props.unfitness(first))
     props.check_new(scene, chosen)
     below = ground.under(context, {obj: members.centre(obj, "") for obj in chosen}) if land else []
     for obj in chosen:

@@ -52,8 +52,8 @@ def add(context: Context, places: Sequence[Place], hang: bool, given: Mapping[st
         places = [(hook, ""), *places]
     usual = {"damping": DRAG, "stiffness": 0.1, "thickness": 0.01 * (given.get("length") or span)}
     whole = _make(context, places, points, {**usual, **given})
-    names = [f"'{obj.name}'" for obj, _ in places]
-    notes = [f"Tied {' to '.join(names)}" if places[1:] else f"Hung a rope from {names[0]}"]
+    first, *others = (obj.name for obj, _ in places)
+    notes = [f"Tied '{first}' to '{others[0]}'" if others else f"Hung a rope from '{first}'"]
     notes += [f"'{load.name}' is now a prop"] if load else []
     return Report("; ".join(notes + _make_room(scene, places, points, whole)))
 
