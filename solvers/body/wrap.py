@@ -1,5 +1,7 @@
 """Plausible capsules round any skeleton."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from .. import names
@@ -27,7 +29,19 @@ def fleshed(skeleton: Skeleton) -> Bools:
     return skeleton.deforms if skeleton.deforms.any() else ~bones
 
 
-def capsules(skeleton: Skeleton, without: Bools | bool = False) -> list[Capsule]:
+def trimmings(skeleton: Skeleton, roles: Mapping[str, int]) -> Bools:
+    """A humanoid's lumps: the bones of face and hair, and lone ones on the trunk."""
+    found = np.zeros(len(skeleton.names), bool)
+    if (head := roles.get("head")) is None or "hips" not in roles:
+        return found
+    found[skeleton.subtree(head)[1:]] = True
+    for bone in set(skeleton.ancestors(head)) - set(skeleton.ancestors(roles["hips"])):
+        for child in skeleton.children[bone]:
+            found[child] = not (skeleton.children[child] or child in roles.values())
+    return found
+
+
+def capsules(skeleton: Skeleton, without: Bools | bool = False, head: int | None = None) -> list[Capsule]:
     """A capsule from each joint to the next, thicker the more of the body it carries."""
     size, heads = skeleton.size, skeleton.heads
     parents = _joined(skeleton, fleshed(skeleton) & np.logical_not(without))
@@ -51,7 +65,11 @@ def capsules(skeleton: Skeleton, without: Bools | bool = False) -> list[Capsule]
             end_radius = max(end_radius, THINNEST * size)
             blend = 0.5 * min(start_radius, end_radius)
             found.append(Capsule(bone, heads[bone], end, start_radius, end_radius, blend))
-    return found + _head(skeleton, bones)
+    if head is None:
+        head = next((bone for bone in bones if names.says(skeleton.names[bone], names.HEAD)), None)
+    if head is None:
+        return found
+    return [each for each in found if each.bone != head or below[head]] + [_egg(skeleton, head)]
 
 
 def _joined(skeleton: Skeleton, flesh: Bools) -> dict[int, int]:
@@ -75,13 +93,9 @@ def _joined(skeleton: Skeleton, flesh: Bools) -> dict[int, int]:
     return {bone: parents[bone] for bone in ordered}
 
 
-def _head(skeleton: Skeleton, bones: list[int]) -> list[Capsule]:
-    named = [bone for bone in bones if names.says(skeleton.names[bone], names.HEAD)]
-    if not named:
-        return []
-    bone, size = named[0], skeleton.size
-    parent = skeleton.parents[bone]
+def _egg(skeleton: Skeleton, bone: int) -> Capsule:
+    size, parent = skeleton.size, skeleton.parents[bone]
     start = skeleton.heads[bone]
     outward: Floats = unit(start - skeleton.heads[parent]) if parent >= 0 else skeleton.up
     chin, crown = start + outward * 0.02 * size, start + outward * 0.055 * size
-    return [Capsule(bone, chin, crown, 0.045 * size, 0.06 * size, 0.02 * size)]
+    return Capsule(bone, chin, crown, 0.045 * size, 0.06 * size, 0.02 * size)

@@ -1,5 +1,6 @@
 import bmesh
 import bpy
+import control_rigs
 import measure
 import numpy as np
 import pytest
@@ -121,6 +122,26 @@ def test_body_from_bones_wraps_any_rig_and_follows_it(name, inside):
         joint = Vector(measure.head(rig, bone))
         nearest, normal, _, _ = skin.find_nearest(joint)
         assert (joint - nearest).dot(normal) < 0, bone
+
+
+def test_the_body_of_a_control_rig_is_symmetric_and_walks_without_tearing():
+    rig = control_rigs.rigify()
+    sakuga.body_from_bones()
+    body = bpy.data.objects["rig Body"]
+    assert_one_closed_skin(body)
+    rest = measure.vertices(body)
+    skin = BVHTree.FromPolygons(rest.tolist(), [face.vertices[:] for face in body.data.polygons])
+    assert max(skin.find_nearest(point * (-1, 1, 1))[3] for point in rest[::9]) < 0.01
+    used = {each.group for vertex in body.data.vertices for each in vertex.groups}
+    assert all(rig.data.bones[body.vertex_groups[each].name].use_deform for each in used)
+
+    sakuga.retarget_files(filepath=scenes.asset("cmu_12_01_walk.bvh"))
+    shapes = measure.over((8, 16, 24), lambda: measure.vertices(body))
+    a, b = np.array([edge.vertices for edge in body.data.edges]).T
+    assert measure.norm(shapes[-1] - rest).max() > 0.3
+    stretch = measure.norm(shapes[:, a] - shapes[:, b]) - measure.norm(rest[a] - rest[b])
+    between_legs = measure.norm(rest[a] - (0, 0, 0.87)) < 0.1  # Where any skin stretches.
+    assert stretch[:, ~between_legs].max() < 0.02
 
 
 def test_body_from_one_bone_and_from_none():
