@@ -293,7 +293,21 @@ def web():
     yield pixels.mean((1, 3))
 
 
-PAGES = (bodies, retarget, ik, puppet, feet, humanoid, sway, cloth, physics, crowds, lines, tones, web)
+PAGES = (
+    bodies,
+    retarget,
+    ik,
+    puppet,
+    feet,
+    humanoid,
+    sway,
+    cloth,
+    physics,
+    crowds,
+    lines,
+    tones,
+    web,
+)
 
 
 def studio():

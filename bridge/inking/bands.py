@@ -71,17 +71,50 @@ def band(graph: GeometryGroup) -> NodeTree:
     return graph.finish(graph.store(mesh, "POINT", sakuga_thinner=thinner))
 
 
-def _triangulated(graph: GeometryGroup, mesh: Socket) -> Socket:
-    """As renderers do: from a quad's first corner, unless that would fold it over."""
+def _folds(graph: GeometryGroup) -> Socket:
+    """Whether a quad would fold over if it were split from its first corner."""
     corners = (graph.node("GeometryNodeCornersOfFace", Sort_Index=each) for each in range(4))
     a, b, c, d = (
         graph.position().at("POINT", graph.node("GeometryNodeVertexOfCorner", each))
         for each in corners
     )
     diagonal = c - a
-    folds = (b - a).cross(diagonal).dot((d - a).cross(diagonal)) > 0
-    mesh = graph.node("GeometryNodeTriangulate", mesh, folds, quad_method="FIXED_ALTERNATE")
-    return graph.node("GeometryNodeTriangulate", mesh, quad_method="FIXED")
+    return (b - a).cross(diagonal).dot((d - a).cross(diagonal)) > 0
+
+
+def _welded_triangles(graph: GeometryGroup, mesh: Socket, by_a_seam: Socket) -> Socket:
+    """Split as renderers do: from a quad's first corner, unless that would fold it over.
+
+    Blender 4.5's Triangulate can crash when it leaves some faces alone and a new edge is there
+    already. So each kind of face is split apart from the others, and the weld joins them again.
+    """
+    sides = graph.node("GeometryNodeInputMeshFaceNeighbors")
+    mesh = graph.capture(mesh, "FACE", kind=(sides > 3.5) * (_folds(graph) + 1))
+    kind = mesh["kind"]
+    box = graph.node("GeometryNodeBoundBox", mesh)
+    size = (box["Max"] - box["Min"]).length()
+    distance = size * WELD_DISTANCE
+    # Off the seams, a vertex joins only its own copies, which wait for it in a row beside the mesh.
+    spot = graph.vector(distance * graph.index() * 4, box["Max"].xyz()[1] + size)
+    kinds_meet = (graph.node("GeometryNodeMeshFaceSetBoundaries", kind) * 1).on("EDGE")
+    mesh = graph.capture(
+        mesh,
+        "POINT",
+        welds=by_a_seam + kinds_meet > 0,
+        spot=spot.unless(by_a_seam, graph.position()),
+        home=graph.position(),
+    )
+
+    triangles = graph.keep(mesh, "FACE", kind < 0.5)
+    plain = graph.keep(triangles["Inverted"], "FACE", kind < 1.5)
+    split = (
+        graph.node("GeometryNodeTriangulate", faces, quad_method=method)
+        for faces, method in ((plain, "FIXED"), (plain["Inverted"], "FIXED_ALTERNATE"))
+    )
+    whole = graph.join([triangles, *split])
+    whole = graph.node("GeometryNodeSetPosition", whole, Position=mesh["spot"])
+    whole = graph.node("GeometryNodeMergeByDistance", whole, mesh["welds"], Distance=distance)
+    return graph.node("GeometryNodeSetPosition", whole, Position=mesh["home"])
 
 
 @shared("Sakuga Line Candidates")
@@ -91,12 +124,8 @@ def narrowed(graph: GeometryGroup) -> NodeTree:
     Means over an edge's faces tell the candidates, without asking which faces those are.
     """
     near = graph.attribute("sakuga_near")
-    box = graph.node("GeometryNodeBoundBox", graph.geometry)
-    distance = (box["Max"] - box["Min"]).length() * WELD_DISTANCE
-    by_a_seam = near.on("FACE") > 1.5
-    mesh = graph.node("GeometryNodeMergeByDistance", graph.geometry, by_a_seam, Distance=distance)
-    mesh = graph.store(mesh, "FACE", sakuga_polygon=graph.index())
-    mesh = _triangulated(graph, mesh)
+    mesh = graph.store(graph.geometry, "FACE", sakuga_polygon=graph.index())
+    mesh = _welded_triangles(graph, mesh, near.on("FACE") > 1.5)
 
     mean, types = normal(graph).on("FACE"), type_inputs(graph)
     number = graph.attribute("sakuga_coat", "FLOAT_VECTOR").xyz()[0]

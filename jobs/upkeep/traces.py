@@ -118,7 +118,11 @@ class Trace:
             for field in item.bl_rna.properties:
                 name = field.identifier
                 is_plain = field.type in ("BOOLEAN", "INT", "FLOAT") and not field.is_readonly
-                if is_plain and not name.startswith(_LOOKS) and item.path_from_id(name) not in keyed:
+                if (
+                    is_plain
+                    and not name.startswith(_LOOKS)
+                    and item.path_from_id(name) not in keyed
+                ):
                     self.note(np.array(getattr(item, name)))
 
     def _strips(self, obj: Any) -> None:

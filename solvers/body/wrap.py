@@ -41,7 +41,9 @@ def trimmings(skeleton: Skeleton, roles: Mapping[str, int]) -> Bools:
     return found
 
 
-def capsules(skeleton: Skeleton, without: Bools | bool = False, head: int | None = None) -> list[Capsule]:
+def capsules(
+    skeleton: Skeleton, without: Bools | bool = False, head: int | None = None
+) -> list[Capsule]:
     """A capsule from each joint to the next, thicker the more of the body it carries."""
     size, heads = skeleton.size, skeleton.heads
     parents = _joined(skeleton, fleshed(skeleton) & np.logical_not(without))

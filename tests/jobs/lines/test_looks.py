@@ -254,6 +254,32 @@ def test_a_messy_mesh_gets_the_lines_of_a_clean_one(method, mess, tmp_path):
     assert inks.agreement(clean, inks.rendered(4)) >= 0.99
 
 
+@pytest.mark.parametrize(
+    ("mess", "types"), [("doubled", {"SILHOUETTE", "CREASE"}), ("fins", {"BOUNDARY"})]
+)
+def test_a_messy_mix_of_quads_and_triangles_gets_the_lines_of_its_triangles(mess, types):
+    """A fin on a quad's diagonal is what Blender 4.5's Triangulate node crashes on."""
+    monkey = inks.monkey(2)
+    bpy.ops.object.convert(target="MESH")
+    mesh = bmesh.new()
+    mesh.from_mesh(monkey.data)
+    bmesh.ops.triangulate(mesh, faces=list(mesh.faces)[::3])
+    if mess == "doubled":
+        bmesh.ops.duplicate(mesh, geom=mesh.faces)
+    else:
+        for quad in [face for face in mesh.faces if len(face.verts) == 4][::40]:
+            tip = mesh.verts.new(quad.calc_center_median() + 0.2 * quad.normal)
+            mesh.faces.new([quad.verts[0], quad.verts[2], tip])
+    mesh.to_mesh(monkey.data)
+    scenes.camera((2, -4, 1), size=(300, 300))
+    inks.draw("live", width=3, specks=0, types=types)
+    mixed = inks.rendered(4)
+    bmesh.ops.triangulate(mesh, faces=mesh.faces, quad_method="FIXED")
+    mesh.to_mesh(monkey.data)
+    monkey.data.update()
+    assert inks.agreement(mixed, inks.rendered(4)) >= 0.99
+
+
 @both
 def test_the_foxs_unwelded_triangles_have_no_boundary(method):
     rig = scenes.load("fox.glb")
