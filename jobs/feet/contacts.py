@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Action, Object
 
@@ -15,6 +16,7 @@ from ...solvers.motion import tracks
 from ...solvers.timing import Shot
 from ..results import ActionResult
 from ..runner import Report
+from ..upkeep.orders import Order
 
 JOB = "foot_lock"
 
@@ -22,7 +24,7 @@ JOB = "foot_lock"
 def corrected(rig: Object, clip: Action | None, shot: Shot) -> Bools | None:
     """(frames, legs, 2), if the user has changed the list that belongs to this clip."""
     feet = properties.of(rig).feet
-    if feet.clip != _name(clip) or feet.found in ("", _fingerprint(feet)):
+    if not _are_for(feet, clip) or feet.found in ("", _fingerprint(feet)):
         return None
     flags = np.zeros((len(shot), len(POINTS)), bool)
     for point, start, end in _rows(feet):
@@ -56,7 +58,7 @@ def mark(rig: Object, shot: Shot, points: Floats, leg_length: float) -> None:
 def add(rig: Object, point: str, start: int, end: int) -> Report:
     clip, feet = ActionResult(rig, JOB).source, properties.of(rig).feet
     _check_order(rig, start, end)
-    if feet.clip != _name(clip) or not feet.found:
+    if not (_are_for(feet, clip) and feet.found):
         feet.found = _fingerprint(_emptied(rig, clip))
     contact = add_item(feet.contacts, "Contact")
     contact.point, contact.start, contact.end = point, start, end
@@ -87,6 +89,13 @@ def _emptied(rig: Object, clip: Action | None) -> Any:
         remove_item(feet.contacts, index)
     feet.clip, feet.active_contact = _name(clip), 0
     return feet
+
+
+def _are_for(feet: Any, clip: Action | None) -> bool:
+    """A result knows the name that the contacts have for its clip, which may have another now."""
+    records = map(properties.stored, bpy.data.actions)
+    planted = (each for each in records if (each.job, each.source) == (JOB, clip))
+    return feet.clip in (_name(clip), *(Order.read(each).arguments.get("clip") for each in planted))
 
 
 def _name(clip: Action | None) -> str:

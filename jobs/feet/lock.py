@@ -93,9 +93,10 @@ def bake(scene: Scene, rig: Object, shot: Shot, ground_name: str) -> Job:
     usual = usual_shot(scene, source)
     in_time = shot.frames == usual.frames and shot == shots.in_time(scene, shot)
     own_ground = {} if ground_name == stored_ground(rig) else {"ground": ground_name}
-    Order.of(shot, usual, in_time=in_time, **own_ground).write(properties.of(action))
     if given is None:
         contacts.store(rig, source, shot, touching)
+    order = Order.of(shot, usual, in_time=in_time, clip=feet.clip, **own_ground)
+    order.write(properties.of(action))
     contacts.mark(rig, shot, planted.points, gait.size)
 
     if not touching.any():
