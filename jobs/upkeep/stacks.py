@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import pairwise
 
 import bpy
 from bpy.types import Action, Object
@@ -51,6 +52,10 @@ def uncovered(obj: Object, action: Action | None) -> Iterator[None]:
     finally:
         new = keys.action_of(obj)
         if above:
+            shared = _in_stacks(but=obj) if new != action else set()
+            above = [objects.local_copy(each) if each in shared else each for each in above]
+            for upper, lower in pairwise(above):
+                properties.stored(upper).source = lower
             record = properties.stored(above[-1])
             record.source, record.slot = new, keys.slot_of(obj)
             keys.assign(obj, above[0], slot)
@@ -58,9 +63,14 @@ def uncovered(obj: Object, action: Action | None) -> Iterator[None]:
             _succeed(old, new)
 
 
+def _in_stacks(but: Object | None = None) -> set[Action]:
+    """A duplicated character shares the results of its original until they are made again."""
+    return {each for obj in bpy.data.objects if obj != but for each in of(obj)}
+
+
 def _succeed(old: Action, new: Action) -> None:
-    """Strips and crowds go over to the new result, unless another object plays the old one."""
-    if not any(keys.action_of(obj) == old for obj in bpy.data.objects):
+    """Strips and crowds go over to the new result, unless another object needs the old one."""
+    if old not in _in_stacks():
         name = old.name
         old.user_remap(new)
         old.use_fake_user = False
