@@ -121,6 +121,13 @@ def table_of(tree: NodeTree | None) -> Object | None:
     return next((each for each in read if _RECIPES in each), None)
 
 
+def materials_of(tree: NodeTree | None) -> list[Any]:
+    """Those that the crowd's characters wear."""
+    table: Any = table_of(tree)
+    holders: Any = nodes.read_by(table.modifiers[0].node_group) if table else ()
+    return [material for holder in holders for material in holder.data.materials]
+
+
 def recipes_of(table: Any) -> Floats:
     return np.reshape(table[_RECIPES], (-1, 3))
 

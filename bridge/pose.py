@@ -63,13 +63,15 @@ def skeleton(rig: Object) -> Skeleton:
         inherits_rotation=np.array([bone.use_inherit_rotation for bone in ordered]),
         inherits_scale=tuple(bone.inherit_scale for bone in ordered),
         up=nearest_axis(unit(world_matrix(rig)[:3, :3].T) @ Z),
-        limits=_limits(objects.pose_bones(rig))[
+        limits=limits(objects.pose_bones(rig))[
             [objects.pose_bones(rig).find(name) for name in index]
         ],
     )
 
 
-def _limits(posed: Any) -> Floats:
+def limits(posed: Any) -> Floats:
+    """The IK limits, locks and stiffness of a collection of pose bones."""
+
     def by_axis(name: str, dtype: type = np.float32) -> Floats:
         return np.column_stack(
             [buffers.read(posed, f"{name}_{axis}", dtype=dtype) for axis in "xyz"]

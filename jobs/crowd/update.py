@@ -6,7 +6,7 @@ from typing import Any
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from ...bridge import buffers
+from ...bridge import buffers, flocks
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
 from .. import selection, shots
@@ -47,11 +47,16 @@ class Crowd(Follower):
         trace.settings(self.receipt, but=("object", "promoted"))
         for obj in self._members():
             trace.motion(obj)
+        worn = flocks.materials_of(self.receipt.tree)
         for model in self._cast() if self.owner.type == "MESH" else ():
             trace.bones(model)
             for part in character.parts_of(self.scene, model):
                 trace.shape(part)
-                trace.note(*(slot.name for slot in part.material_slots))
+                for material in (slot.material for slot in part.material_slots):
+                    if self.receipt.colour_variety:  # The crowd then wears copies.
+                        trace.paint(material)
+                    else:
+                        trace.note(material in worn and worn.index(material) + 1)
         return trace.fingerprint()
 
     def _cast(self) -> list[Any]:

@@ -95,8 +95,11 @@ class Simulation(Follower):
         return shots.whole(self.scene) if self.receipt.auto_update else super().shot
 
 
+def is_felt(obj: Object) -> bool:
+    """Whether it blows or collides, and so is part of every simulation."""
+    settings, blows = properties.stored(obj), obj.field and obj.field.type == "WIND"
+    return bool(blows or settings.colliders or settings.is_collider)
+
+
 def _is_felt_by_all(block: Any) -> bool:
-    if isinstance(block, Object):
-        settings, blows = properties.stored(block), block.field and block.field.type == "WIND"
-        return bool(blows or settings.colliders or settings.is_collider)
-    return isinstance(block, Action)
+    return is_felt(block) if isinstance(block, Object) else isinstance(block, Action)

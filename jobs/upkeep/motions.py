@@ -9,8 +9,8 @@ import bpy
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from ...bridge import keys, objects
-from ...solvers.progress import Task
+from ...bridge import keys, objects, pose
+from ...solvers.progress import Progress, Task
 from ...solvers.timing import Shot
 from .. import selection, shots
 from ..feet import contacts, lock
@@ -55,8 +55,15 @@ class _Recipe(ABC):
         trace.note(shots.fps(self.scene))
         trace.action(self.record.source)
         trace.bones(self.rig)
+        trace.roles(self.rig)
         self.read(trace)
         return trace.fingerprint()
+
+    def is_behind(self) -> bool:
+        return self.record.inputs not in ("", self.inputs())
+
+    def is_open_to_redo(self) -> bool:
+        return self.is_behind() and not stacks.is_edited(self.rig, self.action)
 
 
 class _Reaching(_Recipe):
@@ -79,6 +86,7 @@ class _Reaching(_Recipe):
 
     def read(self, trace: Trace) -> None:
         trace.note(self.order.shot(shots.whole(self.scene)))
+        trace.note(pose.limits(objects.pose_bones(self.rig)))
         if not self.order.arguments:
             trace.settings(properties.stored(self.rig).ik)
         for obj in (self.rig, *self.guides):
@@ -138,8 +146,11 @@ class _Retargeting(_Recipe):
 
     def read(self, trace: Trace) -> None:
         trace.note(self.request.step, self.scene.frame_start % self.request.step)
+        pairs = properties.stored(self.rig).retarget.pairs
+        trace.note(*((pair.name, pair.source) for pair in pairs if pair.corrected))
         if self.source:
             trace.bones(self.source)
+            trace.roles(self.source)
             trace.action(self.clip)
             if not self.clip:  # It plays NLA strips.
                 trace.motion(self.source)
@@ -197,11 +208,14 @@ class Motion(Follower):
         return self.owner.type == "ARMATURE" and bool(stacks.of(self.owner))
 
     def lag(self) -> Task[str]:
-        yield from ()
-        return OUT_OF_DATE * bool(self._behind())
+        for done, recipe in enumerate(recipes := self._recipes()):
+            yield Progress("Checking results", done, len(recipes))
+            if recipe.is_behind():
+                return OUT_OF_DATE
+        return ""
 
     def is_edited(self) -> bool:
-        return all(stacks.is_edited(self.owner, each.action) for each in self._behind())
+        return not any(each.is_open_to_redo() for each in self._recipes())
 
     def redo(self) -> Job:
         """From the bottom up, since each is the input of the next."""
@@ -209,20 +223,20 @@ class Motion(Follower):
         report = Report("")
         for depth in reversed(range(len(stacks.of(self.owner)))):
             action = stacks.of(self.owner)[depth]
-            recipe = next((each for each in self._behind() if each.action == action), None)
-            if recipe and not stacks.is_edited(self.owner, action):
+            recipe = next((each for each in self._recipes() if each.action == action), None)
+            if recipe and recipe.is_open_to_redo():
                 with stacks.uncovered(self.owner, action):
                     report = yield from recipe.bake()
                 if made := _recipe(self.scene, self.owner, stacks.of(self.owner)[depth]):
                     made.record.inputs = made.inputs()
         return report
 
-    def _behind(self) -> list[_Recipe]:
+    def _recipes(self) -> list[_Recipe]:
         """Down to the first that is final, beneath which nothing would show."""
         found = []
         for action in stacks.of(self.owner):
             if recipe := _recipe(self.scene, self.owner, action):
-                found += [recipe] * (recipe.record.inputs not in ("", recipe.inputs()))
+                found.append(recipe)
             elif properties.stored(action).job not in ("crowd", "physics"):
                 break
         return found

@@ -61,7 +61,39 @@ def limit(empty):
     scenes.change(empty.constraints.new("LIMIT_LOCATION"), use_min_z=True, min_z=1.1)
 
 
+def bend(bone):
+    scenes.change(bone.constraints.new("LIMIT_ROTATION"), use_limit_x=True, min_x=0.2, max_x=0.2)
+
+
+def swell(mesh):
+    mesh.shape_key_add()
+    shape = mesh.shape_key_add()
+    shape.value, shape.points[0].co.z = 1, 0.1
+
+
+def correct(operator, **given):
+    studio.aim(operator)
+    studio.run(operator, **given)
+
+
+def bone(rig, name):
+    return obj(rig).pose.bones[name]
+
+
 CHANGES = {
+    "bone constraint": (lambda: bend(bone("Hero", "spine")), "Motion"),
+    "source's constraint": (lambda: bend(bone("Source", "spine")), "Motion"),
+    "joint limit": (lambda: scenes.change(bone("Hero", "forearm.R"), lock_ik_x=True), "Motion"),
+    "bone pair": (
+        lambda: scenes.change(obj("Hero").sakuga.retarget.pairs["head"], source="spine"),
+        "Motion",
+    ),
+    "humanoid map": (lambda: correct("humanoid_assign", bone=""), "Motion"),
+    "shape key": (lambda: swell(obj("Floor")), "Motion"),
+    "material": (
+        lambda: scenes.change(obj("Body").material_slots[0], material=bpy.data.materials.new("")),
+        "Crowd",
+    ),
     "source key": (lambda: nudge(obj("Source").animation_data.action, "location"), "Motion"),
     "ik target": (lambda: scenes.change(target(), delta_location=(0, -0.1, 0.1)), "Motion"),
     "ik weight": (lambda: scenes.change(obj("Hero").sakuga.ik.goals[0], softness=0.2), "Motion"),
@@ -127,6 +159,74 @@ def test_scrubbing_renaming_and_selecting_make_nothing_out_of_date(shot):
     before = snapshots.take()
     sakuga.update_all()
     assert not snapshots.changes(before, snapshots.take())
+
+
+def test_renaming_bones_and_materials_and_sorting_into_collections_change_nothing(shot):
+    for each in (*obj("Hero").data.bones, *bpy.data.materials):
+        each.name += " mine"
+    for name in ("Box", "Hero"):
+        home = bpy.data.collections.new(name)
+        bpy.context.scene.collection.children.link(home)
+        bpy.context.scene.collection.objects.unlink(obj(name))
+        home.objects.link(obj(name))
+    assert not stale()
+
+
+def test_a_crowd_of_many_colours_follows_the_colour_of_its_character():
+    studio.load(studio.file_after("crowd_add"))
+    obj("Hero Crowd").sakuga.crowd.colour_variety = 0.5
+    studio.perform("crowd_bake")
+    skin = scenes.change(bpy.data.materials["Skin"], name="Paint")
+    assert not stale()
+    skin.diffuse_color = (1, 0, 0, 1)
+    assert stale() == {"Crowd"}
+
+
+def test_a_constraint_is_followed_by_its_menus_and_its_bone_but_not_by_what_keys_set(shot):
+    track = target().constraints.new("DAMPED_TRACK")
+    scenes.change(track, target=obj("Source"), subtarget="head")
+    scenes.key(track, "influence", {1: 0, 4: 1})
+    for change in ({"track_axis": "TRACK_Z"}, {"subtarget": "hips"}):
+        sakuga.update_all()
+        bpy.context.scene.frame_set(bpy.context.scene.frame_current + 1)
+        target().update_tag()
+        assert not stale()
+        scenes.change(track, **change)
+        assert "Motion" in stale()
+
+
+def test_corrected_contacts_outlive_a_new_name_for_their_clip(shot):
+    feet = obj("Hero").sakuga.feet
+    feet.contacts[0].end = 2
+    sakuga.update_all()
+    bpy.data.actions[feet.clip].name = "Mine"
+    obj("Hero").update_tag()
+    assert not stale()
+    obj("Floor").location.z = 0.02
+    sakuga.update_all()
+    assert feet.contacts[0].end == 2
+
+
+@pytest.mark.parametrize("linked", [False, True])
+def test_a_duplicated_character_and_its_original_are_each_brought_up_to_date(linked):
+    studio.load(studio.file_after(*studio.run_of("retarget", "foot_lock", "ik_bake")))
+    scenes.select(obj("Hero"))
+    bpy.ops.object.duplicate(linked=linked)
+    twin = bpy.context.object
+    assert not stale()
+    nudge(obj("Source").animation_data.action, "rotation_quaternion")
+    sakuga.update_all()
+    assert not stale()
+    updated = measure.over(
+        range(1, 5), lambda: [measure.tails(rig, "") for rig in (obj("Hero"), twin)]
+    )
+    assert np.allclose(updated[:, 0], updated[:, 1], atol=1e-5)
+
+    twin.location.y += 0.05
+    sakuga.update_all()
+    assert not stale()
+    kept = measure.over(range(1, 5), lambda: measure.tails(obj("Hero"), ""))
+    assert np.allclose(kept, updated[:, 0], atol=1e-5)
 
 
 def test_a_result_edited_by_hand_is_kept_and_named_while_the_rest_follows_it(shot):
