@@ -1,8 +1,8 @@
-"""The key writer: arrays to F-curves."""
+"""What animates an object: its actions, slots and curves, and their values as channels."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any
 
 import bpy
@@ -10,19 +10,11 @@ import numpy as np
 from bpy.types import ID, Action, FCurve, Object, PoseBone
 
 from ..solvers import rotations
-from ..solvers.arrays import Bools, Floats, Ints, Y, length, unit
-from ..solvers.timing import Shot
+from ..solvers.arrays import Floats, Y, length, unit
 from . import buffers
-
-CONSTANT, LINEAR = 0, 1
-_KEY: dict[str, Any] = dict.fromkeys(("co", "handle_left", "handle_right"), ((2,), np.float32))
-_KEY |= dict.fromkeys(("interpolation", "handle_left_type", "handle_right_type"), ((), np.uint8))
-
 
 Points = dict[tuple[str, int], Floats]
 """The keys of one slot's curves, by path and index."""
-Written = Mapping[FCurve, tuple[Floats, Ints]]
-"""The points and interpolations of new curves, which Blender is slow to give back."""
 
 
 @dataclass(frozen=True)
@@ -137,11 +129,6 @@ def moves_object(action: Action, slot: str) -> bool:
     return any(len({point.co[1] for point in each.keyframe_points}) > 1 for each in own)
 
 
-def drop_bones(bag: Any) -> None:
-    for curve in [each for each in bag.fcurves if each.data_path.startswith("pose.")]:
-        bag.fcurves.remove(curve)
-
-
 def moves_bones(action: Action, rig: Object, slot: str = "") -> bool:
     paths = (curve.data_path for curve in all_curves(action, slot))
     return any(path.startswith("pose.") and has_path(rig, path) for path in paths)
@@ -229,111 +216,13 @@ def follow(holder: Any, path: str, leader: ID, leading: str, index: int = -1) ->
     target.data_path = leading if index < 0 else f"{leading}[{index}]"
 
 
-def write(bag: Any, frames: Ints, channels: Iterable[Channel], hold: Shot | None = None) -> Written:
-    """Key the channels on the frames, in place of any curves that they had.
-
-    Keys are joined by straight lines, except in a `hold` shot on twos or slower.
-    """
-    wanted: Bools = np.ones(len(frames), bool)
-    interpolation = np.full(len(frames), LINEAR)
-    if hold is not None and hold.step > 1:
-        inside = (frames >= hold.start) & (frames <= hold.end)
-        wanted = ~inside | np.isin(frames, hold.keyed)
-        interpolation[inside] = CONSTANT
-    points = np.column_stack([frames, frames])[wanted].astype(np.float32)
-    written, kinds = {}, interpolation[wanted].astype(np.uint8)
-    for each in channels:
-        group = bag.groups.get(each.group) or bag.groups.new(each.group)
-        for index, values in enumerate(each.values[wanted].T):
-            if index not in each.components:
-                continue
-            old = bag.fcurves.find(each.path, index=index)
-            curve = bag.fcurves.new(each.path + " " * bool(old), index=index)
-            curve.group = group
-            if old:  # Removed last, as an emptied group would go with it.
-                bag.fcurves.remove(old)
-                curve.data_path = each.path
-            points[:, 1] = values
-            curve.keyframe_points.add(len(points))
-            buffers.write(curve.keyframe_points, "co", points)
-            buffers.write(curve.keyframe_points, "interpolation", kinds, np.uint8)
-            curve.update()
-            written[curve] = points.copy(), kinds
-    return written
-
-
 def has_cycles(action: Action) -> bool:
     return any(each.type == "CYCLES" for curve in all_curves(action) for each in curve.modifiers)
-
-
-def repeat(curves: Iterable[FCurve]) -> None:
-    """Play the curves for ever. A location goes on from where it got to."""
-    for curve in curves:
-        cycles: Any = curve.modifiers.new("CYCLES")
-        if curve.data_path.endswith("location"):
-            cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
-
-
-def unchanged(bag: Any, seen: Points) -> Written:
-    """For a copy of the curves that were seen."""
-    return {
-        curve: (seen[key], buffers.read(curve.keyframe_points, "interpolation", dtype=np.uint8))
-        for curve in bag.fcurves
-        if (key := (curve.data_path, curve.array_index)) in seen
-    }
 
 
 def is_setting(curve: FCurve) -> bool:
     """Whether the curve keys one of Sakuga's settings, which is no part of any result."""
     return curve.data_path.startswith("sakuga.")
-
-
-def settings_of(action: Action, slot: str) -> list[Any]:
-    """The curves of keyed settings, in a form that outlives the action."""
-    return [
-        (
-            curve.data_path,
-            curve.array_index,
-            {
-                name: buffers.read(curve.keyframe_points, name, *shape, dtype=kind)
-                for name, (shape, kind) in _KEY.items()
-            },
-        )
-        for curve in all_curves(action, slot)
-        if is_setting(curve)
-    ]
-
-
-def put_settings(bag: Any, settings: Sequence[Any]) -> None:
-    """In place of those that the bag has."""
-    for curve in [each for each in bag.fcurves if is_setting(each)]:
-        bag.fcurves.remove(curve)
-    for path, index, columns in settings:
-        curve = bag.fcurves.new(path, index=index)
-        curve.keyframe_points.add(len(columns["co"]))
-        for name, values in columns.items():
-            buffers.write(curve.keyframe_points, name, values, values.dtype.type)
-        curve.update()
-
-
-def close_gap(obj: Object, paths: Sequence[str]) -> None:
-    """The first of a list's items is gone: drop its keys, and give the others theirs again."""
-    if action := action_of(obj):
-        bag = curves(action, slot_of(obj))
-        for curve in [each for each in bag.fcurves if each.data_path.startswith(paths[0])]:
-            bag.fcurves.remove(curve)
-        for before, item in pairwise(paths):
-            for curve in (each for each in bag.fcurves if each.data_path.startswith(item)):
-                curve.data_path = before + curve.data_path.removeprefix(item)
-
-
-def hold(curves: Iterable[FCurve], shot: Shot, for_ever: bool = False) -> None:
-    """Make the curves hold on the shot's steps, without changing their keys."""
-    for curve in (each for each in curves if shot.step > 1 and not is_setting(each)):
-        stepped: Any = curve.modifiers.new("STEPPED")
-        stepped.frame_step, stepped.frame_offset = shot.step, shot.start + shot.lead
-        stepped.use_frame_start = stepped.use_frame_end = not for_ever
-        stepped.frame_end, stepped.frame_start = shot.end, shot.start
 
 
 def values_by_path(action: Action) -> dict[str, Floats]:
@@ -346,19 +235,3 @@ def values_by_path(action: Action) -> dict[str, Floats]:
     return {
         path: np.column_stack(own) for path, own in columns.items() if len({*map(len, own)}) == 1
     }
-
-
-def fingerprint(action: Action, written: Written | None = None) -> str:
-    """Changes when a key or curve is edited, but not when a bone is renamed."""
-
-    def parts() -> Iterator[Any]:
-        for curve in (each for each in all_curves(action) if not is_setting(each)):
-            points = curve.keyframe_points
-            yield curve.array_index, curve.mute, curve.extrapolation, len(curve.modifiers)
-            # Baked keys use no handles until their interpolation is changed.
-            yield from (written or {}).get(curve) or (
-                buffers.read(points, "co", 2),
-                buffers.read(points, "interpolation", dtype=np.uint8),
-            )
-
-    return buffers.fingerprint(parts())

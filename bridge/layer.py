@@ -15,7 +15,7 @@ from bpy.types import Constraint, Object
 from ..solvers import rotations
 from ..solvers.arrays import Floats
 from ..solvers.timing import Shot
-from . import backstage, keys, objects
+from . import backstage, baking, keys, objects
 
 NAME = "Sakuga Sway"
 _FINGERPRINT, _INPUTS, _PREVIEW = "sakuga_layer", "sakuga_inputs", "sakuga_preview"
@@ -53,7 +53,7 @@ def is_preview(layer: Object) -> bool:
 
 def is_edited(layer: Object) -> bool:
     action = keys.action_of(layer)
-    return action is not None and keys.fingerprint(action) != layer[_FINGERPRINT]
+    return action is not None and baking.fingerprint(action) != layer[_FINGERPRINT]
 
 
 def digests(rig: Object) -> set[int]:
@@ -119,9 +119,9 @@ def write(rig: Object, bones: Sequence[str], offsets: Floats, shot: Shot) -> Obj
         for bone, values in zip(bones, quaternions, strict=True)
     ]
     action = bpy.data.actions.new(name)
-    written = keys.write(keys.curves(action), shot.all, channels, hold=shot)
+    written = baking.write(keys.curves(action), shot.all, channels, hold=shot)
     keys.assign(layer, action)
-    layer[_FINGERPRINT] = keys.fingerprint(action, written)
+    layer[_FINGERPRINT] = baking.fingerprint(action, written)
 
     for bone in bones:
         constraint: Any = objects.pose_bones(rig)[bone].constraints.new("COPY_ROTATION")

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..solvers import rotations
 from ..solvers.arrays import Floats, unit
-from . import buffers, keys, objects
+from . import baking, buffers, keys, objects
 
 MOST_UNEVEN = 100
 """Curves that must be evaluated frame by frame. With more, the stage is quicker."""
@@ -88,10 +88,12 @@ class Player:
             return values[found]
         is_inside = times[0] <= frames.min() and frames.max() <= times[-1]
         kinds = buffers.read(curve.keyframe_points, "interpolation", dtype=np.uint8)
-        if is_inside and (kinds == keys.CONSTANT).all():
+        if is_inside and (kinds == baking.CONSTANT).all():
             return values[np.searchsorted(times, frames + SAME_FRAME, "right") - 1]
         return (
-            np.interp(frames, times, values) if is_inside and (kinds == keys.LINEAR).all() else None
+            np.interp(frames, times, values)
+            if is_inside and (kinds == baking.LINEAR).all()
+            else None
         )
 
     def _values(self, owner: Any, name: str) -> Floats:

@@ -9,7 +9,7 @@ from bpy.types import Action, Context, Mesh, Object
 from mathutils import Matrix
 
 from .. import properties
-from ..bridge import buffers, keys, materials, meshes, objects, pose, skin
+from ..bridge import baking, buffers, keys, materials, meshes, objects, pose, skin
 from ..solvers.arrays import Floats, Ints, turned
 from ..solvers.body import surface
 from ..solvers.mannequin import clips, costume, face, figure, hair, hands
@@ -91,7 +91,7 @@ def _clip(context: Context, rig: Object, name: str, scale: float) -> Action:
     action = bpy.data.actions.new(name)
     action.use_fake_user = True
     bag = keys.curves(action)
-    keys.write(bag, 1 + np.arange(count + 1), channels)
+    baking.write(bag, 1 + np.arange(count + 1), channels)
     for curve in bag.fcurves:
         curve.modifiers.new("CYCLES")
     return action

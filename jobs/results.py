@@ -10,7 +10,7 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from .. import properties
-from ..bridge import keys, objects, pose
+from ..bridge import baking, keys, objects, pose
 from ..errors import SakugaError
 from ..solvers.arrays import Ints
 from ..solvers.progress import Task
@@ -135,7 +135,7 @@ class ActionResult:
         # Settings such as a goal's weight are keyed on the result, since that is what plays.
         plays = keys.action_of(self.obj) == self.previous
         settings = (
-            keys.settings_of(self.previous, keys.slot_of(self.obj))
+            baking.settings_of(self.previous, keys.slot_of(self.obj))
             if self.previous and plays
             else None
         )
@@ -152,15 +152,15 @@ class ActionResult:
         slot = self.slot if self.slot in action.slots else keys.new_slot(action)
         bag = keys.curves(action, slot)
         if self._drops_bones:
-            keys.drop_bones(bag)
+            baking.drop_bones(bag)
         if settings is not None:
-            keys.put_settings(bag, settings)
-        keys.hold(keys.all_curves(action, slot), shot)
+            baking.put_settings(bag, settings)
+        baking.hold(keys.all_curves(action, slot), shot)
         # A cycle's keys cannot be held unless it is a whole number of steps long.
         fits = not repeats or (shot.keyed[-1] == shot.end and len(set(np.diff(shot.keyed))) < 2)
-        written = keys.write(bag, frames, channels, hold=shot if fits else None)
-        keys.repeat(written if repeats else ())
-        keys.hold(() if fits else written, shot, for_ever=True)
+        written = baking.write(bag, frames, channels, hold=shot if fits else None)
+        baking.repeat(written if repeats else ())
+        baking.hold(() if fits else written, shot, for_ever=True)
 
         record = properties.of(action)
         record.job, record.source, record.slot = self.job, self.source, self.slot
@@ -168,7 +168,7 @@ class ActionResult:
         record.owner, record.frames, record.step = self.obj.name, (shot.start, shot.end), shot.step
         replaced = {(curve.data_path, curve.array_index) for curve in written}
         kept = {key: points for key, points in self._seen.items() if key not in replaced}
-        record.fingerprint = keys.fingerprint(action, {**keys.unchanged(bag, kept), **written})
+        record.fingerprint = baking.fingerprint(action, {**baking.unchanged(bag, kept), **written})
         record.held.clear()
         for channel in channels:
             value = keys.value_at(self.obj, channel.path)[:]
@@ -202,7 +202,7 @@ def leftovers(obj: Object, job: str) -> dict[str, tuple[float, ...]]:
 
 
 def is_unedited(action: Action) -> bool:
-    return bool(properties.stored(action).fingerprint == keys.fingerprint(action))
+    return bool(properties.stored(action).fingerprint == baking.fingerprint(action))
 
 
 def _is_own(action: Action, job: str) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import buffers, keys, objects, pose
+from ...bridge import baking, buffers, keys, objects, pose
 from ...bridge.stage import Stage, record
 from ...errors import SakugaError, check_size
 from ...solvers import rotations
@@ -113,7 +113,7 @@ class Members:
                 continue
             # Duplicating a rig copies its armature and its action, so they are told by content.
             prints |= {
-                each: keys.fingerprint(each) for each in actions.values() if each not in prints
+                each: baking.fingerprint(each) for each in actions.values() if each not in prints
             }
             rest = buffers.read(rig.data.bones, "head_local", 3)
             own = [(part, prints[each]) for part, each in actions.items()]

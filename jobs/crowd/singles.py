@@ -8,7 +8,7 @@ from bpy.types import Context, Object, Scene
 from mathutils import Matrix
 
 from ... import properties
-from ...bridge import flocks, keys, objects, pose, tints
+from ...bridge import baking, flocks, keys, objects, pose, tints
 from ...bridge.stage import tie
 from ...errors import SakugaError
 from ...solvers import rotations
@@ -61,7 +61,7 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
     if who.obj.type == "ARMATURE":
         channels += clips.BoneKeys(who.obj, who.actions, who.repertoire).channels(copy, playing)
     action = bpy.data.actions.new(copy.name)
-    keys.write(keys.curves(action), shot.all, channels, hold=shot)
+    baking.write(keys.curves(action), shot.all, channels, hold=shot)
     keys.assign(copy, action)
     settings.promoted.add().object = copy
     flocks.strike_off(objects.own_data(obj), agent)

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import keys, objects, pose
+from ...bridge import baking, keys, objects, pose
 from ...errors import SakugaError
 from ...properties.common import add_item, remove_item
 from ...solvers import rotations
@@ -55,7 +55,7 @@ def add_body_goals(scene: Scene, rig: Object) -> Job:
             keys.channel(target, "delta_location", track[:, :3, 3]),
             keys.channel(target, "delta_rotation_quaternion", _quaternions(track)),
         ]
-        keys.write(keys.curves(action), np.array(frames), channels)
+        baking.write(keys.curves(action), np.array(frames), channels)
         keys.assign(target, action)
         goal = _goal(rig, name, target)
         goal.solver, goal.chain_length, goal.use_rotation = "JACOBIAN", 0, True
@@ -70,7 +70,7 @@ def remove_goal(rig: Object) -> Report:
     name, index = settings.goals[settings.active_goal].name, settings.active_goal
     remove_item(settings.goals, index)
     if len(settings.goals) < len(paths):
-        keys.close_gap(rig, paths[index:])
+        baking.close_gap(rig, paths[index:])
     settings.active_goal = min(index, max(len(settings.goals) - 1, 0))
     return Report(f"Removed the goal '{name}'")
 

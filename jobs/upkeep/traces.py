@@ -12,7 +12,7 @@ import numpy as np
 from bpy.types import Action, Object, PropertyGroup
 
 from ... import properties
-from ...bridge import buffers, keys, layer, meshes, objects, pose, stage
+from ...bridge import baking, buffers, keys, layer, meshes, objects, pose, stage
 
 _PLACE = (*pose.AT_REST, "delta_location", "delta_rotation_euler", "delta_scale", "rotation_mode")
 _NO_INPUTS = ("rna_type", "name", "order", "inputs", "problem", "tree", "show_guides")
@@ -182,7 +182,7 @@ class Trace:
     def _curve(self, curve: Any) -> None:
         points = curve.keyframe_points
         kinds = buffers.read(points, "interpolation", dtype=np.uint8)
-        handles = ("handle_left", "handle_right") if (kinds > keys.LINEAR).any() else ()
+        handles = ("handle_left", "handle_right") if (kinds > baking.LINEAR).any() else ()
         self.note(curve.mute, curve.extrapolation, len(curve.modifiers), kinds)
         self.note(*(buffers.read(points, name, 2) for name in ("co", *handles)))
 

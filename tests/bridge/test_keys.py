@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scenes
 from mathutils import Matrix
-from sakuga.bridge import keys, pose
+from sakuga.bridge import baking, keys, pose
 from sakuga.solvers.progress import finish
 
 
@@ -18,7 +18,7 @@ def test_two_full_turns_play_without_a_flip_between_frames(mode):
 
     action, frames = bpy.data.actions.new("Spin"), np.arange(121)
     matrices = np.array([turn(frame) for frame in frames], float)
-    keys.write(keys.curves(action), frames, [keys.rotation_channel(bone, matrices)])
+    baking.write(keys.curves(action), frames, [keys.rotation_channel(bone, matrices)])
     keys.assign(rig, action)
     halves = frames[:-1] + 0.5
     played = measure.over(halves, lambda: bone.matrix_basis.to_3x3())

@@ -9,7 +9,7 @@ import pytest
 import rigs
 import scenes
 from mathutils import Euler, Matrix
-from sakuga.bridge import keys, pose
+from sakuga.bridge import baking, keys, pose
 from sakuga.errors import SakugaError
 from sakuga.jobs.controls import Body
 from sakuga.solvers.progress import finish
@@ -201,7 +201,7 @@ def test_a_limb_that_switches_from_ik_to_fk_is_right_on_every_frame(scene):
     body, frames = Body.of(rig), range(1, 5)
     whole = finish(pose.sample(bpy.context.scene, rig, frames))
     new = bent(body, whole)
-    keys.write(keys.curves(keys.action_of(rig)), np.array(frames), body.channels(whole, new))
+    baking.write(keys.curves(keys.action_of(rig)), np.array(frames), body.channels(whole, new))
     for name in ("ORG-shin.L", "DEF-foot.L", "DEF-toe.L", "DEF-hand.R"):
         heads = measure.over(frames, lambda name=name: measure.head(rig, name))
         assert np.allclose(heads, new[body.bone_for(name)][:, :3, 3], atol=5e-4)
