@@ -1,9 +1,9 @@
 """How much of what is behind it a material slot covers."""
 
 import numpy as np
-from bpy.types import Material, Object
+from bpy.types import Object
 
-from . import paints
+from . import paints, swatches, textures
 
 MOSTLY = 0.6
 """A body with parts cut out by its texture has more alpha than this, and a hair card has less."""
@@ -18,12 +18,8 @@ def sides(obj: Object, slot: int) -> int:
     """How many sides of the slot's faces hide what is behind them: none, the front, or both."""
     if is_a_card(obj, slot) or _mean(obj, slot, "transmission") > 1 - MOSTLY:
         return 0
-    material = _material(obj, slot)
+    material = paints.material_in(obj, slot)
     return 1 if material and material.use_backface_culling else 2
-
-
-def _material(obj: Object, slot: int) -> Material | None:
-    return obj.material_slots[slot].material if slot < len(obj.material_slots) else None
 
 
 def is_invisible(obj: Object) -> bool:
@@ -32,6 +28,6 @@ def is_invisible(obj: Object) -> bool:
 
 
 def _mean(obj: Object, slot: int, name: str) -> float:
-    paint = paints.of(_material(obj, slot))
-    layers = paints.spread(obj.data, slot, paints.MEAN_SAMPLES)  # type: ignore[arg-type]
-    return float(np.mean(paints.value(getattr(paint, name), layers, paints.thumbnail)))
+    paint = paints.of(paints.material_in(obj, slot))
+    layers = swatches.spread(obj.data, slot, swatches.MEAN_SAMPLES)  # type: ignore[arg-type]
+    return float(np.mean(swatches.value(getattr(paint, name), layers, textures.thumbnail)))

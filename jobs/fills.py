@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Material, Object, Scene
 
-from ..bridge import buffers, cels, cuts, meshes, paints
+from ..bridge import buffers, cels, cuts, meshes, paints, swatches, textures
 from ..bridge.looks import Look
 from ..bridge.stage import Stage
 from ..errors import check_size
@@ -31,7 +31,7 @@ def painter(scene: Scene, stage: Stage, parts: Sequence[Object]) -> Callable[[Vi
     wide, high = scene.render.resolution_x, scene.render.resolution_y
     check_size(f"Scene '{scene.name}'", wide * high, MOST_PIXELS, "pixels", "lower its resolution")
     scale = int(np.clip(np.sqrt(MOST_SAMPLES / (wide * high)), 1, 5))
-    images = cache(partial(paints.texels, longest=LONGEST_TEXTURE))
+    images = cache(partial(textures.texels, longest=LONGEST_TEXTURE))
     sitters = [_Sitter(scene, stage, part, images) for part in parts]
 
     def paint(view: View) -> list[Fill]:
@@ -56,7 +56,7 @@ class _Coat:
     is_one_sided: bool
     shades: tones.Shades
     palette: Palette
-    images: paints.Texels
+    images: swatches.Texels
     tone: int
     """The only one that shows, or -1."""
 
@@ -70,7 +70,7 @@ class _Coat:
 class _Sitter:
     """A part's stand-in, and its coats."""
 
-    def __init__(self, scene: Scene, stage: Stage, part: Object, images: paints.Texels) -> None:
+    def __init__(self, scene: Scene, stage: Stage, part: Object, images: swatches.Texels) -> None:
         # A cut copy shows in its source's place, with whatever has been redrawn on it.
         part = [part, *(bake.copies_of(scene, [part]) if bake.is_cut(part) else [])][-1]
         self._look: Look | None = choice.look_of(part)
@@ -82,14 +82,14 @@ class _Sitter:
         paint, look = paints.of(material), self._look
         colour = paint.colour or 0.0
         # From the mesh at rest, or the colours would change from frame to frame.
-        everywhere = paints.spread(self._part.data, slot, PALETTE_SAMPLES)  # type: ignore[arg-type]
-        samples = paints.value(colour, everywhere, self._images) * np.ones((3, 1))
+        everywhere = swatches.spread(self._part.data, slot, PALETTE_SAMPLES)  # type: ignore[arg-type]
+        samples = swatches.value(colour, everywhere, self._images) * np.ones((3, 1))
         shades = look.shades() if look and wardrobe.is_cel(material) else tones.UNSHADED
         one_sided = bool(material and material.use_backface_culling)
         return _Coat(
             colour,
             cels.cover(paint),
-            paints.is_see_through(material),
+            swatches.is_see_through(material),
             one_sided,
             shades,
             Palette.of(samples),
@@ -124,7 +124,7 @@ class _Pose:
         )
         points = view.from_world(meshes.world_points(model, meshes.points(self._mesh)))
         self.points = points.T.take(self.polygons.vertices, 1)
-        self.layer = cache(partial(paints.layer, self._mesh))
+        self.layer = cache(partial(swatches.layer, self._mesh))
 
     @cached_property
     def normals(self) -> Floats:
@@ -169,7 +169,7 @@ class _Patch:
             values = self.pose.layer(kind, name)
             return None if values is None else mix(values)
 
-        return paints.value(term, layers, self.coat.images)
+        return swatches.value(term, layers, self.coat.images)
 
 
 def _picture(

@@ -15,8 +15,9 @@ from bpy.types import Material, Mesh
 
 from ...solvers.arrays import Floats, Ints
 from ...solvers.web.model import Finish, Texture
-from .. import cels, paints
-from ..paints import Layers, Lookup, Paint
+from .. import cels, paints, swatches, textures
+from ..paints import Paint
+from ..swatches import Layers, Lookup
 
 LARGEST_PNG = 1_000_000
 """Bytes. A texture that needs more is no flat paint, and is stored as WebP."""
@@ -52,7 +53,7 @@ class Painter:
 
         @cache
         def layers(kind: str, layer: str) -> Floats | None:
-            values = paints.layer(mesh, kind, layer)
+            values = swatches.layer(mesh, kind, layer)
             return None if values is None else np.nan_to_num(values[:, corners])
 
         places = _image_places(paint, layers)
@@ -62,11 +63,11 @@ class Painter:
             self.mixing_maps.append(name)
 
         def all_but_main(image: Floats, uv: Floats | None, node: Any) -> Floats:
-            return _white(image) if node in nodes else paints.sampled(image, uv, node)
+            return _white(image) if node in nodes else textures.sampled(image, uv, node)
 
         def others(image: Any) -> Floats:
             wanted = any(node.image == image for node in places if node not in nodes)
-            return paints.thumbnail(image) if wanted else _WHITE
+            return textures.thumbnail(image) if wanted else _WHITE
 
         colours, texture = _rgba(paint, layers, others, all_but_main), None
         alphas: Floats = np.ones(1)
@@ -95,9 +96,9 @@ class Painter:
             if image.shape[1:] == (high, wide):
                 return image.reshape(len(image), -1)
             rows, columns = np.indices((high, wide), np.float32).reshape(2, -1) + 0.5
-            return paints.sampled(image, np.stack([columns / wide, rows / high]), node)
+            return textures.sampled(image, np.stack([columns / wide, rows / high]), node)
 
-        images = cache(partial(paints.texels, longest=2 * self._longest))
+        images = cache(partial(textures.texels, longest=2 * self._longest))
         texels = np.broadcast_to(_rgba(paint, _no_layers, images, on_the_grid), (4, high * wide))
         texels = texels.clip(0, 1)
         linear = texels[:3]
@@ -121,10 +122,10 @@ def _white(image: Floats, *_: Any) -> Floats:
     return _WHITE[: len(image), 0]
 
 
-def _rgba(paint: Paint, layers: Layers, images: paints.Texels, lookup: Lookup) -> Floats:
+def _rgba(paint: Paint, layers: Layers, images: swatches.Texels, lookup: Lookup) -> Floats:
     """(4, 1 or all places)."""
-    colour = paints.value(paint.colour or 0.0, layers, images, lookup)
-    alpha = paints.value(cels.cover(paint), layers, images, lookup).mean(0).clip(0, 1)
+    colour = swatches.value(paint.colour or 0.0, layers, images, lookup)
+    alpha = swatches.value(cels.cover(paint), layers, images, lookup).mean(0).clip(0, 1)
     channels = np.broadcast_arrays(*np.broadcast_to(colour, (3, colour.shape[1])), alpha)
     return np.nan_to_num(np.stack(channels), copy=False)
 

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Context, Material, Object, Scene
 
 from ... import properties
-from ...bridge import buffers, cover, objects, paints
+from ...bridge import buffers, cover, objects, swatches
 from ...bridge.figures import Coat, Part
 from ...errors import SakugaError
 from ...properties.lines import STYLE, holders, holders_for
@@ -62,7 +62,7 @@ class LineSet:
             if not self.style["from_material"]:
                 return self.style["colour"]
             # Raised to a power, a colour deepens as it darkens, and does not turn grey.
-            base = np.clip(paints.mean_colour(mesh, slot), 1e-4, 1)
+            base = np.clip(swatches.mean_colour(mesh, slot), 1e-4, 1)
             deep = (base / base.max()) ** 2 * base.max() * self.style["brightness"]
             return tuple(deep.round(3).tolist())
 
