@@ -1,7 +1,7 @@
 """Baked actions that remember their input, so that a second run replaces the first."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from typing import Any
 
@@ -50,14 +50,7 @@ class ActionResult:
         if result.source != clip:
             result.source, result.previous, result._playing = clip, None, None
             result.slot = keys.slot_for(clip, obj)
-        for action in bpy.data.actions:
-            record = properties.stored(action)
-            if (
-                (record.source, record.owner) == (clip, obj.name)
-                and _is_own(action, job)
-                and action.is_editable
-            ):
-                result.previous = action
+        result.previous = _unedited(obj, [job], clip).get(job, result.previous)
         return result
 
     @classmethod
@@ -73,14 +66,7 @@ class ActionResult:
         source, slot, first._drops_bones = first.source, first.slot, afresh
         if afresh and not (len(jobs) == 1 and source and keys.moves_object(source, slot)):
             source, slot = None, ""
-        earlier = {
-            record.job: action
-            for action in bpy.data.actions
-            if ((record := properties.stored(action)).source, record.owner) == (source, obj.name)
-            and record.job in jobs
-            and action.is_editable
-            and (action == first.previous or _is_own(action, record.job))
-        }
+        earlier = _unedited(obj, jobs, source, checked=first.previous)
         results = [copy(first) for _ in jobs]
         for result, job in zip(results, jobs, strict=True):
             result.job, result.source, result.slot = job, source, slot
@@ -186,9 +172,8 @@ def leftovers(obj: Object, job: str) -> dict[str, tuple[float, ...]]:
     Blender leaves a property as the last action had it when the next does not key it.
     """
     found = {}
-    for action in bpy.data.actions:
-        record = properties.stored(action)
-        if (record.job, record.owner) == (job, obj.name) and action != keys.action_of(obj):
+    for action, record in _baked_for(obj, [job]):
+        if action != keys.action_of(obj):
             keyed = keys.values_by_path(action)
             for held in record.held:
                 if held.name in keyed and keys.has_path(obj, held.name):
@@ -203,6 +188,27 @@ def leftovers(obj: Object, job: str) -> dict[str, tuple[float, ...]]:
 
 def is_unedited(action: Action) -> bool:
     return bool(properties.stored(action).fingerprint == baking.fingerprint(action))
+
+
+def _baked_for(obj: Object, jobs: Sequence[str]) -> Iterator[tuple[Action, Any]]:
+    """The jobs' results for the object, with their records."""
+    for action in bpy.data.actions:
+        record = properties.stored(action)
+        if record.owner == obj.name and record.job in jobs:
+            yield action, record
+
+
+def _unedited(
+    obj: Object, jobs: Sequence[str], source: Action | None, checked: Action | None = None
+) -> dict[str, Action]:
+    """Each job's result on that input, if it may be replaced. `checked` is known to be unedited."""
+    return {
+        record.job: action
+        for action, record in _baked_for(obj, jobs)
+        if record.source == source
+        and action.is_editable
+        and (action == checked or is_unedited(action))
+    }
 
 
 def _is_own(action: Action, job: str) -> bool:
