@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import ID, Context
+from bpy.types import ID, Context, Object, Scene
 
 from ..errors import SakugaError, check_size
 from . import objects, pose
@@ -50,23 +50,46 @@ def _blocks() -> set[ID]:
     }
 
 
+class _Before:
+    """The file as it was before an import."""
+
+    def __init__(self, scene: Scene) -> None:
+        self._render, self._blocks = scene.render, _blocks()
+        self._rate = scene.render.fps, scene.render.fps_base
+
+    def added(self) -> list[Any]:
+        return sorted(_blocks() - self._blocks, key=lambda block: block.name)
+
+    def restore_rate(self) -> None:
+        """The FBX importer gives the scene the file's rate."""
+        self._render.fps, self._render.fps_base = self._rate
+
+    def restore(self) -> None:
+        bpy.data.batch_remove(self.added())
+        self.restore_rate()
+
+
+def rigs_in(blocks: list[Any], path: Path) -> list[Object]:
+    rigs = [each for each in blocks if isinstance(each, Object) and each.type == "ARMATURE"]
+    if not rigs:
+        raise SakugaError(f"'{path.name}' has no armature: choose a file with a skeleton")
+    return rigs
+
+
 @contextmanager
 def imported(context: Context, path: Path) -> Iterator[tuple[list[Any], float]]:
     """All that the file holds, and the rate of its keys. Afterwards none of it is left."""
-    render, before = context.scene.render, _blocks()
-    rate, frame = (render.fps, render.fps_base), context.scene.frame_current
+    render, frame = context.scene.render, context.scene.frame_current
+    before = _Before(context.scene)
     with pose.unkeyed_kept(context.scene), objects.in_object_mode(context):
         try:
             _import(path)
-            # The FBX importer gives the scene the file's rate.
             fps = render.fps / render.fps_base
-            render.fps, render.fps_base = rate
-            yield sorted(_blocks() - before, key=lambda block: block.name), fps
+            before.restore_rate()
+            yield before.added(), fps
         finally:
-            if context.mode != "OBJECT":
-                bpy.ops.object.mode_set(mode="OBJECT")
-            bpy.data.batch_remove(_blocks() - before)
-            render.fps, render.fps_base = rate
+            objects.to_object_mode(context)
+            before.restore()
             if context.scene.frame_current != frame:
                 context.scene.frame_set(frame)
 
@@ -74,17 +97,14 @@ def imported(context: Context, path: Path) -> Iterator[tuple[list[Any], float]]:
 @contextmanager
 def kept(context: Context, path: Path) -> Iterator[list[Any]]:
     """All that the file holds. After an error none of it is left."""
-    render, before = context.scene.render, _blocks()
-    rate, selected, active = (render.fps, render.fps_base), context.selected_objects, context.object
-    if context.mode != "OBJECT":
-        bpy.ops.object.mode_set(mode="OBJECT")
+    before, selected, active = _Before(context.scene), context.selected_objects, context.object
+    objects.to_object_mode(context)
     try:
         with pose.unkeyed_kept(context.scene):
             _import(path)
-        yield sorted(_blocks() - before, key=lambda block: block.name)
+        yield before.added()
     except SakugaError:
-        bpy.data.batch_remove(_blocks() - before)
-        render.fps, render.fps_base = rate
+        before.restore()
         context.view_layer.objects.active = active
         for obj in selected:
             obj.select_set(True)

@@ -152,10 +152,14 @@ def _link(scene: Scene, homes: Iterable[Collection], obj: Object) -> Object:
     return obj
 
 
-def select_only(context: Context, obj: Object) -> None:
-    """Leave a newly added object as Blender's own Add menu does."""
+def to_object_mode(context: Context) -> None:
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def select_only(context: Context, obj: Object) -> None:
+    """Leave a newly added object as Blender's own Add menu does."""
+    to_object_mode(context)
     for other in context.selected_objects:
         other.select_set(False)
     context.view_layer.update()

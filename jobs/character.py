@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import bpy
-from bpy.types import Context, Object
+from bpy.types import Context
 
 from .. import properties
 from ..bridge import importing, objects
@@ -17,9 +17,7 @@ def load(context: Context, filepath: str) -> Report:
     path = Path(bpy.path.abspath(filepath))
     importing.check(path)
     with importing.kept(context, path) as blocks:
-        rigs = [each for each in blocks if isinstance(each, Object) and each.type == "ARMATURE"]
-        if not rigs:
-            raise SakugaError(f"'{path.name}' has no armature: choose a file with a skeleton")
+        rigs = importing.rigs_in(blocks, path)
     rig = max(rigs, key=lambda each: len(objects.pose_bones(each)))
     rig.name, rig.show_in_front = path.stem, False
     properties.stamp(rig).world.show_guides = False

@@ -96,9 +96,7 @@ def from_files(context: Context, paths: Sequence[Path]) -> Task[list[Clip]]:
 
 def _from_file(context: Context, path: Path) -> Iterator[Clip]:
     with importing.imported(context, path) as (blocks, fps):
-        rigs = [each for each in blocks if isinstance(each, Object) and each.type == "ARMATURE"]
-        if not rigs:
-            raise SakugaError(f"'{path.name}' has no armature: choose a file with a skeleton")
+        rigs = importing.rigs_in(blocks, path)
         libraries = {rig: [each for each in keys.clips_of(rig) if each in blocks] for rig in rigs}
         source = max(rigs, key=lambda rig: (bool(libraries[rig]), len(objects.pose_bones(rig))))
         if not libraries[source]:
