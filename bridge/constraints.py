@@ -112,7 +112,7 @@ def _animated_paths(rig: Object) -> set[str]:
     animation: Any = rig.animation_data
     if not animation:
         return set()
-    strips = (strip for track in animation.nla_tracks if not track.mute for strip in track.strips)
+    strips = keys.strips(rig, muted_too=False)
     actions = filter(None, [animation.action, *(strip.action for strip in strips)])
     keyed = {
         curve.data_path

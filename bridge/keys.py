@@ -86,13 +86,21 @@ def slot_of(obj: Object) -> str:
     return slot.identifier if slot else ""
 
 
+def strips(owner: Any, muted_too: bool = True) -> list[Any]:
+    """The strips of the owner's NLA tracks."""
+    tracks = owner.animation_data.nla_tracks if owner.animation_data else ()
+    return [strip for track in tracks if muted_too or not track.mute for strip in track.strips]
+
+
+def slots_held(action: Action, owner: Any) -> list[Any]:
+    """The action's slot for each place where the owner plays it or has it in a strip."""
+    holders = (owner.animation_data, *strips(owner))
+    return [each.action_slot for each in holders if each and each.action == action]
+
+
 def slot_for(action: Action, rig: Any) -> str:
     """The slot that the rig plays or has in a strip, else that of its name, else one that fits."""
-    animation = rig.animation_data
-    strips = (
-        [strip for track in animation.nla_tracks for strip in track.strips] if animation else []
-    )
-    held = (each.action_slot for each in (animation, *strips) if each and each.action == action)
+    held = slots_held(action, rig)
     named = (slot for slot in action.slots if slot.name_display == rig.name)
     fitting = (slot for slot in action.slots if moves_bones(action, rig, slot.identifier))
     return next((slot.identifier for slot in chain(held, named, fitting) if slot), "")
@@ -138,8 +146,7 @@ def clips_of(obj: Object) -> list[Action]:
     """The actions that the object holds, and those that key only its bones and no other holds."""
 
     def held_by(holder: Object) -> list[Action]:
-        tracks = holder.animation_data.nla_tracks if holder.animation_data else ()
-        stashed = (strip.action for track in tracks for strip in track.strips)
+        stashed = (strip.action for strip in strips(holder))
         return list(filter(None, [action_of(holder), *stashed]))
 
     def fits(action: Action) -> bool:
@@ -175,10 +182,15 @@ def animated(owner: ID) -> Iterator[FCurve]:
     """The drivers, and the curves of the action and NLA strips, that may change the owner."""
     if animation := getattr(owner, "animation_data", None):
         yield from animation.drivers
-        tracks = (track for track in animation.nla_tracks if not track.mute)
-        for holder in (animation, *(strip for track in tracks for strip in track.strips)):
+        for holder in (animation, *strips(owner, muted_too=False)):
             if holder.action and holder.action_slot:
                 yield from all_curves(holder.action, holder.action_slot.identifier)
+
+
+def driver_targets(owner: Any) -> list[Any]:
+    """What the owner's drivers read."""
+    drivers = owner.animation_data.drivers if owner.animation_data else ()
+    return [each for curve in drivers for one in curve.driver.variables for each in one.targets]
 
 
 def ranges_played(obj: Object) -> list[tuple[float, float]]:
@@ -187,8 +199,8 @@ def ranges_played(obj: Object) -> list[tuple[float, float]]:
     if animation and animation.use_nla:
         tracks = [track for track in animation.nla_tracks if track.is_solo]
         tracks = tracks or [track for track in animation.nla_tracks if not track.mute]
-        strips = (strip for track in tracks for strip in track.strips if not strip.mute)
-        found = [(strip.frame_start, strip.frame_end) for strip in strips]
+        playing = (strip for track in tracks for strip in track.strips if not strip.mute)
+        found = [(strip.frame_start, strip.frame_end) for strip in playing]
     if (action := action_of(obj)) and slot_of(obj) and any(all_curves(action, slot_of(obj))):
         found.append((action.frame_range[0], action.frame_range[1]))
     return found

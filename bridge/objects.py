@@ -86,10 +86,7 @@ def bones_followed(obj: Object, rig: Object) -> set[str]:
             for each in leader.constraints
             if each.enabled
         ]
-        drivers: Any = leader.animation_data.drivers if leader.animation_data else ()
-        read = (
-            target for each in drivers for one in each.driver.variables for target in one.targets
-        )
+        read = keys.driver_targets(leader)
         ties += [(each.id, each.bone_target) for each in read if isinstance(each.id, Object)]
         for target, bone in ties:
             if target == rig:

@@ -120,17 +120,13 @@ def tie(copy: Any, copies: dict[Any, Any]) -> None:
 
 def pointers(obj: Any) -> list[tuple[Any, str]]:
     """The modifiers, constraints and driver targets that point at objects, and by which field."""
-    drivers = obj.animation_data.drivers if obj.animation_data else ()
     constraints = [each for owner in (obj, *objects.pose_bones(obj)) for each in owner.constraints]
     fields: Any = (
         (obj.modifiers, "object"),
         (constraints, "target"),
         (constraints, "pole_target"),
         ((each for one in constraints for each in getattr(one, "targets", ())), "target"),
-        (
-            (each for curve in drivers for one in curve.driver.variables for each in one.targets),
-            "id",
-        ),
+        (keys.driver_targets(obj), "id"),
     )
     return [
         (holder, name)

@@ -47,10 +47,8 @@ def of_object(obj: Any, rig: Object, clips: Sequence[Action], drape: Any) -> Ite
 def _has_animated_shapes(shapes: Any, clips: Sequence[Action]) -> bool:
     if shapes is None:
         return False
-    animation = shapes.animation_data
-    stashed = animation and any(track.strips for track in animation.nla_tracks)
     in_a_clip = any(f"KE{shapes.name}" in clip.slots for clip in clips)
-    return bool(stashed or in_a_clip or any(keys.animated(shapes)))
+    return bool(keys.strips(shapes) or in_a_clip or any(keys.animated(shapes)))
 
 
 def _of_modifiers(obj: Any, binding: Any, drape: Any) -> Iterator[str]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Action, Object, ViewLayer
 
-from .. import layer, objects, skin
+from .. import keys, layer, objects, skin
 from ..stage import Stage, pointers, tie
 
 WITH_FACES = ("MESH", "CURVE", "SURFACE", "FONT")
@@ -39,9 +39,7 @@ def is_skinned(part: Object, rig: Object) -> bool:
 
 def slot_in(clip: Action, obj: Any) -> str:
     """The slot in which a clip of the rig also keys another object, or nothing."""
-    animation = obj.animation_data
-    strips = [each for track in animation.nla_tracks for each in track.strips] if animation else []
-    held = [each.action_slot for each in (animation, *strips) if each and each.action == clip]
+    held = keys.slots_held(clip, obj)
     return next((each.identifier for each in (*held, clip.slots.get(f"OB{obj.name}")) if each), "")
 
 

@@ -174,8 +174,7 @@ class Trace:
                     self.note(value, buffers.read(block.points, "co", 3))
 
     def _strips(self, obj: Any) -> None:
-        tracks = obj.animation_data.nla_tracks if obj.animation_data else ()
-        for strip in (strip for track in tracks if not track.mute for strip in track.strips):
+        for strip in keys.strips(obj, muted_too=False):
             self.note(*(getattr(strip, name) for name in _STRIP))
             self.action(strip.action)
 
