@@ -48,6 +48,10 @@ class Shot:
         """The frames on which the output changes."""
         return np.union1d(self.start, np.arange(self.start + self.lead, self.end + 1, self.step))
 
+    def within(self, frames: range) -> slice:
+        """Where the shot is among frames that cover it."""
+        return slice(self.start - frames.start, self.end - frames.start + 1)
+
     def inbetweened(self, values: Floats) -> Floats:
         """Values (frames, ...) of an input that holds as the output will, made to flow again.
 

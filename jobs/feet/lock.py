@@ -76,7 +76,7 @@ def bake(scene: Scene, rig: Object, shot: Shot, ground_name: str) -> Job:
     whole = yield from result.sample(scene, frames)
     yield Progress("Planting feet", 0, 1)
 
-    inside = slice(shot.start - frames.start, shot.end - frames.start + 1)
+    inside = shot.within(frames)
     gait = clip.gait(whole.at(inside))
     touching = gait.contacts(feet.speed, feet.height) if given is None else given
     planted = planting.plant(gait, touching, clip.hips, feet.blend)

@@ -71,7 +71,7 @@ def bake(scene: Scene, rig: Object, request: Request, shot: Shot) -> Job:
     is_stored = len(reaches) > 1 or reaches[0].goal.weight_path
     result = ActionResult(rig, "ik" if is_stored else f"ik:{reaches[0].goal.bone}", shot)
     frames = result.span(scene, shot)
-    inside = slice(shot.start - frames.start, shot.end - frames.start + 1)
+    inside = shot.within(frames)
 
     played = yield from result.sample(scene, frames)
     guides = list(dict.fromkeys(guide for each in reaches for guide in each.guides))
@@ -178,7 +178,7 @@ def _channels(
     channels = []
     if is_plain and not stretches:
         # Own rotations are known already. Only a bone that has moved needs its parent's pose.
-        line = {each for bone in posing.shifted for each in (bone, *body.skeleton.ancestors(bone))}
+        line = set(body.skeleton.carrying(posing.shifted))
         for bone in sorted(posing.moved - line):
             own = spliced(motion.rotation(bone), posing.own(bone))
             channels.append(keys.rotation_channel(bones[bone], own))

@@ -17,7 +17,7 @@ class Posing:
 
     def __init__(self, motion: Motion, ends: Iterable[int]) -> None:
         self.skeleton = skeleton = motion.skeleton
-        self.bones = sorted({bone for end in ends for bone in (end, *skeleton.ancestors(end))})
+        self.bones = skeleton.carrying(ends)
         # The other bones' poses are never touched, and so cost no memory.
         pose = np.empty((len(skeleton.names), len(motion.pose), 4, 4)).swapaxes(0, 1)
         pose[:, self.bones] = used = motion.pose[:, self.bones]

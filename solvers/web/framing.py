@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import TINY, Floats, Ints, Z, length, transformed
+from ..motion.tracks import smoothed
 from .skinning import Skin
 
 SLACK = 0.25
@@ -62,7 +63,7 @@ def frame(clips: Sequence[Floats], first: int, fps: float) -> Framing:
     slack = SLACK * np.ptp(opening, axis=0).max()
     focuses, reaches = [], []
     for points in clips:
-        away = _smoothed((points.min(1) + points.max(1)) / 2 - home, round(SMOOTHING * fps))
+        away = smoothed((points.min(1) + points.max(1)) / 2 - home, SMOOTHING * fps)
         focus = home + away * np.maximum(1 - slack / (length(away) + TINY), 0)[:, None]
         around = points - focus[:, None]
         focuses.append(focus)
@@ -74,9 +75,3 @@ def frame(clips: Sequence[Floats], first: int, fps: float) -> Framing:
     out, down, up = np.maximum(own, shared).T
     sizes = 2 * np.column_stack([out, np.maximum(down + lift, up - lift)])
     return Framing([focus + lift * Z for focus in focuses], sizes)
-
-
-def _smoothed(track: Floats, reach: int) -> Floats:
-    window = np.hanning(2 * reach + 3)[1:-1]
-    padded = np.pad(track, ((reach, reach), (0, 0)), "edge")
-    return np.stack([np.convolve(axis, window / window.sum(), "valid") for axis in padded.T], 1)
