@@ -1,34 +1,23 @@
 """Rigs that are posed through controls."""
 
-import tempfile
-from functools import cache
-from pathlib import Path
-
 import bpy
 import rigs
 import scenes
 
-_folder = tempfile.TemporaryDirectory()
 
-
-@cache
-def _generated():
-    """Generating takes seconds, so it is done once."""
+def _generate():
     bpy.ops.preferences.addon_enable(module="rigify")
     bpy.ops.object.armature_human_metarig_add()
     metarig = bpy.context.object
     bpy.ops.pose.rigify_generate()
     bpy.ops.object.mode_set(mode="OBJECT")
     bpy.data.objects.remove(metarig)
-    path = str(Path(_folder.name, "rigify.blend"))
-    bpy.ops.wm.save_as_mainfile(filepath=path, copy=True)
     bpy.ops.preferences.addon_disable(module="rigify")
-    return path
 
 
 def rigify(limbs="IK", stretch=False):
     """Rigify's human, with all limbs in `IK`, `FK`, or IK with a `POLE`."""
-    bpy.ops.wm.open_mainfile(filepath=_generated())
+    scenes.opened("rigify", _generate)
     rig = bpy.data.objects["rig"]
     for bone in rig.pose.bones:
         if "IK_FK" in bone:

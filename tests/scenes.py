@@ -125,6 +125,15 @@ def saved(name, make):
     return select(target.objects[0])
 
 
+def opened(name, make):
+    """Open, in place of the present file, the one that `make` built the first time."""
+    path = Path(_SAVED.name, f"whole {Path(name).name}.blend")
+    if not path.exists():
+        make()
+        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=False)
+    bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False)
+
+
 def mannequin():
     def make():
         bpy.ops.sakuga.mannequin_add()

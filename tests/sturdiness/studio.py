@@ -19,7 +19,6 @@ OPERATORS = dir(sakuga)
 FOLDER = Path(tempfile.mkdtemp())
 FRAMES = 4
 FORMAT = properties.FORMAT_VERSION
-CHARACTER = ("Hero", "Body", "Cape")
 
 
 class Use(NamedTuple):
