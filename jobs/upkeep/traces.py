@@ -162,8 +162,9 @@ class Trace:
                 value = _plain(getattr(item, name))
                 if value != usual and f"{path}.{name}" not in keyed:
                     self.note(name, value)
-            if bone := getattr(item, "subtarget", ""):
-                self.note(item.target and item.target.pose and item.target.pose.bones.find(bone))
+            leader = getattr(item, "target", None) or getattr(item, "object", None)
+            if getattr(item, "subtarget", "") and leader and leader.pose:
+                self.note(leader.pose.bones.find(item.subtarget))
 
     def _shape_keys(self, shapes: Any) -> None:
         if shapes:

@@ -71,6 +71,10 @@ def swell(mesh):
     shape.value, shape.points[0].co.z = 1, 0.1
 
 
+def hook(mesh):
+    scenes.change(mesh.modifiers.new("Hook", "HOOK"), object=obj("Source"), subtarget="hips")
+
+
 def correct(operator, **given):
     studio.aim(operator)
     studio.run(operator, **given)
@@ -89,6 +93,7 @@ CHANGES = {
         "Motion",
     ),
     "humanoid map": (lambda: correct("humanoid_assign", bone=""), "Motion"),
+    "hook": (lambda: hook(obj("Floor")), "Motion"),
     "shape key": (lambda: swell(obj("Floor")), "Motion"),
     "material": (
         lambda: scenes.change(obj("Body").material_slots[0], material=bpy.data.materials.new("")),
