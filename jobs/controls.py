@@ -60,9 +60,7 @@ class Body:
         posed = whole.pose[:, self.anatomy.members].astype(float)
         self._check_sizes(self.anatomy.members.tolist(), posed)
         posed[..., :3, :3] = rotations.orthonormal(posed) * mean_scale(posed)[..., None, None]
-        roots = skeleton.parents[:, None, None] < 0
-        above = np.where(roots, np.eye(4), posed[:, skeleton.parents])
-        basis = inverted(above @ skeleton.offsets) @ posed
+        basis = inverted(skeleton.of_parents(posed) @ skeleton.offsets) @ posed
         return Motion(
             skeleton, whole.world, posed, basis, mean_scale(basis)[..., None].repeat(3, -1)
         )

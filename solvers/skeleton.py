@@ -166,10 +166,13 @@ class Skeleton:
                 return bone, legs
         return None
 
+    def of_parents(self, pose: Floats) -> Floats:
+        """For matrices (..., bones, 4, 4), that of each bone's parent. A root has the identity."""
+        return np.where(self.parents[:, None, None] < 0, np.eye(4), pose[..., self.parents, :, :])
+
     def relative(self, pose: Floats) -> Floats:
         """Armature-space matrices (..., bones, 4, 4), each in its parent's space."""
-        above = np.where(self.parents[:, None, None] < 0, np.eye(4), pose[..., self.parents, :, :])
-        return np.linalg.pinv(above) @ pose
+        return np.linalg.pinv(self.of_parents(pose)) @ pose
 
     def absolute(self, relative: Floats) -> Floats:
         """Forward kinematics: the inverse of `relative`."""

@@ -52,8 +52,7 @@ def _straightened(body: Stance, samples: Floats) -> Floats:
     """The clip's mean pose, hanging from the origin, with trunk, head and limbs put straight."""
     skeleton, roles = body.skeleton, body.roles
     samples[..., :3, :3] = rotations.orthonormal(samples)
-    roots = skeleton.parents[:, None, None] < 0
-    own = inverted(np.where(roots, np.eye(4), samples[:, skeleton.parents])) @ samples
+    own = inverted(skeleton.of_parents(samples)) @ samples
     mean = own.mean(0)
     mean[:, :3, :3] = _mean(own[..., :3, :3])
     pose = skeleton.absolute(mean)
