@@ -231,6 +231,15 @@ def rig(context: Context) -> Object:
     return found
 
 
+class OnSelection(JobOperator):
+    """For operators that act on all that is selected."""
+
+    @classmethod
+    def obstacle(cls, context: Context) -> str:
+        chosen = context.selected_objects or context.active_object
+        return "" if chosen else "Select a mesh or an armature"
+
+
 class OnRig:
     """For operators that act on the active armature."""
 

@@ -6,14 +6,7 @@ from bpy.types import Context
 from ..jobs.cel import bake, choice, setup
 from ..jobs.runner import Report
 from ..properties import cel as options
-from .base import JobOperator
-
-
-class OnSelection(JobOperator):
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        chosen = context.selected_objects or context.active_object
-        return "" if chosen else "Select a mesh or an armature"
+from .base import JobOperator, OnSelection
 
 
 class ToneOperator(OnSelection):

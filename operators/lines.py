@@ -15,14 +15,7 @@ from ..jobs import shots
 from ..jobs.lines import export, generate, hull, live, results, sets
 from ..jobs.runner import Job, Report
 from ..properties import lines as options
-from .base import BakeOperator, JobOperator, OnFile
-
-
-class OnSelection(JobOperator):
-    @classmethod
-    def obstacle(cls, context: Context) -> str:
-        anything = context.selected_objects or context.active_object
-        return "" if anything else "Select a mesh or an armature"
+from .base import BakeOperator, OnFile, OnSelection
 
 
 class InkArguments(OnSelection):
