@@ -199,7 +199,7 @@ def _wind(scene: Scene, owner: Object, shot: Shot) -> Task[Floats]:
     settings = properties.of(owner).world
     fields = _fields(scene, settings)
     if not fields and not keys.is_animated(owner, settings.path_from_id("wind")):
-        return np.tile(settings.wind, (len(shot), 1))
+        return np.tile(np.array(settings.wind, float), (len(shot), 1))
 
     def cast(stage: Stage) -> Callable[[int], Floats]:
         subject, *fans = (stage.stand_in(obj) for obj in (owner, *fields))
@@ -207,7 +207,7 @@ def _wind(scene: Scene, owner: Object, shot: Shot) -> Task[Floats]:
         def read(_: int) -> Floats:
             evaluated = stage.evaluated(subject)
             place = np.array(evaluated.matrix_world.translation)
-            own = np.array(properties.stored(evaluated).world.wind)
+            own = np.array(properties.stored(evaluated).world.wind, float)
             return own + sum(_blown(stage.evaluated(fan), place) for fan in fans)
 
         return read

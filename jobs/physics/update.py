@@ -12,7 +12,7 @@ from ...solvers.timing import Shot
 from .. import shots
 from ..runner import Job
 from ..upkeep import stacks
-from ..upkeep.followers import OUT_OF_DATE, Change, Follower
+from ..upkeep.followers import OUT_OF_DATE, Change, Follower, is_felt
 from ..upkeep.traces import Trace
 from . import bake, members
 
@@ -52,19 +52,22 @@ class Physics(Follower):
         trace = Trace({obj: stacks.input_of(obj, members.JOB) for obj in self._keyed()})
         trace.note(self.shot, scene.gravity[:], scene.use_gravity)
         trace.settings(self.receipt)
-        for obj in scene.objects:
-            own, blows = properties.stored(obj), obj.field and obj.field.type == "WIND"
-            if members.kind_of(obj) != "NONE":
-                trace.settings(own.physics)
-            if members.kind_of(obj) != "NONE" or own.colliders or own.is_collider or blows:
-                trace.thing(obj)
-            for collider in own.colliders:
-                trace.settings(collider)
+        felt = (obj for obj in scene.objects if members.kind_of(obj) != "NONE" or is_felt(obj))
+        trace.each(felt, _read)
         return trace.fingerprint()
 
     def _keyed(self) -> dict[Object, Action | None]:
         bodies = (obj for obj in self.scene.objects if members.kind_of(obj) in ("PROP", "RAGDOLL"))
         return {obj: stacks.result(obj, members.JOB) for obj in bodies}
+
+
+def _read(trace: Trace, obj: Object) -> None:
+    own = properties.stored(obj)
+    if members.kind_of(obj) != "NONE":
+        trace.settings(own.physics)
+    trace.thing(obj)
+    for collider in own.colliders:
+        trace.settings(collider)
 
 
 def traced(scene: Scene, shot: Shot) -> Job:

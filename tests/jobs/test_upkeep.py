@@ -166,9 +166,14 @@ def test_scrubbing_renaming_and_selecting_make_nothing_out_of_date(shot):
     assert not snapshots.changes(before, snapshots.take())
 
 
-def test_renaming_bones_and_materials_changes_nothing(shot):
+def test_renaming_bones_and_materials_and_sorting_into_collections_change_nothing(shot):
     for each in (*obj("Hero").data.bones, *bpy.data.materials):
         each.name += " mine"
+    for name in ("Box", "Hero"):
+        home = bpy.data.collections.new(name)
+        bpy.context.scene.collection.children.link(home)
+        bpy.context.scene.collection.objects.unlink(obj(name))
+        home.objects.link(obj(name))
     assert not stale()
 
 
