@@ -16,12 +16,15 @@ SETTINGS = {
     'objects["Hero"].sakuga.ik.goals[0].bone': "hand.L",
     'objects["Hero"].sakuga.retarget.travel': "IN_PLACE",
     'objects["Hero Crowd"].sakuga.crowd.speed': 1.5,
+    'objects["Cube"].sakuga.physics.bounce': 0.75,
+    'objects["Flag"].sakuga.cloth.bending': 0.5,
     'scenes["Scene"].sakuga.lines.width': 3,
     'scenes["Scene"].sakuga.cel.tones': 3,
 }
 BAKES = (
     ("Hero", "retarget", {}),
     ("Hero", "ik_bake", {}),
+    ("Cube", "physics_bake", {}),
     ("Hero", "sway_bake", {}),
     ("Hero", "cel_add", {}),
     ("Flag", "cloth_bake", {}),
@@ -38,5 +41,5 @@ def bake(name, operator, given):
 
 def played():
     hair = next(obj.name for obj in bpy.data.objects["Hero"].children if "Hair" in obj.name)
-    names = (hair, "Flag", "Hero Crowd", "Hero Lines")
+    names = (hair, "Flag", "Cube", "Rope", "Hero Crowd", "Hero Lines")
     return np.concatenate([studio.played(name)[::7] for name in names])

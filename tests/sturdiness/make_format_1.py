@@ -45,6 +45,11 @@ def build():
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=3, y_subdivisions=3, size=1, rotation=(1, 0, 0))
     scenes.change(bpy.context.object, name="Flag", location=(-1, 0, 1))
     sakuga.cloth_setup()
+    bpy.ops.mesh.primitive_cube_add(size=0.2, location=(1, 0, 1))
+    sakuga.rigid_setup()
+    sakuga.rope_add(start=scenes.add("Hook", location=(0.5, 0, 1.5)).name, end="Cube")
+    scenes.select(scenes.add("Faller", rig.data, location=(-3, 0, 0.5)))
+    sakuga.ragdoll_setup(release=1)
     for path, value in format_1.SETTINGS.items():
         owner, _, name = path.rpartition(".")
         setattr(bpy.data.path_resolve(owner), name, value)

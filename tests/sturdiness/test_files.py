@@ -19,7 +19,7 @@ def test_a_file_of_format_1_from_blender_4_5_keeps_its_settings_and_plays_as_it_
     assert {path: bpy.data.path_resolve(path) for path in format_1.SETTINGS} == format_1.SETTINGS
     live.catch_up()
     assert np.allclose(format_1.played(), bpy.context.scene["played"], atol=1e-4)
-    assert not any(obj.sakuga.lines.problem for obj in bpy.data.objects)
+    assert not live.notices()
 
 
 def test_baking_that_file_again_replaces_each_result():
@@ -32,7 +32,7 @@ def test_baking_that_file_again_replaces_each_result():
     for step in format_1.BAKES[1:]:  # A new retargeting would go on top of the IK.
         format_1.bake(*step)
     assert census() == before
-    assert len({each.session_uid for each in bpy.data.actions} - uids) == 2
+    assert len({each.session_uid for each in bpy.data.actions} - uids) == 4  # IK, sway and physics.
     assert all(block.users for block in snapshots.blocks())
 
 
