@@ -12,10 +12,7 @@ import pytest
 import scenes
 import walkers
 
-PARTS_OF_THE_DEMO = {"demo", "scenery"}
-EXAMPLES = sorted(
-    path for path in (scenes.ROOT / "examples").glob("*.py") if path.stem not in PARTS_OF_THE_DEMO
-)
+EXAMPLES = sorted(path for path in (scenes.ROOT / "examples").glob("*.py") if path.stem != "demo")
 
 
 def opened(name):

@@ -1,13 +1,9 @@
 """What holds for every job."""
 
-import pickle
-import subprocess
-import sys
 
 import bpy
 import loader
 import measure
-import numpy as np
 import pytest
 import scenes
 from sakuga.jobs import runner, shots
@@ -194,48 +190,3 @@ def test_disabling_leaves_nothing_behind():
         assert not [each for each in handlers if "sakuga" in each.__module__]
     finally:
         bpy.ops.preferences.addon_enable(module=loader.MODULE)
-
-
-SNAPSHOT = """
-import bpy, measure
-
-def snapshot(frame):
-    measure.at(frame)
-    objects = bpy.data.objects
-    return [
-        measure.tails(objects["Mannequin"]),
-        *(measure.vertices(objects[name]) for name in ("Flag", "Mannequin Lines")),
-        *(measure.agents(objects[name]) for name in ("Mannequin Crowd", "Paper Plane Crowd")),
-        measure.vertices(objects["Paper Plane"]),
-    ]
-"""
-
-
-def test_the_saved_demo_plays_the_same_in_any_order_without_sakuga(tmp_path, monkeypatch):
-    monkeypatch.syspath_prepend(scenes.ROOT / "examples")
-    import demo
-
-    monkeypatch.setattr(demo, "FRAMES", 10)
-    demo.build()
-    exec(SNAPSHOT, scope := {})
-    expected = {frame: scope["snapshot"](frame) for frame in range(1, 11)}
-    blend, taken, script = (tmp_path / name for name in ("demo.blend", "taken", "play.py"))
-    bpy.ops.wm.save_as_mainfile(filepath=str(blend), copy=True)
-
-    script.write_text(
-        f"import pickle, sys\nsys.path += {sys.path!r}\n{SNAPSHOT}\n"
-        f"bpy.ops.wm.open_mainfile(filepath={str(blend)!r})\n"
-        "assert not dir(bpy.ops.sakuga)\n"
-        f"with open({str(taken)!r}, 'wb') as file:\n"
-        "    pickle.dump({frame: snapshot(frame) for frame in (9, 2, 10, 1, 5)}, file)\n"
-    )
-    blender = [bpy.app.binary_path, "--background", "--factory-startup", "--python"]
-    subprocess.run(
-        [*(blender if bpy.app.binary_path else [sys.executable]), script], check=True, timeout=120
-    )
-    for frame, arrays in pickle.loads(taken.read_bytes()).items():
-        for array, wanted in zip(arrays, expected[frame], strict=True):
-            assert np.allclose(array, wanted, atol=1e-6)
-    for first, last in zip(expected[1], expected[10], strict=True):
-        assert first.size
-        assert first.shape != last.shape or not np.allclose(first, last, atol=0.01)

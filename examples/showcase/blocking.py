@@ -4,7 +4,6 @@ from contextlib import contextmanager
 from math import radians
 
 import bpy
-from contextlib import contextmanager
 from mathutils import Euler
 
 from . import stage
@@ -27,8 +26,21 @@ ROUTINE = (
 # Degrees of nod, twist and tilt that are added to the clips, to show her face to the camera.
 NONE = (0, 0, 0)
 TURNS = {
-    "spine": {FIRST: (6, 0, 0), LEAP: (6, 0, 0), HIT: (6, -24, 0), RECOIL: (4, -28, 0), LANDING - 4: NONE},
-    "head": {FIRST: (-4, -22, 0), LEAP: (-4, -22, 0), HIT: (8, -14, 0), RECOIL: (8, -14, 0), LANDING - 4: NONE, LAST - 24: (4, 0, 0)},
+    "spine": {
+        FIRST: (6, 0, 0),
+        LEAP: (6, 0, 0),
+        HIT: (6, -24, 0),
+        RECOIL: (4, -28, 0),
+        LANDING - 4: NONE,
+    },
+    "head": {
+        FIRST: (-4, -22, 0),
+        LEAP: (-4, -22, 0),
+        HIT: (8, -14, 0),
+        RECOIL: (8, -14, 0),
+        LANDING - 4: NONE,
+        LAST - 24: (4, 0, 0),
+    },
 }
 
 # Frame: where the camera is, and what it looks at.
@@ -103,8 +115,8 @@ def charge(ninja):
 def flash(star):
     """It bursts behind the hit."""
     star.location = (CHEST[0], 0.45, CHEST[2] + 0.12)
-    sizes = {HIT - 1: 0, HIT: 0.7, HIT + 1: 1.1, HIT + 2: 0.9, HIT + 3: 1, RECOIL: 0.5, RECOIL + 1: 0}  # fmt: skip
-    stage.key(star, "scale", {at: [size] * 3 for at, size in sizes.items()}, "CONSTANT")
+    sizes = enumerate((0, 0.7, 1.1, 0.9, 1, 0.5, 0), HIT - 1)
+    stage.key(star, "scale", {at: [size] * 3 for at, size in sizes}, "CONSTANT")
 
 
 def camera():

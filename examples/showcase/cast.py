@@ -25,7 +25,9 @@ def heroine(path):
     if not stage.meshes_of(rig):
         sakuga.body_from_bones()
 
-    corners = [obj.matrix_world @ Vector(at) for obj in stage.meshes_of(rig) for at in obj.bound_box]
+    corners = [
+        obj.matrix_world @ Vector(at) for obj in stage.meshes_of(rig) for at in obj.bound_box
+    ]
     heights = [corner.z for corner in corners]
     mount = stage.add("Mount")
     mount.scale = [HEIGHT / (max(heights) - min(heights)) if path else 1] * 3
@@ -55,7 +57,9 @@ def body_parts(rig):
     except RuntimeError:
         return {}
     found = {part.name: part.bone for part in rig.sakuga.humanoid.parts if part.bone}
-    return {name: rig.matrix_world @ rig.data.bones[bone].head_local for name, bone in found.items()}
+    return {
+        name: rig.matrix_world @ rig.data.bones[bone].head_local for name, bone in found.items()
+    }
 
 
 def ninja():
@@ -82,8 +86,15 @@ def ninja():
     hood.ball((0, -0.075, 1.46), (0.165, 0.13, 0.07), SKIN, 24)
     hood.lathe([(0.197, 1.52, SASH), (0.175, 1.575, SASH)], sides=24, scale=(1, 0.96, 1))
     for side in (-1, 1):
-        hood.ball((0.068 * side, -0.19, 1.465), (0.03, 0.012, 0.019), "20182e", turn=(0, -0.5 * side, 0.3 * side))
-        hood.ball((0.05 * side, 0.27, 1.56), (0.012, 0.12, 0.03), SASH, turn=(0.4 * side, 0, -0.4 * side))
+        hood.ball(
+            (0.068 * side, -0.19, 1.465),
+            (0.03, 0.012, 0.019),
+            "20182e",
+            turn=(0, -0.5 * side, 0.3 * side),
+        )
+        hood.ball(
+            (0.05 * side, 0.27, 1.56), (0.012, 0.12, 0.03), SASH, turn=(0.4 * side, 0, -0.4 * side)
+        )
     _wear(rig, "head", hood.finish("Hood"))
     sash = Model()
     sash.lathe([(0.135, 0.95, SASH), (0.135, 1.04, SASH)], scale=(1, 0.9, 1))

@@ -30,7 +30,9 @@ def video(scene, path):
     numbers = range(scene.frame_start, scene.frame_end + 1)
     strips = scene.sequence_editor_create().strips
     for frame in numbers:
-        strips.new_image(str(frame), scene.render.frame_path(frame=frame), 1, frame, fit_method="FIT")
+        strips.new_image(
+            str(frame), scene.render.frame_path(frame=frame), 1, frame, fit_method="FIT"
+        )
     if hasattr(scene.render.image_settings, "media_type"):
         scene.render.image_settings.media_type = "VIDEO"
     scene.render.image_settings.file_format = "FFMPEG"

@@ -71,7 +71,9 @@ class Model:
         """A closed skin over rings of points, with a colour for each gap between them."""
         first, sides = len(self.points), len(rings[0])
         self.points += [point for ring in rings for point in ring]
-        loops = [[first + ring * sides + side for side in range(sides)] for ring in range(len(rings))]
+        loops = [
+            [first + ring * sides + side for side in range(sides)] for ring in range(len(rings))
+        ]
         for (low, high), colour in zip(pairwise(loops), colours, strict=True):
             self.faces += [(low[at - 1], low[at], high[at], high[at - 1]) for at in range(sides)]
             self.colours += [colour] * sides

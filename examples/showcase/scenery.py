@@ -111,7 +111,9 @@ def trees():
         model.limb(foot, fork, (0.26, 0.17), WOOD)
         for bough in range(5):
             angle = tau * bough / 4 + random.random()
-            way = Vector((cos(angle), sin(angle), random.uniform(0.7, 1.1)) if bough else (0, 0, 1.7))
+            way = Vector(
+                (cos(angle), sin(angle), random.uniform(0.7, 1.1)) if bough else (0, 0, 1.7)
+            )
             model.limb(fork - Vector((0, 0, 0.2)), fork + 1.35 * way, (0.13, 0.05), WOOD)
             puffs(model, random, fork + 1.35 * way, (1.15, 1.15, 0.7), 34, 0.27, BLOSSOM)
     for x in (*range(-34, -2, 2), *range(6, 30, 2)):
@@ -127,7 +129,8 @@ def gate():
         model.lathe(post, (2.3 * side, 0, 0), turn=(0, -0.04 * side, 0))
     model.box((0, 0, 3.05), (5.8, 0.16, 0.28), RED)
     model.box((0, -0.05, 3.5), (0.42, 0.2, 0.66), SLATE)
-    for length, low, high, depth, colour in ((3.1, 3.8, 4.08, 0.2, RED), (3.4, 4.08, 4.26, 0.3, SLATE)):  # fmt: skip
+    lintels = ((3.1, 3.8, 4.08, 0.2, RED), (3.4, 4.08, 4.26, 0.3, SLATE))
+    for length, low, high, depth, colour in lintels:
         section = ((-depth, low), (depth, low), (depth, high), (-depth, high))
         steps = [step / 8 for step in range(-8, 9)]
         rings = [[(length * x, y, z + 0.3 * abs(x) ** 2.5) for y, z in section] for x in steps]
