@@ -18,8 +18,8 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path += [str(ROOT / "tools"), str(ROOT / "examples")]
 
 import loader  # noqa: E402
-from showcase import blocking, cast, film, modelling, props, scenery, stage  # noqa: E402
-from showcase.blocking import FIRST, HIT, LANDING, LAST, LEAP, RECOIL  # noqa: E402
+from showcase import blocking, cast, faces, film, modelling, props, scenery, stage  # noqa: E402
+from showcase.blocking import CHEER, FIRST, HIT, LANDING, LAST, LEAP, RECOIL  # noqa: E402
 
 STILL = HIT + 1
 INK = (0.035, 0.012, 0.04)
@@ -29,14 +29,15 @@ sakuga = bpy.ops.sakuga
 def build(character=None, first=FIRST, last=LAST):
     """Returns the heroine, and all that is drawn in ink."""
     scene = bpy.context.scene
-    ninja, heroine = cast.ninja(), cast.heroine(character)
+    ninja, extra, heroine = cast.ninja("Ninja"), cast.ninja("Extra"), cast.heroine(character)
+    if character is None:
+        faces.emote(heroine, glaring=(LEAP - 2, RECOIL + 5), winking=(CHEER + 14, CHEER + 26))
     scene.frame_start, scene.frame_end, scene.render.fps = first, last, 24
-    scene.camera = blocking.camera()
     ground = dress_set()
-    add_tones(heroine, ninja)
+    add_tones(heroine, ninja, extra)
 
-    add_crowds(ninja, ground)
     perform(heroine, ninja)
+    add_crowds(extra, ground)
     swing_hair(heroine)
     inked = [heroine, ninja, *knock_over(ninja)]
     fly_banners()
@@ -71,6 +72,9 @@ def dress_set():
 
 def add_crowds(ninja, ground):
     """More ninjas pour through the gate, under a flock of birds and in a drift of petals."""
+    ninja.location = props.OFFSTAGE
+    stage.select(ninja)
+    sakuga.lines_hull(world_width=0.016, colour=INK)
     yard = stage.add("Yard", location=(scenery.AVENUE, -8, 0))
     sakuga.crowd_add(
         character=ninja.name,
@@ -99,8 +103,9 @@ def add_flock(flier, speed, **placement):
 def perform(heroine, ninja):
     """She runs in, kicks in mid-air, spins down and waves."""
     rest = cast.body_parts(heroine)
-    leg = (rest["thigh.R"] - rest["foot.R"]).length if rest else 0.8
-    stage.top_of(heroine).parent = feet = blocking.heroine_track(leg)
+    leg = (rest["thigh.R"] - rest["foot.R"]).length if rest else blocking.LEG
+    stage.top_of(heroine).parent = blocking.heroine_track(leg)
+    bpy.context.scene.camera = blocking.camera(leg)
     if not rest:
         print(f"'{heroine.name}' is no humanoid, so it keeps the motion that it has.")
         return
@@ -111,19 +116,12 @@ def perform(heroine, ninja):
         sakuga.retarget(source=ninja.name, fit_range=False)
     sakuga.foot_lock()
 
-    # IK puts one foot on his chest, and tucks the other under her.
-    chest = stage.add("Chest", location=blocking.CHEST)
-    tuck = stage.add("Tuck", parent=feet, location=Vector((0.08, 0.2, 0.55)) * leg)
-    add_goal(heroine, "foot.R", chest, {HIT - 3: 0, HIT: 1, RECOIL: 1, RECOIL + 2: 0})
-    add_goal(heroine, "foot.L", tuck, {LEAP + 1: 0, HIT - 1: 1, RECOIL + 1: 1, LANDING - 4: 0})
+    # Whatever her build, IK puts her foot on his chest.
+    sakuga.ik_goal_add(bone=heroine.sakuga.humanoid.parts["foot.R"].bone)
+    goal = heroine.sakuga.ik.goals[-1]
+    goal.target, goal.solver = stage.add("Chest", location=blocking.CHEST), "TWO_BONE"
+    stage.key(goal, "weight", {HIT - 1: 0, HIT: 1, RECOIL: 1, RECOIL + 1: 0})
     sakuga.ik_bake()
-
-
-def add_goal(rig, part, target, weights):
-    sakuga.ik_goal_add(bone=rig.sakuga.humanoid.parts[part].bone)
-    goal = rig.sakuga.ik.goals[-1]
-    goal.target, goal.solver = target, "TWO_BONE"
-    stage.key(goal, "weight", weights)
 
 
 def swing_hair(rig):
@@ -147,12 +145,13 @@ def swing_hair(rig):
 def knock_over(ninja):
     """He goes limp, and flies under the lanterns into the barrels. Returns those props."""
     blocking.charge(ninja)
+    faces.stun(ninja, HIT)
     stage.select(ninja)
-    sakuga.ragdoll_setup(release=RECOIL, velocity=(4.2, 4, 1.9), spin=(-1.5, 1.5, 0))
+    sakuga.ragdoll_setup(release=RECOIL, velocity=(5.4, 5, 1.5), spin=(-2, 2, 0))
 
     barrels, gantry, lanterns = props.stall()
     stage.select(*barrels)
-    sakuga.rigid_setup(mass=7, bounce=0.2, friction=0.8)
+    sakuga.rigid_setup(mass=3, bounce=0.35, friction=0.5)
     ropes = [hang(lantern) for lantern in lanterns]
     things = [*barrels, gantry, *lanterns, *ropes]
     add_tones(*things)

@@ -18,7 +18,7 @@ def snapshot(frame):
     return [
         *(measure.tails(objects[name]) for name in ("Mannequin", "Ninja")),
         *(measure.vertices(objects[name]) for name in ("Banner", "Mannequin Lines")),
-        *(measure.agents(objects[f"{name} Crowd"]) for name in ("Ninja", "Bird", "Petal")),
+        *(measure.agents(objects[f"{name} Crowd"]) for name in ("Extra", "Bird", "Petal")),
     ]
 """
 

@@ -1,6 +1,5 @@
 """What holds for every job."""
 
-
 import bpy
 import loader
 import measure

@@ -9,7 +9,7 @@ from . import stage
 from .modelling import Model, flat
 
 HEIGHT = 1.6
-SUIT, SASH, SKIN = "474a86", "ffc53d", "ffdcc0"
+SUIT, SASH, SKIN, PUPIL = "52559c", "ffc53d", "ffdcc0", "20182e"
 sakuga = bpy.ops.sakuga
 
 
@@ -62,12 +62,13 @@ def body_parts(rig):
     }
 
 
-def ninja():
+def ninja(name):
     """The mannequin's bones and clips, in a body that is made from the bones."""
     sakuga.mannequin_add()
     rig = bpy.context.object
-    rig.name = "Ninja"
-    bpy.data.batch_remove(rig.children)
+    rig.name = name
+    meshes = [obj.data for obj in rig.children]
+    bpy.data.batch_remove([*rig.children, *meshes, *(m for mesh in meshes for m in mesh.materials)])
     for bone in rig.data.bones:
         bone.use_deform &= not bone.name.startswith(("hair", "skirt"))
     sakuga.body_from_bones()
@@ -77,29 +78,38 @@ def ninja():
     stage.select(body)
     body.modifiers.new("Padding", "DISPLACE").strength = 0.04
     body.modifiers.new("Fewer Faces", "DECIMATE").ratio = 0.08
-    for name in ("Padding", "Fewer Faces"):
-        bpy.ops.object.modifier_move_to_index(modifier=name, index=0)
-        bpy.ops.object.modifier_apply(modifier=name)
+    for modifier in ("Padding", "Fewer Faces"):
+        bpy.ops.object.modifier_move_to_index(modifier=modifier, index=0)
+        bpy.ops.object.modifier_apply(modifier=modifier)
 
-    hood = Model()
-    hood.ball((0, 0, 1.47), (0.2, 0.19, 0.185), SUIT, 24)
-    hood.ball((0, -0.075, 1.46), (0.165, 0.13, 0.07), SKIN, 24)
-    hood.lathe([(0.197, 1.52, SASH), (0.175, 1.575, SASH)], sides=24, scale=(1, 0.96, 1))
-    for side in (-1, 1):
-        hood.ball(
-            (0.068 * side, -0.19, 1.465),
-            (0.03, 0.012, 0.019),
-            "20182e",
-            turn=(0, -0.5 * side, 0.3 * side),
-        )
-        hood.ball(
-            (0.05 * side, 0.27, 1.56), (0.012, 0.12, 0.03), SASH, turn=(0.4 * side, 0, -0.4 * side)
-        )
-    _wear(rig, "head", hood.finish("Hood"))
+    _wear(rig, "head", _hood())
     sash = Model()
     sash.lathe([(0.135, 0.95, SASH), (0.135, 1.04, SASH)], scale=(1, 0.9, 1))
     _wear(rig, "hips", sash.finish("Sash"))
     return rig
+
+
+def _hood():
+    """Its shape key Stunned brings a pair of blank, round eyes out from inside."""
+    model = Model()
+    model.ball((0, 0, 1.47), (0.2, 0.19, 0.185), SUIT, 24)
+    model.ball((0, -0.075, 1.46), (0.165, 0.13, 0.07), SKIN, 24)
+    model.lathe([(0.197, 1.52, SASH), (0.175, 1.575, SASH)], sides=24, scale=(1, 0.96, 1))
+    for side in (-1, 1):
+        slant, flutter = (0, -0.5 * side, 0.3 * side), (0.4 * side, 0, -0.4 * side)
+        model.ball((0.068 * side, -0.19, 1.465), (0.03, 0.012, 0.019), PUPIL, turn=slant)
+        model.ball((0.05 * side, 0.27, 1.56), (0.012, 0.12, 0.03), SASH, turn=flutter)
+    hidden = len(model.points)
+    for side in (-1, 1):
+        model.ball((0.068 * side, -0.08, 1.47), (0.052, 0.04, 0.056), "ffffff")
+        model.ball((0.075 * side, -0.118, 1.47), (0.011, 0.006, 0.011), PUPIL, 8)
+    hood = model.finish("Hood")
+    hood.shape_key_add(name="Basis")
+    stunned = hood.shape_key_add(name="Stunned")
+    stunned.value = 0
+    for point in stunned.data[hidden:]:
+        point.co.y -= 0.11
+    return hood
 
 
 def _wear(rig, bone, obj):

@@ -1,0 +1,138 @@
+"""The key poses, for the mannequin's bones.
+
+A pose has the hips' shift as (left, forward, up). Each bone of the trunk has degrees of (bow, tilt
+to the left, turn to the left). A limb has the way that each bone points, as (out, forward, up).
+"""
+
+from math import radians
+
+from mathutils import Euler, Quaternion, Vector
+
+from . import stage
+
+LIMBS = {"arm": ("upper_arm", "forearm", "hand"), "leg": ("thigh", "shin", "foot")}
+FLAT = (0.25, 0.85, -0.47)
+"""A foot that is on the ground."""
+
+COIL = {
+    "shift": (0, 0, 0),
+    "hips": (0, 0, 8),
+    "spine": (10, 0, 0),
+    "chest": (6, 0, 0),
+    "head": (-8, 0, -30),
+    "arm.L": ((0.4, -0.9, -0.3), (0.2, -0.3, -0.9), (0.2, -0.5, -0.8)),
+    "arm.R": ((0.5, 0.6, -0.5), (-0.4, 0.7, 0.6), (-0.4, 0.7, 0.6)),
+    "leg.L": ((0, -0.3, -1), (0, -0.9, -0.5), (0, -0.9, -0.5)),
+    "leg.R": ((0.05, 1, -0.05), (0, -0.45, -0.9), (0, 0.3, -0.9)),
+}
+KICK = {
+    "shift": (0, 0, 0),
+    "hips": (-40, 0, 0),
+    "spine": (4, 0, -18),
+    "chest": (8, 0, -24),
+    "head": (16, -8, 6),
+    "arm.L": ((0.3, 0.9, 0.15), (-0.2, 0.15, 1), (-0.3, -0.1, 1)),
+    "arm.R": ((0.4, -0.9, -0.35), (0.25, -1, -0.15), (0.2, -1, 0.1)),
+    "leg.L": ((0.1, 0.7, -0.7), (0, -1, -0.2), (0, -0.8, -0.6)),
+    "leg.R": ((0, 1, 0.06), (0, 1, 0), (0, 0.7, 0.7)),
+}
+TWIRL = {
+    "shift": (0, 0, 0),
+    "hips": (-6, 0, 0),
+    "spine": (-3, 0, 8),
+    "chest": (-4, 0, 12),
+    "head": (0, 0, 25),
+    "arm.L": ((1, -0.2, -0.1), (1, 0.1, 0.2), (1, 0.1, 0.4)),
+    "arm.R": ((0.9, 0.4, -0.1), (0.2, 1, 0.25), (0, 1, 0.3)),
+    "leg.L": ((0, 0.15, -1), (0, -0.4, -1), (0, 0, -1)),
+    "leg.R": ((0.1, 0.75, -0.7), (-0.1, -0.9, -0.5), (0, -0.5, -0.9)),
+}
+TOUCH = {
+    "shift": (0, 0, -0.03),
+    "hips": (6, 0, 0),
+    "spine": (2, 0, 0),
+    "chest": (0, 0, 0),
+    "head": (6, 0, 0),
+    "arm.L": ((1, -0.1, 0.2), (0.8, 0.1, 0.6), (0.7, 0, 0.8)),
+    "arm.R": ((1, 0.1, 0), (0.9, 0.3, 0.4), (0.8, 0.2, 0.6)),
+    "leg.L": ((0.17, 0.21, -0.96), (0.17, -0.21, -0.96), FLAT),
+    "leg.R": ((0.17, 0.21, -0.96), (0.17, -0.21, -0.96), FLAT),
+}
+CROUCH = {
+    "shift": (0, -0.1, -0.27),
+    "hips": (26, 0, 0),
+    "spine": (10, -5, 6),
+    "chest": (6, -5, 8),
+    "head": (-26, 6, -8),
+    "arm.L": ((0.9, -0.45, 0.05), (0.9, -0.25, 0.25), (0.9, -0.2, 0.5)),
+    "arm.R": ((0.8, 0.1, -0.6), (0.7, 0.5, -0.45), (0.9, 0.4, -0.1)),
+    "leg.L": ((0.05, 0.85, -0.53), (0.29, -0.57, -0.77), FLAT),
+    "leg.R": ((0.05, 0.85, -0.53), (0.29, -0.57, -0.77), FLAT),
+}
+RISE = TOUCH | {
+    "shift": (0.02, 0, -0.04),
+    "head": (2, 3, 0),
+    "arm.L": ((0.8, -0.3, -0.6), (0.2, 0.3, -0.9), (0, 0.3, -0.9)),
+    "arm.R": ((0.7, 0.3, -0.6), (0.2, 0.7, 0.7), (0.1, 0.6, 0.8)),
+}
+WAVE_IN = {
+    "shift": (0.05, 0, -0.022),
+    "hips": (2, -6, 0),
+    "spine": (0, 5, 0),
+    "chest": (-3, 5, 4),
+    "head": (5, 5, -4),
+    "arm.L": ((0.72, -0.3, -0.62), (-0.62, 0.3, -0.72), (-0.25, 0.75, -0.6)),
+    "arm.R": ((0.9, 0.2, 0.15), (-0.05, 0.25, 1), (-0.15, 0.1, 1)),
+    "leg.L": ((0.11, 0.08, -1), (0.11, -0.08, -1), FLAT),
+    "leg.R": ((0.15, 0.2, -0.97), (0.31, -0.2, -0.93), FLAT),
+}
+WAVE_OUT = WAVE_IN | {
+    "chest": (-3, 7, 4),
+    "head": (5, 7, -4),
+    "arm.R": ((0.9, 0.2, 0.08), (0.55, 0.25, 0.8), (0.75, 0.1, 0.7)),
+}
+STRUCK = {
+    "shift": (0, 0, 0.12),
+    "hips": (-32, 0, 0),
+    "spine": (4, 0, 0),
+    "chest": (4, 0, 8),
+    "head": (-6, 0, 24),
+    "arm.L": ((0.7, -0.6, -0.2), (0.5, -0.7, 0.5), (0.4, -0.5, 0.8)),
+    "arm.R": ((0.8, 0.2, 0.6), (0.3, 0.4, 0.9), (0.2, 0.7, 0.7)),
+    "leg.L": ((0.2, 0.5, -0.85), (0.1, -0.3, -1), (0.1, 0.5, -0.85)),
+    "leg.R": ((0.15, 0.85, -0.5), (0.1, 0.6, -0.8), (0.1, 1, 0)),
+}
+
+
+def key(rig, poses):
+    """Key the rig. `poses` is {frame: pose}."""
+    turns = {frame: _turns(rig.data.bones, pose) for frame, pose in poses.items()}
+    for name in turns[min(turns)]:
+        rest, keys, last = rig.data.bones[name].matrix_local.to_quaternion(), {}, Quaternion()
+        for frame in sorted(turns):
+            turn = rest.inverted() @ turns[frame][name] @ rest
+            keys[frame] = last = turn if turn.dot(last) > 0 else -turn
+        stage.key(rig.pose.bones[name], "rotation_quaternion", keys)
+    axes = rig.data.bones["hips"].matrix_local.to_3x3()
+    shifts = {at: Vector(pose["shift"]) * Vector((1, -1, 1)) @ axes for at, pose in poses.items()}
+    stage.key(rig.pose.bones["hips"], "location", shifts)
+
+
+def _turns(bones, pose):
+    """Each bone's rotation from its parent, in the armature's axes."""
+    turns = {
+        name: Euler([*map(radians, pose[name])]).to_quaternion()
+        for name in ("hips", "spine", "chest", "head")
+    }
+    roots = {"leg": turns["hips"], "arm": turns["hips"] @ turns["spine"] @ turns["chest"]}
+    for side, mirror in (("L", Vector((1, -1, 1))), ("R", Vector((-1, -1, 1)))):
+        for limb, parts in LIMBS.items():
+            above = roots[limb]
+            for part, way in zip(parts, pose[f"{limb}.{side}"], strict=True):
+                bone = bones[f"{part}.{side}"]
+                rest, wanted = bone.tail_local - bone.head_local, Vector(way) * mirror
+                turn = rest.rotation_difference(above.inverted() @ wanted)
+                if way == FLAT:
+                    turn = above.inverted() @ Quaternion((0, 0, 1), mirror.x * way[0])
+                turns[bone.name], above = turn, above @ turn
+    return turns
