@@ -9,10 +9,13 @@ TAG := $(shell $(PYTHON) -c 'import sys; print(sys.implementation.cache_tag)')
 BLENDER = .local/test-$(TAG)
 LINT = .local/lint-$(TAG)
 
-.PHONY: demo test zip zip-test bench untranslated lint
+.PHONY: demo demo-picture test zip zip-test bench untranslated lint
 
 demo: $(BLENDER)/ready
 	$(BLENDER)/bin/python examples/demo.py $(if $(CHARACTER),-- "$(CHARACTER)")
+
+demo-picture: demo
+	$(BLENDER)/bin/python tools/animate.py
 
 test: $(BLENDER)/ready
 	$(BLENDER)/bin/python -m pytest $(ARGS)

@@ -29,7 +29,11 @@ sakuga = bpy.ops.sakuga
 def build(character=None, first=FIRST, last=LAST):
     """Returns the heroine, and all that is drawn in ink."""
     scene = bpy.context.scene
-    ninja, extra, heroine = cast.ninja("Ninja"), cast.ninja("Extra"), cast.heroine(character)
+    ninja, extra, heroine = (
+        cast.ninja("Ninja"),
+        cast.ninja("Extra", detail=0.5),
+        cast.heroine(character),
+    )
     if character is None:
         faces.emote(heroine, glaring=(LEAP - 2, RECOIL + 5), winking=(CHEER + 14, CHEER + 26))
     scene.frame_start, scene.frame_end, scene.render.fps = first, last, 24
@@ -78,7 +82,7 @@ def add_crowds(ninja, ground):
     yard = stage.add("Yard", location=(scenery.AVENUE, -8, 0))
     sakuga.crowd_add(
         character=ninja.name,
-        count=36,
+        count=30,
         location=(scenery.AVENUE, scenery.GATE + 5, 0),
         size=(3.6, 14, 0),
         goal=yard.name,
@@ -144,14 +148,16 @@ def swing_hair(rig):
 
 def knock_over(ninja):
     """He goes limp, and flies under the lanterns into the barrels. Returns those props."""
-    blocking.charge(ninja)
+    blocking.stand_guard(ninja)
     faces.stun(ninja, HIT)
     stage.select(ninja)
     sakuga.ragdoll_setup(release=RECOIL, velocity=(5.4, 5, 1.5), spin=(-2, 2, 0))
 
     barrels, gantry, lanterns = props.stall()
     stage.select(*barrels)
-    sakuga.rigid_setup(mass=3, bounce=0.35, friction=0.5)
+    sakuga.rigid_setup(mass=3, bounce=0.35, friction=0.6)
+    for barrel in barrels:
+        barrel.sakuga.physics.damping = 0.8
     ropes = [hang(lantern) for lantern in lanterns]
     things = [*barrels, gantry, *lanterns, *ropes]
     add_tones(*things)

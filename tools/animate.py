@@ -49,7 +49,6 @@ def main():
         raise SystemExit("There are no frames in out/frames: run `make demo` first")
     for quality in range(70, 0, -5):
         data = animation(still(path, quality) for path in paths)
-        print(quality, len(data))
         if len(data) <= MOST_BYTES:
             break
     (ROOT / "docs" / "pictures" / "demo.webp").write_bytes(data)

@@ -33,16 +33,16 @@ ROUTINE = {
 
 # Frame: where the camera is, what it looks at, and its roll in degrees.
 CAMERA = {
-    FIRST - 8: ((-3.7, -2.7, 0.9), (-5.0, 0, 0.84), 0),
-    FIRST + 9: ((-2.2, -2.95, 0.85), (-2.85, 0, 0.84), 0),
-    LEAP: ((-1.2, -3.2, 0.9), (-1.3, 0, 0.95), 0),
-    HIT: ((-0.7, -3.05, 1.05), (-0.45, 0, 1.2), 5),
-    RECOIL: ((-0.7, -2.9, 1.05), (-0.45, 0, 1.22), 6),
-    RECOIL + 6: ((-1.2, -3.4, 1), (-0.45, 0, 1.2), 2),
-    LANDING + 3: ((-1.8, -3.3, 0.9), (-0.6, 0, 0.85), 0),
-    CHEER - 6: ((-1.95, -2.95, 0.9), (-0.75, 0, 0.85), 0),
-    LAST - 18: ((-2.05, -1.5, 1.15), (-1.24, 0, 1.24), 0),
-    LAST: ((-2, -1.35, 1.18), (-1.27, 0, 1.27), 0),
+    FIRST - 8: ((-4.0, -2.6, 0.75), (-5.1, 0, 0.86), 0),
+    FIRST + 6: ((-2.8, -2.95, 0.72), (-3.05, 0, 0.88), 0),
+    LEAP - 5: ((-1.8, -3.5, 0.72), (-1.5, 0, 0.95), 0),
+    HIT: ((-0.75, -3.15, 0.9), (-0.45, 0, 1.2), 5),
+    RECOIL: ((-0.72, -3, 0.9), (-0.45, 0, 1.22), 6),
+    RECOIL + 6: ((-1.2, -3.4, 0.85), (-0.45, 0, 1.2), 2),
+    LANDING + 3: ((-1.85, -3.2, 0.7), (-0.6, 0, 0.9), 0),
+    CHEER - 6: ((-2.1, -2.9, 0.72), (-0.72, 0, 0.9), 0),
+    LAST - 18: ((-2.2, -1.5, 1.1), (-1.24, 0, 1.25), 0),
+    LAST: ((-2.15, -1.35, 1.13), (-1.28, 0, 1.28), 0),
 }
 
 
@@ -67,39 +67,31 @@ def heroine_track(leg):
     return feet
 
 
-def _run_into(rig, sheet, start, blend):
-    """In the rig's NLA, the clip Run gives way to the poses of a sheet."""
-    animation = rig.animation_data
-    animation.action = None
-    poses.key(rig, sheet)
-    keyed, animation.action = animation.action, None
-    run = animation.nla_tracks.new().strips.new("Run", FIRST, bpy.data.actions["Run"])
-    run.repeat = 3
-    strip = animation.nla_tracks.new().strips.new("Poses", start, keyed)
-    strip.action_frame_start, strip.action_frame_end = start, LAST
-    strip.blend_in, strip.extrapolation = blend, "HOLD_FORWARD"
-    return keyed
-
-
 @contextmanager
 def rehearsal(rig):
-    """For a while the rig plays her routine."""
-    keyed = _run_into(rig, ROUTINE, LEAP, 4)
+    """For a while the rig plays her routine: in its NLA, the clip Run gives way to the poses."""
+    animation = rig.animation_data
+    animation.action = None
+    poses.key(rig, ROUTINE)
+    keyed, animation.action = animation.action, None
+    running, posing = animation.nla_tracks.new(), animation.nla_tracks.new()
+    running.strips.new("Run", FIRST, bpy.data.actions["Run"]).repeat = 2
+    strip = posing.strips.new("Poses", LEAP, keyed)
+    strip.action_frame_start, strip.action_frame_end = LEAP, LAST
+    strip.blend_in, strip.extrapolation = 4, "HOLD_FORWARD"
     yield
-    for track in rig.animation_data.nla_tracks[-2:]:
-        rig.animation_data.nla_tracks.remove(track)
+    animation.nla_tracks.remove(running)
+    animation.nla_tracks.remove(posing)
     bpy.data.actions.remove(keyed)
 
 
-def charge(ninja):
-    """He runs at her, and is lifted off his feet."""
-    _run_into(ninja, {HIT: poses.STRUCK}, HIT - 1, 1)
-    ninja.parent = track = stage.add("Charge")
-    path = {FIRST: PACE * (HIT - FIRST), HIT - 1: PACE + 0.1, HIT: 0, RECOIL: 0.02}
-    path[FIRST] += 0.1
-    stage.key(track, "location", {at: (x, 0, 0) for at, x in path.items()}, "LINEAR")
-    turn = {HIT - 1: -90, HIT: -72}
-    stage.key(track, "rotation_euler", {at: (0, 0, radians(z)) for at, z in turn.items()})
+def stand_guard(ninja):
+    """He bars her way, flinches, and is lifted off his feet."""
+    ninja.parent = stage.add("Post")
+    ninja.parent.rotation_euler.z = radians(-74)
+    ready = poses.GUARD | {"spine": (14, 0, 0), "head": (-16, 0, 0)}
+    sheet = {LEAP - 10: ready, LEAP - 2: poses.GUARD, LEAP + 2: poses.GUARD}
+    poses.key(ninja, sheet | {HIT - 2: poses.FLINCH, HIT - 1: poses.FLINCH, HIT: poses.STRUCK})
 
 
 def flash(star):

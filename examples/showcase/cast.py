@@ -62,7 +62,7 @@ def body_parts(rig):
     }
 
 
-def ninja(name):
+def ninja(name, detail=1):
     """The mannequin's bones and clips, in a body that is made from the bones."""
     sakuga.mannequin_add()
     rig = bpy.context.object
@@ -77,32 +77,32 @@ def ninja(name):
     body.data.materials.append(flat(SUIT))
     stage.select(body)
     body.modifiers.new("Padding", "DISPLACE").strength = 0.04
-    body.modifiers.new("Fewer Faces", "DECIMATE").ratio = 0.08
+    body.modifiers.new("Fewer Faces", "DECIMATE").ratio = 0.08 * detail**2
     for modifier in ("Padding", "Fewer Faces"):
         bpy.ops.object.modifier_move_to_index(modifier=modifier, index=0)
         bpy.ops.object.modifier_apply(modifier=modifier)
 
-    _wear(rig, "head", _hood())
+    _wear(rig, "head", _hood(round(24 * detail)))
     sash = Model()
     sash.lathe([(0.135, 0.95, SASH), (0.135, 1.04, SASH)], scale=(1, 0.9, 1))
     _wear(rig, "hips", sash.finish("Sash"))
     return rig
 
 
-def _hood():
+def _hood(sides):
     """Its shape key Stunned brings a pair of blank, round eyes out from inside."""
     model = Model()
-    model.ball((0, 0, 1.47), (0.2, 0.19, 0.185), SUIT, 24)
-    model.ball((0, -0.075, 1.46), (0.165, 0.13, 0.07), SKIN, 24)
-    model.lathe([(0.197, 1.52, SASH), (0.175, 1.575, SASH)], sides=24, scale=(1, 0.96, 1))
+    model.ball((0, 0, 1.47), (0.2, 0.19, 0.185), SUIT, sides)
+    model.ball((0, -0.075, 1.46), (0.165, 0.13, 0.07), SKIN, sides)
+    model.lathe([(0.197, 1.52, SASH), (0.175, 1.575, SASH)], sides=sides, scale=(1, 0.96, 1))
     for side in (-1, 1):
         slant, flutter = (0, -0.5 * side, 0.3 * side), (0.4 * side, 0, -0.4 * side)
-        model.ball((0.068 * side, -0.19, 1.465), (0.03, 0.012, 0.019), PUPIL, turn=slant)
-        model.ball((0.05 * side, 0.27, 1.56), (0.012, 0.12, 0.03), SASH, turn=flutter)
+        model.ball((0.068 * side, -0.19, 1.465), (0.03, 0.012, 0.019), PUPIL, 8, turn=slant)
+        model.ball((0.05 * side, 0.27, 1.56), (0.012, 0.12, 0.03), SASH, sides // 2, turn=flutter)
     hidden = len(model.points)
     for side in (-1, 1):
-        model.ball((0.068 * side, -0.08, 1.47), (0.052, 0.04, 0.056), "ffffff")
-        model.ball((0.075 * side, -0.118, 1.47), (0.011, 0.006, 0.011), PUPIL, 8)
+        model.ball((0.068 * side, -0.08, 1.47), (0.052, 0.04, 0.056), "ffffff", sides // 2)
+        model.ball((0.075 * side, -0.118, 1.47), (0.011, 0.006, 0.011), PUPIL, sides // 4)
     hood = model.finish("Hood")
     hood.shape_key_add(name="Basis")
     stunned = hood.shape_key_add(name="Stunned")

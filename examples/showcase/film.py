@@ -9,6 +9,9 @@ def set_up(scene):
     scene.render.resolution_x, scene.render.resolution_y = 1600, 900
     scene.render.dither_intensity, scene.cycles.filter_width = 0, 1.2
     scene.cycles.max_bounces, scene.cycles.samples, scene.cycles.use_denoising = 0, 8, False
+    # Every pixel takes the same pattern of samples, so that a few give edges with no grain.
+    scene.cycles.sampling_pattern, scene.cycles.scrambling_distance = "TABULATED_SOBOL", 0
+    scene.cycles.use_adaptive_sampling = scene.cycles.use_light_tree = False
     for obj in scene.objects:
         obj.visible_diffuse = obj.type == "LIGHT"
 
@@ -19,7 +22,8 @@ def still(scene, path):
 
 
 def frames(scene, folder):
-    scene.render.resolution_percentage, scene.cycles.samples = 60, 4
+    scene.render.resolution_percentage, scene.cycles.samples = 50, 4
+    scene.update_tag()
     scene.render.filepath = str(folder / "####")
     bpy.ops.render.render(animation=True)
 

@@ -20,35 +20,33 @@ def mix(first, second, part):
 
 def flat(colour):
     """Paint that takes no light."""
-    return _material(f"Paint {colour}", "ShaderNodeEmission", {"Color": (*linear(colour), 1)})
+    return bpy.data.materials.get(f"Paint {colour}") or _glowing(f"Paint {colour}", colour)[0]
 
 
 def sunlit(colour, shade):
-    """Paint that catches shadows: it glows as if in `shade`, and the sun adds the rest."""
-    inputs = {
-        "Base Color": (*linear(colour), 1),
-        "Specular IOR Level": 0,
-        "Emission Color": (*(Vector(linear(colour)) * Vector(linear(shade))), 1),
-        "Emission Strength": 1,
-    }
-    return _material(f"Ground {colour}", "ShaderNodeBsdfPrincipled", inputs)
+    """Paint that catches shadows: it glows in its `shade`, and the sun adds the rest."""
+    material, glow, output = _glowing(f"Ground {colour}", shade)
+    tree = material.node_tree
+    matte, both = tree.nodes.new("ShaderNodeBsdfDiffuse"), tree.nodes.new("ShaderNodeAddShader")
+    matte.inputs[0].default_value = (*(linear(colour) - linear(shade)), 1)
+    tree.links.new(matte.outputs[0], both.inputs[0])
+    tree.links.new(glow.outputs[0], both.inputs[1])
+    tree.links.new(both.outputs[0], output.inputs[0])
+    material.diffuse_color = (*linear(colour), 1)
+    return material
 
 
-def _material(name, shader, inputs):
-    if name in bpy.data.materials:
-        return bpy.data.materials[name]
+def _glowing(name, colour):
     material = bpy.data.materials.new(name)
     if bpy.app.version < (5, 0):
         material.use_nodes = True
     tree = material.node_tree
     tree.nodes.clear()
-    node, output = tree.nodes.new(shader), tree.nodes.new("ShaderNodeOutputMaterial")
-    tree.links.new(node.outputs[0], output.inputs[0])
-    for socket, value in inputs.items():
-        node.inputs[socket].default_value = value
-    material.diffuse_color = node.inputs[0].default_value
+    glow, output = tree.nodes.new("ShaderNodeEmission"), tree.nodes.new("ShaderNodeOutputMaterial")
+    tree.links.new(glow.outputs[0], output.inputs[0])
+    material.diffuse_color = glow.inputs[0].default_value = (*linear(colour), 1)
     material.cycles.emission_sampling = "NONE"
-    return material
+    return material, glow, output
 
 
 class Model:

@@ -1,7 +1,8 @@
 """The key poses, for the mannequin's bones.
 
 A pose has the hips' shift as (left, forward, up). Each bone of the trunk has degrees of (bow, tilt
-to the left, turn to the left). A limb has the way that each bone points, as (out, forward, up).
+to the left, turn to the left). A limb has the way that each bone points, as (out, forward, up),
+and perhaps then its twist in degrees.
 """
 
 from math import radians
@@ -31,7 +32,7 @@ KICK = {
     "spine": (4, 0, -18),
     "chest": (8, 0, -24),
     "head": (16, -8, 6),
-    "arm.L": ((0.3, 0.9, 0.15), (-0.2, 0.15, 1), (-0.3, -0.1, 1)),
+    "arm.L": ((0.4, 0.9, 0.1), (-0.2, 0.5, 0.85), (-0.2, 0.4, 0.9)),
     "arm.R": ((0.4, -0.9, -0.35), (0.25, -1, -0.15), (0.2, -1, 0.1)),
     "leg.L": ((0.1, 0.7, -0.7), (0, -1, -0.2), (0, -0.8, -0.6)),
     "leg.R": ((0, 1, 0.06), (0, 1, 0), (0, 0.7, 0.7)),
@@ -81,26 +82,44 @@ WAVE_IN = {
     "spine": (0, 5, 0),
     "chest": (-3, 5, 4),
     "head": (5, 5, -4),
-    "arm.L": ((0.72, -0.3, -0.62), (-0.62, 0.3, -0.72), (-0.25, 0.75, -0.6)),
-    "arm.R": ((0.9, 0.2, 0.15), (-0.05, 0.25, 1), (-0.15, 0.1, 1)),
+    "arm.L": ((0.8, -0.25, -0.5), (-0.82, 0.4, -0.4), (-0.55, 0.75, -0.25)),
+    "arm.R": ((0.85, 0.3, -0.1), (-0.1, 0.3, 1, 45), (-0.15, 0.1, 1, 15)),
     "leg.L": ((0.11, 0.08, -1), (0.11, -0.08, -1), FLAT),
     "leg.R": ((0.15, 0.2, -0.97), (0.31, -0.2, -0.93), FLAT),
 }
 WAVE_OUT = WAVE_IN | {
     "chest": (-3, 7, 4),
     "head": (5, 7, -4),
-    "arm.R": ((0.9, 0.2, 0.08), (0.55, 0.25, 0.8), (0.75, 0.1, 0.7)),
+    "arm.R": ((0.85, 0.3, -0.16), (0.4, 0.3, 0.85, 45), (0.6, 0.1, 0.8, 15)),
+}
+GUARD = {
+    "shift": (0, 0, -0.085),
+    "hips": (8, 0, 0),
+    "spine": (6, 0, 10),
+    "chest": (0, 0, 15),
+    "head": (-8, 0, -12),
+    "arm.L": ((0.6, -0.8, 0), (0.2, -0.2, 1), (0.1, 0.3, 1)),
+    "arm.R": ((0.3, 0.7, -0.6), (0, 0.8, 0.6), (0, 0.3, 1)),
+    "leg.L": ((0.2, -0.15, -1), (0.1, -0.62, -0.78), FLAT),
+    "leg.R": ((0.2, 0.62, -0.76), (0.1, -0.05, -1), FLAT),
+}
+FLINCH = GUARD | {
+    "spine": (-10, 0, 10),
+    "chest": (-8, 0, 15),
+    "head": (0, 0, -8),
+    "arm.L": ((0.7, -0.5, 0.4), (0.3, -0.1, 1), (0.2, -0.3, 1)),
+    "arm.R": ((0.9, 0.4, 0.1), (0.3, 0.3, 0.9), (0.2, 0, 1)),
 }
 STRUCK = {
-    "shift": (0, 0, 0.12),
+    "shift": (0, 0, 0.13),
     "hips": (-32, 0, 0),
     "spine": (4, 0, 0),
     "chest": (4, 0, 8),
-    "head": (-6, 0, 24),
+    "head": (-2, 0, 30),
     "arm.L": ((0.7, -0.6, -0.2), (0.5, -0.7, 0.5), (0.4, -0.5, 0.8)),
-    "arm.R": ((0.8, 0.2, 0.6), (0.3, 0.4, 0.9), (0.2, 0.7, 0.7)),
-    "leg.L": ((0.2, 0.5, -0.85), (0.1, -0.3, -1), (0.1, 0.5, -0.85)),
-    "leg.R": ((0.15, 0.85, -0.5), (0.1, 0.6, -0.8), (0.1, 1, 0)),
+    "arm.R": ((0.8, 0.1, 0.6), (0.3, 0.2, 0.9), (0.2, 0.6, 0.8)),
+    "leg.L": ((0.25, 0.6, -0.75), (0.1, -0.55, -0.8), (0.1, 0.3, -0.9)),
+    "leg.R": ((0.25, 0.75, -0.6), (0.15, 0.3, -0.9), (0.1, 0.9, -0.3)),
 }
 
 
@@ -130,8 +149,9 @@ def _turns(bones, pose):
             above = roots[limb]
             for part, way in zip(parts, pose[f"{limb}.{side}"], strict=True):
                 bone = bones[f"{part}.{side}"]
-                rest, wanted = bone.tail_local - bone.head_local, Vector(way) * mirror
-                turn = rest.rotation_difference(above.inverted() @ wanted)
+                rest, wanted = bone.tail_local - bone.head_local, Vector(way[:3]) * mirror
+                twist = Quaternion(rest, -mirror.x * radians(sum(way[3:])))
+                turn = rest.rotation_difference(above.inverted() @ wanted) @ twist
                 if way == FLAT:
                     turn = above.inverted() @ Quaternion((0, 0, 1), mirror.x * way[0])
                 turns[bone.name], above = turn, above @ turn

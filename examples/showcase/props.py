@@ -65,7 +65,7 @@ def _gantry(left, right):
 
 def banners():
     """Poles and their flags, on both sides of the way."""
-    places = [(AVENUE + x, y, height(y)) for x in (-2.7, 3.4) for y in (6.5, 10, 13.5)]
+    places = [(AVENUE + x, y, height(y)) for x in (-2.7, 3.4) for y in (7, 12)]
     return [_banner(place) for place in places]
 
 

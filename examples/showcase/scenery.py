@@ -1,6 +1,5 @@
 """The still set: a shrine's gate on a hill, among cherry trees, under a mountain."""
 
-from functools import partial
 from math import cos, pi, radians, sin, tau
 from random import Random
 
@@ -8,11 +7,12 @@ import bpy
 from mathutils import Vector
 
 from . import stage
-from .modelling import Model, flat, linear, mix, sunlit
+from .modelling import Model, flat, mix, sunlit
 
-ZENITH, HORIZON, SHADE = "1f7be0", "c9f1f7", "a9a6dc"
+ZENITH, HORIZON = "1f7be0", "c9f1f7"
 RED, SLATE, WOOD, STONE, WHITE = "f2583c", "38385c", "96706c", "cfcbd6", "fffaf0"
 PAVING, GRASS, BLOSSOM = ("fbeed6", "f6e5cb", "f1dfc6"), "a5d677", "ffe0ec"
+SHADES = {GRASS: "62b077"} | dict.fromkeys(PAVING, "b9a8c4")
 AVENUE = 1.2
 """The X of the way that leads up to the gate."""
 GATE = 18
@@ -28,8 +28,7 @@ def height(y):
 def sun():
     """As bright as it takes to bring level ground from its shade to its full colour."""
     lamp = stage.add("Sun", bpy.data.lights.new("Sun", "SUN"))
-    lamp.rotation_euler = (radians(50), 0, radians(20))
-    lamp.data.color = [1 - part for part in linear(SHADE)]
+    lamp.rotation_euler = (radians(42), 0, radians(32))
     lamp.data.energy, lamp.data.angle = pi / cos(lamp.rotation_euler.x), 0
 
 
@@ -45,7 +44,7 @@ def ground():
 
     model = Model()
     model.sheet([[(x, y, height(y)) for x in columns] for y in rows], colour)
-    return model.finish("Ground", paint=partial(sunlit, shade=SHADE))
+    return model.finish("Ground", paint=lambda lit: sunlit(lit, SHADES[lit]))
 
 
 def backdrop():
@@ -60,7 +59,7 @@ def backdrop():
 
     def slope(angle, part):
         radius = 9 + 190 * (1 - part) ** 1.3
-        return (24 + radius * cos(angle), 260 + 0.3 * radius * sin(angle), 98 * part)
+        return (24 + radius * cos(angle), 260 + 0.3 * radius * sin(angle), 86 * part)
 
     def colour(row, column):
         shaded = column < 24 + row % 3
