@@ -8,17 +8,18 @@ from bpy.types import Context, Menu, UILayout
 SECTIONS = (
     ("update_all",),
     ("character_import", "mannequin_add", "body_from_bones"),
-    ("retarget", "retarget_files"),
-    ("puppet", "puppet_pin"),
-    ("ik_solve", "ik_bake", "ik_body_goals", "ik_goal_add"),
-    ("foot_lock", "contacts_find"),
-    ("sway_setup", "sway_rig", "sway_from_vrm", "sway_bake", "sway_clear", "sway_to_action"),
-    ("cloth_setup", "cloth_bake", "cloth_clear", "collider_add"),
-    ("rigid_setup", "rope_add", "ragdoll_setup", "physics_bake", "physics_clear"),
-    ("crowd_add", "crowd_from_selected", "crowd_scatter", "crowd_bake", "crowd_clear"),
-    ("lines_live", "lines_generate", "lines_hull", "lines_clear", "export_svg"),
-    ("cel_add", "cel_bake", "cel_clear", "cel_fix_view"),
-    ("export_web",),
+    ("retarget", "retarget_files", "foot_lock"),
+    ("puppet", "puppet_pin", "ik_goal_add", "ik_body_goals", "ik_solve", "ik_bake"),
+    ("sway_setup", "sway_rig", "sway_from_vrm", "sway_bake", "sway_to_action"),
+    ("cloth_setup", "cloth_bake", "collider_add"),
+    ("rigid_setup", "rope_add", "ragdoll_setup", "physics_bake"),
+    ("crowd_add", "crowd_from_selected", "crowd_scatter", "crowd_bake"),
+    ("lines_live", "lines_generate", "lines_hull"),
+    ("cel_add", "cel_bake", "cel_fix_view"),
+    ("export_svg", "export_web"),
+)
+CLEARING = (
+    ("sway_clear", "cloth_clear", "physics_clear", "crowd_clear", "lines_clear", "cel_clear"),
 )
 DETAILS = (
     ("sway_group_add", "sway_group_remove", "sway_assign", "sway_preset", "sway_preset_add"),
@@ -26,7 +27,7 @@ DETAILS = (
     ("crowd_character_add", "crowd_character_remove", "crowd_agent_remove", "crowd_agent_promote"),
     ("ik_goal_remove", "lines_leave_out", "physics_remove", "web_clips_tick"),
     ("retarget_pairs", "retarget_preset_add"),
-    ("humanoid_find", "humanoid_assign", "contact_add", "contact_remove"),
+    ("humanoid_find", "humanoid_assign", "contacts_find", "contact_add", "contact_remove"),
 )
 
 
@@ -37,6 +38,13 @@ def _draw(layout: Any, sections: tuple[tuple[str, ...], ...]) -> None:
             layout.separator()
         for name in names:
             layout.operator(f"sakuga.{name}")
+
+
+class SAKUGA_MT_clear(Menu):
+    bl_label = "Clear"
+
+    def draw(self, context: Context | None) -> None:
+        _draw(self.layout, CLEARING)
 
 
 class SAKUGA_MT_details(Menu):
@@ -54,6 +62,7 @@ class SAKUGA_MT_main(Menu):
     def draw(self, context: Context | None) -> None:
         _draw(self.layout, SECTIONS)
         self.layout.separator()
+        self.layout.menu("SAKUGA_MT_clear")
         self.layout.menu("SAKUGA_MT_details")
 
 
@@ -86,7 +95,7 @@ _ENTRIES = {
     "VIEW3D_MT_add": _add_entry,
 }
 
-CLASSES = (SAKUGA_MT_details, SAKUGA_MT_main)
+CLASSES = (SAKUGA_MT_clear, SAKUGA_MT_details, SAKUGA_MT_main)
 
 
 def register() -> None:
