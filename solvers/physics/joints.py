@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from .. import rotations
-from ..arrays import Bools, Floats, Ints, length, taken, unit
+from ..arrays import Bools, Floats, Ints, across, length, sum_by, taken, unit
 from ..verlet.coupling import Rows, closing
 from ..verlet.rigid import Bodies, skew
 from .parts import Joint, Part, Tether
@@ -17,6 +17,8 @@ EASED = 0.5
 """Radians a second at which a joint that starts past its limit comes back."""
 WHIP = 0.5
 """Radians in a step. Beyond this a joint is far from linear."""
+KNOT = 0.2
+"""The damping ratio of a prop that rocks on its rope. Without any, a jerk spins it for ever."""
 _EYE = np.eye(3)
 
 
@@ -39,6 +41,8 @@ class Ties:
         self._impulse = np.zeros((len(ties), 3))
         self._levers = length(self._points)
         self._levers[: len(joints)] = 0
+        on_props = np.array([bool(spot.part.solid) for spot in spots], bool).reshape(-1, 2)
+        self._knots = np.nonzero(on_props & (self._levers > 0))
 
     def choose(self, free: Bools) -> None:
         """Leave out those with no free end."""
@@ -85,6 +89,18 @@ class Ties:
 
     def remember(self, impulse: Floats) -> None:
         self._impulse[self._live] = impulse
+
+    def calmed(self, free: Floats, mass: Floats, dt: float) -> Floats:
+        """Twists with less rocking of props on taut ropes. They may still twirl about those."""
+        ties = self._knots[0]
+        if not len(ties):
+            return free
+        props = self.ends[self._knots]
+        torques = self._levers[self._knots] * length(self._impulse[ties]) * dt
+        drag = 2 * KNOT * np.sqrt(torques * mass[props, 3:].mean(1))
+        rocking = across(free[props, 3:], unit(self._points[self._knots])) * drag[:, None]
+        inertia = mass[:, 3:] + np.bincount(props, drag, len(mass))[:, None]
+        return np.hstack([free[:, :3], free[:, 3:] - sum_by(props, rocking, len(mass)) / inertia])
 
     def steadied(self, free: Floats, mass: Floats, dt: float) -> tuple[Floats, Floats]:
         """Twists and masses with the inertia that keeps a light part under tension from shaking.

@@ -52,6 +52,7 @@ class Resolver:
         if not groups:
             return free, free
         rows = Rows.joined(groups)
+        free = ties.calmed(free, bodies.mass, dt)
         free, mass = self._resist_rolling(free) if touches else (free, bodies.mass)
         fall, unsteady = max(fall, 0.02), (free, mass)
         for _ in range(MOST_TRIES):

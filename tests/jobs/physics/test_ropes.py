@@ -38,6 +38,22 @@ def test_a_tonne_dropped_on_a_slack_rope_pulls_it_taut_and_does_not_stretch_it()
     assert measure.norm(shown[:, -1] - path(weight)) == pytest.approx(0.1, 0.01)
 
 
+def test_a_ball_that_is_jerked_stops_tumbling_and_keeps_swinging():
+    bob = ball((0.6, 0, 2))
+    cord = rope((0, 0, 2), bob, length=1.2)
+    bake(72, pre_roll=0.3)
+    shown, centre = lines(cord)[48:], path(bob)[48:]
+    assert measure.degrees(centre - shown[:, -1], shown[:, -1] - shown[:, 0]).max() < 15
+    assert np.ptp(centre[:, 0]) > 0.4
+
+
+def test_an_ornament_keeps_twirling_about_its_rope():
+    ornament = things.prop(ball((0, 0, 1)), spin=(0, 0, 4))
+    rope((0, 0, 2), ornament)
+    bake(25, pre_roll=0)
+    assert things.every_frame(lambda: ornament.rotation_euler.z)[-1] == pytest.approx(4, 0.05)
+
+
 def test_a_slack_line_hangs_as_a_catenary_from_the_first_frame():
     a = 0.8
     cord = rope((-1, 0, 2), (1, 0, 2), length=2 * a * np.sinh(1 / a))
