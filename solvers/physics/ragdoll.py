@@ -29,8 +29,10 @@ from .joint_ranges import MEMBERS, TRUNK, Member
 from .parts import Assembly, Joint, Material, Part, Spot
 from .props import Launch, rigid
 
-SOFT = 0.2
+SOFT = 0.08
 """Flesh flattens where it lies, and so hardly rolls."""
+GRIP = 0.25
+"""The part of the body's friction that hands and feet have. With all, they would prop it up."""
 BENT = np.sin(np.radians(20))
 """An elbow that is modelled with more of a bend than this says which way it goes."""
 
@@ -152,12 +154,15 @@ class Ragdoll:
         is_core = role in TRUNK or role.startswith("thigh")
         launch = self._launch
         thrown = np.array([launch.velocity + cross(launch.spin, centre - hips), launch.spin])
+        material = self._flesh.material._replace(rolling=SOFT)
+        if role.startswith(("hand", "foot")):
+            material = material._replace(friction=GRIP * material.friction, rolling=GRIP * SOFT)
         return Part(
             path,
             launch.release,
             mass,
             spread,
-            self._flesh.material._replace(rolling=SOFT),
+            material,
             capsules,
             launch=thrown,
             figure=self,
