@@ -14,6 +14,7 @@ from ..solvers.body import fit, wrap
 from ..solvers.body.field import Capsule
 from ..solvers.skeleton import Skeleton
 from ..solvers.sway import search
+from . import humanoid
 from .runner import Report, counted
 
 
@@ -21,7 +22,23 @@ def skin_of(scene: Scene, rig: Object, skeleton: Skeleton) -> tuple[Floats, Floa
     """The character's vertices at rest and their weights, without its cloth."""
     parts = [part for part in objects.meshes_of(rig, scene) if not properties.is_generated(part)]
     solid = [obj for obj in parts if _held(obj).any()]
-    return skin.weighted_points(scene, solid, rig, skeleton.names, _held)
+    found = skin.weighted_points(scene, solid, rig, skeleton.names, _held)
+    if pieces := _rigid_pieces(rig, skeleton, solid, found[1].any(0)):
+        more = skin.weighted_points(scene, pieces, rig, skeleton.names, _held)
+        return np.vstack([found[0], more[0]]), np.vstack([found[1], more[1]])
+    return found
+
+
+def _rigid_pieces(
+    rig: Object, skeleton: Skeleton, parts: list[Object], fleshed: Bools
+) -> list[Object]:
+    """The meshes that stand in for skin on a body's bones, as a robot's do. A hat does not."""
+    bare = {skeleton.names[bone] for bone in np.flatnonzero(~fleshed)}
+    carriers = {obj: skin.carrying_bone(obj, rig) for obj in parts if not objects.skinned_to(obj)}
+    if bare.isdisjoint(carriers.values()):
+        return []
+    bare &= {skeleton.names[bone] for bone in humanoid.roles(rig, skeleton).values()}
+    return [obj for obj, bone in carriers.items() if bone in bare]
 
 
 def _held(obj: Any) -> Bools:

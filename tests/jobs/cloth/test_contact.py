@@ -106,6 +106,17 @@ def test_cloth_slides_down_a_slope_only_if_that_is_steeper_than_its_friction(fri
     assert measure.norm(last - first).mean() == pytest.approx(expected, rel=0.05, abs=0.005)
 
 
+def test_a_character_among_the_others_pushes_through_a_curtain(mannequin):
+    sakuga.colliders_fit()
+    scenes.key(mannequin, "location", {1: (0, 0.4, 0), 16: (0, -0.35, 0)})
+    curtain = loose(16, rotation_euler=(np.pi / 2, 0, 0), location=(0, 0, 1.4))
+    curtain.sakuga.world.others = bpy.data.collections.new("Cast")
+    curtain.sakuga.world.others.objects.link(mannequin)
+    last = baked(curtain, [16])[0]
+    assert last[:, 1].min() < -0.4
+    assert not tree(curtain, last).overlap(tree(bpy.data.objects["Mannequin Body"]))
+
+
 def test_hair_meets_a_mesh_and_the_mark_can_be_taken_off():
     rig = scenes.rig(scenes.chain("hair", [(x / 5, 0, 0) for x in range(6)]))
     sakuga.sway_group_add(bone="hair1")

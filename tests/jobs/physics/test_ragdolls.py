@@ -7,6 +7,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
+import sheets
 import things
 from things import bake
 
@@ -80,6 +81,45 @@ def test_one_that_stands_still_drops_at_once_and_lies_flat(scene, mannequin, fps
     at, _ = joints(mannequin)
     assert at["head"][fps // 2, 2] == pytest.approx(0.5, abs=0.25)
     assert max(at["head"][-1, 2], at["hips"][-1, 2]) < 0.2
+
+
+@pytest.mark.parametrize(("clip", "frame"), [("Kick", 10), ("Run", 5)])
+def test_hands_and_feet_do_not_prop_a_limp_body_up(mannequin, clip, frame):
+    scenes.play(mannequin, clip)
+    sakuga.ragdoll_setup(release=frame)
+    bake(72)
+    at, _ = joints(mannequin)
+    assert max(at["head"][-1, 2], at["hips"][-1, 2]) < 0.18
+
+
+def test_a_robot_of_rigid_pieces_and_skinned_hands_lies_on_the_floor():
+    scenes.load("quaternius_robot.blend")
+    sakuga.ragdoll_setup(release=1, velocity=(0, 3, 0))
+    bake(48)
+    pieces = [bpy.data.objects[name] for name in ("Head", "Torso")]
+    first, last = measure.over([1, 48], lambda: np.vstack([*map(measure.vertices, pieces)])[:, 2])
+    assert last.max() < 0.75 * first.max()
+    assert last.min() > -0.05 * first.max()
+
+
+def test_a_hat_and_a_staff_are_not_taken_for_body():
+    rig = scenes.load("kaykit_mage.glb")
+    fits = []
+    for _ in range(2):
+        sakuga.colliders_fit()
+        fits.append({each.name: each.radius[:] for each in rig.sakuga.colliders})
+        bpy.data.batch_remove([obj for obj in rig.children if obj.parent_type == "BONE"])
+    assert fits[0] == fits[1] != {}
+
+
+def test_a_cloth_skirt_follows_the_fall_and_lies_on_the_floor(mannequin):
+    sakuga.ragdoll_setup(velocity=(0, 2, 0))
+    bake(36)
+    mannequin.sakuga.world.pre_roll = 0
+    heights = sheets.baked(bpy.data.objects["Mannequin Skirt"], range(1, 37))[..., 2]
+    assert heights[-1].max() < 0.4 < heights[0].min()
+    # What is above the hips is pinned, and goes wherever the body does.
+    assert 0 < heights[:, heights[0] < mannequin.data.bones["thigh.L"].head_local.z].min() < 0.02
 
 
 def test_setting_up_again_takes_the_current_frame_and_finds_the_stage_below(mannequin):
