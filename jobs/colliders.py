@@ -23,7 +23,7 @@ def skin_of(scene: Scene, rig: Object, skeleton: Skeleton) -> tuple[Floats, Floa
     parts = [part for part in objects.meshes_of(rig, scene) if not properties.is_generated(part)]
     solid = [obj for obj in parts if _held(obj).any()]
     found = skin.weighted_points(scene, solid, rig, skeleton.names, _held)
-    if pieces := _rigid_pieces(rig, skeleton, solid, found[1].any(0)):
+    if pieces := _rigid_pieces(rig, skeleton, solid, found[1].sum(0) > 0):
         more = skin.weighted_points(scene, pieces, rig, skeleton.names, _held)
         return np.vstack([found[0], more[0]]), np.vstack([found[1], more[1]])
     return found
