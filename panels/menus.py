@@ -5,53 +5,42 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu, UILayout
 
-SECTIONS = (
-    ("update_all",),
-    ("character_import", "mannequin_add", "body_from_bones"),
-    ("retarget", "retarget_files", "foot_lock"),
-    ("puppet", "puppet_pin", "ik_goal_add", "ik_body_goals", "ik_solve", "ik_bake"),
-    ("sway_setup", "sway_rig", "sway_from_vrm", "sway_bake", "sway_to_action"),
-    ("cloth_setup", "cloth_bake", "collider_add"),
-    ("rigid_setup", "rope_add", "ragdoll_setup", "physics_bake"),
-    ("crowd_add", "crowd_from_selected", "crowd_scatter", "crowd_bake"),
-    ("lines_live", "lines_generate", "lines_hull"),
-    ("cel_add", "cel_bake", "cel_fix_view"),
-    ("export_svg", "export_web"),
-)
-CLEARING = (
-    ("sway_clear", "cloth_clear", "physics_clear", "crowd_clear", "lines_clear", "cel_clear"),
-)
-DETAILS = (
-    ("sway_group_add", "sway_group_remove", "sway_assign", "sway_preset", "sway_preset_add"),
-    ("cloth_preset", "colliders_fit", "collider_shape_add", "collider_remove"),
-    ("crowd_character_add", "crowd_character_remove", "crowd_agent_remove", "crowd_agent_promote"),
-    ("ik_goal_remove", "lines_leave_out", "physics_remove", "web_clips_tick"),
-    ("retarget_pairs", "retarget_preset_add"),
-    ("humanoid_find", "humanoid_assign", "contacts_find", "contact_add", "contact_remove"),
-)
+FIRST = "update_all character_import mannequin_add body_from_bones"
+FEATURES = {
+    "Humanoid": "humanoid_find humanoid_assign",
+    "Retarget": "retarget retarget_files retarget_pairs retarget_preset_add",
+    "IK": "ik_goal_add ik_body_goals ik_goal_remove ik_solve ik_bake",
+    "Puppet": "puppet puppet_pin",
+    "Foot Lock": "foot_lock contacts_find contact_add contact_remove",
+    "Hair and Skirts": "sway_setup sway_rig sway_from_vrm sway_bake sway_clear sway_to_action "
+    "sway_group_add sway_group_remove sway_assign sway_preset sway_preset_add",
+    "Cloth": "cloth_setup cloth_preset cloth_bake cloth_clear",
+    "Physics": "rigid_setup rope_add ragdoll_setup physics_remove physics_bake physics_clear",
+    "Colliders": "collider_add colliders_fit collider_shape_add collider_remove",
+    "Crowd": "crowd_add crowd_from_selected crowd_scatter crowd_bake crowd_clear "
+    "crowd_character_add crowd_character_remove crowd_agent_remove crowd_agent_promote",
+    "Lines": "lines_live lines_generate lines_hull lines_leave_out lines_clear export_svg",
+    "Tones": "cel_add cel_bake cel_clear cel_fix_view",
+    "Web Page": "export_web web_clips_tick",
+}
+"""A submenu's label, and its operators."""
 
 
-def _draw(layout: Any, sections: tuple[tuple[str, ...], ...]) -> None:
+def _list(layout: Any, operators: str) -> None:
     layout.operator_context = "INVOKE_REGION_WIN"
-    for number, names in enumerate(sections):
-        if number:
-            layout.separator()
-        for name in names:
-            layout.operator(f"sakuga.{name}")
+    for name in operators.split():
+        layout.operator(f"sakuga.{name}")
 
 
-class SAKUGA_MT_clear(Menu):
-    bl_label = "Clear"
+def _submenu(label: str) -> type[Menu]:
+    def draw(menu: Menu, _: Context) -> None:
+        _list(menu.layout, FEATURES[label])
 
-    def draw(self, context: Context | None) -> None:
-        _draw(self.layout, CLEARING)
+    name = f"SAKUGA_MT_{label.lower().replace(' ', '_')}"
+    return type(name, (Menu,), {"bl_label": label, "draw": draw})
 
 
-class SAKUGA_MT_details(Menu):
-    bl_label = "Details"
-
-    def draw(self, context: Context | None) -> None:
-        _draw(self.layout, DETAILS)
+_SUBMENUS = tuple(map(_submenu, FEATURES))
 
 
 class SAKUGA_MT_main(Menu):
@@ -60,10 +49,10 @@ class SAKUGA_MT_main(Menu):
     layout: UILayout
 
     def draw(self, context: Context | None) -> None:
-        _draw(self.layout, SECTIONS)
+        _list(self.layout, FIRST)
         self.layout.separator()
-        self.layout.menu("SAKUGA_MT_clear")
-        self.layout.menu("SAKUGA_MT_details")
+        for submenu in _SUBMENUS:
+            self.layout.menu(submenu.__name__)
 
 
 def _main_entry(menu: Any, _: Context) -> None:
@@ -95,7 +84,7 @@ _ENTRIES = {
     "VIEW3D_MT_add": _add_entry,
 }
 
-CLASSES = (SAKUGA_MT_clear, SAKUGA_MT_details, SAKUGA_MT_main)
+CLASSES = (*_SUBMENUS, SAKUGA_MT_main)
 
 
 def register() -> None:

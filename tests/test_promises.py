@@ -157,9 +157,7 @@ def test_a_web_export_changes_nothing_wherever_it_is_stopped(scene, mannequin, t
 
 
 def test_every_operator_is_in_a_menu_and_has_a_tooltip():
-    listed = {
-        name for section in menus.SECTIONS + menus.CLEARING + menus.DETAILS for name in section
-    }
+    listed = set(" ".join([menus.FIRST, *menus.FEATURES.values()]).split())
     assert listed == set(dir(sakuga))
     assert all(getattr(sakuga, name).get_rna_type().description for name in listed)
 
