@@ -40,16 +40,16 @@ def build(character=None, first=FIRST, last=LAST):
     ground = dress_set()
     add_tones(heroine, ninja, extra)
 
-    perform(heroine, ninja)
+    perform(heroine)
     add_crowds(extra, ground)
-    swing_hair(heroine)
+    cloths = [*swing_hair(heroine), *fly_banners()]
     inked = [heroine, ninja, *knock_over(ninja)]
-    fly_banners()
+    simulate(heroine, cloths)
 
     film.set_up(scene)
     stage.select(*inked)
     sakuga.lines_generate(animated=True, width=2.2, colour=INK, hidden="KEEP")
-    scene.frame_set(STILL)
+    scene.frame_set(first)
     return heroine, inked
 
 
@@ -90,6 +90,7 @@ def add_crowds(ninja, ground):
     )
     horde = bpy.context.object
     horde.sakuga.crowd.speed = 3
+    horde.sakuga.crowd.cast[0].walk = bpy.data.actions["Run"]
 
     birds = add_flock(props.bird(), 3, count=24, location=(14, 20, 8.5), size=(20, 6, 3))
     petals = add_flock(props.petal(), 1.2, count=200, location=(1, 2.5, 1.9), size=(16, 5, 3.2))
@@ -104,7 +105,7 @@ def add_flock(flier, speed, **placement):
     return bpy.context.object
 
 
-def perform(heroine, ninja):
+def perform(heroine):
     """She runs in, kicks in mid-air, spins down and waves."""
     rest = cast.body_parts(heroine)
     leg = (rest["thigh.R"] - rest["foot.R"]).length if rest else blocking.LEG
@@ -114,22 +115,33 @@ def perform(heroine, ninja):
         print(f"'{heroine.name}' is no humanoid, so it keeps the motion that it has.")
         return
 
-    # The ninja acts out her part, and she takes it from him.
-    with blocking.rehearsal(ninja):
-        stage.select(heroine)
-        sakuga.retarget(source=ninja.name, fit_range=False)
+    # A stand-in acts out her part, and she takes it from that.
+    stand_in = cast.skeleton("Routine")
+    stand_in.location = props.OFFSTAGE
+    blocking.rehearse(stand_in)
+    stage.select(heroine)
+    sakuga.retarget(source=stand_in.name, fit_range=False)
     sakuga.foot_lock()
 
-    # Whatever her build, IK puts her foot on his chest.
-    sakuga.ik_goal_add(bone=heroine.sakuga.humanoid.parts["foot.R"].bone)
-    goal = heroine.sakuga.ik.goals[-1]
-    goal.target, goal.solver = stage.add("Chest", location=blocking.CHEST), "TWO_BONE"
-    stage.key(goal, "weight", {HIT - 1: 0, HIT: 1, RECOIL: 1, RECOIL + 1: 0})
+    # Whatever her build, IK puts one foot on his chest, and holds both where they land.
+    add_goal(heroine, "foot.R", blocking.CHEST, {HIT - 1: 0, HIT: 1, RECOIL: 1, RECOIL + 1: 0})
+    bpy.context.scene.frame_set(LANDING)
+    for foot in ("foot.L", "foot.R"):
+        ankle = heroine.pose.bones[heroine.sakuga.humanoid.parts[foot].bone]
+        spot = (*(heroine.matrix_world @ ankle.head).xy, rest[foot].z)
+        add_goal(heroine, foot, spot, {LANDING - 1: 0, LANDING: 1})
     sakuga.ik_bake()
 
 
+def add_goal(rig, part, location, weights):
+    sakuga.ik_goal_add(bone=rig.sakuga.humanoid.parts[part].bone)
+    goal = rig.sakuga.ik.goals[-1]
+    goal.solver, goal.target.location = "TWO_BONE", location
+    stage.key(goal, "weight", weights)
+
+
 def swing_hair(rig):
-    """Hair and skirt sway on their bones. A cape is cloth."""
+    """Hair and skirt sway on their bones. Returns any capes, which are cloth."""
     stage.select(rig)
     gale = {LEAP: (-3, 1, 0.5), HIT: (-8, 2, 2), RECOIL: (-8, 2, 2), LANDING: (0.8, 2, 0)}
     stage.key(rig.sakuga.world, "wind", gale)
@@ -137,13 +149,11 @@ def swing_hair(rig):
         sakuga.sway_setup()
     except RuntimeError:
         print(f"'{rig.name}' has no bones to sway, so the demo goes on without.")
-    else:
-        sakuga.sway_bake()
-    for part in stage.meshes_of(rig):
-        if re.search("cape|cloak", part.name, re.I):
-            stage.select(part)
-            sakuga.cloth_setup()
-            sakuga.cloth_bake()
+    capes = [part for part in stage.meshes_of(rig) if re.search("cape|cloak", part.name, re.I)]
+    for cape in capes:
+        stage.select(cape)
+        sakuga.cloth_setup()
+    return capes
 
 
 def knock_over(ninja):
@@ -151,17 +161,18 @@ def knock_over(ninja):
     blocking.stand_guard(ninja)
     faces.stun(ninja, HIT)
     stage.select(ninja)
-    sakuga.ragdoll_setup(release=RECOIL, velocity=(5.4, 5, 1.5), spin=(-2, 2, 0))
+    sakuga.ragdoll_setup(release=RECOIL, velocity=(6, 5.5, 1), spin=(-2.5, 2.5, 0))
 
     barrels, gantry, lanterns = props.stall()
     stage.select(*barrels)
     sakuga.rigid_setup(mass=3, bounce=0.35, friction=0.6)
     for barrel in barrels:
         barrel.sakuga.physics.damping = 0.8
+    stage.select(gantry)
+    sakuga.collider_add()
     ropes = [hang(lantern) for lantern in lanterns]
     things = [*barrels, gantry, *lanterns, *ropes]
     add_tones(*things)
-    sakuga.physics_bake()
     return things
 
 
@@ -182,7 +193,25 @@ def fly_banners():
         add_tones(banner, pole)
         banner.sakuga.world.wind = (-3, -1, 0)
         sakuga.cloth_setup(preset="FLAG")
-        sakuga.cloth_bake()
+        yield banner
+
+
+def simulate(heroine, cloths):
+    """Each simulation feels the colliders of the others, so all are set up before any is baked."""
+    sakuga.physics_bake()
+    if heroine.sakuga.sway.groups:
+        stage.select(heroine)
+        sakuga.sway_bake()
+    stage.select(*cloths)
+    sakuga.cloth_bake()
+
+
+def export_page(rig, path):
+    """With the clips that she came with, or else her part in the shot."""
+    tracks = rig.animation_data.nla_tracks if rig.animation_data else []
+    clips = [{"name": strip.action.name} for track in tracks for strip in track.strips]
+    stage.select(rig)
+    sakuga.export_web(filepath=str(path), clips=clips, timeline=not clips)
 
 
 def main():
@@ -193,13 +222,13 @@ def main():
         bpy.ops.wm.read_homefile(use_empty=True)
         loader.enable(folder)
         heroine, inked = build(Path(arguments[0]).expanduser().resolve() if arguments else None)
+        scene = bpy.context.scene
+        export_page(heroine, out / "demo.html")
+        scene.frame_set(STILL)
         stage.select(*inked)
         sakuga.export_svg(filepath=str(out / "demo.svg"), fills=True, animated=False)
-        stage.select(heroine)
-        sakuga.export_web(filepath=str(out / "demo.html"))
         bpy.ops.wm.save_as_mainfile(filepath=str(out / "demo.blend"), compress=True)
 
-        scene = bpy.context.scene
         film.still(scene, out / "demo.png")
         film.frames(scene, out / "frames")
         film.video(scene, out / "demo.mp4")

@@ -1,6 +1,5 @@
 """What is keyed by hand: the shot's beats, and the paths of the characters and the camera."""
 
-from contextlib import contextmanager
 from math import radians
 
 import bpy
@@ -33,13 +32,14 @@ ROUTINE = {
 
 # Frame: where the camera is, what it looks at, and its roll in degrees.
 CAMERA = {
-    FIRST - 8: ((-4.0, -2.6, 0.75), (-5.1, 0, 0.86), 0),
-    FIRST + 6: ((-2.8, -2.95, 0.72), (-3.05, 0, 0.88), 0),
+    FIRST - 8: ((-4.0, -2.6, 0.75), (-5.1, 0, 0.82), 0),
+    FIRST + 6: ((-2.8, -3, 0.72), (-3.05, 0, 0.83), 0),
     LEAP - 5: ((-1.8, -3.5, 0.72), (-1.5, 0, 0.95), 0),
-    HIT: ((-0.75, -3.15, 0.9), (-0.45, 0, 1.2), 5),
-    RECOIL: ((-0.72, -3, 0.9), (-0.45, 0, 1.22), 6),
+    LEAP + 2: ((-1.1, -3.5, 0.8), (-0.8, 0, 1), 1),
+    HIT: ((-0.75, -3.25, 0.9), (-0.45, 0, 1.13), 5),
+    RECOIL: ((-0.72, -3.15, 0.9), (-0.45, 0, 1.15), 6),
     RECOIL + 6: ((-1.2, -3.4, 0.85), (-0.45, 0, 1.2), 2),
-    LANDING + 3: ((-1.85, -3.2, 0.7), (-0.6, 0, 0.9), 0),
+    LANDING + 3: ((-1.85, -3.2, 0.7), (-0.6, 0, 0.85), 0),
     CHEER - 6: ((-2.1, -2.9, 0.72), (-0.72, 0, 0.9), 0),
     LAST - 18: ((-2.2, -1.5, 1.1), (-1.24, 0, 1.25), 0),
     LAST: ((-2.15, -1.35, 1.13), (-1.28, 0, 1.28), 0),
@@ -52,7 +52,7 @@ def heroine_track(leg):
     start = x - PACE * (HIT - LEAP)
     path = {FIRST: start - PACE * leg / LEG * (LEAP - FIRST), LEAP: start, HIT: x}
     path |= {RECOIL: x + 0.02, LANDING: SPOT}
-    top = CHEST.z - 1.1 * leg - 0.04
+    top = CHEST.z - 1.1 * leg
     rise = {at: top * (1 - ((HIT - at) / (HIT - LEAP)) ** 2) for at in range(LEAP, HIT + 1)}
     for at in range(RECOIL, LANDING + 1):
         part = (at - RECOIL) / (LANDING - RECOIL)
@@ -67,26 +67,21 @@ def heroine_track(leg):
     return feet
 
 
-@contextmanager
-def rehearsal(rig):
-    """For a while the rig plays her routine: in its NLA, the clip Run gives way to the poses."""
+def rehearse(rig):
+    """The rig plays her routine: in its NLA, the clip Run gives way to the poses."""
     animation = rig.animation_data
     animation.action = None
     poses.key(rig, ROUTINE)
     keyed, animation.action = animation.action, None
-    running, posing = animation.nla_tracks.new(), animation.nla_tracks.new()
-    running.strips.new("Run", FIRST, bpy.data.actions["Run"]).repeat = 2
-    strip = posing.strips.new("Poses", LEAP, keyed)
+    animation.nla_tracks.new().strips.new("Run", FIRST, bpy.data.actions["Run"]).repeat = 2
+    strip = animation.nla_tracks.new().strips.new("Poses", LEAP, keyed)
     strip.action_frame_start, strip.action_frame_end = LEAP, LAST
     strip.blend_in, strip.extrapolation = 4, "HOLD_FORWARD"
-    yield
-    animation.nla_tracks.remove(running)
-    animation.nla_tracks.remove(posing)
-    bpy.data.actions.remove(keyed)
 
 
 def stand_guard(ninja):
     """He bars her way, flinches, and is lifted off his feet."""
+    ninja.animation_data.action = None
     ninja.parent = stage.add("Post")
     ninja.parent.rotation_euler.z = radians(-74)
     ready = poses.GUARD | {"spine": (14, 0, 0), "head": (-16, 0, 0)}

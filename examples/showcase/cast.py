@@ -3,20 +3,22 @@
 from math import pi
 
 import bpy
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
 from . import stage
 from .modelling import Model, flat
 
+import bmesh  # isort: skip  # There only once bpy is imported.
+
 HEIGHT = 1.6
-SUIT, SASH, SKIN, PUPIL = "52559c", "ffc53d", "ffdcc0", "20182e"
+SUIT, WRAP, SASH, SKIN, PUPIL = "52559c", "d5d3ee", "ffc53d", "ffdcc0", "20182e"
 sakuga = bpy.ops.sakuga
 
 
 def heroine(path):
     """The mannequin, or the character in a file: as tall as she is, and facing -Y."""
     if path is None:
-        sakuga.mannequin_add()
+        _mannequin()
     elif path.suffix.lower() == ".blend":
         _append(path)
     else:
@@ -35,6 +37,17 @@ def heroine(path):
         mount.rotation_euler.z = pi
     stage.top_of(rig).parent = mount
     return rig
+
+
+def _mannequin():
+    """All share the clips of the first."""
+    known = set(bpy.data.actions)
+    sakuga.mannequin_add()
+    for clip in set(bpy.data.actions) - known:
+        if (first := bpy.data.actions[clip.name.partition(".")[0]]) != clip:
+            clip.user_remap(first)
+            bpy.data.actions.remove(clip)
+    return bpy.context.object
 
 
 def _append(path):
@@ -62,31 +75,57 @@ def body_parts(rig):
     }
 
 
-def ninja(name, detail=1):
-    """The mannequin's bones and clips, in a body that is made from the bones."""
-    sakuga.mannequin_add()
-    rig = bpy.context.object
+def skeleton(name):
+    """The mannequin's bones and clips alone."""
+    rig = _mannequin()
     rig.name = name
     meshes = [obj.data for obj in rig.children]
-    bpy.data.batch_remove([*rig.children, *meshes, *(m for mesh in meshes for m in mesh.materials)])
+    paints = {material for mesh in meshes for material in mesh.materials}
+    bpy.data.batch_remove([*rig.children, *meshes, *paints])
+    return rig
+
+
+def ninja(name, detail=1):
+    """A body that is made from the mannequin's bones."""
+    rig = skeleton(name)
     for bone in rig.data.bones:
         bone.use_deform &= not bone.name.startswith(("hair", "skirt"))
     sakuga.body_from_bones()
     (body,) = rig.children
-    body.data.materials.clear()
-    body.data.materials.append(flat(SUIT))
     stage.select(body)
-    body.modifiers.new("Padding", "DISPLACE").strength = 0.04
-    body.modifiers.new("Fewer Faces", "DECIMATE").ratio = 0.08 * detail**2
-    for modifier in ("Padding", "Fewer Faces"):
+    body.modifiers.new("Smooth", "SMOOTH").iterations = 12
+    body.modifiers.new("Padding", "DISPLACE").strength = 0.044
+    body.modifiers.new("Fewer Faces", "DECIMATE").ratio = 0.12 * detail**3
+    for modifier in ("Smooth", "Padding", "Fewer Faces"):
         bpy.ops.object.modifier_move_to_index(modifier=modifier, index=0)
         bpy.ops.object.modifier_apply(modifier=modifier)
+    _dress(body.data)
 
     _wear(rig, "head", _hood(round(24 * detail)))
     sash = Model()
     sash.lathe([(0.135, 0.95, SASH), (0.135, 1.04, SASH)], scale=(1, 0.9, 1))
     _wear(rig, "hips", sash.finish("Sash"))
     return rig
+
+
+def _dress(mesh):
+    """A suit with bare hands, and wraps that are cut into its forearms and shins."""
+    cuff, wrist, calf, ankle = 0.37, 0.46, 0.33, 0.12
+    cuts = [(0, side * x) for x in (cuff, wrist) for side in (-1, 1)] + [(2, calf), (2, ankle)]
+    skin = bmesh.new()
+    skin.from_mesh(mesh)
+    for axis, at in cuts:
+        normal = Matrix.Identity(3)[axis]
+        everything = [*skin.verts, *skin.edges, *skin.faces]
+        bmesh.ops.bisect_plane(skin, geom=everything, plane_co=at * normal, plane_no=normal)
+    for face in skin.faces:
+        x, _, z = face.calc_center_median()
+        face.material_index = 2 if abs(x) > wrist else int(abs(x) > cuff or ankle < z < calf)
+    mesh.materials.clear()
+    for colour in (SUIT, WRAP, SKIN):
+        mesh.materials.append(flat(colour))
+    skin.to_mesh(mesh)
+    skin.free()
 
 
 def _hood(sides):

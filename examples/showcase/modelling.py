@@ -27,10 +27,11 @@ def sunlit(colour, shade):
     """Paint that catches shadows: it glows in its `shade`, and the sun adds the rest."""
     material, glow, output = _glowing(f"Ground {colour}", shade)
     tree = material.node_tree
-    matte, both = tree.nodes.new("ShaderNodeBsdfDiffuse"), tree.nodes.new("ShaderNodeAddShader")
-    matte.inputs[0].default_value = (*(linear(colour) - linear(shade)), 1)
-    tree.links.new(matte.outputs[0], both.inputs[0])
-    tree.links.new(glow.outputs[0], both.inputs[1])
+    matte, both = tree.nodes.new("ShaderNodeBsdfDiffuse"), tree.nodes.new("ShaderNodeMixShader")
+    matte.inputs[0].default_value = (*(2 * (linear(colour) - linear(shade))), 1)
+    glow.inputs[0].default_value = (*(2 * linear(shade)), 1)
+    tree.links.new(matte.outputs[0], both.inputs[1])
+    tree.links.new(glow.outputs[0], both.inputs[2])
     tree.links.new(both.outputs[0], output.inputs[0])
     material.diffuse_color = (*linear(colour), 1)
     return material

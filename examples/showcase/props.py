@@ -27,7 +27,7 @@ def stall():
     ]
     middle -= Vector((0.36, 0.48, 0))
     lanterns = [
-        _lantern(middle + 0.5 * place * along + Vector((0, 0, 1.35 + 0.2 * abs(place))))
+        _lantern(middle + 0.5 * place * along + Vector((0, 0, 1.25 + 0.2 * abs(place))))
         for place in (-1.5, -0.5, 0.5, 1.5)
     ]
     return barrels, _gantry(middle - 1.15 * along, middle + 1.15 * along), lanterns
