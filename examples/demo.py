@@ -143,7 +143,7 @@ def add_goal(rig, part, location, weights):
 def swing_hair(rig):
     """Hair and skirt sway on their bones. Returns any capes, which are cloth."""
     stage.select(rig)
-    gale = {LEAP: (-3, 1, 0.5), HIT: (-8, 2, 2), RECOIL: (-8, 2, 2), LANDING: (0.8, 2, 0)}
+    gale = {LEAP: (-3, 1, 0.5), HIT - 2: (-11, 1, 3), RECOIL: (-11, 1, 3), LANDING: (0.8, 2, 0)}
     stage.key(rig.sakuga.world, "wind", gale)
     try:
         sakuga.sway_setup()
@@ -208,10 +208,11 @@ def simulate(heroine, cloths):
 
 def export_page(rig, path):
     """With the clips that she came with, or else her part in the shot."""
-    tracks = rig.animation_data.nla_tracks if rig.animation_data else []
-    clips = [{"name": strip.action.name} for track in tracks for strip in track.strips]
+    animation = rig.animation_data or rig.animation_data_create()
+    actions = [strip.action for track in animation.nla_tracks for strip in track.strips]
+    clips = [{"name": action.name} for action in actions or [animation.action] if action]
     stage.select(rig)
-    sakuga.export_web(filepath=str(path), clips=clips, timeline=not clips)
+    sakuga.export_web(filepath=str(path), clips=clips)
 
 
 def main():

@@ -61,6 +61,7 @@ def test_the_kick_fells_him_and_plays_the_same_in_any_order_without_sakuga(tmp_p
         assert early.size
         assert early.shape != late.shape or not np.allclose(early, late, atol=0.01)
 
+    bpy.ops.sakuga.update_all()  # It finds nothing to change.
     shuffled = (last - 1, first + 1, last, first, demo.RECOIL)
     played = played_without_sakuga(shuffled, tmp_path)
     for frame in shuffled:

@@ -97,14 +97,19 @@ def flash(star):
 
 
 def camera(leg):
-    """It keeps level with her run, whose pace depends on her `leg`."""
+    """On a short `leg` she runs slower, leaps higher and has a lower, larger head."""
     obj, aim = stage.add("Camera", bpy.data.cameras.new("Camera")), stage.add("Aim")
     obj.data.lens, obj.data.clip_end = 32, 1000
     tracking = obj.constraints.new("TRACK_TO")
     tracking.target, tracking.use_target_z = aim, True
-    lead = {at: Vector((PACE * (1 - leg / LEG) * max(LEAP - at, 0), 0, 0)) for at in CAMERA}
+    short = 1 - leg / LEG
+    lead = {at: short * Vector((PACE * max(LEAP - at, 0), 0, 0)) for at in CAMERA}
+    lead |= {at: short * Vector((0, 0, 0.5)) for at in (HIT, RECOIL, RECOIL + 6)}
+    lead |= {at: short * Vector((0, 0, -0.5)) for at in (LAST - 18, LAST)}
     for column, part in enumerate((obj, aim)):
         stage.key(part, "location", {at: Vector(CAMERA[at][column]) + lead[at] for at in CAMERA})
+    back = {LEAP: 0, HIT: 0.7, RECOIL: 0.7, LANDING: 0.3, LAST - 18: 1.5}
+    stage.key(obj, "delta_location", {at: (0, -short * y, 0) for at, y in back.items()})
     stage.key(aim, "rotation_euler", {at: (0, radians(CAMERA[at][2]), 0) for at in CAMERA})
     shake = enumerate((0, 0.04, -0.035, 0.025, -0.012, 0), HIT - 1)
     stage.key(aim, "delta_location", {frame: (0.5 * z, 0, z) for frame, z in shake})
