@@ -143,7 +143,7 @@ def add_goal(rig, part, location, weights):
 def swing_hair(rig):
     """Hair and skirt sway on their bones. Returns any capes, which are cloth."""
     stage.select(rig)
-    gale = {LEAP: (-3, 1, 0.5), HIT - 2: (-11, 1, 3), RECOIL: (-11, 1, 3), LANDING: (0.8, 2, 0)}
+    gale = {LEAP: (-3, 1, 0.5), HIT - 2: (-11, 1, 3), RECOIL: (-11, 1, 3), RECOIL + 5: (0.8, 2, 0)}
     stage.key(rig.sakuga.world, "wind", gale)
     try:
         sakuga.sway_setup()

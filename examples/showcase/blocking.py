@@ -48,11 +48,11 @@ CAMERA = {
 
 def heroine_track(leg):
     """An empty at her feet. It runs as fast as her `leg` does, and stops that short of him."""
-    x = CHEST.x - 0.99 * leg
+    x = CHEST.x - 1.025 * leg
     start = x - PACE * (HIT - LEAP)
     path = {FIRST: start - PACE * leg / LEG * (LEAP - FIRST), LEAP: start, HIT: x}
-    path |= {RECOIL: x + 0.02, LANDING: SPOT}
-    top = CHEST.z - 1.1 * leg
+    path |= {RECOIL: x, LANDING: SPOT}
+    top = CHEST.z - 1.12 * leg
     rise = {at: top * (1 - ((HIT - at) / (HIT - LEAP)) ** 2) for at in range(LEAP, HIT + 1)}
     for at in range(RECOIL, LANDING + 1):
         part = (at - RECOIL) / (LANDING - RECOIL)
