@@ -32,6 +32,8 @@ def classes():
 def registered():
     """Each label and tooltip that Blender holds for Sakuga: its context, its text and a file."""
     default = bpy.app.translations.contexts.default
+    # Blender's own `name` of every group counts as a runtime property from 5.3.
+    inherited = bpy.types.PropertyGroup.bl_rna.properties["name"].description
     for cls in classes():
         module, rna = cls.__module__.removeprefix(f"{loader.MODULE}."), cls.bl_rna
         place = f"{module.replace('.', '/')}.py"
@@ -43,7 +45,7 @@ def registered():
             yield getattr(cls, "bl_translation_context", default), cls.bl_label, place
             continue
         for each in rna.properties:
-            if each.is_runtime:
+            if each.is_runtime and each.description != inherited:
                 for item in (each, *getattr(each, "enum_items", ())):
                     if item.name != each.identifier:
                         yield each.translation_context, item.name, place
