@@ -51,6 +51,7 @@ class Paint:
     transmission: Term = 0.0
     is_sheen: bool = False
     """Whether it is a reflection, whose colour counts only if it lies over nothing else."""
+    is_glow: bool = False
 
 
 def of(material: Material | None) -> Paint:
@@ -120,8 +121,7 @@ def _shader(port: Port) -> Paint:
     if node.type == "MIX_SHADER":
         return _mixed(source_of(inputs[0]), _shader(inputs[1]), _shader(inputs[2]))
     if node.type == "ADD_SHADER":
-        first, second = map(_shader, inputs)
-        return second if first.colour is None or first.is_sheen else first
+        return min(map(_shader, inputs), key=_faintness)
     if node.type == "BSDF_TRANSPARENT":
         return Paint(None, 0.0)
     if node.type == "BSDF_PRINCIPLED":
@@ -134,7 +134,13 @@ def _shader(port: Port) -> Paint:
         1.0,
         float(node.type in _GLASSES),
         node.type in _SHEENS,
+        node.type == "EMISSION",
     )
+
+
+def _faintness(paint: Paint) -> tuple[bool, ...]:
+    """Of two added shaders, a surface counts before a glow, and that before a reflection."""
+    return paint.colour is None, paint.is_sheen, paint.colour == (0, 0, 0), paint.is_glow
 
 
 def _principled(inputs: dict[str, Term]) -> Paint:

@@ -21,6 +21,16 @@ def varnished(tree):
     return node(tree, "ShaderNodeMixShader", 0.3, gloss, paint)
 
 
+def aglow(tree):
+    glow, paint = node(tree, "ShaderNodeEmission", BLUE, 0.05), varnished(tree)
+    return node(tree, "ShaderNodeAddShader", glow, paint)
+
+
+def lamp(tree):
+    black = node(tree, "ShaderNodeBsdfDiffuse", (0, 0, 0, 1))
+    return node(tree, "ShaderNodeAddShader", black, node(tree, "ShaderNodeEmission", RED))
+
+
 def muted(tree):
     colour = node(tree, "NodeReroute", pictures.stripes(tree, RED))
     return node(tree, "ShaderNodeBsdfToon", node(tree, "ShaderNodeInvert", 1, colour, mute=True))
@@ -48,7 +58,7 @@ def wrapped(tree):
     return shader
 
 
-@pytest.mark.parametrize("build", [unlit, varnished, muted, mtoon, wrapped])
+@pytest.mark.parametrize("build", [unlit, varnished, aglow, lamp, muted, mtoon, wrapped])
 def test_red_is_found_and_rendered_whatever_the_shader(build):
     paint, _ = pictures.material()
     card = pictures.card(pictures.surface(paint, build(paint.node_tree)))
