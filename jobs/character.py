@@ -23,6 +23,8 @@ def load(context: Context, filepath: str) -> Report:
     properties.stamp(rig).world.show_guides = False
     objects.select_only(context, rig)
     text = f"Imported '{rig.name}' with {counted(len(objects.pose_bones(rig)), 'bone')}"
+    if importing.reveal(blocks):
+        text += "; its materials all had an Alpha of 0, and are now solid"
     if path.suffix.lower() == ".vrm":
         try:
             return Report(f"{text}; {vrm.read_springs(context.scene, rig, str(path)).text}")

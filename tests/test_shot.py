@@ -4,6 +4,7 @@ import bpy
 import control_rigs
 import measure
 import numpy as np
+import pictures
 import pytest
 import scenes
 from sakuga.solvers.boids import cycles
@@ -51,6 +52,23 @@ def test_a_vrm_comes_with_its_name_and_its_springs():
     rig = godette()
     assert (rig.name, rig.type, bpy.context.selected_objects) == ("godette", "ARMATURE", [rig])
     assert len(rig.sakuga.sway.groups) == 3
+
+
+@pytest.mark.parametrize(("given", "expected"), [((0, 0), [1, 1]), ((0, 0.5), [0, 0.5])])
+def test_only_a_wholly_invisible_character_is_made_solid(tmp_path, given, expected):
+    rig, path = scenes.rig(scenes.chain("Bone", [(0, 0, 0), (0, 0, 1)])), str(tmp_path / "a.fbx")
+    for alpha in given:
+        paint, principled = pictures.material()
+        principled.inputs["Alpha"].default_value = alpha
+        pictures.card(paint).parent = rig
+    bpy.ops.export_scene.fbx(filepath=path)
+
+    def alphas(of):
+        trees = (card.active_material.node_tree for card in of.children)
+        return sorted(tree.nodes["Principled BSDF"].inputs["Alpha"].default_value for tree in trees)
+
+    sakuga.character_import(filepath=path)
+    assert (alphas(bpy.context.object), alphas(rig)) == (expected, [*given])
 
 
 def test_a_file_without_an_armature_is_named_and_leaves_nothing(tmp_path):

@@ -27,7 +27,6 @@ def heroine(path):
     rig = bpy.context.object
     if not stage.meshes_of(rig):
         sakuga.body_from_bones()
-    _make_visible(rig)
 
     corners = [
         obj.matrix_world @ Vector(at) for obj in stage.meshes_of(rig) for at in obj.bound_box
@@ -40,16 +39,6 @@ def heroine(path):
         mount.rotation_euler.z = pi
     stage.top_of(rig).parent = mount
     return rig
-
-
-def _make_visible(rig):
-    """Some FBX files arrive with an alpha of 0 in every material."""
-    materials = {each for obj in stage.meshes_of(rig) for each in obj.data.materials if each}
-    nodes = [node for each in materials if each.node_tree for node in each.node_tree.nodes]
-    alphas = [node.inputs["Alpha"] for node in nodes if node.type == "BSDF_PRINCIPLED"]
-    if not any(alpha.default_value or alpha.is_linked for alpha in alphas):
-        for alpha in alphas:
-            alpha.default_value = 1
 
 
 def _mannequin():
