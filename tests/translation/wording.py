@@ -1,5 +1,6 @@
 """All that Sakuga says, and what a catalogue lacks of it."""
 
+import inspect
 import json
 import re
 from functools import cache
@@ -32,8 +33,6 @@ def classes():
 def registered():
     """Each label and tooltip that Blender holds for Sakuga: its context, its text and a file."""
     default = bpy.app.translations.contexts.default
-    # Blender's own `name` of every group counts as a runtime property from 5.3.
-    inherited = bpy.types.PropertyGroup.bl_rna.properties["name"].description
     for cls in classes():
         module, rna = cls.__module__.removeprefix(f"{loader.MODULE}."), cls.bl_rna
         place = f"{module.replace('.', '/')}.py"
@@ -44,8 +43,10 @@ def registered():
         elif not issubclass(cls, bpy.types.PropertyGroup):
             yield getattr(cls, "bl_translation_context", default), cls.bl_label, place
             continue
+        # From 5.3, the `name` that Blender gives every group also counts as a runtime property.
+        is_named = any("name" in inspect.get_annotations(base) for base in cls.__mro__)
         for each in rna.properties:
-            if each.is_runtime and each.description != inherited:
+            if each.is_runtime and (is_named or each.identifier != "name"):
                 for item in (each, *getattr(each, "enum_items", ())):
                     if item.name != each.identifier:
                         yield each.translation_context, item.name, place
