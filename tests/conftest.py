@@ -40,3 +40,10 @@ def scene():
 @pytest.fixture
 def mannequin():
     return scenes.mannequin()
+
+
+@pytest.fixture(autouse=True)
+def _preset_menus(monkeypatch):
+    """Blender writes the name of the last preset over its menu's label, for good."""
+    for menu in (bpy.types.SAKUGA_MT_retarget_presets, bpy.types.SAKUGA_MT_sway_presets):
+        monkeypatch.setattr(menu, "bl_label", menu.bl_label)
