@@ -40,7 +40,8 @@ class ActionResult:
             if _is_own(self.source, job) and not apart:
                 self.previous, self.source, self.slot = self.source, record.source, record.slot
                 self._unkeyed = {held.name: held.value[: held.size] for held in record.held}
-        self._seen: keys.Points = {}
+        self.seen: keys.Points = {}
+        """The input's keys that sampling has read, which Blender is slow to give again."""
         self._playing, self._drops_bones = self.previous, False
 
     @classmethod
@@ -96,7 +97,7 @@ class ActionResult:
             self.rewind(stand_in)
             layers.leave_out(stand_in)
 
-        return pose.sample(scene, self.obj, frames, prepare, seen=self._seen)
+        return pose.sample(scene, self.obj, frames, prepare, seen=self.seen)
 
     def clear(self) -> bool:
         """Go back to the input. Returns whether there was a result to remove."""
@@ -153,7 +154,7 @@ class ActionResult:
         record.order = record.inputs = record.problem = ""
         record.owner, record.frames, record.step = self.obj.name, (shot.start, shot.end), shot.step
         replaced = {(curve.data_path, curve.array_index) for curve in written}
-        kept = {key: points for key, points in self._seen.items() if key not in replaced}
+        kept = {key: points for key, points in self.seen.items() if key not in replaced}
         record.fingerprint = baking.fingerprint(action, {**baking.unchanged(bag, kept), **written})
         record.held.clear()
         for channel in channels:

@@ -87,8 +87,8 @@ class SAKUGA_OT_ik_bake(GoalArguments, BakeOperator):
     bl_label = "Bake IK"
 
     def job(self, context: Context) -> Job:
-        job = solve.bake(context.scene, rig(context), self.request(context), self.shot(context))
-        return motions.traced(context.scene, rig(context), job)
+        request = self.request(context)
+        return motions.traced_ik(context.scene, rig(context), request, self.shot(context))
 
 
 class SAKUGA_OT_ik_goal_add(OnRig, JobOperator):

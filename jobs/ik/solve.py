@@ -65,7 +65,10 @@ def solve(rig: Object, request: Request) -> Report:
     )
 
 
-def bake(scene: Scene, rig: Object, request: Request, shot: Shot) -> Job:
+def bake(
+    scene: Scene, rig: Object, request: Request, shot: Shot, seen: keys.Points | None = None
+) -> Job:
+    """`seen` is given the keys of the input that were read on the way."""
     body = Body.of(rig)
     reaches, hips = goals.checked(body, request.goals, request.free_hips)
     is_stored = len(reaches) > 1 or reaches[0].goal.weight_path
@@ -74,6 +77,8 @@ def bake(scene: Scene, rig: Object, request: Request, shot: Shot) -> Job:
     inside = shot.within(frames)
 
     played = yield from result.sample(scene, frames)
+    if seen is not None:
+        seen |= result.seen
     guides = list(dict.fromkeys(guide for each in reaches for guide in each.guides))
     matrices = yield from pose.sample_objects(scene, guides, shot.frames)
     weights = yield from _weights(scene, rig, request.goals, shot)

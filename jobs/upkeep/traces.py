@@ -13,12 +13,14 @@ from bpy.types import Action, Object, PropertyGroup
 
 from ... import properties
 from ...bridge import baking, buffers, keys, layer, meshes, objects, pose, stage
+from ...solvers.arrays import Floats
 
 _PLACE = (*pose.AT_REST, "delta_location", "delta_rotation_euler", "delta_scale", "rotation_mode")
 _NO_INPUTS = ("rna_type", "name", "order", "inputs", "problem", "tree", "show_guides")
 _LOOKS = ("show_", "is_", "active", "open_", "use_pin_to_last")
 """Of a modifier or constraint: what only the interface heeds."""
 _STRIP = ("frame_start", "frame_end", "action_frame_start", "scale", "blend_type", "mute")
+_FREE, _ALIGNED = 0, 3
 _PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM")
 
 
@@ -44,12 +46,13 @@ class Trace:
             prints.append(own.fingerprint())
         self.note(sorted(prints))
 
-    def action(self, action: Action | None) -> None:
+    def action(self, action: Action | None, seen: keys.Points | None = None) -> None:
+        """`seen` are keys that have been read from one of its slots."""
         if action:
             if action not in self._actions:
-                own = self._fresh()
+                own, known = self._fresh(), seen if seen and len(action.slots) == 1 else {}
                 for curve in keys.all_curves(action):
-                    own._curve(curve)
+                    own._curve(curve, known.get((curve.data_path, curve.array_index)))
                 self._actions[action] = own.fingerprint()
             self.note(self._actions[action])
 
@@ -179,12 +182,18 @@ class Trace:
             self.note(*(getattr(strip, name) for name in _STRIP))
             self.action(strip.action)
 
-    def _curve(self, curve: Any) -> None:
+    def _curve(self, curve: Any, known: Floats | None = None) -> None:
         points = curve.keyframe_points
         kinds = buffers.read(points, "interpolation", dtype=np.uint8)
-        handles = ("handle_left", "handle_right") if (kinds > baking.LINEAR).any() else ()
         self.note(curve.mute, curve.extrapolation, len(curve.modifiers), kinds)
-        self.note(*(buffers.read(points, name, 2) for name in ("co", *handles)))
+        self.note(buffers.read(points, "co", 2) if known is None else known)
+        if (kinds > baking.LINEAR).any():
+            self.note(curve.auto_smoothing)
+            for side in ("handle_left", "handle_right"):
+                # Places are 40 times slower to read than types, and most follow from the keys.
+                types = buffers.read(points, f"{side}_type", dtype=np.uint8)
+                is_placed = (types == _FREE) | (types == _ALIGNED)
+                self.note(types, buffers.read(points, side, 2) if is_placed.any() else None)
 
 
 def _keyed(owner: Any) -> set[str]:

@@ -200,6 +200,18 @@ def test_a_constraint_is_followed_by_its_menus_and_its_bone_but_not_by_what_keys
         assert "Motion" in stale()
 
 
+@pytest.mark.parametrize("kind", ["FREE", "ALIGNED"])
+def test_a_handle_counts_by_its_type_and_by_where_it_is_dragged(shot, kind):
+    scenes.key(floor := obj("Floor"), "location", {1: (0, 0, 0), 9: (0, 0, 0.02)}, "BEZIER")
+    key = scenes.curves(floor.animation_data.action)[2].keyframe_points[0]
+    for change in ({"handle_right_type": kind}, {"handle_right": (3, 0.03)}):
+        sakuga.update_all()
+        assert not stale()
+        scenes.change(key, **change)
+        floor.animation_data.action.update_tag()
+        assert "Motion" in stale()
+
+
 def test_corrected_contacts_outlive_a_new_name_for_their_clip(shot):
     feet = obj("Hero").sakuga.feet
     feet.contacts[0].end = 2
