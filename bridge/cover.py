@@ -1,5 +1,7 @@
 """How much of what is behind it a material slot covers."""
 
+from typing import Any
+
 import numpy as np
 from bpy.types import Object
 
@@ -25,6 +27,17 @@ def sides(obj: Object, slot: int) -> int:
 def is_invisible(obj: Object) -> bool:
     """Some FBX files are imported so."""
     return all(_mean(obj, slot, "alpha") == 0 for slot in range(max(len(obj.material_slots), 1)))
+
+
+def reveal(objs: list[Object]) -> bool:
+    """If all are invisible, set their Alpha to 1. Returns whether that made any of them show."""
+    if not all(map(is_invisible, objs)):
+        return False
+    slots: list[Any] = [slot for obj in objs for slot in obj.material_slots]
+    for node in (node for slot in slots for node in slot.material.node_tree.nodes):
+        if node.type == "BSDF_PRINCIPLED":
+            node.inputs["Alpha"].default_value = 1
+    return not all(map(is_invisible, objs))
 
 
 def _mean(obj: Object, slot: int, name: str) -> float:

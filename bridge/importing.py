@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import ID, Context, Material, Object, Scene
+from bpy.types import ID, Context, Object, Scene
 
 from ..errors import SakugaError, check_size
 from . import objects, pose
@@ -74,18 +74,6 @@ def rigs_in(blocks: list[Any], path: Path) -> list[Object]:
     if not rigs:
         raise SakugaError(f"'{path.name}' has no armature: choose a file with a skeleton")
     return rigs
-
-
-def reveal(blocks: list[Any]) -> bool:
-    """Make the materials solid if all have an Alpha of 0, as some FBX files import."""
-    trees = [each.node_tree for each in blocks if isinstance(each, Material) and each.node_tree]
-    shaders = [node for tree in trees for node in tree.nodes if node.type == "BSDF_PRINCIPLED"]
-    alphas: list[Any] = [node.inputs["Alpha"] for node in shaders]
-    if any(alpha.default_value or alpha.is_linked for alpha in alphas):
-        return False
-    for alpha in alphas:
-        alpha.default_value = 1
-    return bool(alphas)
 
 
 @contextmanager

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import bpy
-from bpy.types import Context
+from bpy.types import Context, Object
 
 from .. import properties
-from ..bridge import importing, objects
+from ..bridge import cover, importing, objects
 from ..errors import SakugaError
 from .runner import Report, counted
 from .sway import vrm
@@ -23,7 +23,7 @@ def load(context: Context, filepath: str) -> Report:
     properties.stamp(rig).world.show_guides = False
     objects.select_only(context, rig)
     text = f"Imported '{rig.name}' with {counted(len(objects.pose_bones(rig)), 'bone')}"
-    if importing.reveal(blocks):
+    if cover.reveal([each for each in blocks if isinstance(each, Object) and each.type == "MESH"]):
         text += "; its materials all had an Alpha of 0, and are now solid"
     if path.suffix.lower() == ".vrm":
         try:

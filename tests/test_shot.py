@@ -71,6 +71,20 @@ def test_only_a_wholly_invisible_character_is_made_solid(tmp_path, given, expect
     assert (alphas(bpy.context.object), alphas(rig)) == (expected, [*given])
 
 
+def test_a_hidden_part_beside_an_unlit_one_stays_hidden(tmp_path):
+    rig, path = scenes.rig(scenes.chain("Bone", [(0, 0, 0), (0, 0, 1)])), str(tmp_path / "a.glb")
+    (hidden, principled), (unlit, _) = pictures.material(), pictures.material()
+    principled.inputs["Alpha"].default_value = 0
+    pictures.surface(unlit, pictures.node(unlit.node_tree, "ShaderNodeBackground", (1, 0, 0, 1)))
+    for paint in (hidden, unlit):
+        pictures.card(paint).parent = rig
+    bpy.ops.export_scene.gltf(filepath=path)
+    sakuga.character_import(filepath=path)
+    nodes = [node for each in bpy.data.materials for node in each.node_tree.nodes]
+    shaders = [node for node in nodes if node.type == "BSDF_PRINCIPLED" and node.outputs[0].links]
+    assert [node.inputs["Alpha"].default_value for node in shaders] == [0, 0]
+
+
 def test_a_file_without_an_armature_is_named_and_leaves_nothing(tmp_path):
     bpy.ops.mesh.primitive_cube_add()
     cube, path = bpy.context.object, str(tmp_path / "箱.glb")
