@@ -40,7 +40,7 @@ class Take:
 
     @property
     def inside(self) -> slice:
-        return slice(self.shot.start - self.span.start, self.shot.end - self.span.start + 1)
+        return self.shot.within(self.span)
 
     @property
     def nearest(self) -> Ints:
