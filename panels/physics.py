@@ -6,7 +6,17 @@ from bpy.types import Context, Object, UILayout
 
 from .. import properties
 from . import world
-from .base import SidebarPanel, active_rig, button, fields, labelled, main_action, search, section
+from .base import (
+    SidebarPanel,
+    active_rig,
+    button,
+    fields,
+    hint,
+    labelled,
+    main_action,
+    search,
+    section,
+)
 
 _ICONS: dict[str, Any] = {"PROP": "RIGID_BODY", "ROPE": "CURVE_DATA", "RAGDOLL": "ARMATURE_DATA"}
 
@@ -30,6 +40,8 @@ class SAKUGA_PT_physics(SidebarPanel):
         simulated = (obj for obj in candidates if properties.stored(obj).physics.kind != "NONE")
         if obj := next(simulated, None):
             _member(layout, obj)
+        else:
+            hint(layout, "Make the selection a prop, rope or ragdoll, then bake")
         if body := section(layout, "physics_world", "World"):
             world.floor(body, shared)
             fields(body, shared, "height", "quality", "pre_roll")
