@@ -212,6 +212,7 @@ def export_page(rig, path):
     actions = [strip.action for track in animation.nla_tracks for strip in track.strips]
     clips = [{"name": action.name} for action in actions or [animation.action] if action]
     stage.select(rig)
+    rig.sakuga.world.wind = (0, 0, 0)  # Until the frame changes: the gale belongs to the shot.
     sakuga.export_web(filepath=str(path), clips=clips)
 
 
