@@ -207,12 +207,13 @@ def simulate(heroine, cloths):
 
 
 def export_page(rig, path):
-    """With the clips that she came with, or else her part in the shot."""
+    """With the clips that she came with, or else her part. It takes away her track and her gale."""
     animation = rig.animation_data or rig.animation_data_create()
     actions = [strip.action for track in animation.nla_tracks for strip in track.strips]
     clips = [{"name": action.name} for action in actions or [animation.action] if action]
     stage.select(rig)
-    rig.sakuga.world.wind = (0, 0, 0)  # Until the frame changes: the gale belongs to the shot.
+    stage.top_of(rig).animation_data_clear()
+    animation.action, rig.sakuga.world.wind = None, (0, 0, 0)
     sakuga.export_web(filepath=str(path), clips=clips)
 
 
@@ -225,7 +226,6 @@ def main():
         loader.enable(folder)
         heroine, inked = build(Path(arguments[0]).expanduser().resolve() if arguments else None)
         scene = bpy.context.scene
-        export_page(heroine, out / "demo.html")
         scene.frame_set(STILL)
         stage.select(*inked)
         sakuga.export_svg(filepath=str(out / "demo.svg"), fills=True, animated=False)
@@ -234,6 +234,8 @@ def main():
         film.still(scene, out / "demo.png")
         film.frames(scene, out / "frames")
         film.video(scene, out / "demo.mp4")
+        scene.frame_set(FIRST)
+        export_page(heroine, out / "demo.html")
     print(f"Wrote demo.blend, .png, .svg, .html and .mp4 in {out}")
 
 
