@@ -7,7 +7,7 @@ from bpy.types import NodeTree, Object
 from ..errors import SakugaError
 from ..solvers.arrays import Floats
 from ..solvers.timing import Shot
-from . import nodes
+from . import modifiers, nodes
 from .cache import Cache, Stored
 
 _FOLLOWED = {
@@ -24,7 +24,7 @@ def _place(obj: Object, tree: NodeTree | None) -> int:
 
     They are all up to the Armature or Multires, and then those that mirror or only move vertices.
     """
-    own = nodes.modifier_with(obj, tree)
+    own = modifiers.running(obj, tree)
     kinds = [each.type for each in obj.modifiers if each != own]
     place = max((number + 1 for number, kind in enumerate(kinds) if kind in _FIRST), default=0)
     while place < len(kinds) and kinds[place] in _FOLLOWED:
@@ -34,7 +34,7 @@ def _place(obj: Object, tree: NodeTree | None) -> int:
 
 def keep_only_what_precedes(stand_in: Object, tree: NodeTree | None, name: str) -> None:
     """Leave a throw-away copy with the modifiers that the simulation follows."""
-    own, place = nodes.modifier_with(stand_in, tree), _place(stand_in, tree)
+    own, place = modifiers.running(stand_in, tree), _place(stand_in, tree)
     others: list[Any] = [each for each in stand_in.modifiers if each != own]
     for modifier in others:
         if modifier.type in ("CLOTH", "SOFT_BODY") and (
@@ -69,7 +69,7 @@ def unpose(stand_in: Object) -> None:
 
 def baked_shot(obj: Object, tree: NodeTree | None, fps: float) -> Shot | None:
     """The frames that the object has a bake for."""
-    stored = tree and nodes.modifier_with(obj, tree) and Stored.among(nodes.read_by(tree), fps)
+    stored = tree and modifiers.running(obj, tree) and Stored.among(modifiers.read_by(tree), fps)
     return stored.shot if stored else None
 
 
@@ -87,7 +87,7 @@ def write(obj: Object, previous: NodeTree | None, offsets: Floats, shot: Shot) -
         graph.node("GeometryNodeSetPosition", graph.geometry, unedited, Offset=cache["position"])
     )
     place = _place(obj, previous)
-    modifier: Any = nodes.modifier_with(obj, previous) or nodes.attach(obj, tree, "Sakuga Cloth")
+    modifier: Any = modifiers.running(obj, previous) or modifiers.attach(obj, tree, "Sakuga Cloth")
     modifier.node_group = tree
     obj.modifiers.move(obj.modifiers.find(modifier.name), place)
     return tree

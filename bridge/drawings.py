@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ..solvers.arrays import Floats, Ints
 from ..solvers.timing import Shot
-from . import backstage, buffers, camera, meshes, nodes, objects
+from . import backstage, buffers, camera, meshes, modifiers, nodes, objects
 
 Drawing = tuple[Floats, Ints, Ints]
 """Points in the world, quads, and each quad's ink."""
@@ -82,7 +82,7 @@ def play(scene: Scene, obj: Any, tree: NodeTree, inks: Sequence[Material]) -> No
 
     Lines that stand still in the picture get no motion blur when the camera moves.
     """
-    nodes.attach(obj, tree, "Sakuga Lines")
+    modifiers.attach(obj, tree, "Sakuga Lines")
     obj.modifiers.move(len(obj.modifiers) - 1, 0)
     for ink in inks:
         obj.data.materials.append(ink)
@@ -97,9 +97,9 @@ def play(scene: Scene, obj: Any, tree: NodeTree, inks: Sequence[Material]) -> No
 
 def blank(obj: Any, tree: NodeTree | None) -> None:
     """Take away all that was put on a line object. Nothing else may hold its group."""
-    if modifier := nodes.modifier_with(obj, tree):
+    if modifier := modifiers.running(obj, tree):
         obj.modifiers.remove(modifier)
-    nodes.remove_unused(tree)
+    modifiers.remove_unused(tree)
     for constraint in [each for each in obj.constraints if each.name.startswith(_RIDING)]:
         constraint.driver_remove("influence")
         obj.constraints.remove(constraint)
@@ -111,7 +111,9 @@ def blank(obj: Any, tree: NodeTree | None) -> None:
 
 def fingerprint(obj: Object, tree: NodeTree | None) -> str:
     """Changes when a drawing is edited, or the object is moved or given a modifier."""
-    books = [each for each in nodes.read_by(tree) if isinstance(each, Collection)] if tree else []
+    books = (
+        [each for each in modifiers.read_by(tree) if isinstance(each, Collection)] if tree else []
+    )
     pages: Any = [obj, *(page for book in books for page in book.objects)]
     drawn = [meshes.fingerprint(page.data) for page in pages if page.type == "MESH"]
     return buffers.fingerprint([*drawn, len(obj.modifiers), buffers.matrix(obj.matrix_basis)])

@@ -15,7 +15,7 @@ from bpy.types import Mesh, NodeTree, Object
 
 from ..solvers.arrays import Floats, Ints
 from ..solvers.timing import Shot
-from . import backstage, buffers, meshes, nodes
+from . import backstage, buffers, meshes, modifiers, nodes
 from .cache import Cache
 from .stage import Stage
 from .tints import TINT
@@ -94,7 +94,7 @@ def join_on(stage: Stage, parts: Sequence[Object]) -> Object:
     graph = nodes.GeometryGroup("Sakuga Join")
     joined = _in_order(graph, [graph.geometry_of(part, "RELATIVE") for part in parts])
     whole = stage.add(bpy.data.meshes.new("Sakuga Join"))
-    nodes.attach(whole, stage.keep(graph.finish(joined)), "Join")
+    modifiers.attach(whole, stage.keep(graph.finish(joined)), "Join")
     return whole
 
 
@@ -112,19 +112,19 @@ def pose_table(name: str, characters: Sequence[Poses], recipes: Floats) -> Objec
     groups = [group for each in characters for group in _instances(graph, each)]
     table = backstage.add(name, bpy.data.meshes.new(name))
     table[_RECIPES] = recipes.ravel().tolist()
-    nodes.attach(table, graph.finish(_in_order(graph, groups)), "Poses")
+    modifiers.attach(table, graph.finish(_in_order(graph, groups)), "Poses")
     return table
 
 
 def table_of(tree: NodeTree | None) -> Object | None:
-    read: Any = nodes.read_by(tree) if tree else ()
+    read: Any = modifiers.read_by(tree) if tree else ()
     return next((each for each in read if _RECIPES in each), None)
 
 
 def materials_of(tree: NodeTree | None) -> list[Any]:
     """Those that the crowd's characters wear."""
     table: Any = table_of(tree)
-    holders: Any = nodes.read_by(table.modifiers[0].node_group) if table else ()
+    holders: Any = modifiers.read_by(table.modifiers[0].node_group) if table else ()
     return [material for holder in holders for material in holder.data.materials]
 
 

@@ -16,7 +16,7 @@ from bpy.types import NodeTree, Object
 
 from ..solvers.arrays import Floats, unit
 from ..solvers.toon.tones import Shades
-from . import buffers, nodes
+from . import buffers, modifiers, nodes
 from .nodes import Graph, Socket
 
 BRIGHTNESS, BIAS, PLACE = "cel_brightness", "cel_bias", "cel_place"
@@ -83,13 +83,13 @@ class Look:
 
     def lights(self, obj: Any) -> bool:
         """Whether the object ends in the modifier, and that is on."""
-        modifier = nodes.modifier_with(obj, self.lighting)
+        modifier = modifiers.running(obj, self.lighting)
         return bool(modifier and modifier == obj.modifiers[-1] and modifier.show_render)
 
     def light(self, obj: Object) -> None:
         """Give the object the modifier, as its last."""
-        modifier: Any = nodes.modifier_with(obj, self.lighting)
-        modifier = modifier or nodes.attach(obj, self.lighting, "Tones")
+        modifier: Any = modifiers.running(obj, self.lighting)
+        modifier = modifier or modifiers.attach(obj, self.lighting, "Tones")
         modifier.show_expanded = False
         modifier.show_viewport = modifier.show_render = modifier.use_pin_to_last = True
 

@@ -7,7 +7,7 @@ from bpy.types import Mesh, NodeTree, Object
 
 from ..solvers.arrays import Floats, Ints
 from ..solvers.timing import Shot
-from . import meshes, nodes, objects
+from . import meshes, modifiers, nodes, objects
 from .cache import Cache
 
 
@@ -35,7 +35,7 @@ def write(obj: Object, previous: NodeTree | None, points: Floats, shot: Shot) ->
     tree = graph.finish(
         graph.node("GeometryNodeSetPosition", graph.geometry, Position=cache["position"])
     )
-    modifier: Any = nodes.modifier_with(obj, previous) or nodes.attach(obj, tree, "Sakuga Rope")
+    modifier: Any = modifiers.running(obj, previous) or modifiers.attach(obj, tree, "Sakuga Rope")
     modifier.node_group = tree
     obj.modifiers.move(obj.modifiers.find(modifier.name), 0)
     return tree

@@ -12,7 +12,7 @@ import bpy
 from bpy.types import ID, Object, Scene
 
 from ..solvers.progress import Progress, Task
-from . import keys, nodes, objects, physics
+from . import keys, modifiers, nodes, objects, physics
 from .objects import Block
 
 T = TypeVar("T")
@@ -56,7 +56,7 @@ class Stage:
         for slot, own in zip(shadow.material_slots, original.material_slots, strict=True):
             slot.link, slot.material = "OBJECT", own.material
         graph = nodes.GeometryGroup("Sakuga Shadow")
-        nodes.attach(shadow, self.keep(graph.finish(graph.geometry_of(original))), "Shadow")
+        modifiers.attach(shadow, self.keep(graph.finish(graph.geometry_of(original))), "Shadow")
         return shadow
 
     def troupe(self, originals: Sequence[Object]) -> list[Object]:

@@ -14,7 +14,8 @@ from bpy.types import Material, NodeTree
 from ...solvers.toon.edges import CREASE_MARGIN
 from ...solvers.toon.pen import Pen
 from ..figures import Part
-from ..nodes import GeometryGroup, Socket, remove_unused
+from ..modifiers import remove_unused
+from ..nodes import GeometryGroup, Socket
 from . import bands, edges, ribbons
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ... import properties
-from ...bridge import buffers, cuts, display, meshes, nodes, objects, physics
+from ...bridge import buffers, cuts, display, meshes, modifiers, objects, physics
 from ...bridge.looks import Look
 from ...bridge.stage import Stage
 from ...errors import check_size
@@ -75,7 +75,7 @@ def lit_stand_in(stage: Stage, part: Object, look: Look | None) -> Object:
     """A stand-in that evaluates with the brightness of that look."""
     model = stage.as_rendered(part)
     if look:
-        own = nodes.modifier_with(model, properties.stored(part).cel.lighting)
+        own = modifiers.running(model, properties.stored(part).cel.lighting)
         if own and own.node_group != look.lighting:  # type: ignore[attr-defined]
             model.modifiers.remove(own)
         look.light(model)

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Material, Object
 
 from ... import properties
-from ...bridge import cels, looks, materials, nodes, objects
+from ...bridge import cels, looks, materials, modifiers, objects
 from ...bridge.looks import Look
 from ...errors import SakugaError
 from ...properties.common import add_item
@@ -134,7 +134,7 @@ def _is_worn_by_others(obj: Any, index: int) -> bool:
 
 
 def _unlight(obj: Object) -> None:
-    if modifier := nodes.modifier_with(obj, properties.stored(obj).cel.lighting):
+    if modifier := modifiers.running(obj, properties.stored(obj).cel.lighting):
         obj.modifiers.remove(modifier)
 
 

@@ -3,7 +3,7 @@
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import buffers, drapes, meshes, nodes, objects
+from ...bridge import buffers, drapes, meshes, modifiers, objects
 from ...solvers.arrays import Floats
 from ...solvers.cloth import drape
 from ...solvers.timing import Shot
@@ -29,7 +29,7 @@ def simulate(
 
     settings = properties.stamp(obj).cloth
     previous, settings.tree = settings.tree, drapes.write(obj, settings.tree, offsets, shot)
-    nodes.remove_unused(previous)
+    modifiers.remove_unused(previous)
     settings.inputs, settings.problem = digest, ""
     settings.mesh = meshes.fingerprint(obj.data)  # type: ignore[arg-type]
     return Report(f"Baked {counted(simulated, 'point')} over {counted(len(shot), 'frame')}")
@@ -40,7 +40,7 @@ def clear(obj: Object) -> Report:
     settings = properties.of(obj).cloth
     tree, settings.tree = settings.tree, None
     settings.auto_update, settings.problem = False, ""
-    if modifier := nodes.modifier_with(obj, tree):
+    if modifier := modifiers.running(obj, tree):
         obj.modifiers.remove(modifier)
-    nodes.remove_unused(tree)
+    modifiers.remove_unused(tree)
     return Report("Removed the cloth bake")

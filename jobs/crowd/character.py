@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Action, Mesh, Object, Scene
 
 from ... import properties
-from ...bridge import buffers, flocks, keys, meshes, nodes, objects, pose
+from ...bridge import buffers, flocks, keys, meshes, modifiers, objects, pose
 from ...bridge.stage import Stage, record
 from ...errors import SakugaError, check_size
 from ...properties.crowd import FACINGS
@@ -213,7 +213,7 @@ def leave_simulations(copies: Mapping[Object, Object]) -> None:
     for original, copy in copies.items():
         if original.type == "ARMATURE":
             layers.leave_out(copy)
-        if drape := nodes.modifier_with(copy, properties.stored(original).cloth.tree):
+        if drape := modifiers.running(copy, properties.stored(original).cloth.tree):
             drape.show_viewport = drape.show_render = False
 
 

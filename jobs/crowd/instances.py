@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import NodeTree, Object, Scene
 
 from ... import properties
-from ...bridge import cache, flocks, nodes, objects, tints
+from ...bridge import cache, flocks, modifiers, objects, tints
 from ...errors import SakugaError, check_size
 from ...solvers.arrays import Floats, Ints, inverted, transformed
 from ...solvers.boids import playing
@@ -157,11 +157,11 @@ class Instances:
         previous, self._settings.tree = self._settings.tree, tree
         if switch := flocks.stand_in_switch(previous):
             flocks.stand_in_switch(tree).boolean = switch.boolean
-        modifier: Any = nodes.modifier_with(self.obj, previous) or nodes.attach(
+        modifier: Any = modifiers.running(self.obj, previous) or modifiers.attach(
             self.obj, tree, "Sakuga Crowd"
         )
         modifier.node_group = tree
-        nodes.remove_unused(previous)
+        modifiers.remove_unused(previous)
         tints.discard_unused()
 
     @property
@@ -170,7 +170,7 @@ class Instances:
 
     def stored(self, fps: float) -> cache.Stored | None:
         tree = self._settings.tree
-        return cache.Stored.among(nodes.read_by(tree), fps) if tree else None
+        return cache.Stored.among(modifiers.read_by(tree), fps) if tree else None
 
     def places(self, shot: Shot) -> Task[Floats]:
         """(frames, agents, 3): where the agents are shown, in the world."""

@@ -8,7 +8,17 @@ import numpy as np
 from bpy.types import Object
 
 from ... import properties
-from ...bridge import buffers, camera, display, drawings, hulls, meshes, nodes, physics, pose
+from ...bridge import (
+    buffers,
+    camera,
+    display,
+    drawings,
+    hulls,
+    meshes,
+    modifiers,
+    physics,
+    pose,
+)
 from ...bridge.figures import MOST_TRIANGLES
 from ...errors import SakugaError, check_size
 from ...solvers.arrays import Floats, inverted, turned, unit
@@ -58,7 +68,7 @@ def inputs(line_set: LineSet) -> str:
 
 def _shaping(obj: Object) -> list[str]:
     """The modifiers that the hull needs too."""
-    tones = nodes.modifier_with(obj, properties.stored(obj).cel.lighting)
+    tones = modifiers.running(obj, properties.stored(obj).cel.lighting)
     return [each.name for each in obj.modifiers if each != tones and each.type not in NOT_SHAPING]
 
 

@@ -8,7 +8,7 @@ from typing import Any
 from bpy.types import Context, Material, Object, Scene
 
 from ... import properties
-from ...bridge import buffers, drawings, marks, materials, nodes, objects
+from ...bridge import buffers, drawings, marks, materials, modifiers, objects
 from ..runner import Report
 from . import sets
 from .sets import LineSet
@@ -107,5 +107,5 @@ def _erase(line_set: LineSet, reuse: bool) -> tuple[Object | None, list[str]]:
             trees = {getattr(each, "node_group", None) for each in obj.modifiers}
             objects.remove(obj)
             for tree in trees:  # A hull may be the last to play a cloth bake.
-                nodes.remove_unused(tree)
+                modifiers.remove_unused(tree)
     return blank, kept

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...bridge import nodes, objects, pose, ropes
+from ...bridge import modifiers, objects, pose, ropes
 from ...errors import SakugaError
 from ...solvers.arrays import Floats, inverted, length, transformed
 from ...solvers.physics import rope
@@ -87,14 +87,14 @@ class Tied:
         ropes.reshape(self.obj, points[0], rope.faces(points.shape[1]))
         previous = settings.tree
         settings.tree = ropes.write(self.obj, previous, points, self._take.shot)
-        nodes.remove_unused(previous)
+        modifiers.remove_unused(previous)
 
 
 def clear(obj: Object) -> bool:
     """Returns whether there was a bake to remove."""
     settings: Any = members.settings_of(obj)
     tree, settings.tree = settings.tree, None
-    if modifier := nodes.modifier_with(obj, tree):
+    if modifier := modifiers.running(obj, tree):
         obj.modifiers.remove(modifier)
-    nodes.remove_unused(tree)
+    modifiers.remove_unused(tree)
     return tree is not None

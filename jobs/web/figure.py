@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Action, Object, Scene, ViewLayer
 
 from ... import properties
-from ...bridge import cover, nodes, pose
+from ...bridge import cover, modifiers, pose
 from ...bridge.stage import Stage, use_render_settings
 from ...bridge.web import losses, parts, pieces
 from ...bridge.web.finishes import Painter
@@ -74,7 +74,7 @@ def read(
 
 def _drape(obj: Object, original: Object) -> Any:
     """The modifier that plays a cloth bake in renders."""
-    found: Any = nodes.modifier_with(obj, properties.stored(original).cloth.tree)
+    found: Any = modifiers.running(obj, properties.stored(original).cloth.tree)
     return found if found and found.show_render else None
 
 
