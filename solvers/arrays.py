@@ -1,7 +1,7 @@
 """Array types, and vector arithmetic that broadcasts over `[..., 3]`."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
+Table = TypeVar("Table", bound=tuple[Any, ...])
 
 TINY = 1e-20
 """Added to a divisor that may be zero. Far below any length, yet a normal float32."""
@@ -112,9 +113,10 @@ def sum_by(index: Ints, values: Floats, count: int) -> Floats:
     return np.stack([np.bincount(index, column, count) for column in values.T], -1, dtype=float)
 
 
-def joined(tables: Sequence[Iterable[NDArray[Any]]]) -> list[Any]:
-    """Tables, each a tuple of columns, one under another."""
-    return [np.concatenate(columns) for columns in zip(*tables, strict=True)]
+def joined(tables: Sequence[Table]) -> Table:
+    """Tables, each a named tuple of columns, one under another."""
+    first: Any = tables[0]
+    return first._make(map(np.concatenate, zip(*tables, strict=True))) if tables[1:] else first
 
 
 def taken(table: Iterable[NDArray[Any]], rows: Ints) -> list[Any]:

@@ -89,7 +89,7 @@ def between(hulls: Hulls, pairs: Ints, margin: Floats) -> Found | None:
     own = _clipped(first, second, normal, margin, flush)
     other = _clipped(second, first, -normal, margin, flush)
     pair, feature, point, gaps = joined([own, other])
-    feature[len(own[0]) :] += 3 * hulls.edges.shape[1]
+    feature[len(own.pair) :] += 3 * hulls.edges.shape[1]
     gaps = np.maximum(gaps, gap[pair])
     # Every corner is found by each of its edges. Of those in one cell, the nearest is kept.
     sideways = point - first.corners[pair, 0]
@@ -126,9 +126,16 @@ def _across_edges(first: Hulls, second: Hulls, normal: Floats) -> tuple[Floats, 
     return axes[every, gaps.argmax(1)], gaps.max(1)
 
 
+class _Ends(NamedTuple):
+    pair: Ints
+    feature: Ints
+    point: Floats
+    gap: Floats
+
+
 def _clipped(
     hulls: Hulls, under: Hulls, normal: Floats, margin: Floats, flush: Floats
-) -> tuple[Ints, Ints, Floats, Floats]:
+) -> _Ends:
     """The ends of the stretches of the hulls' edges that are within the margin above the others."""
     top = (under.corners @ normal[..., None]).max(1) + margin[:, None]
     heights = hulls.edge_heights(normal)
@@ -155,7 +162,7 @@ def _clipped(
     points = ends[:, :1] + (ends[:, 1:] - ends[:, :1]) * along
     gaps = (start[:, None] + slope[:, None] * along).max(2)
     features = 3 * edge[:, None] + np.arange(3)
-    return pair.repeat(3), features.ravel(), points.reshape(-1, 3), gaps.ravel()
+    return _Ends(pair.repeat(3), features.ravel(), points.reshape(-1, 3), gaps.ravel())
 
 
 def under_capsules(packed: Floats, hulls: Hulls, margin: Floats) -> Found:
@@ -184,4 +191,4 @@ def under_capsules(packed: Floats, hulls: Hulls, margin: Floats) -> Found:
     on_edges = Found(
         pair[leads], edge[leads] + 2, point[leads], normal[leads], gaps[pair, edge][leads]
     )
-    return Found(*joined([on_faces, on_edges]))
+    return joined([on_faces, on_edges])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, joined, length
+from ..arrays import Floats, Ints, length
 from ..verlet.rigid import Bodies
 from .hulls import Hulls
 from .parts import Part
@@ -41,10 +41,6 @@ class Touches(NamedTuple):
     gap: Floats
     drift: Floats
     """(m, 3): the ground's own velocity there."""
-
-    @classmethod
-    def joined(cls, parts: Sequence["Touches"]) -> "Touches":
-        return parts[0] if len(parts) == 1 else cls(*joined(parts))
 
 
 def key(kind: int, first: Ints, second: Ints | int, feature: Ints | int = 0) -> Ints:

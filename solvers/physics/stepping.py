@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Bools, Floats, any_across, cross, length
+from ..arrays import Bools, Floats, any_across, cross, joined, length
 from ..verlet.banded import Band
 from ..verlet.core import clamp
 from ..verlet.coupling import Coupling, Rows, closing
@@ -47,11 +47,11 @@ class Resolver:
         guess = bodies.twist + clamp(bodies.twist - self._last, -fall, fall)
         self._last = bodies.twist.copy()
         groups = [ties.rows(bodies, dt)] if ties.count else []
-        if touches := found and Touches.joined(found):
+        if touches := found and joined(found):
             groups.append(self._rows(touches))
         if not groups:
             return free, free
-        rows = Rows.joined(groups)
+        rows = joined(groups)
         free = ties.calmed(free, bodies.mass, dt)
         free, mass = self._resist_rolling(free) if touches else (free, bodies.mass)
         fall, unsteady = max(fall, 0.02), (free, mass)

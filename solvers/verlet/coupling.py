@@ -4,12 +4,11 @@ Projecting one after another, as links are, takes hundreds of passes to carry a 
 light rope, or a tall stack. Newton's method on the bodies' twists takes one or two.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Floats, Ints, joined
+from ..arrays import TINY, Floats, Ints
 from .banded import Band
 from .core import clamp
 from .rigid import Bodies, skew
@@ -45,10 +44,6 @@ class Rows(NamedTuple):
     """(m,): the most impulse on the last two axes, as a multiple of that on the first."""
     impulse: Floats
     """(m, 3): what the bounds and friction gave in the step before."""
-
-    @classmethod
-    def joined(cls, parts: Sequence["Rows"]) -> "Rows":
-        return parts[0] if len(parts) == 1 else cls(*joined(parts))
 
 
 class Solution(NamedTuple):
