@@ -1,41 +1,30 @@
 """A crowd's bake, as a result that follows the scene."""
 
-from contextlib import ExitStack
 from typing import Any
 
 from bpy.types import Action, Object, Scene
 
 from ... import properties
 from ...bridge import buffers, flocks
-from ...solvers.progress import Task
 from ...solvers.timing import Shot
 from .. import selection, shots
 from ..runner import Job
 from ..upkeep import stacks
-from ..upkeep.followers import OUT_OF_DATE, Follower
+from ..upkeep.followers import Ensemble
 from ..upkeep.traces import Trace
 from . import bake, character, clips
 
 
-class Crowd(Follower):
+class Crowd(Ensemble):
     label, group = "Crowd", "crowd"
 
     def exists(self) -> bool:
         return bool(self.receipt.is_baked and self.receipt.order)
 
-    def lag(self) -> Task[str]:
-        yield from ()
-        return OUT_OF_DATE * (self.receipt.inputs != self.inputs())
-
-    def is_edited(self) -> bool:
-        return any(stacks.is_edited(*each) for crowd in self._company() for each in crowd._keyed())
-
     def redo(self) -> Job:
         company = self._company()
-        with ExitStack() as stack:
-            for obj, action in [each for crowd in company for each in crowd._keyed()]:
-                stack.enter_context(stacks.uncovered(obj, action))
-            report = yield from traced(self.scene, [each.owner for each in company], self.shot)
+        owners = [crowd.owner for crowd in company]
+        report = yield from self.in_place(traced(self.scene, owners, self.shot))
         for crowd in company:
             crowd.receipt.inputs = crowd.inputs()
         return report
@@ -59,15 +48,16 @@ class Crowd(Follower):
                         trace.note(material in worn and worn.index(material) + 1)
         return trace.fingerprint()
 
+    def keyed(self) -> dict[Object, Action | None]:
+        members = (obj for crowd in self._company() for obj in crowd._members())
+        return {obj: stacks.result(obj, clips.JOB) for obj in members}
+
     def _cast(self) -> list[Any]:
         return [role.object for role in self.receipt.cast if role.object]
 
     def _members(self) -> list[Object]:
         """The objects that are agents themselves."""
         return [] if self.owner.type == "MESH" else [*filter(selection.name_of, self._cast())]
-
-    def _keyed(self) -> list[tuple[Object, Action | None]]:
-        return [(obj, stacks.result(obj, clips.JOB)) for obj in self._members()]
 
     def _company(self) -> list["Crowd"]:
         """The crowds that were baked together."""

@@ -1,23 +1,21 @@
 """A scene's props, ropes and ragdolls, as one result that follows it."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
 from typing import Self
 
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from ...solvers.progress import Task
 from ...solvers.timing import Shot
 from .. import shots
 from ..runner import Job
 from ..upkeep import stacks
-from ..upkeep.followers import OUT_OF_DATE, Change, Follower, is_felt
+from ..upkeep.followers import Change, Ensemble, is_felt
 from ..upkeep.traces import Trace
 from . import bake, members
 
 
-class Physics(Follower):
+class Physics(Ensemble):
     """Its owner is the scene."""
 
     label, group = "Physics", "physics"
@@ -27,36 +25,26 @@ class Physics(Follower):
         return super().among(scene, [scene] if scene.is_editable else [])  # type: ignore[list-item]
 
     def exists(self) -> bool:
-        return bool(self.receipt.order and (self._keyed() or members.of_kind(self.scene, "ROPE")))
+        return bool(self.receipt.order and (self.keyed() or members.of_kind(self.scene, "ROPE")))
 
     def heeds(self, change: Change) -> bool:
         return True
 
-    def lag(self) -> Task[str]:
-        yield from ()
-        return OUT_OF_DATE * (self.receipt.inputs != self.inputs())
-
-    def is_edited(self) -> bool:
-        return any(stacks.is_edited(*each) for each in self._keyed().items())
-
     def redo(self) -> Job:
-        with ExitStack() as stack:
-            for obj, action in self._keyed().items():
-                stack.enter_context(stacks.uncovered(obj, action))
-            report = yield from traced(self.scene, self.shot)
+        report = yield from self.in_place(traced(self.scene, self.shot))
         self.receipt.inputs = self.inputs()
         return report
 
     def inputs(self) -> str:
         scene = self.scene
-        trace = Trace({obj: stacks.input_of(obj, members.JOB) for obj in self._keyed()})
+        trace = Trace({obj: stacks.input_of(obj, members.JOB) for obj in self.keyed()})
         trace.note(self.shot, scene.gravity[:], scene.use_gravity)
         trace.settings(self.receipt)
         felt = (obj for obj in scene.objects if members.kind_of(obj) != "NONE" or is_felt(obj))
         trace.each(felt, _read)
         return trace.fingerprint()
 
-    def _keyed(self) -> dict[Object, Action | None]:
+    def keyed(self) -> dict[Object, Action | None]:
         bodies = (obj for obj in self.scene.objects if members.kind_of(obj) in ("PROP", "RAGDOLL"))
         return {obj: stacks.result(obj, members.JOB) for obj in bodies}
 

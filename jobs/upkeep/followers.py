@@ -1,7 +1,8 @@
 """A result, as something that follows the scene or falls behind it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -13,6 +14,7 @@ from ...solvers.progress import Task
 from ...solvers.timing import Shot
 from .. import shots
 from ..runner import Job
+from . import stacks
 from .orders import Order
 
 OUT_OF_DATE = "Out of date"
@@ -81,6 +83,31 @@ class Follower(ABC):
 
     def told(self, lag: str) -> str:
         return EDITED if lag and self.is_edited() else lag
+
+
+class Ensemble(Follower):
+    """A bake that keys several objects at once, whose inputs are traced without playing a frame."""
+
+    @abstractmethod
+    def inputs(self) -> str: ...
+
+    @abstractmethod
+    def keyed(self) -> Mapping[Object, Action | None]:
+        """The objects that baking again would key, and their present results."""
+
+    def lag(self) -> Task[str]:
+        yield from ()
+        return OUT_OF_DATE * (self.receipt.inputs != self.inputs())
+
+    def is_edited(self) -> bool:
+        return any(stacks.is_edited(*each) for each in self.keyed().items())
+
+    def in_place(self, bake: Job) -> Job:
+        """The bake, beneath whatever has been built on its results."""
+        with ExitStack() as stack:
+            for obj, action in self.keyed().items():
+                stack.enter_context(stacks.uncovered(obj, action))
+            return (yield from bake)
 
 
 class Simulation(Follower):
