@@ -88,8 +88,8 @@ def between(hulls: Hulls, pairs: Ints, margin: Floats) -> Found | None:
 
     own = _clipped(first, second, normal, margin, flush)
     other = _clipped(second, first, -normal, margin, flush)
+    other = other._replace(feature=other.feature + 3 * hulls.edges.shape[1])
     pair, feature, point, gaps = joined([own, other])
-    feature[len(own.pair) :] += 3 * hulls.edges.shape[1]
     gaps = np.maximum(gaps, gap[pair])
     # Every corner is found by each of its edges. Of those in one cell, the nearest is kept.
     sideways = point - first.corners[pair, 0]
@@ -133,9 +133,7 @@ class _Ends(NamedTuple):
     gap: Floats
 
 
-def _clipped(
-    hulls: Hulls, under: Hulls, normal: Floats, margin: Floats, flush: Floats
-) -> _Ends:
+def _clipped(hulls: Hulls, under: Hulls, normal: Floats, margin: Floats, flush: Floats) -> _Ends:
     """The ends of the stretches of the hulls' edges that are within the margin above the others."""
     top = (under.corners @ normal[..., None]).max(1) + margin[:, None]
     heights = hulls.edge_heights(normal)
