@@ -17,6 +17,7 @@ from ...solvers import names
 from ...solvers.timing import Shot
 from .. import shots
 from ..runner import Report, counted
+from ..upkeep import stacks
 
 TIMELINE = "Timeline"
 _GREETINGS = ("wave", "hello", "greet", "cheer", "bow", "挨拶")
@@ -57,8 +58,20 @@ class Wish:
     timeline: bool
 
 
+def offered(rig: Object) -> list[Action]:
+    """The rig's clips, without the half-way results beneath its bake, or another rig's inputs."""
+
+    def inputs(obj: Object) -> set[Action]:
+        return {properties.stored(result).source for result in stacks.of(obj)}
+
+    held = {keys.action_of(rig), *(strip.action for strip in keys.strips(rig))}
+    foreign = set().union(*map(inputs, bpy.data.objects)) - inputs(rig)
+    passed_over = foreign.union(stacks.of(rig)) - held
+    return [action for action in keys.clips_of(rig) if action not in passed_over]
+
+
 def choose(scene: Scene, rig: Object, wish: Wish) -> Programme:
-    own = sorted(_with_keys(keys.clips_of(rig)), key=lambda action: _in_order(action.name))
+    own = sorted(_with_keys(offered(rig)), key=lambda action: _in_order(action.name))
     marks = [(name, "LOOP") for name in (*wish.loop, wish.idle) if name]
     marks += [(name, "ONCE") for name in (*wish.once, wish.one_shot) if name]
     playbacks: dict[Action, str] = {}
@@ -111,7 +124,7 @@ def _programme(clips: list[Clip], idle: int | None, one_shot: int | None) -> Pro
 
 
 def tick_all(rig: Object, export: bool) -> Report:
-    editable = [action for action in keys.clips_of(rig) if action.is_editable]
+    editable = [action for action in offered(rig) if action.is_editable]
     for settings in [properties.of(action).web for action in editable]:
         settings.export = export
     return Report(f"{'Chose' if export else 'Left out'} {counted(len(editable), 'clip')}")

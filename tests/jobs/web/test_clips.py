@@ -54,6 +54,26 @@ def test_settings_choose_clips_and_arguments_overrule_them():
         exports.data()
 
 
+def test_half_way_bakes_and_another_rigs_input_are_left_out_unless_named(mannequin):
+    scenes.play(mannequin, "Walk")
+    sakuga.foot_lock()
+    half_way = mannequin.animation_data.action.name
+    sakuga.ik_goal_add(bone="hand.L")
+    sakuga.ik_bake()
+    last = mannequin.animation_data.action.name
+
+    sakuga.mannequin_add()
+    twin = bpy.context.object
+    exports.add_clip(twin, "Shuffle", bone="hips")
+    sakuga.foot_lock()
+
+    scenes.select(mannequin)
+    own = {"Idle", "Jump", "Kick", "Run", "Walk", "Wave", last}
+    assert set(exports.names(exports.data()["clips"])) == own
+    chosen = exports.data(clips=named(half_way, "Shuffle"))
+    assert exports.names(chosen["clips"]) == [half_way, "Shuffle"]
+
+
 def test_an_unnamed_clip_loops_if_it_ends_as_it_starts_and_an_attack_does_not():
     rig, _ = exports.worm()
     there_and_back = {1: (0, 0, 0), 5: (1, 0, 0), 9: (0, 0, 0)}
