@@ -7,6 +7,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 from bpy.types import Context, Object
 
 from .. import properties
+from ..bridge import keys
 from ..jobs import selection
 from ..jobs.ik import goals, setup, solve
 from ..jobs.runner import Job, Report
@@ -87,8 +88,10 @@ class SAKUGA_OT_ik_bake(GoalArguments, BakeOperator):
     bl_label = "Bake IK"
 
     def job(self, context: Context) -> Job:
-        request = self.request(context)
-        return motions.traced_ik(context.scene, rig(context), request, self.shot(context))
+        scene, request = context.scene, self.request(context)
+        seen: keys.Seen = {}
+        job = solve.bake(scene, rig(context), request, self.shot(context), seen)
+        return motions.traced(scene, rig(context), job, seen)
 
 
 class SAKUGA_OT_ik_goal_add(OnRig, JobOperator):

@@ -16,6 +16,7 @@ from bpy.props import (
 from bpy.types import Context, Operator, OperatorFileListElement
 
 from .. import language, properties
+from ..bridge import keys
 from ..jobs import selection, shots
 from ..jobs.retarget import bake, clips, pairs
 from ..jobs.runner import Job, Report
@@ -69,9 +70,10 @@ class SAKUGA_OT_retarget(Retargeting):
         self.source = source.name
         self.fill(properties.of(target).retarget, "all_actions", "source_fps")
         actions = clips.chosen(source, target, self.given("action", None), self.all_actions)
-        reading = clips.read(context.scene, source, actions, self.source_fps)
+        seen: keys.Seen = {}
+        reading = clips.read(context.scene, source, actions, self.source_fps, seen)
         job = bake.bake(context.scene, target, reading, self.request(context), source)
-        return motions.traced(context.scene, target, job)
+        return motions.traced(context.scene, target, job, seen)
 
     def draw(self, context: Context) -> None:
         self.draw_only("source_fps", *_SHARED, "step")

@@ -66,7 +66,7 @@ def solve(rig: Object, request: Request) -> Report:
 
 
 def bake(
-    scene: Scene, rig: Object, request: Request, shot: Shot, seen: keys.Points | None = None
+    scene: Scene, rig: Object, request: Request, shot: Shot, seen: keys.Seen | None = None
 ) -> Job:
     """`seen` is given the keys of the input that were read on the way."""
     body = Body.of(rig)
@@ -78,7 +78,7 @@ def bake(
 
     played = yield from result.sample(scene, frames)
     if seen is not None:
-        seen |= result.seen
+        seen[result.source] = result.seen
     guides = list(dict.fromkeys(guide for each in reaches for guide in each.guides))
     matrices = yield from pose.sample_objects(scene, guides, shot.frames)
     weights = yield from _weights(scene, rig, request.goals, shot)

@@ -73,13 +73,18 @@ def chosen(source: Object, rig: Object, name: str | None, every: bool) -> Sequen
 
 
 def read(
-    scene: Scene, source: Object, actions: Sequence[Action | None], fps: float
+    scene: Scene,
+    source: Object,
+    actions: Sequence[Action | None],
+    fps: float,
+    seen: keys.Seen | None = None,
 ) -> Task[list[Clip]]:
     """A clip for each action; None is whatever the source plays now. `fps` is 0 for the scene's."""
     body, clips = Body.of(source), []
     roles = humanoid.roles(source, body.skeleton)
     for action in actions:
-        clips.append((yield from _read(scene, body, roles, action, fps)))
+        points = None if seen is None else seen.setdefault(action or keys.action_of(source), {})
+        clips.append((yield from _read(scene, body, roles, action, fps, points)))
         yield Progress("Reading clips", len(clips), len(actions))
     return clips
 
@@ -121,7 +126,14 @@ def _no_motion(name: str) -> SakugaError:
     return SakugaError(f"'{name}' has no animation: choose a source that moves")
 
 
-def _read(scene: Scene, body: Body, roles: Roles, action: Action | None, fps: float) -> Task[Clip]:
+def _read(
+    scene: Scene,
+    body: Body,
+    roles: Roles,
+    action: Action | None,
+    fps: float,
+    seen: keys.Points | None,
+) -> Task[Clip]:
     source, playing = body.rig, keys.action_of(body.rig)
     first, last = _extent(source, action)
     speed = fps / shots.of(scene, 0, 0).fps if fps else 1
@@ -135,7 +147,7 @@ def _read(scene: Scene, body: Body, roles: Roles, action: Action | None, fps: fl
 
     pose.check_posable(source)
     times = np.minimum(start + frames * speed, last).tolist()
-    motion = body.motion((yield from pose.sample(scene, source, times, prepare)))
+    motion = body.motion((yield from pose.sample(scene, source, times, prepare, seen=seen)))
     posed = pose.finite(source.name, motion.pose)
     place = motion.world[0]
     if np.ptp(motion.world, axis=0).any():

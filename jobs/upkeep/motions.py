@@ -50,10 +50,10 @@ class _Recipe(ABC):
     @abstractmethod
     def bake(self) -> Job: ...
 
-    def inputs(self, seen: keys.Points | None = None) -> str:
-        trace = Trace({self.rig: self.record.source})
+    def inputs(self, seen: keys.Seen | None = None) -> str:
+        trace = Trace({self.rig: self.record.source}, seen)
         trace.note(shots.fps(self.scene))
-        trace.action(self.record.source, seen)
+        trace.action(self.record.source)
         trace.bones(self.rig)
         trace.roles(self.rig)
         self.read(trace)
@@ -187,21 +187,16 @@ def _recipe(scene: Scene, rig: Object, action: Action) -> _Recipe | None:
     return recipe if recipe and recipe.is_possible() else None
 
 
-def traced(scene: Scene, rig: Object, job: Job, seen: keys.Points | None = None) -> Job:
+def traced(scene: Scene, rig: Object, job: Job, seen: keys.Seen | None = None) -> Job:
     """The job, after which the action that it has baked knows what it was made from.
 
-    The keys that the job puts in `seen` are not read again.
+    The keys that the job puts in `seen` are not read again, which would add up to a quarter
+    to its time.
     """
     report = yield from job
     if (action := keys.action_of(rig)) and (recipe := _recipe(scene, rig, action)):
         recipe.record.inputs = recipe.inputs(seen)
     return report
-
-
-def traced_ik(scene: Scene, rig: Object, request: solve.Request, shot: Shot) -> Job:
-    """Reading the input's keys twice would add a quarter to its time."""
-    seen: keys.Points = {}
-    return traced(scene, rig, solve.bake(scene, rig, request, shot, seen), seen)
 
 
 class Motion(Follower):

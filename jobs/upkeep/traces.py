@@ -25,9 +25,11 @@ _PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM")
 
 
 class Trace:
-    def __init__(self, inputs: Mapping[Object, Action | None] = {}) -> None:
+    def __init__(
+        self, inputs: Mapping[Object, Action | None] = {}, seen: keys.Seen | None = None
+    ) -> None:
         """`inputs` are the actions that the objects which the job keys had before it."""
-        self._inputs = inputs
+        self._inputs, self._known = inputs, seen or {}
         self._parts: list[Any] = []
         self._seen: set[Object] = set()
         self._actions: dict[Action, str] = {}
@@ -46,11 +48,11 @@ class Trace:
             prints.append(own.fingerprint())
         self.note(sorted(prints))
 
-    def action(self, action: Action | None, seen: keys.Points | None = None) -> None:
-        """`seen` are keys that have been read from one of its slots."""
+    def action(self, action: Action | None) -> None:
         if action:
             if action not in self._actions:
-                own, known = self._fresh(), seen if seen and len(action.slots) == 1 else {}
+                own = self._fresh()
+                known = self._known.get(action, {}) if len(action.slots) == 1 else {}
                 for curve in keys.all_curves(action):
                     own._curve(curve, known.get((curve.data_path, curve.array_index)))
                 self._actions[action] = own.fingerprint()
@@ -127,7 +129,7 @@ class Trace:
 
     def _fresh(self) -> "Trace":
         """An empty trace, which reads no action that this one has read."""
-        trace = Trace(self._inputs)
+        trace = Trace(self._inputs, self._known)
         trace._actions = self._actions
         return trace
 
