@@ -15,8 +15,6 @@ from . import buffers
 
 Points = dict[tuple[str, int], Floats]
 """The keys of one slot's curves, by path and index."""
-Seen = dict[Action | None, Points]
-"""Keys that a job has read from each action, which Blender is slow to give again."""
 
 
 @dataclass(frozen=True)

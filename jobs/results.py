@@ -18,6 +18,9 @@ from ..solvers.skeleton import Motion
 from ..solvers.timing import Shot
 from . import layers
 
+Seen = dict[Action | None, keys.Points]
+"""Keys that a job has read from each action, which Blender is slow to give again."""
+
 
 class ActionResult:
     """What one job bakes for one object.

@@ -7,9 +7,9 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 from bpy.types import Context, Object
 
 from .. import properties
-from ..bridge import keys
 from ..jobs import selection
 from ..jobs.ik import goals, setup, solve
+from ..jobs.results import Seen
 from ..jobs.runner import Job, Report
 from ..jobs.upkeep import motions
 from ..properties import ik as options
@@ -89,7 +89,7 @@ class SAKUGA_OT_ik_bake(GoalArguments, BakeOperator):
 
     def job(self, context: Context) -> Job:
         scene, request = context.scene, self.request(context)
-        seen: keys.Seen = {}
+        seen: Seen = {}
         job = solve.bake(scene, rig(context), request, self.shot(context), seen)
         return motions.traced(scene, rig(context), job, seen)
 

@@ -16,8 +16,8 @@ from bpy.props import (
 from bpy.types import Context, Operator, OperatorFileListElement
 
 from .. import language, properties
-from ..bridge import keys
 from ..jobs import selection, shots
+from ..jobs.results import Seen
 from ..jobs.retarget import bake, clips, pairs
 from ..jobs.runner import Job, Report
 from ..jobs.upkeep import motions
@@ -70,7 +70,7 @@ class SAKUGA_OT_retarget(Retargeting):
         self.source = source.name
         self.fill(properties.of(target).retarget, "all_actions", "source_fps")
         actions = clips.chosen(source, target, self.given("action", None), self.all_actions)
-        seen: keys.Seen = {}
+        seen: Seen = {}
         reading = clips.read(context.scene, source, actions, self.source_fps, seen)
         job = bake.bake(context.scene, target, reading, self.request(context), source)
         return motions.traced(context.scene, target, job, seen)

@@ -17,8 +17,11 @@ from bpy.types import Context, PropertyGroup
 from .. import properties
 from ..jobs.runner import Job, Report
 from ..jobs.web import clips, export
+from ..jobs.web.clips import offered
 from ..properties import web as options
 from .base import JobOperator, OnFile, OnRig, rig
+
+__all__ = ["CLASSES", "offered"]
 
 _STORED = ("title", "timeline", "sway", "outline", "outline_colour", "texture_size")
 

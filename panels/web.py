@@ -7,7 +7,7 @@ from bpy.types import Context, UILayout
 
 from .. import properties
 from ..bridge.web import looping
-from ..jobs.web import clips
+from ..operators.web import offered
 from .base import (
     ItemList,
     SidebarPanel,
@@ -35,7 +35,7 @@ class SAKUGA_UL_web_clips(ItemList):
 
     def filter_items(self, context: Any, data: Any, name: str) -> Any:
         rig, sought = active_rig(context), self.filter_name.lower()
-        own = set(clips.offered(rig)) if rig else ()
+        own = set(offered(rig)) if rig else ()
         shown = (each in own and sought in each.name.lower() for each in getattr(data, name))
         return [self.bitflag_filter_item * each for each in shown], []
 

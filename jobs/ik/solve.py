@@ -18,7 +18,7 @@ from ...solvers.skeleton import Motion
 from ...solvers.timing import Shot
 from .. import shots
 from ..controls import Body
-from ..results import ActionResult
+from ..results import ActionResult, Seen
 from ..runner import Job, Report, counted
 from . import goals
 from .goals import Goal, Reach
@@ -65,9 +65,7 @@ def solve(rig: Object, request: Request) -> Report:
     )
 
 
-def bake(
-    scene: Scene, rig: Object, request: Request, shot: Shot, seen: keys.Seen | None = None
-) -> Job:
+def bake(scene: Scene, rig: Object, request: Request, shot: Shot, seen: Seen | None = None) -> Job:
     """`seen` is given the keys of the input that were read on the way."""
     body = Body.of(rig)
     reaches, hips = goals.checked(body, request.goals, request.free_hips)

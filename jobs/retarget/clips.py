@@ -20,6 +20,7 @@ from ...solvers.retarget import calibration, placement, stance
 from ...solvers.skeleton import Skeleton, nearest_axis
 from .. import humanoid, layers, shots
 from ..controls import Body
+from ..results import Seen
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ def read(
     source: Object,
     actions: Sequence[Action | None],
     fps: float,
-    seen: keys.Seen | None = None,
+    seen: Seen | None = None,
 ) -> Task[list[Clip]]:
     """A clip for each action; None is whatever the source plays now. `fps` is 0 for the scene's."""
     body, clips = Body.of(source), []

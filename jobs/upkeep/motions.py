@@ -15,6 +15,7 @@ from ...solvers.timing import Shot
 from .. import selection, shots
 from ..feet import contacts, lock
 from ..ik import goals, solve
+from ..results import Seen
 from ..retarget import bake as retarget
 from ..retarget import clips
 from ..runner import Job, Report
@@ -50,7 +51,7 @@ class _Recipe(ABC):
     @abstractmethod
     def bake(self) -> Job: ...
 
-    def inputs(self, seen: keys.Seen | None = None) -> str:
+    def inputs(self, seen: Seen | None = None) -> str:
         trace = Trace({self.rig: self.record.source}, seen)
         trace.note(shots.fps(self.scene))
         trace.action(self.record.source)
@@ -187,7 +188,7 @@ def _recipe(scene: Scene, rig: Object, action: Action) -> _Recipe | None:
     return recipe if recipe and recipe.is_possible() else None
 
 
-def traced(scene: Scene, rig: Object, job: Job, seen: keys.Seen | None = None) -> Job:
+def traced(scene: Scene, rig: Object, job: Job, seen: Seen | None = None) -> Job:
     """The job, after which the action that it has baked knows what it was made from.
 
     The keys that the job puts in `seen` are not read again, which would add up to a quarter

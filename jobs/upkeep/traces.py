@@ -14,6 +14,7 @@ from bpy.types import Action, Object, PropertyGroup
 from ... import properties
 from ...bridge import baking, buffers, keys, layer, meshes, objects, pose, stage
 from ...solvers.arrays import Floats
+from ..results import Seen
 
 _PLACE = (*pose.AT_REST, "delta_location", "delta_rotation_euler", "delta_scale", "rotation_mode")
 _NO_INPUTS = ("rna_type", "name", "order", "inputs", "problem", "tree", "show_guides")
@@ -26,7 +27,7 @@ _PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM")
 
 class Trace:
     def __init__(
-        self, inputs: Mapping[Object, Action | None] = {}, seen: keys.Seen | None = None
+        self, inputs: Mapping[Object, Action | None] = {}, seen: Seen | None = None
     ) -> None:
         """`inputs` are the actions that the objects which the job keys had before it."""
         self._inputs, self._known = inputs, seen or {}
