@@ -50,6 +50,9 @@ class Rest:
         weights = is_near / np.maximum(sight.distance / sight.touching, 1) ** 2
         self._gathered = direction(total(sight.offset, weights))
         effort = np.where(agents.speed < 0.4 * agents.cruise, 1, 0.2) * is_near.any(0)
+        # One that has come round to the empty side turns from the others, and so sees none.
+        extent = aims.gathering(agents, np.count_nonzero(arrived))
+        effort = np.maximum(effort, 0.7 * ((distance < extent) & (self._waited > 0)))
         if flock.goal is None and flock.leader is not None:
             # A leader is solid, and one who has its back to the others would circle it for ever.
             effort = np.maximum(effort, distance < aims.gathering(agents, len(agents)))
@@ -58,7 +61,8 @@ class Rest:
         )
 
         is_snug = (is_near & (sight.distance < 1.5 * sight.touching)).any(0)
-        is_central = distance < 0.8 * aims.gathering(agents, np.count_nonzero(arrived))
+        # Any wider, and all would find room on the side that they came from.
+        is_central = distance < 0.6 * extent
         is_content = is_snug & (is_central | (self._waited > PATIENCE))
         core = np.maximum(2 * flock.radius, agents.speed / flock.turn_rate)
         agents.arrived |= is_due & ((distance < core) | is_content | (self._waited > 2 * PATIENCE))

@@ -178,6 +178,16 @@ def test_fliers_hover_at_their_goal_or_circle_it(stops):
         assert steps(path)[-1].min() > 0.08
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_walkers_surround_their_goal_and_do_not_heap_up_before_it(seed):
+    places = scattered(200, (12, 12, 0), (0, 16, 0), seed)
+    path = paths(flock(places, seed=seed, goal=(0, 0, 0)), seconds=40)
+    last = path.position[-1]
+    # Of half a disc, the middle is 0.42 radii from the centre.
+    assert measure.norm(last.mean(0)) < measure.norm(last).max() / 3
+    assert steps(path)[-1].max() < 1e-5
+
+
 def test_nobody_arrives_through_a_thin_wall():
     land = flocks.surveyed([(-15, -15, 0), (15, 15, 2)], flocks.box((-7, 0, 0), (7, 0.01, 2)))
     first = flock(scattered(20, (6, 3, 0), (0, -2, 0)), land=land, goal=(0, -0.8, 0))
