@@ -69,7 +69,7 @@ def unpose(stand_in: Object) -> None:
 
 def baked_shot(obj: Object, tree: NodeTree | None, fps: float) -> Shot | None:
     """The frames that the object has a bake for."""
-    stored = tree and modifiers.running(obj, tree) and Stored.among(modifiers.read_by(tree), fps)
+    stored = modifiers.running(obj, tree) and Stored.among(modifiers.read_by(tree), fps)
     return stored.shot if stored else None
 
 
@@ -87,7 +87,6 @@ def write(obj: Object, previous: NodeTree | None, offsets: Floats, shot: Shot) -
         graph.node("GeometryNodeSetPosition", graph.geometry, unedited, Offset=cache["position"])
     )
     place = _place(obj, previous)
-    modifier: Any = modifiers.running(obj, previous) or modifiers.attach(obj, tree, "Sakuga Cloth")
-    modifier.node_group = tree
+    modifier = modifiers.swap(obj, previous, tree, "Sakuga Cloth")
     obj.modifiers.move(obj.modifiers.find(modifier.name), place)
     return tree

@@ -97,9 +97,7 @@ def play(scene: Scene, obj: Any, tree: NodeTree, inks: Sequence[Material]) -> No
 
 def blank(obj: Any, tree: NodeTree | None) -> None:
     """Take away all that was put on a line object. Nothing else may hold its group."""
-    if modifier := modifiers.running(obj, tree):
-        obj.modifiers.remove(modifier)
-    modifiers.remove_unused(tree)
+    modifiers.detach(obj, tree)
     for constraint in [each for each in obj.constraints if each.name.startswith(_RIDING)]:
         constraint.driver_remove("influence")
         obj.constraints.remove(constraint)
@@ -111,9 +109,7 @@ def blank(obj: Any, tree: NodeTree | None) -> None:
 
 def fingerprint(obj: Object, tree: NodeTree | None) -> str:
     """Changes when a drawing is edited, or the object is moved or given a modifier."""
-    books = (
-        [each for each in modifiers.read_by(tree) if isinstance(each, Collection)] if tree else []
-    )
+    books = [each for each in modifiers.read_by(tree) if isinstance(each, Collection)]
     pages: Any = [obj, *(page for book in books for page in book.objects)]
     drawn = [meshes.fingerprint(page.data) for page in pages if page.type == "MESH"]
     return buffers.fingerprint([*drawn, len(obj.modifiers), buffers.matrix(obj.matrix_basis)])

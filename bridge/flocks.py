@@ -117,7 +117,7 @@ def pose_table(name: str, characters: Sequence[Poses], recipes: Floats) -> Objec
 
 
 def table_of(tree: NodeTree | None) -> Object | None:
-    read: Any = modifiers.read_by(tree) if tree else ()
+    read: Any = modifiers.read_by(tree)
     return next((each for each in read if _RECIPES in each), None)
 
 

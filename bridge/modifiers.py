@@ -20,9 +20,23 @@ def running(obj: Object, tree: NodeTree | None) -> Modifier | None:
     return next(found, None)
 
 
-def read_by(tree: NodeTree) -> list[ID]:
+def swap(obj: Object, previous: NodeTree | None, tree: NodeTree, name: str) -> Modifier:
+    """Run the group in the modifier that ran the previous one, or else in a new one."""
+    modifier: Any = running(obj, previous) or attach(obj, tree, name)
+    modifier.node_group = tree
+    return modifier
+
+
+def detach(obj: Object, tree: NodeTree | None) -> None:
+    """Remove the modifier that runs the group, and the group if nothing else holds it."""
+    if modifier := running(obj, tree):
+        obj.modifiers.remove(modifier)
+    remove_unused(tree)
+
+
+def read_by(tree: NodeTree | None) -> list[ID]:
     """The objects and collections that the group's nodes are set to."""
-    sockets = (socket for node in tree.nodes for socket in node.inputs)
+    sockets = (socket for node in (tree.nodes if tree else ()) for socket in node.inputs)
     values = (getattr(socket, "default_value", None) for socket in sockets)
     return [value for value in values if isinstance(value, ID)]
 

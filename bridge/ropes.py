@@ -35,7 +35,6 @@ def write(obj: Object, previous: NodeTree | None, points: Floats, shot: Shot) ->
     tree = graph.finish(
         graph.node("GeometryNodeSetPosition", graph.geometry, Position=cache["position"])
     )
-    modifier: Any = modifiers.running(obj, previous) or modifiers.attach(obj, tree, "Sakuga Rope")
-    modifier.node_group = tree
+    modifier = modifiers.swap(obj, previous, tree, "Sakuga Rope")
     obj.modifiers.move(obj.modifiers.find(modifier.name), 0)
     return tree

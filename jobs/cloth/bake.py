@@ -40,7 +40,5 @@ def clear(obj: Object) -> Report:
     settings = properties.of(obj).cloth
     tree, settings.tree = settings.tree, None
     settings.auto_update, settings.problem = False, ""
-    if modifier := modifiers.running(obj, tree):
-        obj.modifiers.remove(modifier)
-    modifiers.remove_unused(tree)
+    modifiers.detach(obj, tree)
     return Report("Removed the cloth bake")

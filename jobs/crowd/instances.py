@@ -157,10 +157,7 @@ class Instances:
         previous, self._settings.tree = self._settings.tree, tree
         if switch := flocks.stand_in_switch(previous):
             flocks.stand_in_switch(tree).boolean = switch.boolean
-        modifier: Any = modifiers.running(self.obj, previous) or modifiers.attach(
-            self.obj, tree, "Sakuga Crowd"
-        )
-        modifier.node_group = tree
+        modifiers.swap(self.obj, previous, tree, "Sakuga Crowd")
         modifiers.remove_unused(previous)
         tints.discard_unused()
 

@@ -94,7 +94,5 @@ def clear(obj: Object) -> bool:
     """Returns whether there was a bake to remove."""
     settings: Any = members.settings_of(obj)
     tree, settings.tree = settings.tree, None
-    if modifier := modifiers.running(obj, tree):
-        obj.modifiers.remove(modifier)
-    modifiers.remove_unused(tree)
+    modifiers.detach(obj, tree)
     return tree is not None
