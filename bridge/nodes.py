@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 from bpy.types import ID, NodeTree, Object
 
-_FORMULA = "sakuga_formula"
+_FORMULA, _OWN = "sakuga_formula", "sakuga_group"
 _DATA_TYPES = {"VALUE": "FLOAT", "VECTOR": "FLOAT_VECTOR", "RGBA": "FLOAT_COLOR"}
 _SOCKET_TYPES = {"VALUE": "Float", "BOOLEAN": "Bool", "RGBA": "Color"}
 
@@ -169,11 +169,17 @@ def _choose(node: Any, setting: str, value: Any) -> None:
         ).title()
 
 
+def is_own(tree: NodeTree | None) -> bool:
+    """Whether the group was built here, and so plays a result."""
+    return tree is not None and _OWN in tree
+
+
 class Group(Graph):
     """A new node group."""
 
     def __init__(self, name: str, kind: Any) -> None:
         super().__init__(bpy.data.node_groups.new(name, kind))
+        self.tree[_OWN] = True
         self._inputs = self.node("NodeGroupInput")
 
     def input(self, name: str, kind: str = "Float", **settings: Any) -> Socket:

@@ -108,6 +108,16 @@ def keyed_paths(rig: Object, action: Action | None) -> set[str]:
     }
 
 
+def posed(rig: Any) -> dict[str, tuple[float, ...]]:
+    """The bones' values that are not at rest, by their data paths."""
+    found = {}
+    for name, rest in AT_REST.items() if rig.pose else ():
+        rows = buffers.read(rig.pose.bones, name, len(rest))
+        for number in np.flatnonzero((rows != rest).any(1)).tolist():
+            found[rig.pose.bones[number].path_from_id(name)] = tuple(rows[number].tolist())
+    return found
+
+
 def forget_action(rig: Object) -> None:
     """Take the action off, and put what it keyed to rest: Blender would leave that as it is."""
     if action := keys.action_of(rig):

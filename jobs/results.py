@@ -143,6 +143,7 @@ class ActionResult:
         bag = keys.curves(action, slot)
         if self._drops_bones:
             baking.drop_bones(bag)
+        keyed = {curve.data_path for curve in (*bag.fcurves, *keys.animated(self.obj))}
         if settings is not None:
             baking.put_settings(bag, settings)
         baking.hold(keys.all_curves(action, slot), shot)
@@ -164,6 +165,7 @@ class ActionResult:
             value = keys.value_at(self.obj, channel.path)[:]
             held = record.held.add()
             held.name, held.size, held.value = channel.path, len(value), (*value, 0)[:4]
+            held.was_keyed = channel.path in keyed
         properties.stamp(action)
         if assign:
             keys.assign(self.obj, action, slot)

@@ -1,6 +1,7 @@
 """What results remember of their making."""
 
 from bpy.props import (
+    BoolProperty,
     CollectionProperty,
     FloatVectorProperty,
     IntProperty,
@@ -24,6 +25,7 @@ class HeldValue(PropertyGroup):
 
     value: FloatVectorProperty(size=4)
     size: IntProperty()
+    was_keyed: BoolProperty()
 
 
 class ActionRecord(Receipt):

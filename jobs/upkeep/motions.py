@@ -115,6 +115,7 @@ class _Planting(_Recipe):
         feet = properties.stored(self.rig).feet
         trace.note(self.shot, contacts.corrected(self.rig, self.record.source, self.shot))
         trace.settings(feet, but=("ground", "contacts", "found", "clip"))
+        trace.pose(self.rig)
         if self.ground or feet.use_floor:
             trace.motion(self.rig)
             trace.thing(_present(self.ground))

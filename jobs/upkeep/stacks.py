@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import bpy
 from bpy.types import Action, Object
 
 from ... import properties
-from ...bridge import keys, objects
+from ...bridge import keys, objects, pose
 from ..results import ActionResult, is_unedited
 
 
@@ -29,6 +29,22 @@ def input_of(obj: Object, job: str) -> Action | None:
     """What the object would play if the job had not run."""
     baked = result(obj, job)
     return properties.stored(baked).source if baked else keys.action_of(obj)
+
+
+def unkeyed_pose(rig: Object, beneath: Action | None) -> list[tuple[str, tuple[float, ...]]]:
+    """The bones' values that were posed and not keyed, before the results on `beneath` were made.
+
+    They do not say whose they are, since a result keeps the names that its bones had.
+    """
+    values = pose.posed(rig)
+    for curve in keys.animated(rig) if values else ():
+        values.pop(curve.data_path, None)
+    for action in takewhile(lambda each: each != beneath, of(rig)):
+        for held in properties.stored(action).held:
+            if held.name.startswith("pose.") and not held.was_keyed:
+                values[held.name] = held.value[: held.size]
+    named = ((path.rpartition(".")[2], value) for path, value in values.items())
+    return sorted((name, value) for name, value in named if value != pose.AT_REST[name])
 
 
 def is_edited(obj: Object, action: Action | None) -> bool:

@@ -4,68 +4,53 @@ It leaves out names, and values that keys set, so neither renaming nor scrubbing
 """
 
 from collections.abc import Callable, Collection, Iterable, Mapping
-from functools import cache
 from typing import Any
 
 import bpy
-import numpy as np
-from bpy.types import Action, Object, PropertyGroup
+from bpy.types import ID, Action, NodeTree, Object, PropertyGroup
 
 from ... import properties
-from ...bridge import baking, buffers, keys, layer, meshes, objects, pose, stage
-from ...solvers.arrays import Floats
+from ...bridge import buffers, fields, keys, layer, meshes, nodes, objects, pose, stage
+from ...bridge.fields import Field, plain
 from ..results import Seen
+from . import stacks
+from .curves import Keys
 
 _PLACE = (*pose.AT_REST, "delta_location", "delta_rotation_euler", "delta_scale", "rotation_mode")
 _NO_INPUTS = ("rna_type", "name", "order", "inputs", "problem", "tree", "show_guides")
-_LOOKS = ("show_", "is_", "active", "open_", "use_pin_to_last")
-"""Of a modifier or constraint: what only the interface heeds."""
-_STRIP = ("frame_start", "frame_end", "action_frame_start", "scale", "blend_type", "mute")
-_FREE, _ALIGNED = 0, 3
-_PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM")
 
 
-class Trace:
+class Trace(Keys):
     def __init__(
         self, inputs: Mapping[Object, Action | None] = {}, seen: Seen | None = None
     ) -> None:
         """`inputs` are the actions that the objects which the job keys had before it."""
-        self._inputs, self._known = inputs, seen or {}
-        self._parts: list[Any] = []
-        self._seen: set[Object] = set()
-        self._actions: dict[Action, str] = {}
-
-    def fingerprint(self) -> str:
-        return buffers.fingerprint(self._parts)
-
-    def note(self, *values: Any) -> None:
-        self._parts += values
+        super().__init__(seen)
+        self._inputs = inputs
+        self._read: set[tuple[str, ID]] = set()
 
     def each(self, objs: Iterable[Object], read: Callable[["Trace", Object], None]) -> None:
         """Objects whose order, which their collections give them, is of no account."""
         prints = []
         for obj in objs:
-            read(own := self._fresh(), obj)
+            own = Trace(self._inputs, self._known)
+            own._actions, own._paths = self._actions, self._paths
+            read(own, obj)
             prints.append(own.fingerprint())
         self.note(sorted(prints))
 
-    def action(self, action: Action | None) -> None:
-        if action:
-            if action not in self._actions:
-                own = self._fresh()
-                known = self._known.get(action, {}) if len(action.slots) == 1 else {}
-                for curve in keys.all_curves(action):
-                    own._curve(curve, known.get((curve.data_path, curve.array_index)))
-                self._actions[action] = own.fingerprint()
-            self.note(self._actions[action])
-
     def bones(self, rig: Any) -> None:
-        """At rest, and their constraints."""
+        """At rest, and their constraints and drivers."""
         if rig.type == "ARMATURE":
             self.note(buffers.read_matrices(rig.data.bones, "matrix_local"))
             posed = (bone.constraints for bone in objects.pose_bones(rig))
             own = (each for stack in posed for each in stack if not layer.is_layer_constraint(each))
-            self._stack(rig, [*own])
+            self._stack(own)
+        self._drivers(rig)
+
+    def pose(self, rig: Object) -> None:
+        """How the bones that its input does not key are posed."""
+        self.note(stacks.unkeyed_pose(rig, self._input_of(rig)))
 
     def roles(self, rig: Object) -> None:
         """The corrections to its humanoid map."""
@@ -74,20 +59,16 @@ class Trace:
 
     def motion(self, obj: Any) -> None:
         """Where the object and its bones go, and so all that it follows."""
-        if obj is None or obj in self._seen or layer.is_layer(obj):
+        if obj is None or layer.is_layer(obj) or not self._is_new("motion", obj):
             return
-        self._seen.add(obj)
-        keyed = _keyed(obj)
+        keyed = self._keyed(obj)
         self.note(objects.in_a_scene(obj), buffers.matrix(obj.matrix_parent_inverse))
-        self.note(*(_plain(getattr(obj, name)) for name in _PLACE if name not in keyed))
-        self.action(self._inputs[obj] if obj in self._inputs else keys.action_of(obj))
+        self.note(*(plain(getattr(obj, name)) for name in _PLACE if name not in keyed))
+        self.action(self._input_of(obj))
         self._strips(obj)
-        self._stack(obj, obj.constraints)
+        self._stack(obj.constraints)
         self.bones(obj)
-        if obj not in self._inputs:
-            moved = {path.rpartition(".")[0] for path in keyed}
-            still = (bone for bone in objects.pose_bones(obj) if bone.path_from_id() not in moved)
-            self.note(np.array([bone.matrix_basis for bone in still], np.float32))
+        self.pose(obj)
         if obj.field and obj.field.type == "WIND" and "field.strength" not in keyed:
             self.note(obj.field.strength)
         for leader in (obj.parent, *(getattr(*each) for each in stage.pointers(obj))):
@@ -95,10 +76,16 @@ class Trace:
 
     def shape(self, obj: Any) -> None:
         """As it is modelled."""
-        self._stack(obj, obj.modifiers)
+        if not self._is_new("shape", obj):
+            return
+        self._stack(obj.modifiers)
+        for modifier in obj.modifiers:
+            self._given_to(modifier)
         if obj.type == "MESH":
             self.note(meshes.fingerprint(obj.data))
             self._shape_keys(obj.data.shape_keys)
+        elif obj.type == "LATTICE":
+            self.note(buffers.read(obj.data.points, "co_deform", 3))
         elif obj.type == "CURVE":
             for spline in obj.data.splines:
                 self.note(buffers.read(spline.points, "co", 4))
@@ -128,11 +115,17 @@ class Trace:
             self._curve(curve)
         self._values(group, {curve.data_path for curve in curves}, {*_NO_INPUTS, *but})
 
-    def _fresh(self) -> "Trace":
-        """An empty trace, which reads no action that this one has read."""
-        trace = Trace(self._inputs, self._known)
-        trace._actions = self._actions
-        return trace
+    def _is_new(self, aspect: str, block: ID) -> bool:
+        is_new = (aspect, block) not in self._read
+        self._read.add((aspect, block))
+        return is_new
+
+    def _input_of(self, obj: Object) -> Action | None:
+        return self._inputs[obj] if obj in self._inputs else keys.action_of(obj)
+
+    def _fields(self, found: Iterable[Field]) -> None:
+        for field in (each for each in found if not self._is_keyed(each)):
+            self._value(field.value, set(), set())
 
     def _values(self, group: Any, keyed: set[str], but: set[str]) -> None:
         names = group.bl_rna.properties.keys()
@@ -147,81 +140,110 @@ class Trace:
             self.thing(value)
         elif isinstance(value, Action):
             self.action(value)
+        elif isinstance(value, NodeTree):
+            self._group(value)
         elif isinstance(value, PropertyGroup):
             self._values(value, keyed, but)
         elif isinstance(value, bpy.types.Collection):
             made = (each for each in value.all_objects if not properties.is_generated(each))
             self.each(made, Trace.thing)
+        elif isinstance(value, bpy.types.Image):
+            self.note(value.filepath)
+        elif isinstance(value, bpy.types.Texture):
+            self._animation(value)
+            self._struct(value)
+        elif isinstance(value, ID):
+            self.note(value.id_type)
+        elif isinstance(value, bpy.types.bpy_struct):
+            self._struct(value)
         elif isinstance(value, bpy.types.bpy_prop_collection):
             for item in value:
                 self._values(item, keyed, but)
         else:
-            self.note(_plain(value))
+            self.note(plain(value))
 
-    def _stack(self, obj: Object, stack: Any) -> None:
-        """The plain settings of modifiers or constraints."""
-        keyed = _keyed(obj) if stack else set()
+    def _plain_settings(self, item: Any) -> None:
+        found = fields.changed(item)
+        if found and (keyed := self._keyed(item.id_data)):
+            start = fields.prefix(item)
+            found = [(name, value) for name, value in found if start + name not in keyed]
+        self.note(item.bl_rna.identifier, found)
+
+    def _struct(self, item: Any) -> None:
+        self._plain_settings(item)
+        for part in fields.parts(item):
+            self._value(part, set(), set())
+
+    def _stack(self, stack: Iterable[Any]) -> None:
+        """Of modifiers or constraints."""
         for item in stack:
-            path = item.path_from_id()
-            self.note(item.type)
-            for name, usual in _settings(item.__class__).items():
-                value = _plain(getattr(item, name))
-                if value != usual and f"{path}.{name}" not in keyed:
-                    self.note(name, value)
+            self._plain_settings(item)
             leader = getattr(item, "target", None) or getattr(item, "object", None)
             if getattr(item, "subtarget", "") and leader and leader.pose:
                 self.note(leader.pose.bones.find(item.subtarget))
 
+    def _given_to(self, modifier: Any) -> None:
+        """The textures, groups and other objects that a modifier works with, but for a rig."""
+        tree = getattr(modifier, "node_group", None)
+        if modifier.type == "ARMATURE" or nodes.is_own(tree):
+            return
+        for block in (each for each in fields.parts(modifier) if isinstance(each, ID)):
+            self._value(block, set(), set())
+        self._fields(fields.group_inputs(modifier) if tree else ())
+
+    def _group(self, tree: Any) -> None:
+        """The nodes that are wired, wherever they lie."""
+        if not self._is_new("nodes", tree):
+            return
+        self._animation(tree)
+        links = [each for each in tree.links if not each.is_muted]
+        wired = {node.name for each in links for node in (each.from_node, each.to_node)}
+        place = {name: number for number, name in enumerate(sorted(wired))}
+        ends = ((each.from_socket, each.to_socket) for each in links)
+        self.note(sorted([(place[end.node.name], end.identifier) for end in two] for two in ends))
+        for node in (tree.nodes[name] for name in place):
+            self._struct(node)
+            typed = [each for each in node.inputs if each.enabled and not each.is_linked]
+            sockets = node.outputs if node.type == "VALUE" else typed
+            valued = (each for each in sockets if hasattr(each, "default_value"))
+            self._fields(Field(each, "default_value") for each in valued)
+
+    def _animation(self, block: Any) -> None:
+        """Of a block other than an object."""
+        if self._is_new("keys", block) and getattr(block, "animation_data", None):
+            self.action(keys.action_of(block))
+            self._strips(block)
+            self._drivers(block)
+
+    def _drivers(self, owner: Any) -> None:
+        if not (owner.animation_data and self._is_new("drivers", owner)):
+            return
+        for curve in owner.animation_data.drivers:
+            driver = curve.driver
+            self._curve(curve)
+            self.note(driver.type, driver.expression)
+            for variable in driver.variables:
+                self.note(variable.name, variable.type)
+                for target in variable.targets:
+                    self._target(target, owner, reads_path=variable.type == "SINGLE_PROP")
+
+    def _target(self, target: Any, driven: ID, reads_path: bool) -> None:
+        field = fields.read_by(target) if reads_path else None
+        self._fields([field] if field else ())
+        if not reads_path:
+            self.note(target.transform_type, target.transform_space, target.rotation_mode)
+            if target.bone_target and getattr(target.id, "pose", None):
+                self.note(target.id.pose.bones.find(target.bone_target))
+        block = field.holder.id_data if field else target.id
+        if isinstance(block, Object):
+            self.motion(block if block != driven else None)
+        elif field and self._is_keyed(field):
+            self._animation(block)
+
     def _shape_keys(self, shapes: Any) -> None:
         if shapes:
-            keyed = _keyed(shapes)
-            self.action(keys.action_of(shapes))
+            keyed = self._keyed(shapes)
+            self._animation(shapes)
             for block in (each for each in shapes.key_blocks[1:] if not each.mute):
                 if value := block.path_from_id("value") in keyed or block.value:
                     self.note(value, buffers.read(block.points, "co", 3))
-
-    def _strips(self, obj: Any) -> None:
-        for strip in keys.strips(obj, muted_too=False):
-            self.note(*(getattr(strip, name) for name in _STRIP))
-            self.action(strip.action)
-
-    def _curve(self, curve: Any, known: Floats | None = None) -> None:
-        points = curve.keyframe_points
-        kinds = buffers.read(points, "interpolation", dtype=np.uint8)
-        self.note(curve.mute, curve.extrapolation, len(curve.modifiers), kinds)
-        self.note(buffers.read(points, "co", 2) if known is None else known)
-        if (kinds > baking.LINEAR).any():
-            self.note(curve.auto_smoothing)
-            for side in ("handle_left", "handle_right"):
-                # Places are 40 times slower to read than types, and most follow from the keys.
-                types = buffers.read(points, f"{side}_type", dtype=np.uint8)
-                is_placed = (types == _FREE) | (types == _ALIGNED)
-                self.note(types, buffers.read(points, side, 2) if is_placed.any() else None)
-
-
-def _keyed(owner: Any) -> set[str]:
-    return {curve.data_path for curve in keys.animated(owner)}
-
-
-@cache
-def _settings(kind: Any) -> dict[str, Any]:
-    """The plain settings of a kind of modifier or constraint, each with a value to leave out.
-
-    Each Blender adds settings to modifiers, and has other defaults for those of constraints.
-    """
-    return {
-        each.identifier: _default(each) if issubclass(kind, bpy.types.Modifier) else None
-        for each in kind.bl_rna.properties
-        if each.type in _PLAIN
-        and not (each.is_readonly or each.is_enum_flag)
-        and (each.identifier == "show_render" or not each.identifier.startswith(_LOOKS))
-    }
-
-
-def _default(field: Any) -> Any:
-    return _plain(field.default_array if getattr(field, "is_array", False) else field.default)
-
-
-def _plain(value: Any) -> Any:
-    is_single = value is None or isinstance(value, str | int | float)
-    return value if is_single else tuple(map(_plain, value))
