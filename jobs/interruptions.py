@@ -9,7 +9,10 @@ from typing import Any
 
 import bpy
 
+from ..bridge import objects
+
 _EVENTS = ("undo_pre", "redo_pre", "load_pre")
+_PAUSE = 0.25
 _handlers: Any = bpy.app.handlers
 _stops: list[Callable[[], None]] = []
 
@@ -29,6 +32,19 @@ def is_rendering() -> bool:
     return bpy.app.is_job_running("RENDER")
 
 
+def redraw_after_render() -> None:
+    """Blender does not, so buttons that a render has greyed out would stay so."""
+    if not bpy.app.timers.is_registered(_await_render):
+        bpy.app.timers.register(_await_render)
+
+
+def _await_render() -> float | None:
+    if is_rendering():
+        return _PAUSE
+    objects.redraw()
+    return None
+
+
 def _stop_all(*_: Any) -> None:
     for stop in _stops[:]:
         stop()
@@ -41,5 +57,7 @@ def register() -> None:
 
 def unregister() -> None:
     _stop_all()
+    if bpy.app.timers.is_registered(_await_render):
+        bpy.app.timers.unregister(_await_render)
     for event in _EVENTS:
         getattr(_handlers, event).remove(_stop_all)

@@ -37,6 +37,7 @@ class JobOperator(Operator):
             reason = "Switch to Object Mode or Pose Mode first"
         elif interruptions.is_rendering():
             reason = "Wait for the render to end, or stop it"
+            interruptions.redraw_after_render()
         elif "UNDO" in cls.bl_options and selection.in_linked_scene(context):
             reason = "This scene is linked from another file: work in a local one"
         else:

@@ -53,3 +53,14 @@ def test_a_job_waits_for_a_render_and_none_begins(baking, monkeypatch):
     assert operator._runner.progress is progress
     with pytest.raises(RuntimeError, match="Wait for the render"):
         studio.run("sway_clear")
+
+
+def test_buttons_that_a_render_greyed_out_are_drawn_again_when_it_ends(monkeypatch):
+    watcher, draws = base.interruptions, []
+    monkeypatch.setattr(watcher.objects, "redraw", lambda: draws.append(True))
+    monkeypatch.setattr(watcher, "is_rendering", lambda: True)
+    assert not bpy.ops.sakuga.mannequin_add.poll()
+    assert bpy.app.timers.is_registered(watcher._await_render)
+    assert watcher._await_render() and not draws
+    monkeypatch.setattr(watcher, "is_rendering", lambda: False)
+    assert watcher._await_render() is None and draws
