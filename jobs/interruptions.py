@@ -13,7 +13,7 @@ from ..bridge import objects
 
 _EVENTS = ("undo_pre", "redo_pre", "load_pre")
 _PAUSE = 0.25
-_handlers: Any = bpy.app.handlers
+_app: Any = bpy.app
 _stops: list[Callable[[], None]] = []
 
 
@@ -34,8 +34,8 @@ def is_rendering() -> bool:
 
 def redraw_after_render() -> None:
     """Blender does not, so buttons that a render has greyed out would stay so."""
-    if not bpy.app.timers.is_registered(_await_render):
-        bpy.app.timers.register(_await_render)
+    if not _app.timers.is_registered(_await_render):
+        _app.timers.register(_await_render)
 
 
 def _await_render() -> float | None:
@@ -52,12 +52,12 @@ def _stop_all(*_: Any) -> None:
 
 def register() -> None:
     for event in _EVENTS:
-        getattr(_handlers, event).append(_handlers.persistent(_stop_all))
+        getattr(_app.handlers, event).append(_app.handlers.persistent(_stop_all))
 
 
 def unregister() -> None:
     _stop_all()
-    if bpy.app.timers.is_registered(_await_render):
-        bpy.app.timers.unregister(_await_render)
+    if _app.timers.is_registered(_await_render):
+        _app.timers.unregister(_await_render)
     for event in _EVENTS:
-        getattr(_handlers, event).remove(_stop_all)
+        getattr(_app.handlers, event).remove(_stop_all)
