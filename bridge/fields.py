@@ -6,12 +6,15 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import bpy
-from bpy.types import ID, Constraint, Node
+from bpy.types import ID, Constraint, Node, Object, PoseBone
+
+from .pose import AT_REST
 
 _PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM")
 _LOOKS = ("show_", "is_", "active", "open_", "select", "use_pin_to_last", "frame_current")
 """What only the interface heeds, or playing sets."""
-_LAST_STEP = re.compile(r'(.*?)\.?(\w+|\["(?:[^"\\]|\\.)*"\])(?:\[\d+\])*', re.DOTALL)
+_PLACES = ("matrix", "dimensions", *AT_REST)
+_LAST_STEP = re.compile(r'(.*?)\.?(\w+|\["(?:[^"\\]|\\.)*"\])((?:\[\d+\])*)', re.DOTALL)
 
 
 class Field(NamedTuple):
@@ -22,6 +25,16 @@ class Field(NamedTuple):
     @property
     def value(self) -> Any:
         return self.holder.path_resolve(self.name)
+
+    @property
+    def is_setting(self) -> bool:
+        """Not a place, nor what Blender works out, as it does the frame."""
+        if self.name[0] == "[":
+            return True
+        if isinstance(self.holder, Object | PoseBone) and self.name.startswith(_PLACES):
+            return False
+        known = self.holder.bl_rna.properties.get(self.name)
+        return bool(known and known.is_animatable and not known.is_readonly)
 
     @property
     def path(self) -> str:
@@ -63,29 +76,46 @@ def parts(item: Any) -> Iterator[Any]:
 
 
 def group_inputs(modifier: Any) -> Iterator[Field]:
-    """What a Geometry Nodes modifier gives to its group."""
+    """What a Geometry Nodes modifier gives to its group: a value, or an attribute's name."""
     for socket in modifier.node_group.interface.items_tree:
-        if getattr(socket, "in_out", "") == "INPUT":
-            if not hasattr(modifier, "properties"):
-                if socket.identifier in modifier:
-                    yield Field(modifier, f'["{socket.identifier}"]')
-            elif hasattr(given := getattr(modifier.properties.inputs, socket.identifier), "value"):
-                yield Field(given, "value")
+        if getattr(socket, "in_out", "") != "INPUT":
+            continue
+        name = socket.identifier
+        if hasattr(modifier, "properties"):
+            given = getattr(modifier.properties.inputs, name)
+            name = "attribute_name" if getattr(given, "type", "") == "ATTRIBUTE" else "value"
+            yield from [Field(given, name)] * hasattr(given, name)
+        else:
+            name += "_attribute_name" * bool(modifier.get(f"{name}_use_attribute"))
+            yield from [Field(modifier, f'["{name}"]')] * (name in modifier)
 
 
-def read_by(target: Any) -> Field | None:
-    """The setting that a driver reads, unless Blender works it out, as it does the frame."""
-    if not (target.id and (steps := _LAST_STEP.fullmatch(target.data_path))):
+def root_of(kind: str, target: Any) -> Any:
+    """Where the path starts that a driver's variable of that kind reads."""
+    if kind != "CONTEXT_PROP":
+        return target.id
+    is_scene = target.context_property == "ACTIVE_SCENE"
+    return bpy.context.scene if is_scene else bpy.context.view_layer
+
+
+def last_step(path: str) -> str:
+    """With its index, and without the names of bones and objects that lead to it."""
+    steps = _LAST_STEP.fullmatch(path)
+    return steps[2] + steps[3] if steps else ""
+
+
+def at(root: Any, path: str) -> Field | None:
+    """The field that a path ends in, or in a component of, unless it is broken."""
+    if not (root and (steps := _LAST_STEP.fullmatch(path))):
         return None
     try:
-        target.id.path_resolve(target.data_path)
+        root.path_resolve(path)
     except ValueError:
         return None
-    holder, name = target.id.path_resolve(steps[1]) if steps[1] else target.id, steps[2]
-    if name[0] == "[":
-        return Field(holder, name) if isinstance(holder, bpy.types.bpy_struct) else None
-    known = holder.bl_rna.properties.get(name) if hasattr(holder, "bl_rna") else None
-    return Field(holder, name) if known and known.is_animatable and not known.is_readonly else None
+    holder = root.path_resolve(steps[1]) if steps[1] else root
+    return (
+        Field(holder, steps[2]) if isinstance(holder, bpy.types.bpy_struct) else at(root, steps[1])
+    )
 
 
 @cache

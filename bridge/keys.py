@@ -187,10 +187,14 @@ def animated(owner: ID) -> Iterator[FCurve]:
                 yield from all_curves(holder.action, holder.action_slot.identifier)
 
 
+def drivers(owner: Any) -> Iterable[Any]:
+    return owner.animation_data.drivers if owner.animation_data else ()
+
+
 def driver_targets(owner: Any) -> list[Any]:
     """What the owner's drivers read."""
-    drivers = owner.animation_data.drivers if owner.animation_data else ()
-    return [each for curve in drivers for one in curve.driver.variables for each in one.targets]
+    variables = (each for curve in drivers(owner) for each in curve.driver.variables)
+    return [each for variable in variables for each in variable.targets]
 
 
 def ranges_played(obj: Object) -> list[tuple[float, float]]:

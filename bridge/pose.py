@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Action, Object, PoseBone, Scene
@@ -108,13 +108,25 @@ def keyed_paths(rig: Object, action: Action | None) -> set[str]:
     }
 
 
-def posed(rig: Any) -> dict[str, tuple[float, ...]]:
-    """The bones' values that are not at rest, by their data paths."""
-    found = {}
+class Posed(NamedTuple):
+    """One number of a bone's transform."""
+
+    bone: int
+    """Its place among the pose bones, which outlasts a new name."""
+    name: str
+    component: int
+    value: float
+
+
+def unkeyed(rig: Any) -> list[Posed]:
+    """The bones' values that are not at rest, and that no key or driver sets."""
+    found = []
+    keyed = {(curve.data_path, curve.array_index) for curve in keys.animated(rig)}
     for name, rest in AT_REST.items() if rig.pose else ():
         rows = buffers.read(rig.pose.bones, name, len(rest))
-        for number in np.flatnonzero((rows != rest).any(1)).tolist():
-            found[rig.pose.bones[number].path_from_id(name)] = tuple(rows[number].tolist())
+        for bone, component in np.argwhere(rows != rest).tolist():
+            if (rig.pose.bones[bone].path_from_id(name), component) not in keyed:
+                found.append(Posed(bone, name, component, float(rows[bone, component])))
     return found
 
 

@@ -143,7 +143,8 @@ class ActionResult:
         bag = keys.curves(action, slot)
         if self._drops_bones:
             baking.drop_bones(bag)
-        keyed = {curve.data_path for curve in (*bag.fcurves, *keys.animated(self.obj))}
+        earlier = (*bag.fcurves, *keys.animated(self.obj))
+        keyed = {(curve.data_path, curve.array_index) for curve in earlier}
         if settings is not None:
             baking.put_settings(bag, settings)
         baking.hold(keys.all_curves(action, slot), shot)
@@ -160,16 +161,24 @@ class ActionResult:
         replaced = {(curve.data_path, curve.array_index) for curve in written}
         kept = {key: points for key, points in self.seen.items() if key not in replaced}
         record.fingerprint = baking.fingerprint(action, {**baking.unchanged(bag, kept), **written})
+        self._remember(record, channels, replaced - keyed)
+        properties.stamp(action)
+        if assign:
+            keys.assign(self.obj, action, slot)
+        return action
+
+    def _remember(
+        self, record: Any, channels: Sequence[keys.Channel], first: set[tuple[str, int]]
+    ) -> None:
+        """The values that the keys hide. `first` are the curves that the input did not have."""
+        bones = {bone.name: number for number, bone in enumerate(objects.pose_bones(self.obj))}
         record.held.clear()
         for channel in channels:
             value = keys.value_at(self.obj, channel.path)[:]
             held = record.held.add()
             held.name, held.size, held.value = channel.path, len(value), (*value, 0)[:4]
-            held.was_keyed = channel.path in keyed
-        properties.stamp(action)
-        if assign:
-            keys.assign(self.obj, action, slot)
-        return action
+            held.bone = bones.get(channel.group, -1)
+            held.is_first = [(channel.path, component) in first for component in range(4)]
 
 
 def leftovers(obj: Object, job: str) -> dict[str, tuple[float, ...]]:

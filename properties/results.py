@@ -1,7 +1,7 @@
 """What results remember of their making."""
 
 from bpy.props import (
-    BoolProperty,
+    BoolVectorProperty,
     CollectionProperty,
     FloatVectorProperty,
     IntProperty,
@@ -25,7 +25,8 @@ class HeldValue(PropertyGroup):
 
     value: FloatVectorProperty(size=4)
     size: IntProperty()
-    was_keyed: BoolProperty()
+    bone: IntProperty(default=-1)  # Its place among the pose bones, or -1 for the object.
+    is_first: BoolVectorProperty(size=4)  # The components that had no keys before the bake's.
 
 
 class ActionRecord(Receipt):

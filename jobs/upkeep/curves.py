@@ -1,41 +1,41 @@
 """A fingerprint of keys, and which values they set."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from bpy.types import ID, Action
+from bpy.types import ID, Action, Object
 
 from ...bridge import baking, buffers, fields, keys
 from ...bridge.fields import Field
 from ...solvers.arrays import Floats
 from ..results import Seen
+from .prints import Print
 
 _STRIP = ("frame_start", "frame_end", "action_frame_start", "scale", "blend_type", "mute")
 _FREE, _ALIGNED = 0, 3
 
 
-class Keys:
-    def __init__(self, seen: Seen | None = None) -> None:
-        self._known = seen or {}
-        self._parts: list[Any] = []
-        self._actions: dict[Action, str] = {}
+class Keys(Print):
+    def __init__(
+        self, inputs: Mapping[Object, Action | None] = {}, seen: Seen | None = None
+    ) -> None:
+        """`inputs` are the actions that the objects which the job keys had before it."""
+        super().__init__()
+        self._inputs, self._known = inputs, seen or {}
         self._paths: dict[ID, set[str]] = {}
-
-    def fingerprint(self) -> str:
-        return buffers.fingerprint(self._parts)
-
-    def note(self, *values: Any) -> None:
-        self._parts += values
 
     def action(self, action: Action | None) -> None:
         if action:
-            if action not in self._actions:
-                own = Keys()
-                known = self._known.get(action, {}) if len(action.slots) == 1 else {}
-                for curve in keys.all_curves(action):
-                    own._curve(curve, known.get((curve.data_path, curve.array_index)))
-                self._actions[action] = own.fingerprint()
-            self.note(self._actions[action])
+            self.link(Keys._action, action)
+
+    def _action(self, action: Action) -> None:
+        known = self._known.get(action, {}) if len(action.slots) == 1 else {}
+        for curve in keys.all_curves(action):
+            self._curve(curve, known.get((curve.data_path, curve.array_index)))
+
+    def _input_of(self, obj: Object) -> Action | None:
+        return self._inputs[obj] if obj in self._inputs else keys.action_of(obj)
 
     def _keyed(self, owner: ID) -> set[str]:
         if owner not in self._paths:

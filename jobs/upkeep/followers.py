@@ -14,7 +14,7 @@ from ...solvers.progress import Task
 from ...solvers.timing import Shot
 from .. import shots
 from ..runner import Job
-from . import stacks
+from . import prints, stacks
 from .orders import Order
 
 OUT_OF_DATE = "Out of date"
@@ -97,7 +97,7 @@ class Ensemble(Follower):
 
     def lag(self) -> Task[str]:
         yield from ()
-        return OUT_OF_DATE * (self.receipt.inputs != self.inputs())
+        return OUT_OF_DATE * prints.differ(self.receipt.inputs, self.inputs(), self.is_edited)
 
     def is_edited(self) -> bool:
         return any(stacks.is_edited(*each) for each in self.keyed().items())

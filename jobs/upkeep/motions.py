@@ -19,7 +19,7 @@ from ..results import Seen
 from ..retarget import bake as retarget
 from ..retarget import clips
 from ..runner import Job, Report
-from . import stacks
+from . import prints, stacks
 from .followers import OUT_OF_DATE, Follower
 from .orders import Order
 from .traces import Trace
@@ -41,6 +41,11 @@ class _Recipe(ABC):
     def order(self) -> Order:
         return Order.read(self.record)
 
+    @property
+    def moved(self) -> frozenset[int]:
+        """The bones that it keys."""
+        return frozenset(held.bone for held in self.record.held if held.bone >= 0)
+
     @abstractmethod
     def is_possible(self) -> bool:
         """Once a source or target has been deleted, the action is final."""
@@ -61,10 +66,14 @@ class _Recipe(ABC):
         return trace.fingerprint()
 
     def is_behind(self) -> bool:
-        return self.record.inputs not in ("", self.inputs())
+        old = self.record.inputs
+        return bool(old) and prints.differ(old, self.inputs(), self.is_edited)
+
+    def is_edited(self) -> bool:
+        return stacks.is_edited(self.rig, self.action)
 
     def is_open_to_redo(self) -> bool:
-        return self.is_behind() and not stacks.is_edited(self.rig, self.action)
+        return self.is_behind() and not self.is_edited()
 
 
 class _Reaching(_Recipe):
@@ -90,7 +99,8 @@ class _Reaching(_Recipe):
         trace.note(pose.limits(objects.pose_bones(self.rig)))
         if not self.order.arguments:
             trace.settings(properties.stored(self.rig).ik)
-        for obj in (self.rig, *self.guides):
+        trace.motion(self.rig, self.moved)
+        for obj in self.guides:
             trace.motion(obj)
 
     def bake(self) -> Job:
@@ -115,9 +125,9 @@ class _Planting(_Recipe):
         feet = properties.stored(self.rig).feet
         trace.note(self.shot, contacts.corrected(self.rig, self.record.source, self.shot))
         trace.settings(feet, but=("ground", "contacts", "found", "clip"))
-        trace.pose(self.rig)
+        trace.pose(self.rig, self.moved)
         if self.ground or feet.use_floor:
-            trace.motion(self.rig)
+            trace.motion(self.rig, self.moved)
             trace.thing(_present(self.ground))
 
     def bake(self) -> Job:
@@ -156,6 +166,8 @@ class _Retargeting(_Recipe):
             trace.action(self.clip)
             if not self.clip:  # It plays NLA strips.
                 trace.motion(self.source)
+            elif self.clip == keys.action_of(self.source):
+                trace.pose(self.source)
 
     def bake(self) -> Job:
         return retarget.bake(self.scene, self.rig, self._read_clip(), self.request, self.source)

@@ -31,20 +31,16 @@ def input_of(obj: Object, job: str) -> Action | None:
     return properties.stored(baked).source if baked else keys.action_of(obj)
 
 
-def unkeyed_pose(rig: Object, beneath: Action | None) -> list[tuple[str, tuple[float, ...]]]:
-    """The bones' values that were posed and not keyed, before the results on `beneath` were made.
-
-    They do not say whose they are, since a result keeps the names that its bones had.
-    """
-    values = pose.posed(rig)
-    for curve in keys.animated(rig) if values else ():
-        values.pop(curve.data_path, None)
+def unkeyed_pose(rig: Object, beneath: Action | None) -> list[pose.Posed]:
+    """What was posed and not keyed, before the results on `beneath` keyed some of it."""
+    found = pose.unkeyed(rig)
     for action in takewhile(lambda each: each != beneath, of(rig)):
-        for held in properties.stored(action).held:
-            if held.name.startswith("pose.") and not held.was_keyed:
-                values[held.name] = held.value[: held.size]
-    named = ((path.rpartition(".")[2], value) for path, value in values.items())
-    return sorted((name, value) for name, value in named if value != pose.AT_REST[name])
+        for held in (each for each in properties.stored(action).held if each.bone >= 0):
+            name = held.name.rpartition(".")[2]
+            for component, rest in enumerate(pose.AT_REST[name]):
+                if held.is_first[component] and held.value[component] != rest:
+                    found.append(pose.Posed(held.bone, name, component, held.value[component]))
+    return sorted(found)
 
 
 def is_edited(obj: Object, action: Action | None) -> bool:

@@ -1,6 +1,6 @@
 """Inputs that reach a result by a roundabout way: drivers, node groups, textures and bare poses.
 
-A notice is right if, and only if, Blender shows something else once the result is made again.
+A notice is right if Blender shows something else once the result is made again.
 """
 
 from contextlib import suppress
@@ -10,6 +10,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
+from sakuga.bridge import wiring
 from sakuga.jobs.upkeep import live
 from sakuga.jobs.upkeep.traces import Trace
 from sturdiness import studio
@@ -145,6 +146,71 @@ def driven_by_place():
     scenes.change(scenes.change(variable, type="TRANSFORMS").targets[0], transform_type="LOC_Z")
 
 
+def driven_by_context():
+    put(bpy.context.scene, "lift", 0.2)
+    variable = scenes.change(driven_by(bpy.context.scene, "").variables[0], type="CONTEXT_PROP")
+    scenes.change(variable.targets[0], context_property="ACTIVE_SCENE", data_path='["lift"]')
+
+
+def driven_by_hand(keyed_axis=None):
+    posed = scenes.change(obj("Source").pose.bones["hand.L"], location=(0, 0.2, 0))
+    if keyed_axis is not None:
+        posed.keyframe_insert("location", index=keyed_axis, frame=1)
+    driven_by(obj("Source"), 'pose.bones["hand.L"].location.y')
+
+
+def pose_hands(left, right):
+    for name, lift in (("hand.L", left), ("hand.R", right)):
+        obj("Source").pose.bones[name].location.y = lift
+
+
+def driven_by_controller():
+    put(obj("Target"), "lift", 0.2)
+    driven_by(obj("Target"), '["lift"]')
+
+
+def raised_by_shape(name):
+    obj(name).shape_key_add()
+    shape = obj(name).shape_key_add()
+    for point in shape.data:
+        point.co.z += 1
+    put(bpy.context.scene, "lift", 0.1)
+    drive(shape, "value", -1, bpy.context.scene, '["lift"]')
+
+
+def raised_on_path():
+    path = scenes.change(bpy.data.curves.new("Path", "CURVE"), dimensions="3D", use_path=True)
+    points = path.splines.new("POLY").points
+    points.add(1)
+    points[1].co = (0, 0, 1, 1)
+    obj("Floor").constraints.new("FOLLOW_PATH").target = scenes.add("Path", path)
+    put(bpy.context.scene, "lift", 0.2)
+    drive(path, "eval_time", -1, bpy.context.scene, '["lift"]', "100 * x")
+
+
+def lift_by_attribute():
+    holder, path = lift()
+    if path == "value":
+        scenes.change(holder, type="ATTRIBUTE", attribute_name="lift")
+    else:
+        holder[f"{path[2:-2]}_use_attribute"] = True
+        holder[f"{path[2:-2]}_attribute_name"] = "lift"
+
+
+def with_attribute():
+    raised_by_nodes()
+    obj("Floor").data.attributes.new("lift", "FLOAT", "POINT").data.foreach_set("value", [0.1] * 4)
+
+
+def lengthen_flag():
+    for vertex in obj("Flag").data.vertices:
+        vertex.co.z *= 1.4
+
+
+def lift_more():
+    put(bpy.context.scene, "lift", 0.3)
+
+
 def noisy():
     scenes.key(obj("Floor"), "location", {1: (0, 0, 0.2)})
     scenes.curves(obj("Floor").animation_data.action)[2].modifiers.new("NOISE").strength = 0.05
@@ -195,6 +261,17 @@ GROUNDS = {
         lambda: driven_by(bpy.context.scene, "frame_current", "0.2 + x / 1000"),
         lambda: scenes.change(driver(), expression="0.3 + x / 1000"),
     ),
+    "attribute": (with_attribute, lift_by_attribute),
+    "shape key": (lambda: raised_by_shape("Floor"), lift_more),
+    "lattice's shape key": (lambda: (raised_by_lattice(), raised_by_shape("Cage")), lift_more),
+    "path": (raised_on_path, lift_more),
+    "component": (
+        lambda: driven_by(obj("Target"), "location[0]"),
+        lambda: scenes.change(driver().variables[0].targets[0], data_path="location[1]"),
+    ),
+    "dimensions": (lambda: driven_by(obj("Flag"), "dimensions[2]", "x / 2"), lengthen_flag),
+    "other hand": (driven_by_hand, lambda: pose_hands(0, 0.2)),
+    "unkeyed axis": (lambda: driven_by_hand(keyed_axis=0), lambda: pose_hands(0.3, 0)),
     "noise": (
         noisy,
         lambda: scenes.change(
@@ -226,13 +303,61 @@ def test_a_change_to_what_shapes_the_ground_is_told_and_scrubbing_is_not(name):
     assert not np.allclose(studio.played("Box"), before, atol=1e-3)
 
 
-def test_tidying_a_node_group_changes_nothing():
-    drop_box(raised_by_nodes)
-    scenes.change(nodes()["Sum"], location=(9, 9), select=False, hide=True, label="Mine")
-    nodes()["Sum"].parent = nodes().new("NodeFrame")
-    nodes().active = nodes().new("ShaderNodeValue")
-    bpy.data.node_groups["In"].name = "Mine"
+def test_a_setting_that_a_driver_reads_from_the_context_is_watched():
+    drop_box(driven_by_context)
     assert not stale()
+    lift_more()
+    assert stale() == {"Physics"}
+
+
+def tidy():
+    links, total = nodes().id_data.links, nodes()["Sum"]
+    scenes.change(total, name="A", location=(9, 9), select=False, hide=True, label="Mine")
+    total.parent, bend = nodes().new("NodeFrame"), nodes().new("NodeReroute")
+    links.new(total.outputs[0], bend.inputs[0])
+    links.new(bend.outputs[0], nodes()["Up"].inputs["Z"])
+    links.new(nodes()["Move"].outputs[0], nodes().new("GeometryNodeViewer").inputs[0])
+    bpy.data.node_groups["In"].name = "Mine"
+
+
+def raised_by_image():
+    path = str(studio.FOLDER / "heights.png")
+    bpy.data.images.new("Heights", 4, 4).save(filepath=path)
+    texture = scenes.change(
+        bpy.data.textures.new("Hills", "IMAGE"), image=bpy.data.images.load(path)
+    )
+    obj("Floor").modifiers.new("Displace", "DISPLACE").texture = texture
+
+
+def hidden_by_driver():
+    put(bpy.context.scene, "lift", 0.0)
+    drive(obj("Floor"), "hide_render", -1, bpy.context.scene, '["lift"]')
+
+
+TRIFLES = {
+    "tidy nodes": (raised_by_nodes, tidy),
+    "relative paths": (raised_by_image, bpy.ops.file.make_paths_relative),
+    "moved controller": (
+        driven_by_controller,
+        lambda: scenes.change(obj("Target"), location=(3, 3, 3)),
+    ),
+    "visibility": (hidden_by_driver, lift_more),
+    "bone's matrix": (
+        lambda: driven_by(obj("Source"), 'pose.bones["spine"].matrix[1][1]', "x / 100"),
+        lambda: measure.at(4),
+    ),
+}
+
+
+@pytest.mark.parametrize("name", TRIFLES)
+def test_a_change_that_leaves_the_ground_as_it_is_is_not_told(name):
+    ground, change = TRIFLES[name]
+    drop_box(ground)
+    before = studio.played("Floor")
+    measure.at(2)
+    change()
+    assert not stale()
+    assert np.allclose(studio.played("Floor"), before, atol=1e-6)
 
 
 @pytest.mark.parametrize("read", ["", "nothing", "location[9]", '["gone"]', "pose.bones[0].x", "]"])
@@ -241,16 +366,28 @@ def test_a_broken_driver_is_no_error(read):
     assert not stale()
 
 
-def test_groups_and_drivers_that_read_their_own_object_are_read_once():
+def test_groups_collections_and_drivers_may_lead_back_to_their_own_object():
     def loops():
         raised_by_nodes()
         info = nodes().new("GeometryNodeObjectInfo")
         info.inputs[0].default_value = obj("Floor")
         nodes().id_data.links.new(info.outputs["Scale"], nodes()["Up"].inputs["X"])
+        rocks, held = bpy.data.collections.new("Rocks"), nodes().new("GeometryNodeCollectionInfo")
+        rocks.objects.link(rock := scenes.add("Rock", obj("Box").data, location=(5, 5, 0)))
+        rock.modifiers.new("Wrap", "SHRINKWRAP").target = obj("Floor")
+        held.inputs[0].default_value = rocks
+        join, ring = nodes().new("GeometryNodeJoinGeometry"), nodes().new("NodeReroute")
+        for source in (held, nodes()["Move"], ring):
+            nodes().id_data.links.new(source.outputs[0], join.inputs[0])
+        nodes().id_data.links.new(join.outputs[0], nodes()["Result"].inputs[0])
         driven_by(obj("Floor"), "location[0]")
 
     drop_box(loops)
     assert not stale()
+    ring = next(each for each in nodes() if each.type == "REROUTE")
+    for end in (ring.inputs[0], nodes()["Result"].inputs[0]):
+        nodes().id_data.links.new(ring.outputs[0], end)
+    assert stale() == {"Physics"}
 
 
 def test_every_kind_of_modifier_texture_and_node_reads_the_same_after_playing_and_saving():
@@ -276,8 +413,8 @@ def test_every_kind_of_modifier_texture_and_node_reads_the_same_after_playing_an
     for kind in (each for each in dir(bpy.types) if "Node" in each):
         with suppress(RuntimeError):  # It is no node, or none for geometry.
             for output in tree.nodes.new(kind).outputs[:1]:
-                tree.links.new(output, tree.nodes.new("NodeReroute").inputs[0])
-    assert len(stack) > 50 and len(tree.links) > 200
+                tree.links.new(output, tree.nodes["Result"].inputs[-1], handle_dynamic_sockets=True)
+    assert len(stack) > 50 and len([*wiring.upstream(tree)]) > 200
 
     before = fingerprint()
     measure.at(4)
@@ -322,7 +459,44 @@ def test_a_pose_that_later_results_key_or_whose_bones_are_renamed_is_no_change(s
     assert not stale()
 
 
-def test_keying_a_bone_on_top_of_a_result_is_no_change_to_its_input():
-    studio.load(studio.file_after(*studio.run_of("ik_bake")))
-    scenes.key(obj("Hero").pose.bones["head"], "rotation_quaternion", {1: (1, 0.3, 0, 0)})
+@pytest.mark.parametrize("job", ["retarget", "foot_lock", "ik_bake"])
+def test_keying_a_pose_or_a_slider_on_top_of_a_result_is_no_change_to_its_input(job):
+    studio.load(studio.file_after())
+    rig = obj("Hero")
+    put(rig, "smile", 0.5)
+    drive(rig.pose.bones["hair1"], "scale", 0, rig, '["smile"]', "1 + x")
+    hips = scenes.change(rig.pose.bones["hips"], scale=(1.05, 1.05, 1.05))
+    studio.perform(*studio.run_of(job))
+    rig.keyframe_insert('["smile"]', frame=1)
+    hips.keyframe_insert("scale", frame=1)
+    assert not stale()
+    rig.animation_data.drivers[0].driver.expression = "2 + x"
+    assert stale() == {"Motion"}
+
+
+@pytest.mark.parametrize("job", ["foot_lock", "ik_bake"])
+def test_posing_a_bone_that_carries_no_solved_limb_is_no_change(job):
+    studio.load(studio.file_after(*studio.run_of(job)))
+    for name in ("hair1", "forearm.L"):
+        obj("Hero").pose.bones[name].rotation_quaternion = (1, 0.2, 0, 0)
+    assert not stale()
+
+
+def test_a_retargeted_motion_follows_the_unkeyed_pose_of_its_source():
+    studio.load(studio.file_after(*studio.run_of("retarget")))
+    before = studio.played("Body")
+    obj("Source").pose.bones["upper_arm.L"].rotation_quaternion = (0.9, 0.3, 0, 0)
+    assert stale() == {"Motion"}
+    sakuga.update_all()
+    assert not stale()
+    assert np.abs(studio.played("Body") - before).max() > 0.1
+
+
+def test_a_crowd_stays_current_when_a_character_with_a_corrective_shape_is_moved():
+    studio.load(studio.file_after())
+    obj("Body").shape_key_add()
+    read = 'pose.bones["spine"].rotation_quaternion[1]'
+    drive(obj("Body").shape_key_add(), "value", -1, obj("Hero"), read)
+    studio.perform("crowd_add", "crowd_bake")
+    obj("Hero").location.x = 1
     assert not stale()

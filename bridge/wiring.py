@@ -1,0 +1,38 @@
+"""How a user's node group is wired, whatever its nodes are called and wherever they lie."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+Wires = dict[str, list[tuple[int, str]]]
+"""For each linked input, the numbers of the nodes that feed it, and their outputs."""
+
+
+def upstream(tree: Any) -> Iterator[tuple[Any, Wires]]:
+    """The nodes that the group's output depends on, from it backwards, without reroutes."""
+    feeds = defaultdict(list)
+    for link in sorted(tree.links, key=lambda each: each.multi_input_sort_id):
+        if link.is_valid and not link.is_muted:
+            feeds[link.to_socket].append(link.from_socket)
+
+    def sources(socket: Any) -> Iterator[Any]:
+        for output in feeds.get(socket, ()):
+            passed = set()  # Blender allows a ring of reroutes.
+            while output and output.node.type == "REROUTE" and output not in passed:
+                passed.add(output)
+                output = next(iter(feeds[output.node.inputs[0]]), None)
+            if output:
+                yield output
+
+    found = [each for each in tree.nodes if each.type == "GROUP_OUTPUT" and each.is_active_output]
+    numbers = dict.fromkeys(found, 0)
+    for node in found:
+        wires: Wires = {}
+        for socket in node.inputs:
+            for output in sources(socket):
+                if output.node not in numbers:
+                    numbers[output.node] = len(found)
+                    found.append(output.node)
+                wire = numbers[output.node], output.identifier
+                wires.setdefault(socket.identifier, []).append(wire)
+        yield node, wires
