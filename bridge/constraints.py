@@ -29,8 +29,7 @@ def mechanism(rig: Object, either_way: bool = False) -> Mechanism:
     def bone_of(target: Object | None, name: str) -> int:
         return index.get(name, -1) if target == rig else -1
 
-    drivers: Any = rig.animation_data.drivers if either_way and rig.animation_data else ()
-    driven = {curve.data_path for curve in drivers}
+    driven = {curve.data_path for curve in keys.drivers(rig) if either_way}
 
     def switches(constraint: Any) -> bool:
         path = constraint.path_from_id()

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import bpy
 from bpy.types import ID, Constraint, Node, Object, PoseBone
 
+from . import keys
 from .pose import AT_REST
 
 _PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM")
@@ -84,10 +85,13 @@ def group_inputs(modifier: Any) -> Iterator[Field]:
         if hasattr(modifier, "properties"):
             given = getattr(modifier.properties.inputs, name)
             name = "attribute_name" if getattr(given, "type", "") == "ATTRIBUTE" else "value"
-            yield from [Field(given, name)] * hasattr(given, name)
+            if hasattr(given, name):
+                yield Field(given, name)
         else:
-            name += "_attribute_name" * bool(modifier.get(f"{name}_use_attribute"))
-            yield from [Field(modifier, f'["{name}"]')] * (name in modifier)
+            if modifier.get(f"{name}_use_attribute"):
+                name += "_attribute_name"
+            if name in modifier:
+                yield Field(modifier, f'["{name}"]')
 
 
 def root_of(kind: str, target: Any) -> Any:
@@ -106,16 +110,13 @@ def last_step(path: str) -> str:
 
 def at(root: Any, path: str) -> Field | None:
     """The field that a path ends in, or in a component of, unless it is broken."""
-    if not (root and (steps := _LAST_STEP.fullmatch(path))):
-        return None
-    try:
-        root.path_resolve(path)
-    except ValueError:
+    steps = _LAST_STEP.fullmatch(path)
+    if not (root and steps and keys.has_path(root, path)):
         return None
     holder = root.path_resolve(steps[1]) if steps[1] else root
-    return (
-        Field(holder, steps[2]) if isinstance(holder, bpy.types.bpy_struct) else at(root, steps[1])
-    )
+    if isinstance(holder, bpy.types.bpy_struct):
+        return Field(holder, steps[2])
+    return at(root, steps[1])
 
 
 @cache

@@ -120,9 +120,11 @@ class Posed(NamedTuple):
 
 def unkeyed(rig: Any) -> list[Posed]:
     """The bones' values that are not at rest, and that no key or driver sets."""
+    if not rig.pose:
+        return []
     found = []
     keyed = {(curve.data_path, curve.array_index) for curve in keys.animated(rig)}
-    for name, rest in AT_REST.items() if rig.pose else ():
+    for name, rest in AT_REST.items():
         rows = buffers.read(rig.pose.bones, name, len(rest))
         for bone, component in np.argwhere(rows != rest).tolist():
             if (rig.pose.bones[bone].path_from_id(name), component) not in keyed:

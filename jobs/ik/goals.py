@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object
 
 from ... import properties
-from ...bridge import objects, pose
+from ...bridge import keys, objects, pose
 from ...errors import SakugaError, check_size
 from ...solvers import rotations
 from ...solvers.arrays import Floats, inverted, length, transformed
@@ -151,9 +151,8 @@ def _check_keys_count(rig: Any, name: str) -> None:
                 f"'{name}' is held by the constraint '{constraint.name}': "
                 "disable it, and use the bone's IK limits"
             )
-    drivers = rig.animation_data.drivers if rig.animation_data else ()
     path = f"{bone.path_from_id()}.rotation"
-    if any(each.data_path.startswith(path) and not each.mute for each in drivers):
+    if any(each.data_path.startswith(path) and not each.mute for each in keys.drivers(rig)):
         raise SakugaError(f"'{name}' is turned by a driver: mute it, or choose another chain")
 
 

@@ -1,4 +1,4 @@
-"""Auto Update and the notices: the one timer, and the handlers that it needs.
+"""Auto Update and the notices: their timer, and the handlers that it needs.
 
 A depsgraph update only notes which followers may be out of date. The timer sees to them
 in slices, so the timeline keeps playing. Nothing runs on a frame change.

@@ -7,23 +7,13 @@ import pytest
 import scenes
 from sakuga.jobs.upkeep import live
 from sturdiness import snapshots, studio
+from sturdiness.studio import obj, stale
 
 sakuga = bpy.ops.sakuga
 JOBS = (
     *("retarget", "foot_lock", "ik_bake", "sway_bake", "physics_bake", "cloth_bake"),
     *("cel_add", "crowd_bake", "lines_generate", "cel_bake"),
 )
-
-
-def obj(name):
-    return bpy.data.objects[name]
-
-
-def stale():
-    """The labels of the notices, once the timer has nothing left to do."""
-    while live._tick() is not None:
-        pass
-    return {each.label for each in live.notices()}
 
 
 def stack():

@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 import scenes
 from sakuga import properties
+from sakuga.jobs.upkeep import live
 
 sakuga = bpy.ops.sakuga
 OPERATORS = dir(sakuga)
@@ -119,6 +120,24 @@ def perform(*operators):
 def needs(operator):
     """All that must run before it, in order."""
     return tuple(each for one in use_of(operator).after for each in (*needs(one), one))
+
+
+def obj(name):
+    return bpy.data.objects[name]
+
+
+def stale():
+    """The labels of the notices, once the timer has nothing left to do."""
+    while live._tick() is not None:
+        pass
+    return {each.label for each in live.notices()}
+
+
+def stale_afresh():
+    """The same after every result has been looked at again, as any edit may have it be."""
+    for each in bpy.data.objects:
+        each.update_tag()
+    return stale()
 
 
 def load(path):
