@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 import bpy
 from bpy.types import Material, Object
 
+from . import wiring
+
 DEFAULT_COLOUR = (0.8, 0.8, 0.8)
 """What Blender renders an empty slot in."""
 
@@ -80,7 +82,7 @@ def output_of(material: Any) -> Any:
 def source_of(port: Port) -> Term:
     """The output that feeds an input, past reroutes, muted nodes and group inputs; or its value."""
     socket, groups = port
-    link = next((link for link in socket.links if link.is_valid and not link.is_muted), None)
+    link = next(filter(wiring.carries, socket.links), None)
     if link is None:
         value = getattr(socket, "default_value", 0.0)
         return float(value) if isinstance(value, int | float) else tuple(value[:3])

@@ -8,21 +8,21 @@ Wires = dict[str, list[tuple[int, str]]]
 """For each linked input, the numbers of the nodes that feed it, and their outputs."""
 
 
+def carries(link: Any) -> bool:
+    """Blender marks a ring of links as invalid, but not a link from a node to itself."""
+    return bool(link.is_valid and not link.is_muted and link.from_node != link.to_node)
+
+
 def upstream(tree: Any) -> Iterator[tuple[Any, Wires]]:
     """The nodes that the group's output depends on, from it backwards, without reroutes."""
     feeds = defaultdict(list)
     for link in sorted(tree.links, key=lambda each: each.multi_input_sort_id):
-        if link.is_valid and not link.is_muted:
+        if carries(link):
             feeds[link.to_socket].append(link.from_socket)
 
     def sources(socket: Any) -> Iterator[Any]:
         for output in feeds.get(socket, ()):
-            passed = set()  # Blender allows a ring of reroutes.
-            while output and output.node.type == "REROUTE" and output not in passed:
-                passed.add(output)
-                output = next(iter(feeds[output.node.inputs[0]]), None)
-            if output:
-                yield output
+            yield from sources(output.node.inputs[0]) if output.node.type == "REROUTE" else [output]
 
     found = [each for each in tree.nodes if each.type == "GROUP_OUTPUT" and each.is_active_output]
     numbers = dict.fromkeys(found, 0)

@@ -75,21 +75,31 @@ def test_groups_collections_and_drivers_may_lead_back_to_their_own_object():
         rocks.objects.link(rock := scenes.add("Rock", obj("Box").data, location=(5, 5, 0)))
         rock.modifiers.new("Wrap", "SHRINKWRAP").target = obj("Floor")
         held.inputs[0].default_value = rocks
-        join, ring = (
-            grounds.nodes().new("GeometryNodeJoinGeometry"),
-            grounds.nodes().new("NodeReroute"),
-        )
-        for source in (held, grounds.nodes()["Move"], ring):
+        join = grounds.nodes().new("GeometryNodeJoinGeometry")
+        for source in (held, grounds.nodes()["Move"]):
             grounds.nodes().id_data.links.new(source.outputs[0], join.inputs[0])
         grounds.nodes().id_data.links.new(join.outputs[0], grounds.nodes()["Result"].inputs[0])
         grounds.driven_by(obj("Floor"), "location[0]")
 
     drop_box(loops)
     assert not stale_afresh()
-    ring = next(each for each in grounds.nodes() if each.type == "REROUTE")
-    for end in (ring.inputs[0], grounds.nodes()["Result"].inputs[0]):
-        grounds.nodes().id_data.links.new(ring.outputs[0], end)
+
+
+@pytest.mark.parametrize("length", [1, 2])
+def test_a_ring_of_reroutes_ends_in_a_group_and_in_a_material(length):
+    def ring(tree, socket):
+        bends = [tree.nodes.new("NodeReroute") for _ in range(length)]
+        for number, bend in enumerate(bends):
+            tree.links.new(bends[number - 1].outputs[0], bend.inputs[0])
+        tree.links.new(bends[0].outputs[0], socket)
+
+    drop_box(grounds.raised_by_nodes)
+    ring(grounds.nodes().id_data, grounds.nodes()["Result"].inputs[0])
     assert stale_afresh() == {"Physics"}
+    skin = scenes.change(bpy.data.materials["Skin"], use_nodes=True).node_tree
+    ring(skin, skin.nodes["Principled BSDF"].inputs["Base Color"])
+    studio.perform("cel_add")
+    assert obj("Body").sakuga.cel.shader
 
 
 def test_every_kind_of_modifier_texture_and_node_reads_the_same_after_playing_and_saving():
