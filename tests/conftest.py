@@ -12,6 +12,7 @@ tempfile.tempdir = os.environ["TMPDIR"] = _scratch.name
 if "bpy" not in sys.modules:
     os.environ["BLENDER_USER_RESOURCES"] = tempfile.mkdtemp()
 
+import addons  # noqa: E402
 import bpy  # noqa: E402
 import loader  # noqa: E402
 import scenes  # noqa: E402
@@ -32,6 +33,7 @@ def pytest_sessionfinish(exitstatus):
 
 @pytest.fixture(autouse=True)
 def scene():
+    addons.disable_all()
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.context.scene.frame_end = 24
     return bpy.context.scene
