@@ -1,5 +1,6 @@
 """A rig's humanoid map: found afresh for each job, with the user's corrections."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from bpy.types import Object
@@ -9,7 +10,7 @@ from ..bridge import objects, pose
 from ..errors import SakugaError
 from ..properties import bones as bone_settings
 from ..properties.humanoid import label
-from ..solvers.motion import humanoid
+from ..solvers.motion import humanoid, vrm
 from ..solvers.motion.conventions import ARM, LEG
 from ..solvers.skeleton import Skeleton
 from .controls import Body
@@ -24,7 +25,29 @@ def roles(rig: Object, skeleton: Skeleton) -> dict[str, int]:
         for part in properties.of(rig).humanoid.parts
         if part.corrected and (part.bone in index or not part.bone_uid)
     }
-    return humanoid.find(skeleton, given)
+    authored = {
+        vrm.ROLES[part.name]: index[part.bone]
+        for part in properties.of(rig).humanoid.human_bones
+        if part.name in vrm.ROLES and part.bone in index
+    }
+    kept = {role: bone for role, bone in authored.items() if bone not in given.values()}
+    return humanoid.find(skeleton, kept | given)
+
+
+def store_author_roles(rig: Object, human_bones: Mapping[str, str], version: int) -> None:
+    """Keep a .vrm file's `humanBones` with the rig, in place of any that it had.
+
+    `human_bones` has a bone's name for each of VRM's names, such as `leftUpperArm`, and `version`
+    is 0 or 1. Bones that the rig lacks are passed over.
+    """
+    stored = properties.stamp(rig).humanoid.human_bones
+    bone_settings.number_all(rig)
+    stored.clear()
+    for name, bone in vrm.as_version_1(human_bones, version).items():
+        if bone in rig.data.bones:  # type: ignore[union-attr]
+            part = stored.add()
+            part.name = name
+            part.point_at(bone)
 
 
 def ends(rig: Object, skeleton: Skeleton) -> list[int]:

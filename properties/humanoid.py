@@ -57,6 +57,8 @@ class BodyPart(PropertyGroup):
 
 class HumanoidSettings(PropertyGroup):
     parts: CollectionProperty(type=BodyPart, **OVERRIDABLE_LIST)
+    # A .vrm file's `humanBones`, each under its name in VRM 1.0.
+    human_bones: CollectionProperty(type=BodyPart, **OVERRIDABLE_LIST)
 
 
 CLASSES = (BodyPart, HumanoidSettings)
