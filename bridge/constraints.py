@@ -1,6 +1,7 @@
 """A rig's constraints to a mechanism, with the influences that drivers give them now."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -38,11 +39,13 @@ def mechanism(rig: Object, either_way: bool = False) -> Mechanism:
         return any(f"{path}.{name}" in animated() for name in ("influence", "mute", "enabled"))
 
     links: list[list[Link]] = [[] for _ in bones]
-    chains = []
+    chains: list[Chain] = []
+    idle: list[Chain] = []
     for number, bone in enumerate(bones):
         for each in _posing(bone):
             varies = switches(each)
-            if not (varies or (each.enabled and each.influence > 0)):
+            acts = varies or (each.enabled and each.influence > 0)
+            if not (acts or (either_way and each.enabled and each.type == "IK")):
                 continue
             holder, influence = _holder(each), each.influence * each.enabled
             target = bone_of(getattr(holder, "target", None), getattr(holder, "subtarget", ""))
@@ -51,17 +54,19 @@ def mechanism(rig: Object, either_way: bool = False) -> Mechanism:
                 pole = getattr(each, "pole_target", None)
                 pole = bone_of(pole, each.pole_subtarget) if pole else None
                 members = tuple(above[: each.chain_count or None][::-1])
-                chains += [Chain(each.name, members, number, target, pole)] * bool(members)
+                chain = Chain(each.name, members, number, target, pole, varies or influence < 1)
+                (chains if acts else idle).extend([chain] * bool(members))
             else:
                 aim = getattr(each, "head_tail", 0.0), _axis(each), each.type == "STRETCH_TO"
                 link = Link(
                     each.name, _effect(each), target, influence, varies, *aim, _order(bone, each)
                 )
-                links[number].append(link)
+                links[number].append(_as_addition(bone, each, link) or link)
     return Mechanism(
         skeleton,
         tuple(map(tuple, links)),
         tuple(chains),
+        tuple(idle),
         locked=np.array([all(bone.lock_location) and all(bone.lock_rotation) for bone in bones]),
         shaped=np.array([bone.custom_shape is not None for bone in bones]),
         connected=np.array([bone.bone.use_connect for bone in bones]),
@@ -94,6 +99,33 @@ def _effect(constraint: Any) -> Effect:
     return Effect.OWN_TURN if whole and effect in (Effect.COPY, Effect.TURN) else Effect.OTHER
 
 
+def _as_addition(bone: PoseBone, constraint: Any, link: Link) -> Link | None:
+    """A Transformation constraint that adds a share of its target's own rotation or location."""
+    if constraint.type != "TRANSFORM" or link.target < 0 or not constraint.use_motion_extrapolate:
+        return None
+    turns = constraint.map_to == "ROTATION"
+    suffix, mix = ("_rot", constraint.mix_mode_rot) if turns else ("", constraint.mix_mode)
+    low, high, least, most = (
+        np.array([getattr(constraint, f"{end}_{axis}{suffix}") for axis in "xyz"])
+        for end in ("from_min", "from_max", "to_min", "to_max")
+    )
+    if not (
+        constraint.map_from == constraint.map_to != "SCALE"
+        and constraint.owner_space == constraint.target_space == "LOCAL"
+        and mix in ("ADD", "AFTER")
+        and all(getattr(constraint, f"map_to_{axis}_from") == axis.upper() for axis in "xyz")
+        and (low < high).all()
+        and np.allclose(least * high, most * low, atol=1e-4)
+    ):
+        return None
+    read, written = (
+        next((order for order in (given, bone.rotation_mode) if len(order) == 3), "XYZ")
+        for given in (constraint.from_rotation_mode, constraint.to_euler_order)
+    )
+    effect, gains = Effect.ADD_TURN if turns else Effect.ADD_MOVE, (most - least) / (high - low)
+    return replace(link, effect=effect, gains=gains, euler_orders=(read, written))
+
+
 def _order(bone: PoseBone, constraint: Any) -> str:
     if _effect(constraint) is not Effect.TURN or constraint.owner_space != "WORLD":
         return ""
@@ -113,11 +145,12 @@ def _animated_paths(rig: Object) -> set[str]:
         return set()
     strips = keys.strips(rig, muted_too=False)
     actions = filter(None, [animation.action, *(strip.action for strip in strips)])
+    read = {target.data_path for target in keys.driver_targets(rig)}
     keyed = {
         curve.data_path
         for action in actions
         for curve in keys.all_curves(action)
-        if curve.data_path.endswith(("]", "influence", "mute", "enabled"))
+        if (curve.data_path in read or curve.data_path.endswith(("influence", "mute", "enabled")))
         and len({point.co[1] for point in curve.keyframe_points}) > 1
     }
     return keyed | {

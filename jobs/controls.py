@@ -71,6 +71,7 @@ class Body:
         bone = rig.names.index(pose.named(self.rig, name).name)
         if name in self.skeleton.names:
             return self.skeleton.names.index(name)
+        bone = self.anatomy.doubles.get(bone, bone)
         for chain in self.mechanism.chains:
             if bone == chain.pole and chain.bones[-1] in self.anatomy.owners:
                 return self.anatomy.owners[chain.bones[-1]]
@@ -97,7 +98,7 @@ class Body:
                 above = shifts[parent] if parent >= 0 else steering.STILL
                 if np.abs(shifts[bone] - above)[..., :3, :3].max() > 1e-3:
                     raise self._overridden(bone)
-        return Steering(self.mechanism, self.anatomy, whole, shifts).settings(pose)
+        return Steering(self.mechanism, self.anatomy, whole, shifts, pose.keys()).settings()
 
     def channels(self, whole: Motion, pose: Mapping[int, Floats]) -> list[keys.Channel]:
         """The same as keys."""

@@ -1,6 +1,6 @@
 """Finds the body inside a rig, and the controls of each of its bones, by constraints and shape."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from .. import names
 from ..arrays import Bools, Floats, Ints, dot, fraction_along, length
 from ..skeleton import Skeleton
+from . import additions
 from .mechanism import Effect, Mechanism
 
 EXTREMITY = ("foot", "ankle", "hand", "wrist", "足首", "手首")
@@ -26,17 +27,22 @@ class Anatomy:
     """For each control and each bone of an IK chain, the body's bone that it poses."""
     torso: int = -1
     """The control that carries the whole spine, if there is one."""
+    doubles: dict[int, int] = field(default_factory=dict)
+    """For each bone of the rig that only repeats another, that other bone of the rig."""
 
 
 def find(mechanism: Mechanism) -> Anatomy:
     rig = mechanism.skeleton
     everything = np.arange(len(rig.names))
-    if mechanism.free.all():
+    doubles = additions.doubles(mechanism)
+    if mechanism.free.all() and not mechanism.adding:
         parents = dict(enumerate(rig.parents.tolist()))
         if not _rejoin(mechanism, parents):
             return Anatomy(rig, everything, {bone: bone for bone in parents})
     else:
         parents = _hierarchy(mechanism, _candidates(mechanism))
+        doubles = {bone: other for bone, other in doubles.items() if other in parents}
+        parents = _without(parents, doubles, additions.cancelling(mechanism))
         _rejoin(mechanism, parents)
     owners = _owners(mechanism, parents)
     parents = _pruned(mechanism, parents, owners)
@@ -52,7 +58,7 @@ def find(mechanism: Mechanism) -> Anatomy:
         inherits_scale=("FULL",) * len(members),
     )
     kept = {control: place[bone] for control, bone in (owners | torso).items() if bone in place}
-    return Anatomy(skeleton, np.array(members), kept, next(iter(torso), -1))
+    return Anatomy(skeleton, np.array(members), kept, next(iter(torso), -1), doubles)
 
 
 def nearest(rig: Skeleton, bone: int, members: Ints) -> int:
@@ -121,6 +127,19 @@ def _hierarchy(mechanism: Mechanism, members: list[int]) -> dict[int, int]:
         if len(rig.ancestors(bone)) < 2 and not mechanism.free[bone]:
             hang(bone, mechanism.carriers(bone))
     return parents
+
+
+def _without(
+    parents: dict[int, int], doubles: dict[int, int], cancelling: list[int]
+) -> dict[int, int]:
+    """What hung from a double hangs from the bone that it repeats, and what hung from a cancelling
+    bone hangs from that bone's parent."""
+    replacements = {bone: parents[bone] for bone in cancelling if bone in parents} | doubles
+
+    def kept(bone: int) -> int:
+        return kept(replacements[bone]) if bone in replacements else bone
+
+    return {bone: kept(parent) for bone, parent in parents.items() if bone not in replacements}
 
 
 def _line(parents: dict[int, int], bone: int) -> list[int]:

@@ -1,6 +1,6 @@
 """How a rig's bones drive each other: its constraints, as plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
 
@@ -19,7 +19,14 @@ class Effect(Enum):
     AIM = auto()
     ADOPT = auto()
     """The target acts as a parent."""
+    ADD_TURN = auto()
+    """Adds a share of the target's own rotation to the bone's, so the bone's keys still count."""
+    ADD_MOVE = auto()
+    """The same for its location."""
     OTHER = auto()
+
+
+ADDITIONS = (Effect.ADD_TURN, Effect.ADD_MOVE)
 
 
 @dataclass(frozen=True)
@@ -40,6 +47,10 @@ class Link:
     stretches: bool
     order: str = ""
     """Of the Euler angles through which a rotation is copied in the world, if it is."""
+    gains: Floats = field(default_factory=lambda: np.ones(3))
+    """The share that an addition takes on each axis."""
+    euler_orders: tuple[str, str] = ("XYZ", "XYZ")
+    """In which an added rotation is read, and put together again."""
 
     @property
     def is_total(self) -> bool:
@@ -57,6 +68,8 @@ class Chain:
     target: int
     pole: int | None
     """The target and the pole are -1 for anything but a bone of the same rig."""
+    switches: bool
+    """Whether the influence is animated or partial, so that the bones' own keys show too."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +77,8 @@ class Mechanism:
     skeleton: Skeleton
     links: tuple[tuple[Link, ...], ...]
     chains: tuple[Chain, ...]
+    idle_chains: tuple[Chain, ...]
+    """Those of no influence, whose targets are to keep up in case they are switched on."""
     locked: Bools
     """Bones that an animator can neither move nor turn."""
     shaped: Bools
@@ -76,7 +91,7 @@ class Mechanism:
 
     def overrider(self, bone: int) -> str | None:
         """The name of a constraint that decides the bone's rotation."""
-        harmless = (Effect.MOVE, Effect.ADOPT)
+        harmless = (Effect.MOVE, Effect.ADOPT, *ADDITIONS)
         found = [link.name for link in self.links[bone] if link.effect not in harmless]
         return self.chain_of[bone].name if bone in self.chain_of else next(iter(found), None)
 
@@ -90,6 +105,22 @@ class Mechanism:
         """Bones that are meant for the animator. Where a rig has widgets, they mark those."""
         usable = self.free & ~self.locked
         return usable & self.shaped if (usable & self.shaped).any() else usable
+
+    @cached_property
+    def adding(self) -> set[int]:
+        """The bones that add a share of another's transform to their own."""
+        links = enumerate(self.links)
+        return {bone for bone, own in links if any(link.effect in ADDITIONS for link in own)}
+
+    @cached_property
+    def only_addition(self) -> dict[int, Link]:
+        """For each bone that one added rotation turns, and nothing else does, that link."""
+        turning = {bone: self.having(Effect.ADD_TURN, bone) for bone in sorted(self.adding)}
+        return {
+            bone: links[0]
+            for bone, links in turning.items()
+            if len(links) == 1 and links[0].is_total and self.free[bone]
+        }
 
     def having(self, effect: Effect, bone: int) -> list[Link]:
         return [link for link in self.links[bone] if link.effect is effect]

@@ -5,25 +5,25 @@ takes the shift of the bone that it poses. Its parent's is found by acting the c
 and after, so whatever they do beyond this model is kept as it was.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Set
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, X, across, dot, inverted, length, transformed, turned, unit
+from ..arrays import Floats, X, inverted, length, transformed, turned, unit
+from ..ik import hinges
 from ..reposing import Reposing, inherited
 from ..skeleton import Motion
-from . import mirrors
+from . import additions, bending, mirrors
 from .anatomy import Anatomy
-from .mechanism import Chain, Effect, Link, Mechanism
+from .bending import about_point, affine
+from .mechanism import ADDITIONS, Chain, Effect, Link, Mechanism
 
 STILL = np.eye(4)
 """The shift of a bone that stays. Bones that move as one share an array, and need no work."""
 NOISE = 2e-5
 """A change that single precision may explain: in radians, or as a part of the rig's size."""
-STRAIGHT = 0.15
-"""The sine of a bend below which a limb's plane is told by its upper bone instead."""
 
 
 class Setting(NamedTuple):
@@ -55,31 +55,49 @@ def shifts(body: Motion, pose: Mapping[int, Floats]) -> list[Floats]:
 
 class Steering:
     def __init__(
-        self, mechanism: Mechanism, anatomy: Anatomy, whole: Motion, body_shifts: list[Floats]
+        self,
+        mechanism: Mechanism,
+        anatomy: Anatomy,
+        whole: Motion,
+        body_shifts: list[Floats],
+        given: Set[int],
     ) -> None:
+        """The controls of the `given` bones of the body always get a rotation."""
         self._mechanism, self._rig, self._whole = mechanism, mechanism.skeleton, whole
+        self._given, self._doubles = given, anatomy.doubles
+        left = _left_to_additions(mechanism, anatomy, given)
+        self._owners = {bone: owner for bone, owner in anatomy.owners.items() if owner not in left}
         self._shifts = {-1: STILL} | {
-            bone: body_shifts[owner] for bone, owner in anatomy.owners.items()
+            bone: body_shifts[owner] for bone, owner in self._owners.items()
         }
-        self._placed = {bone: self._shifts[bone] for bone in anatomy.owners if mechanism.free[bone]}
-        self._owners, self._members = dict(anatomy.owners), anatomy.members
+        self._placed = {bone: self._shifts[bone] for bone in self._owners if mechanism.free[bone]}
+        self._members = anatomy.members
         self._is_mirrored = bool(mirrors.is_mirrored(whole.world).any())
         self._sliders: set[int] = set()
         """Controls whose rotation does not matter."""
-        for chain in mechanism.chains:
-            if all(bone in anatomy.owners for bone in chain.bones):
+        self._solved: set[int] = set()
+        """Bones of IK chains that are keyed as they are to end up, leaving Blender no choice."""
+        self._joined: set[int] = set()
+        """Bones that stay on their joints in such a chain, and so get no location."""
+        owned = set(self._owners)
+        for chain in (*mechanism.chains, *mechanism.idle_chains):
+            if owned.issuperset(chain.bones):
                 self._steer(chain)
         # MMD hangs the toes' target from the leg's, whose rotation then matters after all.
         self._sliders -= {each for bone in self._placed for each in self._rig.ancestors(bone)}
         for control in list(self._placed) if self._is_mirrored else ():
             self._unmirror(control)
 
-    def settings(self, given: Mapping[int, object]) -> list[Setting]:
-        """What the controls change to. Those of `given` bones of the body always get a rotation."""
+    def settings(self) -> list[Setting]:
+        """What the controls change to."""
+        given = self._given
         bones = [
             bone
             for bone, shift in self._placed.items()
-            if self._owners[bone] in given or shift is not self._shift(self._carrier(bone))
+            if self._owners[bone] in given
+            or bone in self._solved
+            or shift is not self._shift(self._carrier(bone))
+            or (bone in self._mechanism.adding and not self._adds_the_same(bone))
         ]
         if not bones:
             return []
@@ -87,7 +105,7 @@ class Steering:
         basis, scale = self._whole.basis[:, bones], self._whole.scale[:, bones]
         turns = np.abs(rotation - basis[..., :3, :3] / scale[:, :, None]).max((0, 2, 3)) > NOISE
         moves = np.abs(location - basis[..., :3, 3]).max((0, 2)) > NOISE * self._rig.size
-        moves &= ~self._mechanism.connected[bones]
+        moves &= ~self._mechanism.connected[bones] & ~np.isin(bones, list(self._joined))
         return [
             Setting(
                 bone,
@@ -115,9 +133,18 @@ class Steering:
         """Move the target with the chain's end, and turn what sets its plane with that plane."""
         bones, mechanism = list(chain.bones), self._mechanism
         wanted = [self._shifts[bone] for bone in bones]
-        swing = wanted[0]
-        if len(bones) > 1 and any(shift is not swing for shift in wanted):
-            swing = self._bend(bones)
+        bends, swing = any(shift is not wanted[0] for shift in wanted), wanted[0]
+        is_idle = chain in mechanism.idle_chains
+        is_solved = (
+            (chain.pole is None or chain.switches)
+            and all(bone in self._members and not mechanism.links[bone] for bone in bones)
+            and (bends or self._owners[bones[-1]] in self._given)
+        )
+        if bends:
+            swing, upper, lower = self._bend(bones)
+            if not is_idle and (not is_solved or self._limit(bones)):
+                half = len(bones) // 2
+                self._shifts |= {bone: upper if bone in bones[:half] else lower for bone in bones}
         for guide, shift in ((chain.target, wanted[-1]), (chain.pole, swing)):
             above = mechanism.carriers(guide) if guide is not None and guide >= 0 else []
             handles = [bone for bone in above if mechanism.handles[bone]]
@@ -126,9 +153,16 @@ class Steering:
                 self._placed[handles[0]] = self._shifts[handles[0]] = shift
                 self._owners[handles[0]] = self._owners[bones[-1]]
                 self._sliders.add(handles[0])
-        if len(bones) > 1 and swing is not wanted[0] and chain.target >= 0:
-            self._take_up_slack(chain)
-        if chain.pole is None and bones[0] != chain.owner:
+        if (bends or is_solved) and chain.target >= 0:
+            self._take_up_slack(chain, wanted[-1] if is_solved else None)
+        if is_idle:
+            return
+        if is_solved:
+            self._placed |= {bone: self._shifts[bone] for bone in bones}
+            self._solved.update(bones)
+            if self._limit(bones):
+                self._joined.update([*bones[1:], *self._rig.children[bones[-1]]])
+        elif chain.pole is None and bones[0] != chain.owner:
             self._placed[bones[0]] = swing  # Blender starts from this bone's own pose.
 
     def _unmirror(self, control: int) -> None:
@@ -144,57 +178,65 @@ class Steering:
                     target = rotations.orthonormal(shift @ self._old(link.target))
                     turn = axes @ rotations.inverse(target)
                     head = transformed(shift, self._old(bone)[:, :3, 3])
-                    shift = _affine(turn, head - turned(turn, head)) @ shift
+                    shift = about_point(turn, head, head) @ shift
                     self._placed[control] = self._shifts[control] = shift
                     return
 
-    def _take_up_slack(self, chain: Chain) -> None:
-        """A target that was out of reach must come to the chain's end before the chain can bend."""
+    def _take_up_slack(self, chain: Chain, solved: Floats | None) -> None:
+        """A target that was out of reach must come to the chain's end before the chain can bend.
+
+        It always does for a chain that is keyed as solved. `solved` is then its last bone's shift.
+        """
         first, last = chain.bones[0], chain.bones[-1]
         tail = self._rig.local(last, self._rig.tails[last])
         old, new = (transformed(pose(last), tail) for pose in (self._old, self._new))
         was = length(old - self._old(first)[:, :3, 3])
         folds = length(new - self._new(first)[:, :3, 3]) < was * (1 - NOISE)
         folds &= length(old - self._old(chain.target)[:, :3, 3]) > 5 * NOISE * was
+        if solved is not None:
+            new, folds = transformed(solved, old), np.ones_like(folds)
         handles = [bone for bone in self._mechanism.carriers(chain.target) if bone in self._placed]
-        if folds.any() and handles and handles[0] not in self._members:
+        if folds.any() and handles and (handles[0] not in self._members or solved is not None):
             shift = np.broadcast_to(self._placed[handles[0]], self._whole.world.shape).copy()
             target = transformed(shift, self._old(chain.target)[:, :3, 3])
             shift[:, :3, 3] += (new - target) * folds[:, None]
             self._placed[handles[0]] = self._shifts[handles[0]] = shift
 
-    def _bend(self, bones: list[int]) -> Floats:
-        """Make the chain's shifts those of a hinge. Returns the shift of the limb's plane."""
-        rig, half = self._rig, len(bones) // 2
-        joints = [(bones[0], rig.heads), (bones[half], rig.heads), (bones[-1], rig.tails)]
-        rest = [points[bone] for bone, points in joints]
-        bend = np.cross(unit(rest[1] - rest[0]), unit(rest[2] - rest[1]))
-        hinge = rig.rest[bones[0], :3, :3].T @ unit(bend) if length(bend) > 1e-3 else X
+    def _limit(self, bones: list[int]) -> hinges.Hinge | None:
+        """The hinge that the IK limits make of the chain's middle joint."""
+        rig = self._rig
+        hinge = hinges.find(rig, bones[0], bones[len(bones) // 2], rig.tails[bones[-1]])
+        return hinge if len(bones) > 1 and hinge and hinge.is_limit else None
 
-        def frames(pose: Callable[[int], Floats], guess: Floats) -> list[Floats]:
-            root, middle, end = (
-                transformed(pose(bone), rig.local(bone, points[bone])) for bone, points in joints
-            )
-            normal = np.cross(unit(middle - root), unit(end - middle))
-            normal *= np.where(dot(normal, guess) < -0.7 * length(normal), -1, 1)[:, None]
-            normal += unit(guess) * np.maximum(STRAIGHT - length(normal), 0)[:, None]
-            return [
-                _frame(a, b - a, normal) for a, b in ((root, end), (root, middle), (middle, end))
-            ]
-
-        before = frames(self._old, turned(self._old(bones[0]), hinge))
-        after = frames(self._new, turned(self._shifts[bones[0]], before[0][:, :3, 2]))
-        swing, upper, lower = (new @ inverted(old) for old, new in zip(before, after, strict=True))
-        self._shifts |= {bone: upper if bone in bones[:half] else lower for bone in bones}
-        return swing
+    def _bend(self, bones: list[int]) -> bending.Bend:
+        rig = self._rig
+        ends = [bones[0], bones[len(bones) // 2], bones[-1]]
+        rest = np.vstack([rig.heads[ends[:2]], rig.tails[ends[2]]])
+        points = list(zip(ends, rig.local(np.array(ends), rest), strict=True))
+        old, wanted = (
+            np.stack([transformed(pose(bone), point) for bone, point in points])
+            for pose in (self._old, self._new)
+        )
+        if hinge := self._limit(bones):
+            axis = hinge.axes(self._old(hinge.carrier), *np.diff(old, axis=0))
+        else:
+            bend = np.cross(*unit(np.diff(rest, axis=0)))
+            guess = rig.rest[bones[0], :3, :3].T @ unit(bend) if length(bend) > 1e-3 else X
+            axis = bending.plane_normal(old, turned(self._old(bones[0]), guess))
+        least = hinge.least if hinge else -np.inf
+        return bending.hinged(old, wanted, self._shifts[bones[0]], axis, least)
 
     def _shift(self, bone: int) -> Floats:
         """How the rig's constraints will move a bone."""
         if bone in self._shifts:
             return self._shifts[bone]
         self._shifts[bone] = STILL  # Ends a cycle of constraints.
-        shift = self._shift(self._carrier(bone))
-        links = [link for link in self._mechanism.links[bone] if link.target >= 0]
+        shift = self._shift(self._doubles.get(bone, self._carrier(bone)))
+        links = [
+            link
+            for link in self._mechanism.links[bone]
+            if link.target >= 0 and link.effect not in ADDITIONS
+        ]
         as_one = all(
             link.effect is Effect.OTHER
             or (link.effect is Effect.OWN_TURN and link.target not in self._placed)
@@ -210,8 +252,27 @@ class Steering:
             before = self._acted(bone, links, self._old, self._whole.rotation)
             after = self._acted(bone, links, self._new, self._new_rotation)
             shift = after @ inverted(before)
+        elif bone not in self._doubles and not self._adds_the_same(bone):
+            shift = self._with_additions(bone, self._new) @ inverted(
+                self._with_additions(bone, self._old)
+            )
         self._shifts[bone] = shift
         return shift
+
+    def _adds_the_same(self, bone: int) -> bool:
+        """Whether the bones that it takes a share from keep their own transforms."""
+        return all(
+            self._shift(link.target) is self._shift(int(self._rig.parents[link.target]))
+            for link in self._mechanism.links[bone]
+            if link.effect in ADDITIONS
+        )
+
+    def _with_additions(self, bone: int, pose: Callable[[int], Floats]) -> Floats:
+        parent = pose(int(self._rig.parents[bone]))
+        turn, offset = additions.added(self._mechanism, bone, pose)
+        posed = self._posed([bone], parent[:, None])[:, 0]
+        moved = turned(parent @ self._rig.offsets[bone], offset)
+        return affine(posed[:, :3, :3] @ turn, posed[:, :3, 3] + moved)
 
     def _new_rotation(self, bone: int) -> Floats:
         return self._own([bone])[0][:, 0] if bone in self._placed else self._whole.rotation(bone)
@@ -251,7 +312,7 @@ class Steering:
                     head = head + (point - head) * link.influence
                 if link.stretches and link is links[-1]:
                     axes[..., 1] *= length(point - head)[:, None] + NOISE * self._rig.size
-        return _affine(axes, head)
+        return affine(axes, head)
 
     def _spaces(self, bones: list[int], parents: Floats) -> tuple[Floats, Floats, Floats]:
         """Under the parents' poses: the axes of the bones' rotations, their later scales, and the
@@ -273,7 +334,7 @@ class Steering:
         axes, later, space = self._spaces(bones, parents)
         basis = self._whole.basis[:, bones]
         location = basis[..., :3, 3] * ~self._mechanism.connected[bones, None]
-        return _affine(axes @ basis[..., :3, :3] * later[:, :, None], transformed(space, location))
+        return affine(axes @ basis[..., :3, :3] * later[:, :, None], transformed(space, location))
 
     def _own(self, bones: list[int]) -> tuple[Floats, Floats]:
         """The rotations and locations that give the controls their places."""
@@ -282,6 +343,8 @@ class Steering:
         wanted = self._posed(bones, np.stack([self._old(bone) for bone in above], 1))
         for number, bone in enumerate(bones):
             shift = self._placed[bone]
+            if bone in self._solved or bone in self._mechanism.adding:
+                wanted[:, number] = old[:, number]
             if (carrier := self._carrier(bone)) != above[number]:
                 # An adopter acts on top of the bone's own transform, so the shift goes beneath it.
                 beneath = wanted[:, number] @ inverted(old[:, number])
@@ -291,16 +354,21 @@ class Steering:
         axes, later, space = self._spaces(bones, np.stack([self._new(bone) for bone in above], 1))
         scale = self._whole.scale[:, bones] * later
         rotation = rotations.orthonormal(inverted(axes) @ wanted[..., :3, :3] / scale[:, :, None])
-        return rotation, transformed(inverted(space), wanted[..., :3, 3])
+        location = transformed(inverted(space), wanted[..., :3, 3])
+        for number, bone in enumerate(bones):
+            if bone in self._mechanism.adding:
+                turn, offset = additions.added(self._mechanism, bone, self._new)
+                rotation[:, number] = rotation[:, number] @ rotations.inverse(turn)
+                location[:, number] -= offset
+        return rotation, location
 
 
-def _affine(axes: Floats, origin: Floats) -> Floats:
-    matrices = np.zeros((*origin.shape[:-1], 4, 4))
-    matrices[..., :3, :3], matrices[..., :3, 3], matrices[..., 3, 3] = axes, origin, 1
-    return matrices
+def _left_to_additions(mechanism: Mechanism, anatomy: Anatomy, given: Set[int]) -> set[int]:
+    """The body's bones that turn by an addition, such as a twist bone, with all below them.
 
-
-def _frame(origin: Floats, along: Floats, normal: Floats) -> Floats:
-    y = unit(along)
-    z = unit(across(normal, y))
-    return _affine(np.stack([np.cross(y, z), y, z], -1), origin)
+    One that is given a pose, or carries a bone that is, is keyed to make up for the addition.
+    """
+    body = anatomy.skeleton
+    adding = {anatomy.owners[bone] for bone in mechanism.adding & anatomy.owners.keys()}
+    unheld = adding - set(body.carrying(given)) if adding else adding
+    return {bone for top in unheld for bone in body.subtree(top)}

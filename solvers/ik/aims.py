@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Floats, transformed, turned
 from ..skeleton import Skeleton
-from . import limbs
+from . import hinges, limbs
 from .chain import Problem
 from .posing import Posing
 from .tree import Pull
@@ -46,11 +46,14 @@ class Aim:
         return np.stack([*(posing[bone][:, :3, 3] for bone in bones), self.place(posing)], 1)
 
     def problem(self, posing: Posing, bones: Sequence[int]) -> Problem:
-        hint = limbs.rest_bend(posing.skeleton, bones, self.rest_end(posing.skeleton))
-        bends_toward = turned(posing[bones[0]], hint)
-        return Problem(
-            self.joints(posing, bones), self.target, bends_toward, self.pole, self.weight
-        )
+        skeleton, joints = posing.skeleton, self.joints(posing, bones)
+        end, parts = self.rest_end(skeleton), limbs.segments(skeleton, bones)
+        bends_toward = turned(posing[bones[0]], limbs.rest_bend(skeleton, bones, end))
+        problem = Problem(joints, self.target, bends_toward, self.pole, self.weight)
+        if len(parts) != 2 or not (hinge := hinges.find(skeleton, bones[0], parts[1][0], end)):
+            return problem
+        upper, lower = np.diff(joints[:, [0, len(parts[0]), -1]], axis=1).swapaxes(0, 1)
+        return replace(problem, hinge=hinge.axes(posing[hinge.carrier], upper, lower))
 
     def pull(self, posing: Posing) -> Pull:
         return Pull(self.bone, self.place(posing), self.target, 0 * self.weight, self.weight)

@@ -28,6 +28,8 @@ class Problem:
     """(frames, 3): a place that the middle joints point at."""
     pole_weight: Floats | float = 1
     """(frames,): how much of the way they turn toward it."""
+    hinge: Floats | None = None
+    """(frames, 3): the unit axis that a limb flexes about. Zero where its plane tells that."""
 
     @cached_property
     def side(self) -> Floats:

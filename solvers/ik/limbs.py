@@ -9,6 +9,10 @@ from ..arrays import Floats, Y, across, dot, length, unit
 from ..skeleton import Skeleton
 
 TWIST = ("twist", "roll", "tw", "捩", "捻")
+MODELLED = 0.02
+"""A rest pose that bulges by less than this part of a limb's length does not say how it bends."""
+ONE_WAY = 0.3
+"""Radians by which a limit must allow more one way than the other to say how a joint bends."""
 
 
 def segments(skeleton: Skeleton, bones: Sequence[int]) -> list[list[int]]:
@@ -62,24 +66,29 @@ def _is_fork(skeleton: Skeleton, bone: int, chain: Sequence[int]) -> bool:
     return bool(reach > max(0.15 * skeleton.size, 1.2 * onward))
 
 
+def usual_bend(skeleton: Skeleton, along: Floats, end: Floats) -> Floats:
+    """Knees go forward and elbows back. `along` is the limb's direction at rest."""
+    heights = dot(skeleton.heads, skeleton.up)
+    near_floor = dot(end, skeleton.up) - heights.min() < 0.25 * skeleton.size
+    is_leg = near_floor and dot(along, skeleton.up) < -0.5
+    return skeleton.forward * (1 if is_leg else -1) + 1e-3 * skeleton.up
+
+
 def rest_bend(skeleton: Skeleton, bones: Sequence[int], end: Floats) -> Floats:
     """Where a straight chain's middle goes, in its first bone's space.
 
-    A hinge decides, or else a bend that is modelled. Else knees go forward and elbows back.
+    A limit decides, or else a bend that is modelled, or else the usual bend.
     """
     joints = np.vstack([skeleton.heads[list(bones)], end])
     span = joints[-1] - joints[0]
     bend = across((joints[1:-1] - joints[0]).sum(0), unit(span))
-    if length(bend) < 0.02 * length(span):
-        heights = dot(skeleton.heads, skeleton.up)
-        near_floor = dot(joints[-1], skeleton.up) - heights.min() < 0.25 * skeleton.size
-        is_leg = near_floor and dot(unit(span), skeleton.up) < -0.5
-        bend = skeleton.forward * (1 if is_leg else -1) + 1e-3 * skeleton.up
+    if length(bend) < MODELLED * length(span):
+        bend = usual_bend(skeleton, unit(span), end)
     for bone in bones[1:] if skeleton.limits is not None else ():
         low, high, locked, _ = np.nan_to_num(skeleton.limits[bone], posinf=np.pi, neginf=-np.pi)  # type: ignore[index]
         ways = np.cross(span, skeleton.rest[bone, :3, :3].T)
         one_way = (low + high) * (1 - locked) * (1 - Y)
-        if np.abs(one_way).max() > 0.3:
+        if np.abs(one_way).max() > ONE_WAY:
             bend = one_way @ ways
         elif locked[0] != locked[2]:
             way = ways[2 if locked[0] else 0]

@@ -1,10 +1,12 @@
 """Analytic IK for a limb, by the law of cosines."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .. import rotations
 from ..arrays import TINY, Floats, Ints, cross, dot, length, turned, unit
-from . import chain
+from . import chain, hinges
 from .chain import Problem
 
 
@@ -14,10 +16,11 @@ def solve(problem: Problem) -> Floats:
     In a longer chain, such as a limb with twist bones, the hinge is the joint nearest the middle
     and both halves stay rigid.
     """
-    return solve_at(problem, np.full(len(problem.joints), _hinge(problem)))
+    return solve_at(problem, np.full(len(problem.joints), _middle(problem)))
 
 
-def _hinge(problem: Problem) -> int:
+def _middle(problem: Problem) -> int:
+    """The joint that bends."""
     if problem.bones.shape[1] == 2:
         return 1
     along = length(problem.bones).mean(0).cumsum()
@@ -26,8 +29,16 @@ def _hinge(problem: Problem) -> int:
 
 def reach(problem: Problem) -> Floats:
     """(frames,): the limb's length when it is straight."""
-    root, middle, end = (problem.joints[:, each] for each in (0, _hinge(problem), -1))
+    root, middle, end = (problem.joints[:, each] for each in (0, _middle(problem), -1))
     return length(middle - root) + length(end - middle)
+
+
+def facing(problem: Problem) -> Floats:
+    """(frames, 3): the way that the knee or elbow points."""
+    if problem.hinge is None:
+        return problem.side
+    root, middle, end = (problem.joints[:, each] for each in (0, _middle(problem), -1))
+    return hinges.facing(middle - root, end - middle, problem.hinge)
 
 
 def softened(problem: Problem, softness: float) -> Floats:
@@ -47,10 +58,44 @@ def softened(problem: Problem, softness: float) -> Floats:
     return problem.target - problem.aim * (over + room * np.expm1(-over / room))[:, None]
 
 
-def solve_at(problem: Problem, hinge: Ints) -> Floats:
+def solve_at(problem: Problem, joint: Ints) -> Floats:
     """The same, with the joint that bends given for each frame."""
-    root, end = problem.joints[:, 0], problem.joints[:, -1]
-    middle = problem.joints[np.arange(len(hinge)), hinge]
+    frames = np.arange(len(joint))
+    joints = np.stack(
+        [problem.joints[:, 0], problem.joints[frames, joint], problem.joints[:, -1]], 1
+    )
+    limb = replace(problem, joints=joints)
+    halves = _in_plane(limb) if limb.hinge is None else _about_hinge(limb, limb.hinge)
+    below = np.arange(problem.bones.shape[1]) >= joint[:, None]
+    return halves[below.astype(int), frames[:, None]]
+
+
+def _about_hinge(problem: Problem, axis: Floats) -> Floats:
+    """The turns of both halves, (2, frames, 3, 3)."""
+    root, (upper, lower) = problem.joints[:, 0], problem.bones.swapaxes(0, 1)
+    distance, has_hinge = length(problem.target - root), axis.any(1)
+    flex = hinges.flexed(upper, lower, axis, distance)
+    flex[~has_hinge] = np.eye(3)
+    lower = turned(flex, lower)
+    side = hinges.facing(upper, lower, axis)
+    swing = rotations.between(upper + lower, problem.aim)
+    if problem.pole is not None:
+        swing = chain.roll_to_pole(problem, turned(swing, side)) @ swing
+    halves = np.stack([swing, swing @ flex])
+
+    # The last of its reach needs the limb's sideways bend too.
+    if (
+        falls_short := ~has_hinge | (np.abs(length(upper + lower) - distance) > 1e-6 * distance)
+    ).any():
+        joints = np.stack([root, root + upper, root + upper + lower], 1)
+        rest = _in_plane(replace(problem, joints=joints), np.where(has_hinge[:, None], side, 0))
+        halves[:, falls_short] = np.stack([rest[0], rest[1] @ flex])[:, falls_short]
+    return halves
+
+
+def _in_plane(problem: Problem, facing: Floats | None = None) -> Floats:
+    """The turns of both halves. `facing` is what a pole turns, where that is not zero."""
+    root, middle, end = problem.joints.swapaxes(0, 1)
     upper, lower = middle - root, end - middle
     a, b = length(upper), length(lower)
     distance = np.clip(length(problem.target - root), np.abs(a - b), a + b)
@@ -65,11 +110,10 @@ def solve_at(problem: Problem, hinge: Ints) -> Floats:
 
     swing = rotations.between(axis, problem.aim)
     if problem.pole is not None:
-        swing = chain.roll_to_pole(problem, turned(swing, side)) @ swing
+        facing = side if facing is None else np.where(facing.any(1)[:, None], facing, side)
+        swing = chain.roll_to_pole(problem, turned(swing, facing)) @ swing
     normal = cross(axis, side)
-    halves = swing @ _hinged(normal, np.array([upper, lower]), np.array([new_upper, new_lower]))
-    below = np.arange(problem.bones.shape[1]) >= hinge[:, None]
-    return halves[below.astype(int), np.arange(len(hinge))[:, None]]
+    return swing @ _hinged(normal, np.array([upper, lower]), np.array([new_upper, new_lower]))
 
 
 def _hinged(normal: Floats, old: Floats, new: Floats) -> Floats:

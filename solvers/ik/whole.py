@@ -116,7 +116,8 @@ def _face_pole(posing: Posing, aim: Aim, aims: Sequence[Aim]) -> None:
     limb = aim.limb(posing.skeleton, aims) if aim.pole is not None and len(aim.chain) > 1 else []
     if limb and posing.is_limited(limb[1:]) and not posing.is_limited(limb[:1]):
         problem = replace(aim, target=aim.place(posing)).problem(posing, limb)
-        roll = chain.roll_to_pole(replace(problem, pole_weight=aim.weight == 1), problem.side)
+        side = two_bone.facing(problem)
+        roll = chain.roll_to_pole(replace(problem, pole_weight=aim.weight == 1), side)
         posing.turn(limb, steady.without_whips(problem, np.repeat(roll[:, None], len(limb), 1)))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import rotations
 from ..arrays import TINY, Bools, Floats, Z, cross, dot, inverted, length, transformed, turned, unit
-from ..ik import two_bone
+from ..ik import hinges, two_bone
 from ..ik.chain import Problem
 from . import tracks
 from .gait import Gait, Leg
@@ -231,7 +231,10 @@ def _solved(gait: Gait, leg: Leg, shift: Floats, ankle: Floats, aim: Floats) -> 
     joints = bones[..., :3, 3][:, [0, leg.knee, -1]]
     thigh, foot = (bones[:, end] @ inverted(skeleton.rest[leg.bones[end]]) for end in (0, -1))
     ahead = leg.points[TOE] - leg.points[HEEL]
-    turns = two_bone.solve(Problem(joints, ankle, turned(thigh, ahead)))
+    axes = None
+    if hinge := hinges.find(skeleton, leg.bones[0], leg.bones[leg.knee], leg.points[HEEL]):
+        axes = hinge.axes(bones[:, leg.knee - 1], *np.diff(joints, axis=1).swapaxes(0, 1))
+    turns = two_bone.solve(Problem(joints, ankle, turned(thigh, ahead), hinge=axes))
 
     after = joints.copy()
     after[:, 1:] = joints[:, :1] + turned(turns, np.diff(joints, axis=1)).cumsum(1)

@@ -20,6 +20,7 @@ from ..arrays import (
     transformed,
     unit,
 )
+from ..ik import hinges
 from ..motion.humanoid import SIDES, Roles
 from ..retarget import stance
 from ..skeleton import Motion
@@ -189,6 +190,13 @@ class Ragdoll:
         above = along if member.twist else unit(self._span(self._parents[role]))
         if role.startswith("forearm") and length(across(along, above)) > BENT:
             flexed = along
+        if not member.twist and hinges.limit_of(self._skeleton, bone := self._bones[role]):
+            top, end = (
+                self._bones[self._parents[role]],
+                self._skeleton.heads[bone] + self._span(role),
+            )
+            axis = hinges.rest_axis(self._skeleton, top, bone, end)
+            flexed = cross(axis, above) * np.sign(sum(member.flex))
         parent = _axes(above, flexed)
         own = rotations.between(above, along) @ parent
         return own, parent @ rotations.about(X, np.radians(np.mean(member.flex)))

@@ -13,7 +13,7 @@ from mathutils import Quaternion, Vector
 
 from .. import rotations
 from ..arrays import Floats, length, transformed, turned, unit
-from ..ik import limbs, two_bone, whole
+from ..ik import hinges, limbs, two_bone, whole
 from ..ik.aims import Aim
 from ..ik.chain import Problem
 from ..ik.posing import Posing
@@ -34,6 +34,8 @@ class Limb(NamedTuple):
     joints: Floats
     """(3, 3): the root, the hinge and the end."""
     bends_toward: Floats
+    hinge: Floats
+    """Its axis, or zero."""
     rope: Rope
 
 
@@ -51,17 +53,17 @@ class Drag:
         self._holds = [aim for aim in held if set(aim.chain) & set(self.chain)]
 
         # The trunk ends where the dragged limb begins, or the pinned one whose hinge is dragged.
-        hinges = {aim.bone: figure.limb(aim) for aim in (self._grip, *self._holds)}
-        poled = (end for end, bones in hinges.items() if bones and Joint(bones[1]) == joint)
+        limb_of = {aim.bone: figure.limb(aim) for aim in (self._grip, *self._holds)}
+        poled = (end for end, bones in limb_of.items() if bones and Joint(bones[1]) == joint)
         self._poled = next(poled, None)
-        own = hinges[joint.bone if self._poled is None else self._poled]
+        own = limb_of[joint.bone if self._poled is None else self._poled]
         self._trunk = self.chain[
             : self.chain.index(own[0]) if own and own[0] in self.chain else None
         ]
         self._limbs = [
             self._limb(aim, bones)
             for aim in (self._grip, *self._holds)
-            if (bones := hinges[aim.bone]) and bones[0] not in self._trunk
+            if (bones := limb_of[aim.bone]) and bones[0] not in self._trunk
         ]
         self._gives = [
             Give(self._small(start.pose[0, bone, :3, 3]), *figure.give(bone))
@@ -125,11 +127,14 @@ class Drag:
         skeleton, pose = self._figure.skeleton, self._start.pose[0].astype(float)
         joints = np.vstack([pose[list(bones), :3, 3], aim.target])
         bend = turned(pose[bones[0]], limbs.rest_bend(skeleton, bones, aim.rest_end(skeleton)))
+        axis = np.zeros(3)
+        if hinge := hinges.find(skeleton, *bones, aim.rest_end(skeleton)):
+            axis = hinge.axes(pose[None, hinge.carrier], *np.diff(joints, axis=0)[:, None])[0]
         slack = length(np.diff(joints, axis=0)).sum() / self._size
         rope = Rope(
             self._carrier(bones[0]), self._small(joints[0]), self._small(joints[2]), float(slack)
         )
-        return Limb(aim.bone, bones, joints, bend, rope)
+        return Limb(aim.bone, bones, joints, bend, axis, rope)
 
     def _pull(self, target: Floats) -> Rope:
         """What the drag asks of the trunk."""
@@ -156,7 +161,7 @@ class Drag:
 
     def _bends(self, lean: Lean, target: Floats) -> dict[int, Floats]:
         """The turns of all the limbs' bones, solved at once as if the limbs were frames."""
-        ends, bones, joints, bends, ropes = zip(*self._limbs, strict=True)
+        ends, bones, joints, bends, axes, ropes = zip(*self._limbs, strict=True)
         # A dragged limb turns with the trunk. A pinned one does not, so a knee stays over its foot.
         is_dragged = np.equal(ends, self._grip.bone)[:, None]
         carried = np.where(is_dragged[..., None], _matrix(lean.turn(ropes[0].bone)), np.eye(3))
@@ -168,6 +173,7 @@ class Drag:
             turned(carried, np.array(bends)),
             None if self._poled is None else np.tile(target, (len(ends), 1)),
             np.array([end == self._poled for end in ends], float),
+            turned(carried, np.array(axes)) if np.any(axes) else None,
         )
         turns = two_bone.solve_at(problem, np.ones(len(ends), int)) @ carried[:, None]
         return dict(zip(np.ravel(bones).tolist(), turns.reshape(-1, 3, 3), strict=True))

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from math import ceil
 from typing import NamedTuple
 
+from ..arrays import TINY, length
 from ..motion import anatomy
 from ..motion.conventions import FINGERS
 from ..motion.humanoid import LIMBS, SIDES, SPINE
@@ -89,10 +90,31 @@ def _by_role(target: Stance, source: Stance) -> Pairs:
         roles = {f"{part}.{side}" for part in LIMBS} & target.roles.keys() & source.roles.keys()
         pairs |= {target.roles[role]: Pair(source.roles[role]) for role in roles}
         for name in FINGERS:
-            if chain := _nearest_finger(source, name, side):
-                palm = int(source.skeleton.parents[chain[0]])
-                pairs |= _shared(finger(target, name, side), [palm, *chain])
+            own, chain = finger(target, name, side), _nearest_finger(source, name, side)
+            if len(own) > len(chain) > 0:
+                pairs |= _shared(own, [int(source.skeleton.parents[chain[0]]), *chain])
+                continue
+            if name == "thumb" and 0 < len(own) < len(chain):
+                chain = chain[_thumb_start(target, source, side) :]
+            # Joint for joint: the bend of three would fold a finger of two into the palm.
+            pairs |= {bone: Pair(other) for bone, other in zip(own, chain, strict=False)}
     return pairs
+
+
+def _thumb_start(target: Stance, source: Stance, side: str) -> int:
+    """Which joint of the source's thumb a shorter one starts at. Most lack the bone in the palm."""
+
+    def reaches(stance: Stance) -> list[float]:
+        """From the wrist to each joint, as a part of the way to the first finger's knuckle."""
+        wrist, heads = stance.roles.get(f"hand.{side}"), stance.skeleton.heads
+        knuckle = _nearest_finger(stance, "index", side)[:1]
+        if wrist is None or not knuckle:
+            return []
+        spans = length(heads[[*knuckle, *finger(stance, "thumb", side)]] - heads[wrist])
+        return list(spans[1:] / (spans[0] + TINY))
+
+    own, other = reaches(target), reaches(source)
+    return 0 if own and other and abs(own[0] - other[0]) < abs(own[0] - other[1]) else 1
 
 
 def _nearest_finger(source: Stance, name: str, side: str) -> list[int]:

@@ -12,6 +12,7 @@ import numpy as np
 
 from .. import rotations
 from ..arrays import Floats, Z, across, length, times, turned, unit
+from ..ik import hinges
 from ..motion import anatomy
 from ..motion.conventions import ARM, FINGERS, LEG
 from ..motion.humanoid import SIDES
@@ -72,16 +73,36 @@ def spread_arms(target: Stance, found: list[Floats], angle: float) -> None:
 
 def _matched(target: Stance, source: Stance, pairs: Pairs, aims: dict[int, Aim]) -> list[Floats]:
     """The turns that pose the target like the source's stance."""
-    ends = (
-        dict(_extremities(target, source, pairs)) if pairing.are_humanoids(target, source) else {}
-    )
+    are_humanoids = pairing.are_humanoids(target, source)
+    ends = dict(_extremities(target, source, pairs)) if are_humanoids else {}
+    axes = dict(_hinge_axes(target, source, pairs)) if are_humanoids else {}
     found: list[Floats] = []
     for bone, parent in enumerate(target.skeleton.parents.tolist()):
         turn = STILL if parent < 0 else found[parent]
         if bone in aims:
             turn = rotations.between(turn @ aims[bone].own, aims[bone].other) @ turn
+        if bone in aims and bone in axes:
+            along, (own, other) = aims[bone].other, axes[bone]
+            turn = rotations.about(along, rotations.angle_about(along, turn @ own, other)) @ turn
         found.append(ends.get(bone, turn))
     return found
+
+
+def _hinge_axes(
+    target: Stance, source: Stance, pairs: Pairs
+) -> Iterator[tuple[int, tuple[Floats, Floats]]]:
+    """For each limb whose IK limits say how it bends: its upper bone, its axis and the source's."""
+    for side, limb in product(SIDES, (ARM, LEG)):
+        own, other = (
+            [each.roles.get(f"{part}.{side}", -1) for part in limb] for each in (target, source)
+        )
+        if min(own + other) >= 0 and pairs.get(own[0]) == Pair(other[0]):
+            first, second = (
+                (each.skeleton, top, middle, each.skeleton.heads[end])
+                for each, (top, middle, end) in ((target, own), (source, other))
+            )
+            if hinges.limit_of(target.skeleton, own[1]):
+                yield own[0], (hinges.rest_axis(*first), hinges.rest_axis(*second))
 
 
 def _aims(target: Stance, source: Stance, pairs: Pairs) -> Iterator[tuple[int, Aim]]:
@@ -114,7 +135,7 @@ def _built(target: Stance, source: Stance) -> set[int | None]:
     built = {*pairing.trunk(target), *(target.roles.get(f"{part}.{side}") for part, side in parts)}
     for name, side in product(FINGERS, SIDES):
         chain = pairing.finger(target, name, side)
-        built.update(chain if len(chain) != len(pairing.finger(source, name, side)) else ())
+        built.update(chain if len(chain) > len(pairing.finger(source, name, side)) else ())
     return built
 
 

@@ -1,0 +1,81 @@
+"""Bones that add a share of another bone's own transform to theirs, as MMD's 付与 does.
+
+MMD models use it to cancel the waist's turn at the hips (腰キャンセル), to put the skin on a second
+set of leg bones (足D), and to spread an arm's twist.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .. import rotations
+from ..arrays import Floats, inverted, length
+from .mechanism import Effect, Mechanism
+
+
+def leader(mechanism: Mechanism, target: int) -> int:
+    """The bone whose own transform a constraint's target stands for.
+
+    Between bones of different axes, MMD Tools puts a sibling of the leader that copies its child.
+    """
+    rig = mechanism.skeleton
+    for link in mechanism.having(Effect.COPY, target):
+        above = int(rig.parents[link.target]) if link.target >= 0 else -1
+        if above >= 0 and rig.parents[above] == rig.parents[target]:
+            return above
+    return target
+
+
+def doubles(mechanism: Mechanism) -> dict[int, int]:
+    """For each bone that only repeats another in the same place, that other bone.
+
+    A double is named after it. A bone with the shorter name is the main one, which a helper drives.
+    """
+    rig, found = mechanism.skeleton, dict[int, int]()
+    for bone, link in mechanism.only_addition.items():
+        other = leader(mechanism, link.target)
+        above, beside = (int(rig.parents[each]) for each in (bone, other))
+        if (
+            np.allclose(link.gains, 1, atol=1e-3)
+            and found.get(above, above) == beside
+            and length(rig.heads[bone] - rig.heads[other]) < 1e-3 * rig.size
+            and len(rig.names[bone]) >= len(rig.names[other])
+            and other != bone
+        ):
+            found[bone] = found.get(other, other)
+    return found
+
+
+def cancelling(mechanism: Mechanism) -> list[int]:
+    """The bones that take back the turn of one of their ancestors."""
+    return [
+        bone
+        for bone, link in mechanism.only_addition.items()
+        if (link.gains < 0).all()
+        and leader(mechanism, link.target) in mechanism.skeleton.ancestors(bone)
+    ]
+
+
+def added(mechanism: Mechanism, bone: int, pose: Callable[[int], Floats]) -> tuple[Floats, Floats]:
+    """The rotation that follows the bone's own, and what is added to its location."""
+    rig, count = mechanism.skeleton, len(pose(-1))
+    turn, offset = np.tile(np.eye(3), (count, 1, 1)), np.zeros((count, 3))
+    for link in mechanism.links[bone]:
+        if link.effect in (Effect.ADD_TURN, Effect.ADD_MOVE):
+            space = pose(int(rig.parents[link.target])) @ rig.offsets[link.target]
+            own = inverted(space) @ pose(link.target)
+            if link.effect is Effect.ADD_MOVE:
+                offset = offset + own[:, :3, 3] * link.gains * link.influence
+                continue
+            read, written = link.euler_orders
+            more = rotations.from_euler(_least_angles(own, read) * link.gains, written)
+            turn = turn @ (more if link.influence == 1 else rotations.partly(more, link.influence))
+    return turn, offset
+
+
+def _least_angles(matrices: Floats, order: str) -> Floats:
+    """Of a rotation's two sets of Euler angles, Blender reads the one with the smaller sum."""
+    angles = rotations.to_euler(rotations.orthonormal(matrices), order, np.zeros(3))
+    others = np.where(np.arange(3) == "XYZ".index(order[1]), -angles, angles) + np.pi
+    first, second = ((each + np.pi) % (2 * np.pi) - np.pi for each in (angles, others))
+    return np.where((np.abs(first).sum(1) <= np.abs(second).sum(1))[:, None], first, second)
