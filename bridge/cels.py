@@ -6,12 +6,15 @@ import bpy
 import numpy as np
 from bpy.types import Material, NodeTree
 
-from . import keys, looks, objects, paints
+from . import addon_data, keys, looks, objects, paints, terms
 from .looks import Look
-from .nodes import Graph, Socket
-from .paints import Blend, Paint, Port, Term
+from .nodes import Graph
+from .paints import Paint
+from .terms import Blend, Port, Term
 
 GLASS_CLEARNESS = 0.85
+_HOLDERS = {"VALUE": "ShaderNodeValue", "RGBA": "ShaderNodeRGB", "VECTOR": "ShaderNodeVectorMath"}
+"""For each type of socket, a node that gives out the value that it holds."""
 
 
 def cover(paint: Paint) -> Term:
@@ -21,18 +24,24 @@ def cover(paint: Paint) -> Term:
     return Blend(paint.transmission, paint.alpha, 1 - GLASS_CLEARNESS, "MULTIPLY")
 
 
+def plain_copy(original: Material, name: str) -> Any:
+    """A copy that the VRM add-on does not take for MToon, and so neither relinks nor outlines."""
+    material: Any = objects.local_copy(original)
+    material.name, material.use_fake_user = name, False
+    addon_data.remove(material, "vrm_addon_extension")
+    return material
+
+
 def new(original: Material | None, look: Look) -> Material:
-    material: Any = objects.local_copy(original) if original else bpy.data.materials.new("Default")
-    material.name = f"{original.name if original else 'Default'} Cel"
-    material.use_fake_user = False
+    name = f"{original.name if original else 'Default'} Cel"
+    material: Any = plain_copy(original, name) if original else bpy.data.materials.new(name)
     if cycles := getattr(material, "cycles", None):
         cycles.emission_sampling = "NONE"
-    if original is None or paints.output_of(original) is None:
+    if original is None or not paints.renders_from_nodes(original):
         paint = paints.of(original)
         if bpy.app.version < (5, 0):
             material.use_nodes = True
         material.node_tree.nodes.clear()
-        material.node_tree.nodes.new("ShaderNodeOutputMaterial")
     else:
         _follow_keys(material, original)
         _own_groups(material)
@@ -73,36 +82,53 @@ def tone_of(material: Material | None) -> int:
 
 
 def _follow_keys(material: Any, original: Any) -> None:
-    """Give a shader's keyed inputs nodes of their own, which still count once it is cut off."""
+    """Have the inputs that keys or VRM expressions change on the original change on the copy.
+
+    Those of a shader get nodes of their own, which still count once the shader is cut off.
+    """
     tree, keyed = material.node_tree, {each.data_path for each in keys.animated(original.node_tree)}
     shaders = [node for node in tree.nodes if any(each.type == "SHADER" for each in node.outputs)]
-    for socket in (
-        each for node in shaders for each in node.inputs if each.type in ("VALUE", "RGBA")
-    ):
-        if (path := socket.path_from_id("default_value")) in keyed and not socket.is_linked:
-            value = tree.nodes.new("ShaderNodeRGB" if socket.type == "RGBA" else "ShaderNodeValue")
-            value.outputs[0].default_value = socket.default_value
-            tree.links.new(value.outputs[0], socket)
-            for index in range(3) if socket.type == "RGBA" else [-1]:
-                keys.follow(value.outputs[0], "default_value", original, f"node_tree.{path}", index)
+    shaders += paints.groups_with_outputs(material)
+    for socket in [each for node in tree.nodes for each in node.inputs if not each.is_linked]:
+        if socket.type not in _HOLDERS:
+            continue
+        path, is_shader = socket.path_from_id("default_value"), socket.node in shaders
+        if not (_is_expression_input(socket) or (is_shader and path in keyed)):
+            continue
+        target = socket
+        if is_shader:
+            holder = tree.nodes.new(_HOLDERS[socket.type])
+            tree.links.new(holder.outputs[0], socket)
+            target = (holder.inputs or holder.outputs)[0]
+            target.default_value = socket.default_value
+        for index in [-1] if socket.type == "VALUE" else range(3):
+            keys.follow(target, "default_value", original, f"node_tree.{path}", index)
 
 
-def ports(term: Term | None) -> list[Port]:
-    if isinstance(term, Blend):
-        return [port for each in term[:3] for port in ports(each)]
-    return [term] if isinstance(term, Port) else []
+def _is_expression_input(socket: Any) -> bool:
+    """Whether the VRM add-on sets the input for an expression that changes the lit colour."""
+    if socket.name.startswith("Expression UV"):
+        return bool(socket.node.name == "Mtoon1BaseColorTexture.Uv")
+    return bool(socket.name.startswith("Expression Color"))
+
+
+def _ports(paint: Paint) -> list[Port]:
+    return terms.ports(Blend(cover(paint), paint.colour or 0, 0))
+
+
+def _nodes_read(paint: Paint) -> set[Any]:
+    """The nodes that the paint depends on, and the group nodes that those lie inside."""
+    ports = terms.upstream(*_ports(paint))
+    return {node for port in ports for node in (*port.groups, port.socket.node)}
 
 
 def _own_groups(material: Material) -> None:
-    """Copy the groups that the paint comes from inside of, so that they can be given outputs."""
+    """Copy the groups that will be given outputs for the paint, or lose their Material Outputs."""
     own: set[NodeTree] = set()
     while True:
         paint = paints.of(material)
-        groups = (
-            node
-            for port in ports(Blend(cover(paint), paint.colour or 0, 0))
-            for node in port.groups
-        )
+        groups = [node for port in _ports(paint) for node in port.groups]
+        groups += set(paints.groups_with_outputs(material)) & _nodes_read(paint)
         shared = next((node for node in groups if node.node_tree not in own), None)
         if shared is None:
             return
@@ -111,45 +137,39 @@ def _own_groups(material: Material) -> None:
         own.add(shared.node_tree)
 
 
-def _led_out(port: Port) -> Any:
-    """The port's value as an output at the top of its material."""
-    socket = port.socket
-    for node in reversed(port.groups):
-        tree = node.node_tree
-        tree.interface.new_socket("Paint", in_out="OUTPUT", socket_type="NodeSocketColor")
-        for each in tree.nodes:
-            if each.type == "GROUP_OUTPUT":
-                tree.links.new(socket, each.inputs[-2])  # The last is the blank one for dragging.
-        socket = node.outputs[-1]
-    return socket
+def _only_output(material: Any, paint: Paint) -> Any:
+    """Leave the material one Material Output, at its top, and return that."""
+    tree, output = material.node_tree, paints.output_of(material)
+    output = output or tree.nodes.new("ShaderNodeOutputMaterial")
+    trees, needed = [tree], _nodes_read(paint)
+    for node in paints.groups_with_outputs(material):
+        if node in needed:
+            trees.append(node.node_tree)
+        else:
+            tree.nodes.remove(node)
+    for each in trees:
+        for node in [node for node in each.nodes if node.type == output.type and node != output]:
+            each.nodes.remove(node)
+    output.mute, output.target = False, "ALL"
+    return output
 
 
 def _wire(material: Any, paint: Paint, look: Look) -> None:
-    tree, output = material.node_tree, paints.output_of(material)
-    for node in [each for each in tree.nodes if each.type == "OUTPUT_MATERIAL" and each != output]:
-        tree.nodes.remove(node)
+    tree, output = material.node_tree, _only_output(material, paint)
     before, graph = set(tree.nodes), Graph(tree)
-
-    def built(term: Term, as_colour: bool) -> Any:
-        if isinstance(term, Port):
-            return Socket(graph, _led_out(term))
-        if isinstance(term, Blend):
-            feeds = built(term.factor, False), built(term.first, True), built(term.second, True)
-            return graph.node("ShaderNodeMixRGB", *feeds, blend_type=term.mode)
-        return (*np.resize(term, 3), 1) if as_colour else float(np.mean(term))
-
-    shader = graph.call(look.shader, built(paint.colour or 0, True))
+    shader = graph.call(look.shader, terms.as_input(graph, paint.colour or 0, True))
     shader.output.node.name = "Sakuga Tones"
-    if isinstance(paint.colour, tuple) and not isinstance(paint.colour, Port | Blend):
+    if isinstance(paint.colour, tuple) and terms.is_constant(paint.colour):
         material.diffuse_color[:3] = paint.colour
     alpha = cover(paint)
     if material.use_backface_culling:  # Which Cycles does not do by itself.
         alpha = Blend(Port(graph.node("ShaderNodeNewGeometry")["Backfacing"].output), alpha, 0.0)
     if alpha != 1:
         clear = graph.node("ShaderNodeBsdfTransparent")
-        shader = graph.node("ShaderNodeMixShader", built(alpha, False), clear, shader)
+        shader = graph.node(
+            "ShaderNodeMixShader", terms.as_input(graph, alpha, False), clear, shader
+        )
     tree.links.new(shader.output, output.inputs["Surface"])
-    output.target = "ALL"
     for node in set(tree.nodes) - before:
         node.location += output.location
     output.location.x = shader.output.node.location.x + 220

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from . import paints, swatches, textures
+from . import outline_shells, paints, swatches, textures
 
 MOSTLY = 0.6
 """A body with parts cut out by its texture has more alpha than this, and a hair card has less."""
@@ -18,9 +18,11 @@ def is_a_card(obj: Object, slot: int) -> bool:
 
 def sides(obj: Object, slot: int) -> int:
     """How many sides of the slot's faces hide what is behind them: none, the front, or both."""
+    material = paints.material_in(obj, slot)
+    if outline_shells.is_shell_material(material):
+        return 0
     if is_a_card(obj, slot) or _mean(obj, slot, "transmission") > 1 - MOSTLY:
         return 0
-    material = paints.material_in(obj, slot)
     return 1 if material and material.use_backface_culling else 2
 
 

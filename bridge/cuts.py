@@ -9,7 +9,7 @@ from bpy.types import Mesh
 
 from ..solvers.arrays import Floats, Ints
 from ..solvers.toon.tones import Cut, Polygons
-from . import buffers, looks, meshes
+from . import buffers, looks, meshes, outline_shells
 
 _FIELDS = {
     "FLOAT": ("value", 1),
@@ -22,10 +22,11 @@ _LEFT_OUT = (looks.BRIGHTNESS, looks.BIAS, looks.PLACE, "position", "custom_norm
 
 
 def shows_as_rendered(obj: Any) -> bool:
-    """Whether the viewport evaluates the object, and to the mesh that a render has."""
+    """Whether the viewport evaluates the object, and to the surface that a render has."""
     return obj.visible_get() and all(
         each.show_viewport == each.show_render
         and getattr(each, "levels", 0) == getattr(each, "render_levels", 0)
+        and not outline_shells.is_shell_modifier(each)
         for each in obj.modifiers
     )
 

@@ -11,12 +11,13 @@ import numpy as np
 from bpy.types import Object
 
 from ..errors import check_size
-from ..solvers.arrays import Floats, Ints
+from ..solvers.arrays import Floats, Ints, sum_by
 from ..solvers.toon.subject import Figure, Subject
 from ..solvers.toon.view import View
 from ..solvers.toon.visibility import Screen
 from ..solvers.topology import WELD_DISTANCE, Surface
-from . import buffers, marks, meshes
+from . import buffers, marks, meshes, outline_widths
+from .outline_widths import Width
 
 MOST_TRIANGLES = 3_000_000
 
@@ -42,9 +43,21 @@ class _Faces:
 class Part:
     """One mesh. Its methods take the evaluated stand-in."""
 
-    def __init__(self, obj: Object, coats: Sequence[Coat]) -> None:
+    def __init__(self, obj: Object, coats: Sequence[Coat], widths: Sequence[Width] = ()) -> None:
         self.obj, self.coats = obj, coats
+        self.widths = widths if any(each != Width() for each in widths) else ()
+        """The author's, for each slot. None, if they would change nothing."""
         self._faces: _Faces | None = None
+
+    def width_shares(self, evaluated: Any) -> Floats:
+        """(vertices, 2): the width, and 1, at each one's inked corners, over all its corners."""
+        mesh = evaluated.data
+        slots, vertices = outline_widths.corner_slots(mesh), meshes.corner_vertices(mesh)
+        is_inked = np.take([coat.material >= 0 for coat in self.coats], slots, mode="clip")
+        factors = outline_widths.at_corners(evaluated, mesh, self.widths)
+        shares = np.column_stack([factors * is_inked, is_inked])
+        counts = np.bincount(vertices, minlength=len(mesh.vertices)).clip(1)
+        return sum_by(vertices, shares, len(mesh.vertices)) / counts[:, None]
 
     def points(self, evaluated: Any, view: View) -> Floats:
         """(3, vertices) in camera space."""
@@ -73,6 +86,12 @@ class Part:
         solid = faces.coats[:, 2] > 0
         corners = faces.triangles.corners.compress(solid, 0).T
         return Screen(self.points(evaluated, view), corners, _fronts(faces, evaluated, view)[solid])
+
+
+def pooled_widths(shares: Floats, place: Ints) -> Floats:
+    """(places,), from the `width_shares` of vertices that are welded into those places."""
+    width, inked = sum_by(place, shares, 0).T
+    return np.divide(width, inked, np.ones(len(width)), where=inked > 0)
 
 
 def _fronts(faces: _Faces, evaluated: Any, view: View) -> Ints:
@@ -127,6 +146,8 @@ class Model:
         )
         material, ink, sides, fronts = coats[surface.faces].T
         places = surface.place[np.concatenate(marked)]
-        return Figure(
-            surface, material, ink, sides > 0, fronts, places, np.concatenate(weights)[surface.kept]
-        )
+        widths = np.concatenate(weights)[surface.kept]
+        if any(part.widths for part in self.parts):
+            shares = list(map(Part.width_shares, self.parts, evaluated))
+            widths = widths * pooled_widths(np.concatenate(shares), surface.place)
+        return Figure(surface, material, ink, sides > 0, fronts, places, widths)

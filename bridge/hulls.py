@@ -42,7 +42,7 @@ def add(
         slot.link = "DATA"
     meshes.set_slots(hull.data, inks, ink)
     _swell(hull, source, offsets)
-    _invert(hull.data, material < 0, flip=not inside_out)
+    _invert(hull.data, (material < 0) | _is_unmoved(hull.data, offsets), flip=not inside_out)
     return hull
 
 
@@ -72,6 +72,12 @@ def _swell(hull: Any, source: Any, offsets: Floats) -> None:
     for block in hull.data.shape_keys.key_blocks if shapes else ():
         buffers.write(block.points, "co", buffers.read(block.points, "co", 3) + offsets)
         keys.follow(block, "value", shapes, block.path_from_id("value"))
+
+
+def _is_unmoved(mesh: Mesh, offsets: Floats) -> Bools:
+    """(polygons,): those that would lie in the surface itself, and flicker on its back."""
+    moved = offsets.any(1)[meshes.corner_vertices(mesh)]
+    return ~np.logical_or.reduceat(moved, buffers.read_indices(mesh.polygons, "loop_start"))
 
 
 def _invert(mesh: Mesh, unwanted: Bools, flip: bool) -> None:

@@ -1,48 +1,25 @@
 """What a material paints once its lighting is taken away: a colour and an alpha."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import bpy
 from bpy.types import Material, Object
 
-from . import wiring
+from . import terms, toon_shaders
+from .terms import Blend, Port, Term, source_of
 
 DEFAULT_COLOUR = (0.8, 0.8, 0.8)
 """What Blender renders an empty slot in."""
 
-# The inputs by which shader groups are known: MToon 1 and 0, MMD, and the usual words.
+# The inputs by which other shader groups are known.
 _COLOUR_INPUTS = (
-    ("lit color", "lit color texture color"),
-    ("diffusecolor", "maintexture"),
     ("diffuse color", "base tex"),
     *((name,) for name in ("base color", "base colour", "albedo", "color", "colour")),
 )
-_ALPHA_INPUTS = (
-    *("alpha", "opacity", "base alpha", "maintexturealpha"),
-    *("lit color alpha", "lit color texture alpha"),
-)
+_ALPHA_INPUTS = ("alpha", "opacity", "base alpha")
 _GLASSES = ("BSDF_GLASS", "BSDF_REFRACTION")
 _SHEENS = ("BSDF_GLOSSY", "BSDF_SHEEN", *_GLASSES)
-
-
-class Port(NamedTuple):
-    """A node's socket, and the group nodes that it lies inside, outermost first."""
-
-    socket: Any
-    groups: tuple[Any, ...] = ()
-
-
-class Blend(NamedTuple):
-    """What a Mix Color node of that `mode` gives."""
-
-    factor: "Term"
-    first: "Term"
-    second: "Term"
-    mode: str = "MIX"
-
-
-Term = float | tuple[float, ...] | Port | Blend
 
 
 @dataclass(frozen=True)
@@ -57,58 +34,80 @@ class Paint:
 
 
 def of(material: Material | None) -> Paint:
-    """The material's paint, which always has a colour."""
+    """The material's paint, which always has a colour: failing all else, its viewport colour."""
     if material is None:
         return Paint(DEFAULT_COLOUR)
-    plain = tuple(material.diffuse_color)[:3]
-    output = output_of(material)
-    paint = _shader(Port(output.inputs["Surface"])) if output else Paint(None)
-    colour = plain if paint.colour is None else paint.colour
+    paint = _surface(material)
+    colour = tuple(material.diffuse_color)[:3] if paint.colour is None else paint.colour
     return Paint(colour, paint.alpha, paint.transmission)
+
+
+def has_unknown_shader(material: Material) -> bool:
+    """Whether it renders from nodes, of which none gives a colour or makes it clear."""
+    paint = _surface(material)
+    return renders_from_nodes(material) and paint.colour is None and paint.alpha != 0
+
+
+def missing_images(material: Material) -> list[str]:
+    """The names of the paint's images whose files cannot be read."""
+    if inputs := toon_inputs(material):
+        return toon_shaders.missing_images(inputs)
+    paint = of(material)
+    return terms.missing_images(paint.colour, paint.alpha)
+
+
+def toon_inputs(material: Any) -> toon_shaders.Inputs:
+    """The inputs of the MToon or MMD group that the material renders with, if it does."""
+    groups, output = groups_with_outputs(material), output_of(material)
+    if output and isinstance(shader := source_of(Port(output.inputs["Surface"])), Port):
+        groups += [shader.socket.node] * (shader.socket.type == "SHADER")
+    inputs = (terms.inputs_of(node) for node in groups if node.type == "GROUP")
+    return next(filter(toon_shaders.is_known, inputs), {})
 
 
 def material_in(obj: Object, slot: int) -> Material | None:
     return obj.material_slots[slot].material if slot < len(obj.material_slots) else None
 
 
-def output_of(material: Any) -> Any:
-    """The output node that renders, if the material renders from nodes."""
-    tree = material.node_tree
-    if tree is None or (bpy.app.version < (5, 0) and not material.use_nodes):
-        return None
+def renders_from_nodes(material: Any) -> bool:
+    return material.node_tree is not None and (bpy.app.version >= (5, 0) or material.use_nodes)
+
+
+def _output_node(tree: Any) -> Any:
     return tree.get_output_node("EEVEE") or tree.get_output_node("CYCLES")
 
 
-def source_of(port: Port) -> Term:
-    """The output that feeds an input, past reroutes, muted nodes and group inputs; or its value."""
-    socket, groups = port
-    link = next(filter(wiring.carries, socket.links), None)
-    if link is None:
-        value = getattr(socket, "default_value", 0.0)
-        return float(value) if isinstance(value, int | float) else tuple(value[:3])
-    node, output = link.from_node, link.from_socket
-    if node.type == "REROUTE":
-        return source_of(Port(node.inputs[0], groups))
-    if node.type == "GROUP_INPUT":
-        return source_of(Port(_twin(groups[-1].inputs, output), groups[:-1])) if groups else 0.0
-    if node.mute:
-        through = (each.from_socket for each in node.internal_links if each.to_socket == output)
-        return source_of(Port(bypass, groups)) if (bypass := next(through, None)) else 0.0
-    return Port(output, groups)
+def _output_in(node: Any) -> Any:
+    """The Material Output inside a group node, which renders as one outside does."""
+    is_live = node.type == "GROUP" and node.node_tree and not node.mute
+    return _output_node(node.node_tree) if is_live else None
 
 
-def _twin(sockets: Any, socket: Any) -> Any:
-    """The same socket of a group, seen from its other side."""
-    return next(each for each in sockets if each.identifier == socket.identifier)
+def output_of(material: Any) -> Any:
+    """The output node at the top of a material that renders from nodes."""
+    return _output_node(material.node_tree) if renders_from_nodes(material) else None
 
 
-def inside(port: Port) -> Port | None:
-    """The input of the Group Output node that a group node's output comes from."""
-    node = port.socket.node
-    nodes = node.node_tree.nodes if node.node_tree else ()
-    exits = (each for each in nodes if each.type == "GROUP_OUTPUT" and each.is_active_output)
-    found = next(exits, None)
-    return Port(_twin(found.inputs, port.socket), (*port.groups, node)) if found else None
+def groups_with_outputs(material: Any) -> list[Any]:
+    """The group nodes that hold a Material Output, as MToon's does."""
+    return (
+        list(filter(_output_in, material.node_tree.nodes)) if renders_from_nodes(material) else []
+    )
+
+
+def _surface(material: Material) -> Paint:
+    if inputs := toon_inputs(material):
+        return _toon(inputs)
+    outputs = [(_output_in(node), (node,)) for node in groups_with_outputs(material)]
+    for output, groups in [(output_of(material), ()), *outputs]:
+        if output and not output.mute and output.inputs["Surface"].is_linked:
+            return _shader(Port(output.inputs["Surface"], groups))
+    return Paint(None)
+
+
+def _toon(inputs: toon_shaders.Inputs) -> Paint:
+    lit, *_ = toon_shaders.colours(inputs).values()
+    return Paint(lit, toon_shaders.alpha(inputs))
 
 
 def _shader(port: Port) -> Paint:
@@ -119,7 +118,7 @@ def _shader(port: Port) -> Paint:
         return Paint(source)
     node = source.socket.node
     inputs = [Port(socket, source.groups) for socket in node.inputs]
-    named = {each.socket.name.lower(): each for each in inputs}
+    named = terms.inputs_of(node, source.groups)
     if node.type == "MIX_SHADER":
         return _mixed(source_of(inputs[0]), _shader(inputs[1]), _shader(inputs[2]))
     if node.type == "ADD_SHADER":
@@ -152,10 +151,12 @@ def _principled(inputs: dict[str, Term]) -> Paint:
 
 
 def _group(port: Port, named: dict[str, Port]) -> Paint:
+    if toon_shaders.is_known(named):
+        return _toon(named)
     for names in _COLOUR_INPUTS:
         if names[0] in named:
             return Paint(_product(named, names), _product(named, _ALPHA_INPUTS))
-    inner = inside(port)
+    inner = terms.inside(port)
     return _shader(inner) if inner else Paint(None)
 
 

@@ -12,7 +12,7 @@ import bpy
 from bpy.types import ID, Object, Scene
 
 from ..solvers.progress import Progress, Task
-from . import keys, modifiers, nodes, objects, physics
+from . import keys, modifiers, nodes, objects, outline_shells, physics
 from .objects import Block
 
 T = TypeVar("T")
@@ -96,8 +96,10 @@ class Stage:
 
 
 def use_render_settings(copy: Any) -> None:
+    """Have the copy evaluate to the surface that renders, without other add-ons' outlines."""
     for modifier in copy.modifiers:
-        modifier.show_viewport = modifier.show_render
+        is_outline = outline_shells.is_shell_modifier(modifier)
+        modifier.show_viewport = modifier.show_render and not is_outline
         if hasattr(modifier, "render_levels"):
             modifier.levels = modifier.render_levels
 

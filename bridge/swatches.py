@@ -6,24 +6,13 @@ from typing import Any
 
 import numpy as np
 from bpy.types import Material, Mesh, Object
-from mathutils import Euler
 
 from ..solvers.arrays import Floats, Ints, length
-from . import buffers, meshes, paints, textures
-from .paints import Blend, Port, Term
+from . import buffers, meshes, node_maths, paints, terms, textures
+from .terms import Blend, Port, Term
 
 MEAN_SAMPLES = 1024
-_MIXES: dict[str, Callable[[Floats, Floats], Floats]] = {
-    "MIX": lambda _, b: b,
-    "MULTIPLY": np.multiply,
-    "ADD": np.add,
-    "SUBTRACT": np.subtract,
-    "DARKEN": np.minimum,
-    "LIGHTEN": np.maximum,
-    "SCREEN": lambda a, b: a + b - a * b,
-    "LESS_THAN": lambda a, b: np.less(a, b).astype(np.float32),
-    "GREATER_THAN": lambda a, b: np.greater(a, b).astype(np.float32),
-}
+_READ_FROM_THE_MESH = ("UVMAP", "VERTEX_COLOR", "ATTRIBUTE")
 
 Layers = Callable[[str, str], Floats | None]
 """Gives a mesh's "UV" or "COLOUR" layer of a name at some places, (channels, places)."""
@@ -36,58 +25,99 @@ Lookup = Callable[[Floats, Floats | None, Any], Floats]
 def value(term: Term, layers: Layers, images: Texels, lookup: Lookup | None = None) -> Floats:
     """A term at the layers' places: (1 or 3 channels, 1 or all places).
 
-    Images, colour attributes, mapping, mixing and ramps are followed. Any other node passes on
-    its first colour.
+    An output that is not `is_followed` passes on its node's first colour.
     """
-    if isinstance(term, Blend):
-        factor, first, second = (value(each, layers, images, lookup) for each in term[:3])
-        mixed = _MIXES.get(term.mode, lambda a, _: a)(first, second)
-        return first + np.clip(factor.mean(0), 0, 1) * (mixed - first)
-    if isinstance(term, Port):
-        return _output(term, layers, images, lookup or textures.sampled)
-    return np.array(term, np.float32).reshape(-1, 1)
+    return _Evaluator(layers, images, lookup or textures.sampled, wraps=True).read(term)
 
 
-def _output(port: Port, layers: Layers, images: Texels, lookup: Lookup) -> Floats:
-    socket, node = port.socket, port.socket.node
-    sockets = [each for each in node.inputs if each.enabled]
-    inputs = [paints.source_of(Port(each, port.groups)) for each in sockets]
-    channels = slice(3, 4) if socket.identifier == "Alpha" else slice(3)
+def coordinates(term: Term, layers: Layers, wraps: bool) -> dict[Any, Any]:
+    """Where each of the term's image nodes is read, at the layers' places; None without UVs.
 
-    def read(term: Term) -> Floats:
-        return value(term, layers, images, lookup)
+    Unless it `wraps`, the nodes that repeat, mirror or clamp the coordinates are passed over.
+    """
+    places = {}
 
-    if node.type == "TEX_IMAGE" and node.image:
-        uv = read(inputs[0]) if isinstance(inputs[0], Port) else layers("UV", "")
-        return lookup(images(node.image)[channels], uv, node)
-    if node.type in ("UVMAP", "TEX_COORD"):
-        uv = layers("UV", getattr(node, "uv_map", ""))
-        return read((0, 0, 0)) if uv is None else np.vstack([uv, np.zeros_like(uv[:1])])
-    if node.type in ("VERTEX_COLOR", "ATTRIBUTE"):
-        name = node.layer_name if node.type == "VERTEX_COLOR" else node.attribute_name
-        colours = layers("COLOUR", name)
-        return read(1.0) if colours is None else colours[channels]
-    if node.type == "MAPPING" and len(inputs) == 4:
-        vector, shift, angles, scale = map(read, inputs)
-        turn = np.array(Euler(np.resize(angles, 3).tolist()).to_matrix(), np.float32)
-        if node.vector_type == "TEXTURE":
-            return turn.T @ (vector - shift) / np.where(scale, scale, np.inf)
-        return turn @ (vector * scale) + shift
-    if node.type in ("MIX", "MIX_RGB"):
-        return read(Blend(inputs[0], inputs[1], inputs[2], node.blend_type))
-    if node.type == "MATH" and len(inputs) > 1:
-        return read(Blend(1.0, inputs[0], inputs[1], node.operation))
-    if node.type == "VALTORGB":
-        table = np.array([node.color_ramp.evaluate(step / 255) for step in range(256)], np.float32)
-        return table.T[channels, (255 * np.clip(read(inputs[0]).mean(0), 0, 1)).astype(int)]
-    if node.type in ("RGB", "VALUE"):
-        return np.array(socket.default_value, np.float32).reshape(-1, 1)[:3]
-    if node.type == "NEW_GEOMETRY":
-        return read(0.0)
-    if node.type == "GROUP" and (inner := paints.inside(port)):
-        return read(paints.source_of(inner))
-    given = (term for term, each in zip(inputs, sockets, strict=True) if each.type == "RGBA")
-    return read(next(given, 1.0 if socket.identifier == "Alpha" else 0.5))
+    def note(image: Floats, uv: Floats | None, node: Any) -> Floats:
+        places[node] = uv
+        return image[:, 0]
+
+    _Evaluator(layers, lambda _: np.ones((4, 1, 1), np.float32), note, wraps).read(term)
+    return places
+
+
+def is_followed(socket: Any) -> bool:
+    """Whether `value` knows what a node's output gives."""
+    node = socket.node
+    if node.type in ("TEX_COORD", "NEW_GEOMETRY"):
+        return socket.identifier in ("UV", "Backfacing")
+    if node.type in ("TEX_IMAGE", "GROUP"):
+        return bool(node.image if node.type == "TEX_IMAGE" else node.node_tree)
+    return node.type in (*_READ_FROM_THE_MESH, "RGB", "VALUE") or node_maths.knows(node)
+
+
+def unknown_nodes(material: Material) -> list[Any]:
+    """The nodes that the material's paint depends on, and that `value` does not follow."""
+    paint = paints.of(material)
+    sockets = (port.socket for port in terms.upstream(paint.colour, paint.alpha))
+    return [socket.node for socket in sockets if not is_followed(socket)]
+
+
+class _Evaluator:
+    """Works out each output once, however many inputs it feeds."""
+
+    def __init__(self, layers: Layers, images: Texels, lookup: Lookup, wraps: bool) -> None:
+        self._layers, self._images, self._lookup, self._wraps = layers, images, lookup, wraps
+        self._links = cache(terms.links_of)
+        self._outputs: dict[Port, Floats] = {}
+
+    def read(self, term: Term) -> Floats:
+        if isinstance(term, Blend):
+            factor, first, second = map(self.read, term[:3])
+            return node_maths.mix(factor, first, second, term.mode)
+        if not isinstance(term, Port):
+            return np.array(term, np.float32).reshape(-1, 1)
+        if term not in self._outputs:
+            self._outputs[term] = self._output(term)
+        return self._outputs[term]
+
+    def _input(self, port: Port) -> Floats:
+        """What an input gets, converted to its type as Blender converts it."""
+        source = terms.source_of(port, self._links)
+        values = self.read(source)
+        if port.socket.type in ("RGBA", "VECTOR"):
+            return np.broadcast_to(values, (3, values.shape[1]))
+        if isinstance(source, Port) and source.socket.type == "RGBA":
+            return node_maths.luminance(values)
+        return values if len(values) == 1 else values.mean(0, keepdims=True)
+
+    def _output(self, port: Port) -> Floats:
+        socket, node = port.socket, port.socket.node
+        inputs = [Port(each, port.groups) for each in node.inputs if each.enabled]
+        channels = slice(3, 4) if socket.identifier == "Alpha" else slice(3)
+        if node_maths.wraps(node) and not self._wraps:
+            return self._input(inputs[0])
+        if node_maths.knows(node):
+            return node_maths.output(socket, list(map(self._input, inputs)))
+        if node.type == "TEX_IMAGE" and node.image:
+            is_mapped = isinstance(terms.source_of(inputs[0], self._links), Port)
+            uv = self._input(inputs[0]) if is_mapped else self._layers("UV", "")
+            return self._lookup(self._images(node.image)[channels], uv, node)
+        if node.type in ("UVMAP", "TEX_COORD"):
+            uv = self._layers("UV", getattr(node, "uv_map", ""))
+            return self.read((0, 0, 0)) if uv is None else np.vstack([uv, np.zeros_like(uv[:1])])
+        if node.type in ("VERTEX_COLOR", "ATTRIBUTE"):
+            name = node.layer_name if node.type == "VERTEX_COLOR" else node.attribute_name
+            colours = self._layers("COLOUR", name)
+            return self.read(1.0) if colours is None else colours[channels]
+        if node.type in ("RGB", "VALUE"):
+            return np.array(socket.default_value, np.float32).reshape(-1, 1)[:3]
+        if node.type == "NEW_GEOMETRY":
+            return self.read(0.0)
+        if node.type == "GROUP" and (inner := terms.inside(port)):
+            return self._input(inner)
+        colour = next((each for each in inputs if each.socket.type == "RGBA"), None)
+        otherwise = 1.0 if socket.identifier == "Alpha" else 0.5
+        return self._input(colour) if colour else self.read(otherwise)
 
 
 def layer(mesh: Mesh, kind: str, name: str) -> Floats | None:

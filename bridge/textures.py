@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..solvers.arrays import Floats
+from ..solvers.arrays import Floats, Ints
 
 THUMBNAIL = 256
 
@@ -22,14 +22,21 @@ def sampled(image: Floats, uv: Floats | None, node: Any) -> Floats:
         places = np.round(places)
     corner = np.floor(places)
     (x, y), (across, up) = corner.astype(int), places - corner
-    mode: Any = "wrap" if node.extension == "REPEAT" else "clip"
-    left, right = (np.arange(wide).take(x + step, mode=mode) for step in (0, 1))
+    left, right = (_within(x + step, wide, node.extension) for step in (0, 1))
     rows = []
     for step in (0, 1):
-        start = np.arange(0, high * wide, wide).take(y + step, mode=mode)
+        start = _within(y + step, high, node.extension) * wide
         first = flat.take(start + left, 1)
         rows.append(first + across * (flat.take(start + right, 1) - first))
-    return rows[0] + up * (rows[1] - rows[0])
+    values = rows[0] + up * (rows[1] - rows[0])
+    return values * ((uv[:2] >= 0) & (uv[:2] <= 1)).all(0) if node.extension == "CLIP" else values
+
+
+def _within(texel: Ints, count: int, extension: str) -> Ints:
+    """Rows or columns of the endless picture, as those of the image."""
+    if extension == "MIRROR":
+        return np.r_[:count, count - 1 : -1 : -1].take(texel % (2 * count))
+    return texel % count if extension == "REPEAT" else texel.clip(0, count - 1)
 
 
 def texels(image: Any, longest: int) -> Floats:

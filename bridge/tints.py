@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Material
 
-from . import materials, objects, paints
+from . import cels, materials, paints, terms, toon_shaders
 from .nodes import Graph, Socket
 
 TINT = "crowd_tint"
@@ -15,22 +15,38 @@ _SKIN_HUE, _SKIN_RANGE = 0.06, 0.07
 
 
 def tinted(original: Any) -> Material:
-    material: Any = objects.local_copy(original)
-    material.name, material.use_fake_user = f"{original.name} Crowd", False
+    material = cels.plain_copy(original, f"{original.name} Crowd")
     material.property_unset("sakuga")  # A copy of a cel material is not that cel material.
-    if paints.output_of(material) is None:
+    if not paints.renders_from_nodes(material):
         bpy.data.materials.remove(material)
         material = materials.matte(f"{original.name} Crowd", original.diffuse_color[:])
     graph = Graph(material.node_tree)
     for node in list(graph.tree.nodes):
         is_shader = any(each.type == "SHADER" for each in node.outputs)
         colours = [each for each in node.inputs if each.type == "RGBA" and each.enabled]
-        if is_shader and colours and node.type != "BSDF_TRANSPARENT":
+        if node.type == "GROUP" and toon_shaders.is_known(inputs := terms.inputs_of(node)):
+            _tint_toon_shader(graph, inputs)
+        elif is_shader and colours and node.type != "BSDF_TRANSPARENT":
             links = colours[0].links
             colour = Socket(graph, links[0].from_socket) if links else colours[0].default_value[:]
             graph.tree.links.new(_shifted(graph, colour).output, colours[0])
     material[_MARK] = True
     return materials.as_made(material)
+
+
+def _tint_toon_shader(graph: Graph, inputs: toon_shaders.Inputs) -> None:
+    """Each colour is a product of several inputs, so the whole of it goes into its texture's."""
+    colours = toon_shaders.colours(inputs)
+    for name, port in inputs.items():
+        if name in toon_shaders.NEUTRAL or terms.missing_images(terms.source_of(port)):
+            for link in port.socket.links:
+                graph.tree.links.remove(link)
+        if name in toon_shaders.NEUTRAL:
+            port.socket.driver_remove("default_value")
+            port.socket.default_value = toon_shaders.NEUTRAL[name]
+    for name in colours.keys() & inputs.keys():
+        shifted = _shifted(graph, terms.as_input(graph, colours[name], True))
+        graph.tree.links.new(shifted.output, inputs[name].socket)
 
 
 def _shifted(graph: Graph, colour: Any) -> Socket:

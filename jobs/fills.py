@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 from bpy.types import Material, Object, Scene
 
-from ..bridge import buffers, cels, cuts, meshes, paints, swatches, textures
+from ..bridge import buffers, cels, cuts, meshes, outline_shells, paints, swatches, textures
 from ..bridge.looks import Look
 from ..bridge.stage import Stage
+from ..bridge.terms import Term
 from ..errors import check_size
 from ..solvers.arrays import Floats, Ints, dot, unit
 from ..solvers.toon import fills, raster, tones
@@ -24,6 +25,9 @@ MOST_SAMPLES = 3840 * 2160
 """A picture is sampled up to five times a pixel each way, as far as this allows."""
 LONGEST_TEXTURE = 2048
 PALETTE_SAMPLES = 60_000
+OPACITY_STEPS = 10
+TRANSLUCENT_SHARE = 0.2
+"""A material with less than this of what shows half clear is a cut-out with soft edges."""
 
 
 def painter(scene: Scene, stage: Stage, parts: Sequence[Object]) -> Callable[[View], list[Fill]]:
@@ -50,9 +54,11 @@ def painter(scene: Scene, stage: Stage, parts: Sequence[Object]) -> Callable[[Vi
 class _Coat:
     """How one material slot is painted, on every frame alike."""
 
-    colour: paints.Term
-    alpha: paints.Term
+    colour: Term
+    alpha: Term
     has_holes: bool
+    is_translucent: bool
+    """Whether its alpha is blended, and not cut at one half."""
     is_one_sided: bool
     shades: tones.Shades
     palette: Palette
@@ -65,6 +71,10 @@ class _Coat:
         """Each of the palette's colours in each tone, without and with the rim."""
         painted = self.shades.painted(self.palette.colours)
         return np.stack([painted, self.shades.rimmed(painted)], -2).reshape(-1, 3)
+
+
+def _opacity_levels(alpha: Floats) -> Ints:
+    return np.rint(np.nan_to_num(alpha.mean(0)).clip(0, 1) * OPACITY_STEPS).astype(int)
 
 
 class _Sitter:
@@ -84,12 +94,15 @@ class _Sitter:
         # From the mesh at rest, or the colours would change from frame to frame.
         everywhere = swatches.spread(self._part.data, slot, PALETTE_SAMPLES)  # type: ignore[arg-type]
         samples = swatches.value(colour, everywhere, self._images) * np.ones((3, 1))
+        levels = _opacity_levels(swatches.value(cels.cover(paint), everywhere, self._images))
+        is_translucent = (levels % OPACITY_STEPS > 0).sum() > TRANSLUCENT_SHARE * (levels > 0).sum()
         shades = look.shades() if look and wardrobe.is_cel(material) else tones.UNSHADED
         one_sided = bool(material and material.use_backface_culling)
         return _Coat(
             colour,
             cels.cover(paint),
-            swatches.is_see_through(material),
+            swatches.is_see_through(material) or is_translucent,
+            is_translucent,
             one_sided,
             shades,
             Palette.of(samples),
@@ -109,6 +122,7 @@ class _Sitter:
                 pose, self._coat(slot, materials[slot]), pose.polygons.triangles[slots == slot].T
             )
             for slot in np.unique(slots).tolist()
+            if not outline_shells.is_shell_material(materials[slot])
         ]
 
 
@@ -141,9 +155,11 @@ class _Patch:
     corners: Ints
     """(3, triangles)."""
 
-    def is_solid(self, triangles: Ints, weights: Floats) -> Ints:
-        alpha = self._read(self.coat.alpha, self._mixer(triangles, weights)).mean(0)
-        return np.broadcast_to(alpha >= 0.5, triangles.shape).astype(int)
+    def opacity(self, triangles: Ints, weights: Floats) -> Ints:
+        """From 0 to `OPACITY_STEPS`."""
+        alpha = self._read(self.coat.alpha, self._mixer(triangles, weights))
+        levels = _opacity_levels(alpha if self.coat.is_translucent else alpha >= 0.5)
+        return np.broadcast_to(levels, triangles.shape)
 
     def colour(self, triangles: Ints, weights: Floats) -> Ints:
         """Which of the coat's `colours` shows at each place."""
@@ -164,7 +180,7 @@ class _Patch:
         corners = self.corners.take(triangles, 1)
         return lambda values: np.array([(each.take(corners) * weights).sum(0) for each in values])
 
-    def _read(self, term: paints.Term, mix: Callable[[Floats], Floats]) -> Floats:
+    def _read(self, term: Term, mix: Callable[[Floats], Floats]) -> Floats:
         def layers(kind: str, name: str) -> Floats | None:
             values = self.pose.layer(kind, name)
             return None if values is None else mix(values)
@@ -192,19 +208,34 @@ def _picture(
         return shader
 
     traits = [
-        (each.pose.is_mirrored, each.coat.is_one_sided, each.coat.has_holes) for each in patches
+        (
+            each.pose.is_mirrored,
+            each.coat.is_one_sided,
+            each.coat.has_holes,
+            each.coat.is_translucent,
+        )
+        for each in patches
     ]
-    is_mirrored, is_one_sided, has_holes = np.array(traits)[patch_of].T
+    is_mirrored, is_one_sided, has_holes, is_translucent = np.array(traits)[patch_of].T
     shown = ~is_one_sided | (projected.is_clockwise == is_mirrored)
+    opacity = by_patch(lambda n, *at: patches[n].opacity(*at))
     depths = raster.DepthBuffer(projected)
     depths.draw(np.flatnonzero(shown & ~has_holes))
-    depths.draw(
-        np.flatnonzero(shown & has_holes), by_patch(lambda n, *at: patches[n].is_solid(*at))
-    )
+    depths.draw(np.flatnonzero(shown & has_holes), lambda *at: opacity(*at) // OPACITY_STEPS)
 
     tables = [patch.coat.colours for patch in patches]
     colours, merged = np.unique(np.concatenate(tables).round(5), axis=0, return_inverse=True)
     numbers = np.split(merged.ravel(), np.cumsum([len(table) for table in tables]))
-    return depths.shaded(
-        by_patch(lambda n, *at: numbers[n][patches[n].colour(*at)]), stride
-    ), colours
+    solid = depths.shaded(by_patch(lambda n, *at: numbers[n][patches[n].colour(*at)]), stride)
+    if not is_translucent.any():
+        return solid, colours
+
+    def translucent(n: int, triangles: Ints, weights: Floats) -> Ints:
+        if not patches[n].coat.is_translucent:
+            return np.full(len(triangles), -1)
+        number = numbers[n][patches[n].colour(triangles, weights)]
+        return number * (OPACITY_STEPS + 1) + patches[n].opacity(triangles, weights)
+
+    depths.draw(np.flatnonzero(shown & is_translucent), opacity)
+    nearest = depths.shaded(by_patch(translucent), stride)
+    return fills.laid_over(solid, nearest, colours, OPACITY_STEPS)

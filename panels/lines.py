@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, Object, UILayout
 
 from .. import properties
-from ..bridge import objects
+from ..bridge import objects, outline_shells
 from ..properties.lines import holders, holders_for
 from .base import SidebarPanel, button, fields, labelled, problem, search, section
 
@@ -72,6 +72,7 @@ def _meshes(context: Context, holder: Object | None) -> list[Object]:
 def _weight(layout: UILayout, style: Any, meshes: list[Object], method: str) -> None:
     if method != "HULL":
         fields(layout, style, "thinning", *["full_width_distance"] * (style.thinning > 0))
+    fields(layout, style, "author_widths")
     names = [name for mesh in meshes for name in mesh.vertex_groups.keys()]
     owner = max(meshes, key=lambda mesh: (mesh.select_get(), len(mesh.vertex_groups)), default=None)
     if owner and names:
@@ -79,7 +80,8 @@ def _weight(layout: UILayout, style: Any, meshes: list[Object], method: str) -> 
 
 
 def _materials(layout: UILayout, style: Any, meshes: list[Object]) -> None:
-    shown = (slot.material for mesh in meshes for slot in mesh.material_slots if slot.material)
+    used = (slot.material for mesh in meshes for slot in mesh.material_slots if slot.material)
+    shown = (each for each in used if not outline_shells.is_shell_material(each))
     left_out = {each.material for each in style.left_out}
     column = layout.column(align=True)
     for material in dict.fromkeys(properties.stored(each).original or each for each in shown):

@@ -119,6 +119,11 @@ class Style:
         description="A vertex group whose weights multiply the width, on the meshes that have it",
         **SETTING,
     )
+    author_widths: switch(
+        "Author's Widths",
+        "Vary the width as the outline of an MMD or VRM model does, by material and by vertex",
+        True,
+    )
     colour: FloatVectorProperty(**COLOUR, **SETTING)
     from_material: switch("From Material", "Ink each material in a darker shade of its own colour")
     brightness: factor("Brightness", "How much of a material's brightness its ink has", 0.15)

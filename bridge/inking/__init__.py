@@ -13,10 +13,11 @@ from bpy.types import Material, NodeTree
 
 from ...solvers.toon.edges import CREASE_MARGIN
 from ...solvers.toon.pen import Pen
+from .. import outline_shells
 from ..figures import Part
 from ..modifiers import remove_unused
 from ..nodes import GeometryGroup, Socket
-from . import bands, edges, ribbons
+from . import bands, edges, ribbons, widths
 
 
 @contextmanager
@@ -32,6 +33,15 @@ def holding_shared() -> Iterator[None]:
             group.use_fake_user = False
         for group in groups:
             remove_unused(group)
+
+
+def _surface_of(graph: GeometryGroup, part: Part) -> Socket:
+    """Without other add-ons' outlines: MToon's are instances, and MMD's have slots of their own."""
+    mesh = graph.node("GeometryNodeSeparateComponents", graph.geometry_of(part.obj, "RELATIVE"))
+    own = [not outline_shells.is_shell_material(slot.material) for slot in part.obj.material_slots]
+    if all(own):
+        return mesh
+    return graph.keep(mesh, "FACE", graph.pick(graph.node("GeometryNodeInputMaterialIndex"), own))
 
 
 def build(
@@ -54,12 +64,13 @@ def build(
     lens = graph.node("GeometryNodeCameraInfo", active)
     is_flat, near = lens["Is Orthographic"], lens["Clip Start"]
     types = {each: each.upper() in pen.types for each in bands.TYPES}
+    has_widths = any(part.widths for part in parts)
 
     def band_of(part: Part) -> Socket:
         slot, coats = graph.node("GeometryNodeInputMaterialIndex"), part.coats
-        return graph.call(
+        band = graph.call(
             bands.band(),
-            graph.geometry_of(part.obj, "RELATIVE"),
+            _surface_of(graph, part),
             Camera=to_object,
             Flat=is_flat,
             Hidden=graph.driven("hide_render", part.obj),
@@ -69,6 +80,7 @@ def build(
             Group=vertex_group if vertex_group in part.obj.vertex_groups else "",
             **{**types, "Material": types["Material"] and len(coats) > 1},
         )
+        return widths.stored(graph, band, part) if has_widths else band
 
     def moved(geometry: Socket, matrix: Socket) -> Socket:
         return graph.node("GeometryNodeTransform", geometry, mode="MATRIX", Transform=matrix)
@@ -77,6 +89,7 @@ def build(
     crease = cos(min(pen.crease_angle + CREASE_MARGIN, pi))
     for group in (bands.narrowed(), edges.classified()):
         band = graph.call(group, band, Flat=is_flat, Cosine=crease, **types)
+    band = widths.applied(graph, band) if has_widths else band
 
     # No node reads the resolution.
     zoom = graph.node("FunctionNodeSeparateMatrix", lens) * graph.driven("render.resolution_x")

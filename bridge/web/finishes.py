@@ -5,6 +5,7 @@ texture. All else, such as a colour attribute, is worked out at the corners.
 """
 
 import tempfile
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,12 +19,18 @@ from ...solvers.web.model import Finish, Texture
 from .. import cels, paints, swatches, textures
 from ..paints import Paint
 from ..swatches import Layers, Lookup
+from ..terms import Blend
 
 LARGEST_PNG = 1_000_000
 """Bytes. A texture that needs more is no flat paint, and is stored as WebP."""
 WEBP_QUALITY = 92
 SOLID, CLEAR = 0.99, 0.01
-_WRAPS = {"REPEAT": "repeat", "MIRROR": "mirror-repeat"}
+_EXTENSIONS = {"REPEAT": "repeat", "MIRROR": "mirror-repeat"}
+_WRAPS: dict[str, Callable[[Floats], Floats]] = {
+    "repeat": lambda x: x % 1,
+    "mirror-repeat": lambda x: np.abs((x + 1) % 2 - 1),
+    "clamp-to-edge": lambda x: x.clip(0, 1),
+}
 _WHITE = np.ones((4, 1, 1), np.float32)
 
 
@@ -41,8 +48,6 @@ class Painter:
         self._baked: dict[tuple[Any, ...], _Baked] = {}
         self.mixing_maps: list[str] = []
         """Materials with images on different UV maps or mappings."""
-        self.missing: list[str] = []
-        """Images that cannot be read."""
 
     def coat(
         self, material: Material | None, mesh: Mesh, corners: Ints
@@ -56,8 +61,7 @@ class Painter:
             values = swatches.layer(mesh, kind, layer)
             return None if values is None else np.nan_to_num(values[:, corners])
 
-        places = _image_places(paint, layers)
-        self.missing += [node.image.name for node in places if not node.image.size[0]]
+        places = _image_places(paint, layers, wraps=False)
         nodes, uvs = _main_mapping(places, len(corners))
         if nodes and len(nodes) < len(places):
             self.mixing_maps.append(name)
@@ -107,7 +111,7 @@ class Painter:
         )
         texture = Texture(
             *_encoded(texels.T, wide, high),
-            _WRAPS.get(main.extension, "clamp-to-edge"),
+            _wrap_modes(paint, main),
             "nearest" if main.interpolation == "Closest" else "linear",
         )
         levels = np.bincount((texels[3] * 255 + 0.5).astype(np.uint8))
@@ -130,16 +134,26 @@ def _rgba(paint: Paint, layers: Layers, images: swatches.Texels, lookup: Lookup)
     return np.nan_to_num(np.stack(channels), copy=False)
 
 
-def _image_places(paint: Paint, layers: Layers) -> dict[Any, Floats | None]:
-    """Where each of the paint's image nodes is read, at each corner."""
-    places = {}
+def _image_places(paint: Paint, layers: Layers, wraps: bool) -> dict[Any, Any]:
+    return swatches.coordinates(Blend(cels.cover(paint), paint.colour or 0.0, 0.0), layers, wraps)
 
-    def note(image: Floats, uv: Floats | None, node: Any) -> Floats:
-        places[node] = uv
-        return _white(image)
 
-    _rgba(paint, layers, lambda _: _WHITE, note)
-    return places
+def _wrap_modes(paint: Paint, node: Any) -> tuple[str, str]:
+    """The sampler's modes, across and up, that read an image as its node and those before it do.
+
+    Importers build these from maths nodes, which cannot be worked out at the corners alone.
+    """
+    probes = np.random.default_rng(0).uniform(-20, 20, (2, 256)).astype(np.float32)
+
+    def places(wraps: bool) -> Any:
+        return _image_places(paint, lambda kind, _: probes if kind == "UV" else None, wraps)[node]
+
+    own = _EXTENSIONS.get(node.extension, "clamp-to-edge")
+    straight, wanted = places(False)[:2], _WRAPS[own](places(True)[:2])
+    modes = list(dict.fromkeys([own, *_WRAPS]))
+    errors = [np.abs(_WRAPS[mode](straight) - wanted).mean(1) for mode in modes]
+    across, up = np.argmin(errors, 0)
+    return modes[across], modes[up]
 
 
 def _main_mapping(places: dict[Any, Floats | None], count: int) -> tuple[list[Any], Floats]:

@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Action, Material, Object
 
-from .. import cels, keys, paints
+from .. import keys, outline_shells, paints, swatches, terms
 from . import parts
 
 Loss = tuple[str, str]
@@ -41,7 +41,8 @@ def of_object(obj: Any, rig: Object, clips: Sequence[Action], drape: Any) -> Ite
     for what in _of_modifiers(obj, parts.binding(obj, rig), drape):
         yield what, obj.name
     for slot in obj.material_slots:
-        yield from _of_material(slot.material) if slot.material else ()
+        if slot.material and not outline_shells.is_shell_material(slot.material):
+            yield from _of_material(slot.material)
 
 
 def _has_animated_shapes(shapes: Any, clips: Sequence[Action]) -> bool:
@@ -61,7 +62,7 @@ def _of_modifiers(obj: Any, binding: Any, drape: Any) -> Iterator[str]:
             bones = (each for each in modifier.object.data.bones if each.name in obj.vertex_groups)
             if modifier.use_bone_envelopes or any(each.use_envelope_multiply for each in bones):
                 yield "bone envelopes"
-        elif modifier == drape:
+        elif modifier == drape or outline_shells.is_shell_modifier(modifier):
             continue
         elif modifier.type in _MOVING or _has_nodes(modifier, "GeometryNodeInputSceneTime"):
             yield f"the motion of the '{modifier.name}' modifier"
@@ -83,16 +84,25 @@ def _has_nodes(modifier: Any, *kinds: str) -> bool:
 
 
 def _of_material(material: Material) -> Iterator[Loss]:
-    if material.node_tree and any(keys.animated(material.node_tree)):
+    if material.node_tree and not all(map(_is_steady, keys.animated(material.node_tree))):
         yield "animated materials", material.name
     paint = paints.of(material)
-    terms = paints.Blend(paint.alpha, paint.colour or 0.0, 0.0)
-    feeding = [port.socket.node for port in cels.ports(terms)]
-    for node in feeding:
-        sources = (link.from_node for socket in node.inputs for link in socket.links)
-        feeding += [each for each in dict.fromkeys(sources) if each not in feeding]
-        if node.type == "TEX_IMAGE":
-            if node.image and node.image.source == "TILED":
-                yield "UDIM tiles", material.name
-        elif node.type.startswith("TEX_") and node.type != "TEX_COORD":
-            yield "procedural textures", material.name
+    nodes = (port.socket.node for port in terms.upstream(paint.colour, paint.alpha))
+    if any(
+        node.type == "TEX_IMAGE" and node.image and node.image.source == "TILED" for node in nodes
+    ):
+        yield "UDIM tiles", material.name
+    for node in swatches.unknown_nodes(material):
+        is_texture = node.type.startswith("TEX_") and node.type not in ("TEX_COORD", "TEX_IMAGE")
+        yield "procedural textures" if is_texture else "nodes that cannot be read", material.name
+
+
+def _is_steady(curve: Any) -> bool:
+    """Whether it is a driver that reads only unanimated nodes of materials, as MToon's do."""
+    targets = [each for one in getattr(curve.driver, "variables", ()) for each in one.targets]
+    return bool(targets) and all(
+        isinstance(each.id, Material)
+        and each.data_path.startswith("node_tree.")
+        and not any(one.data_path in each.data_path for one in keys.animated(each.id.node_tree))
+        for each in targets
+    )

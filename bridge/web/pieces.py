@@ -1,5 +1,6 @@
 """An evaluated object in the rest pose, as arrays."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,8 @@ from bpy.types import Object
 from ...solvers.arrays import Floats, mean_scale, transformed, unit
 from ...solvers.web import skinning
 from ...solvers.web.model import Joint, Piece, Surface, Weights
-from .. import buffers, cuts, looks, meshes, objects, pose, skin
+from .. import buffers, cuts, looks, meshes, objects, outline_shells, outline_widths, pose, skin
+from ..outline_widths import Width
 from . import parts
 from .finishes import Painter
 
@@ -30,8 +32,12 @@ def read(
     is_fixed: bool,
     is_cloth: bool,
     painter: Painter,
+    widths: Sequence[Width],
 ) -> Piece:
-    """`model` and `resting` are the evaluated stand-ins of the part and of its rig."""
+    """`model` and `resting` are the evaluated stand-ins of the part and of its rig.
+
+    `widths` are those of the outline of the part's material slots.
+    """
     mesh, rig_world = _mesh(model), pose.world_matrix(resting)
     world = pose.finite(part.name, model.matrix_world)
     if mean_scale(world) < 1e-9:  # Scaled away for now, though a clip may bring it back.
@@ -51,7 +57,7 @@ def read(
         np.nan_to_num(meshes.attribute(mesh, looks.BIAS)),
         [joint._replace(carrier="" if is_fixed else part.name) for joint in joints],
         weights,
-        _surfaces(model, mesh, world, is_cloth, painter),
+        _surfaces(model, mesh, world, is_cloth, painter, widths),
     )
 
 
@@ -69,7 +75,7 @@ def _normals(mesh: Any, world: Floats) -> Floats:
 
 
 def _surfaces(
-    model: Any, mesh: Any, world: Floats, is_cloth: bool, painter: Painter
+    model: Any, mesh: Any, world: Floats, is_cloth: bool, painter: Painter, widths: Sequence[Width]
 ) -> list[Surface]:
     faces, materials = cuts.polygons(mesh), cuts.materials(model)
     slots = cuts.slots(mesh, len(materials))[faces.cut_from]
@@ -78,15 +84,25 @@ def _surfaces(
     # Cloth folds between flat faces that lie in one plane at rest.
     is_apart = is_cloth & ~buffers.read(mesh.polygons, "use_smooth", dtype=bool)
     facets = (np.cumsum(is_apart) * is_apart)[faces.cut_from]
+    outline = outline_widths.at_corners(model, mesh, [*widths, Width()])
     surfaces = []
     for slot in np.unique(slots).tolist():
+        if outline_shells.is_shell_material(materials[slot]):
+            continue
         corners = triangles[slots == slot].ravel()
         if coat := painter.coat(materials[slot], mesh, corners):
             finish, uvs, colours = coat
             own = facets[slots == slot].repeat(3)
             surfaces.append(
                 Surface(
-                    finish, faces.vertices[corners], corners, own, normals[corners], uvs, colours
+                    finish,
+                    faces.vertices[corners],
+                    corners,
+                    own,
+                    normals[corners],
+                    uvs,
+                    colours,
+                    outline[corners],
                 )
             )
     return surfaces

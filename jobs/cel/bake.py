@@ -12,6 +12,7 @@ from ...bridge.looks import Look
 from ...bridge.stage import Stage
 from ...errors import check_size
 from ...solvers.toon import tones
+from .. import material_warnings
 from ..runner import Report, counted
 from ..upkeep.orders import Order
 from . import choice, wardrobe
@@ -34,7 +35,8 @@ def bake(context: Context, wish: choice.Wish) -> Report:
         copies, edited = replace_copies(scene, dict(zip(parts, pairs, strict=True)), frame)
         kept += edited
     made = f"'{copies[0].name}'" if len(copies) == 1 else counted(len(copies), "mesh object")
-    return report(scene, f"Cut {made} on frame {frame}", kept)
+    done = report(scene, f"Cut {made} on frame {frame}", kept)
+    return material_warnings.added(done, parts, as_numbers=False)
 
 
 def replace_copies(

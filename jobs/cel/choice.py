@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ... import properties
-from ...bridge import buffers, looks, objects
+from ...bridge import addon_data, buffers, looks, objects
 from ...bridge.looks import Look
 from ...errors import SakugaError
 from ...solvers.arrays import Floats, X, Z, unit
@@ -31,7 +31,7 @@ def parts(context: Context, hidden_too: bool = False) -> list[Object]:
         part
         for source in sources
         for part in objects.meshes_of(source, context.scene, hidden_too)
-        if not properties.is_generated(part)
+        if not properties.is_generated(part) and not addon_data.is_mmd_rigid_body(part)
     ]
     if not found:
         raise SakugaError("Nothing that is selected can have tones: select a mesh, or its armature")

@@ -3,6 +3,7 @@
 from bpy.types import Context, Scene
 
 from ...bridge import cover, display
+from .. import material_warnings
 from ..runner import Report, counted
 from . import bake, choice, wardrobe
 
@@ -23,7 +24,7 @@ def add(context: Context, wish: choice.Wish, bias_group: str) -> Report:
     text = f"{look.tones} tones on {counted(len(parts), 'mesh object')}"
     if unseen := next(filter(cover.is_invisible, parts), None):
         return Report(f"{text}; '{unseen.name}' does not show: raise its materials' Alpha", True)
-    return bake.report(scene, text, kept)
+    return material_warnings.added(bake.report(scene, text, kept), parts, as_numbers=False)
 
 
 def clear(context: Context) -> Report:

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Material, Object
 
 from ... import properties
-from ...bridge import cels, looks, materials, modifiers, objects
+from ...bridge import cels, looks, materials, modifiers, objects, outline_shells
 from ...bridge.looks import Look
 from ...errors import SakugaError
 from ...properties.common import add_item
@@ -77,12 +77,15 @@ def dress(obj: Any, look: Look) -> None:
         _unlight(obj)
     record.shader, record.lighting = look.shader, look.lighting
     look.light(obj)
+    outline_shells.protect_modifiers(obj)
     if not obj.material_slots:
         mesh.materials.append(None)
         record.added_slot = True
     # Geometry Nodes, and so crowds, read only the mesh's materials: use them where we may.
     shared = mesh.users - mesh.use_fake_user > 1 or not objects.is_local(mesh)
     for index, slot in enumerate(obj.material_slots):
+        if outline_shells.is_shell_material(slot.material):
+            continue
         cel = cel_for(slot.material, look)
         if shared and slot.link == "DATA":
             slot.link = "OBJECT"
@@ -115,6 +118,7 @@ def undress(obj: Any) -> None:
         else:
             obj.data.materials.clear()
     _unlight(obj)
+    outline_shells.release_modifiers(obj)
     record.borrowed.clear()
     record.shader, record.lighting, record.added_slot = None, None, False
 

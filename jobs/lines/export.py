@@ -8,9 +8,9 @@ from ...bridge.stage import Stage
 from ...solvers.timing import Shot
 from ...solvers.toon import svg
 from ...solvers.toon.view import View
-from .. import files, fills
+from .. import files, fills, material_warnings
 from ..runner import Job, Report, counted
-from . import studio
+from . import sets, studio
 from .sets import LineSet
 from .studio import Sitting
 
@@ -35,7 +35,7 @@ def export(
         def draw(view: View, sittings: list[Sitting]) -> bytes:
             layers = []
             if paint:
-                shapes = [svg.Shape(each.colour, each.loops) for each in paint(view)]
+                shapes = [svg.Shape(each.colour, each.loops, each.opacity) for each in paint(view)]
                 layers.append(svg.Layer("Fills", shapes, "evenodd"))
             for line_set, sitting in zip(line_sets, sittings, strict=True):
                 strokes = svg.outlines(sitting.ribbons(), line_set.palette, view, size)
@@ -48,11 +48,14 @@ def export(
     pages = yield from studio.sit(view_layer, line_sets, frames, artist)
     if shot is None:
         files.write({path: pages[0]})
-        return Report(f"Wrote {path}")
-    files.write(
-        {
-            path.with_stem(f"{path.stem}{frame:04}"): pages[(frame - shot.start) // shot.step]
-            for frame in shot.frames
-        }
-    )
-    return Report(f"Wrote {counted(len(shot), 'file')} in {path.parent}")
+        text = f"Wrote {path}"
+    else:
+        files.write(
+            {
+                path.with_stem(f"{path.stem}{frame:04}"): pages[(frame - shot.start) // shot.step]
+                for frame in shot.frames
+            }
+        )
+        text = f"Wrote {counted(len(shot), 'file')} in {path.parent}"
+    read = studio.scenery(view_layer) if with_fills else sets.coloured(line_sets)
+    return material_warnings.added(Report(text), read, as_numbers=True)

@@ -48,7 +48,7 @@ def generate(
         names.append(holder.name)
         kept += sheet.kept
     drew = f"'{names[0]}'" if len(names) == 1 else counted(len(names), "line set")
-    return results.report(f"Drew {drew}", kept)
+    return results.drew(f"Drew {drew}", kept, line_sets)
 
 
 def is_current(

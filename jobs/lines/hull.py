@@ -16,13 +16,15 @@ from ...bridge import (
     hulls,
     meshes,
     modifiers,
+    outline_shells,
     physics,
     pose,
 )
-from ...bridge.figures import MOST_TRIANGLES
+from ...bridge.figures import MOST_TRIANGLES, Part, pooled_widths
 from ...errors import SakugaError, check_size
 from ...solvers.arrays import Floats, inverted, turned, unit
 from ...solvers.toon import hull
+from ...solvers.topology import weld
 from ..runner import Report, counted
 from . import results
 from .sets import LineSet
@@ -47,7 +49,7 @@ def add(line_sets: Sequence[LineSet], view: Any = None) -> Report:
             stored.fingerprint = drawings.fingerprint(obj, None)
         kept += sheet.kept
     display.hide_back_faces(view)
-    return results.report(f"Added {counted(sum(map(len, shells)), 'hull')}", kept)
+    return results.drew(f"Added {counted(sum(map(len, shells)), 'hull')}", kept, line_sets)
 
 
 def inputs(line_set: LineSet) -> str:
@@ -63,19 +65,28 @@ def inputs(line_set: LineSet) -> str:
         for block in obj.data.shape_keys.key_blocks if obj.data.shape_keys else ():
             yield buffers.read(block.points, "co", 3)
 
-    return line_set.fingerprint(*(each for obj in line_set.meshes for each in made_from(obj)))
+    shapes = [each for obj in line_set.meshes for each in made_from(obj)]
+    shares = [part.width_shares(part.obj).round(3) for part in line_set.parts if part.widths]
+    return line_set.fingerprint(*shapes, *shares)
 
 
 def _shaping(obj: Object) -> list[str]:
     """The modifiers that the hull needs too."""
     tones = modifiers.running(obj, properties.stored(obj).cel.lighting)
-    return [each.name for each in obj.modifiers if each != tones and each.type not in NOT_SHAPING]
+    return [
+        each.name for each in _own_modifiers(obj) if each != tones and each.type not in NOT_SHAPING
+    ]
+
+
+def _own_modifiers(obj: Object) -> list[Any]:
+    return [each for each in obj.modifiers if not outline_shells.is_shell_modifier(each)]
 
 
 def _shells(line_set: LineSet) -> list[tuple[Floats, bool]]:
     """For each mesh, its vertices' offsets in its own space, and whether it is inside out."""
     width, group, shells = _world_width(line_set), line_set.style["vertex_group"], []
-    for obj in line_set.meshes:
+    for part in line_set.parts:
+        obj = part.obj
         if physics.moves(obj):
             raise SakugaError(
                 f"'{obj.name}' has physics, which a hull cannot share: use live lines"
@@ -88,14 +99,22 @@ def _shells(line_set: LineSet) -> list[tuple[Floats, bool]]:
             meshes.world_points(obj, own.points), corners, own.polygons
         )
         weights = meshes.weights(obj, [group]) if group in obj.vertex_groups else 1
-        moves = turned(inverted(matrix), moves)
+        moves = turned(inverted(matrix), moves) * _author_widths(part, own.points)
         shells.append((moves * weights * width + unit(moves) * _solidified(obj), inside_out))
     return shells
 
 
+def _author_widths(part: Part, points: Floats) -> Floats:
+    """(vertices, 1). Those at one place have one width, so that the shell stays closed at seams."""
+    if not part.widths:
+        return np.ones((len(points), 1))
+    _, place = weld(points)
+    return pooled_widths(part.width_shares(part.obj), place)[place, None]
+
+
 def _solidified(obj: Any) -> float:
     """How far Solidify modifiers reach out. On a hull, their inner shells would show as ink."""
-    shells = (each for each in obj.modifiers if each.type == "SOLIDIFY" and each.show_render)
+    shells = (each for each in _own_modifiers(obj) if each.type == "SOLIDIFY" and each.show_render)
     return sum((abs(each.thickness) + each.thickness * each.offset) / 2 for each in shells)
 
 

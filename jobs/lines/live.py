@@ -22,7 +22,7 @@ def add(line_sets: Sequence[LineSet]) -> Report:
     text = f"'{holders[0].name}' follows the camera"
     if any("INTERSECTION" in each.pen.types for each in line_sets):
         text += ", without intersections: generate lines for those"
-    return results.report(text, [name for names in kept for name in names])
+    return results.drew(text, [name for names in kept for name in names], line_sets)
 
 
 def inputs(line_set: LineSet) -> str:

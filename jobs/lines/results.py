@@ -9,6 +9,7 @@ from bpy.types import Context, Material, Object, Scene
 
 from ... import properties
 from ...bridge import buffers, drawings, marks, materials, modifiers, objects
+from .. import material_warnings
 from ..runner import Report
 from . import sets
 from .sets import LineSet
@@ -67,6 +68,11 @@ def clear(context: Context) -> Report:
 
 def report(text: str, kept: Sequence[str]) -> Report:
     return Report(f"{text}; '{kept[0]}' was edited, and is kept", True) if kept else Report(text)
+
+
+def drew(text: str, kept: Sequence[str], line_sets: Sequence[LineSet]) -> Report:
+    """The report of a job that has drawn the sets."""
+    return material_warnings.added(report(text, kept), sets.coloured(line_sets), as_numbers=True)
 
 
 def drawings_of(scene: Scene, holder: Object) -> list[Object]:

@@ -9,8 +9,10 @@ import numpy as np
 from bpy.types import Context, Material, Object, Scene
 
 from ... import properties
-from ...bridge import buffers, cover, objects, swatches
+from ...bridge import buffers, cover, objects, outline_shells, outline_widths, swatches
+from ...bridge.addon_data import is_mmd_rigid_body
 from ...bridge.figures import Coat, Part
+from ...bridge.outline_widths import Width
 from ...errors import SakugaError
 from ...properties.lines import STYLE, holders, holders_for
 from ...solvers import names
@@ -24,7 +26,7 @@ FACE_PARTS = (
     *("brow", "lash", "lashes", "pupil", "cornea", "目", "瞳", "眉", "まつ", "まゆ", "睫"),
     *("brows", "lips", "blush", "highlight", "ハイライト"),
 )
-"""Materials so named are drawn already, and a new set leaves them out."""
+"""Materials so named are drawn already, and a new set leaves them out, unless their author says."""
 
 
 @dataclass
@@ -79,20 +81,39 @@ class LineSet:
 
         def coat(mesh: Object, slot: int, colour: Colour) -> Coat:
             material = slots_of(mesh)[slot]
+            if outline_shells.is_shell_material(material):
+                return Coat(-1, 0, 0)
             number = -1 if material in self.left_out else used.index(material)
             return Coat(number, self.palette.index(colour), cover.sides(mesh, slot))
 
+        def width(said: Width | None) -> Width:
+            """A material that gets lines against its author's word has the plain width."""
+            if not (said and said.factor and self.style["author_widths"]):
+                return Width()
+            return said._replace(group="") if said.group == self.style["vertex_group"] else said
+
+        said = _author_widths(self.meshes)
         return [
-            Part(mesh, [coat(mesh, slot, colour) for slot, colour in enumerate(own)])
+            Part(
+                mesh,
+                [coat(mesh, slot, colour) for slot, colour in enumerate(own)],
+                list(map(width, said[mesh])),
+            )
             for mesh, own in zip(self.meshes, self._colours, strict=True)
         ]
 
     def fingerprint(self, *more: Any) -> str:
         """Of the settings, and of what the meshes' slots and groups mean."""
         style = {**self.style, "types": sorted(self.style["types"]), "animated": None}
+        del style["author_widths"]  # It counts through the widths, which most meshes lack.
         painted = [self.style["vertex_group"] in mesh.vertex_groups for mesh in self.meshes]
         coats = [part.coats for part in self.parts]
-        return buffers.fingerprint([style, painted, coats, self.palette, *more])
+        widths = [
+            (number, outline_widths.summary(part.widths))
+            for number, part in enumerate(self.parts)
+            if part.widths
+        ]
+        return buffers.fingerprint([style, painted, coats, self.palette, *widths, *more])
 
 
 def slots_of(mesh: Object) -> list[Any]:
@@ -101,8 +122,36 @@ def slots_of(mesh: Object) -> list[Any]:
     return [each and (properties.stored(each).original or each) for each in shown]
 
 
+def _author_widths(meshes: Sequence[Object]) -> dict[Object, list[Width | None]]:
+    return outline_widths.of_slots({mesh: slots_of(mesh) for mesh in meshes})
+
+
+def outline_of(scene: Scene, objs: Sequence[Object]) -> dict[Object, list[Width]]:
+    """The author's widths of each object's slots, with what its line set, if any, overrides."""
+    found, known = {}, holders(scene)
+    for obj, said in _author_widths(objs).items():
+        widths = [each or Width() for each in said]
+        for holder in holders_for(obj, known)[:1]:
+            stored = properties.stored(holder).lines
+            left_out = [each.material for each in stored.left_out]
+            widths = [
+                each if (stored.author_widths if each.factor else material in left_out) else Width()
+                for each, material in zip(widths, slots_of(obj), strict=True)
+            ]
+        found[obj] = widths
+    return found
+
+
+def coloured(line_sets: Sequence[LineSet]) -> list[Object]:
+    """The meshes whose inks take their colours from the materials."""
+    return [mesh for each in line_sets if each.style["from_material"] for mesh in each.meshes]
+
+
 def drawn_meshes(scene: Scene, obj: Object) -> list[Object]:
-    return [each for each in objects.meshes_of(obj, scene) if not properties.is_generated(each)]
+    found = objects.meshes_of(obj, scene)
+    return [
+        each for each in found if not (properties.is_generated(each) or is_mmd_rigid_body(each))
+    ]
 
 
 def of(scene: Scene, holder: Object, changes: Mapping[str, Any] = {}) -> LineSet:
@@ -154,16 +203,25 @@ def check_drawable(line_set: LineSet) -> None:
 
 def _new(scene: Scene, sources: list[Object], changes: Mapping[str, Any]) -> LineSet:
     meshes = _meshes(scene, sources)
+    slots = [
+        (mesh, slot, material, said)
+        for mesh, own in _author_widths(meshes).items()
+        for slot, (material, said) in enumerate(zip(slots_of(mesh), own, strict=True))
+        if not outline_shells.is_shell_material(material)
+    ]
     left_out = {
         material: None
-        for mesh in meshes
-        for slot, material in enumerate(slots_of(mesh))
-        if material and (names.says(material.name, FACE_PARTS) or cover.is_a_card(mesh, slot))
+        for mesh, slot, material, said in slots
+        if material and (_has_no_outline(material, said) or cover.is_a_card(mesh, slot))
     }
-    if all(each in left_out for mesh in meshes for each in slots_of(mesh)):
+    if all(material in left_out for _, _, material, _ in slots):
         left_out.clear()  # Then they are what the user asks for.
     style = _style(properties.of(scene).lines, changes)
     return LineSet(scene, None, sources, meshes, style, list(left_out))
+
+
+def _has_no_outline(material: Material, said: Width | None) -> bool:
+    return said.factor == 0 if said else names.says(material.name, FACE_PARTS)
 
 
 def _meshes(scene: Scene, sources: Sequence[Object]) -> list[Object]:

@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Action, Object, Scene, ViewLayer
 
 from ... import properties
-from ...bridge import cover, modifiers, pose
+from ...bridge import cover, modifiers, paints, pose
 from ...bridge.stage import Stage, use_render_settings
 from ...bridge.web import losses, parts, pieces
 from ...bridge.web.finishes import Painter
@@ -15,7 +15,8 @@ from ...errors import SakugaError, check_size
 from ...solvers.arrays import Floats
 from ...solvers.web import skinning
 from ...solvers.web.model import Piece
-from .. import layers
+from .. import layers, material_warnings
+from ..lines import sets
 
 MOST_TRIANGLES = 500_000
 
@@ -42,6 +43,7 @@ def read(
     meshes = [obj for obj in solid if obj.type == "MESH"]
     is_unseen = bool(meshes) and all(map(cover.is_invisible, meshes))
     painter = Painter(texture_size, ignores_alpha=is_unseen)
+    widths = sets.outline_of(scene, solid)
 
     with Stage(scene) as stage:
         cast = _at_rest(stage, rig, solid)
@@ -53,7 +55,14 @@ def read(
         check_size(f"'{rig.name}'", sum(counts), MOST_TRIANGLES, "triangles", remedy)
         found = {
             obj: pieces.read(
-                obj, model, rig, resting, parts.is_fixed(obj, rig, clips), obj in draped, painter
+                obj,
+                model,
+                rig,
+                resting,
+                parts.is_fixed(obj, rig, clips),
+                obj in draped,
+                painter,
+                widths[obj],
             )
             for obj, model, count in zip(solid, models, counts, strict=True)
             if count
@@ -66,7 +75,9 @@ def read(
     crowded = f"weights past the strongest {skinning.MOST_INFLUENCES} of a vertex"
     lost += [(crowded, each.name) for each in shown.values() if skinning.is_crowded(each)]
     lost += [("the detail of textures on a second mapping", each) for each in painter.mixing_maps]
-    lost += [("missing images", each) for each in painter.missing]
+    for material in material_warnings.originals(shown):
+        lost += [("missing images", each) for each in paints.missing_images(material)]
+        lost += [("nodes that cannot be read", material.name)] * paints.has_unknown_shader(material)
     lost += [("an Alpha of 0, which would hide everything", rig.name)] * is_unseen
     cloth = {obj: piece for obj, piece in shown.items() if obj in draped}
     return Figure(list(shown), list(shown.values()), world, cloth, lost)

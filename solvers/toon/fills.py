@@ -25,15 +25,18 @@ class Fill:
     """Linear."""
     loops: list[Floats]
     """Each (n, 2), filled even-odd: pixels from the picture's top left, y down."""
+    opacity: float = 1.0
 
 
 def trace(labels: Ints, colours: Floats, scale: int) -> list[Fill]:
     """Fills, largest first, for labels (rows, columns) that index the colours or are -1.
 
-    There are `scale` samples to a pixel each way.
+    There are `scale` samples to a pixel each way. Colours may have a fourth column, of opacity.
+    Translucent fills come first, since nothing may reach under them.
     """
     areas = np.bincount(labels[labels >= 0], minlength=len(colours))
-    order = np.argsort(-areas, kind="stable")[: np.count_nonzero(areas)]
+    opacities = colours[:, 3:].prod(1)
+    order = np.lexsort([-areas, opacities, areas == 0])[: np.count_nonzero(areas)]
     layer_of = np.zeros(len(colours) + 1, np.min_scalar_type(len(order)))
     layer_of[order] = np.arange(1, len(order) + 1)
     reach = ceil(UNDERLAP * scale)
@@ -45,9 +48,32 @@ def trace(labels: Ints, colours: Floats, scale: int) -> list[Fill]:
         points, lengths = _outlines(_grown(near == layer, reach) & (near >= layer))
         points += np.array([left, top]) - (_MARGIN + reach + 1)
         if loops := _simplified(points, lengths, labels.shape[::-1]):
-            red, green, blue = colours[order[layer - 1]].tolist()
-            fills.append(Fill((red, green, blue), [loop / scale for loop in loops]))
+            red, green, blue = colours[order[layer - 1], :3].tolist()
+            opacity = float(opacities[order[layer - 1]])
+            fills.append(Fill((red, green, blue), [loop / scale for loop in loops], opacity))
     return fills
+
+
+def laid_over(under: Ints, over: Ints, colours: Floats, steps: int) -> tuple[Ints, Floats]:
+    """Labels and their colours with opacity, for one picture seen through another.
+
+    `under` indexes the colours (n, 3). `over` is such an index times `steps + 1`, plus the
+    opacity in steps. Either is -1 where its picture has nothing.
+    """
+    covered, rows = over >= 0, len(colours) + 1
+    pairs, pair = np.unique(
+        over[covered].astype(np.int64) * rows + under[covered] + 1, return_inverse=True
+    )
+    (front, level), back = np.divmod(pairs // rows, steps + 1), pairs % rows - 1
+    shares = level / steps, (1 - level / steps) * (back >= 0)
+    opacity = (shares[0] + shares[1])[:, None]
+    mixed = colours[front] * shares[0][:, None] + colours[back] * shares[1][:, None]
+    solid = np.column_stack([colours, np.ones(len(colours))])
+    every = np.vstack([solid, np.hstack([mixed / np.maximum(opacity, TINY), opacity])])
+    distinct, number = np.unique(every.round(5), axis=0, return_inverse=True)
+    labels = under.copy()
+    labels[covered] = len(colours) + pair
+    return np.append(number, -1).astype(np.int32)[labels], distinct
 
 
 def _boxes(layers: Ints, count: int, room: int) -> list[list[int]]:

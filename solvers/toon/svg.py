@@ -20,6 +20,7 @@ class Shape(NamedTuple):
     """Linear RGB."""
     loops: Sequence[Floats]
     """Each (n, 2), in pixels from the top left."""
+    opacity: float = 1.0
 
 
 class Layer(NamedTuple):
@@ -51,7 +52,10 @@ def document(layers: Iterable[Layer], size: tuple[int, int], scale: float) -> by
         group = SubElement(root, "g", {"fill-rule": layer.fill_rule})
         SubElement(group, "title").text = _NOT_XML.sub("\ufffd", layer.name)
         for shape in layer.shapes:
-            SubElement(group, "path", fill=_hex(shape.colour), d="".join(map(_loop, shape.loops)))
+            path = SubElement(group, "path", fill=_hex(shape.colour))
+            if shape.opacity < 1:
+                path.set("fill-opacity", f"{shape.opacity:.3g}")
+            path.set("d", "".join(map(_loop, shape.loops)))
     indent(root)
     return tostring(root, "utf-8", xml_declaration=True)
 

@@ -88,6 +88,7 @@ def _geometry(show: Show, binary: _Binary) -> dict[str, Any]:
                     "uv": surface.uvs[corners],
                     "colour": surface.colours[corners],
                     "bias": piece.bias[source],
+                    "outline": surface.outline[corners],
                     "joints": joints[source],
                     "weights": weights[source],
                     "source": source,
@@ -150,7 +151,8 @@ def _materials(finishes: Sequence[Finish], binary: _Binary) -> dict[str, Any]:
             {
                 "file": binary.add(np.frombuffer(each.data, np.uint8), "uint8"),
                 "mediaType": each.media_type,
-                "wrap": each.wrap,
+                "wrap": each.wrap[0],
+                "wrapV": each.wrap[1],
                 "filter": each.filter,
             }
             for each in textures

@@ -35,7 +35,8 @@ class Texture(NamedTuple):
 
     data: bytes
     media_type: str
-    wrap: str
+    wrap: tuple[str, str]
+    """Across and up."""
     filter: str
 
 
@@ -62,12 +63,14 @@ class Surface:
     uvs: Floats
     colours: Floats
     """Linear RGBA."""
+    outline: Floats
+    """What multiplies the outline's width."""
 
     @cached_property
     def distinct(self) -> tuple[Ints, Ints]:
         """One row for each set of rows that are alike, and each row's set."""
         normals = np.rint(self.normals * _NORMAL_STEPS) + 0.0  # The sum leaves no negative zero.
-        columns = [self.vertices, self.facets, normals, self.uvs, self.colours]
+        columns = [self.vertices, self.facets, normals, self.uvs, self.colours, self.outline]
         rows = np.ascontiguousarray(np.column_stack(columns), np.float32)
         keys = rows.view(f"V{rows[0].nbytes}").ravel()
         _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)

@@ -38,6 +38,7 @@ struct Vertex {
   @location(2) uv: vec2f,
   @location(3) colour: vec4f,
   @location(4) bias: f32,
+  @location(5) outline: f32,
 }
 
 struct Painted {
@@ -48,10 +49,12 @@ struct Painted {
   @location(3) normal: vec3f,
   @location(4) toEye: vec3f,
   @location(5) brightness: f32,
+  @location(6) @interpolate(perspective, centroid) outline: f32,
 }
 
 struct Covered {
   @location(0) colour: vec4f,
+  @location(1) outline: f32,
   @builtin(sample_mask) samples: u32,
 }
 
@@ -121,6 +124,7 @@ fn paintVertex(vertex: Vertex) -> Painted {
     vertex.normal,
     view.eye - vertex.position.xyz,
     dot(vertex.normal, light) * 0.5 + 0.5001 + vertex.bias,
+    vertex.outline,
   );
 }
 
@@ -132,7 +136,7 @@ fn paintSolid(point: Painted, @builtin(front_facing) isFront: bool) -> Covered {
   if (cover == 0 || isCulled(isFront, point.handedness)) {
     discard;
   }
-  return Covered(vec4f(colour.rgb, 1), (1u << u32(round(cover * SAMPLES))) - 1);
+  return Covered(vec4f(colour.rgb, 1), point.outline, (1u << u32(round(cover * SAMPLES))) - 1);
 }
 
 @fragment

@@ -1,6 +1,7 @@
 // What the paint and the outline share.
 
 const SAMPLES = 4;
+const WIDTH_FORMAT = "r16float"; // Of the picture that holds what multiplies the outline's width.
 const DEPTH_TEST = { format: "depth32float", depthCompare: "less-equal", depthWriteEnabled: true };
 const PREMULTIPLIED = { operation: "add", srcFactor: "one", dstFactor: "one-minus-src-alpha" };
 const OVER = { color: PREMULTIPLIED, alpha: PREMULTIPLIED };

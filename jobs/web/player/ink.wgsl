@@ -16,6 +16,7 @@ const CREASE = 3; // From one pixel to the next, a surface may bend away by this
 
 @group(0) @binding(0) var<uniform> pen: Pen;
 @group(0) @binding(1) var depths: texture_depth_multisampled_2d;
+@group(0) @binding(2) var widths: texture_multisampled_2d<f32>; // Factors for the pen's.
 
 fn depthAt(place: vec2i, sample: u32) -> f32 {
   return textureLoad(depths, clamp(place, vec2i(0), vec2i(textureDimensions(depths)) - 1), sample);
@@ -30,7 +31,8 @@ fn wholePicture(@builtin(vertex_index) corner: u32) -> @builtin(position) vec4f 
 fn ink(@builtin(position) at: vec4f, @builtin(sample_index) sample: u32) -> @location(0) vec4f {
   let place = vec2i(at.xy);
   let depth = depthAt(place, sample);
-  if (depth == 1) {
+  let width = pen.width * textureLoad(widths, place, sample).r;
+  if (depth == 1 || width == 0) {
     return vec4f(0);
   }
   let distance = pen.near / (1 - depth * (1 - pen.near / pen.far));
@@ -42,13 +44,13 @@ fn ink(@builtin(position) at: vec4f, @builtin(sample_index) sample: u32) -> @loc
     let way = round(vec2f(cos(radians(45 * turn)), sin(radians(45 * turn))));
     var last = depth;
     var slope = depth - depthAt(place - vec2i(way), sample);
-    for (var walked = way; length(walked) < pen.width + 1; walked += way) {
+    for (var walked = way; length(walked) < width + 1; walked += way) {
       let next = depthAt(place + vec2i(walked), sample);
       // Depth is linear across a flat face, however steep, so there this is 0.
       let fall = next - last - max(slope, 0);
       // A line fades as its step closes up, and does not break into dots.
       let strength = smoothstep(0.6, 1.4, fall / least);
-      cover = max(cover, strength * saturate(pen.width + 1 - length(walked)));
+      cover = max(cover, strength * saturate(width + 1 - length(walked)));
       slope = next - last;
       last = next;
       if (slope < -least) {

@@ -21,8 +21,8 @@ class Outline {
     });
   }
 
-  /** `depths` are those of the solid paint, and the pass must only read them. */
-  draw(pass, depths, { near, far, fov, zoom }) {
+  /** `depths` and `widths` are those of the solid paint, and the pass must only read them. */
+  draw(pass, depths, widths, { near, far, fov, zoom }) {
     const { device, outline, pipeline } = this;
     const [wide, high] = this.view.size;
     // In a narrow window or from afar the figure is smaller, and its lines with it.
@@ -33,7 +33,7 @@ class Outline {
     const values = [...outline.colour.map(toSrgb), width, near, far, leastStep, pixel];
     device.queue.writeBuffer(this.pen, 0, new Float32Array(values));
     pass.setPipeline(pipeline);
-    const resources = [this.pen, depths.createView()];
+    const resources = [this.pen, depths.createView(), widths.createView()];
     pass.setBindGroup(0, bind(device, pipeline.getBindGroupLayout(0), resources));
     pass.draw(3);
   }

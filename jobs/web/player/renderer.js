@@ -9,6 +9,7 @@ const VERTEX_LAYOUT = [
   { arrayStride: 8, attributes: [field(2, "float32x2")] },
   { arrayStride: 16, attributes: [field(3, "float32x4")] },
   { arrayStride: 4, attributes: [field(4, "float32")] },
+  { arrayStride: 4, attributes: [field(5, "float32")] },
 ];
 
 class Renderer {
@@ -40,7 +41,7 @@ class Renderer {
     [this.canvas.width, this.canvas.height] = size;
     this.targets?.forEach((each) => each.destroy());
     const usage = GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.TEXTURE_BINDING;
-    this.targets = [this.format, DEPTH_TEST.format].map((format) =>
+    this.targets = [this.format, DEPTH_TEST.format, WIDTH_FORMAT].map((format) =>
       this.device.createTexture({ size, format, usage, sampleCount: SAMPLES }),
     );
   }
@@ -53,9 +54,9 @@ class Renderer {
     device.queue.writeBuffer(this.view, 0, this.#viewValues(pose));
     const commands = device.createCommandEncoder();
 
-    const [colour, depth] = this.targets.map((each) => each.createView());
+    const [colour, depth, widths] = this.targets.map((each) => each.createView());
     const solid = commands.beginRenderPass({
-      colorAttachments: [{ view: colour, loadOp: "clear", storeOp: "store" }],
+      colorAttachments: [colour, widths].map((view) => ({ view, loadOp: "clear", storeOp: "store" })),
       depthStencilAttachment: {
         view: depth,
         depthClearValue: 1,
@@ -71,7 +72,7 @@ class Renderer {
       colorAttachments: [{ view: colour, resolveTarget, loadOp: "load", storeOp: "discard" }],
       depthStencilAttachment: { view: depth, depthReadOnly: true },
     });
-    this.outline.draw(over, this.targets[1], pose);
+    this.outline.draw(over, this.targets[1], this.targets[2], pose);
     this.#paint(over, this.sheer);
     over.end();
     device.queue.submit([commands.finish()]);
@@ -159,7 +160,7 @@ class Renderer {
     const { device } = this;
     const { INDEX, UNIFORM, VERTEX } = GPUBufferUsage;
     const { vertices, triangles, meshes, materials } = this.character;
-    const painted = [vertices.uv, vertices.colour, vertices.bias];
+    const painted = [vertices.uv, vertices.colour, vertices.bias, vertices.outline];
     this.vertexBuffers = [this.posed, ...painted.map((each) => this.#buffer(each, VERTEX))];
     this.triangles = this.#buffer(triangles, INDEX);
     this.view = this.#buffer(new Uint8Array(VIEW_BYTES), UNIFORM);
@@ -191,11 +192,12 @@ class Renderer {
     const pipelines = {};
     const layer = (entryPoint, blend) => (surface) => {
       const { constants } = surface;
+      const targets = blend ? [{ format, blend }] : [{ format }, { format: WIDTH_FORMAT }];
       const key = JSON.stringify([entryPoint, constants]);
       pipelines[key] ??= device.createRenderPipeline({
         layout,
         vertex: { module, buffers: VERTEX_LAYOUT },
-        fragment: { module, entryPoint, targets: [{ format, blend }], constants },
+        fragment: { module, entryPoint, targets, constants },
         depthStencil: { ...DEPTH_TEST, depthWriteEnabled: !blend },
         multisample: { count: SAMPLES },
       });

@@ -1,7 +1,7 @@
 // Image files as GPU textures.
 
 /** A view and a sampler. Alpha is premultiplied, so that clear texels leave no fringe. */
-async function loadImage(device, { file, mediaType, wrap, filter }) {
+async function loadImage(device, { file, mediaType, wrap, wrapV, filter }) {
   const blob = new Blob([file], { type: mediaType });
   let source = await createImageBitmap(blob, { colorSpaceConversion: "none" });
   const { TEXTURE_BINDING, COPY_DST, RENDER_ATTACHMENT } = GPUTextureUsage;
@@ -19,7 +19,7 @@ async function loadImage(device, { file, mediaType, wrap, filter }) {
   }
   const sampler = device.createSampler({
     addressModeU: wrap,
-    addressModeV: wrap,
+    addressModeV: wrapV,
     magFilter: filter,
     minFilter: "linear",
     mipmapFilter: "linear",

@@ -1,0 +1,29 @@
+"""The settings that other add-ons store in a file, which are there without the add-ons too."""
+
+from typing import Any
+
+import bpy
+from bpy.types import ID, Object
+
+_MMD_RIGID_BODY = 23
+
+
+def _holder(block: Any) -> Any:
+    """Blender 5 keeps registered properties apart from custom ones."""
+    return block if bpy.app.version < (5, 0) else block.bl_system_properties_get() or {}
+
+
+def stored(block: ID, name: str, otherwise: Any = None) -> Any:
+    """A property as the file holds it: an enum is a number, and one never set is absent."""
+    return _holder(block).get(name, otherwise)
+
+
+def is_mmd_rigid_body(obj: Object) -> bool:
+    """MMD Tools shows each of a model's rigid bodies as a mesh."""
+    return bool(stored(obj, "mmd_type") == _MMD_RIGID_BODY)
+
+
+def remove(block: ID, name: str) -> None:
+    for holder in (_holder(block), block):
+        if name in holder:
+            del holder[name]

@@ -1,0 +1,90 @@
+"""The shader groups of the VRM add-on (MToon) and of MMD Tools, read by the names of their inputs.
+
+All that is read is in the nodes, so it is the same in a file that is opened without the add-ons.
+"""
+
+from typing import Any
+
+from . import terms
+from .terms import Port, Term
+
+Inputs = dict[str, Port]
+"""As `terms.inputs_of` gives them."""
+
+MMD_LIGHT = 0.6
+"""MMD's default light, which multiplies the diffuse colour."""
+_OPAQUE, _MASK = 0, 1
+"""MToon's alpha modes. The third blends."""
+_WHITE, _BLACK = (1, 1, 1, 1), (0, 0, 0, 1)
+
+NEUTRAL: dict[str, Any] = {
+    "ambient color": _WHITE,
+    "diffuse color": _BLACK,
+    "base tex fac": 1,
+    **dict.fromkeys(("lit color", "shade color", "diffusecolor", "shadecolor"), _WHITE),
+    "expression color bind": (0, 0, 0),
+}
+"""With these values, each of a group's `colours` is just what its texture input gets."""
+
+# Each colour's factor and texture, the lit one first.
+_MTOON_1 = (("lit color", "lit color texture color"), ("shade color", "shade color texture"))
+_MTOON_0 = (("diffusecolor", "maintexture"), ("shadecolor", "shadetexture"))
+"""The group of the add-on's versions before 2.10. Later ones use the other for VRM 0.x too."""
+
+
+def is_known(inputs: Inputs) -> bool:
+    return _is_mmd(inputs) or "lit color" in inputs or "diffusecolor" in inputs
+
+
+def _is_mmd(inputs: Inputs) -> bool:
+    return {"ambient color", "diffuse color", "base tex"} <= inputs.keys()
+
+
+def read(inputs: Inputs, name: str, otherwise: float = 1.0) -> Term:
+    return terms.source_of(inputs[name]) if name in inputs else otherwise
+
+
+def texture(inputs: Inputs, name: str) -> Term:
+    """A texture that is absent or whose file is missing is white, as it is in MMD and in Unity."""
+    source = read(inputs, name)
+    return source if isinstance(source, Port) and not terms.missing_images(source) else 1.0
+
+
+def colours(inputs: Inputs) -> dict[str, Term]:
+    """A known group's lit colour, and then any shade colour, by the inputs of their textures."""
+    if _is_mmd(inputs):
+        ambient, diffuse = read(inputs, "ambient color"), read(inputs, "diffuse color")
+        light = terms.blend(1.0, terms.blend(MMD_LIGHT, ambient, diffuse, "ADD"), 1.0, "DARKEN")
+        amount, image = read(inputs, "base tex fac"), texture(inputs, "base tex")
+        return {"base tex": terms.blend(amount, light, image, "MULTIPLY")}
+    return {
+        image: terms.product(_with_expression(inputs, factor), texture(inputs, image))
+        for factor, image in (_MTOON_1 if "lit color" in inputs else _MTOON_0)
+    }
+
+
+def _with_expression(inputs: Inputs, name: str) -> Term:
+    """An input, with what a VRM expression adds to it."""
+    added = read(inputs, f"expression {name.removeprefix('lit ')} bind", 0.0)
+    return terms.blend(1.0, read(inputs, name), added, "ADD")
+
+
+def alpha(inputs: Inputs) -> Term:
+    """A known group's alpha."""
+    if _is_mmd(inputs):
+        return terms.product(read(inputs, "alpha"), texture(inputs, "base alpha"))
+    mode = read(inputs, "alpha mode", -1)
+    if mode == _OPAQUE:
+        return 1.0
+    image = texture(
+        inputs, "lit color texture alpha" if "lit color" in inputs else "maintexturealpha"
+    )
+    whole = terms.product(_with_expression(inputs, "lit color alpha"), read(inputs, "alpha"), image)
+    if mode != _MASK:
+        return whole
+    return terms.blend(terms.blend(1.0, whole, read(inputs, "alpha cutoff"), "LESS_THAN"), 1.0, 0.0)
+
+
+def missing_images(inputs: Inputs) -> list[str]:
+    """The images that a known group's lit colour does without."""
+    return terms.missing_images(read(inputs, next(iter(colours(inputs)))))

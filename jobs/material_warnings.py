@@ -1,0 +1,37 @@
+"""Tells the user which materials could not be read in full."""
+
+from collections.abc import Iterable, Sequence
+
+from bpy.types import Material, Object
+
+from .. import properties
+from ..bridge import outline_shells, paints, swatches
+from .runner import Report
+
+
+def originals(objs: Iterable[Object]) -> list[Material]:
+    """The user's materials on the objects' surfaces, behind any cel materials."""
+    shown = (slot.material for obj in objs for slot in obj.material_slots if slot.material)
+    found = dict.fromkeys(properties.stored(each).original or each for each in shown)
+    return [each for each in found if not outline_shells.is_shell_material(each)]
+
+
+def added(report: Report, objs: Iterable[Object], as_numbers: bool) -> Report:
+    """The report, with the objects' unreadable materials and missing images.
+
+    Tones keep a material's nodes. Colours that are worked out `as_numbers` must follow each one.
+    """
+    materials = originals(objs)
+    unread = [
+        each.name
+        for each in materials
+        if paints.has_unknown_shader(each) or (as_numbers and swatches.unknown_nodes(each))
+    ]
+    missing = list(dict.fromkeys(name for one in materials for name in paints.missing_images(one)))
+    notes = [f"the colour of {_named(unread)} could not be read"] if unread else []
+    notes += [f"the image file of {_named(missing)} is missing"] if missing else []
+    return Report("; ".join([report.text, *notes]), report.warning or bool(notes))
+
+
+def _named(names: Sequence[str]) -> str:
+    return ", ".join(f"'{name}'" for name in names)
