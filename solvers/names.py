@@ -6,8 +6,8 @@ from functools import lru_cache
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\x00-\x7f]+")
 
-LEFT = ("l", "left", "左")
-RIGHT = ("r", "right", "右")
+LEFT = ("l", "left", "左", "hidari")
+RIGHT = ("r", "right", "右", "migi")
 HEAD = ("head", "atama", "頭")
 END = ("end", "leaf", "nub", "site", "先")
 ROOT = ("root", "master", "origin", "全ての親", "センター", "グルーブ")

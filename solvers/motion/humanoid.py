@@ -1,192 +1,216 @@
 """The humanoid map: which bone plays which part of a body.
 
-Limbs are found by name if the names make a pair of limbs, and otherwise by shape. The rest follows
-from the limbs: `hips` is the bone that carries both the legs and the spine.
+The limbs are found first, and the rest follows from them: `hips` is the bone that carries both the
+legs and the spine. For each part, a name counts if its bone is where that part can be. Shape
+decides where no name does, and such a part is a guess.
 """
 
-from collections.abc import Mapping
-from dataclasses import replace
-from itertools import product
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from .. import names
-from ..arrays import dot, length
+from ..arrays import length
 from ..skeleton import Skeleton
-from . import anatomy, conventions
-from .anatomy import Limb
-from .conventions import ARM, FINGERS, LEG, Reading
+from . import anatomy, fingers, limbs
+from .conventions import ARM, BACK, FINGERS, LEG, Naming
+from .conventions import SIDES as SIDES
 
-SIDES = {"L": 1, "R": -1}
 SPINE = ("spine", "chest", "upper_chest")
 TRUNK = ("hips", *SPINE, "neck", "head")
 LIMBS = ("shoulder", *ARM, *LEG, "toe")
 DIGITS = tuple(f"{finger}_{number}" for finger in FINGERS for number in (1, 2, 3))
 ROLES = (*TRUNK, *(f"{part}.{side}" for row in (LIMBS, DIGITS) for side in SIDES for part in row))
+ESSENTIAL = ("hips", "head", *(f"{part}.{side}" for part in LEG + ARM for side in SIDES))
+
+RIGIFY_HEAD = "spine.006"
 
 Roles = dict[str, int]
 
 
+class Map(NamedTuple):
+    roles: Roles
+    guessed: tuple[str, ...]
+    """The roles that rest on shape alone."""
+
+
+class Part(NamedTuple):
+    bone: int
+    is_guess: bool = False
+
+
+Parts = dict[str, Part]
+
+
 def find(skeleton: Skeleton, given: Mapping[str, int] = {}) -> Roles:
-    """The bone of each role that has one. `given` are the user's corrections, -1 for none.
+    return read(skeleton, given).roles
+
+
+def read(skeleton: Skeleton, given: Mapping[str, int] = {}) -> Map:
+    """The bone of each role that has one. `given` roles are settled already, -1 for no bone.
 
     A skeleton without a pair of legs gets only what is given, and what follows from that.
     """
-    readings = list(conventions.readings(skeleton.names))
-    legs, leg_names = _named_limbs(skeleton, readings, LEG)
-    arms, arm_names = _named_limbs(skeleton, readings, ARM)
-    if not (legs or arms):
-        # Names that make no limb are not believed about anything else.
-        skeleton = replace(skeleton, names=("",) * len(skeleton.names))
-    legs = _limbs(given, LEG) or legs
-    arms = _limbs(given, ARM) or arms
-    legs, arms = _completed(skeleton, legs, arms)
-
-    found: Roles = {}
-    for parts, pair in ((LEG, legs), (ARM, arms)):
-        for side, limb in zip(SIDES, pair, strict=False):
-            found |= {f"{part}.{side}": bone for part, bone in zip(parts, limb, strict=False)}
-    named = {key: bones[0] for key, bones in (arm_names | leg_names).items() if bones}
-    for derive in (_trunk, _extremities):
-        found = _corrected(found, given)
-        found |= derive(skeleton, found, named)
-    found = _corrected(found, given)
-    return {role: found[role] for role in ROLES if role in found}
+    naming = Naming(skeleton)
+    legs, arms, guessed = limbs.find(skeleton, naming, given)
+    found = {
+        f"{part}.{side}": Part(bone, bone in guessed)
+        for parts, pair in ((LEG, legs), (ARM, arms))
+        for side, limb in zip(SIDES, pair, strict=False)
+        for part, bone in zip(parts, limb, strict=False)
+    }
+    for derive in (_trunk, _shoulders, _toes, _fingers):
+        found = _with_given(found, given)
+        taken = {part.bone for part in found.values()}
+        more = list(derive(skeleton, naming, found))
+        found |= {role: part for role, part in more if part.bone not in taken}
+    found = _with_given(found, given)
+    roles = {role: int(found[role].bone) for role in ROLES if role in found}
+    return Map(roles, tuple(role for role in roles if found[role].is_guess))
 
 
-def _corrected(found: Roles, given: Mapping[str, int]) -> Roles:
-    kept = {role: bone for role, bone in found.items() if bone not in given.values()}
-    return {role: int(bone) for role, bone in {**kept, **given}.items() if bone >= 0}
+def is_in_order(skeleton: Skeleton, roles: Roles) -> bool:
+    """Whether each of these parts hangs from those that come before it in a body."""
+    lines = [TRUNK]
+    for side in SIDES:
+        lines.append(("hips", *(f"{part}.{side}" for part in (*LEG, "toe"))))
+        lines.append(("hips", *(f"{part}.{side}" for part in ("shoulder", *ARM))))
+    return all(
+        upper in skeleton.ancestors(lower)
+        for line in lines
+        for upper, lower in pairwise(roles[role] for role in line if role in roles)
+    )
 
 
-def _limbs(roles: Mapping[str, int], parts: tuple[str, ...]) -> list[Limb]:
-    """The left limb and the right, if both have their two long bones."""
-    limbs = [[roles.get(f"{part}.{side}", -1) for part in parts] for side in SIDES]
-    whole = all(min(limb[:2]) >= 0 for limb in limbs)
-    return [[bone for bone in limb if bone >= 0] for limb in limbs] if whole else []
+def _with_given(found: Parts, given: Mapping[str, int]) -> Parts:
+    kept = {
+        role: part
+        for role, part in found.items()
+        if role not in given and part.bone not in given.values()
+    }
+    return kept | {role: Part(bone) for role, bone in given.items() if bone >= 0}
 
 
-def _named_limbs(
-    skeleton: Skeleton, readings: list[Reading], parts: tuple[str, ...]
-) -> tuple[list[Limb], Reading]:
-    """The first pair of like limbs that a reading makes, whole and deforming ones first."""
-    options = []
-    for reading in readings:
-        pair = [
-            _chained(skeleton, *(reading[part, side] for part in parts)) for side in SIDES.values()
-        ]
-        if all(pair):
-            left, right = (length(np.subtract(*skeleton.heads[limb[:2]])) for limb in pair)
-            if abs(left - right) < 0.2 * (left + right):
-                options.append((pair, reading))
-
-    def merit(option: tuple[list[Limb], Reading]) -> tuple[bool, int]:
-        left, right = option[0]
-        return bool(skeleton.deforms[left[0]]), len(left + right)
-
-    return max(options, key=merit, default=([], {}))
+def _pairs(found: Parts) -> tuple[list[anatomy.Limb], list[anatomy.Limb]]:
+    """The legs and the arms."""
+    roles = {role: part.bone for role, part in found.items()}
+    return limbs.given_pair(roles, LEG), limbs.given_pair(roles, ARM)
 
 
-def _chained(skeleton: Skeleton, uppers: list[int], lowers: list[int], ends: list[int]) -> Limb:
-    """The topmost of the bones that hang from each other in this order."""
-    for upper, lower in product(uppers, lowers):
-        if upper in skeleton.ancestors(lower):
-            below = [end for end in ends if lower in skeleton.ancestors(end)]
-            return [upper, lower, *below[:1]]
-    return []
+def _is_guess(found: Parts, *parts: str) -> bool:
+    """Whether one of these parts of the limbs is a guess on both sides."""
+    return any(
+        all(found.get(f"{part}.{side}", Part(-1)).is_guess for side in SIDES) for part in parts
+    )
 
 
-def _completed(
-    skeleton: Skeleton, legs: list[Limb], arms: list[Limb]
-) -> tuple[list[Limb], list[Limb]]:
-    """Both pairs, left first, with what is missing found by shape."""
-    known = legs or arms
-    pairs = [legs or anatomy.legs(skeleton)]
-    if not pairs[0]:
-        return [], []
-    standing = anatomy.arms(skeleton, pairs[0]) if not (legs and arms) else []
-    if not (legs or standing):
-        return [], []
-    pairs = [[_with_end(skeleton, limb) for limb in pair] for pair in (pairs[0], arms or standing)]
-    pairs[0] = [anatomy.loose_foot(skeleton, leg) for leg in pairs[0]]
-
-    if known:
-        left = skeleton.heads[known[0][0]] - skeleton.heads[known[1][0]]
-    else:
-        left = anatomy.leftward(skeleton, pairs[0])
-    for pair, named in zip(pairs, (legs, arms), strict=True):
-        if not named:
-            pair.sort(key=lambda limb: -dot(skeleton.heads[limb[1]], left))
-    return pairs[0], pairs[1]
-
-
-def _with_end(skeleton: Skeleton, limb: Limb) -> Limb:
-    """A hand or foot of an unknown name is the lower bone's only child."""
-    below = skeleton.children[limb[1]]
-    return limb + below if len(limb) == 2 and len(below) == 1 else limb
-
-
-def _trunk(skeleton: Skeleton, found: Roles, named: dict[tuple[str, int], int]) -> Roles:
-    legs, arms = _limbs(found, LEG), _limbs(found, ARM)
+def _trunk(skeleton: Skeleton, naming: Naming, found: Parts) -> Iterator[tuple[str, Part]]:
+    if (hips := found.get("hips") or _hips(skeleton, naming, found)) is None:
+        return
+    yield "hips", hips
+    arms = _pairs(found)[1]
     chest = anatomy.fork(skeleton, [arm[0] for arm in arms]) if arms else None
-    hips = anatomy.fork(skeleton, [limb[0] for limb in legs + arms]) if legs else None
-    if hips is not None and named.get(("hips", 0)) in skeleton.ancestors(hips):
-        hips = named["hips", 0]  # Biped hangs its thighs from the spine.
-    hips = found.get("hips", hips)
-    if hips is None:
-        return {}
-    head = found.get("head", named.get(("head", 0)))
-    if head is None and chest is not None:
-        head = anatomy.head(skeleton, chest, arms)
+    is_chest_guess = _is_guess(found, "upper_arm")
+    if head := found.get("head") or _head(skeleton, naming, found, hips.bone, chest):
+        yield "head", head
 
-    trunk = {"hips": hips} if head is None else {"hips": hips, "head": head}
-    to_head = anatomy.path(skeleton, hips, head)[1:-1] if head is not None else []
-    spine = anatomy.path(skeleton, hips, chest)[1:] if chest is not None else to_head
-    neck = found.get("neck", named.get(("neck", 0)))
-    if neck not in to_head:
-        neck = next((bone for bone in to_head if bone not in spine), None)
-    if neck is not None:
-        trunk["neck"] = neck
-    spine = [bone for bone in spine if bone not in (neck, named.get(("hips", 0)))]
+    to_head = anatomy.path(skeleton, hips.bone, head.bone)[1:-1] if head else []
+    spine = anatomy.path(skeleton, hips.bone, chest)[1:] if chest is not None else to_head
+    named = [found["neck"].bone] if "neck" in found else naming.bones("neck")
+    necks = [Part(bone) for bone in to_head if bone in named]
+    if head and not necks:
+        above = [bone for bone in to_head if bone not in spine]
+        # Of several, those that are named as the back are no neck. Rigify calls them all spine.
+        above = [bone for bone in above if not naming.says(bone, BACK)] or above
+        necks = [Part(bone, head.is_guess or is_chest_guess) for bone in above]
+    if necks:
+        yield "neck", necks[0]
+        spine = spine[: spine.index(necks[0].bone)] if necks[0].bone in spine else spine
+    if spine[1:] and spine[0] in naming.bones("hips") and hips.bone not in naming.bones("hips"):
+        spine = spine[1:]
     if len(spine) > 3:
         spine = [spine[0], spine[len(spine) // 2], spine[-1]]
-    return trunk | dict(zip(SPINE, spine, strict=False))
+    for role, bone in zip(SPINE, spine, strict=False):
+        yield role, Part(bone, is_chest_guess and not naming.says(bone, BACK))
 
 
-def _extremities(skeleton: Skeleton, found: Roles, named: dict[tuple[str, int], int]) -> Roles:
-    """Shoulders, toes and fingers."""
-    more: dict[str, int | None] = {}
-    for side, sign in SIDES.items():
-        if (arm := found.get(f"upper_arm.{side}")) is not None:
-            other = found.get(f"upper_arm.{'R' if side == 'L' else 'L'}", arm)
-            own = [
-                bone for bone in skeleton.ancestors(arm) if bone not in skeleton.ancestors(other)
-            ]
-            shoulder = named.get(("shoulder", sign))
-            more[f"shoulder.{side}"] = shoulder if shoulder in own else own[-1] if own else None
-        if (foot := found.get(f"foot.{side}")) is not None:
-            toe = named.get(("toe", sign))
-            is_below = toe is not None and foot in skeleton.ancestors(toe)
-            more[f"toe.{side}"] = toe if is_below else anatomy.toe(skeleton, foot)
-        if (hand := found.get(f"hand.{side}", found.get(f"forearm.{side}"))) is not None:
-            for finger, chain in _fingers(skeleton, hand).items():
-                more |= {f"{finger}_{n}.{side}": bone for n, bone in enumerate(chain, 1)}
-    return {role: bone for role, bone in more.items() if bone is not None}
+def _hips(skeleton: Skeleton, naming: Naming, found: Parts) -> Part | None:
+    legs, arms = _pairs(found)
+    fork = anatomy.fork(skeleton, [limb[0] for limb in legs + arms]) if legs else None
+    if fork is None:
+        return None
+    # Biped hangs its thighs from the spine.
+    named = (bone for bone in (fork, *skeleton.ancestors(fork)) if bone in naming.bones("hips"))
+    return next(map(Part, named), Part(fork, _is_guess(found, "thigh")))
 
 
-def _fingers(skeleton: Skeleton, hand: int) -> dict[str, list[int]]:
-    """Fingers that say which they are, and then the others in order across the hand."""
-    chains, found = anatomy.fingers(skeleton, hand), {}
-    for finger, words in FINGERS.items():
-        for chain in chains:
-            if any(names.says(skeleton.names[bone], words) for bone in chain):
-                found[finger] = chain
-    # A lone bone of no known name holds a prop.
-    is_mitten = skeleton.saying(("finger", "fingers"))
-    unnamed = [
-        chain
-        for chain in chains
-        if chain not in found.values() and (len(chain) > 1 or is_mitten[chain[0]])
-    ]
-    free = [finger for finger in FINGERS if finger not in found]
-    return found | dict(zip(free, unnamed if len(chains) > 1 else [], strict=False))
+def _head(
+    skeleton: Skeleton, naming: Naming, found: Parts, hips: int, chest: int | None
+) -> Part | None:
+    legs, arms = _pairs(found)
+    tops = [limb[0] for limb in legs + arms]
+
+    def is_on_trunk(bone: int) -> bool:
+        line = [bone, *skeleton.ancestors(bone)]
+        return (
+            hips in line[1:] and not set(tops) & set(line) and bone not in skeleton.carrying(tops)
+        )
+
+    if named := list(filter(is_on_trunk, naming.bones("head"))):
+        return Part(named[0])
+    if chest is None or not legs:
+        return None
+    necks = [bone for bone in naming.bones("neck") if chest in skeleton.ancestors(bone)]
+    # The head is above the last of the neck's bones, and a neck with nothing above it is the head.
+    base = max(
+        filter(is_on_trunk, necks), key=lambda bone: len(skeleton.ancestors(bone)), default=chest
+    )
+    head = anatomy.head(skeleton, chest, arms, legs)
+    if base != chest and (head is None or base not in skeleton.ancestors(head)):
+        head = anatomy.head(skeleton, base, arms, legs) or base
+    return None if head is None else Part(head, not naming.names[head].endswith(RIGIFY_HEAD))
+
+
+def _shoulders(skeleton: Skeleton, naming: Naming, found: Parts) -> Iterator[tuple[str, Part]]:
+    arms = [found.get(f"upper_arm.{side}") for side in SIDES]
+    for side, arm, other in zip(SIDES, arms, arms[::-1], strict=True):
+        if arm and other:
+            shared = skeleton.ancestors(other.bone)
+            own = [bone for bone in skeleton.ancestors(arm.bone) if bone not in shared]
+            # MMD's 肩C, at the arm's own joint, only undoes a turn.
+            reach = length(skeleton.heads[own] - skeleton.heads[arm.bone])
+            own = [bone for bone, each in zip(own, reach, strict=True) if each >= 0.01 * max(reach)]
+            if named := [bone for bone in naming.bones("shoulder") if bone in own]:
+                yield f"shoulder.{side}", Part(named[0])
+            elif own:
+                yield f"shoulder.{side}", Part(own[-1], arm.is_guess or len(own) > 1)
+
+
+def _toes(skeleton: Skeleton, naming: Naming, found: Parts) -> Iterator[tuple[str, Part]]:
+    """The named toe that is nearest the ankle. Else the child that reaches farthest: no heel."""
+    for side in SIDES:
+        if foot := found.get(f"foot.{side}"):
+            ankle, below = skeleton.heads[foot.bone], skeleton.subtree(foot.bone)[1:]
+            children = skeleton.children[foot.bone]
+            named = [bone for bone in naming.bones("toe") if bone in below]
+            named = [bone for bone in named if bone in children] or named[:1]
+            others = [bone for bone in children if not naming.says(bone, names.END)]
+            if named:
+                gaps = length(skeleton.heads[named] - ankle)
+                yield f"toe.{side}", Part(named[(gaps <= 1.01 * gaps.min()).argmax()])
+            elif others:
+                toe = others[length(skeleton.tips[others] - ankle).argmax()]
+                yield f"toe.{side}", Part(toe, not naming.says(toe, ("toe", "toes")))
+
+
+def _fingers(skeleton: Skeleton, naming: Naming, found: Parts) -> Iterator[tuple[str, Part]]:
+    legs = _pairs(found)[0]
+    left = skeleton.heads[legs[0][1]] - skeleton.heads[legs[1][1]] if legs else np.zeros(3)
+    forward = np.cross(left, skeleton.up)
+    for side in SIDES:
+        if hand := found.get(f"hand.{side}") or found.get(f"forearm.{side}"):
+            for name, finger in fingers.find(skeleton, naming, hand.bone, forward).items():
+                for number, bone in enumerate(finger.bones, 1):
+                    yield f"{name}_{number}.{side}", Part(bone, finger.is_guess)

@@ -106,12 +106,11 @@ def test_real_characters_by_their_names_and_without(name):
     skeleton = pose.skeleton(scenes.load(name))
     wanted = expected(*CHARACTERS[name])
     assert main_parts(skeleton, humanoid.find(skeleton)) == wanted
-    # Three bones and then fingers are taken for an arm with a hand, so a handless one needs names.
-    arms = ("upper_arm", "forearm") if "hand.L" in wanted else ()
     for scrambled in scrambles(skeleton):
         found = main_parts(skeleton, humanoid.find(scrambled))
         for role in wanted:
-            if role.startswith(("hips", *arms, "thigh", "shin", "foot", "toe")):
+            # The mage has both a wrist bone and a hand bone, and either will do.
+            if not (role.startswith("hand") and found[role].startswith("wrist")):
                 assert found.get(role) == wanted[role]
 
 
