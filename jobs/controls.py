@@ -89,6 +89,7 @@ class Body:
         the skeleton's bones. The other bones follow their parents."""
         motion = self.motion(whole)
         self._check_sizes(self.anatomy.members[list(pose)].tolist(), motion.pose[:, list(pose)])
+        pose = {**self._movers(motion, pose), **pose}
         if self._is_plain:
             return plain.settings(self.mechanism, whole, plain.in_parents(whole, pose))
         shifts = steering.shifts(motion, pose)
@@ -99,6 +100,18 @@ class Body:
                 if np.abs(shifts[bone] - above)[..., :3, :3].max() > 1e-3:
                     raise self._overridden(bone)
         return Steering(self.mechanism, self.anatomy, whole, shifts, pose.keys()).settings()
+
+    def _movers(self, motion: Motion, pose: Mapping[int, Floats]) -> dict[int, Floats]:
+        """The poses of bones that must move to bring a connected one, such as the hips, along."""
+        found = {}
+        for bone in pose:
+            is_connected = self.mechanism.connected[self.anatomy.members[bone]]
+            if is_connected and pose.keys().isdisjoint(self.skeleton.ancestors(bone)):
+                offset = pose[bone][:, :3, 3] - motion.pose[:, bone, :3, 3]
+                if np.abs(offset).max() > steering.NOISE * self.skeleton.size:
+                    moved = found[self.mover(bone)] = motion.pose[:, self.mover(bone)].astype(float)
+                    moved[:, :3, 3] += offset
+        return found
 
     def channels(self, whole: Motion, pose: Mapping[int, Floats]) -> list[keys.Channel]:
         """The same as keys."""

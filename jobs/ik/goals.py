@@ -138,15 +138,19 @@ def _reach(body: Body, goal: Goal, hips: int | None, free_hips: bool) -> Reach:
     usable = [each for each in chain if body.posable[each]]
     body.check_posable(chain if goal.chain_length or not usable else usable)
     for each in usable:
-        _check_keys_count(body.rig, skeleton.names[each])
+        is_solved = body.anatomy.members[each] in body.mechanism.chain_of
+        _check_keys_count(body.rig, skeleton.names[each], is_solved)
     return Reach(goal, bone, point, usable, guides)
 
 
-def _check_keys_count(rig: Any, name: str) -> None:
-    """Refuse a bone whose rotation would not be the one that is keyed."""
+def _check_keys_count(rig: Any, name: str, is_solved: bool) -> None:
+    """Refuse a bone whose rotation would not be the one that is keyed.
+
+    On a bone that Blender's IK solves, such as an MMD knee, a Limit Rotation only sets the start.
+    """
     bone = pose.named(rig, name)
     for constraint in pose.active_constraints(bone):
-        if constraint.type == "LIMIT_ROTATION" and not _is_within_ik_limits(bone, constraint):
+        if constraint.type == "LIMIT_ROTATION" and not is_solved:
             raise SakugaError(
                 f"'{name}' is held by the constraint '{constraint.name}': "
                 "disable it, and use the bone's IK limits"
@@ -154,17 +158,6 @@ def _check_keys_count(rig: Any, name: str) -> None:
     path = f"{bone.path_from_id()}.rotation"
     if any(each.data_path.startswith(path) and not each.mute for each in keys.drivers(rig)):
         raise SakugaError(f"'{name}' is turned by a driver: mute it, or choose another chain")
-
-
-def _is_within_ik_limits(bone: Any, constraint: Any) -> bool:
-    """Whether a Limit Rotation allows all that the bone's IK limits do, as on an MMD knee."""
-    return bool(constraint.owner_space == "LOCAL") and all(
-        getattr(bone, f"use_ik_limit_{axis}")
-        and getattr(constraint, f"min_{axis}") <= getattr(bone, f"ik_min_{axis}") + 1e-3
-        and getattr(constraint, f"max_{axis}") >= getattr(bone, f"ik_max_{axis}") - 1e-3
-        for axis in "xyz"
-        if getattr(constraint, f"use_limit_{axis}")
-    )
 
 
 def _counted(body: Body, goal: Goal, above: list[int], end: Floats) -> list[int]:

@@ -4,12 +4,14 @@ MMD models use it to cancel the waist's turn at the hips (腰キャンセル), t
 set of leg bones (足D), and to spread an arm's twist.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Set
 
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, inverted, length
+from ..arrays import Floats, inverted, length, turned
+from ..skeleton import Motion, Skeleton
+from . import spaces
 from .mechanism import Effect, Mechanism
 
 
@@ -54,6 +56,27 @@ def cancelling(mechanism: Mechanism) -> list[int]:
         if (link.gains < 0).all()
         and leader(mechanism, link.target) in mechanism.skeleton.ancestors(bone)
     ]
+
+
+def left_alone(
+    mechanism: Mechanism, body: Skeleton, owners: Mapping[int, int], given: Set[int]
+) -> set[int]:
+    """The body's bones that are left to their additions, such as twist bones, with all below them.
+
+    One that is given a pose, or carries a bone that is, is keyed to make up for its addition.
+    """
+    adding = {owners[bone] for bone in mechanism.adding & owners.keys()}
+    tops = adding and adding - set(body.carrying(given))
+    return {bone for top in tops for bone in body.subtree(top)}
+
+
+def posed(mechanism: Mechanism, motion: Motion, bone: int, pose: Callable[[int], Floats]) -> Floats:
+    """The bone's pose by its own transform in the motion, when the others have these poses."""
+    parent = pose(int(mechanism.skeleton.parents[bone]))
+    turn, offset = added(mechanism, bone, pose)
+    plain = spaces.posed(mechanism, motion, [bone], parent[:, None])[:, 0]
+    moved = turned(parent @ mechanism.skeleton.offsets[bone], offset)
+    return spaces.affine(plain[:, :3, :3] @ turn, plain[:, :3, 3] + moved)
 
 
 def added(mechanism: Mechanism, bone: int, pose: Callable[[int], Floats]) -> tuple[Floats, Floats]:

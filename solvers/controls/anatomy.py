@@ -177,7 +177,7 @@ def _rejoin(mechanism: Mechanism, parents: dict[int, int]) -> bool:
 
 def _owners(mechanism: Mechanism, parents: dict[int, int]) -> dict[int, int]:
     owners: dict[int, int] = {}
-    taken = set(parents)
+    taken = set(parents) | mechanism.adding
     for bone in _ordered(parents):
         controls = _controls(mechanism, bone, parents[bone], taken)
         owners |= dict.fromkeys(controls, bone)

@@ -3,19 +3,24 @@
 Joints are (3, frames, 3): the limb's root, middle and end.
 """
 
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, across, cross, dot, length, smoothstep, turned, unit
+from ..arrays import Floats, X, across, cross, dot, length, smoothstep, transformed, turned, unit
 from ..ik import hinges
 from ..motion import tracks
+from ..skeleton import Skeleton
+from .spaces import about_point
 
 STRAIGHT = 0.15
 """Radians of bend below which a limb's plane is told by its upper bone instead."""
 OVERSTRETCHED = np.radians([10, 25])
 """From the backward bend that is given up, to the one that the limb rolls over to follow."""
+LINGER = 4
+"""Frames over which a limb that has straightened gives up its roll."""
 
 
 class Bend(NamedTuple):
@@ -26,7 +31,42 @@ class Bend(NamedTuple):
     lower: Floats
 
 
-def plane_normal(joints: Floats, guess: Floats) -> Floats:
+def middle(rig: Skeleton, bones: Sequence[int]) -> int:
+    """The place of the bone that bends a chain: the only one that limits make a hinge, or else
+    the one half way along."""
+    limited = [place for place in range(1, len(bones)) if hinges.limit_of(rig, bones[place])]
+    return limited[0] if len(limited) == 1 else len(bones) // 2
+
+
+def limit(rig: Skeleton, bones: Sequence[int]) -> hinges.Hinge | None:
+    """The hinge that IK limits make of the chain's middle joint."""
+    bone = bones[middle(rig, bones)]
+    if len(bones) < 2 or not hinges.limit_of(rig, bone):
+        return None
+    return hinges.find(rig, bones[0], bone, rig.tails[bones[-1]])
+
+
+def of_chain(
+    rig: Skeleton,
+    bones: Sequence[int],
+    old_pose: Callable[[int], Floats],
+    shift: Callable[[int], Floats],
+) -> Bend:
+    """From the bones' present poses, and the shifts that are wanted for them."""
+    ends = [bones[0], bones[middle(rig, bones)], bones[-1]]
+    rest = np.vstack([rig.heads[ends[:2]], rig.tails[ends[2]]])
+    old = np.stack([*map(transformed, map(old_pose, ends), rig.local(np.array(ends), rest))])
+    wanted = np.stack([*map(transformed, map(shift, ends), old)])
+    if hinge := limit(rig, bones):
+        axis = hinge.axes(old_pose(hinge.carrier), *np.diff(old, axis=0))
+    else:
+        normal = cross(*unit(np.diff(rest, axis=0)))
+        guess = rig.rest[bones[0], :3, :3].T @ unit(normal) if length(normal) > 1e-3 else X
+        axis = _plane_normal(old, turned(old_pose(bones[0]), guess))
+    return _hinged(old, wanted, shift(bones[0]), axis, hinge.least if hinge else -np.inf)
+
+
+def _plane_normal(joints: Floats, guess: Floats) -> Floats:
     """What a limb without a limit bends about: its plane's normal, or near straight the guess."""
     normal = cross(*unit(np.diff(joints, axis=0)))
     doubt = np.maximum(STRAIGHT - length(normal), 0)[:, None]
@@ -34,7 +74,7 @@ def plane_normal(joints: Floats, guess: Floats) -> Floats:
     return unit(normal + unit(guess) * doubt)
 
 
-def hinged(old: Floats, wanted: Floats, shift: Floats, axis: Floats, least: float) -> Bend:
+def _hinged(old: Floats, wanted: Floats, shift: Floats, axis: Floats, least: float) -> Bend:
     """The limb is flexed about its `axis` until its ends are on the wanted ones, and then rolled
     toward the wanted middle joint. `shift` is the one that is wanted for the upper half."""
     upper, lower = turned(shift, np.diff(old, axis=0))
@@ -68,24 +108,26 @@ def _roll(angles: Floats, flexion: Floats, sideways: Floats) -> Floats:
     backward = np.sin(angles / 2) ** 4
     begins, ends = OVERSTRETCHED[:, None] * backward
     share = smoothstep(begins, np.maximum(ends, np.maximum(STRAIGHT, 4 * sideways)), flexion)
-    # A part of +180° is not a part of -180°, so a limb keeps to one way round.
-    for span in tracks.spans((share > 0) & (share < 1)):
-        if np.abs(np.diff(angles[span])).max(initial=0) > np.pi:
-            run = np.unwrap(angles[span])
-            most = run[share[span].argmax()]
-            angles[span] = run - 2 * np.pi * np.round(most / (2 * np.pi))
-    return angles * share
+    # A loop is solved as the middle one of three, so that its ends still meet.
+    period = len(angles) - 1
+    if period > 1 and max(abs(each[0] - each[-1]) for each in (angles * share, flexion)) < 1e-3:
+        frames = np.arange(3 * period + 1) % period
+        return _eased(angles[frames], share[frames])[period : 2 * period + 1]
+    return _eased(angles, share)
 
 
-def affine(axes: Floats, origin: Floats) -> Floats:
-    matrices = np.zeros((*origin.shape[:-1], 4, 4))
-    matrices[..., :3, :3], matrices[..., :3, 3], matrices[..., 3, 3] = axes, origin, 1
-    return matrices
-
-
-def about_point(turn: Floats, old: Floats, new: Floats) -> Floats:
-    """The shifts that turn about a point, and take it from `old` to `new`."""
-    return affine(turn, new - turned(turn, old))
+def _eased(angles: Floats, share: Floats) -> Floats:
+    """That share of the angles. A limb that is straight only briefly keeps the roll that it had."""
+    eased = angles.copy()
+    for gap in tracks.spans(share < 1):
+        around = slice(max(gap.start - 1, 0), gap.stop + 1)
+        run, shares = angles[around].copy(), share[around]
+        # A part of +180° is not a part of -180°, so the limb keeps to one way round.
+        for span in tracks.spans(shares > 0) if np.ptp(run) > np.pi else ():
+            whole = np.unwrap(run[span])
+            run[span] = whole - 2 * np.pi * np.round(whole[shares[span].argmax()] / (2 * np.pi))
+        eased[around] = tracks.relaxed(run * shares, LINGER * (1 - shares))
+    return eased
 
 
 def _frame(along: Floats, normal: Floats) -> Floats:

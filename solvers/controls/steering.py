@@ -11,14 +11,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, X, inverted, length, transformed, turned, unit
-from ..ik import hinges
-from ..reposing import Reposing, inherited
+from ..arrays import Floats, inverted, length, transformed
+from ..reposing import Reposing
 from ..skeleton import Motion
-from . import additions, bending, mirrors
+from . import additions, bending, mirrors, spaces
 from .anatomy import Anatomy
-from .bending import about_point, affine
 from .mechanism import ADDITIONS, Chain, Effect, Link, Mechanism
+from .spaces import about_point, affine
 
 STILL = np.eye(4)
 """The shift of a bone that stays. Bones that move as one share an array, and need no work."""
@@ -65,7 +64,7 @@ class Steering:
         """The controls of the `given` bones of the body always get a rotation."""
         self._mechanism, self._rig, self._whole = mechanism, mechanism.skeleton, whole
         self._given, self._doubles = given, anatomy.doubles
-        left = _left_to_additions(mechanism, anatomy, given)
+        left = additions.left_alone(mechanism, anatomy.skeleton, anatomy.owners, given)
         self._owners = {bone: owner for bone, owner in anatomy.owners.items() if owner not in left}
         self._shifts = {-1: STILL} | {
             bone: body_shifts[owner] for bone, owner in self._owners.items()
@@ -130,20 +129,24 @@ class Steering:
         return adopters[-1].target if adopters else int(self._rig.parents[bone])
 
     def _steer(self, chain: Chain) -> None:
-        """Move the target with the chain's end, and turn what sets its plane with that plane."""
+        """Move the target with the chain's end, and turn what sets its plane with that plane.
+
+        Where the chain is the body's own bones, as on an MMD model, those are keyed too. The pose
+        is then the same whether the IK is on or off.
+        """
         bones, mechanism = list(chain.bones), self._mechanism
         wanted = [self._shifts[bone] for bone in bones]
         bends, swing = any(shift is not wanted[0] for shift in wanted), wanted[0]
-        is_idle = chain in mechanism.idle_chains
+        is_idle, is_limited = chain in mechanism.idle_chains, bool(bending.limit(self._rig, bones))
         is_solved = (
             (chain.pole is None or chain.switches)
             and all(bone in self._members and not mechanism.links[bone] for bone in bones)
             and (bends or self._owners[bones[-1]] in self._given)
         )
         if bends:
-            swing, upper, lower = self._bend(bones)
-            if not is_idle and (not is_solved or self._limit(bones)):
-                half = len(bones) // 2
+            swing, upper, lower = bending.of_chain(self._rig, bones, self._old, self._shift)
+            if not is_idle and (not is_solved or is_limited):
+                half = bending.middle(self._rig, bones)
                 self._shifts |= {bone: upper if bone in bones[:half] else lower for bone in bones}
         for guide, shift in ((chain.target, wanted[-1]), (chain.pole, swing)):
             above = mechanism.carriers(guide) if guide is not None and guide >= 0 else []
@@ -160,7 +163,7 @@ class Steering:
         if is_solved:
             self._placed |= {bone: self._shifts[bone] for bone in bones}
             self._solved.update(bones)
-            if self._limit(bones):
+            if is_limited:
                 self._joined.update([*bones[1:], *self._rig.children[bones[-1]]])
         elif chain.pole is None and bones[0] != chain.owner:
             self._placed[bones[0]] = swing  # Blender starts from this bone's own pose.
@@ -202,30 +205,6 @@ class Steering:
             shift[:, :3, 3] += (new - target) * folds[:, None]
             self._placed[handles[0]] = self._shifts[handles[0]] = shift
 
-    def _limit(self, bones: list[int]) -> hinges.Hinge | None:
-        """The hinge that the IK limits make of the chain's middle joint."""
-        rig = self._rig
-        hinge = hinges.find(rig, bones[0], bones[len(bones) // 2], rig.tails[bones[-1]])
-        return hinge if len(bones) > 1 and hinge and hinge.is_limit else None
-
-    def _bend(self, bones: list[int]) -> bending.Bend:
-        rig = self._rig
-        ends = [bones[0], bones[len(bones) // 2], bones[-1]]
-        rest = np.vstack([rig.heads[ends[:2]], rig.tails[ends[2]]])
-        points = list(zip(ends, rig.local(np.array(ends), rest), strict=True))
-        old, wanted = (
-            np.stack([transformed(pose(bone), point) for bone, point in points])
-            for pose in (self._old, self._new)
-        )
-        if hinge := self._limit(bones):
-            axis = hinge.axes(self._old(hinge.carrier), *np.diff(old, axis=0))
-        else:
-            bend = np.cross(*unit(np.diff(rest, axis=0)))
-            guess = rig.rest[bones[0], :3, :3].T @ unit(bend) if length(bend) > 1e-3 else X
-            axis = bending.plane_normal(old, turned(self._old(bones[0]), guess))
-        least = hinge.least if hinge else -np.inf
-        return bending.hinged(old, wanted, self._shifts[bones[0]], axis, least)
-
     def _shift(self, bone: int) -> Floats:
         """How the rig's constraints will move a bone."""
         if bone in self._shifts:
@@ -253,9 +232,11 @@ class Steering:
             after = self._acted(bone, links, self._new, self._new_rotation)
             shift = after @ inverted(before)
         elif bone not in self._doubles and not self._adds_the_same(bone):
-            shift = self._with_additions(bone, self._new) @ inverted(
-                self._with_additions(bone, self._old)
+            before, after = (
+                additions.posed(self._mechanism, self._whole, bone, pose)
+                for pose in (self._old, self._new)
             )
+            shift = after @ inverted(before)
         self._shifts[bone] = shift
         return shift
 
@@ -266,13 +247,6 @@ class Steering:
             for link in self._mechanism.links[bone]
             if link.effect in ADDITIONS
         )
-
-    def _with_additions(self, bone: int, pose: Callable[[int], Floats]) -> Floats:
-        parent = pose(int(self._rig.parents[bone]))
-        turn, offset = additions.added(self._mechanism, bone, pose)
-        posed = self._posed([bone], parent[:, None])[:, 0]
-        moved = turned(parent @ self._rig.offsets[bone], offset)
-        return affine(posed[:, :3, :3] @ turn, posed[:, :3, 3] + moved)
 
     def _new_rotation(self, bone: int) -> Floats:
         return self._own([bone])[0][:, 0] if bone in self._placed else self._whole.rotation(bone)
@@ -287,7 +261,7 @@ class Steering:
         """The bone's place and axes under its constraints."""
         carrier = self._carrier(bone)
         if carrier == self._rig.parents[bone]:
-            acted = self._posed([bone], pose(carrier)[:, None])[:, 0]
+            acted = spaces.posed(self._mechanism, self._whole, [bone], pose(carrier)[:, None])[:, 0]
         else:
             acted = pose(carrier) @ inverted(self._old(carrier)) @ self._old(bone)
         axes, head = rotations.orthonormal(acted), acted[:, :3, 3]
@@ -314,33 +288,13 @@ class Steering:
                     axes[..., 1] *= length(point - head)[:, None] + NOISE * self._rig.size
         return affine(axes, head)
 
-    def _spaces(self, bones: list[int], parents: Floats) -> tuple[Floats, Floats, Floats]:
-        """Under the parents' poses: the axes of the bones' rotations, their later scales, and the
-        spaces of their locations."""
-        rig, above = self._rig, self._rig.parents[bones]
-        rests = np.where(above[:, None, None] < 0, STILL, rig.rest[above])
-        space = parents @ (inverted(rests) @ rig.rest[bones])
-        axes, later = space[..., :3, :3].copy(), np.ones((*space.shape[:2], 3))
-        for number, bone in enumerate(bones):
-            plain = rig.inherits_rotation[bone] and rig.inherits_scale[bone] == "FULL"
-            if not plain and above[number] >= 0:
-                axes[:, number], later[:, number] = inherited(rig, bone, parents[:, number, :3, :3])
-        loose = ~self._mechanism.local_location[bones]
-        space[:, loose, :3, :3] = parents[:, loose, :3, :3]
-        return axes, later, space
-
-    def _posed(self, bones: list[int], parents: Floats) -> Floats:
-        """The bones' poses by their present own transforms alone."""
-        axes, later, space = self._spaces(bones, parents)
-        basis = self._whole.basis[:, bones]
-        location = basis[..., :3, 3] * ~self._mechanism.connected[bones, None]
-        return affine(axes @ basis[..., :3, :3] * later[:, :, None], transformed(space, location))
-
     def _own(self, bones: list[int]) -> tuple[Floats, Floats]:
         """The rotations and locations that give the controls their places."""
         above = self._rig.parents[bones].tolist()
         old = self._whole.pose[:, bones].astype(float)
-        wanted = self._posed(bones, np.stack([self._old(bone) for bone in above], 1))
+        wanted = spaces.posed(
+            self._mechanism, self._whole, bones, np.stack([self._old(bone) for bone in above], 1)
+        )
         for number, bone in enumerate(bones):
             shift = self._placed[bone]
             if bone in self._solved or bone in self._mechanism.adding:
@@ -351,7 +305,9 @@ class Steering:
                 shift = beneath @ inverted(self._shift(carrier)) @ shift @ inverted(beneath)
                 shift = self._shift(above[number]) @ shift
             wanted[:, number] = shift @ wanted[:, number]
-        axes, later, space = self._spaces(bones, np.stack([self._new(bone) for bone in above], 1))
+        axes, later, space = spaces.under(
+            self._mechanism, bones, np.stack([self._new(bone) for bone in above], 1)
+        )
         scale = self._whole.scale[:, bones] * later
         rotation = rotations.orthonormal(inverted(axes) @ wanted[..., :3, :3] / scale[:, :, None])
         location = transformed(inverted(space), wanted[..., :3, 3])
@@ -361,14 +317,3 @@ class Steering:
                 rotation[:, number] = rotation[:, number] @ rotations.inverse(turn)
                 location[:, number] -= offset
         return rotation, location
-
-
-def _left_to_additions(mechanism: Mechanism, anatomy: Anatomy, given: Set[int]) -> set[int]:
-    """The body's bones that turn by an addition, such as a twist bone, with all below them.
-
-    One that is given a pose, or carries a bone that is, is keyed to make up for the addition.
-    """
-    body = anatomy.skeleton
-    adding = {anatomy.owners[bone] for bone in mechanism.adding & anatomy.owners.keys()}
-    unheld = adding - set(body.carrying(given)) if adding else adding
-    return {bone for top in unheld for bone in body.subtree(top)}

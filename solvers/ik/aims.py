@@ -45,15 +45,21 @@ class Aim:
     def joints(self, posing: Posing, bones: Sequence[int]) -> Floats:
         return np.stack([*(posing[bone][:, :3, 3] for bone in bones), self.place(posing)], 1)
 
+    def hinge(self, skeleton: Skeleton, bones: Sequence[int]) -> hinges.Hinge | None:
+        """The knee or elbow, if the bones are a limb that has an axis to bend about."""
+        parts = limbs.segments(skeleton, bones)
+        if len(parts) != 2:
+            return None
+        return hinges.find(skeleton, bones[0], parts[1][0], self.rest_end(skeleton))
+
     def problem(self, posing: Posing, bones: Sequence[int]) -> Problem:
-        skeleton, joints = posing.skeleton, self.joints(posing, bones)
-        end, parts = self.rest_end(skeleton), limbs.segments(skeleton, bones)
-        bends_toward = turned(posing[bones[0]], limbs.rest_bend(skeleton, bones, end))
-        problem = Problem(joints, self.target, bends_toward, self.pole, self.weight)
-        if len(parts) != 2 or not (hinge := hinges.find(skeleton, bones[0], parts[1][0], end)):
-            return problem
-        upper, lower = np.diff(joints[:, [0, len(parts[0]), -1]], axis=1).swapaxes(0, 1)
-        return replace(problem, hinge=hinge.axes(posing[hinge.carrier], upper, lower))
+        hint = limbs.rest_bend(posing.skeleton, bones, self.rest_end(posing.skeleton))
+        joints, axes = self.joints(posing, bones), None
+        if hinge := self.hinge(posing.skeleton, bones):
+            middle = posing[hinge.bone][:, :3, 3]
+            axes = hinge.axes(posing[hinge.carrier], middle - joints[:, 0], joints[:, -1] - middle)
+        bends_toward = turned(posing[bones[0]], hint)
+        return Problem(joints, self.target, bends_toward, self.pole, self.weight, axes)
 
     def pull(self, posing: Posing) -> Pull:
         return Pull(self.bone, self.place(posing), self.target, 0 * self.weight, self.weight)

@@ -25,8 +25,10 @@ STIFF = np.radians(20)
 
 @dataclass(frozen=True)
 class Hinge:
+    bone: int
+    """The first of the limb's lower half."""
     carrier: int
-    """The parent of the limb's lower bone."""
+    """That bone's parent."""
     axis: Floats
     """(3,), in the carrier's space. A positive turn about it flexes the limb."""
     rest_bend: float
@@ -67,7 +69,7 @@ def find(skeleton: Skeleton, top: int, middle: int, end: Floats) -> Hinge | None
         sign = 1 if dot(cross(span, axis), bulge) >= 0 else -1
         least = min(sign * low, sign * high) if abs(low + high) > limbs.ONE_WAY else -np.inf
         least += float(flexion(upper, lower, sign * axis))
-        return Hinge(carrier, to_carrier @ axis * sign, rest_bend, True, least)
+        return Hinge(middle, carrier, to_carrier @ axis * sign, rest_bend, True, least)
 
     forward = across(skeleton.forward, span)
     if rest_bend > SLIGHT or length(forward) < 0.8 or not names.side(skeleton.names[middle]):
@@ -77,7 +79,7 @@ def find(skeleton: Skeleton, top: int, middle: int, end: Floats) -> Hinge | None
         return None
     is_modelled = abs(ahead) > 4 * limbs.MODELLED
     way = forward * ahead if is_modelled else limbs.usual_bend(skeleton, span, end)
-    return Hinge(carrier, to_carrier @ unit(cross(way, span)), rest_bend)
+    return Hinge(middle, carrier, to_carrier @ unit(cross(way, span)), rest_bend)
 
 
 def rest_axis(skeleton: Skeleton, top: int, middle: int, end: Floats) -> Floats:

@@ -51,8 +51,11 @@ def limb_in(skeleton: Skeleton, bones: Sequence[int], end: Floats) -> list[int]:
 
 
 def _is_fork(skeleton: Skeleton, bone: int, chain: Sequence[int]) -> bool:
-    """Whether something larger than a finger branches off the chain here."""
-    if bone == chain[-1]:
+    """Whether something larger than a finger branches off the chain here.
+
+    What hangs from a bone of one side is a sleeve or the like, however long it is.
+    """
+    if bone == chain[-1] or names.side(skeleton.names[bone]):
         return False
     others = (child for child in skeleton.children[bone] if child not in chain)
     below = [

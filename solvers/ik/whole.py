@@ -44,15 +44,18 @@ def reach(
 
     for aim in (aim for aim, arm in zip(aims, arms, strict=True) if not arm):
         _orient(posing, aim)
+    # A hinge has one solution, which the solvers for chains would miss.
+    ways = [
+        two_bone.solve if aim.hinge(posing.skeleton, arm) else method.on_chain or two_bone.solve
+        for aim, arm in zip(aims, arms, strict=True)
+    ]
     aims = [
-        _along(posing, aim, arm, method.on_chain or two_bone.solve)
-        if arm
-        else aim.weighed(joints[:, -1])
-        for aim, arm, joints in zip(aims, arms, animated, strict=True)
+        _along(posing, aim, arm, way) if arm else aim.weighed(joints[:, -1])
+        for aim, arm, way, joints in zip(aims, arms, ways, animated, strict=True)
     ]
 
     bones = sorted({bone for aim in aims for bone in aim.chain})
-    is_exact = all(arms) and method.on_chain in (None, two_bone.solve)
+    is_exact = all(arms) and set(ways) == {two_bone.solve}
     if bones and (posing.is_limited(bones) or (len(aims) == 1 and not is_exact)):
         _finish(posing, aims, bones, hips, np.hstack(animated))
         for aim in aims:

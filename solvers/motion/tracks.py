@@ -17,6 +17,22 @@ def smoothed(values: Floats, radius: float) -> Floats:
     return _windows(values, radius) @ (weights / weights.sum())
 
 
+def relaxed(values: Floats, radii: Floats) -> Floats:
+    """Numbers that are smoothed over each frame's own radius, and kept where that is zero.
+
+    It solves x - radius² x'' = values, by the Thomas algorithm.
+    """
+    last, ratios, partial = len(values) - 1, [0.0], [0.0]
+    for frame, (value, pull) in enumerate(zip(values.tolist(), (radii**2).tolist(), strict=True)):
+        before, after = pull * (frame > 0), pull * (frame < last)
+        pivot = 1 + before + after - before * ratios[-1]
+        ratios.append(after / pivot)
+        partial.append((value + before * partial[-1]) / pivot)
+    for frame in range(last, 0, -1):
+        partial[frame] += ratios[frame] * partial[frame + 1]
+    return np.array(partial[1:])
+
+
 def envelope(values: Floats, radius: float) -> Floats:
     """A smooth curve that is nowhere below the values."""
     return smoothed(_windows(values, radius).max(-1), radius)

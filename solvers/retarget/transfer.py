@@ -133,6 +133,10 @@ def _built(target: Stance, source: Stance) -> set[int | None]:
     """The bones whose directions are the body's own build, and no part of a pose."""
     parts = product(("shoulder", "hand", "foot", "toe"), SIDES)
     built = {*pairing.trunk(target), *(target.roles.get(f"{part}.{side}") for part, side in parts)}
+    for side, limb in product(SIDES, (ARM, LEG)):
+        joints = [target.roles[role] for part in limb if (role := f"{part}.{side}") in target.roles]
+        for above, below in pairwise(joints):  # Twist bones.
+            built.update(anatomy.path(target.skeleton, above, below)[1:-1])
     for name, side in product(FINGERS, SIDES):
         chain = pairing.finger(target, name, side)
         built.update(chain if len(chain) > len(pairing.finger(source, name, side)) else ())
