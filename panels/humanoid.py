@@ -1,10 +1,17 @@
 """The Humanoid panel."""
 
-from bpy.types import Context
+from typing import Any
+
+from bpy.types import Context, Object, UILayout
 
 from .. import properties
 from ..properties.humanoid import SECTIONS, label
-from .base import SidebarPanel, active_rig, button, caption, hint, labelled, section
+from .base import SidebarPanel, active_rig, button, caption, hint, labelled, search
+
+_GUESSES = (
+    "Parts with a question mark are guessed from the shape. "
+    "Check them, and click the mark to keep one."
+)
 
 
 class SAKUGA_PT_humanoid(SidebarPanel):
@@ -22,18 +29,27 @@ class SAKUGA_PT_humanoid(SidebarPanel):
             hint(layout, "Tools find these by themselves. List them to check or correct.")
             return
         button(row, "humanoid_find", {"reset": True}, text="", icon="LOOP_BACK")
+        if any(part.is_in_doubt for part in parts):
+            hint(layout, _GUESSES, "QUESTION")
 
         for title, roles in SECTIONS.items():
-            if body := section(layout, f"humanoid_{roles[0]}", title):
+            shown = list(filter(None, map(parts.get, roles)))
+            header, body = layout.panel(f"sakuga_humanoid_{roles[0]}", default_closed=True)
+            header.label(**caption(title))
+            if any(part.is_in_doubt for part in shown):
+                header.label(icon="QUESTION")
+            if body:
                 column = labelled(body)
-                for part in filter(None, map(parts.get, roles)):
-                    row, text = column.row(align=True), label(part.name.partition(".")[0])
-                    row.prop_search(part, "bone", rig.pose, "bones", **caption(text))  # type: ignore[arg-type]
-                    if part.corrected:
-                        row.prop(part, "corrected", text="", icon="PINNED")
-                    else:
-                        arguments = {"role": part.name}
-                        button(row, "humanoid_assign", arguments, text="", icon="EYEDROPPER")
+                for part in shown:
+                    _draw_part(column.row(align=True), rig, part)
+
+
+def _draw_part(row: UILayout, rig: Object, part: Any) -> None:
+    search(row, part, "bone", rig.pose, "bones", **caption(label(part.name.partition(".")[0])))
+    if part.corrected or part.guessed:
+        row.prop(part, "corrected", text="", icon="PINNED" if part.corrected else "QUESTION")
+    else:
+        button(row, "humanoid_assign", {"role": part.name}, text="", icon="EYEDROPPER")
 
 
 CLASSES = (SAKUGA_PT_humanoid,)

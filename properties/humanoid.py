@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.props import CollectionProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
 from bpy.types import PropertyGroup
 
 from ..solvers.motion.humanoid import DIGITS, LIMBS, ROLES, SIDES, TRUNK
@@ -47,8 +47,14 @@ class BodyPart(PropertyGroup):
         name="Bone", description="The bone for this part", get=_bone_name, set=_correct, **SETTING
     )
     corrected: switch("Corrected", "Keep this choice when the map is found again")
+    guessed: BoolProperty(**OVERRIDABLE)
     bone_uid: IntProperty(**OVERRIDABLE)
     last_name: StringProperty(**OVERRIDABLE)
+
+    @property
+    def is_in_doubt(self: Any) -> bool:
+        """Whether only its shape spoke for the bone, and the user has not kept or changed it."""
+        return self.guessed and not self.corrected
 
     def point_at(self: Any, name: str) -> None:
         bone = self.id_data.pose.bones.get(name)

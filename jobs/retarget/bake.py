@@ -12,7 +12,7 @@ from ...solvers.progress import Progress, Task
 from ...solvers.retarget import calibration
 from ...solvers.skeleton import Motion
 from ...solvers.timing import Shot
-from .. import layers, shots
+from .. import humanoid, layers, shots
 from ..results import ActionResult
 from ..runner import Job, Report, counted
 from ..upkeep.orders import Order
@@ -66,6 +66,9 @@ def bake(
     target.store(other, pairs)
     if source:
         properties.of(rig).retarget.choose(source)
+    followed = (pair.source for pair in pairs.values())
+    text += humanoid.guesses(rig, target.body.skeleton, target.stance.roles, pairs)
+    text += humanoid.guesses(source or clip.owner, clip.skeleton, clip.roles, followed)
     return Report(text + target.left_alone(pairs))
 
 

@@ -11,6 +11,7 @@ from bpy.types import ID, DriverTarget, Object, PropertyGroup
 
 from ... import properties
 from ...bridge import buffers, fields, keys, layer, meshes, nodes, objects, pose, stage
+from .. import humanoid
 from . import stacks
 from .workings import Workings
 
@@ -41,9 +42,11 @@ class Trace(Workings):
             (self.note_loosely if rig in self._inputs else self.note)(found)
 
     def roles(self, rig: Object) -> None:
-        """The corrections to its humanoid map."""
+        """The corrections to its humanoid map, and the map that its author gave it."""
         corrected = (part for part in properties.stored(rig).humanoid.parts if part.corrected)
         self.note(*((part.name, part.bone_uid) for part in corrected))
+        places = objects.pose_bones(rig)
+        self.note(*((role, places.find(bone)) for role, bone in humanoid.author_roles(rig).items()))
 
     def motion(self, obj: Object | None, moved: frozenset[int] | None = None) -> None:
         """Where the object and its bones go, and so all that it follows."""

@@ -73,7 +73,7 @@ def read(skeleton: Skeleton, given: Mapping[str, int] = {}) -> Map:
 
 def is_in_order(skeleton: Skeleton, roles: Roles) -> bool:
     """Whether each of these parts hangs from those that come before it in a body."""
-    lines = [TRUNK]
+    lines: list[tuple[str, ...]] = [TRUNK]
     for side in SIDES:
         lines.append(("hips", *(f"{part}.{side}" for part in (*LEG, "toe"))))
         lines.append(("hips", *(f"{part}.{side}" for part in ("shoulder", *ARM))))

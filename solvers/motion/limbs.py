@@ -14,7 +14,7 @@ from .conventions import ARM, LEG, PALM, SIDES, TWIST, Naming, Reading
 
 Parts = tuple[str, ...]
 
-LEFT_OVER = {ARM: (0.2, 0.35), LEG: (0.0, 0.2)}
+LEFT_OVER: dict[Parts, tuple[float, float]] = {ARM: (0.2, 0.35), LEG: (0.0, 0.2)}
 """How much of a limb's chain usually lies before and after it, as parts of the limb's length."""
 CLEAR_NAME, AMBIGUOUS_NAME = 1.0, 0.1
 """What a name is worth, against the cost of a limb's shape: about 0.3 if good and 1 if poor."""
