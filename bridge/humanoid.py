@@ -16,7 +16,7 @@ _VRM = "vrm_addon_extension"
 def vrm_human_bones(rig: Object) -> dict[str, str]:
     """The bone that the VRM add-on has for each of VRM 1.0's names, where it has one."""
     armature: Any = rig.data
-    extension = addon_data.stored(armature, _VRM, {})
+    extension = addon_data.stored(armature, _VRM, {}) if rig.type == "ARMATURE" else {}
     version = 0 if extension.get("spec_version") == 0 else 1
     entries = _inside(extension, f"vrm{version}", "humanoid", "human_bones")
     if not entries:

@@ -5,7 +5,7 @@ legs and the spine. For each part, a name counts if its bone is where that part 
 decides where no name does, and such a part is a guess.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -55,18 +55,21 @@ def read(skeleton: Skeleton, given: Mapping[str, int] = {}) -> Map:
     """
     naming = Naming(skeleton)
     legs, arms, guessed = limbs.find(skeleton, naming, given)
-    found = {
-        f"{part}.{side}": Part(bone, bone in guessed)
+    found = {role: Part(bone) for role, bone in given.items() if bone >= 0}
+
+    def add(parts: Iterable[tuple[str, Part]]) -> None:
+        for role, part in list(parts):
+            if role not in given and all(part.bone != each.bone for each in found.values()):
+                found[role] = part
+
+    add(
+        (f"{part}.{side}", Part(bone, bone in guessed))
         for parts, pair in ((LEG, legs), (ARM, arms))
         for side, limb in zip(SIDES, pair, strict=False)
         for part, bone in zip(parts, limb, strict=False)
-    }
+    )
     for derive in (_trunk, _shoulders, _toes, _fingers):
-        found = _with_given(found, given)
-        taken = {part.bone for part in found.values()}
-        more = list(derive(skeleton, naming, found))
-        found |= {role: part for role, part in more if part.bone not in taken}
-    found = _with_given(found, given)
+        add(derive(skeleton, naming, found))
     roles = {role: int(found[role].bone) for role in ROLES if role in found}
     return Map(roles, tuple(role for role in roles if found[role].is_guess))
 
@@ -82,15 +85,6 @@ def is_in_order(skeleton: Skeleton, roles: Roles) -> bool:
         for line in lines
         for upper, lower in pairwise(roles[role] for role in line if role in roles)
     )
-
-
-def _with_given(found: Parts, given: Mapping[str, int]) -> Parts:
-    kept = {
-        role: part
-        for role, part in found.items()
-        if role not in given and part.bone not in given.values()
-    }
-    return kept | {role: Part(bone) for role, bone in given.items() if bone >= 0}
 
 
 def _pairs(found: Parts) -> tuple[list[anatomy.Limb], list[anatomy.Limb]]:

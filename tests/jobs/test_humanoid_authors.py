@@ -6,10 +6,12 @@ from pathlib import Path
 
 import addons
 import bpy
+import mmd_rigs
 import pytest
 import scenes
 from sakuga.jobs import humanoid as job
 from sakuga.jobs.controls import Body
+from sakuga.jobs.upkeep.traces import Trace
 from sakuga.solvers.motion import humanoid
 
 sakuga = bpy.ops.sakuga
@@ -143,6 +145,27 @@ def test_an_mmd_model_is_read_by_its_japanese_names_after_renaming(name):
     assert (shown(rig), guessed(rig)) == (wanted, [])
     addons.disable_all()
     assert (shown(rig), guessed(rig)) == (wanted, [])
+
+
+@pytest.mark.parametrize("name", MIKUS)
+def test_semi_standard_bones_change_only_the_hips_chest_and_toes(name):
+    rig = mmd_rigs.semi_standard(name)
+    toes = {f"toe.{side}": f"足先EX.{side}" for side in "LR"}
+    wanted = renamed(rig, MIKUS[name] | {"hips": "腰", "chest": "上半身2", **toes})
+    assert (shown(rig), guessed(rig)) == (wanted, [])
+
+
+def test_a_changed_map_makes_a_retarget_out_of_date(mannequin):
+    def inputs():
+        trace = Trace({}, None)
+        trace.roles(mannequin)
+        return trace.fingerprint()
+
+    before = inputs()
+    job.store_author_roles(mannequin, {"head": "neck"}, 1)
+    after = inputs()
+    mannequin.data.bones["neck"].name = "首筋"
+    assert before != after == inputs()
 
 
 def test_japanese_names_that_say_nothing_or_are_copies_give_way(mannequin):

@@ -167,6 +167,25 @@ def test_a_name_on_a_bone_that_cannot_be_that_part_is_passed_over():
     assert mapped(rig) == (wanted, {"head"})
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("convention", ["Acclaim", "Character Creator", "MMD", "Second Life"])
+def test_a_mangled_rig_gets_a_map_that_keeps_corrections_and_uses_no_bone_twice(convention):
+    whole = pose.skeleton(named_rigs.build(convention)[0])
+    count = len(whole.names)
+    for seed in range(200):
+        rng = np.random.default_rng(seed)
+        moved, rehung, unnamed = rng.random((3, count)) < rng.random((3, 1)) ** 2
+        rest = whole.rest.copy()
+        rest[moved] = rest[rng.integers(0, rng.choice([1, count]), moved.sum())]
+        parents = np.where(rehung, rng.integers(-1, np.arange(count)), whole.parents)
+        names = tuple(np.where(unnamed, "Bone", whole.names).tolist())
+        roles = rng.choice(humanoid.ROLES[:22], rng.integers(4), replace=False).tolist()
+        given = dict(zip(roles, rng.permutation(count).tolist(), strict=False))
+        found = humanoid.find(replace(whole, rest=rest, parents=parents, names=names), given)
+        assert given.items() <= found.items()
+        assert len(set(found.values())) == len(found), seed
+
+
 def test_guesses_are_reported_until_the_user_keeps_them(capfd):
     rig, _ = named_rigs.build("mocopi")
     rig.data.bones["head"].name = "Bone"
