@@ -23,7 +23,7 @@ def is_mmd_rigid_body(obj: Object) -> bool:
     return bool(stored(obj, "mmd_type") == _MMD_RIGID_BODY)
 
 
-def remove(block: ID, name: str) -> None:
+def remove(block: Any, name: str) -> None:
     for holder in (_holder(block), block):
         if name in holder:
             del holder[name]

@@ -154,10 +154,27 @@ def _only_output(material: Any, paint: Paint) -> Any:
     return output
 
 
+def _with_straight_alpha(paint: Paint) -> Term:
+    """The paint's colour, still using the Alpha of each image whose Alpha the original used.
+
+    Renderers darken an image's colour by its alpha unless that output is used, and an opaque
+    MToon uses it to no effect. So does this: lightening with black changes no colour.
+    """
+    colour, used = paint.colour or 0.0, terms.upstream(paint.colour, cover(paint))
+    for port in terms.upstream(paint.colour):
+        node = port.socket.node
+        if node.type == "TEX_IMAGE" and not port.groups:
+            alpha = Port(node.outputs["Alpha"])
+            if alpha.socket.is_linked and alpha not in used:
+                colour = Blend(alpha, colour, 0.0, "LIGHTEN")
+    return colour
+
+
 def _wire(material: Any, paint: Paint, look: Look) -> None:
+    colour = _with_straight_alpha(paint)
     tree, output = material.node_tree, _only_output(material, paint)
     before, graph = set(tree.nodes), Graph(tree)
-    shader = graph.call(look.shader, terms.as_input(graph, paint.colour or 0, True))
+    shader = graph.call(look.shader, terms.as_input(graph, colour, True))
     shader.output.node.name = "Sakuga Tones"
     if isinstance(paint.colour, tuple) and terms.is_constant(paint.colour):
         material.diffuse_color[:3] = paint.colour

@@ -76,7 +76,7 @@ def _swell(hull: Any, source: Any, offsets: Floats) -> None:
 
 def _is_unmoved(mesh: Mesh, offsets: Floats) -> Bools:
     """(polygons,): those that would lie in the surface itself, and flicker on its back."""
-    moved = offsets.any(1)[meshes.corner_vertices(mesh)]
+    moved = offsets[meshes.corner_vertices(mesh)].any(1)
     return ~np.logical_or.reduceat(moved, buffers.read_indices(mesh.polygons, "loop_start"))
 
 

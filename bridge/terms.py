@@ -38,8 +38,8 @@ def is_constant(term: Term) -> bool:
 def blend(factor: Term, first: Term, second: Term, mode: str = "MIX") -> Term:
     """A `Blend`, or a simpler term of the same value."""
     if all(map(is_constant, (factor, first, second))):
-        columns = (np.array(each, float).reshape(-1, 1) for each in (factor, first, second))
-        values = node_maths.mix(*columns, mode=mode).ravel().tolist()
+        share, a, b = (np.array(each, float).reshape(-1, 1) for each in (factor, first, second))
+        values = node_maths.mix(share, a, b, mode).ravel().tolist()
         return tuple(values) if len(values) > 1 else values[0]
     neutral = {"MULTIPLY": (1, (1, 1, 1)), "ADD": (0, (0, 0, 0))}.get(mode, ())
     if factor == 0 or second in neutral:
@@ -149,8 +149,8 @@ def _led_out(port: Port) -> Any:
     for node in reversed(port.groups):
         tree = node.node_tree
         tree.interface.new_socket("Paint", in_out="OUTPUT", socket_type="NodeSocketColor")
-        for each in tree.nodes:
-            if each.type == "GROUP_OUTPUT":
-                tree.links.new(socket, each.inputs[-2])  # The last is the blank one for dragging.
+        exits = [each for each in tree.nodes if each.type == "GROUP_OUTPUT"]
+        for each in exits or [tree.nodes.new("NodeGroupOutput")]:
+            tree.links.new(socket, each.inputs[-2])  # The last is the blank one for dragging.
         socket = node.outputs[-1]
     return socket

@@ -14,6 +14,11 @@ _MARK = "sakuga_tinted"
 _SKIN_HUE, _SKIN_RANGE = 0.06, 0.07
 
 
+def needs_a_copy(material: Material) -> bool:
+    """Even untinted. The VRM add-on turns a material's outline off if any mesh shows it without."""
+    return bool(paints.toon_inputs(material))
+
+
 def tinted(original: Any) -> Material:
     material = cels.plain_copy(original, f"{original.name} Crowd")
     material.property_unset("sakuga")  # A copy of a cel material is not that cel material.

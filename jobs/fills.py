@@ -158,7 +158,7 @@ class _Patch:
     def opacity(self, triangles: Ints, weights: Floats) -> Ints:
         """From 0 to `OPACITY_STEPS`."""
         alpha = self._read(self.coat.alpha, self._mixer(triangles, weights))
-        levels = _opacity_levels(alpha if self.coat.is_translucent else alpha >= 0.5)
+        levels = _opacity_levels(alpha if self.coat.is_translucent else 1.0 * (alpha >= 0.5))
         return np.broadcast_to(levels, triangles.shape)
 
     def colour(self, triangles: Ints, weights: Floats) -> Ints:

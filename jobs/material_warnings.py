@@ -9,11 +9,11 @@ from ..bridge import outline_shells, paints, swatches
 from .runner import Report
 
 
-def originals(objs: Iterable[Object]) -> list[Material]:
-    """The user's materials on the objects' surfaces, behind any cel materials."""
-    shown = (slot.material for obj in objs for slot in obj.material_slots if slot.material)
-    found = dict.fromkeys(properties.stored(each).original or each for each in shown)
-    return [each for each in found if not outline_shells.is_shell_material(each)]
+def originals(objs: Iterable[Object]) -> dict[Material, Material]:
+    """For each material on the objects' surfaces, the user's own: itself, or that behind a cel."""
+    slots = (slot for obj in objs for slot in obj.material_slots if slot.material)
+    shown = (each.material for each in slots if not outline_shells.is_shell_material(each.material))
+    return {each: properties.stored(each).original or each for each in shown if each}
 
 
 def added(report: Report, objs: Iterable[Object], as_numbers: bool) -> Report:
@@ -21,7 +21,7 @@ def added(report: Report, objs: Iterable[Object], as_numbers: bool) -> Report:
 
     Tones keep a material's nodes. Colours that are worked out `as_numbers` must follow each one.
     """
-    materials = originals(objs)
+    materials = dict.fromkeys(originals(objs).values())
     unread = [
         each.name
         for each in materials

@@ -107,7 +107,7 @@ def islands(obj):
 
 
 def svg_shapes(path):
-    """Each path's linear colour and loops."""
+    """Each path's linear colour, loops and opacity."""
     shapes = []
     for each in ElementTree.parse(path).iter(f"{SVG}path"):
         coded = np.array(list(bytes.fromhex(each.get("fill")[1:]))) / 255
@@ -116,5 +116,6 @@ def svg_shapes(path):
             np.array(loop.split(), float).reshape(-1, 2)
             for loop in re.findall("M([^Z]*)Z", each.get("d"))
         ]
-        shapes.append(SimpleNamespace(colour=colour, loops=loops))
+        opacity = float(each.get("fill-opacity", 1))
+        shapes.append(SimpleNamespace(colour=colour, loops=loops, opacity=opacity))
     return shapes

@@ -60,7 +60,7 @@ def drawn(fills, size, samples=1):
             )
         inside = flips.cumsum(1)[:, :-1] % 2
         coverage = inside.reshape(high, samples, wide, samples).mean((1, 3))[..., None]
-        picture += coverage * ((*fill.colour, 1) - picture)
+        picture += fill.opacity * coverage * ((*fill.colour, 1) - picture)
     return picture
 
 

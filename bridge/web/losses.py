@@ -40,9 +40,6 @@ def of_object(obj: Any, rig: Object, clips: Sequence[Action], drape: Any) -> Ite
         yield "rigid body physics", obj.name
     for what in _of_modifiers(obj, parts.binding(obj, rig), drape):
         yield what, obj.name
-    for slot in obj.material_slots:
-        if slot.material and not outline_shells.is_shell_material(slot.material):
-            yield from _of_material(slot.material)
 
 
 def _has_animated_shapes(shapes: Any, clips: Sequence[Action]) -> bool:
@@ -83,18 +80,20 @@ def _has_nodes(modifier: Any, *kinds: str) -> bool:
     return any(node.bl_idname in kinds for tree in trees for node in tree.nodes)
 
 
-def _of_material(material: Material) -> Iterator[Loss]:
+def of_material(material: Material) -> Iterator[str]:
     if material.node_tree and not all(map(_is_steady, keys.animated(material.node_tree))):
-        yield "animated materials", material.name
+        yield "animated materials"
     paint = paints.of(material)
     nodes = (port.socket.node for port in terms.upstream(paint.colour, paint.alpha))
     if any(
         node.type == "TEX_IMAGE" and node.image and node.image.source == "TILED" for node in nodes
     ):
-        yield "UDIM tiles", material.name
+        yield "UDIM tiles"
+    if paints.has_unknown_shader(material):
+        yield "nodes that cannot be read"
     for node in swatches.unknown_nodes(material):
         is_texture = node.type.startswith("TEX_") and node.type not in ("TEX_COORD", "TEX_IMAGE")
-        yield "procedural textures" if is_texture else "nodes that cannot be read", material.name
+        yield "procedural textures" if is_texture else "nodes that cannot be read"
 
 
 def _is_steady(curve: Any) -> bool:
@@ -102,6 +101,7 @@ def _is_steady(curve: Any) -> bool:
     targets = [each for one in getattr(curve.driver, "variables", ()) for each in one.targets]
     return bool(targets) and all(
         isinstance(each.id, Material)
+        and each.id.node_tree
         and each.data_path.startswith("node_tree.")
         and not any(one.data_path in each.data_path for one in keys.animated(each.id.node_tree))
         for each in targets

@@ -146,7 +146,7 @@ class Instances:
     def _model(self, who: Character, poses: playing.Playing) -> flocks.Poses:
         mesh: Any = who.mesh(self._scene)
         for slot, material in enumerate(mesh.materials):
-            if material and self._settings.colour_variety:
+            if material and (self._settings.colour_variety or tints.needs_a_copy(material)):
                 mesh.materials[slot] = tints.tinted(material)
         points, samples, weights = who.repertoire.blends(*poses)
         return flocks.Poses(

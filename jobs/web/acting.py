@@ -18,7 +18,7 @@ from ...solvers.progress import Task
 from ...solvers.skeleton import Motion
 from ...solvers.sway import swing
 from ...solvers.web.model import Acting, Piece
-from .. import layers
+from .. import layers, takeover
 from ..sway import bake
 from .clips import Clip
 from .figure import Figure

@@ -75,9 +75,13 @@ def read(
     crowded = f"weights past the strongest {skinning.MOST_INFLUENCES} of a vertex"
     lost += [(crowded, each.name) for each in shown.values() if skinning.is_crowded(each)]
     lost += [("the detail of textures on a second mapping", each) for each in painter.mixing_maps]
-    for material in material_warnings.originals(shown):
-        lost += [("missing images", each) for each in paints.missing_images(material)]
-        lost += [("nodes that cannot be read", material.name)] * paints.has_unknown_shader(material)
+    for material, original in material_warnings.originals(shown).items():
+        lost += [
+            (what, original.name)
+            for each in (material, original)
+            for what in losses.of_material(each)
+        ]
+        lost += [("missing images", each) for each in paints.missing_images(original)]
     lost += [("an Alpha of 0, which would hide everything", rig.name)] * is_unseen
     cloth = {obj: piece for obj, piece in shown.items() if obj in draped}
     return Figure(list(shown), list(shown.values()), world, cloth, lost)

@@ -42,10 +42,11 @@ def trace(labels: Ints, colours: Floats, scale: int) -> list[Fill]:
     reach = ceil(UNDERLAP * scale)
     # Carried on past the frame, so that its corners are not rounded; and then closed.
     layers = np.pad(np.pad(layer_of[labels], _MARGIN, "edge"), reach + 1)
-    fills = []
+    fills, translucent = [], int((opacities[order] < 1).sum())
     for layer, (left, top, right, bottom) in enumerate(_boxes(layers, len(order), reach + 1), 1):
         near = layers[top:bottom, left:right]
-        points, lengths = _outlines(_grown(near == layer, reach) & (near >= layer))
+        may_cover = (near == layer) | (near > max(layer, translucent))
+        points, lengths = _outlines(_grown(near == layer, reach) & may_cover)
         points += np.array([left, top]) - (_MARGIN + reach + 1)
         if loops := _simplified(points, lengths, labels.shape[::-1]):
             red, green, blue = colours[order[layer - 1], :3].tolist()
