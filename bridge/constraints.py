@@ -123,7 +123,9 @@ def _as_addition(bone: PoseBone, constraint: Any, link: Link) -> Link | None:
         for given in (constraint.from_rotation_mode, constraint.to_euler_order)
     )
     effect, gains = Effect.ADD_TURN if turns else Effect.ADD_MOVE, (most - least) / (high - low)
-    return replace(link, effect=effect, gains=gains, euler_orders=(read, written))
+    return replace(
+        link, effect=effect, gains=gains, euler_orders=(read, written), sums_angles=mix == "ADD"
+    )
 
 
 def _order(bone: PoseBone, constraint: Any) -> str:

@@ -85,8 +85,10 @@ def add_rotations(rig, added):
 
 
 def semi_standard(name=addons.MIKU, cancel_offset=(0, 0, 0)):
-    """With 全ての親, グルーブ, 腰, 腰キャンセル, 上半身2, 肩P, 肩C, 手捩1 to 3, 足IK親, 足先EX, and the
-    D bones, which take over the legs' skin. `cancel_offset` moves 腰キャンセル off the hip joint."""
+    """With the bones of `_add_bones`, of which the D bones take over the legs' skin.
+
+    `cancel_offset` moves 腰キャンセル off the hip joint.
+    """
     rig = addons.mmd_model(name)
     bpy.ops.object.mode_set(mode="EDIT")
     added = _add_bones(rig.data.edit_bones, cancel_offset)
@@ -103,3 +105,32 @@ def switch_leg_ik(rig, is_on):
         for side in "LR":
             rig.pose.bones[f"{name}.{side}"].mmd_ik_toggle = is_on
     bpy.context.view_layer.update()
+
+
+def opened(kind):
+    """One of `MODELS` without its skin, in place of the present file."""
+
+    def make():
+        MODELS[kind]()
+        bpy.data.batch_remove([each for each in bpy.data.objects if each.type == "MESH"])
+        bpy.context.scene.render.fps = 24
+
+    addons.enable("mmd_tools")
+    scenes.opened(kind, make)
+    return performer(scenes.select(next(each for each in bpy.data.objects if each.pose)))
+
+
+def _dancing():
+    """Ten seconds of the shared dance, in which she steps and turns."""
+    rig = addons.mmd_dance(semi_standard())
+    scenes.change(rig.animation_data.action, use_frame_range=True, frame_range=(400, 700))
+    scenes.change(bpy.context.scene, frame_start=400, frame_end=700)
+
+
+MODELS = {
+    "miku": lambda: addons.mmd_model(addons.MIKU),
+    "appearance miku": lambda: addons.mmd_model(addons.APPEARANCE_MIKU),
+    "semi-standard": semi_standard,
+    "semi-standard, off the joint": lambda: semi_standard(addons.APPEARANCE_MIKU, (0, 0.01, 0.03)),
+    "dancing": _dancing,
+}

@@ -12,7 +12,10 @@ from .. import rotations
 from ..arrays import Floats, inverted, length, turned
 from ..skeleton import Motion, Skeleton
 from . import spaces
-from .mechanism import Effect, Mechanism
+from .mechanism import ADDITIONS, Effect, Mechanism
+
+SAME_PLACE = 1e-3
+"""A distance that counts as none, as a part of the rig's size."""
 
 
 def leader(mechanism: Mechanism, target: int) -> int:
@@ -40,7 +43,7 @@ def doubles(mechanism: Mechanism) -> dict[int, int]:
         if (
             np.allclose(link.gains, 1, atol=1e-3)
             and found.get(above, above) == beside
-            and length(rig.heads[bone] - rig.heads[other]) < 1e-3 * rig.size
+            and length(rig.heads[bone] - rig.heads[other]) < SAME_PLACE * rig.size
             and len(rig.names[bone]) >= len(rig.names[other])
             and other != bone
         ):
@@ -49,12 +52,14 @@ def doubles(mechanism: Mechanism) -> dict[int, int]:
 
 
 def cancelling(mechanism: Mechanism) -> list[int]:
-    """The bones that take back the turn of one of their ancestors."""
+    """The bones that take back an ancestor's turn at their children's joint, which stays put."""
+    rig = mechanism.skeleton
     return [
         bone
         for bone, link in mechanism.only_addition.items()
         if (link.gains < 0).all()
-        and leader(mechanism, link.target) in mechanism.skeleton.ancestors(bone)
+        and leader(mechanism, link.target) in rig.ancestors(bone)
+        and (length(rig.heads[rig.children[bone]] - rig.heads[bone]) < SAME_PLACE * rig.size).all()
     ]
 
 
@@ -73,27 +78,36 @@ def left_alone(
 def posed(mechanism: Mechanism, motion: Motion, bone: int, pose: Callable[[int], Floats]) -> Floats:
     """The bone's pose by its own transform in the motion, when the others have these poses."""
     parent = pose(int(mechanism.skeleton.parents[bone]))
-    turn, offset = added(mechanism, bone, pose)
+    own = rotations.orthonormal(motion.rotation(bone))
+    rotation, offset = added(mechanism, bone, pose, own)
     plain = spaces.posed(mechanism, motion, [bone], parent[:, None])[:, 0]
     moved = turned(parent @ mechanism.skeleton.offsets[bone], offset)
-    return spaces.affine(plain[:, :3, :3] @ turn, plain[:, :3, 3] + moved)
+    axes = plain[:, :3, :3] @ rotations.inverse(own) @ rotation
+    return spaces.affine(axes, plain[:, :3, 3] + moved)
 
 
-def added(mechanism: Mechanism, bone: int, pose: Callable[[int], Floats]) -> tuple[Floats, Floats]:
-    """The rotation that follows the bone's own, and what is added to its location."""
-    rig, count = mechanism.skeleton, len(pose(-1))
-    turn, offset = np.tile(np.eye(3), (count, 1, 1)), np.zeros((count, 3))
-    for link in mechanism.links[bone]:
-        if link.effect in (Effect.ADD_TURN, Effect.ADD_MOVE):
-            space = pose(int(rig.parents[link.target])) @ rig.offsets[link.target]
-            own = inverted(space) @ pose(link.target)
-            if link.effect is Effect.ADD_MOVE:
-                offset = offset + own[:, :3, 3] * link.gains * link.influence
-                continue
-            read, written = link.euler_orders
-            more = rotations.from_euler(_least_angles(own, read) * link.gains, written)
-            turn = turn @ (more if link.influence == 1 else rotations.partly(more, link.influence))
-    return turn, offset
+def added(
+    mechanism: Mechanism, bone: int, pose: Callable[[int], Floats], rotation: Floats, sign: int = 1
+) -> tuple[Floats, Floats]:
+    """The bone's own rotation with its additions, and what is added to its location.
+
+    A `sign` of -1 takes the additions away instead.
+    """
+    rig, offset = mechanism.skeleton, np.zeros((len(rotation), 3))
+    for link in (link for link in mechanism.links[bone][::sign] if link.effect in ADDITIONS):
+        space = pose(int(rig.parents[link.target])) @ rig.offsets[link.target]
+        leading, (read, written) = inverted(space) @ pose(link.target), link.euler_orders
+        if link.effect is Effect.ADD_MOVE:
+            offset = offset + leading[:, :3, 3] * link.gains * link.influence * sign
+            continue
+        angles = _least_angles(leading, read) * link.gains
+        if link.sums_angles:
+            angles = _least_angles(rotation, written) + angles * link.influence * sign
+            rotation = rotations.from_euler(angles, written)
+        else:
+            turn = rotations.from_euler(angles, written)
+            rotation = rotation @ rotations.partly(turn, link.influence * sign)
+    return rotation, offset
 
 
 def _least_angles(matrices: Floats, order: str) -> Floats:

@@ -88,7 +88,7 @@ def _within(rig: Skeleton, bone: int, others: Ints) -> Bools:
 
 
 def _is_own_control(mechanism: Mechanism, bone: int) -> bool:
-    return bool(mechanism.free[bone] and not mechanism.locked[bone])
+    return bool(mechanism.free[bone] and (bone in mechanism.adding or not mechanism.locked[bone]))
 
 
 def _candidates(mechanism: Mechanism) -> list[int]:

@@ -51,8 +51,12 @@ def of_chain(
     bones: Sequence[int],
     old_pose: Callable[[int], Floats],
     shift: Callable[[int], Floats],
+    is_exact: bool,
 ) -> Bend:
-    """From the bones' present poses, and the shifts that are wanted for them."""
+    """From the bones' present poses, and the shifts that are wanted for them.
+
+    With `is_exact`, the halves then swing off the hinge, as far as the wanted joints need.
+    """
     ends = [bones[0], bones[middle(rig, bones)], bones[-1]]
     rest = np.vstack([rig.heads[ends[:2]], rig.tails[ends[2]]])
     old = np.stack([*map(transformed, map(old_pose, ends), rig.local(np.array(ends), rest))])
@@ -63,7 +67,12 @@ def of_chain(
         normal = cross(*unit(np.diff(rest, axis=0)))
         guess = rig.rest[bones[0], :3, :3].T @ unit(normal) if length(normal) > 1e-3 else X
         axis = _plane_normal(old, turned(old_pose(bones[0]), guess))
-    return _hinged(old, wanted, shift(bones[0]), axis, hinge.least if hinge else -np.inf)
+    plane, *halves = _hinged(old, wanted, shift(bones[0]), axis, hinge.least if hinge else -np.inf)
+    for half in range(2) if is_exact else ():
+        now = turned(halves[half], old[half + 1] - old[half])
+        turn = rotations.between(now, wanted[half + 1] - wanted[half]) @ halves[half][:, :3, :3]
+        halves[half] = about_point(turn, old[half], wanted[half])
+    return Bend(plane, *halves)
 
 
 def _plane_normal(joints: Floats, guess: Floats) -> Floats:

@@ -51,6 +51,8 @@ class Link:
     """The share that an addition takes on each axis."""
     euler_orders: tuple[str, str] = ("XYZ", "XYZ")
     """In which an added rotation is read, and put together again."""
+    sums_angles: bool = False
+    """Whether its Euler angles are added to the bone's own. Otherwise it turns after those."""
 
     @property
     def is_total(self) -> bool:

@@ -70,7 +70,7 @@ class Steering:
             bone: body_shifts[owner] for bone, owner in self._owners.items()
         }
         self._placed = {bone: self._shifts[bone] for bone in self._owners if mechanism.free[bone]}
-        self._members = anatomy.members
+        self._body, self._members = anatomy.skeleton, anatomy.members
         self._is_mirrored = bool(mirrors.is_mirrored(whole.world).any())
         self._sliders: set[int] = set()
         """Controls whose rotation does not matter."""
@@ -144,10 +144,12 @@ class Steering:
             and (bends or self._owners[bones[-1]] in self._given)
         )
         if bends:
-            swing, upper, lower = bending.of_chain(self._rig, bones, self._old, self._shift)
-            if not is_idle and (not is_solved or is_limited):
+            # Without IK, a limb can also bend the little that a hinge leaves to the side.
+            swing, *halves = bending.of_chain(self._rig, bones, self._old, self._shift, is_idle)
+            if is_limited or not (is_solved or is_idle):
                 half = bending.middle(self._rig, bones)
-                self._shifts |= {bone: upper if bone in bones[:half] else lower for bone in bones}
+                for place, bone in enumerate(bones):
+                    self._reshift(bone, halves[place >= half])
         for guide, shift in ((chain.target, wanted[-1]), (chain.pole, swing)):
             above = mechanism.carriers(guide) if guide is not None and guide >= 0 else []
             handles = [bone for bone in above if mechanism.handles[bone]]
@@ -167,6 +169,15 @@ class Steering:
                 self._joined.update([*bones[1:], *self._rig.children[bones[-1]]])
         elif chain.pole is None and bones[0] != chain.owner:
             self._placed[bones[0]] = swing  # Blender starts from this bone's own pose.
+
+    def _reshift(self, bone: int, shift: Floats) -> None:
+        """Give a bone of a chain another shift, along with the bones that only follow it."""
+        old, owner = self._shifts[bone], self._owners[bone]
+        below = set(self._body.subtree(owner)) - self._given if bone in self._members else set()
+        for each in (bone, *(each for each in self._placed if self._owners[each] in below)):
+            if self._shifts[each] is old:
+                self._shifts[each] = shift
+                self._placed |= {each: shift} if each in self._placed else {}
 
     def _unmirror(self, control: int) -> None:
         """Turn a control so that the bone which copies it in the world gets the control's shift."""
@@ -313,7 +324,8 @@ class Steering:
         location = transformed(inverted(space), wanted[..., :3, 3])
         for number, bone in enumerate(bones):
             if bone in self._mechanism.adding:
-                turn, offset = additions.added(self._mechanism, bone, self._new)
-                rotation[:, number] = rotation[:, number] @ rotations.inverse(turn)
-                location[:, number] -= offset
+                rotation[:, number], offset = additions.added(
+                    self._mechanism, bone, self._new, rotation[:, number], sign=-1
+                )
+                location[:, number] += offset
         return rotation, location
