@@ -79,10 +79,11 @@ class Edit:
 class LiveLayer:
     """A sway layer without keys, which stands in for the baked one until it is removed."""
 
-    def __init__(self, rig: Object, bones: Sequence[str]) -> None:
+    def __init__(self, rig: Object, bones: Sequence[str], overriding: Sequence[Any]) -> None:
+        """`overriding` are constraints that would undo it. They are off until it is removed."""
         self._rig, self._bones = rig, bones
-        self._baked = [each for _, each in self._constraints() if each.enabled]
-        for each in self._baked:
+        self._muted = [*overriding, *(each for _, each in self._constraints() if each.enabled)]
+        for each in self._muted:
             each.enabled = False
         still = np.tile(np.eye(3), (1, len(bones), 1, 1))
         self._layer: Any = layer.write(rig, bones, still, Shot(1, 1, 1))
@@ -104,7 +105,7 @@ class LiveLayer:
         for bone, each in self._constraints():
             if each.target == self._layer:
                 bone.constraints.remove(each)
-        for each in self._baked:
+        for each in self._muted:
             each.enabled = True
         objects.remove(self._layer)
 

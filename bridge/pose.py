@@ -292,16 +292,3 @@ def sample_objects(
 
 def active_constraints(bone: PoseBone) -> list[Any]:
     return [each for each in bone.constraints if each.enabled and each.influence > 0]
-
-
-def ik_owners(rig: Object) -> dict[str, str]:
-    """For each bone inside one of Blender's IK chains, the bone that has the constraint."""
-    owners = {}
-    for bone in objects.pose_bones(rig):
-        for constraint in active_constraints(bone):
-            if constraint.type in ("IK", "SPLINE_IK"):
-                above = [bone, *bone.parent_recursive]
-                first = 0 if getattr(constraint, "use_tail", True) else 1
-                for member in above[first:][: constraint.chain_count or None]:
-                    owners[member.name] = bone.name
-    return owners

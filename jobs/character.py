@@ -1,33 +1,63 @@
 """Imports a character, ready to be worked on."""
 
 from pathlib import Path
+from typing import Any
 
 import bpy
-from bpy.types import Context, Object
+from bpy.types import Context, Object, Scene
 
 from .. import properties
-from ..bridge import cover, importing, objects
+from ..bridge import cover, importing, objects, pose
+from ..bridge.importing import vrm as vrm_files
 from ..errors import SakugaError
+from ..solvers.vrm import document as documents
+from . import humanoid
 from .runner import Report, counted
-from .sway import vrm
+from .sway import authored, setup
 
 
 def load(context: Context, filepath: str) -> Report:
-    """Its armature becomes active. A .vrm's spring bones become sway groups."""
+    """Its armature becomes active. The bones that its author made swing become sway groups."""
     path = Path(bpy.path.abspath(filepath))
     importing.check(path)
     with importing.kept(context, path) as blocks:
-        rigs = importing.rigs_in(blocks, path)
-    rig = max(rigs, key=lambda each: len(objects.pose_bones(each)))
-    rig.name, rig.show_in_front = path.stem, False
+        rig = max(importing.rigs_in(blocks, path), key=lambda each: len(objects.pose_bones(each)))
+        missing = importing.find_textures(blocks, path)
+    _name(rig, path.stem, blocks)
+    rig.show_in_front = False
     properties.stamp(rig).world.show_guides = False
     objects.select_only(context, rig)
-    text = f"Imported '{rig.name}' with {counted(len(objects.pose_bones(rig)), 'bone')}"
+
+    said = [f"Imported '{rig.name}' with {counted(len(objects.pose_bones(rig)), 'bone')}"]
     if cover.reveal([each for each in blocks if isinstance(each, Object) and each.type == "MESH"]):
-        text += "; its materials all had an Alpha of 0, and are now solid"
-    if path.suffix.lower() == ".vrm":
-        try:
-            return Report(f"{text}; {vrm.read_springs(context.scene, rig, str(path)).text}")
-        except SakugaError as error:
-            return Report(f"{text}; {error}", warning=True)
-    return Report(text)
+        said.append("its materials all had an Alpha of 0, and are now solid")
+    problems = []
+    try:
+        said += _use_authors_data(context.scene, rig, path)
+    except SakugaError as error:
+        problems.append(str(error))
+    if missing:
+        names = ", ".join(f"'{name}'" for name in missing)
+        problems.append(f"these textures are not in its folder or below it: {names}")
+    return Report("; ".join(said + problems), warning=bool(problems))
+
+
+def _name(rig: Object, name: str, imported: list[Any]) -> None:
+    """The armature has first call on the name, which a mesh or an MMD model's root may have."""
+    holder: Any = bpy.data.objects.get(name)
+    if holder in imported and holder != rig:
+        holder.name = f"{name} {holder.type.title()}"
+    rig.name = name
+
+
+def _use_authors_data(scene: Scene, rig: Object, path: Path) -> list[str]:
+    """Returns what to report."""
+    if path.suffix.lower() != ".vrm":
+        return [setup.setup(scene, rig).text] if authored.of_rig(rig, pose.skeleton(rig)) else []
+    document = vrm_files.document_of(path)
+    if (version := documents.version(document)) is not None:
+        names, nodes = documents.unique_names(document), documents.human_bones(document)
+        bones = {part: names[node] for part, node in nodes.items()}
+        humanoid.store_author_roles(rig, bones, version)
+    _, has_springs = authored.of_file(path, pose.skeleton(rig))
+    return [setup.read_vrm(scene, rig, str(path)).text] if has_springs else []

@@ -75,7 +75,9 @@ def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> 
 
     bone_settings.number_all(rig)
     stored = properties.stamp(rig).colliders
+    ignoring = {each.bone_uid: each.ignored_by for each in stored if each.origin == "FITTED"}
     remove_from(rig, "FITTED")
+    _rescale(rig)
     lower = lower_body(skeleton)
     for capsule in capsules:
         collider = add_item(stored, skeleton.names[capsule.bone])
@@ -86,6 +88,15 @@ def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> 
         collider.radius = collider.fitted = capsule.start_radius, capsule.end_radius
         collider.bone_length = skeleton.lengths[capsule.bone]
         collider.origin, collider.lower = "FITTED", bool(lower[capsule.bone])
+        collider.ignored_by = ignoring.get(collider.bone_uid, "")
+
+
+def _rescale(rig: Object) -> None:
+    """Resize the author's colliders as much as the rig has been since they were read."""
+    growth = _growth(rig)
+    for each in properties.of(rig).colliders if abs(growth - 1) > 1e-4 else ():
+        for name in ("start", "end", "radius", "fitted", "bone_length") if each.bone_length else ():
+            setattr(each, name, (np.array(getattr(each, name)) * growth).tolist())
 
 
 def need_fitting(rig: Object) -> bool:
@@ -96,6 +107,10 @@ def need_fitting(rig: Object) -> bool:
 
 def are_outgrown(rig: Object) -> bool:
     """Whether the bones have been resized since the fit, as applying the rig's scale does."""
+    return abs(_growth(rig) - 1) > 0.02
+
+
+def _growth(rig: Object) -> float:
     bones = bone_settings.by_uid(rig)
     fitted = (each for each in properties.of(rig).colliders if each.enabled and each.bone_length)
     growth = [
@@ -103,7 +118,7 @@ def are_outgrown(rig: Object) -> bool:
         for each in fitted
         if each.bone_uid in bones
     ]
-    return bool(growth) and abs(float(np.median(growth)) - 1) > 0.02
+    return float(np.median(growth or 1))
 
 
 def remove_from(rig: Object, origin: str) -> None:

@@ -16,7 +16,7 @@ from ..solvers.progress import finish
 from ..solvers.puppet.drag import Drag
 from ..solvers.puppet.figure import Figure, Joint
 from ..solvers.sway import swing
-from . import humanoid, shots
+from . import humanoid, shots, takeover
 from .controls import Body
 from .runner import Report, counted
 from .sway import bake as sway
@@ -95,7 +95,8 @@ class Puppet:
         frame = scene.frame_current
         inputs = finish(sway.read(scene, self.rig, shots.of(scene, frame, frame, 1)))
         names = [inputs.strands.skeleton.names[bone] for bone in inputs.strands.bones]
-        layer = handling.LiveLayer(self.rig, names)
+        overriding = [each for _, each in takeover.constraints(self.rig, names)]
+        layer = handling.LiveLayer(self.rig, names, overriding)
         shown = replace(pose.current(self.rig), world=inputs.motion.world)
         self._physics = swing.Live(replace(inputs, motion=shown)), layer
         swaying = {bone for bone, name in enumerate(self.figure.skeleton.names) if name in names}

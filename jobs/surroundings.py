@@ -41,6 +41,7 @@ class _Placed(NamedTuple):
     lower: bool = True
     fitted: Any = (0, 0)
     only: Sequence[int] = ()
+    ignored_by: Sequence[int] = ()
 
 
 def sample(
@@ -101,7 +102,7 @@ def _of_others(scene: Scene, others: Sequence[Object], shot: Shot) -> Task[list[
     for other in others:
         theirs = yield from _colliders(scene, other, shot, None)
         placed += [
-            each._replace(own_bone=-1, lower=True, fitted=(0, 0))
+            each._replace(own_bone=-1, lower=True, fitted=(0, 0), ignored_by=())
             for each in theirs
             if not each.only
         ]
@@ -133,16 +134,21 @@ def _world(
     def column(name: str, kind: type, *shape: int) -> Any:
         return np.array([getattr(each, name) for each in placed], kind).reshape(-1, *shape)
 
-    only = np.zeros((len(placed), max((len(each.only) for each in placed), default=0)), int)
-    for row, each in zip(only, placed, strict=True):
-        row[: len(each.only)] = each.only
+    def padded(name: str, padding: int) -> Ints:
+        lists = [getattr(each, name) for each in placed]
+        table = np.full((len(lists), max(map(len, lists), default=0)), padding)
+        for row, values in zip(table, lists, strict=True):
+            row[: len(values)] = values
+        return table
+
     colliders = Colliders(
         pose.finite(name, column("ends", float, 2, 3)),
         column("radii", float, 2),
         column("is_plane", bool),
         column("lower", bool),
         column("fitted", float, 2),
-        only,
+        padded("only", 0),
+        padded("ignored_by", -1),
     )
     carriers = pose.finite(name, to_metres @ column("carrier", float, len(shot), 4, 4))
     seconds = shot.all / shot.fps
@@ -174,24 +180,29 @@ def _colliders(
         else (yield from pose.sample_objects(scene, [holder], shot.frames))[:, 0]
     )
 
+    names = motion.skeleton.names if motion else ()
+    index = {uid: names.index(bone.name) for uid, bone in bones.items() if names}
     placed = []
     for collider in stored:
         bone, carrier = -1, world
         if motion and collider.bone_uid:
-            bone = motion.skeleton.names.index(bones[collider.bone_uid].name)
+            bone = index[collider.bone_uid]
             carrier = motion.to_world([bone])[:, 0]
         both = [0, 0 if collider.shape == "SPHERE" else 1]
         ends, radii, fitted = (
             np.array(pair)[both]
             for pair in ((collider.start, collider.end), collider.radius, collider.fitted)
         )
-        only = [int(uid) for uid in collider.only_groups.split() if uid.isdecimal()]
+        is_plane, only = collider.shape == "PLANE", _numbers(collider.only_groups)
+        ignored_by = [index[uid] for uid in _numbers(collider.ignored_by) if uid in index]
         placed.append(
-            _Placed(
-                ends, carrier, bone, radii, collider.shape == "PLANE", collider.lower, fitted, only
-            )
+            _Placed(ends, carrier, bone, radii, is_plane, collider.lower, fitted, only, ignored_by)
         )
     return placed
+
+
+def _numbers(text: str) -> list[int]:
+    return [int(word) for word in text.split() if word.isdecimal()]
 
 
 def _wind(scene: Scene, owner: Object, shot: Shot) -> Task[Floats]:

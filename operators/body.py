@@ -9,14 +9,14 @@ from .base import JobOperator, OnFile, OnRig, rig
 
 
 class SAKUGA_OT_character_import(OnFile):
-    """Import a .vrm, .glb or .fbx character. The spring bones of a .vrm are set up to sway"""
+    """Import a .vrm, .pmx, .pmd, .glb or .fbx character, with the sway that its author set up"""
 
     bl_idname = "sakuga.character_import"
     bl_label = "Import Character"
     bl_options = {"UNDO"}
 
     filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})
-    filter_glob: StringProperty(default="*.vrm;*.glb;*.gltf;*.fbx", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.vrm;*.pmx;*.pmd;*.glb;*.gltf;*.fbx", options={"HIDDEN"})
 
     def job(self, context: Context) -> Report:
         return character.load(context, self.filepath)

@@ -7,7 +7,7 @@ from bpy.types import Context, Operator
 from .. import language, properties
 from ..jobs import selection
 from ..jobs.runner import Job, Report
-from ..jobs.sway import flatten, rigging, vrm
+from ..jobs.sway import flatten, rigging, setup
 from ..properties.sway import FEEL, PRESET_FOLDER
 from .base import BakeOperator, JobOperator, OnFile, OnMesh, OnRig, active, rig
 
@@ -58,7 +58,7 @@ class SAKUGA_OT_sway_from_vrm(OnRig, OnFile):
     filter_glob: StringProperty(default="*.vrm", options={"HIDDEN"})
 
     def job(self, context: Context) -> Report:
-        return vrm.read_springs(context.scene, rig(context), self.filepath)
+        return setup.read_vrm(context.scene, rig(context), self.filepath)
 
 
 class SAKUGA_OT_sway_to_action(OnRig, BakeOperator):

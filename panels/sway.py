@@ -7,7 +7,8 @@ import bpy
 from bpy.types import Context, Menu, UILayout
 
 from .. import properties
-from ..bridge import layer
+from ..bridge import layer, objects
+from ..properties import bones as bone_settings
 from ..properties.sway import PRESET_FOLDER
 from . import world
 from .base import (
@@ -60,8 +61,11 @@ class SAKUGA_PT_sway(SidebarPanel):
             main_action(layout, "sakuga.sway_setup", "Set Up Sway", "STRANDS")
             _other_ways(layout)
             return
+        # After Sway to Action there is no layer, but Clear still gives back hair IK and physics.
+        has_muted = any(bone_settings.of(bone).muted for bone in objects.pose_bones(rig))
+        can_clear = bool(baked or has_muted or sway.paused_vrm_springs)
         main_action(
-            layout, "sakuga.sway_bake", "Bake Sway", "PHYSICS", "sakuga.sway_clear", bool(baked)
+            layout, "sakuga.sway_bake", "Bake Sway", "PHYSICS", "sakuga.sway_clear", can_clear
         )
         row = layout.row(align=True)
         row.prop(sway, "auto_update", toggle=True)

@@ -5,7 +5,8 @@ from typing import Any
 from bpy.props import FloatVectorProperty, IntProperty, StringProperty
 from bpy.types import PoseBone, PropertyGroup
 
-from .common import SETTING, open_groups
+from ..solvers.sway.kinds import FACTORS
+from .common import SETTING, open_groups, switch
 
 
 class BoneSettings(PropertyGroup):
@@ -13,6 +14,20 @@ class BoneSettings(PropertyGroup):
     group: IntProperty(name="Sway Group", description="The group's number; 0 for none", **SETTING)
     link: IntProperty(name="Link", description="The number of the bone beside it", **SETTING)
     tip: FloatVectorProperty(name="Tip", description="Where it ends, in its own space", **SETTING)
+    use_tip: switch("Use Tip", "It sways as if it ended at its tip, wherever its tail is")
+    factors: FloatVectorProperty(
+        name="Factors",
+        description="What it multiplies its group's stiffness, damping, radius, gravity and "
+        "angle limit by",
+        size=len(FACTORS),
+        default=(1,) * len(FACTORS),
+        min=0,
+        max=1000,
+        **SETTING,
+    )
+    muted: StringProperty(
+        name="Muted", description="The constraints that sway has switched off", **SETTING
+    )
 
 
 def of(bone: Any) -> Any:

@@ -107,6 +107,8 @@ class SwayGroup(PropertyGroup):
         **SETTING,
     )
     linked: switch("Link Chains", "Join each chain to its neighbours, as in a skirt or cape")
+    is_authored: switch("From the Model", "Its bones are those that the model's author made swing")
+    has_authored_links: switch("Links from the Model", "Its links are the model's own joints")
 
     def feel(self) -> Feel:
         values = {name: getattr(self, name) for name in FEEL}
@@ -138,6 +140,9 @@ class SwaySettings(Receipt, PropertyGroup):
         name="Layer", description="What holds the bake", type=Object, **OVERRIDABLE
     )
     auto_update: switch("Auto Update", "Bake again by itself when a setting or a key changes")
+    paused_vrm_springs: switch(
+        "Paused VRM Springs", "Sway has switched the VRM add-on's springs off"
+    )
 
     @property
     def edited_group(self) -> SwayGroup | None:

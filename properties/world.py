@@ -47,7 +47,12 @@ class Collider(OnBone, PropertyGroup):
     origin: EnumProperty(
         name="Origin",
         description="What made it. Fitting or reading again replaces only its own",
-        items=[("USER", "Added", ""), ("FITTED", "Fitted", ""), ("VRM", "VRM", "")],
+        items=[
+            ("USER", "Added", ""),
+            ("FITTED", "Fitted", ""),
+            ("VRM", "VRM", ""),
+            ("MMD", "MMD", ""),
+        ],
         **SETTING,
     )
     fitted: FloatVectorProperty(
@@ -60,6 +65,11 @@ class Collider(OnBone, PropertyGroup):
     only_groups: StringProperty(
         name="Only Groups",
         description="The numbers of the sway groups that meet it; none for all",
+        **SETTING,
+    )
+    ignored_by: StringProperty(
+        name="Ignored By",
+        description="The numbers of the swaying bones that the model's author lets pass through it",
         **SETTING,
     )
     lower: switch("Lower Body", "Skirts collide with this too", True)

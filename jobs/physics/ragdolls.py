@@ -52,7 +52,7 @@ class Limp:
         """The rig's colliders that are on bones, and their ends and radii at rest."""
         by_uid, bones, capsules = bone_settings.by_uid(self._rig), [], []
         for each in surroundings.enabled_colliders(self._rig):
-            if each.bone_uid and each.shape != "PLANE" and each.origin != "VRM":
+            if each.bone_uid and each.shape != "PLANE" and each.origin in ("USER", "FITTED"):
                 bone = by_uid[each.bone_uid]
                 ends = transformed(
                     np.array(bone.bone.matrix_local), np.array([each.start, each.end])

@@ -55,7 +55,7 @@ def _read(trace: Trace, obj: Object) -> None:
         trace.settings(own.physics)
     trace.thing(obj)
     for collider in own.colliders:
-        trace.settings(collider)
+        trace.settings(collider, but=("ignored_by",))
 
 
 def traced(scene: Scene, shot: Shot) -> Job:

@@ -1,6 +1,6 @@
 """Simulates a rig's groups into its sway layer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -15,12 +15,13 @@ from ...solvers.sway import swing
 from ...solvers.sway.strands import Strands
 from ...solvers.timing import Shot
 from ...solvers.verlet.world import to_metres
-from .. import layers, results, shots, surroundings
+from .. import humanoid, layers, results, shots, surroundings, takeover
 from ..runner import Job, Report, counted
 
 MOST_BONES = 5_000
 FLATTENED = "sway"
 """The job of an action that holds both body and sway."""
+_SWITCHES = ("enabled", "mute")
 
 
 def bake(scene: Scene, rig: Object, shot: Shot) -> Job:
@@ -55,12 +56,25 @@ def read(
 ) -> Task[swing.Inputs]:
     """All that the simulation needs. `prepare` may give the rig's stand-in another action."""
     strands = strands_of(rig)
-    _check_free(rig, strands)
+    pose.check_posable(rig)
+    swaying, authored = names_of(strands), _authored_bones(rig)
+    has_ik = False
     keyed: list[tuple[float, bool]] = []
 
     def unswayed(stand_in: Object) -> None:
+        """IK counts as animation, but for bones whose author has physics move them in its place."""
+        nonlocal has_ik
         layers.leave_out(stand_in)
+        _check_ik(rig, stand_in, strands)
+        takeover.forget_vrm_pose(stand_in, swaying)
+        _disable(takeover.physics_constraints(stand_in, swaying))
+        _disable(takeover.ik_constraints(stand_in, authored))
+        has_ik = bool(takeover.ik_constraints(stand_in, swaying))
         prepare(stand_in)
+
+    def without_ik(stand_in: Object) -> None:
+        unswayed(stand_in)
+        _disable(takeover.ik_constraints(stand_in, swaying))
 
     def watch(evaluated: Object) -> None:
         settings = properties.stored(evaluated).sway
@@ -77,9 +91,10 @@ def read(
     own = objects.meshes_of(rig, scene, hidden_too=True)
     world, carried_by = yield from surroundings.sample(scene, rig, shot, metres, motion, own)
     influence, resets = np.array(keyed).T
-    motion = motion.placed(metres)
-    timing = surroundings.timing(rig, shot)
-    return swing.Inputs(strands, motion, world, carried_by, resets > 0, influence, timing)
+    motion, timing, plain = motion.placed(metres), surroundings.timing(rig, shot), None
+    if has_ik:
+        plain = (yield from pose.sample(scene, rig, shot.frames, without_ik)).inbetweened(shot)
+    return swing.Inputs(strands, motion, world, carried_by, resets > 0, influence, timing, plain)
 
 
 def write(
@@ -91,7 +106,8 @@ def write(
 ) -> list[str]:
     """Replace the rig's layer. Returns the names of edited bakes, which are kept."""
     kept = layers.remove(rig)
-    bones = [inputs.strands.skeleton.names[bone] for bone in inputs.strands.bones]
+    bones = names_of(inputs.strands)
+    takeover.take(rig, bones)
     sway = properties.stamp(rig).sway
     sway.layer, sway.problem = layer.write(rig, bones, offsets, shot), ""
     layer.label(sway.layer, swing.digests(inputs, shot), preview)
@@ -109,7 +125,8 @@ def strands_of(rig: Object) -> Strands:
 
     tips = skeleton.local(np.array(bones), skeleton.tips[bones])
     for point, bone in enumerate(bones):
-        if not skeleton.children[bone] and not skeleton.true_tails[bone] and any(stored[bone].tip):
+        is_made_up = not skeleton.children[bone] and not skeleton.true_tails[bone]
+        if (is_made_up or stored[bone].use_tip) and any(stored[bone].tip):
             tips[point] = stored[bone].tip
     if (spans := length(tips)).min() < 1e-4 * skeleton.size:
         name = skeleton.names[bones[spans.argmin()]]
@@ -130,15 +147,35 @@ def strands_of(rig: Object) -> Strands:
         feels,
         np.array(in_group),
         np.array(links, int).reshape(-1, 2),
+        np.array([stored[bone].factors for bone in bones]),
     )
 
 
-def _check_free(rig: Object, strands: Strands) -> None:
-    pose.check_posable(rig)
-    owners = pose.ik_owners(rig)
-    for name in (strands.skeleton.names[bone] for bone in strands.bones):
-        if name in owners:
+def names_of(strands: Strands) -> list[str]:
+    return [strands.skeleton.names[bone] for bone in strands.bones]
+
+
+def _authored_bones(rig: Object) -> set[str]:
+    groups = {
+        each.uid for each in properties.of(rig).sway.groups if each.is_authored and each.enabled
+    }
+    return {bone.name for bone in objects.pose_bones(rig) if bone_settings.of(bone).group in groups}
+
+
+def _disable(constraints: Iterable[takeover.OnBone]) -> None:
+    for _, constraint in constraints:
+        constraint.enabled = False
+
+
+def _check_ik(rig: Object, stand_in: Object, strands: Strands) -> None:
+    """IK is switched off for sway, unless that would take the animation off the body itself."""
+    swaying, skeleton = names_of(strands), strands.skeleton
+    for owner, constraint, chain in takeover.ik_chains(stand_in, swaying):
+        parts = {skeleton.names[bone] for bone in humanoid.roles(rig, skeleton).values()}
+        is_keyed = any(keys.is_animated(rig, constraint.path_from_id(each)) for each in _SWITCHES)
+        if is_keyed or parts.intersection(chain):
+            name = next(each for each in swaying if each in chain)
             raise SakugaError(
-                f"'{name}' is in the IK chain of '{owners[name]}', which would undo its sway: "
+                f"'{name}' is in the IK chain of '{owner.name}', which would undo its sway: "
                 "disable that constraint, or remove the bone from its sway group"
             )

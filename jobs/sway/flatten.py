@@ -1,5 +1,6 @@
 """Body and sway as one action, for a game engine."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 from math import ceil, floor
@@ -15,7 +16,7 @@ from ...solvers.progress import Task
 from ...solvers.skeleton import Motion
 from ...solvers.sway import swing
 from ...solvers.timing import Shot
-from .. import layers
+from .. import layers, takeover
 from ..results import ActionResult
 from ..runner import Job, Report, counted
 from . import bake
@@ -42,7 +43,7 @@ def one(scene: Scene, rig: Object, shot: Shot) -> Job:
     else:
         swayed = _swayed(*(yield from _simulate(bake.read(scene, rig, shot, result.rewind))))
     channels = _channels(rig, *swayed)
-    _retire_layer(rig)
+    _retire_layer(rig, swayed[1])
     action = result.write("Sway", shot.all, channels, shot)
     return Report(f"Flattened body and sway into '{action.name}'")
 
@@ -68,7 +69,7 @@ def every(scene: Scene, rig: Object, shot: Shot) -> Job:
         )
 
     playing = ActionResult(rig, bake.FLATTENED).source
-    _retire_layer(rig)
+    _retire_layer(rig, bake.names_of(bake.strands_of(rig)))
     for result, own, channels in made:
         result.write(
             "Sway", own.all, channels, own, assign=result.source == playing
@@ -87,7 +88,7 @@ def _simulate(
 
 
 def _swayed(inputs: swing.Inputs, offsets: Floats) -> Swayed:
-    names = (inputs.strands.skeleton.names[bone] for bone in inputs.strands.bones)
+    names = bake.names_of(inputs.strands)
     return inputs.motion, dict(zip(names, offsets.swapaxes(0, 1), strict=True))
 
 
@@ -106,7 +107,11 @@ def _channels(rig: Object, motion: Motion, offsets: dict[str, Floats]) -> list[k
     return channels
 
 
-def _retire_layer(rig: Object) -> None:
-    """A layer would add the sway again, and export as a second skeleton."""
+def _retire_layer(rig: Object, bones: Collection[str]) -> None:
+    """A layer would add the sway again, and export as a second skeleton.
+
+    Whatever else moves those bones stays switched off, as it would undo their new keys.
+    """
     layers.remove(rig)
+    takeover.take(rig, bones)
     properties.stamp(rig).sway.auto_update = False

@@ -1,64 +1,149 @@
 """Finds a rig's chains and colliders, and edits its groups."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import objects, pose
+from ...bridge import objects, pose, skin
 from ...errors import SakugaError
 from ...properties import bones as bone_settings
 from ...properties.common import remove_item
 from ...solvers.arrays import Floats, dot, length, unit
 from ...solvers.skeleton import Skeleton
 from ...solvers.sway import search, sheets
+from ...solvers.sway.authored import AuthoredPhysics, authored_tip
 from ...solvers.sway.kinds import KINDS
 from .. import colliders, layers
 from ..runner import Report, counted
+from . import authored
 
 Figure = tuple[Skeleton, Floats, Floats]
 """A rig's skeleton, and the points and weights of its skin."""
 
 
 def setup(scene: Scene, rig: Object) -> Report:
-    """Add the chains that no group has yet. Groups and colliders that are there stay as tuned."""
+    """Add the chains that no group has yet. Groups and colliders that are there stay as tuned.
+
+    If the model's author has said which bones swing, those are the chains, and none is guessed.
+    """
     objects.check_editable(rig)
-    settings, skeleton, bones = properties.of(rig), pose.skeleton(rig), pose.bones(rig)
-    points, weights = colliders.skin_of(scene, rig, skeleton)
-    found = search.find(skeleton, weights.sum(0) > 0)
+    settings, figure = properties.of(rig), _read(scene, rig)
+    skeleton, weighted, bones = figure[0], figure[2].sum(0) > 0, pose.bones(rig)
     known = {group.uid for group in settings.sway.groups}
     grouped = {bone for bone, each in enumerate(bones) if bone_settings.of(each).group in known}
-    if not found and not grouped:
-        raise SakugaError(
-            f"No hair, skirt or tail bones were found in '{rig.name}': "
-            "select some and add a group, or give a mesh bones with Add Chains to Mesh"
-        )
 
-    for key, kind in KINDS.items():
-        new = [
-            bones[bone]
-            for bone in found
-            if found[bone] == key
-            and grouped.isdisjoint([bone, *skeleton.ancestors(bone), *skeleton.subtree(bone)])
-        ]
-        if new:
-            group = settings.sway.groups.get(kind.label) or settings.sway.add_group(key)
-            for bone in new:
-                bone_settings.of(bone).group = group.uid
-    finish(
-        rig,
-        skeleton,
-        points,
-        weights,
-        refit=colliders.need_fitting(rig),
-    )
+    def ungrouped(found: dict[int, str]) -> dict[int, str]:
+        return {
+            bone: kind
+            for bone, kind in found.items()
+            if grouped.isdisjoint([bone, *skeleton.ancestors(bone), *skeleton.subtree(bone)])
+        }
+
+    physics = authored.of_rig(rig, skeleton)
+    if physics and (found := _authored_kinds(rig, figure, physics)):
+        _use_authored(rig, figure, physics, ungrouped(found))
+    else:
+        is_read = any(group.is_authored for group in settings.sway.groups)
+        found = {} if is_read else search.find(skeleton, weighted)
+        if not found and not grouped:
+            raise SakugaError(
+                f"No hair, skirt or tail bones were found in '{rig.name}': "
+                "select some and add a group, or give a mesh bones with Add Chains to Mesh"
+            )
+        targets = _ik_targets(rig, skeleton)
+        _use_found(
+            rig, {bone: kind for bone, kind in ungrouped(found).items() if bone not in targets}
+        )
+        finish(rig, *figure, refit=colliders.need_fitting(rig))
     counts = ", ".join(
         f"{group.name} ({counted(len(members(rig, group)), 'bone')})"
         for group in settings.sway.groups
     )
     return Report(f"Set up {counts} and {counted(len(settings.colliders), 'collider')}")
+
+
+def read_vrm(scene: Scene, rig: Object, filepath: str) -> Report:
+    """The file's bones move to groups of their own, and its colliders join the fitted ones."""
+    objects.check_editable(rig)
+    path, figure = Path(bpy.path.abspath(filepath)), _read(scene, rig)
+    physics, has_springs = authored.of_file(path, figure[0])
+    if not (kinds := _authored_kinds(rig, figure, physics)):
+        problem = (
+            f"names none of the bones of '{rig.name}'" if has_springs else "has no spring bones"
+        )
+        raise SakugaError(f"'{path.name}' {problem}: choose the rig's own file, or run Set Up Sway")
+    groups, shapes = _use_authored(rig, figure, physics, kinds)
+    found = f"{counted(groups, 'group')} and {counted(shapes, 'collider')}"
+    return Report(f"Read {found} from '{path.name}'")
+
+
+def _use_found(rig: Object, kinds: dict[int, str]) -> None:
+    sway, bones = properties.of(rig).sway, pose.bones(rig)
+    for key, kind in KINDS.items():
+        if new := [bones[bone] for bone in kinds if kinds[bone] == key]:
+            group = sway.groups.get(kind.label) or sway.add_group(key)
+            for bone in new:
+                _put_in_group(bone, group.uid)
+
+
+def _authored_kinds(rig: Object, figure: Figure, physics: AuthoredPhysics) -> dict[int, str]:
+    """The author's bones and their kinds, without IK targets and the bones that move nothing."""
+    skeleton, weighted = figure[0], figure[2].sum(0) > 0
+    shows = weighted | np.isin(skeleton.names, list(_followed_bones(rig)))
+    for bone in reversed(range(len(shows))):
+        shows[bone] |= shows[skeleton.children[bone]].any()
+    if not weighted.any():  # Without a mesh, only its name marks a bone as a tip.
+        shows = np.array(
+            [not search.is_end(skeleton, bone, weighted) for bone in range(len(shows))]
+        )
+    bones = {bone for bone in physics.bones if shows[bone]} - _ik_targets(rig, skeleton)
+    return search.classify(skeleton, bones, weighted)
+
+
+def _followed_bones(rig: Object) -> set[str]:
+    """The bones that a mesh hangs from, or that another bone's constraint reads."""
+    carried = (
+        obj for obj in objects.descendants(rig) if obj.type == "MESH" and objects.may_render(obj)
+    )
+    stacks = (each for bone in objects.pose_bones(rig) for each in bone.constraints)
+    read = {
+        getattr(each, "subtarget", "") for each in stacks if getattr(each, "target", None) == rig
+    }
+    return read | {skin.carrying_bone(obj, rig) for obj in carried}
+
+
+def _ik_targets(rig: Object, skeleton: Skeleton) -> set[int]:
+    stacks = (each for bone in objects.pose_bones(rig) for each in bone.constraints)
+    targets = {each.subtarget for each in stacks if each.type == "IK" and each.target == rig}
+    return {bone for bone, name in enumerate(skeleton.names) if name in targets}
+
+
+def _use_authored(
+    rig: Object, figure: Figure, physics: AuthoredPhysics, kinds: dict[int, str]
+) -> tuple[int, int]:
+    """Returns how many groups and colliders were added."""
+    skeleton, bones = figure[0], pose.bones(rig)
+    groups = authored.add_groups(rig, skeleton, physics, kinds)
+    if kinds:
+        _drop_empty_groups(rig)
+    finish(rig, *figure, refit=colliders.need_fitting(rig))
+    for bone in kinds:
+        if (tip := authored_tip(skeleton, bone, physics.bones[bone])) is not None:
+            stored = bone_settings.of(bones[bone])
+            stored.tip, stored.use_tip = skeleton.local(bone, tip), True
+    return groups, authored.add_colliders(rig, skeleton, physics) if kinds else 0
+
+
+def _put_in_group(bone: Any, uid: int) -> None:
+    """A bone that changes its group loses the multiples of the old group's settings."""
+    if (stored := bone_settings.of(bone)).group != uid:
+        stored.group = uid
+        stored.property_unset("factors")
 
 
 def finish(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats, refit: bool) -> None:
@@ -69,10 +154,11 @@ def finish(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats, ref
         own = {bone for bone, stored in enumerate(bones) if stored.group == group.uid}
         links = sheets.links(skeleton, own)
         for bone in own:
-            bones[bone].tip = skeleton.local(
-                bone, _tip(skeleton, bone, points[weights[:, bone] > 0.4])
-            )
-            bones[bone].link = bones[links[bone]].uid if bone in links else 0
+            if not bones[bone].use_tip:
+                tip = _tip(skeleton, bone, points[weights[:, bone] > 0.4])
+                bones[bone].tip = skeleton.local(bone, tip)
+            if not group.has_authored_links:
+                bones[bone].link = bones[links[bone]].uid if bone in links else 0
     if refit:
         colliders.fit_to(rig, skeleton, points, weights)
     rig.update_tag()
@@ -118,7 +204,7 @@ def remove_group(scene: Scene, rig: Object) -> Report:
     return Report(f"Removed '{name}'")
 
 
-def drop_empty_groups(rig: Object) -> None:
+def _drop_empty_groups(rig: Object) -> None:
     sway = properties.of(rig).sway
     for index in reversed(range(len(sway.groups))):
         if not members(rig, sway.groups[index]):
@@ -157,5 +243,5 @@ def _regroup(
     rig: Object, figure: Figure, bones: Sequence[str], uid: int, refit: bool = False
 ) -> None:
     for name in bones:
-        bone_settings.of(objects.pose_bones(rig)[name]).group = uid
+        _put_in_group(objects.pose_bones(rig)[name], uid)
     finish(rig, *figure, refit or not properties.of(rig).colliders)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from ...bridge import layer
 from ...solvers.progress import Progress, Task
 from ...solvers.sway import swing
-from .. import shots
+from .. import shots, takeover
 from ..runner import Job
 from ..upkeep.followers import OUT_OF_DATE, Simulation
 from . import bake
@@ -58,4 +58,5 @@ class Sway(Simulation):
     def _is_made_from(self, inputs: swing.Inputs) -> bool:
         baked = layer.of(self.owner)
         is_final = baked is not None and not layer.is_preview(baked)
+        is_final &= not takeover.is_needed(self.owner, bake.names_of(inputs.strands))
         return is_final and layer.digests(self.owner) == set(swing.digests(inputs, self.shot))

@@ -11,11 +11,12 @@ from bpy.types import ID, DriverTarget, Object, PropertyGroup
 
 from ... import properties
 from ...bridge import buffers, fields, keys, layer, meshes, nodes, objects, pose, stage
-from .. import humanoid
+from .. import humanoid, takeover
 from . import stacks
 from .workings import Workings
 
 _PLACE = (*pose.AT_REST, "delta_location", "delta_rotation_euler", "delta_scale", "rotation_mode")
+_ENABLED = {"enabled": True, "mute": False}
 _NO_INPUTS = ("rna_type", "name", "order", "inputs", "problem", "tree", "show_guides")
 
 
@@ -26,7 +27,7 @@ class Trace(Workings):
             self.note(buffers.read_matrices(rig.data.bones, "matrix_local"))
             posed = (bone.constraints for bone in objects.pose_bones(rig))
             own = (each for stack in posed for each in stack if not layer.is_layer_constraint(each))
-            self._stack(own)
+            self._stack(own, takeover.muted(rig))
         self._drivers(rig)
 
     def pose(self, rig: Object, moved: frozenset[int] | None = None) -> None:
@@ -129,10 +130,10 @@ class Trace(Workings):
         else:
             self._value(value)
 
-    def _stack(self, stack: Iterable[Any]) -> None:
-        """Of modifiers or constraints."""
+    def _stack(self, stack: Iterable[Any], muted: Collection[Any] = ()) -> None:
+        """Of modifiers or constraints. Those that sway has `muted` count as the user left them."""
         for item in stack:
-            self._plain_settings(item)
+            self._plain_settings(item, _ENABLED if item in muted else {})
             leader = getattr(item, "target", None) or getattr(item, "object", None)
             if getattr(item, "subtarget", "") and leader and leader.pose:
                 self.note(leader.pose.bones.find(item.subtarget))

@@ -1,7 +1,7 @@
 """A fingerprint of drivers, node groups, textures and the settings of any struct."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import bpy
@@ -46,8 +46,9 @@ class Workings(Keys, ABC):
         for field in (each for each in found if not self._is_keyed(each)):
             self._value(field.value)
 
-    def _plain_settings(self, item: Any) -> None:
-        found = fields.changed(item)
+    def _plain_settings(self, item: Any, as_if: Mapping[str, Any] = {}) -> None:
+        """`as_if` has values that are noted in place of the item's own."""
+        found = [(name, as_if.get(name, value)) for name, value in fields.changed(item)]
         if found and (keyed := self._keyed(item.id_data)):
             start = fields.prefix(item)
             found = [(name, value) for name, value in found if start + name not in keyed]

@@ -97,6 +97,7 @@ class Actor:
             elif obj not in self._leaders:  # Only its place is wanted.
                 cast[obj].modifiers.clear()
         if sway:
+            takeover.mute_constraints(cast[self._rig], sway[0])
             swaying: Any = stage.keep(layer.write(cast[self._rig], *sway, clip.shot))
             stage.keep(swaying.data)
             stage.keep(swaying.animation_data.action)

@@ -41,7 +41,10 @@ def assemble(
         root, tip = strands.setting(name).T
         return root + (tip - root) * down
 
-    frequency, gravity = FIRMEST * tapered("stiffness") ** 2, strands.setting("gravity") * GRAVITY
+    frequency, gravity = (
+        FIRMEST * tapered("stiffness").clip(max=1) ** 2,
+        strands.setting("gravity") * GRAVITY,
+    )
     pendulum = gravity / deepest[strands.anchors].clip(0.02)
     damping = 2 * tapered("damping") * np.sqrt(frequency**2 + 2 * pendulum + 1)
     load = weight.astype(float)
@@ -55,7 +58,7 @@ def assemble(
     skips = np.column_stack([parents[bones[:, 0]], bones[:, 1]])[bones[:, 0] < count]
     slack = np.repeat([(0.5, 1.15, WEAVE), (0.8, 9, np.inf)], [len(strands.links), len(skips)], 0)
     constraints: list[Shaped] = [
-        Cones(parents, strands.setting("angle_limit").astype(REAL)),
+        Cones(parents, strands.setting("angle_limit").clip(max=np.pi).astype(REAL)),
         # A sheet gathers freely but resists widening, and a joint may bend but not fold.
         Links(np.concatenate([strands.links, skips]), weight, *slack.T),
         Links(bones, weight),
@@ -99,6 +102,7 @@ def _meets(strands: Strands, colliders: Colliders, carried_by: Ints) -> Bools:
         bone for limb in set(parents[parents != strands.holders]) for bone in skeleton.subtree(limb)
     ]
     meets &= np.isin(carried_by, [-1, *limbs]) | ~strands.on_limb[:, None]
+    meets &= (colliders.ignored_by != strands.point_bones[:, None, None]).all(2)
     return meets & colliders.meet(strands.point_groups)
 
 

@@ -21,6 +21,10 @@ class Feel:
     collides: str = "ALL"
 
 
+FACTORS = ("stiffness", "damping", "radius", "gravity", "angle_limit")
+"""The settings of which a bone may have its own multiple."""
+
+
 @dataclass(frozen=True)
 class Kind:
     label: str
@@ -92,6 +96,23 @@ KINDS = {
         "Tail",
         Feel(stiffness=(0.6, 0.35), damping=(0.4, 0.3), radius=(1.5, 1.0), gravity=0.4, drag=0.5),
         ("tail", "tails", "shippo", "sippo", "尻尾", "しっぽ", "シッポ", "尾"),
+    ),
+    # These two are never found by name: only the model's author, or the user, makes them sway.
+    "BUST": Kind(
+        "Bust",
+        Feel(
+            stiffness=(0.65, 0.65),
+            damping=(0.35, 0.35),
+            gravity=0.3,
+            drag=0.2,
+            inertia=0.5,
+            angle_limit=radians(15),
+            collides="NONE",
+        ),
+    ),
+    "ORNAMENT": Kind(
+        "Ornament",
+        Feel(stiffness=(0.45, 0.3), damping=(0.4, 0.3), radius=(0.4, 0.4), angle_limit=radians(70)),
     ),
 }
 

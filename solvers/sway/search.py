@@ -1,6 +1,7 @@
 """Finds the bones that should sway: by name, then by structure where names say nothing."""
 
 from collections import Counter
+from collections.abc import Collection
 
 import numpy as np
 
@@ -26,6 +27,8 @@ FACE = (
     *("cheek", "forehead", "temple", "目", "舌", "あご", "歯"),
 )
 """Never taken either, unless the name says what sways there, as `hair_cheek` does."""
+BUST = ("breast", "breasts", "bust", "boob", "mune", "oppai", "chichi", "胸", "乳", "おっぱい")
+ORNAMENT = ("accessory", "ornament", "chain", "pendant", "brooch", "飾", "アクセ")
 HUB = ("root", "base", "parent", "親")
 _JOINED = {
     "hair": "LONG_HAIR",
@@ -63,6 +66,32 @@ def find(skeleton: Skeleton, weighted: Bools) -> dict[int, str]:
             hair = [bone for bone in skeleton.subtree(root) if found.get(bone) == "LONG_HAIR"]
             found.update(dict.fromkeys(hair, "SHORT_HAIR"))
     return found
+
+
+def classify(skeleton: Skeleton, bones: Collection[int], weighted: Bools) -> dict[int, str]:
+    """The kind of each of those bones, which are known to sway. A chain is of one kind."""
+    found, spoken = find(skeleton, weighted), _without_rig_name(skeleton.names)
+    roots, kinds = chain_roots(skeleton, bones), {}
+    for root in set(roots.values()):
+        chain = [bone for bone in skeleton.subtree(root) if bone in roots]
+        guesses = (found.get(bone) or _kind(spoken[bone], False) for bone in chain)
+        kind = next(filter(None, guesses), None)
+        is_ornament = names.says(spoken[root], ORNAMENT)
+        if kind is None and names.says(spoken[root], BUST) and not is_ornament:
+            kind = "BUST"
+        is_long = reach(skeleton, root) >= LONG * skeleton.size
+        if kind in ("LONG_HAIR", "SHORT_HAIR"):
+            kind = "LONG_HAIR" if is_long else "SHORT_HAIR"
+        kinds[root] = kind or ("RIBBON" if is_long else "ORNAMENT")
+    return {bone: kinds[root] for bone, root in roots.items()}
+
+
+def chain_roots(skeleton: Skeleton, bones: Collection[int]) -> dict[int, int]:
+    """For each of the bones, the highest of them that it hangs from, which may be itself."""
+    return {
+        bone: min(each for each in (bone, *skeleton.ancestors(bone)) if each in bones)
+        for bone in bones
+    }
 
 
 def reach(skeleton: Skeleton, bone: int) -> float:

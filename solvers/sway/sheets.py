@@ -1,6 +1,7 @@
 """Joins the chains of a skirt or cape to their neighbours."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -50,3 +51,50 @@ def _chain(skeleton: Skeleton, root: int, bones: Collection[int]) -> list[int]:
 
 def _depths(skeleton: Skeleton, chain: list[int]) -> Floats:
     return length(skeleton.tips[chain] - skeleton.heads[chain]).cumsum()
+
+
+def along_joints(
+    skeleton: Skeleton, bones: Collection[int], joined: Sequence[tuple[int, int]]
+) -> dict[int, int]:
+    """For each bone, the bone beside it, given pairs that the model's author has joined.
+
+    Authors join chains both ways, and diagonally too. Each bone keeps one link, to the nearest
+    bone of the next chain, and all the links of a sheet run the same way round.
+    """
+    chain_of: dict[int, int] = {}
+    for bone in sorted(bones):
+        if bone not in chain_of:
+            chain_of |= dict.fromkeys(_chain(skeleton, bone, bones), bone)
+    partners: dict[int, set[int]] = defaultdict(set)
+    neighbours: dict[int, set[int]] = defaultdict(set)
+    for own, other in (each for pair in joined for each in (pair, pair[::-1])):
+        if own in chain_of and other in chain_of and chain_of[own] != chain_of[other]:
+            partners[own].add(other)
+            neighbours[chain_of[own]].add(chain_of[other])
+
+    following = _next_chains(skeleton, neighbours)
+    found = {}
+    for bone, others in partners.items():
+        if beside := sorted(each for each in others if chain_of[each] == following[chain_of[bone]]):
+            found[bone] = beside[length(skeleton.tips[beside] - skeleton.tips[bone]).argmin()]
+    return found
+
+
+def _next_chains(skeleton: Skeleton, neighbours: Mapping[int, set[int]]) -> dict[int, int | None]:
+    """For each chain's root, the next one's: each sheet is walked from an edge, if it has one."""
+    following: dict[int, int | None] = {}
+    for start in sorted(neighbours, key=lambda chain: (len(neighbours[chain]), chain)):
+        if start in following:
+            continue
+        row = [start]
+        while options := sorted(neighbours[row[-1]] - {*row, *following}):
+            row.append(options[length(skeleton.tips[options] - skeleton.tips[row[-1]]).argmin()])
+        shared = set.intersection(*(set(skeleton.ancestors(chain)) for chain in row))
+        spokes = skeleton.tips[row] - skeleton.heads[max(shared, default=start)]
+        if (np.cross(spokes[:-1], spokes[1:]) @ skeleton.up).sum() < 0:
+            row.reverse()
+        # A ring closes, and a chain that the walk passed by is linked to one that it reached.
+        is_ring = len(row) > 2 and row[0] in neighbours[row[-1]]
+        last = row[0] if is_ring else min(neighbours[row[-1]] & following.keys(), default=None)
+        following |= zip(row, [*row[1:], last], strict=True)
+    return following

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Bools, Floats, Ints, transformed, turned, unit
 from ..skeleton import Motion, Skeleton
 from ..verlet.core import GRAVITY
-from .kinds import Feel
+from .kinds import FACTORS, Feel
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,8 @@ class Strands:
     """(bones,)."""
     links: Ints
     """(links, 2), positions in `bones` of neighbours in a sheet."""
+    factors: Floats
+    """(bones, len(FACTORS)): what each multiplies its group's settings by."""
 
     @cached_property
     def parents(self) -> Ints:
@@ -64,7 +66,15 @@ class Strands:
 
     def setting(self, name: str) -> Floats:
         """One field of each point's feel, (points,) or (points, 2)."""
-        return np.array([getattr(self.feels[group], name) for group in self.point_groups.tolist()])
+        values = np.array([getattr(self.feels[each], name) for each in self.point_groups.tolist()])
+        if name not in FACTORS:
+            return values
+        factors = self.factors[:, FACTORS.index(name)]
+        return (values.T * np.concatenate([factors, factors[self.roots]])).T
+
+    @property
+    def point_bones(self) -> Ints:
+        return np.concatenate([self.bones, self.bones[self.roots]])
 
     @property
     def point_groups(self) -> Ints:

@@ -33,6 +33,11 @@ class Inputs:
     influence: Floats
     """(frames,)."""
     timing: Timing
+    without_ik: Motion | None = None
+    """If IK poses the strands in `motion`, the motion once that is switched off.
+
+    The strands then swing about the IK's pose, and the result has the IK's rotations in it.
+    """
 
 
 def swing(inputs: Inputs) -> Task[Floats]:
@@ -51,9 +56,14 @@ def swing(inputs: Inputs) -> Task[Floats]:
         lead_in = _lead_in(inputs, track, take.start)
         positions[take] = yield from playback.play(body, track.at(take), lead_in, timing)
     tips = transformed(np.linalg.inv(motion.world)[:, None], positions.swapaxes(1, 2))
-    offsets = _offsets(strands, motion, tips)
+    offsets = _offsets(strands, inputs.without_ik or motion, tips)
     amount = inputs.influence * ~inputs.resets
-    return offsets if (amount == 1).all() else rotations.partly(offsets, amount[:, None])
+    if (amount == 1).all():
+        return offsets
+    if not inputs.without_ik:
+        return rotations.partly(offsets, amount[:, None])
+    posed = _offsets(strands, inputs.without_ik, strands.shape(motion.pose.astype(float)))
+    return posed @ rotations.partly(posed.swapaxes(-1, -2) @ offsets, amount[:, None])
 
 
 class Live:
@@ -106,9 +116,11 @@ class Live:
 def digests(inputs: Inputs, shot: Shot) -> list[int]:
     """For each frame, a number that changes with any of that frame's inputs."""
     strands, motion = inputs.strands, inputs.motion
+    varied = np.flatnonzero(strands.factors != 1)
+    factors = varied, strands.factors.flat[varied]
     return inputs.world.digests(
         (strands.feels, inputs.timing, shot.step),
-        (strands.bones, strands.tips, strands.groups, strands.links),
+        (strands.bones, strands.tips, strands.groups, strands.links, *factors),
         (shot.all, motion.world, motion.pose[:, strands.bones], inputs.resets, inputs.influence),
     )
 

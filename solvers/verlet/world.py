@@ -32,6 +32,8 @@ class Colliders:
     """(colliders, 2): the radii that fitting gave, or zero. What is modelled inside those stays."""
     only: Ints
     """(colliders, any): the sway groups that alone meet it, padded with zeros."""
+    ignored_by: Ints
+    """(colliders, any): the swaying bones that pass through it, padded with -1."""
 
     def meet(self, groups: Ints) -> Bools:
         """(groups, colliders): whether each of those sway groups, or 0 for cloth, meets each."""

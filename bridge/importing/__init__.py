@@ -1,16 +1,17 @@
 """Opens a file with Blender's importers: for good, or for as long as it takes to read it."""
 
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
-from bpy.types import ID, Context, Object, Scene
+from bpy.types import ID, Context, Image, Material, Object, Scene
 
-from ..errors import SakugaError, check_size
-from . import objects, pose
+from ...errors import SakugaError, check_size
+from .. import objects, pose
+from . import fbx, images, rate, vrm
 
 MOST_BYTES = 500_000_000
 _ops: Any = bpy.ops
@@ -25,19 +26,42 @@ def _bvh(path: Path) -> None:
 
 
 def _fbx(path: Path) -> None:
-    _ops.import_scene.fbx(filepath=str(path), use_image_search=False)
+    _ops.wm.fbx_import(filepath=str(path))
 
 
 def _gltf(path: Path) -> None:
     _ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True)
 
 
-IMPORTERS = {".bvh": _bvh, ".fbx": _fbx, ".glb": _gltf, ".gltf": _gltf, ".vrm": _gltf}
+def _mmd(path: Path) -> None:
+    if "import_model" not in dir(_ops.mmd_tools):
+        raise SakugaError(
+            f"'{path.name}' is an MMD model: install and enable the MMD Tools extension, "
+            "under Edit > Preferences > Get Extensions"
+        )
+    _ops.mmd_tools.import_model(filepath=str(path), log_level="ERROR")
+
+
+class _Format(NamedTuple):
+    load: Callable[[Path], None]
+    first_frame: int = 0
+    """The frame that the importer puts the file's time zero on."""
+
+
+FORMATS = {
+    ".bvh": _Format(_bvh, first_frame=1),
+    ".fbx": _Format(_fbx, first_frame=1),
+    ".glb": _Format(_gltf),
+    ".gltf": _Format(_gltf),
+    ".vrm": _Format(vrm.load),
+    ".pmx": _Format(_mmd),
+    ".pmd": _Format(_mmd),
+}
 
 
 def check(path: Path) -> None:
-    if path.suffix.lower() not in IMPORTERS:
-        raise SakugaError(f"'{path.name}' cannot be imported: choose a {', '.join(IMPORTERS)} file")
+    if path.suffix.lower() not in FORMATS:
+        raise SakugaError(f"'{path.name}' cannot be imported: choose a {', '.join(FORMATS)} file")
     if not path.is_file():
         raise SakugaError(f"There is no file '{path}': choose another")
     check_size(f"'{path.name}'", path.stat().st_size, MOST_BYTES, "bytes", "export less of it")
@@ -54,19 +78,16 @@ class _Before:
     """The file as it was before an import."""
 
     def __init__(self, scene: Scene) -> None:
-        self._render, self._blocks = scene.render, _blocks()
-        self._rate = scene.render.fps, scene.render.fps_base
+        self._scene, self._blocks = scene, _blocks()
+        self._had_rigid_body_world = scene.rigidbody_world is not None
 
     def added(self) -> list[Any]:
         return sorted(_blocks() - self._blocks, key=lambda block: block.name)
 
-    def restore_rate(self) -> None:
-        """The FBX importer gives the scene the file's rate."""
-        self._render.fps, self._render.fps_base = self._rate
-
     def restore(self) -> None:
+        if self._scene.rigidbody_world and not self._had_rigid_body_world:
+            _ops.rigidbody.world_remove()  # MMD Tools adds one.
         bpy.data.batch_remove(self.added())
-        self.restore_rate()
 
 
 def rigs_in(blocks: list[Any], path: Path) -> list[Object]:
@@ -79,13 +100,10 @@ def rigs_in(blocks: list[Any], path: Path) -> list[Object]:
 @contextmanager
 def imported(context: Context, path: Path) -> Iterator[tuple[list[Any], float]]:
     """All that the file holds, and the rate of its keys. Afterwards none of it is left."""
-    render, frame = context.scene.render, context.scene.frame_current
-    before = _Before(context.scene)
+    before, frame = _Before(context.scene), context.scene.frame_current
     with pose.unkeyed_kept(context.scene), objects.in_object_mode(context):
         try:
-            _import(path)
-            fps = render.fps / render.fps_base
-            before.restore_rate()
+            fps = _import(context.scene, path)
             yield before.added(), fps
         finally:
             objects.to_object_mode(context)
@@ -96,14 +114,17 @@ def imported(context: Context, path: Path) -> Iterator[tuple[list[Any], float]]:
 
 @contextmanager
 def kept(context: Context, path: Path) -> Iterator[list[Any]]:
-    """All that the file holds. After an error none of it is left."""
+    """All that the file holds, keyed at the scene's rate. After an error none of it is left."""
     before, selected, active = _Before(context.scene), context.selected_objects, context.object
     objects.to_object_mode(context)
     try:
         with pose.unkeyed_kept(context.scene):
-            _import(path)
-        yield before.added()
+            fps = _import(context.scene, path)
+        blocks = before.added()
+        rate.retime(blocks, rate.of(context.scene) / fps, FORMATS[path.suffix.lower()].first_frame)
+        yield blocks
     except SakugaError:
+        objects.to_object_mode(context)
         before.restore()
         context.view_layer.objects.active = active
         for obj in selected:
@@ -111,9 +132,22 @@ def kept(context: Context, path: Path) -> Iterator[list[Any]]:
         raise
 
 
-def _import(path: Path) -> None:
+def find_textures(blocks: list[Any], path: Path) -> list[str]:
+    """Link the images in the file's folder or below it. Returns the names of those not found."""
+    folder = images.ImageFolder(path.parent)
+    missing = images.relink([each for each in blocks if isinstance(each, Image)], folder)
+    if path.suffix.lower() == ".fbx":
+        materials = [each for each in blocks if isinstance(each, Material)]
+        missing += fbx.link_textures(path, materials, folder)
+    return sorted(set(missing))
+
+
+def _import(scene: Scene, path: Path) -> float:
+    """Returns the frame rate that the imported keys are at."""
     try:
-        IMPORTERS[path.suffix.lower()](path)
+        with rate.whole(scene):
+            FORMATS[path.suffix.lower()].load(path)
+            return rate.of(scene)
     except UnicodeDecodeError:
         raise SakugaError(f"'{path.name}' is not UTF-8 text: save it as that") from None
     except OSError as error:

@@ -1,0 +1,119 @@
+"""Makes sway groups and colliders from what the model's author set up: VRM springs, MMD bodies."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from pathlib import Path
+
+import numpy as np
+from bpy.types import Object
+
+from ... import properties
+from ...bridge import mmd_physics, pose, vrm_springs
+from ...bridge.importing import vrm as vrm_files
+from ...properties import bones as bone_settings
+from ...properties.common import add_item
+from ...solvers.skeleton import Skeleton
+from ...solvers.sway import authored, from_mmd, from_vrm, search, sheets
+from ...solvers.sway.authored import AuthoredPhysics
+from ...solvers.sway.kinds import FACTORS, KINDS, Feel
+from ...solvers.vrm import springs
+from .. import colliders
+
+
+def of_rig(rig: Object, skeleton: Skeleton) -> AuthoredPhysics | None:
+    """What MMD Tools or the VRM add-on imported with the rig, if that has any bone swing."""
+    physics = from_mmd.physics(*mmd_physics.read(rig, skeleton), skeleton)
+    if not physics.bones:
+        physics = from_vrm.physics(vrm_springs.read(rig, skeleton), skeleton)
+    return physics if physics.bones else None
+
+
+def of_file(path: Path, skeleton: Skeleton) -> tuple[AuthoredPhysics, bool]:
+    """What a .vrm file says about the skeleton's bones, and whether it has any springs at all."""
+    document = vrm_files.document_of(path)
+    with vrm_files.reading(path):
+        found = springs.read(document)
+        return from_vrm.physics(found, skeleton), bool(found.joints)
+
+
+def add_groups(
+    rig: Object, skeleton: Skeleton, physics: AuthoredPhysics, kinds: dict[int, str]
+) -> int:
+    """Put the bones of `kinds` in new groups with the author's settings. Returns their number."""
+    bone_settings.number_all(rig)
+    stored = [bone_settings.of(bone) for bone in pose.bones(rig)]
+    roots = search.chain_roots(skeleton, kinds)
+    links = sheets.along_joints(skeleton, kinds, physics.links)
+    linked_roots = {roots[bone] for pair in links.items() for bone in pair}
+    members: dict[tuple[str, tuple[object, ...]], list[int]] = defaultdict(list)
+    for bone, kind in sorted(kinds.items()):
+        spring = physics.bones[roots[bone]].spring
+        # A file may give each chain a spring of its own, but a sheet is linked within one group.
+        if spring and not KINDS[kind].linked:
+            members[kind, (spring.name, spring.stiffness, spring.drag)].append(bone)
+        else:
+            # A linked group hangs from one bone, so each of two linked sleeves is a group.
+            is_apart = roots[bone] in linked_roots and kind == "SLEEVE"
+            members[kind, (int(skeleton.parents[roots[bone]]),) * is_apart].append(bone)
+
+    sway = properties.stamp(rig).sway
+    for (kind, _), bones in members.items():
+        spring = physics.bones[bones[0]].spring
+        group = sway.add_group(kind, spring.name if spring else "")
+        group.is_authored = True
+        group.has_authored_links = any(bone in links for bone in bones)
+        group.linked |= group.has_authored_links
+        feels = [
+            authored.settings(
+                physics.bones[bone],
+                KINDS[kind].feel,
+                search.reach(skeleton, roots[bone]),
+                skeleton.size,
+                physics.metre,
+            )
+            for bone in bones
+        ]
+        group.use(authored.typical(feels))
+        for bone, feel in zip(bones, feels, strict=True):
+            stored[bone].group = group.uid
+            stored[bone].factors = _factors(feel, group.feel())
+            stored[bone].link = stored[links[bone]].uid if bone in links else 0
+    return len(members)
+
+
+def _factors(own: Feel, group: Feel) -> list[float]:
+    pairs = ((np.max(getattr(each, name)) for each in (own, group)) for name in FACTORS)
+    return [value / usual if usual else 1 for value, usual in pairs]
+
+
+def add_colliders(rig: Object, skeleton: Skeleton, physics: AuthoredPhysics) -> int:
+    """Replace the author's colliders, for the bones that sway. Returns how many there are."""
+    stored = [bone_settings.of(bone) for bone in pose.bones(rig)]
+    swaying = [bone for bone in physics.bones if stored[bone].group]
+
+    def uids(bones: Collection[int]) -> str:
+        return " ".join(str(stored[bone].uid) for bone in bones)
+
+    colliders.remove_from(rig, physics.format)
+    added = 0
+    for number, shape in enumerate(physics.colliders):
+        users = {bone for bone in swaying if number in physics.bones[bone].colliders}
+        if groups := sorted({stored[bone].group for bone in users}):
+            collider = add_item(properties.of(rig).colliders, physics.format)
+            collider.origin, collider.bone_uid = physics.format, stored[shape.bone].uid
+            collider.shape = "CAPSULE" if np.ptp(shape.ends, axis=0).any() else "SPHERE"
+            collider.start, collider.end = skeleton.local(shape.bone, shape.ends)
+            collider.radius = collider.fitted = shape.radius, shape.radius
+            collider.bone_length = skeleton.lengths[shape.bone]
+            collider.only_groups = " ".join(map(str, groups))
+            others = (bone for bone in swaying if bone not in users)
+            collider.ignored_by = uids([bone for bone in others if stored[bone].group in groups])
+            added += 1
+
+    # In MMD every pair collides unless the author says otherwise, so each exception is meant.
+    bone_of = {each.uid: bone for bone, each in enumerate(stored)}
+    for collider in properties.of(rig).colliders if physics.format == "MMD" else ():
+        if collider.origin == "FITTED" and collider.bone_uid in bone_of:
+            ignoring = authored.ignoring(physics, skeleton, bone_of[collider.bone_uid])
+            collider.ignored_by = uids([bone for bone in swaying if bone in ignoring])
+    return added

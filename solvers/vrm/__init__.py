@@ -1,0 +1,1 @@
+"""The VRM format, in versions 0.x and 1.0."""

@@ -1,0 +1,129 @@
+"""The JSON part of a .vrm file: its nodes, and the bones that they become.
+
+A malformed document raises one of `MALFORMED`.
+"""
+
+import json
+import struct
+from collections.abc import Iterator
+from itertools import count
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from .. import rotations
+from ..arrays import Floats
+
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+MAX_JSON_BYTES = 64 << 20
+MAX_NAME_BYTES = 63
+"""Of a bone's name in Blender."""
+Y_UP_TO_Z_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
+_HEADER = struct.Struct("<4sIII4s")
+
+
+def read(file: BinaryIO) -> Any:
+    """Parse the JSON chunk, and leave the file at the start of the binary chunk."""
+    magic, _, _, size, kind = _HEADER.unpack(file.read(_HEADER.size).ljust(_HEADER.size))
+    if (magic, kind) != (b"glTF", b"JSON") or size > MAX_JSON_BYTES:
+        raise ValueError("not a binary glTF")
+    return json.loads(file.read(size))
+
+
+def to_bytes(document: Any, binary_chunk: bytes) -> bytes:
+    text = json.dumps(document).encode()
+    text += b" " * (-len(text) % 4)
+    size = _HEADER.size + len(text) + len(binary_chunk)
+    return _HEADER.pack(b"glTF", 2, size, len(text), b"JSON") + text + binary_chunk
+
+
+def extension(holder: Any, name: str) -> Any:
+    """The named extension of the document or of one of its items; empty if it has none."""
+    return holder.get("extensions", {}).get(name, {})
+
+
+def version(document: Any) -> int | None:
+    """0 or 1, or None for a glTF file without VRM's extensions."""
+    extensions = document.get("extensions", {})
+    return 1 if "VRMC_vrm" in extensions else 0 if "VRM" in extensions else None
+
+
+def human_bones(document: Any) -> dict[str, int]:
+    """The node of each body part, by the names of the file's version of VRM."""
+    if version(document) == 1:
+        parts = extension(document, "VRMC_vrm").get("humanoid", {}).get("humanBones", {})
+        found = {name: part["node"] for name, part in parts.items()}
+    else:
+        parts = extension(document, "VRM").get("humanoid", {}).get("humanBones", ())
+        found = {part["bone"]: part.get("node", -1) for part in parts}
+    return {name: node for name, node in found.items() if 0 <= node < len(document["nodes"])}
+
+
+def subtree(nodes: list[Any], root: int) -> Iterator[int]:
+    """The node and all below it, depth first."""
+    waiting = [root]
+    for _ in range(len(nodes) + 1):
+        if not waiting:
+            return
+        yield (node := waiting.pop())
+        waiting += reversed(nodes[node].get("children", ()))
+    raise ValueError("the nodes form a loop")
+
+
+def parents(nodes: list[Any]) -> dict[int, int]:
+    """The parent of each node that has one. Parents are listed before their children."""
+    parent_of = {
+        child: node for node in range(len(nodes)) for child in nodes[node].get("children", ())
+    }
+    return {node: parent_of[node] for node in _in_order(nodes) if node in parent_of}
+
+
+def _in_order(nodes: list[Any]) -> list[int]:
+    children = {child for node in nodes for child in node.get("children", ())}
+    roots = (node for node in range(len(nodes)) if node not in children)
+    return [node for root in roots for node in subtree(nodes, root)]
+
+
+def world_matrices(nodes: list[Any]) -> Floats:
+    """(nodes, 4, 4), in the file's world with Z up."""
+    worlds = np.tile(np.eye(4), (len(nodes), 1, 1))
+    for world, node in zip(worlds, nodes, strict=True):
+        x, y, z, w = node.get("rotation", (0, 0, 0, 1))
+        world[:3, :3] = rotations.from_quaternion(np.array([w, x, y, z])) * node.get("scale", 1)
+        world[:3, 3] = node.get("translation", 0)
+        world[:] = np.reshape(node.get("matrix", world.T), (4, 4)).T
+    for child, parent in parents(nodes).items():
+        worlds[child] = worlds[parent] @ worlds[child]
+    return np.asarray_chkfinite(Y_UP_TO_Z_UP @ worlds)
+
+
+def skin_joints(document: Any) -> set[int]:
+    return {joint for skin in document.get("skins", ()) for joint in skin["joints"]}
+
+
+def unique_names(document: Any) -> list[str]:
+    """For each node, a name that no other has and that fits a bone.
+
+    These are the names that Blender's glTF importer gives the bones: it adds them depth first,
+    shortens each name to 63 bytes, and numbers the repeated ones. Joints are named before the
+    other nodes, since a mesh called `Head` does not take that name from a bone.
+    """
+    nodes, joints = document["nodes"], skin_joints(document)
+    names, taken = [""] * len(nodes), set()
+    for node in sorted(_in_order(nodes), key=lambda node: node not in joints):
+        wanted = nodes[node].get("name") or f"Node_{node}"
+        names[node] = next(name for name in _numbered(wanted) if name not in taken)
+        taken.add(names[node])
+    return names
+
+
+def _numbered(name: str) -> Iterator[str]:
+    def shortened(text: str, size: int) -> str:
+        return text.encode(errors="replace")[:size].decode(errors="ignore")
+
+    yield (name := shortened(name, MAX_NAME_BYTES))
+    stem, dot, digits = name.rpartition(".")
+    stem, first = (stem, int(digits) + 1) if dot and digits.isdecimal() else (name, 1)
+    for number in count(first):
+        suffix = f".{number:03}"
+        yield shortened(stem, MAX_NAME_BYTES - len(suffix)) + suffix

@@ -1,0 +1,108 @@
+"""Restates what VRM's extensions say in plain glTF, so that Blender's glTF importer keeps it."""
+
+from typing import Any
+
+from . import document as documents
+from . import springs
+
+_ALPHA_MODES = ("OPAQUE", "MASK", "BLEND", "BLEND")
+"""By MToon's `_BlendMode`."""
+_SCREEN_HEIGHT = 1.6
+"""Metres. An outline measured on screen counts as it is when a person fills the picture."""
+
+
+def restate(document: Any, outline_property: str) -> None:
+    """Change the document in place. Outline widths go into each material's extras, in metres."""
+    _add_missing_joints(document)
+    for node, name in zip(document["nodes"], documents.unique_names(document), strict=True):
+        if name and (node.get("name") or "mesh" not in node):
+            node["name"] = name
+    _name_morph_targets(document)
+    _restate_materials(document, outline_property)
+
+
+def _add_missing_joints(document: Any) -> None:
+    """Only a skin's joints become bones, but body parts and springs need not be in any skin."""
+    nodes = document["nodes"]
+    parts = set(documents.human_bones(document).values())
+    moving = {node for node in springs.moving_nodes(document) if 0 <= node < len(nodes)}
+    if not (parts | moving) <= documents.skin_joints(document):
+        document.setdefault("skins", []).append({"joints": sorted(parts | moving)})
+
+
+def _name_morph_targets(document: Any) -> None:
+    """Older files name them on each primitive. Some name only the expressions that use them."""
+    by_expression = _expression_names(document)
+    for number, mesh in enumerate(document.get("meshes", ())):
+        holders = [mesh, *mesh["primitives"]]
+        listed = ((each.get("extras") or {}).get("targetNames") for each in holders)
+        targets = max(len(each.get("targets", ())) for each in mesh["primitives"])
+        names = next(filter(None, listed), None) or [
+            by_expression.get((number, target), "") for target in range(targets)
+        ]
+        if any(names):
+            mesh["extras"] = {**(mesh.get("extras") or {}), "targetNames": names}
+
+
+def _expression_names(document: Any) -> dict[tuple[int, int], str]:
+    """By mesh and morph target, the name of an expression that uses it: the one with the fewest."""
+    old = documents.extension(document, "VRM").get("blendShapeMaster", {})
+    binds = {
+        group.get("name") or group.get("presetName", ""): [
+            (bind.get("mesh"), bind.get("index")) for bind in group.get("binds", ())
+        ]
+        for group in old.get("blendShapeGroups", ())
+    }
+    new = documents.extension(document, "VRMC_vrm").get("expressions", {})
+    for name, expression in (new.get("preset", {}) | new.get("custom", {})).items():
+        binds[name] = [
+            (document["nodes"][bind["node"]].get("mesh"), bind["index"])
+            for bind in expression.get("morphTargetBinds", ())
+        ]
+    fewest_last = sorted(binds, key=lambda name: -len(binds[name]))
+    return {target: name for name in fewest_last for target in binds[name]}
+
+
+def _restate_materials(document: Any, outline_property: str) -> None:
+    old = documents.extension(document, "VRM").get("materialProperties", ())
+    widths = {}
+    for number, material in enumerate(document.get("materials", ())):
+        if mtoon := documents.extension(material, "VRMC_materials_mtoon"):
+            scales = {"worldCoordinates": 1, "screenCoordinates": _SCREEN_HEIGHT}
+            scale = scales.get(mtoon.get("outlineWidthMode"), 0)
+            widths[number] = scale * mtoon.get("outlineWidthFactor", 0)
+        elif number < len(old) and old[number].get("shader") == "VRM/MToon":
+            widths[number] = _restate_old_mtoon(material, old[number])
+        else:
+            continue
+        material["extras"] = {**(material.get("extras") or {}), outline_property: widths[number]}
+
+    # MToon ignores vertex colours, which glTF multiplies the base colour by.
+    for mesh in document.get("meshes", ()):
+        for primitive in mesh["primitives"]:
+            if primitive.get("material") in widths:
+                primitive["attributes"].pop("COLOR_0", None)
+
+
+def _restate_old_mtoon(material: Any, mtoon: Any) -> float:
+    """In 0.x the glTF material is only a fallback, often with its colour left in sRGB.
+
+    Returns the width of the outline.
+    """
+    numbers = mtoon.get("floatProperties", {})
+    base = material.setdefault("pbrMetallicRoughness", {})
+    if colour := mtoon.get("vectorProperties", {}).get("_Color"):
+        base["baseColorFactor"] = [*map(_linear, colour[:3]), colour[3]]
+    if (texture := mtoon.get("textureProperties", {}).get("_MainTex", -1)) >= 0:
+        base.setdefault("baseColorTexture", {})["index"] = texture
+    if "_BlendMode" in numbers:
+        material["alphaMode"] = _ALPHA_MODES[int(numbers["_BlendMode"])]
+        material["alphaCutoff"] = numbers.get("_Cutoff", 0.5)
+    if "_CullMode" in numbers:
+        material["doubleSided"] = numbers["_CullMode"] == 0
+    scale = {1: 0.01, 2: _SCREEN_HEIGHT / 200}.get(numbers.get("_OutlineWidthMode"), 0)
+    return scale * numbers.get("_OutlineWidth", 0)
+
+
+def _linear(srgb: float) -> float:
+    return srgb / 12.92 if srgb <= 0.04045 else ((srgb + 0.055) / 1.055) ** 2.4

@@ -1,0 +1,121 @@
+"""The spring bones and colliders of a VRM."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Floats, transformed
+from . import document as documents
+
+
+@dataclass(frozen=True)
+class Joint:
+    """A node that swings, with VRM's own settings. Lengths are in metres."""
+
+    node: int
+    spring_name: str
+    stiffness: float
+    drag: float
+    gravity: float
+    radius: float
+    collider_keys: frozenset[int]
+    """The `key` of each collider that it meets."""
+
+
+@dataclass(frozen=True)
+class Collider:
+    key: int
+    node: int
+    ends: Floats
+    """(2, 3), in the space of `Springs.positions`. They are the same for a sphere."""
+    radius: float
+
+
+@dataclass(frozen=True)
+class Springs:
+    names: list[str]
+    """The name of each node's bone, if it has become one."""
+    parents: dict[int, int]
+    positions: Floats
+    """(nodes, 3), with Z up."""
+    joints: list[Joint]
+    colliders: list[Collider]
+
+
+def read(document: Any) -> Springs:
+    nodes = document["nodes"]
+    worlds = documents.world_matrices(nodes)
+    if data := documents.extension(document, "VRMC_springBone"):
+        joints, colliders = _version_1(data, worlds)
+    else:
+        data = documents.extension(document, "VRM").get("secondaryAnimation", {})
+        joints, colliders = _version_0(data, nodes, worlds)
+    numbers = [(each.stiffness, each.drag, each.gravity, each.radius) for each in joints]
+    for values in (numbers, [(each.radius, *each.ends.flat) for each in colliders]):
+        np.asarray_chkfinite(values, float)
+    names = documents.unique_names(document)
+    return Springs(names, documents.parents(nodes), worlds[:, :3, 3], joints, colliders)
+
+
+def moving_nodes(document: Any) -> set[int]:
+    """The nodes that swing, and those that mark where a spring ends."""
+    listed = documents.extension(document, "VRMC_springBone").get("springs", ())
+    ends = {spring["joints"][-1]["node"] for spring in listed if spring["joints"]}
+    return ends | {joint.node for joint in read(document).joints}
+
+
+def _joint(node: int, name: str, settings: Any, stiffness: str, keys: Iterable[int]) -> Joint:
+    return Joint(
+        node,
+        str(name),
+        stiffness=float(settings.get(stiffness, 1)),
+        drag=float(settings.get("dragForce", 0.5)),
+        gravity=float(settings.get("gravityPower", 0)),
+        radius=float(settings.get("hitRadius", 0)),
+        collider_keys=frozenset(keys),
+    )
+
+
+def _version_0(data: Any, nodes: list[Any], worlds: Floats) -> tuple[list[Joint], list[Collider]]:
+    """A group names the roots of its chains, with -1 for one that was deleted.
+
+    The format spells stiffness as it is spelt here, and mirrors the Z of offsets.
+    """
+    joints = [
+        _joint(node, group.get("comment", ""), group, "stiffiness", group.get("colliderGroups", ()))
+        for group in data.get("boneGroups", ())
+        for root in group.get("bones", ())
+        if root >= 0
+        for node in documents.subtree(nodes, root)
+    ]
+    colliders = []
+    for key, group in enumerate(data.get("colliderGroups", ())):
+        node = group.get("node", -1)
+        for each in group.get("colliders", ()) if node >= 0 else ():
+            offset = np.array([each.get("offset", {}).get(axis, 0) for axis in "xyz"]) * (1, 1, -1)
+            ends = transformed(worlds[node], np.array([offset, offset], float))
+            colliders.append(Collider(key, node, ends, float(each.get("radius", 0))))
+    return joints, colliders
+
+
+def _version_1(data: Any, worlds: Floats) -> tuple[list[Joint], list[Collider]]:
+    """A spring lists its joints, each with its own settings. The last only marks the tip."""
+    joints = []
+    for spring in data.get("springs", ()):
+        groups = [data["colliderGroups"][group] for group in spring.get("colliderGroups", ())]
+        keys = [key for group in groups for key in group["colliders"]]
+        joints += [
+            _joint(each["node"], spring.get("name", ""), each, "stiffness", keys)
+            for each in spring["joints"][:-1]
+        ]
+    colliders = []
+    for key, collider in enumerate(data.get("colliders", ())):
+        is_capsule = "capsule" in collider["shape"]
+        shape = collider["shape"]["capsule" if is_capsule else "sphere"]
+        start = shape.get("offset", (0, 0, 0))
+        ends = np.array([start, shape.get("tail", (0, 0, 0)) if is_capsule else start], float)
+        node, radius = collider["node"], float(shape.get("radius", 0))
+        colliders.append(Collider(key, node, transformed(worlds[node], ends), radius))
+    return joints, colliders
