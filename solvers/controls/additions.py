@@ -93,7 +93,8 @@ def added(
 
     A `sign` of -1 takes the additions away instead.
     """
-    rig, offset = mechanism.skeleton, np.zeros((len(rotation), 3))
+    rig = mechanism.skeleton
+    offset: Floats = np.zeros((len(rotation), 3))
     for link in (link for link in mechanism.links[bone][::sign] if link.effect in ADDITIONS):
         space = pose(int(rig.parents[link.target])) @ rig.offsets[link.target]
         leading, (read, written) = inverted(space) @ pose(link.target), link.euler_orders

@@ -73,7 +73,7 @@ def solve_at(problem: Problem, joint: Ints) -> Floats:
 def _about_hinge(problem: Problem, axis: Floats) -> Floats:
     """The turns of both halves, (2, frames, 3, 3)."""
     root, (upper, lower) = problem.joints[:, 0], problem.bones.swapaxes(0, 1)
-    distance, has_hinge = length(problem.target - root), axis.any(1)
+    distance, has_hinge = length(problem.target - root), length(axis) > 0
     flex = hinges.flexed(upper, lower, axis, distance)
     flex[~has_hinge] = np.eye(3)
     lower = turned(flex, lower)
@@ -84,9 +84,8 @@ def _about_hinge(problem: Problem, axis: Floats) -> Floats:
     halves = np.stack([swing, swing @ flex])
 
     # The last of its reach needs the limb's sideways bend too.
-    if (
-        falls_short := ~has_hinge | (np.abs(length(upper + lower) - distance) > 1e-6 * distance)
-    ).any():
+    falls_short = ~has_hinge | (np.abs(length(upper + lower) - distance) > 1e-6 * distance)
+    if falls_short.any():
         joints = np.stack([root, root + upper, root + upper + lower], 1)
         rest = _in_plane(replace(problem, joints=joints), np.where(has_hinge[:, None], side, 0))
         halves[:, falls_short] = np.stack([rest[0], rest[1] @ flex])[:, falls_short]
@@ -110,7 +109,7 @@ def _in_plane(problem: Problem, facing: Floats | None = None) -> Floats:
 
     swing = rotations.between(axis, problem.aim)
     if problem.pole is not None:
-        facing = side if facing is None else np.where(facing.any(1)[:, None], facing, side)
+        facing = side if facing is None else np.where(length(facing)[:, None] > 0, facing, side)
         swing = chain.roll_to_pole(problem, turned(swing, facing)) @ swing
     normal = cross(axis, side)
     return swing @ _hinged(normal, np.array([upper, lower]), np.array([new_upper, new_lower]))

@@ -3,6 +3,7 @@
 import addons
 import anime_bodies
 import bpy
+import control_rigs
 import measure
 import mmd_rigs
 import numpy as np
@@ -110,13 +111,32 @@ def with_locked_helpers(rig):
         bone.lock_rotation = [bone.mmd_bone.has_additional_rotation] * 3
 
 
+def with_ik_on_helper_arms(rig):
+    """The arms take their whole rotation from a second pair, which IK poses."""
+    for side in "LR":
+        root, elbow, wrist = (
+            rig.data.bones[f"{name}.{side}"].head_local.copy() for name in ("腕", "ひじ", "手首")
+        )
+        upper, lower, goal = (f"{name}.{side}" for name in ("腕+", "ひじ+", "腕ＩＫ"))
+        rows = [(upper, root, elbow, f"肩C.{side}"), (lower, elbow, wrist, upper)]
+        scenes.add_bones(rig, [*rows, (goal, wrist, wrist * 1.1, "上半身")])
+        control_rigs.constrain(rig, lower, "IK", goal, chain_count=2)
+        mmd_rigs.add_rotations(rig, {f"腕.{side}": (upper, 1), f"ひじ.{side}": (lower, 1)})
+
+
 def large(rig):
     scenes.change(rig.parent, scale=(12.5,) * 3, location=(3, 1, 0))
 
 
 @pytest.mark.parametrize(
     "change",
-    [as_older_versions_set_it_up, with_main_bones_that_add, with_locked_helpers, large],
+    [
+        as_older_versions_set_it_up,
+        with_main_bones_that_add,
+        with_locked_helpers,
+        with_ik_on_helper_arms,
+        large,
+    ],
 )
 def test_other_semi_standard_models(change):
     target = mmd_rigs.opened("semi-standard, off the joint")
