@@ -11,8 +11,12 @@ LINT = .local/lint-$(TAG)
 
 .PHONY: demo demo-picture test zip zip-test bench untranslated lint
 
+# Blender gets a user folder of its own, so that ADDONS leave nothing in yours.
 demo: $(BLENDER)/ready
-	$(BLENDER)/bin/python examples/demo.py $(if $(CHARACTER),-- "$(CHARACTER)")
+	mkdir -p .local/demo
+	BLENDER_USER_RESOURCES="$(CURDIR)/.local/demo" $(BLENDER)/bin/python examples/demo.py -- \
+	  $(if $(CHARACTER),"$(CHARACTER)") $(if $(MOTION),--motion "$(MOTION)") \
+	  $(if $(ADDONS),--addons $(ADDONS)) $(if $(OUT),--out "$(OUT)")
 
 demo-picture: demo
 	$(BLENDER)/bin/python tools/animate.py

@@ -1,11 +1,13 @@
-"""Builds a shot with every main job: a flying kick at a shrine's festival.
+"""Builds a shot at a shrine's festival: a flying kick that uses every main job, or a given motion.
 
-blender --background --factory-startup --python examples/demo.py -- [character file]
+blender --background --factory-startup --python examples/demo.py -- \\
+    [character file] [--motion FILE] [--addons ZIP ...] [--out FOLDER]
 
-It writes out/demo.blend, .png, .svg, .html and .mp4, and the video's frames in out/frames.
+It writes demo.blend, .png, .svg, .html and .mp4 in out/, and the video's frames in out/frames.
 The jobs are run here. The modelling, the keys and the rendering are in showcase/.
 """
 
+import argparse
 import re
 import sys
 import tempfile
@@ -18,10 +20,22 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path += [str(ROOT / "tools"), str(ROOT / "examples")]
 
 import loader  # noqa: E402
-from showcase import blocking, cast, faces, film, modelling, props, scenery, stage  # noqa: E402
+from showcase import (  # noqa: E402
+    blocking,
+    cast,
+    faces,
+    film,
+    framing,
+    modelling,
+    props,
+    scenery,
+    stage,
+)
 from showcase.blocking import CHEER, FIRST, HIT, LANDING, LAST, LEAP, RECOIL  # noqa: E402
 
 STILL = HIT + 1
+LONGEST = 10
+"""Seconds of a given motion that are shown."""
 INK = (0.035, 0.012, 0.04)
 sakuga = bpy.ops.sakuga
 
@@ -29,6 +43,7 @@ sakuga = bpy.ops.sakuga
 def build(character=None, first=FIRST, last=LAST):
     """Returns the heroine, and all that is drawn in ink."""
     scene = bpy.context.scene
+    scene.render.fps = 24
     ninja, extra, heroine = (
         cast.ninja("Ninja"),
         cast.ninja("Extra", detail=0.5),
@@ -36,21 +51,45 @@ def build(character=None, first=FIRST, last=LAST):
     )
     if character is None:
         faces.emote(heroine, glaring=(LEAP - 2, RECOIL + 5), winking=(CHEER + 14, CHEER + 26))
-    scene.frame_start, scene.frame_end, scene.render.fps = first, last, 24
+    scene.frame_start, scene.frame_end = first, last
     ground = dress_set()
     add_tones(heroine, ninja, extra)
 
     perform(heroine)
-    add_crowds(extra, ground)
+    blocking.flash(props.star())
+    add_crowds(extra, ground, goal=-8)
+    gale = {LEAP: (-3, 1, 0.5), HIT - 2: (-11, 1, 3), RECOIL: (-11, 1, 3), RECOIL + 5: (0.8, 2, 0)}
+    stage.key(heroine.sakuga.world, "wind", gale)
     cloths = [*swing_hair(heroine), *fly_banners()]
     inked = [heroine, ninja, *knock_over(ninja)]
-    simulate(heroine, cloths)
-
-    film.set_up(scene)
-    stage.select(*inked)
-    sakuga.lines_generate(animated=True, width=2.2, colour=INK, hidden="KEEP")
-    scene.frame_set(first)
+    # Each simulation feels the colliders of the others, so all are set up before any is baked.
+    sakuga.physics_bake()
+    finish(heroine, cloths, inked)
     return heroine, inked
+
+
+def build_with_motion(character, motion, seconds=LONGEST):
+    """She performs the motion in that file, as the ninjas gather to watch. Returns as `build` does."""
+    scene = bpy.context.scene
+    scene.render.fps = 24
+    extra, heroine = cast.ninja("Extra", detail=0.5), cast.heroine(character)
+    if not cast.body_parts(heroine):
+        raise SystemExit(f"'{heroine.name}' is no humanoid: leave MOTION out")
+    sakuga.retarget_files(filepath=str(motion), fit_range=True)
+    if scene.frame_end >= (end := scene.frame_start + round(24 * seconds)):
+        print(f"The demo shows the first {seconds} seconds of '{motion.name}'.")
+        scene.frame_end = end - 1
+    framing.place(heroine)
+    stage.select(heroine)
+    sakuga.foot_lock()
+    scene.camera = framing.camera(heroine, cast.HEIGHT)
+
+    ground = dress_set()
+    add_tones(heroine, extra)
+    add_crowds(extra, ground, goal=8)
+    heroine.sakuga.world.wind, heroine.sakuga.world.use_floor = (-0.8, 0.2, 0), True
+    finish(heroine, [*swing_hair(heroine), *fly_banners()], [heroine])
+    return heroine, [heroine]
 
 
 def add_tones(*objects, shade=None):
@@ -70,16 +109,15 @@ def dress_set():
     add_tones(scenery.clouds(), shade="d8eaff")
     add_tones(scenery.trees(), shade="f0dcee")
     add_tones(scenery.gate(), scenery.stone_lanterns(), shade="d5c6e2")
-    blocking.flash(props.star())
     return scenery.ground()
 
 
-def add_crowds(ninja, ground):
-    """More ninjas pour through the gate, under a flock of birds and in a drift of petals."""
+def add_crowds(ninja, ground, goal):
+    """Ninjas pour through the gate as far as the Y `goal`, under birds and in a drift of petals."""
     ninja.location = props.OFFSTAGE
     stage.select(ninja)
     sakuga.lines_hull(world_width=0.016, colour=INK)
-    yard = stage.add("Yard", location=(scenery.AVENUE, -8, 0))
+    yard = stage.add("Yard", location=(scenery.AVENUE, goal, 0))
     sakuga.crowd_add(
         character=ninja.name,
         count=30,
@@ -143,8 +181,6 @@ def add_goal(rig, part, location, weights):
 def swing_hair(rig):
     """Hair and skirt sway on their bones. Returns any capes, which are cloth."""
     stage.select(rig)
-    gale = {LEAP: (-3, 1, 0.5), HIT - 2: (-11, 1, 3), RECOIL: (-11, 1, 3), RECOIL + 5: (0.8, 2, 0)}
-    stage.key(rig.sakuga.world, "wind", gale)
     try:
         sakuga.sway_setup()
     except RuntimeError:
@@ -196,14 +232,18 @@ def fly_banners():
         yield banner
 
 
-def simulate(heroine, cloths):
-    """Each simulation feels the colliders of the others, so all are set up before any is baked."""
-    sakuga.physics_bake()
+def finish(heroine, cloths, inked):
+    """Bake her sway and the cloth, and draw the ink."""
+    scene = bpy.context.scene
     if heroine.sakuga.sway.groups:
         stage.select(heroine)
         sakuga.sway_bake()
     stage.select(*cloths)
     sakuga.cloth_bake()
+    film.set_up(scene)
+    stage.select(*inked)
+    sakuga.lines_generate(animated=True, width=2.2, colour=INK, hidden="KEEP")
+    scene.frame_set(scene.frame_start)
 
 
 def export_page(rig, path):
@@ -217,16 +257,35 @@ def export_page(rig, path):
     sakuga.export_web(filepath=str(path), clips=clips)
 
 
+def options():
+    def path(text):
+        return Path(text).expanduser().resolve()
+
+    parser = argparse.ArgumentParser(prog="demo.py")
+    parser.add_argument("character", nargs="?", type=path, help="a model, or a .blend")
+    parser.add_argument("--motion", type=path, help="a .bvh, .fbx or .glb, in place of the kick")
+    parser.add_argument("--addons", nargs="*", type=path, default=[], help="extensions' zips")
+    parser.add_argument("--out", type=path, default=ROOT / "out")
+    return parser.parse_args(sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else [])
+
+
 def main():
-    arguments = sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []
-    out = ROOT / "out"
-    out.mkdir(exist_ok=True)
+    given = options()
+    out, character = given.out, given.character
     with tempfile.TemporaryDirectory() as folder:
         bpy.ops.wm.read_homefile(use_empty=True)
         loader.enable(folder)
-        heroine, inked = build(Path(arguments[0]).expanduser().resolve() if arguments else None)
+        try:
+            for archive in given.addons:
+                loader.install(archive)
+            heroine, inked = (
+                build_with_motion(character, given.motion) if given.motion else build(character)
+            )
+        except RuntimeError as error:
+            raise SystemExit(str(error).strip()) from None
         scene = bpy.context.scene
-        scene.frame_set(STILL)
+        scene.frame_set((scene.frame_start + scene.frame_end) // 2 if given.motion else STILL)
+        out.mkdir(parents=True, exist_ok=True)
         stage.select(*inked)
         sakuga.export_svg(filepath=str(out / "demo.svg"), fills=True, animated=False)
         bpy.ops.wm.save_as_mainfile(filepath=str(out / "demo.blend"), compress=True)
@@ -234,7 +293,7 @@ def main():
         film.still(scene, out / "demo.png")
         film.frames(scene, out / "frames")
         film.video(scene, out / "demo.mp4")
-        scene.frame_set(FIRST)
+        scene.frame_set(scene.frame_start)
         export_page(heroine, out / "demo.html")
     print(f"Wrote demo.blend, .png, .svg, .html and .mp4 in {out}")
 

@@ -27,3 +27,12 @@ def enable(folder):
     bpy.ops.preferences.addon_enable(module=MODULE)
     for name in [name for name in sys.modules if name.startswith(MODULE)]:
         sys.modules[name.replace(MODULE, "sakuga")] = sys.modules[name]
+
+
+def install(archive):
+    """Install and enable another extension from its zip, beside the checkout that `enable` linked."""
+    if not Path(archive).is_file():
+        raise SystemExit(f"There is no file '{archive}': give the zip of an extension")
+    bpy.ops.extensions.package_install_files(
+        filepath=str(archive), repo=REPOSITORY, enable_on_install=True
+    )

@@ -20,7 +20,8 @@ def select(*objects):
 
 
 def meshes_of(rig):
-    return [obj for obj in rig.children_recursive if obj.type == "MESH"]
+    """Without the hidden ones, such as an MMD model's rigid bodies."""
+    return [obj for obj in rig.children_recursive if obj.type == "MESH" and not obj.hide_render]
 
 
 def top_of(obj):

@@ -62,7 +62,8 @@ def add_groups(
         group = sway.add_group(kind, spring.name if spring else "")
         group.is_authored = True
         group.has_authored_links = any(bone in links for bone in bones)
-        group.linked |= group.has_authored_links
+        if physics.format == "MMD":  # A VRM cannot link chains, so its skirts get guessed links.
+            group.linked = group.has_authored_links
         feels = [
             authored.settings(
                 physics.bones[bone],
