@@ -9,6 +9,7 @@ from bpy.types import Material, Mesh, Object, Scene
 from mathutils import Matrix
 
 from ..solvers.arrays import Bools, Floats
+from ..solvers.toon.hull import Shell
 from . import buffers, drawings, keys, meshes, objects
 from .figures import Part
 
@@ -16,12 +17,11 @@ from .figures import Part
 def add(
     scene: Scene,
     part: Part,
-    offsets: Floats,
-    inside_out: bool,
+    shell: Shell,
     inks: Sequence[Material],
     modifiers: Sequence[str],
 ) -> Object:
-    """`offsets` are (vertices, 3), in the mesh's own space. The named modifiers are copied."""
+    """The shell is in the mesh's own space. The named modifiers are copied."""
     source: Any = part.obj
     hull = objects.local_copy(source)
     hull.data = objects.local_copy(source.data)
@@ -41,8 +41,10 @@ def add(
         slot.material = None
         slot.link = "DATA"
     meshes.set_slots(hull.data, inks, ink)
-    _swell(hull, source, offsets)
-    _invert(hull.data, (material < 0) | _is_unmoved(hull.data, offsets), flip=not inside_out)
+    _swell(hull, source, shell.offsets)
+    is_needed = np.isin(np.arange(len(material)), shell.polygons)
+    unwanted = (material < 0) | ~is_needed | _is_unmoved(hull.data, shell.offsets)
+    _invert(hull.data, unwanted, flip=not shell.is_inside_out)
     return hull
 
 

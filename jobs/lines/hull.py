@@ -40,7 +40,7 @@ def add(line_sets: Sequence[LineSet], view: Any = None) -> Report:
     for line_set, own in zip(line_sets, shells, strict=True):
         with results.redrawing(line_set, "HULL", inputs(line_set)) as sheet:
             sheet.holder, *others = (
-                hulls.add(line_set.scene, part, *shell, sheet.inks, _shaping(part.obj))
+                hulls.add(line_set.scene, part, shell, sheet.inks, _shaping(part.obj))
                 for part, shell in zip(line_set.parts, own, strict=True)
             )
         for obj in others:
@@ -82,8 +82,8 @@ def _own_modifiers(obj: Object) -> list[Any]:
     return [each for each in obj.modifiers if not outline_shells.is_shell_modifier(each)]
 
 
-def _shells(line_set: LineSet) -> list[tuple[Floats, bool]]:
-    """For each mesh, its vertices' offsets in its own space, and whether it is inside out."""
+def _shells(line_set: LineSet) -> list[hull.Shell]:
+    """For each mesh, in its own space."""
     width, group, shells = _world_width(line_set), line_set.style["vertex_group"], []
     for part in line_set.parts:
         obj = part.obj
@@ -95,12 +95,11 @@ def _shells(line_set: LineSet) -> list[tuple[Floats, bool]]:
         check_size(f"'{obj.name}'", len(own.corners), MOST_TRIANGLES, "triangles", "decimate it")
         matrix = pose.world_matrix(obj)
         corners = own.corners[:, :: 1 if np.linalg.det(matrix) > 0 else -1]
-        moves, inside_out = hull.offsets(
-            meshes.world_points(obj, own.points), corners, own.polygons
-        )
+        shell = hull.shell(meshes.world_points(obj, own.points), corners, own.polygons)
         weights = meshes.weights(obj, [group]) if group in obj.vertex_groups else 1
-        moves = turned(inverted(matrix), moves) * _author_widths(part, own.points)
-        shells.append((moves * weights * width + unit(moves) * _solidified(obj), inside_out))
+        moves = turned(inverted(matrix), shell.offsets) * _author_widths(part, own.points)
+        offsets = moves * weights * width + unit(moves) * _solidified(obj)
+        shells.append(shell._replace(offsets=offsets))
     return shells
 
 

@@ -14,6 +14,8 @@ TOLERANCE = 0.55
 """Samples by which a simplified outline may stray."""
 SMALLEST_AREA = 6
 """In samples. The underlap closes the hole that a smaller speck leaves."""
+RAREST_BLEND = 200
+"""In samples. A blend that covers fewer is only specks, and takes the nearest other colour."""
 _MARGIN = 4
 
 
@@ -72,9 +74,18 @@ def laid_over(under: Ints, over: Ints, colours: Floats, steps: int) -> tuple[Int
     solid = np.column_stack([colours, np.ones(len(colours))])
     every = np.vstack([solid, np.hstack([mixed / np.maximum(opacity, TINY), opacity])])
     distinct, number = np.unique(every.round(5), axis=0, return_inverse=True)
-    labels = under.copy()
-    labels[covered] = len(colours) + pair
-    return np.append(number, -1).astype(np.int32)[labels], distinct
+    labels = np.append(number[: len(colours)], -1).astype(np.int32)[under]
+    blends = number.ravel()[len(colours) + pair]
+    areas = np.bincount(blends, minlength=len(distinct))
+    is_kept = areas >= min(RAREST_BLEND, areas.max())
+    is_kept[number[: len(colours)]] = True
+    roots, nearest = np.sqrt(distinct.clip(0)), np.arange(len(distinct))
+    kept = roots[is_kept]
+    nearest[~is_kept] = nearest[is_kept][
+        ((kept**2).sum(1) - 2 * roots[~is_kept] @ kept.T).argmin(1)
+    ]
+    labels[covered] = nearest[blends]
+    return labels, distinct
 
 
 def _boxes(layers: Ints, count: int, room: int) -> list[list[int]]:

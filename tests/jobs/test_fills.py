@@ -92,6 +92,17 @@ def test_what_is_behind_shows_through_a_hole_in_a_texture():
     assert_like_the_render(*parts)
 
 
+@pytest.mark.parametrize("alpha", [0.3, 0.7])
+def test_a_veil_is_blended_over_what_is_behind_it_and_over_nothing(alpha):
+    paint, principled = pictures.material(colour=(1, 0, 0))
+    principled.inputs["Alpha"].default_value = alpha
+    behind = pictures.card(pictures.material(colour=(0, 0, 1))[0], location=(1, 1, 0))
+    scenes.camera(size=SIZE, type="ORTHO", ortho_scale=4)
+    row = pictures.drawn(traced(pictures.card(paint), behind), SIZE)[120]
+    expected = [(0, 0, 0, 0), (alpha, 0, 0, alpha), (alpha, 0, 1 - alpha, 1), (0, 0, 1, 1)]
+    assert row[[40, 120, 200, 280]] == pytest.approx(np.array(expected), abs=1e-4)
+
+
 def test_nothing_in_view_gives_no_fills():
     scenes.camera(size=SIZE)
     assert traced(scenes.mesh("Empty", [], [])) == []

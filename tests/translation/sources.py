@@ -11,7 +11,10 @@ import loader
 FLOORS = ("panels", "operators", "jobs", "bridge", "properties", "solvers", "errors.py")
 SHOWN = {"SakugaError", "Report", "Progress", "language.label", "language.report"}
 SHOWN |= {"language.tooltip"}
-NO_PROSE = ("paints.py", "conventions.py")
+NO_PROSE = (
+    *("paints.py", "toon_shaders.py", "outline_shells.py", "outline_widths.py"),
+    "conventions.py",
+)
 """Their words are the names of sockets and bones."""
 BLANK = "{}"
 _NAME = re.compile(r"\.name$|^path\b|\.join\((names\)|\(\w+\.name )")

@@ -30,6 +30,19 @@ def test_a_hull_outlines_a_sphere_at_the_width_asked_for(mess):
     assert not ball.modifiers
 
 
+def test_a_sheet_with_a_second_side_gets_no_blot():
+    """Game and MMD models make a skirt two-sided by doubling its faces."""
+    ball = inks.ball()
+    ball.modifiers.new("Triangles", "TRIANGULATE")
+    scenes.change(ball.modifiers.new("Back", "SOLIDIFY"), thickness=0)
+    bpy.ops.object.convert(target="MESH")
+    scenes.camera((2, -12, 3), lens=120)
+    sakuga.lines_hull(width=4)
+    ink = inks.rendered()
+    assert ink[100, 100] == 0
+    assert np.allclose(inks.ring_widths(ink), 4, atol=0.25)
+
+
 def test_a_hull_keeps_its_thickness_through_poses_and_shape_keys(mannequin):
     body = max(mannequin.children, key=lambda each: len(each.data.vertices))
     body.shape_key_add()
