@@ -43,7 +43,8 @@ def are_live(rig: Any) -> bool:
 
 
 def set_live(rig: Any, live: bool) -> None:
-    _settings(rig)["enable_animation"] = live
+    if live != are_live(rig):
+        _settings(rig)["enable_animation"] = live
 
 
 def _settings(rig: Any) -> Any:

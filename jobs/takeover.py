@@ -6,7 +6,7 @@ the sway layer or add to it.
 
 import json
 from collections.abc import Collection, Iterator
-from typing import Any
+from typing import Any, TypeVar
 
 from bpy.types import Object, PoseBone
 from mathutils import Matrix
@@ -14,7 +14,9 @@ from mathutils import Matrix
 from .. import properties
 from ..bridge import mmd_physics, objects, vrm_springs
 from ..properties import bones as bone_settings
+from ..solvers.progress import Task
 
+T = TypeVar("T")
 OnBone = tuple[PoseBone, Any]
 """A constraint and its bone."""
 
@@ -102,9 +104,26 @@ def muted(rig: Object) -> list[Any]:
     ]
 
 
+def without_vrm_springs(rig: Object, task: Task[T]) -> Task[T]:
+    """Run the task with the add-on's springs off, since they pose temporary copies of the rig too.
+
+    They are on again whenever the task yields, so that cancelling it changes nothing.
+    """
+    while True:
+        were_live = vrm_springs.are_live(rig)
+        vrm_springs.set_live(rig, False)
+        try:
+            progress = next(task)
+        except StopIteration as end:
+            return end.value
+        finally:
+            vrm_springs.set_live(rig, were_live)
+        yield progress
+
+
 def forget_vrm_pose(rig: Object, bones: Collection[str]) -> None:
     """The add-on's springs leave their last swing in the bones' own rotations."""
-    for name in bones if vrm_springs.are_live(rig) else ():
+    for name in bones:
         bone = objects.pose_bones(rig)[name]
         bone.matrix_basis = Matrix.LocRotScale(bone.location, None, bone.scale)
 

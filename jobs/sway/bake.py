@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import keys, layer, objects, pose
+from ...bridge import keys, layer, objects, pose, vrm_springs
 from ...errors import SakugaError, check_size
 from ...properties import bones as bone_settings
 from ...solvers.arrays import Floats, length, mean_scale
@@ -58,7 +58,7 @@ def read(
     strands = strands_of(rig)
     pose.check_posable(rig)
     swaying, authored = names_of(strands), _authored_bones(rig)
-    has_ik = False
+    posed_by_vrm, has_ik = swaying if vrm_springs.are_live(rig) else [], False
     keyed: list[tuple[float, bool]] = []
 
     def unswayed(stand_in: Object) -> None:
@@ -66,7 +66,7 @@ def read(
         nonlocal has_ik
         layers.leave_out(stand_in)
         _check_ik(rig, stand_in, strands)
-        takeover.forget_vrm_pose(stand_in, swaying)
+        takeover.forget_vrm_pose(stand_in, posed_by_vrm)
         _disable(takeover.physics_constraints(stand_in, swaying))
         _disable(takeover.ik_constraints(stand_in, authored))
         has_ik = bool(takeover.ik_constraints(stand_in, swaying))
@@ -80,7 +80,8 @@ def read(
         settings = properties.stored(evaluated).sway
         keyed.append((settings.influence, settings.reset))
 
-    motion = (yield from pose.sample(scene, rig, shot.frames, unswayed, watch)).inbetweened(shot)
+    sampling = pose.sample(scene, rig, shot.frames, unswayed, watch)
+    motion = (yield from takeover.without_vrm_springs(rig, sampling)).inbetweened(shot)
     names = strands.skeleton.names
     usable = np.abs(np.linalg.det(motion.pose[:, strands.bones, :3, :3])).min(0) > 1e-18
     for bone in strands.bones[~usable]:
@@ -93,7 +94,8 @@ def read(
     influence, resets = np.array(keyed).T
     motion, timing, plain = motion.placed(metres), surroundings.timing(rig, shot), None
     if has_ik:
-        plain = (yield from pose.sample(scene, rig, shot.frames, without_ik)).inbetweened(shot)
+        sampling = pose.sample(scene, rig, shot.frames, without_ik)
+        plain = (yield from takeover.without_vrm_springs(rig, sampling)).inbetweened(shot)
     return swing.Inputs(strands, motion, world, carried_by, resets > 0, influence, timing, plain)
 
 

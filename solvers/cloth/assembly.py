@@ -67,7 +67,7 @@ def assemble(
         friction,
         rate=24 * fabric.quality,
         gusts=world.gusts,
-        faces=Faces(corners, np.min(sides, 0)) if corners.size else None,
+        faces=Faces(corners, np.tile(np.min(sides, 0), 2)) if corners.size else None,
         face_drag=FaceDrag(
             Normals(proxy.surface.triangles, shape), weight, 2 * fabric.drag, world.gusts
         ),

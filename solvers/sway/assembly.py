@@ -7,7 +7,7 @@ from ..arrays import Bools, Floats, Ints, dot, length, unit
 from ..verlet.colliders import Capsules, Segments, clearance
 from ..verlet.constraints import Cones, Links, Shaped
 from ..verlet.core import GRAVITY
-from ..verlet.faces import Faces
+from ..verlet.faces import Faces, as_modelled
 from ..verlet.forces import Response, Tension
 from ..verlet.simulation import REAL, Body
 from ..verlet.world import Colliders, World
@@ -75,6 +75,7 @@ def assemble(
     segments = Segments(
         ends, reach.astype(REAL), friction[ends[1]], sides, _sheet(strands, rest)[:, ends[1]]
     )
+    fitted = colliders.as_fitted(carriers).packed()
     return Body(
         weight,
         strands.anchors,
@@ -86,7 +87,9 @@ def assemble(
         RATE,
         world.gusts,
         follows_shape=True,
-        faces=_faces(strands, rest, reach[:count].astype(REAL)) if len(strands.links) else None,
+        faces=_faces(strands, rest, reach[:count].astype(REAL), fitted)
+        if len(strands.links)
+        else None,
         tension=Tension(parents, stiffness.astype(REAL), weight),
         obstacles=[(each, off_meshes.astype(REAL)) for each in world.obstacles],
     )
@@ -130,15 +133,16 @@ def _sheet(strands: Strands, rest: Floats) -> Ints:
     return np.array([strands.parents, points, before, after])
 
 
-def _faces(strands: Strands, rest: Floats, reach: Floats) -> Faces:
-    """Two triangles above each link. `reach` is the bones'."""
+def _faces(strands: Strands, rest: Floats, reach: Floats, fitted: Floats) -> Faces:
+    """Two triangles above each link. `reach` is the bones', and `fitted` are packed capsules."""
     own, beside = strands.links.T
     _, _, before, _ = _sheet(strands, rest)
     if (before[beside] != own).mean() > 0.5:
         own, beside = beside, own
     above, across = strands.parents[own], strands.parents[beside]
     corners = np.hstack([[above, own, beside], [above, beside, across]])
-    return Faces(corners, np.tile(np.minimum(reach[own], reach[beside]), (2, 1)))
+    nearest = np.tile(np.minimum(reach[own], reach[beside]), (2, 1))
+    return as_modelled(corners, nearest, rest.T, fitted)
 
 
 def _reach(

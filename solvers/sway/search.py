@@ -62,7 +62,7 @@ def find(skeleton: Skeleton, weighted: Bools) -> dict[int, str]:
         if is_end(skeleton, bone, weighted) or _is_hub(skeleton, bone, found):
             del found[bone]
     for root in [bone for bone, kind in found.items() if kind == "LONG_HAIR"]:
-        if skeleton.parents[root] not in found and reach(skeleton, root) < LONG * skeleton.size:
+        if skeleton.parents[root] not in found and not _is_long(skeleton, root):
             hair = [bone for bone in skeleton.subtree(root) if found.get(bone) == "LONG_HAIR"]
             found.update(dict.fromkeys(hair, "SHORT_HAIR"))
     return found
@@ -79,7 +79,7 @@ def classify(skeleton: Skeleton, bones: Collection[int], weighted: Bools) -> dic
         is_ornament = names.says(spoken[root], ORNAMENT)
         if kind is None and names.says(spoken[root], BUST) and not is_ornament:
             kind = "BUST"
-        is_long = reach(skeleton, root) >= LONG * skeleton.size
+        is_long = _is_long(skeleton, root)
         if kind in ("LONG_HAIR", "SHORT_HAIR"):
             kind = "LONG_HAIR" if is_long else "SHORT_HAIR"
         kinds[root] = kind or ("RIBBON" if is_long else "ORNAMENT")
@@ -97,6 +97,17 @@ def chain_roots(skeleton: Skeleton, bones: Collection[int]) -> dict[int, int]:
 def reach(skeleton: Skeleton, bone: int) -> float:
     """How far from its head the bone and those below it extend."""
     return float(length(skeleton.tips[skeleton.subtree(bone)] - skeleton.heads[bone]).max())
+
+
+def _is_long(skeleton: Skeleton, root: int) -> bool:
+    """A chibi's fringe is a large part of her height, but it ends above her chin."""
+    extent = reach(skeleton, root) / skeleton.size
+    heads = (
+        each for each in skeleton.ancestors(root) if names.says(skeleton.names[each], names.HEAD)
+    )
+    chin = min((skeleton.heads[each] @ skeleton.up for each in heads), default=np.inf)
+    hangs = (skeleton.tips[skeleton.subtree(root)] @ skeleton.up).min() < chin
+    return bool(extent >= (LONG if hangs else 3 * LONG))
 
 
 def _without_rig_name(bones: tuple[str, ...]) -> list[str]:

@@ -17,13 +17,30 @@ class Faces:
     corners: Ints
     """(3, faces) points, counter-clockwise from outside."""
     reach: Floats
-    """(faces, capsules): added to the capsule's radius. Minus infinity never touches."""
+    """(faces, 2 × capsules): added to the radius of each start, then of each end.
+
+    Minus infinity never touches.
+    """
+
+
+def as_modelled(corners: Ints, reach: Floats, shape: Floats, fitted: Floats) -> Faces:
+    """Faces that keep no farther from a fitted capsule than they do in the rest `shape` (3, n).
+
+    A skirt of few chains has wide faces, which cut through the hips as it is modelled.
+    `reach` is (faces, capsules), and `fitted` are packed capsules, of no radius if not fitted.
+    """
+    balls = _balls(fitted)
+    face, ball = np.indices((corners.shape[1], balls.shape[1])).reshape(2, -1)
+    shares, _, height = _located(shape[:, corners[:, face]], balls[:3, ball])
+    is_over = (shares.min(0) > -0.25) & (balls[3, ball] > 0) & (height < balls[3, ball])
+    room = np.where(is_over, -height - balls[3, ball], np.inf).reshape(len(reach), -1)
+    return Faces(corners, np.minimum(np.tile(reach, 2), room).astype(reach.dtype))
 
 
 class FaceContacts:
     def __init__(self, faces: Faces, weight: Floats) -> None:
         self._faces, self._weight = faces, weight
-        self._reach = np.tile(faces.reach, 2)
+        self._reach = faces.reach
 
     def begin(self, points: Points, ahead: Floats, before: Floats, after: Floats) -> None:
         """Pick the ends that start the frame inside a face and may reach it.

@@ -202,8 +202,8 @@ def test_bad_input_is_named():
         owner.scale = (1, 0, 1)
         refused(f"'{name}' has a scale of zero")
         owner.scale = (1, 1, 1)
-    reach = scenes.change(rig.pose.bones["Hair3"].constraints.new("IK"), chain_count=2)
-    refused("'Hair2' is in the IK chain of 'Hair3'")
+    reach = scenes.change(rig.pose.bones["Hair3"].constraints.new("IK"), chain_count=5)
+    refused("'Hair0' is in the IK chain of 'Hair3'")  # It moves the head too.
     reach.enabled = False
     scenes.add_bones(rig, [("HairDot", (0, 0, 1.6), (0, 0, 1.60001), "Head")])
     sakuga.sway_assign(bone="HairDot")

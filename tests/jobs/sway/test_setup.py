@@ -266,3 +266,17 @@ def test_a_word_for_hair_outweighs_a_place_on_the_face_but_eyelashes_are_no_hair
         for name in (*hair, "睫毛", "cheek.L", "eyebrow_hair")
     ]
     assert set(found(rigs.body() + rows)) == set(hair)
+
+
+@pytest.mark.parametrize(
+    "name", ["sd_unitychan/Utc_sum_humanoid.fbx", "unitychan/Models/unitychan.fbx"]
+)
+def test_a_fringe_is_short_hair_and_a_skirt_of_few_chains_rests_as_it_is_modelled(name):
+    sakuga.character_import(filepath=scenes.asset(name))
+    rig = bpy.context.object
+    sakuga.sway_setup()
+    swaying, rest = rigs.swaying(rig), measure.tails(rig)
+    assert (swaying["J_L_HairFront_00"], swaying["J_L_HairTail_00"]) == ("Short Hair", "Long Hair")
+    sakuga.sway_bake()
+    measure.at(24)
+    assert measure.norm(measure.tails(rig) - rest).max() < 0.002
