@@ -150,12 +150,15 @@ def asset(name):
 
 def load(name):
     """Import a real character, and return its armature."""
-    path = asset(name)
-    if name.endswith(".blend"):
+    return load_file(asset(name))
+
+
+def load_file(path):
+    if path.endswith(".blend"):
         bpy.ops.wm.open_mainfile(filepath=path)
     else:
         importers = {"fbx": bpy.ops.import_scene.fbx, "bvh": bpy.ops.import_anim.bvh}
-        importers.get(name[-3:], bpy.ops.import_scene.gltf)(filepath=path)
+        importers.get(path[-3:], bpy.ops.import_scene.gltf)(filepath=path)
     found = select(next(obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE"))
     bpy.ops.object.mode_set(mode="OBJECT")
     return found

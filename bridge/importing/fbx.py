@@ -143,11 +143,14 @@ def _match_faces_to_skin(untextured: Sequence[Material], materials: Sequence[Mat
     image = next(filter(None, (getattr(link.from_node, "image", None) for link in links)), None)
     for material in untextured:
         if image and image.size[0] and re.search("face|顔", material.name, re.I):
-            _base_colour(material).default_value = (*_median_colour(image), 1)
+            _base_colour(material).default_value = (*_lit_colour(image), 1)
 
 
-def _median_colour(image: Any) -> Color:
+def _lit_colour(image: Any) -> Color:
+    """That of the brightest tenth: a skin texture has shades painted in, and a dark margin."""
     pixels = np.empty(len(image.pixels), np.float32)
     image.pixels.foreach_get(pixels)
-    colour = Color(np.median(pixels.reshape(-1, image.channels)[:, :3], axis=0))
+    colours = pixels.reshape(-1, image.channels)[:, :3]
+    brightness = colours.sum(1)
+    colour = Color(np.median(colours[brightness >= np.quantile(brightness, 0.9)], axis=0))
     return colour if image.is_float else colour.from_srgb_to_scene_linear()
