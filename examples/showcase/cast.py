@@ -4,7 +4,7 @@ from math import pi
 
 import bpy
 import numpy as np
-from mathutils import Matrix, Vector
+from mathutils import Matrix
 
 from . import stage
 from .modelling import Model, flat
@@ -28,10 +28,7 @@ def heroine(path):
     if not stage.meshes_of(rig):
         sakuga.body_from_bones()
 
-    corners = [
-        obj.matrix_world @ Vector(at) for obj in stage.meshes_of(rig) for at in obj.bound_box
-    ]
-    _, length, height = np.ptp(corners, axis=0)
+    _, length, height = np.ptp(stage.vertices(rig), axis=0)
     parts, mount = body_parts(rig), stage.add("Mount")
     if path:
         mount.scale = [HEIGHT / (height if parts else max(length, height))] * 3

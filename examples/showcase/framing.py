@@ -24,37 +24,48 @@ def joints(rig):
 
 
 def place(rig):
-    """Turn her so that she mostly faces the camera, a little aslant, and keep her in the yard."""
+    """Turn her to the camera, aslant if she travels and side-on if she lies down, in the yard."""
     parts, holder = joints(rig), stage.add("Place")
     left = (parts["thigh.L"] - parts["thigh.R"]).mean(0)
     travels = np.ptp(parts["hips"][:, :2], axis=0).max() > 2
-    holder.rotation_euler.z = radians(50 if travels else 12) - atan2(left[1], left[0])
+    lies = parts["head"][:, 2].min() < 0.4 * parts["head"][:, 2].max()
+    angle = radians(95 if lies else 50 if travels else 12)
+    holder.rotation_euler.z = angle - atan2(left[1], left[0])
     path = parts["hips"] @ np.array(holder.rotation_euler.to_matrix()).T
-    holder.location = (-(path[:, 0].min() + path[:, 0].max()) / 2, BACK_OF_YARD - path[:, 1].max(), 0)
+    holder.location = (
+        -(path[:, 0].min() + path[:, 0].max()) / 2,
+        BACK_OF_YARD - path[:, 1].max(),
+        0,
+    )
     stage.top_of(rig).parent = holder
 
 
 def camera(rig, height):
     """It follows her smoothly, and draws back as far as it takes to keep all of her in view."""
-    scene, parts = bpy.context.scene, joints(rig)
-    rest = rig.matrix_world @ rig.data.bones[rig.sakuga.humanoid.parts["head"].bone].head_local
-    points = np.array([*parts.values(), parts["head"] + (0, 0, height - rest.z)])
-    low, high = points.min(0), points.max(0)
+    scene = bpy.context.scene
+    frames = range(scene.frame_start, scene.frame_end + 1)
+    low, high = np.array([_bounds(rig, frame) for frame in frames]).swapaxes(0, 1)
+    scene.frame_set(scene.frame_start)
     second = round(scene.render.fps)
     aim = _smoothed((low + high) / 2, second)
     top = _smoothed(_highest_nearby(np.maximum(high[:, 2], height), second // 2), second // 2)
     aim[:, 2] = top / 2
-    distance = 1.25 * top * LENS / SENSOR_HEIGHT
+    distance = 1.3 * top * LENS / SENSOR_HEIGHT
 
     obj, target = stage.add("Camera", bpy.data.cameras.new("Camera")), stage.add("Aim")
     obj.data.lens, obj.data.clip_end = LENS, 1000
     obj.constraints.new("TRACK_TO").target = target
-    frames = range(scene.frame_start, scene.frame_end + 1)
     orbit = np.linspace(radians(-14), radians(2), len(frames)) - pi / 2
-    away = np.column_stack([np.cos(orbit), np.sin(orbit), np.zeros(len(frames))])
+    away = np.column_stack([np.cos(orbit), np.sin(orbit), np.full(len(frames), 0.14)])
     for part, path in ((obj, aim + distance[:, None] * away), (target, aim)):
         stage.key(part, "location", dict(zip(frames, path, strict=True)))
     return obj
+
+
+def _bounds(rig, frame):
+    bpy.context.scene.frame_set(frame)
+    points = stage.vertices(rig)
+    return points.min(0), points.max(0)
 
 
 def _windows(values, reach):

@@ -1,6 +1,7 @@
 """Plain Blender chores: adding, selecting and keying."""
 
 import bpy
+import numpy as np
 
 
 def add(name, data=None, parent=None, location=(0, 0, 0)):
@@ -22,6 +23,17 @@ def select(*objects):
 def meshes_of(rig):
     """Without the hidden ones, such as an MMD model's rigid bodies."""
     return [obj for obj in rig.children_recursive if obj.type == "MESH" and not obj.hide_render]
+
+
+def vertices(rig):
+    """Of all the rig's meshes as they are posed, in the world."""
+    found = []
+    for obj in meshes_of(rig):
+        mesh = obj.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+        points, matrix = np.empty((len(mesh.vertices), 3), np.float32), np.array(obj.matrix_world)
+        mesh.vertices.foreach_get("co", points.ravel())
+        found.append(points @ matrix[:3, :3].T + matrix[:3, 3])
+    return np.concatenate(found)
 
 
 def top_of(obj):
