@@ -40,6 +40,16 @@ def rig_of(obj: Object) -> Object | None:
     return skinned_to(obj) or (rig_of(obj.parent) if obj.parent else None)
 
 
+def rig_chosen_by(obj: Object) -> Object | None:
+    """The armature that a user means by selecting the object.
+
+    An empty that holds one armature stands for it: MMD Tools leaves such a root selected.
+    """
+    children: Any = obj.children if obj.type == "EMPTY" else ()  # type: ignore[attr-defined]
+    held = [child for child in children if child.type == "ARMATURE"]
+    return held[0] if len(held) == 1 else rig_of(obj)
+
+
 def skinned_to(obj: Object) -> Object | None:
     modifiers: Any = obj.modifiers
     return next(

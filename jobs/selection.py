@@ -7,8 +7,8 @@ from ..bridge import objects, pose
 
 
 def rig(context: Context) -> Object | None:
-    """The active armature, or the armature of the active mesh."""
-    return objects.rig_of(context.active_object) if context.active_object else None
+    """The active armature, or the one that the active mesh or root empty belongs to."""
+    return objects.rig_chosen_by(context.active_object) if context.active_object else None
 
 
 def in_linked_scene(context: Context) -> bool:
@@ -43,5 +43,5 @@ def bones(context: Context, obj: Object, root: str) -> list[str]:
 
 def other_object(context: Context, obj: Object) -> str:
     """The one selected object that is no part of the character, if there is just one."""
-    others = [each for each in context.selected_objects if objects.rig_of(each) != obj]
+    others = [each for each in context.selected_objects if objects.rig_chosen_by(each) != obj]
     return others[0].name if len(others) == 1 else ""

@@ -43,7 +43,7 @@ class ItemList(UIList):
 
 
 def active_rig(context: Context) -> Object | None:
-    return objects.rig_of(context.active_object) if context.active_object else None
+    return objects.rig_chosen_by(context.active_object) if context.active_object else None
 
 
 def fields(layout: UILayout, settings: Any, *names: str) -> UILayout:

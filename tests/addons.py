@@ -5,7 +5,6 @@ import tempfile
 from pathlib import Path
 
 import bpy
-import pytest
 import scenes
 
 FOLDER = Path(os.environ.get("SAKUGA_ADDONS", scenes.ASSETS.parent / "addons"))
@@ -18,7 +17,7 @@ def enable(name):
     """Enable `mmd_tools` or `vrm`, installing it from its zip the first time."""
     archive, module = FOLDER / f"{name}.zip", f"bl_ext.{REPOSITORY}.{name}"
     if not archive.is_file():
-        pytest.skip(f"No real characters' add-on at {archive}: set SAKUGA_ADDONS")
+        scenes.skip_without(f"No add-on at {archive}: set SAKUGA_ADDONS")
     repositories = bpy.context.preferences.extensions.repos
     repository = next((each for each in repositories if each.module == REPOSITORY), None)
     repository = repository or repositories.new(

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import bpy
 import measure
 import numpy as np
-import pytest
 import scenes
 import walkers
 from mathutils import Matrix
@@ -143,8 +142,8 @@ def add(name, clip=None, bare=True):
         bpy.context.scene.render.fps, rig.name = 24, name
         return rig
 
-    if CASTS[name].file and not scenes.ASSETS.is_dir():
-        pytest.skip(f"No real characters in {scenes.ASSETS}: set SAKUGA_ASSETS")
+    if CASTS[name].file:
+        scenes.asset(CASTS[name].file)  # Skips the test without it.
     rig = scenes.saved(f"bare {name}", make) if bare else make()
     if clip := CASTS[name].clip if clip is None else clip:
         scenes.play(rig, clip)

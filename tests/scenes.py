@@ -142,9 +142,14 @@ def mannequin():
     return saved("mannequin", make)
 
 
+def skip_without(reason):
+    """For a test that lacks a real character or its importer. In CI that is a failure."""
+    (pytest.fail if os.environ.get("SAKUGA_REQUIRE_ASSETS") else pytest.skip)(reason)
+
+
 def asset(name):
     if not ASSETS.is_dir():
-        pytest.skip(f"No real characters in {ASSETS}: set SAKUGA_ASSETS")
+        skip_without(f"No real characters in {ASSETS}: set SAKUGA_ASSETS")
     return str(ASSETS / name)
 
 

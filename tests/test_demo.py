@@ -1,13 +1,18 @@
-"""Builds the frames of the demo that are round its kick."""
+"""Builds a few frames of the demo: round its kick, and of a real character in a given motion."""
 
 import pickle
 import subprocess
 import sys
+from pathlib import Path
 
+import addons
 import bpy
 import measure
 import numpy as np
+import pytest
 import scenes
+from bpy_extras.object_utils import world_to_camera_view
+from mathutils import Vector
 
 SNAPSHOT = """
 import bpy, measure
@@ -67,3 +72,32 @@ def test_the_kick_fells_him_and_plays_the_same_in_any_order_without_sakuga(tmp_p
     for frame in shuffled:
         for array, wanted in zip(played[frame], expected[frame], strict=True):
             assert np.allclose(array, wanted, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("character", "motion"),
+    [
+        (addons.APPEARANCE_MIKU, "cmu_12_01_walk.bvh"),
+        ("sd_unitychan/Utc_sum_humanoid.fbx", "unitychan/Animations/unitychan_UMATOBI00.fbx"),
+    ],
+)
+def test_a_real_character_performs_a_motion_on_the_ground_and_in_view(
+    scene, monkeypatch, character, motion
+):
+    monkeypatch.syspath_prepend(scenes.ROOT / "examples")
+    import demo
+
+    paths = [Path(scenes.asset(name)) for name in (character, motion)]
+    addons.enable("mmd_tools")
+    rig, _ = demo.build_with_motion(*paths, seconds=0.5)
+    skins = [obj for obj in rig.children if obj.find_armature() and obj.sakuga.cel.shader]
+    frames = range(scene.frame_start, scene.frame_end + 1, 3)
+    shown = measure.over(frames, lambda: np.vstack([measure.vertices(obj) for obj in skins]))
+    assert abs(np.median(shown[..., 2].min(1))) < 0.04
+    assert measure.norm(shown[-1] - shown[0]).max() > 0.2
+    assert rig.sakuga.sway.layer
+    for frame, points in zip(frames, shown, strict=True):
+        measure.at(frame)
+        seen = [world_to_camera_view(scene, scene.camera, Vector(at)).xy for at in points[::20]]
+        assert 0 < np.min(seen) < np.max(seen) < 1
+        assert np.ptp(seen, axis=0)[1] > 0.45

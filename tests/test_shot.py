@@ -1,5 +1,6 @@
 """A first shot, with nothing but the buttons of the Steps panel."""
 
+import addons
 import bpy
 import control_rigs
 import measure
@@ -46,6 +47,24 @@ def test_the_steps_give_a_walker_in_front_of_a_crowd_that_walks_too(character):
     away = -np.array(camera.location) * (1, 1, 0)
     assert (agents @ away).min() > (shown @ away).max()
     assert np.median(measure.norm(np.diff(agents, axis=0))) > 0.1
+
+
+def test_the_steps_work_on_an_mmd_model_as_mmd_tools_leaves_it_with_its_dance(scene):
+    rig = addons.mmd_dance(addons.mmd_model(addons.MIKU))
+    scenes.change(scene, frame_start=400, frame_end=424)
+    scenes.camera((0, -4, 1), (0, 0, 0.9), size=(400, 400))
+    scenes.select(rig.parent)
+    measure.at(412)
+    stiff = measure.tail(rig, "髪６.L")
+    for step in ("foot_lock", "sway_setup", "sway_bake", "lines_live", "cel_add", "cel_fix_view"):
+        getattr(sakuga, step)()
+    measure.at(412)
+    assert measure.norm(measure.tail(rig, "髪６.L") - stiff) > 0.05
+    red, green, blue = pictures.render()[..., :3].reshape(-1, 3).T
+    assert ((green > red + 0.3) & (blue > red + 0.3)).mean() > 0.03, "Her hair is teal"
+    sakuga.crowd_add(count=4, behind=True)
+    sakuga.crowd_bake()
+    assert len(measure.agents(bpy.context.object)) == 4
 
 
 def test_a_vrm_comes_with_its_name_and_its_springs():

@@ -43,14 +43,14 @@ def source_for(context: Context, rig: Object, name: str | None) -> Object:
         found = objects.named(name, "source")
     else:
         stored = properties.of(rig).retarget.source
-        selected = {objects.rig_of(each) for each in context.selected_objects}
+        selected = {objects.rig_chosen_by(each) for each in context.selected_objects}
         moving = {each for each in context.scene.objects if each.pose and keys.action_of(each)}
         kept = {stored} if stored and objects.in_a_scene(stored) else set()
         options = (each - {rig, None} for each in (selected, kept, moving))
         found = next((each.pop() for each in options if len(each) == 1), None)  # type: ignore[assignment]
         if found is None:
             raise SakugaError(f"Choose a Source: the armature whose motion '{rig.name}' is to get")
-    source = objects.rig_of(found)
+    source = objects.rig_chosen_by(found)
     if source is None:
         raise SakugaError(f"'{found.name}' is no armature: choose another source")
     if source == rig:
