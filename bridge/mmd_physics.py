@@ -22,12 +22,19 @@ _FOLLOWS_BONE = 1
 
 def read(rig: Object, skeleton: Skeleton) -> tuple[list[RigidBody], list[Joint]]:
     """Both are empty for a rig that is no MMD model."""
-    root = rig.parent
-    while root and addon_data.stored(root, "mmd_type") != _ROOT:
-        root = root.parent
+    root = _root_of(rig)
     parts: list[Any] = objects.descendants(root) if root else []
+    parts = [obj for obj in parts if _root_of(obj) == root]  # A prop may be a model too.
     index = {name: bone for bone, name in enumerate(skeleton.names)}
-    bodies = {obj: _body(obj, index) for obj in parts if addon_data.is_mmd_rigid_body(obj)}
+    tracking = (
+        (bone.name, bone.constraints.get(TRACKING_CONSTRAINT)) for bone in objects.pose_bones(rig)
+    )
+    tracked_by = {each.target.parent: name for name, each in tracking if each and each.target}
+    bodies = {
+        obj: _body(obj, index.get(tracked_by.get(obj) or _bone_name(obj), -1))
+        for obj in parts
+        if addon_data.is_mmd_rigid_body(obj)
+    }
     numbers = {obj: number for number, obj in enumerate(bodies)}
 
     joints = []
@@ -39,23 +46,40 @@ def read(rig: Object, skeleton: Skeleton) -> tuple[list[RigidBody], list[Joint]]
                 for end in ("lower", "upper")
             ]
             pair = numbers[joint.object1], numbers[joint.object2]
-            joints.append(Joint(pair, _at_rest(obj)[:3, :3], np.array(limits)))
+            matrix = _at_rest(obj)
+            joints.append(Joint(pair, matrix[:3, 3], matrix[:3, :3], np.array(limits)))
     return list(bodies.values()), joints
 
 
-def _body(obj: Any, index: dict[str, int]) -> RigidBody:
+def _root_of(obj: Object) -> Object | None:
+    root = obj.parent
+    while root and addon_data.stored(root, "mmd_type") != _ROOT:
+        root = root.parent
+    return root
+
+
+def _bone_name(body: Any) -> str:
+    """The constraint follows a renamed bone. Building the physics removes it from dynamic ones."""
+    constraint = body.constraints.get(_BONE_CONSTRAINT)
+    stored = addon_data.stored(body, "mmd_rigid", {}).get("bone", "")
+    return constraint.subtarget if constraint else stored
+
+
+def _body(obj: Any, bone: int) -> RigidBody:
     settings = addon_data.stored(obj, "mmd_rigid", {})
-    # The constraint follows a renamed bone. Building the physics removes it from some bodies.
-    constraint = obj.constraints.get(_BONE_CONSTRAINT)
-    bone = constraint.subtarget if constraint else settings.get("bone", "")
     points = buffers.read(obj.data.vertices, "co", 3) * np.array(obj.scale)
     buffers.check_usable(obj.name, "vertex", points)
+    shape = obj.rigid_body.collision_shape if obj.rigid_body else "BOX"
+    half_extents = np.abs(points).max(0, initial=0)
+    # A coarse round mesh does not reach its radius along every axis.
+    if round_axes := {"SPHERE": 3, "CAPSULE": 2}.get(shape):
+        half_extents[:round_axes] = half_extents[:round_axes].max()
     return RigidBody(
-        index.get(bone, -1),
+        bone,
         settings.get("type", _FOLLOWS_BONE) != _FOLLOWS_BONE,
-        obj.rigid_body.collision_shape if obj.rigid_body else "BOX",
+        shape,
         _at_rest(obj),
-        np.abs(points).max(0, initial=0),
+        half_extents,
         obj.rigid_body.mass if obj.rigid_body else 1.0,
         settings.get("collision_group_number", 1),
         frozenset(np.flatnonzero(list(settings.get("collision_group_mask", ()))).tolist()),

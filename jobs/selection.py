@@ -45,3 +45,14 @@ def other_object(context: Context, obj: Object) -> str:
     """The one selected object that is no part of the character, if there is just one."""
     others = [each for each in context.selected_objects if objects.rig_chosen_by(each) != obj]
     return others[0].name if len(others) == 1 else ""
+
+
+def with_meshes(context: Context) -> list[Object]:
+    """The selected objects, with the active one first; or that alone, if they hold no mesh.
+
+    The VRM add-on leaves a model's colliders selected, and its armature active but not selected.
+    """
+    active, selected = context.active_object, list(context.selected_objects)
+    if any(objects.meshes_of(obj, context.scene, hidden_too=True) for obj in selected):
+        return sorted(selected, key=lambda obj: obj != active)
+    return [*selected, active] if active and active not in selected else selected

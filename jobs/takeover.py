@@ -66,7 +66,8 @@ def is_needed(rig: Object, bones: Collection[str]) -> bool:
 def mute_constraints(rig: Object, bones: Collection[str]) -> None:
     """The part of `take` that changes only the object, and so suits a temporary copy."""
     for bone, constraint in constraints(rig, bones):
-        bone_settings.of(bone).muted = json.dumps([*_muted_on(bone), constraint.name])
+        record = _record(bone) | {constraint.name: bone.constraints.find(constraint.name)}
+        bone_settings.of(bone).muted = json.dumps(record)
         constraint.enabled = False
 
 
@@ -95,13 +96,13 @@ def enable_constraints(rig: Object) -> None:
 
 
 def muted(rig: Object) -> list[Any]:
-    """The constraints that `take` has switched off."""
-    return [
-        each
-        for bone in objects.pose_bones(rig)
-        for each in bone.constraints
-        if not each.enabled and each.name in _muted_on(bone)
-    ]
+    """The constraints that `take` has switched off: by name or, once renamed, by position."""
+    found: list[Any] = []
+    for bone in objects.pose_bones(rig):
+        stack = bone.constraints
+        for name, position in _record(bone).items():
+            found += [stack[name]] if name in stack else stack[position : position + 1]
+    return [each for each in found if not each.enabled]
 
 
 def without_vrm_springs(rig: Object, task: Task[T]) -> Task[T]:
@@ -128,8 +129,8 @@ def forget_vrm_pose(rig: Object, bones: Collection[str]) -> None:
         bone.matrix_basis = Matrix.LocRotScale(bone.location, None, bone.scale)
 
 
-def _muted_on(bone: PoseBone) -> list[str]:
-    return json.loads(bone_settings.of(bone).muted or "[]")
+def _record(bone: PoseBone) -> dict[str, int]:
+    return json.loads(bone_settings.of(bone).muted or "{}")
 
 
 def _aim(constraint: Any) -> tuple[Object | None, str]:

@@ -107,7 +107,11 @@ class SwayGroup(PropertyGroup):
         **SETTING,
     )
     linked: switch("Link Chains", "Join each chain to its neighbours, as in a skirt or cape")
-    is_authored: switch("From the Model", "Its bones are those that the model's author made swing")
+    origin: StringProperty(
+        name="Origin",
+        description="VRM or MMD, if its bones are those that the model's author made swing",
+        **SETTING,
+    )
     has_authored_links: switch("Links from the Model", "Its links are the model's own joints")
 
     def feel(self) -> Feel:

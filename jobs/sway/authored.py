@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from bpy.types import Object
@@ -14,10 +15,9 @@ from ...properties import bones as bone_settings
 from ...properties.common import add_item
 from ...solvers.skeleton import Skeleton
 from ...solvers.sway import authored, from_mmd, from_vrm, search, sheets
-from ...solvers.sway.authored import AuthoredPhysics
+from ...solvers.sway.authored import AuthoredCollider, AuthoredPhysics
 from ...solvers.sway.kinds import FACTORS, KINDS, Feel
 from ...solvers.vrm import springs
-from .. import colliders
 
 
 def of_rig(rig: Object, skeleton: Skeleton) -> AuthoredPhysics | None:
@@ -60,7 +60,7 @@ def add_groups(
     for (kind, _), bones in members.items():
         spring = physics.bones[bones[0]].spring
         group = sway.add_group(kind, spring.name if spring else "")
-        group.is_authored = True
+        group.origin = physics.format
         group.has_authored_links = any(bone in links for bone in bones)
         if physics.format == "MMD":  # A VRM cannot link chains, so its skirts get guessed links.
             group.linked = group.has_authored_links
@@ -88,24 +88,25 @@ def _factors(own: Feel, group: Feel) -> list[float]:
 
 
 def add_colliders(rig: Object, skeleton: Skeleton, physics: AuthoredPhysics) -> int:
-    """Replace the author's colliders, for the bones that sway. Returns how many there are."""
+    """Add the author's colliders that swaying bones meet, and return their number.
+
+    Those that the rig has already keep their size and place.
+    """
     stored = [bone_settings.of(bone) for bone in pose.bones(rig)]
     swaying = [bone for bone in physics.bones if stored[bone].group]
 
     def uids(bones: Collection[int]) -> str:
         return " ".join(str(stored[bone].uid) for bone in bones)
 
-    colliders.remove_from(rig, physics.format)
-    added = 0
+    listed, added = properties.of(rig).colliders, 0
     for number, shape in enumerate(physics.colliders):
         users = {bone for bone in swaying if number in physics.bones[bone].colliders}
         if groups := sorted({stored[bone].group for bone in users}):
-            collider = add_item(properties.of(rig).colliders, physics.format)
-            collider.origin, collider.bone_uid = physics.format, stored[shape.bone].uid
-            collider.shape = "CAPSULE" if np.ptp(shape.ends, axis=0).any() else "SPHERE"
-            collider.start, collider.end = skeleton.local(shape.bone, shape.ends)
-            collider.radius = collider.fitted = shape.radius, shape.radius
-            collider.bone_length = skeleton.lengths[shape.bone]
+            name = f"{physics.format} {number + 1}" if number else physics.format
+            if (collider := listed.get(name)) is None:
+                collider = add_item(listed, name)
+                collider.origin, collider.bone_uid = physics.format, stored[shape.bone].uid
+                _place(collider, shape, skeleton)
             collider.only_groups = " ".join(map(str, groups))
             others = (bone for bone in swaying if bone not in users)
             collider.ignored_by = uids([bone for bone in others if stored[bone].group in groups])
@@ -113,8 +114,15 @@ def add_colliders(rig: Object, skeleton: Skeleton, physics: AuthoredPhysics) -> 
 
     # In MMD every pair collides unless the author says otherwise, so each exception is meant.
     bone_of = {each.uid: bone for bone, each in enumerate(stored)}
-    for collider in properties.of(rig).colliders if physics.format == "MMD" else ():
+    for collider in listed if physics.format == "MMD" else ():
         if collider.origin == "FITTED" and collider.bone_uid in bone_of:
             ignoring = authored.ignoring(physics, skeleton, bone_of[collider.bone_uid])
             collider.ignored_by = uids([bone for bone in swaying if bone in ignoring])
     return added
+
+
+def _place(collider: Any, shape: AuthoredCollider, skeleton: Skeleton) -> None:
+    collider.shape = "CAPSULE" if np.ptp(shape.ends, axis=0).any() else "SPHERE"
+    collider.start, collider.end = skeleton.local(shape.bone, shape.ends)
+    collider.radius = collider.fitted = shape.radius, shape.radius
+    collider.bone_length = skeleton.lengths[shape.bone]

@@ -9,7 +9,7 @@ from ... import properties
 from ...bridge import keys, layer, objects, pose, vrm_springs
 from ...errors import SakugaError, check_size
 from ...properties import bones as bone_settings
-from ...solvers.arrays import Floats, length, mean_scale
+from ...solvers.arrays import Floats, inverted, length, mean_scale, unit
 from ...solvers.progress import Task
 from ...solvers.sway import swing
 from ...solvers.sway.strands import Strands
@@ -46,6 +46,8 @@ def bake(scene: Scene, rig: Object, shot: Shot) -> Job:
 def clear(rig: Object) -> Report:
     objects.check_editable(rig)
     properties.of(rig).sway.auto_update = False
+    for path, value in results.leftovers(rig, FLATTENED).items():
+        keys.set_value(rig, path, value)
     if kept := layers.remove(rig):
         return Report(f"Removed the sway; the edited bake is kept as '{kept[0]}'", warning=True)
     return Report("Removed the sway")
@@ -57,19 +59,19 @@ def read(
     """All that the simulation needs. `prepare` may give the rig's stand-in another action."""
     strands = strands_of(rig)
     pose.check_posable(rig)
-    swaying, authored = names_of(strands), _authored_bones(rig)
-    posed_by_vrm, has_ik = swaying if vrm_springs.are_live(rig) else [], False
+    swaying, of_mmd = swaying_names(strands), _mmd_bones(rig)
+    posed_by_vrm = swaying if vrm_springs.are_live(rig) else []
+    posed_by_ik: set[str] = set()
     keyed: list[tuple[float, bool]] = []
 
     def unswayed(stand_in: Object) -> None:
-        """IK counts as animation, but for bones whose author has physics move them in its place."""
-        nonlocal has_ik
+        """IK counts as animation, but for an MMD model's, over which its physics wins."""
         layers.leave_out(stand_in)
         _check_ik(rig, stand_in, strands)
         takeover.forget_vrm_pose(stand_in, posed_by_vrm)
         _disable(takeover.physics_constraints(stand_in, swaying))
-        _disable(takeover.ik_constraints(stand_in, authored))
-        has_ik = bool(takeover.ik_constraints(stand_in, swaying))
+        _disable(takeover.ik_constraints(stand_in, of_mmd))
+        posed_by_ik.update(*(chain for _, _, chain in takeover.ik_chains(stand_in, swaying)))
         prepare(stand_in)
 
     def without_ik(stand_in: Object) -> None:
@@ -92,11 +94,14 @@ def read(
     own = objects.meshes_of(rig, scene, hidden_too=True)
     world, carried_by = yield from surroundings.sample(scene, rig, shot, metres, motion, own)
     influence, resets = np.array(keyed).T
-    motion, timing, plain = motion.placed(metres), surroundings.timing(rig, shot), None
-    if has_ik:
+    motion, timing, ik = motion.placed(metres), surroundings.timing(rig, shot), {}
+    if posed_by_ik:
         sampling = pose.sample(scene, rig, shot.frames, without_ik)
         plain = (yield from takeover.without_vrm_springs(rig, sampling)).inbetweened(shot)
-    return swing.Inputs(strands, motion, world, carried_by, resets > 0, influence, timing, plain)
+        for bone in sorted(map(names.index, posed_by_ik)):
+            added = inverted(plain.in_parent(bone)) @ motion.in_parent(bone)
+            ik[bone] = unit(added[:, :3, :3].swapaxes(1, 2)).swapaxes(1, 2)
+    return swing.Inputs(strands, motion, world, carried_by, resets > 0, influence, timing, ik)
 
 
 def write(
@@ -108,10 +113,9 @@ def write(
 ) -> list[str]:
     """Replace the rig's layer. Returns the names of edited bakes, which are kept."""
     kept = layers.remove(rig)
-    bones = names_of(inputs.strands)
-    takeover.take(rig, bones)
+    takeover.take(rig, swaying_names(inputs.strands))
     sway = properties.stamp(rig).sway
-    sway.layer, sway.problem = layer.write(rig, bones, offsets, shot), ""
+    sway.layer, sway.problem = layer.write(rig, rotated_names(inputs), offsets, shot), ""
     layer.label(sway.layer, swing.digests(inputs, shot), preview)
     return kept
 
@@ -153,15 +157,19 @@ def strands_of(rig: Object) -> Strands:
     )
 
 
-def names_of(strands: Strands) -> list[str]:
+def swaying_names(strands: Strands) -> list[str]:
     return [strands.skeleton.names[bone] for bone in strands.bones]
 
 
-def _authored_bones(rig: Object) -> set[str]:
-    groups = {
-        each.uid for each in properties.of(rig).sway.groups if each.is_authored and each.enabled
-    }
-    return {bone.name for bone in objects.pose_bones(rig) if bone_settings.of(bone).group in groups}
+def rotated_names(inputs: swing.Inputs) -> list[str]:
+    """The bones that a swing gives rotations for, in its order."""
+    return [inputs.strands.skeleton.names[bone] for bone in inputs.bones]
+
+
+def _mmd_bones(rig: Object) -> set[str]:
+    groups = properties.of(rig).sway.groups
+    uids = {each.uid for each in groups if each.origin == "MMD" and each.enabled}
+    return {bone.name for bone in objects.pose_bones(rig) if bone_settings.of(bone).group in uids}
 
 
 def _disable(constraints: Iterable[takeover.OnBone]) -> None:
@@ -170,12 +178,12 @@ def _disable(constraints: Iterable[takeover.OnBone]) -> None:
 
 
 def _check_ik(rig: Object, stand_in: Object, strands: Strands) -> None:
-    """IK is switched off for sway, unless that would take the animation off the body itself."""
-    swaying, skeleton = names_of(strands), strands.skeleton
+    """IK is switched off for sway, unless it is a limb's, or its switch is keyed."""
+    swaying, skeleton = swaying_names(strands), strands.skeleton
     for owner, constraint, chain in takeover.ik_chains(stand_in, swaying):
         parts = {skeleton.names[bone] for bone in humanoid.roles(rig, skeleton).values()}
         is_keyed = any(keys.is_animated(rig, constraint.path_from_id(each)) for each in _SWITCHES)
-        if is_keyed or parts.intersection(chain):
+        if is_keyed or owner.name in parts:
             name = next(each for each in swaying if each in chain)
             raise SakugaError(
                 f"'{name}' is in the IK chain of '{owner.name}', which would undo its sway: "

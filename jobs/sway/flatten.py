@@ -9,8 +9,9 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import keys, layer, pose
+from ...bridge import keys, layer, objects, pose
 from ...errors import SakugaError
+from ...properties import bones as bone_settings
 from ...solvers.arrays import Floats
 from ...solvers.progress import Task
 from ...solvers.skeleton import Motion
@@ -69,7 +70,7 @@ def every(scene: Scene, rig: Object, shot: Shot) -> Job:
         )
 
     playing = ActionResult(rig, bake.FLATTENED).source
-    _retire_layer(rig, bake.names_of(bake.strands_of(rig)))
+    _retire_layer(rig, bake.swaying_names(bake.strands_of(rig)))
     for result, own, channels in made:
         result.write(
             "Sway", own.all, channels, own, assign=result.source == playing
@@ -88,7 +89,7 @@ def _simulate(
 
 
 def _swayed(inputs: swing.Inputs, offsets: Floats) -> Swayed:
-    names = bake.names_of(inputs.strands)
+    names = bake.rotated_names(inputs)
     return inputs.motion, dict(zip(names, offsets.swapaxes(0, 1), strict=True))
 
 
@@ -113,5 +114,6 @@ def _retire_layer(rig: Object, bones: Collection[str]) -> None:
     Whatever else moves those bones stays switched off, as it would undo their new keys.
     """
     layers.remove(rig)
-    takeover.take(rig, bones)
+    posed = objects.pose_bones(rig)
+    takeover.take(rig, [name for name in bones if bone_settings.of(posed[name]).group])
     properties.stamp(rig).sway.auto_update = False

@@ -9,18 +9,18 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import objects, pose, skin
+from ...bridge import objects, pose
 from ...errors import SakugaError
 from ...properties import bones as bone_settings
 from ...properties.common import remove_item
 from ...solvers.arrays import Floats, dot, length, unit
 from ...solvers.skeleton import Skeleton
-from ...solvers.sway import search, sheets
+from ...solvers.sway import sheets, sleeves
 from ...solvers.sway.authored import AuthoredPhysics, authored_tip
-from ...solvers.sway.kinds import KINDS
+from ...solvers.sway.kinds import FACTORS, KINDS
 from .. import colliders, layers
 from ..runner import Report, counted
-from . import authored
+from . import authored, chains
 
 Figure = tuple[Skeleton, Floats, Floats]
 """A rig's skeleton, and the points and weights of its skin."""
@@ -33,7 +33,7 @@ def setup(scene: Scene, rig: Object) -> Report:
     """
     objects.check_editable(rig)
     settings, figure = properties.of(rig), _read(scene, rig)
-    skeleton, weighted, bones = figure[0], figure[2].sum(0) > 0, pose.bones(rig)
+    (skeleton, _, weights), bones = figure, pose.bones(rig)
     known = {group.uid for group in settings.sway.groups}
     grouped = {bone for bone, each in enumerate(bones) if bone_settings.of(each).group in known}
 
@@ -45,20 +45,17 @@ def setup(scene: Scene, rig: Object) -> Report:
         }
 
     physics = authored.of_rig(rig, skeleton)
-    if physics and (found := _authored_kinds(rig, figure, physics)):
+    if physics and (found := chains.authored(rig, skeleton, weights, physics)):
         _use_authored(rig, figure, physics, ungrouped(found))
     else:
-        is_read = any(group.is_authored for group in settings.sway.groups)
-        found = {} if is_read else search.find(skeleton, weighted)
+        is_read = any(group.origin for group in settings.sway.groups)
+        found = {} if is_read else chains.guessed(rig, *figure)
         if not found and not grouped:
             raise SakugaError(
                 f"No hair, skirt or tail bones were found in '{rig.name}': "
                 "select some and add a group, or give a mesh bones with Add Chains to Mesh"
             )
-        targets = _ik_targets(rig, skeleton)
-        _use_found(
-            rig, {bone: kind for bone, kind in ungrouped(found).items() if bone not in targets}
-        )
+        _use_guessed(rig, skeleton, ungrouped(found))
         finish(rig, *figure, refit=colliders.need_fitting(rig))
     counts = ", ".join(
         f"{group.name} ({counted(len(members(rig, group)), 'bone')})"
@@ -71,56 +68,32 @@ def read_vrm(scene: Scene, rig: Object, filepath: str) -> Report:
     """The file's bones move to groups of their own, and its colliders join the fitted ones."""
     objects.check_editable(rig)
     path, figure = Path(bpy.path.abspath(filepath)), _read(scene, rig)
-    physics, has_springs = authored.of_file(path, figure[0])
-    if not (kinds := _authored_kinds(rig, figure, physics)):
+    skeleton, _, weights = figure
+    physics, has_springs = authored.of_file(path, skeleton)
+    if not (kinds := chains.authored(rig, skeleton, weights, physics)):
         problem = (
             f"names none of the bones of '{rig.name}'" if has_springs else "has no spring bones"
         )
         raise SakugaError(f"'{path.name}' {problem}: choose the rig's own file, or run Set Up Sway")
+    colliders.remove_from(rig, "VRM")
     groups, shapes = _use_authored(rig, figure, physics, kinds)
     found = f"{counted(groups, 'group')} and {counted(shapes, 'collider')}"
     return Report(f"Read {found} from '{path.name}'")
 
 
-def _use_found(rig: Object, kinds: dict[int, str]) -> None:
+def _use_guessed(rig: Object, skeleton: Skeleton, kinds: dict[int, str]) -> None:
     sway, bones = properties.of(rig).sway, pose.bones(rig)
     for key, kind in KINDS.items():
-        if new := [bones[bone] for bone in kinds if kinds[bone] == key]:
+        if new := [bone for bone in kinds if kinds[bone] == key]:
             group = sway.groups.get(kind.label) or sway.add_group(key)
             for bone in new:
-                _put_in_group(bone, group.uid)
-
-
-def _authored_kinds(rig: Object, figure: Figure, physics: AuthoredPhysics) -> dict[int, str]:
-    """The author's bones and their kinds, without IK targets and the bones that move nothing."""
-    skeleton, weighted = figure[0], figure[2].sum(0) > 0
-    shows = weighted | np.isin(skeleton.names, list(_followed_bones(rig)))
-    for bone in reversed(range(len(shows))):
-        shows[bone] |= shows[skeleton.children[bone]].any()
-    if not weighted.any():  # Without a mesh, only its name marks a bone as a tip.
-        shows = np.array(
-            [not search.is_end(skeleton, bone, weighted) for bone in range(len(shows))]
-        )
-    bones = {bone for bone in physics.bones if shows[bone]} - _ik_targets(rig, skeleton)
-    return search.classify(skeleton, bones, weighted)
-
-
-def _followed_bones(rig: Object) -> set[str]:
-    """The bones that a mesh hangs from, or that another bone's constraint reads."""
-    carried = (
-        obj for obj in objects.descendants(rig) if obj.type == "MESH" and objects.may_render(obj)
-    )
-    stacks = (each for bone in objects.pose_bones(rig) for each in bone.constraints)
-    read = {
-        getattr(each, "subtarget", "") for each in stacks if getattr(each, "target", None) == rig
-    }
-    return read | {skin.carrying_bone(obj, rig) for obj in carried}
-
-
-def _ik_targets(rig: Object, skeleton: Skeleton) -> set[int]:
-    stacks = (each for bone in objects.pose_bones(rig) for each in bone.constraints)
-    targets = {each.subtarget for each in stacks if each.type == "IK" and each.target == rig}
-    return {bone for bone, name in enumerate(skeleton.names) if name in targets}
+                _put_in_group(bones[bone], group.uid)
+            cuffs = sleeves.along_the_arm(skeleton, new) if key == "SLEEVE" else set()
+            if len(cuffs) == len(members(rig, group)):
+                group.collides = "NONE"  # The hips would push the cuff of a hanging arm open.
+            for bone in cuffs:
+                factor = sleeves.ALONG_ARM_LIMIT / kind.feel.angle_limit
+                bone_settings.of(bones[bone]).factors[FACTORS.index("angle_limit")] = factor
 
 
 def _use_authored(

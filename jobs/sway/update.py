@@ -58,5 +58,5 @@ class Sway(Simulation):
     def _is_made_from(self, inputs: swing.Inputs) -> bool:
         baked = layer.of(self.owner)
         is_final = baked is not None and not layer.is_preview(baked)
-        is_final &= not takeover.is_needed(self.owner, bake.names_of(inputs.strands))
+        is_final &= not takeover.is_needed(self.owner, bake.swaying_names(inputs.strands))
         return is_final and layer.digests(self.owner) == set(swing.digests(inputs, self.shot))

@@ -70,8 +70,7 @@ class Actor:
         if clip.action:
             loop = clip.loops and _is_a_cycle(inputs.motion)
             inputs = replace(inputs, timing=replace(inputs.timing, loop=loop))
-        bones = [self._skeleton.names[bone] for bone in inputs.strands.bones]
-        return bones, (yield from swing.swing(inputs))
+        return bake.rotated_names(inputs), (yield from swing.swing(inputs))
 
     def _prepare(self, stand_in: Object, clip: Clip) -> None:
         """What another clip keys goes to rest. What none keys stays as the user has posed it."""
@@ -97,7 +96,9 @@ class Actor:
             elif obj not in self._leaders:  # Only its place is wanted.
                 cast[obj].modifiers.clear()
         if sway:
-            takeover.mute_constraints(cast[self._rig], sway[0])
+            takeover.mute_constraints(
+                cast[self._rig], bake.swaying_names(bake.strands_of(self._rig))
+            )
             swaying: Any = stage.keep(layer.write(cast[self._rig], *sway, clip.shot))
             stage.keep(swaying.data)
             stage.keep(swaying.animation_data.action)

@@ -1,7 +1,7 @@
 """Turns an MMD model's rigid bodies and joints into swaying bones and colliders."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import ceil, pi, radians
 
 import numpy as np
@@ -37,6 +37,7 @@ class RigidBody:
 @dataclass(frozen=True)
 class Joint:
     bodies: tuple[int, int]
+    position: Floats
     axes: Floats
     """(3, 3): a column for each of its axes, in armature space."""
     limits: Floats
@@ -46,6 +47,7 @@ class Joint:
 def physics(
     bodies: Sequence[RigidBody], joints: Sequence[Joint], skeleton: Skeleton
 ) -> AuthoredPhysics:
+    bodies = _resized(bodies, joints, skeleton)
     # Of several dynamic bodies on one bone, the heaviest moves it.
     by_mass = sorted(bodies, key=lambda body: body.mass)
     dynamic = {body.bone: body for body in by_mass if body.is_dynamic and body.bone >= 0}
@@ -79,6 +81,30 @@ def physics(
         if first in dynamic and second in dynamic and not _in_line(skeleton, first, second)
     ]
     return AuthoredPhysics("MMD", bones, [collider for _, collider in colliders], links)
+
+
+def _resized(
+    bodies: Sequence[RigidBody], joints: Sequence[Joint], skeleton: Skeleton
+) -> Sequence[RigidBody]:
+    """The bodies at the skeleton's size. Apply Scale passes them by, since they are hidden.
+
+    The size is told by the joints, most of which lie on the head of the bone that they hold.
+    """
+    held = ((max(bodies[each].bone for each in joint.bodies), joint) for joint in joints)
+    ratios = [
+        length(skeleton.heads[bone]) / length(joint.position)
+        for bone, joint in held
+        if bone >= 0 and joint.position.any()
+    ]
+    scale = float(np.median(ratios)) if len(ratios) > 3 else 1
+    if abs(scale - 1) < 0.08:
+        return bodies
+    to_size = np.ones((4, 4))
+    to_size[:3, 3] = scale
+    return [
+        replace(body, matrix=body.matrix * to_size, half_extents=body.half_extents * scale)
+        for body in bodies
+    ]
 
 
 def _in_line(skeleton: Skeleton, first: int, second: int) -> bool:

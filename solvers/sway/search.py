@@ -59,7 +59,7 @@ def find(skeleton: Skeleton, weighted: Bools) -> dict[int, str]:
             found[bone] = kind
 
     for bone in list(found):
-        if is_end(skeleton, bone, weighted) or _is_hub(skeleton, bone, found):
+        if is_end(skeleton, bone, weighted) or is_hub(skeleton, bone, found):
             del found[bone]
     for root in [bone for bone, kind in found.items() if kind == "LONG_HAIR"]:
         if skeleton.parents[root] not in found and not _is_long(skeleton, root):
@@ -147,7 +147,7 @@ def is_end(skeleton: Skeleton, bone: int, weighted: Bools) -> bool:
     )
 
 
-def _is_hub(skeleton: Skeleton, bone: int, found: dict[int, str]) -> bool:
+def is_hub(skeleton: Skeleton, bone: int, found: Collection[int]) -> bool:
     """Whether the bone only gathers chains, like a `skirt_root` in the middle of the hips."""
     below = skeleton.children[bone]
     if len(below) < 2 or skeleton.parents[bone] in found:

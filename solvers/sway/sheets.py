@@ -9,6 +9,11 @@ from .. import rotations
 from ..arrays import Floats, length
 from ..skeleton import Skeleton
 
+FEWEST_CHAINS = 4
+"""Of a layer."""
+LAYER_GAP = 0.04
+"""The least that two layers' roots differ in height, as a part of the character's height."""
+
 
 def links(skeleton: Skeleton, bones: Collection[int]) -> dict[int, int]:
     """For each bone, the bone beside it in the next chain round the body.
@@ -20,6 +25,26 @@ def links(skeleton: Skeleton, bones: Collection[int]) -> dict[int, int]:
         for bone in sorted(bones)
         if skeleton.parents[bone] not in bones
     ]
+    return {
+        bone: beside
+        for layer in _layers(skeleton, chains)
+        for bone, beside in _round_the_body(skeleton, layer).items()
+    }
+
+
+def _layers(skeleton: Skeleton, chains: list[list[int]]) -> list[list[list[int]]]:
+    """The chains by garment: a coat over a skirt hangs from another height."""
+    heights = skeleton.heads @ skeleton.up / skeleton.size
+    ordered = sorted(chains, key=lambda chain: heights[chain[0]])
+    gaps = np.diff([heights[chain[0]] for chain in ordered])
+    inner = gaps[FEWEST_CHAINS - 1 : 1 - FEWEST_CHAINS]
+    if inner.max(initial=0) < LAYER_GAP:
+        return [chains]
+    cut = FEWEST_CHAINS + int(inner.argmax())
+    return [*_layers(skeleton, sorted(ordered[:cut])), *_layers(skeleton, sorted(ordered[cut:]))]
+
+
+def _round_the_body(skeleton: Skeleton, chains: list[list[int]]) -> dict[int, int]:
     if len(chains) < 2:
         return {}
     shared = set.intersection(*(set(skeleton.ancestors(chain[0])) for chain in chains))

@@ -1,6 +1,7 @@
 """Simulates strands over a motion, and turns the points back into bone rotations."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -33,15 +34,20 @@ class Inputs:
     influence: Floats
     """(frames,)."""
     timing: Timing
-    without_ik: Motion | None = None
-    """If IK poses the strands in `motion`, the motion once that is switched off.
+    ik: Mapping[int, Floats] = field(default_factory=dict)
+    """By bone, the rotation (frames, 3, 3) that IK adds to its own in `motion`.
 
-    The strands then swing about the IK's pose, and the result has the IK's rotations in it.
+    That IK is switched off for the sway, so the result takes its place.
     """
+
+    @property
+    def bones(self) -> list[int]:
+        """Those that the result rotates: the strands', then the others of their IK chains."""
+        return list(dict.fromkeys([*self.strands.bones.tolist(), *self.ik]))
 
 
 def swing(inputs: Inputs) -> Task[Floats]:
-    """(frames, bones, 3, 3): the rotation that follows each bone's own."""
+    """(frames, bones, 3, 3): the rotation that follows the own of each of `inputs.bones`."""
     strands, motion, track = inputs.strands, inputs.motion, _track(inputs)
     goal = track.goal.swapaxes(1, 2)
     body = _body(inputs)
@@ -56,14 +62,13 @@ def swing(inputs: Inputs) -> Task[Floats]:
         lead_in = _lead_in(inputs, track, take.start)
         positions[take] = yield from playback.play(body, track.at(take), lead_in, timing)
     tips = transformed(np.linalg.inv(motion.world)[:, None], positions.swapaxes(1, 2))
-    offsets = _offsets(strands, inputs.without_ik or motion, tips)
+    offsets = _offsets(strands, motion, tips)
     amount = inputs.influence * ~inputs.resets
-    if (amount == 1).all():
-        return offsets
-    if not inputs.without_ik:
-        return rotations.partly(offsets, amount[:, None])
-    posed = _offsets(strands, inputs.without_ik, strands.shape(motion.pose.astype(float)))
-    return posed @ rotations.partly(posed.swapaxes(-1, -2) @ offsets, amount[:, None])
+    if (amount != 1).any():
+        offsets = rotations.partly(offsets, amount[:, None])
+    by_bone = dict(zip(strands.bones.tolist(), offsets.swapaxes(0, 1), strict=True))
+    by_bone |= {bone: ik @ by_bone.get(bone, np.eye(3)) for bone, ik in inputs.ik.items()}
+    return np.stack([by_bone[bone] for bone in inputs.bones], 1)
 
 
 class Live:

@@ -161,7 +161,10 @@ def test_hair_ik_is_taken_over_and_given_back_exactly():
     assert np.allclose(tails(rig, ["髪６.L", "ﾈｸﾀｲ３"]), hair), "The IK still pulls"
     scenes.key(rig.pose.bones["髪ＩＫ.L"], "location", {1: (0, 0, 0), 24: (0, 0, 0)})
     sakuga.sway_bake()
+    ik = rig.pose.bones["髪６.L"].constraints["IK"]
+    ik.name = "Renamed"
     sakuga.sway_clear()
+    ik.name = "IK"
     assert constraints(rig) == before
     assert np.allclose(tails(rig), posed, atol=1e-5)
 
@@ -176,14 +179,15 @@ def test_taking_over_puts_no_motion_out_of_date():
     assert rig.animation_data.action.session_uid == action
 
 
-@pytest.mark.parametrize("influence", [0, 1])
-def test_on_a_rig_without_bodies_hair_swings_about_the_pose_that_its_ik_gives(influence):
+@pytest.mark.parametrize(("influence", "count"), [(0, 5), (1, 5), (1, 3), (0, 7)])
+def test_on_a_rig_without_bodies_hair_swings_about_the_pose_that_its_ik_gives(influence, count):
+    """A chain of seven reaches the head and the neck."""
     rig = scenes.rig(rigs.body() + rigs.ponytail())
-    target = scenes.add("Target", location=(0.3, 0.3, 1.3))
-    scenes.change(rig.pose.bones["Hair4"].constraints.new("IK"), chain_count=5, target=target)
+    target = scenes.add("Target", location=(0.15, 0.3, 1.2))
+    scenes.change(rig.pose.bones["Hair4"].constraints.new("IK"), chain_count=count, target=target)
     posed, rig.sakuga.sway.influence = tails(rig), influence
     assert np.allclose(baked(rig), posed, atol=2e-3)
-    target.location.x = -0.3
+    target.location.x = -0.15
     assert np.allclose(tails(rig), posed, atol=2e-3)
     sakuga.update_all()
     assert np.allclose(measure.tail(rig, "Hair4"), target.location, atol=5e-3)
@@ -206,8 +210,10 @@ def test_built_physics_does_not_fight_the_bake(order):
             sakuga.sway_group_remove()
         built = build()
         measure.over(range(1, 12), lambda: 0)  # The bodies have left their places.
+        rig.data.bones["髪３.L"].name = "髪3"
         assert np.allclose(baked(rig), alone, atol=5e-3)
         sakuga.sway_clear()
+        rig.data.bones["髪3"].name = "髪３.L"
         assert constraints(rig) == built
     else:
         build()
@@ -220,21 +226,57 @@ def test_built_physics_does_not_fight_the_bake(order):
 
 def test_a_flattened_action_is_not_undone_by_hair_ik():
     rig = shaken()
+    own, posed = rig.animation_data.action, tails(rig)
     before, swayed = constraints(rig), baked(rig, ["髪６.L"])
     sakuga.sway_to_action()
     assert np.allclose(tails(rig, ["髪６.L"]), swayed, atol=1e-3)
+    rig.animation_data.action = own
     sakuga.sway_clear()
     assert constraints(rig) == before
+    assert np.allclose(tails(rig), posed, atol=1e-4)
 
 
-def test_the_author_s_colliders_grow_with_an_applied_scale():
+@pytest.mark.parametrize("set_up_first", [True, False])
+def test_the_author_s_colliders_grow_with_an_applied_scale(set_up_first):
     rig = addons.mmd_model(addons.MIKU)
-    sakuga.sway_setup()
-    radius = rig.sakuga.colliders["MMD"].radius[0]
+    place = body_on("頭").location.copy()
+    if set_up_first:
+        sakuga.sway_setup()
     rig.scale = (2, 2, 2)
     bpy.ops.object.transform_apply()
-    sakuga.colliders_fit()
-    assert rig.sakuga.colliders["MMD"].radius[0] == pytest.approx(2 * radius, rel=1e-3)
+    sakuga.sway_setup()
+    head = rig.sakuga.colliders["MMD"]
+    assert head.radius[0] == pytest.approx(2 * 0.128, rel=0.02)
+    assert (rig.data.bones["頭"].matrix_local @ head.start - 2 * place).length < 0.02
+
+
+def test_a_removed_group_comes_back_and_tuned_colliders_stay():
+    rig = addons.mmd_model(addons.MIKU)
+    addons.mmd_model(addons.APPEARANCE_MIKU).parent.parent = rig  # Its bodies are not hers.
+    scenes.select(rig)
+    sakuga.sway_setup()
+    swaying, names = rigs.swaying(rig), rig.sakuga.colliders.keys()
+    assert len(swaying) == 23
+    assert max(each.radius[0] for each in rig.sakuga.colliders) < 0.2
+    rig.sakuga.colliders["MMD"].radius = 0.5, 0.5
+    sakuga.sway_group_remove()
+    sakuga.sway_setup()
+    assert (rigs.swaying(rig), rig.sakuga.colliders.keys()) == (swaying, names)
+    assert rig.sakuga.colliders["MMD"].radius[0] == 0.5
+
+
+@pytest.mark.parametrize("name", MODELS)
+def test_without_bodies_no_tube_of_sleeve_and_no_unweighted_tip_is_guessed(name):
+    rig = addons.mmd_model(name)
+    bpy.data.batch_remove(of_type("RIGID_BODY") + of_type("JOINT"))
+    skin = next(obj for obj in rig.children if obj.type == "MESH")
+    weights = (each for vertex in skin.data.vertices for each in vertex.groups if each.weight)
+    weighted = {skin.vertex_groups[each.group].name for each in weights}
+    sakuga.sway_setup()
+    swaying = rigs.swaying(rig)
+    assert {"Long Hair", "Skirt"} <= set(swaying.values())
+    assert not [bone for bone in swaying if "袖" in bone]
+    assert not [each for each in swaying.keys() - weighted if not rig.data.bones[each].children]
 
 
 def test_the_vrm_add_on_s_springs_are_the_file_s_and_are_paused_by_a_bake():

@@ -202,8 +202,9 @@ def test_bad_input_is_named():
         owner.scale = (1, 0, 1)
         refused(f"'{name}' has a scale of zero")
         owner.scale = (1, 1, 1)
-    reach = scenes.change(rig.pose.bones["Hair3"].constraints.new("IK"), chain_count=5)
-    refused("'Hair0' is in the IK chain of 'Hair3'")  # It moves the head too.
+    reach = scenes.change(rig.pose.bones["L_Leg1"].constraints.new("IK"), chain_count=2)
+    sakuga.sway_assign(bone="L_Leg1")
+    refused("'L_Leg1' is in the IK chain of 'L_Leg1'")
     reach.enabled = False
     scenes.add_bones(rig, [("HairDot", (0, 0, 1.6), (0, 0, 1.60001), "Head")])
     sakuga.sway_assign(bone="HairDot")

@@ -242,7 +242,9 @@ def test_a_file_that_is_no_vrm_or_has_no_springs_is_named(tmp_path):
         (tmp_path / "gone.vrm", "cannot be read"),
         (tmp_path / "text.vrm", "not a valid VRM"),
         (
-            write_vrm(tmp_path / "odd.vrm", {"VRMC_springBone": {"springs": [{}]}}),
+            write_vrm(
+                tmp_path / "odd.vrm", {"VRMC_springBone": {"springs": [{"joints": [{}, {}]}]}}
+            ),
             "not a valid VRM",
         ),
         (write_vrm(tmp_path / "still.vrm", {"VRM": {}}), "has no spring bones"),
@@ -280,3 +282,31 @@ def test_a_fringe_is_short_hair_and_a_skirt_of_few_chains_rests_as_it_is_modelle
     sakuga.sway_bake()
     measure.at(24)
     assert measure.norm(measure.tails(rig) - rest).max() < 0.002
+
+
+def test_a_coat_over_a_skirt_is_a_ring_of_its_own():
+    coat = [
+        (name, np.add(head, (0, 0, -0.3)), np.add(tail, (0, 0, -0.3)), parent)
+        for name, head, tail, parent in rigs.skirt("CoatSkirt", chains=6, bones=2, drop=0.2)
+    ]
+    rig = scenes.rig(rigs.body() + rigs.skirt(chains=6, bones=2) + coat)
+    sakuga.sway_setup()
+    name_of = {bone.sakuga.uid: bone.name for bone in rig.pose.bones}
+    links = {name: name_of[rig.pose.bones[name].sakuga.link] for name in rigs.swaying(rig)}
+    for prefix in ("Skirt", "CoatSkirt"):
+        for chain in range(6):
+            assert links[f"{prefix}{chain:02}_1"] == f"{prefix}{(chain + 1) % 6:02}_1"
+
+
+def test_the_panels_of_a_cuff_stay_round_an_arm_that_is_lowered():
+    sakuga.character_import(filepath=scenes.asset("unitychan/Models/unitychan.fbx"))
+    sakuga.retarget_files(filepath=scenes.asset("cmu_12_01_walk.bvh"))
+    sakuga.sway_setup()
+    sleeves = bpy.data.objects["shirts_sode"]
+
+    def ends():
+        return measure.over(range(4, 25, 4), lambda: measure.vertices(sleeves))
+
+    rigid = ends()
+    sakuga.sway_bake()
+    assert 0.005 < measure.norm(ends() - rigid).max() < 0.06

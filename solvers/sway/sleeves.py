@@ -1,0 +1,48 @@
+"""Tells the sleeves that hang from an arm from those that are worn along it."""
+
+from collections.abc import Collection
+from math import radians
+
+from ..arrays import Floats, across, dot, length, unit
+from ..skeleton import Skeleton
+from . import search
+
+ALONG_ARM_LIMIT = radians(12)
+"""The angle limit of a chain that runs along the arm. With more, the sleeve falls open."""
+
+
+def round_the_arm(
+    skeleton: Skeleton, bones: Collection[int], points: Floats, weights: Floats
+) -> set[int]:
+    """The bones of chains that each carry a whole tube of sleeve, which would leave the arm."""
+    roots, found = search.chain_roots(skeleton, bones), set()
+    for root in set(roots.values()):
+        chain = [bone for bone in bones if roots[bone] == root]
+        own, (joint, axis) = points[weights[:, chain].sum(1) > 0.5], _arm(skeleton, root)
+        spokes = unit(across(own - joint, axis))
+        if len(own) > 5 and length(spokes.mean(0)) < 0.4:
+            found.update(chain)
+    return found
+
+
+def along_the_arm(skeleton: Skeleton, bones: Collection[int]) -> set[int]:
+    """The bones of chains that run down the arm, as the panels of a wide cuff do."""
+    return {
+        bone
+        for bone, root in search.chain_roots(skeleton, bones).items()
+        if dot(unit(skeleton.tips[root] - skeleton.heads[root]), _arm(skeleton, root)[1]) > 0.85
+    }
+
+
+def _arm(skeleton: Skeleton, root: int) -> tuple[Floats, Floats]:
+    """A point on the arm that the chain hangs from, and the arm's direction toward the hand.
+
+    Of a joint's children, the arm goes on through the one with the most bones below it.
+    """
+    joint = int(skeleton.parents[root]) if skeleton.parents[root] >= 0 else root
+    others = [each for each in skeleton.children[joint] if each != root]
+    onward = max(others, key=lambda each: len(skeleton.subtree(each)), default=None)
+    head = skeleton.heads[joint]
+    if onward is None or not length(skeleton.heads[onward] - head):
+        return head, skeleton.rest[joint, :3, 1]
+    return head, unit(skeleton.heads[onward] - head)
