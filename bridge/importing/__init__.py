@@ -91,7 +91,7 @@ class _Before:
 
 
 def rigs_in(blocks: list[Any], path: Path) -> list[Object]:
-    rigs = [each for each in blocks if isinstance(each, Object) and each.type == "ARMATURE"]
+    rigs = [each for each in blocks if isinstance(each, Object) and objects.pose_bones(each)]
     if not rigs:
         raise SakugaError(f"'{path.name}' has no armature: choose a file with a skeleton")
     return rigs
@@ -123,7 +123,7 @@ def kept(context: Context, path: Path) -> Iterator[list[Any]]:
         blocks = before.added()
         rate.retime(blocks, rate.of(context.scene) / fps, FORMATS[path.suffix.lower()].first_frame)
         yield blocks
-    except SakugaError:
+    except Exception:
         objects.to_object_mode(context)
         before.restore()
         context.view_layer.objects.active = active

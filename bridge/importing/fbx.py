@@ -66,8 +66,10 @@ def _shaders(path: Path) -> Iterator[_Shader]:
         return
     nodes = {each.props[0]: each for each in _children(root, b"Objects") if each.props}
     inputs: dict[int, list[tuple[Any, str]]] = {}
-    for _, source, target, *name in (each.props for each in _children(root, b"Connections")):
-        if source in nodes:
+    for kind, source, target, *name in (each.props for each in _children(root, b"Connections")):
+        if (
+            kind in (b"OO", b"OP") and source in nodes
+        ):  # From an object to another, or its property.
             inputs.setdefault(target, []).append((nodes[source], _text(b"".join(name))))
 
     for number, node in nodes.items():

@@ -27,7 +27,12 @@ def read(file: BinaryIO) -> Any:
     magic, _, _, size, kind = _HEADER.unpack(file.read(_HEADER.size).ljust(_HEADER.size))
     if (magic, kind) != (b"glTF", b"JSON") or size > MAX_JSON_BYTES:
         raise ValueError("not a binary glTF")
-    return json.loads(file.read(size))
+    return json.loads(file.read(size), object_pairs_hook=_without_nulls)
+
+
+def _without_nulls(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Some exporters write null for what they leave out."""
+    return {key: value for key, value in pairs if value is not None}
 
 
 def to_bytes(document: Any, binary_chunk: bytes) -> bytes:

@@ -1,5 +1,6 @@
 """Restates what VRM's extensions say in plain glTF, so that Blender's glTF importer keeps it."""
 
+from contextlib import suppress
 from typing import Any
 
 from . import document as documents
@@ -25,7 +26,9 @@ def _add_missing_joints(document: Any) -> None:
     """Only a skin's joints become bones, but body parts and springs need not be in any skin."""
     nodes = document["nodes"]
     parts = set(documents.human_bones(document).values())
-    moving = {node for node in springs.moving_nodes(document) if 0 <= node < len(nodes)}
+    moving = set()
+    with suppress(*documents.MALFORMED):  # The model opens without its springs, with a warning.
+        moving = {node for node in springs.moving_nodes(document) if 0 <= node < len(nodes)}
     if not (parts | moving) <= documents.skin_joints(document):
         document.setdefault("skins", []).append({"joints": sorted(parts | moving)})
 

@@ -62,7 +62,7 @@ def read(document: Any) -> Springs:
 def moving_nodes(document: Any) -> set[int]:
     """The nodes that swing, and those that mark where a spring ends."""
     listed = documents.extension(document, "VRMC_springBone").get("springs", ())
-    ends = {spring["joints"][-1]["node"] for spring in listed if spring["joints"]}
+    ends = {spring["joints"][-1]["node"] for spring in listed if spring.get("joints")}
     return ends | {joint.node for joint in read(document).joints}
 
 
@@ -102,18 +102,20 @@ def _version_0(data: Any, nodes: list[Any], worlds: Floats) -> tuple[list[Joint]
 
 def _version_1(data: Any, worlds: Floats) -> tuple[list[Joint], list[Collider]]:
     """A spring lists its joints, each with its own settings. The last only marks the tip."""
-    joints = []
+    joints, groups = [], dict(enumerate(data.get("colliderGroups", ())))
     for spring in data.get("springs", ()):
-        groups = [data["colliderGroups"][group] for group in spring.get("colliderGroups", ())]
-        keys = [key for group in groups for key in group["colliders"]]
+        met = (groups.get(group, {}) for group in spring.get("colliderGroups", ()))
+        keys = [key for group in met for key in group.get("colliders", ())]
         joints += [
             _joint(each["node"], spring.get("name", ""), each, "stiffness", keys)
-            for each in spring["joints"][:-1]
+            for each in spring.get("joints", ())[:-1]
         ]
     colliders = []
     for key, collider in enumerate(data.get("colliders", ())):
-        is_capsule = "capsule" in collider["shape"]
-        shape = collider["shape"]["capsule" if is_capsule else "sphere"]
+        shapes = collider.get("shape", {})
+        is_capsule = "capsule" in shapes
+        if (shape := shapes.get("capsule" if is_capsule else "sphere")) is None:
+            continue
         start = shape.get("offset", (0, 0, 0))
         ends = np.array([start, shape.get("tail", (0, 0, 0)) if is_capsule else start], float)
         node, radius = collider["node"], float(shape.get("radius", 0))

@@ -11,9 +11,15 @@ import pictures
 import pytest
 import rigs
 import scenes
+from io_scene_fbx import encode_bin, parse_fbx
 
 sakuga = bpy.ops.sakuga
 UNITY_CHAN = "unitychan/Models/unitychan.fbx"
+FBX_TYPES = {
+    **{"B": "bool", "C": "char", "I": "int32", "L": "int64", "F": "float32", "D": "float64"},
+    **{"R": "bytes", "S": "string", "i": "int32_array", "l": "int64_array"},
+    **{"f": "float32_array", "d": "float64_array"},
+}
 
 
 def imported(path):
@@ -117,6 +123,39 @@ def test_a_clip_of_one_second_lasts_one_second_at_any_scene_rate(tmp_path, kind,
     assert (render.fps, render.fps_base) == pytest.approx(rate)
 
 
+def test_a_custom_shader_s_embedded_texture_is_linked_among_other_connections(tmp_path):
+    rig, path = scenes.rig(rigs.body()), str(tmp_path / "hero.fbx")
+    image = bpy.data.images.new("skin", 4, 4)
+    image.generated_color, image.filepath_raw = (0, 1, 0, 1), str(tmp_path / "skin.png")
+    image.save()
+    paint, shader = pictures.material()
+    node = paint.node_tree.nodes.new("ShaderNodeTexImage")
+    node.image = image
+    paint.node_tree.links.new(node.outputs[0], shader.inputs["Base Color"])
+    pictures.card(paint).parent = rig
+    bpy.ops.export_scene.fbx(filepath=path, path_mode="COPY", embed_textures=True)
+    Path(image.filepath_raw).unlink()
+
+    def rewritten(element):
+        copy = encode_bin.FBXElem(element.id)
+        for value, kind in zip(element.props, element.props_type, strict=True):
+            is_link = element.id == b"C" and value == b"DiffuseColor"
+            getattr(copy, f"add_{FBX_TYPES[chr(kind)]}")(b"Maya|MainTex" if is_link else value)
+        copy.elems += map(rewritten, element.elems)
+        if element.id == b"Connections":  # From one property to another, as Maya writes them.
+            model = element.elems[0].props[1]
+            link = parse_fbx.FBXElem(b"C", [b"PP", model, b"A", model, b"B"], b"SLSLS", [])
+            copy.elems.append(rewritten(link))
+        return copy
+
+    root, version = parse_fbx.parse(path)
+    encode_bin.write(path, rewritten(root), version)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    imported(path)
+    (link,) = principled("Paint").inputs["Base Color"].links
+    assert link.from_node.image.pixels[:4] == (0, 1, 0, 1)
+
+
 def test_an_mmd_model_without_mmd_tools_says_which_extension_to_get(tmp_path):
     (path := tmp_path / "ミク.PMX").touch()
     with pytest.raises(RuntimeError, match="install and enable the MMD Tools extension"):
@@ -134,11 +173,12 @@ def test_an_mmd_model_comes_with_its_textures_and_its_sway(name, count):
     assert all(Path(image.filepath).is_file() for image in bpy.data.images if image.users)
 
 
-def test_a_cut_mmd_model_is_named_and_leaves_nothing(tmp_path):
+@pytest.mark.parametrize("name", [addons.MIKU, addons.APPEARANCE_MIKU])
+def test_a_cut_mmd_model_is_named_and_leaves_nothing(tmp_path, name):
     addons.enable("mmd_tools")
-    (path := tmp_path / "cut.pmd").write_bytes(Path(scenes.asset(addons.MIKU)).read_bytes()[:9999])
+    (path := tmp_path / f"cut{name[-4:]}").write_bytes(Path(scenes.asset(name)).read_bytes()[:9999])
     before = measure.inventory()
-    with pytest.raises(RuntimeError, match=r"'cut\.pmd'") as error:
+    with pytest.raises(RuntimeError, match=r"'cut\.pm[dx]'") as error:
         imported(path)
     assert "Traceback" not in str(error.value)
     assert measure.inventory() == before

@@ -186,10 +186,39 @@ def test_mtoon_shows_its_own_colour_and_no_vertex_colours(tmp_path, version):
     assert base.default_value[1] == pytest.approx(0.5 if version else 0.214, abs=1e-3)
 
 
-def test_a_damaged_file_is_named_and_leaves_nothing(tmp_path):
+@pytest.mark.parametrize("height", [0.99, 1.0])
+def test_a_spring_on_the_hub_of_a_skirt_swings_its_chains_as_one_sheet(tmp_path, height):
+    hub = [("Skirt_Root", (0, 0, height), (0, 0, 1.05), "Hips")]
+    vrm_files.skinned(rigs.body() + hub + rigs.skirt(chains=8, parent=lambda _: "Skirt_Root"))
+    file = vrm_files.File(tmp_path / "a.vrm")
+    group = {"comment": None, "bones": [file.node["Skirt_Root"], -1], "colliderGroups": None}
+    rig = imported(file.as_version_0(secondaryAnimation={"boneGroups": [group]}))
+    swaying = rigs.swaying(rig)
+    assert (len(swaying), set(swaying.values())) == (32, {"Skirt"})
+    assert all(rig.pose.bones[bone].sakuga.link for bone in swaying)
+    sakuga.sway_bake()
+
+
+def test_incomplete_entries_are_passed_over(tmp_path):
     file = twin_tails(tmp_path / "a.vrm")
+    springs = {
+        "colliders": [{"node": 0, "shape": {}}],
+        "colliderGroups": [{"name": "Empty"}, {"colliders": [0, 9]}],
+        "springs": [{"name": "None"}, spring(file, "A", colliderGroups=[0, 1, 7])],
+    }
+    assert set(rigs.swaying(imported(file.as_version_1(springs)))) == {"A0", "A1", "A2"}
+
+
+def test_damaged_springs_give_a_warning_and_damaged_nodes_leave_nothing(tmp_path, capfd):
+    file = twin_tails(tmp_path / "a.vrm")
+    rig = imported(
+        file.as_version_1({"springs": [{"joints": [{"node": 0, "stiffness": "x"}, {}]}]})
+    )
+    assert not rig.sakuga.sway.groups
+    assert "bones; 'a.vrm' is not a valid VRM" in capfd.readouterr().out
+
     before = measure.inventory()
-    path = file.as_version_1({"springs": [{"joints": [{"node": 0, "stiffness": "x"}, {}]}]})
+    file.json["nodes"][file.node["A3"]]["children"] = [file.node["A0"]]
     with pytest.raises(RuntimeError, match=r"'a\.vrm' is not a valid VRM"):
-        sakuga.character_import(filepath=path)
+        imported(file.as_version_1())
     assert measure.inventory() == before
