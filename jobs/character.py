@@ -4,10 +4,11 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Context, Object, Scene
+from bpy.types import Context, Material, Object, Scene
 
 from .. import properties
 from ..bridge import cover, importing, objects, pose
+from ..bridge.importing import fbx
 from ..bridge.importing import vrm as vrm_files
 from ..errors import SakugaError
 from ..solvers.vrm import document as documents
@@ -31,7 +32,7 @@ def load(context: Context, filepath: str) -> Report:
     said = [f"Imported '{rig.name}' with {counted(len(objects.pose_bones(rig)), 'bone')}"]
     if cover.reveal([each for each in blocks if isinstance(each, Object) and each.type == "MESH"]):
         said.append("its materials all had an Alpha of 0, and are now solid")
-    problems = []
+    problems, materials = [], [each for each in blocks if isinstance(each, Material)]
     try:
         said += _use_authors_data(context.scene, rig, path)
     except SakugaError as error:
@@ -39,6 +40,8 @@ def load(context: Context, filepath: str) -> Report:
     if missing:
         names = ", ".join(f"'{name}'" for name in missing)
         problems.append(f"these textures are not in its folder or below it: {names}")
+    elif path.suffix.lower() == ".fbx" and fbx.are_uncoloured(materials):
+        problems.append("the file gives its materials no colours or textures")
     return Report("; ".join(said + problems), warning=bool(problems))
 
 

@@ -56,6 +56,14 @@ def link_textures(path: Path, materials: Sequence[Material], folder: ImageFolder
     return missing
 
 
+def are_uncoloured(materials: Sequence[Material]) -> bool:
+    """Whether all are plain grey. A Unity character often keeps its look in the project instead."""
+    colours = [_base_colour(each) for each in materials]
+    return bool(colours) and not any(
+        each.is_linked or len(set(each.default_value[:3])) > 1 for each in colours
+    )
+
+
 def _shaders(path: Path) -> Iterator[_Shader]:
     """Blender's parser reads binary files only, and these connections exist from version 7."""
     with path.open("rb") as file:

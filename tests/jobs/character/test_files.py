@@ -38,9 +38,10 @@ def texture_of(material, socket="Base Color"):
     return Path(bpy.path.abspath(image.filepath)) if image and image.size[0] > 1 else None
 
 
-def test_the_chibi_stands_on_her_feet():
+def test_the_chibi_stands_on_her_feet_and_is_said_to_have_no_textures(capfd):
     rig = imported(scenes.asset("sd_unitychan/Utc_sum_humanoid.fbx"))
     assert len(rig.data.bones) == 87
+    assert "no colours or textures" in capfd.readouterr().out
     assert measure.head(rig, "Character1_Head")[2] > 5 * measure.head(rig, "Character1_LeftFoot")[2]
 
 

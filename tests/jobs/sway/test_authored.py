@@ -4,12 +4,14 @@ from math import radians
 
 import addons
 import bpy
+import exports
 import measure
 import numpy as np
 import pytest
 import rigs
 import scenes
 from mathutils import Vector
+from sakuga.jobs.puppet import Puppet
 from sakuga.jobs.upkeep import live
 
 sakuga = bpy.ops.sakuga
@@ -222,6 +224,25 @@ def test_built_physics_does_not_fight_the_bake(order):
         assert [notice.label for notice in live.notices()] == ["Sway"]
         sakuga.update_all()
         assert np.allclose(tails(rig), alone, atol=5e-3)
+
+
+def test_a_web_page_and_the_puppet_swing_hair_that_has_ik_and_leave_the_ik_on(scene):
+    rig = shaken()
+    skin, before = next(each for each in rig.children if each.type == "MESH"), constraints(rig)
+    clip = rig.animation_data.action.name
+    sakuga.sway_setup()
+    played = exports.skinned(exports.data(once=exports.named(clip)), clip, 12)
+    assert constraints(rig) == before
+
+    puppet = Puppet(rig)
+    puppet.start_physics(scene)
+    assert not rig.pose.bones["髪６.L"].constraints["IK"].enabled
+    puppet.cancel()
+    assert constraints(rig) == before
+
+    sakuga.sway_bake()
+    measure.at(12)
+    assert np.allclose(np.ptp(played, axis=0), np.ptp(measure.vertices(skin), axis=0), atol=1e-3)
 
 
 def test_a_flattened_action_is_not_undone_by_hair_ik():
