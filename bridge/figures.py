@@ -12,6 +12,7 @@ from bpy.types import Object
 
 from ..errors import check_size
 from ..solvers.arrays import Floats, Ints, sum_by
+from ..solvers.toon.doubled import fronts_of_kept
 from ..solvers.toon.subject import Figure, Subject
 from ..solvers.toon.view import View
 from ..solvers.toon.visibility import Screen
@@ -137,6 +138,9 @@ class Model:
         corners, polygon, coats = map(np.concatenate, zip(*blocks, strict=True))
         check_size("The line set", len(corners), MOST_TRIANGLES, "triangles", "split it")
 
+        # Of doubled faces, welding keeps the first, which must not be a lining without lines.
+        order = np.argsort(coats[:, 0] < 0, kind="stable")
+        corners, polygon, coats = (each.take(order, 0) for each in (corners, polygon, coats))
         surface = Surface.welded(points.T, corners, polygon)
         twins = surface.kept[surface.place]
         doubles = np.flatnonzero(twins != np.arange(vertices))
@@ -144,7 +148,8 @@ class Model:
         self._seam_width = (
             4 * WELD_DISTANCE * float(np.ptp(points, axis=1).max() if vertices else 0)
         )
-        material, ink, sides, fronts = coats[surface.faces].T
+        material, ink, sides, _ = coats[surface.faces].T
+        fronts = fronts_of_kept(surface.place[corners], coats[:, 3], surface.faces, coats[:, 2] > 0)
         places = surface.place[np.concatenate(marked)]
         widths = np.concatenate(weights)[surface.kept]
         if any(part.widths for part in self.parts):

@@ -16,6 +16,7 @@ from bpy.types import NodeTree, Object
 
 from ..solvers.arrays import Floats, unit
 from ..solvers.toon.tones import Shades
+from ..solvers.topology import WELD_DISTANCE
 from . import buffers, modifiers, nodes
 from .nodes import Graph, Socket
 
@@ -26,6 +27,7 @@ THRESHOLDS = {2: (0.6,), 3: (0.64, 0.4), 4: (0.78, 0.6, 0.38), 5: (0.85, 0.72, 0
 _TINTS = {0.0: (1, 1, 1), 0.3: (0.87, 0.73, 0.8), 0.6: (0.68, 0.54, 0.7), 1.0: (0.42, 0.33, 0.56)}
 _DEPTHS = {2: (0.65,), 3: (0.45, 0.9), 4: (0.25, 0.6, 0.95), 5: (0.2, 0.45, 0.7, 1.0)}
 _MARK = "sakuga_look"
+_DOUBLED = "Doubled Faces"
 _SUN = 1
 """`Light.type` as a driver reads it."""
 
@@ -92,6 +94,10 @@ class Look:
         modifier = modifier or modifiers.attach(obj, self.lighting, "Tones")
         modifier.show_expanded = False
         modifier.show_viewport = modifier.show_render = modifier.use_pin_to_last = True
+
+    def separate_doubled_faces(self, obj: Object, is_on: bool) -> None:
+        """Have the object's modifier move its doubled faces apart, or not."""
+        modifiers.set_input(modifiers.running(obj, self.lighting), _DOUBLED, is_on)
 
 
 def _shades(tones: int, given: dict[str, Any]) -> Shades:
@@ -234,7 +240,22 @@ def _lighting() -> NodeTree:
     brightness = _brightness(normal, light) + graph.attribute(BIAS)
     mesh = graph.store(graph.geometry, "POINT", **{PLACE: place, BIAS: bias})
     graph.tree.is_modifier = True
-    return graph.finish(graph.store(mesh, "CORNER", **{BRIGHTNESS: brightness}))
+    return graph.finish(_separated(graph, graph.store(mesh, "CORNER", **{BRIGHTNESS: brightness})))
+
+
+def _separated(graph: nodes.GeometryGroup, mesh: Socket) -> Socket:
+    """Each face moves forward, so of two that lie back to back, a ray meets the one that faces it.
+
+    They stay close enough to be welded for lines.
+    """
+    is_on = graph.input(
+        _DOUBLED, "Bool", description="Moves a front and a back face in one place slightly apart"
+    )
+    box = graph.node("GeometryNodeBoundBox", mesh)
+    x, y, z = (box["Max"] - box["Min"]).xyz()
+    distance = x.math("MAXIMUM", y).math("MAXIMUM", z) * (0.4 * WELD_DISTANCE)
+    normal = graph.node("GeometryNodeInputNormal")["True Normal"].on("FACE")
+    return mesh.unless(is_on, graph.node("GeometryNodeSetPosition", mesh, Offset=normal * distance))
 
 
 def _shader(tones: int, lighting: NodeTree) -> NodeTree:

@@ -20,6 +20,16 @@ def running(obj: Object, tree: NodeTree | None) -> Modifier | None:
     return next(found, None)
 
 
+def set_input(modifier: Any, name: str, value: Any) -> None:
+    """Set one of the group's inputs on the modifier, if the group has it."""
+    if socket := modifier.node_group.interface.items_tree.get(name):
+        if hasattr(modifier, "properties"):
+            getattr(modifier.properties.inputs, socket.identifier).value = value
+        else:
+            modifier[socket.identifier] = value
+        modifier.id_data.update_tag()
+
+
 def swap(obj: Object, previous: NodeTree | None, tree: NodeTree, name: str) -> Modifier:
     """Run the group in the modifier that ran the previous one, or else in a new one."""
     modifier: Any = running(obj, previous) or attach(obj, tree, name)

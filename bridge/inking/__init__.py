@@ -86,6 +86,10 @@ def build(
         return graph.node("GeometryNodeTransform", geometry, mode="MATRIX", Transform=matrix)
 
     band = moved(graph.join(map(band_of, parts)), graph.node("FunctionNodeInvertMatrix", to_object))
+    if any(coat.material < 0 for part in parts for coat in part.coats):
+        # Of doubled faces, welding keeps the first, which must not be a lining without lines.
+        is_left_out = graph.attribute("sakuga_coat", "FLOAT_VECTOR").xyz()[0] < 0
+        band = graph.node("GeometryNodeSortElements", band, Sort_Weight=is_left_out, domain="FACE")
     crease = cos(min(pen.crease_angle + CREASE_MARGIN, pi))
     for group in (bands.narrowed(), edges.classified()):
         band = graph.call(group, band, Flat=is_flat, Cosine=crease, **types)

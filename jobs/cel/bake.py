@@ -80,7 +80,10 @@ def lit_stand_in(stage: Stage, part: Object, look: Look | None) -> Object:
         own = modifiers.running(model, properties.stored(part).cel.lighting)
         if own and own.node_group != look.lighting:  # type: ignore[attr-defined]
             model.modifiers.remove(own)
+        is_new = modifiers.running(model, look.lighting) is None
         look.light(model)
+        if is_new:
+            look.separate_doubled_faces(model, bool(choice.with_doubled_faces([part])))
     return model
 
 

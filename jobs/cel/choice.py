@@ -7,10 +7,11 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ... import properties
-from ...bridge import addon_data, buffers, looks, objects
+from ...bridge import addon_data, buffers, looks, meshes, objects
 from ...bridge.looks import Look
 from ...errors import SakugaError
-from ...solvers.arrays import Floats, X, Z, unit
+from ...solvers.arrays import Floats, X, Z, transformed, unit
+from ...solvers.toon import doubled
 from . import wardrobe
 
 
@@ -48,6 +49,16 @@ def _check(part: Object) -> None:
     original = part.override_library and part.override_library.reference
     if original and properties.stored(original).cel.lighting:
         raise SakugaError(f"'{part.name}' has its tones from another file: change them there")
+
+
+def with_doubled_faces(chosen: list[Any]) -> list[Object]:
+    """Those that have a face back to back with another."""
+
+    def corners(obj: Any) -> Floats:
+        own, matrix = meshes.triangles(obj.data), buffers.matrix(obj.matrix_world)
+        return np.nan_to_num(transformed(matrix, own.points), posinf=0, neginf=0)[own.corners]
+
+    return [chosen[each] for each in doubled.meshes_with_doubled_faces([*map(corners, chosen)])]
 
 
 def look_of(obj: Object) -> Look | None:

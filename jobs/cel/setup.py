@@ -13,6 +13,7 @@ def add(context: Context, wish: choice.Wish, bias_group: str) -> Report:
     for part in parts:
         wardrobe.check(part)
     choice.check_group(parts, bias_group)
+    doubled = choice.with_doubled_faces(parts)
     with wardrobe.tidying() as kept:
         look = choice.look_for(scene, parts, wish)
         if bias_group:
@@ -20,6 +21,7 @@ def add(context: Context, wish: choice.Wish, bias_group: str) -> Report:
         kept += bake.remove_copies(scene, parts)
         for part in parts:
             wardrobe.dress(part, look)
+            look.separate_doubled_faces(part, part in doubled)
     display.show_materials(context.space_data)
     text = f"{look.tones} tones on {counted(len(parts), 'mesh object')}"
     if unseen := next(filter(cover.is_invisible, parts), None):

@@ -116,8 +116,12 @@ fn paintVertex(vertex: Vertex) -> Painted {
   // The light goes round with the view, as if the figure stood on a turntable.
   let turn = mat2x2f(cos(view.yaw), sin(view.yaw), -sin(view.yaw), cos(view.yaw));
   let light = vec3f(turn * tones.light.xy, tones.light.z);
+  // Of a front and a back face in one place, the one that faces the eye must be the nearer.
+  let facing = dot(vertex.normal, normalize(view.eye - vertex.position.xyz));
+  var clip = project(vertex.position.xyz);
+  clip.z -= 2e-6 * facing * clip.w;
   return Painted(
-    project(vertex.position.xyz),
+    clip,
     vertex.uv,
     vertex.colour,
     vertex.position.w,
