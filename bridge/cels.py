@@ -186,6 +186,9 @@ def _wire(material: Any, paint: Paint, look: Look) -> None:
         shader = graph.node(
             "ShaderNodeMixShader", terms.as_input(graph, alpha, False), clear, shader
         )
+    if (mmd := tree.nodes.get("mmd_shader")) and mmd.outputs:
+        # When a setting changes, MMD Tools links its shader to the output if it leads nowhere.
+        tree.links.new(mmd.outputs[0], tree.nodes.new("NodeReroute").inputs[0])
     tree.links.new(shader.output, output.inputs["Surface"])
     for node in set(tree.nodes) - before:
         node.location += output.location

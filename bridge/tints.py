@@ -41,14 +41,14 @@ def tinted(original: Any) -> Material:
 
 def _tint_toon_shader(graph: Graph, inputs: toon_shaders.Inputs) -> None:
     """Each colour is a product of several inputs, so the whole of it goes into its texture's."""
-    colours = toon_shaders.colours(inputs)
+    colours, neutral = toon_shaders.colours(inputs), toon_shaders.neutral(inputs)
     for name, port in inputs.items():
-        if name in toon_shaders.NEUTRAL or terms.missing_images(terms.source_of(port)):
+        if name in neutral or terms.missing_images(terms.source_of(port)):
             for link in port.socket.links:
                 graph.tree.links.remove(link)
-        if name in toon_shaders.NEUTRAL:
+        if name in neutral:
             port.socket.driver_remove("default_value")
-            port.socket.default_value = toon_shaders.NEUTRAL[name]
+            port.socket.default_value = neutral[name]
     for name in colours.keys() & inputs.keys():
         shifted = _shifted(graph, terms.as_input(graph, colours[name], True))
         graph.tree.links.new(shifted.output, inputs[name].socket)

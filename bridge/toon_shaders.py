@@ -17,14 +17,13 @@ _OPAQUE, _MASK = 0, 1
 """MToon's alpha modes. The third blends."""
 _WHITE, _BLACK = (1, 1, 1, 1), (0, 0, 0, 1)
 
-NEUTRAL: dict[str, Any] = {
+_NEUTRAL: dict[str, Any] = {
     "ambient color": _WHITE,
     "diffuse color": _BLACK,
     "base tex fac": 1,
     **dict.fromkeys(("lit color", "shade color", "diffusecolor", "shadecolor"), _WHITE),
     "expression color bind": (0, 0, 0),
 }
-"""With these values, each of a group's `colours` is just what its texture input gets."""
 
 # Each colour's factor and texture, the lit one first.
 _MTOON_1 = (("lit color", "lit color texture color"), ("shade color", "shade color texture"))
@@ -38,6 +37,20 @@ def is_known(inputs: Inputs) -> bool:
 
 def _is_mmd(inputs: Inputs) -> bool:
     return {"ambient color", "diffuse color", "base tex"} <= inputs.keys()
+
+
+def _only_glows(inputs: Inputs) -> bool:
+    """Whether an MToon is black but for its emission, as the add-on imports VRM's unlit shaders."""
+    return (
+        read(inputs, "lit color") == (0, 0, 0)
+        and read(inputs, "emissive factor", 0) not in (0, (0, 0, 0))
+        and read(inputs, "emissive strength") != 0
+    )
+
+
+def neutral(inputs: Inputs) -> dict[str, Any]:
+    """With these values, each of a group's `colours` is just what its texture input gets."""
+    return {"emissive factor": _WHITE} if _only_glows(inputs) else _NEUTRAL
 
 
 def read(inputs: Inputs, name: str, otherwise: float = 1.0) -> Term:
@@ -57,6 +70,9 @@ def colours(inputs: Inputs) -> dict[str, Term]:
         light = terms.blend(1.0, terms.blend(MMD_LIGHT, ambient, diffuse, "ADD"), 1.0, "DARKEN")
         amount, image = read(inputs, "base tex fac"), texture(inputs, "base tex")
         return {"base tex": terms.blend(amount, light, image, "MULTIPLY")}
+    if _only_glows(inputs):
+        glow = terms.product(read(inputs, "emissive factor"), texture(inputs, "emissive texture"))
+        return {"emissive texture": glow}
     return {
         image: terms.product(_with_expression(inputs, factor), texture(inputs, image))
         for factor, image in (_MTOON_1 if "lit color" in inputs else _MTOON_0)

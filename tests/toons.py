@@ -28,6 +28,15 @@ def mtoon(name="Toon", colour=(1, 1, 1, 1), outline=0):
     return material, settings
 
 
+def unlit(colour):
+    """As the add-on imports VRM/UnlitTexture and its kin: a black MToon that emits its colour."""
+    material, settings = mtoon(colour=(0, 0, 0, 1))
+    settings.extensions.vrmc_materials_mtoon.shade_color_factor = 0, 0, 0
+    settings.extensions.khr_materials_emissive_strength.emissive_strength = 1
+    settings.emissive_factor = colour
+    return material, settings
+
+
 def add_mtoon_outlines():
     """As the add-on does from a timer, in a window."""
     bpy.ops.vrm.refresh_mtoon1_outline(create_modifier=True)

@@ -125,6 +125,16 @@ def test_mtoon_shows_its_lit_colour_texture_and_alpha(
     assert not any(word in capfd.readouterr().out for word in ("not be read", "without"))
 
 
+def test_an_unlit_vrm_material_shows_its_emission(tmp_path):
+    material, settings = toons.unlit((1, 0.5, 1))
+    image = toons.image(TEXELS[::-1].repeat(8, 0).repeat(8, 1))
+    for texture in (settings.pbr_metallic_roughness.base_color_texture, settings.emissive_texture):
+        texture.index.source, texture.index.sampler.mag_filter = image, "NEAREST"
+    settings.alpha_mode = "BLEND"
+    facing_the_light(material)
+    assert_shown_everywhere(texture_on_a_card() * (1, 0.5, 1, 1), tmp_path)
+
+
 @pytest.mark.parametrize("with_addon", [True, False])
 def test_mmd_shows_ambient_plus_most_of_diffuse_times_its_texture(tmp_path, with_addon):
     toons.image(TEXELS[::-1].repeat(32, 0).repeat(32, 1)).save(filepath=str(tmp_path / "skin.png"))
@@ -257,6 +267,16 @@ def test_appearance_mikus_missing_toon_and_sphere_images_turn_nothing_magenta(ca
     assert (green > red + 0.2).mean() > 0.2  # Her hair.
 
 
+def test_tones_stay_when_mmd_tools_switches_the_toon_and_sphere_textures():
+    rig = addons.mmd_model(addons.APPEARANCE_MIKU)
+    scenes.camera((0, -3, 0.8), (0, 0, 0.8), size=(SIDE, SIDE))
+    sakuga.cel_add()
+    before = pictures.render()
+    scenes.change(rig.parent.mmd_root, use_toon_texture=False, use_sphere_texture=False)
+    assert (before[..., 1] > 0.2).sum() > 50
+    assert pictures.differing(before, pictures.render()) == 0
+
+
 def test_a_missing_mmd_texture_is_left_out_and_named(tmp_path, capfd):
     toons.image(TEXELS).save(filepath=str(tmp_path / "Skin.png"))
     material = toons.mmd(texture=tmp_path / "Skin.png", diffuse_color=(1, 0.5, 0))
@@ -293,12 +313,14 @@ def test_a_material_that_cannot_be_read_is_named(tmp_path, capfd, kind):
     assert all(map(is_named, (sakuga.lines_live, sakuga.lines_generate, sakuga.lines_hull)))
 
 
-@pytest.mark.parametrize("kind", ["mtoon", "mmd"])
+@pytest.mark.parametrize("kind", ["mtoon", "unlit", "mmd"])
 @pytest.mark.parametrize("variety", [0, 1])
 def test_a_crowd_varies_a_toon_colour_and_leaves_the_original_alone(tmp_path, kind, variety):
     if kind == "mtoon":
         material, settings = toons.mtoon(colour=(0.1, 0.1, 0.7, 1), outline=0.01)
         settings.extensions.vrmc_materials_mtoon.shade_color_factor = 0.1, 0.1, 0.7
+    elif kind == "unlit":
+        material = toons.unlit((0.1, 0.1, 0.7))[0]
     else:
         material = toons.mmd(ambient_color=(0.1,) * 3, diffuse_color=(0, 0, 1))
     ball = pictures.ball(material, segments=8, name="Ball", scale=(0.4,) * 3)
