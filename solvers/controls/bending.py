@@ -9,7 +9,19 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, X, across, cross, dot, length, smoothstep, transformed, turned, unit
+from ..arrays import (
+    TINY,
+    Floats,
+    X,
+    across,
+    cross,
+    dot,
+    length,
+    smoothstep,
+    transformed,
+    turned,
+    unit,
+)
 from ..ik import hinges
 from ..motion import tracks
 from ..skeleton import Skeleton
@@ -19,6 +31,8 @@ STRAIGHT = 0.15
 """Radians of bend below which a limb's plane is told by its upper bone instead."""
 OVERSTRETCHED = np.radians([10, 25])
 """From the backward bend that is given up, to the one that the limb rolls over to follow."""
+TOLERANCE = np.radians(2.5)
+"""How far a half of a limb may point from where it is wanted, to spare the limb a twist."""
 LINGER = 4
 """Frames over which a limb that has straightened gives up its roll."""
 
@@ -97,6 +111,7 @@ def _hinged(old: Floats, wanted: Floats, shift: Floats, axis: Floats, least: flo
             np.abs(hinges.flexion(upper, lower, carried)), hinges.bend(*np.diff(wanted, axis=0))
         ),
         hinges.sideways_bend(upper, lower, carried),
+        _spare_roll(hinges.bend(upper, lower), hinges.bend(*np.diff(wanted, axis=0))),
     )
     aimed = rotations.about(line, roll) @ swing
     before, after = _frame(old[2] - old[0], axis), _frame(line, turned(aimed, carried))
@@ -108,15 +123,27 @@ def _hinged(old: Floats, wanted: Floats, shift: Floats, axis: Floats, least: flo
     )
 
 
-def _roll(angles: Floats, flexion: Floats, sideways: Floats) -> Floats:
+def _spare_roll(bend: Floats, wanted_bend: Floats) -> Floats:
+    """The angle between the planes of two limbs so bent at which their halves are `TOLERANCE`
+    apart, by the law of cosines. Each half leaves the line between the ends by half the bend."""
+    own, other = bend / 2, wanted_bend / 2
+    return np.arccos(np.clip((own**2 + other**2 - TOLERANCE**2) / (2 * own * other + TINY), -1, 1))
+
+
+def _roll(angles: Floats, flexion: Floats, sideways: Floats, spare: Floats) -> Floats:
     """The part of the angles, from the hinge's middle joint to the wanted one, that is followed.
 
     A limb that is well bent follows all of it, even backward. One that is nearly straight would
-    twist a long way to move its middle joint very little, and so keeps its twist.
+    twist a long way to move its middle joint very little, and so keeps its twist. One that is
+    modelled with a `sideways` bend keeps it for longer, but leaves out no more than `spare`.
     """
     backward = np.sin(angles / 2) ** 4
     begins, ends = OVERSTRETCHED[:, None] * backward
-    share = smoothstep(begins, np.maximum(ends, np.maximum(STRAIGHT, 4 * sideways)), flexion)
+    most, least = (
+        smoothstep(begins, np.maximum(ends, straight), flexion)
+        for straight in (STRAIGHT, np.maximum(STRAIGHT, 4 * sideways))
+    )
+    share = np.clip(1 - spare / (np.abs(angles) + TINY), least, most)
     # A loop is solved as the middle one of three, so that its ends still meet.
     period = len(angles) - 1
     if period > 1 and max(abs(each[0] - each[-1]) for each in (angles * share, flexion)) < 1e-3:

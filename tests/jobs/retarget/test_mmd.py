@@ -48,6 +48,13 @@ def test_limbs_point_as_the_sources_do_as_far_as_the_knees_limits_allow(kind, cl
     assert errors[:, 2:].max() < 0.1
 
 
+@pytest.mark.parametrize("clip", ["Pistol_Reload", "PickUp_Table", "Idle_Loop"])
+def test_knock_knees_follow_a_stance_that_is_only_slightly_bent(clip):
+    target, source = mmd_rigs.opened("appearance miku"), performers.add("ual", clip)
+    retarget(source, target)
+    assert limb_error(source, target).max() < 3
+
+
 def test_only_the_animators_bones_are_keyed_and_no_joint_is_moved():
     target = mmd_rigs.opened("semi-standard")
     knee = target.rig.data.bones["ひざ.L"].head_local
