@@ -16,8 +16,9 @@ from ..reposing import Reposing
 from ..skeleton import Motion
 from . import additions, bending, mirrors, spaces
 from .anatomy import Anatomy
+from .links import constrained
 from .mechanism import ADDITIONS, Chain, Effect, Link, Mechanism
-from .spaces import about_point, affine
+from .spaces import about_point
 
 STILL = np.eye(4)
 """The shift of a bone that stays. Bones that move as one share an array, and need no work."""
@@ -275,29 +276,8 @@ class Steering:
             acted = spaces.posed(self._mechanism, self._whole, [bone], pose(carrier)[:, None])[:, 0]
         else:
             acted = pose(carrier) @ inverted(self._old(carrier)) @ self._old(bone)
-        axes, head = rotations.orthonormal(acted), acted[:, :3, 3]
-        for link in links:
-            if link.effect is Effect.OWN_TURN:
-                axes = axes @ rotations.partly(own(link.target), link.influence)
-            elif link.effect not in (Effect.OTHER, Effect.ADOPT):
-                target, turn = pose(link.target), None
-                along = link.along * self._rig.lengths[link.target]
-                point = target[:, :3, 3] + target[:, :3, 1] * along
-                if link.effect is Effect.AIM:
-                    turn = rotations.between(axes @ link.axis, point - head)
-                elif link.effect is not Effect.MOVE:
-                    copied = rotations.orthonormal(target)
-                    if link.order and self._is_mirrored:
-                        copied = mirrors.copied(self._whole.world, copied, link.order)
-                    turn = copied @ rotations.inverse(axes)
-                if turn is not None:
-                    whole = link.influence == 1
-                    axes = (turn if whole else rotations.partly(turn, link.influence)) @ axes
-                if link.effect in (Effect.COPY, Effect.MOVE):
-                    head = head + (point - head) * link.influence
-                if link.stretches and link is links[-1]:
-                    axes[..., 1] *= length(point - head)[:, None] + NOISE * self._rig.size
-        return affine(axes, head)
+        mirrored_world = self._whole.world if self._is_mirrored else None
+        return constrained(self._rig, links, acted, pose, own, mirrored_world)
 
     def _own(self, bones: list[int]) -> tuple[Floats, Floats]:
         """The rotations and locations that give the controls their places."""
