@@ -5,6 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import ID, Object
 
+VRM = "vrm_addon_extension"
 _MMD_RIGID_BODY = 23
 
 
@@ -21,6 +22,12 @@ def stored(block: ID, name: str, otherwise: Any = None) -> Any:
 def is_mmd_rigid_body(obj: Object) -> bool:
     """MMD Tools shows each of a model's rigid bodies as a mesh."""
     return bool(stored(obj, "mmd_type") == _MMD_RIGID_BODY)
+
+
+def vrm_bone_names(armature: Any) -> dict[str, str]:
+    """The bone that the VRM add-on means by each id. Of duplicates, which share one, the first."""
+    ids = ((stored(bone, VRM, {}).get("uuid"), bone.name) for bone in reversed(armature.bones))
+    return {uuid: name for uuid, name in ids if uuid}
 
 
 def remove(block: Any, name: str) -> None:

@@ -10,13 +10,11 @@ from bpy.types import Object
 from ..solvers.motion import vrm
 from . import addon_data, objects
 
-_VRM = "vrm_addon_extension"
-
 
 def vrm_human_bones(rig: Object) -> dict[str, str]:
     """The bone that the VRM add-on has for each of VRM 1.0's names, where it has one."""
     armature: Any = rig.data
-    extension = addon_data.stored(armature, _VRM, {}) if rig.type == "ARMATURE" else {}
+    extension = addon_data.stored(armature, addon_data.VRM, {}) if rig.type == "ARMATURE" else {}
     version = 0 if extension.get("spec_version") == 0 else 1
     entries = _inside(extension, f"vrm{version}", "humanoid", "human_bones")
     if not entries:
@@ -25,11 +23,7 @@ def vrm_human_bones(rig: Object) -> dict[str, str]:
         nodes = {each.get("bone", ""): _inside(each, "node") for each in entries}
     else:
         nodes = {name: _inside(entries, _snake_case(name), "node") for name in vrm.ROLES}
-    # Of a bone and its duplicates, which copy its id, the add-on takes the first.
-    ids = {
-        addon_data.stored(bone, _VRM, {}).get("uuid"): bone.name
-        for bone in reversed(armature.bones)
-    }
+    ids = addon_data.vrm_bone_names(armature)
     found = {name: ids.get(node.get("bone_uuid", "")) for name, node in nodes.items()}
     return vrm.as_version_1({name: bone for name, bone in found.items() if bone}, version)
 

@@ -12,7 +12,6 @@ from ..solvers.skeleton import Skeleton
 from ..solvers.vrm.springs import Collider, Joint, Springs
 from . import addon_data, objects, pose
 
-_VRM = "vrm_addon_extension"
 _CAPSULE = 1
 """A value of a 1.0 collider's `shape_type`."""
 
@@ -20,13 +19,9 @@ _CAPSULE = 1
 def read(rig: Object, skeleton: Skeleton) -> Springs:
     """Its nodes are the skeleton's bones. For any other rig it has no joints."""
     armature: Any = rig.data
-    extension = addon_data.stored(armature, _VRM, {})
-    # Of a bone and its duplicates, which copy its id, the add-on takes the first.
-    bone_of = {
-        uuid: skeleton.names.index(bone.name)
-        for bone in reversed(armature.bones)
-        if (uuid := addon_data.stored(bone, _VRM, {}).get("uuid"))
-    }
+    extension = addon_data.stored(armature, addon_data.VRM, {})
+    names = addon_data.vrm_bone_names(armature)
+    bone_of = {uuid: skeleton.names.index(name) for uuid, name in names.items()}
     reader = _Reader(rig, skeleton, bone_of)
     if extension.get("spec_version") == 0:
         joints, colliders = reader.version_0(
@@ -48,7 +43,7 @@ def set_live(rig: Any, live: bool) -> None:
 
 
 def _settings(rig: Any) -> Any:
-    return addon_data.stored(rig.data, _VRM, {}).get("spring_bone1", {})
+    return addon_data.stored(rig.data, addon_data.VRM, {}).get("spring_bone1", {})
 
 
 class _Reader:

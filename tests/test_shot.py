@@ -67,6 +67,17 @@ def test_the_steps_work_on_an_mmd_model_as_mmd_tools_leaves_it_with_its_dance(sc
     assert len(measure.agents(bpy.context.object)) == 4
 
 
+def test_lines_and_tones_reach_a_model_as_the_vrm_add_on_leaves_it():
+    rig = addons.vrm_model("godette.vrm")
+    scenes.camera()
+    scenes.select(*(obj for obj in rig.children if obj.type == "EMPTY"))
+    bpy.context.view_layer.objects.active = rig
+    sakuga.lines_live()
+    sakuga.cel_add()
+    assert len(measure.vertices(bpy.data.objects[f"{rig.name} Lines"])) > 100
+    assert bpy.data.objects["Body"].sakuga.cel.shader
+
+
 def test_a_vrm_comes_with_its_name_and_its_springs():
     rig = godette()
     assert (rig.name, rig.type, bpy.context.selected_objects) == ("godette", "ARMATURE", [rig])

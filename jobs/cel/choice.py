@@ -12,6 +12,7 @@ from ...bridge.looks import Look
 from ...errors import SakugaError
 from ...solvers.arrays import Floats, X, Z, transformed, unit
 from ...solvers.toon import doubled
+from .. import selection
 from . import wardrobe
 
 
@@ -26,8 +27,7 @@ class Wish:
 
 def parts(context: Context, hidden_too: bool = False) -> list[Object]:
     """The meshes that the selection stands for. A cut copy stands for its source."""
-    chosen: Any = context.selected_objects or [context.active_object]
-    sources = (properties.of(obj).cel.source or obj for obj in filter(None, chosen))
+    sources = (properties.of(obj).cel.source or obj for obj in selection.with_meshes(context))
     found = [
         part
         for source in sources

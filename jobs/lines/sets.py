@@ -17,6 +17,7 @@ from ...errors import SakugaError
 from ...properties.lines import STYLE, holders, holders_for
 from ...solvers import names
 from ...solvers.toon.pen import Pen
+from .. import selection
 from ..runner import Report
 
 Colour = tuple[float, ...]
@@ -167,10 +168,9 @@ def of(scene: Scene, holder: Object, changes: Mapping[str, Any] = {}) -> LineSet
 
 def selected(context: Context, changes: Mapping[str, Any], separate: bool = False) -> list[LineSet]:
     """The sets that draw the selection, and one new set for whatever has none."""
-    scene, active = context.scene, context.active_object
-    chosen: Any = sorted(context.selected_objects, key=lambda obj: obj != active) or [active]
+    scene = context.scene
     known, found, bare = [] if separate else holders(scene), [], []
-    for obj in filter(None, chosen):
+    for obj in selection.with_meshes(context):
         obj = properties.of(obj).cel.source or obj
         own = {mesh: holders_for(mesh, known) for mesh in drawn_meshes(scene, obj)}
         found += [*holders_for(obj, known), *(each for those in own.values() for each in those)]
