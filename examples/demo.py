@@ -69,7 +69,7 @@ def build(character=None, first=FIRST, last=LAST):
 
 
 def build_with_motion(character, motion, seconds=LONGEST):
-    """She performs the motion in that file, as the ninjas gather to watch. Returns as `build` does."""
+    """She performs the file's motion, as the ninjas gather to watch. Returns as `build` does."""
     scene = bpy.context.scene
     scene.render.fps = 24
     extra, heroine = cast.ninja("Extra", detail=0.5), cast.heroine(character)

@@ -30,7 +30,7 @@ def enable(folder):
 
 
 def install(archive):
-    """Install and enable another extension from its zip, beside the checkout that `enable` linked."""
+    """Install and enable another extension from its zip, beside the link that `enable` made."""
     if not Path(archive).is_file():
         raise SystemExit(f"There is no file '{archive}': give the zip of an extension")
     bpy.ops.extensions.package_install_files(
