@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Action, Material, Object
 
-from .. import keys, outline_shells, paints, swatches, terms
+from .. import keys, nodes, outline_shells, paints, swatches, terms
 from . import parts
 
 Loss = tuple[str, str]
@@ -68,8 +68,10 @@ def _of_modifiers(obj: Any, binding: Any, drape: Any) -> Iterator[str]:
 
 
 def _reshapes(modifier: Any) -> bool:
-    if modifier.type == "NODES":  # Tones and Smooth by Angle only set attributes.
-        return _has_nodes(modifier, "GeometryNodeSetPosition", "GeometryNodeSubdivisionSurface")
+    """Smooth by Angle only sets attributes, and tones part doubled faces too little to be seen."""
+    if modifier.type == "NODES":
+        moving = "GeometryNodeSetPosition", "GeometryNodeSubdivisionSurface"
+        return not nodes.is_own(modifier.node_group) and _has_nodes(modifier, *moving)
     return modifier.type not in _HARMLESS
 
 

@@ -110,7 +110,10 @@ def _from_file(context: Context, path: Path) -> Iterator[Clip]:
         clips = finish(read(context.scene, source, libraries[source], fps))
     for clip in clips:
         name = path.stem if len(clips) == 1 else re.sub(r".*\||\.\d{3}$", "", clip.name)
-        skip = int(calibration.opens_with_reference(clip.pose))
+        # Unity's clips have their T-pose on the frame before the file's time zero.
+        early = importing.FORMATS[path.suffix.lower()].first_frame - clip.start == 1
+        skip = ceil(shots.of(context.scene, 0, 0).fps / fps - 1e-3) * early
+        skip = min(skip, len(clip.pose) - 1) or int(calibration.opens_with_reference(clip.pose))
         clip = replace(clip, pose=clip.pose[skip:], start=clip.start + skip)
         yield replace(clip, name=name, owner=str(path.resolve()))
 

@@ -45,6 +45,13 @@ def test_the_chibi_stands_on_her_feet_and_is_said_to_have_no_textures(capfd):
     assert measure.head(rig, "Character1_Head")[2] > 5 * measure.head(rig, "Character1_LeftFoot")[2]
 
 
+def test_a_toned_character_s_web_page_loses_nothing(tmp_path, capfd):
+    imported(scenes.asset("sd_unitychan/Utc_sum_humanoid.fbx"))
+    sakuga.cel_add()
+    sakuga.export_web(filepath=str(tmp_path / "page.html"))
+    assert "Info: Wrote" in capfd.readouterr().out
+
+
 def test_unity_chan_gets_her_maya_textures_and_is_told_of_the_missing_one(capfd):
     for suffix in ("", ".001"):
         imported(scenes.asset(UNITY_CHAN))

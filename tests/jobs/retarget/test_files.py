@@ -124,3 +124,14 @@ def test_a_bad_file_is_named_and_leaves_nothing(tmp_path):
         assert name in str(error.value)
         assert "Traceback" not in str(error.value)
         assert measure.inventory() == before
+
+
+@pytest.mark.parametrize("fps", [24, 30, 60])
+@pytest.mark.parametrize("name", ["WIN00", "DAMAGED01", "UMATOBI00"])
+def test_the_t_pose_before_a_unity_clip_is_left_out(scene, name, fps):
+    rig, scene.render.fps = figure().rig, fps
+    path = scenes.asset(f"unitychan/Animations/unitychan_{name}.fbx")
+    sakuga.retarget_files(filepath=path, fit_range=True)
+    measure.at(scene.frame_start)
+    arm = measure.head(rig, "hand.L") - measure.head(rig, "upper_arm.L")
+    assert measure.degrees(arm, np.array([0, 0, -1])) < 35
