@@ -11,6 +11,7 @@ import argparse
 import re
 import sys
 import tempfile
+from math import radians
 from pathlib import Path
 
 import bpy
@@ -75,7 +76,9 @@ def build_with_motion(character, motion, seconds=LONGEST):
     extra, heroine = cast.ninja("Extra", detail=0.5), cast.heroine(character)
     if not cast.body_parts(heroine):
         raise SystemExit(f"'{heroine.name}' is no humanoid: leave MOTION out")
-    sakuga.retarget_files(filepath=str(motion), fit_range=True)
+    # A captured actor's arms hang closer to the body than a skirt has room for.
+    spread = radians(10) if motion.suffix.lower() == ".bvh" else 0
+    sakuga.retarget_files(filepath=str(motion), fit_range=True, arm_spread=spread)
     if scene.frame_end >= (end := scene.frame_start + round(24 * seconds)):
         print(f"The demo shows the first {seconds} seconds of '{motion.name}'.")
         scene.frame_end = end - 1
