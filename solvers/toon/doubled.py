@@ -20,15 +20,15 @@ def meshes_with_doubled_faces(meshes: Sequence[Floats]) -> Ints:
 
     Each mesh is the corners of its triangles, (triangles, 3, 3), in one space.
     """
-    corners = np.concatenate(meshes).astype(float)
+    corners = np.concatenate(meshes)
     if not len(corners):
         return np.zeros(0, int)
     owners = np.repeat(np.arange(len(meshes)), [len(each) for each in meshes])
-    centres = corners.mean(1)
-    normals = unit(cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
-    size = float(np.ptp(corners, axis=(0, 1)).max())
+    centres = (corners[:, 0].astype(float) + corners[:, 1] + corners[:, 2]) / 3
+    size = max(float(np.ptp(corners[..., axis])) for axis in range(3))
     pairs = np.array(pairs_within(centres, WELD_DISTANCE * size + TINY, cap=4))
-    return np.unique(owners[pairs[:, dot(*normals[pairs]) < OPPOSITE]])
+    a, b, c = np.moveaxis(corners[pairs].astype(float), 2, 0)
+    return np.unique(owners[pairs[:, dot(*unit(cross(b - a, c - a))) < OPPOSITE]])
 
 
 def fronts_of_kept(triangles: Ints, fronts: Ints, kept: Ints, is_opaque: Bools) -> Ints:
