@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Material, Object
 
 from ..solvers.arrays import Floats, Ints
+from ..solvers.vrm.plain_gltf import SCREEN_HEIGHT
 from . import addon_data, buffers, meshes, objects, paints, swatches, terms, textures, toon_shaders
 from .terms import Port
 
@@ -17,8 +18,6 @@ VRM_WIDTH = "sakuga_outline_width"
 MMD_GROUP = "mmd_edge_scale"
 WIDEST = 3.0
 """The most that an author's width multiplies the user's by."""
-_SCREEN_HEIGHT = 2.0
-"""In metres. MToon can give a width as a part of this, which is that of a full-figure shot."""
 _LONGEST_TEXTURE = 2048
 
 
@@ -93,7 +92,7 @@ def _of_mtoon(inputs: toon_shaders.Inputs, mode: str, width: str, texture: str) 
     if units == 0 or not isinstance(given, float):
         return Width(float(units != 0))
     image = toon_shaders.texture(inputs, texture)
-    return Width(max(given, 0) * (_SCREEN_HEIGHT if units == 2 else 1), "", _mask(image))
+    return Width(max(given, 0) * (SCREEN_HEIGHT if units == 2 else 1), "", _mask(image))
 
 
 def _mask(image: terms.Term) -> Mask | None:

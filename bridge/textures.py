@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ..solvers.arrays import Floats, Ints
+from ..solvers.colour import srgb_to_linear
 
 THUMBNAIL = 256
 
@@ -51,8 +52,7 @@ def texels(image: Any, longest: int) -> Floats:
     rgba = np.ones((4, *kept.shape[1:]), np.float32)
     rgba[: max(len(kept), 3)] = kept
     if not image.is_float and image.colorspace_settings.name == "sRGB":
-        coded = np.arange(256, dtype=np.float32) / 255
-        linear = np.where(coded < 0.04045, coded / 12.92, ((coded + 0.055) / 1.055) ** 2.4)
+        linear = srgb_to_linear(np.arange(256, dtype=np.float32) / 255)
         rgba[:3] = linear[(255 * rgba[:3] + 0.5).astype(np.uint8)]
     if image.alpha_mode == "NONE":
         rgba[3] = 1

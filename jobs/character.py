@@ -12,6 +12,7 @@ from ..bridge.importing import fbx
 from ..bridge.importing import vrm as vrm_files
 from ..errors import SakugaError
 from ..solvers.vrm import document as documents
+from ..solvers.vrm import springs
 from . import humanoid
 from .runner import Report, counted
 from .sway import authored, setup
@@ -46,7 +47,7 @@ def load(context: Context, filepath: str) -> Report:
 
 
 def _name(rig: Object, name: str, imported: list[Any]) -> None:
-    """The armature has first call on the name, which a mesh or an MMD model's root may have."""
+    """Name the armature. An imported mesh or MMD root that has this name is renamed first."""
     holder: Any = bpy.data.objects.get(name)
     if holder in imported and holder != rig:
         holder.name = f"{name} {holder.type.title()}"
@@ -62,5 +63,6 @@ def _use_authors_data(scene: Scene, rig: Object, path: Path) -> list[str]:
         names, nodes = documents.unique_names(document), documents.human_bones(document)
         bones = {part: names[node] for part, node in nodes.items()}
         humanoid.store_author_roles(rig, bones, version)
-    _, has_springs = authored.of_file(path, pose.skeleton(rig))
+    with vrm_files.reading(path):
+        has_springs = bool(springs.read(document).joints)
     return [setup.read_vrm(scene, rig, str(path)).text] if has_springs else []

@@ -65,7 +65,7 @@ def read(
     keyed: list[tuple[float, bool]] = []
 
     def unswayed(stand_in: Object) -> None:
-        """IK counts as animation, but for an MMD model's, over which its physics wins."""
+        """IK counts as animation, except on bones that an MMD rigid body moves in its place."""
         layers.leave_out(stand_in)
         _check_ik(rig, stand_in, strands)
         takeover.forget_vrm_pose(stand_in, posed_by_vrm)

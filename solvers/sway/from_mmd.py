@@ -86,7 +86,7 @@ def physics(
 def _resized(
     bodies: Sequence[RigidBody], joints: Sequence[Joint], skeleton: Skeleton
 ) -> Sequence[RigidBody]:
-    """The bodies at the skeleton's size. Apply Scale passes them by, since they are hidden.
+    """The bodies at the skeleton's size. They are hidden, so Apply Scale usually misses them.
 
     The size is told by the joints, most of which lie on the head of the bone that they hold.
     """

@@ -47,7 +47,7 @@ class Inputs:
 
 
 def swing(inputs: Inputs) -> Task[Floats]:
-    """(frames, bones, 3, 3): the rotation that follows the own of each of `inputs.bones`."""
+    """(frames, bones, 3, 3): for each of `inputs.bones`, the rotation to add to its own."""
     strands, motion, track = inputs.strands, inputs.motion, _track(inputs)
     goal = track.goal.swapaxes(1, 2)
     body = _body(inputs)

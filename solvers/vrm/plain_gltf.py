@@ -3,20 +3,23 @@
 from contextlib import suppress
 from typing import Any
 
+import numpy as np
+
+from ..colour import srgb_to_linear
 from . import document as documents
 from . import springs
 
 _ALPHA_MODES = ("OPAQUE", "MASK", "BLEND", "BLEND")
 """By MToon's `_BlendMode`."""
-_SCREEN_HEIGHT = 1.6
-"""Metres. An outline measured on screen counts as it is when a person fills the picture."""
+SCREEN_HEIGHT = 2.0
+"""The metres that a full-figure shot spans. MToon can give a width as a part of the screen."""
 
 
 def restate(document: Any, outline_property: str) -> None:
     """Change the document in place. Outline widths go into each material's extras, in metres."""
     _add_missing_joints(document)
     for node, name in zip(document["nodes"], documents.unique_names(document), strict=True):
-        if name and (node.get("name") or "mesh" not in node):
+        if name and (node.get("name") or "mesh" not in node):  # A nameless mesh keeps its data's.
             node["name"] = name
     _name_morph_targets(document)
     _restate_materials(document, outline_property)
@@ -71,7 +74,7 @@ def _restate_materials(document: Any, outline_property: str) -> None:
     widths = {}
     for number, material in enumerate(document.get("materials", ())):
         if mtoon := documents.extension(material, "VRMC_materials_mtoon"):
-            scales = {"worldCoordinates": 1, "screenCoordinates": _SCREEN_HEIGHT}
+            scales = {"worldCoordinates": 1, "screenCoordinates": SCREEN_HEIGHT}
             scale = scales.get(mtoon.get("outlineWidthMode"), 0)
             widths[number] = scale * mtoon.get("outlineWidthFactor", 0)
         elif number < len(old) and old[number].get("shader") == "VRM/MToon":
@@ -95,7 +98,7 @@ def _restate_old_mtoon(material: Any, mtoon: Any) -> float:
     numbers = mtoon.get("floatProperties", {})
     base = material.setdefault("pbrMetallicRoughness", {})
     if colour := mtoon.get("vectorProperties", {}).get("_Color"):
-        base["baseColorFactor"] = [*map(_linear, colour[:3]), colour[3]]
+        base["baseColorFactor"] = [*srgb_to_linear(np.array(colour[:3])).tolist(), colour[3]]
     if (texture := mtoon.get("textureProperties", {}).get("_MainTex", -1)) >= 0:
         base.setdefault("baseColorTexture", {})["index"] = texture
     if "_BlendMode" in numbers:
@@ -103,9 +106,5 @@ def _restate_old_mtoon(material: Any, mtoon: Any) -> float:
         material["alphaCutoff"] = numbers.get("_Cutoff", 0.5)
     if "_CullMode" in numbers:
         material["doubleSided"] = numbers["_CullMode"] == 0
-    scale = {1: 0.01, 2: _SCREEN_HEIGHT / 200}.get(numbers.get("_OutlineWidthMode"), 0)
+    scale = {1: 0.01, 2: SCREEN_HEIGHT / 200}.get(numbers.get("_OutlineWidthMode"), 0)
     return scale * numbers.get("_OutlineWidth", 0)
-
-
-def _linear(srgb: float) -> float:
-    return srgb / 12.92 if srgb <= 0.04045 else ((srgb + 0.055) / 1.055) ** 2.4
