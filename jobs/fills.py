@@ -52,7 +52,7 @@ def painter(scene: Scene, stage: Stage, parts: Sequence[Object]) -> Callable[[Vi
 
 @dataclass(frozen=True)
 class _Coat:
-    """How one material slot is painted, on every frame alike."""
+    """How one material slot is painted on one frame."""
 
     colour: Term
     alpha: Term
@@ -86,17 +86,23 @@ class _Sitter:
         self._look: Look | None = choice.look_of(part)
         self._stage, self._part, self._images = stage, part, images
         self._model = bake.lit_stand_in(stage, part, self._look)
-        self._coat = cache(self._new_coat)
+        self._samples = cache(self._spread)
 
-    def _new_coat(self, slot: int, material: Material | None) -> _Coat:
-        paint, look = paints.of(material), self._look
+    def _spread(self, slot: int) -> swatches.Layers:
+        """From the mesh at rest, or the colours would change from frame to frame."""
+        return cache(swatches.spread(self._part.data, slot, PALETTE_SAMPLES))  # type: ignore[arg-type]
+
+    def _coat(self, slot: int, original: Material | None) -> _Coat:
+        """With the values that keys and drivers give the material and the look on this frame."""
+        graph, look, everywhere = self._stage.depsgraph, self._look, self._samples(slot)
+        material = original and original.evaluated_get(graph)
+        look = look and Look(look.shader.evaluated_get(graph), look.lighting.evaluated_get(graph))
+        paint = paints.of(material)
         colour = paint.colour or 0.0
-        # From the mesh at rest, or the colours would change from frame to frame.
-        everywhere = swatches.spread(self._part.data, slot, PALETTE_SAMPLES)  # type: ignore[arg-type]
         samples = swatches.value(colour, everywhere, self._images) * np.ones((3, 1))
         levels = _opacity_levels(swatches.value(cels.cover(paint), everywhere, self._images))
         is_translucent = (levels % OPACITY_STEPS > 0).sum() > TRANSLUCENT_SHARE * (levels > 0).sum()
-        shades = look.shades() if look and wardrobe.is_cel(material) else tones.UNSHADED
+        shades = look.shades() if look and wardrobe.is_cel(original) else tones.UNSHADED
         one_sided = bool(material and material.use_backface_culling)
         return _Coat(
             colour,
@@ -231,11 +237,9 @@ def _picture(
         return solid, colours
 
     def translucent(n: int, triangles: Ints, weights: Floats) -> Ints:
-        if not patches[n].coat.is_translucent:
-            return np.full(len(triangles), -1)
         number = numbers[n][patches[n].colour(triangles, weights)]
         return number * (OPACITY_STEPS + 1) + patches[n].opacity(triangles, weights)
 
-    depths.draw(np.flatnonzero(shown & is_translucent), opacity)
-    nearest = depths.shaded(by_patch(translucent), stride)
-    return fills.laid_over(solid, nearest, colours, OPACITY_STEPS)
+    layers = depths.layers(np.flatnonzero(shown & is_translucent), opacity)
+    shaded = (layer.shaded(by_patch(translucent), stride) for layer in layers)
+    return fills.laid_over(solid, shaded, colours, OPACITY_STEPS)

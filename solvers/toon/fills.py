@@ -1,5 +1,6 @@
 """From a picture of numbered colours to outlines that can be filled."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
 from math import ceil
@@ -57,35 +58,41 @@ def trace(labels: Ints, colours: Floats, scale: int) -> list[Fill]:
     return fills
 
 
-def laid_over(under: Ints, over: Ints, colours: Floats, steps: int) -> tuple[Ints, Floats]:
-    """Labels and their colours with opacity, for one picture seen through another.
+def laid_over(
+    labels: Ints, layers: Iterable[Ints], colours: Floats, steps: int
+) -> tuple[Ints, Floats]:
+    """Labels and their colours with opacity, for a picture seen through layers, the farthest first.
 
-    `under` indexes the colours (n, 3). `over` is such an index times `steps + 1`, plus the
-    opacity in steps. Either is -1 where its picture has nothing.
+    `labels` index the colours (n, 3). A layer holds such an index times `steps + 1`, plus the
+    opacity in steps. Either is -1 where it has nothing.
     """
-    covered, rows = over >= 0, len(colours) + 1
-    pairs, pair = np.unique(
-        over[covered].astype(np.int64) * rows + under[covered] + 1, return_inverse=True
-    )
-    (front, level), back = np.divmod(pairs // rows, steps + 1), pairs % rows - 1
-    shares = level / steps, (1 - level / steps) * (back >= 0)
-    opacity = (shares[0] + shares[1])[:, None]
-    mixed = colours[front] * shares[0][:, None] + colours[back] * shares[1][:, None]
-    solid = np.column_stack([colours, np.ones(len(colours))])
-    every = np.vstack([solid, np.hstack([mixed / np.maximum(opacity, TINY), opacity])])
-    distinct, number = np.unique(every.round(5), axis=0, return_inverse=True)
-    labels = np.append(number[: len(colours)], -1).astype(np.int32)[under]
-    blends = number.ravel()[len(colours) + pair]
-    areas = np.bincount(blends, minlength=len(distinct))
+    labels, table = labels.copy(), np.column_stack([colours, np.ones(len(colours))])
+    for layer in layers:
+        covered, rows = layer >= 0, len(table) + 1
+        pairs, pair = np.unique(
+            layer[covered].astype(np.int64) * rows + labels[covered] + 1, return_inverse=True
+        )
+        (front, level), back = np.divmod(pairs // rows, steps + 1), pairs % rows - 1
+        near = (level / steps)[:, None]
+        far = (1 - near) * (table[back, 3] * (back >= 0))[:, None]
+        mixed = (colours[front] * near + table[back, :3] * far) / np.maximum(near + far, TINY)
+        table, numbers = _extended(table, np.hstack([mixed, near + far]), np.bincount(pair))
+        labels[covered] = numbers[pair]
+    return labels, table
+
+
+def _extended(table: Floats, blends: Floats, areas: Ints) -> tuple[Floats, Ints]:
+    """The table with those blends that are new and not rare, and the nearest row for each blend."""
+    every = np.vstack([table, blends]).round(5)
+    _, first, number = np.unique(every, axis=0, return_index=True, return_inverse=True)
+    own = first[number.ravel()[len(table) :]]
+    areas = np.bincount(own, areas, len(every)).astype(int)
     is_kept = areas >= min(RAREST_BLEND, areas.max())
-    is_kept[number[: len(colours)]] = True
-    roots, nearest = np.sqrt(distinct.clip(0)), np.arange(len(distinct))
-    kept = roots[is_kept]
-    nearest[~is_kept] = nearest[is_kept][
-        ((kept**2).sum(1) - 2 * roots[~is_kept] @ kept.T).argmin(1)
-    ]
-    labels[covered] = nearest[blends]
-    return labels, distinct
+    is_kept[: len(table)] = True
+    roots, rows = np.sqrt(every.clip(0)), np.cumsum(is_kept) - 1
+    kept, rare = roots[is_kept], np.flatnonzero(~is_kept)
+    rows[rare] = ((kept**2).sum(1) - 2 * roots[rare] @ kept.T).argmin(1)
+    return every[is_kept], rows[own]
 
 
 def _boxes(layers: Ints, count: int, room: int) -> list[list[int]]:

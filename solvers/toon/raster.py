@@ -14,6 +14,7 @@ from ..arrays import TINY, Bools, Floats, Ints
 
 _NUMBER_BITS, _DEPTH_BITS = 23, 39
 _NUMBER = 2**_NUMBER_BITS - 1
+_NEAREST = np.iinfo(np.int64).max
 _BATCH = 2**19
 """Pixels handled at once: few enough to stay in the processor's cache."""
 
@@ -108,13 +109,44 @@ class DepthBuffer:
 
     def draw(self, triangles: Ints, is_solid: Shader | None = None) -> None:
         """Draw triangles, but for the pixels of them where `is_solid` gives zero."""
+        for pixels, keys in self._fragments(triangles, is_solid):
+            np.maximum.at(self._front, pixels, keys)
+
+    def layers(self, triangles: Ints, shows: Shader) -> Iterator["DepthBuffer"]:
+        """The triangles in front of this buffer, one layer at a time from the back (depth peeling).
+
+        Pixels where `shows` gives zero are left out.
+        """
+        behind = DepthBuffer(self._projected)
+        behind._front[:] = self._front
+        while True:
+            layer, is_left = DepthBuffer(self._projected), np.zeros(_NUMBER, bool)
+            layer._front[:] = _NEAREST
+            for pixels, keys in behind._fragments(triangles, shows):
+                np.minimum.at(layer._front, pixels, keys)
+                is_left[(keys & _NUMBER) - 1] = True
+            triangles = triangles[is_left[triangles]]
+            if not len(triangles):
+                return
+            layer._front[layer._front == _NEAREST] = 0
+            np.maximum(behind._front, layer._front, out=behind._front)
+            yield layer
+
+    def _fragments(self, triangles: Ints, shows: Shader | None) -> Iterator[tuple[Ints, Ints]]:
+        """Pixels and their keys, in batches. With `shows`, only those that it passes, in front."""
         projected = self._projected
         for some in _batches(projected.rows[1, triangles]):
             spans = projected.spans(triangles[some])
             for batch in _batches(spans.length):
-                self._fill(Spans(*(each[batch] for each in spans)), is_solid)
+                pixels, keys = self._keys(Spans(*(each[batch] for each in spans)))
+                if shows:
+                    ahead = np.flatnonzero(keys > self._front[pixels])
+                    owners = (keys[ahead] & _NUMBER) - 1
+                    shown = ahead[shows(owners, projected.weights(owners, pixels[ahead])) > 0]
+                    pixels, keys = pixels[shown], keys[shown]
+                yield pixels, keys
 
-    def _fill(self, spans: Spans, is_solid: Shader | None) -> None:
+    def _keys(self, spans: Spans) -> tuple[Ints, Ints]:
         triangle, row, first, length = spans
         a, b, c = self._projected.sides[3].take(triangle, 1) * 2**_DEPTH_BITS
         start = (a * first + b * row + c).clip(0, 2**_DEPTH_BITS).astype(np.int64)
@@ -123,12 +155,7 @@ class DepthBuffer:
         pixels = np.repeat(row * self._projected.size[0] + first, length) + steps
         keys = np.repeat(start << _NUMBER_BITS | triangle + 1, length)
         keys += np.repeat(slope, length) * steps
-        if is_solid:
-            ahead = np.flatnonzero(keys > self._front[pixels])
-            owners = (keys[ahead] & _NUMBER) - 1
-            solid = ahead[is_solid(owners, self._projected.weights(owners, pixels[ahead])) > 0]
-            pixels, keys = pixels[solid], keys[solid]
-        np.maximum.at(self._front, pixels, keys)
+        return pixels, keys
 
     def shaded(self, shader: Shader, stride: int) -> Ints:
         """(rows, columns): what the shader gives for each pixel, and -1 where there is nothing.

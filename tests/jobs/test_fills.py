@@ -103,6 +103,50 @@ def test_a_veil_is_blended_over_what_is_behind_it_and_over_nothing(alpha):
     assert row[[40, 120, 200, 280]] == pytest.approx(np.array(expected), abs=1e-4)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_veils_that_overlap_and_cross_are_all_blended_in_their_order(seed):
+    """Tilted cards of a known depth and colour, composited pixel by pixel."""
+    random = np.random.default_rng(seed)
+    x, z = np.meshgrid((np.arange(320) - 159.5) / 80, (119.5 - np.arange(240)) / 80)
+    parts, depths, layers = [], [], []
+    for alpha in (1, *random.integers(2, 9, 4) / 10):
+        colour, place, angle = random.random(3), random.uniform(-0.5, 0.5, 3), random.uniform(-1, 1)
+        paint, principled = pictures.material(colour=colour)
+        principled.inputs["Alpha"].default_value = alpha
+        parts.append(pictures.card(paint, location=place, rotation_euler=(np.pi / 2, 0, angle)))
+        covers = (np.abs(x - place[0]) < np.cos(angle)) & (np.abs(z - place[2]) < 1)
+        depths.append(place[1] + (x - place[0]) * np.tan(angle))
+        layers.append(covers[..., None] * alpha * np.append(colour, 1))
+    expected = np.zeros((240, 320, 4))
+    for layer in np.take_along_axis(np.array(layers), np.argsort(depths, 0)[::-1, ..., None], 0):
+        expected = layer + (1 - layer[..., 3:]) * expected
+    scenes.camera(size=SIZE, type="ORTHO", ortho_scale=4)
+    assert pictures.differing(pictures.drawn(traced(*parts), SIZE), expected) < 0.01
+
+
+def test_keyed_colours_and_thresholds_are_those_of_the_frame_that_is_drawn(scene):
+    paint, principled = pictures.material()
+    scenes.key(principled.inputs["Base Color"], "default_value", {1: (1, 0, 0, 1), 9: (0, 0, 1, 1)})
+    pictures.light((2, -1, 2))
+    ball = pictures.ball(paint)
+    scenes.camera(size=SIZE)
+    scenes.select(ball)
+    sakuga.cel_add(tones=2)
+    settings = ball.sakuga.cel.shader.nodes["Settings"].inputs
+    scenes.key(settings["Threshold 1"], "default_value", {1: 0.4, 9: 0.8})
+    scenes.key(settings["Lit"], "default_value", {1: (1, 1, 1, 1), 9: (0.5, 0.5, 0.8, 1)})
+    measure.at(1)
+    with Stage(scene) as stage:
+        paint, lens = fills.painter(scene, stage, [ball]), stage.stand_in(scene.camera)
+        drawings = {}
+        for frame in (5, 9):
+            stage.go_to(frame)
+            drawings[frame] = paint(camera.view(scene, stage.evaluated(lens), stage.depsgraph))
+    for frame, drawing in drawings.items():
+        measure.at(frame)
+        assert pictures.differing(pictures.drawn(drawing, SIZE), pictures.render()) <= 0.002
+
+
 def test_nothing_in_view_gives_no_fills():
     scenes.camera(size=SIZE)
     assert traced(scenes.mesh("Empty", [], [])) == []
