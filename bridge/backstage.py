@@ -25,7 +25,7 @@ def add_collection(name: str) -> Collection:
 
 def withdraw(blocks: Iterable[ID | None]) -> None:
     """Take the stores among the blocks out of the scenes that Append has put them in."""
-    stores = {block for block in blocks if block and _is_store(block)}
+    stores = {block for block in blocks if block and is_store(block)}
     homes: Any = (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes))
     for home in (each for each in homes if stores and each.is_editable and _MARK not in each):
         for members in (home.objects, home.children):
@@ -33,6 +33,7 @@ def withdraw(blocks: Iterable[ID | None]) -> None:
                 members.unlink(store)
 
 
-def _is_store(block: ID) -> bool:
-    is_placed = isinstance(block, Object | Collection)
-    return is_placed and (_MARK in block or cache.Stored.among([block], 1) is not None)
+def is_store(block: ID | None) -> bool:
+    if not isinstance(block, Object | Collection):
+        return False
+    return _MARK in block or cache.Stored.among([block], 1) is not None

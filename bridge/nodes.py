@@ -174,6 +174,11 @@ def is_own(tree: NodeTree | None) -> bool:
     return tree is not None and _OWN in tree
 
 
+def is_shared(block: ID) -> bool:
+    """Whether it is one of the groups that all results in a file use."""
+    return _FORMULA in block
+
+
 class Group(Graph):
     """A new node group."""
 
