@@ -56,7 +56,11 @@ def skinned(document, clip, frame):
     vertices, clip = document["vertices"], find(document["clips"], clip)
     matrices = clip["matrices"][frame - clip["start"]][vertices["joints"]].astype(float)
     blend = (matrices * vertices["weights"][..., None, None]).sum(1)
-    posed = (blend[..., :3] @ vertices["position"][..., None])[..., 0] + blend[..., 3]
+    rest, values = vertices["position"].astype(float), clip["shapeKeys"][frame - clip["start"]]
+    for key, value in zip(document["shapeKeys"], values, strict=True):
+        first = document["meshes"][key["mesh"]]["vertices"][0]
+        rest[first + key["vertices"]] += value * key["position"]
+    posed = (blend[..., :3] @ rest[..., None])[..., 0] + blend[..., 3]
     for cloth in clip["cloth"]:
         first, count = document["meshes"][cloth["mesh"]]["vertices"]
         posed[first : first + count] = cloth["position"][frame - clip["start"]]

@@ -6,7 +6,7 @@ from typing import Any
 from bpy.types import Action, Material, Object
 
 from .. import keys, nodes, outline_shells, paints, swatches, terms
-from . import parts
+from . import parts, shape_keys
 
 Loss = tuple[str, str]
 """What is lost, and the name of what had it."""
@@ -29,8 +29,8 @@ def of_object(obj: Any, rig: Object, clips: Sequence[Action], drape: Any) -> Ite
         yield "hair curves, particles, strokes and instances", obj.name
     if obj.type not in parts.WITH_FACES:
         return
-    if _has_animated_shapes(obj.data.shape_keys, clips):
-        yield "animated shape keys", obj.name
+    if shape_keys.are_absolute_and_animated(obj, clips):
+        yield "animated absolute shape keys", obj.name
     keyed = [curve.data_path for curve in keys.animated(obj)]
     if "hide_render" in keyed:
         yield "keyed visibility", obj.name
@@ -40,13 +40,6 @@ def of_object(obj: Any, rig: Object, clips: Sequence[Action], drape: Any) -> Ite
         yield "rigid body physics", obj.name
     for what in _of_modifiers(obj, parts.binding(obj, rig), drape):
         yield what, obj.name
-
-
-def _has_animated_shapes(shapes: Any, clips: Sequence[Action]) -> bool:
-    if shapes is None:
-        return False
-    in_a_clip = any(f"KE{shapes.name}" in clip.slots for clip in clips)
-    return bool(keys.strips(shapes) or in_a_clip or any(keys.animated(shapes)))
 
 
 def _of_modifiers(obj: Any, binding: Any, drape: Any) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from bpy.types import Action, Object, ViewLayer
+from bpy.types import Action, Key, Object, ViewLayer
 
 from .. import keys, layer, objects, skin
 from ..stage import Stage, pointers, tie
@@ -37,10 +37,10 @@ def is_skinned(part: Object, rig: Object) -> bool:
     return bool(binding(part, rig) or (part.parent == rig and part.parent_type == "ARMATURE"))
 
 
-def slot_in(clip: Action, obj: Any) -> str:
-    """The slot in which a clip of the rig also keys another object, or nothing."""
-    held = keys.slots_held(clip, obj)
-    return next((each.identifier for each in (*held, clip.slots.get(f"OB{obj.name}")) if each), "")
+def slot_in(clip: Action, owner: Any) -> str:
+    """The slot in which a clip of the rig also keys another object or shape keys, or nothing."""
+    named = clip.slots.get(f"{'KE' if isinstance(owner, Key) else 'OB'}{owner.name}")
+    return next((each.identifier for each in (*keys.slots_held(clip, owner), named) if each), "")
 
 
 def _acts(obj: Object, clips: Sequence[Action]) -> bool:

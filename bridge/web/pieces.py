@@ -6,13 +6,16 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...solvers.arrays import Floats, mean_scale, transformed, unit
+from ...solvers.arrays import Floats, length, mean_scale, transformed, unit
 from ...solvers.web import skinning
-from ...solvers.web.model import Joint, Piece, Surface, Weights
+from ...solvers.web.model import Joint, Morph, Piece, Surface, Weights
 from .. import buffers, cuts, looks, meshes, objects, outline_shells, outline_widths, pose, skin
 from ..outline_widths import Width
 from . import parts
 from .finishes import Painter
+
+LEAST_OFFSET, LEAST_TURN = 1e-6, 1e-3
+"""A shape key leaves a vertex out if it moves it less, in mesh sizes, and turns its normal less."""
 
 
 def triangle_count(model: Any) -> int:
@@ -30,7 +33,7 @@ def read(
     rig: Object,
     resting: Any,
     is_fixed: bool,
-    is_cloth: bool,
+    may_fold: bool,
     painter: Painter,
     widths: Sequence[Width],
 ) -> Piece:
@@ -57,7 +60,7 @@ def read(
         np.nan_to_num(meshes.attribute(mesh, looks.BIAS)),
         [joint._replace(carrier="" if is_fixed else part.name) for joint in joints],
         weights,
-        _surfaces(model, mesh, world, is_cloth, painter, widths),
+        _surfaces(model, mesh, world, may_fold, painter, widths),
     )
 
 
@@ -70,19 +73,34 @@ def shape(piece: Piece, model: Any) -> Floats:
     return np.array(both, np.float32)
 
 
+def morph(piece: Piece, name: str, model: Any, rig_world: Floats) -> Morph | None:
+    """How the stand-in now differs from the piece. None if it has other vertices or faces."""
+    mesh, world = _mesh(model), rig_world @ piece.to_rig
+    vertices, corners = piece.exported
+    if len(mesh.vertices) != len(piece.points) or len(mesh.loops) <= corners.max():
+        return None
+    points = transformed(world, pose.finite(piece.name, meshes.points(mesh)))
+    offsets = (points - piece.points)[vertices]
+    resting = np.concatenate([each.normals[each.distinct[0]] for each in piece.surfaces])
+    turns = _normals(mesh, world)[corners] - resting
+    size = np.ptp(piece.points, axis=0).max()
+    moved = np.flatnonzero((length(offsets) > LEAST_OFFSET * size) | (length(turns) > LEAST_TURN))
+    return Morph(piece.name, name, moved, offsets[moved], turns[moved])
+
+
 def _normals(mesh: Any, world: Floats) -> Floats:
     return unit(np.nan_to_num(cuts.normals(mesh)) @ np.linalg.inv(world[:3, :3]))
 
 
 def _surfaces(
-    model: Any, mesh: Any, world: Floats, is_cloth: bool, painter: Painter, widths: Sequence[Width]
+    model: Any, mesh: Any, world: Floats, may_fold: bool, painter: Painter, widths: Sequence[Width]
 ) -> list[Surface]:
     faces, materials = cuts.polygons(mesh), cuts.materials(model)
     slots = cuts.slots(mesh, len(materials))[faces.cut_from]
     triangles = faces.triangles[:, :: -1 if np.linalg.det(world) < 0 else 1]
     normals = _normals(mesh, world)
-    # Cloth folds between flat faces that lie in one plane at rest.
-    is_apart = is_cloth & ~buffers.read(mesh.polygons, "use_smooth", dtype=bool)
+    # Cloth and shape keys fold between flat faces that lie in one plane at rest.
+    is_apart = may_fold & ~buffers.read(mesh.polygons, "use_smooth", dtype=bool)
     facets = (np.cumsum(is_apart) * is_apart)[faces.cut_from]
     outline = outline_widths.at_corners(model, mesh, [*widths, Width()])
     surfaces = []

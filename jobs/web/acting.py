@@ -11,7 +11,7 @@ from bpy.types import Action, Object, Scene
 from ... import properties
 from ...bridge import buffers, keys, layer, objects, pose
 from ...bridge.stage import Stage, record, use_render_settings
-from ...bridge.web import parts, pieces
+from ...bridge.web import parts, pieces, shape_keys
 from ...properties import bones as bone_settings
 from ...solvers.arrays import Floats, inverted
 from ...solvers.progress import Task
@@ -41,7 +41,11 @@ class Actor:
         self._segments = [(bone, segment) for bone, segment in self._bends if segment >= 0]
         names = {joint.carrier for joint in joints}
         self._carriers = [part for part in figure.parts if part.name in names]
-        self._company = parts.with_leaders([rig, *self._carriers, *figure.cloth])
+        self._shaped = figure.shape_keys
+        self._keyed_shapes = {obj: shape_keys.keyed_in(obj, self._actions) for obj in self._shaped}
+        drivers = [each for obj in self._shaped for each in shape_keys.drivers_read(obj)]
+        moving = dict.fromkeys([rig, *self._carriers, *figure.cloth, *self._shaped, *drivers])
+        self._company = parts.with_leaders(moving)
         self._leaders = {each for obj in self._company for each in parts.leaders(obj)}
         self._skeleton = pose.skeleton(rig)
         self._from_rest = inverted(self._skeleton.rest)
@@ -52,9 +56,11 @@ class Actor:
         sway = (yield from self._simulate(clip)) if self._needs_sway(clip) else None
         cast = partial(self._cast, clip=clip, sway=sway, cloth=cloth)
         frames = yield from record(self._scene, clip.times, "Reading poses", cast)
-        world, poses, segments, carriers, *shapes = map(np.stack, zip(*frames, strict=True))
+        world, poses, segments, carriers, values, *shapes = map(np.stack, zip(*frames, strict=True))
         draped = {obj.name: each for obj, each in zip(cloth, shapes, strict=True)}
-        return self._acting(world, poses, segments, carriers, draped)
+        named = [(obj.name, name) for obj, names in self._shaped.items() for name in names]
+        shaped = {key: pose.finite(key[0], own) for key, own in zip(named, values.T, strict=True)}
+        return self._acting(world, poses, segments, carriers, draped, shaped)
 
     def _needs_sway(self, clip: Clip) -> bool:
         rig = self._rig
@@ -74,23 +80,32 @@ class Actor:
 
     def _prepare(self, stand_in: Object, clip: Clip) -> None:
         """What another clip keys goes to rest. What none keys stays as the user has posed it."""
-        if clip.action or not self._sways:
-            layers.leave_out(stand_in)
         if clip.action:
             _play(stand_in, clip.action, keys.slot_for(clip.action, self._rig))
             for path in self._keyed:
                 keys.set_value(stand_in, path, pose.AT_REST[path.rpartition(".")[2]])
 
+    def _play_along(self, original: Any, copy: Any, clip: Clip) -> None:
+        """An object or shape keys play their slot in the clip, and no other clip's."""
+        if clip.action and (slot := parts.slot_in(clip.action, original)):
+            _play(copy, clip.action, slot)
+        elif clip.action and keys.action_of(original) in self._actions:
+            _play(copy, None, "")
+
     def _cast(
         self, stage: Stage, clip: Clip, sway: Sway | None, cloth: dict[Object, Piece]
     ) -> Callable[[float], tuple[Floats, ...]]:
         cast = parts.cast(stage, self._company)
+        if not sway and (clip.action or not self._sways):
+            layers.leave_out(cast[self._rig])
         self._prepare(cast[self._rig], clip)
+        shape_keys.copy_for(stage, cast, self._shaped)
+        for obj, names in self._keyed_shapes.items():
+            self._play_along(shape_keys.of(obj), shape_keys.of(cast[obj]), clip)
+            for name in names if clip.action else ():
+                shape_keys.of(cast[obj]).key_blocks[name].value = 0
         for obj in self._company[1:]:
-            if clip.action and (slot := parts.slot_in(clip.action, obj)):
-                _play(cast[obj], clip.action, slot)
-            elif clip.action and keys.action_of(obj) in self._actions:
-                _play(cast[obj], None, "")
+            self._play_along(obj, cast[obj], clip)
             if obj in cloth:
                 use_render_settings(cast[obj])
             elif obj not in self._leaders:  # Only its place is wanted.
@@ -99,9 +114,7 @@ class Actor:
             takeover.mute_constraints(
                 cast[self._rig], bake.swaying_names(bake.strands_of(self._rig))
             )
-            swaying: Any = stage.keep(layer.write(cast[self._rig], *sway, clip.shot))
-            stage.keep(swaying.data)
-            stage.keep(swaying.animation_data.action)
+            layers.add_temporary(stage, cast[self._rig], *sway, clip.shot)
         bones = objects.pose_bones(self._rig)
         order = [bones.find(name) for name in self._skeleton.names]
         segments = [(bones.find(name), segment) for name, segment in self._segments]
@@ -109,11 +122,13 @@ class Actor:
         def read(_: float) -> tuple[Floats, ...]:
             rig = stage.evaluated(cast[self._rig])
             posed = rig.pose.bones[:]
+            values = (shape_keys.values(stage, cast[obj], own) for obj, own in self._shaped.items())
             return (
                 buffers.matrix(rig.matrix_world),
                 buffers.read_matrices(rig.pose.bones, "matrix")[order],
                 buffers.matrix([_bend(posed[bone], segment) for bone, segment in segments]),
                 buffers.matrix([stage.evaluated(cast[obj]).matrix_world for obj in self._carriers]),
+                np.array([value for own in values for value in own]),
                 *(pieces.shape(piece, stage.evaluated(cast[obj])) for obj, piece in cloth.items()),
             )
 
@@ -126,6 +141,7 @@ class Actor:
         segments: Floats,
         carriers: Floats,
         cloth: dict[str, Floats],
+        shaped: dict[tuple[str, str], Floats],
     ) -> Acting:
         """`segments` and `carriers` are (frames, their number, 4, 4)."""
         skeleton, bends = self._skeleton, {}
@@ -145,6 +161,7 @@ class Actor:
                 for number, obj in enumerate(self._carriers)
             },
             cloth,
+            shaped,
         )
 
 

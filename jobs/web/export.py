@@ -16,12 +16,12 @@ from ...solvers import names, rotations
 from ...solvers.arrays import Floats, Z, turned
 from ...solvers.progress import Progress, Task
 from ...solvers.web import layout
-from ...solvers.web.model import Acting, Take
+from ...solvers.web.model import Acting, Morph, Take
 from ...solvers.web.skinning import Skin
 from .. import files
 from ..cel.choice import over_the_shoulder
 from ..runner import Job, Report, counted
-from . import clips, cloth, figure, page
+from . import clips, cloth, figure, morphs, page
 from .acting import Actor
 
 MOST_MATRICES = 2_000_000
@@ -60,8 +60,9 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: Request) -
     actor = Actor(scene, rig, body, actions, request.sway)
     actings = yield from _act(list(map(actor.act, programme.clips, worn)))
     skin = Skin.of(body.pieces, actings)
+    targets, unshaped = morphs.read(scene, rig, body, actings)
     takes = [
-        _take(clip, skin.matrices(acting, body.world), acting.cloth)
+        _take(clip, skin.matrices(acting, body.world), acting, targets)
         for clip, acting in zip(programme.clips, actings, strict=True)
     ]
     front = turned(actings[programme.idle or 0].world[0], pose.skeleton(rig).forward)
@@ -69,6 +70,7 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: Request) -
         request.title or _title(rig, path),
         programme.clips[0].shot.fps,
         skin,
+        targets,
         _tones(scene, body),
         takes,
         programme.idle,
@@ -81,7 +83,7 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: Request) -
     files.write(written)
     megabytes = sum(map(len, written.values())) / 1e6
     text = f"Wrote {counted(len(takes), 'clip')} to {path} ({megabytes:.1f} MB)"
-    losses = body.losses + undraped
+    losses = body.losses + undraped + unshaped
     return Report(f"{text}, without {_listed(losses)}", True) if losses else Report(text)
 
 
@@ -116,10 +118,13 @@ def _act(tasks: Sequence[Task[Acting]]) -> Task[list[Acting]]:
     return actings
 
 
-def _take(clip: clips.Clip, matrices: Floats, shapes: dict[str, Floats]) -> Take:
-    take = Take(clip.name, clip.shot.start, clip.loops, matrices, shapes)
-    if clip.action is None and not shapes and (matrices == matrices[0]).all():
-        return replace(take, name="Pose", matrices=matrices[:1])
+def _take(clip: clips.Clip, matrices: Floats, acting: Acting, targets: Sequence[Morph]) -> Take:
+    values = [acting.shape_keys[each.piece, each.name] for each in targets]
+    weights = np.reshape(values, (len(targets), len(matrices))).T
+    take = Take(clip.name, clip.shot.start, clip.loops, matrices, acting.cloth, weights)
+    is_still = all((each == each[0]).all() for each in (matrices, weights))
+    if clip.action is None and not acting.cloth and is_still:
+        return replace(take, name="Pose", matrices=matrices[:1], weights=weights[:1])
     return take
 
 

@@ -9,7 +9,7 @@ from bpy.types import Action, Object, Scene, ViewLayer
 from ... import properties
 from ...bridge import cover, modifiers, paints, pose
 from ...bridge.stage import Stage, use_render_settings
-from ...bridge.web import losses, parts, pieces
+from ...bridge.web import losses, parts, pieces, shape_keys
 from ...bridge.web.finishes import Painter
 from ...errors import SakugaError, check_size
 from ...solvers.arrays import Floats
@@ -30,6 +30,8 @@ class Figure:
     """The rig's matrix, in which the pieces stand."""
     cloth: dict[Object, Piece]
     """The parts that play a cloth bake."""
+    shape_keys: dict[Object, list[str]]
+    """The names of the animated ones, which are at zero in the pieces."""
     losses: list[losses.Loss]
 
 
@@ -40,13 +42,14 @@ def read(
     lost = [each for obj in carried for each in losses.of_object(obj, rig, clips, _drape(obj, obj))]
     solid = [obj for obj in carried if obj.type in parts.WITH_FACES]
     draped = [obj for obj in solid if _drape(obj, obj)]
+    shaped = {obj: names for obj in solid if (names := shape_keys.animated(obj, clips))}
     meshes = [obj for obj in solid if obj.type == "MESH"]
     is_unseen = bool(meshes) and all(map(cover.is_invisible, meshes))
     painter = Painter(texture_size, ignores_alpha=is_unseen)
     widths = sets.outline_of(scene, solid)
 
     with Stage(scene) as stage:
-        cast = _at_rest(stage, rig, solid)
+        cast = at_rest(stage, rig, solid, shaped)
         stage.go_to(scene.frame_current)
         resting, models = stage.evaluated(cast[rig]), [stage.evaluated(cast[obj]) for obj in solid]
         world = pose.checked(rig.name, resting.matrix_world)
@@ -60,7 +63,7 @@ def read(
                 rig,
                 resting,
                 parts.is_fixed(obj, rig, clips),
-                obj in draped,
+                obj in draped or obj in shaped,
                 painter,
                 widths[obj],
             )
@@ -84,7 +87,8 @@ def read(
         lost += [("missing images", each) for each in paints.missing_images(original)]
     lost += [("an Alpha of 0, which would hide everything", rig.name)] * is_unseen
     cloth = {obj: piece for obj, piece in shown.items() if obj in draped}
-    return Figure(list(shown), list(shown.values()), world, cloth, lost)
+    shaped = {obj: names for obj, names in shaped.items() if obj in shown}
+    return Figure(list(shown), list(shown.values()), world, cloth, shaped, lost)
 
 
 def _drape(obj: Object, original: Object) -> Any:
@@ -93,8 +97,14 @@ def _drape(obj: Object, original: Object) -> Any:
     return found if found and found.show_render else None
 
 
-def _at_rest(stage: Stage, rig: Object, solid: list[Object]) -> dict[Object, Any]:
+def at_rest(
+    stage: Stage, rig: Object, solid: list[Object], shaped: dict[Object, list[str]]
+) -> dict[Object, Any]:
+    """Stand-ins in the rest pose, with the shape keys that `shaped` names at zero."""
     cast = parts.cast(stage, parts.with_leaders([rig, *solid]))
+    shape_keys.copy_for(stage, cast, shaped)
+    for obj, names in shaped.items():
+        shape_keys.hold_at_zero(cast[obj], names)
     for original, copy in cast.items():
         use_render_settings(copy)
         if drape := _drape(copy, original):

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from ..arrays import Floats
 from ..toon.tones import Shades
 from . import framing
-from .model import Finish, Take, Texture
+from .model import Finish, Morph, Take, Texture
 from .skinning import Skin
 
 FORMAT, VERSION = "sakuga-web", 1
@@ -29,6 +29,7 @@ class Show:
     name: str
     fps: float
     skin: Skin
+    morphs: Sequence[Morph]
     tones: Sequence[Tones]
     """For each piece."""
     takes: Sequence[Take]
@@ -65,6 +66,7 @@ def lay_out(show: Show) -> tuple[dict[str, Any], bytes]:
             for bone, segment, carrier in show.skin.joints
         ],
         **_geometry(show, binary),
+        "shapeKeys": _shape_keys(show, binary),
         **_motion(show, binary),
     }
     return document, bytes(binary)
@@ -160,6 +162,27 @@ def _materials(finishes: Sequence[Finish], binary: _Binary) -> dict[str, Any]:
     }
 
 
+def _shape_keys(show: Show, binary: _Binary) -> list[dict[str, Any]]:
+    names = [piece.name for piece in show.skin.pieces]
+    return [
+        {
+            "name": morph.name,
+            "mesh": names.index(morph.piece),
+            "vertices": binary.add(morph.vertices, "uint32"),
+            "position": binary.add(morph.offsets),
+            "normal": binary.add(morph.normals),
+        }
+        for morph in show.morphs
+    ]
+
+
+def _length(take: Take, points: Floats) -> int:
+    """The frames to play. A loop leaves out a last frame that repeats its first."""
+    if not (take.loops and framing.repeats_its_start(points)):
+        return len(points)
+    return len(points) - np.allclose(take.weights[0], take.weights[-1], atol=0.01)
+
+
 def _cloth(show: Show, take: Take, binary: _Binary) -> list[dict[str, Any]]:
     return [
         {"mesh": number, "position": binary.add(shapes[:, 0]), "normal": binary.add(shapes[:, 1])}
@@ -182,8 +205,9 @@ def _motion(show: Show, binary: _Binary) -> dict[str, Any]:
                 "name": take.name,
                 "start": take.start,
                 "loop": take.loops,
-                "length": len(points) - (take.loops and framing.repeats_its_start(points)),
+                "length": _length(take, points),
                 "matrices": binary.add(take.matrices),
+                "shapeKeys": binary.add(take.weights),
                 "cloth": _cloth(show, take, binary),
                 "focus": binary.add(focus),
                 "size": size.tolist(),

@@ -101,6 +101,17 @@ class Piece:
         )
 
 
+class Morph(NamedTuple):
+    """What a shape key at a value of 1 adds to a piece, before it is skinned."""
+
+    piece: str
+    name: str
+    vertices: Ints
+    """Those of the piece's exported vertices that change."""
+    offsets: Floats
+    normals: Floats
+
+
 @dataclass(frozen=True)
 class Acting:
     """One clip's motion, as changes from the rest pose."""
@@ -113,6 +124,8 @@ class Acting:
     """(frames, 4, 4), from each carrier's space to the rig's."""
     cloth: dict[str, Floats]
     """(frames, 2, exported vertices, 3): the positions and normals of pieces, in the world."""
+    shape_keys: dict[tuple[str, str], Floats]
+    """(frames,), the values of the animated ones, by the names of the piece and the shape key."""
 
 
 @dataclass(frozen=True)
@@ -126,3 +139,5 @@ class Take:
     matrices: Floats
     """(frames, joints, 3, 4), from the rest pose to the posed one, both in the world."""
     cloth: dict[str, Floats]
+    weights: Floats
+    """(frames, morphs)."""

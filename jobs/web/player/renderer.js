@@ -49,6 +49,7 @@ class Renderer {
   /** Draw a clip's frame, as seen from a camera's pose. */
   draw(clip, frame, pose) {
     const { device } = this;
+    this.#shape(row(clip.shapeKeys, frame));
     this.#skin(row(clip.matrices, frame));
     for (const cloth of clip.cloth) this.#drape(cloth, frame);
     device.queue.writeBuffer(this.view, 0, this.#viewValues(pose));
@@ -102,6 +103,27 @@ class Renderer {
     return buffer;
   }
 
+  /** Add the shape keys, at these values, to the rest pose that is skinned. */
+  #shape(values) {
+    if (String(values) === this.shaped) return;
+    this.shaped = String(values);
+    const { vertices, meshes, shapeKeys } = this.character;
+    for (const [name, buffer] of Object.entries(this.rest)) {
+      const sum = vertices[name].slice();
+      shapeKeys.forEach((key, index) => {
+        const [first] = meshes[key.mesh].vertices;
+        const [offsets, value] = [key[name], values[index]];
+        if (value === 0) return;
+        key.vertices.forEach((vertex, i) => {
+          for (let axis = 0; axis < 3; axis++) {
+            sum[3 * (first + vertex) + axis] += value * offsets[3 * i + axis];
+          }
+        });
+      });
+      this.device.queue.writeBuffer(buffer, 0, sum);
+    }
+  }
+
   #skin(matrices) {
     const { device } = this;
     device.queue.writeBuffer(this.matrices, 0, matrices);
@@ -143,6 +165,7 @@ class Renderer {
     const { position, normal, joints, weights } = this.character.vertices;
     const [count, INFLUENCES] = weights.shape;
     this.matrices = this.#buffer(row(this.character.clips[0].matrices, 0), STORAGE);
+    this.rest = { position: this.#buffer(position, STORAGE), normal: this.#buffer(normal, STORAGE) };
     const usage = STORAGE | VERTEX | COPY_DST;
     this.posed = this.device.createBuffer({ size: count * POSED_BYTES, usage });
     this.skinPipeline = this.device.createComputePipeline({
@@ -150,7 +173,9 @@ class Renderer {
       compute: { module: shader(this.device, "skin-shader"), constants: { INFLUENCES } },
     });
     this.skinBindings = bind(this.device, this.skinPipeline.getBindGroupLayout(0), [
-      ...[position, normal, joints, weights].map((each) => this.#buffer(each, STORAGE)),
+      this.rest.position,
+      this.rest.normal,
+      ...[joints, weights].map((each) => this.#buffer(each, STORAGE)),
       this.matrices,
       this.posed,
     ]);

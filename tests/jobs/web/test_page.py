@@ -276,3 +276,23 @@ def test_sheer_paint_shows_what_is_behind_it(visit):
 def test_without_webgpu_the_page_says_so(visit, worm, before):
     with visit(before=before) as page:
         assert page.get_by_text("This page needs WebGPU").is_visible()
+
+
+def test_the_page_plays_shape_keys_and_takes_them_off_again(visit, worm):
+    rig, _ = worm
+    for bone in rig.pose.bones:
+        bone.rotation_quaternion = (1, 0, 0, 0)
+    second = exports.tube(rig, "Second", x=-0.6)
+    second.shape_key_add()
+    wide = second.shape_key_add()
+    for point in wide.data[12:24]:
+        point.co.x -= 0.4
+        point.co.y *= 2
+    scenes.key(wide, "value", {1: 0, 9: 1})
+    with visit(size=(240, 240), outline=0) as page:
+        for frame in (9, 5, 1):
+            browsers.show(page, "Idle", frame)
+            shown = browsers.picture(page)
+            browsers.match_camera(page)
+            measure.at(frame)
+            assert browsers.overlap(shown, pictures.render()) > 0.96

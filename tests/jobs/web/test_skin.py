@@ -217,7 +217,9 @@ def test_faces_and_normals_point_outward(scale):
 
 def _key_shape(skin):
     skin.shape_key_add()
-    scenes.key(skin.shape_key_add(), "value", {1: 0, 9: 1})
+    skin.shape_key_add()
+    skin.data.shape_keys.use_relative = False
+    scenes.key(skin.data.shape_keys, "eval_time", {1: 0, 9: 10})
 
 
 def _crowd_weights(skin):
@@ -230,7 +232,7 @@ LOSSES = {
         skin.modifiers[0], use_deform_preserve_volume=True
     ),
     "bone envelopes": lambda skin: scenes.change(skin.modifiers[0], use_bone_envelopes=True),
-    "animated shape keys": _key_shape,
+    "animated absolute shape keys": _key_shape,
     "weights past the strongest 16 of a vertex": _crowd_weights,
     "'Smooth' gives after the armature": lambda skin: scenes.change(
         skin.modifiers.new("Smooth", "SUBSURF"), levels=2
