@@ -1,6 +1,5 @@
 """An evaluated mesh to arrays for cutting, and the cut back to a mesh."""
 
-import zlib
 from typing import Any
 
 import bpy
@@ -116,10 +115,3 @@ def place(copy: Any, model: Any) -> None:
         rest.texspace_location,
         rest.texspace_size,
     )
-
-
-def summary(mesh: Mesh) -> list[Any]:
-    """Checksums of the mesh's points, faces and painting: far quicker than a hash of them."""
-    uvs = (buffers.read(each.uv, "vector", 2) for each in mesh.uv_layers)
-    arrays = meshes.points(mesh), meshes.corner_vertices(mesh), meshes.slots(mesh), *uvs
-    return [mesh.color_attributes.keys(), *(zlib.crc32(each.data) for each in arrays)]

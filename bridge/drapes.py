@@ -7,7 +7,7 @@ from bpy.types import NodeTree, Object
 from ..errors import SakugaError
 from ..solvers.arrays import Floats
 from ..solvers.timing import Shot
-from . import modifiers, nodes
+from . import edits, modifiers, nodes
 from .cache import Cache, Stored
 
 _FOLLOWED = {
@@ -17,16 +17,21 @@ _FOLLOWED = {
 }
 _FIRST = ("ARMATURE", "MULTIRES", "SOFT_BODY")
 """Blender lets no node modifier go above the last two."""
+_ARMATURES = "sakuga_armatures"
+"""On a bake's group: the numbers of the Armature modifiers that it was simulated after."""
 
 
 def _place(obj: Object, tree: NodeTree | None) -> int:
     """How many other modifiers precede the bake.
 
-    They are all up to the Armature or Multires, and then those that mirror or only move vertices.
+    A new bake goes after the Armature or Multires, and after those that then mirror or only move
+    vertices. One that is there stays where it is, unless an Armature has been added below it.
     """
     own = modifiers.running(obj, tree)
     kinds = [each.type for each in obj.modifiers if each != own]
     place = max((number + 1 for number, kind in enumerate(kinds) if kind in _FIRST), default=0)
+    if own and obj.modifiers.find(own.name) >= place:
+        return obj.modifiers.find(own.name)
     while place < len(kinds) and kinds[place] in _FOLLOWED:
         place += 1
     return place
@@ -42,6 +47,11 @@ def keep_only_what_precedes(stand_in: Object, tree: NodeTree | None, name: str) 
         ):
             raise SakugaError(
                 f"'{name}' is simulated by '{modifier.name}' already: remove that modifier"
+            )
+    for modifier in others[stand_in.modifiers.find(own.name) :] if own and tree else ():
+        if modifier.persistent_uid in tree.get(_ARMATURES, ()):
+            raise SakugaError(
+                f"The cloth bake of '{name}' is above '{modifier.name}': move it below that"
             )
     for modifier in others[:place]:
         levels = {getattr(modifier, each, 0) for each in ("levels", "render_levels")}
@@ -86,6 +96,8 @@ def write(obj: Object, previous: NodeTree | None, offsets: Floats, shot: Shot) -
     tree = graph.finish(
         graph.node("GeometryNodeSetPosition", graph.geometry, unedited, Offset=cache["position"])
     )
+    tree[_ARMATURES] = [each.persistent_uid for each in obj.modifiers if each.type == "ARMATURE"]
+    edits.mark(tree)
     place = _place(obj, previous)
     modifier = modifiers.swap(obj, previous, tree, "Sakuga Cloth")
     obj.modifiers.move(obj.modifiers.find(modifier.name), place)

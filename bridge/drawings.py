@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from typing import Any
 
 import bpy
-from bpy.types import Collection, Material, Mesh, NodeTree, Object, Scene
-from mathutils import Matrix
+from bpy.types import Material, Mesh, NodeTree, Object, Scene
 
 from ..solvers.arrays import Floats, Ints
 from ..solvers.timing import Shot
-from . import backstage, buffers, camera, meshes, modifiers, nodes, objects
+from . import backstage, camera, edits, merging, meshes, modifiers, nodes, objects
 
 Drawing = tuple[Floats, Ints, Ints]
 """Points in the world, quads, and each quad's ink."""
 
+INKS = ("materials[",)
+"""The paths of a mesh's inks. The next drawing takes those over, so a change to them is no edit."""
 _RIDING = "Sakuga Camera"
 
 
@@ -25,13 +26,19 @@ def for_the_camera_only(obj: Any) -> None:
     obj.display.show_shadows = False
 
 
-def add(scene: Scene, source: Object) -> Object:
-    """A line object that shows nothing yet."""
-    name = f"{source.name} Lines"
-    obj: Any = objects.add_beside(scene, source, name, bpy.data.meshes.new(name))
+def _line_object(name: str, mesh: Mesh) -> Any:
+    obj: Any = bpy.data.objects.new(name, mesh)
     for_the_camera_only(obj)
     if hasattr(obj, "cycles"):  # EEVEE heeds it too.
         obj.cycles.use_deform_motion = False
+    return obj
+
+
+def add(scene: Scene, source: Object) -> Object:
+    """A line object that shows nothing yet."""
+    name = f"{source.name} Lines"
+    obj = objects.link_beside(scene, source, _line_object(name, bpy.data.meshes.new(name)))
+    edits.mark(obj, but=INKS)
     return obj
 
 
@@ -43,10 +50,10 @@ def _mesh(name: str, drawing: Drawing, inks: Sequence[Material]) -> Mesh:
 
 
 def show_still(obj: Object, drawing: Drawing, inks: Sequence[Material]) -> None:
-    blank: Any = obj.data
-    name, obj.data = blank.name, _mesh("", drawing, inks)
-    objects.remove_unused([blank])
-    obj.data.name = name
+    new = _line_object(obj.name, _mesh(obj.name, drawing, inks))
+    edits.mark_data(new, but=INKS)
+    merging.cancel_parent(obj)
+    merging.update(obj, new)
 
 
 def flip_book(
@@ -82,34 +89,18 @@ def play(scene: Scene, obj: Any, tree: NodeTree, inks: Sequence[Material]) -> No
 
     Lines that stand still in the picture get no motion blur when the camera moves.
     """
-    modifiers.attach(obj, tree, "Sakuga Lines")
-    obj.modifiers.move(len(obj.modifiers) - 1, 0)
+    new = _line_object(obj.name, bpy.data.meshes.new(obj.name))
+    modifiers.attach(new, tree, "Sakuga Lines")
     for ink in inks:
-        obj.data.materials.append(ink)
+        new.data.materials.append(ink)
     cuts: Any = camera.cuts(scene) or [(0, scene.camera)]
     for number, (frame, lens) in enumerate(cuts):
         for kind in ("COPY_LOCATION", "COPY_ROTATION"):
-            constraint = obj.constraints.new(kind)
+            constraint = new.constraints.new(kind)
             constraint.name, constraint.target, constraint.show_expanded = _RIDING, lens, False
             if number:
                 constraint.driver_add("influence").driver.expression = f"frame > {frame - 0.5}"
-
-
-def blank(obj: Any, tree: NodeTree | None) -> None:
-    """Take away all that was put on a line object. Nothing else may hold its group."""
-    modifiers.detach(obj, tree)
-    for constraint in [each for each in obj.constraints if each.name.startswith(_RIDING)]:
-        constraint.driver_remove("influence")
-        obj.constraints.remove(constraint)
-    old, name = obj.data, obj.data.name
-    obj.data, obj.parent, obj.matrix_basis = bpy.data.meshes.new(""), None, Matrix()
-    objects.remove_unused([old])
-    obj.data.name = name
-
-
-def fingerprint(obj: Object, tree: NodeTree | None) -> str:
-    """Changes when a drawing is edited, or the object is moved or given a modifier."""
-    books = [each for each in modifiers.read_by(tree) if isinstance(each, Collection)]
-    pages: Any = [obj, *(page for book in books for page in book.objects)]
-    drawn = [meshes.fingerprint(page.data) for page in pages if page.type == "MESH"]
-    return buffers.fingerprint([*drawn, len(obj.modifiers), buffers.matrix(obj.matrix_basis)])
+    edits.mark(tree, but=INKS)
+    edits.mark_data(new, but=INKS)
+    merging.update(obj, new)
+    edits.drop_suffixes(edits.parts(tree))

@@ -9,12 +9,19 @@ import bpy
 from bpy.types import ID, Constraint, Node, Object, PoseBone
 
 from . import keys
-from .pose import AT_REST
 
 _PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM")
 _LOOKS = ("show_", "is_", "active", "open_", "select", "use_pin_to_last", "frame_current")
 """What only the interface heeds, or playing sets."""
-_PLACES = ("matrix", "dimensions", *AT_REST)
+_PLACES = (
+    "matrix",
+    "dimensions",
+    "location",
+    "rotation_quat",
+    "rotation_euler",
+    "rotation_axis",
+    "scale",
+)
 _LAST_STEP = re.compile(r'(.*?)\.?(\w+|\["(?:[^"\\]|\\.)*"\])((?:\[\d+\])*)', re.DOTALL)
 
 

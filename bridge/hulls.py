@@ -29,6 +29,7 @@ def add(
     hull.property_unset("sakuga")
     objects.link_beside(scene, source, hull)
     drawings.for_the_camera_only(hull)
+    hull.hide_render = False
     hull.visible_camera, hull.display_type = True, "TEXTURED"
     for modifier in [each for each in hull.modifiers if each.name not in modifiers]:
         hull.modifiers.remove(modifier)
@@ -61,7 +62,12 @@ def _attach(hull: Any, source: Any) -> None:
             if (path := curve.data_path).startswith("modifiers") and keys.has_path(hull, path):
                 is_array = hasattr(hull.path_resolve(path), "__len__")
                 keys.follow(hull, path, source, path, curve.array_index if is_array else -1)
-    keys.follow(hull, "hide_render", source, "hide_render")
+    if keys.is_animated(source, "hide_render"):
+        keys.follow(hull, "hide_render", source, "hide_render")
+    else:  # A driver on the hull's own render toggle would undo the user's every click on it.
+        keys.follow(hull, "visible_camera", source, "hide_render")
+        driver = hull.driver_add("visible_camera").driver
+        driver.type, driver.expression = "SCRIPTED", f"1 - {driver.variables[0].name}"
 
 
 def _swell(hull: Any, source: Any, offsets: Floats) -> None:

@@ -1,15 +1,12 @@
 """The few materials that Sakuga makes."""
 
-import json
 from collections.abc import Iterable, Sequence
 from typing import Any
-from zlib import crc32
 
 import bpy
-import numpy as np
-from bpy.types import Material
+from bpy.types import Image, Material
 
-from . import keys
+from . import edits, state
 from .nodes import Graph, Socket
 
 _MADE = "sakuga_made"
@@ -58,28 +55,21 @@ def hull(name: str, colour: Sequence[float]) -> Material:
     return material
 
 
-def summary(material: Any) -> str:
-    """The material's nodes, links, images and unkeyed values, for `differs`."""
-    tree = material.node_tree
-    keyed = {each.data_path for each in keys.animated(tree)}
-    values = {"": [sorted(tree.nodes.keys()), len(tree.links)]}
-    for node in tree.nodes:
-        stops = node.color_ramp.elements if node.type == "VALTORGB" else ()
-        image = getattr(getattr(node, "image", None), "name", "")
-        values[node.name] = [image, node.mute, *([each.position, *each.color] for each in stops)]
-        for socket in node.outputs if node.type in ("RGB", "VALUE") else node.inputs:
-            if (
-                socket.type in ("VALUE", "RGBA")
-                and socket.path_from_id("default_value") not in keyed
-            ):
-                values[f"{node.name}/{socket.identifier}"] = np.ravel(socket.default_value).tolist()
-    return json.dumps({name: crc32(repr(each).encode()) for name, each in values.items()})
+def _values(material: Material) -> dict[str, Any]:
+    found = state.State(material)
+    return found.values | {
+        path: state.short_name(target) if isinstance(target, Image) else bool(target)
+        for path, target in found.references.items()
+    }
+
+
+def summary(material: Material) -> str:
+    """All that a user can edit in the material, for `differs`."""
+    return edits.encode(_values(material))
 
 
 def differs(material: Material, summarised: str) -> bool:
-    """Another Blender has other sockets, so only those in both are compared."""
-    then, now = json.loads(summarised), json.loads(summary(material))
-    return any(then[name] != now[name] for name in then.keys() & now.keys())
+    return bool(edits.differing(_values(material), summarised))
 
 
 def as_made(material: Material) -> Material:
@@ -88,13 +78,26 @@ def as_made(material: Material) -> Material:
     return material
 
 
-def discard(materials: Iterable[Any]) -> None:
-    """Of those that nothing uses, delete the ones that are as they were made, and keep the rest."""
+def is_edited(material: Material) -> bool:
+    """Whether it was marked, and has changed since."""
+    return _MADE in material and differs(material, material[_MADE])
+
+
+def discard(materials: Iterable[Any]) -> list[str]:
+    """Of those that nothing uses, delete the ones that are as they were made, and keep the rest.
+
+    Returns the names of the edited ones.
+    """
+    kept = []
     for material in {each for each in materials if each and not each.users}:
-        if _MADE in material and not differs(material, material[_MADE]):
-            bpy.data.materials.remove(material)
-        else:
+        if _MADE not in material:
             material.use_fake_user = True
+        elif is_edited(material):
+            material.use_fake_user = True
+            kept.append(material.name)
+        else:
+            bpy.data.materials.remove(material)
+    return sorted(kept)
 
 
 def matte(name: str, colour: Sequence[float]) -> Material:

@@ -2,10 +2,9 @@
 
 from typing import Any
 
-import bpy
 from bpy.types import ID, Modifier, NodeTree, Object
 
-from . import objects
+from . import edits
 
 
 def attach(obj: Object, tree: NodeTree, name: str) -> Modifier:
@@ -31,17 +30,20 @@ def set_input(modifier: Any, name: str, value: Any) -> None:
 
 
 def swap(obj: Object, previous: NodeTree | None, tree: NodeTree, name: str) -> Modifier:
-    """Run the group in the modifier that ran the previous one, or else in a new one."""
-    modifier: Any = running(obj, previous) or attach(obj, tree, name)
+    """Run the group in the modifier that ran the previous one, or else in a new first one."""
+    modifier: Any = running(obj, previous)
+    if modifier is None:
+        modifier = attach(obj, tree, name)
+        obj.modifiers.move(obj.modifiers.find(modifier.name), 0)
     modifier.node_group = tree
     return modifier
 
 
-def detach(obj: Object, tree: NodeTree | None) -> None:
-    """Remove the modifier that runs the group, and the group if nothing else holds it."""
+def detach(obj: Object, tree: NodeTree | None) -> list[str]:
+    """Remove the modifier that runs the group, and discard the group. Returns what was kept."""
     if modifier := running(obj, tree):
         obj.modifiers.remove(modifier)
-    remove_unused(tree)
+    return edits.discard(tree)
 
 
 def read_by(tree: NodeTree | None) -> list[ID]:
@@ -49,16 +51,3 @@ def read_by(tree: NodeTree | None) -> list[ID]:
     sockets = (socket for node in (tree.nodes if tree else ()) for socket in node.inputs)
     values = (getattr(socket, "default_value", None) for socket in sockets)
     return [value for value in values if isinstance(value, ID)]
-
-
-def remove_unused(tree: NodeTree | None) -> None:
-    """Delete a group that nothing uses, and what only it read."""
-    if tree and not tree.users:
-        read = read_by(tree)
-        called = {getattr(node, "node_tree", None) for node in tree.nodes}
-        bpy.data.node_groups.remove(tree)
-        owned = [obj for obj in read if isinstance(obj, Object) and not obj.users]
-        inner = [getattr(each, "node_group", None) for obj in owned for each in obj.modifiers]
-        objects.remove_unused(read)
-        for group in [*inner, *called]:
-            remove_unused(group)

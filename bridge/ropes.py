@@ -7,7 +7,7 @@ from bpy.types import Mesh, NodeTree, Object
 
 from ..solvers.arrays import Floats, Ints
 from ..solvers.timing import Shot
-from . import meshes, modifiers, nodes, objects
+from . import edits, meshes, modifiers, nodes
 from .cache import Cache
 
 
@@ -18,14 +18,19 @@ def tube(name: str, points: Floats, faces: Sequence[Ints]) -> Mesh:
     return mesh
 
 
-def reshape(obj: Any, points: Floats, faces: Sequence[Ints]) -> None:
-    """Keep the mesh, with any UV maps and colours, unless it has other vertices."""
-    old = obj.data
-    if len(old.vertices) != len(points):
-        obj.data = tube(obj.name, points, faces)
-        for material in old.materials:
-            obj.data.materials.append(material)
-        objects.remove_unused([old])
+def reshape(obj: Any, points: Floats, faces: Sequence[Ints]) -> list[str]:
+    """Keep the mesh, with any UV maps and colours, unless it has other vertices.
+
+    Returns the name of an edited mesh that had to be replaced, and stays in the file.
+    """
+    if len(obj.data.vertices) == len(points):
+        return []
+    mesh = tube(obj.name, points, faces)
+    for material in obj.data.materials:
+        mesh.materials.append(material)
+    kept = edits.replace_data(obj, mesh)
+    edits.mark_data(obj, but=("materials",))
+    return kept
 
 
 def write(obj: Object, previous: NodeTree | None, points: Floats, shot: Shot) -> NodeTree:
@@ -35,6 +40,6 @@ def write(obj: Object, previous: NodeTree | None, points: Floats, shot: Shot) ->
     tree = graph.finish(
         graph.node("GeometryNodeSetPosition", graph.geometry, Position=cache["position"])
     )
-    modifier = modifiers.swap(obj, previous, tree, "Sakuga Rope")
-    obj.modifiers.move(obj.modifiers.find(modifier.name), 0)
+    edits.mark(tree)
+    modifiers.swap(obj, previous, tree, "Sakuga Rope")
     return tree

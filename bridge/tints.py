@@ -68,5 +68,12 @@ def _shifted(graph: Graph, colour: Any) -> Socket:
     )
 
 
-def discard_unused() -> None:
-    materials.discard([each for each in bpy.data.materials if _MARK in each and each.is_editable])
+def is_edited(material: Material | None) -> bool:
+    """Whether it is one of a crowd's copies, and the user has changed it."""
+    return bool(material and _MARK in material and materials.is_edited(material))
+
+
+def discard_unused() -> list[str]:
+    """Returns the names of the edited ones, which are kept."""
+    own = [each for each in bpy.data.materials if _MARK in each and each.is_editable]
+    return materials.discard(own)

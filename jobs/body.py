@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from bpy.types import Context, Mesh, Object
 
-from ..bridge import buffers, meshes, objects, skin
+from .. import properties
+from ..bridge import buffers, edits, merging, meshes, objects, skin
 from ..errors import check_size
 from ..solvers.arrays import Floats
 from ..solvers.body import skin as weights
@@ -16,10 +17,12 @@ from ..solvers.controls import anatomy
 from ..solvers.progress import Progress
 from . import humanoid
 from .controls import Body
-from .runner import Job, Report
+from .runner import Job, keeping
 
 MOST_BONES = 1000
-_FINGERPRINT = "sakuga_body"
+MARK = "sakuga_body"
+CARRIED_OVER = ("materials",)
+"""The paths of what a new body takes over from the old one's mesh."""
 
 
 def from_bones(context: Context, rig: Object) -> Job:
@@ -31,14 +34,32 @@ def from_bones(context: Context, rig: Object) -> Job:
     yield Progress("Wrapping the bones", 0, 1)
     points, quads = surface.mesh(capsules, 0.8 * wrap.THINNEST * skeleton.size)
 
-    for old in objects.descendants(rig):
-        if old.type == "MESH" and old.get(_FINGERPRINT) == _fingerprint(old):
-            objects.remove(old)
+    old, kept = _reusable(rig)
     mesh = meshes.new(f"{rig.name} Body", points, [quads])
+    for material in old.data.materials if old else ():
+        mesh.materials.append(material)
     table = weights_of(mesh, capsules, len(whole.names))
     obj = skin.add_skin(context, rig, mesh, whole.names, table)
-    obj[_FINGERPRINT] = _fingerprint(obj)
-    return Report(f"Added '{obj.name}', with {len(points):,} vertices")
+    edits.mark(obj, but=CARRIED_OVER)
+    if old:
+        merging.update(old, obj)
+        obj = old
+    obj[MARK] = True
+    return keeping(f"Added '{obj.name}', with {len(points):,} vertices", kept)
+
+
+def _reusable(rig: Object) -> tuple[Any, list[str]]:
+    """The rig's body if its mesh and place are as they were made, and the names of edited ones."""
+    found, kept = None, []
+    for obj in objects.descendants(rig):
+        if MARK not in obj or properties.is_generated(obj) or not objects.is_local(obj):
+            continue
+        if found or edits.is_data_edited(obj) or edits.is_moved(obj):
+            del obj[MARK]
+            kept.append(obj.name)
+        else:
+            found = obj
+    return found, kept
 
 
 def _capsules(body: Body) -> list[Capsule]:
@@ -51,12 +72,6 @@ def _capsules(body: Body) -> list[Capsule]:
         for bone in body.anatomy.members.tolist()
     ]
     return [replace(each, bone=carriers[each.bone]) for each in capsules]
-
-
-def _fingerprint(obj: Any) -> str:
-    """Changes when the user makes the body their own, which keeps it from being replaced."""
-    additions = len(obj.modifiers), len(obj.material_slots), obj.data.shape_keys is None
-    return buffers.fingerprint([meshes.fingerprint(obj.data), additions])
 
 
 def weights_of(mesh: Mesh, capsules: list[Capsule], bones: int) -> Floats:

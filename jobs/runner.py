@@ -1,6 +1,7 @@
 """The job runner: blocking when headless, in slices under a window."""
 
 import time
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..solvers.progress import Progress, Task
@@ -17,6 +18,11 @@ class Report(NamedTuple):
 
 
 Job = Task[Report]
+
+
+def keeping(text: str, kept: Sequence[str]) -> Report:
+    """A report that names the first of the edited data-blocks that a job has left in the file."""
+    return Report(f"{text}; '{kept[0]}' was edited, and is kept", True) if kept else Report(text)
 
 
 def counted(number: int, noun: str) -> str:

@@ -159,6 +159,7 @@ class LineSet(Receipt, Style, PropertyGroup):
     leader: PointerProperty(
         name="Leader", description="The hull that holds this one's settings", type=Object
     )
+    hull_of: PointerProperty(name="Source", description="The mesh that it outlines", type=Object)
     tree: PointerProperty(name="Playback", description="What shows the lines", type=NodeTree)
     frames: IntVectorProperty(name="Frames", description="The first, the last and the step")
     palette: StringProperty(name="Palette", description="A fingerprint of the colours of the inks")

@@ -5,8 +5,7 @@ of faces where lines may lie, and only that is welded, triangulated and examined
 the groups that do the work, since Blender takes most of a second to build them.
 """
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from math import cos, pi, sin
 
 from bpy.types import Material, NodeTree
@@ -15,24 +14,8 @@ from ...solvers.toon.edges import CREASE_MARGIN
 from ...solvers.toon.pen import Pen
 from .. import outline_shells
 from ..figures import Part
-from ..modifiers import remove_unused
 from ..nodes import GeometryGroup, Socket
 from . import bands, edges, ribbons, widths
-
-
-@contextmanager
-def holding_shared() -> Iterator[None]:
-    """The shared groups outlive the removal of their last user."""
-    groups = [each() for each in (bands.band, bands.narrowed, edges.classified, ribbons.along)]
-    for group in groups:
-        group.use_fake_user = True
-    try:
-        yield
-    finally:
-        for group in groups:
-            group.use_fake_user = False
-        for group in groups:
-            remove_unused(group)
 
 
 def _surface_of(graph: GeometryGroup, part: Part) -> Socket:

@@ -7,7 +7,18 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ... import properties
-from ...bridge import buffers, cuts, display, meshes, modifiers, objects, physics
+from ...bridge import (
+    buffers,
+    cuts,
+    display,
+    edits,
+    materials,
+    merging,
+    meshes,
+    modifiers,
+    objects,
+    physics,
+)
 from ...bridge.looks import Look
 from ...bridge.stage import Stage
 from ...errors import check_size
@@ -45,8 +56,21 @@ def replace_copies(
     """From each part's model and look. Returns the copies, and the names of edited old ones."""
     for part, (model, _) in parts.items():
         check_model(part, model)
-    kept = remove_copies(scene, list(parts))
-    return [_add_copy(scene, part, *each, frame) for part, each in parts.items()], kept
+    reused, others = {}, []
+    for copy in sorted(copies_of(scene, list(parts)), key=lambda each: each.name):
+        record = properties.stored(copy).cel
+        is_free = objects.is_local(copy) and record.order and not is_edited(copy)
+        if is_free and record.source not in reused:
+            reused[record.source] = copy
+        else:
+            others.append(copy)
+    kept = _remove(others)
+    for part in parts.keys() - reused.keys():
+        _show_again(part)
+    copies = [_cut(scene, part, *each, frame, reused.get(part)) for part, each in parts.items()]
+    kept += wardrobe.discard_unused()
+    edits.drop_suffixes(slot.material for copy in copies for slot in copy.material_slots)
+    return copies, kept
 
 
 def models(context: Context, stage: Stage, chosen: dict[Object, Look], frame: int) -> list[Any]:
@@ -107,8 +131,14 @@ def is_cut(part: Object) -> bool:
     return bool(properties.stored(part).cel.shown_as)
 
 
-def is_edited(copy: Object) -> bool:
-    return bool(properties.stored(copy).cel.fingerprint != _fingerprint(copy))
+def is_edited(copy: Any) -> bool:
+    """Whether the user has edited what a new cut would replace: its mesh, place or materials."""
+    worn = (each for each in copy.data.materials if wardrobe.is_cel(each))
+    return (
+        edits.is_data_edited(copy)
+        or edits.is_moved(copy)
+        or any(materials.differs(each, properties.stored(each).fingerprint) for each in worn)
+    )
 
 
 def copies_of(scene: Scene, parts: list[Object]) -> list[Object]:
@@ -117,59 +147,59 @@ def copies_of(scene: Scene, parts: list[Object]) -> list[Object]:
 
 def remove_copies(scene: Scene, parts: list[Object]) -> list[str]:
     """Show the parts again, and remove their copies but for edited ones, which are named."""
-    kept = []
-    for copy in copies_of(scene, parts):
-        if copy.is_editable and not is_edited(copy):
-            objects.remove(copy)
-        else:
-            kept.append(copy.name)
-            if copy.is_editable:
-                properties.stored(copy).cel.order = ""
+    kept = _remove(copies_of(scene, parts))
     for part in parts:
-        record = properties.stored(part).cel
-        if record.shown_as:
-            part.display_type, part.visible_camera = record.shown_as, record.was_seen
-            record.shown_as = ""
+        _show_again(part)
     return kept + wardrobe.discard_unused()
 
 
-def _add_copy(scene: Scene, part: Any, model: Any, look: Look, frame: int) -> Object:
-    source, shades, materials = model.data, look.shades(), cuts.materials(model)
+def _remove(copies: list[Object]) -> list[str]:
+    for copy in (each for each in copies if each.is_editable):
+        properties.stored(copy).cel.order = ""
+    return edits.remove(copies)
+
+
+def _show_again(part: Any) -> None:
+    record = properties.stored(part).cel
+    if record.shown_as:
+        if part.display_type == "BOUNDS":
+            part.display_type = record.shown_as
+        part.visible_camera |= record.was_seen
+        record.shown_as = ""
+
+
+def _cut(scene: Scene, part: Any, model: Any, look: Look, frame: int, old: Any) -> Object:
+    """Update the part's old copy, or add one."""
+    source, shades, worn = model.data, look.shades(), cuts.materials(model)
     cut = tones.cut(cuts.polygons(source), len(source.vertices), cuts.brightness(source), shades)
-    paints = cuts.slots(source, len(materials))[cut.cut_from] * look.tones + cut.tones
+    paints = cuts.slots(source, len(worn))[cut.cut_from] * look.tones + cut.tones
     used = np.bincount(paints) > 0
     name = f"{part.name} Tones"
     mesh = cuts.new(name, source, cut, (used.cumsum() - 1)[paints], smooth=shades.rim_size > 0)
     for slot, tone in (divmod(each, look.tones) for each in np.flatnonzero(used).tolist()):
-        mesh.materials.append(wardrobe.flat(materials[slot], look, tone))
+        mesh.materials.append(wardrobe.flat(worn[slot], look, tone))
     copy = objects.add_beside(scene, part, name, mesh)
     cuts.place(copy, model)
-    record = properties.stamp(copy).cel
-    record.source, record.fingerprint = part, _fingerprint(copy)
-    record.shader, record.lighting = look.shader, look.lighting
-    record.inputs = inputs(model, look)
-    Order(arguments={"frame": frame}).write(record)
-    _take_turns(part, copy)
-    return copy
-
-
-def _take_turns(part: Any, copy: Any) -> None:
-    """Show the copy to the camera and the source to all other rays, so that they never fight."""
-    record = properties.stamp(part).cel
-    record.shown_as, record.was_seen = part.display_type, part.visible_camera
-    part.display_type, part.visible_camera = "BOUNDS", False
     copy.hide_render = part.hide_render
     for ray in ("diffuse", "glossy", "transmission", "volume_scatter", "shadow"):
         setattr(copy, f"visible_{ray}", False)
+    edits.mark(copy)
+    if old:
+        merging.cancel_parent(old)
+        merging.update(old, copy)
+        copy = old
+    record = properties.stamp(copy).cel
+    record.source = part
+    record.shader, record.lighting = look.shader, look.lighting
+    record.inputs = inputs(model, look)
+    Order(arguments={"frame": frame}).write(record)
+    if not is_cut(part):
+        _hide_from_camera(part)
+    return copy
 
 
-def _fingerprint(copy: Any) -> str:
-    """Changes when the copy is edited, repainted, moved or given a modifier."""
-    return buffers.fingerprint(
-        [
-            *cuts.summary(copy.data),
-            len(copy.modifiers),
-            bool(copy.animation_data),
-            buffers.matrix(copy.matrix_basis),
-        ]
-    )
+def _hide_from_camera(part: Any) -> None:
+    """The copy shows to the camera and the source to all other rays, so that they never fight."""
+    record = properties.stamp(part).cel
+    record.shown_as, record.was_seen = part.display_type, part.visible_camera
+    part.display_type, part.visible_camera = "BOUNDS", False

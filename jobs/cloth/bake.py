@@ -3,7 +3,7 @@
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import buffers, drapes, meshes, modifiers, objects
+from ...bridge import buffers, drapes, edits, meshes, modifiers, objects
 from ...solvers.arrays import Floats
 from ...solvers.cloth import drape
 from ...solvers.timing import Shot
@@ -29,7 +29,7 @@ def simulate(
 
     settings = properties.stamp(obj).cloth
     previous, settings.tree = settings.tree, drapes.write(obj, settings.tree, offsets, shot)
-    modifiers.remove_unused(previous)
+    edits.discard(previous)
     settings.inputs, settings.problem = digest, ""
     settings.mesh = meshes.fingerprint(obj.data)  # type: ignore[arg-type]
     return Report(f"Baked {counted(simulated, 'point')} over {counted(len(shot), 'frame')}")

@@ -42,15 +42,17 @@ def bake(scene: Scene, objs: Sequence[Object], shot: Shot) -> Job:
 
 
 def clear(context: Context) -> Report:
-    kept = []
-    for crowd in [of(context.scene, obj) for obj in selected(context)]:
+    kept, crowds = [], [of(context.scene, obj) for obj in selected(context)]
+    for crowd in crowds:
         kept += crowd.clear()
         properties.of(crowd.obj).crowd.is_baked = False
     if kept:
         return Report(
             f"The action of '{kept[0]}' has changed since the bake, so its travel stays", True
         )
-    return Report("Removed the crowd's bake")
+    text = "Removed the crowd's bake"
+    warning = next(filter(None, (crowd.warning for crowd in crowds)), "")
+    return Report(f"{text}; {warning}", True) if warning else Report(text)
 
 
 def of(scene: Scene, obj: Object) -> Crowd:

@@ -49,7 +49,8 @@ def parts_of(scene: Scene, obj: Object) -> list[Object]:
     shown = [part for part in meant if objects.may_render(part)] or meant or own
     others = dict.fromkeys([*carried, *objects.descendants(obj)])
     hulls = [each for each in others if properties.stored(each).lines.method == "HULL"]
-    return shown + [hull for hull in hulls if not (meant and hull.hide_render)]
+    seen = [hull for hull in hulls if hull.visible_camera and not hull.hide_render]
+    return shown + (seen if meant else hulls)
 
 
 def extent(scene: Scene, obj: Object) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import NodeTree, Object, Scene
 
 from ... import properties
-from ...bridge import cache, flocks, modifiers, objects, tints
+from ...bridge import cache, edits, flocks, modifiers, objects, tints
 from ...errors import SakugaError, check_size
 from ...solvers.arrays import Floats, Ints, inverted, transformed
 from ...solvers.boids import playing
@@ -20,6 +20,11 @@ from .character import Character
 from .footing import Footing
 from .layout import Layout
 
+PLACES = ("vertices", "attributes[position]", "attributes[yaw]")
+"""The paths of what a bake reads from the crowd's mesh, so that a change there stays in effect."""
+SWITCH = (f"nodes[{flocks.STAND_INS}].boolean",)
+"""The path of the switch that the Crowd panel shows."""
+
 
 class Instances:
     def __init__(self, scene: Scene, obj: Object) -> None:
@@ -28,6 +33,7 @@ class Instances:
         self._matrix, self._yaw, self._hand = footing.matrix, footing.yaw, footing.hand
         self._correction = footing.correction
         self.warning = ""
+        self._kept: list[str] = []
 
     def check(self, shot: Shot, anew: bool = False) -> None:
         """Refuse at once what can be told without any work."""
@@ -125,9 +131,8 @@ class Instances:
         roster = flocks.Roster(
             *self._starts, np.arange(count), self._who, stand_ins, rows[0].astype(int), scale, tint
         )
-        previous, self.obj.data = self.obj.data, flocks.roster_mesh(self.obj.name, roster)
-        objects.remove_unused([previous])
-        self.obj.data.name = self.obj.name
+        self._kept += edits.replace_data(self.obj, flocks.roster_mesh(self.obj.name, roster))
+        edits.mark_data(self.obj, but=PLACES)
         self._layout.remember()
         return flocks.pose_table(f"{self.obj.name} Poses", models, recipes), rows
 
@@ -157,9 +162,20 @@ class Instances:
         previous, self._settings.tree = self._settings.tree, tree
         if switch := flocks.stand_in_switch(previous):
             flocks.stand_in_switch(tree).boolean = switch.boolean
+        edits.mark(tree, but=SWITCH)
         modifiers.swap(self.obj, previous, tree, "Sakuga Crowd")
-        modifiers.remove_unused(previous)
-        tints.discard_unused()
+        self._kept += edits.discard(previous) + tints.discard_unused()
+        if self._kept:
+            self.warning = f"'{self._kept[0]}' was edited, and is kept"
+
+    def is_hand_edited(self) -> bool:
+        """Whether the user has edited what a new bake would replace."""
+        tree = self._settings.tree
+        return (
+            edits.is_edited(tree)
+            or edits.is_data_edited(self.obj)
+            or any(map(tints.is_edited, flocks.materials_of(tree)))
+        )
 
     @property
     def roster(self) -> flocks.Roster:

@@ -13,7 +13,9 @@ from ...bridge import (
     camera,
     display,
     drawings,
+    edits,
     hulls,
+    merging,
     meshes,
     modifiers,
     outline_shells,
@@ -40,16 +42,31 @@ def add(line_sets: Sequence[LineSet], view: Any = None) -> Report:
     for line_set, own in zip(line_sets, shells, strict=True):
         with results.redrawing(line_set, "HULL", inputs(line_set)) as sheet:
             sheet.holder, *others = (
-                hulls.add(line_set.scene, part, shell, sheet.inks, _shaping(part.obj))
+                _draw(line_set, sheet, part, shell)
                 for part, shell in zip(line_set.parts, own, strict=True)
             )
         for obj in others:
             stored = properties.stamp(obj).lines
             stored.method, stored.leader = "HULL", sheet.holder
-            stored.fingerprint = drawings.fingerprint(obj, None)
         kept += sheet.kept
     display.hide_back_faces(view)
     return results.drew(f"Added {counted(sum(map(len, shells)), 'hull')}", kept, line_sets)
+
+
+def _draw(line_set: LineSet, sheet: results.Sheet, part: Part, shell: hull.Shell) -> Object:
+    """Update the part's hull, or add one."""
+    own = (each for each in sheet.hulls if properties.stored(each).lines.hull_of == part.obj)
+    old: Any = min(own, key=lambda each: each.name, default=None)
+    inks = old.data.materials[:] if old and sheet.has_old_inks else sheet.inks
+    new = hulls.add(line_set.scene, part, shell, inks, _shaping(part.obj))
+    if old is None:
+        edits.mark(new, but=drawings.INKS)
+        properties.stamp(new).lines.hull_of = part.obj
+        return new
+    sheet.hulls.remove(old)
+    edits.mark_data(new, but=drawings.INKS)
+    sheet.kept += merging.update(old, new)
+    return old
 
 
 def inputs(line_set: LineSet) -> str:

@@ -44,7 +44,7 @@ def build(line_set: LineSet) -> tuple[Object, list[str]]:
     meshes: list[Any] = [mesh.data for mesh in line_set.meshes if "MARKED" in pen.types]
     if not any(marks.flags(mesh).any() for mesh in meshes):
         pen = replace(pen, types=pen.types - {"MARKED"})
-    with inking.holding_shared(), results.redrawing(line_set, "LIVE", inputs(line_set)) as sheet:
+    with results.redrawing(line_set, "LIVE", inputs(line_set)) as sheet:
         holder, group = sheet.holder, line_set.style["vertex_group"]
         tree = inking.build(holder.name, line_set.parts, pen, group, sheet.inks)
         drawings.play(line_set.scene, holder, tree, sheet.inks)

@@ -8,9 +8,9 @@ from typing import Any
 from bpy.types import Context, Material, Object, Scene
 
 from ... import properties
-from ...bridge import buffers, drawings, marks, materials, modifiers, objects
+from ...bridge import buffers, drawings, edits, marks, materials, modifiers, objects
 from .. import material_warnings
-from ..runner import Report
+from ..runner import Report, keeping
 from . import sets
 from .sets import LineSet
 
@@ -21,27 +21,37 @@ class Sheet:
 
     inks: list[Material]
     holder: Any = None
-    """Blank, and the old line object if there was one. A hull job sets it."""
+    """The old line object if it can be drawn on, or else a new one. A hull job sets it."""
+    hulls: list[Object] = field(default_factory=list)
+    """The old hulls that can be updated. A hull job takes out those that it has used."""
+    has_old_inks: bool = False
     kept: list[str] = field(default_factory=list)
-    """The names of old lines that were edited, and stay as plain meshes."""
+    """The names of old lines that were edited, and stay as plain objects."""
 
 
 @contextmanager
 def redrawing(line_set: LineSet, method: str, inputs: str) -> Iterator[Sheet]:
     """While the colours are the same, so are the materials, and with them any edits."""
-    is_hull, old = method == "HULL", _inks_of(line_set)
+    is_hull, old = method == "HULL", _inks_of(line_set.holder)
     palette = buffers.fingerprint([is_hull, line_set.palette])
     same = line_set.holder and properties.stored(line_set.holder).lines.palette == palette
-    sheet = Sheet(old if same and len(old) == len(line_set.palette) else [])
-    sheet.holder, sheet.kept = _erase(line_set, reuse=not is_hull)
-    if not sheet.inks:
-        materials.discard(old)
+    sheet = Sheet(old, has_old_inks=bool(same and all(old) and len(old) == len(line_set.palette)))
+    if not sheet.has_old_inks:
         make = materials.hull if is_hull else materials.ink
         sheet.inks = [materials.as_made(make("Ink", colour)) for colour in line_set.palette]
-    if not is_hull:
-        sheet.holder = sheet.holder or drawings.add(line_set.scene, line_set.sources[0])
+    unedited, sheet.kept = _release(line_set)
+    worn = [ink for obj in unedited for ink in _inks_of(obj)]
+    if is_hull:
+        sheet.hulls = unedited
+    elif unedited == [line_set.holder] and not _is_hull(unedited[0]):
+        sheet.holder = unedited.pop()
+    else:
+        sheet.holder = drawings.add(line_set.scene, line_set.sources[0])
     yield sheet
 
+    sheet.kept += edits.remove(unedited)
+    sheet.kept += materials.discard(worn)
+    edits.drop_suffixes([] if sheet.has_old_inks else sheet.inks)
     stored = properties.stamp(sheet.holder).lines
     for name, value in line_set.style.items():
         setattr(stored, name, value)
@@ -52,7 +62,6 @@ def redrawing(line_set: LineSet, method: str, inputs: str) -> Iterator[Sheet]:
     for material in line_set.left_out:
         stored.left_out.add().material = material
     stored.method, stored.inputs, stored.palette, stored.problem = method, inputs, palette, ""
-    stored.fingerprint = drawings.fingerprint(sheet.holder, stored.tree)
 
 
 def clear(context: Context) -> Report:
@@ -60,19 +69,16 @@ def clear(context: Context) -> Report:
     for each in drawn:
         objects.check_local(each.holder)  # type: ignore[arg-type]
     for each in drawn:
-        inks = _inks_of(each)
-        kept += _erase(each, reuse=False)[1]
-        materials.discard(inks)
-    return report("Removed the lines" if drawn else "The selection has no lines", kept)
-
-
-def report(text: str, kept: Sequence[str]) -> Report:
-    return Report(f"{text}; '{kept[0]}' was edited, and is kept", True) if kept else Report(text)
+        unedited, edited = _release(each)
+        inks = [ink for obj in unedited for ink in _inks_of(obj)]
+        kept += edited + edits.remove(unedited)
+        kept += materials.discard(inks)
+    return keeping("Removed the lines" if drawn else "The selection has no lines", kept)
 
 
 def drew(text: str, kept: Sequence[str], line_sets: Sequence[LineSet]) -> Report:
     """The report of a job that has drawn the sets."""
-    return material_warnings.added(report(text, kept), sets.coloured(line_sets), as_numbers=True)
+    return material_warnings.added(keeping(text, kept), sets.coloured(line_sets), as_numbers=True)
 
 
 def drawings_of(scene: Scene, holder: Object) -> list[Object]:
@@ -84,34 +90,33 @@ def drawings_of(scene: Scene, holder: Object) -> list[Object]:
 
 
 def is_edited(obj: Object) -> bool:
+    """Whether the user has edited what a new drawing would replace."""
     stored = properties.stored(obj).lines
-    return bool(stored.fingerprint != drawings.fingerprint(obj, stored.tree))
+    if stored.tree and (not modifiers.running(obj, stored.tree) or edits.is_edited(stored.tree)):
+        return True
+    is_still = stored.method == "GENERATED" and not stored.tree
+    return edits.is_data_edited(obj) or (is_still and edits.is_moved(obj))
 
 
-def _inks_of(line_set: LineSet) -> list[Any]:
-    return [slot.material for slot in line_set.holder.material_slots] if line_set.holder else []
+def _is_hull(obj: Object) -> bool:
+    return bool(properties.stored(obj).lines.method == "HULL")
 
 
-def _erase(line_set: LineSet, reuse: bool) -> tuple[Object | None, list[str]]:
-    """With `reuse`, the line object is returned blank, and so keeps its place and selection."""
-    holder, blank, kept = line_set.holder, None, []
+def _inks_of(obj: Any) -> list[Any]:
+    return list(obj.data.materials) if obj else []
+
+
+def _release(line_set: LineSet) -> tuple[list[Object], list[str]]:
+    """Take the set's objects out of it. Returns the unedited ones, and the names of the others."""
+    holder, unedited, kept = line_set.holder, [], []
     for obj in drawings_of(line_set.scene, holder) if holder else ():
-        stored = properties.stored(obj).lines
-        was_edited = stored.method != "LIVE" and is_edited(obj)
-        tree, stored.tree, stored.leader = stored.tree, None, None
-        if stored.method == "LIVE":
-            for mesh in line_set.meshes:
-                marks.expose(mesh.data, wanted=False)  # type: ignore[arg-type]
-        elif was_edited:
-            stored.sources.clear()
+        if is_edited(obj):
             kept.append(obj.name)
-            continue
-        drawings.blank(obj, tree)
-        if reuse and stored.method != "HULL":
-            blank = obj
         else:
-            trees = {getattr(each, "node_group", None) for each in obj.modifiers}
-            objects.remove(obj)
-            for tree in trees:  # A hull may be the last to play a cloth bake.
-                modifiers.remove_unused(tree)
-    return blank, kept
+            unedited.append(obj)
+        stored = properties.stored(obj).lines
+        stored.tree = stored.leader = None
+        stored.sources.clear()
+        for mesh in line_set.meshes if stored.method == "LIVE" else ():
+            marks.expose(mesh.data, wanted=False)  # type: ignore[arg-type]
+    return unedited, kept

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...bridge import modifiers, objects, pose, ropes
+from ...bridge import edits, modifiers, objects, pose, ropes
 from ...errors import SakugaError
 from ...solvers.arrays import Floats, inverted, length, transformed
 from ...solvers.physics import rope
@@ -80,19 +80,26 @@ class Tied:
         knots = self.knots(poses)
         return bool(length(knots[:, -1] - knots[:, 0]).max() > 1.05 * self._cord.length)
 
-    def write(self, poses: Mapping[Part, Floats]) -> None:
+    def write(self, poses: Mapping[Part, Floats]) -> list[str]:
+        """Returns the names of the edited data-blocks that are replaced, and stay in the file."""
         settings = members.settings_of(self.obj)
         tube = rope.tube(self.knots(poses), self._cord.radius)
         points = transformed(inverted(self._own)[:, None], tube)
-        ropes.reshape(self.obj, points[0], rope.faces(points.shape[1]))
+        kept = ropes.reshape(self.obj, points[0], rope.faces(points.shape[1]))
         previous = settings.tree
         settings.tree = ropes.write(self.obj, previous, points, self._take.shot)
-        modifiers.remove_unused(previous)
+        return kept + edits.discard(previous)
+
+
+def is_hand_edited(obj: Any) -> bool:
+    """Whether a new bake would replace something that the user has edited."""
+    settings = members.settings_of(obj)
+    fits = len(obj.data.vertices) == rope.vertex_count(settings.links)
+    return edits.is_edited(settings.tree) or (not fits and edits.is_data_edited(obj))
 
 
 def clear(obj: Object) -> bool:
-    """Returns whether there was a bake to remove."""
+    """Returns whether the bake is gone from the file, which an edited one is not."""
     settings: Any = members.settings_of(obj)
     tree, settings.tree = settings.tree, None
-    modifiers.detach(obj, tree)
-    return tree is not None
+    return not modifiers.detach(obj, tree)

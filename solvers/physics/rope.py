@@ -104,6 +104,11 @@ def knots(ends: Floats, links: Floats, cord: Cord) -> Floats:
     return np.concatenate([ends[:, :1], between, ends[:, 1:]], 1)
 
 
+def vertex_count(links: int) -> int:
+    """How many vertices the tube of a rope has."""
+    return (links * RINGS + 1) * SIDES
+
+
 def tube(knots: Floats, radius: float) -> Floats:
     """(frames, vertices, 3): rings round a smooth line through the knots."""
     padded = np.concatenate(
