@@ -38,6 +38,7 @@ def load(context: Context, filepath: str) -> Report:
         said += _use_authors_data(context.scene, rig, path)
     except SakugaError as error:
         problems.append(str(error))
+    problems += filter(None, [importing.warning(path)])
     if missing:
         names = ", ".join(f"'{name}'" for name in missing)
         problems.append(f"these textures are not in its folder or below it: {names}")

@@ -1,28 +1,20 @@
 """Opens a file with Blender's importers: for good, or for as long as it takes to read it."""
 
-import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import addon_utils
 import bpy
 from bpy.types import ID, Context, Image, Material, Object, Scene
 
 from ...errors import SakugaError, check_size
 from .. import objects, pose
-from . import fbx, images, rate, vrm
+from . import bvh, fbx, images, rate, vrm
 
 MOST_BYTES = 500_000_000
 _ops: Any = bpy.ops
-
-
-def _bvh(path: Path) -> None:
-    # The importer takes a byte order mark for part of the first word.
-    with tempfile.TemporaryDirectory() as folder:
-        plain = Path(folder, path.name)
-        plain.write_text(path.read_text("utf-8-sig"), "utf-8")
-        _ops.import_anim.bvh(filepath=str(plain), use_fps_scale=True)
 
 
 def _fbx(path: Path) -> None:
@@ -46,14 +38,19 @@ class _Format(NamedTuple):
     load: Callable[[Path], None]
     first_frame: int = 0
     """The frame that the importer puts the file's time zero on."""
+    addon: tuple[str, str] | None = None
+    """The module and the listed name of the add-on that Blender ships the importer as."""
 
+
+_BVH_ADDON = "io_anim_bvh", "BioVision Motion Capture (BVH) format"
+_GLTF_ADDON = "io_scene_gltf2", "glTF 2.0 format"
 
 FORMATS = {
-    ".bvh": _Format(_bvh, first_frame=1),
+    ".bvh": _Format(bvh.load, first_frame=1, addon=_BVH_ADDON),
     ".fbx": _Format(_fbx, first_frame=1),
-    ".glb": _Format(_gltf),
-    ".gltf": _Format(_gltf),
-    ".vrm": _Format(vrm.load),
+    ".glb": _Format(_gltf, addon=_GLTF_ADDON),
+    ".gltf": _Format(_gltf, addon=_GLTF_ADDON),
+    ".vrm": _Format(vrm.load, addon=_GLTF_ADDON),
     ".pmx": _Format(_mmd),
     ".pmd": _Format(_mmd),
 }
@@ -65,6 +62,16 @@ def check(path: Path) -> None:
     if not path.is_file():
         raise SakugaError(f"There is no file '{path}': choose another")
     check_size(f"'{path.name}'", path.stat().st_size, MOST_BYTES, "bytes", "export less of it")
+    addon = FORMATS[path.suffix.lower()].addon
+    if addon and not addon_utils.check(addon[0])[1]:
+        raise SakugaError(
+            f"'{path.name}' needs the add-on '{addon[1]}': enable it under Edit > Preferences"
+        )
+
+
+def warning(path: Path) -> str:
+    """What is wrong with a file that has been imported, or nothing."""
+    return bvh.warning(path) if path.suffix.lower() == ".bvh" else ""
 
 
 def _blocks() -> set[ID]:

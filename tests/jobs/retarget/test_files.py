@@ -104,7 +104,7 @@ def test_a_bad_file_is_named_and_leaves_nothing(tmp_path):
     bpy.ops.mesh.primitive_cube_add()
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "cube.glb"), use_selection=True)
     (tmp_path / "old.bvh").write_bytes(text.replace("head", "頭").encode("shift_jis"))
-    (tmp_path / "cut.bvh").write_text(text[:-200])
+    (tmp_path / "cut.bvh").write_text(text[: text.index("MOTION") - 200])
     for name in ("empty.bvh", "empty.fbx", "empty.glb", "notes.txt"):
         (tmp_path / name).touch()
     scenes.select(target.rig)
@@ -115,7 +115,8 @@ def test_a_bad_file_is_named_and_leaves_nothing(tmp_path):
         "old.bvh": "is not UTF-8",
         "notes.txt": "cannot be imported",
         "gone.bvh": "There is no file",
-        **dict.fromkeys(("cut.bvh", "empty.bvh", "empty.fbx", "empty.glb"), "cannot import"),
+        "cut.bvh": "is cut short",
+        **dict.fromkeys(("empty.bvh", "empty.fbx", "empty.glb"), "cannot import"),
     }.items():
         with pytest.raises(RuntimeError, match=message) as error:
             sakuga.retarget_files(
