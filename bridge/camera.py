@@ -1,5 +1,6 @@
 """The scene's camera, cuts included."""
 
+from math import ceil
 from typing import Any
 
 from bpy.types import Depsgraph, Object, Scene
@@ -7,20 +8,29 @@ from bpy.types import Depsgraph, Object, Scene
 from ..errors import SakugaError
 from ..solvers.arrays import unit
 from ..solvers.toon.view import View
-from . import buffers, pose
+from . import buffers, pose, timeline
+from .stage import Stage
 
 
 def cuts(scene: Scene) -> list[tuple[int, Object]]:
-    """The frames on which markers change the camera, in order. The first holds before its own."""
+    """The scene frames on which markers change the camera. The first holds before its own."""
     markers: Any = (each for each in scene.timeline_markers if each.camera)
-    found: Any = [(each.frame, each.camera) for each in markers if not each.camera.hide_render]
-    return sorted(found, key=lambda cut: cut[0])
+    return [
+        (ceil(timeline.frame_of(scene, each.frame)), each.camera)
+        for each in sorted(markers, key=lambda each: each.frame)
+        if not each.camera.hide_render
+    ]
+
+
+def chosen(scene: Scene, frame: int) -> Object | None:
+    """Whatever renders the scene frame, if anything does."""
+    begun = [cut for cut in cuts(scene) if cut[0] <= frame] or cuts(scene)[:1]
+    return begun[-1][1] if begun else scene.camera
 
 
 def at(scene: Scene, frame: int) -> Object:
-    """The camera that renders the frame."""
-    begun = [cut for cut in cuts(scene) if cut[0] <= frame] or cuts(scene)[:1]
-    camera: Any = begun[-1][1] if begun else scene.camera
+    """The camera that renders the scene frame, which must be one that lines can be drawn for."""
+    camera: Any = chosen(scene, frame)
     if camera is None or camera.type != "CAMERA":
         raise SakugaError(
             f"Scene '{scene.name}' has no camera: add one, and make it the active camera"
@@ -28,6 +38,14 @@ def at(scene: Scene, frame: int) -> Object:
     if camera.data.type not in ("PERSP", "ORTHO"):
         raise SakugaError(f"'{camera.name}' is panoramic: use a perspective or orthographic camera")
     return camera
+
+
+def view_at(scene: Scene, frame: int) -> View:
+    """What the scene's camera sees on a scene frame."""
+    with Stage(scene) as stage:
+        stand_in = stage.stand_in(at(scene, frame))
+        stage.show(frame)
+        return view(scene, stage.evaluated(stand_in), stage.depsgraph)
 
 
 def view(scene: Scene, camera: Any, depsgraph: Depsgraph) -> View:

@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, NamedTuple
 
+import bpy
 import numpy as np
 from bpy.types import Action, Object, PoseBone, Scene
 from mathutils import Matrix
@@ -11,9 +13,10 @@ from mathutils import Matrix
 from ..errors import SakugaError, check_size
 from ..solvers import rotations
 from ..solvers.arrays import Floats, Z, mean_scale, times, unit
+from ..solvers.motion import upright
 from ..solvers.progress import Task
 from ..solvers.skeleton import Motion, Skeleton, nearest_axis
-from . import buffers, keys, objects
+from . import buffers, keys, objects, snapshot
 from .playing import Player
 from .stage import Stage, record
 
@@ -47,6 +50,7 @@ def named(rig: Object, name: str) -> PoseBone:
 
 
 def skeleton(rig: Object) -> Skeleton:
+    """Up is along its legs. Without legs, it is the world's Z on the rig's reference frame."""
     ordered = [bone.bone for bone in bones(rig)]
     if not ordered:
         raise SakugaError(f"'{rig.name}' has no bones: add some in Edit Mode")
@@ -54,7 +58,7 @@ def skeleton(rig: Object) -> Skeleton:
     data: Any = rig.data
     place = {name: number for number, name in enumerate(data.bones.keys())}
     order = [place[name] for name in index]
-    return Skeleton(
+    found = Skeleton(
         names=tuple(index),
         parents=np.array([index[bone.parent.name] if bone.parent else -1 for bone in ordered]),
         rest=buffers.read_matrices(data.bones, "matrix_local")[order].astype(float),
@@ -62,11 +66,14 @@ def skeleton(rig: Object) -> Skeleton:
         deforms=np.array([bone.use_deform for bone in ordered]),
         inherits_rotation=np.array([bone.use_inherit_rotation for bone in ordered]),
         inherits_scale=tuple(bone.inherit_scale for bone in ordered),
-        up=nearest_axis(unit(world_matrix(rig)[:3, :3].T) @ Z),
+        up=Z,
         limits=limits(objects.pose_bones(rig))[
             [objects.pose_bones(rig).find(name) for name in index]
         ],
     )
+    if (up := upright.axis(found)) is None:
+        up = nearest_axis(unit(reference_matrix(rig)[:3, :3].T) @ Z)
+    return replace(found, up=up)
 
 
 def limits(posed: Any) -> Floats:
@@ -157,6 +164,12 @@ def unkeyed_kept(scene: Scene) -> Iterator[None]:
 def world_matrix(obj: Object) -> Floats:
     """Where the object is now."""
     return checked(obj.name, obj.matrix_world)
+
+
+def reference_matrix(obj: Object) -> Floats:
+    """Where the object is on its reference frame in the current scene: usually the first frame."""
+    scene = bpy.context.scene
+    return checked(obj.name, snapshot.matrix(scene, obj, snapshot.reference_frame(scene, obj)))
 
 
 def own_rotation(obj: Object) -> Floats:

@@ -4,13 +4,14 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 import bmesh
+import bpy
 import numpy as np
 from bpy.types import Context, Mesh, Modifier, Object, Scene
 from mathutils import Matrix
 
 from ..solvers.arrays import Bools, Floats, transformed
 from ..solvers.mannequin.figure import Bone
-from . import buffers, meshes, objects, pose
+from . import buffers, meshes, objects, pose, snapshot, timeline
 from .stage import Stage
 
 
@@ -76,11 +77,18 @@ def cut(mesh: Mesh, planes: Iterable[tuple[Floats, Floats]], snap: float) -> Non
 
 
 def rest_to_rig(obj: Object, rig: Object) -> Floats:
-    """The matrix from a mesh's space to its rig's, in the rest pose."""
-    to_rig = np.linalg.inv(pose.world_matrix(rig)) @ pose.finite(obj.name, obj.matrix_world)
+    """The matrix from a mesh's space to its rig's, in the rest pose, on the reference frame."""
+    if obj.parent == rig and not snapshot.moves_by_itself(obj):
+        return pose.finite(obj.name, obj.matrix_parent_inverse @ obj.matrix_basis)
+    scene = bpy.context.scene
+    time = snapshot.reference_frame(scene, rig)
+    to_rig = np.linalg.inv(pose.checked(rig.name, snapshot.matrix(scene, rig, time)))
+    to_rig = to_rig @ pose.finite(obj.name, snapshot.matrix(scene, obj, time))
     if carrier := carrying_bone(obj, rig):
-        bone = objects.pose_bones(rig)[carrier]
-        return pose.finite(carrier, bone.bone.matrix_local @ bone.matrix.inverted_safe()) @ to_rig
+        with snapshot.evaluated(scene, rig, time) as posed:
+            bone = posed.pose.bones[carrier]
+            unposed = bone.bone.matrix_local @ bone.matrix.inverted_safe()
+        return pose.finite(carrier, unposed) @ to_rig
     return to_rig
 
 
@@ -115,7 +123,7 @@ def weighted_points(
         stand_ins = [stage.stand_in(obj) for obj in skins or parts]
         for modifier in (each for obj in stand_ins for each in obj.modifiers):
             modifier.show_viewport &= modifier.type == "MIRROR"
-        stage.go_to(scene.frame_current)
+        stage.go_to(timeline.start(scene))
         for obj, whole in zip(skins or parts, map(stage.evaluated, stand_ins), strict=True):
             chosen = wanted(whole)
             buffers.check_usable(obj.name, "vertex", own := meshes.points(whole.data)[chosen])

@@ -12,13 +12,15 @@ import bpy
 from bpy.types import ID, Object, Scene
 
 from ..solvers.progress import Progress, Task
-from . import keys, modifiers, nodes, objects, outline_shells, physics
+from . import keys, modifiers, nodes, objects, outline_shells, physics, timeline
 from .objects import Block
 
 T = TypeVar("T")
 Frame = TypeVar("Frame", bound=float)
 
 SLICE_SECONDS = 0.1
+_PLAYHEAD = ("frame_current", "frame_current_final", "frame_float", "frame_subframe")
+"""What a driver may read from a scene to tell the time."""
 
 
 class Stage:
@@ -26,14 +28,21 @@ class Stage:
         self._like, self.scene = like, bpy.data.scenes.new("Sakuga Stage")
         self.scene.render.fps = like.render.fps
         self.scene.render.fps_base = like.render.fps_base
+        self.scene.render.frame_map_old = like.render.frame_map_old
+        self.scene.render.frame_map_new = like.render.frame_map_new
         self.scene.render.use_simplify = like.render.use_simplify
         self.scene.render.simplify_subdivision = like.render.simplify_subdivision_render
         self._temporary: list[ID] = [self.scene]
 
     def stand_in(self, original: Object) -> Object:
-        """A copy of the object on the stage, free to be changed."""
+        """A copy of the object on the stage, free to be changed, and out of NLA Tweak Mode."""
         copy: Any = original.copy()
         copy.hide_viewport = False
+        if copy.animation_data and copy.animation_data.use_tweak_mode:
+            copy.animation_data.use_tweak_mode = False
+        for target in keys.driver_targets(copy):
+            if target.id == self._like and target.data_path in _PLAYHEAD:
+                target.id = self.scene
         self.scene.collection.objects.link(copy)
         self._temporary.append(copy)
         return copy
@@ -78,7 +87,12 @@ class Stage:
         self._temporary.append(block)
         return block
 
-    def go_to(self, frame: float) -> None:
+    def go_to(self, time: float) -> None:
+        """Evaluate an animation frame."""
+        self.show(timeline.frame_of(self.scene, time))
+
+    def show(self, frame: float) -> None:
+        """Evaluate a scene frame."""
         self.scene.frame_set(int(frame // 1), subframe=frame % 1)
 
     @property
@@ -141,7 +155,7 @@ def pointers(obj: Any) -> list[tuple[Any, str]]:
 def record(
     scene: Scene, frames: Sequence[Frame], label: str, cast: Callable[[Stage], Callable[[Frame], T]]
 ) -> Task[list[T]]:
-    """What is read on each frame. `cast` puts stand-ins on a stage, and returns their reader.
+    """What is read on each animation frame. `cast` adds stand-ins, and returns their reader.
 
     The stage is struck before every yield, so that no save or undo step can ever hold it.
     """

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
 from .. import properties
-from ..bridge import meshes, objects, pose, skin
+from ..bridge import meshes, objects, pose, skin, snapshot, timeline
 from ..properties import bones as bone_settings
 from ..properties.common import add_item, remove_item
 from ..solvers.arrays import Bools, Floats, dot
@@ -152,11 +153,7 @@ def lower_body(skeleton: Skeleton) -> Bools:
 def add(obj: Object, bone: str, shape: str) -> Report:
     """A collider along the bone, or about the object's origin."""
     objects.check_editable(obj)
-    size = (
-        pose.named(obj, bone).length
-        if bone
-        else float(np.ptp(np.array(obj.bound_box), axis=0).max()) or 1
-    )
+    size = pose.named(obj, bone).bone.length if bone else _longest_side(obj) or 1
     settings = properties.stamp(obj)
     collider = add_item(settings.colliders, shape.title())
     collider.bone, collider.shape = bone, shape
@@ -164,6 +161,11 @@ def add(obj: Object, bone: str, shape: str) -> Report:
     collider.radius = [size / (4 if shape == "CAPSULE" else 2)] * 2
     settings.active_collider = len(settings.colliders) - 1
     return Report(f"Added a {shape.lower()} to '{bone or obj.name}'")
+
+
+def _longest_side(obj: Object) -> float:
+    scene = bpy.context.scene
+    return float(np.ptp(snapshot.box(scene, obj, timeline.start(scene)), axis=0).max())
 
 
 def remove_active(obj: Object) -> Report:

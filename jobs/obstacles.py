@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from .. import properties
-from ..bridge import cache, meshes, objects, physics, pose
+from ..bridge import cache, meshes, objects, physics, pose, timeline
 from ..bridge.stage import Stage, record
 from ..errors import SakugaError, check_size
 from ..solvers.arrays import Floats
@@ -21,7 +21,7 @@ MOST_TRIANGLES = 500_000
 def mark(scene: Scene, obj: Object, collides: bool) -> Report:
     objects.check_editable(obj)
     if collides:
-        _triangles(scene, obj, scene.frame_current)
+        _triangles(scene, obj, timeline.start(scene))
     properties.stamp(obj).is_collider = collides
     return Report(f"'{obj.name}' is {'now' if collides else 'no longer'} a collider")
 

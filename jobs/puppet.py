@@ -92,7 +92,7 @@ class Puppet:
 
     def start_physics(self, scene: Scene) -> None:
         """Let the sway groups swing. Their joints are then not for dragging."""
-        frame = scene.frame_current
+        frame = shots.playhead(scene)
         inputs = finish(sway.read(scene, self.rig, shots.of(scene, frame, frame, 1)))
         names = [inputs.strands.skeleton.names[bone] for bone in inputs.strands.bones]
         overriding = [each for _, each in takeover.constraints(self.rig, names)]

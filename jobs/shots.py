@@ -6,6 +6,7 @@ from typing import Any
 from bpy.types import Scene
 
 from .. import properties
+from ..bridge import timeline
 from ..solvers.timing import Shot
 from .upkeep.orders import Order
 
@@ -24,12 +25,23 @@ def of(scene: Scene, start: int, end: int, step: int = 1) -> Shot:
 
 
 def whole(scene: Scene) -> Shot:
+    """The animation frames that the scene's range plays, which is what a bake must cover."""
+    return of(scene, timeline.start(scene), timeline.end(scene), step(scene))
+
+
+def rendered(scene: Scene) -> Shot:
+    """The scene frames of the range, which is what drawings must cover."""
     return of(scene, scene.frame_start, scene.frame_end, step(scene))
+
+
+def playhead(scene: Scene) -> int:
+    """The animation frame at the playhead."""
+    return timeline.playhead(scene)
 
 
 def in_time(scene: Scene, shot: Shot) -> Shot:
     """A clip's shot, with its holds on the frames on which the scene's other bakes have theirs."""
-    return replace(shot, lead=(scene.frame_start - shot.start) % shot.step)
+    return replace(shot, lead=(timeline.start(scene) - shot.start) % shot.step)
 
 
 def order(scene: Scene, shot: Shot, **arguments: Any) -> Order:
@@ -41,10 +53,10 @@ def round_the_playhead(scene: Scene, shot: Shot) -> Shot | None:
     """The part of a long shot that is previewed first."""
     if len(shot) <= LONG_SHOT * shot.fps:
         return None
-    playhead = min(max(scene.frame_current, shot.start), shot.end)
-    start = max(playhead - round(BEFORE * shot.fps), shot.start)
+    now = min(max(playhead(scene), shot.start), shot.end)
+    start = max(now - round(BEFORE * shot.fps), shot.start)
     start -= (start - shot.start) % shot.step
-    end = playhead + round(AFTER * shot.fps)
+    end = now + round(AFTER * shot.fps)
     return replace(shot, start=start, end=min(end + (start - end) % shot.step, shot.end))
 
 

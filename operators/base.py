@@ -198,11 +198,14 @@ class BakeOperator(JobOperator):
         options={"SKIP_SAVE"},
     )
 
+    def scene_range(self, context: Context) -> shots.Shot:
+        return shots.whole(context.scene)
+
     def shot(self, context: Context) -> shots.Shot:
-        scene = context.scene
+        scene, usual = context.scene, self.scene_range(context)
         # Written back, so that Adjust Last Operation shows what was used.
-        self.frame_start = self.given("frame_start", scene.frame_start)
-        self.frame_end = self.given("frame_end", scene.frame_end)
+        self.frame_start = self.given("frame_start", usual.start)
+        self.frame_end = self.given("frame_end", usual.end)
         self.step = self.given("step", shots.step(scene))
         return shots.of(scene, self.frame_start, self.frame_end, self.step)
 

@@ -67,6 +67,9 @@ class StrokeArguments(LineArguments, BakeOperator):
     taper: FloatProperty(options={"SKIP_SAVE"}, **options.TAPER)
     animated: BoolProperty(options={"SKIP_SAVE"}, **options.ANIMATED)
 
+    def scene_range(self, context: Context) -> shots.Shot:
+        return shots.rendered(context.scene)
+
     def sets_and_shot(self, context: Context) -> tuple[list[sets.LineSet], shots.Shot | None]:
         if any(map(self.properties.is_property_set, ("frame_start", "frame_end"))):
             self.animated = self.given("animated", True)

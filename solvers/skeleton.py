@@ -39,7 +39,7 @@ class Skeleton:
     inherits_scale: tuple[str, ...]
     """Blender's name of each bone's mode."""
     up: Floats
-    """The axis of armature space that is nearest to the world's Z."""
+    """The axis of armature space that points up when the character stands."""
     limits: Floats | None = None
     """(bones, 4, 3), as `ik.limits` describes."""
 

@@ -4,7 +4,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import meshes, objects, pose, skin
+from ...bridge import meshes, objects, pose, skin, timeline
 from ...errors import SakugaError
 from ...solvers import names
 from ...solvers.arrays import transformed
@@ -27,8 +27,8 @@ def setup(scene: Scene, obj: Object, pin_group: str, material: str, preset: str)
     pin_group = pin_group or settings.pin_group or _pin_group(obj, skeleton)
     choice = garment.Choice(pin_group, _slot(obj, rig, material, pin_group))
 
-    mesh = garment.cut(scene, obj, choice, scene.frame_current)
-    matrix = skin.rest_to_rig(obj, rig) if rig else pose.checked(obj.name, obj.matrix_world)
+    mesh = garment.cut(scene, obj, choice, timeline.start(scene))
+    matrix = skin.rest_to_rig(obj, rig) if rig else pose.reference_matrix(obj)
     placed = transformed(matrix, mesh.rest)
     weights = garment.pins_of(obj, mesh, placed, skeleton)
     held = weights[mesh.cloth].any()

@@ -18,12 +18,12 @@ from ...solvers.boids.flock import yaw_of
 @dataclass(frozen=True)
 class Footing:
     matrix: Floats
-    """The object's own."""
+    """The object's own, on the scene's first frame."""
     flies: bool
 
     @classmethod
     def of(cls, crowd: Object) -> "Footing":
-        return cls(pose.world_matrix(crowd), properties.of(crowd).crowd.mode == "AIR")
+        return cls(pose.reference_matrix(crowd), properties.of(crowd).crowd.mode == "AIR")
 
     @property
     def scale(self) -> float:

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Action, Collection, Context, Object, Scene
 
 from ... import properties
-from ...bridge import meshes, objects, pose
+from ...bridge import camera, meshes, objects, pose, timeline
 from ...errors import SakugaError, check_size
 from ...solvers import rotations
 from ...solvers.arrays import Floats, Y, Z
@@ -87,7 +87,8 @@ def _arrange(settings: Any, request: Request) -> None:
 
 def _path(scene: Scene, model: Object) -> Task[Floats]:
     """Points that the character passes through, level with its origin."""
-    frames = np.unique(np.linspace(scene.frame_start, scene.frame_end, 16, dtype=int)).tolist()
+    ends = timeline.start(scene), timeline.end(scene)
+    frames = np.unique(np.linspace(*ends, 16, dtype=int)).tolist()
     if not objects.pose_bones(model):
         return (yield from pose.sample_objects(scene, [model], frames))[:, 0, :3, 3]
     motion = yield from pose.sample(scene, model, frames)
@@ -99,7 +100,8 @@ def _path(scene: Scene, model: Object) -> Task[Floats]:
 def _put_behind(scene: Scene, crowd: Object, path: Floats) -> None:
     """In a box that is wide and shallow, across the camera's view or the front view."""
     settings = properties.of(crowd).crowd
-    ahead = -pose.world_matrix(scene.camera)[:3, 2] if scene.camera else Y
+    lens = camera.chosen(scene, scene.frame_start)
+    ahead = -pose.reference_matrix(lens)[:3, 2] if lens else Y
     yaw = float(np.arctan2(-ahead[0], ahead[1]))
     away, middle = rotations.about(Z, yaw) @ Y, path.mean(0)
     settings.size = settings.bounds = np.array(settings.size) * (1, 0.35, 1)
@@ -114,7 +116,7 @@ def from_selected(context: Context, mode: str, goal_name: str) -> Job:
     if not members:
         raise SakugaError("Nothing is selected that could be an agent: select some objects")
     cast.check_members(members, len(members))
-    places = np.array([pose.world_matrix(member)[:3, 3] for member in members])
+    places = np.array([pose.reference_matrix(member)[:3, 3] for member in members])
     rigs = [each for each in members if each.type == "ARMATURE" and objects.pose_bones(each)]
     read = (yield from _read(scene, rigs[0], mode)) if rigs else None
     shapes = [character.extent(scene, member) for member in members[:20]]

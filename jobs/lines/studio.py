@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object, ViewLayer
 
 from ... import properties
-from ...bridge import camera, cover, objects, physics, pose
+from ...bridge import camera, cover, objects, physics, pose, timeline
 from ...bridge.figures import Coat, Model, Part
 from ...bridge.stage import Stage, record
 from ...errors import check_size
@@ -71,10 +71,10 @@ def sit(
     frames: Sequence[int],
     artist: Callable[[Stage], Callable[[View, list[Sitting]], T]],
 ) -> Task[list[T]]:
-    """What the artist makes of each frame. It may put more on the stage, and returns its hand."""
+    """What the artist makes of each scene frame. It may add to the stage, and returns a reader."""
     scene = line_sets[0].scene
     check_size("The range", len(frames), MOST_DRAWINGS, "drawings", "shorten it")
-    cameras = {frame: camera.at(scene, frame) for frame in frames}
+    cameras = {timeline.time_of(scene, frame): camera.at(scene, frame) for frame in frames}
     for mesh in (mesh for each in line_sets for mesh in each.meshes):
         physics.check_baked(scene, mesh)
     pens = [each.pen for each in line_sets]
@@ -85,7 +85,7 @@ def sit(
     hiding = any(pen.hidden != "KEEP" for pen in pens)
     props = [_prop(obj) for obj in scenery(view_layer) if hiding]
 
-    def cast(stage: Stage) -> Callable[[int], T]:
+    def cast(stage: Stage) -> Callable[[float], T]:
         lenses = {each: stage.stand_in(each) for each in set(cameras.values())}
         everyone = {
             part.obj for parts in (props, *(each.parts for each in models)) for part in parts
@@ -93,8 +93,8 @@ def sit(
         stand_ins = {obj: stage.as_rendered(obj) for obj in everyone}
         hand = artist(stage)
 
-        def read(frame: int) -> T:
-            view = camera.view(scene, stage.evaluated(lenses[cameras[frame]]), stage.depsgraph)
+        def read(time: float) -> T:
+            view = camera.view(scene, stage.evaluated(lenses[cameras[time]]), stage.depsgraph)
             shown = {obj: stage.evaluated(stand_in) for obj, stand_in in stand_ins.items()}
             return hand(
                 view,
@@ -103,7 +103,7 @@ def sit(
 
         return read
 
-    return (yield from record(scene, frames, "Drawing lines", cast))
+    return (yield from record(scene, list(cameras), "Drawing lines", cast))
 
 
 def _prop(obj: Object) -> Part:

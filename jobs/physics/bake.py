@@ -140,12 +140,17 @@ def _world(take: Take, middle: Floats) -> Task[World]:
     return surroundings.of_scene(take.scene, take.shot, take.metres, moved, place)
 
 
+def gravity(scene: Scene, shot: Shot) -> Floats:
+    """The scene's. If it is keyed, that of the shot's first frame."""
+    pull, is_on = (keys.played(scene, name, [shot.start])[0] for name in ("gravity", "use_gravity"))
+    return pull * is_on
+
+
 def _settings(take: Take, is_lively: bool) -> simulation.Settings:
     scene, settings = take.scene, properties.of(take.scene).physics
-    gravity = np.array(scene.gravity, float) * scene.use_gravity
     # Props spin and ropes whip much faster than limbs fall.
     rate = 24 * settings.quality * (2 if is_lively else 1)
-    return simulation.Settings(take.shot.fps, gravity, rate, settings.pre_roll)
+    return simulation.Settings(take.shot.fps, gravity(scene, take.shot), rate, settings.pre_roll)
 
 
 def _write_props(

@@ -7,7 +7,8 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ... import properties
-from ...bridge import meshes, objects, physics
+from ...bridge import meshes, objects, physics, snapshot
+from ...bridge.stage import Stage
 from ...solvers.arrays import Floats, Z, cross, transformed, unit
 from .. import obstacles
 from . import members
@@ -25,27 +26,47 @@ class Ground(NamedTuple):
     """Heights that are this near count as one."""
 
 
-def under(context: Context, falling: Mapping[Object, Floats]) -> list[Ground]:
-    """The meshes right below the objects, which have those centres. The deepest is first."""
-    graph = context.evaluated_depsgraph_get()
-    shown: list[Any] = [
-        obj.evaluated_get(graph)
-        for obj in objects.rendered_meshes(context.view_layer)
-        if obj.visible_get() and _is_scenery(obj, falling)
-    ]
-    boxes = np.array([_corners(obj) for obj in shown]).reshape(-1, 8, 3)
+def under(context: Context, falling: Mapping[Object, tuple[int, Floats]]) -> list[Ground]:
+    """The meshes right below the objects, which are released on those frames with those centres.
+
+    The deepest is first.
+    """
+    scene, meshes_shown = context.scene, objects.rendered_meshes(context.view_layer)
+    scenery = [obj for obj in meshes_shown if obj.visible_get() and _is_scenery(obj, falling)]
+    grounds: list[Ground] = []
+    with Stage(scene) as stage:
+        changing = [*falling, *filter(_may_change, scenery)]
+        copies = {obj: stage.stand_in(obj) for obj in changing}
+        graph = context.evaluated_depsgraph_get()
+        for time in sorted({time for time, _ in falling.values()}):
+            stage.go_to(time)
+            shown = {obj: obj.evaluated_get(graph) for obj in scenery}
+            shown |= {obj: stage.evaluated(copy) for obj, copy in copies.items()}
+            centres = {obj: centre for obj, (own, centre) in falling.items() if own == time}
+            grounds += _below(centres, scenery, shown)
+    return sorted(grounds, key=lambda each: each.lowest)
+
+
+def _may_change(obj: Any) -> bool:
+    return bool(snapshot.may_move(obj) or obj.modifiers or obj.data.shape_keys)
+
+
+def _below(
+    centres: Mapping[Object, Floats], scenery: Sequence[Object], shown: Mapping[Object, Any]
+) -> list[Ground]:
+    """`shown` has each object as it is evaluated on one frame."""
+    boxes = np.array([_corners(shown[obj]) for obj in scenery]).reshape(-1, 8, 3)
     low, high = boxes.min(1), boxes.max(1)
-    found: dict[Any, float] = {}
-    for obj, centre in falling.items():
+    found: dict[Object, float] = {}
+    for obj, centre in centres.items():
+        width = np.ptp(_corners(shown[obj])[:, :2], axis=0).min()
         is_under = ((low <= centre) & (high >= centre))[:, :2].all(1) & (low[:, 2] < centre[2])
-        is_under &= (high - low)[:, :2].max(1) > BROADER * np.ptp(
-            _corners(obj)[:, :2], axis=0
-        ).min()
-        hits = {shown[n]: _height_under(shown[n], centre) for n in np.flatnonzero(is_under)}
+        is_under &= (high - low)[:, :2].max(1) > BROADER * width
+        candidates = (scenery[number] for number in np.flatnonzero(is_under))
+        hits = {each: _height_under(shown[each], centre) for each in candidates}
         if hits and np.isfinite(hits[top := max(hits, key=hits.__getitem__)]):
             found[top] = hits[top]
-    grounds = [_measured(obj, hit) for obj, hit in found.items()]
-    return sorted(grounds, key=lambda each: each.lowest)
+    return [_measured(obj, shown[obj], hit) for obj, hit in found.items()]
 
 
 def prepare(scene: Scene, grounds: Sequence[Ground]) -> list[str]:
@@ -95,10 +116,10 @@ def _height_under(obj: Any, point: Floats) -> float:
     return (obj.matrix_world @ spot).z if is_hit else -np.inf
 
 
-def _measured(obj: Any, hit: float) -> Ground:
-    properties.of(obj.original)
+def _measured(original: Object, obj: Any, hit: float) -> Ground:
+    properties.of(original)
     mesh = meshes.triangles(obj.data)
     a, b, c = corners = meshes.world_points(obj, mesh.points)[mesh.corners.T]
     rises = unit(cross(b - a, c - a))[:, 2] * (-1 if obj.matrix_world.is_negative else 1)
     lowest = float(corners[:, rises > 0.1, 2].min(initial=hit))
-    return Ground(obj.original, lowest, float(corners[..., 2].max()), 1e-5 * float(np.ptp(corners)))
+    return Ground(original, lowest, float(corners[..., 2].max()), 1e-5 * float(np.ptp(corners)))

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import ceil
 from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import keys, objects, pose
+from ...bridge import keys, objects, pose, snapshot, timeline
 from ...bridge.stage import Stage, record, tie
 from ...solvers.arrays import Floats, Ints, mean_scale, transformed
 from ...solvers.physics.parts import Material
@@ -132,7 +133,9 @@ def metres(scene: Scene) -> Floats:
     rigs = of_kind(scene, "RAGDOLL") or [
         obj for obj in scene.objects if objects.pose_bones(obj) and properties.stored(obj).colliders
     ]
-    sizes = [pose.skeleton(rig).size * float(mean_scale(pose.world_matrix(rig))) for rig in rigs]
+    sizes = [
+        pose.skeleton(rig).size * float(mean_scale(pose.reference_matrix(rig))) for rig in rigs
+    ]
     height = float(np.median(sizes or [HUMAN_HEIGHT]))
     return to_metres(HUMAN_HEIGHT if LIFE_SIZE[0] < height < LIFE_SIZE[1] else height)
 
@@ -172,16 +175,24 @@ def sample(
     }
 
 
-def matrix(obj: Object, bone: str) -> Floats:
-    own = np.array(pose.named(obj, bone).matrix) if bone else np.eye(4)
-    return pose.checked(obj.name, pose.world_matrix(obj) @ own)
+def first_frame(scene: Scene) -> int:
+    """The release frame that leaves a body at its start on the scene's first frame."""
+    return ceil(timeline.time_of(scene, scene.frame_start))
 
 
-def centre(obj: Object, bone: str) -> Floats:
+def matrix(scene: Scene, obj: Object, bone: str, time: int) -> Floats:
+    """Of an object or its bone, in the world, on an animation frame."""
+    if not bone:
+        return pose.checked(obj.name, snapshot.matrix(scene, obj, time))
+    with snapshot.evaluated(scene, obj, time) as rig:
+        return pose.checked(obj.name, rig.matrix_world @ pose.named(rig, bone).matrix)
+
+
+def centre(scene: Scene, obj: Object, bone: str, time: int) -> Floats:
     """The middle of a bone or a mesh, and the origin of anything else."""
     local = np.zeros(3)
     if bone:
         local[1] = pose.named(obj, bone).bone.length / 2
     elif obj.type == "MESH":
-        local = np.array(obj.bound_box).mean(0)
-    return transformed(matrix(obj, bone), local)
+        local = snapshot.box(scene, obj, time).mean(0)
+    return transformed(matrix(scene, obj, bone, time), local)

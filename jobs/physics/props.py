@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
-from mathutils import Quaternion
 
 from ... import properties
-from ...bridge import buffers, keys, meshes, objects, pose
+from ...bridge import buffers, keys, meshes, objects, pose, timeline
 from ...bridge.stage import Stage, record
 from ...errors import SakugaError, check_size
+from ...solvers import rotations
 from ...solvers.arrays import Floats, inverted, length
 from ...solvers.physics import props, solids
 from ...solvers.physics.parts import Part
@@ -19,6 +19,7 @@ from . import members
 from .members import Take
 
 MOST_VERTICES = 2_000_000
+_SCALES = ("scale", "delta_scale")
 
 
 def check(obj: Object) -> None:
@@ -43,7 +44,7 @@ def check_new(scene: Scene, chosen: Sequence[Object]) -> None:
         objects.check_editable(obj)
         properties.of(obj)
         check(obj)
-    finish(shapes(scene, chosen, scene.frame_current))
+    finish(shapes(scene, chosen, timeline.start(scene)))
 
 
 def shapes(scene: Scene, chosen: Sequence[Object], frame: int) -> Task[list[Floats]]:
@@ -119,12 +120,21 @@ def channels(
     basis = now[:, 1] @ np.linalg.pinv(now[:, 0]) @ world
     own = slice(None if part.release >= len(take.shot) else release + 1)
     basis[own] = animated[own, 1]
-    signs = np.sign(np.multiply(obj.scale, obj.delta_scale))
+    scale, delta_scale = (keys.played(obj, name, [take.span[release]])[0] for name in _SCALES)
+    signs = np.sign(scale * delta_scale)
     location, turns, is_exact = props.own_transform(basis, signs)
-    delta = {"QUATERNION": obj.delta_rotation_quaternion.normalized(), "AXIS_ANGLE": Quaternion()}
-    undone = buffers.matrix(delta.get(obj.rotation_mode, obj.delta_rotation_euler).to_matrix()).T
-    location = location - np.array(obj.delta_location)
+    undone = rotations.inverse(_delta_rotations(obj, take.span))
+    location = location - keys.played(obj, "delta_location", take.span)
     return [
         keys.channel(obj, "location", location),
         keys.rotation_channel(obj, undone @ turns),
     ], is_exact
+
+
+def _delta_rotations(obj: Object, frames: range) -> Floats:
+    """(frames, 3, 3). Blender gives an axis and angle no delta."""
+    if obj.rotation_mode == "AXIS_ANGLE":
+        return np.eye(3)[None]
+    if obj.rotation_mode == "QUATERNION":
+        return rotations.from_quaternion(keys.played(obj, "delta_rotation_quaternion", frames))
+    return rotations.from_euler(keys.played(obj, "delta_rotation_euler", frames), obj.rotation_mode)

@@ -7,7 +7,7 @@ from bpy.types import Context, Object, Scene
 
 from ...bridge import objects
 from ...errors import SakugaError
-from .. import colliders
+from .. import colliders, shots
 from ..runner import Report, counted
 from . import ground, members, props, ragdolls, ropes
 
@@ -21,16 +21,20 @@ def make_props(
     if not chosen:
         raise SakugaError(props.unfitness(first))
     props.check_new(scene, chosen)
-    below = ground.under(context, {obj: members.centre(obj, "") for obj in chosen}) if land else []
-    for obj in chosen:
-        members.enrol(
-            obj,
-            "PROP",
-            scene.frame_current if members.is_animated(obj) else scene.frame_start,
-            given,
-        )
+    releases = {obj: _release(scene, obj, given) for obj in chosen}
+    falling = {obj: (time, members.centre(scene, obj, "", time)) for obj, time in releases.items()}
+    below = ground.under(context, falling) if land else []
+    for obj, release in releases.items():
+        members.enrol(obj, "PROP", release, given)
     notes = ground.prepare(scene, below)
     return Report("; ".join([f"Set up {counted(len(chosen), 'prop')}", *notes[:2]]))
+
+
+def _release(scene: Scene, obj: Object, given: Mapping[str, Any]) -> int:
+    """The release frame that a mesh has once it is a prop."""
+    if "release" in given or members.kind_of(obj) == "PROP":
+        return given.get("release", members.settings_of(obj).release)
+    return shots.playhead(scene) if members.is_animated(obj) else members.first_frame(scene)
 
 
 def make_ragdoll(context: Context, rig: Object, land: bool, given: Mapping[str, Any]) -> Report:
@@ -38,11 +42,14 @@ def make_ragdoll(context: Context, rig: Object, land: bool, given: Mapping[str, 
     scene = context.scene
     objects.check_editable(rig)
     body, roles, _ = ragdolls.anatomy(rig)
-    hips = members.centre(rig, body.skeleton.names[roles["hips"]])
-    below = ground.under(context, {rig: hips}) if land else []
+    keeps_release = given and members.kind_of(rig) == "RAGDOLL"
+    release = members.settings_of(rig).release if keeps_release else shots.playhead(scene)
+    release = given.get("release", release)
+    hips = members.centre(scene, rig, body.skeleton.names[roles["hips"]], release)
+    below = ground.under(context, {rig: (release, hips)}) if land else []
     if colliders.need_fitting(rig):
         colliders.refit(scene, rig)
-    members.enrol(rig, "RAGDOLL", scene.frame_current, given or {"release": scene.frame_current})
+    members.enrol(rig, "RAGDOLL", release, {**given, "release": release})
     text = f"'{rig.name}' goes limp after frame {members.settings_of(rig).release}"
     return Report("; ".join([text, *ground.prepare(scene, below)]))
 

@@ -1,4 +1,4 @@
-"""Adds a rope, and decides what hangs on it."""
+"""Adds a rope, and decides what hangs on it. All is measured on the scene's first frame."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ... import properties
-from ...bridge import meshes, objects, pose
+from ...bridge import meshes, objects, pose, snapshot, timeline
 from ...bridge import ropes as tubes
 from ...errors import SakugaError
 from ...solvers.arrays import Floats, Z, length, transformed, unit
@@ -44,7 +44,7 @@ def add(context: Context, places: Sequence[Place], hang: bool, given: Mapping[st
         )
 
     if load:
-        members.enrol(load, "PROP", scene.frame_start, {})
+        members.enrol(load, "PROP", members.first_frame(scene), {})
     if is_hooked:
         hook = objects.add(context, "Rope Hook", None)
         hook.location, hook.empty_display_size = tuple(points[0]), 0.05 * span
@@ -77,16 +77,29 @@ def named_places(*ends: tuple[str, str]) -> list[Place]:
     return [(obj, bone and pose.named(obj, bone).name) for obj, bone in found]
 
 
+def _matrix(scene: Scene, obj: Object, bone: str) -> Floats:
+    return members.matrix(scene, obj, bone, timeline.start(scene))
+
+
+def _centre(scene: Scene, obj: Object, bone: str) -> Floats:
+    return members.centre(scene, obj, bone, timeline.start(scene))
+
+
+def _dimensions(scene: Scene, obj: Object) -> Floats:
+    sides = np.ptp(snapshot.box(scene, obj, timeline.start(scene)), axis=0)
+    return sides * length(_matrix(scene, obj, "")[:3, :3].T)
+
+
 def _make(
     context: Context, places: Sequence[Place], points: Sequence[Floats], given: Mapping[str, Any]
 ) -> float:
     """Add the rope's object, and select it. Returns its length."""
     obj = objects.add(context, "Rope", meshes.new("Rope", np.zeros((0, 3))))
-    members.enrol(obj, "ROPE", context.scene.frame_start, given)
+    members.enrol(obj, "ROPE", members.first_frame(context.scene), given)
     settings, scale = members.settings_of(obj), members.metres(context.scene)[0, 0]
     for end, place, point in zip((settings.start, settings.end), places, points, strict=False):
         end.target, end.bone = place
-        end.offset = transformed(np.linalg.inv(members.matrix(*place)), point)
+        end.offset = transformed(np.linalg.inv(_matrix(context.scene, *place)), point)
     start, stop = scale * np.array(points)
     cord = ropes.cord(obj, float(length(stop - start)), scale)
     knots = rope.arc(start, stop, cord, np.zeros((0, 4)))
@@ -106,11 +119,11 @@ def _make_room(
         return []
     heights = [point[2] for point in points[: len(places)]]
     for obj in bodies:
-        (shape,) = finish(props.shapes(scene, [obj], scene.frame_current))
-        heights.append(meshes.world_points(obj, shape)[:, 2].min())
+        (shape,) = finish(props.shapes(scene, [obj], timeline.start(scene)))
+        heights.append(transformed(_matrix(scene, obj, ""), shape)[:, 2].min())
     if min(heights) > -0.01 * whole:
         return []
-    size = max((float(length(np.array(obj.dimensions))) for obj in bodies), default=0)
+    size = max((float(length(_dimensions(scene, obj))) for obj in bodies), default=0)
     return ground.lower_floor(scene, min(heights) - whole - size, tied[-1])
 
 
@@ -118,23 +131,23 @@ def _end_points(
     scene: Scene, places: Sequence[Place], is_hooked: bool, given: float
 ) -> list[Floats]:
     (first, _), (last, _) = places[0], places[-1]
-    start, end = members.centre(*places[0]), members.centre(*places[-1])
+    start, end = _centre(scene, *places[0]), _centre(scene, *places[-1])
     if is_hooked:
         hook = _hook_for(scene, last, end, given)
         return [hook, _tie_point(scene, last, end, hook)]
     if len(places) == 1:
-        start = _tie_point(scene, first, start, start - Z * max(first.dimensions))
+        start = _tie_point(scene, first, start, start - Z * max(_dimensions(scene, first)))
         return [start, start - Z * given]
     return [_tie_point(scene, first, start, end), _tie_point(scene, last, end, start)]
 
 
 def _hook_for(scene: Scene, obj: Object, centre: Floats, given: float) -> Floats:
     """The 3D cursor, if it is clear of the object and no lower."""
-    cursor, size = np.array(scene.cursor.location), max(obj.dimensions)
+    cursor, size = np.array(scene.cursor.location), max(_dimensions(scene, obj))
     if length(cursor - centre) > max(size / 2, 1e-6) and cursor[2] >= centre[2] - 1e-6:
         return cursor
     above = given or max(2 * size * (obj.type == "MESH"), 1 / members.metres(scene)[0, 0])
-    return centre + Z * (above + obj.dimensions[2] / 2 * (obj.type == "MESH"))
+    return centre + Z * (above + _dimensions(scene, obj)[2] / 2 * (obj.type == "MESH"))
 
 
 def _tie_point(scene: Scene, obj: Object, centre: Floats, toward: Floats) -> Floats:
@@ -142,7 +155,7 @@ def _tie_point(scene: Scene, obj: Object, centre: Floats, toward: Floats) -> Flo
     if obj.type != "MESH":
         return centre
     solid = _solid(scene, obj)
-    frame = rigid(members.matrix(obj, "")) @ solid.frame
+    frame = rigid(_matrix(scene, obj, "")) @ solid.frame
     way = transformed(np.linalg.inv(frame), toward)
     return (
         transformed(frame, solid.surface(unit(way)))
@@ -152,8 +165,8 @@ def _tie_point(scene: Scene, obj: Object, centre: Floats, toward: Floats) -> Flo
 
 
 def _solid(scene: Scene, obj: Object) -> Solid:
-    (points,) = finish(props.shapes(scene, [obj], scene.frame_current))
-    return solids.of(true_size(points, members.matrix(obj, "")))
+    (points,) = finish(props.shapes(scene, [obj], timeline.start(scene)))
+    return solids.of(true_size(points, _matrix(scene, obj, "")))
 
 
 def _load(scene: Scene, places: Sequence[Place]) -> Object | None:
@@ -166,7 +179,7 @@ def _load(scene: Scene, places: Sequence[Place]) -> Object | None:
     if len(places) == 1 or any(obj.type != "MESH" for obj, _ in places):
         return next(iter(free), None)
     (lower, low), (_, high) = sorted(
-        ((obj, members.centre(obj, "")) for obj, _ in places), key=lambda each: each[1][2]
+        ((obj, _centre(scene, obj, "")) for obj, _ in places), key=lambda each: each[1][2]
     )
     if unit(high - low)[2] > LEVEL:
         return lower if lower in free else None

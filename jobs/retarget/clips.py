@@ -12,6 +12,7 @@ from bpy.types import Action, Context, Object, Scene
 
 from ... import properties
 from ...bridge import importing, keys, objects, pose
+from ...bridge.stage import Stage
 from ...errors import SakugaError
 from ...solvers.arrays import Floats, Z, inverted, unit
 from ...solvers.motion.humanoid import Roles
@@ -35,6 +36,8 @@ class Clip:
     start: int
     is_playing: bool
     repeats: bool
+    warning: str = ""
+    """What is wrong with its file."""
 
 
 def source_for(context: Context, rig: Object, name: str | None) -> Object:
@@ -108,6 +111,7 @@ def _from_file(context: Context, path: Path) -> Iterator[Clip]:
         if not libraries[source]:
             raise _no_motion(path.name)
         clips = finish(read(context.scene, source, libraries[source], fps))
+    clips = [replace(clip, warning=importing.warning(path)) for clip in clips]
     for clip in clips:
         name = path.stem if len(clips) == 1 else re.sub(r".*\||\.\d{3}$", "", clip.name)
         # Unity's clips have their T-pose on the frame before the file's time zero.
@@ -138,8 +142,8 @@ def _read(
     fps: float,
     seen: keys.Points | None,
 ) -> Task[Clip]:
-    source, playing = body.rig, keys.action_of(body.rig)
-    first, last = _extent(source, action)
+    source = body.rig
+    playing, (first, last) = _playing_and_extent(scene, source, action)
     speed = fps / shots.of(scene, 0, 0).fps if fps else 1
     start = floor(first + 1e-3)
     frames = shots.of(scene, 0, ceil((last - start) / speed - 1e-3)).all
@@ -155,7 +159,7 @@ def _read(
     posed = pose.finite(source.name, motion.pose)
     place = motion.world[0]
     if np.ptp(motion.world, axis=0).any():
-        place = placement.of(motion.world)
+        place = placement.of(motion.world, body.skeleton)
         posed = (inverted(place) @ motion.world)[:, None] @ posed
     skeleton = replace(body.skeleton, up=nearest_axis(unit(place[:3, :3].T) @ Z))
     if not stance.has_legs(roles):
@@ -165,15 +169,19 @@ def _read(
     return Clip(name, source.name, skeleton, roles, posed, start, clip == playing, repeats)
 
 
-def _extent(source: Object, action: Action | None) -> tuple[float, float]:
-    """The first and last frame of the action, or of all that the source plays."""
+def _playing_and_extent(
+    scene: Scene, source: Object, action: Action | None
+) -> tuple[Action | None, tuple[float, float]]:
+    """The source's own action, and the first and last frame of `action` or of all that it plays."""
     if action and not keys.moves_bones(action, source):
         raise SakugaError(f"'{action.name}' moves no bone of '{source.name}': choose another clip")
-    ranges = (
-        [(action.frame_range[0], action.frame_range[1])] if action else keys.ranges_played(source)
-    )
+    with Stage(scene) as stage:  # In Tweak Mode, the source itself holds a strip's action.
+        stand_in = stage.stand_in(source)
+        playing, ranges = keys.action_of(stand_in), keys.ranges_played(stand_in)
+    if action:
+        return playing, (action.frame_range[0], action.frame_range[1])
     if ranges:
-        return min(first for first, _ in ranges), max(last for _, last in ranges)
+        return playing, (min(first for first, _ in ranges), max(last for _, last in ranges))
     if keys.clips_of(source) and source.animation_data:
         raise SakugaError(f"'{source.name}' plays no animation: choose a Clip, or All Actions")
     raise _no_motion(source.name)

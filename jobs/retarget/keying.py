@@ -1,14 +1,15 @@
 """From one clip to the keys of a character: converted, laid over its present motion, planted."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ... import properties
 from ...bridge import keys, pose
 from ...errors import SakugaError
-from ...solvers.arrays import Floats, smoothstep, times
+from ...solvers import rotations
+from ...solvers.arrays import Floats, Z, smoothstep, times
 from ...solvers.motion import planting
 from ...solvers.motion.gait import Gait
 from ...solvers.retarget import layer, pairing, travel
@@ -49,6 +50,13 @@ class Request:
         return self.mask != "ALL" or self.weight < 1
 
 
+def _standing(resting: Motion) -> Motion:
+    """One pose, with its object upright: a whole clip is relative to it, however it is keyed."""
+    world = np.eye(4)
+    world[:3, :3] = rotations.between(resting.skeleton.up, Z)
+    return replace(resting, world=world[None])
+
+
 class Keyer:
     def __init__(self, target: Target, request: Request) -> None:
         self._body, self._stance, self._request = target.body, target.stance, request
@@ -74,6 +82,8 @@ class Keyer:
 
     def channels(self, made: Layer, base: Motion, frames: range, shot: Shot) -> list[keys.Channel]:
         """`made` is on the frames. `base` is the rig's motion on them, or one pose for them all."""
+        if not self._request.is_layer:
+            base = _standing(base)
         request, present, moved = self._request, self._body.motion(base), made.only(self._mask)
         for bone in present.skeleton.carrying(moved.turns):
             pose.checked(present.skeleton.names[bone], present.pose[:, bone])

@@ -22,8 +22,7 @@ def stance_in(skeleton: Skeleton, roles: Roles, pose: Floats) -> Stance:
         return stance.at_rest(skeleton, roles)
     samples, up = pose[:: -(-len(pose) // MOST_SAMPLES)].astype(float), skeleton.up
     if stance.stands(skeleton, roles):
-        is_upright = dot(unit(stance.up_the_legs(samples[..., :3, 3], roles)), up).mean() > 0.7
-        found = stance.at_rest(skeleton, roles, up if is_upright else None)
+        found = stance.at_rest(skeleton, roles, _up_in_motion(skeleton, roles, samples))
         if found.is_on_origin:
             return found
     else:
@@ -32,6 +31,19 @@ def stance_in(skeleton: Skeleton, roles: Roles, pose: Floats) -> Stance:
         found = Stance(replace(skeleton, up=Z), roles, stance.body_space(nearest_axis(left), up))
         found = found.posed(_straightened(found, found.space @ samples))
     return _with_flat_feet(found, found.space @ samples)
+
+
+def _up_in_motion(skeleton: Skeleton, roles: Roles, samples: Floats) -> Floats:
+    """The skeleton's up, which is the world's, or else the axis along which its legs rest.
+
+    The two differ if a file rests lying down, or if the user has laid the whole object down. The
+    body stands on the right one at some time. If it stands on both, as when it falls over, the
+    right one is that along which its lowest joint stays at one height.
+    """
+    heads, own = samples[..., :3, 3], nearest_axis(stance.up_the_legs(skeleton.heads, roles))
+    legs, joints = unit(stance.up_the_legs(heads, roles)), heads[:, list(roles.values())]
+    stood_on = [axis for axis in (skeleton.up, own) if dot(legs, axis).max() > 0.7]
+    return min(stood_on, key=lambda axis: float(dot(joints, axis).min(1).std()), default=own)
 
 
 def opens_with_reference(pose: Floats) -> bool:
