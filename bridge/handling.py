@@ -82,11 +82,13 @@ class LiveLayer:
     def __init__(self, rig: Object, bones: Sequence[str], overriding: Sequence[Any]) -> None:
         """`overriding` are constraints that would undo it. They are off until it is removed."""
         self._rig, self._bones = rig, bones
-        self._muted = [*overriding, *(each for _, each in self._constraints() if each.enabled)]
+        existing = layer.constraints(rig)
+        self._targets = {each: (each.target, each.subtarget) for _, each in existing}
+        self._muted = overriding
         for each in self._muted:
             each.enabled = False
         still = np.tile(np.eye(3), (1, len(bones), 1, 1))
-        self._layer: Any = layer.write(rig, bones, still, Shot(1, 1, 1))
+        self._layer: Any = layer.write(rig, bones, still, Shot(1, 1, 1), existing)
         # This gives the layer a pose. Blender crashes if an armature without one loses its action.
         bpy.context.view_layer.update()
         action = keys.action_of(self._layer)
@@ -102,15 +104,11 @@ class LiveLayer:
         self._layer.update_tag(refresh={"DATA"})
 
     def remove(self) -> None:
-        for bone, each in self._constraints():
-            if each.target == self._layer:
+        for bone, each in layer.constraints(self._rig):
+            if each in self._targets:
+                each.target, each.subtarget = self._targets[each]
+            else:
                 bone.constraints.remove(each)
         for each in self._muted:
             each.enabled = True
         objects.remove(self._layer)
-
-    def _constraints(self) -> list[tuple[Any, Any]]:
-        found = (
-            (bone, each) for bone in objects.pose_bones(self._rig) for each in bone.constraints
-        )
-        return [(bone, each) for bone, each in found if layer.is_layer_constraint(each)]

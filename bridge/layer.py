@@ -5,12 +5,12 @@ still follows a head that is posed anew. The armature is in no scene, so exporte
 but not its bones. A constraint does not count as a user: the rig's settings must hold the layer.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Constraint, Object
+from bpy.types import Object, PoseBone
 
 from ..solvers import rotations
 from ..solvers.arrays import Floats
@@ -18,33 +18,45 @@ from ..solvers.timing import Shot
 from . import backstage, baking, keys, objects
 
 NAME = "Sakuga Sway"
+"""Of the constraints. It is also the subtarget of one that waits for the next bake."""
+SELF = "sakuga_self"
+_AS_MADE: dict[str, Any] = {
+    "name": NAME,
+    "enabled": True,
+    "influence": 1,
+    "mix_mode": "AFTER",
+    "euler_order": "AUTO",
+    **dict.fromkeys(("owner_space", "target_space"), "LOCAL"),
+    **dict.fromkeys(("use_x", "use_y", "use_z"), True),
+    **dict.fromkeys(("invert_x", "invert_y", "invert_z"), False),
+}
 _FINGERPRINT, _INPUTS, _PREVIEW = "sakuga_layer", "sakuga_inputs", "sakuga_preview"
+
+OnBone = tuple[Any, Any]
+"""A pose bone and one of its constraints."""
 
 
 def is_layer(obj: Object | None) -> bool:
     return obj is not None and _FINGERPRINT in obj
 
 
-def is_layer_constraint(constraint: Constraint) -> bool:
+def is_layer_constraint(constraint: Any) -> bool:
     target = getattr(constraint, "target", None)
-    return is_layer(target) or (target is None and constraint.name.startswith(NAME))
+    if target is None and constraint.type == "COPY_ROTATION":
+        return bool(constraint.name.startswith(NAME) or constraint.subtarget == NAME)
+    return is_layer(target)
+
+
+def constraints(rig: Object) -> list[OnBone]:
+    """The rig's sway constraints, each with its bone."""
+    found = ((bone, each) for bone in objects.pose_bones(rig) for each in bone.constraints)
+    return [(bone, each) for bone, each in found if is_layer_constraint(each)]
 
 
 def of(rig: Object) -> Object | None:
     """The layer that the rig follows."""
     found: Any = (each for bone in objects.pose_bones(rig) for each in bone.constraints)
-    return next((each.target for each in found if is_layer_constraint(each)), None)
-
-
-def pairs(rig: Object) -> dict[str, str]:
-    """For each bone that follows the layer, the layer's name for it."""
-    bones = objects.pose_bones(rig)
-    return {
-        bone.name: each.subtarget
-        for bone in bones
-        for each in bone.constraints
-        if is_layer_constraint(each)
-    }
+    return next((each.target for each in found if is_layer(getattr(each, "target", None))), None)
 
 
 def is_preview(layer: Object) -> bool:
@@ -67,41 +79,29 @@ def label(layer: Object, inputs: Sequence[int], preview: bool) -> None:
     layer.name += " (Preview)" * preview
 
 
-def disconnect(rig: Object) -> set[Object]:
-    """Remove the rig's layer constraints, and return the layers that they followed."""
-    layers = set()
-    for bone in objects.pose_bones(rig):
-        constraints: Any = bone.constraints
-        for constraint in [each for each in constraints if is_layer_constraint(each)]:
-            layers.add(constraint.target)
-            constraints.remove(constraint)
-    return layers - {None}
+def _path_of(bone: str) -> str:
+    """The data path of a bone's rotation in a layer's action.
 
-
-def remove(rig: Object) -> list[str]:
-    """Remove the layer, unless a copy of the rig holds it too.
-
-    Returns the names of edited actions, which are kept.
+    The glTF and FBX exporters offer a rig every action in the file whose paths start with
+    `pose.bones`. This one leads through the layer's pointer to itself, so they pass it over.
     """
-    kept = []
-    for layer in disconnect(rig):
-        if layer.is_editable and not layer.users:
-            action = keys.action_of(layer)
-            if action and is_edited(layer):
-                action.use_fake_user = True
-                kept.append(action.name)
-            objects.remove_unused([layer])
-            objects.remove_unused([action])
-    return kept
+    return f'["{SELF}"].pose.bones["{bpy.utils.escape_identifier(bone)}"].rotation_quaternion'
 
 
-def write(rig: Object, bones: Sequence[str], offsets: Floats, shot: Shot) -> Object:
-    """A layer that follows each bone's own rotation by `offsets`, (frames, bones, 3, 3)."""
+def write(
+    rig: Object, bones: Sequence[str], offsets: Floats, shot: Shot, existing: Sequence[OnBone]
+) -> Object:
+    """A layer that follows each bone's own rotation by `offsets`, (frames, bones, 3, 3).
+
+    The rig's `existing` sway constraints are pointed at it, so they keep their settings, keys,
+    drivers and places in the stack.
+    """
     name = f"{rig.name} Sway"
     armature: Any = objects.local_copy(rig.data)  # type: ignore[type-var]
     armature.name, armature.use_fake_user = name, False
     armature.animation_data_clear()
     layer = backstage.add(name, armature)
+    layer[SELF] = layer
 
     # Blender normalises a quaternion, so w can stay 1; and a swing has no part along its bone.
     # That leaves two curves of four to store and play.
@@ -109,7 +109,7 @@ def write(rig: Object, bones: Sequence[str], offsets: Floats, shot: Shot) -> Obj
     quaternions /= np.maximum(quaternions[..., :1], 0.01)
     channels = [
         keys.Channel(
-            f'pose.bones["{bpy.utils.escape_identifier(bone)}"].rotation_quaternion',
+            _path_of(bone),
             values,
             bone,
             components=[
@@ -122,11 +122,69 @@ def write(rig: Object, bones: Sequence[str], offsets: Floats, shot: Shot) -> Obj
     written = baking.write(keys.curves(action), shot.all, channels, hold=shot)
     keys.assign(layer, action)
     layer[_FINGERPRINT] = baking.fingerprint(action, written)
-
-    for bone in bones:
-        constraint: Any = objects.pose_bones(rig)[bone].constraints.new("COPY_ROTATION")
-        constraint.name, constraint.show_expanded = NAME, False
-        constraint.target, constraint.subtarget = layer, bone
-        constraint.owner_space = constraint.target_space = "LOCAL"
-        constraint.mix_mode = "AFTER"
+    _connect(rig, layer, bones, existing)
     return layer
+
+
+def discard(layers: Iterable[Any]) -> list[str]:
+    """Delete those that no rig holds. Returns the names of edited actions, which are kept."""
+    kept = []
+    for layer in set(layers) - {None}:
+        if layer.is_editable and layer.users <= (layer.get(SELF) == layer):
+            action = keys.action_of(layer)
+            if action and is_edited(layer):
+                action.use_fake_user = True
+                kept.append(action.name)
+            objects.remove(layer)
+            objects.remove_unused([action])
+    return kept
+
+
+def _connect(rig: Object, layer: Object, bones: Sequence[str], existing: Sequence[OnBone]) -> None:
+    # The user may have chosen another swaying bone. Any other subtarget is a bone's former name.
+    in_use = {bone.name for bone, each in existing if each.subtarget == bone.name}
+    wanted, connected = set(bones), {bone.name for bone, _ in existing}
+    for bone, constraint in existing:
+        if bone.name in wanted:
+            constraint.target = layer
+            if constraint.subtarget not in in_use:
+                constraint.subtarget = bone.name
+    for name in (each for each in bones if each not in connected):
+        constraint = objects.pose_bones(rig)[name].constraints.new("COPY_ROTATION")
+        constraint.target, constraint.subtarget = layer, name
+        for setting, value in _AS_MADE.items():
+            setattr(constraint, setting, value)
+        constraint.show_expanded = False
+
+
+def disconnect(rig: Object) -> None:
+    """Remove the sway constraints from a copy of a rig."""
+    for bone, constraint in constraints(rig):
+        bone.constraints.remove(constraint)
+
+
+def release(rig: Object, keep_edits: bool, swaying: Collection[str] = ()) -> None:
+    """Take the sway off all bones but the `swaying` ones.
+
+    Edited constraints, if they are to be kept, stay without a target until their bone sways again.
+    So do those of a linked file, which a library override cannot remove.
+    """
+    idle = [(bone, each) for bone, each in constraints(rig) if bone.name not in swaying]
+    curves = keys.animated(rig) if idle else ()
+    animated = {curve.data_path.rpartition(".")[0] for curve in curves}
+    for bone, constraint in idle:
+        is_linked = rig.override_library and constraint.is_override_data
+        if is_linked or (keep_edits and _is_constraint_edited(bone, constraint, animated)):
+            constraint.target, constraint.subtarget = None, NAME
+        else:
+            bone.constraints.remove(constraint)
+
+
+def _is_constraint_edited(bone: PoseBone, constraint: Any, animated: Collection[str]) -> bool:
+    """One that has lost its target was found to be edited before."""
+    return (
+        constraint.subtarget == NAME
+        or constraint != bone.constraints[-1]
+        or constraint.path_from_id() in animated
+        or any(getattr(constraint, setting) != value for setting, value in _AS_MADE.items())
+    )

@@ -5,7 +5,7 @@ the sway layer or add to it.
 """
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any, TypeVar
 
 from bpy.types import Object, PoseBone
@@ -65,7 +65,12 @@ def is_needed(rig: Object, bones: Collection[str]) -> bool:
 
 def mute_constraints(rig: Object, bones: Collection[str]) -> None:
     """The part of `take` that changes only the object, and so suits a temporary copy."""
-    for bone, constraint in constraints(rig, bones):
+    mute(constraints(rig, bones))
+
+
+def mute(chosen: Iterable[OnBone]) -> None:
+    """Switch constraints off, until `give_back`."""
+    for bone, constraint in chosen:
         record = _record(bone) | {constraint.name: bone.constraints.find(constraint.name)}
         bone_settings.of(bone).muted = json.dumps(record)
         constraint.enabled = False

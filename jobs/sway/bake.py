@@ -112,10 +112,9 @@ def write(
     preview: bool = False,
 ) -> list[str]:
     """Replace the rig's layer. Returns the names of edited bakes, which are kept."""
-    kept = layers.remove(rig)
-    takeover.take(rig, swaying_names(inputs.strands))
+    kept = layers.replace(rig, swaying_names(inputs.strands), rotated_names(inputs), offsets, shot)
     sway = properties.stamp(rig).sway
-    sway.layer, sway.problem = layer.write(rig, rotated_names(inputs), offsets, shot), ""
+    sway.problem = ""
     layer.label(sway.layer, swing.digests(inputs, shot), preview)
     return kept
 

@@ -141,31 +141,28 @@ def test_an_edited_bake_is_kept():
 
 @pytest.mark.parametrize("flatten", [False, True])
 @pytest.mark.parametrize("kind", ["glb", "fbx"])
-def test_exports_carry_the_motion_on_one_skeleton(tmp_path, kind, flatten):
+def test_exports_carry_the_motion_on_one_skeleton_in_one_clip(tmp_path, kind, flatten):
     rig = rigs.dancer()
     skin = scenes.mesh("Skin", [(0, 0, 1), (0, 1, 1), (1, 0, 1)], [(0, 1, 2)], parent=rig)
     skin.vertex_groups.new(name="Hair4").add(range(3), 1, "ADD")
     skin.modifiers.new("Armature", "ARMATURE").object = scenes.select(rig)
     expected, path = baked(rig), str(tmp_path / f"shot.{kind}")
     if flatten:
+        source = rig.animation_data.action
         sakuga.sway_to_action()
+        bpy.data.actions.remove(source)
         assert np.allclose(tips(rig), expected, atol=1e-5)
     if kind == "glb":
-        bpy.ops.export_scene.gltf(filepath=path, export_animation_mode="ACTIVE_ACTIONS")
+        bpy.ops.export_scene.gltf(filepath=path)
     else:
-        bpy.ops.export_scene.fbx(
-            filepath=path,
-            bake_anim_use_all_actions=False,
-            bake_anim_use_nla_strips=False,
-            bake_anim_simplify_factor=0,
-        )
+        bpy.ops.export_scene.fbx(filepath=path, bake_anim_simplify_factor=0)
     bpy.ops.wm.read_homefile(use_empty=True)
     (bpy.ops.import_scene.gltf if kind == "glb" else bpy.ops.import_scene.fbx)(filepath=path)
     late = round(bpy.data.objects["Rig"].animation_data.action.frame_range[0]) - 1
     assert np.allclose(
         tips(bpy.data.objects["Rig"], [frame + late for frame in FRAMES]), expected, atol=1e-3
     )
-    assert len(bpy.data.armatures) == 1
+    assert len(bpy.data.armatures) == len(bpy.data.actions) == 1
 
 
 def test_all_actions_are_flattened_once_each_and_cycles_loop(mannequin):
@@ -225,6 +222,7 @@ def test_auto_update_follows_settings_and_keys_and_then_rests(monkeypatch):
     rig = rigs.dancer()
     rig.sakuga.sway.auto_update = True
     settle()
+    rig.pose.bones["Hair1"].constraints[0].influence = 0.5
     for edit in (
         lambda: scenes.change(rig.sakuga.sway.groups[0], stiffness=(0.6, 0.6)),
         lambda: scenes.key(rig, "location", {1: (0, 0, 0), 49: (0, -3, 0)}),
@@ -236,6 +234,7 @@ def test_auto_update_follows_settings_and_keys_and_then_rests(monkeypatch):
         followed = tips(rig)
         assert not np.allclose(followed, before, atol=1e-3)
         assert np.array_equal(baked(rig), followed)
+    assert rig.pose.bones["Hair1"].constraints[0].influence == 0.5
     action = bpy.data.actions["Rig Sway"].session_uid
     rig.update_tag()
     settle()

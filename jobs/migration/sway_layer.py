@@ -1,0 +1,17 @@
+"""Format 1 keyed a sway layer's bones by plain paths, so exporters took its action for a clip."""
+
+from bpy.types import Object
+
+from ...bridge import keys, layer
+
+
+def upgrade(obj: Object) -> None:
+    """Format 1's hash of an action leaves out its paths, so this is not taken for an edit."""
+    baked = layer.of(obj)
+    action = keys.action_of(baked) if baked and baked.is_editable else None
+    if baked and action and action.is_editable:
+        baked[layer.SELF] = baked
+        for curve in keys.all_curves(action):
+            if curve.data_path.startswith("pose.bones"):
+                curve.data_path = f'["{layer.SELF}"].{curve.data_path}'
+        baked.update_tag(refresh={"DATA", "TIME"})
