@@ -8,7 +8,7 @@ from bpy.types import Material, Mesh, NodeTree, Object, Scene
 
 from ..solvers.arrays import Floats, Ints
 from ..solvers.timing import Shot
-from . import backstage, camera, edits, merging, meshes, modifiers, nodes, objects
+from . import backstage, camera, edits, merging, meshes, modifiers, nodes, objects, timeline
 
 Drawing = tuple[Floats, Ints, Ints]
 """Points in the world, quads, and each quad's ink."""
@@ -57,9 +57,9 @@ def show_still(obj: Object, drawing: Drawing, inks: Sequence[Material]) -> None:
 
 
 def flip_book(
-    name: str, drawings: Sequence[Drawing], shot: Shot, inks: Sequence[Material]
+    scene: Scene, name: str, drawings: Sequence[Drawing], shot: Shot, inks: Sequence[Material]
 ) -> NodeTree:
-    """A group that shows one of the drawings on each of the shot's steps."""
+    """A group that shows one of the drawings on each step of a shot of scene frames."""
     book = backstage.add_collection(name)
     for page, drawing in enumerate(drawings):
         # Collection Info orders by name, and a long name is cut short at its end.
@@ -67,8 +67,9 @@ def flip_book(
         book.objects.link(backstage.add(title, _mesh(title, drawing, inks)))
 
     graph = nodes.GeometryGroup(name)
+    frame = graph.frame() / timeline.speed(scene)
     # Half a frame early, so that all of a motion-blurred frame shows the same drawing.
-    elapsed = (graph.frame() + (0.5 - shot.start)).floor()
+    elapsed = (frame + (0.5 - shot.start)).floor()
     in_shot = graph.node(
         "ShaderNodeMath", elapsed, (len(shot) - 1) / 2, len(shot) / 2, operation="COMPARE"
     )
@@ -99,7 +100,8 @@ def play(scene: Scene, obj: Any, tree: NodeTree, inks: Sequence[Material]) -> No
             constraint = new.constraints.new(kind)
             constraint.name, constraint.target, constraint.show_expanded = _RIDING, lens, False
             if number:
-                constraint.driver_add("influence").driver.expression = f"frame > {frame - 0.5}"
+                time = timeline.time_of(scene, frame - 0.5)
+                constraint.driver_add("influence").driver.expression = f"frame > {time}"
     edits.mark(tree, but=INKS)
     edits.mark_data(new, but=INKS)
     merging.update(obj, new)

@@ -29,6 +29,7 @@ AT_REST = {
     "rotation_axis_angle": (0, 0, 1, 0),
     "scale": (1, 1, 1),
 }
+_DELTAS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
 
 
 def bones(rig: Object) -> list[PoseBone]:
@@ -97,8 +98,22 @@ def check_posable(rig: Object) -> None:
         raise SakugaError(f"'{rig.name}' is in Rest Position: switch it to Pose Position")
 
 
+def hold_object(obj: Object) -> None:
+    """Give the object the transform of its reference frame, before its action is changed.
+
+    Blender would leave what the old action keyed as it is at the playhead.
+    """
+    if snapshot.is_keyed(obj):
+        scene = bpy.context.scene
+        with snapshot.evaluated(scene, obj, snapshot.reference_frame(scene, obj), False) as shown:
+            values = {name: getattr(shown, name)[:] for name in (*AT_REST, *_DELTAS)}
+        for name, value in values.items():
+            setattr(obj, name, value)
+
+
 def play_alone(stand_in: Any, action: Action | None, slot: str = "") -> None:
     """Play an action on a rig at rest, since unkeyed bones keep the last clip's pose."""
+    hold_object(stand_in)
     keys.assign(stand_in, action, slot)
     stand_in.animation_data.use_nla = False
     for bone in objects.pose_bones(stand_in):
@@ -142,6 +157,7 @@ def unkeyed(rig: Any) -> list[Posed]:
 def forget_action(rig: Object) -> None:
     """Take the action off, and put what it keyed to rest: Blender would leave that as it is."""
     if action := keys.action_of(rig):
+        hold_object(rig)
         for path in keyed_paths(rig, action):
             keys.set_value(rig, path, AT_REST[path.rpartition(".")[2]])
         keys.assign(rig, None)

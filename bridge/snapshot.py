@@ -35,6 +35,8 @@ def matrix(scene: Scene, obj: Object, time: float) -> Floats:
 
 def box(scene: Scene, obj: Object, time: float) -> Floats:
     """The corners (8, 3) of the object's bounding box on an animation frame, in its own space."""
+    if obj.type == "MESH" and not may_deform(obj):
+        return np.array(obj.bound_box, float)
     with evaluated(scene, obj, time) as shown:
         return np.array(shown.bound_box, float)
 
@@ -45,7 +47,7 @@ def reference_frame(scene: Scene, obj: Object) -> int:
     That is the scene's first. An object that is keyed to grow from next to nothing is taken where
     it is largest.
     """
-    if not any(_is_keyed(each, _SCALES) for each in _lineage(obj)):
+    if not any(is_keyed(each, _SCALES) for each in _lineage(obj)):
         return timeline.start(scene)
     times = np.linspace(timeline.start(scene), timeline.end(scene), SCALE_SAMPLES, dtype=int)
     sizes = []
@@ -62,17 +64,23 @@ def may_move(obj: Object) -> bool:
     return any(map(moves_by_itself, _lineage(obj)))
 
 
+def may_deform(mesh: Any) -> bool:
+    """Whether a mesh object's shape may change with time."""
+    return bool(mesh.modifiers or mesh.data.shape_keys)
+
+
 def moves_by_itself(obj: Object) -> bool:
     """Whether it may move in the space of its parent object."""
     rides = obj.parent and (obj.parent_type != "OBJECT" or obj.parent.type == "CURVE")
-    return bool(rides or obj.constraints or obj.rigid_body or _is_keyed(obj, _TRANSFORMS))
+    return bool(rides or obj.constraints or obj.rigid_body or is_keyed(obj))
 
 
 def _lineage(obj: Object) -> list[Object]:
     return [obj, *_lineage(obj.parent)] if obj.parent else [obj]
 
 
-def _is_keyed(obj: Object, paths: tuple[str, ...]) -> bool:
+def is_keyed(obj: Object, paths: tuple[str, ...] = _TRANSFORMS) -> bool:
+    """Whether keys or drivers set the object's own transform, or those parts of it."""
     return any(curve.data_path.startswith(paths) for curve in keys.animated(obj))
 
 

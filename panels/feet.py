@@ -6,6 +6,7 @@ import numpy as np
 from bpy.types import Context, Object, UILayout
 
 from .. import properties
+from ..bridge import timeline
 from .base import ItemList, SidebarPanel, active_rig, fields, hint, labelled, main_action, section
 
 _TURN = np.linspace(0, 2 * np.pi, 13).repeat(2)[1:-1]
@@ -25,7 +26,7 @@ def marks(rig: Object, frame: int) -> list[Any]:
 
 class SAKUGA_UL_contacts(ItemList):
     def draw_row(self, context: Context, layout: UILayout, item: Any) -> None:
-        row, is_down = layout.row(align=True), item.start <= context.scene.frame_current <= item.end
+        row, is_down = layout.row(align=True), item.start <= timeline.playhead(context.scene) <= item.end
         row.label(text="", icon="KEYFRAME_HLT" if is_down else "KEYFRAME")
         for name in ("point", "start", "end"):
             row.prop(item, name, text="", emboss=False)

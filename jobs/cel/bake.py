@@ -83,7 +83,7 @@ def models(context: Context, stage: Stage, chosen: dict[Object, Look], frame: in
         if differs or not look.lights(part) or not cuts.shows_as_rendered(part)
     }
     if staged:
-        stage.go_to(frame)
+        stage.show(frame)
     return [
         stage.evaluated(staged[part]) if part in staged else part.evaluated_get(depsgraph)
         for part in chosen

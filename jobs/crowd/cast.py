@@ -7,7 +7,7 @@ from typing import Any
 from bpy.types import Context, Object, Scene
 
 from ... import properties
-from ...bridge import objects
+from ...bridge import objects, timeline
 from ...errors import SakugaError, check_size
 from ...solvers.boids.gait import body_size
 from ...solvers.progress import finish
@@ -99,7 +99,8 @@ def undone_on_error(undo: Callable[[], None]) -> Iterator[None]:
 
 def stand(scene: Scene, crowd: Object, anew: bool, known: tuple[Character, ...] = ()) -> None:
     """In one go, since the file is half changed until it is done."""
-    instances, shot = Instances(scene, crowd), shots.of(scene, scene.frame_start, scene.frame_start)
+    start = timeline.start(scene)
+    instances, shot = Instances(scene, crowd), shots.of(scene, start, start)
     instances.check(shot, anew)
     finish(instances.prepare(shot, known))
     instances.stand()

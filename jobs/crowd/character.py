@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Action, Mesh, Object, Scene
 
 from ... import properties
-from ...bridge import buffers, flocks, keys, meshes, modifiers, objects, pose
+from ...bridge import buffers, flocks, keys, meshes, modifiers, objects, pose, timeline
 from ...bridge.stage import Stage, record
 from ...errors import SakugaError, check_size
 from ...properties.crowd import FACINGS
@@ -56,13 +56,13 @@ def parts_of(scene: Scene, obj: Object) -> list[Object]:
 def extent(scene: Scene, obj: Object) -> Floats:
     """Points that outline the object in the world, for its size."""
     points = [
-        transformed(pose.world_matrix(part), meshes.points(part.data))  # type: ignore[arg-type]
+        transformed(pose.reference_matrix(part), meshes.points(part.data))  # type: ignore[arg-type]
         for part in parts_of(scene, obj)
     ]
     if not any(len(each) for each in points):
         own = pose.skeleton(obj).tips if obj.type == "ARMATURE" else np.array(obj.bound_box)
         own = own if np.ptp(own) else np.array([[-0.5] * 3, [0.5] * 3]) * obj.empty_display_size
-        points = [transformed(pose.world_matrix(obj), own)]
+        points = [transformed(pose.reference_matrix(obj), own)]
     return np.concatenate(points)
 
 
@@ -93,7 +93,7 @@ class Character:
             whole = flocks.join_on(
                 stage, _cast(stage, self.obj, parts_of(scene, self.obj), walk)[1]
             )
-            stage.go_to(walk.frame_range[0] if walk else scene.frame_current)
+            stage.go_to(walk.frame_range[0] if walk else timeline.start(scene))
             mesh = bpy.data.meshes.new_from_object(
                 stage.evaluated(whole), preserve_all_data_layers=True, depsgraph=stage.depsgraph
             )
@@ -151,7 +151,7 @@ def _range(scene: Scene, action: Action | None, parts: list[Any]) -> tuple[float
     """Without an action, a mesh may still flap by its shape keys."""
     shapes = (keys.action_of(part.data.shape_keys) for part in parts if part.data.shape_keys)
     action = action or next(filter(None, shapes), None)
-    first, last = action.frame_range if action else (scene.frame_current,) * 2
+    first, last = action.frame_range if action else (timeline.start(scene),) * 2
     return first, last
 
 

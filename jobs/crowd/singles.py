@@ -8,7 +8,7 @@ from bpy.types import Context, Object, Scene
 from mathutils import Matrix
 
 from ... import properties
-from ...bridge import baking, flocks, keys, objects, pose, tints
+from ...bridge import baking, flocks, keys, objects, pose, timeline, tints
 from ...bridge.stage import tie
 from ...errors import SakugaError
 from ...solvers import rotations
@@ -41,12 +41,12 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
     role = settings.cast[min(roster.character[agent], len(settings.cast) - 1)]
     if role.object is None:
         raise SakugaError(f"'{obj.name}' has lost a character: remove it in the Crowd panel")
-    shot = shots.of(scene, scene.frame_current, scene.frame_current)
+    shot = shots.of(scene, timeline.start(scene), timeline.start(scene))
     shot = stored.shot if (stored := crowd.stored(shot.fps)) else shot
     paths, playing = crowd.path_of(agent, shot)
     who = yield from crowd.character(role)
 
-    matrix = pose.world_matrix(who.obj)
+    matrix = pose.reference_matrix(who.obj)
     to_front = rotations.about(Z, -yaw_of(character.forward(who.obj, who.facing, matrix)))
     footing = Footing.of(obj)
     build = roster.scale[agent] * (footing.hand, 1, 1) * footing.scale
@@ -72,7 +72,7 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
 def _chosen(scene: Scene, crowd: bake.Crowd, agent: int) -> int:
     """That one; or for a negative number, the one that is nearest to the 3D cursor now."""
     objects.check_local(crowd.obj)
-    (places,) = finish(crowd.places(shots.of(scene, scene.frame_current, scene.frame_current)))
+    (places,) = finish(crowd.places(shots.of(scene, shots.playhead(scene), shots.playhead(scene))))
     if agent >= len(places) or not len(places):
         raise SakugaError(f"'{crowd.obj.name}' has only {len(places):,} agents: choose another")
     return agent if agent >= 0 else int(length(places - scene.cursor.location[:]).argmin())

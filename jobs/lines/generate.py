@@ -7,12 +7,13 @@ import numpy as np
 from bpy.types import Object, ViewLayer
 
 from ... import properties
-from ...bridge import drawings
+from ...bridge import drawings, timeline
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
 from ...solvers.toon.view import View
 from .. import shots
 from ..runner import Job, counted
+from ..upkeep.orders import Order
 from . import results, studio
 from .sets import LineSet
 from .studio import Sitting
@@ -35,12 +36,12 @@ def generate(
     names, kept = [], []
     for line_set, book in zip(line_sets, zip(*pages, strict=True), strict=True):
         drawn, gists = zip(*book, strict=True)
-        with results.redrawing(line_set, "GENERATED", line_set.fingerprint()) as sheet:
+        with results.redrawing(line_set, "GENERATED", _inputs(line_set)) as sheet:
             holder, stored = sheet.holder, properties.stored(sheet.holder).lines
             if shot:
-                stored.tree = drawings.flip_book(holder.name, drawn, shot, sheet.inks)
+                stored.tree = drawings.flip_book(scene, holder.name, drawn, shot, sheet.inks)
                 drawings.play(scene, holder, stored.tree, sheet.inks)
-                shots.order(scene, shot).write(stored)
+                Order.of(shot, shots.rendered(scene)).write(stored)
             else:
                 drawings.show_still(holder, drawn[0], sheet.inks)
             stored.frames = frames[0], frames[-1], shot.step if shot else 1
@@ -51,6 +52,12 @@ def generate(
     return results.drew(f"Drew {drew}", kept, line_sets)
 
 
+def _inputs(line_set: LineSet) -> str:
+    """The pages of a flip book turn at the speed that the scene's time had."""
+    speed = timeline.speed(line_set.scene)
+    return line_set.fingerprint(*[speed] * (speed != 1))
+
+
 def is_current(
     view_layer: ViewLayer, line_set: LineSet, holder: Object, shot: Shot | None, every_page: bool
 ) -> Task[bool]:
@@ -59,7 +66,7 @@ def is_current(
     first, last, step = stored.frames
     if shot and (shot.start, shot.keyed[-1], shot.step) != (first, last, step):
         return False
-    if not line_set.meshes or stored.inputs != line_set.fingerprint():
+    if not line_set.meshes or stored.inputs != _inputs(line_set):
         return False
     playhead = (min(max(line_set.scene.frame_current, first), last) - first) // step
     pages = sorted(range((last - first) // step + 1) if every_page else {0, playhead})

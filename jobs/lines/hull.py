@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ... import properties
 from ...bridge import (
@@ -21,10 +20,12 @@ from ...bridge import (
     outline_shells,
     physics,
     pose,
+    snapshot,
+    timeline,
 )
 from ...bridge.figures import MOST_TRIANGLES, Part, pooled_widths
 from ...errors import SakugaError, check_size
-from ...solvers.arrays import Floats, inverted, turned, unit
+from ...solvers.arrays import Floats, inverted, transformed, turned, unit
 from ...solvers.toon import hull
 from ...solvers.topology import weld
 from ..runner import Report, counted
@@ -110,9 +111,10 @@ def _shells(line_set: LineSet) -> list[hull.Shell]:
             )
         own = meshes.triangles(obj.data)  # type: ignore[arg-type]
         check_size(f"'{obj.name}'", len(own.corners), MOST_TRIANGLES, "triangles", "decimate it")
-        matrix = pose.world_matrix(obj)
+        matrix = pose.reference_matrix(obj)
         corners = own.corners[:, :: 1 if np.linalg.det(matrix) > 0 else -1]
-        shell = hull.shell(meshes.world_points(obj, own.points), corners, own.polygons)
+        buffers.check_usable(obj.name, "vertex", own.points)
+        shell = hull.shell(transformed(matrix, own.points), corners, own.polygons)
         weights = meshes.weights(obj, [group]) if group in obj.vertex_groups else 1
         moves = turned(inverted(matrix), shell.offsets) * _author_widths(part, own.points)
         offsets = moves * weights * width + unit(moves) * _solidified(obj)
@@ -135,18 +137,21 @@ def _solidified(obj: Any) -> float:
 
 
 def _world_width(line_set: LineSet) -> float:
-    """A hull has one thickness, so pixels count where the figure stands now."""
+    """A hull has one thickness, so pixels count where the figure stands at the start."""
     scene, style = line_set.scene, line_set.style
     if style["unit"] == "WORLD":
         return style["world_width"]
-    boxes = np.concatenate([_box(obj) for obj in line_set.meshes])
+    time = snapshot.reference_frame(scene, line_set.meshes[0])
+    boxes = np.concatenate([_box(scene, obj, time) for obj in line_set.meshes])
     if scene.camera is None:
         return style["width"] * float(np.ptp(boxes, axis=0).max()) / FULL_FIGURE
-    lens = camera.at(scene, scene.frame_current)
-    view = camera.view(scene, lens, bpy.context.evaluated_depsgraph_get())
+    view = camera.view_at(scene, max(round(timeline.frame_of(scene, time)), scene.frame_start))
     depth = max(abs(float(view.from_world(boxes.mean(0))[2])), view.near)
     return style["width"] * float(view.pixel_size(np.array(-depth)))
 
 
-def _box(obj: Object) -> Floats:
-    return meshes.world_points(obj, np.array(obj.bound_box))
+def _box(scene: Scene, obj: Object, time: int) -> Floats:
+    with snapshot.evaluated(scene, obj, time) as shown:
+        corners = transformed(pose.finite(obj.name, shown.matrix_world), np.array(shown.bound_box))
+    buffers.check_usable(obj.name, "vertex", corners)
+    return corners

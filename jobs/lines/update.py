@@ -5,8 +5,10 @@ import bpy
 from ...bridge import objects
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
+from .. import shots
 from ..runner import Job
 from ..upkeep.followers import OUT_OF_DATE, Change, Follower
+from ..upkeep.orders import Order
 from . import generate, hull, live, results, sets
 
 
@@ -51,4 +53,6 @@ class Lines(Follower):
 
     def _pages(self) -> Shot | None:
         """Nothing for a still."""
-        return self.shot if self.receipt.tree else None
+        if not self.receipt.tree:
+            return None
+        return Order.read(self.receipt).shot(shots.rendered(self.scene))

@@ -48,7 +48,7 @@ def under(context: Context, falling: Mapping[Object, tuple[int, Floats]]) -> lis
 
 
 def _may_change(obj: Any) -> bool:
-    return bool(snapshot.may_move(obj) or obj.modifiers or obj.data.shape_keys)
+    return snapshot.may_move(obj) or snapshot.may_deform(obj)
 
 
 def _below(

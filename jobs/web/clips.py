@@ -98,7 +98,7 @@ def choose(scene: Scene, rig: Object, wish: Wish) -> Programme:
     )
     clips = [_clip(scene, action, playbacks.get(action)) for action in actions]
     if wish.timeline or not actions:
-        clips.append(Clip(TIMELINE, None, _shot(scene, scene.frame_start, scene.frame_end), True))
+        clips.append(Clip(TIMELINE, None, shots.whole(scene), True))
     return _programme(clips, idle, one_shot)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from bpy.types import Object, Scene, ViewLayer
 
 from ... import properties
-from ...bridge import looks, pose
+from ...bridge import looks, pose, timeline
 from ...bridge.web.losses import Loss
 from ...errors import check_size
 from ...solvers import names, rotations
@@ -68,7 +68,7 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: Request) -
     front = turned(actings[programme.idle or 0].world[0], pose.skeleton(rig).forward)
     show = layout.Show(
         request.title or _title(rig, path),
-        programme.clips[0].shot.fps,
+        programme.clips[0].shot.fps * timeline.speed(scene),
         skin,
         targets,
         _tones(scene, body),

@@ -50,7 +50,7 @@ def read(
 
     with Stage(scene) as stage:
         cast = at_rest(stage, rig, solid, shaped)
-        stage.go_to(scene.frame_current)
+        stage.show(scene.frame_current)
         resting, models = stage.evaluated(cast[rig]), [stage.evaluated(cast[obj]) for obj in solid]
         world = pose.checked(rig.name, resting.matrix_world)
         counts = [pieces.triangle_count(model) for model in models]

@@ -34,7 +34,7 @@ def read(
         for obj, name in used:
             block = shape_keys.of(cast[obj]).key_blocks[name]
             block.value = 1
-            stage.go_to(scene.frame_current)
+            stage.show(scene.frame_current)
             piece = figure.pieces[figure.parts.index(obj)]
             morph = pieces.morph(piece, name, stage.evaluated(cast[obj]), figure.world)
             block.value = 0
