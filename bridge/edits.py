@@ -103,7 +103,7 @@ def mark(block: Any, but: tuple[str, ...] = ()) -> None:
         record(each, State(each), but)
         if isinstance(each, Object):
             mark_data(each, but)
-        for shared in filter(nodes.is_shared, _read_by(each)):
+        for shared in shared_groups(each):
             if RECORD not in shared:
                 mark(shared)
 
@@ -138,6 +138,11 @@ def parts(block: ID) -> list[Any]:
     return waiting
 
 
+def shared_groups(block: ID) -> set[Any]:
+    """Of the node groups that results share, those that the block calls itself."""
+    return set(filter(nodes.is_shared, _read_by(block)))
+
+
 def _read_by(block: Any) -> list[Any]:
     """Of the blocks that Sakuga made, those that this one plays."""
     found: list[Any] = []
@@ -167,7 +172,7 @@ def discard(tree: NodeTree | None) -> list[str]:
         tree.use_fake_user = True
         return [tree.name]
     own = parts(tree)
-    shared = {each for part in own for each in _read_by(part) if nodes.is_shared(each)}
+    shared = {each for part in own for each in shared_groups(part)}
     left = {*own, *(each.data for each in own if isinstance(each, Object))}
     while unused := {each for each in left if not each.users}:
         left -= unused

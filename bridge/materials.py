@@ -78,9 +78,14 @@ def as_made(material: Material) -> Material:
     return material
 
 
+def is_own(material: Material | None) -> bool:
+    """Whether it was marked by `as_made`."""
+    return material is not None and _MADE in material
+
+
 def is_edited(material: Material) -> bool:
     """Whether it was marked, and has changed since."""
-    return _MADE in material and differs(material, material[_MADE])
+    return is_own(material) and differs(material, material[_MADE])
 
 
 def discard(materials: Iterable[Any]) -> list[str]:
@@ -90,7 +95,7 @@ def discard(materials: Iterable[Any]) -> list[str]:
     """
     kept = []
     for material in {each for each in materials if each and not each.users}:
-        if _MADE not in material:
+        if not is_own(material):
             material.use_fake_user = True
         elif is_edited(material):
             material.use_fake_user = True
