@@ -9,7 +9,7 @@ from ... import properties
 from ...bridge import objects, pose
 from ...errors import SakugaError
 from ...solvers.arrays import Floats
-from ...solvers.boids import flight
+from ...solvers.boids import flight, starts
 from ...solvers.boids.flock import Flock, Traffic
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
@@ -30,6 +30,7 @@ def bake(scene: Scene, objs: Sequence[Object], shot: Shot) -> Job:
         flock = yield from crowd.prepare(shot)
         flocks.append(flock)
     traffic = yield from _traffic(scene, crowds, flocks, shot)
+    flocks = starts.separated(flocks, [crowd.is_scattered for crowd in crowds], traffic)
     paths = yield from flight.simulate(flocks, len(shot), shot.fps, traffic)
 
     for crowd, own in zip(crowds, paths, strict=True):

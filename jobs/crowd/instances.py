@@ -45,6 +45,11 @@ class Instances:
         if self._layout.is_overruled:
             self.warning = f"{name} keeps its edited places: Scatter applies the new layout"
 
+    @property
+    def is_scattered(self) -> bool:
+        """Whether Sakuga chose the agents' places, and not the user."""
+        return not self._layout.is_edited
+
     def check_cast(self) -> None:
         name = f"'{self.obj.name}'"
         if not any(role.share for role in self._settings.cast):

@@ -34,11 +34,11 @@ class Layout:
         settings = self._settings = properties.of(crowd).crowd
         mesh: Any = crowd.data
         self._present = Starts(*flocks.roster_of(mesh)[:3])
-        self._is_edited = not anew and meshes.fingerprint(mesh) != settings.scattered_as
+        self.is_edited = not anew and meshes.fingerprint(mesh) != settings.scattered_as
         is_stale = anew or self._fingerprint() != settings.scattered_by
-        self.is_overruled = is_stale and self._is_edited
+        self.is_overruled = is_stale and self.is_edited
         """Whether settings that were changed are ignored, for the sake of the user's edits."""
-        self._is_new = is_stale and not self._is_edited
+        self._is_new = is_stale and not self.is_edited
         self.count = settings.count if self._is_new else len(self._present.yaw)
         check_size(f"'{crowd.name}'", self.count, MOST_AGENTS, "agents", "lower the count")
         if not self.count:
@@ -47,7 +47,7 @@ class Layout:
             np.array(settings.size) * (1, 1, settings.mode == "AIR") * self._footing.stretch
         )
         self._surface = None
-        if settings.arrangement == "SURFACE" and not self._is_edited:
+        if settings.arrangement == "SURFACE" and not self.is_edited:
             self._surface = self._read_surface(scene, frame)
 
     def _fingerprint(self) -> str:
@@ -74,17 +74,17 @@ class Layout:
         if self._surface and self._surface[1].any():
             triangles, density = self._surface
             return triangles[density.any(1)].reshape(-1, 3)
-        if self._is_edited:
+        if self.is_edited:
             return meshes.world_points(self._crowd, self._present.position)
         return transformed(self._footing.box, CORNERS * self._size)
 
     def starts(self, site: Site) -> Starts:
         if not self._is_new:
             places = transformed(self._matrix, self._present.position)
-            if self._is_edited:
+            if self.is_edited:
                 check_free(site, places)
             # The crowd, or something in its way, may have been moved since.
-            if self._is_edited or (site.land.has_room(places.T, 0).all() and not self._surface):
+            if self.is_edited or (site.land.has_room(places.T, 0).all() and not self._surface):
                 return self._present
         return self._scattered(site)
 
@@ -134,7 +134,7 @@ class Layout:
 
     def remember(self) -> None:
         """Once the crowd's mesh holds the starts."""
-        if not self._is_edited:
+        if not self.is_edited:
             self._settings.scattered_by = self._fingerprint()
             self._settings.scattered_as = meshes.fingerprint(self._crowd.data)  # type: ignore[arg-type]
 

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import baking, buffers, keys, objects, pose
+from ...bridge import baking, buffers, keys, objects, pose, snapshot
 from ...bridge.stage import Stage, record
 from ...errors import SakugaError, check_size
 from ...solvers import rotations
@@ -46,6 +46,7 @@ class _Troupe(NamedTuple):
 
 class Members:
     warning = ""
+    is_scattered = False
 
     def __init__(self, scene: Scene, obj: Object) -> None:
         self.obj, self._scene, self._settings = obj, scene, properties.of(obj).crowd
@@ -158,13 +159,20 @@ class Members:
         travel = paths.position[:, agent] + turned(attitude, surge)
         travel -= travel[0]
         if self._site.land.heights:
-            travel[:, 2] += paths.position[0, agent, 2] - _sole(obj, start.world)
+            travel[:, 2] += paths.position[0, agent, 2] - self._sole(obj, start.world)
         turns = attitude @ rotations.about(Z, -float(paths.attitude[0, agent, 2]))
         own = start.to_rotation @ turns @ np.linalg.inv(start.to_rotation) @ start.rotation
         return [
             keys.channel(obj, "location", start.location + turned(start.to_location, travel)),
             keys.rotation_channel(obj, rotations.orthonormal(own)),
         ]
+
+    def _sole(self, obj: Object, world: Floats) -> float:
+        """The height of what the object stands on: a mesh's lowest corner, or else its origin."""
+        if obj.type != "MESH":
+            return float(world[2, 3])
+        box = snapshot.box(self._scene, obj, self._site.shot.start)
+        return float(transformed(world, box)[:, 2].min())
 
     def clear(self) -> list[str]:
         """Returns the names of the members whose keys have been worked on since, and stay."""
@@ -176,13 +184,6 @@ class Members:
         """(frames, agents, 3): where the agents are shown, in the world."""
         members = [role.object for role in self.roles]
         return (yield from pose.sample_objects(self._scene, members, shot.frames))[..., :3, 3]
-
-
-def _sole(obj: Object, world: Floats) -> float:
-    """The height of what the object stands on: a mesh's lowest corner, or else its origin."""
-    if obj.type != "MESH":
-        return float(world[2, 3])
-    return float(transformed(world, np.array(obj.bound_box))[:, 2].min())
 
 
 def _start(name: str, evaluated: Object) -> _Start:

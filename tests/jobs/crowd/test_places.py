@@ -165,3 +165,31 @@ def test_agents_heed_an_animated_object(role, least, most):
         range(1, 401, 5), lambda: measure.agents(crowd)[:, :3, 3] - other.location[:]
     )
     assert least < measure.norm(gaps).min() < most
+
+
+@pytest.mark.parametrize("together", [True, False])
+@pytest.mark.parametrize(("mode", "size"), [("GROUND", (22, 22, 0)), ("AIR", (9, 9, 9))])
+def test_crowds_that_share_an_area_do_not_start_inside_each_other(dart, mode, size, together):
+    crowds = []
+    for seed in (1, 2):
+        scenes.select(dart)
+        crowd, settings = extras.add(count=100, mode=mode, size=size, seed=seed)
+        settings.radius = 0.3 * seed
+        sakuga.crowd_scatter()
+        crowds.append(crowd)
+
+    def gaps(first, second):
+        return measure.norm(first[:, None] - second)
+
+    before = [measure.agents(each)[:, :3, 3] for each in crowds]
+    is_stuck = gaps(*before).min(0) < 0.98 * 0.9
+    assert is_stuck.sum() > 10
+    for chosen in [crowds] if together else [crowds[:1], crowds[1:]]:
+        scenes.select(*chosen)
+        sakuga.crowd_bake(frame_end=2)
+    measure.at(1)
+    first, second = (measure.agents(each)[:, :3, 3] for each in crowds)
+    assert gaps(first, second).min() > 0.97 * 0.9
+    assert np.sort(gaps(second, second))[:, 1].min() > 0.97 * 1.2
+    assert first == pytest.approx(before[0], abs=1e-4)
+    assert second[~is_stuck] == pytest.approx(before[1][~is_stuck], abs=1e-4)
