@@ -7,7 +7,7 @@ from mathutils.bvhtree import BVHTree
 from ... import properties
 from ...bridge import objects, scenery
 from ...errors import SakugaError
-from ...solvers.arrays import Floats
+from ...solvers.arrays import Floats, Ints
 from ...solvers.motion.gait import Ground
 
 
@@ -18,7 +18,8 @@ def of(scene: Scene, rig: Object, name: str, frame: int, headroom: float) -> Gro
     """
     feet = properties.of(rig).feet
     if not name:
-        return (lambda points: np.full(points.shape[:-1], feet.floor)) if feet.use_floor else None
+        floor = Ground(lambda points, _: np.full(points.shape[:-1], feet.floor))
+        return floor if feet.use_floor else None
     tree = _tree(scene, rig, objects.named(name, "ground"), frame)
 
     def height(x: float, y: float, z: float) -> float:
@@ -27,11 +28,11 @@ def of(scene: Scene, rig: Object, name: str, frame: int, headroom: float) -> Gro
                 return float(hit.z)
         return np.nan
 
-    def heights(points: Floats) -> Floats:
+    def heights(points: Floats, _: Ints) -> Floats:
         found = [height(*point) for point in points.reshape(-1, 3).tolist()]
         return np.reshape(found, points.shape[:-1])
 
-    return heights
+    return Ground(heights)
 
 
 def _tree(scene: Scene, rig: Object, ground: Object, frame: int) -> BVHTree:

@@ -6,12 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Z, dot, inverted, length, transformed, turned
+from ..arrays import Bools, Floats, Ints, Z, dot, inverted, length, transformed, turned
 from ..skeleton import Motion, Skeleton
 from . import anatomy, tracks
-
-Ground = Callable[[Floats], Floats]
-"""The ground's height at each of the world's points (..., 3); NaN where there is none."""
 
 WALKING = 3.0
 """The top speed of a walker's foot, in leg lengths a second."""
@@ -29,6 +26,14 @@ AIRBORNE = 0.1
 """Leg lengths above the floor."""
 FOOTFALL = 0.6
 """Seconds at a walk. A foot that is low for no longer may never come to rest."""
+
+
+@dataclass(frozen=True)
+class Ground:
+    height: Callable[[Floats, Ints], Floats]
+    """At the world's points (n, ..., 3) on the frames (n,); NaN where there is no ground."""
+    motion: Floats | None = None
+    """(frames, 4, 4), from where it is on the first frame. None if it stands still."""
 
 
 @dataclass(frozen=True)
@@ -100,7 +105,10 @@ class Gait:
     @cached_property
     def floor(self) -> float:
         """The level that the clip was made on."""
-        lowest = self.soles.min((1, 2))
+        return self._level_of(self.soles)
+
+    def _level_of(self, soles: Floats) -> float:
+        lowest = soles.min((1, 2))
         # A runner is in the air on most frames, and those say nothing about the floor.
         down = lowest[lowest <= np.percentile(lowest, 15) + AIRBORNE * self.size]
         return float(np.percentile(down, 15))
@@ -108,25 +116,59 @@ class Gait:
     @cached_property
     def terrain(self) -> Floats:
         """The height of the ground at each point."""
-        return self.ground_at(self.points)
+        return self.ground_at(self.points, np.arange(len(self.points)))
 
-    def ground_at(self, points: Floats) -> Floats:
+    def ground_at(self, points: Floats, frames: Ints) -> Floats:
         """Without a ground it is the clip's floor, raised to zero if that is just above it."""
         level = 0 if -0.15 * self.size < self.floor < 0 else self.floor
         if self.ground is None:
             return np.full(points.shape[:-1], level, float)
-        return np.nan_to_num(self.ground(points), nan=level)
+        return np.nan_to_num(self.ground.height(points, frames), nan=level)
+
+    @property
+    def _ground_motion(self) -> Floats | None:
+        return self.ground.motion if self.ground else None
+
+    @cached_property
+    def _is_over_ground(self) -> Bools:
+        """(frames, legs)."""
+        if self.ground is None:
+            return np.zeros(self.points.shape[:2], bool)
+        return np.isfinite(self.ground.height(self.points, np.arange(len(self.points)))).any(2)
+
+    def ground_motion(self, frames: Ints, leg: int) -> Floats:
+        """(frames, 4, 4): how what the foot stands on moves from the first of those frames."""
+        motion = self._ground_motion
+        if motion is None or self._is_over_ground[frames, leg].mean() < 0.5:
+            return np.tile(np.eye(4), (len(frames), 1, 1))
+        return motion[frames] @ inverted(motion[frames[0]])
+
+    @cached_property
+    def _carried(self) -> Floats:
+        """How far the ground under each point moves from one frame to the next."""
+        motion, points = self._ground_motion, self.points[:-1]
+        if motion is None:
+            return np.zeros_like(points)
+        steps = (motion[1:] @ inverted(motion[:-1]))[:, None, None]
+        return (transformed(steps, points) - points) * self._is_over_ground[:-1, :, None, None]
 
     @cached_property
     def heights(self) -> Floats:
         """Of the soles, above the clip's floor or the ground: whichever they keep nearer to."""
-        options = self.soles - self.floor, self.soles - self.terrain
+        options = [self.soles - self.floor, self.soles - self.terrain]
+        if (motion := self._ground_motion) is not None:  # The clip's floor may move with it.
+            soles = transformed(inverted(motion)[:, None, None], self.points)[..., 2]
+            soles -= self.clearance
+            options.append(soles - self._level_of(soles))
         return min(options, key=lambda each: np.abs(each.min((1, 2))).mean())
 
     @cached_property
     def drift(self) -> Floats:
-        """The steady velocity, if any, at which feet slide while they are down."""
-        steps = np.diff(self.points, axis=0) * self.fps * (1 - Z)
+        """The steady velocity, if any, at which feet slide over the ground while they are down."""
+        return self._drift_of(np.diff(self.points, axis=0) - self._carried)
+
+    def _drift_of(self, steps: Floats) -> Floats:
+        steps = steps * self.fps * (1 - Z)
         down = np.maximum(self.heights[1:], self.heights[:-1]).reshape(len(steps), 4)
         lowest = steps.reshape(-1, 4, 3)[np.arange(len(steps)), down.argmin(1)]
         lows = down.min(1) / self.size
@@ -141,8 +183,9 @@ class Gait:
 
     @cached_property
     def travel(self) -> Floats:
-        """How far the hips go from the first frame to the last."""
-        return (self.joints[-1, :, 0] - self.joints[0, :, 0]).mean(0)
+        """How far the hips go over the ground, from the first frame to the last."""
+        carried = self._carried.sum(0).mean((0, 1))
+        return (self.joints[-1, :, 0] - self.joints[0, :, 0]).mean(0) - carried
 
     @cached_property
     def belt(self) -> Floats:
@@ -152,14 +195,22 @@ class Gait:
 
     @cached_property
     def loops(self) -> bool:
-        """Whether the legs end as they began."""
+        """Whether the legs end as they began, on ground that stands still."""
         gaps = [track[-1] - track[0] - self.travel for track in (self.points, self.joints)]
-        return len(self.points) > 2 and length(np.hstack(gaps)).max() < 0.005 * self.size
+        may_loop = len(self.points) > 2 and self._ground_motion is None
+        return may_loop and length(np.hstack(gaps)).max() < 0.005 * self.size
 
     @cached_property
     def velocities(self) -> Floats:
-        """From each frame to the next, without the drift, in leg lengths a second."""
-        return (np.diff(self.points, axis=0) * self.fps - self.drift) / self.size
+        """From each frame to the next, without the drift, in leg lengths a second.
+
+        They are against a moving ground or against the world: whichever the feet rest on.
+        """
+        steps = np.diff(self.points, axis=0)
+        options = [(steps - self._carried) * self.fps - self.drift]
+        if self._ground_motion is not None:
+            options.append(steps * self.fps - self._drift_of(steps))
+        return min(options, key=lambda each: length(each).min((1, 2)).sum()) / self.size
 
     @cached_property
     def haste(self) -> float:
@@ -243,10 +294,12 @@ class Gait:
 
     def slide(self, points: Floats, contacts: Bools) -> float:
         """The farthest that a point gets from where it touched down."""
-        points = points - self.belt * np.arange(len(points))[:, None, None, None] / self.fps
-        slides = [
-            length(points[span, leg, point] - points[span.start, leg, point]).max()
-            for leg, point in np.ndindex(contacts.shape[1:])
-            for span in tracks.spans(contacts[:, leg, point])
-        ]
-        return float(max(slides, default=0))
+        slides = [0.0]
+        for leg, point in np.ndindex(contacts.shape[1:]):
+            for span in tracks.spans(contacts[:, leg, point]):
+                frames = np.arange(span.start, span.stop)
+                back = inverted(self.ground_motion(frames, leg))
+                track = transformed(back, points[span, leg, point])
+                track -= np.outer(frames / self.fps, self.belt)
+                slides.append(float(length(track - track[0]).max()))
+        return max(slides)

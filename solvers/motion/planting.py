@@ -9,7 +9,20 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import rotations
-from ..arrays import TINY, Bools, Floats, Z, cross, dot, inverted, length, transformed, turned, unit
+from ..arrays import (
+    TINY,
+    Bools,
+    Floats,
+    Ints,
+    Z,
+    cross,
+    dot,
+    inverted,
+    length,
+    transformed,
+    turned,
+    unit,
+)
 from ..ik import hinges, two_bone
 from ..ik.chain import Problem
 from . import tracks
@@ -61,7 +74,7 @@ def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Plante
     lengths = np.array([length(leg.points[TOE] - leg.points[HEEL]) for leg in gait.legs])
     to_foot = inverted(gait.feet[frames, :, :3, :3]) / (lengths[:, None, None] + TINY)
     for side in range(len(gait.legs)):
-        foot = _Foot(gait, touching[:, side], gait.clearance[frames, side], moved, to_foot[:, side])
+        foot = _Foot(gait, side, frames, touching[:, side], moved, to_foot[:, side])
         points[:, side] = foot.planted(points[:, side], rise[:, side], ease)
     points -= moved[:, None, None]
 
@@ -95,11 +108,13 @@ def _either(touching: Bools) -> Bools:
 
 @dataclass(frozen=True)
 class _Foot:
-    """One foot, in a space where the ground stands still. Points are (frames, 2, 3)."""
+    """One foot, in a space where a treadmill stands still. Points are (frames, 2, 3)."""
 
     gait: Gait
+    side: int
+    frames: Ints
+    """The gait's frame for each of its own."""
     touching: Bools
-    clearance: Floats
     moved: Floats
     """(frames, 3): from the world to that space."""
     to_foot: Floats
@@ -126,7 +141,10 @@ class _Foot:
         """Where each point is held. Heel and toe are a foot's length apart while both are down."""
         places = points.copy()
         for stance in tracks.spans(_either(self.touching)):
-            touching, before, held = self.touching[stance], points[stance], places[stance]
+            # A stance is worked out on the ground as that is when the stance begins.
+            motion = self.gait.ground_motion(self.frames[stance], self.side)
+            before = self._carried(points[stance], inverted(motion), stance)
+            touching, held = self.touching[stance], before.copy()
             spans = [
                 (span, point) for point in (HEEL, TOE) for span in tracks.spans(touching[:, point])
             ]
@@ -141,15 +159,21 @@ class _Foot:
                     offset = (held - before)[first - 1, other] if first else 0
                     held[span, point] = before[first, point] + offset
             held += (before - held)[touching].mean(0)
-            gap = self._heights(held, stance)[touching].min()
+            gap = self._heights(self._carried(held, motion, stance), stance)[touching].min()
             # A capture's own floor is seldom level, so only a given ground pulls a foot down.
             near = NEAR * self.gait.size if self.gait.ground else 0
             held[..., 2] -= gap if gap < near else 0
+            places[stance] = self._carried(held, motion, stance)
         return places
 
+    def _carried(self, points: Floats, motion: Floats, frames: slice) -> Floats:
+        """The points after a motion (frames, 4, 4) of the world."""
+        moved = self.moved[frames, None]
+        return transformed(motion[:, None], points - moved) + moved
+
     def _heights(self, points: Floats, frames: slice = slice(None)) -> Floats:
-        ground = self.gait.ground_at(points - self.moved[frames, None])
-        return points[..., 2] - self.clearance[frames] - ground
+        ground = self.gait.ground_at(points - self.moved[frames, None], self.frames[frames])
+        return points[..., 2] - self.gait.clearance[self.frames[frames], self.side] - ground
 
     def _above_ground(self, points: Floats) -> Floats:
         """A free foot is lifted out of the ground, and one that touches tips about its contact."""
