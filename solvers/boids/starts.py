@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from mathutils.kdtree import KDTree
 
-from ..arrays import Bools, Floats, length, unit
+from ..arrays import Bools, Floats, unit
 from ..neighbours import pairs_within
 from .flock import Flock, Traffic
 
-_TRIES = 60
+_ROUNDS, _LEAST_TRIES = 24, 2000
 _TOUCH = 0.98
 """Bodies overlap when they are nearer than this part of their two radii."""
 
@@ -27,43 +28,52 @@ def separated(
         flock = flocks[number]
         others = [(places, radius) for places, radius, flies in taken if flies == flock.flies]
         if may_move[number] and others:
-            places = np.vstack([own for own, _ in others])
-            radii = np.concatenate([np.full(len(own), radius) for own, radius in others])
-            result[number] = replace(flock, position=_clear_of(flock, places, radii))
+            result[number] = replace(flock, position=_clear_of(flock, others))
         taken.append((result[number].position, flock.radius, flock.flies))
     return result
 
 
-def _clear_of(flock: Flock, others: Floats, radii: Floats) -> Floats:
+def _clear_of(flock: Flock, others: Sequence[tuple[Floats, float]]) -> Floats:
     """Places are tried at random, farther and farther away. One that finds none stays."""
     axes, random = np.array([1, 1, flock.flies]), np.random.default_rng(0)
     position = flock.position.copy()
-    stuck = np.flatnonzero(_overlapping(position * axes, flock.radius, others * axes, radii, False))
-    for attempt in range(_TRIES):
+    bodies = [(_tree(places * axes), radius + flock.radius) for places, radius in others]
+    stuck = np.flatnonzero(_overlapping(position * axes, bodies))
+    for number in range(_ROUNDS):
         if not len(stuck):
             break
-        ways = unit(random.normal(size=(len(stuck), 3)) * axes)
-        tried = position[stuck] + ways * flock.radius * (1 + attempt / 3)
+        agents = stuck.repeat(-(-_LEAST_TRIES // len(stuck)))
+        ways = unit(random.normal(size=(len(agents), 3)) * axes)
+        reach = flock.radius * (1 + number + random.random((len(agents), 1)))
+        tried = position[agents] + ways * reach
         if not flock.flies and flock.land.heights:
             tried[:, 2] = flock.land.heights.at(tried.T)
-        settled = np.delete(position, stuck, 0)
-        sizes = np.r_[radii, np.full(len(settled), flock.radius)]
-        bodies = np.vstack([others, settled]) * axes
-        is_free = ~_overlapping(tried * axes, flock.radius, bodies, sizes, True)
+        settled = _tree(np.delete(position, stuck, 0) * axes), 2 * flock.radius
+        is_free = ~_overlapping(tried * axes, [*bodies, settled])
         is_free &= flock.land.has_room(tried.T, flock.radius)
         is_free &= (np.abs((tried - flock.centre) @ flock.axes.T) * axes <= flock.half_size).all(1)
-        position[stuck[is_free]] = tried[is_free]
-        stuck = stuck[~is_free]
+        agents, first = np.unique(agents[is_free], return_index=True)
+        if len(agents):
+            places = tried[is_free][first]
+            crowded = np.maximum(*pairs_within(places * axes, 2 * flock.radius))
+            agents, places = np.delete(agents, crowded), np.delete(places, crowded, 0)
+            position[agents], stuck = places, np.setdiff1d(stuck, agents)
     return position
 
 
-def _overlapping(
-    places: Floats, radius: float, others: Floats, radii: Floats, each_other_too: bool
-) -> Bools:
-    """Which of the places overlap one of the others, or also an earlier one of the places."""
-    points, sizes = np.vstack([others, places]), np.r_[radii, np.full(len(places), radius)]
-    first, second = np.sort(pairs_within(points, radius + sizes.max(), 64), axis=0)
-    touch = length(points[first] - points[second]) < _TOUCH * (sizes[first] + sizes[second])
-    found = np.zeros(len(points), bool)
-    found[second[touch & (each_other_too | (first < len(others)))]] = True
-    return found[len(others) :]
+def _tree(places: Floats) -> KDTree:
+    tree = KDTree(len(places))
+    for number, place in enumerate(places.tolist()):
+        tree.insert(place, number)
+    tree.balance()
+    return tree
+
+
+def _overlapping(places: Floats, bodies: Sequence[tuple[KDTree, float]]) -> Bools:
+    """Which of the places overlap a body. Each tree comes with the distance at which they touch."""
+    found = np.zeros(len(places), bool)
+    for tree, touching in bodies:
+        # An empty tree gives None, which becomes NaN.
+        nearest = np.array([tree.find(place)[2] for place in places.tolist()], float)
+        found |= nearest < _TOUCH * touching
+    return found
