@@ -30,8 +30,12 @@ def whole(scene: Scene) -> Shot:
 
 
 def rendered(scene: Scene) -> Shot:
-    """The scene frames of the range, which is what drawings must cover."""
-    return of(scene, scene.frame_start, scene.frame_end, step(scene))
+    """The scene frames of the range, which is what drawings must cover.
+
+    In stretched time, the holds of bakes do not fall on even steps, so every frame is drawn.
+    """
+    is_stretched = timeline.speed(scene) != 1
+    return of(scene, scene.frame_start, scene.frame_end, 1 if is_stretched else step(scene))
 
 
 def playhead(scene: Scene) -> int:

@@ -206,7 +206,7 @@ class BakeOperator(JobOperator):
         # Written back, so that Adjust Last Operation shows what was used.
         self.frame_start = self.given("frame_start", usual.start)
         self.frame_end = self.given("frame_end", usual.end)
-        self.step = self.given("step", shots.step(scene))
+        self.step = self.given("step", usual.step)
         return shots.of(scene, self.frame_start, self.frame_end, self.step)
 
 

@@ -151,7 +151,7 @@ def _world_width(line_set: LineSet) -> float:
 
 
 def _box(scene: Scene, obj: Object, time: int) -> Floats:
-    with snapshot.evaluated(scene, obj, time) as shown:
-        corners = transformed(pose.finite(obj.name, shown.matrix_world), np.array(shown.bound_box))
+    matrix = pose.finite(obj.name, snapshot.matrix(scene, obj, time))
+    corners = transformed(matrix, snapshot.box(scene, obj, time))
     buffers.check_usable(obj.name, "vertex", corners)
     return corners

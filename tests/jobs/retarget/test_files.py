@@ -6,6 +6,7 @@ import numpy as np
 import performers
 import pytest
 import scenes
+import things
 from performers import figure, limb_error
 
 sakuga = bpy.ops.sakuga
@@ -136,3 +137,49 @@ def test_the_t_pose_before_a_unity_clip_is_left_out(scene, name, fps):
     measure.at(scene.frame_start)
     arm = measure.head(rig, "hand.L") - measure.head(rig, "upper_arm.L")
     assert measure.degrees(arm, np.array([0, 0, -1])) < 35
+
+
+@pytest.mark.parametrize("operator", ["retarget_files", "character_import"])
+def test_a_bvh_that_was_cut_short_is_named(tmp_path, capfd, operator):
+    source, target = figure("Source", "Walk"), figure()
+    lines = exported(source, tmp_path / "whole.bvh").read_text().splitlines(keepends=True)
+    header, ten = "".join(lines[:-25]), "".join(lines[:-15])
+    load, path = getattr(sakuga, operator), tmp_path / "cut.bvh"
+    for text, count in (
+        (ten, 10),
+        (ten + lines[-15][:40], 10),
+        (ten + lines[-15].rstrip()[:-3], 10),
+        ("".join(lines)[:-200], 24),
+        ("".join(lines).rstrip(), 25),
+    ):
+        path.write_text(text)
+        scenes.select(target.rig)
+        things.printed(capfd)
+        load(filepath=str(path))
+        said = things.printed(capfd)
+        assert (f"'cut.bvh' is cut short: it has {count} of its 25 frames" in said) == (count < 25)
+        assert ("Warning" in said) == (count < 25)
+        assert bpy.context.object.animation_data.action.frame_range[1] == pytest.approx(count, 1e-3)
+    for text in (header, header + lines[-25][:40], header[:-4], header[:-30], header[:300]):
+        path.write_text(text)
+        with pytest.raises(RuntimeError, match=r"'cut\.bvh' is cut short before its first frame"):
+            load(filepath=str(path))
+
+
+@pytest.mark.parametrize(
+    ("kind", "module"), [("bvh", "io_anim_bvh"), ("glb", "io_scene_gltf2"), ("fbx", "io_scene_fbx")]
+)
+def test_a_disabled_importer_is_named_unless_blender_has_its_own(tmp_path, kind, module):
+    path = exported(figure("Source", "Walk"), tmp_path / f"walk.{kind}")
+    rig = scenes.select(figure().rig)
+    bpy.ops.preferences.addon_disable(module=module)
+    try:
+        for load in (sakuga.retarget_files, sakuga.character_import):
+            if kind == "fbx":
+                load(filepath=str(path))
+                assert rig.animation_data.action
+            else:
+                with pytest.raises(RuntimeError, match=f"^Error: 'walk.{kind}' needs the add-on"):
+                    load(filepath=str(path))
+    finally:
+        bpy.ops.preferences.addon_enable(module=module)
