@@ -180,19 +180,22 @@ def discard(tree: NodeTree | None) -> list[str]:
     return [name for each in [each for each in shared if not each.users] for name in discard(each)]
 
 
+def swap_data(obj: Any, mesh: Any) -> None:
+    """Give the object another mesh, and delete the old one unless something else uses it."""
+    old, obj.data = obj.data, mesh
+    if not old.users:
+        bpy.data.meshes.remove(old)
+        drop_suffixes([mesh])
+
+
 def replace_data(obj: Any, mesh: Any) -> list[str]:
-    """Give the object another mesh. Returns the name of the old one if it is kept as edited."""
+    """The same, but an edited mesh stays in the file. Returns its name if so."""
     old = obj.data
-    is_users = is_data_edited(obj) and (RECORD in old or bool(old.vertices))
-    obj.data = mesh
-    if old.users:
-        return [old.name] * is_users
-    if is_users:
+    kept = [old.name] * (bool(RECORD in old or old.vertices) and is_data_edited(obj))
+    if kept and old.users == 1:
         old.use_fake_user = True
-        return [old.name]
-    bpy.data.meshes.remove(old)
-    drop_suffixes([mesh])
-    return []
+    swap_data(obj, mesh)
+    return kept
 
 
 def drop_suffixes(blocks: Iterable[Any]) -> None:

@@ -16,11 +16,12 @@ from .state import State
 def update(obj: Any, new: Any) -> list[str]:
     """Give the object the mesh and settings of `new`, whose mesh is marked, and delete that.
 
-    Returns the names of edited data-blocks that it no longer uses, and that were kept.
+    The object's own mesh must be unedited. Returns the names of the edited node groups that it no
+    longer plays, which stay in the file.
     """
     present, wanted = State(obj), State(new)
     users, played = edits.changed(obj, present), edits.own_groups(obj)
-    kept = edits.replace_data(obj, new.data)
+    edits.swap_data(obj, new.data)
     _merge_modifiers(obj, new, users)
     _merge_constraints(obj, new, users)
     _merge_animation(obj, new, users)
@@ -33,8 +34,7 @@ def update(obj: Any, new: Any) -> list[str]:
     wanted.values[".name"] = None if ".name" in users else present.values[".name"]
     edits.record(obj, wanted)
     bpy.data.objects.remove(new)
-    kept += [name for tree in played for name in edits.discard(tree)]
-    return kept
+    return [name for tree in played for name in edits.discard(tree)]
 
 
 def _merge_values(present: State, wanted: State, users: set[str]) -> None:

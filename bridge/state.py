@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
 from zlib import crc32
@@ -31,6 +32,7 @@ _LEFT_OUT = {
     *("field", "collision", "nodes", "links", "interface", "inputs", "outputs", "points"),
 }
 _LEFT_OUT_PREFIXES = ("bl_", "active", "open_", "paint_", "texture_paint_", "uv_layer_")
+_LEFT_OUT_PREFIXES += ("use_mesh_mirror_",)  # The mesh's own settings, which its object shows too.
 _SUFFIX = re.compile(r"\.\d{3,}$")
 _LONGEST_NAME = 55
 """In bytes. Blender cuts a longer name short to make room for a suffix."""
@@ -248,12 +250,12 @@ def _numbers(attribute: Any) -> Any:
 
 
 def _weights(mesh: Any) -> Any:
-    numbers = [
+    members = [
         (index, each.group, each.weight)
         for index, vertex in enumerate(mesh.vertices)
         for each in vertex.groups
     ]
-    return np.array(numbers, np.float32)
+    return np.fromiter(chain.from_iterable(members), np.float32, 3 * len(members))
 
 
 class _Layout(NamedTuple):

@@ -201,11 +201,12 @@ def _leave_out_additions(obj: Any, found: State, source: Any) -> list[str]:
         is_skin = modifier.type == "ARMATURE" and body.MARK in obj
         if not (source or is_skin or nodes.is_own(getattr(modifier, "node_group", None))):
             added.append(path)
-        for toggle in ("show_viewport", "show_render"):
-            if not getattr(modifier, toggle) and getattr(
-                copied.get(modifier.persistent_uid), toggle, True
-            ):
-                edited.append(f"{path}.{toggle}")
+        original = copied.get(modifier.persistent_uid)
+        edited += [
+            f"{path}.{toggle}"
+            for toggle in ("show_viewport", "show_render")
+            if getattr(original, toggle, True) and not getattr(modifier, toggle)
+        ]
     for constraint in obj.constraints:
         path = f"constraints[{constraint.name}]"
         if constraint.name.startswith("Sakuga Camera"):
