@@ -7,6 +7,17 @@ from bpy.types import Scene
 from ..errors import SakugaError
 
 _TRUE = {"view_transform": "Standard", "look": "None", "exposure": 0, "gamma": 1}
+_DEFAULT = _TRUE | {
+    "view_transform": "AgX",
+    "use_curve_mapping": False,
+    "use_white_balance": False,
+}
+
+
+def has_default_view(scene: Scene) -> bool:
+    """Whether its colour management is as in every new scene."""
+    view: Any = scene.view_settings
+    return all(getattr(view, setting) == value for setting, value in _DEFAULT.items())
 
 
 def greys_colours(scene: Scene) -> bool:

@@ -106,7 +106,6 @@ def add_tones(*objects, shade=None):
 
 def dress_set():
     """As in a painted background, the set has soft shades and no ink. Returns the ground."""
-    sakuga.cel_fix_view()
     scenery.sun()
     scenery.backdrop()
     add_tones(scenery.clouds(), shade="d8eaff")

@@ -16,7 +16,6 @@ bpy.ops.object.light_add(type="SUN", rotation=(1, 0, -0.6))
 
 sakuga.mannequin_add()
 sakuga.cel_add(tones=3, light="Sun")
-sakuga.cel_fix_view()  # Blender's default view transform washes flat colours out.
 
 # Flat paint needs samples only to smooth its edges.
 scene.render.engine = "CYCLES"

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, Object, UILayout
 
 from .. import properties
-from ..bridge import display, keys, objects
+from ..bridge import keys, objects
 from ..properties.lines import holders, holders_for
 from .base import SidebarPanel, active_rig, button, hint
 
@@ -50,10 +50,7 @@ def _character(layout: UILayout, context: Context, rig: Object) -> None:
         _step(layout, "sway_setup", "Set Up Sway", False)
     _step(layout, "lines_live", "Live Lines", holders_for(rig, holders(scene)))
     is_toned = any(properties.stored(part).cel.shader for part in parts)
-    if is_toned and display.greys_colours(scene):
-        _step(layout, "cel_fix_view", "Fix View", False)
-    else:
-        _step(layout, "cel_add", "Add Tones", is_toned)
+    _step(layout, "cel_add", "Add Tones", is_toned)
 
 
 def _step(layout: UILayout, operator: str, text: str, done: Any, **arguments: Any) -> None:

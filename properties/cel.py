@@ -33,6 +33,11 @@ LIGHT: dict[str, Any] = {
 class CelSettings(PropertyGroup):
     tones: IntProperty(options=set(), **TONES)
     light: PointerProperty(type=Object, **LIGHT)
+    has_set_view: BoolProperty(
+        name="View Was Set",
+        description="Tones have set the view transform once, so any later one is the user's choice",
+        options=set(),
+    )
 
 
 class BorrowedSlot(PropertyGroup):

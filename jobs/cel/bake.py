@@ -120,6 +120,12 @@ def check_model(part: Object, model: Any) -> None:
 
 
 def report(scene: Scene, text: str, kept: list[str]) -> Report:
+    """The last step of adding or cutting tones: leave the default view, which greys them."""
+    settings = properties.stored(scene).cel
+    if display.has_default_view(scene) and scene.is_editable and not settings.has_set_view:
+        display.show_true_colours(scene)
+        properties.stamp(scene).cel.has_set_view = True
+        text += "; the view transform is now Standard, for true colours"
     if kept:
         return Report(f"{text}; '{kept[0]}' was edited, and is kept", warning=True)
     if display.greys_colours(scene):
