@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Material, NodeTree
 
-from . import addon_data, keys, looks, objects, paints, terms
+from . import addon_data, export_nodes, keys, looks, objects, paints, terms
 from .looks import Look
 from .nodes import Graph
 from .paints import Paint
@@ -47,6 +47,7 @@ def new(original: Material | None, look: Look) -> Material:
         _own_groups(material)
         paint = paints.of(material)
     _wire(material, paint, look)
+    write_export_nodes(material, look)
     return material
 
 
@@ -60,7 +61,17 @@ def restyled(cel: Material, look: Look, tone: int | None = None) -> Material:
         material.name = f"{cel.name} {tone}"
         colour = look.shades().painted(np.array(cel.diffuse_color)[:3])[tone]
         material.diffuse_color[:3] = colour
+        write_export_nodes(material, look)
     return material
+
+
+def write_export_nodes(cel: Material, look: Look | None) -> None:
+    """No file format has live tones, so those export as the base colour. A cut tone is itself."""
+    if look and (tone := tone_of(cel)) >= 0:
+        shades = look.shades()
+        export_nodes.write(cel, lambda colours: shades.painted(colours)[..., tone, :])
+    else:
+        export_nodes.write(cel)
 
 
 def remove(material: Material) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Material
 
-from . import cels, materials, paints, terms, toon_shaders
+from . import cels, export_nodes, materials, paints, terms, toon_shaders
 from .nodes import Graph, Socket
 
 TINT = "crowd_tint"
@@ -19,14 +19,17 @@ def needs_a_copy(material: Material) -> bool:
     return bool(paints.toon_inputs(material))
 
 
-def tinted(original: Any) -> Material:
+def tinted(original: Any, for_export: bool = False) -> Material:
+    """Exporters cannot follow a tint. `for_export` has them write the colour without it."""
     material = cels.plain_copy(original, f"{original.name} Crowd")
     material.property_unset("sakuga")  # A copy of a cel material is not that cel material.
     if not paints.renders_from_nodes(material):
         bpy.data.materials.remove(material)
         material = materials.matte(f"{original.name} Crowd", original.diffuse_color[:])
+    if for_export and not (export_nodes.are_in(material) or paints.groups_with_outputs(material)):
+        export_nodes.write(material)
     graph = Graph(material.node_tree)
-    for node in list(graph.tree.nodes):
+    for node in [each for each in graph.tree.nodes if not export_nodes.is_export_node(each)]:
         is_shader = any(each.type == "SHADER" for each in node.outputs)
         colours = [each for each in node.inputs if each.type == "RGBA" and each.enabled]
         if node.type == "GROUP" and toon_shaders.is_known(inputs := terms.inputs_of(node)):

@@ -18,7 +18,7 @@ def is_cel(material: Material | None) -> bool:
     return bool(material and properties.stored(material).fingerprint)
 
 
-def _is_edited(material: Material) -> bool:
+def is_edited(material: Material) -> bool:
     return materials.differs(material, properties.stored(material).fingerprint)
 
 
@@ -27,7 +27,7 @@ def cel_for(material: Material | None, look: Look) -> Material:
     if material and is_cel(material):
         if properties.stored(material).shader == look.shader:
             return material
-        if _is_edited(material):
+        if is_edited(material):
             cel = cels.restyled(material, look)
             properties.stored(cel).shader = look.shader
             # The edits live on in the copy, so the old one may go when it falls out of use.
@@ -147,7 +147,7 @@ def discard_unused() -> list[str]:
     kept = []
     idle = (each for each in bpy.data.materials if is_cel(each) and not each.users)
     for material in [each for each in idle if each.is_editable and properties.is_readable(each)]:
-        if _is_edited(material):
+        if is_edited(material):
             material.use_fake_user = True
             kept.append(material.name)
         else:
