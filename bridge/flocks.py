@@ -92,10 +92,32 @@ def strike_off(mesh: Mesh, agent: int) -> None:
 def join_on(stage: Stage, parts: Sequence[Object]) -> Object:
     """An object on the stage that is all the parts in one mesh, in world space."""
     graph = nodes.GeometryGroup("Sakuga Join")
-    joined = _in_order(graph, [graph.geometry_of(part, "RELATIVE") for part in parts])
+    joined = _in_order(graph, [_with_own_materials(graph, part) for part in parts])
     whole = stage.add(bpy.data.meshes.new("Sakuga Join"))
     modifiers.attach(whole, stage.keep(graph.finish(joined)), "Join")
     return whole
+
+
+def _with_own_materials(graph: nodes.GeometryGroup, part: Object) -> nodes.Socket:
+    """Geometry Nodes sees a mesh's materials, and not those that an object links in their place."""
+    geometry = graph.geometry_of(part, "RELATIVE")
+    slots = enumerate(part.material_slots)
+    if own := {index: slot.material for index, slot in slots if slot.link == "OBJECT"}:
+        geometry = graph.capture(
+            geometry, "FACE", Slot=graph.node("GeometryNodeInputMaterialIndex")
+        )
+        number = geometry["Slot"]
+        for index, material in own.items():
+            is_in_slot = graph.node("ShaderNodeMath", number, index, 0.5, operation="COMPARE")
+            geometry = graph.node("GeometryNodeSetMaterial", geometry, is_in_slot, material)
+    return geometry
+
+
+def drop_unused_slots(mesh: Any) -> None:
+    if len(mesh.materials) > 1:
+        slots = meshes.slots(mesh).clip(0, len(mesh.materials) - 1)
+        used, numbers = np.unique(slots, return_inverse=True)
+        meshes.set_slots(mesh, [mesh.materials[each] for each in used.tolist()], numbers)
 
 
 def _in_order(graph: nodes.GeometryGroup, geometries: Sequence[nodes.Socket]) -> nodes.Socket:

@@ -98,6 +98,7 @@ class Character:
                 stage.evaluated(whole), preserve_all_data_layers=True, depsgraph=stage.depsgraph
             )
         mesh.name = f"{self.obj.name} Poses"
+        flocks.drop_unused_slots(mesh)
         return mesh
 
 

@@ -9,6 +9,7 @@ from mathutils import Matrix
 
 from ... import properties
 from ...bridge import baking, flocks, keys, objects, pose, timeline, tints
+from ...bridge.looks import Look
 from ...bridge.stage import tie
 from ...errors import SakugaError
 from ...solvers import rotations
@@ -16,6 +17,7 @@ from ...solvers.arrays import Floats, Z, length, turned
 from ...solvers.boids.flock import yaw_of
 from ...solvers.progress import finish
 from .. import shots
+from ..cel import choice, wardrobe
 from ..runner import Job, Report
 from . import bake, cast, character, clips
 from .footing import Footing
@@ -102,7 +104,15 @@ def _tint(obj: Any, tint: Floats) -> None:
     for slot in obj.material_slots:
         if material := slot.material:
             slot.link = "OBJECT"
-            slot.material = tints.tinted(material)
+            slot.material = _tinted(material, choice.look_of(obj))
+
+
+def _tinted(material: Any, look: Look | None) -> Any:
+    """Tones go on top of the tint, so that they can be changed and cleared as on any character."""
+    original = properties.stored(material).original
+    if look and original and not wardrobe.is_edited(material):
+        return wardrobe.cel_for(tints.tinted(original, for_export=True), look)
+    return tints.tinted(material, for_export=True)
 
 
 def _set_free(obj: Any, shape: Floats) -> Floats:

@@ -162,6 +162,46 @@ def test_a_crowd_of_a_toned_character_has_its_tones(front):
     assert_lit(render(), (1, -1, 1))
 
 
+@pytest.mark.parametrize("variety", [0, 0.5])
+@pytest.mark.parametrize("steps", ["real tones", "tones real", "tones real clear", "twin tones"])
+def test_a_crowd_shows_the_tones_of_a_shared_mesh(scene, front, steps, variety):
+    scene.frame_end = 2
+    pictures.light((1, -1, 1))
+    ball = pictures.ball(pictures.material(colour=(0.8,) * 3)[0], location=(0, 0, 9))
+    sakuga.crowd_add(character=ball.name, count=2, mode="AIR")
+    crowd = bpy.context.object
+    crowd.sakuga.crowd.colour_variety = variety
+    sakuga.crowd_bake()
+    for step in steps.split():
+        scenes.select(crowd if step == "real" else ball)
+        {
+            "real": lambda: sakuga.crowd_agent_promote(agent=0),
+            "twin": lambda: bpy.ops.object.duplicate(linked=True),
+            "tones": lambda: sakuga.cel_add(tones=3),
+            "clear": sakuga.cel_clear,
+        }[step]()
+    sakuga.update_all()
+    for obj in scene.objects:
+        obj.hide_render = obj.type == "MESH" and obj != crowd
+    front.location.xz = measure.agents(crowd)[0, [0, 2], 3]
+    front.location.y, front.data.ortho_scale = measure.agents(crowd)[0, 1, 3] - 3, 1.6
+    picture = render()
+    flat = len(np.unique(picture[picture[..., 3] > 0].round(3), axis=0)) <= 6
+    assert (flat and len(pictures.colours(picture)) >= 3) == ("clear" not in steps)
+
+
+def test_an_agent_that_is_made_real_has_tones_like_any_character(front):
+    ball = pictures.ball(pictures.material()[0])
+    sakuga.cel_add()
+    sakuga.crowd_add(character=ball.name, count=2, mode="AIR")
+    bpy.context.object.sakuga.crowd.colour_variety = 0.5
+    sakuga.crowd_agent_promote(agent=0)
+    nodes = bpy.context.object.active_material.node_tree.nodes
+    assert nodes["Sakuga Tones"].node_tree == ball.sakuga.cel.shader
+    sakuga.cel_clear()
+    assert "Sakuga Tones" not in bpy.context.object.active_material.node_tree.nodes
+
+
 def test_clearing_gives_back_exactly_what_was_there(front):
     first, second, dormant = (pictures.material(name)[0] for name in "ABC")
     ball, bare = pictures.ball(first), pictures.ball()
@@ -223,10 +263,42 @@ def test_a_linked_mesh_is_toned_through_its_object(front, tmp_path):
     assert slots(ball) == before
 
 
-def test_fix_view_shows_colours_as_painted(scene):
-    assert scene.view_settings.view_transform == "AgX"
+@pytest.mark.parametrize("operator", ["cel_add", "cel_bake"])
+@pytest.mark.parametrize("is_empty", [True, False])
+def test_white_is_white_at_once_under_the_default_view(tmp_path, capfd, operator, is_empty):
+    bpy.ops.wm.read_homefile(use_empty=is_empty)
+    scene, path = bpy.context.scene, str(tmp_path / "card.png")
+    scenes.camera(size=(4, 4), lens=400)
+    pictures.card(pictures.material(colour=(1, 1, 1))[0], location=(0, -3, 0))
+    getattr(sakuga, operator)(light=pictures.light((0, -1, 0)).name)
+    assert "the view transform is now Standard" in capfd.readouterr().out
+    scenes.change(scene.cycles, samples=1, use_denoising=False)
+    scenes.change(scene.render, engine="CYCLES", filepath=path, dither_intensity=0)
+    bpy.ops.render.render(write_still=True)
+    assert min(bpy.data.images.load(path).pixels) == 1
+
+
+@pytest.mark.parametrize(
+    "chosen",
+    [{"view_transform": "Filmic"}, {"look": "AgX - Punchy"}, {"exposure": 1}, {"gamma": 2}],
+)
+def test_a_view_that_the_user_chose_stays_until_fix_view(scene, capfd, chosen):
+    view = scenes.change(scene.view_settings, **chosen)
+    before = view.view_transform, view.look, view.exposure, view.gamma
+    pictures.ball(segments=8)
+    sakuga.cel_add()
+    assert "use Fix View" in capfd.readouterr().out
+    assert (view.view_transform, view.look, view.exposure, view.gamma) == before
     sakuga.cel_fix_view()
-    assert scene.view_settings.view_transform == "Standard"
+    assert (view.view_transform, view.look, view.exposure, view.gamma) == ("Standard", "None", 0, 1)
+
+
+def test_going_back_to_the_default_view_is_a_choice_too(scene):
+    pictures.ball(segments=8)
+    sakuga.cel_add()
+    scene.view_settings.view_transform = "AgX"
+    sakuga.cel_add(tones=3)
+    assert scene.view_settings.view_transform == "AgX"
 
 
 @pytest.mark.parametrize(
