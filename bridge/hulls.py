@@ -76,10 +76,24 @@ def _swell(hull: Any, source: Any, offsets: Floats) -> None:
         offsets = offsets * ~((np.abs(points) < mirror.merge_threshold) & mirror.use_axis[:])
     if len(points):
         meshes.set_attribute(hull.data, "position", points + offsets)
+        _keep_spacing(hull, points, points + offsets)
     shapes = source.data.shape_keys
     for block in hull.data.shape_keys.key_blocks if shapes else ():
         buffers.write(block.points, "co", buffers.read(block.points, "co", 3) + offsets)
         keys.follow(block, "value", shapes, block.path_from_id("value"))
+
+
+def _keep_spacing(hull: Any, points: Floats, swollen: Floats) -> None:
+    """An Array's relative offset is a multiple of the mesh's size, which the swelling adds to."""
+    growth = np.ptp(swollen, axis=0) - np.ptp(points, axis=0)
+    for each in hull.modifiers:
+        if each.type == "MIRROR":
+            mirrored = 2 * (np.abs(swollen).max(0) - np.abs(points).max(0))
+            growth = np.where(each.use_axis[:], mirrored, growth)
+        elif each.type == "ARRAY" and each.use_relative_offset:
+            given = np.array(each.constant_offset_displace) * each.use_constant_offset
+            each.constant_offset_displace = given - growth * each.relative_offset_displace[:]
+            each.use_constant_offset = True
 
 
 def _is_unmoved(mesh: Mesh, offsets: Floats) -> Bools:

@@ -78,12 +78,16 @@ def meshes_of(obj: Object, scene: Scene, hidden_too: bool = False) -> list[Objec
 
 
 def rendered_meshes(view_layer: ViewLayer) -> list[Object]:
+    return [obj for obj in rendered(view_layer) if obj.type == "MESH"]
+
+
+def rendered(view_layer: ViewLayer) -> list[Object]:
     layers = [view_layer.layer_collection]
     for layer in layers:
         shown = (each for each in layer.children if not each.collection.hide_render)
         layers.extend(each for each in shown if not each.exclude)
     inside = dict.fromkeys(obj for layer in layers for obj in layer.collection.objects)
-    return [obj for obj in inside if obj.type == "MESH" and may_render(obj)]
+    return [obj for obj in inside if may_render(obj)]
 
 
 def bones_followed(obj: Object, rig: Object) -> set[str]:

@@ -1,9 +1,12 @@
 """The drawing as SVG, a file a frame."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
-from bpy.types import ViewLayer
+from bpy.types import Object, ViewLayer
 
+from ... import properties
+from ...bridge import instance_screens, objects
 from ...bridge.stage import Stage
 from ...solvers.timing import Shot
 from ...solvers.toon import svg
@@ -31,6 +34,9 @@ def export(
 
     def artist(stage: Stage) -> Callable[[View, list[Sitting]], bytes]:
         paint = fills.painter(scene, stage, studio.scenery(view_layer)) if with_fills else None
+        # Strokes alone are laid over a render. With fills, the drawing has nothing but meshes.
+        for obj in () if with_fills else _instancers(view_layer):
+            stage.as_rendered(obj)
 
         def draw(view: View, sittings: list[Sitting]) -> bytes:
             layers = []
@@ -38,7 +44,9 @@ def export(
                 shapes = [svg.Shape(each.colour, each.loops, each.opacity) for each in paint(view)]
                 layers.append(svg.Layer("Fills", shapes, "evenodd"))
             for line_set, sitting in zip(line_sets, sittings, strict=True):
-                strokes = svg.outlines(sitting.ribbons(), line_set.palette, view, size)
+                more = () if with_fills else instance_screens.in_front_of(sitting.subject, stage)
+                ribbons = replace(sitting, others=[*sitting.others, *more]).ribbons()
+                strokes = svg.outlines(ribbons, line_set.palette, view, size)
                 layers.append(svg.Layer(line_set.sources[0].name, strokes))
             return svg.document(layers, size, scene.render.resolution_percentage / 100)
 
@@ -59,3 +67,14 @@ def export(
         text = f"Wrote {counted(len(shot), 'file')} in {path.parent}"
     read = studio.scenery(view_layer) if with_fills else sets.coloured(line_sets)
     return material_warnings.added(Report(text), read, as_numbers=True)
+
+
+def _instancers(view_layer: ViewLayer) -> list[Object]:
+    """What shows surfaces, and is not among the meshes that the studio puts on the stage."""
+    return [
+        obj
+        for obj in objects.rendered(view_layer)
+        if obj.type in ("FONT", "CURVE", "SURFACE")
+        or obj.instance_type == "COLLECTION"
+        or properties.stored(obj).crowd.is_crowd
+    ]

@@ -33,7 +33,7 @@ from ...bridge.state import State
 from .. import body
 from ..crowd import instances
 
-_EDITED = "Edited before format 2"
+_EDITED = "sakuga_edited"
 """A value that no setting has, so a path that is recorded with it always counts as changed."""
 _PLAIN_ATTRIBUTES = ("material_index", "sharp_face", "sharp_edge")
 _ROSTER = (*flocks.Roster._fields, tints.TINT)

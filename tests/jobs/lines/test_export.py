@@ -87,3 +87,39 @@ def test_a_bad_path_is_named_and_leaves_no_file(tmp_path, name, message):
     with pytest.raises(RuntimeError, match=message):
         sakuga.export_svg(filepath=f"{tmp_path}/{name}")
     assert [each.name for each in tmp_path.iterdir()] == ["taken.svg"]
+
+
+@pytest.mark.parametrize("kind", ["text", "curve", "collection", "crowd"])
+def test_text_curves_and_instances_hide_strokes_as_they_hide_the_ball(tmp_path, kind):
+    ball = inks.ball()
+    scenes.camera((0, -8, 0))
+    place = {"location": (0.6, -2, 0), "rotation": (np.pi / 2, 0, 0)}
+    if kind == "text":
+        bpy.ops.object.text_add(radius=12, **place | {"location": (-0.8, -2, -3)})
+        bpy.context.object.data.body = "I"
+    elif kind == "curve":
+        bpy.ops.curve.primitive_bezier_circle_add(radius=0.5, **place)
+        bpy.context.object.data.bevel_depth = 0.5
+    else:
+        bpy.ops.mesh.primitive_cube_add(size=1, location=(0, 0, 20))
+        block = bpy.context.object
+        if kind == "crowd":
+            sakuga.crowd_add(count=1, location=(0.6, -2, -0.5), size=(0.01, 0.01, 0))
+        else:
+            group = bpy.data.collections.new("Blocks")
+            group.objects.link(block)
+            scenes.add("Set", location=(0.6, -2, -20), instance_type="COLLECTION")
+            bpy.data.objects["Set"].instance_collection = group
+    scenes.select(ball)
+    sakuga.export_svg(filepath=str(tmp_path / "ball.svg"), width=4)
+    drawn = pictures.drawn(inks.svg_shapes(tmp_path / "ball.svg"), (200, 200), 4)[..., 3]
+    sakuga.lines_generate(width=4, colour=(0, 0, 1))
+    bpy.context.scene.cycles.max_bounces = 0
+    seen = pictures.render(samples=8)[..., 2] > 0.5
+    for obj in bpy.context.scene.objects:
+        obj.hide_render = obj.type != "CAMERA" and obj not in (ball, inks.lines())
+    whole = pictures.render(samples=8)[..., 2] > 0.5
+    hidden = whole & ~seen
+    assert 0.1 < hidden.sum() / whole.sum() < 0.9
+    assert drawn[hidden].mean() < 0.15
+    assert drawn[seen].mean() > 0.7

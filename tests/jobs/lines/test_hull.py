@@ -80,3 +80,18 @@ def test_a_crowd_carries_its_characters_hull():
     sakuga.crowd_add(count=1, mode="AIR", location=(0, 0, 0), size=(0.01,) * 3)
     scenes.camera(type="ORTHO", ortho_scale=4)
     assert np.allclose(inks.ring_widths(inks.rendered()), 4, atol=0.25)
+
+
+@pytest.mark.parametrize("before", [(), ("MIRROR",)])
+def test_a_hull_stays_on_the_copies_of_an_array(before):
+    ball = inks.ball()
+    for vertex in ball.data.vertices:
+        vertex.co.x += 2
+    for kind in before:
+        ball.modifiers.new(kind, kind)
+    scenes.change(
+        ball.modifiers.new("Array", "ARRAY"), count=6, relative_offset_displace=(1.5, 1, 0)
+    )
+    sakuga.lines_hull(world_width=0.05)
+    gaps = measure.vertices(bpy.data.objects["Ball Hull"]) - measure.vertices(ball)
+    assert np.allclose(np.linalg.norm(gaps, axis=1), 0.05, atol=0.001)
