@@ -8,7 +8,7 @@ import rigs
 import scenes
 from common import fresh, play, seconds, skin
 from mathutils import Quaternion
-from sakuga.jobs.upkeep import live
+from sakuga.jobs.update import auto_update
 
 FRAMES = 250
 CAPSULES = ("L_Leg0", "R_Leg0", "L_Leg1", "R_Leg1", "Chest", "Head")
@@ -58,9 +58,9 @@ def preview(rig):
         old = rig.sakuga.sway.layer.session_uid
         rig.sakuga.sway.groups[0].drag += 0.1
         while rig.sakuga.sway.layer.session_uid == old:
-            live._tick()
+            auto_update._tick()
 
-    return live.PAUSE + seconds(change)
+    return auto_update.PAUSE + seconds(change)
 
 
 def run():

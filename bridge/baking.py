@@ -1,6 +1,6 @@
-"""The key writer: makes a result's F-curves, and tells whether they have been edited since."""
+"""The key writer: makes a result's F-curves."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
@@ -16,8 +16,8 @@ CONSTANT, LINEAR = 0, 1
 _KEY: dict[str, Any] = dict.fromkeys(("co", "handle_left", "handle_right"), ((2,), np.float32))
 _KEY |= dict.fromkeys(("interpolation", "handle_left_type", "handle_right_type"), ((), np.uint8))
 
-Written = Mapping[FCurve, tuple[Floats, Ints]]
-"""The points and interpolations of new curves, which Blender is slow to give back."""
+Written = Mapping[FCurve, Floats]
+"""The points of new curves, which Blender is slow to give back."""
 
 
 def drop_bones(bag: Any) -> None:
@@ -54,7 +54,7 @@ def write(bag: Any, frames: Ints, channels: Iterable[Channel], hold: Shot | None
             buffers.write(curve.keyframe_points, "co", points)
             buffers.write(curve.keyframe_points, "interpolation", kinds, np.uint8)
             curve.update()
-            written[curve] = points.copy(), kinds
+            written[curve] = points.copy()
     return written
 
 
@@ -68,11 +68,8 @@ def repeat(curves: Iterable[FCurve]) -> None:
 
 def unchanged(bag: Any, seen: Points) -> Written:
     """For a copy of the curves that were seen."""
-    return {
-        curve: (seen[key], buffers.read(curve.keyframe_points, "interpolation", dtype=np.uint8))
-        for curve in bag.fcurves
-        if (key := (curve.data_path, curve.array_index)) in seen
-    }
+    paths = {curve: (curve.data_path, curve.array_index) for curve in bag.fcurves}
+    return {curve: seen[path] for curve, path in paths.items() if path in seen}
 
 
 def settings_of(action: Action, slot: str) -> list[Any]:
@@ -121,19 +118,3 @@ def hold(curves: Iterable[FCurve], shot: Shot, for_ever: bool = False) -> None:
         stepped.frame_step, stepped.frame_offset = shot.step, shot.start + shot.lead
         stepped.use_frame_start = stepped.use_frame_end = not for_ever
         stepped.frame_end, stepped.frame_start = shot.end, shot.start
-
-
-def fingerprint(action: Action, written: Written | None = None) -> str:
-    """Changes when a key or curve is edited, but not when a bone is renamed."""
-
-    def parts() -> Iterator[Any]:
-        for curve in (each for each in keys.all_curves(action) if not keys.is_setting(each)):
-            points = curve.keyframe_points
-            yield curve.array_index, curve.mute, curve.extrapolation, len(curve.modifiers)
-            # Baked keys use no handles until their interpolation is changed.
-            yield from (written or {}).get(curve) or (
-                buffers.read(points, "co", 2),
-                buffers.read(points, "interpolation", dtype=np.uint8),
-            )
-
-    return buffers.fingerprint(parts())

@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -51,8 +52,28 @@ def check_usable(name: str, what: str, values: Floats) -> None:
 
 
 def fingerprint(parts: Iterable[Any]) -> str:
-    """A short text that changes when any of the arrays or plain values does."""
+    """A short text that changes when any of the values does, and with nothing else.
+
+    Of a dataclass or a named tuple only the values count, so that its names are free to change.
+    """
     digest = hashlib.sha1(usedforsecurity=False)  # The quickest: processors have it built in.
     for part in parts:
-        digest.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
+        digest.update(part.tobytes() if isinstance(part, np.ndarray) else _text(part).encode())
     return digest.hexdigest()[:24]
+
+
+def _text(value: Any) -> str:
+    if value is None or type(value) in (str, bool, int, float):
+        return repr(value)
+    if isinstance(value, np.ndarray):
+        return fingerprint([value])
+    if isinstance(value, np.generic):
+        return repr(value.item())
+    if is_dataclass(value):
+        value = tuple(getattr(value, each.name) for each in fields(value))
+    elif isinstance(value, dict):
+        value = list(value.items())
+    elif isinstance(value, set | frozenset):
+        value = sorted(value)
+    items = ", ".join(map(_text, value))
+    return f"[{items}]" if isinstance(value, list) else f"({items})"

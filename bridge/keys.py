@@ -13,6 +13,8 @@ from ..solvers import rotations
 from ..solvers.arrays import Floats, Y, length, unit
 from . import buffers
 
+OBJECT_GROUP = "Object Transforms"
+
 Points = dict[tuple[str, int], Floats]
 """The keys of one slot's curves, by path and index."""
 
@@ -30,7 +32,7 @@ class Channel:
 
 
 def channel(owner: Object | PoseBone, name: str, values: Floats) -> Channel:
-    group = owner.name if isinstance(owner, PoseBone) else "Object Transforms"
+    group = owner.name if isinstance(owner, PoseBone) else OBJECT_GROUP
     return Channel(owner.path_from_id(name), values, group)
 
 

@@ -15,7 +15,7 @@ from bpy.types import Object, PoseBone
 from ..solvers import rotations
 from ..solvers.arrays import Floats
 from ..solvers.timing import Shot
-from . import backstage, baking, keys, objects
+from . import action_hash, backstage, baking, keys, objects
 
 NAME = "Sakuga Sway"
 """Of the constraints. It is also the subtarget of one that waits for the next bake."""
@@ -30,7 +30,7 @@ _AS_MADE: dict[str, Any] = {
     **dict.fromkeys(("use_x", "use_y", "use_z"), True),
     **dict.fromkeys(("invert_x", "invert_y", "invert_z"), False),
 }
-_FINGERPRINT, _INPUTS, _PREVIEW = "sakuga_layer", "sakuga_inputs", "sakuga_preview"
+_FINGERPRINT, _PREVIEW = "sakuga_layer", "sakuga_preview"
 
 OnBone = tuple[Any, Any]
 """A pose bone and one of its constraints."""
@@ -65,17 +65,11 @@ def is_preview(layer: Object) -> bool:
 
 def is_edited(layer: Object) -> bool:
     action = keys.action_of(layer)
-    return action is not None and baking.fingerprint(action) != layer[_FINGERPRINT]
+    return action is not None and action_hash.fingerprint(action) != layer[_FINGERPRINT]
 
 
-def digests(rig: Object) -> set[int]:
-    """One number for the inputs of each frame that the rig's layer was baked from."""
-    layer: Any = of(rig)
-    return set(layer.get(_INPUTS, ())) if layer else set()
-
-
-def label(layer: Object, inputs: Sequence[int], preview: bool) -> None:
-    layer[_INPUTS], layer[_PREVIEW] = inputs, preview
+def label(layer: Object, preview: bool) -> None:
+    layer[_PREVIEW] = preview
     layer.name += " (Preview)" * preview
 
 
@@ -121,7 +115,7 @@ def write(
     action = bpy.data.actions.new(name)
     written = baking.write(keys.curves(action), shot.all, channels, hold=shot)
     keys.assign(layer, action)
-    layer[_FINGERPRINT] = baking.fingerprint(action, written)
+    layer[_FINGERPRINT] = action_hash.fingerprint(action, written)
     _connect(rig, layer, bones, existing)
     return layer
 

@@ -40,6 +40,10 @@ def end(scene: Scene) -> int:
     return ceil(time_of(scene, scene.frame_end))
 
 
+def range_for(scene: Scene, first: int, last: int) -> tuple[int, int]:
+    """The scene frames that play these animation frames."""
+    return ceil(frame_of(scene, first)), ceil(frame_of(scene, last))
+
+
 def fit_range(scene: Scene, first: int, last: int) -> None:
-    """Set the scene's range so that it plays these animation frames."""
-    scene.frame_start, scene.frame_end = ceil(frame_of(scene, first)), ceil(frame_of(scene, last))
+    scene.frame_start, scene.frame_end = range_for(scene, first, last)

@@ -1,16 +1,36 @@
-"""Append and Paste put every object that they bring into the scene, even a result's store."""
+"""Tidies up after Append and Paste, which put every object that they bring into the scene."""
 
 from typing import Any
 
 import bpy
 
-from ..bridge import backstage
+from ..bridge import backstage, objects
+from . import migration
 
 _handlers: Any = bpy.app.handlers
 
 
 def _after_import(imported: Any, *_: Any) -> None:
-    backstage.withdraw(item.id for item in imported.import_items)
+    items = [each for each in imported.import_items if each.id]
+    backstage.withdraw(each.id for each in items)
+    migration.resolve_names({(each.id_type, each.name): each.id for each in items})
+    asked_for = (each for each in items if "INDIRECT_USAGE" not in each.import_info)
+    if all(each.id_type == "ACTION" for each in asked_for):
+        _drop_inputs([each.id for each in items])
+
+
+def _drop_inputs(blocks: list[Any]) -> None:
+    """A baked action that is appended by itself comes without the objects that it was made from."""
+    actions = (each for each in blocks if each.id_type == "ACTION" and each.is_editable)
+    references = [each for action in actions for each in action.sakuga.references]
+    inputs = {each.object for each in references if each.object in blocks}
+    for reference in references:
+        reference.object = reference.action = None
+    if inputs:
+        others = [each for each in blocks if each.id_type == "OBJECT" and each.is_editable]
+        data = [each.data for each in others]
+        bpy.data.batch_remove(others)
+        objects.remove_unused(data)
 
 
 def register() -> None:

@@ -8,9 +8,8 @@ from bpy.types import Scene
 from .. import properties
 from ..bridge import timeline
 from ..solvers.timing import Shot
-from .upkeep.orders import Order
 
-__all__ = ["Shot", "fps", "in_time", "of", "order", "round_the_playhead", "step", "whole"]
+__all__ = ["Shot", "fps", "in_time", "of", "round_the_playhead", "step", "timing", "whole"]
 
 LONG_SHOT, BEFORE, AFTER = 3.0, 1.0, 0.25
 """In seconds: a shot that gets a preview, and how far that reaches from the playhead."""
@@ -48,9 +47,10 @@ def in_time(scene: Scene, shot: Shot) -> Shot:
     return replace(shot, lead=(timeline.start(scene) - shot.start) % shot.step)
 
 
-def order(scene: Scene, shot: Shot, **arguments: Any) -> Order:
-    """For a job that covers the scene's range unless it is given another."""
-    return Order.of(shot, whole(scene), **arguments)
+def timing(scene: Scene) -> tuple[Any, ...]:
+    """All the scene's settings that decide its shot."""
+    own = properties.stored(scene).step
+    return scene.frame_start, scene.frame_end, fps(scene), timeline.speed(scene), own
 
 
 def round_the_playhead(scene: Scene, shot: Shot) -> Shot | None:

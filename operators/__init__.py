@@ -4,7 +4,7 @@ import bpy
 
 from .. import language
 from ..jobs import appending, interruptions
-from ..jobs.upkeep import live
+from ..jobs.update import auto_update
 from . import (
     body,
     cel,
@@ -28,7 +28,7 @@ _MODULES = (
     *(body, humanoid, retarget, ik, puppet, feet),
     *(sway, sway_tools, colliders, cloth, physics, crowd, lines, cel, web, upkeep),
 )
-_WATCHERS = (interruptions, appending, live)
+_WATCHERS = (interruptions, appending, auto_update)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 
 

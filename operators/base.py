@@ -9,8 +9,10 @@ from bpy.types import Context, Event, Object, Operator
 
 from .. import language
 from ..errors import SakugaError
-from ..jobs import interruptions, selection, shots
+from ..jobs import interruptions, migration, selection, shots
+from ..jobs.results.bake_args import BakeArgs
 from ..jobs.runner import Job, Report, Runner
+from ..jobs.update import other_scenes
 
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
 
@@ -129,9 +131,10 @@ class JobOperator(Operator):
             self._workspace.status_text_set(None)
 
     def _start(self, context: Context) -> Runner:
+        migration.run()
         context.view_layer.update()
         selection.check_format(context)
-        return Runner(self.job(context))
+        return Runner(other_scenes.with_warning(context.scene, lambda: self.job(context)))
 
     def _show_progress(self, context: Context) -> None:
         _, done, total, _ = self._runner.progress
@@ -208,6 +211,9 @@ class BakeOperator(JobOperator):
         self.frame_end = self.given("frame_end", usual.end)
         self.step = self.given("step", usual.step)
         return shots.of(scene, self.frame_start, self.frame_end, self.step)
+
+    def args(self, context: Context, **arguments: Any) -> BakeArgs:
+        return BakeArgs.in_scene(context.scene, self.shot(context), **arguments)
 
 
 class OnClipRange(BakeOperator):

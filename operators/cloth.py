@@ -4,6 +4,7 @@ from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context
 
 from ..jobs.cloth import bake, setup
+from ..jobs.cloth.result import ClothResult
 from ..jobs.runner import Job, Report
 from ..properties.cloth import PRESETS
 from .base import BakeOperator, JobOperator, OnMesh, active
@@ -57,7 +58,7 @@ class SAKUGA_OT_cloth_bake(OnMesh, BakeOperator):
     bl_label = "Bake Cloth"
 
     def job(self, context: Context) -> Job:
-        return bake.bake(context.scene, active(context), self.shot(context))
+        return ClothResult(context.scene, active(context)).run(self.args(context))
 
 
 class SAKUGA_OT_cloth_clear(OnMesh, JobOperator):

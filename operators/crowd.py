@@ -8,7 +8,7 @@ from bpy.types import Context
 
 from .. import properties
 from ..jobs import selection
-from ..jobs.crowd import bake, cast, setup, singles, update
+from ..jobs.crowd import bake, cast, result, setup, singles
 from ..jobs.runner import Job, Report
 from ..properties.crowd import COUNT, DENSITY, GOAL, LAYOUT, MODE, OBSTACLES, SEED, SURFACE, TERRAIN
 from .base import BakeOperator, JobOperator, active
@@ -101,7 +101,7 @@ class SAKUGA_OT_crowd_bake(OnCrowds, BakeOperator):
     bl_label = "Bake Crowd"
 
     def job(self, context: Context) -> Job:
-        return update.traced(context.scene, bake.selected(context), self.shot(context))
+        return result.run(context.scene, bake.selected(context), self.shot(context))
 
 
 class SAKUGA_OT_crowd_clear(OnCrowds, JobOperator):
@@ -184,7 +184,7 @@ class SAKUGA_OT_crowd_agent_remove(OnCrowd, OnAgent):
 
     def job(self, context: Context) -> Job:
         job = singles.remove(context.scene, active(context), self.agent)
-        return update.unaffected(context.scene, active(context), job)
+        return result.unaffected(context.scene, active(context), job)
 
 
 class SAKUGA_OT_crowd_agent_promote(OnInstances, OnAgent):
@@ -195,7 +195,7 @@ class SAKUGA_OT_crowd_agent_promote(OnInstances, OnAgent):
 
     def job(self, context: Context) -> Job:
         job = singles.promote(context, active(context), self.agent)
-        return update.unaffected(context.scene, active(context), job)
+        return result.unaffected(context.scene, active(context), job)
 
 
 CLASSES = (

@@ -5,9 +5,8 @@ from bpy.types import Context
 
 from .. import properties
 from ..jobs import shots
-from ..jobs.feet import contacts, lock
+from ..jobs.feet import contacts, lock, result
 from ..jobs.runner import Job, Report
-from ..jobs.upkeep import motions
 from ..properties.feet import GROUND, POINT
 from .base import JobOperator, OnClipRange, OnRig, rig
 
@@ -35,8 +34,9 @@ class SAKUGA_OT_foot_lock(OnClip):
     bl_label = "Lock Feet"
 
     def job(self, context: Context) -> Job:
-        job = lock.bake(context.scene, rig(context), self.shot(context), self.ground_name(context))
-        return motions.traced(context.scene, rig(context), job)
+        return result.run(
+            context.scene, rig(context), self.shot(context), self.ground_name(context)
+        )
 
 
 class SAKUGA_OT_contacts_find(OnClip):

@@ -8,10 +8,8 @@ from bpy.types import Context, Object
 
 from .. import properties
 from ..jobs import selection
-from ..jobs.ik import goals, setup, solve
-from ..jobs.results import Seen
+from ..jobs.ik import body_goals, goals, result, setup, solve
 from ..jobs.runner import Job, Report
-from ..jobs.upkeep import motions
 from ..properties import ik as options
 from . import base
 from .base import BakeOperator, JobOperator
@@ -54,14 +52,20 @@ class GoalArguments(OnRig, JobOperator):
         given = {
             name: getattr(self, name) for name in names if self.properties.is_property_set(name)
         }
-        if not self.bone and not self.target and (chosen := goals.stored(armature, given)):
+        if (
+            not self.bone
+            and not self.target
+            and (chosen := goals.stored(armature, goals.named_guides(given)))
+        ):
             self.fill(stored, "free_hips", "stretch")
             return solve.Request(chosen, self.free_hips, self.stretch)
 
         self.bone = self.bone or selection.active_bone(armature)
         given["target"] = self.target = self.target or selection.other_object(context, armature)
         self.free_hips = self.given("free_hips", self.chain_length == 0)
-        return solve.Request([goals.Goal(self.bone, **given)], self.free_hips, self.stretch)
+        return solve.Request(
+            [goals.Goal(self.bone, **goals.named_guides(given))], self.free_hips, self.stretch
+        )
 
     def draw(self, context: Context | None) -> None:
         """A goal's own settings are in the sidebar, and not here."""
@@ -77,8 +81,8 @@ class SAKUGA_OT_ik_solve(GoalArguments):
     bl_idname = "sakuga.ik_solve"
     bl_label = "Solve IK"
 
-    def job(self, context: Context) -> Report:
-        return solve.solve(rig(context), self.request(context))
+    def job(self, context: Context) -> Job:
+        return result.solve_now(context.scene, rig(context), self.request(context))
 
 
 class SAKUGA_OT_ik_bake(GoalArguments, BakeOperator):
@@ -88,10 +92,7 @@ class SAKUGA_OT_ik_bake(GoalArguments, BakeOperator):
     bl_label = "Bake IK"
 
     def job(self, context: Context) -> Job:
-        scene, request = context.scene, self.request(context)
-        seen: Seen = {}
-        job = solve.bake(scene, rig(context), request, self.shot(context), seen)
-        return motions.traced(scene, rig(context), job, seen)
+        return result.run(context.scene, rig(context), self.request(context), self.shot(context))
 
 
 class SAKUGA_OT_ik_goal_add(OnRig, JobOperator):
@@ -116,7 +117,7 @@ class SAKUGA_OT_ik_body_goals(OnRig, JobOperator):
     bl_label = "Add Body Goals"
 
     def job(self, context: Context) -> Job:
-        return setup.add_body_goals(context.scene, rig(context))
+        return body_goals.add(context.scene, rig(context))
 
 
 class SAKUGA_OT_ik_goal_remove(JobOperator):

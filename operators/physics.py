@@ -6,7 +6,8 @@ from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntPrope
 from bpy.types import Context, Object
 
 from ..jobs import selection
-from ..jobs.physics import bake, setup, tying, update
+from ..jobs.physics import bake, setup, tying
+from ..jobs.physics.result import PhysicsResult
 from ..jobs.runner import Job, Report
 from ..properties.physics import BOUNCE, FRICTION, LENGTH, MASS, RELEASE, SLACK, SPIN, VELOCITY
 from .base import BakeOperator, JobOperator, OnMesh, OnRig, active, rig
@@ -117,7 +118,7 @@ class SAKUGA_OT_physics_bake(BakeOperator):
     bl_label = "Bake Physics"
 
     def job(self, context: Context) -> Job:
-        return update.traced(context.scene, self.shot(context))
+        return PhysicsResult(context.scene, context.scene).run(self.args(context))
 
 
 class SAKUGA_OT_physics_clear(JobOperator):

@@ -17,10 +17,9 @@ from bpy.types import Context, Operator, OperatorFileListElement
 
 from .. import language, properties
 from ..jobs import selection, shots
-from ..jobs.results import Seen
-from ..jobs.retarget import bake, clips, pairs
+from ..jobs.results.action_result import Seen
+from ..jobs.retarget import clips, keying, pairs, result
 from ..jobs.runner import Job, Report
-from ..jobs.upkeep import motions
 from ..properties import retarget as options
 from .base import JobOperator, OnClipRange, OnFile, OnRig, rig
 
@@ -38,10 +37,10 @@ class Retargeting(OnRig, OnClipRange):
     offset: IntProperty(**options.OFFSET, **_ONCE)
     fit_range: BoolProperty(**options.FIT_RANGE, **_ONCE)
 
-    def request(self, context: Context) -> bake.Request:
+    def request(self, context: Context) -> keying.Request:
         self.fill(properties.of(rig(context)).retarget, *_SHARED)
         self.step = self.given("step", shots.step(context.scene))
-        return bake.Request(
+        return keying.Request(
             selected=selection.bones(context, rig(context), ""),
             frame_start=self.given("frame_start", None),
             frame_end=self.given("frame_end", None),
@@ -72,8 +71,7 @@ class SAKUGA_OT_retarget(Retargeting):
         actions = clips.chosen(source, target, self.given("action", None), self.all_actions)
         seen: Seen = {}
         reading = clips.read(context.scene, source, actions, self.source_fps, seen)
-        job = bake.bake(context.scene, target, reading, self.request(context), source)
-        return motions.traced(context.scene, target, job, seen)
+        return result.run(context.scene, target, reading, self.request(context), seen)
 
     def draw(self, context: Context) -> None:
         self.draw_only("source_fps", *_SHARED, "step")
@@ -97,8 +95,7 @@ class SAKUGA_OT_retarget_files(OnFile, Retargeting):
         names = [Path(self.directory, each.name) for each in self.files if each.name]
         paths = [Path(bpy.path.abspath(str(each))) for each in names or [self.filepath]]
         reading = clips.from_files(context, paths)
-        job = bake.bake(context.scene, rig(context), reading, self.request(context), None)
-        return motions.traced(context.scene, rig(context), job)
+        return result.run(context.scene, rig(context), reading, self.request(context))
 
 
 class SAKUGA_OT_retarget_pairs(OnRig, JobOperator):

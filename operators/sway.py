@@ -6,6 +6,7 @@ from bpy.types import Context
 from ..jobs import selection
 from ..jobs.runner import Job, Report
 from ..jobs.sway import bake, setup
+from ..jobs.sway.result import SwayResult
 from ..properties.sway import PRESETS
 from .base import BakeOperator, JobOperator, OnRig, rig
 
@@ -27,7 +28,7 @@ class SAKUGA_OT_sway_bake(OnRig, BakeOperator):
     bl_label = "Bake Sway"
 
     def job(self, context: Context) -> Job:
-        return bake.bake(context.scene, rig(context), self.shot(context))
+        return SwayResult(context.scene, rig(context)).run(self.args(context))
 
 
 class SAKUGA_OT_sway_clear(OnRig, JobOperator):

@@ -7,7 +7,8 @@ from bpy.types import Context, Operator
 from .. import language, properties
 from ..jobs import selection
 from ..jobs.runner import Job, Report
-from ..jobs.sway import flatten, rigging, setup
+from ..jobs.sway import rigging, setup
+from ..jobs.sway.result import FlattenedSwayResult
 from ..properties.sway import FEEL, PRESET_FOLDER
 from .base import BakeOperator, JobOperator, OnFile, OnMesh, OnRig, active, rig
 
@@ -74,8 +75,8 @@ class SAKUGA_OT_sway_to_action(OnRig, BakeOperator):
     )
 
     def job(self, context: Context) -> Job:
-        job = flatten.every if self.all_actions else flatten.one
-        return job(context.scene, rig(context), self.shot(context))
+        args = self.args(context, all_actions=self.all_actions)
+        return FlattenedSwayResult(context.scene, rig(context)).run(args)
 
 
 class SAKUGA_OT_sway_preset_add(AddPresetBase, Operator):  # type: ignore[misc]

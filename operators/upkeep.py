@@ -5,8 +5,8 @@ from typing import Any
 from bpy.types import Context
 
 from ..jobs.runner import Job, Report
-from ..jobs.upkeep import everything
-from ..jobs.upkeep.live import notices
+from ..jobs.update import update_all
+from ..jobs.update.auto_update import notices
 from .base import JobOperator
 
 __all__ = ["CLASSES", "notices"]
@@ -19,7 +19,7 @@ class SAKUGA_OT_update_all(JobOperator):
     bl_label = "Update All"
 
     def job(self, context: Context) -> Job:
-        return everything.update(context.scene)
+        return update_all.update(context.scene)
 
     def stopped(self) -> set[Any]:
         """Finished, and not cancelled, so that undo can take back the results that are done."""

@@ -16,8 +16,8 @@ class SAKUGA_PT_shot(SidebarPanel):
     def draw(self, context: Context) -> None:
         layout = self.layout
         layout.prop(properties.stored(context.scene), "step", text="Bake Step")
+        main_action(layout, "sakuga.update_all", "Update All", "FILE_REFRESH")
         if notices():
-            main_action(layout, "sakuga.update_all", "Update All", "FILE_REFRESH")
             _notices(layout.box())
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import bpy
-from bpy.props import CollectionProperty, IntProperty, PointerProperty
+from bpy.props import CollectionProperty, IntProperty, PointerProperty, StringProperty
 from bpy.types import ID, Action, Material, Object, PoseBone, PropertyGroup, Scene
 
 from .. import language
@@ -27,7 +27,7 @@ from . import (
 )
 from .common import OVERRIDABLE, OVERRIDABLE_LIST, SETTING, open_groups, switch
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Versioned:
@@ -35,6 +35,7 @@ class Versioned:
 
 
 class ObjectSettings(Versioned, PropertyGroup):
+    uid: StringProperty(**OVERRIDABLE)  # What the actions that were baked for it know it by.
     ik: PointerProperty(type=ik.IKSettings, **OVERRIDABLE)
     humanoid: PointerProperty(type=humanoid.HumanoidSettings, **OVERRIDABLE)
     feet: PointerProperty(type=feet.FeetSettings, **OVERRIDABLE)
@@ -97,6 +98,7 @@ _CLASSES = (
     *puppet.CLASSES,
     *web.CLASSES,
     results.HeldValue,
+    results.Reference,
     ObjectSettings,
     SceneSettings,
     MaterialSettings,

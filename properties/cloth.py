@@ -116,7 +116,6 @@ class ClothSettings(Receipt, PropertyGroup):
     tree: PointerProperty(
         name="Playback", description="What plays the bake", type=NodeTree, **OVERRIDABLE
     )
-    mesh: StringProperty(name="Mesh", description="A digest of the baked mesh", **OVERRIDABLE)
 
     def fabric(self) -> Fabric:
         return Fabric(**{each.name: getattr(self, each.name) for each in fields(Fabric)})

@@ -16,6 +16,7 @@ from bpy.types import Context, Object, PropertyGroup
 from ..solvers.ik import SOLVERS
 from .bones import OnBone
 from .common import KEYABLE, OVERRIDABLE, OVERRIDABLE_LIST, SETTING, items, switch
+from .results import Receipt
 
 _FACTOR = {"min": 0, "max": 1, "subtype": "FACTOR"}
 
@@ -83,9 +84,12 @@ class Goal(OnBone, PropertyGroup):
     weight: FloatProperty(**WEIGHT, **KEYABLE)
     use_rotation: BoolProperty(**USE_ROTATION, **SETTING)
     softness: FloatProperty(**SOFTNESS, **SETTING)
+    track: StringProperty(**OVERRIDABLE)  # Of a body goal: a hash of its target's delta keys.
 
 
-class IKSettings(PropertyGroup):
+class IKSettings(Receipt, PropertyGroup):
+    """The record is that of the body goals."""
+
     goals: CollectionProperty(type=Goal, **OVERRIDABLE_LIST)
     active_goal: IntProperty(name="Goal", options=set(), **OVERRIDABLE)
     free_hips: BoolProperty(**FREE_HIPS, **SETTING)

@@ -9,7 +9,7 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import Action, PropertyGroup
+from bpy.types import Action, Object, PropertyGroup
 
 from .common import OVERRIDABLE
 
@@ -29,11 +29,20 @@ class HeldValue(PropertyGroup):
     is_first: BoolVectorProperty(size=4)  # The components that had no keys before the bake's.
 
 
+class Reference(PropertyGroup):
+    """An input of a bake. The name is its role, and at most one of the pointers is set."""
+
+    object: PointerProperty(type=Object)
+    action: PointerProperty(type=Action)
+
+
 class ActionRecord(Receipt):
+    references: CollectionProperty(type=Reference)
     job: StringProperty(name="Job", description="What baked this action")
     source: PointerProperty(name="Source", description="The action it was baked from", type=Action)
     slot: StringProperty(name="Slot", description="The source's slot")
     owner: StringProperty(name="Owner", description="The name of the object it was baked for")
+    owner_uid: StringProperty()  # A pointer would keep a deleted object in the file.
     frames: IntVectorProperty(name="Frames", description="The first and last baked", size=2)
     step: IntProperty(name="Step", description="For how many frames each pose holds", default=1)
     held: CollectionProperty(type=HeldValue)

@@ -6,15 +6,17 @@ import measure
 import pytest
 import scenes
 from sakuga.jobs import runner, shots
-from sakuga.jobs.cloth import bake as cloth
-from sakuga.jobs.crowd import bake as crowd_bake
-from sakuga.jobs.feet import lock
+from sakuga.jobs.cloth.result import ClothResult
+from sakuga.jobs.crowd import result as crowd
+from sakuga.jobs.feet import result as foot_lock
 from sakuga.jobs.ik import goals, solve
+from sakuga.jobs.ik import result as ik
 from sakuga.jobs.lines import generate, sets
-from sakuga.jobs.physics import bake as physics_bake
-from sakuga.jobs.retarget import bake as retarget
-from sakuga.jobs.retarget import clips
-from sakuga.jobs.sway import bake as sway_bake
+from sakuga.jobs.physics.result import PhysicsResult
+from sakuga.jobs.results.bake_args import BakeArgs
+from sakuga.jobs.retarget import clips, keying
+from sakuga.jobs.retarget import result as retarget
+from sakuga.jobs.sway.result import SwayResult
 from sakuga.jobs.web import clips as web_clips
 from sakuga.jobs.web import export as web
 from sakuga.panels import menus
@@ -83,21 +85,17 @@ def test_a_bake_is_one_undo_step_and_keeps_the_frame_and_selection(shot, operato
 def test_the_file_is_untouched_wherever_a_bake_can_be_stopped(shot, scene, operator):
     obj, frames = scenes.select(bpy.data.objects[SUBJECTS[operator]]), shots.of(scene, 1, 6)
     job = {
-        "ik_bake": lambda: solve.bake(
-            scene, obj, solve.Request([goals.Goal("hand.L", "Target")]), frames
+        "ik_bake": lambda: ik.run(
+            scene, obj, solve.Request([goals.Goal("hand.L", bpy.data.objects["Target"])]), frames
         ),
-        "foot_lock": lambda: lock.bake(scene, obj, frames, ""),
-        "retarget": lambda: retarget.bake(
-            scene,
-            obj,
-            clips.read(scene, bpy.data.objects["Source"], [None], 0),
-            retarget.Request(),
-            None,
+        "foot_lock": lambda: foot_lock.run(scene, obj, frames, ""),
+        "retarget": lambda: retarget.run(
+            scene, obj, clips.read(scene, bpy.data.objects["Source"], [None], 0), keying.Request()
         ),
-        "sway_bake": lambda: sway_bake.bake(scene, obj, frames),
-        "cloth_bake": lambda: cloth.bake(scene, obj, frames),
-        "physics_bake": lambda: physics_bake.bake(scene, frames),
-        "crowd_bake": lambda: crowd_bake.bake(scene, [obj], frames),
+        "sway_bake": lambda: SwayResult(scene, obj).run(BakeArgs((1, 6))),
+        "cloth_bake": lambda: ClothResult(scene, obj).run(BakeArgs((1, 6))),
+        "physics_bake": lambda: PhysicsResult(scene, scene).run(BakeArgs((1, 6))),
+        "crowd_bake": lambda: crowd.run(scene, [obj], frames),
         "lines_generate": lambda: generate.generate(
             bpy.context.view_layer, sets.selected(bpy.context, {}), frames, 1
         ),

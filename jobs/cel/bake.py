@@ -24,8 +24,9 @@ from ...bridge.stage import Stage
 from ...errors import check_size
 from ...solvers.toon import tones
 from .. import material_warnings
+from ..results.bake_args import BakeArgs
+from ..results.input_key import InputKey
 from ..runner import Report, counted
-from ..upkeep.orders import Order
 from . import choice, wardrobe
 
 MOST_TRIANGLES = 3_000_000
@@ -90,11 +91,10 @@ def models(context: Context, stage: Stage, chosen: dict[Object, Look], frame: in
     ]
 
 
-def inputs(model: Any, look: Look) -> str:
+def input_key(model: Any, look: Look) -> InputKey:
     shades, place = astuple(look.shades()), buffers.matrix(model.matrix_world)
-    return buffers.fingerprint(
-        [meshes.points(model.data), cuts.brightness(model.data), place, *shades]
-    )
+    lit = meshes.points(model.data), cuts.brightness(model.data)
+    return InputKey(model=buffers.fingerprint([*lit, place, *shades]))
 
 
 def lit_stand_in(stage: Stage, part: Object, look: Look | None) -> Object:
@@ -197,8 +197,8 @@ def _cut(scene: Scene, part: Any, model: Any, look: Look, frame: int, old: Any) 
     record = properties.stamp(copy).cel
     record.source = part
     record.shader, record.lighting = look.shader, look.lighting
-    record.inputs = inputs(model, look)
-    Order(arguments={"frame": frame}).write(record)
+    record.inputs = input_key(model, look).text
+    BakeArgs(arguments={"frame": frame}).write(record)
     if not is_cut(part):
         _hide_from_camera(part)
     return copy

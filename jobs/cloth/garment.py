@@ -1,6 +1,7 @@
 """Reads a mesh as a garment: its modelled shape, its pins and its animation."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +12,9 @@ from ...bridge import cache, drapes, meshes, objects, physics, pose, skin
 from ...bridge.stage import Stage, record
 from ...errors import SakugaError, check_size
 from ...solvers.arrays import Bools, Floats, inverted, mean_scale, transformed
+from ...solvers.cloth import drape
 from ...solvers.cloth import pins as hanging
-from ...solvers.cloth.drape import Garment, Inputs
+from ...solvers.cloth.drape import Garment
 from ...solvers.progress import Task
 from ...solvers.skeleton import Motion, Skeleton
 from ...solvers.timing import Shot
@@ -21,6 +23,14 @@ from ...solvers.verlet.world import HUMAN_HEIGHT, to_metres
 from .. import surroundings
 
 MOST_VERTICES, MOST_WITHOUT_PROXY = 250_000, 50_000
+
+
+@dataclass(frozen=True)
+class Inputs(drape.Inputs):
+    """All that a bake needs."""
+
+    animated: Floats
+    """(frames, vertices, 3): the mesh without cloth, in its object's space."""
 
 
 class Choice(NamedTuple):
@@ -97,8 +107,7 @@ def pins_of(obj: Object, mesh: Cut, placed: Floats, wearer: Skeleton | None) -> 
     return pins
 
 
-def read(scene: Scene, obj: Object, shot: Shot) -> Task[tuple[Inputs, Floats]]:
-    """All that the simulation needs, and the animated vertices (frames, vertices, 3) as local."""
+def read(scene: Scene, obj: Object, shot: Shot) -> Task[Inputs]:
     settings = properties.of(obj).cloth
     if not settings.enabled:
         raise SakugaError(f"'{obj.name}' is not cloth yet: run Set Up Cloth")
@@ -123,7 +132,7 @@ def read(scene: Scene, obj: Object, shot: Shot) -> Task[tuple[Inputs, Floats]]:
         painted = 1 if mesh.painted_leash is None else mesh.painted_leash
         leash[:] = painted * settings.max_distance * HUMAN_HEIGHT / 100
     matrices = metres @ matrices
-    inputs = Inputs(
+    return Inputs(
         Garment(mesh.surface, rest, pins, leash),
         local.take(mesh.surface.kept, 1),
         matrices,
@@ -133,8 +142,8 @@ def read(scene: Scene, obj: Object, shot: Shot) -> Task[tuple[Inputs, Floats]]:
         settings.fabric(),
         settings.proxy_points * settings.use_proxy,
         surroundings.timing(owner, shot),
+        local,
     )
-    return inputs, local
 
 
 def _animation(scene: Scene, obj: Object, count: int, shot: Shot) -> Task[tuple[Floats, Floats]]:

@@ -12,7 +12,7 @@ from ...errors import SakugaError, check_size
 from ...solvers.boids.gait import body_size
 from ...solvers.progress import finish
 from .. import shots
-from ..results import ActionResult
+from ..results.action_result import ActionResult
 from ..runner import Report, counted
 from . import clips
 from .character import Character

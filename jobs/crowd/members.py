@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import baking, buffers, keys, objects, pose, snapshot
+from ...bridge import action_hash, buffers, keys, objects, pose, snapshot
 from ...bridge.stage import Stage, record
 from ...errors import SakugaError, check_size
 from ...solvers import rotations
@@ -18,7 +18,7 @@ from ...solvers.boids.gait import ONE_SHOT, Repertoire
 from ...solvers.boids.traits import Traits
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
-from ..results import ActionResult
+from ..results.action_result import ActionResult
 from . import character, clips, layout, site
 
 MOST_KEYS = 30_000_000
@@ -114,7 +114,9 @@ class Members:
                 continue
             # Duplicating a rig copies its armature and its action, so they are told by content.
             prints |= {
-                each: baking.fingerprint(each) for each in actions.values() if each not in prints
+                each: action_hash.fingerprint(each)
+                for each in actions.values()
+                if each not in prints
             }
             rest = buffers.read(rig.data.bones, "head_local", 3)
             own = [(part, prints[each]) for part, each in actions.items()]

@@ -14,9 +14,9 @@ from ...properties.feet import POINTS
 from ...solvers.arrays import Bools, Floats
 from ...solvers.motion import tracks
 from ...solvers.timing import Shot
-from ..results import ActionResult
+from ..results.action_result import ActionResult
+from ..results.bake_args import BakeArgs
 from ..runner import Report
-from ..upkeep.orders import Order
 
 JOB = "foot_lock"
 
@@ -95,7 +95,10 @@ def _are_for(feet: Any, clip: Action | None) -> bool:
     """A result knows the name that the contacts have for its clip, which may have another now."""
     records = map(properties.stored, bpy.data.actions)
     planted = (each for each in records if (each.job, each.source) == (JOB, clip))
-    return feet.clip in (_name(clip), *(Order.read(each).arguments.get("clip") for each in planted))
+    return feet.clip in (
+        _name(clip),
+        *(BakeArgs.read(each).arguments.get("clip") for each in planted),
+    )
 
 
 def _name(clip: Action | None) -> str:

@@ -20,9 +20,8 @@ from ...solvers.skeleton import Motion
 from ...solvers.timing import Shot
 from .. import humanoid, selection, shots
 from ..controls import Body
-from ..results import ActionResult
+from ..results.action_result import ActionResult
 from ..runner import Job, Report, counted
-from ..upkeep.orders import Order
 from . import contacts, ground
 
 SLIDE = 1e-3
@@ -45,9 +44,14 @@ def stored_ground(rig: Object) -> str:
 class _Clip:
     """The motion that foot lock starts from, and the legs in it."""
 
-    def __init__(self, scene: Scene, rig: Object, shot: Shot, ground_name: str) -> None:
+    def __init__(
+        self, scene: Scene, rig: Object, shot: Shot, ground_name: str, may_stack: bool = True
+    ) -> None:
         self._scene, self._shot, self._ground = scene, shot, ground_name
-        self.result, self.body = ActionResult(rig, contacts.JOB, shot), Body.of(rig)
+        self.result, self.body = (
+            ActionResult(rig, contacts.JOB, shot if may_stack else None),
+            Body.of(rig),
+        )
         self.hips, self._legs = legs_of(self.body)
 
     def gait(self, whole: Motion) -> Gait:
@@ -68,8 +72,9 @@ def find(scene: Scene, rig: Object, shot: Shot, ground_name: str) -> Job:
     return Report(f"Found {counted(len(feet.contacts), 'contact')}")
 
 
-def bake(scene: Scene, rig: Object, shot: Shot, ground_name: str) -> Job:
-    clip, feet = _Clip(scene, rig, shot, ground_name), properties.of(rig).feet
+def bake(scene: Scene, rig: Object, shot: Shot, ground_name: str, may_stack: bool = True) -> Job:
+    """With `may_stack`, a foot lock of other frames altogether is built on and not replaced."""
+    clip, feet = _Clip(scene, rig, shot, ground_name, may_stack), properties.of(rig).feet
     result, body, source = clip.result, clip.body, clip.result.source
     given = contacts.corrected(rig, source, shot)
     frames = _span(scene, source, shot)
@@ -90,13 +95,8 @@ def bake(scene: Scene, rig: Object, shot: Shot, ground_name: str) -> Job:
         posed[bone][inside] = matrices
     channels = body.channels(whole, posed)
     action = result.write("Planted", np.array(frames), channels, shot, repeats=repeats)
-    usual = usual_shot(scene, source)
-    in_time = shot.frames == usual.frames and shot == shots.in_time(scene, shot)
-    own_ground = {} if ground_name == stored_ground(rig) else {"ground": ground_name}
     if given is None:
         contacts.store(rig, source, shot, touching)
-    order = Order.of(shot, usual, in_time=in_time, clip=feet.clip, **own_ground)
-    order.write(properties.of(action))
     contacts.mark(rig, shot, planted.points, gait.size)
 
     if not touching.any():

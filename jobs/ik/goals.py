@@ -23,14 +23,12 @@ MOST_BONES, MOST_GOALS = 256, 64
 
 @dataclass(frozen=True)
 class Goal:
-    """Objects and bones are by name."""
-
     bone: str
-    target: str
+    target: Object | None
     solver: str = "TWO_BONE"
     chain_length: int = 2
     """0 for the limb, or with a solver for the whole body, for all up to the hips."""
-    pole: str = ""
+    pole: Object | None = None
     effector: str = "HEAD"
     weight: float = 1
     use_rotation: bool = False
@@ -47,10 +45,20 @@ def stored(rig: Object, changes: Mapping[str, Any]) -> list[Goal]:
             values: dict[str, Any] = {
                 field.name: getattr(each, field.name, "") for field in fields(Goal)
             }
-            values |= {name: selection.name_of(getattr(each, name)) for name in ("target", "pole")}
+            for role in ("target", "pole"):
+                values[role] = values[role] if selection.name_of(values[role]) else None
             values["weight_path"] = "" if "weight" in changes else each.path_from_id("weight")
             found.append(Goal(**{**values, **changes}))
     return found
+
+
+def named_guides(given: Mapping[str, Any]) -> dict[str, Any]:
+    """A caller's settings for a goal, with the objects in place of their names."""
+    named = {role: given[role] for role in ("target", "pole") if role in given}
+    return {
+        **given,
+        **{role: objects.named(name, role) if name else None for role, name in named.items()},
+    }
 
 
 @dataclass(frozen=True)
@@ -73,7 +81,7 @@ class Reach:
         local = inverted(motion.world)[:, None] @ matrices
         turn = None
         if self.goal.use_rotation:
-            turn = rotations.orthonormal(pose.checked(self.goal.target, local[:, 0]))
+            turn = rotations.orthonormal(pose.checked(self.guides[0].name, local[:, 0]))
         pole = local[:, 1, :3, 3] if self.goal.pole else None
         target = local[:, 0, :3, 3]
         return Aim(
@@ -119,8 +127,7 @@ def _reach(body: Body, goal: Goal, hips: int | None, free_hips: bool) -> Reach:
     bone = body.bone_for(goal.bone)
     if not goal.target:
         raise SakugaError(f"'{goal.bone}' has no target: pick an object in the IK panel")
-    guides = [objects.named(goal.target, "target")]
-    guides += [objects.named(goal.pole, "pole")] if goal.pole else []
+    guides = [goal.target, goal.pole] if goal.pole else [goal.target]
 
     at_tip = goal.effector == "TIP"
     point = skeleton.local(bone, skeleton.tips[bone]) if at_tip else np.zeros(3)

@@ -1,7 +1,7 @@
 """Poses one frame, or bakes a range into a new action."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -16,13 +16,13 @@ from ...solvers.ik.stretching import Stretch
 from ...solvers.progress import Progress, Task
 from ...solvers.skeleton import Motion
 from ...solvers.timing import Shot
-from .. import shots
 from ..controls import Body
-from ..results import ActionResult, Seen
+from ..results.action_result import ActionResult, Seen
 from ..runner import Job, Report, counted
 from . import goals
 from .goals import Goal, Reach
 
+JOB = "ik"
 MISS = 1e-3
 """A distance left that is worth a warning, as a part of the chain's length."""
 
@@ -57,26 +57,34 @@ def solve(rig: Object, request: Request) -> Report:
         keys.set_value(rig, channel.path, channel.values[0])
     properties.stamp(rig)
 
-    goal = request.goals[int(left.argmax())]
+    reach = reaches[int(left.argmax())]
+    bone, target = reach.goal.bone, reach.guides[0].name
     if left.any():
-        return Report(f"'{goal.target}' is out of reach: {left.max():.4g} left", True)
-    return Report(
-        f"'{goal.bone}' reached '{goal.target}'" if len(left) == 1 else "Reached all goals"
-    )
+        return Report(f"'{target}' is out of reach: {left.max():.4g} left", True)
+    return Report(f"'{bone}' reached '{target}'" if len(left) == 1 else "Reached all goals")
 
 
-def bake(scene: Scene, rig: Object, request: Request, shot: Shot, seen: Seen | None = None) -> Job:
-    """`seen` is given the keys of the input that were read on the way."""
+def job_of(request: Request) -> str:
+    """A bake of one bone stacks on those of other bones. The rig's goals are one job."""
+    first, *others = request.goals
+    return JOB if others or first.weight_path else f"{JOB}:{first.bone}"
+
+
+def bake(
+    scene: Scene, rig: Object, request: Request, shot: Shot, seen: Seen, may_stack: bool
+) -> Job:
+    """`seen` is given the keys of the input that were read on the way.
+
+    With `may_stack`, a bake of other frames altogether is built on and not replaced.
+    """
     body = Body.of(rig)
     reaches, hips = goals.checked(body, request.goals, request.free_hips)
-    is_stored = len(reaches) > 1 or reaches[0].goal.weight_path
-    result = ActionResult(rig, "ik" if is_stored else f"ik:{reaches[0].goal.bone}", shot)
+    result = ActionResult(rig, job_of(request), shot if may_stack else None)
     frames = result.span(scene, shot)
     inside = shot.within(frames)
 
     played = yield from result.sample(scene, frames)
-    if seen is not None:
-        seen[result.source] = result.seen
+    seen[result.source] = result.seen
     guides = list(dict.fromkeys(guide for each in reaches for guide in each.guides))
     matrices = yield from pose.sample_objects(scene, guides, shot.frames)
     weights = yield from _weights(scene, rig, request.goals, shot)
@@ -87,14 +95,11 @@ def bake(scene: Scene, rig: Object, request: Request, shot: Shot, seen: Seen | N
     yield Progress("Solving", 0, 1)
     channels, left = _solved(body, played, inside, reaches, aims, hips, request.stretch)
     action = result.write("IK", np.array(frames), channels, shot)
-    given = {} if request == Request.stored(rig) else asdict(request)
-    shots.order(scene, shot, **given).write(properties.of(action))
-    properties.stamp(rig)
 
     if left.any():
         goal, worst = divmod(int(left.argmax()), left.shape[1])
         return Report(
-            f"Baked '{action.name}'; '{request.goals[goal].target}' is out of reach on "
+            f"Baked '{action.name}'; '{reaches[goal].guides[0].name}' is out of reach on "
             f"{counted(np.count_nonzero(left[goal]), 'frame')}, "
             f"with up to {left.max():.4g} left (frame {shot.start + worst})",
             warning=True,

@@ -1,24 +1,22 @@
 """Lines as editable meshes, for one frame or a range."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
 
 import numpy as np
-from bpy.types import Object, ViewLayer
+from bpy.types import ViewLayer
 
 from ... import properties
-from ...bridge import drawings, timeline
+from ...bridge import buffers, drawings, timeline
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
 from ...solvers.toon.view import View
 from .. import shots
+from ..results.bake_args import BakeArgs
+from ..results.input_key import InputKey
 from ..runner import Job, counted
-from ..upkeep.orders import Order
 from . import results, studio
 from .sets import LineSet
 from .studio import Sitting
-
-_GISTS = "sakuga_gists"
 
 
 def generate(
@@ -36,43 +34,40 @@ def generate(
     names, kept = [], []
     for line_set, book in zip(line_sets, zip(*pages, strict=True), strict=True):
         drawn, gists = zip(*book, strict=True)
-        with results.redrawing(line_set, "GENERATED", _inputs(line_set)) as sheet:
+        key = key_of(line_set, frames, dict(zip(frames, gists, strict=True)))
+        with results.redrawing(line_set, "GENERATED", key) as sheet:
             holder, stored = sheet.holder, properties.stored(sheet.holder).lines
             if shot:
                 stored.tree = drawings.flip_book(scene, holder.name, drawn, shot, sheet.inks)
                 drawings.play(scene, holder, stored.tree, sheet.inks)
-                Order.of(shot, shots.rendered(scene)).write(stored)
+                BakeArgs.of(shot, shots.rendered(scene)).write(stored)
             else:
                 drawings.show_still(holder, drawn[0], sheet.inks)
             stored.frames = frames[0], frames[-1], shot.step if shot else 1
-            holder[_GISTS] = np.ravel(gists).tolist()
         names.append(holder.name)
         kept += sheet.kept
     drew = f"'{names[0]}'" if len(names) == 1 else counted(len(names), "line set")
     return results.drew(f"Drew {drew}", kept, line_sets)
 
 
-def _inputs(line_set: LineSet) -> str:
-    """The pages of a flip book turn at the speed that the scene's time had."""
-    speed = timeline.speed(line_set.scene)
-    return line_set.fingerprint(*[speed] * (speed != 1))
-
-
-def is_current(
-    view_layer: ViewLayer, line_set: LineSet, holder: Object, shot: Shot | None, every_page: bool
-) -> Task[bool]:
-    """Whether the settings and the view are as drawn: at least at the playhead and at the start."""
-    stored: Any = properties.stored(holder).lines
-    first, last, step = stored.frames
-    if shot and (shot.start, shot.keyed[-1], shot.step) != (first, last, step):
-        return False
-    if not line_set.meshes or stored.inputs != _inputs(line_set):
-        return False
-    playhead = (min(max(line_set.scene.frame_current, first), last) - first) // step
-    pages = sorted(range((last - first) // step + 1) if every_page else {0, playhead})
-    frames = [first + page * step for page in pages]
-    now = yield from studio.sit(
-        view_layer, [line_set], frames, lambda _: lambda _, one: one[0].gist()
+def input_key(
+    view_layer: ViewLayer, line_set: LineSet, shot: Shot | None, still: int, thorough: bool
+) -> Task[InputKey]:
+    """With the signature of every drawing, or only of the first and of that at the playhead."""
+    if not line_set.meshes:
+        return InputKey(settings="no meshes")
+    frames = read = shot.keyed.tolist() if shot else [still]
+    if not thorough:
+        shown = (frame for frame in frames if frame <= line_set.scene.frame_current)
+        read = sorted({frames[0], max(shown, default=frames[0])})
+    gists = yield from studio.sit(
+        view_layer, [line_set], read, lambda _: lambda _, one: one[0].gist()
     )
-    then = np.array(holder[_GISTS]).reshape(-1, len(now[0]))[pages]
-    return bool(np.abs(then - now).max() < 0.5)
+    return key_of(line_set, frames, dict(zip(read, gists, strict=True)))
+
+
+def key_of(line_set: LineSet, frames: list[int], gists: Mapping[int, Sequence[float]]) -> InputKey:
+    speed = timeline.speed(line_set.scene)  # At which the pages of a flip book turn.
+    key = InputKey(settings=line_set.fingerprint(), frames=buffers.fingerprint([frames, speed]))
+    key |= {str(frame): np.round(gist, 2).tolist() for frame, gist in gists.items()}
+    return key

@@ -28,6 +28,8 @@ from ...errors import SakugaError, check_size
 from ...solvers.arrays import Floats, inverted, transformed, turned, unit
 from ...solvers.toon import hull
 from ...solvers.topology import weld
+from ..results.input_hash import painted_hash
+from ..results.input_key import InputKey
 from ..runner import Report, counted
 from . import results
 from .sets import LineSet
@@ -41,7 +43,7 @@ def add(line_sets: Sequence[LineSet], view: Any = None) -> Report:
     shells = [_shells(each) for each in line_sets]
     kept = []
     for line_set, own in zip(line_sets, shells, strict=True):
-        with results.redrawing(line_set, "HULL", inputs(line_set)) as sheet:
+        with results.redrawing(line_set, "HULL", input_key(line_set, thorough=True)) as sheet:
             sheet.holder, *others = (
                 _draw(line_set, sheet, part, shell)
                 for part, shell in zip(line_set.parts, own, strict=True)
@@ -59,7 +61,7 @@ def _draw(line_set: LineSet, sheet: results.Sheet, part: Part, shell: hull.Shell
     own = (each for each in sheet.hulls if properties.stored(each).lines.hull_of == part.obj)
     old: Any = min(own, key=lambda each: each.name, default=None)
     inks = old.data.materials[:] if old and sheet.has_old_inks else sheet.inks
-    new = hulls.add(line_set.scene, part, shell, inks, _shaping(part.obj))
+    new = hulls.add(line_set.scene, part, shell, inks, shaping(part.obj))
     if old is None:
         edits.mark(new, but=drawings.INKS)
         properties.stamp(new).lines.hull_of = part.obj
@@ -70,25 +72,28 @@ def _draw(line_set: LineSet, sheet: results.Sheet, part: Part, shell: hull.Shell
     return old
 
 
-def inputs(line_set: LineSet) -> str:
+def input_key(line_set: LineSet, thorough: bool) -> InputKey:
     group = line_set.style["vertex_group"]
 
     def made_from(obj: Any) -> Iterator[Any]:
-        stack = (obj.modifiers[name] for name in _shaping(obj))
+        stack = (obj.modifiers[name] for name in shaping(obj))
         for each in stack:
             tree = getattr(each, "node_group", None)  # A new cloth bake is a new group.
             yield each.type, getattr(each, "render_levels", 0), tree and tree.name
-        yield meshes.fingerprint(obj.data), _solidified(obj)
+        yield meshes.fingerprint(obj.data), solidified(obj)
         yield meshes.weights(obj, [group])
         for block in obj.data.shape_keys.key_blocks if obj.data.shape_keys else ():
             yield buffers.read(block.points, "co", 3)
 
     shapes = [each for obj in line_set.meshes for each in made_from(obj)]
     shares = [part.width_shares(part.obj).round(3) for part in line_set.parts if part.widths]
-    return line_set.fingerprint(*shapes, *shares)
+    key = InputKey(meshes=line_set.fingerprint(*shapes, *shares))
+    if thorough:  # A hull has a copy of all the weights.
+        key["weights"] = buffers.fingerprint(map(painted_hash, line_set.meshes))
+    return key
 
 
-def _shaping(obj: Object) -> list[str]:
+def shaping(obj: Object) -> list[str]:
     """The modifiers that the hull needs too."""
     tones = modifiers.running(obj, properties.stored(obj).cel.lighting)
     return [
@@ -117,7 +122,7 @@ def _shells(line_set: LineSet) -> list[hull.Shell]:
         shell = hull.shell(transformed(matrix, own.points), corners, own.polygons)
         weights = meshes.weights(obj, [group]) if group in obj.vertex_groups else 1
         moves = turned(inverted(matrix), shell.offsets) * _author_widths(part, own.points)
-        offsets = moves * weights * width + unit(moves) * _solidified(obj)
+        offsets = moves * weights * width + unit(moves) * solidified(obj)
         shells.append(shell._replace(offsets=offsets))
     return shells
 
@@ -130,7 +135,7 @@ def _author_widths(part: Part, points: Floats) -> Floats:
     return pooled_widths(part.width_shares(part.obj), place)[place, None]
 
 
-def _solidified(obj: Any) -> float:
+def solidified(obj: Any) -> float:
     """How far Solidify modifiers reach out. On a hull, their inner shells would show as ink."""
     shells = (each for each in _own_modifiers(obj) if each.type == "SOLIDIFY" and each.show_render)
     return sum((abs(each.thickness) + each.thickness * each.offset) / 2 for each in shells)

@@ -9,6 +9,7 @@ from bpy.types import Object
 
 from ... import properties
 from ...bridge import camera, drawings, inking, marks
+from ..results.input_key import InputKey
 from ..runner import Report
 from . import results
 from .sets import LineSet
@@ -17,7 +18,7 @@ from .sets import LineSet
 def add(line_sets: Sequence[LineSet]) -> Report:
     for each in line_sets:
         camera.at(each.scene, each.scene.frame_current)
-        inputs(each)
+        input_key(each)
     holders, kept = zip(*map(build, line_sets), strict=True)
     text = f"'{holders[0].name}' follows the camera"
     if any("INTERSECTION" in each.pen.types for each in line_sets):
@@ -25,17 +26,18 @@ def add(line_sets: Sequence[LineSet]) -> Report:
     return results.drew(text, [name for names in kept for name in names], line_sets)
 
 
-def inputs(line_set: LineSet) -> str:
+def input_key(line_set: LineSet) -> InputKey:
     """Changes when the node group would."""
     scene, pen = line_set.scene, line_set.pen
     cuts = [(frame, lens.name) for frame, lens in camera.cuts(scene)]
     meshes: list[Any] = [mesh.data for mesh in line_set.meshes if "MARKED" in pen.types]
-    return line_set.fingerprint(
+    settings = line_set.fingerprint(
         [mesh.name for mesh in line_set.meshes],
         cuts or (scene.camera and scene.camera.name),
         bpy.app.version[0],
         *(marks.flags(mesh).nonzero()[0] for mesh in meshes if not mesh.is_editmode),
     )
+    return InputKey(settings=settings)
 
 
 def build(line_set: LineSet) -> tuple[Object, list[str]]:
@@ -44,7 +46,7 @@ def build(line_set: LineSet) -> tuple[Object, list[str]]:
     meshes: list[Any] = [mesh.data for mesh in line_set.meshes if "MARKED" in pen.types]
     if not any(marks.flags(mesh).any() for mesh in meshes):
         pen = replace(pen, types=pen.types - {"MARKED"})
-    with results.redrawing(line_set, "LIVE", inputs(line_set)) as sheet:
+    with results.redrawing(line_set, "LIVE", input_key(line_set)) as sheet:
         holder, group = sheet.holder, line_set.style["vertex_group"]
         tree = inking.build(holder.name, line_set.parts, pen, group, sheet.inks)
         drawings.play(line_set.scene, holder, tree, sheet.inks)

@@ -10,6 +10,7 @@ from bpy.types import Context, Material, Object, Scene
 from ... import properties
 from ...bridge import buffers, drawings, edits, marks, materials, modifiers, objects
 from .. import material_warnings
+from ..results.input_key import InputKey
 from ..runner import Report, keeping
 from . import sets
 from .sets import LineSet
@@ -30,7 +31,7 @@ class Sheet:
 
 
 @contextmanager
-def redrawing(line_set: LineSet, method: str, inputs: str) -> Iterator[Sheet]:
+def redrawing(line_set: LineSet, method: str, key: InputKey) -> Iterator[Sheet]:
     """While the colours are the same, so are the materials, and with them any edits."""
     is_hull, old = method == "HULL", _inks_of(line_set.holder)
     palette = buffers.fingerprint([is_hull, line_set.palette])
@@ -61,7 +62,7 @@ def redrawing(line_set: LineSet, method: str, inputs: str) -> Iterator[Sheet]:
     stored.left_out.clear()
     for material in line_set.left_out:
         stored.left_out.add().material = material
-    stored.method, stored.inputs, stored.palette, stored.problem = method, inputs, palette, ""
+    stored.method, stored.inputs, stored.palette, stored.problem = method, key.text, palette, ""
 
 
 def clear(context: Context) -> Report:

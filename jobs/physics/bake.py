@@ -16,7 +16,7 @@ from ...solvers.progress import Task, finish
 from ...solvers.timing import Shot
 from ...solvers.verlet.world import World
 from .. import surroundings
-from ..results import ActionResult
+from ..results.action_result import ActionResult
 from ..runner import Job, Report, counted
 from . import members, props, ragdolls, ropes
 from .members import JOB, Place, Take

@@ -17,7 +17,7 @@ from ...solvers.physics.props import Launch
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
 from ...solvers.verlet.world import HUMAN_HEIGHT, to_metres
-from ..results import ActionResult
+from ..results.action_result import ActionResult
 
 JOB = "physics"
 LIFE_SIZE = 0.7, 2.7

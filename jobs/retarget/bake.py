@@ -1,9 +1,9 @@
 """Retargets clips, and writes an action for each."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Action, Object, Scene
 
 from ... import properties
 from ...bridge import keys, pose
@@ -13,14 +13,13 @@ from ...solvers.retarget import calibration
 from ...solvers.skeleton import Motion
 from ...solvers.timing import Shot
 from .. import humanoid, layers, shots
-from ..results import ActionResult
-from ..runner import Job, Report, counted
-from ..upkeep.orders import Order
+from ..results.action_result import ActionResult, JobId
+from ..runner import Report, counted
 from .clips import Clip
 from .keying import Keyer, Request
 from .pairs import Target
 
-__all__ = ["Request", "bake"]
+JOB = "retarget"
 
 
 @dataclass(frozen=True)
@@ -33,9 +32,9 @@ class _Take:
 
 
 def bake(
-    scene: Scene, rig: Object, reading: Task[list[Clip]], request: Request, source: Object | None
-) -> Job:
-    """`reading` gives the clips. `source` is the armature that they are from, if it is to stay."""
+    scene: Scene, rig: Object, reading: Task[list[Clip]], request: Request
+) -> Task[tuple[Report, list[tuple[Clip, Action]]]]:
+    """`reading` gives the clips. Also returns the action that each has become."""
     target = Target.of(rig)
     pose.check_posable(rig)
     keyer = Keyer(target, request)
@@ -62,20 +61,23 @@ def bake(
         raise SakugaError(
             f"The scene's range cannot start at {first}: raise the Offset by {-first}"
         )
-    text = _write(scene, rig, takes, request, is_file=source is None)
+    text, written = _write(scene, rig, takes, request)
     target.store(other, pairs)
-    if source:
+    if source := clip.source:
         properties.of(rig).retarget.choose(source)
     followed = (pair.source for pair in pairs.values())
     text += humanoid.guesses(rig, target.body.skeleton, target.stance.roles, pairs)
     text += humanoid.guesses(source or clip.owner, clip.skeleton, clip.roles, followed)
-    return Report(text + target.left_alone(pairs))
+    return Report(text + target.left_alone(pairs)), written
 
 
-def _job(clip: Clip, request: Request) -> str:
+def _job(clip: Clip, request: Request) -> JobId:
     """Another clip or mask stacks on a result, and the same replaces it."""
     bones = sorted(request.selected) if request.mask == "SELECTED" else ()
-    return ":".join(["retarget", clip.owner, clip.name, request.mask, *bones])
+    if clip.source is None:
+        return JobId(":".join([JOB, clip.owner, clip.name, request.mask, *bones]))
+    references = {"source": clip.source} | ({"clip": clip.action} if clip.action else {})
+    return JobId(":".join([JOB, request.mask, *bones]), references)
 
 
 def _shot(scene: Scene, clip: Clip, request: Request) -> Shot:
@@ -90,12 +92,6 @@ def _shot(scene: Scene, clip: Clip, request: Request) -> Shot:
     )
 
 
-def _order(scene: Scene, clip: Clip, request: Request, is_file: bool) -> Order:
-    step = None if request.step == shots.step(scene) else request.step
-    given = {"source": clip.owner, "is_file": is_file, "clip": clip.name}
-    return Order(None, step, given | {"request": asdict(replace(request, fit_range=False))})
-
-
 def _resting(scene: Scene, rig: Object) -> Task[Motion]:
     """One frame of the rig without its action."""
 
@@ -106,9 +102,11 @@ def _resting(scene: Scene, rig: Object) -> Task[Motion]:
     return pose.sample(scene, rig, [scene.frame_current], prepare)
 
 
-def _write(scene: Scene, rig: Object, takes: list[_Take], request: Request, is_file: bool) -> str:
+def _write(
+    scene: Scene, rig: Object, takes: list[_Take], request: Request
+) -> tuple[str, list[tuple[Clip, Action]]]:
     """The rig then plays the clip that the source does, or the first."""
-    shown = max(takes, key=lambda take: take.clip.is_playing)
+    shown, written = max(takes, key=lambda take: take.clip.is_playing), []
     if not request.is_layer:
         keys.keep(keys.action_of(rig))
         pose.forget_action(rig)
@@ -120,9 +118,9 @@ def _write(scene: Scene, rig: Object, takes: list[_Take], request: Request, is_f
             "", frames, take.channels, take.shot, take is shown, name, repeats
         )
         action.use_fake_user = True
-        _order(scene, take.clip, request, is_file).write(properties.of(action))
+        written.append((take.clip, action))
     if request.fit_range:
         scene.frame_start, scene.frame_end = shown.shot.start, shown.shot.end
     if len(takes) > 1:
-        return f"Retargeted {counted(len(takes), 'clip')}, and '{action.name}' plays"
-    return f"Retargeted {counted(len(shown.shot), 'frame')} into '{action.name}'"
+        return f"Retargeted {counted(len(takes), 'clip')}, and '{action.name}' plays", written
+    return f"Retargeted {counted(len(shown.shot), 'frame')} into '{action.name}'", written

@@ -21,7 +21,7 @@ from ...solvers.retarget import calibration, placement, stance
 from ...solvers.skeleton import Skeleton, nearest_axis
 from .. import humanoid, layers, shots
 from ..controls import Body
-from ..results import Seen
+from ..results.action_result import Seen, is_baked_for
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,9 @@ class Clip:
     start: int
     is_playing: bool
     repeats: bool
+    source: Object | None
+    """With `action`, what it was read from; None for a clip of a file."""
+    action: Action | None
     warning: str = ""
     """What is wrong with its file."""
 
@@ -119,15 +122,13 @@ def _from_file(context: Context, path: Path) -> Iterator[Clip]:
         skip = ceil(shots.of(context.scene, 0, 0).fps / fps - 1e-3) * early
         skip = min(skip, len(clip.pose) - 1) or int(calibration.opens_with_reference(clip.pose))
         clip = replace(clip, pose=clip.pose[skip:], start=clip.start + skip)
-        yield replace(clip, name=name, owner=str(path.resolve()))
+        yield replace(clip, name=name, owner=str(path.resolve()), source=None, action=None)
 
 
 def _is_for(action: Action, rig: Object, source: Object) -> bool:
     """Where both have the same bone names, the rig's spare actions would pass for the source's."""
     is_named = [slot.name_display for slot in action.slots] == [rig.name]
-    return properties.stored(action).owner == rig.name or (
-        is_named and action != keys.action_of(source)
-    )
+    return is_baked_for(action, rig) or (is_named and action != keys.action_of(source))
 
 
 def _no_motion(name: str) -> SakugaError:
@@ -166,7 +167,9 @@ def _read(
         roles = _roles_in_motion(source, skeleton, posed) or roles
     clip, roles = action or playing, stance.believed(skeleton, roles)
     name, repeats = (clip or source).name, bool(clip and keys.has_cycles(clip))
-    return Clip(name, source.name, skeleton, roles, posed, start, clip == playing, repeats)
+    return Clip(
+        name, source.name, skeleton, roles, posed, start, clip == playing, repeats, source, clip
+    )
 
 
 def _playing_and_extent(

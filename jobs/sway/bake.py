@@ -1,6 +1,6 @@
 """Simulates a rig's groups into its sway layer."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -15,7 +15,8 @@ from ...solvers.sway import swing
 from ...solvers.sway.strands import Strands
 from ...solvers.timing import Shot
 from ...solvers.verlet.world import to_metres
-from .. import humanoid, layers, results, shots, surroundings, takeover
+from .. import humanoid, layers, surroundings, takeover
+from ..results import action_result
 from ..runner import Job, Report, counted
 
 MOST_BONES = 5_000
@@ -24,19 +25,16 @@ FLATTENED = "sway"
 _SWITCHES = ("enabled", "mute")
 
 
-def bake(scene: Scene, rig: Object, shot: Shot) -> Job:
-    objects.check_editable(rig)
-    stale = results.leftovers(rig, FLATTENED)
+def read_unflattened(scene: Scene, rig: Object, shot: Shot) -> Task[swing.Inputs]:
+    """The inputs, without the pose that a flattened action has left on the swaying bones."""
+    leftovers = action_result.leftovers(rig, FLATTENED)
+    return read(scene, rig, shot, lambda copy: _set_values(copy, leftovers))
 
-    def unflatten(obj: Object) -> None:
-        for path, value in stale.items():
-            keys.set_value(obj, path, value)
 
-    inputs = yield from read(scene, rig, shot, unflatten)
+def simulate(rig: Object, inputs: swing.Inputs, shot: Shot, is_preview: bool) -> Job:
     offsets = yield from swing.swing(inputs)
-    unflatten(rig)
-    kept = write(rig, inputs, offsets, shot)
-    shots.order(scene, shot).write(properties.of(rig).sway)
+    _set_values(rig, action_result.leftovers(rig, FLATTENED))
+    kept = write(rig, inputs, offsets, shot, is_preview)
     text = f"Baked {counted(len(inputs.strands.bones), 'bone')} over {counted(len(shot), 'frame')}"
     if (action := keys.action_of(rig)) and properties.stored(action).job == FLATTENED:
         return Report(f"{text}; '{action.name}' has sway already, so now it has it twice", True)
@@ -45,9 +43,9 @@ def bake(scene: Scene, rig: Object, shot: Shot) -> Job:
 
 def clear(rig: Object) -> Report:
     objects.check_editable(rig)
-    properties.of(rig).sway.auto_update = False
-    for path, value in results.leftovers(rig, FLATTENED).items():
-        keys.set_value(rig, path, value)
+    sway = properties.of(rig).sway
+    sway.auto_update, sway.inputs = False, ""
+    _set_values(rig, action_result.leftovers(rig, FLATTENED))
     if kept := layers.remove(rig):
         return Report(f"Removed the sway; the edited bake is kept as '{kept[0]}'", warning=True)
     return Report("Removed the sway")
@@ -114,8 +112,7 @@ def write(
     """Replace the rig's layer. Returns the names of edited bakes, which are kept."""
     kept = layers.replace(rig, swaying_names(inputs.strands), rotated_names(inputs), offsets, shot)
     sway = properties.stamp(rig).sway
-    sway.problem = ""
-    layer.label(sway.layer, swing.digests(inputs, shot), preview)
+    layer.label(sway.layer, preview)
     return kept
 
 
@@ -163,6 +160,11 @@ def swaying_names(strands: Strands) -> list[str]:
 def rotated_names(inputs: swing.Inputs) -> list[str]:
     """The bones that a swing gives rotations for, in its order."""
     return [inputs.strands.skeleton.names[bone] for bone in inputs.bones]
+
+
+def _set_values(obj: Object, values: Mapping[str, Iterable[float]]) -> None:
+    for path, value in values.items():
+        keys.set_value(obj, path, value)
 
 
 def _mmd_bones(rig: Object) -> set[str]:

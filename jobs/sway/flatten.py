@@ -20,7 +20,7 @@ from ...solvers.skeleton import Motion
 from ...solvers.sway import swing
 from ...solvers.timing import Shot
 from .. import layers, takeover
-from ..results import ActionResult
+from ..results.action_result import ActionResult
 from ..runner import Job, Report, counted
 from . import bake
 

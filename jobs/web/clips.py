@@ -16,8 +16,8 @@ from ...errors import SakugaError
 from ...solvers import names
 from ...solvers.timing import Shot
 from .. import shots
+from ..results import action_stack
 from ..runner import Report, counted
-from ..upkeep import stacks
 
 TIMELINE = "Timeline"
 _GREETINGS = ("wave", "hello", "greet", "cheer", "bow", "挨拶")
@@ -62,11 +62,11 @@ def offered(rig: Object) -> list[Action]:
     """The rig's clips, without the half-way results beneath its bake, or another rig's inputs."""
 
     def inputs(obj: Object) -> set[Action]:
-        return {properties.stored(result).source for result in stacks.of(obj)}
+        return {properties.stored(result).source for result in action_stack.of(obj)}
 
     held = {keys.action_of(rig), *(strip.action for strip in keys.strips(rig))}
     foreign = set().union(*map(inputs, bpy.data.objects)) - inputs(rig)
-    passed_over = foreign.union(stacks.of(rig)) - held
+    passed_over = foreign.union(action_stack.of(rig)) - held
     return [action for action in keys.clips_of(rig) if action not in passed_over]
 
 

@@ -7,7 +7,6 @@ import numpy as np
 from ..arrays import Floats, Ints, inverted, length, transformed
 from ..progress import Progress, Task
 from ..skeleton import Motion
-from ..timing import Shot
 from ..topology import Surface
 from ..verlet import playback, takes
 from ..verlet.core import GRAVITY
@@ -50,14 +49,6 @@ class Inputs:
     fabric: Fabric
     proxy_points: int
     timing: Timing
-
-    def digests(self, shot: Shot) -> list[int]:
-        garment, surface = self.garment, self.garment.surface
-        return self.world.digests(
-            (self.fabric, self.proxy_points, self.timing, shot.step),
-            (surface.place, surface.triangles, garment.rest, garment.pins, garment.leash),
-            (shot.all, self.goal, self.matrices),
-        )
 
 
 def drape(inputs: Inputs) -> Task[tuple[Floats, int]]:

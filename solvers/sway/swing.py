@@ -10,7 +10,6 @@ from ..arrays import Bools, Floats, Ints, inverted, transformed, turned
 from ..progress import Task
 from ..reposing import Reposing
 from ..skeleton import Motion
-from ..timing import Shot
 from ..verlet import playback, takes
 from ..verlet.playback import Timing
 from ..verlet.simulation import REAL, Body, Simulation
@@ -116,18 +115,6 @@ class Live:
         both, self._last = self._last.then(now), now
         self._simulation.fps = 1 / seconds
         self._simulation.advance(both, 1)
-
-
-def digests(inputs: Inputs, shot: Shot) -> list[int]:
-    """For each frame, a number that changes with any of that frame's inputs."""
-    strands, motion = inputs.strands, inputs.motion
-    varied = np.flatnonzero(strands.factors != 1)
-    factors = varied, strands.factors.flat[varied]
-    return inputs.world.digests(
-        (strands.feels, inputs.timing, shot.step),
-        (strands.bones, strands.tips, strands.groups, strands.links, *factors),
-        (shot.all, motion.world, motion.pose[:, strands.bones], inputs.resets, inputs.influence),
-    )
 
 
 def _track(inputs: Inputs) -> Track:

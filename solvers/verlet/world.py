@@ -1,12 +1,9 @@
 """What a body is simulated among: colliders and wind, from the scene's units to the core's."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
-from typing import Any
-from zlib import crc32
+from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .. import rotations
 from ..arrays import Bools, Floats, Ints, dot, mean_scale, transformed, unit
@@ -87,18 +84,6 @@ class World:
         world = replace(self, carriers=self.carried(frame, carried_by, poses))
         moved = world.track(held.goal, held.lift, held.gravity)
         return replace(held, capsules=moved.capsules, axes=moved.axes, planes=moved.planes)
-
-    def digests(
-        self, settings: object, steady: Sequence[NDArray[Any]], by_frame: Sequence[NDArray[Any]]
-    ) -> list[int]:
-        """For each frame, a number that changes with the world or with any of those inputs."""
-        seed = crc32(repr((settings, self.gusts)).encode())
-        for array in (*steady, *astuple(self.colliders)):
-            seed = crc32(array.tobytes(), seed)
-        placed = (each.digests for each in self.obstacles)
-        frames = zip(*by_frame, self.carriers, self.wind, *placed, strict=True)
-        # Blender's whole numbers are signed.
-        return [crc32(b"".join(each.tobytes() for each in frame), seed) >> 1 for frame in frames]
 
 
 def to_metres(size: float) -> Floats:

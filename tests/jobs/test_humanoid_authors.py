@@ -11,7 +11,7 @@ import pytest
 import scenes
 from sakuga.jobs import humanoid as job
 from sakuga.jobs.controls import Body
-from sakuga.jobs.upkeep.traces import Trace
+from sakuga.jobs.results.input_hash import InputHasher
 from sakuga.solvers.motion import humanoid
 
 sakuga = bpy.ops.sakuga
@@ -157,9 +157,9 @@ def test_semi_standard_bones_change_only_the_hips_chest_and_toes(name):
 
 def test_a_changed_map_makes_a_retarget_out_of_date(mannequin):
     def inputs():
-        trace = Trace({}, None)
+        trace = InputHasher({}, None)
         trace.roles(mannequin)
-        return trace.fingerprint()
+        return trace.finish(thorough=True)
 
     before = inputs()
     job.store_author_roles(mannequin, {"head": "neck"}, 1)

@@ -5,7 +5,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
-from sakuga.jobs.upkeep import live
+from sakuga.jobs.update import auto_update
 from sturdiness import snapshots, studio
 from sturdiness.studio import obj, stale
 
@@ -246,7 +246,7 @@ def test_a_result_edited_by_hand_is_kept_and_named_while_the_rest_follows_it(sho
     assert obj("Hero").animation_data.action == action
     assert keys == [each.co[:] for curve in scenes.curves(action) for each in curve.keyframe_points]
     assert stale() == {"Motion"}
-    assert "edited by hand" in live.notices()[0].problem
+    assert "edited by hand" in auto_update.notices()[0].problem
 
 
 def test_an_edit_lower_in_the_stack_is_kept_and_built_on(shot):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 import scenes
 from sakuga.bridge import wiring
-from sakuga.jobs.upkeep.traces import Trace
+from sakuga.jobs.results.input_hash import InputHasher
 from sturdiness import studio
 from sturdiness.studio import obj, stale_afresh
 
@@ -107,9 +107,9 @@ def test_every_kind_of_modifier_texture_and_node_reads_the_same_after_playing_an
         return struct.bl_rna.properties["type"].enum_items.keys()
 
     def fingerprint():
-        trace = Trace()
+        trace = InputHasher({})
         trace.thing(obj("Floor"))
-        return trace.fingerprint()
+        return trace.finish(thorough=True)
 
     studio.load(studio.file_after())
     grounds.keyed_socket()

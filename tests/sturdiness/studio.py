@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import scenes
 from sakuga import properties
-from sakuga.jobs.upkeep import live
+from sakuga.jobs.update import auto_update
 
 sakuga = bpy.ops.sakuga
 OPERATORS = dir(sakuga)
@@ -128,9 +128,9 @@ def obj(name):
 
 def stale():
     """The labels of the notices, once the timer has nothing left to do."""
-    while live._tick() is not None:
+    while auto_update._tick() is not None:
         pass
-    return {each.label for each in live.notices()}
+    return {each.label for each in auto_update.notices()}
 
 
 def stale_afresh():

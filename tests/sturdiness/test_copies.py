@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 import pytest
 import scenes
-from sakuga.jobs.upkeep import live
+from sakuga.jobs.update import auto_update
 from sturdiness import snapshots, studio
 
 sakuga = bpy.ops.sakuga
@@ -135,8 +135,8 @@ def test_an_appended_result_plays_as_it_did_without_its_store_in_the_scene(opera
 def test_a_hull_is_out_of_date_once_its_cloth_is_baked_again():
     studio.load(finished())
     scenes.select(bpy.data.objects["Cape"])
-    live.catch_up()
+    auto_update.catch_up()
     assert not bpy.data.objects["Body Hull"].sakuga.lines.problem
     sakuga.cloth_bake(frame_end=2)
-    live.catch_up()
+    auto_update.catch_up()
     assert bpy.data.objects["Body Hull"].sakuga.lines.problem == "Out of date"

@@ -8,18 +8,18 @@ import bpy
 import numpy as np
 import pictures
 import scenes
-from sakuga.jobs.upkeep import live
+from sakuga.jobs.update import auto_update
 from sturdiness import format_1, snapshots, studio
 
 
 def test_a_file_of_format_1_from_blender_4_5_keeps_its_settings_and_plays_as_it_did():
     studio.load(format_1.PATH)
     assert bpy.data.version[:2] == (4, 5)
-    assert bpy.data.objects["Hero"].sakuga.version == 1
+    assert bpy.data.objects["Hero"].sakuga.version == 2
     assert {path: bpy.data.path_resolve(path) for path in format_1.SETTINGS} == format_1.SETTINGS
-    live.catch_up()
+    auto_update.catch_up()
     assert np.allclose(format_1.played(), bpy.context.scene["played"], atol=1e-4)
-    assert not live.notices()
+    assert not auto_update.notices()
 
 
 def test_baking_that_file_again_replaces_each_result():

@@ -5,7 +5,7 @@ import sys
 import bpy
 import loader
 import pytest
-from sakuga.jobs.upkeep import live
+from sakuga.jobs.update import auto_update
 from sturdiness import snapshots, studio
 
 
@@ -56,12 +56,12 @@ def test_disabling_in_mid_update_leaves_nothing_and_enabling_finds_the_settings_
     bpy.data.objects["Hero"].sakuga.sway.auto_update = True
     before, enabled = snapshots.take(), registered()
     assert drawing
-    assert bpy.app.timers.is_registered(live._tick)
+    assert bpy.app.timers.is_registered(auto_update._tick)
     for _ in range(2):
         bpy.ops.preferences.addon_disable(module=loader.MODULE)
         assert not ours(registered())
         assert not drawing
-        assert not bpy.app.timers.is_registered(live._tick)
+        assert not bpy.app.timers.is_registered(auto_update._tick)
         studio.load(studio.save("without"))
         bpy.ops.preferences.addon_enable(module=loader.MODULE)
         assert ours(registered()) == ours(enabled)
@@ -78,7 +78,7 @@ def test_reloading_from_source_registers_each_thing_once(monkeypatch):
                 patch.delitem(sys.modules, name)
             bpy.ops.preferences.addon_enable(module=loader.MODULE)
             try:
-                assert sys.modules[live.__name__] is not live
+                assert sys.modules[auto_update.__name__] is not auto_update
                 assert ours(registered()) == enabled
                 studio.perform("sway_bake")
             finally:

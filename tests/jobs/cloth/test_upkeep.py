@@ -5,7 +5,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
-from sakuga.jobs.upkeep import live
+from sakuga.jobs.update import auto_update
 from sheets import baked, ball, sheet
 
 sakuga = bpy.ops.sakuga
@@ -13,7 +13,7 @@ sakuga = bpy.ops.sakuga
 
 def settled(obj):
     """The cloth's problem, once the timer has nothing left to do."""
-    while live._tick() is not None:
+    while auto_update._tick() is not None:
         pass
     return obj.sakuga.cloth.problem
 
@@ -72,7 +72,7 @@ def test_what_changes_nothing_bakes_nothing(cloth):
 def test_a_long_shot_gets_a_preview_and_a_saved_file_never_does(cloth, scene, tmp_path):
     scene.frame_end, cloth.sakuga.cloth.auto_update = 80, True
     while cloth.sakuga.cloth.inputs:
-        assert live._tick() is not None
+        assert auto_update._tick() is not None
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"), copy=True)
     saved = measure.over([80], lambda: measure.vertices(cloth))
     assert np.array_equal(saved, baked(cloth, [80]))

@@ -7,7 +7,7 @@ import numpy as np
 import pictures
 import pytest
 import scenes
-from sakuga.jobs.upkeep import live
+from sakuga.jobs.update import auto_update
 
 sakuga = bpy.ops.sakuga
 every = pytest.mark.parametrize("method", ["live", "generate", "hull"])
@@ -106,7 +106,7 @@ def test_a_hull_sits_on_a_mesh_with_deltas_cut_tones_and_a_shell():
     sakuga.lines_hull(width=4)
     sakuga.cel_clear()
     bpy.context.view_layer.update()
-    live.catch_up()
+    auto_update.catch_up()
     assert not bpy.data.objects["Ball Hull"].sakuga.lines.problem
     sakuga.lines_clear()
     assert measure.inventory()["node_groups"] == before["node_groups"]

@@ -6,7 +6,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
-from sakuga.jobs.upkeep import live
+from sakuga.jobs.update import auto_update
 
 sakuga = bpy.ops.sakuga
 WAYS = [("live", {}), ("generate", {}), ("generate", {"frame_end": 2}), ("hull", {})]
@@ -20,7 +20,7 @@ def ball():
 
 def problem(obj):
     bpy.context.view_layer.update()
-    live.catch_up()
+    auto_update.catch_up()
     return obj.sakuga.lines.problem
 
 

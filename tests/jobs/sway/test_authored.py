@@ -12,7 +12,7 @@ import rigs
 import scenes
 from mathutils import Vector
 from sakuga.jobs.puppet import Puppet
-from sakuga.jobs.upkeep import live
+from sakuga.jobs.update import auto_update
 
 sakuga = bpy.ops.sakuga
 MODELS = [addons.MIKU, addons.APPEARANCE_MIKU]
@@ -219,9 +219,9 @@ def test_built_physics_does_not_fight_the_bake(order):
         assert constraints(rig) == built
     else:
         build()
-        while live._tick() is not None:
+        while auto_update._tick() is not None:
             pass
-        assert [notice.label for notice in live.notices()] == ["Sway"]
+        assert [notice.label for notice in auto_update.notices()] == ["Sway"]
         sakuga.update_all()
         assert np.allclose(tails(rig), alone, atol=5e-3)
 

@@ -9,7 +9,7 @@ import rigs
 import scenes
 from mathutils import Quaternion
 from sakuga.jobs import runner
-from sakuga.jobs.upkeep import live
+from sakuga.jobs.update import auto_update
 
 sakuga = bpy.ops.sakuga
 FRAMES = [30, 9, 41]
@@ -212,7 +212,7 @@ def settle():
     """What the timer does between redraws, which has no turn in a headless Blender."""
     bpy.context.view_layer.update()
     names = []
-    while live._tick() is not None:
+    while auto_update._tick() is not None:
         names += [obj.name for obj in bpy.data.objects if "Sway" in obj.name]
     return list(dict.fromkeys(names))
 
@@ -251,7 +251,7 @@ def test_a_long_shot_gets_a_labelled_preview_that_never_reaches_an_output(
     sakuga.sway_clear()
     scenes.change(rig.sakuga.sway, auto_update=True)
     while "Rig Sway (Preview)" not in bpy.data.objects:
-        assert live._tick() is not None
+        assert auto_update._tick() is not None
     assert measure.norm(tips(rig, [100]) - exact[1]).max() < 0.05 * 0.52  # Of the chain.
     if output == "save":
         bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"), copy=True)

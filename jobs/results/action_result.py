@@ -1,48 +1,71 @@
 """Baked actions that remember their input, so that a second run replaces the first."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
-from typing import Any
+from typing import Any, NamedTuple
+from uuid import uuid4
 
 import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from .. import properties
-from ..bridge import baking, keys, objects, pose
-from ..errors import SakugaError
-from ..solvers.arrays import Ints
-from ..solvers.progress import Task
-from ..solvers.skeleton import Motion
-from ..solvers.timing import Shot
-from . import layers
+from ... import properties
+from ...bridge import action_hash, baking, keys, objects, pose, timeline
+from ...errors import SakugaError
+from ...solvers.arrays import Ints
+from ...solvers.progress import Task
+from ...solvers.skeleton import Motion
+from ...solvers.timing import Shot
+from .. import layers
+from .bake_args import References, references_of, write_references
 
 Seen = dict[Action | None, keys.Points]
 """Keys that a job has read from each action, which Blender is slow to give again."""
+
+_CHOICES = ("use_fake_user", "sakuga.web.export", "sakuga.web.playback")
+
+
+class JobId(NamedTuple):
+    """Tells which earlier result a bake replaces: one with the same name and references."""
+
+    name: str
+    references: References = {}
+
+    def has_made(self, action: Action) -> bool:
+        record = properties.stored(action)
+        return record.job == self.name and self.references.items() <= references_of(record).items()
 
 
 class ActionResult:
     """What one job bakes for one object.
 
-    The job's input is the object's action. If that is the same job's own unedited result, the
-    input is what that result was made from.
+    The job's input is the object's action. If that is the same job's own result, with its curves
+    as they were baked, the input is what that result was made from.
     """
 
-    def __init__(self, obj: Object, job: str, shot: Shot | None = None) -> None:
+    def __init__(self, obj: Object, job: str | JobId, shot: Shot | None = None) -> None:
         """With a `shot`, a result on other frames altogether is built on and not replaced."""
-        objects.check_editable(obj)
-        _check_plain_action(obj)
-        self.obj, self.job = obj, job
+        check_bakeable(obj)
+        self.obj, self.job = obj, JobId(job) if isinstance(job, str) else job
         self.source, self.slot = keys.action_of(obj), keys.slot_of(obj)
         self.previous: Action | None = None
+        """The result that the new one takes the place of."""
         self._unkeyed: dict[str, tuple[float, ...]] = {}
+        self._labelled: Action | None = None
+        """A previous result that stays in the file, since the user has renamed or marked it."""
         if self.source:
             record = properties.of(self.source)
             apart = shot and (shot.end < record.frames[0] or shot.start > record.frames[1])
-            if _is_own(self.source, job) and not apart:
+            now = (
+                ""
+                if apart or not self.job.has_made(self.source)
+                else action_hash.fingerprint(self.source)
+            )
+            if now and action_hash.have_same_curves(now, record.fingerprint):
+                self._labelled = None if now == record.fingerprint else self.source
                 self.previous, self.source, self.slot = self.source, record.source, record.slot
-                self._unkeyed = {held.name: held.value[: held.size] for held in record.held}
+                self._unkeyed = _held_values(record)
         self.seen: keys.Points = {}
         """The input's keys that sampling has read, which Blender is slow to give again."""
         self._playing, self._drops_bones = self.previous, False
@@ -54,44 +77,36 @@ class ActionResult:
         if result.source != clip:
             result.source, result.previous, result._playing = clip, None, None
             result.slot = keys.slot_for(clip, obj)
-        result.previous = _unedited(obj, [job], clip).get(job, result.previous)
+        result.previous = result.previous or _replaceable(_baked_for(obj), result.job, clip)
         return result
 
     @classmethod
-    def of_jobs(cls, obj: Object, jobs: Sequence[str], afresh: bool) -> list["ActionResult"]:
+    def of_jobs(cls, obj: Object, jobs: Sequence[JobId], afresh: bool) -> list["ActionResult"]:
         """Results side by side, all on one input.
 
         `afresh` leaves out the input's bones; and the rest, unless one result is to keep the
         object moving as it does.
         """
         playing = keys.action_of(obj)
-        last = properties.of(playing).job if playing else ""
-        first = cls(obj, last if last in jobs else jobs[0])
+        first = cls(obj, next((job for job in jobs if playing and job.has_made(playing)), jobs[0]))
         source, slot, first._drops_bones = first.source, first.slot, afresh
         if afresh and not (len(jobs) == 1 and source and keys.moves_object(source, slot)):
             source, slot = None, ""
-        earlier = _unedited(obj, jobs, source, checked=first.previous)
-        results = [copy(first) for _ in jobs]
+        earlier, results = _baked_for(obj), [copy(first) for _ in jobs]
         for result, job in zip(results, jobs, strict=True):
             result.job, result.source, result.slot = job, source, slot
-            result.previous = earlier.pop(job, None)
+            if not (first.previous and job is first.job and first.source == source):
+                result.previous = _replaceable(earlier, job, source)
+            earlier = [each for each in earlier if each != result.previous]
         return results
 
     def span(self, scene: Scene, shot: Shot) -> range:
-        """The frames to key: curves are replaced whole, so also those round the shot."""
-        ends = [shot.start, shot.end, scene.frame_start, scene.frame_end]
-        if self.source:
-            first, last = self.source.curve_frame_range
-            ends += [int(np.floor(first)), int(np.ceil(last))]
-        return Shot(min(ends), max(ends), shot.fps).frames
+        return span(scene, shot, self.source)
 
     def rewind(self, obj: Object) -> None:
         """Put the object, or a stand-in for it, back to the job's input."""
         if self._playing and keys.action_of(obj) == self._playing:
-            keys.assign(obj, self.source, self.slot)
-            for path, value in self._unkeyed.items():
-                if keys.has_path(obj, path):
-                    keys.set_value(obj, path, value)
+            _play(obj, self.source, self.slot, self._unkeyed)
 
     def sample(self, scene: Scene, frames: range) -> Task[Motion]:
         """The motion of the job's input, without sway."""
@@ -107,7 +122,7 @@ class ActionResult:
         self.rewind(self.obj)
         previous, self.previous, self._playing = self.previous, None, None
         if previous:
-            previous.use_fake_user = False
+            previous.use_fake_user = previous == self._labelled
         objects.remove_unused([previous])
         return previous is not None
 
@@ -129,6 +144,8 @@ class ActionResult:
             if self.previous and plays
             else None
         )
+        replaced = None if self.previous == self._labelled else self.previous
+        choices, referrers = _choices_of(replaced), _release(replaced, self.obj)
         self.clear()
         action: Any
         if self.source:
@@ -154,14 +171,22 @@ class ActionResult:
         baking.repeat(written if repeats else ())
         baking.hold(() if fits else written, shot, for_ever=True)
 
-        record = properties.of(action)
-        record.job, record.source, record.slot = self.job, self.source, self.slot
+        for reference in referrers:
+            reference.action = action
+        for path, value in choices.items():
+            holder, _, setting = path.rpartition(".")
+            setattr(action.path_resolve(holder) if holder else action, setting, value)
+        record, owner = properties.of(action), properties.stamp(self.obj)
+        record.job, record.source, record.slot = self.job.name, self.source, self.slot
+        write_references(record, self.job.references)
+        record.owner_uid = owner.uid = owner.uid or uuid4().hex
         record.order = record.inputs = record.problem = ""
         record.owner, record.frames, record.step = self.obj.name, (shot.start, shot.end), shot.step
-        replaced = {(curve.data_path, curve.array_index) for curve in written}
-        kept = {key: points for key, points in self.seen.items() if key not in replaced}
-        record.fingerprint = baking.fingerprint(action, {**baking.unchanged(bag, kept), **written})
-        self._remember(record, channels, replaced - keyed)
+        record.fingerprint = action_hash.fingerprint(
+            action, {**baking.unchanged(bag, self.seen), **written}
+        )
+        now_keyed = {(curve.data_path, curve.array_index) for curve in written}
+        self._remember(record, channels, now_keyed - keyed)
         properties.stamp(action)
         if assign:
             keys.assign(self.obj, action, slot)
@@ -181,14 +206,23 @@ class ActionResult:
             held.is_first = [(channel.path, component) in first for component in range(4)]
 
 
+def span(scene: Scene, shot: Shot, source: Action | None) -> range:
+    """The frames to key: curves are replaced whole, so also those round the shot."""
+    ends = [shot.start, shot.end, timeline.start(scene), timeline.end(scene)]
+    if source:
+        first, last = source.curve_frame_range
+        ends += [int(np.floor(first)), int(np.ceil(last))]
+    return Shot(min(ends), max(ends), shot.fps).frames
+
+
 def leftovers(obj: Object, job: str) -> dict[str, tuple[float, ...]]:
     """What properties were before the job's results keyed them, where they still show such a key.
 
     Blender leaves a property as the last action had it when the next does not key it.
     """
     found = {}
-    for action, record in _baked_for(obj, [job]):
-        if action != keys.action_of(obj):
+    for action in _baked_for(obj):
+        if (record := properties.stored(action)).job == job and action != keys.action_of(obj):
             keyed = keys.values_by_path(action)
             for held in record.held:
                 if held.name in keyed and keys.has_path(obj, held.name):
@@ -202,36 +236,69 @@ def leftovers(obj: Object, job: str) -> dict[str, tuple[float, ...]]:
 
 
 def is_unedited(action: Action) -> bool:
-    return bool(properties.stored(action).fingerprint == baking.fingerprint(action))
+    return bool(properties.stored(action).fingerprint == action_hash.fingerprint(action))
 
 
-def _baked_for(obj: Object, jobs: Sequence[str]) -> Iterator[tuple[Action, Any]]:
-    """The jobs' results for the object, with their records."""
-    for action in bpy.data.actions:
-        record = properties.stored(action)
-        if record.owner == obj.name and record.job in jobs:
-            yield action, record
+def is_baked_for(action: Action, obj: Object) -> bool:
+    """A duplicate has the number of its original, and then the name decides between them."""
+    record, uid = properties.stored(action), properties.stored(obj).uid
+    if not uid or record.owner_uid != uid:
+        return False
+    named = bpy.data.objects.get(record.owner)
+    return named in (obj, None) or properties.stored(named).uid != uid
 
 
-def _unedited(
-    obj: Object, jobs: Sequence[str], source: Action | None, checked: Action | None = None
-) -> dict[str, Action]:
-    """Each job's result on that input, if it may be replaced. `checked` is known to be unedited."""
-    return {
-        record.job: action
-        for action, record in _baked_for(obj, jobs)
-        if record.source == source
-        and action.is_editable
-        and (action == checked or is_unedited(action))
-    }
+def rewind(obj: Object, result: Action) -> None:
+    """Put the object, or a copy of it, back to what the result was made from."""
+    record = properties.stored(result)
+    _play(obj, record.source, record.slot, _held_values(record))
 
 
-def _is_own(action: Action, job: str) -> bool:
-    """Whether the action is the job's result, and nobody has edited it since."""
-    return properties.stored(action).job == job and is_unedited(action)
+def _play(obj: Object, action: Action | None, slot: str, values: Mapping[str, Any]) -> None:
+    keys.assign(obj, action, slot)
+    for path, value in values.items():
+        if keys.has_path(obj, path):
+            keys.set_value(obj, path, value)
 
 
-def _check_plain_action(obj: Object) -> None:
+def _held_values(record: Any) -> dict[str, tuple[float, ...]]:
+    return {held.name: held.value[: held.size] for held in record.held}
+
+
+def _baked_for(obj: Object) -> list[Action]:
+    """By name, so that a result comes before a copy that the user has made of it."""
+    return [each for each in bpy.data.actions if each.is_editable and is_baked_for(each, obj)]
+
+
+def _replaceable(results: Iterable[Action], job: JobId, source: Action | None) -> Action | None:
+    """The first that is the job's unedited result on that input."""
+    same = (each for each in results if properties.stored(each).source == source)
+    return next(filter(is_unedited, filter(job.has_made, same)), None)
+
+
+def _choices_of(result: Action | None) -> dict[str, Any]:
+    """The user's choices for a result that pass on to the next, by their data paths."""
+    return {path: result.path_resolve(path) for path in _CHOICES} if result else {}
+
+
+def _release(result: Action | None, obj: Object) -> list[Any]:
+    """Empty the references that other results hold to the object's result, and return them."""
+    if not result or result.users - result.use_fake_user <= (keys.action_of(obj) == result):
+        return []
+    records = [properties.stored(each) for each in bpy.data.actions if each.is_editable]
+    found = [
+        each
+        for record in records
+        for each in record.references
+        if each.action == result and any(one.object == obj for one in record.references)
+    ]
+    for each in found:
+        each.action = None
+    return found
+
+
+def check_bakeable(obj: Object) -> None:
+    objects.check_editable(obj)
     animation = obj.animation_data
     if animation and animation.use_tweak_mode:
         raise SakugaError(f"'{obj.name}' is tweaking an NLA strip: leave Tweak Mode first")

@@ -1,4 +1,4 @@
-"""A fingerprint of what a result was made from, read from the file without playing any frame.
+"""A hash of what a result was made from, read from the file without playing any frame.
 
 It leaves out names, and values that keys set, so neither renaming nor scrubbing changes it.
 """
@@ -7,20 +7,42 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import ID, DriverTarget, Object, PropertyGroup
 
 from ... import properties
 from ...bridge import buffers, fields, keys, layer, meshes, nodes, objects, pose, stage
 from .. import humanoid, takeover
-from . import stacks
-from .workings import Workings
+from . import action_stack
+from .action_result import Seen
+from .animation_hash import AnimationHash, Covering
+from .base import UNKEYED
+from .driver_hash import DriverHash
 
 _PLACE = (*pose.AT_REST, "delta_location", "delta_rotation_euler", "delta_scale", "rotation_mode")
+STRIPS, PAINTED = ".strips", ".painted"
+"""The key's parts for the NLA strips of the keyed objects, and for weights and pixels."""
+
 _ENABLED = {"enabled": True, "mute": False}
 _NO_INPUTS = ("rna_type", "name", "order", "inputs", "problem", "tree", "show_guides")
 
 
-class Trace(Workings):
+class InputHasher(DriverHash):
+    def __init__(self, covering: Covering, seen: Seen | None = None) -> None:
+        super().__init__(covering, seen)
+        self._unkeyed: list[Any] = []
+        self._painted: set[ID] = set()
+        self._own_strips = AnimationHash(covering, seen)
+
+    def finish(self, thorough: bool) -> dict[str, str]:
+        """The parts of an input key, by the endings of their names."""
+        parts = {"": self.graph_hash()}
+        parts[UNKEYED] = self._hash(sorted(self._hash([each]) for each in self._unkeyed))
+        parts[STRIPS] = self._own_strips.graph_hash()
+        if thorough:
+            parts[PAINTED] = self._hash(sorted(map(painted_hash, self._painted)))
+        return parts
+
     def bones(self, rig: Any) -> None:
         """At rest, and their constraints and drivers."""
         if rig.type == "ARMATURE":
@@ -32,7 +54,7 @@ class Trace(Workings):
 
     def pose(self, rig: Object, moved: frozenset[int] | None = None) -> None:
         """What is posed and not keyed. If a job has `moved` only some bones, what carries those."""
-        found = stacks.unkeyed_pose(rig, self._input_of(rig))
+        found = action_stack.unkeyed_pose(rig, self._covering.get(rig, ()))
         if found and moved is not None and not (rig in _leaders(rig) or keys.drivers(rig)):
             bones: Any = objects.pose_bones(rig)
             own = {
@@ -40,7 +62,7 @@ class Trace(Workings):
             }
             found = [each for each in found if each.bone in moved or bones[each.bone] in own]
         if found:
-            (self.note_loosely if rig in self._inputs else self.note)(found)
+            (self._note_unkeyed if rig in self._covering else self.note)(found)
 
     def roles(self, rig: Object) -> None:
         """The corrections to its humanoid map, and the map that its author gave it."""
@@ -52,11 +74,11 @@ class Trace(Workings):
     def motion(self, obj: Object | None, moved: frozenset[int] | None = None) -> None:
         """Where the object and its bones go, and so all that it follows."""
         if obj and not layer.is_layer(obj):
-            self.link(Trace._motion, obj, moved)
+            self.link(self._motion, obj, moved)
 
     def shape(self, obj: Object) -> None:
         """As it is modelled."""
-        self.link(Trace._shape, obj)
+        self.link(self._shape, obj)
 
     def paint(self, material: Any) -> None:
         """Its images and the main colour of each node."""
@@ -66,7 +88,7 @@ class Trace(Workings):
             colours = [each for each in sockets if each.type == "RGBA"][:1]
             self.note(*(each.default_value[:] for each in colours))
             if image := getattr(node, "image", None):
-                self.note(image.name)
+                self._image(image)
 
     def thing(self, obj: Object | None) -> None:
         if obj:
@@ -81,11 +103,26 @@ class Trace(Workings):
             self._curve(curve)
         self._values(group, {curve.data_path for curve in curves}, {*_NO_INPUTS, *but})
 
+    def _note_unkeyed(self, value: Any) -> None:
+        self._unkeyed.append(value)
+
+    def _note_painted(self, block: ID) -> None:
+        self._painted.add(block)
+
+    def _image(self, image: Any) -> None:
+        self.note(bpy.path.basename(image.filepath))
+
+    def _strips(self, block: Any) -> None:
+        if block in self._covering:
+            self._own_strips._strips(block)
+        else:
+            super()._strips(block)
+
     def _motion(self, obj: Any, moved: frozenset[int] | None) -> None:
         keyed = self._keyed(obj)
         self.note(objects.in_a_scene(obj), buffers.matrix(obj.matrix_parent_inverse))
         self.note(*(fields.plain(getattr(obj, name)) for name in _PLACE if name not in keyed))
-        self.action(self._input_of(obj))
+        self._input_action(obj)
         self._strips(obj)
         self._stack(obj.constraints)
         self.bones(obj)
@@ -103,6 +140,7 @@ class Trace(Workings):
             self._given_to(modifier)
         if obj.type == "MESH":
             self.note(meshes.fingerprint(obj.data))
+            self._note_painted(obj)
         elif obj.type == "LATTICE":
             self.note(buffers.read(obj.data.points, "co_deform", 3))
         elif obj.type == "CURVE":
@@ -114,21 +152,25 @@ class Trace(Workings):
             self._shape_keys(shapes, objects.rig_of(obj))
 
     def _values(self, group: Any, keyed: set[str], but: set[str]) -> None:
-        names = group.bl_rna.properties.keys()
-        for name in names:
-            is_alias = name == "bone" and "bone_uid" in names
-            is_input = not (name in but or name.startswith("active_") or is_alias)
-            if is_input and not (keyed and group.path_from_id(name) in keyed):
-                self._setting(getattr(group, name), keyed, but)
+        """A setting at its default is left out, so that a new one makes nothing out of date."""
+        for name in input_names(group, but):
+            value, known = getattr(group, name), group.bl_rna.properties[name]
+            if not (_is_default(known, value) or (keyed and group.path_from_id(name) in keyed)):
+                self.note(name)
+                self._setting(value, keyed, but)
 
     def _setting(self, value: Any, keyed: set[str], but: set[str]) -> None:
         if isinstance(value, PropertyGroup):
             self._values(value, keyed, but)
         elif isinstance(value, bpy.types.bpy_prop_collection):
             for item in value:
-                self._values(item, keyed, but)
+                self._item(item, keyed, but)
         else:
             self._value(value)
+
+    def _item(self, item: Any, keyed: set[str], but: set[str]) -> None:
+        self.note(None)  # An item counts even if all its settings are at their defaults.
+        self._values(item, keyed, but)
 
     def _stack(self, stack: Iterable[Any], muted: Collection[Any] = ()) -> None:
         """Of modifiers or constraints. Those that sway has `muted` count as the user left them."""
@@ -153,6 +195,30 @@ class Trace(Workings):
         for block in (each for each in shapes.key_blocks[1:] if not each.mute):
             if value := block.path_from_id("value") in keyed or block.value:
                 self.note(value, buffers.read(block.points, "co", 3))
+
+
+def painted_hash(block: Any) -> str:
+    """Of a mesh object's weights or an image's pixels: too slow to read after every edit."""
+    if isinstance(block, Object):
+        vertices = block.data.vertices if block.vertex_groups else ()  # type: ignore[union-attr]
+        weights = [(one.index, each.group, each.weight) for one in vertices for each in one.groups]
+        return buffers.fingerprint([np.array(weights, np.float32)])
+    pixels = np.empty(len(block.pixels), np.float32)
+    block.pixels.foreach_get(pixels)
+    return buffers.fingerprint([pixels])
+
+
+def input_names(group: Any, but: Collection[str]) -> list[str]:
+    names = group.bl_rna.properties.keys()
+    left_out = {*but, "bone"} if "bone_uid" in names else but  # Another name for the same value.
+    return [name for name in names if name not in left_out and not name.startswith("active_")]
+
+
+def _is_default(setting: Any, value: Any) -> bool:
+    if setting.type in ("POINTER", "COLLECTION"):
+        return not value
+    is_array = getattr(setting, "is_array", False)
+    return bool(value[:] == setting.default_array[:] if is_array else value == setting.default)
 
 
 def _leaders(obj: Object) -> list[Object | None]:

@@ -1,4 +1,4 @@
-"""A copy with its tones cut in, as a result that follows the scene on the frame that it shows."""
+"""A copy with its tones cut in, as a baked result of the frame that it shows."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,42 +11,43 @@ from ...bridge import looks
 from ...bridge.stage import Stage
 from ...solvers.progress import Task
 from .. import selection
+from ..results.bake_args import BakeArgs
+from ..results.base import BakedResult
+from ..results.input_key import InputKey
 from ..runner import Job, Report
-from ..upkeep.followers import OUT_OF_DATE, Follower
-from ..upkeep.orders import Order
 from . import bake, wardrobe
 
 
-class Cut(Follower):
+class ToneMeshResult(BakedResult):
     label, group = "Tones", "cel"
 
     def exists(self) -> bool:
-        own = self.receipt
+        own = self.record
         return bool(own.order and selection.name_of(own.source) and self._look())
 
-    def lag(self) -> Task[str]:
+    def input_key(self, thorough: bool) -> Task[InputKey]:
         yield from ()
         with self._model() as model:
-            return OUT_OF_DATE * (self.receipt.inputs != bake.inputs(model, self._look()))
+            return bake.input_key(model, self._look())
 
-    def is_edited(self) -> bool:
+    def is_hand_edited(self) -> bool:
         return bake.is_edited(self.owner)
 
-    def redo(self) -> Job:
+    def run(self, args: BakeArgs) -> Job:
         yield from ()
-        part, look, frame = self.receipt.source, self._look(), self._frame()
+        part, look, frame = self.record.source, self._look(), self._frame()
         with wardrobe.tidying(), self._model() as model:
             bake.replace_copies(self.scene, {part: (model, look)}, frame)
         return Report("")
 
     def _look(self) -> Any:
-        return looks.of(properties.stored(self.receipt.source).cel) or looks.of(self.receipt)
+        return looks.of(properties.stored(self.record.source).cel) or looks.of(self.record)
 
     def _frame(self) -> int:
-        return Order.read(self.receipt).arguments["frame"]
+        return self.args.arguments["frame"]
 
     @contextmanager
     def _model(self) -> Iterator[Any]:
         with Stage(self.scene) as stage:
-            chosen = {self.receipt.source: self._look()}
+            chosen = {self.record.source: self._look()}
             yield bake.models(bpy.context, stage, chosen, self._frame())[0]

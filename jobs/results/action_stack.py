@@ -1,40 +1,55 @@
-"""Baked actions that stand on each other, and how one of them is made again in its place."""
+"""Baked actions that are built on each other, and how one of them is replaced in its place."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 import bpy
 from bpy.types import Action, Object
 
 from ... import properties
-from ...bridge import keys, objects, pose
-from ..results import ActionResult, is_unedited
+from ...bridge import action_hash, keys, objects, pose
+from . import action_result
+from .action_result import is_unedited
 
 
-def of(obj: Object) -> list[Action]:
-    """The result that the object plays, then the one that it was made from, and so on."""
-    found, action = [], keys.action_of(obj)
+def of(obj: Object, top: Action | None = None) -> list[Action]:
+    """The result that the object plays, or `top`; then the one that it was made from, and so on."""
+    found, action = [], top or keys.action_of(obj)
     while action and action.is_editable and properties.stored(action).job and action not in found:
         found.append(action)
         action = properties.stored(action).source
     return found
 
 
+def in_strips(obj: Object) -> list[Action]:
+    """The results that play in the object's NLA strips, and not as its action."""
+    playing = (strip.action for strip in keys.strips(obj, muted_too=False) if not strip.mute)
+    return [
+        each for each in dict.fromkeys(playing) if each and of(obj, each) and each not in of(obj)
+    ]
+
+
 def result(obj: Object, job: str) -> Action | None:
-    return next((each for each in of(obj) if properties.stored(each).job == job), None)
+    """The job's result that the object plays, as its action or in a strip."""
+    actions = (each for top in (None, *in_strips(obj)) for each in of(obj, top))
+    return next((each for each in actions if properties.stored(each).job == job), None)
 
 
-def input_of(obj: Object, job: str) -> Action | None:
-    """What the object would play if the job had not run."""
-    baked = result(obj, job)
-    return properties.stored(baked).source if baked else keys.action_of(obj)
+def down_to(obj: Object, action: Action | None) -> list[Action]:
+    """The object's results from the top of a stack down to that one."""
+    stacks = (of(obj, top) for top in (None, *in_strips(obj)) if action)
+    return next((each[: each.index(action) + 1] for each in stacks if action in each), [])
 
 
-def unkeyed_pose(rig: Object, beneath: Action | None) -> list[pose.Posed]:
-    """What was posed and not keyed, before the results on `beneath` keyed some of it."""
+def is_edited(results: Sequence[Action]) -> bool:
+    return not all(map(is_unedited, results))
+
+
+def unkeyed_pose(rig: Object, results: Sequence[Action]) -> list[pose.Posed]:
+    """What was posed and not keyed, before the results keyed some of it."""
     found = pose.unkeyed(rig)
-    for action in takewhile(lambda each: each != beneath, of(rig)):
+    for action in results:
         for held in (each for each in properties.stored(action).held if each.bone >= 0):
             name = held.name.rpartition(".")[2]
             for component, rest in enumerate(pose.AT_REST[name]):
@@ -43,22 +58,13 @@ def unkeyed_pose(rig: Object, beneath: Action | None) -> list[pose.Posed]:
     return sorted(found)
 
 
-def is_edited(obj: Object, action: Action | None) -> bool:
-    """Whether the result, or one that stands on it, has been worked on by hand."""
-    stack = of(obj)
-    return action in stack and not all(map(is_unedited, stack[: stack.index(action) + 1]))
-
-
 @contextmanager
-def uncovered(obj: Object, action: Action | None) -> Iterator[None]:
+def uncovered(obj: Object, action: Action) -> Iterator[None]:
     """The object plays that result for now. If a job replaces it, the new one takes its place."""
-    stack, slot = of(obj), keys.slot_of(obj)
-    if action not in stack:
-        yield
-        return
-    above, name = stack[: stack.index(action)], action.name
+    action_result.check_bakeable(obj)
+    above, name, slot = down_to(obj, action)[:-1], action.name, keys.slot_of(obj)
     for each in above:
-        ActionResult(obj, properties.stored(each).job).rewind(obj)
+        action_result.rewind(obj, each)
     try:
         yield
     finally:
@@ -83,8 +89,9 @@ def _in_stacks(but: Object | None = None) -> set[Action]:
 def _succeed(old: Action, new: Action) -> None:
     """Strips and crowds go over to the new result, unless another object needs the old one."""
     if old not in _in_stacks():
-        name = old.name
+        name, record = old.name, properties.stored(new)
         old.user_remap(new)
         old.use_fake_user = False
         objects.remove_unused([old])
         new.name = name
+        record.fingerprint = action_hash.with_present_labels(record.fingerprint, new)

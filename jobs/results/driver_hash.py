@@ -1,4 +1,4 @@
-"""A fingerprint of drivers, node groups, textures and the settings of any struct."""
+"""A hash of drivers, node groups, textures and the settings of any struct."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
@@ -10,10 +10,16 @@ from bpy.types import ID, Action, NodeTree, Object
 from ... import properties
 from ...bridge import fields, keys, wiring
 from ...bridge.fields import Field
-from .curves import Keys
+from .animation_hash import AnimationHash
 
 
-class Workings(Keys, ABC):
+class DriverHash(AnimationHash, ABC):
+    @abstractmethod
+    def _note_unkeyed(self, value: Any) -> None: ...
+
+    @abstractmethod
+    def _note_painted(self, block: ID) -> None: ...
+
     @abstractmethod
     def motion(self, obj: Object | None) -> None: ...
 
@@ -26,15 +32,16 @@ class Workings(Keys, ABC):
         elif isinstance(value, Action):
             self.action(value)
         elif isinstance(value, NodeTree):
-            self.link(Workings._group, value)
+            self.link(self._group, value)
         elif isinstance(value, bpy.types.Collection):
             made = (each for each in value.all_objects if not properties.is_generated(each))
-            self.each(made, type(self).thing)
+            self.each(made, self.thing)
         elif isinstance(value, bpy.types.Image):  # Saving elsewhere rewrites its folder.
             self.note(bpy.path.basename(value.filepath))
+            self._note_painted(value)
         elif isinstance(value, bpy.types.Texture):
             self._animation(value)
-            self.link(Workings._struct, value)
+            self.link(self._struct, value)
         elif isinstance(value, ID):
             self.note(value.id_type)
         elif isinstance(value, bpy.types.bpy_struct):
@@ -71,10 +78,10 @@ class Workings(Keys, ABC):
 
     def _animation(self, block: Any, rig: Object | None = None) -> None:
         if getattr(block, "animation_data", None):
-            self.link(Workings._played, block, rig)
+            self.link(self._played, block, rig)
 
     def _played(self, block: Any, rig: Object | None) -> None:
-        self.action(self._input_of(block))
+        self._input_action(block)
         self._strips(block)
         self._drivers(block, rig)
 
@@ -106,9 +113,9 @@ class Workings(Keys, ABC):
 
     def _driving(self, field: Field, is_known: bool) -> None:
         block, is_keyed = field.holder.id_data, self._is_keyed(field)
-        if block in self._inputs:
-            self.note_loosely(is_keyed or (field.name, fields.plain(field.value)))
+        if block in self._covering:
+            self._note_unkeyed(is_keyed or (field.name, fields.plain(field.value)))
         else:
             self._fields([field])
-        if not is_known and (is_keyed or block in self._inputs):
+        if not is_known and (is_keyed or block in self._covering):
             self._animation(block)

@@ -1,0 +1,87 @@
+"""A crowd's bake, as a baked result."""
+
+from dataclasses import dataclass
+from typing import Any
+from uuid import uuid4
+
+from bpy.types import Action, Object, Scene
+
+from ...bridge import flocks
+from ...solvers.progress import finish
+from ...solvers.timing import Shot
+from .. import selection, shots
+from ..results import action_stack
+from ..results.bake_args import BakeArgs
+from ..results.traced import KeyedObjectsResult, Parts, TracedResult
+from ..runner import Job
+from . import bake, character, clips
+from .instances import Instances
+
+
+@dataclass(frozen=True)
+class CrowdResult(KeyedObjectsResult):
+    chosen: tuple[Object, ...] = ()
+    """The crowds to bake together; by default those that were baked with this one."""
+
+    label, group = "Crowd", "crowd"
+
+    def exists(self) -> bool:
+        return bool(self.record.is_baked and self.record.order)
+
+    def bake(self, args: BakeArgs) -> Job:
+        crowds = [each.owner for each in self.baked_together()]
+        return bake.bake(self.scene, crowds, args.shot(shots.whole(self.scene)))
+
+    def baked_together(self) -> list[TracedResult]:
+        if self.chosen:
+            return [CrowdResult(self.scene, obj) for obj in self.chosen]
+        own = sorted((obj for obj in self.scene.objects if obj.is_editable), key=lambda o: o.name)
+        found = CrowdResult.find(self.scene, own)
+        return [each for each in found if each.record.order == self.record.order]
+
+    def read_inputs(self, parts: Parts) -> None:
+        hasher = parts["scene"]
+        hasher.note(self.shot)
+        hasher.thing(self.owner)
+        hasher.settings(self.record, but=("object", "promoted"))
+        for obj in self.actions():
+            hasher.motion(obj)
+        worn = flocks.materials_of(self.record.tree)
+        for model in self._characters() if self.owner.type == "MESH" else ():
+            hasher.bones(model)
+            for part in character.parts_of(self.scene, model):
+                hasher.shape(part)
+                for material in (slot.material for slot in part.material_slots):
+                    if self.record.colour_variety:  # The crowd then wears copies.
+                        hasher.paint(material)
+                    else:
+                        hasher.note(material in worn and worn.index(material) + 1)
+
+    def is_hand_edited(self) -> bool:
+        if self.owner.type == "MESH":
+            return Instances(self.scene, self.owner).is_hand_edited()
+        return super().is_hand_edited()
+
+    def actions(self) -> dict[Object, Action | None]:
+        """Of the objects that are agents themselves."""
+        agents = () if self.owner.type == "MESH" else filter(selection.name_of, self._characters())
+        return {obj: action_stack.result(obj, clips.JOB) for obj in agents}
+
+    def _characters(self) -> list[Any]:
+        return [role.object for role in self.record.cast if role.object]
+
+
+def run(scene: Scene, crowds: list[Object], shot: Shot) -> Job:
+    """Bake the crowds together, as Update All then will."""
+    args = BakeArgs.in_scene(scene, shot, company=uuid4().hex)
+    return CrowdResult(scene, crowds[0], tuple(crowds)).run(args)
+
+
+def unaffected(scene: Scene, obj: Object, job: Job) -> Job:
+    """A job that takes an agent out, and leaves a current bake current."""
+    crowd = CrowdResult(scene, obj)
+    was_current = crowd.exists() and not finish(crowd.stale_reason(thorough=True))
+    report = yield from job
+    if was_current:
+        crowd.store_key()
+    return report

@@ -1,0 +1,186 @@
+"""Goals for the hands, feet and head, whose targets follow the rig's animation.
+
+The animation is keyed on each target's delta transform, which leaves its own to the user.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object, Scene
+
+from ... import properties
+from ...bridge import action_hash, baking, buffers, keys, objects, pose
+from ...errors import SakugaError
+from ...solvers.arrays import Floats
+from ...solvers.progress import Task
+from .. import humanoid, layers, selection, shots
+from ..controls import Body
+from ..results import action_result, action_stack
+from ..results.animation_hash import Covering
+from ..results.bake_args import BakeArgs
+from ..results.base import UNKEYED
+from ..results.input_key import InputKey
+from ..results.traced import Parts, TracedResult
+from ..runner import Job, Report, counted
+from . import goals, setup, solve
+
+ENDS = ("hand.L", "hand.R", "foot.L", "foot.R", "head")
+DELTAS = ("delta_location", "delta_rotation_quaternion")
+
+
+class BodyGoalsResult(TracedResult):
+    """Its argument "pose" is what was posed without keys when the goals were added.
+
+    Later poses are not followed: Solve IK makes such poses, and its goals would run from it.
+    """
+
+    label, group = "Body Goals", "ik"
+
+    def exists(self) -> bool:
+        return self.owner.type == "ARMATURE" and bool(self.record.order and self.goals())
+
+    def goals(self) -> list[Any]:
+        """Those whose delta keys are as they were written. Edited ones are the user's animation."""
+        tracked = (each for each in self.record.goals if each.track and each.bone)
+        return [each for each in tracked if each.track == track_hash(each.target)]
+
+    def covering(self) -> Covering:
+        """The goals follow the motion beneath their own bake, and so beneath its offsets."""
+        solved = (each for each in action_stack.of(self.owner)[::-1] if _solves_the_goals(each))
+        return {self.owner: action_stack.down_to(self.owner, next(solved, None))}
+
+    def read_inputs(self, parts: Parts) -> None:
+        parts["rig"].note(self._frames()[0], self._frames()[-1], shots.fps(self.scene))
+        parts["rig"].motion(self.owner)
+
+    def input_key(self, thorough: bool) -> Task[InputKey]:
+        key = yield from super().input_key(thorough)
+        return InputKey(each for each in key.items() if not each[0].endswith(UNKEYED))
+
+    def is_hand_edited(self) -> bool:
+        return False
+
+    def rebake(self) -> Job:
+        """The rig is not changed, so nothing that covers its input needs to make way."""
+        return self.run(self.args)
+
+    def bake(self, args: BakeArgs) -> Job:
+        following = self.goals()
+        tracks = yield from self.tracks([each.bone for each in following], args.arguments["pose"])
+        for goal, track in zip(following, tracks, strict=True):
+            self.write(goal, track)
+        return Report("")
+
+    def tracks(self, bones: Sequence[str], posed: Sequence[Sequence[Any]]) -> Task[Floats]:
+        """(bones, frames, 4, 4), in the world."""
+        body, results = Body.of(self.owner), self.covering()[self.owner]
+
+        def prepare(copy: Object) -> None:
+            for result in results:
+                action_result.rewind(copy, result)
+            layers.leave_out(copy)
+            _pose_unkeyed(copy, [pose.Posed(*each) for each in posed])
+
+        motion = yield from pose.sample(self.scene, self.owner, self._frames(), prepare)
+        return body.motion(motion).to_world([*map(body.bone_for, bones)]).swapaxes(0, 1)
+
+    def write(self, goal: Any, track: Floats) -> None:
+        target = goal.target = self._own_target(goal.target)
+        action = keys.action_of(target) or bpy.data.actions.new(target.name)
+        if action.users - action.use_fake_user > 1:
+            action = objects.local_copy(action)
+        channels = [
+            keys.channel(target, DELTAS[0], track[:, :3, 3]),
+            keys.channel(target, DELTAS[1], setup.quaternions(track)),
+        ]
+        slot = keys.slot_of(target)
+        baking.write(keys.curves(action, slot), np.array(self._frames()), channels)
+        keys.assign(target, action, slot)
+        goal.track = track_hash(target)
+
+    def _own_target(self, target: Object) -> Object:
+        """A duplicated character shares her targets, which can follow only one of the two."""
+        rigs = (obj for obj in self.scene.objects if obj.type == "ARMATURE" and obj != self.owner)
+        others = (goal for rig in rigs for goal in properties.stored(rig).ik.goals)
+        if any(goal.track and goal.target == target for goal in others):
+            return objects.link_beside(self.scene, target, objects.local_copy(target))
+        return target
+
+    def _frames(self) -> range:
+        results = self.covering()[self.owner]
+        beneath = properties.stored(results[-1]).source if results else keys.action_of(self.owner)
+        return action_result.span(self.scene, shots.whole(self.scene), beneath)
+
+
+def add(scene: Scene, rig: Object) -> Job:
+    action_result.check_bakeable(rig)
+    body, result = Body.of(rig), BodyGoalsResult(scene, rig)
+    roles = humanoid.roles(rig, body.skeleton)
+    if not (ends := [body.skeleton.names[roles[role]] for role in ENDS if role in roles]):
+        raise SakugaError(
+            f"'{rig.name}' has no hands, feet or head: name them in the Humanoid panel"
+        )
+    taken = {goal.bone for goal in properties.of(rig).ik.goals}
+    if not (ends := [name for name in ends if name not in taken]):
+        raise SakugaError(f"'{rig.name}' has those goals already: remove them to start again")
+
+    posed: Any = action_stack.unkeyed_pose(rig, result.covering()[rig])
+    args = result.args if result.exists() else BakeArgs(arguments={"pose": posed})
+    earlier = [goal.bone for goal in result.goals()]
+    tracks = yield from result.tracks([*earlier, *ends], args.arguments["pose"])
+    for goal, track in zip(result.goals(), tracks, strict=False):
+        result.write(goal, track)
+    for name, track in zip(ends, tracks[len(earlier) :], strict=True):
+        goal = setup.new_goal(rig, name, setup.new_target(scene, rig, name, track[0]))
+        goal.solver, goal.chain_length, goal.use_rotation = "JACOBIAN", 0, True
+        result.write(goal, track)
+    args.write(result.record)
+    result.store_key()
+    return Report(f"Added {counted(len(ends), 'goal')}: move or key an empty, then bake")
+
+
+def follow(scene: Scene, rig: Object, request: solve.Request) -> Task[solve.Request]:
+    """Bring the body goals that the request uses up to date. Its targets may then be copies."""
+    result, wanted = BodyGoalsResult(scene, rig), {goal.target for goal in request.goals}
+    is_used = any(goal.target in wanted for goal in result.goals())
+    if is_used and (yield from result.stale_reason()):
+        action_result.check_bakeable(rig)
+        goals.checked(Body.of(rig), request.goals, request.free_hips)
+        before = [(goal, goal.target) for goal in result.goals()]
+        yield from result.rebake()
+        bpy.context.view_layer.update()
+        now = {old: goal.target for goal, old in before}
+        chosen = [replace(each, target=now.get(each.target, each.target)) for each in request.goals]
+        return replace(request, goals=chosen)
+    return request
+
+
+def track_hash(target: Object | None) -> str:
+    """Of the target's delta keys; empty if it has been deleted, or has none."""
+    action = keys.action_of(target) if target and selection.name_of(target) else None
+    curves = keys.all_curves(action, keys.slot_of(target)) if target and action else ()
+    deltas = sorted((each for each in curves if each.data_path in DELTAS), key=_place)
+    parts = [part for curve in deltas for part in action_hash.playback(curve)]
+    return buffers.fingerprint(parts) if parts else ""
+
+
+def _place(curve: Any) -> tuple[str, int]:
+    return curve.data_path, curve.array_index
+
+
+def _solves_the_goals(action: Action) -> bool:
+    return bool(properties.stored(action).job == solve.JOB)
+
+
+def _pose_unkeyed(rig: Object, wanted: Sequence[pose.Posed]) -> None:
+    """Give the values that no key sets these values, and put the others to rest."""
+    bones = objects.pose_bones(rig)
+    at_rest = [
+        each._replace(value=pose.AT_REST[each.name][each.component]) for each in pose.unkeyed(rig)
+    ]
+    for bone, name, component, value in (*at_rest, *wanted):
+        if bone < len(bones):
+            getattr(bones[bone], name)[component] = value

@@ -1,0 +1,54 @@
+"""A line set, as a baked result. Live lines are rebuilt by themselves."""
+
+import bpy
+
+from ...bridge import objects
+from ...solvers.progress import Task
+from ...solvers.timing import Shot
+from .. import shots
+from ..results.bake_args import BakeArgs
+from ..results.base import BakedResult, Change
+from ..results.input_key import InputKey
+from ..runner import Job
+from . import generate, hull, live, results, sets
+
+
+class LinesResult(BakedResult):
+    label, group = "Lines", "lines"
+
+    def exists(self) -> bool:
+        return self.owner.type == "MESH" and bool(self.record.sources)
+
+    @property
+    def has_auto_update(self) -> bool:
+        return bool(self.record.method == "LIVE")
+
+    def is_affected_by(self, change: Change) -> bool:
+        return change.affects_framing or super().is_affected_by(change)
+
+    def input_key(self, thorough: bool) -> Task[InputKey]:
+        line_set, own = sets.of(self.scene, self.owner), self.record
+        if own.method == "LIVE":
+            return live.input_key(line_set)
+        if own.method == "HULL":
+            return hull.input_key(line_set, thorough)
+        view_layer, still = bpy.context.view_layer, own.frames[0]
+        return (yield from generate.input_key(view_layer, line_set, self._pages(), still, thorough))
+
+    def is_hand_edited(self) -> bool:
+        return any(map(results.is_edited, results.drawings_of(self.scene, self.owner)))
+
+    def run(self, args: BakeArgs) -> Job:
+        line_set, own = sets.of(self.scene, self.owner), self.record
+        objects.check_local(self.owner)
+        if own.method == "LIVE":
+            return live.add([line_set])
+        sets.check_drawable(line_set)
+        if own.method == "HULL":
+            return hull.add([line_set])
+        view_layer, still = bpy.context.view_layer, own.frames[0]
+        return (yield from generate.generate(view_layer, [line_set], self._pages(), still))
+
+    def _pages(self) -> Shot | None:
+        """Nothing for a still."""
+        return self.args.shot(shots.rendered(self.scene)) if self.record.tree else None

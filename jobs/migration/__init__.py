@@ -1,0 +1,69 @@
+"""Rewrites what format 1 saved as format 2. Nothing outside this package knows format 1.
+
+A result that was current stays current, and one that was edited stays protected. To tell which,
+format 1's hashes are computed once more, before anything is changed.
+"""
+
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+import bpy
+from bpy.types import ID, Object
+
+from ... import properties
+from ...bridge import objects
+from ...errors import SakugaError
+from . import actions, edits, input_keys, sway_layer
+
+UPGRADES: tuple[Callable[[Object], None], ...] = (
+    edits.upgrade,
+    sway_layer.upgrade,
+    actions.upgrade_sway_layer,
+)
+"""Each rewrites one kind of data on an object of format 1, in this order."""
+
+
+def run() -> None:
+    """Upgrade all that can be edited. It is quick when there is nothing to do."""
+    properties.drop_copies()
+    old_actions = _of_format_1(bpy.data.actions)
+    old_objects = [obj for obj in bpy.data.objects if _is_old(obj) and objects.in_a_scene(obj)]
+    old_scenes = _of_format_1(bpy.data.scenes)
+    if old_actions or old_objects or old_scenes:
+        _upgrade(old_actions, old_objects, old_scenes)
+
+
+def resolve_names(appended: Mapping[tuple[str, str], ID]) -> None:
+    """`appended` has each data-block by its type and the name that it had in its own file."""
+    for action in _of_format_1(each for each in appended.values() if each.id_type == "ACTION"):
+        actions.resolve_names(action, lambda kind, name: appended.get((kind, name)))
+
+
+def _upgrade(old_actions: list[Any], old_objects: list[Any], old_scenes: list[Any]) -> None:
+    steps = actions.current_steps(old_actions)
+    others = input_keys.current_results({*old_objects, *old_scenes})
+    for action in old_actions:
+        actions.upgrade(action)
+    for obj in old_objects:
+        for upgrade in UPGRADES:
+            upgrade(obj)
+    for owner in (*old_objects, *old_scenes):
+        input_keys.forget(owner)
+    for block in (*old_actions, *old_objects, *old_scenes, *_of_format_1(bpy.data.materials)):
+        properties.stamp(block)
+    for store_key in (*steps, *others):
+        with suppress(SakugaError):  # It is then out of date, and Update All names the cause.
+            store_key()
+
+
+def _of_format_1(blocks: Iterable[Any]) -> list[Any]:
+    return [each for each in blocks if each.sakuga.version == 1 and each.is_editable]
+
+
+def _is_old(obj: Any) -> bool:
+    """An override has the version of its library, which may have been upgraded before it."""
+    version = obj.sakuga.version
+    is_old = version == 1 or (version == 2 and obj.override_library and input_keys.has_old(obj))
+    is_old = is_old or (version == 0 and "sakuga_body" in obj)
+    return bool(is_old and obj.is_editable)

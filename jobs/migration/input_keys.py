@@ -1,0 +1,219 @@
+"""Tells which results of format 1, other than motion, are up to date, and gives them input keys."""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge import buffers, camera, keys, layer, marks, meshes, pose
+from ...errors import SakugaError
+from ...solvers.progress import finish
+from ..cel.result import ToneMeshResult
+from ..cloth.result import ClothResult
+from ..crowd.result import CrowdResult
+from ..ik import body_goals
+from ..lines import generate, hull, sets
+from ..lines.result import LinesResult
+from ..physics.result import PhysicsResult
+from ..results import action_stack
+from ..results.bake_args import BakeArgs
+from ..results.base import BakedResult
+from ..results.traced import TracedResult
+from ..sway.result import SwayResult
+from .hashes import Format1Hasher, of_action, of_frames, of_values
+
+Store = Callable[[], None]
+"""Stores a result's new key, once everything else has been upgraded."""
+
+_GISTS = "sakuga_gists"
+
+
+def current_results(owners: set[Any]) -> list[Store]:
+    """A result that several scenes share counts as current in the first scene where it is."""
+    found: dict[Any, Store] = {}
+    for scene in sorted(bpy.data.scenes, key=lambda each: each != bpy.context.scene):
+        own = [each for each in (scene, *scene.objects) if each in owners]
+        for owner, (kind, check) in ((one, row) for one in own for row in _CHECKS.items()):
+            result = kind(scene, owner)
+            fits = isinstance(owner, Scene) == (kind is PhysicsResult)
+            if fits and result.identity not in found:
+                with suppress(SakugaError), _in_scene(scene):
+                    if store := check(result):
+                        found[result.identity] = partial(_store_in, scene, store)
+    return list(found.values())
+
+
+def forget(owner: Any) -> None:
+    """Remove format 1's hashes of inputs, which leaves every result out of date."""
+    settings = properties.stored(owner)
+    is_object = isinstance(owner, Object)
+    for group in ("sway", "cloth", "crowd", "lines", "cel") if is_object else ("physics",):
+        if _is_old(record := getattr(settings, group)):
+            record.inputs = ""
+    owner.pop(_GISTS, None)
+
+
+def has_old(obj: Object) -> bool:
+    baked, settings = properties.stored(obj).sway.layer, properties.stored(obj)
+    return bool(baked and baked.is_editable and "sakuga_inputs" in baked) or _is_old(settings.cloth)
+
+
+def _is_old(record: Any) -> bool:
+    return bool(record.inputs and not record.inputs.startswith("{"))
+
+
+def _in_scene(scene: Scene) -> Any:
+    return bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0])
+
+
+def _store_in(scene: Scene, store: Store) -> None:
+    with _in_scene(scene):
+        store()
+
+
+def _storing_the_present_key(result: BakedResult) -> Store:
+    def store() -> None:
+        result.record.inputs = finish(result.input_key(thorough=True)).text
+
+    return store
+
+
+def _traced(result: TracedResult) -> Store | None:
+    if not (result.exists() and _is_old(result.record)):
+        return None
+    stacks, hasher = result.covering(), Format1Hasher(result.covering())
+    result.read_inputs({"scene": hasher})
+    actions = (action for stack in stacks.values() for action in stack)
+    is_edited = any(properties.stored(each).fingerprint != of_action(each) for each in actions)
+    return result.store_key if hasher.matches(result.record.inputs, is_edited) else None
+
+
+def _sway(result: SwayResult) -> Store | None:
+    baked: Any = result.exists() and layer.of(result.owner)
+    if not baked or layer.is_preview(baked):
+        return None
+    inputs, shot = finish(result.read(result.shot)), result.shot
+    chains, motion = inputs.strands, inputs.motion
+    now = of_frames(
+        inputs.world,
+        (chains.feels, inputs.timing, shot.step),
+        (chains.bones, chains.tips, chains.groups, chains.links),
+        (shot.all, motion.world, motion.pose[:, chains.bones], inputs.resets, inputs.influence),
+    )
+    is_current = set(now) == set(baked.get("sakuga_inputs", ())) and result.is_complete(
+        inputs, shot
+    )
+    return _storing_the_present_key(result) if is_current else None
+
+
+def _cloth(result: ClothResult) -> Store | None:
+    if not (result.exists() and _is_old(result.record)):
+        return None
+    inputs, shot = finish(result.read(result.shot)), result.shot
+    cloth = inputs.garment
+    now = of_frames(
+        inputs.world,
+        (inputs.fabric, inputs.proxy_points, inputs.timing, shot.step),
+        (cloth.surface.place, cloth.surface.triangles, cloth.rest, cloth.pins, cloth.leash),
+        (shot.all, inputs.goal, inputs.matrices),
+    )
+    is_current = of_values(now) == result.record.inputs and result.is_complete(inputs, shot)
+    return _storing_the_present_key(result) if is_current else None
+
+
+def _tone_mesh(result: ToneMeshResult) -> Store | None:
+    """Its hash was of arrays and numbers alone, and is the same in format 2."""
+    is_current = result.exists() and result.record.inputs in finish(result.input_key(True)).values()
+    return _storing_the_present_key(result) if is_current else None
+
+
+def _lines(result: LinesResult) -> Store | None:
+    if not (result.exists() and _is_old(record := result.record)):
+        return None
+    line_set = sets.of(result.scene, result.owner)
+    more = {"LIVE": _live_values, "HULL": _hull_values}.get(record.method, lambda _: [])(line_set)
+    style = {**line_set.style, "types": sorted(line_set.style["types"]), "animated": None}
+    del style["author_widths"]
+    painted = [style["vertex_group"] in mesh.vertex_groups for mesh in line_set.meshes]
+    coats = [part.coats for part in line_set.parts]
+    if of_values([style, painted, coats, line_set.palette, *more]) != record.inputs:
+        return None
+    if record.method != "GENERATED":
+        return _storing_the_present_key(result)
+    # The signatures of the drawings are as they were, and the next check compares them.
+    first, last, step = record.frames
+    frames = range(first, last + 1, step)
+    gists = dict(zip(frames, np.reshape(result.owner[_GISTS], (len(frames), -1)), strict=True))
+    key = generate.key_of(line_set, list(frames), gists)
+    return lambda: setattr(record, "inputs", key.text)
+
+
+def _live_values(line_set: sets.LineSet) -> Iterator[Any]:
+    scene = line_set.scene
+    yield [mesh.name for mesh in line_set.meshes]
+    cuts = [(frame, lens.name) for frame, lens in camera.cuts(scene)]
+    yield cuts or (scene.camera and scene.camera.name)
+    yield bpy.app.version[0]
+    for mesh in line_set.meshes if "MARKED" in line_set.pen.types else ():
+        yield marks.flags(mesh.data).nonzero()[0]  # type: ignore[arg-type]
+
+
+def _hull_values(line_set: Any) -> Iterator[Any]:
+    for obj in line_set.meshes:
+        for each in (obj.modifiers[name] for name in hull.shaping(obj)):
+            tree = getattr(each, "node_group", None)
+            yield each.type, getattr(each, "render_levels", 0), tree and tree.name
+        yield meshes.fingerprint(obj.data), hull.solidified(obj)
+        yield meshes.weights(obj, [line_set.style["vertex_group"]])
+        for block in obj.data.shape_keys.key_blocks if obj.data.shape_keys else ():
+            yield buffers.read(block.points, "co", 3)
+
+
+def _body_goals(result: body_goals.BodyGoalsResult) -> Store | None:
+    """Format 1 did not mark them: they are known by their targets' delta keys."""
+    rig = result.owner
+    goals = [each for each in result.record.goals if each.bone and _has_a_baked_track(each.target)]
+    if rig.type != "ARMATURE" or not goals or result.record.order:
+        return None
+    for goal in goals:
+        goal.track = body_goals.track_hash(goal.target)
+    # The pose that they were made from is the present one, unless Solve IK has changed that.
+    for posed in (action_stack.unkeyed_pose(rig, result.covering()[rig]), []):
+        BakeArgs(arguments={"pose": posed}).write(result.record)
+        tracks = finish(result.tracks([goal.bone for goal in goals], posed))
+        keyed = [
+            keys.values_by_path(keys.action_of(each.target))["delta_location"] for each in goals
+        ]
+        if all(each.shape == tracks[0, :, :3, 3].shape for each in keyed) and np.allclose(
+            keyed, tracks[..., :3, 3], atol=1e-4 * pose.skeleton(rig).size
+        ):
+            return result.store_key
+    return None
+
+
+def _has_a_baked_track(target: Object | None) -> bool:
+    """Linear keys on every frame, for all of both deltas."""
+    action = keys.action_of(target) if target and target.is_editable else None
+    curves = keys.all_curves(action) if action else ()
+    deltas = [each.keyframe_points for each in curves if each.data_path in body_goals.DELTAS]
+    return len(deltas) == 7 and all(
+        (np.diff(buffers.read(each, "co", 2)[:, 0]) == 1).all()
+        and (buffers.read(each, "interpolation", dtype=np.uint8) == 1).all()
+        for each in deltas
+    )
+
+
+_CHECKS: dict[type[BakedResult], Callable[[Any], Store | None]] = {
+    body_goals.BodyGoalsResult: _body_goals,
+    PhysicsResult: _traced,
+    CrowdResult: _traced,
+    SwayResult: _sway,
+    ClothResult: _cloth,
+    LinesResult: _lines,
+    ToneMeshResult: _tone_mesh,
+}

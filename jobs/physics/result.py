@@ -1,0 +1,64 @@
+"""A scene's props, ropes and ragdolls, as one baked result."""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from typing import Self
+
+from bpy.types import Action, Object, Scene
+
+from ... import properties
+from .. import shots
+from ..results import action_stack
+from ..results.bake_args import BakeArgs
+from ..results.base import Change
+from ..results.input_hash import InputHasher
+from ..results.sampled import is_felt
+from ..results.traced import KeyedObjectsResult, Parts
+from ..runner import Job
+from . import bake, members, ropes
+
+
+class PhysicsResult(KeyedObjectsResult):
+    """Its owner is the scene."""
+
+    label, group = "Physics", "physics"
+
+    @classmethod
+    def find(cls, scene: Scene, objects: Sequence[Object]) -> Iterable[Self]:
+        return filter(cls.exists, [cls(scene, scene)] if scene.is_editable else [])
+
+    def exists(self) -> bool:
+        return bool(self.record.order and members.of_kind(self.scene, "PROP", "RAGDOLL", "ROPE"))
+
+    def is_affected_by(self, change: Change) -> bool:
+        """The scene's own settings are among its inputs."""
+        return True
+
+    def bake(self, args: BakeArgs) -> Job:
+        report = yield from bake.bake(self.scene, args.shot(shots.whole(self.scene)))
+        properties.stamp(self.scene)
+        return report
+
+    def read_inputs(self, parts: Parts) -> None:
+        scene, hasher = self.scene, parts["scene"]
+        hasher.note(self.shot, scene.gravity[:], scene.use_gravity)
+        hasher.settings(self.record)
+        felt = (obj for obj in scene.objects if members.kind_of(obj) != "NONE" or is_felt(obj))
+        hasher.each(felt, partial(_read_object, hasher))
+
+    def is_hand_edited(self) -> bool:
+        cords = members.of_kind(self.scene, "ROPE")
+        return super().is_hand_edited() or any(map(ropes.is_hand_edited, cords))
+
+    def actions(self) -> dict[Object, Action | None]:
+        bodies = members.of_kind(self.scene, "PROP", "RAGDOLL")
+        return {obj: action_stack.result(obj, members.JOB) for obj in bodies}
+
+
+def _read_object(hasher: InputHasher, obj: Object) -> None:
+    own = properties.stored(obj)
+    if members.kind_of(obj) != "NONE":
+        hasher.settings(own.physics)
+    hasher.thing(obj)
+    for collider in own.colliders:
+        hasher.settings(collider, but=("ignored_by",))

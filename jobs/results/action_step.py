@@ -1,0 +1,79 @@
+"""One action in a rig's stack of baked actions, such as a retargeted clip or a foot lock."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+from bpy.types import Action, Object, Scene
+
+from ... import properties
+from .. import shots
+from . import action_stack
+from .animation_hash import Covering
+from .input_hash import InputHasher
+from .traced import Parts, TracedResult
+
+
+@dataclass(frozen=True)
+class ActionStep(TracedResult):
+    """It is known by its place in the stack, since a bake replaces its action."""
+
+    level: int = -1
+    """How many results are beneath it; -1 for one that is yet to be baked."""
+    top: Action | None = None
+    """The top of its stack, unless that is the action that the rig plays."""
+
+    label = "Motion"
+    job: ClassVar[str]
+    """The first word of its action's job."""
+
+    @classmethod
+    def find(cls, scene: Scene, objects: Sequence[Object]) -> Iterator[Self]:
+        for rig in (obj for obj in objects if obj.type == "ARMATURE"):
+            for top in (None, *action_stack.in_strips(rig)):
+                levels = range(len(action_stack.of(rig, top)))
+                yield from filter(cls.exists, (cls(scene, rig, level, top) for level in levels))
+
+    def exists(self) -> bool:
+        return bool(self.record.job.partition(":")[0] == self.job and self.record.order)
+
+    @property
+    def identity(self) -> tuple[Any, ...]:
+        return *super().identity, self.level, self.top and self.top.session_uid
+
+    @property
+    def action(self) -> Action:
+        return self.covering()[self.owner][-1]
+
+    @property
+    def record(self) -> Any:
+        return properties.stored(self.action)
+
+    @property
+    def is_new(self) -> bool:
+        """Whether an operator is about to bake it. Otherwise a bake must replace its action."""
+        return self.level < 0
+
+    @property
+    def keyed_bones(self) -> frozenset[int]:
+        return frozenset(held.bone for held in self.record.held if held.bone >= 0)
+
+    def covering(self) -> Covering:
+        stack = action_stack.of(self.owner, self.top)
+        return {self.owner: stack[: len(stack) - self.level]}
+
+    def made(self) -> list[TracedResult]:
+        return [self.on_top_of(None)]
+
+    def on_top_of(self, top: Action | None) -> Self:
+        """The step whose action is that one, or the one that the rig plays."""
+        return replace(self, level=len(action_stack.of(self.owner, top)) - 1, top=top)
+
+    def rig_part(self, parts: Parts) -> InputHasher:
+        """The key's part for the rig itself, with the inputs that every step has."""
+        hasher = parts["rig"]
+        hasher.note(shots.fps(self.scene))
+        hasher.action(self.record.source, self.record.slot)
+        hasher.bones(self.owner)
+        hasher.roles(self.owner)
+        return hasher

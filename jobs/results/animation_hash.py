@@ -1,0 +1,72 @@
+"""A hash of actions and NLA strips, and which values they set."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from bpy.types import ID, Action, Object
+
+from ... import properties
+from ...bridge import action_hash, keys
+from ...bridge.fields import Field
+from ...solvers.arrays import Floats
+from .action_result import Seen
+from .graph_hash import GraphHash
+
+Covering = Mapping[Object, Sequence[Action]]
+"""For each object that a bake keys, the results that hide its input: from the top down."""
+
+_STRIP = (
+    *("frame_start", "frame_end", "action_frame_start", "action_frame_end", "scale", "repeat"),
+    *("blend_type", "blend_in", "blend_out", "extrapolation", "use_reverse", "mute"),
+)
+
+
+class AnimationHash(GraphHash):
+    def __init__(self, covering: Covering, seen: Seen | None = None) -> None:
+        super().__init__()
+        self._covering, self._seen = covering, seen or {}
+        self._paths: dict[ID, set[str]] = {}
+
+    def action(self, action: Action | None, slot: str = "") -> None:
+        """The named slot's curves, or all."""
+        if action:
+            self.link(self._action, action, slot if len(action.slots) > 1 else "")
+
+    def _action(self, action: Any, slot: str) -> None:
+        seen = self._seen.get(action, {}) if len(action.slots) == 1 else {}
+        self.note(action.use_frame_range and action.frame_range[:])
+        for curve in keys.all_curves(action, slot):
+            self._curve(curve, seen.get((curve.data_path, curve.array_index)))
+
+    def _curve(self, curve: Any, points: Floats | None = None) -> None:
+        self.note(*action_hash.playback(curve, points))
+
+    def _input_action(self, block: Any) -> None:
+        """What it plays, or would play without the results that cover it."""
+        if results := self._covering.get(block):
+            record = properties.stored(results[-1])
+            self.action(record.source, record.slot)
+        else:
+            self.action(keys.action_of(block), keys.slot_of(block))
+
+    def _strips(self, block: Any) -> None:
+        animation, own = block.animation_data, self._covering.get(block, ())
+        strips = [each for each in keys.strips(block, muted_too=False) if each.action not in own]
+        if strips:
+            self.note(animation.use_nla, animation.action_blend_type, animation.action_influence)
+            self.note([track.is_solo for track in animation.nla_tracks])
+        for strip in strips:
+            self.note(*(getattr(strip, name) for name in _STRIP))
+            self.note(strip.use_animated_influence, strip.use_animated_time)
+            for curve in strip.fcurves:
+                self._curve(curve)
+            self.action(strip.action, strip.action_slot.identifier if strip.action_slot else "")
+
+    def _keyed(self, owner: ID) -> set[str]:
+        if owner not in self._paths:
+            self._paths[owner] = {curve.data_path for curve in keys.animated(owner)}
+        return self._paths[owner]
+
+    def _is_keyed(self, field: Field) -> bool:
+        keyed = self._keyed(field.holder.id_data)
+        return bool(keyed) and field.path in keyed

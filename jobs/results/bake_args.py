@@ -1,0 +1,65 @@
+"""What a bake was asked for, stored with its result so that it can be asked for again."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+from bpy.types import Action, Object, Scene
+
+from ...bridge import objects
+from ...solvers.timing import Shot
+from .. import shots
+
+References = dict[str, Any]
+"""Objects and actions by their role in the bake. One that has been deleted is None."""
+
+
+@dataclass(frozen=True)
+class BakeArgs:
+    """A range or step that is None was left to the scene, and goes on following it."""
+
+    frames: tuple[int, int] | None = None
+    step: int | None = None
+    arguments: dict[str, Any] = field(default_factory=dict)
+    references: References = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, shot: Shot, usual: Shot, **arguments: Any) -> Self:
+        """`usual` is the shot that the bake covers when it is given none."""
+        frames = None if shot.frames == usual.frames else (shot.start, shot.end)
+        return cls(frames, None if shot.step == usual.step else shot.step, arguments)
+
+    @classmethod
+    def in_scene(cls, scene: Scene, shot: Shot, **arguments: Any) -> Self:
+        """For a bake that covers the scene's range unless it is given another."""
+        return cls.of(shot, shots.whole(scene), **arguments)
+
+    @classmethod
+    def read(cls, record: Any) -> Self:
+        return cls(**json.loads(record.order or "{}"), references=references_of(record))
+
+    def write(self, record: Any) -> None:
+        plain = {"frames": self.frames, "step": self.step, "arguments": self.arguments}
+        record.order, record.problem = json.dumps(plain, ensure_ascii=False), ""
+        if self.references:
+            write_references(record, self.references)
+
+    def shot(self, usual: Shot) -> Shot:
+        return Shot(*(self.frames or (usual.start, usual.end)), usual.fps, self.step or usual.step)
+
+
+def references_of(record: Any) -> References:
+    """A reference keeps a deleted object in the file, but in no scene."""
+    return {
+        each.name: each.object if each.object and objects.in_a_scene(each.object) else each.action
+        for each in getattr(record, "references", ())
+    }
+
+
+def write_references(record: Any, references: References) -> None:
+    record.references.clear()
+    for role, block in references.items():
+        reference = record.references.add()
+        reference.name = role
+        reference.object = block if isinstance(block, Object) else None
+        reference.action = block if isinstance(block, Action) else None

@@ -1,0 +1,120 @@
+"""Results whose inputs are hashed as the simulation gets them: sampled on every frame."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from bpy.types import Object
+from numpy.typing import NDArray
+
+from ... import properties
+from ...bridge import buffers, objects
+from ...solvers.progress import Progress, Task
+from ...solvers.timing import Shot
+from ...solvers.verlet.world import World
+from .. import shots
+from ..runner import Job
+from .bake_args import BakeArgs
+from .base import EDITED, BakedResult, Change
+from .input_key import InputKey
+
+
+class SampledResult(BakedResult):
+    """Hair or cloth. With Auto Update, a long shot is previewed at the playhead first."""
+
+    @abstractmethod
+    def read(self, shot: Shot) -> Task[Any]:
+        """The solver's inputs, which have a `timing`."""
+
+    @abstractmethod
+    def key_of(self, inputs: Any, shot: Shot) -> InputKey:
+        """Without the range, so that the key of some frames is a subset of that of all."""
+
+    @abstractmethod
+    def simulate(self, inputs: Any, shot: Shot, is_preview: bool) -> Job:
+        """Solve, and write the result."""
+
+    @abstractmethod
+    def is_complete(self, inputs: Any, shot: Shot) -> bool:
+        """Whether all that a bake of the shot writes is in the file."""
+
+    @property
+    def args(self) -> BakeArgs:
+        return BakeArgs() if self.record.auto_update else super().args
+
+    @property
+    def has_auto_update(self) -> bool:
+        """A preview is followed by the exact bake even if Auto Update has been turned off since."""
+        return bool(self.record.auto_update or "preview" in InputKey.read(self.record))
+
+    def is_affected_by(self, change: Change) -> bool:
+        """Sampling is slow, so only what the simulation could feel is worth a check."""
+        own = filter(None, (self.owner, self.owner.data, objects.rig_of(self.owner)))
+        return (
+            change.affects_all
+            or change.has_action
+            or any(each.session_uid in change.uids for each in own)
+            or any(map(is_felt, change.objects))
+        )
+
+    def input_key(self, thorough: bool) -> Task[InputKey]:
+        return self.whole_key((yield from self.read(self.shot)), self.shot)
+
+    def whole_key(self, inputs: Any, shot: Shot) -> InputKey:
+        is_complete = self.is_complete(inputs, shot)
+        return InputKey(self.key_of(inputs, shot), range=buffers.fingerprint([shot, is_complete]))
+
+    def run(self, args: BakeArgs) -> Job:
+        objects.check_editable(self.owner)
+        inputs = yield from self.read(args.shot(shots.whole(self.scene)))
+        return (yield from self.run_on(inputs, args))
+
+    def run_on(self, inputs: Any, args: BakeArgs) -> Job:
+        shot = args.shot(shots.whole(self.scene))
+        report = yield from self.simulate(inputs, shot, is_preview=False)
+        self.store(args, self.whole_key(inputs, shot))
+        return report
+
+    def refresh(self, skip_preview: bool) -> Task[str]:
+        """The frames that are sampled for the check serve the bake too."""
+        if not self.has_auto_update:
+            return (yield from self.stale_reason())
+        is_edited = self.is_hand_edited()
+        window = shots.round_the_playhead(self.scene, self.shot)
+        if window and not (skip_preview or is_edited):
+            yield from self._preview(window)
+        inputs = yield from self.read(self.shot)
+        if self._differs(self.whole_key(inputs, self.shot)):
+            if is_edited:
+                return EDITED
+            yield from self.run_on(inputs, self.args)
+        return ""
+
+    def _preview(self, window: Shot) -> Task[None]:
+        inputs = yield from self.read(window)
+        if self._differs(key := self.key_of(inputs, window)):
+            quick = replace(inputs, timing=replace(inputs.timing, pre_roll=0, loop=False))
+            yield from self.simulate(quick, window, is_preview=True)
+            self.store(self.args, InputKey(key, preview=""))
+            yield Progress("Previewing", 1, 1, has_preview=True)
+
+    def _differs(self, key: InputKey) -> bool:
+        return bool(key.changed_parts(InputKey.read(self.record)))
+
+
+def frames_key(
+    world: World, shot: Shot, constant: Sequence[Any], by_frame: Sequence[NDArray[Any]]
+) -> InputKey:
+    """One part for what holds throughout the shot, and one for each frame, named by its number."""
+    key = InputKey(constant=buffers.fingerprint([*constant, world.colliders, world.gusts]))
+    columns = (*by_frame, world.carriers, world.wind, *(each.digests for each in world.obstacles))
+    for frame, *values in zip(shot.frames, *columns, strict=True):
+        key[str(frame)] = buffers.fingerprint(values)[:10]
+    return key
+
+
+def is_felt(obj: Object) -> bool:
+    """Whether it blows or collides, and so is part of every simulation."""
+    settings, blows = properties.stored(obj), obj.field and obj.field.type == "WIND"
+    return bool(blows or settings.colliders or settings.is_collider)

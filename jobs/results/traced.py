@@ -1,0 +1,128 @@
+"""Results whose inputs are hashed from the file's data, without playing any frame."""
+
+from abc import abstractmethod
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+
+from bpy.types import Action, Object
+
+from ... import properties
+from ...bridge import buffers
+from ...solvers.progress import Task
+from ..runner import Job
+from . import action_stack
+from .action_result import Seen
+from .animation_hash import Covering
+from .bake_args import BakeArgs
+from .base import UNKEYED, BakedResult
+from .input_hash import STRIPS, InputHasher
+from .input_key import InputKey
+
+IN_THE_NLA = "Out of date, and cannot be made again: it was pushed down to the NLA"
+
+Parts = Mapping[str, InputHasher]
+"""Gives a new hasher for each name that it is asked for."""
+
+
+class TracedResult(BakedResult):
+    @abstractmethod
+    def bake(self, args: BakeArgs) -> Job: ...
+
+    @abstractmethod
+    def read_inputs(self, parts: Parts) -> None:
+        """Note each input in a part of the key. An input that may be deleted needs its own."""
+
+    @abstractmethod
+    def covering(self) -> Covering:
+        """For each object whose input the result's action hides, its stack down to that action."""
+
+    def baked_together(self) -> list["TracedResult"]:
+        """This result, and any others that its bake replaces."""
+        return [self]
+
+    def made(self) -> list["TracedResult"]:
+        """The results that `bake` has just written."""
+        return self.baked_together()
+
+    def run(self, args: BakeArgs) -> Job:
+        report = yield from self.bake(args)
+        for result in self.made():
+            args.write(result.record)
+            result.store_key()
+        return report
+
+    def rebake(self) -> Job:
+        """Beneath whatever has been built on the result."""
+        with self._uncovered():
+            report = yield from self.run(self.args)
+        for result in self.baked_together():
+            if any(len(stack) > 1 for stack in result.covering().values()):
+                result.store_key()  # The actions on top may key other values.
+        return report
+
+    def input_key(self, thorough: bool) -> Task[InputKey]:
+        yield from ()
+        key = self.hash_inputs(thorough)
+        if self.is_in_the_nla():  # The object has gone on to other strips and poses.
+            return InputKey(each for each in key.items() if not each[0].endswith((UNKEYED, STRIPS)))
+        return key
+
+    def hash_inputs(self, thorough: bool, seen: Seen | None = None) -> InputKey:
+        covering, key = self.covering(), InputKey()
+        parts: Parts = defaultdict(lambda: InputHasher(covering, seen))
+        self.read_inputs(parts)
+        for name, hasher in parts.items():
+            key |= {name + ending: part for ending, part in hasher.finish(thorough).items()}
+        return key
+
+    def store_key(self, seen: Seen | None = None) -> None:
+        """Keys that the bake has `seen` are not read again, which would add a quarter to it."""
+        self.record.inputs = self.hash_inputs(True, seen).text
+
+    def is_hand_edited(self) -> bool:
+        return any(map(action_stack.is_edited, self.covering().values()))
+
+    def is_in_the_nla(self) -> bool:
+        return any(
+            stack and stack[0] not in action_stack.of(obj) for obj, stack in self.covering().items()
+        )
+
+    def missing_input(self) -> str:
+        return IN_THE_NLA if self.is_in_the_nla() else ""
+
+    @contextmanager
+    def _uncovered(self) -> Iterator[None]:
+        with ExitStack() as contexts:
+            for obj, stack in (
+                each for one in self.baked_together() for each in one.covering().items()
+            ):
+                if stack:
+                    contexts.enter_context(action_stack.uncovered(obj, stack[-1]))
+            yield
+
+
+class KeyedObjectsResult(TracedResult):
+    """A simulation that gives several objects an action each."""
+
+    @abstractmethod
+    def actions(self) -> Mapping[Object, Action | None]:
+        """The objects that a bake would key, and their present results."""
+
+    def covering(self) -> Covering:
+        return {obj: action_stack.down_to(obj, action) for obj, action in self.actions().items()}
+
+    @property
+    def revision(self) -> str:
+        """Another scene's bake can replace the actions without touching this record."""
+        actions = filter(None, self.actions().values())
+        return buffers.fingerprint(sorted(properties.stored(each).inputs for each in actions))
+
+    def store_key(self, seen: Seen | None = None) -> None:
+        key = super().hash_inputs(True, seen)
+        for action in filter(None, self.actions().values()):
+            properties.stored(action).inputs = InputKey(bake=buffers.fingerprint([key])).text
+        self.record.inputs = InputKey(key, actions=self.revision).text
+
+    def hash_inputs(self, thorough: bool, seen: Seen | None = None) -> InputKey:
+        return InputKey(super().hash_inputs(thorough, seen), actions=self.revision)

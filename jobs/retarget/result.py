@@ -1,0 +1,111 @@
+"""A retargeted clip, as a step in a rig's stack of baked actions."""
+
+import hashlib
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import bpy
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge import keys, timeline
+from ...errors import SakugaError
+from ...solvers.progress import Task
+from .. import shots
+from ..results.action_result import Seen
+from ..results.action_step import ActionStep
+from ..results.bake_args import BakeArgs
+from ..results.input_key import InputKey
+from ..results.traced import Parts
+from ..runner import Job
+from . import bake, clips
+from .keying import Request
+
+
+class RetargetResult(ActionStep):
+    """Its clip is either in a file, or has the references "source" and "clip".
+
+    Without "clip", the source plays NLA strips.
+    """
+
+    job = bake.JOB
+
+    def run(self, args: BakeArgs) -> Job:
+        return self.bake(args)  # Which stores the arguments of each clip that it writes.
+
+    def bake(self, args: BakeArgs) -> Job:
+        scene, request, source = self.scene, self._request(args), args.references.get("source")
+        is_fitted = timeline.range_for(scene, *self.record.frames) == (
+            scene.frame_start,
+            scene.frame_end,
+        )
+        request = replace(request, fit_range=request.fit_range and is_fitted)
+        if not source:
+            return run(scene, self.owner, self._read_file(args), request)
+        clip = args.references.get("clip")
+        chosen = None if clip == keys.action_of(source) else clip
+        return run(
+            scene, self.owner, clips.read(scene, source, [chosen], request.source_fps), request
+        )
+
+    def read_inputs(self, parts: Parts) -> None:
+        rig, args, step = self.rig_part(parts), self.args, self._request(self.args).step
+        pairs = properties.stored(self.owner).retarget.pairs
+        rig.note(step, timeline.start(self.scene) % step)
+        rig.note(*((pair.name, pair.source) for pair in pairs if pair.corrected))
+        source, clip = args.references.get("source"), args.references.get("clip")
+        if clip:
+            parts["clip"].action(clip)
+        if source:
+            parts["source"].bones(source)
+            parts["source"].roles(source)
+            if "clip" not in args.references:
+                parts["strips"].motion(source)
+            elif clip and clip == keys.action_of(source):
+                parts["pose"].pose(source)
+
+    def hash_inputs(self, thorough: bool, seen: Seen | None = None) -> InputKey:
+        key, path = super().hash_inputs(thorough, seen), self._file()
+        if thorough and path and path.is_file():
+            with path.open("rb") as file:
+                key["file"] = hashlib.file_digest(file, "sha256").hexdigest()[:24]
+        return key
+
+    def missing_input(self) -> str:
+        if (path := self._file()) and not path.is_file():
+            return f"Out of date, and cannot be made again: the file '{path.name}' is gone"
+        if None in self.args.references.values():
+            return "Out of date, and cannot be made again: its source was deleted"
+        return super().missing_input()
+
+    def _request(self, args: BakeArgs) -> Request:
+        return Request(**args.arguments["request"] | {"step": args.step or shots.step(self.scene)})
+
+    def _file(self) -> Path | None:
+        return Path(name) if (name := self.args.arguments.get("file")) else None
+
+    def _read_file(self, args: BakeArgs) -> Task[list[clips.Clip]]:
+        path, name = Path(args.arguments["file"]), args.arguments["clip"]
+        found = yield from clips.from_files(bpy.context, [path])
+        if len(found) == 1:
+            return [replace(found[0], name=name)]
+        if named := [each for each in found if each.name == name]:
+            return named[:1]
+        raise SakugaError(f"'{path.name}' no longer has the clip '{name}': retarget another")
+
+
+def run(
+    scene: Scene,
+    rig: Object,
+    reading: Task[list[clips.Clip]],
+    request: Request,
+    seen: Seen | None = None,
+) -> Job:
+    """Retarget the clips that `reading` gives. `seen` has the keys that it reads on the way."""
+    report, written = yield from bake.bake(scene, rig, reading, request)
+    step = None if request.step == shots.step(scene) else request.step
+    for clip, action in written:
+        file = {} if clip.source else {"file": clip.owner, "clip": clip.name}
+        BakeArgs(None, step, {"request": asdict(request), **file}).write(properties.of(action))
+        RetargetResult(scene, rig).on_top_of(action).store_key(seen)
+    return report

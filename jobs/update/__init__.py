@@ -1,0 +1,1 @@
+"""Finds the results that are out of date, and bakes them again."""

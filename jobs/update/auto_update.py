@@ -1,0 +1,246 @@
+"""Auto Update and the notices: their timer, and the handlers that it needs.
+
+A dependency graph update only notes what was touched. The timer checks and bakes the results in
+slices, so the timeline keeps playing. Nothing runs on a frame change.
+"""
+
+import threading
+import traceback
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from math import inf
+from typing import Any, NamedTuple
+
+import bpy
+from bpy.types import Depsgraph, Scene
+
+from ...bridge import objects
+from ...errors import SakugaError
+from .. import migration
+from ..results.base import BakedResult
+from ..runner import Job, Report, Runner
+from . import kinds
+from .changes import Changes
+from .other_scenes import OtherScenes
+
+PAUSE = 0.04
+"""Seconds to wait, in case one change is followed by another."""
+LONGEST_START, LONGEST_BAKE = 10, 600
+"""Seconds for which a render waits for the timer to start baking, and then to finish."""
+_app: Any = bpy.app
+_HOLDING_POINTERS = ("TRANSFORM_OT_", "POSE_OT_", "SAKUGA_OT_")
+
+
+class Notice(NamedTuple):
+    label: str
+    name: str
+    problem: str
+
+
+class _RenderRequest:
+    """A render's own thread may not change data, so it asks the timer to catch up."""
+
+    def __init__(self) -> None:
+        self.started, self.finished = threading.Event(), threading.Event()
+
+
+class _State:
+    """Results are known by their identities."""
+
+    def __init__(self) -> None:
+        self.changes = Changes()
+        self.waiting: set[Any] = set()
+        self.working_on: Any = None
+        self.runner: Runner | None = None
+        self.notices: list[Notice] = []
+        self.busy = False
+        self.render: _RenderRequest | None = None
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.changes.is_pending or self.waiting or self.busy)
+
+
+_state = _State()
+
+
+def notices() -> list[Notice]:
+    """The results that are not as they should be. A panel has no time to look for them."""
+    return _state.notices
+
+
+def catch_up(bakes_only: bool = False) -> None:
+    """Finish all that is waiting, now and without previews; or only what Auto Update bakes."""
+    bpy.context.view_layer.update()
+    _state.runner = None
+    while result := _next(bakes_only):
+        _work_on(result, at_once=True)
+
+
+def _next(bakes_only: bool = False) -> BakedResult | None:
+    """Take in the changes, and return the first result that is waiting."""
+    scene = bpy.context.scene
+    if _state.changes.is_pending:
+        with _unheard():
+            migration.run()
+    found = kinds.results(scene)
+    if _state.changes.is_pending:
+        change = _state.changes.take(scene)
+        affected = {each.identity for each in found if each.is_affected_by(change)}
+        _state.waiting |= affected
+        if _state.working_on in affected:
+            _state.runner = None
+    _state.waiting &= {each.identity for each in found}
+    _post_notices(found)
+    waiting = (each for each in found if each.identity in _state.waiting)
+    return next((each for each in waiting if each.has_auto_update or not bakes_only), None)
+
+
+def _post_notices(found: Iterable[BakedResult]) -> None:
+    """A rig's stack of actions is listed once."""
+    every = (Notice(each.label, each.owner.name, each.record.problem) for each in found)
+    posted = [notice for notice in dict.fromkeys(every) if notice.problem]
+    if posted != _state.notices:
+        _state.notices = posted
+        objects.redraw()
+
+
+def _work_on(result: BakedResult, at_once: bool) -> None:
+    identity = result.identity
+    if _state.runner is None or _state.working_on != identity:
+        _state.runner, _state.working_on = Runner(_refresh(result, at_once)), identity
+    runner, finished = _state.runner, True
+    with _unheard():
+        try:
+            finished = bool(runner.advance(inf) if at_once else runner.take_turn())
+        finally:
+            if finished:
+                _state.runner = None
+                _state.waiting.discard(identity)
+                _post_notices(kinds.results(result.scene))
+
+
+def _refresh(result: BakedResult, skip_preview: bool) -> Job:
+    others = OtherScenes(result.scene) if result.has_auto_update else None
+    try:
+        problem = (yield from result.refresh(skip_preview)) or (others.warning() if others else "")
+    except SakugaError as error:
+        problem = str(error)
+    except Exception:  # A fault in one result must not stop the timer that all the others need.
+        traceback.print_exc()
+        problem = "It could not be checked: the console has the error"
+    if result.record.problem != problem:
+        result.record.problem = problem
+    return Report(problem)
+
+
+@contextmanager
+def _unheard() -> Iterator[None]:
+    """What is changed in here is not taken for a change by the user."""
+    _state.busy = True
+    try:
+        yield
+    finally:
+        bpy.context.view_layer.update()
+        _state.busy = False
+
+
+def _tick() -> float | None:
+    bpy.context.view_layer.update()
+    if request := _state.render:
+        request.started.set()
+        try:
+            catch_up()
+        finally:
+            _state.render = None
+            request.finished.set()
+    elif _state.has_work and _may_write() and (result := _next()):
+        _work_on(result, at_once=False)
+        return 0.001
+    return PAUSE if _state.has_work else None
+
+
+def _start_timer() -> None:
+    if not _app.timers.is_registered(_tick):
+        _app.timers.register(_tick, first_interval=PAUSE, persistent=True)
+
+
+def _may_write() -> bool:
+    windows: Any = bpy.context.window_manager.windows
+    running = (each.bl_idname for window in windows for each in window.modal_operators)
+    dragging = any(name.startswith(_HOLDING_POINTERS) for name in running)
+    editing = bpy.context.mode in ("EDIT_ARMATURE", "EDIT_MESH")
+    return not (dragging or editing or bpy.app.is_job_running("RENDER"))
+
+
+def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
+    if not _state.busy and depsgraph.mode == "VIEWPORT" and scene == bpy.context.scene:
+        _state.changes.note(depsgraph)
+        _start_timer()
+
+
+def _before_file_changes(*_: Any) -> None:
+    _state.runner, _state.waiting, _state.notices = None, set(), []
+
+
+def _after_undo(*_: Any) -> None:
+    _state.changes.note_everything()
+    _start_timer()
+
+
+def _after_load(*_: Any) -> None:
+    with _unheard():
+        migration.run()
+    _after_undo()
+
+
+def _before_save(*_: Any) -> None:
+    """A saved file gets the exact bake, never a preview."""
+    catch_up(bakes_only=True)
+
+
+def _before_render(scene: Scene, *_: Any) -> None:
+    """A render gets the exact bake too, and prints what is out of date."""
+    if threading.current_thread() is not threading.main_thread():
+        _wait_for_the_timer()
+    elif scene == bpy.context.scene and not _state.busy:
+        _state.changes.is_pending = True  # The scene may be another than was last looked at.
+        catch_up()
+    elif not _state.busy:
+        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+            _before_render(scene)
+        return
+    for notice in _state.notices:
+        print(f"Sakuga | Warning | {notice.name} | {notice.problem}", flush=True)
+
+
+def _wait_for_the_timer() -> None:
+    if _state.has_work:
+        request = _state.render = _RenderRequest()
+        if not (request.started.wait(LONGEST_START) and request.finished.wait(LONGEST_BAKE)):
+            _state.render = None
+            print("Sakuga | Warning | Rendering before all results have been checked", flush=True)
+
+
+_HANDLERS = {
+    "depsgraph_update_post": _on_update,
+    **dict.fromkeys(("load_pre", "undo_pre", "redo_pre"), _before_file_changes),
+    **dict.fromkeys(("undo_post", "redo_post"), _after_undo),
+    "load_post": _after_load,
+    "save_pre": _before_save,
+    "render_init": _before_render,
+}
+
+
+def register() -> None:
+    for event, handler in _HANDLERS.items():
+        getattr(_app.handlers, event).append(_app.handlers.persistent(handler))
+    _after_undo()  # The open file has not been looked at.
+
+
+def unregister() -> None:
+    for event, handler in _HANDLERS.items():
+        getattr(_app.handlers, event).remove(handler)
+    if _app.timers.is_registered(_tick):
+        _app.timers.unregister(_tick)
+    _before_file_changes()

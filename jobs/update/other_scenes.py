@@ -1,0 +1,56 @@
+"""An object has one result for all the scenes that it is in, so a bake can outdate another."""
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+from bpy.types import Scene
+
+from ...errors import SakugaError
+from ...solvers.progress import finish
+from ..results.base import BakedResult
+from ..runner import Job, Report
+from . import kinds
+
+
+class OtherScenes:
+    """The results of the scenes that share objects with one, as they are before a job."""
+
+    def __init__(self, scene: Scene) -> None:
+        others = [each for each in bpy.data.scenes if each != scene and each.is_editable]
+        own = set(scene.objects) if others else set()
+        self._scenes = [each for each in others if not own.isdisjoint(each.objects)]
+        self._revisions = {
+            _identity(result): result.revision
+            for each in self._scenes
+            for result in kinds.results(each)
+        }
+
+    def warning(self) -> str:
+        """Names a scene whose result has been replaced with one that does not fit it."""
+        for scene in self._scenes:
+            for result in kinds.results(scene):
+                is_replaced = self._revisions.get(_identity(result)) not in (None, result.revision)
+                if is_replaced and _is_stale(result):
+                    return f"The scene '{scene.name}' shares this bake, and is now out of date"
+        return ""
+
+
+def with_warning(scene: Scene, start: Callable[[], Job | Report]) -> Job:
+    """The job that `start` returns, whose report says if it has outdated another scene."""
+    others, job = OtherScenes(scene), start()
+    report = job if isinstance(job, Report) else (yield from job)
+    return Report(f"{report.text}; {warning}", True) if (warning := others.warning()) else report
+
+
+def _identity(result: BakedResult) -> tuple[Any, ...]:
+    """By name, since hulls and cut tones are replaced by new objects."""
+    return result.scene.session_uid, result.owner.name, *result.identity[1:]
+
+
+def _is_stale(result: BakedResult) -> bool:
+    with bpy.context.temp_override(scene=result.scene, view_layer=result.scene.view_layers[0]):
+        try:
+            return bool(finish(result.stale_reason()))
+        except SakugaError:
+            return True

@@ -1,0 +1,38 @@
+"""Update All: bakes again what is out of date."""
+
+from bpy.types import Scene
+
+from ...errors import SakugaError
+from ..results.base import OUT_OF_DATE
+from ..runner import Job, Report, counted
+from . import kinds
+
+MOST_ROUNDS = 3
+"""A result may depend on a later one: a hand reaches for a prop, and a crowd carries hulls."""
+
+
+def update(scene: Scene) -> Job:
+    """A result that is kept, or cannot be made, is named and stops no other."""
+    done: set[tuple[str, str]] = set()
+    warnings: list[str] = []
+    for _ in range(MOST_ROUNDS):
+        rebaked, problems = set(), []
+        for each in kinds.results(scene):
+            # By name, since hulls and cut tones are replaced by new objects.
+            label, name = each.label, each.owner.name
+            try:
+                problem = yield from each.stale_reason(thorough=True)
+                if problem == OUT_OF_DATE:
+                    report = yield from each.rebake()
+                    rebaked.add((label, name))
+                    warnings += [report.text] if report.warning else []
+                    continue
+            except SakugaError as error:
+                problem = str(error)
+            each.record.problem = problem
+            problems += [f"{label} of '{name}': {problem}"] if problem else []
+        done |= rebaked
+        if not rebaked:
+            break
+    text = f"Updated {counted(len(done), 'result')}" if done or problems else "All is up to date"
+    return Report("; ".join([text, *[*problems, *warnings][:1]]), bool(problems or warnings))

@@ -1,1 +1,0 @@
-"""Tells which results are out of date, and makes them again."""
