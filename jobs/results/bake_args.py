@@ -4,8 +4,10 @@ import json
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+import bpy
 from bpy.types import Action, Object, Scene
 
+from ... import properties
 from ...bridge import objects
 from ...solvers.timing import Shot
 from .. import shots
@@ -63,3 +65,11 @@ def write_references(record: Any, references: References) -> None:
         reference.name = role
         reference.object = block if isinstance(block, Object) else None
         reference.action = block if isinstance(block, Action) else None
+
+
+def release_deleted_objects() -> None:
+    """Let go of deleted inputs, so that they are not saved."""
+    records = (properties.stored(each) for each in bpy.data.actions if each.is_editable)
+    for reference in (each for record in records for each in record.references):
+        if reference.object and not objects.in_a_scene(reference.object):
+            reference.object = None

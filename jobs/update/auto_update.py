@@ -17,6 +17,7 @@ from bpy.types import Depsgraph, Scene
 from ...bridge import objects
 from ...errors import SakugaError
 from .. import migration
+from ..results.bake_args import release_deleted_objects
 from ..results.base import BakedResult
 from ..runner import Job, Report, Runner
 from . import kinds
@@ -197,6 +198,7 @@ def _after_load(*_: Any) -> None:
 def _before_save(*_: Any) -> None:
     """A saved file gets the exact bake, never a preview."""
     catch_up(bakes_only=True)
+    release_deleted_objects()
 
 
 def _before_render(scene: Scene, *_: Any) -> None:
