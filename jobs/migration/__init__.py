@@ -14,10 +14,11 @@ from bpy.types import ID, Object
 from ... import properties
 from ...bridge import objects
 from ...errors import SakugaError
-from . import actions, edits, input_keys, sway_layer
+from . import actions, cel_exports, edits, input_keys, sway_layer
 
 UPGRADES: tuple[Callable[[Object], None], ...] = (
     edits.upgrade,
+    cel_exports.upgrade,
     sway_layer.upgrade,
     actions.upgrade_sway_layer,
 )
