@@ -217,7 +217,7 @@ def remove(objs: Iterable[Any]) -> list[str]:
     users = bpy.data.user_map(subset=objs, value_types={"OBJECT", "NODETREE", "CAMERA", "MATERIAL"})
     kept = []
     for obj, is_needed in [(obj, bool(users[obj] - {*objs})) for obj in objs]:
-        if is_needed or not obj.is_editable or is_edited(obj):
+        if is_needed or obj.use_fake_user or not obj.is_editable or is_edited(obj):
             kept.append(obj.name)
             continue
         mesh, played = obj.data, own_groups(obj)
