@@ -114,15 +114,18 @@ class KeyedObjectsResult(TracedResult):
 
     @property
     def revision(self) -> str:
-        """Another scene's bake can replace the actions without touching this record."""
-        actions = filter(None, self.actions().values())
-        return buffers.fingerprint(sorted(properties.stored(each).inputs for each in actions))
+        return super().revision + self._actions_hash()
 
     def store_key(self, seen: Seen | None = None) -> None:
         key = super().hash_inputs(True, seen)
         for action in filter(None, self.actions().values()):
             properties.stored(action).inputs = InputKey(bake=buffers.fingerprint([key])).text
-        self.record.inputs = InputKey(key, actions=self.revision).text
+        self.record.inputs = InputKey(key, actions=self._actions_hash()).text
 
     def hash_inputs(self, thorough: bool, seen: Seen | None = None) -> InputKey:
-        return InputKey(super().hash_inputs(thorough, seen), actions=self.revision)
+        return InputKey(super().hash_inputs(thorough, seen), actions=self._actions_hash())
+
+    def _actions_hash(self) -> str:
+        """Another scene's bake can replace the actions without touching this record."""
+        actions = filter(None, self.actions().values())
+        return buffers.fingerprint(sorted(properties.stored(each).inputs for each in actions))
