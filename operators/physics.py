@@ -108,7 +108,7 @@ class SAKUGA_OT_physics_remove(JobOperator):
         return "" if context.active_object else "Select a prop, rope or ragdoll"
 
     def job(self, context: Context) -> Report:
-        return setup.remove(context.scene, _chosen(context), selection.rig(context))
+        return setup.remove(_chosen(context), selection.rig(context))
 
 
 class SAKUGA_OT_physics_bake(BakeOperator):

@@ -1,5 +1,6 @@
 """Tells which results of format 1, other than motion, are up to date, and gives them input keys."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -87,7 +88,7 @@ def _traced(result: TracedResult) -> Store | None:
     if not (result.exists() and _is_old(result.record)):
         return None
     stacks, hasher = result.covering(), Format1Hasher(result.covering())
-    result.read_inputs({"scene": hasher})
+    result.read_inputs(defaultdict(lambda: Format1Hasher(stacks), scene=hasher))
     actions = (action for stack in stacks.values() for action in stack)
     is_edited = any(properties.stored(each).fingerprint != of_action(each) for each in actions)
     return result.store_key if hasher.matches(result.record.inputs, is_edited) else None

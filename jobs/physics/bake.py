@@ -28,7 +28,7 @@ SUFFIX = "Physics"
 def bake(scene: Scene, shot: Shot) -> Job:
     rigs, things, cords = (members.of_kind(scene, kind) for kind in ("RAGDOLL", "PROP", "ROPE"))
     _check(scene, shot, rigs, things, cords)
-    results = {obj: members.Result(obj, scene) for obj in (*rigs, *things)}
+    results = {obj: ActionResult(obj, JOB) for obj in (*rigs, *things)}
     spans = [shot.frames, *(result.span(scene, shot) for result in results.values())]
     span = range(min(each.start for each in spans), max(each.stop for each in spans))
     take = Take(scene, shot, span, members.metres(scene))
@@ -60,14 +60,14 @@ def bake(scene: Scene, shot: Shot) -> Job:
     for rig, channels in [(rig, each.channels(poses)) for rig, each in limp.items()]:
         results[rig].write(SUFFIX, np.array(span), channels, shot)
     sheared = _write_props(take, parts, poses, animated, results)
-    for each in tied:
-        each.write(poses)
+    kept = [name for each in tied for name in each.write(poses)]
 
     counts = zip((things, cords, rigs), ("prop", "rope", "ragdoll"), strict=True)
     baked = ", ".join(counted(len(found), noun) for found, noun in counts if found)
     owners = {part: obj for obj, part in parts.items()}
     owners |= {part: rig for rig, each in limp.items() for part in each.ragdoll.assembly.parts}
     warnings = [
+        *(f"'{name}' was edited, and is kept" for name in kept),
         *(
             f"'{owners[part].name}' starts under the floor: lower Floor Height"
             for part in beneath
@@ -93,7 +93,7 @@ def clear(scene: Scene) -> Report:
     baked = [obj for obj in scene.objects if _is_baked(obj)]
     for obj in baked:
         objects.check_editable(obj)
-    results = {obj: members.Result(obj, scene) for obj in baked if members.kind_of(obj) != "ROPE"}
+    results = {obj: ActionResult(obj, JOB) for obj in baked if members.kind_of(obj) != "ROPE"}
     kept = [
         obj for obj in baked if not (results[obj].clear() if obj in results else ropes.clear(obj))
     ]
@@ -140,17 +140,18 @@ def _world(take: Take, middle: Floats) -> Task[World]:
     return surroundings.of_scene(take.scene, take.shot, take.metres, moved, place)
 
 
-def gravity(scene: Scene, shot: Shot) -> Floats:
-    """The scene's. If it is keyed, that of the shot's first frame."""
+def gravity(scene: Scene, shot: Shot) -> tuple[tuple[float, ...], bool]:
+    """The scene's, and whether it is on. If they are keyed, as on the shot's first frame."""
     pull, is_on = (keys.played(scene, name, [shot.start])[0] for name in ("gravity", "use_gravity"))
-    return pull * is_on
+    return tuple(pull.tolist()), bool(is_on[0])
 
 
 def _settings(take: Take, is_lively: bool) -> simulation.Settings:
     scene, settings = take.scene, properties.of(take.scene).physics
     # Props spin and ropes whip much faster than limbs fall.
     rate = 24 * settings.quality * (2 if is_lively else 1)
-    return simulation.Settings(take.shot.fps, gravity(scene, take.shot), rate, settings.pre_roll)
+    pull, is_on = gravity(scene, take.shot)
+    return simulation.Settings(take.shot.fps, np.array(pull) * is_on, rate, settings.pre_roll)
 
 
 def _write_props(

@@ -55,22 +55,6 @@ class Take:
         return Launch(release, velocity, np.array(settings.spin, float), self.shot.fps)
 
 
-class Result(ActionResult):
-    """A baked prop that has been moved by hand starts from where it was put."""
-
-    def __init__(self, obj: Object, scene: Scene) -> None:
-        super().__init__(obj, JOB)
-        # A hidden object may not have been evaluated, and so shows some other frame.
-        if not (self.previous and obj.type == "MESH" and obj.visible_get()):
-            return
-        keyed = keys.values_by_path(self.previous)
-        for path in self._unkeyed.keys() & keyed.keys():
-            now = keys.value_at(obj, path)[:]
-            baked = np.vstack([keyed[path], keys.played(obj, path, [scene.frame_current_final])])
-            if not np.isclose(baked, now, 1e-5, 1e-7).all(1).any():
-                self._unkeyed[path] = now
-
-
 def settings_of(obj: Object) -> Any:
     return properties.of(obj).physics
 

@@ -15,7 +15,7 @@ from ..results.input_hash import InputHasher
 from ..results.sampled import is_felt
 from ..results.traced import KeyedObjectsResult, Parts
 from ..runner import Job
-from . import bake, members, ropes
+from . import bake, members, ropes, starts
 
 
 class PhysicsResult(KeyedObjectsResult):
@@ -41,10 +41,14 @@ class PhysicsResult(KeyedObjectsResult):
 
     def read_inputs(self, parts: Parts) -> None:
         scene, hasher = self.scene, parts["scene"]
-        hasher.note(self.shot, scene.gravity[:], scene.use_gravity)
+        hasher.note(self.shot, *bake.gravity(scene, self.shot))
         hasher.settings(self.record)
         felt = (obj for obj in scene.objects if members.kind_of(obj) != "NONE" or is_felt(obj))
         hasher.each(felt, partial(_read_object, hasher))
+        # Rounded, since a move that is cancelled gives back the start as the keys have it.
+        baked = (action for obj, action in self.actions().items() if obj.type == "MESH")
+        values = ([round(1e4 * each) for each in starts.of(one).values()] for one in baked if one)
+        parts["starts"].note(sorted(values))
 
     def is_hand_edited(self) -> bool:
         cords = members.of_kind(self.scene, "ROPE")

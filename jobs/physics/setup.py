@@ -8,6 +8,7 @@ from bpy.types import Context, Object, Scene
 from ...bridge import objects
 from ...errors import SakugaError
 from .. import colliders, shots
+from ..results.action_result import ActionResult
 from ..runner import Report, counted
 from . import ground, members, props, ragdolls, ropes
 
@@ -54,7 +55,7 @@ def make_ragdoll(context: Context, rig: Object, land: bool, given: Mapping[str, 
     return Report("; ".join([text, *ground.prepare(scene, below)]))
 
 
-def remove(scene: Scene, chosen: Sequence[Object], rig: Object | None) -> Report:
+def remove(chosen: Sequence[Object], rig: Object | None) -> Report:
     """Take objects out of the simulation, with their bakes. A rope is left as a plain mesh.
 
     If none is in it, they stand for their `rig`.
@@ -62,7 +63,7 @@ def remove(scene: Scene, chosen: Sequence[Object], rig: Object | None) -> Report
     if rig and all(members.kind_of(obj) == "NONE" for obj in chosen):
         chosen = [rig]
     chosen = [obj for obj in chosen if members.settings_of(obj).kind != "NONE"]
-    results = [members.Result(obj, scene) for obj in chosen]
+    results = [ActionResult(obj, members.JOB) for obj in chosen]
     for result in results:
         result.clear()
         ropes.clear(result.obj)

@@ -11,7 +11,7 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from ...bridge import action_hash, baking, keys, objects, pose, timeline
+from ...bridge import action_hash, baking, buffers, keys, objects, pose, timeline
 from ...errors import SakugaError
 from ...solvers.arrays import Ints
 from ...solvers.progress import Task
@@ -65,7 +65,7 @@ class ActionResult:
             if now and action_hash.have_same_curves(now, record.fingerprint):
                 self._labelled = None if now == record.fingerprint else self.source
                 self.previous, self.source, self.slot = self.source, record.source, record.slot
-                self._unkeyed = _held_values(record)
+                self._unkeyed = held_values(record)
         self.seen: keys.Points = {}
         """The input's keys that sampling has read, which Blender is slow to give again."""
         self._playing, self._drops_bones = self.previous, False
@@ -119,10 +119,24 @@ class ActionResult:
 
     def clear(self) -> bool:
         """Go back to the input. Returns whether there was a result to remove."""
+        settings, removed = self._keyed_settings(), self._remove_previous()
+        if settings:
+            _key_settings(self.obj, settings)
+        return removed
+
+    def _keyed_settings(self) -> list[Any] | None:
+        """Settings such as a goal's weight are keyed on the result, while that is what plays."""
+        if self.previous and keys.action_of(self.obj) == self.previous:
+            return baking.settings_of(self.previous, keys.slot_of(self.obj))
+        return None
+
+    def _remove_previous(self) -> bool:
         self.rewind(self.obj)
         previous, self.previous, self._playing = self.previous, None, None
         if previous:
             previous.use_fake_user = previous == self._labelled
+        for contacts in _contact_lists(self.obj, None if previous == self._labelled else previous):
+            contacts.action = None
         objects.remove_unused([previous])
         return previous is not None
 
@@ -137,16 +151,11 @@ class ActionResult:
         repeats: bool = False,
     ) -> Action:
         """Assign a new action: the input, with these channels replaced."""
-        # Settings such as a goal's weight are keyed on the result, since that is what plays.
-        plays = keys.action_of(self.obj) == self.previous
-        settings = (
-            baking.settings_of(self.previous, keys.slot_of(self.obj))
-            if self.previous and plays
-            else None
-        )
+        settings = self._keyed_settings()
         replaced = None if self.previous == self._labelled else self.previous
         choices, referrers = _choices_of(replaced), _release(replaced, self.obj)
-        self.clear()
+        referrers += _contact_lists(self.obj, self.previous)
+        self._remove_previous()
         action: Any
         if self.source:
             action = objects.local_copy(self.source)
@@ -251,7 +260,7 @@ def is_baked_for(action: Action, obj: Object) -> bool:
 def rewind(obj: Object, result: Action) -> None:
     """Put the object, or a copy of it, back to what the result was made from."""
     record = properties.stored(result)
-    _play(obj, record.source, record.slot, _held_values(record))
+    _play(obj, record.source, record.slot, held_values(record))
 
 
 def _play(obj: Object, action: Action | None, slot: str, values: Mapping[str, Any]) -> None:
@@ -261,7 +270,25 @@ def _play(obj: Object, action: Action | None, slot: str, values: Mapping[str, An
             keys.set_value(obj, path, value)
 
 
-def _held_values(record: Any) -> dict[str, tuple[float, ...]]:
+def _key_settings(obj: Object, settings: list[Any]) -> None:
+    """Give the object's action these curves of settings, in a copy if others play it too."""
+    action, slot = keys.action_of(obj), keys.slot_of(obj)
+    own = baking.settings_of(action, slot) if action else []
+    merged = list({each[:2]: each for each in (*own, *settings)}.values())
+    if buffers.fingerprint(own) == buffers.fingerprint(merged):
+        return
+    if action is None:
+        action = bpy.data.actions.new(f"{obj.name}Action")
+    elif not objects.is_local(action) or any(
+        keys.slots_held(action, each) for each in bpy.data.objects if each != obj
+    ):
+        action = objects.local_copy(action)
+    slot = slot or keys.new_slot(action)
+    baking.put_settings(keys.curves(action, slot), merged)
+    keys.assign(obj, action, slot)
+
+
+def held_values(record: Any) -> dict[str, tuple[float, ...]]:
     return {held.name: held.value[: held.size] for held in record.held}
 
 
@@ -295,6 +322,12 @@ def _release(result: Action | None, obj: Object) -> list[Any]:
     for each in found:
         each.action = None
     return found
+
+
+def _contact_lists(obj: Object, result: Action | None) -> list[Any]:
+    """The object's lists of foot contacts for that result. They pass on to the next."""
+    feet = properties.stored(obj).feet
+    return [each for each in (feet, *feet.other_lists) if result and each.action == result]
 
 
 def check_bakeable(obj: Object) -> None:

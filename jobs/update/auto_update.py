@@ -17,6 +17,7 @@ from bpy.types import Depsgraph, Scene
 from ...bridge import objects
 from ...errors import SakugaError
 from .. import migration
+from ..physics import starts
 from ..results.bake_args import release_deleted_objects
 from ..results.base import BakedResult
 from ..runner import Job, Report, Runner
@@ -177,6 +178,7 @@ def _may_write() -> bool:
 def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
     if not _state.busy and depsgraph.mode == "VIEWPORT" and scene == bpy.context.scene:
         _state.changes.note(depsgraph)
+        starts.follow_moves(scene, depsgraph)
         _start_timer()
 
 

@@ -1,0 +1,89 @@
+"""Where baked props start, and how moving one by hand changes that.
+
+Blender forgets a move that is not keyed as soon as the frame changes. So a move on or before the
+release frame is written at once into the bake's record, and into its keys up to that frame.
+"""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, Depsgraph, Object, Scene
+
+from ... import properties
+from ...bridge import action_hash, buffers, keys, objects
+from ...errors import SakugaError
+from ..results import action_result
+from . import members
+
+Components = dict[tuple[str, int], float]
+"""Values of an object's transform, by data path and index."""
+
+
+def of(result: Action) -> Components:
+    """The part of a prop's start that its own keys do not set."""
+    return {
+        (held.name, index): held.value[index]
+        for held in properties.stored(result).held
+        for index in range(held.size)
+        if held.is_first[index]
+    }
+
+
+def follow_moves(scene: Scene, depsgraph: Depsgraph) -> None:
+    """Take in what a dependency graph update has moved."""
+    shown: list[Any] = [each.id for each in depsgraph.updates if each.is_updated_transform]
+    for evaluated in shown:
+        if isinstance(evaluated, Object) and members.kind_of(evaluated.original) == "PROP":
+            _follow(evaluated.original, evaluated, scene.frame_current_final)
+
+
+def _follow(prop: Any, evaluated: Object, time: float) -> None:
+    result = keys.action_of(prop)
+    if not result or (record := properties.stored(result)).job != members.JOB:
+        return
+    release = max(properties.stored(prop).physics.release, record.frames[0])
+    if time > release + 1e-4 or not (moved := _moved(prop, evaluated, result, time)):
+        return
+    try:
+        action_result.check_bakeable(prop)
+    except SakugaError:
+        return
+    now = action_hash.fingerprint(result)
+    if not action_hash.have_same_curves(now, record.fingerprint):
+        return  # Once its keys have been edited, they are the user's own animation.
+    if is_labelled := now != record.fingerprint:
+        keys.keep(result)
+    if is_labelled or result.users - result.use_fake_user > 1 or not objects.is_local(result):
+        result = objects.local_copy(result)
+        result.use_fake_user = False
+        keys.assign(prop, result, keys.slot_of(prop))
+    _write(result, keys.slot_of(prop), moved, release)
+
+
+def _moved(prop: Object, evaluated: Object, result: Action, time: float) -> Components:
+    """The start's components in each property that is not as the result keys it."""
+    start = of(result)
+    curves = {
+        (each.data_path, each.array_index): each
+        for each in keys.all_curves(result, keys.slot_of(prop))
+    }
+    shown = {key: keys.value_at(evaluated, key[0])[key[1]] for key in start if key in curves}
+    changed = {
+        key[0]
+        for key, value in shown.items()
+        if not np.isclose(value, curves[key].evaluate(time), 1e-6, 1e-7)
+    }
+    return {key: value for key, value in shown.items() if key[0] in changed}
+
+
+def _write(result: Action, slot: str, moved: Components, release: int) -> None:
+    record = properties.stored(result)
+    for curve in keys.all_curves(result, slot):
+        if (value := moved.get((curve.data_path, curve.array_index))) is not None:
+            record.held[curve.data_path].value[curve.array_index] = value
+            points = buffers.read(curve.keyframe_points, "co", 2)
+            points[points[:, 0] <= release, 1] = value
+            buffers.write(curve.keyframe_points, "co", points)
+            curve.update()
+    record.fingerprint = action_hash.fingerprint(result)
+    result.update_tag()
