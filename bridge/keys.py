@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain
-from typing import Any
+from itertools import chain, product
+from typing import Any, cast
 
 import bpy
 import numpy as np
@@ -39,12 +39,23 @@ def channel(owner: Object | PoseBone, name: str, values: Floats) -> Channel:
 def rotation_channel(owner: Object | PoseBone, matrices: Floats) -> Channel:
     """Rotations (frames, 3, 3) in the owner's own rotation mode, with no flip or jump."""
     if (mode := owner.rotation_mode) not in ("QUATERNION", "AXIS_ANGLE"):
-        eulers = rotations.to_euler(matrices, mode, np.array(owner.rotation_euler[:]))
+        eulers = rotations.to_euler(matrices, mode, _first_euler(owner))
         return channel(owner, "rotation_euler", eulers)
     quaternions = rotations.continuous(rotations.to_quaternion(matrices))
     if mode == "QUATERNION":
         return channel(owner, "rotation_quaternion", quaternions)
     return channel(owner, "rotation_axis_angle", _axis_angles(quaternions))
+
+
+def _first_euler(owner: Object | PoseBone) -> Floats:
+    """The angles of the owner's first keys. Those at the playhead may be whole turns further."""
+    angles, obj = np.array(owner.rotation_euler[:]), cast(Object, owner.id_data)
+    if (action := action_of(obj)) and (slot := slot_of(obj)):
+        for bag, axis in product(_bags(action, slot), range(3)):
+            curve = bag.fcurves.find(owner.path_from_id("rotation_euler"), index=axis)
+            if curve and curve.keyframe_points:
+                angles[axis] = curve.keyframe_points[0].co.y
+    return angles
 
 
 def _axis_angles(quaternions: Floats) -> Floats:
@@ -84,8 +95,12 @@ def new_slot(action: Action) -> str:
 
 def slot_of(obj: Object) -> str:
     """The identifier of the slot that the object plays, or nothing."""
-    slot = obj.animation_data.action_slot if obj.animation_data else None
-    return slot.identifier if slot else ""
+    animation: Any = obj.animation_data
+    if animation and animation.use_tweak_mode:
+        slots = action.slots if (action := action_of(obj)) else ()
+        own = (each for each in slots if each.handle == animation.action_slot_handle_tweak_storage)
+        return next((each.identifier for each in own), "")
+    return animation.action_slot.identifier if animation and animation.action_slot else ""
 
 
 def strips(owner: Any, muted_too: bool = True) -> list[Any]:
@@ -109,7 +124,11 @@ def slot_for(action: Action, rig: Any) -> str:
 
 
 def action_of(obj: Object) -> Action | None:
-    return obj.animation_data.action if obj.animation_data else None
+    """Its own action, and not that of a strip which is open in Tweak Mode."""
+    animation = obj.animation_data
+    if animation is None:
+        return None
+    return animation.action_tweak_storage if animation.use_tweak_mode else animation.action
 
 
 def assign(obj: Object, action: Action | None, slot: str = "") -> None:
@@ -173,18 +192,25 @@ def curves(action: Action, slot: str = "") -> Any:
 
 def all_curves(action: Action, slot: str = "") -> Iterator[FCurve]:
     """The F-curves of the named slot, or of all slots."""
+    for bag in _bags(action, slot):
+        yield from bag.fcurves
+
+
+def _bags(action: Action, slot: str) -> Iterator[Any]:
     for layer in action.layers:
         for strip in layer.strips:
             for bag in strip.channelbags:  # type: ignore[attr-defined]
                 if not slot or (bag.slot and bag.slot.identifier == slot):
-                    yield from bag.fcurves
+                    yield bag
 
 
 def animated(owner: ID) -> Iterator[FCurve]:
     """The drivers, and the curves of the action and NLA strips, that may change the owner."""
     if animation := getattr(owner, "animation_data", None):
         yield from animation.drivers
-        for holder in (animation, *strips(owner, muted_too=False)):
+        if (action := action_of(owner)) and (slot := slot_of(owner)):  # type: ignore[arg-type]
+            yield from all_curves(action, slot)
+        for holder in strips(owner, muted_too=False):
             if holder.action and holder.action_slot:
                 yield from all_curves(holder.action, holder.action_slot.identifier)
 

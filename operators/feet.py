@@ -64,7 +64,7 @@ class SAKUGA_OT_contact_add(OnRig, JobOperator):
     )
 
     def job(self, context: Context) -> Report:
-        self.frame_start = self.given("frame_start", context.scene.frame_current)
+        self.frame_start = self.given("frame_start", shots.playhead(context.scene))
         self.frame_end = self.given("frame_end", self.frame_start + 8)
         return contacts.add(rig(context), self.point, self.frame_start, self.frame_end)
 

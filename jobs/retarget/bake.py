@@ -6,7 +6,7 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from ...bridge import keys, pose
+from ...bridge import keys, pose, timeline
 from ...errors import SakugaError
 from ...solvers.progress import Progress, Task
 from ...solvers.retarget import calibration
@@ -68,7 +68,8 @@ def bake(
     followed = (pair.source for pair in pairs.values())
     text += humanoid.guesses(rig, target.body.skeleton, target.stance.roles, pairs)
     text += humanoid.guesses(source or clip.owner, clip.skeleton, clip.roles, followed)
-    return Report(text + target.left_alone(pairs)), written
+    warnings = [*dict.fromkeys(each.warning for each in clips if each.warning)]
+    return Report("; ".join([text + target.left_alone(pairs), *warnings]), bool(warnings)), written
 
 
 def _job(clip: Clip, request: Request) -> JobId:
@@ -99,7 +100,7 @@ def _resting(scene: Scene, rig: Object) -> Task[Motion]:
         layers.leave_out(stand_in)
         pose.forget_action(stand_in)
 
-    return pose.sample(scene, rig, [scene.frame_current], prepare)
+    return pose.sample(scene, rig, [timeline.start(scene)], prepare)
 
 
 def _write(
@@ -120,7 +121,7 @@ def _write(
         action.use_fake_user = True
         written.append((take.clip, action))
     if request.fit_range:
-        scene.frame_start, scene.frame_end = shown.shot.start, shown.shot.end
+        timeline.fit_range(scene, shown.shot.start, shown.shot.end)
     if len(takes) > 1:
         return f"Retargeted {counted(len(takes), 'clip')}, and '{action.name}' plays", written
     return f"Retargeted {counted(len(shown.shot), 'frame')} into '{action.name}'", written

@@ -12,7 +12,6 @@ from bpy.types import Action, Context, Object, Scene
 
 from ... import properties
 from ...bridge import importing, keys, objects, pose
-from ...bridge.stage import Stage
 from ...errors import SakugaError
 from ...solvers.arrays import Floats, Z, inverted, unit
 from ...solvers.motion.humanoid import Roles
@@ -143,8 +142,8 @@ def _read(
     fps: float,
     seen: keys.Points | None,
 ) -> Task[Clip]:
-    source = body.rig
-    playing, (first, last) = _playing_and_extent(scene, source, action)
+    source, playing = body.rig, keys.action_of(body.rig)
+    first, last = _extent(source, action)
     speed = fps / shots.of(scene, 0, 0).fps if fps else 1
     start = floor(first + 1e-3)
     frames = shots.of(scene, 0, ceil((last - start) / speed - 1e-3)).all
@@ -172,19 +171,14 @@ def _read(
     )
 
 
-def _playing_and_extent(
-    scene: Scene, source: Object, action: Action | None
-) -> tuple[Action | None, tuple[float, float]]:
-    """The source's own action, and the first and last frame of `action` or of all that it plays."""
+def _extent(source: Object, action: Action | None) -> tuple[float, float]:
+    """The first and last frame of the action, or of all that the source plays."""
     if action and not keys.moves_bones(action, source):
         raise SakugaError(f"'{action.name}' moves no bone of '{source.name}': choose another clip")
-    with Stage(scene) as stage:  # In Tweak Mode, the source itself holds a strip's action.
-        stand_in = stage.stand_in(source)
-        playing, ranges = keys.action_of(stand_in), keys.ranges_played(stand_in)
     if action:
-        return playing, (action.frame_range[0], action.frame_range[1])
-    if ranges:
-        return playing, (min(first for first, _ in ranges), max(last for _, last in ranges))
+        return action.frame_range[0], action.frame_range[1]
+    if ranges := keys.ranges_played(source):
+        return min(first for first, _ in ranges), max(last for _, last in ranges)
     if keys.clips_of(source) and source.animation_data:
         raise SakugaError(f"'{source.name}' plays no animation: choose a Clip, or All Actions")
     raise _no_motion(source.name)

@@ -3,18 +3,22 @@
 import hashlib
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import keys, timeline
+from ...bridge import keys, pose, snapshot, timeline
 from ...errors import SakugaError
+from ...solvers.arrays import Z, unit
 from ...solvers.progress import Task
+from ...solvers.skeleton import nearest_axis
 from .. import shots
 from ..results.action_result import Seen
 from ..results.action_step import ActionStep
 from ..results.bake_args import BakeArgs
+from ..results.input_hash import InputHasher
 from ..results.input_key import InputKey
 from ..results.traced import Parts
 from ..runner import Job
@@ -59,6 +63,7 @@ class RetargetResult(ActionStep):
         if source:
             parts["source"].bones(source)
             parts["source"].roles(source)
+            _read_placement(parts["placement"], source)
             if "clip" not in args.references:
                 parts["strips"].motion(source)
             elif clip and clip == keys.action_of(source):
@@ -92,6 +97,14 @@ class RetargetResult(ActionStep):
         if named := [each for each in found if each.name == name]:
             return named[:1]
         raise SakugaError(f"'{path.name}' no longer has the clip '{name}': retarget another")
+
+
+def _read_placement(hasher: InputHasher, source: Any) -> None:
+    """Which way up the source is, and what carries it about. Where it stands does not count."""
+    hasher.note(nearest_axis(unit(pose.reference_matrix(source)[:3, :3].T) @ Z).astype(int))
+    targets = (getattr(each, "target", None) for each in source.constraints)
+    for leader in filter(snapshot.may_move, filter(None, (source.parent, *targets))):
+        hasher.motion(leader)
 
 
 def run(
