@@ -135,13 +135,15 @@ def discard(layers: Iterable[Any]) -> list[str]:
 
 
 def _connect(rig: Object, layer: Object, bones: Sequence[str], existing: Sequence[OnBone]) -> None:
-    # The user may have chosen another swaying bone. Any other subtarget is a bone's former name.
-    in_use = {bone.name for bone, each in existing if each.subtarget == bone.name}
     wanted, connected = set(bones), {bone.name for bone, _ in existing}
+    # The user may have chosen another bone. A subtarget that is left over from renaming is either
+    # no bone's name any more, or that of a swaying bone which was renamed too.
+    renamed = connected - {bone.name for bone, each in existing if each.subtarget == bone.name}
+    choices = set(objects.pose_bones(rig).keys()) - renamed
     for bone, constraint in existing:
         if bone.name in wanted:
             constraint.target = layer
-            if constraint.subtarget not in in_use:
+            if constraint.subtarget not in choices:
                 constraint.subtarget = bone.name
     for name in (each for each in bones if each not in connected):
         constraint = objects.pose_bones(rig)[name].constraints.new("COPY_ROTATION")

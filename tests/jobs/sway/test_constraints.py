@@ -109,11 +109,15 @@ def test_edits_wait_while_their_bone_does_not_sway_and_go_with_clear():
     assert stacks(rig) == ([], [])
 
 
-def test_a_bone_may_follow_the_sway_of_another():
-    rig = baked()
-    rig.pose.bones["Hair3"].constraints[0].subtarget = "Hair1"
+def test_a_chosen_bone_is_kept_and_bones_that_swap_names_keep_their_own_sway():
+    bones = baked().pose.bones
+    bones["Hair3"].constraints[0].subtarget = "Hair2"
+    bones["Hair4"].constraints[0].subtarget = "Head"
+    for old, new in (("Hair0", "Spare"), ("Hair1", "Hair0"), ("Spare", "Hair1")):
+        bones[old].name = new
     sakuga.sway_bake()
-    assert rig.pose.bones["Hair3"].constraints[0].subtarget == "Hair1"
+    followed = [bones[name].constraints[0].subtarget for name in HAIR]
+    assert followed == ["Hair0", "Hair1", "Hair2", "Hair2", "Head"]
 
 
 @pytest.mark.parametrize("baked_in_library", [False, True])
