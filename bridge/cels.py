@@ -32,7 +32,8 @@ def plain_copy(original: Material, name: str) -> Any:
     return material
 
 
-def new(original: Material | None, look: Look) -> Material:
+def new(original: Material | None, look: Look, worn_as: Material | None) -> Material:
+    """`worn_as` is what meshes have in its place so far: the original, or an earlier copy."""
     name = f"{original.name if original else 'Default'} Cel"
     material: Any = plain_copy(original, name) if original else bpy.data.materials.new(name)
     if cycles := getattr(material, "cycles", None):
@@ -47,7 +48,7 @@ def new(original: Material | None, look: Look) -> Material:
         _own_groups(material)
         paint = paints.of(material)
     _wire(material, paint, look)
-    write_export_nodes(material, look)
+    export_nodes.write(material, worn_as=worn_as)
     return material
 
 
@@ -61,17 +62,17 @@ def restyled(cel: Material, look: Look, tone: int | None = None) -> Material:
         material.name = f"{cel.name} {tone}"
         colour = look.shades().painted(np.array(cel.diffuse_color)[:3])[tone]
         material.diffuse_color[:3] = colour
-        write_export_nodes(material, look)
+        write_export_nodes(material, look, worn_as=cel)
     return material
 
 
-def write_export_nodes(cel: Material, look: Look | None) -> None:
+def write_export_nodes(cel: Material, look: Look | None, worn_as: Material | None = None) -> None:
     """No file format has live tones, so those export as the base colour. A cut tone is itself."""
     if look and (tone := tone_of(cel)) >= 0:
         shades = look.shades()
-        export_nodes.write(cel, lambda colours: shades.painted(colours)[..., tone, :])
+        export_nodes.write(cel, lambda colours: shades.painted(colours)[..., tone, :], worn_as)
     else:
-        export_nodes.write(cel)
+        export_nodes.write(cel, worn_as=worn_as)
 
 
 def remove(material: Material) -> None:

@@ -4,7 +4,7 @@ Its factors are a number, an image and a colour attribute. They are found by try
 material's nodes, so it does not matter how those are wired.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -58,17 +58,26 @@ def of_colour(term: Term, shading: Shading | None) -> Product:
     return _Trial(term, finish).product()
 
 
-def of_alpha(term: Term) -> Product:
+def of_alpha(term: Term, surfaces: Sequence[swatches.Layers]) -> Product:
+    """With `surfaces` that wear it, an alpha that is nearly all opaque or clear there is cut."""
     trial = _Trial(term, lambda values: values.mean(0, keepdims=True).clip(0, 1))
     if trial.image:
         shown = trial.value(np.tile(_RAMP, (4, 1)))[0]
         if np.isin(shown, (0, 1)).all() and (np.diff(shown) >= 0).all():
             return trial.with_image(np.ones(1), cutoff=float(_RAMP[shown.argmax()]) - 0.5 / 255)
-        # Most textures are opaque, and engines sort blended materials badly.
+        # Engines sort blended materials badly, so none is blended without need.
         shown = trial.value(trial.texels())
         if np.ptp(shown) == 0:
             return Product(shown[:, 0], attribute=trial.attribute)
+        if surfaces and _is_a_cut_out(term, surfaces):
+            return trial.with_image(np.ones(1), cutoff=0.5)
     return trial.product()
+
+
+def _is_a_cut_out(alpha: Term, surfaces: Sequence[swatches.Layers]) -> bool:
+    """Whether little of what shows of the surfaces is half clear."""
+    found = np.hstack([swatches.value(alpha, each, textures.thumbnail)[0] for each in surfaces])
+    return bool((found > 0.95).sum() > 0.9 * (found > 0.05).sum())
 
 
 class _Trial:
@@ -113,6 +122,7 @@ class _Trial:
             return self.with_image(factor[:, 0])
         # No product gives this: take the nearer of a tinted image and one flat value.
         texels = self.texels()
+        texels = texels[:, :: texels.shape[1] // 4000 + 1]
         wanted, plain = self.value(texels), texels[read]
         plain = plain if len(factor) == 3 else plain.mean(0, keepdims=True)
         mean = wanted.mean(1, keepdims=True)

@@ -7,9 +7,10 @@ straight into any output, and knows only images that lead straight into that.
 
 from typing import Any
 
+import bpy
 import numpy as np
 
-from . import export_colours, paints
+from . import export_colours, paints, swatches
 from .export_colours import Product, Shading, Texture
 from .nodes import Graph, Socket
 
@@ -26,14 +27,15 @@ def are_in(material: Any) -> bool:
     return any(map(is_export_node, material.node_tree.nodes))
 
 
-def write(material: Any, shading: Shading | None = None) -> None:
+def write(material: Any, shading: Shading | None = None, worn_as: Any = None) -> None:
     """Add the nodes, in place of any earlier ones.
 
     With `shading`, the material is one flat tone, which is exported unlit where glTF allows it.
+    `worn_as` is the material that meshes have in its place so far.
     """
     tree, paint = material.node_tree, paints.of(material)
     colour = export_colours.of_colour(paint.colour or 0.0, shading)
-    alpha = export_colours.of_alpha(paint.alpha)
+    alpha = export_colours.of_alpha(paint.alpha, _surfaces(worn_as or material))
     for node in list(filter(is_export_node, tree.nodes)):
         tree.nodes.remove(node)
     corner = _separate_render_outputs(tree).location.copy()
@@ -54,6 +56,19 @@ def write(material: Any, shading: Shading | None = None) -> None:
             node.parent = frame
     tree.nodes.active = active
     output.is_active_output = True
+
+
+def _surfaces(material: Any) -> list[swatches.Layers]:
+    """Where an MMD material is worn. MMD has no alpha modes, so only its meshes can tell one."""
+    if not (material.node_tree and "mmd_shader" in material.node_tree.nodes):
+        return []
+    worn: Any = {
+        (obj.data, index): None
+        for obj in bpy.data.objects
+        for index, slot in enumerate(obj.material_slots)
+        if slot.material == material and obj.type == "MESH"
+    }
+    return [swatches.spread(mesh, index, swatches.MEAN_SAMPLES) for mesh, index in worn]
 
 
 def _separate_render_outputs(tree: Any) -> Any:

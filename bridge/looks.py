@@ -12,7 +12,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import NodeTree, Object
+from bpy.types import Material, NodeTree, Object
 
 from ..solvers.arrays import Floats, unit
 from ..solvers.toon.tones import Shades
@@ -94,6 +94,21 @@ class Look:
         modifier = modifier or modifiers.attach(obj, self.lighting, "Tones")
         modifier.show_expanded = False
         modifier.show_viewport = modifier.show_render = modifier.use_pin_to_last = True
+
+    def replace_material(self, old: Material, new: Material) -> None:
+        """Have the modifier swap a material that an earlier modifier sets."""
+        tree: Any = self.lighting
+        swaps = (each for each in tree.nodes if each.type == "REPLACE_MATERIAL")
+        if any(each.inputs[1].default_value == old for each in swaps):
+            return
+        for link in [each for each in tree.links if each.to_node.type == "GROUP_OUTPUT"][:1]:
+            graph, end = Graph(tree), link.to_socket
+            swap = graph.node(
+                "GeometryNodeReplaceMaterial", Socket(graph, link.from_socket), old, new
+            )
+            swap.output.node.location = end.node.location
+            end.node.location.x += 220
+            tree.links.new(swap.output, end)
 
     def separate_doubled_faces(self, obj: Object, is_on: bool) -> None:
         """Have the object's modifier move its doubled faces apart, or not."""

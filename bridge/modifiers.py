@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from bpy.types import ID, Modifier, NodeTree, Object
+from bpy.types import ID, Material, Modifier, NodeTree, Object
 
 from . import edits
 
@@ -27,6 +27,25 @@ def set_input(modifier: Any, name: str, value: Any) -> None:
         else:
             modifier[socket.identifier] = value
         modifier.id_data.update_tag()
+
+
+def materials_named(modifier: Any) -> list[Material]:
+    """The materials that a modifier's inputs and nodes are set to, in nested groups too."""
+    trees = [modifier.node_group]
+    inputs = (each for each in trees[0].interface.items_tree if each.item_type == "SOCKET")
+    found = [
+        getattr(modifier.properties.inputs, each.identifier).value
+        if hasattr(modifier, "properties")
+        else modifier.get(each.identifier)
+        for each in inputs
+        if each.in_out == "INPUT" and each.socket_type == "NodeSocketMaterial"
+    ]
+    for node in (node for tree in trees for node in tree.nodes):
+        found += [each.default_value for each in node.inputs if each.type == "MATERIAL"]
+        found.append(getattr(node, "material", None))
+        if node.type == "GROUP" and node.node_tree and node.node_tree not in trees:
+            trees.append(node.node_tree)
+    return list(dict.fromkeys(filter(None, found)))
 
 
 def swap(obj: Object, previous: NodeTree | None, tree: NodeTree, name: str) -> Modifier:

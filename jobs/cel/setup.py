@@ -19,6 +19,7 @@ def add(context: Context, wish: choice.Wish, bias_group: str) -> Report:
         if bias_group:
             look.settings["Bias Group"].default_value = bias_group
         kept += bake.remove_copies(scene, parts)
+        wardrobe.refresh(parts, look)
         for part in parts:
             wardrobe.dress(part, look)
             look.separate_doubled_faces(part, part in doubled)

@@ -1,6 +1,6 @@
 """Puts cel materials in an object's slots, and its own back."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Material, Object
 
 from ... import properties
-from ...bridge import cels, looks, materials, modifiers, objects, outline_shells
+from ...bridge import cels, looks, materials, modifiers, nodes, objects, outline_shells
 from ...bridge.looks import Look
 from ...errors import SakugaError
 from ...properties.common import add_item
@@ -24,6 +24,7 @@ def is_edited(material: Material) -> bool:
 
 def cel_for(material: Material | None, look: Look) -> Material:
     """The material in that look: the one that the file has, or a new one."""
+    worn = material
     if material and is_cel(material):
         if properties.stored(material).shader == look.shader:
             return material
@@ -38,14 +39,41 @@ def cel_for(material: Material | None, look: Look) -> Material:
         record = properties.stored(each)
         if record.shader == look.shader and record.original == material and each.is_editable:
             return each
-    cel = cels.new(material, look)
+    return _new(material, look, worn)
+
+
+def _new(original: Material | None, look: Look, worn_as: Material | None) -> Material:
+    cel = cels.new(original, look, worn_as)
     record = properties.stamp(cel)
-    record.original, record.shader, record.fingerprint = (
-        material,
-        look.shader,
-        materials.summary(cel),
-    )
+    record.original, record.shader = original, look.shader
+    record.fingerprint = materials.summary(cel)
     return cel
+
+
+def refresh(objs: Sequence[Object], look: Look) -> None:
+    """Copy the objects' originals again, for every object that has them in this look.
+
+    A cel material that the user has edited stays as it is.
+    """
+    worn = {slot.material for obj in objs for slot in obj.material_slots}
+    originals = {*map(_behind, worn), *(each for obj in objs for each in _set_by_modifiers(obj))}
+    for old in [each for each in bpy.data.materials if is_cel(each) and objects.is_local(each)]:
+        record = properties.of(old)
+        is_wanted = record.shader == look.shader and record.original in originals - {None}
+        if is_wanted and not (old.use_fake_user or is_edited(old)):
+            name, cel = old.name, _new(record.original, look, old)
+            old.user_remap(cel)
+            cels.remove(old)
+            cel.name = name
+            properties.stored(cel).fingerprint = materials.summary(cel)
+
+
+def _set_by_modifiers(obj: Any) -> list[Material]:
+    """The materials that the user's Geometry Nodes modifiers may put on the mesh."""
+    running = (each for each in obj.modifiers if getattr(each, "node_group", None))
+    own = (each for each in running if not nodes.is_own(each.node_group))
+    surfaces = (each for each in own if not outline_shells.is_shell_modifier(each))
+    return [material for each in surfaces for material in modifiers.materials_named(each)]
 
 
 def flat(source: Material | None, look: Look, tone: int) -> Material:
@@ -81,7 +109,10 @@ def dress(obj: Any, look: Look) -> None:
     if not obj.material_slots:
         mesh.materials.append(None)
         record.added_slot = True
-    # Geometry Nodes, and so crowds, read only the mesh's materials: use them where we may.
+    for material in _set_by_modifiers(obj):
+        if (cel := cel_for(material, look)) != material:
+            look.replace_material(material, cel)
+    # Geometry Nodes reads only the mesh's materials: use them where we may.
     shared = mesh.users - mesh.use_fake_user > 1 or not objects.is_local(mesh)
     for index, slot in enumerate(obj.material_slots):
         if outline_shells.is_shell_material(slot.material):
@@ -162,5 +193,7 @@ def tidying() -> Iterator[list[str]]:
     try:
         yield kept
     finally:
+        # A look's modifier may hold cel materials, and those hold its shader.
+        looks.remove_abandoned()
         kept += discard_unused()
         looks.remove_abandoned()

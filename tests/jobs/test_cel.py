@@ -250,6 +250,39 @@ def test_edits_to_a_cel_material_outlive_a_change_of_tones_and_clearing(front):
     assert [each.use_fake_user for each in bpy.data.materials] == [False, True]
 
 
+def test_adding_again_takes_up_a_changed_original_for_every_object(front):
+    paint, principled = pictures.material()
+    pictures.card(paint)
+    sakuga.cel_add()
+    principled.inputs["Base Color"].default_value = (0, 1, 0, 1)
+    pictures.card(paint, location=(0, 0, 9))
+    sakuga.cel_add()
+    assert render()[80, 80] == pytest.approx((0, 1, 0, 1), abs=1e-3)
+    assert bpy.data.materials.keys() == ["Paint", "Paint Cel"]
+
+
+@pytest.mark.parametrize("from_input", [False, True])
+def test_a_material_that_geometry_nodes_sets_has_tones(front, from_input):
+    pictures.light((1, -1, 1))
+    ball, paint = pictures.ball(segments=64), pictures.material()[0]
+    bpy.ops.node.new_geometry_nodes_modifier()
+    tree = ball.modifiers[0].node_group
+    start, end = (next(n for n in tree.nodes if n.type == f"GROUP_{x}PUT") for x in ("IN", "OUT"))
+    if from_input:
+        socket = tree.interface.new_socket("Paint", socket_type="NodeSocketMaterial")
+        socket.default_value, paint = paint, start.outputs[1]
+        ball.modifiers.clear()
+        ball.modifiers.new("Paint", "NODES").node_group = tree
+    painted = pictures.node(tree, "GeometryNodeSetMaterial", start.outputs[0], None, paint)
+    tree.links.new(painted, end.inputs[0])
+    before = measure.inventory()
+    for tones in (3, 2, 2):
+        sakuga.cel_add(tones=tones)
+    assert_lit(render(), (1, -1, 1))
+    sakuga.cel_clear()
+    assert measure.inventory() == before
+
+
 def test_a_linked_mesh_is_toned_through_its_object(front, tmp_path):
     ball = pictures.ball(pictures.material()[0])
     bpy.data.libraries.write(str(tmp_path / "ball.blend"), {ball.data})

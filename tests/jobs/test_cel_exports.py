@@ -1,5 +1,7 @@
 """Toned meshes in Blender's glTF and FBX exporters at their defaults, judged after importing."""
 
+import json
+
 import bpy
 import numpy as np
 import pictures
@@ -139,3 +141,14 @@ def test_a_tinted_agent_that_is_made_real_exports_in_its_characters_colour(tmp_p
     (agent,) = (each for each in round_trip(tmp_path) if "Agent" in each.name)
     read = PrincipledBSDFWrapper(agent.active_material)
     assert read.base_color[:] == pytest.approx((0.1, 0.2, 0.8), abs=1e-3)
+
+
+@pytest.mark.parametrize(("across", "mode"), [(0.4, "MASK"), (1, "BLEND")])
+def test_an_mmd_material_is_blended_only_if_its_part_of_the_image_needs_it(tmp_path, across, mode):
+    card = pictures.card(toons.mmd(texture=texture(tmp_path).filepath))
+    for corner in card.data.uv_layers[0].uv:
+        corner.vector.x = 0.05 + corner.vector.x * across
+    sakuga.cel_add()
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "card"), export_format="GLTF_SEPARATE")
+    (material,) = json.loads((tmp_path / "card.gltf").read_text())["materials"]
+    assert material["alphaMode"] == mode
