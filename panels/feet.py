@@ -57,8 +57,8 @@ class SAKUGA_PT_feet(SidebarPanel):
             row.operator("sakuga.contacts_find", text="Find", icon="VIEWZOOM")
             row.operator_menu_enum("sakuga.contact_add", "point", text="", icon="ADD")
             row.operator("sakuga.contact_remove", text="", icon="REMOVE")
-            if feet.clip:
-                body.label(text=feet.clip, icon="ACTION", translate=False)
+            if feet.action:
+                body.label(text=feet.action.name, icon="ACTION", translate=False)
             body.template_list("SAKUGA_UL_contacts", "", feet, "contacts", feet, "active_contact")
 
 

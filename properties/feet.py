@@ -3,6 +3,7 @@
 from typing import Any
 
 from bpy.props import (
+    BoolProperty,
     CollectionProperty,
     EnumProperty,
     FloatVectorProperty,
@@ -10,7 +11,7 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import Object, PropertyGroup
+from bpy.types import Action, Object, PropertyGroup
 
 from .common import OVERRIDABLE, OVERRIDABLE_LIST, SETTING, number, switch
 
@@ -34,7 +35,22 @@ class Contact(PropertyGroup):
     )
 
 
-class FeetSettings(PropertyGroup):
+class ForClip:
+    """Which motion a list of contacts is for."""
+
+    action: PointerProperty(type=Action, **OVERRIDABLE)
+    # It tells a rig that plays no action from an action that has been deleted.
+    clip: StringProperty(description="The name of the action that they are for", **OVERRIDABLE)
+
+
+class ContactList(ForClip, PropertyGroup):
+    """Corrected contacts that are kept while the panel shows another action's."""
+
+    rows: StringProperty(**OVERRIDABLE)  # As JSON: each one's point, start, end and switch.
+    enabled: BoolProperty(default=True, **OVERRIDABLE)
+
+
+class FeetSettings(ForClip, PropertyGroup):
     ground: PointerProperty(
         type=Object, poll=lambda _, obj: obj.type == "MESH", **GROUND, **SETTING
     )
@@ -49,8 +65,8 @@ class FeetSettings(PropertyGroup):
     )
     contacts: CollectionProperty(type=Contact, **OVERRIDABLE_LIST)
     active_contact: IntProperty(name="Contact", options=set(), **OVERRIDABLE)
-    clip: StringProperty(description="The name of the action that they are for", **OVERRIDABLE)
+    other_lists: CollectionProperty(type=ContactList, **OVERRIDABLE_LIST)
     found: StringProperty(description="The contacts' fingerprint as they were found", **OVERRIDABLE)
 
 
-CLASSES = (Contact, FeetSettings)
+CLASSES = (Contact, ContactList, FeetSettings)

@@ -1,8 +1,8 @@
-"""The list of contacts on a rig. Once the user has changed it, foot lock keeps to it."""
+"""A rig's contacts for each action. Once the user has changed a list, foot lock keeps to it."""
 
+import json
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Action, Object
 
@@ -15,35 +15,46 @@ from ...solvers.arrays import Bools, Floats
 from ...solvers.motion import tracks
 from ...solvers.timing import Shot
 from ..results.action_result import ActionResult
-from ..results.bake_args import BakeArgs
 from ..runner import Report
 
 JOB = "foot_lock"
 
+Row = tuple[str, int, int, bool]
+"""A contact's point, start and end, and whether it is enabled."""
+_NEVER_FOUND = "corrected"
+"""A fingerprint that no list has."""
+
 
 def corrected(rig: Object, clip: Action | None, shot: Shot) -> Bools | None:
     """(frames, legs, 2), if the user has changed the list that belongs to this clip."""
-    feet = properties.of(rig).feet
-    if not _are_for(feet, clip) or feet.found in ("", _fingerprint(feet)):
+    rows = _corrections(properties.of(rig).feet, clip)
+    if rows is None:
         return None
     flags = np.zeros((len(shot), len(POINTS)), bool)
-    for point, start, end in _rows(feet):
+    for point, start, end, _ in (row for row in rows if row[3]):
         _check_order(rig, start, end)
-        flags[:, point] |= (shot.all >= start) & (shot.all <= end)
+        flags[:, POINTS.index(point)] |= (shot.all >= start) & (shot.all <= end)
     return flags.reshape(-1, 2, 2)
 
 
 def store(rig: Object, clip: Action | None, shot: Shot, flags: Bools) -> None:
-    feet = _emptied(rig, clip)
+    """List these for the clip, in place of any corrections to it."""
     found = [
         (shot.start + span.start, shot.start + span.stop - 1, point)
         for point, column in zip(POINTS, flags.reshape(len(flags), -1).T, strict=True)
         for span in tracks.spans(column)
     ]
-    for number, (start, end, point) in enumerate(sorted(found), len(feet.contacts)):
-        contact = feet.contacts.add()
-        contact.name, contact.point, contact.start, contact.end = str(number), point, start, end
+    feet = _listed(rig, clip, [(point, start, end, True) for start, end, point in sorted(found)])
     feet.found = _fingerprint(feet)
+
+
+def show(rig: Object, clip: Action | None) -> None:
+    """Have the panel's list be the clip's: its corrections, if it has any."""
+    feet = properties.of(rig).feet
+    if not (_is_for(feet, clip) and feet.found):
+        rows = _corrections(feet, clip)
+        _listed(rig, clip, rows or [])
+        feet.found = _fingerprint(feet) if rows is None else _NEVER_FOUND
 
 
 def mark(rig: Object, shot: Shot, points: Floats, leg_length: float) -> None:
@@ -58,8 +69,7 @@ def mark(rig: Object, shot: Shot, points: Floats, leg_length: float) -> None:
 def add(rig: Object, point: str, start: int, end: int) -> Report:
     clip, feet = ActionResult(rig, JOB).source, properties.of(rig).feet
     _check_order(rig, start, end)
-    if not (_are_for(feet, clip) and feet.found):
-        feet.found = _fingerprint(_emptied(rig, clip))
+    show(rig, clip)
     contact = add_item(feet.contacts, "Contact")
     contact.point, contact.start, contact.end = point, start, end
     feet.active_contact = len(feet.contacts) - 1
@@ -83,34 +93,44 @@ def _check_order(rig: Object, start: int, end: int) -> None:
         )
 
 
-def _emptied(rig: Object, clip: Action | None) -> Any:
+def _corrections(feet: Any, clip: Action | None) -> list[Row] | None:
+    if _is_for(feet, clip):
+        return _rows(feet) if _is_corrected(feet) else None
+    kept = (each for each in feet.other_lists if each.enabled and _is_for(each, clip))
+    return next((json.loads(each.rows) for each in kept), None)
+
+
+def _listed(rig: Object, clip: Action | None, rows: list[Row]) -> Any:
+    """Fill the panel's list for the clip. Corrections that it held for another are kept."""
     feet = properties.stamp(rig).feet
+    if _is_corrected(feet):
+        kept = add_item(feet.other_lists, "List")
+        kept.action, kept.clip, kept.rows = feet.action, feet.clip, json.dumps(_rows(feet))
+    for index, kept in reversed(list(enumerate(feet.other_lists))):
+        if _is_for(kept, clip) or (kept.clip and not kept.action):
+            remove_item(feet.other_lists, index)
     for index in reversed(range(len(feet.contacts))):
         remove_item(feet.contacts, index)
-    feet.clip, feet.active_contact = _name(clip), 0
+    for number, row in enumerate(rows, len(feet.contacts)):
+        contact = feet.contacts.add()
+        contact.name = str(number)
+        contact.point, contact.start, contact.end, contact.enabled = row
+    feet.action, feet.clip, feet.active_contact = clip, clip.name if clip else "", 0
     return feet
 
 
-def _are_for(feet: Any, clip: Action | None) -> bool:
-    """A result knows the name that the contacts have for its clip, which may have another now."""
-    records = map(properties.stored, bpy.data.actions)
-    planted = (each for each in records if (each.job, each.source) == (JOB, clip))
-    return feet.clip in (
-        _name(clip),
-        *(BakeArgs.read(each).arguments.get("clip") for each in planted),
-    )
+def _is_for(contacts: Any, clip: Action | None) -> bool:
+    return bool(contacts.action == clip if clip else not contacts.clip)
 
 
-def _name(clip: Action | None) -> str:
-    """A name and not a pointer, which would keep a replaced result in the file."""
-    return clip.name if clip else ""
+def _is_corrected(feet: Any) -> bool:
+    return feet.found not in ("", _fingerprint(feet))
 
 
-def _rows(feet: Any) -> list[tuple[int, int, int]]:
-    return [
-        (POINTS.index(each.point), each.start, each.end) for each in feet.contacts if each.enabled
-    ]
+def _rows(feet: Any) -> list[Row]:
+    return [(each.point, each.start, each.end, each.enabled) for each in feet.contacts]
 
 
 def _fingerprint(feet: Any) -> str:
-    return buffers.fingerprint([np.array(_rows(feet))])
+    rows = [(POINTS.index(point), start, end) for point, start, end, is_on in _rows(feet) if is_on]
+    return buffers.fingerprint([np.array(rows)])

@@ -1,18 +1,22 @@
 """What the feet stand on."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from bpy.types import Object, Scene
+from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 
 from ... import properties
-from ...bridge import objects, scenery
+from ...bridge import objects, pose, scenery
 from ...errors import SakugaError
-from ...solvers.arrays import Floats, Ints
+from ...solvers.arrays import Floats, Ints, Z, inverted, transformed, turned
 from ...solvers.motion.gait import Ground
+from ...solvers.progress import Task
 
 
-def of(scene: Scene, rig: Object, name: str, frame: int, headroom: float) -> Ground | None:
-    """The named mesh as it is on that frame, or else the rig's floor if it has one.
+def of(scene: Scene, rig: Object, name: str, frames: range, headroom: float) -> Task[Ground | None]:
+    """The named mesh, in the shape of the first frame, or else the rig's floor if it has one.
 
     Surfaces more than `headroom` above a foot count only where there is none below.
     """
@@ -20,19 +24,29 @@ def of(scene: Scene, rig: Object, name: str, frame: int, headroom: float) -> Gro
     if not name:
         floor = Ground(lambda points, _: np.full(points.shape[:-1], feet.floor))
         return floor if feet.use_floor else None
-    tree = _tree(scene, rig, objects.named(name, "ground"), frame)
+    ground = objects.named(name, "ground")
+    tree = _tree(scene, rig, ground, frames[0])
+    world = (yield from pose.sample_objects(scene, [ground], frames))[:, 0]
+    # A ground that stands still may well be scaled flat, which no matrix undoes.
+    moves = bool((world != world[0]).any())
+    motion = np.tile(np.eye(4), (len(frames), 1, 1))
+    if moves:
+        motion = pose.checked(ground.name, world) @ inverted(world[0])
+    back = inverted(motion)
 
-    def height(x: float, y: float, z: float) -> float:
-        for way in (-1, 1):
-            if (hit := tree.ray_cast((x, y, z + headroom), (0, 0, way))[0]) is not None:
-                return float(hit.z)
-        return np.nan
+    def hit(origin: list[float], up: Vector) -> Sequence[float]:
+        for way in (-up, up):
+            if (found := tree.ray_cast(origin, way)[0]) is not None:
+                return found[:]
+        return (np.nan,) * 3
 
-    def heights(points: Floats, _: Ints) -> Floats:
-        found = [height(*point) for point in points.reshape(-1, 3).tolist()]
-        return np.reshape(found, points.shape[:-1])
+    def height(points: Floats, own: Ints) -> Floats:
+        each = own.repeat(points[0].size // 3)
+        origins = transformed(back[each], points.reshape(-1, 3) + headroom * Z).tolist()
+        hits = list(map(hit, origins, map(Vector, turned(back[each], Z).tolist())))
+        return transformed(motion[each], np.array(hits))[:, 2].reshape(points.shape[:-1])
 
-    return Ground(heights)
+    return Ground(height, motion if moves else None)
 
 
 def _tree(scene: Scene, rig: Object, ground: Object, frame: int) -> BVHTree:

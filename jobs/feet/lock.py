@@ -15,7 +15,7 @@ from ...solvers.motion import planting
 from ...solvers.motion.conventions import LEG
 from ...solvers.motion.gait import Gait, Leg
 from ...solvers.motion.humanoid import SIDES
-from ...solvers.progress import Progress
+from ...solvers.progress import Progress, Task
 from ...solvers.skeleton import Motion
 from ...solvers.timing import Shot
 from .. import humanoid, selection, shots
@@ -54,19 +54,21 @@ class _Clip:
         )
         self.hips, self._legs = legs_of(self.body)
 
-    def gait(self, whole: Motion) -> Gait:
+    def gait(self, whole: Motion) -> Task[Gait]:
         """From the rig's motion during the shot."""
         body, shot = self.body, self._shot
         gait = Gait(body.motion(whole).inbetweened(shot), self._legs, shot.fps)
         for bone in (bone for leg in self._legs for bone in leg.bones):
             pose.checked(body.skeleton.names[bone], gait.motion.pose[:, bone])
-        under = ground.of(self._scene, body.rig, self._ground, shot.start, gait.size / 2)
+        under = yield from ground.of(
+            self._scene, body.rig, self._ground, shot.frames, gait.size / 2
+        )
         return replace(gait, ground=under)
 
 
 def find(scene: Scene, rig: Object, shot: Shot, ground_name: str) -> Job:
     clip, feet = _Clip(scene, rig, shot, ground_name), properties.of(rig).feet
-    gait = clip.gait((yield from clip.result.sample(scene, shot.frames)))
+    gait = yield from clip.gait((yield from clip.result.sample(scene, shot.frames)))
     contacts.store(rig, clip.result.source, shot, gait.contacts(feet.speed, feet.height))
     contacts.mark(rig, shot, gait.points, gait.size)
     return Report(f"Found {counted(len(feet.contacts), 'contact')}")
@@ -82,7 +84,7 @@ def bake(scene: Scene, rig: Object, shot: Shot, ground_name: str, may_stack: boo
     yield Progress("Planting feet", 0, 1)
 
     inside = shot.within(frames)
-    gait = clip.gait(whole.at(inside))
+    gait = yield from clip.gait(whole.at(inside))
     touching = gait.contacts(feet.speed, feet.height) if given is None else given
     planted = planting.plant(gait, touching, clip.hips, feet.blend)
 
@@ -97,6 +99,7 @@ def bake(scene: Scene, rig: Object, shot: Shot, ground_name: str, may_stack: boo
     action = result.write("Planted", np.array(frames), channels, shot, repeats=repeats)
     if given is None:
         contacts.store(rig, source, shot, touching)
+    contacts.show(rig, source)
     contacts.mark(rig, shot, planted.points, gait.size)
 
     if not touching.any():

@@ -27,14 +27,12 @@ class FootLockResult(ActionStep):
     def bake(self, args: BakeArgs) -> Job:
         shot = _shot(self.scene, args, lock.clip_of(self.owner))
         ground = selection.name_of(self.ground(args))
-        report = yield from lock.bake(self.scene, self.owner, shot, ground, self.is_new)
-        args.arguments["clip"] = properties.stored(self.owner).feet.clip
-        return report
+        return lock.bake(self.scene, self.owner, shot, ground, self.is_new)
 
     def read_inputs(self, parts: Parts) -> None:
         rig, feet = self.rig_part(parts), properties.stored(self.owner).feet
         rig.note(self.shot, contacts.corrected(self.owner, self.record.source, self.shot))
-        rig.settings(feet, but=("ground", "contacts", "found", "clip"))
+        rig.settings(feet, but=("ground", "contacts", "found", "clip", "action", "other_lists"))
         rig.pose(self.owner, self.keyed_bones)
         ground = self.ground(self.args)
         if ground or feet.use_floor or self._has_lost_its_ground():

@@ -14,7 +14,7 @@ from bpy.types import ID, Object
 from ... import properties
 from ...bridge import objects
 from ...errors import SakugaError
-from . import actions, cel_exports, edits, input_keys, sway_layer
+from . import actions, cel_exports, contacts, edits, input_keys, sway_layer
 
 UPGRADES: tuple[Callable[[Object], None], ...] = (
     edits.upgrade,
@@ -42,6 +42,8 @@ def resolve_names(appended: Mapping[tuple[str, str], ID]) -> None:
 
 
 def _upgrade(old_actions: list[Any], old_objects: list[Any], old_scenes: list[Any]) -> None:
+    for obj in old_objects:
+        contacts.resolve_clip(obj)
     steps = actions.current_steps(old_actions)
     others = input_keys.current_results({*old_objects, *old_scenes})
     for action in old_actions:

@@ -212,7 +212,7 @@ def _read_ik(step: IKResult, hasher: Format1Hasher) -> None:
 def _read_foot_lock(step: Any, hasher: Format1Hasher) -> None:
     rig, feet, ground = step.owner, properties.stored(step.owner).feet, step.ground(step.args)
     hasher.note(step.shot, contacts.corrected(rig, step.record.source, step.shot))
-    hasher.settings(feet, but=("ground", "contacts", "found", "clip"))
+    hasher.settings(feet, but=("ground", "contacts", "found", "clip", "action", "other_lists"))
     hasher.pose(rig, step.keyed_bones)
     if ground or feet.use_floor:
         hasher.motion(rig, step.keyed_bones)
