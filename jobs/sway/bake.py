@@ -18,17 +18,25 @@ from ...solvers.verlet.world import to_metres
 from .. import humanoid, layers, surroundings, takeover
 from ..results import action_result
 from ..runner import Job, Report, counted
+from . import unflatten
+from .unflatten import FLATTENED
 
 MOST_BONES = 5_000
-FLATTENED = "sway"
-"""The job of an action that holds both body and sway."""
 _SWITCHES = ("enabled", "mute")
 
 
 def read_unflattened(scene: Scene, rig: Object, shot: Shot) -> Task[swing.Inputs]:
-    """The inputs, without the pose that a flattened action has left on the swaying bones."""
+    """The inputs, without the sway that a flattened action plays or has left on the bones."""
     leftovers = action_result.leftovers(rig, FLATTENED)
-    return read(scene, rig, shot, lambda copy: _set_values(copy, leftovers))
+
+    def rewound(stand_in: Object) -> None:
+        _set_values(stand_in, leftovers)
+        unflatten.rewind(stand_in)
+
+    inputs = yield from read(scene, rig, shot, lambda copy: _set_values(copy, leftovers))
+    if not unflatten.is_needed(rig):
+        return inputs
+    return unflatten.with_strands_of(inputs, (yield from read(scene, rig, shot, rewound)).motion)
 
 
 def simulate(rig: Object, inputs: swing.Inputs, shot: Shot, is_preview: bool) -> Job:
@@ -36,8 +44,6 @@ def simulate(rig: Object, inputs: swing.Inputs, shot: Shot, is_preview: bool) ->
     _set_values(rig, action_result.leftovers(rig, FLATTENED))
     kept = write(rig, inputs, offsets, shot, is_preview)
     text = f"Baked {counted(len(inputs.strands.bones), 'bone')} over {counted(len(shot), 'frame')}"
-    if (action := keys.action_of(rig)) and properties.stored(action).job == FLATTENED:
-        return Report(f"{text}; '{action.name}' has sway already, so now it has it twice", True)
     return Report(f"{text}; the edited bake is kept as '{kept[0]}'", True) if kept else Report(text)
 
 

@@ -23,6 +23,7 @@ from .. import layers, takeover
 from ..results.action_result import ActionResult
 from ..runner import Job, Report, counted
 from . import bake
+from .unflatten import FLATTENED
 
 Prepare = Callable[[Object], None]
 
@@ -36,7 +37,7 @@ class Swayed(NamedTuple):
 
 def one(scene: Scene, rig: Object, shot: Shot) -> Job:
     """Flatten what plays now: the bake, or if there is none a new simulation."""
-    result = ActionResult(rig, bake.FLATTENED)
+    result = ActionResult(rig, FLATTENED)
     if (baked := layer.of(rig)) and not result.previous and not layer.is_preview(baked):
         motion = yield from pose.sample(scene, rig, shot.frames, layers.leave_out)
         bones = list({bone.name: None for bone, each in layer.constraints(rig) if each.target})
@@ -52,18 +53,18 @@ def one(scene: Scene, rig: Object, shot: Shot) -> Job:
 
 def every(scene: Scene, rig: Object, shot: Shot) -> Job:
     """Simulate each of the rig's clips over its own range. One that ends as it starts is a loop."""
-    clips = [clip for clip in keys.clips_of(rig) if properties.of(clip).job != bake.FLATTENED]
+    clips = [clip for clip in keys.clips_of(rig) if properties.of(clip).job != FLATTENED]
     if not clips:
         raise SakugaError(f"'{rig.name}' has no actions: give it one")
     made = []
     for clip in clips:
-        result = ActionResult.of_clip(rig, bake.FLATTENED, clip)
+        result = ActionResult.of_clip(rig, FLATTENED, clip)
         own = replace(shot, start=floor(clip.frame_range[0]), end=ceil(clip.frame_range[1]))
         play = partial(pose.play_alone, action=clip, slot=result.slot)
         swayed = yield from _simulate(scene, rig, own, play, cycles_loop=True)
         made.append((result, own, _channels(rig, swayed)))
 
-    playing = ActionResult(rig, bake.FLATTENED).source
+    playing = ActionResult(rig, FLATTENED).source
     _retire_layer(rig, swayed.local)
     for result, own, channels in made:
         result.write(

@@ -15,6 +15,7 @@ from ..results.sampled import SampledResult, frames_key
 from ..results.traced import Parts, TracedResult
 from ..runner import Job
 from . import bake, flatten
+from .unflatten import FLATTENED
 
 
 class SwayResult(SampledResult):
@@ -48,7 +49,7 @@ class SwayResult(SampledResult):
 class FlattenedSwayResult(ActionStep):
     """Never baked again by itself, since it may hold a sway layer that was edited by hand."""
 
-    job = bake.FLATTENED
+    job = FLATTENED
 
     def bake(self, args: BakeArgs) -> Job:
         job = flatten.every if args.arguments["all_actions"] else flatten.one

@@ -19,7 +19,7 @@ from ...solvers.skeleton import Motion
 from ...solvers.sway import swing
 from ...solvers.web.model import Acting, Piece
 from .. import layers, takeover
-from ..sway import bake
+from ..sway import bake, unflatten
 from .clips import Clip
 from .figure import Figure
 
@@ -67,7 +67,7 @@ class Actor:
         groups = {group.uid for group in properties.of(rig).sway.groups if group.enabled}
         is_set_up = any(bone_settings.of(bone).group in groups for bone in objects.pose_bones(rig))
         is_baked = clip.action is None and layer.of(rig) is not None
-        has_it = is_baked or _is_flattened(clip.action or keys.action_of(rig))
+        has_it = is_baked or bool(unflatten.results_in(rig, clip.action or keys.action_of(rig)))
         return self._sways and is_set_up and not has_it
 
     def _simulate(self, clip: Clip) -> Task[Sway]:
@@ -170,12 +170,6 @@ def _is_a_cycle(motion: Motion) -> bool:
     turns = motion.pose[..., :3, :3]
     steps = np.abs(turns - np.roll(turns, 1, 0)).max((1, 2, 3))
     return bool(steps[0] <= 3 * np.median(steps) + 0.02)
-
-
-def _is_flattened(action: Action | None) -> bool:
-    """Whether the action has sway in its keys, or was made from one that has."""
-    record = properties.stored(action) if action else None
-    return bool(record and (record.job == bake.FLATTENED or _is_flattened(record.source)))
 
 
 def _play(stand_in: Any, action: Action | None, slot: str) -> None:

@@ -34,9 +34,10 @@ class Inputs:
     """(frames,)."""
     timing: Timing
     ik: Mapping[int, Floats] = field(default_factory=dict)
-    """By bone, the rotation (frames, 3, 3) that IK adds to its own in `motion`.
+    """By bone, the rotation (frames, 3, 3) from its own to the one that it has in `motion`.
 
-    That IK is switched off for the sway, so the result takes its place.
+    That comes from IK that is switched off for the sway, or undoes sway that was flattened into
+    its keys. The result takes its place.
     """
 
     @property
