@@ -55,7 +55,8 @@ def without_number(name: str) -> str:
 
 def _curve(curve: Any, points: Floats | None) -> Iterator[Any]:
     yield from playback(curve, points)
-    yield curve.lock, curve.auto_smoothing, curve.color_mode == "CUSTOM" and curve.color[:]
+    yield curve.lock, curve.auto_smoothing, curve.color_mode
+    yield curve.color_mode == "CUSTOM" and curve.color[:]
     yield _choices(curve.keyframe_points, "type"), _choices(curve.keyframe_points, "easing")
     yield from _handles(curve.keyframe_points)
     if group := curve.group:

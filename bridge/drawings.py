@@ -106,3 +106,12 @@ def play(scene: Scene, obj: Any, tree: NodeTree, inks: Sequence[Material]) -> No
     edits.mark_data(new, but=INKS)
     merging.update(obj, new)
     edits.drop_suffixes(edits.parts(tree))
+
+
+def rides_with_cameras(scene: Scene, obj: Any) -> bool:
+    """Whether the object follows the scene's present cameras, or the user has it do otherwise."""
+    wanted = [lens for _, lens in camera.cuts(scene)] or [scene.camera]
+    own = (each for each in obj.constraints if each.name.startswith(_RIDING))
+    if [each.target for each in own if each.type == "COPY_LOCATION"] == wanted:
+        return True
+    return any(path.startswith("constraints") for path in edits.changed(obj))

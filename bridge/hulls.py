@@ -10,8 +10,9 @@ from mathutils import Matrix
 
 from ..solvers.arrays import Bools, Floats
 from ..solvers.toon.hull import Shell
-from . import buffers, drawings, keys, meshes, objects
+from . import buffers, drawings, edits, keys, meshes, objects
 from .figures import Part
+from .state import State
 
 
 def add(
@@ -47,6 +48,19 @@ def add(
     unwanted = (material < 0) | ~is_needed | _is_unmoved(hull.data, shell.offsets)
     _invert(hull.data, unwanted, flip=not shell.is_inside_out)
     return hull
+
+
+def outdated_modifiers(hull: Object, source: Object) -> list[str]:
+    """The paths where the hull's modifiers differ from its source's, but for the user's edits."""
+    own, theirs = State(hull), State(source)
+    now, wanted = (each.values | each.references for each in (own, theirs))
+    unlike = {
+        path
+        for path in own.fields.keys() & now.keys() & wanted.keys()
+        if path.startswith("modifiers") and now[path] != wanted[path]
+        if not path.endswith((".name", ".use_constant_offset", ".constant_offset_displace"))
+    }
+    return sorted(unlike and unlike - edits.changed(hull, own))
 
 
 def _attach(hull: Any, source: Any) -> None:

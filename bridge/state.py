@@ -3,15 +3,12 @@
 import re
 from collections.abc import Callable, Iterable
 from functools import cache
-from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
-from zlib import crc32
 
-import numpy as np
 from bpy.types import ID, Collection, Mesh, Node, NodeTree, Object
 
-from . import buffers, fields, keys, marks, objects
+from . import buffers, fields, keys, mesh_state
 
 COPIED_FROM = "sakuga_modifiers"
 """On an object: for each modifier that was copied to it, the number of the original."""
@@ -36,11 +33,6 @@ _LEFT_OUT_PREFIXES += ("use_mesh_mirror_",)  # The mesh's own settings, which it
 _SUFFIX = re.compile(r"\.\d{3,}$")
 _LONGEST_NAME = 55
 """In bytes. Blender cuts a longer name short to make room for a suffix."""
-_OPTIONAL_ATTRIBUTES = ("material_index", "sharp_face", "sharp_edge", "uv_seam")
-"""Edit Mode removes these if they are zero everywhere."""
-_ESSENTIAL_ATTRIBUTES = {"position", ".corner_vert"}
-"""Only an empty mesh may lack these."""
-_NUMBER_TYPES = {"FLOAT": np.float32, "INT": np.int32, "BOOLEAN": bool}
 
 
 def stem(name: str) -> str:
@@ -96,7 +88,8 @@ class State:
         if isinstance(block, Object):
             self._object(block)
         elif isinstance(block, Mesh):
-            self._mesh(block, owner)
+            self._list(block.materials, "materials")
+            self.values |= mesh_state.of(block, owner)
         elif isinstance(block, Collection):
             self.values["members"] = len(block.objects), len(block.children)
 
@@ -207,55 +200,6 @@ class State:
                 elif socket.enabled:
                     value = getattr(socket, "default_value", 0)
                     self._value(f"{own}[{socket.identifier}]", value, socket, "default_value")
-
-    def _mesh(self, mesh: Any, owner: Any) -> None:
-        """An attribute's path has its length in it, so that a caller can allow for deletions."""
-        values, size, names = self.values, len(mesh.vertices), []
-        self._list(mesh.materials, "materials")
-        values["vertices"] = size
-        values["faces"] = _checksum(buffers.read_indices(mesh.polygons, "loop_start"))
-        values["edges"] = len(mesh.edges)
-        values["marks"] = _checksum(np.flatnonzero(marks.flags(mesh)))
-        for each in mesh.attributes:
-            name = each.name
-            if name.startswith((".", "sakuga_", "freestyle_")) and name != ".corner_vert":
-                continue
-            numbers = _numbers(each)
-            if name not in _OPTIONAL_ATTRIBUTES or numbers.any():
-                names.append(name)
-                values[f"attributes[{name}][{size}]"] = _checksum(numbers)
-        values["attributes"] = sorted({*names} - _ESSENTIAL_ATTRIBUTES)
-        for number, shape in enumerate(mesh.shape_keys.key_blocks if mesh.shape_keys else ()):
-            values[f"shapes[{number}]"] = _checksum(buffers.read(shape.points, "co", 3))
-        if owner:
-            # Blender renames a vertex group with its bone.
-            rig: Any = objects.skinned_to(owner)
-            bones = set(rig.data.bones.keys()) if rig else set()
-            groups = owner.vertex_groups
-            values["groups"] = [(each.name not in bones and each.name) for each in groups]
-            values["locks"] = [each.lock_weight for each in groups]
-            values["weights"] = _checksum(_weights(mesh)) if groups else 0
-
-
-def _checksum(numbers: Any) -> int:
-    return crc32(numbers.tobytes() if not numbers.size else numbers.data)
-
-
-def _numbers(attribute: Any) -> Any:
-    if not len(attribute.data) or attribute.data_type == "STRING":
-        return np.zeros(0)
-    field = attribute.data[0].bl_rna.properties[1]
-    width = max(field.array_length, 1)
-    return buffers.read(attribute.data, field.identifier, width, dtype=_NUMBER_TYPES[field.type])
-
-
-def _weights(mesh: Any) -> Any:
-    members = [
-        (index, each.group, each.weight)
-        for index, vertex in enumerate(mesh.vertices)
-        for each in vertex.groups
-    ]
-    return np.fromiter(chain.from_iterable(members), np.float32, 3 * len(members))
 
 
 class _Layout(NamedTuple):

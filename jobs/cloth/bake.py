@@ -6,7 +6,7 @@ from ... import properties
 from ...bridge import drapes, edits, modifiers, objects
 from ...solvers.cloth import drape
 from ...solvers.timing import Shot
-from ..runner import Job, Report, counted
+from ..runner import Job, Report, counted, keeping
 from . import garment
 
 
@@ -16,8 +16,8 @@ def simulate(obj: Object, inputs: garment.Inputs, shot: Shot) -> Job:
 
     settings = properties.stamp(obj).cloth
     previous, settings.tree = settings.tree, drapes.write(obj, settings.tree, offsets, shot)
-    edits.discard(previous)
-    return Report(f"Baked {counted(simulated, 'point')} over {counted(len(shot), 'frame')}")
+    text = f"Baked {counted(simulated, 'point')} over {counted(len(shot), 'frame')}"
+    return keeping(text, edits.discard(previous))
 
 
 def clear(obj: Object) -> Report:
@@ -25,5 +25,4 @@ def clear(obj: Object) -> Report:
     settings = properties.of(obj).cloth
     tree, settings.tree = settings.tree, None
     settings.auto_update, settings.inputs, settings.problem = False, "", ""
-    modifiers.detach(obj, tree)
-    return Report("Removed the cloth bake")
+    return keeping("Removed the cloth bake", modifiers.detach(obj, tree))

@@ -91,6 +91,9 @@ def _duplicate(scene: Scene, model: Object, crowd: Object, tint: Floats | None) 
         copy.name = f"{original.name} Agent"
         objects.link_beside(scene, crowd, copy)
         tie(copy, copies)
+        lines = properties.stored(copy).lines  # A hull's copy is no part of the original's set.
+        lines.sources.clear()
+        lines.leader = lines.hull_of = None
         if tint is not None:
             _tint(copy, tint)
     for shown in (model, *parts):

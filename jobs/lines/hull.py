@@ -43,7 +43,7 @@ def add(line_sets: Sequence[LineSet], view: Any = None) -> Report:
     shells = [_shells(each) for each in line_sets]
     kept = []
     for line_set, own in zip(line_sets, shells, strict=True):
-        with results.redrawing(line_set, "HULL", input_key(line_set, thorough=True)) as sheet:
+        with results.redrawing(line_set, "HULL", _key(line_set, thorough=True)) as sheet:
             sheet.holder, *others = (
                 _draw(line_set, sheet, part, shell)
                 for part, shell in zip(line_set.parts, own, strict=True)
@@ -73,13 +73,18 @@ def _draw(line_set: LineSet, sheet: results.Sheet, part: Part, shell: hull.Shell
 
 
 def input_key(line_set: LineSet, thorough: bool) -> InputKey:
+    """A hull's modifiers are compared with its mesh's, which also tells of a new cloth bake."""
+    drawn = results.drawings_of(line_set.scene, line_set.holder) if line_set.holder else []
+    pairs = ((obj, properties.stored(obj).lines.hull_of) for obj in drawn)
+    outdated = [path for pair in pairs if pair[1] for path in hulls.outdated_modifiers(*pair)]
+    return _key(line_set, thorough, sorted(outdated))
+
+
+def _key(line_set: LineSet, thorough: bool, outdated: Sequence[str] = ()) -> InputKey:
     group = line_set.style["vertex_group"]
 
     def made_from(obj: Any) -> Iterator[Any]:
-        stack = (obj.modifiers[name] for name in shaping(obj))
-        for each in stack:
-            tree = getattr(each, "node_group", None)  # A new cloth bake is a new group.
-            yield each.type, getattr(each, "render_levels", 0), tree and tree.name
+        yield [obj.modifiers[name].type for name in shaping(obj)]
         yield meshes.fingerprint(obj.data), solidified(obj)
         yield meshes.weights(obj, [group])
         for block in obj.data.shape_keys.key_blocks if obj.data.shape_keys else ():
@@ -87,7 +92,7 @@ def input_key(line_set: LineSet, thorough: bool) -> InputKey:
 
     shapes = [each for obj in line_set.meshes for each in made_from(obj)]
     shares = [part.width_shares(part.obj).round(3) for part in line_set.parts if part.widths]
-    key = InputKey(meshes=line_set.fingerprint(*shapes, *shares))
+    key = InputKey(meshes=line_set.fingerprint(*shapes, *shares, *outdated))
     if thorough:  # A hull has a copy of all the weights.
         key["weights"] = buffers.fingerprint(map(painted_hash, line_set.meshes))
     return key

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Object
 
 from ... import properties
-from ...bridge import camera, drawings, inking, marks
+from ...bridge import camera, drawings, inking, marks, modifiers
 from ..results.input_key import InputKey
 from ..runner import Report
 from . import results
@@ -18,7 +18,7 @@ from .sets import LineSet
 def add(line_sets: Sequence[LineSet]) -> Report:
     for each in line_sets:
         camera.at(each.scene, each.scene.frame_current)
-        input_key(each)
+        _key(each)
     holders, kept = zip(*map(build, line_sets), strict=True)
     text = f"'{holders[0].name}' follows the camera"
     if any("INTERSECTION" in each.pen.types for each in line_sets):
@@ -27,15 +27,21 @@ def add(line_sets: Sequence[LineSet]) -> Report:
 
 
 def input_key(line_set: LineSet) -> InputKey:
-    """Changes when the node group would."""
-    scene, pen = line_set.scene, line_set.pen
-    cuts = [(frame, lens.name) for frame, lens in camera.cuts(scene)]
-    meshes: list[Any] = [mesh.data for mesh in line_set.meshes if "MARKED" in pen.types]
+    """Changes when the node group would. It holds no name, so renaming does not change it."""
+    holder: Any = line_set.holder
+    read = modifiers.read_by(properties.stored(holder).lines.tree)
+    has_meshes = {each for each in read if isinstance(each, Object)} == {*line_set.meshes}
+    return _key(line_set, has_meshes and drawings.rides_with_cameras(line_set.scene, holder))
+
+
+def _key(line_set: LineSet, has_its_objects: bool = True) -> InputKey:
+    meshes: list[Any] = [mesh.data for mesh in line_set.meshes if "MARKED" in line_set.pen.types]
+    marked = [marks.flags(mesh).nonzero()[0] for mesh in meshes if not mesh.is_editmode]
     settings = line_set.fingerprint(
-        [mesh.name for mesh in line_set.meshes],
-        cuts or (scene.camera and scene.camera.name),
-        bpy.app.version[0],
-        *(marks.flags(mesh).nonzero()[0] for mesh in meshes if not mesh.is_editmode),
+        has_its_objects,
+        [frame for frame, _ in camera.cuts(line_set.scene)],
+        any(map(len, marked)) and bpy.app.version[0],  # Each Blender stores marks in its own way.
+        *marked,
     )
     return InputKey(settings=settings)
 
@@ -46,7 +52,7 @@ def build(line_set: LineSet) -> tuple[Object, list[str]]:
     meshes: list[Any] = [mesh.data for mesh in line_set.meshes if "MARKED" in pen.types]
     if not any(marks.flags(mesh).any() for mesh in meshes):
         pen = replace(pen, types=pen.types - {"MARKED"})
-    with results.redrawing(line_set, "LIVE", input_key(line_set)) as sheet:
+    with results.redrawing(line_set, "LIVE", _key(line_set)) as sheet:
         holder, group = sheet.holder, line_set.style["vertex_group"]
         tree = inking.build(holder.name, line_set.parts, pen, group, sheet.inks)
         drawings.play(line_set.scene, holder, tree, sheet.inks)

@@ -4,7 +4,6 @@ Format 1 hashed only a part of each result. What that hash calls edited stays pr
 does what has something that Sakuga never put there. The rest is recorded as it is.
 """
 
-import hashlib
 import json
 from collections import Counter
 from collections.abc import Iterable
@@ -32,6 +31,7 @@ from ...bridge import (
 from ...bridge.state import State
 from .. import body
 from ..crowd import instances
+from .hashes import of_values
 
 _EDITED = "sakuga_edited"
 """A value that no setting has, so a path that is recorded with it always counts as changed."""
@@ -61,26 +61,19 @@ def upgrade(obj: Any) -> None:
         _mark_group(tree, (*drawings.INKS, *instances.SWITCH))
 
 
-def _hash(parts: Iterable[Any]) -> str:
-    digest = hashlib.sha1(usedforsecurity=False)
-    for part in parts:
-        digest.update(part.tobytes() if isinstance(part, np.ndarray) else repr(part).encode())
-    return digest.hexdigest()[:24]
-
-
 def _shape_hash(mesh: Mesh) -> str:
-    return _hash([meshes.points(mesh), meshes.corner_vertices(mesh)])
+    return of_values([meshes.points(mesh), meshes.corner_vertices(mesh)])
 
 
 def _upgrade_lines(obj: Any, own: Any) -> None:
     books = [each for each in modifiers.read_by(own.tree) if isinstance(each, Collection)]
     pages: Any = [obj, *(page for book in books for page in book.objects)]
     drawn = [_shape_hash(page.data) for page in pages if page.type == "MESH"]
-    now = _hash([*drawn, len(obj.modifiers), buffers.matrix(obj.matrix_basis)])
+    now = of_values([*drawn, len(obj.modifiers), buffers.matrix(obj.matrix_basis)])
     is_edited = own.method != "LIVE" and own.fingerprint != now
 
     inks = obj.data.materials
-    has_one_colour = own.palette == _hash([own.method == "HULL", [tuple(own.colour)]])
+    has_one_colour = own.palette == of_values([own.method == "HULL", [tuple(own.colour)]])
     is_edited |= len(inks) > 1 and (has_one_colour or not all(map(materials.is_own, inks)))
     if own.method == "HULL":
         driver = obj.animation_data and obj.animation_data.drivers.find("hide_render")
@@ -99,7 +92,7 @@ def _upgrade_cut(obj: Any, own: Any) -> None:
     arrays = meshes.points(mesh), meshes.corner_vertices(mesh), meshes.slots(mesh), *uvs
     painted = [mesh.color_attributes.keys(), *(crc32(each.data) for each in arrays)]
     placed = [len(obj.modifiers), bool(obj.animation_data), buffers.matrix(obj.matrix_basis)]
-    is_edited = own.fingerprint != _hash([*painted, *placed])
+    is_edited = own.fingerprint != of_values([*painted, *placed])
     is_edited |= not all(each and properties.stored(each).fingerprint for each in mesh.materials)
     _mark_mesh(obj, is_edited or _has_additions(obj, mesh.attributes.keys()))
     _mark_object(obj, " Tones", None)
@@ -107,7 +100,7 @@ def _upgrade_cut(obj: Any, own: Any) -> None:
 
 def _upgrade_body(obj: Any) -> None:
     additions = len(obj.modifiers), len(obj.material_slots), obj.data.shape_keys is None
-    is_edited = obj[body.MARK] != _hash([_shape_hash(obj.data), additions])
+    is_edited = obj[body.MARK] != of_values([_shape_hash(obj.data), additions])
     bones = obj.parent.data.bones.keys() if obj.parent and obj.parent.type == "ARMATURE" else ()
     _mark_mesh(obj, is_edited or _has_additions(obj, groups=bones), body.CARRIED_OVER)
     _mark_object(obj, " Body", None)

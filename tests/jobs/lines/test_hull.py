@@ -95,3 +95,13 @@ def test_a_hull_stays_on_the_copies_of_an_array(before):
     sakuga.lines_hull(world_width=0.05)
     gaps = measure.vertices(bpy.data.objects["Ball Hull"]) - measure.vertices(ball)
     assert np.allclose(np.linalg.norm(gaps, axis=1), 0.05, atol=0.001)
+
+
+@pytest.mark.parametrize("hidden", ["Ball", "Ball Hull"])
+def test_a_hull_is_hidden_by_its_own_render_toggle_and_by_its_mesh_s(hidden):
+    inks.ball()
+    scenes.camera()
+    sakuga.lines_hull(width=4)
+    assert inks.rendered(2).max() > 0.9
+    bpy.data.objects[hidden].hide_render = True
+    assert inks.rendered(2).max() < 0.01
