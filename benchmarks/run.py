@@ -10,7 +10,10 @@ import bpy
 ROOT = Path(__file__).resolve().parents[1]
 sys.path += [str(ROOT / "tools"), str(ROOT / "tests")]
 
-ALL = ("ik", "puppet", "retarget", "sway", "cloth", "physics", "crowd", "lines", "tones", "web")
+ALL = (
+    *("ik", "puppet", "retarget", "sway", "cloth", "physics", "crowd", "lines", "tones", "web"),
+    "results",
+)
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:

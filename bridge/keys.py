@@ -104,9 +104,12 @@ def slot_of(obj: Object) -> str:
 
 
 def strips(owner: Any, muted_too: bool = True) -> list[Any]:
-    """The strips of the owner's NLA tracks."""
+    """The strips of the owner's NLA tracks, and those inside meta strips."""
     tracks = owner.animation_data.nla_tracks if owner.animation_data else ()
-    return [strip for track in tracks if muted_too or not track.mute for strip in track.strips]
+    found = [strip for track in tracks if muted_too or not track.mute for strip in track.strips]
+    for strip in found:
+        found.extend(strip.strips)
+    return found
 
 
 def slots_held(action: Action, owner: Any) -> list[Any]:

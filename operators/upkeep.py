@@ -1,4 +1,4 @@
-"""Update All."""
+"""Update All, and accepting what it cannot update."""
 
 from typing import Any
 
@@ -26,4 +26,14 @@ class SAKUGA_OT_update_all(JobOperator):
         return self._finished(Report("Stopped: the results that were finished are kept"))
 
 
-CLASSES = (SAKUGA_OT_update_all,)
+class SAKUGA_OT_results_accept(JobOperator):
+    """Stop listing the results that were edited, or cannot be made again. They stay as they are"""
+
+    bl_idname = "sakuga.results_accept"
+    bl_label = "Accept Results"
+
+    def job(self, context: Context) -> Job:
+        return update_all.accept(context.scene)
+
+
+CLASSES = (SAKUGA_OT_update_all, SAKUGA_OT_results_accept)

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu, UILayout
 
-FIRST = "update_all character_import mannequin_add body_from_bones"
+FIRST = "update_all results_accept character_import mannequin_add body_from_bones"
 FEATURES = {
     "Humanoid": "humanoid_find humanoid_assign",
     "Retarget": "retarget retarget_files retarget_pairs retarget_preset_add",

@@ -19,6 +19,8 @@ class SAKUGA_PT_shot(SidebarPanel):
         main_action(layout, "sakuga.update_all", "Update All", "FILE_REFRESH")
         if notices():
             _notices(layout.box())
+        if any(each.is_kept for each in notices()):
+            layout.operator("sakuga.results_accept", icon="CHECKMARK")
 
 
 def _notices(layout: UILayout) -> None:

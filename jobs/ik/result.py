@@ -70,8 +70,9 @@ class IKResult(ActionStep):
         for number, stored in enumerate(given["goals"]):
             if bone := numbered.get(stored.get("bone_uid", 0)):
                 stored["bone"] = bone.name
-            guides = {role: args.references.get(f"{role} {number}") for role in _GUIDES}
-            chosen.append(Goal(**{name: stored[name] for name in _plain_fields()}, **guides))
+            values = {name: stored[name] for name in _plain_fields()}
+            values |= {role: args.references.get(f"{role} {number}") for role in _GUIDES}
+            chosen.append(Goal(**values))
         return solve.Request(chosen, given["free_hips"], given["stretch"])
 
 

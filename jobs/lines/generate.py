@@ -55,7 +55,7 @@ def input_key(
 ) -> Task[InputKey]:
     """With the signature of every drawing, or only of the first and of that at the playhead."""
     if not line_set.meshes:
-        return InputKey(settings="no meshes")
+        return InputKey(settings="empty")
     frames = read = shot.keyed.tolist() if shot else [still]
     if not thorough:
         shown = (frame for frame in frames if frame <= line_set.scene.frame_current)

@@ -28,16 +28,27 @@ UPGRADES: tuple[Callable[[Object], None], ...] = (
 def run() -> None:
     """Upgrade all that can be edited. It is quick when there is nothing to do."""
     properties.drop_copies()
-    old_actions = _of_format_1(bpy.data.actions)
-    old_objects = [obj for obj in bpy.data.objects if _is_old(obj) and objects.in_a_scene(obj)]
-    old_scenes = _of_format_1(bpy.data.scenes)
+    old_actions = _old(bpy.data.actions)
+    old_objects = [obj for obj in _old(bpy.data.objects) if objects.in_a_scene(obj)]
+    old_scenes = _old(bpy.data.scenes)
     if old_actions or old_objects or old_scenes:
         _upgrade(old_actions, old_objects, old_scenes)
 
 
+def is_needed(block: Any) -> bool:
+    """An override has the version of its library, which may have been upgraded before it."""
+    version = block.sakuga.version
+    if version == 0:
+        is_old = "sakuga_body" in block  # Body from Bones stored no version.
+    else:
+        is_override = version == 2 and block.override_library and isinstance(block, Object)
+        is_old = version == 1 or bool(is_override and input_keys.has_old(block))
+    return is_old and bool(block.is_editable)
+
+
 def resolve_names(appended: Mapping[tuple[str, str], ID]) -> None:
     """`appended` has each data-block by its type and the name that it had in its own file."""
-    for action in _of_format_1(each for each in appended.values() if each.id_type == "ACTION"):
+    for action in _old(each for each in appended.values() if each.id_type == "ACTION"):
         actions.resolve_names(action, lambda kind, name: appended.get((kind, name)))
 
 
@@ -53,20 +64,12 @@ def _upgrade(old_actions: list[Any], old_objects: list[Any], old_scenes: list[An
             upgrade(obj)
     for owner in (*old_objects, *old_scenes):
         input_keys.forget(owner)
-    for block in (*old_actions, *old_objects, *old_scenes, *_of_format_1(bpy.data.materials)):
+    for block in (*old_actions, *old_objects, *old_scenes, *_old(bpy.data.materials)):
         properties.stamp(block)
     for store_key in (*steps, *others):
         with suppress(SakugaError):  # It is then out of date, and Update All names the cause.
             store_key()
 
 
-def _of_format_1(blocks: Iterable[Any]) -> list[Any]:
-    return [each for each in blocks if each.sakuga.version == 1 and each.is_editable]
-
-
-def _is_old(obj: Any) -> bool:
-    """An override has the version of its library, which may have been upgraded before it."""
-    version = obj.sakuga.version
-    is_old = version == 1 or (version == 2 and obj.override_library and input_keys.has_old(obj))
-    is_old = is_old or (version == 0 and "sakuga_body" in obj)
-    return bool(is_old and obj.is_editable)
+def _old(blocks: Iterable[Any]) -> list[Any]:
+    return [each for each in blocks if is_needed(each)]

@@ -27,8 +27,8 @@ from .hashes import Format1Hasher, of_action
 Lookup = Callable[[str, str], Any]
 """Gives the data-block of a type, "OBJECT" or "ACTION", that had a name."""
 
-_EDITED = "edited edited"
-"""A fingerprint that no action has."""
+_EDITED = "edited"
+"""In place of a hash, so that no action matches it."""
 _SUFFIXES = {"ik": "IK", "foot_lock": "Planted", "physics": "Physics", "sway": "Sway"}
 
 
@@ -74,7 +74,7 @@ def upgrade(action: Action) -> None:
         if not is_kept and not (
             _has_its_own_name(action) and _has_its_own_labels(action, record.source)
         ):
-            record.fingerprint = f"{record.fingerprint.split()[0]} edited"
+            record.fingerprint = f"{record.fingerprint.split()[0]} {_EDITED}"
         record.inputs = ""
 
 

@@ -22,19 +22,18 @@ from ...solvers.verlet.playback import Timing
 from ...solvers.verlet.world import World
 from ..results.input_hash import InputHasher, input_names
 
-_NAMES: dict[type, tuple[str, str]] = {
-    Shot: ("Shot", "start end fps step lead"),
-    Timing: ("Timing", "fps pre_roll loop"),
-    Posed: ("Posed", "bone name component value"),
-    Coat: ("Coat", "material ink sides"),
+_NAMES: dict[type, tuple[str, ...]] = {
+    Shot: ("Shot", "start", "end", "fps", "step", "lead"),
+    Timing: ("Timing", "fps", "pre_roll", "loop"),
+    Posed: ("Posed", "bone", "name", "component", "value"),
+    Coat: ("Coat", "material", "ink", "sides"),
     Feel: (
-        "Feel",
-        "stiffness damping radius gravity drag inertia top_speed angle_limit friction collides",
+        *("Feel", "stiffness", "damping", "radius", "gravity", "drag", "inertia", "top_speed"),
+        *("angle_limit", "friction", "collides"),
     ),
     Fabric: (
-        "Fabric",
-        "stretch shear bending hold_shape damping drag gravity friction thickness body "
-        "self_collision quality",
+        *("Fabric", "stretch", "shear", "bending", "hold_shape", "damping", "drag", "gravity"),
+        *("friction", "thickness", "body", "self_collision", "quality"),
     ),
 }
 """For each class, its name and those of its first fields in format 1."""
@@ -130,7 +129,7 @@ def _text(value: Any) -> str:
 def _with_old_names(value: Any) -> Any:
     if names := _NAMES.get(type(value)):
         values = astuple(value) if is_dataclass(value) else value  # type: ignore[arg-type]
-        old: Any = namedtuple(*names)  # type: ignore[misc]
+        old: Any = namedtuple(names[0], names[1:])  # type: ignore[misc]
         return old(*values[: len(old._fields)])
     if isinstance(value, dict):
         return {key: _with_old_names(each) for key, each in value.items()}

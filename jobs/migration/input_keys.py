@@ -13,6 +13,7 @@ from bpy.types import Object, Scene
 from ... import properties
 from ...bridge import buffers, camera, keys, layer, marks, meshes, pose
 from ...errors import SakugaError
+from ...solvers.arrays import Floats
 from ...solvers.progress import finish
 from ..cel.result import ToneMeshResult
 from ..cloth.result import ClothResult
@@ -137,8 +138,13 @@ def _lines(result: LinesResult) -> Store | None:
     if not (result.exists() and _is_old(record := result.record)):
         return None
     line_set = sets.of(result.scene, result.owner)
-    more = {"LIVE": _live_values, "HULL": _hull_values}.get(record.method, lambda _: [])(line_set)
-    style = {**line_set.style, "types": sorted(line_set.style["types"]), "animated": None}
+    reader = {"LIVE": _live_values, "HULL": _hull_values}.get(record.method)
+    more = list(reader(line_set)) if reader else []
+    style: dict[str, Any] = {
+        **line_set.style,
+        "types": sorted(line_set.style["types"]),
+        "animated": None,
+    }
     del style["author_widths"]
     painted = [style["vertex_group"] in mesh.vertex_groups for mesh in line_set.meshes]
     coats = [part.coats for part in line_set.parts]
@@ -187,14 +193,16 @@ def _body_goals(result: body_goals.BodyGoalsResult) -> Store | None:
     for posed in (action_stack.unkeyed_pose(rig, result.covering()[rig]), []):
         BakeArgs(arguments={"pose": posed}).write(result.record)
         tracks = finish(result.tracks([goal.bone for goal in goals], posed))
-        keyed = [
-            keys.values_by_path(keys.action_of(each.target))["delta_location"] for each in goals
-        ]
-        if all(each.shape == tracks[0, :, :3, 3].shape for each in keyed) and np.allclose(
+        keyed = [_delta_locations(each.target) for each in goals]
+        if all(len(each) == tracks.shape[1] for each in keyed) and np.allclose(
             keyed, tracks[..., :3, 3], atol=1e-4 * pose.skeleton(rig).size
         ):
             return result.store_key
     return None
+
+
+def _delta_locations(target: Any) -> Floats:
+    return keys.values_by_path(target.animation_data.action)["delta_location"]
 
 
 def _has_a_baked_track(target: Object | None) -> bool:

@@ -2,6 +2,7 @@
 
 import bpy
 
+from ... import properties
 from ...bridge import layer
 from ...solvers.progress import Task
 from ...solvers.sway import swing
@@ -64,6 +65,9 @@ class FlattenedSwayResult(ActionStep):
     def read_inputs(self, parts: Parts) -> None:
         rig = self.rig_part(parts)
         rig.note(self.args.arguments["all_actions"] or self.shot)
+        own = properties.stored(self.owner)
+        for settings in (*own.sway.groups, *own.colliders, own.world):
+            rig.settings(settings)
 
     def missing_input(self) -> str:
         return super().missing_input() or "Out of date: run Sway to Action again"

@@ -19,7 +19,7 @@ from ...errors import SakugaError
 from .. import migration
 from ..physics import starts
 from ..results.bake_args import release_deleted_objects
-from ..results.base import BakedResult
+from ..results.base import OUT_OF_DATE, BakedResult
 from ..runner import Job, Report, Runner
 from . import kinds
 from .changes import Changes
@@ -37,6 +37,11 @@ class Notice(NamedTuple):
     label: str
     name: str
     problem: str
+
+    @property
+    def is_kept(self) -> bool:
+        """Whether it is out of date, and Update All will leave it so."""
+        return self.problem.startswith(OUT_OF_DATE) and self.problem != OUT_OF_DATE
 
 
 class _RenderRequest:
@@ -82,10 +87,10 @@ def catch_up(bakes_only: bool = False) -> None:
 def _next(bakes_only: bool = False) -> BakedResult | None:
     """Take in the changes, and return the first result that is waiting."""
     scene = bpy.context.scene
-    if _state.changes.is_pending:
-        with _unheard():
-            migration.run()
     found = kinds.results(scene)
+    if any(migration.is_needed(each.record.id_data) for each in found):  # Appended or made local.
+        _migrate()
+        found = kinds.results(scene)
     if _state.changes.is_pending:
         change = _state.changes.take(scene)
         affected = {each.identity for each in found if each.is_affected_by(change)}
@@ -186,15 +191,19 @@ def _before_file_changes(*_: Any) -> None:
     _state.runner, _state.waiting, _state.notices = None, set(), []
 
 
-def _after_undo(*_: Any) -> None:
+def _check_everything() -> None:
     _state.changes.note_everything()
     _start_timer()
 
 
-def _after_load(*_: Any) -> None:
+def _migrate() -> None:
     with _unheard():
         migration.run()
-    _after_undo()
+
+
+def _after_file_changes(*_: Any) -> None:
+    _migrate()
+    _check_everything()
 
 
 def _before_save(*_: Any) -> None:
@@ -229,8 +238,7 @@ def _wait_for_the_timer() -> None:
 _HANDLERS = {
     "depsgraph_update_post": _on_update,
     **dict.fromkeys(("load_pre", "undo_pre", "redo_pre"), _before_file_changes),
-    **dict.fromkeys(("undo_post", "redo_post"), _after_undo),
-    "load_post": _after_load,
+    **dict.fromkeys(("load_post", "undo_post", "redo_post"), _after_file_changes),
     "save_pre": _before_save,
     "render_init": _before_render,
 }
@@ -239,7 +247,7 @@ _HANDLERS = {
 def register() -> None:
     for event, handler in _HANDLERS.items():
         getattr(_app.handlers, event).append(_app.handlers.persistent(handler))
-    _after_undo()  # The open file has not been looked at.
+    _check_everything()  # The open file has not been looked at.
 
 
 def unregister() -> None:

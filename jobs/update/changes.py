@@ -19,7 +19,8 @@ class Changes:
 
     def note(self, depsgraph: Depsgraph) -> None:
         self.is_pending = True
-        for block in (each.id for each in depsgraph.updates if each.id):
+        updates: Any = depsgraph.updates
+        for block in (each.id for each in updates if each.id):
             if block.id_type != "SCENE":  # Which a mere selection touches.
                 self._uids.add(block.original.session_uid)
                 self._has_action |= block.id_type == "ACTION"

@@ -1,5 +1,7 @@
 """Update All: bakes again what is out of date."""
 
+from contextlib import suppress
+
 from bpy.types import Scene
 
 from ...errors import SakugaError
@@ -36,3 +38,15 @@ def update(scene: Scene) -> Job:
             break
     text = f"Updated {counted(len(done), 'result')}" if done or problems else "All is up to date"
     return Report("; ".join([text, *[*problems, *warnings][:1]]), bool(problems or warnings))
+
+
+def accept(scene: Scene) -> Job:
+    """Stop listing the results that Update All cannot bake again, until an input changes again."""
+    keys = []
+    for each in kinds.results(scene):
+        with suppress(SakugaError):  # A result with bad settings stays listed.
+            if (yield from each.stale_reason(thorough=True)) not in ("", OUT_OF_DATE):
+                keys.append((each, (yield from each.input_key(thorough=True))))
+    for each, key in keys:
+        each.record.inputs, each.record.problem = key.text, ""
+    return Report(f"Accepted {counted(len(keys), 'result')}")

@@ -73,6 +73,7 @@ USES = {
     "physics_remove": Use("Box", after=("physics_bake",)),
     "puppet": Use(given={"bone": "hand.L", "location": (0.3, -0.2, 1.1)}),
     "puppet_pin": Use(given={"bone": "hand.R"}),
+    "results_accept": Use(None, after=("foot_lock",)),
     "retarget": Use(after=("retarget_pairs",)),
     "retarget_files": Use(given={"filepath": str(FOLDER / "clip.bvh")}),
     "retarget_pairs": Use(given={"source": "Source"}),

@@ -270,3 +270,19 @@ def test_choices_for_export_pass_to_the_next_bake(hero):
     sakuga.update_all()
     assert not stale()
     assert (played(hero).use_fake_user, played(hero).sakuga.web.playback) == (True, "ONCE")
+
+
+def test_an_accepted_result_stays_as_it_is_and_is_listed_again_after_the_next_change(hero):
+    delete("Source")
+    bpy.context.scene.render.fps = 30
+    sakuga.update_all()
+    assert "source was deleted" in problems()
+    before = joints(hero)
+    obj("Target").location.z += 0.1
+    sakuga.results_accept()
+    assert problems() == "Out of date"  # The IK, which can be baked again.
+    assert np.array_equal(joints(hero), before)
+    sakuga.update_all()
+    assert not stale()
+    bpy.context.scene.render.fps = 60
+    assert "source was deleted" in problems()
