@@ -48,8 +48,9 @@ def keep_only_what_precedes(stand_in: Object, tree: NodeTree | None, name: str) 
             raise SakugaError(
                 f"'{name}' is simulated by '{modifier.name}' already: remove that modifier"
             )
-    for modifier in others[stand_in.modifiers.find(own.name) :] if own and tree else ():
-        if modifier.persistent_uid in tree.get(_ARMATURES, ()):
+    armatures: Any = tree.get(_ARMATURES, ()) if tree else ()
+    for modifier in others[stand_in.modifiers.find(own.name) :] if own else ():
+        if modifier.persistent_uid in armatures:
             raise SakugaError(
                 f"The cloth bake of '{name}' is above '{modifier.name}': move it below that"
             )

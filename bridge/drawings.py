@@ -49,10 +49,12 @@ def _mesh(name: str, drawing: Drawing, inks: Sequence[Material]) -> Mesh:
     return mesh
 
 
-def show_still(obj: Object, drawing: Drawing, inks: Sequence[Material]) -> None:
+def show_still(
+    scene: Scene, obj: Object, drawing: Drawing, frame: int, inks: Sequence[Material]
+) -> None:
     new = _line_object(obj.name, _mesh(obj.name, drawing, inks))
     edits.mark_data(new, but=INKS)
-    merging.cancel_parent(obj)
+    merging.cancel_parent(scene, obj, frame)
     merging.update(obj, new)
 
 
@@ -110,7 +112,7 @@ def play(scene: Scene, obj: Any, tree: NodeTree, inks: Sequence[Material]) -> No
 
 def rides_with_cameras(scene: Scene, obj: Any) -> bool:
     """Whether the object follows the scene's present cameras, or the user has it do otherwise."""
-    wanted = [lens for _, lens in camera.cuts(scene)] or [scene.camera]
+    wanted: Any = [lens for _, lens in camera.cuts(scene)] or [scene.camera]
     own = (each for each in obj.constraints if each.name.startswith(_RIDING))
     if [each.target for each in own if each.type == "COPY_LOCATION"] == wanted:
         return True

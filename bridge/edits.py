@@ -173,7 +173,7 @@ def discard(tree: NodeTree | None) -> list[str]:
         return [tree.name]
     own = parts(tree)
     shared = {each for part in own for each in shared_groups(part)}
-    left = {*own, *(each.data for each in own if isinstance(each, Object))}
+    left: set[Any] = {*own, *(each.data for each in own if isinstance(each, Object))}
     while unused := {each for each in left if not each.users}:
         left -= unused
         bpy.data.batch_remove(unused)
@@ -201,7 +201,7 @@ def replace_data(obj: Any, mesh: Any) -> list[str]:
 def drop_suffixes(blocks: Iterable[Any]) -> None:
     """Give new blocks the plain names that those which they replace no longer take up."""
     for block in blocks:
-        for each in (block, block.data) if isinstance(block, Object) else (block,):
+        for each in filter(None, (block, getattr(block, "data", None))):
             if (name := state.stem(each.name)) != each.name:
                 each.name = name
 

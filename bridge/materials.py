@@ -83,7 +83,7 @@ def is_own(material: Material | None) -> bool:
     return material is not None and _MADE in material
 
 
-def is_edited(material: Material) -> bool:
+def is_edited(material: Any) -> bool:
     """Whether it was marked, and has changed since."""
     return is_own(material) and differs(material, material[_MADE])
 

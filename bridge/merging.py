@@ -7,9 +7,10 @@ has changed stays, and everything else becomes as it is on the new object.
 from typing import Any
 
 import bpy
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from . import edits, state
+from .stage import Stage
 from .state import State
 
 
@@ -56,13 +57,16 @@ def _merge_values(present: State, wanted: State, users: set[str]) -> None:
             setattr(holder, name, getattr(source, own))
 
 
-def cancel_parent(obj: Any) -> None:
-    """For a result that is made in world space: only later moves of a parent may carry it."""
-    if obj.parent and obj.parent_type == "OBJECT":
-        obj.matrix_parent_inverse = obj.parent.matrix_world.inverted_safe()
-    elif obj.parent:
-        carried = obj.matrix_world @ obj.matrix_basis.inverted_safe()
-        obj.matrix_parent_inverse = obj.matrix_parent_inverse @ carried.inverted_safe()
+def cancel_parent(scene: Scene, obj: Any, frame: int) -> None:
+    """Have a result that is made in world space lie there on that scene frame, despite a parent."""
+    if obj.parent:
+        with Stage(scene) as stage:
+            child: Any = stage.keep(bpy.data.objects.new(obj.name, None))
+            stage.scene.collection.objects.link(child)
+            for name in ("parent", "parent_type", "parent_bone", "parent_vertices"):
+                setattr(child, name, getattr(obj, name))
+            stage.show(frame)
+            obj.matrix_parent_inverse = stage.evaluated(child).matrix_world.inverted_safe()
 
 
 def _is_edited(path: str, users: set[str]) -> bool:

@@ -28,8 +28,15 @@ _LEFT_OUT = {
     *("animation_data", "data", "modifiers", "constraints", "vertex_groups", "material_slots"),
     *("field", "collision", "nodes", "links", "interface", "inputs", "outputs", "points"),
 }
-_LEFT_OUT_PREFIXES = ("bl_", "active", "open_", "paint_", "texture_paint_", "uv_layer_")
-_LEFT_OUT_PREFIXES += ("use_mesh_mirror_",)  # The mesh's own settings, which its object shows too.
+_LEFT_OUT_PREFIXES = (
+    "bl_",
+    "active",
+    "open_",
+    "paint_",
+    "texture_paint_",
+    "uv_layer_",
+    "use_mesh_mirror_",  # The mesh's own settings, which its object shows too.
+)
 _SUFFIX = re.compile(r"\.\d{3,}$")
 _LONGEST_NAME = 55
 """In bytes. Blender cuts a longer name short to make room for a suffix."""
@@ -215,7 +222,9 @@ class _Layout(NamedTuple):
 
 @cache
 def _layout(kind: Any) -> _Layout:
-    single, arrays, references, structs, lists = [], [], [], [], []
+    single: list[str] = []
+    arrays: list[str] = []
+    references, structs, lists = [], [], []
     for each in kind.bl_rna.properties:
         name = each.identifier
         if name in _LEFT_OUT or name.startswith(_LEFT_OUT_PREFIXES):

@@ -55,7 +55,7 @@ def _reusable(rig: Object) -> tuple[Any, list[str]]:
         if MARK not in obj or properties.is_generated(obj) or not objects.is_local(obj):
             continue
         if found or edits.is_data_edited(obj) or edits.is_moved(obj):
-            del obj[MARK]
+            obj.pop(MARK)
             kept.append(obj.name)
         else:
             found = obj

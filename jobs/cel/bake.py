@@ -191,7 +191,7 @@ def _cut(scene: Scene, part: Any, model: Any, look: Look, frame: int, old: Any) 
         setattr(copy, f"visible_{ray}", False)
     edits.mark(copy)
     if old:
-        merging.cancel_parent(old)
+        merging.cancel_parent(scene, old, frame)
         merging.update(old, copy)
         copy = old
     record = properties.stamp(copy).cel

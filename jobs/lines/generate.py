@@ -42,7 +42,7 @@ def generate(
                 drawings.play(scene, holder, stored.tree, sheet.inks)
                 BakeArgs.of(shot, shots.rendered(scene)).write(stored)
             else:
-                drawings.show_still(holder, drawn[0], sheet.inks)
+                drawings.show_still(scene, holder, drawn[0], frames[0], sheet.inks)
             stored.frames = frames[0], frames[-1], shot.step if shot else 1
         names.append(holder.name)
         kept += sheet.kept

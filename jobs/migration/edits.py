@@ -25,6 +25,7 @@ from ...bridge import (
     meshes,
     modifiers,
     nodes,
+    objects,
     state,
     tints,
 )
@@ -163,7 +164,7 @@ def _mark_object(obj: Any, suffix: str, source: Any) -> None:
     bpy.data.objects.remove(plain)
 
     # What a bake sets by itself, and a hull's modifier follows by itself.
-    made = (".name", ".location", ".rotation", ".scale", ".delta_", ".hide_render")
+    made: tuple[str, ...] = (".name", ".location", ".rotation", ".scale", ".delta_", ".hide_render")
     made += (".parent", ".matrix_parent") * (suffix in (" Hull", " Body"))
     edited = [
         path
@@ -224,7 +225,7 @@ def _mark_group(tree: Any, but: tuple[str, ...]) -> None:
         is_edited = _is_annotated(part) or (isinstance(part, NodeTree) and _is_rearranged(part))
         _record(part, State(part), [".name"] * is_edited, but)
         if isinstance(part, Object):
-            is_page = bool(part.users_collection)
+            is_page = objects.in_a_scene(part)  # No other store is in a collection.
             _mark_mesh(part, is_page and _has_additions(part), but)
         for shared in edits.shared_groups(part):
             _mark_group(shared, ())

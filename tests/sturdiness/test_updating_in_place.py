@@ -164,8 +164,10 @@ def test_a_result_that_was_parented_to_the_character_is_not_carried_twice(name):
     wanted = measure.vertices(obj(SHOWN_BY[name]))
     baked(result)
     obj(SHOWN_BY[name]).parent = obj("Hero")
-    obj("Hero").location.x = 0.25
-    result.bake()
+    scenes.key(obj("Hero"), "location", {2: (0.25, 0, 0), 4: (1, 0, 0)})
+    bpy.context.scene.frame_set(4)
+    update()
+    bpy.context.scene.frame_set(2)
     assert np.allclose(measure.vertices(obj(SHOWN_BY[name])), wanted, atol=1e-5)
 
 
