@@ -116,11 +116,11 @@ def sway_without_legs():
 
 
 def cloth():
-    ball = tumble(pulsing(things.ball((0, 0, 0.6), 0.2)))
+    block = tumble(pulsing(things.box((0, 0, 0.6), 0.3)))
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=5, y_subdivisions=5, size=1, location=(0, 0, 1))
     sheet = tumble(pulsing(bpy.context.object))
     yield
-    things.collider(ball)
+    things.collider(block)
     scenes.select(sheet)
     sakuga.cloth_setup()
     sakuga.cloth_bake()
