@@ -14,9 +14,11 @@ from bpy.types import (
     ActionLayer,
     CopyRotationConstraint,
     FCurve,
+    FunctionNodeInputBool,
     Keyframe,
     Material,
     Mesh,
+    NodesModifier,
     NodeTree,
     Object,
 )
@@ -38,6 +40,9 @@ NOT_OFFERED = {
     # Hiding and pinning only arrange the Graph Editor.
     FCurve: ("data_path", "array_index", "color", "hide"),
     ActionLayer: ("name",),
+    NodesModifier: ("properties",),
+    # The Crowd panel's switch, which each new group takes over.
+    FunctionNodeInputBool: ("boolean",),
     # It ties a sway constraint to its bake, which has one bone for it.
     CopyRotationConstraint: ("subtarget",),
     # Only for another interpolation, type of handle, colour set or range, itself an edit.
