@@ -95,8 +95,10 @@ class _Sitter:
     def _coat(self, slot: int, original: Material | None) -> _Coat:
         """With the values that keys and drivers give the material and the look on this frame."""
         graph, look, everywhere = self._stage.depsgraph, self._look, self._samples(slot)
-        material = original and original.evaluated_get(graph)
-        look = look and Look(look.shader.evaluated_get(graph), look.lighting.evaluated_get(graph))
+        material: Any = original and original.evaluated_get(graph)
+        if look:
+            trees: Any = (tree.evaluated_get(graph) for tree in (look.shader, look.lighting))
+            look = Look(*trees)
         paint = paints.of(material)
         colour = paint.colour or 0.0
         samples = swatches.value(colour, everywhere, self._images) * np.ones((3, 1))

@@ -37,7 +37,7 @@ def of(scene: Scene, rig: Object, name: str, frames: range, headroom: float) -> 
     def hit(origin: list[float], up: Vector) -> Sequence[float]:
         for way in (-up, up):
             if (found := tree.ray_cast(origin, way)[0]) is not None:
-                return found[:]
+                return found.x, found.y, found.z
         return (np.nan,) * 3
 
     def height(points: Floats, own: Ints) -> Floats:

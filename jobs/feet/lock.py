@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from ...bridge import keys, pose
+from ...bridge import keys, pose, timeline
 from ...errors import SakugaError
 from ...solvers.arrays import length
 from ...solvers.motion import planting
@@ -139,7 +139,7 @@ def _span(scene: Scene, source: Action | None, shot: Shot) -> range:
     """The frames to key: the legs' curves are replaced whole, so also those round the shot."""
     ends = [shot.start, shot.end, *(_range(source) if source else ())]
     if not source or keys.has_cycles(source):
-        ends += [scene.frame_start, scene.frame_end]
+        ends += [timeline.start(scene), timeline.end(scene)]
     return Shot(min(ends), max(ends), shot.fps).frames
 
 

@@ -26,7 +26,8 @@ def read(
         if any(np.any(acting.shape_keys[obj.name, name]) for acting in actings)
     ]
     morphs: list[Morph] = []
-    lost, room = [], MOST_OFFSETS
+    lost: list[Loss] = []
+    room = MOST_OFFSETS
     if not used:
         return morphs, lost
     with Stage(scene) as stage:

@@ -62,7 +62,7 @@ def _clear_of(flock: Flock, others: Sequence[tuple[Floats, float]]) -> Floats:
 
 
 def _tree(places: Floats) -> KDTree:
-    tree = KDTree(len(places))
+    tree = KDTree(len(places))  # type: ignore[call-arg]
     for number, place in enumerate(places.tolist()):
         tree.insert(place, number)
     tree.balance()

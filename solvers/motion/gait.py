@@ -134,7 +134,8 @@ class Gait:
         """(frames, legs)."""
         if self.ground is None:
             return np.zeros(self.points.shape[:2], bool)
-        return np.isfinite(self.ground.height(self.points, np.arange(len(self.points)))).any(2)
+        heights = self.ground.height(self.points, np.arange(len(self.points)))
+        return np.isfinite(heights).sum(2) > 0
 
     def ground_motion(self, frames: Ints, leg: int) -> Floats:
         """(frames, 4, 4): how what the foot stands on moves from the first of those frames."""
