@@ -58,6 +58,19 @@ def write(bag: Any, frames: Ints, channels: Iterable[Channel], hold: Shot | None
     return written
 
 
+def write_driver(obj: Any, path: str, index: int, frames: Ints, values: Floats) -> None:
+    """Key one number in a driver of the frame. Unlike an action, no exporter makes a clip of it."""
+    curve = obj.animation_data_create().drivers.find(path, index=index)
+    curve = curve or obj.animation_data.drivers.new(path, index=index)
+    curve.driver.type, curve.driver.expression = "SCRIPTED", "frame"
+    curve.keyframe_points.clear()
+    curve.keyframe_points.add(len(frames))
+    buffers.write(curve.keyframe_points, "co", np.column_stack([frames, values]))
+    buffers.write(curve.keyframe_points, "interpolation", np.full(len(frames), LINEAR), np.uint8)
+    curve.update()
+    obj.update_tag(refresh={"OBJECT", "TIME"})
+
+
 def repeat(curves: Iterable[FCurve]) -> None:
     """Play the curves for ever. A location goes on from where it got to."""
     for curve in curves:

@@ -1,6 +1,6 @@
 """Goals for the hands, feet and head, whose targets follow the rig's animation.
 
-The animation is keyed on each target's delta transform, which leaves its own to the user.
+The animation drives each target's delta transform. Its own transform and action are the user's.
 """
 
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ class BodyGoalsResult(TracedResult):
         return self.owner.type == "ARMATURE" and bool(self.record.order and self.goals())
 
     def goals(self) -> list[Any]:
-        """Those whose delta keys are as they were written. Edited ones are the user's animation."""
+        """Those whose delta drivers are as they were written. Edited ones are the user's animation."""
         tracked = (each for each in self.record.goals if each.track and each.bone)
         return [each for each in tracked if each.track == track_hash(each.target)]
 
@@ -89,16 +89,10 @@ class BodyGoalsResult(TracedResult):
 
     def write(self, goal: Any, track: Floats) -> None:
         target = goal.target = self._own_target(goal.target)
-        action = keys.action_of(target) or bpy.data.actions.new(target.name)
-        if action.users - action.use_fake_user > 1:
-            action = objects.local_copy(action)
-        channels = [
-            keys.channel(target, DELTAS[0], track[:, :3, 3]),
-            keys.channel(target, DELTAS[1], setup.quaternions(track)),
-        ]
-        slot = keys.slot_of(target)
-        baking.write(keys.curves(action, slot), np.array(self._frames()), channels)
-        keys.assign(target, action, slot)
+        deltas = track[:, :3, 3], setup.quaternions(track)
+        for path, rows in zip(DELTAS, deltas, strict=True):
+            for index, values in enumerate(rows.T):
+                baking.write_driver(target, path, index, np.array(self._frames()), values)
         goal.track = track_hash(target)
 
     def _own_target(self, target: Object) -> Object:
@@ -158,17 +152,15 @@ def follow(scene: Scene, rig: Object, request: solve.Request) -> Task[solve.Requ
     return request
 
 
+def delta_drivers(target: Object) -> list[Any]:
+    return [each for each in keys.drivers(target) if each.data_path in DELTAS]
+
+
 def track_hash(target: Object | None) -> str:
-    """Of the target's delta keys; empty if it has been deleted, or has none."""
-    action = keys.action_of(target) if target and selection.name_of(target) else None
-    curves = keys.all_curves(action, keys.slot_of(target)) if target and action else ()
-    deltas = sorted((each for each in curves if each.data_path in DELTAS), key=_place)
-    parts = [part for curve in deltas for part in action_hash.playback(curve)]
+    """Of the target's delta drivers; empty if it has been deleted, or has none."""
+    curves = delta_drivers(target) if target and selection.name_of(target) else []
+    parts = [(each.driver.expression, *action_hash.playback(each)) for each in curves]
     return buffers.fingerprint(parts) if parts else ""
-
-
-def _place(curve: Any) -> tuple[str, int]:
-    return curve.data_path, curve.array_index
 
 
 def _solves_the_goals(action: Action) -> bool:

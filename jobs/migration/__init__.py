@@ -14,13 +14,14 @@ from bpy.types import ID, Object
 from ... import properties
 from ...bridge import objects
 from ...errors import SakugaError
-from . import actions, cel_exports, contacts, edits, input_keys, sway_layer
+from . import actions, cel_exports, contacts, edits, goal_tracks, input_keys, sway_layer
 
 UPGRADES: tuple[Callable[[Object], None], ...] = (
     edits.upgrade,
     cel_exports.upgrade,
     sway_layer.upgrade,
     actions.upgrade_sway_layer,
+    goal_tracks.upgrade,
 )
 """Each rewrites one kind of data on an object of format 1, in this order."""
 
@@ -39,7 +40,7 @@ def is_needed(block: Any) -> bool:
     """An override has the version of its library, which may have been upgraded before it."""
     version = block.sakuga.version
     if version == 0:
-        is_old = "sakuga_body" in block  # Body from Bones stored no version.
+        is_old = isinstance(block.get("sakuga_body"), str)  # Body from Bones stored no version.
     else:
         is_override = version == 2 and block.override_library and isinstance(block, Object)
         is_old = version == 1 or bool(is_override and input_keys.has_old(block))

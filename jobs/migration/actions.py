@@ -134,7 +134,7 @@ def _owner_of(action: Action, lookup: Lookup) -> Any:
 
 def _step_of(action: Action) -> ActionStep | None:
     rig = _owner_of(action, _by_name) if properties.stored(action).order else None
-    if not (rig and rig.type == "ARMATURE" and (scene := _scene_of(rig))):
+    if not (rig and rig.type == "ARMATURE" and (scene := scene_of(rig))):
         return None
     top = (action_stack.down_to(rig, action) or [action])[0]
     level = len(action_stack.of(rig, action)) - 1
@@ -142,7 +142,7 @@ def _step_of(action: Action) -> ActionStep | None:
     return next((each for each in steps if each.exists()), None)
 
 
-def _scene_of(obj: Any) -> Scene | None:
+def scene_of(obj: Any) -> Scene | None:
     """The current scene if the object is in that, or else any that it is in."""
     scenes = obj.users_scene
     return bpy.context.scene if bpy.context.scene in scenes else next(iter(scenes), None)

@@ -11,19 +11,15 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import buffers, camera, keys, layer, marks, meshes, pose
+from ...bridge import buffers, camera, layer, marks, meshes
 from ...errors import SakugaError
-from ...solvers.arrays import Floats
 from ...solvers.progress import finish
 from ..cel.result import ToneMeshResult
 from ..cloth.result import ClothResult
 from ..crowd.result import CrowdResult
-from ..ik import body_goals
 from ..lines import generate, hull, sets
 from ..lines.result import LinesResult
 from ..physics.result import PhysicsResult
-from ..results import action_stack
-from ..results.bake_args import BakeArgs
 from ..results.base import BakedResult
 from ..results.traced import TracedResult
 from ..sway.result import SwayResult
@@ -181,44 +177,7 @@ def _hull_values(line_set: Any) -> Iterator[Any]:
             yield buffers.read(block.points, "co", 3)
 
 
-def _body_goals(result: body_goals.BodyGoalsResult) -> Store | None:
-    """Format 1 did not mark them: they are known by their targets' delta keys."""
-    rig = result.owner
-    goals = [each for each in result.record.goals if each.bone and _has_a_baked_track(each.target)]
-    if rig.type != "ARMATURE" or not goals or result.record.order:
-        return None
-    for goal in goals:
-        goal.track = body_goals.track_hash(goal.target)
-    # The pose that they were made from is the present one, unless Solve IK has changed that.
-    for posed in (action_stack.unkeyed_pose(rig, result.covering()[rig]), []):
-        BakeArgs(arguments={"pose": posed}).write(result.record)
-        tracks = finish(result.tracks([goal.bone for goal in goals], posed))
-        keyed = [_delta_locations(each.target) for each in goals]
-        if all(len(each) == tracks.shape[1] for each in keyed) and np.allclose(
-            keyed, tracks[..., :3, 3], atol=1e-4 * pose.skeleton(rig).size
-        ):
-            return result.store_key
-    return None
-
-
-def _delta_locations(target: Any) -> Floats:
-    return keys.values_by_path(target.animation_data.action)["delta_location"]
-
-
-def _has_a_baked_track(target: Object | None) -> bool:
-    """Linear keys on every frame, for all of both deltas."""
-    action = keys.action_of(target) if target and target.is_editable else None
-    curves = keys.all_curves(action) if action else ()
-    deltas = [each.keyframe_points for each in curves if each.data_path in body_goals.DELTAS]
-    return len(deltas) == 7 and all(
-        (np.diff(buffers.read(each, "co", 2)[:, 0]) == 1).all()
-        and (buffers.read(each, "interpolation", dtype=np.uint8) == 1).all()
-        for each in deltas
-    )
-
-
 _CHECKS: dict[type[BakedResult], Callable[[Any], Store | None]] = {
-    body_goals.BodyGoalsResult: _body_goals,
     PhysicsResult: _traced,
     CrowdResult: _traced,
     SwayResult: _sway,

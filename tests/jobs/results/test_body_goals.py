@@ -100,7 +100,7 @@ def test_the_users_keys_on_a_target_stay_and_edited_deltas_are_theirs():
     add_goals(hero := obj("Hero"))
     keyed, edited = (hero.sakuga.ik.goals[name].target for name in ("hand.L", "hand.R"))
     scenes.key(keyed, "location", {1: (0, 0, 0), 4: (0, 0, 0.1)})
-    scenes.curves(edited.animation_data.action)[0].keyframe_points[0].co.y += 0.02
+    edited.animation_data.drivers[0].keyframe_points[0].co.y += 0.02
     places = measure.over(
         [1, 4], lambda: [each.matrix_world.translation[:] for each in (keyed, edited)]
     )
@@ -124,3 +124,13 @@ def test_a_duplicate_that_is_moved_away_does_not_drag_her_original(linked):
     assert not stale()
     assert np.abs(ends(hero) - before).max() < 1e-5
     assert np.abs(ends(twin) - (0, 3, 0) - before).max() < 2e-3
+
+
+def test_their_targets_add_no_clip_to_an_export(tmp_path):
+    studio.load(studio.file_after())
+    bpy.data.batch_remove([obj("Source").animation_data.action, obj("Source")])
+    add_goals(obj("Hero"))
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "hero.glb"))
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath=str(tmp_path / "hero.glb"))
+    assert bpy.data.actions.keys() == ["HeroAction"]
