@@ -100,6 +100,6 @@ def write(obj: Object, previous: NodeTree | None, offsets: Floats, shot: Shot) -
     tree[_ARMATURES] = [each.persistent_uid for each in obj.modifiers if each.type == "ARMATURE"]
     edits.mark(tree)
     place = _place(obj, previous)
-    modifier = modifiers.swap(obj, previous, tree, "Sakuga Cloth")
+    modifier = modifiers.swap(obj, previous, tree, "Sakuga Cloth", place)
     obj.modifiers.move(obj.modifiers.find(modifier.name), place)
     return tree

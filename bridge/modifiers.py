@@ -48,12 +48,14 @@ def materials_named(modifier: Any) -> list[Material]:
     return list(dict.fromkeys(filter(None, found)))
 
 
-def swap(obj: Object, previous: NodeTree | None, tree: NodeTree, name: str) -> Modifier:
-    """Run the group in the modifier that ran the previous one, or else in a new first one."""
+def swap(
+    obj: Object, previous: NodeTree | None, tree: NodeTree, name: str, place: int = 0
+) -> Modifier:
+    """Run the group in the modifier that ran the previous one, or else in a new one at `place`."""
     modifier: Any = running(obj, previous)
     if modifier is None:
         modifier = attach(obj, tree, name)
-        obj.modifiers.move(obj.modifiers.find(modifier.name), 0)
+        obj.modifiers.move(obj.modifiers.find(modifier.name), place)
     modifier.node_group = tree
     return modifier
 
