@@ -61,11 +61,16 @@ def refresh(objs: Sequence[Object], look: Look) -> None:
         record = properties.of(old)
         is_wanted = record.shader == look.shader and record.original in originals - {None}
         if is_wanted and not (old.use_fake_user or is_edited(old)):
-            name, cel = old.name, _new(record.original, look, old)
-            old.user_remap(cel)
-            cels.remove(old)
-            cel.name = name
-            properties.stored(cel).fingerprint = materials.summary(cel)
+            copy_again(old, look)
+
+
+def copy_again(old: Material, look: Look) -> None:
+    """Replace a cel material everywhere by a new copy of its original."""
+    name, cel = old.name, _new(properties.stored(old).original, look, old)
+    old.user_remap(cel)
+    cels.remove(old)
+    cel.name = name
+    properties.stored(cel).fingerprint = materials.summary(cel)
 
 
 def _set_by_modifiers(obj: Any) -> list[Material]:

@@ -15,6 +15,7 @@ from ...solvers.boids.gait import ONE_SHOT
 from ...solvers.boids.traits import Traits
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
+from ..cel import wardrobe
 from . import character, clips, site
 from .character import Character
 from .footing import Footing
@@ -169,7 +170,7 @@ class Instances:
             flocks.stand_in_switch(tree).boolean = switch.boolean
         edits.mark(tree, but=SWITCH)
         modifiers.swap(self.obj, previous, tree, "Sakuga Crowd")
-        self._kept += edits.discard(previous) + tints.discard_unused()
+        self._kept += edits.discard(previous) + wardrobe.discard_unused() + tints.discard_unused()
         if self._kept:
             self.warning = f"'{self._kept[0]}' was edited, and is kept"
 

@@ -3,7 +3,7 @@
 from bpy.types import Object
 
 from ... import properties
-from ...bridge import cels, export_nodes, looks, materials
+from ...bridge import cels, export_nodes, looks, materials, paints
 from ..cel import wardrobe
 
 
@@ -12,7 +12,11 @@ def upgrade(obj: Object) -> None:
     look = looks.of(properties.stored(obj).cel)
     for material in {slot.material for slot in obj.material_slots if slot.material}:
         if wardrobe.is_cel(material) and material.is_editable and not export_nodes.are_in(material):
-            was_edited = wardrobe.is_edited(material)
-            cels.write_export_nodes(material, look)
-            if not was_edited:
-                properties.stored(material).fingerprint = materials.summary(material)
+            record, was_edited = properties.stored(material), wardrobe.is_edited(material)
+            if not paints.groups_with_outputs(material):
+                cels.write_export_nodes(material, look)
+                if not was_edited:
+                    record.fingerprint = materials.summary(material)
+            elif look and record.original and record.shader == look.shader and not was_edited:
+                # Format 1 left MToon's own output in place, so it showed no tones at all.
+                wardrobe.copy_again(material, look)

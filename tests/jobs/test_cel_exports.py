@@ -10,6 +10,7 @@ import scenes
 import toons
 from bpy_extras.node_shader_utils import PrincipledBSDFWrapper
 from pictures import node
+from sturdiness import format_1
 
 sakuga = bpy.ops.sakuga
 PIXELS = (
@@ -152,3 +153,21 @@ def test_an_mmd_material_is_blended_only_if_its_part_of_the_image_needs_it(tmp_p
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "card"), export_format="GLTF_SEPARATE")
     (material,) = json.loads((tmp_path / "card.gltf").read_text())["materials"]
     assert material["alphaMode"] == mode
+
+
+def test_a_file_of_format_1_exports_its_colours_and_no_clip_of_its_sway_layer(tmp_path):
+    bpy.ops.wm.open_mainfile(filepath=str(format_1.PATH))
+    hero = bpy.data.objects["Hero"]
+    scenes.select(hero, *hero.children)
+    path = tmp_path / "hero.gltf"
+    bpy.ops.export_scene.gltf(filepath=str(path), export_format="GLTF_SEPARATE", use_selection=True)
+    written = json.loads(path.read_text())
+    clips = [each["name"] for each in written["animations"]]
+    assert hero.animation_data.action.name in clips
+    assert hero.sakuga.sway.layer.animation_data.action.name not in clips
+    cels = [each for each in written["materials"] if each["name"].endswith("Cel")]
+    assert len(cels) > 5
+    for each in cels:
+        original = PrincipledBSDFWrapper(bpy.data.materials[each["name"]].sakuga.original)
+        colour = each["pbrMetallicRoughness"].get("baseColorFactor", [1] * 4)[:3]
+        assert colour == pytest.approx(original.base_color[:], abs=1e-4)
