@@ -149,7 +149,11 @@ def _customs(block):
 def _custom(value):
     if isinstance(value, bpy.types.ID):
         return value.name
-    return getattr(value, "to_list", getattr(value, "to_dict", lambda: value))()
+    if hasattr(value, "to_dict"):
+        return {name: _custom(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return [*map(_custom, value)]
+    return getattr(value, "to_list", lambda: value)()
 
 
 def _numbers(items, name, width=1):
