@@ -61,10 +61,10 @@ def refresh(objs: Sequence[Object], look: Look) -> None:
         record = properties.of(old)
         is_wanted = record.shader == look.shader and record.original in originals - {None}
         if is_wanted and not (old.use_fake_user or is_edited(old)):
-            copy_again(old, look)
+            _copy_again(old, look)
 
 
-def copy_again(old: Material, look: Look) -> None:
+def _copy_again(old: Material, look: Look) -> None:
     """Replace a cel material everywhere by a new copy of its original."""
     name, cel = old.name, _new(properties.stored(old).original, look, old)
     old.user_remap(cel)

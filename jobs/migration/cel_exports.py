@@ -11,12 +11,10 @@ def upgrade(obj: Object) -> None:
     """A material that the user had edited still counts as edited, and any other does not."""
     look = looks.of(properties.stored(obj).cel)
     for material in {slot.material for slot in obj.material_slots if slot.material}:
-        if wardrobe.is_cel(material) and material.is_editable and not export_nodes.are_in(material):
-            record, was_edited = properties.stored(material), wardrobe.is_edited(material)
-            if not paints.groups_with_outputs(material):
-                cels.write_export_nodes(material, look)
-                if not was_edited:
-                    record.fingerprint = materials.summary(material)
-            elif look and record.original and record.shader == look.shader and not was_edited:
-                # Format 1 left MToon's own output in place, so it showed no tones at all.
-                wardrobe.copy_again(material, look)
+        is_old = wardrobe.is_cel(material) and not export_nodes.are_in(material)
+        # Format 1's copy of an MToon still renders and exports as MToon, which must not change.
+        if is_old and material.is_editable and not paints.groups_with_outputs(material):
+            was_edited = wardrobe.is_edited(material)
+            cels.write_export_nodes(material, look)
+            if not was_edited:
+                properties.stored(material).fingerprint = materials.summary(material)

@@ -131,6 +131,14 @@ def test_a_linked_rig_with_an_override_bakes_and_reopens(tmp_path, set_up_in_lib
     assert np.allclose(baked(rig), expected, atol=1e-5)
 
 
+def test_purging_removes_the_layer_of_a_deleted_rig():
+    rig = rigs.dancer()
+    sakuga.sway_bake()
+    bpy.data.objects.remove(rig)
+    bpy.data.orphans_purge(do_recursive=True)
+    assert (len(bpy.data.objects), len(bpy.data.actions)) == (0, 0)
+
+
 def test_an_edited_bake_is_kept():
     baked(rigs.dancer())
     edited = bpy.data.actions["Rig Sway"]
