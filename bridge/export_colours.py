@@ -150,7 +150,7 @@ def _texture(term: Term, node: Any) -> Texture:
         def layers(kind: str, name: str) -> Floats | None:
             return _TRIAL_UVS * (only in (None, name)) if kind == "UV" else None
 
-        found = swatches.coordinates(term, layers, wraps).get(node)
+        found: Any = swatches.coordinates(term, layers, wraps).get(node)
         is_mapped = found is not None and len(found) > 1 and found.shape[1] > 1
         return np.nan_to_num(found[:2]) if is_mapped else _TRIAL_UVS
 
