@@ -1,6 +1,5 @@
 """Hashes of actions: what they play, and all that a user can edit in them."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -8,7 +7,7 @@ import numpy as np
 from bpy.types import Action, FCurve
 
 from ..solvers.arrays import Floats, Ints
-from . import buffers, fields, keys
+from . import buffers, fields, keys, state
 
 _BEZIER, _FREE, _ALIGNED = 2, 0, 3
 _EASINGS = ("back", "amplitude", "period")
@@ -48,11 +47,6 @@ def have_same_curves(one: str, other: str) -> bool:
     return one.split()[:1] == other.split()[:1]
 
 
-def without_number(name: str) -> str:
-    """Without the ".001" that Blender adds to a copy, or to an appended data-block."""
-    return re.sub(r"\.\d{3,}$", "", name)
-
-
 def _curve(curve: Any, points: Floats | None) -> Iterator[Any]:
     yield from playback(curve, points)
     yield curve.lock, curve.auto_smoothing, curve.color_mode
@@ -66,7 +60,7 @@ def _curve(curve: Any, points: Floats | None) -> Iterator[Any]:
 
 def _labels(action: Any) -> Iterator[Any]:
     """All that has no effect on the curves' values."""
-    yield without_number(action.name), bool(action.asset_data), action.use_cyclic
+    yield state.stem(action.name), bool(action.asset_data), action.use_cyclic
     yield action.use_frame_range and action.frame_range[:]
     yield [(marker.name, marker.frame) for marker in action.pose_markers]
     yield [slot.name_display for slot in action.slots]

@@ -119,12 +119,12 @@ def test_one_frame_works_and_a_backward_range_is_named(shot, operator):
 @pytest.mark.parametrize("operator", SUBJECTS)
 def test_settings_of_a_newer_format_are_refused_and_kept(shot, operator):
     obj = scenes.select(bpy.data.objects[SUBJECTS[operator]])
-    assert obj.sakuga.version == 1
-    obj.sakuga.version = 2
+    assert obj.sakuga.version == 2
+    obj.sakuga.version = 3
     before = measure.inventory()
     with pytest.raises(RuntimeError, match="newer Sakuga"):
         getattr(sakuga, operator)()
-    assert (obj.sakuga.version, measure.inventory()) == (2, before)
+    assert (obj.sakuga.version, measure.inventory()) == (3, before)
 
 
 @pytest.mark.parametrize("operator", ["cloth_bake"])
@@ -149,7 +149,7 @@ def test_a_web_export_changes_nothing_wherever_it_is_stopped(scene, mannequin, t
     assert (measure.inventory(), scene.frame_current) == (before, 2)
     assert (tmp_path / "a.html").exists()
 
-    mannequin.sakuga.version = 2
+    mannequin.sakuga.version = 3
     with pytest.raises(RuntimeError, match="newer Sakuga"):
         sakuga.export_web(filepath=request.filepath)
 

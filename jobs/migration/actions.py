@@ -12,7 +12,7 @@ import bpy
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from ...bridge import action_hash, keys, layer, objects, pose
+from ...bridge import action_hash, keys, layer, objects, pose, state
 from ...errors import SakugaError
 from .. import shots
 from ..feet import contacts
@@ -84,7 +84,7 @@ def upgrade_sway_layer(obj: Object) -> None:
     if not (baked and baked.is_editable and baked.pop("sakuga_inputs", None) is not None):
         return
     if (action := keys.action_of(baked)) and baked["sakuga_layer"] == of_action(action):
-        is_named = re.search(r" Sway$", action_hash.without_number(action.name))
+        is_named = re.search(r" Sway$", state.stem(action.name))
         if is_named and _has_its_own_labels(action, None) and not _has_edited_curves(action, None):
             baked["sakuga_layer"] = action_hash.fingerprint(action)
 
@@ -221,7 +221,7 @@ def _read_foot_lock(step: Any, hasher: Format1Hasher) -> None:
 
 def _has_its_own_name(action: Action) -> bool:
     """Whether it is named as its job names results. Blender cuts a name at 63 bytes."""
-    name, kind = action_hash.without_number(action.name), properties.stored(action).job
+    name, kind = state.stem(action.name), properties.stored(action).job
     kind = kind.partition(":")[0]
     is_named = (
         " on " in name if kind == "retarget" else name.endswith(" " + _SUFFIXES.get(kind, "Crowd"))

@@ -30,7 +30,7 @@ def cloth(scene):
 def test_an_edited_mesh_is_reported_until_it_is_baked_again(cloth):
     cloth.data.vertices[0].co.x -= 0.1
     cloth.data.update()
-    assert settled(cloth) == "Out of date: the mesh was edited"
+    assert settled(cloth) == "Out of date"
     sakuga.cloth_bake()
     assert not settled(cloth)
 
@@ -38,7 +38,7 @@ def test_an_edited_mesh_is_reported_until_it_is_baked_again(cloth):
 def test_a_mesh_with_other_vertices_plays_no_stale_offsets(cloth):
     cloth.data.vertices.add(1)
     cloth.data.update()
-    assert "the mesh was edited" in settled(cloth)
+    assert settled(cloth) == "Out of date"
     assert not measure.over([12], lambda: measure.vertices(cloth))[..., 2].any()
 
 
@@ -71,7 +71,7 @@ def test_what_changes_nothing_bakes_nothing(cloth):
 
 def test_a_long_shot_gets_a_preview_and_a_saved_file_never_does(cloth, scene, tmp_path):
     scene.frame_end, cloth.sakuga.cloth.auto_update = 80, True
-    while cloth.sakuga.cloth.inputs:
+    while "preview" not in cloth.sakuga.cloth.inputs:
         assert auto_update._tick() is not None
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"), copy=True)
     saved = measure.over([80], lambda: measure.vertices(cloth))
