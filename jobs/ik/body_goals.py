@@ -43,7 +43,7 @@ class BodyGoalsResult(TracedResult):
         return self.owner.type == "ARMATURE" and bool(self.record.order and self.goals())
 
     def goals(self) -> list[Any]:
-        """Those whose delta drivers are as they were written. Edited ones are the user's animation."""
+        """Those whose delta drivers are as they were written. Edited ones are the user's."""
         tracked = (each for each in self.record.goals if each.track and each.bone)
         return [each for each in tracked if each.track == track_hash(each.target)]
 

@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Object
 
 from ... import properties
-from ...bridge import action_hash, keys
+from ...bridge import keys, state
 from ..feet import contacts
 from ..results import action_stack
 
@@ -26,7 +26,7 @@ def resolve_clip(obj: Object) -> None:
     # Appending may have added a number to the name, and given the name itself to another action.
     own = filter(None, [keys.action_of(obj), *(properties.stored(each).source for each in stack)])
     named = sorted(
-        (each for each in own if feet.clip in (each.name, action_hash.without_number(each.name))),
+        (each for each in own if feet.clip in (each.name, state.stem(each.name))),
         key=lambda each: each.name != feet.clip,
     )
     feet.action = next(filter(None, [*locked, *named]), bpy.data.actions.get(feet.clip))

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import bpy
 from bpy.types import Depsgraph, Scene
 
-from ...bridge import objects
+from ...bridge import layer, objects
 from ...errors import SakugaError
 from .. import migration
 from ..physics import starts
@@ -207,9 +207,10 @@ def _after_file_changes(*_: Any) -> None:
 
 
 def _before_save(*_: Any) -> None:
-    """A saved file gets the exact bake, never a preview."""
+    """A saved file gets the exact bake, never a preview, and nothing that has been deleted."""
     catch_up(bakes_only=True)
     release_deleted_objects()
+    layer.discard(filter(layer.is_layer, bpy.data.objects))  # Those of deleted rigs.
 
 
 def _before_render(scene: Scene, *_: Any) -> None:

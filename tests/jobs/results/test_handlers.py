@@ -72,3 +72,9 @@ def test_deleting_a_collider_is_noticed_by_the_hair(hair):
     assert not stale()
     bpy.data.objects.remove(obj("Floor"))
     assert "Sway" in stale()
+
+
+def test_the_sway_layer_of_a_deleted_rig_is_not_saved(hair):
+    bpy.data.batch_remove([obj("Hero")])
+    studio.load(studio.save("without"))
+    assert not [each for each in (*bpy.data.objects, *bpy.data.actions) if "Sway" in each.name]
