@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import addon_utils
+import addon_utils  # type: ignore[import-not-found]
 import bpy
 from bpy.types import ID, Context, Image, Material, Object, Scene
 

@@ -31,9 +31,9 @@ def of(result: Action) -> Components:
 
 def follow_moves(scene: Scene, depsgraph: Depsgraph) -> None:
     """Take in what a dependency graph update has moved."""
-    shown: list[Any] = [each.id for each in depsgraph.updates if each.is_updated_transform]
+    shown: Any = [each.id for each in depsgraph.updates if each.is_updated_transform and each.id]
     for evaluated in shown:
-        if isinstance(evaluated, Object) and members.kind_of(evaluated.original) == "PROP":
+        if evaluated.id_type == "OBJECT" and members.kind_of(evaluated.original) == "PROP":
             _follow(evaluated.original, evaluated, scene.frame_current_final)
 
 
