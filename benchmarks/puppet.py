@@ -5,15 +5,15 @@ import numpy as np
 import rigs
 import scenes
 from common import fresh, seconds
-from sakuga.jobs.puppet import Puppet
-from sakuga.solvers.puppet.figure import Joint
+from sakuga.jobs.puppet.session import Puppet
+from sakuga.solvers.puppet.puppet_rig import PuppetJoint
 
 STEPS = 40
 
 
 def step(puppet):
     """A hand goes round an arc that is mostly out of the arm's reach, with both feet pinned."""
-    joint = Joint(puppet.figure.roles["hand.L"])
+    joint = PuppetJoint(puppet.figure.roles["hand.L"])
     puppet.grab(joint)
     angles = np.linspace(0, 2, STEPS)
     path = np.column_stack([0.7 * np.cos(angles), -0.7 * np.sin(angles), 1.3 - 0.4 * angles])

@@ -3,9 +3,10 @@
 import bpy
 import scenes
 from common import fresh, seconds, skinned_monkeys
-from sakuga.bridge import camera, objects
-from sakuga.bridge.stage import Stage
-from sakuga.jobs import fills
+from sakuga.bridge.animation.temp_scene import TempScene
+from sakuga.bridge.data import objects
+from sakuga.bridge.scene import camera
+from sakuga.jobs.lines import svg_fills
 
 
 def cut_after(prepare):
@@ -19,10 +20,10 @@ def cut_after(prepare):
 
 def trace(parts):
     scene = bpy.context.scene
-    with Stage(scene) as stage:
-        paint, lens = fills.painter(scene, stage, parts), stage.stand_in(scene.camera)
-        stage.go_to(1)
-        paint(camera.view(scene, stage.evaluated(lens), stage.depsgraph))
+    with TempScene(scene) as temp_scene:
+        paint, lens = svg_fills.painter(scene, temp_scene, parts), temp_scene.add_copy(scene.camera)
+        temp_scene.go_to(1)
+        paint(camera.view(scene, temp_scene.evaluated(lens), temp_scene.depsgraph))
 
 
 def run():

@@ -3,15 +3,14 @@
 import bpy
 
 from .. import language
-from ..jobs import appending, interruptions
-from ..jobs.update import auto_update
+from ..jobs.core import modal_guard
+from ..jobs.update import append_handler, auto_update
 from . import (
-    body,
     cel,
+    character,
     cloth,
-    colliders,
     crowd,
-    feet,
+    foot_lock,
     humanoid,
     ik,
     lines,
@@ -20,15 +19,16 @@ from . import (
     retarget,
     sway,
     sway_tools,
-    upkeep,
+    update,
     web,
+    world,
 )
 
 _MODULES = (
-    *(body, humanoid, retarget, ik, puppet, feet),
-    *(sway, sway_tools, colliders, cloth, physics, crowd, lines, cel, web, upkeep),
+    *(character, humanoid, retarget, ik, puppet, foot_lock),
+    *(sway, sway_tools, world, cloth, physics, crowd, lines, cel, web, update),
 )
-_WATCHERS = (interruptions, appending, auto_update)
+_WATCHERS = (modal_guard, append_handler, auto_update)
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]
 
 

@@ -9,9 +9,10 @@ from bpy.types import Context, Event, Object, Operator
 
 from .. import language
 from ..errors import SakugaError
-from ..jobs import interruptions, migration, selection, shots
+from ..jobs import migration
+from ..jobs.core import frame_ranges, modal_guard, selection
+from ..jobs.core.runner import Job, Report, Runner
 from ..jobs.results.bake_args import BakeArgs
-from ..jobs.runner import Job, Report, Runner
 from ..jobs.update import other_scenes
 
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
@@ -29,7 +30,7 @@ class JobOperator(Operator):
         """The operator's one call. Quick work may return its report at once."""
 
     @classmethod
-    def obstacle(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> str:
         """Why the operator is greyed out, or nothing."""
         return ""
 
@@ -37,13 +38,13 @@ class JobOperator(Operator):
     def poll(cls, context: Context) -> bool:
         if context.mode not in ("OBJECT", "POSE") and not cls.works_in_edit_mode:
             reason = "Switch to Object Mode or Pose Mode first"
-        elif interruptions.is_rendering():
+        elif modal_guard.is_rendering():
             reason = "Wait for the render to end, or stop it"
-            interruptions.redraw_after_render()
+            modal_guard.redraw_after_render()
         elif "UNDO" in cls.bl_options and selection.in_linked_scene(context):
             reason = "This scene is linked from another file: work in a local one"
         else:
-            reason = cls.obstacle(context)
+            reason = cls.disabled_reason(context)
         if reason:
             cls.poll_message_set(language.tooltip(reason))  # type: ignore[arg-type, call-arg]
         return not reason
@@ -88,7 +89,7 @@ class JobOperator(Operator):
         if event.type != "TIMER":
             # The view can move, but nothing that the job reads can be edited under it.
             return {"PASS_THROUGH" if event.type in NAVIGATION else "RUNNING_MODAL"}
-        if interruptions.is_rendering():  # Begun from another window.
+        if modal_guard.is_rendering():  # Begun from another window.
             return {"RUNNING_MODAL"}
         working = False
         try:
@@ -119,13 +120,13 @@ class JobOperator(Operator):
         self._workspace: Any = context.workspace
         self._stop = lambda: self.cancel(bpy.context)
         context.window_manager.modal_handler_add(self)
-        interruptions.watch(self._stop)
+        modal_guard.watch(self._stop)
         return {"RUNNING_MODAL"}
 
     def _leave_modal(self, context: Context) -> None:
         """If this was not called from `modal`, that ends on its next event."""
         if self._timer:
-            interruptions.forget(self._stop)
+            modal_guard.forget(self._stop)
             context.window_manager.event_timer_remove(self._timer)
             self._timer = None
             self._workspace.status_text_set(None)
@@ -201,19 +202,19 @@ class BakeOperator(JobOperator):
         options={"SKIP_SAVE"},
     )
 
-    def scene_range(self, context: Context) -> shots.Shot:
-        return shots.whole(context.scene)
+    def scene_range(self, context: Context) -> frame_ranges.FrameRange:
+        return frame_ranges.whole(context.scene)
 
-    def shot(self, context: Context) -> shots.Shot:
+    def frame_range(self, context: Context) -> frame_ranges.FrameRange:
         scene, usual = context.scene, self.scene_range(context)
         # Written back, so that Adjust Last Operation shows what was used.
         self.frame_start = self.given("frame_start", usual.start)
         self.frame_end = self.given("frame_end", usual.end)
         self.step = self.given("step", usual.step)
-        return shots.of(scene, self.frame_start, self.frame_end, self.step)
+        return frame_ranges.of(scene, self.frame_start, self.frame_end, self.step)
 
     def args(self, context: Context, **arguments: Any) -> BakeArgs:
-        return BakeArgs.in_scene(context.scene, self.shot(context), **arguments)
+        return BakeArgs.in_scene(context.scene, self.frame_range(context), **arguments)
 
 
 class OnClipRange(BakeOperator):
@@ -245,7 +246,7 @@ class OnSelection(JobOperator):
     """For operators that act on all that is selected."""
 
     @classmethod
-    def obstacle(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> str:
         chosen = context.selected_objects or context.active_object
         return "" if chosen else "Select a mesh or an armature"
 
@@ -254,7 +255,7 @@ class OnRig:
     """For operators that act on the active armature."""
 
     @classmethod
-    def obstacle(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> str:
         return "" if selection.rig(context) else "Select an armature"
 
 
@@ -262,6 +263,6 @@ class OnMesh:
     """For operators that act on the active mesh."""
 
     @classmethod
-    def obstacle(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> str:
         obj = context.active_object
         return "" if obj and obj.type == "MESH" else "Select a mesh"

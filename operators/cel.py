@@ -3,8 +3,8 @@
 from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Context
 
-from ..jobs.cel import bake, choice, setup
-from ..jobs.runner import Report
+from ..jobs.cel import bake, setup, targets
+from ..jobs.core.runner import Report
 from ..properties import cel as options
 from .base import JobOperator, OnSelection
 
@@ -13,10 +13,10 @@ class ToneOperator(OnSelection):
     tones: IntProperty(options={"SKIP_SAVE"}, **options.TONES)
     light: StringProperty(options={"SKIP_SAVE"}, **options.LIGHT)
 
-    def wish(self, context: Context, separate: bool = False) -> choice.Wish:
-        wish = choice.Wish(self.given("tones", None), self.light, separate)
+    def wish(self, context: Context, separate: bool = False) -> targets.CelOptions:
+        wish = targets.CelOptions(self.given("tones", None), self.light, separate)
         # Written back, so that Adjust Last Operation shows what was used.
-        self.tones = choice.tones_for(context.scene, choice.parts(context), wish)
+        self.tones = targets.tones_for(context.scene, targets.parts(context), wish)
         return wish
 
 

@@ -5,7 +5,7 @@ from bpy.types import Context
 
 from ..jobs.cloth import bake, setup
 from ..jobs.cloth.result import ClothResult
-from ..jobs.runner import Job, Report
+from ..jobs.core.runner import Job, Report
 from ..properties.cloth import PRESETS
 from .base import BakeOperator, JobOperator, OnMesh, active
 

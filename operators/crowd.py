@@ -7,9 +7,9 @@ from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, IntProper
 from bpy.types import Context
 
 from .. import properties
-from ..jobs import selection
-from ..jobs.crowd import bake, cast, result, setup, singles
-from ..jobs.runner import Job, Report
+from ..jobs.core import selection
+from ..jobs.core.runner import Job, Report
+from ..jobs.crowd import bake, character_list, edit_agent, result, setup
 from ..properties.crowd import COUNT, DENSITY, GOAL, LAYOUT, MODE, OBSTACLES, SEED, SURFACE, TERRAIN
 from .base import BakeOperator, JobOperator, active
 
@@ -66,9 +66,9 @@ class SAKUGA_OT_crowd_add(JobOperator):
             selection.rig(context) or context.active_object
         )
         self.location = self.given("location", context.scene.cursor.location)
-        given = {each.name: getattr(self, each.name) for each in fields(setup.Request)}
+        given = {each.name: getattr(self, each.name) for each in fields(setup.CrowdOptions)}
         given |= {"location": self.location[:], "size": self.size[:]}
-        return setup.add(context, setup.Request(**given))
+        return setup.add(context, setup.CrowdOptions(**given))
 
 
 class SAKUGA_OT_crowd_from_selected(JobOperator):
@@ -81,7 +81,7 @@ class SAKUGA_OT_crowd_from_selected(JobOperator):
     goal: StringProperty(options={"SKIP_SAVE"}, **GOAL)
 
     @classmethod
-    def obstacle(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> str:
         return "" if context.selected_objects else "Select the objects that are to be agents"
 
     def job(self, context: Context) -> Job:
@@ -90,7 +90,7 @@ class SAKUGA_OT_crowd_from_selected(JobOperator):
 
 class OnCrowds:
     @classmethod
-    def obstacle(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> str:
         return "" if bake.selected(context) else "Select a crowd"
 
 
@@ -101,7 +101,7 @@ class SAKUGA_OT_crowd_bake(OnCrowds, BakeOperator):
     bl_label = "Bake Crowd"
 
     def job(self, context: Context) -> Job:
-        return result.run(context.scene, bake.selected(context), self.shot(context))
+        return result.run(context.scene, bake.selected(context), self.frame_range(context))
 
 
 class SAKUGA_OT_crowd_clear(OnCrowds, JobOperator):
@@ -116,13 +116,13 @@ class SAKUGA_OT_crowd_clear(OnCrowds, JobOperator):
 
 class OnCrowd:
     @classmethod
-    def obstacle(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> str:
         return "" if bake.is_crowd(context.active_object) else "Select a crowd"
 
 
 class OnInstances:
     @classmethod
-    def obstacle(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> str:
         is_instanced = bake.is_crowd(context.active_object) and active(context).type == "MESH"
         return "" if is_instanced else "Select a crowd that was made by Add Crowd"
 
@@ -152,7 +152,7 @@ class SAKUGA_OT_crowd_character_add(OnCrowd, JobOperator):
     )
 
     def job(self, context: Context) -> Report:
-        return cast.add_characters(context, active(context), self.character)
+        return character_list.add_characters(context, active(context), self.character)
 
 
 class SAKUGA_OT_crowd_character_remove(OnCrowd, JobOperator):
@@ -163,7 +163,9 @@ class SAKUGA_OT_crowd_character_remove(OnCrowd, JobOperator):
 
     def job(self, context: Context) -> Report:
         crowd = active(context)
-        return cast.remove_character(context.scene, crowd, properties.of(crowd).crowd.active_role)
+        return character_list.remove_character(
+            context.scene, crowd, properties.of(crowd).crowd.active_role
+        )
 
 
 class OnAgent(JobOperator):
@@ -183,7 +185,7 @@ class SAKUGA_OT_crowd_agent_remove(OnCrowd, OnAgent):
     bl_label = "Remove Agent"
 
     def job(self, context: Context) -> Job:
-        job = singles.remove(context.scene, active(context), self.agent)
+        job = edit_agent.remove(context.scene, active(context), self.agent)
         return result.unaffected(context.scene, active(context), job)
 
 
@@ -194,7 +196,7 @@ class SAKUGA_OT_crowd_agent_promote(OnInstances, OnAgent):
     bl_label = "Make Agent Real"
 
     def job(self, context: Context) -> Job:
-        job = singles.promote(context, active(context), self.agent)
+        job = edit_agent.promote(context, active(context), self.agent)
         return result.unaffected(context.scene, active(context), job)
 
 

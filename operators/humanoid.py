@@ -3,8 +3,9 @@
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context
 
-from ..jobs import humanoid, selection
-from ..jobs.runner import Report
+from ..jobs.core import selection
+from ..jobs.core.runner import Report
+from ..jobs.rig import humanoid
 from ..properties.humanoid import ROLE_ITEMS
 from .base import JobOperator, OnRig, rig
 

@@ -7,9 +7,9 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 from bpy.types import Context, Object
 
 from .. import properties
-from ..jobs import selection
+from ..jobs.core import selection
+from ..jobs.core.runner import Job, Report
 from ..jobs.ik import body_goals, goals, result, setup, solve
-from ..jobs.runner import Job, Report
 from ..properties import ik as options
 from . import base
 from .base import BakeOperator, JobOperator
@@ -21,8 +21,8 @@ def rig(context: Context) -> Object:
 
 class OnRig:
     @classmethod
-    def obstacle(cls, context: Context) -> str:
-        return "" if options.rig_reaching_for(context) else base.OnRig.obstacle(context)
+    def disabled_reason(cls, context: Context) -> str:
+        return "" if options.rig_reaching_for(context) else base.OnRig.disabled_reason(context)
 
 
 class GoalArguments(OnRig, JobOperator):
@@ -42,7 +42,7 @@ class GoalArguments(OnRig, JobOperator):
     free_hips: BoolProperty(options={"SKIP_SAVE"}, **options.FREE_HIPS)
     stretch: FloatProperty(options={"SKIP_SAVE"}, **options.STRETCH)
 
-    def request(self, context: Context) -> solve.Request:
+    def request(self, context: Context) -> solve.IKOptions:
         """Without `bone`: the rig's goals, or if it has none, the active bone and the selection."""
         armature = rig(context)
         stored = properties.of(armature).ik
@@ -58,12 +58,12 @@ class GoalArguments(OnRig, JobOperator):
             and (chosen := goals.stored(armature, goals.named_guides(given)))
         ):
             self.fill(stored, "free_hips", "stretch")
-            return solve.Request(chosen, self.free_hips, self.stretch)
+            return solve.IKOptions(chosen, self.free_hips, self.stretch)
 
         self.bone = self.bone or selection.active_bone(armature)
         given["target"] = self.target = self.target or selection.other_object(context, armature)
         self.free_hips = self.given("free_hips", self.chain_length == 0)
-        return solve.Request(
+        return solve.IKOptions(
             [goals.Goal(self.bone, **goals.named_guides(given))], self.free_hips, self.stretch
         )
 
@@ -92,7 +92,9 @@ class SAKUGA_OT_ik_bake(GoalArguments, BakeOperator):
     bl_label = "Bake IK"
 
     def job(self, context: Context) -> Job:
-        return result.run(context.scene, rig(context), self.request(context), self.shot(context))
+        return result.run(
+            context.scene, rig(context), self.request(context), self.frame_range(context)
+        )
 
 
 class SAKUGA_OT_ik_goal_add(OnRig, JobOperator):
@@ -127,8 +129,8 @@ class SAKUGA_OT_ik_goal_remove(JobOperator):
     bl_label = "Remove IK Goal"
 
     @classmethod
-    def obstacle(cls, context: Context) -> str:
-        stored: Any = not OnRig.obstacle(context) and properties.stored(rig(context)).ik
+    def disabled_reason(cls, context: Context) -> str:
+        stored: Any = not OnRig.disabled_reason(context) and properties.stored(rig(context)).ik
         return "" if stored and 0 <= stored.active_goal < len(stored.goals) else "Choose a goal"
 
     def job(self, context: Context) -> Report:

@@ -11,9 +11,9 @@ from bpy.props import (
 )
 from bpy.types import Context
 
-from ..jobs import shots
-from ..jobs.lines import export, generate, hull, live, results, sets
-from ..jobs.runner import Job, Report
+from ..jobs.core import frame_ranges
+from ..jobs.core.runner import Job, Report
+from ..jobs.lines import export, generate, hull, live, output, sets
 from ..properties import lines as options
 from .base import BakeOperator, OnFile, OnSelection
 
@@ -45,7 +45,7 @@ class InkArguments(OnSelection):
             given["unit"] = "WORLD" if "world_width" in given else "PIXELS"
         return given
 
-    def line_sets(self, context: Context) -> list[sets.LineSet]:
+    def line_sets(self, context: Context) -> list[sets.LineSetPlan]:
         found = sets.to_draw(context, self.changes(), self.separate)
         # Written back, so that Adjust Last Operation shows what was used.
         style = found[0].style
@@ -67,13 +67,15 @@ class StrokeArguments(LineArguments, BakeOperator):
     taper: FloatProperty(options={"SKIP_SAVE"}, **options.TAPER)
     animated: BoolProperty(options={"SKIP_SAVE"}, **options.ANIMATED)
 
-    def scene_range(self, context: Context) -> shots.Shot:
-        return shots.rendered(context.scene)
+    def scene_range(self, context: Context) -> frame_ranges.FrameRange:
+        return frame_ranges.rendered(context.scene)
 
-    def sets_and_shot(self, context: Context) -> tuple[list[sets.LineSet], shots.Shot | None]:
+    def sets_and_shot(
+        self, context: Context
+    ) -> tuple[list[sets.LineSetPlan], frame_ranges.FrameRange | None]:
         if any(map(self.properties.is_property_set, ("frame_start", "frame_end"))):
             self.animated = self.given("animated", True)
-        return self.line_sets(context), self.shot(context) if self.animated else None
+        return self.line_sets(context), self.frame_range(context) if self.animated else None
 
 
 class SAKUGA_OT_lines_live(LineArguments):
@@ -117,7 +119,7 @@ class SAKUGA_OT_lines_clear(OnSelection):
     bl_label = "Clear Lines"
 
     def job(self, context: Context) -> Report:
-        return results.clear(context)
+        return output.clear(context)
 
 
 class SAKUGA_OT_lines_leave_out(OnSelection):
@@ -153,12 +155,12 @@ class SAKUGA_OT_export_svg(OnFile, StrokeArguments):
 
     def before_browsing(self, context: Context) -> None:
         self.sets_and_shot(context)
-        self.shot(context)
+        self.frame_range(context)
         self.filepath = self.filepath or "drawing.svg"
 
     def job(self, context: Context) -> Job:
-        line_sets, shot = self.sets_and_shot(context)
-        return export.export(context.view_layer, line_sets, self.filepath, shot, self.fills)
+        line_sets, frame_range = self.sets_and_shot(context)
+        return export.export(context.view_layer, line_sets, self.filepath, frame_range, self.fills)
 
 
 CLASSES = (

@@ -5,10 +5,10 @@ from typing import Any
 from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
 from bpy.types import Context, Object
 
-from ..jobs import selection
-from ..jobs.physics import bake, setup, tying
+from ..jobs.core import selection
+from ..jobs.core.runner import Job, Report
+from ..jobs.physics import bake, rope_setup, setup
 from ..jobs.physics.result import PhysicsResult
-from ..jobs.runner import Job, Report
 from ..properties.physics import BOUNCE, FRICTION, LENGTH, MASS, RELEASE, SLACK, SPIN, VELOCITY
 from .base import BakeOperator, JobOperator, OnMesh, OnRig, active, rig
 
@@ -89,9 +89,9 @@ class SAKUGA_OT_rope_add(Setup):
     )
 
     def job(self, context: Context) -> Report:
-        places = tying.named_places((self.start, self.start_bone), (self.end, self.end_bone))
-        places = places or tying.selected_places(context)
-        return tying.add(context, places, self.hang, self.passed("length", "slack"))
+        places = rope_setup.named_places((self.start, self.start_bone), (self.end, self.end_bone))
+        places = places or rope_setup.selected_places(context)
+        return rope_setup.add(context, places, self.hang, self.passed("length", "slack"))
 
     def draw(self, context: Context | None) -> None:
         self.draw_only("length", "slack", "hang")
@@ -104,7 +104,7 @@ class SAKUGA_OT_physics_remove(JobOperator):
     bl_label = "Remove from Physics"
 
     @classmethod
-    def obstacle(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> str:
         return "" if context.active_object else "Select a prop, rope or ragdoll"
 
     def job(self, context: Context) -> Report:

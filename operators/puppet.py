@@ -9,10 +9,11 @@ from bpy.types import Context, Event
 
 from .. import language
 from ..errors import SakugaError
-from ..jobs import puppet, selection
-from ..jobs.puppet import Puppet
-from ..jobs.puppet_pointer import Pointer
-from ..jobs.runner import Report
+from ..jobs.core import selection
+from ..jobs.core.runner import Report
+from ..jobs.puppet import session
+from ..jobs.puppet.picking import Pointer
+from ..jobs.puppet.session import Puppet
 from .base import NAVIGATION, JobOperator, OnRig, rig
 
 TICK, LONGEST_TICK = 1 / 60, 1 / 15
@@ -48,16 +49,18 @@ class SAKUGA_OT_puppet(OnRig, JobOperator):
     )
 
     @classmethod
-    def obstacle(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> str:
         return (
-            "The puppet is in use: confirm or cancel it" if running else super().obstacle(context)
+            "The puppet is in use: confirm or cancel it"
+            if running
+            else super().disabled_reason(context)
         )
 
     def job(self, context: Context) -> Report:
         if self.bone and not self.properties.is_property_set("location"):
             raise SakugaError(f"'{self.bone}' has nowhere to go: pass a location")
         at_tip = self.effector == "TIP"
-        return puppet.drag(context.scene, rig(context), self.bone, at_tip, self.location)
+        return session.drag(context.scene, rig(context), self.bone, at_tip, self.location)
 
     def invoke(self, context: Context, event: Event) -> set[Any]:
         if bpy.app.background or self.bone:
@@ -197,7 +200,7 @@ class SAKUGA_OT_puppet_pin(OnRig, JobOperator):
 
     def job(self, context: Context) -> Report:
         bones = [self.bone] if self.bone else selection.bones(context, rig(context), "")
-        return puppet.pin(rig(context), bones, self.action)
+        return session.pin(rig(context), bones, self.action)
 
 
 CLASSES = (SAKUGA_OT_puppet, SAKUGA_OT_puppet_pin)

@@ -16,10 +16,10 @@ from bpy.props import (
 from bpy.types import Context, Operator, OperatorFileListElement
 
 from .. import language, properties
-from ..jobs import selection, shots
+from ..jobs.core import frame_ranges, selection
+from ..jobs.core.runner import Job, Report
 from ..jobs.results.action_result import Seen
-from ..jobs.retarget import clips, keying, pairs, result
-from ..jobs.runner import Job, Report
+from ..jobs.retarget import bone_map, clips, convert, result
 from ..properties import retarget as options
 from .base import JobOperator, OnClipRange, OnFile, OnRig, rig
 
@@ -37,10 +37,10 @@ class Retargeting(OnRig, OnClipRange):
     offset: IntProperty(**options.OFFSET, **_ONCE)
     fit_range: BoolProperty(**options.FIT_RANGE, **_ONCE)
 
-    def request(self, context: Context) -> keying.Request:
+    def request(self, context: Context) -> convert.RetargetOptions:
         self.fill(properties.of(rig(context)).retarget, *_SHARED)
-        self.step = self.given("step", shots.step(context.scene))
-        return keying.Request(
+        self.step = self.given("step", frame_ranges.step(context.scene))
+        return convert.RetargetOptions(
             selected=selection.bones(context, rig(context), ""),
             frame_start=self.given("frame_start", None),
             frame_end=self.given("frame_end", None),
@@ -109,7 +109,7 @@ class SAKUGA_OT_retarget_pairs(OnRig, JobOperator):
 
     def job(self, context: Context) -> Report:
         source = clips.source_for(context, rig(context), self.source)
-        return pairs.show(rig(context), source, self.reset)
+        return bone_map.show(rig(context), source, self.reset)
 
 
 class SAKUGA_OT_retarget_preset_add(AddPresetBase, Operator):  # type: ignore[misc]

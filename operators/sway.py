@@ -3,8 +3,8 @@
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context
 
-from ..jobs import selection
-from ..jobs.runner import Job, Report
+from ..jobs.core import selection
+from ..jobs.core.runner import Job, Report
 from ..jobs.sway import bake, setup
 from ..jobs.sway.result import SwayResult
 from ..properties.sway import PRESETS

@@ -5,8 +5,8 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Operator
 
 from .. import language, properties
-from ..jobs import selection
-from ..jobs.runner import Job, Report
+from ..jobs.core import selection
+from ..jobs.core.runner import Job, Report
 from ..jobs.sway import rigging, setup
 from ..jobs.sway.result import FlattenedSwayResult
 from ..properties.sway import FEEL, PRESET_FOLDER
@@ -43,7 +43,7 @@ class SAKUGA_OT_sway_rig(OnMesh, JobOperator):
     )
 
     def job(self, context: Context) -> Report:
-        request = rigging.Request(
+        request = rigging.RiggingOptions(
             self.kind, self.chains, self.bones, self.material, self.only_selected
         )
         return rigging.add_chains(context, active(context), request)

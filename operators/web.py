@@ -15,7 +15,7 @@ from bpy.props import (
 from bpy.types import Context, PropertyGroup
 
 from .. import properties
-from ..jobs.runner import Job, Report
+from ..jobs.core.runner import Job, Report
 from ..jobs.web import clips, export
 from ..jobs.web.clips import offered
 from ..properties import web as options
@@ -96,7 +96,7 @@ class SAKUGA_OT_export_web(OnRig, OnFile):
 
     def job(self, context: Context) -> Job:
         self._fill(context)
-        wish = clips.Wish(
+        wish = clips.ClipOptions(
             self.clips.keys(),
             self.loop.keys(),
             self.once.keys(),
@@ -104,7 +104,7 @@ class SAKUGA_OT_export_web(OnRig, OnFile):
             self.one_shot,
             self.timeline,
         )
-        request = export.Request(
+        request = export.WebOptions(
             self.filepath,
             self.format,
             wish,

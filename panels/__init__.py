@@ -7,7 +7,7 @@ from . import (
     cel,
     cloth,
     crowd,
-    feet,
+    foot_lock,
     guides,
     humanoid,
     ik,
@@ -18,12 +18,12 @@ from . import (
     retarget,
     steps,
     sway,
-    upkeep,
+    update,
     web,
 )
 
 _MODULES = (
-    *(steps, upkeep, humanoid, retarget, ik, puppet, feet),
+    *(steps, update, humanoid, retarget, ik, puppet, foot_lock),
     *(sway, cloth, physics, crowd, lines, cel, web, menus),
 )
 _CLASSES = [cls for module in _MODULES for cls in module.CLASSES]

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from .. import language
-from ..bridge import objects
+from ..bridge.data import objects
 from ..language.wrapping import wrap
 
 _BESIDE_A_HINT = 84

@@ -5,7 +5,8 @@ from typing import Any
 from bpy.types import Context, UILayout
 
 from .. import properties
-from ..bridge import display, looks, objects
+from ..bridge.data import display, objects
+from ..jobs.cel import style_nodes
 from .base import SidebarPanel, caption, fields, labelled, main_action, problem, section
 
 
@@ -15,7 +16,9 @@ class SAKUGA_PT_cel(SidebarPanel):
     def draw(self, context: Context) -> None:
         layout, scene, active = self.layout, context.scene, context.active_object
         parts = objects.meshes_of(active, scene) if active else []
-        toned = [(part, look) for part in parts if (look := looks.of(properties.stored(part).cel))]
+        toned = [
+            (part, look) for part in parts if (look := style_nodes.of(properties.stored(part).cel))
+        ]
         is_cut = any(properties.stored(part).cel.shown_as for part in parts)
         text = "Show Live Tones" if is_cut else "Add Tones"
         main_action(
@@ -38,14 +41,14 @@ class SAKUGA_PT_cel(SidebarPanel):
         layout.operator("sakuga.cel_bake", icon="MOD_BEVEL")
 
 
-def _draw_look(layout: UILayout, part: Any, look: looks.Look) -> None:
+def _draw_look(layout: UILayout, part: Any, look: style_nodes.CelStyle) -> None:
     sockets = look.settings
 
     def setting(where: UILayout, name: str, text: str) -> None:
         where.prop(sockets[name], "default_value", **caption(text))
 
     row = layout.row(align=True)
-    for count in looks.THRESHOLDS:
+    for count in style_nodes.THRESHOLDS:
         button: Any = row.operator("sakuga.cel_add", text=str(count), depress=count == look.tones)
         button.tones = count
     setting(labelled(layout), "Light", "Light")

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, UILayout
 
 from .. import properties
-from ..bridge import flocks
+from ..jobs.crowd import instancing
 from ..properties.crowd import WEIGHTS
 from .base import (
     ItemList,
@@ -59,7 +59,7 @@ class SAKUGA_PT_crowd(SidebarPanel):
         column = labelled(layout)
         for name in ("goal", "terrain", "obstacles"):
             column.prop(crowd, name)
-        if switch := flocks.stand_in_switch(crowd.tree):
+        if switch := instancing.stand_in_switch(crowd.tree):
             layout.prop(switch, "boolean", text="Stand-ins in Viewport")
 
         if is_instanced and (body := section(layout, "crowd_placement", "Placement")):

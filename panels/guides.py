@@ -10,10 +10,10 @@ from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix, Vector
 
 from .. import properties
-from ..bridge import objects, timeline
+from ..bridge.data import objects, timeline
 from ..operators import puppet
 from ..properties import bones as bone_settings
-from . import feet
+from . import foot_lock
 from .base import active_rig
 
 CHAIN, LINK, COLLIDER, CHOSEN = (
@@ -50,7 +50,7 @@ def lines(owner: Object) -> Lines:
             matrix = np.array(owner.matrix_world @ (carrier.matrix if carrier else Matrix()))
             outline = _outline(collider) @ matrix[:3, :3].T + matrix[:3, 3]
             found[CHOSEN if number == settings.active_collider else COLLIDER] += outline.tolist()
-    found[CHOSEN] += feet.marks(owner, timeline.playhead(bpy.context.scene))
+    found[CHOSEN] += foot_lock.marks(owner, timeline.playhead(bpy.context.scene))
     return found
 
 

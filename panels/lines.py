@@ -5,7 +5,8 @@ from typing import Any
 from bpy.types import Context, Object, UILayout
 
 from .. import properties
-from ..bridge import objects, outline_shells
+from ..bridge.data import objects
+from ..bridge.shading import outline_shells
 from ..properties.lines import holders, holders_for
 from .base import SidebarPanel, button, fields, labelled, problem, search, section
 

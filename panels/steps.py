@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, Object, UILayout
 
 from .. import properties
-from ..bridge import keys, objects
+from ..bridge.data import actions, objects
 from ..properties.lines import holders, holders_for
 from .base import SidebarPanel, active_rig, button, hint
 
@@ -38,7 +38,7 @@ class SAKUGA_PT_steps(SidebarPanel):
 
 
 def _character(layout: UILayout, context: Context, rig: Object) -> None:
-    scene, sway, action = context.scene, properties.stored(rig).sway, keys.action_of(rig)
+    scene, sway, action = context.scene, properties.stored(rig).sway, actions.action_of(rig)
     parts = [each for each in objects.meshes_of(rig, scene) if not properties.is_generated(each)]
     if not parts:
         _step(layout, "body_from_bones", "Body from Bones", False)

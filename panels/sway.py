@@ -7,7 +7,8 @@ import bpy
 from bpy.types import Context, Menu, UILayout
 
 from .. import properties
-from ..bridge import layer, objects
+from ..bridge.animation import sway_layer
+from ..bridge.data import objects
 from ..properties import bones as bone_settings
 from ..properties.sway import PRESET_FOLDER
 from . import world
@@ -56,7 +57,7 @@ class SAKUGA_PT_sway(SidebarPanel):
         if rig is None:
             hint(layout, "Select an armature")
             return
-        sway, baked = properties.stored(rig).sway, layer.of(rig)
+        sway, baked = properties.stored(rig).sway, sway_layer.of(rig)
         if not sway.groups:
             main_action(layout, "sakuga.sway_setup", "Set Up Sway", "STRANDS")
             _other_ways(layout)
@@ -72,7 +73,7 @@ class SAKUGA_PT_sway(SidebarPanel):
         row.prop(properties.stored(rig).world, "show_guides", toggle=True)
         if sway.auto_update and sway.problem:
             problem(layout, sway.problem)
-        elif baked and layer.is_preview(baked):
+        elif baked and sway_layer.is_preview(baked):
             hint(layout, "Preview: finishing…", icon="SORTTIME")
 
         row = layout.row()

@@ -6,7 +6,7 @@ import bpy
 from bpy.types import Context, UILayout
 
 from .. import properties
-from ..bridge.web import looping
+from ..jobs.web import loop_detection
 from ..operators.web import offered
 from .base import (
     ItemList,
@@ -29,7 +29,7 @@ class SAKUGA_UL_web_clips(ItemList):
         row.prop(clip, "export", text="")
         rest = row.split(factor=0.62, align=True)
         rest.active = clip.export
-        icon: Any = "FILE_REFRESH" if looping.is_loop(item, clip.playback) else "FF"
+        icon: Any = "FILE_REFRESH" if loop_detection.is_loop(item, clip.playback) else "FF"
         rest.label(text=item.name.rpartition("|")[2], icon=icon, translate=False)
         rest.prop(clip, "playback", text="", emboss=False)
 

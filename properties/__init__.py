@@ -13,7 +13,7 @@ from . import (
     cel,
     cloth,
     crowd,
-    feet,
+    foot_lock,
     humanoid,
     ik,
     lines,
@@ -38,7 +38,7 @@ class ObjectSettings(Versioned, PropertyGroup):
     uid: StringProperty(**OVERRIDABLE)  # What the actions that were baked for it know it by.
     ik: PointerProperty(type=ik.IKSettings, **OVERRIDABLE)
     humanoid: PointerProperty(type=humanoid.HumanoidSettings, **OVERRIDABLE)
-    feet: PointerProperty(type=feet.FeetSettings, **OVERRIDABLE)
+    feet: PointerProperty(type=foot_lock.FeetSettings, **OVERRIDABLE)
     retarget: PointerProperty(type=retarget.RetargetSettings, **OVERRIDABLE)
     sway: PointerProperty(type=sway.SwaySettings, **OVERRIDABLE)
     cloth: PointerProperty(type=cloth.ClothSettings, **OVERRIDABLE)
@@ -82,7 +82,7 @@ _CLASSES = (
     ik.Goal,
     ik.IKSettings,
     *humanoid.CLASSES,
-    *feet.CLASSES,
+    *foot_lock.CLASSES,
     *retarget.CLASSES,
     sway.SwayGroup,
     sway.SwaySettings,

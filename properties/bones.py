@@ -5,7 +5,7 @@ from typing import Any
 from bpy.props import FloatVectorProperty, IntProperty, StringProperty
 from bpy.types import PoseBone, PropertyGroup
 
-from ..solvers.sway.kinds import FACTORS
+from ..solvers.sway.presets import FACTORS
 from .common import SETTING, open_groups, switch
 
 

@@ -15,7 +15,7 @@ from bpy.props import (
 from bpy.types import Material, NodeTree, Object, PropertyGroup
 
 from .common import OVERRIDABLE, OVERRIDABLE_LIST
-from .results import Receipt
+from .results import BakeRecord
 
 TONES: dict[str, Any] = {
     "name": "Tones",
@@ -47,7 +47,7 @@ class BorrowedSlot(PropertyGroup):
     dormant: PointerProperty(name="Object's Material", type=Material, **OVERRIDABLE)
 
 
-class CelResult(Receipt, PropertyGroup):
+class CelResult(BakeRecord, PropertyGroup):
     shader: PointerProperty(name="Shader Group", type=NodeTree, **OVERRIDABLE)
     lighting: PointerProperty(name="Modifier Group", type=NodeTree, **OVERRIDABLE)
     borrowed: CollectionProperty(type=BorrowedSlot, **OVERRIDABLE_LIST)

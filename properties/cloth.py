@@ -9,7 +9,7 @@ from bpy.types import NodeTree, PropertyGroup
 from ..solvers.cloth import fabrics
 from ..solvers.cloth.fabrics import MATERIAL, Fabric
 from .common import OVERRIDABLE, SETTING, factor, items, number, switch
-from .results import Receipt
+from .results import BakeRecord
 
 PRESETS = items(fabrics.PRESETS)
 
@@ -27,7 +27,7 @@ def _set_material(settings: Any, name: str) -> None:
     settings.slot = settings.id_data.material_slots.find(name) if name else -1
 
 
-class ClothSettings(Receipt, PropertyGroup):
+class ClothSettings(BakeRecord, PropertyGroup):
     enabled: switch("Cloth", "The mesh is set up as cloth")
     auto_update: switch("Auto Update", "Bake again by itself when a setting or a key changes")
     pin_group: StringProperty(

@@ -14,9 +14,9 @@ from bpy.props import (
 )
 from bpy.types import Action, Collection, NodeTree, Object, PropertyGroup
 
-from ..solvers.boids.rules import RULES
+from ..solvers.crowd.rules import RULES
 from .common import KEYABLE, SETTING, factor, number, switch
-from .results import Receipt
+from .results import BakeRecord
 
 MODE: dict[str, Any] = {
     "name": "Mode",
@@ -197,7 +197,7 @@ class Bodies:
     )
 
 
-class CrowdSettings(Receipt, Weights, Placement, Surroundings, Bodies, PropertyGroup):
+class CrowdSettings(BakeRecord, Weights, Placement, Surroundings, Bodies, PropertyGroup):
     is_crowd: BoolProperty(name="Crowd", options={"HIDDEN"})
     mode: EnumProperty(**MODE, **SETTING)
     cast: CollectionProperty(type=Role)

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
 from bpy.types import PropertyGroup
 
-from ..solvers.motion.humanoid import DIGITS, LIMBS, ROLES, SIDES, TRUNK
+from ..solvers.humanoid.mapping import DIGITS, LIMBS, ROLES, SIDES, TRUNK
 from . import bones
 from .common import OVERRIDABLE, OVERRIDABLE_LIST, SETTING, switch
 

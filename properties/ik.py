@@ -16,7 +16,7 @@ from bpy.types import Context, Object, PropertyGroup
 from ..solvers.ik import SOLVERS
 from .bones import OnBone
 from .common import KEYABLE, OVERRIDABLE, OVERRIDABLE_LIST, SETTING, items, switch
-from .results import Receipt
+from .results import BakeRecord
 
 _FACTOR = {"min": 0, "max": 1, "subtype": "FACTOR"}
 
@@ -87,7 +87,7 @@ class Goal(OnBone, PropertyGroup):
     track: StringProperty(**OVERRIDABLE)  # Of a body goal: a hash of its target's delta keys.
 
 
-class IKSettings(Receipt, PropertyGroup):
+class IKSettings(BakeRecord, PropertyGroup):
     """The record is that of the body goals."""
 
     goals: CollectionProperty(type=Goal, **OVERRIDABLE_LIST)

@@ -15,21 +15,21 @@ from bpy.props import (
 )
 from bpy.types import Material, NodeTree, Object, PropertyGroup, Scene
 
-from ..solvers.toon.edges import LINE_TYPES
-from ..solvers.toon.pen import Pen
+from ..solvers.lines.edges import LINE_TYPES
+from ..solvers.lines.line_style import LineStyle
 from .common import SETTING, factor, items, number, switch
-from .results import Receipt
+from .results import BakeRecord
 
 TYPES: dict[str, Any] = {
     "name": "Types",
     "description": "Which edges are drawn",
     "items": items(LINE_TYPES),
-    "default": set(Pen.types),
+    "default": set(LineStyle.types),
 }
 CREASE_ANGLE: dict[str, Any] = {
     "name": "Crease Angle",
     "description": "An edge is a crease where the surface bends by more than this",
-    "default": Pen.crease_angle,
+    "default": LineStyle.crease_angle,
     "min": 0,
     "max": pi,
     "subtype": "ANGLE",
@@ -37,7 +37,7 @@ CREASE_ANGLE: dict[str, Any] = {
 WIDTH: dict[str, Any] = {
     "name": "Width",
     "description": "In pixels of a render at 100%",
-    "default": Pen.width,
+    "default": LineStyle.width,
     "min": 0.01,
     "max": 1000,
     "soft_max": 12,
@@ -71,12 +71,12 @@ HIDDEN: dict[str, Any] = {
 SMOOTH: dict[str, Any] = {
     "name": "Smooth",
     "description": "Run generated strokes through the vertices as curves",
-    "default": Pen.smooth,
+    "default": LineStyle.smooth,
 }
 TAPER: dict[str, Any] = {
     "name": "Taper",
     "description": "Over how many widths a generated stroke thins to a free end",
-    "default": Pen.taper,
+    "default": LineStyle.taper,
     "min": 0,
     "max": 1000,
     "soft_max": 40,
@@ -84,7 +84,7 @@ TAPER: dict[str, Any] = {
 SPECKS: dict[str, Any] = {
     "name": "Specks",
     "description": "Lines shorter than this many widths are dropped. 0 cleans nothing up",
-    "default": Pen.specks,
+    "default": LineStyle.specks,
     "min": 0,
     "max": 1000,
     "soft_max": 20,
@@ -106,11 +106,11 @@ class Style:
     )
     width: FloatProperty(**WIDTH, **SETTING)
     world_width: FloatProperty(**WORLD_WIDTH, **SETTING)
-    thinning: factor("Thinning", "How much lines thin with distance", Pen.thinning)
+    thinning: factor("Thinning", "How much lines thin with distance", LineStyle.thinning)
     full_width_distance: number(
         "Full Width Within",
         "The distance from the camera at which thinning begins",
-        Pen.full_width_distance,
+        LineStyle.full_width_distance,
         min=1e-6,
         unit="LENGTH",
     )
@@ -149,7 +149,7 @@ class LeftOut(PropertyGroup):
     material: PointerProperty(name="Material", description="It gets no lines", type=Material)
 
 
-class LineSet(Receipt, Style, PropertyGroup):
+class LineSet(BakeRecord, Style, PropertyGroup):
     method: EnumProperty(
         name="Method",
         items=[(each.upper(), each, "") for each in ("None", "Live", "Generated", "Hull")],

@@ -13,7 +13,7 @@ from bpy.props import (
 from bpy.types import NodeTree, Object, PropertyGroup
 
 from .common import KEYABLE, OVERRIDABLE, SETTING, factor, number, switch
-from .results import Receipt
+from .results import BakeRecord
 from .world import Surroundings
 
 RELEASE: dict[str, Any] = {
@@ -125,7 +125,7 @@ class PhysicsSettings(PropertyGroup):
     )
 
 
-class PhysicsWorld(Receipt, Surroundings, PropertyGroup):
+class PhysicsWorld(BakeRecord, Surroundings, PropertyGroup):
     use_floor: switch("Floor", "Collide with a level floor", True)
     height: number(
         "Human Height",

@@ -14,7 +14,7 @@ from bpy.types import Action, Object, PropertyGroup
 from .common import OVERRIDABLE
 
 
-class Receipt:
+class BakeRecord:
     order: StringProperty(description="What the job was asked for, as JSON", **OVERRIDABLE)
     inputs: StringProperty(description="A fingerprint of what it was made from", **OVERRIDABLE)
     problem: StringProperty(description="Why the result is not up to date", **OVERRIDABLE)
@@ -36,7 +36,7 @@ class Reference(PropertyGroup):
     action: PointerProperty(type=Action)
 
 
-class ActionRecord(Receipt):
+class ActionRecord(BakeRecord):
     references: CollectionProperty(type=Reference)
     job: StringProperty(name="Job", description="What baked this action")
     source: PointerProperty(name="Source", description="The action it was baked from", type=Action)

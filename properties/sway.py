@@ -14,7 +14,7 @@ from bpy.props import (
 )
 from bpy.types import Object, PropertyGroup
 
-from ..solvers.sway.kinds import KINDS, Feel
+from ..solvers.sway.presets import KINDS, SpringSettings
 from .common import (
     KEYABLE,
     OVERRIDABLE,
@@ -25,11 +25,11 @@ from .common import (
     number,
     switch,
 )
-from .results import Receipt
+from .results import BakeRecord
 
 PRESETS = [(key, kind.label, f"Move like {kind.label.lower()}") for key, kind in KINDS.items()]
 PRESET_FOLDER = "sakuga/sway"
-FEEL = tuple(each.name for each in fields(Feel))
+FEEL = tuple(each.name for each in fields(SpringSettings))
 """The settings that a preset holds."""
 
 
@@ -41,7 +41,7 @@ class SwayGroup(PropertyGroup):
         name="Stiffness",
         description="How firmly the chains spring back to their animated pose, at root and tip",
         size=2,
-        default=Feel.stiffness,
+        default=SpringSettings.stiffness,
         min=0,
         max=1,
         **SETTING,
@@ -50,7 +50,7 @@ class SwayGroup(PropertyGroup):
         name="Damping",
         description="How soon a swing dies away, at root and tip. At 1 nothing overshoots",
         size=2,
-        default=Feel.damping,
+        default=SpringSettings.damping,
         min=0,
         max=2,
         soft_max=1,
@@ -61,7 +61,7 @@ class SwayGroup(PropertyGroup):
         description="How far the chains keep from colliders, at root and tip, "
         "in percent of the character's height",
         size=2,
-        default=Feel.radius,
+        default=SpringSettings.radius,
         min=0,
         max=20,
         soft_max=5,
@@ -70,28 +70,36 @@ class SwayGroup(PropertyGroup):
     gravity: number(
         "Gravity",
         "How much the chains hang down when the body leans",
-        Feel.gravity,
+        SpringSettings.gravity,
         max=10,
         soft_max=2,
     )
     drag: number(
-        "Air Drag", "How much the chains trail, and catch the wind", Feel.drag, max=100, soft_max=10
+        "Air Drag",
+        "How much the chains trail, and catch the wind",
+        SpringSettings.drag,
+        max=100,
+        soft_max=10,
     )
-    inertia: factor("Inertia", "How much of the body's motion the chains feel", Feel.inertia)
+    inertia: factor(
+        "Inertia", "How much of the body's motion the chains feel", SpringSettings.inertia
+    )
     top_speed: number(
         "Speed Limit",
         "The most of the body's speed that the chains feel, in metres a second at human size",
-        Feel.top_speed,
+        SpringSettings.top_speed,
         soft_max=20,
     )
     angle_limit: number(
         "Angle Limit",
         "How far a bone may swing from its animated direction, unless a collider pushes it",
-        Feel.angle_limit,
+        SpringSettings.angle_limit,
         max=pi,
         subtype="ANGLE",
     )
-    friction: factor("Friction", "How much the chains cling to what they touch", Feel.friction)
+    friction: factor(
+        "Friction", "How much the chains cling to what they touch", SpringSettings.friction
+    )
     collides: EnumProperty(
         name="Collide With",
         description="Which colliders the chains meet",
@@ -114,25 +122,25 @@ class SwayGroup(PropertyGroup):
     )
     has_authored_links: switch("Links from the Model", "Its links are the model's own joints")
 
-    def feel(self) -> Feel:
+    def spring_settings(self) -> SpringSettings:
         values = {name: getattr(self, name) for name in FEEL}
-        return Feel(
+        return SpringSettings(
             **{
                 **values,
                 **{name: tuple(values[name]) for name in ("stiffness", "damping", "radius")},
             }
         )
 
-    def use(self, feel: Feel) -> None:
+    def use(self, spring_settings: SpringSettings) -> None:
         for name in FEEL:
-            setattr(self, name, getattr(feel, name))
+            setattr(self, name, getattr(spring_settings, name))
 
     def use_preset(self, key: str) -> None:
-        self.use(KINDS[key].feel)
+        self.use(KINDS[key].spring_settings)
         self.linked = KINDS[key].linked
 
 
-class SwaySettings(Receipt, PropertyGroup):
+class SwaySettings(BakeRecord, PropertyGroup):
     groups: CollectionProperty(type=SwayGroup, **OVERRIDABLE_LIST)
     active_group: IntProperty(name="Group", options=set(), **OVERRIDABLE)
     influence: factor(

@@ -4,10 +4,10 @@ from functools import cache
 
 import numpy as np
 from mathutils import Quaternion, Vector
-from sakuga.solvers.ik import whole
-from sakuga.solvers.ik.aims import Aim
-from sakuga.solvers.ik.posing import Posing
-from sakuga.solvers.skeleton import Motion, Skeleton
+from sakuga.solvers.ik import full_body
+from sakuga.solvers.ik.effectors import Effector
+from sakuga.solvers.ik.working_pose import WorkingPose
+from sakuga.solvers.rig.skeleton import Motion, Skeleton
 
 INF = np.inf
 JOINTS = {
@@ -70,8 +70,8 @@ def reachable(bones, joint, count, seed=0):
 def solved(solver, bones, joint, targets, motion=None, **more):
     """Each bone's matrix, (frames, bones, 4, 4), and the tip's distance from its target."""
     tip = np.array([0, 1 / bones, 0])
-    aim = Aim(bones - 1, tip, targets, np.ones(len(targets)), list(range(bones)), **more)
-    posing = Posing(motion or straight(bones, joint, len(targets)), [aim.bone])
-    whole.reach(posing, [aim], solver, None)
+    aim = Effector(bones - 1, tip, targets, np.ones(len(targets)), list(range(bones)), **more)
+    posing = WorkingPose(motion or straight(bones, joint, len(targets)), [aim.bone])
+    full_body.reach(posing, [aim], solver, None)
     pose = np.stack([posing[bone] for bone in range(bones)], 1)
     return pose, np.linalg.norm(pose[:, -1, :3, :3] @ tip + pose[:, -1, :3, 3] - targets, axis=1)

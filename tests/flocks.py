@@ -1,8 +1,8 @@
 """Flocks for the solver's tests, and plain measures of their paths."""
 
 import numpy as np
-from sakuga.solvers.boids import flight, land, placement
-from sakuga.solvers.boids.flock import Flock
+from sakuga.solvers.crowd import placement, simulation, terrain_map
+from sakuga.solvers.crowd.model import Flock
 from sakuga.solvers.progress import finish
 
 RADIUS, SPEED = 0.25, 1.3
@@ -31,7 +31,7 @@ def scattered(count, size, centre=(0, 0, 0), seed=0):
 
 
 def together(*flocks, seconds=1, traffic=()):
-    return finish(flight.simulate(flocks, round(24 * seconds) + 1, 24, traffic))
+    return finish(simulation.simulate(flocks, round(24 * seconds) + 1, 24, traffic))
 
 
 def paths(*flocks, **options):
@@ -72,5 +72,5 @@ def inside(position, low, high):
 
 
 def surveyed(region, obstacles=NONE, terrain=NONE, flies=False):
-    body = land.Body(flies, RADIUS, 1.7, 4 if flies else 2, np.radians(60))
-    return land.survey(terrain, obstacles, np.array(region, float), 0, body)
+    body = terrain_map.AgentShape(flies, RADIUS, 1.7, 4 if flies else 2, np.radians(60))
+    return terrain_map.survey(terrain, obstacles, np.array(region, float), 0, body)

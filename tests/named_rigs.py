@@ -6,7 +6,7 @@ after a role has that role, unless the joint has a `~`. `@` is the side, and `#`
 
 import numpy as np
 import scenes
-from sakuga.solvers.motion.humanoid import ROLES
+from sakuga.solvers.humanoid.mapping import ROLES
 
 FINGERS = ("thumb", "index", "middle", "ring", "little")
 JOINTS = {

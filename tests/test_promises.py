@@ -5,16 +5,16 @@ import loader
 import measure
 import pytest
 import scenes
-from sakuga.jobs import runner, shots
 from sakuga.jobs.cloth.result import ClothResult
+from sakuga.jobs.core import frame_ranges, runner
 from sakuga.jobs.crowd import result as crowd
-from sakuga.jobs.feet import result as foot_lock
+from sakuga.jobs.foot_lock import result as foot_lock
 from sakuga.jobs.ik import goals, solve
 from sakuga.jobs.ik import result as ik
 from sakuga.jobs.lines import generate, sets
 from sakuga.jobs.physics.result import PhysicsResult
 from sakuga.jobs.results.bake_args import BakeArgs
-from sakuga.jobs.retarget import clips, keying
+from sakuga.jobs.retarget import clips, convert
 from sakuga.jobs.retarget import result as retarget
 from sakuga.jobs.sway.result import SwayResult
 from sakuga.jobs.web import clips as web_clips
@@ -83,14 +83,17 @@ def test_a_bake_is_one_undo_step_and_keeps_the_frame_and_selection(shot, operato
 
 @pytest.mark.parametrize("operator", SUBJECTS)
 def test_the_file_is_untouched_wherever_a_bake_can_be_stopped(shot, scene, operator):
-    obj, frames = scenes.select(bpy.data.objects[SUBJECTS[operator]]), shots.of(scene, 1, 6)
+    obj, frames = scenes.select(bpy.data.objects[SUBJECTS[operator]]), frame_ranges.of(scene, 1, 6)
     job = {
         "ik_bake": lambda: ik.run(
-            scene, obj, solve.Request([goals.Goal("hand.L", bpy.data.objects["Target"])]), frames
+            scene, obj, solve.IKOptions([goals.Goal("hand.L", bpy.data.objects["Target"])]), frames
         ),
         "foot_lock": lambda: foot_lock.run(scene, obj, frames, ""),
         "retarget": lambda: retarget.run(
-            scene, obj, clips.read(scene, bpy.data.objects["Source"], [None], 0), keying.Request()
+            scene,
+            obj,
+            clips.read(scene, bpy.data.objects["Source"], [None], 0),
+            convert.RetargetOptions(),
         ),
         "sway_bake": lambda: SwayResult(scene, obj).run(BakeArgs((1, 6))),
         "cloth_bake": lambda: ClothResult(scene, obj).run(BakeArgs((1, 6))),
@@ -139,8 +142,8 @@ def test_a_web_export_changes_nothing_wherever_it_is_stopped(scene, mannequin, t
     scene.frame_end = 3
     sakuga.web_clips_tick(export=False)
     measure.at(2)
-    wish = web_clips.Wish([], [], [], "", "", timeline=True)
-    request = web.Request(str(tmp_path / "a.html"), "HTML", wish, "", True, 1, (0, 0, 0), 64)
+    wish = web_clips.ClipOptions([], [], [], "", "", timeline=True)
+    request = web.WebOptions(str(tmp_path / "a.html"), "HTML", wish, "", True, 1, (0, 0, 0), 64)
     before = measure.inventory()
     job = web.export(scene, bpy.context.view_layer, mannequin, request)
     assert {(measure.inventory() == before, any(tmp_path.iterdir())) for _ in job} == {

@@ -8,7 +8,7 @@ import numpy as np
 import pictures
 import pytest
 import scenes
-from sakuga.solvers.boids import cycles
+from sakuga.solvers.crowd import find_cycle
 
 sakuga = bpy.ops.sakuga
 
@@ -135,8 +135,8 @@ def test_a_capture_is_cut_to_whole_cycles_and_a_cycle_is_not_cut(seed):
         times = np.linspace(0, seconds, round(20 * seconds) + 1)[:, None, None]
         return swing * np.sin(2 * np.pi * times / period + lag) + times * (0, -3, 0)
 
-    assert cycles.within(take(2 * period), 2 * period) == (0, 1)
+    assert find_cycle.within(take(2 * period), 2 * period) == (0, 1)
     seconds = period * (2.3 + 0.4 * random.random())
-    turns = np.ptp(cycles.within(take(seconds), seconds)) * seconds / period
+    turns = np.ptp(find_cycle.within(take(seconds), seconds)) * seconds / period
     assert turns > 0.9
     assert abs(turns - round(turns)) < 0.05

@@ -10,7 +10,7 @@ from pathlib import Path
 import bpy
 
 ROOT = Path(__file__).resolve().parents[1]
-SIZE, FPS, MOST_BYTES = (640, 360), 24, 1_500_000
+SIZE, FPS, MAX_BYTES = (640, 360), 24, 1_500_000
 
 
 def chunk(name, data):
@@ -49,7 +49,7 @@ def main():
         raise SystemExit("There are no frames in out/frames: run `make demo` first")
     for quality in range(70, 0, -5):
         data = animation(still(path, quality) for path in paths)
-        if len(data) <= MOST_BYTES:
+        if len(data) <= MAX_BYTES:
             break
     (ROOT / "docs" / "pictures" / "demo.webp").write_bytes(data)
     print(f"Wrote {len(data):,} bytes at quality {quality}")

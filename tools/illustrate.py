@@ -45,7 +45,7 @@ def inked(obj):
 
 
 def painted(obj, colour):
-    from sakuga.bridge import materials  # There only once the loader has run.
+    from sakuga.bridge.shading import materials  # There only once the loader has run.
 
     obj.data.materials.append(materials.matte(obj.name, colour))
     obj.data.shade_smooth()

@@ -7,42 +7,35 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ... import properties
-from ...bridge import (
-    buffers,
-    cuts,
-    display,
-    edits,
-    materials,
-    merging,
-    meshes,
-    modifiers,
-    objects,
-    physics,
-)
-from ...bridge.looks import Look
-from ...bridge.stage import Stage
+from ...bridge.animation.temp_scene import TempScene
+from ...bridge.data import buffers, display, meshes, native_physics, objects
+from ...bridge.nodes import modifiers
+from ...bridge.scene import merging
+from ...bridge.shading import materials
+from ...bridge.user_edits import edits
 from ...errors import check_size
-from ...solvers.toon import tones
-from .. import material_warnings
+from ...solvers.cel import tones
+from ..core import material_warnings
+from ..core.runner import Report, counted
 from ..results.bake_args import BakeArgs
 from ..results.input_key import InputKey
-from ..runner import Report, counted
-from . import choice, wardrobe
+from . import material_slots, split_mesh, targets
+from .style_nodes import CelStyle
 
-MOST_TRIANGLES = 3_000_000
+MAX_TRIANGLES = 3_000_000
 
 
-def bake(context: Context, wish: choice.Wish) -> Report:
+def bake(context: Context, wish: targets.CelOptions) -> Report:
     """Cut the selection as it is posed and lit on this frame."""
-    scene, parts, frame = context.scene, choice.parts(context), context.scene.frame_current
+    scene, parts, frame = context.scene, targets.parts(context), context.scene.frame_current
     for part in parts:
-        physics.check_baked(scene, part)
-    with wardrobe.tidying() as kept, Stage(scene) as stage:
+        native_physics.check_baked(scene, part)
+    with material_slots.tidying() as kept, TempScene(scene) as temp_scene:
         # Unless told otherwise, each part keeps the look that it has.
-        bare = [part for part in parts if wish != choice.Wish() or not choice.look_of(part)]
-        common = choice.look_for(scene, parts, wish)
-        chosen = [common if part in bare else choice.look_of(part) or common for part in parts]
-        posed = models(context, stage, dict(zip(parts, chosen, strict=True)), frame)
+        bare = [part for part in parts if wish != targets.CelOptions() or not targets.look_of(part)]
+        common = targets.look_for(scene, parts, wish)
+        chosen = [common if part in bare else targets.look_of(part) or common for part in parts]
+        posed = models(context, temp_scene, dict(zip(parts, chosen, strict=True)), frame)
         pairs = zip(posed, chosen, strict=True)
         copies, edited = replace_copies(scene, dict(zip(parts, pairs, strict=True)), frame)
         kept += edited
@@ -52,7 +45,7 @@ def bake(context: Context, wish: choice.Wish) -> Report:
 
 
 def replace_copies(
-    scene: Scene, parts: dict[Object, tuple[Any, Look]], frame: int
+    scene: Scene, parts: dict[Object, tuple[Any, CelStyle]], frame: int
 ) -> tuple[list[Object], list[str]]:
     """From each part's model and look. Returns the copies, and the names of edited old ones."""
     for part, (model, _) in parts.items():
@@ -69,37 +62,39 @@ def replace_copies(
     for part in parts.keys() - reused.keys():
         _show_again(part)
     copies = [_cut(scene, part, *each, frame, reused.get(part)) for part, each in parts.items()]
-    kept += wardrobe.discard_unused()
+    kept += material_slots.discard_unused()
     edits.drop_suffixes(slot.material for copy in copies for slot in copy.material_slots)
     return copies, kept
 
 
-def models(context: Context, stage: Stage, chosen: dict[Object, Look], frame: int) -> list[Any]:
+def models(
+    context: Context, temp_scene: TempScene, chosen: dict[Object, CelStyle], frame: int
+) -> list[Any]:
     """The parts as they render in their looks: from the viewport if that is the same."""
     depsgraph, scene = context.evaluated_depsgraph_get(), context.scene
     differs = scene.render.use_simplify or frame != scene.frame_current
     staged = {
-        part: lit_stand_in(stage, part, look)
+        part: lit_stand_in(temp_scene, part, look)
         for part, look in chosen.items()
-        if differs or not look.lights(part) or not cuts.shows_as_rendered(part)
+        if differs or not look.lights(part) or not split_mesh.shows_as_rendered(part)
     }
     if staged:
-        stage.show(frame)
+        temp_scene.show(frame)
     return [
-        stage.evaluated(staged[part]) if part in staged else part.evaluated_get(depsgraph)
+        temp_scene.evaluated(staged[part]) if part in staged else part.evaluated_get(depsgraph)
         for part in chosen
     ]
 
 
-def input_key(model: Any, look: Look) -> InputKey:
+def input_key(model: Any, look: CelStyle) -> InputKey:
     shades, place = astuple(look.shades()), buffers.matrix(model.matrix_world)
-    lit = meshes.points(model.data), cuts.brightness(model.data)
+    lit = meshes.points(model.data), split_mesh.brightness(model.data)
     return InputKey(model=buffers.fingerprint([*lit, place, *shades]))
 
 
-def lit_stand_in(stage: Stage, part: Object, look: Look | None) -> Object:
+def lit_stand_in(temp_scene: TempScene, part: Object, look: CelStyle | None) -> Object:
     """A stand-in that evaluates with the brightness of that look."""
-    model = stage.as_rendered(part)
+    model = temp_scene.as_rendered(part)
     if look:
         own = modifiers.running(model, properties.stored(part).cel.lighting)
         if own and own.node_group != look.lighting:  # type: ignore[attr-defined]
@@ -107,14 +102,14 @@ def lit_stand_in(stage: Stage, part: Object, look: Look | None) -> Object:
         is_new = modifiers.running(model, look.lighting) is None
         look.light(model)
         if is_new:
-            look.separate_doubled_faces(model, bool(choice.with_doubled_faces([part])))
+            look.separate_doubled_faces(model, bool(targets.with_doubled_faces([part])))
     return model
 
 
 def check_model(part: Object, model: Any) -> None:
     mesh, remedy = model.data, "lower its subdivision"
     triangles = len(mesh.loops) - 2 * len(mesh.polygons)
-    check_size(f"'{part.name}'", triangles, MOST_TRIANGLES, "triangles", remedy)
+    check_size(f"'{part.name}'", triangles, MAX_TRIANGLES, "triangles", remedy)
     for values in (meshes.points(mesh), buffers.matrix(model.matrix_world)):
         buffers.check_usable(part.name, "vertex or transform", values)
 
@@ -139,7 +134,7 @@ def is_cut(part: Object) -> bool:
 
 def is_edited(copy: Any) -> bool:
     """Whether the user has edited what a new cut would replace: its mesh, place or materials."""
-    worn = (each for each in copy.data.materials if wardrobe.is_cel(each))
+    worn = (each for each in copy.data.materials if material_slots.is_cel(each))
     return (
         edits.is_data_edited(copy)
         or edits.is_moved(copy)
@@ -156,7 +151,7 @@ def remove_copies(scene: Scene, parts: list[Object]) -> list[str]:
     kept = _remove(copies_of(scene, parts))
     for part in parts:
         _show_again(part)
-    return kept + wardrobe.discard_unused()
+    return kept + material_slots.discard_unused()
 
 
 def _remove(copies: list[Object]) -> list[str]:
@@ -174,18 +169,22 @@ def _show_again(part: Any) -> None:
         record.shown_as = ""
 
 
-def _cut(scene: Scene, part: Any, model: Any, look: Look, frame: int, old: Any) -> Object:
+def _cut(scene: Scene, part: Any, model: Any, look: CelStyle, frame: int, old: Any) -> Object:
     """Update the part's old copy, or add one."""
-    source, shades, worn = model.data, look.shades(), cuts.materials(model)
-    cut = tones.cut(cuts.polygons(source), len(source.vertices), cuts.brightness(source), shades)
-    paints = cuts.slots(source, len(worn))[cut.cut_from] * look.tones + cut.tones
+    source, shades, worn = model.data, look.shades(), split_mesh.materials(model)
+    cut = tones.cut(
+        split_mesh.polygons(source), len(source.vertices), split_mesh.brightness(source), shades
+    )
+    paints = split_mesh.slots(source, len(worn))[cut.cut_from] * look.tones + cut.tones
     used = np.bincount(paints) > 0
     name = f"{part.name} Tones"
-    mesh = cuts.new(name, source, cut, (used.cumsum() - 1)[paints], smooth=shades.rim_size > 0)
+    mesh = split_mesh.new(
+        name, source, cut, (used.cumsum() - 1)[paints], smooth=shades.rim_size > 0
+    )
     for slot, tone in (divmod(each, look.tones) for each in np.flatnonzero(used).tolist()):
-        mesh.materials.append(wardrobe.flat(worn[slot], look, tone))
+        mesh.materials.append(material_slots.flat(worn[slot], look, tone))
     copy = objects.add_beside(scene, part, name, mesh)
-    cuts.place(copy, model)
+    split_mesh.place(copy, model)
     copy.hide_render = part.hide_render
     for ray in ("diffuse", "glossy", "transmission", "volume_scatter", "shadow"):
         setattr(copy, f"visible_{ray}", False)

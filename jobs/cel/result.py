@@ -7,15 +7,14 @@ from typing import Any
 import bpy
 
 from ... import properties
-from ...bridge import looks
-from ...bridge.stage import Stage
+from ...bridge.animation.temp_scene import TempScene
 from ...solvers.progress import Task
-from .. import selection
+from ..core import selection
+from ..core.runner import Job, Report
 from ..results.bake_args import BakeArgs
 from ..results.base import BakedResult
 from ..results.input_key import InputKey
-from ..runner import Job, Report
-from . import bake, wardrobe
+from . import bake, material_slots, style_nodes
 
 
 class ToneMeshResult(BakedResult):
@@ -36,18 +35,20 @@ class ToneMeshResult(BakedResult):
     def run(self, args: BakeArgs) -> Job:
         yield from ()
         part, look, frame = self.record.source, self._look(), self._frame()
-        with wardrobe.tidying(), self._model() as model:
+        with material_slots.tidying(), self._model() as model:
             bake.replace_copies(self.scene, {part: (model, look)}, frame)
         return Report("")
 
     def _look(self) -> Any:
-        return looks.of(properties.stored(self.record.source).cel) or looks.of(self.record)
+        return style_nodes.of(properties.stored(self.record.source).cel) or style_nodes.of(
+            self.record
+        )
 
     def _frame(self) -> int:
         return self.args.arguments["frame"]
 
     @contextmanager
     def _model(self) -> Iterator[Any]:
-        with Stage(self.scene) as stage:
+        with TempScene(self.scene) as temp_scene:
             chosen = {self.record.source: self._look()}
-            yield bake.models(bpy.context, stage, chosen, self._frame())[0]
+            yield bake.models(bpy.context, temp_scene, chosen, self._frame())[0]

@@ -2,40 +2,41 @@
 
 from bpy.types import Context, Scene
 
-from ...bridge import cover, display
-from .. import material_warnings
-from ..runner import Report, counted
-from . import bake, choice, wardrobe
+from ...bridge.data import display
+from ...bridge.shading import opacity
+from ..core import material_warnings
+from ..core.runner import Report, counted
+from . import bake, material_slots, targets
 
 
-def add(context: Context, wish: choice.Wish, bias_group: str) -> Report:
-    scene, parts = context.scene, choice.parts(context)
+def add(context: Context, wish: targets.CelOptions, bias_group: str) -> Report:
+    scene, parts = context.scene, targets.parts(context)
     for part in parts:
-        wardrobe.check(part)
-    choice.check_group(parts, bias_group)
-    doubled = choice.with_doubled_faces(parts)
-    with wardrobe.tidying() as kept:
-        look = choice.look_for(scene, parts, wish)
+        material_slots.check(part)
+    targets.check_group(parts, bias_group)
+    doubled = targets.with_doubled_faces(parts)
+    with material_slots.tidying() as kept:
+        look = targets.look_for(scene, parts, wish)
         if bias_group:
             look.settings["Bias Group"].default_value = bias_group
         kept += bake.remove_copies(scene, parts)
-        wardrobe.refresh(parts, look)
+        material_slots.refresh(parts, look)
         for part in parts:
-            wardrobe.dress(part, look)
+            material_slots.dress(part, look)
             look.separate_doubled_faces(part, part in doubled)
     display.show_materials(context.space_data)
     text = f"{look.tones} tones on {counted(len(parts), 'mesh object')}"
-    if unseen := next(filter(cover.is_invisible, parts), None):
+    if unseen := next(filter(opacity.is_invisible, parts), None):
         return Report(f"{text}; '{unseen.name}' does not show: raise its materials' Alpha", True)
     return material_warnings.added(bake.report(scene, text, kept), parts, as_numbers=False)
 
 
 def clear(context: Context) -> Report:
-    parts = choice.parts(context, hidden_too=True)
-    with wardrobe.tidying() as kept:
+    parts = targets.parts(context, hidden_too=True)
+    with material_slots.tidying() as kept:
         kept += bake.remove_copies(context.scene, parts)
         for part in parts:
-            wardrobe.undress(part)
+            material_slots.undress(part)
     if kept:
         return Report(f"Removed the tones; '{kept[0]}' was edited, and is kept", warning=True)
     return Report("Removed the tones")

@@ -3,20 +3,25 @@
 from bpy.types import Object
 
 from ... import properties
-from ...bridge import drapes, edits, modifiers, objects
-from ...solvers.cloth import drape
-from ...solvers.timing import Shot
-from ..runner import Job, Report, counted, keeping
-from . import garment
+from ...bridge.data import objects
+from ...bridge.nodes import modifiers
+from ...bridge.user_edits import edits
+from ...solvers.cloth import simulation
+from ...solvers.frames import FrameRange
+from ..core.runner import Job, Report, counted, keeping
+from . import cache_modifier, mesh_input
 
 
-def simulate(obj: Object, inputs: garment.Inputs, shot: Shot) -> Job:
-    draped, simulated = yield from drape.drape(inputs)
+def simulate(obj: Object, inputs: mesh_input.ClothBakeInputs, frame_range: FrameRange) -> Job:
+    draped, simulated = yield from simulation.drape(inputs)
     offsets = draped.take(inputs.garment.surface.place, 1) - inputs.animated
 
     settings = properties.stamp(obj).cloth
-    previous, settings.tree = settings.tree, drapes.write(obj, settings.tree, offsets, shot)
-    text = f"Baked {counted(simulated, 'point')} over {counted(len(shot), 'frame')}"
+    previous, settings.tree = (
+        settings.tree,
+        cache_modifier.write(obj, settings.tree, offsets, frame_range),
+    )
+    text = f"Baked {counted(simulated, 'point')} over {counted(len(frame_range), 'frame')}"
     return keeping(text, edits.discard(previous))
 
 

@@ -1,13 +1,13 @@
 """A mesh's cloth, as a baked result."""
 
-from ...bridge import drapes, edits
+from ...bridge.user_edits import edits
+from ...solvers.frames import FrameRange
 from ...solvers.progress import Task
-from ...solvers.timing import Shot
+from ..core.runner import Job
 from ..results.input_key import InputKey
 from ..results.sampled import SampledResult, frames_key
-from ..runner import Job
-from . import bake, garment
-from .garment import Inputs
+from . import bake, cache_modifier, mesh_input
+from .mesh_input import ClothBakeInputs
 
 
 class ClothResult(SampledResult):
@@ -17,20 +17,24 @@ class ClothResult(SampledResult):
         own = self.record
         return self.owner.type == "MESH" and own.enabled and bool(own.auto_update or own.tree)
 
-    def read(self, shot: Shot) -> Task[Inputs]:
-        return garment.read(self.scene, self.owner, shot)
+    def read(self, frame_range: FrameRange) -> Task[ClothBakeInputs]:
+        return mesh_input.read(self.scene, self.owner, frame_range)
 
-    def key_of(self, inputs: Inputs, shot: Shot) -> InputKey:
+    def key_of(self, inputs: ClothBakeInputs, frame_range: FrameRange) -> InputKey:
         cloth = inputs.garment
-        settings = inputs.fabric, inputs.proxy_points, inputs.timing, shot.step
+        settings = inputs.fabric, inputs.proxy_points, inputs.timing, frame_range.step
         mesh = cloth.surface.place, cloth.surface.triangles, cloth.rest, cloth.pins, cloth.leash
-        return frames_key(inputs.world, shot, (*settings, *mesh), (inputs.goal, inputs.matrices))
+        return frames_key(
+            inputs.world, frame_range, (*settings, *mesh), (inputs.goal, inputs.matrices)
+        )
 
-    def simulate(self, inputs: Inputs, shot: Shot, is_preview: bool) -> Job:
-        return bake.simulate(self.owner, inputs, shot)
+    def simulate(self, inputs: ClothBakeInputs, frame_range: FrameRange, is_preview: bool) -> Job:
+        return bake.simulate(self.owner, inputs, frame_range)
 
     def is_hand_edited(self) -> bool:
         return edits.is_edited(self.record.tree)
 
-    def is_complete(self, inputs: Inputs, shot: Shot) -> bool:
-        return drapes.baked_shot(self.owner, self.record.tree, shot.fps) == shot
+    def is_complete(self, inputs: ClothBakeInputs, frame_range: FrameRange) -> bool:
+        return (
+            cache_modifier.baked_shot(self.owner, self.record.tree, frame_range.fps) == frame_range
+        )

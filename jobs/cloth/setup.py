@@ -4,17 +4,20 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import meshes, objects, pose, skin, timeline
+from ...bridge.animation import pose
+from ...bridge.data import meshes, objects, timeline
+from ...bridge.scene import skin
 from ...errors import SakugaError
-from ...solvers import names
-from ...solvers.arrays import transformed
 from ...solvers.cloth.fabrics import PRESETS
 from ...solvers.cloth.pins import is_level
-from ...solvers.skeleton import Skeleton
-from ...solvers.sway.kinds import KINDS
-from .. import colliders, humanoid
-from ..runner import Report
-from . import garment
+from ...solvers.math.arrays import transformed
+from ...solvers.rig import names
+from ...solvers.rig.skeleton import Skeleton
+from ...solvers.sway.presets import KINDS
+from ..core.runner import Report
+from ..rig import humanoid
+from ..world import colliders
+from . import mesh_input
 
 _PINS = ("pin", "pins", "pinned", "pinning", "ピン", "固定")
 _GARMENTS = tuple(word for kind in ("SKIRT", "CAPE") for word in KINDS[kind].words)
@@ -25,12 +28,12 @@ def setup(scene: Scene, obj: Object, pin_group: str, material: str, preset: str)
     settings, rig = properties.of(obj).cloth, objects.rig_of(obj)
     skeleton = pose.skeleton(rig) if rig else None
     pin_group = pin_group or settings.pin_group or _pin_group(obj, skeleton)
-    choice = garment.Choice(pin_group, _slot(obj, rig, material, pin_group))
+    choice = mesh_input.ClothSelection(pin_group, _slot(obj, rig, material, pin_group))
 
-    mesh = garment.cut(scene, obj, choice, timeline.start(scene))
+    mesh = mesh_input.cut(scene, obj, choice, timeline.start(scene))
     matrix = skin.rest_to_rig(obj, rig) if rig else pose.reference_matrix(obj)
     placed = transformed(matrix, mesh.rest)
-    weights = garment.pins_of(obj, mesh, placed, skeleton)
+    weights = mesh_input.pins_of(obj, mesh, placed, skeleton)
     held = weights[mesh.cloth].any()
     refits = rig and rig.is_editable and colliders.need_fitting(rig)
 

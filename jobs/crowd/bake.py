@@ -6,38 +6,39 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ... import properties
-from ...bridge import objects, pose
+from ...bridge.animation import pose
+from ...bridge.data import objects
 from ...errors import SakugaError
-from ...solvers.arrays import Floats
-from ...solvers.boids import flight, starts
-from ...solvers.boids.flock import Flock, Traffic
+from ...solvers.crowd import simulation, starts
+from ...solvers.crowd.model import Flock, Traffic
+from ...solvers.frames import FrameRange
+from ...solvers.math.arrays import Floats
 from ...solvers.progress import Task
-from ...solvers.timing import Shot
-from ..runner import Job, Report, counted
-from .footing import Footing
-from .instances import Instances
-from .members import Members
+from ..core.runner import Job, Report, counted
+from .crowd_space import CrowdSpace
+from .instanced_agents import InstancedAgents
+from .object_agents import ObjectAgents
 
-Crowd = Instances | Members
+Crowd = InstancedAgents | ObjectAgents
 
 
-def bake(scene: Scene, objs: Sequence[Object], shot: Shot) -> Job:
+def bake(scene: Scene, objs: Sequence[Object], frame_range: FrameRange) -> Job:
     crowds, flocks = [of(scene, obj) for obj in objs], []
     for crowd in crowds:
-        crowd.check(shot)
+        crowd.check(frame_range)
     _check_no_agent_twice(crowds)
     for crowd in crowds:
-        flock = yield from crowd.prepare(shot)
+        flock = yield from crowd.prepare(frame_range)
         flocks.append(flock)
-    traffic = yield from _traffic(scene, crowds, flocks, shot)
+    traffic = yield from _traffic(scene, crowds, flocks, frame_range)
     flocks = starts.separated(flocks, [crowd.is_scattered for crowd in crowds], traffic)
-    paths = yield from flight.simulate(flocks, len(shot), shot.fps, traffic)
+    paths = yield from simulation.simulate(flocks, len(frame_range), frame_range.fps, traffic)
 
     for crowd, own in zip(crowds, paths, strict=True):
-        crowd.write(own, shot)
+        crowd.write(own, frame_range)
         properties.stamp(crowd.obj).crowd.is_baked = True
     agents = counted(sum(len(each.yaw) for each in flocks), "agent")
-    text = f"Baked {agents} over {counted(len(shot), 'frame')}"
+    text = f"Baked {agents} over {counted(len(frame_range), 'frame')}"
     warning = next(filter(None, (crowd.warning for crowd in crowds)), "")
     return Report(f"{text}; {warning}", True) if warning else Report(text)
 
@@ -57,7 +58,7 @@ def clear(context: Context) -> Report:
 
 
 def of(scene: Scene, obj: Object) -> Crowd:
-    return Instances(scene, obj) if obj.type == "MESH" else Members(scene, obj)
+    return InstancedAgents(scene, obj) if obj.type == "MESH" else ObjectAgents(scene, obj)
 
 
 def is_crowd(obj: Object | None) -> bool:
@@ -73,7 +74,7 @@ def selected(context: Context) -> list[Object]:
 
 
 def _members(crowd: Crowd) -> set[Object]:
-    return {role.object for role in crowd.roles} if isinstance(crowd, Members) else set()
+    return {role.object for role in crowd.roles} if isinstance(crowd, ObjectAgents) else set()
 
 
 def _check_no_agent_twice(crowds: Sequence[Crowd]) -> None:
@@ -86,21 +87,21 @@ def _check_no_agent_twice(crowds: Sequence[Crowd]) -> None:
 
 
 def _traffic(
-    scene: Scene, crowds: Sequence[Crowd], flocks: Sequence[Flock], shot: Shot
+    scene: Scene, crowds: Sequence[Crowd], flocks: Sequence[Flock], frame_range: FrameRange
 ) -> Task[list[Traffic]]:
     """Heroes, leaders, agents that have become characters, and the crowds baked before."""
     found: list[tuple[Floats, float, bool]] = []
     for crowd, flock in zip(crowds, flocks, strict=True):
         promoted = (each.object for each in properties.of(crowd.obj).crowd.promoted)
         real = [obj for obj in promoted if obj and objects.in_a_scene(obj)]
-        places = (yield from pose.sample_objects(scene, real, shot.frames))[..., :3, 3]
+        places = (yield from pose.sample_objects(scene, real, frame_range.frames))[..., :3, 3]
         solid = [track[:, None] for track in (flock.hero, flock.leader) if track is not None]
         found.append((np.concatenate([places, *solid], 1), flock.radius, flock.flies))
     if any(properties.of(crowd.obj).crowd.avoid_earlier for crowd in crowds):
         for other in _earlier(scene, crowds):
             settings = properties.of(other.obj).crowd
-            radius = settings.radius * Footing.of(other.obj).scale
-            found.append(((yield from other.places(shot)), radius, settings.mode == "AIR"))
+            radius = settings.radius * CrowdSpace.of(other.obj).scale
+            found.append(((yield from other.places(frame_range)), radius, settings.mode == "AIR"))
     near = (Traffic(_within_reach(places, flocks), size, flies) for places, size, flies in found)
     return [each for each in near if each.position.size]
 

@@ -7,11 +7,13 @@ import numpy as np
 from bpy.types import Action, Object
 
 from ... import properties
-from ...bridge import keys, pose
-from ...solvers import names, rotations
-from ...solvers.arrays import Floats, unit
-from ...solvers.boids.gait import LOOPS, ONE_SHOT, Clip, Repertoire
-from ...solvers.boids.playing import Playing
+from ...bridge.animation import pose
+from ...bridge.data import actions
+from ...solvers.crowd.clip_state import Playing
+from ...solvers.crowd.pose_clips import LOOPS, ONE_SHOT, ClipSet, PoseClip
+from ...solvers.math import rotations
+from ...solvers.math.arrays import Floats, unit
+from ...solvers.rig import names
 
 JOB = "crowd"
 _WORDS = {
@@ -30,7 +32,7 @@ _WORDS = {
 
 def playing_now(obj: Object) -> Action | None:
     """The object's action, from before any crowd keyed it."""
-    action = keys.action_of(obj)
+    action = actions.action_of(obj)
     return properties.stored(action).source if action and _is_baked(action) else action
 
 
@@ -41,7 +43,7 @@ def _is_baked(action: Action) -> bool:
 def choose(obj: Object, mode: str) -> dict[str, Action | None]:
     """For each loop, the action that plays if its name fits, or else the plainest that does."""
     present = playing_now(obj)
-    own = keys.clips_of(obj) if obj.type == "ARMATURE" else []
+    own = actions.clips_of(obj) if obj.type == "ARMATURE" else []
     own = list(filter(None, [present, *(each for each in own if not _is_baked(each))]))
 
     def plainness(action: Action) -> tuple[bool, int, int, str]:
@@ -70,28 +72,28 @@ def _name(path: str) -> str:
     return path.rpartition(".")[2]
 
 
-def play(stand_in: Object, clip: Action) -> None:
-    if clip != keys.action_of(stand_in):
-        slot = keys.slot_for(clip, stand_in)
-        pose.forget_action(stand_in)
-        keys.assign(stand_in, clip, slot)
-    stand_in.animation_data.use_nla = False  # type: ignore[union-attr]
+def play(temp_copy: Object, clip: Action) -> None:
+    if clip != actions.action_of(temp_copy):
+        slot = actions.slot_for(clip, temp_copy)
+        pose.forget_action(temp_copy)
+        actions.assign(temp_copy, clip, slot)
+    temp_copy.animation_data.use_nla = False  # type: ignore[union-attr]
 
 
 class BoneKeys:
     """A repertoire in the values of a rig's channels, so that the rig itself can play it."""
 
-    def __init__(self, rig: Object, actions: Mapping[str, Action], repertoire: Repertoire) -> None:
-        keyed = pose.keyed_paths(rig, keys.action_of(rig))
-        paths = sorted(keyed.union(*(pose.keyed_paths(rig, each) for each in actions.values())))
+    def __init__(self, rig: Object, by_part: Mapping[str, Action], repertoire: ClipSet) -> None:
+        keyed = pose.keyed_paths(rig, actions.action_of(rig))
+        paths = sorted(keyed.union(*(pose.keyed_paths(rig, each) for each in by_part.values())))
         self._columns: dict[str, slice] = {}
         unkeyed: list[float] = []
         for path in paths:
-            value = pose.AT_REST[_name(path)] if path in keyed else keys.value_at(rig, path)[:]
+            value = pose.AT_REST[_name(path)] if path in keyed else actions.value_at(rig, path)[:]
             self._columns[path] = slice(len(unkeyed), len(unkeyed) + len(value))
             unkeyed += value
         tables = {
-            part: self._table(rig, actions.get(part), clip, unkeyed)
+            part: self._table(rig, by_part.get(part), clip, unkeyed)
             for part, clip in repertoire.clips.items()
         }
         for own in self._of_kind("rotation_quaternion"):
@@ -106,24 +108,26 @@ class BoneKeys:
         return [own for path, own in self._columns.items() if _name(path) == name]
 
     def _table(
-        self, rig: Object, action: Action | None, clip: Clip, unkeyed: list[float]
+        self, rig: Object, action: Action | None, clip: PoseClip, unkeyed: list[float]
     ) -> Floats:
         table = np.tile(np.array(unkeyed, float), (len(clip.poses), 1))
         if action and action.slots:
             first, last = np.interp(clip.window, (0, 1), action.frame_range[:])
             times = np.linspace(first, last, len(table)).tolist()
-            for curve in keys.all_curves(action, keys.slot_for(action, rig)):
+            for curve in actions.all_curves(action, actions.slot_for(action, rig)):
                 if (own := self._columns.get(curve.data_path)) and not curve.mute:
                     table[:, own][:, curve.array_index] = list(map(curve.evaluate, times))
         return table
 
-    def channels(self, rig: Object, playing: Playing) -> list[keys.Channel]:
+    def channels(self, rig: Object, playing: Playing) -> list[actions.Channel]:
         """For a rig like the one that was read, playing on each frame as (frames,) says."""
         values = self._repertoire.posed(*playing)
         for own in self._of_kind("rotation_quaternion"):
             values[:, own] = unit(values[:, own])
         return [
-            keys.channel(keys.value_at(rig, path.rpartition(".")[0]), _name(path), values[:, own])
+            actions.channel(
+                actions.value_at(rig, path.rpartition(".")[0]), _name(path), values[:, own]
+            )
             for path, own in self._columns.items()
-            if keys.has_path(rig, path)
+            if actions.has_path(rig, path)
         ]

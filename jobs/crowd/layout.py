@@ -6,15 +6,17 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import buffers, flocks, meshes, scenery
+from ...bridge.data import buffers, meshes
+from ...bridge.scene import world_geometry
 from ...errors import SakugaError, check_size
-from ...solvers.arrays import Bools, Floats, Ints, inverted, transformed, turned
-from ...solvers.boids import placement
-from ...solvers.boids.flock import yaw_of
-from .footing import Footing
-from .site import CORNERS, Site, present
+from ...solvers.crowd import placement
+from ...solvers.crowd.model import yaw_of
+from ...solvers.math.arrays import Bools, Floats, Ints, inverted, transformed, turned
+from . import instancing
+from .crowd_space import CrowdSpace
+from .environment import CORNERS, Environment, present
 
-MOST_AGENTS = 200_000
+MAX_AGENTS = 200_000
 
 
 class Starts(NamedTuple):
@@ -29,18 +31,18 @@ class Layout:
     """The places follow the settings until the user edits them, and are then kept."""
 
     def __init__(self, scene: Scene, crowd: Object, frame: int, anew: bool) -> None:
-        self._crowd, self._footing = crowd, Footing.of(crowd)
+        self._crowd, self._footing = crowd, CrowdSpace.of(crowd)
         self._matrix = self._footing.matrix
         settings = self._settings = properties.of(crowd).crowd
         mesh: Any = crowd.data
-        self._present = Starts(*flocks.roster_of(mesh)[:3])
+        self._present = Starts(*instancing.roster_of(mesh)[:3])
         self.is_edited = not anew and meshes.fingerprint(mesh) != settings.scattered_as
         is_stale = anew or self._fingerprint() != settings.scattered_by
         self.is_overruled = is_stale and self.is_edited
         """Whether settings that were changed are ignored, for the sake of the user's edits."""
         self._is_new = is_stale and not self.is_edited
         self.count = settings.count if self._is_new else len(self._present.yaw)
-        check_size(f"'{crowd.name}'", self.count, MOST_AGENTS, "agents", "lower the count")
+        check_size(f"'{crowd.name}'", self.count, MAX_AGENTS, "agents", "lower the count")
         if not self.count:
             raise SakugaError(f"'{crowd.name}' has no agents left: press Scatter")
         self._size = (
@@ -67,7 +69,7 @@ class Layout:
         obj = present(self._crowd, "surface") or present(self._crowd, "terrain")
         if obj is None or obj.type != "MESH":
             raise SakugaError(f"'{self._crowd.name}' has no mesh to be scattered over: pick one")
-        return scenery.painted(scene, obj, self._settings.density, frame)
+        return world_geometry.painted(scene, obj, self._settings.density, frame)
 
     def outline(self) -> Floats:
         """Points in the world that all the starts lie among."""
@@ -78,7 +80,7 @@ class Layout:
             return meshes.world_points(self._crowd, self._present.position)
         return transformed(self._footing.box, CORNERS * self._size)
 
-    def starts(self, site: Site) -> Starts:
+    def starts(self, site: Environment) -> Starts:
         if not self._is_new:
             places = transformed(self._matrix, self._present.position)
             if self.is_edited:
@@ -88,7 +90,7 @@ class Layout:
                 return self._present
         return self._scattered(site)
 
-    def _scattered(self, site: Site) -> Starts:
+    def _scattered(self, site: Environment) -> Starts:
         settings, random = self._settings, np.random.default_rng(self._settings.seed)
         space = self._footing.upright if self._surface else self._footing.box
         position = self._places(site, random, space)
@@ -110,7 +112,7 @@ class Layout:
         position = transformed(inverted(self._matrix), world)
         return Starts(position.astype(np.float32), yaw.astype(np.float32), np.arange(self.count))
 
-    def _places(self, site: Site, random: np.random.Generator, space: Floats) -> Floats:
+    def _places(self, site: Environment, random: np.random.Generator, space: Floats) -> Floats:
         settings, diameter = self._settings, 2 * self._settings.radius
 
         def allowed(places: Floats) -> Bools:
@@ -139,11 +141,11 @@ class Layout:
             self._settings.scattered_as = meshes.fingerprint(self._crowd.data)  # type: ignore[arg-type]
 
 
-def _cell(site: Site) -> float:
+def _cell(site: Environment) -> float:
     return site.land.clearance.lattice.cell / site.scale if site.land.clearance else 0
 
 
-def check_free(site: Site, places: Floats) -> None:
+def check_free(site: Environment, places: Floats) -> None:
     if stuck := np.count_nonzero(~site.land.has_room(places.T, 0)):
         raise SakugaError(
             f"{stuck:,} of the agents of '{site.crowd.name}' would start in an obstacle or off the "

@@ -6,16 +6,15 @@ from uuid import uuid4
 
 from bpy.types import Action, Object, Scene
 
-from ...bridge import flocks
+from ...solvers.frames import FrameRange
 from ...solvers.progress import finish
-from ...solvers.timing import Shot
-from .. import selection, shots
+from ..core import frame_ranges, selection
+from ..core.runner import Job
 from ..results import action_stack
 from ..results.bake_args import BakeArgs
 from ..results.traced import KeyedObjectsResult, Parts, TracedResult
-from ..runner import Job
-from . import bake, character, clips
-from .instances import Instances
+from . import bake, character_poses, clips, instancing
+from .instanced_agents import InstancedAgents
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class CrowdResult(KeyedObjectsResult):
 
     def bake(self, args: BakeArgs) -> Job:
         crowds = [each.owner for each in self.baked_together()]
-        return bake.bake(self.scene, crowds, args.shot(shots.whole(self.scene)))
+        return bake.bake(self.scene, crowds, args.frame_range(frame_ranges.whole(self.scene)))
 
     def baked_together(self) -> list[TracedResult]:
         if self.chosen:
@@ -41,15 +40,15 @@ class CrowdResult(KeyedObjectsResult):
 
     def read_inputs(self, parts: Parts) -> None:
         hasher = parts["scene"]
-        hasher.note(self.shot)
+        hasher.note(self.frame_range)
         hasher.thing(self.owner)
         hasher.settings(self.record, but=("object", "promoted"))
         for obj in self.actions():
             hasher.motion(obj)
-        worn = flocks.materials_of(self.record.tree)
+        worn = instancing.materials_of(self.record.tree)
         for model in self._characters() if self.owner.type == "MESH" else ():
             hasher.bones(model)
-            for part in character.parts_of(self.scene, model):
+            for part in character_poses.parts_of(self.scene, model):
                 hasher.shape(part)
                 for material in (slot.material for slot in part.material_slots):
                     if self.record.colour_variety:  # The crowd then wears copies.
@@ -59,7 +58,7 @@ class CrowdResult(KeyedObjectsResult):
 
     def is_hand_edited(self) -> bool:
         if self.owner.type == "MESH":
-            return Instances(self.scene, self.owner).is_hand_edited()
+            return InstancedAgents(self.scene, self.owner).is_hand_edited()
         return super().is_hand_edited()
 
     def actions(self) -> dict[Object, Action | None]:
@@ -71,9 +70,9 @@ class CrowdResult(KeyedObjectsResult):
         return [role.object for role in self.record.cast if role.object]
 
 
-def run(scene: Scene, crowds: list[Object], shot: Shot) -> Job:
+def run(scene: Scene, crowds: list[Object], frame_range: FrameRange) -> Job:
     """Bake the crowds together, as Update All then will."""
-    args = BakeArgs.in_scene(scene, shot, company=uuid4().hex)
+    args = BakeArgs.in_scene(scene, frame_range, company=uuid4().hex)
     return CrowdResult(scene, crowds[0], tuple(crowds)).run(args)
 
 

@@ -9,21 +9,23 @@ import numpy as np
 from bpy.types import Action, Collection, Context, Object, Scene
 
 from ... import properties
-from ...bridge import camera, meshes, objects, pose, timeline
+from ...bridge.animation import pose
+from ...bridge.data import meshes, objects, timeline
+from ...bridge.scene import camera
 from ...errors import SakugaError, check_size
-from ...solvers import rotations
-from ...solvers.arrays import Floats, Y, Z
-from ...solvers.boids import placement
-from ...solvers.boids.gait import body_size
+from ...solvers.crowd import placement
+from ...solvers.crowd.pose_clips import body_size
+from ...solvers.math import rotations
+from ...solvers.math.arrays import Floats, Y, Z
 from ...solvers.progress import Task
-from ..runner import Job, Report, counted
-from . import cast, character, clips
-from .character import Character
-from .layout import MOST_AGENTS
+from ..core.runner import Job, Report, counted
+from . import character_list, character_poses, clips
+from .character_poses import CrowdCharacter
+from .layout import MAX_AGENTS
 
 
 @dataclass(frozen=True)
-class Request:
+class CrowdOptions:
     character: str
     count: int
     mode: str
@@ -41,7 +43,7 @@ class Request:
     """Beyond the character, in place of at the location."""
 
 
-def add(context: Context, request: Request) -> Job:
+def add(context: Context, request: CrowdOptions) -> Job:
     if not request.character:
         raise SakugaError("A crowd needs a character: select a mesh or an armature")
     scene, flies = context.scene, request.mode == "AIR"
@@ -49,29 +51,29 @@ def add(context: Context, request: Request) -> Job:
     names = {name: getattr(request, name) for name in ("goal", "terrain", "surface")}
     named = {role: objects.named(name, role) for role, name in names.items() if name}
     obstacles = _collection(request.obstacles) if request.obstacles else None
-    check_size("The crowd", request.count, MOST_AGENTS, "agents", "lower the count")
+    check_size("The crowd", request.count, MAX_AGENTS, "agents", "lower the count")
     pose.finite("Location", [*request.location, *request.size])
     read = yield from _read(scene, model, request.mode)
     path = (yield from _path(scene, model)) if request.behind else None
 
     crowd = objects.add(context, f"{model.name} Crowd", meshes.new("Crowd", np.zeros((0, 3))))
-    with cast.undone_on_error(lambda: objects.remove(crowd)):
+    with character_list.undone_on_error(lambda: objects.remove(crowd)):
         crowd.location = request.location
         context.view_layer.update()
         settings = _start(crowd, request.mode, [read.figure(flies)], read)
-        cast.enrol(settings, model, read.actions)
+        character_list.enrol(settings, model, read.actions)
         for name, value in {**named, "obstacles": obstacles}.items():
             setattr(settings, name, value)
         _arrange(settings, request)
         if path is not None:
             _put_behind(scene, crowd, path)
             context.view_layer.update()
-        cast.stand(scene, crowd, True, (read,))
+        character_list.stand(scene, crowd, True, (read,))
     objects.select_only(context, crowd)
     return Report(f"Added {counted(request.count, 'agent')}: bake the crowd to set them going")
 
 
-def _arrange(settings: Any, request: Request) -> None:
+def _arrange(settings: Any, request: CrowdOptions) -> None:
     for name in ("count", "seed", "density", "arrangement"):
         setattr(settings, name, getattr(request, name))
     if request.surface or request.density:
@@ -112,15 +114,15 @@ def _put_behind(scene: Scene, crowd: Object, path: Floats) -> None:
 def from_selected(context: Context, mode: str, goal_name: str) -> Job:
     scene, flies = context.scene, mode == "AIR"
     goal = objects.named(goal_name, "goal") if goal_name else None
-    members = cast.figures(context, goal)
+    members = character_list.figures(context, goal)
     if not members:
         raise SakugaError("Nothing is selected that could be an agent: select some objects")
-    cast.check_members(members, len(members))
+    character_list.check_members(members, len(members))
     places = np.array([pose.reference_matrix(member)[:3, 3] for member in members])
     rigs = [each for each in members if each.type == "ARMATURE" and objects.pose_bones(each)]
     read = (yield from _read(scene, rigs[0], mode)) if rigs else None
-    shapes = [character.extent(scene, member) for member in members[:20]]
-    if read and len(rigs) == len(members) and character.has_faces(scene, read.obj):
+    shapes = [character_poses.extent(scene, member) for member in members[:20]]
+    if read and len(rigs) == len(members) and character_poses.has_faces(scene, read.obj):
         # At rest, a rig's arms may be spread. The tallest sets the room that all keep.
         heights = [np.ptp(points[:, 2]) for points in shapes]
         shapes = [read.figure(flies) * (max(heights) / heights[0] if heights[0] else 1)]
@@ -132,7 +134,7 @@ def from_selected(context: Context, mode: str, goal_name: str) -> Job:
     roomy = placement.roomy_size(len(members), 2 * settings.radius, flies)
     settings.goal, settings.bounds = goal, np.ptp(places, axis=0) + roomy
     for member in members:
-        cast.enrol(settings, member, clips.choose(member, mode))
+        character_list.enrol(settings, member, clips.choose(member, mode))
     objects.select_only(context, crowd)
     return Report(f"Made a crowd of {counted(len(members), 'object')}: bake it to key their travel")
 
@@ -140,15 +142,15 @@ def from_selected(context: Context, mode: str, goal_name: str) -> Job:
 def scatter(scene: Scene, crowd: Object, new_seed: bool) -> Report:
     settings = properties.of(crowd).crowd
     seed = settings.seed
-    with cast.undone_on_error(lambda: setattr(settings, "seed", seed)):
+    with character_list.undone_on_error(lambda: setattr(settings, "seed", seed)):
         settings.seed += new_seed
-        cast.stand(scene, crowd, True)
+        character_list.stand(scene, crowd, True)
     return Report(f"Scattered {counted(settings.count, 'agent')}")
 
 
 def _model(scene: Scene, name: str) -> Object:
-    model = cast.whole(objects.named(name, "character"))
-    character.check_visible(scene, model)
+    model = character_list.whole(objects.named(name, "character"))
+    character_poses.check_visible(scene, model)
     return model
 
 
@@ -159,14 +161,14 @@ def _collection(name: str) -> Collection:
     return found
 
 
-def _read(scene: Scene, obj: Object, mode: str) -> Task[Character]:
+def _read(scene: Scene, obj: Object, mode: str) -> Task[CrowdCharacter]:
     actions: dict[str, Action] = {
         part: each for part, each in clips.choose(obj, mode).items() if each
     }
-    return character.sample(scene, obj, actions, "AUTO", mode == "AIR")
+    return character_poses.sample(scene, obj, actions, "AUTO", mode == "AIR")
 
 
-def _start(crowd: Object, mode: str, shapes: Sequence[Floats], read: Character | None) -> Any:
+def _start(crowd: Object, mode: str, shapes: Sequence[Floats], read: CrowdCharacter | None) -> Any:
     """The new crowd's settings, in proportion to the points of its characters."""
     settings, flies = properties.stamp(crowd).crowd, mode == "AIR"
     radius, longest = np.median([body_size(points, flies) for points in shapes], axis=0)

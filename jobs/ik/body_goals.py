@@ -12,19 +12,22 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from ...bridge import action_hash, baking, buffers, keys, objects, pose
+from ...bridge.animation import key_writer, pose
+from ...bridge.data import actions, buffers, objects
+from ...bridge.user_edits import action_hash
 from ...errors import SakugaError
-from ...solvers.arrays import Floats
+from ...solvers.math.arrays import Floats
 from ...solvers.progress import Task
-from .. import humanoid, layers, selection, shots
-from ..controls import Body
+from ..core import frame_ranges, selection
+from ..core.runner import Job, Report, counted
 from ..results import action_result, action_stack
 from ..results.animation_hash import Covering
 from ..results.bake_args import BakeArgs
 from ..results.base import UNKEYED
 from ..results.input_key import InputKey
 from ..results.traced import Parts, TracedResult
-from ..runner import Job, Report, counted
+from ..rig import humanoid, sway_layers
+from ..rig.rig_adapter import RigAdapter
 from . import goals, setup, solve
 
 ENDS = ("hand.L", "hand.R", "foot.L", "foot.R", "head")
@@ -53,7 +56,7 @@ class BodyGoalsResult(TracedResult):
         return {self.owner: action_stack.down_to(self.owner, next(solved, None))}
 
     def read_inputs(self, parts: Parts) -> None:
-        parts["rig"].note(self._frames()[0], self._frames()[-1], shots.fps(self.scene))
+        parts["rig"].note(self._frames()[0], self._frames()[-1], frame_ranges.fps(self.scene))
         parts["rig"].motion(self.owner)
 
     def input_key(self, thorough: bool) -> Task[InputKey]:
@@ -76,13 +79,13 @@ class BodyGoalsResult(TracedResult):
 
     def tracks(self, bones: Sequence[str], posed: Sequence[Sequence[Any]]) -> Task[Floats]:
         """(bones, frames, 4, 4), in the world."""
-        body, results = Body.of(self.owner), self.covering()[self.owner]
+        body, results = RigAdapter.of(self.owner), self.covering()[self.owner]
 
         def prepare(copy: Object) -> None:
             for result in results:
                 action_result.rewind(copy, result)
-            layers.leave_out(copy)
-            _pose_unkeyed(copy, [pose.Posed(*each) for each in posed])
+            sway_layers.leave_out(copy)
+            _pose_unkeyed(copy, [pose.PoseValue(*each) for each in posed])
 
         motion = yield from pose.sample(self.scene, self.owner, self._frames(), prepare)
         return body.motion(motion).to_world([*map(body.bone_for, bones)]).swapaxes(0, 1)
@@ -92,7 +95,7 @@ class BodyGoalsResult(TracedResult):
         deltas = track[:, :3, 3], setup.quaternions(track)
         for path, rows in zip(DELTAS, deltas, strict=True):
             for index, values in enumerate(rows.T):
-                baking.write_driver(target, path, index, np.array(self._frames()), values)
+                key_writer.write_driver(target, path, index, np.array(self._frames()), values)
         goal.track = track_hash(target)
 
     def _own_target(self, target: Object) -> Object:
@@ -105,13 +108,15 @@ class BodyGoalsResult(TracedResult):
 
     def _frames(self) -> range:
         results = self.covering()[self.owner]
-        beneath = properties.stored(results[-1]).source if results else keys.action_of(self.owner)
-        return action_result.span(self.scene, shots.whole(self.scene), beneath)
+        beneath = (
+            properties.stored(results[-1]).source if results else actions.action_of(self.owner)
+        )
+        return action_result.span(self.scene, frame_ranges.whole(self.scene), beneath)
 
 
 def add(scene: Scene, rig: Object) -> Job:
     action_result.check_bakeable(rig)
-    body, result = Body.of(rig), BodyGoalsResult(scene, rig)
+    body, result = RigAdapter.of(rig), BodyGoalsResult(scene, rig)
     roles = humanoid.roles(rig, body.skeleton)
     if not (ends := [body.skeleton.names[roles[role]] for role in ENDS if role in roles]):
         raise SakugaError(
@@ -136,13 +141,13 @@ def add(scene: Scene, rig: Object) -> Job:
     return Report(f"Added {counted(len(ends), 'goal')}: move or key an empty, then bake")
 
 
-def follow(scene: Scene, rig: Object, request: solve.Request) -> Task[solve.Request]:
+def follow(scene: Scene, rig: Object, request: solve.IKOptions) -> Task[solve.IKOptions]:
     """Bring the body goals that the request uses up to date. Its targets may then be copies."""
     result, wanted = BodyGoalsResult(scene, rig), {goal.target for goal in request.goals}
     is_used = any(goal.target in wanted for goal in result.goals())
     if is_used and (yield from result.stale_reason()):
         action_result.check_bakeable(rig)
-        goals.checked(Body.of(rig), request.goals, request.free_hips)
+        goals.checked(RigAdapter.of(rig), request.goals, request.free_hips)
         before = [(goal, goal.target) for goal in result.goals()]
         yield from result.rebake()
         bpy.context.view_layer.update()
@@ -153,7 +158,7 @@ def follow(scene: Scene, rig: Object, request: solve.Request) -> Task[solve.Requ
 
 
 def delta_drivers(target: Object) -> list[Any]:
-    return [each for each in keys.drivers(target) if each.data_path in DELTAS]
+    return [each for each in actions.drivers(target) if each.data_path in DELTAS]
 
 
 def track_hash(target: Object | None) -> str:
@@ -167,7 +172,7 @@ def _solves_the_goals(action: Action) -> bool:
     return bool(properties.stored(action).job == solve.JOB)
 
 
-def _pose_unkeyed(rig: Object, wanted: Sequence[pose.Posed]) -> None:
+def _pose_unkeyed(rig: Object, wanted: Sequence[pose.PoseValue]) -> None:
     """Give the values that no key sets these values, and put the others to rest."""
     bones = objects.pose_bones(rig)
     at_rest = [

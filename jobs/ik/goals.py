@@ -8,17 +8,19 @@ import numpy as np
 from bpy.types import Object
 
 from ... import properties
-from ...bridge import keys, objects, pose
+from ...bridge.animation import pose
+from ...bridge.data import actions, objects
 from ...errors import SakugaError, check_size
-from ...solvers import rotations
-from ...solvers.arrays import Floats, inverted, length, transformed
 from ...solvers.ik import SOLVERS, limbs
-from ...solvers.ik.aims import Aim
-from ...solvers.skeleton import Motion
-from .. import humanoid, selection
-from ..controls import Body
+from ...solvers.ik.effectors import Effector
+from ...solvers.math import rotations
+from ...solvers.math.arrays import Floats, inverted, length, transformed
+from ...solvers.rig.skeleton import Motion
+from ..core import selection
+from ..rig import humanoid
+from ..rig.rig_adapter import RigAdapter
 
-MOST_BONES, MOST_GOALS = 256, 64
+MAX_BONES, MAX_GOALS = 256, 64
 
 
 @dataclass(frozen=True)
@@ -62,7 +64,7 @@ def named_guides(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 @dataclass(frozen=True)
-class Reach:
+class ResolvedGoal:
     """A goal that has been checked against the rig."""
 
     goal: Goal
@@ -73,7 +75,7 @@ class Reach:
     guides: list[Object]
     """The target, and the pole if there is one."""
 
-    def aim(self, motion: Motion, matrices: Floats, weight: Floats) -> Aim:
+    def aim(self, motion: Motion, matrices: Floats, weight: Floats) -> Effector:
         """`matrices` (frames, guides, 4, 4) are in the world.
 
         Solving in armature space, a stretched or mirrored object does no harm.
@@ -84,21 +86,23 @@ class Reach:
             turn = rotations.orthonormal(pose.checked(self.guides[0].name, local[:, 0]))
         pole = local[:, 1, :3, 3] if self.goal.pole else None
         target = local[:, 0, :3, 3]
-        return Aim(
+        return Effector(
             self.bone, self.point, target, weight, self.chain, turn, pole, self.goal.softness
         )
 
 
-def hips_of(body: Body) -> int:
+def hips_of(body: RigAdapter) -> int:
     """Or of an animal or a prop, the bone that is most like them."""
     skeleton = body.skeleton
     return humanoid.roles(body.rig, skeleton).get("hips", skeleton.hips[0] if skeleton.hips else 0)
 
 
-def checked(body: Body, goals: Sequence[Goal], free_hips: bool) -> tuple[list[Reach], int | None]:
+def checked(
+    body: RigAdapter, goals: Sequence[Goal], free_hips: bool
+) -> tuple[list[ResolvedGoal], int | None]:
     """Also returns the bone that may move, if any."""
     pose.check_posable(body.rig)
-    check_size(f"'{body.rig.name}'", len(goals), MOST_GOALS, "goals", "disable some")
+    check_size(f"'{body.rig.name}'", len(goals), MAX_GOALS, "goals", "disable some")
     hips = (
         hips_of(body)
         if any(SOLVERS[goal.solver].on_tree for goal in goals)
@@ -120,7 +124,7 @@ def checked(body: Body, goals: Sequence[Goal], free_hips: bool) -> tuple[list[Re
     return reaches, hips if free_hips else None
 
 
-def _reach(body: Body, goal: Goal, hips: int | None, free_hips: bool) -> Reach:
+def _reach(body: RigAdapter, goal: Goal, hips: int | None, free_hips: bool) -> ResolvedGoal:
     skeleton = body.skeleton
     if not goal.bone:
         raise SakugaError(f"No bone of '{body.rig.name}' is chosen: pick one in the IK panel")
@@ -137,7 +141,7 @@ def _reach(body: Body, goal: Goal, hips: int | None, free_hips: bool) -> Reach:
         chain = _counted(body, goal, above, end)
     else:
         chain = above[above.index(hips) + (not free_hips) :] if hips in above else above[1:]
-    check_size("The chain", len(chain), MOST_BONES, "bones", "shorten it")
+    check_size("The chain", len(chain), MAX_BONES, "bones", "shorten it")
     span = length(np.diff(np.vstack([skeleton.heads[chain], end]), axis=0)).sum()
     if span < 1e-6 * skeleton.size and not (free_hips and hips in chain):
         raise SakugaError(f"The chain above '{goal.bone}' has no length: make it longer")
@@ -147,7 +151,7 @@ def _reach(body: Body, goal: Goal, hips: int | None, free_hips: bool) -> Reach:
     for each in usable:
         is_solved = body.anatomy.members[each] in body.mechanism.chain_of
         _check_keys_count(body.rig, skeleton.names[each], is_solved)
-    return Reach(goal, bone, point, usable, guides)
+    return ResolvedGoal(goal, bone, point, usable, guides)
 
 
 def _check_keys_count(rig: Any, name: str, is_solved: bool) -> None:
@@ -163,11 +167,11 @@ def _check_keys_count(rig: Any, name: str, is_solved: bool) -> None:
                 "disable it, and use the bone's IK limits"
             )
     path = f"{bone.path_from_id()}.rotation"
-    if any(each.data_path.startswith(path) and not each.mute for each in keys.drivers(rig)):
+    if any(each.data_path.startswith(path) and not each.mute for each in actions.drivers(rig)):
         raise SakugaError(f"'{name}' is turned by a driver: mute it, or choose another chain")
 
 
-def _counted(body: Body, goal: Goal, above: list[int], end: Floats) -> list[int]:
+def _counted(body: RigAdapter, goal: Goal, above: list[int], end: Floats) -> list[int]:
     """The last bones of those above. Twist bones do not count toward a limb's two."""
     count = goal.chain_length or 2
     if len(above) < count:

@@ -5,15 +5,16 @@ from dataclasses import dataclass, field, fields, replace
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import objects, pose
+from ...bridge.animation import pose
+from ...bridge.data import objects
 from ...properties import bones
-from ...solvers.timing import Shot
-from .. import shots
+from ...solvers.frames import FrameRange
+from ..core import frame_ranges
+from ..core.runner import Job
 from ..results.action_result import Seen
 from ..results.action_step import ActionStep
 from ..results.bake_args import BakeArgs
 from ..results.traced import Parts
-from ..runner import Job
 from . import body_goals, solve
 from .goals import Goal
 
@@ -29,12 +30,12 @@ class IKResult(ActionStep):
     job = "ik"
 
     def bake(self, args: BakeArgs) -> Job:
-        request, shot = self.request(args), args.shot(shots.whole(self.scene))
+        request, frame_range = self.request(args), args.frame_range(frame_ranges.whole(self.scene))
         if not self.is_new:
             self.record.job = solve.job_of(request)  # Its bone may have a new name.
         request = yield from body_goals.follow(self.scene, self.owner, request)
         report = yield from solve.bake(
-            self.scene, self.owner, request, shot, self.seen, self.is_new
+            self.scene, self.owner, request, frame_range, self.seen, self.is_new
         )
         for given in args.arguments.get("goals", ()):
             bones.number_all(self.owner)
@@ -46,7 +47,7 @@ class IKResult(ActionStep):
 
     def read_inputs(self, parts: Parts) -> None:
         rig, chosen = self.rig_part(parts), self.request(self.args).goals
-        rig.note(self.shot, pose.limits(objects.pose_bones(self.owner)))
+        rig.note(self.frame_range, pose.limits(objects.pose_bones(self.owner)))
         rig.motion(self.owner, self.keyed_bones)
         if chosen and not self.args.arguments:
             parts["goals"].settings(properties.stored(self.owner).ik, but=(*_GUIDES, "track"))
@@ -63,9 +64,9 @@ class IKResult(ActionStep):
             return "Out of date, and cannot be made again: its target was deleted"
         return super().missing_input()
 
-    def request(self, args: BakeArgs) -> solve.Request:
+    def request(self, args: BakeArgs) -> solve.IKOptions:
         if not (given := args.arguments):
-            return solve.Request.stored(self.owner)
+            return solve.IKOptions.stored(self.owner)
         numbered, chosen = bones.by_uid(self.owner), []
         for number, stored in enumerate(given["goals"]):
             if bone := numbered.get(stored.get("bone_uid", 0)):
@@ -73,12 +74,12 @@ class IKResult(ActionStep):
             values = {name: stored[name] for name in _plain_fields()}
             values |= {role: args.references.get(f"{role} {number}") for role in _GUIDES}
             chosen.append(Goal(**values))
-        return solve.Request(chosen, given["free_hips"], given["stretch"])
+        return solve.IKOptions(chosen, given["free_hips"], given["stretch"])
 
 
-def run(scene: Scene, rig: Object, request: solve.Request, shot: Shot) -> Job:
-    args = BakeArgs.in_scene(scene, shot)
-    if request != solve.Request.stored(rig):
+def run(scene: Scene, rig: Object, request: solve.IKOptions, frame_range: FrameRange) -> Job:
+    args = BakeArgs.in_scene(scene, frame_range)
+    if request != solve.IKOptions.stored(rig):
         plain = [{name: getattr(goal, name) for name in _plain_fields()} for goal in request.goals]
         given = {"goals": plain, "free_hips": request.free_hips, "stretch": request.stretch}
         guides = {
@@ -91,7 +92,7 @@ def run(scene: Scene, rig: Object, request: solve.Request, shot: Shot) -> Job:
     return IKResult(scene, rig).run(args)
 
 
-def solve_now(scene: Scene, rig: Object, request: solve.Request) -> Job:
+def solve_now(scene: Scene, rig: Object, request: solve.IKOptions) -> Job:
     """Pose the current frame, which is no result."""
     return solve.solve(rig, (yield from body_goals.follow(scene, rig, request)))
 

@@ -5,12 +5,13 @@ from typing import Any
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import baking, objects, pose
+from ...bridge.animation import key_writer, pose
+from ...bridge.data import objects
 from ...errors import SakugaError
 from ...properties.common import add_item, remove_item
-from ...solvers import rotations
-from ...solvers.arrays import Floats, mean_scale
-from ..runner import Report
+from ...solvers.math import rotations
+from ...solvers.math.arrays import Floats, mean_scale
+from ..core.runner import Report
 
 
 def add_goal(scene: Scene, rig: Object, name: str) -> Report:
@@ -33,7 +34,7 @@ def remove_goal(rig: Object) -> Report:
     name, index = settings.goals[settings.active_goal].name, settings.active_goal
     remove_item(settings.goals, index)
     if len(settings.goals) < len(paths):
-        baking.close_gap(rig, paths[index:])
+        key_writer.close_gap(rig, paths[index:])
     settings.active_goal = min(index, max(len(settings.goals) - 1, 0))
     return Report(f"Removed the goal '{name}'")
 

@@ -7,20 +7,21 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import keys, objects, pose
-from ...solvers.arrays import Floats, length, mean_scale, turned
-from ...solvers.ik import SOLVERS, whole
-from ...solvers.ik.aims import Aim
-from ...solvers.ik.posing import Posing
+from ...bridge.animation import pose
+from ...bridge.data import actions, objects
+from ...solvers.frames import FrameRange
+from ...solvers.ik import SOLVERS, full_body
+from ...solvers.ik.effectors import Effector
 from ...solvers.ik.stretching import Stretch
+from ...solvers.ik.working_pose import WorkingPose
+from ...solvers.math.arrays import Floats, length, mean_scale, turned
 from ...solvers.progress import Progress, Task
-from ...solvers.skeleton import Motion
-from ...solvers.timing import Shot
-from ..controls import Body
+from ...solvers.rig.skeleton import Motion
+from ..core.runner import Job, Report, counted
 from ..results.action_result import ActionResult, Seen
-from ..runner import Job, Report, counted
+from ..rig.rig_adapter import RigAdapter
 from . import goals
-from .goals import Goal, Reach
+from .goals import Goal, ResolvedGoal
 
 JOB = "ik"
 MISS = 1e-3
@@ -28,20 +29,20 @@ MISS = 1e-3
 
 
 @dataclass(frozen=True)
-class Request:
+class IKOptions:
     goals: Sequence[Goal]
     free_hips: bool = False
     stretch: float = 0
 
     @classmethod
-    def stored(cls, rig: Object) -> "Request":
+    def stored(cls, rig: Object) -> "IKOptions":
         settings = properties.of(rig).ik
         return cls(goals.stored(rig, {}), settings.free_hips, settings.stretch)
 
 
-def solve(rig: Object, request: Request) -> Report:
+def solve(rig: Object, request: IKOptions) -> Report:
     objects.check_editable(rig)
-    body = Body.of(rig)
+    body = RigAdapter.of(rig)
     reaches, hips = goals.checked(body, request.goals, request.free_hips)
     motion = body.motion(now := pose.current(rig))
     aims = [
@@ -54,7 +55,7 @@ def solve(rig: Object, request: Request) -> Report:
     ]
     channels, left = _solved(body, now, slice(None), reaches, aims, hips, request.stretch)
     for channel in channels:
-        keys.set_value(rig, channel.path, channel.values[0])
+        actions.set_value(rig, channel.path, channel.values[0])
     properties.stamp(rig)
 
     reach = reaches[int(left.argmax())]
@@ -64,82 +65,89 @@ def solve(rig: Object, request: Request) -> Report:
     return Report(f"'{bone}' reached '{target}'" if len(left) == 1 else "Reached all goals")
 
 
-def job_of(request: Request) -> str:
+def job_of(request: IKOptions) -> str:
     """A bake of one bone stacks on those of other bones. The rig's goals are one job."""
     first, *others = request.goals
     return JOB if others or first.weight_path else f"{JOB}:{first.bone}"
 
 
 def bake(
-    scene: Scene, rig: Object, request: Request, shot: Shot, seen: Seen, may_stack: bool
+    scene: Scene,
+    rig: Object,
+    request: IKOptions,
+    frame_range: FrameRange,
+    seen: Seen,
+    may_stack: bool,
 ) -> Job:
     """`seen` is given the keys of the input that were read on the way.
 
     With `may_stack`, a bake of other frames altogether is built on and not replaced.
     """
-    body = Body.of(rig)
+    body = RigAdapter.of(rig)
     reaches, hips = goals.checked(body, request.goals, request.free_hips)
-    result = ActionResult(rig, job_of(request), shot if may_stack else None)
-    frames = result.span(scene, shot)
-    inside = shot.within(frames)
+    result = ActionResult(rig, job_of(request), frame_range if may_stack else None)
+    frames = result.span(scene, frame_range)
+    inside = frame_range.within(frames)
 
     played = yield from result.sample(scene, frames)
     seen[result.source] = result.seen
     guides = list(dict.fromkeys(guide for each in reaches for guide in each.guides))
-    matrices = yield from pose.sample_objects(scene, guides, shot.frames)
-    weights = yield from _weights(scene, rig, request.goals, shot)
+    matrices = yield from pose.sample_objects(scene, guides, frame_range.frames)
+    weights = yield from _weights(scene, rig, request.goals, frame_range)
     aims = [
         each.aim(played.at(inside), matrices[:, [*map(guides.index, each.guides)]], weight)
         for each, weight in zip(reaches, weights, strict=True)
     ]
     yield Progress("Solving", 0, 1)
     channels, left = _solved(body, played, inside, reaches, aims, hips, request.stretch)
-    action = result.write("IK", np.array(frames), channels, shot)
+    action = result.write("IK", np.array(frames), channels, frame_range)
 
     if left.any():
         goal, worst = divmod(int(left.argmax()), left.shape[1])
         return Report(
             f"Baked '{action.name}'; '{reaches[goal].guides[0].name}' is out of reach on "
             f"{counted(np.count_nonzero(left[goal]), 'frame')}, "
-            f"with up to {left.max():.4g} left (frame {shot.start + worst})",
+            f"with up to {left.max():.4g} left (frame {frame_range.start + worst})",
             warning=True,
         )
-    return Report(f"Baked {counted(len(shot), 'frame')} into '{action.name}'")
+    return Report(f"Baked {counted(len(frame_range), 'frame')} into '{action.name}'")
 
 
-def _weights(scene: Scene, rig: Object, chosen: Sequence[Goal], shot: Shot) -> Task[Floats]:
+def _weights(
+    scene: Scene, rig: Object, chosen: Sequence[Goal], frame_range: FrameRange
+) -> Task[Floats]:
     """(goals, frames), as they are keyed in the action that plays now."""
-    weights = np.outer([goal.weight for goal in chosen], np.ones(len(shot)))
-    animated = {curve.data_path for curve in keys.animated(rig)}
+    weights = np.outer([goal.weight for goal in chosen], np.ones(len(frame_range)))
+    animated = {curve.data_path for curve in actions.animated(rig)}
     if keyed := [number for number, goal in enumerate(chosen) if goal.weight_path in animated]:
         rows: list[list[float]] = []
 
         def watch(evaluated: Object) -> None:
-            rows.append([keys.value_at(evaluated, chosen[each].weight_path) for each in keyed])
+            rows.append([actions.value_at(evaluated, chosen[each].weight_path) for each in keyed])
 
-        yield from pose.sample(scene, rig, shot.frames, watch=watch)
+        yield from pose.sample(scene, rig, frame_range.frames, watch=watch)
         weights[keyed] = np.transpose(rows)
     return weights
 
 
 def _solved(
-    body: Body,
+    body: RigAdapter,
     played: Motion,
     inside: slice,
-    reaches: Sequence[Reach],
-    aims: Sequence[Aim],
+    reaches: Sequence[ResolvedGoal],
+    aims: Sequence[Effector],
     hips: int | None,
     stretch: float,
-) -> tuple[list[keys.Channel], Floats]:
+) -> tuple[list[actions.Channel], Floats]:
     """Keys for all of the motion, and the distances left (goals, frames) that need a warning."""
     motion, skeleton = body.motion(played), body.skeleton
     for bone in {bone for each in reaches for bone in (*each.chain, each.bone)}:
         pose.checked(skeleton.names[bone], motion.pose[:, bone])
-    posing = Posing(motion.at(inside), [aim.bone for aim in aims])
+    posing = WorkingPose(motion.at(inside), [aim.bone for aim in aims])
     stretches: dict[int, Stretch] = {}
     for batch in _batches(reaches):
         solver = reaches[batch[0]].goal.solver
-        found = whole.reach(posing, [aims[each] for each in batch], solver, hips, stretch)
+        found = full_body.reach(posing, [aims[each] for each in batch], solver, hips, stretch)
         stretches |= {number: each for number, each in zip(batch, found, strict=True) if each}
 
     left, world = [], motion.world[inside]
@@ -154,7 +162,7 @@ def _solved(
     return channels, np.array(left)
 
 
-def _batches(reaches: Sequence[Reach]) -> list[list[int]]:
+def _batches(reaches: Sequence[ResolvedGoal]) -> list[list[int]]:
     """The whole body's goals together, and then each chain's, those nearer the root first."""
     solvers = [each.goal.solver for each in reaches]
     together = [
@@ -167,13 +175,13 @@ def _batches(reaches: Sequence[Reach]) -> list[list[int]]:
 
 
 def _channels(
-    body: Body,
+    body: RigAdapter,
     played: Motion,
     motion: Motion,
     inside: slice,
-    posing: Posing,
+    posing: WorkingPose,
     stretches: list[Stretch],
-) -> list[keys.Channel]:
+) -> list[actions.Channel]:
     bones = [pose.named(body.rig, name) for name in body.skeleton.names]
     is_plain = body.skeleton is body.mechanism.skeleton
     poses = {bone: posing[bone] for bone in sorted(posing.moved)}
@@ -189,14 +197,14 @@ def _channels(
         line = set(body.skeleton.carrying(posing.shifted))
         for bone in sorted(posing.moved - line):
             own = spliced(motion.rotation(bone), posing.own(bone))
-            channels.append(keys.rotation_channel(bones[bone], own))
+            channels.append(actions.rotation_channel(bones[bone], own))
             del poses[bone]
     for each in stretches:
         if is_plain and body.mechanism.connected[[*each.bones[1:], each.end]].any():
             for bone, factor in each.lengthened(body.skeleton).items():
                 scale = spliced(motion.scale[:, bone], motion.scale[inside, bone])
                 scale[inside, 1] *= factor
-                channels.append(keys.channel(bones[bone], "scale", scale))
+                channels.append(actions.channel(bones[bone], "scale", scale))
         else:
             poses |= each.spread(posing)
     poses = {bone: spliced(motion.pose[:, bone], each) for bone, each in poses.items()}

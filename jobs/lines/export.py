@@ -6,23 +6,23 @@ from dataclasses import replace
 from bpy.types import Object, ViewLayer
 
 from ... import properties
-from ...bridge import instance_screens, objects
-from ...bridge.stage import Stage
-from ...solvers.timing import Shot
-from ...solvers.toon import svg
-from ...solvers.toon.view import View
-from .. import files, fills, material_warnings
-from ..runner import Job, Report, counted
-from . import sets, studio
-from .sets import LineSet
-from .studio import Sitting
+from ...bridge.animation.temp_scene import TempScene
+from ...bridge.data import objects
+from ...solvers.frames import FrameRange
+from ...solvers.lines import svg
+from ...solvers.lines.view import View
+from ..core import files, material_warnings
+from ..core.runner import Job, Report, counted
+from . import instance_occluders, sample, sets, svg_fills
+from .sample import LineFrame
+from .sets import LineSetPlan
 
 
 def export(
     view_layer: ViewLayer,
-    line_sets: Sequence[LineSet],
+    line_sets: Sequence[LineSetPlan],
     filepath: str,
-    shot: Shot | None,
+    frame_range: FrameRange | None,
     with_fills: bool,
 ) -> Job:
     """On the shot's frames, whose numbers go into the names, or else on the current frame."""
@@ -32,40 +32,50 @@ def export(
         if each.style["hidden"] == "KEEP":  # An SVG has no depth test.
             each.style["hidden"] = "REMOVE"
 
-    def artist(stage: Stage) -> Callable[[View, list[Sitting]], bytes]:
-        paint = fills.painter(scene, stage, studio.scenery(view_layer)) if with_fills else None
+    def artist(temp_scene: TempScene) -> Callable[[View, list[LineFrame]], bytes]:
+        paint = (
+            svg_fills.painter(scene, temp_scene, sample.scenery(view_layer)) if with_fills else None
+        )
         # Strokes alone are laid over a render. With fills, the drawing has nothing but meshes.
         for obj in () if with_fills else _instancers(view_layer):
-            stage.as_rendered(obj)
+            temp_scene.as_rendered(obj)
 
-        def draw(view: View, sittings: list[Sitting]) -> bytes:
+        def draw(view: View, sittings: list[LineFrame]) -> bytes:
             layers = []
             if paint:
-                shapes = [svg.Shape(each.colour, each.loops, each.opacity) for each in paint(view)]
-                layers.append(svg.Layer("Fills", shapes, "evenodd"))
+                shapes = [
+                    svg.SVGShape(each.colour, each.loops, each.opacity) for each in paint(view)
+                ]
+                layers.append(svg.SVGLayer("Fills", shapes, "evenodd"))
             for line_set, sitting in zip(line_sets, sittings, strict=True):
-                more = () if with_fills else instance_screens.in_front_of(sitting.subject, stage)
+                more = (
+                    ()
+                    if with_fills
+                    else instance_occluders.in_front_of(sitting.subject, temp_scene)
+                )
                 ribbons = replace(sitting, others=[*sitting.others, *more]).ribbons()
                 strokes = svg.outlines(ribbons, line_set.palette, view, size)
-                layers.append(svg.Layer(line_set.sources[0].name, strokes))
+                layers.append(svg.SVGLayer(line_set.sources[0].name, strokes))
             return svg.document(layers, size, scene.render.resolution_percentage / 100)
 
         return draw
 
-    frames = shot.keyed.tolist() if shot else [scene.frame_current]
-    pages = yield from studio.sit(view_layer, line_sets, frames, artist)
-    if shot is None:
+    frames = frame_range.keyed.tolist() if frame_range else [scene.frame_current]
+    pages = yield from sample.sit(view_layer, line_sets, frames, artist)
+    if frame_range is None:
         files.write({path: pages[0]})
         text = f"Wrote {path}"
     else:
         files.write(
             {
-                path.with_stem(f"{path.stem}{frame:04}"): pages[(frame - shot.start) // shot.step]
-                for frame in shot.frames
+                path.with_stem(f"{path.stem}{frame:04}"): pages[
+                    (frame - frame_range.start) // frame_range.step
+                ]
+                for frame in frame_range.frames
             }
         )
-        text = f"Wrote {counted(len(shot), 'file')} in {path.parent}"
-    read = studio.scenery(view_layer) if with_fills else sets.coloured(line_sets)
+        text = f"Wrote {counted(len(frame_range), 'file')} in {path.parent}"
+    read = sample.scenery(view_layer) if with_fills else sets.coloured(line_sets)
     return material_warnings.added(Report(text), read, as_numbers=True)
 
 

@@ -7,43 +7,33 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import (
-    buffers,
-    camera,
-    display,
-    drawings,
-    edits,
-    hulls,
-    merging,
-    meshes,
-    modifiers,
-    outline_shells,
-    physics,
-    pose,
-    snapshot,
-    timeline,
-)
-from ...bridge.figures import MOST_TRIANGLES, Part, pooled_widths
+from ...bridge.animation import pose, snapshot
+from ...bridge.data import buffers, display, meshes, native_physics, timeline
+from ...bridge.nodes import modifiers
+from ...bridge.scene import camera, merging
+from ...bridge.shading import outline_shells
+from ...bridge.user_edits import edits
 from ...errors import SakugaError, check_size
-from ...solvers.arrays import Floats, inverted, transformed, turned, unit
-from ...solvers.toon import hull
-from ...solvers.topology import weld
+from ...solvers.lines import shell_offsets
+from ...solvers.math.arrays import Floats, inverted, transformed, turned, unit
+from ...solvers.math.topology import weld
+from ..core.runner import Report, counted
 from ..results.input_hash import painted_hash
 from ..results.input_key import InputKey
-from ..runner import Report, counted
-from . import results
-from .sets import LineSet
+from . import inverted_hull, line_objects, output
+from .mesh_reader import MAX_TRIANGLES, MeshReader, pooled_widths
+from .sets import LineSetPlan
 
 NOT_SHAPING = ("PARTICLE_SYSTEM", "COLLISION", "SOLIDIFY", "WEIGHTED_NORMAL", "NORMAL_EDIT")
 FULL_FIGURE = 1000
 """Without a camera, a pixel is taken to be this part of the figure's size."""
 
 
-def add(line_sets: Sequence[LineSet], view: Any = None) -> Report:
+def add(line_sets: Sequence[LineSetPlan], view: Any = None) -> Report:
     shells = [_shells(each) for each in line_sets]
     kept = []
     for line_set, own in zip(line_sets, shells, strict=True):
-        with results.redrawing(line_set, "HULL", _key(line_set, thorough=True)) as sheet:
+        with output.redrawing(line_set, "HULL", _key(line_set, thorough=True)) as sheet:
             sheet.holder, *others = (
                 _draw(line_set, sheet, part, shell)
                 for part, shell in zip(line_set.parts, own, strict=True)
@@ -53,34 +43,38 @@ def add(line_sets: Sequence[LineSet], view: Any = None) -> Report:
             stored.method, stored.leader = "HULL", sheet.holder
         kept += sheet.kept
     display.hide_back_faces(view)
-    return results.drew(f"Added {counted(sum(map(len, shells)), 'hull')}", kept, line_sets)
+    return output.drew(f"Added {counted(sum(map(len, shells)), 'hull')}", kept, line_sets)
 
 
-def _draw(line_set: LineSet, sheet: results.Sheet, part: Part, shell: hull.Shell) -> Object:
+def _draw(
+    line_set: LineSetPlan, sheet: output.LineOutput, part: MeshReader, shell: shell_offsets.Shell
+) -> Object:
     """Update the part's hull, or add one."""
     own = (each for each in sheet.hulls if properties.stored(each).lines.hull_of == part.obj)
     old: Any = min(own, key=lambda each: each.name, default=None)
     inks = old.data.materials[:] if old and sheet.has_old_inks else sheet.inks
-    new = hulls.add(line_set.scene, part, shell, inks, shaping(part.obj))
+    new = inverted_hull.add(line_set.scene, part, shell, inks, shaping(part.obj))
     if old is None:
-        edits.mark(new, but=drawings.INKS)
+        edits.mark(new, but=line_objects.INKS)
         properties.stamp(new).lines.hull_of = part.obj
         return new
     sheet.hulls.remove(old)
-    edits.mark_data(new, but=drawings.INKS)
+    edits.mark_data(new, but=line_objects.INKS)
     sheet.kept += merging.update(old, new)
     return old
 
 
-def input_key(line_set: LineSet, thorough: bool) -> InputKey:
+def input_key(line_set: LineSetPlan, thorough: bool) -> InputKey:
     """A hull's modifiers are compared with its mesh's, which also tells of a new cloth bake."""
-    drawn = results.drawings_of(line_set.scene, line_set.holder) if line_set.holder else []
+    drawn = output.drawings_of(line_set.scene, line_set.holder) if line_set.holder else []
     pairs = ((obj, properties.stored(obj).lines.hull_of) for obj in drawn)
-    outdated = [path for pair in pairs if pair[1] for path in hulls.outdated_modifiers(*pair)]
+    outdated = [
+        path for pair in pairs if pair[1] for path in inverted_hull.outdated_modifiers(*pair)
+    ]
     return _key(line_set, thorough, sorted(outdated))
 
 
-def _key(line_set: LineSet, thorough: bool, outdated: Sequence[str] = ()) -> InputKey:
+def _key(line_set: LineSetPlan, thorough: bool, outdated: Sequence[str] = ()) -> InputKey:
     group = line_set.style["vertex_group"]
 
     def made_from(obj: Any) -> Iterator[Any]:
@@ -110,21 +104,21 @@ def _own_modifiers(obj: Object) -> list[Any]:
     return [each for each in obj.modifiers if not outline_shells.is_shell_modifier(each)]
 
 
-def _shells(line_set: LineSet) -> list[hull.Shell]:
+def _shells(line_set: LineSetPlan) -> list[shell_offsets.Shell]:
     """For each mesh, in its own space."""
     width, group, shells = _world_width(line_set), line_set.style["vertex_group"], []
     for part in line_set.parts:
         obj = part.obj
-        if physics.moves(obj):
+        if native_physics.moves(obj):
             raise SakugaError(
                 f"'{obj.name}' has physics, which a hull cannot share: use live lines"
             )
         own = meshes.triangles(obj.data)  # type: ignore[arg-type]
-        check_size(f"'{obj.name}'", len(own.corners), MOST_TRIANGLES, "triangles", "decimate it")
+        check_size(f"'{obj.name}'", len(own.corners), MAX_TRIANGLES, "triangles", "decimate it")
         matrix = pose.reference_matrix(obj)
         corners = own.corners[:, :: 1 if np.linalg.det(matrix) > 0 else -1]
         buffers.check_usable(obj.name, "vertex", own.points)
-        shell = hull.shell(transformed(matrix, own.points), corners, own.polygons)
+        shell = shell_offsets.shell(transformed(matrix, own.points), corners, own.polygons)
         weights = meshes.weights(obj, [group]) if group in obj.vertex_groups else 1
         moves = turned(inverted(matrix), shell.offsets) * _author_widths(part, own.points)
         offsets = moves * weights * width + unit(moves) * solidified(obj)
@@ -132,7 +126,7 @@ def _shells(line_set: LineSet) -> list[hull.Shell]:
     return shells
 
 
-def _author_widths(part: Part, points: Floats) -> Floats:
+def _author_widths(part: MeshReader, points: Floats) -> Floats:
     """(vertices, 1). Those at one place have one width, so that the shell stays closed at seams."""
     if not part.widths:
         return np.ones((len(points), 1))
@@ -146,7 +140,7 @@ def solidified(obj: Any) -> float:
     return sum((abs(each.thickness) + each.thickness * each.offset) / 2 for each in shells)
 
 
-def _world_width(line_set: LineSet) -> float:
+def _world_width(line_set: LineSetPlan) -> float:
     """A hull has one thickness, so pixels count where the figure stands at the start."""
     scene, style = line_set.scene, line_set.style
     if style["unit"] == "WORLD":

@@ -8,35 +8,39 @@ import bpy
 from bpy.types import Object
 
 from ... import properties
-from ...bridge import camera, drawings, inking, marks, modifiers
+from ...bridge.data import freestyle_marks
+from ...bridge.nodes import modifiers
+from ...bridge.scene import camera
+from ..core.runner import Report
 from ..results.input_key import InputKey
-from ..runner import Report
-from . import results
-from .sets import LineSet
+from . import line_objects, live_nodes, output
+from .sets import LineSetPlan
 
 
-def add(line_sets: Sequence[LineSet]) -> Report:
+def add(line_sets: Sequence[LineSetPlan]) -> Report:
     for each in line_sets:
         camera.at(each.scene, each.scene.frame_current)
         _key(each)
     holders, kept = zip(*map(build, line_sets), strict=True)
     text = f"'{holders[0].name}' follows the camera"
-    if any("INTERSECTION" in each.pen.types for each in line_sets):
+    if any("INTERSECTION" in each.line_style.types for each in line_sets):
         text += ", without intersections: generate lines for those"
-    return results.drew(text, [name for names in kept for name in names], line_sets)
+    return output.drew(text, [name for names in kept for name in names], line_sets)
 
 
-def input_key(line_set: LineSet) -> InputKey:
+def input_key(line_set: LineSetPlan) -> InputKey:
     """Changes when the node group would. It holds no name, so renaming does not change it."""
     holder: Any = line_set.holder
     read = modifiers.read_by(properties.stored(holder).lines.tree)
     has_meshes = {each for each in read if isinstance(each, Object)} == {*line_set.meshes}
-    return _key(line_set, has_meshes and drawings.rides_with_cameras(line_set.scene, holder))
+    return _key(line_set, has_meshes and line_objects.rides_with_cameras(line_set.scene, holder))
 
 
-def _key(line_set: LineSet, has_its_objects: bool = True) -> InputKey:
-    meshes: list[Any] = [mesh.data for mesh in line_set.meshes if "MARKED" in line_set.pen.types]
-    marked = [marks.flags(mesh).nonzero()[0] for mesh in meshes if not mesh.is_editmode]
+def _key(line_set: LineSetPlan, has_its_objects: bool = True) -> InputKey:
+    meshes: list[Any] = [
+        mesh.data for mesh in line_set.meshes if "MARKED" in line_set.line_style.types
+    ]
+    marked = [freestyle_marks.flags(mesh).nonzero()[0] for mesh in meshes if not mesh.is_editmode]
     settings = line_set.fingerprint(
         has_its_objects,
         [frame for frame, _ in camera.cuts(line_set.scene)],
@@ -46,17 +50,17 @@ def _key(line_set: LineSet, has_its_objects: bool = True) -> InputKey:
     return InputKey(settings=settings)
 
 
-def build(line_set: LineSet) -> tuple[Object, list[str]]:
+def build(line_set: LineSetPlan) -> tuple[Object, list[str]]:
     """Returns the line object, and the names of edited ones that were kept."""
-    pen = line_set.pen
-    meshes: list[Any] = [mesh.data for mesh in line_set.meshes if "MARKED" in pen.types]
-    if not any(marks.flags(mesh).any() for mesh in meshes):
-        pen = replace(pen, types=pen.types - {"MARKED"})
-    with results.redrawing(line_set, "LIVE", _key(line_set)) as sheet:
+    line_style = line_set.line_style
+    meshes: list[Any] = [mesh.data for mesh in line_set.meshes if "MARKED" in line_style.types]
+    if not any(freestyle_marks.flags(mesh).any() for mesh in meshes):
+        line_style = replace(line_style, types=line_style.types - {"MARKED"})
+    with output.redrawing(line_set, "LIVE", _key(line_set)) as sheet:
         holder, group = sheet.holder, line_set.style["vertex_group"]
-        tree = inking.build(holder.name, line_set.parts, pen, group, sheet.inks)
-        drawings.play(line_set.scene, holder, tree, sheet.inks)
+        tree = live_nodes.build(holder.name, line_set.parts, line_style, group, sheet.inks)
+        line_objects.play(line_set.scene, holder, tree, sheet.inks)
         properties.stored(holder).lines.tree = tree
         for mesh in meshes:
-            marks.expose(mesh, wanted=True)
+            freestyle_marks.expose(mesh, wanted=True)
     return holder, sheet.kept

@@ -2,15 +2,15 @@
 
 import bpy
 
-from ...bridge import objects
+from ...bridge.data import objects
+from ...solvers.frames import FrameRange
 from ...solvers.progress import Task
-from ...solvers.timing import Shot
-from .. import shots
+from ..core import frame_ranges
+from ..core.runner import Job
 from ..results.bake_args import BakeArgs
 from ..results.base import BakedResult, Change
 from ..results.input_key import InputKey
-from ..runner import Job
-from . import generate, hull, live, results, sets
+from . import generate, hull, live, output, sets
 
 
 class LinesResult(BakedResult):
@@ -36,7 +36,7 @@ class LinesResult(BakedResult):
         return (yield from generate.input_key(view_layer, line_set, self._pages(), still, thorough))
 
     def is_hand_edited(self) -> bool:
-        return any(map(results.is_edited, results.drawings_of(self.scene, self.owner)))
+        return any(map(output.is_edited, output.drawings_of(self.scene, self.owner)))
 
     def run(self, args: BakeArgs) -> Job:
         line_set, own = sets.of(self.scene, self.owner), self.record
@@ -49,6 +49,8 @@ class LinesResult(BakedResult):
         view_layer, still = bpy.context.view_layer, own.frames[0]
         return (yield from generate.generate(view_layer, [line_set], self._pages(), still))
 
-    def _pages(self) -> Shot | None:
+    def _pages(self) -> FrameRange | None:
         """Nothing for a still."""
-        return self.args.shot(shots.rendered(self.scene)) if self.record.tree else None
+        return (
+            self.args.frame_range(frame_ranges.rendered(self.scene)) if self.record.tree else None
+        )

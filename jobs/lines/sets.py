@@ -9,16 +9,17 @@ import numpy as np
 from bpy.types import Context, Material, Object, Scene
 
 from ... import properties
-from ...bridge import buffers, cover, objects, outline_shells, outline_widths, swatches
-from ...bridge.addon_data import is_mmd_rigid_body
-from ...bridge.figures import Coat, Part
-from ...bridge.outline_widths import Width
+from ...bridge.data import buffers, objects
+from ...bridge.data.addon_data import is_mmd_rigid_body
+from ...bridge.shading import opacity, outline_shells, outline_widths, shader_eval
+from ...bridge.shading.outline_widths import Width
 from ...errors import SakugaError
 from ...properties.lines import STYLE, holders, holders_for
-from ...solvers import names
-from ...solvers.toon.pen import Pen
-from .. import selection
-from ..runner import Report
+from ...solvers.lines.line_style import LineStyle
+from ...solvers.rig import names
+from ..core import selection
+from ..core.runner import Report
+from .mesh_reader import MeshReader, SlotStyle
 
 Colour = tuple[float, ...]
 
@@ -31,7 +32,7 @@ FACE_PARTS = (
 
 
 @dataclass
-class LineSet:
+class LineSetPlan:
     """What a job is about to draw. Nothing is stored until it has."""
 
     scene: Scene
@@ -43,7 +44,7 @@ class LineSet:
     left_out: list[Material]
 
     @property
-    def pen(self) -> Pen:
+    def line_style(self) -> LineStyle:
         style = self.style
         if not style["types"]:
             raise SakugaError("No type of line is chosen: turn one on in the Lines panel")
@@ -55,7 +56,7 @@ class LineSet:
             "in_pixels": in_pixels,
             "width": width,
         }
-        return Pen(**{each.name: values[each.name] for each in fields(Pen)})
+        return LineStyle(**{each.name: values[each.name] for each in fields(LineStyle)})
 
     @cached_property
     def _colours(self) -> list[list[Colour]]:
@@ -65,7 +66,7 @@ class LineSet:
             if not self.style["from_material"]:
                 return self.style["colour"]
             # Raised to a power, a colour deepens as it darkens, and does not turn grey.
-            base = np.clip(swatches.mean_colour(mesh, slot), 1e-4, 1)
+            base = np.clip(shader_eval.mean_colour(mesh, slot), 1e-4, 1)
             deep = (base / base.max()) ** 2 * base.max() * self.style["brightness"]
             return tuple(deep.round(3).tolist())
 
@@ -77,15 +78,15 @@ class LineSet:
         return list(colours) or [self.style["colour"]]
 
     @cached_property
-    def parts(self) -> list[Part]:
+    def parts(self) -> list[MeshReader]:
         used = list(dict.fromkeys(each for mesh in self.meshes for each in slots_of(mesh)))
 
-        def coat(mesh: Object, slot: int, colour: Colour) -> Coat:
+        def coat(mesh: Object, slot: int, colour: Colour) -> SlotStyle:
             material = slots_of(mesh)[slot]
             if outline_shells.is_shell_material(material):
-                return Coat(-1, 0, 0)
+                return SlotStyle(-1, 0, 0)
             number = -1 if material in self.left_out else used.index(material)
-            return Coat(number, self.palette.index(colour), cover.sides(mesh, slot))
+            return SlotStyle(number, self.palette.index(colour), opacity.sides(mesh, slot))
 
         def width(said: Width | None) -> Width:
             """A material that gets lines against its author's word has the plain width."""
@@ -95,7 +96,7 @@ class LineSet:
 
         said = _author_widths(self.meshes)
         return [
-            Part(
+            MeshReader(
                 mesh,
                 [coat(mesh, slot, colour) for slot, colour in enumerate(own)],
                 list(map(width, said[mesh])),
@@ -143,7 +144,7 @@ def outline_of(scene: Scene, objs: Sequence[Object]) -> dict[Object, list[Width]
     return found
 
 
-def coloured(line_sets: Sequence[LineSet]) -> list[Object]:
+def coloured(line_sets: Sequence[LineSetPlan]) -> list[Object]:
     """The meshes whose inks take their colours from the materials."""
     return [mesh for each in line_sets if each.style["from_material"] for mesh in each.meshes]
 
@@ -155,18 +156,20 @@ def drawn_meshes(scene: Scene, obj: Object) -> list[Object]:
     ]
 
 
-def of(scene: Scene, holder: Object, changes: Mapping[str, Any] = {}) -> LineSet:
+def of(scene: Scene, holder: Object, changes: Mapping[str, Any] = {}) -> LineSetPlan:
     """The set that an object holds."""
     stored = properties.of(holder).lines
     sources = [each.object for each in stored.sources if each.object]
     sources = [each for each in sources if objects.in_a_scene(each)] or sources[:1]
     left_out = [each.material for each in stored.left_out if each.material]
-    return LineSet(
+    return LineSetPlan(
         scene, holder, sources, _meshes(scene, sources), _style(stored, changes), left_out
     )
 
 
-def selected(context: Context, changes: Mapping[str, Any], separate: bool = False) -> list[LineSet]:
+def selected(
+    context: Context, changes: Mapping[str, Any], separate: bool = False
+) -> list[LineSetPlan]:
     """The sets that draw the selection, and one new set for whatever has none."""
     scene = context.scene
     known, found, bare = [] if separate else holders(scene), [], []
@@ -185,7 +188,7 @@ def selected(context: Context, changes: Mapping[str, Any], separate: bool = Fals
     return sets
 
 
-def to_draw(context: Context, changes: Mapping[str, Any], separate: bool) -> list[LineSet]:
+def to_draw(context: Context, changes: Mapping[str, Any], separate: bool) -> list[LineSetPlan]:
     """The selected sets, if each can be drawn anew."""
     sets = selected(context, changes, separate)
     for each in sets:
@@ -193,7 +196,7 @@ def to_draw(context: Context, changes: Mapping[str, Any], separate: bool) -> lis
     return sets
 
 
-def check_drawable(line_set: LineSet) -> None:
+def check_drawable(line_set: LineSetPlan) -> None:
     if line_set.holder:
         objects.check_local(line_set.holder)
     if not line_set.meshes:
@@ -201,7 +204,7 @@ def check_drawable(line_set: LineSet) -> None:
         raise SakugaError(f"'{name}' has no mesh that renders: enable one for renders")
 
 
-def _new(scene: Scene, sources: list[Object], changes: Mapping[str, Any]) -> LineSet:
+def _new(scene: Scene, sources: list[Object], changes: Mapping[str, Any]) -> LineSetPlan:
     meshes = _meshes(scene, sources)
     slots = [
         (mesh, slot, material, said)
@@ -212,12 +215,12 @@ def _new(scene: Scene, sources: list[Object], changes: Mapping[str, Any]) -> Lin
     left_out = {
         material: None
         for mesh, slot, material, said in slots
-        if material and (_has_no_outline(material, said) or cover.is_a_card(mesh, slot))
+        if material and (_has_no_outline(material, said) or opacity.is_a_card(mesh, slot))
     }
     if all(material in left_out for _, _, material, _ in slots):
         left_out.clear()  # Then they are what the user asks for.
     style = _style(properties.of(scene).lines, changes)
-    return LineSet(scene, None, sources, meshes, style, list(left_out))
+    return LineSetPlan(scene, None, sources, meshes, style, list(left_out))
 
 
 def _has_no_outline(material: Material, said: Width | None) -> bool:

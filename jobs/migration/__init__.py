@@ -12,7 +12,7 @@ import bpy
 from bpy.types import ID, Object
 
 from ... import properties
-from ...bridge import objects
+from ...bridge.data import objects
 from ...errors import SakugaError
 from . import actions, cel_exports, contacts, edits, goal_tracks, input_keys, sway_layer
 

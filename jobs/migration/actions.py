@@ -12,10 +12,12 @@ import bpy
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from ...bridge import action_hash, keys, layer, objects, pose, state
+from ...bridge.animation import pose, sway_layer
+from ...bridge.data import actions, objects
+from ...bridge.user_edits import action_hash, state
 from ...errors import SakugaError
-from .. import shots
-from ..feet import contacts
+from ..core import frame_ranges
+from ..foot_lock import contacts
 from ..ik.result import IKResult
 from ..results import action_stack
 from ..results.action_step import ActionStep
@@ -80,10 +82,10 @@ def upgrade(action: Action) -> None:
 
 def upgrade_sway_layer(obj: Object) -> None:
     """The layer of a duplicated character may have been upgraded with her original."""
-    baked: Any = layer.of(obj) if obj.type == "ARMATURE" else None
+    baked: Any = sway_layer.of(obj) if obj.type == "ARMATURE" else None
     if not (baked and baked.is_editable and baked.pop("sakuga_inputs", None) is not None):
         return
-    if (action := keys.action_of(baked)) and baked["sakuga_layer"] == of_action(action):
+    if (action := actions.action_of(baked)) and baked["sakuga_layer"] == of_action(action):
         is_named = re.search(r" Sway$", state.stem(action.name))
         if is_named and _has_its_own_labels(action, None) and not _has_edited_curves(action, None):
             baked["sakuga_layer"] = action_hash.fingerprint(action)
@@ -162,7 +164,7 @@ def _finds_its_source(step: ActionStep) -> bool:
     before = step.args.references
     if not (isinstance(step, RetargetResult) and source and before and step.record.inputs):
         return False
-    for clip in dict.fromkeys([before.get("clip"), keys.action_of(source)]):
+    for clip in dict.fromkeys([before.get("clip"), actions.action_of(source)]):
         write_references(step.record, {"source": source} | ({"clip": clip} if clip else {}))
         if _matches(step):
             return True
@@ -181,12 +183,12 @@ def _matches(step: ActionStep) -> bool:
     else:
         _read_foot_lock(step, hasher)
     is_edited = any(properties.stored(each).fingerprint != of_action(each) for each in stack)
-    return hasher.matches(record.inputs, is_edited or stack[0] != keys.action_of(rig))
+    return hasher.matches(record.inputs, is_edited or stack[0] != actions.action_of(rig))
 
 
 def _read_retarget(step: RetargetResult, hasher: Format1Hasher) -> None:
     args, pairs = step.args, properties.stored(step.owner).retarget.pairs
-    held = args.step or shots.step(step.scene)
+    held = args.step or frame_ranges.step(step.scene)
     hasher.note(held, step.scene.frame_start % held)
     hasher.note(*((pair.name, pair.source) for pair in pairs if pair.corrected))
     if source := args.references.get("source"):
@@ -195,12 +197,12 @@ def _read_retarget(step: RetargetResult, hasher: Format1Hasher) -> None:
         hasher.action(clip := args.references.get("clip"))
         if not clip:
             hasher.motion(source)
-        elif clip == keys.action_of(source):
+        elif clip == actions.action_of(source):
             hasher.pose(source)
 
 
 def _read_ik(step: IKResult, hasher: Format1Hasher) -> None:
-    hasher.note(step.shot, pose.limits(objects.pose_bones(step.owner)))
+    hasher.note(step.frame_range, pose.limits(objects.pose_bones(step.owner)))
     if not step.args.arguments:
         hasher.settings(properties.stored(step.owner).ik)
     hasher.motion(step.owner, step.keyed_bones)
@@ -211,7 +213,7 @@ def _read_ik(step: IKResult, hasher: Format1Hasher) -> None:
 
 def _read_foot_lock(step: Any, hasher: Format1Hasher) -> None:
     rig, feet, ground = step.owner, properties.stored(step.owner).feet, step.ground(step.args)
-    hasher.note(step.shot, contacts.corrected(rig, step.record.source, step.shot))
+    hasher.note(step.frame_range, contacts.corrected(rig, step.record.source, step.frame_range))
     hasher.settings(feet, but=("ground", "contacts", "found", "clip", "action", "other_lists"))
     hasher.pose(rig, step.keyed_bones)
     if ground or feet.use_floor:
@@ -245,7 +247,7 @@ def _has_edited_curves(action: Action, source: Action | None) -> bool:
     """In a way that format 1 did not see."""
 
     def switched_off(each: Action | None) -> Iterator[tuple[str, int]]:
-        for curve in keys.all_curves(each) if each else ():
+        for curve in actions.all_curves(each) if each else ():
             if curve.lock or (curve.group and (curve.group.mute or curve.group.lock)):
                 yield curve.data_path, curve.array_index
 

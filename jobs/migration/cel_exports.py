@@ -3,18 +3,18 @@
 from bpy.types import Object
 
 from ... import properties
-from ...bridge import cels, export_nodes, looks, materials, paints
-from ..cel import wardrobe
+from ...bridge.shading import base_colour, export_nodes, materials
+from ..cel import cel_materials, material_slots, style_nodes
 
 
 def upgrade(obj: Object) -> None:
     """A material that the user had edited still counts as edited, and any other does not."""
-    look = looks.of(properties.stored(obj).cel)
+    look = style_nodes.of(properties.stored(obj).cel)
     for material in {slot.material for slot in obj.material_slots if slot.material}:
-        is_old = wardrobe.is_cel(material) and not export_nodes.are_in(material)
+        is_old = material_slots.is_cel(material) and not export_nodes.are_in(material)
         # Format 1's copy of an MToon still renders and exports as MToon, which must not change.
-        if is_old and material.is_editable and not paints.groups_with_outputs(material):
-            was_edited = wardrobe.is_edited(material)
-            cels.write_export_nodes(material, look)
+        if is_old and material.is_editable and not base_colour.groups_with_outputs(material):
+            was_edited = material_slots.is_edited(material)
+            cel_materials.write_export_nodes(material, look)
             if not was_edited:
                 properties.stored(material).fingerprint = materials.summary(material)

@@ -6,8 +6,9 @@ import bpy
 from bpy.types import Object
 
 from ... import properties
-from ...bridge import keys, state
-from ..feet import contacts
+from ...bridge.data import actions
+from ...bridge.user_edits import state
+from ..foot_lock import contacts
 from ..results import action_stack
 
 
@@ -24,7 +25,9 @@ def resolve_clip(obj: Object) -> None:
         if json.loads(record.order or "{}").get("arguments", {}).get("clip") == feet.clip
     ]
     # Appending may have added a number to the name, and given the name itself to another action.
-    own = filter(None, [keys.action_of(obj), *(properties.stored(each).source for each in stack)])
+    own = filter(
+        None, [actions.action_of(obj), *(properties.stored(each).source for each in stack)]
+    )
     named = sorted(
         (each for each in own if feet.clip in (each.name, state.stem(each.name))),
         key=lambda each: each.name != feet.clip,

@@ -15,29 +15,20 @@ import numpy as np
 from bpy.types import Collection, Mesh, NodeTree, Object
 
 from ... import properties
-from ...bridge import (
-    buffers,
-    drawings,
-    edits,
-    flocks,
-    keys,
-    materials,
-    meshes,
-    modifiers,
-    nodes,
-    objects,
-    state,
-    tints,
-)
-from ...bridge.state import State
-from .. import body
-from ..crowd import instances
+from ...bridge.data import actions, buffers, meshes, objects
+from ...bridge.nodes import builder, modifiers
+from ...bridge.shading import materials
+from ...bridge.user_edits import edits, state
+from ...bridge.user_edits.state import EditableState
+from ..character import auto_body
+from ..crowd import colour_variation, instanced_agents, instancing
+from ..lines import line_objects
 from .hashes import of_values
 
 _EDITED = "sakuga_edited"
 """A value that no setting has, so a path that is recorded with it always counts as changed."""
 _PLAIN_ATTRIBUTES = ("material_index", "sharp_face", "sharp_edge")
-_ROSTER = (*flocks.Roster._fields, tints.TINT)
+_ROSTER = (*instancing.AgentAttributes._fields, colour_variation.TINT)
 _RAYS = ("diffuse", "glossy", "transmission", "volume_scatter", "shadow")
 _NODE_SPACING = 220
 
@@ -52,14 +43,14 @@ def upgrade(obj: Any) -> None:
         _upgrade_lines(obj, own.lines)
     elif own.cel.source:
         _upgrade_cut(obj, own.cel)
-    elif isinstance(obj.get(body.MARK), str):
+    elif isinstance(obj.get(auto_body.MARK), str):
         _upgrade_body(obj)
     elif own.crowd.is_crowd:
-        _mark_mesh(obj, _has_additions(obj, _ROSTER), instances.PLACES)
+        _mark_mesh(obj, _has_additions(obj, _ROSTER), instanced_agents.PLACES)
     elif own.physics.kind == "ROPE":
         _mark_mesh(obj, _has_additions(obj), ("materials",))
     for tree in edits.own_groups(obj) - {own.cel.lighting}:
-        _mark_group(tree, (*drawings.INKS, *instances.SWITCH))
+        _mark_group(tree, (*line_objects.INKS, *instanced_agents.SWITCH))
 
 
 def _shape_hash(mesh: Mesh) -> str:
@@ -84,7 +75,7 @@ def _upgrade_lines(obj: Any, own: Any) -> None:
     else:
         is_edited |= _has_additions(obj) or not state.stem(obj.data.name).endswith(" Lines")
         _mark_object(obj, " Lines", None)
-    _mark_mesh(obj, is_edited, drawings.INKS)
+    _mark_mesh(obj, is_edited, line_objects.INKS)
 
 
 def _upgrade_cut(obj: Any, own: Any) -> None:
@@ -101,11 +92,11 @@ def _upgrade_cut(obj: Any, own: Any) -> None:
 
 def _upgrade_body(obj: Any) -> None:
     additions = len(obj.modifiers), len(obj.material_slots), obj.data.shape_keys is None
-    is_edited = obj[body.MARK] != of_values([_shape_hash(obj.data), additions])
+    is_edited = obj[auto_body.MARK] != of_values([_shape_hash(obj.data), additions])
     bones = obj.parent.data.bones.keys() if obj.parent and obj.parent.type == "ARMATURE" else ()
-    _mark_mesh(obj, is_edited or _has_additions(obj, groups=bones), body.CARRIED_OVER)
+    _mark_mesh(obj, is_edited or _has_additions(obj, groups=bones), auto_body.CARRIED_OVER)
     _mark_object(obj, " Body", None)
-    obj[body.MARK] = True
+    obj[auto_body.MARK] = True
 
 
 def _is_annotated(block: Any) -> bool:
@@ -116,7 +107,7 @@ def _is_annotated(block: Any) -> bool:
 
 def _has_additions(obj: Any, attributes: Iterable[str] = (), groups: Iterable[str] = ()) -> bool:
     """Whether the mesh has anything but those attributes and vertex groups."""
-    found = State(obj.data).values
+    found = EditableState(obj.data).values
     return bool(
         _is_annotated(obj.data)
         or obj.data.shape_keys
@@ -133,34 +124,36 @@ def _has_more_than(hull: Any, source: Any) -> bool:
         or own.asset_data
         or set(state.custom_properties(own)).difference(theirs.keys())
         or set(hull.vertex_groups.keys()).difference(source.vertex_groups.keys())
-        or set(State(own).values["attributes"]).difference(
+        or set(EditableState(own).values["attributes"]).difference(
             _PLAIN_ATTRIBUTES, theirs.attributes.keys()
         )
     )
 
 
-def _record(block: Any, found: State, edited: Iterable[str], but: tuple[str, ...] = ()) -> None:
+def _record(
+    block: Any, found: EditableState, edited: Iterable[str], but: tuple[str, ...] = ()
+) -> None:
     if block.is_editable and edits.RECORD not in block:
         found.values |= dict.fromkeys(edited, _EDITED)
         edits.record(block, found, but)
 
 
 def _mark_mesh(obj: Any, is_edited: bool, but: tuple[str, ...] = ()) -> None:
-    _record(obj.data, State(obj.data, obj), [".name"] * is_edited, but)
+    _record(obj.data, EditableState(obj.data, obj), [".name"] * is_edited, but)
 
 
 def _mark_object(obj: Any, suffix: str, source: Any) -> None:
     """A setting is the user's if neither a new object, nor the hull's source, has its value."""
-    found = State(obj)
+    found = EditableState(obj)
     plain: Any = bpy.data.objects.new("Plain", obj.data)
     if suffix == " Tones":
         for ray in _RAYS:
             setattr(plain, f"visible_{ray}", False)
     if suffix in (" Lines", " Hull"):
-        drawings.for_the_camera_only(plain)
+        line_objects.for_the_camera_only(plain)
     if suffix == " Lines" and hasattr(plain, "cycles"):
         plain.cycles.use_deform_motion = False
-    usual = [State(each) for each in filter(None, (plain, source))]
+    usual = [EditableState(each) for each in filter(None, (plain, source))]
     bpy.data.objects.remove(plain)
 
     # What a bake sets by itself, and a hull's modifier follows by itself.
@@ -178,12 +171,12 @@ def _mark_object(obj: Any, suffix: str, source: Any) -> None:
     edited += [".hide_render"] * (obj.hide_render and suffix != " Hull")
     if suffix in (" Lines", " Tones"):
         found.references[".parent"] = None
-    found.references["action"] = source and keys.action_of(source)
+    found.references["action"] = source and actions.action_of(source)
     edited += _leave_out_additions(obj, found, source)
     _record(obj, found, edited)
 
 
-def _leave_out_additions(obj: Any, found: State, source: Any) -> list[str]:
+def _leave_out_additions(obj: Any, found: EditableState, source: Any) -> list[str]:
     """Take the user's modifiers, constraints and drivers out of the state.
 
     Returns the paths that the user has changed in the lists, and in Sakuga's own items.
@@ -192,8 +185,8 @@ def _leave_out_additions(obj: Any, found: State, source: Any) -> list[str]:
     edited, added = [], []
     for modifier in obj.modifiers:
         path = f"modifiers[{modifier.persistent_uid}]"
-        is_skin = modifier.type == "ARMATURE" and body.MARK in obj
-        if not (source or is_skin or nodes.is_own(getattr(modifier, "node_group", None))):
+        is_skin = modifier.type == "ARMATURE" and auto_body.MARK in obj
+        if not (source or is_skin or builder.is_own(getattr(modifier, "node_group", None))):
             added.append(path)
         original = copied.get(modifier.persistent_uid)
         edited += [
@@ -223,7 +216,7 @@ def _leave_out_additions(obj: Any, found: State, source: Any) -> list[str]:
 def _mark_group(tree: Any, but: tuple[str, ...]) -> None:
     for part in edits.parts(tree):
         is_edited = _is_annotated(part) or (isinstance(part, NodeTree) and _is_rearranged(part))
-        _record(part, State(part), [".name"] * is_edited, but)
+        _record(part, EditableState(part), [".name"] * is_edited, but)
         if isinstance(part, Object):
             is_page = objects.in_a_scene(part)  # No other store is in a collection.
             _mark_mesh(part, is_page and _has_additions(part), but)
@@ -261,7 +254,7 @@ def _upgrade_material(material: Any) -> None:
 
 def _material_summary(material: Any) -> dict[str, int]:
     tree = material.node_tree
-    keyed = {each.data_path for each in keys.animated(tree)}
+    keyed = {each.data_path for each in actions.animated(tree)}
     values = {"": [sorted(tree.nodes.keys()), len(tree.links)]}
     for node in tree.nodes:
         stops = node.color_ramp.elements if node.type == "VALTORGB" else ()

@@ -7,7 +7,8 @@ import numpy as np
 from bpy.types import Object
 
 from ... import properties
-from ...bridge import baking, buffers, keys, objects, pose
+from ...bridge.animation import key_writer, pose
+from ...bridge.data import actions, buffers, objects
 from ...errors import SakugaError
 from ...solvers.progress import finish
 from ..ik import body_goals
@@ -30,23 +31,23 @@ def upgrade(obj: Object) -> None:
 
 def _move_to_drivers(target: Any) -> None:
     """If it has linear keys on every frame, for all of both deltas."""
-    action = keys.action_of(target)
-    bag = keys.curves(action, keys.slot_of(target)) if action and action.is_editable else None
+    action = actions.action_of(target)
+    bag = actions.curves(action, actions.slot_of(target)) if action and action.is_editable else None
     curves = [each for each in (bag.fcurves if bag else ()) if each.data_path in body_goals.DELTAS]
     if not (action and bag and len(curves) == 7 and all(map(_is_baked, curves))):
         return
     for curve in curves:
         frames, values = buffers.read(curve.keyframe_points, "co", 2).T
-        baking.write_driver(target, curve.data_path, curve.array_index, frames, values)
+        key_writer.write_driver(target, curve.data_path, curve.array_index, frames, values)
         bag.fcurves.remove(curve)
-    if not any(keys.all_curves(action)):
-        keys.assign(target, None)
+    if not any(actions.all_curves(action)):
+        actions.assign(target, None)
         objects.remove_unused([action])
 
 
 def _is_baked(curve: Any) -> bool:
     points = curve.keyframe_points
-    is_linear = buffers.read(points, "interpolation", dtype=np.uint8) == baking.LINEAR
+    is_linear = buffers.read(points, "interpolation", dtype=np.uint8) == key_writer.LINEAR
     is_dense = np.diff(buffers.read(points, "co", 2)[:, 0]) == 1
     return bool(len(points) and is_linear.all() and is_dense.all() and not curve.modifiers)
 

@@ -11,23 +11,23 @@ import numpy as np
 from bpy.types import Action
 from numpy.typing import NDArray
 
-from ...bridge import buffers, fields, keys
-from ...bridge.figures import Coat
-from ...bridge.pose import Posed
-from ...solvers.arrays import Floats
+from ...bridge.animation.pose import PoseValue
+from ...bridge.data import actions, buffers, rna
 from ...solvers.cloth.fabrics import Fabric
-from ...solvers.sway.kinds import Feel
-from ...solvers.timing import Shot
-from ...solvers.verlet.playback import Timing
-from ...solvers.verlet.world import World
+from ...solvers.frames import FrameRange
+from ...solvers.math.arrays import Floats
+from ...solvers.particles.preroll_loop import Timing
+from ...solvers.particles.world import World
+from ...solvers.sway.presets import SpringSettings
+from ..lines.mesh_reader import SlotStyle
 from ..results.input_hash import InputHasher, input_names
 
 _NAMES: dict[type, tuple[str, ...]] = {
-    Shot: ("Shot", "start", "end", "fps", "step", "lead"),
+    FrameRange: ("Shot", "start", "end", "fps", "step", "lead"),
     Timing: ("Timing", "fps", "pre_roll", "loop"),
-    Posed: ("Posed", "bone", "name", "component", "value"),
-    Coat: ("Coat", "material", "ink", "sides"),
-    Feel: (
+    PoseValue: ("Posed", "bone", "name", "component", "value"),
+    SlotStyle: ("Coat", "material", "ink", "sides"),
+    SpringSettings: (
         *("Feel", "stiffness", "damping", "radius", "gravity", "drag", "inertia", "top_speed"),
         *("angle_limit", "friction", "collides"),
     ),
@@ -52,7 +52,7 @@ def of_action(action: Action) -> str:
     """What told whether a baked action had been edited."""
 
     def parts() -> Iterator[Any]:
-        for curve in (each for each in keys.all_curves(action) if not keys.is_setting(each)):
+        for curve in (each for each in actions.all_curves(action) if not actions.is_setting(each)):
             yield curve.array_index, curve.mute, curve.extrapolation, len(curve.modifiers)
             yield buffers.read(curve.keyframe_points, "co", 2)
             yield buffers.read(curve.keyframe_points, "interpolation", dtype=np.uint8)
@@ -87,7 +87,7 @@ class Format1Hasher(InputHasher):
         return of_values(values)
 
     def _action(self, action: Any, slot: str) -> None:
-        for curve in keys.all_curves(action):
+        for curve in actions.all_curves(action):
             self._curve(curve)
 
     def _curve(self, curve: Any, points: Floats | None = None) -> None:
@@ -95,7 +95,7 @@ class Format1Hasher(InputHasher):
         kinds = buffers.read(own, "interpolation", dtype=np.uint8)
         self.note(curve.mute, curve.extrapolation, kinds)
         for modifier in curve.modifiers:
-            self.note(modifier.type, fields.changed(modifier))
+            self.note(modifier.type, rna.changed(modifier))
         self.note(buffers.read(own, "co", 2))
         if (kinds > 1).any():
             self.note(curve.auto_smoothing)
@@ -105,7 +105,7 @@ class Format1Hasher(InputHasher):
                 self.note(types, buffers.read(own, side, 2) if is_placed else None)
 
     def _strips(self, block: Any) -> None:
-        for strip in keys.strips(block, muted_too=False):
+        for strip in actions.strips(block, muted_too=False):
             if strip.action not in self._covering.get(block, ()):
                 self.note(*(getattr(strip, name) for name in _STRIP))
                 self.action(strip.action)

@@ -11,7 +11,9 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import buffers, camera, layer, marks, meshes
+from ...bridge.animation import sway_layer
+from ...bridge.data import buffers, freestyle_marks, meshes
+from ...bridge.scene import camera
 from ...errors import SakugaError
 from ...solvers.progress import finish
 from ..cel.result import ToneMeshResult
@@ -92,19 +94,25 @@ def _traced(result: TracedResult) -> Store | None:
 
 
 def _sway(result: SwayResult) -> Store | None:
-    baked: Any = result.exists() and layer.of(result.owner)
-    if not baked or layer.is_preview(baked):
+    baked: Any = result.exists() and sway_layer.of(result.owner)
+    if not baked or sway_layer.is_preview(baked):
         return None
-    inputs, shot = finish(result.read(result.shot)), result.shot
+    inputs, frame_range = finish(result.read(result.frame_range)), result.frame_range
     chains, motion = inputs.strands, inputs.motion
     now = of_frames(
         inputs.world,
-        (chains.feels, inputs.timing, shot.step),
+        (chains.feels, inputs.timing, frame_range.step),
         (chains.bones, chains.tips, chains.groups, chains.links),
-        (shot.all, motion.world, motion.pose[:, chains.bones], inputs.resets, inputs.influence),
+        (
+            frame_range.all,
+            motion.world,
+            motion.pose[:, chains.bones],
+            inputs.resets,
+            inputs.influence,
+        ),
     )
     is_current = set(now) == set(baked.get("sakuga_inputs", ())) and result.is_complete(
-        inputs, shot
+        inputs, frame_range
     )
     return _storing_the_present_key(result) if is_current else None
 
@@ -112,15 +120,15 @@ def _sway(result: SwayResult) -> Store | None:
 def _cloth(result: ClothResult) -> Store | None:
     if not (result.exists() and _is_old(result.record)):
         return None
-    inputs, shot = finish(result.read(result.shot)), result.shot
+    inputs, frame_range = finish(result.read(result.frame_range)), result.frame_range
     cloth = inputs.garment
     now = of_frames(
         inputs.world,
-        (inputs.fabric, inputs.proxy_points, inputs.timing, shot.step),
+        (inputs.fabric, inputs.proxy_points, inputs.timing, frame_range.step),
         (cloth.surface.place, cloth.surface.triangles, cloth.rest, cloth.pins, cloth.leash),
-        (shot.all, inputs.goal, inputs.matrices),
+        (frame_range.all, inputs.goal, inputs.matrices),
     )
-    is_current = of_values(now) == result.record.inputs and result.is_complete(inputs, shot)
+    is_current = of_values(now) == result.record.inputs and result.is_complete(inputs, frame_range)
     return _storing_the_present_key(result) if is_current else None
 
 
@@ -156,14 +164,14 @@ def _lines(result: LinesResult) -> Store | None:
     return lambda: setattr(record, "inputs", key.text)
 
 
-def _live_values(line_set: sets.LineSet) -> Iterator[Any]:
+def _live_values(line_set: sets.LineSetPlan) -> Iterator[Any]:
     scene = line_set.scene
     yield [mesh.name for mesh in line_set.meshes]
     cuts = [(frame, lens.name) for frame, lens in camera.cuts(scene)]
     yield cuts or (scene.camera and scene.camera.name)
     yield bpy.app.version[0]
-    for mesh in line_set.meshes if "MARKED" in line_set.pen.types else ():
-        yield marks.flags(mesh.data).nonzero()[0]  # type: ignore[arg-type]
+    for mesh in line_set.meshes if "MARKED" in line_set.line_style.types else ():
+        yield freestyle_marks.flags(mesh.data).nonzero()[0]  # type: ignore[arg-type]
 
 
 def _hull_values(line_set: Any) -> Iterator[Any]:

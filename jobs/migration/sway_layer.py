@@ -2,16 +2,17 @@
 
 from bpy.types import Object
 
-from ...bridge import keys, layer
+from ...bridge.animation import sway_layer
+from ...bridge.data import actions
 
 
 def upgrade(obj: Object) -> None:
     """Format 1's hash of an action leaves out its paths, so this is not taken for an edit."""
-    baked = layer.of(obj)
-    action = keys.action_of(baked) if baked and baked.is_editable else None
+    baked = sway_layer.of(obj)
+    action = actions.action_of(baked) if baked and baked.is_editable else None
     if baked and action and action.is_editable:
-        baked[layer.SELF] = baked
-        for curve in keys.all_curves(action):
+        baked[sway_layer.SELF] = baked
+        for curve in actions.all_curves(action):
             if curve.data_path.startswith("pose.bones"):
-                curve.data_path = f'["{layer.SELF}"].{curve.data_path}'
+                curve.data_path = f'["{sway_layer.SELF}"].{curve.data_path}'
         baked.update_tag(refresh={"DATA", "TIME"})

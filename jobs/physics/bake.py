@@ -6,40 +6,43 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import cache, keys, objects
+from ...bridge.data import actions, objects
+from ...bridge.nodes import vertex_cache
 from ...errors import SakugaError, check_size
-from ...solvers.arrays import Floats, inverted, transformed
+from ...solvers.frames import FrameRange
+from ...solvers.math.arrays import Floats, inverted, transformed
+from ...solvers.particles.world import World
 from ...solvers.physics import rope, simulation
-from ...solvers.physics.joint_ranges import MOST_PARTS
-from ...solvers.physics.parts import Assembly, Part
+from ...solvers.physics.joint_ranges import MAX_PARTS
+from ...solvers.physics.model import Assembly, RigidBody
 from ...solvers.progress import Task, finish
-from ...solvers.timing import Shot
-from ...solvers.verlet.world import World
-from .. import surroundings
+from ..core.runner import Job, Report, counted
 from ..results.action_result import ActionResult
-from ..runner import Job, Report, counted
-from . import members, props, ragdolls, ropes
-from .members import JOB, Place, Take
+from ..world import environment
+from . import participants, props, ragdolls, ropes
+from .participants import JOB, BakeContext, Place
 
-MOST_BODIES, MOST_POSES = 600, 3_000_000
+MAX_BODIES, MAX_POSES = 600, 3_000_000
 SUFFIX = "Physics"
 
 
-def bake(scene: Scene, shot: Shot) -> Job:
-    rigs, things, cords = (members.of_kind(scene, kind) for kind in ("RAGDOLL", "PROP", "ROPE"))
-    _check(scene, shot, rigs, things, cords)
+def bake(scene: Scene, frame_range: FrameRange) -> Job:
+    rigs, things, cords = (
+        participants.of_kind(scene, kind) for kind in ("RAGDOLL", "PROP", "ROPE")
+    )
+    _check(scene, frame_range, rigs, things, cords)
     results = {obj: ActionResult(obj, JOB) for obj in (*rigs, *things)}
-    spans = [shot.frames, *(result.span(scene, shot) for result in results.values())]
+    spans = [frame_range.frames, *(result.span(scene, frame_range) for result in results.values())]
     span = range(min(each.start for each in spans), max(each.stop for each in spans))
-    take = Take(scene, shot, span, members.metres(scene))
+    take = BakeContext(scene, frame_range, span, participants.metres(scene))
 
     places = [(obj, "") for obj in (*things, *cords)]
     places += [end for obj in cords for end in ropes.ends(obj)]
-    animated = yield from members.sample(scene, places, span, results)
+    animated = yield from participants.sample(scene, places, span, results)
     parts = yield from props.parts(take, {obj: animated[obj, ""][:, 0] for obj in things})
     limp = {}
     for rig in rigs:
-        limp[rig] = ragdolls.Limp(rig, take, (yield from results[rig].sample(scene, span)))
+        limp[rig] = ragdolls.RagdollBake(rig, take, (yield from results[rig].sample(scene, span)))
     solid = Assembly.joined(
         [Assembly([*parts.values()]), *(each.ragdoll.assembly for each in limp.values())]
     )
@@ -47,18 +50,18 @@ def bake(scene: Scene, shot: Shot) -> Job:
     starts += [take.metres @ each[take.inside.start, 0] for each in animated.values()]
     world = yield from _world(take, np.mean(starts, 0)[:3, 3])
 
-    def part_at(place: Place) -> Part:
+    def part_at(place: Place) -> RigidBody:
         return parts[place[0]] if place[0] in parts else limp[place[0]].part_of(place[1])
 
     planes = world.colliders.planes(world.carriers[0])
-    tied = [ropes.Tied(obj, take, animated, part_at, planes) for obj in cords]
+    tied = [ropes.RopeBake(obj, take, animated, part_at, planes) for obj in cords]
     assembly = Assembly.joined([solid, *(each.assembly for each in tied)])
     poses, beneath = yield from simulation.simulate(
         assembly, world, _settings(take, bool(things or cords))
     )
 
     for rig, channels in [(rig, each.channels(poses)) for rig, each in limp.items()]:
-        results[rig].write(SUFFIX, np.array(span), channels, shot)
+        results[rig].write(SUFFIX, np.array(span), channels, frame_range)
     sheared = _write_props(take, parts, poses, animated, results)
     kept = [name for each in tied for name in each.write(poses)]
 
@@ -82,10 +85,10 @@ def bake(scene: Scene, shot: Shot) -> Job:
         *(
             f"'{obj.name}' is released after the last frame: lower its Release"
             for obj in results
-            if members.settings_of(obj).release >= shot.end > shot.start
+            if participants.settings_of(obj).release >= frame_range.end > frame_range.start
         ),
     ]
-    text = f"Baked {baked} over {counted(len(shot), 'frame')}"
+    text = f"Baked {baked} over {counted(len(frame_range), 'frame')}"
     return Report("; ".join([text, *warnings[:1]]), bool(warnings))
 
 
@@ -93,7 +96,7 @@ def clear(scene: Scene) -> Report:
     baked = [obj for obj in scene.objects if _is_baked(obj)]
     for obj in baked:
         objects.check_editable(obj)
-    results = {obj: ActionResult(obj, JOB) for obj in baked if members.kind_of(obj) != "ROPE"}
+    results = {obj: ActionResult(obj, JOB) for obj in baked if participants.kind_of(obj) != "ROPE"}
     kept = [
         obj for obj in baked if not (results[obj].clear() if obj in results else ropes.clear(obj))
     ]
@@ -104,71 +107,81 @@ def clear(scene: Scene) -> Report:
 
 
 def _is_baked(obj: Object) -> bool:
-    if members.kind_of(obj) == "ROPE":
-        return bool(members.settings_of(obj).tree)
-    action = keys.action_of(obj)
+    if participants.kind_of(obj) == "ROPE":
+        return bool(participants.settings_of(obj).tree)
+    action = actions.action_of(obj)
     return bool(action and properties.stored(action).job == JOB)
 
 
 def _check(
-    scene: Scene, shot: Shot, rigs: list[Object], things: list[Object], cords: list[Object]
+    scene: Scene,
+    frame_range: FrameRange,
+    rigs: list[Object],
+    things: list[Object],
+    cords: list[Object],
 ) -> None:
     if not (rigs or things or cords):
         raise SakugaError(f"'{scene.name}' has nothing to simulate: set up a prop, rope or ragdoll")
     for obj in cords:
         objects.check_editable(obj)
-    links = [members.settings_of(obj).links for obj in cords]
+    links = [participants.settings_of(obj).links for obj in cords]
     for obj in (*rigs, *things):
         properties.of(obj)
-    name, bodies = f"'{scene.name}'", len(things) + MOST_PARTS * len(rigs) + sum(links)
-    check_size(name, bodies, MOST_BODIES, "bodies", "use fewer props, or ropes of fewer links")
-    check_size(name, bodies * len(shot), MOST_POSES, "poses", "shorten the range")
-    points = max(links, default=0) * rope.RINGS * rope.SIDES * len(shot)
-    check_size(name, points, cache.MOST_POINTS, "cached points", "shorten the range")
+    name, bodies = f"'{scene.name}'", len(things) + MAX_PARTS * len(rigs) + sum(links)
+    check_size(name, bodies, MAX_BODIES, "bodies", "use fewer props, or ropes of fewer links")
+    check_size(name, bodies * len(frame_range), MAX_POSES, "poses", "shorten the range")
+    points = max(links, default=0) * rope.RINGS * rope.SIDES * len(frame_range)
+    check_size(name, points, vertex_cache.MAX_POINTS, "cached points", "shorten the range")
 
 
-def _world(take: Take, middle: Floats) -> Task[World]:
+def _world(take: BakeContext, middle: Floats) -> Task[World]:
     """Without the colliders that the simulation itself moves."""
     moved = {
         obj
         for obj in take.scene.objects
-        if members.kind_of(obj) != "NONE"
-        or members.carrier(obj)
-        or ((rig := objects.skinned_to(obj)) and members.kind_of(rig) == "RAGDOLL")
+        if participants.kind_of(obj) != "NONE"
+        or participants.carrier(obj)
+        or ((rig := objects.skinned_to(obj)) and participants.kind_of(rig) == "RAGDOLL")
     }
     place = transformed(inverted(take.metres), middle)
-    return surroundings.of_scene(take.scene, take.shot, take.metres, moved, place)
+    return environment.of_scene(take.scene, take.frame_range, take.metres, moved, place)
 
 
-def gravity(scene: Scene, shot: Shot) -> tuple[tuple[float, ...], bool]:
+def gravity(scene: Scene, frame_range: FrameRange) -> tuple[tuple[float, ...], bool]:
     """The scene's, and whether it is on. If they are keyed, as on the shot's first frame."""
-    pull, is_on = (keys.played(scene, name, [shot.start])[0] for name in ("gravity", "use_gravity"))
+    pull, is_on = (
+        actions.played(scene, name, [frame_range.start])[0] for name in ("gravity", "use_gravity")
+    )
     return tuple(pull.tolist()), bool(is_on[0])
 
 
-def _settings(take: Take, is_lively: bool) -> simulation.Settings:
+def _settings(take: BakeContext, is_lively: bool) -> simulation.SimulationSettings:
     scene, settings = take.scene, properties.of(take.scene).physics
     # Props spin and ropes whip much faster than limbs fall.
     rate = 24 * settings.quality * (2 if is_lively else 1)
-    pull, is_on = gravity(scene, take.shot)
-    return simulation.Settings(take.shot.fps, np.array(pull) * is_on, rate, settings.pre_roll)
+    pull, is_on = gravity(scene, take.frame_range)
+    return simulation.SimulationSettings(
+        take.frame_range.fps, np.array(pull) * is_on, rate, settings.pre_roll
+    )
 
 
 def _write_props(
-    take: Take,
-    parts: Mapping[Object, Part],
-    poses: Mapping[Part, Floats],
+    take: BakeContext,
+    parts: Mapping[Object, RigidBody],
+    poses: Mapping[RigidBody, Floats],
     animated: Mapping[Place, Floats],
     results: Mapping[Object, ActionResult],
 ) -> list[Object]:
     """Parents first, since a child's keys undo theirs. Returns those that keys cannot match."""
     sheared = []
-    for obj in sorted(parts, key=lambda each: len([*members.lineage(each)])):
+    for obj in sorted(parts, key=lambda each: len([*participants.lineage(each)])):
         place, part = (obj, ""), parts[obj]
         now = animated[place]
-        if any(each in results for each, _ in members.lineage(obj) if each != obj):
-            now = finish(members.sample(take.scene, [place], take.span, {obj: results[obj]}))[place]
+        if any(each in results for each, _ in participants.lineage(obj) if each != obj):
+            now = finish(participants.sample(take.scene, [place], take.span, {obj: results[obj]}))[
+                place
+            ]
         channels, is_exact = props.channels(obj, take, part, poses[part], animated[place], now)
-        results[obj].write(SUFFIX, np.array(take.span), channels, take.shot)
+        results[obj].write(SUFFIX, np.array(take.span), channels, take.frame_range)
         sheared += [obj] * (not is_exact)
     return sheared

@@ -7,15 +7,15 @@ from typing import Self
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from .. import shots
+from ..core import frame_ranges
+from ..core.runner import Job
 from ..results import action_stack
 from ..results.bake_args import BakeArgs
 from ..results.base import Change
 from ..results.input_hash import InputHasher
 from ..results.sampled import is_felt
 from ..results.traced import KeyedObjectsResult, Parts
-from ..runner import Job
-from . import bake, members, ropes, starts
+from . import bake, participants, ropes, starts
 
 
 class PhysicsResult(KeyedObjectsResult):
@@ -28,22 +28,24 @@ class PhysicsResult(KeyedObjectsResult):
         return filter(cls.exists, [cls(scene, scene)] if scene.is_editable else [])
 
     def exists(self) -> bool:
-        return bool(self.record.order and members.of_kind(self.scene, "PROP", "RAGDOLL", "ROPE"))
+        return bool(
+            self.record.order and participants.of_kind(self.scene, "PROP", "RAGDOLL", "ROPE")
+        )
 
     def is_affected_by(self, change: Change) -> bool:
         """The scene's own settings are among its inputs."""
         return True
 
     def bake(self, args: BakeArgs) -> Job:
-        report = yield from bake.bake(self.scene, args.shot(shots.whole(self.scene)))
+        report = yield from bake.bake(self.scene, args.frame_range(frame_ranges.whole(self.scene)))
         properties.stamp(self.scene)
         return report
 
     def read_inputs(self, parts: Parts) -> None:
         scene, hasher = self.scene, parts["scene"]
-        hasher.note(self.shot, *bake.gravity(scene, self.shot))
+        hasher.note(self.frame_range, *bake.gravity(scene, self.frame_range))
         hasher.settings(self.record)
-        felt = (obj for obj in scene.objects if members.kind_of(obj) != "NONE" or is_felt(obj))
+        felt = (obj for obj in scene.objects if participants.kind_of(obj) != "NONE" or is_felt(obj))
         hasher.each(felt, partial(_read_object, hasher))
         # Rounded, since a move that is cancelled gives back the start as the keys have it.
         baked = (action for obj, action in self.actions().items() if obj.type == "MESH")
@@ -51,17 +53,17 @@ class PhysicsResult(KeyedObjectsResult):
         parts["starts"].note(sorted(values))
 
     def is_hand_edited(self) -> bool:
-        cords = members.of_kind(self.scene, "ROPE")
+        cords = participants.of_kind(self.scene, "ROPE")
         return super().is_hand_edited() or any(map(ropes.is_hand_edited, cords))
 
     def actions(self) -> dict[Object, Action | None]:
-        bodies = members.of_kind(self.scene, "PROP", "RAGDOLL")
-        return {obj: action_stack.result(obj, members.JOB) for obj in bodies}
+        bodies = participants.of_kind(self.scene, "PROP", "RAGDOLL")
+        return {obj: action_stack.result(obj, participants.JOB) for obj in bodies}
 
 
 def _read_object(hasher: InputHasher, obj: Object) -> None:
     own = properties.stored(obj)
-    if members.kind_of(obj) != "NONE":
+    if participants.kind_of(obj) != "NONE":
         hasher.settings(own.physics)
     hasher.thing(obj)
     for collider in own.colliders:

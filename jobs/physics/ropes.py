@@ -6,19 +6,22 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...bridge import edits, modifiers, objects, pose, ropes
+from ...bridge.animation import pose
+from ...bridge.data import objects
+from ...bridge.nodes import modifiers
+from ...bridge.user_edits import edits
 from ...errors import SakugaError
-from ...solvers.arrays import Floats, inverted, length, transformed
+from ...solvers.math.arrays import Floats, inverted, length, transformed
 from ...solvers.physics import rope
-from ...solvers.physics.parts import Assembly, Part, Spot
-from ...solvers.physics.rope import Cord
-from . import members
-from .members import Place, Take
+from ...solvers.physics.model import Anchor, Assembly, RigidBody
+from ...solvers.physics.rope import RopeSettings
+from . import participants, rope_mesh
+from .participants import BakeContext, Place
 
 
 def ends(obj: Object) -> list[Place]:
     """Only its start, if it has a length and nothing at its end."""
-    settings, found = members.settings_of(obj), []
+    settings, found = participants.settings_of(obj), []
     is_loose = settings.length and not settings.end.target
     for name, end in (("start", settings.start), ("end", settings.end))[: 1 if is_loose else 2]:
         if not (end.target and objects.in_a_scene(end.target)):
@@ -28,78 +31,80 @@ def ends(obj: Object) -> list[Place]:
     return found
 
 
-def cord(obj: Object, span: float, scale: float) -> Cord:
+def cord(obj: Object, span: float, scale: float) -> RopeSettings:
     """For ends that are a `span` apart, in units that are `scale` times as many."""
-    settings = members.settings_of(obj)
+    settings = participants.settings_of(obj)
     whole = (settings.length * scale or span) * (1 + settings.slack)
     if whole < 1e-4:
         raise SakugaError(f"The ends of '{obj.name}' are in one place: give it a length")
     radius = settings.thickness / 2 * scale
-    return Cord(whole, radius, settings.links, settings.stiffness, members.material(obj))
+    return RopeSettings(
+        whole, radius, settings.links, settings.stiffness, participants.material(obj)
+    )
 
 
-class Tied:
+class RopeBake:
     """One rope in one bake."""
 
     def __init__(
         self,
         obj: Object,
-        take: Take,
+        take: BakeContext,
         animated: Mapping[Place, Floats],
-        part_at: Callable[[Place], Part],
+        part_at: Callable[[Place], RigidBody],
         planes: Floats,
     ) -> None:
         self.obj, self._take = obj, take
         self._own = pose.checked(obj.name, take.metres @ animated[obj, ""][take.inside, 0])
-        settings, spots, anchors = members.settings_of(obj), [], []
+        settings, spots, anchors = participants.settings_of(obj), [], []
         for place, end in zip(ends(obj), (settings.start, settings.end), strict=False):
             matrices = take.metres @ animated[place][take.inside, 0]
             points = transformed(matrices, pose.finite(obj.name, end.offset))
-            if carrier := members.carrier(*place):
+            if carrier := participants.carrier(*place):
                 part = part_at(carrier)
                 point = points[min(part.release, len(points) - 1)]
-                spots.append(Spot(part, transformed(inverted(part.start), point)))
+                spots.append(Anchor(part, transformed(inverted(part.start), point)))
             else:
                 path = np.tile(np.eye(4), (len(points), 1, 1))
                 path[:, :3, 3] = points
-                anchors.append(Part(path))
-                spots.append(Spot(anchors[-1], np.zeros(3)))
+                anchors.append(RigidBody(path))
+                spots.append(Anchor(anchors[-1], np.zeros(3)))
         tips = [transformed(spot.part.path[0], spot.point) for spot in spots]
         self._cord = cord(obj, float(length(tips[-1] - tips[0])), take.metres[0, 0])
-        self._chain = rope.chain(spots, self._cord, planes, len(take.shot))
+        self._chain = rope.chain(spots, self._cord, planes, len(take.frame_range))
         self._spots = [*spots, rope.tip(self._chain.parts, self._cord)][:2]
         self.assembly = Assembly.joined([self._chain, Assembly(anchors)])
 
-    def knots(self, poses: Mapping[Part, Floats]) -> Floats:
+    def knots(self, poses: Mapping[RigidBody, Floats]) -> Floats:
         tips = np.stack([transformed(poses[spot.part], spot.point) for spot in self._spots], 1)
         return rope.knots(
             tips, np.stack([poses[link] for link in self._chain.parts], 1), self._cord
         )
 
-    def is_stretched(self, poses: Mapping[Part, Floats]) -> bool:
+    def is_stretched(self, poses: Mapping[RigidBody, Floats]) -> bool:
         knots = self.knots(poses)
         return bool(length(knots[:, -1] - knots[:, 0]).max() > 1.05 * self._cord.length)
 
-    def write(self, poses: Mapping[Part, Floats]) -> list[str]:
+    def write(self, poses: Mapping[RigidBody, Floats]) -> list[str]:
         """Returns the names of the edited data-blocks that are replaced, and stay in the file."""
-        settings = members.settings_of(self.obj)
+        settings = participants.settings_of(self.obj)
         tube = rope.tube(self.knots(poses), self._cord.radius)
         points = transformed(inverted(self._own)[:, None], tube)
-        kept = ropes.reshape(self.obj, points[0], rope.faces(points.shape[1]))
+        kept = rope_mesh.reshape(self.obj, points[0], rope.faces(points.shape[1]))
         previous = settings.tree
-        settings.tree = ropes.write(self.obj, previous, points, self._take.shot)
+        settings.tree = rope_mesh.write(self.obj, previous, points, self._take.frame_range)
         return kept + edits.discard(previous)
 
 
 def is_hand_edited(obj: Any) -> bool:
     """Whether a new bake would replace something that the user has edited."""
-    settings = members.settings_of(obj)
+    settings = participants.settings_of(obj)
     fits = len(obj.data.vertices) == rope.vertex_count(settings.links)
     return edits.is_edited(settings.tree) or (not fits and edits.is_data_edited(obj))
 
 
 def clear(obj: Object) -> bool:
     """Returns whether the bake is gone from the file, which an edited one is not."""
-    settings: Any = members.settings_of(obj)
+    settings: Any = participants.settings_of(obj)
     tree, settings.tree = settings.tree, None
     return not modifiers.detach(obj, tree)

@@ -5,12 +5,13 @@ from typing import Any
 
 from bpy.types import Context, Object, Scene
 
-from ...bridge import objects
+from ...bridge.data import objects
 from ...errors import SakugaError
-from .. import colliders, shots
+from ..core import frame_ranges
+from ..core.runner import Report, counted
 from ..results.action_result import ActionResult
-from ..runner import Report, counted
-from . import ground, members, props, ragdolls, ropes
+from ..world import colliders
+from . import auto_ground, participants, props, ragdolls, ropes
 
 
 def make_props(
@@ -23,19 +24,25 @@ def make_props(
         raise SakugaError(props.unfitness(first))
     props.check_new(scene, chosen)
     releases = {obj: _release(scene, obj, given) for obj in chosen}
-    falling = {obj: (time, members.centre(scene, obj, "", time)) for obj, time in releases.items()}
-    below = ground.under(context, falling) if land else []
+    falling = {
+        obj: (time, participants.centre(scene, obj, "", time)) for obj, time in releases.items()
+    }
+    below = auto_ground.under(context, falling) if land else []
     for obj, release in releases.items():
-        members.enrol(obj, "PROP", release, given)
-    notes = ground.prepare(scene, below)
+        participants.enrol(obj, "PROP", release, given)
+    notes = auto_ground.prepare(scene, below)
     return Report("; ".join([f"Set up {counted(len(chosen), 'prop')}", *notes[:2]]))
 
 
 def _release(scene: Scene, obj: Object, given: Mapping[str, Any]) -> int:
     """The release frame that a mesh has once it is a prop."""
-    if "release" in given or members.kind_of(obj) == "PROP":
-        return given.get("release", members.settings_of(obj).release)
-    return shots.playhead(scene) if members.is_animated(obj) else members.first_frame(scene)
+    if "release" in given or participants.kind_of(obj) == "PROP":
+        return given.get("release", participants.settings_of(obj).release)
+    return (
+        frame_ranges.playhead(scene)
+        if participants.is_animated(obj)
+        else participants.first_frame(scene)
+    )
 
 
 def make_ragdoll(context: Context, rig: Object, land: bool, given: Mapping[str, Any]) -> Report:
@@ -43,16 +50,18 @@ def make_ragdoll(context: Context, rig: Object, land: bool, given: Mapping[str, 
     scene = context.scene
     objects.check_editable(rig)
     body, roles, _ = ragdolls.anatomy(rig)
-    keeps_release = given and members.kind_of(rig) == "RAGDOLL"
-    release = members.settings_of(rig).release if keeps_release else shots.playhead(scene)
+    keeps_release = given and participants.kind_of(rig) == "RAGDOLL"
+    release = (
+        participants.settings_of(rig).release if keeps_release else frame_ranges.playhead(scene)
+    )
     release = given.get("release", release)
-    hips = members.centre(scene, rig, body.skeleton.names[roles["hips"]], release)
-    below = ground.under(context, {rig: (release, hips)}) if land else []
+    hips = participants.centre(scene, rig, body.skeleton.names[roles["hips"]], release)
+    below = auto_ground.under(context, {rig: (release, hips)}) if land else []
     if colliders.need_fitting(rig):
         colliders.refit(scene, rig)
-    members.enrol(rig, "RAGDOLL", release, {**given, "release": release})
-    text = f"'{rig.name}' goes limp after frame {members.settings_of(rig).release}"
-    return Report("; ".join([text, *ground.prepare(scene, below)]))
+    participants.enrol(rig, "RAGDOLL", release, {**given, "release": release})
+    text = f"'{rig.name}' goes limp after frame {participants.settings_of(rig).release}"
+    return Report("; ".join([text, *auto_ground.prepare(scene, below)]))
 
 
 def remove(chosen: Sequence[Object], rig: Object | None) -> Report:
@@ -60,12 +69,12 @@ def remove(chosen: Sequence[Object], rig: Object | None) -> Report:
 
     If none is in it, they stand for their `rig`.
     """
-    if rig and all(members.kind_of(obj) == "NONE" for obj in chosen):
+    if rig and all(participants.kind_of(obj) == "NONE" for obj in chosen):
         chosen = [rig]
-    chosen = [obj for obj in chosen if members.settings_of(obj).kind != "NONE"]
-    results = [ActionResult(obj, members.JOB) for obj in chosen]
+    chosen = [obj for obj in chosen if participants.settings_of(obj).kind != "NONE"]
+    results = [ActionResult(obj, participants.JOB) for obj in chosen]
     for result in results:
         result.clear()
         ropes.clear(result.obj)
-        members.settings_of(result.obj).kind = "NONE"
+        participants.settings_of(result.obj).kind = "NONE"
     return Report(f"Took {counted(len(chosen), 'object')} out of the physics")

@@ -10,10 +10,11 @@ import numpy as np
 from bpy.types import Action, Depsgraph, Object, Scene
 
 from ... import properties
-from ...bridge import action_hash, buffers, keys, objects
+from ...bridge.data import actions, buffers, objects
+from ...bridge.user_edits import action_hash
 from ...errors import SakugaError
 from ..results import action_result
-from . import members
+from . import participants
 
 Components = dict[tuple[str, int], float]
 """Values of an object's transform, by data path and index."""
@@ -33,13 +34,13 @@ def follow_moves(scene: Scene, depsgraph: Depsgraph) -> None:
     """Take in what a dependency graph update has moved."""
     shown: Any = [each.id for each in depsgraph.updates if each.is_updated_transform and each.id]
     for evaluated in shown:
-        if evaluated.id_type == "OBJECT" and members.kind_of(evaluated.original) == "PROP":
+        if evaluated.id_type == "OBJECT" and participants.kind_of(evaluated.original) == "PROP":
             _follow(evaluated.original, evaluated, scene.frame_current_final)
 
 
 def _follow(prop: Any, evaluated: Object, time: float) -> None:
-    result = keys.action_of(prop)
-    if not result or (record := properties.stored(result)).job != members.JOB:
+    result = actions.action_of(prop)
+    if not result or (record := properties.stored(result)).job != participants.JOB:
         return
     release = max(properties.stored(prop).physics.release, record.frames[0])
     if time > release + 1e-4 or not (moved := _moved(prop, evaluated, result, time)):
@@ -52,12 +53,12 @@ def _follow(prop: Any, evaluated: Object, time: float) -> None:
     if not action_hash.have_same_curves(now, record.fingerprint):
         return  # Once its keys have been edited, they are the user's own animation.
     if is_labelled := now != record.fingerprint:
-        keys.keep(result)
+        actions.keep(result)
     if is_labelled or result.users - result.use_fake_user > 1 or not objects.is_local(result):
         result = objects.local_copy(result)
         result.use_fake_user = False
-        keys.assign(prop, result, keys.slot_of(prop))
-    _write(result, keys.slot_of(prop), moved, release)
+        actions.assign(prop, result, actions.slot_of(prop))
+    _write(result, actions.slot_of(prop), moved, release)
 
 
 def _moved(prop: Object, evaluated: Object, result: Action, time: float) -> Components:
@@ -65,9 +66,9 @@ def _moved(prop: Object, evaluated: Object, result: Action, time: float) -> Comp
     start = of(result)
     curves = {
         (each.data_path, each.array_index): each
-        for each in keys.all_curves(result, keys.slot_of(prop))
+        for each in actions.all_curves(result, actions.slot_of(prop))
     }
-    shown = {key: keys.value_at(evaluated, key[0])[key[1]] for key in start if key in curves}
+    shown = {key: actions.value_at(evaluated, key[0])[key[1]] for key in start if key in curves}
     changed = {
         key[0]
         for key, value in shown.items()
@@ -78,7 +79,7 @@ def _moved(prop: Object, evaluated: Object, result: Action, time: float) -> Comp
 
 def _write(result: Action, slot: str, moved: Components, release: int) -> None:
     record = properties.stored(result)
-    for curve in keys.all_curves(result, slot):
+    for curve in actions.all_curves(result, slot):
         if (value := moved.get((curve.data_path, curve.array_index))) is not None:
             record.held[curve.data_path].value[curve.array_index] = value
             points = buffers.read(curve.keyframe_points, "co", 2)

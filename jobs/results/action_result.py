@@ -11,16 +11,18 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from ...bridge import action_hash, baking, buffers, keys, objects, pose, timeline
+from ...bridge.animation import key_writer, pose
+from ...bridge.data import actions, buffers, objects, timeline
+from ...bridge.user_edits import action_hash
 from ...errors import SakugaError
-from ...solvers.arrays import Ints
+from ...solvers.frames import FrameRange
+from ...solvers.math.arrays import Ints
 from ...solvers.progress import Task
-from ...solvers.skeleton import Motion
-from ...solvers.timing import Shot
-from .. import layers
+from ...solvers.rig.skeleton import Motion
+from ..rig import sway_layers
 from .bake_args import References, references_of, write_references
 
-Seen = dict[Action | None, keys.Points]
+Seen = dict[Action | None, actions.Points]
 """Keys that a job has read from each action, which Blender is slow to give again."""
 
 _CHOICES = ("use_fake_user", "sakuga.web.export", "sakuga.web.playback")
@@ -44,11 +46,13 @@ class ActionResult:
     as they were baked, the input is what that result was made from.
     """
 
-    def __init__(self, obj: Object, job: str | JobId, shot: Shot | None = None) -> None:
-        """With a `shot`, a result on other frames altogether is built on and not replaced."""
+    def __init__(
+        self, obj: Object, job: str | JobId, frame_range: FrameRange | None = None
+    ) -> None:
+        """With a `frame_range`, a result on other frames altogether is built on and not replaced."""
         check_bakeable(obj)
         self.obj, self.job = obj, JobId(job) if isinstance(job, str) else job
-        self.source, self.slot = keys.action_of(obj), keys.slot_of(obj)
+        self.source, self.slot = actions.action_of(obj), actions.slot_of(obj)
         self.previous: Action | None = None
         """The result that the new one takes the place of."""
         self._unkeyed: dict[str, tuple[float, ...]] = {}
@@ -56,7 +60,9 @@ class ActionResult:
         """A previous result that stays in the file, since the user has renamed or marked it."""
         if self.source:
             record = properties.of(self.source)
-            apart = shot and (shot.end < record.frames[0] or shot.start > record.frames[1])
+            apart = frame_range and (
+                frame_range.end < record.frames[0] or frame_range.start > record.frames[1]
+            )
             now = (
                 ""
                 if apart or not self.job.has_made(self.source)
@@ -66,7 +72,7 @@ class ActionResult:
                 self._labelled = None if now == record.fingerprint else self.source
                 self.previous, self.source, self.slot = self.source, record.source, record.slot
                 self._unkeyed = held_values(record)
-        self.seen: keys.Points = {}
+        self.seen: actions.Points = {}
         """The input's keys that sampling has read, which Blender is slow to give again."""
         self._playing, self._drops_bones = self.previous, False
 
@@ -76,7 +82,7 @@ class ActionResult:
         result = cls(obj, job)
         if result.source != clip:
             result.source, result.previous, result._playing = clip, None, None
-            result.slot = keys.slot_for(clip, obj)
+            result.slot = actions.slot_for(clip, obj)
         result.previous = result.previous or _replaceable(_baked_for(obj), result.job, clip)
         return result
 
@@ -87,10 +93,10 @@ class ActionResult:
         `afresh` leaves out the input's bones; and the rest, unless one result is to keep the
         object moving as it does.
         """
-        playing = keys.action_of(obj)
+        playing = actions.action_of(obj)
         first = cls(obj, next((job for job in jobs if playing and job.has_made(playing)), jobs[0]))
         source, slot, first._drops_bones = first.source, first.slot, afresh
-        if afresh and not (len(jobs) == 1 and source and keys.moves_object(source, slot)):
+        if afresh and not (len(jobs) == 1 and source and actions.moves_object(source, slot)):
             source, slot = None, ""
         earlier, results = _baked_for(obj), [copy(first) for _ in jobs]
         for result, job in zip(results, jobs, strict=True):
@@ -100,20 +106,20 @@ class ActionResult:
             earlier = [each for each in earlier if each != result.previous]
         return results
 
-    def span(self, scene: Scene, shot: Shot) -> range:
-        return span(scene, shot, self.source)
+    def span(self, scene: Scene, frame_range: FrameRange) -> range:
+        return span(scene, frame_range, self.source)
 
     def rewind(self, obj: Object) -> None:
         """Put the object, or a stand-in for it, back to the job's input."""
-        if self._playing and keys.action_of(obj) == self._playing:
+        if self._playing and actions.action_of(obj) == self._playing:
             _play(obj, self.source, self.slot, self._unkeyed)
 
     def sample(self, scene: Scene, frames: range) -> Task[Motion]:
         """The motion of the job's input, without sway."""
 
-        def prepare(stand_in: Object) -> None:
-            self.rewind(stand_in)
-            layers.leave_out(stand_in)
+        def prepare(temp_copy: Object) -> None:
+            self.rewind(temp_copy)
+            sway_layers.leave_out(temp_copy)
 
         return pose.sample(scene, self.obj, frames, prepare, seen=self.seen)
 
@@ -126,8 +132,8 @@ class ActionResult:
 
     def _keyed_settings(self) -> list[Any] | None:
         """Settings such as a goal's weight are keyed on the result, while that is what plays."""
-        if self.previous and keys.action_of(self.obj) == self.previous:
-            return baking.settings_of(self.previous, keys.slot_of(self.obj))
+        if self.previous and actions.action_of(self.obj) == self.previous:
+            return key_writer.settings_of(self.previous, actions.slot_of(self.obj))
         return None
 
     def _remove_previous(self) -> bool:
@@ -144,8 +150,8 @@ class ActionResult:
         self,
         suffix: str,
         frames: Ints,
-        channels: Sequence[keys.Channel],
-        shot: Shot,
+        channels: Sequence[actions.Channel],
+        frame_range: FrameRange,
         assign: bool = True,
         name: str = "",
         repeats: bool = False,
@@ -161,24 +167,26 @@ class ActionResult:
             action = objects.local_copy(self.source)
             action.name = re.sub(rf"( {suffix}(\.\d+)?)?$", f" {suffix}", self.source.name, count=1)
             action.use_fake_user = action.use_frame_range = False
-            keys.keep(self.source)
+            actions.keep(self.source)
         else:
             action = bpy.data.actions.new(f"{self.obj.name} {suffix}")
         action.name = name or action.name
-        slot = self.slot if self.slot in action.slots else keys.new_slot(action)
-        bag = keys.curves(action, slot)
+        slot = self.slot if self.slot in action.slots else actions.new_slot(action)
+        bag = actions.curves(action, slot)
         if self._drops_bones:
-            baking.drop_bones(bag)
-        earlier = (*bag.fcurves, *keys.animated(self.obj))
+            key_writer.drop_bones(bag)
+        earlier = (*bag.fcurves, *actions.animated(self.obj))
         keyed = {(curve.data_path, curve.array_index) for curve in earlier}
         if settings is not None:
-            baking.put_settings(bag, settings)
-        baking.hold(keys.all_curves(action, slot), shot)
+            key_writer.put_settings(bag, settings)
+        key_writer.hold(actions.all_curves(action, slot), frame_range)
         # A cycle's keys cannot be held unless it is a whole number of steps long.
-        fits = not repeats or (shot.keyed[-1] == shot.end and len(set(np.diff(shot.keyed))) < 2)
-        written = baking.write(bag, frames, channels, hold=shot if fits else None)
-        baking.repeat(written if repeats else ())
-        baking.hold(() if fits else written, shot, for_ever=True)
+        fits = not repeats or (
+            frame_range.keyed[-1] == frame_range.end and len(set(np.diff(frame_range.keyed))) < 2
+        )
+        written = key_writer.write(bag, frames, channels, hold=frame_range if fits else None)
+        key_writer.repeat(written if repeats else ())
+        key_writer.hold(() if fits else written, frame_range, for_ever=True)
 
         for reference in referrers:
             reference.action = action
@@ -190,38 +198,42 @@ class ActionResult:
         write_references(record, self.job.references)
         record.owner_uid = owner.uid = owner.uid or uuid4().hex
         record.order = record.inputs = record.problem = ""
-        record.owner, record.frames, record.step = self.obj.name, (shot.start, shot.end), shot.step
+        record.owner, record.frames, record.step = (
+            self.obj.name,
+            (frame_range.start, frame_range.end),
+            frame_range.step,
+        )
         record.fingerprint = action_hash.fingerprint(
-            action, {**baking.unchanged(bag, self.seen), **written}
+            action, {**key_writer.unchanged(bag, self.seen), **written}
         )
         now_keyed = {(curve.data_path, curve.array_index) for curve in written}
         self._remember(record, channels, now_keyed - keyed)
         properties.stamp(action)
         if assign:
-            keys.assign(self.obj, action, slot)
+            actions.assign(self.obj, action, slot)
         return action
 
     def _remember(
-        self, record: Any, channels: Sequence[keys.Channel], first: set[tuple[str, int]]
+        self, record: Any, channels: Sequence[actions.Channel], first: set[tuple[str, int]]
     ) -> None:
         """The values that the keys hide. `first` are the curves that the input did not have."""
         bones = {bone.name: number for number, bone in enumerate(objects.pose_bones(self.obj))}
         record.held.clear()
         for channel in channels:
-            value = keys.value_at(self.obj, channel.path)[:]
+            value = actions.value_at(self.obj, channel.path)[:]
             held = record.held.add()
             held.name, held.size, held.value = channel.path, len(value), (*value, 0)[:4]
             held.bone = bones.get(channel.group, -1)
             held.is_first = [(channel.path, component) in first for component in range(4)]
 
 
-def span(scene: Scene, shot: Shot, source: Action | None) -> range:
+def span(scene: Scene, frame_range: FrameRange, source: Action | None) -> range:
     """The frames to key: curves are replaced whole, so also those round the shot."""
-    ends = [shot.start, shot.end, timeline.start(scene), timeline.end(scene)]
+    ends = [frame_range.start, frame_range.end, timeline.start(scene), timeline.end(scene)]
     if source:
         first, last = source.curve_frame_range
         ends += [int(np.floor(first)), int(np.ceil(last))]
-    return Shot(min(ends), max(ends), shot.fps).frames
+    return FrameRange(min(ends), max(ends), frame_range.fps).frames
 
 
 def leftovers(obj: Object, job: str) -> dict[str, tuple[float, ...]]:
@@ -231,11 +243,11 @@ def leftovers(obj: Object, job: str) -> dict[str, tuple[float, ...]]:
     """
     found = {}
     for action in _baked_for(obj):
-        if (record := properties.stored(action)).job == job and action != keys.action_of(obj):
-            keyed = keys.values_by_path(action)
+        if (record := properties.stored(action)).job == job and action != actions.action_of(obj):
+            keyed = actions.values_by_path(action)
             for held in record.held:
-                if held.name in keyed and keys.has_path(obj, held.name):
-                    now = np.array(keys.value_at(obj, held.name)[:], np.float32)
+                if held.name in keyed and actions.has_path(obj, held.name):
+                    now = np.array(actions.value_at(obj, held.name)[:], np.float32)
                     if (
                         keyed[held.name].shape[1:] == now.shape
                         and (keyed[held.name] == now).all(1).any()
@@ -264,28 +276,28 @@ def rewind(obj: Object, result: Action) -> None:
 
 
 def _play(obj: Object, action: Action | None, slot: str, values: Mapping[str, Any]) -> None:
-    keys.assign(obj, action, slot)
+    actions.assign(obj, action, slot)
     for path, value in values.items():
-        if keys.has_path(obj, path):
-            keys.set_value(obj, path, value)
+        if actions.has_path(obj, path):
+            actions.set_value(obj, path, value)
 
 
 def _key_settings(obj: Object, settings: list[Any]) -> None:
     """Give the object's action these curves of settings, in a copy if others play it too."""
-    action, slot = keys.action_of(obj), keys.slot_of(obj)
-    own = baking.settings_of(action, slot) if action else []
+    action, slot = actions.action_of(obj), actions.slot_of(obj)
+    own = key_writer.settings_of(action, slot) if action else []
     merged = list({each[:2]: each for each in (*own, *settings)}.values())
     if buffers.fingerprint(own) == buffers.fingerprint(merged):
         return
     if action is None:
         action = bpy.data.actions.new(f"{obj.name}Action")
     elif not objects.is_local(action) or any(
-        keys.slots_held(action, each) for each in bpy.data.objects if each != obj
+        actions.slots_held(action, each) for each in bpy.data.objects if each != obj
     ):
         action = objects.local_copy(action)
-    slot = slot or keys.new_slot(action)
-    baking.put_settings(keys.curves(action, slot), merged)
-    keys.assign(obj, action, slot)
+    slot = slot or actions.new_slot(action)
+    key_writer.put_settings(actions.curves(action, slot), merged)
+    actions.assign(obj, action, slot)
 
 
 def held_values(record: Any) -> dict[str, tuple[float, ...]]:
@@ -310,7 +322,7 @@ def _choices_of(result: Action | None) -> dict[str, Any]:
 
 def _release(result: Action | None, obj: Object) -> list[Any]:
     """Empty the references that other results hold to the object's result, and return them."""
-    if not result or result.users - result.use_fake_user <= (keys.action_of(obj) == result):
+    if not result or result.users - result.use_fake_user <= (actions.action_of(obj) == result):
         return []
     records = [properties.stored(each) for each in bpy.data.actions if each.is_editable]
     found = [

@@ -8,14 +8,16 @@ import bpy
 from bpy.types import Action, Object
 
 from ... import properties
-from ...bridge import action_hash, keys, objects, pose
+from ...bridge.animation import pose
+from ...bridge.data import actions, objects
+from ...bridge.user_edits import action_hash
 from . import action_result
 from .action_result import is_unedited
 
 
 def of(obj: Object, top: Action | None = None) -> list[Action]:
     """The result that the object plays, or `top`; then the one that it was made from, and so on."""
-    found, action = [], top or keys.action_of(obj)
+    found, action = [], top or actions.action_of(obj)
     while action and action.is_editable and properties.stored(action).job and action not in found:
         found.append(action)
         action = properties.stored(action).source
@@ -24,7 +26,7 @@ def of(obj: Object, top: Action | None = None) -> list[Action]:
 
 def in_strips(obj: Object) -> list[Action]:
     """The results that play in the object's NLA strips, and not as its action."""
-    playing = (strip.action for strip in keys.strips(obj, muted_too=False) if not strip.mute)
+    playing = (strip.action for strip in actions.strips(obj, muted_too=False) if not strip.mute)
     return [
         each for each in dict.fromkeys(playing) if each and of(obj, each) and each not in of(obj)
     ]
@@ -46,7 +48,7 @@ def is_edited(results: Sequence[Action]) -> bool:
     return not all(map(is_unedited, results))
 
 
-def unkeyed_pose(rig: Object, results: Sequence[Action]) -> list[pose.Posed]:
+def unkeyed_pose(rig: Object, results: Sequence[Action]) -> list[pose.PoseValue]:
     """What was posed and not keyed, before the results keyed some of it."""
     found = pose.unkeyed(rig)
     for action in results:
@@ -54,7 +56,7 @@ def unkeyed_pose(rig: Object, results: Sequence[Action]) -> list[pose.Posed]:
             name = held.name.rpartition(".")[2]
             for component, rest in enumerate(pose.AT_REST[name]):
                 if held.is_first[component] and held.value[component] != rest:
-                    found.append(pose.Posed(held.bone, name, component, held.value[component]))
+                    found.append(pose.PoseValue(held.bone, name, component, held.value[component]))
     return sorted(found)
 
 
@@ -62,21 +64,21 @@ def unkeyed_pose(rig: Object, results: Sequence[Action]) -> list[pose.Posed]:
 def uncovered(obj: Object, action: Action) -> Iterator[None]:
     """The object plays that result for now. If a job replaces it, the new one takes its place."""
     action_result.check_bakeable(obj)
-    above, name, slot = down_to(obj, action)[:-1], action.name, keys.slot_of(obj)
+    above, name, slot = down_to(obj, action)[:-1], action.name, actions.slot_of(obj)
     for each in above:
         action_result.rewind(obj, each)
     try:
         yield
     finally:
-        new = keys.action_of(obj)
+        new = actions.action_of(obj)
         if above:
             shared = _in_stacks(but=obj) if new != action else set()
             above = [objects.local_copy(each) if each in shared else each for each in above]
             for upper, lower in pairwise(above):
                 properties.stored(upper).source = lower
             record = properties.stored(above[-1])
-            record.source, record.slot = new, keys.slot_of(obj)
-            keys.assign(obj, above[0], slot)
+            record.source, record.slot = new, actions.slot_of(obj)
+            actions.assign(obj, above[0], slot)
         if new and (old := bpy.data.actions.get(name)) and old != new:
             _succeed(old, new)
 

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from .. import shots
+from ..core import frame_ranges
 from . import action_stack
 from .animation_hash import Covering
 from .input_hash import InputHasher
@@ -72,7 +72,7 @@ class ActionStep(TracedResult):
     def rig_part(self, parts: Parts) -> InputHasher:
         """The key's part for the rig itself, with the inputs that every step has."""
         hasher = parts["rig"]
-        hasher.note(shots.fps(self.scene))
+        hasher.note(frame_ranges.fps(self.scene))
         hasher.action(self.record.source, self.record.slot)
         hasher.bones(self.owner)
         hasher.roles(self.owner)

@@ -6,9 +6,10 @@ from typing import Any
 from bpy.types import ID, Action, Object
 
 from ... import properties
-from ...bridge import action_hash, keys
-from ...bridge.fields import Field
-from ...solvers.arrays import Floats
+from ...bridge.data import actions
+from ...bridge.data.rna import RNAField
+from ...bridge.user_edits import action_hash
+from ...solvers.math.arrays import Floats
 from .action_result import Seen
 from .graph_hash import GraphHash
 
@@ -35,7 +36,7 @@ class AnimationHash(GraphHash):
     def _action(self, action: Any, slot: str) -> None:
         seen = self._seen.get(action, {}) if len(action.slots) == 1 else {}
         self.note(action.use_frame_range and action.frame_range[:])
-        for curve in keys.all_curves(action, slot):
+        for curve in actions.all_curves(action, slot):
             self._curve(curve, seen.get((curve.data_path, curve.array_index)))
 
     def _curve(self, curve: Any, points: Floats | None = None) -> None:
@@ -47,11 +48,11 @@ class AnimationHash(GraphHash):
             record = properties.stored(results[-1])
             self.action(record.source, record.slot)
         else:
-            self.action(keys.action_of(block), keys.slot_of(block))
+            self.action(actions.action_of(block), actions.slot_of(block))
 
     def _strips(self, block: Any) -> None:
         animation, own = block.animation_data, self._covering.get(block, ())
-        strips = [each for each in keys.strips(block, muted_too=False) if each.action not in own]
+        strips = [each for each in actions.strips(block, muted_too=False) if each.action not in own]
         if strips:
             self.note(animation.use_nla, animation.action_blend_type, animation.action_influence)
             self.note([track.is_solo for track in animation.nla_tracks])
@@ -64,9 +65,9 @@ class AnimationHash(GraphHash):
 
     def _keyed(self, owner: ID) -> set[str]:
         if owner not in self._paths:
-            self._paths[owner] = {curve.data_path for curve in keys.animated(owner)}
+            self._paths[owner] = {curve.data_path for curve in actions.animated(owner)}
         return self._paths[owner]
 
-    def _is_keyed(self, field: Field) -> bool:
+    def _is_keyed(self, field: RNAField) -> bool:
         keyed = self._keyed(field.holder.id_data)
         return bool(keyed) and field.path in keyed

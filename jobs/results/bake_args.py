@@ -8,9 +8,9 @@ import bpy
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from ...bridge import objects
-from ...solvers.timing import Shot
-from .. import shots
+from ...bridge.data import objects
+from ...solvers.frames import FrameRange
+from ..core import frame_ranges
 
 References = dict[str, Any]
 """Objects and actions by their role in the bake. One that has been deleted is None."""
@@ -26,15 +26,17 @@ class BakeArgs:
     references: References = field(default_factory=dict)
 
     @classmethod
-    def of(cls, shot: Shot, usual: Shot, **arguments: Any) -> Self:
+    def of(cls, frame_range: FrameRange, usual: FrameRange, **arguments: Any) -> Self:
         """`usual` is the shot that the bake covers when it is given none."""
-        frames = None if shot.frames == usual.frames else (shot.start, shot.end)
-        return cls(frames, None if shot.step == usual.step else shot.step, arguments)
+        frames = (
+            None if frame_range.frames == usual.frames else (frame_range.start, frame_range.end)
+        )
+        return cls(frames, None if frame_range.step == usual.step else frame_range.step, arguments)
 
     @classmethod
-    def in_scene(cls, scene: Scene, shot: Shot, **arguments: Any) -> Self:
+    def in_scene(cls, scene: Scene, frame_range: FrameRange, **arguments: Any) -> Self:
         """For a bake that covers the scene's range unless it is given another."""
-        return cls.of(shot, shots.whole(scene), **arguments)
+        return cls.of(frame_range, frame_ranges.whole(scene), **arguments)
 
     @classmethod
     def read(cls, record: Any) -> Self:
@@ -46,8 +48,10 @@ class BakeArgs:
         if self.references:
             write_references(record, self.references)
 
-    def shot(self, usual: Shot) -> Shot:
-        return Shot(*(self.frames or (usual.start, usual.end)), usual.fps, self.step or usual.step)
+    def frame_range(self, usual: FrameRange) -> FrameRange:
+        return FrameRange(
+            *(self.frames or (usual.start, usual.end)), usual.fps, self.step or usual.step
+        )
 
 
 def references_of(record: Any) -> References:

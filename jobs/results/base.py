@@ -8,10 +8,10 @@ from typing import Any, ClassVar, NamedTuple, Self
 from bpy.types import Object, Scene
 
 from ... import properties
+from ...solvers.frames import FrameRange
 from ...solvers.progress import Progress, Task
-from ...solvers.timing import Shot
-from .. import shots
-from ..runner import Job
+from ..core import frame_ranges
+from ..core.runner import Job
 from .bake_args import BakeArgs
 from .input_key import InputKey
 
@@ -62,9 +62,9 @@ class BakedResult(ABC):
         return BakeArgs.read(self.record)
 
     @property
-    def shot(self) -> Shot:
+    def frame_range(self) -> FrameRange:
         """The frames that it should cover now."""
-        return self.args.shot(shots.whole(self.scene))
+        return self.args.frame_range(frame_ranges.whole(self.scene))
 
     @property
     def has_auto_update(self) -> bool:

@@ -8,8 +8,9 @@ import bpy
 from bpy.types import ID, Action, NodeTree, Object
 
 from ... import properties
-from ...bridge import fields, keys, wiring
-from ...bridge.fields import Field
+from ...bridge.data import actions, rna
+from ...bridge.data.rna import RNAField
+from ...bridge.nodes import traversal
 from .animation_hash import AnimationHash
 
 
@@ -47,34 +48,34 @@ class DriverHash(AnimationHash, ABC):
         elif isinstance(value, bpy.types.bpy_struct):
             self._struct(value)
         else:
-            self.note(fields.plain(value))
+            self.note(rna.plain(value))
 
-    def _fields(self, found: Iterable[Field]) -> None:
+    def _fields(self, found: Iterable[RNAField]) -> None:
         for field in (each for each in found if not self._is_keyed(each)):
             self._value(field.value)
 
     def _plain_settings(self, item: Any, as_if: Mapping[str, Any] = {}) -> None:
         """`as_if` has values that are noted in place of the item's own."""
-        found = [(name, as_if.get(name, value)) for name, value in fields.changed(item)]
+        found = [(name, as_if.get(name, value)) for name, value in rna.changed(item)]
         if found and (keyed := self._keyed(item.id_data)):
-            start = fields.prefix(item)
+            start = rna.prefix(item)
             found = [(name, value) for name, value in found if start + name not in keyed]
         self.note(item.bl_rna.identifier, found)
 
     def _struct(self, item: Any) -> None:
         self._plain_settings(item)
-        for part in fields.parts(item):
+        for part in rna.parts(item):
             self._value(part)
 
     def _group(self, tree: Any) -> None:
         self._animation(tree)
-        for node, wires in wiring.upstream(tree):
+        for node, wires in traversal.upstream(tree):
             self.note(wires)
             self._struct(node)
             typed = [each for each in node.inputs if each.enabled and each.identifier not in wires]
             sockets = node.outputs if node.type == "VALUE" else typed
             valued = (each for each in sockets if hasattr(each, "default_value"))
-            self._fields(Field(each, "default_value") for each in valued)
+            self._fields(RNAField(each, "default_value") for each in valued)
 
     def _animation(self, block: Any, rig: Object | None = None) -> None:
         if getattr(block, "animation_data", None):
@@ -87,7 +88,7 @@ class DriverHash(AnimationHash, ABC):
 
     def _drivers(self, owner: Any, rig: Object | None = None) -> None:
         """Without the motion of the owner, or of the `rig` that it is part of."""
-        for curve in keys.drivers(owner):
+        for curve in actions.drivers(owner):
             if not curve.data_path.rpartition(".")[2].startswith("hide"):
                 self._curve(curve)
                 self.note(curve.driver.type, curve.driver.expression)
@@ -99,8 +100,8 @@ class DriverHash(AnimationHash, ABC):
     def _target(self, kind: str, target: Any, known: tuple[ID, ID | None]) -> None:
         field = None
         if kind in ("SINGLE_PROP", "CONTEXT_PROP"):
-            field = fields.at(fields.root_of(kind, target), target.data_path)
-            self.note(fields.last_step(target.data_path))
+            field = rna.at(rna.root_of(kind, target), target.data_path)
+            self.note(rna.last_step(target.data_path))
         else:
             self.note(target.transform_type, target.transform_space, target.rotation_mode)
             if target.bone_target and getattr(target.id, "pose", None):
@@ -111,10 +112,10 @@ class DriverHash(AnimationHash, ABC):
         elif isinstance(block, Object) and block not in known:
             (self.thing if field and field.name == "dimensions" else self.motion)(block)
 
-    def _driving(self, field: Field, is_known: bool) -> None:
+    def _driving(self, field: RNAField, is_known: bool) -> None:
         block, is_keyed = field.holder.id_data, self._is_keyed(field)
         if block in self._covering:
-            self._note_unkeyed(is_keyed or (field.name, fields.plain(field.value)))
+            self._note_unkeyed(is_keyed or (field.name, rna.plain(field.value)))
         else:
             self._fields([field])
         if not is_known and (is_keyed or block in self._covering):

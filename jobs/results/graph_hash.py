@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ...bridge import buffers
+from ...bridge.data import buffers
 
 _Reading = tuple[Callable[..., None], tuple[Any, ...]]
 _ROUNDS = 3

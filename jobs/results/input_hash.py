@@ -11,8 +11,10 @@ import numpy as np
 from bpy.types import ID, DriverTarget, Object, PropertyGroup
 
 from ... import properties
-from ...bridge import buffers, fields, keys, layer, meshes, nodes, objects, pose, stage
-from .. import humanoid, takeover
+from ...bridge.animation import pose, sway_layer, temp_scene
+from ...bridge.data import actions, buffers, meshes, objects, rna
+from ...bridge.nodes import builder
+from ..rig import humanoid, takeover
 from . import action_stack
 from .action_result import Seen
 from .animation_hash import AnimationHash, Covering
@@ -48,14 +50,19 @@ class InputHasher(DriverHash):
         if rig.type == "ARMATURE":
             self.note(buffers.read_matrices(rig.data.bones, "matrix_local"))
             posed = (bone.constraints for bone in objects.pose_bones(rig))
-            own = (each for stack in posed for each in stack if not layer.is_layer_constraint(each))
+            own = (
+                each
+                for stack in posed
+                for each in stack
+                if not sway_layer.is_layer_constraint(each)
+            )
             self._stack(own, takeover.muted(rig))
         self._drivers(rig)
 
     def pose(self, rig: Object, moved: frozenset[int] | None = None) -> None:
         """What is posed and not keyed. If a job has `moved` only some bones, what carries those."""
         found = action_stack.unkeyed_pose(rig, self._covering.get(rig, ()))
-        if found and moved is not None and not (rig in _leaders(rig) or keys.drivers(rig)):
+        if found and moved is not None and not (rig in _leaders(rig) or actions.drivers(rig)):
             bones: Any = objects.pose_bones(rig)
             own = {
                 each for one in moved if one < len(bones) for each in bones[one].parent_recursive
@@ -73,7 +80,7 @@ class InputHasher(DriverHash):
 
     def motion(self, obj: Object | None, moved: frozenset[int] | None = None) -> None:
         """Where the object and its bones go, and so all that it follows."""
-        if obj and not layer.is_layer(obj):
+        if obj and not sway_layer.is_layer(obj):
             self.link(self._motion, obj, moved)
 
     def shape(self, obj: Object) -> None:
@@ -97,7 +104,7 @@ class InputHasher(DriverHash):
 
     def settings(self, group: Any, but: Collection[str] = ()) -> None:
         """Their values or their keys, and all that they point at."""
-        own = (each for each in keys.animated(group.id_data) if keys.is_setting(each))
+        own = (each for each in actions.animated(group.id_data) if actions.is_setting(each))
         curves = [each for each in own if each.data_path.startswith(group.path_from_id())]
         for curve in curves:
             self._curve(curve)
@@ -121,7 +128,7 @@ class InputHasher(DriverHash):
     def _motion(self, obj: Any, moved: frozenset[int] | None) -> None:
         keyed = self._keyed(obj)
         self.note(objects.in_a_scene(obj), buffers.matrix(obj.matrix_parent_inverse))
-        self.note(*(fields.plain(getattr(obj, name)) for name in _PLACE if name not in keyed))
+        self.note(*(rna.plain(getattr(obj, name)) for name in _PLACE if name not in keyed))
         self._input_action(obj)
         self._strips(obj)
         self._stack(obj.constraints)
@@ -183,11 +190,11 @@ class InputHasher(DriverHash):
     def _given_to(self, modifier: Any) -> None:
         """The textures, groups and other objects that a modifier works with, but for a rig."""
         tree = getattr(modifier, "node_group", None)
-        if modifier.type == "ARMATURE" or nodes.is_own(tree):
+        if modifier.type == "ARMATURE" or builder.is_own(tree):
             return
-        for block in (each for each in fields.parts(modifier) if isinstance(each, ID)):
+        for block in (each for each in rna.parts(modifier) if isinstance(each, ID)):
             self._value(block)
-        self._fields(fields.group_inputs(modifier) if tree else ())
+        self._fields(rna.group_inputs(modifier) if tree else ())
 
     def _shape_keys(self, shapes: Any, rig: Object | None) -> None:
         keyed = self._keyed(shapes)
@@ -223,5 +230,5 @@ def _is_default(setting: Any, value: Any) -> bool:
 
 def _leaders(obj: Object) -> list[Object | None]:
     """What its parent, constraints and modifiers have it follow."""
-    held = (each for each in stage.pointers(obj) if not isinstance(each[0], DriverTarget))
+    held = (each for each in temp_scene.pointers(obj) if not isinstance(each[0], DriverTarget))
     return [obj.parent, *(getattr(*each) for each in held)]

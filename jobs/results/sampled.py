@@ -9,12 +9,12 @@ from bpy.types import Object
 from numpy.typing import NDArray
 
 from ... import properties
-from ...bridge import buffers, objects
+from ...bridge.data import buffers, objects
+from ...solvers.frames import FrameRange
+from ...solvers.particles.world import World
 from ...solvers.progress import Progress, Task
-from ...solvers.timing import Shot
-from ...solvers.verlet.world import World
-from .. import shots
-from ..runner import Job
+from ..core import frame_ranges
+from ..core.runner import Job
 from .bake_args import BakeArgs
 from .base import EDITED, BakedResult, Change
 from .input_key import InputKey
@@ -24,19 +24,19 @@ class SampledResult(BakedResult):
     """Hair or cloth. With Auto Update, a long shot is previewed at the playhead first."""
 
     @abstractmethod
-    def read(self, shot: Shot) -> Task[Any]:
+    def read(self, frame_range: FrameRange) -> Task[Any]:
         """The solver's inputs, which have a `timing`."""
 
     @abstractmethod
-    def key_of(self, inputs: Any, shot: Shot) -> InputKey:
+    def key_of(self, inputs: Any, frame_range: FrameRange) -> InputKey:
         """Without the range, so that the key of some frames is a subset of that of all."""
 
     @abstractmethod
-    def simulate(self, inputs: Any, shot: Shot, is_preview: bool) -> Job:
+    def simulate(self, inputs: Any, frame_range: FrameRange, is_preview: bool) -> Job:
         """Solve, and write the result."""
 
     @abstractmethod
-    def is_complete(self, inputs: Any, shot: Shot) -> bool:
+    def is_complete(self, inputs: Any, frame_range: FrameRange) -> bool:
         """Whether all that a bake of the shot writes is in the file."""
 
     @property
@@ -59,21 +59,23 @@ class SampledResult(BakedResult):
         )
 
     def input_key(self, thorough: bool) -> Task[InputKey]:
-        return self.whole_key((yield from self.read(self.shot)), self.shot)
+        return self.whole_key((yield from self.read(self.frame_range)), self.frame_range)
 
-    def whole_key(self, inputs: Any, shot: Shot) -> InputKey:
-        is_complete = self.is_complete(inputs, shot)
-        return InputKey(self.key_of(inputs, shot), range=buffers.fingerprint([shot, is_complete]))
+    def whole_key(self, inputs: Any, frame_range: FrameRange) -> InputKey:
+        is_complete = self.is_complete(inputs, frame_range)
+        return InputKey(
+            self.key_of(inputs, frame_range), range=buffers.fingerprint([frame_range, is_complete])
+        )
 
     def run(self, args: BakeArgs) -> Job:
         objects.check_editable(self.owner)
-        inputs = yield from self.read(args.shot(shots.whole(self.scene)))
+        inputs = yield from self.read(args.frame_range(frame_ranges.whole(self.scene)))
         return (yield from self.run_on(inputs, args))
 
     def run_on(self, inputs: Any, args: BakeArgs) -> Job:
-        shot = args.shot(shots.whole(self.scene))
-        report = yield from self.simulate(inputs, shot, is_preview=False)
-        self.store(args, self.whole_key(inputs, shot))
+        frame_range = args.frame_range(frame_ranges.whole(self.scene))
+        report = yield from self.simulate(inputs, frame_range, is_preview=False)
+        self.store(args, self.whole_key(inputs, frame_range))
         return report
 
     def refresh(self, skip_preview: bool) -> Task[str]:
@@ -81,17 +83,17 @@ class SampledResult(BakedResult):
         if not self.has_auto_update:
             return (yield from self.stale_reason())
         is_edited = self.is_hand_edited()
-        window = shots.round_the_playhead(self.scene, self.shot)
+        window = frame_ranges.round_the_playhead(self.scene, self.frame_range)
         if window and not (skip_preview or is_edited):
             yield from self._preview(window)
-        inputs = yield from self.read(self.shot)
-        if self._differs(self.whole_key(inputs, self.shot)):
+        inputs = yield from self.read(self.frame_range)
+        if self._differs(self.whole_key(inputs, self.frame_range)):
             if is_edited:
                 return EDITED
             yield from self.run_on(inputs, self.args)
         return ""
 
-    def _preview(self, window: Shot) -> Task[None]:
+    def _preview(self, window: FrameRange) -> Task[None]:
         inputs = yield from self.read(window)
         if self._differs(key := self.key_of(inputs, window)):
             quick = replace(inputs, timing=replace(inputs.timing, pre_roll=0, loop=False))
@@ -104,12 +106,12 @@ class SampledResult(BakedResult):
 
 
 def frames_key(
-    world: World, shot: Shot, constant: Sequence[Any], by_frame: Sequence[NDArray[Any]]
+    world: World, frame_range: FrameRange, constant: Sequence[Any], by_frame: Sequence[NDArray[Any]]
 ) -> InputKey:
     """One part for what holds throughout the shot, and one for each frame, named by its number."""
     key = InputKey(constant=buffers.fingerprint([*constant, world.colliders, world.gusts]))
     columns = (*by_frame, world.carriers, world.wind, *(each.digests for each in world.obstacles))
-    for frame, *values in zip(shot.frames, *columns, strict=True):
+    for frame, *values in zip(frame_range.frames, *columns, strict=True):
         key[str(frame)] = buffers.fingerprint(values)[:10]
     return key
 

@@ -8,9 +8,9 @@ from contextlib import ExitStack, contextmanager
 from bpy.types import Action, Object
 
 from ... import properties
-from ...bridge import buffers
+from ...bridge.data import buffers
 from ...solvers.progress import Task
-from ..runner import Job
+from ..core.runner import Job
 from . import action_stack
 from .action_result import Seen
 from .animation_hash import Covering

@@ -6,38 +6,40 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from ...bridge import keys, pose, timeline
+from ...bridge.animation import pose
+from ...bridge.data import actions, timeline
 from ...errors import SakugaError
+from ...solvers.frames import FrameRange
 from ...solvers.progress import Progress, Task
-from ...solvers.retarget import calibration
-from ...solvers.skeleton import Motion
-from ...solvers.timing import Shot
-from .. import humanoid, layers, shots
+from ...solvers.retarget import estimate_pose
+from ...solvers.rig.skeleton import Motion
+from ..core import frame_ranges
+from ..core.runner import Report, counted
 from ..results.action_result import ActionResult, JobId
-from ..runner import Report, counted
-from .clips import Clip
-from .keying import Keyer, Request
-from .pairs import Target
+from ..rig import humanoid, sway_layers
+from .bone_map import RetargetTarget
+from .clips import SourceClip
+from .convert import ClipConverter, RetargetOptions
 
 JOB = "retarget"
 
 
 @dataclass(frozen=True)
-class _Take:
-    clip: Clip
+class _RetargetedClip:
+    clip: SourceClip
     result: ActionResult
-    shot: Shot
+    frame_range: FrameRange
     frames: range
-    channels: list[keys.Channel]
+    channels: list[actions.Channel]
 
 
 def bake(
-    scene: Scene, rig: Object, reading: Task[list[Clip]], request: Request
-) -> Task[tuple[Report, list[tuple[Clip, Action]]]]:
+    scene: Scene, rig: Object, reading: Task[list[SourceClip]], request: RetargetOptions
+) -> Task[tuple[Report, list[tuple[SourceClip, Action]]]]:
     """`reading` gives the clips. Also returns the action that each has become."""
-    target = Target.of(rig)
+    target = RetargetTarget.of(rig)
     pose.check_posable(rig)
-    keyer = Keyer(target, request)
+    keyer = ClipConverter(target, request)
     clips = yield from reading
     jobs = [_job(clip, request) for clip in clips]
     results = ActionResult.of_jobs(rig, jobs, afresh=not request.is_layer)
@@ -45,19 +47,21 @@ def bake(
 
     takes = []
     for clip, result in zip(clips, results, strict=True):
-        other = calibration.stance_in(clip.skeleton, clip.roles, clip.pose)
+        other = estimate_pose.stance_in(clip.skeleton, clip.roles, clip.pose)
         pairs = target.pairs(other, clip.owner, is_partial=request.mask == "SELECTED")
-        shot = _shot(scene, clip, request)
-        frames = result.span(scene, shot) if request.is_layer else shot.frames
+        frame_range = _frame_range(scene, clip, request)
+        frames = result.span(scene, frame_range) if request.is_layer else frame_range.frames
         pose.check_length(rig, max(frames, range(len(clip.pose)), key=len))
-        made = keyer.converted(clip, other, pairs, shot.fps)
+        made = keyer.converted(clip, other, pairs, frame_range.fps)
         base = resting or (yield from result.sample(scene, frames))
-        played = np.clip(frames, shot.start, shot.end) - clip.start - request.offset
-        channels = keyer.channels(made.at(played.clip(0, len(clip.pose) - 1)), base, frames, shot)
-        takes.append(_Take(clip, result, shot, frames, channels))
+        played = np.clip(frames, frame_range.start, frame_range.end) - clip.start - request.offset
+        channels = keyer.channels(
+            made.at(played.clip(0, len(clip.pose) - 1)), base, frames, frame_range
+        )
+        takes.append(_RetargetedClip(clip, result, frame_range, frames, channels))
         yield Progress("Retargeting", len(takes), len(clips))
 
-    if request.fit_range and (first := min(take.shot.start for take in takes)) < 0:
+    if request.fit_range and (first := min(take.frame_range.start for take in takes)) < 0:
         raise SakugaError(
             f"The scene's range cannot start at {first}: raise the Offset by {-first}"
         )
@@ -72,7 +76,7 @@ def bake(
     return Report("; ".join([text + target.left_alone(pairs), *warnings]), bool(warnings)), written
 
 
-def _job(clip: Clip, request: Request) -> JobId:
+def _job(clip: SourceClip, request: RetargetOptions) -> JobId:
     """Another clip or mask stacks on a result, and the same replaces it."""
     bones = sorted(request.selected) if request.mask == "SELECTED" else ()
     if clip.source is None:
@@ -81,47 +85,47 @@ def _job(clip: Clip, request: Request) -> JobId:
     return JobId(":".join([JOB, request.mask, *bones]), references)
 
 
-def _shot(scene: Scene, clip: Clip, request: Request) -> Shot:
+def _frame_range(scene: Scene, clip: SourceClip, request: RetargetOptions) -> FrameRange:
     first = clip.start + request.offset
     start = first if request.frame_start is None else request.frame_start
     end = first + len(clip.pose) - 1 if request.frame_end is None else request.frame_end
-    shot = shots.of(scene, start, end, request.step)
+    frame_range = frame_ranges.of(scene, start, end, request.step)
     return (
-        shots.in_time(scene, shot)
+        frame_ranges.in_time(scene, frame_range)
         if request.frame_start is None and not request.fit_range
-        else shot
+        else frame_range
     )
 
 
 def _resting(scene: Scene, rig: Object) -> Task[Motion]:
     """One frame of the rig without its action."""
 
-    def prepare(stand_in: Object) -> None:
-        layers.leave_out(stand_in)
-        pose.forget_action(stand_in)
+    def prepare(temp_copy: Object) -> None:
+        sway_layers.leave_out(temp_copy)
+        pose.forget_action(temp_copy)
 
     return pose.sample(scene, rig, [timeline.start(scene)], prepare)
 
 
 def _write(
-    scene: Scene, rig: Object, takes: list[_Take], request: Request
-) -> tuple[str, list[tuple[Clip, Action]]]:
+    scene: Scene, rig: Object, takes: list[_RetargetedClip], request: RetargetOptions
+) -> tuple[str, list[tuple[SourceClip, Action]]]:
     """The rig then plays the clip that the source does, or the first."""
     shown, written = max(takes, key=lambda take: take.clip.is_playing), []
     if not request.is_layer:
-        keys.keep(keys.action_of(rig))
+        actions.keep(actions.action_of(rig))
         pose.forget_action(rig)
     for take in sorted(takes, key=lambda take: take is shown):
         name, frames = f"{take.clip.name} on {rig.name}", np.array(take.frames)
         is_whole = len(frames) == len(take.clip.pose)
         repeats = take.clip.repeats and is_whole and not request.is_layer
         action = take.result.write(
-            "", frames, take.channels, take.shot, take is shown, name, repeats
+            "", frames, take.channels, take.frame_range, take is shown, name, repeats
         )
         action.use_fake_user = True
         written.append((take.clip, action))
     if request.fit_range:
-        timeline.fit_range(scene, shown.shot.start, shown.shot.end)
+        timeline.fit_range(scene, shown.frame_range.start, shown.frame_range.end)
     if len(takes) > 1:
         return f"Retargeted {counted(len(takes), 'clip')}, and '{action.name}' plays", written
-    return f"Retargeted {counted(len(shown.shot), 'frame')} into '{action.name}'", written
+    return f"Retargeted {counted(len(shown.frame_range), 'frame')} into '{action.name}'", written

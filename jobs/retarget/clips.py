@@ -11,20 +11,24 @@ import numpy as np
 from bpy.types import Action, Context, Object, Scene
 
 from ... import properties
-from ...bridge import importing, keys, objects, pose
+from ...bridge.animation import pose
+from ...bridge.data import actions, objects
+from ...bridge.scene import importing
 from ...errors import SakugaError
-from ...solvers.arrays import Floats, Z, inverted, unit
-from ...solvers.motion.humanoid import Roles
+from ...solvers.humanoid import reference_pose
+from ...solvers.humanoid.mapping import Roles
+from ...solvers.math.arrays import Floats, Z, inverted, unit
 from ...solvers.progress import Progress, Task, finish
-from ...solvers.retarget import calibration, placement, stance
-from ...solvers.skeleton import Skeleton, nearest_axis
-from .. import humanoid, layers, shots
-from ..controls import Body
+from ...solvers.retarget import estimate_pose, source_origin
+from ...solvers.rig.skeleton import Skeleton, nearest_axis
+from ..core import frame_ranges
 from ..results.action_result import Seen, is_baked_for
+from ..rig import humanoid, sway_layers
+from ..rig.rig_adapter import RigAdapter
 
 
 @dataclass(frozen=True)
-class Clip:
+class SourceClip:
     name: str
     owner: str
     """The name of the armature, or the path of the file, that it is from."""
@@ -49,7 +53,7 @@ def source_for(context: Context, rig: Object, name: str | None) -> Object:
     else:
         stored = properties.of(rig).retarget.source
         selected = {objects.rig_chosen_by(each) for each in context.selected_objects}
-        moving = {each for each in context.scene.objects if each.pose and keys.action_of(each)}
+        moving = {each for each in context.scene.objects if each.pose and actions.action_of(each)}
         kept = {stored} if stored and objects.in_a_scene(stored) else set()
         options = (each - {rig, None} for each in (selected, kept, moving))
         found = next((each.pop() for each in options if len(each) == 1), None)  # type: ignore[assignment]
@@ -67,8 +71,8 @@ def chosen(source: Object, rig: Object, name: str | None, every: bool) -> Sequen
     """All of the source's actions, the named one, the stored one, or None for what it plays."""
     settings = properties.of(rig).retarget
     if every:
-        own = (each for each in keys.clips_of(source) if not _is_for(each, rig, source))
-        if found := [action for action in own if keys.moves_bones(action, source)]:
+        own = (each for each in actions.clips_of(source) if not _is_for(each, rig, source))
+        if found := [action for action in own if actions.moves_bones(action, source)]:
             return sorted(found, key=lambda action: action.name)
         raise _no_motion(source.name)
     if name is None:
@@ -81,34 +85,36 @@ def chosen(source: Object, rig: Object, name: str | None, every: bool) -> Sequen
 def read(
     scene: Scene,
     source: Object,
-    actions: Sequence[Action | None],
+    wanted: Sequence[Action | None],
     fps: float,
     seen: Seen | None = None,
-) -> Task[list[Clip]]:
+) -> Task[list[SourceClip]]:
     """A clip for each action; None is whatever the source plays now. `fps` is 0 for the scene's."""
-    body, clips = Body.of(source), []
+    body, clips = RigAdapter.of(source), []
     roles = humanoid.roles(source, body.skeleton)
-    for action in actions:
-        points = None if seen is None else seen.setdefault(action or keys.action_of(source), {})
+    for action in wanted:
+        points = None if seen is None else seen.setdefault(action or actions.action_of(source), {})
         clips.append((yield from _read(scene, body, roles, action, fps, points)))
-        yield Progress("Reading clips", len(clips), len(actions))
+        yield Progress("Reading clips", len(clips), len(wanted))
     return clips
 
 
-def from_files(context: Context, paths: Sequence[Path]) -> Task[list[Clip]]:
+def from_files(context: Context, paths: Sequence[Path]) -> Task[list[SourceClip]]:
     for path in paths:
         importing.check(path)
-    clips: list[Clip] = []
+    clips: list[SourceClip] = []
     for number, path in enumerate(paths):
         yield Progress(f"Reading {path.name}", number, len(paths))
         clips += _from_file(context, path)
     return clips
 
 
-def _from_file(context: Context, path: Path) -> Iterator[Clip]:
+def _from_file(context: Context, path: Path) -> Iterator[SourceClip]:
     with importing.imported(context, path) as (blocks, fps):
         rigs = importing.rigs_in(blocks, path)
-        libraries = {rig: [each for each in keys.clips_of(rig) if each in blocks] for rig in rigs}
+        libraries = {
+            rig: [each for each in actions.clips_of(rig) if each in blocks] for rig in rigs
+        }
         source = max(rigs, key=lambda rig: (bool(libraries[rig]), len(objects.pose_bones(rig))))
         if not libraries[source]:
             raise _no_motion(path.name)
@@ -118,8 +124,8 @@ def _from_file(context: Context, path: Path) -> Iterator[Clip]:
         name = path.stem if len(clips) == 1 else re.sub(r".*\||\.\d{3}$", "", clip.name)
         # Unity's clips have their T-pose on the frame before the file's time zero.
         early = importing.FORMATS[path.suffix.lower()].first_frame - clip.start == 1
-        skip = ceil(shots.of(context.scene, 0, 0).fps / fps - 1e-3) * early
-        skip = min(skip, len(clip.pose) - 1) or int(calibration.opens_with_reference(clip.pose))
+        skip = ceil(frame_ranges.of(context.scene, 0, 0).fps / fps - 1e-3) * early
+        skip = min(skip, len(clip.pose) - 1) or int(estimate_pose.opens_with_reference(clip.pose))
         clip = replace(clip, pose=clip.pose[skip:], start=clip.start + skip)
         yield replace(clip, name=name, owner=str(path.resolve()), source=None, action=None)
 
@@ -127,7 +133,7 @@ def _from_file(context: Context, path: Path) -> Iterator[Clip]:
 def _is_for(action: Action, rig: Object, source: Object) -> bool:
     """Where both have the same bone names, the rig's spare actions would pass for the source's."""
     is_named = [slot.name_display for slot in action.slots] == [rig.name]
-    return is_baked_for(action, rig) or (is_named and action != keys.action_of(source))
+    return is_baked_for(action, rig) or (is_named and action != actions.action_of(source))
 
 
 def _no_motion(name: str) -> SakugaError:
@@ -136,22 +142,22 @@ def _no_motion(name: str) -> SakugaError:
 
 def _read(
     scene: Scene,
-    body: Body,
+    body: RigAdapter,
     roles: Roles,
     action: Action | None,
     fps: float,
-    seen: keys.Points | None,
-) -> Task[Clip]:
-    source, playing = body.rig, keys.action_of(body.rig)
+    seen: actions.Points | None,
+) -> Task[SourceClip]:
+    source, playing = body.rig, actions.action_of(body.rig)
     first, last = _extent(source, action)
-    speed = fps / shots.of(scene, 0, 0).fps if fps else 1
+    speed = fps / frame_ranges.of(scene, 0, 0).fps if fps else 1
     start = floor(first + 1e-3)
-    frames = shots.of(scene, 0, ceil((last - start) / speed - 1e-3)).all
+    frames = frame_ranges.of(scene, 0, ceil((last - start) / speed - 1e-3)).all
 
-    def prepare(stand_in: Object) -> None:
-        layers.leave_out(stand_in)
+    def prepare(temp_copy: Object) -> None:
+        sway_layers.leave_out(temp_copy)
         if action:
-            pose.play_alone(stand_in, action, keys.slot_for(action, source))
+            pose.play_alone(temp_copy, action, actions.slot_for(action, source))
 
     pose.check_posable(source)
     times = np.minimum(start + frames * speed, last).tolist()
@@ -159,27 +165,27 @@ def _read(
     posed = pose.finite(source.name, motion.pose)
     place = motion.world[0]
     if np.ptp(motion.world, axis=0).any():
-        place = placement.of(motion.world, body.skeleton)
+        place = source_origin.of(motion.world, body.skeleton)
         posed = (inverted(place) @ motion.world)[:, None] @ posed
     skeleton = replace(body.skeleton, up=nearest_axis(unit(place[:3, :3].T) @ Z))
-    if not stance.has_legs(roles):
+    if not reference_pose.has_legs(roles):
         roles = _roles_in_motion(source, skeleton, posed) or roles
-    clip, roles = action or playing, stance.believed(skeleton, roles)
-    name, repeats = (clip or source).name, bool(clip and keys.has_cycles(clip))
-    return Clip(
+    clip, roles = action or playing, reference_pose.believed(skeleton, roles)
+    name, repeats = (clip or source).name, bool(clip and actions.has_cycles(clip))
+    return SourceClip(
         name, source.name, skeleton, roles, posed, start, clip == playing, repeats, source, clip
     )
 
 
 def _extent(source: Object, action: Action | None) -> tuple[float, float]:
     """The first and last frame of the action, or of all that the source plays."""
-    if action and not keys.moves_bones(action, source):
+    if action and not actions.moves_bones(action, source):
         raise SakugaError(f"'{action.name}' moves no bone of '{source.name}': choose another clip")
     if action:
         return action.frame_range[0], action.frame_range[1]
-    if ranges := keys.ranges_played(source):
+    if ranges := actions.ranges_played(source):
         return min(first for first, _ in ranges), max(last for _, last in ranges)
-    if keys.clips_of(source) and source.animation_data:
+    if actions.clips_of(source) and source.animation_data:
         raise SakugaError(f"'{source.name}' plays no animation: choose a Clip, or All Actions")
     raise _no_motion(source.name)
 
@@ -188,4 +194,4 @@ def _roles_in_motion(source: Object, skeleton: Skeleton, posed: Floats) -> Roles
     """Where neither names nor the rest pose show a body, some frame of the clip may."""
     frames = posed[np.unique(np.linspace(0, len(posed) - 1, 6, dtype=int))]
     found = (humanoid.roles(source, replace(skeleton, rest=each)) for each in frames)
-    return max(filter(stance.has_legs, found), key=len, default={})
+    return max(filter(reference_pose.has_legs, found), key=len, default={})

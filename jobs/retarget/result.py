@@ -9,21 +9,22 @@ import bpy
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import keys, pose, snapshot, timeline
+from ...bridge.animation import pose, snapshot
+from ...bridge.data import actions, timeline
 from ...errors import SakugaError
-from ...solvers.arrays import Z, unit
+from ...solvers.math.arrays import Z, unit
 from ...solvers.progress import Task
-from ...solvers.skeleton import nearest_axis
-from .. import shots
+from ...solvers.rig.skeleton import nearest_axis
+from ..core import frame_ranges
+from ..core.runner import Job
 from ..results.action_result import Seen
 from ..results.action_step import ActionStep
 from ..results.bake_args import BakeArgs
 from ..results.input_hash import InputHasher
 from ..results.input_key import InputKey
 from ..results.traced import Parts
-from ..runner import Job
 from . import bake, clips
-from .keying import Request
+from .convert import RetargetOptions
 
 
 class RetargetResult(ActionStep):
@@ -47,7 +48,7 @@ class RetargetResult(ActionStep):
         if not source:
             return run(scene, self.owner, self._read_file(args), request)
         clip = args.references.get("clip")
-        chosen = None if clip == keys.action_of(source) else clip
+        chosen = None if clip == actions.action_of(source) else clip
         return run(
             scene, self.owner, clips.read(scene, source, [chosen], request.source_fps), request
         )
@@ -66,7 +67,7 @@ class RetargetResult(ActionStep):
             _read_placement(parts["placement"], source)
             if "clip" not in args.references:
                 parts["strips"].motion(source)
-            elif clip and clip == keys.action_of(source):
+            elif clip and clip == actions.action_of(source):
                 parts["pose"].pose(source)
 
     def hash_inputs(self, thorough: bool, seen: Seen | None = None) -> InputKey:
@@ -83,13 +84,15 @@ class RetargetResult(ActionStep):
             return "Out of date, and cannot be made again: its source was deleted"
         return super().missing_input()
 
-    def _request(self, args: BakeArgs) -> Request:
-        return Request(**args.arguments["request"] | {"step": args.step or shots.step(self.scene)})
+    def _request(self, args: BakeArgs) -> RetargetOptions:
+        return RetargetOptions(
+            **args.arguments["request"] | {"step": args.step or frame_ranges.step(self.scene)}
+        )
 
     def _file(self) -> Path | None:
         return Path(name) if (name := self.args.arguments.get("file")) else None
 
-    def _read_file(self, args: BakeArgs) -> Task[list[clips.Clip]]:
+    def _read_file(self, args: BakeArgs) -> Task[list[clips.SourceClip]]:
         path, name = Path(args.arguments["file"]), args.arguments["clip"]
         found = yield from clips.from_files(bpy.context, [path])
         if len(found) == 1:
@@ -110,13 +113,13 @@ def _read_placement(hasher: InputHasher, source: Any) -> None:
 def run(
     scene: Scene,
     rig: Object,
-    reading: Task[list[clips.Clip]],
-    request: Request,
+    reading: Task[list[clips.SourceClip]],
+    request: RetargetOptions,
     seen: Seen | None = None,
 ) -> Job:
     """Retarget the clips that `reading` gives. `seen` has the keys that it reads on the way."""
     report, written = yield from bake.bake(scene, rig, reading, request)
-    step = None if request.step == shots.step(scene) else request.step
+    step = None if request.step == frame_ranges.step(scene) else request.step
     for clip, action in written:
         file = {} if clip.source else {"file": clip.owner, "clip": clip.name}
         BakeArgs(None, step, {"request": asdict(request), **file}).write(properties.of(action))

@@ -9,14 +9,15 @@ import numpy as np
 from bpy.types import Object
 
 from ... import properties
-from ...bridge import mmd_physics, pose, vrm_springs
-from ...bridge.importing import vrm as vrm_files
+from ...bridge.animation import pose
+from ...bridge.scene import mmd_physics, vrm_springs
+from ...bridge.scene.importing import vrm as vrm_files
 from ...properties import bones as bone_settings
 from ...properties.common import add_item
-from ...solvers.skeleton import Skeleton
-from ...solvers.sway import authored, from_mmd, from_vrm, search, sheets
+from ...solvers.rig.skeleton import Skeleton
+from ...solvers.sway import authored, cross_links, detect_by_name, from_mmd, from_vrm
 from ...solvers.sway.authored import AuthoredCollider, AuthoredPhysics
-from ...solvers.sway.kinds import FACTORS, KINDS, Feel
+from ...solvers.sway.presets import FACTORS, KINDS, SpringSettings
 from ...solvers.vrm import springs
 
 
@@ -42,8 +43,8 @@ def add_groups(
     """Put the bones of `kinds` in new groups with the author's settings. Returns their number."""
     bone_settings.number_all(rig)
     stored = [bone_settings.of(bone) for bone in pose.bones(rig)]
-    roots = search.chain_roots(skeleton, kinds)
-    links = sheets.along_joints(skeleton, kinds, physics.links)
+    roots = detect_by_name.chain_roots(skeleton, kinds)
+    links = cross_links.along_joints(skeleton, kinds, physics.links)
     linked_roots = {roots[bone] for pair in links.items() for bone in pair}
     members: dict[tuple[str, tuple[object, ...]], list[int]] = defaultdict(list)
     for bone, kind in sorted(kinds.items()):
@@ -67,22 +68,22 @@ def add_groups(
         feels = [
             authored.settings(
                 physics.bones[bone],
-                KINDS[kind].feel,
-                search.reach(skeleton, roots[bone]),
+                KINDS[kind].spring_settings,
+                detect_by_name.reach(skeleton, roots[bone]),
                 skeleton.size,
                 physics.metre,
             )
             for bone in bones
         ]
         group.use(authored.typical(feels))
-        for bone, feel in zip(bones, feels, strict=True):
+        for bone, spring_settings in zip(bones, feels, strict=True):
             stored[bone].group = group.uid
-            stored[bone].factors = _factors(feel, group.feel())
+            stored[bone].factors = _factors(spring_settings, group.spring_settings())
             stored[bone].link = stored[links[bone]].uid if bone in links else 0
     return len(members)
 
 
-def _factors(own: Feel, group: Feel) -> list[float]:
+def _factors(own: SpringSettings, group: SpringSettings) -> list[float]:
     pairs = ((np.max(getattr(each, name)) for each in (own, group)) for name in FACTORS)
     return [value / usual if usual else 1 for value, usual in pairs]
 

@@ -6,44 +6,53 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import keys, layer, objects, pose, vrm_springs
+from ...bridge.animation import pose, sway_layer
+from ...bridge.data import actions, objects
+from ...bridge.scene import vrm_springs
 from ...errors import SakugaError, check_size
 from ...properties import bones as bone_settings
-from ...solvers.arrays import Floats, inverted, length, mean_scale, unit
+from ...solvers.frames import FrameRange
+from ...solvers.math.arrays import Floats, inverted, length, mean_scale, unit
+from ...solvers.particles.world import to_metres
 from ...solvers.progress import Task
-from ...solvers.sway import swing
-from ...solvers.sway.strands import Strands
-from ...solvers.timing import Shot
-from ...solvers.verlet.world import to_metres
-from .. import humanoid, layers, surroundings, takeover
+from ...solvers.sway import simulation
+from ...solvers.sway.bone_chains import BoneChains
+from ..core.runner import Job, Report, counted
 from ..results import action_result
-from ..runner import Job, Report, counted
-from . import unflatten
-from .unflatten import FLATTENED
+from ..rig import humanoid, sway_layers, takeover
+from ..world import environment
+from . import from_action
+from .from_action import FLATTENED
 
-MOST_BONES = 5_000
+MAX_BONES = 5_000
 _SWITCHES = ("enabled", "mute")
 
 
-def read_unflattened(scene: Scene, rig: Object, shot: Shot) -> Task[swing.Inputs]:
+def read_unflattened(
+    scene: Scene, rig: Object, frame_range: FrameRange
+) -> Task[simulation.SwayInputs]:
     """The inputs, without the sway that a flattened action plays or has left on the bones."""
     leftovers = action_result.leftovers(rig, FLATTENED)
 
-    def rewound(stand_in: Object) -> None:
-        _set_values(stand_in, leftovers)
-        unflatten.rewind(stand_in)
+    def rewound(temp_copy: Object) -> None:
+        _set_values(temp_copy, leftovers)
+        from_action.rewind(temp_copy)
 
-    inputs = yield from read(scene, rig, shot, lambda copy: _set_values(copy, leftovers))
-    if not unflatten.is_needed(rig):
+    inputs = yield from read(scene, rig, frame_range, lambda copy: _set_values(copy, leftovers))
+    if not from_action.is_needed(rig):
         return inputs
-    return unflatten.with_strands_of(inputs, (yield from read(scene, rig, shot, rewound)).motion)
+    return from_action.with_strands_of(
+        inputs, (yield from read(scene, rig, frame_range, rewound)).motion
+    )
 
 
-def simulate(rig: Object, inputs: swing.Inputs, shot: Shot, is_preview: bool) -> Job:
-    offsets = yield from swing.swing(inputs)
+def simulate(
+    rig: Object, inputs: simulation.SwayInputs, frame_range: FrameRange, is_preview: bool
+) -> Job:
+    offsets = yield from simulation.swing(inputs)
     _set_values(rig, action_result.leftovers(rig, FLATTENED))
-    kept = write(rig, inputs, offsets, shot, is_preview)
-    text = f"Baked {counted(len(inputs.strands.bones), 'bone')} over {counted(len(shot), 'frame')}"
+    kept = write(rig, inputs, offsets, frame_range, is_preview)
+    text = f"Baked {counted(len(inputs.strands.bones), 'bone')} over {counted(len(frame_range), 'frame')}"
     return Report(f"{text}; the edited bake is kept as '{kept[0]}'", True) if kept else Report(text)
 
 
@@ -52,14 +61,17 @@ def clear(rig: Object) -> Report:
     sway = properties.of(rig).sway
     sway.auto_update, sway.inputs = False, ""
     _set_values(rig, action_result.leftovers(rig, FLATTENED))
-    if kept := layers.remove(rig):
+    if kept := sway_layers.remove(rig):
         return Report(f"Removed the sway; the edited bake is kept as '{kept[0]}'", warning=True)
     return Report("Removed the sway")
 
 
 def read(
-    scene: Scene, rig: Object, shot: Shot, prepare: Callable[[Object], None] = lambda _: None
-) -> Task[swing.Inputs]:
+    scene: Scene,
+    rig: Object,
+    frame_range: FrameRange,
+    prepare: Callable[[Object], None] = lambda _: None,
+) -> Task[simulation.SwayInputs]:
     """All that the simulation needs. `prepare` may give the rig's stand-in another action."""
     strands = strands_of(rig)
     pose.check_posable(rig)
@@ -68,26 +80,26 @@ def read(
     posed_by_ik: set[str] = set()
     keyed: list[tuple[float, bool]] = []
 
-    def unswayed(stand_in: Object) -> None:
+    def unswayed(temp_copy: Object) -> None:
         """IK counts as animation, except on bones that an MMD rigid body moves in its place."""
-        layers.leave_out(stand_in)
-        _check_ik(rig, stand_in, strands)
-        takeover.forget_vrm_pose(stand_in, posed_by_vrm)
-        _disable(takeover.physics_constraints(stand_in, swaying))
-        _disable(takeover.ik_constraints(stand_in, of_mmd))
-        posed_by_ik.update(*(chain for _, _, chain in takeover.ik_chains(stand_in, swaying)))
-        prepare(stand_in)
+        sway_layers.leave_out(temp_copy)
+        _check_ik(rig, temp_copy, strands)
+        takeover.forget_vrm_pose(temp_copy, posed_by_vrm)
+        _disable(takeover.physics_constraints(temp_copy, swaying))
+        _disable(takeover.ik_constraints(temp_copy, of_mmd))
+        posed_by_ik.update(*(chain for _, _, chain in takeover.ik_chains(temp_copy, swaying)))
+        prepare(temp_copy)
 
-    def without_ik(stand_in: Object) -> None:
-        unswayed(stand_in)
-        _disable(takeover.ik_constraints(stand_in, swaying))
+    def without_ik(temp_copy: Object) -> None:
+        unswayed(temp_copy)
+        _disable(takeover.ik_constraints(temp_copy, swaying))
 
     def watch(evaluated: Object) -> None:
         settings = properties.stored(evaluated).sway
         keyed.append((settings.influence, settings.reset))
 
-    sampling = pose.sample(scene, rig, shot.frames, unswayed, watch)
-    motion = (yield from takeover.without_vrm_springs(rig, sampling)).inbetweened(shot)
+    sampling = pose.sample(scene, rig, frame_range.frames, unswayed, watch)
+    motion = (yield from takeover.without_vrm_springs(rig, sampling)).inbetweened(frame_range)
     names = strands.skeleton.names
     usable = np.abs(np.linalg.det(motion.pose[:, strands.bones, :3, :3])).min(0) > 1e-18
     for bone in strands.bones[~usable]:
@@ -96,40 +108,44 @@ def read(
     holder = motion.to_world(strands.bones[strands.roots[:1]])
     metres = to_metres(strands.skeleton.size * float(np.median(mean_scale(holder))))
     own = objects.meshes_of(rig, scene, hidden_too=True)
-    world, carried_by = yield from surroundings.sample(scene, rig, shot, metres, motion, own)
+    world, carried_by = yield from environment.sample(scene, rig, frame_range, metres, motion, own)
     influence, resets = np.array(keyed).T
-    motion, timing, ik = motion.placed(metres), surroundings.timing(rig, shot), {}
+    motion, timing, ik = motion.placed(metres), environment.timing(rig, frame_range), {}
     if posed_by_ik:
-        sampling = pose.sample(scene, rig, shot.frames, without_ik)
-        plain = (yield from takeover.without_vrm_springs(rig, sampling)).inbetweened(shot)
+        sampling = pose.sample(scene, rig, frame_range.frames, without_ik)
+        plain = (yield from takeover.without_vrm_springs(rig, sampling)).inbetweened(frame_range)
         for bone in sorted(map(names.index, posed_by_ik)):
             added = inverted(plain.in_parent(bone)) @ motion.in_parent(bone)
             ik[bone] = unit(added[:, :3, :3].swapaxes(1, 2)).swapaxes(1, 2)
-    return swing.Inputs(strands, motion, world, carried_by, resets > 0, influence, timing, ik)
+    return simulation.SwayInputs(
+        strands, motion, world, carried_by, resets > 0, influence, timing, ik
+    )
 
 
 def write(
     rig: Object,
-    inputs: swing.Inputs,
+    inputs: simulation.SwayInputs,
     offsets: Floats,
-    shot: Shot,
+    frame_range: FrameRange,
     preview: bool = False,
 ) -> list[str]:
     """Replace the rig's layer. Returns the names of edited bakes, which are kept."""
-    kept = layers.replace(rig, swaying_names(inputs.strands), rotated_names(inputs), offsets, shot)
+    kept = sway_layers.replace(
+        rig, swaying_names(inputs.strands), rotated_names(inputs), offsets, frame_range
+    )
     sway = properties.stamp(rig).sway
-    layer.label(sway.layer, preview)
+    sway_layer.label(sway.layer, preview)
     return kept
 
 
-def strands_of(rig: Object) -> Strands:
+def strands_of(rig: Object) -> BoneChains:
     skeleton = pose.skeleton(rig)
     groups = {group.uid: group for group in properties.of(rig).sway.groups if group.enabled}
     stored = [bone_settings.of(bone) for bone in pose.bones(rig)]
     bones = [bone for bone, settings in enumerate(stored) if settings.group in groups]
     if not bones:
         raise SakugaError(f"'{rig.name}' has no bones in an enabled sway group: run Set Up Sway")
-    check_size(f"'{rig.name}'", len(bones), MOST_BONES, "swaying bones", "disable a group")
+    check_size(f"'{rig.name}'", len(bones), MAX_BONES, "swaying bones", "disable a group")
 
     tips = skeleton.local(np.array(bones), skeleton.tips[bones])
     for point, bone in enumerate(bones):
@@ -147,8 +163,8 @@ def strands_of(rig: Object) -> Strands:
         for point, bone in enumerate(bones)
         if stored[bone].link in point_of and groups[in_group[point]].linked
     ]
-    feels = {uid: group.feel() for uid, group in groups.items()}
-    return Strands(
+    feels = {uid: group.spring_settings() for uid, group in groups.items()}
+    return BoneChains(
         skeleton,
         np.array(bones),
         tips,
@@ -159,18 +175,18 @@ def strands_of(rig: Object) -> Strands:
     )
 
 
-def swaying_names(strands: Strands) -> list[str]:
+def swaying_names(strands: BoneChains) -> list[str]:
     return [strands.skeleton.names[bone] for bone in strands.bones]
 
 
-def rotated_names(inputs: swing.Inputs) -> list[str]:
+def rotated_names(inputs: simulation.SwayInputs) -> list[str]:
     """The bones that a swing gives rotations for, in its order."""
     return [inputs.strands.skeleton.names[bone] for bone in inputs.bones]
 
 
 def _set_values(obj: Object, values: Mapping[str, Iterable[float]]) -> None:
     for path, value in values.items():
-        keys.set_value(obj, path, value)
+        actions.set_value(obj, path, value)
 
 
 def _mmd_bones(rig: Object) -> set[str]:
@@ -184,12 +200,14 @@ def _disable(constraints: Iterable[takeover.OnBone]) -> None:
         constraint.enabled = False
 
 
-def _check_ik(rig: Object, stand_in: Object, strands: Strands) -> None:
+def _check_ik(rig: Object, temp_copy: Object, strands: BoneChains) -> None:
     """IK is switched off for sway, unless it is a limb's, or its switch is keyed."""
     swaying, skeleton = swaying_names(strands), strands.skeleton
-    for owner, constraint, chain in takeover.ik_chains(stand_in, swaying):
+    for owner, constraint, chain in takeover.ik_chains(temp_copy, swaying):
         parts = {skeleton.names[bone] for bone in humanoid.roles(rig, skeleton).values()}
-        is_keyed = any(keys.is_animated(rig, constraint.path_from_id(each)) for each in _SWITCHES)
+        is_keyed = any(
+            actions.is_animated(rig, constraint.path_from_id(each)) for each in _SWITCHES
+        )
         if is_keyed or owner.name in parts:
             name = next(each for each in swaying if each in chain)
             raise SakugaError(

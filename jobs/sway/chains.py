@@ -3,17 +3,21 @@
 import numpy as np
 from bpy.types import Object
 
-from ...bridge import objects, skin
-from ...solvers.arrays import Bools, Floats, length
-from ...solvers.skeleton import Skeleton
-from ...solvers.sway import search, sleeves
+from ...bridge.data import objects
+from ...bridge.scene import skin
+from ...solvers.math.arrays import Bools, Floats, length
+from ...solvers.rig.skeleton import Skeleton
+from ...solvers.sway import detect_by_name, sleeves
 from ...solvers.sway.authored import AuthoredPhysics
 
 
 def guessed(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> dict[int, str]:
     """By names and structure. `points` and `weights` are the skin's."""
     weighted = weights.sum(0) > 0
-    found, moves = search.find(skeleton, weighted), _moves_something(rig, skeleton, weighted)
+    found, moves = (
+        detect_by_name.find(skeleton, weighted),
+        _moves_something(rig, skeleton, weighted),
+    )
     tips = {bone for bone in found if not (moves[bone] or skeleton.children[bone])}
     sleeve_bones = [bone for bone, kind in found.items() if kind == "SLEEVE"]
     left_out = (
@@ -35,15 +39,17 @@ def authored(
         # Version 0.x swings all that is below a listed bone, which may only gather the chains.
         spans = length(skeleton.tips - skeleton.heads) / skeleton.size
         for bone in sorted(bones):
-            if spans[bone] < 1e-3 or search.is_hub(skeleton, bone, bones):
+            if spans[bone] < 1e-3 or detect_by_name.is_hub(skeleton, bone, bones):
                 bones.remove(bone)
-    return search.classify(skeleton, bones, weighted)
+    return detect_by_name.classify(skeleton, bones, weighted)
 
 
 def _moves_something(rig: Object, skeleton: Skeleton, weighted: Bools) -> Bools:
     """Whether the bone, or one below it, moves a mesh or is read by another bone's constraint."""
     if not weighted.any():  # Without a mesh, only its name marks a bone as a tip.
-        return ~np.array([search.is_end(skeleton, bone, weighted) for bone in range(len(weighted))])
+        return ~np.array(
+            [detect_by_name.is_end(skeleton, bone, weighted) for bone in range(len(weighted))]
+        )
     meshes = (obj for obj in objects.descendants(rig) if obj.type == "MESH")
     followed = {skin.carrying_bone(obj, rig) for obj in meshes if objects.may_render(obj)}
     followed |= {

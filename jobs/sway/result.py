@@ -3,20 +3,21 @@
 import bpy
 
 from ... import properties
-from ...bridge import layer
+from ...bridge.animation import sway_layer
+from ...solvers.frames import FrameRange
 from ...solvers.progress import Task
-from ...solvers.sway import swing
-from ...solvers.timing import Shot
-from .. import shots, takeover
+from ...solvers.sway import simulation
+from ..core import frame_ranges
+from ..core.runner import Job
 from ..results.action_result import is_baked_for
 from ..results.action_step import ActionStep
 from ..results.bake_args import BakeArgs
 from ..results.input_key import InputKey
 from ..results.sampled import SampledResult, frames_key
 from ..results.traced import Parts, TracedResult
-from ..runner import Job
-from . import bake, flatten
-from .unflatten import FLATTENED
+from ..rig import takeover
+from . import bake, to_action
+from .from_action import FLATTENED
 
 
 class SwayResult(SampledResult):
@@ -25,26 +26,28 @@ class SwayResult(SampledResult):
     def exists(self) -> bool:
         return self.owner.type == "ARMATURE" and bool(self.record.auto_update or self.record.layer)
 
-    def read(self, shot: Shot) -> Task[swing.Inputs]:
-        return bake.read_unflattened(self.scene, self.owner, shot)
+    def read(self, frame_range: FrameRange) -> Task[simulation.SwayInputs]:
+        return bake.read_unflattened(self.scene, self.owner, frame_range)
 
-    def key_of(self, inputs: swing.Inputs, shot: Shot) -> InputKey:
+    def key_of(self, inputs: simulation.SwayInputs, frame_range: FrameRange) -> InputKey:
         chains, motion = inputs.strands, inputs.motion
-        settings = chains.feels, chains.factors, inputs.timing, shot.step
+        settings = chains.feels, chains.factors, inputs.timing, frame_range.step
         layout = chains.bones, chains.tips, chains.groups, chains.links, inputs.carried_by
         by_frame = motion.world, motion.pose[:, chains.bones], inputs.resets, inputs.influence
-        return frames_key(inputs.world, shot, (*settings, *layout), by_frame)
+        return frames_key(inputs.world, frame_range, (*settings, *layout), by_frame)
 
-    def simulate(self, inputs: swing.Inputs, shot: Shot, is_preview: bool) -> Job:
-        return bake.simulate(self.owner, inputs, shot, is_preview)
+    def simulate(
+        self, inputs: simulation.SwayInputs, frame_range: FrameRange, is_preview: bool
+    ) -> Job:
+        return bake.simulate(self.owner, inputs, frame_range, is_preview)
 
-    def is_complete(self, inputs: swing.Inputs, shot: Shot) -> bool:
+    def is_complete(self, inputs: simulation.SwayInputs, frame_range: FrameRange) -> bool:
         is_fought = takeover.is_needed(self.owner, bake.swaying_names(inputs.strands))
-        return layer.of(self.owner) is not None and not is_fought
+        return sway_layer.of(self.owner) is not None and not is_fought
 
     def is_hand_edited(self) -> bool:
-        baked = layer.of(self.owner)
-        return bool(baked and layer.is_edited(baked))
+        baked = sway_layer.of(self.owner)
+        return bool(baked and sway_layer.is_edited(baked))
 
 
 class FlattenedSwayResult(ActionStep):
@@ -53,8 +56,8 @@ class FlattenedSwayResult(ActionStep):
     job = FLATTENED
 
     def bake(self, args: BakeArgs) -> Job:
-        job = flatten.every if args.arguments["all_actions"] else flatten.one
-        return job(self.scene, self.owner, args.shot(shots.whole(self.scene)))
+        job = to_action.every if args.arguments["all_actions"] else to_action.one
+        return job(self.scene, self.owner, args.frame_range(frame_ranges.whole(self.scene)))
 
     def made(self) -> list[TracedResult]:
         """With All Actions there are several, and the rig may play none of them."""
@@ -64,7 +67,7 @@ class FlattenedSwayResult(ActionStep):
 
     def read_inputs(self, parts: Parts) -> None:
         rig = self.rig_part(parts)
-        rig.note(self.args.arguments["all_actions"] or self.shot)
+        rig.note(self.args.arguments["all_actions"] or self.frame_range)
         own = properties.stored(self.owner)
         for settings in (*own.sway.groups, *own.colliders, own.world):
             rig.settings(settings)

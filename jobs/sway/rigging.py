@@ -7,28 +7,31 @@ import numpy as np
 from bpy.types import Context, Object
 
 from ... import properties
-from ...bridge import buffers, meshes, objects, pose, skin
+from ...bridge.animation import pose
+from ...bridge.data import buffers, meshes, objects
+from ...bridge.scene import skin
 from ...errors import SakugaError, check_size
 from ...properties import bones as bone_settings
-from ...solvers import names
-from ...solvers.arrays import Bools, Floats, Ints, transformed
+from ...solvers.body.bone_capsules import fleshed
 from ...solvers.body.skin import limited
-from ...solvers.body.wrap import fleshed
-from ...solvers.mannequin.figure import chain
-from ...solvers.skeleton import Skeleton
+from ...solvers.mannequin.proportions import chain
+from ...solvers.math.arrays import Bools, Floats, Ints, transformed
+from ...solvers.math.topology import weld
+from ...solvers.rig import names
+from ...solvers.rig.skeleton import Skeleton
 from ...solvers.sway import rigging
-from ...solvers.sway.kinds import KINDS, LONG
-from ...solvers.topology import weld
-from .. import colliders, humanoid
-from ..runner import Report, counted
+from ...solvers.sway.presets import KINDS, LONG
+from ..core.runner import Report, counted
+from ..rig import humanoid
+from ..world import colliders
 from . import setup
 
-MOST_VERTICES = 200_000
+MAX_VERTICES = 200_000
 _BONE_NAMES = {"LONG_HAIR": "hair", "SKIRT": "skirt", "CAPE": "cape"}
 
 
 @dataclass(frozen=True)
-class Request:
+class RiggingOptions:
     kind: str
     chains: int
     bones: int
@@ -36,7 +39,7 @@ class Request:
     only_selected: bool
 
 
-def add_chains(context: Context, obj: Any, request: Request) -> Report:
+def add_chains(context: Context, obj: Any, request: RiggingOptions) -> Report:
     with objects.in_object_mode(context):
         rig = _rig_for(context, obj)
         skeleton, mesh = pose.skeleton(rig), meshes.triangles(obj.data)
@@ -124,11 +127,11 @@ def _rig_for(context: Context, obj: Any) -> Object:
         raise SakugaError(f"Other objects share the mesh of '{obj.name}': make it single-user")
     if rig.name not in context.view_layer.objects:
         raise SakugaError(f"'{rig.name}' is not in this view layer: include its collection")
-    check_size(f"'{obj.name}'", len(obj.data.vertices), MOST_VERTICES, "vertices", "decimate it")
+    check_size(f"'{obj.name}'", len(obj.data.vertices), MAX_VERTICES, "vertices", "decimate it")
     return rig
 
 
-def _part(obj: Any, mesh: meshes.Triangles, request: Request) -> Bools:
+def _part(obj: Any, mesh: meshes.Triangles, request: RiggingOptions) -> Bools:
     """The vertices of the material, else the selected ones, else all; and their twins at seams."""
     part = buffers.read(obj.data.vertices, "select", dtype=bool)
     if request.material:
@@ -153,7 +156,7 @@ def _part(obj: Any, mesh: meshes.Triangles, request: Request) -> Bools:
     return part
 
 
-def _kind(obj: Object, request: Request) -> str | None:
+def _kind(obj: Object, request: RiggingOptions) -> str | None:
     if request.kind != "AUTO":
         return request.kind
     name = request.material or obj.name

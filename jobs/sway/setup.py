@@ -9,17 +9,19 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import objects, pose
+from ...bridge.animation import pose
+from ...bridge.data import objects
 from ...errors import SakugaError
 from ...properties import bones as bone_settings
 from ...properties.common import remove_item
-from ...solvers.arrays import Floats, dot, length, unit
-from ...solvers.skeleton import Skeleton
-from ...solvers.sway import sheets, sleeves
+from ...solvers.math.arrays import Floats, dot, length, unit
+from ...solvers.rig.skeleton import Skeleton
+from ...solvers.sway import cross_links, sleeves
 from ...solvers.sway.authored import AuthoredPhysics, authored_tip
-from ...solvers.sway.kinds import FACTORS, KINDS
-from .. import colliders, layers
-from ..runner import Report, counted
+from ...solvers.sway.presets import FACTORS, KINDS
+from ..core.runner import Report, counted
+from ..rig import sway_layers
+from ..world import colliders
 from . import authored, chains
 
 Figure = tuple[Skeleton, Floats, Floats]
@@ -92,7 +94,7 @@ def _use_guessed(rig: Object, skeleton: Skeleton, kinds: dict[int, str]) -> None
             if len(cuffs) == len(members(rig, group)):
                 group.collides = "NONE"  # The hips would push the cuff of a hanging arm open.
             for bone in cuffs:
-                factor = sleeves.ALONG_ARM_LIMIT / kind.feel.angle_limit
+                factor = sleeves.ALONG_ARM_LIMIT / kind.spring_settings.angle_limit
                 bone_settings.of(bones[bone]).factors[FACTORS.index("angle_limit")] = factor
 
 
@@ -125,7 +127,7 @@ def finish(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats, ref
     bones = [bone_settings.of(bone) for bone in pose.bones(rig)]
     for group in properties.stamp(rig).sway.groups:
         own = {bone for bone, stored in enumerate(bones) if stored.group == group.uid}
-        links = sheets.links(skeleton, own)
+        links = cross_links.links(skeleton, own)
         for bone in own:
             if not bones[bone].use_tip:
                 tip = _tip(skeleton, bone, points[weights[:, bone] > 0.4])
@@ -173,7 +175,7 @@ def remove_group(scene: Scene, rig: Object) -> Report:
     sway.active_group = max(sway.active_group - 1, 0)
     if not sway.groups:
         sway.auto_update = False
-        layers.remove(rig)
+        sway_layers.remove(rig)
     return Report(f"Removed '{name}'")
 
 

@@ -14,13 +14,14 @@ from typing import Any, NamedTuple
 import bpy
 from bpy.types import Depsgraph, Scene
 
-from ...bridge import layer, objects
+from ...bridge.animation import sway_layer
+from ...bridge.data import objects
 from ...errors import SakugaError
 from .. import migration
+from ..core.runner import Job, Report, Runner
 from ..physics import starts
 from ..results.bake_args import release_deleted_objects
 from ..results.base import OUT_OF_DATE, BakedResult
-from ..runner import Job, Report, Runner
 from . import kinds
 from .changes import Changes
 from .other_scenes import OtherScenes
@@ -210,7 +211,7 @@ def _before_save(*_: Any) -> None:
     """A saved file gets the exact bake, never a preview, and nothing that has been deleted."""
     catch_up(bakes_only=True)
     release_deleted_objects()
-    layer.discard(filter(layer.is_layer, bpy.data.objects))  # Those of deleted rigs.
+    sway_layer.discard(filter(sway_layer.is_layer, bpy.data.objects))  # Those of deleted rigs.
 
 
 def _before_render(scene: Scene, *_: Any) -> None:

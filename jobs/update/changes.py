@@ -4,8 +4,8 @@ from typing import Any
 
 from bpy.types import Depsgraph, Scene
 
-from ...bridge import camera
-from .. import shots
+from ...bridge.scene import camera
+from ..core import frame_ranges
 from ..results.base import Change
 
 
@@ -31,7 +31,7 @@ class Changes:
     def take(self, scene: Scene) -> Change:
         """All that has changed since the last call."""
         render, uids = scene.render, self._uids
-        timing = scene.session_uid, len(scene.objects), shots.timing(scene)
+        timing = scene.session_uid, len(scene.objects), frame_ranges.timing(scene)
         framing = render.resolution_x, render.resolution_y, scene.camera, camera.cuts(scene)
         objects = [obj for obj in scene.objects if obj.session_uid in uids] if uids else []
         change = Change(

@@ -6,7 +6,7 @@ from ... import properties
 from ..cel.result import ToneMeshResult
 from ..cloth.result import ClothResult
 from ..crowd.result import CrowdResult
-from ..feet.result import FootLockResult
+from ..foot_lock.result import FootLockResult
 from ..ik.body_goals import BodyGoalsResult
 from ..ik.result import IKResult
 from ..lines.result import LinesResult

@@ -8,8 +8,8 @@ from bpy.types import Scene
 
 from ...errors import SakugaError
 from ...solvers.progress import finish
+from ..core.runner import Job, Report
 from ..results.base import BakedResult
-from ..runner import Job, Report
 from . import kinds
 
 

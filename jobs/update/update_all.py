@@ -5,11 +5,11 @@ from contextlib import suppress
 from bpy.types import Scene
 
 from ...errors import SakugaError
+from ..core.runner import Job, Report, counted
 from ..results.base import OUT_OF_DATE
-from ..runner import Job, Report, counted
 from . import kinds
 
-MOST_ROUNDS = 3
+MAX_ROUNDS = 3
 """A result may depend on a later one: a hand reaches for a prop, and a crowd carries hulls."""
 
 
@@ -17,7 +17,7 @@ def update(scene: Scene) -> Job:
     """A result that is kept, or cannot be made, is named and stops no other."""
     done: set[tuple[str, str]] = set()
     warnings: list[str] = []
-    for _ in range(MOST_ROUNDS):
+    for _ in range(MAX_ROUNDS):
         rebaked, problems = set(), []
         for each in kinds.results(scene):
             # By name, since hulls and cut tones are replaced by new objects.

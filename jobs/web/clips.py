@@ -10,14 +10,14 @@ import bpy
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from ...bridge import keys
-from ...bridge.web import looping
+from ...bridge.data import actions
 from ...errors import SakugaError
-from ...solvers import names
-from ...solvers.timing import Shot
-from .. import shots
+from ...solvers.frames import FrameRange
+from ...solvers.rig import names
+from ..core import frame_ranges
+from ..core.runner import Report, counted
 from ..results import action_stack
-from ..runner import Report, counted
+from . import loop_detection
 
 TIMELINE = "Timeline"
 _GREETINGS = ("wave", "hello", "greet", "cheer", "bow", "挨拶")
@@ -25,29 +25,33 @@ _MISHAPS = ("death", "die", "dead", "hit", "hurt", "fall", "死")
 
 
 @dataclass(frozen=True)
-class Clip:
+class ClipSelection:
     name: str
     action: Action | None
     """None for the scene as it plays."""
-    shot: Shot
+    frame_range: FrameRange
     loops: bool
 
     @property
     def times(self) -> list[float]:
         """Whole frames, but for an end that lies between two."""
-        first, last = self.action.frame_range if self.action else (self.shot.start, self.shot.end)
-        return self.shot.all.clip(first, last).tolist()
+        first, last = (
+            self.action.frame_range
+            if self.action
+            else (self.frame_range.start, self.frame_range.end)
+        )
+        return self.frame_range.all.clip(first, last).tolist()
 
 
 @dataclass(frozen=True)
-class Programme:
-    clips: list[Clip]
+class Playlist:
+    clips: list[ClipSelection]
     idle: int | None
     one_shot: int | None
 
 
 @dataclass(frozen=True)
-class Wish:
+class ClipOptions:
     """The clips that the caller names. The stored settings decide what is left out."""
 
     clips: Sequence[str]
@@ -64,13 +68,13 @@ def offered(rig: Object) -> list[Action]:
     def inputs(obj: Object) -> set[Action]:
         return {properties.stored(result).source for result in action_stack.of(obj)}
 
-    held = {keys.action_of(rig), *(strip.action for strip in keys.strips(rig))}
+    held = {actions.action_of(rig), *(strip.action for strip in actions.strips(rig))}
     foreign = set().union(*map(inputs, bpy.data.objects)) - inputs(rig)
     passed_over = foreign.union(action_stack.of(rig)) - held
-    return [action for action in keys.clips_of(rig) if action not in passed_over]
+    return [action for action in actions.clips_of(rig) if action not in passed_over]
 
 
-def choose(scene: Scene, rig: Object, wish: Wish) -> Programme:
+def choose(scene: Scene, rig: Object, wish: ClipOptions) -> Playlist:
     own = sorted(_with_keys(offered(rig)), key=lambda action: _in_order(action.name))
     marks = [(name, "LOOP") for name in (*wish.loop, wish.idle) if name]
     marks += [(name, "ONCE") for name in (*wish.once, wish.one_shot) if name]
@@ -80,8 +84,8 @@ def choose(scene: Scene, rig: Object, wish: Wish) -> Programme:
             raise SakugaError(f"'{name}' cannot both loop and play once: choose one")
     ticked = (action for action in own if properties.of(action).web.export)
     listed = [_named(rig, own, name) for name in wish.clips] or ticked
-    actions = list(dict.fromkeys([*listed, *playbacks]))
-    if own and not actions and not wish.timeline:
+    candidates = list(dict.fromkeys([*listed, *playbacks]))
+    if own and not candidates and not wish.timeline:
         raise SakugaError(f"No clip of '{rig.name}' is chosen: tick one in the Web Page panel")
 
     settings = properties.of(rig).web
@@ -89,26 +93,28 @@ def choose(scene: Scene, rig: Object, wish: Wish) -> Programme:
     def part(name: str, stored: Action | None, playback: str) -> int | None:
         """The number of the idle clip or the one-shot, unless an argument says otherwise."""
         action = _named(rig, own, name) if name else stored
-        fits = action and action in actions and playbacks.setdefault(action, playback) == playback
-        return actions.index(action) if action and fits else None
+        fits = (
+            action and action in candidates and playbacks.setdefault(action, playback) == playback
+        )
+        return candidates.index(action) if action and fits else None
 
     idle, one_shot = (
         part(wish.idle, settings.idle, "LOOP"),
         part(wish.one_shot, settings.one_shot, "ONCE"),
     )
-    clips = [_clip(scene, action, playbacks.get(action)) for action in actions]
-    if wish.timeline or not actions:
-        clips.append(Clip(TIMELINE, None, shots.whole(scene), True))
+    clips = [_clip(scene, action, playbacks.get(action)) for action in candidates]
+    if wish.timeline or not candidates:
+        clips.append(ClipSelection(TIMELINE, None, frame_ranges.whole(scene), True))
     return _programme(clips, idle, one_shot)
 
 
-def _programme(clips: list[Clip], idle: int | None, one_shot: int | None) -> Programme:
+def _programme(clips: list[ClipSelection], idle: int | None, one_shot: int | None) -> Playlist:
     """Fill the parts that are still open."""
 
     def plainness(number: int) -> tuple[bool, bool, int]:
         clip = clips[number]
-        says_idle = names.says(clip.name, looping.IDLE)
-        return not says_idle, len(clip.shot) == 1, len(names.words(clip.name)) * says_idle
+        says_idle = names.says(clip.name, loop_detection.IDLE)
+        return not says_idle, len(clip.frame_range) == 1, len(names.words(clip.name)) * says_idle
 
     def rudeness(number: int) -> int:
         name = clips[number].name
@@ -120,7 +126,7 @@ def _programme(clips: list[Clip], idle: int | None, one_shot: int | None) -> Pro
     if one_shot is None:
         shots_at = (number for number, clip in enumerate(clips) if not clip.loops)
         one_shot = min(shots_at, key=rudeness, default=None)
-    return Programme(clips, idle, one_shot)
+    return Playlist(clips, idle, one_shot)
 
 
 def tick_all(rig: Object, export: bool) -> Report:
@@ -130,8 +136,8 @@ def tick_all(rig: Object, export: bool) -> Report:
     return Report(f"{'Chose' if export else 'Left out'} {counted(len(editable), 'clip')}")
 
 
-def _with_keys(actions: list[Action]) -> list[Action]:
-    return [action for action in actions if any(keys.all_curves(action))]
+def _with_keys(candidates: list[Action]) -> list[Action]:
+    return [action for action in candidates if any(actions.all_curves(action))]
 
 
 def _in_order(name: str) -> list[Any]:
@@ -142,19 +148,19 @@ def _in_order(name: str) -> list[Any]:
 def _named(rig: Object, own: list[Action], name: str) -> Action:
     """One of the rig's clips, or another rig's action that moves its bones too."""
     fitting = (each for each in bpy.data.actions if each.name == name)
-    found = next((each for each in fitting if each in own or keys.moves_bones(each, rig)), None)
+    found = next((each for each in fitting if each in own or actions.moves_bones(each, rig)), None)
     if found is None:
         raise SakugaError(f"'{rig.name}' has no clip named '{name}': choose one of its actions")
     return found
 
 
-def _clip(scene: Scene, action: Action, playback: str | None) -> Clip:
+def _clip(scene: Scene, action: Action, playback: str | None) -> ClipSelection:
     playback = playback or properties.of(action).web.playback
     # Importers leave ends such as 24.000002.
     first, last = (round(end, 3) for end in action.frame_range)
-    shot = _shot(scene, floor(first), ceil(last))
-    return Clip(action.name, action, shot, looping.is_loop(action, playback))
+    frame_range = _frame_range(scene, floor(first), ceil(last))
+    return ClipSelection(action.name, action, frame_range, loop_detection.is_loop(action, playback))
 
 
-def _shot(scene: Scene, start: int, end: int) -> Shot:
-    return shots.of(scene, start, end, shots.step(scene))
+def _frame_range(scene: Scene, start: int, end: int) -> FrameRange:
+    return frame_ranges.of(scene, start, end, frame_ranges.step(scene))

@@ -4,30 +4,30 @@ from collections.abc import Sequence
 
 from bpy.types import Object
 
-from ...bridge import keys
-from ...bridge.web.losses import Loss
-from ...solvers.web.model import Piece
-from .clips import Clip
-from .figure import Figure
+from ...bridge.data import actions
+from ...solvers.web.model import ExportedMesh
+from .clips import ClipSelection
+from .rest_character import RestCharacter
+from .unsupported import Loss
 
-MOST_POINTS = 2_000_000
+MAX_POINTS = 2_000_000
 """Vertices times frames, over all meshes and clips: 48 MB."""
 
 
 def share_out(
-    rig: Object, figure: Figure, clips: Sequence[Clip]
-) -> tuple[list[dict[Object, Piece]], list[Loss]]:
+    rig: Object, figure: RestCharacter, clips: Sequence[ClipSelection]
+) -> tuple[list[dict[Object, ExportedMesh]], list[Loss]]:
     """For each clip, the parts that are draped in it; and what that leaves out.
 
     A bake fits only what the scene plays: the timeline, and the rig's present action.
     """
-    fits = [clip.action in (None, keys.action_of(rig)) for clip in clips]
-    frames = sum(len(clip.shot) for clip, fit in zip(clips, fits, strict=True) if fit)
-    room, worn, lost = MOST_POINTS, {}, []
+    fits = [clip.action in (None, actions.action_of(rig)) for clip in clips]
+    frames = sum(len(clip.frame_range) for clip, fit in zip(clips, fits, strict=True) if fit)
+    room, worn, lost = MAX_POINTS, {}, []
     for obj, piece in figure.cloth.items():
         points = frames * piece.exported.shape[1]
         if points > room:
-            lost.append((f"cloth past {MOST_POINTS:,} vertices times frames", obj.name))
+            lost.append((f"cloth past {MAX_POINTS:,} vertices times frames", obj.name))
             continue
         room, worn[obj] = room - points, piece
         if not all(fits):

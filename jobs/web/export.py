@@ -9,22 +9,25 @@ import numpy as np
 from bpy.types import Object, Scene, ViewLayer
 
 from ... import properties
-from ...bridge import looks, pose, timeline
-from ...bridge.web.losses import Loss
+from ...bridge.animation import pose
+from ...bridge.data import timeline
 from ...errors import check_size
-from ...solvers import names, rotations
-from ...solvers.arrays import Floats, Z, turned
+from ...solvers.math import rotations
+from ...solvers.math.arrays import Floats, Z, turned
 from ...solvers.progress import Progress, Task
-from ...solvers.web import layout
-from ...solvers.web.model import Acting, Morph, Take
+from ...solvers.rig import names
+from ...solvers.web import serialize
+from ...solvers.web.model import ExportedClip, Morph, SampledClip
 from ...solvers.web.skinning import Skin
-from .. import files
-from ..cel.choice import over_the_shoulder
-from ..runner import Job, Report, counted
-from . import clips, cloth, figure, morphs, page
-from .acting import Actor
+from ..cel import style_nodes
+from ..cel.targets import over_the_shoulder
+from ..core import files
+from ..core.runner import Job, Report, counted
+from . import clips, cloth, morphs, page, rest_character
+from .sample_clips import ClipSampler
+from .unsupported import Loss
 
-MOST_MATRICES = 2_000_000
+MAX_MATRICES = 2_000_000
 """Joints times frames, over all clips: 96 MB."""
 THREE_QUARTERS = radians(25)
 """How far round from the character's front the page opens."""
@@ -32,12 +35,12 @@ _GENERIC = {"armature", "rig", "metarig", "skeleton", "root", "human", "characte
 
 
 @dataclass(frozen=True)
-class Request:
+class WebOptions:
     """The operator's arguments."""
 
     filepath: str
     format: str
-    wish: clips.Wish
+    wish: clips.ClipOptions
     title: str
     sway: bool
     outline: float
@@ -45,19 +48,19 @@ class Request:
     texture_size: int
 
 
-def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: Request) -> Job:
+def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: WebOptions) -> Job:
     path = files.checked(with_suffix(request.filepath, request.format), _suffix(request.format))
     pose.check_posable(rig)
     programme = clips.choose(scene, rig, request.wish)
     actions = [clip.action for clip in programme.clips if clip.action]
-    body = figure.read(scene, view_layer, rig, actions, request.texture_size)
+    body = rest_character.read(scene, view_layer, rig, actions, request.texture_size)
     joints = {joint for piece in body.pieces for joint in piece.joints}
-    size = len(joints) * sum(len(clip.shot) for clip in programme.clips)
-    check_size(f"'{rig.name}'", size, MOST_MATRICES, "matrices", "export fewer clips")
+    size = len(joints) * sum(len(clip.frame_range) for clip in programme.clips)
+    check_size(f"'{rig.name}'", size, MAX_MATRICES, "matrices", "export fewer clips")
     yield Progress("Reading meshes", 1, 1)
 
     worn, undraped = cloth.share_out(rig, body, programme.clips)
-    actor = Actor(scene, rig, body, actions, request.sway)
+    actor = ClipSampler(scene, rig, body, actions, request.sway)
     actings = yield from _act(list(map(actor.act, programme.clips, worn)))
     skin = Skin.of(body.pieces, actings)
     targets, unshaped = morphs.read(scene, rig, body, actings)
@@ -66,9 +69,9 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: Request) -
         for clip, acting in zip(programme.clips, actings, strict=True)
     ]
     front = turned(actings[programme.idle or 0].world[0], pose.skeleton(rig).forward)
-    show = layout.Show(
+    show = serialize.ExportedScene(
         request.title or _title(rig, path),
-        programme.clips[0].shot.fps * timeline.speed(scene),
+        programme.clips[0].frame_range.fps * timeline.speed(scene),
         skin,
         targets,
         _tones(scene, body),
@@ -79,7 +82,7 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: Request) -
         request.outline,
         request.outline_colour,
     )
-    written = page.FORMATS[request.format](path, *layout.lay_out(show))
+    written = page.FORMATS[request.format](path, *serialize.lay_out(show))
     files.write(written)
     megabytes = sum(map(len, written.values())) / 1e6
     text = f"Wrote {counted(len(takes), 'clip')} to {path} ({megabytes:.1f} MB)"
@@ -105,7 +108,7 @@ def with_suffix(filepath: str, kind: str) -> str:
     )
 
 
-def _act(tasks: Sequence[Task[Acting]]) -> Task[list[Acting]]:
+def _act(tasks: Sequence[Task[SampledClip]]) -> Task[list[SampledClip]]:
     """With one count of progress for all the clips."""
     actings = []
     for number, task in enumerate(tasks):
@@ -118,10 +121,14 @@ def _act(tasks: Sequence[Task[Acting]]) -> Task[list[Acting]]:
     return actings
 
 
-def _take(clip: clips.Clip, matrices: Floats, acting: Acting, targets: Sequence[Morph]) -> Take:
+def _take(
+    clip: clips.ClipSelection, matrices: Floats, acting: SampledClip, targets: Sequence[Morph]
+) -> ExportedClip:
     values = [acting.shape_keys[each.piece, each.name] for each in targets]
     weights = np.reshape(values, (len(targets), len(matrices))).T
-    take = Take(clip.name, clip.shot.start, clip.loops, matrices, acting.cloth, weights)
+    take = ExportedClip(
+        clip.name, clip.frame_range.start, clip.loops, matrices, acting.cloth, weights
+    )
     is_still = all((each == each[0]).all() for each in (matrices, weights))
     if clip.action is None and not acting.cloth and is_still:
         return replace(take, name="Pose", matrices=matrices[:1], weights=weights[:1])
@@ -133,18 +140,18 @@ def _yaw(toward_viewer: Floats) -> float:
     return atan2(toward_viewer[0], -toward_viewer[1])
 
 
-def _tones(scene: Scene, body: figure.Figure) -> list[layout.Tones]:
+def _tones(scene: Scene, body: rest_character.RestCharacter) -> list[serialize.ExportedTones]:
     """Each part's own, or else the others'. The light keeps its angle to the scene's camera."""
-    own = [looks.of(properties.of(part).cel) for part in body.parts]
+    own = [style_nodes.of(properties.of(part).cel) for part in body.parts]
     common = next(filter(None, own), None)
     if common is None:
-        shades = looks.first_shades(properties.of(scene).cel.tones)
-        return [layout.Tones(shades, over_the_shoulder(None))] * len(own)
+        shades = style_nodes.first_shades(properties.of(scene).cel.tones)
+        return [serialize.ExportedTones(shades, over_the_shoulder(None))] * len(own)
     back = pose.finite(scene.camera.name, scene.camera.matrix_world) if scene.camera else None
     to_view = rotations.about(Z, 0.0 if back is None else -_yaw(back[:3, 2]))
     centre = np.concatenate([piece.points for piece in body.pieces]).mean(0)
     return [
-        layout.Tones(look.shades(), to_view @ np.nan_to_num(look.toward_light(centre)))
+        serialize.ExportedTones(look.shades(), to_view @ np.nan_to_num(look.toward_light(centre)))
         for look in (each or common for each in own)
     ]
 

@@ -5,18 +5,18 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...bridge.stage import Stage
-from ...bridge.web import pieces, shape_keys
-from ...bridge.web.losses import Loss
-from ...solvers.web.model import Acting, Morph
-from .figure import Figure, at_rest
+from ...bridge.animation.temp_scene import TempScene
+from ...solvers.web.model import Morph, SampledClip
+from . import extract_mesh, shape_keys
+from .rest_character import RestCharacter, at_rest
+from .unsupported import Loss
 
-MOST_OFFSETS = 2_000_000
+MAX_OFFSETS = 2_000_000
 """Moved vertices, over all shape keys: 56 MB."""
 
 
 def read(
-    scene: Scene, rig: Object, figure: Figure, actings: Sequence[Acting]
+    scene: Scene, rig: Object, figure: RestCharacter, actings: Sequence[SampledClip]
 ) -> tuple[list[Morph], list[Loss]]:
     """Those that some clip turns on, each measured through its mesh's modifiers."""
     used = [
@@ -27,22 +27,22 @@ def read(
     ]
     morphs: list[Morph] = []
     lost: list[Loss] = []
-    room = MOST_OFFSETS
+    room = MAX_OFFSETS
     if not used:
         return morphs, lost
-    with Stage(scene) as stage:
-        cast = at_rest(stage, rig, list(figure.shape_keys), figure.shape_keys)
+    with TempScene(scene) as temp_scene:
+        cast = at_rest(temp_scene, rig, list(figure.shape_keys), figure.shape_keys)
         for obj, name in used:
             block = shape_keys.of(cast[obj]).key_blocks[name]
             block.value = 1
-            stage.show(scene.frame_current)
+            temp_scene.show(scene.frame_current)
             piece = figure.pieces[figure.parts.index(obj)]
-            morph = pieces.morph(piece, name, stage.evaluated(cast[obj]), figure.world)
+            morph = extract_mesh.morph(piece, name, temp_scene.evaluated(cast[obj]), figure.world)
             block.value = 0
             if morph is None:
                 lost.append(("shape keys that change the number of vertices", obj.name))
             elif len(morph.vertices) > room:
-                lost.append((f"shape keys past {MOST_OFFSETS:,} moved vertices", obj.name))
+                lost.append((f"shape keys past {MAX_OFFSETS:,} moved vertices", obj.name))
             elif len(morph.vertices):
                 morphs.append(morph)
                 room -= len(morph.vertices)

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import TINY, Floats, Ints, across, dot, length, unit
-from ..skeleton import Skeleton
-from .field import Capsule
+from ..math.arrays import TINY, Floats, Ints, across, dot, length, unit
+from ..rig.skeleton import Skeleton
+from .sdf import Capsule
 
 THINNEST, SHORTEST = 0.011, 0.05
 """As parts of the character's height. A smaller part, such as a finger, joins its parent."""

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Ints, fraction_along, length, smoothstep
-from .field import Capsule, patches
+from ..math.arrays import Floats, Ints, fraction_along, length, smoothstep
+from .sdf import Capsule, patches
 
-MOST_INFLUENCES = 4
+MAX_INFLUENCES = 4
 """What game engines and glTF read by default."""
 _SPREAD = 12
 """Rounds of averaging with neighbours, which makes joints bend softly."""
@@ -49,8 +49,8 @@ def _from_axis(capsule: Capsule, points: Floats) -> Floats:
 def limited(weights: Floats) -> Floats:
     """Only each point's largest weights, summing to 1."""
     kept = np.where(weights > 0.005, weights, 0)
-    crowded = np.flatnonzero(np.count_nonzero(kept, axis=1) > MOST_INFLUENCES)
-    kept[crowded[:, None], np.argsort(-kept[crowded], 1)[:, MOST_INFLUENCES:]] = 0
+    crowded = np.flatnonzero(np.count_nonzero(kept, axis=1) > MAX_INFLUENCES)
+    kept[crowded[:, None], np.argsort(-kept[crowded], 1)[:, MAX_INFLUENCES:]] = 0
     return kept / kept.sum(1, keepdims=True)
 
 

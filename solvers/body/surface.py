@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..arrays import Floats, Ints, sum_by, unit
-from . import field
-from .field import Capsule
+from ..math.arrays import Floats, Ints, sum_by, unit
+from . import sdf
+from .sdf import Capsule
 
 _BLOCK = 4
 """Cells along a side of the coarse blocks that are skipped when far from the surface."""
@@ -14,7 +14,7 @@ _BLOCK = 4
 
 def mesh(capsules: Sequence[Capsule], cell: float) -> tuple[Floats, Ints]:
     """Points (n, 3) and outward-facing quads (m, 4), about `cell` wide."""
-    low, high = field.bounds(capsules)
+    low, high = sdf.bounds(capsules)
     blocks = np.ceil((high - low) / (cell * _BLOCK)).astype(int) + 1
     origin = (low + high - (blocks * _BLOCK - 1) * cell) / 2
     values = _sampled(capsules, origin, blocks, cell)
@@ -46,19 +46,19 @@ def averaged(values: Floats, quads: Ints) -> Floats:
 
 def _sampled(capsules: Sequence[Capsule], origin: Floats, blocks: Ints, cell: float) -> Floats:
     centres = np.indices(tuple(blocks)).reshape(3, -1).T * _BLOCK + (_BLOCK - 1) / 2
-    values: Floats = field.distance(capsules, origin + cell * centres).reshape(blocks)
+    values: Floats = sdf.distance(capsules, origin + cell * centres).reshape(blocks)
     for axis in range(3):
         values = values.repeat(_BLOCK, axis)
     near = np.argwhere(np.abs(values) < 1.5 * _BLOCK * cell)
-    values[tuple(near.T)] = field.distance(capsules, origin + cell * near)
+    values[tuple(near.T)] = sdf.distance(capsules, origin + cell * near)
     return values
 
 
 def _projected(capsules: Sequence[Capsule], points: Floats, cell: float) -> Floats:
     """One Newton step onto the surface."""
-    here = field.distance(capsules, points)
+    here = sdf.distance(capsules, points)
     nudge = cell / 10
-    slope = np.stack([field.distance(capsules, points + nudge * axis) for axis in np.eye(3)], -1)
+    slope = np.stack([sdf.distance(capsules, points + nudge * axis) for axis in np.eye(3)], -1)
     slope = (slope - here[:, None]) / nudge
     step = here / np.maximum(np.linalg.norm(slope, axis=1), 0.5)
     return points - unit(slope) * np.clip(step, -cell, cell)[:, None]

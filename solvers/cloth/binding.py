@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from ..arrays import TINY, Floats, Ints, length, ranges
-from ..verlet.forces import Normals
-from ..verlet.simulation import REAL
+from ..math.arrays import TINY, Floats, Ints, length, ranges
+from ..particles.forces import Normals
+from ..particles.simulation import REAL
 from .proxy import Proxy
 
 LEADERS = 8
 """The nodes that one point follows."""
-MOST_SPOKES = 8
+MAX_SPOKES = 8
 """How many nodes, itself among them, tell how a node has turned."""
 
 
@@ -21,7 +21,7 @@ class Binding:
 
     def __init__(self, proxy: Proxy, nodes: Floats, points: Floats, patches: Ints) -> None:
         """`nodes` and `points` are at rest, and `patches` has a node near each point."""
-        self._ring = _around(proxy.edges, len(nodes), MOST_SPOKES)
+        self._ring = _around(proxy.edges, len(nodes), MAX_SPOKES)
         self._ring = np.where(self._ring < 0, self._ring[:, :1], self._ring)
         self._normals = Normals(proxy.surface.triangles, nodes.T)
         spokes = nodes[self._ring] - nodes[:, None]

@@ -31,25 +31,25 @@ MATERIAL = ("stretch", "shear", "bending", "damping", "drag", "friction")
 
 
 @dataclass(frozen=True)
-class Preset:
+class FabricPreset:
     label: str
     description: str
     fabric: Fabric
 
 
 PRESETS = {
-    "SILK": Preset(
+    "SILK": FabricPreset(
         "Silk",
         "Light and slippery, with fine folds",
         Fabric(shear=30, bending=0.05, damping=0.15, drag=2.5, friction=0.1),
     ),
-    "COTTON": Preset("Cotton", "Everyday clothes", Fabric()),
-    "LEATHER": Preset(
+    "COTTON": FabricPreset("Cotton", "Everyday clothes", Fabric()),
+    "LEATHER": FabricPreset(
         "Leather",
         "Heavy and stiff, with few folds",
         Fabric(shear=0, bending=0.9, damping=0.6, drag=0.3, friction=0.6),
     ),
-    "FLAG": Preset(
+    "FLAG": FabricPreset(
         "Flag",
         "Catches the wind, and keeps rippling",
         Fabric(shear=2, bending=0.4, damping=0.03, drag=5, friction=0.2),

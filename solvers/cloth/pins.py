@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, across, any_across, dot, length
-from ..skeleton import Skeleton
-from ..topology import Surface, components
-from ..verlet.obstacles import Obstacle
+from ..math.arrays import Bools, Floats, Ints, across, any_across, dot, length
+from ..math.topology import Surface, components
+from ..particles.mesh_collider import MeshCollider
+from ..rig.skeleton import Skeleton
 
 TOP, WORN_TOP = 0.02, 0.12
 """The part of its height that holds a banner, and a cape."""
@@ -44,7 +44,7 @@ def trim(points: Floats, surface: Surface, cloth: Bools) -> Ints:
     if not small:
         return hosts
     large = surface.triangles[~np.isin(surface.triangles, np.concatenate(small)).any(1)]
-    below = Obstacle(large, points.T[None], np.eye(4)[None])
+    below = MeshCollider(large, points.T[None], np.eye(4)[None])
     for piece in small:
         if below.nearest(0, points[piece].T, SEWN * largest).max() >= 0:
             corners = large[below.nearest(0, points[piece].T, largest)]

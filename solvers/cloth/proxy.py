@@ -6,9 +6,9 @@ from math import dist, inf
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, cross, dot, length, sum_by, unit
-from ..topology import Surface
-from ..verlet.obstacles import Obstacle
+from ..math.arrays import Bools, Floats, Ints, cross, dot, length, sum_by, unit
+from ..math.topology import Surface
+from ..particles.mesh_collider import MeshCollider
 
 DENSE = 2.5
 """A mesh gets a proxy from this many times the proxy's points."""
@@ -80,7 +80,7 @@ def _over(patches: Ints, leading: Bools, surface: Surface, bulk: float) -> Proxy
 
 def _through(rest: Floats, surface: Surface, used: Bools) -> tuple[Ints, float]:
     """If the garment is thick: pairs of points that are back to back, and how far apart."""
-    solid = Obstacle.placed(surface.triangles, rest[None], np.eye(4)[None])
+    solid = MeshCollider.placed(surface.triangles, rest[None], np.eye(4)[None])
     a, b, c = rest[surface.triangles.T]
     faces = unit(cross(b - a, c - a)) * solid.outward
     inward = -unit(sum_by(surface.triangles.ravel(), faces.repeat(3, 0), len(rest)))

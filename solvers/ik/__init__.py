@@ -4,17 +4,17 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from ..arrays import Floats
-from . import iterative, jacobian, particle, two_bone
-from .chain import Problem
-from .tree import State, Tree
+from ..math.arrays import Floats
+from . import ccd_fabrik, jacobian, particle, two_bone
+from .chain import ChainProblem
+from .tree import Tree, TreeState
 
 
 class Solver(NamedTuple):
     label: str
     description: str
-    on_chain: Callable[[Problem], Floats] | None = None
-    on_tree: Callable[[Tree, State], State] | None = None
+    on_chain: Callable[[ChainProblem], Floats] | None = None
+    on_tree: Callable[[Tree, TreeState], TreeState] | None = None
     """For one that solves several goals together."""
 
 
@@ -24,12 +24,12 @@ SOLVERS = {
     "CCD": Solver(
         "CCD",
         "For tails and tentacles: the joints take turns to point at the target",
-        partial(iterative.solve, iterative.ccd_sweep),
+        partial(ccd_fabrik.solve, ccd_fabrik.ccd_sweep),
     ),
     "FABRIK": Solver(
         "FABRIK",
         "For spines and ropes: the chain is dragged to the target and bends evenly",
-        partial(iterative.solve, iterative.fabrik_sweep),
+        partial(ccd_fabrik.solve, ccd_fabrik.fabrik_sweep),
     ),
     "JACOBIAN": Solver(
         "Jacobian",

@@ -9,15 +9,15 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import rotations
-from ..arrays import TINY, Floats, across, any_across, length, smoothstep, turned, unit
+from ..math import rotations
+from ..math.arrays import TINY, Floats, across, any_across, length, smoothstep, turned, unit
 
 STRAIGHT = 0.01
 """A chain that bulges less than this part of its length says little about how it bends."""
 
 
 @dataclass(frozen=True)
-class Problem:
+class ChainProblem:
     joints: Floats
     """(frames, bones + 1, 3): the root first, the effector last."""
     target: Floats
@@ -51,7 +51,7 @@ class Problem:
         return unit(self.target - root + 1e-12 * (self.joints[:, -1] - root))
 
 
-def joints_after(problem: Problem, turns: Floats) -> Floats:
+def joints_after(problem: ChainProblem, turns: Floats) -> Floats:
     root = problem.joints[:, :1]
     return np.concatenate([root, root + turned(turns, problem.bones).cumsum(1)], 1)
 
@@ -83,7 +83,7 @@ def bulge(joints: Floats, otherwise: Floats) -> Floats:
     return unit(away + hint * doubt * STRAIGHT)
 
 
-def roll_to_pole(problem: Problem, bulges: Floats) -> Floats:
+def roll_to_pole(problem: ChainProblem, bulges: Floats) -> Floats:
     """(frames, 3, 3): the roll about the line to the target that points `bulges` at the pole."""
     if problem.pole is None:
         return np.broadcast_to(np.eye(3), (len(bulges), 3, 3))

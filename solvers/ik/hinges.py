@@ -10,9 +10,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import names, rotations
-from ..arrays import TINY, Floats, across, cross, dot, length, smoothstep, turned, unit
-from ..skeleton import Skeleton
+from ..math import rotations
+from ..math.arrays import TINY, Floats, across, cross, dot, length, smoothstep, turned, unit
+from ..rig import names
+from ..rig.skeleton import Skeleton
 from . import limbs
 
 SLIGHT = np.radians(20)

@@ -6,9 +6,9 @@ and taken back. That keeps the result a smooth function of the targets.
 
 import numpy as np
 
-from ..arrays import TINY, Bools, Floats, Ints, dot, length, smoothstep, unit
+from ..math.arrays import TINY, Bools, Floats, Ints, dot, length, smoothstep, unit
 from . import limits
-from .tree import State, Tree
+from .tree import Tree, TreeState
 
 TOLERANCE = 2e-6
 """As a part of the tree's size."""
@@ -24,12 +24,12 @@ REAL = np.float32
 """Enough for a step, since the next one measures its error in full."""
 
 
-def solve(tree: Tree, state: State, steps: int = STEPS) -> State:
+def solve(tree: Tree, state: TreeState, steps: int = STEPS) -> TreeState:
     angles, shift = state.angles.copy(), state.shift.copy()
     frames: Ints = np.arange(len(angles))
     part, last = tree, np.zeros_like(angles)
     for step in range(steps):
-        turn, move, busy = _step(part, now := State(angles[frames], shift[frames]))
+        turn, move, busy = _step(part, now := TreeState(angles[frames], shift[frames]))
         if step == FEW_STEPS and len(tree.carriers) > 1:
             busy &= part.misses(now) < 0.01
         if not busy.all():
@@ -50,10 +50,10 @@ def solve(tree: Tree, state: State, steps: int = STEPS) -> State:
             last = limits.clamped(old + turn, tree.limits, part.angles) - old
         angles[frames] = old + last
         shift[frames] += move
-    return State(angles, shift)
+    return TreeState(angles, shift)
 
 
-def with_restarts(tree: Tree, state: State) -> State:
+def with_restarts(tree: Tree, state: TreeState) -> TreeState:
     """Where a limit or a straight chain traps the solve, a fixed series of starts is tried."""
     state = solve(tree, state)
     roots = tree.offsets[:, :1]
@@ -71,7 +71,7 @@ def with_restarts(tree: Tree, state: State) -> State:
         part = tree.at(np.tile(frames, tries))
         shares = _shares(random, attempt, (tries, *low.shape)).repeat(len(frames), 0)
         start = limits.clamped(low + (high - low) * shares, tree.limits, part.angles)
-        found = solve(part, State(start, np.zeros((len(start), 3))))
+        found = solve(part, TreeState(start, np.zeros((len(start), 3))))
         misses = part.misses(found).reshape(tries, -1)
         best, won = misses.argmin(0), misses.min(0) <= 10 * TOLERANCE
         state.angles[frames[won]] = found.angles[best * len(frames) + np.arange(len(frames))][won]
@@ -88,7 +88,7 @@ def _shares(random: np.random.Generator, attempt: int, shape: tuple[int, ...]) -
     )
 
 
-def _step(tree: Tree, state: State) -> tuple[Floats, Floats, Bools]:
+def _step(tree: Tree, state: TreeState) -> tuple[Floats, Floats, Bools]:
     """The change of angles and of the shift, and which frames are worth going on with."""
     bases, axes, heads = tree.posed(state)
     places = tree.places(axes, heads)
@@ -116,7 +116,7 @@ def _step(tree: Tree, state: State) -> tuple[Floats, Floats, Bools]:
 
 
 def _least_change(
-    tree: Tree, state: State, rows: Floats, errors: Floats, damping: Floats, ease: Floats
+    tree: Tree, state: TreeState, rows: Floats, errors: Floats, damping: Floats, ease: Floats
 ) -> tuple[Floats, Floats]:
     """The change (frames, bones + 1, 3), and how much it does for the errors (frames, rows).
 

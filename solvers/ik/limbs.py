@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .. import names
-from ..arrays import Floats, Y, across, dot, length, unit
-from ..skeleton import Skeleton
+from ..math.arrays import Floats, Y, across, dot, length, unit
+from ..rig import names
+from ..rig.skeleton import Skeleton
 
 TWIST = ("twist", "roll", "tw", "捩", "捻")
 MODELLED = 0.02

@@ -8,8 +8,8 @@ and its stiffness.
 
 import numpy as np
 
-from .. import rotations
-from ..arrays import TINY, Bools, Floats, length
+from ..math import rotations
+from ..math.arrays import TINY, Bools, Floats, length
 
 LOW, HIGH, LOCKED, STIFFNESS = range(4)
 NONE = np.array([[-np.inf] * 3, [np.inf] * 3, [0] * 3, [0] * 3])

@@ -7,12 +7,12 @@ from itertools import combinations
 
 import numpy as np
 
-from .. import rotations
-from ..arrays import Floats, across, cross, dot, turned, unit
-from ..verlet import core
-from ..verlet.core import ONE, ZERO, Points
+from ..math import rotations
+from ..math.arrays import Floats, across, cross, dot, turned, unit
+from ..particles import integrator
+from ..particles.integrator import ONE, ZERO, Points
 from . import limits
-from .tree import State, Tree
+from .tree import Tree, TreeState
 
 STEPS, MOMENTUM = 96, 0.85
 BEND, HOLD = 0.25, 0.01
@@ -22,7 +22,7 @@ Both fade away, and so decide only what the goals leave open.
 """
 
 
-def solve(tree: Tree, state: State) -> State:
+def solve(tree: Tree, state: TreeState) -> TreeState:
     """All frames are one body of points, (3, frames, joints)."""
     before = tree.joints(state)
     origin, owners = before[:, :1], np.concatenate([tree.parents, tree.carriers])
@@ -45,10 +45,10 @@ def solve(tree: Tree, state: State) -> State:
     shares = (
         spans
         * weight
-        / (np.abs(spans) @ weight + core.SMALL)[:, None]
+        / (np.abs(spans) @ weight + integrator.SMALL)[:, None]
         / np.maximum(np.abs(spans).sum(0) / 1.5, 1)
     )
-    lengths, slacks = core.norm(shape @ spans.T), tree.slacks.astype(np.float32)
+    lengths, slacks = integrator.norm(shape @ spans.T), tree.slacks.astype(np.float32)
     grips = (tree.weights / (tree.weights.max(1, keepdims=True) + 1e-9)).astype(np.float32) ** 0.5
     springs = BEND * spans.T @ shares + HOLD * np.eye(len(owners), dtype=np.float32)
     holds = iter(np.linspace(1, -1, STEPS, dtype=np.float32).clip(0))
@@ -59,19 +59,19 @@ def solve(tree: Tree, state: State) -> State:
 
     def links(points: Points) -> None:
         now, ropes = points.position @ spans.T, targets - points.position[..., bones:]
-        points.position -= (now * (ONE - lengths / core.norm(now))) @ shares
+        points.position -= (now * (ONE - lengths / integrator.norm(now))) @ shares
         points.position[..., bones:] += ropes * (
-            np.maximum(ONE - slacks / core.norm(ropes), ZERO) * grips / 2
+            np.maximum(ONE - slacks / integrator.norm(ropes), ZERO) * grips / 2
         )
 
     for _ in range(STEPS):
-        core.step(points, 1, [forces], [links])
+        integrator.step(points, 1, [forces], [links])
     return _fitted(tree, state, before, np.moveaxis(points.position, 0, -1) + origin, groups)
 
 
 def _fitted(
-    tree: Tree, state: State, before: Floats, after: Floats, groups: list[list[int]]
-) -> State:
+    tree: Tree, state: TreeState, before: Floats, after: Floats, groups: list[list[int]]
+) -> TreeState:
     """Bones turned as their points have moved, each twisting no more than those call for."""
     bases, axes, _ = tree.posed(state)
     turns: list[Floats] = []
@@ -88,4 +88,4 @@ def _fitted(
     inherited = np.where(tree.parents[:, None, None] < 0, np.eye(3), every[:, tree.parents])
     angles = limits.to_angles(rotations.inverse(inherited @ bases) @ every @ axes)
     shift = state.shift + after[:, 0] - before[:, 0]
-    return State(limits.clamped(angles, tree.limits, tree.angles), shift)
+    return TreeState(limits.clamped(angles, tree.limits, tree.angles), shift)

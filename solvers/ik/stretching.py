@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Floats, length, unit
-from ..skeleton import Skeleton
-from .posing import Posing
+from ..math.arrays import TINY, Floats, length, unit
+from ..rig.skeleton import Skeleton
+from .working_pose import WorkingPose
 
 
 class Stretch(NamedTuple):
@@ -28,7 +28,7 @@ class Stretch(NamedTuple):
         more = np.maximum(wanted - length(span), 0)
         return cls(bones, end, unit(span) * more[:, None], 1 + more / (length(span) + TINY))
 
-    def spread(self, posing: Posing) -> dict[int, Floats]:
+    def spread(self, posing: WorkingPose) -> dict[int, Floats]:
         """New poses, with the joints moved apart. No bone is scaled, so none is sheared."""
         joints = list(dict.fromkeys([*self.bones, self.end]))
         along = [length(posing[bone][:, :3, 3] - posing[joints[0]][:, :3, 3]) for bone in joints]

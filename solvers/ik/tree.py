@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import rotations
-from ..arrays import TINY, Bools, Floats, Ints, length, runs, turned
+from ..math import rotations
+from ..math.arrays import TINY, Bools, Floats, Ints, length, runs, turned
 from . import limits
-from .posing import Posing
+from .working_pose import WorkingPose
 
 
-class Pull(NamedTuple):
+class PositionGoal(NamedTuple):
     bone: int
     """The skeleton's bone that carries `place`."""
     place: Floats
@@ -25,17 +25,17 @@ class Pull(NamedTuple):
     """(frames,): how much it counts where not all can be had."""
 
 
-class State(NamedTuple):
+class TreeState(NamedTuple):
     angles: Floats
     """(frames, bones, 3), as `limits` has them."""
     shift: Floats
     """(frames, 3): how far the first bone has moved."""
 
-    def at(self, frames: Ints | slice) -> "State":
-        return State(self.angles[frames], self.shift[frames])
+    def at(self, frames: Ints | slice) -> "TreeState":
+        return TreeState(self.angles[frames], self.shift[frames])
 
 
-class Rows(NamedTuple):
+class Residuals(NamedTuple):
     """What least squares measures: a pull along each axis, or a rope along itself."""
 
     pulls: Ints
@@ -71,7 +71,7 @@ class Tree:
 
     @classmethod
     def of(
-        cls, posing: Posing, bones: Sequence[int], pulls: Sequence[Pull], is_free: bool
+        cls, posing: WorkingPose, bones: Sequence[int], pulls: Sequence[PositionGoal], is_free: bool
     ) -> "Tree":
         """`bones` are in the skeleton's order, and each pull has one at or above its own."""
 
@@ -122,21 +122,21 @@ class Tree:
         return _below(self.parents)[self.carriers]
 
     @cached_property
-    def rows(self) -> Rows:
+    def rows(self) -> Residuals:
         is_rope = self.slacks.min(0) > 0
         pulls, axes = runs(np.where(is_rope, 1, 3))
-        return Rows(pulls, np.eye(3)[axes], is_rope[pulls])
+        return Residuals(pulls, np.eye(3)[axes], is_rope[pulls])
 
     @cached_property
     def is_limited(self) -> bool:
         return bool(limits.restrict(self.limits).any())
 
     @property
-    def start(self) -> State:
+    def start(self) -> TreeState:
         angles = limits.clamped(self.angles, self.limits, self.angles)
-        return State(angles, np.zeros((len(angles), 3)))
+        return TreeState(angles, np.zeros((len(angles), 3)))
 
-    def posed(self, state: State) -> tuple[Floats, Floats, Floats]:
+    def posed(self, state: TreeState) -> tuple[Floats, Floats, Floats]:
         """Each bone's unturned axes, its axes, and its head."""
         own = limits.from_angles(state.angles)
         bases, axes, heads = self.links.copy(), np.empty_like(own), self.offsets.copy()
@@ -153,18 +153,18 @@ class Tree:
         """(frames, pulls, 3)."""
         return heads[:, self.carriers] + turned(axes[:, self.carriers], self.points)
 
-    def joints(self, state: State) -> Floats:
+    def joints(self, state: TreeState) -> Floats:
         """(frames, bones + pulls, 3): the heads, and then the pulled places."""
         _, axes, heads = self.posed(state)
         return np.hstack([heads, self.places(axes, heads)])
 
-    def misses(self, state: State) -> Floats:
+    def misses(self, state: TreeState) -> Floats:
         """(frames,): the largest distance beyond a pull's slack."""
         gaps = length(self.targets - self.places(*self.posed(state)[1:])) - self.slacks
         return (np.maximum(gaps, 0) * (self.weights > TINY)).max(1)
 
-    def apply(self, state: State, posing: Posing, bones: Sequence[int]) -> None:
-        before = self.posed(State(self.angles, 0 * state.shift))[1]
+    def apply(self, state: TreeState, posing: WorkingPose, bones: Sequence[int]) -> None:
+        before = self.posed(TreeState(self.angles, 0 * state.shift))[1]
         turns = self.posed(state)[1] @ rotations.inverse(before)
         posing.turn(bones, turns, state.shift * self.size[:, None] if self.is_free else None)
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from .. import rotations
-from ..arrays import TINY, Floats, Ints, cross, dot, length, turned, unit
+from ..math import rotations
+from ..math.arrays import TINY, Floats, Ints, cross, dot, length, turned, unit
 from . import chain, hinges
-from .chain import Problem
+from .chain import ChainProblem
 
 
-def solve(problem: Problem) -> Floats:
+def solve(problem: ChainProblem) -> Floats:
     """Bend one joint as a hinge, and swing the limb to the target.
 
     In a longer chain, such as a limb with twist bones, the hinge is the joint nearest the middle
@@ -19,7 +19,7 @@ def solve(problem: Problem) -> Floats:
     return solve_at(problem, np.full(len(problem.joints), _middle(problem)))
 
 
-def _middle(problem: Problem) -> int:
+def _middle(problem: ChainProblem) -> int:
     """The joint that bends."""
     if problem.bones.shape[1] == 2:
         return 1
@@ -27,13 +27,13 @@ def _middle(problem: Problem) -> int:
     return 1 + int(np.abs(along[:-1] - along[-1] / 2).argmin())
 
 
-def reach(problem: Problem) -> Floats:
+def reach(problem: ChainProblem) -> Floats:
     """(frames,): the limb's length when it is straight."""
     root, middle, end = (problem.joints[:, each] for each in (0, _middle(problem), -1))
     return length(middle - root) + length(end - middle)
 
 
-def facing(problem: Problem) -> Floats:
+def facing(problem: ChainProblem) -> Floats:
     """(frames, 3): the way that the knee or elbow points."""
     if problem.hinge is None:
         return problem.side
@@ -41,7 +41,7 @@ def facing(problem: Problem) -> Floats:
     return hinges.facing(middle - root, end - middle, problem.hinge)
 
 
-def softened(problem: Problem, softness: float) -> Floats:
+def softened(problem: ChainProblem, softness: float) -> Floats:
     """The target, held back so that the limb only ever nears straight, and its knee does not pop.
 
     A limb that is animated straighter than that may stay so.
@@ -58,7 +58,7 @@ def softened(problem: Problem, softness: float) -> Floats:
     return problem.target - problem.aim * (over + room * np.expm1(-over / room))[:, None]
 
 
-def solve_at(problem: Problem, joint: Ints) -> Floats:
+def solve_at(problem: ChainProblem, joint: Ints) -> Floats:
     """The same, with the joint that bends given for each frame."""
     frames = np.arange(len(joint))
     joints = np.stack(
@@ -70,7 +70,7 @@ def solve_at(problem: Problem, joint: Ints) -> Floats:
     return halves[below.astype(int), frames[:, None]]
 
 
-def _about_hinge(problem: Problem, axis: Floats) -> Floats:
+def _about_hinge(problem: ChainProblem, axis: Floats) -> Floats:
     """The turns of both halves, (2, frames, 3, 3)."""
     root, (upper, lower) = problem.joints[:, 0], problem.bones.swapaxes(0, 1)
     distance, has_hinge = length(problem.target - root), length(axis) > 0
@@ -92,7 +92,7 @@ def _about_hinge(problem: Problem, axis: Floats) -> Floats:
     return halves
 
 
-def _in_plane(problem: Problem, facing: Floats | None = None) -> Floats:
+def _in_plane(problem: ChainProblem, facing: Floats | None = None) -> Floats:
     """The turns of both halves. `facing` is what a pole turns, where that is not zero."""
     root, middle, end = problem.joints.swapaxes(0, 1)
     upper, lower = middle - root, end - middle

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from .. import rotations
-from ..arrays import Floats, X, Y, Z, smoothstep, turned
 from ..ik import two_bone
-from ..ik.chain import Problem
-from . import figure
-from .figure import ANKLE, BALL, HIP, KNEE, SIDES
+from ..ik.chain import ChainProblem
+from ..math import rotations
+from ..math.arrays import Floats, X, Y, Z, smoothstep, turned
+from . import proportions
+from .proportions import ANKLE, BALL, HIP, KNEE, SIDES
 
 Degrees = Floats | float
 
@@ -58,7 +58,7 @@ def _arm(
     `twist` turns the forearm outward. `wrist` lifts the back of the hand, and `trail` tips it back.
     """
     sign = SIDES[side][0]
-    hanging = _turn(roll=sign * (90 - figure.ARM_DROP))
+    hanging = _turn(roll=sign * (90 - proportions.ARM_DROP))
     shrug = _turn(roll=-sign * (25 * smoothstep(40, 170, np.asarray(spread - swing / 2)) - 4))
     whole = _turn(swing) @ _turn(roll=-sign * spread) @ _turn(yaw=sign * twist) @ hanging
     pose.turns[f"shoulder.{side}"] = shrug
@@ -75,7 +75,7 @@ def _leg(pose: Pose, side: str, travel: Floats, lift: Floats, pitch: Floats) -> 
     ankle = pivot + turned(_turn(pitch), ANKLE - pivot) + np.outer(travel, Y) + np.outer(lift, Z)
     joints = np.array([HIP, KNEE, ANKLE]) * mirror - _PELVIS
     joints = turned(hips[:, None], joints) + (_PELVIS + pose.shift)[:, None]
-    turns = two_bone.solve(Problem(joints, ankle * mirror, turned(hips, -Y)))
+    turns = two_bone.solve(ChainProblem(joints, ankle * mirror, turned(hips, -Y)))
     whole = [hips, turns[:, 0] @ hips, turns[:, 1] @ hips, _turn(pitch)]
     for part, above, own in zip(("thigh", "shin", "foot"), whole, whole[1:], strict=False):
         pose.turns[f"{part}.{side}"] = rotations.inverse(above) @ own

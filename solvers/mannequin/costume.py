@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..arrays import Floats, Ints, X, Y, Z, dot, smoothstep, unit
 from ..body import skin
-from . import figure
-from .figure import ANKLE, ELBOW, WRIST
-from .shapes import Loft, Piece, circle, lathed, outward, spline, steps, tube
+from ..math.arrays import Floats, Ints, X, Y, Z, dot, smoothstep, unit
+from . import proportions
+from .proportions import ANKLE, ELBOW, WRIST
+from .shapes import Loft, MeshPiece, circle, lathed, outward, spline, steps, tube
 
 COLOURS = {
     "Skin": (1, 0.75, 0.6),
@@ -45,7 +45,7 @@ SEAMS = [
     *(
         (point * mirror, normal * mirror)
         for point, normal in (_NECKLINE, _ARMHOLE)
-        for mirror in figure.SIDES.values()
+        for mirror in proportions.SIDES.values()
     ),
 ]
 """Planes along which the body's colour changes in plain view. The outfit covers the rest."""
@@ -119,12 +119,12 @@ def body_colours(centres: Floats) -> Ints:
     return np.select([*regions.values()], [*map(names.index, regions)], names.index("Waistcoat"))
 
 
-def outfit() -> Piece:
+def outfit() -> MeshPiece:
     """What stands out from the body: collar, bow, buttons, belt, cuffs and the boots' trim."""
-    piece = Piece()
+    piece = MeshPiece()
     degrees, reach = spline(_COLLAR_EDGE, steps(25)).T
     half = _COLLAR.at(steps(7)[:, None] * reach, np.radians(degrees))
-    collar = np.hstack([half, half[:, -2::-1] * figure.SIDES["R"]])
+    collar = np.hstack([half, half[:, -2::-1] * proportions.SIDES["R"]])
     piece.add(collar, "Teal", ["chest"], closed=False)
 
     piece.add_pair(tube(_BOW_LOOP, Z, flat=0.4, rings=13, sides=10), "Gold", "chest")
@@ -145,7 +145,7 @@ def outfit() -> Piece:
     return piece
 
 
-def skirt() -> Piece:
+def skirt() -> MeshPiece:
     chains, bones, columns = 16, 4, 4
 
     def surface(down: Floats, azimuth: Floats, pleat: Floats | float = 0) -> Floats:
@@ -155,11 +155,11 @@ def skirt() -> Piece:
         radii = radii + np.reshape(pleat, (-1, 1)) * np.maximum(down, 0)
         return outward(azimuth) * radii + Z * (_WAIST - 0.37 * down)
 
-    piece, names = Piece(), []
+    piece, names = MeshPiece(), []
     joints = surface(np.linspace(0, 1, bones + 1), np.arange(chains) * 2 * np.pi / chains)
     for number in range(chains):
         names.append([f"skirt_{number:02}_{depth}" for depth in range(bones)])
-        piece.bones += figure.chain(names[-1], "hips", joints[:, number])
+        piece.bones += proportions.chain(names[-1], "hips", joints[:, number])
 
     around = (np.arange(chains)[:, None] + [0, 0.3, 0.6, 0.88]).ravel()
     down = np.sort([-0.075, *np.linspace(0, 1, 3 * bones + 1), _STRIPE])

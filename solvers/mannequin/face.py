@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Y, Z, smoothstep, unit
-from .shapes import Loft, Piece, circle, spline, steps
+from ..math.arrays import Floats, Y, Z, smoothstep, unit
+from .shapes import Loft, MeshPiece, circle, spline, steps
 
 _HEAD = Loft(
     (
@@ -58,8 +58,8 @@ _TONGUE = ((0, -3.2), (6.5, 3))
 _SMILE = ((-15, 5.2, 0), (-10, 3.2, 0.7), (0, 2.3, 0.45), (10, 3.2, 0.7), (15, 5.2, 0))
 
 
-def piece() -> Piece:
-    face = Piece()
+def piece() -> MeshPiece:
+    face = MeshPiece()
     turn = circle(48)
     head = _HEAD.at(steps(46)[:, None], turn - 0.7 * np.sin(turn))  # Finest at the nose.
     head[..., 1] -= _nose(head[..., 0], head[..., 2]) * (np.cos(turn) > 0)

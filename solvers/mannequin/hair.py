@@ -4,10 +4,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Floats, Y, Z, smoothstep, unit
 from ..body import skin
-from . import figure
-from .shapes import Loft, Piece, circle, outward, steps, tube
+from ..math.arrays import Floats, Y, Z, smoothstep, unit
+from . import proportions
+from .shapes import Loft, MeshPiece, circle, outward, steps, tube
 
 _CROWN = (
     (1.583, 0, 0.008, 0.008),
@@ -64,14 +64,14 @@ class Lock:
         points = self.loft.at(along * self.loft.down_to(self.tip), azimuth)
         thickness = _THICKNESS * self.width * taper * bulge + self.lift
         off = thickness * smoothstep(-0.1, 0.35, along) + self.flick * along**6
-        normal = unit(outward(azimuth) + Z * 2 * smoothstep(_MIDDLE[2], figure.HEIGHT, points))
+        normal = unit(outward(azimuth) + Z * 2 * smoothstep(_MIDDLE[2], proportions.HEIGHT, points))
         return points + normal * off[..., None]
 
-    def chain(self, names: list[str]) -> list[figure.Bone]:
+    def chain(self, names: list[str]) -> list[proportions.Bone]:
         """Bones down the middle of the part that hangs."""
         heights = np.linspace(_HANGS_FROM, self.tip, len(names) + 1)
         along = self.loft.down_to(heights) / self.loft.down_to(self.tip)
-        return figure.chain(names, "head", self.surface(along, 0 * along, 0))
+        return proportions.chain(names, "head", self.surface(along, 0 * along, 0))
 
     def degrees_from(self, other: "Lock") -> float:
         return abs(self.azimuth - other.azimuth)
@@ -116,8 +116,8 @@ _GLEAM = (0, 0.008, 0.004, 0.016, 0.004, 0.009, 0)
 """How far down a highlight reaches, from one side of its lock to the other."""
 
 
-def piece() -> Piece:
-    hair = Piece()
+def piece() -> MeshPiece:
+    hair = MeshPiece()
     hair.add(_cap(), "Hair Under", ["head"])
     hair.add(tube(_COWLICK, Y, flat=0.8, rings=14), "Hair", ["head"])
     for heights in _PIN_HEIGHTS:
@@ -156,9 +156,9 @@ def _pin(heights: tuple[float, float]) -> Floats:
     return tube(np.column_stack([path + _PIN_LIFT * outward(azimuth), radius]), Z, 0.6, len(along))
 
 
-def _add_lock(hair: Piece, lock: Lock, chain: list[figure.Bone]) -> None:
+def _add_lock(hair: MeshPiece, lock: Lock, chain: list[proportions.Bone]) -> None:
     """Add a lock that follows the head, and lower down the chain."""
-    is_long = lock.tip < figure.SHOULDER[2]
+    is_long = lock.tip < proportions.SHOULDER[2]
     along, angle = steps(_LONG_RINGS if is_long else _RINGS)[:, None], circle(8)
     grid = lock.surface(along, np.cos(angle), np.sin(angle))
     colours = np.where(is_long & (angle >= np.pi), "Hair Under", "Hair")

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Y, across, cross, unit
-from .figure import FINGERTIPS, WRIST
-from .shapes import Piece, tube
+from ..math.arrays import Floats, Y, across, cross, unit
+from .proportions import FINGERTIPS, WRIST
+from .shapes import MeshPiece, tube
 
 _ALONG = unit(FINGERTIPS - WRIST)
 _TO_THUMB = unit(across(-Y, _ALONG))
@@ -29,8 +29,8 @@ _FINGERS = (
 )
 
 
-def piece() -> Piece:
-    hands = Piece()
+def piece() -> MeshPiece:
+    hands = MeshPiece()
     hands.add_pair(
         tube(_placed(_PALM), _TO_THUMB, flat=0.52, rings=14, sides=12), "Skin", "hand.{}"
     )

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import Floats, Ints, X, Y, Z, across, cross, dot, unit
 from ..body import skin
-from .figure import SIDES, Bone
+from ..math.arrays import Floats, Ints, X, Y, Z, across, cross, dot, unit
+from .proportions import SIDES, Bone
 
 _CATMULL_ROM = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3, 1]]) / 2
 
@@ -84,7 +84,7 @@ def lathed(centre: Floats, axis: Floats, profile: ArrayLike, sides: int = 20) ->
 
 
 @dataclass
-class Piece:
+class MeshPiece:
     """A mesh made of grids of points (rows, columns, 3), and the bones that it adds."""
 
     bones: list[Bone] = field(default_factory=list)

@@ -4,31 +4,31 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints, dot, length, taken, unit
-from ..verlet.colliders import Capsules, closest, radius_at
-from ..verlet.core import norm
-from ..verlet.rigid import Bodies
-from ..verlet.world import World
-from . import hulls
-from .meshes import MeshContacts
-from .parts import Part
-from .shapes import Shapes, Touches, key
+from ..math.arrays import Bools, Floats, Ints, dot, length, taken, unit
+from ..particles.colliders import Capsules, closest, radius_at
+from ..particles.integrator import norm
+from ..particles.world import World
+from . import hull_collision
+from .bodies import Bodies
+from .mesh_collision import BodyMeshContacts
+from .model import RigidBody
+from .shapes import ContactPoints, Shapes, key
 
 PLANES, CAPSULES, MIXED, HULLS = range(4)
 FLESH = 0.3
 """Limbs that start in touch may sink further by this part of their radii, or joints would jam."""
 
 
-class Contacts:
+class BodyContacts:
     """`survey` lists the pairs that may meet within a frame, and `find` tries only those."""
 
-    def __init__(self, parts: Sequence[Part], tied: Ints, world: World, fps: float) -> None:
+    def __init__(self, parts: Sequence[RigidBody], tied: Ints, world: World, fps: float) -> None:
         """Pairs of parts that are `tied` never collide."""
         self.shapes = shapes = Shapes(parts)
         self._fps = fps
         self._colliders = world.colliders.capsules(world.carriers)
         self._planes = world.colliders.planes(world.carriers)
-        self._meshes = [MeshContacts(each, shapes, fps) for each in world.obstacles]
+        self._meshes = [BodyMeshContacts(each, shapes, fps) for each in world.obstacles]
         grounded = np.full(self._colliders.shape[2], shapes.ground)
         self._owners = np.concatenate([shapes.capsule_owners, grounded, shapes.hull_owners])
         self._capsule_count = len(self._owners) - len(shapes.hull_owners)
@@ -124,7 +124,7 @@ class Contacts:
             return np.vstack([low, placed.corners.min(1)]), np.vstack([high, placed.corners.max(1)])
         return low, high
 
-    def find(self, bodies: Bodies, margin: Floats, time: float, part: float) -> list[Touches]:
+    def find(self, bodies: Bodies, margin: Floats, time: float, part: float) -> list[ContactPoints]:
         """At `time` of the frame, for a step of that `part` of it and `margin` for each body."""
         found = [*self._on_planes(bodies, margin, time, part)]
         capsules, mixed, solid = self._pairs
@@ -141,16 +141,20 @@ class Contacts:
                 found.append(self._on_capsules(packed, moves, placed, margin, sweep))
         if placed and len(solid):
             ends = self._owners[solid]
-            if near := hulls.between(placed, solid - self._capsule_count, margin[ends].sum(1)):
+            if near := hull_collision.between(
+                placed, solid - self._capsule_count, margin[ends].sum(1)
+            ):
                 keys = key(HULLS, solid[near.pair, 0], solid[near.pair, 1], near.feature)
-                found.append(Touches(ends[near.pair], keys, *near[2:], np.zeros_like(near.point)))
+                found.append(
+                    ContactPoints(ends[near.pair], keys, *near[2:], np.zeros_like(near.point))
+                )
         for number, mesh in enumerate(self._meshes):
             found += mesh.find(bodies, placed, margin, time, number)
         return [each for each in found if len(each.gap)]
 
     def _on_planes(
         self, bodies: Bodies, margin: Floats, time: float, part: float
-    ) -> Iterator[Touches]:
+    ) -> Iterator[ContactPoints]:
         if not len(self._tips):
             return
         owners, centres, radii = taken(self.shapes.tips, self._tips)
@@ -164,11 +168,13 @@ class Contacts:
         ends[:, 0] = owners[near]
         keys = key(PLANES, self._tips[near], self._under[near])
         point = places[near] - normal * radii[near, None]
-        yield Touches(ends, keys, point, normal, gap[near], normal * (rise[near, None] * self._fps))
+        yield ContactPoints(
+            ends, keys, point, normal, gap[near], normal * (rise[near, None] * self._fps)
+        )
 
     def _among_capsules(
         self, packed: Floats, moves: Floats, margin: Floats, sweep: Floats
-    ) -> Iterator[Touches]:
+    ) -> Iterator[ContactPoints]:
         first, second = self._pairs[0].T
         ends = self._owners[self._pairs[0]]
         gap, along, apart = _between(packed, first, second)
@@ -179,20 +185,27 @@ class Contacts:
             under, normal = Capsules.of(packed.take(second, 1)), unit(apart.T[near] + (0, 0, 1e-12))
             point = (under.start + under.span * along).T + normal * radius_at(under, along)[:, None]
             drift = self._velocity(moves, second, along)
-            yield Touches(ends[near], key(CAPSULES, first, second), point, normal, gap[near], drift)
+            yield ContactPoints(
+                ends[near], key(CAPSULES, first, second), point, normal, gap[near], drift
+            )
 
     def _on_capsules(
-        self, packed: Floats, moves: Floats, placed: hulls.Hulls, margin: Floats, sweep: Floats
-    ) -> Touches:
+        self,
+        packed: Floats,
+        moves: Floats,
+        placed: hull_collision.Hulls,
+        margin: Floats,
+        sweep: Floats,
+    ) -> ContactPoints:
         (capsule, hull), ends = self._pairs[1].T, self._owners[self._pairs[1]]
         reach = margin[ends].sum(1) + sweep[capsule]
-        near = hulls.under_capsules(
+        near = hull_collision.under_capsules(
             packed[:, capsule], placed.at(hull - self._capsule_count), reach
         )
         capsule, hull = capsule[near.pair], hull[near.pair]
         along = closest(near.point.T, None, Capsules.of(packed[:, capsule]))[1]
         keys, drift = key(MIXED, capsule, hull, near.feature), self._velocity(moves, capsule, along)
-        return Touches(ends[near.pair, ::-1], keys, near.point, -near.normal, near.gap, drift)
+        return ContactPoints(ends[near.pair, ::-1], keys, near.point, -near.normal, near.gap, drift)
 
     def _velocity(self, moves: Floats, capsule: Ints, along: Floats) -> Floats:
         moved = moves.take(capsule, 1)

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 
-class Member(NamedTuple):
+class BodySegment(NamedTuple):
     """A rigid part of the body, and the joint at which it starts. Angles are in degrees."""
 
     parent: str
@@ -20,17 +20,17 @@ class Member(NamedTuple):
 
 
 MEMBERS = {
-    "hips": Member("", 0.16, 0.065),
-    "spine": Member("hips", 0.13, 0.06, (-15, 22), 12, 15),
-    "chest": Member("spine", 0.2, 0.065, (-12, 18), 15, 12),
-    "head": Member("chest", 0.08, 0.06, (-35, 45), 55, 30),
-    "upper_arm": Member("chest", 0.03, 0.027, (-75, 75), 60, 70, (0.8, 0.35, -0.45)),
-    "forearm": Member("upper_arm", 0.018, 0.022, (5, 135)),
-    "hand": Member("forearm", 0.008, 0.02, (-25, 25), 40, 45),
-    "thigh": Member("hips", 0.1, 0.043, (-48, 48), 30, 25, (0.2, 0.55, -0.82)),
-    "shin": Member("thigh", 0.045, 0.03, (-135, -8)),
-    "foot": Member("shin", 0.015, 0.024, (-40, 25), 15, 15),
+    "hips": BodySegment("", 0.16, 0.065),
+    "spine": BodySegment("hips", 0.13, 0.06, (-15, 22), 12, 15),
+    "chest": BodySegment("spine", 0.2, 0.065, (-12, 18), 15, 12),
+    "head": BodySegment("chest", 0.08, 0.06, (-35, 45), 55, 30),
+    "upper_arm": BodySegment("chest", 0.03, 0.027, (-75, 75), 60, 70, (0.8, 0.35, -0.45)),
+    "forearm": BodySegment("upper_arm", 0.018, 0.022, (5, 135)),
+    "hand": BodySegment("forearm", 0.008, 0.02, (-25, 25), 40, 45),
+    "thigh": BodySegment("hips", 0.1, 0.043, (-48, 48), 30, 25, (0.2, 0.55, -0.82)),
+    "shin": BodySegment("thigh", 0.045, 0.03, (-135, -8)),
+    "foot": BodySegment("shin", 0.015, 0.024, (-40, 25), 15, 15),
 }
 """Parents first. A joint that has no twist is a hinge."""
 TRUNK = ("hips", "spine", "chest", "head")
-MOST_PARTS = 2 * len(MEMBERS) - len(TRUNK)
+MAX_PARTS = 2 * len(MEMBERS) - len(TRUNK)

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from .. import rotations
-from ..arrays import Bools, Floats, Ints, across, length, sum_by, taken, unit
-from ..verlet.coupling import Rows, closing
-from ..verlet.rigid import Bodies, skew
-from .parts import Joint, Part, Tether
-from .rest import static
+from ..math import rotations
+from ..math.arrays import Bools, Floats, Ints, across, length, sum_by, taken, unit
+from .bodies import Bodies, skew
+from .constraint_solver import ConstraintRows, closing
+from .model import Joint, RigidBody, Tether
+from .sleeping import static
 
 SEIZED = 2e-3
 """Radians a second. A joint's friction is no firmer against slower turning."""
@@ -22,11 +22,11 @@ KNOT = 0.2
 _EYE = np.eye(3)
 
 
-class Ties:
+class JointRows:
     """Three rows that turn for each joint, three that hold it, and then three for each tether."""
 
     def __init__(
-        self, joints: Sequence[Joint], tethers: Sequence[Tether], index: Mapping[Part, int]
+        self, joints: Sequence[Joint], tethers: Sequence[Tether], index: Mapping[RigidBody, int]
     ) -> None:
         ties: list[Joint | Tether] = [*joints, *joints, *tethers]
         spots = [spot for tie in ties for spot in tie.spots]
@@ -54,7 +54,7 @@ class Ties:
         self._own = taken((self._frames, self._limits, self._resistance), self._joints)
         self.turning, self.count = len(self._joints), len(self._live)
 
-    def rows(self, bodies: Bodies, dt: float) -> Rows:
+    def rows(self, bodies: Bodies, dt: float) -> ConstraintRows:
         live, turning = self._live, self.turning
         ends, points, impulse = taken((self.ends, self._points, self._impulse), live)
         points = bodies.placed(ends, points)
@@ -70,7 +70,7 @@ class Ties:
             axes[own, 0], low[own], high[own] = -unit(apart[own]), -np.inf, np.inf
             slack = self._lengths[self._tethers] - length(apart[own])
             low[own, 0] = closing(slack, dt)
-        return Rows(ends, points, axes, low, high, drift, drag, drift[:, 0], impulse)
+        return ConstraintRows(ends, points, axes, low, high, drift, drag, drift[:, 0], impulse)
 
     def _turns(self, bodies: Bodies, ends: Ints, dt: float) -> tuple[Floats, ...]:
         turns, (frames, limits, resistance) = bodies.turn.take(ends, 0), self._own

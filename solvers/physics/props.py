@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, transformed, unit
-from .parts import Material, Part
-from .solids import Solid
+from ..math.arrays import Floats, transformed, unit
+from .mass_properties import Solid
+from .model import RigidBody, SurfaceMaterial
 
 DENSITY = 500
 """Of wood, in kilograms a cubic metre."""
@@ -33,9 +33,11 @@ def true_size(points: Floats, matrix: Floats) -> Floats:
     return transformed(np.linalg.inv(rigid(matrix)) @ matrix, points)
 
 
-def part(solid: Solid, matrices: Floats, launch: Launch, mass: float, material: Material) -> Part:
+def part(
+    solid: Solid, matrices: Floats, launch: Launch, mass: float, material: SurfaceMaterial
+) -> RigidBody:
     """`matrices` are the object's as it is animated. A `mass` of 0 is that of wood."""
-    return Part(
+    return RigidBody(
         path=rigid(matrices) @ solid.frame,
         release=launch.release,
         mass=mass or DENSITY * solid.volume,

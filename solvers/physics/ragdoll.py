@@ -6,8 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import rotations
-from ..arrays import (
+from ..humanoid import reference_pose
+from ..humanoid.mapping import SIDES, Roles
+from ..ik import hinges
+from ..math import rotations
+from ..math.arrays import (
     Floats,
     X,
     Z,
@@ -20,14 +23,11 @@ from ..arrays import (
     transformed,
     unit,
 )
-from ..ik import hinges
-from ..motion.humanoid import SIDES, Roles
-from ..retarget import stance
-from ..skeleton import Motion
-from ..verlet.core import GRAVITY
-from . import collapse
-from .joint_ranges import MEMBERS, TRUNK, Member
-from .parts import Assembly, Joint, Material, Part, Spot
+from ..particles.integrator import GRAVITY
+from ..rig.skeleton import Motion
+from . import ragdoll_release
+from .joint_ranges import MEMBERS, TRUNK, BodySegment
+from .model import Anchor, Assembly, Joint, RigidBody, SurfaceMaterial
 from .props import Launch, rigid
 
 SOFT = 0.08
@@ -39,29 +39,29 @@ BENT = np.sin(np.radians(20))
 
 
 @dataclass(frozen=True)
-class Flesh:
+class RagdollSettings:
     mass: float
     stiffness: float
-    material: Material
+    material: SurfaceMaterial
     bones: Sequence[int]
     """The bone that carries each capsule."""
     capsules: Floats
     """(capsules, 2, 4) in armature space at rest: each end, and the radius there."""
 
 
-def _member(role: str) -> Member:
+def _member(role: str) -> BodySegment:
     return MEMBERS[role.partition(".")[0]]
 
 
 class Ragdoll:
     def __init__(
-        self, motion: Motion, roles: Roles, mover: int, flesh: Flesh, launch: Launch
+        self, motion: Motion, roles: Roles, mover: int, flesh: RagdollSettings, launch: Launch
     ) -> None:
         """`mover` is the bone that moves the hips. The motion's world is in metres."""
         self._motion, self._roles, self._mover = motion, roles, mover
         self._skeleton, self._flesh, self._launch = motion.skeleton, flesh, launch
         self._frame = min(launch.release, len(motion.world) - 1)
-        self._upright = stance.at_rest(self._skeleton, roles).space[:3, :3]
+        self._upright = reference_pose.at_rest(self._skeleton, roles).space[:3, :3]
         chest = roles.get("chest", roles.get("upper_chest"))
         found = {**roles, "chest": chest, "head": roles.get("neck", roles.get("head"))}
         self._bones: dict[str, int] = {}
@@ -72,7 +72,7 @@ class Ragdoll:
                     self._parents[role], self._bones[role] = self._parent_of(role), bone
         self._parts = {role: self._part(role) for role in self._bones}
         limbs = {role: self._limb(role) for role in self._bones}
-        collapse.begin(limbs, 1 - flesh.stiffness, launch.fps)
+        ragdoll_release.begin(limbs, 1 - flesh.stiffness, launch.fps)
         joints = [self._joint(role) for role in self._bones if role != "hips"]
         self.assembly = Assembly([*self._parts.values()], joints)
 
@@ -90,7 +90,7 @@ class Ragdoll:
             found.append(roles.get(bone, found[parent + 1]))
         return found[1:]
 
-    def part_of(self, bone: int) -> Part:
+    def part_of(self, bone: int) -> RigidBody:
         return self._parts[self._carriers[bone]]
 
     def _from_rest(self, bone: int) -> Floats:
@@ -135,7 +135,7 @@ class Ragdoll:
             )
         return np.array(placed)
 
-    def _part(self, role: str) -> Part:
+    def _part(self, role: str) -> RigidBody:
         capsules, path = self._capsules(role), rigid(self._from_rest(self._bones[role]))
         ends, radii = capsules[..., :3], capsules[..., 3:] + 1e-4
         centre = (ends * radii**2).sum((0, 1)) / (radii**2).sum()
@@ -158,7 +158,7 @@ class Ragdoll:
         material = self._flesh.material._replace(rolling=SOFT)
         if role.startswith(("hand", "foot")):
             material = material._replace(friction=GRIP * material.friction, rolling=GRIP * SOFT)
-        return Part(
+        return RigidBody(
             path,
             launch.release,
             mass,
@@ -171,11 +171,13 @@ class Ragdoll:
             still=0.012,
         )
 
-    def _limb(self, role: str) -> collapse.Limb:
+    def _limb(self, role: str) -> ragdoll_release.ReleasedLimb:
         bone = self._bones[role]
         matrix = self._from_rest(bone)[self._frame]
         joint = transformed(matrix, self._skeleton.heads[bone])
-        return collapse.Limb(self._parts[role], joint, unit(self._upright @ matrix[:3, :3].T))
+        return ragdoll_release.ReleasedLimb(
+            self._parts[role], joint, unit(self._upright @ matrix[:3, :3].T)
+        )
 
     def _frames(self, role: str) -> tuple[Floats, Floats]:
         """The joint's axes at rest, on the part and on its parent: Y along, and Z as it flexes."""
@@ -206,7 +208,7 @@ class Ragdoll:
         pair = role, self._parents[role]
         child, parent = parts = [self._parts[each] for each in pair]
         pivot = self._motion.to_world([self._bones[role]])[frame, 0, :3, 3]
-        spots = [Spot(part, transformed(inverted(part.start), pivot)) for part in parts]
+        spots = [Anchor(part, transformed(inverted(part.start), pivot)) for part in parts]
         # A part's own axes are the armature's at rest. A mirrored rig's point the other way.
         own, middle = self._frames(role)
         if not member.twist:
@@ -237,7 +239,7 @@ class Ragdoll:
         return {bone: above[bone] for bone in ordered}
 
     def pose(
-        self, motion: Motion, poses: Mapping[Part, Floats], blend: Floats
+        self, motion: Motion, poses: Mapping[RigidBody, Floats], blend: Floats
     ) -> dict[int, Floats]:
         """The bones in armature space, (frames, 4, 4). A `blend` of 0 is the `motion`.
 

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from .. import rotations
-from ..arrays import Floats, Ints, Y, Z, across, any_across, cross, length, transformed, unit
-from .parts import Assembly, Joint, Material, Part, Spot, Tether
+from ..math import rotations
+from ..math.arrays import Floats, Ints, Y, Z, across, any_across, cross, length, transformed, unit
+from .model import Anchor, Assembly, Joint, RigidBody, SurfaceMaterial, Tether
 
 SIDES, RINGS = 8, 2
 """Of the tube, and of it on each link."""
@@ -18,15 +18,15 @@ LIGHTEST, HEAVIEST = 0.01, 0.03
 
 
 @dataclass(frozen=True)
-class Cord:
+class RopeSettings:
     length: float
     radius: float
     links: int
     stiffness: float
-    material: Material
+    material: SurfaceMaterial
 
 
-def chain(ends: Sequence[Spot], cord: Cord, planes: Floats, frames: int) -> Assembly:
+def chain(ends: Sequence[Anchor], cord: RopeSettings, planes: Floats, frames: int) -> Assembly:
     """It starts as an arc that sags, or that lies over to stay in front of the planes.
 
     With only one end, it dangles.
@@ -47,27 +47,29 @@ def chain(ends: Sequence[Spot], cord: Cord, planes: Floats, frames: int) -> Asse
         path, spread = np.broadcast_to(pose, (frames, 4, 4)), np.full(3, size / 4)
         # The end links touch what they are tied to, and so collide with nothing.
         shape = capsule[: int(0 < number <= cord.links - len(ends))]
-        links.append(Part(path, -1, mass, spread, material, shape, figure=figure, is_core=True))
+        links.append(
+            RigidBody(path, -1, mass, spread, material, shape, figure=figure, is_core=True)
+        )
     viscosity = mass * size**2 * (2 + 2000 * cord.stiffness**2)
     joints = [
         Joint(
-            (Spot(one, half), Spot(other, -half)),
+            (Anchor(one, half), Anchor(other, -half)),
             (one.start[:3, :3].T, other.start[:3, :3].T),
             viscosity=viscosity,
         )
         for one, other in pairwise(links)
     ]
-    joints += map(Joint, zip((Spot(links[0], -half), tip(links, cord)), ends, strict=False))
+    joints += map(Joint, zip((Anchor(links[0], -half), tip(links, cord)), ends, strict=False))
     # The tether takes a jerk at once, before the links have had to straighten.
     tethers = [Tether((ends[0], ends[1]), cord.length)] if loads and end else []
     return Assembly(links, joints, tethers)
 
 
-def tip(links: Sequence[Part], cord: Cord) -> Spot:
-    return Spot(links[-1], Y * cord.length / cord.links / 2)
+def tip(links: Sequence[RigidBody], cord: RopeSettings) -> Anchor:
+    return Anchor(links[-1], Y * cord.length / cord.links / 2)
 
 
-def _dangling(start: Floats, cord: Cord, planes: Floats) -> Floats:
+def _dangling(start: Floats, cord: RopeSettings, planes: Floats) -> Floats:
     """Where a loose end begins: straight down, or aslant if there is no room."""
     angles = np.linspace(0, np.pi / 2, 33)[:, None]
     ends = start + cord.length * (Y * np.sin(angles) - Z * np.cos(angles))
@@ -76,7 +78,7 @@ def _dangling(start: Floats, cord: Cord, planes: Floats) -> Floats:
     return ends[sunk.sum(1).argmin()]
 
 
-def arc(start: Floats, end: Floats, cord: Cord, planes: Floats) -> Floats:
+def arc(start: Floats, end: Floats, cord: RopeSettings, planes: Floats) -> Floats:
     """(links + 1, 3), on a circle, each a link's length from the next."""
     count, span = cord.links, float(length(end - start))
     if span >= cord.length * (1 - 1e-6):
@@ -97,7 +99,7 @@ def arc(start: Floats, end: Floats, cord: Cord, planes: Floats) -> Floats:
     return arcs[np.maximum(sunk, 1e-9).sum(1).argmin()]
 
 
-def knots(ends: Floats, links: Floats, cord: Cord) -> Floats:
+def knots(ends: Floats, links: Floats, cord: RopeSettings) -> Floats:
     """(frames, links + 1, 3), from the ends (frames, 2, 3) and the links' poses."""
     centres, halves = links[..., :3, 3], links[..., :3, 1] * (cord.length / cord.links / 2)
     between = ((centres + halves)[:, :-1] + (centres - halves)[:, 1:]) / 2

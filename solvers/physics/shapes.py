@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints, length
-from ..verlet.rigid import Bodies
-from .hulls import Hulls
-from .parts import Part
+from ..math.arrays import Floats, Ints, length
+from .bodies import Bodies
+from .hull_collision import Hulls
+from .model import RigidBody
 
 SPACING = 0.4
 """Between the points of a hull that feel for meshes, as a part of its radius."""
@@ -28,7 +28,7 @@ class Balls(NamedTuple):
         return cls(owners, rows[:, :3], rows[:, 3])
 
 
-class Touches(NamedTuple):
+class ContactPoints(NamedTuple):
     """Points at which bodies near each other, or the ground: all that is not simulated."""
 
     ends: Ints
@@ -48,7 +48,7 @@ def key(kind: int, first: Ints, second: Ints | int, feature: Ints | int = 0) -> 
 
 
 class Shapes:
-    def __init__(self, parts: Sequence[Part]) -> None:
+    def __init__(self, parts: Sequence[RigidBody]) -> None:
         """The last part is the ground."""
         self.ground = len(parts) - 1
         self.radii = np.array([part.radius for part in parts])
@@ -73,19 +73,19 @@ class Shapes:
         return self.hulls and self.hulls.placed(bodies.turn[owners], bodies.centre[owners])
 
 
-def _capsules(part: Part) -> Floats:
+def _capsules(part: RigidBody) -> Floats:
     if part.solid and not part.solid.hull:
         return np.array([[(0, 0, 0, part.solid.radius)] * 2])
     return part.capsules
 
 
-def _tips(part: Part) -> Floats:
+def _tips(part: RigidBody) -> Floats:
     if part.solid and part.solid.outline is not None:
         return np.pad(part.solid.outline, ((0, 0), (0, 1)))
     return np.unique(_capsules(part).reshape(-1, 4), axis=0)
 
 
-def _feelers(part: Part) -> Floats:
+def _feelers(part: RigidBody) -> Floats:
     if part.solid and (hull := part.solid.hull):
         points = np.vstack([hull.corners, hull.samples(SPACING * part.solid.radius)])
         return np.pad(points, ((0, 0), (0, 1)))

@@ -7,19 +7,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import rotations
-from ..arrays import Bools, Floats, length, unit
+from ..math import rotations
+from ..math.arrays import Bools, Floats, length, unit
+from ..particles.forces import gusty
+from ..particles.integrator import Points, norm
+from ..particles.world import World
 from ..progress import Progress, Task
-from ..verlet.banded import Band
-from ..verlet.core import Points, norm
-from ..verlet.forces import gusty
-from ..verlet.rigid import Bodies
-from ..verlet.world import World
-from .contacts import Contacts
-from .joints import Ties
-from .parts import Assembly, Part
-from .rest import Rest
-from .stepping import Resolver
+from .banded import Band
+from .bodies import Bodies
+from .contacts import BodyContacts
+from .joints import JointRows
+from .model import Assembly, RigidBody
+from .sleeping import Sleeping
+from .substep import Resolver
 
 AIR = 0.4
 """Half the air's density, times a typical drag coefficient."""
@@ -28,7 +28,7 @@ SETTLING = 6
 
 
 @dataclass(frozen=True)
-class Settings:
+class SimulationSettings:
     fps: float
     gravity: Floats
     rate: float
@@ -38,15 +38,15 @@ class Settings:
 
 
 class Outcome(NamedTuple):
-    poses: dict[Part, Floats]
+    poses: dict[RigidBody, Floats]
     """Each part's space in the world, (frames, 4, 4)."""
-    beneath: list[Part]
+    beneath: list[RigidBody]
     """Those that began under a plane, and so fell past it."""
 
 
-def simulate(assembly: Assembly, world: World, settings: Settings) -> Task[Outcome]:
+def simulate(assembly: Assembly, world: World, settings: SimulationSettings) -> Task[Outcome]:
     parts, frames = assembly.parts, len(world.seconds)
-    simulation = Simulation(assembly, world, settings)
+    simulation = RigidSimulation(assembly, world, settings)
     poses = np.tile(np.eye(4), (frames, len(parts) + 1, 1, 1))
     settles = any(part.release < 0 for part in parts)
     shown = [0] * (1 + round(settings.pre_roll * settings.fps) * settles) + [*range(1, frames)]
@@ -60,11 +60,11 @@ def simulate(assembly: Assembly, world: World, settings: Settings) -> Task[Outco
     return Outcome(dict(zip(parts, poses.swapaxes(0, 1), strict=False)), beneath)
 
 
-class Simulation:
+class RigidSimulation:
     """Parts in motion, to be taken on one frame at a time."""
 
-    def __init__(self, assembly: Assembly, world: World, settings: Settings) -> None:
-        ground = Part(np.broadcast_to(np.eye(4), (len(world.seconds), 4, 4)))
+    def __init__(self, assembly: Assembly, world: World, settings: SimulationSettings) -> None:
+        ground = RigidBody(np.broadcast_to(np.eye(4), (len(world.seconds), 4, 4)))
         parts = [*assembly.parts, ground]
         self._world, self._settings = world, settings
         self._substeps = ceil(settings.rate / settings.fps - 1e-3)
@@ -78,16 +78,16 @@ class Simulation:
         )
         self.bodies = Bodies(mass, spread, self._paths[0])
         index = {part: number for number, part in enumerate(parts)}
-        self._ties = Ties(assembly.joints, assembly.tethers, index)
+        self._ties = JointRows(assembly.joints, assembly.tethers, index)
         joined = self._ties.ends[: len(assembly.joints)]
-        self.contacts = Contacts(parts, joined, world, settings.fps)
+        self.contacts = BodyContacts(parts, joined, world, settings.fps)
         self._resolver = Resolver(parts, self.bodies, self._ties, self.contacts.is_kin, self._dt)
         self._radii = self.contacts.shapes.radii
         self._damping = np.array([part.material.damping for part in parts])
         self._sail = AIR * np.array([part.area for part in parts]) / mass
         self.loose: Bools = np.zeros(len(parts), bool)
         """Which have been released. The last is the ground."""
-        self._rest = Rest(np.array([part.still for part in parts]), settings.fps)
+        self._rest = Sleeping(np.array([part.still for part in parts]), settings.fps)
 
     def advance(self, frame: int) -> None:
         """To that frame, from the one before. Advancing to frame 0 is a frame of pre-roll."""

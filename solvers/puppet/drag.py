@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from mathutils import Quaternion, Vector
 
-from .. import rotations
-from ..arrays import Floats, length, transformed, turned, unit
-from ..ik import hinges, limbs, two_bone, whole
-from ..ik.aims import Aim
-from ..ik.chain import Problem
-from ..ik.posing import Posing
-from ..skeleton import Motion
-from .figure import Figure, Joint
-from .lean import Give, Lean, Rope
+from ..ik import full_body, hinges, limbs, two_bone
+from ..ik.chain import ChainProblem
+from ..ik.effectors import Effector
+from ..ik.working_pose import WorkingPose
+from ..math import rotations
+from ..math.arrays import Floats, length, transformed, turned, unit
+from ..rig.skeleton import Motion
+from .puppet_rig import PuppetJoint, PuppetRig
+from .torso_ik import DistanceLimit, TorsoBone, TorsoIK
 
 SLIP = 2e-5
 """How far a joint may be from its place, as a part of the body's size."""
@@ -36,25 +36,27 @@ class Limb(NamedTuple):
     bends_toward: Floats
     hinge: Floats
     """Its axis, or zero."""
-    rope: Rope
+    rope: DistanceLimit
 
 
 class Drag:
     """Each pose is solved from the one that the drag began in, so going back undoes it exactly."""
 
-    def __init__(self, figure: Figure, start: Motion, joint: Joint, pins: Set[int]) -> None:
+    def __init__(
+        self, figure: PuppetRig, start: Motion, joint: PuppetJoint, pins: Set[int]
+    ) -> None:
         self._figure, self._start, self._size = figure, start, figure.skeleton.size
         self._pins = pins if joint.at_tip else pins - {joint.bone}
         self._grip = self._aim(joint, keeps_turn=not joint.at_tip and joint.bone in pins)
         self.chain = self._grip.chain
         """The bones that turn to bring the joint along."""
         self._hips = figure.hips if figure.hips in self.chain else None
-        held = (self._aim(Joint(pin), keeps_turn=True) for pin in sorted(self._pins))
+        held = (self._aim(PuppetJoint(pin), keeps_turn=True) for pin in sorted(self._pins))
         self._holds = [aim for aim in held if set(aim.chain) & set(self.chain)]
 
         # The trunk ends where the dragged limb begins, or the pinned one whose hinge is dragged.
         limb_of = {aim.bone: figure.limb(aim) for aim in (self._grip, *self._holds)}
-        poled = (end for end, bones in limb_of.items() if bones and Joint(bones[1]) == joint)
+        poled = (end for end, bones in limb_of.items() if bones and PuppetJoint(bones[1]) == joint)
         self._poled = next(poled, None)
         own = limb_of[joint.bone if self._poled is None else self._poled]
         self._trunk = self.chain[
@@ -66,7 +68,7 @@ class Drag:
             if (bones := limb_of[aim.bone]) and bones[0] not in self._trunk
         ]
         self._gives = [
-            Give(self._small(start.pose[0, bone, :3, 3]), *figure.give(bone))
+            TorsoBone(self._small(start.pose[0, bone, :3, 3]), *figure.give(bone))
             for bone in self._trunk
         ]
         self._steady = [
@@ -80,7 +82,7 @@ class Drag:
         grip, holds = self._grip, self._holds
         ties = [limb.rope for limb in self._limbs if limb.end != grip.bone]
         up = None if self._hips is None else Vector(self._figure.skeleton.up.tolist())
-        lean, rope = Lean(self._gives, ties, up), self._pull(target)
+        lean, rope = TorsoIK(self._gives, ties, up), self._pull(target)
         lean.pull(rope)
         turns = dict(zip(self._trunk, map(_matrix, lean.turns), strict=True))
         turns |= {bone: self._steadied(lean, bone) for bone in self._steady}
@@ -89,7 +91,7 @@ class Drag:
         place = np.array(lean.place(rope.bone, rope.place)) * self._size
         place += unit(target - place) * np.minimum(length(target - place), rope.slack * self._size)
 
-        posing = Posing(self._start, [grip.bone, *turns])
+        posing = WorkingPose(self._start, [grip.bone, *turns])
         shift = None if self._hips is None else np.array([lean.shift]) * self._size
         posing.turn(list(turns), np.array([list(turns.values())]), shift)
         gripped = [replace(grip, target=place[None])] if self._poled is None else []
@@ -97,7 +99,7 @@ class Drag:
         for aims in ([*gripped, *holds], holds):
             gaps = [length(aim.place(posing) - aim.target) for aim in aims]
             if np.max(gaps, initial=0) > SLIP * self._size:
-                whole.reach(posing, aims, "JACOBIAN", self._hips)
+                full_body.reach(posing, aims, "JACOBIAN", self._hips)
         return {bone: posing[bone] for bone in sorted(posing.moved)}
 
     def _small(self, place: Floats) -> Vector:
@@ -116,14 +118,14 @@ class Drag:
         )
         return not is_placed and self._figure.posable[bone] and self._carrier(bone) > 0
 
-    def _aim(self, joint: Joint, keeps_turn: bool) -> Aim:
+    def _aim(self, joint: PuppetJoint, keeps_turn: bool) -> Effector:
         """One that holds the joint where it is."""
         pose, point = self._start.pose[:, joint.bone].astype(float), self._figure.point(joint)
         turn = rotations.orthonormal(pose) if keeps_turn else None
         chain = self._figure.chain(joint, self._pins)
-        return Aim(joint.bone, point, transformed(pose, point), np.ones(1), chain, turn)
+        return Effector(joint.bone, point, transformed(pose, point), np.ones(1), chain, turn)
 
-    def _limb(self, aim: Aim, bones: tuple[int, int]) -> Limb:
+    def _limb(self, aim: Effector, bones: tuple[int, int]) -> Limb:
         skeleton, pose = self._figure.skeleton, self._start.pose[0].astype(float)
         joints = np.vstack([pose[list(bones), :3, 3], aim.target])
         bend = turned(pose[bones[0]], limbs.rest_bend(skeleton, bones, aim.rest_end(skeleton)))
@@ -131,12 +133,12 @@ class Drag:
         if hinge := hinges.find(skeleton, *bones, aim.rest_end(skeleton)):
             axis = hinge.axes(pose[None, hinge.carrier], *np.diff(joints, axis=0)[:, None])[0]
         slack = length(np.diff(joints, axis=0)).sum() / self._size
-        rope = Rope(
+        rope = DistanceLimit(
             self._carrier(bones[0]), self._small(joints[0]), self._small(joints[2]), float(slack)
         )
         return Limb(aim.bone, bones, joints, bend, axis, rope)
 
-    def _pull(self, target: Floats) -> Rope:
+    def _pull(self, target: Floats) -> DistanceLimit:
         """What the drag asks of the trunk."""
         for limb in self._limbs:
             if limb.end == self._grip.bone:
@@ -146,9 +148,11 @@ class Drag:
                 moved = ankle + unit(target - ankle) * length(knee - ankle)
                 drawn = moved + unit(hip - moved) * length(hip - knee)
                 return limb.rope._replace(target=self._small(drawn), slack=0)
-        return Rope(len(self._trunk) - 1, self._small(self._grip.target[0]), self._small(target), 0)
+        return DistanceLimit(
+            len(self._trunk) - 1, self._small(self._grip.target[0]), self._small(target), 0
+        )
 
-    def _steadied(self, lean: Lean, bone: int) -> Floats:
+    def _steadied(self, lean: TorsoIK, bone: int) -> Floats:
         turn = lean.turn(self._carrier(bone))
         undone = turn.to_exponential_map() * -RIGHTING
         if bone != self._figure.roles.get(
@@ -159,7 +163,7 @@ class Drag:
             undone = undone.project((left - right + 1e-9).tolist())
         return _matrix(turn @ Quaternion(undone))
 
-    def _bends(self, lean: Lean, target: Floats) -> dict[int, Floats]:
+    def _bends(self, lean: TorsoIK, target: Floats) -> dict[int, Floats]:
         """The turns of all the limbs' bones, solved at once as if the limbs were frames."""
         ends, bones, joints, bends, axes, ropes = zip(*self._limbs, strict=True)
         # A dragged limb turns with the trunk. A pinned one does not, so a knee stays over its foot.
@@ -167,7 +171,7 @@ class Drag:
         carried = np.where(is_dragged[..., None], _matrix(lean.turn(ropes[0].bone)), np.eye(3))
         roots = np.array([lean.place(rope.bone, rope.place) for rope in ropes], float) * self._size
         before = np.array(joints)
-        problem = Problem(
+        problem = ChainProblem(
             roots[:, None] + turned(carried[:, None], before - before[:, :1]),
             np.where(is_dragged, target, before[:, 2]),
             turned(carried, np.array(bends)),

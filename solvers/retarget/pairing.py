@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from math import ceil
 from typing import NamedTuple
 
-from ..arrays import TINY, length
-from ..motion import anatomy
-from ..motion.conventions import FINGERS
-from ..motion.humanoid import LIMBS, SIDES, SPINE
-from . import naming
-from .stance import Stance
+from ..humanoid import by_shape
+from ..humanoid.by_name import FINGERS
+from ..humanoid.mapping import LIMBS, SIDES, SPINE
+from ..humanoid.reference_pose import ReferencePose
+from ..math.arrays import TINY, length
+from . import name_match
 
 
 class Pair(NamedTuple):
@@ -24,13 +24,13 @@ class Pair(NamedTuple):
 Pairs = dict[int, Pair]
 
 
-def are_humanoids(target: Stance, source: Stance) -> bool:
+def are_humanoids(target: ReferencePose, source: ReferencePose) -> bool:
     return bool(target.legs and source.legs)
 
 
-def find(target: Stance, source: Stance, given: Mapping[int, int] = {}) -> Pairs:
+def find(target: ReferencePose, source: ReferencePose, given: Mapping[int, int] = {}) -> Pairs:
     """By the humanoid map, and then by name. `given` are the user's corrections, -1 for none."""
-    named = naming.match(target.skeleton.names, source.skeleton.names)
+    named = name_match.match(target.skeleton.names, source.skeleton.names)
     pairs = {bone: Pair(other) for bone, other in named.items()}
     if are_humanoids(target, source):
         own, others = (trunk(each) | {*each.roles.values()} for each in (target, source))
@@ -43,45 +43,45 @@ def find(target: Stance, source: Stance, given: Mapping[int, int] = {}) -> Pairs
     return {bone: pairs[bone] for bone in sorted(pairs) if pairs[bone].source >= 0}
 
 
-def spine(stance: Stance) -> list[int]:
+def spine(stance: ReferencePose) -> list[int]:
     """From above the hips to the chest."""
     roles = stance.roles
     chest = next((roles[role] for role in reversed(SPINE) if role in roles), roles["hips"])
-    return anatomy.path(stance.skeleton, roles["hips"], chest)[1:]
+    return by_shape.path(stance.skeleton, roles["hips"], chest)[1:]
 
 
-def waist(stance: Stance) -> int:
+def waist(stance: ReferencePose) -> int:
     """The first bone of the upper body. Biped hangs its thighs from the one below it."""
     carrying = stance.skeleton.carrying(leg.bones[0] for leg in stance.legs)
     return next((bone for bone in spine(stance) if bone not in carrying), spine(stance)[-1])
 
 
-def trunk(stance: Stance) -> set[int]:
+def trunk(stance: ReferencePose) -> set[int]:
     """All from the root to the head."""
     pelvis = _pelvis(stance)
     return {pelvis, *stance.skeleton.ancestors(pelvis), *spine(stance), *neck(stance)}
 
 
-def finger(stance: Stance, name: str, side: str) -> list[int]:
+def finger(stance: ReferencePose, name: str, side: str) -> list[int]:
     roles = (f"{name}_{number}.{side}" for number in (1, 2, 3))
     return [stance.roles[role] for role in roles if role in stance.roles]
 
 
-def neck(stance: Stance) -> list[int]:
+def neck(stance: ReferencePose) -> list[int]:
     """From above the chest to the head."""
     chest = [stance.roles["hips"], *spine(stance)][-1]
     head = stance.roles.get("head")
-    return [] if head is None else anatomy.path(stance.skeleton, chest, head)[1:] or [head]
+    return [] if head is None else by_shape.path(stance.skeleton, chest, head)[1:] or [head]
 
 
-def _pelvis(stance: Stance) -> int:
+def _pelvis(stance: ReferencePose) -> int:
     """The bone that turns the legs. An MMD rig has one of its own, below the hips."""
-    fork = anatomy.fork(stance.skeleton, [leg.bones[0] for leg in stance.legs])
+    fork = by_shape.fork(stance.skeleton, [leg.bones[0] for leg in stance.legs])
     is_own = fork in stance.skeleton.subtree(stance.roles["hips"]) and fork not in spine(stance)
     return fork if is_own and fork is not None else stance.roles["hips"]
 
 
-def _by_role(target: Stance, source: Stance) -> Pairs:
+def _by_role(target: ReferencePose, source: ReferencePose) -> Pairs:
     back = [_pelvis(source), *spine(source)]
     pairs = {target.roles["hips"]: Pair(back[0])}
     pairs |= _shared(spine(target), back)
@@ -101,10 +101,10 @@ def _by_role(target: Stance, source: Stance) -> Pairs:
     return pairs
 
 
-def _thumb_start(target: Stance, source: Stance, side: str) -> int:
+def _thumb_start(target: ReferencePose, source: ReferencePose, side: str) -> int:
     """Which joint of the source's thumb a shorter one starts at. Most lack the bone in the palm."""
 
-    def reaches(stance: Stance) -> list[float]:
+    def reaches(stance: ReferencePose) -> list[float]:
         """From the wrist to each joint, as a part of the way to the first finger's knuckle."""
         wrist, heads = stance.roles.get(f"hand.{side}"), stance.skeleton.heads
         knuckle = _nearest_finger(stance, "index", side)[:1]
@@ -117,7 +117,7 @@ def _thumb_start(target: Stance, source: Stance, side: str) -> int:
     return 0 if own and other and abs(own[0] - other[0]) < abs(own[0] - other[1]) else 1
 
 
-def _nearest_finger(source: Stance, name: str, side: str) -> list[int]:
+def _nearest_finger(source: ReferencePose, name: str, side: str) -> list[int]:
     """A mitten closes all four fingers."""
     order = list(FINGERS)
     nearest = sorted(order[1:], key=lambda each: abs(order.index(each) - order.index(name)))

@@ -10,21 +10,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import rotations
-from ..arrays import Floats, Z, across, length, times, turned, unit
+from ..humanoid import by_shape
+from ..humanoid.by_name import ARM, FINGERS, LEG
+from ..humanoid.mapping import SIDES
+from ..humanoid.reference_pose import ReferencePose
 from ..ik import hinges
-from ..motion import anatomy
-from ..motion.conventions import ARM, FINGERS, LEG
-from ..motion.humanoid import SIDES
-from ..skeleton import Skeleton
-from . import pairing, travel
+from ..math import rotations
+from ..math.arrays import Floats, Z, across, length, times, turned, unit
+from ..rig.skeleton import Skeleton
+from . import pairing, root_motion
 from .pairing import Pair, Pairs
-from .stance import Stance
 
 STILL = np.eye(3)
 
 
-class Aim(NamedTuple):
+class DirectionMatch(NamedTuple):
     """The directions of a bone and its partner, in their stances."""
 
     own: Floats
@@ -33,7 +33,7 @@ class Aim(NamedTuple):
     """The source's bone at whose head the partner points, if there is one."""
 
 
-def turns(target: Stance, source: Stance, pairs: Pairs, pose: Floats) -> list[Floats]:
+def turns(target: ReferencePose, source: ReferencePose, pairs: Pairs, pose: Floats) -> list[Floats]:
     """Each bone's turn from its stance, (frames, 3, 3), for the source's poses in body space."""
     used = {bone for pair in pairs.values() for bone in pair[:2] if bone >= 0}
     rests = source.skeleton.rest[:, :3, :3]
@@ -61,7 +61,7 @@ def turns(target: Stance, source: Stance, pairs: Pairs, pose: Floats) -> list[Fl
     return found
 
 
-def spread_arms(target: Stance, found: list[Floats], angle: float) -> None:
+def spread_arms(target: ReferencePose, found: list[Floats], angle: float) -> None:
     """Swing the arms, in place, away from the chest's sides. A wide body needs the room."""
     for side, sign in SIDES.items():
         if angle and target.legs and (arm := target.roles.get(f"upper_arm.{side}")) is not None:
@@ -71,7 +71,9 @@ def spread_arms(target: Stance, found: list[Floats], angle: float) -> None:
                 found[bone] = swing @ found[bone]
 
 
-def _matched(target: Stance, source: Stance, pairs: Pairs, aims: dict[int, Aim]) -> list[Floats]:
+def _matched(
+    target: ReferencePose, source: ReferencePose, pairs: Pairs, aims: dict[int, DirectionMatch]
+) -> list[Floats]:
     """The turns that pose the target like the source's stance."""
     are_humanoids = pairing.are_humanoids(target, source)
     ends = dict(_extremities(target, source, pairs)) if are_humanoids else {}
@@ -89,7 +91,7 @@ def _matched(target: Stance, source: Stance, pairs: Pairs, aims: dict[int, Aim])
 
 
 def _hinge_axes(
-    target: Stance, source: Stance, pairs: Pairs
+    target: ReferencePose, source: ReferencePose, pairs: Pairs
 ) -> Iterator[tuple[int, tuple[Floats, Floats]]]:
     """For each limb whose IK limits say how it bends: its upper bone, its axis and the source's."""
     for side, limb in product(SIDES, (ARM, LEG)):
@@ -105,7 +107,9 @@ def _hinge_axes(
                 yield own[0], (hinges.rest_axis(*first), hinges.rest_axis(*second))
 
 
-def _aims(target: Stance, source: Stance, pairs: Pairs) -> Iterator[tuple[int, Aim]]:
+def _aims(
+    target: ReferencePose, source: ReferencePose, pairs: Pairs
+) -> Iterator[tuple[int, DirectionMatch]]:
     """Limbs and chains point as their partners do. A trunk keeps its own build."""
     own, other = target.skeleton, source.skeleton
     built: set[int | None] = set()
@@ -114,7 +118,7 @@ def _aims(target: Stance, source: Stance, pairs: Pairs) -> Iterator[tuple[int, A
         built = _built(target, source)
         for side, limb in product(SIDES, (ARM, LEG)):
             limbs |= dict(pairwise(target.roles.get(f"{part}.{side}") for part in limb))
-    elif (carrier := travel.carrier(own, pairs)) is not None:
+    elif (carrier := root_motion.carrier(own, pairs)) is not None:
         built = set(own.ancestors(carrier))
 
     for bone in pairs.keys() - built:
@@ -126,24 +130,27 @@ def _aims(target: Stance, source: Stance, pairs: Pairs) -> Iterator[tuple[int, A
         joint = _joint(other, partner, follows if follows >= 0 else None)
         if joint is not None or bone in limbs:
             ends = _joint(own, bone, child)
-            yield bone, Aim(_along(own, bone, ends), _along(other, partner, joint), joint)
+            yield (
+                bone,
+                DirectionMatch(_along(own, bone, ends), _along(other, partner, joint), joint),
+            )
 
 
-def _built(target: Stance, source: Stance) -> set[int | None]:
+def _built(target: ReferencePose, source: ReferencePose) -> set[int | None]:
     """The bones whose directions are the body's own build, and no part of a pose."""
     parts = product(("shoulder", "hand", "foot", "toe"), SIDES)
     built = {*pairing.trunk(target), *(target.roles.get(f"{part}.{side}") for part, side in parts)}
     for side, limb in product(SIDES, (ARM, LEG)):
         joints = [target.roles[role] for part in limb if (role := f"{part}.{side}") in target.roles]
         for above, below in pairwise(joints):  # Twist bones.
-            built.update(anatomy.path(target.skeleton, above, below)[1:-1])
+            built.update(by_shape.path(target.skeleton, above, below)[1:-1])
     for name, side in product(FINGERS, SIDES):
         chain = pairing.finger(target, name, side)
         built.update(chain if len(chain) > len(pairing.finger(source, name, side)) else ())
     return built
 
 
-def _next_in_limb(stance: Stance, bone: int) -> int:
+def _next_in_limb(stance: ReferencePose, bone: int) -> int:
     for side in SIDES:
         for upper, lower in (ARM[:2], ARM[1:], LEG[:2], LEG[1:]):
             if stance.roles.get(f"{upper}.{side}") == bone:
@@ -153,7 +160,7 @@ def _next_in_limb(stance: Stance, bone: int) -> int:
 
 def _joint(skeleton: Skeleton, bone: int, end: int | None) -> int | None:
     """Where a bone ends, on its way to `end`: past twist bones, but not past a wrist bone."""
-    way = [] if end is None else anatomy.path(skeleton, bone, end)[1:]
+    way = [] if end is None else by_shape.path(skeleton, bone, end)[1:]
     reach = length(skeleton.heads[way] - skeleton.heads[bone])
     if not way or reach[-1] < 1e-5 * skeleton.size:
         return None
@@ -165,7 +172,9 @@ def _along(skeleton: Skeleton, bone: int, joint: int | None) -> Floats:
     return unit((tips[bone] if joint is None else skeleton.heads[joint]) - skeleton.heads[bone])
 
 
-def _extremities(target: Stance, source: Stance, pairs: Pairs) -> Iterator[tuple[int, Floats]]:
+def _extremities(
+    target: ReferencePose, source: ReferencePose, pairs: Pairs
+) -> Iterator[tuple[int, Floats]]:
     """Feet stay flat whatever the legs do, and palms face alike where knuckles show how."""
     both = (target, source)
     for number, side in enumerate(SIDES):
@@ -186,7 +195,7 @@ def _extremities(target: Stance, source: Stance, pairs: Pairs) -> Iterator[tuple
                 yield target.roles[hand], other @ own.T
 
 
-def _palm(stance: Stance, hand: str, knuckles: list[str]) -> Floats:
+def _palm(stance: ReferencePose, hand: str, knuckles: list[str]) -> Floats:
     heads = stance.skeleton.heads
     row = heads[[stance.roles[role] for role in knuckles]]
     along = unit(row.mean(0) - heads[stance.roles[hand]])

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, dot, length, unit
-from ..skeleton import Skeleton
-from .assembly import FIRMEST
-from .kinds import FACTORS, Feel
+from ..math.arrays import Floats, dot, length, unit
+from ..rig.skeleton import Skeleton
+from .build import FIRMEST
+from .presets import FACTORS, SpringSettings
 
 
 class Spring(NamedTuple):
@@ -55,30 +55,32 @@ class AuthoredPhysics:
     """The length in armature space of one metre of the author's model."""
 
 
-def settings(bone: AuthoredBone, preset: Feel, reach: float, size: float, metre: float) -> Feel:
+def settings(
+    bone: AuthoredBone, preset: SpringSettings, reach: float, size: float, metre: float
+) -> SpringSettings:
     """The nearest of our settings, for a bone of a chain `reach` long on a skeleton of that size.
 
     What the author does not say is the preset's.
     """
     radius = 100 * bone.radius / size
-    feel = replace(preset, radius=(radius, radius))
+    spring_settings = replace(preset, radius=(radius, radius))
     if bone.angle_limit is not None:
-        feel = replace(feel, angle_limit=bone.angle_limit)
+        spring_settings = replace(spring_settings, angle_limit=bone.angle_limit)
     if (spring := bone.spring) is None:
-        return feel
+        return spring_settings
     frequency = np.sqrt(60 * max(spring.stiffness, 0) / max(reach / metre, 0.01))
     stiffness = min(float(np.sqrt(frequency / FIRMEST)), 1)
     decay = -60 * np.log1p(-np.clip(spring.drag, 0, 0.99))
     damping = float(np.clip(decay / (2 * frequency + 1), 0.1, 1))
     return replace(
-        feel,
+        spring_settings,
         stiffness=(stiffness, 0.7 * stiffness),
         damping=(damping, damping),
         gravity=float(np.clip(60 * spring.gravity / 9.81, 0.3, 2)),
     )
 
 
-def typical(feels: Sequence[Feel]) -> Feel:
+def typical(feels: Sequence[SpringSettings]) -> SpringSettings:
     """A group's settings, of which each bone's are multiples: the median of what is not zero."""
 
     def median(name: str) -> Any:

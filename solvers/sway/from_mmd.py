@@ -6,8 +6,8 @@ from math import ceil, pi, radians
 
 import numpy as np
 
-from ..arrays import Floats, dot, length, transformed, unit
-from ..skeleton import Skeleton
+from ..math.arrays import Floats, dot, length, transformed, unit
+from ..rig.skeleton import Skeleton
 from .authored import AuthoredBone, AuthoredCollider, AuthoredPhysics
 
 JOINT_SLACK = radians(5)
@@ -17,7 +17,7 @@ MAX_CAPSULES = 4
 
 
 @dataclass(frozen=True)
-class RigidBody:
+class MMDRigidBody:
     bone: int
     """-1 for none."""
     is_dynamic: bool
@@ -30,12 +30,12 @@ class RigidBody:
     group: int
     ignored_groups: frozenset[int]
 
-    def meets(self, other: "RigidBody") -> bool:
+    def meets(self, other: "MMDRigidBody") -> bool:
         return self.group not in other.ignored_groups and other.group not in self.ignored_groups
 
 
 @dataclass(frozen=True)
-class Joint:
+class MMDJoint:
     bodies: tuple[int, int]
     position: Floats
     axes: Floats
@@ -45,7 +45,7 @@ class Joint:
 
 
 def physics(
-    bodies: Sequence[RigidBody], joints: Sequence[Joint], skeleton: Skeleton
+    bodies: Sequence[MMDRigidBody], joints: Sequence[MMDJoint], skeleton: Skeleton
 ) -> AuthoredPhysics:
     bodies = _resized(bodies, joints, skeleton)
     # Of several dynamic bodies on one bone, the heaviest moves it.
@@ -84,8 +84,8 @@ def physics(
 
 
 def _resized(
-    bodies: Sequence[RigidBody], joints: Sequence[Joint], skeleton: Skeleton
-) -> Sequence[RigidBody]:
+    bodies: Sequence[MMDRigidBody], joints: Sequence[MMDJoint], skeleton: Skeleton
+) -> Sequence[MMDRigidBody]:
     """The bodies at the skeleton's size. They are hidden, so Apply Scale usually misses them.
 
     The size is told by the joints, most of which lie on the head of the bone that they hold.
@@ -121,8 +121,8 @@ def _direction(skeleton: Skeleton, bone: int, centre: Floats) -> Floats:
 def _swing(
     bone: int,
     direction: Floats,
-    bodies: Sequence[RigidBody],
-    joints: Sequence[Joint],
+    bodies: Sequence[MMDRigidBody],
+    joints: Sequence[MMDJoint],
     skeleton: Skeleton,
 ) -> float:
     """The largest angle by which its joints let the bone swing from what it hangs on."""
@@ -138,7 +138,7 @@ def _swing(
     return float(min(allowed))
 
 
-def _capsules(body: RigidBody) -> Iterator[AuthoredCollider]:
+def _capsules(body: MMDRigidBody) -> Iterator[AuthoredCollider]:
     """The body as capsules. A box becomes a row of them, side by side along its longest edge."""
     thin, wide, long = np.argsort(body.half_extents, kind="stable")
     half = body.half_extents

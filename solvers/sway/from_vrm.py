@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from ..arrays import Floats, length, mean_scale, transformed
-from ..skeleton import Skeleton
+from ..math.arrays import Floats, length, mean_scale, transformed
+from ..rig.skeleton import Skeleton
 from ..vrm.springs import Springs
 from .authored import AuthoredBone, AuthoredCollider, AuthoredPhysics, Spring
 

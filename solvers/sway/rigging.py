@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import rotations
-from ..arrays import Floats, Ints, X, Y, Z, across, length
 from ..body import skin
+from ..math import rotations
+from ..math.arrays import Floats, Ints, X, Y, Z, across, length
 
 OPENING = np.radians(50)
 """A wider gap in the mesh, seen from above, makes it an open sheet and not a ring."""

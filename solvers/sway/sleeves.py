@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from math import radians
 
-from ..arrays import Floats, across, dot, length, unit
-from ..skeleton import Skeleton
-from . import search
+from ..math.arrays import Floats, across, dot, length, unit
+from ..rig.skeleton import Skeleton
+from . import detect_by_name
 
 ALONG_ARM_LIMIT = radians(12)
 """The angle limit of a chain that runs along the arm. With more, the sleeve falls open."""
@@ -15,7 +15,7 @@ def round_the_arm(
     skeleton: Skeleton, bones: Collection[int], points: Floats, weights: Floats
 ) -> set[int]:
     """The bones of chains that each carry a whole tube of sleeve, which would leave the arm."""
-    roots, found = search.chain_roots(skeleton, bones), set()
+    roots, found = detect_by_name.chain_roots(skeleton, bones), set()
     for root in set(roots.values()):
         chain = [bone for bone in bones if roots[bone] == root]
         own, (joint, axis) = points[weights[:, chain].sum(1) > 0.5], _arm(skeleton, root)
@@ -29,7 +29,7 @@ def along_the_arm(skeleton: Skeleton, bones: Collection[int]) -> set[int]:
     """The bones of chains that run down the arm, as the panels of a wide cuff do."""
     return {
         bone
-        for bone, root in search.chain_roots(skeleton, bones).items()
+        for bone, root in detect_by_name.chain_roots(skeleton, bones).items()
         if dot(unit(skeleton.tips[root] - skeleton.heads[root]), _arm(skeleton, root)[1]) > 0.85
     }
 

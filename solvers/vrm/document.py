@@ -11,8 +11,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from .. import rotations
-from ..arrays import Floats
+from ..math import rotations
+from ..math.arrays import Floats
 
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 MAX_JSON_BYTES = 64 << 20

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..colour import srgb_to_linear
+from ..math.colour import srgb_to_linear
 from . import document as documents
 from . import springs
 

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Floats, transformed
+from ..math.arrays import Floats, transformed
 from . import document as documents
 
 
 @dataclass(frozen=True)
-class Joint:
+class SpringJoint:
     """A node that swings, with VRM's own settings. Lengths are in metres."""
 
     node: int
@@ -25,7 +25,7 @@ class Joint:
 
 
 @dataclass(frozen=True)
-class Collider:
+class SpringCollider:
     key: int
     node: int
     ends: Floats
@@ -40,8 +40,8 @@ class Springs:
     parents: dict[int, int]
     positions: Floats
     """(nodes, 3), with Z up."""
-    joints: list[Joint]
-    colliders: list[Collider]
+    joints: list[SpringJoint]
+    colliders: list[SpringCollider]
 
 
 def read(document: Any) -> Springs:
@@ -66,8 +66,8 @@ def moving_nodes(document: Any) -> set[int]:
     return ends | {joint.node for joint in read(document).joints}
 
 
-def _joint(node: int, name: str, settings: Any, stiffness: str, keys: Iterable[int]) -> Joint:
-    return Joint(
+def _joint(node: int, name: str, settings: Any, stiffness: str, keys: Iterable[int]) -> SpringJoint:
+    return SpringJoint(
         node,
         str(name),
         stiffness=float(settings.get(stiffness, 1)),
@@ -78,7 +78,9 @@ def _joint(node: int, name: str, settings: Any, stiffness: str, keys: Iterable[i
     )
 
 
-def _version_0(data: Any, nodes: list[Any], worlds: Floats) -> tuple[list[Joint], list[Collider]]:
+def _version_0(
+    data: Any, nodes: list[Any], worlds: Floats
+) -> tuple[list[SpringJoint], list[SpringCollider]]:
     """A group names the roots of its chains, with -1 for one that was deleted.
 
     The format spells stiffness as it is spelt here, and mirrors the Z of offsets.
@@ -96,11 +98,11 @@ def _version_0(data: Any, nodes: list[Any], worlds: Floats) -> tuple[list[Joint]
         for each in group.get("colliders", ()) if node >= 0 else ():
             offset = np.array([each.get("offset", {}).get(axis, 0) for axis in "xyz"]) * (1, 1, -1)
             ends = transformed(worlds[node], np.array([offset, offset], float))
-            colliders.append(Collider(key, node, ends, float(each.get("radius", 0))))
+            colliders.append(SpringCollider(key, node, ends, float(each.get("radius", 0))))
     return joints, colliders
 
 
-def _version_1(data: Any, worlds: Floats) -> tuple[list[Joint], list[Collider]]:
+def _version_1(data: Any, worlds: Floats) -> tuple[list[SpringJoint], list[SpringCollider]]:
     """A spring lists its joints, each with its own settings. The last only marks the tip."""
     joints, groups = [], dict(enumerate(data.get("colliderGroups", ())))
     for spring in data.get("springs", ()):
@@ -119,5 +121,5 @@ def _version_1(data: Any, worlds: Floats) -> tuple[list[Joint], list[Collider]]:
         start = shape.get("offset", (0, 0, 0))
         ends = np.array([start, shape.get("tail", (0, 0, 0)) if is_capsule else start], float)
         node, radius = collider["node"], float(shape.get("radius", 0))
-        colliders.append(Collider(key, node, transformed(worlds[node], ends), radius))
+        colliders.append(SpringCollider(key, node, transformed(worlds[node], ends), radius))
     return joints, colliders

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Floats, Ints, Z, length, transformed
-from ..motion.tracks import smoothed
+from ..math.arrays import TINY, Floats, Ints, Z, length, transformed
+from ..math.filters import smoothed
 from .skinning import Skin
 
 SLACK = 0.25

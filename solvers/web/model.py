@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..math.arrays import Floats, Ints
 
 _NORMAL_STEPS = 2**14
 """Corners whose normals agree this closely share a vertex."""
 
 
-class Joint(NamedTuple):
+class SkinJoint(NamedTuple):
     """What one skinning matrix follows. With no bone and no carrier, that is the rig's object."""
 
     bone: str = ""
@@ -30,7 +30,7 @@ class Weights(NamedTuple):
     values: Floats
 
 
-class Texture(NamedTuple):
+class ExportedTexture(NamedTuple):
     """An image file's bytes, in sRGB with straight alpha."""
 
     data: bytes
@@ -40,21 +40,21 @@ class Texture(NamedTuple):
     filter: str
 
 
-class Finish(NamedTuple):
+class ExportedMaterial(NamedTuple):
     """A material. Its texture multiplies the vertices' colours."""
 
     name: str
-    texture: Texture | None
+    texture: ExportedTexture | None
     alpha: str
     """`opaque`, `cut` at one half, or `blend`."""
     two_sided: bool
 
 
 @dataclass(frozen=True)
-class Surface:
+class ExportedSurface:
     """A mesh's triangles of one material. Each array has a row for each corner of each."""
 
-    finish: Finish
+    finish: ExportedMaterial
     vertices: Ints
     corners: Ints
     facets: Ints
@@ -79,7 +79,7 @@ class Surface:
 
 
 @dataclass(frozen=True)
-class Piece:
+class ExportedMesh:
     """One object as it renders in the rest pose, in the world."""
 
     name: str
@@ -88,10 +88,10 @@ class Piece:
     points: Floats
     bias: Floats
     """(vertices,), the brightness that is added before tones are chosen."""
-    joints: list[Joint]
+    joints: list[SkinJoint]
     weights: Weights
     """Those of each vertex add up to 1."""
-    surfaces: list[Surface]
+    surfaces: list[ExportedSurface]
 
     @cached_property
     def exported(self) -> Ints:
@@ -113,7 +113,7 @@ class Morph(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Acting:
+class SampledClip:
     """One clip's motion, as changes from the rest pose."""
 
     world: Floats
@@ -129,7 +129,7 @@ class Acting:
 
 
 @dataclass(frozen=True)
-class Take:
+class ExportedClip:
     """A clip as it is exported."""
 
     name: str

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, runs
-from .model import Acting, Joint, Piece, Weights
+from ..math.arrays import Floats, Ints, runs
+from .model import ExportedMesh, SampledClip, SkinJoint, Weights
 
-MOST_INFLUENCES = 16
-LEAST_TOTAL = 1e-4
+MAX_INFLUENCES = 16
+MIN_TOTAL = 1e-4
 """Blender leaves a vertex where it is if its weights add up to less."""
 NEGLIGIBLE = 1e-6
 
@@ -17,8 +17,8 @@ NEGLIGIBLE = 1e-6
 def normalised(weights: Weights, mask: Floats, otherwise: int) -> Weights:
     """Weights that add up to `mask` (vertices,), and the rest of 1 for the joint `otherwise`."""
     totals = np.bincount(weights.vertices, weights.values, len(mask))
-    share = mask * (totals > LEAST_TOTAL)
-    values = weights.values * (share / np.maximum(totals, LEAST_TOTAL))[weights.vertices]
+    share = mask * (totals > MIN_TOTAL)
+    values = weights.values * (share / np.maximum(totals, MIN_TOTAL))[weights.vertices]
     whole = Weights(
         np.concatenate([weights.vertices, np.arange(len(mask))]),
         np.concatenate([weights.joints, np.full(len(mask), otherwise)]),
@@ -28,10 +28,10 @@ def normalised(weights: Weights, mask: Floats, otherwise: int) -> Weights:
     return Weights(whole.vertices[kept], whole.joints[kept], whole.values[kept])
 
 
-def is_crowded(piece: Piece) -> bool:
+def is_crowded(piece: ExportedMesh) -> bool:
     """Whether a vertex has more weights than are stored."""
     counted = piece.weights.vertices[piece.weights.values > NEGLIGIBLE]
-    return bool(np.bincount(counted).max(initial=0) > MOST_INFLUENCES)
+    return bool(np.bincount(counted).max(initial=0) > MAX_INFLUENCES)
 
 
 def _strongest(weights: Weights, count: int, width: int) -> tuple[Ints, Floats]:
@@ -49,16 +49,16 @@ def _strongest(weights: Weights, count: int, width: int) -> tuple[Ints, Floats]:
 class Skin:
     """The joints that all pieces share."""
 
-    pieces: Sequence[Piece]
-    joints: list[Joint]
+    pieces: Sequence[ExportedMesh]
+    joints: list[SkinJoint]
     influences: list[tuple[Ints, Floats]]
     """For each piece, joints and weights (vertices, a multiple of 4)."""
 
     @classmethod
-    def of(cls, pieces: Sequence[Piece], actings: Sequence[Acting]) -> "Skin":
+    def of(cls, pieces: Sequence[ExportedMesh], actings: Sequence[SampledClip]) -> "Skin":
         most = max(np.bincount(piece.weights.vertices).max() for piece in pieces)
-        width = min(-(-most // 4) * 4, MOST_INFLUENCES)
-        numbers: dict[Joint, int] = {}
+        width = min(-(-most // 4) * 4, MAX_INFLUENCES)
+        numbers: dict[SkinJoint, int] = {}
         influences = []
         for piece in pieces:
             joints = piece.joints
@@ -69,7 +69,7 @@ class Skin:
             influences.append(_strongest(weights, len(piece.points), width))
         return cls(pieces, list(numbers), influences)
 
-    def matrices(self, acting: Acting, rest_world: Floats) -> Floats:
+    def matrices(self, acting: SampledClip, rest_world: Floats) -> Floats:
         """(frames, joints, 3, 4). `rest_world` is the rig's matrix when the pieces were read."""
         from_rest = np.linalg.inv(rest_world)
         unbound = {"": from_rest} | {
@@ -84,7 +84,7 @@ class Skin:
         return found
 
 
-def _strays(piece: Piece, acting: Acting) -> bool:
+def _strays(piece: ExportedMesh, acting: SampledClip) -> bool:
     """Whether the piece ever leaves its place in the rig's space."""
     moved = acting.carriers.get(piece.name, piece.to_rig) - piece.to_rig
     return bool(np.abs(moved).max() > NEGLIGIBLE * np.abs(piece.to_rig[:3, :3]).max())

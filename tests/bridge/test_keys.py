@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 import scenes
 from mathutils import Matrix
-from sakuga.bridge import baking, keys, pose
+from sakuga.bridge.animation import key_writer, pose
+from sakuga.bridge.data import actions
 from sakuga.solvers.progress import finish
 
 
@@ -18,8 +19,8 @@ def test_two_full_turns_play_without_a_flip_between_frames(mode):
 
     action, frames = bpy.data.actions.new("Spin"), np.arange(121)
     matrices = np.array([turn(frame) for frame in frames], float)
-    baking.write(keys.curves(action), frames, [keys.rotation_channel(bone, matrices)])
-    keys.assign(rig, action)
+    key_writer.write(actions.curves(action), frames, [actions.rotation_channel(bone, matrices)])
+    actions.assign(rig, action)
     halves = frames[:-1] + 0.5
     played = measure.over(halves, lambda: bone.matrix_basis.to_3x3())
     assert np.allclose(played, np.array([turn(frame) for frame in halves]), atol=0.02)

@@ -5,8 +5,8 @@ import numpy as np
 import pictures
 import scenes
 from pictures import node
-from sakuga.bridge import node_maths, swatches, textures
-from sakuga.bridge.terms import Port
+from sakuga.bridge.shading import node_maths, shader_eval, textures
+from sakuga.bridge.shading.expressions import Port
 
 KINDS = {
     **{"Math": "operation", "VectorMath": "operation", "MixRGB": "blend_type"},
@@ -50,13 +50,13 @@ def test_every_node_that_is_followed_gives_what_cycles_does():
         material = pictures.material()[0]
         tree = material.node_tree
         output = random_output(tree, kind, settings, random)
-        if not swatches.is_followed(output):
+        if not shader_eval.is_followed(output):
             continue
         raised = node(tree, "ShaderNodeVectorMath", output, (200,) * 3)  # Light is not negative.
         pictures.surface(material, node(tree, "ShaderNodeEmission", raised))
         row, column = divmod(len(expected), SIDE)
         pictures.card(material, location=(2 * column + 1 - SIDE, 0, SIDE - 1 - 2 * row))
-        value = swatches.value(Port(output), lambda *_: None, textures.thumbnail)
+        value = shader_eval.value(Port(output), lambda *_: None, textures.thumbnail)
         expected[row, column] = kind, settings, value.ravel()
     assert len(expected) > 170
     scenes.camera(size=(SIDE, SIDE), type="ORTHO", ortho_scale=2 * SIDE)

@@ -5,7 +5,7 @@ import pictures
 import pytest
 import scenes
 from pictures import node
-from sakuga.bridge import swatches
+from sakuga.bridge.shading import shader_eval
 
 RED, GREEN, BLUE, CLEAR = (1, 0, 0, 1), (0, 1, 0, 1), (0, 0, 1, 1), (0, 1, 0, 0)
 
@@ -64,10 +64,10 @@ def test_red_is_found_and_rendered_whatever_the_shader(build):
     card = pictures.card(pictures.surface(paint, build(paint.node_tree)))
     scenes.camera(size=(16, 16))
     before = sorted(bpy.data.node_groups.keys())
-    assert swatches.mean_colour(card, 0) == pytest.approx((1, 0, 0))
+    assert shader_eval.mean_colour(card, 0) == pytest.approx((1, 0, 0))
     bpy.ops.sakuga.cel_add()
-    assert swatches.mean_colour(card, 0) == pytest.approx((1, 0, 0))
-    assert not swatches.is_see_through(card.active_material)
+    assert shader_eval.mean_colour(card, 0) == pytest.approx((1, 0, 0))
+    assert not shader_eval.is_see_through(card.active_material)
     assert pictures.render()[8, 8] == pytest.approx(RED, abs=1e-3)
     bpy.ops.sakuga.cel_clear()
     assert sorted(bpy.data.node_groups.keys()) == before
@@ -78,7 +78,9 @@ def test_a_texture_is_averaged_in_linear_light_over_what_shows():
     image = pictures.stripes(paint.node_tree, RED, CLEAR, CLEAR, (0, 0, 0.5, 1))
     paint.node_tree.links.new(image, principled.inputs["Base Color"])
     paint.node_tree.links.new(image.node.outputs["Alpha"], principled.inputs["Alpha"])
-    assert swatches.mean_colour(pictures.card(paint), 0) == pytest.approx((0.5, 0, 0.108), abs=0.04)
+    assert shader_eval.mean_colour(pictures.card(paint), 0) == pytest.approx(
+        (0.5, 0, 0.108), abs=0.04
+    )
 
 
 def test_vertex_colours_count_only_on_the_faces_of_the_slot():
@@ -91,25 +93,25 @@ def test_vertex_colours_count_only_on_the_faces_of_the_slot():
     for each in (None, paint):
         obj.data.materials.append(each)
     obj.data.polygons[1].material_index = 1
-    assert swatches.mean_colour(obj, 1) == pytest.approx((0, 0, 1), abs=1e-5)
-    assert swatches.mean_colour(obj, 0) == pytest.approx((0.8, 0.8, 0.8))
+    assert shader_eval.mean_colour(obj, 1) == pytest.approx((0, 0, 1), abs=1e-5)
+    assert shader_eval.mean_colour(obj, 0) == pytest.approx((0.8, 0.8, 0.8))
 
 
 def test_see_through_means_alpha_below_one_or_transmission():
     for name, value in (("Alpha", 0.5), ("Transmission Weight", 1)):
         paint, principled = pictures.material()
         principled.inputs[name].default_value = value
-        assert swatches.is_see_through(paint)
+        assert shader_eval.is_see_through(paint)
     for second, expected in ((GREEN, False), (CLEAR, True)):
         paint, principled = pictures.material()
         alpha = pictures.stripes(paint.node_tree, RED, second).node.outputs["Alpha"]
         paint.node_tree.links.new(alpha, principled.inputs["Alpha"])
-        assert swatches.is_see_through(paint) == expected
-    assert not swatches.is_see_through(None)
+        assert shader_eval.is_see_through(paint) == expected
+    assert not shader_eval.is_see_through(None)
 
 
 def test_only_the_logo_of_godette_is_see_through():
     scenes.load("godette.vrm")
     bpy.ops.sakuga.cel_add()
-    found = {each.name for each in bpy.data.materials if swatches.is_see_through(each)}
+    found = {each.name for each in bpy.data.materials if shader_eval.is_see_through(each)}
     assert found == {"GodotLogo", "GodotLogo Cel"}

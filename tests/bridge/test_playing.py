@@ -3,8 +3,8 @@ import measure
 import numpy as np
 import pytest
 import scenes
-from sakuga.bridge import pose
-from sakuga.bridge.playing import Player
+from sakuga.bridge.animation import pose
+from sakuga.bridge.animation.fcurve_eval import ActionEvaluator
 from sakuga.solvers.progress import finish
 
 MODES = ["QUATERNION", "AXIS_ANGLE", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
@@ -49,6 +49,6 @@ def test_keys_played_in_numpy_give_blenders_own_poses(seed, scene):
     expected = measure.over(
         frames, lambda: [rig.matrix_world @ bone.matrix for bone in rig.pose.bones]
     )
-    assert Player.of(rig, frames)
+    assert ActionEvaluator.of(rig, frames)
     motion = finish(pose.sample(scene, rig, frames))
     assert np.allclose(motion.to_world(range(4)), expected, atol=1e-5 * np.abs(expected).max())

@@ -9,9 +9,10 @@ import pytest
 import rigs
 import scenes
 from mathutils import Euler, Matrix
-from sakuga.bridge import baking, keys, pose
+from sakuga.bridge.animation import key_writer, pose
+from sakuga.bridge.data import actions
 from sakuga.errors import SakugaError
-from sakuga.jobs.controls import Body
+from sakuga.jobs.rig.rig_adapter import RigAdapter
 from sakuga.solvers.progress import finish
 
 
@@ -46,7 +47,7 @@ def shown(rig, names):
 
 def apply(rig, channels):
     for channel in channels:
-        keys.set_value(rig, channel.path, channel.values[0])
+        actions.set_value(rig, channel.path, channel.values[0])
 
 
 def bent(body, whole, seed=0):
@@ -94,14 +95,14 @@ def test_a_pose_that_blender_made_is_made_again(options):
     scramble(["b0", "b1", "b3"])
     assert np.abs(shown(rig, names) - wanted).max() > 0.1
     new = {bone: wanted[None, bone] for bone in (0, 1, 3)}
-    channels = Body.of(rig).channels(pose.current(rig), new)
+    channels = RigAdapter.of(rig).channels(pose.current(rig), new)
     apply(rig, channels)
     assert np.allclose(shown(rig, names), wanted, atol=1e-4)
     assert {channel.group for channel in channels} == {"b0", "b1", "b3"}
 
 
 def test_a_plain_rig_is_its_own_body_and_gets_a_location_only_where_needed(mannequin):
-    body, whole = Body.of(mannequin), pose.current(mannequin)
+    body, whole = RigAdapter.of(mannequin), pose.current(mannequin)
     assert body.skeleton.names == whole.skeleton.names
     new = {bone: matrix + np.eye(4, k=3) for bone, matrix in bent(body, whole).items()}
     paths = [channel.path for channel in body.channels(whole, new)]
@@ -112,7 +113,7 @@ def test_sway_neither_overrides_a_bone_nor_is_keyed_into_it():
     rig = rigs.dancer()
     bpy.ops.sakuga.sway_bake()
     measure.at(12)
-    body, whole = Body.of(rig), pose.current(rig)
+    body, whole = RigAdapter.of(rig), pose.current(rig)
     new = bent(body, whole)
     apply(rig, body.channels(whole, new))
     assert np.allclose(shown(rig, body.skeleton.names), np.concatenate([*new.values()]), atol=1e-4)
@@ -121,7 +122,7 @@ def test_sway_neither_overrides_a_bone_nor_is_keyed_into_it():
 @pytest.mark.parametrize("kind", RIGS)
 def test_controls_take_the_body_to_a_new_pose_and_the_same_pose_changes_nothing(kind):
     rig = RIGS[kind]()
-    body = Body.of(rig)
+    body = RigAdapter.of(rig)
     for seed in (0, 1):
         whole = pose.current(rig)
         new = bent(body, whole, seed)
@@ -154,14 +155,14 @@ def test_controls_take_the_body_to_a_new_pose_and_the_same_pose_changes_nothing(
     ],
 )
 def test_the_foot_hangs_from_the_shin_and_helpers_are_left_out(kind, line):
-    skeleton = Body.of(RIGS[kind]()).skeleton
+    skeleton = RigAdapter.of(RIGS[kind]()).skeleton
     above = skeleton.ancestors(skeleton.names.index(line[0]))
     assert [skeleton.names[bone] for bone in above] == line[1:]
     assert not [name for name in skeleton.names if "Pole" in name or "MCH" in name or "lid" in name]
 
 
 def test_any_bone_of_rigify_stands_for_its_part_of_the_body():
-    body = Body.of(control_rigs.rigify())
+    body = RigAdapter.of(control_rigs.rigify())
     parts = {
         "DEF-foot.L": ["foot_ik.L", "foot_fk.L", "ORG-foot.L"],
         "ORG-shin.R": ["DEF-shin.R", "DEF-shin.R.001", "shin_fk.R"],
@@ -182,7 +183,7 @@ def test_any_bone_of_rigify_stands_for_its_part_of_the_body():
 )
 def test_a_limb_is_keyed_on_the_controls_that_it_follows_now(limbs, controls):
     rig = control_rigs.rigify(limbs)
-    body, whole = Body.of(rig), pose.current(rig)
+    body, whole = RigAdapter.of(rig), pose.current(rig)
     thigh, shin = body.bone_for("DEF-thigh.L"), body.bone_for("DEF-shin.L")
     upper, lower = body.motion(whole).pose[0, [thigh, shin]]
     turn = upper @ Euler((-0.5, 0, 0.3)).to_matrix().to_4x4() @ np.linalg.inv(upper)
@@ -198,10 +199,12 @@ def test_a_limb_that_switches_from_ik_to_fk_is_right_on_every_frame(scene):
         switch.keyframe_insert('["IK_FK"]', frame=frame)
     scenes.key(rig.pose.bones["torso"], "location", {1: (0, 0, -0.1), 4: (0.1, 0, -0.2)})
     measure.at(1)
-    body, frames = Body.of(rig), range(1, 5)
+    body, frames = RigAdapter.of(rig), range(1, 5)
     whole = finish(pose.sample(bpy.context.scene, rig, frames))
     new = bent(body, whole)
-    baking.write(keys.curves(keys.action_of(rig)), np.array(frames), body.channels(whole, new))
+    key_writer.write(
+        actions.curves(actions.action_of(rig)), np.array(frames), body.channels(whole, new)
+    )
     for name in ("ORG-shin.L", "DEF-foot.L", "DEF-toe.L", "DEF-hand.R"):
         heads = measure.over(frames, lambda name=name: measure.head(rig, name))
         assert np.allclose(heads, new[body.bone_for(name)][:, :3, 3], atol=5e-4)
@@ -209,7 +212,7 @@ def test_a_limb_that_switches_from_ik_to_fk_is_right_on_every_frame(scene):
 
 def test_stretchy_limbs_still_end_where_they_should():
     rig = control_rigs.rigify(stretch=True)
-    body, whole = Body.of(rig), pose.current(rig)
+    body, whole = RigAdapter.of(rig), pose.current(rig)
     new = bent(body, whole)
     apply(rig, body.channels(whole, new))
     for name in ("DEF-foot.L", "DEF-hand.R"):
@@ -229,7 +232,7 @@ def test_a_bone_that_no_control_reaches_is_named_with_its_constraint(kind):
     held = control_rigs.constrain(rig, "L_Arm2", kind, "", target=scenes.add("Empty"), name="Hold")
     if kind == "IK":
         scenes.change(held, chain_count=1)
-    body, whole = Body.of(rig), pose.current(rig)
+    body, whole = RigAdapter.of(rig), pose.current(rig)
     bone = body.bone_for("L_Arm2")
     turned = body.motion(whole).pose[:, bone] @ Matrix.Rotation(0.5, 4, "X")
     with pytest.raises(SakugaError, match=r"'L_Arm2'.*'Hold'"):

@@ -10,9 +10,9 @@ import numpy as np
 import pytest
 import scenes
 import walkers
-from sakuga.jobs import shots
-from sakuga.jobs.feet import lock
-from sakuga.panels import feet as panel
+from sakuga.jobs.core import frame_ranges
+from sakuga.jobs.foot_lock import lock
+from sakuga.panels import foot_lock as panel
 from walkers import ANKLE, BALL, CMU, HIP
 
 sakuga = bpy.ops.sakuga
@@ -301,7 +301,7 @@ def test_the_shortest_ranges(end):
 def test_the_file_is_untouched_wherever_the_job_can_be_stopped(scene):
     rig = walkers.skater()
     before = measure.inventory()
-    job = lock.bake(scene, rig, shots.of(scene, 1, 49), "")
+    job = lock.bake(scene, rig, frame_ranges.of(scene, 1, 49), "")
     assert {(measure.inventory() == before, len(rig.sakuga.feet.contacts)) for _ in job} == {
         (True, 0)
     }

@@ -6,9 +6,10 @@ import numpy as np
 import pictures
 import pytest
 import scenes
-from sakuga.bridge import camera, objects
-from sakuga.bridge.stage import Stage
-from sakuga.jobs import fills
+from sakuga.bridge.animation.temp_scene import TempScene
+from sakuga.bridge.data import objects
+from sakuga.bridge.scene import camera
+from sakuga.jobs.lines import svg_fills
 
 sakuga = bpy.ops.sakuga
 SIZE = (320, 240)
@@ -16,8 +17,8 @@ SIZE = (320, 240)
 
 def traced(*parts):
     scene = bpy.context.scene
-    with Stage(scene) as stage:
-        paint, lens = fills.painter(scene, stage, parts), stage.stand_in(scene.camera)
+    with TempScene(scene) as stage:
+        paint, lens = svg_fills.painter(scene, stage, parts), stage.add_copy(scene.camera)
         stage.go_to(scene.frame_current)
         return paint(camera.view(scene, stage.evaluated(lens), stage.depsgraph))
 
@@ -136,8 +137,8 @@ def test_keyed_colours_and_thresholds_are_those_of_the_frame_that_is_drawn(scene
     scenes.key(settings["Threshold 1"], "default_value", {1: 0.4, 9: 0.8})
     scenes.key(settings["Lit"], "default_value", {1: (1, 1, 1, 1), 9: (0.5, 0.5, 0.8, 1)})
     measure.at(1)
-    with Stage(scene) as stage:
-        paint, lens = fills.painter(scene, stage, [ball]), stage.stand_in(scene.camera)
+    with TempScene(scene) as stage:
+        paint, lens = svg_fills.painter(scene, stage, [ball]), stage.add_copy(scene.camera)
         drawings = {}
         for frame in (5, 9):
             stage.go_to(frame)

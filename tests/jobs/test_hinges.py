@@ -8,9 +8,10 @@ import performers
 import pytest
 import scenes
 from mathutils import Euler, Matrix, Vector
-from sakuga.bridge import keys, pose
-from sakuga.jobs.controls import Body
-from sakuga.solvers.motion import tracks
+from sakuga.bridge.animation import pose
+from sakuga.bridge.data import actions
+from sakuga.jobs.rig.rig_adapter import RigAdapter
+from sakuga.solvers.math import filters
 
 
 def limit(bone, axis, sign):
@@ -115,7 +116,7 @@ def test_a_pose_is_reached_through_added_rotations_and_locations(seed):
     for bone in rig.pose.bones:
         bone.rotation_quaternion = Euler(random.uniform(-0.5, 0.5, 3)).to_quaternion()
     before = shown(rig)
-    body = Body.of(rig)
+    body = RigAdapter.of(rig)
     wanted = {
         bone: Matrix.LocRotScale(
             before[name][:3, 3] + random.uniform(-0.2, 0.2, 3),
@@ -126,7 +127,7 @@ def test_a_pose_is_reached_through_added_rotations_and_locations(seed):
     }
     new = {bone: np.array([matrix], float) for bone, matrix in wanted.items()}
     for channel in body.channels(pose.current(rig), new):
-        keys.set_value(rig, channel.path, channel.values[0])
+        actions.set_value(rig, channel.path, channel.values[0])
     after = shown(rig)
     assert len(wanted) >= 4
     for bone, matrix in wanted.items():
@@ -137,5 +138,5 @@ def test_a_pose_is_reached_through_added_rotations_and_locations(seed):
 def test_relaxing_solves_its_equation(count):
     random = np.random.default_rng(count)
     values, radii = random.normal(size=count), random.uniform(-2, 4, count).clip(0)
-    found = tracks.relaxed(values, radii)
+    found = filters.relaxed(values, radii)
     assert np.allclose(found - radii**2 * np.diff(np.pad(found, 1, "edge"), 2), values)

@@ -11,13 +11,13 @@ import pytest
 import rigs
 import scenes
 import walkers
-from sakuga.bridge import pose
-from sakuga.jobs import humanoid as job
-from sakuga.solvers import rotations
-from sakuga.solvers.motion import humanoid
+from sakuga.bridge.animation import pose
+from sakuga.jobs.rig import humanoid as job
+from sakuga.solvers.humanoid import mapping
+from sakuga.solvers.math import rotations
 
 sakuga = bpy.ops.sakuga
-MAIN = ("hips", "neck", "head", *humanoid.LIMBS)
+MAIN = ("hips", "neck", "head", *mapping.LIMBS)
 UNREAL = "pelvis neck_01 head clavicle_@ upperarm_@ lowerarm_@ hand_@ thigh_@ calf_@ foot_@ ball_@"
 QUATERNIUS = "Body Neck Head Shoulder.@ UpperArm.@ LowerArm.@ {} UpperLeg.@ LowerLeg.@ Foot.@ -"
 MIXAMO = "Hips Neck Head @Shoulder @Arm @ForeArm @Hand @UpLeg @Leg @Foot @ToeBase"
@@ -105,9 +105,9 @@ def scrambles(skeleton):
 def test_real_characters_by_their_names_and_without(name):
     skeleton = pose.skeleton(scenes.load(name))
     wanted = expected(*CHARACTERS[name])
-    assert main_parts(skeleton, humanoid.find(skeleton)) == wanted
+    assert main_parts(skeleton, mapping.find(skeleton)) == wanted
     for scrambled in scrambles(skeleton):
-        found = main_parts(skeleton, humanoid.find(scrambled))
+        found = main_parts(skeleton, mapping.find(scrambled))
         for role in wanted:
             # The mage has both a wrist bone and a hand bone, and either will do.
             if not (role.startswith("hand") and found[role].startswith("wrist")):
@@ -119,7 +119,7 @@ def test_each_convention_is_read_where_the_shape_is_no_help(mannequin, name):
     wanted, skeleton = expected(*CONVENTIONS[name]), pose.skeleton(mannequin)
     names = tuple(wanted.get(bone, f"x{n}") for n, bone in enumerate(skeleton.names))
     lying = replace(skeleton, names=names, up=np.array([0.0, 1, 0]))
-    assert main_parts(lying, humanoid.find(lying)) == wanted
+    assert main_parts(lying, mapping.find(lying)) == wanted
 
 
 @pytest.mark.parametrize("has_palm", [False, True])
@@ -136,7 +136,7 @@ def test_palm_bones_and_tip_markers_are_no_finger_joints(has_palm, tips):
             rows.append((finger + part, head, head + along * 0.025, parent))
             parent = finger + part
     skeleton = pose.skeleton(scenes.add_bones(rig, rows))
-    found = humanoid.find(skeleton)
+    found = mapping.find(skeleton)
     for role, finger in (("thumb", "Thumb"), ("index", "Index"), ("little", "Pinky")):
         names = [skeleton.names[found[f"{role}_{n}.L"]] for n in (1, 2, 3)]
         assert names == [f"{finger}{n}" for n in (1, 2, 3)]
@@ -145,7 +145,7 @@ def test_palm_bones_and_tip_markers_are_no_finger_joints(has_palm, tips):
 def test_fingers_are_told_apart_by_name_and_by_place():
     skeleton = pose.skeleton(scenes.load("m2m_sintel.glb"))
     for each in (skeleton, *scrambles(skeleton)):
-        found = humanoid.find(each)
+        found = mapping.find(each)
         for finger in ("thumb", "index", "middle", "ring", "little"):
             assert [skeleton.names[found[f"{finger}_{n}.R"]] for n in (1, 2, 3)] == [
                 f"{finger.replace('little', 'pinky')}_0{n}_r" for n in (1, 2, 3)
@@ -166,13 +166,13 @@ def test_twist_bones_skirts_capes_and_tails_are_no_limbs():
     skeleton = pose.skeleton(rig)
     row = "Hips Neck Head @_Arm0 @_Arm1 @_Arm2 @_Arm3 @_Leg0 @_Leg1 @_Leg2 -"
     assert "L_Arm1.001" in skeleton.names
-    assert main_parts(skeleton, humanoid.find(skeleton)) == expected("{}", row, "LR")
+    assert main_parts(skeleton, mapping.find(skeleton)) == expected("{}", row, "LR")
 
 
 @pytest.mark.parametrize("name", ["fox.glb", "quaternius_fish.fbx"])
 def test_an_animal_is_no_humanoid(name):
     skeleton = pose.skeleton(scenes.load(name))
-    assert not any(map(humanoid.find, (skeleton, *scrambles(skeleton))))
+    assert not any(map(mapping.find, (skeleton, *scrambles(skeleton))))
 
 
 def test_a_control_rig_is_mapped_by_its_body():

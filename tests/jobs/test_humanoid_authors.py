@@ -9,10 +9,10 @@ import bpy
 import mmd_rigs
 import pytest
 import scenes
-from sakuga.jobs import humanoid as job
-from sakuga.jobs.controls import Body
 from sakuga.jobs.results.input_hash import InputHasher
-from sakuga.solvers.motion import humanoid
+from sakuga.jobs.rig import humanoid as job
+from sakuga.jobs.rig.rig_adapter import RigAdapter
+from sakuga.solvers.humanoid import mapping
 
 sakuga = bpy.ops.sakuga
 
@@ -61,7 +61,7 @@ def test_a_map_that_is_no_body_is_passed_over(mannequin, named):
 
 def written_down(main, spine, fingers, sides, affix="{}"):
     """Roles from rows of names, as read from a model's outliner. `@` is the side."""
-    rows = [(("hips", "neck", "head", *humanoid.LIMBS), main), (humanoid.SPINE, spine)]
+    rows = [(("hips", "neck", "head", *mapping.LIMBS), main), (mapping.SPINE, spine)]
     rows += [([f"{finger}_{n}" for n in (1, 2, 3)], row) for finger, row in fingers.items()]
     return {
         f"{part}.{side}" if "@" in name else part: affix.format(name.replace("@", word))
@@ -130,9 +130,9 @@ def renamed(rig, roles):
 
 
 def assert_body_is_found_without_names(rig, wanted):
-    skeleton = Body.of(rig).skeleton
-    found = humanoid.find(replace(skeleton, names=("",) * len(skeleton.names)))
-    for role in (*humanoid.ESSENTIAL, "neck", "thumb_1.L", "index_1.L", "middle_1.R"):
+    skeleton = RigAdapter.of(rig).skeleton
+    found = mapping.find(replace(skeleton, names=("",) * len(skeleton.names)))
+    for role in (*mapping.ESSENTIAL, "neck", "thumb_1.L", "index_1.L", "middle_1.R"):
         assert skeleton.names[found[role]] == wanted[role]
 
 

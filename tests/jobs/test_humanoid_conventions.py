@@ -9,9 +9,9 @@ import numpy as np
 import pytest
 import scenes
 from named_rigs import CONVENTIONS, ENGLISH, JOINTS
-from sakuga.bridge import pose
-from sakuga.solvers import rotations
-from sakuga.solvers.motion import humanoid
+from sakuga.bridge.animation import pose
+from sakuga.solvers.humanoid import mapping
+from sakuga.solvers.math import rotations
 
 sakuga = bpy.ops.sakuga
 TRUNK = "- a:hips b:spine c:chest\na @d:thigh @e:shin @f:foot @g:toe"
@@ -35,7 +35,7 @@ MORE_JOINTS = JOINTS | {
 def mapped(rig, names=None):
     """The true name of each role's bone, and the guesses, when the bones have these names."""
     skeleton = pose.skeleton(rig)
-    found = humanoid.read(replace(skeleton, names=tuple(names or skeleton.names)))
+    found = mapping.read(replace(skeleton, names=tuple(names or skeleton.names)))
     return {role: skeleton.names[bone] for role, bone in found.roles.items()}, set(found.guessed)
 
 
@@ -76,9 +76,9 @@ def test_any_build_is_read_without_names_and_every_part_is_a_guess(convention):
         skeleton, rng = pose.skeleton(rig), random.Random(seed)
         count = len(skeleton.names)
         for names in ([f"Bone.{n}" for n in range(count)], rng.sample(skeleton.names, count)):
-            found = humanoid.read(disguised(skeleton, rng, names))
-            long_fingers = [r for r in humanoid.DIGITS if r.replace("_1", "_3") in wanted]
-            roles = (*humanoid.ESSENTIAL, "shoulder.L", "shoulder.R", *long_fingers)
+            found = mapping.read(disguised(skeleton, rng, names))
+            long_fingers = [r for r in mapping.DIGITS if r.replace("_1", "_3") in wanted]
+            roles = (*mapping.ESSENTIAL, "shoulder.L", "shoulder.R", *long_fingers)
             assert_same_joints(skeleton, found.roles, wanted, roles)
             assert set(found.guessed) == set(found.roles)
 
@@ -91,10 +91,10 @@ def test_losing_some_names_loses_no_part_and_no_name_that_is_left(convention):
         rng = random.Random(seed)
         share = rng.uniform(0.1, 0.9)
         names = [f"Bone.{n}" if rng.random() < share else x for n, x in enumerate(skeleton.names)]
-        found = humanoid.read(disguised(skeleton, rng, names))
+        found = mapping.read(disguised(skeleton, rng, names))
         # Acclaim's `lwrist` is in the forearm, but is what other rigs call a hand.
         is_misleading = {"lwrist", "rwrist"} & set(names)
-        roles = [r for r in humanoid.ESSENTIAL if not (is_misleading and r.startswith("hand"))]
+        roles = [r for r in mapping.ESSENTIAL if not (is_misleading and r.startswith("hand"))]
         assert_same_joints(skeleton, found.roles, wanted, roles)
         for role in set(roles) & set(found.roles) - {"hips"}:
             assert role in found.guessed or not names[found.roles[role]].startswith("Bone.")
@@ -148,7 +148,7 @@ def test_biped_numbers_its_fingers():
     rig, wanted = custom(TRUNK, NECK, ARMS, fingers, fingers="0 1 2 3 4")
     found, guessed = mapped(rig)
     assert found == wanted
-    assert not guessed & set(humanoid.DIGITS)
+    assert not guessed & set(mapping.DIGITS)
 
 
 @pytest.mark.parametrize(
@@ -179,9 +179,9 @@ def test_a_mangled_rig_gets_a_map_that_keeps_corrections_and_uses_no_bone_twice(
         rest[moved] = rest[rng.integers(0, rng.choice([1, count]), moved.sum())]
         parents = np.where(rehung, rng.integers(-1, np.arange(count)), whole.parents)
         names = tuple(np.where(unnamed, "Bone", whole.names).tolist())
-        roles = rng.choice(humanoid.ROLES[:22], rng.integers(4), replace=False).tolist()
+        roles = rng.choice(mapping.ROLES[:22], rng.integers(4), replace=False).tolist()
         given = dict(zip(roles, rng.permutation(count).tolist(), strict=False))
-        found = humanoid.find(replace(whole, rest=rest, parents=parents, names=names), given)
+        found = mapping.find(replace(whole, rest=rest, parents=parents, names=names), given)
         assert given.items() <= found.items()
         assert len(set(found.values())) == len(found), seed
 

@@ -11,9 +11,9 @@ import pytest
 import rigs
 import scenes
 from mathutils import Matrix, Quaternion
-from sakuga.jobs.puppet import Puppet
-from sakuga.jobs.puppet_pointer import Pointer
-from sakuga.solvers.puppet.figure import Joint
+from sakuga.jobs.puppet.picking import Pointer
+from sakuga.jobs.puppet.session import Puppet
+from sakuga.solvers.puppet.puppet_rig import PuppetJoint
 
 sakuga = bpy.ops.sakuga
 FEET = ("L_Leg2", "R_Leg2")
@@ -42,7 +42,7 @@ def pull(rig, bone, by, **arguments):
 
 def grabbed(rig, bone):
     puppet = Puppet(rig)
-    puppet.grab(Joint(puppet.body.bone_for(bone)))
+    puppet.grab(PuppetJoint(puppet.body.bone_for(bone)))
     return puppet
 
 
@@ -202,7 +202,7 @@ def test_undo_takes_back_the_last_drag_and_not_a_click_that_moved_nothing(figure
     rest, puppet = matrices(figure), grabbed(figure, "L_Arm3")
     puppet.move(np.array((0.3, -0.2, 1.1)))
     puppet.release()
-    puppet.grab(Joint(puppet.body.bone_for("R_Arm3")))
+    puppet.grab(PuppetJoint(puppet.body.bone_for("R_Arm3")))
     puppet.move(measure.head(figure, "R_Arm3"))
     puppet.release()
     puppet.undo()
@@ -236,7 +236,7 @@ def test_hair_swings_during_a_drag_and_leaves_no_trace(mannequin, scene, ending)
     own = [bone.matrix_basis.copy() for bone in mannequin.pose.bones]
     start, puppet = measure.head(mannequin, "hips"), Puppet(mannequin)
     puppet.start_physics(scene)
-    puppet.grab(Joint(puppet.body.bone_for("hips")))
+    puppet.grab(PuppetJoint(puppet.body.bone_for("hips")))
 
     def on_head(seconds):
         for _ in range(round(30 * seconds)):

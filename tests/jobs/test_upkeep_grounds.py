@@ -8,7 +8,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
-from sakuga.bridge import wiring
+from sakuga.bridge.nodes import traversal
 from sakuga.jobs.results.input_hash import InputHasher
 from sturdiness import studio
 from sturdiness.studio import obj, stale_afresh
@@ -126,7 +126,7 @@ def test_every_kind_of_modifier_texture_and_node_reads_the_same_after_playing_an
         with suppress(RuntimeError):  # It is no node, or none for geometry.
             for output in tree.nodes.new(kind).outputs[:1]:
                 tree.links.new(output, tree.nodes["Result"].inputs[-1], handle_dynamic_sockets=True)
-    assert len(stack) > 50 and len([*wiring.upstream(tree)]) > 200
+    assert len(stack) > 50 and len([*traversal.upstream(tree)]) > 200
 
     before = fingerprint()
     measure.at(4)

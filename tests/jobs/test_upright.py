@@ -10,7 +10,7 @@ import pytest
 import scenes
 from mathutils import Euler, Matrix
 from performers import figure
-from sakuga.bridge import pose
+from sakuga.bridge.animation import pose
 
 sakuga = bpy.ops.sakuga
 STANDING, LYING = (0, 0, 0), (-pi / 2, 0, 0)

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from flocks import RADIUS, SPEED, flock, line, paths, scattered, together
 from sakuga.errors import SakugaError
-from sakuga.solvers.boids import placement
-from sakuga.solvers.boids.flock import Traffic
-from sakuga.solvers.boids.routes import Trail
+from sakuga.solvers.crowd import placement
+from sakuga.solvers.crowd.flow_field import Trail
+from sakuga.solvers.crowd.model import Traffic
 
 WIDTH = 2 * RADIUS
 CALM = dict.fromkeys(("separation", "alignment", "cohesion", "wander", "avoidance"), 0)

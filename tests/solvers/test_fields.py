@@ -2,8 +2,8 @@ import flocks
 import measure
 import numpy as np
 import pytest
-from sakuga.solvers.boids.fields import Field, Lattice, distance_to
-from sakuga.solvers.boids.routes import Route
+from sakuga.solvers.crowd.flow_field import Route
+from sakuga.solvers.crowd.grid import Field, Lattice, distance_to
 
 
 @pytest.mark.parametrize("axes", [2, 3])

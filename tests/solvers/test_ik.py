@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
-from sakuga.solvers import ik, rotations
-from sakuga.solvers.ik.chain import Problem
+from sakuga.solvers import ik
+from sakuga.solvers.ik.chain import ChainProblem
+from sakuga.solvers.math import rotations
 
 SOLVERS = ("TWO_BONE", "CCD", "FABRIK")
 FORWARD = np.array([0.0, -1, 0])
@@ -13,7 +14,7 @@ def solved(solver, joints, targets, pole=None):
     tiled = np.tile(np.array(joints, float), (len(targets), 1, 1))
     poles = None if pole is None else np.tile(pole, (len(targets), 1))
     turns = ik.SOLVERS[solver].on_chain(
-        Problem(tiled, targets, np.tile(FORWARD, (len(targets), 1)), poles)
+        ChainProblem(tiled, targets, np.tile(FORWARD, (len(targets), 1)), poles)
     )
     bones = np.einsum("fbij,fbj->fbi", turns, np.diff(tiled, axis=1))
     return np.concatenate([tiled[:, :1], tiled[:, :1] + bones.cumsum(1)], 1), turns

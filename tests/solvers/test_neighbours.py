@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from sakuga.solvers.neighbours import close_pairs, nearest_around, pairs_within
-from sakuga.solvers.topology import components, weld
+from sakuga.solvers.math.neighbours import close_pairs, nearest_around, pairs_within
+from sakuga.solvers.math.topology import components, weld
 
 
 @pytest.mark.parametrize("seed", range(8))

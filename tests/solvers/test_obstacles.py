@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from sakuga.solvers.verlet.bounds import Bounds
-from sakuga.solvers.verlet.obstacles import Obstacle, nearest_shares
+from sakuga.solvers.particles.bounding_spheres import BoundingSpheres
+from sakuga.solvers.particles.mesh_collider import MeshCollider, nearest_shares
 
 STEPS = 40
 SHARES = np.array([(a, b, STEPS - a - b) for a in range(STEPS + 1) for b in range(STEPS + 1 - a)])
@@ -19,7 +19,7 @@ def soup(random, count=30):
 
 def placed(corners, matrix):
     triangles = np.arange(3 * len(corners)).reshape(-1, 3)
-    return Obstacle.placed(triangles, corners.reshape(1, -1, 3), matrix[None])
+    return MeshCollider.placed(triangles, corners.reshape(1, -1, 3), matrix[None])
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -59,7 +59,7 @@ def test_bounds_never_promise_more_room_than_a_deforming_mesh_leaves(seed):
     random = np.random.default_rng(seed)
     first = (random.normal(size=(400, 1, 3)) + random.normal(0, 0.05, (400, 3, 3))).reshape(-1, 3).T
     second, points = first + 0.5 * np.sin(first[::-1]), random.normal(0, 1.5, (3, 100))
-    bounds = Bounds(np.arange(1200).reshape(-1, 3), np.array([first, second]))
+    bounds = BoundingSpheres(np.arange(1200).reshape(-1, 3), np.array([first, second]))
     bounds.begin(first, second)
     room, _ = bounds.room(points, 0.2, 0.5)
     passed = np.hstack([first + (second - first) * time for time in np.linspace(0.2, 0.5, 7)])

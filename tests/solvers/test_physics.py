@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from sakuga.solvers import rotations
-from sakuga.solvers.physics import solids
-from sakuga.solvers.verlet.banded import Band
+from sakuga.solvers.math import rotations
+from sakuga.solvers.physics import mass_properties
+from sakuga.solvers.physics.banded import Band
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -34,7 +34,9 @@ def test_a_turned_grid_of_points_is_a_box_with_its_volume_and_inertia(seed):
     random = np.random.default_rng(seed)
     sides, centre = np.sort(random.uniform(0.2, 3, 3)), random.normal(size=3)
     grid = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, 2 + 3 * seed)] * 3), -1).reshape(-1, 3)
-    solid = solids.of(grid * sides @ rotations.from_quaternion(random.normal(size=4)) + centre)
+    solid = mass_properties.of(
+        grid * sides @ rotations.from_quaternion(random.normal(size=4)) + centre
+    )
     assert [len(each) for each in (solid.hull.corners, solid.hull.edges, solid.hull.planes)] == [
         8,
         12,

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from mathutils import Euler, Quaternion, Vector
-from sakuga.solvers import rotations
-from sakuga.solvers.arrays import times
+from sakuga.solvers.math import rotations
+from sakuga.solvers.math.arrays import times
 
 RANDOM = np.random.default_rng(1)
 QUATERNIONS = np.concatenate([RANDOM.normal(size=(200, 4)), np.eye(4)])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from sakuga.solvers.verlet import core
-from sakuga.solvers.verlet.colliders import Capsules, closest
-from sakuga.solvers.verlet.constraints import Links, colour
+from sakuga.solvers.particles import integrator
+from sakuga.solvers.particles.colliders import Capsules, closest
+from sakuga.solvers.particles.constraints import Links, colour
 
 
 def gravity(points, dt):
@@ -10,20 +10,20 @@ def gravity(points, dt):
 
 
 def test_free_fall_is_half_g_t_squared():
-    points = core.Points.resting(np.zeros((3, 1)), np.ones(1))
+    points = integrator.Points.resting(np.zeros((3, 1)), np.ones(1))
     for _ in range(192):
-        core.step(points, 1 / 192, [gravity], [])
+        integrator.step(points, 1 / 192, [gravity], [])
     assert points.position[2, 0] == pytest.approx(-9.81 / 2, rel=0.01)
 
 
 def test_pendulum_has_the_period_of_its_length():
     shape = np.array([(0, 0, 0), (np.sin(0.1), 0, -np.cos(0.1))]).T
-    points = core.Points.resting(shape, np.array([0.0, 1]))
+    points = integrator.Points.resting(shape, np.array([0.0, 1]))
     rod = Links(np.array([(0, 1)]), points.weight)
     rod.measure(shape)
     swing = []
     for _ in range(192 * 6):
-        core.step(points, 1 / 192, [gravity], [rod])
+        integrator.step(points, 1 / 192, [gravity], [rod])
         swing.append(points.position[0, 1])
     crossings = np.flatnonzero(np.diff(np.sign(swing))) / 192
     assert 2 * np.diff(crossings).mean() == pytest.approx(2 * np.pi / np.sqrt(9.81), rel=0.01)

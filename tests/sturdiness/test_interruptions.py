@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import bpy
 import pytest
-from sakuga.jobs import runner
+from sakuga.jobs.core import runner
 from sakuga.operators import base
 from sturdiness import snapshots, studio
 
@@ -47,7 +47,7 @@ def test_undo_cancels_the_job(baking):
 
 def test_a_job_waits_for_a_render_and_none_begins(baking, monkeypatch):
     operator, _ = baking
-    monkeypatch.setattr(base.interruptions, "is_rendering", lambda: True)
+    monkeypatch.setattr(base.modal_guard, "is_rendering", lambda: True)
     progress = operator._runner.progress
     assert operator.modal(bpy.context, TICK) == {"RUNNING_MODAL"}
     assert operator._runner.progress is progress
@@ -56,7 +56,7 @@ def test_a_job_waits_for_a_render_and_none_begins(baking, monkeypatch):
 
 
 def test_buttons_that_a_render_greyed_out_are_drawn_again_when_it_ends(monkeypatch):
-    watcher, draws = base.interruptions, []
+    watcher, draws = base.modal_guard, []
     monkeypatch.setattr(watcher.objects, "redraw", lambda: draws.append(True))
     monkeypatch.setattr(watcher, "is_rendering", lambda: True)
     assert not bpy.ops.sakuga.mannequin_add.poll()

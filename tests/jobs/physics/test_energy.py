@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import scenes
 import things
-from sakuga.solvers.physics.simulation import Simulation
+from sakuga.solvers.physics.simulation import RigidSimulation
 
 sakuga = bpy.ops.sakuga
 SETTINGS = ("mass", "friction", "bounce", "damping", "stiffness", "slack")
@@ -22,7 +22,7 @@ def scramble(settings, names, random):
 @pytest.fixture
 def energies(monkeypatch):
     """Of the free bodies after each frame, in joules: motion, and height above the floor."""
-    taken, advance = [], Simulation.advance
+    taken, advance = [], RigidSimulation.advance
 
     def watched(simulation, frame):
         advance(simulation, frame)
@@ -32,7 +32,7 @@ def energies(monkeypatch):
         own = (mass * twist**2).sum(1) / 2 + 9.81 * mass[:, 0] * heights
         taken.append(own[simulation.loose].sum())
 
-    monkeypatch.setattr(Simulation, "advance", watched)
+    monkeypatch.setattr(RigidSimulation, "advance", watched)
     return taken
 
 

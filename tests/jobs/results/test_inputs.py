@@ -8,7 +8,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
-from sakuga.bridge import buffers
+from sakuga.bridge.data import buffers
 from sakuga.jobs.update import auto_update
 from sturdiness import studio
 from sturdiness.studio import obj, stale

@@ -11,7 +11,7 @@ import pytest
 import rigs
 import scenes
 from mathutils import Vector
-from sakuga.jobs.puppet import Puppet
+from sakuga.jobs.puppet.session import Puppet
 from sakuga.jobs.update import auto_update
 
 sakuga = bpy.ops.sakuga

@@ -8,7 +8,7 @@ import pytest
 import rigs
 import scenes
 from mathutils import Quaternion
-from sakuga.jobs import runner
+from sakuga.jobs.core import runner
 from sakuga.jobs.update import auto_update
 
 sakuga = bpy.ops.sakuga

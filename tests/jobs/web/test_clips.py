@@ -8,7 +8,7 @@ import pytest
 import rigs
 import scenes
 from exports import named
-from sakuga.jobs.web import export, figure
+from sakuga.jobs.web import export, rest_character
 
 sakuga = bpy.ops.sakuga
 
@@ -289,9 +289,9 @@ def test_bad_input_gets_one_sentence(monkeypatch):
 
     refused("no clip named 'Fly'", clips=named("Fly"))
     refused("cannot both loop and play once", idle="Bend", one_shot="Bend")
-    monkeypatch.setattr(export, "MOST_MATRICES", 26)
+    monkeypatch.setattr(export, "MAX_MATRICES", 26)
     refused("needs 27 matrices")
-    monkeypatch.setattr(figure, "MOST_TRIANGLES", 63)
+    monkeypatch.setattr(rest_character, "MAX_TRIANGLES", 63)
     refused("needs 64 triangles")
     monkeypatch.undo()
     skin.data.vertices[0].co.x = np.nan

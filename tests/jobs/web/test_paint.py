@@ -5,7 +5,7 @@ import exports
 import numpy as np
 import pictures
 import pytest
-from sakuga.bridge.web import finishes
+from sakuga.jobs.web import bake_materials
 
 
 def dressed(colour):
@@ -58,7 +58,7 @@ def test_a_large_texture_is_scaled_down_and_a_heavy_one_is_webp(tmp_path, monkey
     dressed(colour)
     small = decoded(exports.data(texture_size=64)["textures"][0], tmp_path)
     assert small == pytest.approx(pixels.reshape(64, 2, 64, 2, 4).mean((1, 3)), abs=0.04)
-    monkeypatch.setattr(finishes, "LARGEST_PNG", 10_000)
+    monkeypatch.setattr(bake_materials, "LARGEST_PNG", 10_000)
     (texture,) = exports.data()["textures"]
     assert texture["mediaType"] == "image/webp"
     assert np.abs(decoded(texture, tmp_path) - pixels).mean() < 0.01

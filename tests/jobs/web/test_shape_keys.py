@@ -104,7 +104,7 @@ def test_shapes_that_weld_vertices_or_are_too_many_are_reported(capfd, monkeypat
     scenes.key(shut, "value", {1: 0, 9: 1})
     scenes.key(shape(skin, "Open", 1), "value", {1: 0, 9: 1})
     skin.modifiers.new("Weld", "WELD")
-    monkeypatch.setattr(morphs, "MOST_OFFSETS", 5)
+    monkeypatch.setattr(morphs, "MAX_OFFSETS", 5)
     assert exports.data()["shapeKeys"] == []
     said = capfd.readouterr().out
     assert "shape keys that change the number of vertices ('Tube')" in said

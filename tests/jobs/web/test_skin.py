@@ -284,7 +284,7 @@ def test_cloth_follows_the_body_in_other_clips_or_if_too_large_and_is_reported(c
     assert "cloth in the clips that it was not baked for ('Cape')" in capfd.readouterr().out
     assert [len(clip["cloth"]) for clip in document["clips"]] == [1, 0]
 
-    monkeypatch.setattr(cloth, "MOST_POINTS", 100)
+    monkeypatch.setattr(cloth, "MAX_POINTS", 100)
     document = exports.data()
     assert "cloth past 100 vertices times frames ('Cape')" in capfd.readouterr().out
     rig.pose.bones["bone0"].location = (0, 0, 0)

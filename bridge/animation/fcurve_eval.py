@@ -1,0 +1,148 @@
+"""Plays plain keys in numpy, several times faster than Blender steps through frames.
+
+Only where keys alone decide the result. Anything else is left to the stage.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ...solvers.math import rotations
+from ...solvers.math.arrays import Floats, unit
+from ..data import actions, buffers, objects
+from . import key_writer
+
+MAX_UNEVEN = 100
+"""Curves that must be evaluated frame by frame. With more, the stage is quicker."""
+
+SAME_FRAME = 1e-4
+"""Blender takes a key that is this near for being on the frame."""
+
+_TRANSFORM = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
+
+
+class ActionEvaluator:
+    """An object's action, on some frames."""
+
+    def __init__(self, obj: Any, frames: Sequence[float]) -> None:
+        self._obj, self._frames = obj, np.array(frames, float)
+        self._curves: dict[str, list[Any]] = {}
+        self.points: actions.Points = {}
+        self._even: dict[Any, Floats] = {}
+        action = actions.action_of(obj)
+        for curve in (
+            actions.all_curves(action, actions.slot_of(obj))
+            if action and actions.slot_of(obj)
+            else ()
+        ):
+            if not (curve.mute or (curve.group and curve.group.mute) or curve.is_empty):
+                self._curves.setdefault(curve.data_path, []).append(curve)
+                if (values := self._at_once(curve)) is not None:
+                    self._even[curve] = values
+
+    @classmethod
+    def of(cls, obj: Any, frames: Sequence[float]) -> "ActionEvaluator | None":
+        """Nothing, if more than keys move the object or its bones."""
+        if not _is_plain(obj):
+            return None
+        player = cls(obj, frames)
+        others = (path for path in player._curves if not path.endswith(_TRANSFORM))
+        if any("constraints[" in path or "rotation_mode" in path for path in others):
+            return None
+        uneven = sum(map(len, player._curves.values())) - len(player._even)
+        return player if uneven <= MAX_UNEVEN else None
+
+    def world(self) -> Floats:
+        """(frames, 4, 4)."""
+        obj = self._obj
+        turn = self._rotation(obj)
+        if obj.rotation_mode != "AXIS_ANGLE":
+            turn = self._rotation(obj, "delta_") @ turn
+        place = self._values(obj, "location") + self._values(obj, "delta_location")
+        basis = _matrices(
+            place, turn, self._values(obj, "scale") * self._values(obj, "delta_scale")
+        )
+        if obj.parent:
+            above = ActionEvaluator(obj.parent, self._frames.tolist()).world()
+            basis = above @ buffers.matrix(obj.matrix_parent_inverse) @ basis
+        return np.broadcast_to(basis.astype(float), (len(self._frames), 4, 4))
+
+    def bone(self, bone: Any) -> tuple[Floats, Floats]:
+        """The bone's own transform and its scale, on every frame or on one that stands for all."""
+        place = np.zeros((1, 3)) if bone.bone.use_connect else self._values(bone, "location")
+        scale = self._values(bone, "scale")
+        return _matrices(place, self._rotation(bone), scale), scale
+
+    def _at_once(self, curve: Any) -> Floats | None:
+        if curve.modifiers or not len(curve.keyframe_points):
+            return None
+        points = buffers.read(curve.keyframe_points, "co", 2)
+        self.points[curve.data_path, curve.array_index], (times, values) = points, points.T
+        frames = (
+            self._frames
+            if curve.extrapolation != "CONSTANT"
+            else self._frames.clip(times[0], times[-1])
+        )
+        if len(times) == len(frames) and (times == frames).all():
+            return values
+        found = np.minimum(np.searchsorted(times, frames), len(times) - 1)
+        if (times[found] == frames).all():
+            return values[found]
+        is_inside = times[0] <= frames.min() and frames.max() <= times[-1]
+        kinds = buffers.read(curve.keyframe_points, "interpolation", dtype=np.uint8)
+        if is_inside and (kinds == key_writer.CONSTANT).all():
+            return values[np.searchsorted(times, frames + SAME_FRAME, "right") - 1]
+        return (
+            np.interp(frames, times, values)
+            if is_inside and (kinds == key_writer.LINEAR).all()
+            else None
+        )
+
+    def _values(self, owner: Any, name: str) -> Floats:
+        values = np.array([getattr(owner, name)[:]], np.float32)
+        if curves := self._curves.get(owner.path_from_id(name)):
+            values = values.repeat(len(self._frames), 0)
+            for curve in (each for each in curves if each.array_index < values.shape[1]):
+                even = self._even.get(curve)
+                values[:, curve.array_index] = (
+                    list(map(curve.evaluate, self._frames.tolist())) if even is None else even
+                )
+        return values
+
+    def _rotation(self, owner: Any, prefix: str = "") -> Floats:
+        if owner.rotation_mode == "QUATERNION":
+            return rotations.from_quaternion(self._values(owner, f"{prefix}rotation_quaternion"))
+        if owner.rotation_mode == "AXIS_ANGLE":
+            values = self._values(owner, "rotation_axis_angle")
+            return rotations.about(unit(values[:, 1:]), values[:, 0])
+        return rotations.from_euler(
+            self._values(owner, f"{prefix}rotation_euler"), owner.rotation_mode
+        )
+
+
+def _matrices(place: Floats, turn: Floats, scale: Floats) -> Floats:
+    matrices = np.zeros((max(len(place), len(turn), len(scale)), 4, 4), np.float32)
+    matrices[:, :3, :3], matrices[:, :3, 3], matrices[:, 3, 3] = turn * scale[:, None], place, 1
+    return matrices
+
+
+def _is_plain(obj: Any) -> bool:
+    if obj.constraints or obj.rigid_body or getattr(obj.data, "animation_data", None):
+        return False
+    if animation := obj.animation_data:
+        mixes = any(
+            each.is_solo or (each.strips and not each.mute) for each in animation.nla_tracks
+        )
+        blends = animation.action_blend_type != "REPLACE" or animation.action_influence < 1
+        if mixes or blends or animation.drivers or animation.action_extrapolation != "HOLD":
+            return False
+    for posed in objects.pose_bones(obj):
+        bone = posed.bone
+        inherits = bone.use_inherit_rotation and bone.inherit_scale == "FULL"
+        if posed.constraints or not (inherits and bone.use_local_location):
+            return False
+    parent = obj.parent
+    return not parent or (
+        obj.parent_type == "OBJECT" and parent.type != "CURVE" and _is_plain(parent)
+    )

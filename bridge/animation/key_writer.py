@@ -1,0 +1,138 @@
+"""The key writer: makes a result's F-curves."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, FCurve, Object
+
+from ...solvers.frames import FrameRange
+from ...solvers.math.arrays import Bools, Floats, Ints
+from ..data import actions, buffers
+from ..data.actions import Channel, Points
+
+CONSTANT, LINEAR = 0, 1
+_KEY: dict[str, Any] = dict.fromkeys(("co", "handle_left", "handle_right"), ((2,), np.float32))
+_KEY |= dict.fromkeys(("interpolation", "handle_left_type", "handle_right_type"), ((), np.uint8))
+
+Written = Mapping[FCurve, Floats]
+"""The points of new curves, which Blender is slow to give back."""
+
+
+def drop_bones(bag: Any) -> None:
+    for curve in [each for each in bag.fcurves if each.data_path.startswith("pose.")]:
+        bag.fcurves.remove(curve)
+
+
+def write(
+    bag: Any, frames: Ints, channels: Iterable[Channel], hold: FrameRange | None = None
+) -> Written:
+    """Key the channels on the frames, in place of any curves that they had.
+
+    Keys are joined by straight lines, except in a `hold` shot on twos or slower.
+    """
+    wanted: Bools = np.ones(len(frames), bool)
+    interpolation = np.full(len(frames), LINEAR)
+    if hold is not None and hold.step > 1:
+        inside = (frames >= hold.start) & (frames <= hold.end)
+        wanted = ~inside | np.isin(frames, hold.keyed)
+        interpolation[inside] = CONSTANT
+    points = np.column_stack([frames, frames])[wanted].astype(np.float32)
+    written, kinds = {}, interpolation[wanted].astype(np.uint8)
+    for each in channels:
+        group = bag.groups.get(each.group) or bag.groups.new(each.group)
+        for index, values in enumerate(each.values[wanted].T):
+            if index not in each.components:
+                continue
+            old = bag.fcurves.find(each.path, index=index)
+            curve = bag.fcurves.new(each.path + " " * bool(old), index=index)
+            curve.group = group
+            if old:  # Removed last, as an emptied group would go with it.
+                bag.fcurves.remove(old)
+                curve.data_path = each.path
+            points[:, 1] = values
+            curve.keyframe_points.add(len(points))
+            buffers.write(curve.keyframe_points, "co", points)
+            buffers.write(curve.keyframe_points, "interpolation", kinds, np.uint8)
+            curve.update()
+            written[curve] = points.copy()
+    return written
+
+
+def write_driver(obj: Any, path: str, index: int, frames: Ints, values: Floats) -> None:
+    """Key one number in a driver of the frame. Unlike an action, no exporter makes a clip of it."""
+    curve = obj.animation_data_create().drivers.find(path, index=index)
+    curve = curve or obj.animation_data.drivers.new(path, index=index)
+    curve.driver.type, curve.driver.expression = "SCRIPTED", "frame"
+    curve.keyframe_points.clear()
+    curve.keyframe_points.add(len(frames))
+    buffers.write(curve.keyframe_points, "co", np.column_stack([frames, values]))
+    buffers.write(curve.keyframe_points, "interpolation", np.full(len(frames), LINEAR), np.uint8)
+    curve.update()
+    obj.update_tag(refresh={"OBJECT", "TIME"})
+
+
+def repeat(curves: Iterable[FCurve]) -> None:
+    """Play the curves for ever. A location goes on from where it got to."""
+    for curve in curves:
+        cycles: Any = curve.modifiers.new("CYCLES")
+        if curve.data_path.endswith("location"):
+            cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
+
+
+def unchanged(bag: Any, seen: Points) -> Written:
+    """For a copy of the curves that were seen."""
+    paths = {curve: (curve.data_path, curve.array_index) for curve in bag.fcurves}
+    return {curve: seen[path] for curve, path in paths.items() if path in seen}
+
+
+def settings_of(action: Action, slot: str) -> list[Any]:
+    """The curves of keyed settings, in a form that outlives the action."""
+    return [
+        (
+            curve.data_path,
+            curve.array_index,
+            {
+                name: buffers.read(curve.keyframe_points, name, *shape, dtype=kind)
+                for name, (shape, kind) in _KEY.items()
+            },
+        )
+        for curve in actions.all_curves(action, slot)
+        if actions.is_setting(curve)
+    ]
+
+
+def put_settings(bag: Any, settings: Sequence[Any]) -> None:
+    """In place of those that the bag has."""
+    for curve in [each for each in bag.fcurves if actions.is_setting(each)]:
+        bag.fcurves.remove(curve)
+    for path, index, columns in settings:
+        curve = bag.fcurves.new(path, index=index)
+        curve.keyframe_points.add(len(columns["co"]))
+        for name, values in columns.items():
+            buffers.write(curve.keyframe_points, name, values, values.dtype.type)
+        curve.update()
+
+
+def close_gap(obj: Object, paths: Sequence[str]) -> None:
+    """The first of a list's items is gone: drop its keys, and give the others theirs again."""
+    if action := actions.action_of(obj):
+        bag = actions.curves(action, actions.slot_of(obj))
+        for curve in [each for each in bag.fcurves if each.data_path.startswith(paths[0])]:
+            bag.fcurves.remove(curve)
+        for before, item in pairwise(paths):
+            for curve in (each for each in bag.fcurves if each.data_path.startswith(item)):
+                curve.data_path = before + curve.data_path.removeprefix(item)
+
+
+def hold(curves: Iterable[FCurve], frame_range: FrameRange, for_ever: bool = False) -> None:
+    """Make the curves hold on the shot's steps, without changing their keys."""
+    for curve in (each for each in curves if frame_range.step > 1 and not actions.is_setting(each)):
+        stepped: Any = curve.modifiers.new("STEPPED")
+        stepped.frame_step, stepped.frame_offset = (
+            frame_range.step,
+            frame_range.start + frame_range.lead,
+        )
+        stepped.use_frame_start = stepped.use_frame_end = not for_ever
+        stepped.frame_end, stepped.frame_start = frame_range.end, frame_range.start

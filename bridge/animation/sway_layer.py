@@ -1,0 +1,193 @@
+"""The sway layer: an armature holds the result as keys, and constraints add it to the rig.
+
+Each bone copies a local rotation after its own, so the user's animation is never edited and hair
+still follows a head that is posed anew. The armature is in no scene, so exporters carry its motion
+but not its bones. A constraint does not count as a user: the rig's settings must hold the layer.
+"""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, PoseBone
+
+from ...solvers.frames import FrameRange
+from ...solvers.math import rotations
+from ...solvers.math.arrays import Floats
+from ..data import actions, objects
+from ..nodes import storage_objects
+from ..user_edits import action_hash
+from . import key_writer
+
+NAME = "Sakuga Sway"
+"""Of the constraints. It is also the subtarget of one that waits for the next bake."""
+SELF = "sakuga_self"
+_AS_MADE: dict[str, Any] = {
+    "name": NAME,
+    "enabled": True,
+    "influence": 1,
+    "mix_mode": "AFTER",
+    "euler_order": "AUTO",
+    **dict.fromkeys(("owner_space", "target_space"), "LOCAL"),
+    **dict.fromkeys(("use_x", "use_y", "use_z"), True),
+    **dict.fromkeys(("invert_x", "invert_y", "invert_z"), False),
+}
+_FINGERPRINT, _PREVIEW = "sakuga_layer", "sakuga_preview"
+
+OnBone = tuple[Any, Any]
+"""A pose bone and one of its constraints."""
+
+
+def is_layer(obj: Object | None) -> bool:
+    return obj is not None and _FINGERPRINT in obj
+
+
+def is_layer_constraint(constraint: Any) -> bool:
+    target = getattr(constraint, "target", None)
+    if target is None and constraint.type == "COPY_ROTATION":
+        return bool(constraint.name.startswith(NAME) or constraint.subtarget == NAME)
+    return is_layer(target)
+
+
+def constraints(rig: Object) -> list[OnBone]:
+    """The rig's sway constraints, each with its bone."""
+    found = ((bone, each) for bone in objects.pose_bones(rig) for each in bone.constraints)
+    return [(bone, each) for bone, each in found if is_layer_constraint(each)]
+
+
+def of(rig: Object) -> Object | None:
+    """The layer that the rig follows."""
+    found: Any = (each for bone in objects.pose_bones(rig) for each in bone.constraints)
+    return next((each.target for each in found if is_layer(getattr(each, "target", None))), None)
+
+
+def is_preview(layer: Object) -> bool:
+    return bool(layer.get(_PREVIEW))
+
+
+def is_edited(layer: Object) -> bool:
+    action = actions.action_of(layer)
+    return action is not None and action_hash.fingerprint(action) != layer[_FINGERPRINT]
+
+
+def label(layer: Object, preview: bool) -> None:
+    layer[_PREVIEW] = preview
+    layer.name += " (Preview)" * preview
+
+
+def _path_of(bone: str) -> str:
+    """The data path of a bone's rotation in a layer's action.
+
+    The glTF and FBX exporters offer a rig every action in the file whose paths start with
+    `pose.bones`. This one leads through the layer's pointer to itself, so they pass it over.
+    """
+    return f'["{SELF}"].pose.bones["{bpy.utils.escape_identifier(bone)}"].rotation_quaternion'
+
+
+def write(
+    rig: Object,
+    bones: Sequence[str],
+    offsets: Floats,
+    frame_range: FrameRange,
+    existing: Sequence[OnBone],
+) -> Object:
+    """A layer that follows each bone's own rotation by `offsets`, (frames, bones, 3, 3).
+
+    The rig's `existing` sway constraints are pointed at it, so they keep their settings, keys,
+    drivers and places in the stack.
+    """
+    name = f"{rig.name} Sway"
+    armature: Any = objects.local_copy(rig.data)  # type: ignore[type-var]
+    armature.name, armature.use_fake_user = name, False
+    armature.animation_data_clear()
+    layer = storage_objects.add(name, armature)
+    layer[SELF] = layer
+
+    # Blender normalises a quaternion, so w can stay 1; and a swing has no part along its bone.
+    # That leaves two curves of four to store and play.
+    quaternions = rotations.to_quaternion(offsets).swapaxes(0, 1)
+    quaternions /= np.maximum(quaternions[..., :1], 0.01)
+    channels = [
+        actions.Channel(
+            _path_of(bone),
+            values,
+            bone,
+            components=[
+                index for index in (1, 2, 3) if index != 2 or np.abs(values[:, 2]).max() > 1e-5
+            ],
+        )
+        for bone, values in zip(bones, quaternions, strict=True)
+    ]
+    action = bpy.data.actions.new(name)
+    written = key_writer.write(actions.curves(action), frame_range.all, channels, hold=frame_range)
+    actions.assign(layer, action)
+    layer[_FINGERPRINT] = action_hash.fingerprint(action, written)
+    _connect(rig, layer, bones, existing)
+    return layer
+
+
+def discard(layers: Iterable[Any]) -> list[str]:
+    """Delete those that no rig holds. Returns the names of edited actions, which are kept."""
+    kept = []
+    for layer in set(layers) - {None}:
+        if layer.is_editable and layer.users <= (layer.get(SELF) == layer):
+            action = actions.action_of(layer)
+            if action and is_edited(layer):
+                action.use_fake_user = True
+                kept.append(action.name)
+            objects.remove(layer)
+            objects.remove_unused([action])
+    return kept
+
+
+def _connect(rig: Object, layer: Object, bones: Sequence[str], existing: Sequence[OnBone]) -> None:
+    wanted, connected = set(bones), {bone.name for bone, _ in existing}
+    # The user may have chosen another bone. A subtarget that is left over from renaming is either
+    # no bone's name any more, or that of a swaying bone which was renamed too.
+    renamed = connected - {bone.name for bone, each in existing if each.subtarget == bone.name}
+    choices = set(objects.pose_bones(rig).keys()) - renamed
+    for bone, constraint in existing:
+        if bone.name in wanted:
+            constraint.target = layer
+            if constraint.subtarget not in choices:
+                constraint.subtarget = bone.name
+    for name in (each for each in bones if each not in connected):
+        constraint = objects.pose_bones(rig)[name].constraints.new("COPY_ROTATION")
+        constraint.target, constraint.subtarget = layer, name
+        for setting, value in _AS_MADE.items():
+            setattr(constraint, setting, value)
+        constraint.show_expanded = False
+
+
+def disconnect(rig: Object) -> None:
+    """Remove the sway constraints from a copy of a rig."""
+    for bone, constraint in constraints(rig):
+        bone.constraints.remove(constraint)
+
+
+def release(rig: Object, keep_edits: bool, swaying: Collection[str] = ()) -> None:
+    """Take the sway off all bones but the `swaying` ones.
+
+    Edited constraints, if they are to be kept, stay without a target until their bone sways again.
+    So do those of a linked file, which a library override cannot remove.
+    """
+    idle = [(bone, each) for bone, each in constraints(rig) if bone.name not in swaying]
+    curves = actions.animated(rig) if idle else ()
+    animated = {curve.data_path.rpartition(".")[0] for curve in curves}
+    for bone, constraint in idle:
+        is_linked = rig.override_library and constraint.is_override_data
+        if is_linked or (keep_edits and _is_constraint_edited(bone, constraint, animated)):
+            constraint.target, constraint.subtarget = None, NAME
+        else:
+            bone.constraints.remove(constraint)
+
+
+def _is_constraint_edited(bone: PoseBone, constraint: Any, animated: Collection[str]) -> bool:
+    """One that has lost its target was found to be edited before."""
+    return (
+        constraint.subtarget == NAME
+        or constraint != bone.constraints[-1]
+        or constraint.path_from_id() in animated
+        or any(getattr(constraint, setting) != value for setting, value in _AS_MADE.items())
+    )

@@ -1,0 +1,39 @@
+"""Freestyle edge marks, which Blender 5 stores as an attribute and 4.5 hides from nodes."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Mesh
+
+from ...solvers.math.arrays import Bools, Ints
+from . import buffers
+
+NATIVE, COPY = "freestyle_edge", "sakuga_marked"
+_HIDDEN = bpy.app.version < (5, 0)
+
+
+def flags(mesh: Mesh) -> Bools:
+    if _HIDDEN:
+        return buffers.read(mesh.edges, "use_freestyle_mark", dtype=bool)
+    found: Any = mesh.attributes.get(NATIVE)
+    return buffers.read(found.data, "value", dtype=bool) if found else np.zeros(0, bool)
+
+
+def edges(mesh: Mesh) -> Ints:
+    """(marked edges, 2) vertices."""
+    marked = np.flatnonzero(flags(mesh))
+    if not len(marked):
+        return np.zeros((0, 2), int)
+    return buffers.read(mesh.edges, "vertices", 2, dtype=np.int32)[marked]
+
+
+def expose(mesh: Mesh, wanted: bool) -> None:
+    """Copy the marks to an attribute that nodes can read, or take that copy away."""
+    if not mesh.is_editable or mesh.is_editmode:
+        return
+    if old := mesh.attributes.get(COPY):
+        mesh.attributes.remove(old)
+    if _HIDDEN and wanted and (marked := flags(mesh)).any():
+        copy: Any = mesh.attributes.new(COPY, "BOOLEAN", "EDGE")
+        buffers.write(copy.data, "value", marked, bool)

@@ -1,0 +1,140 @@
+"""Meshes to and from arrays."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Material, Mesh, Object
+
+from ...errors import SakugaError
+from ...solvers.math.arrays import Floats, Ints
+from . import buffers
+
+
+@dataclass(frozen=True)
+class Triangles:
+    """A mesh as Blender triangulates it."""
+
+    points: Floats
+    corners: Ints
+    """(triangles, 3) vertices."""
+    polygons: Ints
+    """(triangles,), the polygon that each was cut from."""
+
+
+def points(mesh: Mesh) -> Floats:
+    position: Any = mesh.attributes.get("position")
+    return buffers.read(position.data, "vector", 3) if position else np.zeros((0, 3), np.float32)
+
+
+def same_points(evaluated: Any, count: int) -> Floats:
+    """The points of an object that must have as many on every frame."""
+    if len(found := points(evaluated.data)) != count:
+        name = evaluated.original.data.name
+        raise SakugaError(f"'{name}' changes its number of vertices: apply its modifiers")
+    return found
+
+
+def triangles(mesh: Mesh) -> Triangles:
+    return Triangles(
+        points(mesh),
+        corner_vertices(mesh)[buffers.read_indices(mesh.loop_triangles, "loops", 3)],
+        buffers.read(mesh.loop_triangle_polygons, "value", dtype=np.int32),
+    )
+
+
+def world_points(obj: Any, local: Floats) -> Floats:
+    """An object's points in the world, all of them numbers."""
+    matrix = buffers.matrix(obj.matrix_world)
+    world = local @ matrix[:3, :3].T + matrix[:3, 3]
+    buffers.check_usable(obj.data.name, "vertex or transform", world)
+    return world
+
+
+def new(name: str, positions: Floats, faces: Iterable[Ints] = ()) -> Mesh:
+    """A mesh of points and blocks of faces, each block (faces, corners)."""
+    mesh = bpy.data.meshes.new(name)
+    mesh.vertices.add(len(positions))
+    if len(positions):
+        set_attribute(mesh, "position", positions)
+    if blocks := [block for block in faces if len(block)]:
+        sizes = np.concatenate([np.full(len(block), block.shape[1]) for block in blocks])
+        mesh.loops.add(int(sizes.sum()))
+        mesh.polygons.add(len(sizes))
+        corners = np.concatenate([block.ravel() for block in blocks])
+        set_numbers(mesh, ".corner_vert", "CORNER", corners)
+        buffers.write(mesh.polygons, "loop_start", sizes.cumsum() - sizes, np.uint32)
+    mesh.update(calc_edges=bool(blocks))
+    return mesh
+
+
+def set_attribute(mesh: Mesh, name: str, values: Floats) -> None:
+    """Store a number (n,) or a vector (n, 3) on every vertex."""
+    kind: Any
+    kind, field = ("FLOAT", "value") if values.ndim == 1 else ("FLOAT_VECTOR", "vector")
+    attribute: Any = mesh.attributes.get(name) or mesh.attributes.new(name, kind, "POINT")
+    buffers.write(attribute.data, field, values)
+
+
+def attribute(mesh: Mesh, name: str) -> Floats:
+    """A number stored on every vertex; zero if there is none."""
+    found: Any = mesh.attributes.get(name)
+    return buffers.read(found.data, "value") if found else np.zeros(len(mesh.vertices))
+
+
+def numbers(mesh: Mesh, name: str, count: int) -> Ints:
+    """An attribute of `count` whole numbers; zero if there is none."""
+    found: Any = mesh.attributes.get(name)
+    return buffers.read(found.data, "value", dtype=np.int32) if found else np.zeros(count, np.int32)
+
+
+def set_numbers(mesh: Mesh, name: str, domain: Any, values: Ints) -> None:
+    attribute: Any = mesh.attributes.get(name) or mesh.attributes.new(name, "INT", domain)
+    buffers.write(attribute.data, "value", values, np.int32)
+
+
+def corner_vertices(mesh: Mesh) -> Ints:
+    return numbers(mesh, ".corner_vert", 0)
+
+
+def slots(mesh: Mesh) -> Ints:
+    """Each polygon's material slot."""
+    return numbers(mesh, "material_index", len(mesh.polygons))
+
+
+def set_slots(mesh: Mesh, materials: Iterable[Material], slot_of_face: Ints) -> None:
+    mesh.materials.clear()
+    for material in materials:
+        mesh.materials.append(material)
+    if slot_of_face.any():
+        set_numbers(mesh, "material_index", "FACE", slot_of_face)
+
+
+def fingerprint(mesh: Mesh) -> str:
+    return buffers.fingerprint([points(mesh), corner_vertices(mesh)])
+
+
+def weights(obj: Object, groups: Sequence[str]) -> Floats:
+    """(vertices, groups): the weights of the named vertex groups, zero for a missing one."""
+    mesh: Any = obj.data
+    column = {name: number for number, name in enumerate(groups)}
+    columns = {
+        group.index: column[group.name] for group in obj.vertex_groups if group.name in column
+    }
+    table = np.zeros((len(mesh.vertices), len(groups)), np.float32)
+    for vertex in mesh.vertices if columns else ():
+        for member in vertex.groups:
+            if member.group in columns:
+                table[vertex.index, columns[member.group]] = member.weight
+    return table
+
+
+def set_weights(obj: Object, groups: Sequence[str], table: Floats) -> None:
+    """Set the weights (vertices, groups) that are above zero, making groups as needed."""
+    for name, column in zip(groups, table.T, strict=True):
+        if column.any():
+            group = obj.vertex_groups.get(name) or obj.vertex_groups.new(name=name)
+            for vertex in np.flatnonzero(column).tolist():
+                group.add((vertex,), column[vertex], "REPLACE")  # type: ignore[arg-type]

@@ -1,0 +1,153 @@
+"""The settings of any modifier, constraint, node or texture, read without knowing its kind."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import Any, NamedTuple
+
+import bpy
+from bpy.types import ID, Constraint, Node, Object, PoseBone
+
+from . import actions
+
+_PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM")
+_LOOKS = ("show_", "is_", "active", "open_", "select", "use_pin_to_last", "frame_current")
+"""What only the interface heeds, or playing sets."""
+_PLACES = (
+    "matrix",
+    "dimensions",
+    "location",
+    "rotation_quat",
+    "rotation_euler",
+    "rotation_axis",
+    "scale",
+)
+_LAST_STEP = re.compile(r'(.*?)\.?(\w+|\["(?:[^"\\]|\\.)*"\])((?:\[\d+\])*)', re.DOTALL)
+
+
+class RNAField(NamedTuple):
+    holder: Any
+    name: str
+    """An identifier, or a custom property's name in brackets."""
+
+    @property
+    def value(self) -> Any:
+        return self.holder.path_resolve(self.name)
+
+    @property
+    def is_setting(self) -> bool:
+        """Not a place, nor what Blender works out, as it does the frame."""
+        if self.name[0] == "[":
+            return True
+        if isinstance(self.holder, Object | PoseBone) and self.name.startswith(_PLACES):
+            return False
+        known = self.holder.bl_rna.properties.get(self.name)
+        return bool(known and known.is_animatable and not known.is_readonly)
+
+    @property
+    def path(self) -> str:
+        """As a curve that keys it has it."""
+        start = prefix(self.holder)
+        return (start[:-1] if self.name[0] == "[" else start) + self.name
+
+
+def prefix(item: Any) -> str:
+    """What the data paths of its settings begin with."""
+    try:
+        return "" if isinstance(item, ID) else str(item.path_from_id() + ".")
+    except ValueError:  # It has no path, and so no keys.
+        return "?."
+
+
+def plain(value: Any) -> Any:
+    is_single = value is None or isinstance(value, str | int | float)
+    return value if is_single else tuple(map(plain, value))
+
+
+def changed(item: Any) -> list[tuple[str, Any]]:
+    """Its numbers, switches and menus by name, without those that are as they usually are."""
+    return [
+        (name, value)
+        for name, usual in _usual(item.__class__).items()
+        if (value := plain(getattr(item, name))) != usual
+    ]
+
+
+def parts(item: Any) -> Iterator[Any]:
+    """What it points at or holds, such as a texture, a group or the stops of a ramp."""
+    for each in _own(item.__class__):
+        if each.type == "COLLECTION":
+            yield from getattr(item, each.identifier)
+        elif each.type == "POINTER" and each.fixed_type.identifier != "Node":
+            # Not the other end of a zone, which crashes Blender 4.5 if a closure has none.
+            yield from filter(None, [getattr(item, each.identifier)])
+
+
+def group_inputs(modifier: Any) -> Iterator[RNAField]:
+    """What a Geometry Nodes modifier gives to its group: a value, or an attribute's name."""
+    for socket in modifier.node_group.interface.items_tree:
+        if getattr(socket, "in_out", "") != "INPUT":
+            continue
+        name = socket.identifier
+        if hasattr(modifier, "properties"):
+            given = getattr(modifier.properties.inputs, name)
+            name = "attribute_name" if getattr(given, "type", "") == "ATTRIBUTE" else "value"
+            if hasattr(given, name):
+                yield RNAField(given, name)
+        else:
+            if modifier.get(f"{name}_use_attribute"):
+                name += "_attribute_name"
+            if name in modifier:
+                yield RNAField(modifier, f'["{name}"]')
+
+
+def root_of(kind: str, target: Any) -> Any:
+    """Where the path starts that a driver's variable of that kind reads."""
+    if kind != "CONTEXT_PROP":
+        return target.id
+    is_scene = target.context_property == "ACTIVE_SCENE"
+    return bpy.context.scene if is_scene else bpy.context.view_layer
+
+
+def last_step(path: str) -> str:
+    """With its index, and without the names of bones and objects that lead to it."""
+    steps = _LAST_STEP.fullmatch(path)
+    return steps[2] + steps[3] if steps else ""
+
+
+def at(root: Any, path: str) -> RNAField | None:
+    """The field that a path ends in, or in a component of, unless it is broken."""
+    steps = _LAST_STEP.fullmatch(path)
+    if not (root and steps and actions.has_path(root, path)):
+        return None
+    holder = root.path_resolve(steps[1]) if steps[1] else root
+    if isinstance(holder, bpy.types.bpy_struct):
+        return RNAField(holder, steps[2])
+    return at(root, steps[1])
+
+
+@cache
+def _own(kind: Any) -> list[Any]:
+    """Without the fields that every node or data-block has."""
+    base: Any = next((each for each in (Node, ID) if issubclass(kind, each)), None)
+    shared = {"rna_type", "animation_data", *(base.bl_rna.properties.keys() if base else ())}
+    return [
+        each
+        for each in kind.bl_rna.properties
+        if each.identifier not in shared - {"mute"}
+        and (each.identifier == "show_render" or not each.identifier.startswith(_LOOKS))
+    ]
+
+
+@cache
+def _usual(kind: Any) -> dict[str, Any]:
+    """Each Blender adds settings to modifiers, and has other defaults for those of constraints."""
+    return {
+        each.identifier: None if issubclass(kind, Constraint) else _default(each)
+        for each in _own(kind)
+        if each.type in _PLAIN and not (each.is_readonly or each.is_enum_flag)
+    }
+
+
+def _default(field: Any) -> Any:
+    return plain(field.default_array if getattr(field, "is_array", False) else field.default)

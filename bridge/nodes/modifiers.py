@@ -1,0 +1,74 @@
+"""Geometry Nodes modifiers, known by their groups, and what those groups hold on to."""
+
+from typing import Any
+
+from bpy.types import ID, Material, Modifier, NodeTree, Object
+
+from ..user_edits import edits
+
+
+def attach(obj: Object, tree: NodeTree, name: str) -> Modifier:
+    modifier: Any = obj.modifiers.new(name, "NODES")
+    modifier.node_group = tree
+    return modifier
+
+
+def running(obj: Object, tree: NodeTree | None) -> Modifier | None:
+    """The object's modifier that runs the group, whatever it has been renamed to."""
+    found = (each for each in obj.modifiers if tree and getattr(each, "node_group", None) == tree)
+    return next(found, None)
+
+
+def set_input(modifier: Any, name: str, value: Any) -> None:
+    """Set one of the group's inputs on the modifier, if the group has it."""
+    if socket := modifier.node_group.interface.items_tree.get(name):
+        if hasattr(modifier, "properties"):
+            getattr(modifier.properties.inputs, socket.identifier).value = value
+        else:
+            modifier[socket.identifier] = value
+        modifier.id_data.update_tag()
+
+
+def materials_named(modifier: Any) -> list[Material]:
+    """The materials that a modifier's inputs and nodes are set to, in nested groups too."""
+    trees = [modifier.node_group]
+    inputs = (each for each in trees[0].interface.items_tree if each.item_type == "SOCKET")
+    found = [
+        getattr(modifier.properties.inputs, each.identifier).value
+        if hasattr(modifier, "properties")
+        else modifier.get(each.identifier)
+        for each in inputs
+        if each.in_out == "INPUT" and each.socket_type == "NodeSocketMaterial"
+    ]
+    for node in (node for tree in trees for node in tree.nodes):
+        found += [each.default_value for each in node.inputs if each.type == "MATERIAL"]
+        found.append(getattr(node, "material", None))
+        if node.type == "GROUP" and node.node_tree and node.node_tree not in trees:
+            trees.append(node.node_tree)
+    return list(dict.fromkeys(filter(None, found)))
+
+
+def swap(
+    obj: Object, previous: NodeTree | None, tree: NodeTree, name: str, place: int = 0
+) -> Modifier:
+    """Run the group in the modifier that ran the previous one, or else in a new one at `place`."""
+    modifier: Any = running(obj, previous)
+    if modifier is None:
+        modifier = attach(obj, tree, name)
+        obj.modifiers.move(obj.modifiers.find(modifier.name), place)
+    modifier.node_group = tree
+    return modifier
+
+
+def detach(obj: Object, tree: NodeTree | None) -> list[str]:
+    """Remove the modifier that runs the group, and discard the group. Returns what was kept."""
+    if modifier := running(obj, tree):
+        obj.modifiers.remove(modifier)
+    return edits.discard(tree)
+
+
+def read_by(tree: NodeTree | None) -> list[ID]:
+    """The objects and collections that the group's nodes are set to."""
+    sockets = (socket for node in (tree.nodes if tree else ()) for socket in node.inputs)
+    values = (getattr(socket, "default_value", None) for socket in sockets)
+    return [value for value in values if isinstance(value, ID)]

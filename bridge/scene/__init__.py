@@ -1,0 +1,1 @@
+"""Reads cameras, skins and set geometry from a scene, and imports files into it."""

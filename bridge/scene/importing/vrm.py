@@ -1,0 +1,73 @@
+"""Opens a .vrm with Blender's glTF importer."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.types import Object
+from mathutils import Matrix
+
+from ....errors import SakugaError
+from ....solvers.vrm import document as documents
+from ....solvers.vrm import plain_gltf
+from ...shading import outline_widths
+
+_HALF_TURN = Matrix.Diagonal((-1, -1, 1, 1))
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn what a missing or malformed file raises in here into a message."""
+    try:
+        yield
+    except OSError as error:
+        raise SakugaError(
+            f"'{path.name}' cannot be read ({error.strerror}): choose a .vrm file"
+        ) from error
+    except documents.MALFORMED as error:
+        raise SakugaError(f"'{path.name}' is not a valid VRM: choose a .vrm file") from error
+
+
+def document_of(path: Path) -> Any:
+    """The file's JSON as it is imported, so its nodes have the names of their bones."""
+    return _restated(path)[0]
+
+
+def _restated(path: Path) -> tuple[Any, int]:
+    """The document, and where in the file its binary chunk starts."""
+    with reading(path), path.open("rb") as file:
+        document = documents.read(file)
+        plain_gltf.restate(document, outline_widths.VRM_WIDTH)
+        return document, file.tell()
+
+
+def load(path: Path) -> None:
+    document, binary_start = _restated(path)
+    before = set(bpy.data.objects)
+    with tempfile.TemporaryDirectory() as folder:
+        plain = Path(folder, path.name)
+        plain.write_bytes(documents.to_bytes(document, path.read_bytes()[binary_start:]))
+        # A VRM rests as its nodes stand, whatever pose its skin was bound in.
+        bpy.ops.import_scene.gltf(
+            filepath=str(plain), disable_bone_shape=True, guess_original_bind_pose=False
+        )
+    if documents.version(document) == 0:
+        _turn_round([obj for obj in bpy.data.objects if obj not in before])
+
+
+def _turn_round(imported: list[Any]) -> None:
+    """Version 0.x faces +Y in Blender. Turn the data, so that no object is left rotated."""
+    turned = [obj for obj in imported if not _hangs_from_a_bone(obj)]
+    for obj in turned:
+        obj.matrix_basis = _HALF_TURN @ obj.matrix_basis @ _HALF_TURN
+    for mesh in {obj.data for obj in turned if obj.type == "MESH"}:
+        mesh.transform(_HALF_TURN, shape_keys=True)
+    for armature in {obj.data for obj in turned if obj.type == "ARMATURE"}:
+        armature.transform(_HALF_TURN)
+
+
+def _hangs_from_a_bone(obj: Object) -> bool:
+    return obj.parent is not None and (obj.parent_type == "BONE" or _hangs_from_a_bone(obj.parent))

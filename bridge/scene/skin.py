@@ -1,0 +1,138 @@
+"""Making rigs and skinned meshes, and reading skins back."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+import bmesh
+import bpy
+import numpy as np
+from bpy.types import Context, Mesh, Modifier, Object, Scene
+from mathutils import Matrix
+
+from ...solvers.mannequin.proportions import Bone
+from ...solvers.math.arrays import Bools, Floats, transformed
+from ..animation import pose, snapshot
+from ..animation.temp_scene import TempScene
+from ..data import buffers, meshes, objects, timeline
+
+
+def add_bones(context: Context, rig: Object, bones: Iterable[Bone]) -> list[str]:
+    """Add the bones, parents first, and return the names that Blender gave them."""
+    given: dict[str, str] = {}
+    with objects.editing_bones(context, rig) as edit_bones:
+        for bone in bones:
+            new = edit_bones.new(bone.name)
+            new.head, new.tail, new.use_deform = bone.head, bone.tail, bone.deforms
+            new.parent = edit_bones.get(given.get(bone.parent, bone.parent))
+            # Facing one way, every limb bends about its own X axis.
+            new.align_roll((0, 0, 1) if abs(new.vector.normalized().y) > 0.7 else (0, -1, 0))
+            given[bone.name] = new.name
+    return list(given.values())
+
+
+def add_skin(
+    context: Context, rig: Object, mesh: Mesh, bones: Sequence[str], weights: Floats
+) -> Object:
+    """A smooth-shaded object of the mesh, which is in the rig's space, bound to the bones."""
+    mesh.shade_smooth()  # type: ignore[attr-defined]
+    obj = objects.add_beside(context.scene, rig, mesh.name, mesh)
+    obj.parent = rig
+    meshes.set_weights(obj, bones, weights)
+    bind(obj, rig)
+    return obj
+
+
+def bind(obj: Object, rig: Object) -> Modifier:
+    modifier: Any = obj.modifiers.new("Armature", "ARMATURE")
+    modifier.object = rig
+    return modifier
+
+
+def bind_in_place(obj: Any, rig: Object, to_rig: Floats) -> None:
+    """Skin a mesh that hung from a bone or from nothing, keeping its place in the rest pose."""
+    obj.parent, obj.parent_type = rig, "OBJECT"
+    obj.matrix_parent_inverse = Matrix(to_rig.tolist()) @ obj.matrix_basis.inverted_safe()
+    place = obj.modifiers.find(bind(obj, rig).name)
+    obj.modifiers.move(place, sum(each.type == "MIRROR" for each in obj.modifiers))
+
+
+def reweight(obj: Any, bones: Sequence[str], vertices: Bools, weights: Floats) -> None:
+    """Replace those vertices' weights for the bones. Other groups and vertices stay as they are."""
+    for group in obj.vertex_groups:
+        if group.name in bones:
+            group.remove(np.flatnonzero(vertices).tolist())
+    meshes.set_weights(obj, bones, weights * vertices[:, None])
+
+
+def cut(mesh: Mesh, planes: Iterable[tuple[Floats, Floats]], snap: float) -> None:
+    """Split faces along planes, each a point and a normal. Nearer than `snap` counts as on it."""
+    editable: Any = bmesh.new()
+    editable.from_mesh(mesh)
+    for point, normal in planes:
+        geometry: Any = [*editable.verts, *editable.edges, *editable.faces]
+        bmesh.ops.bisect_plane(
+            editable, geom=geometry, dist=snap, plane_co=tuple(point), plane_no=tuple(normal)
+        )
+    editable.to_mesh(mesh)
+    editable.free()
+
+
+def rest_to_rig(obj: Object, rig: Object) -> Floats:
+    """The matrix from a mesh's space to its rig's, in the rest pose, on the reference frame."""
+    if obj.parent == rig and not snapshot.moves_by_itself(obj):
+        return pose.finite(obj.name, obj.matrix_parent_inverse @ obj.matrix_basis)
+    scene = bpy.context.scene
+    time = snapshot.reference_frame(scene, rig)
+    to_rig = np.linalg.inv(pose.checked(rig.name, snapshot.matrix(scene, rig, time)))
+    to_rig = to_rig @ pose.finite(obj.name, snapshot.matrix(scene, obj, time))
+    if carrier := carrying_bone(obj, rig):
+        with snapshot.evaluated(scene, rig, time) as posed:
+            bone = posed.pose.bones[carrier]
+            unposed = bone.bone.matrix_local @ bone.matrix.inverted_safe()
+        return pose.finite(carrier, unposed) @ to_rig
+    return to_rig
+
+
+def carrying_bone(obj: Object, rig: Object) -> str:
+    """The rig's bone that the object is parented to, or nothing."""
+    if obj.parent == rig:
+        return (
+            obj.parent_bone
+            if obj.parent_type == "BONE" and obj.parent_bone in objects.pose_bones(rig)
+            else ""
+        )
+    return carrying_bone(obj.parent, rig) if obj.parent else ""
+
+
+def weighted_points(
+    scene: Scene,
+    parts: Sequence[Object],
+    rig: Object,
+    bones: Sequence[str],
+    wanted: Callable[[Object], Bools | slice] = lambda _: slice(None),
+) -> tuple[Floats, Floats]:
+    """The parts' vertices at rest in the rig's space, and their weights (vertices, bones).
+
+    Meshes parented to bones count only where there is no skin: beside one, they are props.
+    `wanted` chooses among an evaluated part's vertices.
+    """
+    skins = [obj for obj in parts if objects.skinned_to(obj) == rig]
+    points: list[Floats] = [np.zeros((0, 3))]
+    tables: list[Any] = [np.zeros((0, len(bones)), np.float32)]
+    with TempScene(scene) as temp_scene:
+        # Half of a mirrored body is not in its mesh. Other modifiers add nothing worth their time.
+        temp_copies = [temp_scene.add_copy(obj) for obj in skins or parts]
+        for modifier in (each for obj in temp_copies for each in obj.modifiers):
+            modifier.show_viewport &= modifier.type == "MIRROR"
+        temp_scene.go_to(timeline.start(scene))
+        for obj, whole in zip(skins or parts, map(temp_scene.evaluated, temp_copies), strict=True):
+            chosen = wanted(whole)
+            buffers.check_usable(obj.name, "vertex", own := meshes.points(whole.data)[chosen])
+            points.append(transformed(rest_to_rig(obj, rig), own))
+            carried = np.array(bones) == carrying_bone(obj, rig)
+            tables.append(
+                meshes.weights(whole, bones)[chosen]
+                if skins
+                else np.tile(carried, (len(points[-1]), 1))
+            )
+    return np.concatenate(points), np.concatenate(tables)

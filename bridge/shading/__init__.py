@@ -1,0 +1,1 @@
+"""Reads the colour, alpha and outline of users' materials, and makes Sakuga's own."""

@@ -1,0 +1,114 @@
+"""The shader groups of the VRM add-on (MToon) and of MMD Tools, read by the names of their inputs.
+
+All that is read is in the nodes, so it is the same in a file that is opened without the add-ons.
+"""
+
+from typing import Any
+
+from . import expressions
+from .expressions import Port, Term
+
+Inputs = dict[str, Port]
+"""As `expressions.inputs_of` gives them."""
+
+MMD_LIGHT = 0.6
+"""MMD's default light, which multiplies the diffuse colour."""
+_OPAQUE, _MASK = 0, 1
+"""MToon's alpha modes. The third blends."""
+_WHITE, _BLACK = (1, 1, 1, 1), (0, 0, 0, 1)
+
+_NEUTRAL: dict[str, Any] = {
+    "ambient color": _WHITE,
+    "diffuse color": _BLACK,
+    "base tex fac": 1,
+    **dict.fromkeys(("lit color", "shade color", "diffusecolor", "shadecolor"), _WHITE),
+    "expression color bind": (0, 0, 0),
+}
+
+# Each colour's factor and texture, the lit one first.
+_MTOON_1 = (("lit color", "lit color texture color"), ("shade color", "shade color texture"))
+_MTOON_0 = (("diffusecolor", "maintexture"), ("shadecolor", "shadetexture"))
+"""The group of the add-on's versions before 2.10. Later ones use the other for VRM 0.x too."""
+
+
+def is_known(inputs: Inputs) -> bool:
+    return _is_mmd(inputs) or "lit color" in inputs or "diffusecolor" in inputs
+
+
+def _is_mmd(inputs: Inputs) -> bool:
+    return {"ambient color", "diffuse color", "base tex"} <= inputs.keys()
+
+
+def _only_glows(inputs: Inputs) -> bool:
+    """Whether an MToon is black but for its emission, as the add-on imports VRM's unlit shaders."""
+    return (
+        read(inputs, "lit color") == (0, 0, 0)
+        and read(inputs, "emissive factor", 0) not in (0, (0, 0, 0))
+        and read(inputs, "emissive strength") != 0
+    )
+
+
+def neutral(inputs: Inputs) -> dict[str, Any]:
+    """With these values, each of a group's `colours` is just what its texture input gets."""
+    return {"emissive factor": _WHITE} if _only_glows(inputs) else _NEUTRAL
+
+
+def read(inputs: Inputs, name: str, otherwise: float = 1.0) -> Term:
+    return expressions.source_of(inputs[name]) if name in inputs else otherwise
+
+
+def texture(inputs: Inputs, name: str) -> Term:
+    """A texture that is absent or whose file is missing is white, as it is in MMD and in Unity."""
+    source = read(inputs, name)
+    return source if isinstance(source, Port) and not expressions.missing_images(source) else 1.0
+
+
+def colours(inputs: Inputs) -> dict[str, Term]:
+    """A known group's lit colour, and then any shade colour, by the inputs of their textures."""
+    if _is_mmd(inputs):
+        ambient, diffuse = read(inputs, "ambient color"), read(inputs, "diffuse color")
+        light = expressions.blend(
+            1.0, expressions.blend(MMD_LIGHT, ambient, diffuse, "ADD"), 1.0, "DARKEN"
+        )
+        amount, image = read(inputs, "base tex fac"), texture(inputs, "base tex")
+        return {"base tex": expressions.blend(amount, light, image, "MULTIPLY")}
+    if _only_glows(inputs):
+        glow = expressions.product(
+            read(inputs, "emissive factor"), texture(inputs, "emissive texture")
+        )
+        return {"emissive texture": glow}
+    return {
+        image: expressions.product(_with_expression(inputs, factor), texture(inputs, image))
+        for factor, image in (_MTOON_1 if "lit color" in inputs else _MTOON_0)
+    }
+
+
+def _with_expression(inputs: Inputs, name: str) -> Term:
+    """An input, with what a VRM expression adds to it."""
+    added = read(inputs, f"expression {name.removeprefix('lit ')} bind", 0.0)
+    return expressions.blend(1.0, read(inputs, name), added, "ADD")
+
+
+def alpha(inputs: Inputs) -> Term:
+    """A known group's alpha."""
+    if _is_mmd(inputs):
+        return expressions.product(read(inputs, "alpha"), texture(inputs, "base alpha"))
+    mode = read(inputs, "alpha mode", -1)
+    if mode == _OPAQUE:
+        return 1.0
+    image = texture(
+        inputs, "lit color texture alpha" if "lit color" in inputs else "maintexturealpha"
+    )
+    whole = expressions.product(
+        _with_expression(inputs, "lit color alpha"), read(inputs, "alpha"), image
+    )
+    if mode != _MASK:
+        return whole
+    return expressions.blend(
+        expressions.blend(1.0, whole, read(inputs, "alpha cutoff"), "LESS_THAN"), 1.0, 0.0
+    )
+
+
+def missing_images(inputs: Inputs) -> list[str]:
+    """The images that a known group's lit colour does without."""
+    return expressions.missing_images(read(inputs, next(iter(colours(inputs)))))

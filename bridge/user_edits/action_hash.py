@@ -1,0 +1,83 @@
+"""Hashes of actions: what they play, and all that a user can edit in them."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, FCurve
+
+from ...solvers.math.arrays import Floats, Ints
+from ..data import actions, buffers, rna
+from . import state
+
+_BEZIER, _FREE, _ALIGNED = 2, 0, 3
+_EASINGS = ("back", "amplitude", "period")
+
+
+def playback(curve: Any, points: Floats | None = None) -> Iterator[Any]:
+    """All that decides the curve's values. `points` are its keys, if they have been read."""
+    own = curve.keyframe_points
+    kinds = _choices(own, "interpolation")
+    yield curve.array_index, curve.mute or bool(curve.group and curve.group.mute)
+    yield curve.extrapolation, kinds
+    yield buffers.read(own, "co", 2) if points is None else points
+    for modifier in curve.modifiers:
+        yield modifier.type, rna.changed(modifier)
+    if (kinds >= _BEZIER).any():
+        yield curve.auto_smoothing
+        yield from _handles(own)
+    if (kinds > _BEZIER).any():
+        yield _choices(own, "easing"), [buffers.read(own, name) for name in _EASINGS]
+
+
+def fingerprint(action: Action, written: Mapping[FCurve, Floats] = {}) -> str:
+    """Two hashes, of the action's curves and of its labels. Renaming a bone changes neither.
+
+    `written` has the points of new curves, which Blender is slow to give back.
+    """
+    own = (each for each in actions.all_curves(action) if not actions.is_setting(each))
+    curves = buffers.fingerprint(part for each in own for part in _curve(each, written.get(each)))
+    return with_present_labels(curves, action)
+
+
+def with_present_labels(stored: str, action: Action) -> str:
+    return f"{stored.split()[0]} {buffers.fingerprint(_labels(action))}"
+
+
+def have_same_curves(one: str, other: str) -> bool:
+    return one.split()[:1] == other.split()[:1]
+
+
+def _curve(curve: Any, points: Floats | None) -> Iterator[Any]:
+    yield from playback(curve, points)
+    yield curve.lock, curve.auto_smoothing, curve.color_mode
+    yield curve.color_mode == "CUSTOM" and curve.color[:]
+    yield _choices(curve.keyframe_points, "type"), _choices(curve.keyframe_points, "easing")
+    yield from _handles(curve.keyframe_points)
+    if group := curve.group:
+        is_named_as_baked = group.name in curve.data_path or group.name == actions.OBJECT_GROUP
+        yield group.mute, group.lock, group.color_set, is_named_as_baked
+
+
+def _labels(action: Any) -> Iterator[Any]:
+    """All that has no effect on the curves' values."""
+    yield state.stem(action.name), bool(action.asset_data), action.use_cyclic
+    yield action.use_frame_range and action.frame_range[:]
+    yield [(marker.name, marker.frame) for marker in action.pose_markers]
+    yield [slot.name_display for slot in action.slots]
+    for name, value in sorted(action.items()):
+        if not hasattr(value, "keys"):  # Groups of properties are add-ons' settings.
+            yield name, getattr(value, "id_type", None) or rna.plain(value)
+
+
+def _handles(points: Any) -> Iterator[Any]:
+    for side in ("handle_left", "handle_right"):
+        # Positions are 40 times slower to read than types, and most follow from the keys.
+        types = _choices(points, f"{side}_type")
+        is_placed = (types == _FREE) | (types == _ALIGNED)
+        yield types
+        yield buffers.read(points, side, 2) if is_placed.any() else None
+
+
+def _choices(points: Any, name: str) -> Ints:
+    return buffers.read(points, name, dtype=np.uint8)

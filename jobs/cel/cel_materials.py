@@ -1,0 +1,216 @@
+"""Cel materials: copies of the user's, whose colour and alpha are led through a look."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Material, NodeTree
+
+from ...bridge.data import actions, addon_data, objects
+from ...bridge.nodes.builder import Graph
+from ...bridge.shading import base_colour, export_nodes, expressions
+from ...bridge.shading.base_colour import BaseColour
+from ...bridge.shading.expressions import MixExpression, Port, Term
+from . import style_nodes
+from .style_nodes import CelStyle
+
+GLASS_CLEARNESS = 0.85
+_HOLDERS = {"VALUE": "ShaderNodeValue", "RGBA": "ShaderNodeRGB", "VECTOR": "ShaderNodeVectorMath"}
+"""For each type of socket, a node that gives out the value that it holds."""
+
+
+def cover(paint: BaseColour) -> Term:
+    """A paint's alpha in flat tones, where glass is a faint film."""
+    if paint.transmission == 0:
+        return paint.alpha
+    return MixExpression(paint.transmission, paint.alpha, 1 - GLASS_CLEARNESS, "MULTIPLY")
+
+
+def plain_copy(original: Material, name: str) -> Any:
+    """A copy that the VRM add-on does not take for MToon, and so neither relinks nor outlines."""
+    material: Any = objects.local_copy(original)
+    material.name, material.use_fake_user = name, False
+    addon_data.remove(material, "vrm_addon_extension")
+    return material
+
+
+def new(original: Material | None, look: CelStyle, worn_as: Material | None) -> Material:
+    """`worn_as` is what meshes have in its place so far: the original, or an earlier copy."""
+    name = f"{original.name if original else 'Default'} Cel"
+    material: Any = plain_copy(original, name) if original else bpy.data.materials.new(name)
+    if cycles := getattr(material, "cycles", None):
+        cycles.emission_sampling = "NONE"
+    if original is None or not base_colour.renders_from_nodes(original):
+        paint = base_colour.of(original)
+        if bpy.app.version < (5, 0):
+            material.use_nodes = True
+        material.node_tree.nodes.clear()
+    else:
+        _follow_keys(material, original)
+        _own_groups(material)
+        paint = base_colour.of(material)
+    _wire(material, paint, look)
+    export_nodes.write(material, worn_as=worn_as)
+    return material
+
+
+def restyled(cel: Material, look: CelStyle, tone: int | None = None) -> Material:
+    """A copy of a cel material in another look, or in one flat tone of it."""
+    material: Any = cel.copy()
+    for node in _tone_nodes(material):
+        node.node_tree = look.shader
+        node.inputs["Tone"].default_value = -1 if tone is None else tone
+    if tone is not None:
+        material.name = f"{cel.name} {tone}"
+        colour = look.shades().painted(np.array(cel.diffuse_color)[:3])[tone]
+        material.diffuse_color[:3] = colour
+        write_export_nodes(material, look, worn_as=cel)
+    return material
+
+
+def write_export_nodes(
+    cel: Material, look: CelStyle | None, worn_as: Material | None = None
+) -> None:
+    """No file format has live tones, so those export as the base colour. A cut tone is itself."""
+    if look and (tone := tone_of(cel)) >= 0:
+        shades = look.shades()
+        export_nodes.write(cel, lambda colours: shades.painted(colours)[..., tone, :], worn_as)
+    else:
+        export_nodes.write(cel, worn_as=worn_as)
+
+
+def remove(material: Material) -> None:
+    """Delete a material, and the groups that were copied for it."""
+    shared = [node.node_tree for node in _tone_nodes(material)]
+    groups = [group for group in style_nodes.groups_in(material.node_tree) if group not in shared]
+    bpy.data.materials.remove(material)
+    style_nodes.remove_unused(groups)
+
+
+def _tone_nodes(material: Any) -> list[Any]:
+    return [node for node in material.node_tree.nodes if node.name == "Sakuga Tones"]
+
+
+def tone_of(material: Material | None) -> int:
+    """The one tone that a cut copy's material shows; or -1."""
+    found = _tone_nodes(material) if material and material.node_tree else []
+    return round(found[0].inputs["Tone"].default_value) if found else -1
+
+
+def _follow_keys(material: Any, original: Any) -> None:
+    """Have the inputs that keys or VRM expressions change on the original change on the copy.
+
+    Those of a shader get nodes of their own, which still count once the shader is cut off.
+    """
+    tree, keyed = (
+        material.node_tree,
+        {each.data_path for each in actions.animated(original.node_tree)},
+    )
+    shaders = [node for node in tree.nodes if any(each.type == "SHADER" for each in node.outputs)]
+    shaders += base_colour.groups_with_outputs(material)
+    for socket in [each for node in tree.nodes for each in node.inputs if not each.is_linked]:
+        if socket.type not in _HOLDERS:
+            continue
+        path, is_shader = socket.path_from_id("default_value"), socket.node in shaders
+        if not (_is_expression_input(socket) or (is_shader and path in keyed)):
+            continue
+        target = socket
+        if is_shader:
+            holder = tree.nodes.new(_HOLDERS[socket.type])
+            tree.links.new(holder.outputs[0], socket)
+            target = (holder.inputs or holder.outputs)[0]
+            target.default_value = socket.default_value
+        for index in [-1] if socket.type == "VALUE" else range(3):
+            actions.follow(target, "default_value", original, f"node_tree.{path}", index)
+
+
+def _is_expression_input(socket: Any) -> bool:
+    """Whether the VRM add-on sets the input for an expression that changes the lit colour."""
+    if socket.name.startswith("Expression UV"):
+        return bool(socket.node.name == "Mtoon1BaseColorTexture.Uv")
+    return bool(socket.name.startswith("Expression Color"))
+
+
+def _ports(paint: BaseColour) -> list[Port]:
+    return expressions.ports(MixExpression(cover(paint), paint.colour or 0, 0))
+
+
+def _nodes_read(paint: BaseColour) -> set[Any]:
+    """The nodes that the paint depends on, and the group nodes that those lie inside."""
+    ports = expressions.upstream(*_ports(paint))
+    return {node for port in ports for node in (*port.groups, port.socket.node)}
+
+
+def _own_groups(material: Material) -> None:
+    """Copy the groups that will be given outputs for the paint, or lose their Material Outputs."""
+    own: set[NodeTree] = set()
+    while True:
+        paint = base_colour.of(material)
+        groups = [node for port in _ports(paint) for node in port.groups]
+        groups += set(base_colour.groups_with_outputs(material)) & _nodes_read(paint)
+        shared = next((node for node in groups if node.node_tree not in own), None)
+        if shared is None:
+            return
+        shared.node_tree = shared.node_tree.copy()
+        shared.node_tree.use_fake_user = False
+        own.add(shared.node_tree)
+
+
+def _only_output(material: Any, paint: BaseColour) -> Any:
+    """Leave the material one Material Output, at its top, and return that."""
+    tree, output = material.node_tree, base_colour.output_of(material)
+    output = output or tree.nodes.new("ShaderNodeOutputMaterial")
+    trees, needed = [tree], _nodes_read(paint)
+    for node in base_colour.groups_with_outputs(material):
+        if node in needed:
+            trees.append(node.node_tree)
+        else:
+            tree.nodes.remove(node)
+    for each in trees:
+        for node in [node for node in each.nodes if node.type == output.type and node != output]:
+            each.nodes.remove(node)
+    output.mute, output.target = False, "ALL"
+    return output
+
+
+def _with_straight_alpha(paint: BaseColour) -> Term:
+    """The paint's colour, still using the Alpha of each image whose Alpha the original used.
+
+    Renderers darken an image's colour by its alpha unless that output is used, and an opaque
+    MToon uses it to no effect. So does this: lightening with black changes no colour.
+    """
+    colour, used = paint.colour or 0.0, expressions.upstream(paint.colour, cover(paint))
+    for port in expressions.upstream(paint.colour):
+        node = port.socket.node
+        if node.type == "TEX_IMAGE" and not port.groups:
+            alpha = Port(node.outputs["Alpha"])
+            if alpha.socket.is_linked and alpha not in used:
+                colour = MixExpression(alpha, colour, 0.0, "LIGHTEN")
+    return colour
+
+
+def _wire(material: Any, paint: BaseColour, look: CelStyle) -> None:
+    colour = _with_straight_alpha(paint)
+    tree, output = material.node_tree, _only_output(material, paint)
+    before, graph = set(tree.nodes), Graph(tree)
+    shader = graph.call(look.shader, expressions.as_input(graph, colour, True))
+    shader.output.node.name = "Sakuga Tones"
+    if isinstance(paint.colour, tuple) and expressions.is_constant(paint.colour):
+        material.diffuse_color[:3] = paint.colour
+    alpha = cover(paint)
+    if material.use_backface_culling:  # Which Cycles does not do by itself.
+        alpha = MixExpression(
+            Port(graph.node("ShaderNodeNewGeometry")["Backfacing"].output), alpha, 0.0
+        )
+    if alpha != 1:
+        clear = graph.node("ShaderNodeBsdfTransparent")
+        shader = graph.node(
+            "ShaderNodeMixShader", expressions.as_input(graph, alpha, False), clear, shader
+        )
+    if (mmd := tree.nodes.get("mmd_shader")) and mmd.outputs:
+        # When a setting changes, MMD Tools links its shader to the output if it leads nowhere.
+        tree.links.new(mmd.outputs[0], tree.nodes.new("NodeReroute").inputs[0])
+    tree.links.new(shader.output, output.inputs["Surface"])
+    for node in set(tree.nodes) - before:
+        node.location += output.location
+    output.location.x = shader.output.node.location.x + 220

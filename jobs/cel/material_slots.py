@@ -1,0 +1,207 @@
+"""Puts cel materials in an object's slots, and its own back."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+from bpy.types import Material, Object
+
+from ... import properties
+from ...bridge.data import objects
+from ...bridge.nodes import builder, modifiers
+from ...bridge.shading import materials, outline_shells
+from ...errors import SakugaError
+from ...properties.common import add_item
+from . import cel_materials, style_nodes
+from .style_nodes import CelStyle
+
+
+def is_cel(material: Material | None) -> bool:
+    return bool(material and properties.stored(material).fingerprint)
+
+
+def is_edited(material: Material) -> bool:
+    return materials.differs(material, properties.stored(material).fingerprint)
+
+
+def cel_for(material: Material | None, look: CelStyle) -> Material:
+    """The material in that look: the one that the file has, or a new one."""
+    worn = material
+    if material and is_cel(material):
+        if properties.stored(material).shader == look.shader:
+            return material
+        if is_edited(material):
+            cel = cel_materials.restyled(material, look)
+            properties.stored(cel).shader = look.shader
+            # The edits live on in the copy, so the old one may go when it falls out of use.
+            properties.stored(material).fingerprint = materials.summary(material)
+            return cel
+        material = properties.stored(material).original
+    for each in bpy.data.materials:
+        record = properties.stored(each)
+        if record.shader == look.shader and record.original == material and each.is_editable:
+            return each
+    return _new(material, look, worn)
+
+
+def _new(original: Material | None, look: CelStyle, worn_as: Material | None) -> Material:
+    cel = cel_materials.new(original, look, worn_as)
+    record = properties.stamp(cel)
+    record.original, record.shader = original, look.shader
+    record.fingerprint = materials.summary(cel)
+    return cel
+
+
+def refresh(objs: Sequence[Object], look: CelStyle) -> None:
+    """Copy the objects' originals again, for every object that has them in this look.
+
+    A cel material that the user has edited stays as it is.
+    """
+    worn = {slot.material for obj in objs for slot in obj.material_slots}
+    originals = {*map(_behind, worn), *(each for obj in objs for each in _set_by_modifiers(obj))}
+    for old in [each for each in bpy.data.materials if is_cel(each) and objects.is_local(each)]:
+        record = properties.of(old)
+        is_wanted = record.shader == look.shader and record.original in originals - {None}
+        if is_wanted and not (old.use_fake_user or is_edited(old)):
+            _copy_again(old, look)
+
+
+def _copy_again(old: Material, look: CelStyle) -> None:
+    """Replace a cel material everywhere by a new copy of its original."""
+    name, cel = old.name, _new(properties.stored(old).original, look, old)
+    old.user_remap(cel)
+    cel_materials.remove(old)
+    cel.name = name
+    properties.stored(cel).fingerprint = materials.summary(cel)
+
+
+def _set_by_modifiers(obj: Any) -> list[Material]:
+    """The materials that the user's Geometry Nodes modifiers may put on the mesh."""
+    running = (each for each in obj.modifiers if getattr(each, "node_group", None))
+    own = (each for each in running if not builder.is_own(each.node_group))
+    surfaces = (each for each in own if not outline_shells.is_shell_modifier(each))
+    return [material for each in surfaces for material in modifiers.materials_named(each)]
+
+
+def flat(source: Material | None, look: CelStyle, tone: int) -> Material:
+    """A new cel material that shows one tone whatever the light."""
+    cel = source if source and is_cel(source) else cel_for(source, look)
+    material = cel_materials.restyled(cel, look, tone)
+    record = properties.stamp(material)
+    record.shader, record.fingerprint = None, materials.summary(material)
+    return material
+
+
+def check(obj: Any) -> None:
+    """Refuse an object that `dress` could not finish."""
+    if not obj.material_slots and not objects.is_local(obj.data):
+        raise SakugaError(
+            f"'{obj.name}' is linked and has no material: give it one in its own file"
+        )
+
+
+def check_materials(obj: Object) -> None:
+    for slot in obj.material_slots:
+        if slot.material:
+            properties.of(slot.material)
+
+
+def dress(obj: Any, look: CelStyle) -> None:
+    record, mesh = properties.stamp(obj).cel, obj.data
+    if record.lighting != look.lighting:
+        _unlight(obj)
+    record.shader, record.lighting = look.shader, look.lighting
+    look.light(obj)
+    outline_shells.protect_modifiers(obj)
+    if not obj.material_slots:
+        mesh.materials.append(None)
+        record.added_slot = True
+    for material in _set_by_modifiers(obj):
+        if (cel := cel_for(material, look)) != material:
+            look.replace_material(material, cel)
+    # Geometry Nodes reads only the mesh's materials: use them where we may.
+    shared = mesh.users - mesh.use_fake_user > 1 or not objects.is_local(mesh)
+    for index, slot in enumerate(obj.material_slots):
+        if outline_shells.is_shell_material(slot.material):
+            continue
+        cel = cel_for(slot.material, look)
+        if shared and slot.link == "DATA":
+            slot.link = "OBJECT"
+            borrowed = add_item(record.borrowed, f"Slot {index}")
+            borrowed.index, borrowed.dormant = index, slot.material
+        slot.material = cel
+
+
+def undress(obj: Any) -> None:
+    record, slots = properties.of(obj).cel, obj.material_slots
+    for borrowed in record.borrowed:
+        slot = slots[borrowed.index] if borrowed.index < len(slots) else None
+        # Unless the user has since put another material there.
+        if (
+            slot
+            and slot.link == "OBJECT"
+            and _behind(slot.material) == _behind(obj.data.materials[borrowed.index])
+        ):
+            slot.material = borrowed.dormant
+            slot.link = "DATA"
+    for index, slot in enumerate(slots):
+        if is_cel(cel := slot.material):
+            if _is_worn_by_others(obj, index):
+                slot.link = "OBJECT"
+            slot.material = _behind(cel)
+    if record.added_slot and len(slots) == 1 and objects.is_local(obj.data):
+        users = [each for each in bpy.data.objects if each.data == obj.data]
+        if heir := next((each for each in users if each.material_slots[0].material), None):
+            properties.stored(heir).cel.added_slot = True
+        else:
+            obj.data.materials.clear()
+    _unlight(obj)
+    outline_shells.release_modifiers(obj)
+    record.borrowed.clear()
+    record.shader, record.lighting, record.added_slot = None, None, False
+
+
+def _behind(material: Any) -> Material | None:
+    """The user's own material."""
+    return properties.stored(material).original if is_cel(material) else material
+
+
+def _is_worn_by_others(obj: Any, index: int) -> bool:
+    """Whether the mesh's own material must stay, for a linked duplicate or for another file."""
+    twins = (each for each in bpy.data.objects if each.data == obj.data and each != obj)
+    return not objects.is_local(obj.data) or any(
+        properties.stored(each).cel.shader and each.material_slots[index].link == "DATA"
+        for each in twins
+    )
+
+
+def _unlight(obj: Object) -> None:
+    if modifier := modifiers.running(obj, properties.stored(obj).cel.lighting):
+        obj.modifiers.remove(modifier)
+
+
+def discard_unused() -> list[str]:
+    """Delete the cel materials that nothing uses, but for edited ones, whose names are returned."""
+    kept = []
+    idle = (each for each in bpy.data.materials if is_cel(each) and not each.users)
+    for material in [each for each in idle if each.is_editable and properties.is_readable(each)]:
+        if is_edited(material):
+            material.use_fake_user = True
+            kept.append(material.name)
+        else:
+            cel_materials.remove(material)
+    return kept
+
+
+@contextmanager
+def tidying() -> Iterator[list[str]]:
+    """Afterwards, delete materials and looks that fell out of use. The list names those kept."""
+    kept: list[str] = []
+    try:
+        yield kept
+    finally:
+        # A look's modifier may hold cel materials, and those hold its shader.
+        style_nodes.remove_abandoned()
+        kept += discard_unused()
+        style_nodes.remove_abandoned()

@@ -1,0 +1,114 @@
+"""Which meshes get tones, and which look they get."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Object, Scene
+
+from ... import properties
+from ...bridge.data import addon_data, buffers, meshes, objects
+from ...errors import SakugaError
+from ...solvers.cel import doubled_faces
+from ...solvers.math.arrays import Floats, X, Z, transformed, unit
+from ..core import selection
+from . import material_slots, style_nodes
+from .style_nodes import CelStyle
+
+
+@dataclass(frozen=True)
+class CelOptions:
+    """What the caller asks for. What is left out stays as it is, or comes from the scene."""
+
+    tones: int | None = None
+    light: str = ""
+    separate: bool = False
+
+
+def parts(context: Context, hidden_too: bool = False) -> list[Object]:
+    """The meshes that the selection stands for. A cut copy stands for its source."""
+    sources = (properties.of(obj).cel.source or obj for obj in selection.with_meshes(context))
+    found = [
+        part
+        for source in sources
+        for part in objects.meshes_of(source, context.scene, hidden_too)
+        if not properties.is_generated(part) and not addon_data.is_mmd_rigid_body(part)
+    ]
+    if not found:
+        raise SakugaError("Nothing that is selected can have tones: select a mesh, or its armature")
+    for part in found:
+        _check(part)
+    return list(dict.fromkeys(found))
+
+
+def _check(part: Object) -> None:
+    """Refuse a mesh whose tones could not be changed to the end, or saved."""
+    objects.check_editable(part)
+    properties.of(part)
+    material_slots.check_materials(part)
+    original = part.override_library and part.override_library.reference
+    if original and properties.stored(original).cel.lighting:
+        raise SakugaError(f"'{part.name}' has its tones from another file: change them there")
+
+
+def with_doubled_faces(chosen: list[Any]) -> list[Object]:
+    """Those that have a face back to back with another."""
+
+    def corners(obj: Any) -> Floats:
+        own, matrix = meshes.triangles(obj.data), buffers.matrix(obj.matrix_world)
+        return np.nan_to_num(transformed(matrix, own.points), posinf=0, neginf=0)[own.corners]
+
+    return [
+        chosen[each] for each in doubled_faces.meshes_with_doubled_faces([*map(corners, chosen)])
+    ]
+
+
+def look_of(obj: Object) -> CelStyle | None:
+    return style_nodes.of(properties.of(obj).cel)
+
+
+def _first_look(chosen: list[Object]) -> CelStyle | None:
+    return next(filter(None, map(look_of, chosen)), None)
+
+
+def tones_for(scene: Scene, chosen: list[Object], wish: CelOptions) -> int:
+    return wish.tones or (_first_look(chosen) or properties.of(scene).cel).tones
+
+
+def look_for(scene: Scene, chosen: list[Object], wish: CelOptions) -> CelStyle:
+    """The look that the meshes or others in the scene have, if it fits the wish. Else a new one."""
+    light = objects.named(wish.light, "light") if wish.light else None
+    if light in chosen:
+        raise SakugaError(f"'{wish.light}' cannot light itself: choose a light or an empty")
+    own, tones = _first_look(chosen), tones_for(scene, chosen, wish)
+    settings = properties.of(scene).cel
+    if own is None and settings.light and objects.in_a_scene(settings.light):
+        light = light or settings.light
+    others = (style_nodes.of(properties.stored(obj).cel) for obj in scene.objects)
+    for look in () if wish.separate else [own] if own else filter(None, others):
+        lit_alike = light in (None, look.settings["Light"].default_value)
+        if look.tones == tones and lit_alike and look.shader.is_editable:
+            return look
+    light = light or (own.settings["Light"].default_value if own else _key_light(scene))
+    return style_nodes.new(tones, light, over_the_shoulder(scene.camera).tolist(), own)
+
+
+def _key_light(scene: Scene) -> Object | None:
+    lights: Any = [obj for obj in scene.objects if obj.type == "LIGHT" and not obj.hide_render]
+    return max(lights, key=lambda obj: (obj.data.type == "SUN", obj.data.energy), default=None)
+
+
+def over_the_shoulder(camera: Object | None) -> Floats:
+    """Toward a light above and to the left of the camera, or of the front view."""
+    if camera is None:
+        right, up, back = X, Z, np.cross(X, Z)
+    else:
+        right, up, back = unit(np.nan_to_num(buffers.matrix(camera.matrix_world)[:3, :3].T))
+    return unit(0.62 * back + 0.5 * up - 0.6 * right)
+
+
+def check_group(chosen: list[Object], name: str) -> None:
+    if name and not any(name in part.vertex_groups for part in chosen):
+        raise SakugaError(
+            f"'{chosen[0].name}' has no vertex group '{name}': paint one, or choose another"
+        )

@@ -1,0 +1,1 @@
+"""Brings a character into the scene: an imported model, the mannequin or a generated body."""

@@ -1,0 +1,103 @@
+"""Adds the built-in figure."""
+
+from dataclasses import replace
+from functools import cache
+
+import bpy
+import numpy as np
+from bpy.types import Action, Context, Mesh, Object
+from mathutils import Matrix
+
+from ... import properties
+from ...bridge.animation import key_writer, pose
+from ...bridge.data import actions, buffers, meshes, objects
+from ...bridge.scene import skin
+from ...bridge.shading import materials
+from ...solvers.body import surface
+from ...solvers.mannequin import clips, costume, face, hair, hands, proportions
+from ...solvers.math.arrays import Floats, Ints, turned
+from ..core import frame_ranges
+from ..core.runner import Report
+from . import auto_body
+
+_PIECES = {
+    "Hair": hair.piece,
+    "Skirt": costume.skirt,
+    "Face": face.piece,
+    "Hands": hands.piece,
+    "Outfit": costume.outfit,
+}
+
+
+def add(context: Context, height: float) -> Report:
+    scale = height / proportions.HEIGHT
+    pieces = {name: model() for name, model in _PIECES.items()}
+    bones = [*proportions.bones(), *(bone for piece in pieces.values() for bone in piece.bones)]
+    names = [bone.name for bone in bones]
+    capsules = proportions.capsules(names)
+
+    rig = objects.add(context, "Mannequin", bpy.data.armatures.new("Mannequin"))
+    rig.location = context.scene.cursor.location
+    rig.data.display_type = "STICK"  # type: ignore[union-attr]
+    scaled = (replace(bone, head=bone.head * scale, tail=bone.tail * scale) for bone in bones)
+    skin.add_bones(context, rig, scaled)
+    paints = [materials.matte(f"Mannequin {name}", rgb) for name, rgb in costume.COLOURS.items()]
+
+    def dress(mesh: Mesh, colours: Ints, weights: Floats) -> None:
+        used, slots = np.unique(colours, return_inverse=True)
+        for colour in used:
+            mesh.materials.append(paints[colour])
+        buffers.write(mesh.polygons, "material_index", slots, np.int32)
+        mesh.transform(Matrix.Diagonal((scale, scale, scale, 1)))
+        skin.add_skin(context, rig, mesh, names, weights)
+
+    points, quads = _body()
+    mesh = meshes.new(f"{rig.name} Body", points, [quads])
+    skin.cut(mesh, costume.SEAMS, snap=proportions.CELL / 20)
+    colours = costume.body_colours(buffers.read(mesh.polygons, "center", 3))
+    dress(mesh, colours, auto_body.weights_of(mesh, capsules, len(names)))
+    for name, piece in pieces.items():
+        mesh = meshes.new(f"{rig.name} {name}", piece.points, [piece.quads])
+        colours = np.array([list(costume.COLOURS).index(colour) for colour in piece.colours])
+        dress(mesh, colours, piece.weight_table(names))
+        if name == "Face":
+            mesh.normals_split_custom_set_from_vertices(face.normals(piece.points).tolist())
+
+    made = [_clip(context, rig, name, scale) for name in clips.CLIPS]
+    actions.assign(rig, made[0])
+    for action in made:
+        actions.stash(rig, action)
+    properties.stamp(rig)
+    return Report(f"Added '{rig.name}', with clips {', '.join(each.name for each in made)}")
+
+
+@cache
+def _body() -> tuple[Floats, Ints]:
+    capsules = proportions.capsules([bone.name for bone in proportions.bones()])
+    points, quads = surface.mesh(capsules, proportions.CELL)
+    points[:, 2] = np.maximum(points[:, 2], 0)  # Flat soles.
+    return points, quads
+
+
+def _clip(context: Context, rig: Object, name: str, scale: float) -> Action:
+    """A repeating action that keys the whole body, so that no bone keeps another clip's pose."""
+    posing, seconds = clips.CLIPS[name]
+    count = max(round(seconds * frame_ranges.of(context.scene, 0, 0).fps), 2)
+    acted = posing(np.linspace(0, 1, count + 1))
+    skeleton, channels = pose.skeleton(rig), []
+    for bone in (
+        objects.pose_bones(rig)[each.name] for each in proportions.bones() if each.deforms
+    ):
+        axes = skeleton.rest[skeleton.names.index(bone.name), :3, :3]
+        turn = np.broadcast_to(acted.turns.get(bone.name, np.eye(3)), (count + 1, 3, 3))
+        channels.append(actions.rotation_channel(bone, axes.T @ turn @ axes))
+        if bone.name == "hips":
+            channels.append(actions.channel(bone, "location", turned(axes.T, acted.shift * scale)))
+
+    action = bpy.data.actions.new(name)
+    action.use_fake_user = True
+    bag = actions.curves(action)
+    key_writer.write(bag, 1 + np.arange(count + 1), channels)
+    for curve in bag.fcurves:
+        curve.modifiers.new("CYCLES")
+    return action

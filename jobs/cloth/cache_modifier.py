@@ -1,0 +1,108 @@
+"""The modifier that plays a cloth bake, and its place in the stack."""
+
+from typing import Any
+
+from bpy.types import NodeTree, Object
+
+from ...bridge.nodes import builder, modifiers
+from ...bridge.nodes.vertex_cache import StoredCache, VertexCache
+from ...bridge.user_edits import edits
+from ...errors import SakugaError
+from ...solvers.frames import FrameRange
+from ...solvers.math.arrays import Floats
+
+_FOLLOWED = {
+    *("MIRROR", "CAST", "CORRECTIVE_SMOOTH", "CURVE", "DISPLACE", "HOOK", "LAPLACIANDEFORM"),
+    *("LATTICE", "MESH_CACHE", "MESH_DEFORM", "SHRINKWRAP", "SIMPLE_DEFORM", "SMOOTH"),
+    *("SURFACE_DEFORM", "WARP", "WAVE"),
+}
+_FIRST = ("ARMATURE", "MULTIRES", "SOFT_BODY")
+"""Blender lets no node modifier go above the last two."""
+_ARMATURES = "sakuga_armatures"
+"""On a bake's group: the numbers of the Armature modifiers that it was simulated after."""
+
+
+def _place(obj: Object, tree: NodeTree | None) -> int:
+    """How many other modifiers precede the bake.
+
+    A new bake goes after the Armature or Multires, and after those that then mirror or only move
+    vertices. One that is there stays where it is, unless an Armature has been added below it.
+    """
+    own = modifiers.running(obj, tree)
+    kinds = [each.type for each in obj.modifiers if each != own]
+    place = max((number + 1 for number, kind in enumerate(kinds) if kind in _FIRST), default=0)
+    if own and obj.modifiers.find(own.name) >= place:
+        return obj.modifiers.find(own.name)
+    while place < len(kinds) and kinds[place] in _FOLLOWED:
+        place += 1
+    return place
+
+
+def keep_only_what_precedes(temp_copy: Object, tree: NodeTree | None, name: str) -> None:
+    """Leave a throw-away copy with the modifiers that the simulation follows."""
+    own, place = modifiers.running(temp_copy, tree), _place(temp_copy, tree)
+    others: list[Any] = [each for each in temp_copy.modifiers if each != own]
+    for modifier in others:
+        if modifier.type in ("CLOTH", "SOFT_BODY") and (
+            modifier.show_viewport or modifier.show_render
+        ):
+            raise SakugaError(
+                f"'{name}' is simulated by '{modifier.name}' already: remove that modifier"
+            )
+    armatures: Any = tree.get(_ARMATURES, ()) if tree else ()
+    for modifier in others[temp_copy.modifiers.find(own.name) :] if own else ():
+        if modifier.persistent_uid in armatures:
+            raise SakugaError(
+                f"The cloth bake of '{name}' is above '{modifier.name}': move it below that"
+            )
+    for modifier in others[:place]:
+        levels = {getattr(modifier, each, 0) for each in ("levels", "render_levels")}
+        if modifier.type != "ARMATURE" and (
+            len(levels) > 1 or modifier.show_viewport != modifier.show_render
+        ):
+            cure = "make the two the same"
+            if modifier.type not in _FIRST:
+                cure = "make the two the same, or move it below the Armature"
+            raise SakugaError(
+                f"'{modifier.name}' on '{name}' differs between viewport and render: {cure}"
+            )
+    for modifier in filter(None, [own, *others[place:]]):
+        modifier.show_viewport = False
+
+
+def unpose(temp_copy: Object) -> None:
+    """Leave such a copy as it is modelled: without its Armature, and what deforms it after that."""
+    posed = False
+    for modifier in temp_copy.modifiers:
+        posed |= modifier.type == "ARMATURE"
+        modifier.show_viewport &= not posed or modifier.type not in (_FOLLOWED - {"MIRROR"})
+        modifier.show_viewport &= modifier.type != "ARMATURE"
+
+
+def baked_shot(obj: Object, tree: NodeTree | None, fps: float) -> FrameRange | None:
+    """The frames that the object has a bake for."""
+    stored = modifiers.running(obj, tree) and StoredCache.among(modifiers.read_by(tree), fps)
+    return stored.frame_range if stored else None
+
+
+def write(
+    obj: Object, previous: NodeTree | None, offsets: Floats, frame_range: FrameRange
+) -> NodeTree:
+    """Have the object add `offsets` (frames, vertices, 3) to its animated shape.
+
+    Offsets, not positions, so that the cloth stays on the body outside the range.
+    """
+    name = f"{obj.name} Cloth"
+    graph = builder.GeometryGroup(name)
+    cache = VertexCache(graph, f"{name} Cache", frame_range, {"position": offsets})
+    vertices = graph.node("GeometryNodeAttributeDomainSize", graph.geometry)
+    unedited = (vertices - cache.items).math("ABSOLUTE").math("MINIMUM", 1) * -1 + 1
+    tree = graph.finish(
+        graph.node("GeometryNodeSetPosition", graph.geometry, unedited, Offset=cache["position"])
+    )
+    tree[_ARMATURES] = [each.persistent_uid for each in obj.modifiers if each.type == "ARMATURE"]
+    edits.mark(tree)
+    place = _place(obj, previous)
+    modifier = modifiers.swap(obj, previous, tree, "Sakuga Cloth", place)
+    obj.modifiers.move(obj.modifiers.find(modifier.name), place)
+    return tree

@@ -1,0 +1,198 @@
+"""Reads a mesh as a garment: its modelled shape, its pins and its animation."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge.animation import pose
+from ...bridge.animation.temp_scene import TempScene, sample_frames
+from ...bridge.data import meshes, native_physics, objects
+from ...bridge.nodes import vertex_cache
+from ...bridge.scene import skin
+from ...errors import SakugaError, check_size
+from ...solvers.cloth import pins as hanging
+from ...solvers.cloth import simulation
+from ...solvers.cloth.simulation import Garment
+from ...solvers.frames import FrameRange
+from ...solvers.math.arrays import Bools, Floats, inverted, mean_scale, transformed
+from ...solvers.math.topology import Surface
+from ...solvers.particles.world import HUMAN_HEIGHT, to_metres
+from ...solvers.progress import Task
+from ...solvers.rig.skeleton import Motion, Skeleton
+from ..world import environment
+from . import cache_modifier
+
+MAX_VERTICES, MAX_WITHOUT_PROXY = 250_000, 50_000
+
+
+@dataclass(frozen=True)
+class ClothBakeInputs(simulation.ClothInputs):
+    """All that a bake needs."""
+
+    animated: Floats
+    """(frames, vertices, 3): the mesh without cloth, in its object's space."""
+
+
+class ClothSelection(NamedTuple):
+    """What of a mesh is cloth."""
+
+    pin_group: str
+    slot: int
+    """The only material slot that is, or -1 for all."""
+
+
+class RestMesh(NamedTuple):
+    """A mesh as it is modelled, with a row for each of the surface's places."""
+
+    surface: Surface
+    rest: Floats
+    """In the object's space."""
+    cloth: Bools
+    painted_pins: Floats | None
+    painted_leash: Floats | None
+
+
+def cut(scene: Scene, obj: Object, choice: ClothSelection, frame: int) -> RestMesh:
+    """The mesh as the bake's modifier gets it, before the armature has bent it."""
+    name, settings = f"'{obj.name}'", properties.of(obj).cloth
+    groups = choice.pin_group, settings.distance_group * settings.use_max_distance
+    for group in filter(None, groups):
+        if group not in obj.vertex_groups:
+            raise SakugaError(f"{name} has no vertex group named '{group}': choose another")
+    with TempScene(scene) as temp_scene:
+        temp_copy = _stand_in(scene, temp_scene, obj)
+        cache_modifier.unpose(temp_copy)
+        temp_scene.go_to(frame)
+        evaluated = temp_scene.evaluated(temp_copy)
+        most, remedy = MAX_VERTICES, "decimate it"
+        if not settings.use_proxy:
+            most, remedy = MAX_WITHOUT_PROXY, "turn its proxy on"
+        check_size(name, len(evaluated.data.vertices), most, "vertices", remedy)
+        mesh, slots = meshes.triangles(evaluated.data), meshes.slots(evaluated.data)
+        meshes.world_points(evaluated, mesh.points)
+        weights = [meshes.weights(evaluated, [group])[:, 0] for group in groups]
+    surface = Surface.welded(mesh.points, mesh.corners, mesh.polygons)
+    chosen = (slots[surface.polygons] == choice.slot) | (choice.slot < 0)
+    if not chosen.any():
+        which = f" of the material '{settings.material}'" * (choice.slot == settings.slot >= 0)
+        raise SakugaError(f"{name} has no faces{which}: cloth needs a surface")
+    if choice.pin_group and not weights[0].any():
+        raise SakugaError(
+            f"The vertex group '{choice.pin_group}' of {name} is empty: assign the pins to it"
+        )
+
+    cloth = np.zeros(len(surface.kept), bool)
+    cloth[surface.triangles[chosen]] = True
+    cloth[surface.triangles[~chosen]] = False
+    painted = np.zeros((2, len(cloth)))
+    for row, values in zip(painted, weights, strict=True):
+        np.maximum.at(row, surface.place, values)
+    pins, leash = (row if group else None for row, group in zip(painted, groups, strict=True))
+    return RestMesh(surface, mesh.points[surface.kept].astype(float), cloth, pins, leash)
+
+
+def pins_of(obj: Object, mesh: RestMesh, placed: Floats, wearer: Skeleton | None) -> Floats:
+    """Each place's pin weight. `placed` is the mesh in the wearer's rest pose, or in the world."""
+    if mesh.painted_pins is not None:
+        pins = mesh.painted_pins / mesh.painted_pins.max()
+        pins = np.where((pins > 0.99) | ~mesh.cloth, 1, pins)
+    elif properties.of(obj).cloth.hangs:
+        pins = hanging.hanging(placed, mesh.surface, mesh.cloth, wearer).astype(float)
+    else:
+        pins = 1.0 - mesh.cloth
+    if pins.min() == 1:
+        raise SakugaError(
+            f"All of '{obj.name}' is pinned: choose a vertex group that leaves some free"
+        )
+    return pins
+
+
+def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeInputs]:
+    settings = properties.of(obj).cloth
+    if not settings.enabled:
+        raise SakugaError(f"'{obj.name}' is not cloth yet: run Set Up Cloth")
+    mesh = cut(scene, obj, ClothSelection(settings.pin_group, settings.slot), frame_range.start)
+    matrices, local = yield from _animation(scene, obj, len(mesh.surface.place), frame_range)
+
+    rig, motion = objects.rig_of(obj), None
+    if rig:
+        motion = (yield from pose.sample(scene, rig, frame_range.frames)).inbetweened(frame_range)
+        rest = placed = transformed(_to_rest(obj, rig, motion, matrices[0]), mesh.rest)
+        size = motion.skeleton.size * float(mean_scale(pose.checked(rig.name, motion.world[0])))
+    else:
+        rest, placed = mesh.rest, transformed(matrices[0], mesh.rest)
+        # Cloth that nobody wears moves as if it were a metre long.
+        size = HUMAN_HEIGHT * hanging.extent(placed[mesh.cloth])
+    metres, owner = to_metres(size), rig or obj
+    world, carried_by = yield from environment.sample(
+        scene, owner, frame_range, metres, motion, [obj]
+    )
+
+    pins = pins_of(obj, mesh, placed, motion.skeleton if motion else None)
+    leash = np.full(len(rest), np.inf)
+    if settings.use_max_distance:
+        painted = 1 if mesh.painted_leash is None else mesh.painted_leash
+        leash[:] = painted * settings.max_distance * HUMAN_HEIGHT / 100
+    matrices = metres @ matrices
+    return ClothBakeInputs(
+        Garment(mesh.surface, rest, pins, leash),
+        local.take(mesh.surface.kept, 1),
+        matrices,
+        motion.placed(metres) if motion else None,
+        world,
+        carried_by,
+        settings.fabric(),
+        settings.proxy_points * settings.use_proxy,
+        environment.timing(owner, frame_range),
+        local,
+    )
+
+
+def _animation(
+    scene: Scene, obj: Object, count: int, frame_range: FrameRange
+) -> Task[tuple[Floats, Floats]]:
+    """The object's matrices (frames, 4, 4) and its vertices (frames, vertices, 3)."""
+    stored = count * len(frame_range)
+    check_size(
+        f"'{obj.name}'", stored, vertex_cache.MAX_POINTS, "cached points", "shorten the range"
+    )
+
+    def cast(temp_scene: TempScene) -> Callable[[int], tuple[Floats, Floats]]:
+        temp_copy = _stand_in(scene, temp_scene, obj)
+
+        def read_frame(_: int) -> tuple[Floats, Floats]:
+            evaluated = temp_scene.evaluated(temp_copy)
+            matrix = pose.checked(obj.name, evaluated.matrix_world)
+            return matrix, meshes.same_points(evaluated, count)
+
+        return read_frame
+
+    taken: Any = yield from sample_frames(scene, frame_range.frames, "Reading the mesh", cast)
+    matrices, local = map(np.array, zip(*taken, strict=True))
+    if not np.isfinite(local).all():
+        raise SakugaError(f"'{obj.name}' is posed by a value that is not a number: reset it")
+    return frame_range.inbetweened_matrices(matrices), frame_range.inbetweened(local)
+
+
+def _stand_in(scene: Scene, temp_scene: TempScene, obj: Object) -> Object:
+    temp_copy = temp_scene.add_copy(obj)
+    cache_modifier.keep_only_what_precedes(temp_copy, properties.of(obj).cloth.tree, obj.name)
+    if native_physics.moves(obj):
+        native_physics.check_baked(scene, obj)
+        temp_scene.scene.background_set = (
+            scene  # Where the rigid body that carries it has its cache.
+        )
+    return temp_copy
+
+
+def _to_rest(obj: Object, rig: Object, motion: Motion, matrix: Floats) -> Floats:
+    """As `skin.rest_to_rig`, but by the motion's first frame and not by the current one."""
+    if name := skin.carrying_bone(obj, rig):
+        bone = motion.skeleton.names.index(name)
+        carrier = pose.checked(name, motion.to_world([bone])[0, 0])
+        return motion.skeleton.rest[bone] @ inverted(carrier) @ matrix
+    return inverted(pose.checked(rig.name, motion.world[0])) @ matrix

@@ -1,0 +1,1 @@
+"""What every job uses: the runner, the selection, frame ranges and file writing."""

@@ -1,0 +1,43 @@
+"""Writes an export's files: all of them, or none."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import bpy
+
+from ...errors import SakugaError
+
+
+def checked(filepath: str, suffix: str) -> Path:
+    """The path with that suffix, in a folder that exists."""
+    path = Path(bpy.path.abspath(filepath))
+    if not path.name or filepath.endswith(("/", "\\")):
+        raise SakugaError(f"The {suffix[1:].upper()} has no file name: give one")
+    try:
+        if not path.parent.is_dir():
+            raise SakugaError(f"There is no folder '{path.parent}': make it, or choose another")
+    except OSError as error:
+        raise _unwritable(path, error.strerror) from None
+    return Path(bpy.path.ensure_ext(str(path), suffix))
+
+
+def write(files: dict[Path, bytes]) -> None:
+    """No file is replaced until all are written."""
+    drafts = {path: path.with_name(f"{path.name}@") for path in files}
+    try:
+        for path, draft in drafts.items():
+            if path.is_dir():
+                raise _unwritable(path, "it is a folder")
+            draft.write_bytes(files[path])
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise _unwritable(path, error.strerror) from None
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _unwritable(path: Path, reason: str | None) -> SakugaError:
+    return SakugaError(f"'{path}' cannot be written ({reason}): choose another")

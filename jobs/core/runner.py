@@ -1,0 +1,74 @@
+"""The job runner: blocking when headless, in slices under a window."""
+
+import time
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ...solvers.progress import Progress, Task
+
+SECONDS_BETWEEN_LINES = 2.0
+SHORTEST_TURN, LONGEST_TURN = 0.05, 0.4
+
+
+class Report(NamedTuple):
+    """What a finished job tells the user."""
+
+    text: str
+    warning: bool = False
+
+
+Job = Task[Report]
+
+
+def keeping(text: str, kept: Sequence[str]) -> Report:
+    """A report that names the first of the edited data-blocks that a job has left in the file."""
+    return Report(f"{text}; '{kept[0]}' was edited, and is kept", True) if kept else Report(text)
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def _done(report: Report) -> Job:
+    yield from ()
+    return report
+
+
+class Runner:
+    def __init__(self, job: Job | Report) -> None:
+        self._job = _done(job) if isinstance(job, Report) else job
+        self.progress = Progress("Starting", 0, 1)
+        self._paused = time.perf_counter()
+
+    @property
+    def status(self) -> str:
+        label, done, total, _ = self.progress
+        return f"{label}: {done} of {total}"
+
+    def advance(self, seconds: float) -> Report | None:
+        """Work for about that long. Returns the report once the job is done."""
+        deadline = time.perf_counter() + seconds
+        try:
+            while True:
+                self.progress = next(self._job)
+                if self.progress.has_preview or time.perf_counter() >= deadline:
+                    return None
+        except StopIteration as end:
+            return end.value
+
+    def take_turn(self) -> Report | None:
+        """Work as long as the window just did, so that a slow viewport cannot starve the job."""
+        away = time.perf_counter() - self._paused
+        report = self.advance(min(max(away, SHORTEST_TURN), LONGEST_TURN))
+        self._paused = time.perf_counter()
+        return report
+
+    def complete(self, title: str) -> Report:
+        """Work to the end, with a line of progress now and then for a log."""
+        while (report := self.advance(SECONDS_BETWEEN_LINES)) is None:
+            print(f"Sakuga | {title} | {self.status}", flush=True)
+        return report
+
+    def cancel(self) -> None:
+        """Stop. A job writes only after its last yield, so the file is as it was."""
+        self._job.close()

@@ -1,0 +1,59 @@
+"""What the user means by the selection."""
+
+from bpy.types import Context, Object
+
+from ... import properties
+from ...bridge.animation import pose
+from ...bridge.data import objects
+
+
+def rig(context: Context) -> Object | None:
+    """The active armature, or the one that the active mesh or root empty belongs to."""
+    return objects.rig_chosen_by(context.active_object) if context.active_object else None
+
+
+def in_linked_scene(context: Context) -> bool:
+    return not objects.is_local(context.scene)
+
+
+def check_format(context: Context) -> None:
+    """Refuse settings of a newer format before a job has begun to change anything."""
+    for obj in filter(None, (context.active_object, rig(context))):
+        properties.of(obj)
+
+
+def name_of(obj: Object | None) -> str:
+    """The name of a setting's object. A setting keeps a deleted object alive, but in no scene."""
+    return obj.name if obj and objects.in_a_scene(obj) else ""
+
+
+def active_bone(obj: Object) -> str:
+    bone = obj.data.bones.active if obj.type == "ARMATURE" else None  # type: ignore[union-attr]
+    return bone.name if bone else ""
+
+
+def bones(context: Context, obj: Object, root: str) -> list[str]:
+    """The named bone and all below it, or else the selected bones."""
+    if root:
+        return [
+            each.name
+            for each in (pose.named(obj, root), *pose.named(obj, root).children_recursive)  # type: ignore[attr-defined]
+        ]
+    return [bone.name for bone in context.selected_pose_bones or () if bone.id_data == obj]
+
+
+def other_object(context: Context, obj: Object) -> str:
+    """The one selected object that is no part of the character, if there is just one."""
+    others = [each for each in context.selected_objects if objects.rig_chosen_by(each) != obj]
+    return others[0].name if len(others) == 1 else ""
+
+
+def with_meshes(context: Context) -> list[Object]:
+    """The selected objects, with the active one first; or that alone, if they hold no mesh.
+
+    The VRM add-on leaves a model's colliders selected, and its armature active but not selected.
+    """
+    active, selected = context.active_object, list(context.selected_objects)
+    if any(objects.meshes_of(obj, context.scene, hidden_too=True) for obj in selected):
+        return sorted(selected, key=lambda obj: obj != active)
+    return [*selected, active] if active and active not in selected else selected

@@ -1,0 +1,134 @@
+"""Who is in a crowd: its characters, or the objects that are its agents."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from bpy.types import Context, Object, Scene
+
+from ... import properties
+from ...bridge.data import objects, timeline
+from ...errors import SakugaError, check_size
+from ...solvers.crowd.pose_clips import body_size
+from ...solvers.progress import finish
+from ..core import frame_ranges
+from ..core.runner import Report, counted
+from ..results.action_result import ActionResult
+from . import clips
+from .character_poses import CrowdCharacter
+from .instanced_agents import InstancedAgents
+
+MAX_MEMBERS = 2_000
+_ROLE = ("share", "idle", "walk", "run", "one_shot", "facing")
+
+
+def add_characters(context: Context, crowd: Object, name: str) -> Report:
+    """The named object, or else the selected ones."""
+    scene, settings = context.scene, properties.of(crowd).crowd
+    objects.check_local(crowd)
+    chosen = [whole(objects.named(name, "character"))] if name else figures(context, crowd)
+    new = [obj for obj in chosen if obj not in [role.object for role in settings.cast]]
+    if not new:
+        raise SakugaError(
+            f"There is no new character for '{crowd.name}': select one, and then the crowd too"
+        )
+    count, radius = len(settings.cast), settings.radius
+    if crowd.type != "MESH":
+        check_members(new, count + len(new))
+
+    def undo() -> None:
+        settings.radius = radius
+        while len(settings.cast) > count:
+            settings.cast.remove(count)
+
+    with undone_on_error(undo):
+        for obj in new:
+            enrol(settings, obj, clips.choose(obj, settings.mode))
+        if crowd.type == "MESH":
+            _make_room(scene, crowd, count)
+    settings.active_role = count
+    return Report(f"Added {counted(len(new), 'character')}")
+
+
+def _make_room(scene: Scene, crowd: Object, first_new: int) -> None:
+    """Widen the crowd's bodies to fit its new characters, and show them."""
+    settings, instances = properties.of(crowd).crowd, InstancedAgents(scene, crowd)
+    instances.check_cast()
+    read, flies = (
+        tuple(finish(instances.character(role)) for role in settings.cast),
+        settings.mode == "AIR",
+    )
+    radii = (body_size(each.figure(flies), flies)[0] for each in read[first_new:])
+    settings.radius = max(settings.radius, *radii)
+    stand(scene, crowd, False, read)
+
+
+def remove_character(scene: Scene, crowd: Object, index: int) -> Report:
+    settings = properties.of(crowd).crowd
+    objects.check_local(crowd)
+    if not 0 <= index < len(settings.cast):
+        raise SakugaError(f"'{crowd.name}' has no such character: pick one in its list")
+    if len(settings.cast) == 1:
+        raise SakugaError(f"'{crowd.name}' needs a character: add another first")
+    role = settings.cast[index]
+    obj, kept = role.object, {name: getattr(role, name) for name in _ROLE}
+    if obj and crowd.type != "MESH":
+        ActionResult(obj, clips.JOB).clear()
+
+    def undo() -> None:
+        enrol(settings, obj, kept)
+        settings.cast.move(len(settings.cast) - 1, index)
+
+    with undone_on_error(undo):
+        settings.cast.remove(index)
+        if crowd.type == "MESH" and all(role.object for role in settings.cast):
+            stand(scene, crowd, False)
+    settings.active_role = min(index, len(settings.cast) - 1)
+    return Report(f"Removed '{obj.name}'" if obj else "Removed the character")
+
+
+@contextmanager
+def undone_on_error(undo: Callable[[], None]) -> Iterator[None]:
+    """Whether the agents fit can only be told from the changed settings."""
+    try:
+        yield
+    except SakugaError:
+        undo()
+        raise
+
+
+def stand(scene: Scene, crowd: Object, anew: bool, known: tuple[CrowdCharacter, ...] = ()) -> None:
+    """In one go, since the file is half changed until it is done."""
+    start = timeline.start(scene)
+    instances, frame_range = InstancedAgents(scene, crowd), frame_ranges.of(scene, start, start)
+    instances.check(frame_range, anew)
+    finish(instances.prepare(frame_range, known))
+    instances.stand()
+
+
+def whole(obj: Object) -> Object:
+    return objects.skinned_to(obj) or obj
+
+
+def figures(context: Context, but: Object | None) -> list[Object]:
+    """The selection, where a character counts once for all that it carries."""
+    chosen = {whole(obj) for obj in context.selected_objects} - {but}
+    chosen = {obj for obj in chosen if not properties.is_generated(obj)}
+
+    def is_carried(obj: Object) -> bool:
+        return obj.parent is not None and (obj.parent in chosen or is_carried(obj.parent))
+
+    return sorted((obj for obj in chosen if not is_carried(obj)), key=lambda obj: obj.name)
+
+
+def check_members(members: Sequence[Object], count: int) -> None:
+    check_size("The crowd", count, MAX_MEMBERS, "objects", "use Add Crowd for instances")
+    for member in members:
+        objects.check_editable(member)
+
+
+def enrol(settings: Any, obj: Object, values: Mapping[str, Any]) -> None:
+    role = settings.cast.add()
+    role.object = obj
+    for name, value in values.items():
+        setattr(role, name, value)

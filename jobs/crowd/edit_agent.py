@@ -1,0 +1,133 @@
+"""Takes one agent out of a crowd: for good, or as a real character to animate by hand."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Context, Object, Scene
+from mathutils import Matrix
+
+from ... import properties
+from ...bridge.animation import key_writer, pose
+from ...bridge.animation.temp_scene import relink
+from ...bridge.data import actions, objects, timeline
+from ...errors import SakugaError
+from ...solvers.crowd.model import yaw_of
+from ...solvers.math import rotations
+from ...solvers.math.arrays import Floats, Z, length, turned
+from ...solvers.progress import finish
+from ..cel import material_slots, targets
+from ..cel.style_nodes import CelStyle
+from ..core import frame_ranges
+from ..core.runner import Job, Report
+from . import bake, character_list, character_poses, clips, colour_variation, instancing
+from .crowd_space import CrowdSpace
+from .instanced_agents import InstancedAgents
+from .object_agents import ObjectAgents
+
+
+def remove(scene: Scene, obj: Object, agent: int) -> Job:
+    yield from ()
+    crowd = bake.of(scene, obj)
+    agent = _chosen(scene, crowd, agent)
+    if isinstance(crowd, ObjectAgents):
+        roles = list(properties.of(obj).crowd.cast)
+        return character_list.remove_character(scene, obj, roles.index(crowd.roles[agent]))
+    instancing.strike_off(objects.own_data(obj), agent)
+    return Report(f"Removed agent {agent}")
+
+
+def promote(context: Context, obj: Object, agent: int) -> Job:
+    scene, settings = context.scene, properties.of(obj).crowd
+    crowd = InstancedAgents(scene, obj)
+    agent, roster = _chosen(scene, crowd, agent), crowd.roster
+    role = settings.cast[min(roster.character[agent], len(settings.cast) - 1)]
+    if role.object is None:
+        raise SakugaError(f"'{obj.name}' has lost a character: remove it in the Crowd panel")
+    frame_range = frame_ranges.of(scene, timeline.start(scene), timeline.start(scene))
+    frame_range = stored.frame_range if (stored := crowd.stored(frame_range.fps)) else frame_range
+    paths, playing = crowd.path_of(agent, frame_range)
+    who = yield from crowd.character(role)
+
+    matrix = pose.reference_matrix(who.obj)
+    to_front = rotations.about(Z, -yaw_of(character_poses.forward(who.obj, who.facing, matrix)))
+    footing = CrowdSpace.of(obj)
+    build = roster.scale[agent] * (footing.hand, 1, 1) * footing.scale
+    copy = _duplicate(scene, who.obj, obj, roster.tint[agent] if settings.colour_variety else None)
+    turn = _set_free(copy, build[:, None] * to_front @ matrix[:3, :3])
+    turns = paths.turns(0)
+    offset = build * (who.repertoire.surges(*playing) - who.anchor(footing.flies))
+    channels = [
+        actions.channel(copy, "location", paths.position[:, 0] + turned(turns, offset)),
+        actions.rotation_channel(copy, turns @ turn),
+    ]
+    if who.obj.type == "ARMATURE":
+        channels += clips.BoneKeys(who.obj, who.actions, who.repertoire).channels(copy, playing)
+    action = bpy.data.actions.new(copy.name)
+    key_writer.write(actions.curves(action), frame_range.all, channels, hold=frame_range)
+    actions.assign(copy, action)
+    settings.promoted.add().object = copy
+    instancing.strike_off(objects.own_data(obj), agent)
+    objects.select_only(context, copy)
+    return Report(f"Agent {agent} is now '{copy.name}'")
+
+
+def _chosen(scene: Scene, crowd: bake.Crowd, agent: int) -> int:
+    """That one; or for a negative number, the one that is nearest to the 3D cursor now."""
+    objects.check_local(crowd.obj)
+    (places,) = finish(
+        crowd.places(
+            frame_ranges.of(scene, frame_ranges.playhead(scene), frame_ranges.playhead(scene))
+        )
+    )
+    if agent >= len(places) or not len(places):
+        raise SakugaError(f"'{crowd.obj.name}' has only {len(places):,} agents: choose another")
+    return agent if agent >= 0 else int(length(places - scene.cursor.location[:]).argmin())
+
+
+def _duplicate(scene: Scene, model: Object, crowd: Object, tint: Floats | None) -> Object:
+    """A copy of the character and all that it carries, which shares their meshes and armature."""
+    parts = character_poses.parts_of(scene, model)
+    originals = character_poses.carried_by(model, parts)
+    kept = (each for each in originals if properties.stored(each).lines.method in ("NONE", "HULL"))
+    copies: dict[Any, Any] = {original: objects.local_copy(original) for original in kept}
+    character_poses.leave_simulations(copies)
+    for original, copy in copies.items():
+        copy.name = f"{original.name} Agent"
+        objects.link_beside(scene, crowd, copy)
+        relink(copy, copies)
+        lines = properties.stored(copy).lines  # A hull's copy is no part of the original's set.
+        lines.sources.clear()
+        lines.leader = lines.hull_of = None
+        if tint is not None:
+            _tint(copy, tint)
+    for shown in (model, *parts):
+        copies[shown].hide_viewport = copies[shown].hide_render = False
+    return copies[model]
+
+
+def _tint(obj: Any, tint: Floats) -> None:
+    """A shader that finds no instance with the attribute reads the object's own property."""
+    obj[colour_variation.TINT] = tint.tolist()
+    for slot in obj.material_slots:
+        if material := slot.material:
+            slot.link = "OBJECT"
+            slot.material = _tinted(material, targets.look_of(obj))
+
+
+def _tinted(material: Any, look: CelStyle | None) -> Any:
+    """Tones go on top of the tint, so that they can be changed and cleared as on any character."""
+    original = properties.stored(material).original
+    if look and original and not material_slots.is_edited(material):
+        return material_slots.cel_for(colour_variation.tinted(original, for_export=True), look)
+    return colour_variation.tinted(material, for_export=True)
+
+
+def _set_free(obj: Any, shape: Floats) -> Floats:
+    """Leave the object to its keys, with the scale of a 3×3 matrix. Returns that one's rotation."""
+    obj.parent = None
+    obj.constraints.clear()
+    for name in ("location", "rotation_euler", "rotation_quaternion", "scale"):
+        obj.property_unset(f"delta_{name}")
+    _, turn, obj.scale = Matrix(shape.tolist()).to_4x4().decompose()
+    return np.array(turn.to_matrix(), float)

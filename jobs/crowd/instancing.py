@@ -1,0 +1,289 @@
+"""The node groups that show a crowd: each agent is an instance of one of its characters' poses.
+
+The crowd's own mesh has a vertex for each agent, with all that does not change in time. So an
+agent is removed by deleting its vertex, and the others keep their paths.
+"""
+
+from collections.abc import Callable, Sequence
+from math import pi
+from typing import Any, NamedTuple
+
+import bmesh
+import bpy
+import numpy as np
+from bpy.types import Mesh, NodeTree, Object
+
+from ...bridge.animation.temp_scene import TempScene
+from ...bridge.data import buffers, meshes
+from ...bridge.nodes import builder, modifiers, storage_objects
+from ...bridge.nodes.vertex_cache import VertexCache
+from ...solvers.frames import FrameRange
+from ...solvers.math.arrays import Floats, Ints
+from .colour_variation import TINT
+
+STAND_INS = "Stand-ins"
+"""The name of the node that switches them on."""
+_STAND_IN_DETAIL = 9
+"""A stand-in keeps what is larger than this part of the character."""
+_QUARTER = (0, 0, pi / 2)
+_RECIPES = "sakuga_poses"
+
+
+class Poses(NamedTuple):
+    mesh: Mesh
+    points: Floats
+    """(samples, vertices, 3)."""
+    samples: Ints
+    """(poses, terms): each pose is a weighted sum of some of those. Only they are in the file."""
+    weights: Floats
+
+
+class AgentAttributes(NamedTuple):
+    """What the crowd's own mesh holds, a row for each agent, in the crowd's space."""
+
+    position: Floats
+    yaw: Floats
+    number: Ints
+    """Its own for as long as it lasts."""
+    column: Ints
+    """In the cache."""
+    character: Ints
+    stand_in: Ints
+    """In the table, like `pose`."""
+    pose: Ints
+    scale: Floats
+    tint: Floats
+
+
+def roster_mesh(name: str, roster: AgentAttributes) -> Mesh:
+    mesh = meshes.new(name, roster.position)
+    for key in ("number", "column", "character", "stand_in", "pose"):
+        meshes.set_numbers(mesh, key, "POINT", getattr(roster, key))
+    for key, values in (("yaw", roster.yaw), ("scale", roster.scale), (TINT, roster.tint)):
+        meshes.set_attribute(mesh, key, values)
+    return mesh
+
+
+def roster_of(mesh: Mesh) -> AgentAttributes:
+    count = len(mesh.vertices)
+
+    def vectors(key: str) -> Floats:
+        found: Any = mesh.attributes.get(key)
+        return buffers.read(found.data, "vector", 3) if found else np.ones((count, 3))
+
+    number, column, character, stand_in, pose = (
+        meshes.numbers(mesh, key, count) for key in AgentAttributes._fields[2:7]
+    )
+    place = meshes.points(mesh), meshes.attribute(mesh, "yaw")
+    return AgentAttributes(
+        *place, number, column, character, stand_in, pose, vectors("scale"), vectors(TINT)
+    )
+
+
+def strike_off(mesh: Mesh, agent: int) -> None:
+    editable: Any = bmesh.new()
+    editable.from_mesh(mesh)
+    editable.verts.ensure_lookup_table()
+    editable.verts.remove(editable.verts[agent])
+    editable.to_mesh(mesh)
+    editable.free()
+    mesh.update()
+
+
+def join_on(temp_scene: TempScene, parts: Sequence[Object]) -> Object:
+    """An object on the stage that is all the parts in one mesh, in world space."""
+    graph = builder.GeometryGroup("Sakuga Join")
+    joined = _in_order(graph, [_with_own_materials(graph, part) for part in parts])
+    whole = temp_scene.add(bpy.data.meshes.new("Sakuga Join"))
+    modifiers.attach(whole, temp_scene.keep(graph.finish(joined)), "Join")
+    return whole
+
+
+def _with_own_materials(graph: builder.GeometryGroup, part: Object) -> builder.Socket:
+    """Geometry Nodes sees a mesh's materials, and not those that an object links in their place."""
+    geometry = graph.geometry_of(part, "RELATIVE")
+    slots = enumerate(part.material_slots)
+    if own := {index: slot.material for index, slot in slots if slot.link == "OBJECT"}:
+        geometry = graph.capture(
+            geometry, "FACE", Slot=graph.node("GeometryNodeInputMaterialIndex")
+        )
+        number = geometry["Slot"]
+        for index, material in own.items():
+            is_in_slot = graph.node("ShaderNodeMath", number, index, 0.5, operation="COMPARE")
+            geometry = graph.node("GeometryNodeSetMaterial", geometry, is_in_slot, material)
+    return geometry
+
+
+def drop_unused_slots(mesh: Any) -> None:
+    if len(mesh.materials) > 1:
+        slots = meshes.slots(mesh).clip(0, len(mesh.materials) - 1)
+        used, numbers = np.unique(slots, return_inverse=True)
+        meshes.set_slots(mesh, [mesh.materials[each] for each in used.tolist()], numbers)
+
+
+def _in_order(graph: builder.GeometryGroup, geometries: Sequence[builder.Socket]) -> builder.Socket:
+    return graph.join(reversed(geometries))  # Blender joins the last link first.
+
+
+def pose_table(name: str, characters: Sequence[Poses], recipes: Floats) -> Object:
+    """An object, in no scene, of instances: for each character a stand-in, and then its poses.
+
+    It does not depend on time, so Blender builds it once. Poses picked from a collection would
+    lose their motion blur. `recipes` (instances, 3) are kept for `recipes_of`.
+    """
+    graph = builder.GeometryGroup(name)
+    groups = [group for each in characters for group in _instances(graph, each)]
+    table = storage_objects.add(name, bpy.data.meshes.new(name))
+    table[_RECIPES] = recipes.ravel().tolist()
+    modifiers.attach(table, graph.finish(_in_order(graph, groups)), "Poses")
+    return table
+
+
+def table_of(tree: NodeTree | None) -> Object | None:
+    read: Any = modifiers.read_by(tree)
+    return next((each for each in read if _RECIPES in each), None)
+
+
+def materials_of(tree: NodeTree | None) -> list[Any]:
+    """Those that the crowd's characters wear."""
+    table: Any = table_of(tree)
+    holders: Any = modifiers.read_by(table.modifiers[0].node_group) if table else ()
+    return [material for holder in holders for material in holder.data.materials]
+
+
+def recipes_of(table: Any) -> Floats:
+    return np.reshape(table[_RECIPES], (-1, 3))
+
+
+def _instances(graph: builder.GeometryGroup, poses: Poses) -> tuple[builder.Socket, builder.Socket]:
+    """The stand-in, and the poses. Those share all but their positions, also in memory."""
+    name = poses.mesh.name
+    meshes.set_attribute(poses.mesh, "position", poses.points[poses.samples[0, 0]])
+    holder = storage_objects.add(name, poses.mesh)
+    holder.vertex_groups.clear()
+    model = graph.geometry_of(holder)
+
+    detail = float(np.ptp(poses.points[0], axis=0).max()) / _STAND_IN_DETAIL
+    coarse = graph.node("GeometryNodeMergeByDistance", model, Distance=detail)
+    stand_in = graph.node("GeometryNodeGeometryToInstance", coarse)
+    if len(poses.points) == len(poses.samples) == 1:
+        return stand_in, graph.node("GeometryNodeGeometryToInstance", model)
+
+    def posed(number: builder.Socket) -> builder.Socket:
+        moved = graph.node("GeometryNodeSetPosition", model, Position=_blend(graph, poses, number))
+        return graph.node("GeometryNodeGeometryToInstance", moved)
+
+    return stand_in, _for_each(graph, len(poses.samples), posed)
+
+
+def _for_each(
+    graph: builder.GeometryGroup, count: int, make: Callable[[builder.Socket], builder.Socket]
+) -> builder.Socket:
+    """The geometries that are made for the numbers up to `count`, joined."""
+    number = graph.node(
+        "GeometryNodeForeachGeometryElementInput", graph.node("GeometryNodePoints", count)
+    )
+    end = graph.node("GeometryNodeForeachGeometryElementOutput").output.node
+    number.output.node.pair_with_output(end)
+    # Blender names these sockets in the interface's language.
+    into, out = (
+        next(each for each in sockets if each.identifier == "Generation_0")
+        for sockets in (end.inputs, end.outputs)
+    )
+    graph.tree.links.new(make(number).output, into)
+    return builder.Socket(graph, out)
+
+
+def _blend(graph: builder.GeometryGroup, poses: Poses, number: builder.Socket) -> builder.Socket:
+    """The positions of the pose of that number."""
+    name, terms = poses.mesh.name, poses.samples.shape[1]
+    points, recipes = (
+        graph.geometry_of(storage_objects.add(name, meshes.new(name, each.reshape(-1, 3))))
+        for each in (poses.points, np.dstack([poses.samples, poses.weights, 0 * poses.weights]))
+    )
+    position, vertex, first = graph.position(), graph.index(), number * terms
+
+    def term(place: int) -> builder.Socket:
+        sample, weight, _ = graph.sample(recipes, "POINT", position, first + place).xyz()
+        index = sample.floor() * poses.points.shape[1] + vertex
+        return graph.sample(points, "POINT", position, index) * weight
+
+    return sum(map(term, range(1, terms)), term(0))
+
+
+def standing(name: str, table: Object, correction: Floats) -> NodeTree:
+    """Agents where they start, before any bake.
+
+    They are turned in a space of their own: `correction` (3, 3) leads from it to the crowd's.
+    """
+    graph = builder.GeometryGroup(name)
+    attitude = graph.vector(z=graph.attribute("yaw"))
+    pose = graph.attribute("pose", "INT")
+    return _shown(graph, table, correction, graph.position(), attitude, pose)
+
+
+def moving(
+    name: str, table: Object, correction: Floats, frame_range: FrameRange, values: dict[str, Floats]
+) -> NodeTree:
+    """Agents on a cache of `position`, `pose` and `attitude`: yaw, or bank, dive and yaw."""
+    graph = builder.GeometryGroup(name)
+    cache = VertexCache(
+        graph, f"{name} Cache", frame_range, values, graph.attribute("column", "INT")
+    )
+    turn = cache["attitude"]
+    if values["attitude"].ndim == 2:
+        turn = graph.vector(z=turn)
+    else:  # The three are XYZ Euler angles for a body that faces +X.
+        turn = graph.node(
+            "FunctionNodeRotateRotation", turn - _QUARTER, _QUARTER, rotation_space="LOCAL"
+        )
+    return _shown(graph, table, correction, cache["position"], turn, cache.nearest("pose"))
+
+
+def _shown(
+    graph: builder.GeometryGroup,
+    table: Object,
+    correction: Floats,
+    position: builder.Socket,
+    *fields: builder.Socket,
+) -> NodeTree:
+    is_light = graph.node("FunctionNodeInputBool", name=STAND_INS, label=STAND_INS)
+    is_plain = np.array_equal(correction, np.eye(3))
+    if not is_plain:
+        back = _matrix(graph, np.linalg.inv(correction))
+        position = graph.node("FunctionNodeTransformPoint", position, back)
+    agents = graph.call(_agents(), graph.geometry, table, is_light, position, *fields)
+    if not is_plain:
+        own = graph.node("GeometryNodeInstanceTransform")
+        whole = graph.node("FunctionNodeMatrixMultiply", _matrix(graph, correction), own)
+        agents = graph.node("GeometryNodeSetInstanceTransform", agents, Transform=whole)
+    return graph.finish(agents)
+
+
+def _matrix(graph: builder.GeometryGroup, linear: Floats) -> builder.Socket:
+    columns = np.pad(linear.T, ((0, 0), (0, 1)))
+    return graph.node("FunctionNodeCombineMatrix", *columns.ravel().tolist())
+
+
+@builder.shared("Sakuga Agents")
+def _agents(graph: builder.GeometryGroup) -> NodeTree:
+    table, is_light = graph.input("Poses", "Object"), graph.input(STAND_INS, "Bool")
+    position, turn = graph.input("Position", "Vector"), graph.input("Rotation", "Rotation")
+    is_light &= graph.node("GeometryNodeIsViewport")
+    agents = graph.node(
+        "GeometryNodeInstanceOnPoints",
+        graph.node("GeometryNodeSetPosition", graph.geometry, Position=position),
+        Instance=graph.geometry_of(table),
+        Pick_Instance=True,
+        Instance_Index=graph.input("Pose", "Int").unless(
+            is_light, graph.attribute("stand_in", "INT")
+        ),
+        Rotation=turn,
+        Scale=graph.attribute("scale", "FLOAT_VECTOR"),
+    )
+    return graph.finish(agents)
+
+
+def stand_in_switch(tree: NodeTree | None) -> Any:
+    """The node whose `boolean` shows stand-ins in the viewport."""
+    return tree.nodes.get(STAND_INS) if tree else None

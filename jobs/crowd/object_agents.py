@@ -1,0 +1,214 @@
+"""A crowd of the objects themselves: they start where they stand, and its bake is their keys."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge.animation import pose, snapshot
+from ...bridge.animation.temp_scene import TempScene, sample_frames
+from ...bridge.data import actions, buffers, objects
+from ...bridge.user_edits import action_hash
+from ...errors import SakugaError, check_size
+from ...solvers.crowd import clip_state
+from ...solvers.crowd.model import Flock, Paths, yaw_of
+from ...solvers.crowd.pose_clips import ONE_SHOT, ClipSet
+from ...solvers.crowd.variation import Variation
+from ...solvers.frames import FrameRange
+from ...solvers.math import rotations
+from ...solvers.math.arrays import Floats, Z, mean_scale, transformed, turned
+from ...solvers.progress import Task
+from ..results.action_result import ActionResult
+from . import character_poses, clips, environment, layout
+
+MAX_KEYS = 30_000_000
+
+
+class _Start(NamedTuple):
+    """Where a member stands, and the matrices from the world to the spaces of its keys."""
+
+    world: Floats
+    location: Floats
+    rotation: Floats
+    to_location: Floats
+    to_rotation: Floats
+
+
+class _RigGroup(NamedTuple):
+    """Rigs that are alike and have the same clips, so that those are read only once."""
+
+    repertoire: ClipSet
+    bones: clips.BoneKeys
+    scale: float
+    """Of the rig that was read."""
+    agents: list[int]
+
+
+class ObjectAgents:
+    warning = ""
+    is_scattered = False
+
+    def __init__(self, scene: Scene, obj: Object) -> None:
+        self.obj, self._scene, self._settings = obj, scene, properties.of(obj).crowd
+        self.roles = [
+            role for role in self._settings.cast if role.object and objects.in_a_scene(role.object)
+        ]
+
+    def check(self, _: FrameRange) -> None:
+        objects.check_local(self.obj)
+        if not self.roles:
+            raise SakugaError(
+                f"The agents of '{self.obj.name}' have been deleted: make a new crowd"
+            )
+        members = {role.object for role in self.roles}
+        for name in environment.TARGETS:
+            if (target := getattr(self._settings, name)) in members:
+                raise SakugaError(
+                    f"'{target.name}' is both the {name} and an agent of '{self.obj.name}': "
+                    "remove it from the crowd"
+                )
+        self._results = [ActionResult(role.object, clips.JOB) for role in self.roles]
+
+    def prepare(self, frame_range: FrameRange) -> Task[Flock]:
+        self._starts = yield from self._read_starts(frame_range.start)
+        position = np.array([start.world[:3, 3] for start in self._starts])
+        facing = [
+            character_poses.forward(role.object, role.facing, start.world)
+            for role, start in zip(self.roles, self._starts, strict=True)
+        ]
+        self._site = yield from environment.read(
+            self._scene, self.obj, frame_range, position, len(position)
+        )
+        layout.check_free(self._site, position)
+        self._troupes = yield from self._read_clips(frame_range)
+        self._traits = Variation.of(self._settings.seed, np.arange(len(position)))
+        seconds = np.zeros(len(position))
+        for troupe in self._troupes:
+            if once := troupe.repertoire.clips.get(ONE_SHOT):
+                seconds[troupe.agents] = once.seconds
+        self._cues = self._site.cues(self._traits, seconds)
+        stroll = self._troupes[0].repertoire.walk.speed if self._troupes else 0
+        return self._site.flock(
+            position, yaw_of(np.array(facing)), self._traits, stroll, self._cues
+        )
+
+    def _read_starts(self, frame: int) -> Task[list[_Start]]:
+        """As they stand before any bake."""
+
+        def cast(temp_scene: TempScene) -> Callable[[int], list[_Start]]:
+            temp_copies = [temp_scene.add_copy(result.obj) for result in self._results]
+            for result, temp_copy in zip(self._results, temp_copies, strict=True):
+                result.rewind(temp_copy)
+            return lambda _: [
+                _start(result.obj.name, temp_scene.evaluated(temp_copy))
+                for result, temp_copy in zip(self._results, temp_copies, strict=True)
+            ]
+
+        return (yield from sample_frames(self._scene, [frame], "Reading objects", cast))[0]
+
+    def _read_clips(self, frame_range: FrameRange) -> Task[list[_RigGroup]]:
+        troupes: dict[str, _RigGroup] = {}
+        flies, count = self._settings.mode == "AIR", 0
+        prints: dict[Any, str] = {}
+        for agent, role in enumerate(self.roles):
+            rig, actions = role.object, clips.of(role)
+            if rig.type != "ARMATURE" or not actions or not rig.data.bones:
+                continue
+            # Duplicating a rig copies its armature and its action, so they are told by content.
+            prints |= {
+                each: action_hash.fingerprint(each)
+                for each in actions.values()
+                if each not in prints
+            }
+            rest = buffers.read(rig.data.bones, "head_local", 3)
+            own = [(part, prints[each]) for part, each in actions.items()]
+            kind = buffers.fingerprint([rest, rig.data.bones.keys(), role.facing, own])
+            if kind not in troupes:
+                read = yield from character_poses.sample(
+                    self._scene, rig, actions, role.facing, flies
+                )
+                bones = clips.BoneKeys(rig, actions, read.repertoire)
+                scale = float(mean_scale(self._starts[agent].world))
+                troupes[kind] = _RigGroup(read.repertoire, bones, scale, [])
+            troupes[kind].agents.append(agent)
+            count += troupes[kind].bones.width * len(frame_range)
+        remedy = "shorten the range, or use Add Crowd for instances"
+        check_size(f"'{self.obj.name}'", count, MAX_KEYS, "keys", remedy)
+        return list(troupes.values())
+
+    def write(self, paths: Paths, frame_range: FrameRange) -> None:
+        played = {}
+        for troupe in self._troupes:
+            own = self._play(troupe, paths)
+            for column, agent in enumerate(troupe.agents):
+                played[agent] = troupe, clip_state.Playing(*(each[:, column] for each in own))
+        for agent, result in enumerate(self._results):
+            bones, surge = [], np.zeros(3)
+            if agent in played:
+                troupe, own = played[agent]
+                bones = troupe.bones.channels(result.obj, own)
+                size = mean_scale(self._starts[agent].world) / troupe.scale
+                surge = size * troupe.repertoire.surges(*own)
+            result.write(
+                "Crowd", frame_range.all, self._travel(agent, paths, surge) + bones, frame_range
+            )
+
+    def _play(self, troupe: _RigGroup, paths: Paths) -> clip_state.Playing:
+        own, here, flies = np.array(troupe.agents), self._site, self._settings.mode == "AIR"
+        size = mean_scale(np.array([self._starts[agent].world for agent in own])) / troupe.scale
+        phase, tempo = self._traits.phase[own], self._traits.tempo[own]
+        players = clip_state.Players(phase, size, tempo, here.speed[0], here.usual_speed, flies)
+        cues = self._cues.of(own) if self._cues else None
+        return clip_state.play(
+            troupe.repertoire, players, paths.of(own), here.frame_range.fps, cues
+        )
+
+    def _travel(self, agent: int, paths: Paths, surge: Floats) -> list[actions.Channel]:
+        obj, start = self.roles[agent].object, self._starts[agent]
+        attitude = paths.turns(agent)
+        travel = paths.position[:, agent] + turned(attitude, surge)
+        travel -= travel[0]
+        if self._site.land.heights:
+            travel[:, 2] += paths.position[0, agent, 2] - self._sole(obj, start.world)
+        turns = attitude @ rotations.about(Z, -float(paths.attitude[0, agent, 2]))
+        own = start.to_rotation @ turns @ np.linalg.inv(start.to_rotation) @ start.rotation
+        return [
+            actions.channel(obj, "location", start.location + turned(start.to_location, travel)),
+            actions.rotation_channel(obj, rotations.orthonormal(own)),
+        ]
+
+    def _sole(self, obj: Object, world: Floats) -> float:
+        """The height of what the object stands on: a mesh's lowest corner, or else its origin."""
+        if obj.type != "MESH":
+            return float(world[2, 3])
+        box = snapshot.box(self._scene, obj, self._site.frame_range.start)
+        return float(transformed(world, box)[:, 2].min())
+
+    def clear(self) -> list[str]:
+        """Returns the names of the members whose keys have been worked on since, and stay."""
+        objects.check_local(self.obj)
+        results = [ActionResult(role.object, clips.JOB) for role in self.roles]
+        return [each.obj.name for each in results if not each.clear() and self._settings.is_baked]
+
+    def places(self, frame_range: FrameRange) -> Task[Floats]:
+        """(frames, agents, 3): where the agents are shown, in the world."""
+        members = [role.object for role in self.roles]
+        return (yield from pose.sample_objects(self._scene, members, frame_range.frames))[
+            ..., :3, 3
+        ]
+
+
+def _start(name: str, evaluated: Object) -> _Start:
+    world, basis = (
+        pose.checked(name, evaluated.matrix_world),
+        buffers.matrix(evaluated.matrix_basis),
+    )
+    rotation, scale = (
+        pose.own_rotation(evaluated),
+        np.array(evaluated.scale) * evaluated.delta_scale,
+    )
+    from_world = np.linalg.inv(world[:3, :3])
+    to_location, to_rotation = basis[:3, :3] @ from_world, rotation * scale @ from_world
+    return _Start(world, np.array(evaluated.location), rotation, to_location, to_rotation)

@@ -1,0 +1,165 @@
+"""Foot lock: find the contacts, plant the feet, and key the rig's controls."""
+
+from dataclasses import replace
+from itertools import pairwise
+from math import ceil, floor
+
+import numpy as np
+from bpy.types import Action, Object, Scene
+
+from ... import properties
+from ...bridge.animation import pose
+from ...bridge.data import actions, timeline
+from ...errors import SakugaError
+from ...solvers.foot_lock import footskate
+from ...solvers.foot_lock.contact_detection import Gait, Leg
+from ...solvers.frames import FrameRange
+from ...solvers.humanoid.by_name import LEG
+from ...solvers.humanoid.mapping import SIDES
+from ...solvers.math.arrays import length
+from ...solvers.progress import Progress, Task
+from ...solvers.rig.skeleton import Motion
+from ..core import frame_ranges, selection
+from ..core.runner import Job, Report, counted
+from ..results.action_result import ActionResult
+from ..rig import humanoid
+from ..rig.rig_adapter import RigAdapter
+from . import contacts, ground
+
+SLIDE = 1e-3
+"""A slide that is worth a warning, in leg lengths."""
+
+
+def clip_of(rig: Object) -> Action | None:
+    """The action that foot lock starts from."""
+    return ActionResult(rig, contacts.JOB).source
+
+
+def usual_shot(scene: Scene, clip: Action | None) -> FrameRange:
+    return (
+        frame_ranges.of(scene, *_range(clip), frame_ranges.step(scene))
+        if clip
+        else frame_ranges.whole(scene)
+    )
+
+
+def stored_ground(rig: Object) -> str:
+    return selection.name_of(properties.of(rig).feet.ground)
+
+
+class _FootClip:
+    """The motion that foot lock starts from, and the legs in it."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        rig: Object,
+        frame_range: FrameRange,
+        ground_name: str,
+        may_stack: bool = True,
+    ) -> None:
+        self._scene, self._frame_range, self._ground = scene, frame_range, ground_name
+        self.result, self.body = (
+            ActionResult(rig, contacts.JOB, frame_range if may_stack else None),
+            RigAdapter.of(rig),
+        )
+        self.hips, self._legs = legs_of(self.body)
+
+    def gait(self, whole: Motion) -> Task[Gait]:
+        """From the rig's motion during the shot."""
+        body, frame_range = self.body, self._frame_range
+        gait = Gait(body.motion(whole).inbetweened(frame_range), self._legs, frame_range.fps)
+        for bone in (bone for leg in self._legs for bone in leg.bones):
+            pose.checked(body.skeleton.names[bone], gait.motion.pose[:, bone])
+        under = yield from ground.of(
+            self._scene, body.rig, self._ground, frame_range.frames, gait.size / 2
+        )
+        return replace(gait, ground=under)
+
+
+def find(scene: Scene, rig: Object, frame_range: FrameRange, ground_name: str) -> Job:
+    clip, feet = _FootClip(scene, rig, frame_range, ground_name), properties.of(rig).feet
+    gait = yield from clip.gait((yield from clip.result.sample(scene, frame_range.frames)))
+    contacts.store(rig, clip.result.source, frame_range, gait.contacts(feet.speed, feet.height))
+    contacts.mark(rig, frame_range, gait.points, gait.size)
+    return Report(f"Found {counted(len(feet.contacts), 'contact')}")
+
+
+def bake(
+    scene: Scene, rig: Object, frame_range: FrameRange, ground_name: str, may_stack: bool = True
+) -> Job:
+    """With `may_stack`, a foot lock of other frames altogether is built on and not replaced."""
+    clip, feet = _FootClip(scene, rig, frame_range, ground_name, may_stack), properties.of(rig).feet
+    result, body, source = clip.result, clip.body, clip.result.source
+    given = contacts.corrected(rig, source, frame_range)
+    frames = _span(scene, source, frame_range)
+    whole = yield from result.sample(scene, frames)
+    yield Progress("Planting feet", 0, 1)
+
+    inside = frame_range.within(frames)
+    gait = yield from clip.gait(whole.at(inside))
+    touching = gait.contacts(feet.speed, feet.height) if given is None else given
+    planted = footskate.plant(gait, touching, clip.hips, feet.blend)
+
+    repeats = _repeats(source, frame_range) and gait.loops
+    if repeats:
+        whole, frames, inside = whole.at(inside), frame_range.frames, slice(None)
+    before = body.motion(whole).pose
+    posed = {bone: before[:, bone].astype(float) for bone in planted.pose}
+    for bone, matrices in planted.pose.items():
+        posed[bone][inside] = matrices
+    channels = body.channels(whole, posed)
+    action = result.write("Planted", np.array(frames), channels, frame_range, repeats=repeats)
+    if given is None:
+        contacts.store(rig, source, frame_range, touching)
+    contacts.show(rig, source)
+    contacts.mark(rig, frame_range, planted.points, gait.size)
+
+    if not touching.any():
+        return Report(f"No foot of '{rig.name}' rests on the ground: raise Speed or Height", True)
+    was, now = (gait.slide(points, touching) for points in (gait.points, planted.points))
+    text = f"Baked '{action.name}': slide was {was:.4f}, is {now:.4f}"
+    if gait.belt.any():
+        text += f"; kept in place, as if moving at {length(gait.belt):.3g} a second"
+    if now > SLIDE * gait.size:
+        return Report(f"{text}; a foot cannot stay down that long: shorten its contact", True)
+    return Report(text)
+
+
+def legs_of(body: RigAdapter) -> tuple[int, list[Leg]]:
+    """The bone that moves the pelvis, and both legs."""
+    rig, skeleton = body.rig, body.skeleton
+    pose.check_posable(rig)
+    roles = humanoid.roles(rig, skeleton)
+    humanoid.require(rig, roles, *(f"{part}.{side}" for part in LEG for side in SIDES), "hips")
+    for side in SIDES:
+        line = [roles["hips"], roles[f"thigh.{side}"], roles[f"shin.{side}"]]
+        for above, below in pairwise(line):
+            if above not in skeleton.ancestors(below):
+                raise SakugaError(
+                    f"'{skeleton.names[below]}' does not hang from '{skeleton.names[above]}': "
+                    "correct them in the Humanoid panel"
+                )
+    return body.mover(roles["hips"]), [Leg.of(skeleton, roles, side) for side in SIDES]
+
+
+def _range(action: Action) -> tuple[int, int]:
+    first, last = action.frame_range
+    return floor(first + 1e-3), ceil(last - 1e-3)
+
+
+def _span(scene: Scene, source: Action | None, frame_range: FrameRange) -> range:
+    """The frames to key: the legs' curves are replaced whole, so also those round the shot."""
+    ends = [frame_range.start, frame_range.end, *(_range(source) if source else ())]
+    if not source or actions.has_cycles(source):
+        ends += [timeline.start(scene), timeline.end(scene)]
+    return FrameRange(min(ends), max(ends), frame_range.fps).frames
+
+
+def _repeats(source: Action | None, frame_range: FrameRange) -> bool:
+    """Whether the shot is one whole turn of an action that repeats."""
+    return bool(
+        source
+        and _range(source) == (frame_range.start, frame_range.end)
+        and actions.has_cycles(source)
+    )

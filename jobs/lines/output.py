@@ -1,0 +1,128 @@
+"""Puts a line set's new lines in the place of its old ones."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+from bpy.types import Context, Material, Object, Scene
+
+from ... import properties
+from ...bridge.data import buffers, freestyle_marks, objects
+from ...bridge.nodes import modifiers
+from ...bridge.shading import materials
+from ...bridge.user_edits import edits
+from ..core import material_warnings
+from ..core.runner import Report, keeping
+from ..results.input_key import InputKey
+from . import line_objects, sets
+from .sets import LineSetPlan
+
+
+@dataclass
+class LineOutput:
+    """What a job draws with and on."""
+
+    inks: list[Material]
+    holder: Any = None
+    """The old line object if it can be drawn on, or else a new one. A hull job sets it."""
+    hulls: list[Object] = field(default_factory=list)
+    """The old hulls that can be updated. A hull job takes out those that it has used."""
+    has_old_inks: bool = False
+    kept: list[str] = field(default_factory=list)
+    """The names of old lines that were edited, and stay as plain objects."""
+
+
+@contextmanager
+def redrawing(line_set: LineSetPlan, method: str, key: InputKey) -> Iterator[LineOutput]:
+    """While the colours are the same, so are the materials, and with them any edits."""
+    is_hull, old = method == "HULL", _inks_of(line_set.holder)
+    palette = buffers.fingerprint([is_hull, line_set.palette])
+    same = line_set.holder and properties.stored(line_set.holder).lines.palette == palette
+    sheet = LineOutput(
+        old, has_old_inks=bool(same and all(old) and len(old) == len(line_set.palette))
+    )
+    if not sheet.has_old_inks:
+        make = materials.hull if is_hull else materials.ink
+        sheet.inks = [materials.as_made(make("Ink", colour)) for colour in line_set.palette]
+    unedited, sheet.kept = _release(line_set)
+    worn = [ink for obj in unedited for ink in _inks_of(obj)]
+    if is_hull:
+        sheet.hulls = unedited
+    elif unedited == [line_set.holder] and not _is_hull(unedited[0]):
+        sheet.holder = unedited.pop()
+    else:
+        sheet.holder = line_objects.add(line_set.scene, line_set.sources[0])
+    yield sheet
+
+    sheet.kept += edits.remove(unedited)
+    sheet.kept += materials.discard(worn)
+    edits.drop_suffixes([] if sheet.has_old_inks else sheet.inks)
+    stored = properties.stamp(sheet.holder).lines
+    for name, value in line_set.style.items():
+        setattr(stored, name, value)
+    stored.sources.clear()
+    for source in line_set.sources:
+        stored.sources.add().object = source
+    stored.left_out.clear()
+    for material in line_set.left_out:
+        stored.left_out.add().material = material
+    stored.method, stored.inputs, stored.palette, stored.problem = method, key.text, palette, ""
+
+
+def clear(context: Context) -> Report:
+    drawn, kept = [each for each in sets.selected(context, {}) if each.holder], []
+    for each in drawn:
+        objects.check_local(each.holder)  # type: ignore[arg-type]
+    for each in drawn:
+        unedited, edited = _release(each)
+        inks = [ink for obj in unedited for ink in _inks_of(obj)]
+        kept += edited + edits.remove(unedited)
+        kept += materials.discard(inks)
+    return keeping("Removed the lines" if drawn else "The selection has no lines", kept)
+
+
+def drew(text: str, kept: Sequence[str], line_sets: Sequence[LineSetPlan]) -> Report:
+    """The report of a job that has drawn the sets."""
+    return material_warnings.added(keeping(text, kept), sets.coloured(line_sets), as_numbers=True)
+
+
+def drawings_of(scene: Scene, holder: Object) -> list[Object]:
+    """The hulls that the holder leads, and itself."""
+    return [
+        *(obj for obj in scene.objects if properties.stored(obj).lines.leader == holder),
+        holder,
+    ]
+
+
+def is_edited(obj: Object) -> bool:
+    """Whether the user has edited what a new drawing would replace."""
+    stored = properties.stored(obj).lines
+    if stored.tree and (not modifiers.running(obj, stored.tree) or edits.is_edited(stored.tree)):
+        return True
+    is_still = stored.method == "GENERATED" and not stored.tree
+    return edits.is_data_edited(obj) or (is_still and edits.is_moved(obj))
+
+
+def _is_hull(obj: Object) -> bool:
+    return bool(properties.stored(obj).lines.method == "HULL")
+
+
+def _inks_of(obj: Any) -> list[Any]:
+    return list(obj.data.materials) if obj else []
+
+
+def _release(line_set: LineSetPlan) -> tuple[list[Object], list[str]]:
+    """Take the set's objects out of it. Returns the unedited ones, and the names of the others."""
+    holder, unedited, kept = line_set.holder, [], []
+    for obj in drawings_of(line_set.scene, holder) if holder else ():
+        if is_edited(obj):
+            kept.append(obj.name)
+        else:
+            unedited.append(obj)
+        stored = properties.stored(obj).lines
+        stored.tree = stored.leader = None
+        stored.sources.clear()
+        for mesh in line_set.meshes if stored.method == "LIVE" else ():
+            freestyle_marks.expose(mesh.data, wanted=False)  # type: ignore[arg-type]
+    return unedited, kept

@@ -1,0 +1,145 @@
+"""Puts line sets in front of the scene's camera, frame by frame."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from bpy.types import Object, ViewLayer
+
+from ... import properties
+from ...bridge.animation import pose
+from ...bridge.animation.temp_scene import TempScene, sample_frames
+from ...bridge.data import native_physics, objects, timeline
+from ...bridge.scene import camera
+from ...bridge.shading import opacity
+from ...errors import check_size
+from ...solvers.lines import pipeline
+from ...solvers.lines.line_mesh import CameraMesh
+from ...solvers.lines.line_style import LineStyle
+from ...solvers.lines.ribbons import Ribbons
+from ...solvers.lines.view import View
+from ...solvers.lines.visibility import Occluders
+from ...solvers.math.arrays import transformed
+from ...solvers.progress import Task
+from ..cel.bake import is_cut
+from .mesh_reader import MeshReader, SlotStyle, WeldedMeshReader
+from .sets import LineSetPlan, slots_of
+
+T = TypeVar("T")
+
+MAX_DRAWINGS = 5_000
+
+
+@dataclass(frozen=True)
+class LineFrame:
+    """A line set on one frame."""
+
+    subject: CameraMesh
+    others: list[Occluders]
+    line_style: LineStyle
+
+    def ribbons(self) -> Ribbons:
+        return pipeline.draw(self.subject, self.others, self.line_style)
+
+    def gist(self) -> list[float]:
+        """A few numbers, of which one changes by about 1 if a point in view moves by a pixel.
+
+        Unlike a hash, they can be compared across machines that round differently.
+        """
+        view, surface = self.subject.view, self.subject.figure.surface
+        points = np.hstack([self.subject.points, *(each.points for each in self.others)])
+        depth = max(float(np.abs(self.subject.points[2]).mean() if points.size else 0), view.near)
+        signs = np.random.default_rng(0).choice((-1.0, 1.0), points.shape[1])
+        moves = points @ signs / view.pixel_size(np.array(-depth))
+        painted = 10 * self.subject.figure.weights @ signs[: self.subject.points.shape[1]]
+        return [
+            *moves,
+            painted,
+            *view.frame.ravel(),
+            1000 * view.projection[0, 0],
+            surface.triangles.sum(),
+        ]
+
+
+def scenery(view_layer: ViewLayer) -> list[Object]:
+    """All the meshes that a drawing may show."""
+    own = (obj for obj in objects.rendered_meshes(view_layer) if not properties.is_generated(obj))
+    return [obj for obj in own if obj.visible_camera or is_cut(obj)]
+
+
+def sit(
+    view_layer: ViewLayer,
+    line_sets: Sequence[LineSetPlan],
+    frames: Sequence[int],
+    artist: Callable[[TempScene], Callable[[View, list[LineFrame]], T]],
+) -> Task[list[T]]:
+    """What the artist makes of each scene frame. It may add to the stage, and returns a reader."""
+    scene = line_sets[0].scene
+    check_size("The range", len(frames), MAX_DRAWINGS, "drawings", "shorten it")
+    cameras = {timeline.time_of(scene, frame): camera.at(scene, frame) for frame in frames}
+    for mesh in (mesh for each in line_sets for mesh in each.meshes):
+        native_physics.check_baked(scene, mesh)
+    pens = [each.line_style for each in line_sets]
+    models = [
+        WeldedMeshReader(each.parts, each.style["vertex_group"], "MARKED" in line_style.types)
+        for each, line_style in zip(line_sets, pens, strict=True)
+    ]
+    hiding = any(line_style.hidden != "KEEP" for line_style in pens)
+    props = [_prop(obj) for obj in scenery(view_layer) if hiding]
+
+    def cast(temp_scene: TempScene) -> Callable[[float], T]:
+        lenses = {each: temp_scene.add_copy(each) for each in set(cameras.values())}
+        everyone = {
+            part.obj for parts in (props, *(each.parts for each in models)) for part in parts
+        }
+        temp_copies = {obj: temp_scene.as_rendered(obj) for obj in everyone}
+        hand = artist(temp_scene)
+
+        def read(time: float) -> T:
+            view = camera.view(
+                scene, temp_scene.evaluated(lenses[cameras[time]]), temp_scene.depsgraph
+            )
+            shown = {obj: temp_scene.evaluated(temp_copy) for obj, temp_copy in temp_copies.items()}
+            return hand(
+                view,
+                [_sitting(*each, props, shown, view) for each in zip(models, pens, strict=True)],
+            )
+
+        return read
+
+    return (yield from sample_frames(scene, list(cameras), "Drawing lines", cast))
+
+
+def _prop(obj: Object) -> MeshReader:
+    slots = range(len(slots_of(obj)))
+    return MeshReader(obj, [SlotStyle(0, 0, opacity.sides(obj, slot)) for slot in slots])
+
+
+def _sitting(
+    model: WeldedMeshReader,
+    line_style: LineStyle,
+    props: Sequence[MeshReader],
+    shown: dict[Object, Any],
+    view: View,
+) -> LineFrame:
+    own = [part.obj for part in model.parts]
+    subject = model.subject([shown[obj] for obj in own], view)
+    others = [prop for prop in props if prop.obj not in own and line_style.hidden != "KEEP"]
+    return LineFrame(subject, list(_screens(subject, others, shown)), line_style)
+
+
+def _screens(
+    subject: CameraMesh, props: Sequence[MeshReader], shown: dict[Object, Any]
+) -> Iterator[Occluders]:
+    """Those of the props whose boxes may be in front of the subject."""
+    if not props or not subject.points.size:
+        return
+    view = subject.view
+    low, high = view.box_of(subject.points.T)
+    for prop in props:
+        evaluated = shown[prop.obj]
+        matrix = view.to_camera @ pose.finite(prop.obj.name, evaluated.matrix_world)
+        other_low, other_high = view.box_of(transformed(matrix, np.array(evaluated.bound_box)))
+        if (other_high >= low).all() and (other_low[:2] <= high[:2]).all():
+            yield prop.screen(evaluated, view)

@@ -1,0 +1,188 @@
+"""The scene's props, ragdolls and ropes, and what they have in common."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge.animation import pose, snapshot
+from ...bridge.animation.temp_scene import TempScene, relink, sample_frames
+from ...bridge.data import actions, objects, timeline
+from ...solvers.frames import FrameRange
+from ...solvers.math.arrays import Floats, Ints, mean_scale, transformed
+from ...solvers.particles.world import HUMAN_HEIGHT, to_metres
+from ...solvers.physics.model import SurfaceMaterial
+from ...solvers.physics.props import Launch
+from ...solvers.progress import Task
+from ..results.action_result import ActionResult
+
+JOB = "physics"
+LIFE_SIZE = 0.7, 2.7
+"""Characters of these heights are taken to be modelled in metres."""
+_TYPES = {"PROP": "MESH", "ROPE": "MESH", "RAGDOLL": "ARMATURE"}
+_MOVES = ("location", "rotation", "scale", "delta_", "pose.")
+
+Place = tuple[Object, str]
+"""An object, and one of its bones or nothing."""
+
+
+@dataclass(frozen=True)
+class BakeContext:
+    """The frames and the scale of one bake."""
+
+    scene: Scene
+    frame_range: FrameRange
+    span: range
+    """The frames that are keyed: the shot's, and those round it."""
+    metres: Floats
+
+    @property
+    def inside(self) -> slice:
+        return self.frame_range.within(self.span)
+
+    @property
+    def nearest(self) -> Ints:
+        """For each frame of the span, the nearest of the shot, counted from 0."""
+        return (
+            np.clip(self.span, self.frame_range.start, self.frame_range.end)
+            - self.frame_range.start
+        )
+
+    def launch(self, obj: Object) -> Launch:
+        settings = settings_of(obj)
+        release = max(settings.release - self.frame_range.start, 0)
+        velocity = self.metres[0, 0] * np.array(settings.velocity, float)
+        return Launch(release, velocity, np.array(settings.spin, float), self.frame_range.fps)
+
+
+def settings_of(obj: Object) -> Any:
+    return properties.of(obj).physics
+
+
+def kind_of(obj: Object) -> str:
+    """A copy that has been converted to another type of object is nothing."""
+    kind = properties.stored(obj).physics.kind
+    return kind if _TYPES.get(kind) == obj.type else "NONE"
+
+
+def of_kind(scene: Scene, *kinds: str) -> list[Object]:
+    return sorted((obj for obj in scene.objects if kind_of(obj) in kinds), key=lambda obj: obj.name)
+
+
+def material(obj: Object) -> SurfaceMaterial:
+    settings = settings_of(obj)
+    bounce = settings.bounce * (settings.kind == "PROP")
+    return SurfaceMaterial(settings.friction, bounce, settings.damping)
+
+
+def lineage(obj: Object, bone: str = "") -> Iterator[Place]:
+    """The object, and then all that it hangs from."""
+    yield obj, bone
+    if obj.parent:
+        yield from lineage(obj.parent, obj.parent_bone if obj.parent_type == "BONE" else "")
+
+
+def carrier(obj: Object, bone: str = "") -> Place | None:
+    """The prop or the ragdoll's bone that moves the object or its bone."""
+    return next(
+        (
+            (each, bone)
+            for each, bone in lineage(obj, bone)
+            if kind_of(each) == "PROP" or (kind_of(each) == "RAGDOLL" and bone)
+        ),
+        None,
+    )
+
+
+def is_animated(obj: Object) -> bool:
+    """Whether it may move. Keys on its colour or visibility do not count."""
+    return any(
+        each.constraints or any(one.data_path.startswith(_MOVES) for one in actions.animated(each))
+        for each, _ in lineage(obj)
+    )
+
+
+def enrol(obj: Object, kind: str, release: int, given: Mapping[str, Any]) -> None:
+    settings = properties.stamp(obj).physics
+    if settings.kind != kind:
+        settings.kind, settings.release = kind, release
+    for name, value in given.items():
+        setattr(settings, name, value)
+
+
+def metres(scene: Scene) -> Floats:
+    """A unit is a metre, unless the scene's characters are far from life size."""
+    if height := properties.of(scene).physics.height:
+        return to_metres(height)
+    rigs = of_kind(scene, "RAGDOLL") or [
+        obj for obj in scene.objects if objects.pose_bones(obj) and properties.stored(obj).colliders
+    ]
+    sizes = [
+        pose.skeleton(rig).size * float(mean_scale(pose.reference_matrix(rig))) for rig in rigs
+    ]
+    height = float(np.median(sizes or [HUMAN_HEIGHT]))
+    return to_metres(HUMAN_HEIGHT if LIFE_SIZE[0] < height < LIFE_SIZE[1] else height)
+
+
+def sample(
+    scene: Scene, places: Sequence[Place], frames: range, results: Mapping[Object, ActionResult]
+) -> Task[dict[Place, Floats]]:
+    """For each place, (frames, 2, 4, 4): its matrix in the world, and its object's own transform.
+
+    The objects of the `results` move as they did before those.
+    """
+    if not places:
+        return {}
+    troupe = dict.fromkeys(each for obj, _ in places for each, _ in lineage(obj))
+
+    def cast(temp_scene: TempScene) -> Callable[[int], Floats]:
+        copies = {obj: temp_scene.add_copy(obj) for obj in troupe}
+        for obj, copy in copies.items():
+            relink(copy, copies)
+            if obj in results:
+                results[obj].rewind(copy)
+            for modifier in copy.modifiers if kind_of(obj) != "NONE" else ():
+                modifier.show_viewport = False
+
+        def read(obj: Object, bone: str) -> Any:
+            evaluated = temp_scene.evaluated(copies[obj])
+            world = evaluated.matrix_world
+            return world @ evaluated.pose.bones[
+                bone
+            ].matrix if bone else world, evaluated.matrix_basis
+
+        return lambda _: np.array([read(*place) for place in places], float)
+
+    taken = np.array((yield from sample_frames(scene, frames, "Reading objects", cast))).swapaxes(
+        0, 1
+    )
+    return {
+        place: pose.finite(place[0].name, own) for place, own in zip(places, taken, strict=True)
+    }
+
+
+def first_frame(scene: Scene) -> int:
+    """The release frame that leaves a body at its start on the scene's first frame."""
+    return ceil(timeline.time_of(scene, scene.frame_start))
+
+
+def matrix(scene: Scene, obj: Object, bone: str, time: int) -> Floats:
+    """Of an object or its bone, in the world, on an animation frame."""
+    if not bone:
+        return pose.checked(obj.name, snapshot.matrix(scene, obj, time))
+    with snapshot.evaluated(scene, obj, time) as rig:
+        return pose.checked(obj.name, rig.matrix_world @ pose.named(rig, bone).matrix)
+
+
+def centre(scene: Scene, obj: Object, bone: str, time: int) -> Floats:
+    """The middle of a bone or a mesh, and the origin of anything else."""
+    local = np.zeros(3)
+    if bone:
+        local[1] = pose.named(obj, bone).bone.length / 2
+    elif obj.type == "MESH":
+        local = snapshot.box(scene, obj, time).mean(0)
+    return transformed(matrix(scene, obj, bone, time), local)

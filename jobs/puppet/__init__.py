@@ -1,0 +1,1 @@
+"""The puppet tool: poses a rig by dragging its joints."""

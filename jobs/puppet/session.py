@@ -1,0 +1,185 @@
+"""The puppet: drag any joint, and the body follows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge.animation import pose
+from ...bridge.data import objects
+from ...errors import SakugaError, check_size
+from ...properties import bones as bone_settings
+from ...solvers.math.arrays import Floats, inverted, length, mean_scale, transformed
+from ...solvers.progress import finish
+from ...solvers.puppet.drag import Drag
+from ...solvers.puppet.puppet_rig import PuppetJoint, PuppetRig
+from ...solvers.sway import simulation
+from ..core import frame_ranges
+from ..core.runner import Report, counted
+from ..rig import humanoid, takeover
+from ..rig.rig_adapter import RigAdapter
+from ..sway import bake as sway
+from . import live_pose
+
+MAX_BONES = 5_000
+MISS = 2e-3
+"""A distance left that is worth a warning, as a part of the body's size."""
+
+
+class Puppet:
+    """A rig in the hand. Nothing is kept until `confirm`. Places are in the world."""
+
+    def __init__(self, rig: Object) -> None:
+        objects.check_editable(rig)
+        pose.check_posable(rig)
+        check_size(f"'{rig.name}'", len(objects.pose_bones(rig)), MAX_BONES, "bones", "split it")
+        self.rig, self.body = rig, RigAdapter.of(rig)
+        self.figure = _figure(self.body)
+        self.pins = self._first_pins = _pins(self.body, self.figure)
+        self.joints = self.figure.joints
+        self.grip: PuppetJoint | None = None
+        self._points = {joint: self.figure.point(joint) for joint in self.joints}
+        self._world = pose.world_matrix(rig)
+        self._read = live_pose.PoseReader(rig, self.body.mechanism.skeleton)
+        self._edits: list[live_pose.PoseEdit] = []
+        self._physics: tuple[simulation.LiveSway, live_pose.LiveLayer] | None = None
+
+    def places(self, joints: Iterable[PuppetJoint]) -> Floats:
+        joints = list(joints)
+        bones = self.body.anatomy.members[[joint.bone for joint in joints]]
+        points = [self._points.get(joint, np.zeros(3)) for joint in joints]
+        return transformed(self._world @ self._read()[bones], np.reshape(points, (-1, 3)))
+
+    def toggle_pin(self, bone: int) -> None:
+        self.pins = self.pins ^ {bone}
+
+    def grab(self, joint: PuppetJoint) -> None:
+        bpy.context.view_layer.update()
+        self._points[joint] = self.figure.point(joint)
+        self._start = pose.current(self.rig)
+        motion, name = self.body.motion(self._start), self.figure.skeleton.names[joint.bone]
+        for bone in (joint.bone, *self.pins):
+            pose.checked(motion.skeleton.names[bone], motion.pose[:, bone])
+        self._drag = Drag(self.figure, motion, joint, self.pins)
+        if not self._drag.chain:
+            above = [joint.bone] if joint.at_tip else motion.skeleton.ancestors(joint.bone)[:1]
+            self.body.check_posable(above)
+            raise SakugaError(f"'{name}' is held by a root or a pin: drag a joint further out")
+        self.grip = joint
+        self._edits.append(live_pose.PoseEdit(self.rig))
+
+    def move(self, place: Floats) -> None:
+        """One step of a drag: solve, and set the rig's controls."""
+        posed = self._drag.pose(transformed(inverted(self._world), place))
+        self._edits[-1].set(self.body.channels(self._start, posed))
+
+    def release(self) -> None:
+        """A click that moved nothing is no drag, and not what the next undo takes back."""
+        if self.grip and self._edits[-1].is_empty:
+            self._edits.pop()
+        self.grip = None
+
+    def undo(self) -> None:
+        """Take back the present drag, or the last."""
+        self.grip = None
+        if self._edits:
+            self._edits.pop().revert()
+
+    @property
+    def wants_physics(self) -> bool:
+        settings = properties.of(self.rig)
+        return settings.puppet.physics and any(group.enabled for group in settings.sway.groups)
+
+    def start_physics(self, scene: Scene) -> None:
+        """Let the sway groups swing. Their joints are then not for dragging."""
+        frame = frame_ranges.playhead(scene)
+        inputs = finish(sway.read(scene, self.rig, frame_ranges.of(scene, frame, frame, 1)))
+        names = [inputs.strands.skeleton.names[bone] for bone in inputs.strands.bones]
+        overriding = [each for _, each in takeover.constraints(self.rig, names)]
+        layer = live_pose.LiveLayer(self.rig, names, overriding)
+        shown = replace(pose.current(self.rig), world=inputs.motion.world)
+        self._physics = simulation.LiveSway(replace(inputs, motion=shown)), layer
+        swaying = {bone for bone, name in enumerate(self.figure.skeleton.names) if name in names}
+        self.joints = [joint for joint in self.joints if joint.bone not in swaying]
+
+    @property
+    def has_physics(self) -> bool:
+        return self._physics is not None
+
+    def swing(self, seconds: float) -> None:
+        if self._physics:
+            live, layer = self._physics
+            layer.show(live.step(self._read(), seconds))
+
+    def stop_physics(self) -> None:
+        if self._physics:
+            self._physics[1].remove()
+        self._physics, self.joints = None, self.figure.joints
+
+    def cancel(self) -> None:
+        self.stop_physics()
+        while self._edits:
+            self.undo()
+
+    def confirm(self, scene: Scene) -> Report:
+        self.stop_physics()
+        if self.pins != self._first_pins:
+            _store_pins(self.body, self.pins)
+        for edit in self._edits:
+            edit.auto_key(scene)
+        return Report(f"Posed '{self.rig.name}' with {counted(len(self._edits), 'drag')}")
+
+
+def drag(scene: Scene, rig: Object, bone: str, at_tip: bool, location: Sequence[float]) -> Report:
+    """One whole drag."""
+    place = np.array(location, float)
+    if not bone:
+        raise SakugaError(f"No joint of '{rig.name}' is chosen: pass a bone and a location")
+    if not (np.abs(place) < 1e12).all():
+        raise SakugaError(f"The location for '{bone}' is not a place: pass three finite numbers")
+    puppet = Puppet(rig)
+    joint = PuppetJoint(puppet.body.bone_for(bone), at_tip)
+    puppet.grab(joint)
+    puppet.move(place)
+    bpy.context.view_layer.update()
+    left = float(length(puppet.places([joint])[0] - place))
+    puppet.confirm(scene)
+    if left > MISS * puppet.figure.skeleton.size * mean_scale(pose.world_matrix(rig)):
+        return Report(f"'{bone}' went as far as the body allows: {left:.4g} left", warning=True)
+    return Report(f"Moved '{bone}'")
+
+
+def pin(rig: Object, bones: list[str], action: str) -> Report:
+    """`action` is TOGGLE, PIN, UNPIN, or RESET for the feet alone."""
+    objects.check_editable(rig)
+    if action == "RESET":
+        properties.stamp(rig).puppet.has_own_pins = False
+        return Report("Pinned the feet")
+    if not bones:
+        raise SakugaError(f"No bone of '{rig.name}' is chosen: select some in Pose Mode")
+    body = RigAdapter.of(rig)
+    pins, chosen = _pins(body, _figure(body)), {body.bone_for(name) for name in bones}
+    pins = {"TOGGLE": pins ^ chosen, "PIN": pins | chosen, "UNPIN": pins - chosen}[action]
+    _store_pins(body, pins)
+    return Report(f"{counted(len(pins), 'joint')} pinned")
+
+
+def _figure(body: RigAdapter) -> PuppetRig:
+    return PuppetRig(body.skeleton, humanoid.roles(body.rig, body.skeleton), body.posable)
+
+
+def _pins(body: RigAdapter, figure: PuppetRig) -> set[int]:
+    if not properties.of(body.rig).puppet.has_own_pins:
+        return figure.feet
+    return {body.bone_for(bone.name) for bone in properties.of(body.rig).puppet.bones()}
+
+
+def _store_pins(body: RigAdapter, pins: set[int]) -> None:
+    settings = properties.stamp(body.rig).puppet
+    bone_settings.number_all(body.rig)
+    bones = (pose.named(body.rig, body.skeleton.names[bone]) for bone in sorted(pins))
+    settings.pins = " ".join(str(bone_settings.of(bone).uid) for bone in bones)
+    settings.has_own_pins = True

@@ -1,0 +1,99 @@
+"""The pairs of a character and a source: found afresh for each job, with the user's corrections."""
+
+from dataclasses import dataclass
+
+from bpy.types import Object
+
+from ... import properties
+from ...bridge.data import objects
+from ...errors import SakugaError
+from ...solvers.humanoid import reference_pose
+from ...solvers.humanoid.reference_pose import ReferencePose
+from ...solvers.retarget import pairing
+from ...solvers.retarget.pairing import Pairs
+from ...solvers.rig import names
+from ..core.runner import Report, counted
+from ..rig import humanoid
+from ..rig.rig_adapter import RigAdapter
+
+LISTED = 8
+"""How many bones a report names."""
+
+
+@dataclass(frozen=True)
+class RetargetTarget:
+    body: RigAdapter
+    stance: ReferencePose
+
+    @classmethod
+    def of(cls, rig: Object) -> "RetargetTarget":
+        objects.check_editable(rig)
+        body = RigAdapter.of(rig, either_way=True)
+        roles = reference_pose.believed(body.skeleton, humanoid.roles(rig, body.skeleton))
+        if reference_pose.has_legs(roles) and not reference_pose.is_body(body.skeleton, roles):
+            raise SakugaError(f"'{rig.name}' does not rest as a body: give it a standing rest pose")
+        return cls(body, reference_pose.at_rest(body.skeleton, roles))
+
+    def pairs(self, source: ReferencePose, owner: str, is_partial: bool = False) -> Pairs:
+        """Unless the job `is_partial`, a few names that are shared by chance are refused."""
+        rig, places = self.body.rig, {name: n for n, name in enumerate(source.skeleton.names)}
+        given = {
+            self.body.bone_for(pair.name): places.get(pair.source, -1)
+            for pair in properties.of(rig).retarget.pairs
+            if pair.corrected
+            and pair.name in objects.pose_bones(rig)
+            and (pair.source in places or not pair.source)
+        }
+        found = pairing.find(self.stance, source, given)
+        found = {bone: pair for bone, pair in found.items() if self.body.posable[bone]}
+        fewest = min(len(places), len(self.stance.skeleton.names)) / 2
+        is_meant = is_partial or given or pairing.are_humanoids(self.stance, source)
+        if not found or (len(found) < fewest and not is_meant):
+            raise SakugaError(
+                f"'{owner}' and '{rig.name}' have {'too few' if found else 'no'} bones in common: "
+                "pair them under Bone Pairs, or correct their Humanoid panels"
+            )
+        return found
+
+    def store(self, source: ReferencePose, pairs: Pairs) -> None:
+        """List the pairs for the panel."""
+        settings = properties.stamp(self.body.rig).retarget
+        settings.source_bones.clear()
+        for name in source.skeleton.names:
+            settings.source_bones.add().name = name
+        for bone in self._shown(pairs):
+            pair = settings.pair_of(self.stance.skeleton.names[bone])
+            if not pair.corrected:
+                pair.source = source.skeleton.names[pairs[bone].source] if bone in pairs else ""
+                pair.corrected = False
+
+    def left_alone(self, pairs: Pairs) -> str:
+        """The end of a report."""
+        skeleton = self.stance.skeleton
+        alone = [skeleton.names[bone] for bone in self._shown(pairs) if bone not in pairs]
+        more = f" and {len(alone) - LISTED} more" * (len(alone) > LISTED)
+        return f"; no partner for {', '.join(alone[:LISTED])}{more}" if alone else ""
+
+    def _shown(self, pairs: Pairs) -> list[int]:
+        """Without end markers and left-over controls."""
+        helpers = self.stance.skeleton.saying(names.END + names.CONTROL)
+        bones = range(len(helpers))
+        return [bone for bone in bones if bone in pairs or (self.body.posable & ~helpers)[bone]]
+
+
+def show(rig: Object, source: Object, reset: bool) -> Report:
+    """`reset` forgets the corrections."""
+    target, skeleton = RetargetTarget.of(rig), RigAdapter.of(source).skeleton
+    other = reference_pose.at_rest(
+        skeleton, reference_pose.believed(skeleton, humanoid.roles(source, skeleton))
+    )
+    settings = properties.stamp(rig).retarget
+    for pair in settings.pairs if reset else ():
+        pair.corrected = False
+    try:
+        pairs = target.pairs(other, source.name, is_partial=True)
+    except SakugaError:  # The list is how the user pairs them.
+        pairs = {}
+    settings.choose(source)
+    target.store(other, pairs)
+    return Report(f"Paired {counted(len(pairs), 'bone')}{target.left_alone(pairs)}", not pairs)

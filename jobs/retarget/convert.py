@@ -1,0 +1,159 @@
+"""From one clip to the keys of a character: converted, laid over its present motion, planted."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ... import properties
+from ...bridge.animation import pose
+from ...bridge.data import actions
+from ...errors import SakugaError
+from ...solvers.foot_lock import footskate
+from ...solvers.foot_lock.contact_detection import Gait
+from ...solvers.frames import FrameRange
+from ...solvers.humanoid.reference_pose import ReferencePose
+from ...solvers.math import rotations
+from ...solvers.math.arrays import Floats, Z, smoothstep, times
+from ...solvers.retarget import blend, pairing, root_motion
+from ...solvers.retarget.blend import MotionLayer, RootMotionBones
+from ...solvers.retarget.pairing import Pairs
+from ...solvers.rig.skeleton import Motion
+from ..foot_lock import lock
+from .bone_map import RetargetTarget
+from .clips import SourceClip
+
+EASE = 0.25
+"""Seconds before and after a layer's clip in which it fades."""
+
+Poses = dict[int, Floats]
+
+
+@dataclass(frozen=True)
+class RetargetOptions:
+    mask: str = "ALL"
+    selected: Sequence[str] = ()
+    weight: float = 1
+    steady: bool = False
+    travel: str = "HIPS"
+    arm_spread: float = 0
+    foot_lock: bool = False
+    offset: int = 0
+    fit_range: bool = False
+    frame_start: int | None = None
+    frame_end: int | None = None
+    step: int = 1
+    source_fps: float = 0
+
+    @property
+    def is_layer(self) -> bool:
+        """Whether any of the present motion stays."""
+        return self.mask != "ALL" or self.weight < 1
+
+
+def _standing(resting: Motion) -> Motion:
+    """One pose, with its object upright: a whole clip is relative to it, however it is keyed."""
+    world = np.eye(4)
+    world[:3, :3] = rotations.between(resting.skeleton.up, Z)
+    return replace(resting, world=world[None])
+
+
+class ClipConverter:
+    def __init__(self, target: RetargetTarget, request: RetargetOptions) -> None:
+        self._body, self._stance, self._request = target.body, target.stance, request
+        self._mask = set(np.flatnonzero(target.body.posable).tolist()) & self._masked()
+
+    def converted(
+        self, clip: SourceClip, source: ReferencePose, pairs: Pairs, fps: float
+    ) -> MotionLayer:
+        if not self._mask & pairs.keys():
+            raise SakugaError(f"'{clip.owner}' has no partner for any bone in the mask: widen it")
+        for bone in {pair.source for pair in pairs.values()}:
+            pose.checked(source.skeleton.names[bone], clip.pose[:, bone])
+        # Bone by bone in memory, as they are worked on.
+        posed = times(source.space, clip.pose.swapaxes(0, 1)).swapaxes(0, 1)
+        route = self._route(source, pairs)
+        return blend.converted(
+            self._stance,
+            source,
+            pairs,
+            posed,
+            route,
+            fps,
+            self._request.arm_spread,
+        )
+
+    def channels(
+        self, made: MotionLayer, base: Motion, frames: range, frame_range: FrameRange
+    ) -> list[actions.Channel]:
+        """`made` is on the frames. `base` is the rig's motion on them, or one pose for them all."""
+        if not self._request.is_layer:
+            base = _standing(base)
+        request, present, moved = self._request, self._body.motion(base), made.only(self._mask)
+        for bone in present.skeleton.carrying(moved.turns):
+            pose.checked(present.skeleton.names[bone], present.pose[:, bone])
+        outside = np.abs(frames - np.clip(frames, frame_range.start, frame_range.end)).astype(float)
+        weight = request.weight * smoothstep(max(EASE * frame_range.fps, 1), 0, outside)
+        local = blend.laid(present, moved, weight)
+        base, present = (each.held(len(frames)) for each in (base, present))
+
+        changes: list[Callable[[Motion], Poses]] = []
+        if request.steady and request.mask in ("UPPER", "LOWER"):
+            hips = self._hips_of_upper_body(present, made)
+            changes.append(
+                lambda now: blend.steadied(self._stance, now, hips, weight, frame_range.fps)
+            )
+        if request.foot_lock:
+            changes.append(lambda now: self._planted(now, frame_range.fps))
+        if not changes:
+            return self._body.local_channels(base, local)
+        now, keyed = blend.reposed(present, present.with_local(local)), set(local)
+        for change in changes:
+            changed = change(now)
+            now, keyed = blend.reposed(now, changed), keyed | changed.keys()
+        return self._body.channels(base, {bone: now.pose[:, bone] for bone in sorted(keyed)})
+
+    def _masked(self) -> set[int]:
+        stance, rig, mask = self._stance, self._body.rig, self._request.mask
+        everything = set(range(len(stance.skeleton.names)))
+        if mask == "ALL":
+            return everything
+        if mask == "SELECTED":
+            if not self._request.selected:
+                raise SakugaError(f"No bone of '{rig.name}' is selected: select some in Pose Mode")
+            return set(map(self._body.bone_for, self._request.selected))
+        if not (stance.legs and pairing.spine(stance)):
+            raise SakugaError(
+                f"'{rig.name}' has no hips, legs and spine to tell its upper body by: "
+                "choose them in the Humanoid panel, or mask by selected bones"
+            )
+        upper = set(stance.skeleton.subtree(pairing.waist(stance)))
+        return upper if mask == "UPPER" else everything - upper
+
+    def _route(self, source: ReferencePose, pairs: Pairs) -> RootMotionBones | None:
+        skeleton, way = self._stance.skeleton, self._request.travel
+        is_humanoid = pairing.are_humanoids(self._stance, source)
+        hips = self._stance.roles["hips"] if is_humanoid else root_motion.carrier(skeleton, pairs)
+        if hips is None or hips not in pairs:
+            return None
+        hips = self._body.mover(hips)
+        roots = [bone for bone in skeleton.ancestors(hips)[-1:] if self._body.posable[bone]]
+        if way == "ROOT" and not roots:
+            raise SakugaError(
+                f"'{self._body.rig.name}' has no root bone above '{skeleton.names[hips]}': "
+                "add one, or let the hips travel"
+            )
+        return RootMotionBones(hips, roots[0] if way == "ROOT" else hips if way == "HIPS" else None)
+
+    def _hips_of_upper_body(self, present: Motion, made: MotionLayer) -> Floats:
+        """The hips in the motion that the upper body comes from."""
+        hips = self._stance.roles["hips"]
+        if self._request.mask == "LOWER" or hips not in made.turns:
+            return present.pose[:, hips]
+        whole = np.ones(len(present.pose))
+        return present.with_local(blend.laid(present, made.only({hips}), whole))[hips]
+
+    def _planted(self, motion: Motion, fps: float) -> Poses:
+        hips, legs = lock.legs_of(self._body)
+        gait, feet = Gait(motion, legs, fps), properties.of(self._body.rig).feet
+        return footskate.plant(gait, gait.contacts(feet.speed, feet.height), hips, feet.blend).pose

@@ -1,0 +1,1 @@
+"""What every job on an armature uses: its humanoid map, its controls and its sway layer."""

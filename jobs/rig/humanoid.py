@@ -1,0 +1,171 @@
+"""A rig's humanoid map, found afresh for each job.
+
+The user's corrections come first, then what the model's author stored, then names and shape.
+"""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from bpy.types import Object
+
+from ... import properties
+from ...bridge.animation import pose
+from ...bridge.data import objects
+from ...bridge.scene import author_humanoid as addons
+from ...errors import SakugaError
+from ...properties import bones as bone_settings
+from ...properties.humanoid import label
+from ...solvers.humanoid import mapping, vrm_names
+from ...solvers.humanoid.mapping import ESSENTIAL, ROLES, HumanoidMap, Roles
+from ...solvers.rig.skeleton import Skeleton
+from ..core.runner import Report, counted
+from .rig_adapter import RigAdapter
+
+LISTED = 3
+"""How many guesses a report names."""
+
+
+def roles(rig: Object, skeleton: Skeleton) -> Roles:
+    """The skeleton's bone for each role."""
+    return read(rig, skeleton).roles
+
+
+def read(rig: Object, skeleton: Skeleton) -> HumanoidMap:
+    """The skeleton's map. A correction whose bone it lacks is passed over."""
+    index = {name: number for number, name in enumerate(skeleton.names)}
+    corrected = {
+        part.name: index.get(part.bone, -1)
+        for part in properties.of(rig).humanoid.parts
+        if part.corrected and (part.bone in index or not part.bone_uid)
+    }
+    authored = _authored(rig, skeleton, index)
+    taken = set(corrected.values()) - {-1}
+    given = {role: bone for role, bone in authored.items() if bone not in taken} | corrected
+
+    japanese = addons.japanese_names(rig, skeleton.names)
+    found = mapping.read(replace(skeleton, names=japanese), given)
+    if japanese == skeleton.names or set(ESSENTIAL) <= _certain(found):
+        return found
+    # A model that was converted to MMD from a game may have its better names in Blender.
+    return max(found, mapping.read(skeleton, given), key=lambda each: len(_certain(each)))
+
+
+def author_roles(rig: Object) -> dict[str, str]:
+    """The name of the bone for each role in a VRM's `humanBones`, however it was imported."""
+    stored = {part.name: part.bone for part in properties.stored(rig).humanoid.human_bones}
+    human_bones = stored or addons.vrm_human_bones(rig)
+    return {
+        vrm_names.ROLES[name]: bone for name, bone in human_bones.items() if name in vrm_names.ROLES
+    }
+
+
+def store_author_roles(rig: Object, human_bones: Mapping[str, str], version: int) -> None:
+    """Keep a .vrm file's `humanBones` with the rig, in place of any that it had.
+
+    `human_bones` has a bone's name for each of VRM's names, such as `leftUpperArm`, and `version`
+    is 0 or 1. Bones that the rig lacks are passed over.
+    """
+    stored = properties.stamp(rig).humanoid.human_bones
+    bone_settings.number_all(rig)
+    stored.clear()
+    for name, bone in vrm_names.as_version_1(human_bones, version).items():
+        if bone in objects.pose_bones(rig):
+            part = stored.add()
+            part.name = name
+            part.point_at(bone)
+
+
+def ends(rig: Object, skeleton: Skeleton) -> list[int]:
+    """The head and both feet, or none. A gown may reach the floor, but only a body has them all."""
+    found = roles(rig, skeleton)
+    wanted = ("head", "foot.L", "foot.R")
+    return [found[role] for role in wanted] if set(wanted) <= set(found) else []
+
+
+def require(rig: Object, found: Roles, *needed: str) -> None:
+    for role in needed:
+        if role not in found:
+            raise SakugaError(
+                f"'{rig.name}' has no bone for {label(role)}: choose one in the Humanoid panel"
+            )
+
+
+def guesses(owner: Object | str, skeleton: Skeleton, used: Roles, bones: Iterable[int]) -> str:
+    """The end of a report: which of these bones have their `used` role by a guess, if any do.
+
+    `owner` is the skeleton's rig, or the path of the file that it was read from.
+    """
+    if isinstance(owner, str):
+        name, found = Path(owner).name, mapping.read(skeleton)
+    else:
+        name, found = owner.name, read(owner, skeleton)
+    certain, wanted = _certain(found), set(bones)
+    doubtful = [role for role, bone in used.items() if bone in wanted and role not in certain]
+    return _listed(name, skeleton, {role: used[role] for role in doubtful})
+
+
+def show(rig: Object, reset: bool = False) -> Report:
+    """Store the map for the panel. `reset` forgets the corrections."""
+    objects.check_editable(rig)
+    body = RigAdapter.of(rig)
+    parts = _parts(rig)
+    for part in parts:
+        part.corrected &= not reset
+        if part.corrected and part.bone:
+            part.point_at(body.skeleton.names[body.bone_for(part.bone)])
+    found, guessed = read(rig, body.skeleton)
+    for part in parts:
+        part.point_at(body.skeleton.names[found[part.name]] if part.name in found else "")
+        part.guessed = part.name in guessed
+
+    text = f"Found {counted(len(found), 'body part')} in '{rig.name}'"
+    if missing := [label(role) for role in ESSENTIAL if role not in found]:
+        text = f"{text}, but no {missing[0]}: choose it in the Humanoid panel"
+    doubts = _listed(rig.name, body.skeleton, {role: found[role] for role in guessed})
+    return Report(text + doubts, bool(missing))
+
+
+def assign(rig: Object, role: str, bone: str) -> Report:
+    """Correct one role. No bone means that the rig has no such part."""
+    objects.check_editable(rig)
+    pose.skeleton(rig)
+    if bone:
+        pose.named(rig, bone)
+    part = _parts(rig)[role]
+    part.bone = bone
+    show(rig)
+    return Report(f"{label(role)} is now '{part.bone}'" if bone else f"There is no {label(role)}")
+
+
+def _authored(rig: Object, skeleton: Skeleton, index: Mapping[str, int]) -> Roles:
+    """The author's roles, unless they contradict the hierarchy. A whole map has no other parts."""
+    stated = author_roles(rig)
+    found = {role: index[bone] for role, bone in stated.items() if bone in index}
+    if len(set(found.values())) < len(found) or not mapping.is_in_order(skeleton, found):
+        return {}
+    is_whole = stated.keys() >= set(ESSENTIAL)
+    return found | {role: -1 for role in ROLES if is_whole and role not in stated}
+
+
+def _certain(found: HumanoidMap) -> set[str]:
+    return found.roles.keys() - found.guessed
+
+
+def _listed(owner: str, skeleton: Skeleton, guessed: Roles) -> str:
+    """The end of a report about guesses, with those that matter most first."""
+    first = sorted(guessed, key=lambda role: role not in ESSENTIAL)[:LISTED]
+    parts = ", ".join(f"'{skeleton.names[guessed[role]]}' as {label(role)}" for role in first)
+    more = f" and {len(guessed) - LISTED} more" * (len(guessed) > LISTED)
+    return f"; guessed by shape in '{owner}': {parts}{more}" if guessed else ""
+
+
+def _parts(rig: Object) -> Any:
+    """The rig's stored map, with an entry for every role."""
+    parts = properties.stamp(rig).humanoid.parts
+    bone_settings.number_all(rig)
+    for role in ROLES:
+        if role not in parts:
+            parts.add().name = role
+    return parts

@@ -1,0 +1,160 @@
+"""Any rig as a plain body: tools pose the body, and the rig's controls get the keys."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from bpy.types import Object
+
+from ...bridge.animation import constraints, pose
+from ...bridge.data import actions, objects
+from ...errors import SakugaError
+from ...solvers.control_rig import back_solve, deform_skeleton, unconstrained
+from ...solvers.control_rig.back_solve import BackSolver, ControlTransform
+from ...solvers.control_rig.constraint_graph import ConstraintGraph
+from ...solvers.control_rig.deform_skeleton import DeformSkeleton
+from ...solvers.math import rotations
+from ...solvers.math.arrays import Bools, Floats, inverted, mean_scale
+from ...solvers.rig.skeleton import Motion, Skeleton
+
+
+@dataclass(frozen=True)
+class RigAdapter:
+    rig: Object
+    mechanism: ConstraintGraph
+    anatomy: DeformSkeleton
+
+    @classmethod
+    def of(cls, rig: Object, either_way: bool = False) -> "RigAdapter":
+        """`either_way` poses both the FK and the IK controls of a limb, whichever are in use."""
+        mechanism = constraints.mechanism(rig, either_way)
+        return cls(rig, mechanism, deform_skeleton.find(mechanism))
+
+    @property
+    def skeleton(self) -> Skeleton:
+        """The rig's own if it is plain. Else only the body's bones, each under the one it joins."""
+        return self.anatomy.skeleton
+
+    @cached_property
+    def posable(self) -> Bools:
+        """Which bones of the skeleton a control reaches."""
+        owners, chains = self.anatomy.owners, self.mechanism.chain_of
+        stuck = [
+            owners[bone]
+            for bone, chain in chains.items()
+            if bone in owners and (chain.target < 0 or not set(chain.bones) <= set(owners))
+        ]
+        bones = np.arange(len(self.skeleton.names))
+        return np.isin(bones, list(owners.values())) & ~np.isin(bones, stuck)
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        is_free = not any(bone.constraints for bone in objects.pose_bones(self.rig))
+        return (
+            is_free
+            and self.skeleton is self.mechanism.skeleton
+            and unconstrained.suits(self.mechanism)
+        )
+
+    def motion(self, whole: Motion) -> Motion:
+        """The skeleton's motion, from the rig's. Squash and stretch are left out."""
+        skeleton = self.skeleton
+        if skeleton is self.mechanism.skeleton:
+            return Motion(skeleton, whole.world, whole.pose, whole.basis, whole.scale)
+        posed = whole.pose[:, self.anatomy.members].astype(float)
+        self._check_sizes(self.anatomy.members.tolist(), posed)
+        posed[..., :3, :3] = rotations.orthonormal(posed) * mean_scale(posed)[..., None, None]
+        basis = inverted(skeleton.of_parents(posed) @ skeleton.offsets) @ posed
+        return Motion(
+            skeleton, whole.world, posed, basis, mean_scale(basis)[..., None].repeat(3, -1)
+        )
+
+    def bone_for(self, name: str) -> int:
+        """The bone of the skeleton that any bone of the rig stands for."""
+        rig, members = self.mechanism.skeleton, self.anatomy.members
+        bone = rig.names.index(pose.named(self.rig, name).name)
+        if name in self.skeleton.names:
+            return self.skeleton.names.index(name)
+        bone = self.anatomy.doubles.get(bone, bone)
+        for chain in self.mechanism.chains:
+            if bone == chain.pole and chain.bones[-1] in self.anatomy.owners:
+                return self.anatomy.owners[chain.bones[-1]]
+        if bone in self.anatomy.owners and bone != self.anatomy.torso:
+            return self.anatomy.owners[bone]
+        return deform_skeleton.nearest(rig, bone, members)
+
+    def mover(self, bone: int) -> int:
+        """A connected bone cannot move, so the nearest above it that can does."""
+        line, connected = [bone, *self.skeleton.ancestors(bone)], self.mechanism.connected
+        return next((each for each in line if not connected[self.anatomy.members[each]]), line[-1])
+
+    def settings(self, whole: Motion, pose: Mapping[int, Floats]) -> list[ControlTransform]:
+        """The controls' own transforms for new armature-space poses, (frames, 4, 4), of some of
+        the skeleton's bones. The other bones follow their parents."""
+        motion = self.motion(whole)
+        self._check_sizes(self.anatomy.members[list(pose)].tolist(), motion.pose[:, list(pose)])
+        pose = {**self._movers(motion, pose), **pose}
+        if self._is_plain:
+            return unconstrained.settings(
+                self.mechanism, whole, unconstrained.in_parents(whole, pose)
+            )
+        shifts = back_solve.shifts(motion, pose)
+        for bone in pose:
+            parent = self.skeleton.parents[bone]
+            if not self.posable[bone]:
+                above = shifts[parent] if parent >= 0 else back_solve.STILL
+                if np.abs(shifts[bone] - above)[..., :3, :3].max() > 1e-3:
+                    raise self._overridden(bone)
+        return BackSolver(self.mechanism, self.anatomy, whole, shifts, pose.keys()).settings()
+
+    def _movers(self, motion: Motion, pose: Mapping[int, Floats]) -> dict[int, Floats]:
+        """The poses of bones that must move to bring a connected one, such as the hips, along."""
+        found = {}
+        for bone in pose:
+            is_connected = self.mechanism.connected[self.anatomy.members[bone]]
+            if is_connected and pose.keys().isdisjoint(self.skeleton.ancestors(bone)):
+                offset = pose[bone][:, :3, 3] - motion.pose[:, bone, :3, 3]
+                if np.abs(offset).max() > back_solve.NOISE * self.skeleton.size:
+                    moved = found[self.mover(bone)] = motion.pose[:, self.mover(bone)].astype(float)
+                    moved[:, :3, 3] += offset
+        return found
+
+    def channels(self, whole: Motion, pose: Mapping[int, Floats]) -> list[actions.Channel]:
+        """The same as keys."""
+        return self._keyed(self.settings(whole, pose))
+
+    def local_channels(self, whole: Motion, local: Mapping[int, Floats]) -> list[actions.Channel]:
+        """The same, from poses in the parents' spaces."""
+        if self._is_plain:
+            return self._keyed(unconstrained.settings(self.mechanism, whole, local))
+        return self.channels(whole, self.motion(whole).with_local(local))
+
+    def _keyed(self, settings: list[ControlTransform]) -> list[actions.Channel]:
+        bones, channels = objects.pose_bones(self.rig), []
+        for bone, rotation, location in settings:
+            control = bones[self.mechanism.skeleton.names[bone]]
+            if rotation is not None:
+                channels.append(actions.rotation_channel(control, rotation))
+            if location is not None:
+                channels.append(actions.channel(control, "location", location))
+        return channels
+
+    def check_posable(self, bones: Iterable[int]) -> None:
+        """Name the first of the bones that constraints override and no control reaches."""
+        for bone in bones:
+            if not self.posable[bone]:
+                raise self._overridden(bone)
+
+    def _check_sizes(self, bones: list[int], poses: Floats) -> None:
+        for number in np.flatnonzero(~(mean_scale(poses) > 1e-9).all(0)):
+            pose.checked(self.mechanism.skeleton.names[bones[number]], poses[:, number])
+
+    def _overridden(self, bone: int) -> SakugaError:
+        mechanism = self.mechanism
+        above = mechanism.carriers(int(self.anatomy.members[bone]))
+        constraint = next(filter(None, map(mechanism.overrider, above)), "")
+        return SakugaError(
+            f"'{self.skeleton.names[bone]}' is posed by the constraint '{constraint}', and no "
+            "control bone reaches it: disable the constraint, or bake it to keys"
+        )

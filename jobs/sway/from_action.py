@@ -1,0 +1,61 @@
+"""Takes flattened sway out of a motion, so that a bake over it does not add sway twice."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, Object
+
+from ... import properties
+from ...bridge.data import actions
+from ...solvers.math.arrays import inverted, unit
+from ...solvers.rig.skeleton import Motion
+from ...solvers.sway import simulation
+from ..results import action_result, action_stack
+
+FLATTENED = "sway"
+"""The job of an action that holds both body and sway."""
+
+
+def results_in(rig: Object, action: Action | None) -> list[Action]:
+    """The action and those that it was made from, down to the last that has flattened sway."""
+    stack = action_stack.of(rig, action) if action else []
+    while stack and properties.stored(stack[-1]).job != FLATTENED:
+        stack.pop()
+    return stack
+
+
+def _holders(rig: Object) -> list[Any]:
+    return [each for each in (rig.animation_data, *actions.strips(rig, muted_too=False)) if each]
+
+
+def is_needed(rig: Object) -> bool:
+    return any(results_in(rig, each.action) for each in _holders(rig))
+
+
+def rewind(temp_copy: Object) -> None:
+    """Have its action and its strips play what they were before any sway was flattened."""
+    for holder in _holders(temp_copy):
+        for record in map(properties.stored, results_in(temp_copy, holder.action)):
+            holder.action = record.source
+            if record.source and record.slot in record.source.slots:
+                holder.action_slot = record.source.slots[record.slot]
+            for path, value in action_result.held_values(record).items():
+                if actions.has_path(temp_copy, path):
+                    actions.set_value(temp_copy, path, value)
+
+
+def with_strands_of(inputs: simulation.SwayInputs, before: Motion) -> simulation.SwayInputs:
+    """The body moves as it does now, and the swaying bones turn in it as they did `before`."""
+    motion, added = inputs.motion, dict(inputs.ik)
+    moved = {each for bone in inputs.bones for each in motion.skeleton.subtree(bone)}
+    local = {bone: motion.in_parent(bone) for bone in moved}
+    for bone in inputs.bones:
+        change = (inverted(local[bone]) @ before.in_parent(bone))[:, :3, :3]
+        turn = unit(change.swapaxes(1, 2)).swapaxes(1, 2)
+        local[bone][:, :3, :3] = local[bone][:, :3, :3] @ turn
+        added[bone] = added.get(bone, np.eye(3)) @ turn
+    pose = motion.pose.copy()
+    for bone, matrices in motion.with_local(local).items():
+        pose[:, bone] = matrices
+    return replace(inputs, motion=replace(motion, pose=pose), ik=added)

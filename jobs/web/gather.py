@@ -1,0 +1,86 @@
+"""Which objects make up a character, and what moves them."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from bpy.types import Action, Key, Object, ViewLayer
+
+from ...bridge.animation import sway_layer
+from ...bridge.animation.temp_scene import TempScene, pointers, relink
+from ...bridge.data import actions, objects
+from ...bridge.scene import skin
+
+WITH_FACES = ("MESH", "CURVE", "SURFACE", "FONT")
+
+
+def of(rig: Object, view_layer: ViewLayer) -> list[Object]:
+    """All that renders and is skinned to the rig, hangs from it or is constrained to its bones."""
+    carried, shown = set(objects.descendants(rig)), set(objects.rendered_meshes(view_layer))
+
+    def belongs(obj: Object) -> bool:
+        owner = objects.rig_of(obj)
+        return obj in carried or (owner == rig if owner else bool(objects.bones_followed(obj, rig)))
+
+    return [
+        obj
+        for obj in view_layer.objects
+        if (obj in shown if obj.type == "MESH" else objects.may_render(obj))
+        if obj != rig and belongs(obj)
+    ]
+
+
+def binding(part: Any, rig: Object) -> Any:
+    """The modifier by which the rig deforms the part, if there is one."""
+    found = (each for each in part.modifiers if each.type == "ARMATURE" and each.show_render)
+    return next((each for each in found if each.object == rig), None)
+
+
+def is_skinned(part: Object, rig: Object) -> bool:
+    return bool(binding(part, rig) or (part.parent == rig and part.parent_type == "ARMATURE"))
+
+
+def slot_in(clip: Action, owner: Any) -> str:
+    """The slot in which a clip of the rig also keys another object or shape keys, or nothing."""
+    named = clip.slots.get(f"{'KE' if isinstance(owner, Key) else 'OB'}{owner.name}")
+    return next((each.identifier for each in (*actions.slots_held(clip, owner), named) if each), "")
+
+
+def _acts(obj: Object, clips: Sequence[Action]) -> bool:
+    """Whether anything but its parent may move the object."""
+    return bool(obj.constraints or obj.animation_data or any(slot_in(each, obj) for each in clips))
+
+
+def is_fixed(part: Object, rig: Object, clips: Sequence[Action]) -> bool:
+    """Whether the part keeps its place on the rig's object, or as a prop on one of its bones."""
+    if is_skinned(part, rig) and skin.carrying_bone(part, rig):
+        return False
+    while part != rig:
+        ways = ("OBJECT", "ARMATURE", "BONE") if part.parent == rig else ("OBJECT",)
+        if part.parent is None or part.parent_type not in ways or _acts(part, clips):
+            return False
+        part = part.parent
+    return True
+
+
+def leaders(obj: Object) -> list[Object]:
+    pointed = (getattr(holder, name) for holder, name in pointers(obj))
+    return [each for each in (obj.parent, *pointed) if each and not sway_layer.is_layer(each)]
+
+
+def with_leaders(followers: Iterable[Object]) -> list[Object]:
+    """The objects, and all that they follow at any remove."""
+    found = list(followers)
+    for obj in found:
+        found.extend(each for each in dict.fromkeys(leaders(obj)) if each not in found)
+    return found
+
+
+def cast(temp_scene: TempScene, originals: Iterable[Object]) -> dict[Object, Any]:
+    """Stand-ins that follow each other, with no physics: its cache knows nothing of clips."""
+    copies = {original: temp_scene.add_copy(original) for original in originals}
+    for copy in copies.values():
+        relink(copy, copies)
+        for modifier in copy.modifiers:
+            if modifier.type in ("CLOTH", "SOFT_BODY"):
+                modifier.show_viewport = modifier.show_render = False
+    return copies

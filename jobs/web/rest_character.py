@@ -1,0 +1,128 @@
+"""The character in its rest pose, and what the export loses of it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from bpy.types import Action, Object, Scene, ViewLayer
+
+from ... import properties
+from ...bridge.animation import pose
+from ...bridge.animation.temp_scene import TempScene, use_render_settings
+from ...bridge.nodes import modifiers
+from ...bridge.shading import base_colour, opacity
+from ...errors import SakugaError, check_size
+from ...solvers.math.arrays import Floats
+from ...solvers.web import skinning
+from ...solvers.web.model import ExportedMesh
+from ..core import material_warnings
+from ..lines import sets
+from ..rig import sway_layers
+from . import extract_mesh, gather, shape_keys, unsupported
+from .bake_materials import MaterialBaker
+
+MAX_TRIANGLES = 500_000
+
+
+@dataclass(frozen=True)
+class RestCharacter:
+    parts: list[Object]
+    pieces: list[ExportedMesh]
+    """One for each part."""
+    world: Floats
+    """The rig's matrix, in which the pieces stand."""
+    cloth: dict[Object, ExportedMesh]
+    """The parts that play a cloth bake."""
+    shape_keys: dict[Object, list[str]]
+    """The names of the animated ones, which are at zero in the pieces."""
+    losses: list[unsupported.Loss]
+
+
+def read(
+    scene: Scene, view_layer: ViewLayer, rig: Object, clips: Sequence[Action], texture_size: int
+) -> RestCharacter:
+    carried = [obj for obj in gather.of(rig, view_layer) if not properties.is_generated(obj)]
+    lost = [
+        each for obj in carried for each in unsupported.of_object(obj, rig, clips, _drape(obj, obj))
+    ]
+    solid = [obj for obj in carried if obj.type in gather.WITH_FACES]
+    draped = [obj for obj in solid if _drape(obj, obj)]
+    shaped = {obj: names for obj in solid if (names := shape_keys.animated(obj, clips))}
+    meshes = [obj for obj in solid if obj.type == "MESH"]
+    is_unseen = bool(meshes) and all(map(opacity.is_invisible, meshes))
+    painter = MaterialBaker(texture_size, ignores_alpha=is_unseen)
+    widths = sets.outline_of(scene, solid)
+
+    with TempScene(scene) as temp_scene:
+        cast = at_rest(temp_scene, rig, solid, shaped)
+        temp_scene.show(scene.frame_current)
+        resting, models = (
+            temp_scene.evaluated(cast[rig]),
+            [temp_scene.evaluated(cast[obj]) for obj in solid],
+        )
+        world = pose.checked(rig.name, resting.matrix_world)
+        counts = [extract_mesh.triangle_count(model) for model in models]
+        remedy = "lower its subdivision, or decimate it"
+        check_size(f"'{rig.name}'", sum(counts), MAX_TRIANGLES, "triangles", remedy)
+        found = {
+            obj: extract_mesh.read(
+                obj,
+                model,
+                rig,
+                resting,
+                gather.is_fixed(obj, rig, clips),
+                obj in draped or obj in shaped,
+                painter,
+                widths[obj],
+            )
+            for obj, model, count in zip(solid, models, counts, strict=True)
+            if count
+        }
+    shown = {obj: piece for obj, piece in found.items() if piece.surfaces}
+    if not shown:
+        raise SakugaError(
+            f"'{rig.name}' has no mesh that renders: show one in renders, or run Body from Bones"
+        )
+    crowded = f"weights past the strongest {skinning.MAX_INFLUENCES} of a vertex"
+    lost += [(crowded, each.name) for each in shown.values() if skinning.is_crowded(each)]
+    lost += [("the detail of textures on a second mapping", each) for each in painter.mixing_maps]
+    for material, original in material_warnings.originals(shown).items():
+        lost += [
+            (what, original.name)
+            for each in (material, original)
+            for what in unsupported.of_material(each)
+        ]
+        lost += [("missing images", each) for each in base_colour.missing_images(original)]
+    lost += [("an Alpha of 0, which would hide everything", rig.name)] * is_unseen
+    cloth = {obj: piece for obj, piece in shown.items() if obj in draped}
+    shaped = {obj: names for obj, names in shaped.items() if obj in shown}
+    return RestCharacter(list(shown), list(shown.values()), world, cloth, shaped, lost)
+
+
+def _drape(obj: Object, original: Object) -> Any:
+    """The modifier that plays a cloth bake in renders."""
+    found: Any = modifiers.running(obj, properties.stored(original).cloth.tree)
+    return found if found and found.show_render else None
+
+
+def at_rest(
+    temp_scene: TempScene, rig: Object, solid: list[Object], shaped: dict[Object, list[str]]
+) -> dict[Object, Any]:
+    """Stand-ins in the rest pose, with the shape keys that `shaped` names at zero."""
+    cast = gather.cast(temp_scene, gather.with_leaders([rig, *solid]))
+    shape_keys.copy_for(temp_scene, cast, shaped)
+    for obj, names in shaped.items():
+        shape_keys.hold_at_zero(cast[obj], names)
+    for original, copy in cast.items():
+        use_render_settings(copy)
+        if drape := _drape(copy, original):
+            drape.show_viewport = False
+        # Even in Rest Position, a posed bendy bone bends its skin.
+        if binding := gather.binding(copy, cast[rig]):
+            binding.show_viewport = False
+        if copy.parent_type == "ARMATURE":
+            copy.parent_type = "OBJECT"
+    sway_layers.leave_out(cast[rig])
+    cast[rig].data = temp_scene.keep(cast[rig].data.copy())
+    cast[rig].data.pose_position = "REST"
+    return cast

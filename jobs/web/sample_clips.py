@@ -1,0 +1,208 @@
+"""Plays clips on stand-ins, with their sway, and reads what each joint does."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, Object, Scene
+
+from ... import properties
+from ...bridge.animation import pose, sway_layer
+from ...bridge.animation.temp_scene import TempScene, sample_frames, use_render_settings
+from ...bridge.data import actions, buffers, objects
+from ...properties import bones as bone_settings
+from ...solvers.math.arrays import Floats, inverted
+from ...solvers.progress import Task
+from ...solvers.rig.skeleton import Motion
+from ...solvers.sway import simulation
+from ...solvers.web.model import ExportedMesh, SampledClip
+from ..rig import sway_layers, takeover
+from ..sway import bake, from_action
+from . import extract_mesh, gather, shape_keys
+from .clips import ClipSelection
+from .rest_character import RestCharacter
+
+Sway = tuple[list[str], Floats]
+"""The swaying bones, and the rotations that follow their own."""
+
+
+class ClipSampler:
+    """A rig, and all that moves it or moves against it."""
+
+    def __init__(
+        self,
+        scene: Scene,
+        rig: Object,
+        figure: RestCharacter,
+        exported: Sequence[Action],
+        sways: bool,
+    ) -> None:
+        self._scene, self._rig, self._sways = scene, rig, sways
+        self._actions = list(dict.fromkeys([*actions.clips_of(rig), *exported]))
+        self._keyed = set().union(*(pose.keyed_paths(rig, each) for each in self._actions))
+        joints = dict.fromkeys(joint for piece in figure.pieces for joint in piece.joints)
+        self._bends = list(dict.fromkeys(joint[:2] for joint in joints if joint.bone))
+        self._segments = [(bone, segment) for bone, segment in self._bends if segment >= 0]
+        names = {joint.carrier for joint in joints}
+        self._carriers = [part for part in figure.parts if part.name in names]
+        self._shaped = figure.shape_keys
+        self._keyed_shapes = {obj: shape_keys.keyed_in(obj, self._actions) for obj in self._shaped}
+        drivers = [each for obj in self._shaped for each in shape_keys.drivers_read(obj)]
+        moving = dict.fromkeys([rig, *self._carriers, *figure.cloth, *self._shaped, *drivers])
+        self._company = gather.with_leaders(moving)
+        self._leaders = {each for obj in self._company for each in gather.leaders(obj)}
+        self._skeleton = pose.skeleton(rig)
+        self._from_rest = inverted(self._skeleton.rest)
+
+    def act(self, clip: ClipSelection, cloth: dict[Object, ExportedMesh]) -> Task[SampledClip]:
+        """`cloth` has the parts whose bakes play in this clip."""
+        pose.check_length(self._rig, clip.times)
+        sway = (yield from self._simulate(clip)) if self._needs_sway(clip) else None
+        cast = partial(self._cast, clip=clip, sway=sway, cloth=cloth)
+        frames = yield from sample_frames(self._scene, clip.times, "Reading poses", cast)
+        world, poses, segments, carriers, values, *shapes = map(np.stack, zip(*frames, strict=True))
+        draped = {obj.name: each for obj, each in zip(cloth, shapes, strict=True)}
+        named = [(obj.name, name) for obj, names in self._shaped.items() for name in names]
+        shaped = {key: pose.finite(key[0], own) for key, own in zip(named, values.T, strict=True)}
+        return self._acting(world, poses, segments, carriers, draped, shaped)
+
+    def _needs_sway(self, clip: ClipSelection) -> bool:
+        rig = self._rig
+        groups = {group.uid for group in properties.of(rig).sway.groups if group.enabled}
+        is_set_up = any(bone_settings.of(bone).group in groups for bone in objects.pose_bones(rig))
+        is_baked = clip.action is None and sway_layer.of(rig) is not None
+        has_it = is_baked or bool(
+            from_action.results_in(rig, clip.action or actions.action_of(rig))
+        )
+        return self._sways and is_set_up and not has_it
+
+    def _simulate(self, clip: ClipSelection) -> Task[Sway]:
+        prepare = partial(self._prepare, clip=clip)
+        inputs = yield from bake.read(self._scene, self._rig, clip.frame_range, prepare)
+        if clip.action:
+            loop = clip.loops and _is_a_cycle(inputs.motion)
+            inputs = replace(inputs, timing=replace(inputs.timing, loop=loop))
+        return bake.rotated_names(inputs), (yield from simulation.swing(inputs))
+
+    def _prepare(self, temp_copy: Object, clip: ClipSelection) -> None:
+        """What another clip keys goes to rest. What none keys stays as the user has posed it."""
+        if clip.action:
+            _play(temp_copy, clip.action, actions.slot_for(clip.action, self._rig))
+            for path in self._keyed:
+                actions.set_value(temp_copy, path, pose.AT_REST[path.rpartition(".")[2]])
+
+    def _play_along(self, original: Any, copy: Any, clip: ClipSelection) -> None:
+        """An object or shape keys play their slot in the clip, and no other clip's."""
+        if clip.action and (slot := gather.slot_in(clip.action, original)):
+            _play(copy, clip.action, slot)
+        elif clip.action and actions.action_of(original) in self._actions:
+            _play(copy, None, "")
+
+    def _cast(
+        self,
+        temp_scene: TempScene,
+        clip: ClipSelection,
+        sway: Sway | None,
+        cloth: dict[Object, ExportedMesh],
+    ) -> Callable[[float], tuple[Floats, ...]]:
+        cast = gather.cast(temp_scene, self._company)
+        if not sway and (clip.action or not self._sways):
+            sway_layers.leave_out(cast[self._rig])
+        self._prepare(cast[self._rig], clip)
+        shape_keys.copy_for(temp_scene, cast, self._shaped)
+        for obj, names in self._keyed_shapes.items():
+            self._play_along(shape_keys.of(obj), shape_keys.of(cast[obj]), clip)
+            for name in names if clip.action else ():
+                shape_keys.of(cast[obj]).key_blocks[name].value = 0
+        for obj in self._company[1:]:
+            self._play_along(obj, cast[obj], clip)
+            if obj in cloth:
+                use_render_settings(cast[obj])
+            elif obj not in self._leaders:  # Only its place is wanted.
+                cast[obj].modifiers.clear()
+        if sway:
+            takeover.mute_constraints(
+                cast[self._rig], bake.swaying_names(bake.strands_of(self._rig))
+            )
+            sway_layers.add_temporary(temp_scene, cast[self._rig], *sway, clip.frame_range)
+        bones = objects.pose_bones(self._rig)
+        order = [bones.find(name) for name in self._skeleton.names]
+        segments = [(bones.find(name), segment) for name, segment in self._segments]
+
+        def read(_: float) -> tuple[Floats, ...]:
+            rig = temp_scene.evaluated(cast[self._rig])
+            posed = rig.pose.bones[:]
+            values = (
+                shape_keys.values(temp_scene, cast[obj], own) for obj, own in self._shaped.items()
+            )
+            return (
+                buffers.matrix(rig.matrix_world),
+                buffers.read_matrices(rig.pose.bones, "matrix")[order],
+                buffers.matrix([_bend(posed[bone], segment) for bone, segment in segments]),
+                buffers.matrix(
+                    [temp_scene.evaluated(cast[obj]).matrix_world for obj in self._carriers]
+                ),
+                np.array([value for own in values for value in own]),
+                *(
+                    extract_mesh.shape(piece, temp_scene.evaluated(cast[obj]))
+                    for obj, piece in cloth.items()
+                ),
+            )
+
+        return read
+
+    def _acting(
+        self,
+        world: Floats,
+        poses: Floats,
+        segments: Floats,
+        carriers: Floats,
+        cloth: dict[str, Floats],
+        shaped: dict[tuple[str, str], Floats],
+    ) -> SampledClip:
+        """`segments` and `carriers` are (frames, their number, 4, 4)."""
+        skeleton, bends = self._skeleton, {}
+        numbers = {name: number for number, name in enumerate(skeleton.names)}
+        columns = {each: number for number, each in enumerate(self._segments)}
+        for bone, segment in self._bends:
+            posed = pose.finite(bone, poses[:, numbers[bone]])
+            if segment >= 0:
+                posed = posed @ pose.finite(bone, segments[:, columns[bone, segment]])
+            bends[bone, segment] = posed @ self._from_rest[numbers[bone]]
+        to_rig = inverted(pose.checked(self._rig.name, world))
+        return SampledClip(
+            world,
+            bends,
+            {
+                obj.name: to_rig @ pose.finite(obj.name, carriers[:, number])
+                for number, obj in enumerate(self._carriers)
+            },
+            cloth,
+            shaped,
+        )
+
+
+def _is_a_cycle(motion: Motion) -> bool:
+    """Whether its end leads back to its start. Across a cut, hair would be whipped."""
+    turns = motion.pose[..., :3, :3]
+    steps = np.abs(turns - np.roll(turns, 1, 0)).max((1, 2, 3))
+    return bool(steps[0] <= 3 * np.median(steps) + 0.02)
+
+
+def _play(temp_copy: Any, action: Action | None, slot: str) -> None:
+    """The action alone and in full, however the original mixes it."""
+    animation = temp_copy.animation_data or temp_copy.animation_data_create()
+    animation.use_tweak_mode = animation.use_nla = False
+    animation.action_blend_type, animation.action_influence = "REPLACE", 1
+    animation.action_extrapolation = "HOLD"
+    for track in animation.nla_tracks:
+        track.is_solo = False
+    actions.assign(temp_copy, action, slot)
+
+
+def _bend(bone: Any, segment: int) -> Any:
+    """How far a bendy bone's segment is from its rest, in the bone's space."""
+    rest = bone.bbone_segment_matrix(segment, rest=True)
+    return bone.bbone_segment_matrix(segment) @ rest.inverted_safe()

@@ -1,0 +1,1 @@
+"""What simulations collide with and are pushed by: colliders, the floor and the wind."""

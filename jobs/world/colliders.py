@@ -1,0 +1,179 @@
+"""Fits a rig's colliders to its body, and edits their list."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge.animation import pose, snapshot
+from ...bridge.data import meshes, objects, timeline
+from ...bridge.scene import skin
+from ...properties import bones as bone_settings
+from ...properties.common import add_item, remove_item
+from ...solvers.body import bone_capsules, fit
+from ...solvers.body.sdf import Capsule
+from ...solvers.math.arrays import Bools, Floats, dot
+from ...solvers.rig.skeleton import Skeleton
+from ...solvers.sway import detect_by_name
+from ..core.runner import Report, counted
+from ..rig import humanoid
+
+
+def skin_of(scene: Scene, rig: Object, skeleton: Skeleton) -> tuple[Floats, Floats]:
+    """The character's vertices at rest and their weights, without its cloth."""
+    parts = [part for part in objects.meshes_of(rig, scene) if not properties.is_generated(part)]
+    solid = [obj for obj in parts if _held(obj).any()]
+    found = skin.weighted_points(scene, solid, rig, skeleton.names, _held)
+    if pieces := _rigid_pieces(rig, skeleton, solid, found[1].sum(0) > 0):
+        more = skin.weighted_points(scene, pieces, rig, skeleton.names, _held)
+        return np.vstack([found[0], more[0]]), np.vstack([found[1], more[1]])
+    return found
+
+
+def _rigid_pieces(
+    rig: Object, skeleton: Skeleton, parts: list[Object], fleshed: Bools
+) -> list[Object]:
+    """The meshes that stand in for skin on a body's bones, as a robot's do. A hat does not."""
+    bare = {skeleton.names[bone] for bone in np.flatnonzero(~fleshed)}
+    carriers = {obj: skin.carrying_bone(obj, rig) for obj in parts if not objects.skinned_to(obj)}
+    if bare.isdisjoint(carriers.values()):
+        return []
+    bare &= {skeleton.names[bone] for bone in humanoid.roles(rig, skeleton).values()}
+    return [obj for obj, bone in carriers.items() if bone in bare]
+
+
+def _held(obj: Any) -> Bools:
+    """The vertices that are body. Those are some of a cloth's, if body and garment are one mesh."""
+    cloth, data = properties.stored(obj).cloth, obj.data
+    held = np.full(len(data.vertices), not cloth.enabled)
+    if cloth.enabled and cloth.slot >= 0:
+        mesh = meshes.triangles(data)
+        held[mesh.corners[meshes.slots(data)[mesh.polygons] != cloth.slot]] = True
+    elif cloth.enabled:
+        pinned = meshes.weights(obj, [cloth.pin_group])[:, 0] > 0.99
+        held = pinned & (pinned.sum() > len(pinned) / 2)
+    return held
+
+
+def refit(scene: Scene, rig: Object) -> Report:
+    objects.check_editable(rig)
+    skeleton = pose.skeleton(rig)
+    fit_to(rig, skeleton, *skin_of(scene, rig, skeleton))
+    return Report(f"'{rig.name}' has {counted(len(properties.of(rig).colliders), 'collider')}")
+
+
+def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> None:
+    """Replace the fitted colliders. Those that the user added stay."""
+    bones = pose.bones(rig)
+    swaying = np.array([bool(bone_settings.of(bone).group) for bone in bones])
+    if not swaying.any():  # Before sway is set up, hair must not be taken for body either.
+        swaying[list(detect_by_name.find(skeleton, weights.sum(0) > 0))] = True
+    for bone, parent in enumerate(skeleton.parents):
+        swaying[bone] |= parent >= 0 and swaying[parent]
+    solid = weights.any(1) & (weights[:, swaying].sum(1) < 0.05)
+    capsules = fit.capsules(skeleton, points[solid], weights[solid].argmax(1))
+    capsules = capsules or _around_bones(skeleton, swaying)
+
+    bone_settings.number_all(rig)
+    stored = properties.stamp(rig).colliders
+    ignoring = {each.bone_uid: each.ignored_by for each in stored if each.origin == "FITTED"}
+    remove_from(rig, "FITTED")
+    _rescale(rig)
+    lower = lower_body(skeleton)
+    for capsule in capsules:
+        collider = add_item(stored, skeleton.names[capsule.bone])
+        collider.bone_uid = bone_settings.of(bones[capsule.bone]).uid
+        collider.start, collider.end = skeleton.local(
+            capsule.bone, np.array([capsule.start, capsule.end])
+        )
+        collider.radius = collider.fitted = capsule.start_radius, capsule.end_radius
+        collider.bone_length = skeleton.lengths[capsule.bone]
+        collider.origin, collider.lower = "FITTED", bool(lower[capsule.bone])
+        collider.ignored_by = ignoring.get(collider.bone_uid, "")
+
+
+def _rescale(rig: Object) -> None:
+    """Resize the author's colliders as much as the rig has been since they were read."""
+    growth = _growth(rig)
+    for each in properties.of(rig).colliders if abs(growth - 1) > 1e-4 else ():
+        for name in ("start", "end", "radius", "fitted", "bone_length") if each.bone_length else ():
+            setattr(each, name, (np.array(getattr(each, name)) * growth).tolist())
+
+
+def need_fitting(rig: Object) -> bool:
+    return are_outgrown(rig) or all(
+        each.origin != "FITTED" for each in properties.of(rig).colliders
+    )
+
+
+def are_outgrown(rig: Object) -> bool:
+    """Whether the bones have been resized since the fit, as applying the rig's scale does."""
+    return abs(_growth(rig) - 1) > 0.02
+
+
+def _growth(rig: Object) -> float:
+    bones = bone_settings.by_uid(rig)
+    fitted = (each for each in properties.of(rig).colliders if each.enabled and each.bone_length)
+    growth = [
+        bones[each.bone_uid].bone.length / each.bone_length
+        for each in fitted
+        if each.bone_uid in bones
+    ]
+    return float(np.median(growth or 1))
+
+
+def remove_from(rig: Object, origin: str) -> None:
+    stored = properties.of(rig).colliders
+    for index in reversed(range(len(stored))):
+        if stored[index].origin == origin:
+            remove_item(stored, index)
+
+
+def _around_bones(skeleton: Skeleton, swaying: Bools) -> list[Capsule]:
+    """For a rig with no mesh: the larger parts of the body that it would be wrapped in."""
+    capsules = bone_capsules.capsules(skeleton, without=swaying)
+    return [each for each in capsules if each.end_radius > fit.THINNEST * skeleton.size]
+
+
+def waist(skeleton: Skeleton) -> float:
+    """A height well above the legs, in armature space. Without legs, there is no upper body."""
+    if not skeleton.hips:
+        return np.inf
+    return float(dot(skeleton.heads[skeleton.hips[1]], skeleton.up).max() + 0.13 * skeleton.size)
+
+
+def lower_body(skeleton: Skeleton) -> Bools:
+    """The bones that do not hang from anything above the waist."""
+    upper = dot(skeleton.heads, skeleton.up) > waist(skeleton)
+    for bone, parent in enumerate(skeleton.parents):
+        upper[bone] |= parent >= 0 and upper[parent]
+    return ~upper
+
+
+def add(obj: Object, bone: str, shape: str) -> Report:
+    """A collider along the bone, or about the object's origin."""
+    objects.check_editable(obj)
+    size = pose.named(obj, bone).bone.length if bone else _longest_side(obj) or 1
+    settings = properties.stamp(obj)
+    collider = add_item(settings.colliders, shape.title())
+    collider.bone, collider.shape = bone, shape
+    collider.end = (0, size, 0) if bone else (0, 0, size)
+    collider.radius = [size / (4 if shape == "CAPSULE" else 2)] * 2
+    settings.active_collider = len(settings.colliders) - 1
+    return Report(f"Added a {shape.lower()} to '{bone or obj.name}'")
+
+
+def _longest_side(obj: Object) -> float:
+    scene = bpy.context.scene
+    return float(np.ptp(snapshot.box(scene, obj, timeline.start(scene)), axis=0).max())
+
+
+def remove_active(obj: Object) -> Report:
+    objects.check_editable(obj)
+    settings = properties.of(obj)
+    remove_item(settings.colliders, settings.active_collider)
+    settings.active_collider = max(settings.active_collider - 1, 0)
+    obj.update_tag()
+    return Report("Removed the collider")

@@ -1,0 +1,249 @@
+"""Reads what a simulation happens among: colliders, the floor and the wind."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge.animation import pose
+from ...bridge.animation.temp_scene import TempScene, sample_frames
+from ...bridge.data import actions
+from ...errors import SakugaError, check_size
+from ...properties import bones as bone_settings
+from ...solvers.frames import FrameRange
+from ...solvers.math.arrays import Floats, Ints, length, unit
+from ...solvers.particles.mesh_collider import MeshCollider
+from ...solvers.particles.preroll_loop import Timing
+from ...solvers.particles.world import Colliders, World
+from ...solvers.progress import Task
+from ...solvers.rig.skeleton import Motion
+from ..rig import sway_layers
+from . import mesh_colliders
+from .colliders import are_outgrown
+
+MAX_COLLIDERS = 512
+
+
+def timing(owner: Object, frame_range: FrameRange) -> Timing:
+    settings = properties.of(owner).world
+    return Timing(frame_range.fps, settings.pre_roll, settings.loop)
+
+
+class _Placed(NamedTuple):
+    """One collider: its row of `Colliders`, and what carries it."""
+
+    ends: Any
+    carrier: Floats
+    """(frames, 4, 4)."""
+    own_bone: int = -1
+    radii: Any = (0, 0)
+    is_plane: bool = True
+    lower: bool = True
+    fitted: Any = (0, 0)
+    only: Sequence[int] = ()
+    ignored_by: Sequence[int] = ()
+
+
+def sample(
+    scene: Scene,
+    owner: Object,
+    frame_range: FrameRange,
+    to_metres: Floats,
+    motion: Motion | None = None,
+    moved: Collection[Object] = (),
+) -> Task[tuple[World, Ints]]:
+    """The owner's world, and for each collider the owner's bone that carries it, or -1.
+
+    `motion` is the owner's, if it has been sampled already. `moved` are the objects that the
+    simulation moves, and which it therefore cannot collide with.
+    """
+    settings = properties.of(owner).world
+    others = [obj for obj in settings.others.all_objects if obj != owner] if settings.others else []
+    _check_count(owner.name, [owner, *others])
+    placed = yield from _colliders(scene, owner, frame_range, motion)
+    placed += yield from _of_others(scene, others, frame_range)
+    wind = yield from _wind(scene, owner, frame_range)
+    meshes = yield from mesh_colliders.sample(scene, frame_range, to_metres, moved)
+    placed += _floor(scene, owner, frame_range)
+    world = _world(owner.name, settings.gusts, placed, wind, meshes, frame_range, to_metres)
+    return world, np.array([each.own_bone for each in placed], int)
+
+
+def of_scene(
+    scene: Scene,
+    frame_range: FrameRange,
+    to_metres: Floats,
+    moved: Collection[Object],
+    place: Floats,
+) -> Task[World]:
+    """The scene's own world, with every collider that is not `moved`, and the wind at `place`."""
+    settings = properties.of(scene).physics
+    holders = [
+        obj for obj in scene.objects if properties.stored(obj).colliders and obj not in moved
+    ]
+    _check_count(scene.name, holders)
+    placed = yield from _of_others(scene, holders, frame_range)
+    wind = actions.played(scene, settings.path_from_id("wind"), frame_range.frames)
+    if fields := _fields(scene, settings):
+
+        def cast(temp_scene: TempScene) -> Callable[[int], Floats]:
+            fans = [temp_scene.add_copy(obj) for obj in fields]
+            return lambda _: np.sum([_blown(temp_scene.evaluated(fan), place) for fan in fans], 0)
+
+        wind += yield from sample_frames(scene, frame_range.frames, "Reading the wind", cast)
+    meshes = yield from mesh_colliders.sample(scene, frame_range, to_metres, moved)
+    placed += _level(settings, frame_range)
+    return _world(scene.name, settings.gusts, placed, wind, meshes, frame_range, to_metres)
+
+
+def _check_count(name: str, holders: Sequence[Object]) -> None:
+    count = sum(len(properties.of(obj).colliders) for obj in holders)
+    check_size(f"'{name}'", count, MAX_COLLIDERS, "colliders", "remove some")
+
+
+def _of_others(
+    scene: Scene, others: Sequence[Object], frame_range: FrameRange
+) -> Task[list[_Placed]]:
+    placed = []
+    for other in others:
+        theirs = yield from _colliders(scene, other, frame_range, None)
+        placed += [
+            each._replace(own_bone=-1, lower=True, fitted=(0, 0), ignored_by=())
+            for each in theirs
+            if not each.only
+        ]
+    return placed
+
+
+def _floor(scene: Scene, owner: Object, frame_range: FrameRange) -> list[_Placed]:
+    """The owner's own. Without one, a ragdoll's hair and clothes lie on the floor that it does."""
+    own = properties.of(owner)
+    shares = own.physics.kind == "RAGDOLL" and not own.world.use_floor
+    return _level(properties.of(scene).physics if shares else own.world, frame_range)
+
+
+def _level(settings: Any, frame_range: FrameRange) -> list[_Placed]:
+    ends = (0, 0, settings.floor), (0, 0, settings.floor + 1)
+    still = np.broadcast_to(np.eye(4), (len(frame_range), 4, 4))
+    return [_Placed(ends, still)] if settings.use_floor else []
+
+
+def _world(
+    name: str,
+    gusts: float,
+    placed: list[_Placed],
+    wind: Floats,
+    meshes: Sequence[MeshCollider],
+    frame_range: FrameRange,
+    to_metres: Floats,
+) -> World:
+    def column(name: str, kind: type, *shape: int) -> Any:
+        return np.array([getattr(each, name) for each in placed], kind).reshape(-1, *shape)
+
+    def padded(name: str, padding: int) -> Ints:
+        lists = [getattr(each, name) for each in placed]
+        table = np.full((len(lists), max(map(len, lists), default=0)), padding)
+        for row, values in zip(table, lists, strict=True):
+            row[: len(values)] = values
+        return table
+
+    colliders = Colliders(
+        pose.finite(name, column("ends", float, 2, 3)),
+        column("radii", float, 2),
+        column("is_plane", bool),
+        column("lower", bool),
+        column("fitted", float, 2),
+        padded("only", 0),
+        padded("ignored_by", -1),
+    )
+    carriers = pose.finite(name, to_metres @ column("carrier", float, len(frame_range), 4, 4))
+    seconds = frame_range.all / frame_range.fps
+    return World(colliders, carriers.swapaxes(0, 1), wind, gusts, seconds, meshes)
+
+
+def enabled_colliders(holder: Object) -> list[Any]:
+    """The holder's enabled colliders, but for those whose bones have been deleted."""
+    if are_outgrown(holder):
+        raise SakugaError(
+            f"'{holder.name}' has been resized since it was set up: run Fit Colliders"
+        )
+    bones = bone_settings.by_uid(holder)
+    stored = [each for each in properties.of(holder).colliders if each.enabled]
+    return [each for each in stored if each.bone_uid in bones or not each.bone_uid]
+
+
+def _colliders(
+    scene: Scene, holder: Object, frame_range: FrameRange, motion: Motion | None
+) -> Task[list[_Placed]]:
+    stored, bones = enabled_colliders(holder), bone_settings.by_uid(holder)
+    if not stored:
+        return []
+    if holder.type == "ARMATURE" and motion is None:
+        motion = yield from pose.sample(scene, holder, frame_range.frames, sway_layers.leave_out)
+    world = (
+        motion.world
+        if motion
+        else (yield from pose.sample_objects(scene, [holder], frame_range.frames))[:, 0]
+    )
+
+    names = motion.skeleton.names if motion else ()
+    index = {uid: names.index(bone.name) for uid, bone in bones.items() if names}
+    placed = []
+    for collider in stored:
+        bone, carrier = -1, world
+        if motion and collider.bone_uid:
+            bone = index[collider.bone_uid]
+            carrier = motion.to_world([bone])[:, 0]
+        both = [0, 0 if collider.shape == "SPHERE" else 1]
+        ends, radii, fitted = (
+            np.array(pair)[both]
+            for pair in ((collider.start, collider.end), collider.radius, collider.fitted)
+        )
+        is_plane, only = collider.shape == "PLANE", _numbers(collider.only_groups)
+        ignored_by = [index[uid] for uid in _numbers(collider.ignored_by) if uid in index]
+        placed.append(
+            _Placed(ends, carrier, bone, radii, is_plane, collider.lower, fitted, only, ignored_by)
+        )
+    return placed
+
+
+def _numbers(text: str) -> list[int]:
+    return [int(word) for word in text.split() if word.isdecimal()]
+
+
+def _wind(scene: Scene, owner: Object, frame_range: FrameRange) -> Task[Floats]:
+    """(frames, 3): the owner's wind, and that of the scene's Wind fields where the owner is."""
+    settings = properties.of(owner).world
+    fields = _fields(scene, settings)
+    if not fields and not actions.is_animated(owner, settings.path_from_id("wind")):
+        return np.tile(np.array(settings.wind, float), (len(frame_range), 1))
+
+    def cast(temp_scene: TempScene) -> Callable[[int], Floats]:
+        subject, *fans = (temp_scene.add_copy(obj) for obj in (owner, *fields))
+
+        def read(_: int) -> Floats:
+            evaluated = temp_scene.evaluated(subject)
+            place = np.array(evaluated.matrix_world.translation)
+            own = np.array(properties.stored(evaluated).world.wind, float)
+            return own + sum(_blown(temp_scene.evaluated(fan), place) for fan in fans)
+
+        return read
+
+    return np.array((yield from sample_frames(scene, frame_range.frames, "Reading the wind", cast)))
+
+
+def _fields(scene: Scene, settings: Any) -> list[Object]:
+    blowing = (obj for obj in scene.objects if obj.field and obj.field.type == "WIND")
+    return list(blowing) if settings.use_fields else []
+
+
+def _blown(fan: Any, place: Floats) -> Floats:
+    """A Wind field's strength counts as metres a second, and falls off as it does in Blender."""
+    field, matrix = fan.field, pose.finite(fan.name, fan.matrix_world)
+    distance = float(length(place - matrix[:3, 3]))
+    if field.use_max_distance and distance > field.distance_max:
+        return np.zeros(3)
+    beyond = max(distance - field.distance_min * field.use_min_distance, 0)
+    return unit(matrix[:3, 2]) * field.strength / (1 + beyond) ** field.falloff_power

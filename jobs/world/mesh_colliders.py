@@ -1,0 +1,88 @@
+"""The scene's mesh colliders: marking them, and reading them frame by frame."""
+
+from collections.abc import Callable, Collection
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge.animation import pose
+from ...bridge.animation.temp_scene import TempScene, sample_frames
+from ...bridge.data import meshes, native_physics, objects, timeline
+from ...bridge.nodes import vertex_cache
+from ...errors import SakugaError, check_size
+from ...solvers.frames import FrameRange
+from ...solvers.math.arrays import Floats
+from ...solvers.particles.mesh_collider import MeshCollider
+from ...solvers.progress import Task
+from ..core.runner import Report
+
+MAX_TRIANGLES = 500_000
+
+
+def mark(scene: Scene, obj: Object, collides: bool) -> Report:
+    objects.check_editable(obj)
+    if collides:
+        _triangles(scene, obj, timeline.start(scene))
+    properties.stamp(obj).is_collider = collides
+    return Report(f"'{obj.name}' is {'now' if collides else 'no longer'} a collider")
+
+
+def in_scene(scene: Scene) -> list[Object]:
+    """Hidden ones too, since a simple stand-in for a dense mesh is usually hidden."""
+    return [
+        obj for obj in scene.objects if obj.type == "MESH" and properties.stored(obj).is_collider
+    ]
+
+
+def sample(
+    scene: Scene, frame_range: FrameRange, to_metres: Floats, but: Collection[Object]
+) -> Task[list[MeshCollider]]:
+    found = []
+    for obj in in_scene(scene):
+        if obj not in but:
+            obstacle = yield from _sample(scene, obj, frame_range, to_metres)
+            found.append(obstacle)
+    return found
+
+
+def _triangles(scene: Scene, obj: Object, frame: int) -> meshes.Triangles:
+    native_physics.check_baked(scene, obj)
+    with TempScene(scene) as temp_scene:
+        temp_copy = temp_scene.as_rendered(obj)
+        temp_scene.go_to(frame)
+        data = temp_scene.evaluated(temp_copy).data
+        count = len(data.loops) - 2 * len(data.polygons)
+        check_size(f"'{obj.name}'", count, MAX_TRIANGLES, "triangles", "use a simpler copy")
+        if not count:
+            raise SakugaError(f"'{obj.name}' has no faces: a collider needs a surface")
+        return meshes.triangles(data)
+
+
+def _sample(
+    scene: Scene, obj: Object, frame_range: FrameRange, to_metres: Floats
+) -> Task[MeshCollider]:
+    mesh = _triangles(scene, obj, frame_range.start)
+    may_deform = bool(obj.modifiers or obj.data.shape_keys)  # type: ignore[union-attr]
+
+    def cast(temp_scene: TempScene) -> Callable[[int], tuple[Floats, Floats]]:
+        temp_copy = temp_scene.as_rendered(obj)
+
+        def read(_: int) -> tuple[Floats, Floats]:
+            evaluated = temp_scene.evaluated(temp_copy)
+            points = meshes.same_points(evaluated, len(mesh.points)) if may_deform else mesh.points
+            if not may_deform or np.array_equal(points, mesh.points):
+                return pose.finite(obj.name, evaluated.matrix_world), mesh.points
+            stored = len(points) * len(frame_range)
+            check_size(
+                f"'{obj.name}'", stored, vertex_cache.MAX_POINTS, "points", "shorten the range"
+            )
+            return pose.finite(obj.name, evaluated.matrix_world), points
+
+        return read
+
+    taken = yield from sample_frames(scene, frame_range.frames, "Reading a collider", cast)
+    matrices, shapes = to_metres @ np.array([each[0] for each in taken]), [e[1] for e in taken]
+    if all(shape is mesh.points for shape in shapes):
+        shapes = shapes[:1]
+    return MeshCollider.placed(mesh.corners, pose.finite(obj.name, np.array(shapes)), matrices)

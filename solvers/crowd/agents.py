@@ -1,0 +1,157 @@
+"""Agents as they move. Vectors are single-precision columns: (2 or 3 axes, agents)."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..math.arrays import TINY, Floats
+from ..math.neighbours import inner
+from .congestion import Guide
+from .flow_field import Route
+from .model import Flock, Track, Traffic, value_at
+
+SMALL = np.float32(1e-18)
+
+
+class Steering(NamedTuple):
+    wish: Floats
+    """(axes, agents)."""
+    pace: Floats | None = None
+    """What to multiply the speed by."""
+    hurry: Floats | None = None
+    """A speed not to fall below. It also rouses an agent that stands."""
+
+
+def norm(vectors: Floats) -> Floats:
+    return np.sqrt(inner(vectors, vectors))
+
+
+def direction(vectors: Floats) -> Floats:
+    return vectors / (norm(vectors) + np.float32(TINY))
+
+
+def to_the_right(vectors: Floats) -> Floats:
+    """The level part of the vectors, a quarter turn clockwise."""
+    turned = np.zeros_like(vectors)
+    turned[0], turned[1] = vectors[1], -vectors[0]
+    return turned
+
+
+class Population:
+    """Every body of one simulation: all walkers or all fliers, and then the traffic."""
+
+    def __init__(self, flocks: Sequence[Flock], traffic: Sequence[Traffic], fps: float) -> None:
+        self.flies, self.fps, self.seconds = flocks[0].flies, fps, 0.0
+        self.axes = 3 if self.flies else 2
+        counts = [len(each.yaw) for each in flocks] + [each.position.shape[2] for each in traffic]
+        ends = np.cumsum(counts).tolist()
+        places = [slice(end - count, end) for count, end in zip(counts, ends, strict=True)]
+
+        def by_body(values: list[float], rest: float = 0) -> Floats:
+            return np.array(values + [rest] * (len(counts) - len(values)), np.float32).repeat(
+                counts
+            )
+
+        self.group = np.arange(len(counts), dtype=np.int16).repeat(counts)
+        self.is_mixed = len(counts) > 1
+        self.radius = by_body([each.radius for each in flocks] + [each.radius for each in traffic])
+        self.perception = by_body([each.perception for each in flocks])
+        self.view_cosine = by_body([np.cos(each.field_of_view / 2) - 1e-6 for each in flocks])
+        self.give = by_body([1] * len(flocks))
+        """How readily a body is pushed aside."""
+        self.state = np.zeros((7, ends[-1]), np.float32)
+        """As in `Paths`."""
+        self.position = self.state[:3]
+        self.heading, self.velocity = np.zeros((2, self.axes, ends[-1]), np.float32)
+        self.arrived = np.zeros(ends[-1], bool)
+        self.flocks = [Agents(self, *each) for each in zip(flocks, places, strict=False)]
+        self._traffic = list(zip(traffic, places[len(flocks) :], strict=True))
+        self.go_to(0)
+
+    def __len__(self) -> int:
+        return len(self.group)
+
+    def go_to(self, seconds: float) -> None:
+        """Set the clock, and move the traffic."""
+        self.seconds = seconds
+        for traffic, own in self._traffic:
+            self.position[:, own] = self.now(traffic.position)
+            self.velocity[:, own] = self.rate(traffic.position)[: self.axes]
+
+    def now(self, track: Track) -> Floats:
+        return value_at(track, self.seconds * self.fps)
+
+    def rate(self, track: Track) -> Floats:
+        frame = min(self.seconds * self.fps, len(track) - 2)
+        return (value_at(track, frame + 1) - value_at(track, frame)) * self.fps
+
+
+class Agents:
+    """One flock's part of the throng, and what each of them has in mind."""
+
+    def __init__(self, population: Population, flock: Flock, own: slice) -> None:
+        self.population, self.flock, self.own = population, flock, own
+        state = population.state[:, own]
+        state[:3], state[5] = flock.position.T, flock.yaw
+        self.position, self.height = state[: population.axes], state[2]
+        self.bank, self.dive, self.yaw, self.travelled = state[3:]
+        self.heading, self.velocity = population.heading[:, own], population.velocity[:, own]
+        self.arrived = population.arrived[own]
+        self.temper = flock.temper.astype(np.float32)
+        self._briskness = 1 + flock.speed_variety * (2 * self.temper[0] - 1)
+        self.speed = self.cruise
+        self.spin, self.wanted_yaw, self.wanted_dive, self.wanted_speed = np.zeros_like(self.temper)
+        self.station = flock.trail.nearest(self.position) if flock.trail else np.zeros(0)
+        """Where each is along the trail."""
+        self.shove = np.zeros_like(self.heading)
+        """How fast each has lately been pushed off its course."""
+        self.into_lane = np.zeros_like(self.heading)
+        """The wish of each to pass another crowd in its own crowd's lanes."""
+        self.is_queueing = np.zeros_like(self.arrived)
+        self._guides: dict[int, Guide] = {}
+        self.face()
+        self.stand()
+
+    def __len__(self) -> int:
+        return len(self.yaw)
+
+    @property
+    def cruise(self) -> Floats:
+        return self._briskness * float(self.population.now(self.flock.speed))
+
+    def place_of(self, track: Track) -> Floats:
+        """(axes, 1): where an object is now."""
+        return self.population.now(track)[: self.population.axes, None].astype(np.float32)
+
+    def velocity_of(self, track: Track) -> Floats:
+        return self.population.rate(track)[: self.population.axes, None].astype(np.float32)
+
+    def face(self) -> None:
+        """Bring heading and velocity up to date with the angles and the speed."""
+        self.heading[0], self.heading[1] = np.sin(self.yaw), -np.cos(self.yaw)
+        if self.flock.flies:
+            self.heading[:2] *= np.cos(self.dive)
+            self.heading[2] = -np.sin(self.dive)
+        np.multiply(self.heading, self.speed, out=self.velocity)
+
+    def stand(self) -> None:
+        if heights := self.flock.land.heights:
+            self.height[:] = heights.at(self.position)
+
+    def route_to(self, track: Track) -> Route | None:
+        """For walkers among obstacles."""
+        clearance = self.flock.land.clearance
+        if clearance is None or self.flock.flies:
+            return None
+        guide = self._guides.setdefault(id(track), Guide(clearance, self.flock.radius))
+        held_up = self.is_queueing & ~self.arrived
+        return guide.route(
+            self.place_of(track)[:, 0], self.population.seconds, self.position, held_up
+        )
+
+    def way_to(self, track: Track) -> Floats:
+        """The direction in which each agent sets off for an object."""
+        straight = direction(self.place_of(track) - self.position)
+        route = self.route_to(track)
+        return direction(route.way(self.position) + 0.01 * straight) if route else straight

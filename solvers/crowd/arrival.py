@@ -1,0 +1,131 @@
+"""Agents that stand or hover: at their goal, at a speed of zero, or to play a clip."""
+
+import numpy as np
+
+from ..math.arrays import Bools, Floats
+from ..math.neighbours import inner
+from . import rules, target_rules
+from .agents import Agents, direction, norm, to_the_right
+from .perception import Sight, total
+
+PATIENCE = 10
+"""For how many body radii of its walk an agent waits for a place nearer to the goal."""
+HOMESICKNESS = 8.0
+"""Seconds for which an agent that was driven from its place tries to get back."""
+
+
+class Arrival:
+    def __init__(self, agents: Agents) -> None:
+        self._agents = agents
+        self.stands = np.zeros(len(agents), bool)
+        self._home, self._facing = agents.position.copy(), agents.heading.copy()
+        self._waited, self._homesick = np.zeros((2, len(agents)), np.float32)
+        self._gathered = np.zeros_like(agents.heading)
+        """The way to those nearby that have arrived."""
+        self._destination: Floats | None = None
+
+    def update(self, sight: Sight, seconds: float) -> None:
+        agents, cues = self._agents, self._agents.flock.cues
+        self._arrive(sight, seconds)
+        settling = ~self.stands | (self._homesick <= 0)
+        np.copyto(self._home, agents.position, where=settling)
+        np.copyto(self._facing, agents.heading, where=settling)
+        self._facing[2:] = 0
+        self.stands = agents.arrived | (agents.cruise <= 0)
+        if cues and not agents.flock.flies:
+            # Looking ahead, since it takes a step or two to stop.
+            for soon in (0, 2 * seconds):
+                self.stands |= cues.elapsed(agents.population.seconds + soon) >= 0
+        self._homesick *= self.stands
+
+    def _arrive(self, sight: Sight, seconds: float) -> None:
+        """Agents arrive at the goal, or beside one that has, so none pushes for the middle."""
+        agents, flock = self._agents, self._agents.flock
+        place, is_due = _destination(agents)
+        self._head_for(place)
+        if place is None:
+            return
+        distance, arrived = norm(agents.position - place), agents.population.arrived
+        is_near = self._arrivals(sight) & (
+            distance < 3 * target_rules.gathering(agents, len(arrived))
+        )
+        weights = is_near / np.maximum(sight.distance / sight.touching, 1) ** 2
+        self._gathered = direction(total(sight.offset, weights))
+        effort = np.where(agents.speed < 0.4 * agents.cruise, 1, 0.2) * is_near.any(0)
+        # One that has come round to the empty side turns from the others, and so sees none.
+        extent = target_rules.gathering(agents, np.count_nonzero(arrived))
+        effort = np.maximum(effort, 0.7 * ((distance < extent) & (self._waited > 0)))
+        if flock.goal is None and flock.leader is not None:
+            # A leader is solid, and one who has its back to the others would circle it for ever.
+            effort = np.maximum(effort, distance < target_rules.gathering(agents, len(agents)))
+        self._waited += (
+            effort * np.clip(agents.cruise / flock.radius, 2 * (agents.cruise > 0), 6) * seconds
+        )
+
+        is_snug = (is_near & (sight.distance < 1.5 * sight.touching)).any(0)
+        # Any wider, and all would find room on the side that they came from.
+        is_central = distance < 0.6 * extent
+        is_content = is_snug & (is_central | (self._waited > PATIENCE))
+        core = np.maximum(2 * flock.radius, agents.speed / flock.turn_rate)
+        agents.arrived |= is_due & ((distance < core) | is_content | (self._waited > 2 * PATIENCE))
+
+    def _head_for(self, place: Floats | None) -> None:
+        """All set off again when the destination moves or goes."""
+        known, radius = self._destination, self._agents.flock.radius
+        if place is None or known is None or norm(place - known)[0] > 2 * radius:
+            self._agents.arrived[:] = self._waited[:] = self._gathered[:] = 0
+            self._destination = place
+
+    def _arrivals(self, sight: Sight) -> Bools:
+        """Which of the bodies in sight have arrived, and are near, with no wall between."""
+        agents, radius = self._agents, self._agents.flock.radius
+        is_near = sight.of(agents.population.arrived) & (sight.distance < 2.2 * sight.touching)
+        if clearance := agents.flock.land.clearance:
+            way, who = (is_near & ~agents.arrived).nonzero()
+            room = clearance.at(agents.position[:, who] + sight.offset[:, way, who] / 2)
+            is_near[way, who] = room + 0.8 * radius > sight.distance[way, who] / 2
+        return is_near
+
+    def edging(self, wish: Floats) -> Floats:
+        """The wish, led round those that have arrived. Or a crowd would end as a queue."""
+        into, across = np.maximum(inner(wish, self._gathered), 0), to_the_right(self._gathered)
+        side = np.copysign(1, inner(across, direction(wish) + self._agents.heading))
+        return wish + into * (0.7 * side * across - 0.55 * self._gathered)
+
+    def steer(self, alarm: Floats, hurry: Floats, seconds: float) -> tuple[Floats, Floats]:
+        """The wish and speed of one that stands: out of harm's way, and then back to its place."""
+        agents, flock = self._agents, self._agents.flock
+        roused = hurry > 0
+        self._homesick[roused] = HOMESICKNESS
+        if not self._homesick.any():
+            return self._facing, hurry
+        back = self._home - agents.position
+        returning = (self._homesick > 0) & ~roused & self._is_safe()
+        self._homesick = np.maximum(self._homesick - seconds * returning, 0)
+        is_away = returning & (norm(back) > 0.7 * flock.radius)
+        wish = np.where(returning, self._facing, agents.heading)
+        wish = np.where(roused, alarm, np.where(is_away, direction(back), wish))
+        return wish, np.where(is_away, np.minimum(1.5 * norm(back), flock.stroll), hurry)
+
+    def _is_safe(self) -> Bools:
+        agents, safe = self._agents, np.ones(len(self._agents), bool)
+        if agents.flock.hero is not None and rules.weight(agents, "make_way"):
+            safe &= target_rules.in_the_way(agents, self._home, 0 * agents.velocity)[1] == 0
+        if agents.flock.threat is not None and rules.weight(agents, "flee"):
+            safe &= target_rules.fright(agents, self._home)[1] == 0
+        return safe
+
+
+def _destination(agents: Agents) -> tuple[Floats | None, Bools | bool]:
+    """Where the flock is to stop, if anywhere, and which of its agents have come far enough to."""
+    flock, follows = agents.flock, rules.weight(agents, "follow") > 0
+    if not flock.stops:
+        return None, False
+    if flock.goal is not None and rules.weight(agents, "seek") > 0:
+        return agents.place_of(flock.goal), True
+    if follows and flock.trail and not flock.trail.is_closed:
+        is_due = flock.trail.left(agents.station) < 3 * target_rules.gathering(agents, len(agents))
+        return flock.trail.points[: len(agents.position), -1:], is_due
+    if follows and flock.leader is not None and target_rules.has_halted(agents, flock.leader):
+        return agents.place_of(flock.leader), True
+    return None, False

@@ -1,0 +1,64 @@
+"""Keeps a route up to date: as its end moves, and as jams form on it.
+
+All shortest ways graze the same corner, so a large crowd would queue there beside open ground.
+Ground on which agents are held up costs more (Treuille et al. 2006), and the stream widens.
+"""
+
+import numpy as np
+
+from ..math.arrays import Bools, Floats, length
+from .flow_field import Route
+from .grid import Field, blurred
+
+REROUTE = 1.0
+"""Seconds between two routes to a place that moves."""
+REVIEW = 2.0
+"""Seconds between two looks for jams."""
+JAM, JAM_SHARE = 40, 0.03
+"""How many agents must be held up to make one, and how much of their crowd."""
+_DELAY = 8
+"""What ground that is wholly covered by a jam adds to a cost of 1."""
+_MEMORY = 0.6
+"""The part of a jam that outlasts a review, or all would turn back as soon as it eased."""
+_BLUR = 8
+"""In body radii."""
+
+
+class Guide:
+    def __init__(self, clearance: Field, radius: float) -> None:
+        self._clearance, self._radius = clearance, radius
+        self._route: Route | None = None
+        self._routed = self._reviewed = 0.0
+        self._delay: Floats = np.zeros(())
+
+    def route(self, place: Floats, seconds: float, position: Floats, held_up: Bools) -> Route:
+        """To the place (2,), for agents (2, n) of whom some cannot keep their speed."""
+        is_stale = False
+        if seconds - self._reviewed >= REVIEW:
+            self._reviewed, is_stale = seconds, self._review(position, held_up)
+        if self._route is None or is_stale or self._has_moved(place - self._route.place, seconds):
+            self._route = Route(self._clearance, self._radius, place, self._delay)
+            self._routed = seconds
+        return self._route
+
+    def _review(self, position: Floats, held_up: Bools) -> bool:
+        """Whether there is a jam, or the last one has just been forgotten."""
+        self._delay = self._delay * _MEMORY
+        if np.count_nonzero(held_up) >= max(JAM, JAM_SHARE * len(held_up)):
+            cover = self._cover(position.compress(held_up, 1))
+            self._delay = self._delay + (1 - _MEMORY) * _DELAY * cover
+            return True
+        if 0 < self._delay.max() < 0.3:
+            self._delay = np.zeros(())
+            return True
+        return False
+
+    def _has_moved(self, offset: Floats, seconds: float) -> bool:
+        return seconds - self._routed >= REROUTE and bool(length(offset) > 4 * self._radius)
+
+    def _cover(self, places: Floats) -> Floats:
+        """The part of the ground round each node that bodies at the places take up."""
+        lattice = self._clearance.lattice
+        cover = np.zeros(lattice.shape, np.float32)
+        np.add.at(cover, lattice.nearest(places), np.pi * (self._radius / lattice.cell) ** 2)
+        return blurred(cover, max(round(_BLUR * self._radius / lattice.cell), 1))

@@ -1,0 +1,100 @@
+"""What steering did not prevent: bodies are moved out of each other, and out of walls."""
+
+import numpy as np
+
+from ..math.arrays import Floats
+from ..math.neighbours import Pairs, gather, inner
+from . import boundary_rules
+from .agents import Agents, Population, direction, norm
+
+ROUNDS = 48
+SLACK = 0.012
+"""The overlap that is let be, as a part of the two bodies' width. So a crowd comes to rest."""
+HEAPED = 0.3
+"""An overlap that no walking makes: the two began so."""
+_GOLDEN_ANGLE = 2.399963
+
+
+class AgentContacts:
+    """The pairs that may touch within `seconds`. Touch needs no sight."""
+
+    def __init__(self, population: Population, close: Pairs, seconds: float) -> None:
+        first, second, offset = close
+        touching = gather(population.radius, first) + gather(population.radius, second)
+        closing = norm(gather(population.velocity, first) - gather(population.velocity, second))
+        gives = gather(population.give, first), gather(population.give, second)
+        skin = 1.1 if population.flies else 1.45
+        may = (norm(offset) < skin * touching + closing * seconds) & (gives[0] + gives[1] > 0)
+        kept = np.flatnonzero(may)
+        self._throng, self._ends = population, np.array([first[kept], second[kept]])
+        self._touching = touching[kept]
+        shares = np.array([-gives[0][kept], gives[1][kept]])
+        self._shares = shares / (shares[1] - shares[0])
+        # Two agents on one spot have no line between them, so their numbers choose one.
+        angle = (self._ends[0] + 2 * self._ends[1]).astype(np.float32) * np.float32(_GOLDEN_ANGLE)
+        self._tie_break = np.zeros((population.axes, len(kept)), np.float32)
+        self._tie_break[:2] = 1e-5 * self._touching * np.array([np.cos(angle), np.sin(angle)])
+
+    def part(self, dt: float) -> None:
+        population, position = self._throng, self._throng.position[: self._throng.axes]
+        if not len(self._touching):
+            return
+        # A flier that was shoved as hard as a walker would be seen to skid.
+        rounds, most = (1, 1.5 * dt) if population.flies else (ROUNDS, 3 * dt)
+        let_be: Floats | float = 0
+        for number in range(rounds):
+            apart = gather(position, self._ends[1]) - gather(position, self._ends[0])
+            overlap = 1 - norm(apart) / self._touching
+            heaped = 0 if number else np.count_nonzero(overlap > HEAPED)
+            if heaped:
+                # A heap is to melt over some frames, and not to burst.
+                let_be = np.where(overlap > HEAPED, overlap - most, 0)
+            overlap -= let_be
+            if overlap.max() < 2 * SLACK:
+                return
+            (deep,) = (overlap > SLACK).nonzero()
+            depth = np.minimum(overlap[deep], most) * self._touching[deep]
+            push = direction(gather(apart, deep) + gather(self._tie_break, deep)) * depth
+            movers, shares = gather(self._ends, deep).ravel(), gather(self._shares, deep)
+            for axis, along in zip(position, push, strict=True):
+                np.add.at(axis, movers, (shares * along).ravel())
+            if heaped > len(population):
+                return  # Each has been pushed by several, which is fast enough.
+
+
+class Walls:
+    """Those of a flock that may meet an obstacle or their bounds within `seconds`."""
+
+    def __init__(self, agents: Agents, seconds: float) -> None:
+        flock, self._agents = agents.flock, agents
+        reach = 2 * seconds * float(max(agents.speed.max(), agents.wanted_speed.max()))
+        reach += 2 * flock.radius
+        self._half = flock.half_size[: len(agents.position), None].astype(np.float32)
+        self._is_bounded = bool(
+            (np.abs(boundary_rules.in_bounds(agents)) + reach > self._half).any()
+        )
+        self._near = np.flatnonzero(~flock.land.has_room(agents.position, flock.radius + reach))
+
+    def brace(self) -> None:
+        """One with its back to a wall cannot give way, so those who press on it must."""
+        agents, near = self._agents, self._near
+        is_free = agents.flock.land.has_room(
+            gather(agents.position, near), 1.3 * agents.flock.radius
+        )
+        agents.population.give[agents.own][near[~is_free]] = 0.03
+
+    def keep_out(self, before: Floats) -> None:
+        agents, near = self._agents, self._near
+        if self._is_bounded:
+            inside = boundary_rules.in_bounds(agents)
+            back = np.minimum(np.maximum(inside, -self._half), self._half) - inside
+            agents.position += boundary_rules.from_bounds(agents, back)
+        if len(near) and (clearance := agents.flock.land.clearance):
+            places, radius = gather(agents.position, near), agents.flock.radius
+            room, slope = clearance.with_slope(places)
+            places += direction(slope) * np.clip(radius - room, 0, radius / 2)
+            # One that is wedged, or was shoved too far, stays where it was.
+            was = gather(before, near)
+            wedged = clearance.at(places) < np.minimum(0.7 * radius, clearance.at(was))
+            crossed = inner(slope, places - was) < -radius
+            agents.position[:, near] = np.where(wedged | crossed, was, places)

@@ -1,0 +1,86 @@
+"""The rules by which agents flock, and keep out of each other's way."""
+
+import numpy as np
+
+from ..math.arrays import Floats
+from ..math.neighbours import inner
+from .agents import SMALL, Agents, Steering, direction, norm, to_the_right
+from .perception import Sight, total
+
+FORESIGHT = 1.2
+"""Seconds ahead that an agent sees a collision coming."""
+HEADWAY = 0.3
+"""Seconds that a walker keeps behind the one in front."""
+
+
+def separation(agents: Agents, sight: Sight) -> Steering:
+    """Keep some room."""
+    room = sight.touching * np.float32(3 if agents.flock.flies else 2)
+    pressure = np.maximum(1 - sight.distance / room, 0)
+    return Steering(total(sight.offset, -2.5 * pressure / (sight.distance + SMALL)))
+
+
+def avoidance(agents: Agents, sight: Sight) -> Steering:
+    """Sidestep where each other body will be when the two are closest, or queue behind it."""
+    others = sight.of(agents.population.velocity)
+    closing = agents.velocity[:, None] - others
+    soon = inner(sight.offset, closing) / (inner(closing, closing) + SMALL)
+    nearing = soon > 0
+    soon = np.clip(soon, 0, FORESIGHT)
+    miss = sight.offset - closing * soon
+    # Both keep a little to the right, or two that meet head on would never choose a side.
+    bias = sight.touching * np.float32(0.1) / (norm(closing) + SMALL)
+    miss[0] -= closing[1] * bias
+    miss[1] += closing[0] * bias
+    gap = norm(miss)
+    danger = np.maximum(1 - gap / (1.5 * sight.touching), 0) * nearing
+    danger *= 1 - soon * np.float32(0.7 / FORESIGHT)
+    wish = total(miss, -8 * danger / (gap + SMALL))
+    if agents.flock.flies:
+        return Steering(wish)
+    # In a press, swerving any harder only makes new collisions.
+    wish *= 3 / np.maximum(norm(wish), 3)
+    across = to_the_right(agents.heading)
+    # One that is shoved turns to go with it, and so does not walk sideways.
+    wish += across * inner(agents.shove, across) * (5 / agents.flock.stroll)
+    pace = _queueing(agents, sight, others)
+    agents.is_queueing = pace < 0.7
+    return Steering(wish + agents.into_lane, pace)
+
+
+def _queueing(agents: Agents, sight: Sight, velocities: Floats) -> Floats:
+    """The pace at which an agent treads on no one's heels. A crowd that pushed would overlap.
+
+    Nobody waits for those that come the other way: two crowds would then block each other for good.
+    """
+    line, heading = sight.offset / (sight.distance + SMALL), agents.heading[:, None]
+    ahead = inner(line, heading)
+    is_in_line = (ahead > 0.3) & (sight.distance**2 * (1 - ahead**2) < sight.touching**2)
+    is_in_line &= inner(sight.of(agents.population.heading), heading) > 0
+    leaving = np.maximum(inner(line, velocities), 0)
+    allowed = ((sight.distance - sight.touching) / HEADWAY + leaving) / np.maximum(ahead, 0.3)
+    speed = np.where(is_in_line, allowed, np.float32(1e9)).min(0)
+    return np.clip(speed / np.maximum(agents.cruise, 1e-6 * agents.flock.stroll), 0.1, 1)
+
+
+def alignment(agents: Agents, sight: Sight) -> Steering:
+    # With a third axis to scatter along, a school needs more of it to stay one.
+    return Steering(
+        (5 if agents.flock.flies else 3) * sight.mean(sight.of(agents.population.heading))
+    )
+
+
+def cohesion(agents: Agents, sight: Sight) -> Steering:
+    """Close up with the mates in sight. A stray makes for the middle of its flock."""
+    wish = sight.mean(sight.offset) / agents.flock.perception
+    alone = sight.is_alone()
+    if len(strays := np.flatnonzero(alone)):
+        flock = agents.position if alone.all() else agents.position.compress(~alone, 1)
+        wish[:, strays] = direction(flock.mean(1, keepdims=True) - agents.position[:, strays])
+    return Steering(wish)
+
+
+def wander(agents: Agents, _: Sight) -> Steering:
+    axes = len(agents.position)
+    rate, start = 0.5 + agents.temper[-axes:], 2 * np.pi * agents.temper[:axes]
+    return Steering(np.sin(rate * agents.population.seconds + start))

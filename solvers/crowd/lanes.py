@@ -1,0 +1,102 @@
+"""Two dense crowds that are to pass through each other sort themselves into lanes beforehand.
+
+Sidestepping alone finds lanes only while there is room to step into, and past that the fronts
+lock. The lanes lie along the crowds' relative motion and drift with their common motion, as the
+stripes of real crossing crowds do.
+"""
+
+from itertools import combinations
+
+import numpy as np
+
+from ..math.arrays import Floats
+from ..math.neighbours import inner
+from .agents import Agents, Population, direction, norm, to_the_right
+from .target_rules import gathering
+
+WIDTH = 6
+"""Of a lane, in bodies."""
+NOTICE = 30
+"""How many bodies ahead of the other crowd's front an agent makes for its lane."""
+FEWEST = 30
+"""Agents that make a crowd worth a lane."""
+CROWDED = 0.25
+"""The part of the ground that the two cover between them, from which they need lanes."""
+_PULL = 4
+_FREE, _EDGE = 0.15, 0.12
+"""Parts of two lanes: how far from its lane's middle an agent is let be, and is then drawn back."""
+
+
+_Ways = tuple[Floats, Floats]
+"""The directions of two crowds, each (2, 1)."""
+
+
+class Lanes:
+    def __init__(self, population: Population) -> None:
+        self._throng = population
+        self._crossings: dict[tuple[Agents, Agents], _Ways] = {}
+
+    def update(self) -> None:
+        """Give each flock its wish to get into lane."""
+        flocks = self._throng.flocks
+        if self._throng.flies or len(flocks) < 2:
+            return
+        for agents in flocks:
+            agents.into_lane[:] = 0
+        ways = {agents: way for agents in flocks if (way := _way(agents)) is not None}
+        before, self._crossings = self._crossings, {}
+        for pair in combinations(ways, 2):
+            now = ways[pair[0]], ways[pair[1]]
+            # The lanes keep their direction, or they would sweep over those far from the middle.
+            own = before.get(pair)
+            if own is None or any(inner(*both)[0] < 0.9 for both in zip(own, now, strict=True)):
+                if not _need_lanes(pair, now):
+                    continue
+                own = now
+            if _steer(*pair, *own) | _steer(*pair[::-1], *own[::-1]):
+                self._crossings[pair] = own
+
+
+def _way(agents: Agents) -> Floats | None:
+    """Of a crowd that goes somewhere as one."""
+    going = ~agents.arrived & (agents.cruise > 0)
+    if np.count_nonzero(going) < FEWEST:
+        return None
+    mean = agents.heading.compress(going, 1).mean(1, keepdims=True)
+    return direction(mean) if norm(mean)[0] > 0.6 else None
+
+
+def _need_lanes(pair: tuple[Agents, Agents], ways: _Ways) -> bool:
+    """Not if they are to meet at one goal: they would stand there in stripes."""
+    if inner(*ways)[0] > 0.5 or sum(map(_cover, pair)) < CROWDED:
+        return False
+    first, second = pair
+    if first.flock.goal is None or second.flock.goal is None:
+        return True
+    apart = first.place_of(first.flock.goal) - second.place_of(second.flock.goal)
+    return bool(inner(apart, direction(ways[0] - ways[1]))[0] > gathering(first, len(first)))
+
+
+def _cover(agents: Agents) -> float:
+    """The part of the ground that it covers, taken as an evenly filled box."""
+    area = 12 * np.sqrt(max(np.linalg.det(np.cov(agents.position)), 0))
+    bodies = len(agents) * np.pi * agents.flock.radius**2
+    return float(bodies / max(area, bodies))
+
+
+def _steer(agents: Agents, others: Agents, way: Floats, their_way: Floats) -> bool:
+    """Each takes the lane to the right of the middle, and every second one. False if none need."""
+    body, axis = agents.flock.radius + others.flock.radius, direction(way - their_way)
+    right, pair = to_the_right(axis), 2 * WIDTH * body
+    middle = sum(each.position.mean(1, keepdims=True) for each in (agents, others)) / 2
+    own, theirs = agents.position - middle, others.position.compress(~others.arrived, 1) - middle
+    along, across = inner(own, axis), inner(own, right)
+    front, side = inner(theirs, axis), inner(theirs, right)
+    meets = (along > front.min() - NOTICE * body) & (along < front.max())
+    meets &= (across > side.min() - pair / 2) & (across < side.max() + pair / 2)
+    # A lane may lead into a wall.
+    meets &= agents.flock.land.has_room(agents.position, 2 * body)
+    off_middle = (across / pair + 0.25) % 1 - 0.5
+    pull = -np.sign(off_middle) * np.clip((np.abs(off_middle) - _FREE) / _EDGE, 0, 1)
+    agents.into_lane += _PULL * meets * pull * right
+    return bool(meets.any())

@@ -1,0 +1,127 @@
+"""What a simulation is given, and what it gives back. All in world space."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..math import rotations
+from ..math.arrays import Floats, Ints, X, Y, Z
+from .flow_field import Trail
+from .terrain_map import Land
+
+Track = Floats
+"""(frames, ...): a value on each frame of the shot, or on one that stands for all."""
+
+
+@dataclass(frozen=True)
+class Cues:
+    """When each agent plays its one-shot clip."""
+
+    starts: Floats
+    """(cues, agents), in seconds; infinite for an agent that sits one out."""
+    seconds: Floats
+    """(agents,): how long the clip lasts."""
+
+    def elapsed(self, now: float) -> Floats:
+        """How long each agent has been playing it; -1 if it is not."""
+        since = now - self.starts
+        return np.where((since >= 0) & (since < self.seconds), since, -1).max(0, initial=-1)
+
+    def of(self, agents: Ints) -> "Cues":
+        return Cues(self.starts[:, agents], self.seconds[agents])
+
+
+@dataclass(frozen=True)
+class Flock:
+    name: str
+    position: Floats
+    """(agents, 3)."""
+    yaw: Floats
+    """(agents,). An agent faces -Y at 0, like Blender's own characters."""
+    temper: Floats
+    """(4, agents): numbers from 0 to 1, which make each agent a little different."""
+    flies: bool
+    radius: float
+    """Of a body."""
+    speed: Track
+    stroll: float
+    """The speed at which one that stands steps aside."""
+    perception: float
+    field_of_view: float
+    turn_rate: float
+    """Radians a second."""
+    centre: Floats
+    axes: Floats
+    """(3, 3), rows: of the box that bounds the flock."""
+    half_size: Floats
+    weights: Mapping[str, Track] = field(default_factory=dict)
+    """By rule. One that is left out has its default."""
+    speed_variety: float = 0.08
+    lean: float = 1
+    """How much a flier banks, or a walker tips with the slope."""
+    land: Land = field(default_factory=Land)
+    goal: Track | None = None
+    stops: bool = True
+    """At the goal, the trail's end or a leader that has halted."""
+    leader: Track | None = None
+    trail: Trail | None = None
+    lane: float = 0
+    """How far from the trail an agent may be."""
+    threat: Track | None = None
+    threat_range: float = 0
+    hero: Track | None = None
+    hero_room: float = 0
+    cues: Cues | None = None
+
+
+@dataclass(frozen=True)
+class Traffic:
+    """Bodies whose paths are settled, for agents to keep clear of."""
+
+    position: Track
+    """(frames, 3, bodies)."""
+    radius: float
+    flies: bool = False
+
+
+@dataclass(frozen=True)
+class Paths:
+    states: Floats
+    """(frames, 7, agents)."""
+
+    @property
+    def position(self) -> Floats:
+        """(frames, agents, 3)."""
+        return self.states[:, :3].swapaxes(1, 2)
+
+    @property
+    def attitude(self) -> Floats:
+        """(frames, agents, 3): bank to the right, dive and yaw, which never wraps."""
+        return self.states[:, 3:6].swapaxes(1, 2)
+
+    @property
+    def travelled(self) -> Floats:
+        """(frames, agents)."""
+        return self.states[:, 6]
+
+    def of(self, agents: Ints) -> "Paths":
+        return self if len(agents) == self.states.shape[2] else Paths(self.states.take(agents, 2))
+
+    def turns(self, agent: int) -> Floats:
+        """(frames, 3, 3): from standing level and facing -Y."""
+        bank, dive, yaw = self.attitude[:, agent].astype(float).T
+        return rotations.about(Z, yaw) @ rotations.about(X, dive) @ rotations.about(-Y, bank)
+
+
+def yaw_of(directions: Floats) -> Floats:
+    return np.arctan2(directions[..., 0], -directions[..., 1])
+
+
+def value_at(track: Track, frame: float) -> Floats:
+    """Between frames, a blend. Before the first and after the last, as on those."""
+    frame = min(max(frame, 0), len(track) - 1)
+    whole = int(frame)
+    if whole == frame:
+        return track[whole]
+    return track[whole] + (track[whole + 1] - track[whole]) * (frame - whole)

@@ -1,0 +1,182 @@
+"""A character's clips as tables of poses, and how far they carry it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import cos, sin
+
+import numpy as np
+
+from ..math.arrays import Floats, Ints, Y, smoothstep
+from .model import yaw_of
+from .root_motion import root_motion
+
+FADE = 0.2
+"""Seconds in which a one-shot clip comes in, and goes out."""
+LOOPS = ("idle", "walk", "run")
+ONE_SHOT = "one_shot"
+
+
+@dataclass(frozen=True)
+class PoseClip:
+    poses: Floats
+    """(poses, ...), evenly from its first frame to its last: points, or any numbers that blend."""
+    seconds: float
+    stride: float = 0
+    """How far a cycle carries the character; 0 if it goes nowhere."""
+    shift: float = 0
+    """The part of a cycle by which it is played early, to be in step with the walk."""
+    surge: Floats | None = None
+    """(poses,): how far its points have been moved along Y, to keep the planted foot still."""
+    window: tuple[float, float] = (0, 1)
+    """The parts of its action at which it starts and ends."""
+
+    @property
+    def speed(self) -> float:
+        return self.stride / self.seconds
+
+    def at(self, part: Floats) -> Floats:
+        """The poses at some parts of its length."""
+        place = np.clip(part, 0, 1) * (len(self.poses) - 1)
+        before = place.astype(int)
+        after = np.minimum(before + 1, len(self.poses) - 1)
+        return _mixed(self.poses[before], self.poses[after], place - before)
+
+    def looped(self, phase: Floats) -> Floats:
+        return self.at((phase + self.shift) % 1)
+
+
+def _mixed(first: Floats, second: Floats, amount: Floats) -> Floats:
+    amount = amount.astype(first.dtype).reshape(-1, *[1] * (first.ndim - 1))
+    return first + (second - first) * amount
+
+
+def facing_front(points: Floats, forward: Floats) -> Floats:
+    """The points (..., 3) of a character that faces that way, turned to face -Y."""
+    x, y, z = np.moveaxis(points.astype(np.float32, copy=False), -1, 0)
+    yaw = float(yaw_of(forward))
+    return np.stack([x * cos(yaw) + y * sin(yaw), y * cos(yaw) - x * sin(yaw), z], -1)
+
+
+def closed(poses: Floats) -> Floats:
+    """The cycle without its drift: one that travels is then in place, and none has a seam."""
+    return poses - _mixed(0 * poses[:1], poses[-1:] - poses[:1], np.linspace(0, 1, len(poses)))
+
+
+@dataclass(frozen=True)
+class ClipSet:
+    """A character's clips by their part: `walk`, and any of `idle`, `run` and `one_shot`.
+
+    All loops share one phase, so that a blend of two has its feet in step. The gear says which
+    loop plays: 0 for the first that it has, and between two whole numbers a blend.
+    """
+
+    clips: Mapping[str, PoseClip]
+
+    @classmethod
+    def of(cls, clips: Mapping[str, PoseClip], flies: bool) -> "ClipSet":
+        """From clips of points that face -Y."""
+        made = dict(clips)
+        for name in made.keys() & set(LOOPS):
+            poses = closed(made[name].poses)
+            made[name] = replace(made[name], poses=poses)
+            if not flies and name != "idle":
+                stride, surge = root_motion(poses)
+                poses[..., 1] += surge[:, None]
+                made[name] = replace(made[name], stride=stride, surge=surge)
+        if "run" in made:
+            made["run"] = replace(made["run"], shift=_shift(made["run"], made["walk"]))
+        return cls(made)
+
+    def of_poses(self, tables: Mapping[str, Floats]) -> "ClipSet":
+        """The same clips, told in other numbers."""
+        return ClipSet(
+            {
+                name: replace(clip, poses=closed(tables[name]) if name in LOOPS else tables[name])
+                for name, clip in self.clips.items()
+            }
+        )
+
+    def surges(self, phase: Floats, gear: Floats, elapsed: Floats) -> Floats:
+        """(entries, 3): what a rig that plays the clips must be moved by, to match their points."""
+        tables = {
+            name: np.outer(np.zeros(len(clip.poses)) if clip.surge is None else clip.surge, Y)
+            for name, clip in self.clips.items()
+        }
+        return self.of_poses(tables).posed(phase, gear, elapsed)
+
+    @property
+    def walk(self) -> PoseClip:
+        return self.clips["walk"]
+
+    @cached_property
+    def loops(self) -> dict[str, PoseClip]:
+        clips = dict(self.clips)
+        if self.walk.stride:  # Without an idle, it would stand frozen in mid-stride.
+            clips.setdefault("idle", PoseClip(self.walk.poses[:-1].mean(0, keepdims=True), 1))
+        return {name: clips[name] for name in LOOPS if name in clips}
+
+    def posed(self, phase: Floats, gear: Floats, elapsed: Floats) -> Floats:
+        """A pose for each entry. `elapsed` is the one-shot's time, or negative."""
+        poses = np.zeros((len(phase), *self.walk.poses.shape[1:]), self.walk.poses.dtype)
+        gear = np.clip(gear, 0, len(self.loops) - 1)
+        for number, clip in enumerate(self.loops.values()):
+            share = 1 - np.abs(gear - number)
+            some = np.flatnonzero(share > 0)
+            own = clip.looped(phase[some])
+            poses[some] += _mixed(0 * own, own, share[some])
+        if (once := self.clips.get(ONE_SHOT)) and len(some := np.flatnonzero(elapsed >= 0)):
+            own = once.at(elapsed[some] / once.seconds)
+            poses[some] = _mixed(poses[some], own, presence(elapsed[some], once.seconds))
+        return poses
+
+    def blends(self, phase: Floats, gear: Floats, elapsed: Floats) -> tuple[Floats, Ints, Floats]:
+        """`posed`, left as sums: some sampled poses, and which, in what weights, make each."""
+        clips = {**self.clips, **self.loops}
+        counts = [len(clip.poses) for clip in clips.values()]
+        units = np.split(np.eye(sum(counts)), np.cumsum(counts))
+        probe = {
+            name: replace(clips[name], poses=own) for name, own in zip(clips, units, strict=False)
+        }
+        weights = ClipSet(probe).posed(phase, gear, elapsed)
+        weights[weights < 1e-6] = 0
+        used = np.flatnonzero(weights.any(0))
+        weights = weights[:, used]
+        heaviest = np.argsort(-weights, 1)[:, : np.count_nonzero(weights, axis=1).max()]
+        samples = np.concatenate([clip.poses for clip in clips.values()])[used]
+        return samples, heaviest, np.take_along_axis(weights, heaviest, 1)
+
+
+def presence(elapsed: Floats, seconds: float) -> Floats:
+    """How much of a one-shot shows."""
+    return smoothstep(0, min(FADE, seconds / 3), np.minimum(elapsed, seconds - elapsed))
+
+
+def _shift(clip: PoseClip, walk: PoseClip) -> float:
+    """The one at which the two swing the same limbs the same way."""
+    phases, some = np.arange(24) / 24, slice(None, None, walk.poses.shape[1] // 500 + 1)
+    own, other = (replace(each, poses=each.poses[:, some, 1]).at(phases) for each in (clip, walk))
+    own, other = own - own.mean(0), other - other.mean(0)
+    return float(phases[np.argmax([(np.roll(own, -step, 0) * other).sum() for step in range(24)])])
+
+
+def anchor_of(poses: Floats, flies: bool) -> Floats:
+    """The point that travels along an agent's path: the origin, unless that is of no use."""
+    low, high = poses.min((0, 1)), poses.max((0, 1))
+    middle, size = (low + high) / 2, high - low
+    anchor = np.where(np.abs(middle) > size.max(), middle, 0)
+    if not flies and (anchor[2] or low[2] < -0.2 * size[2]):
+        anchor[2] = low[2]  # It would walk sunk into the ground, or far above it.
+    return anchor
+
+
+def body_size(points: Floats, flies: bool) -> tuple[float, float]:
+    """A character's radius and its longest side, from its points in one or more poses."""
+    longest = float(np.ptp(points, axis=0).max())
+    if flies:
+        return 0.4 * longest, longest
+    x, y = (points[:, :2] - np.quantile(points[:, :2], (0.05, 0.95), axis=0).mean(0)).T
+    # Hands and wands may pass each other. A hat's brim, which reaches out all round, may not.
+    reach, around = np.hypot(x, y), np.zeros(12)
+    np.maximum.at(around, (np.arctan2(y, x) * 6 // np.pi).astype(int) % 12, reach)
+    return float(max(np.quantile(reach, 0.9), np.quantile(around, 0.3), 0.15 * longest)), longest

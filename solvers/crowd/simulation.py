@@ -1,0 +1,176 @@
+"""Moves agents by their rules, within what a body can do."""
+
+from collections.abc import Sequence
+from math import ceil, exp, pi, radians
+
+import numpy as np
+
+from ...errors import SakugaError
+from ..math.arrays import Floats
+from ..math.neighbours import inner
+from ..progress import Progress, Task
+from .agents import Agents, Population, direction
+from .arrival import Arrival
+from .contacts import AgentContacts, Walls
+from .lanes import Lanes
+from .model import Flock, Paths, Traffic
+from .perception import Sight, Survey
+from .rules import RULES, weight
+
+RATE = 24
+"""Steps a second, whatever the scene's. A flock is chaotic: any other rate takes other paths."""
+STEPS_A_LOOK = 4
+"""Agents look round and decide six times a second, about as often as people do."""
+DT, LOOK = 1 / RATE, STEPS_A_LOOK / RATE
+REACTION = 0.22
+"""Seconds in which an agent takes up most of a new course or speed."""
+STEEPEST = radians(40)
+_EASE = 1 - exp(-DT / REACTION)
+
+
+def simulate(
+    flocks: Sequence[Flock], frames: int, fps: float, traffic: Sequence[Traffic] = ()
+) -> Task[list[Paths]]:
+    """Walkers go first and heed no flier. Then the fliers keep clear of them too."""
+    paths: dict[int, Paths] = {}
+    traffic = list(traffic)
+    kinds = ([flock for flock in flocks if flock.flies == flies] for flies in (False, True))
+    for kind in filter(None, kinds):
+        heeded = [each for each in traffic if kind[0].flies or not each.flies]
+        found = yield from _run(Population(kind, heeded, fps), frames)
+        for flock, own in zip(kind, found, strict=True):
+            paths[id(flock)] = own
+            traffic.append(Traffic(own.states[:, :3], flock.radius))
+    return [paths[id(flock)] for flock in flocks]
+
+
+def _run(population: Population, frames: int) -> Task[list[Paths]]:
+    for agents in population.flocks:
+        _check_goal(agents)
+    rests = [Arrival(agents) if _may_rest(agents.flock) else None for agents in population.flocks]
+    lanes = Lanes(population)
+    steps = ceil((frames - 1) * RATE / population.fps - 1e-9)
+    state = population.state[:, : population.flocks[-1].own.stop]
+    states = np.empty((frames, *state.shape), np.float32)
+    states[0], frame = state, 1
+    for number in range(steps):
+        if number % STEPS_A_LOOK == 0:
+            yield Progress("Simulating", number, steps)
+            lanes.update()
+            survey = Survey(population, LOOK)
+            contacts, walls = _look(population, survey, rests)
+        before = population.state.copy()
+        _step(population, contacts, walls, before, (number + 1) * DT)
+        while frame < frames and (late := frame * RATE / population.fps - number - 1) < 1e-6:
+            states[frame] = state
+            if late < -1e-6:
+                states[frame] += (state - before[:, : state.shape[1]]) * late
+            frame += 1
+    return [Paths(states[..., agents.own]) for agents in population.flocks]
+
+
+def _may_rest(flock: Flock) -> bool:
+    has_aim = any(each is not None for each in (flock.goal, flock.leader, flock.trail))
+    return not flock.flies or (flock.stops and has_aim)
+
+
+def _check_goal(agents: Agents) -> None:
+    flock = agents.flock
+    if flock.goal is None or flock.land.clearance is None:
+        return
+    if route := agents.route_to(flock.goal):
+        cut_off = np.count_nonzero(~route.reaches(agents.position))
+    else:
+        room = flock.land.clearance.at(agents.place_of(flock.goal))[0]
+        cut_off = len(agents) * (room < -flock.land.clearance.lattice.cell)
+    if cut_off:
+        raise SakugaError(
+            f"{cut_off:,} of the agents of '{flock.name}' cannot reach its goal: "
+            "move the goal, or open a way to it"
+        )
+
+
+def _look(
+    population: Population, survey: Survey, rests: Sequence[Arrival | None]
+) -> tuple[AgentContacts, list[Walls]]:
+    for agents, rest in zip(population.flocks, rests, strict=True):
+        _decide(agents, Sight(agents, survey), rest)
+    walls = [Walls(agents, LOOK) for agents in population.flocks]
+    for own in () if population.flies else walls:
+        own.brace()
+    return AgentContacts(population, survey.close, LOOK), walls
+
+
+def _decide(agents: Agents, sight: Sight, rest: Arrival | None) -> None:
+    wish, alarm = agents.heading.copy(), np.zeros_like(agents.heading)
+    speed, hurry = agents.cruise, np.zeros_like(agents.speed)
+    for name, rule in RULES.items():
+        if (amount := weight(agents, name)) and (urge := rule.steer(agents, sight)):
+            wish += amount * urge.wish
+            if urge.pace is not None:
+                speed *= 1 + min(amount, 1) * (urge.pace - 1)
+            if urge.hurry is not None:
+                alarm += amount * urge.wish
+                hurry = np.maximum(hurry, min(amount, 1) * urge.hurry)
+    speed = np.maximum(speed, hurry)
+    if rest:
+        rest.update(sight, LOOK)
+        wish = rest.edging(wish)
+        own_wish, own_speed = rest.steer(alarm, hurry, LOOK)
+        wish = np.where(rest.stands, own_wish, wish)
+        speed = np.where(rest.stands, own_speed, speed)
+        agents.population.give[agents.own] = np.where(speed > 0, 1, 0.1)
+    if not agents.flock.flies:  # A walker slows down to turn round; a flier cannot.
+        speed *= np.clip(0.55 + 0.6 * inner(direction(wish), agents.heading), 0.05, 1)
+    _aim(agents, wish)
+    agents.wanted_speed[:] = speed
+
+
+def _aim(agents: Agents, wish: Floats) -> None:
+    off_course = np.arctan2(wish[0], -wish[1]) - agents.yaw
+    agents.wanted_yaw = agents.yaw + off_course - 2 * pi * np.rint(off_course / (2 * pi))
+    if agents.flock.flies:
+        agents.wanted_dive = _within(-direction(wish)[2], STEEPEST)
+    elif agents.flock.lean and (heights := agents.flock.land.heights):
+        rise = inner(heights.with_slope(agents.position)[1], agents.heading)
+        agents.wanted_dive = -agents.flock.lean * np.arctan(rise)
+
+
+def _step(
+    population: Population,
+    contacts: AgentContacts,
+    walls: Sequence[Walls],
+    before: Floats,
+    seconds: float,
+) -> None:
+    population.go_to(seconds)
+    for agents in population.flocks:
+        _turn(agents)
+        agents.speed += (agents.wanted_speed - agents.speed) * _EASE
+        agents.face()
+        agents.position += agents.velocity * DT
+    contacts.part(DT)
+    for agents, own in zip(population.flocks, walls, strict=True):
+        was = before[: population.axes, agents.own]
+        own.keep_out(was)
+        agents.stand()
+        # The ground really covered, so that one who is held up does not walk on the spot.
+        moved = agents.position - was
+        agents.travelled += np.maximum(inner(moved, agents.heading), 0)
+        if not population.flies:
+            agents.shove += (moved / DT - agents.velocity - agents.shove) * (2 * _EASE)
+
+
+def _turn(agents: Agents) -> None:
+    """The rate of turn is eased as well as the angle, so that no decision shows as a jerk."""
+    flock, most = agents.flock, agents.flock.turn_rate * DT
+    agents.spin += (_within((agents.wanted_yaw - agents.yaw) * 1.3 * _EASE, most) - agents.spin) / 2
+    agents.yaw += agents.spin
+    if flock.flies or flock.lean:
+        agents.dive += _within((agents.wanted_dive - agents.dive) * _EASE, most / 2)
+    if flock.flies:
+        agents.bank += (agents.spin * (-0.9 * flock.lean / most) - agents.bank) * _EASE
+
+
+def _within(values: Floats, most: float) -> Floats:
+    return np.minimum(np.maximum(values, -most), most)

@@ -1,0 +1,50 @@
+"""What makes each agent its own. It follows from the seed and the agent's number alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..math.arrays import Floats, Ints
+
+_GOLDEN = 0.6180339887498949
+
+
+@dataclass(frozen=True)
+class Variation:
+    """Each is (..., agents), from 0 to 1 unless it says otherwise."""
+
+    temper: Floats
+    phase: Floats
+    tempo: Floats
+    """About 1."""
+    size: Floats
+    """From -1 to 1, like build and tint."""
+    build: Floats
+    tint: Floats
+    delay: Floats
+    keenness: Floats
+    lot: Floats
+    """Evenly spread in any run of agents, so that even a few have the right mix of characters."""
+
+    @classmethod
+    def of(cls, seed: int, numbers: Ints) -> "Variation":
+        random = np.random.default_rng([seed, 1])
+        start = random.random()
+        table = random.random((numbers.max(initial=0) + 1, 12), np.float32)
+        table[0, 6:10] = 0.5  # A crowd of one is the character as it is.
+        own = np.ascontiguousarray(table[numbers].T)
+        return cls(
+            temper=own[:4],
+            phase=own[4],
+            tempo=0.9 + 0.2 * own[5],
+            size=2 * own[6] - 1,
+            build=2 * own[7] - 1,
+            tint=2 * own[8:10] - 1,
+            delay=own[10],
+            keenness=own[11],
+            lot=(start + _GOLDEN * numbers) % 1,
+        )
+
+    def characters(self, shares: Floats) -> Ints:
+        """Which character each agent is, when they have these shares of the crowd."""
+        return np.searchsorted(shares.cumsum()[:-1] / shares.sum(), self.lot, "right")

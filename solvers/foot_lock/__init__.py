@@ -1,0 +1,1 @@
+"""Detects foot contacts, and removes foot sliding."""

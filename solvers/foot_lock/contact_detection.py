@@ -1,0 +1,307 @@
+"""What a clip's feet do: where its floor is, how fast it goes, and when heels and toes touch."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..humanoid import by_shape
+from ..math import filters
+from ..math.arrays import Bools, Floats, Ints, Z, dot, inverted, length, transformed, turned
+from ..rig.skeleton import Motion, Skeleton
+
+WALKING = 3.0
+"""The top speed of a walker's foot, in leg lengths a second."""
+BRIEF = 0.07
+"""Seconds at a walk. A shorter contact is noise."""
+TWITCH = 0.02
+"""Leg lengths. A smaller move does not end a contact."""
+LIFTS = (0.01, 0.05)
+"""Leg lengths that a heel and a toe may rise before they have left. A heel peels off slowly."""
+LYING = 0.75
+"""Leg lengths. A foot that is farther to the side of its hip bears no weight."""
+CALM = 0.05
+"""Leg lengths a second at a walk, which any contact may have."""
+AIRBORNE = 0.1
+"""Leg lengths above the floor."""
+FOOTFALL = 0.6
+"""Seconds at a walk. A foot that is low for no longer may never come to rest."""
+
+
+@dataclass(frozen=True)
+class Ground:
+    height: Callable[[Floats, Ints], Floats]
+    """At the world's points (n, ..., 3) on the frames (n,); NaN where there is no ground."""
+    motion: Floats | None = None
+    """(frames, 4, 4), from where it is on the first frame. None if it stands still."""
+
+
+@dataclass(frozen=True)
+class Leg:
+    bones: list[int]
+    """From the thigh to the foot, twist bones included."""
+    knee: int
+    """The shin's place in `bones`."""
+    points: Floats
+    """(2, 3) at rest: the ankle, which stands for the heel, and the ball, for the toe."""
+
+    @classmethod
+    def of(cls, skeleton: Skeleton, roles: Mapping[str, int], side: str) -> "Leg":
+        thigh, shin, foot = (roles[f"{part}.{side}"] for part in ("thigh", "shin", "foot"))
+        toe = roles.get(f"toe.{side}")
+        ball = skeleton.tips[foot] if toe is None else skeleton.heads[toe]
+        bones = by_shape.path(skeleton, thigh, shin)
+        below = by_shape.path(skeleton, shin, foot)[1:] or [foot]
+        return cls(bones + below, len(bones) - 1, np.stack([skeleton.heads[foot], ball]))
+
+    @property
+    def joints(self) -> list[int]:
+        return [self.bones[0], self.bones[self.knee], self.bones[-1]]
+
+
+@dataclass(frozen=True)
+class Gait:
+    """Arrays of points are (frames, legs, 2, ...), heel then toe, in the world."""
+
+    motion: Motion
+    legs: list[Leg]
+    fps: float
+    ground: Ground | None = None
+
+    @cached_property
+    def feet(self) -> Floats:
+        """(frames, legs, 4, 4): from the rest pose to the world."""
+        bones = [leg.bones[-1] for leg in self.legs]
+        return self.motion.to_world(bones) @ inverted(self.motion.skeleton.rest[bones])
+
+    @cached_property
+    def points(self) -> Floats:
+        return transformed(self.feet[:, :, None], np.array([leg.points for leg in self.legs]))
+
+    @cached_property
+    def joints(self) -> Floats:
+        """(frames, legs, 3, 3): hip, knee and ankle."""
+        return np.stack([self.motion.to_world(leg.joints)[..., :3, 3] for leg in self.legs], 1)
+
+    @cached_property
+    def size(self) -> float:
+        """The length of a leg."""
+        return float(np.median(length(np.diff(self.joints, axis=2)).sum(2)))
+
+    @cached_property
+    def clearance(self) -> Floats:
+        """How far each point is above the sole under it."""
+        skeleton = self.motion.skeleton
+        heights = dot(np.array([leg.points for leg in self.legs]), skeleton.up)
+        leg = length(np.diff(skeleton.heads[self.legs[0].joints], axis=0)).sum()
+        # Most rigs stand on their origin. Captured ones hang from it.
+        sole = 0 if 0 < heights.min() < 0.2 * leg else heights.min()
+        return (heights - sole) * np.maximum(turned(self.feet, skeleton.up)[..., 2:], 0)
+
+    @cached_property
+    def soles(self) -> Floats:
+        return self.points[..., 2] - self.clearance
+
+    @cached_property
+    def floor(self) -> float:
+        """The level that the clip was made on."""
+        return self._level_of(self.soles)
+
+    def _level_of(self, soles: Floats) -> float:
+        lowest = soles.min((1, 2))
+        # A runner is in the air on most frames, and those say nothing about the floor.
+        down = lowest[lowest <= np.percentile(lowest, 15) + AIRBORNE * self.size]
+        return float(np.percentile(down, 15))
+
+    @cached_property
+    def terrain(self) -> Floats:
+        """The height of the ground at each point."""
+        return self.ground_at(self.points, np.arange(len(self.points)))
+
+    def ground_at(self, points: Floats, frames: Ints) -> Floats:
+        """Without a ground it is the clip's floor, raised to zero if that is just above it."""
+        level = 0 if -0.15 * self.size < self.floor < 0 else self.floor
+        if self.ground is None:
+            return np.full(points.shape[:-1], level, float)
+        return np.nan_to_num(self.ground.height(points, frames), nan=level)
+
+    @property
+    def _ground_motion(self) -> Floats | None:
+        return self.ground.motion if self.ground else None
+
+    @cached_property
+    def _is_over_ground(self) -> Bools:
+        """(frames, legs)."""
+        if self.ground is None:
+            return np.zeros(self.points.shape[:2], bool)
+        heights = self.ground.height(self.points, np.arange(len(self.points)))
+        return np.isfinite(heights).sum(2) > 0
+
+    def ground_motion(self, frames: Ints, leg: int) -> Floats:
+        """(frames, 4, 4): how what the foot stands on moves from the first of those frames."""
+        motion = self._ground_motion
+        if motion is None or self._is_over_ground[frames, leg].mean() < 0.5:
+            return np.tile(np.eye(4), (len(frames), 1, 1))
+        return motion[frames] @ inverted(motion[frames[0]])
+
+    @cached_property
+    def _carried(self) -> Floats:
+        """How far the ground under each point moves from one frame to the next."""
+        motion, points = self._ground_motion, self.points[:-1]
+        if motion is None:
+            return np.zeros_like(points)
+        steps = (motion[1:] @ inverted(motion[:-1]))[:, None, None]
+        return (transformed(steps, points) - points) * self._is_over_ground[:-1, :, None, None]
+
+    @cached_property
+    def heights(self) -> Floats:
+        """Of the soles, above the clip's floor or the ground: whichever they keep nearer to."""
+        options = [self.soles - self.floor, self.soles - self.terrain]
+        if (motion := self._ground_motion) is not None:  # The clip's floor may move with it.
+            soles = transformed(inverted(motion)[:, None, None], self.points)[..., 2]
+            soles -= self.clearance
+            options.append(soles - self._level_of(soles))
+        return min(options, key=lambda each: np.abs(each.min((1, 2))).mean())
+
+    @cached_property
+    def drift(self) -> Floats:
+        """The steady velocity, if any, at which feet slide over the ground while they are down."""
+        return self._drift_of(np.diff(self.points, axis=0) - self._carried)
+
+    def _drift_of(self, steps: Floats) -> Floats:
+        steps = steps * self.fps * (1 - Z)
+        down = np.maximum(self.heights[1:], self.heights[:-1]).reshape(len(steps), 4)
+        lowest = steps.reshape(-1, 4, 3)[np.arange(len(steps)), down.argmin(1)]
+        lows = down.min(1) / self.size
+        # A runner's foot is hardly down for a whole step, so the nearest steps must do.
+        near = np.clip(np.percentile(lows, 20), 0.03, 1.5 * AIRBORNE) if len(lows) else 0
+        lowest = lowest[lows <= near]
+        if len(lowest) < 2:
+            return np.zeros(3)
+        drift = np.median(lowest, axis=0)
+        steady = np.median(length(lowest - drift)) < 0.5 * length(drift)
+        return drift * (steady and length(drift) > 0.05 * self.size)
+
+    @cached_property
+    def travel(self) -> Floats:
+        """How far the hips go over the ground, from the first frame to the last."""
+        carried = self._carried.sum(0).mean((0, 1))
+        return (self.joints[-1, :, 0] - self.joints[0, :, 0]).mean(0) - carried
+
+    @cached_property
+    def belt(self) -> Floats:
+        """The velocity of the treadmill that an in-place cycle walks on; else zero."""
+        slid = length(self.drift) * (len(self.points) - 1) / self.fps
+        return self.drift * (length(self.travel) < 0.15 * slid)
+
+    @cached_property
+    def loops(self) -> bool:
+        """Whether the legs end as they began, on ground that stands still."""
+        gaps = [track[-1] - track[0] - self.travel for track in (self.points, self.joints)]
+        may_loop = len(self.points) > 2 and self._ground_motion is None
+        return may_loop and length(np.hstack(gaps)).max() < 0.005 * self.size
+
+    @cached_property
+    def velocities(self) -> Floats:
+        """From each frame to the next, without the drift, in leg lengths a second.
+
+        They are against a moving ground or against the world: whichever the feet rest on.
+        """
+        steps = np.diff(self.points, axis=0)
+        options = [(steps - self._carried) * self.fps - self.drift]
+        if self._ground_motion is not None:
+            options.append(steps * self.fps - self._drift_of(steps))
+        return min(options, key=lambda each: length(each).min((1, 2)).sum()) / self.size
+
+    @cached_property
+    def haste(self) -> float:
+        """The feet's top speed, as a multiple of a walker's."""
+        speeds = length(self.velocities)
+        return float(np.percentile(speeds, 98)) / WALKING if speeds.size else 0
+
+    @property
+    def pace(self) -> float:
+        """1 for a walk. Times and speeds follow it, so that slow motion has the same contacts."""
+        return min(max(self.haste, 0.2), 2.5)
+
+    def contacts(self, speed: float = 0.6, height: float = 0.08) -> Bools:
+        """Where a point is slower than `speed` and lower than `height`, both in leg lengths."""
+        # A foot that slides is still down, but one that rises is leaving.
+        speeds = length(self.velocities * (1, 1, 3)) / self.pace
+        heights = self.heights / self.size
+        aside = length((self.joints[:, :, 2] - self.joints[:, :, 0]) * (1 - Z))
+        low = (heights < height) & (aside < LYING * self.size)[..., None]
+        still = (speeds < speed) & low[1:] & low[:-1]
+        found = np.zeros(heights.shape, bool)
+        for leg, point in np.ndindex(heights.shape[1:]):
+            own = np.s_[:, leg, point]
+            for frames in self._touches(still[own], speeds[own], heights[own], LIFTS[point]):
+                found[frames, leg, point] = True
+        for leg in range(len(self.legs)):
+            for dip in filters.spans(low[:, leg, 0] | low[:, leg, 1]):
+                if (
+                    not found[dip, leg].any()
+                    and dip.stop - dip.start <= FOOTFALL / self.pace * self.fps
+                ):
+                    frames, point = self._footfall(leg, dip, speed, height)
+                    found[frames, leg, point] = True
+        return found
+
+    def _footfall(self, leg: int, dip: slice, speed: float, height: float) -> tuple[slice, int]:
+        """The contact in a stance so short that the foot is landing or leaving on every frame.
+
+        It is the lowest point's lowest slow step, and the steps beside it that are low
+        and slow too. A foot that only swings past the floor has none.
+        """
+        heights = self.heights[:, leg] / self.size
+        point = int(heights[dip].min(0).argmin())
+        tops = np.maximum(heights[1:, point], heights[:-1, point])
+        speeds = length(self.velocities[:, leg, point] * (1 - Z))
+        slow = speeds < speed * self.haste
+        near = np.arange(max(dip.start - 1, 0), min(dip.stop, len(tops)))
+        steps = near[slow[near] & (tops[near] < 2 * height)]
+        if not len(steps):
+            return slice(0), point
+        best = steps[tops[steps].argmin()]
+        down = slow & (tops < height / 2)
+        down[best] = True
+        span = next(span for span in filters.spans(down) if best < span.stop)
+        return slice(span.start, span.stop + 1), point
+
+    def _touches(
+        self, still: Bools, speeds: Floats, heights: Floats, lift: float
+    ) -> Iterator[slice]:
+        """One point's contacts, from the steps between frames on which it is still."""
+        brief, last = BRIEF / self.pace * self.fps, len(still)
+        for gap in filters.spans(~still):
+            strays = speeds[gap].sum() * self.pace / self.fps
+            still[gap] = strays < TWITCH and gap.start > 0 and gap.stop < last
+        free = 0
+        for span in filters.spans(still):
+            # Landing and leaving are left free, so that a clean roll of the foot stays as it is.
+            calm = speeds[span] <= 2 * np.median(speeds[span]) + CALM
+            tops = np.maximum(heights[1:], heights[:-1])[span]
+            settled = np.flatnonzero(calm & (tops <= np.median(tops) + lift)) + span.start
+            if not len(settled):
+                continue
+            start, stop = settled[0], settled[-1] + 1
+            around = heights[[max(span.start - 1, 0), min(span.stop + 1, last)]]
+            is_apex = max(around.max(), TWITCH) < heights[start : stop + 1].min()
+            is_cut = span.start == 0 or span.stop == last
+            if not is_apex and (is_cut or span.stop - span.start >= brief):
+                # A foot needs a moment to get from one place to the next.
+                yield slice(max(start, free), stop + 1)
+                free = stop + 2 + round(2 * brief)
+
+    def slide(self, points: Floats, contacts: Bools) -> float:
+        """The farthest that a point gets from where it touched down."""
+        slides = [0.0]
+        for leg, point in np.ndindex(contacts.shape[1:]):
+            for span in filters.spans(contacts[:, leg, point]):
+                frames = np.arange(span.start, span.stop)
+                back = inverted(self.ground_motion(frames, leg))
+                track = transformed(back, points[span, leg, point])
+                track -= np.outer(frames / self.fps, self.belt)
+                slides.append(float(length(track - track[0]).max()))
+        return max(slides)

@@ -1,0 +1,269 @@
+"""Plants feet, after Kovar, Schreiner and Gleicher's footskate cleanup.
+
+Each contact gets a place. Feet are moved there, easing in and out. Where a leg would fall short or
+a knee would snap, its heel rises or the pelvis sinks. The legs are then solved for the new ankles.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..ik import hinges, two_bone
+from ..ik.chain import ChainProblem
+from ..math import filters, rotations
+from ..math.arrays import (
+    TINY,
+    Bools,
+    Floats,
+    Ints,
+    Z,
+    cross,
+    dot,
+    inverted,
+    length,
+    transformed,
+    turned,
+    unit,
+)
+from .contact_detection import Gait, Leg
+
+HEEL, TOE = 0, 1
+STRAIGHTEST = np.radians(15)
+"""A knee is not straightened past this bend, unless the clip already does so."""
+PEEL = np.radians(20)
+"""The most that a foot is tipped onto its toe."""
+DEEPEST = 0.3
+"""The most that the pelvis sinks, as a part of its height above the foot."""
+NEAR = 0.08
+"""A stance that is nearer to a given ground than this many leg lengths is set down on it."""
+ROUNDS = 24
+
+
+@dataclass(frozen=True)
+class Planted:
+    pose: dict[int, Floats]
+    """New armature-space matrices (frames, 4, 4) of the hips and legs."""
+    points: Floats
+    """(frames, legs, 2, 3): where heels and toes now are in the world."""
+    drop: Floats
+    """(frames,): how far the pelvis sank."""
+
+
+def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Planted:
+    """Hold heels and toes still during their contacts. `blend` is in seconds at a walk."""
+    if gait.ground is None and not contacts.any():  # It swims or flies: it has no floor.
+        return Planted({}, gait.points, np.zeros(len(contacts)))
+    count = len(contacts)
+    ease = blend / gait.pace * gait.fps
+    # A loop is solved as the middle one of three, so that its ends still meet.
+    period = count - 1
+    laps = 3 if gait.loops and np.ptp(gait.terrain) == 0 else 1
+    times = np.arange(laps * period + 1) - laps // 2 * period
+    lap, frames = np.divmod(times, period) if laps > 1 else (0 * times, times.copy())
+    shown = slice(laps // 2 * period, laps // 2 * period + count)
+    lap[shown], frames[shown] = 0, np.arange(count)
+    moved = np.outer(lap, gait.travel) - np.outer(times / gait.fps, gait.belt)
+
+    touching = contacts[frames]
+    if laps > 1:
+        touching[frames % period == 0] = contacts[0] | contacts[-1]
+    # A clip that was made on another floor is first draped over this ground.
+    rise = filters.smoothed((gait.terrain + gait.heights - gait.soles)[frames], ease / 4)
+    points = gait.points[frames] + moved[:, None, None]
+    lengths = np.array([length(leg.points[TOE] - leg.points[HEEL]) for leg in gait.legs])
+    to_foot = inverted(gait.feet[frames, :, :3, :3]) / (lengths[:, None, None] + TINY)
+    for side in range(len(gait.legs)):
+        foot = _Foot(gait, side, frames, touching[:, side], moved, to_foot[:, side])
+        points[:, side] = foot.planted(points[:, side], rise[:, side], ease)
+    points -= moved[:, None, None]
+
+    world = gait.motion.world[frames]
+    to_rig = inverted(world)
+    joints = transformed(to_rig[:, None, None], gait.joints[frames])
+    targets = transformed(to_rig[:, None, None], points)
+    up = turned(to_rig, Z)
+    lift = filters.smoothed(rise.mean(2).min(1), ease)
+    for side in range(len(gait.legs)):
+        leg_joints = joints[:, side] + (lift[:, None] * up)[:, None]
+        targets[:, side, HEEL] = _peeled(leg_joints, targets[:, side], touching[:, side], up, ease)
+    drop, ankles = _sunk(gait, joints, targets[:, :, HEEL], _either(touching), up, lift, ease)
+
+    shift = ((lift - drop)[:, None] * up)[shown]
+    pose = {hips: gait.motion.pose[:, hips].astype(float)}
+    pose[hips][:, :3, 3] += shift
+    aims = np.diff(targets[shown], axis=2)[:, :, 0]
+    reached = []
+    for number, leg in enumerate(gait.legs):
+        pose |= _solved(gait, leg, shift, ankles[shown, number], aims[:, number])
+        foot_bone = leg.bones[-1]
+        local = gait.motion.skeleton.local(foot_bone, leg.points)
+        reached.append(transformed((gait.motion.world @ pose[foot_bone])[:, None], local))
+    return Planted(pose, np.stack(reached, 1), drop[shown])
+
+
+def _either(touching: Bools) -> Bools:
+    return touching[..., HEEL] | touching[..., TOE]
+
+
+@dataclass(frozen=True)
+class _Foot:
+    """One foot, in a space where a treadmill stands still. Points are (frames, 2, 3)."""
+
+    gait: Gait
+    side: int
+    frames: Ints
+    """The gait's frame for each of its own."""
+    touching: Bools
+    moved: Floats
+    """(frames, 3): from the world to that space."""
+    to_foot: Floats
+    """(frames, 3, 3): measures in foot lengths, which under an uneven scale depend on direction."""
+
+    def planted(self, points: Floats, rise: Floats, ease: float) -> Floats:
+        points = points + rise[..., None] * Z
+        places = self._places(points)
+
+        aim = points[:, TOE] - points[:, HEEL]
+        flat = self.touching[:, HEEL] & self.touching[:, TOE]
+        aim = self._fitted(aim + filters.faded(places[:, TOE] - places[:, HEEL] - aim, flat, ease))
+        on_toe = self.touching[:, TOE, None]
+        heel = np.where(on_toe, places[:, TOE] - aim, places[:, HEEL])
+        down = _either(self.touching)
+        heel = points[:, HEEL] + filters.faded(heel - points[:, HEEL], down, ease)
+        return self._above_ground(np.stack([heel, heel + aim], 1))
+
+    def _fitted(self, aim: Floats, frames: slice | int = slice(None)) -> Floats:
+        """The direction at the foot's length."""
+        return aim / (length(turned(self.to_foot[frames], aim))[..., None] + TINY)
+
+    def _places(self, points: Floats) -> Floats:
+        """Where each point is held. Heel and toe are a foot's length apart while both are down."""
+        places = points.copy()
+        for stance in filters.spans(_either(self.touching)):
+            # A stance is worked out on the ground as that is when the stance begins.
+            motion = self.gait.ground_motion(self.frames[stance], self.side)
+            before = self._carried(points[stance], inverted(motion), stance)
+            touching, held = self.touching[stance], before.copy()
+            spans = [
+                (span, point) for point in (HEEL, TOE) for span in filters.spans(touching[:, point])
+            ]
+            for span, point in sorted(spans, key=lambda each: each[0].start):
+                first, other = span.start, 1 - point
+                shared = filters.spans(touching[span, other])
+                if touching[first, other]:
+                    overlap = before[span][shared[0]]
+                    aim = (overlap[:, point] - overlap[:, other]).mean(0)
+                    held[span, point] = held[first, other] + self._fitted(aim, stance.start + first)
+                else:  # It keeps the offset that the foot had on the frame before.
+                    offset = (held - before)[first - 1, other] if first else 0
+                    held[span, point] = before[first, point] + offset
+            held += (before - held)[touching].mean(0)
+            gap = self._heights(self._carried(held, motion, stance), stance)[touching].min()
+            # A capture's own floor is seldom level, so only a given ground pulls a foot down.
+            near = NEAR * self.gait.size if self.gait.ground else 0
+            held[..., 2] -= gap if gap < near else 0
+            places[stance] = self._carried(held, motion, stance)
+        return places
+
+    def _carried(self, points: Floats, motion: Floats, frames: slice) -> Floats:
+        """The points after a motion (frames, 4, 4) of the world."""
+        moved = self.moved[frames, None]
+        return transformed(motion[:, None], points - moved) + moved
+
+    def _heights(self, points: Floats, frames: slice = slice(None)) -> Floats:
+        ground = self.gait.ground_at(points - self.moved[frames, None], self.frames[frames])
+        return points[..., 2] - self.gait.clearance[self.frames[frames], self.side] - ground
+
+    def _above_ground(self, points: Floats) -> Floats:
+        """A free foot is lifted out of the ground, and one that touches tips about its contact."""
+        depth = np.maximum(-self._heights(points), 0)
+        lifted = points + depth.max(1)[:, None, None] * Z
+        for point, other in ((HEEL, TOE), (TOE, HEEL)):
+            pivots = self.touching[:, point]
+            aim = points[:, other] - points[:, point]
+            rise = aim[:, 2:] + depth[:, other, None] * ~self.touching[:, other, None]
+            aim = (
+                unit(aim * (1 - Z)) * np.sqrt(np.maximum(dot(aim, aim)[:, None] - rise**2, 0))
+                + rise * Z
+            )
+            lifted[pivots, point] = points[pivots, point]
+            lifted[pivots, other] = (points[:, point] + self._fitted(aim))[pivots]
+        return lifted
+
+
+def _peeled(joints: Floats, points: Floats, touching: Bools, up: Floats, ease: float) -> Floats:
+    """One heel, raised about its planted toe where the leg falls short, as a walker's does.
+
+    The pelvis then need not sink for a leg that trails, which would make the walk a crouch.
+    """
+    hip, heel, toe = joints[:, 0], points[:, HEEL], points[:, TOE]
+    straightest = length(np.diff(joints, axis=1)).sum(1) * np.cos(STRAIGHTEST / 2)
+    short = length(heel - hip) - np.maximum(length(joints[:, 2] - hip), straightest)
+    foot = heel - toe
+    axis = unit(cross(foot, up))
+    gain = np.maximum(dot(cross(axis, unit(foot)), unit(hip - heel)), 0)
+    angles = np.clip(short * gain / ((gain**2 + 0.05) * length(foot) + TINY), 0, PEEL)
+    angles = filters.envelope(angles * touching[:, TOE], ease / 4)
+    angles = filters.faded(angles[:, None], touching[:, TOE], ease)[:, 0]
+    angles *= 1 - filters.faded(np.ones((len(angles), 1)), touching[:, HEEL], ease / 2)[:, 0]
+    return toe + turned(rotations.about(axis, angles), foot)
+
+
+def _sunk(
+    gait: Gait, joints: Floats, ankles: Floats, down: Bools, up: Floats, lift: Floats, ease: float
+) -> tuple[Floats, Floats]:
+    """The pelvis's drop and the ankles, in armature space, with which every knee moves calmly.
+
+    A leg in the air gives way by itself. One on the ground needs the pelvis to come nearer.
+    """
+    thigh, shin = np.moveaxis(length(np.diff(joints, axis=2)), 2, 0)
+    squares, product = thigh**2 + shin**2, 2 * thigh * shin + TINY
+
+    def bend(span: Floats) -> Floats:
+        return np.arccos(np.clip((dot(span, span) - squares) / product, -1, 1))
+
+    before = bend(joints[:, :, 2] - joints[:, :, 0])
+    fastest = np.abs(np.diff(before, axis=0)).max(0, initial=np.radians(5) / gait.fps)
+    least = np.minimum(before, STRAIGHTEST)
+    up = up[:, None]
+    level = ankles - joints[:, :, 0] - lift[:, None, None] * up
+    under = -dot(level, up) / dot(up, up)
+    aside = dot(level, level) - under**2 * dot(up, up)
+
+    drop = np.zeros(len(lift))
+    for attempt in range(ROUNDS):
+        bends = np.maximum(bend(level + drop[:, None, None] * up), least)
+        bends = np.column_stack(list(map(filters.slope_limited, bends.T, 1.06 * fastest)))
+        reach = squares + product * np.cos(bends)
+        needed = under - np.sqrt(np.maximum(reach - aside, 0) / dot(up, up))
+        more = np.maximum(np.minimum(needed, DEEPEST * under) - drop[:, None], 0) * down
+        if more.max() < 1e-6 * gait.size:
+            break
+        # What is left after each round is smaller, and may be made up more briefly.
+        drop += filters.envelope(more.max(1), ease / 2**attempt)
+    spans = level + drop[:, None, None] * up
+    short = np.maximum(1 - np.sqrt(reach) / (length(spans) + TINY), 0) * ~down
+    return drop, ankles - spans * short[..., None]
+
+
+def _solved(gait: Gait, leg: Leg, shift: Floats, ankle: Floats, aim: Floats) -> dict[int, Floats]:
+    """The leg's bones, with the hip moved by `shift` and the foot at `ankle` along `aim`."""
+    skeleton = gait.motion.skeleton
+    bones = gait.motion.pose[:, leg.bones].astype(float)
+    bones[..., :3, 3] += shift[:, None]
+    joints = bones[..., :3, 3][:, [0, leg.knee, -1]]
+    thigh, foot = (bones[:, end] @ inverted(skeleton.rest[leg.bones[end]]) for end in (0, -1))
+    ahead = leg.points[TOE] - leg.points[HEEL]
+    axes = None
+    if hinge := hinges.find(skeleton, leg.bones[0], leg.bones[leg.knee], leg.points[HEEL]):
+        axes = hinge.axes(bones[:, leg.knee - 1], *np.diff(joints, axis=1).swapaxes(0, 1))
+    turns = two_bone.solve(ChainProblem(joints, ankle, turned(thigh, ahead), hinge=axes))
+
+    after = joints.copy()
+    after[:, 1:] = joints[:, :1] + turned(turns, np.diff(joints, axis=1)).cumsum(1)
+    turns = np.concatenate([turns, rotations.between(turned(foot, ahead), aim)[:, None]], 1)
+    part = np.searchsorted([leg.knee, len(leg.bones) - 1], np.arange(len(leg.bones)), "right")
+    bones[..., :3, 3] -= joints[:, part]
+    bones[..., :3, :] = turns[:, part] @ bones[..., :3, :]
+    bones[..., :3, 3] += after[:, part]
+    return dict(zip(leg.bones, bones.swapaxes(0, 1), strict=True))

@@ -1,0 +1,58 @@
+"""Which boxes in the picture may overlap, by a grid that the small ones are sorted into."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..math.arrays import Floats, Ints, ranges
+
+Boxes = tuple[Floats, Floats]
+"""Low and high corners, each (2, n)."""
+
+CELL = 0.6
+"""As a part of the largest small box."""
+MAX_CELLS = 32
+"""For each small box."""
+BATCH = 1 << 15
+"""Pairs that are given at once, which bounds the memory and keeps the work in the cache."""
+
+
+def near(small: Boxes, others: Boxes) -> Iterator[tuple[Ints, Ints]]:
+    """Batches of pairs, one of each set, among which are all that overlap.
+
+    The others may be of any size.
+    """
+    (low, high), (other_low, other_high) = small, others
+    if not low.size or not other_low.size:
+        return
+    origin, reach = low.min(1, keepdims=True), (high - low).max(1, keepdims=True)
+    across = np.sqrt(MAX_CELLS * low.shape[1])
+    cell = float(max(reach.max() * CELL, (high - origin).max() / across, 1e-3))
+    x, y = ((low - origin) / cell).astype(int)
+    shape = np.array([[x.max() + 1], [y.max() + 1]])
+    wide, keys = int(shape[0, 0]) + 1, y * (shape[0, 0] + 1) + x
+    order = np.argsort(keys)
+    # With an empty row and column in front, these count what comes before a cell.
+    counts = np.bincount(keys + wide + 1, minlength=wide * (shape[1, 0] + 1))
+    before = counts.cumsum()[wide:]
+    table = counts.reshape(-1, wide).cumsum(0).cumsum(1).ravel()
+
+    def cells(corners: Floats, shift: Floats) -> Ints:
+        scaled = (corners - shift.astype(corners.dtype)) * (1 / cell)
+        for row, most in zip(scaled, shape.ravel().tolist(), strict=True):
+            row.clip(0, most, out=row)
+        return scaled.astype(np.intp)
+
+    (left, bottom), (right, top) = (
+        cells(other_low, origin + reach),
+        cells(other_high, origin - cell),
+    )
+    below, above = bottom * wide, top * wide
+    held = table[above + right] - table[above + left] - table[below + right] + table[below + left]
+    some = np.flatnonzero(held)
+
+    for batch in np.split(some, np.flatnonzero(np.diff(held[some].cumsum() // BATCH)) + 1):
+        rows = top[batch] - bottom[batch]
+        start = ranges(bottom[batch], rows) * wide + left[batch].repeat(rows)
+        first, stop = before[start], before[start + (right[batch] - left[batch]).repeat(rows)]
+        yield order[ranges(first, stop - first)], batch.repeat(held[batch])

@@ -1,0 +1,175 @@
+"""Makes a few long strokes of the many short ones that a mesh's edges give.
+
+A silhouette along edges doubles back on itself wherever the surface is a saddle, and what shows is
+a row of overlapping lines. Trimmed where they overlap and bridged, they are one stroke that is
+steady from frame to frame. Unlike a contour through the faces, it stays on a coarse mesh's outline.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..math.arrays import Bools, Floats, Ints, dot, fraction_along, length, runs, unit
+from ..math.neighbours import pairs_within
+from . import broad_phase
+from .segments import Segments
+from .strokes import Strokes, best_pairs, can_join, chain, linked
+
+# In widths:
+STEP, COVER, BRIDGE, MEET = 1.0, 0.5, 4.0, 1.5
+"""Between samples; from a line that covers another; the longest gap; from a line that it meets."""
+ROUNDS = 32
+HAIRPIN = np.radians(110)
+ALONGSIDE = np.cos(np.radians(35))
+
+
+def clean(lines: Segments, width: float, specks: float) -> Strokes:
+    """`width` is in pixels, and `specks` in widths."""
+    rough = _trimmed(_coarser(chain(lines, sharpest=HAIRPIN), min(width / 2, 1)), width)
+    joined = _bridged(_without_spurs(_bridged(rough, width), width, 2 * specks * width), width)
+    free = free_lengths(joined, width)
+    # A short stroke between two others is a corner of the drawing, and no speck.
+    held = (free < MEET * width).all(1) & ~joined.closed & (joined.lengths > MEET * width)
+    return joined.only((joined.lengths >= specks * width) | held)
+
+
+def free_lengths(strokes: Strokes, width: float) -> Floats:
+    """(strokes, 2): how far each stroke runs from each end before a line meets it."""
+    stroke, end, host, at = _meetings(strokes, MEET * width)
+    free = np.tile(strokes.lengths * ~strokes.closed, (2, 1))
+    free[end, stroke] = 0
+    np.minimum.at(free[0], host, at)
+    np.minimum.at(free[1], host, strokes.lengths[host] - at)
+    return free.T
+
+
+def _meetings(strokes: Strokes, radius: float) -> tuple[Ints, Ints, Ints, Floats]:
+    """For each open end with ink within the radius: its stroke, which end, the nearest such
+    stroke, and how far along that."""
+    lines, stroke = strokes.segments, np.flatnonzero(~strokes.closed).repeat(2)
+    end = np.arange(len(stroke)) % 2
+    tips = lines.pixels[strokes.tips[0][stroke, end], end]
+    found = broad_phase.near((tips.T - radius, tips.T + radius), lines.boxes)
+    tip, line = np.hstack([np.zeros((2, 0), int), *found])
+
+    part = fraction_along(tips[tip], lines.pixels[line, 0], lines.pixels[line, 1])
+    gap = length(lines.pixels[line, 0] + lines.spans[line] * part[:, None] - tips[tip])
+    host, at = strokes.owners[line], strokes.distances[line, 0] + part * lines.lengths[line]
+    is_own = (host == stroke[tip]) & (np.abs(at - end[tip] * strokes.lengths[host]) < 3 * radius)
+    near = np.flatnonzero((gap < radius) & ~is_own)
+    near = near[np.argsort(gap[near])]
+    near = near[np.unique(tip[near], return_index=True)[1]]
+    return stroke[tip[near]], end[tip[near]], host[near], at[near]
+
+
+def clear_of(strokes: Strokes, others: Strokes, width: float) -> Bools:
+    """Which strokes do not lie mostly beside the others."""
+    stroke, _, pixels, _ = _samples(strokes, STEP * width)
+    one, other = _both_ways(np.vstack([pixels, _samples(others, STEP * width)[2]]), MEET * width)
+    beside = np.isin(np.arange(len(stroke)), one[other >= len(stroke)])
+    return np.bincount(stroke, beside - 0.5, len(strokes)) < 0
+
+
+def _samples(strokes: Strokes, step: float) -> tuple[Ints, Floats, Floats, Floats]:
+    """Evenly from end to end of each stroke: the stroke, the distance, the pixel, the direction."""
+    counts = np.ceil(strokes.lengths / step).astype(int)
+    stroke, number = runs(counts + 1)
+    distance = strokes.lengths[stroke] * (number / counts[stroke])
+    pixels, own = strokes.pixels_at(stroke, distance), np.arange(len(stroke))
+    onward = pixels[own + (number < counts[stroke])] - pixels[own - (number > 0)]
+    return stroke, distance, pixels, unit(onward)
+
+
+def _both_ways(pixels: Floats, radius: float) -> Ints:
+    """(2, pairs) of points within the radius, each pair in both orders."""
+    if not len(pixels):
+        return np.zeros((2, 0), int)
+    pairs = np.array(pairs_within(np.column_stack([pixels, np.zeros(len(pixels))]), radius, cap=48))
+    return np.hstack([pairs, pairs[::-1]])
+
+
+def _coarser(strokes: Strokes, shortest: float) -> Strokes:
+    """With runs of tiny segments as one, since their directions are noise."""
+    lines, start = strokes.segments, strokes.distances[:, 0]
+    begins = np.roll(start, 1) // shortest != start // shortest
+    begins &= strokes.lengths[strokes.owners] - start > shortest / 2
+    begins[strokes.firsts] = True
+    firsts = np.flatnonzero(begins)
+    joints = np.column_stack([firsts, np.roll(firsts - 1, -1)]), np.arange(2)
+    merged = replace(lines[firsts], ends=lines.ends[joints], cut=lines.cut[joints])
+    counts = np.bincount(strokes.owners[firsts], minlength=len(strokes))
+    merged_strokes = Strokes(merged, counts, strokes.closed)
+    return merged_strokes.only(np.bincount(merged_strokes.owners, merged.lengths < 1e-6) == 0)
+
+
+def _trimmed(strokes: Strokes, width: float) -> Strokes:
+    """Without the ends that lie under the ink of a longer stroke, or of an outline."""
+    stroke, distance, pixels, onward = _samples(strokes, STEP * width)
+    outside = strokes.segments.outside[strokes.firsts]
+    rank = np.argsort(np.lexsort([strokes.lengths, outside]))[stroke]
+    one, other = _both_ways(pixels, np.hypot(COVER, STEP / 2) * width)
+    one, other = one[rank[other] > rank[one]], other[rank[other] > rank[one]]
+
+    gap, cosine = pixels[one] - pixels[other], dot(onward[one], onward[other])
+    aside = np.abs(gap[:, 0] * onward[other, 1] - gap[:, 1] * onward[other, 0])
+    # Two outlines that run opposite ways have their ink on opposite sides.
+    alongside = np.where(outside[stroke[one]], cosine, np.abs(cosine)) > ALONGSIDE
+    tiny = strokes.lengths[stroke[one]] < 2 * width
+    under = (aside < COVER * width) & (alongside | tiny) | (aside < 0.05 * width)
+    one, other = one[under], other[under]
+
+    # Only ink that stays covers any. Each round settles at least the next rank down.
+    firsts = np.flatnonzero(distance == 0)
+    stays: Bools = np.ones(len(stroke), bool)
+    for _ in range(ROUNDS):
+        covered = np.bincount(one[stays[other]], minlength=len(stroke)) > 0
+        start = np.minimum.reduceat(np.where(covered, np.inf, distance), firsts)
+        stop = np.maximum.reduceat(np.where(covered, -np.inf, distance), firsts)
+        before, stays = stays, (start[stroke] <= distance) & (distance <= stop[stroke])
+        if (before == stays).all():
+            break
+    kept = np.flatnonzero(start <= stop)
+    ring = strokes.closed[kept]
+    # A single bare sample keeps a stub, for bridges to reach.
+    start, stop = start[kept] - 0.1 * width, stop[kept] + 0.1 * width
+    return strokes.parts(kept, np.where(ring, 0, start), np.where(ring, np.inf, stop))
+
+
+def _without_spurs(strokes: Strokes, width: float, longest: float) -> Strokes:
+    """Without the short, free ends that overshoot the place where another stroke carries on."""
+    stroke, end, host, at = _meetings(strokes, STEP * width)
+    loose = ~strokes.segments.cut[strokes.tips] & ~strokes.closed[:, None]
+    loose[stroke, end] = False
+    overshoot = np.where(end, at, strokes.lengths[host] - at)
+    spur = loose[host, 1 - end] & (overshoot < longest) & (host != stroke)
+    cuts = np.zeros((len(strokes), 2))
+    np.maximum.at(cuts, (host[spur], 1 - end[spur]), overshoot[spur])
+    return strokes.parts(np.arange(len(strokes)), cuts[:, 0], strokes.lengths - cuts[:, 1])
+
+
+def _bridged(strokes: Strokes, width: float) -> Strokes:
+    """Joined across the small gaps between ends that face each other."""
+    lines, stroke = strokes.segments, np.flatnonzero(~strokes.closed).repeat(2)
+    side = np.arange(len(stroke)) % 2
+    ends = 2 * strokes.tips[0][stroke, side] + side
+    tips = lines.ends.reshape(-1, 4)[ends]
+    inward = np.where(side, strokes.lengths[stroke] - 2 * width, 2 * width)
+    outward = unit(tips[:, :2] - strokes.pixels_at(stroke, inward))
+
+    one, other = _both_ways(tips[:, :2], BRIDGE * width)
+    gap = tips[other, :2] - tips[one, :2]
+    span = length(gap)
+    ahead = np.minimum(dot(gap, outward[one]), -dot(gap, outward[other]))
+    fit = can_join(lines, ends[one], ends[other]) & (side[one] >= side[other])
+    faces = (ahead > 0.5 * span - 0.25 * width) | (span < 0.1 * width)
+    fit &= np.where(stroke[one] == stroke[other], span < strokes.lengths[stroke[one]] / 8, faces)
+    pairs = best_pairs(np.column_stack([one, other])[fit], (2 * span - ahead)[fit])
+    wide = length(np.diff(tips[pairs, :2], axis=1)[:, 0]) > 0.05 * width
+    bridges = replace(lines[ends[pairs[wide, 0]] // 2], ends=tips[pairs[wide]])
+    bridge_ends = 2 * len(lines) + np.arange(2 * len(bridges))
+    joints = [
+        strokes.joints,
+        ends[pairs[~wide]],
+        np.column_stack([ends[pairs[wide]].ravel(), bridge_ends]),
+    ]
+    return linked(Segments.joined(lines, bridges), np.concatenate(joints))

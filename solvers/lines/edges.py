@@ -1,0 +1,126 @@
+"""The types of line. None depends on stored normals or winding, which imported meshes get wrong."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ..math.arrays import Floats, Ints
+from . import triangle_intersections
+from .line_mesh import CameraMesh
+from .line_style import LineStyle
+from .segments import Segments
+
+EDGE_ON = 1e-5
+"""A face whose normal is this near to square with the line of sight takes its neighbour's side."""
+CREASE_MARGIN = 1e-3
+"""Radians, which keep an angle that equals the threshold from flickering."""
+
+
+class LineEdges(NamedTuple):
+    ends: Floats
+    """(n, 2, 4): camera-space places and weights."""
+    triangles: Ints
+    """(2, n): those that each line lies between."""
+    keys: Ints
+    """(n,): the same for the same edge, whichever type finds it."""
+
+
+def _along(subject: CameraMesh, edges: Ints, triangles: Ints) -> LineEdges:
+    weights = subject.figure.weights
+    ends = np.concatenate([subject.points.T[edges], weights[edges, None]], -1, dtype=float)
+    return LineEdges(ends, triangles, edges.min(1) * len(weights) + edges.max(1))
+
+
+def _hinges(subject: CameraMesh, chosen: Ints) -> LineEdges:
+    surface = subject.figure.surface
+    return _along(subject, surface.hinges[chosen, :2], surface.hinge_triangles[:, chosen])
+
+
+def _boundary(subject: CameraMesh, chosen: Ints | slice) -> LineEdges:
+    surface = subject.figure.surface
+    triangles = np.tile(surface.boundary_triangles[chosen], (2, 1))
+    return _along(subject, surface.boundary[chosen], triangles)
+
+
+def silhouettes(subject: CameraMesh, _: LineStyle) -> list[LineEdges]:
+    """Edges with both triangles on one side in the picture, directed to have them on the right."""
+    surface, normals = subject.figure.surface, subject.normals
+    if subject.view.is_perspective:
+        rays = subject.corners[:, 0]
+        facing, margin = np.einsum("ij,ij->j", normals, rays), EDGE_ON * np.abs(rays[2])
+    else:
+        facing, margin = -normals[2], EDGE_ON
+    sign = (facing > margin).astype(np.int8) - (facing < -margin)
+    first, second = sign.take(surface.hinge_triangles)
+    side = first - second * surface.hinge_windings
+    chosen = np.flatnonzero(side)
+    chosen = chosen[normals[:, surface.hinge_triangles[:, chosen]].any(0).all(0)]
+    found = _hinges(subject, chosen)
+    backward = side[chosen] < 0
+    found.ends[backward] = found.ends[backward, ::-1]
+    return [found]
+
+
+def boundaries(subject: CameraMesh, _: LineStyle) -> list[LineEdges]:
+    return [_boundary(subject, slice(None))]
+
+
+def creases(subject: CameraMesh, line_style: LineStyle) -> list[LineEdges]:
+    figure = subject.figure
+    first, second = (subject.normals.take(each, 1) for each in figure.surface.hinge_triangles)
+    cosines = np.einsum("ij,ij->j", first, second) * figure.surface.hinge_windings
+    least = np.cos(min(line_style.crease_angle + CREASE_MARGIN, np.pi))
+    chosen = np.flatnonzero((cosines < least) & figure.between_polygons)
+    return [_hinges(subject, chosen[first[:, chosen].any(0) & second[:, chosen].any(0)])]
+
+
+def material_borders(subject: CameraMesh, _: LineStyle) -> list[LineEdges]:
+    return [_hinges(subject, subject.figure.material_borders)]
+
+
+def marks(subject: CameraMesh, _: LineStyle) -> list[LineEdges]:
+    hinges, boundary = subject.figure.marked
+    return [_hinges(subject, hinges), _boundary(subject, boundary)]
+
+
+def intersections(subject: CameraMesh, line_style: LineStyle) -> list[LineEdges]:
+    ends, triangles = triangle_intersections.find(subject, line_style.crease_angle)
+    drawn = (subject.figure.materials[triangles] >= 0).all(0)
+    return [LineEdges(ends[drawn], triangles[:, drawn], -1 - np.flatnonzero(drawn))]
+
+
+class LineType(NamedTuple):
+    label: str
+    description: str
+    find: Callable[[CameraMesh, LineStyle], list[LineEdges]]
+    outside: bool = False
+    """Whether the ink lies wholly to the left of the edge, and not astride it."""
+
+
+# An edge of two types is drawn as the first. Files store types by position: new ones go last.
+LINE_TYPES = {
+    "SILHOUETTE": LineType("Silhouette", "Where the surface turns away", silhouettes, outside=True),
+    "BOUNDARY": LineType("Boundary", "Open edges, such as a hem", boundaries),
+    "CREASE": LineType("Crease", "Edges sharper than the crease angle", creases),
+    "MATERIAL": LineType("Material", "Where two materials meet", material_borders),
+    "MARKED": LineType("Marked", "Edges with a Freestyle mark", marks),
+    "INTERSECTION": LineType(
+        "Intersection", "Where surfaces pass through each other. Not in live lines", intersections
+    ),
+}
+
+
+def find(subject: CameraMesh, line_style: LineStyle, margin: float) -> Segments:
+    """The pen's types of line, each edge once, to within `margin` pixels of the picture."""
+    chosen = [each for key, each in LINE_TYPES.items() if key in line_style.types]
+    blocks = [(found, each.outside) for each in chosen for found in each.find(subject, line_style)]
+    ends = np.concatenate([found.ends for found, _ in blocks])
+    triangles = np.concatenate([found.triangles for found, _ in blocks], 1)
+    outside = np.concatenate([np.full(len(found.keys), each) for found, each in blocks])
+    _, firsts = np.unique(np.concatenate([found.keys for found, _ in blocks]), return_index=True)
+
+    figure = subject.figure
+    inks = np.where(figure.materials[triangles] < 0, -1, figure.inks[triangles]).max(0)
+    drawn = firsts[inks[firsts] >= 0]
+    return Segments.seen(ends[drawn], outside[drawn], inks[drawn], subject.view, margin)

@@ -1,0 +1,58 @@
+"""From a figure in front of a camera to ribbons of ink."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+
+import numpy as np
+
+from . import cleanup, edges, ribbons, stroke_shape, visibility
+from .line_mesh import CameraMesh
+from .line_style import LineStyle
+from .ribbons import Ribbons
+from .segments import NEARNESS, Segments
+from .strokes import Strokes, chain
+from .visibility import Occluders
+
+MARGIN = 0.1
+"""How far lines go on outside the picture, as a part of its width."""
+DASH, DASH_WIDTH = 3, 0.6
+"""A dash's length and width, in widths."""
+
+
+def draw(subject: CameraMesh, others: Sequence[Occluders], line_style: LineStyle) -> Ribbons:
+    """`others` are what else may hide the lines."""
+    view = subject.view
+    lines = edges.find(subject, line_style, MARGIN * view.pixels_wide)
+    widths = line_style.pixels_at(view.z_at(lines.ends[:, 0, NEARNESS]), view)
+    width = max(float(np.median(widths)), 0.5) if len(lines) else 1
+
+    def inked(strokes: Strokes, line_style: LineStyle) -> Ribbons:
+        free = (
+            cleanup.free_lengths(strokes, width)
+            if line_style.taper
+            else np.zeros((len(strokes), 2))
+        )
+        return ribbons.along(stroke_shape.paths(strokes, free, line_style, view))
+
+    def joined(lines: Segments) -> Strokes:
+        return cleanup.clean(lines, width, line_style.specks) if line_style.specks else chain(lines)
+
+    if line_style.hidden == "KEEP":
+        every = chain(lines, view)
+        return inked(every.only(every.lengths >= line_style.specks * width), line_style)
+
+    own = Occluders(subject.points, *subject.figure.solid)
+    seen, behind_others = visibility.split(lines, others, view, cut=True)
+    seen, behind_itself = visibility.split(seen, [own], view, cut=False)
+    solid = joined(seen)
+    if line_style.hidden == "REMOVE":
+        return inked(solid, line_style)
+
+    hidden = Segments.joined(behind_others, behind_itself)
+    dashes = joined(replace(hidden, outside=np.zeros(len(hidden), bool))).dashed(DASH * width)
+    dashes = dashes.only(cleanup.clear_of(dashes, solid, width))
+    light = replace(line_style, width=DASH_WIDTH * line_style.width, smooth=False, taper=0)
+    both = inked(solid, line_style), inked(dashes, light)
+    return Ribbons(
+        *(np.concatenate([getattr(each, f.name) for each in both]) for f in fields(Ribbons))
+    )

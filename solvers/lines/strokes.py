@@ -1,0 +1,175 @@
+"""Segments joined end to end."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from ..math.arrays import Bools, Floats, Ints, dot, runs, unit
+from ..math.neighbours import pairs_within
+from ..math.topology import components
+from .segments import NEARNESS, Segments
+from .view import View
+
+TOUCH = 0.01
+"""Pixels within which two ends are one."""
+
+
+@dataclass(frozen=True)
+class Strokes:
+    segments: Segments
+    """Stroke after stroke, each segment starting where the one before it ends."""
+    counts: Ints
+    """(strokes,) segments."""
+    closed: Bools
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    @cached_property
+    def firsts(self) -> Ints:
+        return self.counts.cumsum() - self.counts
+
+    @cached_property
+    def lasts(self) -> Ints:
+        return self.counts.cumsum() - 1
+
+    @cached_property
+    def owners(self) -> Ints:
+        """(segments,) strokes."""
+        return np.repeat(np.arange(len(self)), self.counts)
+
+    @cached_property
+    def distances(self) -> Floats:
+        """(segments, 2): how far along its stroke each end is."""
+        lengths = self.segments.lengths
+        starts = lengths.cumsum() - lengths
+        starts -= starts[self.firsts].repeat(self.counts)
+        return np.column_stack([starts, starts + lengths])
+
+    @cached_property
+    def lengths(self) -> Floats:
+        return self.distances[self.lasts, 1]
+
+    @property
+    def tips(self) -> tuple[Ints, Ints]:
+        """An index into (segments, 2) that gives each stroke's two ends, (strokes, 2)."""
+        return np.column_stack([self.firsts, self.lasts]), np.arange(2)
+
+    def locate(self, stroke: Ints, distance: Floats) -> tuple[Ints, Floats]:
+        """The segment at a distance along a stroke, and the fraction of it."""
+        reached = self.segments.lengths.cumsum()
+        along = (reached[self.lasts] - self.lengths)[stroke] + distance
+        which = np.clip(np.searchsorted(reached, along), self.firsts[stroke], self.lasts[stroke])
+        return which, np.clip(1 - (reached[which] - along) / self.segments.lengths[which], 0, 1)
+
+    def pixels_at(self, stroke: Ints, distance: Floats) -> Floats:
+        which, part = self.locate(stroke, distance)
+        return self.segments.pixels[which, 0] + self.segments.spans[which] * part[:, None]
+
+    def parts(self, stroke: Ints, start: Floats, stop: Floats) -> "Strokes":
+        """New strokes, from one distance along these to another. Those of no length are dropped."""
+        first, last = (self.locate(stroke, each)[0] for each in (start, stop))
+        part, number = runs(np.maximum(last - first + 1, 0))
+        which = first[part] + number
+        begin, end = self.distances[which].T
+        start, stop = np.maximum(start[part], begin), np.minimum(stop[part], end)
+        kept = stop - start > 1e-6
+        at = ((each - begin) / (end - begin) for each in (start, stop))
+        pieces = self.segments.pieces(which[kept], *(each[kept] for each in at))
+        counts = np.bincount(part[kept], minlength=len(stroke))
+        whole = np.bincount(part, stop - start, len(stroke)) > self.lengths[stroke] - 1e-6
+        return Strokes(pieces, counts[counts > 0], (self.closed[stroke] & whole)[counts > 0])
+
+    @property
+    def joints(self) -> Ints:
+        """The pairs of ends that `linked` makes these strokes from."""
+        following = np.arange(1, len(self.segments) + 1)
+        following[self.lasts] = np.where(self.closed, self.firsts, -1)
+        joined = np.flatnonzero(following >= 0)
+        return np.column_stack([2 * joined + 1, 2 * following[joined]])
+
+    def only(self, wanted: Bools) -> "Strokes":
+        return Strokes(self.segments[wanted[self.owners]], self.counts[wanted], self.closed[wanted])
+
+    def dashed(self, dash: float) -> "Strokes":
+        """Every other stretch of `dash` pixels."""
+        stroke, number = runs(np.ceil(self.lengths / (2 * dash)).astype(int))
+        return self.parts(stroke, 2 * dash * number, dash * (2 * number + 1))
+
+
+def chain(lines: Segments, view: View | None = None, sharpest: float = np.pi) -> Strokes:
+    """Join segments that meet in the picture or, given the view, in space.
+
+    A stroke does not go on round a turn that is sharper than `sharpest`.
+    """
+    if not len(lines):
+        return Strokes(lines, np.zeros(0, int), np.zeros(0, bool))
+    places = lines.ends[..., :3].reshape(-1, 3) * (1, 1, 0)
+    if view:
+        z = view.z_at(lines.ends[..., NEARNESS].ravel())
+        places[:, NEARNESS] = z / view.pixel_size(z.mean())
+    nodes = components(len(places), *pairs_within(places, TOUCH, cap=16)).reshape(-1, 2)
+    real = (nodes[:, 0] != nodes[:, 1]) & (lines.lengths > 1e-6)
+    lines = lines[real]
+    return linked(lines, _partners(lines, nodes[real].ravel(), sharpest))
+
+
+def can_join(lines: Segments, a: Ints, b: Ints) -> Bools:
+    """Whether two ends, each as 2 × segment + end, may be of one stroke."""
+    outside, inks = lines.outside, lines.inks
+    alike = (outside[a // 2] == outside[b // 2]) & (inks[a // 2] == inks[b // 2])
+    return alike & (~outside[a // 2] | (a % 2 != b % 2))
+
+
+def best_pairs(options: Ints, costs: Floats) -> Ints:
+    """Of pairs (n, 2), the cheapest first, those that share nothing with one already taken."""
+    taken: set[int] = set()
+    pairs = []
+    for pair in options[np.argsort(costs, kind="stable")].tolist():
+        if taken.isdisjoint(pair):
+            taken.update(pair)
+            pairs.append(pair)
+    return np.array(pairs, int).reshape(-1, 2)
+
+
+def _partners(lines: Segments, nodes: Ints, sharpest: float) -> Ints:
+    """Pairs of ends that meet. Where more than two do, the straightest ways through win."""
+    order, counts = np.argsort(nodes, kind="stable"), np.bincount(nodes)
+    starts = counts.cumsum() - counts
+    away = (unit(lines.spans)[:, None] * np.array([[1], [-1]])).reshape(-1, 2)
+
+    def allowed(pairs: Ints) -> tuple[Ints, Floats]:
+        bends = dot(away[pairs[:, 0]], away[pairs[:, 1]])
+        fit = can_join(lines, *pairs.T) & (bends <= 1e-9 - np.cos(sharpest))
+        return pairs[fit], bends[fit]
+
+    forks = np.column_stack([starts, starts + np.minimum(counts, 8)])[counts > 2].tolist()
+    options = [pair for start, stop in forks for pair in combinations(range(start, stop), 2)]
+    plain, _ = allowed(order[starts[counts == 2, None] + (0, 1)])
+    return np.concatenate(
+        [plain, best_pairs(*allowed(order[np.array(options, int).reshape(-1, 2)]))]
+    )
+
+
+def linked(lines: Segments, pairs: Ints) -> Strokes:
+    """The strokes that go on from one end to the other of each pair (n, 2)."""
+    partners = np.full(2 * len(lines), -1)
+    partners[pairs] = pairs[:, ::-1]
+    onward, taken = partners.tolist(), [False] * len(lines)
+    # Open strokes first, and from a start before an end: outside ink needs its direction kept.
+    loose = np.flatnonzero(partners < 0)
+    entries = [*loose[np.argsort(loose % 2, kind="stable")].tolist(), *range(0, len(onward), 2)]
+    path: list[int] = []
+    stops, closed = [0], []
+    for end in entries:
+        if not taken[end // 2]:
+            while end >= 0 and not taken[end // 2]:
+                taken[end // 2] = True
+                path.append(end)
+                end = onward[end ^ 1]
+            stops.append(len(path))
+            closed.append(end >= 0)
+    ends = np.array(path, int)
+    return Strokes(lines[ends // 2].turned(ends % 2 == 1), np.diff(stops), np.array(closed, bool))

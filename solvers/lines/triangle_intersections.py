@@ -1,0 +1,115 @@
+"""Where a surface passes through itself, or one part of a figure through another.
+
+A tree of boxes is descended against itself, a level at a time. Nearly all of a mesh is passed over
+near the top, since a patch of one shell whose normals agree cannot cross itself (Volino and
+Magnenat-Thalmann).
+"""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ...errors import check_size
+from ..math.arrays import Floats, Ints, dot
+from .line_mesh import CameraMesh, LineMesh
+
+AGREEING = np.radians([30, 90])
+"""Normals within the crease angle of each other agree, but it is kept to this range."""
+LEAF = 4
+MAX_PAIRS = 20_000_000
+
+_orders: WeakKeyDictionary[LineMesh, Ints] = WeakKeyDictionary()
+
+
+def find(subject: CameraMesh, crease_angle: float) -> tuple[Floats, Ints]:
+    """Ends (n, 2, 4) of a camera-space place and a weight, and the triangles (2, n) that cross."""
+    figure = subject.figure
+    flat = 2 * np.sin(np.clip(crease_angle, *AGREEING) / 2)
+    pairs = _close_pairs(subject, flat) if figure.corners.size else np.zeros((2, 0), int)
+    first, second = figure.surface.triangles[pairs]
+    apart = (first[:, :, None] != second[:, None]).all((1, 2))
+    first, second = (
+        np.concatenate([subject.points.T[each], figure.weights[each, None]], -1, dtype=float)
+        for each in (first[apart], second[apart])
+    )
+    ends, crossing = _crossed(first, second)
+    return ends, pairs[:, apart][:, crossing]
+
+
+def _order(subject: CameraMesh) -> Ints:
+    """The triangles as a k-d tree's leaves, shell by shell. It stays good as a figure moves."""
+    if subject.figure not in _orders:
+        places = subject.corners.sum(1)
+        shells = np.unique(subject.figure.surface.shells, return_inverse=True)[1]
+        count, size = len(shells), 1 << (len(shells) - 1).bit_length()
+        keys = np.full((4, size), np.nan, np.float32)  # The filling always sorts last.
+        keys[:, :count] = *places, places[0] + 2 * np.ptp(places, axis=1).max() * shells
+        order = np.arange(size)[None]
+        while order.shape[1] > LEAF:
+            some = keys.take(order[:, :: max(order.shape[1] // 32, 1)], 1)
+            axis = np.nan_to_num(np.fmax.reduce(some, 2) - np.fmin.reduce(some, 2)).argmax(0)
+            half = order.shape[1] // 2
+            split = keys.take(order + size * axis[:, None]).argpartition(half, 1)
+            order = np.take_along_axis(order, split, 1).reshape(-1, half)
+        _orders[subject.figure] = order[order < count]
+    return _orders[subject.figure]
+
+
+def _close_pairs(subject: CameraMesh, flat: float) -> Ints:
+    """(2, n) triangles whose boxes overlap, but for those in a flat patch of one shell."""
+    order, corners = _order(subject), subject.corners
+    # A box bounds places, normals and shells. Its high corner is negated, so that `minimum` joins.
+    traits = np.vstack([subject.normals, subject.figure.surface.shells], dtype=np.float32)
+    levels = [np.vstack([corners.min(1), -corners.max(1), traits, -traits]).take(order, 1)]
+    while (count := levels[-1].shape[1]) > 1:
+        joined = levels[-1][:, ::2].copy()
+        np.minimum(joined[:, : count // 2], levels[-1][:, 1::2], out=joined[:, : count // 2])
+        levels.append(joined)
+
+    first = second = np.zeros(1, int)
+    for boxes in reversed(levels[:-1]):
+        check_size("The line set", 4 * len(first), MAX_PAIRS, "tests", "turn Intersection off")
+        # Each pair of boxes gives four pairs of their halves, (2, 2, pairs).
+        first, second = (2 * each + np.array([[0], [1]]) for each in (first, second))
+        a, b = (boxes[:6].take(each, 1, mode="clip") for each in (first, second))
+        touch = (a[:3, :, None] + b[3:, None] <= 0) & (a[3:, :, None] + b[:3, None] <= 0)
+        real = (first[:, None] <= second) & (second < boxes.shape[1])
+        one, other, pair = np.nonzero(touch.all(0) & real)
+        first, second = first[one, pair], second[other, pair]
+        both = np.minimum(boxes[6:].take(first, 1), boxes[6:].take(second, 1))
+        sizes = both[:4] + both[4:]
+        folded = (np.einsum("ij,ij->j", sizes[:3], sizes[:3]) > flat**2) | (sizes[3] != 0)
+        first, second = first.compress(folded), second.compress(folded)
+    return order[np.stack([first, second])]
+
+
+def _crossed(first: Floats, second: Floats) -> tuple[Floats, Ints]:
+    """What pairs of triangles (n, 3, 4) have in common, and which pairs have anything.
+
+    Each cuts the other's plane in a chord, and both chords lie on one line.
+    """
+    normals = [
+        np.cross(each[:, 1, :3] - each[:, 0, :3], each[:, 2, :3] - each[:, 0, :3])
+        for each in (first, second)
+    ]
+    heights = [
+        dot(own[..., :3] - other[:, :1, :3], normal[:, None])
+        for own, other, normal in ((first, second, normals[1]), (second, first, normals[0]))
+    ]
+    both = np.flatnonzero(np.logical_and(*((each > 0).sum(1) % 3 > 0 for each in heights)))
+    line = np.cross(normals[0][both], normals[1][both])
+
+    chords, places = [], []
+    for corners, height in zip((first, second), heights, strict=True):
+        corners, height = corners[both], height[both]
+        pair, start = np.nonzero((height > 0) != np.roll(height > 0, -1, 1))
+        end = (start + 1) % 3
+        part = (height[pair, start] / (height[pair, start] - height[pair, end]))[:, None]
+        chord = (corners[pair, start] * (1 - part) + corners[pair, end] * part).reshape(-1, 2, 4)
+        place = dot(chord[..., :3], line[:, None])
+        chords.append(np.take_along_axis(chord, place.argsort(1)[..., None], 1))
+        places.append(np.sort(place, 1))
+
+    inner = (places[0] > places[1]) == (True, False)
+    low, high = np.where(inner, places[0], places[1]).T
+    return np.where(inner[..., None], chords[0], chords[1])[low < high], both[low < high]

@@ -1,0 +1,1 @@
+"""Vectors, rotations, filters, mesh topology and spatial searches on numpy arrays."""

@@ -1,1 +1,0 @@
-"""Body motion: the humanoid map, and planted feet."""

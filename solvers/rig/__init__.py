@@ -1,0 +1,1 @@
+"""A skeleton, its bone names and its forward kinematics."""

@@ -1,0 +1,252 @@
+"""A rig at rest, and its poses over time, as arrays."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..frames import FrameRange
+from ..math import rotations
+from ..math.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Y,
+    Z,
+    across,
+    dot,
+    inverted,
+    length,
+    transformed,
+    turned,
+    unit,
+)
+from . import names
+
+
+@dataclass(frozen=True)
+class Skeleton:
+    """Bones in an order where each parent comes before its children."""
+
+    names: tuple[str, ...]
+    parents: Ints
+    """(bones,), -1 for a root."""
+    rest: Floats
+    """(bones, 4, 4), armature space."""
+    lengths: Floats
+    deforms: Bools
+    inherits_rotation: Bools
+    inherits_scale: tuple[str, ...]
+    """Blender's name of each bone's mode."""
+    up: Floats
+    """The axis of armature space that points up when the character stands."""
+    limits: Floats | None = None
+    """(bones, 4, 3), as `ik.limits` describes."""
+
+    @cached_property
+    def children(self) -> list[list[int]]:
+        children: list[list[int]] = [[] for _ in self.names]
+        for bone, parent in enumerate(self.parents):
+            if parent >= 0:
+                children[parent].append(bone)
+        return children
+
+    @cached_property
+    def generations(self) -> list[Ints]:
+        """The roots, then their children, and so on. No bone moves another of its generation."""
+        found: list[Ints] = [np.flatnonzero(self.parents < 0)]
+        while len(below := np.flatnonzero(np.isin(self.parents, found[-1]))):
+            found.append(below)
+        return found
+
+    @property
+    def heads(self) -> Floats:
+        return self.rest[:, :3, 3]
+
+    @cached_property
+    def tails(self) -> Floats:
+        return self.heads + self.rest[:, :3, 1] * self.lengths[:, None]
+
+    @cached_property
+    def offsets(self) -> Floats:
+        """Each bone at rest, in its parent's space."""
+        return self.relative(self.rest)
+
+    def ancestors(self, bone: int) -> list[int]:
+        """Parent first, root last."""
+        found = []
+        while (bone := int(self.parents[bone])) >= 0:
+            found.append(bone)
+        return found
+
+    def carrying(self, bones: Iterable[int]) -> list[int]:
+        """The bones and all their ancestors, parents first."""
+        return sorted({each for bone in bones for each in (bone, *self.ancestors(bone))})
+
+    def subtree(self, bone: int) -> list[int]:
+        """The bone and all below it, parents first."""
+        found = [bone]
+        for member in found:
+            found.extend(self.children[member])
+        return found
+
+    def saying(self, vocabulary: tuple[str, ...]) -> Bools:
+        """Which bones' names have a word of the vocabulary."""
+        return np.array([names.says(name, vocabulary) for name in self.names], bool)
+
+    @cached_property
+    def true_tails(self) -> Bools:
+        """Whether each bone's tail is where it ends. Formats without tails get made-up ones.
+
+        A tail is trusted if most of the rig's point at children, or if its parent's does.
+        """
+        only = [bone for bone, below in enumerate(self.children) if len(below) == 1]
+        child = [self.children[bone][0] for bone in only]
+        aimed = dot(unit(self.heads[child] - self.heads[only]), self.rest[only, :3, 1]) > 0.9
+        true = np.full(len(self.names), (~aimed).sum() <= max(aimed.sum(), 2))
+        true[child] |= aimed
+        return true
+
+    @cached_property
+    def tips(self) -> Floats:
+        """Where each bone really ends, (bones, 3) in armature space."""
+        tips = self.tails.copy()
+        for bone, below in enumerate(self.children):
+            head, parent = self.heads[bone], self.parents[bone]
+            ends = self.heads[below]
+            ends = ends[length(ends - head) > 1e-4 * self.lengths[bone]]
+            if len(ends):
+                at_tail = length(ends - tips[bone]).min() < 1e-3 * self.lengths[bone]
+                tips[bone] = tips[bone] if at_tail else ends.mean(0)
+            elif parent >= 0 and not self.true_tails[bone] and (head != self.heads[parent]).any():
+                onward = head - self.heads[parent]
+                tips[bone] = head + unit(onward) * min(length(onward), self.lengths[bone])
+        return tips
+
+    @cached_property
+    def size(self) -> float:
+        """The longest side of the box round the deforming bones, in armature space."""
+        bones = self.deforms if self.deforms.any() else ~self.deforms
+        return float(np.ptp(np.concatenate([self.heads[bones], self.tips[bones]]), axis=0).max())
+
+    @cached_property
+    def forward(self) -> Floats:
+        """The way the character faces in armature space: by its sides, else its tail, else -Y."""
+        sides = np.array([names.side(name) for name in self.names])
+        tail = self.saying(("tail",))
+        clues = []
+        if (sides > 0).any() and (sides < 0).any():
+            left = self.heads[sides > 0].mean(0) - self.heads[sides < 0].mean(0)
+            clues.append(np.cross(left, self.up))
+        if tail.any() and not tail.all():
+            clues.append(self.heads[~tail].mean(0) - self.heads[tail].mean(0))
+        for clue in clues:
+            level = across(clue, self.up)
+            if length(level) > 0.01 * self.size:
+                axis = nearest_axis(level)
+                return axis if dot(axis, unit(level)) > 0.97 else unit(level)
+        return turned(rotations.between(Z, self.up), -Y)
+
+    @cached_property
+    def hips(self) -> tuple[int, list[int]] | None:
+        """The bone where the legs fork, and the legs' first bones; nothing without two legs."""
+        heights = dot(self.heads, self.up)
+        lowest = np.minimum(heights, dot(self.tips, self.up))
+        floor = lowest[self.deforms].min(initial=np.inf)
+        stands = self.deforms & (lowest < floor + 0.08 * self.size)
+        for bone in reversed(range(len(stands))):
+            stands[bone] |= stands[self.children[bone]].any()
+        for bone, below in enumerate(self.children):
+            legs = [
+                child
+                for child in below
+                if stands[child] and heights[child] > floor + 0.1 * self.size
+            ]
+            if len(legs) > 1:
+                return bone, legs
+        return None
+
+    def of_parents(self, pose: Floats) -> Floats:
+        """For matrices (..., bones, 4, 4), that of each bone's parent. A root has the identity."""
+        return np.where(self.parents[:, None, None] < 0, np.eye(4), pose[..., self.parents, :, :])
+
+    def relative(self, pose: Floats) -> Floats:
+        """Armature-space matrices (..., bones, 4, 4), each in its parent's space."""
+        return np.linalg.pinv(self.of_parents(pose)) @ pose
+
+    def absolute(self, relative: Floats) -> Floats:
+        """Forward kinematics: the inverse of `relative`."""
+        pose = relative.copy()
+        for bone, parent in enumerate(self.parents):
+            if parent >= 0:
+                pose[..., bone, :, :] = pose[..., parent, :, :] @ pose[..., bone, :, :]
+        return pose
+
+    def local(self, bones: Ints | int, points: Floats) -> Floats:
+        """Armature-space points of the rest pose, in the bones' own spaces."""
+        return transformed(np.linalg.inv(self.rest[bones]), points)
+
+
+def nearest_axis(vector: Floats) -> Floats:
+    """The signed coordinate axis that is nearest to the vector."""
+    largest = np.abs(vector).argmax()
+    return np.eye(3)[largest] * np.sign(vector[largest])
+
+
+@dataclass(frozen=True)
+class Motion:
+    """A skeleton's poses on some frames."""
+
+    skeleton: Skeleton
+    world: Floats
+    """(frames, 4, 4), armature space to world."""
+    pose: Floats
+    """(frames, bones, 4, 4), armature space, after constraints."""
+    basis: Floats
+    """(frames, bones, 4, 4), each bone's own transform."""
+    scale: Floats
+    """(frames, bones, 3), each bone's own scale."""
+
+    def rotation(self, bone: int) -> Floats:
+        """The bone's own rotation, (frames, 3, 3)."""
+        return self.basis[:, bone, :3, :3].astype(float) / self.scale[:, bone, None, :]
+
+    def in_parent(self, bone: int) -> Floats:
+        """The bone's poses in its parent's space."""
+        pose, parent = self.pose[:, bone].astype(float), self.skeleton.parents[bone]
+        return pose if parent < 0 else inverted(self.pose[:, parent].astype(float)) @ pose
+
+    def with_local(self, local: Mapping[int, Floats]) -> dict[int, Floats]:
+        """The armature-space poses of bones that are given new ones in their parents' spaces."""
+        pose: dict[int, Floats] = {}
+        for bone in self.skeleton.carrying(local):
+            parent = int(self.skeleton.parents[bone])
+            own = local[bone] if bone in local else self.in_parent(bone)
+            pose[bone] = own if parent < 0 else pose[parent] @ own
+        return {bone: pose[bone] for bone in local}
+
+    def at(self, frames: slice | Ints) -> "Motion":
+        arrays = (self.world, self.pose, self.basis, self.scale)
+        return Motion(self.skeleton, *(array[frames] for array in arrays))
+
+    def held(self, count: int) -> "Motion":
+        """Of so many frames, if it has only one."""
+        arrays = (self.world, self.pose, self.basis, self.scale)
+        return Motion(
+            self.skeleton, *(np.broadcast_to(each, (count, *each.shape[1:])) for each in arrays)
+        )
+
+    def inbetweened(self, frame_range: FrameRange) -> "Motion":
+        world, pose, basis = map(
+            frame_range.inbetweened_matrices, (self.world, self.pose, self.basis)
+        )
+        return Motion(self.skeleton, world, pose, basis, frame_range.inbetweened(self.scale))
+
+    def placed(self, matrix: Floats) -> "Motion":
+        """In another world, to which the matrix leads."""
+        return replace(self, world=matrix @ self.world)
+
+    def to_world(self, bones: Iterable[int]) -> Floats:
+        """(frames, bones, 4, 4) from the bones' spaces to the world."""
+        return self.world[:, None] @ self.pose[:, list(bones)]
