@@ -1,1 +1,1 @@
-"""Finds which bone is which part of a human body, and how that body stands."""
+"""Identifies the parts of a human body among a skeleton's bones, and its reference pose."""

@@ -1,9 +1,13 @@
-"""What the common naming conventions call the parts of a body."""
+"""Recognises body parts from bone names, in the common naming conventions.
+
+A *stem* is what a convention calls a part, such as `upleg`. The *affix* is the rest of the name,
+apart from its side and number.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import combinations, pairwise, product
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from ..rig import names
@@ -43,7 +47,7 @@ CONVENTIONS = {
     "Romaji, colloquial": "kosi kubi atama sakotu ninoude kote te futomomo sune asi tumasaki",
     "Japanese by segment": "腰 首 頭 鎖骨 上腕 前腕 手 太もも すね 足 つま先",
 }
-"""Each of `PARTS` in turn, without side, number, case or separators. Earlier rows win."""
+"""Each convention's stems in the order of `PARTS`, with `-` for none. Earlier rows win."""
 
 FINGERS = {
     "thumb": ("thumb", "親指", "oyayubi", "oya"),
@@ -53,6 +57,7 @@ FINGERS = {
     "little": ("little", "pinky", "小指", "koyubi", "ko"),
 }
 MITTEN = ("finger", "fingers", "yubi")
+"""Keywords of a single chain that stands for all four fingers."""
 PALM = ("palm", "carpal", "metacarpal")
 TWIST = ("twist", "roll", "tw", "捩", "nejiri", "mojiri")
 BACK = ("spine", "chest", "torso", "abdomen", "thorax", "lowerback", "upperback", "上半身")
@@ -70,48 +75,50 @@ _USUAL = {stem: parts[0] for stem, parts in _MEANINGS.items()}
 _FINGER_WORDS = tuple(word for row in FINGERS.values() for word in row)
 _KNOWN = {*_STEMS, *_FINGER_WORDS, *MITTEN}
 _SIDE_WORDS = (*names.LEFT, *names.RIGHT)
-_NO_PART = (*names.END, *names.CONTROL, *TWIST, *_FINGER_WORDS, *MITTEN)
-_LINES = (("neck", "head"), ("shoulder", *ARM), (*LEG, "toe"))
+_NOT_BODY_WORDS = (*names.END, *names.CONTROL, *TWIST, *_FINGER_WORDS, *MITTEN)
+_BODY_CHAINS = (("neck", "head"), ("shoulder", *ARM), (*LEG, "toe"))
 
-Reading = dict[tuple[str, int], list[int]]
-"""The bones, parents first, that are named as each part on each side (1, -1 or 0)."""
+Interpretation = dict[tuple[str, int], list[int]]
+"""For each `(part, side)`, the bones named as it, parents first. The side is 1, -1 or 0."""
 
 
-class Named(NamedTuple):
+class NamedBone(NamedTuple):
+    """A bone whose name contains a known stem."""
+
     bone: int
     stem: str
     side: int
 
 
-Family = list[Named]
+Family = list[NamedBone]
 """The named bones that share an affix."""
 
 
 class Naming:
-    """What the names of one skeleton say about its parts.
+    """The body parts that one skeleton's bone names suggest.
 
-    Names are grouped by affix: whatever surrounds a part's name, such as `mixamorig:` or
-    `_Armature`. A body's bones share theirs, which sets them apart from twist bones, controls and
-    ornaments. Names that mostly contradict the hierarchy are all ignored.
+    Names are grouped by affix, such as `mixamorig:` or `_Armature`. A body's main bones share
+    theirs, which sets them apart from twist bones, controls and ornaments. If the names mostly
+    contradict the hierarchy, all are ignored.
     """
 
     def __init__(self, skeleton: Skeleton) -> None:
-        self.names = [_spelled_out(name) for name in skeleton.names]
+        self.names = [_separate_side(name) for name in skeleton.names]
         self._families: dict[tuple[str, ...], Family] = defaultdict(list)
         for bone, name in enumerate(self.names):
-            for affix, stem, side in _stems_in(name):
-                self._families[affix].append(Named(bone, stem, side))
-        if not _fit_the_hierarchy(skeleton, self.names, list(self._families.values())):
+            for affix, stem, side in _parse(name):
+                self._families[affix].append(NamedBone(bone, stem, side))
+        if not _names_fit_hierarchy(skeleton, self.names, list(self._families.values())):
             self.names, self._families = [""] * len(self.names), {}
 
-    def says(self, bone: int, vocabulary: tuple[str, ...]) -> bool:
+    def has_word(self, bone: int, vocabulary: tuple[str, ...]) -> bool:
         return names.says(self.names[bone], vocabulary)
 
     def side(self, bone: int) -> int:
         return names.side(self.names[bone])
 
-    def readings(self) -> Iterator[Reading]:
-        """The ways to read the names: one for each affix and convention, plainest affix first."""
+    def interpretations(self) -> Iterator[Interpretation]:
+        """Yield one assignment of parts for each affix and convention, shortest affix first."""
         for affix in sorted(self._families, key=len):
             if not set(affix).isdisjoint(TWIST):
                 continue
@@ -121,10 +128,10 @@ class Naming:
             for table in dict.fromkeys(tables if len(stems) > 1 else ()):
                 # Rigs mix conventions, so the other words' usual meanings fill the gaps.
                 others = {stem: _USUAL[stem] for stem in stems - dict(table).keys()}
-                yield _read(family, others) | _read(family, dict(table))
+                yield _interpret(family, others) | _interpret(family, dict(table))
 
     def bones(self, part: str) -> list[int]:
-        """The bones that some convention would take for the part, on either side, best first."""
+        """The bones that some convention names as this part, on either side, best first."""
         return self._candidates.get(part, [])
 
     def parts(self, bone: int) -> list[str]:
@@ -137,13 +144,14 @@ class Naming:
 
     @cached_property
     def _candidates(self) -> dict[str, list[int]]:
+        """For each part, its possible bones. Families with the most different stems come first."""
         counts = Counter(word for name in self.names for word in set(names.words(name)))
         variety = {affix: len({each.stem for each in row}) for affix, row in self._families.items()}
         found: dict[str, list[int]] = defaultdict(list)
         for affix in sorted(self._families, key=lambda each: (-variety[each], len(each))):
-            # A rare word makes it something else, as in `HeadRibbon` and `Hand_IK`.
+            # A rare word in the affix rules out a body part, as in `HeadRibbon` and `Hand_IK`.
             rare = [word for word in affix if counts[word] <= len(self.names) / 2]
-            if rare and (variety[affix] < 2 or names.says(" ".join(rare), _NO_PART)):
+            if rare and (variety[affix] < 2 or names.says(" ".join(rare), _NOT_BODY_WORDS)):
                 continue
             for bone, stem, side in sorted(self._families[affix], key=_in_table_order):
                 for part in _MEANINGS[stem]:
@@ -154,14 +162,14 @@ class Naming:
 
 @lru_cache(maxsize=8192)
 def finger_named(name: str) -> str:
-    """The finger that a name says, if any. `RingMid` is the middle bone of the ring finger."""
-    saying = [finger for finger, words in FINGERS.items() if names.says(name, words)]
-    return min(saying, key="middle".__eq__, default="")
+    """The finger that a bone is named after, or "". `RingMid` belongs to the ring finger."""
+    matches = [finger for finger, words in FINGERS.items() if names.says(name, words)]
+    return min(matches, key="middle".__eq__, default="")
 
 
 @lru_cache(maxsize=8192)
-def _spelled_out(name: str) -> str:
-    """The name with any side that is joined to a word set apart: `lfemur`, `migiude`, `handr`."""
+def _separate_side(name: str) -> str:
+    """Split off a side that is joined to a known word, as in `lfemur`, `migiude` and `handr`."""
     for word in names.words(name):
         for side in _SIDE_WORDS if word not in _KNOWN and word.isascii() else ():
             for stem in (word.removeprefix(side), word.removesuffix(side)):
@@ -171,41 +179,33 @@ def _spelled_out(name: str) -> str:
 
 
 @lru_cache(maxsize=8192)
-def _stems_in(name: str) -> tuple[tuple[tuple[str, ...], str, int], ...]:
-    """The affix, stem and side of each part's name in it. `UpLeg` has `upleg`, and not `leg`."""
-    words = [word.strip("左右") for word in names.words(name)]
-    words = [word for word in words if word not in (*_SIDE_WORDS, "c", "x", "")]
-    spans = [
-        (start, stop)
-        for start, stop in combinations(range(len(words) + 1), 2)
-        if "".join(words[start:stop]) in _MEANINGS
-    ]
-    return tuple(
-        ((*words[:start], *words[stop:]), "".join(words[start:stop]), names.side(name))
-        for start, stop in spans
-        if sum(first <= start and stop <= last for first, last in spans) == 1
-    )
+def _parse(name: str) -> tuple[tuple[tuple[str, ...], str, int], ...]:
+    """`(affix, stem, side)` for each stem in the name."""
+    words = (word.strip("左右") for word in names.words(name))
+    unsided = tuple(word for word in words if word not in (*_SIDE_WORDS, "c", "x", ""))
+    return tuple((*each, names.side(name)) for each in names.split_affixes(unsided, _MEANINGS))
 
 
-def _in_table_order(named: Named) -> int:
+def _in_table_order(named: NamedBone) -> int:
     return _STEMS.index(named.stem)
 
 
-def _read(family: Family, table: dict[str, str]) -> Reading:
-    reading: Reading = defaultdict(list)
+def _interpret(family: Family, table: dict[str, str]) -> Interpretation:
+    """Group a family's bones by part and side. `table` gives the part for each stem."""
+    found: Interpretation = defaultdict(list)
     for bone, stem, side in family:
         if stem in table:
-            reading[table[stem], side].append(bone)
-    return reading
+            found[table[stem], side].append(bone)
+    return found
 
 
-def _fit_the_hierarchy(skeleton: Skeleton, bone_names: list[str], families: list[Family]) -> bool:
-    """Whether at least half the bones that are named as following each other do so.
+def _names_fit_hierarchy(skeleton: Skeleton, bone_names: list[str], families: list[Family]) -> bool:
+    """Whether at least half of the parent-child relations that the names imply are true.
 
-    That is counted over the fingers and the best of the main families, since a control rig has
-    families that are no hierarchy.
+    Only the fingers and the best of the large families are counted, since a control rig has
+    families whose bones are not parented to each other.
     """
-    checks = [list(_hang_in_order(skeleton, family)) for family in families]
+    checks = [list(_ancestry_checks(skeleton, family)) for family in families]
     most = max(map(len, checks), default=0)
     best = max((row for row in checks if 2 * len(row) >= most), key=sum, default=[])
     if most >= 8 and all(best):
@@ -222,10 +222,10 @@ def _fit_the_hierarchy(skeleton: Skeleton, bone_names: list[str], families: list
     return len(best) < 3 or 2 * sum(best) >= len(best)
 
 
-def _hang_in_order(skeleton: Skeleton, family: Family) -> Iterator[bool]:
-    """For each two parts that follow each other in a body, whether their bones do."""
-    reading = _read(family, _USUAL)
-    for line, side in product(_LINES, (0, 1, -1)):
-        present = [reading[part, side] for part in line if (part, side) in reading]
+def _ancestry_checks(skeleton: Skeleton, family: Family) -> Iterator[bool]:
+    """For each two consecutive parts of a body, whether the second descends from the first."""
+    found = _interpret(family, _USUAL)
+    for chain, side in product(_BODY_CHAINS, (0, 1, -1)):
+        present = [found[part, side] for part in chain if (part, side) in found]
         for uppers, lowers in pairwise(present):
             yield any(not set(uppers).isdisjoint(skeleton.ancestors(lower)) for lower in lowers)

@@ -1,4 +1,4 @@
-"""Finds the parts of a standing body by the shape of its skeleton, whatever the names."""
+"""Finds the parts of a standing body from the geometry of its skeleton, without using names."""
 
 from collections.abc import Collection, Iterator
 
@@ -10,78 +10,79 @@ from ..rig.skeleton import Skeleton
 Limb = list[int]
 """The upper bone, the lower bone, and the hand or foot if there is one."""
 Chain = list[int]
-"""Bones that hang from each other, from the trunk to a leaf."""
+"""Bones that are each the parent of the next, from the torso to a leaf."""
 
 MAX_JOINTS = 16
 """A longer chain is hair or a tail."""
 
 
 def path(skeleton: Skeleton, top: int, bottom: int) -> list[int]:
-    """The bones from `top` down to `bottom`, both included; none if it is not below."""
-    line = [bottom, *skeleton.ancestors(bottom)]
-    return line[line.index(top) :: -1] if top in line else []
+    """The bones from `top` down to `bottom`, inclusive. Empty if `bottom` is not under `top`."""
+    lineage = [bottom, *skeleton.ancestors(bottom)]
+    return lineage[lineage.index(top) :: -1] if top in lineage else []
 
 
-def fork(skeleton: Skeleton, bones: list[int]) -> int | None:
-    """The lowest bone that all of these hang from."""
+def common_ancestor(skeleton: Skeleton, bones: list[int]) -> int | None:
+    """The nearest bone that is an ancestor of all these bones, if there is one."""
     first, *others = (skeleton.ancestors(bone) for bone in bones)
     return next((bone for bone in first if all(bone in other for other in others)), None)
 
 
-def is_end(skeleton: Skeleton, bone: int) -> bool:
-    """Whether the bone only marks its parent's end. Importers give those the parent's length."""
+def is_added_leaf(skeleton: Skeleton, bone: int) -> bool:
+    """Whether the bone is a leaf as long as its parent, as importers add to mark a chain's end."""
     copied = abs(skeleton.lengths[bone] / skeleton.lengths[skeleton.parents[bone]] - 1) < 0.01
     return not skeleton.children[bone] and bool(copied)
 
 
 def leg_chains(skeleton: Skeleton, named: Collection[int]) -> list[list[Chain]]:
-    """The pairs of twin chains that come down to the floor from about half the body's height.
+    """Candidate legs: symmetric pairs of chains that reach the floor from about hip height.
 
-    Those with the most `named` bones come first, and then the lowest. Hair may be among them.
+    Pairs with the most `named` bones come first, and then the lowest. Hair may be among them.
     """
     heights = dot(skeleton.heads, skeleton.up)
     lowest = np.minimum(heights, dot(skeleton.tips, skeleton.up))
-    floor, tall = heights.min(), np.ptp(heights)
+    floor, body_height = heights.min(), np.ptp(heights)
     pairs = [
         pair
-        for pair in _twins(skeleton, -(heights + 0.5 * lowest))
-        if heights[pair[0][0]] - lowest[pair[0][-1]] > 0.15 * tall
-        and heights[pair[0][0]] < floor + 0.8 * tall
-        and lowest[pair[0][-1]] < floor + 0.3 * tall
+        for pair in _symmetric_pairs(skeleton, -(heights + 0.5 * lowest))
+        if heights[pair[0][0]] - lowest[pair[0][-1]] > 0.15 * body_height
+        and heights[pair[0][0]] < floor + 0.8 * body_height
+        and lowest[pair[0][-1]] < floor + 0.3 * body_height
     ]
-    return sorted(pairs, key=lambda pair: (-_count(pair, named), lowest[pair[0][-1]]))
+    return sorted(pairs, key=lambda pair: (-_count_named(pair, named), lowest[pair[0][-1]]))
 
 
 def arm_chains(skeleton: Skeleton, legs: list[Limb], named: Collection[int]) -> list[Chain]:
-    """The twin chains that reach out sideways from a trunk that stands upright on the legs."""
+    """The symmetric pair of chains that reaches sideways from an upright torso, if any."""
     hips = skeleton.heads[[leg[0] for leg in legs]]
     thigh = length(skeleton.heads[legs[0][1]] - hips[0])
     outward = np.abs(dot(skeleton.tips - hips.mean(0), unit(hips[0] - hips[1])))
 
-    def is_on_trunk(pair: list[Chain]) -> bool:
-        trunk = skeleton.heads[[chain[0] for chain in pair]].mean(0) - hips.mean(0)
+    def is_on_torso(pair: list[Chain]) -> bool:
+        torso = skeleton.heads[[chain[0] for chain in pair]].mean(0) - hips.mean(0)
         span = length(skeleton.tips[pair[0][-1]] - skeleton.heads[pair[0][0]])
-        upright = dot(trunk, skeleton.up) > max(0.85 * length(trunk), thigh / 2)
+        upright = dot(torso, skeleton.up) > max(0.85 * length(torso), thigh / 2)
         return bool(upright and span > thigh) and legs[0][0] not in pair[0] + pair[1]
 
-    pairs = list(filter(is_on_trunk, _twins(skeleton, outward)))
-    most = max((_count(pair, named) for pair in pairs), default=0)
-    pairs = [pair for pair in pairs if _count(pair, named) == most]
+    pairs = list(filter(is_on_torso, _symmetric_pairs(skeleton, outward)))
+    most = max((_count_named(pair, named) for pair in pairs), default=0)
+    pairs = [pair for pair in pairs if _count_named(pair, named) == most]
     widest = max((outward[pair[0][-1]] for pair in pairs), default=0)
 
     def rank(pair: list[Chain]) -> tuple[int, bool, float]:
-        # Pigtails may be wider than arms, but they fork later. Wings have no fingers.
-        depth, has_hand = len(skeleton.ancestors(pair[0][0])), palm(skeleton, pair[0][0]) >= 0
+        # Pigtails may be wider than arms, but are deeper in the hierarchy. Wings have no fingers.
+        depth, has_hand = len(skeleton.ancestors(pair[0][0])), find_palm(skeleton, pair[0][0]) >= 0
         return depth, not has_hand, -outward[pair[0][-1]]
 
     wide = (pair for pair in pairs if outward[pair[0][-1]] > 0.5 * widest)
     return min(wide, key=rank, default=[])
 
 
-def palm(skeleton: Skeleton, top: int) -> int:
-    """The bone under `top` that has the most fingers, if it has three. Otherwise -1.
+def find_palm(skeleton: Skeleton, top: int) -> int:
+    """The bone under `top` that has the most fingers, or -1 if none has at least three.
 
-    Fingers are chains without branches, and are short beside the arm. A sleeve's are longer.
+    A finger is an unbranched chain that is short compared with the arm. A sleeve's chains are
+    longer.
     """
     heads, children = skeleton.heads, skeleton.children
 
@@ -100,7 +101,7 @@ def palm(skeleton: Skeleton, top: int) -> int:
     return max((bone for bone in counts if counts[bone] > 2), key=counts.__getitem__, default=-1)
 
 
-def through(skeleton: Skeleton, top: int, bone: int) -> Chain:
+def chain_through(skeleton: Skeleton, top: int, bone: int) -> Chain:
     """The chain from `top` through `bone`, and on to the leaf that is farthest from `top`."""
     leaves = [each for each in skeleton.subtree(bone) if not skeleton.children[each]]
     reach = length(skeleton.tips[leaves] - skeleton.heads[top])
@@ -108,43 +109,43 @@ def through(skeleton: Skeleton, top: int, bone: int) -> Chain:
 
 
 def limb_costs(skeleton: Skeleton, chain: Chain, before: float, after: float) -> Floats:
-    """How badly each three joints cut a chain into two straight halves of about one length.
+    """The cost of each choice of three joints in a chain as a limb's root, middle joint and end.
 
-    Returns (joints, joints, joints), infinite unless the three are in order. The last joint is the
-    chain's tip. `before` and `after` are how much of the chain is usually left over, as parts of
-    the limb.
+    A good limb has two straight halves of similar length. Returns (joints, joints, joints),
+    infinite unless the three are in order. The last joint is the chain's tip. `before` and `after`
+    are the expected lengths of chain outside the limb, as fractions of the limb's length.
     """
-    has_tip = len(chain) < 3 or not is_end(skeleton, chain[-1])
+    has_tip = len(chain) < 3 or not is_added_leaf(skeleton, chain[-1])
     joints = np.vstack([skeleton.heads[chain], skeleton.tips[chain[-1]]])
     along = np.append(0, length(np.diff(joints, axis=0)).cumsum())
     total = along[-1 if has_tip else -2]
     a, b, c = np.ix_(*[np.arange(len(joints))] * 3)
 
     # For a bone from joint a to joint b, how far the joints between them are from its line.
-    aside = length(across(joints[c] - joints[a], unit(joints[b] - joints[a])))
-    crooked = np.where((a < c) & (c < b), aside, 0).max(-1)
+    off_line = length(across(joints[c] - joints[a], unit(joints[b] - joints[a])))
+    crooked = np.where((a < c) & (c < b), off_line, 0).max(-1)
     upper, lower = along[b] - along[a], along[c] - along[b]
     is_limb = (np.minimum(upper, lower) > 0.01 * total) & (has_tip | (c < len(chain)))
-    whole = np.where(is_limb, upper + lower, 1)
-    ends = np.abs(along[a] - before * whole) + np.abs(total - along[c] - after * whole)
+    limb_length = np.where(is_limb, upper + lower, 1)
+    ends = np.abs(along[a] - before * limb_length) + np.abs(total - along[c] - after * limb_length)
     uneven = np.abs(upper - (1.1 if before else 1) * lower)
-    costs = (uneven + 4 * (crooked[a, b] + crooked[b, c]) + ends) / whole
+    costs = (uneven + 4 * (crooked[a, b] + crooked[b, c]) + ends) / limb_length
     # A short first bone is a collarbone or a hip.
     costs = costs + 0.2 * ((a == 0) & (along[1] < 0.25 * upper))
 
     forks = np.array([len(skeleton.children[bone]) > 1 for bone in chain] + [False])
     costs = costs - 0.2 * forks[c]
-    if (hand := palm(skeleton, chain[0])) in chain[:-1]:
-        # The fingers hang from the hand, unless they begin a whole forearm's length from it.
-        place = chain.index(hand)
+    if (hand := find_palm(skeleton, chain[0])) in chain[:-1]:
+        # The fingers' parent is the hand, unless they begin a whole forearm's length from it.
+        index = chain.index(hand)
         gap = length(skeleton.heads[skeleton.children[hand]] - skeleton.heads[hand]).min()
-        costs = costs + (c == place) * np.where(gap > 0.75 * lower, 1.0, -0.3)
-        costs = costs - 0.6 * ((b == place) & (c == place + 1) & (gap > 0.75 * upper))
+        costs = costs + (c == index) * np.where(gap > 0.75 * lower, 1.0, -0.3)
+        costs = costs - 0.6 * ((b == index) & (c == index + 1) & (gap > 0.75 * upper))
     return np.where(is_limb, costs, np.inf)
 
 
 def is_finger_root(skeleton: Skeleton, lower: int, bone: int) -> bool:
-    """Whether a child of a forearm is no hand, but one of several fingers that hang from it."""
+    """Whether `bone`, a child of the forearm `lower`, is one of several fingers and not a hand."""
     heads, children = skeleton.heads, skeleton.children
     if skeleton.parents[bone] != lower or not children[bone]:
         return False
@@ -156,8 +157,11 @@ def is_finger_root(skeleton: Skeleton, lower: int, bone: int) -> bool:
     )
 
 
-def loose_foot(skeleton: Skeleton, leg: Limb) -> Limb:
-    """The leg, with a foot that hangs from elsewhere if its own only continues the shin."""
+def with_detached_foot(skeleton: Skeleton, leg: Limb) -> Limb:
+    """The leg with a foot that is parented elsewhere, as in some IK rigs, if one is at the ankle.
+
+    That applies only if the leg has no foot, or one that merely continues the shin.
+    """
     thigh, shin, *foot = leg
     ankle = skeleton.heads[foot[0]] if foot else skeleton.tips[shin]
     down = ankle - skeleton.heads[shin]
@@ -170,24 +174,25 @@ def loose_foot(skeleton: Skeleton, leg: Limb) -> Limb:
     return [thigh, shin, int(gaps.argmin())] if gaps.min() < 0.2 * length(down) else leg
 
 
-def leftward(skeleton: Skeleton, legs: list[Limb]) -> Floats:
-    """The body's left, from the way its feet point and its knees bend."""
+def left_direction(skeleton: Skeleton, legs: list[Limb]) -> Floats:
+    """The body's left in armature space, from where its feet point and its knees bend."""
     forward = 1e-3 * skeleton.size * skeleton.forward
     for thigh, shin, *foot in legs:
         hip, knee = skeleton.heads[[thigh, shin]]
         ankle = skeleton.heads[foot[0]] if foot else skeleton.tips[shin]
         forward += across(knee - hip, unit(ankle - hip))
         if foot:
-            # A made-up tail only continues the shin.
+            # A tail that an importer made up only continues the shin, and so adds nothing here.
             sole = skeleton.tips[skeleton.subtree(foot[0])].mean(0) - ankle
             forward += across(sole, unit(ankle - knee))
     return np.cross(skeleton.up, forward)
 
 
-def head(skeleton: Skeleton, base: int, arms: list[Limb], legs: list[Limb]) -> int | None:
-    """The bone where the neck ends, on the way from `base` up to the crown.
+def find_head(skeleton: Skeleton, base: int, arms: list[Limb], legs: list[Limb]) -> int | None:
+    """The head bone: where the neck ends, on the path from `base` up to the top of the skull.
 
-    The neck ends where hair or eyes branch off above it, or where the way leaps or turns aside.
+    The neck ends where hair or eyes branch off above it, or where the path takes a long step or
+    bends away from the vertical.
     """
     heads, up = skeleton.heads, skeleton.up
     shoulders = {bone for arm in arms for bone in path(skeleton, base, arm[0])[1:2]}
@@ -201,45 +206,55 @@ def head(skeleton: Skeleton, base: int, arms: list[Limb], legs: list[Limb]) -> i
         return None
     offsets = heads - heads[[arm[0] for arm in arms]].mean(0)
     heights = dot(offsets, up)
-    tall = -min(heights[bone] for leg in legs for bone in leg)
+    shoulder_height = -min(heights[bone] for leg in legs for bone in leg)
     crown = above[(heights - length(across(offsets, up)))[above].argmax()]
     chain = path(skeleton, base, crown)[1:]
     while len(skeleton.children[chain[-1]]) == 1:
         chain += skeleton.children[chain[-1]]
     steps = length(np.diff(heads[chain], axis=0))
 
-    def ends_the_neck(place: int) -> bool:
-        bone, onward, step = chain[place], chain[place + 1], steps[place]
+    def ends_neck(index: int) -> bool:
+        bone, onward, step = chain[index], chain[index + 1], steps[index]
         branches = [each for each in skeleton.children[bone] if each != onward]
         rise = heights[onward] - heights[bone]
         # A collar or a scarf branches off lower than the next joint.
-        if (heights[branches] - heights[bone] > np.clip(rise, 0.005 * tall, 0.04 * tall)).any():
+        if (
+            heights[branches] - heights[bone]
+            > np.clip(rise, 0.005 * shoulder_height, 0.04 * shoulder_height)
+        ).any():
             return True
-        if not place:
-            return bool(step > 0.2 * tall)
+        if not index:
+            return bool(step > 0.2 * shoulder_height)
         # A neck's bones are of about one length, and end within a fifth of the shoulders' height.
-        height, last = heights[onward] / tall, steps[place - 1]
-        leaps = height > 0.15 and step > max(0.07 * tall, (1 if height > 0.19 else 1.6) * last)
-        is_stub = is_end(skeleton, onward) and last > 0.07 * tall and step < 0.7 * last
-        return bool(leaps or is_stub or (step > 0.01 * tall and rise < 0.6 * step))
+        height, last = heights[onward] / shoulder_height, steps[index - 1]
+        leaps = height > 0.15 and step > max(
+            0.07 * shoulder_height, (1 if height > 0.19 else 1.6) * last
+        )
+        is_stub = (
+            is_added_leaf(skeleton, onward) and last > 0.07 * shoulder_height and step < 0.7 * last
+        )
+        return bool(leaps or is_stub or (step > 0.01 * shoulder_height and rise < 0.6 * step))
 
-    skull = next(filter(ends_the_neck, range(len(steps))), len(steps))
-    # A face may have a root of its own, at the same place as the head.
-    return chain[(length(heads[chain] - heads[chain[skull]]) < 1e-3 * tall).argmax()]
+    skull = next(filter(ends_neck, range(len(steps))), len(steps))
+    # A face may have a root of its own, at the same position as the head.
+    return chain[(length(heads[chain] - heads[chain[skull]]) < 1e-3 * shoulder_height).argmax()]
 
 
-def _count(pair: list[Chain], named: Collection[int]) -> int:
+def _count_named(pair: list[Chain], named: Collection[int]) -> int:
     return sum(bone in named for chain in pair for bone in chain)
 
 
-def _twins(skeleton: Skeleton, merit: Floats) -> Iterator[list[Chain]]:
-    """Pairs of like chains from one parent, each leading to the best leaf below its first bone."""
-    merit = np.where(skeleton.deforms | ~skeleton.deforms.any(), merit, -np.inf)
-    best = list(range(len(merit)))
+def _symmetric_pairs(skeleton: Skeleton, score: Floats) -> Iterator[list[Chain]]:
+    """Yield the pairs of sibling chains that have a similar length and end at a similar height.
+
+    Each chain leads to the leaf with the highest `score` (bones,). The better chain comes first.
+    """
+    score = np.where(skeleton.deforms | ~skeleton.deforms.any(), score, -np.inf)
+    best = list(range(len(score)))
     for bone in reversed(best):
         if below := [best[child] for child in skeleton.children[bone]]:
-            leaf = max(below, key=lambda each: merit[each])
-            best[bone] = leaf if np.isfinite(merit[leaf]) else bone
+            leaf = max(below, key=lambda each: score[each])
+            best[bone] = leaf if np.isfinite(score[leaf]) else bone
 
     for siblings in (row for row in skeleton.children if len(row) > 1):
         chains = [path(skeleton, bone, best[bone]) for bone in siblings]
@@ -250,10 +265,10 @@ def _twins(skeleton: Skeleton, merit: Floats) -> Iterator[list[Chain]]:
         ends = np.where(is_long, skeleton.heads[leaves], skeleton.tips[leaves])
         starts = skeleton.heads[[chain[0] for chain in chains]]
         spans, heights = length(ends - starts), dot(ends, skeleton.up)
-        unlike = np.abs(spans - spans[:, None]) + np.abs(heights - heights[:, None])
-        # MMD has a second set of leg bones in the same place as the first.
-        seconds = skeleton.heads[[chain[min(2, len(chain) - 1)] for chain in chains]]
+        mismatch = np.abs(spans - spans[:, None]) + np.abs(heights - heights[:, None])
+        # MMD has a second set of leg bones at the same positions as the first.
+        inner_joints = skeleton.heads[[chain[min(2, len(chain) - 1)] for chain in chains]]
         apart = length(ends - ends[:, None]) > 0.05 * spans
-        apart &= length(seconds - seconds[:, None]) > 0.02 * spans
-        for one, other in np.argwhere(np.triu((unlike < 0.15 * spans) & apart)):
-            yield sorted([chains[one], chains[other]], key=lambda chain: -merit[chain[-1]])
+        apart &= length(inner_joints - inner_joints[:, None]) > 0.02 * spans
+        for one, other in np.argwhere(np.triu((mismatch < 0.15 * spans) & apart)):
+            yield sorted([chains[one], chains[other]], key=lambda chain: -score[chain[-1]])

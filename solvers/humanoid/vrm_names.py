@@ -1,8 +1,8 @@
-"""What VRM's `humanBones` call the parts of a body."""
+"""Translates the names in VRM's `humanBones` to the roles of the humanoid map."""
 
 from collections.abc import Mapping
 
-_TRUNK = {"hips": "hips", "spine": "spine", "chest": "chest", "upperChest": "upper_chest"}
+_TORSO = {"hips": "hips", "spine": "spine", "chest": "chest", "upperChest": "upper_chest"}
 _SIDED = {
     "Shoulder": "shoulder",
     "UpperArm": "upper_arm",
@@ -22,7 +22,7 @@ _SIDED = {
     },
 }
 ROLES = {
-    **_TRUNK,
+    **_TORSO,
     "neck": "neck",
     "head": "head",
     **{
@@ -41,6 +41,6 @@ _RENAMED_IN_1 = {
 
 
 def as_version_1(human_bones: Mapping[str, str], version: int) -> dict[str, str]:
-    """The same bones under VRM 1.0's names. VRM 0.x names the thumb's joints like a finger's."""
+    """Rename the keys to VRM 1.0's names. VRM 0.x names the thumb's joints like a finger's."""
     renamed = _RENAMED_IN_1 if version == 0 else {}
     return {renamed.get(name, name): bone for name, bone in human_bones.items()}

@@ -1,1 +1,1 @@
-"""Puts one skeleton's motion on another, all frames at once."""
+"""Retargeting: transfers one skeleton's motion to another, all frames at once."""

@@ -1,4 +1,4 @@
-"""A clip in the target's own terms, and its laying over the target's present motion."""
+"""Converts a clip to a motion layer for the target, and blends it over the existing motion."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -16,153 +16,180 @@ from .pairing import Pairs
 
 @dataclass(frozen=True)
 class MotionLayer:
-    """All is in the space of each bone's parent."""
+    """New rotations and positions for some of the target's bones, each in its parent's space."""
 
     turns: dict[int, Floats]
-    """(frames, 3, 3)."""
+    """By bone, (frames, 3, 3)."""
     places: dict[int, Floats]
-    """(frames, 3), of the bones that travel."""
+    """By bone, (frames, 3). Only the bones that carry root motion have positions."""
 
     def at(self, frames: Ints) -> "MotionLayer":
+        """The layer on those frames only."""
         parts = (self.turns, self.places)
-        return MotionLayer(*({bone: each[frames] for bone, each in own.items()} for own in parts))
+        return MotionLayer(*({bone: each[frames] for bone, each in part.items()} for part in parts))
 
     def only(self, bones: Collection[int]) -> "MotionLayer":
+        """The layer for those bones only."""
         parts = (self.turns, self.places)
-        return MotionLayer(*({bone: own[bone] for bone in own if bone in bones} for own in parts))
+        return MotionLayer(
+            *({bone: part[bone] for bone in part if bone in bones} for part in parts)
+        )
 
 
 @dataclass(frozen=True)
 class RootMotionBones:
-    """Which bones take the travel."""
+    """The bones of the target that receive the root motion."""
 
     hips: int
-    """The hips, or the nearest bone above that is free to move."""
-    path: int | None
-    """The bone that travels over the ground: that one, a root, or none to stay in place."""
+    """The hips, or their nearest ancestor that is free to translate."""
+    mover: int | None
+    """The bone that travels over the ground: `hips`, a root bone, or None to stay in place."""
 
 
 def converted(
     target: ReferencePose,
     source: ReferencePose,
     pairs: Pairs,
-    pose: Floats,
-    route: RootMotionBones | None,
+    source_pose: Floats,
+    root_bones: RootMotionBones | None,
     fps: float,
     arm_spread: float,
 ) -> MotionLayer:
-    """The source's poses (frames, bones, 4, 4), in body space, as the target would act them."""
+    """Retarget `source_pose`, (frames, bones, 4, 4) in the source's body space, to the target.
+
+    Without `root_bones` there are only rotations. `arm_spread` is in radians.
+    """
     skeleton = target.skeleton
-    turned_by = transfer.turns(target, source, pairs, pose)
-    transfer.spread_arms(target, turned_by, arm_spread)
-    posed = _standing(skeleton, turned_by)
-    if route:
-        _travel(target, source, pairs, posed, pose, route, fps)
+    deltas = transfer.delta_rotations(target, source, pairs, source_pose)
+    transfer.spread_arms(target, deltas, arm_spread)
+    target_pose = _pose_in_place(skeleton, deltas)
+    if root_bones:
+        _add_root_motion(target, source, pairs, target_pose, source_pose, root_bones, fps)
 
-    def above(bone: int) -> Floats:
+    def parent_pose(bone: int) -> Floats:
         parent = skeleton.parents[bone]
-        return target.space if parent < 0 else posed[:, parent]
+        return target.space if parent < 0 else target_pose[:, parent]
 
-    # A bone between two that have partners would bend their limb, and so is put to rest.
-    turns: dict[int, Floats] = {
-        bone: rotations.inverse(above(bone)[..., :3, :3]) @ posed[:, bone, :3, :3]
+    # An unpaired bone between two paired ones would bend their limb, so it gets its rest rotation.
+    local_rotations: dict[int, Floats] = {
+        bone: rotations.inverse(parent_pose(bone)[..., :3, :3]) @ target_pose[:, bone, :3, :3]
         for bone in skeleton.carrying(pairs)
         if pairs.keys() & skeleton.carrying([bone])
     }
-    moving = [bone for bone in (route.hips, route.path) if bone is not None] if route else []
-    places = {bone: transformed(inverted(above(bone)), posed[:, bone, :3, 3]) for bone in moving}
-    return MotionLayer(turns, places)
+    moving = (
+        [bone for bone in (root_bones.hips, root_bones.mover) if bone is not None]
+        if root_bones
+        else []
+    )
+    local_positions = {
+        bone: transformed(inverted(parent_pose(bone)), target_pose[:, bone, :3, 3])
+        for bone in moving
+    }
+    return MotionLayer(local_rotations, local_positions)
 
 
-def _travel(
+def _add_root_motion(
     target: ReferencePose,
     source: ReferencePose,
     pairs: Pairs,
-    posed: Floats,
-    pose: Floats,
-    route: RootMotionBones,
+    target_pose: Floats,
+    source_pose: Floats,
+    root_bones: RootMotionBones,
     fps: float,
 ) -> None:
-    """Move the target's poses, in place, to where the source's `pose` goes."""
+    """Translate `target_pose`, in place, to follow `source_pose`, and keep toes above the floor."""
     skeleton, is_humanoid = target.skeleton, pairing.are_humanoids(target, source)
     if is_humanoid:
-        shift, size = root_motion.of_humanoid(target, source, posed, pose), target.at_ease.size
+        offset, size = (
+            root_motion.humanoid_offset(target, source, target_pose, source_pose),
+            target.rest_gait.size,
+        )
     else:
-        carrier = root_motion.carrier(skeleton, pairs) or 0
-        shift = root_motion.of_creature(
-            target, source, (carrier, pairs[carrier].source), posed, pose
+        hips = root_motion.carrier(skeleton, pairs) or 0
+        offset = root_motion.creature_offset(
+            target, source, (hips, pairs[hips].source), target_pose, source_pose
         )
         size = skeleton.size / 2
-    if route.path != route.hips:
-        path = root_motion.path(shift, size, fps)
-        shift = shift - path
-        if route.path is not None:
-            posed[..., :3, 3][:, skeleton.subtree(route.path)] += path[:, None]
-    posed[..., :3, 3][:, skeleton.subtree(route.hips)] += shift[:, None]
+    if root_bones.mover != root_bones.hips:
+        path = root_motion.ground_path(offset, size, fps)
+        offset = offset - path
+        if root_bones.mover is not None:
+            target_pose[..., :3, 3][:, skeleton.subtree(root_bones.mover)] += path[:, None]
+    target_pose[..., :3, 3][:, skeleton.subtree(root_bones.hips)] += offset[:, None]
     if is_humanoid:
-        floor.lift_toes(target, source, posed, pose)
+        floor.lift_toes(target, source, target_pose, source_pose)
 
 
-def _standing(skeleton: Skeleton, turns: list[Floats]) -> Floats:
-    """(frames, bones, 4, 4): the skeleton turned, with its roots where they rest."""
-    pose = np.zeros((len(turns), len(turns[0]), 4, 4))
+def _pose_in_place(skeleton: Skeleton, deltas: list[Floats]) -> Floats:
+    """Poses (frames, bones, 4, 4) from each bone's delta rotation, with root bones unmoved."""
+    pose = np.zeros((len(deltas), len(deltas[0]), 4, 4))
     pose[..., 3, 3] = 1
     for bone, parent in enumerate(skeleton.parents.tolist()):
-        pose[bone, :, :3, :3] = times(turns[bone], skeleton.rest[bone, :3, :3])
+        pose[bone, :, :3, :3] = times(deltas[bone], skeleton.rest[bone, :3, :3])
         pose[bone, :, :3, 3] = skeleton.heads[bone]
         if parent >= 0:
             offset = skeleton.heads[bone] - skeleton.heads[parent]
-            pose[bone, :, :3, 3] = pose[parent, :, :3, 3] + turned(turns[parent], offset)
+            pose[bone, :, :3, 3] = pose[parent, :, :3, 3] + turned(deltas[parent], offset)
     return pose.swapaxes(0, 1)
 
 
 def laid(base: Motion, layer: MotionLayer, weight: Floats) -> dict[int, Floats]:
-    """New poses of the layer's bones in their parents' spaces. `weight` is (frames,)."""
+    """Blend the layer over `base` by `weight` (frames,), keeping the base's scale.
+
+    Returns the poses (frames, 4, 4) of the layer's bones, each in its parent's space.
+    """
     local: dict[int, Floats] = {}
     for bone in sorted(layer.turns.keys() | layer.places.keys()):
         before = base.in_parent(bone)
-        own = local[bone] = np.broadcast_to(before, (len(weight), 4, 4)).copy()
+        after = local[bone] = np.broadcast_to(before, (len(weight), 4, 4)).copy()
         if bone in layer.turns:
-            axes, turn = rotations.orthonormal(before), layer.turns[bone]
+            axes, rotation = rotations.orthonormal(before), layer.turns[bone]
             if (weight < 1).any():
-                turn = axes @ rotations.partly(rotations.inverse(axes) @ turn, weight)
-            sizes = rotations.inverse(axes) @ before[:, :3, :3]
-            own[:, :3, :3] = times(turn, sizes[0] if len(sizes) == 1 else sizes)
+                rotation = axes @ rotations.partly(rotations.inverse(axes) @ rotation, weight)
+            scale = rotations.inverse(axes) @ before[:, :3, :3]
+            after[:, :3, :3] = times(rotation, scale[0] if len(scale) == 1 else scale)
         if bone in layer.places:
-            own[:, :3, 3] += (layer.places[bone] - own[:, :3, 3]) * weight[:, None]
+            after[:, :3, 3] += (layer.places[bone] - after[:, :3, 3]) * weight[:, None]
     return local
 
 
 def reposed(motion: Motion, pose: Mapping[int, Floats]) -> Motion:
-    """With new poses for some bones, which the others follow. Own transforms are left stale."""
-    shifts = enumerate(back_solve.shifts(motion, pose))
+    """The motion with new armature-space poses for some bones, which their descendants follow.
+
+    Only `pose` is updated, and not the bones' own transforms in `basis`.
+    """
+    deltas = enumerate(back_solve.shifts(motion, pose))
     return replace(
-        motion, pose=np.stack([shift @ motion.pose[:, bone] for bone, shift in shifts], 1)
+        motion, pose=np.stack([delta @ motion.pose[:, bone] for bone, delta in deltas], 1)
     )
 
 
 def steadied(
-    target: ReferencePose, motion: Motion, own_hips: Floats, weight: Floats, fps: float
+    target: ReferencePose, motion: Motion, original_hips: Floats, weight: Floats, fps: float
 ) -> dict[int, Floats]:
-    """The pose of the waist that has the upper body sway with other hips than the motion's.
+    """Counter-rotate the waist, so that the upper body moves as it did on its original hips.
 
-    `own_hips` (frames, 4, 4) are the hips that the upper body was animated on.
+    `original_hips` (frames, 4, 4) are those that the upper body was animated on. The overall
+    heading stays that of the motion's hips. Returns the waist's armature-space poses, by bone.
     """
     hips, waist = target.roles["hips"], pairing.waist(target)
-    space, undone = target.space[:3, :3], target.skeleton.rest[hips, :3, :3].T
-    now, own = (
-        space @ rotations.orthonormal(each) @ undone for each in (motion.pose[:, hips], own_hips)
+    space, rest_inverse = target.space[:3, :3], target.skeleton.rest[hips, :3, :3].T
+    current, original = (
+        space @ rotations.orthonormal(each) @ rest_inverse
+        for each in (motion.pose[:, hips], original_hips)
     )
-    heading = rotations.about(Z, _heading(now, fps) - _heading(own, fps))
-    turn = rotations.partly(space.T @ heading @ own @ rotations.inverse(now) @ space, weight)
+    heading = rotations.about(Z, _smooth_heading(current, fps) - _smooth_heading(original, fps))
+    correction = rotations.partly(
+        space.T @ heading @ original @ rotations.inverse(current) @ space, weight
+    )
     pose = motion.pose[:, waist].astype(float)
-    pose[:, :3, :3] = turn @ pose[:, :3, :3]
+    pose[:, :3, :3] = correction @ pose[:, :3, :3]
     return {waist: pose}
 
 
-def _heading(hips: Floats, fps: float) -> Floats:
-    """The way that hips face on the whole, from their turns in body space."""
+def _smooth_heading(hips: Floats, fps: float) -> Floats:
+    """The angle about Z (frames,) of the hips' body-space rotations, without a stride's sway."""
     angles = np.unwrap(rotations.angle_about(Z, X, turned(hips, X)))
     if np.ptp(angles) < np.radians(45):
         return np.full(len(angles), angles.mean())
-    return filters.smoothed(angles, root_motion.STRIDE * fps)
+    return filters.smoothed(angles, root_motion.SMOOTHING_SECONDS * fps)

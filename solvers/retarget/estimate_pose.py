@@ -1,4 +1,4 @@
-"""A source's stance: its rest pose if that can be believed, else worked out from its clip."""
+"""Finds a source's reference pose: its rest pose if usable, else an estimate from a clip."""
 
 from dataclasses import replace
 from itertools import pairwise, product
@@ -8,7 +8,12 @@ import numpy as np
 from ..humanoid import reference_pose
 from ..humanoid.by_name import ARM, LEG
 from ..humanoid.mapping import SIDES, Roles
-from ..humanoid.reference_pose import ReferencePose, leftward, turn, up_the_trunk
+from ..humanoid.reference_pose import (
+    ReferencePose,
+    hips_to_shoulders,
+    right_to_left,
+    rotate_subtree,
+)
 from ..math import rotations
 from ..math.arrays import Floats, X, Y, Z, across, dot, inverted, length, turned, unit
 from ..rig.skeleton import Skeleton, nearest_axis
@@ -18,67 +23,68 @@ MAX_SAMPLES = 240
 
 
 def stance_in(skeleton: Skeleton, roles: Roles, pose: Floats) -> ReferencePose:
-    """Of a skeleton that moves through `pose`, (frames, bones, 4, 4) in armature space."""
+    """The reference pose for a clip. `pose` is (frames, bones, 4, 4) in armature space."""
     if not reference_pose.has_legs(roles):
         return reference_pose.at_rest(skeleton, roles)
     samples, up = pose[:: -(-len(pose) // MAX_SAMPLES)].astype(float), skeleton.up
-    if reference_pose.stands(skeleton, roles):
+    if reference_pose.is_standing(skeleton, roles):
         found = reference_pose.at_rest(skeleton, roles, _up_in_motion(skeleton, roles, samples))
         if found.is_on_origin:
             return found
     else:
         heads = skeleton.heads if reference_pose.is_body(skeleton, roles) else samples[0, :, :3, 3]
-        left = across(leftward(heads, roles), up) + 1e-9 * np.cross(up, skeleton.forward)
+        left = across(right_to_left(heads, roles), up) + 1e-9 * np.cross(up, skeleton.forward)
         found = ReferencePose(
             replace(skeleton, up=Z), roles, reference_pose.body_space(nearest_axis(left), up)
         )
-        found = found.posed(_straightened(found, found.space @ samples))
+        found = found.with_pose(_straightened_mean(found, found.space @ samples))
     return _with_flat_feet(found, found.space @ samples)
 
 
 def _up_in_motion(skeleton: Skeleton, roles: Roles, samples: Floats) -> Floats:
-    """The skeleton's up, which is the world's, or else the axis along which its legs rest.
+    """The clip's up axis: either `skeleton.up`, which is the world's, or that of the legs at rest.
 
     The two differ if a file rests lying down, or if the user has laid the whole object down. The
-    body stands on the right one at some time. If it stands on both, as when it falls over, the
-    right one is that along which its lowest joint stays at one height.
+    body stands along the right one at some time. If it stands along both, as when it falls over,
+    the right one is that along which its lowest joint stays at one height.
     """
-    heads, own = (
+    heads, rest_up = (
         samples[..., :3, 3],
-        nearest_axis(reference_pose.up_the_legs(skeleton.heads, roles)),
+        nearest_axis(reference_pose.ankles_to_hips(skeleton.heads, roles)),
     )
-    legs, joints = unit(reference_pose.up_the_legs(heads, roles)), heads[:, list(roles.values())]
-    stood_on = [axis for axis in (skeleton.up, own) if dot(legs, axis).max() > 0.7]
-    return min(stood_on, key=lambda axis: float(dot(joints, axis).min(1).std()), default=own)
+    legs, joints = unit(reference_pose.ankles_to_hips(heads, roles)), heads[:, list(roles.values())]
+    stood_on = [axis for axis in (skeleton.up, rest_up) if dot(legs, axis).max() > 0.7]
+    return min(stood_on, key=lambda axis: float(dot(joints, axis).min(1).std()), default=rest_up)
 
 
 def opens_with_reference(pose: Floats) -> bool:
     """Whether the first frame is a T-pose that was put before the motion, as in many captures."""
-    turns = unit(pose[:12, :, :3, :3].swapaxes(-1, -2))
-    steps = length(np.diff(turns, axis=0)).mean((1, 2))
+    axes = unit(pose[:12, :, :3, :3].swapaxes(-1, -2))
+    steps = length(np.diff(axes, axis=0)).mean((1, 2))
     return bool(len(steps) > 4 and steps[0] > max(0.15, 4 * steps[1:].max()))
 
 
-def _mean(turns: Floats) -> Floats:
-    """The rotations nearest to the means over axis 0."""
-    u, _, v = np.linalg.svd(turns.mean(0))
+def _mean_rotation(matrices: Floats) -> Floats:
+    """The rotation matrices nearest to the means over axis 0."""
+    u, _, v = np.linalg.svd(matrices.mean(0))
     u[..., 2] *= np.linalg.det(u @ v)[..., None]
     return u @ v
 
 
-def _straightened(body: ReferencePose, samples: Floats) -> Floats:
-    """The clip's mean pose, hanging from the origin, with trunk, head and limbs put straight."""
+def _straightened_mean(body: ReferencePose, samples: Floats) -> Floats:
+    """The clip's mean pose, with its hips at the origin and its torso, head and limbs straight."""
     skeleton, roles = body.skeleton, body.roles
     samples[..., :3, :3] = rotations.orthonormal(samples)
-    own = inverted(skeleton.of_parents(samples)) @ samples
-    mean = own.mean(0)
-    mean[:, :3, :3] = _mean(own[..., :3, :3])
+    local = inverted(skeleton.of_parents(samples)) @ samples
+    mean = local.mean(0)
+    mean[:, :3, :3] = _mean_rotation(local[..., :3, :3])
     pose = skeleton.absolute(mean)
 
     heads = pose[:, :3, 3]
-    heads -= reference_pose.pair(heads, roles, "thigh").mean(0)
+    heads -= reference_pose.joint_pair(heads, roles, "thigh").mean(0)
     pose[:, :3] = (
-        reference_pose.axes(leftward(heads, roles), up_the_trunk(heads, roles)).T @ pose[:, :3]
+        reference_pose.axes(right_to_left(heads, roles), hips_to_shoulders(heads, roles)).T
+        @ pose[:, :3]
     )
     _straighten_back(body, pose)
     _level_head(body, pose, samples)
@@ -92,53 +98,57 @@ def _straightened(body: ReferencePose, samples: Floats) -> Floats:
 
 
 def _straighten_back(body: ReferencePose, pose: Floats) -> None:
-    """Stack the joints from waist to head, and square the shoulders."""
+    """Align the joints from waist to head vertically, and untwist the shoulders, in place."""
     skeleton, roles, heads = body.skeleton, body.roles, pose[:, :3, 3]
-    spine, size = pairing.spine(body), length(up_the_trunk(heads, roles))
+    spine, size = pairing.spine(body), length(hips_to_shoulders(heads, roles))
     for bone, above in pairwise([*spine, *pairing.neck(body)]):
         onward = heads[above] - heads[bone]
         if onward[2] > 0.1 * size:
-            turn(skeleton, pose, bone, rotations.between(onward, Z))
+            rotate_subtree(skeleton, pose, bone, rotations.between(onward, Z))
     if reference_pose.has_arms(roles):
-        twist = rotations.angle_about(Z, leftward(heads, roles, "upper_arm"), X)
+        twist = rotations.angle_about(Z, right_to_left(heads, roles, "upper_arm"), X)
         for bone in spine:
-            turn(skeleton, pose, bone, rotations.about(Z, twist / len(spine)))
+            rotate_subtree(skeleton, pose, bone, rotations.about(Z, twist / len(spine)))
 
 
 def _level_head(body: ReferencePose, pose: Floats, samples: Floats) -> None:
-    """Most rigs give the head the axes of the spine. Else people keep it level on the whole."""
+    """Rotate the head, in place, to its mean orientation while the body is upright.
+
+    People keep their heads level on average. Most rigs give the head the axes of the spine, so an
+    orientation that is near those snaps to them.
+    """
     roles, heads = body.roles, samples[..., :3, 3]
     if (head := roles.get("head")) is None:
         return
-    level, upright = pose[head, :3, :3], unit(up_the_trunk(heads, roles))[:, 2] > 0.7
+    level, upright = pose[head, :3, :3], unit(hips_to_shoulders(heads, roles))[:, 2] > 0.7
     if upright.any():
-        headings = reference_pose.axes(across(leftward(heads[upright], roles), Z), Z)
-        level = _mean(rotations.inverse(headings) @ samples[upright, head, :3, :3])
+        headings = reference_pose.axes(across(right_to_left(heads[upright], roles), Z), Z)
+        level = _mean_rotation(rotations.inverse(headings) @ samples[upright, head, :3, :3])
     spine = pose[pairing.spine(body)[:2] or [roles["hips"]], :3, :3]
     square = spine[0].round()
     if np.abs(spine - square).max() < 0.35 and np.trace(square.T @ level) > 2:
         level = square
-    turn(body.skeleton, pose, head, level @ pose[head, :3, :3].T)
+    rotate_subtree(body.skeleton, pose, head, level @ pose[head, :3, :3].T)
 
 
 def _straighten_limb(
-    skeleton: Skeleton, pose: Floats, bones: list[int], along: Floats, bends: Floats
+    skeleton: Skeleton, pose: Floats, bones: list[int], along: Floats, bend_direction: Floats
 ) -> None:
-    """Point a limb `along`, rolled so that its lower half folds the way of `bends`."""
+    """Point a limb `along`, in place, rolled so that it bends toward `bend_direction`."""
     upper, lower, *end = bones
     heads = pose[:, :3, 3]
 
     def onward() -> Floats:
         return unit(heads[end[0]] - heads[lower]) if end else pose[lower, :3, 1]
 
-    turn(skeleton, pose, upper, rotations.between(heads[lower] - heads[upper], along))
-    roll = rotations.angle_about(along, onward() + 0.02 * bends, bends)
-    turn(skeleton, pose, upper, rotations.about(along, roll))
-    turn(skeleton, pose, lower, rotations.between(onward(), along))
+    rotate_subtree(skeleton, pose, upper, rotations.between(heads[lower] - heads[upper], along))
+    roll = rotations.angle_about(along, onward() + 0.02 * bend_direction, bend_direction)
+    rotate_subtree(skeleton, pose, upper, rotations.about(along, roll))
+    rotate_subtree(skeleton, pose, lower, rotations.between(onward(), along))
 
 
 def _with_flat_feet(body: ReferencePose, samples: Floats) -> ReferencePose:
-    """Feet and toes as they are in the clip while both heel and ball are lowest."""
+    """Tilt the feet and toes as they are in the clip while heel and ball are both lowest."""
     gait, pose = body.gait(samples), body.skeleton.rest.copy()
     for number, side in enumerate(SIDES):
         heights, joints = gait.points[:, number, :, 2], gait.joints[:, number]
@@ -147,8 +157,8 @@ def _with_flat_feet(body: ReferencePose, samples: Floats) -> ReferencePose:
         is_flat &= unit(joints[:, 1] - joints[:, 2])[:, 2] > 0.7
         for part in ("foot", "toe") if is_flat.any() else ():
             if (bone := body.roles.get(f"{part}.{side}")) is not None:
-                own = np.median(rotations.orthonormal(samples[is_flat, bone])[:, 2], axis=0)
-                up = unit(turned(pose[bone], own))
+                local_up = np.median(rotations.orthonormal(samples[is_flat, bone])[:, 2], axis=0)
+                up = unit(turned(pose[bone], local_up))
                 if length(up - Z) < 0.75:
-                    turn(body.skeleton, pose, bone, rotations.between(up, Z))
-    return body.posed(pose)
+                    rotate_subtree(body.skeleton, pose, bone, rotations.between(up, Z))
+    return body.with_pose(pose)

@@ -1,4 +1,4 @@
-"""Matches two skeletons' bones by name, whatever each rig puts before and after its names."""
+"""Matches two skeletons' bones by name, ignoring the prefixes and suffixes that each rig adds."""
 
 import re
 import unicodedata
@@ -8,26 +8,28 @@ from functools import lru_cache
 from itertools import product
 
 from ..rig import names
-
-Words = tuple[str, ...]
+from ..rig.names import Words
 
 
 @lru_cache(maxsize=8)
 def match(targets: tuple[str, ...], sources: tuple[str, ...]) -> Mapping[int, int]:
-    """The source bone of each target bone that has a namesake."""
-    places = {name: bone for bone, name in enumerate(sources)}
-    same = {bone: places[name] for bone, name in enumerate(targets) if name in places}
+    """For each target bone whose name matches a source bone's, the index of that source bone."""
+    index = {name: bone for bone, name in enumerate(sources)}
+    same = {bone: index[name] for bone, name in enumerate(targets) if name in index}
     if len(same) == min(len(targets), len(sources)):
         return same
-    readings = product(_readings(targets), _readings(sources))
-    options = ({own[key]: other[key] for key in own.keys() & other} for own, other in readings)
+    tables = product(_key_tables(targets), _key_tables(sources))
+    options = (
+        {target_keys[key]: other[key] for key in target_keys.keys() & other}
+        for target_keys, other in tables
+    )
     taken = set(same.values())
     alike = max(options, key=len)
     return {bone: other for bone, other in alike.items() if other not in taken} | same
 
 
 def _words(name: str) -> Words:
-    """Without a namespace; numbers without their leading zeros."""
+    """The name's words and numbers, without its namespace or leading zeros."""
     name = re.split("[:|]", unicodedata.normalize("NFKC", name))[-1]
     parts = re.split(r"(\d+)", name)
     return tuple(
@@ -37,25 +39,22 @@ def _words(name: str) -> Words:
     )
 
 
-def _readings(bone_names: Sequence[str]) -> Iterator[dict[str, int]]:
-    """The bones by what is left of their names, with more and more of the rig's affixes cut."""
-    for fronts in _peeled([_words(name) for name in bone_names]):
-        for backs in _peeled([words[::-1] for words in fronts]):
-            yield _keyed([words[::-1] for words in backs])
+def _key_tables(bone_names: Sequence[str]) -> Iterator[dict[str, int]]:
+    """Yield tables from a name's key to its bone, with more and more common affixes stripped."""
+    for unprefixed in names.strip_prefixes([_words(name) for name in bone_names]):
+        for reversed_names in names.strip_prefixes([words[::-1] for words in unprefixed]):
+            yield _by_key([words[::-1] for words in reversed_names])
         # Some exporters end each name with the bone's index in the file.
-        yield _keyed([words[:-1] if words and words[-1].isdecimal() else words for words in fronts])
+        yield _by_key(
+            [words[:-1] if words and words[-1].isdecimal() else words for words in unprefixed]
+        )
 
 
-def _peeled(rows: list[Words]) -> Iterator[list[Words]]:
-    """The names, and again after each first word that most of them share is taken off."""
-    yield rows
-    for word, count in Counter(words[0] for words in rows if len(words) > 1).most_common(1):
-        if 2 * count > len(rows):
-            yield from _peeled([words[words[:1] == (word,) :] for words in rows])
+def _by_key(rows: list[Words]) -> dict[str, int]:
+    """The bone for each key: a name's words joined, with left and right spelled one way.
 
-
-def _keyed(rows: list[Words]) -> dict[str, int]:
-    """Sides are spelled one way. A key that two bones share, or a bare number, names nothing."""
+    Keys that several bones share, or that are only a number, are left out.
+    """
     sides = dict.fromkeys(names.LEFT, "<") | dict.fromkeys(names.RIGHT, ">")
     keys = [
         "".join(sides.get(word, "") for word in words)

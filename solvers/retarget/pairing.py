@@ -1,4 +1,4 @@
-"""Which bone of the source each bone of the target follows."""
+"""Decides which bone of the source each bone of the target follows."""
 
 from collections.abc import Mapping, Sequence
 from math import ceil
@@ -13,15 +13,20 @@ from . import name_match
 
 
 class Pair(NamedTuple):
-    """A bone turns as `source` does or, in a chain of another length, only part of the way."""
+    """The source bone whose rotation a target bone follows.
+
+    Where two chains have different numbers of bones, the rotation is interpolated between `above`,
+    the source's previous bone in the chain, and `source`.
+    """
 
     source: int
     above: int = -1
     share: float = 1
-    """How much of the way from the turn of `above` to that of `source`."""
+    """The interpolation factor: 0 is the rotation of `above`, and 1 that of `source`."""
 
 
 Pairs = dict[int, Pair]
+"""By target bone."""
 
 
 def are_humanoids(target: ReferencePose, source: ReferencePose) -> bool:
@@ -29,13 +34,18 @@ def are_humanoids(target: ReferencePose, source: ReferencePose) -> bool:
 
 
 def find(target: ReferencePose, source: ReferencePose, given: Mapping[int, int] = {}) -> Pairs:
-    """By the humanoid map, and then by name. `given` are the user's corrections, -1 for none."""
+    """Pair bones by their humanoid roles, and the remaining ones by name.
+
+    `given` holds the user's corrections, from target bone to source bone, with -1 for none.
+    """
     named = name_match.match(target.skeleton.names, source.skeleton.names)
     pairs = {bone: Pair(other) for bone, other in named.items()}
     if are_humanoids(target, source):
-        own, others = (trunk(each) | {*each.roles.values()} for each in (target, source))
-        pairs = {bone: pair for bone, pair in pairs.items() if bone not in own}
-        pairs = {bone: pair for bone, pair in pairs.items() if pair.source not in others}
+        target_body, source_body = (
+            torso(each) | {*each.roles.values()} for each in (target, source)
+        )
+        pairs = {bone: pair for bone, pair in pairs.items() if bone not in target_body}
+        pairs = {bone: pair for bone, pair in pairs.items() if pair.source not in source_body}
         pairs |= _by_role(target, source)
     for bone, other in given.items():
         if bone not in pairs or pairs[bone].source != other:
@@ -43,90 +53,100 @@ def find(target: ReferencePose, source: ReferencePose, given: Mapping[int, int] 
     return {bone: pairs[bone] for bone in sorted(pairs) if pairs[bone].source >= 0}
 
 
-def spine(stance: ReferencePose) -> list[int]:
-    """From above the hips to the chest."""
-    roles = stance.roles
+def spine(body: ReferencePose) -> list[int]:
+    """The bones from above the hips up to the chest."""
+    roles = body.roles
     chest = next((roles[role] for role in reversed(SPINE) if role in roles), roles["hips"])
-    return by_shape.path(stance.skeleton, roles["hips"], chest)[1:]
+    return by_shape.path(body.skeleton, roles["hips"], chest)[1:]
 
 
-def waist(stance: ReferencePose) -> int:
+def waist(body: ReferencePose) -> int:
     """The first bone of the upper body. Biped hangs its thighs from the one below it."""
-    carrying = stance.skeleton.carrying(leg.bones[0] for leg in stance.legs)
-    return next((bone for bone in spine(stance) if bone not in carrying), spine(stance)[-1])
+    carrying = body.skeleton.carrying(leg.bones[0] for leg in body.legs)
+    return next((bone for bone in spine(body) if bone not in carrying), spine(body)[-1])
 
 
-def trunk(stance: ReferencePose) -> set[int]:
-    """All from the root to the head."""
-    pelvis = _pelvis(stance)
-    return {pelvis, *stance.skeleton.ancestors(pelvis), *spine(stance), *neck(stance)}
+def torso(body: ReferencePose) -> set[int]:
+    """All bones from the root to the head, and the pelvis."""
+    pelvis = _pelvis(body)
+    return {pelvis, *body.skeleton.ancestors(pelvis), *spine(body), *neck(body)}
 
 
-def finger(stance: ReferencePose, name: str, side: str) -> list[int]:
+def finger(body: ReferencePose, name: str, side: str) -> list[int]:
     roles = (f"{name}_{number}.{side}" for number in (1, 2, 3))
-    return [stance.roles[role] for role in roles if role in stance.roles]
+    return [body.roles[role] for role in roles if role in body.roles]
 
 
-def neck(stance: ReferencePose) -> list[int]:
-    """From above the chest to the head."""
-    chest = [stance.roles["hips"], *spine(stance)][-1]
-    head = stance.roles.get("head")
-    return [] if head is None else by_shape.path(stance.skeleton, chest, head)[1:] or [head]
+def neck(body: ReferencePose) -> list[int]:
+    """The bones from above the chest up to the head, inclusive."""
+    chest = [body.roles["hips"], *spine(body)][-1]
+    head = body.roles.get("head")
+    return [] if head is None else by_shape.path(body.skeleton, chest, head)[1:] or [head]
 
 
-def _pelvis(stance: ReferencePose) -> int:
-    """The bone that turns the legs. An MMD rig has one of its own, below the hips."""
-    fork = by_shape.fork(stance.skeleton, [leg.bones[0] for leg in stance.legs])
-    is_own = fork in stance.skeleton.subtree(stance.roles["hips"]) and fork not in spine(stance)
-    return fork if is_own and fork is not None else stance.roles["hips"]
+def _pelvis(body: ReferencePose) -> int:
+    """The bone that rotates the legs. An MMD rig has a separate one, below the hips."""
+    fork = by_shape.common_ancestor(body.skeleton, [leg.bones[0] for leg in body.legs])
+    is_separate = fork in body.skeleton.subtree(body.roles["hips"]) and fork not in spine(body)
+    return fork if is_separate and fork is not None else body.roles["hips"]
 
 
 def _by_role(target: ReferencePose, source: ReferencePose) -> Pairs:
+    """Pair the torso, limbs and fingers of two humanoids."""
     back = [_pelvis(source), *spine(source)]
     pairs = {target.roles["hips"]: Pair(back[0])}
-    pairs |= _shared(spine(target), back)
-    pairs |= _shared(neck(target), [back[-1], *neck(source)])
+    pairs |= _distribute(spine(target), back)
+    pairs |= _distribute(neck(target), [back[-1], *neck(source)])
     for side in SIDES:
         roles = {f"{part}.{side}" for part in LIMBS} & target.roles.keys() & source.roles.keys()
         pairs |= {target.roles[role]: Pair(source.roles[role]) for role in roles}
         for name in FINGERS:
-            own, chain = finger(target, name, side), _nearest_finger(source, name, side)
-            if len(own) > len(chain) > 0:
-                pairs |= _shared(own, [int(source.skeleton.parents[chain[0]]), *chain])
+            bones, chain = finger(target, name, side), _nearest_finger(source, name, side)
+            if len(bones) > len(chain) > 0:
+                pairs |= _distribute(bones, [int(source.skeleton.parents[chain[0]]), *chain])
                 continue
-            if name == "thumb" and 0 < len(own) < len(chain):
+            if name == "thumb" and 0 < len(bones) < len(chain):
                 chain = chain[_thumb_start(target, source, side) :]
-            # Joint for joint: the bend of three would fold a finger of two into the palm.
-            pairs |= {bone: Pair(other) for bone, other in zip(own, chain, strict=False)}
+            # Pair joint by joint: the bend of three bones would fold a finger of two into the palm.
+            pairs |= {bone: Pair(other) for bone, other in zip(bones, chain, strict=False)}
     return pairs
 
 
 def _thumb_start(target: ReferencePose, source: ReferencePose, side: str) -> int:
-    """Which joint of the source's thumb a shorter one starts at. Most lack the bone in the palm."""
+    """The joint of the source's thumb, 0 or 1, that matches the first joint of a shorter thumb.
 
-    def reaches(stance: ReferencePose) -> list[float]:
-        """From the wrist to each joint, as a part of the way to the first finger's knuckle."""
-        wrist, heads = stance.roles.get(f"hand.{side}"), stance.skeleton.heads
-        knuckle = _nearest_finger(stance, "index", side)[:1]
+    Most short thumbs lack the metacarpal.
+    """
+
+    def distances(body: ReferencePose) -> list[float]:
+        """From the wrist to each thumb joint, relative to the distance to the index knuckle."""
+        wrist, heads = body.roles.get(f"hand.{side}"), body.skeleton.heads
+        knuckle = _nearest_finger(body, "index", side)[:1]
         if wrist is None or not knuckle:
             return []
-        spans = length(heads[[*knuckle, *finger(stance, "thumb", side)]] - heads[wrist])
+        spans = length(heads[[*knuckle, *finger(body, "thumb", side)]] - heads[wrist])
         return list(spans[1:] / (spans[0] + TINY))
 
-    own, other = reaches(target), reaches(source)
-    return 0 if own and other and abs(own[0] - other[0]) < abs(own[0] - other[1]) else 1
+    in_target, in_source = distances(target), distances(source)
+    return (
+        0
+        if in_target
+        and in_source
+        and abs(in_target[0] - in_source[0]) < abs(in_target[0] - in_source[1])
+        else 1
+    )
 
 
 def _nearest_finger(source: ReferencePose, name: str, side: str) -> list[int]:
-    """A mitten closes all four fingers."""
+    """That finger's bones, or else the nearest finger's, so that a mitten drives all four."""
     order = list(FINGERS)
     nearest = sorted(order[1:], key=lambda each: abs(order.index(each) - order.index(name)))
     chains = (finger(source, each, side) for each in ([name] if name == "thumb" else nearest))
     return next(filter(None, chains), [])
 
 
-def _shared(bones: Sequence[int], chain: Sequence[int]) -> Pairs:
-    """Spread the bend of a chain evenly over the bones. Its first bone is what it hangs from."""
+def _distribute(bones: Sequence[int], chain: Sequence[int]) -> Pairs:
+    """Spread a source chain's bend evenly over `bones`. `chain[0]` is the chain's parent bone."""
     pairs = {}
     for number, bone in enumerate(bones if len(chain) > 1 else (), 1):
         along = number * (len(chain) - 1) / len(bones)

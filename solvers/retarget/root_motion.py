@@ -1,4 +1,4 @@
-"""Where the target's hips go, in body space."""
+"""Computes the translation of the target's hips from the source's, in body space."""
 
 from collections.abc import Collection
 
@@ -12,80 +12,92 @@ from ..math.arrays import Floats, Z, length, smoothstep
 from ..rig.skeleton import Skeleton
 from . import floor
 
-STRIDE = 0.6
-"""Seconds either side of a frame over which the sway of a stride evens out."""
+SMOOTHING_SECONDS = 0.6
+"""The radius of the smoothing that removes the sway of a stride."""
 
 
 def carrier(skeleton: Skeleton, paired: Collection[int]) -> int | None:
-    """What stands for the hips in a creature: the first fork that carries most of it."""
+    """The bone that acts as a creature's hips: the first paired fork that carries most of it."""
     most = [bone for bone in paired if 2 * len(skeleton.subtree(bone)) > len(skeleton.names)]
     forks = [bone for bone in most if len(skeleton.children[bone]) > 1]
     return min(forks or most, default=None)
 
 
-def of_humanoid(
-    target: ReferencePose, source: ReferencePose, standing: Floats, pose: Floats
+def humanoid_offset(
+    target: ReferencePose, source: ReferencePose, target_pose: Floats, source_pose: Floats
 ) -> Floats:
-    """(frames, 3): how far the target's hips move from where they are in `standing`.
+    """The offset (frames, 3) for the target's hips: the source's travel, scaled by leg length.
 
-    That is the target turned as the source is in `pose`, but not yet moved.
+    Both poses are (frames, bones, 4, 4). `target_pose` is already rotated like `source_pose`, but
+    not yet translated.
     """
-    own, other = target.gait(standing), source.gait(pose)
-    scale = target.at_ease.size / source.at_ease.size
-    start = _hips(source.at_ease)[0] if source.is_on_origin else _hips(other)[0]
-    shift = _hips(target.at_ease) + scale * (_hips(other) - start) - _hips(own)
+    target_gait, source_gait = target.gait(target_pose), source.gait(source_pose)
+    scale = target.rest_gait.size / source.rest_gait.size
+    start = _hips(source.rest_gait)[0] if source.is_on_origin else _hips(source_gait)[0]
+    offset = _hips(target.rest_gait) + scale * (_hips(source_gait) - start) - _hips(target_gait)
 
-    floors = floor.floor(source, other)
-    ankles = [each.at_ease.clearance[..., 0].mean() for each in (target, source)]
+    floors = floor.heights(source, source_gait)
+    ankles = [each.rest_gait.clearance[..., 0].mean() for each in (target, source)]
     by_hips = (
-        scale * (_hips(other)[:, 2] - floors.mean(1) - ankles[1]) + ankles[0] - _hips(own)[:, 2]
+        scale * (_hips(source_gait)[:, 2] - floors.mean(1) - ankles[1])
+        + ankles[0]
+        - _hips(target_gait)[:, 2]
     )
     # Shins and feet are in other proportions too, so near the floor the lower sole decides.
-    lowest = (other.soles.min(2) - floors).min(1)
-    by_soles = scale * lowest - own.soles.min((1, 2))
-    aloft = smoothstep(0.1, 0.5, lowest / source.at_ease.size)
+    lowest = (source_gait.soles.min(2) - floors).min(1)
+    by_soles = scale * lowest - target_gait.soles.min((1, 2))
+    airborne = smoothstep(0.1, 0.5, lowest / source.rest_gait.size)
     # A long back on short legs would take the head through the floor in a roll.
-    lowest = np.minimum(_lowest_of_trunk(source, pose) - floors.mean(1), 0.15 * other.size)
-    by_trunk = scale * lowest - _lowest_of_trunk(target, standing)
-    height = np.maximum(by_soles + aloft * (by_hips - by_soles), by_trunk)
-    shift[:, 2] = target.at_ease.floor + height
-    return shift
+    lowest = np.minimum(
+        _lowest_of_torso(source, source_pose) - floors.mean(1), 0.15 * source_gait.size
+    )
+    by_torso = scale * lowest - _lowest_of_torso(target, target_pose)
+    height = np.maximum(by_soles + airborne * (by_hips - by_soles), by_torso)
+    offset[:, 2] = target.rest_gait.floor + height
+    return offset
 
 
-def of_creature(
+def creature_offset(
     target: ReferencePose,
     source: ReferencePose,
     bones: tuple[int, int],
-    standing: Floats,
-    pose: Floats,
+    target_pose: Floats,
+    source_pose: Floats,
 ) -> Floats:
-    """The same for a carrier and its partner."""
+    """As `humanoid_offset`, for other skeletons. `bones` are the target's hips and the source's."""
     skeletons = target.skeleton, source.skeleton
-    own, other = (each.heads[bone] for each, bone in zip(skeletons, bones, strict=True))
+    target_head, source_head = (
+        each.heads[bone] for each, bone in zip(skeletons, bones, strict=True)
+    )
     sizes = [each.size for each in skeletons]
     if all(each.hips for each in skeletons):
         sizes = [_leg_length(each) for each in skeletons]
-    moved = (pose[:, bones[1], :3, 3] - other) * sizes[0] / sizes[1]
-    return own + moved - standing[:, bones[0], :3, 3]
+    moved = (source_pose[:, bones[1], :3, 3] - source_head) * sizes[0] / sizes[1]
+    return target_head + moved - target_pose[:, bones[0], :3, 3]
 
 
-def path(shift: Floats, size: float, fps: float) -> Floats:
-    """The level part of a shift that is travel and not sway. A cycle stays one without it."""
-    level = (shift - shift[0]) * (1 - Z)
-    steady = np.linspace(0, level[-1], len(level))
-    if length(level - steady).max() < 0.25 * size:
+def ground_path(offset: Floats, size: float, fps: float) -> Floats:
+    """The horizontal travel (frames, 3) in the hips' `offset`, without the sway of each stride.
+
+    Nearly steady travel, judged against the leg length `size`, becomes a straight line, so that a
+    cycle still loops when its travel is removed.
+    """
+    horizontal = (offset - offset[0]) * (1 - Z)
+    steady = np.linspace(0, horizontal[-1], len(horizontal))
+    if length(horizontal - steady).max() < 0.25 * size:
         return steady
-    radius = round(STRIDE * fps)
-    mirrored = np.pad(level, [(radius, radius), (0, 0)], "reflect", reflect_type="odd")
-    return filters.smoothed(mirrored, radius)[radius : radius + len(level)]
+    radius = round(SMOOTHING_SECONDS * fps)
+    mirrored = np.pad(horizontal, [(radius, radius), (0, 0)], "reflect", reflect_type="odd")
+    return filters.smoothed(mirrored, radius)[radius : radius + len(horizontal)]
 
 
 def _hips(gait: Gait) -> Floats:
+    """The midpoint of the hip joints, (frames, 3)."""
     return gait.joints[:, :, 0].mean(1)
 
 
-def _lowest_of_trunk(stance: ReferencePose, pose: Floats) -> Floats:
-    return pose[:, [stance.roles[role] for role in TRUNK if role in stance.roles], 2, 3].min(1)
+def _lowest_of_torso(body: ReferencePose, pose: Floats) -> Floats:
+    return pose[:, [body.roles[role] for role in TRUNK if role in body.roles], 2, 3].min(1)
 
 
 def _leg_length(skeleton: Skeleton) -> float:

@@ -1,1 +1,1 @@
-"""Hair, skirts and other bone chains on the Verlet core."""
+"""Secondary motion of bone chains, such as hair and skirts, on the particle solver."""

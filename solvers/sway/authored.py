@@ -1,6 +1,6 @@
-"""What a model's author says about its swaying bones, whichever format says it.
+"""The physics that a model's author set up for its bones, in one form for both VRM and MMD.
 
-Bones are positions in the skeleton. Points and lengths are in armature space, at rest.
+Bones are indices into the skeleton. Positions and lengths are in armature space, at rest.
 """
 
 from collections.abc import Sequence
@@ -11,12 +11,12 @@ import numpy as np
 
 from ..math.arrays import Floats, dot, length, unit
 from ..rig.skeleton import Skeleton
-from .build import FIRMEST
+from .build import MAX_FREQUENCY
 from .presets import FACTORS, SpringSettings
 
 
 class Spring(NamedTuple):
-    """A VRM joint's settings. They move it by these amounts in each 60th of a second."""
+    """A VRM joint's settings, in VRM's units: amounts that apply in each 60th of a second."""
 
     name: str
     stiffness: float
@@ -26,25 +26,31 @@ class Spring(NamedTuple):
 
 @dataclass(frozen=True)
 class AuthoredBone:
+    """The author's settings for one swaying bone."""
+
     radius: float
     colliders: frozenset[int]
-    """The positions in `AuthoredPhysics.colliders` of those that it meets."""
+    """The indices in `AuthoredPhysics.colliders` of those that it collides with."""
     spring: Spring | None = None
     angle_limit: float | None = None
     """How far it may swing from its animated direction, in radians."""
     centre: Floats | None = None
-    """The middle of its rigid body."""
+    """The centre of its MMD rigid body."""
 
 
 class AuthoredCollider(NamedTuple):
+    """A capsule or sphere that a bone carries."""
+
     bone: int
     ends: Floats
-    """(2, 3). They are the same for a sphere."""
+    """(2, 3), the ends of its axis. They are the same for a sphere."""
     radius: float
 
 
 @dataclass(frozen=True)
 class AuthoredPhysics:
+    """All of one model's swaying bones, colliders and links."""
+
     format: str
     """VRM or MMD."""
     bones: dict[int, AuthoredBone]
@@ -56,11 +62,12 @@ class AuthoredPhysics:
 
 
 def settings(
-    bone: AuthoredBone, preset: SpringSettings, reach: float, size: float, metre: float
+    bone: AuthoredBone, preset: SpringSettings, chain_length: float, size: float, metre: float
 ) -> SpringSettings:
-    """The nearest of our settings, for a bone of a chain `reach` long on a skeleton of that size.
+    """Convert an authored bone's settings to the nearest `SpringSettings`.
 
-    What the author does not say is the preset's.
+    `size` is the skeleton's, and `metre` is as in `AuthoredPhysics`. Settings that the author does
+    not give come from `preset`.
     """
     radius = 100 * bone.radius / size
     spring_settings = replace(preset, radius=(radius, radius))
@@ -68,8 +75,8 @@ def settings(
         spring_settings = replace(spring_settings, angle_limit=bone.angle_limit)
     if (spring := bone.spring) is None:
         return spring_settings
-    frequency = np.sqrt(60 * max(spring.stiffness, 0) / max(reach / metre, 0.01))
-    stiffness = min(float(np.sqrt(frequency / FIRMEST)), 1)
+    frequency = np.sqrt(60 * max(spring.stiffness, 0) / max(chain_length / metre, 0.01))
+    stiffness = min(float(np.sqrt(frequency / MAX_FREQUENCY)), 1)
     decay = -60 * np.log1p(-np.clip(spring.drag, 0, 0.99))
     damping = float(np.clip(decay / (2 * frequency + 1), 0.1, 1))
     return replace(
@@ -80,30 +87,34 @@ def settings(
     )
 
 
-def typical(feels: Sequence[SpringSettings]) -> SpringSettings:
-    """A group's settings, of which each bone's are multiples: the median of what is not zero."""
+def typical(per_bone: Sequence[SpringSettings]) -> SpringSettings:
+    """The median of each setting's non-zero values. A group stores it, and each bone a multiple."""
 
     def median(name: str) -> Any:
-        values = sorted(getattr(each, name) for each in feels)
+        values = sorted(getattr(each, name) for each in per_bone)
         values = [each for each in values if np.any(each)] or values
         return values[len(values) // 2]
 
-    return replace(feels[0], **{name: median(name) for name in FACTORS})
+    return replace(per_bone[0], **{name: median(name) for name in FACTORS})
 
 
 def ignoring(physics: AuthoredPhysics, skeleton: Skeleton, bone: int) -> set[int]:
-    """The swaying bones that meet none of the author's colliders on that part of the body.
+    """The swaying bones that collide with none of the author's colliders on `bone`.
 
-    A part without any, as a hand often is, goes by the nearest one that it hangs from.
+    If `bone` has no colliders, as a hand often has not, its nearest ancestor that has some is used.
     """
     for part in (bone, *skeleton.ancestors(bone)):
-        if own := {number for number, each in enumerate(physics.colliders) if each.bone == part}:
-            return {one for one, each in physics.bones.items() if own.isdisjoint(each.colliders)}
+        if carried := {
+            number for number, each in enumerate(physics.colliders) if each.bone == part
+        }:
+            return {
+                one for one, each in physics.bones.items() if carried.isdisjoint(each.colliders)
+            }
     return set()
 
 
 def authored_tip(skeleton: Skeleton, bone: int, author: AuthoredBone) -> Floats | None:
-    """Where the bone ends by its rigid body, if the skeleton gives it no tip on that side.
+    """The bone's tip as its rigid body implies it, or None if the skeleton's tip is usable.
 
     The tail of an MMD bone is only for display. It may be missing, or point anywhere.
     """
@@ -114,8 +125,10 @@ def authored_tip(skeleton: Skeleton, bone: int, author: AuthoredBone) -> Floats 
     shortest = 0.005 * skeleton.size
     if length(to_body) < shortest:
         return head - skeleton.up * 4 * shortest if length(along) < shortest / 10 else None
-    leads_on = any(
+    has_distant_child = any(
         length(skeleton.heads[each] - head) > shortest for each in skeleton.children[bone]
     )
     agrees = length(along) > 0.5 * length(to_body) and dot(unit(along), unit(to_body)) > 0.5
-    return None if agrees or (leads_on and length(along) > shortest) else head + 2 * to_body
+    return (
+        None if agrees or (has_distant_child and length(along) > shortest) else head + 2 * to_body
+    )

@@ -1,4 +1,4 @@
-"""Bone chains as points, and what the animation does to them."""
+"""Represents swaying bones as particles, and computes how the animation moves those."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -14,106 +14,134 @@ from .presets import FACTORS, SpringSettings
 
 @dataclass(frozen=True)
 class BoneChains:
-    """A point at the tip of each bone, in the bones' order, then a pin at the head of each root."""
+    """The swaying bones of one rig, as particles.
+
+    There is a particle at the tip of each bone, in the order of `bones`, followed by a pinned one
+    at the head of each chain's root. Chains that are linked side by side form a *sheet*, like a
+    skirt.
+    """
 
     skeleton: Skeleton
     bones: Ints
-    """Parents first."""
+    """Indices into the skeleton, parents first."""
     tips: Floats
     """(bones, 3), each in its own bone's space."""
     feels: Mapping[int, SpringSettings]
-    """By group."""
+    """By group id."""
     groups: Ints
-    """(bones,)."""
+    """(bones,), the group id of each."""
     links: Ints
-    """(links, 2), positions in `bones` of neighbours in a sheet."""
+    """(links, 2), indices into `bones` of neighbours in a sheet."""
     factors: Floats
-    """(bones, len(FACTORS)): what each multiplies its group's settings by."""
+    """(bones, len(FACTORS)), each bone's multipliers for its group's settings."""
 
     @cached_property
     def parents(self) -> Ints:
-        """(points,): the point that each hangs from. A pin hangs from itself."""
-        point = {bone: number for number, bone in enumerate(self.bones.tolist())}
+        """(particles,), the particle that each hangs from. A pin is its own parent."""
+        particle = {bone: number for number, bone in enumerate(self.bones.tolist())}
         parents: list[int] = []
         pins: list[int] = []
-        for bone in point:
+        for bone in particle:
             above = next(
-                (point[each] for each in self.skeleton.ancestors(bone) if each in point), None
+                (particle[each] for each in self.skeleton.ancestors(bone) if each in particle), None
             )
             if above is None:
-                pins.append(above := len(point) + len(pins))
+                pins.append(above := len(particle) + len(pins))
             parents.append(above)
         return np.array(parents + pins)
 
     @cached_property
     def roots(self) -> Ints:
-        """The position in `bones` of each pin's bone."""
+        """For each pin, the index into `bones` of its chain's root."""
         return np.flatnonzero(self.parents[: len(self.bones)] >= len(self.bones))
 
     @cached_property
     def anchors(self) -> Ints:
+        """(particles,), the pin at the top of each particle's chain."""
         anchors = self.parents
         while (anchors != anchors[anchors]).any():
             anchors = anchors[anchors]
         return anchors
 
-    def shape(self, pose: Floats) -> Floats:
-        """The points (..., points, 3) for a pose (..., skeleton's bones, 4, 4)."""
-        own = pose[..., self.bones, :, :]
+    def positions(self, pose: Floats) -> Floats:
+        """The particles' positions (..., particles, 3) in a pose (..., skeleton's bones, 4, 4)."""
+        matrices = pose[..., self.bones, :, :]
         return np.concatenate(
-            [transformed(own, self.tips), own[..., :3, 3][..., self.roots, :]], -2
+            [transformed(matrices, self.tips), matrices[..., :3, 3][..., self.roots, :]], -2
         )
 
     def setting(self, name: str) -> Floats:
-        """One field of each point's feel, (points,) or (points, 2)."""
-        values = np.array([getattr(self.feels[each], name) for each in self.point_groups.tolist()])
+        """One field of `SpringSettings` times its factors, (particles,) or (particles, 2)."""
+        values = np.array(
+            [getattr(self.feels[each], name) for each in self.particle_groups.tolist()]
+        )
         if name not in FACTORS:
             return values
         factors = self.factors[:, FACTORS.index(name)]
         return (values.T * np.concatenate([factors, factors[self.roots]])).T
 
     @property
-    def point_bones(self) -> Ints:
+    def particle_bones(self) -> Ints:
         return np.concatenate([self.bones, self.bones[self.roots]])
 
     @property
-    def point_groups(self) -> Ints:
+    def particle_groups(self) -> Ints:
         return np.concatenate([self.groups, self.groups[self.roots]])
 
     @cached_property
-    def holders(self) -> Ints:
-        """For each root, the bone that it hangs from, or -1. A sheet hangs from one, as a whole."""
-        holders = self.skeleton.parents[self.bones[self.roots]]
+    def attachments(self) -> Ints:
+        """For each root, the bone that it is attached to, or -1.
+
+        That is the root's parent or, in a sheet, the nearest ancestor that all its roots share.
+        """
+        attachments = self.skeleton.parents[self.bones[self.roots]]
         for group in np.unique(self.groups[self.links]):
-            own = self.groups[self.roots] == group
-            lines = (set(self.skeleton.ancestors(root)) for root in self.bones[self.roots[own]])
-            holders[own] = max(set.intersection(*lines), default=-1) if own.any() else -1
-        return holders
+            in_group = self.groups[self.roots] == group
+            ancestors = (
+                set(self.skeleton.ancestors(root)) for root in self.bones[self.roots[in_group]]
+            )
+            attachments[in_group] = (
+                max(set.intersection(*ancestors), default=-1) if in_group.any() else -1
+            )
+        return attachments
 
     @cached_property
     def on_limb(self) -> Bools:
-        """(points,): whether its chain hangs from a limb and not from its sheet's holder."""
+        """(particles,), whether its chain hangs from a limb below its sheet's attachment bone."""
         parents = self.skeleton.parents[self.bones[self.roots]]
-        return (self.holders != parents)[self.anchors - len(self.bones)]
+        return (self.attachments != parents)[self.anchors - len(self.bones)]
 
-    def _held(self, motion: Motion) -> Floats:
-        """(frames, roots, 4, 4): from the rest pose to the world, by each root's holder."""
-        moved = motion.pose[:, self.holders] @ np.linalg.inv(self.skeleton.rest[self.holders])
-        return motion.world[:, None] @ np.where(self.holders[:, None, None] < 0, np.eye(4), moved)
+    def _attachment_deltas(self, motion: Motion) -> Floats:
+        """(frames, roots, 4, 4), from the rest pose to the world, for each root's attachment."""
+        moved = motion.pose[:, self.attachments] @ np.linalg.inv(
+            self.skeleton.rest[self.attachments]
+        )
+        return motion.world[:, None] @ np.where(
+            self.attachments[:, None, None] < 0, np.eye(4), moved
+        )
 
     def gravity(self, motion: Motion) -> Floats:
-        """(frames, 3, points): gravity, less what the modelled shape already holds up against."""
-        pull = GRAVITY * (unit(turned(self._held(motion), self.skeleton.up)) - (0, 0, 1))
-        by_point = pull[:, self.anchors - len(self.bones)] * self.setting("gravity")[:, None]
-        return by_point.swapaxes(1, 2)
+        """The acceleration (frames, 3, particles), which is zero while the attachment is upright.
 
-    def lift(self, motion: Motion, goal: Floats) -> Floats:
-        """(frames, 3, points): how far thighs have taken the chains of a skirt that hang on them.
+        The modelled shape already hangs under gravity, so only the change in its direction acts.
+        """
+        pull = GRAVITY * (
+            unit(turned(self._attachment_deltas(motion), self.skeleton.up)) - (0, 0, 1)
+        )
+        by_particle = pull[:, self.anchors - len(self.bones)] * self.setting("gravity")[:, None]
+        return by_particle.swapaxes(1, 2)
 
-        Such a skirt is rigged to rise with the leg. Inertia would throw it over the hips.
+    def limb_offsets(self, motion: Motion, goal: Floats) -> Floats:
+        """(frames, 3, particles), how far the thighs have moved the skirt chains parented to them.
+
+        `goal` is the animated positions, (frames, particles, 3) in the world. Such a skirt is
+        rigged to rise with the leg, and must do so without inertia, which would throw it over the
+        hips.
         """
         root, on_limb = self.anchors - len(self.bones), self.on_limb
         if not on_limb.any():
             return np.zeros((len(goal), 3, 1))
-        unlifted = transformed(self._held(motion)[:, root], self.shape(self.skeleton.rest))
+        unlifted = transformed(
+            self._attachment_deltas(motion)[:, root], self.positions(self.skeleton.rest)
+        )
         return ((goal - unlifted) * on_limb[:, None]).swapaxes(1, 2)

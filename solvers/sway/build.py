@@ -1,4 +1,4 @@
-"""Assembles strands into a Verlet body: its springs, its links and what of it collides."""
+"""Builds the particle system for bone chains: springs, constraints and collision shapes."""
 
 import numpy as np
 
@@ -13,145 +13,165 @@ from ..particles.simulation import REAL, ParticleSystem
 from ..particles.world import Colliders, World
 from .bone_chains import BoneChains
 
-RATE = 192
+SUBSTEP_RATE = 192
 """Substeps a second. At half this, a running leg tunnels through a skirt."""
-WEAVE = 20
-"""The frequency of a stretched link. It must yield to a leg, or a tight skirt is cut through."""
-FIRMEST = 2 * np.pi * 8
-"""The frequency of Stiffness 1, in radians a second."""
+LINK_FREQUENCY = 20
+"""The spring frequency of a stretched link, in radians a second.
+
+A link must yield to a leg, or the leg cuts through a tight skirt.
+"""
+MAX_FREQUENCY = 2 * np.pi * 8
+"""The spring frequency at Stiffness 1, in radians a second."""
 
 
 def assemble(
-    strands: BoneChains, rest: Floats, world: World, carriers: Floats, carried_by: Ints
+    chains: BoneChains, rest: Floats, world: World, carriers: Floats, carried_by: Ints
 ) -> ParticleSystem:
-    """`rest` (points, 3) and `carriers` (colliders, 4, 4) are of the rest pose, in metres.
+    """Build the particle system from the chains' settings and their rest pose.
 
-    `carried_by` is the skeleton's bone that carries each collider, or -1.
+    `rest` (particles, 3) and the colliders' matrices `carriers` (colliders, 4, 4) are of the rest
+    pose, in metres. `carried_by` is the skeleton's bone that carries each collider, or -1.
     """
-    parents, count, colliders = strands.parents, len(strands.bones), world.colliders
+    parents, count, colliders = chains.parents, len(chains.bones), world.colliders
     weight = (np.arange(len(rest)) < count).astype(REAL)
     depth = length(rest - rest[parents])
-    for point in range(count):
-        depth[point] += depth[parents[point]]
+    for particle in range(count):
+        depth[particle] += depth[parents[particle]]
     deepest = np.zeros(len(rest))
-    np.maximum.at(deepest, strands.anchors, depth)
-    down = depth / deepest[strands.anchors]
+    np.maximum.at(deepest, chains.anchors, depth)
+    depth_fraction = depth / deepest[chains.anchors]
 
     def tapered(name: str) -> Floats:
-        root, tip = strands.setting(name).T
-        return root + (tip - root) * down
+        """A setting for each particle, interpolated from its chain's root to its tip."""
+        root, tip = chains.setting(name).T
+        return root + (tip - root) * depth_fraction
 
     frequency, gravity = (
-        FIRMEST * tapered("stiffness").clip(max=1) ** 2,
-        strands.setting("gravity") * GRAVITY,
+        MAX_FREQUENCY * tapered("stiffness").clip(max=1) ** 2,
+        chains.setting("gravity") * GRAVITY,
     )
-    pendulum = gravity / deepest[strands.anchors].clip(0.02)
+    pendulum = gravity / deepest[chains.anchors].clip(0.02)
     damping = 2 * tapered("damping") * np.sqrt(frequency**2 + 2 * pendulum + 1)
     load = weight.astype(float)
-    for point in reversed(range(count)):
-        load[parents[point]] += load[point]
+    for particle in reversed(range(count)):
+        load[parents[particle]] += load[particle]
     stiffness = weight * gravity * load / length(rest - rest[parents]).clip(0.005)
-    others = (strands.setting(name) for name in ("drag", "inertia", "top_speed"))
+    others = (chains.setting(name) for name in ("drag", "inertia", "top_speed"))
     response = Response(*(each.astype(REAL) for each in (frequency, damping, *others)))
 
     bones = np.column_stack([parents[:count], np.arange(count)])
     skips = np.column_stack([parents[bones[:, 0]], bones[:, 1]])[bones[:, 0] < count]
-    slack = np.repeat([(0.5, 1.15, WEAVE), (0.8, 9, np.inf)], [len(strands.links), len(skips)], 0)
+    link_limits = np.repeat(
+        [(0.5, 1.15, LINK_FREQUENCY), (0.8, 9, np.inf)], [len(chains.links), len(skips)], 0
+    )
     constraints: list[RestConstraint] = [
-        Cones(parents, strands.setting("angle_limit").clip(max=np.pi).astype(REAL)),
+        Cones(parents, chains.setting("angle_limit").clip(max=np.pi).astype(REAL)),
         # A sheet gathers freely but resists widening, and a joint may bend but not fold.
-        Links(np.concatenate([strands.links, skips]), weight, *slack.T),
+        Links(np.concatenate([chains.links, skips]), weight, *link_limits.T),
         Links(bones, weight),
     ]
 
     radius = tapered("radius") * 0.016
-    meets = _meets(strands, colliders, carried_by)
-    plane_reach = np.where(meets[:, colliders.is_plane].T & (weight > 0), radius, -np.inf)
-    off_meshes = np.where((strands.setting("collides") != "NONE") & (weight > 0), radius, -np.inf)
-    friction = strands.setting("friction").astype(REAL)
-    ends = _colliding(strands, rest, bones).T
-    reach, sides = _reach(rest, ends, radius[ends].mean(0), weight, colliders, carriers)
-    reach[~meets[ends[1]][:, ~colliders.is_plane]] = -np.inf
+    can_collide = _collision_mask(chains, colliders, carried_by)
+    plane_clearance = np.where(can_collide[:, colliders.is_plane].T & (weight > 0), radius, -np.inf)
+    mesh_clearance = np.where(
+        (chains.setting("collides") != "NONE") & (weight > 0), radius, -np.inf
+    )
+    friction = chains.setting("friction").astype(REAL)
+    ends = _segment_ends(chains, rest, bones).T
+    reach, sides = _clearances(rest, ends, radius[ends].mean(0), weight, colliders, carriers)
+    reach[~can_collide[ends[1]][:, ~colliders.is_plane]] = -np.inf
     segments = CollisionSegments(
-        ends, reach.astype(REAL), friction[ends[1]], sides, _sheet(strands, rest)[:, ends[1]]
+        ends,
+        reach.astype(REAL),
+        friction[ends[1]],
+        sides,
+        _sheet_tangents(chains, rest)[:, ends[1]],
     )
     fitted = colliders.as_fitted(carriers).packed()
     return ParticleSystem(
         weight,
-        strands.anchors,
+        chains.anchors,
         response,
         constraints,
         segments,
-        plane_reach.astype(REAL),
+        plane_clearance.astype(REAL),
         friction,
-        RATE,
+        SUBSTEP_RATE,
         world.gusts,
         follows_shape=True,
-        faces=_faces(strands, rest, reach[:count].astype(REAL), fitted)
-        if len(strands.links)
+        faces=_faces(chains, rest, reach[:count].astype(REAL), fitted)
+        if len(chains.links)
         else None,
         tension=Tension(parents, stiffness.astype(REAL), weight),
-        obstacles=[(each, off_meshes.astype(REAL)) for each in world.obstacles],
+        obstacles=[(each, mesh_clearance.astype(REAL)) for each in world.obstacles],
     )
 
 
-def _meets(strands: BoneChains, colliders: Colliders, carried_by: Ints) -> Bools:
-    """(points, colliders): which can touch."""
-    collides, skeleton = strands.setting("collides")[:, None], strands.skeleton
-    meets = (collides == "ALL") | ((collides == "LOWER") & colliders.lower)
-    # A kick swings the top of a skirt that hangs on the thighs through the trunk, by design.
-    parents = skeleton.parents[strands.bones[strands.roots]]
+def _collision_mask(chains: BoneChains, colliders: Colliders, carried_by: Ints) -> Bools:
+    """(particles, colliders), whether each pair can collide."""
+    collides, skeleton = chains.setting("collides")[:, None], chains.skeleton
+    can_collide = (collides == "ALL") | ((collides == "LOWER") & colliders.lower)
+    # A kick swings the top of a skirt that hangs on the thighs through the torso, by design.
+    parents = skeleton.parents[chains.bones[chains.roots]]
     limbs = [
-        bone for limb in set(parents[parents != strands.holders]) for bone in skeleton.subtree(limb)
+        bone
+        for limb in set(parents[parents != chains.attachments])
+        for bone in skeleton.subtree(limb)
     ]
-    meets &= np.isin(carried_by, [-1, *limbs]) | ~strands.on_limb[:, None]
-    meets &= (colliders.ignored_by != strands.point_bones[:, None, None]).all(2)
-    return meets & colliders.meet(strands.point_groups)
+    can_collide &= np.isin(carried_by, [-1, *limbs]) | ~chains.on_limb[:, None]
+    can_collide &= (colliders.ignored_by != chains.particle_bones[:, None, None]).all(2)
+    return can_collide & colliders.meet(chains.particle_groups)
 
 
-def _colliding(strands: BoneChains, rest: Floats, bones: Ints) -> Ints:
-    """The bones, the links, and a diagonal across each wide gap between them."""
-    own, beside = strands.links.T
-    above = strands.parents[beside]
-    gap = np.minimum(length(rest[own] - rest[beside]), length(rest[beside] - rest[above]))
-    return np.concatenate([bones, strands.links, np.column_stack([above, own])[gap > 0.04]])
+def _segment_ends(chains: BoneChains, rest: Floats, bones: Ints) -> Ints:
+    """The particle pairs (segments, 2) that collide: bones, links, and diagonals of wide gaps."""
+    first, beside = chains.links.T
+    above = chains.parents[beside]
+    gap = np.minimum(length(rest[first] - rest[beside]), length(rest[beside] - rest[above]))
+    return np.concatenate([bones, chains.links, np.column_stack([above, first])[gap > 0.04]])
 
 
-def _sheet(strands: BoneChains, rest: Floats) -> Ints:
-    """(4, points): the spans down and across the sheet at each point, which cross outward.
+def _sheet_tangents(chains: BoneChains, rest: Floats) -> Ints:
+    """(4, particles), indices of the ends of two tangents: down the chain, and across the sheet.
 
-    A point of a free chain has no span across.
+    Their cross product points outward. In an unlinked chain the second tangent has no length.
     """
-    own, beside = strands.links.T
-    points = np.arange(len(rest))
-    before, after = points.copy(), points.copy()
-    after[own], before[beside] = beside, own
-    normals = np.cross(rest - rest[strands.parents], rest[after] - rest[before])
-    centre = rest[strands.anchors[own]].mean(0) if len(own) else 0
+    first, beside = chains.links.T
+    particles = np.arange(len(rest))
+    before, after = particles.copy(), particles.copy()
+    after[first], before[beside] = beside, first
+    normals = np.cross(rest - rest[chains.parents], rest[after] - rest[before])
+    centre = rest[chains.anchors[first]].mean(0) if len(first) else 0
     if dot(normals, rest - centre).sum() < 0:
         before, after = after, before
-    return np.array([strands.parents, points, before, after])
+    return np.array([chains.parents, particles, before, after])
 
 
-def _faces(strands: BoneChains, rest: Floats, reach: Floats, fitted: Floats) -> Faces:
-    """Two triangles above each link. `reach` is the bones', and `fitted` are packed capsules."""
-    own, beside = strands.links.T
-    _, _, before, _ = _sheet(strands, rest)
-    if (before[beside] != own).mean() > 0.5:
-        own, beside = beside, own
-    above, across = strands.parents[own], strands.parents[beside]
-    corners = np.hstack([[above, own, beside], [above, beside, across]])
-    nearest = np.tile(np.minimum(reach[own], reach[beside]), (2, 1))
+def _faces(chains: BoneChains, rest: Floats, reach: Floats, fitted: Floats) -> Faces:
+    """Two collision triangles above each link.
+
+    `reach` is each bone's clearance from each capsule, and `fitted` are the packed capsules.
+    """
+    first, beside = chains.links.T
+    _, _, before, _ = _sheet_tangents(chains, rest)
+    if (before[beside] != first).mean() > 0.5:
+        first, beside = beside, first
+    above, across = chains.parents[first], chains.parents[beside]
+    corners = np.hstack([[above, first, beside], [above, beside, across]])
+    nearest = np.tile(np.minimum(reach[first], reach[beside]), (2, 1))
     return as_modelled(corners, nearest, rest.T, fitted)
 
 
-def _reach(
+def _clearances(
     rest: Floats, ends: Ints, radius: Floats, weight: Floats, colliders: Colliders, carriers: Floats
 ) -> tuple[Floats, Floats]:
-    """How far each segment keeps from each capsule, and on which side it is modelled.
+    """Each segment's clearance from each capsule, and the side of it on which it was modelled.
 
-    A segment keeps no farther from a fitted capsule than it is modelled, so a hairstyle holds its
-    shape. Nor is one pushed out of a capsule that its pin is in, since it could never get out.
+    Returns (segments, capsules) distances, and (3, segments, capsules) directions in the capsules'
+    spaces. The clearance from a fitted capsule is at most the modelled distance, so a hairstyle
+    holds its shape. A segment is not pushed out of a capsule that holds its pin, as it could never
+    get out.
     """
     capsules = Capsules.of(colliders.capsules(carriers))
     room, gap = clearance(rest.T, ends, colliders.as_fitted(carriers))

@@ -1,4 +1,4 @@
-"""Joins the chains of a skirt or cape to their neighbours."""
+"""Links the chains of a skirt or cape to their neighbours, so that they move as one sheet."""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -10,13 +10,13 @@ from ..math.arrays import Floats, length
 from ..rig.skeleton import Skeleton
 
 MIN_CHAINS = 4
-"""Of a layer."""
+"""The fewest chains that can form a layer of clothing."""
 LAYER_GAP = 0.04
-"""The least that two layers' roots differ in height, as a part of the character's height."""
+"""The least difference in height between two layers' roots, as a fraction of the rig's size."""
 
 
 def links(skeleton: Skeleton, bones: Collection[int]) -> dict[int, int]:
-    """For each bone, the bone beside it in the next chain round the body.
+    """For each bone, its neighbour in the next chain around the body.
 
     The ring is closed unless one gap is much wider than the others, like the front of a coat.
     """
@@ -28,12 +28,12 @@ def links(skeleton: Skeleton, bones: Collection[int]) -> dict[int, int]:
     return {
         bone: beside
         for layer in _layers(skeleton, chains)
-        for bone, beside in _round_the_body(skeleton, layer).items()
+        for bone, beside in _link_layer(skeleton, layer).items()
     }
 
 
 def _layers(skeleton: Skeleton, chains: list[list[int]]) -> list[list[list[int]]]:
-    """The chains by garment: a coat over a skirt hangs from another height."""
+    """Split the chains into garments by their roots' heights, as for a coat over a skirt."""
     heights = skeleton.heads @ skeleton.up / skeleton.size
     ordered = sorted(chains, key=lambda chain: heights[chain[0]])
     gaps = np.diff([heights[chain[0]] for chain in ordered])
@@ -44,7 +44,8 @@ def _layers(skeleton: Skeleton, chains: list[list[int]]) -> list[list[list[int]]
     return [*_layers(skeleton, sorted(ordered[:cut])), *_layers(skeleton, sorted(ordered[cut:]))]
 
 
-def _round_the_body(skeleton: Skeleton, chains: list[list[int]]) -> dict[int, int]:
+def _link_layer(skeleton: Skeleton, chains: list[list[int]]) -> dict[int, int]:
+    """Order one garment's chains by angle about the body, and link bones at similar depths."""
     if len(chains) < 2:
         return {}
     shared = set.intersection(*(set(skeleton.ancestors(chain[0])) for chain in chains))
@@ -58,16 +59,16 @@ def _round_the_body(skeleton: Skeleton, chains: list[list[int]]) -> dict[int, in
 
     found = {}
     for here, there in zip(order[closed], np.roll(order, -1)[closed], strict=True):
-        own, other = _depths(skeleton, chains[here]), _depths(skeleton, chains[there])
-        nearest = np.abs(own[:, None] - other).argmin(1)
-        for bone, depth, beside in zip(chains[here], own, nearest, strict=True):
-            if depth < 1.25 * other[-1]:
+        depths, next_depths = _depths(skeleton, chains[here]), _depths(skeleton, chains[there])
+        nearest = np.abs(depths[:, None] - next_depths).argmin(1)
+        for bone, depth, beside in zip(chains[here], depths, nearest, strict=True):
+            if depth < 1.25 * next_depths[-1]:
                 found[bone] = chains[there][beside]
     return found
 
 
 def _chain(skeleton: Skeleton, root: int, bones: Collection[int]) -> list[int]:
-    """From the root down, along the longest branch."""
+    """The bones from the root down, along the branch with the most bones."""
     chain = [root]
     while below := [child for child in skeleton.children[chain[-1]] if child in bones]:
         chain.append(max(below, key=lambda child: len(skeleton.subtree(child))))
@@ -75,16 +76,17 @@ def _chain(skeleton: Skeleton, root: int, bones: Collection[int]) -> list[int]:
 
 
 def _depths(skeleton: Skeleton, chain: list[int]) -> Floats:
+    """The distance along the chain to each bone's tip."""
     return length(skeleton.tips[chain] - skeleton.heads[chain]).cumsum()
 
 
 def along_joints(
     skeleton: Skeleton, bones: Collection[int], joined: Sequence[tuple[int, int]]
 ) -> dict[int, int]:
-    """For each bone, the bone beside it, given pairs that the model's author has joined.
+    """For each bone, its neighbour in the next chain, from the pairs that the author has `joined`.
 
-    Authors join chains both ways, and diagonally too. Each bone keeps one link, to the nearest
-    bone of the next chain, and all the links of a sheet run the same way round.
+    Authors join chains in both directions, and diagonally too. Each bone keeps one link, to the
+    nearest bone of the next chain, and all the links of a sheet run in the same direction.
     """
     chain_of: dict[int, int] = {}
     for bone in sorted(bones):
@@ -92,10 +94,10 @@ def along_joints(
             chain_of |= dict.fromkeys(_chain(skeleton, bone, bones), bone)
     partners: dict[int, set[int]] = defaultdict(set)
     neighbours: dict[int, set[int]] = defaultdict(set)
-    for own, other in (each for pair in joined for each in (pair, pair[::-1])):
-        if own in chain_of and other in chain_of and chain_of[own] != chain_of[other]:
-            partners[own].add(other)
-            neighbours[chain_of[own]].add(chain_of[other])
+    for one, other in (each for pair in joined for each in (pair, pair[::-1])):
+        if one in chain_of and other in chain_of and chain_of[one] != chain_of[other]:
+            partners[one].add(other)
+            neighbours[chain_of[one]].add(chain_of[other])
 
     following = _next_chains(skeleton, neighbours)
     found = {}
@@ -106,7 +108,7 @@ def along_joints(
 
 
 def _next_chains(skeleton: Skeleton, neighbours: Mapping[int, set[int]]) -> dict[int, int | None]:
-    """For each chain's root, the next one's: each sheet is walked from an edge, if it has one."""
+    """For each chain's root, the next chain's. Each sheet is walked from an edge, if it has one."""
     following: dict[int, int | None] = {}
     for start in sorted(neighbours, key=lambda chain: (len(neighbours[chain]), chain)):
         if start in following:
@@ -118,7 +120,7 @@ def _next_chains(skeleton: Skeleton, neighbours: Mapping[int, set[int]]) -> dict
         spokes = skeleton.tips[row] - skeleton.heads[max(shared, default=start)]
         if (np.cross(spokes[:-1], spokes[1:]) @ skeleton.up).sum() < 0:
             row.reverse()
-        # A ring closes, and a chain that the walk passed by is linked to one that it reached.
+        # A ring closes, and a chain that an earlier walk skipped is linked to one that it visited.
         is_ring = len(row) > 2 and row[0] in neighbours[row[-1]]
         last = row[0] if is_ring else min(neighbours[row[-1]] & following.keys(), default=None)
         following |= zip(row, [*row[1:], last], strict=True)

@@ -1,6 +1,8 @@
-"""Finds the bones that should sway: by name, then by structure where names say nothing."""
+"""Finds the bones that should sway: by name, and then by shape where the names do not tell.
 
-from collections import Counter
+The *kind* of a bone is the key of its preset, such as SKIRT.
+"""
+
 from collections.abc import Collection
 
 import numpy as np
@@ -18,7 +20,7 @@ BODY = (
     *("calf", "ankle", "foot", "heel", "toe", "toes", "wing", "breast", "bust", "ear", "weapon"),
     *("半身", "首", "頭", "肩", "腕", "ひじ", "手", "指", "足", "ひざ", "つま先", "胸"),
 )
-NEVER = (
+EXCLUDED = (
     *names.CONTROL,
     *("twist", "eye", "eyes", "eyelid", "eyebrow", "eyelash", "collider", "捩", "眉", "睫", "まつ"),
 )
@@ -26,7 +28,7 @@ FACE = (
     *("roll", "lid", "brow", "jaw", "chin", "tongue", "teeth", "lip", "lips", "mouth", "nose"),
     *("cheek", "forehead", "temple", "目", "舌", "あご", "歯"),
 )
-"""Never taken either, unless the name says what sways there, as `hair_cheek` does."""
+"""Excluded too, unless the name also has a preset's keyword, as `hair_cheek` does."""
 BUST = ("breast", "breasts", "bust", "boob", "mune", "oppai", "chichi", "胸", "乳", "おっぱい")
 ORNAMENT = ("accessory", "ornament", "chain", "pendant", "brooch", "飾", "アクセ")
 HUB = ("root", "base", "parent", "親")
@@ -41,21 +43,21 @@ _JOINED = {
 
 
 def find(skeleton: Skeleton, weighted: Bools) -> dict[int, str]:
-    """The kind of each bone that should sway. `weighted` says which bones move any vertex."""
-    spoken = _without_rig_name(skeleton.names)
-    body = np.array([names.says(name, BODY) for name in spoken])
-    never = np.array([names.says(name, NEVER) for name in spoken]) | ~skeleton.deforms
-    named = [_kind(name, is_body) for name, is_body in zip(spoken, body, strict=True)]
+    """The kind of each bone that should sway. `weighted` marks the bones that move a vertex."""
+    bare_names = names.strip_rig_name(skeleton.names, BODY)
+    body = np.array([names.says(name, BODY) for name in bare_names])
+    excluded = np.array([names.says(name, EXCLUDED) for name in bare_names]) | ~skeleton.deforms
+    named = [_kind_by_name(name, is_body) for name, is_body in zip(bare_names, body, strict=True)]
     body &= [kind is None for kind in named]
 
-    taken = np.array([kind is not None for kind in named])
-    never |= ~taken & [names.says(name, FACE) for name in spoken]
-    roots = detect_by_shape.chains(skeleton, known=body | never | taken)
+    is_named = np.array([kind is not None for kind in named])
+    excluded |= ~is_named & [names.says(name, FACE) for name in bare_names]
+    roots = detect_by_shape.chains(skeleton, known=body | excluded | is_named)
     found: dict[int, str] = {}
     for bone, parent in enumerate(skeleton.parents):
         kind = found.get(int(parent)) if parent in found and not named[bone] else named[bone]
         kind = kind or roots.get(bone)
-        if kind and not never[bone] and not body[skeleton.subtree(bone)].any():
+        if kind and not excluded[bone] and not body[skeleton.subtree(bone)].any():
             found[bone] = kind
 
     for bone in list(found):
@@ -69,15 +71,15 @@ def find(skeleton: Skeleton, weighted: Bools) -> dict[int, str]:
 
 
 def classify(skeleton: Skeleton, bones: Collection[int], weighted: Bools) -> dict[int, str]:
-    """The kind of each of those bones, which are known to sway. A chain is of one kind."""
-    found, spoken = find(skeleton, weighted), _without_rig_name(skeleton.names)
+    """The kind of each of `bones`, which are already known to sway. Each chain gets one kind."""
+    found, bare_names = find(skeleton, weighted), names.strip_rig_name(skeleton.names, BODY)
     roots, kinds = chain_roots(skeleton, bones), {}
     for root in set(roots.values()):
         chain = [bone for bone in skeleton.subtree(root) if bone in roots]
-        guesses = (found.get(bone) or _kind(spoken[bone], False) for bone in chain)
+        guesses = (found.get(bone) or _kind_by_name(bare_names[bone], False) for bone in chain)
         kind = next(filter(None, guesses), None)
-        is_ornament = names.says(spoken[root], ORNAMENT)
-        if kind is None and names.says(spoken[root], BUST) and not is_ornament:
+        is_ornament = names.says(bare_names[root], ORNAMENT)
+        if kind is None and names.says(bare_names[root], BUST) and not is_ornament:
             kind = "BUST"
         is_long = _is_long(skeleton, root)
         if kind in ("LONG_HAIR", "SHORT_HAIR"):
@@ -87,7 +89,7 @@ def classify(skeleton: Skeleton, bones: Collection[int], weighted: Bools) -> dic
 
 
 def chain_roots(skeleton: Skeleton, bones: Collection[int]) -> dict[int, int]:
-    """For each of the bones, the highest of them that it hangs from, which may be itself."""
+    """For each of `bones`, its highest ancestor among them, or else itself."""
     return {
         bone: min(each for each in (bone, *skeleton.ancestors(bone)) if each in bones)
         for bone in bones
@@ -95,12 +97,15 @@ def chain_roots(skeleton: Skeleton, bones: Collection[int]) -> dict[int, int]:
 
 
 def reach(skeleton: Skeleton, bone: int) -> float:
-    """How far from its head the bone and those below it extend."""
+    """The distance from the bone's head to the farthest tip among it and its descendants."""
     return float(length(skeleton.tips[skeleton.subtree(bone)] - skeleton.heads[bone]).max())
 
 
 def _is_long(skeleton: Skeleton, root: int) -> bool:
-    """A chibi's fringe is a large part of her height, but it ends above her chin."""
+    """Whether a chain is long for the character. It must be longer if it ends above the chin.
+
+    A chibi's fringe is a large part of her height, but should still move as short hair.
+    """
     extent = reach(skeleton, root) / skeleton.size
     heads = (
         each for each in skeleton.ancestors(root) if names.says(skeleton.names[each], names.HEAD)
@@ -110,22 +115,7 @@ def _is_long(skeleton: Skeleton, root: int) -> bool:
     return bool(extent >= (LONG if hangs else 3 * LONG))
 
 
-def _without_rig_name(bones: tuple[str, ...]) -> list[str]:
-    """Names without the words that the body's bones all share, as in `PonyGirl:Hips`."""
-    of_body = [set(names.words(name)) for name in bones if names.says(name, BODY)]
-    counts = Counter(word for words in of_body for word in words)
-    shared = {word for word, count in counts.items() if count == len(of_body) > 3} - set(BODY)
-
-    def stripped(name: str) -> str:
-        words = list(names.words(name))
-        for word in shared.intersection(words):
-            words.remove(word)
-        return " ".join(words)
-
-    return [stripped(name) for name in bones]
-
-
-def _kind(name: str, is_body: bool) -> str | None:
+def _kind_by_name(name: str, is_body: bool) -> str | None:
     for key, kind in KINDS.items():
         # `head_tail` is the end of the head.
         if names.says(name, kind.words) and not (key == "TAIL" and is_body):
@@ -138,7 +128,7 @@ def _kind(name: str, is_body: bool) -> str | None:
 
 
 def is_end(skeleton: Skeleton, bone: int, weighted: Bools) -> bool:
-    """Whether the bone only marks where its parent ends."""
+    """Whether the bone is an unweighted leaf that only marks where its parent ends."""
     if skeleton.children[bone] or weighted[bone]:
         return False
     parent = skeleton.parents[bone]
@@ -148,7 +138,7 @@ def is_end(skeleton: Skeleton, bone: int, weighted: Bools) -> bool:
 
 
 def is_hub(skeleton: Skeleton, bone: int, found: Collection[int]) -> bool:
-    """Whether the bone only gathers chains, like a `skirt_root` in the middle of the hips."""
+    """Whether the bone only groups several chains, like a `skirt_root` between the hips."""
     below = skeleton.children[bone]
     if len(below) < 2 or skeleton.parents[bone] in found:
         return False

@@ -1,4 +1,4 @@
-"""Turns an MMD model's rigid bodies and joints into swaying bones and colliders."""
+"""Converts an MMD model's rigid bodies and joints to swaying bones and colliders."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -10,14 +10,16 @@ from ..math.arrays import Floats, dot, length, transformed, unit
 from ..rig.skeleton import Skeleton
 from .authored import AuthoredBone, AuthoredCollider, AuthoredPhysics
 
-JOINT_SLACK = radians(5)
+JOINT_TOLERANCE = radians(5)
 """MMD's solver lets a joint pass its limit a little, and authors rely on that."""
 MAX_CAPSULES = 4
-"""For one box."""
+"""The most capsules that approximate one box."""
 
 
 @dataclass(frozen=True)
 class MMDRigidBody:
+    """An MMD rigid body. A dynamic one moves its bone, and a static one follows its bone."""
+
     bone: int
     """-1 for none."""
     is_dynamic: bool
@@ -30,24 +32,30 @@ class MMDRigidBody:
     group: int
     ignored_groups: frozenset[int]
 
-    def meets(self, other: "MMDRigidBody") -> bool:
+    def collides_with(self, other: "MMDRigidBody") -> bool:
         return self.group not in other.ignored_groups and other.group not in self.ignored_groups
 
 
 @dataclass(frozen=True)
 class MMDJoint:
+    """A joint between two rigid bodies, which are given by index."""
+
     bodies: tuple[int, int]
     position: Floats
     axes: Floats
     """(3, 3): a column for each of its axes, in armature space."""
     limits: Floats
-    """(2, 3): the lowest and highest angle about each axis. An axis with them crossed is free."""
+    """(2, 3), the lowest and highest angle about each axis. It is free if lowest > highest."""
 
 
 def physics(
     bodies: Sequence[MMDRigidBody], joints: Sequence[MMDJoint], skeleton: Skeleton
 ) -> AuthoredPhysics:
-    bodies = _resized(bodies, joints, skeleton)
+    """Make the bones of dynamic bodies sway, and convert static bodies to colliders.
+
+    Joints give the angle limits, and the links between chains.
+    """
+    bodies = _scaled_to_skeleton(bodies, joints, skeleton)
     # Of several dynamic bodies on one bone, the heaviest moves it.
     by_mass = sorted(bodies, key=lambda body: body.mass)
     dynamic = {body.bone: body for body in by_mass if body.is_dynamic and body.bone >= 0}
@@ -67,10 +75,14 @@ def physics(
         direction = _direction(skeleton, bone, centre)
         # A joint limits a bone against its parent, and our limit is against the animated pose.
         above = next((limits[each] for each in skeleton.ancestors(bone) if each in limits), 0)
-        limits[bone] = above + _swing(bone, direction, bodies, joints, skeleton) + JOINT_SLACK
+        limits[bone] = (
+            above + _max_swing(bone, direction, bodies, joints, skeleton) + JOINT_TOLERANCE
+        )
         bones[bone] = AuthoredBone(
             float(body.half_extents.min()),
-            frozenset(number for number, (other, _) in enumerate(colliders) if body.meets(other)),
+            frozenset(
+                number for number, (other, _) in enumerate(colliders) if body.collides_with(other)
+            ),
             angle_limit=min(limits[bone], pi) if np.isfinite(limits[bone]) else None,
             centre=centre,
         )
@@ -78,22 +90,22 @@ def physics(
     links = [
         (first, second)
         for first, second in pairs
-        if first in dynamic and second in dynamic and not _in_line(skeleton, first, second)
+        if first in dynamic and second in dynamic and not _in_same_chain(skeleton, first, second)
     ]
     return AuthoredPhysics("MMD", bones, [collider for _, collider in colliders], links)
 
 
-def _resized(
+def _scaled_to_skeleton(
     bodies: Sequence[MMDRigidBody], joints: Sequence[MMDJoint], skeleton: Skeleton
 ) -> Sequence[MMDRigidBody]:
-    """The bodies at the skeleton's size. They are hidden, so Apply Scale usually misses them.
+    """The bodies scaled to match the skeleton. They are hidden, so Apply Scale usually misses them.
 
-    The size is told by the joints, most of which lie on the head of the bone that they hold.
+    The scale is measured from the joints, most of which lie on the head of the bone that they hold.
     """
-    held = ((max(bodies[each].bone for each in joint.bodies), joint) for joint in joints)
+    with_bones = ((max(bodies[each].bone for each in joint.bodies), joint) for joint in joints)
     ratios = [
         length(skeleton.heads[bone]) / length(joint.position)
-        for bone, joint in held
+        for bone, joint in with_bones
         if bone >= 0 and joint.position.any()
     ]
     scale = float(np.median(ratios)) if len(ratios) > 3 else 1
@@ -107,29 +119,33 @@ def _resized(
     ]
 
 
-def _in_line(skeleton: Skeleton, first: int, second: int) -> bool:
+def _in_same_chain(skeleton: Skeleton, first: int, second: int) -> bool:
+    """Whether the two bones are the same, or one descends from the other."""
     return min(first, second) in (max(first, second), *skeleton.ancestors(max(first, second)))
 
 
 def _direction(skeleton: Skeleton, bone: int, centre: Floats) -> Floats:
+    """The direction in which a bone hangs: toward its tip or, for a leaf, its body's `centre`."""
     to_body, along = np.array([centre, skeleton.tips[bone]]) - skeleton.heads[bone]
     return unit(
         along if skeleton.children[bone] or length(to_body) < 0.1 * length(along) else to_body
     )
 
 
-def _swing(
+def _max_swing(
     bone: int,
     direction: Floats,
     bodies: Sequence[MMDRigidBody],
     joints: Sequence[MMDJoint],
     skeleton: Skeleton,
 ) -> float:
-    """The largest angle by which its joints let the bone swing from what it hangs on."""
+    """The largest angle by which its joints let the bone swing from its parent, or infinity."""
     above, allowed = skeleton.ancestors(bone), [np.inf]
     for joint in joints:
-        own, other = sorted((bodies[each] for each in joint.bodies), key=lambda it: it.bone != bone)
-        if own.bone == bone != other.bone and (other.bone in above or not other.is_dynamic):
+        body, other = sorted(
+            (bodies[each] for each in joint.bodies), key=lambda it: it.bone != bone
+        )
+        if body.bone == bone != other.bone and (other.bone in above or not other.is_dynamic):
             lowest, highest = joint.limits
             angles = np.where(lowest > highest, np.inf, np.maximum(abs(lowest), abs(highest)))
             # About an axis that runs along the bone, it only twists.

@@ -1,4 +1,4 @@
-"""Puts a VRM's spring bones and colliders on a skeleton."""
+"""Converts a VRM's spring bones and colliders to swaying bones and colliders on a skeleton."""
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from .authored import AuthoredBone, AuthoredCollider, AuthoredPhysics, Spring
 
 
 def physics(springs: Springs, skeleton: Skeleton) -> AuthoredPhysics:
-    """The skeleton may have been turned and scaled since it was imported."""
+    """Match nodes to bones by name. The skeleton may have been rotated and scaled since import."""
     index = {name: bone for bone, name in enumerate(skeleton.names)}
     bone_of = {node: index[name] for node, name in enumerate(springs.names) if name in index}
     if not bone_of:

@@ -1,4 +1,4 @@
-"""The kinds of thing that sway: how each is named, and how each moves."""
+"""Spring settings, and a preset with keywords for each kind of chain, such as hair or a skirt."""
 
 from dataclasses import dataclass, replace
 from math import radians
@@ -6,32 +6,42 @@ from math import radians
 
 @dataclass(frozen=True)
 class SpringSettings:
-    """How a group moves. Pairs are the values at the root and at the tip."""
+    """How a group of chains moves. Pairs are the values at the root and at the tip."""
 
     stiffness: tuple[float, float] = (0.3, 0.12)
+    """From 0 to 1. The spring's frequency grows with its square."""
     damping: tuple[float, float] = (0.32, 0.22)
+    """The damping ratio: 1 is critical."""
     radius: tuple[float, float] = (0.8, 0.6)
     """In percent of the character's height."""
     gravity: float = 1.0
+    """A multiple of the Earth's."""
     drag: float = 1.6
+    """Air resistance, per second."""
     inertia: float = 0.85
+    """The fraction of the root's translation that the chain reacts to."""
     top_speed: float = 4.0
+    """The highest speed of the root that the chain reacts to, in metres a second."""
     angle_limit: float = radians(100)
+    """How far a bone may swing from its animated direction, in radians."""
     friction: float = 0.1
     collides: str = "ALL"
+    """ALL, NONE, or LOWER to ignore the colliders of the upper body."""
 
 
 FACTORS = ("stiffness", "damping", "radius", "gravity", "angle_limit")
-"""The settings of which a bone may have its own multiple."""
+"""The settings for which each bone has its own multiplier."""
 
 
 @dataclass(frozen=True)
 class ChainPreset:
+    """The default settings for one kind of chain, and the `words` that name it in a bone."""
+
     label: str
     spring_settings: SpringSettings
     words: tuple[str, ...] = ()
     linked: bool = False
-    """Whether its chains are one sheet."""
+    """Whether its chains are linked side by side into a sheet."""
 
 
 _SKIRT = SpringSettings(
@@ -46,7 +56,7 @@ _SKIRT = SpringSettings(
     collides="LOWER",
 )
 
-# A name with words of two kinds, such as `hair_ribbon`, is of the first.
+# A name with keywords of two presets, such as `hair_ribbon`, gets the one listed first.
 KINDS = {
     "RIBBON": ChainPreset(
         "Ribbon",
@@ -121,4 +131,4 @@ KINDS = {
 }
 
 LONG = 0.14
-"""Hair is long from this part of the character's height."""
+"""The fraction of the character's height from which hair counts as long."""

@@ -1,4 +1,4 @@
-"""Lays chains over a mesh that hangs round an upright axis, and weights the mesh to them."""
+"""Generates bone chains and skin weights for a mesh that hangs around a vertical axis."""
 
 from dataclasses import dataclass
 
@@ -8,33 +8,42 @@ from ..body import skin
 from ..math import rotations
 from ..math.arrays import Floats, Ints, X, Y, Z, across, length
 
-OPENING = np.radians(50)
-"""A wider gap in the mesh, seen from above, makes it an open sheet and not a ring."""
+MAX_RING_GAP = np.radians(50)
+"""A mesh with a wider gap, seen from above, is an open sheet and not a ring."""
 SPACING = {"LONG_HAIR": np.radians(36), "SKIRT": np.radians(22.5), "CAPE": np.radians(12)}
+"""The default angle between neighbouring chains, by preset."""
 
 
 @dataclass(frozen=True)
-class Chains:
+class GeneratedChains:
+    """The joints of new bone chains, and the mesh's skin weights for their bones."""
+
     joints: Floats
     """(chains, bones + 1, 3)."""
     weights: Floats
-    """(points, chains × bones). What is missing from 1 stays with the mesh's old bones."""
+    """(points, chains × bones). If they sum to less than 1, the old bones keep the rest."""
 
 
 def guess_kind(points: Floats, floor: float, height: float) -> str:
-    """Points are (n, 3) with Z up, on a character whose middle is the Z axis."""
+    """The preset that suits a mesh's vertices: LONG_HAIR, SKIRT or CAPE.
+
+    `points` is (n, 3) with Z up, on a character that is centred on the Z axis.
+    """
     if points[:, 2].max() > floor + 0.9 * height:
         return "LONG_HAIR"
     lower = points[points[:, 2] <= np.median(points[:, 2])]
     return "SKIRT" if _widest_gap(_azimuths(lower))[1] < np.radians(120) else "CAPE"
 
 
-def lay(points: Floats, triangles: Ints, kind: str, top: float, chains: int, bones: int) -> Chains:
-    """Chains that start no higher than `top`. With no count, as many as the mesh's spread needs.
+def lay(
+    points: Floats, triangles: Ints, kind: str, top: float, chains: int, bones: int
+) -> GeneratedChains:
+    """Place `chains` chains of `bones` bones each on the mesh, starting no higher than `top`.
 
-    Points are (n, 3) with Z up, facing -Y, on a character whose middle is the Z axis.
+    If `chains` is 0, their number follows from `SPACING`. `points` is (n, 3) with Z up, on a
+    character that faces -Y and is centred on the Z axis.
     """
-    surface = _samples(points, triangles)
+    surface = _surface_samples(points, triangles)
     low, high = surface.min(0), surface.max(0)
     centre: Floats = np.zeros(3)
     top = min(top, high[2])
@@ -49,7 +58,7 @@ def lay(points: Floats, triangles: Ints, kind: str, top: float, chains: int, bon
     surface = surface[surface[:, 2] <= top] - centre
 
     start, gap = _widest_gap(_azimuths(surface))
-    closed = gap < OPENING
+    closed = gap < MAX_RING_GAP
     spread = 2 * np.pi if closed else 2 * np.pi - gap
     chains = chains or max(round(spread / SPACING[kind]) + (not closed), 2)
     spacing = spread / max(chains - (not closed), 1)
@@ -67,10 +76,10 @@ def lay(points: Floats, triangles: Ints, kind: str, top: float, chains: int, bon
         * skin.along_chain((top - points[:, 2]) / drops[chain] * bones - 0.2, bones)[:, 1:]
         for chain in kept
     ]
-    return Chains(joints[kept] + centre, np.hstack(weights))
+    return GeneratedChains(joints[kept] + centre, np.hstack(weights))
 
 
-def _samples(points: Floats, triangles: Ints) -> Floats:
+def _surface_samples(points: Floats, triangles: Ints) -> Floats:
     """Points spread evenly over the surface, however coarse or uneven the mesh is."""
     corners, random = points[triangles], np.random.default_rng(0)
     areas = length(np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]))
@@ -80,7 +89,7 @@ def _samples(points: Floats, triangles: Ints) -> Floats:
 
 
 def _azimuths(points: Floats) -> Floats:
-    """0 in front, growing toward the character's left."""
+    """Each point's angle about Z: 0 in front, growing toward the character's left."""
     return np.arctan2(points[:, 0], -points[:, 1])
 
 
@@ -108,5 +117,5 @@ def _chain(surface: Floats, azimuth: float, spacing: float, top: float, bones: i
 
 
 def upright(up: Floats, forward: Floats) -> Floats:
-    """The rotation that stands a character along Z and faces it along -Y."""
+    """The rotation (3, 3) that takes a character's `up` to Z and its `forward` to -Y."""
     return rotations.orthonormal(np.column_stack([np.cross(-forward, up), -forward, up])).T

@@ -1,4 +1,4 @@
-"""Simulates strands over a motion, and turns the points back into bone rotations."""
+"""Simulates bone chains over a motion, and converts the particles' positions to bone rotations."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -21,95 +21,106 @@ from .build import assemble
 
 @dataclass(frozen=True)
 class SwayInputs:
-    """All that a swing depends on. The motion's world matrices lead to the core's metres."""
+    """Everything that a sway simulation depends on.
+
+    `motion.world` converts to the solver's metres, in which the character is of human height.
+    """
 
     strands: BoneChains
     motion: Motion
     world: World
     carried_by: Ints
-    """(colliders,): the skeleton's bone that carries each, or -1."""
+    """(colliders,), the skeleton's bone that carries each, or -1."""
     resets: Bools
-    """(frames,): where the strands are put back in their animated pose."""
+    """(frames,), true where the chains are put back in their animated pose."""
     influence: Floats
-    """(frames,)."""
+    """(frames,), the fraction of the simulated rotation that is applied."""
     timing: Timing
     ik: Mapping[int, Floats] = field(default_factory=dict)
-    """By bone, the rotation (frames, 3, 3) from its own to the one that it has in `motion`.
+    """By bone, the rotation (frames, 3, 3) from its keyed rotation to that in `motion`.
 
-    That comes from IK that is switched off for the sway, or undoes sway that was flattened into
-    its keys. The result takes its place.
+    It comes from IK that is switched off for the sway, or it undoes sway that was flattened into
+    the keys. The result includes this rotation, and so replaces it.
     """
 
     @property
     def bones(self) -> list[int]:
-        """Those that the result rotates: the strands', then the others of their IK chains."""
+        """The bones that the result rotates: the swaying ones, then the rest of those in `ik`."""
         return list(dict.fromkeys([*self.strands.bones.tolist(), *self.ik]))
 
 
 def swing(inputs: SwayInputs) -> Task[Floats]:
-    """(frames, bones, 3, 3): for each of `inputs.bones`, the rotation to add to its own."""
-    strands, motion, track = inputs.strands, inputs.motion, _track(inputs)
-    goal = track.goal.swapaxes(1, 2)
-    body = _body(inputs)
+    """Simulate all frames. Returns the rotation to add to each of `inputs.bones`, in its own space.
 
-    positions = track.goal.copy()
-    holder = motion.to_world([max(strands.holders[0], 0)])[:, 0]
-    for take in teleports.takes(goal[:, len(strands.bones) :].mean(1), holder, inputs.resets):
-        timing = replace(inputs.timing, loop=inputs.timing.loop and take == slice(0, len(goal)))
-        if take.start and inputs.resets[take.start - 1]:
-            # Let go from the animated pose, the frame before.
-            take, timing = slice(take.start - 1, take.stop), replace(timing, pre_roll=0)
-        lead_in = _lead_in(inputs, track, take.start)
-        positions[take] = yield from preroll_loop.play(body, track.at(take), lead_in, timing)
+    The result is (frames, bones, 3, 3). The simulation starts afresh after each teleport or reset.
+    """
+    chains, motion, animation = inputs.strands, inputs.motion, _animated_input(inputs)
+    goal = animation.goal.swapaxes(1, 2)
+    system = _particle_system(inputs)
+
+    positions = animation.goal.copy()
+    attachment = motion.to_world([max(chains.attachments[0], 0)])[:, 0]
+    for span in teleports.takes(goal[:, len(chains.bones) :].mean(1), attachment, inputs.resets):
+        timing = replace(inputs.timing, loop=inputs.timing.loop and span == slice(0, len(goal)))
+        if span.start and inputs.resets[span.start - 1]:
+            # Start from the animated pose on the last frame of the reset.
+            span, timing = slice(span.start - 1, span.stop), replace(timing, pre_roll=0)
+        lead_in = _lead_in(inputs, animation, span.start)
+        positions[span] = yield from preroll_loop.play(system, animation.at(span), lead_in, timing)
     tips = transformed(np.linalg.inv(motion.world)[:, None], positions.swapaxes(1, 2))
-    offsets = _offsets(strands, motion, tips)
+    offsets = _bone_rotations(chains, motion, tips)
     amount = inputs.influence * ~inputs.resets
     if (amount != 1).any():
         offsets = rotations.partly(offsets, amount[:, None])
-    by_bone = dict(zip(strands.bones.tolist(), offsets.swapaxes(0, 1), strict=True))
+    by_bone = dict(zip(chains.bones.tolist(), offsets.swapaxes(0, 1), strict=True))
     by_bone |= {bone: ik @ by_bone.get(bone, np.eye(3)) for bone, ik in inputs.ik.items()}
     return np.stack([by_bone[bone] for bone in inputs.bones], 1)
 
 
 class LiveSway:
-    """Strands that swing on a pose as it is being changed. The inputs are of one frame."""
+    """Simulates in real time, while the user changes the pose. The inputs hold a single frame."""
 
     def __init__(self, inputs: SwayInputs) -> None:
         self._inputs, self._seconds = inputs, inputs.world.seconds
-        track = _track(inputs)
-        self._origin = track.goal.mean(2)
-        lead_in = _lead_in(inputs, track, 0).shifted(-self._origin)
+        animation = _animated_input(inputs)
+        self._origin = animation.goal.mean(2)
+        lead_in = _lead_in(inputs, animation, 0).shifted(-self._origin)
         self._last = lead_in.at(slice(1))
-        self._simulation = ParticleSimulation(_body(inputs), self._last.goal[0].astype(REAL), 1)
+        self._simulation = ParticleSimulation(
+            _particle_system(inputs), self._last.goal[0].astype(REAL), 1
+        )
         for frame in range(1, len(lead_in)):
             self._advance(lead_in.at(slice(frame, frame + 1)), 1 / inputs.timing.fps)
             self._simulation.points.velocity *= 0
 
-        # The poses that arrive have sway in them, so strands are put back by what they hang from.
-        strands = inputs.strands
-        self._hanging = {
-            bone: strands.skeleton.parents[root]
-            for root in strands.bones[strands.roots]
-            for bone in strands.skeleton.subtree(root)
+        # The poses given to `step` already contain sway, so it poses each chain from its parent.
+        chains = inputs.strands
+        self._root_parents = {
+            bone: chains.skeleton.parents[root]
+            for root in chains.bones[chains.roots]
+            for bone in chains.skeleton.subtree(root)
         }
 
     def step(self, shown: Floats, seconds: float) -> Floats:
-        """(bones, 3, 3), as `swing` gives them, that long after the last. `shown` is the pose."""
+        """Advance by `seconds`, and return rotations (bones, 3, 3) as `simulate` does for a frame.
+
+        `shown` is the rig's current pose, (skeleton's bones, 4, 4) in armature space.
+        """
         inputs, first = self._inputs, self._inputs.motion.pose[0].astype(float)
-        bones, holders = list(self._hanging), np.array(list(self._hanging.values()))
-        shifts = shown[holders] @ inverted(first[holders])
+        bones, parents = list(self._root_parents), np.array(list(self._root_parents.values()))
+        deltas = shown[parents] @ inverted(first[parents])
         pose = shown.astype(float)
-        pose[bones] = np.where(holders[:, None, None] < 0, np.eye(4), shifts) @ first[bones]
+        pose[bones] = np.where(parents[:, None, None] < 0, np.eye(4), deltas) @ first[bones]
 
         self._seconds = self._seconds + seconds
         motion = replace(inputs.motion, pose=pose[None])
         carriers = inputs.world.carried(0, inputs.carried_by, motion.world[0] @ pose)[None]
         world = replace(inputs.world, carriers=carriers, seconds=self._seconds)
-        track = _track(replace(inputs, motion=motion, world=world))
-        self._advance(track.shifted(-self._origin), seconds)
-        points = self._simulation.points.position.T + self._origin
-        tips = transformed(inverted(motion.world), points)
-        offsets = _offsets(inputs.strands, motion, tips[None])[0]
+        animation = _animated_input(replace(inputs, motion=motion, world=world))
+        self._advance(animation.shifted(-self._origin), seconds)
+        positions = self._simulation.points.position.T + self._origin
+        tips = transformed(inverted(motion.world), positions)
+        offsets = _bone_rotations(inputs.strands, motion, tips[None])[0]
         return offsets if inputs.influence[0] == 1 else rotations.partly(offsets, inputs.influence)
 
     def _advance(self, now: AnimatedInput, seconds: float) -> None:
@@ -118,50 +129,55 @@ class LiveSway:
         self._simulation.advance(both, 1)
 
 
-def _track(inputs: SwayInputs) -> AnimatedInput:
-    strands, motion = inputs.strands, inputs.motion
-    goal = transformed(motion.world[:, None], strands.shape(motion.pose.astype(float)))
-    lift, gravity = strands.lift(motion, goal), strands.gravity(motion)
+def _animated_input(inputs: SwayInputs) -> AnimatedInput:
+    """The particles' animated positions and gravity, with the colliders and wind, by frame."""
+    chains, motion = inputs.strands, inputs.motion
+    goal = transformed(motion.world[:, None], chains.positions(motion.pose.astype(float)))
+    lift, gravity = chains.limb_offsets(motion, goal), chains.gravity(motion)
     return inputs.world.track(goal.swapaxes(1, 2), lift, gravity)
 
 
-def _body(inputs: SwayInputs) -> ParticleSystem:
-    strands, world = inputs.strands, inputs.world
-    rest = inputs.motion.world[0] @ strands.skeleton.rest
+def _particle_system(inputs: SwayInputs) -> ParticleSystem:
+    chains, world = inputs.strands, inputs.world
+    rest = inputs.motion.world[0] @ chains.skeleton.rest
     carriers = world.carried(0, inputs.carried_by, rest)
-    return assemble(strands, strands.shape(rest), world, carriers, inputs.carried_by)
+    return assemble(chains, chains.positions(rest), world, carriers, inputs.carried_by)
 
 
-def _lead_in(inputs: SwayInputs, track: AnimatedInput, frame: int) -> AnimatedInput:
-    """The frame held, while the limbs that carry no strands come to it from their rest pose."""
-    strands, amount = inputs.strands, teleports.easing(inputs.timing.fps)
-    roots = strands.bones[strands.roots]
-    carrying = (above for root in roots for above in strands.skeleton.ancestors(root))
+def _lead_in(inputs: SwayInputs, animation: AnimatedInput, frame: int) -> AnimatedInput:
+    """Frames that hold the chains at `frame`, while the limbs ease to it from their rest pose."""
+    chains, amount = inputs.strands, teleports.easing(inputs.timing.fps)
+    roots = chains.bones[chains.roots]
+    carrying = (above for root in roots for above in chains.skeleton.ancestors(root))
     poses = teleports.from_rest(inputs.motion, frame, carrying, amount)
-    held = track.at(np.full(len(amount), frame))
+    held = animation.at(np.full(len(amount), frame))
     return inputs.world.posed(held, frame, inputs.carried_by, poses)
 
 
-def _offsets(strands: BoneChains, motion: Motion, tips: Floats) -> Floats:
-    """Aim each bone from where its parent has put it at its point, so that lengths are exact."""
-    posing, skeleton = ForwardKinematics(motion), strands.skeleton
-    offsets = np.empty((len(tips), len(strands.bones), 3, 3))
+def _bone_rotations(chains: BoneChains, motion: Motion, tips: Floats) -> Floats:
+    """The local rotations (frames, bones, 3, 3) that point each bone at its particle.
+
+    `tips` is (frames, particles, 3) in armature space. Each bone starts from where its rotated
+    parent has put it, so bone lengths stay exact.
+    """
+    kinematics, skeleton = ForwardKinematics(motion), chains.skeleton
+    offsets = np.empty((len(tips), len(chains.bones), 3, 3))
     swaying = np.zeros(len(skeleton.names), bool)
-    swaying[strands.bones] = True
-    carrying = {above for bone in strands.bones for above in skeleton.ancestors(bone)}
+    swaying[chains.bones] = True
+    carrying = {above for bone in chains.bones for above in skeleton.ancestors(bone)}
     for generation in skeleton.generations:
         for bone in generation[~swaying[generation]].tolist():
-            if skeleton.parents[bone] in posing.pose and bone in carrying:
-                posing.follow(bone)
-        points = np.flatnonzero(np.isin(strands.bones, generation))
-        if bones := strands.bones[points].tolist():
+            if skeleton.parents[bone] in kinematics.pose and bone in carrying:
+                kinematics.follow(bone)
+        particles = np.flatnonzero(np.isin(chains.bones, generation))
+        if bones := chains.bones[particles].tolist():
             axes, scale = (
-                np.stack(each, 1) for each in zip(*map(posing.follow, bones), strict=True)
+                np.stack(each, 1) for each in zip(*map(kinematics.follow, bones), strict=True)
             )
-            heads = np.stack([posing.pose[bone][:, :3, 3] for bone in bones], 1)
-            wanted = turned(inverted(axes), tips[:, points] - heads)
-            offsets[:, points] = rotations.between(strands.tips[points] * scale, wanted)
-            axes = axes @ offsets[:, points]
+            heads = np.stack([kinematics.pose[bone][:, :3, 3] for bone in bones], 1)
+            wanted = turned(inverted(axes), tips[:, particles] - heads)
+            offsets[:, particles] = rotations.between(chains.tips[particles] * scale, wanted)
+            axes = axes @ offsets[:, particles]
             for number, bone in enumerate(bones):
-                posing.turn(bone, axes[:, number], scale[:, number])
+                kinematics.turn(bone, axes[:, number], scale[:, number])
     return offsets

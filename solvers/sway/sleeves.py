@@ -1,4 +1,4 @@
-"""Tells the sleeves that hang from an arm from those that are worn along it."""
+"""Tells sleeves that hang from an arm, and can sway freely, from those that are worn along it."""
 
 from collections.abc import Collection
 from math import radians
@@ -14,13 +14,16 @@ ALONG_ARM_LIMIT = radians(12)
 def round_the_arm(
     skeleton: Skeleton, bones: Collection[int], points: Floats, weights: Floats
 ) -> set[int]:
-    """The bones of chains that each carry a whole tube of sleeve, which would leave the arm."""
+    """The bones of chains that each deform a whole tube of sleeve, which would swing off the arm.
+
+    `points` (n, 3) are the vertices in armature space, and `weights` (n, bones) their skin weights.
+    """
     roots, found = detect_by_name.chain_roots(skeleton, bones), set()
     for root in set(roots.values()):
         chain = [bone for bone in bones if roots[bone] == root]
-        own, (joint, axis) = points[weights[:, chain].sum(1) > 0.5], _arm(skeleton, root)
-        spokes = unit(across(own - joint, axis))
-        if len(own) > 5 and length(spokes.mean(0)) < 0.4:
+        vertices, (joint, axis) = points[weights[:, chain].sum(1) > 0.5], _arm(skeleton, root)
+        spokes = unit(across(vertices - joint, axis))
+        if len(vertices) > 5 and length(spokes.mean(0)) < 0.4:
             found.update(chain)
     return found
 
@@ -37,7 +40,7 @@ def along_the_arm(skeleton: Skeleton, bones: Collection[int]) -> set[int]:
 def _arm(skeleton: Skeleton, root: int) -> tuple[Floats, Floats]:
     """A point on the arm that the chain hangs from, and the arm's direction toward the hand.
 
-    Of a joint's children, the arm goes on through the one with the most bones below it.
+    The arm is taken to continue through the child that has the most descendants.
     """
     joint = int(skeleton.parents[root]) if skeleton.parents[root] >= 0 else root
     others = [each for each in skeleton.children[joint] if each != root]

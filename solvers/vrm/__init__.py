@@ -1,1 +1,1 @@
-"""The VRM format, in versions 0.x and 1.0."""
+"""Reads the VRM format, in versions 0.x and 1.0."""

@@ -1,4 +1,4 @@
-"""The JSON part of a .vrm file: its nodes, and the bones that they become.
+"""Reads and writes the JSON of a .vrm file, and finds its nodes' hierarchy, matrices and names.
 
 A malformed document raises one of `MALFORMED`.
 """
@@ -17,7 +17,7 @@ from ..math.arrays import Floats
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 MAX_JSON_BYTES = 64 << 20
 MAX_NAME_BYTES = 63
-"""Of a bone's name in Blender."""
+"""The longest name of a bone in Blender."""
 Y_UP_TO_Z_UP = np.array([[1.0, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]])
 _HEADER = struct.Struct("<4sIII4s")
 
@@ -36,15 +36,16 @@ def _without_nulls(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def to_bytes(document: Any, binary_chunk: bytes) -> bytes:
+    """A binary glTF file of the document and `binary_chunk`, which includes its own header."""
     text = json.dumps(document).encode()
     text += b" " * (-len(text) % 4)
     size = _HEADER.size + len(text) + len(binary_chunk)
     return _HEADER.pack(b"glTF", 2, size, len(text), b"JSON") + text + binary_chunk
 
 
-def extension(holder: Any, name: str) -> Any:
+def extension(item: Any, name: str) -> Any:
     """The named extension of the document or of one of its items; empty if it has none."""
-    return holder.get("extensions", {}).get(name, {})
+    return item.get("extensions", {}).get(name, {})
 
 
 def version(document: Any) -> int | None:
@@ -65,7 +66,7 @@ def human_bones(document: Any) -> dict[str, int]:
 
 
 def subtree(nodes: list[Any], root: int) -> Iterator[int]:
-    """The node and all below it, depth first."""
+    """The node and its descendants, depth first."""
     waiting = [root]
     for _ in range(len(nodes) + 1):
         if not waiting:
@@ -80,17 +81,17 @@ def parents(nodes: list[Any]) -> dict[int, int]:
     parent_of = {
         child: node for node in range(len(nodes)) for child in nodes[node].get("children", ())
     }
-    return {node: parent_of[node] for node in _in_order(nodes) if node in parent_of}
+    return {node: parent_of[node] for node in _depth_first(nodes) if node in parent_of}
 
 
-def _in_order(nodes: list[Any]) -> list[int]:
+def _depth_first(nodes: list[Any]) -> list[int]:
     children = {child for node in nodes for child in node.get("children", ())}
     roots = (node for node in range(len(nodes)) if node not in children)
     return [node for root in roots for node in subtree(nodes, root)]
 
 
 def world_matrices(nodes: list[Any]) -> Floats:
-    """(nodes, 4, 4), in the file's world with Z up."""
+    """Each node's world matrix, (nodes, 4, 4), converted to Z up."""
     worlds = np.tile(np.eye(4), (len(nodes), 1, 1))
     for world, node in zip(worlds, nodes, strict=True):
         x, y, z, w = node.get("rotation", (0, 0, 0, 1))
@@ -115,7 +116,7 @@ def unique_names(document: Any) -> list[str]:
     """
     nodes, joints = document["nodes"], skin_joints(document)
     names, taken = [""] * len(nodes), set()
-    for node in sorted(_in_order(nodes), key=lambda node: node not in joints):
+    for node in sorted(_depth_first(nodes), key=lambda node: node not in joints):
         wanted = nodes[node].get("name") or f"Node_{node}"
         names[node] = next(name for name in _numbered(wanted) if name not in taken)
         taken.add(names[node])
@@ -123,6 +124,8 @@ def unique_names(document: Any) -> list[str]:
 
 
 def _numbered(name: str) -> Iterator[str]:
+    """Yield the name, and then Blender's numbered variants of it, such as `name.001`."""
+
     def shortened(text: str, size: int) -> str:
         return text.encode(errors="replace")[:size].decode(errors="ignore")
 

@@ -1,4 +1,4 @@
-"""Restates what VRM's extensions say in plain glTF, so that Blender's glTF importer keeps it."""
+"""Rewrites a VRM's extension data as plain glTF, so that Blender's glTF importer keeps it."""
 
 from contextlib import suppress
 from typing import Any
@@ -12,21 +12,24 @@ from . import springs
 _ALPHA_MODES = ("OPAQUE", "MASK", "BLEND", "BLEND")
 """By MToon's `_BlendMode`."""
 SCREEN_HEIGHT = 2.0
-"""The metres that a full-figure shot spans. MToon can give a width as a part of the screen."""
+"""The screen's height in metres in a full-figure view, for screen-relative outline widths."""
 
 
 def restate(document: Any, outline_property: str) -> None:
-    """Change the document in place. Outline widths go into each material's extras, in metres."""
+    """Rewrite the document's joints, node names, morph target names and materials, in place.
+
+    Each material's outline width, in metres, goes into its extras as `outline_property`.
+    """
     _add_missing_joints(document)
     for node, name in zip(document["nodes"], documents.unique_names(document), strict=True):
         if name and (node.get("name") or "mesh" not in node):  # A nameless mesh keeps its data's.
             node["name"] = name
     _name_morph_targets(document)
-    _restate_materials(document, outline_property)
+    _convert_materials(document, outline_property)
 
 
 def _add_missing_joints(document: Any) -> None:
-    """Only a skin's joints become bones, but body parts and springs need not be in any skin."""
+    """Add a skin for body parts and spring nodes that are in none, as only joints become bones."""
     nodes = document["nodes"]
     parts = set(documents.human_bones(document).values())
     moving = set()
@@ -37,11 +40,14 @@ def _add_missing_joints(document: Any) -> None:
 
 
 def _name_morph_targets(document: Any) -> None:
-    """Older files name them on each primitive. Some name only the expressions that use them."""
+    """Put the morph targets' names on each mesh, where the importer looks for them.
+
+    Older files name them on each primitive. Some name only the expressions that use them.
+    """
     by_expression = _expression_names(document)
     for number, mesh in enumerate(document.get("meshes", ())):
-        holders = [mesh, *mesh["primitives"]]
-        listed = ((each.get("extras") or {}).get("targetNames") for each in holders)
+        sources = [mesh, *mesh["primitives"]]
+        listed = ((each.get("extras") or {}).get("targetNames") for each in sources)
         targets = max(len(each.get("targets", ())) for each in mesh["primitives"])
         names = next(filter(None, listed), None) or [
             by_expression.get((number, target), "") for target in range(targets)
@@ -51,7 +57,7 @@ def _name_morph_targets(document: Any) -> None:
 
 
 def _expression_names(document: Any) -> dict[tuple[int, int], str]:
-    """By mesh and morph target, the name of an expression that uses it: the one with the fewest."""
+    """For each `(mesh, morph target)`, the name of the smallest expression that uses it."""
     old = documents.extension(document, "VRM").get("blendShapeMaster", {})
     binds = {
         group.get("name") or group.get("presetName", ""): [
@@ -69,7 +75,7 @@ def _expression_names(document: Any) -> dict[tuple[int, int], str]:
     return {target: name for name in fewest_last for target in binds[name]}
 
 
-def _restate_materials(document: Any, outline_property: str) -> None:
+def _convert_materials(document: Any, outline_property: str) -> None:
     old = documents.extension(document, "VRM").get("materialProperties", ())
     widths = {}
     for number, material in enumerate(document.get("materials", ())):
@@ -78,7 +84,7 @@ def _restate_materials(document: Any, outline_property: str) -> None:
             scale = scales.get(mtoon.get("outlineWidthMode"), 0)
             widths[number] = scale * mtoon.get("outlineWidthFactor", 0)
         elif number < len(old) and old[number].get("shader") == "VRM/MToon":
-            widths[number] = _restate_old_mtoon(material, old[number])
+            widths[number] = _convert_old_mtoon(material, old[number])
         else:
             continue
         material["extras"] = {**(material.get("extras") or {}), outline_property: widths[number]}
@@ -90,10 +96,10 @@ def _restate_materials(document: Any, outline_property: str) -> None:
                 primitive["attributes"].pop("COLOR_0", None)
 
 
-def _restate_old_mtoon(material: Any, mtoon: Any) -> float:
-    """In 0.x the glTF material is only a fallback, often with its colour left in sRGB.
+def _convert_old_mtoon(material: Any, mtoon: Any) -> float:
+    """Copy VRM 0.x's MToon settings into the glTF material. Returns the outline width in metres.
 
-    Returns the width of the outline.
+    In 0.x the glTF material is only a fallback, often with its colour left in sRGB.
     """
     numbers = mtoon.get("floatProperties", {})
     base = material.setdefault("pbrMetallicRoughness", {})

@@ -1,4 +1,4 @@
-"""The spring bones and colliders of a VRM."""
+"""Reads the spring bones and colliders of a VRM, from either version of the format."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,11 +21,13 @@ class SpringJoint:
     gravity: float
     radius: float
     collider_keys: frozenset[int]
-    """The `key` of each collider that it meets."""
+    """The `key` of each collider that it collides with."""
 
 
 @dataclass(frozen=True)
 class SpringCollider:
+    """A capsule or sphere that a node carries. In VRM 0.x, a collider group shares one `key`."""
+
     key: int
     node: int
     ends: Floats
@@ -35,6 +37,8 @@ class SpringCollider:
 
 @dataclass(frozen=True)
 class Springs:
+    """A VRM's spring joints and colliders, with the nodes that they refer to."""
+
     names: list[str]
     """The name of each node's bone, if it has become one."""
     parents: dict[int, int]
@@ -81,9 +85,9 @@ def _joint(node: int, name: str, settings: Any, stiffness: str, keys: Iterable[i
 def _version_0(
     data: Any, nodes: list[Any], worlds: Floats
 ) -> tuple[list[SpringJoint], list[SpringCollider]]:
-    """A group names the roots of its chains, with -1 for one that was deleted.
+    """Read VRM 0.x, in which a group lists the roots of its chains, with -1 for a deleted one.
 
-    The format spells stiffness as it is spelt here, and mirrors the Z of offsets.
+    The format misspells stiffness as `stiffiness`, and mirrors the Z of offsets.
     """
     joints = [
         _joint(node, group.get("comment", ""), group, "stiffiness", group.get("colliderGroups", ()))
@@ -103,11 +107,11 @@ def _version_0(
 
 
 def _version_1(data: Any, worlds: Floats) -> tuple[list[SpringJoint], list[SpringCollider]]:
-    """A spring lists its joints, each with its own settings. The last only marks the tip."""
+    """Read VRM 1.0, in which each joint has its own settings. The last only marks the tip."""
     joints, groups = [], dict(enumerate(data.get("colliderGroups", ())))
     for spring in data.get("springs", ()):
-        met = (groups.get(group, {}) for group in spring.get("colliderGroups", ()))
-        keys = [key for group in met for key in group.get("colliders", ())]
+        used = (groups.get(group, {}) for group in spring.get("colliderGroups", ()))
+        keys = [key for group in used for key in group.get("colliders", ())]
         joints += [
             _joint(each["node"], spring.get("name", ""), each, "stiffness", keys)
             for each in spring.get("joints", ())[:-1]
