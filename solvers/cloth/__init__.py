@@ -1,1 +1,1 @@
-"""A mesh as a body of points on the Verlet core."""
+"""Cloth simulation of a mesh with the particle solver."""

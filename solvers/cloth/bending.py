@@ -1,86 +1,104 @@
-"""Cloth's resistance to bending, on any mesh (Bouaziz et al. 2014).
+"""The bending constraint of cloth, for any mesh (Bouaziz et al. 2014).
 
-A point's bulge is its offset from a weighted middle of its neighbours, and is drawn toward the
-length that it has at rest. Links across two edges would hardly feel a shallow dent.
+The Laplacian of a vertex is the vector from it to a weighted mean of its neighbours. The constraint
+restores the length that this vector has at rest. Distance constraints across two edges would hardly
+resist a shallow dent.
 """
 
 import numpy as np
 
 from ..math.arrays import TINY, Floats, Ints, across, dot, sum_by
-from ..math.neighbours import gather
+from ..math.columns import ONE, gather, norm
 from ..math.topology import Surface
 from ..particles.forces import Normals
-from ..particles.integrator import ONE, Points, norm
+from ..particles.integrator import Points
 
 MAX_NEIGHBOURS = 8
-"""Every point costs as much as the one with most, so a pole's further edges are left out."""
-LOPSIDED = 3
-"""The most that a point's weights may come to. Beyond it, as at a corner, there is no middle."""
+"""A pole's further edges are dropped, as every vertex costs as much as the one with most."""
+MAX_WEIGHT_SUM = 3
+"""A vertex whose absolute weights sum to more than this, as at a corner, gets no constraint."""
 VISCOSITY = 0.03
-"""Seconds. Without it, a fold springs back like rubber."""
+"""The ratio of damping to stiffness, in seconds. Without it, a fold springs back like rubber."""
 
 
-class Bends:
+class BendingConstraint:
+    """Restores the rest curvature at every vertex, in one Jacobi iteration."""
+
     def __init__(
-        self, rest: Floats, surface: Surface, threads: Ints, weight: Floats, rigidity: float
+        self, rest: Floats, surface: Surface, edges: Ints, inverse_mass: Floats, rigidity: float
     ) -> None:
-        """`rest` is (n, 3). A wave of number k springs back at a frequency of `rigidity` × k²."""
+        """`rest` is (n, 3), and `edges` (m, 2) join the neighbours.
+
+        A wave of wavenumber k springs back at an angular frequency of `rigidity` × k².
+        """
         count = len(rest)
-        both = np.concatenate([threads, threads[:, ::-1]])
+        both = np.concatenate([edges, edges[:, ::-1]])
         order = np.argsort(both[:, 0], kind="stable")
         column = np.empty(len(both), int)
         column[order] = np.arange(len(both)) - both[order, 0].searchsorted(both[order, 0])
         kept = np.tile(column.reshape(2, -1).max(0) < MAX_NEIGHBOURS, 2)
-        (own, other), column = both[kept].T, column[kept] + 1
+        (vertex, other), column = both[kept].T, column[kept] + 1
 
-        spokes = rest[other] - rest[own]
-        shares = _shares(
-            own, across(spokes, Normals(surface.triangles, rest.T)(rest.T).T[own]), count
+        spokes = rest[other] - rest[vertex]
+        weights = _laplacian_weights(
+            vertex, across(spokes, Normals(surface.triangles, rest.T)(rest.T).T[vertex]), count
         )
-        self._around = np.tile(np.arange(count), (column.max(initial=0) + 1, 1))
-        self._around[column, own] = other
-        self._shares, self._levers = np.zeros((2, *self._around.shape), weight.dtype)
-        self._shares[0] = self._levers[0] = -np.bincount(own, shares, count)
-        self._shares[column, own] = shares
-        self._levers[column, own] = np.roll(shares, len(shares) // 2)
-        self._levers *= weight
+        self._neighbours = np.tile(np.arange(count), (column.max(initial=0) + 1, 1))
+        self._neighbours[column, vertex] = other
+        self._weights, self._levers = np.zeros((2, *self._neighbours.shape), inverse_mass.dtype)
+        self._weights[0] = self._levers[0] = -np.bincount(vertex, weights, count)
+        self._weights[column, vertex] = weights
+        self._levers[column, vertex] = np.roll(weights, len(weights) // 2)
+        self._levers *= inverse_mass
 
-        spread = np.bincount(own, np.abs(shares) * dot(spokes, spokes), count)
-        self._give = ((spread / (4 * rigidity)) ** 2).astype(weight.dtype)
-        # All points move at once. Gershgorin's bound on how they add up rules out overshoot.
-        loads = np.abs(self._levers).sum(0)[self._around]
-        self._load = (np.abs(self._shares) * loads).sum(0) + TINY
+        spread = np.bincount(vertex, np.abs(weights) * dot(spokes, spokes), count)
+        self._compliance = ((spread / (4 * rigidity)) ** 2).astype(inverse_mass.dtype)
+        # All vertices move at once. Gershgorin's bound on the sum of corrections prevents
+        # overshoot.
+        loads = np.abs(self._levers).sum(0)[self._neighbours]
+        self._load = (np.abs(self._weights) * loads).sum(0) + TINY
         self._gains: dict[float, tuple[float, Floats]] = {}
 
-    def _bulges(self, position: Floats) -> Floats:
-        return np.einsum("ikn,kn->in", gather(position, self._around), self._shares)
+    def _laplacians(self, position: Floats) -> Floats:
+        return np.einsum("ikn,kn->in", gather(position, self._neighbours), self._weights)
 
     def measure(self, shape: Floats) -> None:
-        self._rest = norm(self._bulges(shape))
+        self._rest = norm(self._laplacians(shape))
 
     def _gain(self, dt: float) -> tuple[float, Floats]:
-        """How many steps ahead the bulges are measured, which damps them, and what is undone."""
-        give = self._give / dt**2
-        lead = min(VISCOSITY / dt, float(np.median(give / self._load)))
-        return lead, 1 / (self._load + np.maximum(give, lead * self._load))
+        """The look-ahead in substeps, which gives the damping, and the gain at each vertex."""
+        compliance = self._compliance / dt**2
+        lead = min(VISCOSITY / dt, float(np.median(compliance / self._load)))
+        return lead, 1 / (self._load + np.maximum(compliance, lead * self._load))
 
-    def __call__(self, points: Points) -> None:
-        if points.dt not in self._gains:
-            self._gains[points.dt] = self._gain(points.dt)
-        lead, gain = self._gains[points.dt]
-        bulges = self._bulges(points.position + lead * (points.position - points.previous))
-        bulges *= gain * (ONE - self._rest / norm(bulges))
-        points.position -= np.einsum("ikn,kn->in", gather(bulges, self._around), self._levers)
+    def __call__(self, particles: Points) -> None:
+        if particles.dt not in self._gains:
+            self._gains[particles.dt] = self._gain(particles.dt)
+        lead, gain = self._gains[particles.dt]
+        laplacians = self._laplacians(
+            particles.position + lead * (particles.position - particles.previous)
+        )
+        laplacians *= gain * (ONE - self._rest / norm(laplacians))
+        particles.position -= np.einsum(
+            "ikn,kn->in", gather(laplacians, self._neighbours), self._levers
+        )
 
 
-def _shares(own: Ints, spokes: Floats, count: int) -> Floats:
-    """For each point's level spokes, the most even weights that sum to 1 and balance them."""
-    squares = np.bincount(own, dot(spokes, spokes), count) + TINY
-    spokes = spokes / np.sqrt(squares)[own, None]
-    moments = sum_by(own, (spokes[:, None] * spokes[..., None]).reshape(-1, 9), count)
-    leaning = np.linalg.solve(
-        moments.reshape(-1, 3, 3) + 1e-6 * np.eye(3), sum_by(own, spokes, count)[..., None]
+def _laplacian_weights(vertex: Ints, spokes: Floats, count: int) -> Floats:
+    """Weights for the tangent-plane edge vectors `spokes` (m, 3), each of which starts at `vertex`.
+
+    At each vertex they are the most even weights that sum to 1 and give a weighted sum of zero.
+    """
+    squares = np.bincount(vertex, dot(spokes, spokes), count) + TINY
+    spokes = spokes / np.sqrt(squares)[vertex, None]
+    moments = sum_by(vertex, (spokes[:, None] * spokes[..., None]).reshape(-1, 9), count)
+    imbalance = np.linalg.solve(
+        moments.reshape(-1, 3, 3) + 1e-6 * np.eye(3), sum_by(vertex, spokes, count)[..., None]
     )
-    shares = 1 - dot(spokes, leaning[own, :, 0])
-    total, gross = (np.bincount(own, each, count)[own] for each in (shares, np.abs(shares)))
-    return np.where((total > 0.1) & (gross < LOPSIDED * total), shares / total.clip(0.1), 0)
+    weights = 1 - dot(spokes, imbalance[vertex, :, 0])
+    total, absolute = (
+        np.bincount(vertex, each, count)[vertex] for each in (weights, np.abs(weights))
+    )
+    return np.where(
+        (total > 0.1) & (absolute < MAX_WEIGHT_SUM * total), weights / total.clip(0.1), 0
+    )

@@ -1,4 +1,4 @@
-"""Has a garment's points follow its proxy, with their wrinkles and their thickness."""
+"""Deforms a garment by its simulated proxy, keeping the garment's wrinkles and thickness."""
 
 import numpy as np
 
@@ -7,66 +7,70 @@ from ..particles.forces import Normals
 from ..particles.simulation import REAL
 from .proxy import Proxy
 
-LEADERS = 8
-"""The nodes that one point follows."""
+NODES_PER_VERTEX = 8
+"""The number of proxy nodes that influence one vertex."""
 MAX_SPOKES = 8
-"""How many nodes, itself among them, tell how a node has turned."""
+"""The number of vectors, its normal among them, to which a node's deformation is fitted."""
 
 
 class Binding:
-    """A point keeps its offset from a blend of its nearest nodes, turned as they have turned.
+    """Binds vertices to nodes by an offset from the weighted mean of their nearest nodes.
 
-    Blending where each node alone would carry it overshoots in a fold, and stretches the mesh.
+    The offset is transformed by the mean of those nodes' deformations. Linear blend skinning, in
+    which each node carries the vertex by itself, would overshoot in a fold and stretch the mesh.
     """
 
-    def __init__(self, proxy: Proxy, nodes: Floats, points: Floats, patches: Ints) -> None:
-        """`nodes` and `points` are at rest, and `patches` has a node near each point."""
-        self._ring = _around(proxy.edges, len(nodes), MAX_SPOKES)
+    def __init__(self, proxy: Proxy, nodes: Floats, vertices: Floats, near_nodes: Ints) -> None:
+        """`nodes` and `vertices` are rest positions. `near_nodes` has one node near each vertex."""
+        self._ring = _two_ring(proxy.edges, len(nodes), MAX_SPOKES)
         self._ring = np.where(self._ring < 0, self._ring[:, :1], self._ring)
         self._normals = Normals(proxy.surface.triangles, nodes.T)
         spokes = nodes[self._ring] - nodes[:, None]
         self._size = length(spokes.reshape(len(nodes), -1))[:, None]
-        self._unshape = np.linalg.pinv(self._spokes(nodes), 1e-3)
-        # A strap that is one node wide cannot tell how it has twisted, and so does not.
-        self._untold = np.eye(3) - self._spokes(nodes) @ self._unshape
+        self._rest_inverse = np.linalg.pinv(self._spokes(nodes), 1e-3)
+        # A strap that is one node wide has no measurable twist, so it keeps its rest twist.
+        self._null_space = np.eye(3) - self._spokes(nodes) @ self._rest_inverse
 
-        around = _around(proxy.edges, len(nodes), 20)[patches]
-        away = np.where(around < 0, np.inf, length(nodes[around] - points[:, None]))
-        order = np.argsort(away, 1)[:, : LEADERS + 1]
-        away, around = (np.take_along_axis(each, order, 1) for each in (away, around))
+        neighbours = _two_ring(proxy.edges, len(nodes), 20)[near_nodes]
+        distances = np.where(neighbours < 0, np.inf, length(nodes[neighbours] - vertices[:, None]))
+        order = np.argsort(distances, 1)[:, : NODES_PER_VERTEX + 1]
+        distances, neighbours = (
+            np.take_along_axis(each, order, 1) for each in (distances, neighbours)
+        )
         # Weights fade to nothing at the first node that is left out, so there is no crease.
-        rim = 1.001 * np.where(np.isfinite(away), away, 0).max(1, keepdims=True) + 1e-9
-        weights = np.maximum(1 - (away[:, :LEADERS] / rim) ** 2, 0) ** 3 + TINY
+        cutoff = 1.001 * np.where(np.isfinite(distances), distances, 0).max(1, keepdims=True) + 1e-9
+        weights = np.maximum(1 - (distances[:, :NODES_PER_VERTEX] / cutoff) ** 2, 0) ** 3 + TINY
         weights /= weights.sum(1, keepdims=True)
-        self._leaders, self._weights = around[:, :LEADERS].clip(0), weights[:, None].astype(REAL)
-        offsets = points - (weights[:, None] @ nodes[self._leaders])[:, 0]
-        self._offsets = np.column_stack([offsets, np.ones(len(points))]).astype(REAL)
+        self._nodes = neighbours[:, :NODES_PER_VERTEX].clip(0)
+        self._weights = weights[:, None].astype(REAL)
+        offsets = vertices - (weights[:, None] @ nodes[self._nodes])[:, 0]
+        self._offsets = np.column_stack([offsets, np.ones(len(vertices))]).astype(REAL)
 
     def _spokes(self, nodes: Floats) -> Floats:
-        """(nodes, 3, spokes): each node's normal, and the ways to the nodes round it."""
+        """(nodes, 3, spokes): each node's scaled normal, and the vectors to its neighbours."""
         spokes = nodes.take(self._ring, 0) - nodes[:, None]
         spokes[:, 0] = self._normals(nodes.T).T * self._size
         return spokes.swapaxes(1, 2)
 
-    def follow(self, nodes: Floats, matrix: Floats) -> Floats:
-        """The points (n, 3) when the nodes are there, seen through a 4×4 matrix."""
-        linear = self._spokes(nodes) @ self._unshape + self._untold
-        spaces = matrix[:3, :3] @ np.concatenate([linear, nodes[..., None]], 2)
-        spaces[..., 3] += matrix[:3, 3]
-        spaces = spaces.reshape(-1, 12).astype(REAL)
-        blended = self._weights @ spaces.take(self._leaders, 0, mode="wrap")
+    def deform(self, nodes: Floats, matrix: Floats) -> Floats:
+        """The vertices (n, 3) for the positions `nodes` (nodes, 3), transformed by a 4×4 matrix."""
+        linear = self._spokes(nodes) @ self._rest_inverse + self._null_space
+        transforms = matrix[:3, :3] @ np.concatenate([linear, nodes[..., None]], 2)
+        transforms[..., 3] += matrix[:3, 3]
+        transforms = transforms.reshape(-1, 12).astype(REAL)
+        blended = self._weights @ transforms.take(self._nodes, 0, mode="wrap")
         return np.einsum("nij,nj->ni", blended.reshape(-1, 3, 4), self._offsets)
 
 
-def _around(edges: Ints, count: int, most: int) -> Ints:
-    """(nodes, most): each node and those within two edges of it, the nearer first; then -1."""
+def _two_ring(edges: Ints, count: int, width: int) -> Ints:
+    """(count, width): each node, its neighbours and then theirs, padded with -1."""
     pairs = np.concatenate([np.tile(np.arange(count), (2, 1)).T, edges, edges[:, ::-1]])
-    own, other = pairs[np.argsort(pairs[:, 0], kind="stable")].T
-    counts = np.bincount(own)
+    node, other = pairs[np.argsort(pairs[:, 0], kind="stable")].T
+    counts = np.bincount(node)
     beyond = other[ranges((counts.cumsum() - counts)[other], counts[other])]
-    keys = own.repeat(counts[other]) * count + beyond
-    own, other = np.divmod(keys[np.sort(np.unique(keys, return_index=True)[1])], count)
-    column = np.arange(len(own)) - np.searchsorted(own, own)
-    table = np.full((count, most), -1)
-    table[own[column < most], column[column < most]] = other[column < most]
+    keys = node.repeat(counts[other]) * count + beyond
+    node, other = np.divmod(keys[np.sort(np.unique(keys, return_index=True)[1])], count)
+    column = np.arange(len(node)) - np.searchsorted(node, node)
+    table = np.full((count, width), -1)
+    table[node[column < width], column[column < width]] = other[column < width]
     return table

@@ -1,4 +1,4 @@
-"""Assembles a proxy into a Verlet body: its weave, its springs and what of it collides."""
+"""Builds the particle system of a cloth proxy: its constraints, forces and collision shapes."""
 
 import numpy as np
 
@@ -9,94 +9,112 @@ from ..particles.forces import FaceDrag, Normals, Response
 from ..particles.self_collision import SelfContacts
 from ..particles.simulation import REAL, ParticleSystem
 from ..particles.world import HUMAN_HEIGHT, World
-from .constraints import weave
+from .constraints import build_constraints
 from .fabrics import Fabric
 from .proxy import Proxy
 
-WIDE = 0.04
-"""An edge longer than this could let a limb through, and so collides as a whole."""
+LONG_EDGE = 0.04
+"""An edge longer than this, in metres, could let a limb through, so it collides as a segment."""
 
 
 def assemble(
     proxy: Proxy,
     rest: Floats,
     pins: Floats,
-    leash: Floats,
+    max_distance: Floats,
     fabric: Fabric,
     world: World,
     carriers: Floats,
 ) -> ParticleSystem:
-    """`rest` (nodes, 3) and the colliders' `carriers` are of the rest pose, in metres."""
-    count, weight = len(rest), (pins < 1).astype(REAL)
-    constraints, limit, anchors = weave(rest, proxy.surface, proxy.edges, weight, fabric)
+    """The particle system that has one particle for each node of the proxy.
+
+    `rest` (nodes, 3) and the colliders' `carriers` (colliders, 4, 4) are in the rest pose, in
+    solver space. `pins` and `max_distance` are (nodes,), with the meanings that `Garment` gives.
+    """
+    count, inverse_mass = len(rest), (pins < 1).astype(REAL)
+    constraints, strain_limit, anchors = build_constraints(
+        rest, proxy.surface, proxy.edges, inverse_mass, fabric
+    )
 
     # A soft pin is a spring to the animated shape, as Hold Shape is.
     frequency = 60 * np.maximum(pins, fabric.hold_shape) ** 2
-    top_speed = np.where(weight[anchors] == 0, 8, np.inf)
+    top_speed = np.where(inverse_mass[anchors] == 0, 8, np.inf)
     values = frequency, 4 * fabric.damping + frequency, 0.2 * fabric.drag, 1, top_speed
     response = Response(*(np.broadcast_to(each, count).astype(REAL) for each in values))
 
-    thickness = fabric.thickness * HUMAN_HEIGHT / 100 + proxy.bulk
+    thickness = fabric.thickness * HUMAN_HEIGHT / 100 + proxy.margin
     friction = np.full(count, fabric.friction, REAL)
-    ends, colliders = _colliding(rest, proxy.edges, weight), world.colliders
-    fitted, solid = colliders.as_fitted(carriers), ~colliders.is_plane
-    worn = colliders.fitted.max(1) > 0
-    meets = {"ALL": True, "LOWER": colliders.lower, "NONE": ~worn}[fabric.body]
-    meets = (meets & colliders.meet(np.zeros(1, int))[0])[solid]
+    ends, colliders = _collision_segments(rest, proxy.edges, inverse_mass), world.colliders
+    fitted, is_capsule = colliders.as_fitted(carriers), ~colliders.is_plane
+    is_fitted = colliders.fitted.max(1) > 0
+    collides = {"ALL": True, "LOWER": colliders.lower, "NONE": ~is_fitted}[fabric.body]
+    collides = (collides & colliders.meet(np.zeros(1, int))[0])[is_capsule]
 
-    def reach(ends: Ints) -> Floats:
-        """(segments, capsules). A fitted capsule is only roughly the body, so it gets more room.
+    def margins(ends: Ints) -> Floats:
+        """The collision margins (segments, capsules) of the segments `ends` (2, segments).
 
-        But what is modelled inside one only lifts a little, and not at all beside a pin.
+        A fitted capsule only approximates the body, so its margin is doubled. But cloth that is
+        modelled closer than that is lifted by only one thickness, and not at all beside a pin.
         """
-        modelled = clearance(rest.T, ends, fitted)[0] + thickness * weight[ends].min(0)[:, None]
-        kept = np.where(worn[solid], np.minimum(modelled, 2 * thickness), thickness)
-        return np.where(meets, kept, -np.inf).astype(REAL)
+        rest_gap = (
+            clearance(rest.T, ends, fitted)[0] + thickness * inverse_mass[ends].min(0)[:, None]
+        )
+        kept = np.where(is_fitted[is_capsule], np.minimum(rest_gap, 2 * thickness), thickness)
+        return np.where(collides, kept, -np.inf).astype(REAL)
 
-    corners = _outward(rest, proxy.surface.triangles, weight, fitted, worn[solid] & meets)
-    sides = [reach(corners[pair,]) for pair in ([0, 1], [1, 2], [2, 0])]
-    off = np.where(weight > 0, thickness, -np.inf).astype(REAL)
+    corners = _collision_faces(
+        rest, proxy.surface.triangles, inverse_mass, fitted, is_fitted[is_capsule] & collides
+    )
+    sides = [margins(corners[pair,]) for pair in ([0, 1], [1, 2], [2, 0])]
+    margin = np.where(inverse_mass > 0, thickness, -np.inf).astype(REAL)
     shape = rest.T.astype(REAL)
     return ParticleSystem(
-        weight,
+        inverse_mass,
         anchors,
         response,
         constraints,
-        CollisionSegments(ends, reach(ends), friction[ends[1]]),
-        np.tile(off, (colliders.is_plane.sum(), 1)),
+        CollisionSegments(ends, margins(ends), friction[ends[1]]),
+        np.tile(margin, (colliders.is_plane.sum(), 1)),
         friction,
         rate=24 * fabric.quality,
         gusts=world.gusts,
         faces=Faces(corners, np.tile(np.min(sides, 0), 2)) if corners.size else None,
         face_drag=FaceDrag(
-            Normals(proxy.surface.triangles, shape), weight, 2 * fabric.drag, world.gusts
+            Normals(proxy.surface.triangles, shape), inverse_mass, 2 * fabric.drag, world.gusts
         ),
-        obstacles=[(each, off) for each in world.obstacles],
-        edges=proxy.edges[weight[proxy.edges].all(1)].T.copy(),
+        obstacles=[(each, margin) for each in world.obstacles],
+        edges=proxy.edges[inverse_mass[proxy.edges].all(1)].T.copy(),
         rest=shape,
-        limit=limit,
-        leash=leash.astype(REAL) if np.isfinite(leash).any() else None,
-        folds=SelfContacts(shape, proxy.edges, weight, thickness + proxy.bulk)
+        strain_limit=strain_limit,
+        leash=max_distance.astype(REAL) if np.isfinite(max_distance).any() else None,
+        self_contacts=SelfContacts(shape, proxy.edges, inverse_mass, thickness + proxy.margin)
         if fabric.self_collision and len(proxy.edges)
         else None,
     )
 
 
-def _colliding(rest: Floats, edges: Ints, weight: Floats) -> Ints:
-    """(2, segments): the wide edges, with any pin first, and the points that are on none."""
-    wide = edges[(length(rest[edges[:, 0]] - rest[edges[:, 1]]) > WIDE) & weight[edges].any(1)]
-    wide = np.take_along_axis(wide, np.argsort(weight[wide], 1), 1)
-    return np.hstack([wide.T, np.tile(np.setdiff1d(np.flatnonzero(weight), wide), (2, 1))])
+def _collision_segments(rest: Floats, edges: Ints, inverse_mass: Floats) -> Ints:
+    """(2, segments): the long edges, any pinned end first, then the other free particles."""
+    is_long = length(rest[edges[:, 0]] - rest[edges[:, 1]]) > LONG_EDGE
+    long_edges = edges[is_long & inverse_mass[edges].any(1)]
+    long_edges = np.take_along_axis(long_edges, np.argsort(inverse_mass[long_edges], 1), 1)
+    others = np.setdiff1d(np.flatnonzero(inverse_mass), long_edges)
+    return np.hstack([long_edges.T, np.tile(others, (2, 1))])
 
 
-def _outward(rest: Floats, triangles: Ints, weight: Floats, body: Capsules, parts: Bools) -> Ints:
-    """(3, faces): the triangles that a toe could poke through, wound to face away from the body."""
+def _collision_faces(
+    rest: Floats, triangles: Ints, inverse_mass: Floats, capsules: Capsules, is_body: Bools
+) -> Ints:
+    """(3, faces): the triangles that a toe could poke through, wound to face away from the body.
+
+    `is_body` says which of the `capsules` are the character's.
+    """
     a, b, c = corners = rest[triangles.T]
-    wide = length(corners - np.roll(corners, 1, 0)).min(0) > WIDE
-    chosen = np.flatnonzero(wide & weight[triangles].any(1) & parts.any())
+    is_long = length(corners - np.roll(corners, 1, 0)).min(0) > LONG_EDGE
+    chosen = np.flatnonzero(is_long & inverse_mass[triangles].any(1) & is_body.any())
     if not len(chosen):
         return triangles[chosen].T
-    room, gap = clearance(corners.mean(0).T, np.array([chosen, chosen]), body)
-    away = gap[:, np.arange(len(chosen)), np.where(parts, room, np.inf).argmin(1)].T
+    distances, gap = clearance(corners.mean(0).T, np.array([chosen, chosen]), capsules)
+    away = gap[:, np.arange(len(chosen)), np.where(is_body, distances, np.inf).argmin(1)].T
     inward = dot(cross(b - a, c - a)[chosen], away) < 0
     return np.where(inward, triangles[chosen, ::-1].T, triangles[chosen].T)

@@ -1,4 +1,7 @@
-"""Finds the threads of any mesh, and makes the constraints that hold it together."""
+"""Builds the stretch, shear, bending and tether constraints of cloth on any triangle mesh.
+
+*Threads* are the structural edges: all edges except the diagonals of quads.
+"""
 
 import heapq
 from typing import NamedTuple
@@ -10,76 +13,96 @@ from ..math.topology import Surface, components
 from ..particles.constraints import Links, RestConstraint, Tethers
 from ..particles.integrator import GRAVITY
 from ..particles.simulation import REAL
-from .bending import Bends
+from .bending import BendingConstraint
 from .fabrics import Fabric
 
 MAX_TETHERS = 3
-"""To separate pins. With one, cloth tears where the nearest pin changes."""
-GIVE = 0.03
-"""What even a thread with no Stretch is allowed."""
-STIFF = 0.5
-"""From this much Bending, links also reach across four edges."""
+"""The tethers of one particle, each to a separate group of pins.
+
+With only one, cloth tears where the nearest pin changes.
+"""
+STRAIN_ALLOWANCE = 0.03
+"""The strain that the strain limit allows even if Stretch is 0."""
+LONG_LINK_BENDING = 0.5
+"""Above this Bending, springs across four edges add to the stiffness."""
 
 
 class ClothConstraints(NamedTuple):
     constraints: list[RestConstraint]
-    limit: RestConstraint
-    """The most that any edge may stretch."""
+    strain_limit: RestConstraint
+    """Limits how far any edge may stretch in the output."""
     anchors: Ints
-    """(n,): the pin that each point hangs from, or itself."""
+    """(n,): the pin that each particle hangs from, or its own index if there is none."""
 
 
-def weave(
-    rest: Floats, surface: Surface, edges: Ints, weight: Floats, fabric: Fabric
+def build_constraints(
+    rest: Floats, surface: Surface, edges: Ints, inverse_mass: Floats, fabric: Fabric
 ) -> ClothConstraints:
-    """For points (n, 3) that the edges join."""
+    """The constraints for particles at `rest` (n, 3), in metres, that `edges` (m, 2) join."""
 
-    def moving(pairs: Ints) -> Ints:
-        return pairs[weight[pairs].any(1)]
+    def unpinned(pairs: Ints) -> Ints:
+        return pairs[inverse_mass[pairs].any(1)]
 
     def spans(pairs: Ints) -> Floats:
         return length(rest[pairs[:, 0]] - rest[pairs[:, 1]]).clip(1e-5)
 
-    cut, uncut = _diagonals(rest, surface)
+    quad_diagonals, other_diagonals = _diagonals(rest, surface)
     keys = (len(rest), 1)
-    woven = edges[~np.isin(np.sort(edges) @ keys, np.sort(cut) @ keys)]
-    threads, diagonals = moving(woven), moving(np.concatenate([cut, uncut]))
-    cords, ways = _runs(rest, threads)
-    slack = 1 + fabric.stretch / 100
+    structural = edges[~np.isin(np.sort(edges) @ keys, np.sort(quad_diagonals) @ keys)]
+    threads = unpinned(structural)
+    diagonals = unpinned(np.concatenate([quad_diagonals, other_diagonals]))
+    long_links, path_lengths = _straight_runs(rest, threads)
+    max_stretch = 1 + fabric.stretch / 100
 
     paths = np.concatenate([threads, diagonals, surface.hinges[:, 2:]])
-    pins, ropes = _nearest_pins(rest, paths, weight == 0, edges)
+    pins, distances = _nearest_pins(rest, paths, inverse_mass == 0, edges)
     constraints: list[RestConstraint] = [
-        Tethers(row, (lengths * slack).astype(REAL))
-        for row, lengths in zip(pins[::-1], ropes[::-1], strict=True)
+        Tethers(row, (lengths * max_stretch).astype(REAL))
+        for row, lengths in zip(pins[::-1], distances[::-1], strict=True)
         if np.isfinite(lengths).any()
     ]
-    # Frequencies go by the spans, so that a fabric is the same however fine its mesh is.
-    firmness = 1e-4 + 3 * fabric.bending**2 / (1.05 - fabric.bending)
-    if fabric.bending > STIFF:
-        frequency = 4 * firmness * (fabric.bending - STIFF) / spans(cords) ** 2
-        constraints.append(Links(cords, weight, frequency=frequency, most_colours=6))
+    # Frequencies depend on edge lengths, so that a fabric behaves alike at any resolution.
+    stiffness = 1e-4 + 3 * fabric.bending**2 / (1.05 - fabric.bending)
+    if fabric.bending > LONG_LINK_BENDING:
+        frequency = 4 * stiffness * (fabric.bending - LONG_LINK_BENDING) / spans(long_links) ** 2
+        constraints.append(Links(long_links, inverse_mass, frequency=frequency, max_colours=6))
     constraints += [
-        Bends(rest, surface, woven, weight, firmness / 9),
-        # Links pass a pull on by one edge a step, so a long thread would stretch without these.
-        Links(cords, weight, 0, slack * ways / spans(cords), most_colours=4),
-        Links(diagonals, weight, frequency=_wave_speed(fabric.shear) / spans(diagonals)),
-        Links(threads, weight, frequency=_wave_speed(fabric.stretch) / spans(threads)),
+        BendingConstraint(rest, surface, structural, inverse_mass, stiffness / 9),
+        # Links pass a pull on by one edge a substep, so long threads would stretch without these.
+        Links(
+            long_links,
+            inverse_mass,
+            0,
+            max_stretch * path_lengths / spans(long_links),
+            max_colours=4,
+        ),
+        Links(diagonals, inverse_mass, frequency=_wave_speed(fabric.shear) / spans(diagonals)),
+        Links(threads, inverse_mass, frequency=_wave_speed(fabric.stretch) / spans(threads)),
     ]
-    gives = np.repeat([fabric.stretch + fabric.shear, fabric.stretch], [len(cut), len(threads)])
-    limit = Links(np.concatenate([cut, threads]), weight, 0, 1 + GIVE + gives / 100)
-    return ClothConstraints(constraints, limit, pins[0])
+    percents = np.repeat(
+        [fabric.stretch + fabric.shear, fabric.stretch], [len(quad_diagonals), len(threads)]
+    )
+    strain_limit = Links(
+        np.concatenate([quad_diagonals, threads]),
+        inverse_mass,
+        0,
+        1 + STRAIN_ALLOWANCE + percents / 100,
+    )
+    return ClothConstraints(constraints, strain_limit, pins[0])
 
 
 def _wave_speed(percent: float) -> float:
-    """For a link's frequency. Each of its ends takes half of a correction, hence the two."""
+    """A link's frequency times its length, for a hanging metre to stretch `percent` at its top.
+
+    Each end of a link takes half of a correction, hence the factor of 2.
+    """
     return float(np.sqrt(2 * 100 * GRAVITY / (percent + 1e-6)))
 
 
 def _diagonals(rest: Floats, surface: Surface) -> tuple[Ints, Ints]:
-    """The edges that cut a quad in two, and each such quad's other diagonal.
+    """The edges that split a quad into two triangles, and each such quad's other diagonal.
 
-    They are told by shape, since an imported mesh has lost its quads.
+    Quads are recognised by their shape, since an imported mesh is already triangulated.
     """
     start, end, *far = rest[surface.hinges.T]
     square = [dot(unit(start - corner), unit(end - corner)) < 0.25 for corner in far]
@@ -89,50 +112,53 @@ def _diagonals(rest: Floats, surface: Surface) -> tuple[Ints, Ints]:
     return quads[:, :2], quads[:, 2:]
 
 
-def _runs(rest: Floats, threads: Ints) -> tuple[Ints, Floats]:
-    """The ends and lengths of the runs of four threads that go on most straight."""
+def _straight_runs(rest: Floats, threads: Ints) -> tuple[Ints, Floats]:
+    """The ends (m, 2) and path lengths (m,) of the straightest runs of four threads."""
     both = np.concatenate([threads, threads[:, ::-1]])
     start, end = both[np.argsort(both[:, 0], kind="stable")].T
-    way = unit(rest[end] - rest[start])
+    direction = unit(rest[end] - rest[start])
     counts = np.bincount(start, minlength=len(rest))
-    own = np.arange(len(start)).repeat(counts[end])
+    edge = np.arange(len(start)).repeat(counts[end])
     other = ranges((counts.cumsum() - counts)[end], counts[end])
-    straight = dot(way[own], way[other])
-    best = np.lexsort([straight, own])[counts[end].cumsum() - 1]
+    straight = dot(direction[edge], direction[other])
+    best = np.lexsort([straight, edge])[counts[end].cumsum() - 1]
     onward, goes_on = other[best], straight[best] > 0.3
-    last, spans, whole = np.arange(len(start)), length(rest[end] - rest[start]), start >= 0
-    ways = spans
+    last, spans, is_complete = np.arange(len(start)), length(rest[end] - rest[start]), start >= 0
+    path_lengths = spans
     for _ in range(3):
-        whole, last = whole & goes_on[last], onward[last]
-        ways = ways + spans[last]
-    wanted = whole & (start != end[last])
+        is_complete, last = is_complete & goes_on[last], onward[last]
+        path_lengths = path_lengths + spans[last]
+    wanted = is_complete & (start != end[last])
     ends = np.sort(np.column_stack([start, end[last]])[wanted])
     firsts = np.unique(ends @ (len(rest), 1), return_index=True)[1]
-    return ends[firsts], ways[wanted][firsts]
+    return ends[firsts], path_lengths[wanted][firsts]
 
 
-def _nearest_pins(points: Floats, paths: Ints, pinned: Bools, edges: Ints) -> tuple[Ints, Floats]:
-    """(tethers, n): the nearest pin of each nearest patch of pins, and how far along the paths.
+def _nearest_pins(
+    positions: Floats, paths: Ints, pinned: Bools, edges: Ints
+) -> tuple[Ints, Floats]:
+    """For each vertex, the nearest pin in each of the nearest connected groups of pins.
 
-    Where there is none, a point has itself and infinity.
+    Returns the pins and their distances along `paths` (m, 2), both (MAX_TETHERS, n), by Dijkstra's
+    algorithm. An unused entry has the vertex itself, and infinity.
     """
-    patch = components(len(points), *edges[pinned[edges].all(1)].T).tolist()
-    neighbours: list[list[tuple[float, int]]] = [[] for _ in points]
-    spans = length(points[paths[:, 0]] - points[paths[:, 1]]) + TINY
+    patch = components(len(positions), *edges[pinned[edges].all(1)].T).tolist()
+    neighbours: list[list[tuple[float, int]]] = [[] for _ in positions]
+    spans = length(positions[paths[:, 0]] - positions[paths[:, 1]]) + TINY
     for (first, second), span in zip(paths.tolist(), spans.tolist(), strict=True):
         neighbours[first] += [] if pinned[second] else [(span, second)]
         neighbours[second] += [] if pinned[first] else [(span, first)]
 
-    nearest = np.tile(np.arange(len(points)), (MAX_TETHERS, 1))
+    nearest = np.tile(np.arange(len(positions)), (MAX_TETHERS, 1))
     distances = np.full(nearest.shape, np.inf)
-    reached: list[list[int]] = [[] for _ in points]
+    reached: list[list[int]] = [[] for _ in positions]
     frontier = [(0.0, pin, pin) for pin in np.flatnonzero(pinned).tolist()]
     while frontier:
-        distance, point, pin = heapq.heappop(frontier)
-        if (rank := len(reached[point])) < MAX_TETHERS and patch[pin] not in reached[point]:
-            reached[point].append(patch[pin])
-            nearest[rank, point], distances[rank, point] = pin, distance
-            for span, other in neighbours[point]:
+        distance, vertex, pin = heapq.heappop(frontier)
+        if (rank := len(reached[vertex])) < MAX_TETHERS and patch[pin] not in reached[vertex]:
+            reached[vertex].append(patch[pin])
+            nearest[rank, vertex], distances[rank, vertex] = pin, distance
+            for span, other in neighbours[vertex]:
                 if len(reached[other]) < MAX_TETHERS and patch[pin] not in reached[other]:
                     heapq.heappush(frontier, (distance + span, other, pin))
     return nearest, distances

@@ -1,33 +1,36 @@
-"""What a cloth is made of."""
+"""The settings of a cloth, and their presets."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class Fabric:
-    """The defaults are cotton."""
+    """The material and solver settings of one cloth. The defaults are cotton."""
 
     stretch: float = 0.0
-    """In percent: how much the top of a hanging metre lengthens along the threads."""
+    """The percentage by which the top of a hanging metre lengthens along the threads."""
     shear: float = 6.0
-    """The same, across the threads."""
+    """The same percentage, along the diagonals of the quads."""
     bending: float = 0.3
+    """The resistance to bending, from 0 to 1."""
     hold_shape: float = 0.0
+    """The strength of the springs to the animated shape, from 0 to 1."""
     damping: float = 0.3
     drag: float = 1.0
     gravity: float = 1.0
+    """A multiple of Earth's gravity."""
     friction: float = 0.3
     thickness: float = 0.5
-    """In percent of the character's height."""
+    """The distance that is kept from colliders, in percent of the character's height."""
     body: str = "ALL"
-    """Which of its wearer's colliders it meets: ALL, LOWER or NONE."""
+    """Which of its character's colliders it collides with: ALL, LOWER or NONE."""
     self_collision: bool = False
     quality: int = 18
     """Substeps in a 24th of a second."""
 
 
 MATERIAL = ("stretch", "shear", "bending", "damping", "drag", "friction")
-"""The settings that a preset gives."""
+"""The fields of `Fabric` that a preset sets."""
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The coarser, single sheet that is simulated in place of a dense or thick garment."""
+"""Builds the coarse, single-layer proxy that is simulated in place of a dense or thick garment."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,106 +10,120 @@ from ..math.arrays import Bools, Floats, Ints, cross, dot, length, sum_by, unit
 from ..math.topology import Surface
 from ..particles.mesh_collider import MeshCollider
 
-DENSE = 2.5
-"""A mesh gets a proxy from this many times the proxy's points."""
-THICKEST = 0.03
-"""In metres: two faces that are back to back within this are the sides of one sheet."""
+MIN_REDUCTION = 2.5
+"""A thin mesh is simplified only if it has this many times more vertices than the proxy would."""
+MAX_THICKNESS = 0.03
+"""Faces that are back to back within this many metres are the two sides of one sheet."""
 SAG = 0.15
-"""How far the garment cuts the corner over a knee, as a part of the nodes' spacing."""
+"""How far the garment may sink below the proxy over a knee, as a fraction of the node spacing."""
 
 
 @dataclass(frozen=True)
 class Proxy:
-    """Each of its nodes is the middle of a patch of the garment's points."""
+    """A simplified mesh. Each of its vertices, or *nodes*, is the mean of a garment patch."""
 
-    patches: Ints
-    """(points,): each point's node, or -1 for a point that only rides along."""
-    leading: Bools
-    """(points,): those that place their node. In a patch with pins or a hem, only those do."""
+    node_of: Ints
+    """(vertices,): the node of each garment vertex, or -1 for one that is not simulated."""
+    is_averaged: Bools
+    """(vertices,): which count toward their node's mean.
+
+    In a patch with pins only those count, and otherwise in a patch on a boundary only the
+    boundary's vertices.
+    """
     surface: Surface
     edges: Ints
-    bulk: float = 0
-    """How far the garment's faces may be from the proxy."""
+    margin: float = 0
+    """How far the garment's faces may be from the proxy. It is added to the collision margin."""
 
     @property
     def count(self) -> int:
         return len(self.surface.kept)
 
     def mean(self, values: Floats) -> Floats:
-        """From (points, k) to (nodes, k)."""
-        leaders, starts, counts = self._leaders
-        return np.add.reduceat(values.take(leaders, 0), starts, dtype=float) / counts[:, None]
+        """Average values of the vertices (vertices, k) into values of the nodes (nodes, k)."""
+        vertices, starts, counts = self._averaged
+        return np.add.reduceat(values.take(vertices, 0), starts, dtype=float) / counts[:, None]
 
     @cached_property
-    def _leaders(self) -> tuple[Ints, Ints, Ints]:
-        """The leading points by node, where each node's begin, and how many it has."""
-        leaders = np.flatnonzero(self.leading)
-        nodes = self.patches[leaders]
+    def _averaged(self) -> tuple[Ints, Ints, Ints]:
+        """The averaged vertices sorted by node, and each node's start and count in that array."""
+        vertices = np.flatnonzero(self.is_averaged)
+        nodes = self.node_of[vertices]
         counts = np.bincount(nodes)
-        return leaders[np.argsort(nodes, kind="stable")], counts.cumsum() - counts, counts
+        return vertices[np.argsort(nodes, kind="stable")], counts.cumsum() - counts, counts
 
 
-def simplify(rest: Floats, surface: Surface, pinned: Bools, wanted: int) -> Proxy:
-    """A proxy of about `wanted` nodes for the surface's triangles, or those themselves.
+def simplify(rest: Floats, surface: Surface, pinned: Bools, node_count: int) -> Proxy:
+    """A proxy of about `node_count` nodes for the surface, whose vertices are at `rest` (n, 3).
 
-    With 0 wanted, it is always those themselves.
+    If `node_count` is 0, or the surface is thin and coarse already, every vertex is a node.
     """
     used = np.bincount(surface.triangles.ravel(), minlength=len(rest)) > 0
-    through, thickness = _through(rest, surface, used) if wanted else (surface.edges[:0], 0.0)
-    if not thickness and not 0 < DENSE * wanted < used.sum():
-        return _over(np.where(used, used.cumsum() - 1, -1), used, surface, 0)
+    opposite, thickness = (
+        _opposite_vertices(rest, surface, used) if node_count else (surface.edges[:0], 0.0)
+    )
+    if not thickness and not 0 < MIN_REDUCTION * node_count < used.sum():
+        return _from_patches(np.where(used, used.cumsum() - 1, -1), used, surface, 0)
 
     a, b, c = rest[surface.triangles.T]
     area = length(cross(b - a, c - a)).sum() / (4 if thickness else 2)
-    radius = max(np.sqrt(area / (1.12 * wanted)), 1.5 * thickness)
+    radius = max(np.sqrt(area / (1.12 * node_count)), 1.5 * thickness)
     rank = np.where(pinned, 0, np.where(np.isin(np.arange(len(rest)), surface.boundary), 1, 2))
-    # Corners have the fewest edges, and going first they keep their place.
+    # Corners have the fewest edges. They seed patches first, so that they keep their positions.
     order = np.lexsort([np.bincount(surface.edges.ravel(), minlength=len(rest)) > 3, rank])
-    patches = _patches(rest, np.concatenate([surface.edges, through]), order[used[order]], radius)
+    patches = _grow_patches(
+        rest, np.concatenate([surface.edges, opposite]), order[used[order]], radius
+    )
     first = np.full(patches.max() + 1, 2)
     np.minimum.at(first, patches[used], rank[used])
-    return _over(patches, used & (rank == first[patches]), surface, thickness / 2 + SAG * radius)
+    return _from_patches(
+        patches, used & (rank == first[patches]), surface, thickness / 2 + SAG * radius
+    )
 
 
-def _over(patches: Ints, leading: Bools, surface: Surface, bulk: float) -> Proxy:
+def _from_patches(patches: Ints, is_averaged: Bools, surface: Surface, margin: float) -> Proxy:
     edges = np.sort(patches[surface.edges])
     edges = np.unique(edges[edges[:, 0] != edges[:, 1]], axis=0)
     coarse = Surface.of(patches[surface.triangles], int(patches.max()) + 1)
-    return Proxy(patches, leading, coarse, edges, bulk)
+    return Proxy(patches, is_averaged, coarse, edges, margin)
 
 
-def _through(rest: Floats, surface: Surface, used: Bools) -> tuple[Ints, float]:
-    """If the garment is thick: pairs of points that are back to back, and how far apart."""
+def _opposite_vertices(rest: Floats, surface: Surface, used: Bools) -> tuple[Ints, float]:
+    """The pairs (m, 2) of vertices on opposite sides of a thick garment, and its median thickness.
+
+    A thin garment has no pairs and a thickness of 0.
+    """
     solid = MeshCollider.placed(surface.triangles, rest[None], np.eye(4)[None])
     a, b, c = rest[surface.triangles.T]
     faces = unit(cross(b - a, c - a)) * solid.outward
     inward = -unit(sum_by(surface.triangles.ravel(), faces.repeat(3, 0), len(rest)))
 
-    def backed(points: Ints) -> tuple[Ints, Floats]:
-        way = inward[points]
-        hit = solid.struck(0, (rest[points] + 1e-4 * way).T, THICKEST * way.T)
-        found = (hit >= 0) & (dot(faces[hit], way) > 0.5)
+    def cast_inward(points: Ints) -> tuple[Ints, Floats]:
+        direction = inward[points]
+        hit = solid.struck(0, (rest[points] + 1e-4 * direction).T, MAX_THICKNESS * direction.T)
+        found = (hit >= 0) & (dot(faces[hit], direction) > 0.5)
         points, corners = points[found], surface.triangles[hit[found]]
         offsets = rest[corners] - rest[points, None]
         nearest = corners[np.arange(len(points)), length(offsets).argmin(1)]
         return np.column_stack([points, nearest]), dot(offsets[:, 0], faces[hit[found]])
 
-    every = np.flatnonzero(used)
-    some = every[:: len(every) // 200 + 1]
-    if not solid.outward or len(backed(some)[0]) < len(some) / 2:
+    vertices = np.flatnonzero(used)
+    sample = vertices[:: len(vertices) // 200 + 1]
+    if not solid.outward or len(cast_inward(sample)[0]) < len(sample) / 2:
         return surface.edges[:0], 0
-    pairs, depths = backed(every)
+    pairs, depths = cast_inward(vertices)
     return pairs, float(np.median(depths))
 
 
-def _patches(rest: Floats, edges: Ints, order: Ints, radius: float) -> Ints:
-    """Each point in turn that is beyond `radius` of all patches starts one, which then spreads.
+def _grow_patches(rest: Floats, edges: Ints, order: Ints, radius: float) -> Ints:
+    """The patch of each vertex, or -1. Each vertex of `order` that has no patch yet seeds one.
 
-    Patches spread along edges, so two legs of trousers never share one.
+    A patch takes the vertices within `radius` that are nearer to its seed than to another. It grows
+    along edges, so two legs of trousers never share one.
     """
-    own, others = np.concatenate([edges, edges[:, ::-1]]).T
-    neighbours = others[np.argsort(own, kind="stable")].tolist()
-    starts = [0, *np.bincount(own, minlength=len(rest)).cumsum().tolist()]
+    starts_at, others = np.concatenate([edges, edges[:, ::-1]]).T
+    neighbours = others[np.argsort(starts_at, kind="stable")].tolist()
+    starts = [0, *np.bincount(starts_at, minlength=len(rest)).cumsum().tolist()]
     points = list(zip(*rest.T.tolist(), strict=True))
     patches, nearest, count = [-1] * len(points), [inf] * len(points), 0
     for seed in order.tolist():

@@ -1,4 +1,4 @@
-"""Simulates a garment over its animation."""
+"""Simulates a garment: simplifies it to a proxy, simulates that, and deforms it to match."""
 
 from dataclasses import dataclass, replace
 
@@ -16,133 +16,148 @@ from ..rig.skeleton import Motion
 from .binding import Binding
 from .build import assemble
 from .fabrics import Fabric
-from .pins import pieces, trim
+from .pins import connected_pieces, find_trim
 from .proxy import Proxy, simplify
 
 
 @dataclass(frozen=True)
 class Garment:
-    """A welded mesh. Its arrays have a row for each of the surface's places."""
+    """A welded mesh with its cloth weights. Each array has a row for each welded vertex."""
 
     surface: Surface
     rest: Floats
-    """(places, 3): as it is modelled, in the wearer's armature space or else in its own."""
+    """(vertices, 3): the rest shape, in the character's armature space or else in object space."""
     pins: Floats
-    """From 0, free, to 1, which follows the animation."""
+    """(vertices,): from 0, which is free, to 1, which follows the animation exactly."""
     leash: Floats
-    """How far each place may go from its animation, in metres."""
+    """(vertices,): how far each may move from its animated position, in solver space."""
 
 
 @dataclass(frozen=True)
 class ClothInputs:
-    """All that a drape depends on. Matrices lead to the core's metres."""
+    """Everything that a cloth simulation depends on."""
 
     garment: Garment
     goal: Floats
-    """(frames, places, 3): where the animation alone puts it, in its object's space."""
+    """(frames, vertices, 3): the animated positions without simulation, in object space."""
     matrices: Floats
-    """(frames, 4, 4), of that object."""
+    """(frames, 4, 4), from object space to solver space."""
     wearer: Motion | None
+    """The motion of the armature that wears the garment. Its world matrices lead to solver space.
+    """
     world: World
     carried_by: Ints
-    """(colliders,): the wearer's bone that carries each, or -1."""
+    """(colliders,): the character's bone that carries each, or -1."""
     fabric: Fabric
     proxy_points: int
+    """The approximate number of proxy nodes, or 0 to simulate every vertex."""
     timing: Timing
 
 
 def drape(inputs: ClothInputs) -> Task[tuple[Floats, int]]:
-    """Positions like the goal's, and how many points were simulated to get them."""
+    """The simulated positions (frames, vertices, 3) in object space, and the particle count."""
     garment, world = inputs.garment, inputs.world
     pinned = garment.pins == 1
-    moving, hosts = _moving(garment)
-    holder, carry = _holder(inputs, np.unique(moving.triangles))
-    rest = transformed(carry[0], garment.rest)
-    proxy = simplify(rest, moving, pinned, inputs.proxy_points)
+    surface, hosts = _simulated_surface(garment)
+    pin_bones, from_rest = _pin_bone(inputs, np.unique(surface.triangles))
+    rest = transformed(from_rest[0], garment.rest)
+    proxy = simplify(rest, surface, pinned, inputs.proxy_points)
     nodes = proxy.mean(rest)
-    pins, leash = proxy.mean(np.column_stack([garment.pins, garment.leash])).T
+    pins, max_distance = proxy.mean(np.column_stack([garment.pins, garment.leash])).T
     carriers = world.carriers[0]
     if inputs.wearer:
-        carriers = world.carried(0, inputs.carried_by, carry[0] @ inputs.wearer.skeleton.rest)
-    body = assemble(proxy, nodes, pins, leash, inputs.fabric, world, carriers)
+        carriers = world.carried(0, inputs.carried_by, from_rest[0] @ inputs.wearer.skeleton.rest)
+    system = assemble(proxy, nodes, pins, max_distance, inputs.fabric, world, carriers)
 
     goal = np.array([proxy.mean(shape) for shape in inputs.goal])
     goal = transformed(inputs.matrices[:, None], goal).swapaxes(1, 2)
     down = np.broadcast_to([[0], [0], [-GRAVITY * inputs.fabric.gravity]], (len(goal), 3, 1))
     track, positions = world.track(goal, 0 * down, down), np.empty_like(goal)
-    never = np.zeros(len(goal), bool)
-    centre = goal[:, :, body.weight == 0].mean(2) if pins.max() == 1 else None
-    for take in [slice(0, len(goal))] if centre is None else teleports.takes(centre, carry, never):
-        timing = replace(inputs.timing, loop=inputs.timing.loop and take == slice(0, len(goal)))
-        modelled = proxy.mean(transformed(carry[take.start], garment.rest)).T
-        lead_in = _lead_in(inputs, track, take.start, holder, modelled)
-        positions[take] = yield from preroll_loop.play(body, track.at(take), lead_in, timing)
-    draped = yield from _dressed(inputs, proxy, rest, hosts, positions.swapaxes(1, 2))
-    return draped, proxy.count
+    no_resets = np.zeros(len(goal), bool)
+    centre = goal[:, :, system.weight == 0].mean(2) if pins.max() == 1 else None
+    for frames in (
+        [slice(0, len(goal))] if centre is None else teleports.takes(centre, from_rest, no_resets)
+    ):
+        timing = replace(inputs.timing, loop=inputs.timing.loop and frames == slice(0, len(goal)))
+        rest_shape = proxy.mean(transformed(from_rest[frames.start], garment.rest)).T
+        lead_in = _lead_in(inputs, track, frames.start, pin_bones, rest_shape)
+        positions[frames] = yield from preroll_loop.play(system, track.at(frames), lead_in, timing)
+    deformed = yield from _deform_garment(inputs, proxy, rest, hosts, positions.swapaxes(1, 2))
+    return deformed, proxy.count
 
 
-def _moving(garment: Garment) -> tuple[Surface, Ints]:
-    """The triangles that are simulated, and the place that each place of trim lies on, or -1."""
+def _simulated_surface(garment: Garment) -> tuple[Surface, Ints]:
+    """The surface without its fully pinned triangles and its trim, and the result of `find_trim`.
+
+    A small piece that has pins of its own does not count as trim.
+    """
     surface, pins = garment.surface, garment.pins
-    faced = np.bincount(surface.triangles.ravel(), minlength=len(pins)) > 0
-    hosts = trim(garment.rest, surface, faced)
-    for piece in pieces(len(pins), surface.edges, hosts >= 0):
+    has_face = np.bincount(surface.triangles.ravel(), minlength=len(pins)) > 0
+    hosts = find_trim(garment.rest, surface, has_face)
+    for piece in connected_pieces(len(pins), surface.edges, hosts >= 0):
         if pins[piece].any():
             hosts[piece] = -1
     free = ~((pins == 1) | (hosts >= 0))[surface.triangles].all(1)
     return Surface.of(surface.triangles[free], len(pins)), hosts
 
 
-def _holder(inputs: ClothInputs, places: Ints) -> tuple[list[int], Floats]:
-    """The bone, if any, that moves most like the pins, and its moves from rest (frames, 4, 4)."""
+def _pin_bone(inputs: ClothInputs, vertices: Ints) -> tuple[list[int], Floats]:
+    """The bone that moves most like the pins, and its matrices from rest space to solver space.
+
+    The bone is in a list, which is empty if there is no character or its object matches best. The
+    matrices are (frames, 4, 4).
+    """
     if not inputs.wearer:
         return [], inputs.matrices
-    wearer, pins = inputs.wearer, inputs.garment.pins[places]
-    places = places[pins == pins.max()]
-    places = places[:: len(places) // 32 + 1]
+    character, pins = inputs.wearer, inputs.garment.pins[vertices]
+    vertices = vertices[pins == pins.max()]
+    vertices = vertices[:: len(vertices) // 32 + 1]
     frames = slice(None, None, len(inputs.goal) // 8 + 1)
-    unrest, world = inverted(wearer.skeleton.rest), wearer.world[frames, None]
-    skinning = np.concatenate([world @ wearer.pose[frames] @ unrest, world], 1)
-    carried = transformed(skinning[:, :, None], inputs.garment.rest[places])
-    animated = transformed(inputs.matrices[frames, None], inputs.goal[frames][:, places])
+    rest_inverse, world = inverted(character.skeleton.rest), character.world[frames, None]
+    skinning = np.concatenate([world @ character.pose[frames] @ rest_inverse, world], 1)
+    carried = transformed(skinning[:, :, None], inputs.garment.rest[vertices])
+    animated = transformed(inputs.matrices[frames, None], inputs.goal[frames][:, vertices])
     bone = int(length(carried - animated[:, None]).sum((0, 2)).argmin())
-    if bone == len(unrest):
-        return [], wearer.world
-    return [bone], wearer.to_world([bone])[:, 0] @ unrest[bone]
+    if bone == len(rest_inverse):
+        return [], character.world
+    return [bone], character.to_world([bone])[:, 0] @ rest_inverse[bone]
 
 
 def _lead_in(
-    inputs: ClothInputs, track: AnimatedInput, frame: int, holder: list[int], modelled: Floats
+    inputs: ClothInputs, track: AnimatedInput, frame: int, pin_bones: list[int], rest_shape: Floats
 ) -> AnimatedInput:
-    """The frame held, while cloth and limbs come to it from the rest pose, with no gravity yet."""
+    """The input that eases cloth and limbs from rest to their pose on `frame`.
+
+    It has no gravity or wind. `rest_shape` (3, nodes) is where the cloth starts.
+    """
     amount = teleports.easing(inputs.timing.fps) if inputs.wearer else np.zeros(3)
     held = track.at(np.full(len(amount), frame))
     if inputs.wearer:
-        trunk = inputs.wearer.skeleton.carrying(holder)
-        poses = teleports.from_rest(inputs.wearer, frame, trunk, amount)
+        fixed_bones = inputs.wearer.skeleton.carrying(pin_bones)
+        poses = teleports.from_rest(inputs.wearer, frame, fixed_bones, amount)
         held = inputs.world.posed(held, frame, inputs.carried_by, poses)
-        # Meshes are known only as posed, so they join in once the limbs have arrived.
-        held = replace(held, moments=np.where(amount < 0.2, held.moments, -1))
-    goal = held.goal + (modelled - held.goal) * amount[:, None, None]
+        # Mesh colliders are known only as posed, so they start once the limbs have nearly arrived.
+        held = replace(held, mesh_frames=np.where(amount < 0.2, held.mesh_frames, -1))
+    goal = held.goal + (rest_shape - held.goal) * amount[:, None, None]
     return replace(held, goal=goal, gravity=0 * held.gravity, wind=0 * held.wind)
 
 
-def _dressed(
+def _deform_garment(
     inputs: ClothInputs, proxy: Proxy, rest: Floats, hosts: Ints, positions: Floats
 ) -> Task[Floats]:
-    """The garment's places, from the proxy's `positions` (frames, nodes, 3)."""
-    draped, to_object = inputs.goal.copy(), inverted(inputs.matrices)
-    free = (proxy.patches >= 0) & (inputs.garment.pins < 1)
-    # Trim on what is pinned keeps to its animation, as that does.
-    riding = (hosts >= 0) & free[hosts]
-    patches = np.where(riding, proxy.patches[hosts], proxy.patches)
-    if proxy.count == (proxy.patches >= 0).sum():
-        draped[:, free] = transformed(to_object[:, None], positions[:, proxy.patches[free]])
+    """The garment's vertices in object space, from the proxy's `positions` (frames, nodes, 3)."""
+    deformed, to_object = inputs.goal.copy(), inverted(inputs.matrices)
+    free = (proxy.node_of >= 0) & (inputs.garment.pins < 1)
+    # Trim on a pinned vertex follows the animation, as that vertex does.
+    is_bound = (hosts >= 0) & free[hosts]
+    patches = np.where(is_bound, proxy.node_of[hosts], proxy.node_of)
+    if proxy.count == (proxy.node_of >= 0).sum():
+        deformed[:, free] = transformed(to_object[:, None], positions[:, proxy.node_of[free]])
     else:
-        riding = riding | free
-    if riding.any():
-        binding = Binding(proxy, proxy.mean(rest), rest[riding], patches[riding])
+        is_bound = is_bound | free
+    if is_bound.any():
+        binding = Binding(proxy, proxy.mean(rest), rest[is_bound], patches[is_bound])
         for frame, nodes in enumerate(positions):
-            draped[frame, riding] = binding.follow(nodes, to_object[frame])
+            deformed[frame, is_bound] = binding.deform(nodes, to_object[frame])
             yield Progress("Following the proxy", frame + 1, len(positions))
-    return draped
+    return deformed

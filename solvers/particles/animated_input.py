@@ -1,4 +1,4 @@
-"""The animation that a simulation follows, frame by frame."""
+"""The animated data that drives a particle simulation."""
 
 from dataclasses import dataclass, fields, replace
 
@@ -9,43 +9,50 @@ from ..math.arrays import Floats, Ints
 
 @dataclass(frozen=True)
 class AnimatedInput:
-    """Every array has the frames on its first axis."""
+    """Goals, forces and colliders on each frame. The frames are every array's first axis."""
 
     goal: Floats
-    """(frames, 3, n): where the animation alone puts the points."""
-    lift: Floats
-    """(frames, 3, n) or (frames, 3, 1): the part of `goal` that points follow freely."""
+    """(frames, 3, n): where the animation alone puts the particles."""
+    transported: Floats
+    """(frames, 3, n or 1): the component of `goal` whose changes move particles without inertia."""
     gravity: Floats
-    """(frames, 3, n) or (frames, 3, 1)."""
+    """(frames, 3, n or 1): an acceleration."""
     wind: Floats
-    """(frames, 3)."""
+    """(frames, 3): the velocity of the air."""
     seconds: Floats
-    """(frames,): the clock that gusts follow."""
+    """(frames,): the time at which the gusts are evaluated."""
     capsules: Floats
-    """(frames, 8, capsules), packed."""
+    """(frames, 8, capsules), in the layout of `Capsules.packed`."""
     axes: Floats
-    """(frames, capsules, 3, 3): how each capsule has turned from its rest."""
+    """(frames, capsules, 3, 3): the rotation of the bone or object that carries each capsule."""
     planes: Floats
-    """(frames, planes, 4)."""
-    moments: Ints
-    """(frames,): which of their own frames the obstacles are on, or -1 for no obstacles."""
-    shift: Floats
-    """(frames, 3): how far the obstacles are from where their own frames have them."""
+    """(frames, planes, 4): a unit normal, and the plane's distance from the origin along it."""
+    mesh_frames: Ints
+    """(frames,): the index into the mesh colliders' own frames, or -1 to switch them off."""
+    mesh_offset: Floats
+    """(frames, 3): a translation that is added to the mesh colliders' matrices."""
 
     def __len__(self) -> int:
         return len(self.goal)
 
     def at(self, frames: Ints | slice) -> "AnimatedInput":
+        """The given frames, which may repeat."""
         return AnimatedInput(*(getattr(self, each.name)[frames] for each in fields(self)))
 
     def then(self, other: "AnimatedInput") -> "AnimatedInput":
         both = ((getattr(self, each.name), getattr(other, each.name)) for each in fields(self))
         return AnimatedInput(*map(np.concatenate, both))
 
-    def shifted(self, by: Floats) -> "AnimatedInput":
-        """With everything on each frame moved by that frame's vector of `by`, (frames, 3)."""
+    def shifted(self, offsets: Floats) -> "AnimatedInput":
+        """A copy whose goals and colliders are translated by `offsets` (frames, 3)."""
         capsules, planes = self.capsules.copy(), self.planes.copy()
-        capsules[:, :3] += by[..., None]
-        planes[..., 3] += np.einsum("fpi,fi->fp", planes[..., :3], by)
-        goal = self.goal + by[..., None]
-        return replace(self, goal=goal, capsules=capsules, planes=planes, shift=self.shift + by)
+        capsules[:, :3] += offsets[..., None]
+        planes[..., 3] += np.einsum("fpi,fi->fp", planes[..., :3], offsets)
+        goal = self.goal + offsets[..., None]
+        return replace(
+            self,
+            goal=goal,
+            capsules=capsules,
+            planes=planes,
+            mesh_offset=self.mesh_offset + offsets,
+        )

@@ -1,6 +1,7 @@
-"""Collision of segments with tapered capsules, and of points with planes.
+"""Collision of segments with tapered capsules, and of particles with planes.
 
-Points alone would let a leg slip between them. A point is a segment whose ends are the same.
+A segment joins two particles; with particles alone, a leg could slip between them. A single
+particle collides as a segment whose ends are the same.
 """
 
 from dataclasses import dataclass
@@ -8,15 +9,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..math.arrays import Bools, Floats, Ints
-from .integrator import ONE, SMALL, ZERO, Points, clamp, cross, dot, norm
+from ..math.columns import ONE, SMALL, ZERO, clamp, cross, dot, norm, scatter_add
+from .integrator import Points
 
-MARGIN = 0.025
-"""How far a segment may go in a frame beyond where its velocity points, and still be caught."""
+SEARCH_DISTANCE = 0.025
+"""How far a segment may stray from its predicted path in a frame and still find its contacts."""
 
 
 @dataclass(frozen=True)
 class Capsules:
-    """A sphere is a capsule whose ends are the same."""
+    """Tapered capsules. A sphere is a capsule whose ends are the same."""
 
     start: Floats
     """(3, capsules)."""
@@ -26,35 +28,38 @@ class Capsules:
     """(2, capsules), at start and end."""
 
     def packed(self) -> Floats:
+        """One array (8, capsules) with the rows of `start`, `span` and `radii`."""
         return np.concatenate([self.start, self.span, self.radii])
 
     @classmethod
     def of(cls, packed: Floats) -> "Capsules":
+        """The inverse of `packed`. The fields are views of the array."""
         return cls(packed[:3], packed[3:6], packed[6:])
 
 
 @dataclass(frozen=True)
 class CollisionSegments:
-    """The parts of a body that collide."""
+    """The segments of a particle system that collide with capsules."""
 
     ends: Ints
-    """(2, segments) points."""
-    reach: Floats
-    """(segments, capsules): added to the capsule's radius. Minus infinity never touches."""
+    """(2, segments): particle indices."""
+    margin: Floats
+    """(segments, capsules): added to the capsule's radius."""
     friction: Floats
     """(segments,)."""
     sides: Floats | None = None
-    """(3, segments, capsules): where each is modelled as seen from each capsule, in its axes."""
+    """(3, segments, capsules): the rest direction from capsule to segment, in capsule axes."""
     sheet: Ints | None = None
-    """(4, segments): points whose two spans, first to second and third to fourth, cross outward."""
+    """(4, segments): particles a, b, c, d for which (b - a) × (d - c) is the outward normal."""
 
 
 def closest(
     start: Floats, span: Floats | None, capsules: Capsules
 ) -> tuple[Floats, Floats, Floats]:
-    """Where segments come nearest to the capsules' axes; no `span` means points.
+    """The closest points of segments and capsule axes. If `span` is None, the segments are points.
 
-    Returns the fraction along the segment, the fraction along the axis, and the gap between.
+    Returns the fraction along each segment, the fraction along each axis, and the vector from the
+    axis to the segment. The arguments broadcast against each other.
     """
     axis, apart = capsules.span, start - capsules.start
     axis_squared, on_axis = dot(axis, axis) + SMALL, dot(axis, apart)
@@ -62,182 +67,200 @@ def closest(
         along = clamp(on_axis / axis_squared, ZERO, ONE)
         return np.zeros_like(along), along, apart - axis * along
     span_squared, on_span, both = dot(span, span) + SMALL, dot(span, apart), dot(span, axis)
-    skew = span_squared * axis_squared * (1 + 1e-6) - both * both + SMALL
-    part = clamp((both * on_axis - on_span * axis_squared) / skew, ZERO, ONE)
-    along = clamp((both * part + on_axis) / axis_squared, ZERO, ONE)
-    part = clamp((both * along - on_span) / span_squared, ZERO, ONE)
-    return part, along, apart + span * part - axis * along
+    determinant = span_squared * axis_squared * (1 + 1e-6) - both * both + SMALL
+    fraction = clamp((both * on_axis - on_span * axis_squared) / determinant, ZERO, ONE)
+    along = clamp((both * fraction + on_axis) / axis_squared, ZERO, ONE)
+    fraction = clamp((both * along - on_span) / span_squared, ZERO, ONE)
+    return fraction, along, apart + span * fraction - axis * along
 
 
 def radius_at(capsules: Capsules, along: Floats) -> Floats:
+    """The radius of each capsule at the fraction `along` of its axis."""
     return capsules.radii[0] + (capsules.radii[1] - capsules.radii[0]) * along
 
 
 def clearance(shape: Floats, ends: Ints, capsules: Capsules) -> tuple[Floats, Floats]:
-    """For every segment and capsule: the distance from its surface, and the gap from its axis."""
-    every = Capsules.of(capsules.packed()[:, None])
+    """Measure the segments `ends` (2, segments) of `shape` (3, n) against every capsule.
+
+    Returns the signed distances from the surfaces (segments, capsules), and the vectors from the
+    axes to the segments (3, segments, capsules).
+    """
+    all_capsules = Capsules.of(capsules.packed()[:, None])
     start = shape[:, ends[0], None]
-    _, along, gap = closest(start, shape[:, ends[1], None] - start, every)
-    return norm(gap) - radius_at(every, along), gap
+    _, along, gap = closest(start, shape[:, ends[1], None] - start, all_capsules)
+    return norm(gap) - radius_at(all_capsules, along), gap
 
 
 class CapsuleContacts:
-    """Pushes segments out of capsules. `begin` picks, once a frame, the pairs that may touch."""
+    """Pushes segments out of capsules. Call `begin` once a frame, and `push` in each substep."""
 
-    def __init__(self, segments: CollisionSegments, weight: Floats) -> None:
-        self._segments, self._weight = segments, weight
-        self._only_points = bool((segments.ends[0] == segments.ends[1]).all())
+    def __init__(self, segments: CollisionSegments, inverse_mass: Floats) -> None:
+        self._segments, self._inverse_mass = segments, inverse_mass
+        self._only_particles = bool((segments.ends[0] == segments.ends[1]).all())
         self._pairs = 0
 
     def begin(
         self,
-        points: Points,
+        particles: Points,
         goal: Floats,
-        ahead: Floats,
+        displacement: Floats,
         before: Floats,
         after: Floats,
         axes: Floats,
     ) -> None:
-        """Prepare a frame in which packed capsules go from `before` to `after`.
+        """Find the pairs that may touch while the packed capsules go from `before` to `after`.
 
-        `ahead` (3, n) is how far the points are about to go, `goal` is their animated shape, and
-        `axes` (capsules, 3, 3) turn with the capsules.
+        `displacement` (3, n) is the particles' predicted move in this frame, `goal` is their
+        animated shape at its start, and `axes` (capsules, 3, 3) are the capsules' rotations.
         """
-        segment, capsule = self._nearby(points.position, ahead, before, after)
+        segment, capsule = self._broad_phase(particles.position, displacement, before, after)
         first, second = self._segments.ends[:, segment]
-        held, moved = before.take(capsule, 1), (after - before).take(capsule, 1)
-        capsules = Capsules.of(held)
-        _, along, gap = self._closest(points.position, first, second, capsules)
+        start_capsules, moved = before.take(capsule, 1), (after - before).take(capsule, 1)
+        capsules = Capsules.of(start_capsules)
+        _, along, gap = self._closest(particles.position, first, second, capsules)
         distance = norm(gap)
         normal = gap / distance
 
         # Keep a pair if either end of the segment closes in on the capsule by as much as the gap.
         surface = moved[:3] + moved[3:6] * along
         closing = np.maximum(
-            *(dot(normal, surface - ahead.take(end, 1)) for end in (first, second))
+            *(dot(normal, surface - displacement.take(end, 1)) for end in (first, second))
         )
-        reach = self._segments.reach[segment, capsule]
-        room = distance - radius_at(capsules, along) - reach
-        wanted = room < MARGIN + np.maximum(closing, 0) + 0.3 * norm(surface - ahead.take(first, 1))
+        margin = self._segments.margin[segment, capsule]
+        separation = distance - radius_at(capsules, along) - margin
+        keep = separation < SEARCH_DISTANCE + np.maximum(closing, 0) + 0.3 * norm(
+            surface - displacement.take(first, 1)
+        )
         if self._segments.sides is not None:
-            modelled = np.einsum(
+            rest_side = np.einsum(
                 "kij,jk->ik", axes[capsule], self._segments.sides[:, segment, capsule]
             )
-            trapped = self._trapped(normal, modelled, goal, first, second, capsules)
-            if self._segments.sheet is not None and trapped.any():
-                # However a sheet has folded, a leg that touches its inside is where it belongs.
-                a, b, c, d = points.position[:, self._segments.sheet[:, segment[trapped]]].swapaxes(
-                    0, 1
-                )
-                trapped[trapped] = dot(cross(b - a, d - c), normal[:, trapped]) <= 0
-            wanted &= ~trapped
+            wrong_side = self._wrong_side(normal, rest_side, goal, first, second, capsules)
+            if self._segments.sheet is not None and wrong_side.any():
+                # However the sheet has folded, a capsule on its inner side is on the right side.
+                corners = self._segments.sheet[:, segment[wrong_side]]
+                a, b, c, d = particles.position[:, corners].swapaxes(0, 1)
+                wrong_side[wrong_side] = dot(cross(b - a, d - c), normal[:, wrong_side]) <= 0
+            keep &= ~wrong_side
 
-        self._first, self._second, self._reach = first[wanted], second[wanted], reach[wanted]
-        self._held, self._moved = held[:, wanted], moved[:, wanted]
-        self._friction = self._segments.friction[segment[wanted]]
+        self._first, self._second, self._margin = first[keep], second[keep], margin[keep]
+        self._start, self._move = start_capsules[:, keep], moved[:, keep]
+        self._friction = self._segments.friction[segment[keep]]
         self._pairs = len(self._first)
 
-    def _nearby(
-        self, position: Floats, ahead: Floats, before: Floats, after: Floats
+    def _broad_phase(
+        self, position: Floats, displacement: Floats, before: Floats, after: Floats
     ) -> tuple[Ints, Ints]:
-        """Pairs whose bounding sphere and capsule come near, judged at the middle of the frame."""
+        """The (segment, capsule) pairs that are near in mid-frame, taking segments as spheres."""
         first, second = self._segments.ends
-        drift = ahead.mean(1, keepdims=True)
-        middle = position + ahead / 2
+        drift = displacement.mean(1, keepdims=True)
+        middle = position + displacement / 2
         start, end = middle.take(first, 1), middle.take(second, 1)
-        speed = norm(ahead - drift)
-        bound = (norm(end - start) + np.maximum(speed[first], speed[second])) / 2 + MARGIN
+        speed = norm(displacement - drift)
+        bound = (norm(end - start) + np.maximum(speed[first], speed[second])) / 2 + SEARCH_DISTANCE
         moved = after - before
         swept = np.maximum(norm(moved[:3] - drift), norm(moved[:3] + moved[3:6] - drift))
         capsules = Capsules.of(((before + after) / 2)[..., None])
         _, _, gap = closest(((start + end) / 2)[:, None], None, capsules)
-        room = norm(gap) - bound - (capsules.radii.max(0) + 0.7 * swept[:, None])
-        capsule, segment = np.nonzero(room < self._segments.reach.T)
+        separation = norm(gap) - bound - (capsules.radii.max(0) + 0.7 * swept[:, None])
+        capsule, segment = np.nonzero(separation < self._segments.margin.T)
         return segment, capsule
 
-    def _trapped(
+    def _wrong_side(
         self,
         normal: Floats,
-        modelled: Floats,
+        rest_side: Floats,
         goal: Floats,
         first: Ints,
         second: Ints,
         capsules: Capsules,
     ) -> Bools:
-        """Pairs on neither the side where they are modelled nor the side where they are animated.
+        """Which segments are on the side of the capsule opposite both their rest pose and goal.
 
-        A leg has got past such a segment, which is then let back through it.
+        A leg has passed through such a segment. Its contact is dropped so that it can pass back.
         """
-        trapped = dot(normal, modelled) < -0.2
-        if trapped.any():
+        wrong_side = dot(normal, rest_side) < -0.2
+        if wrong_side.any():
             _, _, animated = self._closest(goal, first, second, capsules)
-            trapped &= dot(normal, animated) < -0.2 * norm(animated)
-        return trapped
+            wrong_side &= dot(normal, animated) < -0.2 * norm(animated)
+        return wrong_side
 
     def _closest(
         self, position: Floats, first: Ints, second: Ints, capsules: Capsules
     ) -> tuple[Floats, Floats, Floats]:
         start = position.take(first, 1)
         return closest(
-            start, None if self._only_points else position.take(second, 1) - start, capsules
+            start, None if self._only_particles else position.take(second, 1) - start, capsules
         )
 
-    def push(self, points: Points, time: float, slip: float, carried: Floats) -> None:
-        """Solve at `time`, from 0 to 1 in the frame, for a substep that lasts `slip` of it.
+    def push(self, particles: Points, time: float, duration: float, transport: Floats) -> None:
+        """Correct the positions for penetration and friction in one substep.
 
-        `carried` (3, n) is how far the points were moved in this substep without feeling it.
+        `time` is the end of the substep and `duration` its length, both as fractions of the frame.
+        `transport` (3, n) is how far the particles were moved in it without inertia.
         """
         if not self._pairs:
             return
-        capsules = Capsules.of(self._held + self._moved * time)
-        part, along, gap = self._closest(points.position, self._first, self._second, capsules)
+        capsules = Capsules.of(self._start + self._move * time)
+        fraction, along, gap = self._closest(
+            particles.position, self._first, self._second, capsules
+        )
         distance = norm(gap)
-        depth = radius_at(capsules, along) + self._reach - distance
+        depth = radius_at(capsules, along) + self._margin - distance
         hits = (depth > 1e-7).nonzero()[0]
         if not len(hits):
             return
         ends = np.array([self._first[hits], self._second[hits]])
-        part, depth = part[hits], depth[hits]
+        fraction, depth = fraction[hits], depth[hits]
         normal = gap.take(hits, 1) / distance[hits]
-        shares = np.array([ONE - part, part])
+        weights = np.array([ONE - fraction, fraction])
 
-        # Coulomb friction: sliding is undone by at most a multiple of the push.
-        moved = self._moved.take(hits, 1)
-        slide = ((points.position - points.previous + carried).take(ends, 1) * shares).sum(1)
-        slide -= (moved[:3] + moved[3:6] * along[hits]) * slip
+        # Coulomb friction: sliding is undone by at most `friction` times the penetration.
+        moved = self._move.take(hits, 1)
+        slide = ((particles.position - particles.previous + transport).take(ends, 1) * weights).sum(
+            1
+        )
+        slide -= (moved[:3] + moved[3:6] * along[hits]) * duration
         slide -= normal * dot(slide, normal)
         push = normal * depth - slide * np.minimum(self._friction[hits] * depth / norm(slide), ONE)
 
-        # A touch close to a pin would fling the far end, so its leverage is limited.
-        levers = shares * self._weight[ends]
-        levers /= np.maximum((levers * shares).sum(0), 0.1 * self._weight[ends].max(0) + SMALL)
-        apply_pushes(
-            points, ends.ravel(), (push[:, None] * levers).reshape(3, -1), (levers * depth).ravel()
+        # A contact close to a pin would fling the far end, so its leverage is limited.
+        levers = weights * self._inverse_mass[ends]
+        levers /= np.maximum(
+            (levers * weights).sum(0), 0.1 * self._inverse_mass[ends].max(0) + SMALL
+        )
+        apply_corrections(
+            particles,
+            ends.ravel(),
+            (push[:, None] * levers).reshape(3, -1),
+            (levers * depth).ravel(),
         )
 
 
-def apply_pushes(points: Points, index: Ints, pushes: Floats, urgency: Floats) -> None:
-    """Move each point by the mean of its pushes, in which the deepest counts most."""
-    count = points.position.shape[1]
-    urgency = urgency * urgency
-    total = np.bincount(index, urgency, count) + SMALL
-    for axis, push in zip(points.position, pushes * (urgency / total[index]), strict=True):
-        axis += np.bincount(index, push, count)
+def apply_corrections(particles: Points, index: Ints, pushes: Floats, priority: Floats) -> None:
+    """Move particles by the weighted mean of their `pushes` (3, m).
 
-
-def push_off_planes(
-    points: Points, planes: Floats, reach: Floats, friction: Floats, carried: Floats
-) -> None:
-    """Keep points above still planes (planes, 4), each a unit normal and its height along that.
-
-    `reach` (planes, n) is how far above.
+    `index` (m,) is the particle of each push. The weight is the square of `priority` (m,), so that
+    the deepest contact dominates.
     """
-    for plane, margin in zip(planes, reach, strict=True):
+    count = particles.position.shape[1]
+    priority = priority * priority
+    total = np.bincount(index, priority, count) + SMALL
+    scatter_add(particles.position, index, pushes * (priority / total[index]))
+
+
+def collide_with_planes(
+    particles: Points, planes: Floats, margin: Floats, friction: Floats, transport: Floats
+) -> None:
+    """Keep particles at least `margin` (planes, n) in front of static planes, with friction.
+
+    Each row of `planes` (planes, 4) is a unit normal and a distance from the origin along it.
+    """
+    for plane, height in zip(planes, margin, strict=True):
         normal = plane[:3, None]
-        depth = np.maximum(plane[3] + margin - plane[:3] @ points.position, 0)
+        depth = np.maximum(plane[3] + height - plane[:3] @ particles.position, 0)
         if depth.any():
-            slide = points.position - points.previous + carried
+            slide = particles.position - particles.previous + transport
             slide -= normal * (plane[:3] @ slide)
-            points.position += normal * depth - slide * np.minimum(
-                friction * depth / norm(slide), 1
-            )
+            slide *= np.minimum(friction * depth / norm(slide), 1)
+            particles.position += normal * depth - slide

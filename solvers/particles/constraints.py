@@ -1,23 +1,25 @@
-"""What holds points together. Each takes its sizes from the animated shape in `measure`."""
+"""Position constraints between particles: distances, tethers and cone limits."""
 
 from typing import Protocol
 
 import numpy as np
 
 from ..math.arrays import Floats, Ints
-from ..math.neighbours import gather
-from .integrator import ONE, SMALL, ZERO, Points, clamp, dot, norm
+from ..math.columns import ONE, SMALL, ZERO, clamp, dot, gather, norm
+from .integrator import Points
 
 
 class RestConstraint(Protocol):
-    def measure(self, shape: Floats) -> None:
-        """Take rest sizes from positions (3, n)."""
+    """A constraint whose rest lengths or directions are measured from a shape."""
 
-    def __call__(self, points: Points) -> None: ...
+    def measure(self, shape: Floats) -> None:
+        """Measure the rest lengths or directions from positions (3, n)."""
+
+    def __call__(self, particles: Points) -> None: ...
 
 
 def colour(pairs: Ints, count: int) -> Ints:
-    """A colour for each pair, such that no two of one colour share a point."""
+    """Greedily number the `pairs` (m, 2) so that no two with the same colour share a particle."""
     taken, colours = [0] * count, []
     for first, second in pairs.tolist():
         used = taken[first] | taken[second]
@@ -29,81 +31,86 @@ def colour(pairs: Ints, count: int) -> Ints:
 
 
 class Links:
-    """Keeps the distance within each pair between two multiples of its rest length.
+    """Distance constraints, which keep each pair between two multiples of its rest length.
 
-    A colour is a permutation that swaps partners, so solving it is one gather and no scatter.
+    The links of one colour share no particle and are solved together. Each colour is stored as a
+    permutation that swaps partners, so solving it takes one gather and no scatter.
     """
 
     def __init__(
         self,
         pairs: Ints,
-        weight: Floats,
+        inverse_mass: Floats,
         shortest: Floats | float = 1,
         longest: Floats | float = 1,
         frequency: Floats | float = np.inf,
-        most_colours: int | None = None,
+        max_colours: int | None = None,
     ) -> None:
-        """A link with a finite `frequency`, in radians a second, is a spring.
+        """`shortest` and `longest` are the multiples, for all `pairs` (m, 2) or for each.
 
-        Each colour costs the same, and `most_colours` leaves out the few links of the later ones.
+        A link with a finite `frequency`, in radians a second, is a spring. Every colour costs the
+        same time, so `max_colours` can drop the later colours, which have few links.
         """
-        colours = colour(pairs, len(weight))
-        shape = (colours.max(initial=-1) + 1, len(weight))
-        partners = np.broadcast_to(np.arange(len(weight)), shape).copy()
-        table = np.zeros((4, *shape), weight.dtype)
-        for own, other in (pairs.T, pairs.T[::-1]):
-            partners[colours, own] = other
-            share = weight[own] / (weight[own] + weight[other] + SMALL)
+        colours = colour(pairs, len(inverse_mass))
+        shape = (colours.max(initial=-1) + 1, len(inverse_mass))
+        partners = np.broadcast_to(np.arange(len(inverse_mass)), shape).copy()
+        table = np.zeros((4, *shape), inverse_mass.dtype)
+        for end, other in (pairs.T, pairs.T[::-1]):
+            partners[colours, end] = other
+            share = inverse_mass[end] / (inverse_mass[end] + inverse_mass[other] + SMALL)
             columns = share, np.power(frequency, -2.0), shortest, longest
-            table[:, colours, own] = np.broadcast_arrays(*columns)
-        self._partners = partners[:most_colours]
-        self._share, self._give, self._shortest, self._longest = table[:, :most_colours]
-        self._exact = bool(np.all(np.equal(shortest, longest)))
+            table[:, colours, end] = np.broadcast_arrays(*columns)
+        self._partners = partners[:max_colours]
+        self._share, self._compliance, self._shortest, self._longest = table[:, :max_colours]
+        self._is_fixed_length = bool(np.all(np.equal(shortest, longest)))
         self._gains: dict[float, Floats] = {}
 
     def measure(self, shape: Floats) -> None:
         rest = norm(shape[:, self._partners] - shape[:, None])
         self._limits = rest * self._shortest, rest * self._longest
 
-    def __call__(self, points: Points) -> None:
-        position, dt = points.position, points.dt
+    def __call__(self, particles: Points) -> None:
+        position, dt = particles.position, particles.dt
         if dt not in self._gains:
-            self._gains[dt] = self._share / (1 + self._give / dt**2)
+            self._gains[dt] = self._share / (1 + self._compliance / dt**2)
         for partner, gain, shortest, longest in zip(
             self._partners, self._gains[dt], *self._limits, strict=True
         ):
             span = gather(position, partner)
             span -= position
             distance = norm(span)
-            wanted = longest if self._exact else clamp(distance, shortest, longest)
-            span *= gain * (ONE - wanted / distance)
+            target = longest if self._is_fixed_length else clamp(distance, shortest, longest)
+            span *= gain * (ONE - target / distance)
             position += span
 
 
 class Tethers:
-    """Keeps each point within its rope's length of a pin (Kim et al. 2012).
+    """Long-range attachments: each particle stays within a distance of a pin (Kim et al. 2012).
 
-    Links alone take many steps to pass a pull down a long chain.
+    Links alone take many substeps to pass a pull down a long chain. `pins` and `lengths` are (n,).
     """
 
     def __init__(self, pins: Ints, lengths: Floats) -> None:
         self._pins, self._lengths = pins, lengths
 
     def measure(self, shape: Floats) -> None:
-        """A rope keeps its length, whatever the shape."""
+        """Does nothing: the lengths are given to the constructor."""
 
-    def __call__(self, points: Points) -> None:
-        keep_near(points, gather(points.position, self._pins), self._lengths)
+    def __call__(self, particles: Points) -> None:
+        limit_distance(particles, gather(particles.position, self._pins), self._lengths)
 
 
-def keep_near(points: Points, goal: Floats, leash: Floats) -> None:
-    """Keep each point within a distance (n,) of its place in `goal` (3, n)."""
-    astray = points.position - goal
-    points.position -= astray * np.maximum(ONE - leash / norm(astray), ZERO)
+def limit_distance(particles: Points, goal: Floats, max_distance: Floats) -> None:
+    """Move each particle to within `max_distance` (n,) of its position in `goal` (3, n)."""
+    offset = particles.position - goal
+    particles.position -= offset * np.maximum(ONE - max_distance / norm(offset), ZERO)
 
 
 class Cones:
-    """Keeps the line from each point's parent to it within an angle of its animated direction."""
+    """Keeps the direction from each particle's parent to it within a cone about its rest direction.
+
+    `angles` (n,) are the cones' half-angles, in radians.
+    """
 
     def __init__(self, parents: Ints, angles: Floats) -> None:
         self._parents, self._cosine, self._sine = parents, np.cos(angles), np.sin(angles)
@@ -112,11 +119,11 @@ class Cones:
         axis = shape - shape.take(self._parents, 1)
         self._axis = axis / norm(axis)
 
-    def __call__(self, points: Points) -> None:
-        span = points.position - points.position.take(self._parents, 1)
+    def __call__(self, particles: Points) -> None:
+        span = particles.position - particles.position.take(self._parents, 1)
         distance, along = norm(span), dot(span, self._axis)
         outside = along < distance * self._cosine - 1e-9
         if outside.any():
             side = span - self._axis * along
             rim = (self._axis * self._cosine + side * (self._sine / norm(side))) * distance
-            points.position += (rim - span) * outside
+            particles.position += (rim - span) * outside

@@ -1,102 +1,121 @@
-"""The moving planes that stand in for a mesh between two looks at it."""
+"""Moving planes that approximate a mesh collider between two queries of it."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from ..math.arrays import Floats, Ints
-from ..math.neighbours import gather
-from .integrator import ONE, ZERO, Points, clamp, dot, norm
+from ..math.columns import ONE, ZERO, clamp, dot, gather, norm, scatter_add
+from .integrator import Points
 
-BLUNT, SHARP = 0.85, -0.3
-"""The cosines between two planes that make a ridge. Sharper, they meet too far from the mesh."""
+FLATTEST, SHARPEST = 0.85, -0.3
+"""The range of cosines between two planes' normals for which they form a ridge.
+
+Planes at a sharper angle would meet too far from the mesh.
+"""
 
 
-class Planes(NamedTuple):
-    """One for each of some points. Time goes from 0 to 1 in the frame."""
+class ContactPlanes(NamedTuple):
+    """One moving plane for each of m particles. Time runs from 0 to 1 in the frame."""
 
-    points: Ints
+    indices: Ints
+    """(m,): the particles."""
     normal: Floats
-    level: Floats
-    """The least height along the normal, at time 0."""
+    """(3, m), pointing away from the mesh."""
+    offset: Floats
+    """(m,): the least allowed value of normal · position at time 0, including the margin."""
     velocity: Floats
-    rise: Floats
-    """The velocity along the normal."""
+    """(3, m): the surface's move in one frame."""
+    normal_speed: Floats
+    """(m,): the component of `velocity` along the normal."""
 
     def depth(self, position: Floats, time: float) -> Floats:
-        return np.maximum(self.level + self.rise * time - dot(self.normal, position), ZERO)
+        """How far each position (3, m) is behind its plane, or 0."""
+        return np.maximum(self.offset + self.normal_speed * time - dot(self.normal, position), ZERO)
 
-    def pushes(
-        self, depth: Floats, move: Floats, slip: float, friction: Floats
+    def corrections(
+        self, depth: Floats, move: Floats, duration: float, friction: Floats
     ) -> tuple[Floats, Floats]:
-        """What to add to the previous and the present position, after a move in `slip` of time."""
-        slide = move - self.velocity * slip
-        rising = dot(slide, self.normal)
-        # Only the depth of this substep's making is felt. The rest comes of a new plane.
-        felt = clamp(-rising, ZERO, depth)
-        slide -= self.normal * rising
-        slide *= np.minimum(friction * felt / norm(slide), ONE)
-        return self.normal * (depth - felt), self.normal * depth - slide
+        """The corrections (3, m) to the previous and to the current positions, with friction.
+
+        `move` is how far the particles went in this substep, which lasts `duration` of the frame.
+        """
+        slide = move - self.velocity * duration
+        normal_move = dot(slide, self.normal)
+        # Only penetration from this substep changes the velocity. Any more comes from a change of
+        # plane, and is removed from the previous position too.
+        new_depth = clamp(-normal_move, ZERO, depth)
+        slide -= self.normal * normal_move
+        slide *= np.minimum(friction * new_depth / norm(slide), ONE)
+        return self.normal * (depth - new_depth), self.normal * depth - slide
 
 
-class Ridges(NamedTuple):
-    """Keeps edges off the line where their two ends' planes meet, as at the rim of a table."""
+class RidgeContacts(NamedTuple):
+    """Keeps edges off the line where the planes of their two ends meet, as at a table's rim."""
 
-    planes: Planes
-    """Their points are (2, edges)."""
-    shares: Floats
-    """(2, edges): where along each edge it crosses the ridge."""
+    planes: ContactPlanes
+    """One plane for each edge. Its `indices` are both ends, (2, edges)."""
+    weights: Floats
+    """(2, edges): the barycentric weights of the point where each edge crosses its ridge."""
     friction: Floats
 
     @classmethod
-    def under(
+    def find(
         cls,
         edges: Ints,
-        held: Planes,
+        planes: ContactPlanes,
         position: Floats,
-        reach: Floats,
+        margin: Floats,
         friction: Floats,
         time: float,
-    ) -> "Ridges | None":
-        row = np.full(len(reach), -1)
-        row[held.points] = np.arange(len(held.points))
+    ) -> "RidgeContacts | None":
+        """The contacts of those `edges` (2, m) that lie across a ridge of `planes`, if any do."""
+        row = np.full(len(margin), -1)
+        row[planes.indices] = np.arange(len(planes.indices))
         rows = gather(row, edges)
         rows = rows[:, np.minimum(*rows) >= 0]
-        cosine = dot(gather(held.normal, rows[0]), gather(held.normal, rows[1]))
-        rows = rows[:, (cosine < BLUNT) & (cosine > SHARP)]
+        cosine = dot(gather(planes.normal, rows[0]), gather(planes.normal, rows[1]))
+        rows = rows[:, (cosine < FLATTEST) & (cosine > SHARPEST)]
         if not rows.size:
             return None
 
         # Over a ridge, each end is above its own plane and below the other's.
-        ends, normals = held.points[rows], gather(held.normal, rows)
-        levels, at = held.level[rows] - reach[ends], gather(position, ends)
-        own, other = (
-            dot(normals, each) - levels - held.rise[rows] * time for each in (at, at[:, ::-1])
+        ends, normals = planes.indices[rows], gather(planes.normal, rows)
+        offsets, end_positions = planes.offset[rows] - margin[ends], gather(position, ends)
+        above_own, above_other = (
+            dot(normals, each) - offsets - planes.normal_speed[rows] * time
+            for each in (end_positions, end_positions[:, ::-1])
         )
-        over = (own > other).all(0) & (own > other[::-1]).all(0)
+        over = (above_own > above_other).all(0) & (above_own > above_other[::-1]).all(0)
         if not over.any():
             return None
-        rows, ends, own, other = (each[:, over] for each in (rows, ends, own, other))
-        shares = (own - other[::-1])[::-1]
-        shares /= shares.sum(0)
+        rows, ends, above_own, above_other = (
+            each[:, over] for each in (rows, ends, above_own, above_other)
+        )
+        weights = (above_own - above_other[::-1])[::-1]
+        weights /= weights.sum(0)
 
-        # The blend of the two planes that lies along the edge.
-        blend = (own - other)[::-1]
+        # The contact plane is the blend of the two planes that is parallel to the edge.
+        blend = (above_own - above_other)[::-1]
         blend /= norm((normals[..., over] * blend).sum(1))
         normal = (normals[..., over] * blend).sum(1)
-        level = (levels[:, over] * blend).sum(0) + reach[ends[0]]
-        rise, velocity = (held.rise[rows] * blend).sum(0), gather(held.velocity, rows).mean(1)
-        return cls(Planes(ends, normal, level, velocity, rise), shares, friction[ends[0]])
+        offset = (offsets[:, over] * blend).sum(0) + margin[ends[0]]
+        normal_speed = (planes.normal_speed[rows] * blend).sum(0)
+        velocity = gather(planes.velocity, rows).mean(1)
+        return cls(
+            ContactPlanes(ends, normal, offset, velocity, normal_speed), weights, friction[ends[0]]
+        )
 
-    def push(self, points: Points, time: float, slip: float, carried: Floats) -> None:
-        ends, count = self.planes.points, points.position.shape[1]
-        position = (gather(points.position, ends) * self.shares).sum(1)
+    def push(self, particles: Points, time: float, duration: float, transport: Floats) -> None:
+        """Correct the positions for one substep. See `CapsuleContacts.push` for the arguments."""
+        ends, count = self.planes.indices, particles.position.shape[1]
+        position = (gather(particles.position, ends) * self.weights).sum(1)
         if not (depth := self.planes.depth(position, time)).any():
             return
-        move = position + (gather(carried - points.previous, ends) * self.shares).sum(1)
-        pushes = np.concatenate(self.planes.pushes(depth, move, slip, self.friction))
-        # A point at the end of several such edges takes the mean of their pushes.
-        crowd = np.bincount(ends.ravel(), (self.shares * (depth > 0)).ravel(), count)
-        levers = self.shares / np.maximum(crowd[ends], (self.shares**2).sum(0))
-        for axis, push in zip((*points.previous, *points.position), pushes, strict=True):
-            axis += np.bincount(ends.ravel(), (push * levers).ravel(), count)
+        move = position + (gather(transport - particles.previous, ends) * self.weights).sum(1)
+        pushes = np.concatenate(self.planes.corrections(depth, move, duration, self.friction))
+        # A particle at the end of several such edges takes the mean of their corrections.
+        load = np.bincount(ends.ravel(), (self.weights * (depth > 0)).ravel(), count)
+        levers = self.weights / np.maximum(load[ends], (self.weights**2).sum(0))
+        pushes = (pushes[:, None] * levers).reshape(6, -1)
+        scatter_add((*particles.previous, *particles.position), ends.ravel(), pushes)

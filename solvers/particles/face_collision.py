@@ -1,4 +1,4 @@
-"""Keeps the round ends of capsules on the inner side of a sheet's triangles.
+"""Keeps the spherical ends of capsules on the inner side of a sheet's triangles.
 
 Segments stop a limb that comes sideways, but a knee or toe could poke into the gap between them.
 """
@@ -8,87 +8,102 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..math.arrays import Floats, Ints
-from .colliders import MARGIN, apply_pushes
-from .integrator import ONE, Points, cross, dot, norm
+from ..math.columns import ONE, cross, dot, norm
+from .colliders import SEARCH_DISTANCE, apply_corrections
+from .integrator import Points
 
 
 @dataclass(frozen=True)
 class Faces:
+    """The triangles of a particle system that collide with the ends of capsules."""
+
     corners: Ints
-    """(3, faces) points, counter-clockwise from outside."""
-    reach: Floats
-    """(faces, 2 × capsules): added to the radius of each start, then of each end.
+    """(3, faces): particle indices, anticlockwise from outside."""
+    margin: Floats
+    """(faces, 2 × capsules): added to the radius of each capsule's start, then of each end."""
 
-    Minus infinity never touches.
+
+def as_modelled(corners: Ints, margin: Floats, shape: Floats, fitted: Floats) -> Faces:
+    """Collision faces whose margins are reduced so that the rest `shape` (3, n) is not pushed out.
+
+    A skirt of few chains has wide faces, which cut through the hips even at rest. `margin` is
+    (faces, capsules). `fitted` are the packed capsules with their automatically fitted radii; those
+    with a radius of 0 were not fitted, and keep the full margin.
     """
-
-
-def as_modelled(corners: Ints, reach: Floats, shape: Floats, fitted: Floats) -> Faces:
-    """Faces that keep no farther from a fitted capsule than they do in the rest `shape` (3, n).
-
-    A skirt of few chains has wide faces, which cut through the hips as it is modelled.
-    `reach` is (faces, capsules), and `fitted` are packed capsules, of no radius if not fitted.
-    """
-    balls = _balls(fitted)
-    face, ball = np.indices((corners.shape[1], balls.shape[1])).reshape(2, -1)
-    shares, _, height = _located(shape[:, corners[:, face]], balls[:3, ball])
-    is_over = (shares.min(0) > -0.25) & (balls[3, ball] > 0) & (height < balls[3, ball])
-    room = np.where(is_over, -height - balls[3, ball], np.inf).reshape(len(reach), -1)
-    return Faces(corners, np.minimum(np.tile(reach, 2), room).astype(reach.dtype))
+    spheres = _end_spheres(fitted)
+    face, sphere = np.indices((corners.shape[1], spheres.shape[1])).reshape(2, -1)
+    weights, _, height = _project(shape[:, corners[:, face]], spheres[:3, sphere])
+    is_over = (weights.min(0) > -0.25) & (spheres[3, sphere] > 0) & (height < spheres[3, sphere])
+    rest_gap = np.where(is_over, -height - spheres[3, sphere], np.inf).reshape(len(margin), -1)
+    return Faces(corners, np.minimum(np.tile(margin, 2), rest_gap).astype(margin.dtype))
 
 
 class FaceContacts:
-    def __init__(self, faces: Faces, weight: Floats) -> None:
-        self._faces, self._weight = faces, weight
-        self._reach = faces.reach
+    """Pushes faces off capsule ends. Call `begin` once a frame, and `push` in each substep."""
 
-    def begin(self, points: Points, ahead: Floats, before: Floats, after: Floats) -> None:
-        """Pick the ends that start the frame inside a face and may reach it.
+    def __init__(self, faces: Faces, inverse_mass: Floats) -> None:
+        self._faces, self._inverse_mass = faces, inverse_mass
+        self._margin = faces.margin
 
-        The side is fixed for the frame, so an end that gets past a face is still brought back.
+    def begin(self, particles: Points, displacement: Floats, before: Floats, after: Floats) -> None:
+        """Find the capsule ends that start the frame on the inner side of a face and may touch it.
+
+        The side is fixed for the frame, so an end that gets past a face is still brought back. The
+        arguments are those of `CapsuleContacts.begin`.
         """
-        held, moved = _balls(before), _balls(after) - _balls(before)
-        corners = points.position.take(self._faces.corners, 1)
+        start, move = _end_spheres(before), _end_spheres(after) - _end_spheres(before)
+        corners = particles.position.take(self._faces.corners, 1)
         centres = corners.mean(1)
-        room = norm(corners - centres[:, None]).max(0)[:, None] + held[3] + self._reach + MARGIN
-        closing = moved[:3, None] - ahead.take(self._faces.corners[0], 1)[..., None]
-        apart = held[:3, None] - centres[..., None]
-        face, ball = np.nonzero(norm(apart + closing / 2) < room + norm(closing) / 2)
+        search_radius = (
+            norm(corners - centres[:, None]).max(0)[:, None]
+            + start[3]
+            + self._margin
+            + SEARCH_DISTANCE
+        )
+        closing = move[:3, None] - displacement.take(self._faces.corners[0], 1)[..., None]
+        apart = start[:3, None] - centres[..., None]
+        face, sphere = np.nonzero(norm(apart + closing / 2) < search_radius + norm(closing) / 2)
 
-        _, _, height = _located(corners.take(face, 2), held[:3].take(ball, 1))
-        touch = held[3, ball] + self._reach[face, ball]
-        wanted = (height < 0) & (height + touch + MARGIN + norm(closing[:, face, ball]) > 0)
-        face, ball = face[wanted], ball[wanted]
-        self._corners, self._touch = self._faces.corners[:, face], touch[wanted]
-        self._held, self._moved = held[:3, ball], moved[:3, ball]
+        _, _, height = _project(corners.take(face, 2), start[:3].take(sphere, 1))
+        contact_distance = start[3, sphere] + self._margin[face, sphere]
+        keep = (height < 0) & (
+            height + contact_distance + SEARCH_DISTANCE + norm(closing[:, face, sphere]) > 0
+        )
+        face, sphere = face[keep], sphere[keep]
+        self._corners, self._distance = self._faces.corners[:, face], contact_distance[keep]
+        self._start, self._move = start[:3, sphere], move[:3, sphere]
 
-    def push(self, points: Points, time: float) -> None:
-        if not len(self._touch):
+    def push(self, particles: Points, time: float) -> None:
+        """Move faces outward, off the spheres as they are at `time` (0 to 1) in the frame."""
+        if not len(self._distance):
             return
-        centres = self._held + self._moved * time
-        shares, normal, height = _located(points.position.take(self._corners, 1), centres)
-        hits = ((shares.min(0) > 0) & (np.abs(height) < self._touch - 1e-7)).nonzero()[0]
+        centres = self._start + self._move * time
+        weights, normal, height = _project(particles.position.take(self._corners, 1), centres)
+        hits = ((weights.min(0) > 0) & (np.abs(height) < self._distance - 1e-7)).nonzero()[0]
         if len(hits):
-            corners, shares = self._corners[:, hits], shares[:, hits]
-            levers = shares * self._weight[corners]
-            levers *= (height + self._touch)[hits] / np.maximum((levers * shares).sum(0), 0.2)
+            corners, weights = self._corners[:, hits], weights[:, hits]
+            levers = weights * self._inverse_mass[corners]
+            levers *= (height + self._distance)[hits] / np.maximum((levers * weights).sum(0), 0.2)
             pushes = normal[:, None, hits] * levers
-            apply_pushes(points, corners.ravel(), pushes.reshape(3, -1), levers.ravel())
+            apply_corrections(particles, corners.ravel(), pushes.reshape(3, -1), levers.ravel())
 
 
-def _balls(packed: Floats) -> Floats:
-    """(4, 2 × capsules): the centre and radius of each start, then of each end."""
+def _end_spheres(packed: Floats) -> Floats:
+    """(4, 2 × capsules): the centre and radius of each capsule's start, then of each end."""
     centres = np.hstack([packed[:3], packed[:3] + packed[3:6]])
     return np.vstack([centres, packed[6:].ravel()])
 
 
-def _located(corners: Floats, centres: Floats) -> tuple[Floats, Floats, Floats]:
-    """Each centre over its triangle (3, 3, n): its barycentric shares, the normal, its height."""
+def _project(corners: Floats, centres: Floats) -> tuple[Floats, Floats, Floats]:
+    """Project `centres` (3, n) onto the planes of triangles (3 axes, 3 corners, n).
+
+    Returns the barycentric weights, the unit normals, and the signed heights above the planes.
+    """
     origin = corners[:, 0]
     first, second = corners[:, 1] - origin, corners[:, 2] - origin
     normal, offset = cross(first, second), centres - origin
     area = norm(normal)
     normal /= area
-    turned = cross(normal, offset) / area
-    u, v = dot(turned, second), -dot(turned, first)
+    rotated = cross(normal, offset) / area
+    u, v = dot(rotated, second), -dot(rotated, first)
     return np.array([ONE - u - v, u, v]), normal, dot(offset, normal)

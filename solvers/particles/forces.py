@@ -1,4 +1,4 @@
-"""What drives points: gravity, springs to the animation, and the air."""
+"""Forces on particles: gravity, springs to the animated shape, damping, drag and wind."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -6,144 +6,162 @@ from typing import Any
 import numpy as np
 
 from ..math.arrays import Floats, Ints
-from .integrator import Points, cross, dot, norm
+from ..math.columns import cross, dot, norm
+from .integrator import Points
 
 _UP = np.array([[0], [0], [1]], np.float32)
 
 
 @dataclass(frozen=True)
 class Response:
-    """How each point, (n,), answers to what is round it."""
+    """The coefficients of the forces on each particle. Every array is (n,)."""
 
     frequency: Floats
-    """Of its spring to the animated shape, in radians a second."""
+    """The natural frequency of the spring to the goal, in radians a second."""
     damping: Floats
-    """Of its motion relative to the animated shape, per second."""
+    """The rate at which velocity relative to the goal decays, per second."""
     drag: Floats
-    """Of its motion relative to the air, per second."""
+    """The rate at which velocity relative to the air decays, per second."""
     inertia: Floats
-    """The part of its anchor's motion that it feels."""
+    """The fraction of its anchor's motion that causes inertia. The remainder is transport."""
     top_speed: Floats
-    """The most of its anchor's speed that it feels."""
+    """The anchor's speed, in metres a second, above which further motion is transport."""
 
 
-class Drive:
-    """All the linear forces of one frame. They are integrated implicitly, so none can blow up."""
+class LinearForces:
+    """Gravity, goal springs, damping and drag, integrated implicitly so that they stay stable."""
 
-    def __init__(self, response: Response, weight: Floats) -> None:
-        self._response, self._pinned = response, weight == 0
+    def __init__(self, response: Response, inverse_mass: Floats) -> None:
+        self._response, self._pinned = response, inverse_mass == 0
 
     def begin(self, dt: float, gravity: Floats, goal_velocity: Floats, wind: Floats) -> None:
-        """Prepare substeps of `dt`. The vectors are (3, n) or (3, 1)."""
+        """Precompute one frame's coefficients for substeps of `dt`. Vectors are (3, n or 1)."""
         response = self._response
         spring = response.frequency**2
         damping = response.damping + dt * spring
         scale = ~self._pinned / (1 + dt * (damping + response.drag))
-        steady = gravity + damping * goal_velocity + response.drag * wind
-        self._keep, self._steady = scale, steady * (dt * scale)
-        self._pull, self._snap = spring * dt * scale, (self._pinned / dt).astype(scale.dtype)
+        constant = gravity + damping * goal_velocity + response.drag * wind
+        self._retention, self._constant = scale, constant * (dt * scale)
+        self._spring_gain = spring * dt * scale
+        self._pin_gain = (self._pinned / dt).astype(scale.dtype)
 
-    def apply(self, points: Points, goal: Floats, arrival: Floats) -> None:
-        """`goal` is the animated shape now, and `arrival` where it is after the substep."""
-        free = points.velocity * self._keep + (goal - points.position) * self._pull + self._steady
-        points.velocity = free + (arrival - points.position) * self._snap
+    def apply(self, particles: Points, goal: Floats, next_goal: Floats) -> None:
+        """Update the velocities for one substep, in which the goal moves to `next_goal`.
+
+        Pins get the velocity that takes them exactly there.
+        """
+        free = (
+            particles.velocity * self._retention
+            + (goal - particles.position) * self._spring_gain
+            + self._constant
+        )
+        particles.velocity = free + (next_goal - particles.position) * self._pin_gain
 
 
 class Tension:
-    """The pull along a hanging chain, which straightens it and carries waves to its tip.
+    """The tension in a hanging chain, which straightens it and carries waves to its tip.
 
-    Gravity would give this, but the modelled shape is held up against gravity.
+    It acts as a damped spring between each particle's offset from its goal and its parent's.
+    Gravity would cause this tension, but the modelled shape is held up against gravity.
     """
 
     VISCOSITY = 0.03
-    """Seconds. Takes the shiver out of short waves and leaves long ones."""
+    """The ratio of damping to stiffness, in seconds. It damps short waves and leaves long ones."""
 
-    def __init__(self, parents: Ints, stiffness: Floats, weight: Floats) -> None:
-        self._parents, self._stiffness, self._weight = parents, stiffness, weight
+    def __init__(self, parents: Ints, stiffness: Floats, inverse_mass: Floats) -> None:
+        self._parents, self._stiffness, self._inverse_mass = parents, stiffness, inverse_mass
         self._flat_parents = (parents + len(parents) * np.arange(3)[:, None]).ravel()
-        siblings = np.bincount(parents, weight, len(parents))[parents]
-        self._most = (0.25 / np.maximum(siblings, 1)).astype(weight.dtype)
+        siblings = np.bincount(parents, inverse_mass, len(parents))[parents]
+        self._max_gain = (0.25 / np.maximum(siblings, 1)).astype(inverse_mass.dtype)
 
     def begin(self, dt: float, goal_velocity: Floats) -> None:
+        """Precompute one frame's coefficients for substeps of `dt`."""
         # Capped where an explicit step would overshoot.
-        self._gain = np.minimum(self._stiffness * dt, self._most / (dt + self.VISCOSITY))
-        self._lead = self.VISCOSITY * goal_velocity
+        self._gain = np.minimum(self._stiffness * dt, self._max_gain / (dt + self.VISCOSITY))
+        self._goal_lead = self.VISCOSITY * goal_velocity
 
-    def apply(self, points: Points, goal: Floats) -> None:
-        astray = points.position + self.VISCOSITY * points.velocity - goal - self._lead
-        pull = (astray - astray.take(self._parents, 1)) * self._gain
+    def apply(self, particles: Points, goal: Floats) -> None:
+        offset = particles.position + self.VISCOSITY * particles.velocity - goal - self._goal_lead
+        pull = (offset - offset.take(self._parents, 1)) * self._gain
         on_parents = np.bincount(self._flat_parents, pull.ravel(), pull.size).reshape(pull.shape)
-        points.velocity += (on_parents - pull) * self._weight
+        particles.velocity += (on_parents - pull) * self._inverse_mass
 
 
-def swing_only(position: Floats, goal: Floats, anchors: Ints) -> Floats:
-    """The goal, moved so that a spring to it swings a point about its anchor without drawing it in.
+def tangential_goal(position: Floats, goal: Floats, anchors: Ints) -> Floats:
+    """The goal (3, n), moved so that a spring to it only rotates each particle about its anchor.
 
-    A plain spring would crumple a lifted skirt and drag it up the thigh.
+    A plain spring also pulls toward the anchor, which would crumple a lifted skirt and drag it up
+    the thigh.
     """
     anchor = goal.take(anchors, 1)
-    now, wanted = position - anchor, goal - anchor
+    now, target = position - anchor, goal - anchor
     now /= norm(now)
-    return goal + now * (norm(wanted) - dot(now, wanted))
+    return goal + now * (norm(target) - dot(now, target))
 
 
 class Normals:
-    """A sheet's normals at its points, however its triangles are wound."""
+    """Computes the vertex normals of a sheet, even if its triangles are wound inconsistently."""
 
     def __init__(self, triangles: Ints, rest: Floats) -> None:
-        self._triangles, faces = triangles.T, _faces(triangles.T, rest)
-        # Of the triangles round a point, one says which way is out.
+        self._triangles, faces = triangles.T, _face_normals(triangles.T, rest)
+        # The largest triangle at each vertex decides which side is outward.
         chosen = np.zeros_like(rest)
         order = np.argsort(norm(faces))
         chosen[:, triangles[order].ravel()] = faces[:, order].repeat(3, 1)
         self._signs = np.sign(dot(chosen[:, self._triangles], faces[:, None]))
 
     def __call__(self, position: Floats) -> Floats:
-        """(3, n) of length 1, or 0 for a point of no triangle."""
+        """Unit normals (3, n) for positions (3, n). A vertex with no triangle gets zero."""
         corners, count = self._triangles.ravel(), position.shape[1]
-        faces = (_faces(self._triangles, position)[:, None] * self._signs).reshape(3, -1)
+        faces = (_face_normals(self._triangles, position)[:, None] * self._signs).reshape(3, -1)
         normals: Any = np.stack([np.bincount(corners, axis, count) for axis in faces])
         return (normals / norm(normals)).astype(position.dtype)
 
 
-def _faces(triangles: Ints, position: Floats) -> Floats:
+def _face_normals(triangles: Ints, position: Floats) -> Floats:
+    """The normals (3, triangles), each as long as twice its triangle's area."""
     a, b, c = (position.take(corner, 1) for corner in triangles)
     return cross(b - a, c - a)
 
 
 class FaceDrag:
-    """Air that pushes on a surface along its normal, which is what makes cloth billow."""
+    """Air drag along the surface normal, which makes cloth billow and flags ripple."""
 
-    WAVELENGTH, FASTEST = 0.65, 2.5
-    """Of the eddies that cloth sheds, which run down it as waves, at up to that speed."""
-    STALE = 0.05
-    """How much air may pass before the normals are found again. Old ones crumple a flag's tip."""
+    WAVELENGTH, MAX_WAVE_SPEED = 0.65, 2.5
+    """The length and top speed of the vortices that cloth sheds, which run down it as waves."""
+    REFRESH_DISTANCE = 0.05
+    """The metres of air that may pass before normals are recomputed. Old ones crumple a flag."""
 
-    def __init__(self, normals: Normals, weight: Floats, drag: float, gusts: float) -> None:
-        self._normals_of, self._drag = normals, (drag * (weight > 0)).astype(weight.dtype)
-        self._gusts, self._drifted = gusts, 0.0
+    def __init__(self, normals: Normals, inverse_mass: Floats, drag: float, gusts: float) -> None:
+        self._normals_of = normals
+        self._drag = (drag * (inverse_mass > 0)).astype(inverse_mass.dtype)
+        self._gusts, self._wave_travel = gusts, 0.0
 
-    def begin(self, points: Points, wind: Floats) -> None:
+    def begin(self, particles: Points, wind: Floats) -> None:
+        """Add the travelling vortices to this frame's `wind` (3, n or 1)."""
         mean = wind.mean(1, keepdims=True)
-        self._speed, self._passed = float(norm(mean)[0]), np.inf
-        way, self._drift = mean / self._speed, min(self._speed / 3, self.FASTEST)
-        downwind = dot(way + 0.3 * _UP, points.position) - self._drifted
-        phase, side = 2 * np.pi / self.WAVELENGTH * downwind, cross(way, _UP)
-        eddies = side * np.sin(phase) + cross(side, way) * np.cos(phase)
-        self._wind = wind + 1.5 * self._gusts * self._drift * eddies
+        self._speed, self._air_travel = float(norm(mean)[0]), np.inf
+        direction, self._wave_speed = mean / self._speed, min(self._speed / 3, self.MAX_WAVE_SPEED)
+        downwind = dot(direction + 0.3 * _UP, particles.position) - self._wave_travel
+        phase, side = 2 * np.pi / self.WAVELENGTH * downwind, cross(direction, _UP)
+        eddies = side * np.sin(phase) + cross(side, direction) * np.cos(phase)
+        self._wind = wind + 1.5 * self._gusts * self._wave_speed * eddies
 
-    def __call__(self, points: Points, dt: float) -> None:
-        if self._passed > self.STALE:
-            self._normals, self._passed = self._normals_of(points.position), 0
-        self._passed += self._speed * dt
-        self._drifted += self._drift * dt
-        speed = dot(self._wind - points.velocity, self._normals)
+    def __call__(self, particles: Points, dt: float) -> None:
+        if self._air_travel > self.REFRESH_DISTANCE:
+            self._normals, self._air_travel = self._normals_of(particles.position), 0
+        self._air_travel += self._speed * dt
+        self._wave_travel += self._wave_speed * dt
+        speed = dot(self._wind - particles.velocity, self._normals)
         rate = self._drag * dt * (1 + np.abs(speed))
-        points.velocity += self._normals * (speed * rate / (1 + rate))
+        particles.velocity += self._normals * (speed * rate / (1 + rate))
 
 
-def gusty(wind: Floats, gusts: float, seconds: float, position: Floats) -> Floats:
-    """The wind (3,) at positions (3, n), in gusts and eddies that travel along with it."""
+def wind_at(wind: Floats, gusts: float, seconds: float, position: Floats) -> Floats:
+    """The air's velocity at `position` (3, n): the mean `wind` (3,) plus gusts that move with it.
+
+    `gusts` is their strength as a fraction of the wind's. Without any, the result is (3, 1).
+    """
     speed = float(np.linalg.norm(wind))
     if not speed or not gusts:
         return wind[:, None]
@@ -152,6 +170,5 @@ def gusty(wind: Floats, gusts: float, seconds: float, position: Floats) -> Float
     slow, quick = np.array([[1.3], [1.9], [2.3]]), np.array([[7.1], [8.9], [6.1]])
     swell = 0.6 * np.sin(1.7 * local_time) + 0.4 * np.sin(4.3 * local_time + 1)
     eddies = np.sin(slow * local_time + 2) * np.sin(quick * local_time)
-    return (wind[:, None] * (1 + gusts * swell) + 0.5 * gusts * speed * eddies).astype(
-        position.dtype
-    )
+    velocity = wind[:, None] * (1 + gusts * swell) + 0.5 * gusts * speed * eddies
+    return velocity.astype(position.dtype)

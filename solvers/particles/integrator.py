@@ -1,73 +1,56 @@
-"""Predict, project the constraints, derive the velocity."""
+"""The Verlet step: apply forces, predict positions, project constraints, derive velocities."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from ..math import columns
 from ..math.arrays import Floats
 
 GRAVITY = 9.81
-ZERO, ONE, SMALL = (np.array(each, np.float32) for each in (0, 1, 1e-20))
-"""For the inner loop: numpy takes as long to convert a Python number as to add it."""
-
-_NEXT, _ONES = np.array([1, 2, 0]), np.ones(3, np.float32)
+ZERO, ONE, SMALL, norm = columns.ZERO, columns.ONE, columns.SMALL, columns.norm
 
 
 @dataclass
 class Points:
+    """The state of n particles."""
+
     position: Floats
     """(3, n)."""
     velocity: Floats
+    """(3, n)."""
     previous: Floats
-    """The position before this step."""
+    """(3, n): the positions at the start of the current substep."""
     weight: Floats
-    """(n,), the inverse of the mass: 0 for a pinned point."""
+    """(n,): the inverse of each mass, which is 0 for a pin."""
     dt: float = 1
-    """The seconds that this step lasts."""
+    """The length of the current substep, in seconds."""
 
     @classmethod
-    def resting(cls, position: Floats, weight: Floats) -> "Points":
-        return cls(position.copy(), np.zeros_like(position), position.copy(), weight)
+    def resting(cls, position: Floats, inverse_mass: Floats) -> "Points":
+        return cls(position.copy(), np.zeros_like(position), position.copy(), inverse_mass)
 
 
 Force = Callable[[Points, float], None]
-"""Changes the velocity, over that many seconds."""
+"""Changes the velocities in place, for a substep of the given number of seconds."""
 Constraint = Callable[[Points], None]
-"""Changes the position."""
+"""Corrects the positions in place."""
 
 
 def step(
-    points: Points, dt: float, forces: Iterable[Force], constraints: Iterable[Constraint]
+    particles: Points, dt: float, forces: Iterable[Force], constraints: Iterable[Constraint]
 ) -> None:
-    """One substep. Many short steps of one iteration beat few of many (Macklin et al. 2019)."""
-    points.dt = dt
+    """Advance the particles by one substep of `dt` seconds.
+
+    Each constraint is projected once: many short substeps are more accurate than a few substeps
+    with many iterations (Macklin et al. 2019).
+    """
+    particles.dt = dt
     for force in forces:
-        force(points, dt)
-    points.previous = points.position
-    points.position = points.previous + points.velocity * dt
+        force(particles, dt)
+    particles.previous = particles.position
+    particles.position = particles.previous + particles.velocity * dt
     for constraint in constraints:
-        constraint(points)
-    points.velocity = (points.position - points.previous) * (1 / dt)
-
-
-def dot(a: Floats, b: Floats) -> Floats:
-    # Half of einsum's time, up to the size at which BLAS starts threads.
-    if a.ndim == b.ndim == 2 and a.size < 9000 > b.size:
-        return _ONES.dot(a * b)
-    return np.einsum("i...,i...->...", a, b)
-
-
-def cross(a: Floats, b: Floats) -> Floats:
-    """`np.cross` for columns, at a quarter of its overhead."""
-    return (a * b.take(_NEXT, 0) - a.take(_NEXT, 0) * b).take(_NEXT, 0)
-
-
-def norm(vectors: Floats) -> Floats:
-    """Lengths, never quite zero."""
-    return np.sqrt(dot(vectors, vectors) + SMALL)
-
-
-def clamp(values: Floats, low: Floats | float, high: Floats | float) -> Floats:
-    """`np.clip`, without the overhead that outweighs its work on small arrays."""
-    return np.minimum(np.maximum(values, low), high)
+        constraint(particles)
+    particles.velocity = (particles.position - particles.previous) * (1 / dt)

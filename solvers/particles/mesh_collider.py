@@ -1,4 +1,4 @@
-"""Meshes that are collided with, and where they are nearest to some points."""
+"""Animated triangle meshes as colliders, with nearest-triangle and ray queries."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,33 +8,32 @@ from typing import Any
 from zlib import crc32
 
 import numpy as np
-from mathutils.bvhtree import BVHTree
 
 from ..math.arrays import TINY, Floats, Ints
-from .integrator import clamp, cross, dot, norm
+from ..math.columns import clamp, cross, dot, norm
 
 _NEXT = [1, 2, 0]
 MOSTLY_CLOSED = 0.25
-"""A solid's faces cancel out: what is left of their area, facing any one way, is less than this."""
+"""A mesh is closed if its triangles' area vectors sum to less than this fraction of its area."""
 
 
 @dataclass(frozen=True)
 class MeshCollider:
-    """A mesh that may move and deform. Its own space may be mirrored, but is never scaled."""
+    """A mesh that may move and deform. Its local space may be mirrored, but is never scaled."""
 
     triangles: Ints
-    """(triangles, 3) vertices."""
+    """(triangles, 3): vertex indices."""
     shapes: Floats
-    """(frames, 3, vertices) in its own space; one row if it never deforms."""
+    """(frames, 3, vertices) in local space. It has one frame if the mesh never deforms."""
     matrices: Floats
-    """(frames, 4, 4), from its own space to the core's."""
-    _trees: dict[int, BVHTree] = field(default_factory=dict, repr=False)
+    """(frames, 4, 4), from local space to solver space."""
+    _trees: dict[int, Any] = field(default_factory=dict, repr=False)
 
     @classmethod
     def placed(cls, triangles: Ints, shapes: Floats, matrices: Floats) -> "MeshCollider":
-        """From local points (frames or 1, vertices, 3) and their matrices to the core's space.
+        """Make a collider from vertices (frames or 1, vertices, 3) and matrices that may scale.
 
-        Scale goes into the shapes, so that what is nearest in its own space truly is.
+        The scale is moved into the shapes, so that distances in local space are true distances.
         """
         left, scales, right = np.linalg.svd(matrices[:, :3, :3])
         rigid = matrices.copy()
@@ -48,15 +47,15 @@ class MeshCollider:
         return self.shapes[min(frame, len(self.shapes) - 1)]
 
     def corners(self, frame: int, triangles: Ints) -> Floats:
-        """(3 axes, 3 corners, n) of some triangles, in its own space."""
+        """The local positions (3 axes, 3 corners, n) of the given triangles on a frame."""
         return self.shape(frame).take(self.triangles.take(triangles, 0).T, 1)
 
     def nearest(self, frame: int, points: Floats, within: float) -> Ints:
-        """The triangle that is nearest to each point (3, n) of its own space, or -1."""
+        """The nearest triangle to each local point (3, n), or -1 if none is `within` distance."""
         return _indices(map(self._tree(frame).find_nearest, _rows(points), repeat(within)))
 
     def struck(self, frame: int, points: Floats, moves: Floats) -> Ints:
-        """The first triangle that each point would pass through on its move, or -1."""
+        """The first triangle that each local point (3, n) hits along its move (3, n), or -1."""
         rays = _rows(points), _rows(moves), norm(moves).tolist()
         return _indices(map(self._tree(frame).ray_cast, *rays))
 
@@ -72,7 +71,7 @@ class MeshCollider:
 
     @property
     def digests(self) -> Ints:
-        """(frames,): numbers that change with the mesh on that frame."""
+        """(frames,): a hash of the triangles, shape and matrix on each frame."""
         seed = crc32(self.triangles.tobytes())
         shapes = np.resize(
             [crc32(each.tobytes(), seed) for each in self.shapes], len(self.matrices)
@@ -84,6 +83,10 @@ class MeshCollider:
         return list(_rows(self.triangles.T))
 
     def _tree(self, frame: int) -> Any:
+        """The BVH tree of a frame's shape. Only the latest tree is cached."""
+        # Imported here so that the solvers need Blender only if there is a mesh collider.
+        from mathutils.bvhtree import BVHTree
+
         frame = min(frame, len(self.shapes) - 1)
         if frame not in self._trees:
             self._trees.clear()
@@ -95,21 +98,25 @@ class MeshCollider:
 
 
 def _rows(columns: Floats | Ints) -> Iterator[Any]:
-    """As tuples. As many lists would set Python's garbage collector going through everything."""
+    """The columns as tuples. As many lists would trigger full runs of the garbage collector."""
     return zip(*columns.tolist(), strict=True)
 
 
-def _indices(found: Any) -> Ints:
-    return np.array([-1 if each[2] is None else each[2] for each in found], int)
+def _indices(results: Any) -> Ints:
+    """The triangle index in each result of a BVH query, or -1 for a miss."""
+    return np.array([-1 if each[2] is None else each[2] for each in results], int)
 
 
 def nearest_shares(corners: Floats, points: Floats) -> Floats:
-    """(3 corners, n): the barycentric shares of the spot on each triangle nearest to its point."""
+    """The barycentric weights (3, n) of the position on each triangle that is nearest its point.
+
+    `corners` is (3 axes, 3 corners, n) and `points` is (3, n).
+    """
     sides, offsets = corners.take(_NEXT, 1) - corners, points[:, None] - corners
     areas = dot(cross(sides, offsets), cross(sides[:, 0], sides[:, 1])[:, None])
     along = clamp(dot(offsets, sides) / (dot(sides, sides) + TINY), 0, 1)
     gaps = offsets - sides * along
     side = np.arange(3)[:, None] == dot(gaps, gaps).argmin(0)
-    on_rim = side * (1 - along) + (side * along).take([2, 0, 1], 0)
-    over = areas.min(0) > 0
-    return np.where(over, areas.take(_NEXT, 0) / np.where(over, areas.sum(0), 1), on_rim)
+    on_edge = side * (1 - along) + (side * along).take([2, 0, 1], 0)
+    is_inside = areas.min(0) > 0
+    return np.where(is_inside, areas.take(_NEXT, 0) / np.where(is_inside, areas.sum(0), 1), on_edge)

@@ -1,184 +1,205 @@
-"""Collision of points with a mesh.
+"""Collision of particles with a mesh collider.
 
-Asking the mesh's tree takes a Python call a point, so each point remembers the triangle that is
-nearest and the one that it is heading for, and asks again only once it has used up its clearance.
+A BVH query costs one Python call for each particle. So each particle caches two triangles, the
+nearest and the one that it is heading for, and queries again only when it may have moved as far as
+its distance from the mesh.
 """
 
 import numpy as np
 
 from ..math.arrays import Bools, Floats, Ints
-from ..math.neighbours import gather
+from ..math.columns import cross, dot, gather, norm
 from .bounding_spheres import BoundingSpheres
-from .contact_planes import Planes, Ridges
-from .integrator import Points, cross, dot, norm
+from .contact_planes import ContactPlanes, RidgeContacts
+from .integrator import Points
 from .mesh_collider import MeshCollider, nearest_shares
 
-SIGHT = 0.5
-"""How far a point looks for the mesh."""
-DEEPEST = 0.12
-"""A point that is no deeper than this inside a solid is put out of it."""
-LEEWAY = 0.002
-"""How far a touching point may slide before it asks again."""
-SWERVE = 0.01
-"""How far a point may leave its course between two looks."""
+SEARCH_RADIUS = 0.5
+"""The greatest distance at which a query finds the mesh."""
+MAX_DEPTH = 0.12
+"""A particle inside a closed mesh is pushed out if it is no deeper than this."""
+REQUERY_DISTANCE = 0.002
+"""How far a particle that touches the mesh may slide before its next query."""
+MAX_DEVIATION = 0.01
+"""How far a particle may stray from its predicted path between two calls of `find_contacts`."""
 
 
 class MeshContacts:
-    """Call `begin` once a frame, `look` as often as `pace` needs, and `push` in each substep."""
+    """Keeps particles off one mesh collider. Times run from 0 to 1 in the frame.
+
+    Call `begin` once a frame, `find_contacts` as often as `relative_travel` makes necessary, and
+    `push` in each substep.
+    """
 
     def __init__(
-        self, obstacle: MeshCollider, reach: Floats, friction: Floats, edges: Ints | None = None
+        self, mesh: MeshCollider, margin: Floats, friction: Floats, edges: Ints | None = None
     ) -> None:
-        """`reach` (n,) is how far from the mesh each point stays. Minus infinity never touches.
-
-        `edges` (2, m) between the points are kept off the mesh's ridges.
-        """
+        """`margin` and `friction` are (n,). The `edges` (2, m) are kept off the mesh's ridges."""
         self._edges = edges
-        self._obstacle, self._reach, self._friction = obstacle, np.maximum(reach, 1e-3), friction
-        self._free = np.isfinite(reach)
-        self._known = np.full((2, len(reach)), -1)
-        self._seen_from = np.zeros((3, len(reach)), reach.dtype)
-        self._clear = np.full(len(reach), -np.inf, reach.dtype)
-        self._stale = np.zeros_like(self._clear)
+        self._mesh, self._margin, self._friction = mesh, np.maximum(margin, 1e-3), friction
+        self._collides = np.isfinite(margin)
+        self._triangles = np.full((2, len(margin)), -1)
+        self._queried_at = np.zeros((3, len(margin)), margin.dtype)
+        self._clearance = np.full(len(margin), -np.inf, margin.dtype)
+        self._deformed_since = np.zeros_like(self._clearance)
         self._bounds = (
-            BoundingSpheres(obstacle.triangles, obstacle.shapes)
-            if len(obstacle.shapes) > 1
-            else None
+            BoundingSpheres(mesh.triangles, mesh.shapes) if len(mesh.shapes) > 1 else None
         )
         self._outward: int | None = None
-        self._rows: list[Planes] = []
-        self._ridges: Ridges | None = None
+        self._planes: list[ContactPlanes] = []
+        self._ridges: RidgeContacts | None = None
 
-    def begin(self, frames: Ints, shifts: Floats) -> None:
-        """Prepare the move between two of the mesh's frames, each shifted by a row of (2, 3)."""
-        obstacle, self._frames = self._obstacle, frames.tolist()
-        self._matrices = obstacle.matrices[frames].copy()
-        self._matrices[:, :3, 3] += shifts
-        self._handed = int(np.sign(np.linalg.det(self._matrices[0])))
-        first, second = (obstacle.shape(frame) for frame in self._frames)
-        self._bulge = float(norm(second - first).max()) if self._bounds else 0
-        self._stale += self._bulge
+    def begin(self, frames: Ints, offsets: Floats) -> None:
+        """Start a frame in which the mesh moves between two of its `frames`.
+
+        `offsets` (2, 3) are translations that are added to its matrix on each of them.
+        """
+        mesh, self._frames = self._mesh, frames.tolist()
+        self._matrices = mesh.matrices[frames].copy()
+        self._matrices[:, :3, 3] += offsets
+        self._handedness = int(np.sign(np.linalg.det(self._matrices[0])))
+        first, second = (mesh.shape(frame) for frame in self._frames)
+        self._deformation = float(norm(second - first).max()) if self._bounds else 0
+        self._deformed_since += self._deformation
         if self._bounds:
             self._bounds.begin(first, second)
 
-    def pace(self, position: Floats, ahead: Floats) -> float:
-        """How far past the mesh the points that may meet it go, if they go `ahead` this frame."""
-        own = self._to_own(position, 0)
-        move = norm(self._to_own(position + ahead, 1) - own) + self._bulge
-        close = move + norm(own - self._seen_from) + self._stale > self._clear - self._reach
-        return float(move[close & self._free].max(initial=0))
+    def relative_travel(self, position: Floats, displacement: Floats) -> float:
+        """The farthest that a particle near the mesh moves relative to it in this frame.
 
-    def look(self, position: Floats, ahead: Floats, time: float, until: float) -> None:
-        """Find the planes that hold from `time` to `until`, in which points go `ahead` (3, n)."""
-        own = self._to_own(position, time)
-        move = self._to_own(position + ahead, until) - own
-        gone = norm(own - self._seen_from) + norm(move) + self._stale
-        close = self._free & (gone > self._clear - self._reach)
-        index = np.flatnonzero(close & (gone > LEEWAY))
-        if len(index) and self._bounds and self._bulge and self._outward is not None:
-            # A swinging foot uses up the clearance of every point, though it comes near to few.
+        `displacement` (3, n) is the particles' predicted move.
+        """
+        local = self._to_local(position, 0)
+        move = norm(self._to_local(position + displacement, 1) - local) + self._deformation
+        travel = move + norm(local - self._queried_at) + self._deformed_since
+        close = travel > self._clearance - self._margin
+        return float(move[close & self._collides].max(initial=0))
+
+    def find_contacts(
+        self, position: Floats, displacement: Floats, time: float, until: float
+    ) -> None:
+        """Find the contact planes from `time` to `until`, for a predicted `displacement` (3, n)."""
+        local = self._to_local(position, time)
+        move = self._to_local(position + displacement, until) - local
+        travel = norm(local - self._queried_at) + norm(move) + self._deformed_since
+        close = self._collides & (travel > self._clearance - self._margin)
+        index = np.flatnonzero(close & (travel > REQUERY_DISTANCE))
+        if len(index) and self._bounds and self._deformation and self._outward is not None:
+            # A swinging foot uses up every particle's clearance, though it comes near to few. The
+            # bounding spheres spare the others a query.
             moves = move.take(index, 1)
-            room, flow = self._bounds.room(own.take(index, 1) + moves / 2, time, until)
-            far = room > norm(moves) / 2 + self._reach[index] + SWERVE
-            self._known[:, index[far]] = -1
-            self._ask(index[~far], own, move, flow[:, ~far], time, until)
+            distance, mesh_move = self._bounds.room(local.take(index, 1) + moves / 2, time, until)
+            far = distance > norm(moves) / 2 + self._margin[index] + MAX_DEVIATION
+            self._triangles[:, index[far]] = -1
+            self._query(index[~far], local, move, mesh_move[:, ~far], time, until)
         elif len(index):
-            self._ask(index, own, move, np.zeros((3, 1)), time, until)
+            self._query(index, local, move, np.zeros((3, 1)), time, until)
 
         if self._outward is None:
-            self._outward, self._near = self._side(own), self._spans(position)
-        self._rows, self._ridges = [], None
-        near = self._free & (self._clear - self._reach < gone + self._near)
-        for known in self._known:
-            if len(index := np.flatnonzero(near & (known >= 0))):
-                self._hold(index, known[index], position.take(index, 1), close[index], time)
-        if self._rows and self._edges is not None:
-            self._ridges = Ridges.under(
-                self._edges, self._rows[0], position, self._reach, self._friction, time
+            self._outward = self._outward_sign(local)
+            self._plane_distance = self._plane_distances(position)
+        self._planes, self._ridges = [], None
+        near = self._collides & (self._clearance - self._margin < travel + self._plane_distance)
+        for triangles in self._triangles:
+            if len(index := np.flatnonzero(near & (triangles >= 0))):
+                self._add_planes(
+                    index, triangles[index], position.take(index, 1), close[index], time
+                )
+        if self._planes and self._edges is not None:
+            self._ridges = RidgeContacts.find(
+                self._edges, self._planes[0], position, self._margin, self._friction, time
             )
 
-    def _spans(self, position: Floats) -> Floats:
-        """How near each point must come to be given a plane. An edge needs one at both ends."""
-        near = np.full(len(self._free), 0.02, position.dtype)
+    def _plane_distances(self, position: Floats) -> Floats:
+        """(n,): the distance from the mesh within which each particle gets a contact plane.
+
+        It is at least the particle's longest edge, since a ridge needs a plane at both ends.
+        """
+        near = np.full(len(self._collides), 0.02, position.dtype)
         if self._edges is not None:
             spans = norm(np.subtract(*gather(position, self._edges).swapaxes(0, 1)))
             np.maximum.at(near, self._edges.ravel(), np.tile(spans, 2))
         return near
 
-    def _side(self, own: Floats) -> int:
-        """The mesh's `outward`, unless the points start in it, as they do in a room."""
-        index = np.flatnonzero(self._known[0] >= 0)
-        a, b, c = self._obstacle.corners(self._frames[0], self._known[0, index]).swapaxes(0, 1)
-        behind = dot(cross(b - a, c - a), own.take(index, 1) - a) * self._obstacle.outward < 0
-        return 0 if behind.sum() > 0.75 * len(index) else self._obstacle.outward
+    def _outward_sign(self, local: Floats) -> int:
+        """The mesh's `outward` sign, or 0 if most particles start inside it, as in a room."""
+        index = np.flatnonzero(self._triangles[0] >= 0)
+        a, b, c = self._mesh.corners(self._frames[0], self._triangles[0, index]).swapaxes(0, 1)
+        behind = dot(cross(b - a, c - a), local.take(index, 1) - a) * self._mesh.outward < 0
+        return 0 if behind.sum() > 0.75 * len(index) else self._mesh.outward
 
-    def _ask(
-        self, index: Ints, own: Floats, move: Floats, flow: Floats, time: float, until: float
+    def _query(
+        self, index: Ints, local: Floats, move: Floats, mesh_move: Floats, time: float, until: float
     ) -> None:
-        """`flow` is about how the mesh deforms near those points, in the whole frame."""
+        """Update the cached triangles and clearances of the particles `index` from the BVH tree.
+
+        `mesh_move` estimates how far the mesh near each of them deforms in the whole frame.
+        """
         if not len(index):
             return
-        obstacle, (frame, following) = self._obstacle, self._frames
-        points, move, last = own.take(index, 1), move.take(index, 1), self._known[0, index]
-        self._seen_from[:, index], self._stale[index] = points, self._bulge
-        if self._bulge:
-            # The tree is of the frame's start, so points go back by what their triangle has moved.
-            change = obstacle.corners(following, last) - obstacle.corners(frame, last)
-            flow = np.where(last < 0, flow, change.mean(1))
-            points, move = points - flow * time, move - flow * (until - time)
+        mesh, (frame, following) = self._mesh, self._frames
+        points, move, last = local.take(index, 1), move.take(index, 1), self._triangles[0, index]
+        self._queried_at[:, index], self._deformed_since[index] = points, self._deformation
+        if self._deformation:
+            # The tree has the shape at the frame's start, so move each query point back by as much
+            # as its triangle has moved since.
+            change = mesh.corners(following, last) - mesh.corners(frame, last)
+            mesh_move = np.where(last < 0, mesh_move, change.mean(1))
+            points, move = points - mesh_move * time, move - mesh_move * (until - time)
 
-        nearest = obstacle.nearest(frame, points, SIGHT)
-        corners = obstacle.corners(frame, nearest)
+        nearest = mesh.nearest(frame, points, SEARCH_RADIUS)
+        corners = mesh.corners(frame, nearest)
         gap = points - (corners * nearest_shares(corners, points)).sum(1)
-        self._clear[index] = clear = np.where(nearest < 0, SIGHT, norm(gap))
-        other = np.where(last == nearest, self._known[1, index], last)
-        fast = np.flatnonzero(norm(move) > np.maximum(clear, self._reach[index]))
-        struck = obstacle.struck(frame, points.take(fast, 1), move.take(fast, 1))
+        self._clearance[index] = clearance = np.where(nearest < 0, SEARCH_RADIUS, norm(gap))
+        other = np.where(last == nearest, self._triangles[1, index], last)
+        fast = np.flatnonzero(norm(move) > np.maximum(clearance, self._margin[index]))
+        struck = mesh.struck(frame, points.take(fast, 1), move.take(fast, 1))
         other[fast] = np.where(struck < 0, other[fast], struck)
-        self._known[:, index] = nearest, np.where(other == nearest, -1, other)
+        self._triangles[:, index] = nearest, np.where(other == nearest, -1, other)
 
-    def _hold(
-        self, index: Ints, triangles: Ints, position: Floats, sure: Bools, time: float
+    def _add_planes(
+        self, index: Ints, triangles: Ints, position: Floats, is_nearest: Bools, time: float
     ) -> None:
-        """Have each point keep off the plane that touches its triangle where that is nearest.
+        """Give each particle of `index` a plane through the nearest point of its triangle.
 
-        Behind a triangle is inside the mesh only for a point that is `sure` of having no nearer.
+        A particle behind its triangle counts as inside the mesh only where `is_nearest` says that
+        no other triangle can be nearer.
         """
         start, end = (
-            np.tensordot(matrix[:3, :3], self._obstacle.corners(frame, triangles), 1)
+            np.tensordot(matrix[:3, :3], self._mesh.corners(frame, triangles), 1)
             + matrix[:3, 3, None, None]
             for frame, matrix in zip(self._frames, self._matrices.astype(np.float32), strict=True)
         )
         moved = end - start
         corners = start + moved * time
-        shares = nearest_shares(corners, position)
-        gap, velocity = position - (corners * shares).sum(1), (moved * shares).sum(1)
+        weights = nearest_shares(corners, position)
+        gap, velocity = position - (corners * weights).sum(1), (moved * weights).sum(1)
         distance = norm(gap)
         facing = cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        facing *= (self._outward or 1) * self._handed / norm(facing)
+        facing *= (self._outward or 1) * self._handedness / norm(facing)
         normal = np.where(distance > 1e-6, gap / distance, facing)
 
-        if self._outward and not self._rows:
-            inside = sure & (dot(normal, facing) < -0.7) & (distance < DEEPEST)
+        if self._outward and not self._planes:
+            inside = is_nearest & (dot(normal, facing) < -0.7) & (distance < MAX_DEPTH)
             normal = np.where(inside, -normal, normal)
-        level = dot(normal, position - gap - velocity * time) + self._reach[index]
-        self._rows.append(Planes(index, normal, level, velocity, dot(normal, velocity)))
+        offset = dot(normal, position - gap - velocity * time) + self._margin[index]
+        self._planes.append(ContactPlanes(index, normal, offset, velocity, dot(normal, velocity)))
 
-    def _to_own(self, position: Floats, time: float) -> Floats:
+    def _to_local(self, position: Floats, time: float) -> Floats:
         start, end = self._matrices
         inverse = np.linalg.pinv(start + (end - start) * time).astype(position.dtype)
         return inverse[:3, :3] @ position + inverse[:3, 3:]
 
-    def push(self, points: Points, time: float, slip: float, carried: Floats) -> None:
-        """As `CapsuleContacts.push`."""
+    def push(self, particles: Points, time: float, duration: float, transport: Floats) -> None:
+        """Correct the positions for one substep. See `CapsuleContacts.push` for the arguments."""
         if self._ridges:
-            self._ridges.push(points, time, slip, carried)
-        # The nearest triangle comes last, and so has the last word.
-        for planes in self._rows[::-1]:
-            index = planes.points
-            position = gather(points.position, index)
+            self._ridges.push(particles, time, duration, transport)
+        # The nearest triangle is solved last, so that it takes precedence.
+        for planes in self._planes[::-1]:
+            index = planes.indices
+            position = gather(particles.position, index)
             if (depth := planes.depth(position, time)).any():
-                move = position + gather(carried - points.previous, index)
-                unfelt, push = planes.pushes(depth, move, slip, self._friction[index])
-                points.previous[:, index] += unfelt
-                points.position[:, index] = position + push
+                move = position + gather(transport - particles.previous, index)
+                to_previous, push = planes.corrections(depth, move, duration, self._friction[index])
+                particles.previous[:, index] += to_previous
+                particles.position[:, index] = position + push

@@ -1,4 +1,4 @@
-"""Runs a body of points along a track."""
+"""Simulates a particle system frame by frame, with its forces, constraints and collisions."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,188 +7,216 @@ from math import ceil
 import numpy as np
 
 from ..math.arrays import Floats, Ints
+from ..math.columns import norm
 from ..progress import Progress, Task
 from . import forces, integrator
 from .animated_input import AnimatedInput
-from .colliders import CapsuleContacts, CollisionSegments, push_off_planes
-from .constraints import RestConstraint, keep_near
+from .colliders import CapsuleContacts, CollisionSegments, collide_with_planes
+from .constraints import RestConstraint, limit_distance
 from .face_collision import FaceContacts, Faces
-from .forces import Drive, FaceDrag, Response, Tension
-from .integrator import Points, norm
+from .forces import FaceDrag, LinearForces, Response, Tension
+from .integrator import Points
 from .mesh_collider import MeshCollider
 from .mesh_collision import MeshContacts
 from .self_collision import SelfContacts
 
 MAX_SUBSTEPS = 48
-LIMIT_ROUNDS = 3
-STRIDE = 0.03
-"""How far points go before they look again for meshes, and for each other."""
+STRAIN_LIMIT_ROUNDS = 3
+QUERY_DISTANCE = 0.03
+"""How far particles may move before mesh contacts and self-contacts are searched for again."""
 REAL = np.float32
-_STILL = np.zeros((3, 1), REAL)
+_NO_MOVE = np.zeros((3, 1), REAL)
 
 
 @dataclass(frozen=True)
 class ParticleSystem:
+    """The description of n particles: their masses, forces, constraints and collision shapes."""
+
     weight: Floats
-    """(n,), the inverse of each point's mass."""
+    """(n,): the inverse of each mass, which is 0 for a pin."""
     anchors: Ints
-    """(n,), the pin that each point hangs from."""
+    """(n,): the pin that each particle hangs from."""
     response: Response
     constraints: Sequence[RestConstraint]
     segments: CollisionSegments
-    plane_reach: Floats
-    """(planes, n): how far above each plane each point stays."""
+    plane_margin: Floats
+    """(planes, n): the distance that each particle keeps from each plane."""
     friction: Floats
-    """(n,), on planes and meshes."""
+    """(n,): the coefficient of friction on planes and meshes."""
     rate: float
-    """Substeps a second. Fast colliders get more."""
+    """The least number of substeps a second. More are taken while capsules move fast."""
     gusts: float = 0
+    """The strength of gusts, as a fraction of the wind."""
     follows_shape: bool = False
-    """Whether rest sizes follow the animation, as bones' do, or stay those of the first frame."""
+    """Whether the constraints measure their rest shape from the goal on every frame, as for bones.
+    """
     tension: Tension | None = None
     faces: Faces | None = None
     face_drag: FaceDrag | None = None
     obstacles: Sequence[tuple[MeshCollider, Floats]] = ()
-    """Each with how far from it each point stays, (n,)."""
+    """Each mesh collider, with the distance (n,) that the particles keep from it."""
     edges: Ints | None = None
-    """(2, edges): kept off the obstacles' ridges."""
+    """(2, edges): the edges that are kept off the ridges of mesh colliders."""
     rest: Floats | None = None
-    """(3, n): the shape that has the rest sizes, if the first frame does not."""
-    limit: RestConstraint | None = None
-    """Is met more exactly in what is shown of each frame."""
+    """(3, n): the constraints' rest shape. By default it is the goal on the first frame."""
+    strain_limit: RestConstraint | None = None
+    """A constraint that is applied only to each frame's output, and not to the simulated state."""
     leash: Floats | None = None
-    """(n,): how far each point may go from the animated shape."""
-    folds: SelfContacts | None = None
+    """(n,): how far each particle may move from its goal."""
+    self_contacts: SelfContacts | None = None
 
 
-def simulate(body: ParticleSystem, track: AnimatedInput, fps: float, calm: int = 0) -> Task[Floats]:
-    """The points' positions on every frame, (frames, 3, n).
+def simulate(
+    system: ParticleSystem, track: AnimatedInput, fps: float, damped_frames: int = 0
+) -> Task[Floats]:
+    """Simulate every frame of `track`, and return the positions (frames, 3, n).
 
-    On the first `calm` frames they gather no speed, so that they can be eased out of colliders.
+    After each of the first `damped_frames` the velocities are reset to the goal's, so that
+    colliders can push particles aside without throwing them.
     """
-    # Single precision is a third faster, and exact enough about an origin that follows the body.
-    origin = track.goal[:, :, body.weight == 0].mean(2) if not body.weight.all() else 0 * track.wind
+    # Single precision is a third faster, and exact enough if the origin follows the pins.
+    pins = system.weight == 0
+    origin = track.goal[:, :, pins].mean(2) if pins.any() else 0 * track.wind
     track = track.shifted(-origin)
     positions = track.goal.astype(REAL)
-    simulation = ParticleSimulation(body, positions[0].copy(), fps)
+    simulation = ParticleSimulation(system, positions[0].copy(), fps)
     for frame in range(1, len(track)):
-        travel = (origin[frame] - origin[frame - 1]).astype(REAL)[:, None]
-        simulation.advance(track, frame, travel)
-        if frame <= calm:
+        origin_move = (origin[frame] - origin[frame - 1]).astype(REAL)[:, None]
+        simulation.advance(track, frame, origin_move)
+        if frame <= damped_frames:
             simulation.points.velocity = simulation.goal_velocity
-        positions[frame] = simulation.shown
+        positions[frame] = simulation.output
         yield Progress("Simulating", frame + 1, len(track))
     return positions + origin[..., None]
 
 
 class ParticleSimulation:
-    """A body in motion, to be taken on one frame at a time."""
+    """The running state of a particle system, which is advanced one frame at a time.
 
-    def __init__(self, body: ParticleSystem, shape: Floats, fps: float) -> None:
-        self.body, self.fps = body, fps
-        self.points = Points.resting(shape, body.weight)
-        self.shown, self.goal_velocity = shape, np.zeros_like(shape)
-        self._drive = Drive(body.response, body.weight)
-        self._contacts = CapsuleContacts(body.segments, body.weight)
-        self._faces = body.faces and FaceContacts(body.faces, body.weight)
-        self._meshes = [MeshContacts(*each, body.friction, body.edges) for each in body.obstacles]
-        self._touched = np.isfinite(body.segments.reach).any(0)
+    `output` (3, n) has the positions to show for the latest frame.
+    """
+
+    def __init__(self, system: ParticleSystem, shape: Floats, fps: float) -> None:
+        self.system, self.fps = system, fps
+        self.points = Points.resting(shape, system.weight)
+        self.output, self.goal_velocity = shape, np.zeros_like(shape)
+        self._linear_forces = LinearForces(system.response, system.weight)
+        self._contacts = CapsuleContacts(system.segments, system.weight)
+        self._faces = system.faces and FaceContacts(system.faces, system.weight)
+        self._meshes = [
+            MeshContacts(*each, system.friction, system.edges) for each in system.obstacles
+        ]
+        self._colliding_capsules = np.isfinite(system.segments.margin).any(0)
         self._started = False
-        for constraint in filter(None, (*body.constraints, body.limit)):
-            constraint.measure(shape if body.rest is None else body.rest)
+        for constraint in filter(None, (*system.constraints, system.strain_limit)):
+            constraint.measure(shape if system.rest is None else system.rest)
 
-    def advance(self, track: AnimatedInput, frame: int, travel: Floats = _STILL) -> None:
-        """Go on to that frame of the track, whose origin is `travel` (3, 1) from the last one's."""
-        body, points, fps = self.body, self.points, self.fps
+    def advance(self, track: AnimatedInput, frame: int, origin_move: Floats = _NO_MOVE) -> None:
+        """Simulate from `frame - 1` of the track to `frame`.
+
+        `origin_move` (3, 1) is how far the origin of the track's coordinates moves between them.
+        """
+        system, particles, fps = self.system, self.points, self.fps
         both = slice(frame - 1, frame + 1)
         start, end = track.goal[both].astype(REAL)
         before, after = track.capsules[both].astype(REAL)
-        for earlier in (start, before[:3], points.position):
-            earlier -= travel
+        for earlier in (start, before[:3], particles.position):
+            earlier -= origin_move
         move = end - start
-        lifted = (track.lift[frame] - track.lift[frame - 1]).astype(REAL)
-        unfelt = lifted + self._unfelt(move - lifted)
-        self.goal_velocity = (move - unfelt) * fps
+        transported = (track.transported[frame] - track.transported[frame - 1]).astype(REAL)
+        frame_transport = transported + self._anchor_transport(move - transported)
+        self.goal_velocity = (move - frame_transport) * fps
         if not self._started:
-            points.velocity, self._started = self.goal_velocity, True
+            particles.velocity, self._started = self.goal_velocity, True
         substeps = self._substeps(move, before, after)
-        dt, carried, felt = 1 / (fps * substeps), unfelt / substeps, (move - unfelt) / substeps
+        dt = 1 / (fps * substeps)
+        transport = frame_transport / substeps
+        inertial = (move - frame_transport) / substeps
 
-        wind = forces.gusty(
-            track.wind[frame].astype(REAL), body.gusts, float(track.seconds[frame]), points.position
-        )
-        self._drive.begin(dt, track.gravity[frame - 1].astype(REAL), self.goal_velocity, wind)
-        if body.tension:
-            body.tension.begin(dt, self.goal_velocity)
+        wind, gravity = track.wind[frame].astype(REAL), track.gravity[frame - 1].astype(REAL)
+        wind = forces.wind_at(wind, system.gusts, float(track.seconds[frame]), particles.position)
+        self._linear_forces.begin(dt, gravity, self.goal_velocity, wind)
+        if system.tension:
+            system.tension.begin(dt, self.goal_velocity)
         extra = []
-        if body.face_drag:
-            body.face_drag.begin(points, wind)
-            extra.append(body.face_drag)
-        for constraint in body.constraints if body.follows_shape else ():
+        if system.face_drag:
+            system.face_drag.begin(particles, wind)
+            extra.append(system.face_drag)
+        for constraint in system.constraints if system.follows_shape else ():
             constraint.measure(end)
-        ahead = np.where(body.weight > 0, points.velocity / fps + unfelt, move)
-        self._contacts.begin(points, start, ahead, before, after, track.axes[frame - 1])
+        displacement = np.where(system.weight > 0, particles.velocity / fps + frame_transport, move)
+        self._contacts.begin(particles, start, displacement, before, after, track.axes[frame - 1])
         if self._faces:
-            self._faces.begin(points, ahead, before, after)
-        meshes = self._meshes if track.moments[both].min() >= 0 else []
+            self._faces.begin(particles, displacement, before, after)
+        meshes = self._meshes if track.mesh_frames[both].min() >= 0 else []
         for mesh in meshes:
-            mesh.begin(track.moments[both], track.shift[both] - [travel[:, 0], (0, 0, 0)])
+            mesh.begin(
+                track.mesh_frames[both], track.mesh_offset[both] - [origin_move[:, 0], (0, 0, 0)]
+            )
         planes, time = track.planes[frame].astype(REAL), 0.0
 
-        def drive(points: Points, _: float) -> None:
-            # Springs compare the points with the goal of the same moment, the substep's start.
-            arrival = start + move * time
-            goal: Floats = arrival - felt
-            if body.tension:
-                goal = forces.swing_only(points.position, goal, body.anchors)
-                body.tension.apply(points, goal)
-            self._drive.apply(points, goal, arrival)
+        def apply_forces(particles: Points, _: float) -> None:
+            # Springs compare the particles with the goal at the same time, the substep's start.
+            next_goal = start + move * time
+            goal: Floats = next_goal - inertial
+            if system.tension:
+                goal = forces.tangential_goal(particles.position, goal, system.anchors)
+                system.tension.apply(particles, goal)
+            self._linear_forces.apply(particles, goal, next_goal)
 
-        def collide(points: Points) -> None:
-            if body.leash is not None:
-                keep_near(points, start + move * time, body.leash)
-            if body.folds:
-                body.folds.push(points)
+        def collide(particles: Points) -> None:
+            if system.leash is not None:
+                limit_distance(particles, start + move * time, system.leash)
+            if system.self_contacts:
+                system.self_contacts.push(particles)
             if self._faces:
-                self._faces.push(points, time)
-            self._contacts.push(points, time, 1 / substeps, carried)
+                self._faces.push(particles, time)
+            self._contacts.push(particles, time, 1 / substeps, transport)
             for mesh in meshes:
-                mesh.push(points, time, 1 / substeps, carried)
-            push_off_planes(points, planes, body.plane_reach, body.friction, carried)
+                mesh.push(particles, time, 1 / substeps, transport)
+            collide_with_planes(particles, planes, system.plane_margin, system.friction, transport)
 
-        paces = [each.pace(points.position, ahead) for each in (body.folds, *meshes) if each]
-        looks = min(1 + int(max(paces, default=0) / STRIDE), ceil(substeps / 2))
-        for run in np.array_split(range(substeps), looks):
-            ahead = (points.velocity * dt + carried) * len(run)
-            if body.folds:
-                body.folds.look(points.position, ahead)
+        searches = filter(None, (system.self_contacts, *meshes))
+        travels = [each.relative_travel(particles.position, displacement) for each in searches]
+        queries = min(1 + int(max(travels, default=0) / QUERY_DISTANCE), ceil(substeps / 2))
+        for run in np.array_split(range(substeps), queries):
+            displacement = (particles.velocity * dt + transport) * len(run)
+            if system.self_contacts:
+                system.self_contacts.find_contacts(particles.position, displacement)
             for mesh in meshes:
-                mesh.look(points.position, ahead, time, time + len(run) / substeps)
+                mesh.find_contacts(
+                    particles.position, displacement, time, time + len(run) / substeps
+                )
             for substep in run.tolist():
                 time = (substep + 1) / substeps
-                points.position += carried
-                integrator.step(points, dt, (drive, *extra), (*body.constraints, collide))
-        self.shown = points.position
-        if body.limit:
-            # On a copy: the next substep would turn what this upsets into speed.
-            limited = replace(points, position=points.position.copy())
-            for _ in range(LIMIT_ROUNDS):
-                body.limit(limited)
-                body.limit(limited)
+                particles.position += transport
+                integrator.step(
+                    particles, dt, (apply_forces, *extra), (*system.constraints, collide)
+                )
+        self.output = particles.position
+        if system.strain_limit:
+            # Limit a copy, since the next substep would convert these corrections to velocity.
+            limited = replace(particles, position=particles.position.copy())
+            for _ in range(STRAIN_LIMIT_ROUNDS):
+                system.strain_limit(limited)
+                system.strain_limit(limited)
                 collide(limited)
-            self.shown = limited.position
+            self.output = limited.position
 
-    def _unfelt(self, move: Floats) -> Floats:
-        """The part of each point's anchor's move that takes the point along for free."""
-        anchor, response = move.take(self.body.anchors, 1), self.body.response
-        felt = np.minimum(response.inertia, response.top_speed / (norm(anchor) * self.fps))
-        return anchor * (1 - felt)
+    def _anchor_transport(self, move: Floats) -> Floats:
+        """The component of each anchor's `move` (3, n) that moves its particles without inertia."""
+        anchor, response = move.take(self.system.anchors, 1), self.system.response
+        inertial = np.minimum(response.inertia, response.top_speed / (norm(anchor) * self.fps))
+        return anchor * (1 - inertial)
 
     def _substeps(self, move: Floats, before: Floats, after: Floats) -> int:
-        """Enough that no capsule sweeps more than half its radius past the body in one."""
-        moved = (after - before)[:, self._touched]
+        """The number of substeps for this frame.
+
+        It is raised until no capsule moves more than half its radius in one, relative to the goal.
+        """
+        moved = (after - before)[:, self._colliding_capsules]
         drift = moved[:3] - move.mean(1, keepdims=True)
         swept = np.maximum(norm(drift), norm(drift + moved[3:6]))
-        radii = np.maximum(after[6:, self._touched].mean(0), 0.04)
+        radii = np.maximum(after[6:, self._colliding_capsules].mean(0), 0.04)
         needed = min(float((2 * swept / radii).max(initial=0)), MAX_SUBSTEPS)
-        return ceil(max(self.body.rate / self.fps, needed) - 1e-3)
+        return ceil(max(self.system.rate / self.fps, needed) - 1e-3)

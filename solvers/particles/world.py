@@ -1,4 +1,4 @@
-"""What a body is simulated among: colliders and wind, from the scene's units to the core's."""
+"""The colliders and wind that surround a simulation, in solver space."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,80 +16,103 @@ HUMAN_HEIGHT = 1.6
 
 @dataclass(frozen=True)
 class Colliders:
-    """Capsules and planes, each in the space of whatever carries it."""
+    """Capsules and planes, each in the local space of its carrier, which is a bone or an object."""
 
     ends: Floats
-    """(colliders, 2, 3). A plane has a point on it, and a point in the direction that it faces."""
+    """(colliders, 2, 3): a capsule's ends, or a point on a plane and a point along its normal."""
     radii: Floats
     """(colliders, 2)."""
     is_plane: Bools
     lower: Bools
-    """Whether it belongs to the hips and legs, or to no body."""
+    """(colliders,): true for those on the hips and legs, and for those on no character."""
     fitted: Floats
-    """(colliders, 2): the radii that fitting gave, or zero. What is modelled inside those stays."""
+    """(colliders, 2): the radii from automatic fitting, or 0 for a collider that was not fitted.
+
+    Geometry that is modelled inside these radii is not pushed out of them.
+    """
     only: Ints
-    """(colliders, any): the sway groups that alone meet it, padded with zeros."""
+    """(colliders, any): the only sway groups that collide with it, padded with 0. None means all.
+    """
     ignored_by: Ints
     """(colliders, any): the swaying bones that pass through it, padded with -1."""
 
     def meet(self, groups: Ints) -> Bools:
-        """(groups, colliders): whether each of those sway groups, or 0 for cloth, meets each."""
+        """(groups, colliders): which collide, for sway group numbers. Cloth passes the number 0."""
         return ~self.only.any(1) | ((self.only == groups[:, None, None]) & (self.only > 0)).any(2)
 
     def capsules(self, carriers: Floats, radii: Floats | None = None) -> Floats:
-        """Packed capsules (..., 8, capsules) under matrices (..., colliders, 4, 4)."""
-        solid = ~self.is_plane
-        carriers = carriers[..., solid, None, :, :]
-        ends = transformed(carriers, self.ends[solid])
-        scaled = (self.radii if radii is None else radii)[solid] * mean_scale(carriers)
+        """The packed capsules (..., 8, capsules) for carrier matrices (..., colliders, 4, 4)."""
+        is_capsule = ~self.is_plane
+        carriers = carriers[..., is_capsule, None, :, :]
+        ends = transformed(carriers, self.ends[is_capsule])
+        scaled = (self.radii if radii is None else radii)[is_capsule] * mean_scale(carriers)
         start, end = ends[..., 0, :], ends[..., 1, :]
         return np.concatenate([start, end - start, scaled], -1).swapaxes(-1, -2)
 
     def planes(self, carriers: Floats) -> Floats:
+        """The planes (..., planes, 4), each as a unit normal and a distance from the origin."""
         ends = transformed(carriers[..., self.is_plane, None, :, :], self.ends[self.is_plane])
         normal = unit(ends[..., 1, :] - ends[..., 0, :])
         return np.concatenate([normal, dot(normal, ends[..., 0, :])[..., None]], -1)
 
     def as_fitted(self, carriers: Floats) -> Capsules:
+        """The capsules with their `fitted` radii, for carrier matrices (colliders, 4, 4)."""
         return Capsules.of(self.capsules(carriers, self.fitted))
 
 
 @dataclass(frozen=True)
 class World:
-    """The surroundings on every frame, in the core's metres."""
+    """The colliders and wind on every frame, in solver space."""
 
     colliders: Colliders
     carriers: Floats
-    """(frames, colliders, 4, 4)."""
+    """(frames, colliders, 4, 4): the matrix of the bone or object that carries each collider."""
     wind: Floats
-    """(frames, 3)."""
+    """(frames, 3): the mean velocity of the air."""
     gusts: float
+    """The strength of gusts, as a fraction of the wind."""
     seconds: Floats
+    """(frames,): the time of each frame."""
     obstacles: Sequence[MeshCollider] = ()
 
-    def track(self, goal: Floats, lift: Floats, gravity: Floats) -> AnimatedInput:
+    def track(self, goal: Floats, transported: Floats, gravity: Floats) -> AnimatedInput:
+        """Combine the particles' goals and gravity with this world's colliders and wind."""
         colliders, carriers = self.colliders, self.carriers
         axes = unit(rotations.inverse(carriers[:, ~colliders.is_plane, :3, :3])).swapaxes(-1, -2)
         capsules, planes = colliders.capsules(carriers), colliders.planes(carriers)
-        still = np.arange(len(goal)), np.zeros((len(goal), 3))
+        mesh_timing = np.arange(len(goal)), np.zeros((len(goal), 3))
         return AnimatedInput(
-            goal, lift, gravity, self.wind, self.seconds, capsules, axes, planes, *still
+            goal,
+            transported,
+            gravity,
+            self.wind,
+            self.seconds,
+            capsules,
+            axes,
+            planes,
+            *mesh_timing,
         )
 
     def carried(self, frame: int, carried_by: Ints, pose: Floats) -> Floats:
-        """The carriers on a frame, but from `pose` (..., bones, 4, 4) where a bone is named."""
-        own = carried_by[:, None, None] >= 0
-        return np.where(own, pose[..., carried_by, :, :], self.carriers[frame])
+        """The carrier matrices on `frame`, with those of bones from `pose` (..., bones, 4, 4).
+
+        `carried_by` (colliders,) is the bone of each collider, or -1 to keep its matrix.
+        """
+        is_on_bone = carried_by[:, None, None] >= 0
+        return np.where(is_on_bone, pose[..., carried_by, :, :], self.carriers[frame])
 
     def posed(
-        self, held: AnimatedInput, frame: int, carried_by: Ints, poses: Floats
+        self, track: AnimatedInput, frame: int, carried_by: Ints, poses: Floats
     ) -> AnimatedInput:
-        """A track that holds one frame, with the bones' colliders in a pose for each of its own."""
+        """A copy of `track` whose bone colliders follow `poses` (frames, bones, 4, 4).
+
+        The other colliders stay as they are on `frame`.
+        """
         world = replace(self, carriers=self.carried(frame, carried_by, poses))
-        moved = world.track(held.goal, held.lift, held.gravity)
-        return replace(held, capsules=moved.capsules, axes=moved.axes, planes=moved.planes)
+        moved = world.track(track.goal, track.transported, track.gravity)
+        return replace(track, capsules=moved.capsules, axes=moved.axes, planes=moved.planes)
 
 
 def to_metres(size: float) -> Floats:
-    """The matrix that makes something of that size as large as a person."""
+    """The 4×4 matrix that scales a character of height `size` to `HUMAN_HEIGHT`."""
     return np.diag([*[HUMAN_HEIGHT / size] * 3, 1])

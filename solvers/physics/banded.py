@@ -1,4 +1,4 @@
-"""Linear systems over bodies that each touch only a few others."""
+"""A banded solver for linear systems of bodies that are each coupled to only a few others."""
 
 from typing import Any
 
@@ -7,28 +7,33 @@ import numpy as np
 from ..math.arrays import Bools, Floats, Ints
 
 TILE, LAST = 48, 96
-"""Unknowns that are eliminated together. LAPACK starts threads for more, which costs far more."""
+"""The number of unknowns that are eliminated together, and the most that are left for the end.
+
+For larger blocks LAPACK starts threads, which costs far more than it saves.
+"""
 _SIX = np.arange(6)
 
 
 class Band:
-    """An order of the free bodies in which neighbours are close (Cuthill and McKee 1969).
+    """Solves symmetric systems with six unknowns for each free body.
 
-    The matrix is then a narrow band, so a rope or a wall costs in proportion to its length.
+    The bodies are ordered so that coupled ones are close (Cuthill and McKee 1969). The matrix is
+    then a narrow band, so a rope or a wall costs in proportion to its length.
     """
 
     def __init__(self, free: Bools, pairs: Ints) -> None:
+        """`free` (bodies,) says which are solved for, and `pairs` (m, 2) which may be coupled."""
         linked = np.zeros((len(free),) * 2, bool)
         linked[pairs[:, 0], pairs[:, 1]] = True
         pairs = np.argwhere(linked & free & free[:, None])
         self.order, self.island = _breadth_first(free, pairs)
-        """The free bodies; and for every body, a number that it shares with all it is tied to."""
-        self._place = np.full(len(free), -1)
-        self._place[self.order] = np.arange(len(self.order))
+        """The free bodies in solving order, and for every body a label of its connected island."""
+        self._rank = np.full(len(free), -1)
+        self._rank[self.order] = np.arange(len(self.order))
         self._size = size = 6 * len(self.order)
-        places = 6 * np.sort(self._place[pairs], 1)
+        ranks = 6 * np.sort(self._rank[pairs], 1)
         stops = np.arange(TILE, size + TILE, TILE)
-        np.maximum.at(stops, places[:, 0] // TILE, places[:, 1] + 6)
+        np.maximum.at(stops, ranks[:, 0] // TILE, ranks[:, 1] + 6)
         stops = np.minimum(np.maximum.accumulate(stops), size)
         self._tiles = list(zip(range(0, size - LAST, TILE), stops.tolist(), strict=False))
         # Rows overlap in storage where they hold only zeros.
@@ -37,18 +42,22 @@ class Band:
         self._diagonal = np.arange(size) * (self._stride + 1)
 
     def couple(self, ends: Ints) -> Ints:
-        """Name the pairs (m, 2) that `solve` is given. Returns the island of each."""
-        places = self._place.take(ends)
-        rows = (6 * places[..., None] + _SIX).reshape(-1, 12)
-        # What falls on a body that is not free is summed past the end, and never read.
+        """Set the pairs of bodies (m, 2) whose blocks `solve` takes. Returns each pair's island."""
+        ranks = self._rank.take(ends)
+        rows = (6 * ranks[..., None] + _SIX).reshape(-1, 12)
+        # Entries of a body that is not free are summed past the end, and never read.
         past = self._size * (self._stride + 1)
         rows = np.where(rows < 0, past, rows)
         self._rows = np.minimum(rows, self._size).ravel()
         self._cells = np.minimum((rows * self._stride)[:, :, None] + rows[:, None], past).ravel()
-        return self.island[self.order[places.max(1)]]
+        return self.island[self.order[ranks.max(1)]]
 
     def solve(self, diagonal: Floats, blocks: Floats, loads: Floats) -> Floats:
-        """(bodies, 6), from the diagonal (bodies, 6) and the pairs' (m, 12, 12) and (m, 12)."""
+        """The solution (bodies, 6), which is zero for bodies that are not free.
+
+        The matrix is the sum of `diagonal` (bodies, 6) and the pairs' `blocks` (m, 12, 12). The
+        right-hand side is the sum of the pairs' `loads` (m, 12).
+        """
         size, stride = self._size, self._stride
         cells: Any = np.bincount(self._cells, blocks.ravel(), size * (stride + 1))
         cells[self._diagonal] += diagonal.take(self.order, 0).ravel()
@@ -60,15 +69,15 @@ class Band:
 
         eliminated = []
         for start, stop in self._tiles:
-            matrix, own = square(start, stop), right[start:stop]
+            matrix, rhs = square(start, stop), right[start:stop]
             upper = matrix[:TILE, TILE:]
-            both = np.linalg.solve(matrix[:TILE, :TILE], np.column_stack([upper, own[:TILE]]))
+            both = np.linalg.solve(matrix[:TILE, :TILE], np.column_stack([upper, rhs[:TILE]]))
             for row in range(TILE, stop - start, TILE):
-                # The matrix is symmetric, so only its upper half is kept up.
+                # The matrix is symmetric, so only its upper half is updated.
                 first = row if start + row + LAST < size else TILE
-                carried = upper[:, row - TILE : row].T @ both[:, first - TILE :]
-                matrix[row : row + TILE, first:] -= carried[:, :-1]
-                own[row : row + TILE] -= carried[:, -1]
+                update = upper[:, row - TILE : row].T @ both[:, first - TILE :]
+                matrix[row : row + TILE, first:] -= update[:, :-1]
+                rhs[row : row + TILE] -= update[:, -1]
             eliminated.append((start, stop, both))
         last = TILE * len(self._tiles)
         right[last:] = np.linalg.solve(square(last, size), right[last:])
@@ -80,6 +89,7 @@ class Band:
 
 
 def _breadth_first(free: Bools, pairs: Ints) -> tuple[Ints, Ints]:
+    """The free bodies in breadth-first order, and the island label of every body."""
     neighbours: dict[int, list[int]] = {body: [] for body in np.flatnonzero(free).tolist()}
     for first, second in pairs.tolist():
         neighbours[first].append(second)

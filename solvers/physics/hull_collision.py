@@ -1,4 +1,4 @@
-"""Where convex hulls touch each other, and capsules."""
+"""Contacts of convex hulls with each other and with capsules, by the separating axis test."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -9,31 +9,33 @@ from ..math.arrays import TINY, Floats, Ints, cross, dot, joined, length, taken,
 from ..particles.colliders import Capsules, closest, radius_at
 from .mass_properties import Hull
 
-FLUSH = 2e-3
-"""Sides that are this near, as a part of the smaller hull's radius, count as flush."""
-CROSSED = 5
-"""So many edges of each hull are tried against the other's, for a direction that parts them."""
+COPLANAR_TOLERANCE = 2e-3
+"""Faces count as coplanar within this fraction of the smaller hull's radius."""
+EDGE_CANDIDATES = 5
+"""The number of each hull's edges whose cross products are tried as separating axes."""
 
 
 class HullContacts(NamedTuple):
-    """Points at which the first of a pair nears the second."""
+    """Contact points, each between the two shapes of the pair whose index is `pair`."""
 
     pair: Ints
     feature: Ints
-    """Tells a pair's points apart, from one step to the next."""
+    """Identifies a point within its pair, from one step to the next."""
     point: Floats
     normal: Floats
-    """Toward the first."""
+    """Points toward the first shape."""
     gap: Floats
 
 
 class Hulls(NamedTuple):
-    """Hulls padded to one size, by repeating their corners, planes and edges."""
+    """Convex hulls in arrays of one size, padded by repeating their corners, planes and edges."""
 
     corners: Floats
     normals: Floats
     heights: Floats
+    """(hulls, faces): each face's distance from the origin along its normal."""
     edges: Floats
+    """(hulls, edges, 2, 3)."""
     edge_counts: Ints
     radii: Floats
 
@@ -50,52 +52,57 @@ class Hulls(NamedTuple):
     def at(self, index: Ints) -> "Hulls":
         return Hulls(*taken(self, index))
 
-    def placed(self, turn: Floats, centre: Floats) -> "Hulls":
-        back, offset = turn.swapaxes(1, 2), centre[:, None]
-        normals = self.normals @ back
-        edges = self.edges.reshape(len(turn), -1, 3) @ back + offset
+    def transformed(self, rotation: Floats, centre: Floats) -> "Hulls":
+        """The hulls rotated by `rotation` (hulls, 3, 3), and then moved by `centre` (hulls, 3)."""
+        transposed, offset = rotation.swapaxes(1, 2), centre[:, None]
+        normals = self.normals @ transposed
+        edges = self.edges.reshape(len(rotation), -1, 3) @ transposed + offset
         return self._replace(
-            corners=self.corners @ back + offset,
+            corners=self.corners @ transposed + offset,
             normals=normals,
             heights=self.heights + dot(normals, offset),
             edges=edges.reshape(self.edges.shape),
         )
 
     def edge_heights(self, direction: Floats) -> Floats:
-        """(hulls, edges, 2)."""
+        """(hulls, edges, 2): the ends of the edges, projected on each hull's `direction`."""
         ends = self.edges.reshape(len(direction), -1, 3) @ direction[..., None]
         return ends.reshape(self.edges.shape[:-1])
 
-    def own_edges(self) -> Floats:
-        """(hulls, edges): 0, and infinity for padding."""
+    def padding_penalty(self) -> Floats:
+        """(hulls, edges): 0 for a real edge, and infinity for padding."""
         return np.where(np.arange(self.edges.shape[1]) < self.edge_counts[:, None], 0, np.inf)
 
 
-def between(hulls: Hulls, pairs: Ints, margin: Floats) -> HullContacts | None:
-    """Each pair gets the direction that parts it best, and the corners of what overlaps so."""
+def hull_contacts(hulls: Hulls, pairs: Ints, margin: Floats) -> HullContacts | None:
+    """The contacts of those `pairs` (m, 2) of hulls that are closer than their `margin` (m,).
+
+    A pair's normal is its axis of greatest separation, and its points are the corners of the region
+    in which the hulls overlap, as seen along that axis.
+    """
     first, second = hulls.at(pairs[:, 0]), hulls.at(pairs[:, 1])
     faces = np.concatenate([second.normals, -first.normals], 1)
-    gaps = np.concatenate([_above(first, second), _above(second, first)], 1)
+    gaps = np.concatenate([_face_separations(first, second), _face_separations(second, first)], 1)
     near = np.flatnonzero(gaps.max(1) < margin)
     if not len(near):
         return None
     first, second, margin = first.at(near), second.at(near), margin[near]
     normal, gap = faces[near, gaps[near].argmax(1)], gaps[near].max(1)
-    flush = FLUSH * np.minimum(first.radii, second.radii)
-    crossed, wider = _across_edges(first, second, normal)
-    is_wider = wider > gap + flush / 4
-    normal, gap = np.where(is_wider[:, None], crossed, normal), np.where(is_wider, wider, gap)
+    tolerance = COPLANAR_TOLERANCE * np.minimum(first.radii, second.radii)
+    edge_axis, edge_gap = _best_edge_axis(first, second, normal)
+    is_wider = edge_gap > gap + tolerance / 4
+    normal, gap = np.where(is_wider[:, None], edge_axis, normal), np.where(is_wider, edge_gap, gap)
 
-    own = _clipped(first, second, normal, margin, flush)
-    other = _clipped(second, first, -normal, margin, flush)
+    one = _clip_edges(first, second, normal, margin, tolerance)
+    other = _clip_edges(second, first, -normal, margin, tolerance)
     other = other._replace(feature=other.feature + 3 * hulls.edges.shape[1])
-    pair, feature, point, gaps = joined([own, other])
+    pair, feature, point, gaps = joined([one, other])
     gaps = np.maximum(gaps, gap[pair])
     # Every corner is found by each of its edges. Of those in one cell, the nearest is kept.
     sideways = point - first.corners[pair, 0]
     sideways -= normal[pair] * dot(sideways, normal[pair])[:, None]
-    cells = np.floor(sideways / (31 * flush[pair, None]) + 0.37).astype(int)
-    order = np.argsort(np.floor(gaps / flush[pair] * 4 + 0.5), kind="stable")
+    cells = np.floor(sideways / (31 * tolerance[pair, None]) + 0.37).astype(int)
+    order = np.argsort(np.floor(gaps / tolerance[pair] * 4 + 0.5), kind="stable")
     keys = (cells @ (1, 1 << 14, 1 << 28) + (pair << 43))[order]
     kept = order[np.unique(keys, return_index=True)[1]]
     kept = kept[gaps[kept] < 0.999 * margin[pair[kept]]]
@@ -104,19 +111,24 @@ def between(hulls: Hulls, pairs: Ints, margin: Floats) -> HullContacts | None:
     )
 
 
-def _above(hulls: Hulls, under: Hulls) -> Floats:
-    """(pairs, faces): how far each hull is above each face of the other."""
-    return (hulls.corners @ under.normals.swapaxes(1, 2)).min(1) - under.heights
+def _face_separations(hulls: Hulls, others: Hulls) -> Floats:
+    """(pairs, faces): the signed distance of each hull from each face plane of the other."""
+    return (hulls.corners @ others.normals.swapaxes(1, 2)).min(1) - others.heights
 
 
-def _across_edges(first: Hulls, second: Hulls, normal: Floats) -> tuple[Floats, Floats]:
-    """The best direction across an edge of each, of those foremost along the normal; its gap."""
+def _best_edge_axis(first: Hulls, second: Hulls, normal: Floats) -> tuple[Floats, Floats]:
+    """The cross product of two edges that separates each pair most, and the gap along it.
+
+    Only the edges that are nearest to the other hull along `normal` are tried.
+    """
     every = np.arange(len(normal))
 
     def foremost(hulls: Hulls, toward: Floats) -> Floats:
         heights = hulls.edge_heights(-toward)
         order = np.minimum(heights[..., 0], heights[..., 1]) + 1e-3 * heights.sum(2)
-        edges = hulls.edges[every[:, None], (order + hulls.own_edges()).argsort(1)[:, :CROSSED]]
+        edges = hulls.edges[
+            every[:, None], (order + hulls.padding_penalty()).argsort(1)[:, :EDGE_CANDIDATES]
+        ]
         return unit(edges[:, :, 1] - edges[:, :, 0])
 
     axes = cross(foremost(first, -normal)[:, :, None], foremost(second, normal)[:, None])
@@ -128,22 +140,29 @@ def _across_edges(first: Hulls, second: Hulls, normal: Floats) -> tuple[Floats, 
     return axes[every, gaps.argmax(1)], gaps.max(1)
 
 
-class _Ends(NamedTuple):
+class _ClippedPoints(NamedTuple):
     pair: Ints
     feature: Ints
     point: Floats
     gap: Floats
 
 
-def _clipped(hulls: Hulls, under: Hulls, normal: Floats, margin: Floats, flush: Floats) -> _Ends:
-    """The ends of the stretches of the hulls' edges that are within the margin above the others."""
-    top = (under.corners @ normal[..., None]).max(1) + margin[:, None]
+def _clip_edges(
+    hulls: Hulls, others: Hulls, normal: Floats, margin: Floats, tolerance: Floats
+) -> _ClippedPoints:
+    """Clip the hulls' edges to where they are within `margin` above the `others`, along `normal`.
+
+    Each clipped edge gives three points: its two ends, and where it is nearest to the other hull.
+    """
+    top = (others.corners @ normal[..., None]).max(1) + margin[:, None]
     heights = hulls.edge_heights(normal)
-    pair, edge = np.nonzero(np.minimum(heights[..., 0], heights[..., 1]) + hulls.own_edges() < top)
-    facing = (under.normals @ normal[..., None])[..., 0]
+    pair, edge = np.nonzero(
+        np.minimum(heights[..., 0], heights[..., 1]) + hulls.padding_penalty() < top
+    )
+    facing = (others.normals @ normal[..., None])[..., 0]
     ends = hulls.edges[pair, edge]
-    above = ends @ under.normals[pair].swapaxes(1, 2) - under.heights[pair, None]
-    outside = above - (np.maximum(facing, 0) * margin[:, None] + flush[:, None])[pair, None]
+    above = ends @ others.normals[pair].swapaxes(1, 2) - others.heights[pair, None]
+    outside = above - (np.maximum(facing, 0) * margin[:, None] + tolerance[:, None])[pair, None]
     rise = outside[:, 1] - outside[:, 0] + TINY
     crossing = -outside[:, 0] / rise
     enters = np.where(rise < 0, crossing, 0).max(1, initial=0)
@@ -156,38 +175,42 @@ def _clipped(hulls: Hulls, under: Hulls, normal: Floats, margin: Floats, flush: 
     enters, leaves, every = enters[hit], leaves[hit], np.arange(len(pair))
     # An edge that crosses a ridge is nearest where the face under it changes.
     one, other = ((start + slope * each[:, None]).argmax(1) for each in (enters, leaves))
-    turn = slope[every, other] - slope[every, one] + TINY
-    ridge = np.clip((start[every, one] - start[every, other]) / turn, enters, leaves)
+    slope_change = slope[every, other] - slope[every, one] + TINY
+    ridge = np.clip((start[every, one] - start[every, other]) / slope_change, enters, leaves)
     along = np.column_stack([enters, leaves, ridge])[..., None]
     points = ends[:, :1] + (ends[:, 1:] - ends[:, :1]) * along
     gaps = (start[:, None] + slope[:, None] * along).max(2)
     features = 3 * edge[:, None] + np.arange(3)
-    return _Ends(pair.repeat(3), features.ravel(), points.reshape(-1, 3), gaps.ravel())
+    return _ClippedPoints(pair.repeat(3), features.ravel(), points.reshape(-1, 3), gaps.ravel())
 
 
-def under_capsules(packed: Floats, hulls: Hulls, margin: Floats) -> HullContacts:
-    """For packed capsules (8, pairs), each with a hull: their ends on faces, and sides on edges."""
+def capsule_contacts(packed: Floats, hulls: Hulls, margin: Floats) -> HullContacts:
+    """The contacts of each packed capsule (8, pairs) with its hull, within `margin`.
+
+    They are those of its ends with faces, and of its side with edges. Normals point to the capsule.
+    """
     capsules, every = Capsules.of(packed), np.arange(len(margin))[:, None]
     ends = np.stack([capsules.start.T, (capsules.start + capsules.span).T], 1)
     normals = hulls.normals.swapaxes(1, 2)
     above = ends @ normals - hulls.heights[:, None]
     height, normal = above.max(2), hulls.normals[every, above.argmax(2)]
-    feet = ends - normal * height[..., None]
-    flush = FLUSH * hulls.radii
-    is_over = (feet @ normals - hulls.heights[:, None]).max(2) < flush[:, None]
+    projected = ends - normal * height[..., None]
+    tolerance = COPLANAR_TOLERANCE * hulls.radii
+    is_over = (projected @ normals - hulls.heights[:, None]).max(2) < tolerance[:, None]
     gaps = height - capsules.radii.T
     pair, end = np.nonzero(is_over & (gaps < margin[:, None]))
-    on_faces = HullContacts(pair, end, feet[pair, end], normal[pair, end], gaps[pair, end])
+    on_faces = HullContacts(pair, end, projected[pair, end], normal[pair, end], gaps[pair, end])
 
     start = hulls.edges[:, :, 0].transpose(2, 0, 1)
-    span, wide = hulls.edges[:, :, 1].transpose(2, 0, 1) - start, Capsules.of(packed[..., None])
-    part, along, apart = closest(start, span, wide)
-    gaps = np.sqrt((apart * apart).sum(0)) - radius_at(wide, along)
-    pair, edge = np.nonzero(gaps + hulls.own_edges() < margin[:, None])
-    point, normal = (start + span * part)[:, pair, edge].T, -unit(apart[:, pair, edge].T)
-    # An edge counts only if it is the hull's foremost that way, or a ball would trip on it.
+    span = hulls.edges[:, :, 1].transpose(2, 0, 1) - start
+    broadcast = Capsules.of(packed[..., None])
+    fraction, along, apart = closest(start, span, broadcast)
+    gaps = np.sqrt((apart * apart).sum(0)) - radius_at(broadcast, along)
+    pair, edge = np.nonzero(gaps + hulls.padding_penalty() < margin[:, None])
+    point, normal = (start + span * fraction)[:, pair, edge].T, -unit(apart[:, pair, edge].T)
+    # An edge counts only if no corner is farther along the normal, or a ball would trip on it.
     foremost = (hulls.corners[pair] @ normal[..., None])[..., 0].max(1, initial=-np.inf)
-    leads = foremost - dot(point, normal) < flush[pair]
+    leads = foremost - dot(point, normal) < tolerance[pair]
     on_edges = HullContacts(
         pair[leads], edge[leads] + 2, point[leads], normal[leads], gaps[pair, edge][leads]
     )

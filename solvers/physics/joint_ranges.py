@@ -1,25 +1,26 @@
-"""How a human body is jointed."""
+"""The masses, sizes and joint limits of the segments of a human body."""
 
 from typing import NamedTuple
 
 
 class BodySegment(NamedTuple):
-    """A rigid part of the body, and the joint at which it starts. Angles are in degrees."""
+    """A rigid segment of the body, and the joint to its parent. Angles are in degrees."""
 
     parent: str
-    share: float
-    """Of the body's mass."""
-    girth: float
-    """Its radius if the rig has no collider on it, as a part of the height."""
+    mass_fraction: float
+    """Its fraction of the whole body's mass."""
+    radius: float
+    """Its radius if the rig has no collider on it, as a fraction of the character's height."""
     flex: tuple[float, float] = (0, 0)
-    """How far it tips backward and forward."""
+    """The least and greatest flexion. Positive angles bend forward, or upward for a foot."""
     twist: float = 0
     sideways: float = 0
     middle: tuple[float, float, float] | None = None
-    """Where it points in the middle of its range: outward, forward, up. Else as it is modelled."""
+    """Its direction in the middle of its range, as (outward, forward, up). None means as at rest.
+    """
 
 
-MEMBERS = {
+SEGMENTS = {
     "hips": BodySegment("", 0.16, 0.065),
     "spine": BodySegment("hips", 0.13, 0.06, (-15, 22), 12, 15),
     "chest": BodySegment("spine", 0.2, 0.065, (-12, 18), 15, 12),
@@ -32,5 +33,5 @@ MEMBERS = {
     "foot": BodySegment("shin", 0.015, 0.024, (-40, 25), 15, 15),
 }
 """Parents first. A joint that has no twist is a hinge."""
-TRUNK = ("hips", "spine", "chest", "head")
-MAX_PARTS = 2 * len(MEMBERS) - len(TRUNK)
+TORSO = ("hips", "spine", "chest", "head")
+MAX_PARTS = 2 * len(SEGMENTS) - len(TORSO)

@@ -1,4 +1,4 @@
-"""A mesh as a rigid body: a sphere or a convex hull, and how its mass lies."""
+"""Approximates a mesh by a sphere or a convex hull, and computes its volume and inertia."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,67 +8,72 @@ import numpy as np
 from ..math.arrays import Floats, Ints, cross, dot, length, runs, unit
 
 MAX_CORNERS = 64
-THINNEST = 0.002
-"""The thickness that a flat mesh is given, as a part of its length."""
-ROUND = 0.93
-"""A mesh that is this thick every way, compared with its thickest, is a ball."""
+MIN_THICKNESS = 0.002
+"""The thickness that a flat mesh is given, as a fraction of its length."""
+MIN_ROUNDNESS = 0.93
+"""A mesh is a sphere if its least extent from its centre is this fraction of its greatest."""
 
 
 @dataclass(frozen=True)
 class Hull:
+    """A convex hull, as corners (n, 3) and triangles that index them."""
+
     corners: Floats
     triangles: Ints
     """Anticlockwise from outside."""
 
     @cached_property
-    def _facets(self) -> Floats:
+    def _triangle_planes(self) -> Floats:
         return _planes(self.corners, self.triangles)
 
     @cached_property
     def planes(self) -> Floats:
-        """(faces, 4): each a unit normal, and the face's height along it."""
-        alike = self._facets[:, :3] @ self._facets[:, :3].T > 1 - 1e-7
-        return self._facets[np.unique(alike.argmax(1))]
+        """(faces, 4): each face's unit normal, and its distance from the origin along that."""
+        alike = self._triangle_planes[:, :3] @ self._triangle_planes[:, :3].T > 1 - 1e-7
+        return self._triangle_planes[np.unique(alike.argmax(1))]
 
     @cached_property
     def edges(self) -> Floats:
         """(edges, 2, 3), without those that only cut a flat face into triangles."""
         sides = np.sort(_sides(self.triangles), 1)
         one, other = np.lexsort(sides.T).reshape(-1, 2).T
-        is_sharp = dot(self._facets[one // 3, :3], self._facets[other // 3, :3]) < 1 - 1e-7
+        is_sharp = (
+            dot(self._triangle_planes[one // 3, :3], self._triangle_planes[other // 3, :3])
+            < 1 - 1e-7
+        )
         return self.corners[sides[one[is_sharp]]]
 
     def samples(self, spacing: float) -> Floats:
-        """Points inside the edges and faces that are longer than the spacing."""
+        """Points (m, 3) within the edges and faces that are larger than `spacing`."""
         start, end = self.edges.swapaxes(0, 1)
         counts = (length(end - start) / spacing).astype(int)
         edge, number = runs(counts)
         along = ((number + 1) / (counts[edge] + 1))[:, None]
         a, b, c = self.corners[self.triangles].swapaxes(0, 1)
         broad = length(cross(b - a, c - a)) > 4 * spacing**2
-        inside = np.array(
-            [(2, 2, 2), (4, 1, 1), (1, 4, 1), (1, 1, 4), (3, 3, 0), (3, 0, 3), (0, 3, 3)]
-        )
-        faces = inside / 6 @ self.corners[self.triangles[broad]]
+        sixths = [(2, 2, 2), (4, 1, 1), (1, 4, 1), (1, 1, 4), (3, 3, 0), (3, 0, 3), (0, 3, 3)]
+        faces = np.array(sixths) / 6 @ self.corners[self.triangles[broad]]
         return np.vstack([start[edge] + (end - start)[edge] * along, faces.reshape(-1, 3)])
 
 
 @dataclass(frozen=True)
 class Solid:
+    """The collision shape and mass distribution of a body of uniform density."""
+
     frame: Floats
-    """(4, 4): the centre of mass and the principal axes, in which the rest is given."""
+    """(4, 4), from its local space, in which the other fields are given, to the mesh's space."""
     spread: Floats
-    """The standard deviation of the mass along each axis."""
+    """(3,): the standard deviation of the mass along each principal axis."""
     volume: float
     radius: float
-    """To its farthest point."""
+    """The distance from the centre of mass to the farthest point."""
     hull: Hull | None = None
-    """A ball has none."""
+    """None for a sphere."""
     outline: Floats | None = None
-    """Its outermost points, of which the hull may have only some."""
+    """(n, 3): the mesh's outermost points, of which the hull may have only some."""
 
     def surface(self, direction: Floats) -> Floats:
-        """The point where a line from the centre comes out."""
+        """The local point at which a ray from the centre along the unit `direction` leaves it."""
         if self.hull is None:
             return direction * self.radius
         planes = self.hull.planes
@@ -76,13 +81,13 @@ class Solid:
 
 
 def of(points: Floats, may_be_ball: bool = True) -> Solid:
-    """The solid round points (n, 3) that do not all coincide."""
+    """The solid that encloses `points` (n, 3), which must not all coincide."""
     frame = np.eye(4)
     middle = (points.min(0) + points.max(0)) / 2
     outline = _outermost(_thickened(points - middle))
-    hull = _wrapped(outline)
-    reach = (outline @ _directions(200).T).max(0)
-    if may_be_ball and reach.min() > ROUND * reach.max():
+    hull = _quickhull(outline)
+    support = (outline @ _directions(200).T).max(0)
+    if may_be_ball and support.min() > MIN_ROUNDNESS * support.max():
         radius, frame[:3, 3] = float(length(outline).max()), middle
         return Solid(frame, np.full(3, radius / 5**0.5), 4 / 3 * np.pi * radius**3, radius)
 
@@ -95,44 +100,48 @@ def of(points: Floats, may_be_ball: bool = True) -> Solid:
     variances, axes = np.linalg.eigh(moments)
     axes[:, 2] = cross(axes[:, 0], axes[:, 1])
     frame[:3, :3], frame[:3, 3] = axes, middle + centre
-    own = Hull((hull.corners - centre) @ axes, hull.triangles)
-    outline = own.corners if len(own.corners) < MAX_CORNERS else (outline - centre) @ axes
+    local = Hull((hull.corners - centre) @ axes, hull.triangles)
+    outline = local.corners if len(local.corners) < MAX_CORNERS else (outline - centre) @ axes
     radius = float(length(outline).max())
-    # A needle would spin up about its length at the least touch.
+    # A needle would spin wildly about its length at the least touch.
     spread = np.sqrt(np.maximum(variances, (0.02 * radius) ** 2))
-    return Solid(frame, spread, float(volumes.sum()), radius, own, outline)
+    return Solid(frame, spread, float(volumes.sum()), radius, local, outline)
 
 
 def _directions(count: int) -> Floats:
-    """Spread evenly, on a Fibonacci spiral."""
+    """Unit vectors (count, 3), spread evenly over the sphere on a Fibonacci spiral."""
     height = (2 * np.arange(count) + 1) / count - 1
     angle, ring = np.arange(count) * np.pi * (3 - 5**0.5), np.sqrt(1 - height**2)
     return np.column_stack([ring * np.cos(angle), ring * np.sin(angle), height])
 
 
 def _thickened(points: Floats) -> Floats:
+    """The points, extruded along any principal axis on which they are nearly flat."""
     axes = np.linalg.eigh(np.cov(points.T))[1].T
     sizes = np.ptp(points @ axes.T, axis=0)
-    for axis in axes[sizes < THINNEST * sizes.max() / 2]:
-        half = axis * THINNEST * sizes.max() / 2
+    for axis in axes[sizes < MIN_THICKNESS * sizes.max() / 2]:
+        half = axis * MIN_THICKNESS * sizes.max() / 2
         points = np.vstack([points - half, points + half])
     return points
 
 
 def _outermost(points: Floats) -> Floats:
-    """Few enough to try every one against the floor."""
+    """The extreme points in many directions: few enough to test every one against the floor."""
     if len(points) <= 4 * MAX_CORNERS:
         return np.unique(points, axis=0)
-    # Also in directions that are even for the mesh squeezed round, to find the rim of a disc.
+    # Also use directions that are even once the mesh is scaled round, to find a disc's rim.
     variances, axes = np.linalg.eigh(np.cov(points.T))
     even = _directions(500)
     columns = np.ascontiguousarray(points.T, np.float32)
-    ways = np.vstack([even, even / np.sqrt(variances) @ axes.T]).astype(np.float32)
-    return points[np.unique([(way @ columns).argmax() for way in ways])]
+    directions = np.vstack([even, even / np.sqrt(variances) @ axes.T]).astype(np.float32)
+    return points[np.unique([(direction @ columns).argmax() for direction in directions])]
 
 
-def _wrapped(points: Floats) -> Hull:
-    """Quickhull, farthest point first, so that stopping early leaves the best of few corners."""
+def _quickhull(points: Floats) -> Hull:
+    """The convex hull, with at most `MAX_CORNERS` corners.
+
+    The farthest point is always added first, so that stopping early leaves a good approximation.
+    """
     outward = length(points)
     nudge = 1e-7 * outward  # Of points that tie, a corner wins.
     chosen, apart = [int(outward.argmax())], points - points[outward.argmax()]
@@ -148,19 +157,21 @@ def _wrapped(points: Floats) -> Hull:
         farthest = (heights.max(0) + nudge).argmax()
         if heights[:, farthest].max() < 1e-4 * outward.max():
             break
-        seen = heights[:, farthest] > 1e-10 * outward.max()
-        sides = set(map(tuple, _sides(triangles[seen]).tolist()))
+        is_visible = heights[:, farthest] > 1e-10 * outward.max()
+        sides = set(map(tuple, _sides(triangles[is_visible]).tolist()))
         fan = [(a, b, farthest) for a, b in sorted(sides) if (b, a) not in sides]
-        triangles = np.vstack([triangles[~seen], fan])
+        triangles = np.vstack([triangles[~is_visible], fan])
     used, renumbered = np.unique(triangles, return_inverse=True)
     return Hull(points[used], renumbered.reshape(-1, 3))
 
 
 def _sides(triangles: Ints) -> Ints:
+    """The three directed edges of each triangle, (3 × triangles, 2)."""
     return triangles[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2)
 
 
 def _planes(points: Floats, triangles: Ints) -> Floats:
+    """(triangles, 4): each triangle's unit normal, and its distance from the origin along that."""
     a, b, c = points[triangles].swapaxes(0, 1)
     normals = unit(cross(b - a, c - a))
     return np.column_stack([normals, dot(normals, a)])

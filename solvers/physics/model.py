@@ -1,4 +1,4 @@
-"""What a simulation is made of: bodies, and what ties them."""
+"""The description of a rigid-body simulation: bodies, joints and tethers."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,53 +10,58 @@ from ..math.arrays import Floats
 from .mass_properties import Solid
 
 NEVER = 10**9
+"""The release frame of a body that always follows its animation."""
 
 
 class SurfaceMaterial(NamedTuple):
+    """The coefficients of friction, restitution (`bounce`) and resistance of a body."""
+
     friction: float = 0.6
     bounce: float = 0
     damping: float = 0
-    """Of its motion through the air, per second."""
+    """The rate at which its velocity decays, per second."""
     rolling: float = 0.06
-    """How much its rolling is resisted, as a part of what presses on it."""
+    """The coefficient of rolling resistance."""
 
 
 @dataclass(frozen=True, eq=False)
 class RigidBody:
-    """One rigid body. Its own space has the centre of mass and the principal axes."""
+    """A body that follows its animation until it is released, and is simulated from then on."""
 
     path: Floats
-    """(frames, 4, 4): its space in the world, as it is animated."""
+    """(frames, 4, 4): the animated matrices from its local space to world space."""
     release: int = NEVER
-    """The frame, counted from 0, after which it leaves its path. Below 0 it settles first."""
+    """The last frame, counted from 0, on its path. If negative, it also settles in the pre-roll."""
     mass: float = 1
     spread: Floats = field(default_factory=lambda: np.ones(3))
+    """(3,): the standard deviation of the mass along each principal axis."""
     material: SurfaceMaterial = field(default_factory=SurfaceMaterial)
     capsules: Floats = field(default_factory=lambda: np.zeros((0, 2, 4)))
-    """(capsules, 2, 4): each end, and the radius there."""
+    """(capsules, 2, 4): the local position and radius of each end. Used if `solid` is None."""
     solid: Solid | None = None
     launch: Floats = field(default_factory=lambda: np.zeros((2, 3)))
-    """A velocity and a spin, in the world, that are added on release."""
-    figure: object = None
-    """What it is a part of: a body or a rope."""
+    """(2, 3): a linear and an angular velocity, in world space, that are added on release."""
+    group: object = None
+    """Any object that identifies the ragdoll or rope to which it belongs."""
     is_core: bool = False
-    """A figure's core parts pass through each other."""
-    still: float = 1e-3
-    """It is at rest if it strays no farther than this."""
+    """Two bodies of one group pass through each other if both have this set."""
+    sleep_distance: float = 1e-3
+    """It may fall asleep while it moves no farther than this."""
 
     @property
     def start(self) -> Floats:
-        """Its pose on release."""
+        """Its matrix (4, 4) on the frame of its release."""
         return self.path[min(max(self.release, 0), len(self.path) - 1)]
 
     @property
     def radius(self) -> float:
+        """The radius of its bounding sphere about the centre of mass, or 0 if it has no shape."""
         reach = np.linalg.norm(self.capsules[..., :3], axis=-1) + self.capsules[..., 3]
         return self.solid.radius if self.solid else float(reach.max(initial=0))
 
     @property
     def area(self) -> float:
-        """That the wind sees, averaged over all ways."""
+        """Its cross-section for wind, averaged over all directions."""
         if self.solid:
             return float(np.pi * 5 / 3 * self.spread @ np.roll(self.spread, 1))
         spans = np.linalg.norm(np.diff(self.capsules[..., :3], axis=1), axis=-1)[:, 0]
@@ -65,35 +70,37 @@ class RigidBody:
 
 
 class Anchor(NamedTuple):
-    """A point of a part, in that part's space."""
+    """A point of a rigid body, in that body's local space."""
 
     part: RigidBody
     point: Floats
 
 
 class Joint(NamedTuple):
-    """Holds two spots together, and limits how the first part turns against the second."""
+    """Holds two anchors together, and limits the first body's rotation relative to the second."""
 
-    spots: tuple[Anchor, Anchor]
+    anchors: tuple[Anchor, Anchor]
     frames: Any = (np.eye(3), np.eye(3))
-    """Axes in each part's space, which agree in the middle of the joint's range."""
+    """The joint's axes (3, 3) in each body's local space. They coincide in mid-range."""
     low: Any = (-np.inf,) * 3
-    """Twice the vector of the quaternion between the frames: for small turns, the angles."""
+    """The limits on twice the vector part of the quaternion between `frames`: nearly the angles."""
     high: Any = (np.inf,) * 3
     viscosity: float = 0
-    """Torque for each radian a second."""
+    """The resisting torque for each radian a second."""
     friction: float = 0
-    """Torque."""
+    """The resisting torque that does not depend on speed."""
 
 
 class Tether(NamedTuple):
-    """Keeps two spots within a length of each other."""
+    """Keeps two anchors at most `length` apart."""
 
-    spots: tuple[Anchor, Anchor]
+    anchors: tuple[Anchor, Anchor]
     length: float
 
 
 class Assembly(NamedTuple):
+    """Rigid bodies, with the joints and tethers between them."""
+
     parts: Sequence[RigidBody]
     joints: Sequence[Joint] = ()
     tethers: Sequence[Tether] = ()
@@ -101,4 +108,4 @@ class Assembly(NamedTuple):
     @classmethod
     def joined(cls, assemblies: Sequence["Assembly"]) -> "Assembly":
         columns: Any = zip(*assemblies, strict=True)
-        return cls(*([each for own in column for each in own] for column in columns))
+        return cls(*([each for items in column for each in items] for column in columns))

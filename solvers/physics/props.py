@@ -1,4 +1,4 @@
-"""A mesh object as a part."""
+"""Makes a rigid body from a mesh object, and converts between object and rigid matrices."""
 
 from dataclasses import dataclass
 
@@ -9,19 +9,21 @@ from .mass_properties import Solid
 from .model import RigidBody, SurfaceMaterial
 
 DENSITY = 500
-"""Of wood, in kilograms a cubic metre."""
+"""The density of wood, in kilograms a cubic metre."""
 
 
 @dataclass(frozen=True)
 class Launch:
+    """A body's release frame, counted from 0, and the velocities in world space that it gets."""
+
     release: int
     velocity: Floats
-    spin: Floats
+    angular_velocity: Floats
     fps: float
 
 
 def rigid(matrices: Floats) -> Floats:
-    """The nearest matrices (..., 4, 4) that only move and turn."""
+    """The nearest matrices (..., 4, 4) that only translate and rotate."""
     left, _, right = np.linalg.svd(matrices[..., :3, :3])
     nearest = matrices.copy()
     nearest[..., :3, :3] = left @ right * np.sign(np.linalg.det(left @ right))[..., None, None]
@@ -29,14 +31,17 @@ def rigid(matrices: Floats) -> Floats:
 
 
 def true_size(points: Floats, matrix: Floats) -> Floats:
-    """An object's points with the scale, shear and mirroring of its matrix, but unmoved."""
+    """Apply the scale, shear and mirroring of an object's `matrix` to its `points` (n, 3)."""
     return transformed(np.linalg.inv(rigid(matrix)) @ matrix, points)
 
 
 def part(
     solid: Solid, matrices: Floats, launch: Launch, mass: float, material: SurfaceMaterial
 ) -> RigidBody:
-    """`matrices` are the object's as it is animated. A `mass` of 0 is that of wood."""
+    """The body of an object whose animation is `matrices` (frames, 4, 4).
+
+    If `mass` is 0, the body gets the density of wood.
+    """
     return RigidBody(
         path=rigid(matrices) @ solid.frame,
         release=launch.release,
@@ -44,13 +49,16 @@ def part(
         spread=solid.spread,
         material=material,
         solid=solid,
-        still=min(0.005 * solid.radius, 1e-3),
-        launch=np.array([launch.velocity, launch.spin]),
+        sleep_distance=min(0.005 * solid.radius, 1e-3),
+        launch=np.array([launch.velocity, launch.angular_velocity]),
     )
 
 
 def own_transform(basis: Floats, signs: Floats) -> tuple[Floats, Floats, bool]:
-    """Locations and rotations for matrices whose scales have those signs, and whether unsheared."""
-    turns = unit(basis[:, :3, :3].swapaxes(1, 2)).swapaxes(1, 2) * signs
-    nearest = rigid(turns)
-    return basis[:, :3, 3], nearest, bool(np.abs(nearest - turns).max() < 1e-2)
+    """Split `basis` (frames, 4, 4), whose scales have `signs` (3,), into locations and rotations.
+
+    The third result says whether the matrices are free of shear.
+    """
+    axes = unit(basis[:, :3, :3].swapaxes(1, 2)).swapaxes(1, 2) * signs
+    nearest = rigid(axes)
+    return basis[:, :3, 3], nearest, bool(np.abs(nearest - axes).max() < 1e-2)

@@ -1,4 +1,4 @@
-"""A rope: a chain of thin links, and the tube that shows it."""
+"""A rope as a chain of rigid links, and the tube mesh that displays it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,14 +11,16 @@ from ..math.arrays import Floats, Ints, Y, Z, across, any_across, cross, length,
 from .model import Anchor, Assembly, Joint, RigidBody, SurfaceMaterial, Tether
 
 SIDES, RINGS = 8, 2
-"""Of the tube, and of it on each link."""
+"""The tube's vertices in each ring, and its rings on each link."""
 DENSITY = 800
-LIGHTEST, HEAVIEST = 0.01, 0.03
-"""A rope's mass, as a part of what hangs on it. Far less would flutter, and more drag it about."""
+MIN_MASS_RATIO, MAX_MASS_RATIO = 0.01, 0.03
+"""The limits of a rope's mass, as fractions of its load. Less would flutter, and more drag it."""
 
 
 @dataclass(frozen=True)
 class RopeSettings:
+    """A rope's size in metres, its number of links, its stiffness from 0 to 1, and its material."""
+
     length: float
     radius: float
     links: int
@@ -26,31 +28,30 @@ class RopeSettings:
     material: SurfaceMaterial
 
 
-def chain(ends: Sequence[Anchor], cord: RopeSettings, planes: Floats, frames: int) -> Assembly:
-    """It starts as an arc that sags, or that lies over to stay in front of the planes.
+def chain(ends: Sequence[Anchor], settings: RopeSettings, planes: Floats, frames: int) -> Assembly:
+    """The links and joints of a rope that is tied to one or two `ends`.
 
-    With only one end, it dangles.
+    It starts as an arc that sags, or that leans over to stay in front of the `planes` (planes, 4).
+    With only one end, it hangs down.
     """
-    start, *end = (transformed(spot.part.path[0], spot.point) for spot in ends)
-    knots = arc(start, end[0] if end else _dangling(start, cord, planes), cord, planes)
-    size, figure = cord.length / cord.links, object()
-    mass = DENSITY * np.pi * cord.radius**2 * cord.length
-    if loads := [spot.part.mass for spot in ends if spot.part.radius]:
-        mass = np.clip(mass, LIGHTEST * min(loads), HEAVIEST * min(loads))
-    mass /= cord.links
+    start, *end = (transformed(anchor.part.path[0], anchor.point) for anchor in ends)
+    knots = arc(start, end[0] if end else _free_end(start, settings, planes), settings, planes)
+    size, group = settings.length / settings.links, object()
+    mass = DENSITY * np.pi * settings.radius**2 * settings.length
+    if loads := [anchor.part.mass for anchor in ends if anchor.part.radius]:
+        mass = np.clip(mass, MIN_MASS_RATIO * min(loads), MAX_MASS_RATIO * min(loads))
+    mass /= settings.links
     half = Y * size / 2
-    capsule = np.array([[(*-half, cord.radius), (*half, cord.radius)]])
-    links, material = [], cord.material._replace(rolling=0.3)
+    capsule = np.array([[(*-half, settings.radius), (*half, settings.radius)]])
+    links, material = [], settings.material._replace(rolling=0.3)
     for number, (first, second) in enumerate(pairwise(knots)):
         pose = np.eye(4)
         pose[:3, :3], pose[:3, 3] = rotations.between(Y, second - first), (first + second) / 2
         path, spread = np.broadcast_to(pose, (frames, 4, 4)), np.full(3, size / 4)
         # The end links touch what they are tied to, and so collide with nothing.
-        shape = capsule[: int(0 < number <= cord.links - len(ends))]
-        links.append(
-            RigidBody(path, -1, mass, spread, material, shape, figure=figure, is_core=True)
-        )
-    viscosity = mass * size**2 * (2 + 2000 * cord.stiffness**2)
+        shape = capsule[: int(0 < number <= settings.links - len(ends))]
+        links.append(RigidBody(path, -1, mass, spread, material, shape, group=group, is_core=True))
+    viscosity = mass * size**2 * (2 + 2000 * settings.stiffness**2)
     joints = [
         Joint(
             (Anchor(one, half), Anchor(other, -half)),
@@ -59,49 +60,58 @@ def chain(ends: Sequence[Anchor], cord: RopeSettings, planes: Floats, frames: in
         )
         for one, other in pairwise(links)
     ]
-    joints += map(Joint, zip((Anchor(links[0], -half), tip(links, cord)), ends, strict=False))
-    # The tether takes a jerk at once, before the links have had to straighten.
-    tethers = [Tether((ends[0], ends[1]), cord.length)] if loads and end else []
+    joints += map(Joint, zip((Anchor(links[0], -half), tip(links, settings)), ends, strict=False))
+    # The tether stops a sudden pull at once, before the links have straightened.
+    tethers = [Tether((ends[0], ends[1]), settings.length)] if loads and end else []
     return Assembly(links, joints, tethers)
 
 
-def tip(links: Sequence[RigidBody], cord: RopeSettings) -> Anchor:
-    return Anchor(links[-1], Y * cord.length / cord.links / 2)
+def tip(links: Sequence[RigidBody], settings: RopeSettings) -> Anchor:
+    """The far end of the last link."""
+    return Anchor(links[-1], Y * settings.length / settings.links / 2)
 
 
-def _dangling(start: Floats, cord: RopeSettings, planes: Floats) -> Floats:
-    """Where a loose end begins: straight down, or aslant if there is no room."""
+def _free_end(start: Floats, settings: RopeSettings, planes: Floats) -> Floats:
+    """The start position of an untied end: straight down, or aslant if a plane is in the way."""
     angles = np.linspace(0, np.pi / 2, 33)[:, None]
-    ends = start + cord.length * (Y * np.sin(angles) - Z * np.cos(angles))
+    ends = start + settings.length * (Y * np.sin(angles) - Z * np.cos(angles))
     facing = planes[planes[:, :3] @ start > planes[:, 3]]
-    sunk = np.maximum(facing[:, 3] + cord.radius - ends @ facing[:, :3].T, 0)
-    return ends[sunk.sum(1).argmin()]
+    depths = np.maximum(facing[:, 3] + settings.radius - ends @ facing[:, :3].T, 0)
+    return ends[depths.sum(1).argmin()]
 
 
-def arc(start: Floats, end: Floats, cord: RopeSettings, planes: Floats) -> Floats:
-    """(links + 1, 3), on a circle, each a link's length from the next."""
-    count, span = cord.links, float(length(end - start))
-    if span >= cord.length * (1 - 1e-6):
+def arc(start: Floats, end: Floats, settings: RopeSettings, planes: Floats) -> Floats:
+    """(links + 1, 3): points on a circular arc from `start` to `end`, one link's length apart.
+
+    The arc sags as nearly downward as the `planes` allow. A taut rope gives a straight line.
+    """
+    count, span = settings.links, float(length(end - start))
+    if span >= settings.length * (1 - 1e-6):
         return np.linspace(start, end, count + 1)
     bends = np.linspace(2 * np.pi / count, 1e-6, 2000)
     spans = np.sin(count * bends / 2) / np.sin(bends / 2) / count
-    headings = (np.arange(count) - (count - 1) / 2) * np.interp(span / cord.length, spans, bends)
-    steps = np.column_stack([np.cos(headings), -np.sin(headings)]) * cord.length / count
+    headings = (np.arange(count) - (count - 1) / 2) * np.interp(
+        span / settings.length, spans, bends
+    )
+    steps = np.column_stack([np.cos(headings), -np.sin(headings)]) * settings.length / count
     flat = np.vstack([(0, 0), steps.cumsum(0)])
     along = unit(end - start) if span else np.array([1.0, 0, 0])
     down = unit(across(-Z, along)) if abs(along[2]) < 0.999 else any_across(along)
     sags = rotations.about(along, np.linspace(0, np.pi, 33)) @ down
     arcs = start + flat[:, :1] * along + flat[:, 1:] * sags[:, None]
     heights = arcs @ planes[:, :3].T - planes[:, 3]
-    sunk = (heights[:, [0, -1]].min(1, initial=cord.radius) - heights.min(1)) * (
-        heights[0, 0] > -cord.radius
+    depths = (heights[:, [0, -1]].min(1, initial=settings.radius) - heights.min(1)) * (
+        heights[0, 0] > -settings.radius
     )
-    return arcs[np.maximum(sunk, 1e-9).sum(1).argmin()]
+    return arcs[np.maximum(depths, 1e-9).sum(1).argmin()]
 
 
-def knots(ends: Floats, links: Floats, cord: RopeSettings) -> Floats:
-    """(frames, links + 1, 3), from the ends (frames, 2, 3) and the links' poses."""
-    centres, halves = links[..., :3, 3], links[..., :3, 1] * (cord.length / cord.links / 2)
+def knots(ends: Floats, links: Floats, settings: RopeSettings) -> Floats:
+    """(frames, links + 1, 3): the rope's two `ends` (frames, 2, 3), and the joints between them.
+
+    `links` (frames, links, 4, 4) are the links' poses.
+    """
+    centres, halves = links[..., :3, 3], links[..., :3, 1] * (settings.length / settings.links / 2)
     between = ((centres + halves)[:, :-1] + (centres - halves)[:, 1:]) / 2
     return np.concatenate([ends[:, :1], between, ends[:, 1:]], 1)
 
@@ -112,14 +122,14 @@ def vertex_count(links: int) -> int:
 
 
 def tube(knots: Floats, radius: float) -> Floats:
-    """(frames, vertices, 3): rings round a smooth line through the knots."""
+    """The tube's vertices (frames, vertices, 3): rings round a smooth curve through `knots`."""
     padded = np.concatenate(
         [2 * knots[:, :1] - knots[:, 1:2], knots, 2 * knots[:, -1:] - knots[:, -2:-1]], 1
     )
     line = knots.repeat(RINGS, 1)[:, :-1]
     line[:, 1::2] = (9 * (knots[:, :-1] + knots[:, 1:]) - padded[:, :-3] - padded[:, 3:]) / 16
     tangents = unit(np.gradient(line, axis=1))
-    # Carried through time at the first ring, and from there along the rope, so nothing twists.
+    # Parallel transport, over time at the first ring and then along the rope, avoids twisting.
     sides, side = np.empty_like(line), any_across(tangents[0, 0])
     for frame, tangent in enumerate(tangents[:, 0]):
         sides[frame, 0] = side = unit(across(side, tangent))
@@ -132,7 +142,7 @@ def tube(knots: Floats, radius: float) -> Floats:
 
 
 def faces(vertices: int) -> list[Ints]:
-    """The tube's sides, and its two caps."""
+    """The vertex indices of the tube's quads, and of its two caps."""
     rings = np.arange(vertices).reshape(-1, SIDES)
     onward = np.roll(rings, -1, 1)
     sides = np.stack([rings[:-1], onward[:-1], onward[1:], rings[1:]], -1).reshape(-1, 4)

@@ -1,4 +1,4 @@
-"""The parts' shapes, gathered into one table for each kind."""
+"""The collision shapes of all bodies, gathered into one table for each kind of shape."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -6,91 +6,95 @@ from typing import NamedTuple
 import numpy as np
 
 from ..math.arrays import Floats, Ints, length
-from .bodies import Bodies
+from .bodies import BodyStates
 from .hull_collision import Hulls
 from .model import RigidBody
 
 SPACING = 0.4
-"""Between the points of a hull that feel for meshes, as a part of its radius."""
+"""The distance between a hull's samples for mesh collision, as a fraction of its radius."""
 
 
-class Balls(NamedTuple):
-    """Points of bodies, each with a radius."""
+class Spheres(NamedTuple):
+    """Spheres, each in the local space of the body that owns it. A radius may be 0."""
 
     owners: Ints
     centres: Floats
     radii: Floats
 
     @classmethod
-    def of(cls, by_part: Sequence[Floats]) -> "Balls":
-        rows = np.concatenate(by_part)
-        owners = np.arange(len(by_part)).repeat([len(each) for each in by_part])
+    def of(cls, by_body: Sequence[Floats]) -> "Spheres":
+        rows = np.concatenate(by_body)
+        owners = np.arange(len(by_body)).repeat([len(each) for each in by_body])
         return cls(owners, rows[:, :3], rows[:, 3])
 
 
 class ContactPoints(NamedTuple):
-    """Points at which bodies near each other, or the ground: all that is not simulated."""
+    """Points at which two bodies touch, or nearly touch. All vectors are in world space."""
 
     ends: Ints
-    """(m, 2)."""
+    """(m, 2): body indices. Either may be the ground."""
     key: Ints
-    """Tells them apart, from one step to the next."""
+    """Identifies each contact from one step to the next, for warm starting."""
     point: Floats
     normal: Floats
-    """Toward the first body."""
+    """Points toward the first body."""
     gap: Floats
-    drift: Floats
-    """(m, 3): the ground's own velocity there."""
+    """The distance between the surfaces, which is negative where they overlap."""
+    surface_velocity: Floats
+    """(m, 3): the velocity of the collider at a contact with the ground."""
 
 
-def key(kind: int, first: Ints, second: Ints | int, feature: Ints | int = 0) -> Ints:
+def contact_key(kind: int, first: Ints, second: Ints | int, feature: Ints | int = 0) -> Ints:
+    """Pack a contact's kind, its two shapes and its feature into one integer."""
     return (((first << 14) + second << 12) + feature << 3) + kind
 
 
 class Shapes:
-    def __init__(self, parts: Sequence[RigidBody]) -> None:
-        """The last part is the ground."""
-        self.ground = len(parts) - 1
-        self.radii = np.array([part.radius for part in parts])
-        capsules = [_capsules(part) for part in parts]
+    """The capsules, hulls and sample points of the bodies, in their local spaces."""
+
+    def __init__(self, rigid_bodies: Sequence[RigidBody]) -> None:
+        """The last body is the ground."""
+        self.ground = len(rigid_bodies) - 1
+        self.radii = np.array([body.radius for body in rigid_bodies])
+        capsules = [_capsules(body) for body in rigid_bodies]
         self.capsules = np.concatenate(capsules)
-        self.capsule_owners = np.arange(len(parts)).repeat([len(each) for each in capsules])
-        hulls = [part.solid.hull if part.solid else None for part in parts]
+        self.capsule_owners = np.arange(len(rigid_bodies)).repeat([len(each) for each in capsules])
+        hulls = [body.solid.hull if body.solid else None for body in rigid_bodies]
         self.hull_owners = np.flatnonzero([hull is not None for hull in hulls])
         self.hulls = Hulls.of([*filter(None, hulls)]) if any(hulls) else None
-        self.tips = Balls.of([_tips(part) for part in parts])
-        """All that can be lowest."""
-        self.feelers = Balls.of([_feelers(part) for part in parts])
-        """Spread over each shape."""
+        self.extremes = Spheres.of([_extremes(body) for body in rigid_bodies])
+        """The hull corners and capsule ends, which are all that can touch a plane first."""
+        self.samples = Spheres.of([_samples(body) for body in rigid_bodies])
+        """Spheres spread over each shape, which collide with meshes."""
 
-    def packed(self, bodies: Bodies) -> Floats:
-        """The capsules in the world, as the core has them."""
-        ends = bodies.placed(self.capsule_owners[:, None], self.capsules[..., :3])
+    def packed(self, bodies: BodyStates) -> Floats:
+        """The capsules in world space, in the layout of `Capsules.packed`."""
+        ends = bodies.to_world(self.capsule_owners[:, None], self.capsules[..., :3])
         return np.concatenate([ends[:, 0], ends[:, 1] - ends[:, 0], self.capsules[..., 3]], 1).T
 
-    def placed(self, bodies: Bodies) -> Hulls | None:
+    def world_hulls(self, bodies: BodyStates) -> Hulls | None:
         owners = self.hull_owners
-        return self.hulls and self.hulls.placed(bodies.turn[owners], bodies.centre[owners])
+        return self.hulls and self.hulls.transformed(bodies.rotation[owners], bodies.centre[owners])
 
 
-def _capsules(part: RigidBody) -> Floats:
-    if part.solid and not part.solid.hull:
-        return np.array([[(0, 0, 0, part.solid.radius)] * 2])
-    return part.capsules
+def _capsules(body: RigidBody) -> Floats:
+    if body.solid and not body.solid.hull:
+        return np.array([[(0, 0, 0, body.solid.radius)] * 2])
+    return body.capsules
 
 
-def _tips(part: RigidBody) -> Floats:
-    if part.solid and part.solid.outline is not None:
-        return np.pad(part.solid.outline, ((0, 0), (0, 1)))
-    return np.unique(_capsules(part).reshape(-1, 4), axis=0)
+def _extremes(body: RigidBody) -> Floats:
+    if body.solid and body.solid.outline is not None:
+        return np.pad(body.solid.outline, ((0, 0), (0, 1)))
+    return np.unique(_capsules(body).reshape(-1, 4), axis=0)
 
 
-def _feelers(part: RigidBody) -> Floats:
-    if part.solid and (hull := part.solid.hull):
-        points = np.vstack([hull.corners, hull.samples(SPACING * part.solid.radius)])
+def _samples(body: RigidBody) -> Floats:
+    if body.solid and (hull := body.solid.hull):
+        points = np.vstack([hull.corners, hull.samples(SPACING * body.solid.radius)])
         return np.pad(points, ((0, 0), (0, 1)))
     rows: list[Floats] = [np.zeros((0, 4))]
-    for start, end in _capsules(part):
+    for start, end in _capsules(body):
         count = np.ceil(length(end[:3] - start[:3]) / max(start[3], end[3], 1e-6))
         rows.append(np.linspace(start, end, min(int(count), 5) + 1))
     return np.concatenate(rows)

@@ -1,4 +1,4 @@
-"""Runs an assembly of parts through a shot."""
+"""Simulates an assembly of rigid bodies over a frame range."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -9,28 +9,32 @@ import numpy as np
 
 from ..math import rotations
 from ..math.arrays import Bools, Floats, length, unit
-from ..particles.forces import gusty
-from ..particles.integrator import Points, norm
+from ..math.columns import norm
+from ..particles.forces import wind_at
+from ..particles.integrator import Points
 from ..particles.world import World
 from ..progress import Progress, Task
 from .banded import Band
-from .bodies import Bodies
+from .bodies import BodyStates
 from .contacts import BodyContacts
 from .joints import JointRows
 from .model import Assembly, RigidBody
 from .sleeping import Sleeping
-from .substep import Resolver
+from .substep import SubstepSolver
 
-AIR = 0.4
+AIR_DRAG = 0.4
 """Half the air's density, times a typical drag coefficient."""
-SETTLING = 6
+PRE_ROLL_DAMPING = 6
 """The damping, per second, during the pre-roll."""
 
 
 @dataclass(frozen=True)
 class SimulationSettings:
+    """The settings that all bodies of a simulation share."""
+
     fps: float
     gravity: Floats
+    """(3,): an acceleration in world space."""
     rate: float
     """Substeps a second."""
     pre_roll: float
@@ -38,88 +42,94 @@ class SimulationSettings:
 
 
 class Outcome(NamedTuple):
+    """The result of a simulation."""
+
     poses: dict[RigidBody, Floats]
-    """Each part's space in the world, (frames, 4, 4)."""
+    """Each body's matrices from local space to world space, (frames, 4, 4)."""
     beneath: list[RigidBody]
-    """Those that began under a plane, and so fell past it."""
+    """The bodies that began behind a plane, and so did not collide with it."""
 
 
 def simulate(assembly: Assembly, world: World, settings: SimulationSettings) -> Task[Outcome]:
-    parts, frames = assembly.parts, len(world.seconds)
+    """Simulate the pre-roll, if any body settles in it, and then every frame of the world."""
+    rigid_bodies, frames = assembly.parts, len(world.seconds)
     simulation = RigidSimulation(assembly, world, settings)
-    poses = np.tile(np.eye(4), (frames, len(parts) + 1, 1, 1))
-    settles = any(part.release < 0 for part in parts)
+    poses = np.tile(np.eye(4), (frames, len(rigid_bodies) + 1, 1, 1))
+    settles = any(body.release < 0 for body in rigid_bodies)
     shown = [0] * (1 + round(settings.pre_roll * settings.fps) * settles) + [*range(1, frames)]
     for done, frame in enumerate(shown):
         if done:
             simulation.advance(frame)
-        poses[frame, :, :3, :3] = simulation.bodies.turn
+        poses[frame, :, :3, :3] = simulation.bodies.rotation
         poses[frame, :, :3, 3] = simulation.bodies.centre
         yield Progress("Simulating", done + 1, len(shown))
-    beneath = [parts[body] for body in np.flatnonzero(simulation.contacts.beneath.any(1))]
-    return Outcome(dict(zip(parts, poses.swapaxes(0, 1), strict=False)), beneath)
+    beneath = [rigid_bodies[body] for body in np.flatnonzero(simulation.contacts.beneath.any(1))]
+    return Outcome(dict(zip(rigid_bodies, poses.swapaxes(0, 1), strict=False)), beneath)
 
 
 class RigidSimulation:
-    """Parts in motion, to be taken on one frame at a time."""
+    """The running state of an assembly, which is advanced one frame at a time."""
 
     def __init__(self, assembly: Assembly, world: World, settings: SimulationSettings) -> None:
         ground = RigidBody(np.broadcast_to(np.eye(4), (len(world.seconds), 4, 4)))
-        parts = [*assembly.parts, ground]
+        rigid_bodies = [*assembly.parts, ground]
         self._world, self._settings = world, settings
         self._substeps = ceil(settings.rate / settings.fps - 1e-3)
         self.rate = settings.fps * self._substeps
         self._dt = 1 / self.rate
-        self._paths = np.stack([part.path for part in parts], 1)
-        self._release = np.array([part.release for part in parts])
-        self._launch = np.array([part.launch for part in parts])
-        mass, spread = (
-            np.array([getattr(part, name) for part in parts], float) for name in ("mass", "spread")
+        self._paths = np.stack([body.path for body in rigid_bodies], 1)
+        self._release = np.array([body.release for body in rigid_bodies])
+        self._launch = np.array([body.launch for body in rigid_bodies])
+        mass = np.array([body.mass for body in rigid_bodies], float)
+        spread = np.array([body.spread for body in rigid_bodies], float)
+        self.bodies = BodyStates(mass, spread, self._paths[0])
+        index = {body: number for number, body in enumerate(rigid_bodies)}
+        self._joint_rows = JointRows(assembly.joints, assembly.tethers, index)
+        joined = self._joint_rows.ends[: len(assembly.joints)]
+        self.contacts = BodyContacts(rigid_bodies, joined, world, settings.fps)
+        self._solver = SubstepSolver(
+            rigid_bodies, self.bodies, self._joint_rows, self.contacts.same_group, self._dt
         )
-        self.bodies = Bodies(mass, spread, self._paths[0])
-        index = {part: number for number, part in enumerate(parts)}
-        self._ties = JointRows(assembly.joints, assembly.tethers, index)
-        joined = self._ties.ends[: len(assembly.joints)]
-        self.contacts = BodyContacts(parts, joined, world, settings.fps)
-        self._resolver = Resolver(parts, self.bodies, self._ties, self.contacts.is_kin, self._dt)
         self._radii = self.contacts.shapes.radii
-        self._damping = np.array([part.material.damping for part in parts])
-        self._sail = AIR * np.array([part.area for part in parts]) / mass
-        self.loose: Bools = np.zeros(len(parts), bool)
-        """Which have been released. The last is the ground."""
-        self._rest = Sleeping(np.array([part.still for part in parts]), settings.fps)
+        self._damping = np.array([body.material.damping for body in rigid_bodies])
+        self._drag_per_speed = AIR_DRAG * np.array([body.area for body in rigid_bodies]) / mass
+        self.loose: Bools = np.zeros(len(rigid_bodies), bool)
+        """Which bodies have been released from their paths. The last, the ground, never is."""
+        self._sleeping = Sleeping(
+            np.array([body.sleep_distance for body in rigid_bodies]), settings.fps
+        )
 
     def advance(self, frame: int) -> None:
-        """To that frame, from the one before. Advancing to frame 0 is a frame of pre-roll."""
+        """Simulate from `frame - 1` to `frame`. Advancing to frame 0 runs one frame of pre-roll."""
         bodies = self.bodies
         if not self.loose[:-1].all():
             self._follow_paths(frame)
-        self._survey(frame)
+        self._broad_phase(frame)
         if bodies.free.any():
             self._take_steps(frame)
         if not self.loose[:-1].all():
-            bodies.put(~self.loose, self._paths[frame], bodies.twist)
-        self._rest.note(bodies.points.position, self.loose)
+            bodies.set_state(~self.loose, self._paths[frame], bodies.twist)
+        self._sleeping.record(bodies.particles.position, self.loose)
 
     def _take_steps(self, frame: int) -> None:
         bodies, dt = self.bodies, self._dt
         fall = float(length(self._settings.gravity)) * dt
-        air = self._air(frame)
+        forces = self._external_forces(frame)
 
         def resolve(substep: int, free: Floats) -> tuple[Floats, Floats]:
             travel = self._speeds(free) * dt
             if (travel * (self._substeps - substep) > self._reach).any():
-                self._survey(frame)  # Something has been struck.
+                self._broad_phase(frame)  # A collision has sped a body up.
             margin = 1.3 * travel + (0.005 * self._radii + fall * dt)
-            part = 1 / self._substeps
-            found = self.contacts.find(bodies, margin, substep * part, part)
-            return self._resolver.resolve(free, self._band, found, fall)
+            duration = 1 / self._substeps
+            found = self.contacts.find(bodies, margin, substep * duration, duration)
+            return self._solver.resolve(free, self._band, found, fall)
 
         for substep in range(self._substeps):
-            bodies.step(dt, [air], partial(resolve, substep))
+            bodies.step(dt, [forces], partial(resolve, substep))
 
     def _follow_paths(self, frame: int) -> None:
-        """Move the parts that are still animated, and let go of those whose time has come."""
+        """Move the bodies that are still animated, and release those whose frame has passed."""
         bodies, gravity = self.bodies, self._settings.gravity
         before = max(frame - 1, 0)
         released = (self._release < frame) & ~self.loose
@@ -128,72 +138,77 @@ class RigidSimulation:
         if released.any():
             if frame:
                 start = max(before, 1)
-                own = self._path_twists(start - 1, start) * (self._release >= 0)[:, None]
-                own[:, 3:] += (self._launch[:, 1, None] @ self._paths[before, :, :3, :3])[:, 0]
+                launched = self._path_twists(start - 1, start) * (self._release >= 0)[:, None]
+                launched[:, 3:] += (self._launch[:, 1, None] @ self._paths[before, :, :3, :3])[:, 0]
                 # Verlet's velocity is that of half a step ago.
-                own[:, :3] += self._launch[:, 0] - gravity * self._dt / 2
-                twist[released] = own[released]
-            self._rest.stir(released)
-            self.contacts.admit(bodies, released, before)
-        bodies.put(released | ~self.loose, self._paths[before], twist)
+                launched[:, :3] += self._launch[:, 0] - gravity * self._dt / 2
+                twist[released] = launched[released]
+            self._sleeping.wake(released)
+            self.contacts.release(bodies, released, before)
+        bodies.set_state(released | ~self.loose, self._paths[before], twist)
 
     def _path_twists(self, before: int, after: int) -> Floats:
+        """The twists that take the bodies along their paths between two frames, in one frame."""
         start, end = self._paths[before], self._paths[after]
         if np.array_equal(start, end):
             return np.zeros_like(self.bodies.twist)
-        turns = rotations.to_quaternion(rotations.inverse(start[:, :3, :3]) @ end[:, :3, :3])
-        spins = unit(turns[:, 1:]) * 2 * np.arctan2(length(turns[:, 1:]), turns[:, 0])[:, None]
-        return np.hstack([end[:, :3, 3] - start[:, :3, 3], spins]) * self._settings.fps
+        quaternions = rotations.to_quaternion(rotations.inverse(start[:, :3, :3]) @ end[:, :3, :3])
+        vectors = quaternions[:, 1:]
+        angular = unit(vectors) * 2 * np.arctan2(length(vectors), quaternions[:, 0])[:, None]
+        return np.hstack([end[:, :3, 3] - start[:, :3, 3], angular]) * self._settings.fps
 
     def _speeds(self, twist: Floats) -> Floats:
-        """Of each body's fastest point."""
+        """An upper bound on the speed of any point of each body."""
         return length(twist[:, :3]) + length(twist[:, 3:]) * self._radii
 
-    def _survey(self, frame: int) -> None:
-        """Find what may meet in this frame, and leave be each island of bodies that is at rest."""
-        bodies, loose, fps = self.bodies, self.loose, self._settings.fps
+    def _broad_phase(self, frame: int) -> None:
+        """Find what may touch in this frame, and put to sleep each island that is at rest."""
+        bodies, is_released, fps = self.bodies, self.loose, self._settings.fps
         speeds = self._speeds(bodies.twist)
         self._reach = (
             1.5 * speeds + 2 * length(self._settings.gravity) / fps
         ) / fps + 0.05 * self._radii
-        pairs, stirred = self.contacts.survey(bodies, loose, self._reach, frame)
-        pairs = np.concatenate([pairs, self._ties.ends])
-        stirred[pairs[(~loose & (speeds > 1e-9))[pairs].any(1)]] = True
+        pairs, woken = self.contacts.broad_phase(bodies, is_released, self._reach, frame)
+        pairs = np.concatenate([pairs, self._joint_rows.ends])
+        woken[pairs[(~is_released & (speeds > 1e-9))[pairs].any(1)]] = True
         wind = self._world.wind[max(frame - 1, 0) : frame + 1]
         if (wind[0] != wind[-1]).any() or (self._world.gusts and wind.any()):
-            stirred[:] = True
-        self._rest.stir(stirred)
-        if not self._rest.restless[loose].any():
-            bodies.stop(loose)
-            bodies.free = np.zeros_like(loose)
+            woken[:] = True
+        self._sleeping.wake(woken)
+        if not self._sleeping.is_moving[is_released].any():
+            bodies.stop(is_released)
+            bodies.free = np.zeros_like(is_released)
             return
-        self._band = Band(loose, pairs)
-        is_awake = np.bincount(self._band.island, loose & self._rest.restless, len(loose)) > 0
-        bodies.free = loose & is_awake[self._band.island]
-        if (asleep := loose & ~bodies.free).any():
+        self._band = Band(is_released, pairs)
+        is_moving = is_released & self._sleeping.is_moving
+        is_awake = np.bincount(self._band.island, is_moving, len(is_moving)) > 0
+        bodies.free = is_released & is_awake[self._band.island]
+        if (asleep := is_released & ~bodies.free).any():
             self._band = Band(bodies.free, pairs)
             bodies.stop(asleep)
-        self._ties.choose(bodies.free)
-        self.contacts.choose(bodies.free)
+        self._joint_rows.select_active(bodies.free)
+        self.contacts.select_active(bodies.free)
 
-    def _air(self, frame: int) -> "_Air":
-        world, points = self._world, self.bodies.points
-        wind = gusty(world.wind[frame], world.gusts, float(world.seconds[frame]), points.position)
-        damping = self._damping + SETTLING * (frame == 0)
-        caught = self._sail.repeat(4) * norm(wind)
-        return _Air(
-            self.bodies, self._settings.gravity[:, None] + caught * wind, caught + damping.repeat(4)
+    def _external_forces(self, frame: int) -> "_ExternalForces":
+        world, particles = self._world, self.bodies.particles
+        wind = wind_at(
+            world.wind[frame], world.gusts, float(world.seconds[frame]), particles.position
         )
+        damping = self._damping + PRE_ROLL_DAMPING * (frame == 0)
+        wind_drag = self._drag_per_speed.repeat(4) * norm(wind)
+        acceleration = self._settings.gravity[:, None] + wind_drag * wind
+        return _ExternalForces(self.bodies, acceleration, wind_drag + damping.repeat(4))
 
 
 @dataclass(frozen=True)
-class _Air:
-    """Gravity and the air, on the free bodies."""
+class _ExternalForces:
+    """Gravity, wind and damping on the free bodies' particles, integrated implicitly."""
 
-    bodies: Bodies
-    pull: Floats
+    bodies: BodyStates
+    acceleration: Floats
     drag: Floats
 
-    def __call__(self, points: Points, dt: float) -> None:
+    def __call__(self, particles: Points, dt: float) -> None:
         seconds = dt * self.bodies.free.repeat(4)
-        points.velocity = (points.velocity + self.pull * seconds) / (1 + self.drag * seconds)
+        velocity = particles.velocity + self.acceleration * seconds
+        particles.velocity = velocity / (1 + self.drag * seconds)
