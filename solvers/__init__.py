@@ -1,1 +1,1 @@
-"""The mathematics, on numpy arrays. Nothing here imports bpy."""
+"""Numerical solvers, on numpy arrays. A few use mathutils, and none imports bpy."""

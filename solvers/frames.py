@@ -1,4 +1,4 @@
-"""The frames of a bake."""
+"""The frame range of a bake, and the stepping of animation on twos or threes."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -13,14 +13,15 @@ MAX_FRAMES = 100_000
 
 @dataclass(frozen=True)
 class FrameRange:
-    """Frames `start` to `end`, both included, with the output held for `step` frames at a time."""
+    """Frames `start` to `end` inclusive. The output changes only on every `step`-th frame."""
 
     start: int
     end: int
     fps: float
     step: int = 1
     lead: int = 0
-    """For keys only: frames before the first whole step, so that a clip holds with the scene."""
+    """The number of frames before the first whole step, which aligns a clip's steps with the
+    scene's. It affects only the keys that are written."""
 
     def __post_init__(self) -> None:
         if self.end < self.start:
@@ -49,29 +50,33 @@ class FrameRange:
         return np.union1d(self.start, np.arange(self.start + self.lead, self.end + 1, self.step))
 
     def within(self, frames: range) -> slice:
-        """Where the shot is among frames that cover it."""
+        """The slice that selects this range from an array that is sampled on `frames`."""
         return slice(self.start - frames.start, self.end - frames.start + 1)
 
     def inbetweened(self, values: Floats) -> Floats:
-        """Values (frames, ...) of an input that holds as the output will, made to flow again.
+        """`values` (frames, ...), interpolated linearly across each step that holds them.
 
-        A body on twos moves in jerks, which would shake its hair and hide its footfalls.
+        This undoes the stepping of an input. A body that is animated on twos moves in jerks, which
+        would shake its hair and hide its foot contacts.
         """
-        flowing = np.array(values) if self.step > 1 else values
+        smooth = np.array(values) if self.step > 1 else values
         for first, last in pairwise(self.keyed - self.start) if self.step > 1 else ():
             if (values[first + 1 : last] == values[first]).all():
-                flowing[first:last] = np.linspace(values[first], values[last], last - first, False)
-        return flowing
+                smooth[first:last] = np.linspace(values[first], values[last], last - first, False)
+        return smooth
 
     def inbetweened_matrices(self, matrices: Floats) -> Floats:
-        """Their axes keep their lengths. Over a half turn, they stay held."""
+        """`inbetweened` for transforms (frames, ..., 4, 4), without shrinking their axes.
+
+        A matrix stays held where interpolation would collapse an axis, as in a rotation near 180°.
+        """
         if self.step == 1:
             return matrices
-        flowing = self.inbetweened(matrices)
-        axes = flowing[..., :3, :3].swapaxes(-1, -2)
+        smooth = self.inbetweened(matrices)
+        axes = smooth[..., :3, :3].swapaxes(-1, -2)
         sizes = self.inbetweened(length(matrices[..., :3, :3].swapaxes(-1, -2)))
         collapsed = (length(axes) < 0.5 * sizes).any(-1)
         axes[:] = unit(axes) * sizes[..., None]
-        flowing[collapsed] = matrices[collapsed]
-        flowing[self.keyed - self.start] = matrices[self.keyed - self.start]
-        return flowing
+        smooth[collapsed] = matrices[collapsed]
+        smooth[self.keyed - self.start] = matrices[self.keyed - self.start]
+        return smooth

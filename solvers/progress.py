@@ -1,4 +1,4 @@
-"""Long work is a generator that yields how far it is, so that its caller can draw or stop."""
+"""Long-running tasks, as generators that yield progress so that the caller can redraw or cancel."""
 
 from collections.abc import Generator
 from typing import NamedTuple, TypeVar
@@ -7,6 +7,8 @@ T = TypeVar("T")
 
 
 class Progress(NamedTuple):
+    """A task has finished `done` of the `total` steps in the phase that `label` names."""
+
     label: str
     done: int
     total: int

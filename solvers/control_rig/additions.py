@@ -1,7 +1,7 @@
-"""Bones that add a share of another bone's own transform to theirs, as MMD's 付与 does.
+"""Additions: constraints that add a fraction of another bone's local transform, as MMD's 付与 does.
 
-MMD models use it to cancel the waist's turn at the hips (腰キャンセル), to put the skin on a second
-set of leg bones (足D), and to spread an arm's twist.
+MMD models use them to cancel the waist's rotation at the hips (腰キャンセル), to bind the skin to a
+second set of leg bones (足D), and to spread an arm's twist.
 """
 
 from collections.abc import Callable, Mapping, Set
@@ -14,36 +14,38 @@ from ..rig.skeleton import Motion, Skeleton
 from . import spaces
 from .constraint_graph import ADDITIONS, ConstraintGraph, Effect
 
-SAME_PLACE = 1e-3
-"""A distance that counts as none, as a part of the rig's size."""
+MAX_GAP = 1e-3
+"""Heads coincide if they are within this fraction of the rig's size."""
 
 
-def leader(mechanism: ConstraintGraph, target: int) -> int:
-    """The bone whose own transform a constraint's target stands for.
+def source_bone(graph: ConstraintGraph, target: int) -> int:
+    """The bone whose local transform an addition really takes, given the constraint's `target`.
 
-    Between bones of different axes, MMD Tools puts a sibling of the leader that copies its child.
+    Between bones with different axes, MMD Tools targets a helper instead: a sibling of the source
+    bone that copies the source's child.
     """
-    rig = mechanism.skeleton
-    for link in mechanism.having(Effect.COPY, target):
-        above = int(rig.parents[link.target]) if link.target >= 0 else -1
+    rig = graph.skeleton
+    for constraint in graph.with_effect(Effect.COPY, target):
+        above = int(rig.parents[constraint.target]) if constraint.target >= 0 else -1
         if above >= 0 and rig.parents[above] == rig.parents[target]:
             return above
     return target
 
 
-def doubles(mechanism: ConstraintGraph) -> dict[int, int]:
-    """For each bone that only repeats another in the same place, that other bone.
+def find_duplicates(graph: ConstraintGraph) -> dict[int, int]:
+    """Map each bone that only duplicates another's motion, at the same position, to that original.
 
-    A double is named after it. A bone with the shorter name is the main one, which a helper drives.
+    A duplicate is named after its original. If the driven bone has the shorter name, it is a main
+    bone that a helper drives, and no duplicate.
     """
-    rig, found = mechanism.skeleton, dict[int, int]()
-    for bone, link in mechanism.only_addition.items():
-        other = leader(mechanism, link.target)
+    rig, found = graph.skeleton, dict[int, int]()
+    for bone, constraint in graph.sole_addition.items():
+        other = source_bone(graph, constraint.target)
         above, beside = (int(rig.parents[each]) for each in (bone, other))
         if (
-            np.allclose(link.gains, 1, atol=1e-3)
+            np.allclose(constraint.gains, 1, atol=1e-3)
             and found.get(above, above) == beside
-            and length(rig.heads[bone] - rig.heads[other]) < SAME_PLACE * rig.size
+            and length(rig.heads[bone] - rig.heads[other]) < MAX_GAP * rig.size
             and len(rig.names[bone]) >= len(rig.names[other])
             and other != bone
         ):
@@ -51,74 +53,88 @@ def doubles(mechanism: ConstraintGraph) -> dict[int, int]:
     return found
 
 
-def cancelling(mechanism: ConstraintGraph) -> list[int]:
-    """The bones that take back an ancestor's turn at their children's joint, which stays put."""
-    rig = mechanism.skeleton
+def find_cancelling(graph: ConstraintGraph) -> list[int]:
+    """The bones that undo an ancestor's rotation and pivot at their children's heads."""
+    rig = graph.skeleton
     return [
         bone
-        for bone, link in mechanism.only_addition.items()
-        if (link.gains < 0).all()
-        and leader(mechanism, link.target) in rig.ancestors(bone)
-        and (length(rig.heads[rig.children[bone]] - rig.heads[bone]) < SAME_PLACE * rig.size).all()
+        for bone, constraint in graph.sole_addition.items()
+        if (constraint.gains < 0).all()
+        and source_bone(graph, constraint.target) in rig.ancestors(bone)
+        and (length(rig.heads[rig.children[bone]] - rig.heads[bone]) < MAX_GAP * rig.size).all()
     ]
 
 
-def left_alone(
-    mechanism: ConstraintGraph, body: Skeleton, owners: Mapping[int, int], given: Set[int]
+def passive_bones(
+    graph: ConstraintGraph, body: Skeleton, body_bone_of: Mapping[int, int], given: Set[int]
 ) -> set[int]:
-    """The body's bones that are left to their additions, such as twist bones, with all below them.
+    """The body's bones that only their additions pose, such as twist bones, and their descendants.
 
-    One that is given a pose, or carries a bone that is, is keyed to make up for its addition.
+    A bone that is in `given`, or is an ancestor of one that is, is excluded: it gets keys that
+    compensate for its addition.
     """
-    adding = {owners[bone] for bone in mechanism.adding & owners.keys()}
+    adding = {body_bone_of[bone] for bone in graph.additive_bones & body_bone_of.keys()}
     tops = adding and adding - set(body.carrying(given))
     return {bone for top in tops for bone in body.subtree(top)}
 
 
-def posed(
-    mechanism: ConstraintGraph, motion: Motion, bone: int, pose: Callable[[int], Floats]
+def pose_with_additions(
+    graph: ConstraintGraph, motion: Motion, bone: int, pose: Callable[[int], Floats]
 ) -> Floats:
-    """The bone's pose by its own transform in the motion, when the others have these poses."""
-    parent = pose(int(mechanism.skeleton.parents[bone]))
-    own = rotations.orthonormal(motion.rotation(bone))
-    rotation, offset = added(mechanism, bone, pose, own)
-    plain = spaces.posed(mechanism, motion, [bone], parent[:, None])[:, 0]
-    moved = turned(parent @ mechanism.skeleton.offsets[bone], offset)
-    axes = plain[:, :3, :3] @ rotations.inverse(own) @ rotation
+    """The bone's pose from its local transform in `motion` and its additions.
+
+    `pose` gives the armature-space poses of its parent and its targets.
+    """
+    parent = pose(int(graph.skeleton.parents[bone]))
+    local = rotations.orthonormal(motion.rotation(bone))
+    rotation, offset = apply(graph, bone, pose, local)
+    plain = spaces.unconstrained_poses(graph, motion, [bone], parent[:, None])[:, 0]
+    moved = turned(parent @ graph.skeleton.offsets[bone], offset)
+    axes = plain[:, :3, :3] @ rotations.inverse(local) @ rotation
     return spaces.affine(axes, plain[:, :3, 3] + moved)
 
 
-def added(
-    mechanism: ConstraintGraph,
+def apply(
+    graph: ConstraintGraph,
     bone: int,
     pose: Callable[[int], Floats],
     rotation: Floats,
     sign: int = 1,
 ) -> tuple[Floats, Floats]:
-    """The bone's own rotation with its additions, and what is added to its location.
+    """The local `rotation` with the bone's additions applied, and the offset added to its location.
 
-    A `sign` of -1 takes the additions away instead.
+    A `sign` of -1 removes the additions instead.
     """
-    rig = mechanism.skeleton
+    rig = graph.skeleton
     offset: Floats = np.zeros((len(rotation), 3))
-    for link in (link for link in mechanism.links[bone][::sign] if link.effect in ADDITIONS):
-        space = pose(int(rig.parents[link.target])) @ rig.offsets[link.target]
-        leading, (read, written) = inverted(space) @ pose(link.target), link.euler_orders
-        if link.effect is Effect.ADD_MOVE:
-            offset = offset + leading[:, :3, 3] * link.gains * link.influence * sign
+    for constraint in (
+        constraint
+        for constraint in graph.constraints[bone][::sign]
+        if constraint.effect in ADDITIONS
+    ):
+        space = pose(int(rig.parents[constraint.target])) @ rig.offsets[constraint.target]
+        target_local, (read, written) = (
+            inverted(space) @ pose(constraint.target),
+            constraint.euler_orders,
+        )
+        if constraint.effect is Effect.ADD_MOVE:
+            offset = (
+                offset + target_local[:, :3, 3] * constraint.gains * constraint.influence * sign
+            )
             continue
-        angles = _least_angles(leading, read) * link.gains
-        if link.sums_angles:
-            angles = _least_angles(rotation, written) + angles * link.influence * sign
+        angles = _least_angles(target_local, read) * constraint.gains
+        if constraint.sums_angles:
+            angles = _least_angles(rotation, written) + angles * constraint.influence * sign
             rotation = rotations.from_euler(angles, written)
         else:
-            turn = rotations.from_euler(angles, written)
-            rotation = rotation @ rotations.partly(turn, link.influence * sign)
+            addition = rotations.from_euler(angles, written)
+            rotation = rotation @ rotations.partly(addition, constraint.influence * sign)
     return rotation, offset
 
 
 def _least_angles(matrices: Floats, order: str) -> Floats:
-    """Of a rotation's two sets of Euler angles, Blender reads the one with the smaller sum."""
+    """The Euler angles that Blender reads: of a rotation's two sets, the one with the smaller
+    sum."""
     angles = rotations.to_euler(rotations.orthonormal(matrices), order, np.zeros(3))
     others = np.where(np.arange(3) == "XYZ".index(order[1]), -angles, angles) + np.pi
     first, second = ((each + np.pi) % (2 * np.pi) - np.pi for each in (angles, others))

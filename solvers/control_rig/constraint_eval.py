@@ -1,4 +1,4 @@
-"""What a bone's constraints do to its pose, on all frames at once."""
+"""Evaluates a simplified model of a bone's constraints, on all frames at once."""
 
 from collections.abc import Callable, Sequence
 
@@ -10,42 +10,45 @@ from .constraint_graph import BoneConstraint, Effect
 from .spaces import affine
 
 MIN_LENGTH = 2e-5
-"""Of a stretched bone, as a part of the rig's size. It keeps the bone's matrix invertible."""
+"""Added to a stretched bone's length, as a fraction of the rig's size, to keep it invertible."""
 
 
-def constrained(
+def constrained_pose(
     rig: Skeleton,
-    links: Sequence[BoneConstraint],
+    constraints: Sequence[BoneConstraint],
     unconstrained: Floats,
     pose: Callable[[int], Floats],
-    own: Callable[[int], Floats],
+    local_rotation: Callable[[int], Floats],
     mirrored_world: Floats | None,
 ) -> Floats:
-    """(frames, 4, 4): the bone's place and axes under its links, in armature space.
+    """(frames, 4, 4): a bone's armature-space pose after its constraints.
 
-    `pose` gives a target's pose, and `own` its own rotation. `mirrored_world` is the armature's
-    world matrices, if those mirror it.
+    Scale is left out, except for a final Stretch To. `pose` gives a target's pose, and
+    `local_rotation` its local rotation. `mirrored_world` holds the armature's world matrices if
+    they have negative scale.
     """
     axes, head = rotations.orthonormal(unconstrained), unconstrained[:, :3, 3]
-    for link in links:
-        if link.effect is Effect.OWN_TURN:
-            axes = axes @ rotations.partly(own(link.target), link.influence)
-        elif link.effect not in (Effect.OTHER, Effect.ADOPT):
-            target, turn = pose(link.target), None
-            along = link.along * rig.lengths[link.target]
+    for constraint in constraints:
+        if constraint.effect is Effect.OWN_TURN:
+            axes = axes @ rotations.partly(local_rotation(constraint.target), constraint.influence)
+        elif constraint.effect not in (Effect.OTHER, Effect.ADOPT):
+            target, delta = pose(constraint.target), None
+            along = constraint.head_tail * rig.lengths[constraint.target]
             point = target[:, :3, 3] + target[:, :3, 1] * along
-            if link.effect is Effect.AIM:
-                turn = rotations.between(axes @ link.axis, point - head)
-            elif link.effect is not Effect.MOVE:
+            if constraint.effect is Effect.AIM:
+                delta = rotations.between(axes @ constraint.axis, point - head)
+            elif constraint.effect is not Effect.MOVE:
                 copied = rotations.orthonormal(target)
-                if link.order and mirrored_world is not None:
-                    copied = negative_scale.copied(mirrored_world, copied, link.order)
-                turn = copied @ rotations.inverse(axes)
-            if turn is not None:
-                whole = link.influence == 1
-                axes = (turn if whole else rotations.partly(turn, link.influence)) @ axes
-            if link.effect in (Effect.COPY, Effect.MOVE):
-                head = head + (point - head) * link.influence
-            if link.stretches and link is links[-1]:
+                if constraint.copy_order and mirrored_world is not None:
+                    copied = negative_scale.copied_rotation(
+                        mirrored_world, copied, constraint.copy_order
+                    )
+                delta = copied @ rotations.inverse(axes)
+            if delta is not None:
+                is_full = constraint.influence == 1
+                axes = (delta if is_full else rotations.partly(delta, constraint.influence)) @ axes
+            if constraint.effect in (Effect.COPY, Effect.MOVE):
+                head = head + (point - head) * constraint.influence
+            if constraint.stretches and constraint is constraints[-1]:
                 axes[..., 1] *= length(point - head)[:, None] + MIN_LENGTH * rig.size
     return affine(axes, head)

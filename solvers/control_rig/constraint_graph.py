@@ -1,4 +1,4 @@
-"""How a rig's bones drive each other: its constraints, as plain data."""
+"""A rig's constraints as plain data, and which bones drive which through them."""
 
 from dataclasses import dataclass, field
 from enum import Enum, auto
@@ -11,19 +11,23 @@ from ..rig.skeleton import Skeleton
 
 
 class Effect(Enum):
+    """What a constraint does to its bone. Copies are in world or pose space unless named local."""
+
     COPY = auto()
     TURN = auto()
     MOVE = auto()
     OWN_TURN = auto()
-    """Takes on the target's own rotation, in local space."""
+    """Adds the target's local rotation."""
     AIM = auto()
+    """Points an axis at the target: Damped Track, Track To, Locked Track or Stretch To."""
     ADOPT = auto()
-    """The target acts as a parent."""
+    """The target acts as a parent: Child Of or Armature."""
     ADD_TURN = auto()
-    """Adds a share of the target's own rotation to the bone's, so the bone's keys still count."""
+    """Adds a fraction of the target's local rotation. The bone's own keys still have an effect."""
     ADD_MOVE = auto()
     """The same for its location."""
     OTHER = auto()
+    """An effect that is not modelled."""
 
 
 ADDITIONS = (Effect.ADD_TURN, Effect.ADD_MOVE)
@@ -31,37 +35,41 @@ ADDITIONS = (Effect.ADD_TURN, Effect.ADD_MOVE)
 
 @dataclass(frozen=True)
 class BoneConstraint:
-    """A constraint that can move or turn its bone."""
+    """A constraint, other than IK, that can move or rotate its bone."""
 
     name: str
     effect: Effect
     target: int
-    """-1 for anything but a bone of the same rig."""
+    """The target bone, or -1 for anything but a bone of the same rig."""
     influence: float
-    switches: bool
+    is_animated: bool
     """Whether the influence is animated."""
-    along: float
-    """Where on the target, from head (0) to tail (1)."""
+    head_tail: float
+    """The target point on the target bone, from its head (0) to its tail (1)."""
     axis: Floats
-    """The bone's axis that aims."""
+    """(3,): the bone's axis that a tracking constraint points at the target."""
     stretches: bool
-    order: str = ""
-    """Of the Euler angles through which a rotation is copied in the world, if it is."""
+    copy_order: str = ""
+    """The Euler order of a world-space Copy Rotation, and empty for all other constraints."""
     gains: Floats = field(default_factory=lambda: np.ones(3))
-    """The share that an addition takes on each axis."""
+    """(3,): the fraction of the target's rotation or location that an addition takes on each
+    axis."""
     euler_orders: tuple[str, str] = ("XYZ", "XYZ")
-    """In which an added rotation is read, and put together again."""
+    """The Euler orders in which an added rotation is read from the target and applied to the
+    bone."""
     sums_angles: bool = False
-    """Whether its Euler angles are added to the bone's own. Otherwise it turns after those."""
+    """Whether an added rotation is summed as Euler angles (mix mode Add), or applied after
+    (After)."""
 
     @property
-    def is_total(self) -> bool:
-        return self.influence > 0.999 and not self.switches
+    def is_full(self) -> bool:
+        """Whether the influence is always 1."""
+        return self.influence > 0.999 and not self.is_animated
 
 
 @dataclass(frozen=True)
 class IKConstraintChain:
-    """One of Blender's IK chains."""
+    """The chain of an IK or Spline IK constraint on the bone `owner`."""
 
     name: str
     bones: tuple[int, ...]
@@ -69,20 +77,24 @@ class IKConstraintChain:
     owner: int
     target: int
     pole: int | None
-    """The target and the pole are -1 for anything but a bone of the same rig."""
-    switches: bool
+    """None without a pole. `target` and `pole` are -1 for anything but a bone of the same rig."""
+    is_blended: bool
     """Whether the influence is animated or partial, so that the bones' own keys show too."""
 
 
 @dataclass(frozen=True)
 class ConstraintGraph:
+    """A rig's skeleton, with the constraints and the settings that decide how its bones are
+    posed."""
+
     skeleton: Skeleton
-    links: tuple[tuple[BoneConstraint, ...], ...]
+    constraints: tuple[tuple[BoneConstraint, ...], ...]
+    """Each bone's constraints, in order of evaluation."""
     chains: tuple[IKConstraintChain, ...]
     idle_chains: tuple[IKConstraintChain, ...]
-    """Those of no influence, whose targets are to keep up in case they are switched on."""
+    """IK chains with no influence. Their targets are still posed, in case they are switched on."""
     locked: Bools
-    """Bones that an animator can neither move nor turn."""
+    """(bones,): whether both location and rotation are fully locked."""
     shaped: Bools
     connected: Bools
     local_location: Bools
@@ -92,62 +104,77 @@ class ConstraintGraph:
         return {bone: chain for chain in self.chains for bone in chain.bones}
 
     def overrider(self, bone: int) -> str | None:
-        """The name of a constraint that decides the bone's rotation."""
+        """The name of a constraint that overrides the bone's keyed rotation, if there is one."""
         harmless = (Effect.MOVE, Effect.ADOPT, *ADDITIONS)
-        found = [link.name for link in self.links[bone] if link.effect not in harmless]
+        found = [
+            constraint.name
+            for constraint in self.constraints[bone]
+            if constraint.effect not in harmless
+        ]
         return self.chain_of[bone].name if bone in self.chain_of else next(iter(found), None)
 
     @cached_property
-    def free(self) -> Bools:
-        """Bones that their own keys turn."""
-        return np.array([self.overrider(bone) is None for bone in range(len(self.links))])
+    def is_keyable(self) -> Bools:
+        """(bones,): whether a bone's own keys decide its rotation, with no constraint overriding
+        them."""
+        return np.array([self.overrider(bone) is None for bone in range(len(self.constraints))])
 
     @cached_property
-    def handles(self) -> Bools:
-        """Bones that are meant for the animator. Where a rig has widgets, they mark those."""
-        usable = self.free & ~self.locked
+    def is_control(self) -> Bools:
+        """(bones,): whether a bone is meant for the animator. If any such bones have widgets, only
+        those count."""
+        usable = self.is_keyable & ~self.locked
         return usable & self.shaped if (usable & self.shaped).any() else usable
 
     @cached_property
-    def adding(self) -> set[int]:
-        """The bones that add a share of another's transform to their own."""
-        links = enumerate(self.links)
-        return {bone for bone, own in links if any(link.effect in ADDITIONS for link in own)}
-
-    @cached_property
-    def only_addition(self) -> dict[int, BoneConstraint]:
-        """For each bone that one added rotation turns, and nothing else does, that link."""
-        turning = {bone: self.having(Effect.ADD_TURN, bone) for bone in sorted(self.adding)}
+    def additive_bones(self) -> set[int]:
+        """The bones that add a fraction of another's local transform to their own."""
+        constraints = enumerate(self.constraints)
         return {
-            bone: links[0]
-            for bone, links in turning.items()
-            if len(links) == 1 and links[0].is_total and self.free[bone]
+            bone
+            for bone, stack in constraints
+            if any(constraint.effect in ADDITIONS for constraint in stack)
         }
 
-    def having(self, effect: Effect, bone: int) -> list[BoneConstraint]:
-        return [link for link in self.links[bone] if link.effect is effect]
+    @cached_property
+    def sole_addition(self) -> dict[int, BoneConstraint]:
+        """For each bone whose rotation is constrained only by one full addition, that
+        constraint."""
+        rotating = {
+            bone: self.with_effect(Effect.ADD_TURN, bone) for bone in sorted(self.additive_bones)
+        }
+        return {
+            bone: constraints[0]
+            for bone, constraints in rotating.items()
+            if len(constraints) == 1 and constraints[0].is_full and self.is_keyable[bone]
+        }
+
+    def with_effect(self, effect: Effect, bone: int) -> list[BoneConstraint]:
+        """The bone's constraints that have this effect."""
+        return [constraint for constraint in self.constraints[bone] if constraint.effect is effect]
 
     @cached_property
-    def leads(self) -> list[list[int]]:
-        """For each bone, those that carry it: what it copies, else its parent."""
-        return [self._leads(bone) for bone in range(len(self.links))]
+    def effective_parents(self) -> list[list[int]]:
+        """For each bone, the bones that it follows: its constraints' targets, and its parent unless
+        a constraint fully replaces it."""
+        return [self._effective_parents(bone) for bone in range(len(self.constraints))]
 
-    def _leads(self, bone: int) -> list[int]:
-        carrying = [Effect.COPY, Effect.TURN, Effect.ADOPT]
-        if self.having(Effect.AIM, bone):  # It has no turn of its own to take from a parent.
-            carrying.append(Effect.MOVE)
+    def _effective_parents(self, bone: int) -> list[int]:
+        followed = [Effect.COPY, Effect.TURN, Effect.ADOPT]
+        if self.with_effect(Effect.AIM, bone):  # Its rotation does not come from its parent.
+            followed.append(Effect.MOVE)
         found = []
-        for link in reversed(self.links[bone]):
-            if link.effect in carrying and link.target >= 0:
-                found.append(link.target)
-            if link.is_total and (link.effect in carrying or link.target < 0):
+        for constraint in reversed(self.constraints[bone]):
+            if constraint.effect in followed and constraint.target >= 0:
+                found.append(constraint.target)
+            if constraint.is_full and (constraint.effect in followed or constraint.target < 0):
                 return found
         parent = int(self.skeleton.parents[bone])
         return [parent, *found] if parent >= 0 else found
 
     def carriers(self, bone: int) -> list[int]:
-        """The bone, its leads, their leads and so on, nearest first."""
+        """The bone and all the bones that it follows, directly or indirectly, nearest first."""
         found = [bone]
         for member in found:
-            found.extend(lead for lead in self.leads[member] if lead not in found)
+            found.extend(parent for parent in self.effective_parents[member] if parent not in found)
         return found

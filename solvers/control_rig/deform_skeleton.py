@@ -1,4 +1,8 @@
-"""Finds the body inside a rig, and the controls of each of its bones, by constraints and shape."""
+"""Extracts the body from a control rig, and finds the controls that pose each of its bones.
+
+The body is a plain hierarchy of deforming bones. It is found from the constraints and the rest
+pose.
+"""
 
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
@@ -13,128 +17,144 @@ from . import additions
 from .constraint_graph import ConstraintGraph, Effect
 
 EXTREMITY = ("foot", "ankle", "hand", "wrist", "足首", "手首")
-TOUCH = 0.01
-"""A gap that counts as none, as a part of a bone's length."""
+MAX_GAP = 0.01
+"""Points coincide if they are within this fraction of a bone's length."""
 
 
 @dataclass(frozen=True)
 class DeformSkeleton:
+    """The body of a rig, and how its bones correspond to the rig's."""
+
     skeleton: Skeleton
     """The body's bones, in a plain hierarchy."""
     members: Ints
-    """Which bone of the rig each of them is."""
+    """(body bones,): the index in the rig of each bone of the body."""
     owners: dict[int, int]
-    """For each control and each bone of an IK chain, the body's bone that it poses."""
+    """For each control and each IK chain bone of the rig, the bone of the body that it poses."""
     torso: int = -1
-    """The control that carries the whole spine, if there is one."""
+    """The rig's control that moves the whole spine, or -1."""
     doubles: dict[int, int] = field(default_factory=dict)
-    """For each bone of the rig that only repeats another, that other bone of the rig."""
+    """For each bone of the rig that only duplicates another's motion, that other bone of the
+    rig."""
 
 
-def find(mechanism: ConstraintGraph) -> DeformSkeleton:
-    rig = mechanism.skeleton
+def find(graph: ConstraintGraph) -> DeformSkeleton:
+    """The rig's body. For a plain rig that needs no reparenting, it is the rig's own skeleton."""
+    rig = graph.skeleton
     everything = np.arange(len(rig.names))
-    doubles = additions.doubles(mechanism)
-    if mechanism.free.all() and not mechanism.adding:
+    duplicates = additions.find_duplicates(graph)
+    if graph.is_keyable.all() and not graph.additive_bones:
         parents = dict(enumerate(rig.parents.tolist()))
-        if not _rejoin(mechanism, parents):
+        if not _reattach_extremities(graph, parents):
             return DeformSkeleton(rig, everything, {bone: bone for bone in parents})
     else:
-        parents = _hierarchy(mechanism, _candidates(mechanism))
-        doubles = {bone: other for bone, other in doubles.items() if other in parents}
-        parents = _without(parents, doubles, additions.cancelling(mechanism))
-        _rejoin(mechanism, parents)
-    owners = _owners(mechanism, parents)
-    parents = _pruned(mechanism, parents, owners)
-    torso = _torso(mechanism, parents, owners)
+        parents = _hierarchy(graph, _candidates(graph))
+        duplicates = {bone: other for bone, other in duplicates.items() if other in parents}
+        parents = _without_redundant(parents, duplicates, additions.find_cancelling(graph))
+        _reattach_extremities(graph, parents)
+    body_bone_of = _assign_controls(graph, parents)
+    parents = _pruned(graph, parents, body_bone_of)
+    torso = _torso(graph, parents, body_bone_of)
 
     members = _ordered(parents)
-    place = {-1: -1} | {bone: number for number, bone in enumerate(members)}
+    index = {-1: -1} | {bone: number for number, bone in enumerate(members)}
     skeleton = replace(
         _subset(rig, members),
-        parents=np.array([place[parents[bone]] for bone in members]),
-        deforms=(rig.deforms | ~mechanism.free)[members],
+        parents=np.array([index[parents[bone]] for bone in members]),
+        deforms=(rig.deforms | ~graph.is_keyable)[members],
         inherits_rotation=np.ones(len(members), bool),
         inherits_scale=("FULL",) * len(members),
     )
-    kept = {control: place[bone] for control, bone in (owners | torso).items() if bone in place}
-    return DeformSkeleton(skeleton, np.array(members), kept, next(iter(torso), -1), doubles)
+    kept = {
+        control: index[bone] for control, bone in (body_bone_of | torso).items() if bone in index
+    }
+    return DeformSkeleton(skeleton, np.array(members), kept, next(iter(torso), -1), duplicates)
 
 
 def nearest(rig: Skeleton, bone: int, members: Ints) -> int:
-    """Which of the members lies where the bone does, or else where an ancestor of it does."""
+    """The index in `members` of the bone that lies nearest to `bone`.
+
+    For a deforming bone with no member close to it, the first ancestor that has one is used.
+    """
 
     def distances(each: int) -> Floats:
         head, middle = rig.heads[each], (rig.heads[each] + rig.tails[each]) / 2
-        gaps = _gaps(rig, head, members) + _gaps(rig, middle, members)
+        gaps = _distances(rig, head, members) + _distances(rig, middle, members)
         return gaps + 0.2 * length(rig.heads[members] - head)
 
-    line = map(distances, [bone, *rig.ancestors(bone)] if rig.deforms[bone] else [])
-    close = (gaps for gaps in line if gaps.min() < 0.3 * rig.lengths[members[gaps.argmin()]])
+    by_ancestor = map(distances, [bone, *rig.ancestors(bone)] if rig.deforms[bone] else [])
+    close = (gaps for gaps in by_ancestor if gaps.min() < 0.3 * rig.lengths[members[gaps.argmin()]])
     return int(next(close, distances(bone)).argmin())
 
 
-def _gaps(rig: Skeleton, points: Floats, bones: Ints) -> Floats:
+def _distances(rig: Skeleton, points: Floats, bones: Ints) -> Floats:
+    """The distances from points to the bones' head-to-tail segments, at rest."""
     heads, tails = rig.heads[bones], rig.tails[bones]
     along = fraction_along(points, heads, tails)[..., None]
     return length(heads + along * (tails - heads) - points)
 
 
-def _within(rig: Skeleton, bone: int, others: Ints) -> Bools:
-    """Which of the others the bone lies along, from end to end."""
+def _lies_on(rig: Skeleton, bone: int, others: Ints) -> Bools:
+    """For each of `others`, whether `bone` lies on it with both ends, in the same direction."""
     ends = np.array([[rig.heads[bone]], [rig.tails[bone]]])
-    touching = _gaps(rig, ends, others).max(0) < TOUCH * rig.lengths[others]
+    touching = _distances(rig, ends, others).max(0) < MAX_GAP * rig.lengths[others]
     return touching & (dot(rig.rest[others, :3, 1], rig.rest[bone, :3, 1]) > 0)
 
 
-def _is_own_control(mechanism: ConstraintGraph, bone: int) -> bool:
-    return bool(mechanism.free[bone] and (bone in mechanism.adding or not mechanism.locked[bone]))
+def _is_own_control(graph: ConstraintGraph, bone: int) -> bool:
+    """Whether the animator poses the bone directly."""
+    return bool(graph.is_keyable[bone] and (bone in graph.additive_bones or not graph.locked[bone]))
 
 
-def _candidates(mechanism: ConstraintGraph) -> list[int]:
-    """The deforming bones, with a whole limb bone in place of its twist segments."""
-    rig, found = mechanism.skeleton, set()
-    aims = np.array([bool(mechanism.having(Effect.AIM, bone)) for bone in range(len(rig.names))])
-    limbs = (rig.deforms | ~mechanism.free) & ~aims
+def _candidates(graph: ConstraintGraph) -> list[int]:
+    """The bones that may belong to the body: the deforming ones and the controls above them.
+
+    Twist segments are replaced by the whole limb bone that they lie on.
+    """
+    rig, found = graph.skeleton, set()
+    tracks = np.array([bool(graph.with_effect(Effect.AIM, bone)) for bone in range(len(rig.names))])
+    limbs = (rig.deforms | ~graph.is_keyable) & ~tracks
     for bone in np.flatnonzero(rig.deforms if rig.deforms.any() else ~rig.deforms).tolist():
-        if _is_own_control(mechanism, bone) or bone in mechanism.chain_of:
-            found |= {bone, *filter(mechanism.handles.__getitem__, rig.ancestors(bone))}
+        if _is_own_control(graph, bone) or bone in graph.chain_of:
+            found |= {bone, *filter(graph.is_control.__getitem__, rig.ancestors(bone))}
             continue
-        above = np.array(mechanism.carriers(bone))
+        above = np.array(graph.carriers(bone))
         longer = limbs[above] & (rig.lengths[above] > 1.1 * rig.lengths[bone])
-        found.add(int(next(iter(above[longer & _within(rig, bone, above)]), bone)))
-        found.update(root for root in rig.ancestors(bone)[-1:] if mechanism.handles[root])
+        found.add(int(next(iter(above[longer & _lies_on(rig, bone, above)]), bone)))
+        found.update(root for root in rig.ancestors(bone)[-1:] if graph.is_control[root])
     return sorted(found)
 
 
-def _hierarchy(mechanism: ConstraintGraph, members: list[int]) -> dict[int, int]:
-    """Each member's parent: the member that its nearest ancestor is, or lies along."""
-    rig, pool = mechanism.skeleton, np.array(members)
+def _hierarchy(graph: ConstraintGraph, members: list[int]) -> dict[int, int]:
+    """Each member's parent: its nearest ancestor that is a member, or that lies on a member."""
+    rig, pool = graph.skeleton, np.array(members)
     parents = dict.fromkeys(members, -1)
 
     @cache
-    def twins(bone: int) -> list[int]:
-        return [bone] if bone in parents else pool[_within(rig, bone, pool)].tolist()
+    def coincident(bone: int) -> list[int]:
+        return [bone] if bone in parents else pool[_lies_on(rig, bone, pool)].tolist()
 
-    def hang(bone: int, above: list[int]) -> None:
-        options = (twin for each in above for twin in twins(each))
-        legal = (twin for twin in options if bone not in _line(parents, twin))
+    def attach(bone: int, above: list[int]) -> None:
+        options = (twin for each in above for twin in coincident(each))
+        legal = (twin for twin in options if bone not in _lineage(parents, twin))
         parents[bone] = next(legal, parents[bone])
 
     for bone in members:
-        hang(bone, rig.ancestors(bone))
+        attach(bone, rig.ancestors(bone))
     for bone in members:  # Some rigs keep their deforming bones in one flat list.
-        if len(rig.ancestors(bone)) < 2 and not mechanism.free[bone]:
-            hang(bone, mechanism.carriers(bone))
+        if len(rig.ancestors(bone)) < 2 and not graph.is_keyable[bone]:
+            attach(bone, graph.carriers(bone))
     return parents
 
 
-def _without(
-    parents: dict[int, int], doubles: dict[int, int], cancelling: list[int]
+def _without_redundant(
+    parents: dict[int, int], duplicates: dict[int, int], cancelling: list[int]
 ) -> dict[int, int]:
-    """What hung from a double hangs from the bone that it repeats, and what hung from a cancelling
-    bone hangs from that bone's parent."""
-    replacements = {bone: parents[bone] for bone in cancelling if bone in parents} | doubles
+    """`parents` without duplicate and cancelling bones.
+
+    The children of a duplicate go to its original, and those of a cancelling bone to its parent.
+    """
+    replacements = {bone: parents[bone] for bone in cancelling if bone in parents} | duplicates
 
     def kept(bone: int) -> int:
         return kept(replacements[bone]) if bone in replacements else bone
@@ -142,114 +162,119 @@ def _without(
     return {bone: kept(parent) for bone, parent in parents.items() if bone not in replacements}
 
 
-def _line(parents: dict[int, int], bone: int) -> list[int]:
+def _lineage(parents: dict[int, int], bone: int) -> list[int]:
     """The bone and its ancestors."""
-    return [bone, *_line(parents, parents[bone])] if bone >= 0 else []
+    return [bone, *_lineage(parents, parents[bone])] if bone >= 0 else []
 
 
 def _ordered(parents: dict[int, int]) -> list[int]:
-    return sorted(parents, key=lambda bone: len(_line(parents, bone)))
+    """The bones sorted by depth, so that parents come first."""
+    return sorted(parents, key=lambda bone: len(_lineage(parents, bone)))
 
 
-def _rejoin(mechanism: ConstraintGraph, parents: dict[int, int]) -> bool:
-    """Put feet and hands that hang from the root on the ends of their limbs. Were there any?"""
-    rig = mechanism.skeleton
+def _reattach_extremities(graph: ConstraintGraph, parents: dict[int, int]) -> bool:
+    """Reparent feet and hands from the root to the ends of their limbs. Returns whether any
+    were."""
+    rig = graph.skeleton
     markers, helpers = rig.saying(names.END), rig.saying(names.CONTROL)
     inner = {parent for bone, parent in parents.items() if not markers[bone]}
-    depth = {bone: len(_line(parents, bone)) for bone in parents}
+    depth = {bone: len(_lineage(parents, bone)) for bone in parents}
     leaves = (bone for bone in parents if not (bone in inner or markers[bone] or helpers[bone]))
-    stumps = [bone for bone in leaves if depth[bone] > 3]
-    targets = {chain.target for chain in mechanism.chains}
+    limb_ends = [bone for bone in leaves if depth[bone] > 3]
+    targets = {chain.target for chain in graph.chains}
     joined = False
     for bone in [bone for bone in parents if depth[bone] <= 2 and not helpers[bone]]:
         likely = bone in targets or names.says(rig.names[bone], EXTREMITY)
-        gaps = length(rig.tails[stumps] - rig.heads[bone]) / rig.lengths[stumps]
-        if stumps and gaps.min() < (0.5 if likely else TOUCH):
-            stump = stumps[gaps.argmin()]
-            if bone not in _line(parents, stump):
-                for marker in rig.children[stump]:
+        gaps = length(rig.tails[limb_ends] - rig.heads[bone]) / rig.lengths[limb_ends]
+        if limb_ends and gaps.min() < (0.5 if likely else MAX_GAP):
+            limb_end = limb_ends[gaps.argmin()]
+            if bone not in _lineage(parents, limb_end):
+                for marker in rig.children[limb_end]:
                     if markers[marker] and not rig.children[marker]:
                         parents.pop(marker, None)
-                parents[bone], joined = stump, True
-                stumps.remove(stump)
+                parents[bone], joined = limb_end, True
+                limb_ends.remove(limb_end)
     return joined
 
 
-def _owners(mechanism: ConstraintGraph, parents: dict[int, int]) -> dict[int, int]:
-    owners: dict[int, int] = {}
-    taken = set(parents) | mechanism.adding
+def _assign_controls(graph: ConstraintGraph, parents: dict[int, int]) -> dict[int, int]:
+    """Map each control to the member that it poses. Both are indices in the rig."""
+    body_bone_of: dict[int, int] = {}
+    taken = set(parents) | graph.additive_bones
     for bone in _ordered(parents):
-        controls = _controls(mechanism, bone, parents[bone], taken)
-        owners |= dict.fromkeys(controls, bone)
+        controls = _controls(graph, bone, parents[bone], taken)
+        body_bone_of |= dict.fromkeys(controls, bone)
         taken |= set(controls)
-    return owners
+    return body_bone_of
 
 
 def _torso(
-    mechanism: ConstraintGraph, parents: dict[int, int], owners: dict[int, int]
+    graph: ConstraintGraph, parents: dict[int, int], body_bone_of: dict[int, int]
 ) -> dict[int, int]:
-    """The last spare handle that carries the hips. It goes with the control that hangs from it."""
-    rig, found = mechanism.skeleton, {}
+    """Find the last unassigned control above the hips, and map it to the member that its child
+    poses."""
+    rig, found = graph.skeleton, {}
     for bone, parent in parents.items():
         if parent < 0 or (parents[parent] < 0 and not rig.deforms[parent]):
-            owner = None
-            for each in mechanism.carriers(bone):
+            body_bone = None
+            for each in graph.carriers(bone):
                 near = length(rig.heads[each] - rig.heads[bone]) < 0.2 * rig.size
-                if each in owners:
-                    owner = owners[each]
-                elif near and mechanism.handles[each] and owner in parents:
-                    found = {each: owner}
+                if each in body_bone_of:
+                    body_bone = body_bone_of[each]
+                elif near and graph.is_control[each] and body_bone in parents:
+                    found = {each: body_bone}
     return found
 
 
-def _controls(mechanism: ConstraintGraph, bone: int, parent: int, taken: set[int]) -> list[int]:
-    """The handles that carry the bone and pivot at one of its ends.
+def _controls(graph: ConstraintGraph, bone: int, parent: int, taken: set[int]) -> list[int]:
+    """The controls that move the bone and pivot at one of its ends. All are added to `taken`.
 
-    Of several in a row the last counts, as the others are its tweaks. All become taken.
+    Of several in a row, only the topmost is returned, as the others are its tweak controls. If none
+    pivots there, the nearest control that does not also move `parent` is returned.
     """
-    if _is_own_control(mechanism, bone):
+    if _is_own_control(graph, bone):
         return [bone]
-    rig, above = mechanism.skeleton, mechanism.carriers(bone)
+    rig, above = graph.skeleton, graph.carriers(bone)
     ends = np.array([[rig.heads[bone]], [rig.tails[bone]]])
-    at_head, at_tail = length(rig.heads[above] - ends) < TOUCH * rig.lengths[bone]
-    solved = np.array([each in mechanism.chain_of for each in above])
-    fits = (mechanism.handles[above] & (at_head | at_tail)) | (solved & at_head)
+    at_head, at_tail = length(rig.heads[above] - ends) < MAX_GAP * rig.lengths[bone]
+    solved = np.array([each in graph.chain_of for each in above])
+    fits = (graph.is_control[above] & (at_head | at_tail)) | (solved & at_head)
     fitting = set(np.array(above)[fits].tolist()) - (taken - {bone})
     taken |= fitting
     last = [
         each
         for each in above
-        if each in fitting
-        and (each in mechanism.chain_of or not fitting & {*mechanism.carriers(each)[1:]})
+        if each in fitting and (each in graph.chain_of or not fitting & {*graph.carriers(each)[1:]})
     ]
     if last:
         return last
-    shared = taken.union(mechanism.carriers(parent) if parent >= 0 else ())
-    return [each for each in above if mechanism.handles[each] and each not in shared][:1]
+    shared = taken.union(graph.carriers(parent) if parent >= 0 else ())
+    return [each for each in above if graph.is_control[each] and each not in shared][:1]
 
 
 def _pruned(
-    mechanism: ConstraintGraph, parents: dict[int, int], owners: dict[int, int]
+    graph: ConstraintGraph, parents: dict[int, int], body_bone_of: dict[int, int]
 ) -> dict[int, int]:
-    """Without helpers, bones that are fixed to their parents, and webs of tweaks such as a face."""
-    rig, posed = mechanism.skeleton, set(owners.values())
-    poles = {chain.pole for chain in mechanism.chains}
+    """`parents` without helpers, bones fixed to their parents, and webs of tweak bones, as in a
+    face."""
+    rig, posed = graph.skeleton, set(body_bone_of.values())
+    poles = {chain.pole for chain in graph.chains}
 
-    def is_trimming(bone: int) -> bool:
-        if bone in poles or (mechanism.free[bone] and names.says(rig.names[bone], names.CONTROL)):
+    def is_helper(bone: int) -> bool:
+        if bone in poles or (graph.is_keyable[bone] and names.says(rig.names[bone], names.CONTROL)):
             return True
-        aims = any(link.target >= 0 for link in mechanism.having(Effect.AIM, bone))
-        joins = length(rig.heads[bone] - rig.tails[parents[bone]]) < TOUCH * rig.lengths[bone]
-        return aims and not (joins and bone in posed)
+        tracks = any(constraint.target >= 0 for constraint in graph.with_effect(Effect.AIM, bone))
+        joins = length(rig.heads[bone] - rig.tails[parents[bone]]) < MAX_GAP * rig.lengths[bone]
+        return tracks and not (joins and bone in posed)
 
     needed: set[int] = set()
     for bone in parents:
-        fixed = mechanism.free[bone] and bone not in posed
-        if not (fixed or is_trimming(bone)):
-            needed.update(_line(parents, bone))
-    kept = {bone for bone in needed if bone in posed or not mechanism.free[bone]} or set(parents)
+        fixed = graph.is_keyable[bone] and bone not in posed
+        if not (fixed or is_helper(bone)):
+            needed.update(_lineage(parents, bone))
+    kept = {bone for bone in needed if bone in posed or not graph.is_keyable[bone]} or set(parents)
     return {
-        bone: next((each for each in _line(parents, parents[bone]) if each in kept), -1)
+        bone: next((each for each in _lineage(parents, parents[bone]) if each in kept), -1)
         for bone in sorted(kept)
     }
 

@@ -1,4 +1,4 @@
-"""Own transforms for a rig of plain bones, which needs none of the steering of controls."""
+"""The fast alternative to `back_solve`, for rigs without constraints or special inherit options."""
 
 from collections.abc import Mapping
 
@@ -11,15 +11,16 @@ from .back_solve import NOISE, ControlTransform
 from .constraint_graph import ConstraintGraph
 
 
-def suits(mechanism: ConstraintGraph) -> bool:
-    """Whether each bone inherits all from its parent. The rig must also have no constraints."""
-    rig = mechanism.skeleton
+def suits(graph: ConstraintGraph) -> bool:
+    """Whether all bones inherit fully and use Local Location. The caller checks for constraints."""
+    rig = graph.skeleton
     inherits = rig.inherits_rotation.all() and set(rig.inherits_scale) == {"FULL"}
-    return bool(inherits and mechanism.local_location.all())
+    return bool(inherits and graph.local_location.all())
 
 
 def in_parents(motion: Motion, pose: Mapping[int, Floats]) -> dict[int, Floats]:
-    """New armature-space poses of some bones, each in its parent's space. The others follow."""
+    """Convert new armature-space poses of some bones to parent space. Other bones follow their
+    parents."""
     rig, posed, found = motion.skeleton, dict(pose), {}
     for bone in rig.carrying(pose):
         parent = int(rig.parents[bone])
@@ -33,15 +34,15 @@ def in_parents(motion: Motion, pose: Mapping[int, Floats]) -> dict[int, Floats]:
 
 
 def settings(
-    mechanism: ConstraintGraph, motion: Motion, local: Mapping[int, Floats]
+    graph: ConstraintGraph, motion: Motion, local: Mapping[int, Floats]
 ) -> list[ControlTransform]:
-    """From new poses in the parents' spaces."""
+    """The local transforms that give bones the parent-space poses (frames, 4, 4) in `local`."""
     rig, found = motion.skeleton, []
-    undone = inverted(rig.offsets)
+    inverse_offsets = inverted(rig.offsets)
     for bone, matrices in local.items():
-        own = times(undone[bone], matrices)
-        moves = np.abs(own[:, :3, 3] - motion.basis[:, bone, :3, 3]).max() > NOISE * rig.size
-        turn = rotations.orthonormal(own[:, :3, :3] / motion.scale[:, bone, None])
-        place = own[:, :3, 3] if moves and not mechanism.connected[bone] else None
-        found.append(ControlTransform(bone, turn, place))
+        basis = times(inverse_offsets[bone], matrices)
+        moves = np.abs(basis[:, :3, 3] - motion.basis[:, bone, :3, 3]).max() > NOISE * rig.size
+        rotation = rotations.orthonormal(basis[:, :3, :3] / motion.scale[:, bone, None])
+        location = basis[:, :3, 3] if moves and not graph.connected[bone] else None
+        found.append(ControlTransform(bone, rotation, location))
     return found

@@ -1,4 +1,7 @@
-"""Inverse kinematics, for all frames at once."""
+"""Inverse kinematics, solved for all frames at once.
+
+`full_body.solve` is the entry point, and `SOLVERS` lists the methods that it can use.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,15 +10,18 @@ from typing import NamedTuple
 from ..math.arrays import Floats
 from . import ccd_fabrik, jacobian, particle, two_bone
 from .chain import ChainProblem
-from .tree import Tree, TreeState
+from .tree import BoneTree, TreeState
 
 
 class Solver(NamedTuple):
+    """An IK method, with its label and tooltip. It sets either `on_chain` or `on_tree`."""
+
     label: str
     description: str
     on_chain: Callable[[ChainProblem], Floats] | None = None
-    on_tree: Callable[[Tree, TreeState], TreeState] | None = None
-    """For one that solves several goals together."""
+    """Solves one chain for one target."""
+    on_tree: Callable[[BoneTree, TreeState], TreeState] | None = None
+    """Solves several goals together, on a branching set of bones."""
 
 
 # Files store a solver by its position here, so new ones go last.

@@ -1,4 +1,8 @@
-"""CCD and FABRIK, and what makes them dependable: a bent start and an exact finish."""
+"""The iterative chain solvers CCD and FABRIK.
+
+Both start from a chain that is swung to the target and bent if it was straight, and end with an
+analytic step that closes the remaining gap.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -12,22 +16,22 @@ from .chain import ChainProblem
 
 SWEEPS = 64
 TOLERANCE = 1e-6
-"""As a part of the chain's length."""
+"""The error at which iteration stops, as a fraction of the chain's length."""
 
 Sweep = Callable[[Floats, Floats, Floats], None]
-"""Moves joints (frames, joints, 3) in place toward the target, given the bones' lengths."""
+"""One iteration: moves joints (frames, joints, 3) in place, given the target and bone lengths."""
 
 
 def ccd_sweep(joints: Floats, target: Floats, lengths: Floats) -> None:
     """Cyclic coordinate descent: from the tip back, each joint points the effector at the target.
 
-    Joints near the tip turn only part of the way, or they would do all the work and curl up.
+    Joints near the tip rotate only partly, or they would do all the work and the chain would curl.
     """
     for joint in reversed(range(lengths.shape[1])):
         pivot = joints[:, joint, None]
         now, wanted = unit(joints[:, -1] - pivot[:, 0]), unit(target - pivot[:, 0])
-        turn = rotations.between(now, now + (wanted - now) / (1 + joint / 2))
-        joints[:, joint + 1 :] = pivot + (joints[:, joint + 1 :] - pivot) @ rotations.inverse(turn)
+        delta = rotations.between(now, now + (wanted - now) / (1 + joint / 2))
+        joints[:, joint + 1 :] = pivot + (joints[:, joint + 1 :] - pivot) @ rotations.inverse(delta)
 
 
 def fabrik_sweep(joints: Floats, target: Floats, lengths: Floats) -> None:
@@ -44,56 +48,57 @@ def fabrik_sweep(joints: Floats, target: Floats, lengths: Floats) -> None:
 
 
 def solve(sweep: Sweep, problem: ChainProblem) -> Floats:
-    root, aim, lengths = problem.joints[:, :1], problem.aim, length(problem.bones)
-    side = problem.side
+    """The delta rotations that bring the chain to its target, by repeating `sweep`."""
+    root, direction, lengths = problem.joints[:, :1], problem.direction, length(problem.bones)
+    bend = problem.side
 
     # Starting on the line to the target makes the result vary smoothly with it.
-    swing = rotations.between(problem.joints[:, -1] - root[:, 0], aim)
-    swing = chain.roll_to_pole(problem, turned(swing, side)) @ swing
+    swing = rotations.between(problem.joints[:, -1] - root[:, 0], direction)
+    swing = chain.roll_to_pole(problem, turned(swing, bend)) @ swing
     start = root + (problem.joints - root) @ rotations.inverse(swing)
-    side = turned(swing, side)
+    bend = turned(swing, bend)
 
-    aligned = ChainProblem(start, problem.target, side)
-    joints = chain.joints_after(aligned, bow(aligned))
+    aligned = ChainProblem(start, problem.target, bend)
+    joints = chain.joints_after(aligned, bend_into_arc(aligned))
     too_far = length(problem.target - root[:, 0]) >= problem.reach
-    joints[too_far, 1:] = (root + aim[:, None] * lengths.cumsum(1)[..., None])[too_far]
+    joints[too_far, 1:] = (root + direction[:, None] * lengths.cumsum(1)[..., None])[too_far]
     for _ in range(SWEEPS):
-        missing = length(joints[:, -1] - problem.target) > TOLERANCE * problem.reach
-        if not (frames := np.flatnonzero(missing & ~too_far)).size:
+        unsolved = length(joints[:, -1] - problem.target) > TOLERANCE * problem.reach
+        if not (frames := np.flatnonzero(unsolved & ~too_far)).size:
             break
         moving = joints[frames]
         sweep(moving, problem.target[frames], lengths[frames])
         joints[frames] = moving
 
-    joints = _finished(ChainProblem(joints, problem.target, side))
+    joints = _close_gap(ChainProblem(joints, problem.target, bend))
     roll = chain.roll_to_pole(
-        replace(problem, pole_weight=problem.pole_weight == 1), chain.bulge(joints, side)
+        replace(problem, pole_weight=problem.pole_weight == 1), chain.bulge(joints, bend)
     )[:, None]
-    return roll @ chain.turns_to(start, joints) @ swing[:, None]
+    return roll @ chain.deltas_between(start, joints) @ swing[:, None]
 
 
-def bow(problem: ChainProblem) -> Floats:
-    """Turns that curve the chain into an arc, if it is straight and the target is nearer.
+def bend_into_arc(problem: ChainProblem) -> Floats:
+    """Delta rotations that bend a nearly straight chain into an arc, if the target is closer.
 
     No iterative method can shorten a straight chain along its own axis.
     """
     joints, lengths, reach = problem.joints, length(problem.bones), problem.reach + TINY
     span = length(joints[:, -1] - joints[:, 0]) / reach
-    slack = np.maximum(span - length(problem.target - joints[:, 0]) / reach, 0)
+    shortening = np.maximum(span - length(problem.target - joints[:, 0]) / reach, 0)
     # An arc that turns by 2θ is shorter than its length by about θ²/6 of it.
-    half_turn = np.sqrt(6 * slack) * smoothstep(0.9, 1, span)
+    half_angle = np.sqrt(6 * shortening) * smoothstep(0.9, 1, span)
     middles = (lengths.cumsum(1) - lengths / 2) / reach[:, None]
     normal = cross(unit(joints[:, -1] - joints[:, 0]), problem.side)[:, None]
-    return rotations.about(normal, half_turn[:, None] * (1 - 2 * middles))
+    return rotations.about(normal, half_angle[:, None] * (1 - 2 * middles))
 
 
-def _finished(problem: ChainProblem) -> Floats:
-    """The joints with the last small gap closed, by bending at the joint farthest off the line.
+def _close_gap(problem: ChainProblem) -> Floats:
+    """The joints with the remaining gap closed by two-bone IK at the joint farthest off the line.
 
-    Both methods slow to a crawl near full reach.
+    CCD and FABRIK both converge very slowly near full reach.
     """
     joints = problem.joints
-    off_line = length(across(joints[:, 1:-1] - joints[:, :1], problem.aim[:, None]))
+    off_line = length(across(joints[:, 1:-1] - joints[:, :1], problem.direction[:, None]))
     closed = chain.joints_after(problem, two_bone.solve_at(problem, 1 + off_line.argmax(1)))
-    missing = length(joints[:, -1] - problem.target) > TOLERANCE * problem.reach
-    return np.where(missing[:, None, None], closed, joints)
+    unsolved = length(joints[:, -1] - problem.target) > TOLERANCE * problem.reach
+    return np.where(unsolved[:, None, None], closed, joints)

@@ -1,7 +1,7 @@
-"""Brings points on a skeleton to their targets, with any solver and on all frames at once.
+"""The IK pipeline: brings effectors to their targets with any solver, on all frames at once.
 
-The trunk goes first. Each limb then bends at its one joint, the way it was bending, and least
-squares wins back what joint limits took.
+The torso is solved first. Each limb then bends at its middle joint, in the direction in which it
+was already bent. Finally, least squares reduces any error that the joint limits have left.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,122 +15,148 @@ from . import SOLVERS, chain, continuity, flip_blending, jacobian, limbs, torso,
 from .chain import ChainProblem
 from .effectors import Effector, passes
 from .stretching import Stretch
-from .tree import Tree
+from .tree import BoneTree
 from .working_pose import WorkingPose
 
 
 def reach(
-    posing: WorkingPose, aims: Sequence[Effector], solver: str, hips: int | None, stretch: float = 0
+    working: WorkingPose,
+    effectors: Sequence[Effector],
+    solver: str,
+    hips: int | None,
+    stretch: float = 0,
 ) -> list[Stretch | None]:
-    """Turn the bones, and move `hips` if given.
+    """Solve the effectors in `working` with a key of `SOLVERS`. `hips`, if given, may translate.
 
-    Returns how each aim's limb is to grow, by `stretch` of its shortfall.
+    `stretch` is the fraction of a chain's shortfall that it makes up by growing. The growth is not
+    applied, but returned for each effector, with None where there is no stretching.
     """
-    aims, method = [aim.by_head(hips) for aim in aims], SOLVERS[solver]
-    animated = [aim.joints(posing, aim.chain) for aim in aims]
-    arms = [aim.limb(posing.skeleton, aims) if method.on_tree else aim.chain for aim in aims]
-    growing = [
-        arm or (aim.chain if len(aims) == 1 and hips not in aim.chain else [])
-        for aim, arm in zip(aims, arms, strict=True)
+    effectors, method = [each.at_head(hips) for each in effectors], SOLVERS[solver]
+    animated = [each.joints(working, each.chain) for each in effectors]
+    limb_bones = [
+        each.limb(working.skeleton, effectors) if method.on_tree else each.chain
+        for each in effectors
     ]
-    longest = [
-        _longest(posing, aim, bones, stretch)
+    stretching = [
+        limb or (each.chain if len(effectors) == 1 and hips not in each.chain else [])
+        for each, limb in zip(effectors, limb_bones, strict=True)
+    ]
+    max_reaches = [
+        _max_reach(working, each, bones, stretch)
         if bones and (stretch or method.on_tree)
-        else aim.weight * 0
-        for aim, bones in zip(aims, growing, strict=True)
+        else each.weight * 0
+        for each, bones in zip(effectors, stretching, strict=True)
     ]
     if method.on_tree:
-        torso.solve(posing, aims, arms, longest, method.on_tree, hips)
+        torso.solve(working, effectors, limb_bones, max_reaches, method.on_tree, hips)
 
-    for aim in (aim for aim, arm in zip(aims, arms, strict=True) if not arm):
-        _orient(posing, aim)
-    # A hinge has one solution, which the solvers for chains would miss.
-    ways = [
-        two_bone.solve if aim.hinge(posing.skeleton, arm) else method.on_chain or two_bone.solve
-        for aim, arm in zip(aims, arms, strict=True)
+    for each, limb in zip(effectors, limb_bones, strict=True):
+        if not limb:
+            _orient(working, each)
+    # A hinged limb has one solution, which the iterative solvers would miss.
+    methods = [
+        two_bone.solve if each.hinge(working.skeleton, limb) else method.on_chain or two_bone.solve
+        for each, limb in zip(effectors, limb_bones, strict=True)
     ]
-    aims = [
-        _along(posing, aim, arm, way) if arm else aim.weighed(joints[:, -1])
-        for aim, arm, way, joints in zip(aims, arms, ways, animated, strict=True)
+    effectors = [
+        _solve_chain(working, each, limb, on_chain) if limb else each.weighted(joints[:, -1])
+        for each, limb, on_chain, joints in zip(
+            effectors, limb_bones, methods, animated, strict=True
+        )
     ]
 
-    bones = sorted({bone for aim in aims for bone in aim.chain})
-    is_exact = all(arms) and set(ways) == {two_bone.solve}
-    if bones and (posing.is_limited(bones) or (len(aims) == 1 and not is_exact)):
-        _finish(posing, aims, bones, hips, np.hstack(animated))
-        for aim in aims:
-            _face_pole(posing, aim, aims)
-    for aim in aims:
-        _orient(posing, aim)
+    bones = sorted({bone for each in effectors for bone in each.chain})
+    is_exact = all(limb_bones) and set(methods) == {two_bone.solve}
+    if bones and (working.is_limited(bones) or (len(effectors) == 1 and not is_exact)):
+        _refine(working, effectors, bones, hips, np.hstack(animated))
+        for each in effectors:
+            _face_pole(working, each, effectors)
+    for each in effectors:
+        _orient(working, each)
     return [
-        Stretch.of(bones, aim.bone, aim.joints(posing, bones), aim.target, most)
+        Stretch.of(bones, each.bone, each.joints(working, bones), each.target, max_reach)
         if stretch and bones
         else None
-        for aim, bones, most in zip(aims, growing, longest, strict=True)
+        for each, bones, max_reach in zip(effectors, stretching, max_reaches, strict=True)
     ]
 
 
-def _longest(posing: WorkingPose, aim: Effector, bones: list[int], stretch: float) -> Floats:
-    """(frames,): how far a limb or chain may reach."""
-    joints = aim.joints(posing, bones)
-    is_limb = len(limbs.segments(posing.skeleton, bones)) == 2
-    problem = ChainProblem(joints, aim.weighed(joints[:, -1]).target, joints[:, 0])
-    most = two_bone.reach(problem) if is_limb else problem.reach
-    return most + stretch * np.maximum(length(problem.target - joints[:, 0]) - most, 0)
+def _max_reach(
+    working: WorkingPose, effector: Effector, bones: list[int], stretch: float
+) -> Floats:
+    """(frames,): the length of a limb or chain, including the stretch toward its target."""
+    joints = effector.joints(working, bones)
+    is_limb = len(limbs.segments(working.skeleton, bones)) == 2
+    problem = ChainProblem(joints, effector.weighted(joints[:, -1]).target, joints[:, 0])
+    reach = two_bone.reach(problem) if is_limb else problem.reach
+    return reach + stretch * np.maximum(length(problem.target - joints[:, 0]) - reach, 0)
 
 
-def _along(
-    posing: WorkingPose, aim: Effector, bones: list[int], method: Callable[[ChainProblem], Floats]
+def _solve_chain(
+    working: WorkingPose,
+    effector: Effector,
+    bones: list[int],
+    method: Callable[[ChainProblem], Floats],
 ) -> Effector:
-    """Solve one chain. Returns the aim with the target that weight and softness leave."""
-    aim = aim.weighed(aim.place(posing))
-    if aim.softness:
-        aim = replace(aim, target=two_bone.softened(aim.problem(posing, bones), aim.softness))
-    for number in passes(posing, [aim]):
-        problem = aim.problem(posing, bones)
-        if number and (aim.weight < 1).any():  # A part of the way to the pole is gone only once.
+    """Solve one chain. Returns the effector with its target adjusted for weight and softness."""
+    effector = effector.weighted(effector.place(working))
+    if effector.softness:
+        target = two_bone.soft_target(effector.problem(working, bones), effector.softness)
+        effector = replace(effector, target=target)
+    for number in passes(working, [effector]):
+        problem = effector.problem(working, bones)
+        if number and (effector.weight < 1).any():  # A partial roll must not repeat.
             problem = replace(problem, pole=None)
         if len(bones) == 1:
-            turns = rotations.between(problem.bones[:, 0], problem.aim)[:, None]
+            deltas = rotations.between(problem.bones[:, 0], problem.direction)[:, None]
         else:
-            turns = continuity.without_whips(problem, method(problem))
+            deltas = continuity.limit_roll_speed(problem, method(problem))
         # Near full reach, a gap that is only rounding would still bend a knee by a visible angle.
         is_off = length(problem.target - problem.joints[:, -1]) > jacobian.TOLERANCE * problem.reach
-        turns[~((aim.weight > 0) & (is_off | (problem.pole is not None)))] = np.eye(3)
-        posing.turn(bones, turns)
-    return aim
+        deltas[~((effector.weight > 0) & (is_off | (problem.pole is not None)))] = np.eye(3)
+        working.rotate(bones, deltas)
+    return effector
 
 
-def _finish(
-    posing: WorkingPose,
-    aims: Sequence[Effector],
+def _refine(
+    working: WorkingPose,
+    effectors: Sequence[Effector],
     bones: list[int],
     hips: int | None,
     animated: Floats,
 ) -> None:
-    """Win back what the limits took, and take out switches between solutions."""
-    for _ in passes(posing, aims):
-        pulls = [aim.pull(posing) for aim in aims if aim.chain]
-        tree = Tree.of(posing, bones, pulls, bones[0] == hips)
-        allowed = continuity.allowance(tree, animated)
-        if len(pulls) > 1 or tree.is_free:
+    """Refine by least squares within the joint limits, and smooth out flips between solutions.
+
+    `animated` (frames, joints, 3) holds the joint positions before any solving.
+    """
+    for _ in passes(working, effectors):
+        goals = [effector.goal(working) for effector in effectors if effector.chain]
+        tree = BoneTree.of(working, bones, goals, bones[0] == hips)
+        max_steps = continuity.max_joint_steps(tree, animated)
+        if len(goals) > 1 or tree.is_free:
             state = jacobian.solve(tree, tree.start)
         else:
-            state = continuity.carried_on(tree, jacobian.with_restarts(tree, tree.start), allowed)
-        tree.apply(flip_blending.eased(tree, state, allowed), posing, bones)
+            state = jacobian.with_restarts(tree, tree.start)
+            state = continuity.keep_solution(tree, state, max_steps)
+        tree.apply(flip_blending.blend_flips(tree, state, max_steps), working, bones)
 
 
-def _face_pole(posing: WorkingPose, aim: Effector, aims: Sequence[Effector]) -> None:
-    """A hinge that bends the other way has taken the knee off its pole."""
-    limb = aim.limb(posing.skeleton, aims) if aim.pole is not None and len(aim.chain) > 1 else []
-    if limb and posing.is_limited(limb[1:]) and not posing.is_limited(limb[:1]):
-        problem = replace(aim, target=aim.place(posing)).problem(posing, limb)
-        side = two_bone.facing(problem)
-        roll = chain.roll_to_pole(replace(problem, pole_weight=aim.weight == 1), side)
-        posing.turn(limb, continuity.without_whips(problem, np.repeat(roll[:, None], len(limb), 1)))
+def _face_pole(working: WorkingPose, effector: Effector, effectors: Sequence[Effector]) -> None:
+    """Roll a limb back to its pole, after joint limits have bent its hinge in another direction."""
+    if effector.pole is None or len(effector.chain) < 2:
+        return
+    limb = effector.limb(working.skeleton, effectors)
+    if limb and working.is_limited(limb[1:]) and not working.is_limited(limb[:1]):
+        problem = replace(effector, target=effector.place(working)).problem(working, limb)
+        facing = two_bone.facing(problem)
+        roll = chain.roll_to_pole(replace(problem, pole_weight=effector.weight == 1), facing)
+        deltas = np.repeat(roll[:, None], len(limb), 1)
+        working.rotate(limb, continuity.limit_roll_speed(problem, deltas))
 
 
-def _orient(posing: WorkingPose, aim: Effector) -> None:
-    if aim.turn is not None:
-        change = aim.turn @ rotations.inverse(rotations.orthonormal(posing[aim.bone]))
-        posing.turn([aim.bone], rotations.partly(change, aim.weight)[:, None])
+def _orient(working: WorkingPose, effector: Effector) -> None:
+    """Rotate the effector's bone toward its prescribed rotation, if it has one, by its weight."""
+    if effector.rotation is not None:
+        current = rotations.orthonormal(working[effector.bone])
+        change = effector.rotation @ rotations.inverse(current)
+        working.rotate([effector.bone], rotations.partly(change, effector.weight)[:, None])

@@ -1,6 +1,7 @@
-"""IK on the Verlet core: joints are points, bones are links, and goals drag them about.
+"""Particle IK on the Verlet integrator: joints are particles, and bones are distance constraints.
 
-Every link is solved from the same positions and the pushes are summed, so no order is preferred.
+The constraints are solved by Jacobi iteration, all from the same positions, so their order does not
+matter.
 """
 
 from itertools import combinations
@@ -12,80 +13,82 @@ from ..math.arrays import Floats, across, cross, dot, turned, unit
 from ..particles import integrator
 from ..particles.integrator import ONE, ZERO, Points
 from . import limits
-from .tree import Tree, TreeState
+from .tree import BoneTree, TreeState
 
 STEPS, MOMENTUM = 96, 0.85
 BEND, HOLD = 0.25, 0.01
-"""Each step's pull on links to their animated directions, and on points to their places.
-
-Both fade away, and so decide only what the goals leave open.
-"""
+"""Spring strengths per step: of bones toward their animated directions, and of particles toward
+their animated positions. Both fade to zero, so they decide only what the goals leave open."""
 
 
-def solve(tree: Tree, state: TreeState) -> TreeState:
-    """All frames are one body of points, (3, frames, joints)."""
+def solve(tree: BoneTree, state: TreeState) -> TreeState:
+    """Simulate the goals dragging the joints. All frames form one system, (3, frames, joints)."""
     before = tree.joints(state)
-    origin, owners = before[:, :1], np.concatenate([tree.parents, tree.carriers])
+    origin, parents = before[:, :1], np.concatenate([tree.parents, tree.goal_bones])
     bones = len(tree.parents)
-    # A bone is rigid by links between all that it carries.
-    groups = [[bone, *np.flatnonzero(owners == bone).tolist()] for bone in range(bones)]
+    # Distance constraints between all the particles of a bone keep it rigid.
+    groups = [[bone, *np.flatnonzero(parents == bone).tolist()] for bone in range(bones)]
     pairs = np.array([pair for group in groups for pair in combinations(group, 2)])
-    weight = (owners >= 0).astype(np.float32)
-    weight[0] += tree.is_free * 0.5
+    inverse_mass = (parents >= 0).astype(np.float32)
+    inverse_mass[0] += tree.is_free * 0.5
 
-    shape, targets = (
+    initial, targets = (
         np.moveaxis(each - origin, -1, 0).astype(np.float32, order="C")
         for each in (before, tree.targets)
     )
-    points = Points.resting(shape, weight)
-    spans = (
-        np.eye(len(owners), dtype=np.float32)[pairs[:, 1]]
-        - np.eye(len(owners), dtype=np.float32)[pairs[:, 0]]
+    particles = Points.resting(initial, inverse_mass)
+    identity = np.eye(len(parents), dtype=np.float32)
+    incidence = identity[pairs[:, 1]] - identity[pairs[:, 0]]
+    corrections = (
+        incidence
+        * inverse_mass
+        / (np.abs(incidence) @ inverse_mass + integrator.SMALL)[:, None]
+        / np.maximum(np.abs(incidence).sum(0) / 1.5, 1)
     )
-    shares = (
-        spans
-        * weight
-        / (np.abs(spans) @ weight + integrator.SMALL)[:, None]
-        / np.maximum(np.abs(spans).sum(0) / 1.5, 1)
-    )
-    lengths, slacks = integrator.norm(shape @ spans.T), tree.slacks.astype(np.float32)
-    grips = (tree.weights / (tree.weights.max(1, keepdims=True) + 1e-9)).astype(np.float32) ** 0.5
-    springs = BEND * spans.T @ shares + HOLD * np.eye(len(owners), dtype=np.float32)
-    holds = iter(np.linspace(1, -1, STEPS, dtype=np.float32).clip(0))
+    lengths = integrator.norm(initial @ incidence.T)
+    max_distances = tree.max_distances.astype(np.float32)
+    gains = (tree.weights / (tree.weights.max(1, keepdims=True) + 1e-9)).astype(np.float32) ** 0.5
+    springs = BEND * incidence.T @ corrections + HOLD * identity
+    fade = iter(np.linspace(1, -1, STEPS, dtype=np.float32).clip(0))
 
-    def forces(points: Points, _: float) -> None:
-        back = shape - points.position
-        points.velocity = points.velocity * MOMENTUM + back @ springs * next(holds)
+    def forces(particles: Points, _: float) -> None:
+        back = initial - particles.position
+        particles.velocity = particles.velocity * MOMENTUM + back @ springs * next(fade)
 
-    def links(points: Points) -> None:
-        now, ropes = points.position @ spans.T, targets - points.position[..., bones:]
-        points.position -= (now * (ONE - lengths / integrator.norm(now))) @ shares
-        points.position[..., bones:] += ropes * (
-            np.maximum(ONE - slacks / integrator.norm(ropes), ZERO) * grips / 2
+    def constraints(particles: Points) -> None:
+        now, gaps = particles.position @ incidence.T, targets - particles.position[..., bones:]
+        particles.position -= (now * (ONE - lengths / integrator.norm(now))) @ corrections
+        particles.position[..., bones:] += gaps * (
+            np.maximum(ONE - max_distances / integrator.norm(gaps), ZERO) * gains / 2
         )
 
     for _ in range(STEPS):
-        integrator.step(points, 1, [forces], [links])
-    return _fitted(tree, state, before, np.moveaxis(points.position, 0, -1) + origin, groups)
+        integrator.step(particles, 1, [forces], [constraints])
+    after = np.moveaxis(particles.position, 0, -1) + origin
+    return _fit_rotations(tree, state, before, after, groups)
 
 
-def _fitted(
-    tree: Tree, state: TreeState, before: Floats, after: Floats, groups: list[list[int]]
+def _fit_rotations(
+    tree: BoneTree, state: TreeState, before: Floats, after: Floats, groups: list[list[int]]
 ) -> TreeState:
-    """Bones turned as their points have moved, each twisting no more than those call for."""
-    bases, axes, _ = tree.posed(state)
-    turns: list[Floats] = []
+    """The state whose bone rotations best match the particles' move from `before` to `after`.
+
+    A bone twists relative to its parent only as far as its own particles require.
+    """
+    bases, axes, _ = tree.evaluate(state)
+    deltas: list[Floats] = []
     for bone, (_, *carried) in enumerate(groups):
-        above: Floats = turns[tree.parents[bone]] if tree.parents[bone] >= 0 else np.eye(3)[None]
+        above: Floats = deltas[tree.parents[bone]] if tree.parents[bone] >= 0 else np.eye(3)[None]
         old: Floats = before[:, carried] - before[:, [bone]]
         new: Floats = after[:, carried] - after[:, [bone]]
-        way = unit(new.sum(1))
-        swing = rotations.between(turned(above, old.sum(1)), way) @ above
-        old, new = across(turned(swing[:, None], old), way[:, None]), across(new, way[:, None])
-        twist = np.arctan2(dot(cross(old, new).sum(1), way), dot(old, new).sum(1) + 1e-4)
-        turns.append(rotations.about(way, twist) @ swing)
-    every = np.stack(turns, 1)
-    inherited = np.where(tree.parents[:, None, None] < 0, np.eye(3), every[:, tree.parents])
-    angles = limits.to_angles(rotations.inverse(inherited @ bases) @ every @ axes)
-    shift = state.shift + after[:, 0] - before[:, 0]
-    return TreeState(limits.clamped(angles, tree.limits, tree.angles), shift)
+        direction = unit(new.sum(1))
+        swing = rotations.between(turned(above, old.sum(1)), direction) @ above
+        old = across(turned(swing[:, None], old), direction[:, None])
+        new = across(new, direction[:, None])
+        twist = np.arctan2(dot(cross(old, new).sum(1), direction), dot(old, new).sum(1) + 1e-4)
+        deltas.append(rotations.about(direction, twist) @ swing)
+    stacked = np.stack(deltas, 1)
+    inherited = np.where(tree.parents[:, None, None] < 0, np.eye(3), stacked[:, tree.parents])
+    angles = limits.to_angles(rotations.inverse(inherited @ bases) @ stacked @ axes)
+    offset = state.offset + after[:, 0] - before[:, 0]
+    return TreeState(limits.clamped(angles, tree.limits, tree.angles), offset)

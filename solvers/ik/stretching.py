@@ -1,4 +1,4 @@
-"""Cartoon reach: a straight chain grows by a part of the way that it falls short."""
+"""Stretchy IK: a straight chain grows to cover part of the distance by which it falls short."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -11,34 +11,40 @@ from .working_pose import WorkingPose
 
 
 class Stretch(NamedTuple):
+    """How much a chain grows, to be applied either by translating or by scaling its bones."""
+
     bones: list[int]
     end: int
-    """The bone that the chain carries, or its own last."""
+    """The effector's bone, which is either the chain's last bone or a descendant of it."""
     growth: Floats
-    """(frames, 3): how far the end moves."""
+    """(frames, 3): the offset of the chain's end, in armature space."""
     factor: Floats
-    """(frames,)."""
+    """(frames,): the stretched length divided by the original length."""
 
     @classmethod
     def of(
-        cls, bones: list[int], end: int, joints: Floats, target: Floats, longest: Floats
+        cls, bones: list[int], end: int, joints: Floats, target: Floats, max_reach: Floats
     ) -> "Stretch":
+        """The stretch that extends the solved `joints` toward `target`, up to the length
+        `max_reach`."""
         span = joints[:, -1] - joints[:, 0]
-        wanted = np.minimum(length(target - joints[:, 0]), longest)
-        more = np.maximum(wanted - length(span), 0)
-        return cls(bones, end, unit(span) * more[:, None], 1 + more / (length(span) + TINY))
+        wanted = np.minimum(length(target - joints[:, 0]), max_reach)
+        extra = np.maximum(wanted - length(span), 0)
+        return cls(bones, end, unit(span) * extra[:, None], 1 + extra / (length(span) + TINY))
 
-    def spread(self, posing: WorkingPose) -> dict[int, Floats]:
-        """New poses, with the joints moved apart. No bone is scaled, so none is sheared."""
+    def spread(self, working: WorkingPose) -> dict[int, Floats]:
+        """Armature-space poses with the joints moved apart. No bone is scaled, so none is
+        sheared."""
         joints = list(dict.fromkeys([*self.bones, self.end]))
-        along = [length(posing[bone][:, :3, 3] - posing[joints[0]][:, :3, 3]) for bone in joints]
-        poses = {bone: posing[bone].copy() for bone in joints}
-        for bone, far in zip(joints, along, strict=True):
-            poses[bone][:, :3, 3] += self.growth * (far / (along[-1] + TINY))[:, None]
+        along = [length(working[bone][:, :3, 3] - working[joints[0]][:, :3, 3]) for bone in joints]
+        poses = {bone: working[bone].copy() for bone in joints}
+        for bone, distance in zip(joints, along, strict=True):
+            poses[bone][:, :3, 3] += self.growth * (distance / (along[-1] + TINY))[:, None]
         return poses
 
     def lengthened(self, skeleton: Skeleton) -> Mapping[int, Floats]:
-        """For joints that cannot be moved: what multiplies each bone's own scale along itself."""
+        """Factors (frames,) for the bones' local Y scales, for connected bones that cannot move
+        apart."""
         inherits = {
             bone: skeleton.inherits_scale[bone] in ("FULL", "ALIGNED", "FIX_SHEAR")
             for bone in (*self.bones, self.end)

@@ -1,4 +1,4 @@
-"""A branching set of bones as rigid links, and the places that pull on it."""
+"""The input and the state of the tree solvers: a branching set of rigid bones with goals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -14,163 +14,197 @@ from .working_pose import WorkingPose
 
 
 class PositionGoal(NamedTuple):
+    """A point on a bone that is to come within `max_distance` of a target, in armature space."""
+
     bone: int
-    """The skeleton's bone that carries `place`."""
+    """The index in the skeleton of the bone that the point moves with."""
     place: Floats
-    """(frames, 3), as is the target."""
+    """(frames, 3): the point's current position. `target` has the same shape."""
     target: Floats
-    slack: Floats
-    """(frames,): how far from the target it may stay."""
+    max_distance: Floats
+    """(frames,): 0 for an exact goal, and otherwise the radius of a distance limit."""
     weight: Floats
-    """(frames,): how much it counts where not all can be had."""
+    """(frames,): the goal's importance when goals conflict."""
 
 
 class TreeState(NamedTuple):
+    """The unknowns that a tree solver finds."""
+
     angles: Floats
-    """(frames, bones, 3), as `limits` has them."""
-    shift: Floats
-    """(frames, 3): how far the first bone has moved."""
+    """(frames, bones, 3): local rotations, as the swing-twist angles of `limits`."""
+    offset: Floats
+    """(frames, 3): the translation of the first bone, in units of the tree's size."""
 
     def at(self, frames: Ints | slice) -> "TreeState":
-        return TreeState(self.angles[frames], self.shift[frames])
+        return TreeState(self.angles[frames], self.offset[frames])
 
 
 class Residuals(NamedTuple):
-    """What least squares measures: a pull along each axis, or a rope along itself."""
+    """The rows of the least-squares system: three for an exact goal, and one for a distance
+    limit."""
 
-    pulls: Ints
+    goals: Ints
+    """(rows,): the goal of each row."""
     axes: Floats
-    is_rope: Bools
+    """(rows, 3): the axis along which an exact goal's error is measured."""
+    is_distance_limit: Bools
 
 
 @dataclass(frozen=True)
-class Tree:
-    """Lengths are in units of `size`. Each array but the first four has frames on axis 0."""
+class BoneTree:
+    """The bones that a solver may rotate, and their goals. Indices count within the tree.
+
+    Lengths are in units of `size`. From `size` on, each field has an extra first axis for the
+    frames.
+    """
 
     parents: Ints
-    """(bones,), -1 where the parent does not turn."""
+    """(bones,): each bone's nearest ancestor in the tree, or -1."""
     limits: Floats
-    carriers: Ints
-    """(pulls,) bones."""
+    """(bones, 4, 3), in the layout of the `limits` module."""
+    goal_bones: Ints
+    """(goals,): the bone that each goal's point moves with."""
     is_free: bool
-    """Whether the first bone may move."""
+    """Whether the first bone may translate."""
 
     size: Floats
-    """The longest way from a root to a pulled place."""
-    links: Floats
-    """(bones, 3, 3): from each bone's unturned axes to its parent's."""
+    """The longest path from a root to a goal's point, plus its max distance, in armature space."""
+    bases: Floats
+    """(bones, 3, 3): each bone's axes before its local rotation, in its parent's axes."""
     offsets: Floats
-    """(bones, 3): each head in its parent's axes."""
+    """(bones, 3): each bone's head, in its parent's axes. A root's is in armature space."""
     angles: Floats
-    """(bones, 3), as they were."""
+    """(bones, 3): the swing-twist angles before solving."""
     points: Floats
-    """(pulls, 3), in their carriers' axes."""
+    """(goals, 3): each goal's point, in the axes of its bone."""
     targets: Floats
-    slacks: Floats
+    max_distances: Floats
     weights: Floats
 
     @classmethod
     def of(
-        cls, posing: WorkingPose, bones: Sequence[int], pulls: Sequence[PositionGoal], is_free: bool
-    ) -> "Tree":
-        """`bones` are in the skeleton's order, and each pull has one at or above its own."""
+        cls,
+        working: WorkingPose,
+        bones: Sequence[int],
+        goals: Sequence[PositionGoal],
+        is_free: bool,
+    ) -> "BoneTree":
+        """The tree of `bones`, which are in the skeleton's order, in their current pose.
+
+        Each goal's bone, or an ancestor of it, must be among them.
+        """
 
         def nearest(above: Sequence[int]) -> int:
             return next((bones.index(each) for each in above if each in bones), -1)
 
-        ancestors = posing.skeleton.ancestors
+        ancestors = working.skeleton.ancestors
         parents = np.array([nearest(ancestors(bone)) for bone in bones])
-        carriers = np.array([nearest([pull.bone, *ancestors(pull.bone)]) for pull in pulls])
-        axes = np.stack([posing.axes(bone) for bone in bones], 1)
-        heads = np.stack([posing[bone][:, :3, 3] for bone in bones], 1)
-        own = np.stack([posing.own(bone) for bone in bones], 1)
-        _, places, targets, slacks, weights = (
-            np.stack(each, -1 + 2 * (np.ndim(each) > 1)) for each in zip(*pulls, strict=True)
+        goal_bones = np.array([nearest([goal.bone, *ancestors(goal.bone)]) for goal in goals])
+        axes = np.stack([working.axes(bone) for bone in bones], 1)
+        heads = np.stack([working[bone][:, :3, 3] for bone in bones], 1)
+        local = np.stack([working.own(bone) for bone in bones], 1)
+        _, positions, targets, max_distances, weights = (
+            np.stack(each, -1 + 2 * (np.ndim(each) > 1)) for each in zip(*goals, strict=True)
         )
 
         is_root = (parents < 0)[:, None]
         to_parent = np.where(is_root[..., None], np.eye(3), rotations.inverse(axes[:, parents]))
         offsets = turned(to_parent, heads - heads[:, parents] * ~is_root)
-        points = turned(rotations.inverse(axes[:, carriers]), places - heads[:, carriers])
-        ways = (length(offsets) * (parents >= 0)) @ _below(parents)[carriers].T + length(points)
+        points = turned(rotations.inverse(axes[:, goal_bones]), positions - heads[:, goal_bones])
+        path_lengths = (length(offsets) * (parents >= 0)) @ _descendant_matrix(parents)[
+            goal_bones
+        ].T + length(points)
         size = np.maximum(
-            (ways + np.minimum(slacks, ways.max())).max(1), 1e-3 * posing.skeleton.size
+            (path_lengths + np.minimum(max_distances, path_lengths.max())).max(1),
+            1e-3 * working.skeleton.size,
         )
         unit = size[:, None, None]
         return cls(
             parents,
-            posing.limits(list(bones)),
-            carriers,
+            working.limits(list(bones)),
+            goal_bones,
             is_free,
             size,
-            to_parent @ axes @ rotations.inverse(own),
+            to_parent @ axes @ rotations.inverse(local),
             offsets / unit,
-            limits.to_angles(own),
+            limits.to_angles(local),
             points / unit,
             targets / unit,
-            slacks / size[:, None],
+            max_distances / size[:, None],
             weights,
         )
 
-    def at(self, frames: Ints | slice) -> "Tree":
-        names = ("size", "links", "offsets", "angles", "points", "targets", "slacks", "weights")
+    def at(self, frames: Ints | slice) -> "BoneTree":
+        names = (
+            "size",
+            "bases",
+            "offsets",
+            "angles",
+            "points",
+            "targets",
+            "max_distances",
+            "weights",
+        )
         return replace(self, **{name: getattr(self, name)[frames] for name in names})
 
     @cached_property
     def moves(self) -> Bools:
-        """(pulls, bones): whether a bone moves a pulled place."""
-        return _below(self.parents)[self.carriers]
+        """(goals, bones): whether rotating a bone moves a goal's point."""
+        return _descendant_matrix(self.parents)[self.goal_bones]
 
     @cached_property
     def rows(self) -> Residuals:
-        is_rope = self.slacks.min(0) > 0
-        pulls, axes = runs(np.where(is_rope, 1, 3))
-        return Residuals(pulls, np.eye(3)[axes], is_rope[pulls])
+        is_distance_limit = self.max_distances.min(0) > 0
+        goals, axes = runs(np.where(is_distance_limit, 1, 3))
+        return Residuals(goals, np.eye(3)[axes], is_distance_limit[goals])
 
     @cached_property
     def is_limited(self) -> bool:
-        return bool(limits.restrict(self.limits).any())
+        return bool(limits.is_restricted(self.limits).any())
 
     @property
     def start(self) -> TreeState:
+        """The state before solving, clamped to the joint limits."""
         angles = limits.clamped(self.angles, self.limits, self.angles)
         return TreeState(angles, np.zeros((len(angles), 3)))
 
-    def posed(self, state: TreeState) -> tuple[Floats, Floats, Floats]:
-        """Each bone's unturned axes, its axes, and its head."""
-        own = limits.from_angles(state.angles)
-        bases, axes, heads = self.links.copy(), np.empty_like(own), self.offsets.copy()
-        heads[:, 0] += state.shift
+    def evaluate(self, state: TreeState) -> tuple[Floats, Floats, Floats]:
+        """Forward kinematics: each bone's axes before and after its local rotation, and its
+        head."""
+        local = limits.from_angles(state.angles)
+        bases, axes, heads = self.bases.copy(), np.empty_like(local), self.offsets.copy()
+        heads[:, 0] += state.offset
         for bone, parent in enumerate(self.parents.tolist()):
             if parent >= 0:
-                above = axes[:, parent]
-                bases[:, bone] = above @ self.links[:, bone]
-                heads[:, bone] = heads[:, parent] + turned(above, self.offsets[:, bone])
-            axes[:, bone] = bases[:, bone] @ own[:, bone]
+                parent_axes = axes[:, parent]
+                bases[:, bone] = parent_axes @ self.bases[:, bone]
+                heads[:, bone] = heads[:, parent] + turned(parent_axes, self.offsets[:, bone])
+            axes[:, bone] = bases[:, bone] @ local[:, bone]
         return bases, axes, heads
 
-    def places(self, axes: Floats, heads: Floats) -> Floats:
-        """(frames, pulls, 3)."""
-        return heads[:, self.carriers] + turned(axes[:, self.carriers], self.points)
+    def positions(self, axes: Floats, heads: Floats) -> Floats:
+        """(frames, goals, 3): the positions of the goals' points."""
+        return heads[:, self.goal_bones] + turned(axes[:, self.goal_bones], self.points)
 
     def joints(self, state: TreeState) -> Floats:
-        """(frames, bones + pulls, 3): the heads, and then the pulled places."""
-        _, axes, heads = self.posed(state)
-        return np.hstack([heads, self.places(axes, heads)])
+        """(frames, bones + goals, 3): the bones' heads, followed by the goals' points."""
+        _, axes, heads = self.evaluate(state)
+        return np.hstack([heads, self.positions(axes, heads)])
 
-    def misses(self, state: TreeState) -> Floats:
-        """(frames,): the largest distance beyond a pull's slack."""
-        gaps = length(self.targets - self.places(*self.posed(state)[1:])) - self.slacks
+    def errors(self, state: TreeState) -> Floats:
+        """(frames,): the largest error of any weighted goal, beyond its max distance."""
+        gaps = length(self.targets - self.positions(*self.evaluate(state)[1:])) - self.max_distances
         return (np.maximum(gaps, 0) * (self.weights > TINY)).max(1)
 
-    def apply(self, state: TreeState, posing: WorkingPose, bones: Sequence[int]) -> None:
-        before = self.posed(TreeState(self.angles, 0 * state.shift))[1]
-        turns = self.posed(state)[1] @ rotations.inverse(before)
-        posing.turn(bones, turns, state.shift * self.size[:, None] if self.is_free else None)
+    def apply(self, state: TreeState, working: WorkingPose, bones: Sequence[int]) -> None:
+        """Write a solved state to `working`. `bones` are those that the tree was made from."""
+        before = self.evaluate(TreeState(self.angles, 0 * state.offset))[1]
+        deltas = self.evaluate(state)[1] @ rotations.inverse(before)
+        working.rotate(bones, deltas, state.offset * self.size[:, None] if self.is_free else None)
 
 
-def _below(parents: Ints) -> Bools:
-    """(bones, bones): whether one is, or is below, the other."""
+def _descendant_matrix(parents: Ints) -> Bools:
+    """(bones, bones): entry [i, j] is whether bone i is bone j or a descendant of it."""
     below = np.eye(len(parents), dtype=bool)
     for bone, parent in enumerate(parents.tolist()):
         if parent >= 0:

@@ -37,39 +37,40 @@ def unit(vectors: Floats) -> Floats:
 
 
 def across(vectors: Floats, axis: Floats) -> Floats:
-    """The part of the vectors that is at right angles to the unit `axis`."""
+    """The component of the vectors that is perpendicular to the unit `axis`."""
     return vectors - axis * dot(vectors, axis)[..., None]
 
 
 def any_across(axis: Floats) -> Floats:
-    """Some unit vector at right angles to the unit `axis`."""
+    """An arbitrary unit vector that is perpendicular to the unit `axis`."""
     return unit(across(np.where(np.abs(axis[..., :1]) < 0.9, X, Y), axis))
 
 
 def fraction_along(points: Floats, start: Floats, end: Floats) -> Floats:
-    """Where, from 0 to 1, the segment from `start` to `end` is nearest to each point."""
+    """The parameter, from 0 at `start` to 1 at `end`, of the segment's nearest point to each
+    point."""
     span = end - start
     return np.clip(dot(points - start, span) / (dot(span, span) + TINY), 0, 1)
 
 
 def turned(matrices: Floats, vectors: Floats) -> Floats:
-    """Directions through 3×3 matrices, or through the linear part of 4×4 ones."""
+    """Vectors (..., 3) multiplied by 3×3 matrices, or by 4×4 ones without their translation."""
     return np.einsum("...ij,...j->...i", matrices[..., :3, :3], vectors)
 
 
 def transformed(matrices: Floats, points: Floats) -> Floats:
-    """Points through 4×4 matrices."""
+    """Points (..., 3) transformed by affine 4×4 matrices."""
     return turned(matrices, points) + matrices[..., :3, 3]
 
 
 def times(left: Floats, right: Floats) -> Floats:
-    """`left @ right`. If either is a single matrix, it is one large product and far quicker."""
+    """`left @ right` for square matrices. It is much faster if either is a single matrix."""
     size = left.shape[-1]
     if right.ndim == 2:
         return (left.reshape(-1, size) @ right).reshape(left.shape)
     if left.ndim == 2:
-        spread = left.T[:, None, :, None] * np.eye(size, dtype=left.dtype)[:, None]
-        return (right.reshape(-1, size * size) @ spread.reshape(size * size, -1)).reshape(
+        expanded = left.T[:, None, :, None] * np.eye(size, dtype=left.dtype)[:, None]
+        return (right.reshape(-1, size * size) @ expanded.reshape(size * size, -1)).reshape(
             right.shape
         )
     return left @ right
@@ -98,27 +99,30 @@ def smoothstep(low: float, high: float, values: Floats) -> Floats:
 
 
 def ranges(starts: Ints, counts: Ints) -> Ints:
-    """`counts[i]` numbers from `starts[i]` on, for one i after another."""
+    """The ranges from `starts[i]` to `starts[i] + counts[i]`, concatenated."""
     stops = counts.cumsum()
     return np.arange(counts.sum()) + (starts + counts - stops).repeat(counts)
 
 
 def runs(counts: Ints) -> tuple[Ints, Ints]:
-    """Item i repeated `counts[i]` times: each repeat's item, and its number within the run."""
+    """Each index i repeated `counts[i]` times, and the number of each repeat within its run.
+
+    Counts of [2, 3] give [0, 0, 1, 1, 1] and [0, 1, 0, 1, 2].
+    """
     return np.arange(len(counts)).repeat(counts), ranges(np.zeros_like(counts), counts)
 
 
 def sum_by(index: Ints, values: Floats, count: int) -> Floats:
-    """Rows of `values` (k, m) summed into the `count` rows that `index` (k,) names."""
+    """Scatter-add: (count, m) sums, with row i of `values` (k, m) added to row `index[i]`."""
     return np.stack([np.bincount(index, column, count) for column in values.T], -1, dtype=float)
 
 
 def joined(tables: Sequence[Table]) -> Table:
-    """Tables, each a named tuple of columns, one under another."""
+    """Concatenate the rows of tables, each of which is a named tuple of column arrays."""
     first: Any = tables[0]
     return first._make(map(np.concatenate, zip(*tables, strict=True))) if tables[1:] else first
 
 
 def taken(table: Iterable[NDArray[Any]], rows: Ints) -> list[Any]:
-    """Some rows of a tuple of columns."""
+    """The given rows of each column array in `table`."""
     return [column.take(rows, 0) for column in table]

@@ -6,7 +6,7 @@ from .arrays import Floats, across, any_across, cross, dot, length, unit
 
 
 def _entries(quaternion: Floats) -> list[Floats]:
-    """A unit quaternion's matrix, row by row, from the products (4, 4) of its parts."""
+    """The nine entries of a rotation matrix, row by row, from a unit quaternion's outer product."""
     (ww, wx, wy, wz), (_, xx, xy, xz), (_, _, yy, yz), (*_, zz) = quaternion
     return [
         *(ww + xx - yy - zz, 2 * (xy - wz), 2 * (xz + wy)),
@@ -15,13 +15,14 @@ def _entries(quaternion: Floats) -> list[Floats]:
     ]
 
 
-# Matrix and products are linear in each other, so either way is one multiplication.
+# A matrix is linear in the products of its quaternion's components, and the products in the
+# matrix, so each conversion is one multiplication.
 _BASIS = np.eye(16).reshape(4, 4, 16)
 _TO_MATRIX = np.transpose(_entries((_BASIS + _BASIS.swapaxes(0, 1)) / 2))
 
 
 def from_quaternion(quaternions: Floats) -> Floats:
-    """Matrices of quaternions of any length. A zero quaternion is no rotation."""
+    """Rotation matrices of quaternions of any length. A zero quaternion gives the identity."""
     quaternions = unit(quaternions + (1e-12, 0, 0, 0))
     products = quaternions[..., None] * quaternions[..., None, :]
     return (products.reshape(-1, 16) @ _TO_MATRIX).reshape(*quaternions.shape[:-1], 3, 3)
@@ -30,17 +31,17 @@ def from_quaternion(quaternions: Floats) -> Floats:
 def to_quaternion(matrices: Floats) -> Floats:
     """Unit quaternions, with w at least 0."""
     products = (matrices.reshape(-1, 9) @ _TO_MATRIX.T).reshape(-1, 4, 4) + np.eye(4)
-    # Each row is the quaternion times one of its own parts: the largest is the most exact.
+    # Each row is the quaternion times one of its components. The largest is the most accurate.
     best = products[np.arange(len(products)), products.diagonal(0, 1, 2).argmax(1)]
     return (unit(best) * np.where(best[:, :1] < 0, -1, 1)).reshape(*matrices.shape[:-2], 4)
 
 
 def from_euler(angles: Floats, order: str) -> Floats:
-    """Matrices of Euler angles (..., 3), turned about the axes in an order such as `ZXY`."""
+    """Rotation matrices of Euler angles (..., 3) in radians, with an axis order such as `ZXY`."""
     i, j, k = axes = ["XYZ".index(name) for name in order]
-    turns = angles[..., axes] * (1 if (j - i) % 3 == 1 else -1)
-    (ca, cb, cc), (sa, sb, sc) = (np.moveaxis(each(turns), -1, 0) for each in (np.cos, np.sin))
-    m = np.empty((*angles.shape, 3), turns.dtype if turns.dtype == np.float32 else float)
+    ordered = angles[..., axes] * (1 if (j - i) % 3 == 1 else -1)
+    (ca, cb, cc), (sa, sb, sc) = (np.moveaxis(each(ordered), -1, 0) for each in (np.cos, np.sin))
+    m = np.empty((*angles.shape, 3), ordered.dtype if ordered.dtype == np.float32 else float)
     m[..., i, i], m[..., i, j], m[..., i, k] = (
         cb * cc,
         sa * sb * cc - ca * sc,
@@ -56,16 +57,20 @@ def from_euler(angles: Floats, order: str) -> Floats:
 
 
 def to_euler(matrices: Floats, order: str, near: Floats) -> Floats:
-    """Euler angles (frames, 3), each the nearest to the one before, and the first to `near`."""
+    """Euler angles (frames, 3) of matrices (frames, 3, 3), without jumps between frames.
+
+    Each frame takes the equivalent angles nearest to the previous frame's, and the first frame
+    those nearest to `near` (3,).
+    """
     i, j, k = axes = ["XYZ".index(name) for name in order]
     sign, m = (1 if (j - i) % 3 == 1 else -1), matrices.astype(float)
-    level = np.hypot(m[:, i, i], m[:, j, i])
-    # In gimbal lock the last angle is free, and stays as it was. The first makes up the rest.
-    known = np.maximum.accumulate(np.where(level > 1e-5, np.arange(len(m)), -1))
+    cos_middle = np.hypot(m[:, i, i], m[:, j, i])
+    # In gimbal lock the last angle is arbitrary and keeps its value. The first compensates.
+    known = np.maximum.accumulate(np.where(cos_middle > 1e-5, np.arange(len(m)), -1))
     last = np.where(known < 0, sign * near[k], np.arctan2(m[:, j, i], m[:, i, i])[known])
     row = np.cos(last)[:, None] * m[:, j] - np.sin(last)[:, None] * m[:, i]
     angles = np.column_stack(
-        [np.arctan2(-row[:, k], row[:, j]), np.arctan2(-m[:, k, i], level), last]
+        [np.arctan2(-row[:, k], row[:, j]), np.arctan2(-m[:, k, i], cos_middle), last]
     )
 
     # Each rotation has a second set of angles, and a frame takes whichever is nearer.
@@ -79,7 +84,7 @@ def to_euler(matrices: Floats, order: str, near: Floats) -> Floats:
 
 
 def continuous(quaternions: Floats) -> Floats:
-    """The same rotations, signed so that each lies near the one before it on axis 0."""
+    """The quaternions, negated where needed to put each in the hemisphere of the one before it."""
     flips = np.where(dot(quaternions[1:], quaternions[:-1]) < 0, -1, 1)
     return np.concatenate([quaternions[:1], quaternions[1:] * flips.cumprod(0)[..., None]])
 
@@ -92,9 +97,9 @@ def about(axis: Floats, angle: Floats | float) -> Floats:
 
 
 def between(start: Floats, end: Floats) -> Floats:
-    """The shortest rotations from one direction to another: a swing, with no twist.
+    """The shortest rotations that take the directions `start` to `end`: a swing without twist.
 
-    Where either vector is zero there is no rotation.
+    Where either vector is zero, the result is the identity.
     """
     start = unit(start)
     halfway = start + unit(end)
@@ -111,7 +116,8 @@ def angle_about(axis: Floats, start: Floats, end: Floats) -> Floats:
 
 
 def orthonormal(matrices: Floats) -> Floats:
-    """The rotations that keep the matrices' Y axes, without their scale and shear."""
+    """Rotations (..., 3, 3) from 3×3 or 4×4 matrices, without scale or shear. Y keeps its
+    direction."""
     y = unit(matrices[..., :3, 1])
     z = unit(across(matrices[..., :3, 2], y))
     return np.concatenate([each[..., None] for each in (cross(y, z), y, z)], -1)
@@ -122,7 +128,7 @@ def inverse(rotations: Floats) -> Floats:
 
 
 def partly(rotations: Floats, amount: Floats | float) -> Floats:
-    """The rotations with their angles multiplied by `amount`."""
+    """The rotations about the same axes, with their angles multiplied by `amount`."""
     quaternions = to_quaternion(rotations)
     angle = 2 * np.arctan2(length(quaternions[..., 1:]), quaternions[..., 0])
     return about(unit(quaternions[..., 1:]), angle * amount)

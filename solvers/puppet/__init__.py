@@ -1,1 +1,1 @@
-"""The puppet: one pose, changed by dragging one joint."""
+"""Interactive posing: the user drags one joint, and the body follows while pinned joints stay."""

@@ -1,7 +1,7 @@
-"""What a drag on one joint does to a body with some joints pinned.
+"""Solves the pose for a drag on one joint, while other joints are pinned.
 
-The trunk leans as far as the limbs need, and the limbs then bend as hinges. Where that is not
-enough, as under joint limits or between two pinned hands, the whole-body solver finishes.
+The torso leans as far as the limbs need, and the limbs then bend as hinges. Where that is not
+enough, as under joint limits or between two pinned hands, the full-body solver finishes.
 """
 
 from collections.abc import Set
@@ -21,167 +21,190 @@ from ..rig.skeleton import Motion
 from .puppet_rig import PuppetJoint, PuppetRig
 from .torso_ik import DistanceLimit, TorsoBone, TorsoIK
 
-SLIP = 2e-5
-"""How far a joint may be from its place, as a part of the body's size."""
-STEADY, RIGHTING = ("head", "upper_arm.L", "upper_arm.R"), 0.55
-"""These undo a part of the trunk's lean: eyes stay near level, and a free arm hangs."""
+TOLERANCE = 2e-5
+"""How far a joint may be from its target, as a fraction of the skeleton's size."""
+UPRIGHT_ROLES, RIGHTING = ("head", "upper_arm.L", "upper_arm.R"), 0.55
+"""These bones undo the fraction `RIGHTING` of the torso's lean, so that the eyes stay nearly level
+and a free arm hangs."""
 
 
 class Limb(NamedTuple):
+    """A dragged or pinned arm or leg, in armature space at the start of the drag."""
+
     end: int
-    """The bone that it carries."""
+    """The effector's bone, such as the hand or foot."""
     bones: tuple[int, int]
     joints: Floats
-    """(3, 3): the root, the hinge and the end."""
+    """(3, 3): the positions of the root, the hinge and the end."""
     bends_toward: Floats
     hinge: Floats
-    """Its axis, or zero."""
-    rope: DistanceLimit
+    """The hinge's axis, or zero if the limb bends in its own plane."""
+    limit: DistanceLimit
 
 
 class Drag:
-    """Each pose is solved from the one that the drag began in, so going back undoes it exactly."""
+    """One drag of `joint`, from the single-frame pose `start`, with the heads of `pins` held still.
 
-    def __init__(
-        self, figure: PuppetRig, start: Motion, joint: PuppetJoint, pins: Set[int]
-    ) -> None:
-        self._figure, self._start, self._size = figure, start, figure.skeleton.size
+    Each pose is solved from `start`, so moving the joint back restores that pose exactly.
+    """
+
+    def __init__(self, rig: PuppetRig, start: Motion, joint: PuppetJoint, pins: Set[int]) -> None:
+        self._rig, self._start, self._size = rig, start, rig.skeleton.size
         self._pins = pins if joint.at_tip else pins - {joint.bone}
-        self._grip = self._aim(joint, keeps_turn=not joint.at_tip and joint.bone in pins)
-        self.chain = self._grip.chain
-        """The bones that turn to bring the joint along."""
-        self._hips = figure.hips if figure.hips in self.chain else None
-        held = (self._aim(PuppetJoint(pin), keeps_turn=True) for pin in sorted(self._pins))
-        self._holds = [aim for aim in held if set(aim.chain) & set(self.chain)]
+        self._dragged = self._effector(
+            joint, keeps_rotation=not joint.at_tip and joint.bone in pins
+        )
+        self.chain = self._dragged.chain
+        """The bones that rotate to move the joint."""
+        self._hips = rig.hips if rig.hips in self.chain else None
+        at_pins = (
+            self._effector(PuppetJoint(pin), keeps_rotation=True) for pin in sorted(self._pins)
+        )
+        self._pinned = [each for each in at_pins if set(each.chain) & set(self.chain)]
 
-        # The trunk ends where the dragged limb begins, or the pinned one whose hinge is dragged.
-        limb_of = {aim.bone: figure.limb(aim) for aim in (self._grip, *self._holds)}
+        # The torso ends at the dragged limb, or at the pinned limb whose knee or elbow is dragged.
+        limb_of = {each.bone: rig.limb(each) for each in (self._dragged, *self._pinned)}
         poled = (end for end, bones in limb_of.items() if bones and PuppetJoint(bones[1]) == joint)
-        self._poled = next(poled, None)
-        own = limb_of[joint.bone if self._poled is None else self._poled]
-        self._trunk = self.chain[
-            : self.chain.index(own[0]) if own and own[0] in self.chain else None
+        self._pole_end = next(poled, None)
+        limb = limb_of[joint.bone if self._pole_end is None else self._pole_end]
+        self._torso = self.chain[
+            : self.chain.index(limb[0]) if limb and limb[0] in self.chain else None
         ]
         self._limbs = [
-            self._limb(aim, bones)
-            for aim in (self._grip, *self._holds)
-            if (bones := limb_of[aim.bone]) and bones[0] not in self._trunk
+            self._limb(each, bones)
+            for each in (self._dragged, *self._pinned)
+            if (bones := limb_of[each.bone]) and bones[0] not in self._torso
         ]
-        self._gives = [
-            TorsoBone(self._small(start.pose[0, bone, :3, 3]), *figure.give(bone))
-            for bone in self._trunk
+        self._torso_bones = [
+            TorsoBone(self._normalised(start.pose[0, bone, :3, 3]), *rig.flexibility(bone))
+            for bone in self._torso
         ]
-        self._steady = [
+        self._upright = [
             bone
-            for role, bone in figure.roles.items()
-            if role in STEADY and self._is_left_alone(bone)
+            for role, bone in rig.roles.items()
+            if role in UPRIGHT_ROLES and self._is_passive(bone)
         ]
 
     def pose(self, target: Floats) -> dict[int, Floats]:
-        """New poses (1, 4, 4) for a target (3,) in armature space."""
-        grip, holds = self._grip, self._holds
-        ties = [limb.rope for limb in self._limbs if limb.end != grip.bone]
-        up = None if self._hips is None else Vector(self._figure.skeleton.up.tolist())
-        lean, rope = TorsoIK(self._gives, ties, up), self._pull(target)
-        lean.pull(rope)
-        turns = dict(zip(self._trunk, map(_matrix, lean.turns), strict=True))
-        turns |= {bone: self._steadied(lean, bone) for bone in self._steady}
-        turns |= self._bends(lean, target) if self._limbs else {}
-        turns |= {aim.bone: np.eye(3) for aim in (grip, *holds) if aim.turn is not None}
-        place = np.array(lean.place(rope.bone, rope.place)) * self._size
-        place += unit(target - place) * np.minimum(length(target - place), rope.slack * self._size)
-
-        posing = WorkingPose(self._start, [grip.bone, *turns])
-        shift = None if self._hips is None else np.array([lean.shift]) * self._size
-        posing.turn(list(turns), np.array([list(turns.values())]), shift)
-        gripped = [replace(grip, target=place[None])] if self._poled is None else []
-        # The solver shares out what cannot be had, but a pin must not give at all.
-        for aims in ([*gripped, *holds], holds):
-            gaps = [length(aim.place(posing) - aim.target) for aim in aims]
-            if np.max(gaps, initial=0) > SLIP * self._size:
-                full_body.reach(posing, aims, "JACOBIAN", self._hips)
-        return {bone: posing[bone] for bone in sorted(posing.moved)}
-
-    def _small(self, place: Floats) -> Vector:
-        return Vector((place / self._size).tolist())
-
-    def _carrier(self, bone: int) -> int:
-        """Which of the trunk's bones it hangs from, or -1."""
-        return len(set(self._trunk) & set(self._figure.skeleton.ancestors(bone))) - 1
-
-    def _is_left_alone(self, bone: int) -> bool:
-        """Whether it hangs from the bending back, and neither the drag nor a pin places it."""
-        skeleton = self._figure.skeleton
-        line = {*skeleton.subtree(bone), *skeleton.ancestors(bone)} - set(self._trunk)
-        is_placed = (
-            any(aim.bone in line for aim in (self._grip, *self._holds)) or bone in self._trunk
+        """The changed bones' poses (1, 4, 4) for the joint's target (3,), both in armature
+        space."""
+        dragged, pinned = self._dragged, self._pinned
+        pin_limits = [limb.limit for limb in self._limbs if limb.end != dragged.bone]
+        up = None if self._hips is None else Vector(self._rig.skeleton.up.tolist())
+        torso, limit = TorsoIK(self._torso_bones, pin_limits, up), self._torso_goal(target)
+        torso.solve(limit)
+        deltas = dict(zip(self._torso, map(_matrix, torso.deltas), strict=True))
+        deltas |= {bone: self._upright_delta(torso, bone) for bone in self._upright}
+        deltas |= self._limb_deltas(torso, target) if self._limbs else {}
+        deltas |= {each.bone: np.eye(3) for each in (dragged, *pinned) if each.rotation is not None}
+        position = np.array(torso.place(limit.bone, limit.place)) * self._size
+        position += unit(target - position) * np.minimum(
+            length(target - position), limit.max_distance * self._size
         )
-        return not is_placed and self._figure.posable[bone] and self._carrier(bone) > 0
 
-    def _aim(self, joint: PuppetJoint, keeps_turn: bool) -> Effector:
-        """One that holds the joint where it is."""
-        pose, point = self._start.pose[:, joint.bone].astype(float), self._figure.point(joint)
-        turn = rotations.orthonormal(pose) if keeps_turn else None
-        chain = self._figure.chain(joint, self._pins)
-        return Effector(joint.bone, point, transformed(pose, point), np.ones(1), chain, turn)
+        working = WorkingPose(self._start, [dragged.bone, *deltas])
+        offset = None if self._hips is None else np.array([torso.offset]) * self._size
+        working.rotate(list(deltas), np.array([list(deltas.values())]), offset)
+        reaching = [replace(dragged, target=position[None])] if self._pole_end is None else []
+        # Least squares spreads any error over all goals, so the pins are then solved alone.
+        for effectors in ([*reaching, *pinned], pinned):
+            gaps = [length(each.place(working) - each.target) for each in effectors]
+            if np.max(gaps, initial=0) > TOLERANCE * self._size:
+                full_body.reach(working, effectors, "JACOBIAN", self._hips)
+        return {bone: working[bone] for bone in sorted(working.moved)}
 
-    def _limb(self, aim: Effector, bones: tuple[int, int]) -> Limb:
-        skeleton, pose = self._figure.skeleton, self._start.pose[0].astype(float)
-        joints = np.vstack([pose[list(bones), :3, 3], aim.target])
-        bend = turned(pose[bones[0]], limbs.rest_bend(skeleton, bones, aim.rest_end(skeleton)))
+    def _normalised(self, position: Floats) -> Vector:
+        """The position in units of the skeleton's size, as `TorsoIK` takes it."""
+        return Vector((position / self._size).tolist())
+
+    def _torso_index(self, bone: int) -> int:
+        """The index within the torso of the bone's nearest ancestor there, or -1."""
+        return len(set(self._torso) & set(self._rig.skeleton.ancestors(bone))) - 1
+
+    def _is_passive(self, bone: int) -> bool:
+        """Whether the bone hangs from the bending spine, and neither the drag nor a pin poses
+        it."""
+        skeleton = self._rig.skeleton
+        related = {*skeleton.subtree(bone), *skeleton.ancestors(bone)} - set(self._torso)
+        is_driven = (
+            any(each.bone in related for each in (self._dragged, *self._pinned))
+            or bone in self._torso
+        )
+        return not is_driven and self._rig.posable[bone] and self._torso_index(bone) > 0
+
+    def _effector(self, joint: PuppetJoint, keeps_rotation: bool) -> Effector:
+        """An effector that holds the joint at its starting position."""
+        pose, point = self._start.pose[:, joint.bone].astype(float), self._rig.point(joint)
+        rotation = rotations.orthonormal(pose) if keeps_rotation else None
+        chain = self._rig.chain(joint, self._pins)
+        return Effector(joint.bone, point, transformed(pose, point), np.ones(1), chain, rotation)
+
+    def _limb(self, effector: Effector, bones: tuple[int, int]) -> Limb:
+        skeleton, pose = self._rig.skeleton, self._start.pose[0].astype(float)
+        joints = np.vstack([pose[list(bones), :3, 3], effector.target])
+        bend = turned(pose[bones[0]], limbs.rest_bend(skeleton, bones, effector.rest_end(skeleton)))
         axis = np.zeros(3)
-        if hinge := hinges.find(skeleton, *bones, aim.rest_end(skeleton)):
-            axis = hinge.axes(pose[None, hinge.carrier], *np.diff(joints, axis=0)[:, None])[0]
-        slack = length(np.diff(joints, axis=0)).sum() / self._size
-        rope = DistanceLimit(
-            self._carrier(bones[0]), self._small(joints[0]), self._small(joints[2]), float(slack)
+        if hinge := hinges.find(skeleton, *bones, effector.rest_end(skeleton)):
+            axis = hinge.axes(pose[None, hinge.parent], *np.diff(joints, axis=0)[:, None])[0]
+        max_distance = length(np.diff(joints, axis=0)).sum() / self._size
+        limit = DistanceLimit(
+            self._torso_index(bones[0]),
+            self._normalised(joints[0]),
+            self._normalised(joints[2]),
+            float(max_distance),
         )
-        return Limb(aim.bone, bones, joints, bend, axis, rope)
+        return Limb(effector.bone, bones, joints, bend, axis, limit)
 
-    def _pull(self, target: Floats) -> DistanceLimit:
-        """What the drag asks of the trunk."""
+    def _torso_goal(self, target: Floats) -> DistanceLimit:
+        """The torso's goal for a drag to `target`."""
         for limb in self._limbs:
-            if limb.end == self._grip.bone:
-                return limb.rope._replace(target=self._small(target))
-            if limb.end == self._poled:  # The knee circles its ankle, and draws the hip along.
+            if limb.end == self._dragged.bone:
+                return limb.limit._replace(target=self._normalised(target))
+            if limb.end == self._pole_end:  # The knee circles its ankle, and draws the hip along.
                 hip, knee, ankle = limb.joints
                 moved = ankle + unit(target - ankle) * length(knee - ankle)
                 drawn = moved + unit(hip - moved) * length(hip - knee)
-                return limb.rope._replace(target=self._small(drawn), slack=0)
+                return limb.limit._replace(target=self._normalised(drawn), max_distance=0)
         return DistanceLimit(
-            len(self._trunk) - 1, self._small(self._grip.target[0]), self._small(target), 0
+            len(self._torso) - 1,
+            self._normalised(self._dragged.target[0]),
+            self._normalised(target),
+            0,
         )
 
-    def _steadied(self, lean: TorsoIK, bone: int) -> Floats:
-        turn = lean.turn(self._carrier(bone))
-        undone = turn.to_exponential_map() * -RIGHTING
-        if bone != self._figure.roles.get(
-            "head"
-        ):  # An arm that swung sideways would enter the body.
-            arms = [self._figure.roles.get(role, bone) for role in STEADY[1:]]
+    def _upright_delta(self, torso: TorsoIK, bone: int) -> Floats:
+        """The delta rotation of a head or free arm, which partly undoes the torso's lean."""
+        delta = torso.delta(self._torso_index(bone))
+        undone = delta.to_exponential_map() * -RIGHTING
+        # An arm swings only forward and back, as sideways it would enter the body.
+        if bone != self._rig.roles.get("head"):
+            arms = [self._rig.roles.get(role, bone) for role in UPRIGHT_ROLES[1:]]
             left, right = self._start.pose[0, arms, :3, 3]
             undone = undone.project((left - right + 1e-9).tolist())
-        return _matrix(turn @ Quaternion(undone))
+        return _matrix(delta @ Quaternion(undone))
 
-    def _bends(self, lean: TorsoIK, target: Floats) -> dict[int, Floats]:
-        """The turns of all the limbs' bones, solved at once as if the limbs were frames."""
-        ends, bones, joints, bends, axes, ropes = zip(*self._limbs, strict=True)
-        # A dragged limb turns with the trunk. A pinned one does not, so a knee stays over its foot.
-        is_dragged = np.equal(ends, self._grip.bone)[:, None]
-        carried = np.where(is_dragged[..., None], _matrix(lean.turn(ropes[0].bone)), np.eye(3))
-        roots = np.array([lean.place(rope.bone, rope.place) for rope in ropes], float) * self._size
+    def _limb_deltas(self, torso: TorsoIK, target: Floats) -> dict[int, Floats]:
+        """The delta rotations of all limb bones. Each limb is one frame of a single two-bone
+        solve."""
+        ends, bones, joints, bends, axes, limits = zip(*self._limbs, strict=True)
+        # A dragged limb rotates with the torso. A pinned one does not, so its knee stays in line.
+        is_dragged = np.equal(ends, self._dragged.bone)[:, None]
+        carried = np.where(is_dragged[..., None], _matrix(torso.delta(limits[0].bone)), np.eye(3))
+        roots = (
+            np.array([torso.place(limit.bone, limit.place) for limit in limits], float) * self._size
+        )
         before = np.array(joints)
         problem = ChainProblem(
             roots[:, None] + turned(carried[:, None], before - before[:, :1]),
             np.where(is_dragged, target, before[:, 2]),
             turned(carried, np.array(bends)),
-            None if self._poled is None else np.tile(target, (len(ends), 1)),
-            np.array([end == self._poled for end in ends], float),
+            None if self._pole_end is None else np.tile(target, (len(ends), 1)),
+            np.array([end == self._pole_end for end in ends], float),
             turned(carried, np.array(axes)) if np.any(axes) else None,
         )
-        turns = two_bone.solve_at(problem, np.ones(len(ends), int)) @ carried[:, None]
-        return dict(zip(np.ravel(bones).tolist(), turns.reshape(-1, 3, 3), strict=True))
+        deltas = two_bone.solve_at(problem, np.ones(len(ends), int)) @ carried[:, None]
+        return dict(zip(np.ravel(bones).tolist(), deltas.reshape(-1, 3, 3), strict=True))
 
 
-def _matrix(turn: Any) -> Floats:
-    return np.array(turn.to_matrix(), float)
+def _matrix(delta: Any) -> Floats:
+    return np.array(delta.to_matrix(), float)

@@ -1,4 +1,4 @@
-"""A skeleton as a puppet: its joints, what a drag on each turns, and how readily."""
+"""Which joints of a skeleton can be dragged, which bones a drag rotates, and how readily."""
 
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
@@ -13,38 +13,44 @@ from ..math.arrays import Bools, Floats
 from ..rig import names
 from ..rig.skeleton import Skeleton
 
-GIVES = {
+FLEXIBILITY = {
     "hips": (0.3, 40),
     **dict.fromkeys(("spine", "chest", "upper_chest"), (1, 40)),
     **dict.fromkeys(("neck", "head"), (2, 40)),
     "shoulder": (3, 25),
     **dict.fromkeys(("upper_arm", "forearm", "thigh", "shin"), (40, 360)),
 }
-"""How readily each part turns, and by how many degrees in one drag."""
+"""For each humanoid role: its compliance, and its maximum rotation in one drag, in degrees."""
 LIMBS = (("thigh", "shin"), ("upper_arm", "forearm"))
 
 
 class PuppetJoint(NamedTuple):
+    """A point that can be dragged: a bone's head, or its tip."""
+
     bone: int
     at_tip: bool = False
 
 
 @dataclass(frozen=True)
 class PuppetRig:
+    """A skeleton with its humanoid roles, prepared for dragging."""
+
     skeleton: Skeleton
     roles: Mapping[str, int]
-    """The humanoid map. Empty for an animal or a prop."""
+    """The bone of each humanoid role. It is empty for an animal or a prop."""
     posable: Bools
+    """(bones,): whether each bone can be posed, directly or through a control."""
 
     @cached_property
     def hips(self) -> int | None:
-        """The bone that carries the rest. Without one the roots stay, as a lamp's base does."""
+        """The bone that a drag may translate. With None, the roots stay fixed, like a lamp's
+        base."""
         hips = self.roles.get("hips", self.skeleton.hips[0] if self.skeleton.hips else None)
         return hips if hips is not None and self.posable[hips] else None
 
     @cached_property
     def feet(self) -> set[int]:
-        """The map's, or else the first low joint of each leg that stands on the floor."""
+        """The humanoid's foot bones, or else the first bone near the floor in each leg."""
         skeleton = self.skeleton
         if self.roles or self.hips is None:
             return {bone for role, bone in self.roles.items() if role.startswith("foot.")}
@@ -57,7 +63,7 @@ class PuppetRig:
 
     @cached_property
     def main(self) -> Bools:
-        """Bones that draw the whole body after them, unlike a finger or a lock of hair."""
+        """(bones,): whether dragging a bone moves the whole body, unlike a finger or hair bone."""
         main = np.full(len(self.posable), not self.roles)
         for role, bone in self.roles.items():
             if not role.partition(".")[0][-1].isdigit():
@@ -66,7 +72,7 @@ class PuppetRig:
 
     @cached_property
     def joints(self) -> list[PuppetJoint]:
-        """All that can be dragged."""
+        """All the joints that can be dragged."""
         skeleton, head = self.skeleton, self.roles.get("head")
         shown = (skeleton.deforms | ~skeleton.deforms.any()) & ~skeleton.saying(names.CONTROL)
         shown[list(self.roles.values())] = True
@@ -81,34 +87,35 @@ class PuppetRig:
         return [*map(PuppetJoint, bones), *(PuppetJoint(bone, True) for bone in tips)]  # type: ignore[arg-type]
 
     def point(self, joint: PuppetJoint) -> Floats:
-        """In its bone's own space."""
+        """(3,): the joint's position in its bone's space."""
         skeleton, bone = self.skeleton, joint.bone
         if joint.at_tip and bone == self.roles.get("head"):  # Its children are hair and eyes.
             return skeleton.local(bone, skeleton.heads[bone] + skeleton.up * 0.1 * skeleton.size)
         return skeleton.local(bone, skeleton.tips[bone]) if joint.at_tip else np.zeros(3)
 
-    def give(self, bone: int) -> tuple[float, float]:
-        """The bone's ease, less its IK stiffness, and its comfort in radians."""
-        parts = (role.partition(".")[0] for role, each in self.roles.items() if each == bone)
-        in_trunk = bool(self.roles) and self.main[bone]
-        ease, comfort = GIVES.get(next(parts, "spine" if in_trunk else ""), (1, 360))
+    def flexibility(self, bone: int) -> tuple[float, float]:
+        """The bone's compliance, reduced by its IK stiffness, and its maximum angle in radians."""
+        roles = (role.partition(".")[0] for role, each in self.roles.items() if each == bone)
+        in_torso = bool(self.roles) and self.main[bone]
+        compliance, max_angle = FLEXIBILITY.get(next(roles, "spine" if in_torso else ""), (1, 360))
         if self.skeleton.limits is not None:
             _, _, locked, stiffness = self.skeleton.limits[bone]
-            ease *= float(((1 - stiffness) * (1 - locked)).max())
-        return ease, float(np.radians(comfort))
+            compliance *= float(((1 - stiffness) * (1 - locked)).max())
+        return compliance, float(np.radians(max_angle))
 
     def chain(self, joint: PuppetJoint, pins: Set[int]) -> list[int]:
-        """What turns for a joint, root first: up to the hips, a pin or a constrained bone.
+        """The bones that a drag rotates, root first, up to the hips, a pin or an unposable bone.
 
-        A finger's or a lock's chain ends below the hand or head. A hand's tip turns the hand.
+        The chain of a finger or of hair stops below the hand or head. Dragging a hand's tip rotates
+        only the hand.
         """
         skeleton, head = self.skeleton, self.roles.get("head")
         is_end = joint.at_tip and bool(self.roles) and joint.bone != head
-        carrier = joint.bone if joint.at_tip else max(skeleton.parents[joint.bone], 0)
-        is_minor = is_end or not self.main[carrier]
-        own = [joint.bone] * (joint.at_tip or joint.bone == self.hips)
+        moving = joint.bone if joint.at_tip else max(skeleton.parents[joint.bone], 0)
+        is_minor = is_end or not self.main[moving]
+        first = [joint.bone] * (joint.at_tip or joint.bone == self.hips)
         chain: list[int] = []
-        for bone in own + skeleton.ancestors(joint.bone):
+        for bone in first + skeleton.ancestors(joint.bone):
             is_base = (
                 skeleton.parents[bone] < 0 and not skeleton.deforms[bone] and bone != self.hips
             )
@@ -120,18 +127,20 @@ class PuppetRig:
                 break
         return chain
 
-    def limb(self, aim: Effector) -> tuple[int, int] | None:
-        """The upper and lower bone of the arm or leg in the aim's chain, if it has a whole one."""
-        chain = aim.chain
+    def limb(self, effector: Effector) -> tuple[int, int] | None:
+        """The upper and lower bone of the arm or leg in the effector's chain, if both are in it."""
+        chain = effector.chain
         pairs = [
             (self.roles.get(f"{upper}.{side}", -1), self.roles.get(f"{lower}.{side}", -1))
             for upper, lower in LIMBS
             for side in "LR"
         ]
         if chain and not self.roles:
-            bones = limbs.limb_in(self.skeleton, chain, aim.rest_end(self.skeleton))
-            parts = limbs.segments(self.skeleton, bones)
+            bones = limbs.limb_in(self.skeleton, chain, effector.rest_end(self.skeleton))
+            segments = limbs.segments(self.skeleton, bones)
             pairs = (
-                [(parts[0][0], parts[-1][0])] if len(parts) > 1 and bones[0] != self.hips else []
+                [(segments[0][0], segments[-1][0])]
+                if len(segments) > 1 and bones[0] != self.hips
+                else []
             )
         return next((pair for pair in pairs if set(pair) <= set(chain)), None)

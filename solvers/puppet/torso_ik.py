@@ -1,8 +1,10 @@
-"""How a trunk gives way to a pull: each bone by its ease, and less as it nears its comfort's end.
+"""Damped least-squares IK for the torso in a single pose, fast enough for dragging.
 
-This is least squares beside `ik.jacobian`, and not on it. That one is quick by solving all frames
-at once, but a drag has one frame and 8 ms, and a step in mathutils takes a tenth of the time of one
-in numpy. Here a bone also stiffens as it turns, and the ties are kept exactly, not traded off.
+It is separate from `ik.jacobian`, which gets its speed from solving all frames at once. A drag has
+one frame and 8 ms, and there a step in mathutils takes a tenth of the time of one in numpy. Here a
+bone also stiffens as it nears its maximum angle, and pinned limbs are hard constraints.
+
+Lengths are fractions of the skeleton's size. Vectors and rotations are mathutils types.
 """
 
 from collections.abc import Sequence
@@ -12,107 +14,122 @@ from mathutils import Matrix, Quaternion, Vector
 
 STEPS, PROJECTIONS, DAMPING = 48, 8, 0.7
 TOLERANCE = 2e-6
-SINK, SWAY = 0.025, 0.012
-"""How readily the hips move up or down, and sideways, beside a turn at an ease of 1."""
-BALANCE = 0.15
-"""How far sideways a pull on the upper body can take hips that stand."""
+VERTICAL_COMPLIANCE, LATERAL_COMPLIANCE = 0.025, 0.012
+"""How readily the hips translate, relative to the rotation of a bone with a compliance of 1."""
+MAX_LATERAL_OFFSET = 0.15
+"""How far sideways a drag on the upper body can move the hips while a limb is pinned."""
 _IDENTITY: Any = Matrix.Identity(3)
 
 
 class TorsoBone(NamedTuple):
-    """A bone of the trunk. Lengths here are parts of the body's size."""
+    """A bone of the torso at the start of the drag. A higher compliance makes it rotate more."""
 
     head: Any
-    ease: float
-    comfort: float
-    """The angle by which one drag can turn it."""
+    compliance: float
+    max_angle: float
+    """The largest rotation in one drag, in radians."""
 
 
 class DistanceLimit(NamedTuple):
-    """A limb, to the trunk: a place on a bone that is to be within `slack` of a target."""
+    """Keeps a point of a torso bone, such as a limb's root, within `max_distance` of `target`."""
 
     bone: int
     place: Any
     target: Any
-    slack: float
+    max_distance: float
 
 
 class TorsoIK:
-    """A chain, root first. With `up`, the first bone may move as far as the `ties` let it."""
+    """Solves one chain of bones, root first.
+
+    If the `up` direction is given, the first bone may also translate, within the `pin_limits`.
+    """
 
     def __init__(
-        self, bones: Sequence[TorsoBone], ties: Sequence[DistanceLimit], up: Any | None
+        self, bones: Sequence[TorsoBone], pin_limits: Sequence[DistanceLimit], up: Any | None
     ) -> None:
-        self._bones, self._ties, self._up = bones, ties, up
-        self._own: list[Any] = [Quaternion() for _ in bones]
-        self.turns = list(self._own)
-        """How each bone has turned, in all."""
+        self._bones, self._pin_limits, self._up = bones, pin_limits, up
+        self._local: list[Any] = [Quaternion() for _ in bones]
+        self.deltas = list(self._local)
+        """Each bone's delta rotation, including what it inherits."""
         self._heads = [bone.head for bone in bones]
-        self.shift: Any = Vector()
+        self.offset: Any = Vector()
+        """The translation of the first bone."""
 
     def place(self, bone: int, point: Any) -> Any:
-        """Where a point that a bone carries has got to. Bone -1 is the ground."""
+        """The current position of a point that moves with a bone. Bone -1 is the fixed world."""
         if bone < 0:
             return point
-        return self._heads[bone] + self.shift + self.turns[bone] @ (point - self._bones[bone].head)
+        return (
+            self._heads[bone] + self.offset + self.deltas[bone] @ (point - self._bones[bone].head)
+        )
 
-    def turn(self, bone: int) -> Any:
-        return self.turns[bone] if bone >= 0 else Quaternion()
+    def delta(self, bone: int) -> Any:
+        return self.deltas[bone] if bone >= 0 else Quaternion()
 
-    def pull(self, rope: DistanceLimit) -> None:
-        """Damped least squares, with the damping growing with the error, after Sugihara."""
+    def solve(self, limit: DistanceLimit) -> None:
+        """Bend the chain until `limit` is met. The damping grows with the error, after Sugihara."""
         for _ in range(STEPS if self._bones else 0):
-            place, error = self._strain(rope)
+            position, error = self._error(limit)
             if error.length < TOLERANCE:
                 return
-            levers = [place - self.shift - head for head in self._heads]
-            eases = [
-                bone.ease * max(1 - (own.angle / bone.comfort) ** 2, 0)
-                for bone, own in zip(self._bones, self._own, strict=True)
+            levers = [position - self.offset - head for head in self._heads]
+            compliances = [
+                bone.compliance * max(1 - (local.angle / bone.max_angle) ** 2, 0)
+                for bone, local in zip(self._bones, self._local, strict=True)
             ]
             mobility = self._mobility()
             normal, diagonal = mobility.copy(), 1e-9
-            for lever, ease in zip(levers, eases, strict=True):
-                normal -= _outer(lever) * ease
-                diagonal += ease * lever.length * (lever.length + DAMPING * error.length)
+            for lever, compliance in zip(levers, compliances, strict=True):
+                normal -= _outer(lever) * compliance
+                diagonal += compliance * lever.length * (lever.length + DAMPING * error.length)
             force = (normal + _IDENTITY * diagonal * 1.001).inverted_safe() @ error
-            self._turn(
-                [lever.cross(force) * ease for lever, ease in zip(levers, eases, strict=True)]
+            self._rotate(
+                [
+                    lever.cross(force) * compliance
+                    for lever, compliance in zip(levers, compliances, strict=True)
+                ]
             )
-            self.shift += mobility @ force
-            self._keep_ties()
+            self.offset += mobility @ force
+            self._enforce_pins()
 
-    def _strain(self, rope: DistanceLimit) -> tuple[Any, Any]:
-        place = self.place(rope.bone, rope.place)
-        gap = rope.target - place
-        return place, gap.normalized() * max(gap.length - rope.slack, 0)
+    def _error(self, limit: DistanceLimit) -> tuple[Any, Any]:
+        """The current position of the limit's point, and the vector by which it must move."""
+        position = self.place(limit.bone, limit.place)
+        gap = limit.target - position
+        return position, gap.normalized() * max(gap.length - limit.max_distance, 0)
 
     def _mobility(self) -> Any:
+        """The 3×3 compliance of the first bone's translation."""
         if self._up is None:
             return _IDENTITY * 0
-        sway = SWAY
+        lateral = LATERAL_COMPLIANCE
         if len(self._bones) == 1:
-            sway = SINK
-        elif self._ties:
-            sway *= max(1 - self.shift.cross(self._up).length_squared / BALANCE**2, 0)
-        return _IDENTITY * sway + _outer(self._up) * (SINK - sway)
+            lateral = VERTICAL_COMPLIANCE
+        elif self._pin_limits:
+            lateral *= max(
+                1 - self.offset.cross(self._up).length_squared / MAX_LATERAL_OFFSET**2, 0
+            )
+        return _IDENTITY * lateral + _outer(self._up) * (VERTICAL_COMPLIANCE - lateral)
 
-    def _turn(self, spins: list[Any]) -> None:
-        above: Any = Quaternion()
-        for index, spin in enumerate(spins):
-            own = Quaternion(above.conjugated() @ spin) @ self._own[index]
-            self._own[index] = own.normalized()
-            above = self.turns[index] = above @ self._own[index]
-            if index + 1 < len(spins):
+    def _rotate(self, steps: list[Any]) -> None:
+        """Rotate each bone by its rotation vector in `steps`, and update the heads."""
+        parent: Any = Quaternion()
+        for index, step in enumerate(steps):
+            local = Quaternion(parent.conjugated() @ step) @ self._local[index]
+            self._local[index] = local.normalized()
+            parent = self.deltas[index] = parent @ self._local[index]
+            if index + 1 < len(steps):
                 span = self._bones[index + 1].head - self._bones[index].head
-                self._heads[index + 1] = self._heads[index] + above @ span
+                self._heads[index + 1] = self._heads[index] + parent @ span
 
-    def _keep_ties(self) -> None:
+    def _enforce_pins(self) -> None:
+        """Translate the chain until all the pinned limbs can reach their pins."""
         for _ in range(PROJECTIONS if self._up is not None else 0):
             moved = 0
-            for tie in self._ties:
-                error = self._strain(tie)[1]
-                self.shift += error
+            for limit in self._pin_limits:
+                error = self._error(limit)[1]
+                self.offset += error
                 moved += error.length
             if moved < TOLERANCE:
                 return

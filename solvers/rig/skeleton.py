@@ -27,7 +27,7 @@ from . import names
 
 @dataclass(frozen=True)
 class Skeleton:
-    """Bones in an order where each parent comes before its children."""
+    """An armature's rest pose. Bones are indices, and each parent comes before its children."""
 
     names: tuple[str, ...]
     parents: Ints
@@ -38,11 +38,11 @@ class Skeleton:
     deforms: Bools
     inherits_rotation: Bools
     inherits_scale: tuple[str, ...]
-    """Blender's name of each bone's mode."""
+    """Each bone's Inherit Scale mode, as Blender's enum value."""
     up: Floats
     """The axis of armature space that points up when the character stands."""
     limits: Floats | None = None
-    """(bones, 4, 3), as `ik.limits` describes."""
+    """(bones, 4, 3): the IK limits, locks and stiffness, in the layout of `ik.limits`."""
 
     @cached_property
     def children(self) -> list[list[int]]:
@@ -54,7 +54,7 @@ class Skeleton:
 
     @cached_property
     def generations(self) -> list[Ints]:
-        """The roots, then their children, and so on. No bone moves another of its generation."""
+        """The bones grouped by depth: the roots, then their children, and so on."""
         found: list[Ints] = [np.flatnonzero(self.parents < 0)]
         while len(below := np.flatnonzero(np.isin(self.parents, found[-1]))):
             found.append(below)
@@ -70,7 +70,7 @@ class Skeleton:
 
     @cached_property
     def offsets(self) -> Floats:
-        """Each bone at rest, in its parent's space."""
+        """(bones, 4, 4): each bone's rest matrix in its parent's space."""
         return self.relative(self.rest)
 
     def ancestors(self, bone: int) -> list[int]:
@@ -85,32 +85,41 @@ class Skeleton:
         return sorted({each for bone in bones for each in (bone, *self.ancestors(bone))})
 
     def subtree(self, bone: int) -> list[int]:
-        """The bone and all below it, parents first."""
+        """The bone and all its descendants, parents first."""
         found = [bone]
         for member in found:
             found.extend(self.children[member])
         return found
 
     def saying(self, vocabulary: tuple[str, ...]) -> Bools:
-        """Which bones' names have a word of the vocabulary."""
+        """(bones,): whether each bone's name contains a word of the vocabulary."""
         return np.array([names.says(name, vocabulary) for name in self.names], bool)
 
     @cached_property
     def true_tails(self) -> Bools:
-        """Whether each bone's tail is where it ends. Formats without tails get made-up ones.
+        """(bones,): whether a bone's tail is its real end, and not one that an importer made up.
 
-        A tail is trusted if most of the rig's point at children, or if its parent's does.
+        All tails are trusted if most bones with a single child point at that child. Otherwise a
+        tail is trusted only if the bone's parent points at the bone.
         """
-        only = [bone for bone, below in enumerate(self.children) if len(below) == 1]
-        child = [self.children[bone][0] for bone in only]
-        aimed = dot(unit(self.heads[child] - self.heads[only]), self.rest[only, :3, 1]) > 0.9
-        true = np.full(len(self.names), (~aimed).sum() <= max(aimed.sum(), 2))
-        true[child] |= aimed
-        return true
+        single = [bone for bone, below in enumerate(self.children) if len(below) == 1]
+        child = [self.children[bone][0] for bone in single]
+        points_at_child = (
+            dot(unit(self.heads[child] - self.heads[single]), self.rest[single, :3, 1]) > 0.9
+        )
+        is_real = np.full(
+            len(self.names), (~points_at_child).sum() <= max(points_at_child.sum(), 2)
+        )
+        is_real[child] |= points_at_child
+        return is_real
 
     @cached_property
     def tips(self) -> Floats:
-        """Where each bone really ends, (bones, 3) in armature space."""
+        """(bones, 3): the real end of each bone, in armature space.
+
+        It is the tail if a child starts there, and otherwise the mean of the children's heads. A
+        leaf with a made-up tail continues in the direction from its parent's head.
+        """
         tips = self.tails.copy()
         for bone, below in enumerate(self.children):
             head, parent = self.heads[bone], self.parents[bone]
@@ -126,13 +135,17 @@ class Skeleton:
 
     @cached_property
     def size(self) -> float:
-        """The longest side of the box round the deforming bones, in armature space."""
+        """The longest side of the deforming bones' bounding box, in armature space."""
         bones = self.deforms if self.deforms.any() else ~self.deforms
         return float(np.ptp(np.concatenate([self.heads[bones], self.tips[bones]]), axis=0).max())
 
     @cached_property
     def forward(self) -> Floats:
-        """The way the character faces in armature space: by its sides, else its tail, else -Y."""
+        """The unit direction in which the character faces, in armature space.
+
+        It is found from the bones that are named left and right, or else from those named tail. The
+        default is -Y for a character that stands along Z.
+        """
         sides = np.array([names.side(name) for name in self.names])
         tail = self.saying(("tail",))
         clues = []
@@ -142,37 +155,38 @@ class Skeleton:
         if tail.any() and not tail.all():
             clues.append(self.heads[~tail].mean(0) - self.heads[tail].mean(0))
         for clue in clues:
-            level = across(clue, self.up)
-            if length(level) > 0.01 * self.size:
-                axis = nearest_axis(level)
-                return axis if dot(axis, unit(level)) > 0.97 else unit(level)
+            horizontal = across(clue, self.up)
+            if length(horizontal) > 0.01 * self.size:
+                axis = nearest_axis(horizontal)
+                return axis if dot(axis, unit(horizontal)) > 0.97 else unit(horizontal)
         return turned(rotations.between(Z, self.up), -Y)
 
     @cached_property
     def hips(self) -> tuple[int, list[int]] | None:
-        """The bone where the legs fork, and the legs' first bones; nothing without two legs."""
+        """The bone at which the legs branch and each leg's first bone, or None without two legs."""
         heights = dot(self.heads, self.up)
         lowest = np.minimum(heights, dot(self.tips, self.up))
         floor = lowest[self.deforms].min(initial=np.inf)
-        stands = self.deforms & (lowest < floor + 0.08 * self.size)
-        for bone in reversed(range(len(stands))):
-            stands[bone] |= stands[self.children[bone]].any()
+        reaches_floor = self.deforms & (lowest < floor + 0.08 * self.size)
+        for bone in reversed(range(len(reaches_floor))):
+            reaches_floor[bone] |= reaches_floor[self.children[bone]].any()
         for bone, below in enumerate(self.children):
             legs = [
                 child
                 for child in below
-                if stands[child] and heights[child] > floor + 0.1 * self.size
+                if reaches_floor[child] and heights[child] > floor + 0.1 * self.size
             ]
             if len(legs) > 1:
                 return bone, legs
         return None
 
     def of_parents(self, pose: Floats) -> Floats:
-        """For matrices (..., bones, 4, 4), that of each bone's parent. A root has the identity."""
+        """The matrix of each bone's parent in `pose` (..., bones, 4, 4). A root gets the
+        identity."""
         return np.where(self.parents[:, None, None] < 0, np.eye(4), pose[..., self.parents, :, :])
 
     def relative(self, pose: Floats) -> Floats:
-        """Armature-space matrices (..., bones, 4, 4), each in its parent's space."""
+        """Convert armature-space matrices (..., bones, 4, 4) to each bone's parent space."""
         return np.linalg.pinv(self.of_parents(pose)) @ pose
 
     def absolute(self, relative: Floats) -> Floats:
@@ -184,7 +198,7 @@ class Skeleton:
         return pose
 
     def local(self, bones: Ints | int, points: Floats) -> Floats:
-        """Armature-space points of the rest pose, in the bones' own spaces."""
+        """Convert armature-space points of the rest pose to the spaces of the given bones."""
         return transformed(np.linalg.inv(self.rest[bones]), points)
 
 
@@ -196,7 +210,7 @@ def nearest_axis(vector: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class Motion:
-    """A skeleton's poses on some frames."""
+    """A skeleton's poses, sampled on a number of frames."""
 
     skeleton: Skeleton
     world: Floats
@@ -204,12 +218,12 @@ class Motion:
     pose: Floats
     """(frames, bones, 4, 4), armature space, after constraints."""
     basis: Floats
-    """(frames, bones, 4, 4), each bone's own transform."""
+    """(frames, bones, 4, 4): each bone's local transform, which is Blender's `matrix_basis`."""
     scale: Floats
-    """(frames, bones, 3), each bone's own scale."""
+    """(frames, bones, 3): each bone's local scale."""
 
     def rotation(self, bone: int) -> Floats:
-        """The bone's own rotation, (frames, 3, 3)."""
+        """(frames, 3, 3): the bone's local rotation."""
         return self.basis[:, bone, :3, :3].astype(float) / self.scale[:, bone, None, :]
 
     def in_parent(self, bone: int) -> Floats:
@@ -218,12 +232,15 @@ class Motion:
         return pose if parent < 0 else inverted(self.pose[:, parent].astype(float)) @ pose
 
     def with_local(self, local: Mapping[int, Floats]) -> dict[int, Floats]:
-        """The armature-space poses of bones that are given new ones in their parents' spaces."""
+        """Convert new parent-space poses (frames, 4, 4) of some bones to armature space.
+
+        Their other ancestors keep the parent-space poses that they have in this motion.
+        """
         pose: dict[int, Floats] = {}
         for bone in self.skeleton.carrying(local):
             parent = int(self.skeleton.parents[bone])
-            own = local[bone] if bone in local else self.in_parent(bone)
-            pose[bone] = own if parent < 0 else pose[parent] @ own
+            relative = local[bone] if bone in local else self.in_parent(bone)
+            pose[bone] = relative if parent < 0 else pose[parent] @ relative
         return {bone: pose[bone] for bone in local}
 
     def at(self, frames: slice | Ints) -> "Motion":
@@ -231,20 +248,21 @@ class Motion:
         return Motion(self.skeleton, *(array[frames] for array in arrays))
 
     def held(self, count: int) -> "Motion":
-        """Of so many frames, if it has only one."""
+        """The motion broadcast to `count` frames. It must have one frame, or that many."""
         arrays = (self.world, self.pose, self.basis, self.scale)
         return Motion(
             self.skeleton, *(np.broadcast_to(each, (count, *each.shape[1:])) for each in arrays)
         )
 
     def inbetweened(self, frame_range: FrameRange) -> "Motion":
+        """The motion with its stepping interpolated away: see `FrameRange.inbetweened`."""
         world, pose, basis = map(
             frame_range.inbetweened_matrices, (self.world, self.pose, self.basis)
         )
         return Motion(self.skeleton, world, pose, basis, frame_range.inbetweened(self.scale))
 
     def placed(self, matrix: Floats) -> "Motion":
-        """In another world, to which the matrix leads."""
+        """The motion with its world matrices multiplied from the left by `matrix`."""
         return replace(self, world=matrix @ self.world)
 
     def to_world(self, bones: Iterable[int]) -> Floats:
