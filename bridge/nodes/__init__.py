@@ -1,1 +1,1 @@
-"""Builds and reads node trees, and the Geometry Nodes modifiers that play results."""
+"""Builds and reads node trees, and manages the Geometry Nodes modifiers that play baked results."""

@@ -1,4 +1,4 @@
-"""Geometry Nodes modifiers, known by their groups, and what those groups hold on to."""
+"""Adds, finds and removes Geometry Nodes modifiers, and lists what their node groups refer to."""
 
 from typing import Any
 
@@ -51,7 +51,9 @@ def materials_named(modifier: Any) -> list[Material]:
 def swap(
     obj: Object, previous: NodeTree | None, tree: NodeTree, name: str, place: int = 0
 ) -> Modifier:
-    """Run the group in the modifier that ran the previous one, or else in a new one at `place`."""
+    """Put `tree` in the modifier that ran `previous`, or else in a new one at `index` in
+    the stack.
+    """
     modifier: Any = running(obj, previous)
     if modifier is None:
         modifier = attach(obj, tree, name)
@@ -61,14 +63,14 @@ def swap(
 
 
 def detach(obj: Object, tree: NodeTree | None) -> list[str]:
-    """Remove the modifier that runs the group, and discard the group. Returns what was kept."""
+    """Remove the group's modifier and discard the group. Returns the names of edited data kept."""
     if modifier := running(obj, tree):
         obj.modifiers.remove(modifier)
     return edits.discard(tree)
 
 
 def read_by(tree: NodeTree | None) -> list[ID]:
-    """The objects and collections that the group's nodes are set to."""
+    """The data-blocks, such as objects and collections, that the group's node inputs are set to."""
     sockets = (socket for node in (tree.nodes if tree else ()) for socket in node.inputs)
     values = (getattr(socket, "default_value", None) for socket in sockets)
     return [value for value in values if isinstance(value, ID)]

@@ -1,4 +1,4 @@
-"""Objects and collections that only store a result, and so belong in no scene."""
+"""Objects and collections that only store a baked result's data, and are linked to no scene."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -24,7 +24,9 @@ def add_collection(name: str) -> Collection:
 
 
 def withdraw(blocks: Iterable[ID | None]) -> None:
-    """Take the stores among the blocks out of the scenes that Append has put them in."""
+    """Unlink the storage objects and collections among `blocks`, which Append links into
+    a scene.
+    """
     stores = {block for block in blocks if block and is_store(block)}
     homes: Any = (*bpy.data.collections, *(scene.collection for scene in bpy.data.scenes))
     for home in (each for each in homes if stores and each.is_editable and _MARK not in each):
@@ -34,6 +36,7 @@ def withdraw(blocks: Iterable[ID | None]) -> None:
 
 
 def is_store(block: ID | None) -> bool:
+    """Whether the data-block is a storage object or collection, or a vertex cache's object."""
     if not isinstance(block, Object | Collection):
         return False
     return _MARK in block or vertex_cache.StoredCache.among([block], 1) is not None

@@ -1,20 +1,25 @@
-"""How a user's node group is wired, whatever its nodes are called and wherever they lie."""
+"""Walks a node group's links, in an order that does not depend on node names or positions."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 Wires = dict[str, list[tuple[int, str]]]
-"""For each linked input, the numbers of the nodes that feed it, and their outputs."""
+"""For each linked input's identifier: its sources, as (node number, output identifier)."""
 
 
 def carries(link: Any) -> bool:
-    """Blender marks a ring of links as invalid, but not a link from a node to itself."""
+    """Whether the link passes a value. Blender marks cycles as invalid, but not a node's
+    self-link.
+    """
     return bool(link.is_valid and not link.is_muted and link.from_node != link.to_node)
 
 
 def upstream(tree: Any) -> Iterator[tuple[Any, Wires]]:
-    """The nodes that the group's output depends on, from it backwards, without reroutes."""
+    """Yield each node that the group's output depends on, with its input links.
+
+    The walk is breadth first from the output, and skips reroutes. Nodes are numbered in that order.
+    """
     feeds = defaultdict(list)
     for link in sorted(tree.links, key=lambda each: each.multi_input_sort_id):
         if carries(link):

@@ -1,6 +1,7 @@
 """The per-frame vertex cache: a mesh of frames × items that Geometry Nodes plays back.
 
-It lives in the .blend and needs no add-on. Its object is in no scene; the node group keeps it.
+It is saved in the .blend and plays without the add-on. Its object is in no scene: the node group's
+reference keeps it in the file.
 """
 
 from collections.abc import Iterable
@@ -16,14 +17,15 @@ from ..data import buffers, meshes
 from .builder import GeometryGroup, Socket
 
 MAX_POINTS = 25_000_000
-"""Frames times items."""
+"""The largest cache, in frames times items."""
 _LAYOUT = "sakuga_cache"
 
 
 class VertexCache:
-    """Stores named values of (frames, items) or (frames, items, 3); `position` must be one.
+    """Writes a new cache, and adds the nodes that read it to `graph`.
 
-    Each element reads the item of its own index, or else the `item` that is given for it.
+    `values` maps attribute names to arrays (frames, items) or (frames, items, 3), and must include
+    `position`. Each element reads the item that the field `item` gives, by default its own index.
     """
 
     def __init__(
@@ -52,14 +54,16 @@ class VertexCache:
         self._after = (row + 1).math("MINIMUM", rows - 1) * self.items + self._item
 
     def __getitem__(self, key: str) -> Socket:
-        """Each item's value now: blended between frames, or held on twos and slower."""
+        """The value at the current time: interpolated between frames, or held if the step is over
+        1.
+        """
         before = self._at(key, self._before)
         if self._blend is None:
             return before
         return before + (self._at(key, self._after) - before) * self._blend
 
     def nearest(self, key: str) -> Socket:
-        """For a value that cannot be blended. It holds while a frame's shutter is open."""
+        """The value on the nearest frame, for what cannot be interpolated in motion blur."""
         if self._blend is None:
             return self._at(key, self._before)
         return self._at(key, (self._time + 0.5).floor() * self.items + self._item)
@@ -70,7 +74,7 @@ class VertexCache:
 
 
 class StoredCache:
-    """A cache, read back."""
+    """Reads an existing cache's mesh back into arrays."""
 
     def __init__(self, mesh: Any, fps: float) -> None:
         self._mesh = mesh
@@ -79,11 +83,12 @@ class StoredCache:
 
     @classmethod
     def among(cls, blocks: Iterable[ID], fps: float) -> "StoredCache | None":
+        """The cache of the first object among `blocks` that has one, if any does."""
         data: Any = (getattr(block, "data", None) for block in blocks)
         return next((cls(mesh, fps) for mesh in data if mesh and _LAYOUT in mesh), None)
 
     def read(self, key: str, frames: Ints, items: Ints) -> Floats:
-        """(frames, items, ...). Before and after its shot, as on the first and last frame."""
+        """An attribute's values (frames, items, ...). Frames are clamped to the cached range."""
         attribute: Any = self._mesh.attributes[key]
         field = ("vector", 3) if attribute.data_type == "FLOAT_VECTOR" else ("value",)
         values = buffers.read(attribute.data, *field).reshape(-1, self._items, *field[1:])

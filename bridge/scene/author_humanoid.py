@@ -1,4 +1,6 @@
-"""What MMD Tools and the VRM add-on stored about the parts of a body. Neither need be enabled."""
+"""Reads the humanoid bone names that MMD Tools and the VRM add-on stored. Neither need be
+enabled.
+"""
 
 import re
 from collections import Counter
@@ -12,7 +14,7 @@ from ..data import addon_data, objects
 
 
 def vrm_human_bones(rig: Object) -> dict[str, str]:
-    """The bone that the VRM add-on has for each of VRM 1.0's names, where it has one."""
+    """Map VRM 1.0 human bone names to the rig's bones, as the VRM add-on has assigned them."""
     armature: Any = rig.data
     extension = addon_data.stored(armature, addon_data.VRM, {}) if rig.type == "ARMATURE" else {}
     version = 0 if extension.get("spec_version") == 0 else 1
@@ -29,9 +31,9 @@ def vrm_human_bones(rig: Object) -> dict[str, str]:
 
 
 def japanese_names(rig: Object, bones: Iterable[str]) -> tuple[str, ...]:
-    """The names that MMD Tools imported these bones with, or else their own.
+    """Each bone's original Japanese name as MMD Tools stored it, or else its present name.
 
-    A bone that was duplicated or mirrored has a copy of another's, so a shared name is not used.
+    Duplicating or mirroring a bone copies the stored name, so a name that bones share is not used.
     """
     posed: Any = objects.pose_bones(rig)
     kept = {bone.name: addon_data.stored(bone, "mmd_bone", {}).get("name_j") for bone in posed}
@@ -41,7 +43,7 @@ def japanese_names(rig: Object, bones: Iterable[str]) -> tuple[str, ...]:
 
 
 def _inside(group: Any, *path: str) -> Any:
-    """A stored group's member. One that was never set is empty."""
+    """The member at `path` in nested property groups, or an empty dict if it was never set."""
     for name in path:
         group = group.get(name, {})
     return group

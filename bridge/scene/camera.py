@@ -1,4 +1,4 @@
-"""The scene's camera, cuts included."""
+"""Finds the camera that renders a frame, following camera markers, and reads its projection."""
 
 from math import ceil
 from typing import Any
@@ -14,7 +14,9 @@ from ..data import buffers, timeline
 
 
 def cuts(scene: Scene) -> list[tuple[int, Object]]:
-    """The scene frames on which markers change the camera. The first holds before its own."""
+    """The (scene frame, camera) of each camera marker, in order. The first also applies
+    before it.
+    """
     markers: Any = (each for each in scene.timeline_markers if each.camera)
     return [
         (ceil(timeline.frame_of(scene, each.frame)), each.camera)
@@ -24,13 +26,13 @@ def cuts(scene: Scene) -> list[tuple[int, Object]]:
 
 
 def chosen(scene: Scene, frame: int) -> Object | None:
-    """Whatever renders the scene frame, if anything does."""
+    """The object that is the active camera on a scene frame, if there is one."""
     begun = [cut for cut in cuts(scene) if cut[0] <= frame] or cuts(scene)[:1]
     return begun[-1][1] if begun else scene.camera
 
 
 def at(scene: Scene, frame: int) -> Object:
-    """The camera that renders the scene frame, which must be one that lines can be drawn for."""
+    """The active camera on a scene frame. Raises unless it is perspective or orthographic."""
     camera: Any = chosen(scene, frame)
     if camera is None or camera.type != "CAMERA":
         raise SakugaError(
@@ -42,7 +44,7 @@ def at(scene: Scene, frame: int) -> Object:
 
 
 def view_at(scene: Scene, frame: int) -> View:
-    """What the scene's camera sees on a scene frame."""
+    """The `View` of the active camera on a scene frame, evaluated in a temporary scene."""
     with TempScene(scene) as temp_scene:
         temp_copy = temp_scene.add_copy(at(scene, frame))
         temp_scene.show(frame)
@@ -50,7 +52,7 @@ def view_at(scene: Scene, frame: int) -> View:
 
 
 def view(scene: Scene, camera: Any, depsgraph: Depsgraph) -> View:
-    """What an evaluated camera sees, at 100% of the scene's resolution."""
+    """The `View` of an evaluated camera, at 100% of the scene's resolution."""
     render = scene.render
     projection = camera.calc_matrix_camera(
         depsgraph,

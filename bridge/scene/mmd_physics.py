@@ -21,7 +21,9 @@ _FOLLOWS_BONE = 1
 
 
 def read(rig: Object, skeleton: Skeleton) -> tuple[list[MMDRigidBody], list[MMDJoint]]:
-    """Both are empty for a rig that is no MMD model."""
+    """The model's rigid bodies and joints in armature space. Both are empty if it is no
+    MMD model.
+    """
     root = _root_of(rig)
     parts: list[Any] = objects.descendants(root) if root else []
     parts = [obj for obj in parts if _root_of(obj) == root]  # A prop may be a model too.
@@ -59,7 +61,10 @@ def _root_of(obj: Object) -> Object | None:
 
 
 def _bone_name(body: Any) -> str:
-    """The constraint follows a renamed bone. Building the physics removes it from dynamic ones."""
+    """The name of the body's bone, from its constraint if it has one, or else as it was stored.
+
+    The constraint follows a renamed bone, but building the physics removes it from dynamic bodies.
+    """
     constraint = body.constraints.get(_BONE_CONSTRAINT)
     stored = addon_data.stored(body, "mmd_rigid", {}).get("bone", "")
     return constraint.subtarget if constraint else stored
@@ -87,7 +92,9 @@ def _body(obj: Any, bone: int) -> MMDRigidBody:
 
 
 def _at_rest(obj: Any) -> Floats:
-    """In the model's space, which is the armature's. Building moves it, and keeps a backup."""
+    """The object's rest matrix in armature space. Building the physics moves it, but keeps a
+    backup.
+    """
     rotation = obj.get("__backup_rotation_euler__", obj.rotation_euler)
     order: Any = obj.rotation_mode if len(obj.rotation_mode) == 3 else "YXZ"
     matrix = buffers.matrix(Euler(rotation[:], order).to_matrix().to_4x4())

@@ -1,4 +1,4 @@
-"""Making rigs and skinned meshes, and reading skins back."""
+"""Creates bones and skinned meshes, and reads back skinned vertices and their weights."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -24,7 +24,7 @@ def add_bones(context: Context, rig: Object, bones: Iterable[Bone]) -> list[str]
             new = edit_bones.new(bone.name)
             new.head, new.tail, new.use_deform = bone.head, bone.tail, bone.deforms
             new.parent = edit_bones.get(given.get(bone.parent, bone.parent))
-            # Facing one way, every limb bends about its own X axis.
+            # With this roll, every limb bends about its own X axis.
             new.align_roll((0, 0, 1) if abs(new.vector.normalized().y) > 0.7 else (0, -1, 0))
             given[bone.name] = new.name
     return list(given.values())
@@ -33,7 +33,10 @@ def add_bones(context: Context, rig: Object, bones: Iterable[Bone]) -> list[str]
 def add_skin(
     context: Context, rig: Object, mesh: Mesh, bones: Sequence[str], weights: Floats
 ) -> Object:
-    """A smooth-shaded object of the mesh, which is in the rig's space, bound to the bones."""
+    """Add a smooth-shaded object for `mesh`, which is in the rig's space, and skin it to the rig.
+
+    `weights` is (vertices, bones).
+    """
     mesh.shade_smooth()  # type: ignore[attr-defined]
     obj = objects.add_beside(context.scene, rig, mesh.name, mesh)
     obj.parent = rig
@@ -49,7 +52,9 @@ def bind(obj: Object, rig: Object) -> Modifier:
 
 
 def bind_in_place(obj: Any, rig: Object, to_rig: Floats) -> None:
-    """Skin a mesh that hung from a bone or from nothing, keeping its place in the rest pose."""
+    """Parent and bind an unskinned mesh to the rig. `to_rig` is its rest matrix in the
+    rig's space.
+    """
     obj.parent, obj.parent_type = rig, "OBJECT"
     obj.matrix_parent_inverse = Matrix(to_rig.tolist()) @ obj.matrix_basis.inverted_safe()
     place = obj.modifiers.find(bind(obj, rig).name)
@@ -65,7 +70,9 @@ def reweight(obj: Any, bones: Sequence[str], vertices: Bools, weights: Floats) -
 
 
 def cut(mesh: Mesh, planes: Iterable[tuple[Floats, Floats]], snap: float) -> None:
-    """Split faces along planes, each a point and a normal. Nearer than `snap` counts as on it."""
+    """Split faces along planes (point, normal). A vertex within `snap` of a plane counts
+    as on it.
+    """
     editable: Any = bmesh.new()
     editable.from_mesh(mesh)
     for point, normal in planes:
@@ -94,7 +101,7 @@ def rest_to_rig(obj: Object, rig: Object) -> Floats:
 
 
 def carrying_bone(obj: Object, rig: Object) -> str:
-    """The rig's bone that the object is parented to, or nothing."""
+    """The name of the rig's bone that the object or an ancestor is parented to, or ""."""
     if obj.parent == rig:
         return (
             obj.parent_bone
@@ -111,16 +118,16 @@ def weighted_points(
     bones: Sequence[str],
     wanted: Callable[[Object], Bools | slice] = lambda _: slice(None),
 ) -> tuple[Floats, Floats]:
-    """The parts' vertices at rest in the rig's space, and their weights (vertices, bones).
+    """The vertices of `parts` at rest in the rig's space, and their weights (vertices, bones).
 
-    Meshes parented to bones count only where there is no skin: beside one, they are props.
-    `wanted` chooses among an evaluated part's vertices.
+    Meshes parented to bones are used only if no mesh is skinned, and are otherwise taken for props.
+    `wanted` takes an evaluated object, and selects the vertices to use.
     """
     skins = [obj for obj in parts if objects.skinned_to(obj) == rig]
     points: list[Floats] = [np.zeros((0, 3))]
     tables: list[Any] = [np.zeros((0, len(bones)), np.float32)]
     with TempScene(scene) as temp_scene:
-        # Half of a mirrored body is not in its mesh. Other modifiers add nothing worth their time.
+        # Half of a mirrored body is not in its mesh. Other modifiers are not worth their cost.
         temp_copies = [temp_scene.add_copy(obj) for obj in skins or parts]
         for modifier in (each for obj in temp_copies for each in obj.modifiers):
             modifier.show_viewport &= modifier.type == "MIRROR"

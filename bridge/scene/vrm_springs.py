@@ -18,7 +18,7 @@ _CAPSULE = 1
 
 
 def read(rig: Object, skeleton: Skeleton) -> Springs:
-    """Its nodes are the skeleton's bones. For any other rig it has no joints."""
+    """The rig's spring joints and colliders, by bone index. A rig that is no VRM has none."""
     armature: Any = rig.data
     extension = addon_data.stored(armature, addon_data.VRM, {})
     names = addon_data.vrm_bone_names(armature)
@@ -48,6 +48,7 @@ def _settings(rig: Any) -> Any:
 
 
 class _Reader:
+    """Converts the add-on's stored VRM 0.x or 1.0 settings into joints and colliders."""
     def __init__(self, rig: Object, skeleton: Skeleton, bone_of: dict[str, int]) -> None:
         self._rig, self._skeleton, self._bone_of = rig, skeleton, bone_of
 
@@ -113,7 +114,9 @@ class _Reader:
     def _collider(
         self, key: int, holder: Any, empty: Any, is_capsule: bool
     ) -> Iterator[SpringCollider]:
-        """The add-on keeps a collider as an empty, and a capsule's tail as that empty's child."""
+        """Yield the collider, if it is complete. It is an empty, with a child for a
+        capsule's tail.
+        """
         bone = self._bone(holder.get("node", {}))
         if bone is not None and empty:
             tail = next(iter(empty.children), empty) if is_capsule else empty
@@ -122,7 +125,7 @@ class _Reader:
             yield SpringCollider(key, bone, np.array([start[:3, 3], end[:3, 3]]), radius)
 
     def _at_rest(self, obj: Any) -> Floats:
-        """In armature space. A hidden object's world matrix may be out of date."""
+        """The rest matrix in armature space. A hidden object's world matrix may be out of date."""
         local = pose.finite(obj.name, obj.matrix_parent_inverse @ obj.matrix_basis)
         if obj.parent not in (self._rig, None):
             return self._at_rest(obj.parent) @ local
@@ -137,7 +140,7 @@ def _groups_met(spring: Any) -> list[str]:
 
 
 def _is_extended(collider: Any) -> bool:
-    """A plane, or a shape that keeps chains inside it."""
+    """Whether it is an extended collider: a plane, or a shape that keeps chains inside it."""
     extended = collider.get("extensions", {}).get("vrmc_spring_bone_extended_collider", {})
     shapes = extended.get("shape", {})
     is_inside = any(shapes.get(name, {}).get("inside") for name in ("sphere", "capsule"))

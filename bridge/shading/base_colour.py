@@ -1,4 +1,4 @@
-"""What a material paints once its lighting is taken away: a colour and an alpha."""
+"""Extracts a material's unlit base colour, alpha and transmission from its shader nodes."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +12,7 @@ from .expressions import MixExpression, Port, Term, source_of
 DEFAULT_COLOUR = (0.8, 0.8, 0.8)
 """What Blender renders an empty slot in."""
 
-# The inputs by which other shader groups are known.
+# The inputs of other shader groups that give the colour. Those in one tuple are multiplied.
 _COLOUR_INPUTS = (
     ("diffuse color", "base tex"),
     *((name,) for name in ("base color", "base colour", "albedo", "color", "colour")),
@@ -24,17 +24,18 @@ _SHEENS = ("BSDF_GLOSSY", "BSDF_SHEEN", *_GLASSES)
 
 @dataclass(frozen=True)
 class BaseColour:
+    """A shader's colour, alpha and transmission, as terms that `shader_eval` can evaluate."""
     colour: Term | None
     """None for a shader that only lets light through."""
     alpha: Term = 1.0
     transmission: Term = 0.0
     is_sheen: bool = False
-    """Whether it is a reflection, whose colour counts only if it lies over nothing else."""
+    """Whether it is a reflection, whose colour is used only if no other shader gives one."""
     is_glow: bool = False
 
 
 def of(material: Material | None) -> BaseColour:
-    """The material's paint, which always has a colour: failing all else, its viewport colour."""
+    """The material's base colour. If its nodes give no colour, its viewport colour is used."""
     if material is None:
         return BaseColour(DEFAULT_COLOUR)
     paint = _surface(material)
@@ -43,13 +44,13 @@ def of(material: Material | None) -> BaseColour:
 
 
 def has_unknown_shader(material: Material) -> bool:
-    """Whether it renders from nodes, of which none gives a colour or makes it clear."""
+    """Whether the material renders from nodes that give no colour and are not fully transparent."""
     paint = _surface(material)
     return renders_from_nodes(material) and paint.colour is None and paint.alpha != 0
 
 
 def missing_images(material: Material) -> list[str]:
-    """The names of the paint's images whose files cannot be read."""
+    """The names of the images that the colour and alpha use, and whose files cannot be read."""
     if inputs := toon_inputs(material):
         return toon_shaders.missing_images(inputs)
     paint = of(material)
@@ -57,7 +58,7 @@ def missing_images(material: Material) -> list[str]:
 
 
 def toon_inputs(material: Any) -> toon_shaders.Inputs:
-    """The inputs of the MToon or MMD group that the material renders with, if it does."""
+    """The inputs of the MToon or MMD group that the material renders with. Empty if it has none."""
     groups, output = groups_with_outputs(material), output_of(material)
     if output and isinstance(shader := source_of(Port(output.inputs["Surface"])), Port):
         groups += [shader.socket.node] * (shader.socket.type == "SHADER")
@@ -84,7 +85,7 @@ def _output_in(node: Any) -> Any:
 
 
 def output_of(material: Any) -> Any:
-    """The output node at the top of a material that renders from nodes."""
+    """The Material Output node in the material's own tree, or None if it does not use nodes."""
     return _output_node(material.node_tree) if renders_from_nodes(material) else None
 
 
@@ -140,7 +141,9 @@ def _shader(port: Port) -> BaseColour:
 
 
 def _faintness(paint: BaseColour) -> tuple[bool, ...]:
-    """Of two added shaders, a surface counts before a glow, and that before a reflection."""
+    """A sort key for added shaders: a surface comes before an emission, and that before a
+    reflection.
+    """
     return paint.colour is None, paint.is_sheen, paint.colour == (0, 0, 0), paint.is_glow
 
 
@@ -170,6 +173,7 @@ def _product(named: dict[str, Port], names: tuple[str, ...]) -> Term:
 
 
 def _mixed(factor: Term, first: BaseColour, second: BaseColour) -> BaseColour:
+    """The base colour of a Mix Shader node, as the camera sees it."""
     if isinstance(factor, Port) and factor.socket.node.type == "LIGHT_PATH":
         factor = float(factor.socket.identifier == "Is Camera Ray")
     if factor in (0, 1):

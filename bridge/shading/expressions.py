@@ -1,4 +1,4 @@
-"""Values in a material: constants, outputs of its nodes, and mixes of those."""
+"""Symbolic values in a material, called terms: constants, node outputs, and mixes of terms."""
 
 from collections.abc import Callable
 from functools import cache
@@ -19,7 +19,7 @@ class Port(NamedTuple):
 
 
 class MixExpression(NamedTuple):
-    """What a Mix Color node of that `mode` gives. `LESS_THAN` compares, as a Math node does."""
+    """The result of a Mix Color node with that blend `mode`. `LESS_THAN` compares, as in Math."""
 
     factor: "Term"
     first: "Term"
@@ -29,7 +29,7 @@ class MixExpression(NamedTuple):
 
 Term = float | tuple[float, ...] | Port | MixExpression
 Links = Callable[[Any], dict[Any, Any]]
-"""Gives a tree's links as `links_of` does."""
+"""A function like `links_of`, which callers may cache."""
 
 
 def is_constant(term: Term) -> bool:
@@ -37,7 +37,7 @@ def is_constant(term: Term) -> bool:
 
 
 def blend(factor: Term, first: Term, second: Term, mode: str = "MIX") -> Term:
-    """A `MixExpression`, or a simpler term of the same value."""
+    """Mix two terms, folding constants and dropping operands that change nothing."""
     if all(map(is_constant, (factor, first, second))):
         share, a, b = (np.array(each, float).reshape(-1, 1) for each in (factor, first, second))
         values = node_maths.mix(share, a, b, mode).ravel().tolist()
@@ -63,7 +63,10 @@ def links_of(tree: Any) -> dict[Any, Any]:
 
 
 def source_of(port: Port, links: Links = links_of) -> Term:
-    """The output that feeds an input, past reroutes, muted nodes and group inputs; or its value."""
+    """The output that feeds an input, or the input's constant value if nothing does.
+
+    Links are followed through reroutes, muted nodes and group inputs.
+    """
     socket, groups = port
     output = links(socket.id_data).get(socket) if socket.is_linked else None
     if output is None:
@@ -89,7 +92,7 @@ def _twin(sockets: Any, socket: Any) -> Any:
 
 
 def inside(port: Port) -> Port | None:
-    """The input of the Group Output node that a group node's output comes from."""
+    """For a group node's output, the matching input of the Group Output node inside the group."""
     node = port.socket.node
     nodes = node.node_tree.nodes if node.node_tree else ()
     exits = (each for each in nodes if each.type == "GROUP_OUTPUT" and each.is_active_output)
@@ -103,7 +106,7 @@ def inputs_of(node: Any, groups: tuple[Any, ...] = ()) -> dict[str, Port]:
 
 
 def ports(term: Term | None) -> list[Port]:
-    """The outputs that a term names."""
+    """The node outputs that appear directly in a term."""
     if isinstance(term, MixExpression):
         return [port for each in term[:3] for port in ports(each)]
     return [term] if isinstance(term, Port) else []
@@ -131,9 +134,10 @@ def missing_images(*terms: Term | None) -> list[str]:
 
 
 def as_input(graph: Graph, term: Term, as_colour: bool) -> Any:
-    """A term as a value or an output at the top of its material, whose tree the graph adds to.
+    """Build a term in the material's top-level tree, and return it as an input for `graph.node`.
 
-    A group that the term lies inside gets a new output, so it must be the material's own.
+    A node group that the term lies inside gets a new output, so no other material may share that
+    group.
     """
     if isinstance(term, Port):
         return Socket(graph, _led_out(term))
@@ -148,6 +152,9 @@ def as_input(graph: Graph, term: Term, as_colour: bool) -> Any:
 
 
 def _led_out(port: Port) -> Any:
+    """Expose a socket through a new output on each enclosing group. Returns the outermost
+    output.
+    """
     socket = port.socket
     for node in reversed(port.groups):
         tree = node.node_tree

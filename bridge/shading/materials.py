@@ -1,4 +1,4 @@
-"""The few materials that Sakuga makes."""
+"""Creates Sakuga's materials, and detects whether the user has edited a material since."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -27,7 +27,7 @@ def _new(name: str, colour: Sequence[float], shader: str) -> tuple[Material, Any
 
 
 def ink(name: str, colour: Sequence[float]) -> Material:
-    """One flat colour that takes no light and gives none."""
+    """A flat, unlit material for lines, which casts no light on the scene."""
     material, _ = _new(name, colour, "ShaderNodeEmission")
     material.specular_intensity, material.metallic, material.roughness = 0, 1, 1  # Solid view.
     if cycles := getattr(material, "cycles", None):
@@ -36,7 +36,9 @@ def ink(name: str, colour: Sequence[float]) -> Material:
 
 
 def hull(name: str, colour: Sequence[float]) -> Material:
-    """Ink on the front of faces only, and only for the camera."""
+    """An inverted hull's material: `ink` that shows only on front faces, and only to
+    camera rays.
+    """
     material = ink(name, colour)
     material.use_backface_culling = material.use_backface_culling_shadow = True
     graph = Graph(material.node_tree)
@@ -64,34 +66,36 @@ def _values(material: Material) -> dict[str, Any]:
 
 
 def summary(material: Material) -> str:
-    """All that a user can edit in the material, for `differs`."""
+    """Encode everything that a user can edit in the material, for `differs` to compare with."""
     return edits.encode(_values(material))
 
 
 def differs(material: Material, summarised: str) -> bool:
+    """Whether the material has changed since `encode_state` returned `encoded`."""
     return bool(edits.differing(_values(material), summarised))
 
 
 def as_made(material: Material) -> Material:
-    """Mark it for `discard`."""
+    """Record the material's present state on it, for `is_edited` and `discard`, and return it."""
     material[_MADE] = summary(material)
     return material
 
 
 def is_own(material: Material | None) -> bool:
-    """Whether it was marked by `as_made`."""
+    """Whether the material was marked by `mark_generated`."""
     return material is not None and _MADE in material
 
 
 def is_edited(material: Any) -> bool:
-    """Whether it was marked, and has changed since."""
+    """Whether the material is a generated one that has changed since it was marked."""
     return is_own(material) and differs(material, material[_MADE])
 
 
 def discard(materials: Iterable[Any]) -> list[str]:
-    """Of those that nothing uses, delete the ones that are as they were made, and keep the rest.
+    """Delete the unused materials that are generated and unedited. Other unused ones get a fake
+    user.
 
-    Returns the names of the edited ones.
+    Returns the names of the generated ones that were kept because they are edited.
     """
     kept = []
     for material in {each for each in materials if each and not each.users}:
@@ -106,7 +110,7 @@ def discard(materials: Iterable[Any]) -> list[str]:
 
 
 def matte(name: str, colour: Sequence[float]) -> Material:
-    """Paint without highlights."""
+    """A diffuse material without specular highlights."""
     material, node = _new(name, colour, "ShaderNodeBsdfPrincipled")
     material.roughness = node.inputs["Roughness"].default_value = 1
     material.specular_intensity = node.inputs["Specular IOR Level"].default_value = 0

@@ -1,6 +1,7 @@
 """What Blender's converter and colour nodes compute, in numpy.
 
-A value is (1 or 3 channels, 1 or all places). As in Blender, what is undefined is zero.
+A value has the shape (1 or 3 channels, samples), with one sample if it is constant. As in Blender,
+an undefined result is zero.
 """
 
 from collections.abc import Callable
@@ -88,6 +89,7 @@ _MIXES: dict[str, Formula] = {
 
 
 def mix(factor: Floats, first: Floats, second: Floats, mode: str) -> Floats:
+    """Blend two colours as a Mix Color node does in `mode`, with the factor clamped."""
     return first + factor.mean(0).clip(0, 1) * (_MIXES[mode](first, second) - first)
 
 
@@ -125,10 +127,10 @@ def _map_range(node: Any, value: Floats, *ends: Floats) -> Floats:
 
 def _mapping(node: Any, vector: Floats, *settings: Floats) -> Floats:
     *shift, angles, scale = settings
-    turn = np.array(Euler(angles[:, 0].tolist()).to_matrix(), np.float32)
+    rotation = np.array(Euler(angles[:, 0].tolist()).to_matrix(), np.float32)
     if node.vector_type == "TEXTURE":
-        return _divided(turn.T @ (vector - shift[0]), scale)
-    return turn @ (vector * scale) + sum(shift)
+        return _divided(rotation.T @ (vector - shift[0]), scale)
+    return rotation @ (vector * scale) + sum(shift)
 
 
 def _rotate(node: Any, vector: Floats, centre: Floats, *settings: Floats) -> Floats:
@@ -153,9 +155,9 @@ def _from_hsv(hue: Floats, saturation: Floats, value: Floats) -> Floats:
 
 
 def _hue_saturation(_: Any, *inputs: Floats) -> Floats:
-    turn, saturation, value, factor, colour = inputs
+    hue, saturation, value, factor, colour = inputs
     was = _to_hsv(colour)
-    shifted = _from_hsv(was[0] + turn - 0.5, (was[1] * saturation).clip(0, 1), was[2] * value)
+    shifted = _from_hsv(was[0] + hue - 0.5, (was[1] * saturation).clip(0, 1), was[2] * value)
     return (colour + factor * (shifted - colour)).clip(0)
 
 
@@ -197,6 +199,7 @@ _KNOWN_SETTINGS = {
 
 
 def knows(node: Any) -> bool:
+    """Whether `output` can evaluate the node with its present settings."""
     settings = _KNOWN_SETTINGS.items()
     return node.type in _FORMULAS and all(
         getattr(node, name) in known for name, known in settings if hasattr(node, name)
@@ -204,12 +207,12 @@ def knows(node: Any) -> bool:
 
 
 def wraps(node: Any) -> bool:
-    """Whether the node can be what repeats, mirrors or clamps a texture's coordinate."""
+    """Whether the node is of a kind that repeats, mirrors or clamps texture coordinates."""
     return node.type == "CLAMP" or getattr(node, "operation", "") in ("WRAP", "PINGPONG")
 
 
 def output(socket: Any, inputs: list[Floats]) -> Floats:
-    """An output of a known node, from the values of its enabled inputs."""
+    """Evaluate an output of a supported node, from the values of its enabled inputs."""
     node = socket.node
     with np.errstate(all="ignore"):
         result = np.asarray(_FORMULAS[node.type](node, *inputs), np.float32)

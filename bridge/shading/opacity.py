@@ -1,4 +1,4 @@
-"""How much of what is behind it a material slot covers."""
+"""Estimates how opaque a material slot is, from its mean alpha and transmission."""
 
 from typing import Any
 
@@ -8,16 +8,16 @@ from bpy.types import Object
 from . import base_colour, outline_shells, shader_eval, textures
 
 MOSTLY = 0.6
-"""A body with parts cut out by its texture has more alpha than this, and a hair card has less."""
+"""A body with parts cut out by its texture has a higher mean alpha, and a hair card a lower one."""
 
 
 def is_a_card(obj: Object, slot: int) -> bool:
-    """Whether so much of the slot's faces is clear that their edges are not the shape's."""
+    """Whether the slot is so transparent that its texture, not its edges, gives its outline."""
     return _mean(obj, slot, "alpha") < MOSTLY
 
 
 def sides(obj: Object, slot: int) -> int:
-    """How many sides of the slot's faces hide what is behind them: none, the front, or both."""
+    """How many sides of the slot's faces hide what is behind them: 0, 1 (the front) or 2."""
     material = base_colour.material_in(obj, slot)
     if outline_shells.is_shell_material(material):
         return 0
@@ -27,12 +27,12 @@ def sides(obj: Object, slot: int) -> int:
 
 
 def is_invisible(obj: Object) -> bool:
-    """Some FBX files are imported so."""
+    """Whether every slot has an alpha of 0, as happens when some FBX files are imported."""
     return all(_mean(obj, slot, "alpha") == 0 for slot in range(max(len(obj.material_slots), 1)))
 
 
 def reveal(objs: list[Object]) -> bool:
-    """If all are invisible, set their Alpha to 1. Returns whether that made any of them show."""
+    """If all the objects are invisible, set their Alpha to 1. Returns whether any then shows."""
     if not all(map(is_invisible, objs)):
         return False
     slots: list[Any] = [slot for obj in objs for slot in obj.material_slots]

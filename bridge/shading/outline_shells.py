@@ -1,4 +1,7 @@
-"""The outlines that MMD Tools and the VRM add-on draw: shells that are no part of the surface."""
+"""Recognises the inverted-hull outlines that MMD Tools and the VRM add-on add to a model.
+
+Their faces are not part of the model's surface.
+"""
 
 from typing import Any
 
@@ -28,9 +31,10 @@ def is_shell_modifier(modifier: Any) -> bool:
 
 
 def protect_modifiers(obj: Any) -> None:
-    """Keep the VRM add-on from deleting its outline modifiers while their materials are away.
+    """Keep the VRM add-on from deleting its outline modifiers while their materials are replaced.
 
-    It knows them by the name of their group, so they run a copy of it for the time being.
+    It recognises them by their node group's name, so they are switched to a renamed copy of the
+    group.
     """
     for modifier in filter(is_shell_modifier, obj.modifiers):
         if modifier.type == "NODES" and _ORIGINAL not in (group := modifier.node_group):

@@ -1,4 +1,4 @@
-"""How wide a model's author made its outline, material by material and vertex by vertex."""
+"""Reads the outline widths that a model's author set, per material and per vertex."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -15,35 +15,36 @@ from . import base_colour, expressions, shader_eval, textures, toon_shaders
 from .expressions import Port
 
 VRM_WIDTH = "sakuga_outline_width"
-"""A material's custom property: in proportion to the author's width, and 0 for no outline."""
+"""A custom property of materials, proportional to the author's width. 0 means no outline."""
 MMD_GROUP = "mmd_edge_scale"
+"""The vertex group in which MMD Tools stores the edge scale of each vertex."""
 WIDEST = 3.0
-"""The most that an author's width multiplies the user's by."""
+"""The largest factor by which an author's width multiplies the user's."""
 _LONGEST_TEXTURE = 2048
 
 
 class Mask(NamedTuple):
-    """An image whose green multiplies the width."""
+    """An image texture node whose green channel multiplies the width."""
 
     node: Any
     mapping: tuple[tuple[float, ...], ...]
-    """Two rows, which take (u, v, 1) to the image's coordinates."""
+    """The two rows of the matrix from (u, v, 1) to the image's coordinates."""
 
 
 class Width(NamedTuple):
-    """What multiplies the width of a material's lines. The default changes nothing."""
+    """The factors of one material's line width. The default changes nothing."""
 
     factor: float = 1.0
     group: str = ""
-    """A vertex group whose weights count too."""
+    """The name of a vertex group whose weights also multiply the width."""
     mask: Mask | None = None
 
 
 def of_slots(slots: dict[Object, Sequence[Material | None]]) -> dict[Object, list[Width | None]]:
-    """For the materials in each mesh's slots, the author's widths: None where it is not said.
+    """The author's width for each material slot of each mesh, or None where none is stored.
 
-    They are relative to the character's median one. A character that has no outline anywhere was
-    not made with lines in mind, so it says nothing.
+    Widths are relative to the character's median. A character with no outline anywhere was not made
+    with lines in mind, so all its slots get None.
     """
     characters: dict[Object, dict[Object, list[Width | None]]] = defaultdict(dict)
     for mesh, materials in slots.items():
@@ -88,7 +89,9 @@ def _of_material(material: Material) -> Width | None:
 
 
 def _of_mtoon(inputs: toon_shaders.Inputs, mode: str, width: str, texture: str) -> Width:
-    """From three inputs, by name. The mode is 0 for none, 1 for the world and 2 for the screen."""
+    """Read the MToon inputs of these names. The mode is 0 for none, 1 for world and 2 for
+    screen.
+    """
     units, given = (toon_shaders.read(inputs, name) for name in (mode, width))
     if units == 0 or not isinstance(given, float):
         return Width(float(units != 0))
@@ -112,12 +115,13 @@ def uv_map(mesh: Any) -> str:
 
 
 def corner_slots(mesh: Any) -> Ints:
+    """(corners,): the material slot of each face corner."""
     starts = buffers.read_indices(mesh.polygons, "loop_start")
     return meshes.slots(mesh).repeat(np.diff(starts, append=len(mesh.loops)))
 
 
 def at_corners(obj: Object, mesh: Any, widths: Sequence[Width]) -> Floats:
-    """(corners,): the factor at each corner of an object's mesh, from the widths of its slots."""
+    """(corners,): the width factor at each corner of the mesh, given one `Width` for each slot."""
     widths = widths or [Width()]
     slots = corner_slots(mesh).clip(0, len(widths) - 1)
     factors = np.take([each.factor for each in widths], slots).astype(np.float32)
@@ -138,7 +142,7 @@ def at_corners(obj: Object, mesh: Any, widths: Sequence[Width]) -> Floats:
 
 
 def summary(widths: Iterable[Width]) -> list[Any]:
-    """Plain values, for a fingerprint."""
+    """The widths as plain values that can be hashed."""
     return [
         (factor, group, mask and (mask.node.image.name, mask.node.extension, mask.mapping))
         for factor, group, mask in widths

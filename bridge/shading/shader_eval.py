@@ -1,4 +1,4 @@
-"""A paint's colour and alpha as numbers, at places on a mesh."""
+"""Evaluates a material's terms, such as its base colour and alpha, at sample points on a mesh."""
 
 from collections.abc import Callable
 from functools import cache
@@ -16,25 +16,25 @@ MEAN_SAMPLES = 1024
 _READ_FROM_THE_MESH = ("UVMAP", "VERTEX_COLOR", "ATTRIBUTE")
 
 Layers = Callable[[str, str], Floats | None]
-"""Gives a mesh's "UV" or "COLOUR" layer of a name at some places, (channels, places)."""
+"""Takes "UV" or "COLOUR" and a layer's name. Returns its values (channels, samples), or None."""
 Texels = Callable[[Any], Floats]
-"""Gives an image as `textures.texels` does."""
+"""Takes an image, and returns its pixels as `textures.texels` does."""
 Lookup = Callable[[Floats, Floats | None, Any], Floats]
-"""Takes the place of `textures.sampled`."""
+"""A replacement for `textures.sample`."""
 
 
 def value(term: Term, layers: Layers, images: Texels, lookup: Lookup | None = None) -> Floats:
-    """A term at the layers' places: (1 or 3 channels, 1 or all places).
+    """Evaluate a term at the samples of `layers`: (1 or 3 channels, samples, or 1 if constant).
 
-    An output that is not `is_followed` passes on its node's first colour.
+    An output that `is_supported` rejects passes on its node's first colour input.
     """
     return _Evaluator(layers, images, lookup or textures.sampled, wraps=True).read(term)
 
 
 def coordinates(term: Term, layers: Layers, wraps: bool) -> dict[Any, Any]:
-    """Where each of the term's image nodes is read, at the layers' places; None without UVs.
+    """For each of the term's image nodes, its texture coordinates at the samples; None without UVs.
 
-    Unless it `wraps`, the nodes that repeat, mirror or clamp the coordinates are passed over.
+    If `wraps` is false, nodes that repeat, mirror or clamp the coordinates are skipped.
     """
     places = {}
 
@@ -47,7 +47,7 @@ def coordinates(term: Term, layers: Layers, wraps: bool) -> dict[Any, Any]:
 
 
 def is_followed(socket: Any) -> bool:
-    """Whether `value` knows what a node's output gives."""
+    """Whether `evaluate` can compute this output of a node."""
     node = socket.node
     if node.type in ("TEX_COORD", "NEW_GEOMETRY"):
         return socket.identifier in ("UV", "Backfacing")
@@ -57,14 +57,14 @@ def is_followed(socket: Any) -> bool:
 
 
 def unknown_nodes(material: Material) -> list[Any]:
-    """The nodes that the material's paint depends on, and that `value` does not follow."""
+    """The nodes that the material's colour and alpha depend on, and that are not supported."""
     paint = base_colour.of(material)
     sockets = (port.socket for port in expressions.upstream(paint.colour, paint.alpha))
     return [socket.node for socket in sockets if not is_followed(socket)]
 
 
 class _Evaluator:
-    """Works out each output once, however many inputs it feeds."""
+    """Evaluates terms, computing each node output once however many inputs it feeds."""
 
     def __init__(self, layers: Layers, images: Texels, lookup: Lookup, wraps: bool) -> None:
         self._layers, self._images, self._lookup, self._wraps = layers, images, lookup, wraps
@@ -82,7 +82,7 @@ class _Evaluator:
         return self._outputs[term]
 
     def _input(self, port: Port) -> Floats:
-        """What an input gets, converted to its type as Blender converts it."""
+        """The value of an input, converted to its socket type as Blender converts it."""
         source = expressions.source_of(port, self._links)
         values = self.read(source)
         if port.socket.type in ("RGBA", "VECTOR"):
@@ -122,7 +122,9 @@ class _Evaluator:
 
 
 def layer(mesh: Mesh, kind: str, name: str) -> Floats | None:
-    """A "UV" or "COLOUR" layer, (channels, corners). Without a name, the one that renders."""
+    """Read a "UV" or "COLOUR" layer as (channels, corners). An empty name means the
+    render layer.
+    """
     found: Any
     if kind == "UV":
         found = mesh.uv_layers.get(name)
@@ -139,7 +141,9 @@ def layer(mesh: Mesh, kind: str, name: str) -> Floats | None:
 
 
 def spread(mesh: Mesh, slot: int, count: int) -> Layers:
-    """The mesh's layers at `count` places, spread by area over the faces of a slot."""
+    """A reader of the mesh's layers at `count` samples, spread evenly by area over a
+    slot's faces.
+    """
 
     @cache
     def corners() -> Ints:
@@ -163,7 +167,7 @@ def spread(mesh: Mesh, slot: int, count: int) -> Layers:
 
 
 def mean_colour(obj: Object, slot: int) -> tuple[float, float, float]:
-    """The linear base colour of a slot, averaged over what shows of the faces that use it."""
+    """The linear base colour of a slot, averaged over its faces and weighted by alpha."""
     paint = base_colour.of(base_colour.material_in(obj, slot))
     layers = spread(obj.data, slot, MEAN_SAMPLES)  # type: ignore[arg-type]
     colour = value(paint.colour or 0.0, layers, textures.thumbnail)

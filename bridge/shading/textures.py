@@ -1,4 +1,4 @@
-"""Images as arrays of linear colour."""
+"""Reads images into arrays of linear colour, and samples them as an Image Texture node does."""
 
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,9 @@ THUMBNAIL = 256
 
 
 def sampled(image: Floats, uv: Floats | None, node: Any) -> Floats:
-    """An image (channels, rows, columns), filtered and repeated as its node says."""
+    """Sample an image (channels, rows, columns) at `uv` (2, n), with the node's filter and
+    extension.
+    """
     _, high, wide = image.shape
     flat = image.reshape(len(image), -1)
     if uv is None or len(uv) < 2:
@@ -34,14 +36,14 @@ def sampled(image: Floats, uv: Floats | None, node: Any) -> Floats:
 
 
 def _within(texel: Ints, count: int, extension: str) -> Ints:
-    """Rows or columns of the endless picture, as those of the image."""
+    """Map texel indices into the range from 0 to `count`, by the node's extension mode."""
     if extension == "MIRROR":
         return np.r_[:count, count - 1 : -1 : -1].take(texel % (2 * count))
     return texel % count if extension == "REPEAT" else texel.clip(0, count - 1)
 
 
 def texels(image: Any, longest: int) -> Floats:
-    """Linear RGBA, (4, rows, columns), thinned to about `longest` a side. Magenta if missing."""
+    """Linear RGBA (4, rows, columns), subsampled to about `longest` a side. Magenta if missing."""
     wide, high = image.size
     if not wide * high:
         return np.array([1, 0, 1, 1], np.float32).reshape(4, 1, 1)
@@ -63,7 +65,9 @@ _thumbnails: dict[tuple[Any, ...], Floats] = {}
 
 
 def thumbnail(image: Any) -> Floats:
-    """A small copy, remembered while the image is as it is in its file: reading one is slow."""
+    """A small copy of `texels`. Reading is slow, so it is cached while the image matches
+    its file.
+    """
     if image.is_dirty or image.source != "FILE":
         return texels(image, THUMBNAIL)
     file = Path(bpy.path.abspath(image.filepath, library=image.library))

@@ -1,6 +1,6 @@
-"""The shader groups of the VRM add-on (MToon) and of MMD Tools, read by the names of their inputs.
+"""Reads the shader groups of the VRM add-on (MToon) and of MMD Tools, by their inputs' names.
 
-All that is read is in the nodes, so it is the same in a file that is opened without the add-ons.
+Only nodes are read, so the result is the same in a file that is opened without those add-ons.
 """
 
 from typing import Any
@@ -9,7 +9,7 @@ from . import expressions
 from .expressions import Port, Term
 
 Inputs = dict[str, Port]
-"""As `expressions.inputs_of` gives them."""
+"""A group node's inputs by lower-case name, as `expressions.inputs_of` returns them."""
 
 MMD_LIGHT = 0.6
 """MMD's default light, which multiplies the diffuse colour."""
@@ -28,10 +28,11 @@ _NEUTRAL: dict[str, Any] = {
 # Each colour's factor and texture, the lit one first.
 _MTOON_1 = (("lit color", "lit color texture color"), ("shade color", "shade color texture"))
 _MTOON_0 = (("diffusecolor", "maintexture"), ("shadecolor", "shadetexture"))
-"""The group of the add-on's versions before 2.10. Later ones use the other for VRM 0.x too."""
+"""The inputs in the add-on's versions before 2.10. Later ones use `_MTOON_1` for VRM 0.x too."""
 
 
 def is_known(inputs: Inputs) -> bool:
+    """Whether these are the inputs of an MMD or MToon group."""
     return _is_mmd(inputs) or "lit color" in inputs or "diffusecolor" in inputs
 
 
@@ -49,22 +50,23 @@ def _only_glows(inputs: Inputs) -> bool:
 
 
 def neutral(inputs: Inputs) -> dict[str, Any]:
-    """With these values, each of a group's `colours` is just what its texture input gets."""
+    """Input values with which each of the group's `colours` equals its texture input."""
     return {"emissive factor": _WHITE} if _only_glows(inputs) else _NEUTRAL
 
 
 def read(inputs: Inputs, name: str, otherwise: float = 1.0) -> Term:
+    """The term that feeds an input, or `otherwise` if the group has no such input."""
     return expressions.source_of(inputs[name]) if name in inputs else otherwise
 
 
 def texture(inputs: Inputs, name: str) -> Term:
-    """A texture that is absent or whose file is missing is white, as it is in MMD and in Unity."""
+    """The term of a texture input. An absent or missing texture is white, as in MMD and Unity."""
     source = read(inputs, name)
     return source if isinstance(source, Port) and not expressions.missing_images(source) else 1.0
 
 
 def colours(inputs: Inputs) -> dict[str, Term]:
-    """A known group's lit colour, and then any shade colour, by the inputs of their textures."""
+    """The group's lit colour and then any shade colour, keyed by the name of its texture input."""
     if _is_mmd(inputs):
         ambient, diffuse = read(inputs, "ambient color"), read(inputs, "diffuse color")
         light = expressions.blend(
@@ -90,7 +92,7 @@ def _with_expression(inputs: Inputs, name: str) -> Term:
 
 
 def alpha(inputs: Inputs) -> Term:
-    """A known group's alpha."""
+    """The group's alpha, with MToon's alpha mode and cutoff applied."""
     if _is_mmd(inputs):
         return expressions.product(read(inputs, "alpha"), texture(inputs, "base alpha"))
     mode = read(inputs, "alpha mode", -1)
@@ -110,5 +112,5 @@ def alpha(inputs: Inputs) -> Term:
 
 
 def missing_images(inputs: Inputs) -> list[str]:
-    """The images that a known group's lit colour does without."""
+    """The names of the images of the group's lit colour whose files cannot be read."""
     return expressions.missing_images(read(inputs, next(iter(colours(inputs)))))

@@ -1,1 +1,1 @@
-"""Seamless skinned bodies, meshed from a distance function that wraps bones."""
+"""Generates a skinned body round a skeleton from capsules, and fits capsules to a given body."""

@@ -1,4 +1,4 @@
-"""Plausible capsules round any skeleton."""
+"""Estimates the capsules of a plausible body for any skeleton, from its bones alone."""
 
 from collections.abc import Mapping
 
@@ -10,17 +10,19 @@ from ..rig.skeleton import Skeleton
 from .sdf import Capsule
 
 THINNEST = 0.007
-"""The least radius, as a part of the skeleton's size."""
+"""As a fraction of the skeleton's size."""
 
 
 def fleshed(skeleton: Skeleton) -> Bools:
-    """The bones that are body, and neither a control nor a root lying on the floor."""
+    """(bones,): true for deforming bones that are neither controls nor a root lying on
+    the floor.
+    """
     bones = skeleton.deforms & ~skeleton.saying(names.CONTROL)
     heights = dot(skeleton.heads, skeleton.up)
     on_floor = heights < heights.min() + 0.05 * skeleton.size
     for bone, parent in enumerate(skeleton.parents):
         if (parent < 0 or not bones[parent]) and on_floor[bone] and skeleton.children[bone]:
-            # Such a root has a trunk high above it, or says what it is; a tentacle's has neither.
+            # A floor root has hips high above it, or is named as a root. A tentacle's is neither.
             forks = [child for child in skeleton.children[bone] if skeleton.children[child][1:]]
             under_hips = (heights[forks] > heights[bone] + 0.15 * skeleton.size).any()
             bones[bone] &= not (under_hips or names.says(skeleton.names[bone], names.ROOT))
@@ -30,7 +32,10 @@ def fleshed(skeleton: Skeleton) -> Bools:
 
 
 def trimmings(skeleton: Skeleton, roles: Mapping[str, int]) -> Bools:
-    """A humanoid's lumps: the bones of face and hair, and lone ones on the trunk."""
+    """(bones,): true for a humanoid's face and hair bones, and for lone extra bones on its torso.
+
+    Capsules on these would show as lumps.
+    """
     found = np.zeros(len(skeleton.names), bool)
     if (head := roles.get("head")) is None or "hips" not in roles:
         return found
@@ -44,7 +49,11 @@ def trimmings(skeleton: Skeleton, roles: Mapping[str, int]) -> Bools:
 def capsules(
     skeleton: Skeleton, without: Bools | bool = False, head: int | None = None
 ) -> list[Capsule]:
-    """A capsule from each joint to the next, thicker the more of the body it carries."""
+    """A capsule from each joint to the next, thicker the longer the limbs below it are.
+
+    Bones where `without` is true get none. The `head` bone, found by name if it is not given, gets
+    an egg shape.
+    """
     size, heads = skeleton.size, skeleton.heads
     parents = _joined(skeleton, fleshed(skeleton) & np.logical_not(without))
     bones = list(parents)
@@ -53,7 +62,7 @@ def capsules(
     reach: dict[int, float] = {}
     for bone in reversed(bones):
         onward = [length(heads[child] - heads[bone]) + reach[child] for child in below[bone]]
-        # Summing squares lets a fork of limbs thicken the trunk, but five fingers not the arm.
+        # Summing squares lets a fork of limbs thicken the torso, but five fingers not the arm.
         reach[bone] = float(np.hypot.reduce(onward or [length(skeleton.tips[bone] - heads[bone])]))
 
     def radius(carried: float) -> float:
@@ -75,9 +84,10 @@ def capsules(
 
 
 def _joined(skeleton: Skeleton, flesh: Bools) -> dict[int, int]:
-    """The fleshed bones as one tree: each one's parent, parents first.
+    """Connect the body bones into one tree. Returns each one's parent, with parents listed first.
 
-    A piece that hangs from no flesh, such as a foot parented to the root, joins the nearest bone.
+    A branch with no body bone above it, such as a foot parented to the root, joins the nearest
+    bone.
     """
     parents: dict[int, int] = {}
     loose = []

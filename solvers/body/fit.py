@@ -9,11 +9,11 @@ from ..rig.skeleton import Skeleton
 from .sdf import Capsule
 
 THINNEST, SHORTEST = 0.011, 0.05
-"""As parts of the character's height. A smaller part, such as a finger, joins its parent."""
+"""As fractions of the character's height. A smaller part, such as a finger, joins its parent."""
 
 
 def capsules(skeleton: Skeleton, points: Floats, owners: Ints) -> list[Capsule]:
-    """One for each sizeable part of the body, from points (n, 3) and the bone of each."""
+    """Fit a capsule to each sizeable body part. `owners` gives the bone of each point (n, 3)."""
     owners, found = owners.copy(), []
     for bone in reversed(range(len(skeleton.names))):
         own = points[owners == bone]
@@ -28,7 +28,7 @@ def capsules(skeleton: Skeleton, points: Floats, owners: Ints) -> list[Capsule]:
 
 
 def _to_the_joints(capsule: Capsule, skeleton: Skeleton) -> Capsule:
-    """A limb's capsule as long as its bone, so that a coarse mesh leaves no gap at the knee."""
+    """Extend a limb's capsule to its joints, so that a coarse mesh leaves no gap at the knee."""
     joints = np.array([skeleton.heads[capsule.bone], skeleton.tips[capsule.bone]])
     bone, radii = joints[1] - joints[0], (capsule.start_radius, capsule.end_radius)
     axis = unit(capsule.end - capsule.start + 1e-6 * bone)
@@ -50,7 +50,10 @@ def _is_sizeable(capsule: Capsule, size: float) -> bool:
 
 
 def _best(bone: int, points: Floats, along_bone: Floats) -> Capsule:
-    """Along the bone, unless the part is much better held crosswise, as a flat chest is."""
+    """Fit along the bone, or along the points' principal axis if that capsule is much smaller.
+
+    A flat chest is such a case.
+    """
     widest = np.linalg.eigh(np.cov(points.T))[1][:, -1]
     lengthwise, crosswise = (_around(bone, points, axis) for axis in (unit(along_bone), widest))
     return (
@@ -66,7 +69,7 @@ def _volume(capsule: Capsule) -> float:
 
 
 def _around(bone: int, points: Floats, axis: Floats) -> Capsule:
-    """The capsule along the axis that holds nearly all the points."""
+    """The tapered capsule along `axis` that holds nearly all the points."""
     along = dot(points - points.mean(0), axis)
     offsets = across(points - points.mean(0), axis)
     # The middle of the extent, as the mean leans toward wherever the mesh is dense.

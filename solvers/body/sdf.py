@@ -8,22 +8,24 @@ import numpy as np
 from ..math.arrays import Floats, Ints, fraction_along, length
 
 _PATCHES = 12
-"""Along the longest side."""
+"""The number of grid cells along the longest side of the points' bounds, in `patches`."""
 
 
 @dataclass(frozen=True)
 class Capsule:
+    """A tapered capsule that belongs to a bone."""
     bone: int
     start: Floats
     end: Floats
     start_radius: float
     end_radius: float
     blend: float = 0.0
-    """How wide a fillet joins it to the capsules before it."""
+    """The width of the fillet that joins it to the capsules before it."""
     flatten: tuple[float, float, float] = (1, 1, 1)
-    """Its thickness along each axis, as a part of the radius."""
+    """Its thickness along X, Y and Z, as a fraction of the radius."""
 
     def distance(self, points: Floats) -> Floats:
+        """The approximate signed distance from each point (n, 3), negative inside."""
         along = fraction_along(points, self.start, self.end)
         offset = points - self.start - along[:, None] * (self.end - self.start)
         radius = self.start_radius + along * (self.end_radius - self.start_radius)
@@ -31,7 +33,7 @@ class Capsule:
 
 
 def distance(capsules: Sequence[Capsule], points: Floats) -> Floats:
-    """Negative inside the body. `points` is (n, 3)."""
+    """The signed distance from each point (n, 3) to the blended capsules, negative inside."""
     distances = np.empty(len(points))
     for patch, near in patches(capsules, points):
         distances[patch] = _blended(near, points[patch])
@@ -39,7 +41,9 @@ def distance(capsules: Sequence[Capsule], points: Floats) -> Floats:
 
 
 def patches(capsules: Sequence[Capsule], points: Floats) -> Iterator[tuple[Ints, list[Capsule]]]:
-    """The points in compact groups, each with the few capsules that can be nearest to it."""
+    """Group the points by grid cell. Yields their indices, and the capsules that can
+    affect them.
+    """
     extent = np.ptp(points, axis=0).max() + 1e-30
     cells = ((points - points.min(0)) * (_PATCHES / extent)).astype(int) @ (
         _PATCHES + 1

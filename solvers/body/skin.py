@@ -1,4 +1,4 @@
-"""Skin weights."""
+"""Computes skin weights for a generated body, and for meshes that follow a bone chain."""
 
 from collections.abc import Sequence
 
@@ -14,9 +14,9 @@ _SPREAD = 12
 
 
 def of_body(capsules: Sequence[Capsule], points: Floats, edges: Ints, bones: int) -> Floats:
-    """(points, bones): each point takes its nearest capsule's bone, then weights spread.
+    """Weights (points, bones): each point takes its nearest capsule's bone, and is then smoothed.
 
-    They spread along the edges, so never across the gap between two legs.
+    Smoothing runs along the edges, so it never crosses the gap between two legs.
     """
     # Two capsules tie on the ball that they share; the nearer axis puts the border at the joint.
     owners = np.empty(len(points), int)
@@ -47,7 +47,7 @@ def _from_axis(capsule: Capsule, points: Floats) -> Floats:
 
 
 def limited(weights: Floats) -> Floats:
-    """Only each point's largest weights, summing to 1."""
+    """Keep the `MAX_INFLUENCES` largest weights of each point, and normalise them to sum to 1."""
     kept = np.where(weights > 0.005, weights, 0)
     crowded = np.flatnonzero(np.count_nonzero(kept, axis=1) > MAX_INFLUENCES)
     kept[crowded[:, None], np.argsort(-kept[crowded], 1)[:, MAX_INFLUENCES:]] = 0

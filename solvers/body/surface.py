@@ -45,6 +45,7 @@ def averaged(values: Floats, quads: Ints) -> Floats:
 
 
 def _sampled(capsules: Sequence[Capsule], origin: Floats, blocks: Ints, cell: float) -> Floats:
+    """The distance field on the grid: exact near the surface, and one value per block elsewhere."""
     centres = np.indices(tuple(blocks)).reshape(3, -1).T * _BLOCK + (_BLOCK - 1) / 2
     values: Floats = sdf.distance(capsules, origin + cell * centres).reshape(blocks)
     for axis in range(3):

@@ -16,9 +16,9 @@ OPPOSITE = -0.99
 
 
 def meshes_with_doubled_faces(meshes: Sequence[Floats]) -> Ints:
-    """Which of the meshes have a triangle with a reversed twin, in any of them.
+    """Indices of the meshes that have a triangle with a reversed twin, in any of the meshes.
 
-    Each mesh is the corners of its triangles, (triangles, 3, 3), in one space.
+    Each mesh is the corners of its triangles, (triangles, 3, 3), all in one space.
     """
     corners = np.concatenate(meshes)
     if not len(corners):
@@ -32,10 +32,11 @@ def meshes_with_doubled_faces(meshes: Sequence[Floats]) -> Ints:
 
 
 def fronts_of_kept(triangles: Ints, fronts: Ints, kept: Ints, is_opaque: Bools) -> Ints:
-    """The `fronts` of the triangles that welding kept. One that hides what is behind only its
-    front (1) or its back (-1) hides from both sides (0) if an opaque twin covers the other.
+    """Which sides of the `kept` triangles hide lines, once welding has dropped their twins.
 
-    `triangles` is (n, 3) welded vertices.
+    `triangles` is (n, 3) welded vertices, and `fronts` is as in `Occluders`. A triangle that hides
+    only from its front (1) or its back (-1) hides from both (0) if an opaque twin covers the other
+    side.
     """
     if len(kept) == len(triangles) or not fronts.any():
         return fronts[kept]

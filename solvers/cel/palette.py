@@ -1,4 +1,4 @@
-"""A few flat colours that stand for a texture."""
+"""Colour quantisation: reduces a texture to a few flat colours."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,28 +8,31 @@ import numpy as np
 from ..math.arrays import Floats, Ints, sum_by
 
 LEVELS = 32
-"""Steps of each channel, even in its square root as the eye roughly is."""
+"""Histogram bins per channel. They are even in the square root, which is roughly perceptual."""
 LIKENESS = 0.11
-"""Colours nearer than this, in those roots, are painted as one."""
+"""Colours whose square roots are closer than this are merged."""
 MAX_COLOURS = 40
 MIN_SAMPLES = 3
+"""A bin with fewer samples gets no colour of its own."""
 
 
 def _cells(colours: Floats) -> Ints:
+    """The histogram bin of each colour (3, n)."""
     red, green, blue = (np.sqrt(colours.clip(0, 1)) * (LEVELS - 1) + 0.5).astype(np.int32)
     return (red * LEVELS + green) * LEVELS + blue
 
 
 @dataclass(frozen=True)
 class Palette:
+    """The flat colours that a texture is reduced to."""
     colours: Floats
     """(colours, 3), linear."""
 
     @classmethod
     def of(cls, samples: Floats) -> "Palette":
-        """The commonest of the samples (3, n), then the commonest unlike it, and so on.
+        """Pick the commonest colour of the samples (3, n), then the commonest unlike it, and so on.
 
-        Unlike an average, this keeps flat paint exact, and gives a small iris a colour of its own.
+        Unlike averaging, this keeps flat colours exact, and gives a small iris a colour of its own.
         """
         _, cell, counts = np.unique(_cells(samples), return_inverse=True, return_counts=True)
         means = sum_by(cell, samples.T, len(counts)).clip(0) / counts[:, None]
@@ -49,5 +52,5 @@ class Palette:
         return ((roots**2).sum(1) - 2 * cells.T @ roots.T).argmin(1)
 
     def nearest(self, colours: Floats) -> Ints:
-        """The number of the palette's colour for each of (3, n)."""
+        """The index of the nearest palette colour to each of `colours` (3, n)."""
         return self._nearest[_cells(colours)]

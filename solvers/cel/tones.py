@@ -1,4 +1,4 @@
-"""Flat tones: which one a brightness falls in, its colour, and where a mesh is cut between them."""
+"""Maps brightness to flat tones and their colours, and splits a mesh along the tones' borders."""
 
 from dataclasses import dataclass
 
@@ -7,22 +7,24 @@ import numpy as np
 from ..math.arrays import Floats, Ints
 
 SAME_CROSSING = 2**14
-"""Two polygons share a new vertex if they agree on its place to this part of their edge."""
+"""Two polygons share a new vertex if they agree on its position to 1 / this of their edge."""
 
 
 @dataclass(frozen=True)
 class Shades:
-    """How a base colour is painted. Tone 0 is the lit one, and each further tone is darker."""
+    """The tones of a cel style. Tone 0 is the lit one, and each further tone is darker."""
 
     thresholds: Floats
-    """(tones - 1,), descending: the brightness below which each shade begins."""
+    """(tones - 1,), descending: the brightness below which each darker tone begins."""
     tints: Floats
-    """(tones, 3), linear."""
+    """(tones, 3): the linear colour that multiplies the base colour in each tone."""
     richness: float = 0
+    """How much darker tones are saturated toward the base colour's hue."""
     rim_size: float = 0
     rim_colour: tuple[float, ...] = (0, 0, 0)
 
     def tone(self, brightness: Floats) -> Ints:
+        """The index of the tone that each brightness falls in."""
         tones = np.zeros(brightness.shape, np.int8)
         for threshold in self.thresholds:
             tones += brightness < threshold
@@ -36,6 +38,7 @@ class Shades:
         return base * self.tints * (1 + depth * (hue - 1))
 
     def rimmed(self, colours: Floats) -> Floats:
+        """The colours with the rim light screened over them."""
         return colours + (1 - colours) * self.rim_colour
 
 
@@ -44,21 +47,25 @@ UNSHADED = Shades(np.zeros(0), np.ones((1, 3)))
 
 @dataclass(frozen=True)
 class Polygons:
-    """A mesh's faces, as runs of corners."""
+    """A mesh's polygons and their triangulation. A corner is what Blender also calls a loop."""
 
     starts: Ints
     """(polygons,), the first corner of each."""
     vertices: Ints
-    """(corners,)."""
+    """(corners,): the vertex at each corner."""
     triangles: Ints
-    """(triangles, 3) corners."""
+    """(triangles, 3): corner indices."""
     cut_from: Ints
-    """(triangles,) polygons."""
+    """(triangles,): the polygon that each triangle belongs to."""
 
 
 @dataclass(frozen=True)
 class Between:
-    """New elements: first some old ones, then some that lie part of the way between two."""
+    """Maps a mesh's vertices or corners to those of its split copy.
+
+    The copy has the `kept` elements, and then new ones at `fraction` of the way from `first` to
+    `second`.
+    """
 
     kept: Ints
     first: Ints
@@ -66,7 +73,7 @@ class Between:
     fraction: Floats
 
     def of(self, values: Floats) -> Floats:
-        """Values of the old elements (old, channels) for the new ones."""
+        """Interpolate values (old elements, channels) to the elements of the split copy."""
         first, second = values.take(self.first, 0), values.take(self.second, 0)
         mixed = first + self.fraction[:, None] * (second - first)
         return np.concatenate([values.take(self.kept, 0), mixed])
@@ -79,17 +86,17 @@ class SplitMesh:
     points: Between
     corners: Between
     vertices: Ints
-    """(corners,)."""
+    """(corners,): the vertex at each corner."""
     sizes: Ints
-    """(faces,), as are the next two."""
+    """(faces,): the number of corners. The next two give each face's original polygon and tone."""
     cut_from: Ints
     tones: Ints
 
 
 def cut(mesh: Polygons, point_count: int, brightness: Floats, shades: Shades) -> SplitMesh:
-    """Split the polygons that a threshold of the corners' brightness runs through.
+    """Split polygons along the lines where `brightness` (corners,) crosses a tone's threshold.
 
-    Brightness is linear over each triangle, as in a renderer. Other polygons stay whole.
+    Brightness is linear over each triangle, as in a renderer. Polygons of one tone stay whole.
     """
     tones, sizes = shades.tone(brightness), np.diff(mesh.starts, append=len(mesh.vertices))
     changes = np.flatnonzero(tones != np.repeat(tones[mesh.starts], sizes))
@@ -105,7 +112,7 @@ def cut(mesh: Polygons, point_count: int, brightness: Floats, shades: Shades) ->
     first, second, border, counts = _outlines(mesh.triangles[split[owner]], tones, tone)
 
     crossing = first != second
-    # Both polygons on an edge work from its lower vertex, and so come to the same place.
+    # Both polygons on an edge work from its lower vertex, and so compute the same position.
     turn = mesh.vertices[first] > mesh.vertices[second]
     first, second = np.where(turn, second, first), np.where(turn, first, second)
     start, end = brightness[first[crossing]], brightness[second[crossing]]
@@ -129,16 +136,17 @@ def cut(mesh: Polygons, point_count: int, brightness: Floats, shades: Shades) ->
 
 
 def _outlines(triangles: Ints, tones: Ints, tone: Ints) -> tuple[Ints, Ints, Ints, Ints]:
-    """Walk round the part of each triangle (pieces, 3) that has the tone (pieces,).
+    """Clip each triangle (pieces, 3) to the region that has its `tone` (pieces,).
 
-    Returns, for each stop, the two corners that it lies between and the threshold that it is on;
-    and the number of stops of each piece. A stop on a corner has that corner twice.
+    Returns, for each vertex of the clipped polygons, the two corners that it lies between and the
+    threshold that it lies on; and each polygon's vertex count. A vertex on a corner has that corner
+    twice.
     """
     start, end, tone = triangles, np.roll(triangles, -1, 1), tone[:, None]
     here, there = tones[start], tones[end]
     reached = (np.minimum(here, there) <= tone) & (tone <= np.maximum(here, there))
     darkening = here < there
-    # Each side has up to three: its first corner, where it enters the tone, and where it leaves.
+    # A side gives up to three vertices: its first corner, and where it enters and leaves the tone.
     stops = np.stack([here == tone, reached & (here != tone), reached & (there != tone)], -1)
     side, stop = np.divmod(np.flatnonzero(stops), 3)
     piece, first = side // 3, start.take(side)

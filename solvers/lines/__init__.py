@@ -1,1 +1,4 @@
-"""Ink lines and cel tones: what a camera would draw of a mesh."""
+"""Line rendering: finds a mesh's feature edges, removes hidden parts, and builds ribbons.
+
+`pipeline.draw` runs the steps in order. An ink is an index into a line set's line colours.
+"""

@@ -1,4 +1,4 @@
-"""Which boxes in the picture may overlap, by a grid that the small ones are sorted into."""
+"""Finds pairs of 2D bounding boxes that may overlap, with a uniform grid."""
 
 from collections.abc import Iterator
 
@@ -10,17 +10,17 @@ Boxes = tuple[Floats, Floats]
 """Low and high corners, each (2, n)."""
 
 CELL = 0.6
-"""As a part of the largest small box."""
+"""The size of a grid cell, as a fraction of the largest of the small boxes."""
 MAX_CELLS = 32
-"""For each small box."""
+"""The grid has about this many cells at most for each small box."""
 BATCH = 1 << 15
-"""Pairs that are given at once, which bounds the memory and keeps the work in the cache."""
+"""The number of pairs yielded at once, which bounds memory and keeps the work in the cache."""
 
 
 def near(small: Boxes, others: Boxes) -> Iterator[tuple[Ints, Ints]]:
-    """Batches of pairs, one of each set, among which are all that overlap.
+    """Yield batches of (indices into `small`, indices into `others`) that include every overlap.
 
-    The others may be of any size.
+    The small boxes are sorted into the grid, and set its cell size. The others may be of any size.
     """
     (low, high), (other_low, other_high) = small, others
     if not low.size or not other_low.size:
@@ -32,7 +32,7 @@ def near(small: Boxes, others: Boxes) -> Iterator[tuple[Ints, Ints]]:
     shape = np.array([[x.max() + 1], [y.max() + 1]])
     wide, keys = int(shape[0, 0]) + 1, y * (shape[0, 0] + 1) + x
     order = np.argsort(keys)
-    # With an empty row and column in front, these count what comes before a cell.
+    # With an empty first row and column, `before` is a prefix sum and `table` a summed-area table.
     counts = np.bincount(keys + wide + 1, minlength=wide * (shape[1, 0] + 1))
     before = counts.cumsum()[wide:]
     table = counts.reshape(-1, wide).cumsum(0).cumsum(1).ravel()

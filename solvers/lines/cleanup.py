@@ -1,8 +1,10 @@
-"""Makes a few long strokes of the many short ones that a mesh's edges give.
+"""Merges the many short strokes that a mesh's edges give into a few long ones.
 
-A silhouette along edges doubles back on itself wherever the surface is a saddle, and what shows is
-a row of overlapping lines. Trimmed where they overlap and bridged, they are one stroke that is
-steady from frame to frame. Unlike a contour through the faces, it stays on a coarse mesh's outline.
+A silhouette along edges doubles back on itself wherever the surface is a saddle, and shows as a row
+of overlapping lines. Trimming the overlaps and bridging the gaps gives one stroke that is steady
+from frame to frame. Unlike a contour through the faces, it stays on a coarse mesh's outline.
+
+Throughout, `width` is the line width in pixels.
 """
 
 from dataclasses import replace
@@ -15,26 +17,39 @@ from . import broad_phase
 from .segments import Segments
 from .strokes import Strokes, best_pairs, can_join, chain, linked
 
-# In widths:
-STEP, COVER, BRIDGE, MEET = 1.0, 0.5, 4.0, 1.5
-"""Between samples; from a line that covers another; the longest gap; from a line that it meets."""
+STEP = 1.0
+"""The spacing of samples along a stroke. This and the next three are in line widths."""
+COVER = 0.5
+"""A stroke covers another that runs within this distance of it."""
+BRIDGE = 4.0
+"""The longest gap that is bridged."""
+MEET = 1.5
+"""An end within this distance of a stroke forms a junction with it."""
 ROUNDS = 32
 HAIRPIN = np.radians(110)
+"""Segments that meet at a sharper turn than this are not chained."""
 ALONGSIDE = np.cos(np.radians(35))
+"""Two directions count as parallel if their cosine is above this."""
 
 
 def clean(lines: Segments, width: float, specks: float) -> Strokes:
-    """`width` is in pixels, and `specks` in widths."""
+    """Chain the segments, trim overlaps, bridge gaps, and remove spurs and short strokes.
+
+    `specks` is the length, in line widths, below which an isolated stroke is removed.
+    """
     rough = _trimmed(_coarser(chain(lines, sharpest=HAIRPIN), min(width / 2, 1)), width)
     joined = _bridged(_without_spurs(_bridged(rough, width), width, 2 * specks * width), width)
     free = free_lengths(joined, width)
-    # A short stroke between two others is a corner of the drawing, and no speck.
+    # A short stroke that connects two others is a corner of the drawing, so it is kept.
     held = (free < MEET * width).all(1) & ~joined.closed & (joined.lengths > MEET * width)
     return joined.only((joined.lengths >= specks * width) | held)
 
 
 def free_lengths(strokes: Strokes, width: float) -> Floats:
-    """(strokes, 2): how far each stroke runs from each end before a line meets it."""
+    """(strokes, 2): the length in pixels from each end of a stroke to its nearest junction.
+
+    It is 0 for an end that touches another stroke, and for a closed stroke.
+    """
     stroke, end, host, at = _meetings(strokes, MEET * width)
     free = np.tile(strokes.lengths * ~strokes.closed, (2, 1))
     free[end, stroke] = 0
@@ -44,8 +59,11 @@ def free_lengths(strokes: Strokes, width: float) -> Floats:
 
 
 def _meetings(strokes: Strokes, radius: float) -> tuple[Ints, Ints, Ints, Floats]:
-    """For each open end with ink within the radius: its stroke, which end, the nearest such
-    stroke, and how far along that."""
+    """Find the open ends that lie within `radius` pixels of a stroke.
+
+    Returns, for each, its stroke, which end it is (0 or 1), the nearest stroke that it touches, and
+    the distance along that stroke.
+    """
     lines, stroke = strokes.segments, np.flatnonzero(~strokes.closed).repeat(2)
     end = np.arange(len(stroke)) % 2
     tips = lines.pixels[strokes.tips[0][stroke, end], end]
@@ -63,7 +81,7 @@ def _meetings(strokes: Strokes, radius: float) -> tuple[Ints, Ints, Ints, Floats
 
 
 def clear_of(strokes: Strokes, others: Strokes, width: float) -> Bools:
-    """Which strokes do not lie mostly beside the others."""
+    """(strokes,): true where less than half of a stroke's length runs beside one of `others`."""
     stroke, _, pixels, _ = _samples(strokes, STEP * width)
     one, other = _both_ways(np.vstack([pixels, _samples(others, STEP * width)[2]]), MEET * width)
     beside = np.isin(np.arange(len(stroke)), one[other >= len(stroke)])
@@ -71,7 +89,10 @@ def clear_of(strokes: Strokes, others: Strokes, width: float) -> Bools:
 
 
 def _samples(strokes: Strokes, step: float) -> tuple[Ints, Floats, Floats, Floats]:
-    """Evenly from end to end of each stroke: the stroke, the distance, the pixel, the direction."""
+    """Sample each stroke evenly from end to end, at most `step` pixels apart.
+
+    Returns each sample's stroke, distance along it, pixel position and unit tangent.
+    """
     counts = np.ceil(strokes.lengths / step).astype(int)
     stroke, number = runs(counts + 1)
     distance = strokes.lengths[stroke] * (number / counts[stroke])
@@ -81,7 +102,7 @@ def _samples(strokes: Strokes, step: float) -> tuple[Ints, Floats, Floats, Float
 
 
 def _both_ways(pixels: Floats, radius: float) -> Ints:
-    """(2, pairs) of points within the radius, each pair in both orders."""
+    """(2, pairs): indices of the points within `radius` of each other, each pair in both orders."""
     if not len(pixels):
         return np.zeros((2, 0), int)
     pairs = np.array(pairs_within(np.column_stack([pixels, np.zeros(len(pixels))]), radius, cap=48))
@@ -89,7 +110,7 @@ def _both_ways(pixels: Floats, radius: float) -> Ints:
 
 
 def _coarser(strokes: Strokes, shortest: float) -> Strokes:
-    """With runs of tiny segments as one, since their directions are noise."""
+    """Merge runs of segments shorter than `shortest` pixels, whose directions are only noise."""
     lines, start = strokes.segments, strokes.distances[:, 0]
     begins = np.roll(start, 1) // shortest != start // shortest
     begins &= strokes.lengths[strokes.owners] - start > shortest / 2
@@ -103,7 +124,7 @@ def _coarser(strokes: Strokes, shortest: float) -> Strokes:
 
 
 def _trimmed(strokes: Strokes, width: float) -> Strokes:
-    """Without the ends that lie under the ink of a longer stroke, or of an outline."""
+    """Cut off the ends of strokes that are covered by a longer stroke, or by a silhouette."""
     stroke, distance, pixels, onward = _samples(strokes, STEP * width)
     outside = strokes.segments.outside[strokes.firsts]
     rank = np.argsort(np.lexsort([strokes.lengths, outside]))[stroke]
@@ -112,13 +133,13 @@ def _trimmed(strokes: Strokes, width: float) -> Strokes:
 
     gap, cosine = pixels[one] - pixels[other], dot(onward[one], onward[other])
     aside = np.abs(gap[:, 0] * onward[other, 1] - gap[:, 1] * onward[other, 0])
-    # Two outlines that run opposite ways have their ink on opposite sides.
+    # Two silhouettes that run opposite ways have their ink on opposite sides.
     alongside = np.where(outside[stroke[one]], cosine, np.abs(cosine)) > ALONGSIDE
     tiny = strokes.lengths[stroke[one]] < 2 * width
     under = (aside < COVER * width) & (alongside | tiny) | (aside < 0.05 * width)
     one, other = one[under], other[under]
 
-    # Only ink that stays covers any. Each round settles at least the next rank down.
+    # Only samples that are kept can cover others. Each round settles at least one more rank.
     firsts = np.flatnonzero(distance == 0)
     stays: Bools = np.ones(len(stroke), bool)
     for _ in range(ROUNDS):
@@ -130,13 +151,13 @@ def _trimmed(strokes: Strokes, width: float) -> Strokes:
             break
     kept = np.flatnonzero(start <= stop)
     ring = strokes.closed[kept]
-    # A single bare sample keeps a stub, for bridges to reach.
+    # The padding leaves a stub of a stroke with one uncovered sample, which bridges can join.
     start, stop = start[kept] - 0.1 * width, stop[kept] + 0.1 * width
     return strokes.parts(kept, np.where(ring, 0, start), np.where(ring, np.inf, stop))
 
 
 def _without_spurs(strokes: Strokes, width: float, longest: float) -> Strokes:
-    """Without the short, free ends that overshoot the place where another stroke carries on."""
+    """Cut off the loose ends that overshoot a junction by less than `longest` pixels."""
     stroke, end, host, at = _meetings(strokes, STEP * width)
     loose = ~strokes.segments.cut[strokes.tips] & ~strokes.closed[:, None]
     loose[stroke, end] = False
@@ -148,7 +169,7 @@ def _without_spurs(strokes: Strokes, width: float, longest: float) -> Strokes:
 
 
 def _bridged(strokes: Strokes, width: float) -> Strokes:
-    """Joined across the small gaps between ends that face each other."""
+    """Join strokes across the small gaps between ends that face each other."""
     lines, stroke = strokes.segments, np.flatnonzero(~strokes.closed).repeat(2)
     side = np.arange(len(stroke)) % 2
     ends = 2 * strokes.tips[0][stroke, side] + side

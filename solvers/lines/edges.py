@@ -1,4 +1,7 @@
-"""The types of line. None depends on stored normals or winding, which imported meshes get wrong."""
+"""Finds the edges of each line type: silhouette, boundary, crease, material border and so on.
+
+No type depends on stored normals or on consistent winding, which imported meshes often get wrong.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -12,24 +15,26 @@ from .line_style import LineStyle
 from .segments import Segments
 
 EDGE_ON = 1e-5
-"""A face whose normal is this near to square with the line of sight takes its neighbour's side."""
+"""A face is edge-on if the cosine between its normal and the view ray is below this.
+
+Its neighbour then decides whether the edge between them is a silhouette.
+"""
 CREASE_MARGIN = 1e-3
-"""Radians, which keep an angle that equals the threshold from flickering."""
+"""Radians added to the crease angle, so that an edge at exactly that angle does not flicker."""
 
 
 class LineEdges(NamedTuple):
+    """The edges found for one line type, before they are projected."""
     ends: Floats
-    """(n, 2, 4): camera-space places and weights."""
+    """(n, 2, 4): each end's camera-space position and width factor."""
     triangles: Ints
-    """(2, n): those that each line lies between."""
+    """(2, n): the two triangles that meet at each edge. A boundary edge has its one twice."""
     keys: Ints
-    """(n,): the same for the same edge, whichever type finds it."""
+    """(n,): an identifier of the edge, which is the same whichever line type finds it."""
 
 
 def _along(subject: CameraMesh, edges: Ints, triangles: Ints) -> LineEdges:
-    weights = subject.figure.weights
-    ends = np.concatenate([subject.points.T[edges], weights[edges, None]], -1, dtype=float)
-    return LineEdges(ends, triangles, edges.min(1) * len(weights) + edges.max(1))
+    return LineEdges(subject.weighted_points(edges), triangles, subject.figure.edge_keys(edges))
 
 
 def _hinges(subject: CameraMesh, chosen: Ints) -> LineEdges:
@@ -44,7 +49,7 @@ def _boundary(subject: CameraMesh, chosen: Ints | slice) -> LineEdges:
 
 
 def silhouettes(subject: CameraMesh, _: LineStyle) -> list[LineEdges]:
-    """Edges with both triangles on one side in the picture, directed to have them on the right."""
+    """Edges whose two triangles project to the same side, directed to have them on the right."""
     surface, normals = subject.figure.surface, subject.normals
     if subject.view.is_perspective:
         rays = subject.corners[:, 0]
@@ -67,6 +72,7 @@ def boundaries(subject: CameraMesh, _: LineStyle) -> list[LineEdges]:
 
 
 def creases(subject: CameraMesh, line_style: LineStyle) -> list[LineEdges]:
+    """Edges between polygons whose normals differ by more than the crease angle."""
     figure = subject.figure
     first, second = (subject.normals.take(each, 1) for each in figure.surface.hinge_triangles)
     cosines = np.einsum("ij,ij->j", first, second) * figure.surface.hinge_windings
@@ -91,11 +97,12 @@ def intersections(subject: CameraMesh, line_style: LineStyle) -> list[LineEdges]
 
 
 class LineType(NamedTuple):
+    """A type of line: its label and tooltip in the interface, and how its edges are found."""
     label: str
     description: str
     find: Callable[[CameraMesh, LineStyle], list[LineEdges]]
     outside: bool = False
-    """Whether the ink lies wholly to the left of the edge, and not astride it."""
+    """Whether the line is drawn wholly to the left of the edge, instead of centred on it."""
 
 
 # An edge of two types is drawn as the first. Files store types by position: new ones go last.
@@ -112,7 +119,10 @@ LINE_TYPES = {
 
 
 def find(subject: CameraMesh, line_style: LineStyle, margin: float) -> Segments:
-    """The pen's types of line, each edge once, to within `margin` pixels of the picture."""
+    """Find the edges of the style's line types, each once, and project them into the picture.
+
+    They are clipped `margin` pixels outside the picture.
+    """
     chosen = [each for key, each in LINE_TYPES.items() if key in line_style.types]
     blocks = [(found, each.outside) for each in chosen for found in each.find(subject, line_style)]
     ends = np.concatenate([found.ends for found, _ in blocks])

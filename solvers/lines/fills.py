@@ -1,4 +1,4 @@
-"""From a picture of numbered colours to outlines that can be filled."""
+"""Vectorises an image of colour indices into filled outlines, for SVG export."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,13 +10,13 @@ import numpy as np
 from ..math.arrays import TINY, Bools, Floats, Ints
 
 UNDERLAP = 1.5
-"""Pixels by which a fill reaches under later ones. Without it, smoothed edges show cracks."""
+"""Pixels by which a fill extends under later ones. Without it, smoothed edges show cracks."""
 TOLERANCE = 0.55
-"""Samples by which a simplified outline may stray."""
+"""The largest error of a simplified outline, in samples."""
 SMALLEST_AREA = 6
-"""In samples. The underlap closes the hole that a smaller speck leaves."""
+"""Loops that enclose fewer samples are dropped. The underlap covers the holes that they leave."""
 RAREST_BLEND = 200
-"""In samples. A blend that covers fewer is only specks, and takes the nearest other colour."""
+"""A blended colour that covers fewer samples is replaced by the nearest other colour."""
 _MARGIN = 4
 
 
@@ -25,17 +25,18 @@ class Fill:
     """An area of one colour. Fills are drawn in order, each over those before it."""
 
     colour: tuple[float, float, float]
-    """Linear."""
+    """Linear RGB."""
     loops: list[Floats]
     """Each (n, 2), filled even-odd: pixels from the picture's top left, y down."""
     opacity: float = 1.0
 
 
 def trace(labels: Ints, colours: Floats, scale: int) -> list[Fill]:
-    """Fills, largest first, for labels (rows, columns) that index the colours or are -1.
+    """Trace the outlines of each colour in `labels`, and return the fills in drawing order.
 
-    There are `scale` samples to a pixel each way. Colours may have a fourth column, of opacity.
-    Translucent fills come first, since nothing may reach under them.
+    `labels` (rows, columns) holds indices into `colours`, or -1 for the background, with `scale`
+    samples per pixel along each axis. `colours` may have a fourth column, of opacity. Translucent
+    fills come first, since nothing may extend under them. The rest follow by decreasing area.
     """
     areas = np.bincount(labels[labels >= 0], minlength=len(colours))
     opacities = colours[:, 3:].prod(1)
@@ -43,7 +44,7 @@ def trace(labels: Ints, colours: Floats, scale: int) -> list[Fill]:
     layer_of = np.zeros(len(colours) + 1, np.min_scalar_type(len(order)))
     layer_of[order] = np.arange(1, len(order) + 1)
     reach = ceil(UNDERLAP * scale)
-    # Carried on past the frame, so that its corners are not rounded; and then closed.
+    # Repeating the border keeps the picture's corners square. The empty margin closes every loop.
     layers = np.pad(np.pad(layer_of[labels], _MARGIN, "edge"), reach + 1)
     fills, translucent = [], int((opacities[order] < 1).sum())
     for layer, (left, top, right, bottom) in enumerate(_boxes(layers, len(order), reach + 1), 1):
@@ -61,10 +62,11 @@ def trace(labels: Ints, colours: Floats, scale: int) -> list[Fill]:
 def laid_over(
     labels: Ints, layers: Iterable[Ints], colours: Floats, steps: int
 ) -> tuple[Ints, Floats]:
-    """Labels and their colours with opacity, for a picture seen through layers, the farthest first.
+    """Composite translucent layers over an opaque image. Returns new labels and their RGBA table.
 
-    `labels` index the colours (n, 3). A layer holds such an index times `steps + 1`, plus the
-    opacity in steps. Either is -1 where it has nothing.
+    `labels` holds indices into `colours` (n, 3). `layers` come from the farthest to the nearest,
+    and each holds such an index times `steps + 1`, plus an opacity from 0 to `steps`. In both, -1
+    is empty.
     """
     labels, table = labels.copy(), np.column_stack([colours, np.ones(len(colours))])
     for layer in layers:
@@ -82,7 +84,7 @@ def laid_over(
 
 
 def _extended(table: Floats, blends: Floats, areas: Ints) -> tuple[Floats, Ints]:
-    """The table with those blends that are new and not rare, and the nearest row for each blend."""
+    """Append the new, common blends to the colour table. Also returns each blend's nearest row."""
     every = np.vstack([table, blends]).round(5)
     _, first, number = np.unique(every, axis=0, return_index=True, return_inverse=True)
     own = first[number.ravel()[len(table) :]]
@@ -96,7 +98,7 @@ def _extended(table: Floats, blends: Floats, areas: Ints) -> tuple[Floats, Ints]
 
 
 def _boxes(layers: Ints, count: int, room: int) -> list[list[int]]:
-    """Left, top, right and bottom round each layer from 1 up, with room for it to grow."""
+    """The bounds (left, top, right, bottom) of each layer from 1 to `count`, padded by `room`."""
     flat = layers.ravel()
     changes = np.flatnonzero(flat[1:] != flat[:-1])
     ends = np.concatenate([changes, changes + 1])
@@ -108,6 +110,7 @@ def _boxes(layers: Ints, count: int, room: int) -> list[list[int]]:
 
 
 def _grown(mask: Bools, reach: int) -> Bools:
+    """Dilate the mask in place by `reach` samples."""
     for _ in range(reach):
         for along in (mask, mask.T):
             either = along[1:] | along[:-1]
@@ -117,7 +120,7 @@ def _grown(mask: Bools, reach: int) -> Bools:
 
 
 def _outlines(mask: Bools) -> tuple[Floats, Ints]:
-    """The middles of the sides round a mask's samples, loop after loop, and each loop's length."""
+    """Trace a mask's borders. Returns the midpoints of the sample sides, and each loop's count."""
     wide, flat = mask.shape[1], mask.ravel()
     # A side is four times its sample's number, plus its heading: right, down, left or up.
     ahead, outward = np.array([1, wide, -1, -wide]), np.array([-wide, 1, wide, -1])
@@ -154,7 +157,7 @@ def _cycles(following: Ints) -> tuple[Ints, Ints]:
 
 
 def _simplified(points: Floats, lengths: Ints, frame: tuple[int, ...]) -> list[Floats]:
-    """The loops without their stairs and specks, and with as few points as will do."""
+    """Drop tiny loops, smooth the stair steps of the rest, and reduce their points."""
     starts = lengths.cumsum() - lengths
     after, before = np.arange(1, len(points) + 1), np.arange(-1, len(points) - 1)
     after[starts + lengths - 1], before[starts] = starts, starts + lengths - 1
@@ -172,7 +175,7 @@ def _simplified(points: Floats, lengths: Ints, frame: tuple[int, ...]) -> list[F
 
 
 def _douglas_peucker(points: Floats, kept: Bools) -> None:
-    """Keep more points, in place, until none strays far from the line between those kept."""
+    """Add to `kept`, in place, until every point is within `TOLERANCE` of the kept polyline."""
     place = points[:, 0] + 1j * points[:, 1]
     unsure = np.flatnonzero(~kept)
     while len(unsure):

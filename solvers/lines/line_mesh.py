@@ -1,4 +1,4 @@
-"""A line set's meshes as one welded surface, and that surface in front of a camera."""
+"""The line solver's input: a line set's meshes welded into one, and its points in camera space."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,30 +12,33 @@ from .view import View
 
 @dataclass(frozen=True, eq=False)
 class LineMesh:
-    """What stays the same while the meshes move."""
+    """The topology and attributes of the welded mesh, which stay the same while it moves.
+
+    Vertices are the welded ones. A hinge is an edge between two triangles, as in `Surface`.
+    """
 
     surface: Surface
     materials: Ints
-    """(triangles,): a number for each material, or -1 for one that is left out."""
+    """(triangles,): a number for each material, or -1 for a material that gets no lines."""
     inks: Ints
-    """(triangles,): which colour each one's lines have."""
+    """(triangles,): the index of each triangle's line colour."""
     opaque: Bools
-    """(triangles,)."""
+    """(triangles,): whether each triangle hides lines behind it."""
     fronts: Ints
-    """(triangles,), as a `Screen` has them."""
+    """(triangles,): which side of each triangle hides lines, as in `Occluders.fronts`."""
     marks: Ints
-    """(edges, 2) places."""
+    """(edges, 2): the vertices of the edges that have a Freestyle mark."""
     weights: Floats
-    """(places,), which multiply the width."""
+    """(vertices,): factors of the line width."""
 
     @cached_property
     def corners(self) -> Ints:
-        """(3, triangles)."""
+        """(3, triangles): vertex indices."""
         return self.surface.triangles.T.copy()
 
     @cached_property
     def solid(self) -> tuple[Ints, Ints]:
-        """The corners and fronts of the opaque triangles."""
+        """The `corners` and `fronts` of the opaque triangles."""
         return self.corners.compress(self.opaque, 1), self.fronts[self.opaque]
 
     @cached_property
@@ -46,31 +49,32 @@ class LineMesh:
 
     @cached_property
     def material_borders(self) -> Ints:
-        """Hinges. A material that is left out has no border."""
+        """Indices of the hinges between two different materials that both get lines."""
         first, second = self.materials[self.surface.hinge_triangles]
         return np.flatnonzero((first != second) & (first >= 0) & (second >= 0))
 
     @cached_property
     def marked(self) -> tuple[Ints, Ints]:
-        """The marked hinges, and the marked edges of the boundary."""
-
-        def keys(edges: Ints) -> Ints:
-            return edges.min(1) * len(self.weights) + edges.max(1)
-
+        """Indices of the marked hinges, and of the marked boundary edges."""
+        marks = self.edge_keys(self.marks)
         hinges, boundary = (
-            np.flatnonzero(np.isin(keys(edges[: None if len(self.marks) else 0]), keys(self.marks)))
+            np.flatnonzero(np.isin(self.edge_keys(edges[: None if len(marks) else 0]), marks))
             for edges in (self.surface.hinges[:, :2], self.surface.boundary)
         )
         return hinges, boundary
 
+    def edge_keys(self, edges: Ints) -> Ints:
+        """One integer for each edge (n, 2), whichever way it is directed."""
+        return edges.min(1) * len(self.weights) + edges.max(1)
+
 
 @dataclass(frozen=True)
 class CameraMesh:
-    """A figure as a camera sees it on one frame."""
+    """A `LineMesh` with its vertex positions on one frame, in the space of a camera."""
 
     figure: LineMesh
     points: Floats
-    """(3, places), camera space. Rows of single precision are several times faster to gather."""
+    """(3, vertices), camera space. Rows of single precision are several times faster to gather."""
     view: View
 
     @cached_property
@@ -85,3 +89,8 @@ class CameraMesh:
         (ax, ay, az), (bx, by, bz) = second - first, third - first
         normals = np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
         return normals / (np.sqrt(np.einsum("ij,ij->j", normals, normals)) + TINY)
+
+    def weighted_points(self, vertices: Ints) -> Floats:
+        """(..., 4): the camera-space position and the width factor of each of the vertices."""
+        weights = self.figure.weights[vertices, None]
+        return np.concatenate([self.points.T[vertices], weights], -1, dtype=float)

@@ -1,4 +1,4 @@
-"""How a line set is drawn."""
+"""The settings of a line set: which edges are drawn, how wide, and how strokes are shaped."""
 
 from dataclasses import dataclass
 from math import radians
@@ -9,15 +9,19 @@ from ..math.arrays import Floats
 from .view import View
 
 LIFT_OUTSIDE, LIFT_ASTRIDE = 0.25, 1.0
-"""Widths by which ink is brought toward the camera, out of the surface that it lies on."""
+"""Line widths by which a line is moved toward the camera, so that its surface does not cut it.
+
+The first is for silhouettes, and the second for lines that are centred on their edge.
+"""
 LIFT_SEEN = 3.0
-"""The same for ink astride an edge that is known to be seen, and so can show nothing hidden."""
+"""The same for a centred line after hidden-line removal, when a lift cannot reveal hidden parts."""
 CAP_ANGLES = np.radians([45, 90])
-"""Where a round end has corners."""
+"""The angles at which a round cap has vertices."""
 
 
 @dataclass(frozen=True)
 class LineStyle:
+    """What lines are drawn, and how. `types` holds keys of `edges.LINE_TYPES`."""
     types: frozenset[str] = frozenset({"SILHOUETTE", "BOUNDARY", "CREASE", "MATERIAL", "MARKED"})
     crease_angle: float = radians(60)
     width: float = 2
@@ -28,13 +32,14 @@ class LineStyle:
     full_width_distance: float = 5
 
     hidden: str = "REMOVE"
-    """What becomes of hidden parts: KEEP leaves them to the renderer, or REMOVE or DASH."""
+    """What becomes of hidden parts: KEEP leaves them for the renderer to hide; REMOVE; or DASH."""
     smooth: bool = True
     taper: float = 8
-    """In widths, as is `specks`."""
+    """The length over which a free end tapers, in line widths."""
     specks: float = 6
+    """Strokes shorter than this many line widths are removed. 0 also turns off stroke clean-up."""
 
     def pixels_at(self, z: Floats, view: View) -> Floats:
-        """The line's width at each camera-space z."""
+        """The line's width in pixels at each camera-space z."""
         width = self.width if self.in_pixels else self.width / view.pixel_size(z)
         return width * np.minimum(self.full_width_distance / -z, 1) ** self.thinning

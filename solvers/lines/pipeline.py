@@ -1,4 +1,4 @@
-"""From a figure in front of a camera to ribbons of ink."""
+"""Draws one frame's lines: find edges, remove hidden parts, chain strokes, and build ribbons."""
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
@@ -14,13 +14,13 @@ from .strokes import Strokes, chain
 from .visibility import Occluders
 
 MARGIN = 0.1
-"""How far lines go on outside the picture, as a part of its width."""
+"""How far lines continue outside the picture, as a fraction of its width."""
 DASH, DASH_WIDTH = 3, 0.6
-"""A dash's length and width, in widths."""
+"""The length and width of a hidden line's dashes, in line widths."""
 
 
 def draw(subject: CameraMesh, others: Sequence[Occluders], line_style: LineStyle) -> Ribbons:
-    """`others` are what else may hide the lines."""
+    """The lines of a mesh, as ribbons. `others` are the other objects that may hide them."""
     view = subject.view
     lines = edges.find(subject, line_style, MARGIN * view.pixels_wide)
     widths = line_style.pixels_at(view.z_at(lines.ends[:, 0, NEARNESS]), view)

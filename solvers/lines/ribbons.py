@@ -1,4 +1,4 @@
-"""Strips of ink along paths, laid out in the picture so that their width is exact."""
+"""Turns stroke paths into strips of quads, laid out in pixels so that their width is exact."""
 
 from dataclasses import dataclass
 
@@ -10,23 +10,27 @@ from .stroke_shape import StrokePaths, neighbours, turn
 from .view import View
 
 FAN = np.radians(25)
-"""A sharper turn is rounded in steps of at most this."""
+"""A corner that turns by more than this gets a round join, in steps of at most this angle."""
 
 
 @dataclass(frozen=True)
 class Ribbons:
-    """Ladders of rungs, stroke after stroke. A closed one has its first rung again at its end."""
+    """One strip for each stroke, stored end to end as rungs: pairs of points across the strip.
+
+    A closed strip repeats its first rung at its end.
+    """
 
     rims: Floats
-    """(rungs, 2, 2): the pixels of the right and the left rim."""
+    """(rungs, 2, 2): the pixel positions of each rung's right and left point."""
     z: Floats
+    """(rungs,), camera space."""
     counts: Ints
-    """(strokes,) rungs."""
+    """(strokes,): the number of rungs in each strip."""
     closed: Bools
     inks: Ints
 
     def mesh(self, view: View) -> tuple[Floats, Ints, Ints]:
-        """Points in the world, quads, and each quad's ink. Each stroke is one island."""
+        """World-space points, quads, and each quad's ink. Each stroke is one mesh island."""
         lasts = self.counts.cumsum() - 1
         own = np.ones(len(self.z), bool)
         own[lasts[self.closed]] = False
@@ -39,6 +43,7 @@ class Ribbons:
 
 
 def along(paths: StrokePaths) -> Ribbons:
+    """Build the ribbons along the paths, with mitred or round joins and round caps."""
     stroke, number = runs(paths.counts)
     first, last = number == 0, number == paths.counts[stroke] - 1
     closed = paths.closed[stroke]
@@ -65,7 +70,7 @@ def along(paths: StrokePaths) -> Ribbons:
 
     outer = np.where(paths.outside[stroke[point]], 1, 0.5)
     aside = across[:, None] * (outer[:, None] - (1, 0))
-    # Complex numbers turn the offsets to the heading.
+    # Complex multiplication rotates the offsets to the heading.
     offsets = ((onward * outer)[:, None] + 1j * aside) * np.exp(1j * heading)[:, None]
     offsets *= paths.widths[point, None]
     rims = paths.pixels[point, None] + np.stack([offsets.real, offsets.imag], -1)

@@ -1,4 +1,4 @@
-"""Pieces of line in the picture."""
+"""Straight line segments in picture space, and how they are clipped and split."""
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -9,34 +9,36 @@ from ..math.arrays import TINY, Bools, Floats, Ints, length, runs
 from .view import View
 
 NEARNESS, WEIGHT = 2, 3
+"""Columns of `Segments.ends`: the depth as `View.nearness` gives it, and the width factor."""
 
 
 @dataclass(frozen=True)
 class Segments:
+    """A batch of directed segments, which can be indexed like an array."""
     ends: Floats
-    """(n, 2, 4): pixel x and y, nearness and weight, which all vary evenly along a segment."""
+    """(n, 2, 4): pixel x and y, nearness and weight, all interpolated linearly along a segment."""
     outside: Bools
-    """(n,): whether the ink lies wholly to the left, and not astride."""
+    """(n,): whether the line is drawn wholly to the left of the segment, not centred on it."""
     inks: Ints
     cut: Bools
-    """(n, 2): whether the line goes on from an end, behind another object or out of the picture."""
+    """(n, 2): whether an end was cut by another object or by clipping, and so is not tapered."""
 
     @classmethod
     def seen(
         cls, ends: Floats, outside: Bools, inks: Ints, view: View, margin: float
     ) -> "Segments":
-        """What is in front of the camera and within `margin` of the picture.
+        """Project edges, clipped to the near and far planes and `margin` pixels round the picture.
 
-        `ends` (n, 2, 4) hold a place in camera space, and a weight.
+        `ends` (n, 2, 4) holds camera-space positions and width factors.
         """
         lines = cls(ends, outside, inks, np.zeros((len(ends), 2), bool))
-        lines = lines.where(np.stack([-view.near * 1.01 - ends[..., 2], view.far + ends[..., 2]]))
+        lines = lines.clipped(np.stack([-view.near * 1.01 - ends[..., 2], view.far + ends[..., 2]]))
         flat = lines.ends.copy()
         flat[..., :2] = view.to_picture(lines.ends[..., :3])
         flat[..., NEARNESS] = view.nearness(lines.ends[..., 2])
         low, high = view.frame
         room = np.concatenate([flat[..., :2] - low, high - flat[..., :2]], -1) + margin
-        return replace(lines, ends=flat).where(np.moveaxis(room, -1, 0))
+        return replace(lines, ends=flat).clipped(np.moveaxis(room, -1, 0))
 
     @classmethod
     def joined(cls, *blocks: "Segments") -> "Segments":
@@ -56,6 +58,7 @@ class Segments:
 
     @cached_property
     def spans(self) -> Floats:
+        """(n, 2): the vector from each start to its end, in pixels."""
         return self.pixels[:, 1] - self.pixels[:, 0]
 
     @cached_property
@@ -64,18 +67,21 @@ class Segments:
 
     @property
     def boxes(self) -> tuple[Floats, Floats]:
-        """The low and high corners, each (2, n)."""
+        """The low and high corners of the bounding boxes, each (2, n)."""
         start, end = self.pixels.transpose(1, 2, 0)
         return np.minimum(start, end), np.maximum(start, end)
 
     def pieces(self, which: Ints, start: Floats, stop: Floats, cut: bool = False) -> "Segments":
-        """Parts of segments, from one fraction of their length to another."""
+        """The part of each segment in `which` from the fraction `start` to the fraction `stop`.
+
+        Newly made ends are marked with `cut`.
+        """
         whole, at = self[which], np.column_stack([start, stop])
         ends = whole.ends[:, :1] * (1 - at[..., None]) + whole.ends[:, 1:] * at[..., None]
         return replace(whole, ends=ends, cut=np.where(np.abs(at - (0, 1)) > 1e-6, cut, whole.cut))
 
-    def where(self, values: Floats) -> "Segments":
-        """The parts where some functions, (functions, n, 2) at the ends, are all positive."""
+    def clipped(self, values: Floats) -> "Segments":
+        """Clip to where linear functions are all positive. `values` is (functions, n, 2 ends)."""
         start, stop = positive_span(values[..., 0], values[..., 1])
         if not start.any() and (stop == 1).all():
             return self
@@ -83,21 +89,25 @@ class Segments:
         return self.pieces(kept, start[kept], stop[kept], cut=True)
 
     def divided(self, longest: float) -> tuple[Ints, Floats, Floats]:
-        """The arguments of `pieces` that cut the segments into equal parts no longer than that."""
+        """The arguments for `pieces` that split each segment evenly, to `longest` pixels
+        at most.
+        """
         counts = (self.lengths // longest).astype(int) + 1
         which, number = runs(counts)
         return which, number / counts[which], (number + 1) / counts[which]
 
     def turned(self, backward: Bools) -> "Segments":
+        """A copy in which the segments where `backward` is true run the other way."""
         ends, cut = self.ends.copy(), self.cut.copy()
         ends[backward], cut[backward] = ends[backward, ::-1], cut[backward, ::-1]
         return replace(self, ends=ends, cut=cut)
 
 
 def positive_span(first: Floats, last: Floats) -> tuple[Floats, Floats]:
-    """From where to where, within 0 to 1, linear functions (functions, n) are all positive.
+    """The interval (start, stop) within 0 to 1 on which linear functions are all positive.
 
-    If nowhere, the start is not below the stop.
+    `first` and `last` (functions, n) are their values at 0 and 1. An empty interval has start >=
+    stop.
     """
     above, still_above = np.maximum(first, 0), np.maximum(last, 0)
     change = np.abs(first) + np.abs(last) + TINY

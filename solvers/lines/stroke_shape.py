@@ -1,4 +1,4 @@
-"""The middle of each stroke as a brush runs it: smoothed, and tapered where it ends freely."""
+"""Computes each stroke's centre line and width: smoothed by a spline, and tapered at free ends."""
 
 from dataclasses import dataclass
 
@@ -11,22 +11,26 @@ from .strokes import Strokes
 from .view import View
 
 CORNER = np.radians(50)
-"""A sharper turn is not smoothed."""
+"""A joint that turns by more than this angle stays a sharp corner."""
 FINENESS = 0.1
-"""Pixels by which the points may cut the corners of the spline."""
+"""The largest distance between the sampled path and its spline, in pixels."""
 TIP, TAPER_STEPS = 0.1, 6
-"""The width at a tapered end, as a part of the whole; and the points that shape a taper."""
+"""The width at a tapered tip, as a fraction of the full width; and the points in a taper."""
 
 
 @dataclass(frozen=True)
 class StrokePaths:
-    """Points, stroke after stroke. A closed stroke has its first point again at its end."""
+    """The points of all strokes, end to end. A closed stroke repeats its first point at its end.
+
+    `pixels`, camera-space `z` and `widths` (in pixels) are per point. The other fields are per
+    stroke.
+    """
 
     pixels: Floats
     z: Floats
     widths: Floats
     counts: Ints
-    """(strokes,) points."""
+    """The number of points in each stroke."""
     closed: Bools
     outside: Bools
     inks: Ints
@@ -37,12 +41,15 @@ def left_of(directions: Floats) -> Floats:
 
 
 def turn(before: Floats, after: Floats) -> Floats:
-    """The signed angle between directions in the picture."""
+    """The signed angle from one 2D direction to another, positive to the left."""
     return np.arctan2(dot(left_of(before), after), dot(before, after))
 
 
 def neighbours(counts: Ints, closed: Bools) -> tuple[Ints, Ints]:
-    """For each item of some strokes, the one before it and the one after; itself at an open end."""
+    """The previous and the next index for each item of strokes that have `counts` items.
+
+    Closed strokes wrap round. At an open end, an item is its own neighbour.
+    """
     lasts = counts.cumsum() - 1
     firsts = lasts - counts + 1
     before, after = np.arange(counts.sum()) + np.array([[-1], [1]])
@@ -51,7 +58,10 @@ def neighbours(counts: Ints, closed: Bools) -> tuple[Ints, Ints]:
 
 
 def paths(strokes: Strokes, free: Floats, line_style: LineStyle, view: View) -> StrokePaths:
-    """`free` (strokes, 2) is how much of each end may be tapered."""
+    """Sample the strokes into paths, smoothed, tapered and lifted toward the camera.
+
+    `free` (strokes, 2) is the length in pixels at each end that may be tapered.
+    """
     lines, firsts = strokes.segments, strokes.firsts
     before, after = neighbours(strokes.counts, strokes.closed)
 
@@ -68,8 +78,8 @@ def paths(strokes: Strokes, free: Floats, line_style: LineStyle, view: View) -> 
     tapers = np.minimum(line_style.taper * widths[strokes.tips], 0.45 * strokes.lengths[:, None])
     tapers = np.minimum(tapers, free) * ~lines.cut[strokes.tips]
 
-    # A spline leaves a convex outline between its points. Moved back in by as much, and lifted
-    # over the facets that it then overlaps, it leaves no sliver of background beside the body.
+    # A spline bulges away from a convex silhouette, which would leave a sliver of background. So
+    # it is inset by that bulge, and lifted over the faces that it then overlaps.
     over = lines.outside & (line_style.hidden != "KEEP")
     insets = at_joints(np.tile(over * np.maximum(leans.mean(1), 0) / 4, (2, 1)).T)
     facets = np.hypot(lines.lengths, np.diff(z)[:, 0] / view.pixel_size(z[:, 0]))
@@ -104,10 +114,10 @@ def paths(strokes: Strokes, free: Floats, line_style: LineStyle, view: View) -> 
 
 
 def _leans(strokes: Strokes, widths: Floats) -> Floats:
-    """(segments, 2): at each end, the slope of a cubic spline to the left, times the length.
+    """(segments, 2): a cubic spline's leftward slope at each end, times the segment's length.
 
     The shorter of two segments takes more of the turn between them, so a long straight edge stays
-    straight. No segment bows further than its ink can cover.
+    straight. No segment bows further than the line's width can cover.
     """
     lines = strokes.segments
     before, after = neighbours(strokes.counts, strokes.closed)
@@ -120,7 +130,7 @@ def _leans(strokes: Strokes, widths: Floats) -> Floats:
 
 
 def _samples(strokes: Strokes, leans: Floats, tapers: Floats) -> tuple[Ints, Floats]:
-    """Each point's segment and how far along that it is, in order."""
+    """Where to sample the strokes: each point's segment and its fraction along that, in order."""
     counts = np.sqrt(np.abs(leans).max(1, initial=0) / (4 * FINENESS)).astype(int) + 1
     which, number = runs(counts)
 
@@ -129,7 +139,7 @@ def _samples(strokes: Strokes, leans: Floats, tapers: Floats) -> tuple[Ints, Flo
     distances = np.where(end[:, None], strokes.lengths[stroke, None] - into, into)
     extra, part = strokes.locate(stroke.repeat(TAPER_STEPS), distances.ravel())
     lengths, lasts = strokes.segments.lengths, strokes.lasts
-    # A point that all but falls on another would have no direction.
+    # A point that nearly coincides with another would have no direction.
     steps = part * counts[extra]
     apart = np.abs(steps - steps.round()) * lengths[extra] / counts[extra] > FINENESS
 

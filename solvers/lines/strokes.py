@@ -1,4 +1,7 @@
-"""Segments joined end to end."""
+"""Chains segments end to end into strokes, and measures and cuts those strokes.
+
+An end of a segment is numbered 2 × segment for its start, and 2 × segment + 1 for its stop.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,15 +16,16 @@ from .segments import NEARNESS, Segments
 from .view import View
 
 TOUCH = 0.01
-"""Pixels within which two ends are one."""
+"""Two ends within this many pixels of each other count as connected."""
 
 
 @dataclass(frozen=True)
 class Strokes:
+    """A batch of polylines in picture space. Lengths and distances are in pixels."""
     segments: Segments
     """Stroke after stroke, each segment starting where the one before it ends."""
     counts: Ints
-    """(strokes,) segments."""
+    """(strokes,): the number of segments in each."""
     closed: Bools
 
     def __len__(self) -> int:
@@ -29,6 +33,7 @@ class Strokes:
 
     @cached_property
     def firsts(self) -> Ints:
+        """(strokes,): the index of each stroke's first segment."""
         return self.counts.cumsum() - self.counts
 
     @cached_property
@@ -37,7 +42,7 @@ class Strokes:
 
     @cached_property
     def owners(self) -> Ints:
-        """(segments,) strokes."""
+        """(segments,): the stroke that each segment belongs to."""
         return np.repeat(np.arange(len(self)), self.counts)
 
     @cached_property
@@ -58,7 +63,7 @@ class Strokes:
         return np.column_stack([self.firsts, self.lasts]), np.arange(2)
 
     def locate(self, stroke: Ints, distance: Floats) -> tuple[Ints, Floats]:
-        """The segment at a distance along a stroke, and the fraction of it."""
+        """The segment at each distance along a stroke, and the fraction along that segment."""
         reached = self.segments.lengths.cumsum()
         along = (reached[self.lasts] - self.lengths)[stroke] + distance
         which = np.clip(np.searchsorted(reached, along), self.firsts[stroke], self.lasts[stroke])
@@ -69,7 +74,7 @@ class Strokes:
         return self.segments.pixels[which, 0] + self.segments.spans[which] * part[:, None]
 
     def parts(self, stroke: Ints, start: Floats, stop: Floats) -> "Strokes":
-        """New strokes, from one distance along these to another. Those of no length are dropped."""
+        """The part of each given stroke between two distances along it. Empty parts are dropped."""
         first, last = (self.locate(stroke, each)[0] for each in (start, stop))
         part, number = runs(np.maximum(last - first + 1, 0))
         which = first[part] + number
@@ -84,7 +89,7 @@ class Strokes:
 
     @property
     def joints(self) -> Ints:
-        """The pairs of ends that `linked` makes these strokes from."""
+        """(n, 2): the pairs of connected segment ends, as `linked` takes them."""
         following = np.arange(1, len(self.segments) + 1)
         following[self.lasts] = np.where(self.closed, self.firsts, -1)
         joined = np.flatnonzero(following >= 0)
@@ -94,15 +99,15 @@ class Strokes:
         return Strokes(self.segments[wanted[self.owners]], self.counts[wanted], self.closed[wanted])
 
     def dashed(self, dash: float) -> "Strokes":
-        """Every other stretch of `dash` pixels."""
+        """Cut the strokes into dashes and gaps that are each `dash` pixels long."""
         stroke, number = runs(np.ceil(self.lengths / (2 * dash)).astype(int))
         return self.parts(stroke, 2 * dash * number, dash * (2 * number + 1))
 
 
 def chain(lines: Segments, view: View | None = None, sharpest: float = np.pi) -> Strokes:
-    """Join segments that meet in the picture or, given the view, in space.
+    """Chain the segments whose ends coincide in the picture or, if `view` is given, in 3D.
 
-    A stroke does not go on round a turn that is sharper than `sharpest`.
+    A stroke ends where it would turn by more than `sharpest` radians.
     """
     if not len(lines):
         return Strokes(lines, np.zeros(0, int), np.zeros(0, bool))
@@ -117,14 +122,16 @@ def chain(lines: Segments, view: View | None = None, sharpest: float = np.pi) ->
 
 
 def can_join(lines: Segments, a: Ints, b: Ints) -> Bools:
-    """Whether two ends, each as 2 × segment + end, may be of one stroke."""
+    """Whether ends `a` and `b` may be joined: the same ink and side, and silhouettes head
+    to tail.
+    """
     outside, inks = lines.outside, lines.inks
     alike = (outside[a // 2] == outside[b // 2]) & (inks[a // 2] == inks[b // 2])
     return alike & (~outside[a // 2] | (a % 2 != b % 2))
 
 
 def best_pairs(options: Ints, costs: Floats) -> Ints:
-    """Of pairs (n, 2), the cheapest first, those that share nothing with one already taken."""
+    """Greedy matching: take pairs (n, 2) by increasing cost, skipping any that reuse an element."""
     taken: set[int] = set()
     pairs = []
     for pair in options[np.argsort(costs, kind="stable")].tolist():
@@ -135,7 +142,9 @@ def best_pairs(options: Ints, costs: Floats) -> Ints:
 
 
 def _partners(lines: Segments, nodes: Ints, sharpest: float) -> Ints:
-    """Pairs of ends that meet. Where more than two do, the straightest ways through win."""
+    """The pairs of ends to join. Where more than two ends share a node, the straightest
+    pairs win.
+    """
     order, counts = np.argsort(nodes, kind="stable"), np.bincount(nodes)
     starts = counts.cumsum() - counts
     away = (unit(lines.spans)[:, None] * np.array([[1], [-1]])).reshape(-1, 2)
@@ -154,11 +163,11 @@ def _partners(lines: Segments, nodes: Ints, sharpest: float) -> Ints:
 
 
 def linked(lines: Segments, pairs: Ints) -> Strokes:
-    """The strokes that go on from one end to the other of each pair (n, 2)."""
+    """Build strokes by following the pairs (n, 2) of connected segment ends."""
     partners = np.full(2 * len(lines), -1)
     partners[pairs] = pairs[:, ::-1]
     onward, taken = partners.tolist(), [False] * len(lines)
-    # Open strokes first, and from a start before an end: outside ink needs its direction kept.
+    # Open strokes first, and from a start before an end, since silhouettes must keep direction.
     loose = np.flatnonzero(partners < 0)
     entries = [*loose[np.argsort(loose % 2, kind="stable")].tolist(), *range(0, len(onward), 2)]
     path: list[int] = []

@@ -1,4 +1,4 @@
-"""A frame's fills and strokes as an SVG document."""
+"""Writes one frame's fills and strokes as an SVG document."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -16,6 +16,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 class SVGShape(NamedTuple):
+    """One filled path."""
     colour: Sequence[float]
     """Linear RGB."""
     loops: Sequence[Floats]
@@ -24,6 +25,7 @@ class SVGShape(NamedTuple):
 
 
 class SVGLayer(NamedTuple):
+    """A named group of paths."""
     name: str
     shapes: Iterable[SVGShape]
     fill_rule: str = "nonzero"
@@ -32,7 +34,10 @@ class SVGLayer(NamedTuple):
 def outlines(
     ribbons: Ribbons, palette: Sequence[Sequence[float]], view: View, size: tuple[int, int]
 ) -> list[SVGShape]:
-    """One shape for each stroke. A filled outline, unlike an SVG stroke, can vary in width."""
+    """The outline of each ribbon, in a picture of `size` pixels. `palette` has each ink's colour.
+
+    A filled outline, unlike an SVG stroke, can vary in width.
+    """
     low, high = view.frame
     rims = ((ribbons.rims - low) / (high - low) * (1, -1) + (0, 1)) * size
     shapes = []
@@ -44,7 +49,7 @@ def outlines(
 
 
 def document(layers: Iterable[SVGLayer], size: tuple[int, int], scale: float) -> bytes:
-    """Layers from the bottom up. `scale` is the render's resolution percentage, as a factor."""
+    """The SVG file, with layers from the bottom up. `scale` is the resolution percentage / 100."""
     wide, high = (str(int(each * scale)) for each in size)
     root = Element("svg", xmlns="http://www.w3.org/2000/svg", width=wide, height=high)
     root.set("viewBox", "0 0 {} {}".format(*size))

@@ -1,8 +1,8 @@
-"""Where a surface passes through itself, or one part of a figure through another.
+"""Finds the segments along which a mesh's triangles intersect each other.
 
-A tree of boxes is descended against itself, a level at a time. Nearly all of a mesh is passed over
-near the top, since a patch of one shell whose normals agree cannot cross itself (Volino and
-Magnenat-Thalmann).
+A bounding volume hierarchy is tested against itself, a level at a time. Nearly all of a mesh is
+culled near the root, since a connected patch whose normals agree cannot intersect itself (Volino
+and Magnenat-Thalmann).
 """
 
 from weakref import WeakKeyDictionary
@@ -14,7 +14,7 @@ from ..math.arrays import Floats, Ints, dot
 from .line_mesh import CameraMesh, LineMesh
 
 AGREEING = np.radians([30, 90])
-"""Normals within the crease angle of each other agree, but it is kept to this range."""
+"""Normals within the crease angle of each other agree, after it is clamped to this range."""
 LEAF = 4
 MAX_PAIRS = 20_000_000
 
@@ -22,27 +22,25 @@ _orders: WeakKeyDictionary[LineMesh, Ints] = WeakKeyDictionary()
 
 
 def find(subject: CameraMesh, crease_angle: float) -> tuple[Floats, Ints]:
-    """Ends (n, 2, 4) of a camera-space place and a weight, and the triangles (2, n) that cross."""
+    """The segments' ends (n, 2, 4), as in `LineEdges`, and the pairs of triangles (2, n)."""
     figure = subject.figure
     flat = 2 * np.sin(np.clip(crease_angle, *AGREEING) / 2)
     pairs = _close_pairs(subject, flat) if figure.corners.size else np.zeros((2, 0), int)
     first, second = figure.surface.triangles[pairs]
     apart = (first[:, :, None] != second[:, None]).all((1, 2))
-    first, second = (
-        np.concatenate([subject.points.T[each], figure.weights[each, None]], -1, dtype=float)
-        for each in (first[apart], second[apart])
-    )
-    ends, crossing = _crossed(first, second)
+    ends, crossing = _crossed(*map(subject.weighted_points, (first[apart], second[apart])))
     return ends, pairs[:, apart][:, crossing]
 
 
 def _order(subject: CameraMesh) -> Ints:
-    """The triangles as a k-d tree's leaves, shell by shell. It stays good as a figure moves."""
+    """The triangles in the leaf order of a k-d tree, island by island. It is cached
+    across frames.
+    """
     if subject.figure not in _orders:
         places = subject.corners.sum(1)
         shells = np.unique(subject.figure.surface.shells, return_inverse=True)[1]
         count, size = len(shells), 1 << (len(shells) - 1).bit_length()
-        keys = np.full((4, size), np.nan, np.float32)  # The filling always sorts last.
+        keys = np.full((4, size), np.nan, np.float32)  # The padding always sorts last.
         keys[:, :count] = *places, places[0] + 2 * np.ptp(places, axis=1).max() * shells
         order = np.arange(size)[None]
         while order.shape[1] > LEAF:
@@ -56,9 +54,12 @@ def _order(subject: CameraMesh) -> Ints:
 
 
 def _close_pairs(subject: CameraMesh, flat: float) -> Ints:
-    """(2, n) triangles whose boxes overlap, but for those in a flat patch of one shell."""
+    """(2, n): pairs of triangles whose boxes overlap, except those in a flat patch of one island.
+
+    A patch is flat if the box round its unit normals has a diagonal of at most `flat`.
+    """
     order, corners = _order(subject), subject.corners
-    # A box bounds places, normals and shells. Its high corner is negated, so that `minimum` joins.
+    # A box bounds positions, normals and islands. Its high corner is negated, so `minimum` merges.
     traits = np.vstack([subject.normals, subject.figure.surface.shells], dtype=np.float32)
     levels = [np.vstack([corners.min(1), -corners.max(1), traits, -traits]).take(order, 1)]
     while (count := levels[-1].shape[1]) > 1:
@@ -84,9 +85,10 @@ def _close_pairs(subject: CameraMesh, flat: float) -> Ints:
 
 
 def _crossed(first: Floats, second: Floats) -> tuple[Floats, Ints]:
-    """What pairs of triangles (n, 3, 4) have in common, and which pairs have anything.
+    """The intersection segments of pairs of triangles (n, 3, 4), and which pairs intersect.
 
-    Each cuts the other's plane in a chord, and both chords lie on one line.
+    Each triangle cuts the other's plane in a chord. Both chords lie on one line, and their overlap
+    is the intersection.
     """
     normals = [
         np.cross(each[:, 1, :3] - each[:, 0, :3], each[:, 2, :3] - each[:, 0, :3])

@@ -13,11 +13,11 @@ from .view import View
 GROWTH = 1e-4
 """Pixels by which a triangle is widened, so that nothing shows through the crack beside it."""
 DEPTH_MARGIN = 2e-6
-"""A line this near to a face, as a part of its distance, lies on it: single precision's noise."""
+"""A line within this fraction of its depth from a face lies on it. This covers float32 noise."""
 ROUNDING, FAR = 0.01, 1e9
-"""Pixels: more than single precision loses, and more than any picture has."""
+"""In pixels: a bound on float32 rounding error, and a distance outside any picture."""
 SHORTEST = 0.005
-"""Pixels. A shorter piece, hidden or seen, is the noise at a shared corner."""
+"""In pixels. A shorter piece, hidden or visible, is numerical noise at a shared corner."""
 
 
 class Occluders(NamedTuple):
@@ -26,17 +26,18 @@ class Occluders(NamedTuple):
     points: Floats
     """(3, n), camera space."""
     corners: Ints
-    """(3, triangles)."""
+    """(3, triangles): indices into `points`."""
     fronts: Ints
-    """(triangles,): 1 if it hides only when counter-clockwise, -1 when clockwise, 0 always."""
+    """(triangles,): 1 if it hides only when seen counter-clockwise, -1 clockwise, and 0 always."""
 
 
 def split(
     lines: Segments, screens: Sequence[Occluders], view: View, cut: bool
 ) -> tuple[Segments, Segments]:
-    """The parts that are seen, and the hidden ones, brought in front of what hides them.
+    """Split the segments into their visible and their hidden parts.
 
-    `cut` is what the new ends are marked with.
+    Hidden parts are moved to the depth of their nearest occluder, so that they can be drawn as
+    dashes. The new ends of visible parts are marked with `cut`.
     """
     if not len(lines) or not screens:
         return lines, lines[np.zeros(0, int)]
@@ -46,7 +47,7 @@ def split(
     found += [each for screen in screens for each in _covered(short, screen, view)]
     piece, first, last, nearness = map(np.concatenate, zip(*found, strict=True))
 
-    # Segment i runs from 2i to 2i + 1 on one scale, where a sort finds the unions for all at once.
+    # With segment i mapped to the range from 2i to 2i + 1, one sort merges all hidden intervals.
     first, last = (
         2 * owner[piece] + start[piece] + at * (stop - start)[piece] for at in (first, last)
     )
@@ -65,7 +66,7 @@ def split(
 
 
 def _between(lines: Segments, which: Ints, first: Floats, last: Floats, cut: bool) -> Segments:
-    """What is left of the segments without those pieces, which are in order."""
+    """The segments without the intervals from `first` to `last`, which are sorted and disjoint."""
     counts = np.bincount(which, minlength=len(lines)) + 1
     owner = np.repeat(np.arange(len(lines)), counts)
     start, stop, gap = np.zeros(len(owner)), np.ones(len(owner)), which + np.arange(len(which))
@@ -77,7 +78,9 @@ def _between(lines: Segments, which: Ints, first: Floats, last: Floats, cut: boo
 def _covered(
     lines: Segments, screen: Occluders, view: View
 ) -> Iterator[tuple[Ints, Floats, Floats, Floats]]:
-    """Batches of a segment, from where to where a triangle hides it, and that one's nearness."""
+    """Yield batches of hidden intervals: the segment, two fractions, and the occluder's
+    nearness.
+    """
     limit = np.float32(-view.near)
     z = np.minimum(screen.points[2], limit)
     x, y, z = (each.take(screen.corners) for each in (*screen.points[:2] / view.pixel_size(z), z))
@@ -103,10 +106,10 @@ def _covered(
     own_low, own_high = own_low - ROUNDING, own_high + ROUNDING
     own_bounds, bounds = _rows(*own_low, *-own_high, farthest), _rows(*high, *-low, nearest)
 
-    # Most pairs fall to tests in single precision: of depth, of boxes, and of lying to one side.
+    # Cheap float32 tests reject most pairs: by depth, by box, and by lying to one side of the line.
     for line, triangle in broad_phase.near((own_low, own_high), (low, high)):
         own, other = own_bounds.take(line, 0), bounds.take(triangle, 0)
-        # Eight flags are one number, which tells at a stroke whether any is set.
+        # Viewing eight booleans as one integer tests them all at once.
         some = np.flatnonzero((own > other).view(np.uint64) == 0)
         line, triangle = line[some], triangle[some]
         a, b, c = slopes.take(line, 1)
@@ -120,7 +123,7 @@ def _covered(
 
 
 def _rows(*columns: Floats) -> Floats:
-    """(n, 8), filled up with zeros."""
+    """The columns as one float32 array (n, 8), padded with zeros."""
     rows = np.zeros((len(columns[0]), 8), np.float32)
     for number, column in enumerate(columns):
         rows[:, number] = column
@@ -128,15 +131,16 @@ def _rows(*columns: Floats) -> Floats:
 
 
 def _behind(ends: Floats, corners: Floats, view: View) -> tuple[Floats, Floats]:
-    """Where segments (x y nearness, 2, n) are behind triangles (xyz, 3, n).
+    """The interval of each segment that is behind its triangle, as `positive_span` gives it.
 
-    In homogeneous coordinates, a triangle that reaches behind the camera needs no clipping.
+    `ends` is (x y nearness, 2, n) and `corners` (xyz, 3, n). In homogeneous coordinates, a triangle
+    that reaches behind the camera needs no clipping.
     """
     x, y, z = corners
     w = view.pixel_size(z)
     after, before = [1, 2, 0], [2, 0, 1]
     (xa, ya, wa), (xb, yb, wb) = ((x[each], y[each], w[each]) for each in (after, before))
-    # Each side is a x + b y + c: the opposite corner's share of a pixel, times `area`.
+    # Each side is a x + b y + c: the opposite corner's barycentric weight, times `area`.
     sides = np.stack([ya * wb - wa * yb, wa * xb - xa * wb, xa * yb - ya * xb])
     area = (sides[2] * w).sum(0)
     sides *= np.sign(area)

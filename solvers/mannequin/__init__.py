@@ -1,1 +1,1 @@
-"""The built-in figure, 1.6 tall and facing -Y: bones, body, costume and clips."""
+"""The built-in mannequin, 1.6 m tall and facing -Y: its bones, body, costume and clips."""

@@ -19,24 +19,28 @@ _PELVIS = np.array([0, 0, 0.9])
 
 @dataclass
 class Pose:
+    """The mannequin's pose on each frame of a clip."""
     shift: Floats
-    """(frames, 3): how far the hips are from their rest."""
+    """(frames, 3): the offset of the hips from their rest position."""
     turns: dict[str, Floats] = field(default_factory=dict)
-    """(frames, 3, 3): each bone's rotation from its parent, in the armature's axes."""
+    """By bone name, (frames, 3, 3): the rotation relative to its parent, in armature axes."""
 
 
 def _turn(pitch: Degrees = 0, roll: Degrees = 0, yaw: Degrees = 0) -> Floats:
-    """In degrees. Pitch bows a spine forward and swings a limb back."""
+    """A rotation matrix from angles in degrees. Pitch bows a spine forward and swings a
+    limb back.
+    """
     about = rotations.about
     return about(Z, np.radians(yaw)) @ about(X, np.radians(pitch)) @ about(Y, np.radians(roll))
 
 
 def _cosine(phase: Floats, cycles: int = 1, late: float = 0) -> Floats:
+    """A cosine wave with `cycles` periods in the clip, and a peak at the phase `delay`."""
     return np.cos(2 * np.pi * cycles * (phase - late))
 
 
 def _keyed(phase: Floats, *keys: tuple[float, float]) -> Floats:
-    """Values eased from key to key, each key a phase and a value."""
+    """Interpolate (phase, value) keys, easing in and out of each."""
     times, values = np.transpose(keys)
     position = np.interp(phase, times, np.arange(len(keys)))
     whole, part = np.divmod(position, 1)
@@ -53,32 +57,36 @@ def _arm(
     wrist: Degrees = 0,
     trail: Degrees = 0,
 ) -> None:
-    """Hang the arm `spread` degrees from the body, swing it back, and bend the elbow.
+    """Pose an arm: `spread` degrees out from the body, `swing` back, and `bend` at the elbow.
 
-    `twist` turns the forearm outward. `wrist` lifts the back of the hand, and `trail` tips it back.
+    `twist` rotates the forearm outward. `wrist` lifts the back of the hand, and `trail` tips it
+    back.
     """
     sign = SIDES[side][0]
     hanging = _turn(roll=sign * (90 - proportions.ARM_DROP))
     shrug = _turn(roll=-sign * (25 * smoothstep(40, 170, np.asarray(spread - swing / 2)) - 4))
-    whole = _turn(swing) @ _turn(roll=-sign * spread) @ _turn(yaw=sign * twist) @ hanging
+    upper_arm = _turn(swing) @ _turn(roll=-sign * spread) @ _turn(yaw=sign * twist) @ hanging
     pose.turns[f"shoulder.{side}"] = shrug
-    pose.turns[f"upper_arm.{side}"] = rotations.inverse(shrug) @ whole
+    pose.turns[f"upper_arm.{side}"] = rotations.inverse(shrug) @ upper_arm
     pose.turns[f"forearm.{side}"] = hanging.T @ _turn(-bend) @ hanging
     inward = _turn(yaw=-sign * twist * smoothstep(90, 40, np.asarray(spread)))  # Palm to the hip.
     pose.turns[f"hand.{side}"] = hanging.T @ inward @ _turn(trail, -sign * wrist) @ hanging
 
 
 def _leg(pose: Pose, side: str, travel: Floats, lift: Floats, pitch: Floats) -> None:
-    """Put the foot `travel` behind its rest and `lift` above the floor, rolling on heel or ball."""
+    """Pose a leg by IK, with the foot `travel` behind its rest and `lift` above the floor.
+
+    The foot rolls by `pitch` degrees: on its ball if that is positive, and otherwise on its heel.
+    """
     mirror, hips = SIDES[side], pose.turns["hips"]
     pivot = np.where(pitch[:, None] > 0, BALL, [BALL[0], 0.02, 0.028])
     ankle = pivot + turned(_turn(pitch), ANKLE - pivot) + np.outer(travel, Y) + np.outer(lift, Z)
     joints = np.array([HIP, KNEE, ANKLE]) * mirror - _PELVIS
     joints = turned(hips[:, None], joints) + (_PELVIS + pose.shift)[:, None]
     turns = two_bone.solve(ChainProblem(joints, ankle * mirror, turned(hips, -Y)))
-    whole = [hips, turns[:, 0] @ hips, turns[:, 1] @ hips, _turn(pitch)]
-    for part, above, own in zip(("thigh", "shin", "foot"), whole, whole[1:], strict=False):
-        pose.turns[f"{part}.{side}"] = rotations.inverse(above) @ own
+    world = [hips, turns[:, 0] @ hips, turns[:, 1] @ hips, _turn(pitch)]
+    for part, above, rotation in zip(("thigh", "shin", "foot"), world, world[1:], strict=False):
+        pose.turns[f"{part}.{side}"] = rotations.inverse(above) @ rotation
     pose.turns[f"toe.{side}"] = _turn(-np.maximum(pitch, 0) * smoothstep(0.25, 0, lift))
 
 
@@ -96,7 +104,7 @@ def _stand(pose: Pose, sides: str = "LR") -> None:
 
 
 def idle(phase: Floats) -> Pose:
-    """She rocks from foot to foot and looks about. Each part follows the one below it late."""
+    """Rocks from foot to foot and looks about. Each part of the body lags behind the one below."""
     rock, breath = _cosine(phase, 1, 0.25), _cosine(phase, 2, 0.25)
     pose = Pose(np.outer(rock, 0.016 * X) - np.outer(rock**2, 0.003 * Z))
     pose.turns["hips"] = _turn(roll=-2.2 * rock)
@@ -175,7 +183,7 @@ def kick(phase: Floats) -> Pose:
 
 
 def wave(phase: Floats) -> Pose:
-    """She dips, throws up her right hand and waves it, leaning away from it."""
+    """Dips, raises the right hand and waves it, leaning away from it."""
     up = _keyed(phase, (0, 0), (0.05, -0.03), (0.2, 1.05), (0.28, 1), (0.74, 1), (0.95, 0), (1, 0))
     fold = _keyed(phase, (0, 0), (0.11, 1), (0.22, 0), (0.74, 0), (0.85, 0.8), (1, 0))
     lean = _keyed(phase, (0, 0), (0.08, -0.15), (0.27, 1), (0.76, 1), (1, 0))
@@ -229,4 +237,4 @@ CLIPS: dict[str, tuple[Callable[[Floats], Pose], float]] = {
     "Wave": (wave, 2.5),
     "Jump": (jump, 1.5),
 }
-"""Each clip, and the seconds that one cycle takes."""
+"""Each clip's function, and the length of its cycle in seconds."""

@@ -30,11 +30,11 @@ COLOURS = {
     "Blush": (1, 0.57, 0.48),
     "Lips": (0.5, 0.07, 0.08),
 }
-"""Ink lines leave out what is named as a part of the face, or as a highlight."""
+"""Linear RGB by material name. Line sets skip materials named as a facial feature or highlight."""
 
 _NECK, _WAIST, _BOOTS, _SOLES = 1.3, 1.0, 0.25, 0.014
 _STRIPE = 0.875
-"""How far down the skirt it begins."""
+"""Where the skirt's stripe begins, as a fraction of the way from the waist to the hem."""
 
 # Planes on the left side, as a point and a normal. The waistcoat is behind both.
 _NECKLINE = np.array([0, 0, 1.135]), unit(np.array([-1, 0, 0.42]))
@@ -48,7 +48,7 @@ SEAMS = [
         for mirror in proportions.SIDES.values()
     ),
 ]
-"""Planes along which the body's colour changes in plain view. The outfit covers the rest."""
+"""The planes (point, normal) of visible colour borders on the body. The outfit hides the rest."""
 
 # Profiles for the lathe: a distance along the axis, and a radius.
 _CUFF = ((-0.036, 0.016), (-0.035, 0.0245), (0, 0.0225), (0.004, 0.0235), (0.004, 0.006))
@@ -108,7 +108,7 @@ def body_colours(centres: Floats) -> Ints:
     past_neckline, past_armhole = (
         dot(left - point, normal) > 0 for point, normal in (_NECKLINE, _ARMHOLE)
     )
-    regions = {  # The first that holds.
+    regions = {  # The first match wins.
         "Soles": height < _SOLES,
         "Boots": height < _BOOTS,
         "Tights": (height < _WAIST) & (left[:, 0] < 0.2),
@@ -120,7 +120,7 @@ def body_colours(centres: Floats) -> Ints:
 
 
 def outfit() -> MeshPiece:
-    """What stands out from the body: collar, bow, buttons, belt, cuffs and the boots' trim."""
+    """The details modelled over the body: collar, bow, buttons, belt, cuffs and the boots' trim."""
     piece = MeshPiece()
     degrees, reach = spline(_COLLAR_EDGE, steps(25)).T
     half = _COLLAR.at(steps(7)[:, None] * reach, np.radians(degrees))
@@ -146,6 +146,7 @@ def outfit() -> MeshPiece:
 
 
 def skirt() -> MeshPiece:
+    """A pleated skirt, skinned to a ring of bone chains."""
     chains, bones, columns = 16, 4, 4
 
     def surface(down: Floats, azimuth: Floats, pleat: Floats | float = 0) -> Floats:

@@ -24,14 +24,14 @@ _HEAD = Loft(
 _NOSE_HEIGHT, _NOSE_LENGTH, _NOSE_WIDTH = 1.391, 0.011, 0.009
 _BRIDGE, _UNDER_NOSE = 0.014, 0.014
 _LAYER = 0.0004
-"""How far each colour of a feature lies above the one before."""
+"""The gap between the stacked layers of a facial feature, in metres."""
 
-# Features are drawn as seen from the front, in millimetres from these places.
+# Features are drawn as seen from the front, in millimetres from these origins.
 _EYE, _MOUTH, _NOSE = np.array([(0.048, 1.419), (0, 1.367), (0, _NOSE_HEIGHT)])
 _UPPER_LID = ((-22, 4), (-15, 16), (-1, 21), (15, 18), (25, 7))
 _LOWER_LID = ((-22, 4), (-17, -13), (0, -20), (18, -14), (25, 7))
 
-# Colour, centre, radii. The lids cut them off.
+# Colour, centre, radii. The eyelids clip them.
 _IRIS = (
     ("Iris Dark", (-2, 2), (17, 23)),
     ("Iris", (-2, -6), (14.5, 13.5)),
@@ -42,7 +42,7 @@ _IRIS = (
 _GLINTS = (((-7, 9), (5.2, 5.6)), ((7.5, -8), (2.4, 2.4)))
 _BLUSH = ((9, -30), (14, 5.5))
 
-# Strokes: each point has half the width of the brush.
+# Strokes, as rows of x, z and half width.
 _LASHES = (
     ((-24, 2, 0), (-16, 15.5, 2), (-1, 21, 3.4), (15, 18, 3.8), (25, 8, 3), (23, -6, 0)),
     ((15, 18, 2.5), (24, 17, 2), (32, 20, 0)),
@@ -59,6 +59,7 @@ _SMILE = ((-15, 5.2, 0), (-10, 3.2, 0.7), (0, 2.3, 0.45), (10, 3.2, 0.7), (15, 5
 
 
 def piece() -> MeshPiece:
+    """The head, with the eyes, brows and mouth as thin layers on its surface."""
     face = MeshPiece()
     turn = circle(48)
     head = _HEAD.at(steps(46)[:, None], turn - 0.7 * np.sin(turn))  # Finest at the nose.
@@ -89,19 +90,20 @@ def piece() -> MeshPiece:
 
 
 def normals(points: Floats) -> Floats:
-    """Those of a pillar with a flat front, so that shade falls on the face in one clean shape."""
+    """Custom normals of a flat-fronted cylinder, so that shade falls on the face in one shape."""
     level = points * (1 - Z)
     return unit(unit(level) - Y * smoothstep(0.02, -0.06, points[:, 1:2]) + 0.1 * Z)
 
 
 def _nose(x: Floats, z: Floats) -> Floats:
-    """How far the nose stands out."""
+    """How far the nose protrudes from the head at each (x, z)."""
     above = z - _NOSE_HEIGHT
     from_tip = np.hypot(x / _NOSE_WIDTH, above / np.where(above > 0, _BRIDGE, _UNDER_NOSE))
     return _NOSE_LENGTH * np.exp(-(from_tip**1.5))
 
 
 def _between(upper: ArrayLike, lower: ArrayLike) -> Floats:
+    """A 2D grid that fills the area between two splines."""
     return np.linspace(spline(upper, steps(17)), spline(lower, steps(17)), 7)
 
 
@@ -112,12 +114,14 @@ def _oval(centre: ArrayLike, radii: ArrayLike) -> Floats:
 
 
 def _stroke(rows: ArrayLike) -> Floats:
+    """A 2D strip along a spline through rows of (x, z, half width)."""
     path, width = np.split(spline(rows, steps(21)), [2], -1)
     sideways = unit(np.gradient(path, axis=0))[:, ::-1] * (1, -1)
     return np.array([path - width * sideways, path + width * sideways])
 
 
 def _within_lids(shape: Floats) -> Floats:
+    """The shape, clamped between the eyelids."""
     x, z = np.moveaxis(shape, -1, 0)
     lids = (spline(lid, steps(17)).T for lid in (_LOWER_LID, _UPPER_LID))
     low, high = (np.interp(x, across, height) for across, height in lids)

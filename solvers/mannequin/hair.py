@@ -31,34 +31,39 @@ _BACK = Loft(
     )
 )
 _HANGS_FROM = 1.468
+"""The height at which the bone chains begin."""
 _SHINE_HEIGHT = 1.522
 _MIDDLE = np.array([0, 0, 1.45])
 _RINGS, _LONG_RINGS = 18, 30
 _THICKNESS = 0.00042
-"""Of a lock, for each degree of its width."""
+"""A lock's thickness in metres, for each degree of its `width`."""
 
 
 @dataclass(frozen=True)
 class Lock:
+    """A pointed lock of hair that runs down a loft from the crown."""
     loft: Loft
     azimuth: float
-    """Degrees from the front toward her left."""
+    """Degrees from the front toward the mannequin's left."""
     tip: float
     """The height at which it ends."""
     width: float
-    """Half of it, in degrees."""
+    """Half its width, in degrees of azimuth."""
     sweep: float = 0
     """Degrees by which the tip curls round the head."""
     flick: float = 0
     """How far the tip stands off the loft."""
     lift: float = 0
-    """How far the whole lock does, to lie over others."""
+    """How far the whole lock stands off the loft, to lie over other locks."""
 
     def mirrored(self) -> "Lock":
         return replace(self, azimuth=-self.azimuth, sweep=-self.sweep)
 
     def surface(self, along: Floats, across: Floats, bulge: Floats | float) -> Floats:
-        """`along` is 0 at the crown and 1 at the tip, and `across` and `bulge` are from -1 to 1."""
+        """Points on the lock. `along` runs from 0 at the crown to 1 at the tip.
+
+        `across` runs from -1 to 1 over its width, and `bulge` over its thickness.
+        """
         taper = 1 - np.clip(along * 2 - 1, 0, 1) ** 2.6
         azimuth = np.radians(self.azimuth + self.sweep * along**3 + self.width * taper * across)
         points = self.loft.at(along * self.loft.down_to(self.tip), azimuth)
@@ -117,6 +122,7 @@ _GLEAM = (0, 0.008, 0.004, 0.016, 0.004, 0.009, 0)
 
 
 def piece() -> MeshPiece:
+    """The hair with its hairpins, and the bone chains of the side and back locks."""
     hair = MeshPiece()
     hair.add(_cap(), "Hair Under", ["head"])
     hair.add(tube(_COWLICK, Y, flat=0.8, rings=14), "Hair", ["head"])
@@ -141,7 +147,7 @@ def piece() -> MeshPiece:
 
 
 def _cap() -> Floats:
-    """What shows between the locks, down to the hairline and the nape."""
+    """A cap that fills the gaps between the locks, down to the hairline and the nape."""
     azimuth = circle(32)
     hairline = 1.5 - 0.135 * smoothstep(0.65, 0.1, np.cos(azimuth))
     points = _FRINGE.at(steps(12)[:, None] * _FRINGE.down_to(hairline), azimuth)
@@ -157,7 +163,7 @@ def _pin(heights: tuple[float, float]) -> Floats:
 
 
 def _add_lock(hair: MeshPiece, lock: Lock, chain: list[proportions.Bone]) -> None:
-    """Add a lock that follows the head, and lower down the chain."""
+    """Add a lock that is skinned to the head at its top, and to the bone chain further down."""
     is_long = lock.tip < proportions.SHOULDER[2]
     along, angle = steps(_LONG_RINGS if is_long else _RINGS)[:, None], circle(8)
     grid = lock.surface(along, np.cos(angle), np.sin(angle))
@@ -171,7 +177,7 @@ def _add_lock(hair: MeshPiece, lock: Lock, chain: list[proportions.Bone]) -> Non
 
 
 def _shine(lock: Lock) -> Floats:
-    """A jagged gleam on the lock. Together they make a ring round the head."""
+    """A jagged highlight on the lock. Those of all locks form a ring round the head."""
     across = np.linspace(-0.7, 0.7, len(_GLEAM))
     heights = _SHINE_HEIGHT + np.outer([0.6, 0, -1], _GLEAM)
     along = lock.loft.down_to(heights) / lock.loft.down_to(lock.tip)

@@ -1,4 +1,4 @@
-"""The mannequin's hands, relaxed. Each follows one bone."""
+"""The mannequin's hands, modelled in a relaxed pose. Each is skinned to a single bone."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -40,6 +40,7 @@ def piece() -> MeshPiece:
 
 
 def _placed(rows: ArrayLike) -> Floats:
+    """Convert rows in the left hand's millimetres to (x, y, z, radius) in armature space."""
     offsets, radii = np.split(np.array(rows) / 1000, [3], -1)
     return np.hstack([WRIST + offsets @ [_ALONG, _TO_THUMB, _TO_PALM], radii])
 

@@ -9,7 +9,9 @@ from ..math.arrays import Floats
 
 HEIGHT = 1.6
 CELL = 0.0095
+"""The size of the grid cells that the body is meshed with, in metres."""
 SIDES = {"L": np.array([1, 1, 1]), "R": np.array([-1, 1, 1])}
+"""For each side, the factors that mirror a position on the left to it."""
 
 HIP, KNEE, ANKLE = np.array([(0.07, 0, 0.86), (0.07, -0.012, 0.48), (0.07, 0.008, 0.075)])
 BALL, TOE = np.array([(0.07, -0.085, 0.026), (0.07, -0.14, 0.026)])
@@ -21,6 +23,7 @@ ARM_DROP = 43.0
 
 @dataclass(frozen=True)
 class Bone:
+    """A bone to create, in armature space. `parent` is a bone's name, or empty."""
     name: str
     parent: str
     head: Floats
@@ -57,7 +60,7 @@ _SLEEVE_TOP = SHOULDER - (0.004, 0, 0.008)
 _SLEEVE, _CUFF = _between(ELBOW, WRIST, 0.66), _between(ELBOW, WRIST, 0.9)
 _FLAT = (1, 0.78, 1)
 
-# Bone, start, end, their radii, blend, flattening. A row off the middle is mirrored.
+# Bone, start, end, their radii, blend, flattening. A limb's row is mirrored to the right.
 _ROWS = (
     ("hips", (0, 0.004, 0.9), (0, 0, 1.02), 0.098, 0.08, 0, _FLAT),
     ("spine", (0, 0, 1.02), (0, 0, 1.14), 0.08, 0.094, 0.008, _FLAT),
@@ -78,7 +81,7 @@ _ROWS = (
 
 
 def capsules(names: list[str]) -> list[Capsule]:
-    """The body, for a skeleton whose bones are in the order of `names`."""
+    """The body's capsules, for a skeleton whose bones are in the order of `names`."""
     found = []
     for part, start, end, *shape in _ROWS:
         twins = (

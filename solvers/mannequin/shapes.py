@@ -1,4 +1,4 @@
-"""What the mannequin is modelled with: splines, lofts and tubes, gathered into pieces."""
+"""Modelling helpers for the mannequin: splines, lofts and tubes, and meshes made of their grids."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,7 +14,9 @@ _CATMULL_ROM = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3
 
 
 def spline(rows: ArrayLike, along: Floats) -> Floats:
-    """A smooth curve through the rows, from the first at `along` 0 to the last at 1."""
+    """Evaluate a Catmull-Rom spline through the rows, from the first at `along` 0 to the
+    last at 1.
+    """
     knots = np.pad(np.array(rows, float), ((1, 1), (0, 0)), "reflect", reflect_type="odd")
     position = along * (len(knots) - 3)
     span = np.clip(position.astype(int), 0, len(knots) - 4)
@@ -27,17 +29,18 @@ def steps(count: int) -> Floats:
 
 
 def circle(count: int) -> Floats:
+    """`count` evenly spaced angles round a circle, in radians."""
     return np.linspace(0, 2 * np.pi, count, endpoint=False)
 
 
 def outward(azimuth: Floats | float) -> Floats:
-    """Level directions: 0 is the front, and a quarter turn the figure's left."""
+    """Horizontal unit vectors for azimuths in radians: 0 is the front, π/2 the mannequin's left."""
     return np.multiply.outer(np.sin(azimuth), X) - np.multiply.outer(np.cos(azimuth), Y)
 
 
 @dataclass(frozen=True)
 class Loft:
-    """An upright surface through level ovals."""
+    """An upright surface through a stack of horizontal ovals (superellipses)."""
 
     rows: Sequence[tuple[float, float, float, float]]
     """From the top down: each oval's height, half its width, and the Y of its front and back."""
@@ -52,6 +55,7 @@ class Loft:
         return way * (wide * X + (back - front) / 2 * Y) + (back + front) / 2 * Y + height * Z
 
     def down_to(self, height: Floats | float) -> Floats:
+        """The value of `down` at which the surface has that height."""
         down = steps(200)
         return np.asarray(np.interp(-height, -spline(self.rows, down)[:, 0], down))
 
@@ -63,9 +67,10 @@ class Loft:
 
 
 def tube(rows: ArrayLike, wide: Floats, flat: float = 1, rings: int = 10, sides: int = 8) -> Floats:
-    """A grid round a spline through rows of (x, y, z, radius).
+    """A grid (rings, sides, 3) round a spline through rows of (x, y, z, radius).
 
-    It has its whole radius toward `wide`, and the part `flat` of it the other way.
+    Its section has the full radius in the direction `wide`, and `flat` times the radius across
+    that.
     """
     path, radius = np.split(spline(rows, steps(rings))[:, None], [3], -1)
     tangent = unit(np.gradient(path, axis=0))
@@ -76,7 +81,9 @@ def tube(rows: ArrayLike, wide: Floats, flat: float = 1, rings: int = 10, sides:
 
 
 def lathed(centre: Floats, axis: Floats, profile: ArrayLike, sides: int = 20) -> Floats:
-    """A grid round the axis. Each row of the profile is a distance along it and a radius."""
+    """A surface of revolution, as a grid. Each profile row is a distance along the axis and a
+    radius.
+    """
     along, radius = np.transpose(profile)[..., None, None]
     first, angle = unit(across(X, axis)), circle(sides)[:, None]
     ring = np.cos(angle) * first + np.sin(angle) * cross(axis, first)
@@ -92,7 +99,7 @@ class MeshPiece:
     quads: Ints = field(default_factory=lambda: np.zeros((0, 4), int))
     colours: list[str] = field(default_factory=list)
     weights: list[tuple[int, list[str], Floats]] = field(default_factory=list)
-    """For each grid: its first point, its bones, and their weights."""
+    """For each grid: the index of its first point, its bones' names, and their weights."""
 
     def add(
         self,
@@ -102,9 +109,11 @@ class MeshPiece:
         weights: Floats | float = 1,
         closed: bool = True,
     ) -> None:
-        """Add a tube, facing away from its middle, or a sheet, facing away from the spine.
+        """Add a grid as a closed tube that faces outward, or a sheet that faces away from the
+        spine.
 
-        Colours broadcast over its rows and columns of quads, and weights to (rows, columns, bones).
+        `colour` broadcasts over its rows and columns of quads, and `weights` to (rows, columns,
+        bones).
         """
         rows, columns, _ = grid.shape
         index: Ints = np.arange(rows * columns).reshape(rows, columns)
@@ -128,6 +137,7 @@ class MeshPiece:
             self.add(grid * mirror, colour, [bone.format(side)], closed=closed)
 
     def weight_table(self, names: list[str]) -> Floats:
+        """The normalised skin weights (points, bones), for bones in the order of `names`."""
         table = np.zeros((len(self.points), len(names)))
         for first, bones, weights in self.weights:
             table[first : first + len(weights), [names.index(bone) for bone in bones]] = weights

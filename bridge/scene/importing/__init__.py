@@ -1,4 +1,4 @@
-"""Opens a file with Blender's importers: for good, or for as long as it takes to read it."""
+"""Imports a model or motion file with Blender's importers, permanently or only to read it."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -36,6 +36,7 @@ def _mmd(path: Path) -> None:
 
 
 class _Format(NamedTuple):
+    """How files of one extension are imported."""
     load: Callable[[Path], None]
     first_frame: int = 0
     """The frame that the importer puts the file's time zero on."""
@@ -58,6 +59,7 @@ FORMATS = {
 
 
 def check(path: Path) -> None:
+    """Raise unless the file exists, is not too large, and has a format that can be imported."""
     if path.suffix.lower() not in FORMATS:
         raise SakugaError(f"'{path.name}' cannot be imported: choose a {', '.join(FORMATS)} file")
     if not path.is_file():
@@ -71,7 +73,7 @@ def check(path: Path) -> None:
 
 
 def warning(path: Path) -> str:
-    """What is wrong with a file that has been imported, or nothing."""
+    """A warning about a file that has been imported, or ""."""
     return bvh.warning(path) if path.suffix.lower() == ".bvh" else ""
 
 
@@ -83,7 +85,7 @@ def _blocks() -> set[ID]:
 
 
 class _Before:
-    """The file as it was before an import."""
+    """Records the data-blocks that exist before an import, to list or remove those that it adds."""
 
     def __init__(self, scene: Scene) -> None:
         self._scene, self._blocks = scene, _blocks()
@@ -99,6 +101,7 @@ class _Before:
 
 
 def rigs_in(blocks: list[Any], path: Path) -> list[Object]:
+    """The armature objects among imported data-blocks. Raises if there is none."""
     rigs = [each for each in blocks if isinstance(each, Object) and objects.pose_bones(each)]
     if not rigs:
         raise SakugaError(f"'{path.name}' has no armature: choose a file with a skeleton")
@@ -107,7 +110,7 @@ def rigs_in(blocks: list[Any], path: Path) -> list[Object]:
 
 @contextmanager
 def imported(context: Context, path: Path) -> Iterator[tuple[list[Any], float]]:
-    """All that the file holds, and the rate of its keys. Afterwards none of it is left."""
+    """Import a file, yield its data-blocks and the frame rate of its keys, and then remove them."""
     before, frame = _Before(context.scene), context.scene.frame_current
     with pose.unkeyed_kept(context.scene), objects.in_object_mode(context):
         try:
@@ -122,7 +125,7 @@ def imported(context: Context, path: Path) -> Iterator[tuple[list[Any], float]]:
 
 @contextmanager
 def kept(context: Context, path: Path) -> Iterator[list[Any]]:
-    """All that the file holds, keyed at the scene's rate. After an error none of it is left."""
+    """Import a file at the scene's frame rate, and yield its data-blocks. An error removes them."""
     before, selected, active = _Before(context.scene), context.selected_objects, context.object
     objects.to_object_mode(context)
     try:
@@ -141,7 +144,7 @@ def kept(context: Context, path: Path) -> Iterator[list[Any]]:
 
 
 def find_textures(blocks: list[Any], path: Path) -> list[str]:
-    """Link the images in the file's folder or below it. Returns the names of those not found."""
+    """Link missing images to files in or below the model's folder. Returns the names not found."""
     folder = images.ImageFolder(path.parent)
     missing = images.relink([each for each in blocks if isinstance(each, Image)], folder)
     if path.suffix.lower() == ".fbx":
@@ -151,7 +154,7 @@ def find_textures(blocks: list[Any], path: Path) -> list[str]:
 
 
 def _import(scene: Scene, path: Path) -> float:
-    """Returns the frame rate that the imported keys are at."""
+    """Run the file's importer, and return the frame rate that the imported keys are at."""
     try:
         with rate.whole(scene):
             FORMATS[path.suffix.lower()].load(path)

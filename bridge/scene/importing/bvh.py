@@ -1,4 +1,4 @@
-"""Opens a .bvh with Blender's importer, which does not notice that a file was cut short."""
+"""Imports a .bvh file, and handles truncated files, which Blender's importer does not notice."""
 
 import re
 import tempfile
@@ -14,6 +14,7 @@ _CHANNELS = re.compile(r"^\s*CHANNELS\s+(\d+)", re.I | re.M)
 
 
 class _Contents(NamedTuple):
+    """A file's usable text, its number of complete frames, and the number that it should have."""
     text: str
     """Up to the end of the last whole frame."""
     found: int
@@ -28,7 +29,7 @@ def load(path: Path) -> None:
 
 
 def warning(path: Path) -> str:
-    """What is missing from a file that loads, or nothing."""
+    """A warning if the file has fewer frames than its header declares, or ""."""
     _, found, promised = _read(path)
     if found >= promised:
         return ""

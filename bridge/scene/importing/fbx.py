@@ -27,7 +27,7 @@ _OUTLINE_SWITCH = re.compile(r"\|.*(outline_?enable|use_?outline)", re.I)
 
 @dataclass(frozen=True)
 class _Shader:
-    """What a custom shader says about one material."""
+    """The texture and switches that an FBX material's custom shader has."""
 
     name: str
     texture_path: str
@@ -37,7 +37,10 @@ class _Shader:
 
 
 def link_textures(path: Path, materials: Sequence[Material], folder: ImageFolder) -> list[str]:
-    """Returns the names of the image files that were not found."""
+    """Link each material's base colour texture, and record whether it has an outline.
+
+    Returns the names of the image files that were not found.
+    """
     missing, images, untextured = [], {}, []
     for shader in _shaders(path):
         for material in (each for each in materials if _is_named(each, shader.name)):
@@ -57,7 +60,9 @@ def link_textures(path: Path, materials: Sequence[Material], folder: ImageFolder
 
 
 def are_uncoloured(materials: Sequence[Material]) -> bool:
-    """Whether all are plain grey. A Unity character often keeps its look in the project instead."""
+    """Whether all materials are plain grey, as when a character's colours are in a Unity
+    project.
+    """
     colours = [_base_colour(each) for each in materials]
     return bool(colours) and not any(
         each.is_linked or len(set(each.default_value[:3])) > 1 for each in colours
@@ -65,7 +70,10 @@ def are_uncoloured(materials: Sequence[Material]) -> bool:
 
 
 def _shaders(path: Path) -> Iterator[_Shader]:
-    """Blender's parser reads binary files only, and these connections exist from version 7."""
+    """Yield each material's shader settings, if the file is binary and of version 7 or later.
+
+    Blender's parser reads only binary files, and older versions lack these connections.
+    """
     with path.open("rb") as file:
         if file.read(len(_BINARY_MARK)) != _BINARY_MARK:
             return
@@ -75,9 +83,8 @@ def _shaders(path: Path) -> Iterator[_Shader]:
     nodes = {each.props[0]: each for each in _children(root, b"Objects") if each.props}
     inputs: dict[int, list[tuple[Any, str]]] = {}
     for kind, source, target, *name in (each.props for each in _children(root, b"Connections")):
-        if (
-            kind in (b"OO", b"OP") and source in nodes
-        ):  # From an object to another, or its property.
+        # A connection runs from an object to another object (OO), or to its property (OP).
+        if kind in (b"OO", b"OP") and source in nodes:
             inputs.setdefault(target, []).append((nodes[source], _text(b"".join(name))))
 
     for number, node in nodes.items():
@@ -114,7 +121,7 @@ def _text(value: bytes) -> str:
 
 
 def _is_named(material: Material, name: str) -> bool:
-    """Blender numbers a name that the open file has already."""
+    """Whether the material has that name, but for a suffix such as `.001` that Blender added."""
     return name in (material.name, re.sub(r"\.\d{3}$", "", material.name))
 
 
@@ -157,7 +164,9 @@ def _match_faces_to_skin(untextured: Sequence[Material], materials: Sequence[Mat
 
 
 def _lit_colour(image: Any) -> Color:
-    """That of the brightest tenth: a skin texture has shades painted in, and a dark margin."""
+    """The median of the image's brightest tenth: skin textures have painted shade and
+    dark margins.
+    """
     pixels = np.empty(len(image.pixels), np.float32)
     image.pixels.foreach_get(pixels)
     colours = pixels.reshape(-1, image.channels)[:, :3]

@@ -1,4 +1,4 @@
-"""Finds a model's image files in its folder, where the paths that it gives lead nowhere."""
+"""Finds a model's image files in its folder when the paths that it stores are broken."""
 
 import os
 import unicodedata
@@ -15,7 +15,7 @@ MAX_ENTRIES = 100_000
 
 
 def _folded(name: str) -> str:
-    """A name without its letter case, and without macOS's way of splitting accents off."""
+    """A name normalised for comparison: without case, and with macOS's split accents composed."""
     return unicodedata.normalize("NFKC", name).casefold()
 
 
@@ -27,7 +27,7 @@ class ImageFolder:
 
     @cached_property
     def _by_stem(self) -> dict[str, list[Path]]:
-        """Shallower files come first."""
+        """The image files by normalised stem, with shallower files first."""
         found: dict[str, list[Path]] = {}
         folders, entries = [self._folder], 0
         for folder in folders:
@@ -59,7 +59,7 @@ class ImageFolder:
 
 
 def relink(images: Iterable[Image], folder: ImageFolder) -> list[str]:
-    """Point each image whose file is missing at one in the folder. Returns those not found."""
+    """Point each image whose file is missing at one in the folder. Returns the names not found."""
     missing = []
     image: Any
     for image in images:

@@ -10,15 +10,17 @@ from ...data import actions, buffers
 
 
 def of(scene: Scene) -> float:
+    """The scene's frames per second."""
     return scene.render.fps / scene.render.fps_base
 
 
 @contextmanager
 def whole(scene: Scene) -> Iterator[None]:
-    """In here the rate is a whole number, with a base of 1. Afterwards it is as it was.
+    """Temporarily round the scene's frame rate to an integer with a base of 1.
 
-    The BVH importer ignores the base and the glTF importer multiplies by it. The FBX importer
-    gives the scene the file's rate. So before leaving, `of` is the rate of the imported keys.
+    The BVH importer ignores the base, and the glTF importer multiplies by it. The FBX importer
+    gives the scene the file's rate. So inside the block, after an import, `of` is the rate of the
+    imported keys.
     """
     render = scene.render
     own = render.fps, render.fps_base
@@ -32,7 +34,9 @@ def whole(scene: Scene) -> Iterator[None]:
 
 
 def retime(blocks: Iterable[Any], factor: float, origin: float) -> None:
-    """Stretch the actions among the blocks about the frame `origin`, and their NLA strips too."""
+    """Scale the key times of the actions in `blocks` about the frame `origin`, and their NLA
+    strips.
+    """
     if abs(factor - 1) < 1e-6:
         return
     for action in (each for each in blocks if isinstance(each, Action)):

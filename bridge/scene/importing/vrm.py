@@ -20,7 +20,7 @@ _HALF_TURN = Matrix.Diagonal((-1, -1, 1, 1))
 
 @contextmanager
 def reading(path: Path) -> Iterator[None]:
-    """Turn what a missing or malformed file raises in here into a message."""
+    """Convert the exceptions of a missing or malformed file into a `SakugaError`."""
     try:
         yield
     except OSError as error:
@@ -37,7 +37,7 @@ def document_of(path: Path) -> Any:
 
 
 def _restated(path: Path) -> tuple[Any, int]:
-    """The document, and where in the file its binary chunk starts."""
+    """The file's JSON rewritten as plain glTF, and the offset of its binary chunk."""
     with reading(path), path.open("rb") as file:
         document = documents.read(file)
         plain_gltf.restate(document, outline_widths.VRM_WIDTH)
@@ -50,7 +50,7 @@ def load(path: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         plain = Path(folder, path.name)
         plain.write_bytes(documents.to_bytes(document, path.read_bytes()[binary_start:]))
-        # A VRM rests as its nodes stand, whatever pose its skin was bound in.
+        # A VRM's rest pose is that of its nodes, whatever pose its skin was bound in.
         bpy.ops.import_scene.gltf(
             filepath=str(plain), disable_bone_shape=True, guess_original_bind_pose=False
         )
@@ -59,7 +59,7 @@ def load(path: Path) -> None:
 
 
 def _turn_round(imported: list[Any]) -> None:
-    """Version 0.x faces +Y in Blender. Turn the data, so that no object is left rotated."""
+    """Rotate a VRM 0.x model, which faces +Y, by 180°. The data is rotated, not the objects."""
     turned = [obj for obj in imported if not _hangs_from_a_bone(obj)]
     for obj in turned:
         obj.matrix_basis = _HALF_TURN @ obj.matrix_basis @ _HALF_TURN
