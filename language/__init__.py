@@ -1,13 +1,13 @@
 """The interface's language. All other floors speak English, and call this to show a message."""
 
 import inspect
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import bpy
 
+from ..messages import Message
 from . import catalogue
-from .templates import Translator
 
 _blender: Any = bpy.app.translations
 
@@ -15,38 +15,39 @@ CONTEXT = "Sakuga"
 """In any other context Blender's own word wins, and its "Build" or "Spin" is not Sakuga's."""
 
 
-def label(text: str) -> str:
+def label(message: Message) -> str:
     """For a layout, with `translate=False`."""
-    return _shown(text, "use_translate_interface")
+    return _shown(message, "use_translate_interface")
 
 
-def tooltip(text: str) -> str:
-    return _shown(text, "use_translate_tooltips")
+def tooltip(message: Message) -> str:
+    return _shown(message, "use_translate_tooltips")
 
 
-def report(text: str) -> str:
-    return _shown(text, "use_translate_reports")
+def report(message: Message) -> str:
+    return _shown(message, "use_translate_reports")
 
 
 def current() -> str:
     return _blender.locale.partition("_")[0]
 
 
-def _shown(text: str, switch: str) -> str:
+def _shown(message: Message, switch: str) -> str:
     language = current()
     if language in catalogue.languages() and getattr(bpy.context.preferences.view, switch):
-        return _translated(text, language)
-    return text
+        return message.render(lambda template: translate(template, language) or template)
+    return str(message)
 
 
-@lru_cache(maxsize=512)
-def _translated(text: str, language: str) -> str:
-    return _translator(language)(text)
+def translate(template: str, language: str) -> str | None:
+    """The catalogue's entry for a template, or else for the label with the same words."""
+    return catalogue.of(language).messages.get(template) or _labels(language).get(template.lower())
 
 
 @cache
-def _translator(language: str) -> Translator:
-    return Translator(catalogue.of(language))
+def _labels(language: str) -> dict[str, str]:
+    """By the English in lower case, since a message may say "moves like long hair"."""
+    return {english.lower(): text for english, text in catalogue.of(language).interface.items()}
 
 
 def adopt(cls: type) -> type:

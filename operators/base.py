@@ -14,6 +14,7 @@ from ..jobs.core import frame_ranges, modal_guard, selection
 from ..jobs.core.runner import Job, Report, Runner
 from ..jobs.results.bake_args import BakeArgs
 from ..jobs.update import other_scenes
+from ..messages import Message
 
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
 
@@ -30,19 +31,20 @@ class JobOperator(Operator):
         """The operator's one call. Quick work may return its report at once."""
 
     @classmethod
-    def disabled_reason(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> Message | None:
         """Why the operator is greyed out, or nothing."""
-        return ""
+        return None
 
     @classmethod
     def poll(cls, context: Context) -> bool:
+        reason: Message | None
         if context.mode not in ("OBJECT", "POSE") and not cls.works_in_edit_mode:
-            reason = "Switch to Object Mode or Pose Mode first"
+            reason = Message("Switch to Object Mode or Pose Mode first")
         elif modal_guard.is_rendering():
-            reason = "Wait for the render to end, or stop it"
+            reason = Message("Wait for the render to end, or stop it")
             modal_guard.redraw_after_render()
         elif "UNDO" in cls.bl_options and selection.in_linked_scene(context):
-            reason = "This scene is linked from another file: work in a local one"
+            reason = Message("This scene is linked from another file: work in a local one")
         else:
             reason = cls.disabled_reason(context)
         if reason:
@@ -108,7 +110,7 @@ class JobOperator(Operator):
         return {"RUNNING_MODAL"}
 
     def stopped(self) -> set[Any]:
-        self._tell("INFO", "Cancelled: nothing was changed")
+        self._tell("INFO", Message("Cancelled: nothing was changed"))
         return {"CANCELLED"}
 
     def cancel(self, context: Context) -> None:
@@ -155,15 +157,15 @@ class JobOperator(Operator):
         bpy.context.view_layer.update()
         for area in getattr(bpy.context.screen, "areas", ()):
             area.tag_redraw()
-        self._tell("WARNING" if report.warning else "INFO", report.text)
+        self._tell("WARNING" if report.warning else "INFO", report.message)
         return {"FINISHED"}
 
     def _failed(self, error: SakugaError) -> set[Any]:
-        self._tell("ERROR", str(error))
+        self._tell("ERROR", error.message)
         return {"CANCELLED"}
 
-    def _tell(self, level: Any, text: str) -> None:
-        self.report({level}, language.report(text))
+    def _tell(self, level: Any, message: Message) -> None:
+        self.report({level}, language.report(message))
 
 
 class OnFile(JobOperator):
@@ -246,23 +248,23 @@ class OnSelection(JobOperator):
     """For operators that act on all that is selected."""
 
     @classmethod
-    def disabled_reason(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> Message | None:
         chosen = context.selected_objects or context.active_object
-        return "" if chosen else "Select a mesh or an armature"
+        return None if chosen else Message("Select a mesh or an armature")
 
 
 class OnRig:
     """For operators that act on the active armature."""
 
     @classmethod
-    def disabled_reason(cls, context: Context) -> str:
-        return "" if selection.rig(context) else "Select an armature"
+    def disabled_reason(cls, context: Context) -> Message | None:
+        return None if selection.rig(context) else Message("Select an armature")
 
 
 class OnMesh:
     """For operators that act on the active mesh."""
 
     @classmethod
-    def disabled_reason(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> Message | None:
         obj = context.active_object
-        return "" if obj and obj.type == "MESH" else "Select a mesh"
+        return None if obj and obj.type == "MESH" else Message("Select a mesh")

@@ -10,6 +10,7 @@ from .. import properties
 from ..jobs.core import selection
 from ..jobs.core.runner import Job, Report
 from ..jobs.crowd import bake, character_list, edit_agent, result, setup
+from ..messages import Message
 from ..properties.crowd import COUNT, DENSITY, GOAL, LAYOUT, MODE, OBSTACLES, SEED, SURFACE, TERRAIN
 from .base import BakeOperator, JobOperator, active
 
@@ -81,8 +82,12 @@ class SAKUGA_OT_crowd_from_selected(JobOperator):
     goal: StringProperty(options={"SKIP_SAVE"}, **GOAL)
 
     @classmethod
-    def disabled_reason(cls, context: Context) -> str:
-        return "" if context.selected_objects else "Select the objects that are to be agents"
+    def disabled_reason(cls, context: Context) -> Message | None:
+        return (
+            None
+            if context.selected_objects
+            else Message("Select the objects that are to be agents")
+        )
 
     def job(self, context: Context) -> Job:
         return setup.from_selected(context, self.mode, self.goal)
@@ -90,8 +95,8 @@ class SAKUGA_OT_crowd_from_selected(JobOperator):
 
 class OnCrowds:
     @classmethod
-    def disabled_reason(cls, context: Context) -> str:
-        return "" if bake.selected(context) else "Select a crowd"
+    def disabled_reason(cls, context: Context) -> Message | None:
+        return None if bake.selected(context) else Message("Select a crowd")
 
 
 class SAKUGA_OT_crowd_bake(OnCrowds, BakeOperator):
@@ -116,15 +121,15 @@ class SAKUGA_OT_crowd_clear(OnCrowds, JobOperator):
 
 class OnCrowd:
     @classmethod
-    def disabled_reason(cls, context: Context) -> str:
-        return "" if bake.is_crowd(context.active_object) else "Select a crowd"
+    def disabled_reason(cls, context: Context) -> Message | None:
+        return None if bake.is_crowd(context.active_object) else Message("Select a crowd")
 
 
 class OnInstances:
     @classmethod
-    def disabled_reason(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> Message | None:
         is_instanced = bake.is_crowd(context.active_object) and active(context).type == "MESH"
-        return "" if is_instanced else "Select a crowd that was made by Add Crowd"
+        return None if is_instanced else Message("Select a crowd that was made by Add Crowd")
 
 
 class SAKUGA_OT_crowd_scatter(OnInstances, JobOperator):

@@ -10,6 +10,7 @@ from .. import properties
 from ..jobs.core import selection
 from ..jobs.core.runner import Job, Report
 from ..jobs.ik import body_goals, goals, result, setup, solve
+from ..messages import Message
 from ..properties import ik as options
 from . import base
 from .base import BakeOperator, JobOperator
@@ -21,8 +22,8 @@ def rig(context: Context) -> Object:
 
 class OnRig:
     @classmethod
-    def disabled_reason(cls, context: Context) -> str:
-        return "" if options.rig_reaching_for(context) else base.OnRig.disabled_reason(context)
+    def disabled_reason(cls, context: Context) -> Message | None:
+        return None if options.rig_reaching_for(context) else base.OnRig.disabled_reason(context)
 
 
 class GoalArguments(OnRig, JobOperator):
@@ -129,9 +130,13 @@ class SAKUGA_OT_ik_goal_remove(JobOperator):
     bl_label = "Remove IK Goal"
 
     @classmethod
-    def disabled_reason(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> Message | None:
         stored: Any = not OnRig.disabled_reason(context) and properties.stored(rig(context)).ik
-        return "" if stored and 0 <= stored.active_goal < len(stored.goals) else "Choose a goal"
+        return (
+            None
+            if stored and 0 <= stored.active_goal < len(stored.goals)
+            else Message("Choose a goal")
+        )
 
     def job(self, context: Context) -> Report:
         return setup.remove_goal(rig(context))

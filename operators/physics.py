@@ -9,6 +9,7 @@ from ..jobs.core import selection
 from ..jobs.core.runner import Job, Report
 from ..jobs.physics import bake, rope_setup, setup
 from ..jobs.physics.result import PhysicsResult
+from ..messages import Message
 from ..properties.physics import BOUNCE, FRICTION, LENGTH, MASS, RELEASE, SLACK, SPIN, VELOCITY
 from .base import BakeOperator, JobOperator, OnMesh, OnRig, active, rig
 
@@ -104,8 +105,8 @@ class SAKUGA_OT_physics_remove(JobOperator):
     bl_label = "Remove from Physics"
 
     @classmethod
-    def disabled_reason(cls, context: Context) -> str:
-        return "" if context.active_object else "Select a prop, rope or ragdoll"
+    def disabled_reason(cls, context: Context) -> Message | None:
+        return None if context.active_object else Message("Select a prop, rope or ragdoll")
 
     def job(self, context: Context) -> Report:
         return setup.remove(_chosen(context), selection.rig(context))

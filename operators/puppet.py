@@ -14,16 +14,17 @@ from ..jobs.core.runner import Report
 from ..jobs.puppet import session
 from ..jobs.puppet.picking import Pointer
 from ..jobs.puppet.session import Puppet
+from ..messages import Message
 from .base import NAVIGATION, JobOperator, OnRig, rig
 
 TICK, LONGEST_TICK = 1 / 60, 1 / 15
 KEYS = (
-    (("MOUSE_LMB_DRAG",), "Drag Joint"),
-    (("EVENT_CTRL", "MOUSE_LMB"), "Pin"),
-    (("EVENT_P",), "Physics"),
-    (("EVENT_CTRL", "EVENT_Z"), "Undo Drag"),
-    (("EVENT_RETURN",), "Confirm"),
-    (("EVENT_ESC",), "Cancel"),
+    (("MOUSE_LMB_DRAG",), Message("Drag Joint")),
+    (("EVENT_CTRL", "MOUSE_LMB"), Message("Pin")),
+    (("EVENT_P",), Message("Physics")),
+    (("EVENT_CTRL", "EVENT_Z"), Message("Undo Drag")),
+    (("EVENT_RETURN",), Message("Confirm")),
+    (("EVENT_ESC",), Message("Cancel")),
 )
 _VIEWING = ("NUMPAD_", "NDOF_", "MOUSEROTATE", "MOUSESMARTZOOM", "HOME", "TIMER", *NAVIGATION)
 
@@ -49,16 +50,16 @@ class SAKUGA_OT_puppet(OnRig, JobOperator):
     )
 
     @classmethod
-    def disabled_reason(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> Message | None:
         return (
-            "The puppet is in use: confirm or cancel it"
+            Message("The puppet is in use: confirm or cancel it")
             if running
             else super().disabled_reason(context)
         )
 
     def job(self, context: Context) -> Report:
         if self.bone and not self.properties.is_property_set("location"):
-            raise SakugaError(f"'{self.bone}' has nowhere to go: pass a location")
+            raise SakugaError("'{}' has nowhere to go: pass a location", self.bone)
         at_tip = self.effector == "TIP"
         return session.drag(context.scene, rig(context), self.bone, at_tip, self.location)
 
@@ -87,7 +88,7 @@ class SAKUGA_OT_puppet(OnRig, JobOperator):
         try:
             return self._handle(context, event)
         except SakugaError as error:
-            self._tell("WARNING", str(error))
+            self._tell("WARNING", error.message)
             return {"RUNNING_MODAL"}
         except BaseException:
             self.cancel(context)
@@ -141,7 +142,7 @@ class SAKUGA_OT_puppet(OnRig, JobOperator):
         try:
             self.puppet.start_physics(context.scene)
         except SakugaError as error:
-            self._tell("WARNING", str(error))
+            self._tell("WARNING", error.message)
 
     def _press(self, context: Context, event: Event) -> None:
         self.puppet.release()

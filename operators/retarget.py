@@ -20,6 +20,7 @@ from ..jobs.core import frame_ranges, selection
 from ..jobs.core.runner import Job, Report
 from ..jobs.results.action_result import Seen
 from ..jobs.retarget import bone_map, clips, convert, result
+from ..messages import Message
 from ..properties import retarget as options
 from .base import JobOperator, OnClipRange, OnFile, OnRig, rig
 
@@ -126,7 +127,7 @@ class SAKUGA_OT_retarget_preset_add(AddPresetBase, Operator):  # type: ignore[mi
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        reason = "Select an armature, and find its bone pairs"
+        reason = Message("Select an armature, and find its bone pairs")
         cls.poll_message_set(language.tooltip(reason))  # type: ignore[arg-type, call-arg]
         return bool(selection.rig(context) and properties.stored(rig(context)).retarget.pairs)
 

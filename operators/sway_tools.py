@@ -9,6 +9,7 @@ from ..jobs.core import selection
 from ..jobs.core.runner import Job, Report
 from ..jobs.sway import rigging, setup
 from ..jobs.sway.result import FlattenedSwayResult
+from ..messages import Message
 from ..properties.sway import FEEL, PRESET_FOLDER
 from .base import BakeOperator, JobOperator, OnFile, OnMesh, OnRig, active, rig
 
@@ -93,7 +94,7 @@ class SAKUGA_OT_sway_preset_add(AddPresetBase, Operator):  # type: ignore[misc]
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        reason = "Select an armature that has a sway group"
+        reason = Message("Select an armature that has a sway group")
         cls.poll_message_set(language.tooltip(reason))  # type: ignore[arg-type, call-arg]
         return bool(selection.rig(context) and properties.stored(active(context)).sway.edited_group)
 

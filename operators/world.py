@@ -7,6 +7,7 @@ from .. import properties
 from ..jobs.core import selection
 from ..jobs.core.runner import Report
 from ..jobs.world import colliders, mesh_colliders
+from ..messages import Message
 from ..properties.world import SHAPE
 from .base import JobOperator, OnMesh, OnRig, active, rig
 
@@ -53,8 +54,8 @@ class SAKUGA_OT_collider_shape_add(JobOperator):
     )
 
     @classmethod
-    def disabled_reason(cls, context: Context) -> str:
-        return "" if context.active_object else "Select an object"
+    def disabled_reason(cls, context: Context) -> Message | None:
+        return None if context.active_object else Message("Select an object")
 
     def job(self, context: Context) -> Report:
         owner = _owner(context)
@@ -68,12 +69,12 @@ class SAKUGA_OT_collider_remove(JobOperator):
     bl_label = "Remove Collider"
 
     @classmethod
-    def disabled_reason(cls, context: Context) -> str:
+    def disabled_reason(cls, context: Context) -> Message | None:
         settings = context.active_object and properties.stored(_owner(context))
         return (
-            ""
+            None
             if settings and 0 <= settings.active_collider < len(settings.colliders)
-            else "Choose a collider"
+            else Message("Choose a collider")
         )
 
     def job(self, context: Context) -> Report:

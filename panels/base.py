@@ -10,6 +10,7 @@ from bpy.types import Context, Object, Panel, UILayout, UIList
 from .. import language
 from ..bridge.data import objects
 from ..language.wrapping import wrap
+from ..messages import Text, as_message
 
 _BESIDE_A_HINT = 84
 """Pixels of the sidebar that its tabs, its margins and an icon take."""
@@ -93,9 +94,9 @@ def main_action(
         side.operator(clear, text="", icon="TRASH")
 
 
-def caption(text: str) -> dict[str, Any]:
+def caption(text: Text, *args: object) -> dict[str, Any]:
     """A layout's arguments for a text that is put together, or that Blender would mistranslate."""
-    return {"text": language.label(text), "translate": False}
+    return {"text": language.label(as_message(text, *args)), "translate": False}
 
 
 def listing(layout: UILayout, lines: list[str], icon: Any) -> None:
@@ -105,9 +106,9 @@ def listing(layout: UILayout, lines: list[str], icon: Any) -> None:
         column.label(text=line, icon="BLANK1" if number else icon, translate=False)
 
 
-def hint(layout: UILayout, text: str, icon: Any = "INFO") -> None:
+def hint(layout: UILayout, text: Text, icon: Any = "INFO") -> None:
     """A sentence, broken to the sidebar's width."""
-    listing(layout, wrap(language.label(text), _fits), icon)
+    listing(layout, wrap(language.label(as_message(text)), _fits), icon)
 
 
 def _fits(line: str) -> bool:
@@ -117,8 +118,8 @@ def _fits(line: str) -> bool:
     return blf.dimensions(0, line)[0] <= context.region.width - _BESIDE_A_HINT * scale
 
 
-def problem(layout: UILayout, text: str) -> None:
-    listing(layout, wrap(language.report(text), _fits), "ERROR")
+def problem(layout: UILayout, text: Text) -> None:
+    listing(layout, wrap(language.report(as_message(text)), _fits), "ERROR")
 
 
 def section(layout: UILayout, key: str, title: str) -> UILayout | None:

@@ -7,6 +7,7 @@ from bpy.types import Context, UILayout
 from .. import properties
 from ..bridge.data import display, objects
 from ..jobs.cel import style_nodes
+from ..messages import Message, Text
 from .base import SidebarPanel, caption, fields, labelled, main_action, problem, section
 
 
@@ -20,11 +21,10 @@ class SAKUGA_PT_cel(SidebarPanel):
             (part, look) for part in parts if (look := style_nodes.of(properties.stored(part).cel))
         ]
         is_cut = any(properties.stored(part).cel.shown_as for part in parts)
-        text = "Show Live Tones" if is_cut else "Add Tones"
         main_action(
             layout,
             "sakuga.cel_add",
-            text,
+            "Show Live Tones" if is_cut else "Add Tones",
             "SHADING_SOLID",
             "sakuga.cel_clear",
             is_cut or bool(toned),
@@ -44,32 +44,32 @@ class SAKUGA_PT_cel(SidebarPanel):
 def _draw_look(layout: UILayout, part: Any, look: style_nodes.CelStyle) -> None:
     sockets = look.settings
 
-    def setting(where: UILayout, name: str, text: str) -> None:
+    def setting(where: UILayout, name: str, text: Text) -> None:
         where.prop(sockets[name], "default_value", **caption(text))
 
     row = layout.row(align=True)
     for count in style_nodes.THRESHOLDS:
         button: Any = row.operator("sakuga.cel_add", text=str(count), depress=count == look.tones)
         button.tones = count
-    setting(labelled(layout), "Light", "Light")
+    setting(labelled(layout), "Light", Message("Light"))
     if sockets["Light"].default_value is None:
         setting(layout, "Direction", "")
     column = layout.column(align=True)
     for number in range(look.tones):
         row = column.split(factor=0.7, align=True)
         if number:
-            setting(row, f"Threshold {number}", f"Shade {number}")
+            setting(row, f"Threshold {number}", Message("Shade {}", number))
         else:
             row.label(**caption("Lit"))
         setting(row, f"Shade {number}" if number else "Lit", "")
-    setting(layout, "Richness", "Richness")
+    setting(layout, "Richness", Message("Richness"))
     row = layout.split(factor=0.7, align=True)
-    setting(row, "Rim", "Rim")
+    setting(row, "Rim", Message("Rim"))
     setting(row, "Rim Colour", "")
     if body := section(layout, "cel_bias", "Bias"):
         group = sockets["Bias Group"]
         body.prop_search(group, "default_value", part, "vertex_groups", text="")
-        setting(body, "Bias", "Bias")
+        setting(body, "Bias", Message("Bias"))
     own: Any = layout.operator("sakuga.cel_add", text="Make Settings Own", icon="DUPLICATE")
     own.separate = True
 

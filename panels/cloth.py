@@ -5,6 +5,7 @@ from typing import Any
 from bpy.types import Context, Object, UILayout
 
 from .. import properties
+from ..messages import from_json
 from . import world
 from .base import (
     SidebarPanel,
@@ -40,8 +41,8 @@ class SAKUGA_PT_cloth(SidebarPanel):
         row = layout.row(align=True)
         row.prop(cloth, "auto_update", toggle=True)
         row.operator_menu_enum("sakuga.cloth_preset", "preset", text="Fabric")
-        if cloth.problem:
-            problem(layout, cloth.problem)
+        if message := from_json(cloth.problem):
+            problem(layout, message)
         elif baked and not cloth.inputs:
             hint(layout, "Preview: finishing…", icon="SORTTIME")
         _part(layout, obj, cloth)

@@ -6,6 +6,7 @@ from bpy.types import Context, UILayout
 
 from .. import properties
 from ..jobs.crowd import instancing
+from ..messages import Message
 from ..properties.crowd import WEIGHTS
 from .base import (
     ItemList,
@@ -113,7 +114,8 @@ def _placement(layout: UILayout, crowd: Any) -> None:
 
 def _box(layout: UILayout, crowd: Any, name: str) -> None:
     column = layout.column(align=True)
-    for index, label in enumerate(("Width", "Depth", "Height")[: 3 if crowd.mode == "AIR" else 2]):
+    labels = Message("Width"), Message("Depth"), Message("Height")
+    for index, label in enumerate(labels[: 3 if crowd.mode == "AIR" else 2]):
         column.prop(crowd, name, index=index, **caption(label))
 
 
@@ -127,7 +129,8 @@ def _cast(layout: UILayout, crowd: Any, is_instanced: bool) -> None:
         if is_instanced and len(crowd.cast) > 1:
             fields(layout, role, "share")
         column, flies = labelled(layout), crowd.mode == "AIR"
-        for name, in_the_air in (("idle", "Glide"), ("walk", "Fly"), ("run", "Fast")):
+        flying = {"idle": Message("Glide"), "walk": Message("Fly"), "run": Message("Fast")}
+        for name, in_the_air in flying.items():
             column.prop(role, name, **caption(in_the_air if flies else name.title()))
         column.prop(role, "one_shot")
         column.prop(role, "facing")

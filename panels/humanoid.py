@@ -5,10 +5,11 @@ from typing import Any
 from bpy.types import Context, Object, UILayout
 
 from .. import properties
+from ..messages import Message
 from ..properties.humanoid import SECTIONS, label
 from .base import SidebarPanel, active_rig, button, caption, hint, labelled, search
 
-_GUESSES = (
+_GUESSES = Message(
     "Parts with a question mark are guessed from the shape. "
     "Check them, and click the mark to keep one."
 )

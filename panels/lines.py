@@ -7,6 +7,7 @@ from bpy.types import Context, Object, UILayout
 from .. import properties
 from ..bridge.data import objects
 from ..bridge.shading import outline_shells
+from ..messages import from_json
 from ..properties.lines import holders, holders_for
 from .base import SidebarPanel, button, fields, labelled, problem, search, section
 
@@ -37,8 +38,8 @@ class SAKUGA_PT_lines(SidebarPanel):
             row.operator("sakuga.lines_clear", text="", icon="TRASH")
         if scene.camera is None and method != "HULL":
             problem(layout, "The scene needs a camera")
-        elif holder and style.problem:
-            problem(layout, style.problem)
+        elif holder and (message := from_json(style.problem)):
+            problem(layout, message)
 
         row = layout.row(align=True)
         row.prop(style, "width" if style.unit == "PIXELS" else "world_width", text="Width")

@@ -9,6 +9,7 @@ from bpy.types import Context, Menu, UILayout
 from .. import properties
 from ..bridge.animation import sway_layer
 from ..bridge.data import objects
+from ..messages import from_json
 from ..properties import bones as bone_settings
 from ..properties.sway import PRESET_FOLDER
 from . import world
@@ -71,8 +72,8 @@ class SAKUGA_PT_sway(SidebarPanel):
         row = layout.row(align=True)
         row.prop(sway, "auto_update", toggle=True)
         row.prop(properties.stored(rig).world, "show_guides", toggle=True)
-        if sway.auto_update and sway.problem:
-            problem(layout, sway.problem)
+        if sway.auto_update and (message := from_json(sway.problem)):
+            problem(layout, message)
         elif baked and sway_layer.is_preview(baked):
             hint(layout, "Preview: finishing…", icon="SORTTIME")
 

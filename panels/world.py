@@ -79,4 +79,4 @@ def _colliders(layout: UILayout, owner: Object) -> None:
     layout.prop(collider, "lower")
     if only := collider.only_groups.split():
         names = (group.name for group in settings.sway.groups if str(group.uid) in only)
-        layout.label(**caption(f"Only for {', '.join(names)}"))
+        layout.label(**caption("Only for {}", ", ".join(names)))

@@ -128,7 +128,7 @@ def is_readable(owner: ID) -> bool:
 def of(owner: ID) -> Any:
     """The owner's settings, if this release can read them."""
     if not is_readable(owner):
-        raise SakugaError(f"'{owner.name}' was set up by a newer Sakuga: update the extension")
+        raise SakugaError("'{}' was set up by a newer Sakuga: update the extension", owner.name)
     return stored(owner)
 
 

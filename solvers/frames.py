@@ -25,11 +25,13 @@ class FrameRange:
     def __post_init__(self) -> None:
         if self.end < self.start:
             raise SakugaError(
-                f"The range ends ({self.end}) before it starts ({self.start}): swap them"
+                "The range ends ({}) before it starts ({}): swap them", self.end, self.start
             )
         if len(self) > MAX_FRAMES:
             raise SakugaError(
-                f"The range has {len(self):,} frames: shorten it to {MAX_FRAMES:,} or fewer"
+                "The range has {} frames: shorten it to {} or fewer",
+                f"{len(self):,}",
+                f"{MAX_FRAMES:,}",
             )
 
     def __len__(self) -> int:

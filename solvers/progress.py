@@ -3,11 +3,13 @@
 from collections.abc import Generator
 from typing import NamedTuple, TypeVar
 
+from ..messages import Message
+
 T = TypeVar("T")
 
 
 class Progress(NamedTuple):
-    label: str
+    label: Message
     done: int
     total: int
     has_preview: bool = False

@@ -11,6 +11,7 @@ from bpy.types import Action, Object, PoseBone, Scene
 from mathutils import Matrix
 
 from ...errors import SakugaError, check_size
+from ...messages import quoted
 from ...solvers.humanoid import upright
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, Z, mean_scale, times, unit
@@ -47,7 +48,7 @@ def bones(rig: Object) -> list[PoseBone]:
 
 def named(rig: Object, name: str) -> PoseBone:
     if name not in objects.pose_bones(rig):
-        raise SakugaError(f"'{rig.name}' has no bone named '{name}': choose another")
+        raise SakugaError("'{}' has no bone named '{}': choose another", rig.name, name)
     return objects.pose_bones(rig)[name]
 
 
@@ -55,7 +56,7 @@ def skeleton(rig: Object) -> Skeleton:
     """Up is along its legs. Without legs, it is the world's Z on the rig's reference frame."""
     ordered = [bone.bone for bone in bones(rig)]
     if not ordered:
-        raise SakugaError(f"'{rig.name}' has no bones: add some in Edit Mode")
+        raise SakugaError("'{}' has no bones: add some in Edit Mode", rig.name)
     index = {bone.name: number for number, bone in enumerate(ordered)}
     data: Any = rig.data
     place = {name: number for number, name in enumerate(data.bones.keys())}
@@ -96,7 +97,7 @@ def limits(posed: Any) -> Floats:
 
 def check_posable(rig: Object) -> None:
     if rig.data.pose_position == "REST":  # type: ignore[union-attr]
-        raise SakugaError(f"'{rig.name}' is in Rest Position: switch it to Pose Position")
+        raise SakugaError("'{}' is in Rest Position: switch it to Pose Position", rig.name)
 
 
 def hold_object(obj: Object) -> None:
@@ -212,7 +213,7 @@ def checked(name: str, matrices: Any) -> Floats:
     """The matrices as an array, if all can be inverted."""
     array = finite(name, matrices)
     if mean_scale(array).min() < 1e-9:
-        raise SakugaError(f"'{name}' has a scale of zero: give it a size")
+        raise SakugaError("'{}' has a scale of zero: give it a size", name)
     return array
 
 
@@ -259,7 +260,7 @@ def _played(rig: Object, player: ActionEvaluator, posed: Sequence[PoseBone]) -> 
 
 def check_length(rig: Object, frames: Sequence[float]) -> None:
     poses = len(objects.pose_bones(rig)) * len(frames)
-    check_size(f"'{rig.name}'", poses, MAX_POSES, "bone poses", "shorten the range")
+    check_size(quoted(rig.name), poses, MAX_POSES, "bone poses", "shorten the range")
 
 
 def sample(

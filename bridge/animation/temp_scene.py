@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import bpy
 from bpy.types import ID, Object, Scene
 
+from ...messages import Message
 from ...solvers.progress import Progress, Task
 from ..data import actions, native_physics, objects, timeline
 from ..data.objects import Block
@@ -178,5 +179,5 @@ def sample_frames(
                 taken.append(reader(frame))
                 if now > deadline:
                     break
-        yield Progress(label, len(taken), len(frames))
+        yield Progress(Message(label), len(taken), len(frames))
     return taken

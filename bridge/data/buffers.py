@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ...errors import SakugaError
+from ...messages import Message
 from ...solvers.math.arrays import Floats, Ints
 
 LARGEST = 1e12
@@ -47,8 +48,9 @@ def are_usable(values: Floats) -> bool:
 def check_usable(name: str, what: str, values: Floats) -> None:
     """Refuse values that no solver could work with, and that none may pass on."""
     if not are_usable(values):
-        problem = "far too large" if np.isfinite(values).all() else "not a number"
-        raise SakugaError(f"'{name}' has a {what} that is {problem}: reset it")
+        if np.isfinite(values).all():
+            raise SakugaError("'{}' has a {} that is far too large: reset it", name, Message(what))
+        raise SakugaError("'{}' has a {} that is not a number: reset it", name, Message(what))
 
 
 def fingerprint(parts: Iterable[Any]) -> str:

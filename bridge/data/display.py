@@ -33,7 +33,7 @@ def show_true_colours(scene: Scene) -> None:
             setattr(view, setting, value)
     except TypeError as error:
         raise SakugaError(
-            f"Scene '{scene.name}' has no Standard view: choose a plain one under Color Management"
+            "Scene '{}' has no Standard view: choose a plain one under Color Management", scene.name
         ) from error
 
 

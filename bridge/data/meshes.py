@@ -33,7 +33,7 @@ def same_points(evaluated: Any, count: int) -> Floats:
     """The points of an object that must have as many on every frame."""
     if len(found := points(evaluated.data)) != count:
         name = evaluated.original.data.name
-        raise SakugaError(f"'{name}' changes its number of vertices: apply its modifiers")
+        raise SakugaError("'{}' changes its number of vertices: apply its modifiers", name)
     return found
 
 

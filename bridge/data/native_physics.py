@@ -29,4 +29,4 @@ def check_baked(scene: Scene, obj: Object) -> None:
     ):
         caches.append(scene.rigidbody_world.point_cache)
     if not all(cache.is_baked for cache in caches):
-        raise SakugaError(f"'{obj.name}' has physics that is not baked: bake its cache first")
+        raise SakugaError("'{}' has physics that is not baked: bake its cache first", obj.name)

@@ -8,6 +8,7 @@ import bpy
 from bpy.types import ID, Collection, Context, Object, Scene, ViewLayer
 
 from ...errors import SakugaError
+from ...messages import Message
 from . import actions
 
 Block = TypeVar("Block", bound=ID)
@@ -16,7 +17,7 @@ Block = TypeVar("Block", bound=ID)
 def named(name: str, role: str) -> Object:
     found = bpy.data.objects.get(name)
     if found is None:
-        raise SakugaError(f"There is no object named '{name}': choose another {role}")
+        raise SakugaError("There is no object named '{}': choose another {}", name, Message(role))
     return found
 
 
@@ -113,7 +114,7 @@ def bones_followed(obj: Object, rig: Object) -> set[str]:
 def check_editable(obj: Object) -> None:
     if not obj.is_editable or (obj.override_library and obj.override_library.is_system_override):
         raise SakugaError(
-            f"'{obj.name}' is linked from another file: make an editable library override of it"
+            "'{}' is linked from another file: make an editable library override of it", obj.name
         )
 
 
@@ -125,7 +126,7 @@ def check_local(obj: Object) -> None:
     """For a crowd or a line set: an override could not save what a job changes in those."""
     if not is_local(obj):
         raise SakugaError(
-            f"'{obj.name}' is linked from another file: change it there, or make it local"
+            "'{}' is linked from another file: change it there, or make it local", obj.name
         )
 
 

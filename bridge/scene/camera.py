@@ -34,10 +34,12 @@ def at(scene: Scene, frame: int) -> Object:
     camera: Any = chosen(scene, frame)
     if camera is None or camera.type != "CAMERA":
         raise SakugaError(
-            f"Scene '{scene.name}' has no camera: add one, and make it the active camera"
+            "Scene '{}' has no camera: add one, and make it the active camera", scene.name
         )
     if camera.data.type not in ("PERSP", "ORTHO"):
-        raise SakugaError(f"'{camera.name}' is panoramic: use a perspective or orthographic camera")
+        raise SakugaError(
+            "'{}' is panoramic: use a perspective or orthographic camera", camera.name
+        )
     return camera
 
 

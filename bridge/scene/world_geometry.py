@@ -7,6 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...errors import SakugaError, check_size
+from ...messages import quoted
 from ...solvers.math.arrays import Floats, length, transformed
 from ..animation import pose
 from ..animation.temp_scene import TempScene
@@ -32,7 +33,7 @@ def triangles(scene: Scene, objs: Sequence[Object], frame: int) -> Floats:
                     blocks.append(pose.finite(each.object.name, points)[own.corners])
     count = sum(map(len, blocks))
     if objs:
-        check_size(f"'{objs[0].name}'", count, MAX_TRIANGLES, "triangles", "use a simpler copy")
+        check_size(quoted(objs[0].name), count, MAX_TRIANGLES, "triangles", "use a simpler copy")
     return np.concatenate(blocks)
 
 
@@ -45,7 +46,7 @@ def _is_cast(instance: Any, temp_scene: TempScene) -> bool:
 def painted(scene: Scene, obj: Object, group: str, frame: int) -> tuple[Floats, Floats]:
     """A mesh's triangles, and a vertex group's weights (triangles, 3) on them; 1 without one."""
     if group and group not in obj.vertex_groups:
-        raise SakugaError(f"'{obj.name}' has no vertex group named '{group}': choose another")
+        raise SakugaError("'{}' has no vertex group named '{}': choose another", obj.name, group)
     with TempScene(scene) as temp_scene:
         temp_copy = temp_scene.as_rendered(obj)
         temp_scene.go_to(frame)
@@ -68,5 +69,5 @@ def polyline(scene: Scene, curve: Object, frame: int) -> tuple[Floats, bool]:
         evaluated = temp_scene.evaluated(temp_copy)
         points = meshes.world_points(evaluated, meshes.points(evaluated.to_mesh()))
         if not length(np.diff(points, axis=0)).sum():
-            raise SakugaError(f"'{curve.name}' has no length to follow: draw a longer curve")
+            raise SakugaError("'{}' has no length to follow: draw a longer curve", curve.name)
         return points, data.splines[0].use_cyclic_u

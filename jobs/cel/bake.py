@@ -14,9 +14,10 @@ from ...bridge.scene import merging
 from ...bridge.shading import materials
 from ...bridge.user_edits import edits
 from ...errors import check_size
+from ...messages import Message, counted, joined_clauses, quoted
 from ...solvers.cel import tones
 from ..core import material_warnings
-from ..core.runner import Report, counted
+from ..core.runner import Report, keeping
 from ..results.bake_args import BakeArgs
 from ..results.input_key import InputKey
 from . import material_slots, split_mesh, targets
@@ -39,8 +40,8 @@ def bake(context: Context, wish: targets.CelOptions) -> Report:
         pairs = zip(posed, chosen, strict=True)
         copies, edited = replace_copies(scene, dict(zip(parts, pairs, strict=True)), frame)
         kept += edited
-    made = f"'{copies[0].name}'" if len(copies) == 1 else counted(len(copies), "mesh object")
-    done = report(scene, f"Cut {made} on frame {frame}", kept)
+    made = quoted(copies[0].name) if len(copies) == 1 else counted(len(copies), "mesh object")
+    done = report(scene, Message("Cut {} on frame {}", made, frame), kept)
     return material_warnings.added(done, parts, as_numbers=False)
 
 
@@ -107,24 +108,26 @@ def lit_stand_in(temp_scene: TempScene, part: Object, look: CelStyle | None) -> 
 
 
 def check_model(part: Object, model: Any) -> None:
-    mesh, remedy = model.data, "lower its subdivision"
+    mesh, remedy = model.data, Message("lower its subdivision")
     triangles = len(mesh.loops) - 2 * len(mesh.polygons)
-    check_size(f"'{part.name}'", triangles, MAX_TRIANGLES, "triangles", remedy)
+    check_size(quoted(part.name), triangles, MAX_TRIANGLES, "triangles", remedy)
     for values in (meshes.points(mesh), buffers.matrix(model.matrix_world)):
         buffers.check_usable(part.name, "vertex or transform", values)
 
 
-def report(scene: Scene, text: str, kept: list[str]) -> Report:
+def report(scene: Scene, text: Message, kept: list[str]) -> Report:
     """The last step of adding or cutting tones: leave the default view, which greys them."""
     settings = properties.stored(scene).cel
     if display.has_default_view(scene) and scene.is_editable and not settings.has_set_view:
         display.show_true_colours(scene)
         properties.stamp(scene).cel.has_set_view = True
-        text += "; the view transform is now Standard, for true colours"
+        text = joined_clauses(
+            [text, Message("the view transform is now Standard, for true colours")]
+        )
     if kept:
-        return Report(f"{text}; '{kept[0]}' was edited, and is kept", warning=True)
+        return keeping(text, kept)
     if display.greys_colours(scene):
-        return Report(f"{text}; the view transform greys them: use Fix View", warning=True)
+        return Report(text).with_warnings(Message("the view transform greys them: use Fix View"))
     return Report(text)
 
 

@@ -97,7 +97,7 @@ def check(obj: Any) -> None:
     """Refuse an object that `dress` could not finish."""
     if not obj.material_slots and not objects.is_local(obj.data):
         raise SakugaError(
-            f"'{obj.name}' is linked and has no material: give it one in its own file"
+            "'{}' is linked and has no material: give it one in its own file", obj.name
         )
 
 

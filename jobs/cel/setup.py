@@ -4,8 +4,9 @@ from bpy.types import Context, Scene
 
 from ...bridge.data import display
 from ...bridge.shading import opacity
+from ...messages import Message, counted
 from ..core import material_warnings
-from ..core.runner import Report, counted
+from ..core.runner import Report
 from . import bake, material_slots, targets
 
 
@@ -25,9 +26,11 @@ def add(context: Context, wish: targets.CelOptions, bias_group: str) -> Report:
             material_slots.dress(part, look)
             look.separate_doubled_faces(part, part in doubled)
     display.show_materials(context.space_data)
-    text = f"{look.tones} tones on {counted(len(parts), 'mesh object')}"
+    text = Message("{} tones on {}", look.tones, counted(len(parts), "mesh object"))
     if unseen := next(filter(opacity.is_invisible, parts), None):
-        return Report(f"{text}; '{unseen.name}' does not show: raise its materials' Alpha", True)
+        return Report(text).with_warnings(
+            Message("'{}' does not show: raise its materials' Alpha", unseen.name)
+        )
     return material_warnings.added(bake.report(scene, text, kept), parts, as_numbers=False)
 
 
@@ -38,7 +41,7 @@ def clear(context: Context) -> Report:
         for part in parts:
             material_slots.undress(part)
     if kept:
-        return Report(f"Removed the tones; '{kept[0]}' was edited, and is kept", warning=True)
+        return Report("Removed the tones; '{}' was edited, and is kept", kept[0], warning=True)
     return Report("Removed the tones")
 
 

@@ -48,7 +48,7 @@ def _check(part: Object) -> None:
     material_slots.check_materials(part)
     original = part.override_library and part.override_library.reference
     if original and properties.stored(original).cel.lighting:
-        raise SakugaError(f"'{part.name}' has its tones from another file: change them there")
+        raise SakugaError("'{}' has its tones from another file: change them there", part.name)
 
 
 def with_doubled_faces(chosen: list[Any]) -> list[Object]:
@@ -79,7 +79,7 @@ def look_for(scene: Scene, chosen: list[Object], wish: CelOptions) -> CelStyle:
     """The look that the meshes or others in the scene have, if it fits the wish. Else a new one."""
     light = objects.named(wish.light, "light") if wish.light else None
     if light in chosen:
-        raise SakugaError(f"'{wish.light}' cannot light itself: choose a light or an empty")
+        raise SakugaError("'{}' cannot light itself: choose a light or an empty", wish.light)
     own, tones = _first_look(chosen), tones_for(scene, chosen, wish)
     settings = properties.of(scene).cel
     if own is None and settings.light and objects.in_a_scene(settings.light):
@@ -110,5 +110,5 @@ def over_the_shoulder(camera: Object | None) -> Floats:
 def check_group(chosen: list[Object], name: str) -> None:
     if name and not any(name in part.vertex_groups for part in chosen):
         raise SakugaError(
-            f"'{chosen[0].name}' has no vertex group '{name}': paint one, or choose another"
+            "'{}' has no vertex group '{}': paint one, or choose another", chosen[0].name, name
         )

@@ -11,6 +11,7 @@ from ...bridge.data import buffers, meshes, objects
 from ...bridge.scene import merging, skin
 from ...bridge.user_edits import edits
 from ...errors import check_size
+from ...messages import Message, quoted
 from ...solvers.body import bone_capsules, surface
 from ...solvers.body import skin as weights
 from ...solvers.body.sdf import Capsule
@@ -31,9 +32,9 @@ def from_bones(context: Context, rig: Object) -> Job:
     body = RigAdapter.of(rig)
     skeleton, whole = body.skeleton, body.mechanism.skeleton
     fleshed = int(bone_capsules.fleshed(skeleton).sum())
-    check_size(f"'{rig.name}'", fleshed, MAX_BONES, "deforming bones", "turn Deform off on some")
+    check_size(quoted(rig.name), fleshed, MAX_BONES, "deforming bones", "turn Deform off on some")
     capsules = _capsules(body)
-    yield Progress("Wrapping the bones", 0, 1)
+    yield Progress(Message("Wrapping the bones"), 0, 1)
     points, quads = surface.mesh(capsules, 0.8 * bone_capsules.THINNEST * skeleton.size)
 
     old, kept = _reusable(rig)
@@ -47,7 +48,7 @@ def from_bones(context: Context, rig: Object) -> Job:
         merging.update(old, obj)
         obj = old
     obj[MARK] = True
-    return keeping(f"Added '{obj.name}', with {len(points):,} vertices", kept)
+    return keeping(Message("Added '{}', with {} vertices", obj.name, f"{len(points):,}"), kept)
 
 
 def _reusable(rig: Object) -> tuple[Any, list[str]]:

@@ -68,7 +68,7 @@ def add(context: Context, height: float) -> Report:
     for action in made:
         actions.stash(rig, action)
     properties.stamp(rig)
-    return Report(f"Added '{rig.name}', with clips {', '.join(each.name for each in made)}")
+    return Report("Added '{}', with clips {}", rig.name, ", ".join(each.name for each in made))
 
 
 @cache

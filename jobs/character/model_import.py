@@ -14,9 +14,10 @@ from ...bridge.scene.importing import fbx
 from ...bridge.scene.importing import vrm as vrm_files
 from ...bridge.shading import opacity
 from ...errors import SakugaError
+from ...messages import Message, counted, joined, joined_clauses, quoted
 from ...solvers.vrm import document as documents
 from ...solvers.vrm import springs
-from ..core.runner import Report, counted
+from ..core.runner import Report
 from ..rig import humanoid
 from ..sway import authored, setup
 
@@ -33,23 +34,25 @@ def load(context: Context, filepath: str) -> Report:
     properties.stamp(rig).world.show_guides = False
     objects.select_only(context, rig)
 
-    said = [f"Imported '{rig.name}' with {counted(len(objects.pose_bones(rig)), 'bone')}"]
+    said = [
+        Message("Imported '{}' with {}", rig.name, counted(len(objects.pose_bones(rig)), "bone"))
+    ]
     if opacity.reveal(
         [each for each in blocks if isinstance(each, Object) and each.type == "MESH"]
     ):
-        said.append("its materials all had an Alpha of 0, and are now solid")
+        said.append(Message("its materials all had an Alpha of 0, and are now solid"))
     problems, materials = [], [each for each in blocks if isinstance(each, Material)]
     try:
         said += _use_authors_data(context.scene, rig, path)
     except SakugaError as error:
-        problems.append(str(error))
+        problems.append(error.message)
     problems += filter(None, [importing.warning(path)])
     if missing:
-        names = ", ".join(f"'{name}'" for name in missing)
-        problems.append(f"these textures are not in its folder or below it: {names}")
+        names = joined(map(quoted, missing))
+        problems.append(Message("these textures are not in its folder or below it: {}", names))
     elif path.suffix.lower() == ".fbx" and fbx.are_uncoloured(materials):
-        problems.append("the file gives its materials no colours or textures")
-    return Report("; ".join(said + problems), warning=bool(problems))
+        problems.append(Message("the file gives its materials no colours or textures"))
+    return Report(joined_clauses(said)).with_warnings(*problems)
 
 
 def _name(rig: Object, name: str, imported: list[Any]) -> None:
@@ -60,10 +63,10 @@ def _name(rig: Object, name: str, imported: list[Any]) -> None:
     rig.name = name
 
 
-def _use_authors_data(scene: Scene, rig: Object, path: Path) -> list[str]:
+def _use_authors_data(scene: Scene, rig: Object, path: Path) -> list[Message]:
     """Returns what to report."""
     if path.suffix.lower() != ".vrm":
-        return [setup.setup(scene, rig).text] if authored.of_rig(rig, pose.skeleton(rig)) else []
+        return [setup.setup(scene, rig).message] if authored.of_rig(rig, pose.skeleton(rig)) else []
     document = vrm_files.document_of(path)
     if (version := documents.version(document)) is not None:
         names, nodes = documents.unique_names(document), documents.human_bones(document)
@@ -71,4 +74,4 @@ def _use_authors_data(scene: Scene, rig: Object, path: Path) -> list[str]:
         humanoid.store_author_roles(rig, bones, version)
     with vrm_files.reading(path):
         has_springs = bool(springs.read(document).joints)
-    return [setup.read_vrm(scene, rig, str(path)).text] if has_springs else []
+    return [setup.read_vrm(scene, rig, str(path)).message] if has_springs else []

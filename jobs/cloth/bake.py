@@ -6,9 +6,10 @@ from ... import properties
 from ...bridge.data import objects
 from ...bridge.nodes import modifiers
 from ...bridge.user_edits import edits
+from ...messages import Message, counted
 from ...solvers.cloth import simulation
 from ...solvers.frames import FrameRange
-from ..core.runner import Job, Report, counted, keeping
+from ..core.runner import Job, Report, keeping
 from . import cache_modifier, mesh_input
 
 
@@ -21,7 +22,9 @@ def simulate(obj: Object, inputs: mesh_input.ClothBakeInputs, frame_range: Frame
         settings.tree,
         cache_modifier.write(obj, settings.tree, offsets, frame_range),
     )
-    text = f"Baked {counted(simulated, 'point')} over {counted(len(frame_range), 'frame')}"
+    text = Message(
+        "Baked {} over {}", counted(simulated, "point"), counted(len(frame_range), "frame")
+    )
     return keeping(text, edits.discard(previous))
 
 

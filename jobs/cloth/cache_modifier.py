@@ -8,6 +8,7 @@ from ...bridge.nodes import builder, modifiers
 from ...bridge.nodes.vertex_cache import StoredCache, VertexCache
 from ...bridge.user_edits import edits
 from ...errors import SakugaError
+from ...messages import Message
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats
 
@@ -47,24 +48,24 @@ def keep_only_what_precedes(temp_copy: Object, tree: NodeTree | None, name: str)
             modifier.show_viewport or modifier.show_render
         ):
             raise SakugaError(
-                f"'{name}' is simulated by '{modifier.name}' already: remove that modifier"
+                "'{}' is simulated by '{}' already: remove that modifier", name, modifier.name
             )
     armatures: Any = tree.get(_ARMATURES, ()) if tree else ()
     for modifier in others[temp_copy.modifiers.find(own.name) :] if own else ():
         if modifier.persistent_uid in armatures:
             raise SakugaError(
-                f"The cloth bake of '{name}' is above '{modifier.name}': move it below that"
+                "The cloth bake of '{}' is above '{}': move it below that", name, modifier.name
             )
     for modifier in others[:place]:
         levels = {getattr(modifier, each, 0) for each in ("levels", "render_levels")}
         if modifier.type != "ARMATURE" and (
             len(levels) > 1 or modifier.show_viewport != modifier.show_render
         ):
-            cure = "make the two the same"
+            cure = Message("make the two the same")
             if modifier.type not in _FIRST:
-                cure = "make the two the same, or move it below the Armature"
+                cure = Message("make the two the same, or move it below the Armature")
             raise SakugaError(
-                f"'{modifier.name}' on '{name}' differs between viewport and render: {cure}"
+                "'{}' on '{}' differs between viewport and render: {}", modifier.name, name, cure
             )
     for modifier in filter(None, [own, *others[place:]]):
         modifier.show_viewport = False

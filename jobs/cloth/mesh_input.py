@@ -14,6 +14,7 @@ from ...bridge.data import meshes, native_physics, objects
 from ...bridge.nodes import vertex_cache
 from ...bridge.scene import skin
 from ...errors import SakugaError, check_size
+from ...messages import Message, quoted
 from ...solvers.cloth import pins as hanging
 from ...solvers.cloth import simulation
 from ...solvers.cloth.simulation import Garment
@@ -58,31 +59,36 @@ class RestMesh(NamedTuple):
 
 def cut(scene: Scene, obj: Object, choice: ClothSelection, frame: int) -> RestMesh:
     """The mesh as the bake's modifier gets it, before the armature has bent it."""
-    name, settings = f"'{obj.name}'", properties.of(obj).cloth
+    name, settings = obj.name, properties.of(obj).cloth
     groups = choice.pin_group, settings.distance_group * settings.use_max_distance
     for group in filter(None, groups):
         if group not in obj.vertex_groups:
-            raise SakugaError(f"{name} has no vertex group named '{group}': choose another")
+            raise SakugaError("'{}' has no vertex group named '{}': choose another", name, group)
     with TempScene(scene) as temp_scene:
         temp_copy = _stand_in(scene, temp_scene, obj)
         cache_modifier.unpose(temp_copy)
         temp_scene.go_to(frame)
         evaluated = temp_scene.evaluated(temp_copy)
-        most, remedy = MAX_VERTICES, "decimate it"
+        most, remedy = MAX_VERTICES, Message("decimate it")
         if not settings.use_proxy:
-            most, remedy = MAX_WITHOUT_PROXY, "turn its proxy on"
-        check_size(name, len(evaluated.data.vertices), most, "vertices", remedy)
+            most, remedy = MAX_WITHOUT_PROXY, Message("turn its proxy on")
+        check_size(quoted(name), len(evaluated.data.vertices), most, "vertices", remedy)
         mesh, slots = meshes.triangles(evaluated.data), meshes.slots(evaluated.data)
         meshes.world_points(evaluated, mesh.points)
         weights = [meshes.weights(evaluated, [group])[:, 0] for group in groups]
     surface = Surface.welded(mesh.points, mesh.corners, mesh.polygons)
     chosen = (slots[surface.polygons] == choice.slot) | (choice.slot < 0)
     if not chosen.any():
-        which = f" of the material '{settings.material}'" * (choice.slot == settings.slot >= 0)
-        raise SakugaError(f"{name} has no faces{which}: cloth needs a surface")
+        if choice.slot == settings.slot >= 0:
+            raise SakugaError(
+                "'{}' has no faces of the material '{}': cloth needs a surface",
+                name,
+                settings.material,
+            )
+        raise SakugaError("'{}' has no faces: cloth needs a surface", name)
     if choice.pin_group and not weights[0].any():
         raise SakugaError(
-            f"The vertex group '{choice.pin_group}' of {name} is empty: assign the pins to it"
+            "The vertex group '{}' of '{}' is empty: assign the pins to it", choice.pin_group, name
         )
 
     cloth = np.zeros(len(surface.kept), bool)
@@ -106,7 +112,7 @@ def pins_of(obj: Object, mesh: RestMesh, placed: Floats, wearer: Skeleton | None
         pins = 1.0 - mesh.cloth
     if pins.min() == 1:
         raise SakugaError(
-            f"All of '{obj.name}' is pinned: choose a vertex group that leaves some free"
+            "All of '{}' is pinned: choose a vertex group that leaves some free", obj.name
         )
     return pins
 
@@ -114,7 +120,7 @@ def pins_of(obj: Object, mesh: RestMesh, placed: Floats, wearer: Skeleton | None
 def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeInputs]:
     settings = properties.of(obj).cloth
     if not settings.enabled:
-        raise SakugaError(f"'{obj.name}' is not cloth yet: run Set Up Cloth")
+        raise SakugaError("'{}' is not cloth yet: run Set Up Cloth", obj.name)
     mesh = cut(scene, obj, ClothSelection(settings.pin_group, settings.slot), frame_range.start)
     matrices, local = yield from _animation(scene, obj, len(mesh.surface.place), frame_range)
 
@@ -158,7 +164,7 @@ def _animation(
     """The object's matrices (frames, 4, 4) and its vertices (frames, vertices, 3)."""
     stored = count * len(frame_range)
     check_size(
-        f"'{obj.name}'", stored, vertex_cache.MAX_POINTS, "cached points", "shorten the range"
+        quoted(obj.name), stored, vertex_cache.MAX_POINTS, "cached points", "shorten the range"
     )
 
     def cast(temp_scene: TempScene) -> Callable[[int], tuple[Floats, Floats]]:
@@ -174,7 +180,7 @@ def _animation(
     taken: Any = yield from sample_frames(scene, frame_range.frames, "Reading the mesh", cast)
     matrices, local = map(np.array, zip(*taken, strict=True))
     if not np.isfinite(local).all():
-        raise SakugaError(f"'{obj.name}' is posed by a value that is not a number: reset it")
+        raise SakugaError("'{}' is posed by a value that is not a number: reset it", obj.name)
     return frame_range.inbetweened_matrices(matrices), frame_range.inbetweened(local)
 
 

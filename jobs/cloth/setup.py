@@ -8,6 +8,7 @@ from ...bridge.animation import pose
 from ...bridge.data import meshes, objects, timeline
 from ...bridge.scene import skin
 from ...errors import SakugaError
+from ...messages import Message, quoted
 from ...solvers.cloth.fabrics import PRESETS
 from ...solvers.cloth.pins import is_level
 from ...solvers.math.arrays import transformed
@@ -48,15 +49,18 @@ def setup(scene: Scene, obj: Object, pin_group: str, material: str, preset: str)
         settings.use_preset(preset)
     if rig and refits:
         colliders.refit(scene, rig)
-    what = f"'{settings.material}' on " * (choice.slot >= 0)
-    how = f"pinned by '{pin_group}'" if pin_group else "pinned where it hangs" if held else "loose"
-    return Report(f"{what}'{obj.name}' is cloth, {how}")
+    what = quoted(obj.name)
+    if choice.slot >= 0:
+        what = Message("'{}' on '{}'", settings.material, obj.name)
+    if pin_group:
+        return Report("{} is cloth, pinned by '{}'", what, pin_group)
+    return Report("{} is cloth, pinned where it hangs" if held else "{} is cloth, loose", what)
 
 
 def use_preset(obj: Object, preset: str) -> Report:
     objects.check_editable(obj)
     properties.stamp(obj).cloth.use_preset(preset)
-    return Report(f"'{obj.name}' moves like {PRESETS[preset].label.lower()}")
+    return Report("'{}' moves like {}", obj.name, Message(PRESETS[preset].label.lower()))
 
 
 def _pin_group(obj: Object, wearer: Skeleton | None) -> str:
@@ -76,7 +80,7 @@ def _slot(obj: Object, rig: Object | None, material: str, pin_group: str) -> int
     """The material's slot. On a whole body with no pins, that of the dress or cape."""
     slots, stored = [slot.name for slot in obj.material_slots], properties.of(obj).cloth.slot
     if material and material not in slots:
-        raise SakugaError(f"'{obj.name}' has no material named '{material}': choose another")
+        raise SakugaError("'{}' has no material named '{}': choose another", obj.name, material)
     if material:
         return slots.index(material)
     if pin_group or stored >= 0 or not rig or not _is_body(obj, rig):
@@ -84,7 +88,7 @@ def _slot(obj: Object, rig: Object | None, material: str, pin_group: str) -> int
     garments = [number for number, name in enumerate(slots) if names.says(name, _GARMENTS)]
     if len(garments) != 1:
         raise SakugaError(
-            f"'{obj.name}' is a whole body: choose the garment's material, or a pin group"
+            "'{}' is a whole body: choose the garment's material, or a pin group", obj.name
         )
     return garments[0]
 

@@ -6,16 +6,17 @@ from pathlib import Path
 import bpy
 
 from ...errors import SakugaError
+from ...messages import Message
 
 
 def checked(filepath: str, suffix: str) -> Path:
     """The path with that suffix, in a folder that exists."""
     path = Path(bpy.path.abspath(filepath))
     if not path.name or filepath.endswith(("/", "\\")):
-        raise SakugaError(f"The {suffix[1:].upper()} has no file name: give one")
+        raise SakugaError("The {} has no file name: give one", suffix[1:].upper())
     try:
         if not path.parent.is_dir():
-            raise SakugaError(f"There is no folder '{path.parent}': make it, or choose another")
+            raise SakugaError("There is no folder '{}': make it, or choose another", path.parent)
     except OSError as error:
         raise _unwritable(path, error.strerror) from None
     return Path(bpy.path.ensure_ext(str(path), suffix))
@@ -27,7 +28,7 @@ def write(files: dict[Path, bytes]) -> None:
     try:
         for path, draft in drafts.items():
             if path.is_dir():
-                raise _unwritable(path, "it is a folder")
+                raise _unwritable(path, Message("it is a folder"))
             draft.write_bytes(files[path])
         for path, draft in drafts.items():
             draft.replace(path)
@@ -39,5 +40,5 @@ def write(files: dict[Path, bytes]) -> None:
                 draft.unlink()
 
 
-def _unwritable(path: Path, reason: str | None) -> SakugaError:
-    return SakugaError(f"'{path}' cannot be written ({reason}): choose another")
+def _unwritable(path: Path, reason: Message | str | None) -> SakugaError:
+    return SakugaError("'{}' cannot be written ({}): choose another", path, reason)

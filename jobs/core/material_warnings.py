@@ -6,6 +6,7 @@ from bpy.types import Material, Object
 
 from ... import properties
 from ...bridge.shading import base_colour, outline_shells, shader_eval
+from ...messages import Message, joined, quoted
 from .runner import Report
 
 
@@ -30,10 +31,10 @@ def added(report: Report, objs: Iterable[Object], as_numbers: bool) -> Report:
     missing = list(
         dict.fromkeys(name for one in materials for name in base_colour.missing_images(one))
     )
-    notes = [f"the colour of {_named(unread)} could not be read"] if unread else []
-    notes += [f"the image file of {_named(missing)} is missing"] if missing else []
-    return Report("; ".join([report.text, *notes]), report.warning or bool(notes))
+    notes = [Message("the colour of {} could not be read", _named(unread))] if unread else []
+    notes += [Message("the image file of {} is missing", _named(missing))] if missing else []
+    return report.with_warnings(*notes)
 
 
-def _named(names: Sequence[str]) -> str:
-    return ", ".join(f"'{name}'" for name in names)
+def _named(names: Sequence[str]) -> Message:
+    return joined(map(quoted, names))

@@ -2,31 +2,36 @@
 
 import time
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from ...messages import Message, Text, as_message, joined_clauses
 from ...solvers.progress import Progress, Task
 
 SECONDS_BETWEEN_LINES = 2.0
 SHORTEST_TURN, LONGEST_TURN = 0.05, 0.4
 
 
-class Report(NamedTuple):
+class Report:
     """What a finished job tells the user."""
 
-    text: str
-    warning: bool = False
+    def __init__(self, template: Text, *args: object, warning: bool = False) -> None:
+        self.message, self.warning = as_message(template, *args), warning
+
+    def with_notes(self, *notes: Message | None) -> "Report":
+        """This report, followed by the notes that are not None."""
+        return Report(joined_clauses([self.message, *notes]), warning=self.warning)
+
+    def with_warnings(self, *warnings: Message | None) -> "Report":
+        """Like `with_notes`, but any of these makes the report a warning."""
+        return Report(self.with_notes(*warnings).message, warning=self.warning or any(warnings))
 
 
 Job = Task[Report]
 
 
-def keeping(text: str, kept: Sequence[str]) -> Report:
+def keeping(text: Text, kept: Sequence[str]) -> Report:
     """A report that names the first of the edited data-blocks that a job has left in the file."""
-    return Report(f"{text}; '{kept[0]}' was edited, and is kept", True) if kept else Report(text)
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    warning = Message("'{}' was edited, and is kept", kept[0]) if kept else None
+    return Report(text).with_warnings(warning)
 
 
 def _done(report: Report) -> Job:
@@ -37,13 +42,13 @@ def _done(report: Report) -> Job:
 class Runner:
     def __init__(self, job: Job | Report) -> None:
         self._job = _done(job) if isinstance(job, Report) else job
-        self.progress = Progress("Starting", 0, 1)
+        self.progress = Progress(Message("Starting"), 0, 1)
         self._paused = time.perf_counter()
 
     @property
-    def status(self) -> str:
+    def status(self) -> Message:
         label, done, total, _ = self.progress
-        return f"{label}: {done} of {total}"
+        return Message("{}: {} of {}", label, done, total)
 
     def advance(self, seconds: float) -> Report | None:
         """Work for about that long. Returns the report once the job is done."""

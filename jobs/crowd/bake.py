@@ -9,12 +9,13 @@ from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import objects
 from ...errors import SakugaError
+from ...messages import Message, counted
 from ...solvers.crowd import simulation, starts
 from ...solvers.crowd.model import Flock, Traffic
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats
 from ...solvers.progress import Task
-from ..core.runner import Job, Report, counted
+from ..core.runner import Job, Report
 from .crowd_space import CrowdSpace
 from .instanced_agents import InstancedAgents
 from .object_agents import ObjectAgents
@@ -38,9 +39,9 @@ def bake(scene: Scene, objs: Sequence[Object], frame_range: FrameRange) -> Job:
         crowd.write(own, frame_range)
         properties.stamp(crowd.obj).crowd.is_baked = True
     agents = counted(sum(len(each.yaw) for each in flocks), "agent")
-    text = f"Baked {agents} over {counted(len(frame_range), 'frame')}"
-    warning = next(filter(None, (crowd.warning for crowd in crowds)), "")
-    return Report(f"{text}; {warning}", True) if warning else Report(text)
+    text = Message("Baked {} over {}", agents, counted(len(frame_range), "frame"))
+    warning = next(filter(None, (crowd.warning for crowd in crowds)), None)
+    return Report(text).with_warnings(warning)
 
 
 def clear(context: Context) -> Report:
@@ -50,11 +51,13 @@ def clear(context: Context) -> Report:
         properties.of(crowd.obj).crowd.is_baked = False
     if kept:
         return Report(
-            f"The action of '{kept[0]}' has changed since the bake, so its travel stays", True
+            "The action of '{}' has changed since the bake, so its travel stays",
+            kept[0],
+            warning=True,
         )
-    text = "Removed the crowd's bake"
-    warning = next(filter(None, (crowd.warning for crowd in crowds)), "")
-    return Report(f"{text}; {warning}", True) if warning else Report(text)
+    text = Message("Removed the crowd's bake")
+    warning = next(filter(None, (crowd.warning for crowd in crowds)), None)
+    return Report(text).with_warnings(warning)
 
 
 def of(scene: Scene, obj: Object) -> Crowd:
@@ -82,7 +85,7 @@ def _check_no_agent_twice(crowds: Sequence[Crowd]) -> None:
     for crowd in crowds:
         if twice := seen & _members(crowd):
             name = min(obj.name for obj in twice)
-            raise SakugaError(f"'{name}' is in two of the selected crowds: remove it from one")
+            raise SakugaError("'{}' is in two of the selected crowds: remove it from one", name)
         seen |= _members(crowd)
 
 

@@ -9,10 +9,11 @@ from bpy.types import Context, Object, Scene
 from ... import properties
 from ...bridge.data import objects, timeline
 from ...errors import SakugaError, check_size
+from ...messages import Message, counted
 from ...solvers.crowd.pose_clips import body_size
 from ...solvers.progress import finish
 from ..core import frame_ranges
-from ..core.runner import Report, counted
+from ..core.runner import Report
 from ..results.action_result import ActionResult
 from . import clips
 from .character_poses import CrowdCharacter
@@ -30,7 +31,7 @@ def add_characters(context: Context, crowd: Object, name: str) -> Report:
     new = [obj for obj in chosen if obj not in [role.object for role in settings.cast]]
     if not new:
         raise SakugaError(
-            f"There is no new character for '{crowd.name}': select one, and then the crowd too"
+            "There is no new character for '{}': select one, and then the crowd too", crowd.name
         )
     count, radius = len(settings.cast), settings.radius
     if crowd.type != "MESH":
@@ -47,7 +48,7 @@ def add_characters(context: Context, crowd: Object, name: str) -> Report:
         if crowd.type == "MESH":
             _make_room(scene, crowd, count)
     settings.active_role = count
-    return Report(f"Added {counted(len(new), 'character')}")
+    return Report("Added {}", counted(len(new), "character"))
 
 
 def _make_room(scene: Scene, crowd: Object, first_new: int) -> None:
@@ -67,9 +68,9 @@ def remove_character(scene: Scene, crowd: Object, index: int) -> Report:
     settings = properties.of(crowd).crowd
     objects.check_local(crowd)
     if not 0 <= index < len(settings.cast):
-        raise SakugaError(f"'{crowd.name}' has no such character: pick one in its list")
+        raise SakugaError("'{}' has no such character: pick one in its list", crowd.name)
     if len(settings.cast) == 1:
-        raise SakugaError(f"'{crowd.name}' needs a character: add another first")
+        raise SakugaError("'{}' needs a character: add another first", crowd.name)
     role = settings.cast[index]
     obj, kept = role.object, {name: getattr(role, name) for name in _ROLE}
     if obj and crowd.type != "MESH":
@@ -84,7 +85,7 @@ def remove_character(scene: Scene, crowd: Object, index: int) -> Report:
         if crowd.type == "MESH" and all(role.object for role in settings.cast):
             stand(scene, crowd, False)
     settings.active_role = min(index, len(settings.cast) - 1)
-    return Report(f"Removed '{obj.name}'" if obj else "Removed the character")
+    return Report(Message("Removed '{}'", obj.name) if obj else "Removed the character")
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import actions, buffers, meshes, objects, timeline
 from ...bridge.nodes import modifiers
 from ...errors import SakugaError, check_size
+from ...messages import quoted
 from ...properties.crowd import FACINGS
 from ...solvers.crowd import find_cycle
 from ...solvers.crowd.pose_clips import ONE_SHOT, ClipSet, PoseClip, anchor_of, facing_front
@@ -114,10 +115,10 @@ def has_faces(scene: Scene, obj: Object) -> bool:
 
 def check_visible(scene: Scene, obj: Object) -> None:
     if properties.stored(obj).crowd.is_crowd:
-        raise SakugaError(f"'{obj.name}' is a crowd itself: choose a character")
+        raise SakugaError("'{}' is a crowd itself: choose a character", obj.name)
     if not has_faces(scene, obj):
         raise SakugaError(
-            f"'{obj.name}' has no mesh to show: choose another character, or run Body from Bones"
+            "'{}' has no mesh to show: choose another character, or run Body from Bones", obj.name
         )
 
 
@@ -172,7 +173,7 @@ def _samples(name: str, seconds: float, parts: list[Any]) -> int:
 
 
 def _changes_vertices(obj: Object) -> SakugaError:
-    return SakugaError(f"'{obj.name}' changes its number of vertices: apply its modifiers")
+    return SakugaError("'{}' changes its number of vertices: apply its modifiers", obj.name)
 
 
 def _poses(
@@ -195,7 +196,7 @@ def _poses(
             if not parts:
                 return turned(matrix, _joints(own)), matrix
             count = sum(len(each.data.vertices) for each in shown)
-            check_size(f"'{obj.name}'", count, MAX_VERTICES, "vertices", "decimate it")
+            check_size(quoted(obj.name), count, MAX_VERTICES, "vertices", "decimate it")
             points = [meshes.world_points(each, meshes.points(each.data)) for each in shown]
             return (np.concatenate(points) - matrix[:3, 3]).astype(np.float32), matrix
 

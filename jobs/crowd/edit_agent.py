@@ -34,7 +34,7 @@ def remove(scene: Scene, obj: Object, agent: int) -> Job:
         roles = list(properties.of(obj).crowd.cast)
         return character_list.remove_character(scene, obj, roles.index(crowd.roles[agent]))
     instancing.strike_off(objects.own_data(obj), agent)
-    return Report(f"Removed agent {agent}")
+    return Report("Removed agent {}", agent)
 
 
 def promote(context: Context, obj: Object, agent: int) -> Job:
@@ -43,7 +43,7 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
     agent, roster = _chosen(scene, crowd, agent), crowd.roster
     role = settings.cast[min(roster.character[agent], len(settings.cast) - 1)]
     if role.object is None:
-        raise SakugaError(f"'{obj.name}' has lost a character: remove it in the Crowd panel")
+        raise SakugaError("'{}' has lost a character: remove it in the Crowd panel", obj.name)
     frame_range = frame_ranges.of(scene, timeline.start(scene), timeline.start(scene))
     frame_range = stored.frame_range if (stored := crowd.stored(frame_range.fps)) else frame_range
     paths, playing = crowd.path_of(agent, frame_range)
@@ -69,7 +69,7 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
     settings.promoted.add().object = copy
     instancing.strike_off(objects.own_data(obj), agent)
     objects.select_only(context, copy)
-    return Report(f"Agent {agent} is now '{copy.name}'")
+    return Report("Agent {} is now '{}'", agent, copy.name)
 
 
 def _chosen(scene: Scene, crowd: bake.Crowd, agent: int) -> int:
@@ -81,7 +81,9 @@ def _chosen(scene: Scene, crowd: bake.Crowd, agent: int) -> int:
         )
     )
     if agent >= len(places) or not len(places):
-        raise SakugaError(f"'{crowd.obj.name}' has only {len(places):,} agents: choose another")
+        raise SakugaError(
+            "'{}' has only {} agents: choose another", crowd.obj.name, f"{len(places):,}"
+        )
     return agent if agent >= 0 else int(length(places - scene.cursor.location[:]).argmin())
 
 

@@ -13,6 +13,7 @@ from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import actions, objects
 from ...bridge.scene import world_geometry
 from ...errors import SakugaError
+from ...messages import Message
 from ...properties.crowd import WEIGHTS
 from ...solvers.crowd import terrain_map
 from ...solvers.crowd.flocking_rules import FORESIGHT
@@ -74,7 +75,7 @@ class Environment:
             return None
         if not seconds.any():
             raise SakugaError(
-                f"'{self.crowd.name}' is triggered but has no one-shot: pick a clip for it"
+                "'{}' is triggered but has no one-shot: pick a clip for it", self.crowd.name
             )
         # Others answer each time, and in another order.
         turns = 0.618 * np.arange(len(frames))[:, None]
@@ -177,7 +178,9 @@ def present(crowd: Object, name: str) -> Object | None:
     """The object that a setting names. A setting keeps a deleted object alive, but in no scene."""
     obj = getattr(properties.of(crowd).crowd, name)
     if obj and not objects.in_a_scene(obj):
-        raise SakugaError(f"The {name} of '{crowd.name}' has been deleted: pick another, or none")
+        raise SakugaError(
+            "The {} of '{}' has been deleted: pick another, or none", Message(name), crowd.name
+        )
     return obj
 
 
@@ -201,7 +204,7 @@ def _scenery(scene: Scene, crowd: Object, frame: int) -> tuple[Floats, Floats]:
     settings, ground = properties.of(crowd).crowd, present(crowd, "terrain")
     terrain = world_geometry.triangles(scene, [ground] if ground else [], frame)
     if ground and not len(terrain):
-        raise SakugaError(f"'{ground.name}' has no faces: choose another terrain")
+        raise SakugaError("'{}' has no faces: choose another terrain", ground.name)
     # The collection may well hold the whole set, and the cast with it.
     actors = {getattr(settings, name) for name in (*TARGETS, "terrain", "surface")}
     actors |= {each.object for each in (*settings.cast, *settings.promoted)}

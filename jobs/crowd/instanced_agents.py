@@ -10,6 +10,7 @@ from ...bridge.data import objects
 from ...bridge.nodes import modifiers, vertex_cache
 from ...bridge.user_edits import edits
 from ...errors import SakugaError, check_size
+from ...messages import Message, quoted
 from ...solvers.crowd import clip_state
 from ...solvers.crowd.model import Flock, Paths
 from ...solvers.crowd.pose_clips import ONE_SHOT
@@ -35,7 +36,7 @@ class InstancedAgents:
         footing = CrowdSpace.of(obj)
         self._matrix, self._yaw, self._hand = footing.matrix, footing.yaw, footing.hand
         self._correction = footing.correction
-        self.warning = ""
+        self.warning: Message | None = None
         self._kept: list[str] = []
 
     def check(self, frame_range: FrameRange, anew: bool = False) -> None:
@@ -43,13 +44,15 @@ class InstancedAgents:
         objects.check_local(self.obj)
         self._layout, name = (
             Layout(self._scene, self.obj, frame_range.start, anew),
-            f"'{self.obj.name}'",
+            quoted(self.obj.name),
         )
         points = self._layout.count * len(frame_range)
         check_size(name, points, vertex_cache.MAX_POINTS, "cached points", "shorten the range")
         self.check_cast()
         if self._layout.is_overruled:
-            self.warning = f"{name} keeps its edited places: Scatter applies the new layout"
+            self.warning = Message(
+                "{} keeps its edited places: Scatter applies the new layout", name
+            )
 
     @property
     def is_scattered(self) -> bool:
@@ -57,15 +60,19 @@ class InstancedAgents:
         return not self._layout.is_edited
 
     def check_cast(self) -> None:
-        name = f"'{self.obj.name}'"
+        name = quoted(self.obj.name)
         if not any(role.share for role in self._settings.cast):
-            raise SakugaError(f"{name} has no character with a share: add one in the Crowd panel")
+            raise SakugaError("{} has no character with a share: add one in the Crowd panel", name)
         for role in self._settings.cast:
             if role.object is None:
-                raise SakugaError(f"{name} has lost a character: remove it in the Crowd panel")
+                raise SakugaError(
+                    "'{}' has lost a character: remove it in the Crowd panel", self.obj.name
+                )
             obj = role.object
             if not (objects.in_a_scene(obj) or character_poses.has_faces(self._scene, obj)):
-                raise SakugaError(f"'{obj.name}' has been deleted: give {name} another character")
+                raise SakugaError(
+                    "'{}' has been deleted: give {} another character", obj.name, name
+                )
             character_poses.check_visible(self._scene, obj)
 
     def prepare(
@@ -185,7 +192,7 @@ class InstancedAgents:
             + colour_variation.discard_unused()
         )
         if self._kept:
-            self.warning = f"'{self._kept[0]}' was edited, and is kept"
+            self.warning = Message("'{}' was edited, and is kept", self._kept[0])
 
     def is_hand_edited(self) -> bool:
         """Whether the user has edited what a new bake would replace."""
@@ -234,5 +241,5 @@ class InstancedAgents:
         states[:, 5, 0] = self._yaw + self._hand * attitude
         table = instancing.table_of(self._settings.tree)
         if table is None:
-            raise SakugaError(f"'{self.obj.name}' has lost its poses: bake it again")
+            raise SakugaError("'{}' has lost its poses: bake it again", self.obj.name)
         return Paths(states), clip_state.Playing(*instancing.recipes_of(table)[rows.astype(int)].T)

@@ -9,6 +9,7 @@ from ... import properties
 from ...bridge.data import buffers, meshes
 from ...bridge.scene import world_geometry
 from ...errors import SakugaError, check_size
+from ...messages import quoted
 from ...solvers.crowd import placement
 from ...solvers.crowd.model import yaw_of
 from ...solvers.math.arrays import Bools, Floats, Ints, inverted, transformed, turned
@@ -42,9 +43,9 @@ class Layout:
         """Whether settings that were changed are ignored, for the sake of the user's edits."""
         self._is_new = is_stale and not self.is_edited
         self.count = settings.count if self._is_new else len(self._present.yaw)
-        check_size(f"'{crowd.name}'", self.count, MAX_AGENTS, "agents", "lower the count")
+        check_size(quoted(crowd.name), self.count, MAX_AGENTS, "agents", "lower the count")
         if not self.count:
-            raise SakugaError(f"'{crowd.name}' has no agents left: press Scatter")
+            raise SakugaError("'{}' has no agents left: press Scatter", crowd.name)
         self._size = (
             np.array(settings.size) * (1, 1, settings.mode == "AIR") * self._footing.stretch
         )
@@ -68,7 +69,7 @@ class Layout:
     def _read_surface(self, scene: Scene, frame: int) -> tuple[Floats, Floats]:
         obj = present(self._crowd, "surface") or present(self._crowd, "terrain")
         if obj is None or obj.type != "MESH":
-            raise SakugaError(f"'{self._crowd.name}' has no mesh to be scattered over: pick one")
+            raise SakugaError("'{}' has no mesh to be scattered over: pick one", self._crowd.name)
         return world_geometry.painted(scene, obj, self._settings.density, frame)
 
     def outline(self) -> Floats:
@@ -95,10 +96,13 @@ class Layout:
         space = self._footing.upright if self._surface else self._footing.box
         position = self._places(site, random, space)
         if len(position) < self.count:
-            area = "mesh" if self._surface else "box"
             raise SakugaError(
-                f"The {area} of '{self._crowd.name}' holds only {len(position):,} of "
-                f"{self.count:,} agents: enlarge it, or lower the count"
+                "The mesh of '{}' holds only {} of {} agents: enlarge it, or lower the count"
+                if self._surface
+                else "The box of '{}' holds only {} of {} agents: enlarge it, or lower the count",
+                self._crowd.name,
+                f"{len(position):,}",
+                f"{self.count:,}",
             )
         world = transformed(space, position)
         if site.land.heights:
@@ -148,6 +152,7 @@ def _cell(site: Environment) -> float:
 def check_free(site: Environment, places: Floats) -> None:
     if stuck := np.count_nonzero(~site.land.has_room(places.T, 0)):
         raise SakugaError(
-            f"{stuck:,} of the agents of '{site.crowd.name}' would start in an obstacle or off the "
-            "terrain: move them"
+            "{} of the agents of '{}' would start in an obstacle or off the terrain: move them",
+            f"{stuck:,}",
+            site.crowd.name,
         )

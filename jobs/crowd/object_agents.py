@@ -12,6 +12,7 @@ from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import actions, buffers, objects
 from ...bridge.user_edits import action_hash
 from ...errors import SakugaError, check_size
+from ...messages import Message, quoted
 from ...solvers.crowd import clip_state
 from ...solvers.crowd.model import Flock, Paths, yaw_of
 from ...solvers.crowd.pose_clips import ONE_SHOT, ClipSet
@@ -47,7 +48,7 @@ class _RigGroup(NamedTuple):
 
 
 class ObjectAgents:
-    warning = ""
+    warning = None
     is_scattered = False
 
     def __init__(self, scene: Scene, obj: Object) -> None:
@@ -60,14 +61,16 @@ class ObjectAgents:
         objects.check_local(self.obj)
         if not self.roles:
             raise SakugaError(
-                f"The agents of '{self.obj.name}' have been deleted: make a new crowd"
+                "The agents of '{}' have been deleted: make a new crowd", self.obj.name
             )
         members = {role.object for role in self.roles}
         for name in environment.TARGETS:
             if (target := getattr(self._settings, name)) in members:
                 raise SakugaError(
-                    f"'{target.name}' is both the {name} and an agent of '{self.obj.name}': "
-                    "remove it from the crowd"
+                    "'{}' is both the {} and an agent of '{}': remove it from the crowd",
+                    target.name,
+                    Message(name),
+                    self.obj.name,
                 )
         self._results = [ActionResult(role.object, clips.JOB) for role in self.roles]
 
@@ -134,8 +137,8 @@ class ObjectAgents:
                 troupes[kind] = _RigGroup(read.repertoire, bones, scale, [])
             troupes[kind].agents.append(agent)
             count += troupes[kind].bones.width * len(frame_range)
-        remedy = "shorten the range, or use Add Crowd for instances"
-        check_size(f"'{self.obj.name}'", count, MAX_KEYS, "keys", remedy)
+        remedy = Message("shorten the range, or use Add Crowd for instances")
+        check_size(quoted(self.obj.name), count, MAX_KEYS, "keys", remedy)
         return list(troupes.values())
 
     def write(self, paths: Paths, frame_range: FrameRange) -> None:

@@ -13,12 +13,13 @@ from ...bridge.animation import pose
 from ...bridge.data import meshes, objects, timeline
 from ...bridge.scene import camera
 from ...errors import SakugaError, check_size
+from ...messages import counted
 from ...solvers.crowd import placement
 from ...solvers.crowd.pose_clips import body_size
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, Y, Z
 from ...solvers.progress import Task
-from ..core.runner import Job, Report, counted
+from ..core.runner import Job, Report
 from . import character_list, character_poses, clips
 from .character_poses import CrowdCharacter
 from .layout import MAX_AGENTS
@@ -70,7 +71,7 @@ def add(context: Context, request: CrowdOptions) -> Job:
             context.view_layer.update()
         character_list.stand(scene, crowd, True, (read,))
     objects.select_only(context, crowd)
-    return Report(f"Added {counted(request.count, 'agent')}: bake the crowd to set them going")
+    return Report("Added {}: bake the crowd to set them going", counted(request.count, "agent"))
 
 
 def _arrange(settings: Any, request: CrowdOptions) -> None:
@@ -136,7 +137,9 @@ def from_selected(context: Context, mode: str, goal_name: str) -> Job:
     for member in members:
         character_list.enrol(settings, member, clips.choose(member, mode))
     objects.select_only(context, crowd)
-    return Report(f"Made a crowd of {counted(len(members), 'object')}: bake it to key their travel")
+    return Report(
+        "Made a crowd of {}: bake it to key their travel", counted(len(members), "object")
+    )
 
 
 def scatter(scene: Scene, crowd: Object, new_seed: bool) -> Report:
@@ -145,7 +148,7 @@ def scatter(scene: Scene, crowd: Object, new_seed: bool) -> Report:
     with character_list.undone_on_error(lambda: setattr(settings, "seed", seed)):
         settings.seed += new_seed
         character_list.stand(scene, crowd, True)
-    return Report(f"Scattered {counted(settings.count, 'agent')}")
+    return Report("Scattered {}", counted(settings.count, "agent"))
 
 
 def _model(scene: Scene, name: str) -> Object:
@@ -157,7 +160,7 @@ def _model(scene: Scene, name: str) -> Object:
 def _collection(name: str) -> Collection:
     found = bpy.data.collections.get(name)
     if found is None:
-        raise SakugaError(f"There is no collection named '{name}': choose other obstacles")
+        raise SakugaError("There is no collection named '{}': choose other obstacles", name)
     return found
 
 

@@ -73,14 +73,14 @@ def add(rig: Object, point: str, start: int, end: int) -> Report:
     contact = add_item(feet.contacts, "Contact")
     contact.point, contact.start, contact.end = point, start, end
     feet.active_contact = len(feet.contacts) - 1
-    return Report(f"Added a contact from frame {start} to {end}")
+    return Report("Added a contact from frame {} to {}", start, end)
 
 
 def remove(rig: Object, index: int) -> Report:
     objects.check_editable(rig)
     feet = properties.of(rig).feet
     if not 0 <= index < len(feet.contacts):
-        raise SakugaError(f"'{rig.name}' has no such contact: choose one in the Foot Lock panel")
+        raise SakugaError("'{}' has no such contact: choose one in the Foot Lock panel", rig.name)
     remove_item(feet.contacts, index)
     feet.active_contact = min(index, len(feet.contacts) - 1)
     return Report("Removed the contact")
@@ -89,7 +89,7 @@ def remove(rig: Object, index: int) -> Report:
 def _check_order(rig: Object, start: int, end: int) -> None:
     if end < start:
         raise SakugaError(
-            f"A contact of '{rig.name}' ends ({end}) before it starts ({start}): swap them"
+            "A contact of '{}' ends ({}) before it starts ({}): swap them", rig.name, end, start
         )
 
 

@@ -53,11 +53,11 @@ def of(scene: Scene, rig: Object, name: str, frames: range, headroom: float) -> 
 
 def _tree(scene: Scene, rig: Object, ground: Object, frame: int) -> BVHTree:
     if ground.type != "MESH":
-        raise SakugaError(f"'{ground.name}' is not a mesh: choose another ground")
+        raise SakugaError("'{}' is not a mesh: choose another ground", ground.name)
     if objects.rig_of(ground) == rig:
-        raise SakugaError(f"'{ground.name}' moves with '{rig.name}': choose another ground")
+        raise SakugaError("'{}' moves with '{}': choose another ground", ground.name, rig.name)
     corners, _ = world_geometry.painted(scene, ground, "", frame)
     if not len(corners):
-        raise SakugaError(f"'{ground.name}' has no faces: choose another ground")
+        raise SakugaError("'{}' has no faces: choose another ground", ground.name)
     faces = np.arange(3 * len(corners)).reshape(-1, 3)
     return BVHTree.FromPolygons(corners.reshape(-1, 3).tolist(), faces.tolist())  # type: ignore[call-arg, return-value]

@@ -11,6 +11,7 @@ from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import actions, timeline
 from ...errors import SakugaError
+from ...messages import Message, counted
 from ...solvers.foot_lock import footskate
 from ...solvers.foot_lock.contact_detection import Gait, Leg
 from ...solvers.frames import FrameRange
@@ -20,7 +21,7 @@ from ...solvers.math.arrays import length
 from ...solvers.progress import Progress, Task
 from ...solvers.rig.skeleton import Motion
 from ..core import frame_ranges, selection
-from ..core.runner import Job, Report, counted
+from ..core.runner import Job, Report
 from ..results.action_result import ActionResult
 from ..rig import humanoid
 from ..rig.rig_adapter import RigAdapter
@@ -82,7 +83,7 @@ def find(scene: Scene, rig: Object, frame_range: FrameRange, ground_name: str) -
     gait = yield from clip.gait((yield from clip.result.sample(scene, frame_range.frames)))
     contacts.store(rig, clip.result.source, frame_range, gait.contacts(feet.speed, feet.height))
     contacts.mark(rig, frame_range, gait.points, gait.size)
-    return Report(f"Found {counted(len(feet.contacts), 'contact')}")
+    return Report("Found {}", counted(len(feet.contacts), "contact"))
 
 
 def bake(
@@ -94,7 +95,7 @@ def bake(
     given = contacts.corrected(rig, source, frame_range)
     frames = _span(scene, source, frame_range)
     whole = yield from result.sample(scene, frames)
-    yield Progress("Planting feet", 0, 1)
+    yield Progress(Message("Planting feet"), 0, 1)
 
     inside = frame_range.within(frames)
     gait = yield from clip.gait(whole.at(inside))
@@ -116,14 +117,19 @@ def bake(
     contacts.mark(rig, frame_range, planted.points, gait.size)
 
     if not touching.any():
-        return Report(f"No foot of '{rig.name}' rests on the ground: raise Speed or Height", True)
+        return Report(
+            "No foot of '{}' rests on the ground: raise Speed or Height", rig.name, warning=True
+        )
     was, now = (gait.slide(points, touching) for points in (gait.points, planted.points))
-    text = f"Baked '{action.name}': slide was {was:.4f}, is {now:.4f}"
+    report = Report("Baked '{}': slide was {}, is {}", action.name, f"{was:.4f}", f"{now:.4f}")
     if gait.belt.any():
-        text += f"; kept in place, as if moving at {length(gait.belt):.3g} a second"
+        speed = f"{length(gait.belt):.3g}"
+        report = report.with_notes(Message("kept in place, as if moving at {} a second", speed))
     if now > SLIDE * gait.size:
-        return Report(f"{text}; a foot cannot stay down that long: shorten its contact", True)
-    return Report(text)
+        return report.with_warnings(
+            Message("a foot cannot stay down that long: shorten its contact")
+        )
+    return report
 
 
 def legs_of(body: RigAdapter) -> tuple[int, list[Leg]]:
@@ -137,8 +143,9 @@ def legs_of(body: RigAdapter) -> tuple[int, list[Leg]]:
         for above, below in pairwise(line):
             if above not in skeleton.ancestors(below):
                 raise SakugaError(
-                    f"'{skeleton.names[below]}' does not hang from '{skeleton.names[above]}': "
-                    "correct them in the Humanoid panel"
+                    "'{}' does not hang from '{}': correct them in the Humanoid panel",
+                    skeleton.names[below],
+                    skeleton.names[above],
                 )
     return body.mover(roles["hips"]), [Leg.of(skeleton, roles, side) for side in SIDES]
 

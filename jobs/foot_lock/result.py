@@ -6,6 +6,7 @@ from bpy.types import Action, Object, Scene
 
 from ... import properties
 from ...bridge.data import objects
+from ...messages import Message
 from ...solvers.frames import FrameRange
 from ..core import frame_ranges, selection
 from ..core.runner import Job
@@ -42,9 +43,9 @@ class FootLockResult(ActionStep):
         if not self._has_lost_its_ground():
             parts["ground"].thing(ground)
 
-    def missing_input(self) -> str:
+    def missing_input(self) -> Message | None:
         if self._has_lost_its_ground():
-            return "Out of date, and cannot be made again: its ground was deleted"
+            return Message("Out of date, and cannot be made again: its ground was deleted")
         return super().missing_input()
 
     def ground(self, args: BakeArgs) -> Object | None:

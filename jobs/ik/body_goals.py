@@ -16,10 +16,11 @@ from ...bridge.animation import key_writer, pose
 from ...bridge.data import actions, buffers, objects
 from ...bridge.user_edits import action_hash
 from ...errors import SakugaError
+from ...messages import counted
 from ...solvers.math.arrays import Floats
 from ...solvers.progress import Task
 from ..core import frame_ranges, selection
-from ..core.runner import Job, Report, counted
+from ..core.runner import Job, Report
 from ..results import action_result, action_stack
 from ..results.animation_hash import Covering
 from ..results.bake_args import BakeArgs
@@ -120,11 +121,11 @@ def add(scene: Scene, rig: Object) -> Job:
     roles = humanoid.roles(rig, body.skeleton)
     if not (ends := [body.skeleton.names[roles[role]] for role in ENDS if role in roles]):
         raise SakugaError(
-            f"'{rig.name}' has no hands, feet or head: name them in the Humanoid panel"
+            "'{}' has no hands, feet or head: name them in the Humanoid panel", rig.name
         )
     taken = {goal.bone for goal in properties.of(rig).ik.goals}
     if not (ends := [name for name in ends if name not in taken]):
-        raise SakugaError(f"'{rig.name}' has those goals already: remove them to start again")
+        raise SakugaError("'{}' has those goals already: remove them to start again", rig.name)
 
     posed: Any = action_stack.unkeyed_pose(rig, result.covering()[rig])
     args = result.args if result.exists() else BakeArgs(arguments={"pose": posed})
@@ -138,7 +139,7 @@ def add(scene: Scene, rig: Object) -> Job:
         result.write(goal, track)
     args.write(result.record)
     result.store_key()
-    return Report(f"Added {counted(len(ends), 'goal')}: move or key an empty, then bake")
+    return Report("Added {}: move or key an empty, then bake", counted(len(ends), "goal"))
 
 
 def follow(scene: Scene, rig: Object, request: solve.IKOptions) -> Task[solve.IKOptions]:

@@ -11,6 +11,7 @@ from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import actions, objects
 from ...errors import SakugaError, check_size
+from ...messages import quoted
 from ...solvers.ik import SOLVERS, limbs
 from ...solvers.ik.effectors import Effector
 from ...solvers.math import rotations
@@ -102,7 +103,7 @@ def checked(
 ) -> tuple[list[ResolvedGoal], int | None]:
     """Also returns the bone that may move, if any."""
     pose.check_posable(body.rig)
-    check_size(f"'{body.rig.name}'", len(goals), MAX_GOALS, "goals", "disable some")
+    check_size(quoted(body.rig.name), len(goals), MAX_GOALS, "goals", "disable some")
     hips = (
         hips_of(body)
         if any(SOLVERS[goal.solver].on_tree for goal in goals)
@@ -118,8 +119,10 @@ def checked(
         for name in sorted(objects.bones_followed(guide, body.rig)):
             if name in objects.pose_bones(body.rig) and body.bone_for(name) in moved:
                 raise SakugaError(
-                    f"'{guide.name}' follows '{name}', which the chain moves: "
-                    "clear its parent, constraint or driver"
+                    "'{}' follows '{}', which the chain moves: "
+                    "clear its parent, constraint or driver",
+                    guide.name,
+                    name,
                 )
     return reaches, hips if free_hips else None
 
@@ -127,10 +130,10 @@ def checked(
 def _reach(body: RigAdapter, goal: Goal, hips: int | None, free_hips: bool) -> ResolvedGoal:
     skeleton = body.skeleton
     if not goal.bone:
-        raise SakugaError(f"No bone of '{body.rig.name}' is chosen: pick one in the IK panel")
+        raise SakugaError("No bone of '{}' is chosen: pick one in the IK panel", body.rig.name)
     bone = body.bone_for(goal.bone)
     if not goal.target:
-        raise SakugaError(f"'{goal.bone}' has no target: pick an object in the IK panel")
+        raise SakugaError("'{}' has no target: pick an object in the IK panel", goal.bone)
     guides = [goal.target, goal.pole] if goal.pole else [goal.target]
 
     at_tip = goal.effector == "TIP"
@@ -144,7 +147,7 @@ def _reach(body: RigAdapter, goal: Goal, hips: int | None, free_hips: bool) -> R
     check_size("The chain", len(chain), MAX_BONES, "bones", "shorten it")
     span = length(np.diff(np.vstack([skeleton.heads[chain], end]), axis=0)).sum()
     if span < 1e-6 * skeleton.size and not (free_hips and hips in chain):
-        raise SakugaError(f"The chain above '{goal.bone}' has no length: make it longer")
+        raise SakugaError("The chain above '{}' has no length: make it longer", goal.bone)
     # The whole body makes do without a bone that cannot be posed, but a chain needs them all.
     usable = [each for each in chain if body.posable[each]]
     body.check_posable(chain if goal.chain_length or not usable else usable)
@@ -163,20 +166,29 @@ def _check_keys_count(rig: Any, name: str, is_solved: bool) -> None:
     for constraint in pose.active_constraints(bone):
         if constraint.type == "LIMIT_ROTATION" and not is_solved:
             raise SakugaError(
-                f"'{name}' is held by the constraint '{constraint.name}': "
-                "disable it, and use the bone's IK limits"
+                "'{}' is held by the constraint '{}': disable it, and use the bone's IK limits",
+                name,
+                constraint.name,
             )
     path = f"{bone.path_from_id()}.rotation"
     if any(each.data_path.startswith(path) and not each.mute for each in actions.drivers(rig)):
-        raise SakugaError(f"'{name}' is turned by a driver: mute it, or choose another chain")
+        raise SakugaError("'{}' is turned by a driver: mute it, or choose another chain", name)
 
 
 def _counted(body: RigAdapter, goal: Goal, above: list[int], end: Floats) -> list[int]:
     """The last bones of those above. Twist bones do not count toward a limb's two."""
     count = goal.chain_length or 2
     if len(above) < count:
-        remedy = f"set Chain Length to {len(above)}" if above else "reach with its tip"
-        raise SakugaError(f"'{goal.bone}' has too few parents for a chain of {count}: {remedy}")
+        if above:
+            raise SakugaError(
+                "'{}' has too few parents for a chain of {}: set Chain Length to {}",
+                goal.bone,
+                count,
+                len(above),
+            )
+        raise SakugaError(
+            "'{}' has too few parents for a chain of {}: reach with its tip", goal.bone, count
+        )
     if not goal.chain_length and (limb := limbs.limb_in(body.skeleton, above, end)):
         return limb
     parts = limbs.segments(body.skeleton, above)

@@ -7,6 +7,7 @@ from bpy.types import Object, Scene
 from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import objects
+from ...messages import Message
 from ...properties import bones
 from ...solvers.frames import FrameRange
 from ..core import frame_ranges
@@ -56,12 +57,12 @@ class IKResult(ActionStep):
             for role in (each for each in _GUIDES if getattr(goal, each)):
                 parts[f"{role} {number}"].motion(getattr(goal, role))
 
-    def missing_input(self) -> str:
+    def missing_input(self) -> Message | None:
         chosen = self.request(self.args).goals
         if not chosen:
-            return "Out of date, and cannot be made again: its goals were removed"
+            return Message("Out of date, and cannot be made again: its goals were removed")
         if not all(goal.target for goal in chosen) or None in self.args.references.values():
-            return "Out of date, and cannot be made again: its target was deleted"
+            return Message("Out of date, and cannot be made again: its target was deleted")
         return super().missing_input()
 
     def request(self, args: BakeArgs) -> solve.IKOptions:

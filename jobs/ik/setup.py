@@ -17,13 +17,13 @@ from ..core.runner import Report
 def add_goal(scene: Scene, rig: Object, name: str) -> Report:
     objects.check_editable(rig)
     if not name:
-        raise SakugaError(f"No bone of '{rig.name}' is active: click one in Pose Mode")
+        raise SakugaError("No bone of '{}' is active: click one in Pose Mode", rig.name)
     bone = pose.named(rig, name)
     matrix = pose.world_matrix(rig) @ pose.checked(name, bone.matrix)
     target = new_target(scene, rig, name, matrix)
     target.location, target.rotation_quaternion = matrix[:3, 3], quaternions(matrix[None])[0]
     new_goal(rig, name, target)
-    return Report(f"Added '{target.name}': move it, then solve")
+    return Report("Added '{}': move it, then solve", target.name)
 
 
 def remove_goal(rig: Object) -> Report:
@@ -36,7 +36,7 @@ def remove_goal(rig: Object) -> Report:
     if len(settings.goals) < len(paths):
         key_writer.close_gap(rig, paths[index:])
     settings.active_goal = min(index, max(len(settings.goals) - 1, 0))
-    return Report(f"Removed the goal '{name}'")
+    return Report("Removed the goal '{}'", name)
 
 
 def quaternions(matrices: Floats) -> Floats:

@@ -9,6 +9,7 @@ from bpy.types import Object, Scene
 from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import actions, objects
+from ...messages import Message, counted
 from ...solvers.frames import FrameRange
 from ...solvers.ik import SOLVERS, full_body
 from ...solvers.ik.effectors import Effector
@@ -17,7 +18,7 @@ from ...solvers.ik.working_pose import WorkingPose
 from ...solvers.math.arrays import Floats, length, mean_scale, turned
 from ...solvers.progress import Progress, Task
 from ...solvers.rig.skeleton import Motion
-from ..core.runner import Job, Report, counted
+from ..core.runner import Job, Report
 from ..results.action_result import ActionResult, Seen
 from ..rig.rig_adapter import RigAdapter
 from . import goals
@@ -61,8 +62,10 @@ def solve(rig: Object, request: IKOptions) -> Report:
     reach = reaches[int(left.argmax())]
     bone, target = reach.goal.bone, reach.guides[0].name
     if left.any():
-        return Report(f"'{target}' is out of reach: {left.max():.4g} left", True)
-    return Report(f"'{bone}' reached '{target}'" if len(left) == 1 else "Reached all goals")
+        return Report("'{}' is out of reach: {} left", target, f"{left.max():.4g}", warning=True)
+    return Report(
+        Message("'{}' reached '{}'", bone, target) if len(left) == 1 else "Reached all goals"
+    )
 
 
 def job_of(request: IKOptions) -> str:
@@ -98,19 +101,22 @@ def bake(
         each.aim(played.at(inside), matrices[:, [*map(guides.index, each.guides)]], weight)
         for each, weight in zip(reaches, weights, strict=True)
     ]
-    yield Progress("Solving", 0, 1)
+    yield Progress(Message("Solving"), 0, 1)
     channels, left = _solved(body, played, inside, reaches, aims, hips, request.stretch)
     action = result.write("IK", np.array(frames), channels, frame_range)
 
     if left.any():
         goal, worst = divmod(int(left.argmax()), left.shape[1])
-        return Report(
-            f"Baked '{action.name}'; '{reaches[goal].guides[0].name}' is out of reach on "
-            f"{counted(np.count_nonzero(left[goal]), 'frame')}, "
-            f"with up to {left.max():.4g} left (frame {frame_range.start + worst})",
-            warning=True,
+        return Report("Baked '{}'", action.name).with_warnings(
+            Message(
+                "'{}' is out of reach on {}, with up to {} left (frame {})",
+                reaches[goal].guides[0].name,
+                counted(np.count_nonzero(left[goal]), "frame"),
+                f"{left.max():.4g}",
+                frame_range.start + worst,
+            )
         )
-    return Report(f"Baked {counted(len(frame_range), 'frame')} into '{action.name}'")
+    return Report("Baked {} into '{}'", counted(len(frame_range), "frame"), action.name)
 
 
 def _weights(

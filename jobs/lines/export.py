@@ -8,11 +8,12 @@ from bpy.types import Object, ViewLayer
 from ... import properties
 from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import objects
+from ...messages import Message, counted
 from ...solvers.frames import FrameRange
 from ...solvers.lines import svg
 from ...solvers.lines.view import View
 from ..core import files, material_warnings
-from ..core.runner import Job, Report, counted
+from ..core.runner import Job, Report
 from . import instance_occluders, sample, sets, svg_fills
 from .sample import LineFrame
 from .sets import LineSetPlan
@@ -64,7 +65,7 @@ def export(
     pages = yield from sample.sit(view_layer, line_sets, frames, artist)
     if frame_range is None:
         files.write({path: pages[0]})
-        text = f"Wrote {path}"
+        text = Message("Wrote {}", path)
     else:
         files.write(
             {
@@ -74,7 +75,7 @@ def export(
                 for frame in frame_range.frames
             }
         )
-        text = f"Wrote {counted(len(frame_range), 'file')} in {path.parent}"
+        text = Message("Wrote {} in {}", counted(len(frame_range), "file"), path.parent)
     read = sample.scenery(view_layer) if with_fills else sets.coloured(line_sets)
     return material_warnings.added(Report(text), read, as_numbers=True)
 

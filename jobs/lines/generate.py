@@ -7,11 +7,12 @@ from bpy.types import ViewLayer
 
 from ... import properties
 from ...bridge.data import buffers, timeline
+from ...messages import Message, counted, quoted
 from ...solvers.frames import FrameRange
 from ...solvers.lines.view import View
 from ...solvers.progress import Task
 from ..core import frame_ranges
-from ..core.runner import Job, counted
+from ..core.runner import Job
 from ..results.bake_args import BakeArgs
 from ..results.input_key import InputKey
 from . import line_objects, output, sample
@@ -53,8 +54,8 @@ def generate(
             stored.frames = frames[0], frames[-1], frame_range.step if frame_range else 1
         names.append(holder.name)
         kept += sheet.kept
-    drew = f"'{names[0]}'" if len(names) == 1 else counted(len(names), "line set")
-    return output.drew(f"Drew {drew}", kept, line_sets)
+    drew = quoted(names[0]) if len(names) == 1 else counted(len(names), "line set")
+    return output.drew(Message("Drew {}", drew), kept, line_sets)
 
 
 def input_key(

@@ -14,10 +14,11 @@ from ...bridge.scene import camera, merging
 from ...bridge.shading import outline_shells
 from ...bridge.user_edits import edits
 from ...errors import SakugaError, check_size
+from ...messages import Message, counted, quoted
 from ...solvers.lines import shell_offsets
 from ...solvers.math.arrays import Floats, inverted, transformed, turned, unit
 from ...solvers.math.topology import weld
-from ..core.runner import Report, counted
+from ..core.runner import Report
 from ..results.input_hash import painted_hash
 from ..results.input_key import InputKey
 from . import inverted_hull, line_objects, output
@@ -43,7 +44,7 @@ def add(line_sets: Sequence[LineSetPlan], view: Any = None) -> Report:
             stored.method, stored.leader = "HULL", sheet.holder
         kept += sheet.kept
     display.hide_back_faces(view)
-    return output.drew(f"Added {counted(sum(map(len, shells)), 'hull')}", kept, line_sets)
+    return output.drew(Message("Added {}", counted(sum(map(len, shells)), "hull")), kept, line_sets)
 
 
 def _draw(
@@ -111,10 +112,10 @@ def _shells(line_set: LineSetPlan) -> list[shell_offsets.Shell]:
         obj = part.obj
         if native_physics.moves(obj):
             raise SakugaError(
-                f"'{obj.name}' has physics, which a hull cannot share: use live lines"
+                "'{}' has physics, which a hull cannot share: use live lines", obj.name
             )
         own = meshes.triangles(obj.data)  # type: ignore[arg-type]
-        check_size(f"'{obj.name}'", len(own.corners), MAX_TRIANGLES, "triangles", "decimate it")
+        check_size(quoted(obj.name), len(own.corners), MAX_TRIANGLES, "triangles", "decimate it")
         matrix = pose.reference_matrix(obj)
         corners = own.corners[:, :: 1 if np.linalg.det(matrix) > 0 else -1]
         buffers.check_usable(obj.name, "vertex", own.points)

@@ -11,6 +11,7 @@ from ... import properties
 from ...bridge.data import freestyle_marks
 from ...bridge.nodes import modifiers
 from ...bridge.scene import camera
+from ...messages import Message
 from ..core.runner import Report
 from ..results.input_key import InputKey
 from . import line_objects, live_nodes, output
@@ -22,9 +23,9 @@ def add(line_sets: Sequence[LineSetPlan]) -> Report:
         camera.at(each.scene, each.scene.frame_current)
         _key(each)
     holders, kept = zip(*map(build, line_sets), strict=True)
-    text = f"'{holders[0].name}' follows the camera"
+    text = Message("'{}' follows the camera", holders[0].name)
     if any("INTERSECTION" in each.line_style.types for each in line_sets):
-        text += ", without intersections: generate lines for those"
+        text = Message("{}, without intersections: generate lines for those", text)
     return output.drew(text, [name for names in kept for name in names], line_sets)
 
 

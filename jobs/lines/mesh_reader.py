@@ -14,6 +14,7 @@ from ...bridge.data import buffers, freestyle_marks, meshes
 from ...bridge.shading import outline_widths
 from ...bridge.shading.outline_widths import Width
 from ...errors import check_size
+from ...messages import quoted
 from ...solvers.cel.doubled_faces import fronts_of_kept
 from ...solvers.lines.line_mesh import CameraMesh, LineMesh
 from ...solvers.lines.view import View
@@ -76,7 +77,7 @@ class MeshReader:
         """The very same object until the faces change. A hidden mesh has none."""
         mesh = evaluated.data
         size = len(mesh.loops) - 2 * len(mesh.polygons)
-        check_size(f"'{self.obj.name}'", size, MAX_TRIANGLES, "triangles", "lower its subdivision")
+        check_size(quoted(self.obj.name), size, MAX_TRIANGLES, "triangles", "lower its subdivision")
         slots = meshes.slots(mesh)
         key = (len(mesh.vertices), evaluated.hide_render, meshes.corner_vertices(mesh), slots)
         if self._faces is None or not all(map(np.array_equal, key, self._faces.key)):

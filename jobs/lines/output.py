@@ -12,6 +12,7 @@ from ...bridge.data import buffers, freestyle_marks, objects
 from ...bridge.nodes import modifiers
 from ...bridge.shading import materials
 from ...bridge.user_edits import edits
+from ...messages import Message
 from ..core import material_warnings
 from ..core.runner import Report, keeping
 from ..results.input_key import InputKey
@@ -82,7 +83,7 @@ def clear(context: Context) -> Report:
     return keeping("Removed the lines" if drawn else "The selection has no lines", kept)
 
 
-def drew(text: str, kept: Sequence[str], line_sets: Sequence[LineSetPlan]) -> Report:
+def drew(text: Message, kept: Sequence[str], line_sets: Sequence[LineSetPlan]) -> Report:
     """The report of a job that has drawn the sets."""
     return material_warnings.added(keeping(text, kept), sets.coloured(line_sets), as_numbers=True)
 

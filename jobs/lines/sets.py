@@ -201,7 +201,7 @@ def check_drawable(line_set: LineSetPlan) -> None:
         objects.check_local(line_set.holder)
     if not line_set.meshes:
         name = (line_set.holder or line_set.sources[0]).name
-        raise SakugaError(f"'{name}' has no mesh that renders: enable one for renders")
+        raise SakugaError("'{}' has no mesh that renders: enable one for renders", name)
 
 
 def _new(scene: Scene, sources: list[Object], changes: Mapping[str, Any]) -> LineSetPlan:
@@ -251,7 +251,7 @@ def leave_out(context: Context, name: str, restore: bool) -> Report:
         name = slots_of(active)[active.active_material_index].name
     material = next((each for each in used if each.name == name), None)
     if material is None:
-        raise SakugaError(f"No selected line set has a material named '{name}': choose another")
+        raise SakugaError("No selected line set has a material named '{}': choose another", name)
     drawn = [each.holder for each in sets if each.holder]
     for holder in drawn:
         objects.check_local(holder)
@@ -262,4 +262,4 @@ def leave_out(context: Context, name: str, restore: bool) -> Report:
         if not restore:
             left_out.add().material = material
         holder.update_tag()
-    return Report(f"'{name}' {'gets lines again' if restore else 'is left out'}")
+    return Report("'{}' gets lines again" if restore else "'{}' is left out", name)

@@ -13,6 +13,7 @@ from ...bridge.data import buffers, meshes
 from ...bridge.shading import base_colour, outline_shells, shader_eval, textures
 from ...bridge.shading.expressions import Term
 from ...errors import check_size
+from ...messages import Message
 from ...solvers.cel import tones
 from ...solvers.cel.palette import Palette
 from ...solvers.lines import fills
@@ -38,7 +39,9 @@ def painter(
 ) -> Callable[[View], list[Fill]]:
     """Put the parts on the stage. Returns what gives their fills, once it has gone to a frame."""
     wide, high = scene.render.resolution_x, scene.render.resolution_y
-    check_size(f"Scene '{scene.name}'", wide * high, MAX_PIXELS, "pixels", "lower its resolution")
+    check_size(
+        Message("Scene '{}'", scene.name), wide * high, MAX_PIXELS, "pixels", "lower its resolution"
+    )
     scale = int(np.clip(np.sqrt(MAX_SAMPLES / (wide * high)), 1, 5))
     images = cache(partial(textures.texels, longest=LONGEST_TEXTURE))
     sitters = [_FillMesh(scene, temp_scene, part, images) for part in parts]
@@ -48,7 +51,9 @@ def painter(
         if not patches:
             return []
         count = sum(patch.corners.shape[1] for patch in patches)
-        check_size(f"Scene '{scene.name}'", count, bake.MAX_TRIANGLES, "triangles", "draw less")
+        check_size(
+            Message("Scene '{}'", scene.name), count, bake.MAX_TRIANGLES, "triangles", "draw less"
+        )
         labels, colours = _picture(patches, view, (wide * scale, high * scale), 2 * scale)
         return fills.trace(labels, colours, scale)
 

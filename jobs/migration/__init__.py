@@ -14,7 +14,7 @@ from bpy.types import ID, Object
 from ... import properties
 from ...bridge.data import objects
 from ...errors import SakugaError
-from . import actions, cel_exports, contacts, edits, goal_tracks, input_keys, sway_layer
+from . import actions, cel_exports, contacts, edits, goal_tracks, input_keys, problems, sway_layer
 
 UPGRADES: tuple[Callable[[Object], None], ...] = (
     edits.upgrade,
@@ -66,6 +66,7 @@ def _upgrade(old_actions: list[Any], old_objects: list[Any], old_scenes: list[An
     for owner in (*old_objects, *old_scenes):
         input_keys.forget(owner)
     for block in (*old_actions, *old_objects, *old_scenes, *_old(bpy.data.materials)):
+        problems.upgrade(block)
         properties.stamp(block)
     for store_key in (*steps, *others):
         with suppress(SakugaError):  # It is then out of date, and Update All names the cause.

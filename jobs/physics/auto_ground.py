@@ -10,6 +10,7 @@ from ... import properties
 from ...bridge.animation import snapshot
 from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import meshes, native_physics, objects
+from ...messages import Message
 from ...solvers.math.arrays import Floats, Z, cross, transformed, unit
 from ..world import mesh_colliders
 from . import participants
@@ -70,7 +71,7 @@ def _below(
     return [_measured(obj, shown[obj], hit) for obj, hit in found.items()]
 
 
-def prepare(scene: Scene, grounds: Sequence[GroundSetup]) -> list[str]:
+def prepare(scene: Scene, grounds: Sequence[GroundSetup]) -> list[Message]:
     """Have the floor hide none, and those above it collide. Returns a clause for each change."""
     world, notes = properties.of(scene).physics, []
     for obj, lowest, highest, flush in grounds:
@@ -79,17 +80,17 @@ def prepare(scene: Scene, grounds: Sequence[GroundSetup]) -> list[str]:
         is_above = not world.use_floor or highest > world.floor + flush
         if is_above and not properties.stored(obj).is_collider:
             properties.stamp(obj).is_collider = True
-            notes.append(f"'{obj.name}' is now a collider")
+            notes.append(Message("'{}' is now a collider", obj.name))
     return notes
 
 
-def lower_floor(scene: Scene, height: float, reason: Object) -> list[str]:
+def lower_floor(scene: Scene, height: float, reason: Object) -> list[Message]:
     """Unless it has been given a height already."""
     world = properties.of(scene).physics
     if not world.use_floor or world.is_property_set("floor"):
         return []
     properties.stamp(scene).physics.floor = height
-    return [f"the floor is lowered for '{reason.name}'"]
+    return [Message("the floor is lowered for '{}'", reason.name)]
 
 
 def _is_scenery(obj: Object, falling: Collection[Object]) -> bool:

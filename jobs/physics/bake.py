@@ -9,6 +9,7 @@ from ... import properties
 from ...bridge.data import actions, objects
 from ...bridge.nodes import vertex_cache
 from ...errors import SakugaError, check_size
+from ...messages import Message, counted, joined, quoted
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, inverted, transformed
 from ...solvers.particles.world import World
@@ -16,7 +17,7 @@ from ...solvers.physics import rope, simulation
 from ...solvers.physics.joint_ranges import MAX_PARTS
 from ...solvers.physics.model import Assembly, RigidBody
 from ...solvers.progress import Task, finish
-from ..core.runner import Job, Report, counted
+from ..core.runner import Job, Report
 from ..results.action_result import ActionResult
 from ..world import environment
 from . import participants, props, ragdolls, ropes
@@ -65,31 +66,35 @@ def bake(scene: Scene, frame_range: FrameRange) -> Job:
     sheared = _write_props(take, parts, poses, animated, results)
     kept = [name for each in tied for name in each.write(poses)]
 
-    counts = zip((things, cords, rigs), ("prop", "rope", "ragdoll"), strict=True)
-    baked = ", ".join(counted(len(found), noun) for found, noun in counts if found)
+    baked = [counted(len(things), "prop")] if things else []
+    baked += [counted(len(cords), "rope")] if cords else []
+    baked += [counted(len(rigs), "ragdoll")] if rigs else []
     owners = {part: obj for obj, part in parts.items()}
     owners |= {part: rig for rig, each in limp.items() for part in each.ragdoll.assembly.parts}
     warnings = [
-        *(f"'{name}' was edited, and is kept" for name in kept),
+        *(Message("'{}' was edited, and is kept", name) for name in kept),
         *(
-            f"'{owners[part].name}' starts under the floor: lower Floor Height"
+            Message("'{}' starts under the floor: lower Floor Height", owners[part].name)
             for part in beneath
             if part in owners
         ),
-        *(f"'{obj.name}' is distorted by its parent's uneven scale: apply that" for obj in sheared),
         *(
-            f"'{each.obj.name}' is too short: give it Slack"
+            Message("'{}' is distorted by its parent's uneven scale: apply that", obj.name)
+            for obj in sheared
+        ),
+        *(
+            Message("'{}' is too short: give it Slack", each.obj.name)
             for each in tied
             if each.is_stretched(poses)
         ),
         *(
-            f"'{obj.name}' is released after the last frame: lower its Release"
+            Message("'{}' is released after the last frame: lower its Release", obj.name)
             for obj in results
             if participants.settings_of(obj).release >= frame_range.end > frame_range.start
         ),
     ]
-    text = f"Baked {baked} over {counted(len(frame_range), 'frame')}"
-    return Report("; ".join([text, *warnings[:1]]), bool(warnings))
+    text = Message("Baked {} over {}", joined(baked), counted(len(frame_range), "frame"))
+    return Report(text).with_warnings(*warnings[:1])
 
 
 def clear(scene: Scene) -> Report:
@@ -102,7 +107,9 @@ def clear(scene: Scene) -> Report:
     ]
     properties.of(scene).physics.order = ""
     if kept:
-        return Report(f"Removed the physics; the edited bake of '{kept[0].name}' is kept", True)
+        return Report("Removed the physics").with_warnings(
+            Message("the edited bake of '{}' is kept", kept[0].name)
+        )
     return Report("Removed the physics")
 
 
@@ -121,13 +128,15 @@ def _check(
     cords: list[Object],
 ) -> None:
     if not (rigs or things or cords):
-        raise SakugaError(f"'{scene.name}' has nothing to simulate: set up a prop, rope or ragdoll")
+        raise SakugaError(
+            "'{}' has nothing to simulate: set up a prop, rope or ragdoll", scene.name
+        )
     for obj in cords:
         objects.check_editable(obj)
     links = [participants.settings_of(obj).links for obj in cords]
     for obj in (*rigs, *things):
         properties.of(obj)
-    name, bodies = f"'{scene.name}'", len(things) + MAX_PARTS * len(rigs) + sum(links)
+    name, bodies = quoted(scene.name), len(things) + MAX_PARTS * len(rigs) + sum(links)
     check_size(name, bodies, MAX_BODIES, "bodies", "use fewer props, or ropes of fewer links")
     check_size(name, bodies * len(frame_range), MAX_POSES, "poses", "shorten the range")
     points = max(links, default=0) * rope.RINGS * rope.SIDES * len(frame_range)

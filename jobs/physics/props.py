@@ -11,6 +11,7 @@ from ...bridge.animation import pose
 from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import actions, buffers, meshes, objects, timeline
 from ...errors import SakugaError, check_size
+from ...messages import Message, quoted
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, inverted, length
 from ...solvers.physics import mass_properties, props
@@ -25,19 +26,22 @@ _SCALES = ("scale", "delta_scale")
 
 def check(obj: Object) -> None:
     if obj.rigid_body:
-        raise SakugaError(f"'{obj.name}' is one of Blender's rigid bodies: remove that first")
+        raise SakugaError("'{}' is one of Blender's rigid bodies: remove that first", obj.name)
 
 
-def unfitness(obj: Object) -> str:
+def unfitness(obj: Object) -> Message | None:
     """Why a mesh is not for making a prop of, or nothing."""
     if participants.kind_of(obj) == "ROPE" or properties.is_generated(obj):
-        return f"'{obj.name}' was made by Sakuga, and cannot be a prop: select another mesh"
-    if rig := objects.skinned_to(obj):
-        return (
-            f"'{obj.name}' is deformed by '{rig.name}': set that up as a ragdoll, "
-            "or apply the modifier"
+        return Message(
+            "'{}' was made by Sakuga, and cannot be a prop: select another mesh", obj.name
         )
-    return ""
+    if rig := objects.skinned_to(obj):
+        return Message(
+            "'{}' is deformed by '{}': set that up as a ragdoll, or apply the modifier",
+            obj.name,
+            rig.name,
+        )
+    return None
 
 
 def check_new(scene: Scene, chosen: Sequence[Object]) -> None:
@@ -57,11 +61,11 @@ def shapes(scene: Scene, chosen: Sequence[Object], frame: int) -> Task[list[Floa
 
     (found,) = yield from sample_frames(scene, [frame], "Reading meshes", cast)
     for obj, points in zip(chosen, found, strict=True):
-        check_size(f"'{obj.name}'", len(points), MAX_VERTICES, "vertices", "decimate it")
+        check_size(quoted(obj.name), len(points), MAX_VERTICES, "vertices", "decimate it")
         if not np.isfinite(points).all():
-            raise SakugaError(f"'{obj.name}' has a vertex that is not a number: delete it")
+            raise SakugaError("'{}' has a vertex that is not a number: delete it", obj.name)
         if not len(points) or not np.ptp(points, axis=0).any():
-            raise SakugaError(f"'{obj.name}' has no size: a prop needs some vertices")
+            raise SakugaError("'{}' has no size: a prop needs some vertices", obj.name)
     return found
 
 
@@ -87,7 +91,7 @@ def parts(take: BakeContext, animated: dict[Object, Floats]) -> Task[dict[Object
         found[obj] = props.part(
             known[same], matrices, launch, settings.mass, participants.material(obj)
         )
-        yield Progress("Reading meshes", done + 1, len(animated))
+        yield Progress(Message("Reading meshes"), done + 1, len(animated))
     return found
 
 
@@ -99,14 +103,18 @@ def _check_free(obj: Object, take: BakeContext) -> None:
         acts = actions.played(obj, constraint.path_from_id("influence"), later).any()
         if acts and constraint.type != "CHILD_OF":
             raise SakugaError(
-                f"'{obj.name}' is held by the constraint '{constraint.name}' after its release: "
-                "disable that, or key its influence to 0"
+                "'{}' is held by the constraint '{}' after its release: "
+                "disable that, or key its influence to 0",
+                obj.name,
+                constraint.name,
             )
     above = next((participants.carrier(*place) for place in [*participants.lineage(obj)][1:]), None)
     if above and take.launch(above[0]).release < take.launch(obj).release < len(take.frame_range):
         raise SakugaError(
-            f"'{obj.name}' hangs from '{above[0].name}', which is released first: "
-            "release it no later, or clear its parent"
+            "'{}' hangs from '{}', which is released first: "
+            "release it no later, or clear its parent",
+            obj.name,
+            above[0].name,
         )
 
 

@@ -31,7 +31,7 @@ def anatomy(rig: Object) -> tuple[RigAdapter, Roles, int]:
     mover, _ = legs_of(body)
     roles = humanoid.roles(rig, body.skeleton)
     if not {"spine", "head"} & roles.keys():
-        raise SakugaError(f"'{rig.name}' has no spine or head: choose them in the Humanoid panel")
+        raise SakugaError("'{}' has no spine or head: choose them in the Humanoid panel", rig.name)
     return body, roles, mover
 
 

@@ -10,6 +10,7 @@ from ... import properties
 from ...bridge.animation import pose, snapshot
 from ...bridge.data import meshes, objects, timeline
 from ...errors import SakugaError
+from ...messages import Message, joined_clauses
 from ...solvers.math.arrays import Floats, Z, length, transformed, unit
 from ...solvers.physics import mass_properties, rope
 from ...solvers.physics.mass_properties import Solid
@@ -29,7 +30,7 @@ def add(context: Context, places: Sequence[Place], hang: bool, given: Mapping[st
     """Between two places. One that can fall is hung from a hook; from any other, it dangles."""
     scene, metre = context.scene, 1 / participants.metres(context.scene)[0, 0]
     if len(set(places)) != len(places):
-        raise SakugaError(f"Both ends are on '{places[0][0].name}': choose two objects or bones")
+        raise SakugaError("Both ends are on '{}': choose two objects or bones", places[0][0].name)
     for obj, _ in places:
         properties.of(obj)
     load = _load(scene, places) if hang else None
@@ -41,7 +42,7 @@ def add(context: Context, places: Sequence[Place], hang: bool, given: Mapping[st
     span = float(length(points[1] - points[0]))
     if not (given.get("length") or span > 1e-4 * metre):
         raise SakugaError(
-            f"'{places[-1][0].name}' is where the other end is: move it, or give a length"
+            "'{}' is where the other end is: move it, or give a length", places[-1][0].name
         )
 
     if load:
@@ -54,9 +55,13 @@ def add(context: Context, places: Sequence[Place], hang: bool, given: Mapping[st
     usual = {"damping": DRAG, "stiffness": 0.1, "thickness": 0.01 * (given.get("length") or span)}
     whole = _make(context, places, points, {**usual, **given})
     first, *others = (obj.name for obj, _ in places)
-    notes = [f"Tied '{first}' to '{others[0]}'" if others else f"Hung a rope from '{first}'"]
-    notes += [f"'{load.name}' is now a prop"] if load else []
-    return Report("; ".join(notes + _make_room(scene, places, points, whole)))
+    notes = [
+        Message("Tied '{}' to '{}'", first, others[0])
+        if others
+        else Message("Hung a rope from '{}'", first)
+    ]
+    notes += [Message("'{}' is now a prop", load.name)] if load else []
+    return Report(joined_clauses(notes + _make_room(scene, places, points, whole)))
 
 
 def selected_places(context: Context) -> list[Place]:
@@ -68,7 +73,7 @@ def selected_places(context: Context) -> list[Place]:
     places += [(obj, "") for obj in sorted(others, key=lambda obj: obj == active)]
     if not 1 <= len(places) <= 2:
         raise SakugaError(
-            f"A rope has two ends, and {len(places)} things are selected: select one or two"
+            "A rope has two ends, and {} things are selected: select one or two", len(places)
         )
     return places
 
@@ -112,7 +117,7 @@ def _make(
 
 def _make_room(
     scene: Scene, places: Sequence[Place], points: Sequence[Floats], whole: float
-) -> list[str]:
+) -> list[Message]:
     """Lower the floor if the rope or its load is in it, and nothing else needs it."""
     tied = [obj for obj, _ in places]
     bodies = participants.of_kind(scene, "PROP", "RAGDOLL")

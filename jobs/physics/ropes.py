@@ -11,6 +11,7 @@ from ...bridge.data import objects
 from ...bridge.nodes import modifiers
 from ...bridge.user_edits import edits
 from ...errors import SakugaError
+from ...messages import Message
 from ...solvers.math.arrays import Floats, inverted, length, transformed
 from ...solvers.physics import rope
 from ...solvers.physics.model import Anchor, Assembly, RigidBody
@@ -23,9 +24,10 @@ def ends(obj: Object) -> list[Place]:
     """Only its start, if it has a length and nothing at its end."""
     settings, found = participants.settings_of(obj), []
     is_loose = settings.length and not settings.end.target
-    for name, end in (("start", settings.start), ("end", settings.end))[: 1 if is_loose else 2]:
+    both = (Message("start"), settings.start), (Message("end"), settings.end)
+    for name, end in both[: 1 if is_loose else 2]:
         if not (end.target and objects.in_a_scene(end.target)):
-            raise SakugaError(f"The {name} of '{obj.name}' is tied to nothing: choose an object")
+            raise SakugaError("The {} of '{}' is tied to nothing: choose an object", name, obj.name)
         bone = end.bone if end.target.type == "ARMATURE" else ""
         found.append((end.target, bone and pose.named(end.target, bone).name))
     return found
@@ -36,7 +38,7 @@ def cord(obj: Object, span: float, scale: float) -> RopeSettings:
     settings = participants.settings_of(obj)
     whole = (settings.length * scale or span) * (1 + settings.slack)
     if whole < 1e-4:
-        raise SakugaError(f"The ends of '{obj.name}' are in one place: give it a length")
+        raise SakugaError("The ends of '{}' are in one place: give it a length", obj.name)
     radius = settings.thickness / 2 * scale
     return RopeSettings(
         whole, radius, settings.links, settings.stiffness, participants.material(obj)

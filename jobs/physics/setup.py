@@ -7,8 +7,9 @@ from bpy.types import Context, Object, Scene
 
 from ...bridge.data import objects
 from ...errors import SakugaError
+from ...messages import Message, counted
 from ..core import frame_ranges
-from ..core.runner import Report, counted
+from ..core.runner import Report
 from ..results.action_result import ActionResult
 from ..world import colliders
 from . import auto_ground, participants, props, ragdolls, ropes
@@ -21,7 +22,7 @@ def make_props(
     scene, first = context.scene, chosen[0]
     chosen = [obj for obj in chosen if obj.type == "MESH" and not props.unfitness(obj)]
     if not chosen:
-        raise SakugaError(props.unfitness(first))
+        raise SakugaError(props.unfitness(first) or Message("Select a mesh"))
     props.check_new(scene, chosen)
     releases = {obj: _release(scene, obj, given) for obj in chosen}
     falling = {
@@ -31,7 +32,7 @@ def make_props(
     for obj, release in releases.items():
         participants.enrol(obj, "PROP", release, given)
     notes = auto_ground.prepare(scene, below)
-    return Report("; ".join([f"Set up {counted(len(chosen), 'prop')}", *notes[:2]]))
+    return Report("Set up {}", counted(len(chosen), "prop")).with_notes(*notes[:2])
 
 
 def _release(scene: Scene, obj: Object, given: Mapping[str, Any]) -> int:
@@ -60,8 +61,8 @@ def make_ragdoll(context: Context, rig: Object, land: bool, given: Mapping[str, 
     if colliders.need_fitting(rig):
         colliders.refit(scene, rig)
     participants.enrol(rig, "RAGDOLL", release, {**given, "release": release})
-    text = f"'{rig.name}' goes limp after frame {participants.settings_of(rig).release}"
-    return Report("; ".join([text, *auto_ground.prepare(scene, below)]))
+    text = Message("'{}' goes limp after frame {}", rig.name, participants.settings_of(rig).release)
+    return Report(text).with_notes(*auto_ground.prepare(scene, below))
 
 
 def remove(chosen: Sequence[Object], rig: Object | None) -> Report:
@@ -77,4 +78,4 @@ def remove(chosen: Sequence[Object], rig: Object | None) -> Report:
         result.clear()
         ropes.clear(result.obj)
         participants.settings_of(result.obj).kind = "NONE"
-    return Report(f"Took {counted(len(chosen), 'object')} out of the physics")
+    return Report("Took {} out of the physics", counted(len(chosen), "object"))

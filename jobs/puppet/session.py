@@ -11,6 +11,7 @@ from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import objects
 from ...errors import SakugaError, check_size
+from ...messages import counted, quoted
 from ...properties import bones as bone_settings
 from ...solvers.math.arrays import Floats, inverted, length, mean_scale, transformed
 from ...solvers.progress import finish
@@ -18,7 +19,7 @@ from ...solvers.puppet.drag import Drag
 from ...solvers.puppet.puppet_rig import PuppetJoint, PuppetRig
 from ...solvers.sway import simulation
 from ..core import frame_ranges
-from ..core.runner import Report, counted
+from ..core.runner import Report
 from ..rig import humanoid, takeover
 from ..rig.rig_adapter import RigAdapter
 from ..sway import bake as sway
@@ -35,7 +36,7 @@ class Puppet:
     def __init__(self, rig: Object) -> None:
         objects.check_editable(rig)
         pose.check_posable(rig)
-        check_size(f"'{rig.name}'", len(objects.pose_bones(rig)), MAX_BONES, "bones", "split it")
+        check_size(quoted(rig.name), len(objects.pose_bones(rig)), MAX_BONES, "bones", "split it")
         self.rig, self.body = rig, RigAdapter.of(rig)
         self.figure = _figure(self.body)
         self.pins = self._first_pins = _pins(self.body, self.figure)
@@ -67,7 +68,7 @@ class Puppet:
         if not self._drag.chain:
             above = [joint.bone] if joint.at_tip else motion.skeleton.ancestors(joint.bone)[:1]
             self.body.check_posable(above)
-            raise SakugaError(f"'{name}' is held by a root or a pin: drag a joint further out")
+            raise SakugaError("'{}' is held by a root or a pin: drag a joint further out", name)
         self.grip = joint
         self._edits.append(live_pose.PoseEdit(self.rig))
 
@@ -130,16 +131,16 @@ class Puppet:
             _store_pins(self.body, self.pins)
         for edit in self._edits:
             edit.auto_key(scene)
-        return Report(f"Posed '{self.rig.name}' with {counted(len(self._edits), 'drag')}")
+        return Report("Posed '{}' with {}", self.rig.name, counted(len(self._edits), "drag"))
 
 
 def drag(scene: Scene, rig: Object, bone: str, at_tip: bool, location: Sequence[float]) -> Report:
     """One whole drag."""
     place = np.array(location, float)
     if not bone:
-        raise SakugaError(f"No joint of '{rig.name}' is chosen: pass a bone and a location")
+        raise SakugaError("No joint of '{}' is chosen: pass a bone and a location", rig.name)
     if not (np.abs(place) < 1e12).all():
-        raise SakugaError(f"The location for '{bone}' is not a place: pass three finite numbers")
+        raise SakugaError("The location for '{}' is not a place: pass three finite numbers", bone)
     puppet = Puppet(rig)
     joint = PuppetJoint(puppet.body.bone_for(bone), at_tip)
     puppet.grab(joint)
@@ -148,8 +149,10 @@ def drag(scene: Scene, rig: Object, bone: str, at_tip: bool, location: Sequence[
     left = float(length(puppet.places([joint])[0] - place))
     puppet.confirm(scene)
     if left > MISS * puppet.figure.skeleton.size * mean_scale(pose.world_matrix(rig)):
-        return Report(f"'{bone}' went as far as the body allows: {left:.4g} left", warning=True)
-    return Report(f"Moved '{bone}'")
+        return Report(
+            "'{}' went as far as the body allows: {} left", bone, f"{left:.4g}", warning=True
+        )
+    return Report("Moved '{}'", bone)
 
 
 def pin(rig: Object, bones: list[str], action: str) -> Report:
@@ -159,12 +162,12 @@ def pin(rig: Object, bones: list[str], action: str) -> Report:
         properties.stamp(rig).puppet.has_own_pins = False
         return Report("Pinned the feet")
     if not bones:
-        raise SakugaError(f"No bone of '{rig.name}' is chosen: select some in Pose Mode")
+        raise SakugaError("No bone of '{}' is chosen: select some in Pose Mode", rig.name)
     body = RigAdapter.of(rig)
     pins, chosen = _pins(body, _figure(body)), {body.bone_for(name) for name in bones}
     pins = {"TOGGLE": pins ^ chosen, "PIN": pins | chosen, "UNPIN": pins - chosen}[action]
     _store_pins(body, pins)
-    return Report(f"{counted(len(pins), 'joint')} pinned")
+    return Report("{} pinned", counted(len(pins), "joint"))
 
 
 def _figure(body: RigAdapter) -> PuppetRig:

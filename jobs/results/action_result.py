@@ -346,11 +346,12 @@ def check_bakeable(obj: Object) -> None:
     objects.check_editable(obj)
     animation = obj.animation_data
     if animation and animation.use_tweak_mode:
-        raise SakugaError(f"'{obj.name}' is tweaking an NLA strip: leave Tweak Mode first")
+        raise SakugaError("'{}' is tweaking an NLA strip: leave Tweak Mode first", obj.name)
     if animation and any(track.is_solo for track in animation.nla_tracks):
-        raise SakugaError(f"'{obj.name}' plays one NLA track solo: turn that off first")
+        raise SakugaError("'{}' plays one NLA track solo: turn that off first", obj.name)
     if animation and (animation.action_blend_type != "REPLACE" or animation.action_influence < 1):
         raise SakugaError(
-            f"'{obj.name}' blends its action over the NLA: push the action down, "
-            "and set Blending to Replace and Influence to 1"
+            "'{}' blends its action over the NLA: "
+            "push the action down, and set Blending to Replace and Influence to 1",
+            obj.name,
         )

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from bpy.types import Object, Scene
 
 from ... import properties
+from ...messages import Message
 from ...solvers.frames import FrameRange
 from ...solvers.progress import Progress, Task
 from ..core import frame_ranges
@@ -15,8 +16,8 @@ from ..core.runner import Job
 from .bake_args import BakeArgs
 from .input_key import InputKey
 
-OUT_OF_DATE = "Out of date"
-EDITED = "Out of date, but kept: it was edited by hand"
+OUT_OF_DATE = Message("Out of date")
+EDITED = Message("Out of date, but kept: it was edited by hand")
 UNKEYED = ".unkeyed"
 """Ends the name of a key's part that holds values which no key sets."""
 
@@ -93,30 +94,30 @@ class BakedResult(ABC):
     def is_hand_edited(self) -> bool:
         return False
 
-    def missing_input(self) -> str:
+    def missing_input(self) -> Message | None:
         """Why it could not be baked again, or nothing."""
-        return ""
+        return None
 
     def is_affected_by(self, change: Change) -> bool:
         """Whether the change is worth a check."""
         return bool(change.affects_all or change.uids)
 
-    def stale_reason(self, thorough: bool = False) -> Task[str]:
+    def stale_reason(self, thorough: bool = False) -> Task[Message | None]:
         """Nothing if it is up to date, and `OUT_OF_DATE` if it may be baked again."""
-        yield Progress("Checking results", 0, 1)
+        yield Progress(Message("Checking results"), 0, 1)
         key = yield from self.input_key(thorough)
         if not (changed := key.changed_parts(InputKey.read(self.record))):
-            return ""
+            return None
         if self.is_hand_edited():  # Keys that were added by hand hide the unkeyed values.
-            return "" if all(name.endswith(UNKEYED) for name in changed) else EDITED
+            return None if all(name.endswith(UNKEYED) for name in changed) else EDITED
         return self.missing_input() or OUT_OF_DATE
 
-    def refresh(self, skip_preview: bool) -> Task[str]:
+    def refresh(self, skip_preview: bool) -> Task[Message | None]:
         """After an edit: check, and with Auto Update bake again. Returns the warning to show."""
         reason = yield from self.stale_reason()
         if reason == OUT_OF_DATE and self.has_auto_update:
             yield from self.rebake()
-            return ""
+            return None
         return reason
 
     def store(self, args: BakeArgs, key: InputKey) -> None:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from ... import properties
 from ...bridge.data import buffers, objects
+from ...messages import Message
 from ...solvers.frames import FrameRange
 from ...solvers.particles.world import World
 from ...solvers.progress import Progress, Task
@@ -78,7 +79,7 @@ class SampledResult(BakedResult):
         self.store(args, self.whole_key(inputs, frame_range))
         return report
 
-    def refresh(self, skip_preview: bool) -> Task[str]:
+    def refresh(self, skip_preview: bool) -> Task[Message | None]:
         """The frames that are sampled for the check serve the bake too."""
         if not self.has_auto_update:
             return (yield from self.stale_reason())
@@ -91,7 +92,7 @@ class SampledResult(BakedResult):
             if is_edited:
                 return EDITED
             yield from self.run_on(inputs, self.args)
-        return ""
+        return None
 
     def _preview(self, window: FrameRange) -> Task[None]:
         inputs = yield from self.read(window)
@@ -99,7 +100,7 @@ class SampledResult(BakedResult):
             quick = replace(inputs, timing=replace(inputs.timing, pre_roll=0, loop=False))
             yield from self.simulate(quick, window, is_preview=True)
             self.store(self.args, InputKey(key, preview=""))
-            yield Progress("Previewing", 1, 1, has_preview=True)
+            yield Progress(Message("Previewing"), 1, 1, has_preview=True)
 
     def _differs(self, key: InputKey) -> bool:
         return bool(key.changed_parts(InputKey.read(self.record)))

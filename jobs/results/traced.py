@@ -9,6 +9,7 @@ from bpy.types import Action, Object
 
 from ... import properties
 from ...bridge.data import buffers
+from ...messages import Message
 from ...solvers.progress import Task
 from ..core.runner import Job
 from . import action_stack
@@ -19,7 +20,7 @@ from .base import UNKEYED, BakedResult
 from .input_hash import STRIPS, InputHasher
 from .input_key import InputKey
 
-IN_THE_NLA = "Out of date, and cannot be made again: it was pushed down to the NLA"
+IN_THE_NLA = Message("Out of date, and cannot be made again: it was pushed down to the NLA")
 
 Parts = Mapping[str, InputHasher]
 """Gives a new hasher for each name that it is asked for."""
@@ -88,8 +89,8 @@ class TracedResult(BakedResult):
             stack and stack[0] not in action_stack.of(obj) for obj, stack in self.covering().items()
         )
 
-    def missing_input(self) -> str:
-        return IN_THE_NLA if self.is_in_the_nla() else ""
+    def missing_input(self) -> Message | None:
+        return IN_THE_NLA if self.is_in_the_nla() else None
 
     @contextmanager
     def _uncovered(self) -> Iterator[None]:

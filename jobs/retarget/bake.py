@@ -9,12 +9,13 @@ from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import actions, timeline
 from ...errors import SakugaError
+from ...messages import Message, counted
 from ...solvers.frames import FrameRange
 from ...solvers.progress import Progress, Task
 from ...solvers.retarget import estimate_pose
 from ...solvers.rig.skeleton import Motion
 from ..core import frame_ranges
-from ..core.runner import Report, counted
+from ..core.runner import Report
 from ..results.action_result import ActionResult, JobId
 from ..rig import humanoid, sway_layers
 from .bone_map import RetargetTarget
@@ -59,21 +60,23 @@ def bake(
             made.at(played.clip(0, len(clip.pose) - 1)), base, frames, frame_range
         )
         takes.append(_RetargetedClip(clip, result, frame_range, frames, channels))
-        yield Progress("Retargeting", len(takes), len(clips))
+        yield Progress(Message("Retargeting"), len(takes), len(clips))
 
     if request.fit_range and (first := min(take.frame_range.start for take in takes)) < 0:
         raise SakugaError(
-            f"The scene's range cannot start at {first}: raise the Offset by {-first}"
+            "The scene's range cannot start at {}: raise the Offset by {}", first, -first
         )
     text, written = _write(scene, rig, takes, request)
     target.store(other, pairs)
     if source := clip.source:
         properties.of(rig).retarget.choose(source)
     followed = (pair.source for pair in pairs.values())
-    text += humanoid.guesses(rig, target.body.skeleton, target.stance.roles, pairs)
-    text += humanoid.guesses(source or clip.owner, clip.skeleton, clip.roles, followed)
-    warnings = [*dict.fromkeys(each.warning for each in clips if each.warning)]
-    return Report("; ".join([text + target.left_alone(pairs), *warnings]), bool(warnings)), written
+    report = Report(text).with_notes(
+        humanoid.guesses(rig, target.body.skeleton, target.stance.roles, pairs),
+        humanoid.guesses(source or clip.owner, clip.skeleton, clip.roles, followed),
+        target.left_alone(pairs),
+    )
+    return report.with_warnings(*dict.fromkeys(each.warning for each in clips)), written
 
 
 def _job(clip: SourceClip, request: RetargetOptions) -> JobId:
@@ -109,7 +112,7 @@ def _resting(scene: Scene, rig: Object) -> Task[Motion]:
 
 def _write(
     scene: Scene, rig: Object, takes: list[_RetargetedClip], request: RetargetOptions
-) -> tuple[str, list[tuple[SourceClip, Action]]]:
+) -> tuple[Message, list[tuple[SourceClip, Action]]]:
     """The rig then plays the clip that the source does, or the first."""
     shown, written = max(takes, key=lambda take: take.clip.is_playing), []
     if not request.is_layer:
@@ -127,5 +130,9 @@ def _write(
     if request.fit_range:
         timeline.fit_range(scene, shown.frame_range.start, shown.frame_range.end)
     if len(takes) > 1:
-        return f"Retargeted {counted(len(takes), 'clip')}, and '{action.name}' plays", written
-    return f"Retargeted {counted(len(shown.frame_range), 'frame')} into '{action.name}'", written
+        return Message(
+            "Retargeted {}, and '{}' plays", counted(len(takes), "clip"), action.name
+        ), written
+    return Message(
+        "Retargeted {} into '{}'", counted(len(shown.frame_range), "frame"), action.name
+    ), written

@@ -7,12 +7,13 @@ from bpy.types import Object
 from ... import properties
 from ...bridge.data import objects
 from ...errors import SakugaError
+from ...messages import Message, counted
 from ...solvers.humanoid import reference_pose
 from ...solvers.humanoid.reference_pose import ReferencePose
 from ...solvers.retarget import pairing
 from ...solvers.retarget.pairing import Pairs
 from ...solvers.rig import names
-from ..core.runner import Report, counted
+from ..core.runner import Report
 from ..rig import humanoid
 from ..rig.rig_adapter import RigAdapter
 
@@ -31,7 +32,9 @@ class RetargetTarget:
         body = RigAdapter.of(rig, either_way=True)
         roles = reference_pose.believed(body.skeleton, humanoid.roles(rig, body.skeleton))
         if reference_pose.has_legs(roles) and not reference_pose.is_body(body.skeleton, roles):
-            raise SakugaError(f"'{rig.name}' does not rest as a body: give it a standing rest pose")
+            raise SakugaError(
+                "'{}' does not rest as a body: give it a standing rest pose", rig.name
+            )
         return cls(body, reference_pose.at_rest(body.skeleton, roles))
 
     def pairs(self, source: ReferencePose, owner: str, is_partial: bool = False) -> Pairs:
@@ -50,8 +53,13 @@ class RetargetTarget:
         is_meant = is_partial or given or pairing.are_humanoids(self.stance, source)
         if not found or (len(found) < fewest and not is_meant):
             raise SakugaError(
-                f"'{owner}' and '{rig.name}' have {'too few' if found else 'no'} bones in common: "
+                "'{}' and '{}' have too few bones in common: "
                 "pair them under Bone Pairs, or correct their Humanoid panels"
+                if found
+                else "'{}' and '{}' have no bones in common: "
+                "pair them under Bone Pairs, or correct their Humanoid panels",
+                owner,
+                rig.name,
             )
         return found
 
@@ -67,12 +75,14 @@ class RetargetTarget:
                 pair.source = source.skeleton.names[pairs[bone].source] if bone in pairs else ""
                 pair.corrected = False
 
-    def left_alone(self, pairs: Pairs) -> str:
+    def left_alone(self, pairs: Pairs) -> Message | None:
         """The end of a report."""
         skeleton = self.stance.skeleton
         alone = [skeleton.names[bone] for bone in self._shown(pairs) if bone not in pairs]
-        more = f" and {len(alone) - LISTED} more" * (len(alone) > LISTED)
-        return f"; no partner for {', '.join(alone[:LISTED])}{more}" if alone else ""
+        names = ", ".join(alone[:LISTED])
+        if len(alone) > LISTED:
+            return Message("no partner for {} and {} more", names, len(alone) - LISTED)
+        return Message("no partner for {}", names) if alone else None
 
     def _shown(self, pairs: Pairs) -> list[int]:
         """Without end markers and left-over controls."""
@@ -96,4 +106,5 @@ def show(rig: Object, source: Object, reset: bool) -> Report:
         pairs = {}
     settings.choose(source)
     target.store(other, pairs)
-    return Report(f"Paired {counted(len(pairs), 'bone')}{target.left_alone(pairs)}", not pairs)
+    report = Report("Paired {}", counted(len(pairs), "bone"), warning=not pairs)
+    return report.with_notes(target.left_alone(pairs))

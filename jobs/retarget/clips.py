@@ -15,6 +15,7 @@ from ...bridge.animation import pose
 from ...bridge.data import actions, objects
 from ...bridge.scene import importing
 from ...errors import SakugaError
+from ...messages import Message
 from ...solvers.humanoid import reference_pose
 from ...solvers.humanoid.mapping import Roles
 from ...solvers.math.arrays import Floats, Z, inverted, unit
@@ -42,7 +43,7 @@ class SourceClip:
     source: Object | None
     """With `action`, what it was read from; None for a clip of a file."""
     action: Action | None
-    warning: str = ""
+    warning: Message | None = None
     """What is wrong with its file."""
 
 
@@ -58,12 +59,12 @@ def source_for(context: Context, rig: Object, name: str | None) -> Object:
         options = (each - {rig, None} for each in (selected, kept, moving))
         found = next((each.pop() for each in options if len(each) == 1), None)  # type: ignore[assignment]
         if found is None:
-            raise SakugaError(f"Choose a Source: the armature whose motion '{rig.name}' is to get")
+            raise SakugaError("Choose a Source: the armature whose motion '{}' is to get", rig.name)
     source = objects.rig_chosen_by(found)
     if source is None:
-        raise SakugaError(f"'{found.name}' is no armature: choose another source")
+        raise SakugaError("'{}' is no armature: choose another source", found.name)
     if source == rig:
-        raise SakugaError(f"'{rig.name}' cannot be its own source: choose another armature")
+        raise SakugaError("'{}' cannot be its own source: choose another armature", rig.name)
     return source
 
 
@@ -78,7 +79,7 @@ def chosen(source: Object, rig: Object, name: str | None, every: bool) -> Sequen
     if name is None:
         return [settings.action if settings.source in (source, None) else None]
     if name and name not in bpy.data.actions:
-        raise SakugaError(f"There is no action named '{name}': choose another clip")
+        raise SakugaError("There is no action named '{}': choose another clip", name)
     return [bpy.data.actions[name] if name else None]
 
 
@@ -95,7 +96,7 @@ def read(
     for action in wanted:
         points = None if seen is None else seen.setdefault(action or actions.action_of(source), {})
         clips.append((yield from _read(scene, body, roles, action, fps, points)))
-        yield Progress("Reading clips", len(clips), len(wanted))
+        yield Progress(Message("Reading clips"), len(clips), len(wanted))
     return clips
 
 
@@ -104,7 +105,7 @@ def from_files(context: Context, paths: Sequence[Path]) -> Task[list[SourceClip]
         importing.check(path)
     clips: list[SourceClip] = []
     for number, path in enumerate(paths):
-        yield Progress(f"Reading {path.name}", number, len(paths))
+        yield Progress(Message("Reading {}", path.name), number, len(paths))
         clips += _from_file(context, path)
     return clips
 
@@ -137,7 +138,7 @@ def _is_for(action: Action, rig: Object, source: Object) -> bool:
 
 
 def _no_motion(name: str) -> SakugaError:
-    return SakugaError(f"'{name}' has no animation: choose a source that moves")
+    return SakugaError("'{}' has no animation: choose a source that moves", name)
 
 
 def _read(
@@ -180,13 +181,15 @@ def _read(
 def _extent(source: Object, action: Action | None) -> tuple[float, float]:
     """The first and last frame of the action, or of all that the source plays."""
     if action and not actions.moves_bones(action, source):
-        raise SakugaError(f"'{action.name}' moves no bone of '{source.name}': choose another clip")
+        raise SakugaError(
+            "'{}' moves no bone of '{}': choose another clip", action.name, source.name
+        )
     if action:
         return action.frame_range[0], action.frame_range[1]
     if ranges := actions.ranges_played(source):
         return min(first for first, _ in ranges), max(last for _, last in ranges)
     if actions.clips_of(source) and source.animation_data:
-        raise SakugaError(f"'{source.name}' plays no animation: choose a Clip, or All Actions")
+        raise SakugaError("'{}' plays no animation: choose a Clip, or All Actions", source.name)
     raise _no_motion(source.name)
 
 

@@ -67,7 +67,7 @@ class ClipConverter:
         self, clip: SourceClip, source: ReferencePose, pairs: Pairs, fps: float
     ) -> MotionLayer:
         if not self._mask & pairs.keys():
-            raise SakugaError(f"'{clip.owner}' has no partner for any bone in the mask: widen it")
+            raise SakugaError("'{}' has no partner for any bone in the mask: widen it", clip.owner)
         for bone in {pair.source for pair in pairs.values()}:
             pose.checked(source.skeleton.names[bone], clip.pose[:, bone])
         # Bone by bone in memory, as they are worked on.
@@ -120,12 +120,13 @@ class ClipConverter:
             return everything
         if mask == "SELECTED":
             if not self._request.selected:
-                raise SakugaError(f"No bone of '{rig.name}' is selected: select some in Pose Mode")
+                raise SakugaError("No bone of '{}' is selected: select some in Pose Mode", rig.name)
             return set(map(self._body.bone_for, self._request.selected))
         if not (stance.legs and pairing.spine(stance)):
             raise SakugaError(
-                f"'{rig.name}' has no hips, legs and spine to tell its upper body by: "
-                "choose them in the Humanoid panel, or mask by selected bones"
+                "'{}' has no hips, legs and spine to tell its upper body by: "
+                "choose them in the Humanoid panel, or mask by selected bones",
+                rig.name,
             )
         upper = set(stance.skeleton.subtree(pairing.waist(stance)))
         return upper if mask == "UPPER" else everything - upper
@@ -140,8 +141,9 @@ class ClipConverter:
         roots = [bone for bone in skeleton.ancestors(hips)[-1:] if self._body.posable[bone]]
         if way == "ROOT" and not roots:
             raise SakugaError(
-                f"'{self._body.rig.name}' has no root bone above '{skeleton.names[hips]}': "
-                "add one, or let the hips travel"
+                "'{}' has no root bone above '{}': add one, or let the hips travel",
+                self._body.rig.name,
+                skeleton.names[hips],
             )
         return RootMotionBones(hips, roots[0] if way == "ROOT" else hips if way == "HIPS" else None)
 

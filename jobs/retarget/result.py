@@ -12,6 +12,7 @@ from ... import properties
 from ...bridge.animation import pose, snapshot
 from ...bridge.data import actions, timeline
 from ...errors import SakugaError
+from ...messages import Message
 from ...solvers.math.arrays import Z, unit
 from ...solvers.progress import Task
 from ...solvers.rig.skeleton import nearest_axis
@@ -77,11 +78,13 @@ class RetargetResult(ActionStep):
                 key["file"] = hashlib.file_digest(file, "sha256").hexdigest()[:24]
         return key
 
-    def missing_input(self) -> str:
+    def missing_input(self) -> Message | None:
         if (path := self._file()) and not path.is_file():
-            return f"Out of date, and cannot be made again: the file '{path.name}' is gone"
+            return Message(
+                "Out of date, and cannot be made again: the file '{}' is gone", path.name
+            )
         if None in self.args.references.values():
-            return "Out of date, and cannot be made again: its source was deleted"
+            return Message("Out of date, and cannot be made again: its source was deleted")
         return super().missing_input()
 
     def _request(self, args: BakeArgs) -> RetargetOptions:
@@ -99,7 +102,7 @@ class RetargetResult(ActionStep):
             return [replace(found[0], name=name)]
         if named := [each for each in found if each.name == name]:
             return named[:1]
-        raise SakugaError(f"'{path.name}' no longer has the clip '{name}': retarget another")
+        raise SakugaError("'{}' no longer has the clip '{}': retarget another", path.name, name)
 
 
 def _read_placement(hasher: InputHasher, source: Any) -> None:

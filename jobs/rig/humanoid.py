@@ -15,12 +15,13 @@ from ...bridge.animation import pose
 from ...bridge.data import objects
 from ...bridge.scene import author_humanoid as addons
 from ...errors import SakugaError
+from ...messages import Message, counted, joined
 from ...properties import bones as bone_settings
 from ...properties.humanoid import label
 from ...solvers.humanoid import mapping, vrm_names
 from ...solvers.humanoid.mapping import ESSENTIAL, ROLES, HumanoidMap, Roles
 from ...solvers.rig.skeleton import Skeleton
-from ..core.runner import Report, counted
+from ..core.runner import Report
 from .rig_adapter import RigAdapter
 
 LISTED = 3
@@ -88,11 +89,15 @@ def require(rig: Object, found: Roles, *needed: str) -> None:
     for role in needed:
         if role not in found:
             raise SakugaError(
-                f"'{rig.name}' has no bone for {label(role)}: choose one in the Humanoid panel"
+                "'{}' has no bone for {}: choose one in the Humanoid panel",
+                rig.name,
+                Message(label(role)),
             )
 
 
-def guesses(owner: Object | str, skeleton: Skeleton, used: Roles, bones: Iterable[int]) -> str:
+def guesses(
+    owner: Object | str, skeleton: Skeleton, used: Roles, bones: Iterable[int]
+) -> Message | None:
     """The end of a report: which of these bones have their `used` role by a guess, if any do.
 
     `owner` is the skeleton's rig, or the path of the file that it was read from.
@@ -120,11 +125,11 @@ def show(rig: Object, reset: bool = False) -> Report:
         part.point_at(body.skeleton.names[found[part.name]] if part.name in found else "")
         part.guessed = part.name in guessed
 
-    text = f"Found {counted(len(found), 'body part')} in '{rig.name}'"
-    if missing := [label(role) for role in ESSENTIAL if role not in found]:
-        text = f"{text}, but no {missing[0]}: choose it in the Humanoid panel"
+    text = Message("Found {} in '{}'", counted(len(found), "body part"), rig.name)
+    if missing := [Message(label(role)) for role in ESSENTIAL if role not in found]:
+        text = Message("{}, but no {}: choose it in the Humanoid panel", text, missing[0])
     doubts = _listed(rig.name, body.skeleton, {role: found[role] for role in guessed})
-    return Report(text + doubts, bool(missing))
+    return Report(text, warning=bool(missing)).with_notes(doubts)
 
 
 def assign(rig: Object, role: str, bone: str) -> Report:
@@ -136,7 +141,8 @@ def assign(rig: Object, role: str, bone: str) -> Report:
     part = _parts(rig)[role]
     part.bone = bone
     show(rig)
-    return Report(f"{label(role)} is now '{part.bone}'" if bone else f"There is no {label(role)}")
+    name = Message(label(role))
+    return Report("{} is now '{}'", name, part.bone) if bone else Report("There is no {}", name)
 
 
 def _authored(rig: Object, skeleton: Skeleton, index: Mapping[str, int]) -> Roles:
@@ -153,12 +159,15 @@ def _certain(found: HumanoidMap) -> set[str]:
     return found.roles.keys() - found.guessed
 
 
-def _listed(owner: str, skeleton: Skeleton, guessed: Roles) -> str:
+def _listed(owner: str, skeleton: Skeleton, guessed: Roles) -> Message | None:
     """The end of a report about guesses, with those that matter most first."""
     first = sorted(guessed, key=lambda role: role not in ESSENTIAL)[:LISTED]
-    parts = ", ".join(f"'{skeleton.names[guessed[role]]}' as {label(role)}" for role in first)
-    more = f" and {len(guessed) - LISTED} more" * (len(guessed) > LISTED)
-    return f"; guessed by shape in '{owner}': {parts}{more}" if guessed else ""
+    parts = joined(
+        Message("'{}' as {}", skeleton.names[guessed[role]], Message(label(role))) for role in first
+    )
+    if (more := len(guessed) - LISTED) > 0:
+        return Message("guessed by shape in '{}': {} and {} more", owner, parts, more)
+    return Message("guessed by shape in '{}': {}", owner, parts) if guessed else None
 
 
 def _parts(rig: Object) -> Any:

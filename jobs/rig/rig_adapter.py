@@ -155,6 +155,8 @@ class RigAdapter:
         above = mechanism.carriers(int(self.anatomy.members[bone]))
         constraint = next(filter(None, map(mechanism.overrider, above)), "")
         return SakugaError(
-            f"'{self.skeleton.names[bone]}' is posed by the constraint '{constraint}', and no "
-            "control bone reaches it: disable the constraint, or bake it to keys"
+            "'{}' is posed by the constraint '{}', and no control bone reaches it: "
+            "disable the constraint, or bake it to keys",
+            self.skeleton.names[bone],
+            constraint,
         )

@@ -10,6 +10,7 @@ from ...bridge.animation import pose, sway_layer
 from ...bridge.data import actions, objects
 from ...bridge.scene import vrm_springs
 from ...errors import SakugaError, check_size
+from ...messages import Message, counted, quoted
 from ...properties import bones as bone_settings
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, inverted, length, mean_scale, unit
@@ -17,7 +18,7 @@ from ...solvers.particles.world import to_metres
 from ...solvers.progress import Task
 from ...solvers.sway import simulation
 from ...solvers.sway.bone_chains import BoneChains
-from ..core.runner import Job, Report, counted
+from ..core.runner import Job, Report
 from ..results import action_result
 from ..rig import humanoid, sway_layers, takeover
 from ..world import environment
@@ -52,8 +53,13 @@ def simulate(
     offsets = yield from simulation.swing(inputs)
     _set_values(rig, action_result.leftovers(rig, FLATTENED))
     kept = write(rig, inputs, offsets, frame_range, is_preview)
-    text = f"Baked {counted(len(inputs.strands.bones), 'bone')} over {counted(len(frame_range), 'frame')}"
-    return Report(f"{text}; the edited bake is kept as '{kept[0]}'", True) if kept else Report(text)
+    text = Message(
+        "Baked {} over {}",
+        counted(len(inputs.strands.bones), "bone"),
+        counted(len(frame_range), "frame"),
+    )
+    warning = Message("the edited bake is kept as '{}'", kept[0]) if kept else None
+    return Report(text).with_warnings(warning)
 
 
 def clear(rig: Object) -> Report:
@@ -62,7 +68,7 @@ def clear(rig: Object) -> Report:
     sway.auto_update, sway.inputs = False, ""
     _set_values(rig, action_result.leftovers(rig, FLATTENED))
     if kept := sway_layers.remove(rig):
-        return Report(f"Removed the sway; the edited bake is kept as '{kept[0]}'", warning=True)
+        return Report("Removed the sway; the edited bake is kept as '{}'", kept[0], warning=True)
     return Report("Removed the sway")
 
 
@@ -144,8 +150,8 @@ def strands_of(rig: Object) -> BoneChains:
     stored = [bone_settings.of(bone) for bone in pose.bones(rig)]
     bones = [bone for bone, settings in enumerate(stored) if settings.group in groups]
     if not bones:
-        raise SakugaError(f"'{rig.name}' has no bones in an enabled sway group: run Set Up Sway")
-    check_size(f"'{rig.name}'", len(bones), MAX_BONES, "swaying bones", "disable a group")
+        raise SakugaError("'{}' has no bones in an enabled sway group: run Set Up Sway", rig.name)
+    check_size(quoted(rig.name), len(bones), MAX_BONES, "swaying bones", "disable a group")
 
     tips = skeleton.local(np.array(bones), skeleton.tips[bones])
     for point, bone in enumerate(bones):
@@ -154,7 +160,7 @@ def strands_of(rig: Object) -> BoneChains:
             tips[point] = stored[bone].tip
     if (spans := length(tips)).min() < 1e-4 * skeleton.size:
         name = skeleton.names[bones[spans.argmin()]]
-        raise SakugaError(f"'{name}' has no length: lengthen it, or remove it from its sway group")
+        raise SakugaError("'{}' has no length: lengthen it, or remove it from its sway group", name)
 
     in_group = [stored[bone].group for bone in bones]
     point_of = {stored[bone].uid: point for point, bone in enumerate(bones) if stored[bone].uid}
@@ -211,6 +217,8 @@ def _check_ik(rig: Object, temp_copy: Object, strands: BoneChains) -> None:
         if is_keyed or owner.name in parts:
             name = next(each for each in swaying if each in chain)
             raise SakugaError(
-                f"'{name}' is in the IK chain of '{owner.name}', which would undo its sway: "
-                "disable that constraint, or remove the bone from its sway group"
+                "'{}' is in the IK chain of '{}', which would undo its sway: "
+                "disable that constraint, or remove the bone from its sway group",
+                name,
+                owner.name,
             )

@@ -4,6 +4,7 @@ import bpy
 
 from ... import properties
 from ...bridge.animation import sway_layer
+from ...messages import Message
 from ...solvers.frames import FrameRange
 from ...solvers.progress import Task
 from ...solvers.sway import simulation
@@ -72,5 +73,5 @@ class FlattenedSwayResult(ActionStep):
         for settings in (*own.sway.groups, *own.colliders, own.world):
             rig.settings(settings)
 
-    def missing_input(self) -> str:
-        return super().missing_input() or "Out of date: run Sway to Action again"
+    def missing_input(self) -> Message | None:
+        return super().missing_input() or Message("Out of date: run Sway to Action again")

@@ -11,6 +11,7 @@ from ...bridge.animation import pose
 from ...bridge.data import buffers, meshes, objects
 from ...bridge.scene import skin
 from ...errors import SakugaError, check_size
+from ...messages import Message, counted, quoted
 from ...properties import bones as bone_settings
 from ...solvers.body.bone_capsules import fleshed
 from ...solvers.body.skin import limited
@@ -21,7 +22,7 @@ from ...solvers.rig import names
 from ...solvers.rig.skeleton import Skeleton
 from ...solvers.sway import rigging
 from ...solvers.sway.presets import KINDS, LONG
-from ..core.runner import Report, counted
+from ..core.runner import Report
 from ..rig import humanoid
 from ..world import colliders
 from . import setup
@@ -59,15 +60,18 @@ def add_chains(context: Context, obj: Any, request: RiggingOptions) -> Report:
         old = _weights(obj, rig, skeleton)
         swaying = [bool(bone_settings.of(bone).group) for bone in pose.bones(rig)]
         if (old[part][:, swaying].sum(1) > 0.5).mean() > 0.1:
-            raise SakugaError(f"'{obj.name}' has chains already: undo them, or select another part")
+            raise SakugaError(
+                "'{}' has chains already: undo them, or select another part", obj.name
+            )
         _check_no_body(obj, rig, skeleton, old[part], np.ptp(points[part, 2]) / height)
         parent, top = _hanger(skeleton, axes, kind, points[part], old[part])
         middle = (skeleton.heads[parent] @ axes.T) * (1, 1, 0)
         triangles = mesh.corners[part[mesh.corners].all(1)]
         if points[part, 2].min() > min(top, points[part, 2].max()) - 0.01 * height:
             raise SakugaError(
-                f"Nothing of '{obj.name}' hangs from '{skeleton.names[parent]}': "
-                "select another part, or another kind"
+                "Nothing of '{}' hangs from '{}': select another part, or another kind",
+                obj.name,
+                skeleton.names[parent],
             )
         laid = rigging.lay(points - middle, triangles, kind, top, request.chains, request.bones)
 
@@ -94,20 +98,22 @@ def add_chains(context: Context, obj: Any, request: RiggingOptions) -> Report:
         drop = float(np.ptp(laid.joints[..., 2]))
         preset = "SHORT_HAIR" if kind == "LONG_HAIR" and drop < LONG * skeleton.size else kind
         setup.add_group(context.scene, rig, preset, added, refit=True)
-    return Report(
-        f"Added {counted(len(added), 'bone')} in {counted(len(laid.joints), 'chain')} "
-        f"to '{rig.name}', "
-        f"and weighted {changed.sum():,} vertices of '{obj.name}'"
-        + ", which is now skinned"
-        * rebound
+    text = Message(
+        "Added {} in {} to '{}', and weighted {} vertices of '{}'",
+        counted(len(added), "bone"),
+        counted(len(laid.joints), "chain"),
+        rig.name,
+        f"{changed.sum():,}",
+        obj.name,
     )
+    return Report("{}, which is now skinned", text) if rebound else Report(text)
 
 
 def _check_no_body(obj: Object, rig: Object, skeleton: Skeleton, old: Floats, tall: float) -> None:
     ends = humanoid.ends(rig, skeleton)
     if tall > 0.8 and ends and (old[:, ends].max(0) > 0.5).all():
         raise SakugaError(
-            f"'{obj.name}' is a whole body: select its hair, skirt or cape, or give a material"
+            "'{}' is a whole body: select its hair, skirt or cape, or give a material", obj.name
         )
 
 
@@ -115,19 +121,19 @@ def _rig_for(context: Context, obj: Any) -> Object:
     selected = (each for each in context.selected_objects if each.type == "ARMATURE")
     rig: Any = objects.rig_of(obj) or next(selected, None)
     if rig is None:
-        raise SakugaError(f"'{obj.name}' belongs to no armature: select its armature too")
+        raise SakugaError("'{}' belongs to no armature: select its armature too", obj.name)
     for each in (obj, rig):
         objects.check_editable(each)
         properties.of(each)
         if each.data.library or each.data.override_library:
             raise SakugaError(
-                f"The data of '{each.name}' is linked: add the chains in its own file"
+                "The data of '{}' is linked: add the chains in its own file", each.name
             )
     if obj.data.users - obj.data.use_fake_user > 1:
-        raise SakugaError(f"Other objects share the mesh of '{obj.name}': make it single-user")
+        raise SakugaError("Other objects share the mesh of '{}': make it single-user", obj.name)
     if rig.name not in context.view_layer.objects:
-        raise SakugaError(f"'{rig.name}' is not in this view layer: include its collection")
-    check_size(f"'{obj.name}'", len(obj.data.vertices), MAX_VERTICES, "vertices", "decimate it")
+        raise SakugaError("'{}' is not in this view layer: include its collection", rig.name)
+    check_size(quoted(obj.name), len(obj.data.vertices), MAX_VERTICES, "vertices", "decimate it")
     return rig
 
 
@@ -138,7 +144,7 @@ def _part(obj: Any, mesh: meshes.Triangles, request: RiggingOptions) -> Bools:
         slots = [n for n, slot in enumerate(obj.material_slots) if slot.name == request.material]
         if not slots:
             raise SakugaError(
-                f"'{obj.name}' has no material named '{request.material}': choose another"
+                "'{}' has no material named '{}': choose another", obj.name, request.material
             )
         painted = np.isin(buffers.read(obj.data.polygons, "material_index", dtype=np.int32), slots)
         part = np.isin(np.arange(len(part)), mesh.corners[painted[mesh.polygons]])
@@ -151,7 +157,7 @@ def _part(obj: Any, mesh: meshes.Triangles, request: RiggingOptions) -> Bools:
         *(mesh.points[corners[:, 1:]] - mesh.points[corners[:, :1]]).swapaxes(0, 1)
     ).any():
         raise SakugaError(
-            f"No whole face of '{obj.name}' is chosen: select the part that should sway"
+            "No whole face of '{}' is chosen: select the part that should sway", obj.name
         )
     return part
 

@@ -12,6 +12,7 @@ from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import objects
 from ...errors import SakugaError
+from ...messages import Message, counted, joined
 from ...properties import bones as bone_settings
 from ...properties.common import remove_item
 from ...solvers.math.arrays import Floats, dot, length, unit
@@ -19,7 +20,7 @@ from ...solvers.rig.skeleton import Skeleton
 from ...solvers.sway import cross_links, sleeves
 from ...solvers.sway.authored import AuthoredPhysics, authored_tip
 from ...solvers.sway.presets import FACTORS, KINDS
-from ..core.runner import Report, counted
+from ..core.runner import Report
 from ..rig import sway_layers
 from ..world import colliders
 from . import authored, chains
@@ -54,16 +55,17 @@ def setup(scene: Scene, rig: Object) -> Report:
         found = {} if is_read else chains.guessed(rig, *figure)
         if not found and not grouped:
             raise SakugaError(
-                f"No hair, skirt or tail bones were found in '{rig.name}': "
-                "select some and add a group, or give a mesh bones with Add Chains to Mesh"
+                "No hair, skirt or tail bones were found in '{}': "
+                "select some and add a group, or give a mesh bones with Add Chains to Mesh",
+                rig.name,
             )
         _use_guessed(rig, skeleton, ungrouped(found))
         finish(rig, *figure, refit=colliders.need_fitting(rig))
-    counts = ", ".join(
-        f"{group.name} ({counted(len(members(rig, group)), 'bone')})"
+    counts = joined(
+        Message("{} ({})", group.name, counted(len(members(rig, group)), "bone"))
         for group in settings.sway.groups
     )
-    return Report(f"Set up {counts} and {counted(len(settings.colliders), 'collider')}")
+    return Report("Set up {} and {}", counts, counted(len(settings.colliders), "collider"))
 
 
 def read_vrm(scene: Scene, rig: Object, filepath: str) -> Report:
@@ -73,14 +75,20 @@ def read_vrm(scene: Scene, rig: Object, filepath: str) -> Report:
     skeleton, _, weights = figure
     physics, has_springs = authored.of_file(path, skeleton)
     if not (kinds := chains.authored(rig, skeleton, weights, physics)):
-        problem = (
-            f"names none of the bones of '{rig.name}'" if has_springs else "has no spring bones"
+        if has_springs:
+            raise SakugaError(
+                "'{}' names none of the bones of '{}': "
+                "choose the rig's own file, or run Set Up Sway",
+                path.name,
+                rig.name,
+            )
+        raise SakugaError(
+            "'{}' has no spring bones: choose the rig's own file, or run Set Up Sway", path.name
         )
-        raise SakugaError(f"'{path.name}' {problem}: choose the rig's own file, or run Set Up Sway")
     colliders.remove_from(rig, "VRM")
     groups, shapes = _use_authored(rig, figure, physics, kinds)
-    found = f"{counted(groups, 'group')} and {counted(shapes, 'collider')}"
-    return Report(f"Read {found} from '{path.name}'")
+    found = Message("{} and {}", counted(groups, "group"), counted(shapes, "collider"))
+    return Report("Read {} from '{}'", found, path.name)
 
 
 def _use_guessed(rig: Object, skeleton: Skeleton, kinds: dict[int, str]) -> None:
@@ -163,7 +171,7 @@ def add_group(
     figure = _read(scene, rig)
     group = properties.stamp(rig).sway.add_group(preset)
     _regroup(rig, figure, bones, group.uid, refit)
-    return Report(f"Added '{group.name}', with {counted(len(bones), 'bone')}")
+    return Report("Added '{}', with {}", group.name, counted(len(bones), "bone"))
 
 
 def remove_group(scene: Scene, rig: Object) -> Report:
@@ -176,7 +184,7 @@ def remove_group(scene: Scene, rig: Object) -> Report:
     if not sway.groups:
         sway.auto_update = False
         sway_layers.remove(rig)
-    return Report(f"Removed '{name}'")
+    return Report("Removed '{}'", name)
 
 
 def _drop_empty_groups(rig: Object) -> None:
@@ -191,22 +199,22 @@ def assign(scene: Scene, rig: Object, bones: Sequence[str], remove: bool) -> Rep
     """Put the bones in the active group, or take them out of any."""
     objects.check_editable(rig)
     if not bones:
-        raise SakugaError(f"No bone of '{rig.name}' is selected: select some in Pose Mode")
+        raise SakugaError("No bone of '{}' is selected: select some in Pose Mode", rig.name)
     _regroup(rig, _read(scene, rig), bones, 0 if remove else active_group(rig).uid)
-    return Report(f"{'Removed' if remove else 'Assigned'} {counted(len(bones), 'bone')}")
+    return Report("Removed {}" if remove else "Assigned {}", counted(len(bones), "bone"))
 
 
 def use_preset(rig: Object, preset: str) -> Report:
     objects.check_editable(rig)
     group = active_group(rig)
     group.use_preset(preset)
-    return Report(f"'{group.name}' moves like {KINDS[preset].label.lower()}")
+    return Report("'{}' moves like {}", group.name, Message(KINDS[preset].label.lower()))
 
 
 def active_group(rig: Object) -> Any:
     if group := properties.of(rig).sway.edited_group:
         return group
-    raise SakugaError(f"'{rig.name}' has no active sway group: add one")
+    raise SakugaError("'{}' has no active sway group: add one", rig.name)
 
 
 def _read(scene: Scene, rig: Object) -> Figure:

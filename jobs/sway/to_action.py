@@ -15,13 +15,14 @@ from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import actions, buffers, objects
 from ...bridge.scene import vrm_springs
 from ...errors import SakugaError
+from ...messages import counted
 from ...properties import bones as bone_settings
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, length
 from ...solvers.progress import Task
 from ...solvers.rig.skeleton import Motion
 from ...solvers.sway import simulation
-from ..core.runner import Job, Report, counted
+from ..core.runner import Job, Report
 from ..results.action_result import ActionResult
 from ..rig import sway_layers, takeover
 from . import bake
@@ -52,14 +53,14 @@ def one(scene: Scene, rig: Object, frame_range: FrameRange) -> Job:
     channels = _channels(rig, swayed)
     _retire_layer(rig, swayed.local)
     action = result.write("Sway", frame_range.all, channels, frame_range)
-    return Report(f"Flattened body and sway into '{action.name}'")
+    return Report("Flattened body and sway into '{}'", action.name)
 
 
 def every(scene: Scene, rig: Object, frame_range: FrameRange) -> Job:
     """Simulate each of the rig's clips over its own range. One that ends as it starts is a loop."""
     clips = [clip for clip in actions.clips_of(rig) if properties.of(clip).job != FLATTENED]
     if not clips:
-        raise SakugaError(f"'{rig.name}' has no actions: give it one")
+        raise SakugaError("'{}' has no actions: give it one", rig.name)
     made = []
     for clip in clips:
         result = ActionResult.of_clip(rig, FLATTENED, clip)
@@ -74,7 +75,7 @@ def every(scene: Scene, rig: Object, frame_range: FrameRange) -> Job:
         result.write(
             "Sway", own.all, channels, own, assign=result.source == playing
         ).use_fake_user = True
-    return Report(f"Flattened body and sway into {counted(len(made), 'action')}")
+    return Report("Flattened body and sway into {}", counted(len(made), "action"))
 
 
 def _simulate(

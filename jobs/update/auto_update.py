@@ -17,6 +17,7 @@ from bpy.types import Depsgraph, Scene
 from ...bridge.animation import sway_layer
 from ...bridge.data import objects
 from ...errors import SakugaError
+from ...messages import Message, from_json, to_json
 from .. import migration
 from ..core.runner import Job, Report, Runner
 from ..physics import starts
@@ -37,12 +38,12 @@ _HOLDING_POINTERS = ("TRANSFORM_OT_", "POSE_OT_", "SAKUGA_OT_")
 class Notice(NamedTuple):
     label: str
     name: str
-    problem: str
+    problem: Message
 
     @property
     def is_kept(self) -> bool:
         """Whether it is out of date, and Update All will leave it so."""
-        return self.problem.startswith(OUT_OF_DATE) and self.problem != OUT_OF_DATE
+        return str(self.problem).startswith(str(OUT_OF_DATE)) and self.problem != OUT_OF_DATE
 
 
 class _RenderRequest:
@@ -106,8 +107,12 @@ def _next(bakes_only: bool = False) -> BakedResult | None:
 
 def _post_notices(found: Iterable[BakedResult]) -> None:
     """A rig's stack of actions is listed once."""
-    every = (Notice(each.label, each.owner.name, each.record.problem) for each in found)
-    posted = [notice for notice in dict.fromkeys(every) if notice.problem]
+    every = (
+        Notice(each.label, each.owner.name, problem)
+        for each in found
+        if (problem := from_json(each.record.problem))
+    )
+    posted = list(dict.fromkeys(every))
     if posted != _state.notices:
         _state.notices = posted
         objects.redraw()
@@ -131,15 +136,17 @@ def _work_on(result: BakedResult, at_once: bool) -> None:
 def _refresh(result: BakedResult, skip_preview: bool) -> Job:
     others = OtherScenes(result.scene) if result.has_auto_update else None
     try:
-        problem = (yield from result.refresh(skip_preview)) or (others.warning() if others else "")
+        problem = (yield from result.refresh(skip_preview)) or (
+            others.warning() if others else None
+        )
     except SakugaError as error:
-        problem = str(error)
+        problem = error.message
     except Exception:  # A fault in one result must not stop the timer that all the others need.
         traceback.print_exc()
-        problem = "It could not be checked: the console has the error"
-    if result.record.problem != problem:
-        result.record.problem = problem
-    return Report(problem)
+        problem = Message("It could not be checked: the console has the error")
+    if result.record.problem != (stored := to_json(problem)):
+        result.record.problem = stored
+    return Report(problem or "")
 
 
 @contextmanager

@@ -7,6 +7,7 @@ import bpy
 from bpy.types import Scene
 
 from ...errors import SakugaError
+from ...messages import Message
 from ...solvers.progress import finish
 from ..core.runner import Job, Report
 from ..results.base import BakedResult
@@ -26,21 +27,23 @@ class OtherScenes:
             for result in kinds.results(each)
         }
 
-    def warning(self) -> str:
+    def warning(self) -> Message | None:
         """Names a scene whose result has been replaced with one that does not fit it."""
         for scene in self._scenes:
             for result in kinds.results(scene):
                 is_replaced = self._revisions.get(_identity(result)) not in (None, result.revision)
                 if is_replaced and _is_stale(result):
-                    return f"The scene '{scene.name}' shares this bake, and is now out of date"
-        return ""
+                    return Message(
+                        "The scene '{}' shares this bake, and is now out of date", scene.name
+                    )
+        return None
 
 
 def with_warning(scene: Scene, start: Callable[[], Job | Report]) -> Job:
     """The job that `start` returns, whose report says if it has outdated another scene."""
     others, job = OtherScenes(scene), start()
     report = job if isinstance(job, Report) else (yield from job)
-    return Report(f"{report.text}; {warning}", True) if (warning := others.warning()) else report
+    return report.with_warnings(others.warning())
 
 
 def _identity(result: BakedResult) -> tuple[Any, ...]:

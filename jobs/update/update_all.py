@@ -5,7 +5,8 @@ from contextlib import suppress
 from bpy.types import Scene
 
 from ...errors import SakugaError
-from ..core.runner import Job, Report, counted
+from ...messages import Message, counted, to_json
+from ..core.runner import Job, Report
 from ..results.base import OUT_OF_DATE
 from . import kinds
 
@@ -16,7 +17,7 @@ MAX_ROUNDS = 3
 def update(scene: Scene) -> Job:
     """A result that is kept, or cannot be made, is named and stops no other."""
     done: set[tuple[str, str]] = set()
-    warnings: list[str] = []
+    warnings: list[Message] = []
     for _ in range(MAX_ROUNDS):
         rebaked, problems = set(), []
         for each in kinds.results(scene):
@@ -27,17 +28,22 @@ def update(scene: Scene) -> Job:
                 if problem == OUT_OF_DATE:
                     report = yield from each.rebake()
                     rebaked.add((label, name))
-                    warnings += [report.text] if report.warning else []
+                    warnings += [report.message] if report.warning else []
                     continue
             except SakugaError as error:
-                problem = str(error)
-            each.record.problem = problem
-            problems += [f"{label} of '{name}': {problem}"] if problem else []
+                problem = error.message
+            each.record.problem = to_json(problem)
+            if problem:
+                problems.append(Message("{} of '{}': {}", Message(label), name, problem))
         done |= rebaked
         if not rebaked:
             break
-    text = f"Updated {counted(len(done), 'result')}" if done or problems else "All is up to date"
-    return Report("; ".join([text, *[*problems, *warnings][:1]]), bool(problems or warnings))
+    text = (
+        Message("Updated {}", counted(len(done), "result"))
+        if done or problems
+        else Message("All is up to date")
+    )
+    return Report(text).with_warnings(*[*problems, *warnings][:1])
 
 
 def accept(scene: Scene) -> Job:
@@ -45,8 +51,8 @@ def accept(scene: Scene) -> Job:
     keys = []
     for each in kinds.results(scene):
         with suppress(SakugaError):  # A result with bad settings stays listed.
-            if (yield from each.stale_reason(thorough=True)) not in ("", OUT_OF_DATE):
+            if (yield from each.stale_reason(thorough=True)) not in (None, OUT_OF_DATE):
                 keys.append((each, (yield from each.input_key(thorough=True))))
     for each, key in keys:
         each.record.inputs, each.record.problem = key.text, ""
-    return Report(f"Accepted {counted(len(keys), 'result')}")
+    return Report("Accepted {}", counted(len(keys), "result"))

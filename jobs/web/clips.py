@@ -12,10 +12,11 @@ from bpy.types import Action, Object, Scene
 from ... import properties
 from ...bridge.data import actions
 from ...errors import SakugaError
+from ...messages import counted
 from ...solvers.frames import FrameRange
 from ...solvers.rig import names
 from ..core import frame_ranges
-from ..core.runner import Report, counted
+from ..core.runner import Report
 from ..results import action_stack
 from . import loop_detection
 
@@ -81,12 +82,12 @@ def choose(scene: Scene, rig: Object, wish: ClipOptions) -> Playlist:
     playbacks: dict[Action, str] = {}
     for name, playback in marks:
         if playbacks.setdefault(_named(rig, own, name), playback) != playback:
-            raise SakugaError(f"'{name}' cannot both loop and play once: choose one")
+            raise SakugaError("'{}' cannot both loop and play once: choose one", name)
     ticked = (action for action in own if properties.of(action).web.export)
     listed = [_named(rig, own, name) for name in wish.clips] or ticked
     candidates = list(dict.fromkeys([*listed, *playbacks]))
     if own and not candidates and not wish.timeline:
-        raise SakugaError(f"No clip of '{rig.name}' is chosen: tick one in the Web Page panel")
+        raise SakugaError("No clip of '{}' is chosen: tick one in the Web Page panel", rig.name)
 
     settings = properties.of(rig).web
 
@@ -133,7 +134,7 @@ def tick_all(rig: Object, export: bool) -> Report:
     editable = [action for action in offered(rig) if action.is_editable]
     for settings in [properties.of(action).web for action in editable]:
         settings.export = export
-    return Report(f"{'Chose' if export else 'Left out'} {counted(len(editable), 'clip')}")
+    return Report("Chose {}" if export else "Left out {}", counted(len(editable), "clip"))
 
 
 def _with_keys(candidates: list[Action]) -> list[Action]:
@@ -150,7 +151,7 @@ def _named(rig: Object, own: list[Action], name: str) -> Action:
     fitting = (each for each in bpy.data.actions if each.name == name)
     found = next((each for each in fitting if each in own or actions.moves_bones(each, rig)), None)
     if found is None:
-        raise SakugaError(f"'{rig.name}' has no clip named '{name}': choose one of its actions")
+        raise SakugaError("'{}' has no clip named '{}': choose one of its actions", rig.name, name)
     return found
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from bpy.types import Object
 
 from ...bridge.data import actions
+from ...messages import Message
 from ...solvers.web.model import ExportedMesh
 from .clips import ClipSelection
 from .rest_character import RestCharacter
@@ -27,9 +28,11 @@ def share_out(
     for obj, piece in figure.cloth.items():
         points = frames * piece.exported.shape[1]
         if points > room:
-            lost.append((f"cloth past {MAX_POINTS:,} vertices times frames", obj.name))
+            lost.append(
+                (Message("cloth past {} vertices times frames", f"{MAX_POINTS:,}"), obj.name)
+            )
             continue
         room, worn[obj] = room - points, piece
         if not all(fits):
-            lost.append(("cloth in the clips that it was not baked for", obj.name))
+            lost.append((Message("cloth in the clips that it was not baked for"), obj.name))
     return [worn if fit else {} for fit in fits], lost

@@ -12,6 +12,7 @@ from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import timeline
 from ...errors import check_size
+from ...messages import Message, counted, joined_clauses, quoted
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, Z, turned
 from ...solvers.progress import Progress, Task
@@ -22,7 +23,7 @@ from ...solvers.web.skinning import Skin
 from ..cel import style_nodes
 from ..cel.targets import over_the_shoulder
 from ..core import files
-from ..core.runner import Job, Report, counted
+from ..core.runner import Job, Report
 from . import clips, cloth, morphs, page, rest_character
 from .sample_clips import ClipSampler
 from .unsupported import Loss
@@ -56,8 +57,8 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: WebOptions
     body = rest_character.read(scene, view_layer, rig, actions, request.texture_size)
     joints = {joint for piece in body.pieces for joint in piece.joints}
     size = len(joints) * sum(len(clip.frame_range) for clip in programme.clips)
-    check_size(f"'{rig.name}'", size, MAX_MATRICES, "matrices", "export fewer clips")
-    yield Progress("Reading meshes", 1, 1)
+    check_size(quoted(rig.name), size, MAX_MATRICES, "matrices", "export fewer clips")
+    yield Progress(Message("Reading meshes"), 1, 1)
 
     worn, undraped = cloth.share_out(rig, body, programme.clips)
     actor = ClipSampler(scene, rig, body, actions, request.sway)
@@ -85,9 +86,9 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: WebOptions
     written = page.FORMATS[request.format](path, *serialize.lay_out(show))
     files.write(written)
     megabytes = sum(map(len, written.values())) / 1e6
-    text = f"Wrote {counted(len(takes), 'clip')} to {path} ({megabytes:.1f} MB)"
+    text = Message("Wrote {} to {} ({} MB)", counted(len(takes), "clip"), path, f"{megabytes:.1f}")
     losses = body.losses + undraped + unshaped
-    return Report(f"{text}, without {_listed(losses)}", True) if losses else Report(text)
+    return Report("{}, without {}", text, _listed(losses), warning=True) if losses else Report(text)
 
 
 def _title(rig: Object, path: Path) -> str:
@@ -114,7 +115,7 @@ def _act(tasks: Sequence[Task[SampledClip]]) -> Task[list[SampledClip]]:
     for number, task in enumerate(tasks):
         try:
             while True:
-                yield Progress("Playing clips", number, len(tasks))
+                yield Progress(Message("Playing clips"), number, len(tasks))
                 next(task)
         except StopIteration as end:
             actings.append(end.value)
@@ -156,11 +157,13 @@ def _tones(scene: Scene, body: rest_character.RestCharacter) -> list[serialize.E
     ]
 
 
-def _listed(losses: Iterable[Loss]) -> str:
-    owners: dict[str, list[str]] = {}
+def _listed(losses: Iterable[Loss]) -> Message:
+    owners: dict[Message, list[str]] = {}
     for what, name in dict.fromkeys(losses):
         owners.setdefault(what, []).append(name)
-    return "; ".join(
-        f"{what} ('{first}'{f' and {len(others)} more' if others else ''})"
+    return joined_clauses(
+        Message("{} ('{}' and {} more)", what, first, len(others))
+        if others
+        else Message("{} ('{}')", what, first)
         for what, (first, *others) in owners.items()
     )

@@ -6,6 +6,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...bridge.animation.temp_scene import TempScene
+from ...messages import Message
 from ...solvers.web.model import Morph, SampledClip
 from . import extract_mesh, shape_keys
 from .rest_character import RestCharacter, at_rest
@@ -40,9 +41,11 @@ def read(
             morph = extract_mesh.morph(piece, name, temp_scene.evaluated(cast[obj]), figure.world)
             block.value = 0
             if morph is None:
-                lost.append(("shape keys that change the number of vertices", obj.name))
+                lost.append((Message("shape keys that change the number of vertices"), obj.name))
             elif len(morph.vertices) > room:
-                lost.append((f"shape keys past {MAX_OFFSETS:,} moved vertices", obj.name))
+                lost.append(
+                    (Message("shape keys past {} moved vertices", f"{MAX_OFFSETS:,}"), obj.name)
+                )
             elif len(morph.vertices):
                 morphs.append(morph)
                 room -= len(morph.vertices)

@@ -12,6 +12,7 @@ from ...bridge.animation.temp_scene import TempScene, use_render_settings
 from ...bridge.nodes import modifiers
 from ...bridge.shading import base_colour, opacity
 from ...errors import SakugaError, check_size
+from ...messages import Message, quoted
 from ...solvers.math.arrays import Floats
 from ...solvers.web import skinning
 from ...solvers.web.model import ExportedMesh
@@ -62,8 +63,8 @@ def read(
         )
         world = pose.checked(rig.name, resting.matrix_world)
         counts = [extract_mesh.triangle_count(model) for model in models]
-        remedy = "lower its subdivision, or decimate it"
-        check_size(f"'{rig.name}'", sum(counts), MAX_TRIANGLES, "triangles", remedy)
+        remedy = Message("lower its subdivision, or decimate it")
+        check_size(quoted(rig.name), sum(counts), MAX_TRIANGLES, "triangles", remedy)
         found = {
             obj: extract_mesh.read(
                 obj,
@@ -81,19 +82,22 @@ def read(
     shown = {obj: piece for obj, piece in found.items() if piece.surfaces}
     if not shown:
         raise SakugaError(
-            f"'{rig.name}' has no mesh that renders: show one in renders, or run Body from Bones"
+            "'{}' has no mesh that renders: show one in renders, or run Body from Bones", rig.name
         )
-    crowded = f"weights past the strongest {skinning.MAX_INFLUENCES} of a vertex"
+    crowded = Message("weights past the strongest {} of a vertex", skinning.MAX_INFLUENCES)
     lost += [(crowded, each.name) for each in shown.values() if skinning.is_crowded(each)]
-    lost += [("the detail of textures on a second mapping", each) for each in painter.mixing_maps]
+    lost += [
+        (Message("the detail of textures on a second mapping"), each)
+        for each in painter.mixing_maps
+    ]
     for material, original in material_warnings.originals(shown).items():
         lost += [
             (what, original.name)
             for each in (material, original)
             for what in unsupported.of_material(each)
         ]
-        lost += [("missing images", each) for each in base_colour.missing_images(original)]
-    lost += [("an Alpha of 0, which would hide everything", rig.name)] * is_unseen
+        lost += [(Message("missing images"), each) for each in base_colour.missing_images(original)]
+    lost += [(Message("an Alpha of 0, which would hide everything"), rig.name)] * is_unseen
     cloth = {obj: piece for obj, piece in shown.items() if obj in draped}
     shaped = {obj: names for obj, names in shaped.items() if obj in shown}
     return RestCharacter(list(shown), list(shown.values()), world, cloth, shaped, lost)

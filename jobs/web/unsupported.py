@@ -8,9 +8,10 @@ from bpy.types import Action, Material, Object
 from ...bridge.data import actions
 from ...bridge.nodes import builder
 from ...bridge.shading import base_colour, expressions, outline_shells, shader_eval
+from ...messages import Message
 from . import gather, shape_keys
 
-Loss = tuple[str, str]
+Loss = tuple[Message, str]
 """What is lost, and the name of what had it."""
 
 # These leave every vertex where the armature has put it.
@@ -28,38 +29,38 @@ _MOVING = (
 def of_object(obj: Any, rig: Object, clips: Sequence[Action], drape: Any) -> Iterator[Loss]:
     """`drape` is the modifier that plays the object's cloth bake, which is no loss."""
     if obj.type in ("CURVES", "GREASEPENCIL", "META") or obj.is_instancer or obj.particle_systems:
-        yield "hair curves, particles, strokes and instances", obj.name
+        yield Message("hair curves, particles, strokes and instances"), obj.name
     if obj.type not in gather.WITH_FACES:
         return
     if shape_keys.are_absolute_and_animated(obj, clips):
-        yield "animated absolute shape keys", obj.name
+        yield Message("animated absolute shape keys"), obj.name
     keyed = [curve.data_path for curve in actions.animated(obj)]
     if "hide_render" in keyed:
-        yield "keyed visibility", obj.name
+        yield Message("keyed visibility"), obj.name
     if any(path.startswith("modifiers") for path in keyed):
-        yield "keyed modifiers", obj.name
+        yield Message("keyed modifiers"), obj.name
     if obj.rigid_body:
-        yield "rigid body physics", obj.name
+        yield Message("rigid body physics"), obj.name
     for what in _of_modifiers(obj, gather.binding(obj, rig), drape):
         yield what, obj.name
 
 
-def _of_modifiers(obj: Any, binding: Any, drape: Any) -> Iterator[str]:
+def _of_modifiers(obj: Any, binding: Any, drape: Any) -> Iterator[Message]:
     is_posed = False
     for modifier in (each for each in obj.modifiers if each.show_render):
         if modifier == binding:
             is_posed = True
             if modifier.use_deform_preserve_volume:
-                yield "Preserve Volume"
+                yield Message("Preserve Volume")
             bones = (each for each in modifier.object.data.bones if each.name in obj.vertex_groups)
             if modifier.use_bone_envelopes or any(each.use_envelope_multiply for each in bones):
-                yield "bone envelopes"
+                yield Message("bone envelopes")
         elif modifier == drape or outline_shells.is_shell_modifier(modifier):
             continue
         elif modifier.type in _MOVING or _has_nodes(modifier, "GeometryNodeInputSceneTime"):
-            yield f"the motion of the '{modifier.name}' modifier"
+            yield Message("the motion of the '{}' modifier", modifier.name)
         elif is_posed and _reshapes(modifier):
-            yield f"the exact shape that '{modifier.name}' gives after the armature"
+            yield Message("the exact shape that '{}' gives after the armature", modifier.name)
 
 
 def _reshapes(modifier: Any) -> bool:
@@ -77,20 +78,20 @@ def _has_nodes(modifier: Any, *kinds: str) -> bool:
     return any(node.bl_idname in kinds for tree in trees for node in tree.nodes)
 
 
-def of_material(material: Material) -> Iterator[str]:
+def of_material(material: Material) -> Iterator[Message]:
     if material.node_tree and not all(map(_is_steady, actions.animated(material.node_tree))):
-        yield "animated materials"
+        yield Message("animated materials")
     paint = base_colour.of(material)
     nodes = (port.socket.node for port in expressions.upstream(paint.colour, paint.alpha))
     if any(
         node.type == "TEX_IMAGE" and node.image and node.image.source == "TILED" for node in nodes
     ):
-        yield "UDIM tiles"
+        yield Message("UDIM tiles")
     if base_colour.has_unknown_shader(material):
-        yield "nodes that cannot be read"
+        yield Message("nodes that cannot be read")
     for node in shader_eval.unknown_nodes(material):
         is_texture = node.type.startswith("TEX_") and node.type not in ("TEX_COORD", "TEX_IMAGE")
-        yield "procedural textures" if is_texture else "nodes that cannot be read"
+        yield Message("procedural textures") if is_texture else Message("nodes that cannot be read")
 
 
 def _is_steady(curve: Any) -> bool:

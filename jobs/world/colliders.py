@@ -10,6 +10,7 @@ from ... import properties
 from ...bridge.animation import pose, snapshot
 from ...bridge.data import meshes, objects, timeline
 from ...bridge.scene import skin
+from ...messages import Message, counted
 from ...properties import bones as bone_settings
 from ...properties.common import add_item, remove_item
 from ...solvers.body import bone_capsules, fit
@@ -17,7 +18,7 @@ from ...solvers.body.sdf import Capsule
 from ...solvers.math.arrays import Bools, Floats, dot
 from ...solvers.rig.skeleton import Skeleton
 from ...solvers.sway import detect_by_name
-from ..core.runner import Report, counted
+from ..core.runner import Report
 from ..rig import humanoid
 
 
@@ -61,7 +62,7 @@ def refit(scene: Scene, rig: Object) -> Report:
     objects.check_editable(rig)
     skeleton = pose.skeleton(rig)
     fit_to(rig, skeleton, *skin_of(scene, rig, skeleton))
-    return Report(f"'{rig.name}' has {counted(len(properties.of(rig).colliders), 'collider')}")
+    return Report("'{}' has {}", rig.name, counted(len(properties.of(rig).colliders), "collider"))
 
 
 def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> None:
@@ -162,7 +163,7 @@ def add(obj: Object, bone: str, shape: str) -> Report:
     collider.end = (0, size, 0) if bone else (0, 0, size)
     collider.radius = [size / (4 if shape == "CAPSULE" else 2)] * 2
     settings.active_collider = len(settings.colliders) - 1
-    return Report(f"Added a {shape.lower()} to '{bone or obj.name}'")
+    return Report("Added a {} to '{}'", Message(shape.lower()), bone or obj.name)
 
 
 def _longest_side(obj: Object) -> float:

@@ -11,6 +11,7 @@ from ...bridge.animation import pose
 from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import actions
 from ...errors import SakugaError, check_size
+from ...messages import quoted
 from ...properties import bones as bone_settings
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, Ints, length, unit
@@ -100,7 +101,7 @@ def of_scene(
 
 def _check_count(name: str, holders: Sequence[Object]) -> None:
     count = sum(len(properties.of(obj).colliders) for obj in holders)
-    check_size(f"'{name}'", count, MAX_COLLIDERS, "colliders", "remove some")
+    check_size(quoted(name), count, MAX_COLLIDERS, "colliders", "remove some")
 
 
 def _of_others(
@@ -167,7 +168,7 @@ def enabled_colliders(holder: Object) -> list[Any]:
     """The holder's enabled colliders, but for those whose bones have been deleted."""
     if are_outgrown(holder):
         raise SakugaError(
-            f"'{holder.name}' has been resized since it was set up: run Fit Colliders"
+            "'{}' has been resized since it was set up: run Fit Colliders", holder.name
         )
     bones = bone_settings.by_uid(holder)
     stored = [each for each in properties.of(holder).colliders if each.enabled]

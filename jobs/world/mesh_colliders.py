@@ -11,6 +11,7 @@ from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import meshes, native_physics, objects, timeline
 from ...bridge.nodes import vertex_cache
 from ...errors import SakugaError, check_size
+from ...messages import quoted
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats
 from ...solvers.particles.mesh_collider import MeshCollider
@@ -25,7 +26,9 @@ def mark(scene: Scene, obj: Object, collides: bool) -> Report:
     if collides:
         _triangles(scene, obj, timeline.start(scene))
     properties.stamp(obj).is_collider = collides
-    return Report(f"'{obj.name}' is {'now' if collides else 'no longer'} a collider")
+    return Report(
+        "'{}' is now a collider" if collides else "'{}' is no longer a collider", obj.name
+    )
 
 
 def in_scene(scene: Scene) -> list[Object]:
@@ -53,9 +56,9 @@ def _triangles(scene: Scene, obj: Object, frame: int) -> meshes.Triangles:
         temp_scene.go_to(frame)
         data = temp_scene.evaluated(temp_copy).data
         count = len(data.loops) - 2 * len(data.polygons)
-        check_size(f"'{obj.name}'", count, MAX_TRIANGLES, "triangles", "use a simpler copy")
+        check_size(quoted(obj.name), count, MAX_TRIANGLES, "triangles", "use a simpler copy")
         if not count:
-            raise SakugaError(f"'{obj.name}' has no faces: a collider needs a surface")
+            raise SakugaError("'{}' has no faces: a collider needs a surface", obj.name)
         return meshes.triangles(data)
 
 
@@ -75,7 +78,7 @@ def _sample(
                 return pose.finite(obj.name, evaluated.matrix_world), mesh.points
             stored = len(points) * len(frame_range)
             check_size(
-                f"'{obj.name}'", stored, vertex_cache.MAX_POINTS, "points", "shorten the range"
+                quoted(obj.name), stored, vertex_cache.MAX_POINTS, "points", "shorten the range"
             )
             return pose.finite(obj.name, evaluated.matrix_world), points
 

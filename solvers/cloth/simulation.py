@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...messages import Message
 from ..math.arrays import Floats, Ints, inverted, length, transformed
 from ..math.topology import Surface
 from ..particles import preroll_loop, teleports
@@ -144,5 +145,5 @@ def _dressed(
         binding = Binding(proxy, proxy.mean(rest), rest[riding], patches[riding])
         for frame, nodes in enumerate(positions):
             draped[frame, riding] = binding.follow(nodes, to_object[frame])
-            yield Progress("Following the proxy", frame + 1, len(positions))
+            yield Progress(Message("Following the proxy"), frame + 1, len(positions))
     return draped

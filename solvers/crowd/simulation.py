@@ -6,6 +6,7 @@ from math import ceil, exp, pi, radians
 import numpy as np
 
 from ...errors import SakugaError
+from ...messages import Message
 from ..math.arrays import Floats
 from ..math.neighbours import inner
 from ..progress import Progress, Task
@@ -55,7 +56,7 @@ def _run(population: Population, frames: int) -> Task[list[Paths]]:
     states[0], frame = state, 1
     for number in range(steps):
         if number % STEPS_A_LOOK == 0:
-            yield Progress("Simulating", number, steps)
+            yield Progress(Message("Simulating"), number, steps)
             lanes.update()
             survey = Survey(population, LOOK)
             contacts, walls = _look(population, survey, rests)
@@ -85,8 +86,9 @@ def _check_goal(agents: Agents) -> None:
         cut_off = len(agents) * (room < -flock.land.clearance.lattice.cell)
     if cut_off:
         raise SakugaError(
-            f"{cut_off:,} of the agents of '{flock.name}' cannot reach its goal: "
-            "move the goal, or open a way to it"
+            "{} of the agents of '{}' cannot reach its goal: move the goal, or open a way to it",
+            f"{cut_off:,}",
+            flock.name,
         )
 
 

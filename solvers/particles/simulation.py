@@ -6,6 +6,7 @@ from math import ceil
 
 import numpy as np
 
+from ...messages import Message
 from ..math.arrays import Floats, Ints
 from ..progress import Progress, Task
 from . import forces, integrator
@@ -77,7 +78,7 @@ def simulate(body: ParticleSystem, track: AnimatedInput, fps: float, calm: int =
         if frame <= calm:
             simulation.points.velocity = simulation.goal_velocity
         positions[frame] = simulation.shown
-        yield Progress("Simulating", frame + 1, len(track))
+        yield Progress(Message("Simulating"), frame + 1, len(track))
     return positions + origin[..., None]
 
 

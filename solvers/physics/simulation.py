@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...messages import Message
 from ..math import rotations
 from ..math.arrays import Bools, Floats, length, unit
 from ..particles.forces import gusty
@@ -55,7 +56,7 @@ def simulate(assembly: Assembly, world: World, settings: SimulationSettings) -> 
             simulation.advance(frame)
         poses[frame, :, :3, :3] = simulation.bodies.turn
         poses[frame, :, :3, 3] = simulation.bodies.centre
-        yield Progress("Simulating", done + 1, len(shown))
+        yield Progress(Message("Simulating"), done + 1, len(shown))
     beneath = [parts[body] for body in np.flatnonzero(simulation.contacts.beneath.any(1))]
     return Outcome(dict(zip(parts, poses.swapaxes(0, 1), strict=False)), beneath)
 

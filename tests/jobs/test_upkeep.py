@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import scenes
 from sakuga.jobs.update import auto_update
+from sakuga.messages import from_json
 from sturdiness import snapshots, studio
 from sturdiness.studio import obj, stale
 
@@ -246,7 +247,7 @@ def test_a_result_edited_by_hand_is_kept_and_named_while_the_rest_follows_it(sho
     assert obj("Hero").animation_data.action == action
     assert keys == [each.co[:] for curve in scenes.curves(action) for each in curve.keyframe_points]
     assert stale() == {"Motion"}
-    assert "edited by hand" in auto_update.notices()[0].problem
+    assert "edited by hand" in str(auto_update.notices()[0].problem)
 
 
 def test_an_edit_lower_in_the_stack_is_kept_and_built_on(shot):
@@ -269,7 +270,7 @@ def test_one_result_that_cannot_be_made_stops_no_other(shot):
     obj("Hero").sakuga.sway.groups[0].gravity = 3
     sakuga.update_all()
     assert stale() == {"Cloth"}
-    assert "'Gone'" in obj("Flag").sakuga.cloth.problem
+    assert "'Gone'" in str(from_json(obj("Flag").sakuga.cloth.problem))
 
 
 def test_a_range_that_was_asked_for_is_kept():

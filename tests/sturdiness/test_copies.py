@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import scenes
 from sakuga.jobs.update import auto_update
+from sakuga.messages import from_json
 from sturdiness import snapshots, studio
 
 sakuga = bpy.ops.sakuga
@@ -139,4 +140,4 @@ def test_a_hull_is_out_of_date_once_its_cloth_is_baked_again():
     assert not bpy.data.objects["Body Hull"].sakuga.lines.problem
     sakuga.cloth_bake(frame_end=2)
     auto_update.catch_up()
-    assert bpy.data.objects["Body Hull"].sakuga.lines.problem == "Out of date"
+    assert str(from_json(bpy.data.objects["Body Hull"].sakuga.lines.problem)) == "Out of date"

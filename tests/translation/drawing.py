@@ -40,11 +40,16 @@ def sidebar():
 
 @cache
 def everything():
-    """Over all objects of a shot that is set up, the texts for Blender and those for Sakuga."""
+    """Over all objects of a shot that is set up, the texts for Blender and the templates."""
     studio.load(studio.file_after(*studio.run_of(*SET_UP)))
     by_blender, by_sakuga = set(), set()
+
+    def note(template):
+        by_sakuga.add(template)
+        return template
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(language, "label", lambda text: by_sakuga.add(text) or text)
+        patch.setattr(language, "label", lambda message: message.render(note))
         for obj in bpy.context.view_layer.objects:
             scenes.select(obj)
             by_blender |= {each.get("text") for each in sidebar() if "translate" not in each}

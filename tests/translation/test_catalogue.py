@@ -1,12 +1,14 @@
 """Each catalogue against all that the source says. `make untranslated` lists what is missing."""
 
 from collections import Counter
+from string import Formatter
 
 import bpy
 import pytest
 from sakuga import language
-from sakuga.language import catalogue, templates
-from translation import drawing, sources, wording
+from sakuga.language import catalogue
+from sakuga.messages import Message
+from translation import drawing, wording
 
 pytestmark = pytest.mark.parametrize("code", catalogue.languages())
 
@@ -27,38 +29,17 @@ def test_no_entry_is_unused_repeated_or_empty(code):
 def test_a_translation_shows_each_blank_once(code):
     for table in catalogue.of(code):
         for english, text in table.items():
-            shown = sorted(number for number, _ in templates.blanks(text))
+            blanks = [each[1:] for each in Formatter().parse(text) if each[1] is not None]
+            assert not any(spec or conversion for _, spec, conversion in blanks), english
+            shown = sorted(int(name or place) for place, (name, _, _) in enumerate(blanks))
             assert shown == list(range(english.count("{}"))), english
+            text.format(*shown)  # It fails if numbered and plain blanks are mixed.
 
 
-@pytest.mark.parametrize("outer", ["{}", "Removed the sway; {}", "Cloth of 'Cape': {}"])
-def test_each_message_is_read_as_its_own_template_and_keeps_its_names(code, outer):
-    known = catalogue.of(code).messages
-    translate = templates.Translator(catalogue.of(code))
-    around, misread = translate(outer.format("0")).replace("0", "{}"), {}
-    for english, text in known.items():
-        given, shown = [], []
-        for number, is_name in enumerate(templates.Template(english, text).is_name):
-            name = f"Hair {number}, Head"
-            given.append(name if is_name else f"{number} mesh objects")
-            shown.append(name if is_name else known["{} mesh objects"].format(number))
-        message = outer.format(english.format(*given))
-        if translate(message) != around.format(text.format(*shown)):
-            misread[message] = translate(message)
-    assert not misread
-
-
-def test_a_name_or_path_without_quotes_is_marked_to_be_kept(code):
-    messages, unquoted = catalogue.of(code).messages, sources.of_sakuga().unquoted_names()
-    assert ("Wrote {}", 0) in unquoted
-    for english, number in unquoted:
-        assert templates.Template(english, messages[english]).is_name[number], english
-
-
-def test_all_that_the_panels_put_together_is_understood(code):
-    translator, drawn = templates.Translator(catalogue.of(code)), drawing.everything().by_sakuga
-    assert {"Shade 1", "Left Fingers", "Upper Arm"} <= drawn
-    assert not [text for text in drawn if translator.read(text).unknown]
+def test_the_labels_that_the_panels_compute_are_translated(code):
+    drawn = drawing.everything().by_sakuga
+    assert {"Shade {}", "Left Fingers", "Upper Arm"} <= drawn
+    assert not [text for text in drawn if text and not language.translate(text, code)]
 
 
 def test_blenders_own_words_cannot_displace_a_label(code):
@@ -75,4 +56,4 @@ def test_blender_shows_each_registered_text_as_the_catalogue_has_it(code, monkey
     for context, text, _ in wording.registered():
         if text and context == language.CONTEXT:
             assert bpy.app.translations.pgettext_iface(text, context) == known[text]
-    assert language.report("Select a mesh") == catalogue.of(code).messages["Select a mesh"]
+    assert language.report(Message("Select a mesh")) == catalogue.of(code).messages["Select a mesh"]

@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 import bpy
 import loader
-from sakuga.language import catalogue
-from translation import drawing, sources
+from sakuga.jobs.crowd import environment
+from sakuga.jobs.update import kinds
+from sakuga.language import catalogue, translate
+from translation import drawing, extract
 
 
 class Wording(NamedTuple):
@@ -21,8 +23,8 @@ class Wording(NamedTuple):
 
 def classes():
     """All that Sakuga has registered."""
-    kinds = (bpy.types.Operator, bpy.types.Panel, bpy.types.Menu, bpy.types.PropertyGroup)
-    found, waiting = [], list(kinds)
+    bases = (bpy.types.Operator, bpy.types.Panel, bpy.types.Menu, bpy.types.PropertyGroup)
+    found, waiting = [], list(bases)
     while waiting:
         found += (below := waiting.pop().__subclasses__())
         waiting += below
@@ -55,26 +57,22 @@ def registered():
 
 @cache
 def of_sakuga():
-    source, drawn = sources.of_sakuga(), drawing.everything()
-    interface = dict.fromkeys(drawn.by_blender, "panels") | _placed(source.labels())
+    source, drawn = extract.of_sakuga(), drawing.everything()
+    interface = dict.fromkeys(drawn.by_blender, "panels") | extract.labels(source)
     interface |= {text: place for _, text, place in registered()}
-    messages = _placed(source.messages()) | _placed(source.strays(interface))
-    # A drawn text with a number or a name in it has its template among those.
-    messages |= {text: "panels" for text in drawn.by_sakuga if not _fills(text, messages)}
+    # Some labels become templates only when the code runs.
+    results = (kind.label for kind in (*kinds.STEPS, *kinds.LATER))
+    messages = dict.fromkeys((*results, *environment.TARGETS), "jobs")
+    messages |= dict.fromkeys(drawn.by_sakuga, "panels") | extract.templates(source)
     return Wording(_worded(interface), {text: place for text, place in messages.items() if text})
 
 
 def missing(language):
     """What the catalogue lacks. A plain message may be served by the label of the same words."""
     said, known = of_sakuga(), catalogue.of(language)
-    labels = {text.lower() for text in known.interface}
     return Wording(
         {text: place for text, place in said.interface.items() if text not in known.interface},
-        {
-            text: place
-            for text, place in said.messages.items()
-            if text not in known.messages and text.lower() not in labels
-        },
+        {text: place for text, place in said.messages.items() if not translate(text, language)},
     )
 
 
@@ -93,13 +91,5 @@ def as_toml(wording):
     return "\n".join(lines)
 
 
-def _fills(text, templates):
-    return any(sources.pattern(each).fullmatch(text) for each in templates)
-
-
 def _worded(table):
     return {text: place for text, place in table.items() if re.search("[A-Za-z]", text)}
-
-
-def _placed(found):
-    return {text: str(path.relative_to(loader.ROOT)) for text, path in found.items()}

@@ -10,6 +10,7 @@ import bpy
 from bpy.types import ID, Context, Image, Material, Object, Scene
 
 from ....errors import SakugaError, check_size
+from ....messages import Message, quoted
 from ...animation import pose
 from ...data import objects
 from . import bvh, fbx, images, rate, vrm
@@ -29,8 +30,9 @@ def _gltf(path: Path) -> None:
 def _mmd(path: Path) -> None:
     if "import_model" not in dir(_ops.mmd_tools):
         raise SakugaError(
-            f"'{path.name}' is an MMD model: install and enable the MMD Tools extension, "
-            "under Edit > Preferences > Get Extensions"
+            "'{}' is an MMD model: install and enable the MMD Tools extension, "
+            "under Edit > Preferences > Get Extensions",
+            path.name,
         )
     _ops.mmd_tools.import_model(filepath=str(path), log_level="ERROR")
 
@@ -59,20 +61,22 @@ FORMATS = {
 
 def check(path: Path) -> None:
     if path.suffix.lower() not in FORMATS:
-        raise SakugaError(f"'{path.name}' cannot be imported: choose a {', '.join(FORMATS)} file")
+        raise SakugaError(
+            "'{}' cannot be imported: choose a {} file", path.name, ", ".join(FORMATS)
+        )
     if not path.is_file():
-        raise SakugaError(f"There is no file '{path}': choose another")
-    check_size(f"'{path.name}'", path.stat().st_size, MAX_BYTES, "bytes", "export less of it")
+        raise SakugaError("There is no file '{}': choose another", path)
+    check_size(quoted(path.name), path.stat().st_size, MAX_BYTES, "bytes", "export less of it")
     addon = FORMATS[path.suffix.lower()].addon
     if addon and not addon_utils.check(addon[0])[1]:
         raise SakugaError(
-            f"'{path.name}' needs the add-on '{addon[1]}': enable it under Edit > Preferences"
+            "'{}' needs the add-on '{}': enable it under Edit > Preferences", path.name, addon[1]
         )
 
 
-def warning(path: Path) -> str:
+def warning(path: Path) -> Message | None:
     """What is wrong with a file that has been imported, or nothing."""
-    return bvh.warning(path) if path.suffix.lower() == ".bvh" else ""
+    return bvh.warning(path) if path.suffix.lower() == ".bvh" else None
 
 
 def _blocks() -> set[ID]:
@@ -101,7 +105,7 @@ class _Before:
 def rigs_in(blocks: list[Any], path: Path) -> list[Object]:
     rigs = [each for each in blocks if isinstance(each, Object) and objects.pose_bones(each)]
     if not rigs:
-        raise SakugaError(f"'{path.name}' has no armature: choose a file with a skeleton")
+        raise SakugaError("'{}' has no armature: choose a file with a skeleton", path.name)
     return rigs
 
 
@@ -157,14 +161,14 @@ def _import(scene: Scene, path: Path) -> float:
             FORMATS[path.suffix.lower()].load(path)
             return rate.of(scene)
     except UnicodeDecodeError:
-        raise SakugaError(f"'{path.name}' is not UTF-8 text: save it as that") from None
+        raise SakugaError("'{}' is not UTF-8 text: save it as that", path.name) from None
     except OSError as error:
-        raise SakugaError(f"'{path.name}' cannot be read: {error.strerror}") from None
+        raise SakugaError("'{}' cannot be read: {}", path.name, error.strerror) from None
     except RuntimeError as error:
         lines = [
             line for line in str(error).splitlines() if line and not line.startswith("Location")
         ]
         cause = lines[-1].removeprefix("Error: ")
         raise SakugaError(
-            f"Blender cannot import '{path.name}' ({cause}): export it again"
+            "Blender cannot import '{}' ({}): export it again", path.name, cause
         ) from None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import bpy
 
 from ....errors import SakugaError
+from ....messages import Message
 
 _MOTION = re.compile(r"^\s*MOTION\s+Frames:\s*(\d+)\s+Frame\s+Time:.*\n", re.I | re.M)
 _CHANNELS = re.compile(r"^\s*CHANNELS\s+(\d+)", re.I | re.M)
@@ -27,12 +28,14 @@ def load(path: Path) -> None:
         bpy.ops.import_anim.bvh(filepath=str(plain), use_fps_scale=True)
 
 
-def warning(path: Path) -> str:
+def warning(path: Path) -> Message | None:
     """What is missing from a file that loads, or nothing."""
     _, found, promised = _read(path)
     if found >= promised:
-        return ""
-    return f"'{path.name}' is cut short: it has {found:,} of its {promised:,} frames"
+        return None
+    return Message(
+        "'{}' is cut short: it has {} of its {} frames", path.name, f"{found:,}", f"{promised:,}"
+    )
 
 
 def _read(path: Path) -> _Contents:
@@ -61,4 +64,4 @@ def _ends_in_motion_header(text: str) -> bool:
 
 
 def _no_frames(path: Path) -> SakugaError:
-    return SakugaError(f"'{path.name}' is cut short before its first frame: get the whole file")
+    return SakugaError("'{}' is cut short before its first frame: get the whole file", path.name)

@@ -25,10 +25,10 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise SakugaError(
-            f"'{path.name}' cannot be read ({error.strerror}): choose a .vrm file"
+            "'{}' cannot be read ({}): choose a .vrm file", path.name, error.strerror
         ) from error
     except documents.MALFORMED as error:
-        raise SakugaError(f"'{path.name}' is not a valid VRM: choose a .vrm file") from error
+        raise SakugaError("'{}' is not a valid VRM: choose a .vrm file", path.name) from error
 
 
 def document_of(path: Path) -> Any:

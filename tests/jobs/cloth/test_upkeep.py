@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import scenes
 from sakuga.jobs.update import auto_update
+from sakuga.messages import from_json
 from sheets import baked, ball, sheet
 
 sakuga = bpy.ops.sakuga
@@ -15,7 +16,7 @@ def settled(obj):
     """The cloth's problem, once the timer has nothing left to do."""
     while auto_update._tick() is not None:
         pass
-    return obj.sakuga.cloth.problem
+    return str(from_json(obj.sakuga.cloth.problem) or "")
 
 
 @pytest.fixture

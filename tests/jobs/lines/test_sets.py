@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import scenes
 from sakuga.jobs.update import auto_update
+from sakuga.messages import from_json
 
 sakuga = bpy.ops.sakuga
 WAYS = [("live", {}), ("generate", {}), ("generate", {"frame_end": 2}), ("hull", {})]
@@ -21,7 +22,7 @@ def ball():
 def problem(obj):
     bpy.context.view_layer.update()
     auto_update.catch_up()
-    return obj.sakuga.lines.problem
+    return str(from_json(obj.sakuga.lines.problem) or "")
 
 
 @pytest.mark.parametrize(("method", "arguments"), WAYS)

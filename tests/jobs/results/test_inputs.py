@@ -173,4 +173,4 @@ def test_auto_update_says_that_it_has_replaced_another_scenes_bake():
     assert not stale()
     second_scene()
     assert stale_in_new_scene() == {"Sway"}
-    assert "'Scene'" in auto_update.notices()[0].problem
+    assert "'Scene'" in str(auto_update.notices()[0].problem)

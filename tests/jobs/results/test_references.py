@@ -38,7 +38,7 @@ def bend(action, by=0.3):
 
 def problems():
     stale()
-    return " ".join(each.problem for each in auto_update.notices())
+    return " ".join(str(each.problem) for each in auto_update.notices())
 
 
 @pytest.fixture

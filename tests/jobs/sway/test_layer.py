@@ -10,6 +10,7 @@ import scenes
 from mathutils import Quaternion
 from sakuga.jobs.core import runner
 from sakuga.jobs.update import auto_update
+from sakuga.messages import from_json
 
 sakuga = bpy.ops.sakuga
 FRAMES = [30, 9, 41]
@@ -280,7 +281,7 @@ def test_auto_update_says_why_it_cannot_bake():
     rig.sakuga.sway.groups[0].enabled = False
     rig.sakuga.sway.auto_update = True
     settle()
-    assert "no bones in an enabled sway group" in rig.sakuga.sway.problem
+    assert "no bones in an enabled sway group" in str(from_json(rig.sakuga.sway.problem))
 
 
 def test_a_flattened_pose_left_on_unkeyed_hair_is_not_taken_for_the_hairstyle():

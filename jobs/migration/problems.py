@@ -1,0 +1,16 @@
+"""Format 1 stored a result's problem as finished English, and format 2 stores a message's JSON."""
+
+from bpy.types import ID
+
+from ... import properties
+from ...messages import from_json, to_json
+from ...properties.results import BakeRecord
+
+
+def upgrade(block: ID) -> None:
+    """A problem that has names in it stays in English until its result is next checked."""
+    settings = properties.stored(block)
+    names = filter(settings.is_property_set, settings.bl_rna.properties.keys())
+    for record in (settings, *(getattr(settings, name) for name in names)):
+        if isinstance(record, BakeRecord) and record.problem:
+            record.problem = to_json(from_json(record.problem))
