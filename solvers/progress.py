@@ -3,13 +3,15 @@
 from collections.abc import Generator
 from typing import NamedTuple, TypeVar
 
+from ..messages import Message
+
 T = TypeVar("T")
 
 
 class Progress(NamedTuple):
     """A task has finished `done` of the `total` steps in the phase that `label` names."""
 
-    label: str
+    label: Message
     done: int
     total: int
     has_preview: bool = False

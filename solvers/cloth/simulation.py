@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...messages import Message
 from ..math.arrays import Floats, Ints, inverted, length, transformed
 from ..math.topology import Surface
 from ..particles import preroll_loop, teleports
@@ -159,5 +160,5 @@ def _deform_garment(
         binding = Binding(proxy, proxy.mean(rest), rest[is_bound], patches[is_bound])
         for frame, nodes in enumerate(positions):
             deformed[frame, is_bound] = binding.deform(nodes, to_object[frame])
-            yield Progress("Following the proxy", frame + 1, len(positions))
+            yield Progress(Message("Following the proxy"), frame + 1, len(positions))
     return deformed

@@ -6,6 +6,7 @@ from math import ceil
 
 import numpy as np
 
+from ...messages import Message
 from ..math.arrays import Floats, Ints
 from ..math.columns import norm
 from ..progress import Progress, Task
@@ -86,7 +87,7 @@ def simulate(
         if frame <= damped_frames:
             simulation.points.velocity = simulation.goal_velocity
         positions[frame] = simulation.output
-        yield Progress("Simulating", frame + 1, len(track))
+        yield Progress(Message("Simulating"), frame + 1, len(track))
     return positions + origin[..., None]
 
 
