@@ -93,6 +93,12 @@ def tone_of(material: Material | None) -> int:
     return round(found[0].inputs["Tone"].default_value) if found else -1
 
 
+def look_of(material: Material | None) -> Look | None:
+    """The look that a cel material, or a copy of one, renders in."""
+    found = _tone_nodes(material) if material and material.node_tree else []
+    return looks.of_shader(found[0].node_tree) if found else None
+
+
 def _follow_keys(material: Any, original: Any) -> None:
     """Have the inputs that keys or VRM expressions change on the original change on the copy.
 

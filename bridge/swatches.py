@@ -15,7 +15,10 @@ MEAN_SAMPLES = 1024
 _READ_FROM_THE_MESH = ("UVMAP", "VERTEX_COLOR", "ATTRIBUTE")
 
 Layers = Callable[[str, str], Floats | None]
-"""Gives a mesh's "UV" or "COLOUR" layer of a name at some places, (channels, places)."""
+"""Gives a mesh's "UV" or "COLOUR" layer of a name at some places, (channels, places).
+
+An "OBJECT" layer is an attribute of the whole object or instance.
+"""
 Texels = Callable[[Any], Floats]
 """Gives an image as `textures.texels` does."""
 Lookup = Callable[[Floats, Floats | None, Any], Floats]
@@ -105,6 +108,9 @@ class _Evaluator:
         if node.type in ("UVMAP", "TEX_COORD"):
             uv = self._layers("UV", getattr(node, "uv_map", ""))
             return self.read((0, 0, 0)) if uv is None else np.vstack([uv, np.zeros_like(uv[:1])])
+        if node.type == "ATTRIBUTE" and node.attribute_type != "GEOMETRY":
+            values = self._layers("OBJECT", node.attribute_name)
+            return self.read(0.0) if values is None else values[channels]
         if node.type in ("VERTEX_COLOR", "ATTRIBUTE"):
             name = node.layer_name if node.type == "VERTEX_COLOR" else node.attribute_name
             colours = self._layers("COLOUR", name)
@@ -129,7 +135,7 @@ def layer(mesh: Mesh, kind: str, name: str) -> Floats | None:
         return buffers.read(found.uv, "vector", 2).T if found else None
     colours: Any = mesh.color_attributes
     found = colours.get(name or colours.default_color_name)
-    if found is None:
+    if found is None or kind != "COLOUR":
         return None
     values = buffers.read(found.data, "color", 4)
     if found.domain == "POINT":

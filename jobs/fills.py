@@ -1,203 +1,114 @@
 """The flat colours of a frame as outlines, for a vector drawing."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from bpy.types import Material, Object, Scene
+from bpy.types import Object, Scene
 
-from ..bridge import buffers, cels, cuts, meshes, outline_shells, paints, swatches, textures
-from ..bridge.looks import Look
+from ..bridge import buffers, cuts, instancers, outline_shells, swatches, textures
 from ..bridge.stage import Stage
-from ..bridge.terms import Term
+from ..bridge.tints import TINT
 from ..errors import check_size
-from ..solvers.arrays import Floats, Ints, dot, unit
-from ..solvers.toon import fills, raster, tones
+from ..solvers.arrays import Floats, Ints
+from ..solvers.toon import fills, raster
 from ..solvers.toon.fills import Fill
-from ..solvers.toon.palette import Palette
 from ..solvers.toon.view import View
-from .cel import bake, choice, wardrobe
+from .cel import bake, choice
+from .fill_patches import OPACITY_STEPS, Coat, Patch, Pose
 
 MOST_PIXELS = 8192 * 4320
 MOST_SAMPLES = 3840 * 2160
 """A picture is sampled up to five times a pixel each way, as far as this allows."""
 LONGEST_TEXTURE = 2048
 PALETTE_SAMPLES = 60_000
-OPACITY_STEPS = 10
-TRANSLUCENT_SHARE = 0.2
-"""A material with less than this of what shows half clear is a cut-out with soft edges."""
 
 
-def painter(scene: Scene, stage: Stage, parts: Sequence[Object]) -> Callable[[View], list[Fill]]:
-    """Put the parts on the stage. Returns what gives their fills, once it has gone to a frame."""
+def painter(
+    scene: Scene, stage: Stage, parts: Sequence[Object], others: Sequence[Object] = ()
+) -> Callable[[View], list[Fill]]:
+    """Put the parts on the stage. Returns what gives their fills, once it has gone to a frame.
+
+    `others` are stand-ins that show only instances. The parts' own instances are painted too.
+    """
     wide, high = scene.render.resolution_x, scene.render.resolution_y
     check_size(f"Scene '{scene.name}'", wide * high, MOST_PIXELS, "pixels", "lower its resolution")
     scale = int(np.clip(np.sqrt(MOST_SAMPLES / (wide * high)), 1, 5))
-    images = cache(partial(textures.texels, longest=LONGEST_TEXTURE))
-    sitters = [_Sitter(scene, stage, part, images) for part in parts]
+    surfaces = _Surfaces(scene, stage, parts, others)
 
     def paint(view: View) -> list[Fill]:
-        patches = [patch for sitter in sitters for patch in sitter.patches(view)]
+        patches, count = [], 0
+        for patch in surfaces.patches(view):
+            patches.append(patch)
+            count += patch.corners.shape[1]
+            check_size(
+                f"Scene '{scene.name}'", count, bake.MOST_TRIANGLES, "triangles", "draw less"
+            )
         if not patches:
             return []
-        count = sum(patch.corners.shape[1] for patch in patches)
-        check_size(f"Scene '{scene.name}'", count, bake.MOST_TRIANGLES, "triangles", "draw less")
         labels, colours = _picture(patches, view, (wide * scale, high * scale), 2 * scale)
         return fills.trace(labels, colours, scale)
 
     return paint
 
 
-@dataclass(frozen=True)
-class _Coat:
-    """How one material slot is painted on one frame."""
+class _Surfaces:
+    """The meshes and instances that are painted."""
 
-    colour: Term
-    alpha: Term
-    has_holes: bool
-    is_translucent: bool
-    """Whether its alpha is blended, and not cut at one half."""
-    is_one_sided: bool
-    shades: tones.Shades
-    palette: Palette
-    images: swatches.Texels
-    tone: int
-    """The only one that shows, or -1."""
-
-    @property
-    def colours(self) -> Floats:
-        """Each of the palette's colours in each tone, without and with the rim."""
-        painted = self.shades.painted(self.palette.colours)
-        return np.stack([painted, self.shades.rimmed(painted)], -2).reshape(-1, 3)
-
-
-def _opacity_levels(alpha: Floats) -> Ints:
-    return np.rint(np.nan_to_num(alpha.mean(0)).clip(0, 1) * OPACITY_STEPS).astype(int)
-
-
-class _Sitter:
-    """A part's stand-in, and its coats."""
-
-    def __init__(self, scene: Scene, stage: Stage, part: Object, images: swatches.Texels) -> None:
+    def __init__(
+        self, scene: Scene, stage: Stage, parts: Sequence[Object], others: Sequence[Object]
+    ) -> None:
         # A cut copy shows in its source's place, with whatever has been redrawn on it.
-        part = [part, *(bake.copies_of(scene, [part]) if bake.is_cut(part) else [])][-1]
-        self._look: Look | None = choice.look_of(part)
-        self._stage, self._part, self._images = stage, part, images
-        self._model = bake.lit_stand_in(stage, part, self._look)
-        self._samples = cache(self._spread)
-
-    def _spread(self, slot: int) -> swatches.Layers:
-        """From the mesh at rest, or the colours would change from frame to frame."""
-        return cache(swatches.spread(self._part.data, slot, PALETTE_SAMPLES))  # type: ignore[arg-type]
-
-    def _coat(self, slot: int, original: Material | None) -> _Coat:
-        """With the values that keys and drivers give the material and the look on this frame."""
-        graph, look, everywhere = self._stage.depsgraph, self._look, self._samples(slot)
-        material: Any = original and original.evaluated_get(graph)
-        if look:
-            trees: Any = (tree.evaluated_get(graph) for tree in (look.shader, look.lighting))
-            look = Look(*trees)
-        paint = paints.of(material)
-        colour = paint.colour or 0.0
-        samples = swatches.value(colour, everywhere, self._images) * np.ones((3, 1))
-        levels = _opacity_levels(swatches.value(cels.cover(paint), everywhere, self._images))
-        is_translucent = (levels % OPACITY_STEPS > 0).sum() > TRANSLUCENT_SHARE * (levels > 0).sum()
-        shades = look.shades() if look and wardrobe.is_cel(original) else tones.UNSHADED
-        one_sided = bool(material and material.use_backface_culling)
-        return _Coat(
-            colour,
-            cels.cover(paint),
-            swatches.is_see_through(material) or is_translucent,
-            is_translucent,
-            one_sided,
-            shades,
-            Palette.of(samples),
-            self._images,
-            cels.tone_of(material),
+        shown = (
+            [part, *(bake.copies_of(scene, [part]) if bake.is_cut(part) else [])][-1]
+            for part in parts
         )
+        self._models = {
+            part: bake.lit_stand_in(stage, part, choice.look_of(part)) for part in shown
+        }
+        self._stage, self._owners = stage, {*self._models.values(), *others}
+        self._images = cache(partial(textures.texels, longest=LONGEST_TEXTURE))
+        self._samples: dict[Any, swatches.Layers] = {}
+        self._coats: dict[Any, Coat] = {}
 
-    def patches(self, view: View) -> list["_Patch"]:
-        model = self._stage.evaluated(self._model)
-        if model.hide_render or not model.data.polygons:
-            return []
-        bake.check_model(self._part, model)
-        pose, materials = _Pose(model, view), cuts.materials(model)
+    def patches(self, view: View) -> Iterator[Patch]:
+        self._coats.clear()
+        for part, stand_in in self._models.items():
+            model = self._stage.evaluated(stand_in)
+            if not model.hide_render and model.data.polygons:
+                bake.check_model(part, model)
+                pose = Pose(model.data, buffers.matrix(model.matrix_world), view, is_instance=False)
+                # Colours are sampled on the mesh at rest, or they would change from frame to frame.
+                yield from self._of(model, pose, part.data, part, part.get(TINT))
+        tint_at = cache(instancers.tints)
+        for owner, shown in instancers.shown(self._stage, self._owners):
+            if instancers.is_in_view(shown, view):
+                matrix = buffers.matrix(shown.matrix_world)
+                pose = Pose(shown.data, matrix, view, is_instance=True)
+                # The poses of a crowd's character are different meshes, with the same corners.
+                kind, tint = len(shown.data.loops), tint_at(owner)(matrix[:3, 3])
+                yield from self._of(shown, pose, shown.data, (owner.original, kind), tint)
+
+    def _of(self, model: Any, pose: Pose, sampled: Any, kind: Any, tint: Any) -> Iterator[Patch]:
+        """Meshes of one `kind` share their palettes, which are taken from the first `sampled`."""
+        materials = cuts.materials(model)
         slots = cuts.slots(model.data, len(materials))[pose.polygons.cut_from]
-        return [
-            _Patch(
-                pose, self._coat(slot, materials[slot]), pose.polygons.triangles[slots == slot].T
-            )
-            for slot in np.unique(slots).tolist()
-            if not outline_shells.is_shell_material(materials[slot])
-        ]
-
-
-class _Pose:
-    """A part on one frame: values of its corners, (channels, corners), in camera space."""
-
-    def __init__(self, model: Any, view: View) -> None:
-        self._mesh, self._matrix = model.data, buffers.matrix(model.matrix_world)[:3, :3]
-        self.view, self.is_mirrored = view, np.linalg.det(self._matrix) < 0
-        self.polygons, self.brightness = (
-            cuts.polygons(self._mesh),
-            cuts.brightness(self._mesh)[None],
-        )
-        points = view.from_world(meshes.world_points(model, meshes.points(self._mesh)))
-        self.points = points.T.take(self.polygons.vertices, 1)
-        self.layer = cache(partial(swatches.layer, self._mesh))
-
-    @cached_property
-    def normals(self) -> Floats:
-        turn = np.linalg.pinv(self._matrix) @ self.view.to_world[:3, :3]
-        return unit(cuts.normals(self._mesh) @ turn).T
-
-
-@dataclass(frozen=True)
-class _Patch:
-    """The triangles of a part that have one coat. Its methods are shaders for the rasteriser."""
-
-    pose: _Pose
-    coat: _Coat
-    corners: Ints
-    """(3, triangles)."""
-
-    def opacity(self, triangles: Ints, weights: Floats) -> Ints:
-        """From 0 to `OPACITY_STEPS`."""
-        alpha = self._read(self.coat.alpha, self._mixer(triangles, weights))
-        levels = _opacity_levels(alpha if self.coat.is_translucent else 1.0 * (alpha >= 0.5))
-        return np.broadcast_to(levels, triangles.shape)
-
-    def colour(self, triangles: Ints, weights: Floats) -> Ints:
-        """Which of the coat's `colours` shows at each place."""
-        mix, pose, coat = self._mixer(triangles, weights), self.pose, self.coat
-        tone = coat.shades.tone(mix(pose.brightness)[0])
-        tone = tone if coat.tone < 0 else np.full_like(tone, coat.tone)
-        number = 2 * tone.astype(int)
-        if len(coat.palette.colours) > 1:
-            base = np.broadcast_to(self._read(coat.colour, mix), weights.shape)
-            number += 2 * len(coat.shades.tints) * coat.palette.nearest(base)
-        if coat.shades.rim_size:
-            facing = dot(unit(mix(pose.normals).T), unit(pose.view.rays(mix(pose.points).T)))
-            number += (np.abs(facing) < coat.shades.rim_size) & (tone < len(coat.shades.thresholds))
-        return number
-
-    def _mixer(self, triangles: Ints, weights: Floats) -> Callable[[Floats], Floats]:
-        """What takes values of the corners to those places."""
-        corners = self.corners.take(triangles, 1)
-        return lambda values: np.array([(each.take(corners) * weights).sum(0) for each in values])
-
-    def _read(self, term: Term, mix: Callable[[Floats], Floats]) -> Floats:
-        def layers(kind: str, name: str) -> Floats | None:
-            values = self.pose.layer(kind, name)
-            return None if values is None else mix(values)
-
-        return swatches.value(term, layers, self.coat.images)
+        for slot in np.unique(slots).tolist():
+            if outline_shells.is_shell_material(materials[slot]):
+                continue
+            key = kind, slot, materials[slot]
+            if key not in self._samples:
+                self._samples[key] = cache(swatches.spread(sampled, slot, PALETTE_SAMPLES))
+            if key not in self._coats:
+                graph, samples = self._stage.depsgraph, self._samples[key]
+                self._coats[key] = Coat.of(graph, materials[slot], samples, self._images)
+            corners = pose.polygons.triangles[slots == slot].T
+            yield Patch(pose, self._coats[key].tinted(tint), corners)
 
 
 def _picture(
-    patches: list[_Patch], view: View, size: tuple[int, int], stride: int
+    patches: list[Patch], view: View, size: tuple[int, int], stride: int
 ) -> tuple[Ints, Floats]:
     """The number of each sample's colour, or -1; and those colours."""
     points = np.concatenate([patch.pose.points.take(patch.corners, 1) for patch in patches], -1)
@@ -225,7 +136,9 @@ def _picture(
         for each in patches
     ]
     is_mirrored, is_one_sided, has_holes, is_translucent = np.array(traits)[patch_of].T
-    shown = ~is_one_sided | (projected.is_clockwise == is_mirrored)
+    is_front = projected.is_clockwise == is_mirrored
+    shown = ~is_one_sided | is_front
+    projected.bring_forward(is_front)  # So that of doubled faces, the one facing the camera shows.
     opacity = by_patch(lambda n, *at: patches[n].opacity(*at))
     depths = raster.DepthBuffer(projected)
     depths.draw(np.flatnonzero(shown & ~has_holes))

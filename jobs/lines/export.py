@@ -6,7 +6,7 @@ from dataclasses import replace
 from bpy.types import Object, ViewLayer
 
 from ... import properties
-from ...bridge import instance_screens, objects
+from ...bridge import instancers, objects
 from ...bridge.stage import Stage
 from ...solvers.timing import Shot
 from ...solvers.toon import svg
@@ -33,10 +33,10 @@ def export(
             each.style["hidden"] = "REMOVE"
 
     def artist(stage: Stage) -> Callable[[View, list[Sitting]], bytes]:
-        paint = fills.painter(scene, stage, studio.scenery(view_layer)) if with_fills else None
-        # Strokes alone are laid over a render. With fills, the drawing has nothing but meshes.
-        for obj in () if with_fills else _instancers(view_layer):
-            stage.as_rendered(obj)
+        others = [instancers.stand_in(stage, obj) for obj in _instancers(view_layer)]
+        hiding = set(stage.scene.collection.objects)
+        meshes = studio.scenery(view_layer)
+        paint = fills.painter(scene, stage, meshes, others) if with_fills else None
 
         def draw(view: View, sittings: list[Sitting]) -> bytes:
             layers = []
@@ -44,7 +44,7 @@ def export(
                 shapes = [svg.Shape(each.colour, each.loops, each.opacity) for each in paint(view)]
                 layers.append(svg.Layer("Fills", shapes, "evenodd"))
             for line_set, sitting in zip(line_sets, sittings, strict=True):
-                more = () if with_fills else instance_screens.in_front_of(sitting.subject, stage)
+                more = instancers.in_front_of(sitting.subject, stage, hiding)
                 ribbons = replace(sitting, others=[*sitting.others, *more]).ribbons()
                 strokes = svg.outlines(ribbons, line_set.palette, view, size)
                 layers.append(svg.Layer(line_set.sources[0].name, strokes))
@@ -74,7 +74,7 @@ def _instancers(view_layer: ViewLayer) -> list[Object]:
     return [
         obj
         for obj in objects.rendered(view_layer)
-        if obj.type in ("FONT", "CURVE", "SURFACE")
+        if obj.type in ("FONT", "CURVE", "SURFACE", "META")
         or obj.instance_type == "COLLECTION"
         or properties.stored(obj).crowd.is_crowd
     ]

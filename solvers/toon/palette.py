@@ -48,6 +48,10 @@ class Palette:
         )
         return ((roots**2).sum(1) - 2 * cells.T @ roots.T).argmin(1)
 
+    def examples(self, samples: Floats) -> Ints:
+        """For each of the palette's colours, the number of the nearest of the samples (3, n)."""
+        return ((samples**2).sum(0) - 2 * self.colours @ samples).argmin(1)
+
     def nearest(self, colours: Floats) -> Ints:
         """The number of the palette's colour for each of (3, n)."""
         return self._nearest[_cells(colours)]

@@ -75,6 +75,10 @@ class Projected:
         rows = np.array([top, np.where(outside, 0, end - top)])
         return cls(size, np.array([*weights, nearness, farness]), rows, volume > 0)
 
+    def bring_forward(self, which: Bools) -> None:
+        """Have these triangles hide others that lie in the same place, despite rounding."""
+        self.sides[3] *= 1 + 4e-7 * which
+
     def spans(self, triangles: Ints) -> Spans:
         top, count = self.rows[:, triangles]
         triangle, row = np.repeat(triangles, count), _counting(top, count)

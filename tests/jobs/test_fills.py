@@ -1,12 +1,13 @@
 """Fills for vector drawings, against Cycles."""
 
 import bpy
+import inks
 import measure
 import numpy as np
 import pictures
 import pytest
 import scenes
-from sakuga.bridge import camera, objects
+from sakuga.bridge import camera, flocks, objects
 from sakuga.bridge.stage import Stage
 from sakuga.jobs import fills
 
@@ -165,3 +166,56 @@ def test_a_textured_face_matches_the_render(scene, name, place, height):
     scenes.camera((0, place, height), (0, 0, height), SIZE)
     sakuga.cel_add()
     assert_like_the_render(*parts, by=0.15, share=0.01)
+
+
+def exported(tmp_path):
+    """The fills of the SVG of a ball that is out of view."""
+    scenes.select(pictures.ball(location=(0, -50, 0), segments=4))
+    sakuga.export_svg(filepath=str(tmp_path / "a.svg"), fills=True)
+    return pictures.drawn(inks.svg_shapes(tmp_path / "a.svg"), SIZE)
+
+
+def glowing(colour):
+    made, _ = pictures.material()
+    return pictures.surface(made, pictures.node(made.node_tree, "ShaderNodeEmission", (*colour, 1)))
+
+
+def test_text_curves_and_toned_instances_match_the_render(tmp_path):
+    scenes.camera(size=SIZE)
+    pictures.light((2, -1, 2), "POINT")
+    bpy.ops.object.text_add(radius=2, location=(-2, -1, -1), rotation=(np.pi / 2, 0, 0))
+    bpy.context.object.data.materials.append(glowing((1, 0.2, 0)))
+    bpy.ops.curve.primitive_bezier_circle_add(rotation=(1, 0, 0))
+    scenes.change(bpy.context.object.data, bevel_depth=0.2).materials.append(glowing((0, 0.5, 1)))
+    group = bpy.data.collections.new("Set")
+    group.objects.link(pictures.ball(pictures.material()[0], location=(0, 0, 20)))
+    sakuga.cel_add(tones=3)
+    group.objects.link(pictures.ball(location=(0, -1, 20), segments=8, hide_render=True))
+    for location, turn in (((1, 1, -20), 2), ((-1, 2, -19.5), 0)):
+        scenes.add("Set", location=location, instance_type="COLLECTION", instance_collection=group)
+        bpy.data.objects["Set"].rotation_euler.z = turn
+    rendered = pictures.render()
+    assert len(pictures.colours(rendered)) == 5
+    assert pictures.differing(exported(tmp_path), rendered) < 0.004
+
+
+@pytest.mark.parametrize("is_one_real", [False, True])
+def test_a_crowd_has_its_tones_and_tints(tmp_path, is_one_real):
+    made, shader = pictures.material()
+    stripes = pictures.stripes(made.node_tree, (0.2, 0.4, 0.9, 1), (0.3, 0.8, 0.2, 1))
+    made.node_tree.links.new(stripes, shader.inputs["Base Color"])
+    pictures.light((2, -1, 2))
+    ball = pictures.ball(made, location=(0, 0, 50))
+    sakuga.cel_add()
+    bpy.context.scene.frame_end = 2
+    sakuga.crowd_add(character=ball.name, count=4, mode="AIR", size=(4, 4, 4))
+    crowd = bpy.context.object
+    crowd.sakuga.crowd.colour_variety = 0.8
+    sakuga.crowd_bake()
+    if is_one_real:
+        sakuga.crowd_agent_promote(agent=0)
+    flocks.stand_in_switch(crowd.modifiers[0].node_group).boolean = True
+    scenes.camera((0, -20, 0), size=SIZE)
+    rendered = pictures.render()
+    assert len(pictures.colours(rendered)) > 9
+    assert pictures.differing(exported(tmp_path), rendered) < 0.002

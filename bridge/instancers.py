@@ -1,0 +1,83 @@
+"""Text, curves and instances, as the meshes that they show.
+
+Blender lists the surface of a text or a curve as an instance too.
+"""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ..solvers.arrays import Floats, length, transformed
+from ..solvers.toon.subject import Subject
+from ..solvers.toon.view import View
+from ..solvers.toon.visibility import Screen
+from . import buffers, cover, flocks
+from .figures import Coat, Part
+from .stage import Stage
+from .tints import TINT
+
+
+def stand_in(stage: Stage, obj: Object) -> Object:
+    """As it renders: a crowd shows its agents whole, even if the viewport has coarse ones."""
+    copy: Any = stage.as_rendered(obj)
+    for modifier in copy.modifiers:
+        switch = flocks.stand_in_switch(getattr(modifier, "node_group", None))
+        if switch and switch.boolean:
+            modifier.node_group = stage.keep(modifier.node_group.copy())
+            flocks.stand_in_switch(modifier.node_group).boolean = False
+    return copy
+
+
+def shown(stage: Stage, owners: Collection[Object]) -> Iterator[tuple[Any, Any]]:
+    """Each mesh that one of the stand-ins shows as an instance, after that evaluated stand-in.
+
+    The object of an instance lasts only until the next is asked for. Its mesh lasts for the frame.
+    """
+    for instance in stage.depsgraph.object_instances:
+        obj: Any = instance.object
+        if instance.is_instance and obj.type == "MESH" and obj.data.polygons:
+            owner = instance.parent
+            is_seen = all(each.visible_camera and not each.hide_render for each in (owner, obj))
+            if is_seen and owner.original in owners:
+                yield owner, obj
+
+
+def _corners(obj: Any, view: View) -> Floats:
+    """Of its box, in camera space."""
+    return transformed(view.to_camera @ buffers.matrix(obj.matrix_world), np.array(obj.bound_box))
+
+
+def is_in_view(obj: Any, view: View) -> bool:
+    """Unless its box is wholly to one side of the picture, or behind the camera."""
+    *across, _, w = view.projection @ np.vstack([_corners(obj, view).T, np.ones(8)])
+    return not any((sign * each > w).all() for each in across for sign in (1, -1))
+
+
+def tints(owner: Any) -> Callable[[Floats], Floats | None]:
+    """Returns what gives the tint of the evaluated crowd's agent at a place in the world."""
+    geometry = owner.evaluated_geometry() if owner.type == "MESH" else None
+    agents = geometry and geometry.instances_pointcloud()
+    if not agents or TINT not in agents.attributes:
+        return lambda _: None
+    values = buffers.read(agents.attributes[TINT].data, "vector", 3)
+    matrices = buffers.read(agents.attributes["instance_transform"].data, "value", 16)
+    places = transformed(buffers.matrix(owner.matrix_world), matrices[:, 12:15])
+    return lambda place: values[length(places - place).argmin()]
+
+
+def in_front_of(subject: Subject, stage: Stage, owners: Collection[Object]) -> Iterator[Screen]:
+    """The stand-ins' instances whose boxes may be in front of the subject, to hide its lines."""
+    if not subject.points.size:
+        return
+    view = subject.view
+    low, high = view.box_of(subject.points.T)
+    parts: dict[int, Part] = {}
+    for _, obj in shown(stage, owners):
+        own_low, own_high = view.box_of(_corners(obj, view))
+        if (own_high >= low).all() and (own_low[:2] <= high[:2]).all():
+            if (key := obj.data.as_pointer()) not in parts:
+                slots = range(max(len(obj.material_slots), 1))
+                parts[key] = Part(obj, [Coat(0, 0, cover.sides(obj, each)) for each in slots])
+            yield parts[key].screen(obj, view)

@@ -1,0 +1,177 @@
+"""The triangles of a mesh that have one material, as shaders for the rasteriser of fills."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
+from typing import Any
+
+import numpy as np
+from bpy.types import Depsgraph, Material, Mesh
+
+from ..bridge import buffers, cels, cuts, looks, meshes, paints, swatches
+from ..bridge.looks import Look
+from ..bridge.terms import Term
+from ..bridge.tints import TINT
+from ..solvers.arrays import Floats, Ints, dot, transformed, unit
+from ..solvers.toon import tones
+from ..solvers.toon.palette import Palette
+from ..solvers.toon.view import View
+
+OPACITY_STEPS = 10
+TRANSLUCENT_SHARE = 0.2
+"""A material with less than this of what shows half clear is a cut-out with soft edges."""
+
+
+@dataclass(frozen=True)
+class Coat:
+    """How one material slot is painted on one frame."""
+
+    colour: Term
+    alpha: Term
+    has_holes: bool
+    is_translucent: bool
+    """Whether its alpha is blended, and not cut at one half."""
+    is_one_sided: bool
+    look: Look | None
+    palette: Palette
+    shown: Floats
+    """The base colour that shows for each of the palette's."""
+    examples: swatches.Layers
+    """The mesh's layers at one place for each of the palette's colours."""
+    images: swatches.Texels
+    tone: int
+    """The only one that shows, or -1."""
+
+    @classmethod
+    def of(
+        cls, graph: Depsgraph, original: Material | None, everywhere: swatches.Layers, images: Any
+    ) -> "Coat":
+        """With the values that keys and drivers give the material and its look on this frame."""
+        material: Any = original and original.evaluated_get(graph)
+        if look := cels.look_of(original):
+            trees: Any = (tree.evaluated_get(graph) for tree in (look.shader, look.lighting))
+            look = Look(*trees)
+        paint = paints.of(material)
+        colour = paint.colour or 0.0
+        samples = swatches.value(colour, everywhere, images) * np.ones((3, 1))
+        palette = Palette.of(samples)
+        levels = _opacity_levels(swatches.value(cels.cover(paint), everywhere, images))
+        is_translucent = (levels % OPACITY_STEPS > 0).sum() > TRANSLUCENT_SHARE * (levels > 0).sum()
+
+        @cache
+        def examples(kind: str, name: str) -> Floats | None:
+            values = everywhere(kind, name)
+            return None if values is None else values[:, palette.examples(samples)]
+
+        return cls(
+            colour,
+            cels.cover(paint),
+            is_translucent or swatches.is_see_through(material),
+            is_translucent,
+            bool(material and material.use_backface_culling),
+            look,
+            palette,
+            palette.colours,
+            examples,
+            images,
+            cels.tone_of(material),
+        )
+
+    def tinted(self, tint: Floats | None) -> "Coat":
+        """As it is on an agent of a crowd that has this tint."""
+        if tint is None:
+            return self
+        column = np.array(tint, np.float32)[:, None]
+
+        def layers(kind: str, name: str) -> Floats | None:
+            return column if (kind, name) == ("OBJECT", TINT) else self.examples(kind, name)
+
+        shown = swatches.value(self.colour, layers, self.images).T
+        return replace(self, shown=np.broadcast_to(shown, self.palette.colours.shape))
+
+    @cached_property
+    def shades(self) -> tones.Shades:
+        return self.look.shades() if self.look else tones.UNSHADED
+
+    @property
+    def colours(self) -> Floats:
+        """Each of the palette's colours in each tone, without and with the rim."""
+        painted = self.shades.painted(self.shown)
+        return np.stack([painted, self.shades.rimmed(painted)], -2).reshape(-1, 3)
+
+
+def _opacity_levels(alpha: Floats) -> Ints:
+    return np.rint(np.nan_to_num(alpha.mean(0)).clip(0, 1) * OPACITY_STEPS).astype(int)
+
+
+class Pose:
+    """A mesh on one frame: values of its corners, (channels, corners), in camera space."""
+
+    def __init__(self, mesh: Mesh, matrix: Floats, view: View, is_instance: bool) -> None:
+        self._mesh, self._matrix = mesh, matrix[:3, :3]
+        self.view, self.is_mirrored = view, np.linalg.det(self._matrix) < 0
+        self.polygons = cuts.polygons(mesh)
+        self._world = transformed(matrix, meshes.points(mesh))
+        buffers.check_usable(mesh.name, "vertex or transform", self._world)
+        self.points = view.from_world(self._world).T.take(self.polygons.vertices, 1)
+        self.layer = cache(partial(swatches.layer, mesh))
+        self.brightness = cache(self._brightness)
+        self._is_lit = looks.BRIGHTNESS in mesh.attributes and not is_instance
+
+    @cached_property
+    def _world_normals(self) -> Floats:
+        return unit(cuts.normals(self._mesh) @ np.linalg.pinv(self._matrix))
+
+    @cached_property
+    def normals(self) -> Floats:
+        return unit(self._world_normals @ self.view.to_world[:3, :3]).T
+
+    def _brightness(self, look: Look | None) -> Floats:
+        """As the modifier left it, or else as the shader works it out."""
+        if self._is_lit or look is None:
+            return cuts.brightness(self._mesh)[None]
+        vertices = self.polygons.vertices
+        bias = np.nan_to_num(meshes.attribute(self._mesh, looks.BIAS))[vertices]
+        return (look.brightness(self._world[vertices], self._world_normals) + bias)[None]
+
+
+@dataclass(frozen=True)
+class Patch:
+    """The triangles of a part that have one coat. Its methods are shaders for the rasteriser."""
+
+    pose: Pose
+    coat: Coat
+    corners: Ints
+    """(3, triangles)."""
+
+    def opacity(self, triangles: Ints, weights: Floats) -> Ints:
+        """From 0 to `OPACITY_STEPS`."""
+        alpha = self._read(self.coat.alpha, self._mixer(triangles, weights))
+        levels = _opacity_levels(alpha if self.coat.is_translucent else 1.0 * (alpha >= 0.5))
+        return np.broadcast_to(levels, triangles.shape)
+
+    def colour(self, triangles: Ints, weights: Floats) -> Ints:
+        """Which of the coat's `colours` shows at each place."""
+        mix, pose, coat = self._mixer(triangles, weights), self.pose, self.coat
+        tone = coat.shades.tone(mix(pose.brightness(coat.look))[0])
+        tone = tone if coat.tone < 0 else np.full_like(tone, coat.tone)
+        number = 2 * tone.astype(int)
+        if len(coat.palette.colours) > 1:
+            base = np.broadcast_to(self._read(coat.colour, mix), weights.shape)
+            number += 2 * len(coat.shades.tints) * coat.palette.nearest(base)
+        if coat.shades.rim_size:
+            facing = dot(unit(mix(pose.normals).T), unit(pose.view.rays(mix(pose.points).T)))
+            number += (np.abs(facing) < coat.shades.rim_size) & (tone < len(coat.shades.thresholds))
+        return number
+
+    def _mixer(self, triangles: Ints, weights: Floats) -> Callable[[Floats], Floats]:
+        """What takes values of the corners to those places."""
+        corners = self.corners.take(triangles, 1)
+        return lambda values: np.array([(each.take(corners) * weights).sum(0) for each in values])
+
+    def _read(self, term: Term, mix: Callable[[Floats], Floats]) -> Floats:
+        def layers(kind: str, name: str) -> Floats | None:
+            values = self.pose.layer(kind, name)
+            return None if values is None else mix(values)
+
+        return swatches.value(term, layers, self.coat.images)
