@@ -8,7 +8,7 @@ from bpy.types import Mesh
 
 from ..solvers.arrays import Floats, Ints
 from ..solvers.toon.tones import Cut, Polygons
-from . import buffers, looks, meshes, outline_shells
+from . import buffers, doubled_faces, looks, meshes, outline_shells
 
 _FIELDS = {
     "FLOAT": ("value", 1),
@@ -21,8 +21,9 @@ _LEFT_OUT = (looks.BRIGHTNESS, looks.BIAS, looks.PLACE, "position", "custom_norm
 
 
 def shows_as_rendered(obj: Any) -> bool:
-    """Whether the viewport evaluates the object, and to the surface that a render has."""
-    return obj.visible_get() and all(
+    """Whether the viewport evaluates the object to the surface of a render, from any camera."""
+    is_shown = obj.visible_get() and doubled_faces.modifier_of(obj) is None
+    return is_shown and all(
         each.show_viewport == each.show_render
         and getattr(each, "levels", 0) == getattr(each, "render_levels", 0)
         and not outline_shells.is_shell_modifier(each)

@@ -2,7 +2,8 @@
 
 A modifier works out the brightness of each corner, and the shader thresholds it. So a border is
 the same straight line across a triangle in EEVEE, in Cycles and in a cut copy. Where the mesh is
-shown somewhere else than the modifier saw it, as in a crowd, the shader works it out by pixel.
+shown somewhere else than the modifier saw it, as in a crowd, or the modifier is off, the shader
+works it out by pixel.
 """
 
 from collections.abc import Sequence
@@ -14,10 +15,9 @@ import bpy
 import numpy as np
 from bpy.types import Material, NodeTree, Object
 
-from ..solvers.arrays import Floats, unit
+from ..solvers.arrays import Floats, dot, unit
 from ..solvers.toon.tones import Shades
-from ..solvers.topology import WELD_DISTANCE
-from . import buffers, modifiers, nodes
+from . import buffers, keys, modifiers, nodes
 from .nodes import Graph, Socket
 
 BRIGHTNESS, BIAS, PLACE = "cel_brightness", "cel_bias", "cel_place"
@@ -27,7 +27,8 @@ THRESHOLDS = {2: (0.6,), 3: (0.64, 0.4), 4: (0.78, 0.6, 0.38), 5: (0.85, 0.72, 0
 _TINTS = {0.0: (1, 1, 1), 0.3: (0.87, 0.73, 0.8), 0.6: (0.68, 0.54, 0.7), 1.0: (0.42, 0.33, 0.56)}
 _DEPTHS = {2: (0.65,), 3: (0.45, 0.9), 4: (0.25, 0.6, 0.95), 5: (0.2, 0.45, 0.7, 1.0)}
 _MARK = "sakuga_look"
-_DOUBLED = "Doubled Faces"
+_SIDE_ON = 0.5001
+"""A little over a half, or a face that is exactly side on would flicker at a threshold of 0.5."""
 _SUN = 1
 """`Light.type` as a driver reads it."""
 
@@ -83,6 +84,10 @@ class Look:
         is_lamp = light.type == "LIGHT" and light.data.type != "SUN"
         return unit(matrix[:3, 3] - place if is_lamp else matrix[:3, 2])
 
+    def brightness(self, places: Floats, normals: Floats) -> Floats:
+        """At places in the world that have these unit normals, without any bias."""
+        return dot(normals, self.toward_light(places)) * 0.5 + _SIDE_ON
+
     def lights(self, obj: Any) -> bool:
         """Whether the object ends in the modifier, and that is on."""
         modifier = modifiers.running(obj, self.lighting)
@@ -94,6 +99,17 @@ class Look:
         modifier = modifier or modifiers.attach(obj, self.lighting, "Tones")
         modifier.show_expanded = False
         modifier.show_viewport = modifier.show_render = modifier.use_pin_to_last = True
+
+    def spare_shape_keys(self, obj: Any) -> None:
+        """Turn the modifier off if it alone would make the FBX exporter drop the shape keys.
+
+        That exporter applies any modifier but Armature. A bias needs it: no shader reads weights.
+        """
+        own: Any = modifiers.running(obj, self.lighting)
+        others = (each for each in obj.modifiers if each != own and each.type != "ARMATURE")
+        is_alone = not any(each.show_viewport or each.show_render for each in others)
+        if obj.data.shape_keys and is_alone and not self.settings["Bias Group"].default_value:
+            own.show_viewport = own.show_render = False
 
     def replace_material(self, old: Material, new: Material) -> None:
         """Have the modifier swap a material that an earlier modifier sets."""
@@ -109,10 +125,6 @@ class Look:
             swap.output.node.location = end.node.location
             end.node.location.x += 220
             tree.links.new(swap.output, end)
-
-    def separate_doubled_faces(self, obj: Object, is_on: bool) -> None:
-        """Have the object's modifier move its doubled faces apart, or not."""
-        modifiers.set_input(modifiers.running(obj, self.lighting), _DOUBLED, is_on)
 
 
 def _shades(tones: int, given: dict[str, Any]) -> Shades:
@@ -148,6 +160,14 @@ def new(tones: int, light: Object | None, direction: Sequence[float], like: Look
 def of(record: Any) -> Look | None:
     """The look that an object's cel record points to."""
     look = Look(record.shader, record.lighting) if record.shader and record.lighting else None
+    return look if look and look.is_whole else None
+
+
+def of_shader(shader: NodeTree | None) -> Look | None:
+    """The look that has this shader, whose drivers lead to its lighting."""
+    read = keys.driver_targets(shader) if shader else []
+    lighting = next((each.id for each in read if each.id and _MARK in each.id), None)
+    look = Look(shader, lighting) if shader and lighting else None
     return look if look and look.is_whole else None
 
 
@@ -233,8 +253,7 @@ def _toward_light(graph: Graph, lighting: NodeTree, direction: Socket, place: So
 
 def _brightness(normal: Socket, toward_light: Socket) -> Socket:
     """From 0 facing away from the light to 1 facing it."""
-    # A little over a half, or a face that is exactly side on would flicker at a threshold of 0.5.
-    return normal.unit().dot(toward_light).math("MULTIPLY_ADD", 0.5, 0.5001)
+    return normal.unit().dot(toward_light).math("MULTIPLY_ADD", 0.5, _SIDE_ON)
 
 
 def _mix(factor: Socket, first: Socket, second: Socket) -> Socket:
@@ -255,22 +274,7 @@ def _lighting() -> NodeTree:
     brightness = _brightness(normal, light) + graph.attribute(BIAS)
     mesh = graph.store(graph.geometry, "POINT", **{PLACE: place, BIAS: bias})
     graph.tree.is_modifier = True
-    return graph.finish(_separated(graph, graph.store(mesh, "CORNER", **{BRIGHTNESS: brightness})))
-
-
-def _separated(graph: nodes.GeometryGroup, mesh: Socket) -> Socket:
-    """Each face moves forward, so of two that lie back to back, a ray meets the one that faces it.
-
-    They stay close enough to be welded for lines.
-    """
-    is_on = graph.input(
-        _DOUBLED, "Bool", description="Moves a front and a back face in one place slightly apart"
-    )
-    box = graph.node("GeometryNodeBoundBox", mesh)
-    x, y, z = (box["Max"] - box["Min"]).xyz()
-    distance = x.math("MAXIMUM", y).math("MAXIMUM", z) * (0.4 * WELD_DISTANCE)
-    normal = graph.node("GeometryNodeInputNormal")["True Normal"].on("FACE")
-    return mesh.unless(is_on, graph.node("GeometryNodeSetPosition", mesh, Offset=normal * distance))
+    return graph.finish(graph.store(mesh, "CORNER", **{BRIGHTNESS: brightness}))
 
 
 def _shader(tones: int, lighting: NodeTree) -> NodeTree:

@@ -174,9 +174,9 @@ def is_own(tree: NodeTree | None) -> bool:
     return tree is not None and _OWN in tree
 
 
-def is_shared(block: ID) -> bool:
-    """Whether it is one of the groups that all results in a file use."""
-    return _FORMULA in block
+def is_shared(block: ID, name: str = "") -> bool:
+    """Whether it is one of the groups that all results in a file use, or that of the name."""
+    return _FORMULA in block and name in ("", block[_FORMULA])
 
 
 class Group(Graph):
@@ -290,7 +290,7 @@ def shared(name: str) -> Callable[[Callable[[GeometryGroup], NodeTree]], Callabl
     def decorate(build: Callable[[GeometryGroup], NodeTree]) -> Callable[[], NodeTree]:
         def group() -> NodeTree:
             own = (each for each in bpy.data.node_groups if each.is_editable)
-            tree: Any = next((each for each in own if each.get(_FORMULA) == name), None)
+            tree: Any = next((each for each in own if is_shared(each, name)), None)
             tree = tree or build(GeometryGroup(name))
             tree[_FORMULA] = name
             return tree

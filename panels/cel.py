@@ -64,8 +64,7 @@ def _draw_look(layout: UILayout, part: Any, look: looks.Look) -> None:
     setting(row, "Rim", "Rim")
     setting(row, "Rim Colour", "")
     if body := section(layout, "cel_bias", "Bias"):
-        group = sockets["Bias Group"]
-        body.prop_search(group, "default_value", part, "vertex_groups", text="")
+        body.prop_search(properties.stored(part).cel, "bias_group", part, "vertex_groups", text="")
         setting(body, "Bias", "Bias")
     own: Any = layout.operator("sakuga.cel_add", text="Make Settings Own", icon="DUPLICATE")
     own.separate = True

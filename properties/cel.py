@@ -5,6 +5,7 @@ The settings of existing tones are sockets of their node groups, so they work wi
 
 from typing import Any
 
+import bpy
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -47,9 +48,34 @@ class BorrowedSlot(PropertyGroup):
     dormant: PointerProperty(name="Object's Material", type=Material, **OVERRIDABLE)
 
 
+def _bias_socket(record: Any) -> Any:
+    settings = record.lighting and record.lighting.nodes.get("Settings")
+    return settings and settings.inputs.get("Bias Group")
+
+
+def _bias_group(record: Any) -> str:
+    return socket.default_value if (socket := _bias_socket(record)) else ""
+
+
+def _set_bias_group(record: Any, name: str) -> None:
+    """Only the modifier can read weights, so it is turned on wherever it was off."""
+    if socket := _bias_socket(record):
+        socket.default_value = name
+        editable = (obj for obj in bpy.data.objects if name and obj.is_editable)
+        for modifier in (each for obj in editable for each in obj.modifiers):
+            if getattr(modifier, "node_group", None) == record.lighting:
+                modifier.show_viewport = modifier.show_render = True
+
+
 class CelResult(Receipt, PropertyGroup):
     shader: PointerProperty(name="Shader Group", type=NodeTree, **OVERRIDABLE)
     lighting: PointerProperty(name="Modifier Group", type=NodeTree, **OVERRIDABLE)
+    bias_group: StringProperty(
+        name="Bias Group",
+        description="The vertex group that keeps shade away, as from a face",
+        get=_bias_group,
+        set=_set_bias_group,
+    )
     borrowed: CollectionProperty(type=BorrowedSlot, **OVERRIDABLE_LIST)
     added_slot: BoolProperty(
         name="Added Slot", description="The mesh had no material slot", **OVERRIDABLE

@@ -4,7 +4,7 @@ from bpy.types import NodeTree
 
 from ...solvers.toon.edges import EDGE_ON
 from ...solvers.topology import WELD_DISTANCE
-from .. import marks
+from .. import doubled_faces, marks
 from ..nodes import GeometryGroup, Socket, shared
 
 TYPES = ("Silhouette", "Boundary", "Crease", "Material", "Marked")
@@ -93,7 +93,8 @@ def _welded_triangles(graph: GeometryGroup, mesh: Socket, by_a_seam: Socket) -> 
     kind = mesh["kind"]
     box = graph.node("GeometryNodeBoundBox", mesh)
     size = (box["Max"] - box["Min"]).length()
-    distance = size * WELD_DISTANCE
+    away = ((box["Min"] + box["Max"]) * 0.5).length()  # The camera is at the origin.
+    distance = size.math("MAXIMUM", away / doubled_faces.NEAR) * WELD_DISTANCE
     # Off the seams, a vertex joins only its own copies, which wait for it in a row beside the mesh.
     spot = graph.vector(distance * graph.index() * 4, box["Max"].xyz()[1] + size)
     kinds_meet = (graph.node("GeometryNodeMeshFaceSetBoundaries", kind) * 1).on("EDGE")
@@ -117,7 +118,7 @@ def _welded_triangles(graph: GeometryGroup, mesh: Socket, by_a_seam: Socket) -> 
     return graph.node("GeometryNodeSetPosition", whole, Position=mesh["home"])
 
 
-@shared("Sakuga Line Candidates")
+@shared("Sakuga Line Candidate Faces")
 def narrowed(graph: GeometryGroup) -> NodeTree:
     """The band, welded and in a renderer's triangles: those beside an edge `sakuga_candidate`.
 

@@ -11,6 +11,7 @@ from ...bridge import (
     buffers,
     cuts,
     display,
+    doubled_faces,
     edits,
     materials,
     merging,
@@ -104,10 +105,9 @@ def lit_stand_in(stage: Stage, part: Object, look: Look | None) -> Object:
         own = modifiers.running(model, properties.stored(part).cel.lighting)
         if own and own.node_group != look.lighting:  # type: ignore[attr-defined]
             model.modifiers.remove(own)
-        is_new = modifiers.running(model, look.lighting) is None
+        if own is None and choice.with_doubled_faces([part]):
+            doubled_faces.separate(model)
         look.light(model)
-        if is_new:
-            look.separate_doubled_faces(model, bool(choice.with_doubled_faces([part])))
     return model
 
 
@@ -189,6 +189,8 @@ def _cut(scene: Scene, part: Any, model: Any, look: Look, frame: int, old: Any) 
     copy.hide_render = part.hide_render
     for ray in ("diffuse", "glossy", "transmission", "volume_scatter", "shadow"):
         setattr(copy, f"visible_{ray}", False)
+    if doubled_faces.modifier_of(model):
+        doubled_faces.separate(copy)
     edits.mark(copy)
     if old:
         merging.cancel_parent(scene, old, frame)

@@ -2,6 +2,7 @@
 
 from bpy.types import Context, Scene
 
+from ... import properties
 from ...bridge import cover, display
 from .. import material_warnings
 from ..runner import Report, counted
@@ -16,13 +17,12 @@ def add(context: Context, wish: choice.Wish, bias_group: str) -> Report:
     doubled = choice.with_doubled_faces(parts)
     with wardrobe.tidying() as kept:
         look = choice.look_for(scene, parts, wish)
-        if bias_group:
-            look.settings["Bias Group"].default_value = bias_group
         kept += bake.remove_copies(scene, parts)
         wardrobe.refresh(parts, look)
         for part in parts:
-            wardrobe.dress(part, look)
-            look.separate_doubled_faces(part, part in doubled)
+            wardrobe.dress(part, look, part in doubled)
+        if bias_group:
+            properties.stored(parts[0]).cel.bias_group = bias_group
     display.show_materials(context.space_data)
     text = f"{look.tones} tones on {counted(len(parts), 'mesh object')}"
     if unseen := next(filter(cover.is_invisible, parts), None):

@@ -8,7 +8,16 @@ import bpy
 from bpy.types import Material, Object
 
 from ... import properties
-from ...bridge import cels, looks, materials, modifiers, nodes, objects, outline_shells
+from ...bridge import (
+    cels,
+    doubled_faces,
+    looks,
+    materials,
+    modifiers,
+    nodes,
+    objects,
+    outline_shells,
+)
 from ...bridge.looks import Look
 from ...errors import SakugaError
 from ...properties.common import add_item
@@ -104,12 +113,14 @@ def check_materials(obj: Object) -> None:
             properties.of(slot.material)
 
 
-def dress(obj: Any, look: Look) -> None:
+def dress(obj: Any, look: Look, has_doubled_faces: bool) -> None:
     record, mesh = properties.stamp(obj).cel, obj.data
     if record.lighting != look.lighting:
         _unlight(obj)
     record.shader, record.lighting = look.shader, look.lighting
+    (doubled_faces.separate if has_doubled_faces else doubled_faces.remove)(obj)
     look.light(obj)
+    look.spare_shape_keys(obj)
     outline_shells.protect_modifiers(obj)
     if not obj.material_slots:
         mesh.materials.append(None)
@@ -154,6 +165,7 @@ def undress(obj: Any) -> None:
         else:
             obj.data.materials.clear()
     _unlight(obj)
+    doubled_faces.remove(obj)
     outline_shells.release_modifiers(obj)
     record.borrowed.clear()
     record.shader, record.lighting, record.added_slot = None, None, False

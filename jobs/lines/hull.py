@@ -11,6 +11,7 @@ from ...bridge import (
     buffers,
     camera,
     display,
+    doubled_faces,
     drawings,
     edits,
     hulls,
@@ -101,9 +102,9 @@ def _key(line_set: LineSet, thorough: bool, outdated: Sequence[str] = ()) -> Inp
 def shaping(obj: Object) -> list[str]:
     """The modifiers that the hull needs too."""
     tones = modifiers.running(obj, properties.stored(obj).cel.lighting)
-    return [
-        each.name for each in _own_modifiers(obj) if each != tones and each.type not in NOT_SHAPING
-    ]
+    of_tones = tones, doubled_faces.modifier_of(obj)
+    others = (each for each in _own_modifiers(obj) if each not in of_tones)
+    return [each.name for each in others if each.type not in NOT_SHAPING]
 
 
 def _own_modifiers(obj: Object) -> list[Any]:

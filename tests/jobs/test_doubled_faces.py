@@ -33,7 +33,7 @@ def skirt(is_culled=False, lining_first=False, is_joined=True, has_lining=True, 
         scenes.select(parts[0])
         parts.pop().select_set(True)
         bpy.ops.object.join()
-    scenes.camera((0.1, -distance, distance / 2), size=SIZE, lens=18 * distance)
+    scenes.camera((0.1, -distance, distance / 2), size=SIZE, lens=18 * distance, clip_end=5000)
     toons.on_a_rig(*parts)
     return parts
 
@@ -56,7 +56,7 @@ def shows_the_side_that_faces_the_camera(picture, **view):
 
 
 @pytest.mark.parametrize("is_culled", [False, True])
-@pytest.mark.parametrize(("is_joined", "distance"), [(True, 4), (True, 25), (False, 4)])
+@pytest.mark.parametrize(("is_joined", "distance"), [(True, 4), (True, 1000), (False, 4)])
 def test_tones_show_the_side_that_faces_the_camera(is_culled, is_joined, distance):
     skirt(is_culled, is_joined=is_joined, distance=distance)
     sakuga.cel_add(tones=2)
@@ -70,19 +70,20 @@ def test_eevee_shows_the_side_that_faces_the_camera():
     assert shows_the_side_that_faces_the_camera(pictures.render("EEVEE"))
 
 
-def test_cut_tones_show_the_side_that_faces_the_camera():
-    skirt()
+@pytest.mark.parametrize("distance", [4, 1000])
+def test_cut_tones_show_the_side_that_faces_the_camera(distance):
+    skirt(distance=distance)
     sakuga.cel_bake()
-    assert shows_the_side_that_faces_the_camera(pictures.render())
+    assert shows_the_side_that_faces_the_camera(pictures.render(), distance=distance)
 
 
-@pytest.mark.parametrize("lining_first", [False, True])
-def test_fills_show_the_side_that_faces_the_camera(tmp_path, lining_first):
-    skirt(lining_first=lining_first)
+@pytest.mark.parametrize(("lining_first", "distance"), [(False, 4), (True, 4), (True, 1000)])
+def test_fills_show_the_side_that_faces_the_camera(tmp_path, lining_first, distance):
+    skirt(lining_first=lining_first, distance=distance)
     sakuga.cel_add()
     sakuga.export_svg(filepath=str(tmp_path / "a.svg"), fills=True)
     shapes = [each for each in inks.svg_shapes(tmp_path / "a.svg") if each.colour.max() > 0.1]
-    assert shows_the_side_that_faces_the_camera(pictures.drawn(shapes, SIZE))
+    assert shows_the_side_that_faces_the_camera(pictures.drawn(shapes, SIZE), distance=distance)
 
 
 def test_the_web_page_shows_the_side_that_faces_the_camera(tmp_path):
@@ -118,6 +119,30 @@ def test_a_lining_without_an_outline_leaves_the_skirts_lines(method, lining_firs
         picture = pictures.render(samples=4)
         drawn.append(picture[..., 3] * (picture[..., :3].max(-1) < 0.1))
     assert inks.agreement(*drawn) > 0.97
+
+
+def test_live_lines_weld_the_seams_of_a_distant_mesh_with_doubled_faces():
+    drawn = []
+    for is_toned in (False, True):
+        anew()
+        (obj,) = skirt(distance=300)
+        scenes.change(obj.modifiers.new("Seams", "EDGE_SPLIT"), split_angle=0)
+        if is_toned:
+            sakuga.cel_add()
+        obj.visible_camera = False
+        inks.draw("live", width=3)
+        drawn.append(pictures.render()[..., 3])
+    assert inks.agreement(*drawn) > 0.97
+
+
+def test_clearing_tones_removes_the_modifier_for_doubled_faces():
+    (obj,) = skirt()
+    before = obj.modifiers.keys()
+    sakuga.cel_add()
+    sakuga.cel_bake()
+    sakuga.cel_clear()
+    assert obj.modifiers.keys() == before
+    assert not bpy.data.node_groups
 
 
 def test_a_culled_sheet_with_a_lining_hides_lines_from_both_sides(tmp_path):
