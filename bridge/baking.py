@@ -13,6 +13,7 @@ from . import buffers, keys
 from .keys import Channel, Points
 
 CONSTANT, LINEAR = 0, 1
+OWN_OBJECT_ONLY = '["FBX: for this object only"]'
 _KEY: dict[str, Any] = dict.fromkeys(("co", "handle_left", "handle_right"), ((2,), np.float32))
 _KEY |= dict.fromkeys(("interpolation", "handle_left_type", "handle_right_type"), ((), np.uint8))
 
@@ -55,7 +56,20 @@ def write(bag: Any, frames: Ints, channels: Iterable[Channel], hold: Shot | None
             buffers.write(curve.keyframe_points, "interpolation", kinds, np.uint8)
             curve.update()
             written[curve] = points.copy()
+    if written and all("pose." not in each.data_path for each in bag.fcurves):
+        _keep_from_other_objects(bag)
     return written
+
+
+def _keep_from_other_objects(bag: Any) -> None:
+    """Add a curve without keys, whose path no object has.
+
+    The FBX exporter writes a take of an action for the object that plays it, and for every other
+    animated object that has all its paths. So a character would get a clip of each prop's flight.
+    """
+    if bag.fcurves.find(OWN_OBJECT_ONLY) is None:
+        curve = bag.fcurves.new(OWN_OBJECT_ONLY)
+        curve.mute = curve.hide = True
 
 
 def write_driver(obj: Any, path: str, index: int, frames: Ints, values: Floats) -> None:

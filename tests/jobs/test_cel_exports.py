@@ -171,3 +171,63 @@ def test_a_file_of_format_1_exports_its_colours_and_no_clip_of_its_sway_layer(tm
         original = PrincipledBSDFWrapper(bpy.data.materials[each["name"]].sakuga.original)
         colour = each["pbrMetallicRoughness"].get("baseColorFactor", [1] * 4)[:3]
         assert colour == pytest.approx(original.base_color[:], abs=1e-4)
+
+
+def smiling_ball():
+    """On a rig, with a shape key that moves one vertex."""
+    scenes.camera(size=(96, 96))
+    pictures.light()
+    ball = pictures.ball(pictures.material()[0])
+    ball.shape_key_add()
+    ball.shape_key_add(name="Smile").data[0].co.z += 0.25
+    ball.data.shape_keys.key_blocks["Smile"].value = 0
+    toons.on_a_rig(ball)
+    return ball
+
+
+@pytest.mark.parametrize("kind", ["gltf", "fbx"])
+def test_a_toned_mesh_keeps_its_shape_keys(tmp_path, kind):
+    smiling_ball()
+    sakuga.cel_add()
+    (ball,) = (each for each in round_trip(tmp_path, kind) if each.data.materials)
+    basis, smile = ball.data.shape_keys.key_blocks
+    moves = [(one.co - other.co).length for one, other in zip(basis.data, smile.data, strict=True)]
+    assert (smile.name, max(moves)) == ("Smile", pytest.approx(0.25))
+
+
+@pytest.mark.parametrize("has_bias", [False, True])
+def test_a_mesh_with_shape_keys_has_the_tones_of_one_without(has_bias):
+    ball = smiling_ball()
+    ball.vertex_groups.new(name="Face").add(range(200), 1, "REPLACE")
+    sakuga.cel_add(tones=3)
+    if has_bias:
+        ball.sakuga.cel.bias_group = "Face"
+    picture = pictures.render()
+    ball.shape_key_clear()
+    sakuga.cel_add(bias_group="Face" * has_bias)
+    assert ball.modifiers["Tones"].show_render
+    assert len(pictures.colours(picture)) == 3
+    assert pictures.differing(picture, pictures.render()) < 0.001
+
+
+@pytest.mark.parametrize("kind", ["gltf", "fbx"])
+def test_a_baked_prop_gives_a_clip_to_no_other_object(tmp_path, kind):
+    bpy.context.scene.frame_end = 6
+    scenes.key(
+        scenes.rig([("bone", (0, 0, 0), (0, 0, 1), None)]).pose.bones[0], "scale", {1: [1] * 3}
+    )
+    props = [pictures.ball(segments=8, location=(x, 0, 9), name=f"Ball{x}") for x in (3, 6)]
+    scenes.select(*props)
+    sakuga.rigid_setup()
+    sakuga.physics_bake()
+    bpy.context.scene.frame_set(6)
+    fallen = props[0].location.z
+    before = set(bpy.data.actions)
+    balls = [each for each in round_trip(tmp_path, kind) if each.name.startswith("Ball")]
+    assert len(set(bpy.data.actions) - before) == 3
+    for ball, x in zip(balls, (3, 6), strict=True):
+        for track in ball.animation_data.nla_tracks:  # The glTF importer stashes its clips.
+            track.mute = False
+        bpy.context.scene.frame_set(10)
+        assert fallen < 8.9
+        assert ball.matrix_world.translation[:] == pytest.approx((x, 0, fallen), abs=1e-3)
