@@ -1,44 +1,71 @@
 """What crowds and feet move over, as arrays in the world: surfaces and curves."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
+from mathutils.bvhtree import BVHTree
 
 from ..errors import SakugaError, check_size
 from ..solvers.arrays import Floats, length, transformed
+from ..solvers.progress import Task
 from . import buffers, meshes, pose
-from .stage import Stage
+from .stage import Stage, record
 
 MOST_TRIANGLES = 3_000_000
 SURFACES = ("MESH", "CURVE", "SURFACE", "FONT")
+_BENDING = ("ARMATURE", "HOOK", "LATTICE")
+"""The modifiers that animate a curve, and leave it a line."""
 
 
 def triangles(scene: Scene, objs: Sequence[Object], frame: int) -> Floats:
     """(triangles, 3 corners, 3) of the objects as they render, with all that they instance."""
-    blocks: list[Floats] = [np.zeros((0, 3, 3))]
-    if objs:
-        with Stage(scene) as stage:
-            for obj in objs:
-                stage.as_rendered(obj).hide_render = False
-            stage.go_to(frame)
-            for each in stage.depsgraph.object_instances:
-                # A curve's or a text's surface comes by as a mesh instance.
-                if each.object.type == "MESH" and _is_cast(each, stage):
-                    own = meshes.triangles(each.object.data)
-                    points = transformed(buffers.matrix(each.matrix_world), own.points)
-                    blocks.append(pose.finite(each.object.name, points)[own.corners])
-    count = sum(map(len, blocks))
-    if objs:
-        check_size(f"'{objs[0].name}'", count, MOST_TRIANGLES, "triangles", "use a simpler copy")
-    return np.concatenate(blocks)
+    if not objs:
+        return np.zeros((0, 3, 3))
+    with Stage(scene) as stage:
+        read = triangle_reader(stage, [objs])
+        stage.go_to(frame)
+        return read()[0]
 
 
-def _is_cast(instance: Any, stage: Stage) -> bool:
-    """A stage may have the user's whole scene as its background."""
-    owner = instance.parent if instance.is_instance else instance.object
-    return owner.original.name in stage.scene.collection.objects
+def triangle_reader(stage: Stage, groups: Sequence[Sequence[Object]]) -> Callable[[], list[Floats]]:
+    """Add the objects to the stage. The function returned reads the `triangles` of each group."""
+    group_of = {}
+    for number, objs in enumerate(groups):
+        for obj in objs:
+            stand_in = stage.as_rendered(obj)
+            stand_in.hide_render, group_of[stand_in] = False, number
+
+    def read() -> list[Floats]:
+        blocks: list[list[Floats]] = [[np.zeros((0, 3, 3))] for _ in groups]
+        for each in stage.depsgraph.object_instances:
+            # A stage may have the user's whole scene as its background.
+            owner = (each.parent if each.is_instance else each.object).original
+            # A curve's or a text's surface comes by as a mesh instance.
+            if each.object.type == "MESH" and owner in group_of:
+                own = meshes.triangles(each.object.data)
+                points = transformed(buffers.matrix(each.matrix_world), own.points)
+                blocks[group_of[owner]].append(pose.finite(each.object.name, points)[own.corners])
+        for objs, found in zip(groups, blocks, strict=True):
+            name, count = f"'{objs[0].name}'", sum(map(len, found))
+            check_size(name, count, MOST_TRIANGLES, "triangles", "use a simpler copy")
+        return [np.concatenate(found) for found in blocks]
+
+    return read
+
+
+def search_tree(surface: Floats) -> Any:
+    """A `BVHTree` of triangles (n, 3 corners, 3)."""
+    faces = np.arange(3 * len(surface)).reshape(-1, 3).tolist()
+    return BVHTree.FromPolygons(surface.reshape(-1, 3).tolist(), faces)  # type: ignore[call-arg]
+
+
+def heights_at(surface: Floats, places: Floats) -> Floats:
+    """The top of the triangles (n, 3 corners, 3) at each of the places (m, 3), or NaN."""
+    tree, top = search_tree(surface), float(surface[..., 2].max(initial=0)) + 1
+    distances = [tree.ray_cast((x, y, top), (0, 0, -1))[3] for x, y, _ in places.tolist()]
+    return top - np.array(distances, float)
 
 
 def painted(scene: Scene, obj: Object, group: str, frame: int) -> tuple[Floats, Floats]:
@@ -54,18 +81,25 @@ def painted(scene: Scene, obj: Object, group: str, frame: int) -> tuple[Floats, 
         return meshes.world_points(evaluated, own.points)[own.corners], weights[own.corners]
 
 
-def polyline(scene: Scene, curve: Object, frame: int) -> tuple[Floats, bool]:
-    """The points of a curve's first spline, and whether it is closed."""
-    with Stage(scene) as stage:
+def polylines(scene: Scene, curve: Any, frames: Sequence[int]) -> Task[tuple[Floats, bool]]:
+    """The points (frames, n, 3) of a curve's first spline, and whether it is closed."""
+
+    def cast(stage: Stage) -> Callable[[int], Floats]:
         stand_in: Any = stage.stand_in(curve)
-        stand_in.modifiers.clear()
+        for modifier in [each for each in stand_in.modifiers if each.type not in _BENDING]:
+            stand_in.modifiers.remove(modifier)
         data = stand_in.data = stage.keep(stand_in.data.copy())
         data.bevel_depth, data.extrude, data.bevel_object, data.dimensions = 0, 0, None, "3D"
         for spline in data.splines[1:]:
             data.splines.remove(spline)
-        stage.go_to(frame)
-        evaluated = stage.evaluated(stand_in)
-        points = meshes.world_points(evaluated, meshes.points(evaluated.to_mesh()))
-        if not length(np.diff(points, axis=0)).sum():
-            raise SakugaError(f"'{curve.name}' has no length to follow: draw a longer curve")
-        return points, data.splines[0].use_cyclic_u
+
+        def read(_: int) -> Floats:
+            evaluated = stage.evaluated(stand_in)
+            return meshes.world_points(evaluated, meshes.points(evaluated.to_mesh()))
+
+        return read
+
+    lines = np.array((yield from record(scene, frames, "Reading objects", cast)))
+    if not length(np.diff(lines, axis=1)).sum(1).all():
+        raise SakugaError(f"'{curve.name}' has no length to follow: draw a longer curve")
+    return lines, curve.data.splines[0].use_cyclic_u

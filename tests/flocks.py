@@ -1,7 +1,7 @@
 """Flocks for the solver's tests, and plain measures of their paths."""
 
 import numpy as np
-from sakuga.solvers.boids import flight, land, placement
+from sakuga.solvers.boids import flight, land, placement, rasterising
 from sakuga.solvers.boids.flock import Flock
 from sakuga.solvers.progress import finish
 
@@ -72,5 +72,5 @@ def inside(position, low, high):
 
 
 def surveyed(region, obstacles=NONE, terrain=NONE, flies=False):
-    body = land.Body(flies, RADIUS, 1.7, 4 if flies else 2, np.radians(60))
+    body = rasterising.Body(flies, RADIUS, 1.7, 4 if flies else 2, np.radians(60))
     return land.survey(terrain, obstacles, np.array(region, float), 0, body)

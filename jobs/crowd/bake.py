@@ -32,6 +32,8 @@ def bake(scene: Scene, objs: Sequence[Object], shot: Shot) -> Job:
     traffic = yield from _traffic(scene, crowds, flocks, shot)
     flocks = starts.separated(flocks, [crowd.is_scattered for crowd in crowds], traffic)
     paths = yield from flight.simulate(flocks, len(shot), shot.fps, traffic)
+    for number, crowd in enumerate(crowds):
+        paths[number] = yield from crowd.paths_to_store(paths[number])
 
     for crowd, own in zip(crowds, paths, strict=True):
         crowd.write(own, shot)
@@ -94,7 +96,8 @@ def _traffic(
         promoted = (each.object for each in properties.of(crowd.obj).crowd.promoted)
         real = [obj for obj in promoted if obj and objects.in_a_scene(obj)]
         places = (yield from pose.sample_objects(scene, real, shot.frames))[..., :3, 3]
-        solid = [track[:, None] for track in (flock.hero, flock.leader) if track is not None]
+        tracks = (track[..., None] for track in (flock.hero, flock.leader) if track is not None)
+        solid = [flock.to_world(track).swapaxes(1, 2) for track in tracks]
         found.append((np.concatenate([places, *solid], 1), flock.radius, flock.flies))
     if any(properties.of(crowd.obj).crowd.avoid_earlier for crowd in crowds):
         for other in _earlier(scene, crowds):
@@ -115,8 +118,10 @@ def _earlier(scene: Scene, crowds: Sequence[Crowd]) -> list[Crowd]:
 
 def _within_reach(places: Floats, flocks: Sequence[Flock]) -> Floats:
     """Of places (frames, bodies, 3), as (frames, 3, bodies), those that come near some flock."""
-    low, high, near = places.min(0), places.max(0), np.zeros(places.shape[1], bool)
+    near = np.zeros(places.shape[1], bool)
     for flock in flocks:
+        own = flock.from_world(places.swapaxes(1, 2))
+        low, high = own.min(0).T, own.max(0).T
         reach = np.abs(flock.axes.T) @ flock.half_size + flock.perception
         overlaps = (high > flock.centre - reach) & (low < flock.centre + reach)
         near |= overlaps[:, : 3 if flock.flies else 2].all(1)

@@ -1,25 +1,27 @@
 """A crowd of instances: its agents start on its own vertices, and its bake is a cache."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from bpy.types import NodeTree, Object, Scene
 
 from ... import properties
-from ...bridge import cache, edits, flocks, modifiers, objects, tints
+from ...bridge import animated, cache, edits, flocks, modifiers, objects, snapshot, tints
 from ...errors import SakugaError, check_size
 from ...solvers.arrays import Floats, Ints, inverted, transformed
 from ...solvers.boids import playing
 from ...solvers.boids.flock import Flock, Paths
 from ...solvers.boids.gait import ONE_SHOT
 from ...solvers.boids.traits import Traits
-from ...solvers.progress import Task
+from ...solvers.progress import Task, finish
 from ...solvers.timing import Shot
 from ..cel import wardrobe
 from . import character, clips, site
 from .character import Character
 from .footing import Footing
 from .layout import Layout
+from .surroundings import Surroundings
 
 PLACES = ("vertices", "attributes[position]", "attributes[yaw]")
 """The paths of what a bake reads from the crowd's mesh, so that a change there stays in effect."""
@@ -39,7 +41,7 @@ class Instances:
     def check(self, shot: Shot, anew: bool = False) -> None:
         """Refuse at once what can be told without any work."""
         objects.check_local(self.obj)
-        self._layout, name = Layout(self._scene, self.obj, shot.start, anew), f"'{self.obj.name}'"
+        self._layout, name = Layout(self._scene, self.obj, self._origin, anew), f"'{self.obj.name}'"
         points = self._layout.count * len(shot)
         check_size(name, points, cache.MOST_POINTS, "cached points", "shorten the range")
         self.check_cast()
@@ -66,9 +68,8 @@ class Instances:
     def prepare(self, shot: Shot, known: tuple[Character, ...] = ()) -> Task[Flock]:
         """`known` are the first of its characters, if those have just been read."""
         settings, layout = self._settings, self._layout
-        self._site = yield from site.read(
-            self._scene, self.obj, shot, layout.outline(), layout.count
-        )
+        around = yield from Surroundings.of(self._scene, self.obj, shot, self.obj, self._origin)
+        self._site = yield from site.read(around, layout.outline(), layout.count)
         self._starts = starts = layout.starts(self._site)
         self._cast = list(known)
         for role in settings.cast[len(known) :]:
@@ -95,6 +96,21 @@ class Instances:
         table, _ = self._dress(Paths(np.zeros((1, 7, len(self._who)), np.float32)))
         self._show(flocks.standing(self.obj.name, table, self._correction))
         self._settings.is_baked = False
+
+    def paths_to_store(self, paths: Paths) -> Task[Paths]:
+        """The simulated paths on the terrain, less the motion that the crowd object will add."""
+        yield from self._site.surroundings.stand_on_terrain(paths)
+        motion = yield from self._motion(self._site.shot)
+        return paths if motion is None else paths.moved(inverted(motion))
+
+    def _motion(self, shot: Shot) -> Task[Floats | None]:
+        """(frames, 4, 4): of the crowd object, from where its agents were placed."""
+        return animated.rigid_motion(self._scene, self.obj, shot.frames, self._origin)
+
+    @cached_property
+    def _origin(self) -> int:
+        """The frame on which the crowd object places its agents, wherever a bake begins."""
+        return snapshot.reference_frame(self._scene, self.obj)
 
     def write(self, paths: Paths, shot: Shot) -> None:
         table, poses = self._dress(paths)
@@ -193,11 +209,12 @@ class Instances:
 
     def places(self, shot: Shot) -> Task[Floats]:
         """(frames, agents, 3): where the agents are shown, in the world."""
-        yield from ()
+        motion = yield from self._motion(shot)
         roster, stored = self.roster, self.stored(shot.fps)
         own = stored.read("position", shot.all, roster.column) if stored else roster.position[None]
-        matrix = self._matrix.astype(np.float32)
-        return own @ matrix[:3, :3].T + matrix[:3, 3]
+        matrix = self._matrix[None] if motion is None else motion @ self._matrix
+        matrix = matrix.astype(np.float32)
+        return own @ matrix[:, :3, :3].swapaxes(1, 2) + matrix[:, None, :3, 3]
 
     def path_of(self, agent: int, shot: Shot) -> tuple[Paths, playing.Playing]:
         """One agent as it is shown: its path in the world, and its pose on each frame."""
@@ -218,4 +235,6 @@ class Instances:
         table = flocks.table_of(self._settings.tree)
         if table is None:
             raise SakugaError(f"'{self.obj.name}' has lost its poses: bake it again")
-        return Paths(states), playing.Playing(*flocks.recipes_of(table)[rows.astype(int)].T)
+        motion = finish(self._motion(shot))
+        paths = Paths(states) if motion is None else Paths(states).moved(motion)
+        return paths, playing.Playing(*flocks.recipes_of(table)[rows.astype(int)].T)

@@ -12,7 +12,8 @@ from ...solvers.arrays import Bools, Floats, Ints, inverted, transformed, turned
 from ...solvers.boids import placement
 from ...solvers.boids.flock import yaw_of
 from .footing import Footing
-from .site import CORNERS, Site, present
+from .site import CORNERS, Site
+from .surroundings import present
 
 MOST_AGENTS = 200_000
 

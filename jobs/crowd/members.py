@@ -7,11 +7,11 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import action_hash, buffers, keys, objects, pose, snapshot
+from ...bridge import action_hash, animated, buffers, keys, objects, pose, snapshot
 from ...bridge.stage import Stage, record
 from ...errors import SakugaError, check_size
 from ...solvers import rotations
-from ...solvers.arrays import Floats, Z, mean_scale, transformed, turned
+from ...solvers.arrays import Floats, Z, inverted, mean_scale, transformed, turned
 from ...solvers.boids import playing
 from ...solvers.boids.flock import Flock, Paths, yaw_of
 from ...solvers.boids.gait import ONE_SHOT, Repertoire
@@ -20,6 +20,7 @@ from ...solvers.progress import Task
 from ...solvers.timing import Shot
 from ..results.action_result import ActionResult
 from . import character, clips, layout, site
+from .surroundings import TARGETS, Surroundings
 
 MOST_KEYS = 30_000_000
 
@@ -61,7 +62,7 @@ class Members:
                 f"The agents of '{self.obj.name}' have been deleted: make a new crowd"
             )
         members = {role.object for role in self.roles}
-        for name in site.TARGETS:
+        for name in TARGETS:
             if (target := getattr(self._settings, name)) in members:
                 raise SakugaError(
                     f"'{target.name}' is both the {name} and an agent of '{self.obj.name}': "
@@ -76,7 +77,10 @@ class Members:
             character.forward(role.object, role.facing, start.world)
             for role, start in zip(self.roles, self._starts, strict=True)
         ]
-        self._site = yield from site.read(self._scene, self.obj, shot, position, len(position))
+        parents = {role.object.parent for role in self.roles}
+        parent = parents.pop() if len(parents) == 1 else None
+        around = yield from Surroundings.of(self._scene, self.obj, shot, parent, shot.start)
+        self._site = yield from site.read(around, position, len(position))
         layout.check_free(self._site, position)
         self._troupes = yield from self._read_clips(shot)
         self._traits = Traits.of(self._settings.seed, np.arange(len(position)))
@@ -131,6 +135,17 @@ class Members:
         remedy = "shorten the range, or use Add Crowd for instances"
         check_size(f"'{self.obj.name}'", count, MOST_KEYS, "keys", remedy)
         return list(troupes.values())
+
+    def paths_to_store(self, paths: Paths) -> Task[Paths]:
+        """The simulated paths on the terrain, less the motion that the members' parents add."""
+        shot, parents = self._site.shot, [role.object.parent for role in self.roles]
+        yield from self._site.surroundings.stand_on_terrain(paths)
+        for parent in set(parents):
+            motion = yield from animated.rigid_motion(self._scene, parent, shot.frames, shot.start)
+            if motion is not None:
+                own = np.flatnonzero([each == parent for each in parents])
+                paths.states[..., own] = paths.of(own).moved(inverted(motion)).states
+        return paths
 
     def write(self, paths: Paths, shot: Shot) -> None:
         played = {}

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import keys, objects, pose, scenery
+from ...bridge import keys, pose
 from ...bridge.stage import Stage, record
 from ...errors import SakugaError
 from ...properties.crowd import WEIGHTS
@@ -17,13 +17,14 @@ from ...solvers.boids import land
 from ...solvers.boids.aims import PANIC
 from ...solvers.boids.company import FORESIGHT
 from ...solvers.boids.flock import Cues, Flock, Track
+from ...solvers.boids.rasterising import Body
 from ...solvers.boids.routes import Trail
 from ...solvers.boids.traits import Traits
 from ...solvers.progress import Task
 from ...solvers.timing import Shot
 from .footing import Footing
+from .surroundings import TARGETS, Surroundings, present
 
-TARGETS = ("goal", "leader", "threat", "hero")
 _KEYABLE = (*WEIGHTS, "speed", "trigger")
 _LENGTHS = ("radius", "perception", "lane", "threat_range", "hero_room")
 _PLAIN = ("field_of_view", "turn_rate", "speed_variety", "lean", "stops")
@@ -45,6 +46,7 @@ class Site:
     bounds: Floats
     """(2, 3): the least and the most along those axes."""
     land: land.Land
+    surroundings: Surroundings
 
     @property
     def speed(self) -> Track:
@@ -90,8 +92,8 @@ class Site:
         self, position: Floats, yaw: Floats, traits: Traits, stroll: float, cues: Cues | None
     ) -> Flock:
         settings = properties.of(self.crowd).crowd
-        more: dict[str, Any] = {name: getattr(settings, name) * self.scale for name in _LENGTHS}
-        more |= {name: getattr(settings, name) for name in _PLAIN} | self.targets
+        values: dict[str, Any] = {name: getattr(settings, name) * self.scale for name in _LENGTHS}
+        values |= {name: getattr(settings, name) for name in _PLAIN} | self.targets
         return Flock(
             self.crowd.name,
             position,
@@ -109,16 +111,20 @@ class Site:
             land=self.land,
             trail=self.trail,
             cues=cues,
-            **more,
+            carrier=self.surroundings.carrier,
+            **values,
         )
 
 
-def read(scene: Scene, crowd: Object, shot: Shot, starts: Floats, count: int) -> Task[Site]:
+def read(around: Surroundings, starts: Floats, count: int) -> Task[Site]:
     """`starts` (n, 3) outline where the agents may start."""
+    crowd, shot = around.crowd, around.shot
     settings, scale = properties.of(crowd).crowd, Footing.of(crowd).scale
-    keyed = yield from _keyed(scene, crowd, shot)
-    targets, trail = yield from _targets(scene, crowd, shot)
-    terrain, obstacles = _scenery(scene, crowd, shot.start)
+    keyed = yield from _keyed(around.scene, crowd, shot)
+    targets, trail = yield from _targets(around)
+    terrain, obstacles, moving = yield from around.surfaces()
+    at_first = around.triangles([obj for group in moving for obj in group])
+    in_the_way = np.concatenate([obstacles, at_first]) if moving else obstacles
 
     flies, radius = settings.mode == "AIR", settings.radius * scale
     speed = float(keyed["speed"].max()) * scale
@@ -126,8 +132,9 @@ def read(scene: Scene, crowd: Object, shot: Shot, starts: Floats, count: int) ->
     room = 2 * radius * (2 + count ** (1 / (3 if flies else 2))) + 10 * speed / settings.turn_rate
     aims = [targets[name] for name in ("goal", "leader") if name in targets]
     if trail:
-        aims, room = [*aims, trail.points.T], room + settings.lane * scale
-    axes, bounds = _bounds(crowd, starts, aims, obstacles, room)
+        points = trail.points.T if trail.track is None else trail.track.swapaxes(1, 2)
+        aims, room = [*aims, points.reshape(-1, 3)], room + settings.lane * scale
+    axes, bounds = _bounds(crowd, starts, aims, in_the_way, room)
     if not settings.use_bounds:
         bounds += _OUTWARD * (room + PANIC * speed * len(shot) / shot.fps)
 
@@ -136,21 +143,26 @@ def read(scene: Scene, crowd: Object, shot: Shot, starts: Floats, count: int) ->
         _box([(bounds.mean(0) + CORNERS * np.ptp(bounds, axis=0)) @ axes]) + _OUTWARD * 4 * radius
     )
     things = _box([starts, *aims, terrain, obstacles]) + _OUTWARD * room
+    if moving:  # They may come anywhere.
+        things = reach
     region = np.array([np.maximum(reach[0], things[0]), np.minimum(reach[1], things[1])])
     foresight = FORESIGHT * speed + radius
-    body = land.Body(flies, radius, settings.height * scale, foresight, settings.steepest)
-    surveyed = land.survey(terrain, obstacles, region, float(np.median(starts[:, 2])), body)
-    return Site(crowd, shot, scale, keyed, targets, trail, axes, bounds, surveyed)
+    body = Body(flies, radius, settings.height * scale, foresight, settings.steepest)
+    level = float(np.median(starts[:, 2]))
+    surveyed = land.survey(terrain, obstacles, region, level, body, has_moving=bool(moving))
+    if moving:
+        surveyed = yield from around.with_moving(surveyed, moving, region, level, body)
+    return Site(crowd, shot, scale, keyed, targets, trail, axes, bounds, surveyed, around)
 
 
-def _targets(
-    scene: Scene, crowd: Object, shot: Shot
-) -> Task[tuple[dict[str, Track], Trail | None]]:
-    named, trail = {name: obj for name in TARGETS if (obj := present(crowd, name))}, None
+def _targets(around: Surroundings) -> Task[tuple[dict[str, Track], Trail | None]]:
+    named, trail = {name: obj for name in TARGETS if (obj := present(around.crowd, name))}, None
     if "leader" in named and named["leader"].type == "CURVE":
-        trail = Trail.through(*scenery.polyline(scene, named.pop("leader"), shot.start))
-    matrices = yield from pose.sample_objects(scene, list(named.values()), shot.frames)
-    return dict(zip(named, matrices[..., :3, 3].swapaxes(0, 1), strict=True)), trail
+        trail = yield from around.trail(named.pop("leader"))
+    objs = list(named.values())
+    matrices = yield from pose.sample_objects(around.scene, objs, around.shot.frames)
+    tracks = around.relative(matrices[..., :3, 3]).swapaxes(0, 1)
+    return dict(zip(named, tracks, strict=True)), trail
 
 
 def _bounds(
@@ -163,14 +175,6 @@ def _bounds(
         held.append(_in_reach(obstacles, _box(held), room))
     axes = footing.axes.T
     return axes, _box([points @ axes.T for points in held]) + _OUTWARD * room * bool(aims)
-
-
-def present(crowd: Object, name: str) -> Object | None:
-    """The object that a setting names. A setting keeps a deleted object alive, but in no scene."""
-    obj = getattr(properties.of(crowd).crowd, name)
-    if obj and not objects.in_a_scene(obj):
-        raise SakugaError(f"The {name} of '{crowd.name}' has been deleted: pick another, or none")
-    return obj
 
 
 def _box(points: list[Floats]) -> Floats:
@@ -186,25 +190,6 @@ def _in_reach(triangles: Floats, box: Floats, room: float) -> Floats:
         if count == (count := np.count_nonzero(near)):
             return triangles[near]
         box = _box([box, triangles[near]])
-
-
-def _scenery(scene: Scene, crowd: Object, frame: int) -> tuple[Floats, Floats]:
-    """The triangles of the terrain, and of the obstacles."""
-    settings, ground = properties.of(crowd).crowd, present(crowd, "terrain")
-    terrain = scenery.triangles(scene, [ground] if ground else [], frame)
-    if ground and not len(terrain):
-        raise SakugaError(f"'{ground.name}' has no faces: choose another terrain")
-    # The collection may well hold the whole set, and the cast with it.
-    actors = {getattr(settings, name) for name in (*TARGETS, "terrain", "surface")}
-    actors |= {each.object for each in (*settings.cast, *settings.promoted)}
-    actors |= {each for obj in actors - {None, ground} for each in objects.descendants(obj)}
-    things = [
-        obj
-        for obj in (settings.obstacles.all_objects if settings.obstacles else ())
-        if obj not in actors and not properties.is_generated(obj)
-        if obj.type in scenery.SURFACES or obj.instance_collection
-    ]
-    return terrain, scenery.triangles(scene, things, frame)
 
 
 def _keyed(scene: Scene, crowd: Object, shot: Shot) -> Task[dict[str, Track]]:

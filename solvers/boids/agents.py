@@ -9,7 +9,7 @@ from ..arrays import TINY, Floats
 from ..neighbours import inner
 from .flock import Flock, Track, Traffic, value_at
 from .guide import Guide
-from .routes import Route
+from .routes import Route, Trail
 
 SMALL = np.float32(1e-18)
 
@@ -79,11 +79,16 @@ class Throng:
             self.position[:, own] = self.now(traffic.position)
             self.velocity[:, own] = self.rate(traffic.position)[: self.axes]
 
+    @property
+    def frame(self) -> float:
+        """The time, in frames since the first."""
+        return self.seconds * self.fps
+
     def now(self, track: Track) -> Floats:
-        return value_at(track, self.seconds * self.fps)
+        return value_at(track, self.frame)
 
     def rate(self, track: Track) -> Floats:
-        frame = min(self.seconds * self.fps, len(track) - 2)
+        frame = min(self.frame, len(track) - 2)
         return (value_at(track, frame + 1) - value_at(track, frame)) * self.fps
 
 
@@ -102,6 +107,8 @@ class Agents:
         self._briskness = 1 + flock.speed_variety * (2 * self.temper[0] - 1)
         self.speed = self.cruise
         self.spin, self.wanted_yaw, self.wanted_dive, self.wanted_speed = np.zeros_like(self.temper)
+        self.trail = flock.trail
+        """The curve to follow, where it is now."""
         self.station = flock.trail.nearest(self.position) if flock.trail else np.zeros(0)
         """Where each is along the trail."""
         self.shove = np.zeros_like(self.heading)
@@ -127,6 +134,10 @@ class Agents:
     def velocity_of(self, track: Track) -> Floats:
         return self.throng.rate(track)[: self.throng.axes, None].astype(np.float32)
 
+    def update_trail(self) -> None:
+        if (first := self.flock.trail) and first.track is not None:
+            self.trail = Trail.through(self.throng.now(first.track).T, first.is_closed)
+
     def face(self) -> None:
         """Bring heading and velocity up to date with the angles and the speed."""
         self.heading[0], self.heading[1] = np.sin(self.yaw), -np.cos(self.yaw)
@@ -146,6 +157,8 @@ class Agents:
             return None
         guide = self._guides.setdefault(id(track), Guide(clearance, self.flock.radius))
         held_up = self.is_queueing & ~self.arrived
+        if self.flock.land.moving:
+            guide.avoid(self.flock.land.moving, self.throng.seconds, self.throng.fps)
         return guide.route(self.place_of(track)[:, 0], self.throng.seconds, self.position, held_up)
 
     def way_to(self, track: Track) -> Floats:

@@ -32,7 +32,7 @@ def follow(agents: Agents, _: Sight) -> Urge | None:
 
 def _follow_trail(agents: Agents) -> Urge:
     """Go the way the curve goes, and toward it only from the edge of the lane."""
-    flock, trail = agents.flock, agents.flock.trail
+    flock, trail = agents.flock, agents.trail
     assert trail is not None
     axes, lane = len(agents.position), max(flock.lane, flock.radius)
     agents.station = trail.abreast(agents.station, agents.position)
@@ -40,7 +40,15 @@ def _follow_trail(agents: Agents) -> Urge:
     _, onward = trail.at(agents.station + 0.6 * agents.speed / trail.spacing, axes)
     at_end = trail.left(agents.station) <= 0
     pull = np.clip(2 * norm(back) / lane - 1, 0, 2) + at_end
-    return Urge(4 * direction(direction(onward) * ~at_end + direction(back) * pull))
+    way = direction(direction(onward) * ~at_end + direction(back) * pull)
+    if flock.trail is None or flock.trail.track is None:
+        return Urge(4 * way)
+    # The curve's own velocity is added to theirs, as far as they can run.
+    drift = agents.throng.rate(flock.trail.track)[:axes, agents.station.astype(int)]
+    velocity = way * agents.cruise + drift
+    return Urge(
+        4 * direction(velocity), np.minimum(norm(velocity) / (agents.cruise + SMALL), PANIC)
+    )
 
 
 def _follow_leader(agents: Agents, leader: Floats) -> Urge:

@@ -71,13 +71,14 @@ class Walls:
         reach += 2 * flock.radius
         self._half = flock.half_size[: len(agents.position), None].astype(np.float32)
         self._is_bounded = bool((np.abs(barriers.in_bounds(agents)) + reach > self._half).any())
-        self._near = np.flatnonzero(~flock.land.has_room(agents.position, flock.radius + reach))
+        is_free = flock.land.has_room(agents.position, flock.radius + reach, agents.throng.frame)
+        self._near = np.flatnonzero(~is_free)
 
     def brace(self) -> None:
         """One with its back to a wall cannot give way, so those who press on it must."""
         agents, near = self._agents, self._near
         is_free = agents.flock.land.has_room(
-            gather(agents.position, near), 1.3 * agents.flock.radius
+            gather(agents.position, near), 1.3 * agents.flock.radius, agents.throng.frame
         )
         agents.throng.give[agents.own][near[~is_free]] = 0.03
 

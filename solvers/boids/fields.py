@@ -31,6 +31,11 @@ class Lattice:
         """The points in cells from the origin. Axes that the lattice lacks are dropped."""
         return (points[: len(self.shape)] - self.origin) / np.float32(self.cell)
 
+    def nodes(self, window: tuple[slice, ...] = ()) -> Floats:
+        """The places of all nodes, or of those in a slice along each axis."""
+        steps = np.mgrid[window or tuple(slice(count) for count in self.shape)]
+        return self.origin + self.cell * steps.reshape(len(self.shape), -1)
+
     def nearest(self, points: Floats) -> tuple[Ints, ...]:
         return tuple(np.rint(np.clip(self.steps(points), 0, self.last)).astype(int))
 

@@ -1,6 +1,7 @@
 """Moves agents by their rules, within what a body can do."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from math import ceil, exp, pi, radians
 
 import numpy as np
@@ -9,6 +10,7 @@ from ...errors import SakugaError
 from ..arrays import Floats
 from ..neighbours import inner
 from ..progress import Progress, Task
+from . import dodging
 from .agents import Agents, Throng, direction
 from .contacts import Contacts, Walls
 from .flock import Flock, Paths, Traffic
@@ -31,16 +33,26 @@ _EASE = 1 - exp(-DT / REACTION)
 def simulate(
     flocks: Sequence[Flock], frames: int, fps: float, traffic: Sequence[Traffic] = ()
 ) -> Task[list[Paths]]:
-    """Walkers go first and heed no flier. Then the fliers keep clear of them too."""
+    """Walkers go first and heed no flier. Then the fliers keep clear of them too.
+
+    Flocks on different carriers also go one after another. Traffic and paths are in the world.
+    """
     paths: dict[int, Paths] = {}
     traffic = list(traffic)
-    kinds = ([flock for flock in flocks if flock.flies == flies] for flies in (False, True))
-    for kind in filter(None, kinds):
-        heeded = [each for each in traffic if kind[0].flies or not each.flies]
+    kinds: dict[tuple[bool, bytes], list[Flock]] = {}
+    for flock in sorted(flocks, key=lambda flock: flock.flies):
+        carrier = b"" if flock.carrier is None else flock.carrier.tobytes()
+        kinds.setdefault((flock.flies, carrier), []).append(flock)
+    for kind in kinds.values():
+        heeded = [
+            replace(each, position=kind[0].from_world(each.position))
+            for each in traffic
+            if kind[0].flies or not each.flies
+        ]
         found = yield from _run(Throng(kind, heeded, fps), frames)
         for flock, own in zip(kind, found, strict=True):
-            paths[id(flock)] = own
-            traffic.append(Traffic(own.states[:, :3], flock.radius))
+            paths[id(flock)] = own if flock.carrier is None else own.moved(flock.carrier)
+            traffic.append(Traffic(paths[id(flock)].states[:, :3], flock.radius))
     return [paths[id(flock)] for flock in flocks]
 
 
@@ -94,6 +106,7 @@ def _look(
     throng: Throng, survey: Survey, rests: Sequence[Rest | None]
 ) -> tuple[Contacts, list[Walls]]:
     for agents, rest in zip(throng.flocks, rests, strict=True):
+        agents.update_trail()
         _decide(agents, Sight(agents, survey), rest)
     walls = [Walls(agents, LOOK) for agents in throng.flocks]
     for own in () if throng.flies else walls:
@@ -120,6 +133,8 @@ def _decide(agents: Agents, sight: Sight, rest: Rest | None) -> None:
         wish = np.where(rest.stands, own_wish, wish)
         speed = np.where(rest.stands, own_speed, speed)
         agents.throng.give[agents.own] = np.where(speed > 0, 1, 0.1)
+    if agents.flock.land.moving and weight(agents, "wariness"):
+        dodging.dodge(agents, wish, speed)
     if not agents.flock.flies:  # A walker slows down to turn round; a flier cannot.
         speed *= np.clip(0.55 + 0.6 * inner(direction(wish), agents.heading), 0.05, 1)
     _aim(agents, wish)
@@ -148,6 +163,7 @@ def _step(
     contacts.part(DT)
     for agents, own in zip(throng.flocks, walls, strict=True):
         was = before[: throng.axes, agents.own]
+        dodging.push_out(agents)
         own.keep_out(was)
         agents.stand()
         # The ground really covered, so that one who is held up does not walk on the spot.

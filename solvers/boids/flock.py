@@ -1,4 +1,4 @@
-"""What a simulation is given, and what it gives back. All in world space."""
+"""What a simulation is given, and what it gives back. In world space, unless it is carried."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .. import rotations
-from ..arrays import Floats, Ints, X, Y, Z
+from ..arrays import Floats, Ints, X, Y, Z, inverted
 from .land import Land
 from .routes import Trail
 
@@ -73,6 +73,23 @@ class Flock:
     hero: Track | None = None
     hero_room: float = 0
     cues: Cues | None = None
+    carrier: Track | None = None
+    """(frames, 4, 4): the motion of what carries the flock, such as a deck.
+
+    The rest of the flock is then given in the space that moves with it, and simulated there.
+    """
+
+    def to_world(self, points: Track) -> Track:
+        """Points (frames, 3, n) of the carrier's space, in the world."""
+        return points if self.carrier is None else _moved(self.carrier, points)
+
+    def from_world(self, points: Track) -> Track:
+        return points if self.carrier is None else _moved(inverted(self.carrier), points)
+
+
+def _moved(matrices: Floats, points: Track) -> Track:
+    matrices = matrices.astype(points.dtype)
+    return matrices[:, :3, :3] @ points + matrices[:, :3, 3:]
 
 
 @dataclass(frozen=True)
@@ -107,6 +124,14 @@ class Paths:
 
     def of(self, agents: Ints) -> "Paths":
         return self if len(agents) == self.states.shape[2] else Paths(self.states.take(agents, 2))
+
+    def moved(self, motion: Floats) -> "Paths":
+        """Moved and turned by a matrix on each frame (frames, 4, 4). The agents do not tilt."""
+        states, turn = self.states.copy(), motion[:, :2, :2]
+        states[:, :3] = _moved(motion, states[:, :3])
+        yaw = np.arctan2(turn[:, 1, 0] - turn[:, 0, 1], turn[:, 0, 0] + turn[:, 1, 1])
+        states[:, 5] += np.unwrap(yaw)[:, None]
+        return Paths(states)
 
     def turns(self, agent: int) -> Floats:
         """(frames, 3, 3): from standing level and facing -Y."""

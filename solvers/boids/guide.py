@@ -4,10 +4,13 @@ All shortest ways graze the same corner, so a large crowd would queue there besi
 Ground on which agents are held up costs more (Treuille et al. 2006), and the stream widens.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..arrays import Bools, Floats, length
 from .fields import Field, blurred
+from .moving_obstacles import MovingObstacle
 from .routes import Route
 
 REROUTE = 1.0
@@ -22,6 +25,8 @@ _MEMORY = 0.6
 """The part of a jam that outlasts a review, or all would turn back as soon as it eased."""
 _BLUR = 8
 """In body radii."""
+_BLOCKED = 200
+"""What a moving obstacle adds. It is finite, so that with no other way agents wait at a door."""
 
 
 class Guide:
@@ -30,6 +35,21 @@ class Guide:
         self._route: Route | None = None
         self._routed = self._reviewed = 0.0
         self._delay: Floats = np.zeros(())
+        self._blocked: Bools = np.zeros((), bool)
+        self._checked = -np.inf
+
+    def avoid(self, obstacles: Sequence[MovingObstacle], seconds: float, fps: float) -> None:
+        """Route round the ground that moving obstacles cover both now and at the next check."""
+        if seconds - self._checked < REROUTE:
+            return
+        lattice, frames = self._clearance.lattice, (seconds * fps, (seconds + REROUTE) * fps)
+        blocked = np.zeros(lattice.shape, bool)
+        for each in obstacles:
+            now, soon = (each.covers(lattice, round(frame), self._radius) for frame in frames)
+            blocked |= now & soon
+        if (blocked != self._blocked).any():
+            self._route = None
+        self._blocked, self._checked = blocked, seconds
 
     def route(self, place: Floats, seconds: float, position: Floats, held_up: Bools) -> Route:
         """To the place (2,), for agents (2, n) of whom some cannot keep their speed."""
@@ -37,7 +57,8 @@ class Guide:
         if seconds - self._reviewed >= REVIEW:
             self._reviewed, is_stale = seconds, self._review(position, held_up)
         if self._route is None or is_stale or self._has_moved(place - self._route.place, seconds):
-            self._route = Route(self._clearance, self._radius, place, self._delay)
+            delay = self._delay + _BLOCKED * self._blocked
+            self._route = Route(self._clearance, self._radius, place, delay)
             self._routed = seconds
         return self._route
 

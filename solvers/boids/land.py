@@ -1,36 +1,15 @@
-"""Terrain and obstacles, rasterised once: a look-up costs a hundredth of a ray cast."""
+"""Terrain and still obstacles, rasterised once: a look-up costs a hundredth of a ray cast."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil, tan
-from typing import Any
 
 import numpy as np
 
-from ..arrays import Bools, Floats, Ints
-from ..neighbours import gather, inner
-from ..toon.raster import DepthBuffer, Projected
-from .fields import Field, Lattice, distance_to, flooded
-
-MOST_NODES = 600_000
-_MOST_REACH = 24
-"""In cells: how far from an obstacle its distance is known."""
-_LEVELS = 2**30
-_KNEE = 0.15
-"""Of its height: what a walker steps over."""
-
-
-@dataclass(frozen=True)
-class Body:
-    """What the land must know of those who cross it."""
-
-    flies: bool
-    radius: float
-    height: float
-    foresight: float
-    """How far ahead it must see an obstacle."""
-    steepest: float
-    """The slope that a walker can climb, in radians."""
+from ..arrays import Bools, Floats
+from .fields import Field, Lattice
+from .moving_obstacles import MovingObstacle
+from .rasterising import MOST_NODES, MOST_REACH, Body, altitudes, blocked, distances, tops
 
 
 @dataclass(frozen=True)
@@ -38,58 +17,49 @@ class Land:
     heights: Field | None = None
     clearance: Field | None = None
     """The distance from what is in the way, negative inside it. Flat for walkers."""
+    moving: Sequence[MovingObstacle] = ()
+    """These are not in `clearance`."""
 
-    def has_room(self, points: Floats, radius: float) -> Bools:
+    def has_room(self, points: Floats, radius: float, frame: float = 0) -> Bools:
         """For a body at each of the points (3, n)."""
         if self.clearance is None:
             return np.ones(points.shape[1], bool)
-        return self.clearance.at(points) >= radius
+        is_free = self.clearance.at(points) >= radius
+        for obstacle in self.moving:
+            near, room, _ = obstacle.near(points, frame)
+            is_free[near] &= room >= radius
+        return is_free
 
 
-def survey(terrain: Floats, obstacles: Floats, box: Floats, level: float, body: Body) -> Land:
-    """From triangles (n, 3 corners, 3), within a box (2, 3). Without terrain, all is at `level`."""
-    if not len(terrain) and not len(obstacles):
+def survey(
+    terrain: Floats,
+    obstacles: Floats,
+    box: Floats,
+    level: float,
+    body: Body,
+    has_moving: bool = False,
+) -> Land:
+    """From triangles (n, 3 corners, 3), within a box (2, 3). Without terrain, all is at `level`.
+
+    A land that `has_moving` obstacles always gets a clearance, since routes are planned on it.
+    """
+    if not (len(terrain) or len(obstacles) or has_moving):
         return Land()
-    finest = max(body.radius * (1 if body.flies else 0.5), body.foresight / _MOST_REACH)
-    axes = 3 if body.flies else 2
-    lattice = Lattice.over(box[0, :axes], box[1, :axes], finest, MOST_NODES)
-    ground, roofs = _tops(terrain, lattice), _tops(obstacles, lattice)
-    heights = None
+    finest = max(body.cell, body.foresight / MOST_REACH)
+    lattice = Lattice.over(box[0, : body.axes], box[1, : body.axes], finest, MOST_NODES)
+    ground, heights = tops(terrain, lattice), None
     if body.flies:
-        altitude = lattice.origin[2] + lattice.cell * np.arange(lattice.shape[2])
-        solid = _solid(obstacles, _Zone(lattice), ~(roofs[..., None] >= altitude))
-        solid |= ground[..., None] >= altitude
+        solid = blocked(obstacles, lattice, None, body)
+        solid |= ground[..., None] >= altitudes(lattice)
     else:
         heights = Field(lattice, _extended(ground, level))
-        knee = heights.values + _KNEE * body.height
-        band = knee, knee + max((1 - _KNEE) * body.height, lattice.cell)
-        solid = _solid(obstacles, _Zone(lattice, band), ~(roofs >= knee))
+        solid = blocked(obstacles, lattice, heights.values, body)
         if len(terrain):
             slope = np.hypot(*np.gradient(ground, lattice.cell))
             solid |= np.isnan(ground) | (slope > tan(body.steepest))
-    clearance = _clearance(solid, lattice, body) if solid.any() else None
+    reach = min(ceil((body.foresight + body.radius) / lattice.cell) + 3, MOST_REACH + 5)
+    clearance = distances(solid, lattice, reach, 4) if has_moving or solid.any() else None
     return Land(heights if len(terrain) else None, clearance)
-
-
-def _tops(triangles: Floats, lattice: Lattice) -> Floats:
-    """The highest surface over each node of the lattice's first two axes; NaN if there is none."""
-    wide, deep = lattice.shape[:2]
-    if not len(triangles):
-        return np.full((wide, deep), np.nan, np.float32)
-    low = triangles[..., 2].min() - lattice.cell
-    rise = triangles[..., 2].max() + lattice.cell - low
-    # An orthographic view from above, with a pixel for each node. Its rows run down.
-    corner = np.append(lattice.origin[:2, 0] - lattice.cell / 2, low)
-    shares = ((triangles - corner) / (wide * lattice.cell, deep * lattice.cell, rise)).T
-    view = np.array([[2, 0, 0, -1], [0, -2, 0, 1], [0, 0, -2, 1], [0, 0, 0, 1.0]])
-    buffer = DepthBuffer(Projected.of(shares, view, (wide, deep)))
-    buffer.draw(np.arange(len(triangles)))
-
-    def height(owners: Ints, weights: Floats) -> Ints:
-        return ((shares[2].take(owners, 1) * weights).sum(0) * _LEVELS).astype(np.int32)
-
-    levels = buffer.shaded(height, 1).T
-    return np.where(levels < 0, np.nan, low + levels * (rise / _LEVELS)).astype(np.float32, "C")
 
 
 def _extended(ground: Floats, level: float) -> Floats:
@@ -98,58 +68,3 @@ def _extended(ground: Floats, level: float) -> Floats:
     for lines in 2 * (ground, ground[::-1], ground.T, ground.T[::-1]):
         np.copyto(lines[1:], lines[:-1].copy(), where=np.isnan(lines[1:]))
     return np.nan_to_num(ground, nan=level)
-
-
-class _Zone:
-    """Where surfaces count: on a flat lattice, only in a band of heights above each node."""
-
-    def __init__(self, lattice: Lattice, band: tuple[Floats, Floats] | None = None) -> None:
-        self.lattice, self._band = lattice, band
-        self._steepest = (
-            max(np.abs(np.diff(band[0], axis=axis)).max() for axis in (0, 1)) if band else 0
-        )
-
-    def may_meet(self, least: Floats, most: Floats) -> Bools:
-        """For boxes, by their corners (3, n). It is exact for a point."""
-        low, high = self.lattice.steps(least), self.lattice.steps(most)
-        meets: Any = ((high >= -0.5) & (low <= self.lattice.last + 0.5)).all(0)
-        if self._band:
-            nodes, rise = self.lattice.nearest(least), self._steepest * np.ceil(high - low).sum(0)
-            meets &= (most[2] >= self._band[0][nodes] - rise) & (
-                least[2] <= self._band[1][nodes] + rise
-            )
-        return meets
-
-
-def _solid(triangles: Floats, zone: _Zone, outdoors: Bools) -> Bools:
-    """The nodes on the surfaces, and those that they seal off from the open sky.
-
-    That needs no normals, and no closed mesh.
-    """
-    shell = np.zeros(zone.lattice.shape, bool)
-    for points in _spread(triangles, 0.8 * zone.lattice.cell, zone):
-        shell[zone.lattice.nearest(points.compress(zone.may_meet(points, points), 1))] = True
-    return ~flooded(~shell, outdoors) if shell.any() and outdoors.any() else shell
-
-
-def _spread(triangles: Floats, spacing: float, zone: _Zone) -> Iterator[Floats]:
-    """Points (3, n) all over the triangles in the zone, by halving their longest sides."""
-    a, b, c = np.ascontiguousarray(triangles.transpose(1, 2, 0), np.float32)
-    points = np.hstack([a, b, c])
-    while points.size:
-        yield points
-        ab, bc, ca = (inner(side, side) for side in (a - b, b - c, c - a))
-        longest = np.maximum(np.maximum(ab, bc), ca)
-        least, most = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
-        (wanted,) = ((longest > spacing**2) & zone.may_meet(least, most)).nonzero()
-        first = np.where(ab == longest, 0, np.where(bc == longest, 1, 2))[wanted]
-        corners = np.hstack([a, b, c])
-        a, b, c = (gather(corners, (first + turn) * len(ab) + wanted) for turn in range(3))
-        points = (a + b) / 2
-        a, b, c = np.hstack([a, points]), np.hstack([points, b]), np.hstack([c, c])
-
-
-def _clearance(solid: Bools, lattice: Lattice, body: Body) -> Field:
-    reach = min(ceil((body.foresight + body.radius) / lattice.cell) + 3, _MOST_REACH + 5)
-    cells = np.where(solid, 0.5 - distance_to(~solid, 4), distance_to(solid, reach) - 0.5)
-    return Field(lattice, (cells * lattice.cell).astype(np.float32))

@@ -95,7 +95,7 @@ def _steer(agents: Agents, others: Agents, way: Floats, their_way: Floats) -> bo
     meets = (along > front.min() - NOTICE * body) & (along < front.max())
     meets &= (across > side.min() - pair / 2) & (across < side.max() + pair / 2)
     # A lane may lead into a wall.
-    meets &= agents.flock.land.has_room(agents.position, 2 * body)
+    meets &= agents.flock.land.has_room(agents.position, 2 * body, agents.throng.frame)
     off_middle = (across / pair + 0.25) % 1 - 0.5
     pull = -np.sign(off_middle) * np.clip((np.abs(off_middle) - _FREE) / _EDGE, 0, 1)
     agents.into_lane += _PULL * meets * pull * right

@@ -121,9 +121,9 @@ def _destination(agents: Agents) -> tuple[Floats | None, Bools | bool]:
         return None, False
     if flock.goal is not None and rules.weight(agents, "seek") > 0:
         return agents.place_of(flock.goal), True
-    if follows and flock.trail and not flock.trail.is_closed:
-        is_due = flock.trail.left(agents.station) < 3 * aims.gathering(agents, len(agents))
-        return flock.trail.points[: len(agents.position), -1:], is_due
+    if follows and agents.trail and not agents.trail.is_closed:
+        is_due = agents.trail.left(agents.station) < 3 * aims.gathering(agents, len(agents))
+        return agents.trail.points[: len(agents.position), -1:], is_due
     if follows and flock.leader is not None and aims.has_halted(agents, flock.leader):
         return agents.place_of(flock.leader), True
     return None, False

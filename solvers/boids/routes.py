@@ -1,6 +1,6 @@
 """The way to go: round obstacles to a place, or along a curve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
 
 import numpy as np
@@ -85,6 +85,17 @@ class Trail:
     tangents: Floats
     spacing: float
     is_closed: bool
+    track: Floats | None = None
+    """(frames, 3, stations): the points on every frame, if the curve moves."""
+
+    @classmethod
+    def moving_through(cls, lines: Floats, is_closed: bool) -> "Trail":
+        """From a line on each frame (frames, n, 3). Its `points` are those of the first."""
+        first = cls.through(lines[0], is_closed)
+        if np.abs(lines - lines[0]).max() < 0.1 * first.spacing:
+            return first
+        track = np.array([cls.through(each, is_closed).points for each in lines])
+        return replace(first, track=track)
 
     @classmethod
     def through(cls, points: Floats, is_closed: bool) -> "Trail":

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from mathutils.kdtree import KDTree
 
-from ..arrays import Bools, Floats, unit
+from ..arrays import Bools, Floats, inverted, transformed, unit
 from ..neighbours import pairs_within
 from .flock import Flock, Traffic
 
@@ -26,10 +26,15 @@ def separated(
     taken = [(each.position[0].T, each.radius, each.flies) for each in traffic]
     for number in np.argsort(may_move, kind="stable").tolist():
         flock = flocks[number]
-        others = [(places, radius) for places, radius, flies in taken if flies == flock.flies]
+        to_world = np.eye(4) if flock.carrier is None else flock.carrier[0]
+        others = [
+            (transformed(inverted(to_world), places), radius)
+            for places, radius, flies in taken
+            if flies == flock.flies
+        ]
         if may_move[number] and others:
             result[number] = replace(flock, position=_clear_of(flock, others))
-        taken.append((result[number].position, flock.radius, flock.flies))
+        taken.append((transformed(to_world, result[number].position), flock.radius, flock.flies))
     return result
 
 

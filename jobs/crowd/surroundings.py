@@ -1,0 +1,189 @@
+"""Reads a crowd's terrain, obstacles and curve: once if they stand still, or else on every frame.
+
+All is given in the space of the crowd's carrier, such as a deck. Without one, that is the world.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ... import properties
+from ...bridge import animated, objects, pose, scenery, snapshot
+from ...bridge.stage import Stage, record
+from ...errors import SakugaError
+from ...solvers.arrays import Floats, inverted, transformed
+from ...solvers.boids.fields import Field
+from ...solvers.boids.flock import Paths
+from ...solvers.boids.land import Land
+from ...solvers.boids.moving_obstacles import MovingObstacle, Rasteriser
+from ...solvers.boids.rasterising import Body
+from ...solvers.boids.routes import Trail
+from ...solvers.progress import Task
+from ...solvers.timing import Shot
+
+TARGETS = ("goal", "leader", "threat", "hero")
+
+
+def present(crowd: Object, name: str) -> Object | None:
+    """The object that a setting names. A setting keeps a deleted object alive, but in no scene."""
+    obj = getattr(properties.of(crowd).crowd, name)
+    if obj and not objects.in_a_scene(obj):
+        raise SakugaError(f"The {name} of '{crowd.name}' has been deleted: pick another, or none")
+    return obj
+
+
+class Surfaces(NamedTuple):
+    terrain: Floats
+    """Its triangles (n, 3 corners, 3)."""
+    still: Floats
+    """The triangles of the obstacles that stand still."""
+    moving: list[list[Object]]
+    """The other obstacles, in groups that move together."""
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    scene: Scene
+    crowd: Object
+    shot: Shot
+    carrier: Floats | None
+    """(frames, 4, 4): the motion of what carries the agents, if that moves."""
+
+    @classmethod
+    def of(
+        cls, scene: Scene, crowd: Object, shot: Shot, parent: Object | None, origin: int
+    ) -> Task["Surroundings"]:
+        """Walkers are carried by their terrain, and other agents by the `parent` of them all.
+
+        The carrier's space is the world on the frame `origin`, on which the agents were placed.
+        """
+        terrain = present(crowd, "terrain")
+        walks = properties.of(crowd).crowd.mode == "GROUND"
+        carrier = terrain if terrain and walks else parent
+        motion = yield from animated.rigid_motion(scene, carrier, shot.frames, origin)
+        return cls(scene, crowd, shot, motion)
+
+    def relative(self, points: Floats) -> Floats:
+        """Points (frames, n, 3) of the world in the carrier's space."""
+        if self.carrier is None:
+            return points
+        return transformed(inverted(self.carrier)[:, None], points)
+
+    def trail(self, curve: Object) -> Task[Trail]:
+        changes = snapshot.may_move(curve) or animated.may_change_shape(curve)
+        frames = self.shot.frames if changes or self.carrier is not None else [self.shot.start]
+        lines, is_closed = yield from scenery.polylines(self.scene, curve, frames)
+        return Trail.moving_through(self.relative(lines), is_closed)
+
+    def triangles(self, objs: Sequence[Object]) -> Floats:
+        """Of the objects on the shot's first frame."""
+        start = self.shot.start
+        return self._relative_on(start, scenery.triangles(self.scene, objs, start))
+
+    def surfaces(self) -> Task[Surfaces]:
+        ground = present(self.crowd, "terrain")
+        terrain = self.triangles([ground] if ground else [])
+        if ground and not len(terrain):
+            raise SakugaError(f"'{ground.name}' has no faces: choose another terrain")
+        obstacles = self._obstacles(ground)
+        moving = yield from self._moving(obstacles)
+        moving |= {obj for obj in obstacles if self._changes_shape(obj)}
+        groups: dict[Object | None, list[Object]] = {}
+        for obj in (each for each in obstacles if each in moving):
+            groups.setdefault(_mover(obj, ground), []).append(obj)
+        flies = properties.of(self.crowd).crowd.mode == "AIR"
+        if ground and flies and (yield from self._moving([ground])):
+            groups.setdefault(ground, []).append(ground)
+            terrain = terrain[:0]
+        still = self.triangles([obj for obj in obstacles if obj not in moving])
+        return Surfaces(terrain, still, list(groups.values()))
+
+    def _obstacles(self, ground: Object | None) -> list[Object]:
+        settings = properties.of(self.crowd).crowd
+        # The collection may well hold the whole set, and the cast with it.
+        actors = {getattr(settings, name) for name in (*TARGETS, "terrain", "surface")}
+        actors |= {each.object for each in (*settings.cast, *settings.promoted)}
+        actors |= {each for obj in actors - {None, ground} for each in objects.descendants(obj)}
+        return [
+            obj
+            for obj in (settings.obstacles.all_objects if settings.obstacles else ())
+            if obj not in actors and not properties.is_generated(obj)
+            if obj.type in scenery.SURFACES or obj.instance_collection
+        ]
+
+    def _changes_shape(self, obj: Object) -> bool:
+        return len(self.shot) > 1 and animated.may_change_shape(obj)
+
+    def _moving(self, objs: list[Object]) -> Task[set[Object]]:
+        """Those whose matrices change in the carrier's space."""
+        keyed = [obj for obj in objs if snapshot.may_move(obj)]
+        matrices = yield from pose.sample_objects(self.scene, keyed, self.shot.frames)
+        found = set()
+        if self.carrier is not None:
+            matrices = inverted(self.carrier)[:, None] @ matrices
+            found = set(objs) - set(keyed)
+        # Blender's matrices are single-precision.
+        change = np.abs(matrices - matrices[0]).max((0, 2), initial=0)
+        moves = (change > 1e-5 * np.abs(matrices).max((0, 2), initial=0)).any(1)
+        return found | {obj for obj, own in zip(keyed, moves, strict=True) if own}
+
+    def with_moving(
+        self,
+        still: Land,
+        groups: list[list[Object]],
+        region: Floats,
+        level: float,
+        body: Body,
+    ) -> Task[Land]:
+        """The land with those groups of obstacles on it, as far as they come into the region."""
+        rasterisers = [Rasteriser(still.heights, region, level, body) for _ in groups]
+
+        def cast(stage: Stage) -> Callable[[int], list[Field | None]]:
+            read = scenery.triangle_reader(stage, groups)
+            return lambda frame: [
+                rasteriser.clearance(self._relative_on(frame, triangles))
+                for rasteriser, triangles in zip(rasterisers, read(), strict=True)
+            ]
+
+        fields = yield from record(self.scene, self.shot.frames, "Reading objects", cast)
+        tracks = (own for own in zip(*fields, strict=True) if any(own))
+        return replace(still, moving=tuple(map(MovingObstacle, tracks)))
+
+    def _relative_on(self, frame: int, points: Floats) -> Floats:
+        if self.carrier is None:
+            return points
+        return transformed(inverted(self.carrier[frame - self.shot.start]), points)
+
+    def stand_on_terrain(self, paths: Paths) -> Task[None]:
+        """Raise and lower the walkers, in place, with a terrain that changes shape or size."""
+        settings, ground = properties.of(self.crowd).crowd, present(self.crowd, "terrain")
+        if not ground or settings.mode == "AIR":
+            return
+        if not (self._changes_shape(ground) or (yield from self._moving([ground]))):
+            return
+
+        def cast(stage: Stage) -> Callable[[int], None]:
+            read = scenery.triangle_reader(stage, [[ground]])
+
+            def stand(frame: int) -> None:
+                places = paths.position[frame - self.shot.start]
+                heights = scenery.heights_at(read()[0], places)
+                np.copyto(places[:, 2], heights, where=~np.isnan(heights))
+
+            return stand
+
+        yield from record(self.scene, self.shot.frames, "Reading objects", cast)
+
+
+def _mover(obj: Object, terrain: Object | None) -> Object | None:
+    """The object's highest ancestor that moves, below the terrain: a car, for its wheels."""
+    found = obj if animated.may_change_shape(obj) else None
+    each: Object | None = obj
+    while each and each != terrain:
+        if snapshot.moves_by_itself(each):
+            found = each
+        each = each.parent
+    return found
