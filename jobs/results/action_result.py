@@ -1,9 +1,9 @@
 """Baked actions that remember their input, so that a second run replaces the first."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
-from typing import Any, NamedTuple
+from typing import Any
 from uuid import uuid4
 
 import bpy
@@ -11,30 +11,19 @@ import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ... import properties
-from ...bridge import action_hash, baking, buffers, keys, objects, pose, timeline
+from ...bridge import action_hash, baking, keys, objects, pose, timeline
 from ...errors import SakugaError
 from ...solvers.arrays import Ints
 from ...solvers.progress import Task
 from ...solvers.skeleton import Motion
 from ...solvers.timing import Shot
 from .. import layers
-from .bake_args import References, references_of, write_references
+from . import handover
+from .action_record import JobId, baked_for, replaceable
+from .bake_args import write_references
 
 Seen = dict[Action | None, keys.Points]
 """Keys that a job has read from each action, which Blender is slow to give again."""
-
-_CHOICES = ("use_fake_user", "sakuga.web.export", "sakuga.web.playback")
-
-
-class JobId(NamedTuple):
-    """Tells which earlier result a bake replaces: one with the same name and references."""
-
-    name: str
-    references: References = {}
-
-    def has_made(self, action: Action) -> bool:
-        record = properties.stored(action)
-        return record.job == self.name and self.references.items() <= references_of(record).items()
 
 
 class ActionResult:
@@ -77,7 +66,7 @@ class ActionResult:
         if result.source != clip:
             result.source, result.previous, result._playing = clip, None, None
             result.slot = keys.slot_for(clip, obj)
-        result.previous = result.previous or _replaceable(_baked_for(obj), result.job, clip)
+        result.previous = result.previous or replaceable(baked_for(obj), result.job, clip)
         return result
 
     @classmethod
@@ -92,11 +81,11 @@ class ActionResult:
         source, slot, first._drops_bones = first.source, first.slot, afresh
         if afresh and not (len(jobs) == 1 and source and keys.moves_object(source, slot)):
             source, slot = None, ""
-        earlier, results = _baked_for(obj), [copy(first) for _ in jobs]
+        earlier, results = baked_for(obj), [copy(first) for _ in jobs]
         for result, job in zip(results, jobs, strict=True):
             result.job, result.source, result.slot = job, source, slot
             if not (first.previous and job is first.job and first.source == source):
-                result.previous = _replaceable(earlier, job, source)
+                result.previous = replaceable(earlier, job, source)
             earlier = [each for each in earlier if each != result.previous]
         return results
 
@@ -121,7 +110,7 @@ class ActionResult:
         """Go back to the input. Returns whether there was a result to remove."""
         settings, removed = self._keyed_settings(), self._remove_previous()
         if settings:
-            _key_settings(self.obj, settings)
+            handover.key_settings(self.obj, settings)
         return removed
 
     def _keyed_settings(self) -> list[Any] | None:
@@ -133,9 +122,10 @@ class ActionResult:
     def _remove_previous(self) -> bool:
         self.rewind(self.obj)
         previous, self.previous, self._playing = self.previous, None, None
+        is_kept = previous == self._labelled
         if previous:
-            previous.use_fake_user = previous == self._labelled
-        for contacts in _contact_lists(self.obj, None if previous == self._labelled else previous):
+            previous.use_fake_user = is_kept
+        for contacts in handover.contact_lists(self.obj, None if is_kept else previous):
             contacts.action = None
         objects.remove_unused([previous])
         return previous is not None
@@ -153,17 +143,11 @@ class ActionResult:
         """Assign a new action: the input, with these channels replaced."""
         settings = self._keyed_settings()
         replaced = None if self.previous == self._labelled else self.previous
-        choices, referrers = _choices_of(replaced), _release(replaced, self.obj)
-        referrers += _contact_lists(self.obj, self.previous)
+        choices = handover.choices_of(replaced)
+        referrers = handover.release_references(replaced, self.obj)
+        referrers += handover.contact_lists(self.obj, self.previous)
         self._remove_previous()
-        action: Any
-        if self.source:
-            action = objects.local_copy(self.source)
-            action.name = re.sub(rf"( {suffix}(\.\d+)?)?$", f" {suffix}", self.source.name, count=1)
-            action.use_fake_user = action.use_frame_range = False
-            keys.keep(self.source)
-        else:
-            action = bpy.data.actions.new(f"{self.obj.name} {suffix}")
+        action = self._copy_of_input(suffix)
         action.name = name or action.name
         slot = self.slot if self.slot in action.slots else keys.new_slot(action)
         bag = keys.curves(action, slot)
@@ -182,26 +166,38 @@ class ActionResult:
 
         for reference in referrers:
             reference.action = action
-        for path, value in choices.items():
-            holder, _, setting = path.rpartition(".")
-            setattr(action.path_resolve(holder) if holder else action, setting, value)
+        handover.set_choices(action, choices)
+        record = self._start_record(action, shot)
+        record.fingerprint = action_hash.fingerprint(
+            action, {**baking.unchanged(bag, self.seen), **written}
+        )
+        now_keyed = {(curve.data_path, curve.array_index) for curve in written}
+        self._record_held_values(record, channels, now_keyed - keyed)
+        properties.stamp(action)
+        if assign:
+            keys.assign(self.obj, action, slot)
+        return action
+
+    def _copy_of_input(self, suffix: str) -> Any:
+        if not self.source:
+            return bpy.data.actions.new(f"{self.obj.name} {suffix}")
+        action = objects.local_copy(self.source)
+        action.name = re.sub(rf"( {suffix}(\.\d+)?)?$", f" {suffix}", self.source.name, count=1)
+        action.use_fake_user = action.use_frame_range = False
+        keys.keep(self.source)
+        return action
+
+    def _start_record(self, action: Action, shot: Shot) -> Any:
+        """The action's record, with its job, its input and its object."""
         record, owner = properties.of(action), properties.stamp(self.obj)
         record.job, record.source, record.slot = self.job.name, self.source, self.slot
         write_references(record, self.job.references)
         record.owner_uid = owner.uid = owner.uid or uuid4().hex
         record.order = record.inputs = record.problem = ""
         record.owner, record.frames, record.step = self.obj.name, (shot.start, shot.end), shot.step
-        record.fingerprint = action_hash.fingerprint(
-            action, {**baking.unchanged(bag, self.seen), **written}
-        )
-        now_keyed = {(curve.data_path, curve.array_index) for curve in written}
-        self._remember(record, channels, now_keyed - keyed)
-        properties.stamp(action)
-        if assign:
-            keys.assign(self.obj, action, slot)
-        return action
+        return record
 
-    def _remember(
+    def _record_held_values(
         self, record: Any, channels: Sequence[keys.Channel], first: set[tuple[str, int]]
     ) -> None:
         """The values that the keys hide. `first` are the curves that the input did not have."""
@@ -230,7 +226,7 @@ def leftovers(obj: Object, job: str) -> dict[str, tuple[float, ...]]:
     Blender leaves a property as the last action had it when the next does not key it.
     """
     found = {}
-    for action in _baked_for(obj):
+    for action in baked_for(obj):
         if (record := properties.stored(action)).job == job and action != keys.action_of(obj):
             keyed = keys.values_by_path(action)
             for held in record.held:
@@ -242,19 +238,6 @@ def leftovers(obj: Object, job: str) -> dict[str, tuple[float, ...]]:
                     ):
                         found[held.name] = held.value[: held.size]
     return found
-
-
-def is_unedited(action: Action) -> bool:
-    return bool(properties.stored(action).fingerprint == action_hash.fingerprint(action))
-
-
-def is_baked_for(action: Action, obj: Object) -> bool:
-    """A duplicate has the number of its original, and then the name decides between them."""
-    record, uid = properties.stored(action), properties.stored(obj).uid
-    if not uid or record.owner_uid != uid:
-        return False
-    named = bpy.data.objects.get(record.owner)
-    return named in (obj, None) or properties.stored(named).uid != uid
 
 
 def rewind(obj: Object, result: Action) -> None:
@@ -270,64 +253,8 @@ def _play(obj: Object, action: Action | None, slot: str, values: Mapping[str, An
             keys.set_value(obj, path, value)
 
 
-def _key_settings(obj: Object, settings: list[Any]) -> None:
-    """Give the object's action these curves of settings, in a copy if others play it too."""
-    action, slot = keys.action_of(obj), keys.slot_of(obj)
-    own = baking.settings_of(action, slot) if action else []
-    merged = list({each[:2]: each for each in (*own, *settings)}.values())
-    if buffers.fingerprint(own) == buffers.fingerprint(merged):
-        return
-    if action is None:
-        action = bpy.data.actions.new(f"{obj.name}Action")
-    elif not objects.is_local(action) or any(
-        keys.slots_held(action, each) for each in bpy.data.objects if each != obj
-    ):
-        action = objects.local_copy(action)
-    slot = slot or keys.new_slot(action)
-    baking.put_settings(keys.curves(action, slot), merged)
-    keys.assign(obj, action, slot)
-
-
 def held_values(record: Any) -> dict[str, tuple[float, ...]]:
     return {held.name: held.value[: held.size] for held in record.held}
-
-
-def _baked_for(obj: Object) -> list[Action]:
-    """By name, so that a result comes before a copy that the user has made of it."""
-    return [each for each in bpy.data.actions if each.is_editable and is_baked_for(each, obj)]
-
-
-def _replaceable(results: Iterable[Action], job: JobId, source: Action | None) -> Action | None:
-    """The first that is the job's unedited result on that input."""
-    same = (each for each in results if properties.stored(each).source == source)
-    return next(filter(is_unedited, filter(job.has_made, same)), None)
-
-
-def _choices_of(result: Action | None) -> dict[str, Any]:
-    """The user's choices for a result that pass on to the next, by their data paths."""
-    return {path: result.path_resolve(path) for path in _CHOICES} if result else {}
-
-
-def _release(result: Action | None, obj: Object) -> list[Any]:
-    """Empty the references that other results hold to the object's result, and return them."""
-    if not result or result.users - result.use_fake_user <= (keys.action_of(obj) == result):
-        return []
-    records = [properties.stored(each) for each in bpy.data.actions if each.is_editable]
-    found = [
-        each
-        for record in records
-        for each in record.references
-        if each.action == result and any(one.object == obj for one in record.references)
-    ]
-    for each in found:
-        each.action = None
-    return found
-
-
-def _contact_lists(obj: Object, result: Action | None) -> list[Any]:
-    """The object's lists of foot contacts for that result. They pass on to the next."""
-    feet = properties.stored(obj).feet
-    return [each for each in (feet, *feet.other_lists) if result and each.action == result]
 
 
 def check_bakeable(obj: Object) -> None:

@@ -10,7 +10,7 @@ from bpy.types import Action, Object
 from ... import properties
 from ...bridge import action_hash, keys, objects, pose
 from . import action_result
-from .action_result import is_unedited
+from .action_record import is_unedited
 
 
 def of(obj: Object, top: Action | None = None) -> list[Action]:

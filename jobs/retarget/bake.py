@@ -13,7 +13,8 @@ from ...solvers.retarget import calibration
 from ...solvers.skeleton import Motion
 from ...solvers.timing import Shot
 from .. import humanoid, layers, shots
-from ..results.action_result import ActionResult, JobId
+from ..results.action_record import JobId
+from ..results.action_result import ActionResult
 from ..runner import Report, counted
 from .clips import Clip
 from .keying import Keyer, Request

@@ -20,7 +20,8 @@ from ...solvers.retarget import calibration, placement, stance
 from ...solvers.skeleton import Skeleton, nearest_axis
 from .. import humanoid, layers, shots
 from ..controls import Body
-from ..results.action_result import Seen, is_baked_for
+from ..results.action_record import is_baked_for
+from ..results.action_result import Seen
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,12 @@
 """A rig's sway layer, and its flattened sway, as baked results."""
 
-import bpy
-
 from ... import properties
 from ...bridge import layer
 from ...solvers.progress import Task
 from ...solvers.sway import swing
 from ...solvers.timing import Shot
 from .. import shots, takeover
-from ..results.action_result import is_baked_for
+from ..results.action_record import baked_for
 from ..results.action_step import ActionStep
 from ..results.bake_args import BakeArgs
 from ..results.input_key import InputKey
@@ -58,8 +56,7 @@ class FlattenedSwayResult(ActionStep):
 
     def made(self) -> list[TracedResult]:
         """With All Actions there are several, and the rig may play none of them."""
-        own = (each for each in bpy.data.actions if is_baked_for(each, self.owner))
-        steps = (self.on_top_of(each) for each in own if each.is_editable)
+        steps = map(self.on_top_of, baked_for(self.owner))
         return [each for each in steps if each.record.job == self.job and not each.record.order]
 
     def read_inputs(self, parts: Parts) -> None:

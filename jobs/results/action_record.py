@@ -1,0 +1,46 @@
+"""What a baked action's record tells: its job, its object, and whether it has been edited."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import bpy
+from bpy.types import Action, Object
+
+from ... import properties
+from ...bridge import action_hash
+from .bake_args import References, references_of
+
+
+class JobId(NamedTuple):
+    """Tells which earlier result a bake replaces: one with the same name and references."""
+
+    name: str
+    references: References = {}
+
+    def has_made(self, action: Action) -> bool:
+        record = properties.stored(action)
+        return record.job == self.name and self.references.items() <= references_of(record).items()
+
+
+def is_unedited(action: Action) -> bool:
+    return bool(properties.stored(action).fingerprint == action_hash.fingerprint(action))
+
+
+def is_baked_for(action: Action, obj: Object) -> bool:
+    """A duplicate has the number of its original, and then the name decides between them."""
+    record, uid = properties.stored(action), properties.stored(obj).uid
+    if not uid or record.owner_uid != uid:
+        return False
+    named = bpy.data.objects.get(record.owner)
+    return named in (obj, None) or properties.stored(named).uid != uid
+
+
+def baked_for(obj: Object) -> list[Action]:
+    """By name, so that a result comes before a copy that the user has made of it."""
+    return [each for each in bpy.data.actions if each.is_editable and is_baked_for(each, obj)]
+
+
+def replaceable(results: Iterable[Action], job: JobId, source: Action | None) -> Action | None:
+    """The first that is the job's unedited result on that input."""
+    same = (each for each in results if properties.stored(each).source == source)
+    return next(filter(is_unedited, filter(job.has_made, same)), None)

@@ -1,0 +1,62 @@
+"""What passes from a baked action to the action that takes its place."""
+
+from typing import Any
+
+import bpy
+from bpy.types import Action, Object
+
+from ... import properties
+from ...bridge import baking, buffers, keys, objects
+
+_CHOICES = ("use_fake_user", "sakuga.web.export", "sakuga.web.playback")
+
+
+def choices_of(result: Action | None) -> dict[str, Any]:
+    """What the user has chosen about saving and exporting the result, by data path."""
+    return {path: result.path_resolve(path) for path in _CHOICES} if result else {}
+
+
+def set_choices(result: Action, choices: dict[str, Any]) -> None:
+    for path, value in choices.items():
+        holder, _, setting = path.rpartition(".")
+        setattr(result.path_resolve(holder) if holder else result, setting, value)
+
+
+def release_references(result: Action | None, obj: Object) -> list[Any]:
+    """Empty the references that other results hold to the object's result, and return them."""
+    if not result or result.users - result.use_fake_user <= (keys.action_of(obj) == result):
+        return []
+    records = [properties.stored(each) for each in bpy.data.actions if each.is_editable]
+    found = [
+        each
+        for record in records
+        for each in record.references
+        if each.action == result and any(one.object == obj for one in record.references)
+    ]
+    for each in found:
+        each.action = None
+    return found
+
+
+def contact_lists(obj: Object, action: Action | None) -> list[Any]:
+    """The object's lists of foot contacts for that action."""
+    feet = properties.stored(obj).feet
+    return [each for each in (feet, *feet.other_lists) if action and each.action == action]
+
+
+def key_settings(obj: Object, settings: list[Any]) -> None:
+    """Give the object's action these curves of settings, in a copy if others play it too."""
+    action, slot = keys.action_of(obj), keys.slot_of(obj)
+    own = baking.settings_of(action, slot) if action else []
+    merged = list({each[:2]: each for each in (*own, *settings)}.values())
+    if buffers.fingerprint(own) == buffers.fingerprint(merged):
+        return
+    if action is None:
+        action = bpy.data.actions.new(f"{obj.name}Action")
+    elif not objects.is_local(action) or any(
+        keys.slots_held(action, each) for each in bpy.data.objects if each != obj
+    ):
+        action = objects.local_copy(action)
+    slot = slot or keys.new_slot(action)
+    baking.put_settings(keys.curves(action, slot), merged)
+    keys.assign(obj, action, slot)
