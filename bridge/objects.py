@@ -188,15 +188,17 @@ def redraw() -> None:
 def in_object_mode(context: Context) -> Iterator[None]:
     """Afterwards the mode, the selection and the active object are as they were."""
     active: Any = context.active_object
-    mode, selected = active.mode, context.selected_objects
+    mode, selected = active.mode if active else "OBJECT", context.selected_objects
     if mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     try:
         yield
     finally:
-        select_only(context, active)
-        for obj in {active, *selected}:
+        to_object_mode(context)
+        context.view_layer.update()
+        for obj in {*context.selected_objects, *selected}:
             obj.select_set(obj in selected)
+        context.view_layer.objects.active = active
         if mode != "OBJECT":
             bpy.ops.object.mode_set(mode=mode)
 
