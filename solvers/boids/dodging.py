@@ -6,7 +6,7 @@ will be, and takes the nearest to its own that is free (sampled velocity obstacl
 
 import numpy as np
 
-from ..arrays import Floats
+from ..arrays import Floats, Ints
 from ..neighbours import inner
 from .agents import Agents, direction, norm, to_the_right
 from .aims import PANIC
@@ -57,7 +57,7 @@ def _fan(agents: Agents, ahead: Floats, speed: Floats) -> tuple[Floats, Floats]:
     return np.stack([way for way, _ in tries], 1), np.array([each for _, each in tries])
 
 
-def _danger(agents: Agents, who: Floats, velocity: Floats) -> Floats:
+def _danger(agents: Agents, who: Ints, velocity: Floats) -> Floats:
     """How deeply and how soon the agents of those numbers would meet an obstacle."""
     flock, throng = agents.flock, agents.throng
     position, present = agents.position[:, who], agents.velocity[:, who]

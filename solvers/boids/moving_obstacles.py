@@ -34,7 +34,7 @@ class MovingObstacle:
         if later and frame % 1:  # Between frames, it slides toward its next place.
             points = points - (later.lattice.origin - field.lattice.origin) * (frame % 1)
         steps = field.lattice.steps(points)
-        (near,) = ((steps > 0) & (steps < field.lattice.last)).all(0).nonzero()
+        near = np.flatnonzero(((steps > 0) & (steps < field.lattice.last)).all(0))
         if not len(near):
             return near, np.zeros(0), points[:, :0]
         return near, *field.with_slope(gather(points, near))
