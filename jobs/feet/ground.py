@@ -1,31 +1,61 @@
 """What the feet stand on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Vector
-from mathutils.bvhtree import BVHTree
 
 from ... import properties
-from ...bridge import objects, pose, scenery
-from ...errors import SakugaError
+from ...bridge import animated, objects, pose, scenery
+from ...bridge.stage import Stage, record
+from ...errors import SakugaError, check_size
 from ...solvers.arrays import Floats, Ints, Z, inverted, transformed, turned
-from ...solvers.motion.gait import Ground
+from ...solvers.motion.deforming_ground import DeformingGround
+from ...solvers.motion.gait import Gait, Ground
 from ...solvers.progress import Task
 
+MOST_KEPT = 10_000_000
+"""Triangles of a deforming ground that are near the feet, over all frames: 720 MB."""
 
-def of(scene: Scene, rig: Object, name: str, frames: range, headroom: float) -> Task[Ground | None]:
-    """The named mesh, in the shape of the first frame, or else the rig's floor if it has one.
 
-    Surfaces more than `headroom` above a foot count only where there is none below.
+def of(scene: Scene, rig: Object, name: str, frames: range, gait: Gait) -> Task[Ground | None]:
+    """The named mesh, or else the rig's floor if it has one.
+
+    Surfaces more than half a leg above a foot count only where there is none below.
     """
     feet = properties.of(rig).feet
     if not name:
         floor = Ground(lambda points, _: np.full(points.shape[:-1], feet.floor))
         return floor if feet.use_floor else None
     ground = objects.named(name, "ground")
-    tree = _tree(scene, rig, ground, frames[0])
+    triangles = _triangles(scene, rig, ground, frames[0])
+    if animated.may_change_shape(ground):
+        return (yield from _deforming(scene, ground, frames, gait))
+    return (yield from _rigid(scene, ground, triangles, frames, gait))
+
+
+def _deforming(scene: Scene, ground: Object, frames: range, gait: Gait) -> Task[Ground]:
+    surface = DeformingGround(gait.points, gait.size, gait.size / 2)
+
+    def cast(stage: Stage) -> Callable[[int], None]:
+        read = scenery.triangle_reader(stage, [[ground]])
+
+        def add(_: int) -> None:
+            surface.add(read()[0])
+            count = surface.triangle_count
+            check_size(f"'{ground.name}'", count, MOST_KEPT, "triangles", "use a simpler copy")
+
+        return add
+
+    yield from record(scene, frames, "Reading objects", cast)
+    return surface.ground()
+
+
+def _rigid(
+    scene: Scene, ground: Object, triangles: Floats, frames: range, gait: Gait
+) -> Task[Ground]:
+    tree, headroom = scenery.search_tree(triangles), gait.size / 2
     world = (yield from pose.sample_objects(scene, [ground], frames))[:, 0]
     # A ground that stands still may well be scaled flat, which no matrix undoes.
     moves = bool((world != world[0]).any())
@@ -46,10 +76,10 @@ def of(scene: Scene, rig: Object, name: str, frames: range, headroom: float) -> 
         hits = list(map(hit, origins, map(Vector, turned(back[each], Z).tolist())))
         return transformed(motion[each], np.array(hits))[:, 2].reshape(points.shape[:-1])
 
-    return Ground(height, motion if moves else None)
+    return Ground(height, motion[:, None].repeat(len(gait.legs), 1) if moves else None)
 
 
-def _tree(scene: Scene, rig: Object, ground: Object, frame: int) -> BVHTree:
+def _triangles(scene: Scene, rig: Object, ground: Object, frame: int) -> Floats:
     if ground.type != "MESH":
         raise SakugaError(f"'{ground.name}' is not a mesh: choose another ground")
     if objects.rig_of(ground) == rig:
@@ -57,5 +87,4 @@ def _tree(scene: Scene, rig: Object, ground: Object, frame: int) -> BVHTree:
     corners, _ = scenery.painted(scene, ground, "", frame)
     if not len(corners):
         raise SakugaError(f"'{ground.name}' has no faces: choose another ground")
-    faces = np.arange(3 * len(corners)).reshape(-1, 3)
-    return BVHTree.FromPolygons(corners.reshape(-1, 3).tolist(), faces.tolist())  # type: ignore[call-arg, return-value]
+    return corners

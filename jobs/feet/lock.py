@@ -60,10 +60,8 @@ class _Clip:
         gait = Gait(body.motion(whole).inbetweened(shot), self._legs, shot.fps)
         for bone in (bone for leg in self._legs for bone in leg.bones):
             pose.checked(body.skeleton.names[bone], gait.motion.pose[:, bone])
-        under = yield from ground.of(
-            self._scene, body.rig, self._ground, shot.frames, gait.size / 2
-        )
-        return replace(gait, ground=under)
+        under = yield from ground.of(self._scene, body.rig, self._ground, shot.frames, gait)
+        return replace(gait, ground=under, cuts=_cuts(self._scene, self.result.source, shot))
 
 
 def find(scene: Scene, rig: Object, shot: Shot, ground_name: str) -> Job:
@@ -141,6 +139,14 @@ def _span(scene: Scene, source: Action | None, shot: Shot) -> range:
     if not source or keys.has_cycles(source):
         ends += [timeline.start(scene), timeline.end(scene)]
     return Shot(min(ends), max(ends), shot.fps).frames
+
+
+def _cuts(scene: Scene, source: Action | None, shot: Shot) -> tuple[bool, bool]:
+    """Whether the motion goes on before the shot, and after it. One frame is a capture's T-pose."""
+    if source and _range(source) == (shot.start, shot.end):
+        return False, False
+    frames = _span(scene, source, shot)
+    return frames[0] < shot.start - 1, frames[-1] > shot.end
 
 
 def _repeats(source: Action | None, shot: Shot) -> bool:

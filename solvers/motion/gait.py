@@ -33,7 +33,7 @@ class Ground:
     height: Callable[[Floats, Ints], Floats]
     """At the world's points (n, ..., 3) on the frames (n,); NaN where there is no ground."""
     motion: Floats | None = None
-    """(frames, 4, 4), from where it is on the first frame. None if it stands still."""
+    """(frames, legs, 4, 4): of what is under each foot, since the first frame. None if still."""
 
 
 @dataclass(frozen=True)
@@ -67,6 +67,8 @@ class Gait:
     legs: list[Leg]
     fps: float
     ground: Ground | None = None
+    cuts: tuple[bool, bool] = (False, False)
+    """Whether the clip goes on, unchanged, before the first frame and after the last."""
 
     @cached_property
     def feet(self) -> Floats:
@@ -119,8 +121,11 @@ class Gait:
         return self.ground_at(self.points, np.arange(len(self.points)))
 
     def ground_at(self, points: Floats, frames: Ints) -> Floats:
-        """Without a ground it is the clip's floor, raised to zero if that is just above it."""
-        level = 0 if -0.15 * self.size < self.floor < 0 else self.floor
+        """Without a ground it is the clip's floor, raised to zero if that is just above it.
+
+        A part of a clip is not raised, since the rest would not be.
+        """
+        level = 0 if -0.15 * self.size < self.floor < 0 and not any(self.cuts) else self.floor
         if self.ground is None:
             return np.full(points.shape[:-1], level, float)
         return np.nan_to_num(self.ground.height(points, frames), nan=level)
@@ -142,7 +147,7 @@ class Gait:
         motion = self._ground_motion
         if motion is None or self._is_over_ground[frames, leg].mean() < 0.5:
             return np.tile(np.eye(4), (len(frames), 1, 1))
-        return motion[frames] @ inverted(motion[frames[0]])
+        return motion[frames, leg] @ inverted(motion[frames[0], leg])
 
     @cached_property
     def _carried(self) -> Floats:
@@ -150,7 +155,7 @@ class Gait:
         motion, points = self._ground_motion, self.points[:-1]
         if motion is None:
             return np.zeros_like(points)
-        steps = (motion[1:] @ inverted(motion[:-1]))[:, None, None]
+        steps = (motion[1:] @ inverted(motion[:-1]))[:, :, None]
         return (transformed(steps, points) - points) * self._is_over_ground[:-1, :, None, None]
 
     @cached_property
@@ -158,7 +163,7 @@ class Gait:
         """Of the soles, above the clip's floor or the ground: whichever they keep nearer to."""
         options = [self.soles - self.floor, self.soles - self.terrain]
         if (motion := self._ground_motion) is not None:  # The clip's floor may move with it.
-            soles = transformed(inverted(motion)[:, None, None], self.points)[..., 2]
+            soles = transformed(inverted(motion)[:, :, None], self.points)[..., 2]
             soles -= self.clearance
             options.append(soles - self._level_of(soles))
         return min(options, key=lambda each: np.abs(each.min((1, 2))).mean())

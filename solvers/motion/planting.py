@@ -2,6 +2,8 @@
 
 Each contact gets a place. Feet are moved there, easing in and out. Where a leg would fall short or
 a knee would snap, its heel rises or the pelvis sinks. The legs are then solved for the new ankles.
+
+Where the frames are cut out of a longer clip, the changes begin and end at zero, so as to meet it.
 """
 
 from dataclasses import dataclass
@@ -19,6 +21,7 @@ from ..arrays import (
     dot,
     inverted,
     length,
+    smoothstep,
     transformed,
     turned,
     unit,
@@ -58,7 +61,7 @@ def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Plante
     ease = blend / gait.pace * gait.fps
     # A loop is solved as the middle one of three, so that its ends still meet.
     period = count - 1
-    laps = 3 if gait.loops and np.ptp(gait.terrain) == 0 else 1
+    laps = 3 if gait.loops and np.ptp(gait.terrain) == 0 and not any(gait.cuts) else 1
     times = np.arange(laps * period + 1) - laps // 2 * period
     lap, frames = np.divmod(times, period) if laps > 1 else (0 * times, times.copy())
     shown = slice(laps // 2 * period, laps // 2 * period + count)
@@ -86,7 +89,9 @@ def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Plante
     lift = tracks.smoothed(rise.mean(2).min(1), ease)
     for side in range(len(gait.legs)):
         leg_joints = joints[:, side] + (lift[:, None] * up)[:, None]
-        targets[:, side, HEEL] = _peeled(leg_joints, targets[:, side], touching[:, side], up, ease)
+        targets[:, side, HEEL] = _peeled(
+            gait, leg_joints, targets[:, side], touching[:, side], up, ease
+        )
     drop, ankles = _sunk(gait, joints, targets[:, :, HEEL], _either(touching), up, lift, ease)
 
     shift = ((lift - drop)[:, None] * up)[shown]
@@ -100,6 +105,15 @@ def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Plante
         local = gait.motion.skeleton.local(foot_bone, leg.points)
         reached.append(transformed((gait.motion.world @ pose[foot_bone])[:, None], local))
     return Planted(pose, np.stack(reached, 1), drop[shown])
+
+
+def _taper(gait: Gait, count: int, reach: float) -> Floats:
+    """(count,): 0 on an end that is cut, and 1 from `reach` frames away from it."""
+    weights, frames = np.ones(count), np.arange(count)
+    for is_cut, distance in zip(gait.cuts, (frames, frames[::-1]), strict=True):
+        if is_cut and reach >= 1:
+            weights *= smoothstep(0, reach, distance)
+    return weights
 
 
 def _either(touching: Bools) -> Bools:
@@ -122,49 +136,69 @@ class _Foot:
 
     def planted(self, points: Floats, rise: Floats, ease: float) -> Floats:
         points = points + rise[..., None] * Z
-        places = self._places(points)
+        places = self._places(points, ease)
 
         aim = points[:, TOE] - points[:, HEEL]
         flat = self.touching[:, HEEL] & self.touching[:, TOE]
-        aim = self._fitted(aim + tracks.faded(places[:, TOE] - places[:, HEEL] - aim, flat, ease))
+        aim = self._fitted(aim + self._faded(places[:, TOE] - places[:, HEEL] - aim, flat, ease))
         on_toe = self.touching[:, TOE, None]
         heel = np.where(on_toe, places[:, TOE] - aim, places[:, HEEL])
         down = _either(self.touching)
-        heel = points[:, HEEL] + tracks.faded(heel - points[:, HEEL], down, ease)
-        return self._above_ground(np.stack([heel, heel + aim], 1))
+        heel = points[:, HEEL] + self._faded(heel - points[:, HEEL], down, ease)
+        return self._above_ground(np.stack([heel, heel + aim], 1), ease)
+
+    def _faded(self, changes: Floats, known: Bools, ease: float) -> Floats:
+        """The changes where they are known, eased to zero elsewhere and by an end that is cut."""
+        is_cut = _taper(self.gait, len(known), 1) == 0
+        return tracks.faded(changes * known[:, None], known | is_cut, ease)
 
     def _fitted(self, aim: Floats, frames: slice | int = slice(None)) -> Floats:
         """The direction at the foot's length."""
         return aim / (length(turned(self.to_foot[frames], aim))[..., None] + TINY)
 
-    def _places(self, points: Floats) -> Floats:
-        """Where each point is held. Heel and toe are a foot's length apart while both are down."""
-        places = points.copy()
+    def _places(self, points: Floats, ease: float) -> Floats:
+        """Where each point is held. A stance by a cut is held where the clip has it at that end."""
+        places, last = points.copy(), len(points) - 1
         for stance in tracks.spans(_either(self.touching)):
             # A stance is worked out on the ground as that is when the stance begins.
             motion = self.gait.ground_motion(self.frames[stance], self.side)
             before = self._carried(points[stance], inverted(motion), stance)
-            touching, held = self.touching[stance], before.copy()
-            spans = [
-                (span, point) for point in (HEEL, TOE) for span in tracks.spans(touching[:, point])
-            ]
-            for span, point in sorted(spans, key=lambda each: each[0].start):
-                first, other = span.start, 1 - point
-                shared = tracks.spans(touching[span, other])
-                if touching[first, other]:
-                    overlap = before[span][shared[0]]
-                    aim = (overlap[:, point] - overlap[:, other]).mean(0)
-                    held[span, point] = held[first, other] + self._fitted(aim, stance.start + first)
-                else:  # It keeps the offset that the foot had on the frame before.
-                    offset = (held - before)[first - 1, other] if first else 0
-                    held[span, point] = before[first, point] + offset
-            held += (before - held)[touching].mean(0)
-            gap = self._heights(self._carried(held, motion, stance), stance)[touching].min()
-            # A capture's own floor is seldom level, so only a given ground pulls a foot down.
-            near = NEAR * self.gait.size if self.gait.ground else 0
-            held[..., 2] -= gap if gap < near else 0
+            touching, own = self.touching[stance], np.arange(stance.start, stance.stop)
+            opens = self.gait.cuts[0] and own[0] < ease / 2
+            closes = self.gait.cuts[1] and last - own[-1] < ease / 2
+            is_anchored = opens != closes
+            order = slice(None, None, -1 if closes and is_anchored else 1)
+            held = self._held(before[order], touching[order], own[order], is_anchored)[order]
+            if not is_anchored:
+                held += (before - held)[touching].mean(0)
+            if self.gait.ground or not is_anchored:
+                gap = self._heights(self._carried(held, motion, stance), stance)[touching].min()
+                # A capture's own floor is seldom level, so only a given ground pulls a foot down.
+                near = NEAR * self.gait.size if self.gait.ground else 0
+                held[..., 2] -= gap if gap < near else 0
             places[stance] = self._carried(held, motion, stance)
         return places
+
+    def _held(self, before: Floats, touching: Bools, frames: Ints, is_anchored: bool) -> Floats:
+        """One stance's points, each still from where it lands, and a foot's length apart.
+
+        If it `is_anchored`, the foot points as it does on the first frame, and not as on average.
+        """
+        held = before.copy()
+        spans = [
+            (span, point) for point in (HEEL, TOE) for span in tracks.spans(touching[:, point])
+        ]
+        for span, point in sorted(spans, key=lambda each: each[0].start):
+            first, other = span.start, 1 - point
+            if touching[first, other]:
+                overlap = before[span][tracks.spans(touching[span, other])[0]]
+                overlap = overlap[:1] if is_anchored and not first else overlap
+                aim = (overlap[:, point] - overlap[:, other]).mean(0)
+                held[span, point] = held[first, other] + self._fitted(aim, frames[first])
+            else:  # It keeps the offset that the foot had on the frame before.
+                offset = (held - before)[first - 1, other] if first else 0
+                held[span, point] = before[first, point] + offset
+        return held
 
     def _carried(self, points: Floats, motion: Floats, frames: slice) -> Floats:
         """The points after a motion (frames, 4, 4) of the world."""
@@ -175,9 +209,11 @@ class _Foot:
         ground = self.gait.ground_at(points - self.moved[frames, None], self.frames[frames])
         return points[..., 2] - self.gait.clearance[self.frames[frames], self.side] - ground
 
-    def _above_ground(self, points: Floats) -> Floats:
+    def _above_ground(self, points: Floats, ease: float) -> Floats:
         """A free foot is lifted out of the ground, and one that touches tips about its contact."""
         depth = np.maximum(-self._heights(points), 0)
+        if self.gait.ground is None:
+            depth *= _taper(self.gait, len(depth), ease)[:, None]
         lifted = points + depth.max(1)[:, None, None] * Z
         for point, other in ((HEEL, TOE), (TOE, HEEL)):
             pivots = self.touching[:, point]
@@ -192,7 +228,9 @@ class _Foot:
         return lifted
 
 
-def _peeled(joints: Floats, points: Floats, touching: Bools, up: Floats, ease: float) -> Floats:
+def _peeled(
+    gait: Gait, joints: Floats, points: Floats, touching: Bools, up: Floats, ease: float
+) -> Floats:
     """One heel, raised about its planted toe where the leg falls short, as a walker's does.
 
     The pelvis then need not sink for a leg that trails, which would make the walk a crouch.
@@ -207,6 +245,7 @@ def _peeled(joints: Floats, points: Floats, touching: Bools, up: Floats, ease: f
     angles = tracks.envelope(angles * touching[:, TOE], ease / 4)
     angles = tracks.faded(angles[:, None], touching[:, TOE], ease)[:, 0]
     angles *= 1 - tracks.faded(np.ones((len(angles), 1)), touching[:, HEEL], ease / 2)[:, 0]
+    angles *= _taper(gait, len(angles), ease / 2)
     return toe + turned(rotations.about(axis, angles), foot)
 
 
@@ -241,7 +280,8 @@ def _sunk(
         if more.max() < 1e-6 * gait.size:
             break
         # What is left after each round is smaller, and may be made up more briefly.
-        drop += tracks.envelope(more.max(1), ease / 2**attempt)
+        radius = ease / 2**attempt
+        drop += tracks.envelope(more.max(1), radius) * _taper(gait, len(drop), radius)
     spans = level + drop[:, None, None] * up
     short = np.maximum(1 - np.sqrt(reach) / (length(spans) + TINY), 0) * ~down
     return drop, ankles - spans * short[..., None]

@@ -285,6 +285,18 @@ def test_frames_outside_the_range_are_as_they_were():
     assert walkers.wander(after[12:, 1, BALL][walkers.ON_BALL]) < SLIDE
 
 
+@pytest.mark.parametrize(("start", "end"), [(5, 30), (8, 33), (11, 38), (14, 43)])
+def test_a_range_that_cuts_through_contacts_meets_the_clip_at_both_ends(start, end):
+    rig = walkers.skater(speed=0.6)
+    before, after = locked(rig, frame_start=start, frame_end=end)
+    steps = measure.norm(after - before)[[start - 1, end - 1]]
+    assert steps[..., ANKLE:].max() < SLIDE
+    assert steps[..., HIP].max() < 0.002
+    assert walkers.listed_slide(rig, before, 1) > 0.05
+    assert walkers.listed_slide(rig, after, 1) < SLIDE
+    assert walkers.knee_step(after) < 1.1 * walkers.knee_step(before)
+
+
 def test_on_twos_the_planted_pose_is_held():
     rig = walkers.skater()
     _, ones = locked(rig)

@@ -155,3 +155,41 @@ def test_a_foot_beside_the_platform_stays_where_it_is_in_the_world():
     sakuga.foot_lock(ground=deck.name)
     assert walkers.wander(legs_on(deck, rig)[walkers.ON_BALL, 0, BALL]) < SLIDE
     assert walkers.wander(walkers.legs(rig, FRAMES)[24:, 0, BALL][walkers.ON_BALL]) < SLIDE
+
+
+@pytest.mark.parametrize("move", MOVES)
+def test_feet_are_planted_on_a_platform_that_a_bone_moves(move):
+    rig, guide = walkers.skater(), platform(*MOVES[move])
+    crane = scenes.rig([("root", (0, 0, 0), (0, 1, 0), None)], "Crane")
+    crane.pose.bones["root"].constraints.new("COPY_TRANSFORMS").target = guide
+    deck = scenes.add("Rigged", guide.data.copy())
+    deck.vertex_groups.new(name="root").add(range(4), 1, "ADD")
+    deck.modifiers.new("Armature", "ARMATURE").object = crane
+    rig.parent.parent = guide
+    scenes.select(rig)
+    sakuga.foot_lock(ground=deck.name)
+    assert walkers.skating(legs_on(guide, rig)) < SLIDE
+
+
+@pytest.mark.parametrize("is_rebuilt", [False, True])
+def test_planted_feet_ride_a_wave(is_rebuilt):
+    rig = walkers.skater()
+    level = walkers.legs(rig, FRAMES)[..., BALL, 2]
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=4, y_subdivisions=40, size=6)
+    sea = bpy.context.object
+    wave = scenes.change(sea.modifiers.new("Wave", "WAVE"), height=0.2, speed=0.06, use_x=False)
+    scenes.change(wave, width=2, narrowness=1, time_offset=-200)
+    if is_rebuilt:  # Its faces grow in number, far from the walk.
+        array = scenes.change(sea.modifiers.new("Array", "ARRAY"))
+        scenes.key(array, "count", {1: 1, 49: 9})
+    scenes.select(rig)
+    sakuga.foot_lock(ground=sea.name)
+    balls = walkers.legs(rig, FRAMES)[:, 0, BALL]
+    for stance in (np.arange(49)[walkers.ON_BALL], np.arange(24, 49)[walkers.ON_BALL]):
+        surface = []
+        for frame in stance.tolist():
+            measure.at(frame + 1)
+            surface.append(sea.ray_cast((*balls[frame, :2], 5), (0, 0, -1))[1].z)
+        assert np.ptp(surface) > 0.02
+        assert np.abs(balls[stance, 2] - surface - level[stance, 0]).max() < 0.01
+        assert walkers.wander(balls[stance, :2]) < 0.01
