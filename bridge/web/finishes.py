@@ -6,6 +6,7 @@ texture. All else, such as a colour attribute, is worked out at the corners.
 
 import tempfile
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ from .. import cels, paints, swatches, textures
 from ..paints import Paint
 from ..swatches import Layers, Lookup
 from ..terms import Blend
+from .keyed_colours import KeyedColour
 
 LARGEST_PNG = 1_000_000
 """Bytes. A texture that needs more is no flat paint, and is stored as WebP."""
@@ -48,12 +50,27 @@ class Painter:
         self._baked: dict[tuple[Any, ...], _Baked] = {}
         self.mixing_maps: list[str] = []
         """Materials with images on different UV maps or mappings."""
+        self._keyed: dict[Material | None, KeyedColour | None] = {}
+
+    @property
+    def keyed(self) -> dict[Material, KeyedColour]:
+        """The materials that were painted steady, for clips to multiply."""
+        return {each.material: each for each in self._keyed.values() if each}
 
     def coat(
         self, material: Material | None, mesh: Mesh, corners: Ints
     ) -> tuple[Finish, Floats, Floats] | None:
         """The finish, and the corners' UVs and colours. Nothing, if none of it shows."""
-        name, paint = material.name if material else "", paints.of(material)
+        if material not in self._keyed:
+            self._keyed[material] = None if self._ignores_alpha else KeyedColour.of(material)
+        keyed = self._keyed[material]
+        with keyed.steady() if keyed else nullcontext(material) as steady:
+            return self._coat(material, paints.of(steady), mesh, corners)
+
+    def _coat(
+        self, material: Material | None, paint: Paint, mesh: Mesh, corners: Ints
+    ) -> tuple[Finish, Floats, Floats] | None:
+        name, keyed = material.name if material else "", self._keyed[material]
         paint = Paint(paint.colour) if self._ignores_alpha else paint
 
         @cache
@@ -79,13 +96,13 @@ class Painter:
             # The texture has the material's constant factors already.
             constant = _rgba(paint, _no_layers, lambda _: _WHITE, _white)
             colours = np.divide(colours, constant, np.ones_like(colours), where=constant > 1e-6)
-            key = material, *nodes
+            key = material, *((node.name, node.image) for node in nodes)
             if key not in self._baked:
                 self._baked[key] = self._bake(paint, nodes)
             texture, alphas = self._baked[key]
         if alphas.max() * colours[3].max() < CLEAR:
             return None
-        alpha = _alpha_mode(alphas, colours[3])
+        alpha = "blend" if keyed and keyed.fades else _alpha_mode(alphas, colours[3])
         finish = Finish(name, texture, alpha, not (material and material.use_backface_culling))
         return finish, uvs, np.broadcast_to(colours.T.clip(0), (len(corners), 4))
 

@@ -6,7 +6,7 @@ from typing import Any
 from bpy.types import Action, Material, Object
 
 from .. import keys, nodes, outline_shells, paints, swatches, terms
-from . import parts, shape_keys
+from . import keyed_colours, parts, shape_keys
 
 Loss = tuple[str, str]
 """What is lost, and the name of what had it."""
@@ -32,8 +32,6 @@ def of_object(obj: Any, rig: Object, clips: Sequence[Action], drape: Any) -> Ite
     if shape_keys.are_absolute_and_animated(obj, clips):
         yield "animated absolute shape keys", obj.name
     keyed = [curve.data_path for curve in keys.animated(obj)]
-    if "hide_render" in keyed:
-        yield "keyed visibility", obj.name
     if any(path.startswith("modifiers") for path in keyed):
         yield "keyed modifiers", obj.name
     if obj.rigid_body:
@@ -75,8 +73,9 @@ def _has_nodes(modifier: Any, *kinds: str) -> bool:
     return any(node.bl_idname in kinds for tree in trees for node in tree.nodes)
 
 
-def of_material(material: Material) -> Iterator[str]:
-    if material.node_tree and not all(map(_is_steady, keys.animated(material.node_tree))):
+def of_material(material: Material, has_keyed_colour: bool) -> Iterator[str]:
+    is_steady = all(map(keyed_colours.is_steady, keys.animated(material.node_tree)))  # type: ignore[arg-type]
+    if not (is_steady or has_keyed_colour):
         yield "animated materials"
     paint = paints.of(material)
     nodes = (port.socket.node for port in terms.upstream(paint.colour, paint.alpha))
@@ -89,15 +88,3 @@ def of_material(material: Material) -> Iterator[str]:
     for node in swatches.unknown_nodes(material):
         is_texture = node.type.startswith("TEX_") and node.type not in ("TEX_COORD", "TEX_IMAGE")
         yield "procedural textures" if is_texture else "nodes that cannot be read"
-
-
-def _is_steady(curve: Any) -> bool:
-    """Whether it is a driver that reads only unanimated nodes of materials, as MToon's do."""
-    targets = [each for one in getattr(curve.driver, "variables", ()) for each in one.targets]
-    return bool(targets) and all(
-        isinstance(each.id, Material)
-        and each.id.node_tree
-        and each.data_path.startswith("node_tree.")
-        and not any(one.data_path in each.data_path for one in keys.animated(each.id.node_tree))
-        for each in targets
-    )

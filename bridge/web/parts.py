@@ -38,9 +38,21 @@ def is_skinned(part: Object, rig: Object) -> bool:
 
 
 def slot_in(clip: Action, owner: Any) -> str:
-    """The slot in which a clip of the rig also keys another object or shape keys, or nothing."""
+    """The slot in which a clip of the rig also keys an object, shape keys or nodes, if any."""
     named = clip.slots.get(f"{'KE' if isinstance(owner, Key) else 'OB'}{owner.name}")
     return next((each.identifier for each in (*keys.slots_held(clip, owner), named) if each), "")
+
+
+def may_hide(part: Object, clips: Sequence[Action]) -> bool:
+    """Whether the clips, or its own animation, may hide it in renders."""
+    return keys.is_animated(part, "hide_render") or is_hidden_by(part, clips)
+
+
+def is_hidden_by(part: Object, clips: Sequence[Action]) -> bool:
+    """Whether one of the rig's clips keys its visibility in renders."""
+    slots = ((clip, slot_in(clip, part)) for clip in clips)
+    curves = (curve for clip, slot in slots if slot for curve in keys.all_curves(clip, slot))
+    return any(curve.data_path == "hide_render" for curve in curves)
 
 
 def _acts(obj: Object, clips: Sequence[Action]) -> bool:
@@ -78,7 +90,16 @@ def cast(stage: Stage, originals: Iterable[Object]) -> dict[Object, Any]:
     copies = {original: stage.stand_in(original) for original in originals}
     for copy in copies.values():
         tie(copy, copies)
+        _keep_in_viewport(copy)
         for modifier in copy.modifiers:
             if modifier.type in ("CLOTH", "SOFT_BODY"):
                 modifier.show_viewport = modifier.show_render = False
     return copies
+
+
+def _keep_in_viewport(copy: Any) -> None:
+    """Blender does not evaluate an object while keys hide it there, so a driver overrules them."""
+    if keys.is_animated(copy, "hide_viewport"):
+        copy.driver_remove("hide_viewport")
+        curve = copy.driver_add("hide_viewport")
+        curve.driver.expression = "0"

@@ -17,9 +17,10 @@ from ...solvers.arrays import Floats, inverted
 from ...solvers.progress import Task
 from ...solvers.skeleton import Motion
 from ...solvers.sway import swing
-from ...solvers.web.model import Acting, Piece
+from ...solvers.web.model import Acting, Appearance, Piece
 from .. import layers, takeover
 from ..sway import bake, unflatten
+from .appearance import AppearanceReader
 from .clips import Clip
 from .figure import Figure
 
@@ -44,6 +45,8 @@ class Actor:
         self._shaped = figure.shape_keys
         self._keyed_shapes = {obj: shape_keys.keyed_in(obj, self._actions) for obj in self._shaped}
         drivers = [each for obj in self._shaped for each in shape_keys.drivers_read(obj)]
+        self._appearance = AppearanceReader(figure, self._actions)
+        drivers += self._appearance.objects
         moving = dict.fromkeys([rig, *self._carriers, *figure.cloth, *self._shaped, *drivers])
         self._company = parts.with_leaders(moving)
         self._leaders = {each for obj in self._company for each in parts.leaders(obj)}
@@ -55,12 +58,14 @@ class Actor:
         pose.check_length(self._rig, clip.times)
         sway = (yield from self._simulate(clip)) if self._needs_sway(clip) else None
         cast = partial(self._cast, clip=clip, sway=sway, cloth=cloth)
-        frames = yield from record(self._scene, clip.times, "Reading poses", cast)
+        read = yield from record(self._scene, clip.times, "Reading poses", cast)
+        frames, looks = zip(*read, strict=True)
         world, poses, segments, carriers, values, *shapes = map(np.stack, zip(*frames, strict=True))
         draped = {obj.name: each for obj, each in zip(cloth, shapes, strict=True)}
         named = [(obj.name, name) for obj, names in self._shaped.items() for name in names]
         shaped = {key: pose.finite(key[0], own) for key, own in zip(named, values.T, strict=True)}
-        return self._acting(world, poses, segments, carriers, draped, shaped)
+        appearance = self._appearance.appearance(looks)
+        return self._acting(world, poses, segments, carriers, draped, shaped, appearance)
 
     def _needs_sway(self, clip: Clip) -> bool:
         rig = self._rig
@@ -86,7 +91,7 @@ class Actor:
                 keys.set_value(stand_in, path, pose.AT_REST[path.rpartition(".")[2]])
 
     def _play_along(self, original: Any, copy: Any, clip: Clip) -> None:
-        """An object or shape keys play their slot in the clip, and no other clip's."""
+        """An object, shape keys or nodes play their slot in the clip, and no other clip's."""
         if clip.action and (slot := parts.slot_in(clip.action, original)):
             _play(copy, clip.action, slot)
         elif clip.action and keys.action_of(original) in self._actions:
@@ -94,7 +99,7 @@ class Actor:
 
     def _cast(
         self, stage: Stage, clip: Clip, sway: Sway | None, cloth: dict[Object, Piece]
-    ) -> Callable[[float], tuple[Floats, ...]]:
+    ) -> Callable[[float], tuple[tuple[Floats, ...], list[Floats]]]:
         cast = parts.cast(stage, self._company)
         if not sway and (clip.action or not self._sways):
             layers.leave_out(cast[self._rig])
@@ -110,6 +115,7 @@ class Actor:
                 use_render_settings(cast[obj])
             elif obj not in self._leaders:  # Only its place is wanted.
                 cast[obj].modifiers.clear()
+        appearance = self._appearance.add_to(stage, cast, partial(self._play_along, clip=clip))
         if sway:
             takeover.mute_constraints(
                 cast[self._rig], bake.swaying_names(bake.strands_of(self._rig))
@@ -119,7 +125,7 @@ class Actor:
         order = [bones.find(name) for name in self._skeleton.names]
         segments = [(bones.find(name), segment) for name, segment in self._segments]
 
-        def read(_: float) -> tuple[Floats, ...]:
+        def motion() -> tuple[Floats, ...]:
             rig = stage.evaluated(cast[self._rig])
             posed = rig.pose.bones[:]
             values = (shape_keys.values(stage, cast[obj], own) for obj, own in self._shaped.items())
@@ -132,7 +138,7 @@ class Actor:
                 *(pieces.shape(piece, stage.evaluated(cast[obj])) for obj, piece in cloth.items()),
             )
 
-        return read
+        return lambda _: (motion(), appearance())
 
     def _acting(
         self,
@@ -142,6 +148,7 @@ class Actor:
         carriers: Floats,
         cloth: dict[str, Floats],
         shaped: dict[tuple[str, str], Floats],
+        appearance: Appearance,
     ) -> Acting:
         """`segments` and `carriers` are (frames, their number, 4, 4)."""
         skeleton, bends = self._skeleton, {}
@@ -162,6 +169,7 @@ class Actor:
             },
             cloth,
             shaped,
+            appearance,
         )
 
 

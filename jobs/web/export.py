@@ -1,7 +1,7 @@
 """A character and its clips as one web page, or as JSON and a binary file."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import atan2, radians
 from pathlib import Path
 
@@ -121,10 +121,14 @@ def _act(tasks: Sequence[Task[Acting]]) -> Task[list[Acting]]:
 def _take(clip: clips.Clip, matrices: Floats, acting: Acting, targets: Sequence[Morph]) -> Take:
     values = [acting.shape_keys[each.piece, each.name] for each in targets]
     weights = np.reshape(values, (len(targets), len(matrices))).T
-    take = Take(clip.name, clip.shot.start, clip.loops, matrices, acting.cloth, weights)
-    is_still = all((each == each[0]).all() for each in (matrices, weights))
+    take = Take(
+        clip.name, clip.shot.start, clip.loops, matrices, acting.cloth, weights, acting.appearance
+    )
+    tracks = matrices, weights, *acting.appearance.tracks
+    is_still = all((each == each[0]).all() for each in tracks)
     if clip.action is None and not acting.cloth and is_still:
-        return replace(take, name="Pose", matrices=matrices[:1], weights=weights[:1])
+        first = acting.appearance.on_first_frame()
+        return Take("Pose", take.start, take.loops, matrices[:1], {}, weights[:1], first)
     return take
 
 

@@ -11,6 +11,7 @@ from ...bridge import cover, modifiers, paints, pose
 from ...bridge.stage import Stage, use_render_settings
 from ...bridge.web import losses, parts, pieces, shape_keys
 from ...bridge.web.finishes import Painter
+from ...bridge.web.keyed_colours import KeyedColour
 from ...errors import SakugaError, check_size
 from ...solvers.arrays import Floats
 from ...solvers.web import skinning
@@ -32,6 +33,8 @@ class Figure:
     """The parts that play a cloth bake."""
     shape_keys: dict[Object, list[str]]
     """The names of the animated ones, which are at zero in the pieces."""
+    keyed_colours: list[KeyedColour]
+    """Of the materials whose colour is animated, which have their steady paint in the pieces."""
     losses: list[losses.Loss]
 
 
@@ -44,7 +47,7 @@ def read(
     draped = [obj for obj in solid if _drape(obj, obj)]
     shaped = {obj: names for obj in solid if (names := shape_keys.animated(obj, clips))}
     meshes = [obj for obj in solid if obj.type == "MESH"]
-    is_unseen = bool(meshes) and all(map(cover.is_invisible, meshes))
+    is_unseen = bool(meshes) and all(map(cover.is_invisible, meshes)) and not _fades(meshes)
     painter = Painter(texture_size, ignores_alpha=is_unseen)
     widths = sets.outline_of(scene, solid)
 
@@ -82,13 +85,20 @@ def read(
         lost += [
             (what, original.name)
             for each in (material, original)
-            for what in losses.of_material(each)
+            for what in losses.of_material(each, material in painter.keyed)
         ]
         lost += [("missing images", each) for each in paints.missing_images(original)]
     lost += [("an Alpha of 0, which would hide everything", rig.name)] * is_unseen
     cloth = {obj: piece for obj, piece in shown.items() if obj in draped}
     shaped = {obj: names for obj, names in shaped.items() if obj in shown}
-    return Figure(list(shown), list(shown.values()), world, cloth, shaped, lost)
+    keyed = list(painter.keyed.values())
+    return Figure(list(shown), list(shown.values()), world, cloth, shaped, keyed, lost)
+
+
+def _fades(meshes: Sequence[Object]) -> bool:
+    """Whether the alpha of one of their materials is animated."""
+    found = (KeyedColour.of(slot.material) for obj in meshes for slot in obj.material_slots)
+    return any(each.fades for each in found if each)
 
 
 def _drape(obj: Object, original: Object) -> Any:

@@ -16,6 +16,7 @@ SCRIPTS = (
     "gpu.js",
     "textures.js",
     "outline.js",
+    "sheer.js",
     "renderer.js",
     "controls.js",
     "main.js",

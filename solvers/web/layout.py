@@ -73,7 +73,7 @@ def lay_out(show: Show) -> tuple[dict[str, Any], bytes]:
 
 
 def _geometry(show: Show, binary: _Binary) -> dict[str, Any]:
-    finishes: dict[Finish, int] = {}
+    finishes = _finishes(show)
     blocks, triangles, meshes = [], [], []
     vertex_count = triangle_count = 0
     for piece, (joints, weights), tones in zip(
@@ -97,7 +97,7 @@ def _geometry(show: Show, binary: _Binary) -> dict[str, Any]:
                 }
             )
             triangles.append(numbers.reshape(-1, 3) + vertex_count)
-            material = finishes.setdefault(surface.finish, len(finishes))
+            material = finishes.index(surface.finish)
             surfaces.append(
                 {"material": material, "triangles": [triangle_count, len(numbers) // 3]}
             )
@@ -121,7 +121,7 @@ def _geometry(show: Show, binary: _Binary) -> dict[str, Any]:
         },
         "triangles": binary.add(np.concatenate(triangles), "uint32"),
         "meshes": meshes,
-        **_materials(list(finishes), binary),
+        **_materials(finishes, binary),
     }
 
 
@@ -180,7 +180,8 @@ def _length(take: Take, points: Floats) -> int:
     """The frames to play. A loop leaves out a last frame that repeats its first."""
     if not (take.loops and framing.repeats_its_start(points)):
         return len(points)
-    return len(points) - np.allclose(take.weights[0], take.weights[-1], atol=0.01)
+    tracks = take.weights, *take.appearance.tracks
+    return len(points) - all(np.allclose(each[0], each[-1], atol=0.01) for each in tracks)
 
 
 def _cloth(show: Show, take: Take, binary: _Binary) -> list[dict[str, Any]]:
@@ -189,6 +190,27 @@ def _cloth(show: Show, take: Take, binary: _Binary) -> list[dict[str, Any]]:
         for number, piece in enumerate(show.skin.pieces)
         if (shapes := take.cloth.get(piece.name)) is not None
     ]
+
+
+def _finishes(show: Show) -> list[Finish]:
+    surfaces = (surface for piece in show.skin.pieces for surface in piece.surfaces)
+    return list(dict.fromkeys(surface.finish for surface in surfaces))
+
+
+def _appearance(show: Show, take: Take, binary: _Binary) -> dict[str, Any]:
+    visible, colours = take.appearance
+    return {
+        "visibility": [
+            {"mesh": number, "visible": binary.add(visible[piece.name], "uint8")}
+            for number, piece in enumerate(show.skin.pieces)
+            if piece.name in visible
+        ],
+        "colours": [
+            {"material": number, "factor": binary.add(colours[finish.name])}
+            for number, finish in enumerate(_finishes(show))
+            if finish.name in colours
+        ],
+    }
 
 
 def _motion(show: Show, binary: _Binary) -> dict[str, Any]:
@@ -209,6 +231,7 @@ def _motion(show: Show, binary: _Binary) -> dict[str, Any]:
                 "matrices": binary.add(take.matrices),
                 "shapeKeys": binary.add(take.weights),
                 "cloth": _cloth(show, take, binary),
+                **_appearance(show, take, binary),
                 "focus": binary.add(focus),
                 "size": size.tolist(),
             }

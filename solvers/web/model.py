@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Bools, Floats, Ints
 
 _NORMAL_STEPS = 2**14
 """Corners whose normals agree this closely share a vertex."""
@@ -112,6 +112,25 @@ class Morph(NamedTuple):
     normals: Floats
 
 
+class Appearance(NamedTuple):
+    """What a clip changes besides shapes. It leaves out what stays as the pieces have it."""
+
+    visible: dict[str, Bools]
+    """(frames,), by the names of pieces."""
+    colours: dict[str, Floats]
+    """(frames, 4): what multiplies the RGBA of materials, by their names."""
+
+    @property
+    def tracks(self) -> list[Bools | Floats]:
+        return [*self.visible.values(), *self.colours.values()]
+
+    def on_first_frame(self) -> "Appearance":
+        return Appearance(
+            {name: track[:1] for name, track in self.visible.items()},
+            {name: track[:1] for name, track in self.colours.items()},
+        )
+
+
 @dataclass(frozen=True)
 class Acting:
     """One clip's motion, as changes from the rest pose."""
@@ -126,6 +145,7 @@ class Acting:
     """(frames, 2, exported vertices, 3): the positions and normals of pieces, in the world."""
     shape_keys: dict[tuple[str, str], Floats]
     """(frames,), the values of the animated ones, by the names of the piece and the shape key."""
+    appearance: Appearance
 
 
 @dataclass(frozen=True)
@@ -141,3 +161,4 @@ class Take:
     cloth: dict[str, Floats]
     weights: Floats
     """(frames, morphs)."""
+    appearance: Appearance

@@ -7,6 +7,8 @@ override IS_TWO_SIDED: bool;
 
 const SAMPLES = 4;
 const SOLID = 0.98; // From this alpha on, a surface hides what is behind it.
+const CLEAR = 0.002;
+const SAME_DEPTH = 5e-7;
 
 struct View {
   axes: mat3x3f, // Right, up and back.
@@ -29,8 +31,12 @@ struct Tones {
 
 @group(0) @binding(0) var<uniform> view: View;
 @group(0) @binding(1) var<uniform> tones: Tones;
-@group(0) @binding(2) var image: texture_2d<f32>;
-@group(0) @binding(3) var imageSampler: sampler;
+@group(0) @binding(2) var<uniform> factor: vec4f; // What the clip multiplies the material by.
+@group(0) @binding(3) var image: texture_2d<f32>;
+@group(0) @binding(4) var imageSampler: sampler;
+// The depths between which a layer of sheer paint lies.
+@group(1) @binding(0) var nearer: texture_depth_2d;
+@group(1) @binding(1) var farther: texture_depth_2d;
 
 struct Vertex {
   @location(0) position: vec4f, // With the handedness.
@@ -89,7 +95,7 @@ fn isCulled(isFront: bool, handedness: f32) -> bool {
 }
 
 fn shaded(point: Painted) -> vec4f {
-  let base = point.colour * texel(point.uv);
+  let base = factor * point.colour * texel(point.uv);
   let peak = max(max(base.r, base.g), max(base.b, 1e-6));
 
   // How much of the pixel lies past each threshold, which smooths the borders between tones.
@@ -108,7 +114,7 @@ fn shaded(point: Painted) -> vec4f {
   if (tones.rim > 0) {
     colour += (1 - colour) * tones.rimColour * rim * saturate(tones.darkest - tone);
   }
-  return vec4f(encoded(colour), select(base.a, 1, IS_OPAQUE));
+  return vec4f(encoded(colour), select(saturate(base.a), 1, IS_OPAQUE));
 }
 
 @vertex
@@ -143,10 +149,29 @@ fn paintSolid(point: Painted, @builtin(front_facing) isFront: bool) -> Covered {
   return Covered(vec4f(colour.rgb, 1), point.outline, (1u << u32(round(cover * SAMPLES))) - 1);
 }
 
+fn bound(depths: texture_depth_2d, place: vec2f) -> f32 {
+  return textureLoad(depths, min(vec2u(place), textureDimensions(depths) - 1), 0);
+}
+
+// Each fragment of sheer paint is in exactly one layer, however its depth is rounded.
+fn isInLayer(point: Painted, isFront: bool, alpha: f32) -> bool {
+  let depth = point.clip.z - SAME_DEPTH;
+  let far = bound(farther, point.clip.xy);
+  let isBetween = depth > bound(nearer, point.clip.xy) && (depth <= far || far == 0);
+  return isBetween && alpha > CLEAR && alpha < SOLID && !isCulled(isFront, point.handedness);
+}
+
+@fragment
+fn peelSheer(point: Painted, @builtin(front_facing) isFront: bool) {
+  if (!isInLayer(point, isFront, shaded(point).a)) {
+    discard;
+  }
+}
+
 @fragment
 fn paintSheer(point: Painted, @builtin(front_facing) isFront: bool) -> @location(0) vec4f {
   let colour = shaded(point);
-  if (colour.a >= SOLID || isCulled(isFront, point.handedness)) {
+  if (!isInLayer(point, isFront, colour.a)) {
     discard;
   }
   return vec4f(colour.rgb * colour.a, colour.a);

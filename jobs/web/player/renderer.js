@@ -30,6 +30,7 @@ class Renderer {
       usage: RENDER_ATTACHMENT | COPY_SRC,
     });
     this.#prepareSkinning();
+    this.sheer = new Sheer(device);
     this.#preparePaint(this.#surfaces(images));
     this.outline = new Outline(device, this.format, character);
   }
@@ -44,6 +45,7 @@ class Renderer {
     this.targets = [this.format, DEPTH_TEST.format, WIDTH_FORMAT].map((format) =>
       this.device.createTexture({ size, format, usage, sampleCount: SAMPLES }),
     );
+    this.sheer.resize(size);
   }
 
   /** Draw a clip's frame, as seen from a camera's pose. */
@@ -52,6 +54,12 @@ class Renderer {
     this.#shape(row(clip.shapeKeys, frame));
     this.#skin(row(clip.matrices, frame));
     for (const cloth of clip.cloth) this.#drape(cloth, frame);
+    for (const { material, factor } of clip.colours) {
+      device.queue.writeBuffer(this.factors[material], 0, row(factor, frame));
+    }
+    const hidden = clip.visibility.filter(({ visible }) => !visible[frame]).map(({ mesh }) => mesh);
+    const shown = this.surfaces.filter(({ mesh }) => !hidden.includes(mesh));
+    const sheer = shown.filter(({ pipelines }) => pipelines.paintSheer);
     device.queue.writeBuffer(this.view, 0, this.#viewValues(pose));
     const commands = device.createCommandEncoder();
 
@@ -65,8 +73,9 @@ class Renderer {
         depthStoreOp: "store",
       },
     });
-    this.#paint(solid, this.solid);
+    this.#paint(solid, shown, "paintSolid");
     solid.end();
+    if (sheer.length) this.sheer.peel(commands, (pass) => this.#paint(pass, sheer, "peelSheer"));
 
     const resolveTarget = this.context.getCurrentTexture().createView();
     const over = commands.beginRenderPass({
@@ -74,7 +83,7 @@ class Renderer {
       depthStencilAttachment: { view: depth, depthReadOnly: true },
     });
     this.outline.draw(over, this.targets[1], this.targets[2], pose);
-    this.#paint(over, this.sheer);
+    this.sheer.blend(over, (pass) => this.#paint(pass, sheer, "paintSheer"));
     over.end();
     device.queue.submit([commands.finish()]);
   }
@@ -150,11 +159,11 @@ class Renderer {
     this.device.queue.writeBuffer(this.posed, first * POSED_BYTES, posed);
   }
 
-  #paint(pass, surfaces) {
+  #paint(pass, surfaces, entryPoint) {
     this.vertexBuffers.forEach((buffer, slot) => pass.setVertexBuffer(slot, buffer));
     pass.setIndexBuffer(this.triangles, "uint32");
-    for (const { pipeline, bindings, first, count } of surfaces) {
-      pass.setPipeline(pipeline);
+    for (const { pipelines, bindings, first, count } of surfaces) {
+      pass.setPipeline(pipelines[entryPoint]);
       pass.setBindGroup(0, bindings);
       pass.drawIndexed(3 * count, 1, 3 * first);
     }
@@ -189,22 +198,24 @@ class Renderer {
     this.vertexBuffers = [this.posed, ...painted.map((each) => this.#buffer(each, VERTEX))];
     this.triangles = this.#buffer(triangles, INDEX);
     this.view = this.#buffer(new Uint8Array(VIEW_BYTES), UNIFORM);
+    this.factors = materials.map(() => this.#buffer(new Float32Array([1, 1, 1, 1]), UNIFORM));
 
     const visibility = GPUShaderStage.VERTEX | GPUShaderStage.FRAGMENT;
-    const kinds = ["buffer", "buffer", "texture", "sampler"];
+    const kinds = ["buffer", "buffer", "buffer", "texture", "sampler"];
     this.bindingLayout = device.createBindGroupLayout({
       entries: kinds.map((kind, binding) => ({ binding, visibility, [kind]: {} })),
     });
     const usage = GPUTextureUsage.TEXTURE_BINDING;
     const blank = device.createTexture({ size: [1, 1], format: "rgba8unorm", usage });
     const noImage = [blank.createView(), device.createSampler()];
-    return meshes.flatMap(({ surfaces, tones }) =>
+    return meshes.flatMap(({ surfaces, tones }, mesh) =>
       surfaces.map(({ material: index, triangles: [first, count] }) => {
         const material = materials[index];
         const values = this.#buffer(toneValues(tones), UNIFORM);
         const image = images[material.texture] ?? noImage;
-        const bindings = bind(device, this.bindingLayout, [this.view, values, ...image]);
-        return { bindings, first, count, constants: materialConstants(material) };
+        const resources = [this.view, values, this.factors[index], ...image];
+        const bindings = bind(device, this.bindingLayout, resources);
+        return { mesh, bindings, first, count, constants: materialConstants(material) };
       }),
     );
   }
@@ -213,24 +224,31 @@ class Renderer {
   #preparePaint(surfaces) {
     const { device, format } = this;
     const module = shader(device, "draw-shader");
-    const layout = device.createPipelineLayout({ bindGroupLayouts: [this.bindingLayout] });
-    const pipelines = {};
-    const layer = (entryPoint, blend) => (surface) => {
-      const { constants } = surface;
-      const targets = blend ? [{ format, blend }] : [{ format }, { format: WIDTH_FORMAT }];
-      const key = JSON.stringify([entryPoint, constants]);
-      pipelines[key] ??= device.createRenderPipeline({
+    const layout = (...more) =>
+      device.createPipelineLayout({ bindGroupLayouts: [this.bindingLayout, ...more] });
+    const [solid, sheer] = [layout(), layout(this.sheer.layout)];
+    const kinds = {
+      paintSolid: [solid, [{ format }, { format: WIDTH_FORMAT }], true, SAMPLES],
+      peelSheer: [sheer, [], true, 1],
+      paintSheer: [sheer, [{ format, blend: OVER }], false, SAMPLES],
+    };
+    const made = {};
+    const pipeline = (entryPoint, constants) => {
+      const [layout, targets, depthWriteEnabled, count] = kinds[entryPoint];
+      return (made[JSON.stringify([entryPoint, constants])] ??= device.createRenderPipeline({
         layout,
         vertex: { module, buffers: VERTEX_LAYOUT },
         fragment: { module, entryPoint, targets, constants },
-        depthStencil: { ...DEPTH_TEST, depthWriteEnabled: !blend },
-        multisample: { count: SAMPLES },
-      });
-      return { ...surface, pipeline: pipelines[key] };
+        depthStencil: { ...DEPTH_TEST, depthWriteEnabled },
+        multisample: { count },
+      }));
     };
-    const isSheer = ({ constants }) => !constants.IS_OPAQUE && !constants.IS_CUT;
-    this.solid = surfaces.map(layer("paintSolid"));
-    this.sheer = surfaces.filter(isSheer).map(layer("paintSheer", OVER));
+    this.surfaces = surfaces.map(({ constants, ...surface }) => {
+      const isSheer = !constants.IS_OPAQUE && !constants.IS_CUT;
+      const used = isSheer ? Object.keys(kinds) : ["paintSolid"];
+      const pipelines = Object.fromEntries(used.map((each) => [each, pipeline(each, constants)]));
+      return { ...surface, pipelines };
+    });
   }
 
   /** The shader's `View`. */

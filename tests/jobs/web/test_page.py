@@ -270,6 +270,34 @@ def test_sheer_paint_shows_what_is_behind_it(visit):
     assert (alpha[35, 60], alpha[60, 62], alpha[2, 2]) == pytest.approx((0.4, 1, 0), abs=0.01)
 
 
+def test_sheer_paint_is_blended_from_back_to_front(visit):
+    rig = scenes.rig(scenes.chain("bone", [(0, 0, 0), (0, 0, 1)]))
+    for channel, y in ((1, 0), (0, -0.1), (2, 0.1)):
+        veil, principled = pictures.material(colour=np.eye(3)[channel])
+        principled.inputs["Alpha"].default_value = 0.5
+        pictures.card(veil, parent=rig, location=(0, y, 0))
+    with visit((120, 120), outline=0) as page:
+        pixel = browsers.picture(page)[60, 60]
+    # The page blends in sRGB, where each layer hides half of what is behind it.
+    red, green, blue = 1.055 * pixel[:3] ** (1 / 2.4) - 0.055
+    assert pixel[3] == pytest.approx(7 / 8, abs=0.01)
+    assert (red / green, green / blue) == pytest.approx((2, 2), abs=0.3)
+
+
+def test_the_page_hides_parts_and_changes_colours(visit, scene):
+    rig = scenes.rig(scenes.chain("bone", [(0, 0, 0), (0, 0, 1)]))
+    paint, principled = pictures.material()
+    scenes.key(principled.inputs["Base Color"], "default_value", {1: (1, 0, 0, 1), 3: (0, 0, 1, 1)})
+    pictures.card(paint, parent=rig)
+    cover = pictures.card(pictures.material(colour=(0, 1, 0))[0], parent=rig, location=(0, -0.1, 0))
+    scenes.key(cover, "hide_render", {1: True, 2: False, 3: True})
+    scene.frame_end = 3
+    with visit((120, 120)) as page:
+        for frame in (1, 2, 3):
+            browsers.show(page, "Timeline", frame)
+            assert np.flatnonzero(browsers.picture(page)[60, 60, :3] > 0.1).tolist() == [frame - 1]
+
+
 @pytest.mark.parametrize(
     "before", ["delete Navigator.prototype.gpu", "navigator.gpu.requestAdapter = async () => null"]
 )

@@ -238,7 +238,6 @@ LOSSES = {
         skin.modifiers.new("Smooth", "SUBSURF"), levels=2
     ),
     "the motion of the 'Cloth' modifier": lambda skin: skin.modifiers.new("Cloth", "CLOTH"),
-    "keyed visibility": lambda skin: scenes.key(skin, "hide_render", {1: False, 9: True}),
 }
 
 

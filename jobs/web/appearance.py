@@ -1,0 +1,69 @@
+"""Reads keyed visibility and keyed colours, while a clip plays on stand-ins."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Action, Object
+
+from ...bridge import keys
+from ...bridge.stage import Stage
+from ...bridge.web import keyed_colours, parts
+from ...solvers.arrays import Floats
+from ...solvers.web.model import Appearance
+from .figure import Figure
+
+PlayAlong = Callable[[Any, Any], None]
+"""Has the copy of an original play that original's slot in the clip."""
+
+
+class AppearanceReader:
+    def __init__(self, figure: Figure, clips: Sequence[Action]) -> None:
+        self._hiding = [part for part in figure.parts if parts.may_hide(part, clips)]
+        self._hidden_by_clips = [part for part in self._hiding if parts.is_hidden_by(part, clips)]
+        self._colours = figure.keyed_colours
+
+    @property
+    def objects(self) -> list[Object]:
+        """Those that need stand-ins: the parts that may hide, and what drives the materials."""
+        trees = (each.material.node_tree for each in self._colours)
+        read = (target.id for tree in trees for target in keys.driver_targets(tree))
+        return [*self._hiding, *(each for each in read if isinstance(each, Object))]
+
+    def add_to(
+        self, stage: Stage, cast: Mapping[Object, Any], play_along: PlayAlong
+    ) -> Callable[[], list[Floats]]:
+        """The function returned reads the stage's frame, for `appearance`."""
+        for part in self._hidden_by_clips:
+            cast[part].hide_render = False
+        copies: dict[Any, Any] = {
+            each.material: stage.keep(each.material.copy()) for each in self._colours
+        }
+        leaders = {**cast, **copies}
+        if copies:  # A material is evaluated only if an object has it.
+            holder: Any = stage.add(bpy.data.meshes.new("Sakuga Materials"))
+        for material, copy in copies.items():
+            holder.data.materials.append(copy)
+            play_along(material.node_tree, copy.node_tree)
+            for target in keys.driver_targets(copy.node_tree):
+                target.id = leaders.get(target.id, target.id)
+
+        def read() -> list[Floats]:
+            hidden = [stage.evaluated(cast[part]).hide_render for part in self._hiding]
+            trees = (stage.evaluated(copy).node_tree for copy in copies.values())
+            paths = (each.paths for each in self._colours)
+            return [np.array(hidden, float), *map(keyed_colours.values, trees, paths)]
+
+        return read
+
+    def appearance(self, frames: Sequence[list[Floats]]) -> Appearance:
+        """From what was read on each frame."""
+        hidden, *values = map(np.stack, zip(*frames, strict=True))
+        return Appearance(
+            {part.name: own == 0 for part, own in zip(self._hiding, hidden.T, strict=True)},
+            {
+                each.material.name: each.factors(np.nan_to_num(rows))
+                for each, rows in zip(self._colours, values, strict=True)
+            },
+        )
