@@ -1,5 +1,6 @@
 """Cel materials: copies of the user's, whose colour and alpha are led through a look."""
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import bpy
@@ -7,6 +8,7 @@ import numpy as np
 from bpy.types import Material, NodeTree
 
 from . import addon_data, export_nodes, keys, looks, objects, paints, terms
+from .export_colours import Product
 from .looks import Look
 from .nodes import Graph
 from .paints import Paint
@@ -48,39 +50,46 @@ def new(original: Material | None, look: Look, worn_as: Material | None) -> Mate
         _own_groups(material)
         paint = paints.of(material)
     _wire(material, paint, look)
-    export_nodes.write(material, worn_as=worn_as)
+    export_nodes.write(material, alpha=export_nodes.alpha_of(material, worn_as))
     return material
 
 
-def restyled(cel: Material, look: Look, tone: int | None = None) -> Material:
-    """A copy of a cel material in another look, or in one flat tone of it."""
+def restyled(cel: Material, look: Look, tone: int = -1) -> Material:
+    """A copy of a cel material in another look."""
     material: Any = cel.copy()
     for node in _tone_nodes(material):
         node.node_tree = look.shader
-        node.inputs["Tone"].default_value = -1 if tone is None else tone
-    if tone is not None:
-        material.name = f"{cel.name} {tone}"
-        colour = look.shades().painted(np.array(cel.diffuse_color)[:3])[tone]
-        material.diffuse_color[:3] = colour
-        write_export_nodes(material, look, worn_as=cel)
+        node.inputs["Tone"].default_value = tone
     return material
 
 
-def write_export_nodes(cel: Material, look: Look | None, worn_as: Material | None = None) -> None:
+def flat_copies(cel: Material, look: Look, tones: Sequence[int]) -> Iterator[Material]:
+    """For each of the look's tones, a copy that shows it whatever the light."""
+    alpha = export_nodes.alpha_of(cel) if tones else None
+    colours = look.shades().painted(np.array(cel.diffuse_color)[:3])
+    for tone in tones:
+        material: Any = restyled(cel, look, tone)
+        material.name, material.diffuse_color[:3] = f"{cel.name} {tone}", colours[tone]
+        write_export_nodes(material, look, alpha)
+        yield material
+
+
+def write_export_nodes(cel: Material, look: Look | None, alpha: Product | None = None) -> None:
     """No file format has live tones, so those export as the base colour. A cut tone is itself."""
     if look and (tone := tone_of(cel)) >= 0:
         shades = look.shades()
-        export_nodes.write(cel, lambda colours: shades.painted(colours)[..., tone, :], worn_as)
+        export_nodes.write(cel, lambda colours: shades.painted(colours)[..., tone, :], alpha)
     else:
-        export_nodes.write(cel, worn_as=worn_as)
+        export_nodes.write(cel, alpha=alpha)
 
 
-def remove(material: Material) -> None:
-    """Delete a material, and the groups that were copied for it."""
-    shared = [node.node_tree for node in _tone_nodes(material)]
-    groups = [group for group in looks.groups_in(material.node_tree) if group not in shared]
-    bpy.data.materials.remove(material)
-    looks.remove_unused(groups)
+def remove(unused: Sequence[Material]) -> None:
+    """Delete cel materials, and the groups that were copied for them."""
+    shared = {node.node_tree for each in unused for node in _tone_nodes(each)}
+    groups = {group for each in unused for group in looks.groups_in(each.node_tree)}
+    if unused:
+        bpy.data.batch_remove(unused)
+    looks.remove_unused(list(groups - shared))
 
 
 def _tone_nodes(material: Any) -> list[Any]:

@@ -27,15 +27,18 @@ def are_in(material: Any) -> bool:
     return any(map(is_export_node, material.node_tree.nodes))
 
 
-def write(material: Any, shading: Shading | None = None, worn_as: Any = None) -> None:
+def alpha_of(material: Any, worn_as: Any = None) -> Product:
+    """`worn_as` is the material that meshes have in its place so far."""
+    return export_colours.of_alpha(paints.of(material).alpha, _surfaces(worn_as or material))
+
+
+def write(material: Any, shading: Shading | None = None, alpha: Product | None = None) -> None:
     """Add the nodes, in place of any earlier ones.
 
     With `shading`, the material is one flat tone, which is exported unlit where glTF allows it.
-    `worn_as` is the material that meshes have in its place so far.
     """
-    tree, paint = material.node_tree, paints.of(material)
-    colour = export_colours.of_colour(paint.colour or 0.0, shading)
-    alpha = export_colours.of_alpha(paint.alpha, _surfaces(worn_as or material))
+    tree, alpha = material.node_tree, alpha or alpha_of(material)
+    colour = export_colours.of_colour(paints.of(material).colour or 0.0, shading)
     for node in list(filter(is_export_node, tree.nodes)):
         tree.nodes.remove(node)
     corner = _separate_render_outputs(tree).location.copy()

@@ -5,6 +5,7 @@ Only the points are read each time. Triangles and welds are kept for as long as 
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,6 +60,11 @@ class Part:
         shares = np.column_stack([factors * is_inked, is_inked])
         counts = np.bincount(vertices, minlength=len(mesh.vertices)).clip(1)
         return sum_by(vertices, shares, len(mesh.vertices)) / counts[:, None]
+
+    @cached_property
+    def rest_width_shares(self) -> Floats:
+        """Those of the mesh itself, without its modifiers."""
+        return self.width_shares(self.obj)
 
     def points(self, evaluated: Any, view: View) -> Floats:
         """(3, vertices) in camera space."""

@@ -19,16 +19,6 @@ def running(obj: Object, tree: NodeTree | None) -> Modifier | None:
     return next(found, None)
 
 
-def set_input(modifier: Any, name: str, value: Any) -> None:
-    """Set one of the group's inputs on the modifier, if the group has it."""
-    if socket := modifier.node_group.interface.items_tree.get(name):
-        if hasattr(modifier, "properties"):
-            getattr(modifier.properties.inputs, socket.identifier).value = value
-        else:
-            modifier[socket.identifier] = value
-        modifier.id_data.update_tag()
-
-
 def materials_named(modifier: Any) -> list[Material]:
     """The materials that a modifier's inputs and nodes are set to, in nested groups too."""
     trees = [modifier.node_group]

@@ -84,9 +84,7 @@ class CelResult(Receipt, PropertyGroup):
     source: PointerProperty(
         name="Source", description="What this is a cut copy of", type=Object, **OVERRIDABLE
     )
-    fingerprint: StringProperty(
-        name="Fingerprint", description="Of the copy as it was cut", **OVERRIDABLE
-    )
+    fingerprint: StringProperty()  # Of format 1, which only `jobs/migration/` reads.
     shown_as: StringProperty(
         name="Display Type", description="Before a cut copy took its place", **OVERRIDABLE
     )

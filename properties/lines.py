@@ -163,7 +163,7 @@ class LineSet(Receipt, Style, PropertyGroup):
     tree: PointerProperty(name="Playback", description="What shows the lines", type=NodeTree)
     frames: IntVectorProperty(name="Frames", description="The first, the last and the step")
     palette: StringProperty(name="Palette", description="A fingerprint of the colours of the inks")
-    fingerprint: StringProperty(name="Fingerprint", description="Of the lines as they were drawn")
+    fingerprint: StringProperty()  # Of format 1, which only `jobs/migration/` reads.
 
 
 def holders(scene: Scene) -> list[Object]:

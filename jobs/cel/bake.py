@@ -13,7 +13,6 @@ from ...bridge import (
     display,
     doubled_faces,
     edits,
-    materials,
     merging,
     meshes,
     modifiers,
@@ -139,12 +138,8 @@ def is_cut(part: Object) -> bool:
 
 def is_edited(copy: Any) -> bool:
     """Whether the user has edited what a new cut would replace: its mesh, place or materials."""
-    worn = (each for each in copy.data.materials if wardrobe.is_cel(each))
-    return (
-        edits.is_data_edited(copy)
-        or edits.is_moved(copy)
-        or any(materials.differs(each, properties.stored(each).fingerprint) for each in worn)
-    )
+    worn = filter(wardrobe.is_cel, copy.data.materials)
+    return edits.is_data_edited(copy) or edits.is_moved(copy) or any(map(wardrobe.is_edited, worn))
 
 
 def copies_of(scene: Scene, parts: list[Object]) -> list[Object]:
@@ -182,8 +177,11 @@ def _cut(scene: Scene, part: Any, model: Any, look: Look, frame: int, old: Any) 
     used = np.bincount(paints) > 0
     name = f"{part.name} Tones"
     mesh = cuts.new(name, source, cut, (used.cumsum() - 1)[paints], smooth=shades.rim_size > 0)
-    for slot, tone in (divmod(each, look.tones) for each in np.flatnonzero(used).tolist()):
-        mesh.materials.append(wardrobe.flat(worn[slot], look, tone))
+    slots, numbers = np.divmod(np.flatnonzero(used), look.tones)
+    spare = list(filter(wardrobe.is_cel, old.data.materials)) if old else []
+    for slot in np.unique(slots).tolist():
+        for material in wardrobe.flat(worn[slot], look, numbers[slots == slot].tolist(), spare):
+            mesh.materials.append(material)
     copy = objects.add_beside(scene, part, name, mesh)
     cuts.place(copy, model)
     copy.hide_render = part.hide_render

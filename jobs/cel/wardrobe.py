@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import astuple
 from typing import Any
 
 import bpy
@@ -9,6 +10,7 @@ from bpy.types import Material, Object
 
 from ... import properties
 from ...bridge import (
+    buffers,
     cels,
     doubled_faces,
     looks,
@@ -21,6 +23,9 @@ from ...bridge import (
 from ...bridge.looks import Look
 from ...errors import SakugaError
 from ...properties.common import add_item
+
+_MADE_FROM = "sakuga_made_from"
+"""On the material of one tone: a hash of the cel material and the shades that it was made from."""
 
 
 def is_cel(material: Material | None) -> bool:
@@ -77,7 +82,7 @@ def _copy_again(old: Material, look: Look) -> None:
     """Replace a cel material everywhere by a new copy of its original."""
     name, cel = old.name, _new(properties.stored(old).original, look, old)
     old.user_remap(cel)
-    cels.remove(old)
+    cels.remove([old])
     cel.name = name
     properties.stored(cel).fingerprint = materials.summary(cel)
 
@@ -90,13 +95,27 @@ def _set_by_modifiers(obj: Any) -> list[Material]:
     return [material for each in surfaces for material in modifiers.materials_named(each)]
 
 
-def flat(source: Material | None, look: Look, tone: int) -> Material:
-    """A new cel material that shows one tone whatever the light."""
+def flat(
+    source: Material | None, look: Look, tones: Sequence[int], spare: Sequence[Material]
+) -> list[Material]:
+    """For each tone, a cel material that shows it whatever the light.
+
+    One of the `spare` ones, which are unedited, is taken if a new one would be the same.
+    """
     cel = source if source and is_cel(source) else cel_for(source, look)
-    material = cels.restyled(cel, look, tone)
-    record = properties.stamp(material)
-    record.shader, record.fingerprint = None, materials.summary(material)
-    return material
+    made_from = buffers.fingerprint([cel.name, materials.summary(cel), *astuple(look.shades())])
+    groups = {*looks.groups_in(cel.node_tree), look.shader}
+    found = {
+        cels.tone_of(each): each
+        for each in spare
+        if each.get(_MADE_FROM) == made_from and {*looks.groups_in(each.node_tree)} == groups
+    }
+    missing = [tone for tone in tones if tone not in found]
+    for tone, material in zip(missing, cels.flat_copies(cel, look, missing), strict=True):
+        material[_MADE_FROM], found[tone] = made_from, material
+        record = properties.stamp(material)
+        record.shader, record.fingerprint = None, materials.summary(material)
+    return [found[tone] for tone in tones]
 
 
 def check(obj: Any) -> None:
@@ -192,14 +211,15 @@ def _unlight(obj: Object) -> None:
 
 def discard_unused() -> list[str]:
     """Delete the cel materials that nothing uses, but for edited ones, whose names are returned."""
-    kept = []
+    kept, unedited = [], []
     idle = (each for each in bpy.data.materials if is_cel(each) and not each.users)
     for material in [each for each in idle if each.is_editable and properties.is_readable(each)]:
         if is_edited(material):
             material.use_fake_user = True
             kept.append(material.name)
         else:
-            cels.remove(material)
+            unedited.append(material)
+    cels.remove(unedited)
     return kept
 
 

@@ -92,7 +92,7 @@ def _key(line_set: LineSet, thorough: bool, outdated: Sequence[str] = ()) -> Inp
             yield buffers.read(block.points, "co", 3)
 
     shapes = [each for obj in line_set.meshes for each in made_from(obj)]
-    shares = [part.width_shares(part.obj).round(3) for part in line_set.parts if part.widths]
+    shares = [part.rest_width_shares.round(3) for part in line_set.parts if part.widths]
     key = InputKey(meshes=line_set.fingerprint(*shapes, *shares, *outdated))
     if thorough:  # A hull has a copy of all the weights.
         key["weights"] = buffers.fingerprint(map(painted_hash, line_set.meshes))
@@ -138,7 +138,7 @@ def _author_widths(part: Part, points: Floats) -> Floats:
     if not part.widths:
         return np.ones((len(points), 1))
     _, place = weld(points)
-    return pooled_widths(part.width_shares(part.obj), place)[place, None]
+    return pooled_widths(part.rest_width_shares, place)[place, None]
 
 
 def solidified(obj: Any) -> float:

@@ -125,15 +125,15 @@ class DepthBuffer:
         behind._front[:] = self._front
         while True:
             layer, is_left = DepthBuffer(self._projected), np.zeros(_NUMBER, bool)
-            layer._front[:] = _NEAREST
             for pixels, keys in behind._fragments(triangles, shows):
-                np.minimum.at(layer._front, pixels, keys)
+                # Made negative, so that a pixel without a fragment stays zero and is never written.
+                np.minimum.at(layer._front, pixels, keys - _NEAREST)
                 is_left[(keys & _NUMBER) - 1] = True
             triangles = triangles[is_left[triangles]]
             if not len(triangles):
                 return
-            layer._front[layer._front == _NEAREST] = 0
-            np.maximum(behind._front, layer._front, out=behind._front)
+            covered = np.flatnonzero(layer._front)
+            behind._front[covered] = layer._front[covered] = layer._front[covered] + _NEAREST
             yield layer
 
     def _fragments(self, triangles: Ints, shows: Shader | None) -> Iterator[tuple[Ints, Ints]]:

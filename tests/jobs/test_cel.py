@@ -475,3 +475,22 @@ def test_a_vertex_that_is_no_number_is_named_and_nothing_is_cut():
     with pytest.raises(RuntimeError, match="'Sphere' has a vertex"):
         sakuga.cel_bake()
     assert measure.inventory() == before
+
+
+def test_cutting_again_makes_new_materials_only_when_their_colours_have_changed(front):
+    ball = pictures.ball(pictures.material()[0])
+    sakuga.cel_add()
+    sakuga.cel_bake()
+    copy = bpy.data.objects["Sphere Tones"]
+    before = [each.session_uid for each in copy.data.materials]
+    ball.rotation_euler.z = 1
+    sakuga.cel_bake()
+    assert [each.session_uid for each in copy.data.materials] == before
+    ball.active_material.node_tree.nodes["Sakuga Tones"].inputs[0].default_value = (0, 1, 0, 1)
+    sakuga.cel_bake()
+    assert pictures.colours(pictures.render())[-1] == [0, 1, 0]
+    before = [each.session_uid for each in copy.data.materials]
+    set_tones(ball, Lit=(1, 0.5, 1, 1))
+    sakuga.cel_bake()
+    assert [each.session_uid for each in copy.data.materials] != before
+    assert len(bpy.data.materials) == 4
