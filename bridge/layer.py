@@ -6,6 +6,7 @@ but not its bones. A constraint does not count as a user: the rig's settings mus
 """
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import chain
 from typing import Any
 
 import bpy
@@ -136,14 +137,10 @@ def discard(layers: Iterable[Any]) -> list[str]:
 
 def _connect(rig: Object, layer: Object, bones: Sequence[str], existing: Sequence[OnBone]) -> None:
     wanted, connected = set(bones), {bone.name for bone, _ in existing}
-    # The user may have chosen another bone. A subtarget that is left over from renaming is either
-    # no bone's name any more, or that of a swaying bone which was renamed too.
-    renamed = connected - {bone.name for bone, each in existing if each.subtarget == bone.name}
-    choices = set(objects.pose_bones(rig).keys()) - renamed
     for bone, constraint in existing:
         if bone.name in wanted:
             constraint.target = layer
-            if constraint.subtarget not in choices:
+            if constraint.subtarget not in objects.pose_bones(rig):
                 constraint.subtarget = bone.name
     for name in (each for each in bones if each not in connected):
         constraint = objects.pose_bones(rig)[name].constraints.new("COPY_ROTATION")
@@ -151,6 +148,22 @@ def _connect(rig: Object, layer: Object, bones: Sequence[str], existing: Sequenc
         for setting, value in _AS_MADE.items():
             setattr(constraint, setting, value)
         constraint.show_expanded = False
+
+
+def follow_renames(rig: Any) -> None:
+    """Before a new layer is written, have each constraint name its bone as the rig now does.
+
+    That is its own bone, or one that the user chose. Renaming a bone of the rig does not rename
+    that of the old layer, so the two are matched by their rest poses.
+    """
+    bones = rig.data.bones
+    for owner, constraint in constraints(rig):
+        name = constraint.subtarget
+        if old := constraint.target and constraint.target.data.bones.get(name):
+            likeliest = filter(None, chain([bones.get(name), owner.bone], bones))
+            same = (each.name for each in likeliest if each.matrix_local == old.matrix_local)
+            if (present := next(same, name)) != name:
+                constraint.subtarget = present
 
 
 def disconnect(rig: Object) -> None:

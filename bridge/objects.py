@@ -188,7 +188,8 @@ def redraw() -> None:
 def in_object_mode(context: Context) -> Iterator[None]:
     """Afterwards the mode, the selection and the active object are as they were."""
     active: Any = context.active_object
-    mode, selected = active.mode if active else "OBJECT", context.selected_objects
+    mode: Any = active.mode if active else "OBJECT"
+    selected = context.selected_objects
     if mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     try:

@@ -6,6 +6,7 @@ import bpy
 
 from ..bridge import backstage, objects
 from . import migration
+from .retarget import motion_files
 
 _handlers: Any = bpy.app.handlers
 
@@ -14,6 +15,8 @@ def _after_import(imported: Any, *_: Any) -> None:
     items = [each for each in imported.import_items if each.id]
     backstage.withdraw(each.id for each in items)
     migration.resolve_names({(each.id_type, each.name): each.id for each in items})
+    for each in (each for each in items if each.id_type == "ACTION" and each.source_library):
+        motion_files.locate([each.id], each.source_library.filepath)
     asked_for = (each for each in items if "INDIRECT_USAGE" not in each.import_info)
     if all(each.id_type == "ACTION" for each in asked_for):
         _drop_inputs([each.id for each in items])

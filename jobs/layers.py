@@ -22,6 +22,7 @@ def replace(
     """
     previous = _let_go(rig)
     takeover.take(rig, swaying)  # First, or the layer's armature would have live VRM springs.
+    layer.follow_renames(rig)
     layer.release(rig, keep_edits=True, swaying=set(bones))
     existing = layer.constraints(rig)
     kept = layer.discard(previous)
@@ -56,6 +57,7 @@ def add_temporary(
 ) -> None:
     """Have a throw-away copy of a rig follow a new layer, which lasts as long as the stage."""
     properties.stored(stand_in).sway.layer = None
+    layer.follow_renames(stand_in)
     layer.release(stand_in, keep_edits=True, swaying=set(bones))
     made: Any = layer.write(stand_in, bones, offsets, shot, layer.constraints(stand_in))
     for block in (made, made.data, made.animation_data.action):

@@ -12,7 +12,7 @@ from ..errors import SakugaError
 from ..jobs import interruptions, migration, selection, shots
 from ..jobs.results.bake_args import BakeArgs
 from ..jobs.runner import Job, Report, Runner
-from ..jobs.update import other_scenes
+from ..jobs.update import bone_renames, other_scenes
 
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
 
@@ -132,6 +132,7 @@ class JobOperator(Operator):
 
     def _start(self, context: Context) -> Runner:
         migration.run()
+        bone_renames.follow()
         context.view_layer.update()
         selection.check_format(context)
         return Runner(other_scenes.with_warning(context.scene, lambda: self.job(context)))

@@ -28,6 +28,9 @@ class BoneSettings(PropertyGroup):
     muted: StringProperty(
         name="Muted", description="The constraints that sway has switched off", **SETTING
     )
+    known_as: StringProperty(
+        name="Known As", description="Its name in bone pairs and baked actions", **SETTING
+    )
 
 
 def of(bone: Any) -> Any:
@@ -58,6 +61,20 @@ def number_all(rig: Any) -> None:
     for bone in rig.pose.bones:
         if known.get(of(bone).uid) != bone:
             of(bone).uid = last = last + 1
+
+
+def remember_names(rig: Any) -> None:
+    """Note the names of the bones that have none noted, so that a later rename can be told."""
+    for bone in rig.pose.bones if rig and rig.pose and rig.is_editable else ():
+        if not of(bone).known_as:
+            of(bone).known_as = bone.name
+
+
+def by_known_name(rig: Any) -> dict[str, PoseBone]:
+    """The bones by their noted names. Of a bone and its duplicates, the original has the name."""
+    bones = list(rig.pose.bones) if rig.pose else []
+    bones.sort(key=lambda each: (each.name == of(each).known_as, -len(each.name)))
+    return {of(bone).known_as or bone.name: bone for bone in bones}
 
 
 def _bone_name(holder: Any) -> str:

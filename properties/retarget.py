@@ -14,6 +14,7 @@ from bpy.props import (
 )
 from bpy.types import Action, Object, PropertyGroup
 
+from . import bones
 from .common import OVERRIDABLE, OVERRIDABLE_LIST, SETTING, switch
 
 PRESET_FOLDER = "sakuga/pairs"
@@ -104,6 +105,7 @@ def _as_text(settings: Any) -> str:
 
 
 def _from_text(settings: Any, text: str) -> None:
+    bones.remember_names(settings.id_data)
     for bone, source in json.loads(text).items():
         if bone in settings.id_data.pose.bones:
             settings.pair_of(bone).source = source
@@ -139,6 +141,8 @@ class RetargetSettings(PropertyGroup):
         if self.source not in (source, None):
             self.action = None
         self.source = source
+        for rig in (self.id_data, source):
+            bones.remember_names(rig)
 
     def pair_of(self: Any, bone: str) -> Any:
         if bone not in self.pairs:

@@ -137,7 +137,10 @@ def add(scene: Scene, rig: Object) -> Job:
 
 
 def follow(scene: Scene, rig: Object, request: solve.Request) -> Task[solve.Request]:
-    """Bring the body goals that the request uses up to date. Its targets may then be copies."""
+    """Bring the body goals that the request uses up to date.
+
+    Returns the same request if they were, and otherwise a new one, whose targets may be copies.
+    """
     result, wanted = BodyGoalsResult(scene, rig), {goal.target for goal in request.goals}
     is_used = any(goal.target in wanted for goal in result.goals())
     if is_used and (yield from result.stale_reason()):

@@ -1,12 +1,14 @@
 """An IK bake, as a step in a rig's stack of baked actions."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 from bpy.types import Object, Scene
 
 from ... import properties
 from ...bridge import objects, pose
-from ...properties import bones
+from ...solvers.progress import finish
 from ...solvers.timing import Shot
 from .. import shots
 from ..results.action_result import Seen
@@ -26,20 +28,25 @@ class IKResult(ActionStep):
 
     seen: Seen = field(default_factory=dict, compare=False)
 
-    job = "ik"
+    job = solve.JOB
+
+    @classmethod
+    def rename_bones(cls, record: Any, names: Mapping[str, str]) -> None:
+        args, bone = BakeArgs.read(record), record.job.partition(":")[2]
+        for goal in args.arguments.get("goals", ()):
+            goal["bone"] = names.get(goal["bone"], goal["bone"])
+        record.order = args.text
+        if bone in names:
+            record.job = f"{cls.job}:{names[bone]}"
 
     def bake(self, args: BakeArgs) -> Job:
         request, shot = self.request(args), args.shot(shots.whole(self.scene))
-        if not self.is_new:
-            self.record.job = solve.job_of(request)  # Its bone may have a new name.
-        request = yield from body_goals.follow(self.scene, self.owner, request)
-        report = yield from solve.bake(
-            self.scene, self.owner, request, shot, self.seen, self.is_new
-        )
-        for given in args.arguments.get("goals", ()):
-            bones.number_all(self.owner)
-            given["bone_uid"] = bones.of(pose.named(self.owner, given["bone"])).uid
-        return report
+        inputs = yield from solve.read(self.scene, self.owner, request, shot, self.is_new)
+        self.seen[inputs.result.source] = inputs.result.seen
+        followed = yield from body_goals.follow(self.scene, self.owner, request)
+        baking = solve.bake(self.scene, inputs, followed, shot)
+        # Once the body goals have been rewritten, Esc could no longer leave the file as it was.
+        return (yield from baking) if followed is request else finish(baking)
 
     def store_key(self, seen: Seen | None = None) -> None:
         super().store_key(self.seen)
@@ -66,10 +73,8 @@ class IKResult(ActionStep):
     def request(self, args: BakeArgs) -> solve.Request:
         if not (given := args.arguments):
             return solve.Request.stored(self.owner)
-        numbered, chosen = bones.by_uid(self.owner), []
+        chosen = []
         for number, stored in enumerate(given["goals"]):
-            if bone := numbered.get(stored.get("bone_uid", 0)):
-                stored["bone"] = bone.name
             values = {name: stored[name] for name in _plain_fields()}
             values |= {role: args.references.get(f"{role} {number}") for role in _GUIDES}
             chosen.append(Goal(**values))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -17,7 +18,7 @@ from ...solvers.progress import Progress, Task
 from ...solvers.skeleton import Motion
 from ...solvers.timing import Shot
 from ..controls import Body
-from ..results.action_result import ActionResult, Seen
+from ..results.action_result import ActionResult
 from ..runner import Job, Report, counted
 from . import goals
 from .goals import Goal, Reach
@@ -70,24 +71,34 @@ def job_of(request: Request) -> str:
     return JOB if others or first.weight_path else f"{JOB}:{first.bone}"
 
 
-def bake(
-    scene: Scene, rig: Object, request: Request, shot: Shot, seen: Seen, may_stack: bool
-) -> Job:
-    """`seen` is given the keys of the input that were read on the way.
+class Inputs(NamedTuple):
+    """What a bake reads of the rig itself."""
 
-    With `may_stack`, a bake of other frames altogether is built on and not replaced.
-    """
+    body: Body
+    result: ActionResult
+    frames: range
+    played: Motion
+    weights: Floats
+
+
+def read(scene: Scene, rig: Object, request: Request, shot: Shot, may_stack: bool) -> Task[Inputs]:
+    """With `may_stack`, a bake of other frames altogether is built on and not replaced."""
     body = Body.of(rig)
-    reaches, hips = goals.checked(body, request.goals, request.free_hips)
+    goals.checked(body, request.goals, request.free_hips)
     result = ActionResult(rig, job_of(request), shot if may_stack else None)
     frames = result.span(scene, shot)
-    inside = shot.within(frames)
-
     played = yield from result.sample(scene, frames)
-    seen[result.source] = result.seen
+    weights = yield from _weights(scene, rig, request.goals, shot)
+    return Inputs(body, result, frames, played, weights)
+
+
+def bake(scene: Scene, inputs: Inputs, request: Request, shot: Shot) -> Job:
+    """Read the targets, solve, and write the action."""
+    body, result, frames, played, weights = inputs
+    reaches, hips = goals.checked(body, request.goals, request.free_hips)
+    inside = shot.within(frames)
     guides = list(dict.fromkeys(guide for each in reaches for guide in each.guides))
     matrices = yield from pose.sample_objects(scene, guides, shot.frames)
-    weights = yield from _weights(scene, rig, request.goals, shot)
     aims = [
         each.aim(played.at(inside), matrices[:, [*map(guides.index, each.guides)]], weight)
         for each, weight in zip(reaches, weights, strict=True)

@@ -14,7 +14,8 @@ from bpy.types import ID, Object
 from ... import properties
 from ...bridge import objects
 from ...errors import SakugaError
-from . import actions, cel_exports, contacts, edits, goal_tracks, input_keys, sway_layer
+from ..results import action_stack
+from . import actions, bone_names, cel_exports, contacts, edits, goal_tracks, input_keys, sway_layer
 
 UPGRADES: tuple[Callable[[Object], None], ...] = (
     edits.upgrade,
@@ -22,6 +23,7 @@ UPGRADES: tuple[Callable[[Object], None], ...] = (
     sway_layer.upgrade,
     actions.upgrade_sway_layer,
     goal_tracks.upgrade,
+    bone_names.upgrade,
 )
 """Each rewrites one kind of data on an object of format 1, in this order."""
 
@@ -29,7 +31,7 @@ UPGRADES: tuple[Callable[[Object], None], ...] = (
 def run() -> None:
     """Upgrade all that can be edited. It is quick when there is nothing to do."""
     properties.drop_copies()
-    old_actions = _old(bpy.data.actions)
+    old_actions = _old(bpy.data.actions) + _old_linked_actions()
     old_objects = [obj for obj in _old(bpy.data.objects) if objects.in_a_scene(obj)]
     old_scenes = _old(bpy.data.scenes)
     if old_actions or old_objects or old_scenes:
@@ -44,7 +46,7 @@ def is_needed(block: Any) -> bool:
     else:
         is_override = version == 2 and block.override_library and isinstance(block, Object)
         is_old = version == 1 or bool(is_override and input_keys.has_old(block))
-    return is_old and bool(block.is_editable)
+    return is_old
 
 
 def resolve_names(appended: Mapping[tuple[str, str], ID]) -> None:
@@ -72,5 +74,12 @@ def _upgrade(old_actions: list[Any], old_objects: list[Any], old_scenes: list[An
             store_key()
 
 
+def _old_linked_actions() -> list[Any]:
+    """Those that this file's objects play. They are upgraded in memory each time they are read."""
+    animated = (obj for obj in bpy.data.objects if obj.is_editable and obj.animation_data)
+    played = dict.fromkeys(each for obj in animated for each in action_stack.played(obj))
+    return [each for each in played if each.library and is_needed(each)]
+
+
 def _old(blocks: Iterable[Any]) -> list[Any]:
-    return [each for each in blocks if is_needed(each)]
+    return [each for each in blocks if each.is_editable and is_needed(each)]

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain
 from typing import Any
 from uuid import uuid4
@@ -56,7 +57,7 @@ def current_steps(actions: Iterable[Action]) -> list[Callable[[], None]]:
     """For each motion result that is up to date, what stores its new input key."""
     found: list[Callable[[], None]] = []
     for action in actions:
-        resolve_names(action, _by_name)
+        resolve_names(action, partial(_by_name, action))
     for action in actions:
         with suppress(SakugaError):
             if (step := _step_of(action)) and _is_current(step):
@@ -121,19 +122,21 @@ def _retarget(record: Any, given: dict[str, Any], lookup: Lookup) -> References:
 _CONVERTERS = {"ik": _ik, "foot_lock": _foot_lock, "retarget": _retarget}
 
 
-def _by_name(kind: str, name: str) -> Any:
-    return (bpy.data.objects if kind == "OBJECT" else bpy.data.actions).get(name)
+def _by_name(action: Action, kind: str, name: str) -> Any:
+    """A linked action may point only at what is in its own file."""
+    blocks: Any = bpy.data.objects if kind == "OBJECT" else bpy.data.actions
+    return blocks.get((name, action.library.filepath) if action.library else name)
 
 
 def _owner_of(action: Action, lookup: Lookup) -> Any:
     """The object that plays it, since the one of the stored name may be another by now."""
     named = lookup("OBJECT", properties.stored(action).owner)
-    candidates = filter(None, chain([named], bpy.data.objects))
+    candidates = (obj for obj in chain([named], bpy.data.objects) if obj and obj.is_editable)
     return next((obj for obj in candidates if action_stack.down_to(obj, action)), named)
 
 
 def _step_of(action: Action) -> ActionStep | None:
-    rig = _owner_of(action, _by_name) if properties.stored(action).order else None
+    rig = _owner_of(action, partial(_by_name, action)) if properties.stored(action).order else None
     if not (rig and rig.type == "ARMATURE" and (scene := scene_of(rig))):
         return None
     top = (action_stack.down_to(rig, action) or [action])[0]

@@ -6,7 +6,7 @@ does what has something that Sakuga never put there. The rest is recorded as it 
 
 import json
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 from zlib import crc32
 
@@ -248,9 +248,11 @@ def _upgrade_material(material: Any) -> None:
     for summary in (material.get("sakuga_made", ""), own.fingerprint):
         if not (summary.startswith("{") and material.is_editable):
             continue
-        then, now = json.loads(summary), _material_summary(material)
+        # Appending may have added a number to the name of an image.
+        then, now = json.loads(summary), _material_summary(material, str)
+        unnumbered = _material_summary(material, state.stem)
         is_edited = material.asset_data or any(
-            then[name] != now[name] for name in then.keys() & now
+            then[name] not in (now[name], unnumbered[name]) for name in then.keys() & now
         )
         new = edits.encode({".name": _EDITED}) if is_edited else materials.summary(material)
         if summary == own.fingerprint:
@@ -259,13 +261,13 @@ def _upgrade_material(material: Any) -> None:
             material["sakuga_made"] = new
 
 
-def _material_summary(material: Any) -> dict[str, int]:
+def _material_summary(material: Any, image_name: Callable[[str], str]) -> dict[str, int]:
     tree = material.node_tree
     keyed = {each.data_path for each in keys.animated(tree)}
     values = {"": [sorted(tree.nodes.keys()), len(tree.links)]}
     for node in tree.nodes:
         stops = node.color_ramp.elements if node.type == "VALTORGB" else ()
-        image = getattr(getattr(node, "image", None), "name", "")
+        image = image_name(getattr(getattr(node, "image", None), "name", ""))
         values[node.name] = [image, node.mute, *([each.position, *each.color] for each in stops)]
         for socket in node.outputs if node.type in ("RGB", "VALUE") else node.inputs:
             is_number = socket.type in ("VALUE", "RGBA")

@@ -18,6 +18,7 @@ from ...solvers.arrays import Floats
 from ...solvers.cloth.fabrics import Fabric
 from ...solvers.sway.kinds import Feel
 from ...solvers.timing import Shot
+from ...solvers.verlet.obstacles import Obstacle
 from ...solvers.verlet.playback import Timing
 from ...solvers.verlet.world import World
 from ..results.input_hash import InputHasher, input_names
@@ -67,9 +68,16 @@ def of_frames(
     seed = crc32(_text((settings, world.gusts)).encode())
     for array in (*constant, *astuple(world.colliders)):
         seed = crc32(array.tobytes(), seed)
-    placed = (each.digests for each in world.obstacles)
+    placed = map(_of_obstacle, world.obstacles)
     frames = zip(*by_frame, world.carriers, world.wind, *placed, strict=True)
     return [crc32(b"".join(each.tobytes() for each in frame), seed) >> 1 for frame in frames]
+
+
+def _of_obstacle(obstacle: Obstacle) -> NDArray[Any]:
+    """One number for each frame."""
+    seed, matrices = crc32(obstacle.triangles.tobytes()), obstacle.matrices
+    shapes = np.resize([crc32(each.tobytes(), seed) for each in obstacle.shapes], len(matrices))
+    return np.array(list(map(crc32, map(np.ndarray.tobytes, matrices), shapes.tolist())))
 
 
 class Format1Hasher(InputHasher):
@@ -109,6 +117,9 @@ class Format1Hasher(InputHasher):
             if strip.action not in self._covering.get(block, ()):
                 self.note(*(getattr(strip, name) for name in _STRIP))
                 self.action(strip.action)
+
+    def _instances(self, obj: Any) -> None:
+        """They were not read."""
 
     def _image(self, image: Any) -> None:
         self.note(image.name)

@@ -21,6 +21,8 @@ from ..lines import generate, hull, sets
 from ..lines.result import LinesResult
 from ..physics.result import PhysicsResult
 from ..results.base import BakedResult
+from ..results.input_key import InputKey
+from ..results.sampled import SampledResult
 from ..results.traced import TracedResult
 from ..sway.result import SwayResult
 from .hashes import Format1Hasher, of_action, of_frames, of_values
@@ -29,6 +31,7 @@ Store = Callable[[], None]
 """Stores a result's new key, once everything else has been upgraded."""
 
 _GISTS = "sakuga_gists"
+_OBJECT_GROUPS = ("sway", "cloth", "crowd", "lines", "cel")
 
 
 def current_results(owners: set[Any]) -> list[Store]:
@@ -50,7 +53,7 @@ def forget(owner: Any) -> None:
     """Remove format 1's hashes of inputs, which leaves every result out of date."""
     settings = properties.stored(owner)
     is_object = isinstance(owner, Object)
-    for group in ("sway", "cloth", "crowd", "lines", "cel") if is_object else ("physics",):
+    for group in _OBJECT_GROUPS if is_object else ("physics",):
         if _is_old(record := getattr(settings, group)):
             record.inputs = ""
     owner.pop(_GISTS, None)
@@ -58,7 +61,8 @@ def forget(owner: Any) -> None:
 
 def has_old(obj: Object) -> bool:
     baked, settings = properties.stored(obj).sway.layer, properties.stored(obj)
-    return bool(baked and baked.is_editable and "sakuga_inputs" in baked) or _is_old(settings.cloth)
+    has_old_layer = bool(baked and baked.is_editable and "sakuga_inputs" in baked)
+    return has_old_layer or any(_is_old(getattr(settings, group)) for group in _OBJECT_GROUPS)
 
 
 def _is_old(record: Any) -> bool:
@@ -72,6 +76,10 @@ def _in_scene(scene: Scene) -> Any:
 def _store_in(scene: Scene, store: Store) -> None:
     with _in_scene(scene):
         store()
+
+
+def _storing(result: BakedResult, key: InputKey) -> Store:
+    return lambda: setattr(result.record, "inputs", key.text)
 
 
 def _storing_the_present_key(result: BakedResult) -> Store:
@@ -103,10 +111,7 @@ def _sway(result: SwayResult) -> Store | None:
         (chains.bones, chains.tips, chains.groups, chains.links),
         (shot.all, motion.world, motion.pose[:, chains.bones], inputs.resets, inputs.influence),
     )
-    is_current = set(now) == set(baked.get("sakuga_inputs", ())) and result.is_complete(
-        inputs, shot
-    )
-    return _storing_the_present_key(result) if is_current else None
+    return _sampled(result, inputs) if set(now) == set(baked.get("sakuga_inputs", ())) else None
 
 
 def _cloth(result: ClothResult) -> Store | None:
@@ -120,8 +125,17 @@ def _cloth(result: ClothResult) -> Store | None:
         (cloth.surface.place, cloth.surface.triangles, cloth.rest, cloth.pins, cloth.leash),
         (shot.all, inputs.goal, inputs.matrices),
     )
-    is_current = of_values(now) == result.record.inputs and result.is_complete(inputs, shot)
-    return _storing_the_present_key(result) if is_current else None
+    return _sampled(result, inputs) if of_values(now) == result.record.inputs else None
+
+
+def _sampled(result: SampledResult, inputs: Any) -> Store | None:
+    """No upgrade changes what a simulation reads, so the frames are not sampled again."""
+    shot = result.shot
+    return (
+        _storing(result, result.whole_key(inputs, shot))
+        if result.is_complete(inputs, shot)
+        else None
+    )
 
 
 def _tone_mesh(result: ToneMeshResult) -> Store | None:
@@ -152,8 +166,7 @@ def _lines(result: LinesResult) -> Store | None:
     first, last, step = record.frames
     frames = range(first, last + 1, step)
     gists = dict(zip(frames, np.reshape(result.owner[_GISTS], (len(frames), -1)), strict=True))
-    key = generate.key_of(line_set, list(frames), gists)
-    return lambda: setattr(record, "inputs", key.text)
+    return _storing(result, generate.key_of(line_set, list(frames), gists))
 
 
 def _live_values(line_set: sets.LineSet) -> Iterator[Any]:

@@ -18,7 +18,7 @@ from ...solvers.verlet.world import World
 from .. import surroundings
 from ..results.action_result import ActionResult
 from ..runner import Job, Report, counted
-from . import members, props, ragdolls, ropes
+from . import members, props, ragdolls, ropes, starts
 from .members import JOB, Place, Take
 
 MOST_BODIES, MOST_POSES = 600, 3_000_000
@@ -36,16 +36,22 @@ def bake(scene: Scene, shot: Shot) -> Job:
     places = [(obj, "") for obj in (*things, *cords)]
     places += [end for obj in cords for end in ropes.ends(obj)]
     animated = yield from members.sample(scene, places, span, results)
-    parts = yield from props.parts(take, {obj: animated[obj, ""][:, 0] for obj in things})
+    paths = {
+        obj: starts.without_old_flight(
+            results[obj].source, animated[obj, ""], take.inside.start + take.launch(obj).release
+        )
+        for obj in things
+    }
+    parts = yield from props.parts(take, paths)
     limp = {}
     for rig in rigs:
         limp[rig] = ragdolls.Limp(rig, take, (yield from results[rig].sample(scene, span)))
     solid = Assembly.joined(
         [Assembly([*parts.values()]), *(each.ragdoll.assembly for each in limp.values())]
     )
-    starts = [part.path[0] for part in solid.parts]
-    starts += [take.metres @ each[take.inside.start, 0] for each in animated.values()]
-    world = yield from _world(take, np.mean(starts, 0)[:3, 3])
+    first = [part.path[0] for part in solid.parts]
+    first += [take.metres @ each[take.inside.start, 0] for each in animated.values()]
+    world = yield from _world(take, np.mean(first, 0)[:3, 3])
 
     def part_at(place: Place) -> Part:
         return parts[place[0]] if place[0] in parts else limp[place[0]].part_of(place[1])

@@ -7,15 +7,18 @@ from typing import Self
 from bpy.types import Action, Object, Scene
 
 from ... import properties
+from ...solvers.progress import Task
 from .. import shots
 from ..results import action_stack
 from ..results.bake_args import BakeArgs
 from ..results.base import Change
 from ..results.input_hash import InputHasher
 from ..results.sampled import is_felt
-from ..results.traced import KeyedObjectsResult, Parts
+from ..results.traced import KeyedObjectsResult, Parts, mark_of
 from ..runner import Job
 from . import bake, members, ropes, starts
+
+_FROM_ANOTHER_SCENE = "Out of date: it was baked in another scene, so run Bake Physics again"
 
 
 class PhysicsResult(KeyedObjectsResult):
@@ -28,7 +31,20 @@ class PhysicsResult(KeyedObjectsResult):
         return filter(cls.exists, [cls(scene, scene)] if scene.is_editable else [])
 
     def exists(self) -> bool:
-        return bool(self.record.order and members.of_kind(self.scene, "PROP", "RAGDOLL", "ROPE"))
+        has_members = members.of_kind(self.scene, "PROP", "RAGDOLL", "ROPE")
+        return bool(has_members and (self.record.order or self._marks()))
+
+    def stale_reason(self, thorough: bool = False) -> Task[str]:
+        """Without a record, the objects came baked from another scene, which may be like this."""
+        if not self.record.order and (
+            self._marks() == {mark_of(self.hash_inputs(False))} or self.is_hand_edited()
+        ):
+            return ""
+        return (yield from super().stale_reason(thorough))
+
+    def missing_input(self) -> str:
+        """Update All leaves such a bake, since its floor may not have come along."""
+        return super().missing_input() or ("" if self.record.order else _FROM_ANOTHER_SCENE)
 
     def is_affected_by(self, change: Change) -> bool:
         """The scene's own settings are among its inputs."""
@@ -57,6 +73,9 @@ class PhysicsResult(KeyedObjectsResult):
     def actions(self) -> dict[Object, Action | None]:
         bodies = members.of_kind(self.scene, "PROP", "RAGDOLL")
         return {obj: action_stack.result(obj, members.JOB) for obj in bodies}
+
+    def _marks(self) -> set[str]:
+        return {properties.stored(each).inputs for each in self.actions().values() if each} - {""}
 
 
 def _read_object(hasher: InputHasher, obj: Object) -> None:

@@ -12,6 +12,7 @@ from bpy.types import Action, Depsgraph, Object, Scene
 from ... import properties
 from ...bridge import action_hash, buffers, keys, objects
 from ...errors import SakugaError
+from ...solvers.arrays import Floats
 from ..results import action_result
 from . import members
 
@@ -27,6 +28,21 @@ def of(result: Action) -> Components:
         for index in range(held.size)
         if held.is_first[index]
     }
+
+
+def without_old_flight(source: Action | None, sampled: Floats, release: int) -> Floats:
+    """A prop's matrices in the world, from `members.sample` of its input. `release` indexes them.
+
+    An edited bake is the input of the next. Its keys after the release are no throw by the user.
+    """
+    world, own = sampled.swapaxes(0, 1)
+    first = None
+    while source and properties.stored(source).job == members.JOB:
+        first, source = source, properties.stored(source).source
+    if first is None or release >= len(own) or ("location", 0) not in of(first):
+        return world
+    held = world @ np.linalg.pinv(own) @ own[release]
+    return np.concatenate([world[: release + 1], held[release + 1 :]])
 
 
 def follow_moves(scene: Scene, depsgraph: Depsgraph) -> None:

@@ -1,7 +1,7 @@
 """What a baked action's record tells: its job, its object, and whether it has been edited."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import bpy
 from bpy.types import Action, Object
@@ -19,7 +19,15 @@ class JobId(NamedTuple):
 
     def has_made(self, action: Action) -> bool:
         record = properties.stored(action)
-        return record.job == self.name and self.references.items() <= references_of(record).items()
+        return record.job == self.name and all(
+            references_of(record).get(role, ...) in (block, _linked_original(block))
+            for role, block in self.references.items()
+        )
+
+
+def _linked_original(block: Any) -> Any:
+    """What a library override overrides. Any other block is its own original."""
+    return block.override_library.reference if block and block.override_library else block
 
 
 def is_unedited(action: Action) -> bool:

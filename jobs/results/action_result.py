@@ -13,6 +13,7 @@ from bpy.types import Action, Object, Scene
 from ... import properties
 from ...bridge import action_hash, baking, keys, objects, pose, timeline
 from ...errors import SakugaError
+from ...properties.bones import remember_names
 from ...solvers.arrays import Ints
 from ...solvers.progress import Task
 from ...solvers.skeleton import Motion
@@ -123,7 +124,7 @@ class ActionResult:
         self.rewind(self.obj)
         previous, self.previous, self._playing = self.previous, None, None
         is_kept = previous == self._labelled
-        if previous:
+        if previous and previous.is_editable:
             previous.use_fake_user = is_kept
         for contacts in handover.contact_lists(self.obj, None if is_kept else previous):
             contacts.action = None
@@ -174,6 +175,7 @@ class ActionResult:
         now_keyed = {(curve.data_path, curve.array_index) for curve in written}
         self._record_held_values(record, channels, now_keyed - keyed)
         properties.stamp(action)
+        remember_names(self.obj)
         if assign:
             keys.assign(self.obj, action, slot)
         return action

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from itertools import pairwise
 
 import bpy
-from bpy.types import Action, Object
+from bpy.types import Action, Object, Scene
 
 from ... import properties
 from ...bridge import action_hash, keys, objects, pose
@@ -16,10 +16,23 @@ from .action_record import is_unedited
 def of(obj: Object, top: Action | None = None) -> list[Action]:
     """The result that the object plays, or `top`; then the one that it was made from, and so on."""
     found, action = [], top or keys.action_of(obj)
-    while action and action.is_editable and properties.stored(action).job and action not in found:
+    while action and properties.stored(action).job and action not in found:
         found.append(action)
         action = properties.stored(action).source
     return found
+
+
+def with_input(obj: Object, top: Action | None = None) -> list[Action]:
+    """The same, and then the action that the lowest was made from."""
+    results = of(obj, top)
+    lowest = properties.stored(results[-1]).source if results else top or keys.action_of(obj)
+    return [*results, lowest] if lowest else results
+
+
+def tops(results: Sequence[Action]) -> list[Action]:
+    """Those of the results that none of the others was made from."""
+    inputs = {properties.stored(each).source for each in results}
+    return [each for each in results if each not in inputs]
 
 
 def in_strips(obj: Object) -> list[Action]:
@@ -30,10 +43,14 @@ def in_strips(obj: Object) -> list[Action]:
     ]
 
 
+def played(obj: Object) -> list[Action]:
+    """The results that the object plays, as its action or in a strip, and those beneath them."""
+    return [each for top in (None, *in_strips(obj)) for each in of(obj, top)]
+
+
 def result(obj: Object, job: str) -> Action | None:
-    """The job's result that the object plays, as its action or in a strip."""
-    actions = (each for top in (None, *in_strips(obj)) for each in of(obj, top))
-    return next((each for each in actions if properties.stored(each).job == job), None)
+    """The job's result that the object plays."""
+    return next((each for each in played(obj) if properties.stored(each).job == job), None)
 
 
 def down_to(obj: Object, action: Action | None) -> list[Action]:
@@ -62,7 +79,8 @@ def unkeyed_pose(rig: Object, results: Sequence[Action]) -> list[pose.Posed]:
 def uncovered(obj: Object, action: Action) -> Iterator[None]:
     """The object plays that result for now. If a job replaces it, the new one takes its place."""
     action_result.check_bakeable(obj)
-    above, name, slot = down_to(obj, action)[:-1], action.name, keys.slot_of(obj)
+    above, slot = down_to(obj, action)[:-1], keys.slot_of(obj)
+    uid = action.session_uid if action.is_editable else None
     for each in above:
         action_result.rewind(obj, each)
     try:
@@ -70,25 +88,49 @@ def uncovered(obj: Object, action: Action) -> Iterator[None]:
     finally:
         new = keys.action_of(obj)
         if above:
-            shared = _in_stacks(but=obj) if new != action else set()
-            above = [objects.local_copy(each) if each in shared else each for each in above]
-            for upper, lower in pairwise(above):
-                properties.stored(upper).source = lower
-            record = properties.stored(above[-1])
-            record.source, record.slot = new, keys.slot_of(obj)
-            keys.assign(obj, above[0], slot)
-        if new and (old := bpy.data.actions.get(name)) and old != new:
+            keys.assign(obj, (above if new == action else _put_on(obj, above, new))[0], slot)
+        # The job has deleted the old result, unless something else uses that.
+        old = next((each for each in bpy.data.actions if each.session_uid == uid), None)
+        if new and old and old != new:
             _succeed(old, new)
 
 
-def _in_stacks(but: Object | None = None) -> set[Action]:
-    """A duplicated character shares the results of its original until they are made again."""
+@contextmanager
+def played_for_now(scene: Scene, obj: Object, action: Action) -> Iterator[None]:
+    """The same for a result that the object does not play. Its own action and pose come back."""
+    action_result.check_bakeable(obj)
+    playing, slot = keys.action_of(obj), keys.slot_of(obj)
+    with pose.unkeyed_kept(scene):
+        keys.assign(obj, action, keys.slot_for(action, obj))
+        try:
+            with uncovered(obj, action):
+                yield
+        finally:
+            keys.assign(obj, playing, slot)
+
+
+def _put_on(obj: Object, above: list[Action], new: Action | None) -> list[Action]:
+    """Make that action the input of the results. Shared and linked ones are copied first."""
+    shared = in_stacks(but=obj)
+    own = [
+        each if objects.is_local(each) and each not in shared else objects.local_copy(each)
+        for each in above
+    ]
+    for upper, lower in pairwise(own):
+        properties.stored(upper).source = lower
+    record = properties.stored(own[-1])
+    record.source, record.slot = new, keys.slot_of(obj)
+    return own
+
+
+def in_stacks(but: Object | None = None) -> set[Action]:
+    """The results that objects play. A duplicate shares them until they are made again."""
     return {each for obj in bpy.data.objects if obj != but for each in of(obj)}
 
 
 def _succeed(old: Action, new: Action) -> None:
     """Strips and crowds go over to the new result, unless another object needs the old one."""
-    if old not in _in_stacks():
+    if old not in in_stacks():
         name, record = old.name, properties.stored(new)
         old.user_remap(new)
         old.use_fake_user = False

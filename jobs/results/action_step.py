@@ -1,15 +1,17 @@
 """One action in a rig's stack of baked actions, such as a retargeted clip or a foot lock."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
+import bpy
 from bpy.types import Action, Object, Scene
 
 from ... import properties
 from .. import shots
 from . import action_stack
 from .animation_hash import Covering
+from .bake_args import BakeArgs
 from .input_hash import InputHasher
 from .traced import Parts, TracedResult
 
@@ -34,8 +36,16 @@ class ActionStep(TracedResult):
                 levels = range(len(action_stack.of(rig, top)))
                 yield from filter(cls.exists, (cls(scene, rig, level, top) for level in levels))
 
+    @classmethod
+    def is_kind_of(cls, record: Any) -> bool:
+        return bool(record.job.partition(":")[0] == cls.job and record.order)
+
+    @classmethod
+    def rename_bones(cls, record: Any, names: Mapping[str, str]) -> None:
+        """Put the new name for each old one in the record's job and arguments."""
+
     def exists(self) -> bool:
-        return bool(self.record.job.partition(":")[0] == self.job and self.record.order)
+        return self.is_kind_of(self.record)
 
     @property
     def identity(self) -> tuple[Any, ...]:
@@ -48,6 +58,13 @@ class ActionStep(TracedResult):
     @property
     def record(self) -> Any:
         return properties.stored(self.action)
+
+    @property
+    def args(self) -> BakeArgs:
+        """Under a library override, a linked input stands for its override beside the rig."""
+        args = super().args
+        references = {role: _overridden(each, self.owner) for role, each in args.references.items()}
+        return replace(args, references=references)
 
     @property
     def is_new(self) -> bool:
@@ -77,3 +94,14 @@ class ActionStep(TracedResult):
         hasher.bones(self.owner)
         hasher.roles(self.owner)
         return hasher
+
+
+def _overridden(block: Any, rig: Object) -> Any:
+    """The block's override in the rig's hierarchy, or else the block itself."""
+    if not (isinstance(block, Object) and block.library and rig.override_library):
+        return block
+    wanted = block, rig.override_library.hierarchy_root
+    for obj in bpy.data.objects:
+        if (own := obj.override_library) and (own.reference, own.hierarchy_root) == wanted:
+            return obj
+    return block

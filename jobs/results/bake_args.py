@@ -40,9 +40,14 @@ class BakeArgs:
     def read(cls, record: Any) -> Self:
         return cls(**json.loads(record.order or "{}"), references=references_of(record))
 
-    def write(self, record: Any) -> None:
+    @property
+    def text(self) -> str:
+        """All but the references, as a record stores it."""
         plain = {"frames": self.frames, "step": self.step, "arguments": self.arguments}
-        record.order, record.problem = json.dumps(plain, ensure_ascii=False), ""
+        return json.dumps(plain, ensure_ascii=False)
+
+    def write(self, record: Any) -> None:
+        record.order, record.problem = self.text, ""
         if self.references:
             write_references(record, self.references)
 

@@ -138,6 +138,7 @@ class InputHasher(DriverHash):
         self._stack(obj.modifiers)
         for modifier in obj.modifiers:
             self._given_to(modifier)
+        self._instances(obj)
         if obj.type == "MESH":
             self.note(meshes.fingerprint(obj.data))
             self._note_painted(obj)
@@ -150,6 +151,11 @@ class InputHasher(DriverHash):
                     self.note(buffers.read(spline.bezier_points, name, 3))
         if shapes := getattr(obj.data, "shape_keys", None):
             self._shape_keys(shapes, objects.rig_of(obj))
+
+    def _instances(self, obj: Any) -> None:
+        if obj.instance_type == "COLLECTION" and obj.instance_collection:
+            self.note(obj.instance_collection.instance_offset[:])
+            self._value(obj.instance_collection)
 
     def _values(self, group: Any, keyed: set[str], but: set[str]) -> None:
         """A setting at its default is left out, so that a new one makes nothing out of date."""

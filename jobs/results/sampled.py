@@ -1,10 +1,11 @@
 """Results whose inputs are hashed as the simulation gets them: sampled on every frame."""
 
 from abc import abstractmethod
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
+from dataclasses import astuple, replace
 from typing import Any
 
+import numpy as np
 from bpy.types import Object
 from numpy.typing import NDArray
 
@@ -107,11 +108,26 @@ def frames_key(
     world: World, shot: Shot, constant: Sequence[Any], by_frame: Sequence[NDArray[Any]]
 ) -> InputKey:
     """One part for what holds throughout the shot, and one for each frame, named by its number."""
-    key = InputKey(constant=buffers.fingerprint([*constant, world.colliders, world.gusts]))
-    columns = (*by_frame, world.carriers, world.wind, *(each.digests for each in world.obstacles))
+    meshes = [each.triangles for each in world.obstacles]
+    key = InputKey(constant=_hash([*constant, *astuple(world.colliders), world.gusts, *meshes]))
+    columns: list[Any] = [*by_frame, world.carriers, world.wind]
+    for obstacle in world.obstacles:
+        shapes = [_hash([each]) for each in obstacle.shapes]
+        columns += obstacle.matrices, np.resize(shapes, len(obstacle.matrices)).tolist()
     for frame, *values in zip(shot.frames, *columns, strict=True):
-        key[str(frame)] = buffers.fingerprint(values)[:10]
+        key[str(frame)] = _hash(values)[:10]
     return key
+
+
+def _hash(values: Iterable[Any]) -> str:
+    """Of arrays rounded to millionths, since processors compute the last bit differently.
+
+    The rounding changes at 1 / pi of a step, which no number that a user would type is near.
+    """
+    return buffers.fingerprint(
+        np.floor(each.astype(float) * 1e6 + 1 / np.pi) if isinstance(each, np.ndarray) else each
+        for each in values
+    )
 
 
 def is_felt(obj: Object) -> bool:

@@ -16,7 +16,7 @@ from .action_result import Seen
 from .animation_hash import Covering
 from .bake_args import BakeArgs
 from .base import UNKEYED, BakedResult
-from .input_hash import STRIPS, InputHasher
+from .input_hash import PAINTED, STRIPS, InputHasher
 from .input_key import InputKey
 
 IN_THE_NLA = "Out of date, and cannot be made again: it was pushed down to the NLA"
@@ -119,7 +119,7 @@ class KeyedObjectsResult(TracedResult):
     def store_key(self, seen: Seen | None = None) -> None:
         key = super().hash_inputs(True, seen)
         for action in filter(None, self.actions().values()):
-            properties.stored(action).inputs = InputKey(bake=buffers.fingerprint([key])).text
+            properties.stored(action).inputs = mark_of(key)
         self.record.inputs = InputKey(key, actions=self._actions_hash()).text
 
     def hash_inputs(self, thorough: bool, seen: Seen | None = None) -> InputKey:
@@ -129,3 +129,9 @@ class KeyedObjectsResult(TracedResult):
         """Another scene's bake can replace the actions without touching this record."""
         actions = filter(None, self.actions().values())
         return buffers.fingerprint(sorted(properties.stored(each).inputs for each in actions))
+
+
+def mark_of(key: InputKey) -> str:
+    """What a simulation stores with each of its actions, to tell which inputs that came from."""
+    parts = (part for name, part in key.items() if name != "actions" and not name.endswith(PAINTED))
+    return InputKey(bake=buffers.fingerprint(parts)).text

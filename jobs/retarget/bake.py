@@ -1,5 +1,6 @@
 """Retargets clips, and writes an action for each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -80,6 +81,11 @@ def _job(clip: Clip, request: Request) -> JobId:
         return JobId(":".join([JOB, clip.owner, clip.name, request.mask, *bones]))
     references = {"source": clip.source} | ({"clip": clip.action} if clip.action else {})
     return JobId(":".join([JOB, request.mask, *bones]), references)
+
+
+def with_bones(job: str, old: Sequence[str], new: Sequence[str]) -> str:
+    """The name of a job whose mask has the `old` bones, for a mask of the `new`."""
+    return job.removesuffix(":".join(sorted(old))) + ":".join(sorted(new))
 
 
 def _shot(scene: Scene, clip: Clip, request: Request) -> Shot:

@@ -1,6 +1,7 @@
 """A retargeted clip, as a step in a rig's stack of baked actions."""
 
 import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,9 @@ import bpy
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge import keys, pose, snapshot, timeline
+from ...bridge import keys, objects, pose, snapshot, timeline
 from ...errors import SakugaError
+from ...properties import bones
 from ...solvers.arrays import Z, unit
 from ...solvers.progress import Task
 from ...solvers.skeleton import nearest_axis
@@ -34,6 +36,15 @@ class RetargetResult(ActionStep):
 
     job = bake.JOB
 
+    @classmethod
+    def rename_bones(cls, record: Any, names: Mapping[str, str]) -> None:
+        args = BakeArgs.read(record)
+        request = args.arguments["request"]
+        if request["mask"] == "SELECTED":
+            old, new = request["selected"], [names.get(each, each) for each in request["selected"]]
+            request["selected"], record.job = new, bake.with_bones(record.job, old, new)
+            record.order = args.text
+
     def run(self, args: BakeArgs) -> Job:
         return self.bake(args)  # Which stores the arguments of each clip that it writes.
 
@@ -54,13 +65,16 @@ class RetargetResult(ActionStep):
 
     def read_inputs(self, parts: Parts) -> None:
         rig, args, step = self.rig_part(parts), self.args, self._request(self.args).step
-        pairs = properties.stored(self.owner).retarget.pairs
+        pairs = [each for each in properties.stored(self.owner).retarget.pairs if each.corrected]
         rig.note(step, timeline.start(self.scene) % step)
-        rig.note(*((pair.name, pair.source) for pair in pairs if pair.corrected))
+        rig.note(*_places(self.owner, [pair.name for pair in pairs]))
         source, clip = args.references.get("source"), args.references.get("clip")
         if clip:
             parts["clip"].action(clip)
+        if self._file():
+            rig.note(*(pair.source for pair in pairs))
         if source:
+            parts["source"].note(*_places(source, [pair.source for pair in pairs]))
             parts["source"].bones(source)
             parts["source"].roles(source)
             _read_placement(parts["placement"], source)
@@ -89,14 +103,23 @@ class RetargetResult(ActionStep):
     def _file(self) -> Path | None:
         return Path(name) if (name := self.args.arguments.get("file")) else None
 
+    def _clips_in(self, path: Path) -> Task[list[clips.Clip]]:
+        return clips.from_files(bpy.context, [path])
+
     def _read_file(self, args: BakeArgs) -> Task[list[clips.Clip]]:
         path, name = Path(args.arguments["file"]), args.arguments["clip"]
-        found = yield from clips.from_files(bpy.context, [path])
+        found = yield from self._clips_in(path)
         if len(found) == 1:
             return [replace(found[0], name=name)]
         if named := [each for each in found if each.name == name]:
             return named[:1]
         raise SakugaError(f"'{path.name}' no longer has the clip '{name}': retarget another")
+
+
+def _places(rig: Object, names: Sequence[str]) -> list[int]:
+    """Where the bones are in the rig's list, which renaming does not change; -1 if it lacks one."""
+    known, posed = bones.by_known_name(rig) if names else {}, objects.pose_bones(rig)
+    return [posed.find(known[name].name if name in known else name) for name in names]
 
 
 def _read_placement(hasher: InputHasher, source: Any) -> None:

@@ -20,6 +20,7 @@ from .. import migration
 from ..physics import starts
 from ..results.bake_args import release_deleted_objects
 from ..results.base import OUT_OF_DATE, BakedResult
+from ..retarget import motion_files
 from ..runner import Job, Report, Runner
 from . import kinds
 from .changes import Changes
@@ -98,13 +99,13 @@ def _next(bakes_only: bool = False) -> BakedResult | None:
         if _state.working_on in affected:
             _state.runner = None
     _state.waiting &= {each.identity for each in found}
-    _post_notices(found)
+    post_notices(found)
     waiting = (each for each in found if each.identity in _state.waiting)
     return next((each for each in waiting if each.has_auto_update or not bakes_only), None)
 
 
-def _post_notices(found: Iterable[BakedResult]) -> None:
-    """A rig's stack of actions is listed once."""
+def post_notices(found: Iterable[BakedResult]) -> None:
+    """List the results' stored problems. A rig's stack of actions is listed once."""
     every = (Notice(each.label, each.owner.name, each.record.problem) for each in found)
     posted = [notice for notice in dict.fromkeys(every) if notice.problem]
     if posted != _state.notices:
@@ -124,7 +125,7 @@ def _work_on(result: BakedResult, at_once: bool) -> None:
             if finished:
                 _state.runner = None
                 _state.waiting.discard(identity)
-                _post_notices(kinds.results(result.scene))
+                post_notices(kinds.results(result.scene))
 
 
 def _refresh(result: BakedResult, skip_preview: bool) -> Job:
@@ -206,10 +207,16 @@ def _after_file_changes(*_: Any) -> None:
     _check_everything()
 
 
-def _before_save(*_: Any) -> None:
+def _after_load(*_: Any) -> None:
+    _after_file_changes()
+    motion_files.locate(bpy.data.actions, bpy.data.filepath)
+
+
+def _before_save(path: str, *_: Any) -> None:
     """A saved file gets the exact bake, never a preview, and nothing that has been deleted."""
     catch_up(bakes_only=True)
     release_deleted_objects()
+    motion_files.store_relative_paths(path)
     layer.discard(filter(layer.is_layer, bpy.data.objects))  # Those of deleted rigs.
 
 
@@ -239,7 +246,8 @@ def _wait_for_the_timer() -> None:
 _HANDLERS = {
     "depsgraph_update_post": _on_update,
     **dict.fromkeys(("load_pre", "undo_pre", "redo_pre"), _before_file_changes),
-    **dict.fromkeys(("load_post", "undo_post", "redo_post"), _after_file_changes),
+    **dict.fromkeys(("undo_post", "redo_post"), _after_file_changes),
+    "load_post": _after_load,
     "save_pre": _before_save,
     "render_init": _before_render,
 }

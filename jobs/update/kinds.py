@@ -13,6 +13,7 @@ from ..lines.result import LinesResult
 from ..physics.result import PhysicsResult
 from ..results.action_step import ActionStep
 from ..results.base import BakedResult
+from ..retarget import spare
 from ..retarget.result import RetargetResult
 from ..sway.result import FlattenedSwayResult, SwayResult
 
@@ -34,11 +35,13 @@ LATER: tuple[type[BakedResult], ...] = (
 )
 
 
-def results(scene: Scene) -> list[BakedResult]:
+def results(scene: Scene, thorough: bool = False) -> list[BakedResult]:
+    """With `thorough`, also all the retargeted clips that are not played now."""
     owners = [obj for obj in scene.objects if _may_own_results(obj)]
     steps = (each for kind in STEPS for each in kind.find(scene, owners))
+    spare_clips = spare.find(scene, owners, thorough)
     later = (each for kind in LATER for each in kind.find(scene, owners))
-    return [*sorted(steps, key=lambda step: step.level), *later]
+    return [*sorted(steps, key=lambda step: step.level), *spare_clips, *later]
 
 
 def _may_own_results(obj: Object) -> bool:

@@ -7,7 +7,7 @@ from bpy.types import Scene
 from ...errors import SakugaError
 from ..results.base import OUT_OF_DATE
 from ..runner import Job, Report, counted
-from . import kinds
+from . import auto_update, kinds
 
 MOST_ROUNDS = 3
 """A result may depend on a later one: a hand reaches for a prop, and a crowd carries hulls."""
@@ -19,7 +19,7 @@ def update(scene: Scene) -> Job:
     warnings: list[str] = []
     for _ in range(MOST_ROUNDS):
         rebaked, problems = set(), []
-        for each in kinds.results(scene):
+        for each in kinds.results(scene, thorough=True):
             # By name, since hulls and cut tones are replaced by new objects.
             label, name = each.label, each.owner.name
             try:
@@ -36,6 +36,7 @@ def update(scene: Scene) -> Job:
         done |= rebaked
         if not rebaked:
             break
+    auto_update.post_notices(kinds.results(scene))
     text = f"Updated {counted(len(done), 'result')}" if done or problems else "All is up to date"
     return Report("; ".join([text, *[*problems, *warnings][:1]]), bool(problems or warnings))
 
@@ -43,10 +44,11 @@ def update(scene: Scene) -> Job:
 def accept(scene: Scene) -> Job:
     """Stop listing the results that Update All cannot bake again, until an input changes again."""
     keys = []
-    for each in kinds.results(scene):
+    for each in kinds.results(scene, thorough=True):
         with suppress(SakugaError):  # A result with bad settings stays listed.
             if (yield from each.stale_reason(thorough=True)) not in ("", OUT_OF_DATE):
                 keys.append((each, (yield from each.input_key(thorough=True))))
     for each, key in keys:
         each.record.inputs, each.record.problem = key.text, ""
+    auto_update.post_notices(kinds.results(scene))
     return Report(f"Accepted {counted(len(keys), 'result')}")

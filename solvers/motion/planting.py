@@ -109,7 +109,7 @@ def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Plante
 
 def _taper(gait: Gait, count: int, reach: float) -> Floats:
     """(count,): 0 on an end that is cut, and 1 from `reach` frames away from it."""
-    weights, frames = np.ones(count), np.arange(count)
+    weights, frames = np.ones(count), np.arange(count, dtype=float)
     for is_cut, distance in zip(gait.cuts, (frames, frames[::-1]), strict=True):
         if is_cut and reach >= 1:
             weights *= smoothstep(0, reach, distance)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import repeat
 from typing import Any
-from zlib import crc32
 
 import numpy as np
 from mathutils.bvhtree import BVHTree
@@ -69,15 +68,6 @@ class Obstacle:
         if np.linalg.norm(areas.sum(1)) > MOSTLY_CLOSED * norm(areas).sum():
             return 0
         return int(np.sign(dot(areas, a).sum()))
-
-    @property
-    def digests(self) -> Ints:
-        """(frames,): numbers that change with the mesh on that frame."""
-        seed = crc32(self.triangles.tobytes())
-        shapes = np.resize(
-            [crc32(each.tobytes(), seed) for each in self.shapes], len(self.matrices)
-        )
-        return np.array(list(map(crc32, map(np.ndarray.tobytes, self.matrices), shapes.tolist())))
 
     @cached_property
     def _faces(self) -> list[tuple[int, ...]]:

@@ -43,7 +43,7 @@ NOT_OFFERED = {
     NodesModifier: ("properties",),
     # The Crowd panel's switch, which each new group takes over.
     FunctionNodeInputBool: ("boolean",),
-    # It ties a sway constraint to its bake, which has one bone for it.
+    # Only the name of a bone is on offer, and `test_constraints.py` tries those.
     CopyRotationConstraint: ("subtarget",),
     # Only for another interpolation, type of handle, colour set or range, itself an edit.
     Keyframe: ("back", "period", "amplitude", "handle_left", "handle_right"),

@@ -211,7 +211,7 @@ def test_a_bake_from_before_the_shot_starts_on_the_deck():
     assert np.allclose(seen_from(deck, extras.places(crowd, frames), frames), scattered, atol=1e-3)
 
 
-@pytest.mark.parametrize("is_instanced", [False])
+@pytest.mark.parametrize("is_instanced", [False, True])
 def test_editing_an_obstacles_keys_outdates_the_crowd(scene, is_instanced):
     scene.frame_end = 6
     car = obstacle = block("Car", (5, 0, 0), (6, 1, 1))

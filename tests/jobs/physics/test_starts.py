@@ -60,6 +60,19 @@ def test_a_nudge_after_the_release_leaves_the_start(frame, then):
     assert np.array(cube.matrix_world) == pytest.approx(np.array(Matrix.Translation((0, 0, 2))))
 
 
+def test_a_start_that_is_keyed_into_a_bake_is_no_throw():
+    cube = prop(box((0, 0, 3)), release=1, velocity=(0, 1, 0))
+    bake(12)
+    time = 11 / 24
+    for x in (1, 2):
+        measure.at(1)
+        cube.location.x = x
+        for path in ("location", "rotation_euler", "scale"):
+            cube.keyframe_insert(path)
+        bake(12)
+        assert matrices(cube)[-1, 0, :3, 3] == pytest.approx((x, time, 3 - 4.9 * time**2), abs=0.03)
+
+
 def test_a_cancelled_move_outdates_nothing(capfd):
     cube = spinning(rotation_euler=(0.1, 0.2, 0.3))
     bake(12)

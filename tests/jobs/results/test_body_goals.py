@@ -5,6 +5,8 @@ import measure
 import numpy as np
 import pytest
 import scenes
+from sakuga.jobs import shots
+from sakuga.jobs.ik import result, solve
 from sturdiness import studio
 from sturdiness.studio import obj, stale
 
@@ -134,3 +136,12 @@ def test_their_targets_add_no_clip_to_an_export(tmp_path):
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_scene.gltf(filepath=str(tmp_path / "hero.glb"))
     assert bpy.data.actions.keys() == ["HeroAction"]
+
+
+def test_a_bake_that_is_stopped_at_any_point_leaves_the_goals_as_they_were():
+    studio.load(studio.file_after("ik_body_goals"))
+    hero, scene = scenes.change(obj("Hero"), location=(0, 1, 0)), bpy.context.scene
+    for _ in result.run(scene, hero, solve.Request.stored(hero), shots.whole(scene)):
+        drivers = hero.sakuga.ik.goals[0].target.animation_data.drivers
+        assert drivers.find("delta_location", index=1).evaluate(1) < 0.5
+    assert drivers.find("delta_location", index=1).evaluate(1) > 0.5

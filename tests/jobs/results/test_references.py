@@ -244,6 +244,42 @@ def test_each_of_several_clips_is_watched_once_it_plays():
     assert stale() == {"Motion"}
 
 
+@pytest.mark.parametrize("is_stashed", [False, True])
+def test_update_all_reaches_the_clips_that_are_not_played(is_stashed):
+    def retarget():
+        scenes.select(hero)
+        sakuga.retarget(source="Source", all_actions=True)
+
+    studio.load(studio.file_after())
+    hero = obj("Hero")
+    clip = scenes.change(played(obj("Source")).copy(), name="Spare", use_fake_user=True)
+    retarget()
+    backup = scenes.change(bpy.data.actions["Spare on Hero"].copy(), use_fake_user=True)
+    if is_stashed:
+        track = scenes.change(hero.animation_data.nla_tracks.new(), mute=True)
+        track.strips.new("Spare", 1, bpy.data.actions["Spare on Hero"])
+    playing, pose, old = played(hero), joints(hero), measure.keys(backup)
+    names = bpy.data.actions.keys()
+    bend(clip)
+    sakuga.update_all()
+    assert played(hero) == playing and np.array_equal(joints(hero), pose)
+    assert bpy.data.actions.keys() == names and measure.keys(backup) == old
+    updated = measure.keys(bpy.data.actions["Spare on Hero"])
+    retarget()
+    assert old != updated == measure.keys(bpy.data.actions["Spare on Hero"])
+
+
+def test_a_clip_that_is_not_played_and_cannot_be_made_again_is_listed_until_accepted():
+    studio.load(studio.file_after(*studio.run_of("retarget")))
+    scenes.play(obj("Hero"), "HeroAction")
+    delete("Source")
+    bpy.context.scene.render.fps = 30
+    sakuga.update_all()
+    assert "source was deleted" in problems()
+    sakuga.results_accept()
+    assert not stale()
+
+
 def test_a_copy_that_the_user_has_made_of_a_result_is_not_replaced():
     studio.load(studio.file_after(*studio.run_of("retarget")))
     backup = scenes.change(played(obj("Hero")).copy(), use_fake_user=True).session_uid

@@ -120,6 +120,16 @@ def test_a_chosen_bone_is_kept_and_bones_that_swap_names_keep_their_own_sway():
     assert followed == ["Hair0", "Hair1", "Hair2", "Hair2", "Head"]
 
 
+def test_two_bones_that_follow_each_other_go_on_doing_so_after_one_is_renamed():
+    bones = baked().pose.bones
+    one, other = (bones[name].constraints[0] for name in ("Hair1", "Hair2"))
+    one.subtarget, other.subtarget = "Hair2", "Hair1"
+    sakuga.sway_bake()
+    bones["Hair2"].name = "Curl"
+    sakuga.sway_bake()
+    assert (one.subtarget, other.subtarget) == ("Curl", "Hair1")
+
+
 @pytest.mark.parametrize("baked_in_library", [False, True])
 def test_edits_in_a_library_override_outlive_baking_and_reopening(tmp_path, baked_in_library):
     def reopened():

@@ -1,0 +1,77 @@
+"""Retargeted clips that a character does not play now, which exports and crowds may still use."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import bpy
+from bpy.types import Action, Object, Scene
+
+from ... import properties
+from ...solvers.progress import Task
+from ..results import action_stack
+from ..results.action_record import JobId, baked_for, is_unedited
+from ..results.bake_args import BakeArgs, references_of
+from ..results.base import EDITED
+from ..runner import Job
+from .clips import Clip
+from .keying import Request
+from .result import RetargetResult
+
+
+@dataclass(frozen=True)
+class SpareClipResult(RetargetResult):
+    """A clip of the whole body. One that the user has edited, or copied, is theirs alone."""
+
+    files: dict[Path, list[Clip]] = field(default_factory=dict, compare=False)
+    """Shared by a rig's clips, so that a library of many clips is imported once."""
+
+    def stale_reason(self, thorough: bool = False) -> Task[str]:
+        reason = yield from super().stale_reason(thorough)
+        return "" if reason == EDITED else reason
+
+    def is_in_the_nla(self) -> bool:
+        return False
+
+    def rebake(self) -> Job:
+        scene, args = self.scene, self.args
+        args.arguments["request"]["fit_range"] = False
+        with action_stack.played_for_now(scene, self.owner, self.action):
+            return (yield from replace(self, top=None).run(args))
+
+    def _clips_in(self, path: Path) -> Task[list[Clip]]:
+        if path not in self.files:
+            self.files[path] = yield from super()._clips_in(path)
+        return self.files[path]
+
+
+def find(scene: Scene, owners: Sequence[Object], thorough: bool) -> Iterator[SpareClipResult]:
+    """There may be hundreds, so a search that is not `thorough` gives only those with a problem."""
+    records = filter(RetargetResult.is_kind_of, map(properties.stored, bpy.data.actions))
+    uids = {each.owner_uid for each in records if thorough or each.problem}
+    for rig in (obj for obj in owners if obj.pose and properties.stored(obj).uid in uids):
+        files: dict[Path, list[Clip]] = {}
+        for action in _spare_clips(rig):
+            if thorough or properties.stored(action).problem:
+                level = len(action_stack.of(rig, action)) - 1
+                yield SpareClipResult(scene, rig, level, action, files)
+
+
+def _spare_clips(rig: Object) -> list[Action]:
+    """Without those that an object plays, or that another result was made from."""
+    played = action_stack.played(rig)
+    unplayed = set(bpy.data.actions).difference(played, action_stack.in_stacks())
+    found: list[Action] = []
+    for action in filter(_is_whole_clip, action_stack.tops(baked_for(rig))):
+        record = properties.stored(action)
+        originals = filter(JobId(record.job, references_of(record)).has_made, (*played, *found))
+        if action in unplayed and not any(map(is_unedited, originals)):
+            found.append(action)
+    return found
+
+
+def _is_whole_clip(action: Action) -> bool:
+    record = properties.stored(action)
+    if not RetargetResult.is_kind_of(record):
+        return False
+    return not Request(**BakeArgs.read(record).arguments["request"]).is_layer
