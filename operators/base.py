@@ -13,7 +13,7 @@ from ..jobs import migration
 from ..jobs.core import frame_ranges, modal_guard, selection
 from ..jobs.core.runner import Job, Report, Runner
 from ..jobs.results.bake_args import BakeArgs
-from ..jobs.update import other_scenes
+from ..jobs.update import bone_renames, other_scenes
 from ..messages import Message
 
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM"}
@@ -135,6 +135,7 @@ class JobOperator(Operator):
 
     def _start(self, context: Context) -> Runner:
         migration.run()
+        bone_renames.follow()
         context.view_layer.update()
         selection.check_format(context)
         return Runner(other_scenes.with_warning(context.scene, lambda: self.job(context)))

@@ -181,9 +181,9 @@ def is_own(tree: NodeTree | None) -> bool:
     return tree is not None and _GENERATED in tree
 
 
-def is_shared(block: ID) -> bool:
-    """Whether the data-block is a node group made by `shared`, which all results in a file use."""
-    return _SHARED_NAME in block
+def is_shared(block: ID, name: str = "") -> bool:
+    """Whether the data-block is a node group made by `shared`; with a `name`, that very one."""
+    return _SHARED_NAME in block and name in ("", block[_SHARED_NAME])
 
 
 class Group(Graph):
@@ -300,7 +300,7 @@ def shared(name: str) -> Callable[[Callable[[GeometryGroup], NodeTree]], Callabl
     def decorate(build: Callable[[GeometryGroup], NodeTree]) -> Callable[[], NodeTree]:
         def group() -> NodeTree:
             own = (each for each in bpy.data.node_groups if each.is_editable)
-            tree: Any = next((each for each in own if each.get(_SHARED_NAME) == name), None)
+            tree: Any = next((each for each in own if is_shared(each, name)), None)
             tree = tree or build(GeometryGroup(name))
             tree[_SHARED_NAME] = name
             return tree

@@ -49,6 +49,7 @@ def _settings(rig: Any) -> Any:
 
 class _Reader:
     """Converts the add-on's stored VRM 0.x or 1.0 settings into joints and colliders."""
+
     def __init__(self, rig: Object, skeleton: Skeleton, bone_of: dict[str, int]) -> None:
         self._rig, self._skeleton, self._bone_of = rig, skeleton, bone_of
 

@@ -1,46 +1,75 @@
 """What crowds and feet move over, as arrays in the world: surfaces and curves."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
+from mathutils.bvhtree import BVHTree
 
 from ...errors import SakugaError, check_size
 from ...messages import quoted
 from ...solvers.math.arrays import Floats, length, transformed
+from ...solvers.progress import Task
 from ..animation import pose
-from ..animation.temp_scene import TempScene
+from ..animation.temp_scene import TempScene, sample_frames
 from ..data import buffers, meshes
 
 MAX_TRIANGLES = 3_000_000
 SURFACES = ("MESH", "CURVE", "SURFACE", "FONT")
+_BENDING = ("ARMATURE", "HOOK", "LATTICE")
+"""The modifiers that animate a curve, and leave it a line."""
 
 
 def triangles(scene: Scene, objs: Sequence[Object], frame: int) -> Floats:
     """(triangles, 3 corners, 3) of the objects as they render, with all that they instance."""
-    blocks: list[Floats] = [np.zeros((0, 3, 3))]
-    if objs:
-        with TempScene(scene) as temp_scene:
-            for obj in objs:
-                temp_scene.as_rendered(obj).hide_render = False
-            temp_scene.go_to(frame)
-            for each in temp_scene.depsgraph.object_instances:
-                # A curve's or a text's surface comes by as a mesh instance.
-                if each.object.type == "MESH" and _is_cast(each, temp_scene):
-                    own = meshes.triangles(each.object.data)
-                    points = transformed(buffers.matrix(each.matrix_world), own.points)
-                    blocks.append(pose.finite(each.object.name, points)[own.corners])
-    count = sum(map(len, blocks))
-    if objs:
-        check_size(quoted(objs[0].name), count, MAX_TRIANGLES, "triangles", "use a simpler copy")
-    return np.concatenate(blocks)
+    if not objs:
+        return np.zeros((0, 3, 3))
+    with TempScene(scene) as temp_scene:
+        read = triangle_reader(temp_scene, [objs])
+        temp_scene.go_to(frame)
+        return read()[0]
 
 
-def _is_cast(instance: Any, temp_scene: TempScene) -> bool:
-    """A stage may have the user's whole scene as its background."""
-    owner = instance.parent if instance.is_instance else instance.object
-    return owner.original.name in temp_scene.scene.collection.objects
+def triangle_reader(
+    temp_scene: TempScene, groups: Sequence[Sequence[Object]]
+) -> Callable[[], list[Floats]]:
+    """Add the objects to the stage. The function returned reads the `triangles` of each group."""
+    group_of = {}
+    for number, objs in enumerate(groups):
+        for obj in objs:
+            temp_copy = temp_scene.as_rendered(obj)
+            temp_copy.hide_render, group_of[temp_copy] = False, number
+
+    def read() -> list[Floats]:
+        blocks: list[list[Floats]] = [[np.zeros((0, 3, 3))] for _ in groups]
+        for each in temp_scene.depsgraph.object_instances:
+            # A stage may have the user's whole scene as its background.
+            owner = (each.parent if each.is_instance else each.object).original
+            # A curve's or a text's surface comes by as a mesh instance.
+            if each.object.type == "MESH" and owner in group_of:
+                own = meshes.triangles(each.object.data)
+                points = transformed(buffers.matrix(each.matrix_world), own.points)
+                blocks[group_of[owner]].append(pose.finite(each.object.name, points)[own.corners])
+        for objs, found in zip(groups, blocks, strict=True):
+            name, count = quoted(objs[0].name), sum(map(len, found))
+            check_size(name, count, MAX_TRIANGLES, "triangles", "use a simpler copy")
+        return [np.concatenate(found) for found in blocks]
+
+    return read
+
+
+def search_tree(surface: Floats) -> Any:
+    """A `BVHTree` of triangles (n, 3 corners, 3)."""
+    faces = np.arange(3 * len(surface)).reshape(-1, 3).tolist()
+    return BVHTree.FromPolygons(surface.reshape(-1, 3).tolist(), faces)  # type: ignore[call-arg]
+
+
+def heights_at(surface: Floats, places: Floats) -> Floats:
+    """The top of the triangles (n, 3 corners, 3) at each of the places (m, 3), or NaN."""
+    tree, top = search_tree(surface), float(surface[..., 2].max(initial=0)) + 1
+    distances = [tree.ray_cast((x, y, top), (0, 0, -1))[3] for x, y, _ in places.tolist()]
+    return top - np.array(distances, float)
 
 
 def painted(scene: Scene, obj: Object, group: str, frame: int) -> tuple[Floats, Floats]:
@@ -56,18 +85,25 @@ def painted(scene: Scene, obj: Object, group: str, frame: int) -> tuple[Floats, 
         return meshes.world_points(evaluated, own.points)[own.corners], weights[own.corners]
 
 
-def polyline(scene: Scene, curve: Object, frame: int) -> tuple[Floats, bool]:
-    """The points of a curve's first spline, and whether it is closed."""
-    with TempScene(scene) as temp_scene:
+def polylines(scene: Scene, curve: Any, frames: Sequence[int]) -> Task[tuple[Floats, bool]]:
+    """The points (frames, n, 3) of a curve's first spline, and whether it is closed."""
+
+    def cast(temp_scene: TempScene) -> Callable[[int], Floats]:
         temp_copy: Any = temp_scene.add_copy(curve)
-        temp_copy.modifiers.clear()
+        for modifier in [each for each in temp_copy.modifiers if each.type not in _BENDING]:
+            temp_copy.modifiers.remove(modifier)
         data = temp_copy.data = temp_scene.keep(temp_copy.data.copy())
         data.bevel_depth, data.extrude, data.bevel_object, data.dimensions = 0, 0, None, "3D"
         for spline in data.splines[1:]:
             data.splines.remove(spline)
-        temp_scene.go_to(frame)
-        evaluated = temp_scene.evaluated(temp_copy)
-        points = meshes.world_points(evaluated, meshes.points(evaluated.to_mesh()))
-        if not length(np.diff(points, axis=0)).sum():
-            raise SakugaError("'{}' has no length to follow: draw a longer curve", curve.name)
-        return points, data.splines[0].use_cyclic_u
+
+        def read(_: int) -> Floats:
+            evaluated = temp_scene.evaluated(temp_copy)
+            return meshes.world_points(evaluated, meshes.points(evaluated.to_mesh()))
+
+        return read
+
+    lines = np.array((yield from sample_frames(scene, frames, "Reading objects", cast)))
+    if not length(np.diff(lines, axis=1)).sum(1).all():
+        raise SakugaError("'{}' has no length to follow: draw a longer curve", curve.name)
+    return lines, curve.data.splines[0].use_cyclic_u

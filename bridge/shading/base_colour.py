@@ -25,6 +25,7 @@ _SHEENS = ("BSDF_GLOSSY", "BSDF_SHEEN", *_GLASSES)
 @dataclass(frozen=True)
 class BaseColour:
     """A shader's colour, alpha and transmission, as terms that `shader_eval` can evaluate."""
+
     colour: Term | None
     """None for a shader that only lets light through."""
     alpha: Term = 1.0

@@ -11,7 +11,6 @@ from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import buffers, display, meshes, native_physics, objects
 from ...bridge.nodes import modifiers
 from ...bridge.scene import merging
-from ...bridge.shading import materials
 from ...bridge.user_edits import edits
 from ...errors import check_size
 from ...messages import Message, counted, joined_clauses, quoted
@@ -20,7 +19,7 @@ from ..core import material_warnings
 from ..core.runner import Report, keeping
 from ..results.bake_args import BakeArgs
 from ..results.input_key import InputKey
-from . import material_slots, split_mesh, targets
+from . import doubled_faces, material_slots, split_mesh, targets
 from .style_nodes import CelStyle
 
 MAX_TRIANGLES = 3_000_000
@@ -100,10 +99,9 @@ def lit_stand_in(temp_scene: TempScene, part: Object, look: CelStyle | None) -> 
         own = modifiers.running(model, properties.stored(part).cel.lighting)
         if own and own.node_group != look.lighting:  # type: ignore[attr-defined]
             model.modifiers.remove(own)
-        is_new = modifiers.running(model, look.lighting) is None
+        if own is None and targets.with_doubled_faces([part]):
+            doubled_faces.separate(model)
         look.light(model)
-        if is_new:
-            look.separate_doubled_faces(model, bool(targets.with_doubled_faces([part])))
     return model
 
 
@@ -137,11 +135,11 @@ def is_cut(part: Object) -> bool:
 
 def is_edited(copy: Any) -> bool:
     """Whether the user has edited what a new cut would replace: its mesh, place or materials."""
-    worn = (each for each in copy.data.materials if material_slots.is_cel(each))
+    worn = filter(material_slots.is_cel, copy.data.materials)
     return (
         edits.is_data_edited(copy)
         or edits.is_moved(copy)
-        or any(materials.differs(each, properties.stored(each).fingerprint) for each in worn)
+        or any(map(material_slots.is_edited, worn))
     )
 
 
@@ -184,13 +182,20 @@ def _cut(scene: Scene, part: Any, model: Any, look: CelStyle, frame: int, old: A
     mesh = split_mesh.new(
         name, source, cut, (used.cumsum() - 1)[paints], smooth=shades.rim_size > 0
     )
-    for slot, tone in (divmod(each, look.tones) for each in np.flatnonzero(used).tolist()):
-        mesh.materials.append(material_slots.flat(worn[slot], look, tone))
+    slots, numbers = np.divmod(np.flatnonzero(used), look.tones)
+    spare = list(filter(material_slots.is_cel, old.data.materials)) if old else []
+    for slot in np.unique(slots).tolist():
+        for material in material_slots.flat(
+            worn[slot], look, numbers[slots == slot].tolist(), spare
+        ):
+            mesh.materials.append(material)
     copy = objects.add_beside(scene, part, name, mesh)
     split_mesh.place(copy, model)
     copy.hide_render = part.hide_render
     for ray in ("diffuse", "glossy", "transmission", "volume_scatter", "shadow"):
         setattr(copy, f"visible_{ray}", False)
+    if doubled_faces.modifier_of(model):
+        doubled_faces.separate(copy)
     edits.mark(copy)
     if old:
         merging.cancel_parent(scene, old, frame)

@@ -2,19 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import astuple
 from typing import Any
 
 import bpy
 from bpy.types import Material, Object
 
 from ... import properties
-from ...bridge.data import objects
+from ...bridge.data import buffers, objects
 from ...bridge.nodes import builder, modifiers
 from ...bridge.shading import materials, outline_shells
 from ...errors import SakugaError
 from ...properties.common import add_item
-from . import cel_materials, style_nodes
+from . import cel_materials, doubled_faces, style_nodes
 from .style_nodes import CelStyle
+
+_MADE_FROM = "sakuga_made_from"
+"""On the material of one tone: a hash of the cel material and the shades that it was made from."""
 
 
 def is_cel(material: Material | None) -> bool:
@@ -71,7 +75,7 @@ def _copy_again(old: Material, look: CelStyle) -> None:
     """Replace a cel material everywhere by a new copy of its original."""
     name, cel = old.name, _new(properties.stored(old).original, look, old)
     old.user_remap(cel)
-    cel_materials.remove(old)
+    cel_materials.remove([old])
     cel.name = name
     properties.stored(cel).fingerprint = materials.summary(cel)
 
@@ -84,13 +88,27 @@ def _set_by_modifiers(obj: Any) -> list[Material]:
     return [material for each in surfaces for material in modifiers.materials_named(each)]
 
 
-def flat(source: Material | None, look: CelStyle, tone: int) -> Material:
-    """A new cel material that shows one tone whatever the light."""
+def flat(
+    source: Material | None, look: CelStyle, tones: Sequence[int], spare: Sequence[Material]
+) -> list[Material]:
+    """For each tone, a cel material that shows it whatever the light.
+
+    One of the `spare` ones, which are unedited, is taken if a new one would be the same.
+    """
     cel = source if source and is_cel(source) else cel_for(source, look)
-    material = cel_materials.restyled(cel, look, tone)
-    record = properties.stamp(material)
-    record.shader, record.fingerprint = None, materials.summary(material)
-    return material
+    made_from = buffers.fingerprint([cel.name, materials.summary(cel), *astuple(look.shades())])
+    groups = {*style_nodes.groups_in(cel.node_tree), look.shader}
+    found = {
+        cel_materials.tone_of(each): each
+        for each in spare
+        if each.get(_MADE_FROM) == made_from and {*style_nodes.groups_in(each.node_tree)} == groups
+    }
+    missing = [tone for tone in tones if tone not in found]
+    for tone, material in zip(missing, cel_materials.flat_copies(cel, look, missing), strict=True):
+        material[_MADE_FROM], found[tone] = made_from, material
+        record = properties.stamp(material)
+        record.shader, record.fingerprint = None, materials.summary(material)
+    return [found[tone] for tone in tones]
 
 
 def check(obj: Any) -> None:
@@ -107,12 +125,14 @@ def check_materials(obj: Object) -> None:
             properties.of(slot.material)
 
 
-def dress(obj: Any, look: CelStyle) -> None:
+def dress(obj: Any, look: CelStyle, has_doubled_faces: bool) -> None:
     record, mesh = properties.stamp(obj).cel, obj.data
     if record.lighting != look.lighting:
         _unlight(obj)
     record.shader, record.lighting = look.shader, look.lighting
+    (doubled_faces.separate if has_doubled_faces else doubled_faces.remove)(obj)
     look.light(obj)
+    look.spare_shape_keys(obj)
     outline_shells.protect_modifiers(obj)
     if not obj.material_slots:
         mesh.materials.append(None)
@@ -157,6 +177,7 @@ def undress(obj: Any) -> None:
         else:
             obj.data.materials.clear()
     _unlight(obj)
+    doubled_faces.remove(obj)
     outline_shells.release_modifiers(obj)
     record.borrowed.clear()
     record.shader, record.lighting, record.added_slot = None, None, False
@@ -183,14 +204,15 @@ def _unlight(obj: Object) -> None:
 
 def discard_unused() -> list[str]:
     """Delete the cel materials that nothing uses, but for edited ones, whose names are returned."""
-    kept = []
+    kept, unedited = [], []
     idle = (each for each in bpy.data.materials if is_cel(each) and not each.users)
     for material in [each for each in idle if each.is_editable and properties.is_readable(each)]:
         if is_edited(material):
             material.use_fake_user = True
             kept.append(material.name)
         else:
-            cel_materials.remove(material)
+            unedited.append(material)
+    cel_materials.remove(unedited)
     return kept
 
 

@@ -2,6 +2,7 @@
 
 from bpy.types import Context, Scene
 
+from ... import properties
 from ...bridge.data import display
 from ...bridge.shading import opacity
 from ...messages import Message, counted
@@ -18,13 +19,12 @@ def add(context: Context, wish: targets.CelOptions, bias_group: str) -> Report:
     doubled = targets.with_doubled_faces(parts)
     with material_slots.tidying() as kept:
         look = targets.look_for(scene, parts, wish)
-        if bias_group:
-            look.settings["Bias Group"].default_value = bias_group
         kept += bake.remove_copies(scene, parts)
         material_slots.refresh(parts, look)
         for part in parts:
-            material_slots.dress(part, look)
-            look.separate_doubled_faces(part, part in doubled)
+            material_slots.dress(part, look, part in doubled)
+        if bias_group:
+            properties.stored(parts[0]).cel.bias_group = bias_group
     display.show_materials(context.space_data)
     text = Message("{} tones on {}", look.tones, counted(len(parts), "mesh object"))
     if unseen := next(filter(opacity.is_invisible, parts), None):

@@ -10,7 +10,7 @@ from ...bridge.data import buffers, meshes
 from ...bridge.shading import outline_shells
 from ...solvers.cel.tones import Polygons, SplitMesh
 from ...solvers.math.arrays import Floats, Ints
-from . import style_nodes
+from . import doubled_faces, style_nodes
 
 _FIELDS = {
     "FLOAT": ("value", 1),
@@ -29,8 +29,9 @@ _LEFT_OUT = (
 
 
 def shows_as_rendered(obj: Any) -> bool:
-    """Whether the viewport evaluates the object, and to the surface that a render has."""
-    return obj.visible_get() and all(
+    """Whether the viewport evaluates the object to the surface of a render, from any camera."""
+    is_shown = obj.visible_get() and doubled_faces.modifier_of(obj) is None
+    return is_shown and all(
         each.show_viewport == each.show_render
         and getattr(each, "levels", 0) == getattr(each, "render_levels", 0)
         and not outline_shells.is_shell_modifier(each)

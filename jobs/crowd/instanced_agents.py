@@ -1,11 +1,13 @@
 """A crowd of instances: its agents start on its own vertices, and its bake is a cache."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from bpy.types import NodeTree, Object, Scene
 
 from ... import properties
+from ...bridge.animation import object_motion, snapshot
 from ...bridge.data import objects
 from ...bridge.nodes import modifiers, vertex_cache
 from ...bridge.user_edits import edits
@@ -17,12 +19,13 @@ from ...solvers.crowd.pose_clips import ONE_SHOT
 from ...solvers.crowd.variation import Variation
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, Ints, inverted, transformed
-from ...solvers.progress import Task
+from ...solvers.progress import Task, finish
 from ..cel import material_slots
 from . import character_poses, clips, colour_variation, environment, instancing
 from .character_poses import CrowdCharacter
 from .crowd_space import CrowdSpace
 from .layout import Layout
+from .surroundings import Surroundings
 
 PLACES = ("vertices", "attributes[position]", "attributes[yaw]")
 """The paths of what a bake reads from the crowd's mesh, so that a change there stays in effect."""
@@ -43,7 +46,7 @@ class InstancedAgents:
         """Refuse at once what can be told without any work."""
         objects.check_local(self.obj)
         self._layout, name = (
-            Layout(self._scene, self.obj, frame_range.start, anew),
+            Layout(self._scene, self.obj, self._origin, anew),
             quoted(self.obj.name),
         )
         points = self._layout.count * len(frame_range)
@@ -80,9 +83,10 @@ class InstancedAgents:
     ) -> Task[Flock]:
         """`known` are the first of its characters, if those have just been read."""
         settings, layout = self._settings, self._layout
-        self._site = yield from environment.read(
-            self._scene, self.obj, frame_range, layout.outline(), layout.count
+        around = yield from Surroundings.of(
+            self._scene, self.obj, frame_range, self.obj, self._origin
         )
+        self._site = yield from environment.read(around, layout.outline(), layout.count)
         self._starts = starts = layout.starts(self._site)
         self._cast = list(known)
         for role in settings.cast[len(known) :]:
@@ -109,6 +113,21 @@ class InstancedAgents:
         table, _ = self._dress(Paths(np.zeros((1, 7, len(self._who)), np.float32)))
         self._show(instancing.standing(self.obj.name, table, self._correction))
         self._settings.is_baked = False
+
+    def paths_to_store(self, paths: Paths) -> Task[Paths]:
+        """The simulated paths on the terrain, less the motion that the crowd object will add."""
+        yield from self._site.surroundings.stand_on_terrain(paths)
+        motion = yield from self._motion(self._site.frame_range)
+        return paths if motion is None else paths.moved(inverted(motion))
+
+    def _motion(self, frame_range: FrameRange) -> Task[Floats | None]:
+        """(frames, 4, 4): of the crowd object, from where its agents were placed."""
+        return object_motion.rigid_motion(self._scene, self.obj, frame_range.frames, self._origin)
+
+    @cached_property
+    def _origin(self) -> int:
+        """The frame on which the crowd object places its agents, wherever a bake begins."""
+        return snapshot.reference_frame(self._scene, self.obj)
 
     def write(self, paths: Paths, frame_range: FrameRange) -> None:
         table, poses = self._dress(paths)
@@ -213,15 +232,16 @@ class InstancedAgents:
 
     def places(self, frame_range: FrameRange) -> Task[Floats]:
         """(frames, agents, 3): where the agents are shown, in the world."""
-        yield from ()
+        motion = yield from self._motion(frame_range)
         roster, stored = self.roster, self.stored(frame_range.fps)
         own = (
             stored.read("position", frame_range.all, roster.column)
             if stored
             else roster.position[None]
         )
-        matrix = self._matrix.astype(np.float32)
-        return own @ matrix[:3, :3].T + matrix[:3, 3]
+        matrix = self._matrix[None] if motion is None else motion @ self._matrix
+        matrix = matrix.astype(np.float32)
+        return own @ matrix[:, :3, :3].swapaxes(1, 2) + matrix[:, None, :3, 3]
 
     def path_of(self, agent: int, frame_range: FrameRange) -> tuple[Paths, clip_state.Playing]:
         """One agent as it is shown: its path in the world, and its pose on each frame."""
@@ -242,4 +262,6 @@ class InstancedAgents:
         table = instancing.table_of(self._settings.tree)
         if table is None:
             raise SakugaError("'{}' has lost its poses: bake it again", self.obj.name)
-        return Paths(states), clip_state.Playing(*instancing.recipes_of(table)[rows.astype(int)].T)
+        motion = finish(self._motion(frame_range))
+        paths = Paths(states) if motion is None else Paths(states).moved(motion)
+        return paths, clip_state.Playing(*instancing.recipes_of(table)[rows.astype(int)].T)

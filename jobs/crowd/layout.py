@@ -15,7 +15,8 @@ from ...solvers.crowd.model import yaw_of
 from ...solvers.math.arrays import Bools, Floats, Ints, inverted, transformed, turned
 from . import instancing
 from .crowd_space import CrowdSpace
-from .environment import CORNERS, Environment, present
+from .environment import CORNERS, Environment
+from .surroundings import present
 
 MAX_AGENTS = 200_000
 

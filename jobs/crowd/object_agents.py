@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ... import properties
-from ...bridge.animation import pose, snapshot
+from ...bridge.animation import object_motion, pose, snapshot
 from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import actions, buffers, objects
 from ...bridge.user_edits import action_hash
@@ -19,10 +19,11 @@ from ...solvers.crowd.pose_clips import ONE_SHOT, ClipSet
 from ...solvers.crowd.variation import Variation
 from ...solvers.frames import FrameRange
 from ...solvers.math import rotations
-from ...solvers.math.arrays import Floats, Z, mean_scale, transformed, turned
+from ...solvers.math.arrays import Floats, Z, inverted, mean_scale, transformed, turned
 from ...solvers.progress import Task
 from ..results.action_result import ActionResult
 from . import character_poses, clips, environment, layout
+from .surroundings import TARGETS, Surroundings
 
 MAX_KEYS = 30_000_000
 
@@ -64,7 +65,7 @@ class ObjectAgents:
                 "The agents of '{}' have been deleted: make a new crowd", self.obj.name
             )
         members = {role.object for role in self.roles}
-        for name in environment.TARGETS:
+        for name in TARGETS:
             if (target := getattr(self._settings, name)) in members:
                 raise SakugaError(
                     "'{}' is both the {} and an agent of '{}': remove it from the crowd",
@@ -81,9 +82,12 @@ class ObjectAgents:
             character_poses.forward(role.object, role.facing, start.world)
             for role, start in zip(self.roles, self._starts, strict=True)
         ]
-        self._site = yield from environment.read(
-            self._scene, self.obj, frame_range, position, len(position)
+        parents = {role.object.parent for role in self.roles}
+        parent = parents.pop() if len(parents) == 1 else None
+        around = yield from Surroundings.of(
+            self._scene, self.obj, frame_range, parent, frame_range.start
         )
+        self._site = yield from environment.read(around, position, len(position))
         layout.check_free(self._site, position)
         self._troupes = yield from self._read_clips(frame_range)
         self._traits = Variation.of(self._settings.seed, np.arange(len(position)))
@@ -140,6 +144,19 @@ class ObjectAgents:
         remedy = Message("shorten the range, or use Add Crowd for instances")
         check_size(quoted(self.obj.name), count, MAX_KEYS, "keys", remedy)
         return list(troupes.values())
+
+    def paths_to_store(self, paths: Paths) -> Task[Paths]:
+        """The simulated paths on the terrain, less the motion that the members' parents add."""
+        frame_range, parents = self._site.frame_range, [role.object.parent for role in self.roles]
+        yield from self._site.surroundings.stand_on_terrain(paths)
+        for parent in set(parents):
+            motion = yield from object_motion.rigid_motion(
+                self._scene, parent, frame_range.frames, frame_range.start
+            )
+            if motion is not None:
+                own = np.flatnonzero([each == parent for each in parents])
+                paths.states[..., own] = paths.of(own).moved(inverted(motion)).states
+        return paths
 
     def write(self, paths: Paths, frame_range: FrameRange) -> None:
         played = {}

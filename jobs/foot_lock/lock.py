@@ -72,10 +72,8 @@ class _FootClip:
         gait = Gait(body.motion(whole).inbetweened(frame_range), self._legs, frame_range.fps)
         for bone in (bone for leg in self._legs for bone in leg.bones):
             pose.checked(body.skeleton.names[bone], gait.motion.pose[:, bone])
-        under = yield from ground.of(
-            self._scene, body.rig, self._ground, frame_range.frames, gait.size / 2
-        )
-        return replace(gait, ground=under)
+        under = yield from ground.of(self._scene, body.rig, self._ground, frame_range.frames, gait)
+        return replace(gait, ground=under, cuts=_cuts(self._scene, self.result.source, frame_range))
 
 
 def find(scene: Scene, rig: Object, frame_range: FrameRange, ground_name: str) -> Job:
@@ -161,6 +159,14 @@ def _span(scene: Scene, source: Action | None, frame_range: FrameRange) -> range
     if not source or actions.has_cycles(source):
         ends += [timeline.start(scene), timeline.end(scene)]
     return FrameRange(min(ends), max(ends), frame_range.fps).frames
+
+
+def _cuts(scene: Scene, source: Action | None, frame_range: FrameRange) -> tuple[bool, bool]:
+    """Whether the motion goes on before the shot, and after it. One frame is a capture's T-pose."""
+    if source and _range(source) == (frame_range.start, frame_range.end):
+        return False, False
+    frames = _span(scene, source, frame_range)
+    return frames[0] < frame_range.start - 1, frames[-1] > frame_range.end
 
 
 def _repeats(source: Action | None, frame_range: FrameRange) -> bool:

@@ -1,6 +1,8 @@
 """An IK bake, as a step in a rig's stack of baked actions."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
+from typing import Any
 
 from bpy.types import Object, Scene
 
@@ -8,8 +10,8 @@ from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import objects
 from ...messages import Message
-from ...properties import bones
 from ...solvers.frames import FrameRange
+from ...solvers.progress import finish
 from ..core import frame_ranges
 from ..core.runner import Job
 from ..results.action_result import Seen
@@ -28,20 +30,25 @@ class IKResult(ActionStep):
 
     seen: Seen = field(default_factory=dict, compare=False)
 
-    job = "ik"
+    job = solve.JOB
+
+    @classmethod
+    def rename_bones(cls, record: Any, names: Mapping[str, str]) -> None:
+        args, bone = BakeArgs.read(record), record.job.partition(":")[2]
+        for goal in args.arguments.get("goals", ()):
+            goal["bone"] = names.get(goal["bone"], goal["bone"])
+        record.order = args.text
+        if bone in names:
+            record.job = f"{cls.job}:{names[bone]}"
 
     def bake(self, args: BakeArgs) -> Job:
         request, frame_range = self.request(args), args.frame_range(frame_ranges.whole(self.scene))
-        if not self.is_new:
-            self.record.job = solve.job_of(request)  # Its bone may have a new name.
-        request = yield from body_goals.follow(self.scene, self.owner, request)
-        report = yield from solve.bake(
-            self.scene, self.owner, request, frame_range, self.seen, self.is_new
-        )
-        for given in args.arguments.get("goals", ()):
-            bones.number_all(self.owner)
-            given["bone_uid"] = bones.of(pose.named(self.owner, given["bone"])).uid
-        return report
+        inputs = yield from solve.read(self.scene, self.owner, request, frame_range, self.is_new)
+        self.seen[inputs.result.source] = inputs.result.seen
+        followed = yield from body_goals.follow(self.scene, self.owner, request)
+        baking = solve.bake(self.scene, inputs, followed, frame_range)
+        # Once the body goals have been rewritten, Esc could no longer leave the file as it was.
+        return (yield from baking) if followed is request else finish(baking)
 
     def store_key(self, seen: Seen | None = None) -> None:
         super().store_key(self.seen)
@@ -68,10 +75,8 @@ class IKResult(ActionStep):
     def request(self, args: BakeArgs) -> solve.IKOptions:
         if not (given := args.arguments):
             return solve.IKOptions.stored(self.owner)
-        numbered, chosen = bones.by_uid(self.owner), []
+        chosen = []
         for number, stored in enumerate(given["goals"]):
-            if bone := numbered.get(stored.get("bone_uid", 0)):
-                stored["bone"] = bone.name
             values = {name: stored[name] for name in _plain_fields()}
             values |= {role: args.references.get(f"{role} {number}") for role in _GUIDES}
             chosen.append(Goal(**values))

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -19,7 +20,7 @@ from ...solvers.math.arrays import Floats, length, mean_scale, turned
 from ...solvers.progress import Progress, Task
 from ...solvers.rig.skeleton import Motion
 from ..core.runner import Job, Report
-from ..results.action_result import ActionResult, Seen
+from ..results.action_result import ActionResult
 from ..rig.rig_adapter import RigAdapter
 from . import goals
 from .goals import Goal, ResolvedGoal
@@ -74,29 +75,36 @@ def job_of(request: IKOptions) -> str:
     return JOB if others or first.weight_path else f"{JOB}:{first.bone}"
 
 
-def bake(
-    scene: Scene,
-    rig: Object,
-    request: IKOptions,
-    frame_range: FrameRange,
-    seen: Seen,
-    may_stack: bool,
-) -> Job:
-    """`seen` is given the keys of the input that were read on the way.
+class Inputs(NamedTuple):
+    """What a bake reads of the rig itself."""
 
-    With `may_stack`, a bake of other frames altogether is built on and not replaced.
-    """
+    body: RigAdapter
+    result: ActionResult
+    frames: range
+    played: Motion
+    weights: Floats
+
+
+def read(
+    scene: Scene, rig: Object, request: IKOptions, frame_range: FrameRange, may_stack: bool
+) -> Task[Inputs]:
+    """With `may_stack`, a bake of other frames altogether is built on and not replaced."""
     body = RigAdapter.of(rig)
-    reaches, hips = goals.checked(body, request.goals, request.free_hips)
+    goals.checked(body, request.goals, request.free_hips)
     result = ActionResult(rig, job_of(request), frame_range if may_stack else None)
     frames = result.span(scene, frame_range)
-    inside = frame_range.within(frames)
-
     played = yield from result.sample(scene, frames)
-    seen[result.source] = result.seen
+    weights = yield from _weights(scene, rig, request.goals, frame_range)
+    return Inputs(body, result, frames, played, weights)
+
+
+def bake(scene: Scene, inputs: Inputs, request: IKOptions, frame_range: FrameRange) -> Job:
+    """Read the targets, solve, and write the action."""
+    body, result, frames, played, weights = inputs
+    reaches, hips = goals.checked(body, request.goals, request.free_hips)
+    inside = frame_range.within(frames)
     guides = list(dict.fromkeys(guide for each in reaches for guide in each.guides))
     matrices = yield from pose.sample_objects(scene, guides, frame_range.frames)
-    weights = yield from _weights(scene, rig, request.goals, frame_range)
     aims = [
         each.aim(played.at(inside), matrices[:, [*map(guides.index, each.guides)]], weight)
         for each, weight in zip(reaches, weights, strict=True)

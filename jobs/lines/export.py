@@ -14,7 +14,7 @@ from ...solvers.lines import svg
 from ...solvers.lines.view import View
 from ..core import files, material_warnings
 from ..core.runner import Job, Report
-from . import instance_occluders, sample, sets, svg_fills
+from . import instancers, sample, sets, svg_fills
 from .sample import LineFrame
 from .sets import LineSetPlan
 
@@ -34,12 +34,10 @@ def export(
             each.style["hidden"] = "REMOVE"
 
     def artist(temp_scene: TempScene) -> Callable[[View, list[LineFrame]], bytes]:
-        paint = (
-            svg_fills.painter(scene, temp_scene, sample.scenery(view_layer)) if with_fills else None
-        )
-        # Strokes alone are laid over a render. With fills, the drawing has nothing but meshes.
-        for obj in () if with_fills else _instancers(view_layer):
-            temp_scene.as_rendered(obj)
+        others = [instancers.add_copy(temp_scene, obj) for obj in _instancers(view_layer)]
+        hiding = set(temp_scene.scene.collection.objects)
+        meshes = sample.scenery(view_layer)
+        paint = svg_fills.painter(scene, temp_scene, meshes, others) if with_fills else None
 
         def draw(view: View, sittings: list[LineFrame]) -> bytes:
             layers = []
@@ -49,11 +47,7 @@ def export(
                 ]
                 layers.append(svg.SVGLayer("Fills", shapes, "evenodd"))
             for line_set, sitting in zip(line_sets, sittings, strict=True):
-                more = (
-                    ()
-                    if with_fills
-                    else instance_occluders.in_front_of(sitting.subject, temp_scene)
-                )
+                more = instancers.in_front_of(sitting.subject, temp_scene, hiding)
                 ribbons = replace(sitting, others=[*sitting.others, *more]).ribbons()
                 strokes = svg.outlines(ribbons, line_set.palette, view, size)
                 layers.append(svg.SVGLayer(line_set.sources[0].name, strokes))
@@ -85,7 +79,7 @@ def _instancers(view_layer: ViewLayer) -> list[Object]:
     return [
         obj
         for obj in objects.rendered(view_layer)
-        if obj.type in ("FONT", "CURVE", "SURFACE")
+        if obj.type in ("FONT", "CURVE", "SURFACE", "META")
         or obj.instance_type == "COLLECTION"
         or properties.stored(obj).crowd.is_crowd
     ]

@@ -18,6 +18,7 @@ from ...messages import Message, counted, quoted
 from ...solvers.lines import shell_offsets
 from ...solvers.math.arrays import Floats, inverted, transformed, turned, unit
 from ...solvers.math.topology import weld
+from ..cel import doubled_faces
 from ..core.runner import Report
 from ..results.input_hash import painted_hash
 from ..results.input_key import InputKey
@@ -86,7 +87,7 @@ def _key(line_set: LineSetPlan, thorough: bool, outdated: Sequence[str] = ()) ->
             yield buffers.read(block.points, "co", 3)
 
     shapes = [each for obj in line_set.meshes for each in made_from(obj)]
-    shares = [part.width_shares(part.obj).round(3) for part in line_set.parts if part.widths]
+    shares = [part.rest_width_shares.round(3) for part in line_set.parts if part.widths]
     key = InputKey(meshes=line_set.fingerprint(*shapes, *shares, *outdated))
     if thorough:  # A hull has a copy of all the weights.
         key["weights"] = buffers.fingerprint(map(painted_hash, line_set.meshes))
@@ -96,9 +97,9 @@ def _key(line_set: LineSetPlan, thorough: bool, outdated: Sequence[str] = ()) ->
 def shaping(obj: Object) -> list[str]:
     """The modifiers that the hull needs too."""
     tones = modifiers.running(obj, properties.stored(obj).cel.lighting)
-    return [
-        each.name for each in _own_modifiers(obj) if each != tones and each.type not in NOT_SHAPING
-    ]
+    of_tones = tones, doubled_faces.modifier_of(obj)
+    others = (each for each in _own_modifiers(obj) if each not in of_tones)
+    return [each.name for each in others if each.type not in NOT_SHAPING]
 
 
 def _own_modifiers(obj: Object) -> list[Any]:
@@ -132,7 +133,7 @@ def _author_widths(part: MeshReader, points: Floats) -> Floats:
     if not part.widths:
         return np.ones((len(points), 1))
     _, place = weld(points)
-    return pooled_widths(part.width_shares(part.obj), place)[place, None]
+    return pooled_widths(part.rest_width_shares, place)[place, None]
 
 
 def solidified(obj: Any) -> float:

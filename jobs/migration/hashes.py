@@ -16,6 +16,7 @@ from ...bridge.data import actions, buffers, rna
 from ...solvers.cloth.fabrics import Fabric
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats
+from ...solvers.particles.mesh_collider import MeshCollider
 from ...solvers.particles.preroll_loop import Timing
 from ...solvers.particles.world import World
 from ...solvers.sway.presets import SpringSettings
@@ -67,9 +68,16 @@ def of_frames(
     seed = crc32(_text((settings, world.gusts)).encode())
     for array in (*constant, *astuple(world.colliders)):
         seed = crc32(array.tobytes(), seed)
-    placed = (each.digests for each in world.obstacles)
+    placed = map(_of_obstacle, world.obstacles)
     frames = zip(*by_frame, world.carriers, world.wind, *placed, strict=True)
     return [crc32(b"".join(each.tobytes() for each in frame), seed) >> 1 for frame in frames]
+
+
+def _of_obstacle(obstacle: MeshCollider) -> NDArray[Any]:
+    """One number for each frame."""
+    seed, matrices = crc32(obstacle.triangles.tobytes()), obstacle.matrices
+    shapes = np.resize([crc32(each.tobytes(), seed) for each in obstacle.shapes], len(matrices))
+    return np.array(list(map(crc32, map(np.ndarray.tobytes, matrices), shapes.tolist())))
 
 
 class Format1Hasher(InputHasher):
@@ -109,6 +117,9 @@ class Format1Hasher(InputHasher):
             if strip.action not in self._covering.get(block, ()):
                 self.note(*(getattr(strip, name) for name in _STRIP))
                 self.action(strip.action)
+
+    def _instances(self, obj: Any) -> None:
+        """They were not read."""
 
     def _image(self, image: Any) -> None:
         self.note(image.name)

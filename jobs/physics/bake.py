@@ -20,7 +20,7 @@ from ...solvers.progress import Task, finish
 from ..core.runner import Job, Report
 from ..results.action_result import ActionResult
 from ..world import environment
-from . import participants, props, ragdolls, ropes
+from . import participants, props, ragdolls, ropes, starts
 from .participants import JOB, BakeContext, Place
 
 MAX_BODIES, MAX_POSES = 600, 3_000_000
@@ -40,16 +40,22 @@ def bake(scene: Scene, frame_range: FrameRange) -> Job:
     places = [(obj, "") for obj in (*things, *cords)]
     places += [end for obj in cords for end in ropes.ends(obj)]
     animated = yield from participants.sample(scene, places, span, results)
-    parts = yield from props.parts(take, {obj: animated[obj, ""][:, 0] for obj in things})
+    paths = {
+        obj: starts.without_old_flight(
+            results[obj].source, animated[obj, ""], take.inside.start + take.launch(obj).release
+        )
+        for obj in things
+    }
+    parts = yield from props.parts(take, paths)
     limp = {}
     for rig in rigs:
         limp[rig] = ragdolls.RagdollBake(rig, take, (yield from results[rig].sample(scene, span)))
     solid = Assembly.joined(
         [Assembly([*parts.values()]), *(each.ragdoll.assembly for each in limp.values())]
     )
-    starts = [part.path[0] for part in solid.parts]
-    starts += [take.metres @ each[take.inside.start, 0] for each in animated.values()]
-    world = yield from _world(take, np.mean(starts, 0)[:3, 3])
+    first = [part.path[0] for part in solid.parts]
+    first += [take.metres @ each[take.inside.start, 0] for each in animated.values()]
+    world = yield from _world(take, np.mean(first, 0)[:3, 3])
 
     def part_at(place: Place) -> RigidBody:
         return parts[place[0]] if place[0] in parts else limp[place[0]].part_of(place[1])

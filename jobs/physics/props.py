@@ -123,7 +123,7 @@ def channels(
 ) -> tuple[list[actions.Channel], bool]:
     """The object's keys, and whether they can give its motion exactly.
 
-    `animated` and `now` are as `participants.sample` gives them, without and with its parents' bakes.
+    `animated` and `now` are from `participants.sample`, without and with its parents' bakes.
     """
     release = min(part.release, len(take.frame_range) - 1) + take.inside.start
     moved = poses[take.nearest] @ inverted(part.start)

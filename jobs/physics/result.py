@@ -7,6 +7,8 @@ from typing import Self
 from bpy.types import Action, Object, Scene
 
 from ... import properties
+from ...messages import Message
+from ...solvers.progress import Task
 from ..core import frame_ranges
 from ..core.runner import Job
 from ..results import action_stack
@@ -14,8 +16,12 @@ from ..results.bake_args import BakeArgs
 from ..results.base import Change
 from ..results.input_hash import InputHasher
 from ..results.sampled import is_felt
-from ..results.traced import KeyedObjectsResult, Parts
+from ..results.traced import KeyedObjectsResult, Parts, mark_of
 from . import bake, participants, ropes, starts
+
+_FROM_ANOTHER_SCENE = Message(
+    "Out of date: it was baked in another scene, so run Bake Physics again"
+)
 
 
 class PhysicsResult(KeyedObjectsResult):
@@ -28,9 +34,20 @@ class PhysicsResult(KeyedObjectsResult):
         return filter(cls.exists, [cls(scene, scene)] if scene.is_editable else [])
 
     def exists(self) -> bool:
-        return bool(
-            self.record.order and participants.of_kind(self.scene, "PROP", "RAGDOLL", "ROPE")
-        )
+        has_members = participants.of_kind(self.scene, "PROP", "RAGDOLL", "ROPE")
+        return bool(has_members and (self.record.order or self._marks()))
+
+    def stale_reason(self, thorough: bool = False) -> Task[Message | None]:
+        """Without a record, the objects came baked from another scene, which may be like this."""
+        if not self.record.order and (
+            self._marks() == {mark_of(self.hash_inputs(False))} or self.is_hand_edited()
+        ):
+            return None
+        return (yield from super().stale_reason(thorough))
+
+    def missing_input(self) -> Message | None:
+        """Update All leaves such a bake, since its floor may not have come along."""
+        return super().missing_input() or (None if self.record.order else _FROM_ANOTHER_SCENE)
 
     def is_affected_by(self, change: Change) -> bool:
         """The scene's own settings are among its inputs."""
@@ -59,6 +76,9 @@ class PhysicsResult(KeyedObjectsResult):
     def actions(self) -> dict[Object, Action | None]:
         bodies = participants.of_kind(self.scene, "PROP", "RAGDOLL")
         return {obj: action_stack.result(obj, participants.JOB) for obj in bodies}
+
+    def _marks(self) -> set[str]:
+        return {properties.stored(each).inputs for each in self.actions().values() if each} - {""}
 
 
 def _read_object(hasher: InputHasher, obj: Object) -> None:

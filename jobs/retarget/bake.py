@@ -1,5 +1,6 @@
 """Retargets clips, and writes an action for each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +17,8 @@ from ...solvers.retarget import estimate_pose
 from ...solvers.rig.skeleton import Motion
 from ..core import frame_ranges
 from ..core.runner import Report
-from ..results.action_result import ActionResult, JobId
+from ..results.action_record import JobId
+from ..results.action_result import ActionResult
 from ..rig import humanoid, sway_layers
 from .bone_map import RetargetTarget
 from .clips import SourceClip
@@ -86,6 +88,11 @@ def _job(clip: SourceClip, request: RetargetOptions) -> JobId:
         return JobId(":".join([JOB, clip.owner, clip.name, request.mask, *bones]))
     references = {"source": clip.source} | ({"clip": clip.action} if clip.action else {})
     return JobId(":".join([JOB, request.mask, *bones]), references)
+
+
+def with_bones(job: str, old: Sequence[str], new: Sequence[str]) -> str:
+    """The name of a job whose mask has the `old` bones, for a mask of the `new`."""
+    return job.removesuffix(":".join(sorted(old))) + ":".join(sorted(new))
 
 
 def _frame_range(scene: Scene, clip: SourceClip, request: RetargetOptions) -> FrameRange:

@@ -23,7 +23,8 @@ from ...solvers.progress import Progress, Task, finish
 from ...solvers.retarget import estimate_pose, source_origin
 from ...solvers.rig.skeleton import Skeleton, nearest_axis
 from ..core import frame_ranges
-from ..results.action_result import Seen, is_baked_for
+from ..results.action_record import is_baked_for
+from ..results.action_result import Seen
 from ..rig import humanoid, sway_layers
 from ..rig.rig_adapter import RigAdapter
 

@@ -26,6 +26,7 @@ def replace(
     """
     previous = _let_go(rig)
     takeover.take(rig, swaying)  # First, or the layer's armature would have live VRM springs.
+    sway_layer.follow_renames(rig)
     sway_layer.release(rig, keep_edits=True, swaying=set(bones))
     existing = sway_layer.constraints(rig)
     kept = sway_layer.discard(previous)
@@ -34,7 +35,7 @@ def replace(
 
 
 def remove(rig: Object, keep_edits: bool = False) -> list[str]:
-    """Returns the names of edited bakes, which are kept. See `sway_layer.release` for `keep_edits`."""
+    """Returns the names of the edited bakes that are kept. `keep_edits` is `sway_layer`'s."""
     previous = _let_go(rig)
     sway_layer.release(rig, keep_edits)
     return sway_layer.discard(previous)
@@ -64,6 +65,7 @@ def add_temporary(
 ) -> None:
     """Have a throw-away copy of a rig follow a new layer, which lasts as long as the stage."""
     properties.stored(temp_copy).sway.layer = None
+    sway_layer.follow_renames(temp_copy)
     sway_layer.release(temp_copy, keep_edits=True, swaying=set(bones))
     made: Any = sway_layer.write(
         temp_copy, bones, offsets, frame_range, sway_layer.constraints(temp_copy)

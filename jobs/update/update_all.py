@@ -8,7 +8,7 @@ from ...errors import SakugaError
 from ...messages import Message, counted, to_json
 from ..core.runner import Job, Report
 from ..results.base import OUT_OF_DATE
-from . import kinds
+from . import auto_update, kinds
 
 MAX_ROUNDS = 3
 """A result may depend on a later one: a hand reaches for a prop, and a crowd carries hulls."""
@@ -20,7 +20,7 @@ def update(scene: Scene) -> Job:
     warnings: list[Message] = []
     for _ in range(MAX_ROUNDS):
         rebaked, problems = set(), []
-        for each in kinds.results(scene):
+        for each in kinds.results(scene, thorough=True):
             # By name, since hulls and cut tones are replaced by new objects.
             label, name = each.label, each.owner.name
             try:
@@ -38,6 +38,7 @@ def update(scene: Scene) -> Job:
         done |= rebaked
         if not rebaked:
             break
+    auto_update.post_notices(kinds.results(scene))
     text = (
         Message("Updated {}", counted(len(done), "result"))
         if done or problems
@@ -49,10 +50,11 @@ def update(scene: Scene) -> Job:
 def accept(scene: Scene) -> Job:
     """Stop listing the results that Update All cannot bake again, until an input changes again."""
     keys = []
-    for each in kinds.results(scene):
+    for each in kinds.results(scene, thorough=True):
         with suppress(SakugaError):  # A result with bad settings stays listed.
             if (yield from each.stale_reason(thorough=True)) not in (None, OUT_OF_DATE):
                 keys.append((each, (yield from each.input_key(thorough=True))))
     for each, key in keys:
         each.record.inputs, each.record.problem = key.text, ""
+    auto_update.post_notices(kinds.results(scene))
     return Report("Accepted {}", counted(len(keys), "result"))

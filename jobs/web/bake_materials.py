@@ -6,6 +6,7 @@ texture. All else, such as a colour attribute, is worked out at the corners.
 
 import tempfile
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,7 @@ from ...bridge.shading.shader_eval import Layers, Lookup
 from ...solvers.math.arrays import Floats, Ints
 from ...solvers.web.model import ExportedMaterial, ExportedTexture
 from ..cel import cel_materials
+from .keyed_colours import KeyedColour
 
 LARGEST_PNG = 1_000_000
 """Bytes. A texture that needs more is no flat paint, and is stored as WebP."""
@@ -49,12 +51,27 @@ class MaterialBaker:
         self._baked: dict[tuple[Any, ...], _Baked] = {}
         self.mixing_maps: list[str] = []
         """Materials with images on different UV maps or mappings."""
+        self._keyed: dict[Material | None, KeyedColour | None] = {}
+
+    @property
+    def keyed(self) -> dict[Material, KeyedColour]:
+        """The materials that were painted steady, for clips to multiply."""
+        return {each.material: each for each in self._keyed.values() if each}
 
     def coat(
         self, material: Material | None, mesh: Mesh, corners: Ints
     ) -> tuple[ExportedMaterial, Floats, Floats] | None:
         """The finish, and the corners' UVs and colours. Nothing, if none of it shows."""
-        name, paint = material.name if material else "", base_colour.of(material)
+        if material not in self._keyed:
+            self._keyed[material] = None if self._ignores_alpha else KeyedColour.of(material)
+        keyed = self._keyed[material]
+        with keyed.steady() if keyed else nullcontext(material) as steady:
+            return self._coat(material, base_colour.of(steady), mesh, corners)
+
+    def _coat(
+        self, material: Material | None, paint: BaseColour, mesh: Mesh, corners: Ints
+    ) -> tuple[ExportedMaterial, Floats, Floats] | None:
+        name, keyed = material.name if material else "", self._keyed[material]
         paint = BaseColour(paint.colour) if self._ignores_alpha else paint
 
         @cache
@@ -80,13 +97,13 @@ class MaterialBaker:
             # The texture has the material's constant factors already.
             constant = _rgba(paint, _no_layers, lambda _: _WHITE, _white)
             colours = np.divide(colours, constant, np.ones_like(colours), where=constant > 1e-6)
-            key = material, *nodes
+            key = material, *((node.name, node.image) for node in nodes)
             if key not in self._baked:
                 self._baked[key] = self._bake(paint, nodes)
             texture, alphas = self._baked[key]
         if alphas.max() * colours[3].max() < CLEAR:
             return None
-        alpha = _alpha_mode(alphas, colours[3])
+        alpha = "blend" if keyed and keyed.fades else _alpha_mode(alphas, colours[3])
         finish = ExportedMaterial(
             name, texture, alpha, not (material and material.use_backface_culling)
         )

@@ -1,7 +1,7 @@
 """A character and its clips as one web page, or as JSON and a binary file."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from math import atan2, radians
 from pathlib import Path
 
@@ -128,11 +128,19 @@ def _take(
     values = [acting.shape_keys[each.piece, each.name] for each in targets]
     weights = np.reshape(values, (len(targets), len(matrices))).T
     take = ExportedClip(
-        clip.name, clip.frame_range.start, clip.loops, matrices, acting.cloth, weights
+        clip.name,
+        clip.frame_range.start,
+        clip.loops,
+        matrices,
+        acting.cloth,
+        weights,
+        acting.appearance,
     )
-    is_still = all((each == each[0]).all() for each in (matrices, weights))
+    tracks = matrices, weights, *acting.appearance.tracks
+    is_still = all((each == each[0]).all() for each in tracks)
     if clip.action is None and not acting.cloth and is_still:
-        return replace(take, name="Pose", matrices=matrices[:1], weights=weights[:1])
+        first = acting.appearance.on_first_frame()
+        return ExportedClip("Pose", take.start, take.loops, matrices[:1], {}, weights[:1], first)
     return take
 
 

@@ -21,6 +21,7 @@ from ..lines import sets
 from ..rig import sway_layers
 from . import extract_mesh, gather, shape_keys, unsupported
 from .bake_materials import MaterialBaker
+from .keyed_colours import KeyedColour
 
 MAX_TRIANGLES = 500_000
 
@@ -36,6 +37,8 @@ class RestCharacter:
     """The parts that play a cloth bake."""
     shape_keys: dict[Object, list[str]]
     """The names of the animated ones, which are at zero in the pieces."""
+    keyed_colours: list[KeyedColour]
+    """Of the materials whose colour is animated, which have their steady paint in the pieces."""
     losses: list[unsupported.Loss]
 
 
@@ -50,7 +53,7 @@ def read(
     draped = [obj for obj in solid if _drape(obj, obj)]
     shaped = {obj: names for obj in solid if (names := shape_keys.animated(obj, clips))}
     meshes = [obj for obj in solid if obj.type == "MESH"]
-    is_unseen = bool(meshes) and all(map(opacity.is_invisible, meshes))
+    is_unseen = bool(meshes) and all(map(opacity.is_invisible, meshes)) and not _fades(meshes)
     painter = MaterialBaker(texture_size, ignores_alpha=is_unseen)
     widths = sets.outline_of(scene, solid)
 
@@ -94,13 +97,20 @@ def read(
         lost += [
             (what, original.name)
             for each in (material, original)
-            for what in unsupported.of_material(each)
+            for what in unsupported.of_material(each, material in painter.keyed)
         ]
         lost += [(Message("missing images"), each) for each in base_colour.missing_images(original)]
     lost += [(Message("an Alpha of 0, which would hide everything"), rig.name)] * is_unseen
     cloth = {obj: piece for obj, piece in shown.items() if obj in draped}
     shaped = {obj: names for obj, names in shaped.items() if obj in shown}
-    return RestCharacter(list(shown), list(shown.values()), world, cloth, shaped, lost)
+    keyed = list(painter.keyed.values())
+    return RestCharacter(list(shown), list(shown.values()), world, cloth, shaped, keyed, lost)
+
+
+def _fades(meshes: Sequence[Object]) -> bool:
+    """Whether the alpha of one of their materials is animated."""
+    found = (KeyedColour.of(slot.material) for obj in meshes for slot in obj.material_slots)
+    return any(each.fades for each in found if each)
 
 
 def _drape(obj: Object, original: Object) -> Any:

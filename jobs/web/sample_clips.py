@@ -17,10 +17,11 @@ from ...solvers.math.arrays import Floats, inverted
 from ...solvers.progress import Task
 from ...solvers.rig.skeleton import Motion
 from ...solvers.sway import simulation
-from ...solvers.web.model import ExportedMesh, SampledClip
+from ...solvers.web.model import Appearance, ExportedMesh, SampledClip
 from ..rig import sway_layers, takeover
 from ..sway import bake, from_action
 from . import extract_mesh, gather, shape_keys
+from .appearance import AppearanceReader
 from .clips import ClipSelection
 from .rest_character import RestCharacter
 
@@ -50,6 +51,8 @@ class ClipSampler:
         self._shaped = figure.shape_keys
         self._keyed_shapes = {obj: shape_keys.keyed_in(obj, self._actions) for obj in self._shaped}
         drivers = [each for obj in self._shaped for each in shape_keys.drivers_read(obj)]
+        self._appearance = AppearanceReader(figure, self._actions)
+        drivers += self._appearance.objects
         moving = dict.fromkeys([rig, *self._carriers, *figure.cloth, *self._shaped, *drivers])
         self._company = gather.with_leaders(moving)
         self._leaders = {each for obj in self._company for each in gather.leaders(obj)}
@@ -61,12 +64,14 @@ class ClipSampler:
         pose.check_length(self._rig, clip.times)
         sway = (yield from self._simulate(clip)) if self._needs_sway(clip) else None
         cast = partial(self._cast, clip=clip, sway=sway, cloth=cloth)
-        frames = yield from sample_frames(self._scene, clip.times, "Reading poses", cast)
+        read = yield from sample_frames(self._scene, clip.times, "Reading poses", cast)
+        frames, looks = zip(*read, strict=True)
         world, poses, segments, carriers, values, *shapes = map(np.stack, zip(*frames, strict=True))
         draped = {obj.name: each for obj, each in zip(cloth, shapes, strict=True)}
         named = [(obj.name, name) for obj, names in self._shaped.items() for name in names]
         shaped = {key: pose.finite(key[0], own) for key, own in zip(named, values.T, strict=True)}
-        return self._acting(world, poses, segments, carriers, draped, shaped)
+        appearance = self._appearance.appearance(looks)
+        return self._acting(world, poses, segments, carriers, draped, shaped, appearance)
 
     def _needs_sway(self, clip: ClipSelection) -> bool:
         rig = self._rig
@@ -94,7 +99,7 @@ class ClipSampler:
                 actions.set_value(temp_copy, path, pose.AT_REST[path.rpartition(".")[2]])
 
     def _play_along(self, original: Any, copy: Any, clip: ClipSelection) -> None:
-        """An object or shape keys play their slot in the clip, and no other clip's."""
+        """An object, shape keys or nodes play their slot in the clip, and no other clip's."""
         if clip.action and (slot := gather.slot_in(clip.action, original)):
             _play(copy, clip.action, slot)
         elif clip.action and actions.action_of(original) in self._actions:
@@ -106,7 +111,7 @@ class ClipSampler:
         clip: ClipSelection,
         sway: Sway | None,
         cloth: dict[Object, ExportedMesh],
-    ) -> Callable[[float], tuple[Floats, ...]]:
+    ) -> Callable[[float], tuple[tuple[Floats, ...], list[Floats]]]:
         cast = gather.cast(temp_scene, self._company)
         if not sway and (clip.action or not self._sways):
             sway_layers.leave_out(cast[self._rig])
@@ -122,6 +127,7 @@ class ClipSampler:
                 use_render_settings(cast[obj])
             elif obj not in self._leaders:  # Only its place is wanted.
                 cast[obj].modifiers.clear()
+        appearance = self._appearance.add_to(temp_scene, cast, partial(self._play_along, clip=clip))
         if sway:
             takeover.mute_constraints(
                 cast[self._rig], bake.swaying_names(bake.strands_of(self._rig))
@@ -131,7 +137,7 @@ class ClipSampler:
         order = [bones.find(name) for name in self._skeleton.names]
         segments = [(bones.find(name), segment) for name, segment in self._segments]
 
-        def read(_: float) -> tuple[Floats, ...]:
+        def motion() -> tuple[Floats, ...]:
             rig = temp_scene.evaluated(cast[self._rig])
             posed = rig.pose.bones[:]
             values = (
@@ -151,7 +157,7 @@ class ClipSampler:
                 ),
             )
 
-        return read
+        return lambda _: (motion(), appearance())
 
     def _acting(
         self,
@@ -161,6 +167,7 @@ class ClipSampler:
         carriers: Floats,
         cloth: dict[str, Floats],
         shaped: dict[tuple[str, str], Floats],
+        appearance: Appearance,
     ) -> SampledClip:
         """`segments` and `carriers` are (frames, their number, 4, 4)."""
         skeleton, bends = self._skeleton, {}
@@ -181,6 +188,7 @@ class ClipSampler:
             },
             cloth,
             shaped,
+            appearance,
         )
 
 

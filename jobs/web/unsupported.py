@@ -9,7 +9,7 @@ from ...bridge.data import actions
 from ...bridge.nodes import builder
 from ...bridge.shading import base_colour, expressions, outline_shells, shader_eval
 from ...messages import Message
-from . import gather, shape_keys
+from . import gather, keyed_colours, shape_keys
 
 Loss = tuple[Message, str]
 """What is lost, and the name of what had it."""
@@ -35,8 +35,6 @@ def of_object(obj: Any, rig: Object, clips: Sequence[Action], drape: Any) -> Ite
     if shape_keys.are_absolute_and_animated(obj, clips):
         yield Message("animated absolute shape keys"), obj.name
     keyed = [curve.data_path for curve in actions.animated(obj)]
-    if "hide_render" in keyed:
-        yield Message("keyed visibility"), obj.name
     if any(path.startswith("modifiers") for path in keyed):
         yield Message("keyed modifiers"), obj.name
     if obj.rigid_body:
@@ -78,8 +76,9 @@ def _has_nodes(modifier: Any, *kinds: str) -> bool:
     return any(node.bl_idname in kinds for tree in trees for node in tree.nodes)
 
 
-def of_material(material: Material) -> Iterator[Message]:
-    if material.node_tree and not all(map(_is_steady, actions.animated(material.node_tree))):
+def of_material(material: Material, has_keyed_colour: bool) -> Iterator[Message]:
+    is_steady = all(map(keyed_colours.is_steady, actions.animated(material.node_tree)))  # type: ignore[arg-type]
+    if not (is_steady or has_keyed_colour):
         yield Message("animated materials")
     paint = base_colour.of(material)
     nodes = (port.socket.node for port in expressions.upstream(paint.colour, paint.alpha))
@@ -91,16 +90,4 @@ def of_material(material: Material) -> Iterator[Message]:
         yield Message("nodes that cannot be read")
     for node in shader_eval.unknown_nodes(material):
         is_texture = node.type.startswith("TEX_") and node.type not in ("TEX_COORD", "TEX_IMAGE")
-        yield Message("procedural textures") if is_texture else Message("nodes that cannot be read")
-
-
-def _is_steady(curve: Any) -> bool:
-    """Whether it is a driver that reads only unanimated nodes of materials, as MToon's do."""
-    targets = [each for one in getattr(curve.driver, "variables", ()) for each in one.targets]
-    return bool(targets) and all(
-        isinstance(each.id, Material)
-        and each.id.node_tree
-        and each.data_path.startswith("node_tree.")
-        and not any(one.data_path in each.data_path for one in actions.animated(each.id.node_tree))
-        for each in targets
-    )
+        yield Message("procedural textures" if is_texture else "nodes that cannot be read")

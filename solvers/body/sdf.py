@@ -14,6 +14,7 @@ _PATCHES = 12
 @dataclass(frozen=True)
 class Capsule:
     """A tapered capsule that belongs to a bone."""
+
     bone: int
     start: Floats
     end: Floats

@@ -25,6 +25,7 @@ def _cells(colours: Floats) -> Ints:
 @dataclass(frozen=True)
 class Palette:
     """The flat colours that a texture is reduced to."""
+
     colours: Floats
     """(colours, 3), linear."""
 
@@ -50,6 +51,10 @@ class Palette:
             np.sqrt(self.colours),
         )
         return ((roots**2).sum(1) - 2 * cells.T @ roots.T).argmin(1)
+
+    def examples(self, samples: Floats) -> Ints:
+        """For each of the palette's colours, the number of the nearest of the samples (3, n)."""
+        return ((samples**2).sum(0) - 2 * self.colours @ samples).argmin(1)
 
     def nearest(self, colours: Floats) -> Ints:
         """The index of the nearest palette colour to each of `colours` (3, n)."""

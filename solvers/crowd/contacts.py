@@ -73,13 +73,16 @@ class Walls:
         self._is_bounded = bool(
             (np.abs(boundary_rules.in_bounds(agents)) + reach > self._half).any()
         )
-        self._near = np.flatnonzero(~flock.land.has_room(agents.position, flock.radius + reach))
+        is_free = flock.land.has_room(
+            agents.position, flock.radius + reach, agents.population.frame
+        )
+        self._near = np.flatnonzero(~is_free)
 
     def brace(self) -> None:
         """One with its back to a wall cannot give way, so those who press on it must."""
         agents, near = self._agents, self._near
         is_free = agents.flock.land.has_room(
-            gather(agents.position, near), 1.3 * agents.flock.radius
+            gather(agents.position, near), 1.3 * agents.flock.radius, agents.population.frame
         )
         agents.population.give[agents.own][near[~is_free]] = 0.03
 

@@ -15,8 +15,7 @@ from ..math.arrays import length
 from ..rig import names
 from ..rig.skeleton import Skeleton
 from . import by_shape, fingers, limbs
-from .by_name import ARM, BACK, FINGERS, LEG, Naming
-from .by_name import SIDES as SIDES
+from .by_name import ARM, BACK, FINGERS, LEG, SIDES, Naming
 
 SPINE = ("spine", "chest", "upper_chest")
 TRUNK = ("hips", *SPINE, "neck", "head")

@@ -25,6 +25,7 @@ CREASE_MARGIN = 1e-3
 
 class LineEdges(NamedTuple):
     """The edges found for one line type, before they are projected."""
+
     ends: Floats
     """(n, 2, 4): each end's camera-space position and width factor."""
     triangles: Ints
@@ -98,6 +99,7 @@ def intersections(subject: CameraMesh, line_style: LineStyle) -> list[LineEdges]
 
 class LineType(NamedTuple):
     """A type of line: its label and tooltip in the interface, and how its edges are found."""
+
     label: str
     description: str
     find: Callable[[CameraMesh, LineStyle], list[LineEdges]]

@@ -22,6 +22,7 @@ CAP_ANGLES = np.radians([45, 90])
 @dataclass(frozen=True)
 class LineStyle:
     """What lines are drawn, and how. `types` holds keys of `edges.LINE_TYPES`."""
+
     types: frozenset[str] = frozenset({"SILHOUETTE", "BOUNDARY", "CREASE", "MATERIAL", "MARKED"})
     crease_angle: float = radians(60)
     width: float = 2

@@ -15,6 +15,7 @@ NEARNESS, WEIGHT = 2, 3
 @dataclass(frozen=True)
 class Segments:
     """A batch of directed segments, which can be indexed like an array."""
+
     ends: Floats
     """(n, 2, 4): pixel x and y, nearness and weight, all interpolated linearly along a segment."""
     outside: Bools

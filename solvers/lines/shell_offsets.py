@@ -13,6 +13,7 @@ SHARPEST = 2.0
 
 class Shell(NamedTuple):
     """The offsets of a shell of thickness 1, and the polygons that it is made of."""
+
     offsets: Floats
     """(vertices, 3)."""
     is_inside_out: bool

@@ -22,6 +22,7 @@ TOUCH = 0.01
 @dataclass(frozen=True)
 class Strokes:
     """A batch of polylines in picture space. Lengths and distances are in pixels."""
+
     segments: Segments
     """Stroke after stroke, each segment starting where the one before it ends."""
     counts: Ints

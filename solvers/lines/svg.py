@@ -17,6 +17,7 @@ _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 class SVGShape(NamedTuple):
     """One filled path."""
+
     colour: Sequence[float]
     """Linear RGB."""
     loops: Sequence[Floats]
@@ -26,6 +27,7 @@ class SVGShape(NamedTuple):
 
 class SVGLayer(NamedTuple):
     """A named group of paths."""
+
     name: str
     shapes: Iterable[SVGShape]
     fill_rule: str = "nonzero"

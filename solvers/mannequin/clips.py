@@ -20,6 +20,7 @@ _PELVIS = np.array([0, 0, 0.9])
 @dataclass
 class Pose:
     """The mannequin's pose on each frame of a clip."""
+
     shift: Floats
     """(frames, 3): the offset of the hips from their rest position."""
     turns: dict[str, Floats] = field(default_factory=dict)

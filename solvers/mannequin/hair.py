@@ -42,6 +42,7 @@ _THICKNESS = 0.00042
 @dataclass(frozen=True)
 class Lock:
     """A pointed lock of hair that runs down a loft from the crown."""
+
     loft: Loft
     azimuth: float
     """Degrees from the front toward the mannequin's left."""

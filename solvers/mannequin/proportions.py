@@ -24,6 +24,7 @@ ARM_DROP = 43.0
 @dataclass(frozen=True)
 class Bone:
     """A bone to create, in armature space. `parent` is a bone's name, or empty."""
+
     name: str
     parent: str
     head: Floats

@@ -10,8 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .arrays import Bools, Floats, Ints
-from .columns import dot
-from .columns import gather as gather
+from .columns import dot, gather
 
 inner = dot
 

@@ -74,6 +74,10 @@ class Projected:
         rows = np.array([top, np.where(outside, 0, end - top)])
         return cls(size, np.array([*weights, nearness, farness]), rows, volume > 0)
 
+    def bring_forward(self, which: Bools) -> None:
+        """Have these triangles hide others that lie in the same place, despite rounding."""
+        self.edge_functions[3] *= 1 + 4e-7 * which
+
     def spans(self, triangles: Ints) -> Spans:
         """The runs of pixels that the given triangles cover."""
         top, count = self.rows[:, triangles]
@@ -124,15 +128,15 @@ class DepthBuffer:
         behind._front[:] = self._front
         while True:
             layer, remains = DepthBuffer(self._projected), np.zeros(_INDEX, bool)
-            layer._front[:] = _MAX_KEY
             for pixels, keys in behind._fragments(triangles, is_visible):
-                np.minimum.at(layer._front, pixels, keys)
+                # Made negative, so that a pixel without a fragment stays zero and is never written.
+                np.minimum.at(layer._front, pixels, keys - _MAX_KEY)
                 remains[(keys & _INDEX) - 1] = True
             triangles = triangles[remains[triangles]]
             if not len(triangles):
                 return
-            layer._front[layer._front == _MAX_KEY] = 0
-            np.maximum(behind._front, layer._front, out=behind._front)
+            covered = np.flatnonzero(layer._front)
+            behind._front[covered] = layer._front[covered] = layer._front[covered] + _MAX_KEY
             yield layer
 
     def _fragments(self, triangles: Ints, is_visible: Shader | None) -> Iterator[tuple[Ints, Ints]]:

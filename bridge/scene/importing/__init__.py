@@ -39,6 +39,7 @@ def _mmd(path: Path) -> None:
 
 class _Format(NamedTuple):
     """How files of one extension are imported."""
+
     load: Callable[[Path], None]
     first_frame: int = 0
     """The frame that the importer puts the file's time zero on."""

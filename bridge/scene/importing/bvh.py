@@ -16,6 +16,7 @@ _CHANNELS = re.compile(r"^\s*CHANNELS\s+(\d+)", re.I | re.M)
 
 class _Contents(NamedTuple):
     """A file's usable text, its number of complete frames, and the number that it should have."""
+
     text: str
     """Up to the end of the last whole frame."""
     found: int
