@@ -4,16 +4,14 @@
 
 
 def register() -> None:
-    """Add Sakuga's words, settings, operators and panels to Blender."""
-    from . import language, operators, panels, properties
+    """Add Sakuga's translations, settings, operators and panels to Blender."""
+    from . import registration
 
-    for floor in (language, properties, operators, panels):
-        floor.register()
+    registration.register()
 
 
 def unregister() -> None:
-    """Take away all that `register` added."""
-    from . import language, operators, panels, properties
+    """Remove all that `register` added."""
+    from . import registration
 
-    for floor in (panels, operators, properties, language):
-        floor.unregister()
+    registration.unregister()

@@ -71,6 +71,3 @@ class SAKUGA_OT_cel_fix_view(JobOperator):
 
     def job(self, context: Context) -> Report:
         return setup.fix_view(context.scene)
-
-
-CLASSES = (SAKUGA_OT_cel_add, SAKUGA_OT_cel_bake, SAKUGA_OT_cel_clear, SAKUGA_OT_cel_fix_view)

@@ -49,6 +49,3 @@ class SAKUGA_OT_body_from_bones(OnRig, JobOperator):
 
     def job(self, context: Context) -> Job:
         return auto_body.from_bones(context, rig(context))
-
-
-CLASSES = (SAKUGA_OT_character_import, SAKUGA_OT_mannequin_add, SAKUGA_OT_body_from_bones)

@@ -69,11 +69,3 @@ class SAKUGA_OT_cloth_clear(OnMesh, JobOperator):
 
     def job(self, context: Context) -> Report:
         return bake.clear(active(context))
-
-
-CLASSES = (
-    SAKUGA_OT_cloth_setup,
-    SAKUGA_OT_cloth_preset,
-    SAKUGA_OT_cloth_bake,
-    SAKUGA_OT_cloth_clear,
-)

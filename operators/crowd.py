@@ -6,12 +6,22 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, IntProperty, StringProperty
 from bpy.types import Context
 
-from .. import properties
 from ..jobs.core import selection
 from ..jobs.core.runner import Job, Report
 from ..jobs.crowd import bake, character_list, edit_agent, result, setup
 from ..messages import Message
-from ..properties.crowd import COUNT, DENSITY, GOAL, LAYOUT, MODE, OBSTACLES, SEED, SURFACE, TERRAIN
+from ..properties.crowd import (
+    COUNT,
+    DENSITY,
+    GOAL,
+    LAYOUT,
+    MODE,
+    OBSTACLES,
+    SEED,
+    SURFACE,
+    TERRAIN,
+    CrowdSettings,
+)
 from .base import BakeOperator, JobOperator, active
 
 
@@ -169,7 +179,7 @@ class SAKUGA_OT_crowd_character_remove(OnCrowd, JobOperator):
     def job(self, context: Context) -> Report:
         crowd = active(context)
         return character_list.remove_character(
-            context.scene, crowd, properties.of(crowd).crowd.active_role
+            context.scene, crowd, CrowdSettings.of(crowd).active_role
         )
 
 
@@ -203,16 +213,3 @@ class SAKUGA_OT_crowd_agent_promote(OnInstances, OnAgent):
     def job(self, context: Context) -> Job:
         job = edit_agent.promote(context, active(context), self.agent)
         return result.unaffected(context.scene, active(context), job)
-
-
-CLASSES = (
-    SAKUGA_OT_crowd_add,
-    SAKUGA_OT_crowd_from_selected,
-    SAKUGA_OT_crowd_bake,
-    SAKUGA_OT_crowd_clear,
-    SAKUGA_OT_crowd_scatter,
-    SAKUGA_OT_crowd_character_add,
-    SAKUGA_OT_crowd_character_remove,
-    SAKUGA_OT_crowd_agent_remove,
-    SAKUGA_OT_crowd_agent_promote,
-)

@@ -3,11 +3,10 @@
 from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy.types import Context
 
-from .. import properties
 from ..jobs.core import frame_ranges
 from ..jobs.core.runner import Job, Report
 from ..jobs.foot_lock import contacts, lock, result
-from ..properties.foot_lock import GROUND, POINT
+from ..properties.foot_lock import GROUND, POINT, FootLockSettings
 from .base import JobOperator, OnClipRange, OnRig, rig
 
 
@@ -86,13 +85,5 @@ class SAKUGA_OT_contact_remove(OnRig, JobOperator):
     )
 
     def job(self, context: Context) -> Report:
-        active = properties.of(rig(context)).feet.active_contact
+        active = FootLockSettings.of(rig(context)).active_contact
         return contacts.remove(rig(context), self.given("index", active))
-
-
-CLASSES = (
-    SAKUGA_OT_foot_lock,
-    SAKUGA_OT_contacts_find,
-    SAKUGA_OT_contact_add,
-    SAKUGA_OT_contact_remove,
-)

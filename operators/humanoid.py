@@ -38,6 +38,3 @@ class SAKUGA_OT_humanoid_assign(OnRig, JobOperator):
     def job(self, context: Context) -> Report:
         self.bone = self.given("bone", selection.active_bone(rig(context)))
         return humanoid.assign(rig(context), self.role, self.bone)
-
-
-CLASSES = (SAKUGA_OT_humanoid_find, SAKUGA_OT_humanoid_assign)

@@ -6,12 +6,12 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Object
 
-from .. import properties
 from ..jobs.core import selection
 from ..jobs.core.runner import Job, Report
 from ..jobs.ik import body_goals, goals, result, setup, solve
 from ..messages import Message
 from ..properties import ik as options
+from ..properties.ik import IKSettings
 from . import base
 from .base import BakeOperator, JobOperator
 
@@ -46,7 +46,7 @@ class GoalArguments(OnRig, JobOperator):
     def request(self, context: Context) -> solve.IKOptions:
         """Without `bone`: the rig's goals, or if it has none, the active bone and the selection."""
         armature = rig(context)
-        stored = properties.of(armature).ik
+        stored = IKSettings.of(armature)
         names = [
             each.name for each in fields(goals.Goal) if each.name not in ("bone", "weight_path")
         ]
@@ -131,7 +131,7 @@ class SAKUGA_OT_ik_goal_remove(JobOperator):
 
     @classmethod
     def disabled_reason(cls, context: Context) -> Message | None:
-        stored: Any = not OnRig.disabled_reason(context) and properties.stored(rig(context)).ik
+        stored: Any = not OnRig.disabled_reason(context) and IKSettings.stored(rig(context))
         return (
             None
             if stored and 0 <= stored.active_goal < len(stored.goals)
@@ -140,12 +140,3 @@ class SAKUGA_OT_ik_goal_remove(JobOperator):
 
     def job(self, context: Context) -> Report:
         return setup.remove_goal(rig(context))
-
-
-CLASSES = (
-    SAKUGA_OT_ik_solve,
-    SAKUGA_OT_ik_bake,
-    SAKUGA_OT_ik_goal_add,
-    SAKUGA_OT_ik_body_goals,
-    SAKUGA_OT_ik_goal_remove,
-)

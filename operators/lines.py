@@ -161,13 +161,3 @@ class SAKUGA_OT_export_svg(OnFile, StrokeArguments):
     def job(self, context: Context) -> Job:
         line_sets, frame_range = self.sets_and_shot(context)
         return export.export(context.view_layer, line_sets, self.filepath, frame_range, self.fills)
-
-
-CLASSES = (
-    SAKUGA_OT_lines_live,
-    SAKUGA_OT_lines_generate,
-    SAKUGA_OT_lines_hull,
-    SAKUGA_OT_lines_clear,
-    SAKUGA_OT_lines_leave_out,
-    SAKUGA_OT_export_svg,
-)

@@ -130,13 +130,3 @@ class SAKUGA_OT_physics_clear(JobOperator):
 
     def job(self, context: Context) -> Report:
         return bake.clear(context.scene)
-
-
-CLASSES = (
-    SAKUGA_OT_rigid_setup,
-    SAKUGA_OT_ragdoll_setup,
-    SAKUGA_OT_rope_add,
-    SAKUGA_OT_physics_remove,
-    SAKUGA_OT_physics_bake,
-    SAKUGA_OT_physics_clear,
-)

@@ -202,6 +202,3 @@ class SAKUGA_OT_puppet_pin(OnRig, JobOperator):
     def job(self, context: Context) -> Report:
         bones = [self.bone] if self.bone else selection.bones(context, rig(context), "")
         return session.pin(rig(context), bones, self.action)
-
-
-CLASSES = (SAKUGA_OT_puppet, SAKUGA_OT_puppet_pin)

@@ -15,13 +15,14 @@ from bpy.props import (
 )
 from bpy.types import Context, Operator, OperatorFileListElement
 
-from .. import language, properties
+from .. import language
 from ..jobs.core import frame_ranges, selection
 from ..jobs.core.runner import Job, Report
 from ..jobs.results.action_result import Seen
 from ..jobs.retarget import bone_map, clips, convert, result
 from ..messages import Message
 from ..properties import retarget as options
+from ..properties.retarget import RetargetSettings
 from .base import JobOperator, OnClipRange, OnFile, OnRig, rig
 
 _ONCE: dict[str, Any] = {"options": {"SKIP_SAVE"}}
@@ -39,7 +40,7 @@ class Retargeting(OnRig, OnClipRange):
     fit_range: BoolProperty(**options.FIT_RANGE, **_ONCE)
 
     def request(self, context: Context) -> convert.RetargetOptions:
-        self.fill(properties.of(rig(context)).retarget, *_SHARED)
+        self.fill(RetargetSettings.of(rig(context)), *_SHARED)
         self.step = self.given("step", frame_ranges.step(context.scene))
         return convert.RetargetOptions(
             selected=selection.bones(context, rig(context), ""),
@@ -68,7 +69,7 @@ class SAKUGA_OT_retarget(Retargeting):
         target = rig(context)
         source = clips.source_for(context, target, self.source)
         self.source = source.name
-        self.fill(properties.of(target).retarget, "all_actions", "source_fps")
+        self.fill(RetargetSettings.of(target), "all_actions", "source_fps")
         actions = clips.chosen(source, target, self.given("action", None), self.all_actions)
         seen: Seen = {}
         reading = clips.read(context.scene, source, actions, self.source_fps, seen)
@@ -129,12 +130,4 @@ class SAKUGA_OT_retarget_preset_add(AddPresetBase, Operator):  # type: ignore[mi
     def poll(cls, context: Context) -> bool:
         reason = Message("Select an armature, and find its bone pairs")
         cls.poll_message_set(language.tooltip(reason))  # type: ignore[arg-type, call-arg]
-        return bool(selection.rig(context) and properties.stored(rig(context)).retarget.pairs)
-
-
-CLASSES = (
-    SAKUGA_OT_retarget,
-    SAKUGA_OT_retarget_files,
-    SAKUGA_OT_retarget_pairs,
-    SAKUGA_OT_retarget_preset_add,
-)
+        return bool(selection.rig(context) and RetargetSettings.stored(rig(context)).pairs)

@@ -1,14 +1,17 @@
-"""Hair, skirts and other bone chains."""
+"""Operators for hair and skirts: set-up, groups, presets and baking."""
 
-from bpy.props import BoolProperty, EnumProperty, StringProperty
-from bpy.types import Context
+from bl_operators.presets import AddPresetBase  # type: ignore[import-not-found]
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
+from bpy.types import Context, Operator
 
+from .. import language
 from ..jobs.core import selection
 from ..jobs.core.runner import Job, Report
-from ..jobs.sway import bake, setup
-from ..jobs.sway.result import SwayResult
-from ..properties.sway import PRESETS
-from .base import BakeOperator, JobOperator, OnRig, rig
+from ..jobs.sway import bake, rigging, setup
+from ..jobs.sway.result import FlattenedSwayResult, SwayResult
+from ..messages import Message
+from ..properties.sway import FEEL, PRESET_FOLDER, PRESETS, SwaySettings
+from .base import BakeOperator, JobOperator, OnFile, OnMesh, OnRig, active, rig
 
 
 class SAKUGA_OT_sway_setup(OnRig, JobOperator):
@@ -102,12 +105,86 @@ class SAKUGA_OT_sway_preset(OnRig, JobOperator):
         return setup.use_preset(rig(context), self.preset)
 
 
-CLASSES = (
-    SAKUGA_OT_sway_setup,
-    SAKUGA_OT_sway_bake,
-    SAKUGA_OT_sway_clear,
-    SAKUGA_OT_sway_group_add,
-    SAKUGA_OT_sway_group_remove,
-    SAKUGA_OT_sway_assign,
-    SAKUGA_OT_sway_preset,
-)
+class SAKUGA_OT_sway_rig(OnMesh, JobOperator):
+    """Add bone chains to the armature for this hair, skirt or cape mesh, and change its weights"""
+
+    bl_idname = "sakuga.sway_rig"
+    bl_label = "Add Chains to Mesh"
+
+    works_in_edit_mode = True
+
+    kind: EnumProperty(
+        name="Kind",
+        description="What the mesh is",
+        items=[
+            ("AUTO", "Automatic", "By its name, or else by where it hangs"),
+            ("LONG_HAIR", "Hair", "Round the head"),
+            ("SKIRT", "Skirt", "Round the hips"),
+            ("CAPE", "Cape", "Down the back"),
+        ],
+    )
+    chains: IntProperty(
+        name="Chains", description="How many; 0 for as many as it needs", min=0, max=64
+    )
+    bones: IntProperty(name="Bones", description="In each chain", default=4, min=1, max=16)
+    material: StringProperty(
+        name="Material", description="Only the faces that have this material", options={"SKIP_SAVE"}
+    )
+    only_selected: BoolProperty(
+        name="Only Selected", description="Only the selected vertices, if any are", default=True
+    )
+
+    def job(self, context: Context) -> Report:
+        request = rigging.RiggingOptions(
+            self.kind, self.chains, self.bones, self.material, self.only_selected
+        )
+        return rigging.add_chains(context, active(context), request)
+
+
+class SAKUGA_OT_sway_from_vrm(OnRig, OnFile):
+    """Read spring groups and colliders from the .vrm file that the rig came from"""
+
+    bl_idname = "sakuga.sway_from_vrm"
+    bl_label = "Read VRM Springs"
+
+    filepath: StringProperty(name="File", description="A VRM 0.x or 1.0 file", subtype="FILE_PATH")
+    filter_glob: StringProperty(default="*.vrm", options={"HIDDEN"})
+
+    def job(self, context: Context) -> Report:
+        return setup.read_vrm(context.scene, rig(context), self.filepath)
+
+
+class SAKUGA_OT_sway_to_action(OnRig, BakeOperator):
+    """Flatten body and sway into a new action for export, and remove the sway layer"""
+
+    bl_idname = "sakuga.sway_to_action"
+    bl_label = "Sway to Action"
+
+    all_actions: BoolProperty(
+        name="All Actions",
+        description="Simulate and flatten each of the rig's actions, over its own range",
+        options={"SKIP_SAVE"},
+    )
+
+    def job(self, context: Context) -> Job:
+        args = self.args(context, all_actions=self.all_actions)
+        return FlattenedSwayResult(context.scene, rig(context)).run(args)
+
+
+class SAKUGA_OT_sway_preset_add(AddPresetBase, Operator):  # type: ignore[misc]
+    """Save the active sway group's settings as a preset, or remove a preset"""
+
+    bl_idname = "sakuga.sway_preset_add"
+    bl_label = "Save Sway Preset"
+    bl_property = "name"
+
+    preset_menu = "SAKUGA_MT_sway_presets"
+    preset_subdir = PRESET_FOLDER
+    preset_defines = ["group = bpy.context.object.sakuga.sway.edited_group"]
+    preset_values = [f"group.{name}" for name in (*FEEL, "linked")]
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        reason = Message("Select an armature that has a sway group")
+        cls.poll_message_set(language.tooltip(reason))  # type: ignore[arg-type, call-arg]
+        return bool(selection.rig(context) and SwaySettings.stored(active(context)).edited_group)

@@ -6,10 +6,7 @@ from bpy.types import Context
 
 from ..jobs.core.runner import Job, Report
 from ..jobs.update import update_all
-from ..jobs.update.auto_update import notices
 from .base import JobOperator
-
-__all__ = ["CLASSES", "notices"]
 
 
 class SAKUGA_OT_update_all(JobOperator):
@@ -34,6 +31,3 @@ class SAKUGA_OT_results_accept(JobOperator):
 
     def job(self, context: Context) -> Job:
         return update_all.accept(context.scene)
-
-
-CLASSES = (SAKUGA_OT_update_all, SAKUGA_OT_results_accept)

@@ -14,14 +14,11 @@ from bpy.props import (
 )
 from bpy.types import Context, PropertyGroup
 
-from .. import properties
 from ..jobs.core.runner import Job, Report
 from ..jobs.web import clips, export
-from ..jobs.web.clips import offered
 from ..properties import web as options
+from ..properties.web import WebSettings
 from .base import JobOperator, OnFile, OnRig, rig
-
-__all__ = ["CLASSES", "offered"]
 
 _STORED = ("title", "timeline", "sway", "outline", "outline_colour", "texture_size")
 
@@ -117,7 +114,7 @@ class SAKUGA_OT_export_web(OnRig, OnFile):
         return export.export(context.scene, context.view_layer, rig(context), request)
 
     def _fill(self, context: Context) -> None:
-        self.fill(properties.of(rig(context)).web, *_STORED)
+        self.fill(WebSettings.of(rig(context)), *_STORED)
         is_data = self.filepath.lower().endswith(".json")
         self.format = self.given("format", "JSON" if is_data else "HTML")
 
@@ -132,6 +129,3 @@ class SAKUGA_OT_web_clips_tick(OnRig, JobOperator):
 
     def job(self, context: Context) -> Report:
         return clips.tick_all(rig(context), self.export)
-
-
-CLASSES = (ClipName, SAKUGA_OT_export_web, SAKUGA_OT_web_clips_tick)

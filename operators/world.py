@@ -3,11 +3,11 @@
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context, Object
 
-from .. import properties
 from ..jobs.core import selection
 from ..jobs.core.runner import Report
 from ..jobs.world import colliders, mesh_colliders
 from ..messages import Message
+from ..properties import ObjectSettings
 from ..properties.world import SHAPE
 from .base import JobOperator, OnMesh, OnRig, active, rig
 
@@ -70,7 +70,7 @@ class SAKUGA_OT_collider_remove(JobOperator):
 
     @classmethod
     def disabled_reason(cls, context: Context) -> Message | None:
-        settings = context.active_object and properties.stored(_owner(context))
+        settings = context.active_object and ObjectSettings.stored(_owner(context))
         return (
             None
             if settings and 0 <= settings.active_collider < len(settings.colliders)
@@ -79,11 +79,3 @@ class SAKUGA_OT_collider_remove(JobOperator):
 
     def job(self, context: Context) -> Report:
         return colliders.remove_active(_owner(context))
-
-
-CLASSES = (
-    SAKUGA_OT_colliders_fit,
-    SAKUGA_OT_collider_add,
-    SAKUGA_OT_collider_shape_add,
-    SAKUGA_OT_collider_remove,
-)

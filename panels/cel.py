@@ -4,10 +4,10 @@ from typing import Any
 
 from bpy.types import Context, UILayout
 
-from .. import properties
 from ..bridge.data import display, objects
 from ..jobs.cel import style_nodes
 from ..messages import Message, Text
+from ..properties.cel import CelRecord, CelSceneSettings
 from .base import SidebarPanel, caption, fields, labelled, main_action, problem, section
 
 
@@ -17,10 +17,8 @@ class SAKUGA_PT_cel(SidebarPanel):
     def draw(self, context: Context) -> None:
         layout, scene, active = self.layout, context.scene, context.active_object
         parts = objects.meshes_of(active, scene) if active else []
-        toned = [
-            (part, look) for part in parts if (look := style_nodes.of(properties.stored(part).cel))
-        ]
-        is_cut = any(properties.stored(part).cel.shown_as for part in parts)
+        toned = [(part, look) for part in parts if (look := style_nodes.of(CelRecord.stored(part)))]
+        is_cut = any(CelRecord.stored(part).shown_as for part in parts)
         main_action(
             layout,
             "sakuga.cel_add",
@@ -36,8 +34,8 @@ class SAKUGA_PT_cel(SidebarPanel):
         if toned:
             _draw_look(layout, *toned[0])
         else:
-            fields(layout, properties.stored(scene).cel, "tones")
-            labelled(layout).prop(properties.stored(scene).cel, "light")
+            fields(layout, CelSceneSettings.stored(scene), "tones")
+            labelled(layout).prop(CelSceneSettings.stored(scene), "light")
         layout.operator("sakuga.cel_bake", icon="MOD_BEVEL")
 
 
@@ -67,10 +65,7 @@ def _draw_look(layout: UILayout, part: Any, look: style_nodes.CelStyle) -> None:
     setting(row, "Rim", Message("Rim"))
     setting(row, "Rim Colour", "")
     if body := section(layout, "cel_bias", "Bias"):
-        body.prop_search(properties.stored(part).cel, "bias_group", part, "vertex_groups", text="")
+        body.prop_search(CelRecord.stored(part), "bias_group", part, "vertex_groups", text="")
         setting(body, "Bias", Message("Bias"))
     own: Any = layout.operator("sakuga.cel_add", text="Make Settings Own", icon="DUPLICATE")
     own.separate = True
-
-
-CLASSES = (SAKUGA_PT_cel,)

@@ -6,6 +6,7 @@ from bpy.types import Context, Object, UILayout
 
 from .. import properties
 from ..messages import from_json
+from ..properties.cloth import ClothSettings
 from . import world
 from .base import (
     SidebarPanel,
@@ -28,7 +29,7 @@ class SAKUGA_PT_cloth(SidebarPanel):
         if obj is None or obj.type != "MESH" or properties.is_generated(obj):
             hint(layout, "Select a mesh")
             return
-        cloth = properties.stored(obj).cloth
+        cloth = ClothSettings.stored(obj)
         if not cloth.enabled:
             main_action(layout, "sakuga.cloth_setup", "Set Up Cloth", "MOD_CLOTH")
             _part(layout, obj, cloth)
@@ -75,6 +76,3 @@ def _details(layout: UILayout, obj: Object, cloth: Any) -> None:
     if body := section(layout, "cloth_quality", "Quality"):
         fields(body, cloth, "quality", "use_proxy")
         fields(body, cloth, "proxy_points").active = cloth.use_proxy
-
-
-CLASSES = (SAKUGA_PT_cloth,)

@@ -4,10 +4,9 @@ from typing import Any
 
 from bpy.types import Context, UILayout
 
-from .. import properties
-from ..jobs.crowd import instancing
+from ..bridge.nodes import crowd_nodes
 from ..messages import Message
-from ..properties.crowd import WEIGHTS
+from ..properties.crowd import WEIGHTS, CrowdSettings
 from .base import (
     ItemList,
     SidebarPanel,
@@ -50,7 +49,7 @@ class SAKUGA_PT_crowd(SidebarPanel):
         if obj is None:
             hint(layout, "Select a character")
             return
-        crowd, is_instanced = properties.stored(obj).crowd, obj.type == "MESH"
+        crowd, is_instanced = CrowdSettings.stored(obj), obj.type == "MESH"
         if not crowd.is_crowd:
             _ways_to_start(layout)
             return
@@ -60,7 +59,7 @@ class SAKUGA_PT_crowd(SidebarPanel):
         column = labelled(layout)
         for name in ("goal", "terrain", "obstacles"):
             column.prop(crowd, name)
-        if switch := instancing.stand_in_switch(crowd.tree):
+        if switch := crowd_nodes.stand_in_switch(crowd.tree):
             layout.prop(switch, "boolean", text="Stand-ins in Viewport")
 
         if is_instanced and (body := section(layout, "crowd_placement", "Placement")):
@@ -157,6 +156,3 @@ def _targets(layout: UILayout, crowd: Any) -> None:
                 crowd,
                 *(each for each in settings if each != "lane" or target.type == "CURVE"),
             )
-
-
-CLASSES = (SAKUGA_UL_crowd_cast, SAKUGA_PT_crowd)

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from bpy.types import Context, Object, UILayout
 
-from .. import properties
 from ..bridge.data import timeline
+from ..properties.foot_lock import FootLockSettings
 from .base import ItemList, SidebarPanel, active_rig, fields, hint, labelled, main_action, section
 
 _TURN = np.linspace(0, 2 * np.pi, 13).repeat(2)[1:-1]
@@ -16,7 +16,7 @@ _RING = np.column_stack([np.cos(_TURN), np.sin(_TURN), 0 * _TURN])
 def marks(rig: Object, frame: int) -> list[Any]:
     """Ends of segments, two by two: a ring for each contact, doubled while the foot is down."""
     ends = []
-    for contact in properties.stored(rig).feet.contacts:
+    for contact in FootLockSettings.stored(rig).contacts:
         *place, radius = contact.mark
         if contact.enabled and radius:
             for scale in (1, 1.5) if contact.start <= frame <= contact.end else (1,):
@@ -45,7 +45,7 @@ class SAKUGA_PT_feet(SidebarPanel):
             hint(layout, "Select an armature")
             return
         main_action(layout, "sakuga.foot_lock", "Lock Feet", "MOD_DYNAMICPAINT")
-        feet = properties.stored(rig).feet
+        feet = FootLockSettings.stored(rig)
         labelled(layout).prop(feet, "ground")
         if feet.ground is None:
             fields(layout, feet, "use_floor", *["floor"] * feet.use_floor)
@@ -60,6 +60,3 @@ class SAKUGA_PT_feet(SidebarPanel):
             if feet.action:
                 body.label(text=feet.action.name, icon="ACTION", translate=False)
             body.template_list("SAKUGA_UL_contacts", "", feet, "contacts", feet, "active_contact")
-
-
-CLASSES = (SAKUGA_UL_contacts, SAKUGA_PT_feet)

@@ -9,10 +9,12 @@ from bpy.types import Context, Object
 from gpu_extras.batch import batch_for_shader
 from mathutils import Matrix, Vector
 
-from .. import properties
 from ..bridge.data import objects, timeline
 from ..operators import puppet
+from ..properties import ObjectSettings
 from ..properties import bones as bone_settings
+from ..properties.sway import SwaySettings
+from ..properties.world import WorldSettings
 from . import foot_lock
 from .base import active_rig
 
@@ -32,8 +34,8 @@ _handles: list[Any] = []
 
 def lines(owner: Object) -> Lines:
     found: Lines = {COLLIDER: [], LINK: [], CHAIN: [], CHOSEN: []}
-    settings, bones = properties.stored(owner), bone_settings.by_uid(owner)
-    groups = {group.uid: group for group in settings.sway.groups if group.enabled}
+    settings, bones = ObjectSettings.stored(owner), bone_settings.by_uid(owner)
+    groups = {group.uid: group for group in SwaySettings.stored(owner).groups if group.enabled}
 
     def tip(bone: Any) -> Any:
         return owner.matrix_world @ bone.matrix @ Vector(bone_settings.of(bone).tip)
@@ -86,7 +88,7 @@ def _owner(context: Context) -> Object | None:
     ):
         return None
     owner = active_rig(context) or context.active_object
-    shown = owner and properties.stored(owner).world.show_guides and owner.mode != "EDIT"
+    shown = owner and WorldSettings.stored(owner).show_guides and owner.mode != "EDIT"
     return owner if shown and not puppet.running else None
 
 

@@ -4,9 +4,8 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout
 
-from .. import properties
 from ..messages import Message
-from ..properties.humanoid import SECTIONS, label
+from ..properties.humanoid import SECTIONS, HumanoidSettings, label
 from .base import SidebarPanel, active_rig, button, caption, hint, labelled, search
 
 _GUESSES = Message(
@@ -23,7 +22,7 @@ class SAKUGA_PT_humanoid(SidebarPanel):
         if rig is None:
             hint(layout, "Select an armature")
             return
-        parts = properties.stored(rig).humanoid.parts
+        parts = HumanoidSettings.stored(rig).parts
         row = layout.row(align=True)
         row.operator("sakuga.humanoid_find", icon="OUTLINER_OB_ARMATURE")
         if not parts:
@@ -51,6 +50,3 @@ def _draw_part(row: UILayout, rig: Object, part: Any) -> None:
         row.prop(part, "corrected", text="", icon="PINNED" if part.corrected else "QUESTION")
     else:
         button(row, "humanoid_assign", {"role": part.name}, text="", icon="EYEDROPPER")
-
-
-CLASSES = (SAKUGA_PT_humanoid,)

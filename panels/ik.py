@@ -4,8 +4,7 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout
 
-from .. import properties
-from ..properties.ik import rig_reaching_for
+from ..properties.ik import IKSettings, rig_reaching_for
 from .base import (
     ItemList,
     SidebarPanel,
@@ -34,7 +33,7 @@ class SAKUGA_PT_ik(SidebarPanel):
         if rig is None:
             hint(layout, "Select an armature")
             return
-        settings = properties.stored(rig).ik
+        settings = IKSettings.stored(rig)
         if not settings.goals:
             column = layout.column(align=True)
             column.scale_y = 1.4
@@ -69,6 +68,3 @@ def _goal(layout: UILayout, rig: Object, goal: Any) -> None:
             column.prop(goal, name)
         column.row().prop(goal, "effector", expand=True, **caption("End"))
         fields(body, goal, "chain_length", "softness", "use_rotation")
-
-
-CLASSES = (SAKUGA_UL_ik_goals, SAKUGA_PT_ik)

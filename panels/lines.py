@@ -8,7 +8,8 @@ from .. import properties
 from ..bridge.data import objects
 from ..bridge.shading import outline_shells
 from ..messages import from_json
-from ..properties.lines import holders, holders_for
+from ..properties import MaterialSettings
+from ..properties.lines import LineSceneSettings, LineSetSettings, holders, holders_for
 from .base import SidebarPanel, button, fields, labelled, problem, search, section
 
 _METHODS = (
@@ -24,7 +25,7 @@ class SAKUGA_PT_lines(SidebarPanel):
     def draw(self, context: Context) -> None:
         layout, scene, active = self.layout, context.scene, context.active_object
         holder = next(iter(holders_for(active, holders(scene))), None) if active else None
-        style = properties.stored(holder or scene).lines
+        style: Any = LineSetSettings.stored(holder) if holder else LineSceneSettings.stored(scene)
         method = style.method if holder else ""
 
         row = layout.row(align=True)
@@ -65,7 +66,7 @@ class SAKUGA_PT_lines(SidebarPanel):
 
 
 def _meshes(context: Context, holder: Object | None) -> list[Object]:
-    sources: Any = properties.stored(holder).lines.sources if holder else ()
+    sources: Any = LineSetSettings.stored(holder).sources if holder else ()
     drawn = [each.object for each in sources] or [context.active_object]
     meshes = (mesh for obj in drawn if obj for mesh in objects.meshes_of(obj, context.scene))
     return [mesh for mesh in meshes if not properties.is_generated(mesh)]
@@ -86,7 +87,7 @@ def _materials(layout: UILayout, style: Any, meshes: list[Object]) -> None:
     shown = (each for each in used if not outline_shells.is_shell_material(each))
     left_out = {each.material for each in style.left_out}
     column = layout.column(align=True)
-    for material in dict.fromkeys(properties.stored(each).original or each for each in shown):
+    for material in dict.fromkeys(MaterialSettings.stored(each).original or each for each in shown):
         row = column.row()
         row.alignment = "LEFT"
         icon = "CHECKBOX_DEHLT" if material in left_out else "CHECKBOX_HLT"
@@ -100,6 +101,3 @@ def _materials(layout: UILayout, style: Any, meshes: list[Object]) -> None:
             icon=icon,
             emboss=False,
         )
-
-
-CLASSES = (SAKUGA_PT_lines,)

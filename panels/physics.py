@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout
 
-from .. import properties
+from ..properties.physics import PhysicsSceneSettings, PhysicsSettings
 from . import world
 from .base import (
     SidebarPanel,
@@ -25,7 +25,7 @@ class SAKUGA_PT_physics(SidebarPanel):
     bl_label = "Physics"
 
     def draw(self, context: Context) -> None:
-        layout, shared = self.layout, properties.stored(context.scene).physics
+        layout, shared = self.layout, PhysicsSceneSettings.stored(context.scene)
         main_action(
             layout, "sakuga.physics_bake", "Bake Physics", "PHYSICS", "sakuga.physics_clear", True
         )
@@ -37,7 +37,7 @@ class SAKUGA_PT_physics(SidebarPanel):
         ):
             button(row, name, {}, text=text)
         candidates = filter(None, (context.active_object, active_rig(context)))
-        simulated = (obj for obj in candidates if properties.stored(obj).physics.kind != "NONE")
+        simulated = (obj for obj in candidates if PhysicsSettings.stored(obj).kind != "NONE")
         if obj := next(simulated, None):
             _member(layout, obj)
         else:
@@ -51,7 +51,7 @@ class SAKUGA_PT_physics(SidebarPanel):
 
 
 def _member(layout: UILayout, obj: Object) -> None:
-    settings, row = properties.stored(obj).physics, layout.row()
+    settings, row = PhysicsSettings.stored(obj), layout.row()
     row.label(text=obj.name, icon=_ICONS[settings.kind], translate=False)
     row.operator("sakuga.physics_remove", text="", icon="X", emboss=False)
     if settings.kind == "ROPE":
@@ -74,6 +74,3 @@ def _end(layout: UILayout, end: Any, title: str) -> None:
         if end.target and end.target.pose:
             search(column, end, "bone", end.target.pose, "bones")
         fields(body, end, "offset")
-
-
-CLASSES = (SAKUGA_PT_physics,)

@@ -8,8 +8,9 @@ import numpy as np
 from bpy.types import Context
 from gpu_extras.batch import batch_for_shader
 
-from .. import properties
 from ..operators import puppet as tool
+from ..properties.puppet import PuppetSettings
+from ..properties.sway import SwaySettings
 from .base import SidebarPanel, active_rig, button, hint, listing, main_action
 
 FREE, SMALL, PINNED, CHOSEN, RIM = (
@@ -30,10 +31,10 @@ class SAKUGA_PT_puppet(SidebarPanel):
         if rig is None:
             hint(layout, "Select an armature")
             return
-        settings = properties.stored(rig).puppet
+        settings = PuppetSettings.stored(rig)
         main_action(layout, "sakuga.puppet", "Pose by Dragging", "ARMATURE_DATA")
         row = layout.row()
-        row.active = bool(properties.stored(rig).sway.groups)
+        row.active = bool(SwaySettings.stored(rig).groups)
         row.prop(settings, "physics")
 
         if not settings.has_own_pins:
@@ -83,6 +84,3 @@ def register() -> None:
 
 def unregister() -> None:
     bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
-
-
-CLASSES = (SAKUGA_PT_puppet,)

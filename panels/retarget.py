@@ -5,8 +5,7 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu, UILayout
 
-from .. import properties
-from ..properties.retarget import PRESET_FOLDER
+from ..properties.retarget import PRESET_FOLDER, RetargetSettings
 from .base import (
     ItemList,
     SidebarPanel,
@@ -27,7 +26,7 @@ class SAKUGA_UL_bone_pairs(ItemList):
         row = layout.split(factor=0.5, align=True)
         row.label(text=item.name, translate=False)
         settings, icon = (
-            properties.stored(item.id_data).retarget,
+            RetargetSettings.stored(item.id_data),
             "GREASEPENCIL" if item.corrected else "BONE_DATA",
         )
         search(row, item, "source", settings, "source_bones", text="", icon=icon)
@@ -49,7 +48,7 @@ class SAKUGA_PT_retarget(SidebarPanel):
         if rig is None:
             hint(layout, "Select the character that is to get a motion")
             return
-        settings = properties.stored(rig).retarget
+        settings = RetargetSettings.stored(rig)
         main_action(layout, "sakuga.retarget", "Retarget", "ARMATURE_DATA")
         layout.operator("sakuga.retarget_files", text="From Files…", icon="FILEBROWSER")
         column = labelled(layout)
@@ -78,6 +77,3 @@ class SAKUGA_PT_retarget(SidebarPanel):
                 body.template_list(
                     "SAKUGA_UL_bone_pairs", "", settings, "pairs", settings, "active_pair", rows=8
                 )
-
-
-CLASSES = (SAKUGA_UL_bone_pairs, SAKUGA_MT_retarget_presets, SAKUGA_PT_retarget)

@@ -6,7 +6,11 @@ from bpy.types import Context, Object, UILayout
 
 from .. import properties
 from ..bridge.data import actions, objects
+from ..properties import ActionSettings
+from ..properties.cel import CelRecord
+from ..properties.crowd import CrowdSettings
 from ..properties.lines import holders, holders_for
+from ..properties.sway import SwaySettings
 from .base import SidebarPanel, active_rig, button, hint
 
 
@@ -16,7 +20,7 @@ class SAKUGA_PT_steps(SidebarPanel):
 
     def draw(self, context: Context) -> None:
         layout, active = self.layout, context.active_object
-        crowd = properties.stored(active).crowd if active else None
+        crowd = CrowdSettings.stored(active) if active else None
         cast = [role.object for role in crowd.cast if role.object] if crowd else []
         rig = objects.rig_of(cast[0]) if cast else active_rig(context)
 
@@ -38,23 +42,25 @@ class SAKUGA_PT_steps(SidebarPanel):
 
 
 def _character(layout: UILayout, context: Context, rig: Object) -> None:
-    scene, sway, action = context.scene, properties.stored(rig).sway, actions.action_of(rig)
+    scene, sway, action = context.scene, SwaySettings.stored(rig), actions.action_of(rig)
     parts = [each for each in objects.meshes_of(rig, scene) if not properties.is_generated(each)]
     if not parts:
         _step(layout, "body_from_bones", "Body from Bones", False)
     _step(layout, "retarget_files", "Motion from File…", action, fit_range=True)
-    _step(layout, "foot_lock", "Lock Feet", action and properties.stored(action).job == "foot_lock")
+    _step(
+        layout,
+        "foot_lock",
+        "Lock Feet",
+        action and ActionSettings.stored(action).job == "foot_lock",
+    )
     if sway.groups:
         _step(layout, "sway_bake", "Bake Sway", sway.layer)
     else:
         _step(layout, "sway_setup", "Set Up Sway", False)
     _step(layout, "lines_live", "Live Lines", holders_for(rig, holders(scene)))
-    is_toned = any(properties.stored(part).cel.shader for part in parts)
+    is_toned = any(CelRecord.stored(part).shader for part in parts)
     _step(layout, "cel_add", "Add Tones", is_toned)
 
 
 def _step(layout: UILayout, operator: str, text: str, done: Any, **arguments: Any) -> None:
     button(layout, operator, arguments, text=text, icon="CHECKMARK" if done else "DOT")
-
-
-CLASSES = (SAKUGA_PT_steps,)

@@ -6,12 +6,12 @@ from typing import Any
 import bpy
 from bpy.types import Context, Menu, UILayout
 
-from .. import properties
 from ..bridge.animation import sway_layer
 from ..bridge.data import objects
 from ..messages import from_json
 from ..properties import bones as bone_settings
-from ..properties.sway import PRESET_FOLDER
+from ..properties.sway import PRESET_FOLDER, SwaySettings
+from ..properties.world import WorldSettings
 from . import world
 from .base import (
     ItemList,
@@ -58,7 +58,7 @@ class SAKUGA_PT_sway(SidebarPanel):
         if rig is None:
             hint(layout, "Select an armature")
             return
-        sway, baked = properties.stored(rig).sway, sway_layer.of(rig)
+        sway, baked = SwaySettings.stored(rig), sway_layer.of(rig)
         if not sway.groups:
             main_action(layout, "sakuga.sway_setup", "Set Up Sway", "STRANDS")
             _other_ways(layout)
@@ -71,7 +71,7 @@ class SAKUGA_PT_sway(SidebarPanel):
         )
         row = layout.row(align=True)
         row.prop(sway, "auto_update", toggle=True)
-        row.prop(properties.stored(rig).world, "show_guides", toggle=True)
+        row.prop(WorldSettings.stored(rig), "show_guides", toggle=True)
         if sway.auto_update and (message := from_json(sway.problem)):
             problem(layout, message)
         elif baked and sway_layer.is_preview(baked):
@@ -129,6 +129,3 @@ def _group(layout: UILayout, group: Any) -> None:
         fields(body, group, "gravity", "drag", "inertia", "top_speed", "angle_limit", "friction")
         labelled(body).prop(group, "collides", text="Collide")
         body.prop(group, "linked")
-
-
-CLASSES = (world.SAKUGA_UL_colliders, SAKUGA_UL_sway_groups, SAKUGA_MT_sway_presets, SAKUGA_PT_sway)

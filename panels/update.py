@@ -2,8 +2,8 @@
 
 from bpy.types import Context, UILayout
 
-from .. import properties
-from ..operators.update import notices
+from ..jobs.update.auto_update import notices
+from ..properties import SceneSettings
 from .base import SidebarPanel, caption, main_action, problem
 
 MAX_NOTICES = 4
@@ -15,7 +15,7 @@ class SAKUGA_PT_shot(SidebarPanel):
 
     def draw(self, context: Context) -> None:
         layout = self.layout
-        layout.prop(properties.stored(context.scene), "step", text="Bake Step")
+        layout.prop(SceneSettings.stored(context.scene), "step", text="Bake Step")
         main_action(layout, "sakuga.update_all", "Update All", "FILE_REFRESH")
         if notices():
             _notices(layout.box())
@@ -35,6 +35,3 @@ def _notices(layout: UILayout) -> None:
             row.label(text=each.name, translate=False)
     if len(notices()) > MAX_NOTICES:
         layout.label(text="…", translate=False)
-
-
-CLASSES = (SAKUGA_PT_shot,)

@@ -5,9 +5,9 @@ from typing import Any
 import bpy
 from bpy.types import Context, UILayout
 
-from .. import properties
 from ..jobs.web import loop_detection
-from ..operators.web import offered
+from ..jobs.web.clips import offered
+from ..properties.web import WebClipSettings, WebSettings
 from .base import (
     ItemList,
     SidebarPanel,
@@ -25,7 +25,7 @@ class SAKUGA_UL_web_clips(ItemList):
     """Of all the file's actions, the character's."""
 
     def draw_row(self, context: Context, layout: UILayout, item: Any) -> None:
-        clip, row = properties.stored(item).web, layout.row(align=True)
+        clip, row = WebClipSettings.stored(item), layout.row(align=True)
         row.prop(clip, "export", text="")
         rest = row.split(factor=0.62, align=True)
         rest.active = clip.export
@@ -48,7 +48,7 @@ class SAKUGA_PT_web(SidebarPanel):
         if rig is None:
             hint(layout, "Select an armature")
             return
-        web = properties.stored(rig).web
+        web = WebSettings.stored(rig)
         main_action(layout, "sakuga.export_web", "Export…", "WORLD")
         fields(labelled(layout), web, "title", "idle", "one_shot")
         fields(layout, web, "sway", "timeline")
@@ -63,6 +63,3 @@ class SAKUGA_PT_web(SidebarPanel):
             fields(body, web, "outline")
             labelled(body).prop(web, "outline_colour")
             fields(body, web, "texture_size")
-
-
-CLASSES = (SAKUGA_UL_web_clips, SAKUGA_PT_web)

@@ -4,7 +4,9 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout
 
-from .. import properties
+from ..properties import ObjectSettings
+from ..properties.sway import SwaySettings
+from ..properties.world import WorldSettings
 from .base import ItemList, button, caption, fields, labelled, search, section
 
 _ICONS: dict[str, Any] = {
@@ -21,8 +23,7 @@ class SAKUGA_UL_colliders(ItemList):
 
 
 def draw(layout: UILayout, owner: Object, key: str) -> None:
-    settings = properties.stored(owner)
-    world = settings.world
+    world = WorldSettings.stored(owner)
     if body := section(layout, f"{key}_colliders", "Colliders"):
         _colliders(body, owner)
         if key != "sway":
@@ -35,7 +36,7 @@ def draw(layout: UILayout, owner: Object, key: str) -> None:
 
 
 def as_collider(layout: UILayout, obj: Object) -> None:
-    marked = properties.stored(obj).is_collider
+    marked = ObjectSettings.stored(obj).is_collider
     look = {"text": "Use as Collider", "icon": "MOD_PHYSICS", "depress": marked}
     button(layout, "collider_add", {"remove": marked}, **look)
 
@@ -55,7 +56,7 @@ def wind(layout: UILayout, world: Any, key: str) -> None:
 
 
 def _colliders(layout: UILayout, owner: Object) -> None:
-    settings = properties.stored(owner)
+    settings = ObjectSettings.stored(owner)
     row = layout.row()
     row.template_list(
         "SAKUGA_UL_colliders", "", settings, "colliders", settings, "active_collider", rows=3
@@ -78,5 +79,7 @@ def _colliders(layout: UILayout, owner: Object) -> None:
             column.prop(collider, "radius", index=index, **caption("R"))
     layout.prop(collider, "lower")
     if only := collider.only_groups.split():
-        names = (group.name for group in settings.sway.groups if str(group.uid) in only)
+        names = (
+            group.name for group in SwaySettings.stored(owner).groups if str(group.uid) in only
+        )
         layout.label(**caption("Only for {}", ", ".join(names)))

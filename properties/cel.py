@@ -13,8 +13,9 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import Material, NodeTree, Object, PropertyGroup
+from bpy.types import Material, NodeTree, Object, PropertyGroup, Scene
 
+from .base import Settings
 from .common import OVERRIDABLE, OVERRIDABLE_LIST
 from .results import BakeRecord
 
@@ -31,7 +32,11 @@ LIGHT: dict[str, Any] = {
 }
 
 
-class CelSettings(PropertyGroup):
+class CelSceneSettings(Settings):
+    attribute = "cel"
+    owner_type = Scene
+    is_overridable = False
+
     tones: IntProperty(options=set(), **TONES)
     light: PointerProperty(type=Object, **LIGHT)
     has_set_view: BoolProperty(
@@ -67,7 +72,9 @@ def _set_bias_group(record: Any, name: str) -> None:
                 modifier.show_viewport = modifier.show_render = True
 
 
-class CelResult(BakeRecord, PropertyGroup):
+class CelRecord(BakeRecord, Settings):
+    attribute = "cel"
+
     shader: PointerProperty(name="Shader Group", type=NodeTree, **OVERRIDABLE)
     lighting: PointerProperty(name="Modifier Group", type=NodeTree, **OVERRIDABLE)
     bias_group: StringProperty(
@@ -99,6 +106,3 @@ class MaterialRecord:
     fingerprint: StringProperty(
         name="Fingerprint", description="Of the cel material as it was made"
     )
-
-
-CLASSES = (CelSettings, BorrowedSlot, CelResult)

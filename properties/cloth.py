@@ -4,14 +4,15 @@ from dataclasses import fields
 from typing import Any
 
 from bpy.props import EnumProperty, IntProperty, PointerProperty, StringProperty
-from bpy.types import NodeTree, PropertyGroup
+from bpy.types import NodeTree
 
 from ..solvers.cloth import fabrics
 from ..solvers.cloth.fabrics import MATERIAL, Fabric
-from .common import OVERRIDABLE, SETTING, factor, items, number, switch
+from .base import Settings
+from .common import OVERRIDABLE, SETTING, factor, number, switch
 from .results import BakeRecord
 
-PRESETS = items(fabrics.PRESETS)
+PRESETS = [(key, each.label, each.description) for key, each in fabrics.PRESETS.items()]
 
 
 def _percent(name: str, description: str, default: float, most: float, usual: float) -> Any:
@@ -27,7 +28,9 @@ def _set_material(settings: Any, name: str) -> None:
     settings.slot = settings.id_data.material_slots.find(name) if name else -1
 
 
-class ClothSettings(BakeRecord, PropertyGroup):
+class ClothSettings(BakeRecord, Settings):
+    attribute = "cloth"
+
     enabled: switch("Cloth", "The mesh is set up as cloth")
     auto_update: switch("Auto Update", "Bake again by itself when a setting or a key changes")
     pin_group: StringProperty(
@@ -77,9 +80,9 @@ class ClothSettings(BakeRecord, PropertyGroup):
         name="Body",
         description="Which of its wearer's colliders it meets",
         items=[
-            ("ALL", "Whole", "All of them"),
-            ("LOWER", "Hips and Legs", "So that a swinging hand cannot catch a skirt"),
-            ("NONE", "None", "None that were fitted, for a body that is a mesh collider"),
+            ("ALL", "Whole", "All of them", 0),
+            ("LOWER", "Hips and Legs", "So that a swinging hand cannot catch a skirt", 1),
+            ("NONE", "None", "None that were fitted, for a body that is a mesh collider", 2),
         ],
         **SETTING,
     )

@@ -60,6 +60,9 @@ def switch(name: str, description: str, default: bool = False, **more: Any) -> A
     return BoolProperty(name=name, description=description, default=default, **{**SETTING, **more})
 
 
-def items(table: Mapping[str, Any]) -> list[tuple[str, str, str]]:
-    """Enum items for a solver's table, whose entries have a label and a description."""
-    return [(key, entry.label, entry.description) for key, entry in table.items()]
+def items(table: Mapping[str, Any], **numbers: int) -> list[tuple[str, str, str, int]]:
+    """Enum items for a solver's table, whose entries have a label and a description.
+
+    A .blend stores an item's number, so each key needs one that never changes.
+    """
+    return [(key, entry.label, entry.description, numbers[key]) for key, entry in table.items()]

@@ -15,21 +15,25 @@ from bpy.props import (
 from bpy.types import Action, Collection, NodeTree, Object, PropertyGroup
 
 from ..solvers.crowd.rules import RULES
+from .base import Settings
 from .common import KEYABLE, SETTING, factor, number, switch
 from .results import BakeRecord
 
 MODE: dict[str, Any] = {
     "name": "Mode",
     "description": "Where the agents move",
-    "items": [("GROUND", "Ground", "Walk on the terrain, or level"), ("AIR", "Air", "Fly or swim")],
+    "items": [
+        ("GROUND", "Ground", "Walk on the terrain, or level", 0),
+        ("AIR", "Air", "Fly or swim", 1),
+    ],
 }
 LAYOUT: dict[str, Any] = {
     "name": "Layout",
     "description": "How the agents stand at the start",
     "items": [
-        ("BOX", "Box", "At random in a box"),
-        ("ROWS", "Rows", "In ranks and files that fill a box"),
-        ("SURFACE", "Mesh", "At random over a mesh"),
+        ("BOX", "Box", "At random in a box", 0),
+        ("ROWS", "Rows", "In ranks and files that fill a box", 1),
+        ("SURFACE", "Mesh", "At random over a mesh", 2),
     ],
 }
 COUNT: dict[str, Any] = {
@@ -69,6 +73,7 @@ FACINGS = {
     "Z": (0, 0, 1),
     "-Z": (0, 0, -1),
 }
+_FACING_NUMBERS = {"-Y": 1, "Y": 2, "X": 3, "-X": 4, "Z": 5, "-Z": 6}
 WEIGHTS = tuple(RULES)
 
 
@@ -111,8 +116,8 @@ class Role(PropertyGroup):
         name="Facing",
         description="The character's own axis that points forward",
         items=[
-            ("AUTO", "Automatic", "By its left and right bones, or its tail, or else -Y"),
-            *((axis, axis, f"It faces along {axis}") for axis in FACINGS),
+            ("AUTO", "Automatic", "By its left and right bones, or its tail, or else -Y", 0),
+            *((axis, axis, f"It faces along {axis}", _FACING_NUMBERS[axis]) for axis in FACINGS),
         ],
         **SETTING,
     )
@@ -197,7 +202,10 @@ class Bodies:
     )
 
 
-class CrowdSettings(BakeRecord, Weights, Placement, Surroundings, Bodies, PropertyGroup):
+class CrowdSettings(BakeRecord, Weights, Placement, Surroundings, Bodies, Settings):
+    attribute = "crowd"
+    is_overridable = False
+
     is_crowd: BoolProperty(name="Crowd", options={"HIDDEN"})
     mode: EnumProperty(**MODE, **SETTING)
     cast: CollectionProperty(type=Role)
@@ -209,6 +217,3 @@ class CrowdSettings(BakeRecord, Weights, Placement, Surroundings, Bodies, Proper
     @property
     def edited_role(self) -> Any:
         return self.cast[self.active_role] if 0 <= self.active_role < len(self.cast) else None
-
-
-CLASSES = (Role, Promoted, CrowdSettings)

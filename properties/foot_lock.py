@@ -13,6 +13,7 @@ from bpy.props import (
 )
 from bpy.types import Action, Object, PropertyGroup
 
+from .base import Settings
 from .common import OVERRIDABLE, OVERRIDABLE_LIST, SETTING, number, switch
 
 POINTS = ("HEEL_L", "TOE_L", "HEEL_R", "TOE_R")
@@ -20,7 +21,12 @@ POINTS = ("HEEL_L", "TOE_L", "HEEL_R", "TOE_R")
 POINT: dict[str, Any] = {
     "name": "Point",
     "description": "The part of a foot that is held still",
-    "items": [(point, point.replace("_", " ").title(), "") for point in POINTS],
+    "items": [
+        ("HEEL_L", "Heel L", "", 0),
+        ("TOE_L", "Toe L", "", 1),
+        ("HEEL_R", "Heel R", "", 2),
+        ("TOE_R", "Toe R", "", 3),
+    ],
 }
 GROUND: dict[str, Any] = {"name": "Ground", "description": "A mesh for the feet to stand on"}
 
@@ -50,7 +56,9 @@ class ContactList(ForClip, PropertyGroup):
     enabled: BoolProperty(default=True, **OVERRIDABLE)
 
 
-class FeetSettings(ForClip, PropertyGroup):
+class FootLockSettings(ForClip, Settings):
+    attribute = "feet"
+
     ground: PointerProperty(
         type=Object, poll=lambda _, obj: obj.type == "MESH", **GROUND, **SETTING
     )
@@ -67,6 +75,3 @@ class FeetSettings(ForClip, PropertyGroup):
     active_contact: IntProperty(name="Contact", options=set(), **OVERRIDABLE)
     other_lists: CollectionProperty(type=ContactList, **OVERRIDABLE_LIST)
     found: StringProperty(description="The contacts' fingerprint as they were found", **OVERRIDABLE)
-
-
-CLASSES = (Contact, ContactList, FeetSettings)

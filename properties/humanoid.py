@@ -5,8 +5,10 @@ from typing import Any
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, StringProperty
 from bpy.types import PropertyGroup
 
-from ..solvers.humanoid.mapping import DIGITS, LIMBS, ROLES, SIDES, TRUNK
+from ..solvers.humanoid.by_name import SIDES
+from ..solvers.humanoid.mapping import DIGITS, LIMBS, ROLES, TRUNK
 from . import bones
+from .base import Settings
 from .common import OVERRIDABLE, OVERRIDABLE_LIST, SETTING, switch
 
 
@@ -61,10 +63,9 @@ class BodyPart(PropertyGroup):
         self.bone_uid, self.last_name = bones.of(bone).uid if bone else 0, name
 
 
-class HumanoidSettings(PropertyGroup):
+class HumanoidSettings(Settings):
+    attribute = "humanoid"
+
     parts: CollectionProperty(type=BodyPart, **OVERRIDABLE_LIST)
     # A .vrm file's `humanBones`, each under its name in VRM 1.0.
     human_bones: CollectionProperty(type=BodyPart, **OVERRIDABLE_LIST)
-
-
-CLASSES = (BodyPart, HumanoidSettings)

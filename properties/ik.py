@@ -14,6 +14,7 @@ from bpy.props import (
 from bpy.types import Context, Object, PropertyGroup
 
 from ..solvers.ik import SOLVERS
+from .base import Settings
 from .bones import OnBone
 from .common import KEYABLE, OVERRIDABLE, OVERRIDABLE_LIST, SETTING, items, switch
 from .results import BakeRecord
@@ -28,7 +29,7 @@ POLE: dict[str, Any] = {
 SOLVER: dict[str, Any] = {
     "name": "Solver",
     "description": "How the chain bends",
-    "items": items(SOLVERS),
+    "items": items(SOLVERS, TWO_BONE=0, CCD=1, FABRIK=2, JACOBIAN=3, PARTICLE=4),
 }
 CHAIN_LENGTH: dict[str, Any] = {
     "name": "Chain Length",
@@ -41,8 +42,8 @@ EFFECTOR: dict[str, Any] = {
     "name": "Reach With",
     "description": "Which end of the bone goes to the target",
     "items": [
-        ("HEAD", "Head", "The bone's head, such as a wrist; its parents turn"),
-        ("TIP", "Tip", "The bone's tip; it turns too"),
+        ("HEAD", "Head", "The bone's head, such as a wrist; its parents turn", 0),
+        ("TIP", "Tip", "The bone's tip; it turns too", 1),
     ],
 }
 WEIGHT: dict[str, Any] = {
@@ -87,8 +88,10 @@ class Goal(OnBone, PropertyGroup):
     track: StringProperty(**OVERRIDABLE)  # Of a body goal: a hash of its target's delta keys.
 
 
-class IKSettings(BakeRecord, PropertyGroup):
+class IKSettings(BakeRecord, Settings):
     """The record is that of the body goals."""
+
+    attribute = "ik"
 
     goals: CollectionProperty(type=Goal, **OVERRIDABLE_LIST)
     active_goal: IntProperty(name="Goal", options=set(), **OVERRIDABLE)

@@ -17,13 +17,16 @@ from bpy.types import Material, NodeTree, Object, PropertyGroup, Scene
 
 from ..solvers.lines.edges import LINE_TYPES
 from ..solvers.lines.line_style import LineStyle
+from .base import Settings
 from .common import SETTING, factor, items, number, switch
 from .results import BakeRecord
 
 TYPES: dict[str, Any] = {
     "name": "Types",
     "description": "Which edges are drawn",
-    "items": items(LINE_TYPES),
+    "items": items(
+        LINE_TYPES, SILHOUETTE=1, BOUNDARY=2, CREASE=4, MATERIAL=8, MARKED=16, INTERSECTION=32
+    ),
     "default": set(LineStyle.types),
 }
 CREASE_ANGLE: dict[str, Any] = {
@@ -63,9 +66,9 @@ HIDDEN: dict[str, Any] = {
     "name": "Hidden",
     "description": "What becomes of generated lines that are behind something",
     "items": [
-        ("REMOVE", "Remove", "Leave them out, and join the rest into long strokes"),
-        ("DASH", "Dash", "Show them as thin dashes"),
-        ("KEEP", "Keep", "Leave them in the mesh for the renderer to hide, as live lines do"),
+        ("REMOVE", "Remove", "Leave them out, and join the rest into long strokes", 0),
+        ("DASH", "Dash", "Show them as thin dashes", 1),
+        ("KEEP", "Keep", "Leave them in the mesh for the renderer to hide, as live lines do", 2),
     ],
 }
 SMOOTH: dict[str, Any] = {
@@ -101,7 +104,10 @@ class Style:
     unit: EnumProperty(
         name="Unit",
         description="What the width is measured in",
-        items=[("PIXELS", "Pixels", "Of the render"), ("WORLD", "World", "The scene's units")],
+        items=[
+            ("PIXELS", "Pixels", "Of the render", 0),
+            ("WORLD", "World", "The scene's units", 1),
+        ],
         **SETTING,
     )
     width: FloatProperty(**WIDTH, **SETTING)
@@ -137,8 +143,10 @@ class Style:
 STYLE = tuple(Style.__annotations__)
 
 
-class LineSettings(Style, PropertyGroup):
-    pass
+class LineSceneSettings(Style, Settings):
+    attribute = "lines"
+    owner_type = Scene
+    is_overridable = False
 
 
 class LineSource(PropertyGroup):
@@ -149,10 +157,18 @@ class LeftOut(PropertyGroup):
     material: PointerProperty(name="Material", description="It gets no lines", type=Material)
 
 
-class LineSet(BakeRecord, Style, PropertyGroup):
+class LineSetSettings(BakeRecord, Style, Settings):
+    attribute = "lines"
+    is_overridable = False
+
     method: EnumProperty(
         name="Method",
-        items=[(each.upper(), each, "") for each in ("None", "Live", "Generated", "Hull")],
+        items=[
+            ("NONE", "None", "", 0),
+            ("LIVE", "Live", "", 1),
+            ("GENERATED", "Generated", "", 2),
+            ("HULL", "Hull", "", 3),
+        ],
     )
     sources: CollectionProperty(type=LineSource)
     left_out: CollectionProperty(type=LeftOut)

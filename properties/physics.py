@@ -10,8 +10,9 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import NodeTree, Object, PropertyGroup
+from bpy.types import NodeTree, Object, PropertyGroup, Scene
 
+from .base import Settings
 from .common import KEYABLE, OVERRIDABLE, SETTING, factor, number, switch
 from .results import BakeRecord
 from .world import Surroundings
@@ -89,15 +90,17 @@ class RopeEnd(PropertyGroup):
     )
 
 
-class PhysicsSettings(PropertyGroup):
+class PhysicsSettings(Settings):
+    attribute = "physics"
+
     kind: EnumProperty(
         name="Kind",
         description="What the object is simulated as",
         items=[
-            ("NONE", "None", ""),
-            ("PROP", "Prop", ""),
-            ("RAGDOLL", "Ragdoll", ""),
-            ("ROPE", "Rope", ""),
+            ("NONE", "None", "", 0),
+            ("PROP", "Prop", "", 1),
+            ("RAGDOLL", "Ragdoll", "", 2),
+            ("ROPE", "Rope", "", 3),
         ],
         **SETTING,
     )
@@ -125,7 +128,11 @@ class PhysicsSettings(PropertyGroup):
     )
 
 
-class PhysicsWorld(BakeRecord, Surroundings, PropertyGroup):
+class PhysicsSceneSettings(BakeRecord, Surroundings, Settings):
+    attribute = "physics"
+    owner_type = Scene
+    is_overridable = False
+
     use_floor: switch("Floor", "Collide with a level floor", True)
     height: number(
         "Human Height",
@@ -145,6 +152,3 @@ class PhysicsWorld(BakeRecord, Surroundings, PropertyGroup):
         max=50,
         **SETTING,
     )
-
-
-CLASSES = (RopeEnd, PhysicsSettings, PhysicsWorld)

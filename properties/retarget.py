@@ -15,6 +15,7 @@ from bpy.props import (
 from bpy.types import Action, Object, PropertyGroup
 
 from . import bones
+from .base import Settings
 from .common import OVERRIDABLE, OVERRIDABLE_LIST, SETTING, switch
 
 PRESET_FOLDER = "sakuga/pairs"
@@ -31,10 +32,10 @@ MASK: dict[str, Any] = {
     "name": "Mask",
     "description": "What follows the clip. The rest keeps its present motion",
     "items": [
-        ("ALL", "Whole Body", "The clip takes the place of the present motion"),
-        ("UPPER", "Upper Body", "From the waist up"),
-        ("LOWER", "Lower Body", "The hips and legs"),
-        ("SELECTED", "Selected Bones", "The bones that are selected in Pose Mode"),
+        ("ALL", "Whole Body", "The clip takes the place of the present motion", 0),
+        ("UPPER", "Upper Body", "From the waist up", 1),
+        ("LOWER", "Lower Body", "The hips and legs", 2),
+        ("SELECTED", "Selected Bones", "The bones that are selected in Pose Mode", 3),
     ],
 }
 WEIGHT: dict[str, Any] = {
@@ -53,9 +54,14 @@ TRAVEL: dict[str, Any] = {
     "name": "Travel",
     "description": "What carries the character over the ground",
     "items": [
-        ("HIPS", "On Hips", "The hips go where the source's do"),
-        ("ROOT", "On Root Bone", "The root travels and the hips only sway, as game engines want"),
-        ("IN_PLACE", "In Place", "The character stays where it is"),
+        ("HIPS", "On Hips", "The hips go where the source's do", 0),
+        (
+            "ROOT",
+            "On Root Bone",
+            "The root travels and the hips only sway, as game engines want",
+            1,
+        ),
+        ("IN_PLACE", "In Place", "The character stays where it is", 2),
     ],
 }
 ARM_SPREAD: dict[str, Any] = {
@@ -111,7 +117,9 @@ def _from_text(settings: Any, text: str) -> None:
             settings.pair_of(bone).source = source
 
 
-class RetargetSettings(PropertyGroup):
+class RetargetSettings(Settings):
+    attribute = "retarget"
+
     source: PointerProperty(
         type=Object,
         poll=lambda own, obj: obj.type == "ARMATURE" and obj != own.id_data,
@@ -148,6 +156,3 @@ class RetargetSettings(PropertyGroup):
         if bone not in self.pairs:
             self.pairs.add().name = bone
         return self.pairs[bone]
-
-
-CLASSES = (SourceBone, BonePair, RetargetSettings)

@@ -15,6 +15,7 @@ from bpy.props import (
 from bpy.types import Object, PropertyGroup
 
 from ..solvers.sway.presets import KINDS, SpringSettings
+from .base import Settings
 from .common import (
     KEYABLE,
     OVERRIDABLE,
@@ -104,13 +105,14 @@ class SwayGroup(PropertyGroup):
         name="Collide With",
         description="Which colliders the chains meet",
         items=[
-            ("ALL", "Everything", "All colliders"),
+            ("ALL", "Everything", "All colliders", 0),
             (
                 "LOWER",
                 "Lower Body",
                 "Not the chest and arms, which would press a skirt into the legs",
+                1,
             ),
-            ("NONE", "Nothing", "No collider"),
+            ("NONE", "Nothing", "No collider", 2),
         ],
         **SETTING,
     )
@@ -140,7 +142,9 @@ class SwayGroup(PropertyGroup):
         self.linked = KINDS[key].linked
 
 
-class SwaySettings(BakeRecord, PropertyGroup):
+class SwaySettings(BakeRecord, Settings):
+    attribute = "sway"
+
     groups: CollectionProperty(type=SwayGroup, **OVERRIDABLE_LIST)
     active_group: IntProperty(name="Group", options=set(), **OVERRIDABLE)
     influence: factor(

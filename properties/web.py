@@ -11,8 +11,9 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import Action, PropertyGroup
+from bpy.types import Action
 
+from .base import Settings
 from .common import OVERRIDABLE
 
 _STORED: dict[str, Any] = {"options": set(), **OVERRIDABLE}
@@ -64,8 +65,11 @@ TEXTURE_SIZE: dict[str, Any] = {
 }
 
 
-class WebClip(PropertyGroup):
+class WebClipSettings(Settings):
     """On an action."""
+
+    attribute = "web"
+    owner_type = Action
 
     export: BoolProperty(
         name="Export", description="Put this clip on the page", default=True, **_STORED
@@ -73,16 +77,18 @@ class WebClip(PropertyGroup):
     playback: EnumProperty(
         name="Playback",
         items=[
-            ("AUTO", "Auto", "Go by the clip's name, or else loop if it ends as it starts"),
-            ("LOOP", "Loop", "Repeat the clip"),
-            ("ONCE", "Once", "Play the clip once, and return to the idle clip"),
+            ("AUTO", "Auto", "Go by the clip's name, or else loop if it ends as it starts", 0),
+            ("LOOP", "Loop", "Repeat the clip", 1),
+            ("ONCE", "Once", "Play the clip once, and return to the idle clip", 2),
         ],
         **_STORED,
     )
 
 
-class WebSettings(PropertyGroup):
+class WebSettings(Settings):
     """On a rig."""
+
+    attribute = "web"
 
     idle: PointerProperty(type=Action, **IDLE, **_STORED)
     one_shot: PointerProperty(type=Action, **ONE_SHOT, **_STORED)
@@ -93,6 +99,3 @@ class WebSettings(PropertyGroup):
     outline_colour: FloatVectorProperty(**OUTLINE_COLOUR, **_STORED)
     texture_size: IntProperty(**TEXTURE_SIZE, **_STORED)
     active_clip: IntProperty(name="Clip", default=-1, **_STORED)
-
-
-CLASSES = (WebClip, WebSettings)

@@ -10,6 +10,7 @@ from bpy.props import (
 )
 from bpy.types import Collection, PropertyGroup
 
+from .base import Settings
 from .bones import OnBone
 from .common import KEYABLE, SETTING, factor, number, switch
 
@@ -17,9 +18,9 @@ SHAPE: dict[str, Any] = {
     "name": "Shape",
     "description": "The collider's form",
     "items": [
-        ("CAPSULE", "Capsule", "From start to end, with a radius at each"),
-        ("SPHERE", "Sphere", "Round the start"),
-        ("PLANE", "Plane", "Through the start and facing the end, without limit"),
+        ("CAPSULE", "Capsule", "From start to end, with a radius at each", 0),
+        ("SPHERE", "Sphere", "Round the start", 1),
+        ("PLANE", "Plane", "Through the start and facing the end, without limit", 2),
     ],
 }
 
@@ -48,10 +49,10 @@ class Collider(OnBone, PropertyGroup):
         name="Origin",
         description="What made it. Fitting or reading again replaces only its own",
         items=[
-            ("USER", "Added", ""),
-            ("FITTED", "Fitted", ""),
-            ("VRM", "VRM", ""),
-            ("MMD", "MMD", ""),
+            ("USER", "Added", "", 0),
+            ("FITTED", "Fitted", "", 1),
+            ("VRM", "VRM", "", 2),
+            ("MMD", "MMD", "", 3),
         ],
         **SETTING,
     )
@@ -91,7 +92,9 @@ class Surroundings:
     floor: number("Floor Height", "The floor's Z in the world", 0, min=-1e9, unit="LENGTH")
 
 
-class WorldSettings(Surroundings, PropertyGroup):
+class WorldSettings(Surroundings, Settings):
+    attribute = "world"
+
     use_floor: switch("Floor", "Collide with a level floor")
     others: PointerProperty(
         name="Others",

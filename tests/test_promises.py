@@ -1,5 +1,7 @@
 """What holds for every job."""
 
+from types import SimpleNamespace
+
 import bpy
 import loader
 import measure
@@ -19,7 +21,6 @@ from sakuga.jobs.retarget import result as retarget
 from sakuga.jobs.sway.result import SwayResult
 from sakuga.jobs.web import clips as web_clips
 from sakuga.jobs.web import export as web
-from sakuga.panels import menus
 
 sakuga = bpy.ops.sakuga
 
@@ -157,8 +158,17 @@ def test_a_web_export_changes_nothing_wherever_it_is_stopped(scene, mannequin, t
         sakuga.export_web(filepath=request.filepath)
 
 
+def operators_in(menu):
+    found = []
+    layout = SimpleNamespace(
+        operator=found.append, menu=lambda name: found.extend(operators_in(name)), separator=list
+    )
+    getattr(bpy.types, menu).draw(SimpleNamespace(layout=layout), bpy.context)
+    return found
+
+
 def test_every_operator_is_in_a_menu_and_has_a_tooltip():
-    listed = set(" ".join([menus.FIRST, *menus.FEATURES.values()]).split())
+    listed = {name.removeprefix("sakuga.") for name in operators_in("SAKUGA_MT_main")}
     assert listed == set(dir(sakuga))
     assert all(getattr(sakuga, name).get_rna_type().description for name in listed)
 

@@ -2,21 +2,17 @@
 
 from typing import Any
 
-import bpy
 from bpy.types import ID, Object
+
+from . import compat
 
 VRM = "vrm_addon_extension"
 _MMD_RIGID_BODY = 23
 
 
-def _holder(block: Any) -> Any:
-    """Blender 5 keeps registered properties apart from custom ones."""
-    return block if bpy.app.version < (5, 0) else block.bl_system_properties_get() or {}
-
-
 def stored(block: ID, name: str, otherwise: Any = None) -> Any:
     """A property as the file holds it: an enum is a number, and one never set is absent."""
-    return _holder(block).get(name, otherwise)
+    return compat.registered_properties(block).get(name, otherwise)
 
 
 def is_mmd_rigid_body(obj: Object) -> bool:
@@ -31,6 +27,6 @@ def vrm_bone_names(armature: Any) -> dict[str, str]:
 
 
 def remove(block: Any, name: str) -> None:
-    for holder in (_holder(block), block):
+    for holder in (compat.registered_properties(block), block):
         if name in holder:
             del holder[name]

@@ -2,19 +2,17 @@
 
 from typing import Any
 
-import bpy
 import numpy as np
 from bpy.types import Mesh
 
 from ...solvers.math.arrays import Bools, Ints
-from . import buffers
+from . import buffers, compat
 
 NATIVE, COPY = "freestyle_edge", "sakuga_marked"
-_HIDDEN = bpy.app.version < (5, 0)
 
 
 def flags(mesh: Mesh) -> Bools:
-    if _HIDDEN:
+    if not compat.NODES_READ_FREESTYLE_MARKS:
         return buffers.read(mesh.edges, "use_freestyle_mark", dtype=bool)
     found: Any = mesh.attributes.get(NATIVE)
     return buffers.read(found.data, "value", dtype=bool) if found else np.zeros(0, bool)
@@ -34,6 +32,6 @@ def expose(mesh: Mesh, wanted: bool) -> None:
         return
     if old := mesh.attributes.get(COPY):
         mesh.attributes.remove(old)
-    if _HIDDEN and wanted and (marked := flags(mesh)).any():
+    if not compat.NODES_READ_FREESTYLE_MARKS and wanted and (marked := flags(mesh)).any():
         copy: Any = mesh.attributes.new(COPY, "BOOLEAN", "EDGE")
         buffers.write(copy.data, "value", marked, bool)

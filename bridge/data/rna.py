@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import bpy
 from bpy.types import ID, Constraint, Node, Object, PoseBone
 
-from . import actions
+from . import actions, compat
 
 _PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM")
 _LOOKS = ("show_", "is_", "active", "open_", "select", "use_pin_to_last", "frame_current")
@@ -89,8 +89,7 @@ def group_inputs(modifier: Any) -> Iterator[RNAField]:
         if getattr(socket, "in_out", "") != "INPUT":
             continue
         name = socket.identifier
-        if hasattr(modifier, "properties"):
-            given = getattr(modifier.properties.inputs, name)
+        if (given := compat.modifier_input(modifier, name)) is not None:
             name = "attribute_name" if getattr(given, "type", "") == "ATTRIBUTE" else "value"
             if hasattr(given, name):
                 yield RNAField(given, name)

@@ -9,6 +9,8 @@ from typing import Any
 import bpy
 from bpy.types import ID, NodeTree, Object
 
+from ..data import compat
+
 _SHARED_NAME, _GENERATED = "sakuga_formula", "sakuga_group"
 _DATA_TYPES = {"VALUE": "FLOAT", "VECTOR": "FLOAT_VECTOR", "RGBA": "FLOAT_COLOR"}
 _SOCKET_TYPES = {"VALUE": "Float", "BOOLEAN": "Bool", "RGBA": "Color"}
@@ -129,7 +131,7 @@ class Graph:
         node = self.tree.nodes.new(kind)
         for setting, value in named.items():
             if setting.islower():
-                _choose(node, setting, value)
+                compat.set_node_setting(node, setting, value)
         sockets = [socket for socket in node.inputs if socket.enabled]
         by_name = {socket.name.replace(" ", "_"): socket for socket in sockets}
         feeds = [*zip(sockets, inputs, strict=False)]
@@ -165,15 +167,6 @@ class Graph:
         """Add a group node that runs `group`, with inputs as for `node`."""
         kind = group.bl_idname.replace("Tree", "Group")
         return self.node(kind, *inputs, node_tree=group, **named)
-
-
-def _choose(node: Any, setting: str, value: Any) -> None:
-    if hasattr(node, setting):
-        setattr(node, setting, value)
-    else:  # Blender 5 has turned many settings into menu inputs.
-        node.inputs[setting.replace("_", " ").title()].default_value = value.replace(
-            "_", " "
-        ).title()
 
 
 def is_own(tree: NodeTree | None) -> bool:

@@ -4,6 +4,7 @@ from typing import Any
 
 from bpy.types import ID, Material, Modifier, NodeTree, Object
 
+from ..data import compat
 from ..user_edits import edits
 
 
@@ -24,8 +25,8 @@ def materials_named(modifier: Any) -> list[Material]:
     trees = [modifier.node_group]
     inputs = (each for each in trees[0].interface.items_tree if each.item_type == "SOCKET")
     found = [
-        getattr(modifier.properties.inputs, each.identifier).value
-        if hasattr(modifier, "properties")
+        given.value
+        if (given := compat.modifier_input(modifier, each.identifier)) is not None
         else modifier.get(each.identifier)
         for each in inputs
         if each.in_out == "INPUT" and each.socket_type == "NodeSocketMaterial"

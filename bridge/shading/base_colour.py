@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-import bpy
 from bpy.types import Material, Object
 
+from ..data import compat
 from . import expressions, toon_shaders
 from .expressions import MixExpression, Port, Term, source_of
 
@@ -47,7 +47,7 @@ def of(material: Material | None) -> BaseColour:
 def has_unknown_shader(material: Material) -> bool:
     """Whether the material renders from nodes that give no colour and are not fully transparent."""
     paint = _surface(material)
-    return renders_from_nodes(material) and paint.colour is None and paint.alpha != 0
+    return compat.uses_nodes(material) and paint.colour is None and paint.alpha != 0
 
 
 def missing_images(material: Material) -> list[str]:
@@ -71,10 +71,6 @@ def material_in(obj: Object, slot: int) -> Material | None:
     return obj.material_slots[slot].material if slot < len(obj.material_slots) else None
 
 
-def renders_from_nodes(material: Any) -> bool:
-    return material.node_tree is not None and (bpy.app.version >= (5, 0) or material.use_nodes)
-
-
 def _output_node(tree: Any) -> Any:
     return tree.get_output_node("EEVEE") or tree.get_output_node("CYCLES")
 
@@ -87,14 +83,12 @@ def _output_in(node: Any) -> Any:
 
 def output_of(material: Any) -> Any:
     """The Material Output node in the material's own tree, or None if it does not use nodes."""
-    return _output_node(material.node_tree) if renders_from_nodes(material) else None
+    return _output_node(material.node_tree) if compat.uses_nodes(material) else None
 
 
 def groups_with_outputs(material: Any) -> list[Any]:
     """The group nodes that hold a Material Output, as MToon's does."""
-    return (
-        list(filter(_output_in, material.node_tree.nodes)) if renders_from_nodes(material) else []
-    )
+    return list(filter(_output_in, material.node_tree.nodes)) if compat.uses_nodes(material) else []
 
 
 def _surface(material: Material) -> BaseColour:

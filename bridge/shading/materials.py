@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import Image, Material
 
+from ..data import compat
 from ..nodes.builder import Graph, Socket
 from ..user_edits import edits, state
 
@@ -15,8 +16,7 @@ _MADE = "sakuga_made"
 def _new(name: str, colour: Sequence[float], shader: str) -> tuple[Material, Any]:
     material: Any = bpy.data.materials.new(name)
     material.diffuse_color = (*colour[:3], 1)
-    if bpy.app.version < (5, 0):
-        material.use_nodes = True
+    compat.enable_nodes(material)
     tree = material.node_tree
     tree.nodes.clear()
     node, output = tree.nodes.new(shader), tree.nodes.new("ShaderNodeOutputMaterial")

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from bpy.types import Context, Object, Scene
 
-from ... import properties
 from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import buffers, display, meshes, native_physics, objects
 from ...bridge.nodes import modifiers
@@ -14,6 +13,7 @@ from ...bridge.scene import merging
 from ...bridge.user_edits import edits
 from ...errors import check_size
 from ...messages import Message, counted, joined_clauses, quoted
+from ...properties.cel import CelRecord, CelSceneSettings
 from ...solvers.cel import tones
 from ..core import material_warnings
 from ..core.runner import Report, keeping
@@ -52,7 +52,7 @@ def replace_copies(
         check_model(part, model)
     reused, others = {}, []
     for copy in sorted(copies_of(scene, list(parts)), key=lambda each: each.name):
-        record = properties.stored(copy).cel
+        record = CelRecord.stored(copy)
         is_free = objects.is_local(copy) and record.order and not is_edited(copy)
         if is_free and record.source not in reused:
             reused[record.source] = copy
@@ -96,7 +96,7 @@ def lit_stand_in(temp_scene: TempScene, part: Object, look: CelStyle | None) -> 
     """A stand-in that evaluates with the brightness of that look."""
     model = temp_scene.as_rendered(part)
     if look:
-        own = modifiers.running(model, properties.stored(part).cel.lighting)
+        own = modifiers.running(model, CelRecord.stored(part).lighting)
         if own and own.node_group != look.lighting:  # type: ignore[attr-defined]
             model.modifiers.remove(own)
         if own is None and targets.with_doubled_faces([part]):
@@ -115,10 +115,10 @@ def check_model(part: Object, model: Any) -> None:
 
 def report(scene: Scene, text: Message, kept: list[str]) -> Report:
     """The last step of adding or cutting tones: leave the default view, which greys them."""
-    settings = properties.stored(scene).cel
+    settings = CelSceneSettings.stored(scene)
     if display.has_default_view(scene) and scene.is_editable and not settings.has_set_view:
         display.show_true_colours(scene)
-        properties.stamp(scene).cel.has_set_view = True
+        CelSceneSettings.stamp(scene).has_set_view = True
         text = joined_clauses(
             [text, Message("the view transform is now Standard, for true colours")]
         )
@@ -130,7 +130,7 @@ def report(scene: Scene, text: Message, kept: list[str]) -> Report:
 
 
 def is_cut(part: Object) -> bool:
-    return bool(properties.stored(part).cel.shown_as)
+    return bool(CelRecord.stored(part).shown_as)
 
 
 def is_edited(copy: Any) -> bool:
@@ -144,7 +144,7 @@ def is_edited(copy: Any) -> bool:
 
 
 def copies_of(scene: Scene, parts: list[Object]) -> list[Object]:
-    return [obj for obj in scene.objects if properties.stored(obj).cel.source in parts]
+    return [obj for obj in scene.objects if CelRecord.stored(obj).source in parts]
 
 
 def remove_copies(scene: Scene, parts: list[Object]) -> list[str]:
@@ -157,12 +157,12 @@ def remove_copies(scene: Scene, parts: list[Object]) -> list[str]:
 
 def _remove(copies: list[Object]) -> list[str]:
     for copy in (each for each in copies if each.is_editable):
-        properties.stored(copy).cel.order = ""
+        CelRecord.stored(copy).order = ""
     return edits.remove(copies)
 
 
 def _show_again(part: Any) -> None:
-    record = properties.stored(part).cel
+    record = CelRecord.stored(part)
     if record.shown_as:
         if part.display_type == "BOUNDS":
             part.display_type = record.shown_as
@@ -201,7 +201,7 @@ def _cut(scene: Scene, part: Any, model: Any, look: CelStyle, frame: int, old: A
         merging.cancel_parent(scene, old, frame)
         merging.update(old, copy)
         copy = old
-    record = properties.stamp(copy).cel
+    record = CelRecord.stamp(copy)
     record.source = part
     record.shader, record.lighting = look.shader, look.lighting
     record.inputs = input_key(model, look).text
@@ -213,6 +213,6 @@ def _cut(scene: Scene, part: Any, model: Any, look: CelStyle, frame: int, old: A
 
 def _hide_from_camera(part: Any) -> None:
     """The copy shows to the camera and the source to all other rays, so that they never fight."""
-    record = properties.stamp(part).cel
+    record = CelRecord.stamp(part)
     record.shown_as, record.was_seen = part.display_type, part.visible_camera
     part.display_type, part.visible_camera = "BOUNDS", False

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Material, NodeTree
 
-from ...bridge.data import actions, addon_data, objects
+from ...bridge.data import actions, addon_data, compat, objects
 from ...bridge.nodes.builder import Graph
 from ...bridge.shading import base_colour, export_nodes, expressions
 from ...bridge.shading.base_colour import BaseColour
@@ -42,10 +42,9 @@ def new(original: Material | None, look: CelStyle, worn_as: Material | None) -> 
     material: Any = plain_copy(original, name) if original else bpy.data.materials.new(name)
     if cycles := getattr(material, "cycles", None):
         cycles.emission_sampling = "NONE"
-    if original is None or not base_colour.renders_from_nodes(original):
+    if original is None or not compat.uses_nodes(original):
         paint = base_colour.of(original)
-        if bpy.app.version < (5, 0):
-            material.use_nodes = True
+        compat.enable_nodes(material)
         material.node_tree.nodes.clear()
     else:
         _follow_keys(material, original)

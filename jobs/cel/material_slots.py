@@ -13,6 +13,8 @@ from ...bridge.data import buffers, objects
 from ...bridge.nodes import builder, modifiers
 from ...bridge.shading import materials, outline_shells
 from ...errors import SakugaError
+from ...properties import MaterialSettings
+from ...properties.cel import CelRecord
 from ...properties.common import add_item
 from . import cel_materials, doubled_faces, style_nodes
 from .style_nodes import CelStyle
@@ -22,28 +24,28 @@ _MADE_FROM = "sakuga_made_from"
 
 
 def is_cel(material: Material | None) -> bool:
-    return bool(material and properties.stored(material).fingerprint)
+    return bool(material and MaterialSettings.stored(material).fingerprint)
 
 
 def is_edited(material: Material) -> bool:
-    return materials.differs(material, properties.stored(material).fingerprint)
+    return materials.differs(material, MaterialSettings.stored(material).fingerprint)
 
 
 def cel_for(material: Material | None, look: CelStyle) -> Material:
     """The material in that look: the one that the file has, or a new one."""
     worn = material
     if material and is_cel(material):
-        if properties.stored(material).shader == look.shader:
+        if MaterialSettings.stored(material).shader == look.shader:
             return material
         if is_edited(material):
             cel = cel_materials.restyled(material, look)
-            properties.stored(cel).shader = look.shader
+            MaterialSettings.stored(cel).shader = look.shader
             # The edits live on in the copy, so the old one may go when it falls out of use.
-            properties.stored(material).fingerprint = materials.summary(material)
+            MaterialSettings.stored(material).fingerprint = materials.summary(material)
             return cel
-        material = properties.stored(material).original
+        material = MaterialSettings.stored(material).original
     for each in bpy.data.materials:
-        record = properties.stored(each)
+        record = MaterialSettings.stored(each)
         if record.shader == look.shader and record.original == material and each.is_editable:
             return each
     return _new(material, look, worn)
@@ -51,7 +53,7 @@ def cel_for(material: Material | None, look: CelStyle) -> Material:
 
 def _new(original: Material | None, look: CelStyle, worn_as: Material | None) -> Material:
     cel = cel_materials.new(original, look, worn_as)
-    record = properties.stamp(cel)
+    record = MaterialSettings.stamp(cel)
     record.original, record.shader = original, look.shader
     record.fingerprint = materials.summary(cel)
     return cel
@@ -65,7 +67,7 @@ def refresh(objs: Sequence[Object], look: CelStyle) -> None:
     worn = {slot.material for obj in objs for slot in obj.material_slots}
     originals = {*map(_behind, worn), *(each for obj in objs for each in _set_by_modifiers(obj))}
     for old in [each for each in bpy.data.materials if is_cel(each) and objects.is_local(each)]:
-        record = properties.of(old)
+        record = MaterialSettings.of(old)
         is_wanted = record.shader == look.shader and record.original in originals - {None}
         if is_wanted and not (old.use_fake_user or is_edited(old)):
             _copy_again(old, look)
@@ -73,11 +75,11 @@ def refresh(objs: Sequence[Object], look: CelStyle) -> None:
 
 def _copy_again(old: Material, look: CelStyle) -> None:
     """Replace a cel material everywhere by a new copy of its original."""
-    name, cel = old.name, _new(properties.stored(old).original, look, old)
+    name, cel = old.name, _new(MaterialSettings.stored(old).original, look, old)
     old.user_remap(cel)
     cel_materials.remove([old])
     cel.name = name
-    properties.stored(cel).fingerprint = materials.summary(cel)
+    MaterialSettings.stored(cel).fingerprint = materials.summary(cel)
 
 
 def _set_by_modifiers(obj: Any) -> list[Material]:
@@ -106,7 +108,7 @@ def flat(
     missing = [tone for tone in tones if tone not in found]
     for tone, material in zip(missing, cel_materials.flat_copies(cel, look, missing), strict=True):
         material[_MADE_FROM], found[tone] = made_from, material
-        record = properties.stamp(material)
+        record = MaterialSettings.stamp(material)
         record.shader, record.fingerprint = None, materials.summary(material)
     return [found[tone] for tone in tones]
 
@@ -122,11 +124,11 @@ def check(obj: Any) -> None:
 def check_materials(obj: Object) -> None:
     for slot in obj.material_slots:
         if slot.material:
-            properties.of(slot.material)
+            properties.check_readable(slot.material)
 
 
 def dress(obj: Any, look: CelStyle, has_doubled_faces: bool) -> None:
-    record, mesh = properties.stamp(obj).cel, obj.data
+    record, mesh = CelRecord.stamp(obj), obj.data
     if record.lighting != look.lighting:
         _unlight(obj)
     record.shader, record.lighting = look.shader, look.lighting
@@ -154,7 +156,7 @@ def dress(obj: Any, look: CelStyle, has_doubled_faces: bool) -> None:
 
 
 def undress(obj: Any) -> None:
-    record, slots = properties.of(obj).cel, obj.material_slots
+    record, slots = CelRecord.of(obj), obj.material_slots
     for borrowed in record.borrowed:
         slot = slots[borrowed.index] if borrowed.index < len(slots) else None
         # Unless the user has since put another material there.
@@ -173,7 +175,7 @@ def undress(obj: Any) -> None:
     if record.added_slot and len(slots) == 1 and objects.is_local(obj.data):
         users = [each for each in bpy.data.objects if each.data == obj.data]
         if heir := next((each for each in users if each.material_slots[0].material), None):
-            properties.stored(heir).cel.added_slot = True
+            CelRecord.stored(heir).added_slot = True
         else:
             obj.data.materials.clear()
     _unlight(obj)
@@ -185,20 +187,20 @@ def undress(obj: Any) -> None:
 
 def _behind(material: Any) -> Material | None:
     """The user's own material."""
-    return properties.stored(material).original if is_cel(material) else material
+    return MaterialSettings.stored(material).original if is_cel(material) else material
 
 
 def _is_worn_by_others(obj: Any, index: int) -> bool:
     """Whether the mesh's own material must stay, for a linked duplicate or for another file."""
     twins = (each for each in bpy.data.objects if each.data == obj.data and each != obj)
     return not objects.is_local(obj.data) or any(
-        properties.stored(each).cel.shader and each.material_slots[index].link == "DATA"
+        CelRecord.stored(each).shader and each.material_slots[index].link == "DATA"
         for each in twins
     )
 
 
 def _unlight(obj: Object) -> None:
-    if modifier := modifiers.running(obj, properties.stored(obj).cel.lighting):
+    if modifier := modifiers.running(obj, CelRecord.stored(obj).lighting):
         obj.modifiers.remove(modifier)
 
 

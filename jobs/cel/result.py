@@ -6,8 +6,8 @@ from typing import Any
 
 import bpy
 
-from ... import properties
 from ...bridge.animation.temp_scene import TempScene
+from ...properties.cel import CelRecord
 from ...solvers.progress import Task
 from ..core import selection
 from ..core.runner import Job, Report
@@ -40,9 +40,7 @@ class ToneMeshResult(BakedResult):
         return Report("")
 
     def _look(self) -> Any:
-        return style_nodes.of(properties.stored(self.record.source).cel) or style_nodes.of(
-            self.record
-        )
+        return style_nodes.of(CelRecord.stored(self.record.source)) or style_nodes.of(self.record)
 
     def _frame(self) -> int:
         return self.args.arguments["frame"]

@@ -2,10 +2,10 @@
 
 from bpy.types import Context, Scene
 
-from ... import properties
 from ...bridge.data import display
 from ...bridge.shading import opacity
 from ...messages import Message, counted
+from ...properties.cel import CelRecord
 from ..core import material_warnings
 from ..core.runner import Report
 from . import bake, material_slots, targets
@@ -24,7 +24,7 @@ def add(context: Context, wish: targets.CelOptions, bias_group: str) -> Report:
         for part in parts:
             material_slots.dress(part, look, part in doubled)
         if bias_group:
-            properties.stored(parts[0]).cel.bias_group = bias_group
+            CelRecord.stored(parts[0]).bias_group = bias_group
     display.show_materials(context.space_data)
     text = Message("{} tones on {}", look.tones, counted(len(parts), "mesh object"))
     if unseen := next(filter(opacity.is_invisible, parts), None):

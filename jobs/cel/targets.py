@@ -9,6 +9,7 @@ from bpy.types import Context, Object, Scene
 from ... import properties
 from ...bridge.data import addon_data, buffers, meshes, objects
 from ...errors import SakugaError
+from ...properties.cel import CelRecord, CelSceneSettings
 from ...solvers.cel import doubled_faces
 from ...solvers.math.arrays import Floats, X, Z, transformed, unit
 from ..core import selection
@@ -27,7 +28,7 @@ class CelOptions:
 
 def parts(context: Context, hidden_too: bool = False) -> list[Object]:
     """The meshes that the selection stands for. A cut copy stands for its source."""
-    sources = (properties.of(obj).cel.source or obj for obj in selection.with_meshes(context))
+    sources = (CelRecord.of(obj).source or obj for obj in selection.with_meshes(context))
     found = [
         part
         for source in sources
@@ -44,10 +45,10 @@ def parts(context: Context, hidden_too: bool = False) -> list[Object]:
 def _check(part: Object) -> None:
     """Refuse a mesh whose tones could not be changed to the end, or saved."""
     objects.check_editable(part)
-    properties.of(part)
+    properties.check_readable(part)
     material_slots.check_materials(part)
     original = part.override_library and part.override_library.reference
-    if original and properties.stored(original).cel.lighting:
+    if original and CelRecord.stored(original).lighting:
         raise SakugaError("'{}' has its tones from another file: change them there", part.name)
 
 
@@ -64,7 +65,7 @@ def with_doubled_faces(chosen: list[Any]) -> list[Object]:
 
 
 def look_of(obj: Object) -> CelStyle | None:
-    return style_nodes.of(properties.of(obj).cel)
+    return style_nodes.of(CelRecord.of(obj))
 
 
 def _first_look(chosen: list[Object]) -> CelStyle | None:
@@ -72,7 +73,7 @@ def _first_look(chosen: list[Object]) -> CelStyle | None:
 
 
 def tones_for(scene: Scene, chosen: list[Object], wish: CelOptions) -> int:
-    return wish.tones or (_first_look(chosen) or properties.of(scene).cel).tones
+    return wish.tones or (_first_look(chosen) or CelSceneSettings.of(scene)).tones
 
 
 def look_for(scene: Scene, chosen: list[Object], wish: CelOptions) -> CelStyle:
@@ -81,10 +82,10 @@ def look_for(scene: Scene, chosen: list[Object], wish: CelOptions) -> CelStyle:
     if light in chosen:
         raise SakugaError("'{}' cannot light itself: choose a light or an empty", wish.light)
     own, tones = _first_look(chosen), tones_for(scene, chosen, wish)
-    settings = properties.of(scene).cel
+    settings = CelSceneSettings.of(scene)
     if own is None and settings.light and objects.in_a_scene(settings.light):
         light = light or settings.light
-    others = (style_nodes.of(properties.stored(obj).cel) for obj in scene.objects)
+    others = (style_nodes.of(CelRecord.stored(obj)) for obj in scene.objects)
     for look in () if wish.separate else [own] if own else filter(None, others):
         lit_alike = light in (None, look.settings["Light"].default_value)
         if look.tones == tones and lit_alike and look.shader.is_editable:

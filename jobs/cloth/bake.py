@@ -2,11 +2,11 @@
 
 from bpy.types import Object
 
-from ... import properties
 from ...bridge.data import objects
 from ...bridge.nodes import modifiers
 from ...bridge.user_edits import edits
 from ...messages import Message, counted
+from ...properties.cloth import ClothSettings
 from ...solvers.cloth import simulation
 from ...solvers.frames import FrameRange
 from ..core.runner import Job, Report, keeping
@@ -17,7 +17,7 @@ def simulate(obj: Object, inputs: mesh_input.ClothBakeInputs, frame_range: Frame
     draped, simulated = yield from simulation.drape(inputs)
     offsets = draped.take(inputs.garment.surface.place, 1) - inputs.animated
 
-    settings = properties.stamp(obj).cloth
+    settings = ClothSettings.stamp(obj)
     previous, settings.tree = (
         settings.tree,
         cache_modifier.write(obj, settings.tree, offsets, frame_range),
@@ -30,7 +30,7 @@ def simulate(obj: Object, inputs: mesh_input.ClothBakeInputs, frame_range: Frame
 
 def clear(obj: Object) -> Report:
     objects.check_editable(obj)
-    settings = properties.of(obj).cloth
+    settings = ClothSettings.of(obj)
     tree, settings.tree = settings.tree, None
     settings.auto_update, settings.inputs, settings.problem = False, "", ""
     return keeping("Removed the cloth bake", modifiers.detach(obj, tree))

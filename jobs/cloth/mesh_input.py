@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import meshes, native_physics, objects
@@ -15,6 +14,7 @@ from ...bridge.nodes import vertex_cache
 from ...bridge.scene import skin
 from ...errors import SakugaError, check_size
 from ...messages import Message, quoted
+from ...properties.cloth import ClothSettings
 from ...solvers.cloth import pins as hanging
 from ...solvers.cloth import simulation
 from ...solvers.cloth.simulation import Garment
@@ -59,7 +59,7 @@ class RestMesh(NamedTuple):
 
 def cut(scene: Scene, obj: Object, choice: ClothSelection, frame: int) -> RestMesh:
     """The mesh as the bake's modifier gets it, before the armature has bent it."""
-    name, settings = obj.name, properties.of(obj).cloth
+    name, settings = obj.name, ClothSettings.of(obj)
     groups = choice.pin_group, settings.distance_group * settings.use_max_distance
     for group in filter(None, groups):
         if group not in obj.vertex_groups:
@@ -106,7 +106,7 @@ def pins_of(obj: Object, mesh: RestMesh, placed: Floats, wearer: Skeleton | None
     if mesh.painted_pins is not None:
         pins = mesh.painted_pins / mesh.painted_pins.max()
         pins = np.where((pins > 0.99) | ~mesh.cloth, 1, pins)
-    elif properties.of(obj).cloth.hangs:
+    elif ClothSettings.of(obj).hangs:
         pins = hanging.hanging(placed, mesh.surface, mesh.cloth, wearer).astype(float)
     else:
         pins = 1.0 - mesh.cloth
@@ -118,7 +118,7 @@ def pins_of(obj: Object, mesh: RestMesh, placed: Floats, wearer: Skeleton | None
 
 
 def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeInputs]:
-    settings = properties.of(obj).cloth
+    settings = ClothSettings.of(obj)
     if not settings.enabled:
         raise SakugaError("'{}' is not cloth yet: run Set Up Cloth", obj.name)
     mesh = cut(scene, obj, ClothSelection(settings.pin_group, settings.slot), frame_range.start)
@@ -186,7 +186,7 @@ def _animation(
 
 def _stand_in(scene: Scene, temp_scene: TempScene, obj: Object) -> Object:
     temp_copy = temp_scene.add_copy(obj)
-    cache_modifier.keep_only_what_precedes(temp_copy, properties.of(obj).cloth.tree, obj.name)
+    cache_modifier.keep_only_what_precedes(temp_copy, ClothSettings.of(obj).tree, obj.name)
     if native_physics.moves(obj):
         native_physics.check_baked(scene, obj)
         temp_scene.scene.background_set = (

@@ -9,6 +9,8 @@ from ...bridge.data import meshes, objects, timeline
 from ...bridge.scene import skin
 from ...errors import SakugaError
 from ...messages import Message, quoted
+from ...properties.cloth import ClothSettings
+from ...properties.world import WorldSettings
 from ...solvers.cloth.fabrics import PRESETS
 from ...solvers.cloth.pins import is_level
 from ...solvers.math.arrays import transformed
@@ -26,7 +28,7 @@ _GARMENTS = tuple(word for kind in ("SKIRT", "CAPE") for word in KINDS[kind].wor
 
 def setup(scene: Scene, obj: Object, pin_group: str, material: str, preset: str) -> Report:
     objects.check_editable(obj)
-    settings, rig = properties.of(obj).cloth, objects.rig_of(obj)
+    settings, rig = ClothSettings.of(obj), objects.rig_of(obj)
     skeleton = pose.skeleton(rig) if rig else None
     pin_group = pin_group or settings.pin_group or _pin_group(obj, skeleton)
     choice = mesh_input.ClothSelection(pin_group, _slot(obj, rig, material, pin_group))
@@ -42,7 +44,7 @@ def setup(scene: Scene, obj: Object, pin_group: str, material: str, preset: str)
         is_skirt = (placed[weights < 1] @ skeleton.up).max() < colliders.waist(skeleton) < np.inf
         settings.body = "LOWER" if is_skirt else "ALL"
     elif not settings.enabled and (not held or is_level(placed[mesh.cloth])):
-        properties.of(obj).world.pre_roll = 0  # It would have fallen before the first frame.
+        WorldSettings.of(obj).pre_roll = 0  # It would have fallen before the first frame.
     properties.stamp(obj)
     settings.enabled, (settings.pin_group, settings.slot) = True, choice
     if preset:
@@ -59,7 +61,7 @@ def setup(scene: Scene, obj: Object, pin_group: str, material: str, preset: str)
 
 def use_preset(obj: Object, preset: str) -> Report:
     objects.check_editable(obj)
-    properties.stamp(obj).cloth.use_preset(preset)
+    ClothSettings.stamp(obj).use_preset(preset)
     return Report("'{}' moves like {}", obj.name, Message(PRESETS[preset].label.lower()))
 
 
@@ -69,7 +71,7 @@ def _pin_group(obj: Object, wearer: Skeleton | None) -> str:
     for name in groups:
         if names.says(name, _PINS) and not (wearer and name in wearer.names):
             return name
-    settings = properties.of(obj).cloth
+    settings = ClothSettings.of(obj)
     if wearer or settings.enabled or len(groups) != 1 or settings.distance_group in groups:
         return ""
     held = meshes.weights(obj, groups)
@@ -78,7 +80,7 @@ def _pin_group(obj: Object, wearer: Skeleton | None) -> str:
 
 def _slot(obj: Object, rig: Object | None, material: str, pin_group: str) -> int:
     """The material's slot. On a whole body with no pins, that of the dress or cape."""
-    slots, stored = [slot.name for slot in obj.material_slots], properties.of(obj).cloth.slot
+    slots, stored = [slot.name for slot in obj.material_slots], ClothSettings.of(obj).slot
     if material and material not in slots:
         raise SakugaError("'{}' has no material named '{}': choose another", obj.name, material)
     if material:

@@ -5,8 +5,8 @@ from typing import Any
 
 from bpy.types import Scene
 
-from ... import properties
 from ...bridge.data import timeline
+from ...properties import SceneSettings
 from ...solvers.frames import FrameRange
 
 __all__ = ["FrameRange", "fps", "in_time", "of", "round_the_playhead", "step", "timing", "whole"]
@@ -49,7 +49,7 @@ def in_time(scene: Scene, frame_range: FrameRange) -> FrameRange:
 
 def timing(scene: Scene) -> tuple[Any, ...]:
     """All the scene's settings that decide its shot."""
-    own = properties.stored(scene).step
+    own = SceneSettings.stored(scene).step
     return scene.frame_start, scene.frame_end, fps(scene), timeline.speed(scene), own
 
 
@@ -68,4 +68,4 @@ def round_the_playhead(scene: Scene, frame_range: FrameRange) -> FrameRange | No
 
 def step(scene: Scene) -> int:
     """The step that bakes use unless they are given one."""
-    return properties.of(scene).step
+    return SceneSettings.of(scene).step

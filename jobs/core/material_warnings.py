@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 
 from bpy.types import Material, Object
 
-from ... import properties
 from ...bridge.shading import base_colour, outline_shells, shader_eval
 from ...messages import Message, joined, quoted
+from ...properties import MaterialSettings
 from .runner import Report
 
 
@@ -14,7 +14,7 @@ def originals(objs: Iterable[Object]) -> dict[Material, Material]:
     """For each material on the objects' surfaces, the user's own: itself, or that behind a cel."""
     slots = (slot for obj in objs for slot in obj.material_slots if slot.material)
     shown = (each.material for each in slots if not outline_shells.is_shell_material(each.material))
-    return {each: properties.stored(each).original or each for each in shown if each}
+    return {each: MaterialSettings.stored(each).original or each for each in shown if each}
 
 
 def added(report: Report, objs: Iterable[Object], as_numbers: bool) -> Report:

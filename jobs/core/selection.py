@@ -19,7 +19,7 @@ def in_linked_scene(context: Context) -> bool:
 def check_format(context: Context) -> None:
     """Refuse settings of a newer format before a job has begun to change anything."""
     for obj in filter(None, (context.active_object, rig(context))):
-        properties.of(obj)
+        properties.check_readable(obj)
 
 
 def name_of(obj: Object | None) -> str:

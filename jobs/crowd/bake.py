@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from bpy.types import Context, Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import objects
 from ...errors import SakugaError
 from ...messages import Message, counted
+from ...properties.crowd import CrowdSettings
 from ...solvers.crowd import simulation, starts
 from ...solvers.crowd.model import Flock, Traffic
 from ...solvers.frames import FrameRange
@@ -39,7 +39,7 @@ def bake(scene: Scene, objs: Sequence[Object], frame_range: FrameRange) -> Job:
 
     for crowd, own in zip(crowds, paths, strict=True):
         crowd.write(own, frame_range)
-        properties.stamp(crowd.obj).crowd.is_baked = True
+        CrowdSettings.stamp(crowd.obj).is_baked = True
     agents = counted(sum(len(each.yaw) for each in flocks), "agent")
     text = Message("Baked {} over {}", agents, counted(len(frame_range), "frame"))
     warning = next(filter(None, (crowd.warning for crowd in crowds)), None)
@@ -50,7 +50,7 @@ def clear(context: Context) -> Report:
     kept, crowds = [], [of(context.scene, obj) for obj in selected(context)]
     for crowd in crowds:
         kept += crowd.clear()
-        properties.of(crowd.obj).crowd.is_baked = False
+        CrowdSettings.of(crowd.obj).is_baked = False
     if kept:
         return Report(
             "The action of '{}' has changed since the bake, so its travel stays",
@@ -67,7 +67,7 @@ def of(scene: Scene, obj: Object) -> Crowd:
 
 
 def is_crowd(obj: Object | None) -> bool:
-    return bool(obj and properties.stored(obj).crowd.is_crowd)
+    return bool(obj and CrowdSettings.stored(obj).is_crowd)
 
 
 def selected(context: Context) -> list[Object]:
@@ -97,15 +97,15 @@ def _traffic(
     """Heroes, leaders, agents that have become characters, and the crowds baked before."""
     found: list[tuple[Floats, float, bool]] = []
     for crowd, flock in zip(crowds, flocks, strict=True):
-        promoted = (each.object for each in properties.of(crowd.obj).crowd.promoted)
+        promoted = (each.object for each in CrowdSettings.of(crowd.obj).promoted)
         real = [obj for obj in promoted if obj and objects.in_a_scene(obj)]
         places = (yield from pose.sample_objects(scene, real, frame_range.frames))[..., :3, 3]
         tracks = (track[..., None] for track in (flock.hero, flock.leader) if track is not None)
         solid = [flock.to_world(track).swapaxes(1, 2) for track in tracks]
         found.append((np.concatenate([places, *solid], 1), flock.radius, flock.flies))
-    if any(properties.of(crowd.obj).crowd.avoid_earlier for crowd in crowds):
+    if any(CrowdSettings.of(crowd.obj).avoid_earlier for crowd in crowds):
         for other in _earlier(scene, crowds):
-            settings = properties.of(other.obj).crowd
+            settings = CrowdSettings.of(other.obj)
             radius = settings.radius * CrowdSpace.of(other.obj).scale
             found.append(((yield from other.places(frame_range)), radius, settings.mode == "AIR"))
     near = (Traffic(_within_reach(places, flocks), size, flies) for places, size, flies in found)
@@ -114,7 +114,7 @@ def _traffic(
 
 def _earlier(scene: Scene, crowds: Sequence[Crowd]) -> list[Crowd]:
     baking, moving = {crowd.obj for crowd in crowds}, set().union(*map(_members, crowds))
-    baked = (obj for obj in scene.objects if properties.stored(obj).crowd.is_baked)
+    baked = (obj for obj in scene.objects if CrowdSettings.stored(obj).is_baked)
     others = (obj for obj in baked if obj not in baking and objects.may_render(obj))
     found = (of(scene, obj) for obj in sorted(others, key=lambda obj: obj.name))
     return [other for other in found if not _members(other) & moving]

@@ -10,6 +10,7 @@ from ... import properties
 from ...bridge.data import objects, timeline
 from ...errors import SakugaError, check_size
 from ...messages import Message, counted
+from ...properties.crowd import CrowdSettings
 from ...solvers.crowd.pose_clips import body_size
 from ...solvers.progress import finish
 from ..core import frame_ranges
@@ -25,7 +26,7 @@ _ROLE = ("share", "idle", "walk", "run", "one_shot", "facing")
 
 def add_characters(context: Context, crowd: Object, name: str) -> Report:
     """The named object, or else the selected ones."""
-    scene, settings = context.scene, properties.of(crowd).crowd
+    scene, settings = context.scene, CrowdSettings.of(crowd)
     objects.check_local(crowd)
     chosen = [whole(objects.named(name, "character"))] if name else figures(context, crowd)
     new = [obj for obj in chosen if obj not in [role.object for role in settings.cast]]
@@ -53,7 +54,7 @@ def add_characters(context: Context, crowd: Object, name: str) -> Report:
 
 def _make_room(scene: Scene, crowd: Object, first_new: int) -> None:
     """Widen the crowd's bodies to fit its new characters, and show them."""
-    settings, instances = properties.of(crowd).crowd, InstancedAgents(scene, crowd)
+    settings, instances = CrowdSettings.of(crowd), InstancedAgents(scene, crowd)
     instances.check_cast()
     read, flies = (
         tuple(finish(instances.character(role)) for role in settings.cast),
@@ -65,7 +66,7 @@ def _make_room(scene: Scene, crowd: Object, first_new: int) -> None:
 
 
 def remove_character(scene: Scene, crowd: Object, index: int) -> Report:
-    settings = properties.of(crowd).crowd
+    settings = CrowdSettings.of(crowd)
     objects.check_local(crowd)
     if not 0 <= index < len(settings.cast):
         raise SakugaError("'{}' has no such character: pick one in its list", crowd.name)

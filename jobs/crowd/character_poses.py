@@ -15,7 +15,10 @@ from ...bridge.data import actions, buffers, meshes, objects, timeline
 from ...bridge.nodes import modifiers
 from ...errors import SakugaError, check_size
 from ...messages import quoted
-from ...properties.crowd import FACINGS
+from ...properties import ActionSettings
+from ...properties.cloth import ClothSettings
+from ...properties.crowd import FACINGS, CrowdSettings
+from ...properties.lines import LineSetSettings
 from ...solvers.crowd import find_cycle
 from ...solvers.crowd.pose_clips import ONE_SHOT, ClipSet, PoseClip, anchor_of, facing_front
 from ...solvers.math import rotations
@@ -52,7 +55,7 @@ def parts_of(scene: Scene, obj: Object) -> list[Object]:
     meant = [part for part in own if not part.hide_render]
     shown = [part for part in meant if objects.may_render(part)] or meant or own
     others = dict.fromkeys([*carried, *objects.descendants(obj)])
-    hulls = [each for each in others if properties.stored(each).lines.method == "HULL"]
+    hulls = [each for each in others if LineSetSettings.stored(each).method == "HULL"]
     seen = [hull for hull in hulls if hull.visible_camera and not hull.hide_render]
     return shown + (seen if meant else hulls)
 
@@ -114,7 +117,7 @@ def has_faces(scene: Scene, obj: Object) -> bool:
 
 
 def check_visible(scene: Scene, obj: Object) -> None:
-    if properties.stored(obj).crowd.is_crowd:
+    if CrowdSettings.stored(obj).is_crowd:
         raise SakugaError("'{}' is a crowd itself: choose a character", obj.name)
     if not has_faces(scene, obj):
         raise SakugaError(
@@ -132,7 +135,11 @@ def sample(
         first, last = np.interp(window, (0, 1), _range(scene, action, parts))
         seconds = (last - first) / frame_ranges.of(scene, 0, 0).fps
         times = np.linspace(first, last, _samples(name, seconds, parts) + 1)
-        if action and (step := properties.stored(action).step) > 1 and last - first < 200 * step:
+        if (
+            action
+            and (step := ActionSettings.stored(action).step) > 1
+            and last - first < 200 * step
+        ):
             # Each agent has a tempo of its own, so the clip's holds would not be the crowd's.
             held = first + step * np.arange(np.ceil((last - first) / step) + 1)
             shown = PoseClip(
@@ -228,7 +235,7 @@ def leave_simulations(copies: Mapping[Object, Object]) -> None:
     for original, copy in copies.items():
         if original.type == "ARMATURE":
             sway_layers.leave_out(copy)
-        if drape := modifiers.running(copy, properties.stored(original).cloth.tree):
+        if drape := modifiers.running(copy, ClothSettings.stored(original).tree):
             drape.show_viewport = drape.show_render = False
 
 

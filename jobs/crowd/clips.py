@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, Object
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import actions
+from ...properties import ActionSettings
 from ...solvers.crowd.clip_state import Playing
 from ...solvers.crowd.pose_clips import LOOPS, ONE_SHOT, ClipSet, PoseClip
 from ...solvers.math import rotations
@@ -33,11 +33,11 @@ _WORDS = {
 def playing_now(obj: Object) -> Action | None:
     """The object's action, from before any crowd keyed it."""
     action = actions.action_of(obj)
-    return properties.stored(action).source if action and _is_baked(action) else action
+    return ActionSettings.stored(action).source if action and _is_baked(action) else action
 
 
 def _is_baked(action: Action) -> bool:
-    return bool(properties.stored(action).job == JOB)
+    return bool(ActionSettings.stored(action).job == JOB)
 
 
 def choose(obj: Object, mode: str) -> dict[str, Action | None]:

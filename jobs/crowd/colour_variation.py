@@ -5,12 +5,12 @@ from typing import Any
 import bpy
 from bpy.types import Material
 
+from ...bridge.data import compat
 from ...bridge.nodes.builder import Graph, Socket
+from ...bridge.nodes.crowd_nodes import TINT
 from ...bridge.shading import base_colour, export_nodes, expressions, materials, toon_shaders
 from ..cel import cel_materials
 
-TINT = "crowd_tint"
-"""On each instance: the turn of its hue, the change of its brightness, and a random number."""
 _MARK = "sakuga_tinted"
 _SKIN_HUE, _SKIN_RANGE = 0.06, 0.07
 
@@ -24,7 +24,7 @@ def tinted(original: Any, for_export: bool = False) -> Material:
     """Exporters cannot follow a tint. `for_export` has them write the colour without it."""
     material = cel_materials.plain_copy(original, f"{original.name} Crowd")
     material.property_unset("sakuga")  # A copy of a cel material is not that cel material.
-    if not base_colour.renders_from_nodes(material):
+    if not compat.uses_nodes(material):
         bpy.data.materials.remove(material)
         material = materials.matte(f"{original.name} Crowd", original.diffuse_color[:])
     if for_export and not (

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Object
 
-from ... import properties
 from ...bridge.animation import pose
+from ...properties.crowd import CrowdSettings
 from ...solvers.crowd.model import yaw_of
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, Y, Z, inverted, length, turned
@@ -23,7 +23,7 @@ class CrowdSpace:
 
     @classmethod
     def of(cls, crowd: Object) -> "CrowdSpace":
-        return cls(pose.reference_matrix(crowd), properties.of(crowd).crowd.mode == "AIR")
+        return cls(pose.reference_matrix(crowd), CrowdSettings.of(crowd).mode == "AIR")
 
     @property
     def scale(self) -> float:

@@ -7,11 +7,14 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 from mathutils import Matrix
 
-from ... import properties
 from ...bridge.animation import key_writer, pose
 from ...bridge.animation.temp_scene import relink
 from ...bridge.data import actions, objects, timeline
+from ...bridge.nodes import crowd_nodes
 from ...errors import SakugaError
+from ...properties import MaterialSettings
+from ...properties.crowd import CrowdSettings
+from ...properties.lines import LineSetSettings
 from ...solvers.crowd.model import yaw_of
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, Z, length, turned
@@ -31,14 +34,14 @@ def remove(scene: Scene, obj: Object, agent: int) -> Job:
     crowd = bake.of(scene, obj)
     agent = _chosen(scene, crowd, agent)
     if isinstance(crowd, ObjectAgents):
-        roles = list(properties.of(obj).crowd.cast)
+        roles = list(CrowdSettings.of(obj).cast)
         return character_list.remove_character(scene, obj, roles.index(crowd.roles[agent]))
     instancing.strike_off(objects.own_data(obj), agent)
     return Report("Removed agent {}", agent)
 
 
 def promote(context: Context, obj: Object, agent: int) -> Job:
-    scene, settings = context.scene, properties.of(obj).crowd
+    scene, settings = context.scene, CrowdSettings.of(obj)
     crowd = InstancedAgents(scene, obj)
     agent, roster = _chosen(scene, crowd, agent), crowd.roster
     role = settings.cast[min(roster.character[agent], len(settings.cast) - 1)]
@@ -91,14 +94,14 @@ def _duplicate(scene: Scene, model: Object, crowd: Object, tint: Floats | None) 
     """A copy of the character and all that it carries, which shares their meshes and armature."""
     parts = character_poses.parts_of(scene, model)
     originals = character_poses.carried_by(model, parts)
-    kept = (each for each in originals if properties.stored(each).lines.method in ("NONE", "HULL"))
+    kept = (each for each in originals if LineSetSettings.stored(each).method in ("NONE", "HULL"))
     copies: dict[Any, Any] = {original: objects.local_copy(original) for original in kept}
     character_poses.leave_simulations(copies)
     for original, copy in copies.items():
         copy.name = f"{original.name} Agent"
         objects.link_beside(scene, crowd, copy)
         relink(copy, copies)
-        lines = properties.stored(copy).lines  # A hull's copy is no part of the original's set.
+        lines = LineSetSettings.stored(copy)  # A hull's copy is no part of the original's set.
         lines.sources.clear()
         lines.leader = lines.hull_of = None
         if tint is not None:
@@ -110,7 +113,7 @@ def _duplicate(scene: Scene, model: Object, crowd: Object, tint: Floats | None) 
 
 def _tint(obj: Any, tint: Floats) -> None:
     """A shader that finds no instance with the attribute reads the object's own property."""
-    obj[colour_variation.TINT] = tint.tolist()
+    obj[crowd_nodes.TINT] = tint.tolist()
     for slot in obj.material_slots:
         if material := slot.material:
             slot.link = "OBJECT"
@@ -119,7 +122,7 @@ def _tint(obj: Any, tint: Floats) -> None:
 
 def _tinted(material: Any, look: CelStyle | None) -> Any:
     """Tones go on top of the tint, so that they can be changed and cleared as on any character."""
-    original = properties.stored(material).original
+    original = MaterialSettings.stored(material).original
     if look and original and not material_slots.is_edited(material):
         return material_slots.cel_for(colour_variation.tinted(original, for_export=True), look)
     return colour_variation.tinted(material, for_export=True)

@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import actions
 from ...errors import SakugaError
-from ...properties.crowd import WEIGHTS
+from ...properties import ObjectSettings
+from ...properties.crowd import WEIGHTS, CrowdSettings
 from ...solvers.crowd import terrain_map
 from ...solvers.crowd.flocking_rules import FORESIGHT
 from ...solvers.crowd.flow_field import Trail
@@ -69,7 +69,7 @@ class Environment:
 
     def cues(self, traits: Variation, seconds: Floats) -> Cues | None:
         """`seconds` is how long each agent's one-shot lasts."""
-        settings = properties.of(self.crowd).crowd
+        settings = CrowdSettings.of(self.crowd)
         frames = np.flatnonzero(np.diff(self.keyed["trigger"], prepend=0) > 0)
         if not len(frames):
             return None
@@ -92,7 +92,7 @@ class Environment:
     def flock(
         self, position: Floats, yaw: Floats, traits: Variation, stroll: float, cues: Cues | None
     ) -> Flock:
-        settings = properties.of(self.crowd).crowd
+        settings = CrowdSettings.of(self.crowd)
         values: dict[str, Any] = {name: getattr(settings, name) * self.scale for name in _LENGTHS}
         values |= {name: getattr(settings, name) for name in _PLAIN} | self.targets
         return Flock(
@@ -120,7 +120,7 @@ class Environment:
 def read(around: Surroundings, starts: Floats, count: int) -> Task[Environment]:
     """`starts` (n, 3) outline where the agents may start."""
     crowd, frame_range = around.crowd, around.frame_range
-    settings, scale = properties.of(crowd).crowd, CrowdSpace.of(crowd).scale
+    settings, scale = CrowdSettings.of(crowd), CrowdSpace.of(crowd).scale
     keyed = yield from _keyed(around.scene, crowd, frame_range)
     targets, trail = yield from _targets(around)
     terrain, obstacles, moving = yield from around.surfaces()
@@ -172,7 +172,7 @@ def _bounds(
     crowd: Object, starts: Floats, aims: list[Floats], obstacles: Floats, room: float
 ) -> tuple[Floats, Floats]:
     """Their axes and their box, grown to take in the aims and the way round what lies between."""
-    footing, size = CrowdSpace.of(crowd), properties.of(crowd).crowd.bounds
+    footing, size = CrowdSpace.of(crowd), CrowdSettings.of(crowd).bounds
     held = [starts, transformed(footing.box, CORNERS * footing.stretch * size), *aims]
     if aims and not footing.flies:
         held.append(_in_reach(obstacles, _box(held), room))
@@ -196,7 +196,7 @@ def _in_reach(triangles: Floats, box: Floats, room: float) -> Floats:
 
 
 def _keyed(scene: Scene, crowd: Object, frame_range: FrameRange) -> Task[dict[str, Track]]:
-    settings = properties.of(crowd).crowd
+    settings = CrowdSettings.of(crowd)
     tracks = {name: np.array([float(getattr(settings, name))]) for name in _KEYABLE}
     animated = [
         name for name in _KEYABLE if actions.is_animated(crowd, settings.path_from_id(name))
@@ -205,9 +205,11 @@ def _keyed(scene: Scene, crowd: Object, frame_range: FrameRange) -> Task[dict[st
     def cast(temp_scene: TempScene) -> Callable[[int], list[float]]:
         temp_copy = temp_scene.add_copy(crowd)
         temp_copy.modifiers.clear()
-        properties.stored(temp_copy).property_unset("crowd")  # Or all that it names would act too.
+        ObjectSettings.stored(temp_copy).property_unset(
+            "crowd"
+        )  # Or all that it names would act too.
         return lambda _: [
-            getattr(properties.stored(temp_scene.evaluated(temp_copy)).crowd, name)
+            getattr(CrowdSettings.stored(temp_scene.evaluated(temp_copy)), name)
             for name in animated
         ]
 

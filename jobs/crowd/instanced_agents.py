@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from bpy.types import NodeTree, Object, Scene
 
-from ... import properties
 from ...bridge.animation import object_motion, snapshot
 from ...bridge.data import objects
-from ...bridge.nodes import modifiers, vertex_cache
+from ...bridge.nodes import crowd_nodes, modifiers, vertex_cache
 from ...bridge.user_edits import edits
 from ...errors import SakugaError, check_size
 from ...messages import Message, quoted
+from ...properties.crowd import CrowdSettings
 from ...solvers.crowd import clip_state
 from ...solvers.crowd.model import Flock, Paths
 from ...solvers.crowd.pose_clips import ONE_SHOT
@@ -29,13 +29,13 @@ from .surroundings import Surroundings
 
 PLACES = ("vertices", "attributes[position]", "attributes[yaw]")
 """The paths of what a bake reads from the crowd's mesh, so that a change there stays in effect."""
-SWITCH = (f"nodes[{instancing.STAND_INS}].boolean",)
+SWITCH = (f"nodes[{crowd_nodes.STAND_INS}].boolean",)
 """The path of the switch that the Crowd panel shows."""
 
 
 class InstancedAgents:
     def __init__(self, scene: Scene, obj: Object) -> None:
-        self.obj, self._scene, self._settings = obj, scene, properties.of(obj).crowd
+        self.obj, self._scene, self._settings = obj, scene, CrowdSettings.of(obj)
         footing = CrowdSpace.of(obj)
         self._matrix, self._yaw, self._hand = footing.matrix, footing.yaw, footing.hand
         self._correction = footing.correction
@@ -201,8 +201,8 @@ class InstancedAgents:
 
     def _show(self, tree: NodeTree) -> None:
         previous, self._settings.tree = self._settings.tree, tree
-        if switch := instancing.stand_in_switch(previous):
-            instancing.stand_in_switch(tree).boolean = switch.boolean
+        if switch := crowd_nodes.stand_in_switch(previous):
+            crowd_nodes.stand_in_switch(tree).boolean = switch.boolean
         edits.mark(tree, but=SWITCH)
         modifiers.swap(self.obj, previous, tree, "Sakuga Crowd")
         self._kept += (

@@ -16,13 +16,11 @@ from bpy.types import Mesh, NodeTree, Object
 from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import buffers, meshes
 from ...bridge.nodes import builder, modifiers, storage_objects
+from ...bridge.nodes.crowd_nodes import STAND_INS, TINT
 from ...bridge.nodes.vertex_cache import VertexCache
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, Ints
-from .colour_variation import TINT
 
-STAND_INS = "Stand-ins"
-"""The name of the node that switches them on."""
 _STAND_IN_DETAIL = 9
 """A stand-in keeps what is larger than this part of the character."""
 _QUARTER = (0, 0, pi / 2)
@@ -282,8 +280,3 @@ def _agents(graph: builder.GeometryGroup) -> NodeTree:
         Scale=graph.attribute("scale", "FLOAT_VECTOR"),
     )
     return graph.finish(agents)
-
-
-def stand_in_switch(tree: NodeTree | None) -> Any:
-    """The node whose `boolean` shows stand-ins in the viewport."""
-    return tree.nodes.get(STAND_INS) if tree else None

@@ -5,11 +5,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object, Scene
 
-from ... import properties
 from ...bridge.data import buffers, meshes
 from ...bridge.scene import world_geometry
 from ...errors import SakugaError, check_size
 from ...messages import quoted
+from ...properties.crowd import CrowdSettings
 from ...solvers.crowd import placement
 from ...solvers.crowd.model import yaw_of
 from ...solvers.math.arrays import Bools, Floats, Ints, inverted, transformed, turned
@@ -35,7 +35,7 @@ class Layout:
     def __init__(self, scene: Scene, crowd: Object, frame: int, anew: bool) -> None:
         self._crowd, self._footing = crowd, CrowdSpace.of(crowd)
         self._matrix = self._footing.matrix
-        settings = self._settings = properties.of(crowd).crowd
+        settings = self._settings = CrowdSettings.of(crowd)
         mesh: Any = crowd.data
         self._present = Starts(*instancing.roster_of(mesh)[:3])
         self.is_edited = not anew and meshes.fingerprint(mesh) != settings.scattered_as

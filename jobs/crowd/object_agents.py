@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object, Scene
 
-from ... import properties
 from ...bridge.animation import object_motion, pose, snapshot
 from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import actions, buffers, objects
 from ...bridge.user_edits import action_hash
 from ...errors import SakugaError, check_size
 from ...messages import Message, quoted
+from ...properties.crowd import CrowdSettings
 from ...solvers.crowd import clip_state
 from ...solvers.crowd.model import Flock, Paths, yaw_of
 from ...solvers.crowd.pose_clips import ONE_SHOT, ClipSet
@@ -53,7 +53,7 @@ class ObjectAgents:
     is_scattered = False
 
     def __init__(self, scene: Scene, obj: Object) -> None:
-        self.obj, self._scene, self._settings = obj, scene, properties.of(obj).crowd
+        self.obj, self._scene, self._settings = obj, scene, CrowdSettings.of(obj)
         self.roles = [
             role for role in self._settings.cast if role.object and objects.in_a_scene(role.object)
         ]

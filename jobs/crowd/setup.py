@@ -8,12 +8,12 @@ import bpy
 import numpy as np
 from bpy.types import Action, Collection, Context, Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import meshes, objects, timeline
 from ...bridge.scene import camera
 from ...errors import SakugaError, check_size
 from ...messages import counted
+from ...properties.crowd import CrowdSettings
 from ...solvers.crowd import placement
 from ...solvers.crowd.pose_clips import body_size
 from ...solvers.math import rotations
@@ -102,7 +102,7 @@ def _path(scene: Scene, model: Object) -> Task[Floats]:
 
 def _put_behind(scene: Scene, crowd: Object, path: Floats) -> None:
     """In a box that is wide and shallow, across the camera's view or the front view."""
-    settings = properties.of(crowd).crowd
+    settings = CrowdSettings.of(crowd)
     lens = camera.chosen(scene, scene.frame_start)
     ahead = -pose.reference_matrix(lens)[:3, 2] if lens else Y
     yaw = float(np.arctan2(-ahead[0], ahead[1]))
@@ -143,7 +143,7 @@ def from_selected(context: Context, mode: str, goal_name: str) -> Job:
 
 
 def scatter(scene: Scene, crowd: Object, new_seed: bool) -> Report:
-    settings = properties.of(crowd).crowd
+    settings = CrowdSettings.of(crowd)
     seed = settings.seed
     with character_list.undone_on_error(lambda: setattr(settings, "seed", seed)):
         settings.seed += new_seed
@@ -173,7 +173,7 @@ def _read(scene: Scene, obj: Object, mode: str) -> Task[CrowdCharacter]:
 
 def _start(crowd: Object, mode: str, shapes: Sequence[Floats], read: CrowdCharacter | None) -> Any:
     """The new crowd's settings, in proportion to the points of its characters."""
-    settings, flies = properties.stamp(crowd).crowd, mode == "AIR"
+    settings, flies = CrowdSettings.stamp(crowd), mode == "AIR"
     radius, longest = np.median([body_size(points, flies) for points in shapes], axis=0)
     width, depth, height = np.median([np.ptp(points, axis=0) for points in shapes], axis=0)
     settings.is_crowd, settings.mode = True, mode

@@ -16,6 +16,7 @@ from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import objects
 from ...bridge.scene import world_geometry
 from ...errors import SakugaError
+from ...properties.crowd import CrowdSettings
 from ...solvers.crowd.flow_field import Trail
 from ...solvers.crowd.grid import Field
 from ...solvers.crowd.model import Paths
@@ -31,7 +32,7 @@ TARGETS = ("goal", "leader", "threat", "hero")
 
 def present(crowd: Object, name: str) -> Object | None:
     """The object that a setting names. A setting keeps a deleted object alive, but in no scene."""
-    obj = getattr(properties.of(crowd).crowd, name)
+    obj = getattr(CrowdSettings.of(crowd), name)
     if obj and not objects.in_a_scene(obj):
         raise SakugaError(f"The {name} of '{crowd.name}' has been deleted: pick another, or none")
     return obj
@@ -68,7 +69,7 @@ class Surroundings:
         The carrier's space is the world on the frame `origin`, on which the agents were placed.
         """
         terrain = present(crowd, "terrain")
-        walks = properties.of(crowd).crowd.mode == "GROUND"
+        walks = CrowdSettings.of(crowd).mode == "GROUND"
         carrier = terrain if terrain and walks else parent
         motion = yield from object_motion.rigid_motion(scene, carrier, frame_range.frames, origin)
         return cls(scene, crowd, frame_range, motion)
@@ -105,7 +106,7 @@ class Surroundings:
         groups: dict[Object | None, list[Object]] = {}
         for obj in (each for each in obstacles if each in moving):
             groups.setdefault(_mover(obj, ground), []).append(obj)
-        flies = properties.of(self.crowd).crowd.mode == "AIR"
+        flies = CrowdSettings.of(self.crowd).mode == "AIR"
         if ground and flies and (yield from self._moving([ground])):
             groups.setdefault(ground, []).append(ground)
             terrain = terrain[:0]
@@ -113,7 +114,7 @@ class Surroundings:
         return Surfaces(terrain, still, list(groups.values()))
 
     def _obstacles(self, ground: Object | None) -> list[Object]:
-        settings = properties.of(self.crowd).crowd
+        settings = CrowdSettings.of(self.crowd)
         # The collection may well hold the whole set, and the cast with it.
         actors = {getattr(settings, name) for name in (*TARGETS, "terrain", "surface")}
         actors |= {each.object for each in (*settings.cast, *settings.promoted)}
@@ -172,7 +173,7 @@ class Surroundings:
 
     def stand_on_terrain(self, paths: Paths) -> Task[None]:
         """Raise and lower the walkers, in place, with a terrain that changes shape or size."""
-        settings, ground = properties.of(self.crowd).crowd, present(self.crowd, "terrain")
+        settings, ground = CrowdSettings.of(self.crowd), present(self.crowd, "terrain")
         if not ground or settings.mode == "AIR":
             return
         if not (self._changes_shape(ground) or (yield from self._moving([ground]))):

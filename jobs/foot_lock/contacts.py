@@ -6,11 +6,10 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, Object
 
-from ... import properties
 from ...bridge.data import buffers, objects
 from ...errors import SakugaError
 from ...properties.common import add_item, remove_item
-from ...properties.foot_lock import POINTS
+from ...properties.foot_lock import POINTS, FootLockSettings
 from ...solvers.frames import FrameRange
 from ...solvers.math import filters
 from ...solvers.math.arrays import Bools, Floats
@@ -27,7 +26,7 @@ _NEVER_FOUND = "corrected"
 
 def corrected(rig: Object, clip: Action | None, frame_range: FrameRange) -> Bools | None:
     """(frames, legs, 2), if the user has changed the list that belongs to this clip."""
-    rows = _corrections(properties.of(rig).feet, clip)
+    rows = _corrections(FootLockSettings.of(rig), clip)
     if rows is None:
         return None
     flags = np.zeros((len(frame_range), len(POINTS)), bool)
@@ -50,7 +49,7 @@ def store(rig: Object, clip: Action | None, frame_range: FrameRange, flags: Bool
 
 def show(rig: Object, clip: Action | None) -> None:
     """Have the panel's list be the clip's: its corrections, if it has any."""
-    feet = properties.of(rig).feet
+    feet = FootLockSettings.of(rig)
     if not (_is_for(feet, clip) and feet.found):
         rows = _corrections(feet, clip)
         _listed(rig, clip, rows or [])
@@ -59,7 +58,7 @@ def show(rig: Object, clip: Action | None) -> None:
 
 def mark(rig: Object, frame_range: FrameRange, points: Floats, leg_length: float) -> None:
     """Note where each contact is, for the viewport."""
-    for contact in properties.of(rig).feet.contacts:
+    for contact in FootLockSettings.of(rig).contacts:
         if frame_range.start <= contact.end and contact.start <= frame_range.end:
             frame = max(contact.start - frame_range.start, 0)
             place = points[frame].reshape(-1, 3)[POINTS.index(contact.point)]
@@ -67,7 +66,7 @@ def mark(rig: Object, frame_range: FrameRange, points: Floats, leg_length: float
 
 
 def add(rig: Object, point: str, start: int, end: int) -> Report:
-    clip, feet = ActionResult(rig, JOB).source, properties.of(rig).feet
+    clip, feet = ActionResult(rig, JOB).source, FootLockSettings.of(rig)
     _check_order(rig, start, end)
     show(rig, clip)
     contact = add_item(feet.contacts, "Contact")
@@ -78,7 +77,7 @@ def add(rig: Object, point: str, start: int, end: int) -> Report:
 
 def remove(rig: Object, index: int) -> Report:
     objects.check_editable(rig)
-    feet = properties.of(rig).feet
+    feet = FootLockSettings.of(rig)
     if not 0 <= index < len(feet.contacts):
         raise SakugaError("'{}' has no such contact: choose one in the Foot Lock panel", rig.name)
     remove_item(feet.contacts, index)
@@ -102,7 +101,7 @@ def _corrections(feet: Any, clip: Action | None) -> list[Row] | None:
 
 def _listed(rig: Object, clip: Action | None, rows: list[Row]) -> Any:
     """Fill the panel's list for the clip. Corrections that it held for another are kept."""
-    feet = properties.stamp(rig).feet
+    feet = FootLockSettings.stamp(rig)
     if _is_corrected(feet):
         kept = add_item(feet.other_lists, "List")
         kept.action, kept.clip, kept.rows = feet.action, feet.clip, json.dumps(_rows(feet))

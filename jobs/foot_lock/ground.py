@@ -6,13 +6,13 @@ import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Vector
 
-from ... import properties
 from ...bridge.animation import object_motion, pose
 from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import objects
 from ...bridge.scene import world_geometry
 from ...errors import SakugaError, check_size
 from ...messages import quoted
+from ...properties.foot_lock import FootLockSettings
 from ...solvers.foot_lock.contact_detection import Gait, Ground
 from ...solvers.foot_lock.deforming_ground import DeformingGround
 from ...solvers.math.arrays import Floats, Ints, Z, inverted, transformed, turned
@@ -27,7 +27,7 @@ def of(scene: Scene, rig: Object, name: str, frames: range, gait: Gait) -> Task[
 
     Surfaces more than half a leg above a foot count only where there is none below.
     """
-    feet = properties.of(rig).feet
+    feet = FootLockSettings.of(rig)
     if not name:
         floor = Ground(lambda points, _: np.full(points.shape[:-1], feet.floor))
         return floor if feet.use_floor else None

@@ -7,16 +7,15 @@ from math import ceil, floor
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import actions, timeline
 from ...errors import SakugaError
 from ...messages import Message, counted
+from ...properties.foot_lock import FootLockSettings
 from ...solvers.foot_lock import footskate
 from ...solvers.foot_lock.contact_detection import Gait, Leg
 from ...solvers.frames import FrameRange
-from ...solvers.humanoid.by_name import LEG
-from ...solvers.humanoid.mapping import SIDES
+from ...solvers.humanoid.by_name import LEG, SIDES
 from ...solvers.math.arrays import length
 from ...solvers.progress import Progress, Task
 from ...solvers.rig.skeleton import Motion
@@ -45,7 +44,7 @@ def usual_shot(scene: Scene, clip: Action | None) -> FrameRange:
 
 
 def stored_ground(rig: Object) -> str:
-    return selection.name_of(properties.of(rig).feet.ground)
+    return selection.name_of(FootLockSettings.of(rig).ground)
 
 
 class _FootClip:
@@ -77,7 +76,7 @@ class _FootClip:
 
 
 def find(scene: Scene, rig: Object, frame_range: FrameRange, ground_name: str) -> Job:
-    clip, feet = _FootClip(scene, rig, frame_range, ground_name), properties.of(rig).feet
+    clip, feet = _FootClip(scene, rig, frame_range, ground_name), FootLockSettings.of(rig)
     gait = yield from clip.gait((yield from clip.result.sample(scene, frame_range.frames)))
     contacts.store(rig, clip.result.source, frame_range, gait.contacts(feet.speed, feet.height))
     contacts.mark(rig, frame_range, gait.points, gait.size)
@@ -88,7 +87,10 @@ def bake(
     scene: Scene, rig: Object, frame_range: FrameRange, ground_name: str, may_stack: bool = True
 ) -> Job:
     """With `may_stack`, a foot lock of other frames altogether is built on and not replaced."""
-    clip, feet = _FootClip(scene, rig, frame_range, ground_name, may_stack), properties.of(rig).feet
+    clip, feet = (
+        _FootClip(scene, rig, frame_range, ground_name, may_stack),
+        FootLockSettings.of(rig),
+    )
     result, body, source = clip.result, clip.body, clip.result.source
     given = contacts.corrected(rig, source, frame_range)
     frames = _span(scene, source, frame_range)

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 from bpy.types import Action, Object, Scene
 
-from ... import properties
 from ...bridge.data import objects
 from ...messages import Message
+from ...properties.foot_lock import FootLockSettings
 from ...solvers.frames import FrameRange
 from ..core import frame_ranges, selection
 from ..core.runner import Job
@@ -31,7 +31,7 @@ class FootLockResult(ActionStep):
         return lock.bake(self.scene, self.owner, frame_range, ground, self.is_new)
 
     def read_inputs(self, parts: Parts) -> None:
-        rig, feet = self.rig_part(parts), properties.stored(self.owner).feet
+        rig, feet = self.rig_part(parts), FootLockSettings.stored(self.owner)
         rig.note(
             self.frame_range, contacts.corrected(self.owner, self.record.source, self.frame_range)
         )
@@ -51,7 +51,7 @@ class FootLockResult(ActionStep):
     def ground(self, args: BakeArgs) -> Object | None:
         if args.arguments["has_own_ground"]:
             return args.references.get("ground")
-        stored = properties.stored(self.owner).feet.ground
+        stored = FootLockSettings.stored(self.owner).ground
         return stored if selection.name_of(stored) else None
 
     def _has_lost_its_ground(self) -> bool:

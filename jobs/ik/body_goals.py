@@ -11,12 +11,13 @@ import bpy
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ... import properties
 from ...bridge.animation import key_writer, pose
 from ...bridge.data import actions, buffers, objects
 from ...bridge.user_edits import action_hash
 from ...errors import SakugaError
 from ...messages import counted
+from ...properties import ActionSettings
+from ...properties.ik import IKSettings
 from ...solvers.math.arrays import Floats
 from ...solvers.progress import Task
 from ..core import frame_ranges, selection
@@ -102,7 +103,7 @@ class BodyGoalsResult(TracedResult):
     def _own_target(self, target: Object) -> Object:
         """A duplicated character shares her targets, which can follow only one of the two."""
         rigs = (obj for obj in self.scene.objects if obj.type == "ARMATURE" and obj != self.owner)
-        others = (goal for rig in rigs for goal in properties.stored(rig).ik.goals)
+        others = (goal for rig in rigs for goal in IKSettings.stored(rig).goals)
         if any(goal.track and goal.target == target for goal in others):
             return objects.link_beside(self.scene, target, objects.local_copy(target))
         return target
@@ -110,7 +111,7 @@ class BodyGoalsResult(TracedResult):
     def _frames(self) -> range:
         results = self.covering()[self.owner]
         beneath = (
-            properties.stored(results[-1]).source if results else actions.action_of(self.owner)
+            ActionSettings.stored(results[-1]).source if results else actions.action_of(self.owner)
         )
         return action_result.span(self.scene, frame_ranges.whole(self.scene), beneath)
 
@@ -123,7 +124,7 @@ def add(scene: Scene, rig: Object) -> Job:
         raise SakugaError(
             "'{}' has no hands, feet or head: name them in the Humanoid panel", rig.name
         )
-    taken = {goal.bone for goal in properties.of(rig).ik.goals}
+    taken = {goal.bone for goal in IKSettings.of(rig).goals}
     if not (ends := [name for name in ends if name not in taken]):
         raise SakugaError("'{}' has those goals already: remove them to start again", rig.name)
 
@@ -173,7 +174,7 @@ def track_hash(target: Object | None) -> str:
 
 
 def _solves_the_goals(action: Action) -> bool:
-    return bool(properties.stored(action).job == solve.JOB)
+    return bool(ActionSettings.stored(action).job == solve.JOB)
 
 
 def _pose_unkeyed(rig: Object, wanted: Sequence[pose.PoseValue]) -> None:

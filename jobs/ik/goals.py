@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import actions, objects
 from ...errors import SakugaError, check_size
 from ...messages import quoted
+from ...properties.ik import IKSettings
 from ...solvers.ik import SOLVERS, limbs
 from ...solvers.ik.effectors import Effector
 from ...solvers.math import rotations
@@ -43,7 +43,7 @@ class Goal:
 def stored(rig: Object, changes: Mapping[str, Any]) -> list[Goal]:
     """The rig's enabled goals, with the settings that a caller passed in place of their own."""
     found = []
-    for each in properties.of(rig).ik.goals:
+    for each in IKSettings.of(rig).goals:
         if each.enabled:
             values: dict[str, Any] = {
                 field.name: getattr(each, field.name, "") for field in fields(Goal)

@@ -6,10 +6,10 @@ from typing import Any
 
 from bpy.types import Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import objects
 from ...messages import Message
+from ...properties.ik import IKSettings
 from ...solvers.frames import FrameRange
 from ...solvers.progress import finish
 from ..core import frame_ranges
@@ -58,7 +58,7 @@ class IKResult(ActionStep):
         rig.note(self.frame_range, pose.limits(objects.pose_bones(self.owner)))
         rig.motion(self.owner, self.keyed_bones)
         if chosen and not self.args.arguments:
-            parts["goals"].settings(properties.stored(self.owner).ik, but=(*_GUIDES, "track"))
+            parts["goals"].settings(IKSettings.stored(self.owner), but=(*_GUIDES, "track"))
             parts["goals"].note([bool(goal.pole) for goal in chosen])
         for number, goal in enumerate(chosen):
             for role in (each for each in _GUIDES if getattr(goal, each)):

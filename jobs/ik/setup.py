@@ -4,11 +4,11 @@ from typing import Any
 
 from bpy.types import Object, Scene
 
-from ... import properties
 from ...bridge.animation import key_writer, pose
 from ...bridge.data import objects
 from ...errors import SakugaError
 from ...properties.common import add_item, remove_item
+from ...properties.ik import IKSettings
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, mean_scale
 from ..core.runner import Report
@@ -29,7 +29,7 @@ def add_goal(scene: Scene, rig: Object, name: str) -> Report:
 def remove_goal(rig: Object) -> Report:
     """Its target stays, since it may hold the user's keys."""
     objects.check_editable(rig)
-    settings = properties.of(rig).ik
+    settings = IKSettings.of(rig)
     paths = [goal.path_from_id() for goal in settings.goals]
     name, index = settings.goals[settings.active_goal].name, settings.active_goal
     remove_item(settings.goals, index)
@@ -52,7 +52,7 @@ def new_target(scene: Scene, rig: Object, bone: str, matrix: Floats) -> Any:
 
 
 def new_goal(rig: Object, bone: str, target: Object) -> Any:
-    settings = properties.stamp(rig).ik
+    settings = IKSettings.stamp(rig)
     goal = add_item(settings.goals, bone)
     goal.bone, goal.target, settings.active_goal = bone, target, len(settings.goals) - 1
     return goal

@@ -11,6 +11,7 @@ from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import actions, objects
 from ...messages import Message, counted
+from ...properties.ik import IKSettings
 from ...solvers.frames import FrameRange
 from ...solvers.ik import SOLVERS, full_body
 from ...solvers.ik.effectors import Effector
@@ -38,7 +39,7 @@ class IKOptions:
 
     @classmethod
     def stored(cls, rig: Object) -> "IKOptions":
-        settings = properties.of(rig).ik
+        settings = IKSettings.of(rig)
         return cls(goals.stored(rig, {}), settings.free_hips, settings.stretch)
 
 

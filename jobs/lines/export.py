@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from bpy.types import Object, ViewLayer
 
-from ... import properties
 from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import objects
 from ...messages import Message, counted
+from ...properties.crowd import CrowdSettings
 from ...solvers.frames import FrameRange
 from ...solvers.lines import svg
 from ...solvers.lines.view import View
@@ -81,5 +81,5 @@ def _instancers(view_layer: ViewLayer) -> list[Object]:
         for obj in objects.rendered(view_layer)
         if obj.type in ("FONT", "CURVE", "SURFACE", "META")
         or obj.instance_type == "COLLECTION"
-        or properties.stored(obj).crowd.is_crowd
+        or CrowdSettings.stored(obj).is_crowd
     ]

@@ -9,6 +9,7 @@ import numpy as np
 from bpy.types import Depsgraph, Material, Mesh
 
 from ...bridge.data import buffers, meshes
+from ...bridge.nodes.crowd_nodes import TINT
 from ...bridge.shading import base_colour, shader_eval
 from ...bridge.shading.expressions import Term
 from ...solvers.cel import tones
@@ -17,7 +18,6 @@ from ...solvers.lines.view import View
 from ...solvers.math.arrays import Floats, Ints, dot, transformed, unit
 from ..cel import cel_materials, split_mesh, style_nodes
 from ..cel.style_nodes import CelStyle
-from ..crowd.colour_variation import TINT
 
 OPACITY_STEPS = 10
 TRANSLUCENT_SHARE = 0.2

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from bpy.types import ViewLayer
 
-from ... import properties
 from ...bridge.data import buffers, timeline
 from ...messages import Message, counted, quoted
+from ...properties.lines import LineSetSettings
 from ...solvers.frames import FrameRange
 from ...solvers.lines.view import View
 from ...solvers.progress import Task
@@ -42,7 +42,7 @@ def generate(
         drawn, gists = zip(*book, strict=True)
         key = key_of(line_set, frames, dict(zip(frames, gists, strict=True)))
         with output.redrawing(line_set, "GENERATED", key) as sheet:
-            holder, stored = sheet.holder, properties.stored(sheet.holder).lines
+            holder, stored = sheet.holder, LineSetSettings.stored(sheet.holder)
             if frame_range:
                 stored.tree = line_objects.flip_book(
                     scene, holder.name, drawn, frame_range, sheet.inks

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose, snapshot
 from ...bridge.data import buffers, display, meshes, native_physics, timeline
 from ...bridge.nodes import modifiers
@@ -15,6 +14,8 @@ from ...bridge.shading import outline_shells
 from ...bridge.user_edits import edits
 from ...errors import SakugaError, check_size
 from ...messages import Message, counted, quoted
+from ...properties.cel import CelRecord
+from ...properties.lines import LineSetSettings
 from ...solvers.lines import shell_offsets
 from ...solvers.math.arrays import Floats, inverted, transformed, turned, unit
 from ...solvers.math.topology import weld
@@ -41,7 +42,7 @@ def add(line_sets: Sequence[LineSetPlan], view: Any = None) -> Report:
                 for part, shell in zip(line_set.parts, own, strict=True)
             )
         for obj in others:
-            stored = properties.stamp(obj).lines
+            stored = LineSetSettings.stamp(obj)
             stored.method, stored.leader = "HULL", sheet.holder
         kept += sheet.kept
     display.hide_back_faces(view)
@@ -52,13 +53,13 @@ def _draw(
     line_set: LineSetPlan, sheet: output.LineOutput, part: MeshReader, shell: shell_offsets.Shell
 ) -> Object:
     """Update the part's hull, or add one."""
-    own = (each for each in sheet.hulls if properties.stored(each).lines.hull_of == part.obj)
+    own = (each for each in sheet.hulls if LineSetSettings.stored(each).hull_of == part.obj)
     old: Any = min(own, key=lambda each: each.name, default=None)
     inks = old.data.materials[:] if old and sheet.has_old_inks else sheet.inks
     new = inverted_hull.add(line_set.scene, part, shell, inks, shaping(part.obj))
     if old is None:
         edits.mark(new, but=line_objects.INKS)
-        properties.stamp(new).lines.hull_of = part.obj
+        LineSetSettings.stamp(new).hull_of = part.obj
         return new
     sheet.hulls.remove(old)
     edits.mark_data(new, but=line_objects.INKS)
@@ -69,7 +70,7 @@ def _draw(
 def input_key(line_set: LineSetPlan, thorough: bool) -> InputKey:
     """A hull's modifiers are compared with its mesh's, which also tells of a new cloth bake."""
     drawn = output.drawings_of(line_set.scene, line_set.holder) if line_set.holder else []
-    pairs = ((obj, properties.stored(obj).lines.hull_of) for obj in drawn)
+    pairs = ((obj, LineSetSettings.stored(obj).hull_of) for obj in drawn)
     outdated = [
         path for pair in pairs if pair[1] for path in inverted_hull.outdated_modifiers(*pair)
     ]
@@ -96,7 +97,7 @@ def _key(line_set: LineSetPlan, thorough: bool, outdated: Sequence[str] = ()) ->
 
 def shaping(obj: Object) -> list[str]:
     """The modifiers that the hull needs too."""
-    tones = modifiers.running(obj, properties.stored(obj).cel.lighting)
+    tones = modifiers.running(obj, CelRecord.stored(obj).lighting)
     of_tones = tones, doubled_faces.modifier_of(obj)
     others = (each for each in _own_modifiers(obj) if each not in of_tones)
     return [each.name for each in others if each.type not in NOT_SHAPING]

@@ -11,13 +11,13 @@ from bpy.types import Object
 
 from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import buffers
+from ...bridge.nodes import crowd_nodes
+from ...bridge.nodes.crowd_nodes import TINT
 from ...bridge.shading import opacity
 from ...solvers.lines.line_mesh import CameraMesh
 from ...solvers.lines.view import View
 from ...solvers.lines.visibility import Occluders
 from ...solvers.math.arrays import Floats, length, transformed
-from ..crowd import instancing
-from ..crowd.colour_variation import TINT
 from .mesh_reader import MeshReader, SlotStyle
 
 
@@ -25,10 +25,10 @@ def add_copy(temp_scene: TempScene, obj: Object) -> Object:
     """As it renders: a crowd shows its agents whole, even if the viewport has coarse ones."""
     copy: Any = temp_scene.as_rendered(obj)
     for modifier in copy.modifiers:
-        switch = instancing.stand_in_switch(getattr(modifier, "node_group", None))
+        switch = crowd_nodes.stand_in_switch(getattr(modifier, "node_group", None))
         if switch and switch.boolean:
             modifier.node_group = temp_scene.keep(modifier.node_group.copy())
-            instancing.stand_in_switch(modifier.node_group).boolean = False
+            crowd_nodes.stand_in_switch(modifier.node_group).boolean = False
     return copy
 
 

@@ -7,11 +7,11 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
-from ... import properties
 from ...bridge.data import freestyle_marks
 from ...bridge.nodes import modifiers
 from ...bridge.scene import camera
 from ...messages import Message
+from ...properties.lines import LineSetSettings
 from ..core.runner import Report
 from ..results.input_key import InputKey
 from . import line_objects, live_nodes, output
@@ -32,7 +32,7 @@ def add(line_sets: Sequence[LineSetPlan]) -> Report:
 def input_key(line_set: LineSetPlan) -> InputKey:
     """Changes when the node group would. It holds no name, so renaming does not change it."""
     holder: Any = line_set.holder
-    read = modifiers.read_by(properties.stored(holder).lines.tree)
+    read = modifiers.read_by(LineSetSettings.stored(holder).tree)
     has_meshes = {each for each in read if isinstance(each, Object)} == {*line_set.meshes}
     return _key(line_set, has_meshes and line_objects.rides_with_cameras(line_set.scene, holder))
 
@@ -61,7 +61,7 @@ def build(line_set: LineSetPlan) -> tuple[Object, list[str]]:
         holder, group = sheet.holder, line_set.style["vertex_group"]
         tree = live_nodes.build(holder.name, line_set.parts, line_style, group, sheet.inks)
         line_objects.play(line_set.scene, holder, tree, sheet.inks)
-        properties.stored(holder).lines.tree = tree
+        LineSetSettings.stored(holder).tree = tree
         for mesh in meshes:
             freestyle_marks.expose(mesh, wanted=True)
     return holder, sheet.kept

@@ -7,12 +7,12 @@ from typing import Any
 
 from bpy.types import Context, Material, Object, Scene
 
-from ... import properties
 from ...bridge.data import buffers, freestyle_marks, objects
 from ...bridge.nodes import modifiers
 from ...bridge.shading import materials
 from ...bridge.user_edits import edits
 from ...messages import Message
+from ...properties.lines import LineSetSettings
 from ..core import material_warnings
 from ..core.runner import Report, keeping
 from ..results.input_key import InputKey
@@ -39,7 +39,7 @@ def redrawing(line_set: LineSetPlan, method: str, key: InputKey) -> Iterator[Lin
     """While the colours are the same, so are the materials, and with them any edits."""
     is_hull, old = method == "HULL", _inks_of(line_set.holder)
     palette = buffers.fingerprint([is_hull, line_set.palette])
-    same = line_set.holder and properties.stored(line_set.holder).lines.palette == palette
+    same = line_set.holder and LineSetSettings.stored(line_set.holder).palette == palette
     sheet = LineOutput(
         old, has_old_inks=bool(same and all(old) and len(old) == len(line_set.palette))
     )
@@ -59,7 +59,7 @@ def redrawing(line_set: LineSetPlan, method: str, key: InputKey) -> Iterator[Lin
     sheet.kept += edits.remove(unedited)
     sheet.kept += materials.discard(worn)
     edits.drop_suffixes([] if sheet.has_old_inks else sheet.inks)
-    stored = properties.stamp(sheet.holder).lines
+    stored = LineSetSettings.stamp(sheet.holder)
     for name, value in line_set.style.items():
         setattr(stored, name, value)
     stored.sources.clear()
@@ -91,14 +91,14 @@ def drew(text: Message, kept: Sequence[str], line_sets: Sequence[LineSetPlan]) -
 def drawings_of(scene: Scene, holder: Object) -> list[Object]:
     """The hulls that the holder leads, and itself."""
     return [
-        *(obj for obj in scene.objects if properties.stored(obj).lines.leader == holder),
+        *(obj for obj in scene.objects if LineSetSettings.stored(obj).leader == holder),
         holder,
     ]
 
 
 def is_edited(obj: Object) -> bool:
     """Whether the user has edited what a new drawing would replace."""
-    stored = properties.stored(obj).lines
+    stored = LineSetSettings.stored(obj)
     if stored.tree and (not modifiers.running(obj, stored.tree) or edits.is_edited(stored.tree)):
         return True
     is_still = stored.method == "GENERATED" and not stored.tree
@@ -106,7 +106,7 @@ def is_edited(obj: Object) -> bool:
 
 
 def _is_hull(obj: Object) -> bool:
-    return bool(properties.stored(obj).lines.method == "HULL")
+    return bool(LineSetSettings.stored(obj).method == "HULL")
 
 
 def _inks_of(obj: Any) -> list[Any]:
@@ -121,7 +121,7 @@ def _release(line_set: LineSetPlan) -> tuple[list[Object], list[str]]:
             kept.append(obj.name)
         else:
             unedited.append(obj)
-        stored = properties.stored(obj).lines
+        stored = LineSetSettings.stored(obj)
         stored.tree = stored.leader = None
         stored.sources.clear()
         for mesh in line_set.meshes if stored.method == "LIVE" else ():

@@ -14,7 +14,9 @@ from ...bridge.data.addon_data import is_mmd_rigid_body
 from ...bridge.shading import opacity, outline_shells, outline_widths, shader_eval
 from ...bridge.shading.outline_widths import Width
 from ...errors import SakugaError
-from ...properties.lines import STYLE, holders, holders_for
+from ...properties import MaterialSettings
+from ...properties.cel import CelRecord
+from ...properties.lines import STYLE, LineSceneSettings, LineSetSettings, holders, holders_for
 from ...solvers.lines.line_style import LineStyle
 from ...solvers.rig import names
 from ..core import selection
@@ -121,7 +123,7 @@ class LineSetPlan:
 def slots_of(mesh: Object) -> list[Any]:
     """The user's material in each slot, behind any cel material. No slot acts as an empty one."""
     shown = [slot.material for slot in mesh.material_slots] or [None]
-    return [each and (properties.stored(each).original or each) for each in shown]
+    return [each and (MaterialSettings.stored(each).original or each) for each in shown]
 
 
 def _author_widths(meshes: Sequence[Object]) -> dict[Object, list[Width | None]]:
@@ -134,7 +136,7 @@ def outline_of(scene: Scene, objs: Sequence[Object]) -> dict[Object, list[Width]
     for obj, said in _author_widths(objs).items():
         widths = [each or Width() for each in said]
         for holder in holders_for(obj, known)[:1]:
-            stored = properties.stored(holder).lines
+            stored = LineSetSettings.stored(holder)
             left_out = [each.material for each in stored.left_out]
             widths = [
                 each if (stored.author_widths if each.factor else material in left_out) else Width()
@@ -158,7 +160,7 @@ def drawn_meshes(scene: Scene, obj: Object) -> list[Object]:
 
 def of(scene: Scene, holder: Object, changes: Mapping[str, Any] = {}) -> LineSetPlan:
     """The set that an object holds."""
-    stored = properties.of(holder).lines
+    stored = LineSetSettings.of(holder)
     sources = [each.object for each in stored.sources if each.object]
     sources = [each for each in sources if objects.in_a_scene(each)] or sources[:1]
     left_out = [each.material for each in stored.left_out if each.material]
@@ -174,7 +176,7 @@ def selected(
     scene = context.scene
     known, found, bare = [] if separate else holders(scene), [], []
     for obj in selection.with_meshes(context):
-        obj = properties.of(obj).cel.source or obj
+        obj = CelRecord.of(obj).source or obj
         own = {mesh: holders_for(mesh, known) for mesh in drawn_meshes(scene, obj)}
         found += [*holders_for(obj, known), *(each for those in own.values() for each in those)]
         bare += [obj] * (not all(own.values()))
@@ -219,7 +221,7 @@ def _new(scene: Scene, sources: list[Object], changes: Mapping[str, Any]) -> Lin
     }
     if all(material in left_out for _, _, material, _ in slots):
         left_out.clear()  # Then they are what the user asks for.
-    style = _style(properties.of(scene).lines, changes)
+    style = _style(LineSceneSettings.of(scene), changes)
     return LineSetPlan(scene, None, sources, meshes, style, list(left_out))
 
 
@@ -229,7 +231,7 @@ def _has_no_outline(material: Material, said: Width | None) -> bool:
 
 def _meshes(scene: Scene, sources: Sequence[Object]) -> list[Object]:
     """A mesh that another set names is not drawn again for the armature that carries it."""
-    named = {each.object for obj in holders(scene) for each in properties.stored(obj).lines.sources}
+    named = {each.object for obj in holders(scene) for each in LineSetSettings.stored(obj).sources}
     every = dict.fromkeys(mesh for source in sources for mesh in drawn_meshes(scene, source))
     return [
         mesh
@@ -256,7 +258,7 @@ def leave_out(context: Context, name: str, restore: bool) -> Report:
     for holder in drawn:
         objects.check_local(holder)
     for holder in drawn:
-        left_out = properties.stored(holder).lines.left_out
+        left_out = LineSetSettings.stored(holder).left_out
         for index in reversed([n for n, each in enumerate(left_out) if each.material == material]):
             left_out.remove(index)
         if not restore:

@@ -9,6 +9,7 @@ from bpy.types import Object, Scene
 
 from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import buffers
+from ...bridge.nodes.crowd_nodes import TINT
 from ...bridge.shading import outline_shells, shader_eval, textures
 from ...errors import check_size
 from ...messages import Message
@@ -18,7 +19,6 @@ from ...solvers.lines.view import View
 from ...solvers.math import raster
 from ...solvers.math.arrays import Floats, Ints
 from ..cel import bake, split_mesh, targets
-from ..crowd.colour_variation import TINT
 from . import instancers
 from .fill_patches import OPACITY_STEPS, Coat, Patch, Pose
 

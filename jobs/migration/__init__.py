@@ -12,7 +12,7 @@ import bpy
 from bpy.types import ID, Object
 
 from ... import properties
-from ...bridge.data import objects
+from ...bridge.data import compat, objects
 from ...errors import SakugaError
 from ..results import action_stack
 from . import (
@@ -40,7 +40,10 @@ UPGRADES: tuple[Callable[[Object], None], ...] = (
 
 def run() -> None:
     """Upgrade all that can be edited. It is quick when there is nothing to do."""
-    properties.drop_copies()
+    data: Any = bpy.data
+    compat.remove_copied_property(
+        [*data.objects, *data.scenes, *data.actions, *data.materials], "sakuga"
+    )
     old_actions = _old(bpy.data.actions) + _old_linked_actions()
     old_objects = [obj for obj in _old(bpy.data.objects) if objects.in_a_scene(obj)]
     old_scenes = _old(bpy.data.scenes)

@@ -17,14 +17,19 @@ from ...bridge.animation import pose, sway_layer
 from ...bridge.data import actions, objects
 from ...bridge.user_edits import action_hash, state
 from ...errors import SakugaError
+from ...properties import ActionSettings
+from ...properties.foot_lock import FootLockSettings
+from ...properties.ik import IKSettings
+from ...properties.retarget import RetargetSettings
 from ..core import frame_ranges
 from ..foot_lock import contacts
+from ..foot_lock.result import FootLockResult
 from ..ik.result import IKResult
 from ..results import action_stack
 from ..results.action_step import ActionStep
 from ..results.bake_args import BakeArgs, References, write_references
 from ..retarget.result import RetargetResult
-from ..update import kinds
+from ..sway.result import FlattenedSwayResult
 from .hashes import Format1Hasher, of_action
 
 Lookup = Callable[[str, str], Any]
@@ -37,13 +42,13 @@ _SUFFIXES = {"ik": "IK", "foot_lock": "Planted", "physics": "Physics", "sway": "
 
 def resolve_names(action: Action, lookup: Lookup) -> None:
     """Turn the names in the action's record into references, and its arguments into format 2's."""
-    record = properties.stored(action)
+    record = ActionSettings.stored(action)
     if record.owner_uid or not record.job:
         return
     owner = _owner_of(action, lookup)
     record.owner_uid = uuid4().hex
     if owner and owner.is_editable:
-        settings = properties.stored(owner)
+        settings = properties.root(owner)
         record.owner, record.owner_uid = owner.name, settings.uid or record.owner_uid
         settings.uid = record.owner_uid
     kind, order = record.job.partition(":")[0], json.loads(record.order or "{}")
@@ -68,7 +73,7 @@ def current_steps(actions: Iterable[Action]) -> list[Callable[[], None]]:
 
 
 def upgrade(action: Action) -> None:
-    record = properties.stored(action)
+    record = ActionSettings.stored(action)
     if record.job:
         is_kept = record.fingerprint != of_action(action) or _has_edited_curves(
             action, record.source
@@ -121,6 +126,7 @@ def _retarget(record: Any, given: dict[str, Any], lookup: Lookup) -> References:
     return {"source": lookup("OBJECT", source)} | ({} if plays_strips else {"clip": action})
 
 
+_STEPS = (RetargetResult, FootLockResult, IKResult, FlattenedSwayResult)
 _CONVERTERS = {"ik": _ik, "foot_lock": _foot_lock, "retarget": _retarget}
 
 
@@ -132,18 +138,22 @@ def _by_name(action: Action, kind: str, name: str) -> Any:
 
 def _owner_of(action: Action, lookup: Lookup) -> Any:
     """The object that plays it, since the one of the stored name may be another by now."""
-    named = lookup("OBJECT", properties.stored(action).owner)
+    named = lookup("OBJECT", ActionSettings.stored(action).owner)
     candidates = (obj for obj in chain([named], bpy.data.objects) if obj and obj.is_editable)
     return next((obj for obj in candidates if action_stack.down_to(obj, action)), named)
 
 
 def _step_of(action: Action) -> ActionStep | None:
-    rig = _owner_of(action, partial(_by_name, action)) if properties.stored(action).order else None
+    rig = (
+        _owner_of(action, partial(_by_name, action))
+        if ActionSettings.stored(action).order
+        else None
+    )
     if not (rig and rig.type == "ARMATURE" and (scene := scene_of(rig))):
         return None
     top = (action_stack.down_to(rig, action) or [action])[0]
     level = len(action_stack.of(rig, action)) - 1
-    steps = (kind(scene, rig, level, top) for kind in kinds.STEPS)
+    steps = (kind(scene, rig, level, top) for kind in _STEPS)
     return next((each for each in steps if each.exists()), None)
 
 
@@ -163,7 +173,7 @@ def _is_current(step: ActionStep) -> bool:
 
 def _finds_its_source(step: ActionStep) -> bool:
     """A source that was renamed or appended is known by the rig's setting, if the hash agrees."""
-    source = properties.stored(step.owner).retarget.source
+    source = RetargetSettings.stored(step.owner).source
     before = step.args.references
     if not (isinstance(step, RetargetResult) and source and before and step.record.inputs):
         return False
@@ -185,12 +195,12 @@ def _matches(step: ActionStep) -> bool:
         _read_ik(step, hasher)
     else:
         _read_foot_lock(step, hasher)
-    is_edited = any(properties.stored(each).fingerprint != of_action(each) for each in stack)
+    is_edited = any(ActionSettings.stored(each).fingerprint != of_action(each) for each in stack)
     return hasher.matches(record.inputs, is_edited or stack[0] != actions.action_of(rig))
 
 
 def _read_retarget(step: RetargetResult, hasher: Format1Hasher) -> None:
-    args, pairs = step.args, properties.stored(step.owner).retarget.pairs
+    args, pairs = step.args, RetargetSettings.stored(step.owner).pairs
     held = args.step or frame_ranges.step(step.scene)
     hasher.note(held, step.scene.frame_start % held)
     hasher.note(*((pair.name, pair.source) for pair in pairs if pair.corrected))
@@ -207,7 +217,7 @@ def _read_retarget(step: RetargetResult, hasher: Format1Hasher) -> None:
 def _read_ik(step: IKResult, hasher: Format1Hasher) -> None:
     hasher.note(step.frame_range, pose.limits(objects.pose_bones(step.owner)))
     if not step.args.arguments:
-        hasher.settings(properties.stored(step.owner).ik)
+        hasher.settings(IKSettings.stored(step.owner))
     hasher.motion(step.owner, step.keyed_bones)
     for goal in step.request(step.args).goals:
         hasher.motion(goal.target)
@@ -215,7 +225,7 @@ def _read_ik(step: IKResult, hasher: Format1Hasher) -> None:
 
 
 def _read_foot_lock(step: Any, hasher: Format1Hasher) -> None:
-    rig, feet, ground = step.owner, properties.stored(step.owner).feet, step.ground(step.args)
+    rig, feet, ground = step.owner, FootLockSettings.stored(step.owner), step.ground(step.args)
     hasher.note(step.frame_range, contacts.corrected(rig, step.record.source, step.frame_range))
     hasher.settings(feet, but=("ground", "contacts", "found", "clip", "action", "other_lists"))
     hasher.pose(rig, step.keyed_bones)
@@ -226,7 +236,7 @@ def _read_foot_lock(step: Any, hasher: Format1Hasher) -> None:
 
 def _has_its_own_name(action: Action) -> bool:
     """Whether it is named as its job names results. Blender cuts a name at 63 bytes."""
-    name, kind = state.stem(action.name), properties.stored(action).job
+    name, kind = state.stem(action.name), ActionSettings.stored(action).job
     kind = kind.partition(":")[0]
     is_named = (
         " on " in name if kind == "retarget" else name.endswith(" " + _SUFFIXES.get(kind, "Crowd"))

@@ -7,7 +7,7 @@ from ...properties import bones
 
 
 def upgrade(obj: Object) -> None:
-    own = properties.stored(obj)
+    own = properties.root(obj)
     if own.uid or own.retarget.pairs:
         bones.remember_names(obj)
         bones.remember_names(own.retarget.source)

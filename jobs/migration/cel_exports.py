@@ -2,14 +2,15 @@
 
 from bpy.types import Object
 
-from ... import properties
 from ...bridge.shading import base_colour, export_nodes, materials
+from ...properties import MaterialSettings
+from ...properties.cel import CelRecord
 from ..cel import cel_materials, material_slots, style_nodes
 
 
 def upgrade(obj: Object) -> None:
     """A material that the user had edited still counts as edited, and any other does not."""
-    look = style_nodes.of(properties.stored(obj).cel)
+    look = style_nodes.of(CelRecord.stored(obj))
     for material in {slot.material for slot in obj.material_slots if slot.material}:
         is_old = material_slots.is_cel(material) and not export_nodes.are_in(material)
         # Format 1's copy of an MToon still renders and exports as MToon, which must not change.
@@ -17,4 +18,4 @@ def upgrade(obj: Object) -> None:
             was_edited = material_slots.is_edited(material)
             cel_materials.write_export_nodes(material, look)
             if not was_edited:
-                properties.stored(material).fingerprint = materials.summary(material)
+                MaterialSettings.stored(material).fingerprint = materials.summary(material)

@@ -16,19 +16,20 @@ from bpy.types import Collection, Mesh, NodeTree, Object
 
 from ... import properties
 from ...bridge.data import actions, buffers, meshes, objects
-from ...bridge.nodes import builder, modifiers
+from ...bridge.nodes import builder, crowd_nodes, modifiers
 from ...bridge.shading import materials
 from ...bridge.user_edits import edits, state
 from ...bridge.user_edits.state import EditableState
+from ...properties import ActionSettings, MaterialSettings
 from ..character import auto_body
-from ..crowd import colour_variation, instanced_agents, instancing
+from ..crowd import instanced_agents, instancing
 from ..lines import line_objects
 from .hashes import of_values
 
 _EDITED = "sakuga_edited"
 """A value that no setting has, so a path that is recorded with it always counts as changed."""
 _PLAIN_ATTRIBUTES = ("material_index", "sharp_face", "sharp_edge")
-_ROSTER = (*instancing.AgentAttributes._fields, colour_variation.TINT)
+_ROSTER = (*instancing.AgentAttributes._fields, crowd_nodes.TINT)
 _RAYS = ("diffuse", "glossy", "transmission", "volume_scatter", "shadow")
 _NODE_SPACING = 220
 
@@ -38,7 +39,7 @@ def upgrade(obj: Any) -> None:
         _upgrade_material(material)
     if obj.type != "MESH" or not obj.data.is_editable:
         return
-    own = properties.stored(obj)
+    own = properties.root(obj)
     if own.lines.method != "NONE":
         _upgrade_lines(obj, own.lines)
     elif own.cel.source:
@@ -85,7 +86,9 @@ def _upgrade_cut(obj: Any, own: Any) -> None:
     painted = [mesh.color_attributes.keys(), *(crc32(each.data) for each in arrays)]
     placed = [len(obj.modifiers), bool(obj.animation_data), buffers.matrix(obj.matrix_basis)]
     is_edited = own.fingerprint != of_values([*painted, *placed])
-    is_edited |= not all(each and properties.stored(each).fingerprint for each in mesh.materials)
+    is_edited |= not all(
+        each and ActionSettings.stored(each).fingerprint for each in mesh.materials
+    )
     _mark_mesh(obj, is_edited or _has_additions(obj, mesh.attributes.keys()))
     _mark_object(obj, " Tones", None)
 
@@ -237,7 +240,7 @@ def _is_rearranged(tree: Any) -> bool:
 
 
 def _upgrade_material(material: Any) -> None:
-    own = properties.stored(material)
+    own = MaterialSettings.stored(material)
     for summary in (material.get("sakuga_made", ""), own.fingerprint):
         if not (summary.startswith("{") and material.is_editable):
             continue

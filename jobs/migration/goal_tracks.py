@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ... import properties
 from ...bridge.animation import key_writer, pose
 from ...bridge.data import actions, buffers, objects
 from ...errors import SakugaError
+from ...properties.ik import IKSettings
 from ...solvers.progress import finish
 from ..ik import body_goals
 from ..results import action_stack
@@ -18,7 +18,7 @@ from .actions import scene_of
 
 
 def upgrade(obj: Object) -> None:
-    scene, goals = scene_of(obj), properties.stored(obj).ik.goals
+    scene, goals = scene_of(obj), IKSettings.stored(obj).goals
     for goal in (each for each in goals if each.bone and each.target):
         if not goal.track and objects.is_local(goal.target):
             _move_to_drivers(goal.target)

@@ -15,6 +15,8 @@ from ...bridge.animation import sway_layer
 from ...bridge.data import buffers, freestyle_marks, meshes
 from ...bridge.scene import camera
 from ...errors import SakugaError
+from ...properties import ActionSettings
+from ...properties.sway import SwaySettings
 from ...solvers.progress import finish
 from ..cel.result import ToneMeshResult
 from ..cloth.result import ClothResult
@@ -53,7 +55,7 @@ def current_results(owners: set[Any]) -> list[Store]:
 
 def forget(owner: Any) -> None:
     """Remove format 1's hashes of inputs, which leaves every result out of date."""
-    settings = properties.stored(owner)
+    settings = properties.root(owner)
     is_object = isinstance(owner, Object)
     for group in _OBJECT_GROUPS if is_object else ("physics",):
         if _is_old(record := getattr(settings, group)):
@@ -62,7 +64,7 @@ def forget(owner: Any) -> None:
 
 
 def has_old(obj: Object) -> bool:
-    baked, settings = properties.stored(obj).sway.layer, properties.stored(obj)
+    baked, settings = SwaySettings.stored(obj).layer, properties.root(obj)
     has_old_layer = bool(baked and baked.is_editable and "sakuga_inputs" in baked)
     return has_old_layer or any(_is_old(getattr(settings, group)) for group in _OBJECT_GROUPS)
 
@@ -97,7 +99,7 @@ def _traced(result: TracedResult) -> Store | None:
     stacks, hasher = result.covering(), Format1Hasher(result.covering())
     result.read_inputs(defaultdict(lambda: Format1Hasher(stacks), scene=hasher))
     actions = (action for stack in stacks.values() for action in stack)
-    is_edited = any(properties.stored(each).fingerprint != of_action(each) for each in actions)
+    is_edited = any(ActionSettings.stored(each).fingerprint != of_action(each) for each in actions)
     return result.store_key if hasher.matches(result.record.inputs, is_edited) else None
 
 

@@ -11,6 +11,9 @@ from ...bridge.animation import snapshot
 from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import meshes, native_physics, objects
 from ...messages import Message
+from ...properties import ObjectSettings
+from ...properties.cloth import ClothSettings
+from ...properties.physics import PhysicsSceneSettings
 from ...solvers.math.arrays import Floats, Z, cross, transformed, unit
 from ..world import mesh_colliders
 from . import participants
@@ -73,23 +76,23 @@ def _below(
 
 def prepare(scene: Scene, grounds: Sequence[GroundSetup]) -> list[Message]:
     """Have the floor hide none, and those above it collide. Returns a clause for each change."""
-    world, notes = properties.of(scene).physics, []
+    world, notes = PhysicsSceneSettings.of(scene), []
     for obj, lowest, highest, flush in grounds:
         if lowest < world.floor - flush:
             notes += lower_floor(scene, lowest, obj)
         is_above = not world.use_floor or highest > world.floor + flush
-        if is_above and not properties.stored(obj).is_collider:
-            properties.stamp(obj).is_collider = True
+        if is_above and not ObjectSettings.stored(obj).is_collider:
+            ObjectSettings.stamp(obj).is_collider = True
             notes.append(Message("'{}' is now a collider", obj.name))
     return notes
 
 
 def lower_floor(scene: Scene, height: float, reason: Object) -> list[Message]:
     """Unless it has been given a height already."""
-    world = properties.of(scene).physics
+    world = PhysicsSceneSettings.of(scene)
     if not world.use_floor or world.is_property_set("floor"):
         return []
-    properties.stamp(scene).physics.floor = height
+    PhysicsSceneSettings.stamp(scene).floor = height
     return [Message("the floor is lowered for '{}'", reason.name)]
 
 
@@ -101,7 +104,7 @@ def _is_scenery(obj: Object, falling: Collection[Object]) -> bool:
         )
         or objects.rig_of(obj)
         or properties.is_generated(obj)
-        or properties.stored(obj).cloth.enabled
+        or ClothSettings.stored(obj).enabled
         or native_physics.moves(obj)
         or not obj.is_editable
     )
@@ -122,7 +125,7 @@ def _height_under(obj: Any, point: Floats) -> float:
 
 
 def _measured(original: Object, obj: Any, hit: float) -> GroundSetup:
-    properties.of(original)
+    properties.check_readable(original)
     mesh = meshes.triangles(obj.data)
     a, b, c = corners = meshes.world_points(obj, mesh.points)[mesh.corners.T]
     rises = unit(cross(b - a, c - a))[:, 2] * (-1 if obj.matrix_world.is_negative else 1)

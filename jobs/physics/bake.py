@@ -10,6 +10,8 @@ from ...bridge.data import actions, objects
 from ...bridge.nodes import vertex_cache
 from ...errors import SakugaError, check_size
 from ...messages import Message, counted, joined, quoted
+from ...properties import ActionSettings
+from ...properties.physics import PhysicsSceneSettings
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, inverted, transformed
 from ...solvers.particles.world import World
@@ -111,7 +113,7 @@ def clear(scene: Scene) -> Report:
     kept = [
         obj for obj in baked if not (results[obj].clear() if obj in results else ropes.clear(obj))
     ]
-    properties.of(scene).physics.order = ""
+    PhysicsSceneSettings.of(scene).order = ""
     if kept:
         return Report("Removed the physics").with_warnings(
             Message("the edited bake of '{}' is kept", kept[0].name)
@@ -123,7 +125,7 @@ def _is_baked(obj: Object) -> bool:
     if participants.kind_of(obj) == "ROPE":
         return bool(participants.settings_of(obj).tree)
     action = actions.action_of(obj)
-    return bool(action and properties.stored(action).job == JOB)
+    return bool(action and ActionSettings.stored(action).job == JOB)
 
 
 def _check(
@@ -141,7 +143,7 @@ def _check(
         objects.check_editable(obj)
     links = [participants.settings_of(obj).links for obj in cords]
     for obj in (*rigs, *things):
-        properties.of(obj)
+        properties.check_readable(obj)
     name, bodies = quoted(scene.name), len(things) + MAX_PARTS * len(rigs) + sum(links)
     check_size(name, bodies, MAX_BODIES, "bodies", "use fewer props, or ropes of fewer links")
     check_size(name, bodies * len(frame_range), MAX_POSES, "poses", "shorten the range")
@@ -171,7 +173,7 @@ def gravity(scene: Scene, frame_range: FrameRange) -> tuple[tuple[float, ...], b
 
 
 def _settings(take: BakeContext, is_lively: bool) -> simulation.SimulationSettings:
-    scene, settings = take.scene, properties.of(take.scene).physics
+    scene, settings = take.scene, PhysicsSceneSettings.of(take.scene)
     # Props spin and ropes whip much faster than limbs fall.
     rate = 24 * settings.quality * (2 if is_lively else 1)
     pull, is_on = gravity(scene, take.frame_range)

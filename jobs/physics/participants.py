@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose, snapshot
 from ...bridge.animation.temp_scene import TempScene, relink, sample_frames
 from ...bridge.data import actions, objects, timeline
+from ...properties import ObjectSettings
+from ...properties.physics import PhysicsSceneSettings, PhysicsSettings
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, Ints, mean_scale, transformed
 from ...solvers.particles.world import HUMAN_HEIGHT, to_metres
@@ -60,12 +61,12 @@ class BakeContext:
 
 
 def settings_of(obj: Object) -> Any:
-    return properties.of(obj).physics
+    return PhysicsSettings.of(obj)
 
 
 def kind_of(obj: Object) -> str:
     """A copy that has been converted to another type of object is nothing."""
-    kind = properties.stored(obj).physics.kind
+    kind = PhysicsSettings.stored(obj).kind
     return kind if _TYPES.get(kind) == obj.type else "NONE"
 
 
@@ -107,7 +108,7 @@ def is_animated(obj: Object) -> bool:
 
 
 def enrol(obj: Object, kind: str, release: int, given: Mapping[str, Any]) -> None:
-    settings = properties.stamp(obj).physics
+    settings = PhysicsSettings.stamp(obj)
     if settings.kind != kind:
         settings.kind, settings.release = kind, release
     for name, value in given.items():
@@ -116,10 +117,12 @@ def enrol(obj: Object, kind: str, release: int, given: Mapping[str, Any]) -> Non
 
 def metres(scene: Scene) -> Floats:
     """A unit is a metre, unless the scene's characters are far from life size."""
-    if height := properties.of(scene).physics.height:
+    if height := PhysicsSceneSettings.of(scene).height:
         return to_metres(height)
     rigs = of_kind(scene, "RAGDOLL") or [
-        obj for obj in scene.objects if objects.pose_bones(obj) and properties.stored(obj).colliders
+        obj
+        for obj in scene.objects
+        if objects.pose_bones(obj) and ObjectSettings.stored(obj).colliders
     ]
     sizes = [
         pose.skeleton(rig).size * float(mean_scale(pose.reference_matrix(rig))) for rig in rigs

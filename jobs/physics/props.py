@@ -47,7 +47,7 @@ def unfitness(obj: Object) -> Message | None:
 def check_new(scene: Scene, chosen: Sequence[Object]) -> None:
     for obj in chosen:
         objects.check_editable(obj)
-        properties.of(obj)
+        properties.check_readable(obj)
         check(obj)
     finish(shapes(scene, chosen, timeline.start(scene)))
 

@@ -8,6 +8,8 @@ from bpy.types import Action, Object, Scene
 
 from ... import properties
 from ...messages import Message
+from ...properties import ActionSettings, ObjectSettings
+from ...properties.physics import PhysicsSettings
 from ...solvers.progress import Task
 from ..core import frame_ranges
 from ..core.runner import Job
@@ -78,13 +80,15 @@ class PhysicsResult(KeyedObjectsResult):
         return {obj: action_stack.result(obj, participants.JOB) for obj in bodies}
 
     def _marks(self) -> set[str]:
-        return {properties.stored(each).inputs for each in self.actions().values() if each} - {""}
+        return {ActionSettings.stored(each).inputs for each in self.actions().values() if each} - {
+            ""
+        }
 
 
 def _read_object(hasher: InputHasher, obj: Object) -> None:
-    own = properties.stored(obj)
+    own = ObjectSettings.stored(obj)
     if participants.kind_of(obj) != "NONE":
-        hasher.settings(own.physics)
+        hasher.settings(PhysicsSettings.stored(obj))
     hasher.thing(obj)
     for collider in own.colliders:
         hasher.settings(collider, but=("ignored_by",))

@@ -11,6 +11,7 @@ from ...bridge.animation import pose, snapshot
 from ...bridge.data import meshes, objects, timeline
 from ...errors import SakugaError
 from ...messages import Message, joined_clauses
+from ...properties import ObjectSettings
 from ...solvers.math.arrays import Floats, Z, length, transformed, unit
 from ...solvers.physics import mass_properties, rope
 from ...solvers.physics.mass_properties import Solid
@@ -32,7 +33,7 @@ def add(context: Context, places: Sequence[Place], hang: bool, given: Mapping[st
     if len(set(places)) != len(places):
         raise SakugaError("Both ends are on '{}': choose two objects or bones", places[0][0].name)
     for obj, _ in places:
-        properties.of(obj)
+        properties.check_readable(obj)
     load = _load(scene, places) if hang else None
     props.check_new(scene, [load] if load else [])
     is_hooked = len(places) == 1 and bool(load or participants.carrier(*places[0]))
@@ -199,5 +200,5 @@ def _is_free(obj: Object) -> bool:
         participants.carrier(obj)
         or props.unfitness(obj)
         or participants.is_animated(obj)
-        or properties.of(obj).is_collider
+        or ObjectSettings.of(obj).is_collider
     )

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, Depsgraph, Object, Scene
 
-from ... import properties
 from ...bridge.data import actions, buffers, objects
 from ...bridge.user_edits import action_hash
 from ...errors import SakugaError
+from ...properties import ActionSettings
+from ...properties.physics import PhysicsSettings
 from ...solvers.math.arrays import Floats
 from ..results import action_result
 from . import participants
@@ -25,7 +26,7 @@ def of(result: Action) -> Components:
     """The part of a prop's start that its own keys do not set."""
     return {
         (held.name, index): held.value[index]
-        for held in properties.stored(result).held
+        for held in ActionSettings.stored(result).held
         for index in range(held.size)
         if held.is_first[index]
     }
@@ -38,8 +39,8 @@ def without_old_flight(source: Action | None, sampled: Floats, release: int) -> 
     """
     world, own = sampled.swapaxes(0, 1)
     first = None
-    while source and properties.stored(source).job == participants.JOB:
-        first, source = source, properties.stored(source).source
+    while source and ActionSettings.stored(source).job == participants.JOB:
+        first, source = source, ActionSettings.stored(source).source
     if first is None or release >= len(own) or ("location", 0) not in of(first):
         return world
     held = world @ np.linalg.pinv(own) @ own[release]
@@ -56,9 +57,9 @@ def follow_moves(scene: Scene, depsgraph: Depsgraph) -> None:
 
 def _follow(prop: Any, evaluated: Object, time: float) -> None:
     result = actions.action_of(prop)
-    if not result or (record := properties.stored(result)).job != participants.JOB:
+    if not result or (record := ActionSettings.stored(result)).job != participants.JOB:
         return
-    release = max(properties.stored(prop).physics.release, record.frames[0])
+    release = max(PhysicsSettings.stored(prop).release, record.frames[0])
     if time > release + 1e-4 or not (moved := _moved(prop, evaluated, result, time)):
         return
     try:
@@ -94,7 +95,7 @@ def _moved(prop: Object, evaluated: Object, result: Action, time: float) -> Comp
 
 
 def _write(result: Action, slot: str, moved: Components, release: int) -> None:
-    record = properties.stored(result)
+    record = ActionSettings.stored(result)
     for curve in actions.all_curves(result, slot):
         if (value := moved.get((curve.data_path, curve.array_index))) is not None:
             record.held[curve.data_path].value[curve.array_index] = value

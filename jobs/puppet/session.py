@@ -7,12 +7,13 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import objects
 from ...errors import SakugaError, check_size
 from ...messages import counted, quoted
 from ...properties import bones as bone_settings
+from ...properties.puppet import PuppetSettings
+from ...properties.sway import SwaySettings
 from ...solvers.math.arrays import Floats, inverted, length, mean_scale, transformed
 from ...solvers.progress import finish
 from ...solvers.puppet.drag import Drag
@@ -91,8 +92,8 @@ class Puppet:
 
     @property
     def wants_physics(self) -> bool:
-        settings = properties.of(self.rig)
-        return settings.puppet.physics and any(group.enabled for group in settings.sway.groups)
+        groups = SwaySettings.of(self.rig).groups
+        return PuppetSettings.of(self.rig).physics and any(group.enabled for group in groups)
 
     def start_physics(self, scene: Scene) -> None:
         """Let the sway groups swing. Their joints are then not for dragging."""
@@ -159,7 +160,7 @@ def pin(rig: Object, bones: list[str], action: str) -> Report:
     """`action` is TOGGLE, PIN, UNPIN, or RESET for the feet alone."""
     objects.check_editable(rig)
     if action == "RESET":
-        properties.stamp(rig).puppet.has_own_pins = False
+        PuppetSettings.stamp(rig).has_own_pins = False
         return Report("Pinned the feet")
     if not bones:
         raise SakugaError("No bone of '{}' is chosen: select some in Pose Mode", rig.name)
@@ -175,13 +176,13 @@ def _figure(body: RigAdapter) -> PuppetRig:
 
 
 def _pins(body: RigAdapter, figure: PuppetRig) -> set[int]:
-    if not properties.of(body.rig).puppet.has_own_pins:
+    if not PuppetSettings.of(body.rig).has_own_pins:
         return figure.feet
-    return {body.bone_for(bone.name) for bone in properties.of(body.rig).puppet.bones()}
+    return {body.bone_for(bone.name) for bone in PuppetSettings.of(body.rig).bones()}
 
 
 def _store_pins(body: RigAdapter, pins: set[int]) -> None:
-    settings = properties.stamp(body.rig).puppet
+    settings = PuppetSettings.stamp(body.rig)
     bone_settings.number_all(body.rig)
     bones = (pose.named(body.rig, body.skeleton.names[bone]) for bone in sorted(pins))
     settings.pins = " ".join(str(bone_settings.of(bone).uid) for bone in bones)

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import bpy
 from bpy.types import Action, Object
 
-from ... import properties
 from ...bridge.user_edits import action_hash
+from ...properties import ActionSettings, ObjectSettings
 from .bake_args import References, references_of
 
 
@@ -18,7 +18,7 @@ class JobId(NamedTuple):
     references: References = {}
 
     def has_made(self, action: Action) -> bool:
-        record = properties.stored(action)
+        record = ActionSettings.stored(action)
         return record.job == self.name and all(
             references_of(record).get(role, ...) in (block, _linked_original(block))
             for role, block in self.references.items()
@@ -31,16 +31,16 @@ def _linked_original(block: Any) -> Any:
 
 
 def is_unedited(action: Action) -> bool:
-    return bool(properties.stored(action).fingerprint == action_hash.fingerprint(action))
+    return bool(ActionSettings.stored(action).fingerprint == action_hash.fingerprint(action))
 
 
 def is_baked_for(action: Action, obj: Object) -> bool:
     """A duplicate has the number of its original, and then the name decides between them."""
-    record, uid = properties.stored(action), properties.stored(obj).uid
+    record, uid = ActionSettings.stored(action), ObjectSettings.stored(obj).uid
     if not uid or record.owner_uid != uid:
         return False
     named = bpy.data.objects.get(record.owner)
-    return named in (obj, None) or properties.stored(named).uid != uid
+    return named in (obj, None) or ObjectSettings.stored(named).uid != uid
 
 
 def baked_for(obj: Object) -> list[Action]:
@@ -50,5 +50,5 @@ def baked_for(obj: Object) -> list[Action]:
 
 def replaceable(results: Iterable[Action], job: JobId, source: Action | None) -> Action | None:
     """The first that is the job's unedited result on that input."""
-    same = (each for each in results if properties.stored(each).source == source)
+    same = (each for each in results if ActionSettings.stored(each).source == source)
     return next(filter(is_unedited, filter(job.has_made, same)), None)

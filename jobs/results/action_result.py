@@ -15,6 +15,7 @@ from ...bridge.animation import key_writer, pose
 from ...bridge.data import actions, objects, timeline
 from ...bridge.user_edits import action_hash
 from ...errors import SakugaError
+from ...properties import ActionSettings, ObjectSettings
 from ...properties.bones import remember_names
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Ints
@@ -49,7 +50,7 @@ class ActionResult:
         self._labelled: Action | None = None
         """A previous result that stays in the file, since the user has renamed or marked it."""
         if self.source:
-            record = properties.of(self.source)
+            record = ActionSettings.of(self.source)
             apart = frame_range and (
                 frame_range.end < record.frames[0] or frame_range.start > record.frames[1]
             )
@@ -199,7 +200,7 @@ class ActionResult:
 
     def _start_record(self, action: Action, frame_range: FrameRange) -> Any:
         """The action's record, with its job, its input and its object."""
-        record, owner = properties.of(action), properties.stamp(self.obj)
+        record, owner = ActionSettings.of(action), ObjectSettings.stamp(self.obj)
         record.job, record.source, record.slot = self.job.name, self.source, self.slot
         write_references(record, self.job.references)
         record.owner_uid = owner.uid = owner.uid or uuid4().hex
@@ -241,7 +242,9 @@ def leftovers(obj: Object, job: str) -> dict[str, tuple[float, ...]]:
     """
     found = {}
     for action in baked_for(obj):
-        if (record := properties.stored(action)).job == job and action != actions.action_of(obj):
+        if (record := ActionSettings.stored(action)).job == job and action != actions.action_of(
+            obj
+        ):
             keyed = actions.values_by_path(action)
             for held in record.held:
                 if held.name in keyed and actions.has_path(obj, held.name):
@@ -256,7 +259,7 @@ def leftovers(obj: Object, job: str) -> dict[str, tuple[float, ...]]:
 
 def rewind(obj: Object, result: Action) -> None:
     """Put the object, or a copy of it, back to what the result was made from."""
-    record = properties.stored(result)
+    record = ActionSettings.stored(result)
     _play(obj, record.source, record.slot, held_values(record))
 
 

@@ -7,10 +7,10 @@ from itertools import pairwise
 import bpy
 from bpy.types import Action, Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import actions, objects
 from ...bridge.user_edits import action_hash
+from ...properties import ActionSettings
 from . import action_result
 from .action_record import is_unedited
 
@@ -18,22 +18,22 @@ from .action_record import is_unedited
 def of(obj: Object, top: Action | None = None) -> list[Action]:
     """The result that the object plays, or `top`; then the one that it was made from, and so on."""
     found, action = [], top or actions.action_of(obj)
-    while action and properties.stored(action).job and action not in found:
+    while action and ActionSettings.stored(action).job and action not in found:
         found.append(action)
-        action = properties.stored(action).source
+        action = ActionSettings.stored(action).source
     return found
 
 
 def with_input(obj: Object, top: Action | None = None) -> list[Action]:
     """The same, and then the action that the lowest was made from."""
     results = of(obj, top)
-    lowest = properties.stored(results[-1]).source if results else top or actions.action_of(obj)
+    lowest = ActionSettings.stored(results[-1]).source if results else top or actions.action_of(obj)
     return [*results, lowest] if lowest else results
 
 
 def tops(results: Sequence[Action]) -> list[Action]:
     """Those of the results that none of the others was made from."""
-    inputs = {properties.stored(each).source for each in results}
+    inputs = {ActionSettings.stored(each).source for each in results}
     return [each for each in results if each not in inputs]
 
 
@@ -52,7 +52,7 @@ def played(obj: Object) -> list[Action]:
 
 def result(obj: Object, job: str) -> Action | None:
     """The job's result that the object plays."""
-    return next((each for each in played(obj) if properties.stored(each).job == job), None)
+    return next((each for each in played(obj) if ActionSettings.stored(each).job == job), None)
 
 
 def down_to(obj: Object, action: Action | None) -> list[Action]:
@@ -69,7 +69,7 @@ def unkeyed_pose(rig: Object, results: Sequence[Action]) -> list[pose.PoseValue]
     """What was posed and not keyed, before the results keyed some of it."""
     found = pose.unkeyed(rig)
     for action in results:
-        for held in (each for each in properties.stored(action).held if each.bone >= 0):
+        for held in (each for each in ActionSettings.stored(action).held if each.bone >= 0):
             name = held.name.rpartition(".")[2]
             for component, rest in enumerate(pose.AT_REST[name]):
                 if held.is_first[component] and held.value[component] != rest:
@@ -119,8 +119,8 @@ def _put_on(obj: Object, above: list[Action], new: Action | None) -> list[Action
         for each in above
     ]
     for upper, lower in pairwise(own):
-        properties.stored(upper).source = lower
-    record = properties.stored(own[-1])
+        ActionSettings.stored(upper).source = lower
+    record = ActionSettings.stored(own[-1])
     record.source, record.slot = new, actions.slot_of(obj)
     return own
 
@@ -133,7 +133,7 @@ def in_stacks(but: Object | None = None) -> set[Action]:
 def _succeed(old: Action, new: Action) -> None:
     """Strips and crowds go over to the new result, unless another object needs the old one."""
     if old not in in_stacks():
-        name, record = old.name, properties.stored(new)
+        name, record = old.name, ActionSettings.stored(new)
         old.user_remap(new)
         old.use_fake_user = False
         objects.remove_unused([old])

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 import bpy
 from bpy.types import Action, Object, Scene
 
-from ... import properties
+from ...properties import ActionSettings
 from ..core import frame_ranges
 from . import action_stack
 from .animation_hash import Covering
@@ -48,6 +48,10 @@ class ActionStep(TracedResult):
         return self.is_kind_of(self.record)
 
     @property
+    def stack_order(self) -> float:
+        return self.level
+
+    @property
     def identity(self) -> tuple[Any, ...]:
         return *super().identity, self.level, self.top and self.top.session_uid
 
@@ -57,7 +61,7 @@ class ActionStep(TracedResult):
 
     @property
     def record(self) -> Any:
-        return properties.stored(self.action)
+        return ActionSettings.stored(self.action)
 
     @property
     def args(self) -> BakeArgs:

@@ -5,10 +5,10 @@ from typing import Any
 
 from bpy.types import ID, Action, Object
 
-from ... import properties
 from ...bridge.data import actions
 from ...bridge.data.rna import RNAField
 from ...bridge.user_edits import action_hash
+from ...properties import ActionSettings
 from ...solvers.math.arrays import Floats
 from .action_result import Seen
 from .graph_hash import GraphHash
@@ -45,7 +45,7 @@ class AnimationHash(GraphHash):
     def _input_action(self, block: Any) -> None:
         """What it plays, or would play without the results that cover it."""
         if results := self._covering.get(block):
-            record = properties.stored(results[-1])
+            record = ActionSettings.stored(results[-1])
             self.action(record.source, record.slot)
         else:
             self.action(actions.action_of(block), actions.slot_of(block))

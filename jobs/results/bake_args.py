@@ -7,8 +7,8 @@ from typing import Any, Self
 import bpy
 from bpy.types import Action, Object, Scene
 
-from ... import properties
 from ...bridge.data import objects
+from ...properties import ActionSettings
 from ...solvers.frames import FrameRange
 from ..core import frame_ranges
 
@@ -78,7 +78,7 @@ def write_references(record: Any, references: References) -> None:
 
 def release_deleted_objects() -> None:
     """Let go of deleted inputs, so that they are not saved."""
-    records = (properties.stored(each) for each in bpy.data.actions if each.is_editable)
+    records = (ActionSettings.stored(each) for each in bpy.data.actions if each.is_editable)
     for reference in (each for record in records for each in record.references):
         if reference.object and not objects.in_a_scene(reference.object):
             reference.object = None

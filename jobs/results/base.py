@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from math import inf
 from typing import Any, ClassVar, NamedTuple, Self
 
 from bpy.types import Object, Scene
@@ -48,6 +49,16 @@ class BakedResult(ABC):
         """The results of this kind that the objects own."""
         return filter(cls.exists, (cls(scene, obj) for obj in objects))
 
+    @classmethod
+    def find_all(cls, scene: Scene, objects: Sequence[Object]) -> Iterable[Self]:
+        """Like `find`, but with those that are too many to check after every edit."""
+        return cls.find(scene, objects)
+
+    @property
+    def stack_order(self) -> float:
+        """Its level in a rig's stack of actions. Stacks are baked first, from the bottom up."""
+        return inf
+
     @property
     def identity(self) -> tuple[Any, ...]:
         """Stays the same through undo, which makes references to the owner invalid."""
@@ -56,7 +67,7 @@ class BakedResult(ABC):
     @property
     def record(self) -> Any:
         """Where its arguments, its input key and its problem are stored."""
-        return getattr(properties.stored(self.owner), self.group)
+        return getattr(properties.root(self.owner), self.group)
 
     @property
     def args(self) -> BakeArgs:

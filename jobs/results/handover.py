@@ -5,9 +5,10 @@ from typing import Any
 import bpy
 from bpy.types import Action, Object
 
-from ... import properties
 from ...bridge.animation import key_writer
 from ...bridge.data import actions, buffers, objects
+from ...properties import ActionSettings
+from ...properties.foot_lock import FootLockSettings
 
 _CHOICES = ("use_fake_user", "sakuga.web.export", "sakuga.web.playback")
 
@@ -27,7 +28,7 @@ def release_references(result: Action | None, obj: Object) -> list[Any]:
     """Empty the references that other results hold to the object's result, and return them."""
     if not result or result.users - result.use_fake_user <= (actions.action_of(obj) == result):
         return []
-    records = [properties.stored(each) for each in bpy.data.actions if each.is_editable]
+    records = [ActionSettings.stored(each) for each in bpy.data.actions if each.is_editable]
     found = [
         each
         for record in records
@@ -41,7 +42,7 @@ def release_references(result: Action | None, obj: Object) -> list[Any]:
 
 def contact_lists(obj: Object, action: Action | None) -> list[Any]:
     """The object's lists of foot contacts for that action."""
-    feet = properties.stored(obj).feet
+    feet = FootLockSettings.stored(obj)
     return [each for each in (feet, *feet.other_lists) if action and each.action == action]
 
 

@@ -10,10 +10,10 @@ import bpy
 import numpy as np
 from bpy.types import ID, DriverTarget, Object, PropertyGroup
 
-from ... import properties
 from ...bridge.animation import pose, sway_layer, temp_scene
 from ...bridge.data import actions, buffers, meshes, objects, rna
 from ...bridge.nodes import builder
+from ...properties.humanoid import HumanoidSettings
 from ..rig import humanoid, takeover
 from . import action_stack
 from .action_result import Seen
@@ -73,7 +73,7 @@ class InputHasher(DriverHash):
 
     def roles(self, rig: Object) -> None:
         """The corrections to its humanoid map, and the map that its author gave it."""
-        corrected = (part for part in properties.stored(rig).humanoid.parts if part.corrected)
+        corrected = (part for part in HumanoidSettings.stored(rig).parts if part.corrected)
         self.note(*((part.name, part.bone_uid) for part in corrected))
         places = objects.pose_bones(rig)
         self.note(*((role, places.find(bone)) for role, bone in humanoid.author_roles(rig).items()))

@@ -9,9 +9,9 @@ import numpy as np
 from bpy.types import Object
 from numpy.typing import NDArray
 
-from ... import properties
 from ...bridge.data import buffers, objects
 from ...messages import Message
+from ...properties import ObjectSettings
 from ...solvers.frames import FrameRange
 from ...solvers.particles.world import World
 from ...solvers.progress import Progress, Task
@@ -135,5 +135,5 @@ def _hash(values: Iterable[Any]) -> str:
 
 def is_felt(obj: Object) -> bool:
     """Whether it blows or collides, and so is part of every simulation."""
-    settings, blows = properties.stored(obj), obj.field and obj.field.type == "WIND"
+    settings, blows = ObjectSettings.stored(obj), obj.field and obj.field.type == "WIND"
     return bool(blows or settings.colliders or settings.is_collider)

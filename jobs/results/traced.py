@@ -7,9 +7,9 @@ from contextlib import ExitStack, contextmanager
 
 from bpy.types import Action, Object
 
-from ... import properties
 from ...bridge.data import buffers
 from ...messages import Message
+from ...properties import ActionSettings
 from ...solvers.progress import Task
 from ..core.runner import Job
 from . import action_stack
@@ -120,7 +120,7 @@ class KeyedObjectsResult(TracedResult):
     def store_key(self, seen: Seen | None = None) -> None:
         key = super().hash_inputs(True, seen)
         for action in filter(None, self.actions().values()):
-            properties.stored(action).inputs = mark_of(key)
+            ActionSettings.stored(action).inputs = mark_of(key)
         self.record.inputs = InputKey(key, actions=self._actions_hash()).text
 
     def hash_inputs(self, thorough: bool, seen: Seen | None = None) -> InputKey:
@@ -129,7 +129,7 @@ class KeyedObjectsResult(TracedResult):
     def _actions_hash(self) -> str:
         """Another scene's bake can replace the actions without touching this record."""
         actions = filter(None, self.actions().values())
-        return buffers.fingerprint(sorted(properties.stored(each).inputs for each in actions))
+        return buffers.fingerprint(sorted(ActionSettings.stored(each).inputs for each in actions))
 
 
 def mark_of(key: InputKey) -> str:

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import actions, timeline
 from ...errors import SakugaError
 from ...messages import Message, counted
+from ...properties.retarget import RetargetSettings
 from ...solvers.frames import FrameRange
 from ...solvers.progress import Progress, Task
 from ...solvers.retarget import estimate_pose
@@ -71,7 +71,7 @@ def bake(
     text, written = _write(scene, rig, takes, request)
     target.store(other, pairs)
     if source := clip.source:
-        properties.of(rig).retarget.choose(source)
+        RetargetSettings.of(rig).choose(source)
     followed = (pair.source for pair in pairs.values())
     report = Report(text).with_notes(
         humanoid.guesses(rig, target.body.skeleton, target.stance.roles, pairs),

@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 from bpy.types import Object
 
-from ... import properties
 from ...bridge.data import objects
 from ...errors import SakugaError
 from ...messages import Message, counted
-from ...solvers.humanoid import reference_pose
-from ...solvers.humanoid.reference_pose import ReferencePose
-from ...solvers.retarget import pairing
+from ...properties.retarget import RetargetSettings
+from ...solvers.retarget import pairing, reference_pose
 from ...solvers.retarget.pairing import Pairs
+from ...solvers.retarget.reference_pose import ReferencePose
 from ...solvers.rig import names
 from ..core.runner import Report
 from ..rig import humanoid
@@ -42,7 +41,7 @@ class RetargetTarget:
         rig, places = self.body.rig, {name: n for n, name in enumerate(source.skeleton.names)}
         given = {
             self.body.bone_for(pair.name): places.get(pair.source, -1)
-            for pair in properties.of(rig).retarget.pairs
+            for pair in RetargetSettings.of(rig).pairs
             if pair.corrected
             and pair.name in objects.pose_bones(rig)
             and (pair.source in places or not pair.source)
@@ -65,7 +64,7 @@ class RetargetTarget:
 
     def store(self, source: ReferencePose, pairs: Pairs) -> None:
         """List the pairs for the panel."""
-        settings = properties.stamp(self.body.rig).retarget
+        settings = RetargetSettings.stamp(self.body.rig)
         settings.source_bones.clear()
         for name in source.skeleton.names:
             settings.source_bones.add().name = name
@@ -97,7 +96,7 @@ def show(rig: Object, source: Object, reset: bool) -> Report:
     other = reference_pose.at_rest(
         skeleton, reference_pose.believed(skeleton, humanoid.roles(source, skeleton))
     )
-    settings = properties.stamp(rig).retarget
+    settings = RetargetSettings.stamp(rig)
     for pair in settings.pairs if reset else ():
         pair.corrected = False
     try:

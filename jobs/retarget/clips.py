@@ -10,17 +10,16 @@ import bpy
 import numpy as np
 from bpy.types import Action, Context, Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import actions, objects
 from ...bridge.scene import importing
 from ...errors import SakugaError
 from ...messages import Message
-from ...solvers.humanoid import reference_pose
+from ...properties.retarget import RetargetSettings
 from ...solvers.humanoid.mapping import Roles
 from ...solvers.math.arrays import Floats, Z, inverted, unit
 from ...solvers.progress import Progress, Task, finish
-from ...solvers.retarget import estimate_pose, source_origin
+from ...solvers.retarget import estimate_pose, reference_pose, source_origin
 from ...solvers.rig.skeleton import Skeleton, nearest_axis
 from ..core import frame_ranges
 from ..results.action_record import is_baked_for
@@ -53,7 +52,7 @@ def source_for(context: Context, rig: Object, name: str | None) -> Object:
     if name:
         found = objects.named(name, "source")
     else:
-        stored = properties.of(rig).retarget.source
+        stored = RetargetSettings.of(rig).source
         selected = {objects.rig_chosen_by(each) for each in context.selected_objects}
         moving = {each for each in context.scene.objects if each.pose and actions.action_of(each)}
         kept = {stored} if stored and objects.in_a_scene(stored) else set()
@@ -71,7 +70,7 @@ def source_for(context: Context, rig: Object, name: str | None) -> Object:
 
 def chosen(source: Object, rig: Object, name: str | None, every: bool) -> Sequence[Action | None]:
     """All of the source's actions, the named one, the stored one, or None for what it plays."""
-    settings = properties.of(rig).retarget
+    settings = RetargetSettings.of(rig)
     if every:
         own = (each for each in actions.clips_of(source) if not _is_for(each, rig, source))
         if found := [action for action in own if actions.moves_bones(action, source)]:

@@ -5,19 +5,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import actions
 from ...errors import SakugaError
+from ...properties.foot_lock import FootLockSettings
 from ...solvers.foot_lock import footskate
 from ...solvers.foot_lock.contact_detection import Gait
 from ...solvers.frames import FrameRange
-from ...solvers.humanoid.reference_pose import ReferencePose
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, Z, smoothstep, times
 from ...solvers.retarget import blend, pairing, root_motion
 from ...solvers.retarget.blend import MotionLayer, RootMotionBones
 from ...solvers.retarget.pairing import Pairs
+from ...solvers.retarget.reference_pose import ReferencePose
 from ...solvers.rig.skeleton import Motion
 from ..foot_lock import lock
 from .bone_map import RetargetTarget
@@ -157,5 +157,5 @@ class ClipConverter:
 
     def _planted(self, motion: Motion, fps: float) -> Poses:
         hips, legs = lock.legs_of(self._body)
-        gait, feet = Gait(motion, legs, fps), properties.of(self._body.rig).feet
+        gait, feet = Gait(motion, legs, fps), FootLockSettings.of(self._body.rig)
         return footskate.plant(gait, gait.contacts(feet.speed, feet.height), hips, feet.blend).pose

@@ -14,6 +14,7 @@ import bpy
 from bpy.types import Action
 
 from ... import properties
+from ...properties import ActionSettings
 from ..results.bake_args import BakeArgs
 from .result import RetargetResult
 
@@ -39,7 +40,7 @@ def locate(actions: Iterable[Action], blend_file: str = "") -> None:
 
 
 def _from_files(actions: Iterable[Action]) -> Iterator[tuple[Any, BakeArgs]]:
-    for record in map(properties.stored, filter(properties.is_readable, actions)):
+    for record in map(ActionSettings.stored, filter(properties.is_readable, actions)):
         if (
             RetargetResult.is_kind_of(record)
             and "file" in (args := BakeArgs.read(record)).arguments

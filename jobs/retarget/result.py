@@ -9,12 +9,12 @@ from typing import Any
 import bpy
 from bpy.types import Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose, snapshot
 from ...bridge.data import actions, objects, timeline
 from ...errors import SakugaError
 from ...messages import Message
-from ...properties import bones
+from ...properties import ActionSettings, bones
+from ...properties.retarget import RetargetSettings
 from ...solvers.math.arrays import Z, unit
 from ...solvers.progress import Task
 from ...solvers.rig.skeleton import nearest_axis
@@ -67,7 +67,7 @@ class RetargetResult(ActionStep):
 
     def read_inputs(self, parts: Parts) -> None:
         rig, args, step = self.rig_part(parts), self.args, self._request(self.args).step
-        pairs = [each for each in properties.stored(self.owner).retarget.pairs if each.corrected]
+        pairs = [each for each in RetargetSettings.stored(self.owner).pairs if each.corrected]
         rig.note(step, timeline.start(self.scene) % step)
         rig.note(*_places(self.owner, [pair.name for pair in pairs]))
         source, clip = args.references.get("source"), args.references.get("clip")
@@ -148,6 +148,6 @@ def run(
     step = None if request.step == frame_ranges.step(scene) else request.step
     for clip, action in written:
         file = {} if clip.source else {"file": clip.owner, "clip": clip.name}
-        BakeArgs(None, step, {"request": asdict(request), **file}).write(properties.of(action))
+        BakeArgs(None, step, {"request": asdict(request), **file}).write(ActionSettings.of(action))
         RetargetResult(scene, rig).on_top_of(action).store_key(seen)
     return report

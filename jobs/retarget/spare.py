@@ -1,14 +1,16 @@
 """Retargeted clips that a character does not play now, which exports and crowds may still use."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from math import inf
 from pathlib import Path
+from typing import Self
 
 import bpy
 from bpy.types import Action, Object, Scene
 
-from ... import properties
 from ...messages import Message
+from ...properties import ActionSettings, ObjectSettings
 from ...solvers.progress import Task
 from ..core.runner import Job
 from ..results import action_stack
@@ -26,6 +28,31 @@ class SpareClipResult(RetargetResult):
 
     files: dict[Path, list[SourceClip]] = field(default_factory=dict, compare=False)
     """Shared by a rig's clips, so that a library of many clips is imported once."""
+
+    @classmethod
+    def find(cls, scene: Scene, objects: Sequence[Object]) -> Iterator[Self]:
+        """There may be hundreds, so this gives only those that are known to have a problem."""
+        return cls._find(scene, objects, lambda record: bool(record.problem))
+
+    @classmethod
+    def find_all(cls, scene: Scene, objects: Sequence[Object]) -> Iterator[Self]:
+        return cls._find(scene, objects, lambda _: True)
+
+    @classmethod
+    def _find(
+        cls, scene: Scene, objects: Sequence[Object], is_wanted: Callable[[ActionSettings], bool]
+    ) -> Iterator[Self]:
+        records = filter(cls.is_kind_of, map(ActionSettings.stored, bpy.data.actions))
+        uids = {each.owner_uid for each in records if is_wanted(each)}
+        for rig in (obj for obj in objects if obj.pose and ObjectSettings.stored(obj).uid in uids):
+            files: dict[Path, list[SourceClip]] = {}
+            for action in _spare_clips(rig):
+                if is_wanted(ActionSettings.stored(action)):
+                    yield cls(scene, rig, len(action_stack.of(rig, action)) - 1, action, files)
+
+    @property
+    def stack_order(self) -> float:
+        return inf
 
     def stale_reason(self, thorough: bool = False) -> Task[Message | None]:
         reason = yield from super().stale_reason(thorough)
@@ -46,25 +73,13 @@ class SpareClipResult(RetargetResult):
         return self.files[path]
 
 
-def find(scene: Scene, owners: Sequence[Object], thorough: bool) -> Iterator[SpareClipResult]:
-    """There may be hundreds, so a search that is not `thorough` gives only those with a problem."""
-    records = filter(RetargetResult.is_kind_of, map(properties.stored, bpy.data.actions))
-    uids = {each.owner_uid for each in records if thorough or each.problem}
-    for rig in (obj for obj in owners if obj.pose and properties.stored(obj).uid in uids):
-        files: dict[Path, list[SourceClip]] = {}
-        for action in _spare_clips(rig):
-            if thorough or properties.stored(action).problem:
-                level = len(action_stack.of(rig, action)) - 1
-                yield SpareClipResult(scene, rig, level, action, files)
-
-
 def _spare_clips(rig: Object) -> list[Action]:
     """Without those that an object plays, or that another result was made from."""
     played = action_stack.played(rig)
     unplayed = set(bpy.data.actions).difference(played, action_stack.in_stacks())
     found: list[Action] = []
     for action in filter(_is_whole_clip, action_stack.tops(baked_for(rig))):
-        record = properties.stored(action)
+        record = ActionSettings.stored(action)
         originals = filter(JobId(record.job, references_of(record)).has_made, (*played, *found))
         if action in unplayed and not any(map(is_unedited, originals)):
             found.append(action)
@@ -72,7 +87,7 @@ def _spare_clips(rig: Object) -> list[Action]:
 
 
 def _is_whole_clip(action: Action) -> bool:
-    record = properties.stored(action)
+    record = ActionSettings.stored(action)
     if not RetargetResult.is_kind_of(record):
         return False
     return not RetargetOptions(**BakeArgs.read(record).arguments["request"]).is_layer

@@ -10,14 +10,13 @@ from typing import Any
 
 from bpy.types import Object
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import objects
 from ...bridge.scene import author_humanoid as addons
 from ...errors import SakugaError
 from ...messages import Message, counted, joined
 from ...properties import bones as bone_settings
-from ...properties.humanoid import label
+from ...properties.humanoid import HumanoidSettings, label
 from ...solvers.humanoid import mapping, vrm_names
 from ...solvers.humanoid.mapping import ESSENTIAL, ROLES, HumanoidMap, Roles
 from ...solvers.rig.skeleton import Skeleton
@@ -38,7 +37,7 @@ def read(rig: Object, skeleton: Skeleton) -> HumanoidMap:
     index = {name: number for number, name in enumerate(skeleton.names)}
     corrected = {
         part.name: index.get(part.bone, -1)
-        for part in properties.of(rig).humanoid.parts
+        for part in HumanoidSettings.of(rig).parts
         if part.corrected and (part.bone in index or not part.bone_uid)
     }
     authored = _authored(rig, skeleton, index)
@@ -55,7 +54,7 @@ def read(rig: Object, skeleton: Skeleton) -> HumanoidMap:
 
 def author_roles(rig: Object) -> dict[str, str]:
     """The name of the bone for each role in a VRM's `humanBones`, however it was imported."""
-    stored = {part.name: part.bone for part in properties.stored(rig).humanoid.human_bones}
+    stored = {part.name: part.bone for part in HumanoidSettings.stored(rig).human_bones}
     human_bones = stored or addons.vrm_human_bones(rig)
     return {
         vrm_names.ROLES[name]: bone for name, bone in human_bones.items() if name in vrm_names.ROLES
@@ -68,7 +67,7 @@ def store_author_roles(rig: Object, human_bones: Mapping[str, str], version: int
     `human_bones` has a bone's name for each of VRM's names, such as `leftUpperArm`, and `version`
     is 0 or 1. Bones that the rig lacks are passed over.
     """
-    stored = properties.stamp(rig).humanoid.human_bones
+    stored = HumanoidSettings.stamp(rig).human_bones
     bone_settings.number_all(rig)
     stored.clear()
     for name, bone in vrm_names.as_version_1(human_bones, version).items():
@@ -172,7 +171,7 @@ def _listed(owner: str, skeleton: Skeleton, guessed: Roles) -> Message | None:
 
 def _parts(rig: Object) -> Any:
     """The rig's stored map, with an entry for every role."""
-    parts = properties.stamp(rig).humanoid.parts
+    parts = HumanoidSettings.stamp(rig).parts
     bone_settings.number_all(rig)
     for role in ROLES:
         if role not in parts:

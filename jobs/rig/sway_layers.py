@@ -5,9 +5,9 @@ from typing import Any
 
 from bpy.types import Object
 
-from ... import properties
 from ...bridge.animation import sway_layer
 from ...bridge.animation.temp_scene import TempScene
+from ...properties.sway import SwaySettings
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats
 from . import takeover
@@ -30,7 +30,7 @@ def replace(
     sway_layer.release(rig, keep_edits=True, swaying=set(bones))
     existing = sway_layer.constraints(rig)
     kept = sway_layer.discard(previous)
-    properties.stamp(rig).sway.layer = sway_layer.write(rig, bones, offsets, frame_range, existing)
+    SwaySettings.stamp(rig).layer = sway_layer.write(rig, bones, offsets, frame_range, existing)
     return kept
 
 
@@ -44,14 +44,14 @@ def remove(rig: Object, keep_edits: bool = False) -> list[str]:
 def _let_go(rig: Object) -> list[Any]:
     """Give back what sway took over, and stop holding the layer. Returns the rig's layers."""
     takeover.give_back(rig)
-    sway = properties.of(rig).sway
+    sway = SwaySettings.of(rig)
     held, sway.layer = sway.layer, None
     return [held, *(each.target for _, each in sway_layer.constraints(rig))]
 
 
 def leave_out(temp_copy: Object) -> None:
     """Have a throw-away copy of a rig act without its layer, and so not evaluate it."""
-    properties.stored(temp_copy).sway.layer = None
+    SwaySettings.stored(temp_copy).layer = None
     sway_layer.disconnect(temp_copy)
     takeover.enable_constraints(temp_copy)
 
@@ -64,7 +64,7 @@ def add_temporary(
     frame_range: FrameRange,
 ) -> None:
     """Have a throw-away copy of a rig follow a new layer, which lasts as long as the stage."""
-    properties.stored(temp_copy).sway.layer = None
+    SwaySettings.stored(temp_copy).layer = None
     sway_layer.follow_renames(temp_copy)
     sway_layer.release(temp_copy, keep_edits=True, swaying=set(bones))
     made: Any = sway_layer.write(

@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 from bpy.types import Object, PoseBone
 from mathutils import Matrix
 
-from ... import properties
 from ...bridge.data import objects
 from ...bridge.scene import mmd_physics, vrm_springs
 from ...properties import bones as bone_settings
+from ...properties.sway import SwaySettings
 from ...solvers.progress import Task
 
 T = TypeVar("T")
@@ -82,12 +82,12 @@ def take(rig: Object, bones: Collection[str]) -> None:
     if vrm_springs.are_live(rig) and objects.is_local(rig.data):  # type: ignore[arg-type]
         forget_vrm_pose(rig, bones)
         vrm_springs.set_live(rig, False)
-        properties.stamp(rig).sway.paused_vrm_springs = True
+        SwaySettings.stamp(rig).paused_vrm_springs = True
 
 
 def give_back(rig: Object) -> None:
     enable_constraints(rig)
-    if (sway := properties.of(rig).sway).paused_vrm_springs:
+    if (sway := SwaySettings.of(rig)).paused_vrm_springs:
         vrm_springs.set_live(rig, True)
         sway.paused_vrm_springs = False
 

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.scene import mmd_physics, vrm_springs
 from ...bridge.scene.importing import vrm as vrm_files
+from ...properties import ObjectSettings
 from ...properties import bones as bone_settings
 from ...properties.common import add_item
+from ...properties.sway import SwaySettings
 from ...solvers.rig.skeleton import Skeleton
 from ...solvers.sway import authored, cross_links, detect_by_name, from_mmd, from_vrm
 from ...solvers.sway.authored import AuthoredCollider, AuthoredPhysics
@@ -57,7 +58,7 @@ def add_groups(
             is_apart = roots[bone] in linked_roots and kind == "SLEEVE"
             members[kind, (int(skeleton.parents[roots[bone]]),) * is_apart].append(bone)
 
-    sway = properties.stamp(rig).sway
+    sway = SwaySettings.stamp(rig)
     for (kind, _), bones in members.items():
         spring = physics.bones[bones[0]].spring
         group = sway.add_group(kind, spring.name if spring else "")
@@ -99,7 +100,7 @@ def add_colliders(rig: Object, skeleton: Skeleton, physics: AuthoredPhysics) -> 
     def uids(bones: Collection[int]) -> str:
         return " ".join(str(stored[bone].uid) for bone in bones)
 
-    listed, added = properties.of(rig).colliders, 0
+    listed, added = ObjectSettings.of(rig).colliders, 0
     for number, shape in enumerate(physics.colliders):
         users = {bone for bone in swaying if number in physics.bones[bone].colliders}
         if groups := sorted({stored[bone].group for bone in users}):

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 from bpy.types import Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose, sway_layer
 from ...bridge.data import actions, objects
 from ...bridge.scene import vrm_springs
 from ...errors import SakugaError, check_size
 from ...messages import Message, counted, quoted
 from ...properties import bones as bone_settings
+from ...properties.sway import SwaySettings
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, inverted, length, mean_scale, unit
 from ...solvers.particles.world import to_metres
@@ -64,7 +64,7 @@ def simulate(
 
 def clear(rig: Object) -> Report:
     objects.check_editable(rig)
-    sway = properties.of(rig).sway
+    sway = SwaySettings.of(rig)
     sway.auto_update, sway.inputs = False, ""
     _set_values(rig, action_result.leftovers(rig, FLATTENED))
     if kept := sway_layers.remove(rig):
@@ -101,7 +101,7 @@ def read(
         _disable(takeover.ik_constraints(temp_copy, swaying))
 
     def watch(evaluated: Object) -> None:
-        settings = properties.stored(evaluated).sway
+        settings = SwaySettings.stored(evaluated)
         keyed.append((settings.influence, settings.reset))
 
     sampling = pose.sample(scene, rig, frame_range.frames, unswayed, watch)
@@ -139,14 +139,14 @@ def write(
     kept = sway_layers.replace(
         rig, swaying_names(inputs.strands), rotated_names(inputs), offsets, frame_range
     )
-    sway = properties.stamp(rig).sway
+    sway = SwaySettings.stamp(rig)
     sway_layer.label(sway.layer, preview)
     return kept
 
 
 def strands_of(rig: Object) -> BoneChains:
     skeleton = pose.skeleton(rig)
-    groups = {group.uid: group for group in properties.of(rig).sway.groups if group.enabled}
+    groups = {group.uid: group for group in SwaySettings.of(rig).groups if group.enabled}
     stored = [bone_settings.of(bone) for bone in pose.bones(rig)]
     bones = [bone for bone, settings in enumerate(stored) if settings.group in groups]
     if not bones:
@@ -196,7 +196,7 @@ def _set_values(obj: Object, values: Mapping[str, Iterable[float]]) -> None:
 
 
 def _mmd_bones(rig: Object) -> set[str]:
-    groups = properties.of(rig).sway.groups
+    groups = SwaySettings.of(rig).groups
     uids = {each.uid for each in groups if each.origin == "MMD" and each.enabled}
     return {bone.name for bone in objects.pose_bones(rig) if bone_settings.of(bone).group in uids}
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, Object
 
-from ... import properties
 from ...bridge.data import actions
+from ...properties import ActionSettings
 from ...solvers.math.arrays import inverted, unit
 from ...solvers.rig.skeleton import Motion
 from ...solvers.sway import simulation
@@ -20,7 +20,7 @@ FLATTENED = "sway"
 def results_in(rig: Object, action: Action | None) -> list[Action]:
     """The action and those that it was made from, down to the last that has flattened sway."""
     stack = action_stack.of(rig, action) if action else []
-    while stack and properties.stored(stack[-1]).job != FLATTENED:
+    while stack and ActionSettings.stored(stack[-1]).job != FLATTENED:
         stack.pop()
     return stack
 
@@ -36,7 +36,7 @@ def is_needed(rig: Object) -> bool:
 def rewind(temp_copy: Object) -> None:
     """Have its action and its strips play what they were before any sway was flattened."""
     for holder in _holders(temp_copy):
-        for record in map(properties.stored, results_in(temp_copy, holder.action)):
+        for record in map(ActionSettings.stored, results_in(temp_copy, holder.action)):
             holder.action = record.source
             if record.source and record.slot in record.source.slots:
                 holder.action_slot = record.source.slots[record.slot]

@@ -1,8 +1,10 @@
 """A rig's sway layer, and its flattened sway, as baked results."""
 
-from ... import properties
 from ...bridge.animation import sway_layer
 from ...messages import Message
+from ...properties import ObjectSettings
+from ...properties.sway import SwaySettings
+from ...properties.world import WorldSettings
 from ...solvers.frames import FrameRange
 from ...solvers.progress import Task
 from ...solvers.sway import simulation
@@ -66,8 +68,8 @@ class FlattenedSwayResult(ActionStep):
     def read_inputs(self, parts: Parts) -> None:
         rig = self.rig_part(parts)
         rig.note(self.args.arguments["all_actions"] or self.frame_range)
-        own = properties.stored(self.owner)
-        for settings in (*own.sway.groups, *own.colliders, own.world):
+        groups, world = SwaySettings.stored(self.owner).groups, WorldSettings.stored(self.owner)
+        for settings in (*groups, *ObjectSettings.stored(self.owner).colliders, world):
             rig.settings(settings)
 
     def missing_input(self) -> Message | None:

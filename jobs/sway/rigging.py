@@ -124,7 +124,7 @@ def _rig_for(context: Context, obj: Any) -> Object:
         raise SakugaError("'{}' belongs to no armature: select its armature too", obj.name)
     for each in (obj, rig):
         objects.check_editable(each)
-        properties.of(each)
+        properties.check_readable(each)
         if each.data.library or each.data.override_library:
             raise SakugaError(
                 "The data of '{}' is linked: add the chains in its own file", each.name

@@ -8,13 +8,14 @@ import bpy
 import numpy as np
 from bpy.types import Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import objects
 from ...errors import SakugaError
 from ...messages import Message, counted, joined
+from ...properties import ObjectSettings
 from ...properties import bones as bone_settings
 from ...properties.common import remove_item
+from ...properties.sway import SwaySettings
 from ...solvers.math.arrays import Floats, dot, length, unit
 from ...solvers.rig.skeleton import Skeleton
 from ...solvers.sway import cross_links, sleeves
@@ -35,9 +36,9 @@ def setup(scene: Scene, rig: Object) -> Report:
     If the model's author has said which bones swing, those are the chains, and none is guessed.
     """
     objects.check_editable(rig)
-    settings, figure = properties.of(rig), _read(scene, rig)
+    groups, figure = SwaySettings.of(rig).groups, _read(scene, rig)
     (skeleton, _, weights), bones = figure, pose.bones(rig)
-    known = {group.uid for group in settings.sway.groups}
+    known = {group.uid for group in groups}
     grouped = {bone for bone, each in enumerate(bones) if bone_settings.of(each).group in known}
 
     def ungrouped(found: dict[int, str]) -> dict[int, str]:
@@ -51,7 +52,7 @@ def setup(scene: Scene, rig: Object) -> Report:
     if physics and (found := chains.authored(rig, skeleton, weights, physics)):
         _use_authored(rig, figure, physics, ungrouped(found))
     else:
-        is_read = any(group.origin for group in settings.sway.groups)
+        is_read = any(group.origin for group in groups)
         found = {} if is_read else chains.guessed(rig, *figure)
         if not found and not grouped:
             raise SakugaError(
@@ -63,9 +64,11 @@ def setup(scene: Scene, rig: Object) -> Report:
         finish(rig, *figure, refit=colliders.need_fitting(rig))
     counts = joined(
         Message("{} ({})", group.name, counted(len(members(rig, group)), "bone"))
-        for group in settings.sway.groups
+        for group in groups
     )
-    return Report("Set up {} and {}", counts, counted(len(settings.colliders), "collider"))
+    return Report(
+        "Set up {} and {}", counts, counted(len(ObjectSettings.of(rig).colliders), "collider")
+    )
 
 
 def read_vrm(scene: Scene, rig: Object, filepath: str) -> Report:
@@ -92,7 +95,7 @@ def read_vrm(scene: Scene, rig: Object, filepath: str) -> Report:
 
 
 def _use_guessed(rig: Object, skeleton: Skeleton, kinds: dict[int, str]) -> None:
-    sway, bones = properties.of(rig).sway, pose.bones(rig)
+    sway, bones = SwaySettings.of(rig), pose.bones(rig)
     for key, kind in KINDS.items():
         if new := [bone for bone in kinds if kinds[bone] == key]:
             group = sway.groups.get(kind.label) or sway.add_group(key)
@@ -133,7 +136,7 @@ def finish(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats, ref
     """Work out what follows from the groups' bones: their tips, their links, and the colliders."""
     bone_settings.number_all(rig)
     bones = [bone_settings.of(bone) for bone in pose.bones(rig)]
-    for group in properties.stamp(rig).sway.groups:
+    for group in SwaySettings.stamp(rig).groups:
         own = {bone for bone, stored in enumerate(bones) if stored.group == group.uid}
         links = cross_links.links(skeleton, own)
         for bone in own:
@@ -169,14 +172,14 @@ def add_group(
 ) -> Report:
     objects.check_editable(rig)
     figure = _read(scene, rig)
-    group = properties.stamp(rig).sway.add_group(preset)
+    group = SwaySettings.stamp(rig).add_group(preset)
     _regroup(rig, figure, bones, group.uid, refit)
     return Report("Added '{}', with {}", group.name, counted(len(bones), "bone"))
 
 
 def remove_group(scene: Scene, rig: Object) -> Report:
     objects.check_editable(rig)
-    sway, group = properties.of(rig).sway, active_group(rig)
+    sway, group = SwaySettings.of(rig), active_group(rig)
     name = group.name
     _regroup(rig, _read(scene, rig), members(rig, group), 0)
     remove_item(sway.groups, sway.active_group)
@@ -188,7 +191,7 @@ def remove_group(scene: Scene, rig: Object) -> Report:
 
 
 def _drop_empty_groups(rig: Object) -> None:
-    sway = properties.of(rig).sway
+    sway = SwaySettings.of(rig)
     for index in reversed(range(len(sway.groups))):
         if not members(rig, sway.groups[index]):
             remove_item(sway.groups, index)
@@ -212,7 +215,7 @@ def use_preset(rig: Object, preset: str) -> Report:
 
 
 def active_group(rig: Object) -> Any:
-    if group := properties.of(rig).sway.edited_group:
+    if group := SwaySettings.of(rig).edited_group:
         return group
     raise SakugaError("'{}' has no active sway group: add one", rig.name)
 
@@ -227,4 +230,4 @@ def _regroup(
 ) -> None:
     for name in bones:
         _put_in_group(objects.pose_bones(rig)[name], uid)
-    finish(rig, *figure, refit or not properties.of(rig).colliders)
+    finish(rig, *figure, refit or not ObjectSettings.of(rig).colliders)

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose, sway_layer
 from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import actions, buffers, objects
 from ...bridge.scene import vrm_springs
 from ...errors import SakugaError
 from ...messages import counted
+from ...properties import ActionSettings
 from ...properties import bones as bone_settings
+from ...properties.sway import SwaySettings
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, length
 from ...solvers.progress import Task
@@ -58,7 +59,7 @@ def one(scene: Scene, rig: Object, frame_range: FrameRange) -> Job:
 
 def every(scene: Scene, rig: Object, frame_range: FrameRange) -> Job:
     """Simulate each of the rig's clips over its own range. One that ends as it starts is a loop."""
-    clips = [clip for clip in actions.clips_of(rig) if properties.of(clip).job != FLATTENED]
+    clips = [clip for clip in actions.clips_of(rig) if ActionSettings.of(clip).job != FLATTENED]
     if not clips:
         raise SakugaError("'{}' has no actions: give it one", rig.name)
     made = []
@@ -164,4 +165,4 @@ def _retire_layer(rig: Object, bones: Collection[str]) -> None:
     sway_layers.remove(rig, keep_edits=True)
     takeover.take(rig, [name for name in bones if bone_settings.of(posed[name]).group])
     takeover.mute(earlier)
-    properties.stamp(rig).sway.auto_update = False
+    SwaySettings.stamp(rig).auto_update = False

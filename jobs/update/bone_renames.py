@@ -13,9 +13,11 @@ from bpy.types import Action, Object
 
 from ... import properties
 from ...bridge.data import actions, objects
-from ...properties import bones
+from ...properties import ActionSettings, bones
+from ...properties.retarget import RetargetSettings
 from ..results import action_stack, handover
 from ..results.action_record import baked_for
+from ..results.action_step import ActionStep
 from . import kinds
 
 Names = Mapping[str, str]
@@ -52,9 +54,9 @@ def _take_new_names(rig: Object) -> Names:
 
 
 def _rename_in_pairs(rig: Object, rigs: list[Object], names: Names) -> None:
-    for pair in properties.stored(rig).retarget.pairs:
+    for pair in RetargetSettings.stored(rig).pairs:
         pair.name = names.get(pair.name, pair.name)
-    followers = (properties.stored(each).retarget for each in rigs)
+    followers = (RetargetSettings.stored(each) for each in rigs)
     for settings in (each for each in followers if each.source == rig):
         for bone in settings.source_bones:
             bone.name = names.get(bone.name, bone.name)
@@ -70,7 +72,7 @@ def _rename_in_stack(rig: Object, top: Action, names: Names, done: set[Action]) 
         done.add(action)
         if not actions.slots_held(action, rig):
             _rename_in_curves(action, slot, names)
-        if not (record := properties.stored(action)).job:
+        if not (record := ActionSettings.stored(action)).job:
             return
         _rename_in_record(record, names)
         action, slot = record.source, record.slot
@@ -111,7 +113,8 @@ def _rename_in_curves(action: Action, slot: str, names: Names) -> None:
 def _rename_in_record(record: Any, names: Names) -> None:
     for held in record.held:
         held.name = _renamed(held.name, names)
-    for kind in (each for each in kinds.STEPS if each.is_kind_of(record)):
+    steps = (each for each in kinds.KINDS if issubclass(each, ActionStep))
+    if kind := next((each for each in steps if each.is_kind_of(record)), None):
         kind.rename_bones(record, names)
 
 

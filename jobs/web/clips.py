@@ -9,10 +9,11 @@ from typing import Any
 import bpy
 from bpy.types import Action, Object, Scene
 
-from ... import properties
 from ...bridge.data import actions
 from ...errors import SakugaError
 from ...messages import counted
+from ...properties import ActionSettings
+from ...properties.web import WebClipSettings, WebSettings
 from ...solvers.frames import FrameRange
 from ...solvers.rig import names
 from ..core import frame_ranges
@@ -67,7 +68,7 @@ def offered(rig: Object) -> list[Action]:
     """The rig's clips, without the half-way results beneath its bake, or another rig's inputs."""
 
     def inputs(obj: Object) -> set[Action]:
-        return {properties.stored(result).source for result in action_stack.of(obj)}
+        return {ActionSettings.stored(result).source for result in action_stack.of(obj)}
 
     held = {actions.action_of(rig), *(strip.action for strip in actions.strips(rig))}
     foreign = set().union(*map(inputs, bpy.data.objects)) - inputs(rig)
@@ -83,13 +84,13 @@ def choose(scene: Scene, rig: Object, wish: ClipOptions) -> Playlist:
     for name, playback in marks:
         if playbacks.setdefault(_named(rig, own, name), playback) != playback:
             raise SakugaError("'{}' cannot both loop and play once: choose one", name)
-    ticked = (action for action in own if properties.of(action).web.export)
+    ticked = (action for action in own if WebClipSettings.of(action).export)
     listed = [_named(rig, own, name) for name in wish.clips] or ticked
     candidates = list(dict.fromkeys([*listed, *playbacks]))
     if own and not candidates and not wish.timeline:
         raise SakugaError("No clip of '{}' is chosen: tick one in the Web Page panel", rig.name)
 
-    settings = properties.of(rig).web
+    settings = WebSettings.of(rig)
 
     def part(name: str, stored: Action | None, playback: str) -> int | None:
         """The number of the idle clip or the one-shot, unless an argument says otherwise."""
@@ -132,7 +133,7 @@ def _programme(clips: list[ClipSelection], idle: int | None, one_shot: int | Non
 
 def tick_all(rig: Object, export: bool) -> Report:
     editable = [action for action in offered(rig) if action.is_editable]
-    for settings in [properties.of(action).web for action in editable]:
+    for settings in [WebClipSettings.of(action) for action in editable]:
         settings.export = export
     return Report("Chose {}" if export else "Left out {}", counted(len(editable), "clip"))
 
@@ -156,7 +157,7 @@ def _named(rig: Object, own: list[Action], name: str) -> Action:
 
 
 def _clip(scene: Scene, action: Action, playback: str | None) -> ClipSelection:
-    playback = playback or properties.of(action).web.playback
+    playback = playback or WebClipSettings.of(action).playback
     # Importers leave ends such as 24.000002.
     first, last = (round(end, 3) for end in action.frame_range)
     frame_range = _frame_range(scene, floor(first), ceil(last))

@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 from bpy.types import Object, Scene, ViewLayer
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import timeline
 from ...errors import check_size
 from ...messages import Message, counted, joined_clauses, quoted
+from ...properties.cel import CelRecord, CelSceneSettings
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, Z, turned
 from ...solvers.progress import Progress, Task
@@ -151,10 +151,10 @@ def _yaw(toward_viewer: Floats) -> float:
 
 def _tones(scene: Scene, body: rest_character.RestCharacter) -> list[serialize.ExportedTones]:
     """Each part's own, or else the others'. The light keeps its angle to the scene's camera."""
-    own = [style_nodes.of(properties.of(part).cel) for part in body.parts]
+    own = [style_nodes.of(CelRecord.of(part)) for part in body.parts]
     common = next(filter(None, own), None)
     if common is None:
-        shades = style_nodes.first_shades(properties.of(scene).cel.tones)
+        shades = style_nodes.first_shades(CelSceneSettings.of(scene).tones)
         return [serialize.ExportedTones(shades, over_the_shoulder(None))] * len(own)
     back = pose.finite(scene.camera.name, scene.camera.matrix_world) if scene.camera else None
     to_view = rotations.about(Z, 0.0 if back is None else -_yaw(back[:3, 2]))

@@ -13,6 +13,7 @@ from ...bridge.nodes import modifiers
 from ...bridge.shading import base_colour, opacity
 from ...errors import SakugaError, check_size
 from ...messages import Message, quoted
+from ...properties.cloth import ClothSettings
 from ...solvers.math.arrays import Floats
 from ...solvers.web import skinning
 from ...solvers.web.model import ExportedMesh
@@ -115,7 +116,7 @@ def _fades(meshes: Sequence[Object]) -> bool:
 
 def _drape(obj: Object, original: Object) -> Any:
     """The modifier that plays a cloth bake in renders."""
-    found: Any = modifiers.running(obj, properties.stored(original).cloth.tree)
+    found: Any = modifiers.running(obj, ClothSettings.stored(original).tree)
     return found if found and found.show_render else None
 
 

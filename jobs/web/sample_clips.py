@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose, sway_layer
 from ...bridge.animation.temp_scene import TempScene, sample_frames, use_render_settings
 from ...bridge.data import actions, buffers, objects
 from ...properties import bones as bone_settings
+from ...properties.sway import SwaySettings
 from ...solvers.math.arrays import Floats, inverted
 from ...solvers.progress import Task
 from ...solvers.rig.skeleton import Motion
@@ -75,7 +75,7 @@ class ClipSampler:
 
     def _needs_sway(self, clip: ClipSelection) -> bool:
         rig = self._rig
-        groups = {group.uid for group in properties.of(rig).sway.groups if group.enabled}
+        groups = {group.uid for group in SwaySettings.of(rig).groups if group.enabled}
         is_set_up = any(bone_settings.of(bone).group in groups for bone in objects.pose_bones(rig))
         is_baked = clip.action is None and sway_layer.of(rig) is not None
         has_it = is_baked or bool(

@@ -11,7 +11,9 @@ from ...bridge.animation import pose, snapshot
 from ...bridge.data import meshes, objects, timeline
 from ...bridge.scene import skin
 from ...messages import Message, counted
+from ...properties import ObjectSettings
 from ...properties import bones as bone_settings
+from ...properties.cloth import ClothSettings
 from ...properties.common import add_item, remove_item
 from ...solvers.body import bone_capsules, fit
 from ...solvers.body.sdf import Capsule
@@ -47,7 +49,7 @@ def _rigid_pieces(
 
 def _held(obj: Any) -> Bools:
     """The vertices that are body. Those are some of a cloth's, if body and garment are one mesh."""
-    cloth, data = properties.stored(obj).cloth, obj.data
+    cloth, data = ClothSettings.stored(obj), obj.data
     held = np.full(len(data.vertices), not cloth.enabled)
     if cloth.enabled and cloth.slot >= 0:
         mesh = meshes.triangles(data)
@@ -62,7 +64,9 @@ def refit(scene: Scene, rig: Object) -> Report:
     objects.check_editable(rig)
     skeleton = pose.skeleton(rig)
     fit_to(rig, skeleton, *skin_of(scene, rig, skeleton))
-    return Report("'{}' has {}", rig.name, counted(len(properties.of(rig).colliders), "collider"))
+    return Report(
+        "'{}' has {}", rig.name, counted(len(ObjectSettings.of(rig).colliders), "collider")
+    )
 
 
 def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> None:
@@ -78,7 +82,7 @@ def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> 
     capsules = capsules or _around_bones(skeleton, swaying)
 
     bone_settings.number_all(rig)
-    stored = properties.stamp(rig).colliders
+    stored = ObjectSettings.stamp(rig).colliders
     ignoring = {each.bone_uid: each.ignored_by for each in stored if each.origin == "FITTED"}
     remove_from(rig, "FITTED")
     _rescale(rig)
@@ -98,14 +102,14 @@ def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> 
 def _rescale(rig: Object) -> None:
     """Resize the author's colliders as much as the rig has been since they were read."""
     growth = _growth(rig)
-    for each in properties.of(rig).colliders if abs(growth - 1) > 1e-4 else ():
+    for each in ObjectSettings.of(rig).colliders if abs(growth - 1) > 1e-4 else ():
         for name in ("start", "end", "radius", "fitted", "bone_length") if each.bone_length else ():
             setattr(each, name, (np.array(getattr(each, name)) * growth).tolist())
 
 
 def need_fitting(rig: Object) -> bool:
     return are_outgrown(rig) or all(
-        each.origin != "FITTED" for each in properties.of(rig).colliders
+        each.origin != "FITTED" for each in ObjectSettings.of(rig).colliders
     )
 
 
@@ -116,7 +120,9 @@ def are_outgrown(rig: Object) -> bool:
 
 def _growth(rig: Object) -> float:
     bones = bone_settings.by_uid(rig)
-    fitted = (each for each in properties.of(rig).colliders if each.enabled and each.bone_length)
+    fitted = (
+        each for each in ObjectSettings.of(rig).colliders if each.enabled and each.bone_length
+    )
     growth = [
         bones[each.bone_uid].bone.length / each.bone_length
         for each in fitted
@@ -126,7 +132,7 @@ def _growth(rig: Object) -> float:
 
 
 def remove_from(rig: Object, origin: str) -> None:
-    stored = properties.of(rig).colliders
+    stored = ObjectSettings.of(rig).colliders
     for index in reversed(range(len(stored))):
         if stored[index].origin == origin:
             remove_item(stored, index)
@@ -157,7 +163,7 @@ def add(obj: Object, bone: str, shape: str) -> Report:
     """A collider along the bone, or about the object's origin."""
     objects.check_editable(obj)
     size = pose.named(obj, bone).bone.length if bone else _longest_side(obj) or 1
-    settings = properties.stamp(obj)
+    settings = ObjectSettings.stamp(obj)
     collider = add_item(settings.colliders, shape.title())
     collider.bone, collider.shape = bone, shape
     collider.end = (0, size, 0) if bone else (0, 0, size)
@@ -173,7 +179,7 @@ def _longest_side(obj: Object) -> float:
 
 def remove_active(obj: Object) -> Report:
     objects.check_editable(obj)
-    settings = properties.of(obj)
+    settings = ObjectSettings.of(obj)
     remove_item(settings.colliders, settings.active_collider)
     settings.active_collider = max(settings.active_collider - 1, 0)
     obj.update_tag()

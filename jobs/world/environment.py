@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import actions
 from ...errors import SakugaError, check_size
 from ...messages import quoted
+from ...properties import ObjectSettings
 from ...properties import bones as bone_settings
+from ...properties.physics import PhysicsSceneSettings, PhysicsSettings
+from ...properties.world import WorldSettings
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, Ints, length, unit
 from ...solvers.particles.mesh_collider import MeshCollider
@@ -28,7 +30,7 @@ MAX_COLLIDERS = 512
 
 
 def timing(owner: Object, frame_range: FrameRange) -> Timing:
-    settings = properties.of(owner).world
+    settings = WorldSettings.of(owner)
     return Timing(frame_range.fps, settings.pre_roll, settings.loop)
 
 
@@ -60,7 +62,7 @@ def sample(
     `motion` is the owner's, if it has been sampled already. `moved` are the objects that the
     simulation moves, and which it therefore cannot collide with.
     """
-    settings = properties.of(owner).world
+    settings = WorldSettings.of(owner)
     others = [obj for obj in settings.others.all_objects if obj != owner] if settings.others else []
     _check_count(owner.name, [owner, *others])
     placed = yield from _colliders(scene, owner, frame_range, motion)
@@ -80,9 +82,9 @@ def of_scene(
     place: Floats,
 ) -> Task[World]:
     """The scene's own world, with every collider that is not `moved`, and the wind at `place`."""
-    settings = properties.of(scene).physics
+    settings = PhysicsSceneSettings.of(scene)
     holders = [
-        obj for obj in scene.objects if properties.stored(obj).colliders and obj not in moved
+        obj for obj in scene.objects if ObjectSettings.stored(obj).colliders and obj not in moved
     ]
     _check_count(scene.name, holders)
     placed = yield from _of_others(scene, holders, frame_range)
@@ -100,7 +102,7 @@ def of_scene(
 
 
 def _check_count(name: str, holders: Sequence[Object]) -> None:
-    count = sum(len(properties.of(obj).colliders) for obj in holders)
+    count = sum(len(ObjectSettings.of(obj).colliders) for obj in holders)
     check_size(quoted(name), count, MAX_COLLIDERS, "colliders", "remove some")
 
 
@@ -120,9 +122,9 @@ def _of_others(
 
 def _floor(scene: Scene, owner: Object, frame_range: FrameRange) -> list[_Placed]:
     """The owner's own. Without one, a ragdoll's hair and clothes lie on the floor that it does."""
-    own = properties.of(owner)
-    shares = own.physics.kind == "RAGDOLL" and not own.world.use_floor
-    return _level(properties.of(scene).physics if shares else own.world, frame_range)
+    own = WorldSettings.of(owner)
+    shares = PhysicsSettings.of(owner).kind == "RAGDOLL" and not own.use_floor
+    return _level(PhysicsSceneSettings.of(scene) if shares else own, frame_range)
 
 
 def _level(settings: Any, frame_range: FrameRange) -> list[_Placed]:
@@ -171,7 +173,7 @@ def enabled_colliders(holder: Object) -> list[Any]:
             "'{}' has been resized since it was set up: run Fit Colliders", holder.name
         )
     bones = bone_settings.by_uid(holder)
-    stored = [each for each in properties.of(holder).colliders if each.enabled]
+    stored = [each for each in ObjectSettings.of(holder).colliders if each.enabled]
     return [each for each in stored if each.bone_uid in bones or not each.bone_uid]
 
 
@@ -216,7 +218,7 @@ def _numbers(text: str) -> list[int]:
 
 def _wind(scene: Scene, owner: Object, frame_range: FrameRange) -> Task[Floats]:
     """(frames, 3): the owner's wind, and that of the scene's Wind fields where the owner is."""
-    settings = properties.of(owner).world
+    settings = WorldSettings.of(owner)
     fields = _fields(scene, settings)
     if not fields and not actions.is_animated(owner, settings.path_from_id("wind")):
         return np.tile(np.array(settings.wind, float), (len(frame_range), 1))
@@ -227,7 +229,7 @@ def _wind(scene: Scene, owner: Object, frame_range: FrameRange) -> Task[Floats]:
         def read(_: int) -> Floats:
             evaluated = temp_scene.evaluated(subject)
             place = np.array(evaluated.matrix_world.translation)
-            own = np.array(properties.stored(evaluated).world.wind, float)
+            own = np.array(WorldSettings.stored(evaluated).wind, float)
             return own + sum(_blown(temp_scene.evaluated(fan), place) for fan in fans)
 
         return read

@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection
 import numpy as np
 from bpy.types import Object, Scene
 
-from ... import properties
 from ...bridge.animation import pose
 from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import meshes, native_physics, objects, timeline
 from ...bridge.nodes import vertex_cache
 from ...errors import SakugaError, check_size
 from ...messages import quoted
+from ...properties import ObjectSettings
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats
 from ...solvers.particles.mesh_collider import MeshCollider
@@ -25,7 +25,7 @@ def mark(scene: Scene, obj: Object, collides: bool) -> Report:
     objects.check_editable(obj)
     if collides:
         _triangles(scene, obj, timeline.start(scene))
-    properties.stamp(obj).is_collider = collides
+    ObjectSettings.stamp(obj).is_collider = collides
     return Report(
         "'{}' is now a collider" if collides else "'{}' is no longer a collider", obj.name
     )
@@ -34,7 +34,9 @@ def mark(scene: Scene, obj: Object, collides: bool) -> Report:
 def in_scene(scene: Scene) -> list[Object]:
     """Hidden ones too, since a simple stand-in for a dense mesh is usually hidden."""
     return [
-        obj for obj in scene.objects if obj.type == "MESH" and properties.stored(obj).is_collider
+        obj
+        for obj in scene.objects
+        if obj.type == "MESH" and ObjectSettings.stored(obj).is_collider
     ]
 
 

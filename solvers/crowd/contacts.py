@@ -3,7 +3,8 @@
 import numpy as np
 
 from ..math.arrays import Floats
-from ..math.neighbours import Pairs, gather, inner
+from ..math.columns import gather
+from ..math.neighbours import Pairs, inner
 from . import boundary_rules
 from .agents import Agents, Population, direction, norm
 

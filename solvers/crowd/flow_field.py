@@ -6,7 +6,8 @@ from math import sqrt
 import numpy as np
 
 from ..math.arrays import TINY, Bools, Floats, length, unit
-from ..math.neighbours import gather, inner
+from ..math.columns import gather
+from ..math.neighbours import inner
 from .grid import Field
 
 _NEVER = 1e9

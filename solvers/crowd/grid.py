@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..math.arrays import Bools, Floats, Ints
-from ..math.neighbours import gather
+from ..math.columns import gather
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from math import ceil
 import numpy as np
 
 from ..math.arrays import Bools, Floats, Ints
-from ..math.neighbours import gather
+from ..math.columns import gather
 from .grid import Field, Lattice
 from .rasterising import MAX_NODES, MAX_REACH, AgentShape, blocked, distances
 

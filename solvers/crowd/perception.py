@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..math.arrays import TINY, Bools, Floats, Ints
-from ..math.neighbours import Pairs, close_pairs, gather, inner, nearest_around
+from ..math.columns import gather
+from ..math.neighbours import Pairs, close_pairs, inner, nearest_around
 from .agents import Agents, Population, norm
 
 CAP = 6

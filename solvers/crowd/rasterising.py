@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ..math.arrays import Bools, Floats, Ints
-from ..math.neighbours import gather, inner
+from ..math.columns import gather
+from ..math.neighbours import inner
 from ..math.raster import DepthBuffer, Projected
 from .grid import Field, Lattice, distance_to, flooded
 

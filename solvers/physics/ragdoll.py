@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..humanoid import reference_pose
-from ..humanoid.mapping import SIDES, Roles
+from ..humanoid.by_name import SIDES
+from ..humanoid.mapping import Roles
 from ..ik import hinges
 from ..math import rotations
 from ..math.arrays import (
@@ -24,6 +24,7 @@ from ..math.arrays import (
     unit,
 )
 from ..particles.integrator import GRAVITY
+from ..retarget import reference_pose
 from ..rig.skeleton import Motion
 from . import ragdoll_release
 from .joint_ranges import SEGMENTS, TORSO, BodySegment

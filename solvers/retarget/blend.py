@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..control_rig import back_solve
-from ..humanoid.reference_pose import ReferencePose
 from ..math import filters, rotations
 from ..math.arrays import Floats, Ints, X, Z, inverted, times, transformed, turned
 from ..rig.skeleton import Motion, Skeleton
 from . import floor, pairing, root_motion, transfer
 from .pairing import Pairs
+from .reference_pose import ReferencePose
 
 
 @dataclass(frozen=True)

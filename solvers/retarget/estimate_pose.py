@@ -5,19 +5,13 @@ from itertools import pairwise, product
 
 import numpy as np
 
-from ..humanoid import reference_pose
-from ..humanoid.by_name import ARM, LEG
-from ..humanoid.mapping import SIDES, Roles
-from ..humanoid.reference_pose import (
-    ReferencePose,
-    hips_to_shoulders,
-    right_to_left,
-    rotate_subtree,
-)
+from ..humanoid.by_name import ARM, LEG, SIDES
+from ..humanoid.mapping import Roles
 from ..math import rotations
 from ..math.arrays import Floats, X, Y, Z, across, dot, inverted, length, turned, unit
 from ..rig.skeleton import Skeleton, nearest_axis
-from . import pairing
+from . import pairing, reference_pose
+from .reference_pose import ReferencePose, hips_to_shoulders, right_to_left, rotate_subtree
 
 MAX_SAMPLES = 240
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..foot_lock.contact_detection import Gait
-from ..humanoid.mapping import SIDES
-from ..humanoid.reference_pose import ReferencePose
+from ..humanoid.by_name import SIDES
 from ..math import rotations
 from ..math.arrays import TINY, Floats, Z, cross, smoothstep, transformed
+from .reference_pose import ReferencePose
 
 MAX_FLOOR_ERROR = 0.06
 """How far a capture's floor may be from level, in leg lengths. More is a ramp or a stair."""

@@ -5,11 +5,11 @@ from math import ceil
 from typing import NamedTuple
 
 from ..humanoid import by_shape
-from ..humanoid.by_name import FINGERS
-from ..humanoid.mapping import LIMBS, SIDES, SPINE
-from ..humanoid.reference_pose import ReferencePose
+from ..humanoid.by_name import FINGERS, SIDES
+from ..humanoid.mapping import LIMBS, SPINE
 from ..math.arrays import TINY, length
 from . import name_match
+from .reference_pose import ReferencePose
 
 
 class Pair(NamedTuple):

@@ -6,11 +6,11 @@ import numpy as np
 
 from ..foot_lock.contact_detection import Gait
 from ..humanoid.mapping import TRUNK
-from ..humanoid.reference_pose import ReferencePose
 from ..math import filters
 from ..math.arrays import Floats, Z, length, smoothstep
 from ..rig.skeleton import Skeleton
 from . import floor
+from .reference_pose import ReferencePose
 
 SMOOTHING_SECONDS = 0.6
 """The radius of the smoothing that removes the sway of a stride."""

@@ -11,15 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..humanoid import by_shape
-from ..humanoid.by_name import ARM, FINGERS, LEG
-from ..humanoid.mapping import SIDES
-from ..humanoid.reference_pose import ReferencePose
+from ..humanoid.by_name import ARM, FINGERS, LEG, SIDES
 from ..ik import hinges
 from ..math import rotations
 from ..math.arrays import Floats, Z, across, length, times, turned, unit
 from ..rig.skeleton import Skeleton
 from . import pairing, root_motion
 from .pairing import Pair, Pairs
+from .reference_pose import ReferencePose
 
 IDENTITY = np.eye(3)
 

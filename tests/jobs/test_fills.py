@@ -9,8 +9,8 @@ import pytest
 import scenes
 from sakuga.bridge.animation.temp_scene import TempScene
 from sakuga.bridge.data import objects
+from sakuga.bridge.nodes import crowd_nodes
 from sakuga.bridge.scene import camera
-from sakuga.jobs.crowd import instancing
 from sakuga.jobs.lines import svg_fills
 
 sakuga = bpy.ops.sakuga
@@ -216,7 +216,7 @@ def test_a_crowd_has_its_tones_and_tints(tmp_path, is_one_real):
     sakuga.crowd_bake()
     if is_one_real:
         sakuga.crowd_agent_promote(agent=0)
-    instancing.stand_in_switch(crowd.modifiers[0].node_group).boolean = True
+    crowd_nodes.stand_in_switch(crowd.modifiers[0].node_group).boolean = True
     scenes.camera((0, -20, 0), size=SIZE)
     rendered = pictures.render()
     assert len(pictures.colours(rendered)) > 9

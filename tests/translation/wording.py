@@ -61,7 +61,7 @@ def of_sakuga():
     interface = dict.fromkeys(drawn.by_blender, "panels") | extract.labels(source)
     interface |= {text: place for _, text, place in registered()}
     # Some labels become templates only when the code runs.
-    results = (kind.label for kind in (*kinds.STEPS, *kinds.LATER))
+    results = (kind.label for kind in kinds.KINDS)
     messages = dict.fromkeys((*results, *environment.TARGETS), "jobs")
     messages |= dict.fromkeys(drawn.by_sakuga, "panels") | extract.templates(source)
     return Wording(_worded(interface), {text: place for text, place in messages.items() if text})

@@ -9,11 +9,11 @@ from functools import cached_property
 import numpy as np
 
 from ..foot_lock.contact_detection import Gait, Leg
+from ..humanoid.by_name import ARM, LEG, SIDES
+from ..humanoid.mapping import Roles
 from ..math import rotations
 from ..math.arrays import Floats, X, Z, across, cross, dot, turned, unit
 from ..rig.skeleton import Motion, Skeleton, nearest_axis
-from .by_name import ARM, LEG
-from .mapping import SIDES, Roles
 
 MAX_ASYMMETRY = np.radians(8)
 """If left and right limbs differ by more, the rest pose is taken to be a frame of some clip."""
