@@ -78,7 +78,7 @@ class JobOperator(Operator):
     def run_in_slices(self, context: Context) -> set[Any]:
         try:
             self._runner = self._start(context)
-            if report := self._runner.take_turn():
+            if report := self._runner.run_slice():
                 return self._finished(report)
         except SakugaError as error:
             return self._failed(error)
@@ -95,7 +95,7 @@ class JobOperator(Operator):
             return {"RUNNING_MODAL"}
         working = False
         try:
-            report = self._runner.take_turn()
+            report = self._runner.run_slice()
             working = report is None
         except SakugaError as error:
             return self._failed(error)

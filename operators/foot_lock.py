@@ -14,7 +14,7 @@ class OnClip(OnRig, OnClipRange):
     ground: StringProperty(options={"SKIP_SAVE"}, **GROUND)
 
     def frame_range(self, context: Context) -> frame_ranges.FrameRange:
-        scene, usual = context.scene, lock.usual_shot(context.scene, lock.clip_of(rig(context)))
+        scene, usual = context.scene, lock.default_range(context.scene, lock.clip_of(rig(context)))
         # Adjust Last Operation passes the range that it was shown.
         is_given = self.properties.is_property_set("frame_start") and not self.options.is_repeat
         self.frame_start = self.given("frame_start", usual.start)
@@ -23,7 +23,7 @@ class OnClip(OnRig, OnClipRange):
         return (
             frame_range
             if is_given or frame_range.start != usual.start
-            else frame_ranges.in_time(scene, frame_range)
+            else frame_ranges.aligned_to_scene(scene, frame_range)
         )
 
     def ground_name(self, context: Context) -> str:

@@ -19,7 +19,7 @@ class SAKUGA_OT_humanoid_find(OnRig, JobOperator):
     reset: BoolProperty(name="Reset", description="Forget corrections", options={"SKIP_SAVE"})
 
     def job(self, context: Context) -> Report:
-        return humanoid.show(rig(context), self.reset)
+        return humanoid.find_and_store(rig(context), self.reset)
 
 
 class SAKUGA_OT_humanoid_assign(OnRig, JobOperator):

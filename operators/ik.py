@@ -56,7 +56,7 @@ class GoalArguments(OnRig, JobOperator):
         if (
             not self.bone
             and not self.target
-            and (chosen := goals.stored(armature, goals.named_guides(given)))
+            and (chosen := goals.stored(armature, goals.with_objects(given)))
         ):
             self.fill(stored, "free_hips", "stretch")
             return solve.IKOptions(chosen, self.free_hips, self.stretch)
@@ -65,7 +65,7 @@ class GoalArguments(OnRig, JobOperator):
         given["target"] = self.target = self.target or selection.other_object(context, armature)
         self.free_hips = self.given("free_hips", self.chain_length == 0)
         return solve.IKOptions(
-            [goals.Goal(self.bone, **goals.named_guides(given))], self.free_hips, self.stretch
+            [goals.Goal(self.bone, **goals.with_objects(given))], self.free_hips, self.stretch
         )
 
     def draw(self, context: Context | None) -> None:

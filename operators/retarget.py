@@ -111,7 +111,7 @@ class SAKUGA_OT_retarget_pairs(OnRig, JobOperator):
 
     def job(self, context: Context) -> Report:
         source = clips.source_for(context, rig(context), self.source)
-        return bone_map.show(rig(context), source, self.reset)
+        return bone_map.find_and_store(rig(context), source, self.reset)
 
 
 class SAKUGA_OT_retarget_preset_add(AddPresetBase, Operator):  # type: ignore[misc]

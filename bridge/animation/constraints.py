@@ -1,4 +1,4 @@
-"""A rig's constraints to a mechanism, with the influences that drivers give them now."""
+"""Reads a rig's bone constraints into the solvers' `ConstraintGraph`."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -27,8 +27,11 @@ _CHAINS = ("IK", "SPLINE_IK")
 _HARMLESS = ("LIMIT_", "COPY_SCALE", "MAINTAIN_VOLUME", "FLOOR")
 
 
-def mechanism(rig: Object, either_way: bool = False) -> ConstraintGraph:
-    """`either_way` takes every IK/FK switch for one that is animated."""
+def read_graph(rig: Object, either_way: bool = False) -> ConstraintGraph:
+    """The rig's constraints, with the influences that they have now.
+
+    With `either_way`, every driven IK/FK switch is treated as if it were animated.
+    """
     skeleton, bones = pose.skeleton(rig), pose.bones(rig)
     index = {name: number for number, name in enumerate(skeleton.names)}
     animated = cache(lambda: _animated_paths(rig))
@@ -83,6 +86,7 @@ def mechanism(rig: Object, either_way: bool = False) -> ConstraintGraph:
 
 
 def _posing(bone: PoseBone) -> Iterator[Any]:
+    """The bone's constraints that can change its pose, other than limits and sway."""
     for each in bone.constraints:
         if each.is_valid and not (
             each.type.startswith(_HARMLESS) or sway_layer.is_layer_constraint(each)
@@ -91,7 +95,7 @@ def _posing(bone: PoseBone) -> Iterator[Any]:
 
 
 def _holder(constraint: Any) -> Any:
-    """What names the constraint's target: for a parent switch, its heaviest entry."""
+    """The struct that names the constraint's target: for an Armature constraint, its heaviest."""
     return max(getattr(constraint, "targets", ()), key=lambda each: each.weight, default=constraint)
 
 
@@ -108,7 +112,7 @@ def _effect(constraint: Any) -> Effect:
 
 
 def _as_addition(bone: PoseBone, constraint: Any, link: BoneConstraint) -> BoneConstraint | None:
-    """A Transformation constraint that adds a share of its target's own rotation or location."""
+    """The link for a Transformation constraint that adds a share of its target's local motion."""
     if constraint.type != "TRANSFORM" or link.target < 0 or not constraint.use_motion_extrapolate:
         return None
     turns = constraint.map_to == "ROTATION"

@@ -1,6 +1,6 @@
-"""Plays plain keys in numpy, several times faster than Blender steps through frames.
+"""Evaluates an object's action in numpy, several times faster than stepping through frames.
 
-Only where keys alone decide the result. Anything else is left to the stage.
+It serves only where keys alone decide the pose. Anything else is evaluated in a temporary scene.
 """
 
 from collections.abc import Sequence
@@ -14,16 +14,16 @@ from ..data import actions, buffers, objects
 from . import key_writer
 
 MAX_UNEVEN = 100
-"""Curves that must be evaluated frame by frame. With more, the stage is quicker."""
+"""The most curves that may need `FCurve.evaluate` on each frame. With more, Blender is quicker."""
 
 SAME_FRAME = 1e-4
-"""Blender takes a key that is this near for being on the frame."""
+"""Blender treats a key that is this near to a frame as being on it."""
 
 _TRANSFORM = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 
 
 class ActionEvaluator:
-    """An object's action, on some frames."""
+    """The transforms that an object's action gives it and its bones on `frames`."""
 
     def __init__(self, obj: Any, frames: Sequence[float]) -> None:
         self._obj, self._frames = obj, np.array(frames, float)
@@ -43,25 +43,25 @@ class ActionEvaluator:
 
     @classmethod
     def of(cls, obj: Any, frames: Sequence[float]) -> "ActionEvaluator | None":
-        """Nothing, if more than keys move the object or its bones."""
+        """None if anything but keys, such as a constraint or a driver, moves it."""
         if not _is_plain(obj):
             return None
-        player = cls(obj, frames)
-        others = (path for path in player._curves if not path.endswith(_TRANSFORM))
+        evaluator = cls(obj, frames)
+        others = (path for path in evaluator._curves if not path.endswith(_TRANSFORM))
         if any("constraints[" in path or "rotation_mode" in path for path in others):
             return None
-        uneven = sum(map(len, player._curves.values())) - len(player._even)
-        return player if uneven <= MAX_UNEVEN else None
+        uneven = sum(map(len, evaluator._curves.values())) - len(evaluator._even)
+        return evaluator if uneven <= MAX_UNEVEN else None
 
     def world(self) -> Floats:
-        """(frames, 4, 4)."""
+        """The object's world matrices (frames, 4, 4)."""
         obj = self._obj
-        turn = self._rotation(obj)
+        rotation = self._rotation(obj)
         if obj.rotation_mode != "AXIS_ANGLE":
-            turn = self._rotation(obj, "delta_") @ turn
-        place = self._values(obj, "location") + self._values(obj, "delta_location")
+            rotation = self._rotation(obj, "delta_") @ rotation
+        location = self._values(obj, "location") + self._values(obj, "delta_location")
         basis = _matrices(
-            place, turn, self._values(obj, "scale") * self._values(obj, "delta_scale")
+            location, rotation, self._values(obj, "scale") * self._values(obj, "delta_scale")
         )
         if obj.parent:
             above = ActionEvaluator(obj.parent, self._frames.tolist()).world()
@@ -69,12 +69,13 @@ class ActionEvaluator:
         return np.broadcast_to(basis.astype(float), (len(self._frames), 4, 4))
 
     def bone(self, bone: Any) -> tuple[Floats, Floats]:
-        """The bone's own transform and its scale, on every frame or on one that stands for all."""
-        place = np.zeros((1, 3)) if bone.bone.use_connect else self._values(bone, "location")
+        """The bone's `matrix_basis` and scale on each frame. A bone without keys has one row."""
+        location = np.zeros((1, 3)) if bone.bone.use_connect else self._values(bone, "location")
         scale = self._values(bone, "scale")
-        return _matrices(place, self._rotation(bone), scale), scale
+        return _matrices(location, self._rotation(bone), scale), scale
 
     def _at_once(self, curve: Any) -> Floats | None:
+        """The curve's values on all frames, or None if numpy cannot interpolate them exactly."""
         if curve.modifiers or not len(curve.keyframe_points):
             return None
         points = buffers.read(curve.keyframe_points, "co", 2)
@@ -121,9 +122,13 @@ class ActionEvaluator:
         )
 
 
-def _matrices(place: Floats, turn: Floats, scale: Floats) -> Floats:
-    matrices = np.zeros((max(len(place), len(turn), len(scale)), 4, 4), np.float32)
-    matrices[:, :3, :3], matrices[:, :3, 3], matrices[:, 3, 3] = turn * scale[:, None], place, 1
+def _matrices(location: Floats, rotation: Floats, scale: Floats) -> Floats:
+    matrices = np.zeros((max(len(location), len(rotation), len(scale)), 4, 4), np.float32)
+    matrices[:, :3, :3], matrices[:, :3, 3], matrices[:, 3, 3] = (
+        rotation * scale[:, None],
+        location,
+        1,
+    )
     return matrices
 
 

@@ -1,4 +1,4 @@
-"""The key writer: makes a result's F-curves."""
+"""Writes F-curves in bulk. A `bag` is the channel bag of one slot of an action."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
@@ -18,10 +18,11 @@ _KEY: dict[str, Any] = dict.fromkeys(("co", "handle_left", "handle_right"), ((2,
 _KEY |= dict.fromkeys(("interpolation", "handle_left_type", "handle_right_type"), ((), np.uint8))
 
 Written = Mapping[FCurve, Floats]
-"""The points of new curves, which Blender is slow to give back."""
+"""The keyframes of new curves, kept because Blender is slow to read them back."""
 
 
 def drop_bones(bag: Any) -> None:
+    """Remove all curves of pose bones."""
     for curve in [each for each in bag.fcurves if each.data_path.startswith("pose.")]:
         bag.fcurves.remove(curve)
 
@@ -31,7 +32,8 @@ def write(
 ) -> Written:
     """Key the channels on the frames, in place of any curves that they had.
 
-    Keys are joined by straight lines, except in a `hold` shot on twos or slower.
+    Interpolation is linear. Inside a `hold` range whose step is over 1, only its steps are keyed,
+    with constant interpolation.
     """
     wanted: Bools = np.ones(len(frames), bool)
     interpolation = np.full(len(frames), LINEAR)
@@ -75,7 +77,10 @@ def _keep_from_other_objects(bag: Any) -> None:
 
 
 def write_driver(obj: Any, path: str, index: int, frames: Ints, values: Floats) -> None:
-    """Key one number in a driver of the frame. Unlike an action, no exporter makes a clip of it."""
+    """Animate a number with a driver of `frame`.
+
+    Unlike an action, no exporter makes a clip of it.
+    """
     curve = obj.animation_data_create().drivers.find(path, index=index)
     curve = curve or obj.animation_data.drivers.new(path, index=index)
     curve.driver.type, curve.driver.expression = "SCRIPTED", "frame"
@@ -88,7 +93,7 @@ def write_driver(obj: Any, path: str, index: int, frames: Ints, values: Floats) 
 
 
 def repeat(curves: Iterable[FCurve]) -> None:
-    """Play the curves for ever. A location goes on from where it got to."""
+    """Make the curves cyclic. A location continues from where the last cycle ended."""
     for curve in curves:
         cycles: Any = curve.modifiers.new("CYCLES")
         if curve.data_path.endswith("location"):
@@ -96,13 +101,13 @@ def repeat(curves: Iterable[FCurve]) -> None:
 
 
 def unchanged(bag: Any, seen: Points) -> Written:
-    """For a copy of the curves that were seen."""
+    """The keyframes in `seen`, for the curves of a copy of the action that they were read from."""
     paths = {curve: (curve.data_path, curve.array_index) for curve in bag.fcurves}
     return {curve: seen[path] for curve, path in paths.items() if path in seen}
 
 
 def settings_of(action: Action, slot: str) -> list[Any]:
-    """The curves of keyed settings, in a form that outlives the action."""
+    """The curves that key Sakuga's settings, as arrays that outlive the action."""
     return [
         (
             curve.data_path,
@@ -118,7 +123,7 @@ def settings_of(action: Action, slot: str) -> list[Any]:
 
 
 def put_settings(bag: Any, settings: Sequence[Any]) -> None:
-    """In place of those that the bag has."""
+    """Replace the bag's curves of settings with those from `settings_of`."""
     for curve in [each for each in bag.fcurves if actions.is_setting(each)]:
         bag.fcurves.remove(curve)
     for path, index, columns in settings:
@@ -130,7 +135,10 @@ def put_settings(bag: Any, settings: Sequence[Any]) -> None:
 
 
 def close_gap(obj: Object, paths: Sequence[str]) -> None:
-    """The first of a list's items is gone: drop its keys, and give the others theirs again."""
+    """After a list item is removed, delete its curves and shift those of the later items.
+
+    `paths` are the data paths of the removed item and of all after it.
+    """
     if action := actions.action_of(obj):
         bag = actions.curves(action, actions.slot_of(obj))
         for curve in [each for each in bag.fcurves if each.data_path.startswith(paths[0])]:
@@ -141,7 +149,7 @@ def close_gap(obj: Object, paths: Sequence[str]) -> None:
 
 
 def hold(curves: Iterable[FCurve], frame_range: FrameRange, for_ever: bool = False) -> None:
-    """Make the curves hold on the shot's steps, without changing their keys."""
+    """Add Stepped modifiers that hold the curves on the range's steps, or `for_ever` beyond it too."""
     for curve in (each for each in curves if frame_range.step > 1 and not actions.is_setting(each)):
         stepped: Any = curve.modifiers.new("STEPPED")
         stepped.frame_step, stepped.frame_offset = (

@@ -1,4 +1,4 @@
-"""Whether and how an object changes with time."""
+"""Tells whether an object moves or deforms over time, and samples its rigid motion."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -19,9 +19,9 @@ _TIMED_NODES = {"GeometryNodeInputSceneTime", "GeometryNodeSimulationOutput"}
 def rigid_motion(
     scene: Scene, obj: Object | None, frames: Sequence[int], origin: int
 ) -> Task[Floats | None]:
-    """(frames, 4, 4): from where the object is on the frame `origin` to where it is on each.
+    """The transforms (frames, 4, 4) from the object's place on frame `origin` to each frame.
 
-    None if it stands still, changes size, or is scaled flat, which no matrix undoes.
+    None if it stands still, changes size, or has a scale of zero.
     """
     if obj is None or not snapshot.may_move(obj):
         return None

@@ -1,4 +1,4 @@
-"""The pose sampler: rigs and objects to arrays."""
+"""Reads rigs and objects into the solvers' `Skeleton` and `Motion`, now or over many frames."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -23,7 +23,7 @@ from .fcurve_eval import ActionEvaluator
 from .temp_scene import TempScene, sample_frames
 
 MAX_POSES = 5_000_000
-"""Bones times frames."""
+"""The most bones times frames that are sampled."""
 AT_REST = {
     "location": (0, 0, 0),
     "rotation_quaternion": (1, 0, 0, 0),
@@ -35,7 +35,7 @@ _DELTAS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion"
 
 
 def bones(rig: Object) -> list[PoseBone]:
-    """The rig's pose bones in the skeleton's order. Blender's own may list a child first."""
+    """The rig's pose bones in the skeleton's order, in which a parent precedes its children."""
     ordered = [bone for bone in objects.pose_bones(rig) if bone.parent is None]
     children: dict[str, list[PoseBone]] = {}
     for bone in objects.pose_bones(rig):
@@ -53,7 +53,7 @@ def named(rig: Object, name: str) -> PoseBone:
 
 
 def skeleton(rig: Object) -> Skeleton:
-    """Up is along its legs. Without legs, it is the world's Z on the rig's reference frame."""
+    """The rig's rest skeleton. Its up axis is found from its legs, or else from the world's Z."""
     ordered = [bone.bone for bone in bones(rig)]
     if not ordered:
         raise SakugaError("'{}' has no bones: add some in Edit Mode", rig.name)
@@ -80,7 +80,7 @@ def skeleton(rig: Object) -> Skeleton:
 
 
 def limits(posed: Any) -> Floats:
-    """The IK limits, locks and stiffness of a collection of pose bones."""
+    """The bones' IK settings (bones, 4, 3): lower limit, upper limit, lock and stiffness by axis."""
 
     def by_axis(name: str, dtype: type = np.float32) -> Floats:
         return np.column_stack(
@@ -100,10 +100,10 @@ def check_posable(rig: Object) -> None:
         raise SakugaError("'{}' is in Rest Position: switch it to Pose Position", rig.name)
 
 
-def hold_object(obj: Object) -> None:
-    """Give the object the transform of its reference frame, before its action is changed.
+def reset_to_reference_frame(obj: Object) -> None:
+    """Set the object's transform to that of its reference frame, before its action is changed.
 
-    Blender would leave what the old action keyed as it is at the playhead.
+    Blender would otherwise leave it as the old action had it at the playhead.
     """
     if snapshot.is_keyed(obj):
         scene = bpy.context.scene
@@ -114,8 +114,8 @@ def hold_object(obj: Object) -> None:
 
 
 def play_alone(temp_copy: Any, action: Action | None, slot: str = "") -> None:
-    """Play an action on a rig at rest, since unkeyed bones keep the last clip's pose."""
-    hold_object(temp_copy)
+    """Have a copy of a rig play only that action, with its unkeyed bones at rest."""
+    reset_to_reference_frame(temp_copy)
     actions.assign(temp_copy, action, slot)
     temp_copy.animation_data.use_nla = False
     for bone in objects.pose_bones(temp_copy):
@@ -138,7 +138,7 @@ class PoseValue(NamedTuple):
     """One number of a bone's transform."""
 
     bone: int
-    """Its place among the pose bones, which outlasts a new name."""
+    """Its index among the pose bones, which renaming does not change."""
     name: str
     component: int
     value: float
@@ -159,9 +159,9 @@ def unkeyed(rig: Any) -> list[PoseValue]:
 
 
 def forget_action(rig: Object) -> None:
-    """Take the action off, and put what it keyed to rest: Blender would leave that as it is."""
+    """Unassign the action, and reset the bones that it keyed, which Blender would leave posed."""
     if action := actions.action_of(rig):
-        hold_object(rig)
+        reset_to_reference_frame(rig)
         for path in keyed_paths(rig, action):
             actions.set_value(rig, path, AT_REST[path.rpartition(".")[2]])
         actions.assign(rig, None)
@@ -169,7 +169,7 @@ def forget_action(rig: Object) -> None:
 
 @contextmanager
 def unkeyed_kept(scene: Scene) -> Iterator[None]:
-    """A change of frame in here does not lose the poses that have not been keyed yet."""
+    """Restores poses that were not keyed yet, which a change of frame inside would lose."""
     animated = (obj for obj in scene.objects if obj.animation_data and obj.is_editable)
     owners = (owner for obj in animated for owner in (obj, *objects.pose_bones(obj)))
     held = [(owner, name, getattr(owner, name)[:]) for owner in owners for name in AT_REST]
@@ -203,14 +203,14 @@ def own_rotation(obj: Object) -> Floats:
 
 
 def finite(name: str, matrices: Any) -> Floats:
-    """The matrices as an array, if they hold only numbers."""
+    """The matrices as an array. Raises, naming `name`, if one is not finite."""
     array = buffers.matrix(matrices)
     buffers.check_usable(name, "transform", array)
     return array
 
 
 def checked(name: str, matrices: Any) -> Floats:
-    """The matrices as an array, if all can be inverted."""
+    """Like `finite`, and also raises if a matrix has a scale of zero."""
     array = finite(name, matrices)
     if mean_scale(array).min() < 1e-9:
         raise SakugaError("'{}' has a scale of zero: give it a size", name)
@@ -235,7 +235,7 @@ def _motion(rig: Object, poses: list[tuple[Floats, ...]]) -> Motion:
 
 
 def _usable(motion: Motion) -> Motion:
-    """Parents come first, so the bone that is named is the one at fault."""
+    """Raises if a pose is not finite. Parents come first, so the bone named is the cause."""
     if not buffers.are_usable(motion.pose):
         for bone, name in enumerate(motion.skeleton.names):
             finite(name, motion.pose[:, bone])
@@ -247,12 +247,12 @@ def current(rig: Object) -> Motion:
     return _motion(rig, [_read(rig)])
 
 
-def _played(rig: Object, player: ActionEvaluator, posed: Sequence[PoseBone]) -> Motion:
-    rest, world = skeleton(rig), checked(rig.name, player.world())
+def _played(rig: Object, evaluator: ActionEvaluator, posed: Sequence[PoseBone]) -> Motion:
+    rest, world = skeleton(rig), checked(rig.name, evaluator.world())
     pose, basis = np.empty((2, len(posed), len(world), 4, 4), np.float32)
     scale = np.empty((len(posed), len(world), 3), np.float32)
     for bone, parent in enumerate(rest.parents.tolist()):
-        own, scale[bone] = player.bone(posed[bone])
+        own, scale[bone] = evaluator.bone(posed[bone])
         local = times(rest.offsets[bone].astype(np.float32), own)
         basis[bone], pose[bone] = own, local if parent < 0 else pose[parent] @ local
     return _usable(Motion(rest, world, *(each.swapaxes(0, 1) for each in (pose, basis, scale))))
@@ -271,22 +271,22 @@ def sample(
     watch: Callable[[Object], None] | None = None,
     seen: actions.Points | None = None,
 ) -> Task[Motion]:
-    """The rig's motion.
+    """The rig's motion on those frames. The rig and the scene are not changed.
 
-    `prepare` may change the stand-in that acts it, and `watch` sees that evaluated on each frame.
-    `seen` is given any keys that were read on the way.
+    `prepare` may change the temporary copy that is sampled, and `watch` is called with the
+    evaluated copy on each frame. Any keyframes that were read are added to `seen`.
     """
     check_length(rig, frames)
     if watch is None:
         with TempScene(scene) as temp_scene:
             prepare(temp_copy := temp_scene.add_copy(rig))
-            if player := ActionEvaluator.of(temp_copy, frames):
+            if evaluator := ActionEvaluator.of(temp_copy, frames):
                 if seen is not None:
-                    seen |= player.points
+                    seen |= evaluator.points
                 with np.errstate(over="ignore", invalid="ignore"):  # The result is checked.
-                    return _played(rig, player, bones(temp_copy))
+                    return _played(rig, evaluator, bones(temp_copy))
 
-    def cast(temp_scene: TempScene) -> Callable[[float], tuple[Floats, ...]]:
+    def setup(temp_scene: TempScene) -> Callable[[float], tuple[Floats, ...]]:
         temp_copy = temp_scene.add_copy(rig)
         prepare(temp_copy)
 
@@ -298,28 +298,30 @@ def sample(
 
         return read
 
-    return _motion(rig, (yield from sample_frames(scene, frames, "Reading poses", cast)))
+    return _motion(rig, (yield from sample_frames(scene, frames, "Reading poses", setup)))
 
 
 def sample_objects(
     scene: Scene, originals: Sequence[Object], frames: Sequence[int]
 ) -> Task[Floats]:
     """The objects' world matrices, (frames, objects, 4, 4)."""
-    players = [ActionEvaluator.of(obj, frames) for obj in originals]
-    staged = [obj for obj, player in zip(originals, players, strict=True) if player is None]
+    evaluators = [ActionEvaluator.of(obj, frames) for obj in originals]
+    in_blender = [
+        obj for obj, evaluator in zip(originals, evaluators, strict=True) if evaluator is None
+    ]
     matrices = np.zeros((len(frames), len(originals), 4, 4))
-    for number, player in enumerate(players):
-        matrices[:, number] = player.world() if player else 0
+    for number, evaluator in enumerate(evaluators):
+        matrices[:, number] = evaluator.world() if evaluator else 0
 
-    def cast(temp_scene: TempScene) -> Callable[[int], Floats]:
-        temp_copies = [temp_scene.add_copy(obj) for obj in staged]
+    def setup(temp_scene: TempScene) -> Callable[[int], Floats]:
+        temp_copies = [temp_scene.add_copy(obj) for obj in in_blender]
         return lambda _: np.array(
             [temp_scene.evaluated(obj).matrix_world for obj in temp_copies], float
         )
 
-    if staged:
-        acted = yield from sample_frames(scene, frames, "Reading objects", cast)
-        matrices[:, [player is None for player in players]] = acted
+    if in_blender:
+        evaluated_matrices = yield from sample_frames(scene, frames, "Reading objects", setup)
+        matrices[:, [evaluator is None for evaluator in evaluators]] = evaluated_matrices
     for obj, track in zip(originals, matrices.swapaxes(0, 1), strict=True):
         finite(obj.name, track)
     return matrices

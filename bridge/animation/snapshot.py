@@ -1,4 +1,4 @@
-"""An object as it is on a given frame, wherever the playhead is."""
+"""Evaluates one object on a given frame, wherever the playhead is."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -42,10 +42,10 @@ def box(scene: Scene, obj: Object, time: float) -> Floats:
 
 
 def reference_frame(scene: Scene, obj: Object) -> int:
-    """The animation frame that stands for an object where a job needs one place or size for it.
+    """The frame on which to read an object, where a job needs one place or size for it.
 
-    That is the scene's first. An object that is keyed to grow from next to nothing is taken where
-    it is largest.
+    That is the scene's first frame. If the object is keyed to grow from almost nothing, it is the
+    frame on which it is largest.
     """
     if not any(is_keyed(each, _SCALES) for each in _lineage(obj)):
         return timeline.start(scene)
@@ -85,7 +85,7 @@ def is_keyed(obj: Object, paths: tuple[str, ...] = _TRANSFORMS) -> bool:
 
 
 def _add(temp_scene: TempScene, obj: Object, deformed: bool) -> Object:
-    """A stand-in, under stand-ins for its parents, which may be hidden."""
+    """Add a copy of the object, under copies of its parents, which may be hidden."""
     copies = {each: temp_scene.add_copy(each) for each in _lineage(obj)}
     for copy in copies.values():
         relink(copy, copies)

@@ -1,8 +1,10 @@
-"""The sway layer: an armature holds the result as keys, and constraints add it to the rig.
+"""The sway layer: an armature that holds baked sway as keys, which constraints add to the rig.
 
-Each bone copies a local rotation after its own, so the user's animation is never edited and hair
-still follows a head that is posed anew. The armature is in no scene, so exporters carry its motion
-but not its bones. A constraint does not count as a user: the rig's settings must hold the layer.
+Each swaying bone has a Copy Rotation constraint that adds the layer's local rotation after its own.
+So the user's animation is never edited, and hair still follows a head that is posed anew.
+
+The armature is in no scene, so exporters carry its motion but not its bones. A constraint does not
+count as a user, so the rig's settings must point at the layer.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -22,7 +24,7 @@ from ..user_edits import action_hash
 from . import key_writer
 
 NAME = "Sakuga Sway"
-"""Of the constraints. It is also the subtarget of one that waits for the next bake."""
+"""The constraints' name. It is also the subtarget of one that waits for the next bake."""
 SELF = "sakuga_self"
 _AS_MADE: dict[str, Any] = {
     "name": NAME,
@@ -73,6 +75,7 @@ def is_edited(layer: Object) -> bool:
 
 
 def label(layer: Object, preview: bool) -> None:
+    """Mark the layer as a preview, or as an exact bake."""
     layer[_PREVIEW] = preview
     layer.name += " (Preview)" * preview
 
@@ -93,7 +96,7 @@ def write(
     frame_range: FrameRange,
     existing: Sequence[OnBone],
 ) -> Object:
-    """A layer that follows each bone's own rotation by `offsets`, (frames, bones, 3, 3).
+    """Make a layer that adds the rotations `offsets` (frames, bones, 3, 3) to the bones' own.
 
     The rig's `existing` sway constraints are pointed at it, so they keep their settings, keys,
     drivers and places in the stack.
@@ -129,7 +132,7 @@ def write(
 
 
 def discard(layers: Iterable[Any]) -> list[str]:
-    """Delete those that no rig holds. Returns the names of edited actions, which are kept."""
+    """Delete the layers that no rig uses. Returns the names of edited actions, which are kept."""
     kept = []
     for layer in set(layers) - {None}:
         if layer.is_editable and layer.users <= (layer.get(SELF) == layer):
@@ -180,10 +183,10 @@ def disconnect(rig: Object) -> None:
 
 
 def release(rig: Object, keep_edits: bool, swaying: Collection[str] = ()) -> None:
-    """Take the sway off all bones but the `swaying` ones.
+    """Remove the sway constraints from all bones but the `swaying` ones.
 
-    Edited constraints, if they are to be kept, stay without a target until their bone sways again.
-    So do those of a linked file, which a library override cannot remove.
+    With `keep_edits`, edited constraints stay, without a target, until their bone sways again. So
+    do those of a linked file, which a library override cannot remove.
     """
     idle = [(bone, each) for bone, each in constraints(rig) if bone.name not in swaying]
     curves = actions.animated(rig) if idle else ()
@@ -197,7 +200,7 @@ def release(rig: Object, keep_edits: bool, swaying: Collection[str] = ()) -> Non
 
 
 def _is_constraint_edited(bone: PoseBone, constraint: Any, animated: Collection[str]) -> bool:
-    """One that has lost its target was found to be edited before."""
+    """Whether it differs from a new one. One without a target was found edited before."""
     return (
         constraint.subtarget == NAME
         or constraint != bone.constraints[-1]

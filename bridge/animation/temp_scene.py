@@ -1,7 +1,7 @@
-"""Evaluates a few objects over time without touching the user's scene.
+"""Evaluates copies of a few objects over time, in a temporary scene.
 
-Stand-ins (throw-away copies) act in a temporary scene, so nothing else is evaluated, the current
-frame never moves, and hidden objects are read like any other.
+Nothing else is evaluated, the user's current frame never moves, and hidden objects are read like
+any other. Only an object that Blender's own physics moves is evaluated in the user's scene.
 """
 
 import time
@@ -27,8 +27,10 @@ _PLAYHEAD = ("frame_current", "frame_current_final", "frame_float", "frame_subfr
 
 
 class TempScene:
+    """A scene with the timing of `like`. As a context manager, it deletes all that it was given."""
+
     def __init__(self, like: Scene) -> None:
-        self._like, self.scene = like, bpy.data.scenes.new("Sakuga Stage")
+        self._like, self.scene = like, bpy.data.scenes.new("Sakuga Temporary")
         self.scene.render.fps = like.render.fps
         self.scene.render.fps_base = like.render.fps_base
         self.scene.render.frame_map_old = like.render.frame_map_old
@@ -38,7 +40,7 @@ class TempScene:
         self._temporary: list[ID] = [self.scene]
 
     def add_copy(self, original: Object) -> Object:
-        """A copy of the object on the stage, free to be changed, and out of NLA Tweak Mode."""
+        """Add a copy of the object, which may be changed freely. It is out of NLA Tweak Mode."""
         copy: Any = original.copy()
         copy.hide_viewport = False
         if copy.animation_data and copy.animation_data.use_tweak_mode:
@@ -51,42 +53,42 @@ class TempScene:
         return copy
 
     def as_rendered(self, original: Object) -> Object:
-        """A stand-in whose modifiers are set as they are in a render."""
+        """Add a copy whose modifiers are set as they are in a render."""
         if _is_simulated(original):
-            return self._shadow(original)
+            return self._add_proxy(original)
         copy = self.add_copy(original)
         use_render_settings(copy)
         return copy
 
-    def _shadow(self, original: Any) -> Object:
-        """An object that takes its place and shape from the original, acting in its own scene."""
+    def _add_proxy(self, original: Any) -> Object:
+        """Add an object that takes its transform and mesh from the original in the user's scene."""
         self.scene.background_set = self._like
-        shadow: Any = self.keep(bpy.data.objects.new(original.name, original.data))
-        self.scene.collection.objects.link(shadow)
-        shadow.constraints.new("COPY_TRANSFORMS").target = original
-        actions.follow(shadow, "hide_render", original, "hide_render")
-        for slot, own in zip(shadow.material_slots, original.material_slots, strict=True):
+        proxy: Any = self.keep(bpy.data.objects.new(original.name, original.data))
+        self.scene.collection.objects.link(proxy)
+        proxy.constraints.new("COPY_TRANSFORMS").target = original
+        actions.drive_from(proxy, "hide_render", original, "hide_render")
+        for slot, own in zip(proxy.material_slots, original.material_slots, strict=True):
             slot.link, slot.material = "OBJECT", own.material
-        graph = builder.GeometryGroup("Sakuga Shadow")
-        modifiers.attach(shadow, self.keep(graph.finish(graph.geometry_of(original))), "Shadow")
-        return shadow
+        graph = builder.GeometryGroup("Sakuga Proxy")
+        modifiers.attach(proxy, self.keep(graph.finish(graph.geometry_of(original))), "Proxy")
+        return proxy
 
     def add_copies(self, originals: Sequence[Object]) -> list[Object]:
-        """Stand-ins that follow each other as the originals do."""
-        cast: dict[Any, Any] = {original: self.as_rendered(original) for original in originals}
-        for original, copy in cast.items():
-            if not _is_simulated(original):  # Its shadow must go on following it.
-                relink(copy, cast)
-        return list(cast.values())
+        """Add copies that follow each other as the originals do."""
+        copies: dict[Any, Any] = {original: self.as_rendered(original) for original in originals}
+        for original, copy in copies.items():
+            if not _is_simulated(original):  # Its proxy must go on following it.
+                relink(copy, copies)
+        return list(copies.values())
 
     def add(self, data: ID) -> Object:
-        """A new object on the stage. Its data goes when the stage does."""
+        """Add a new object with that data, which is deleted with the scene."""
         obj = self.keep(bpy.data.objects.new(data.name, self.keep(data)))
         self.scene.collection.objects.link(obj)
         return obj
 
     def keep(self, block: Block) -> Block:
-        """Have the block last only as long as the stage."""
+        """Have the data-block deleted with the scene."""
         self._temporary.append(block)
         return block
 
@@ -159,22 +161,23 @@ def sample_frames(
     scene: Scene,
     frames: Sequence[Frame],
     label: str,
-    cast: Callable[[TempScene], Callable[[Frame], T]],
+    setup: Callable[[TempScene], Callable[[Frame], T]],
 ) -> Task[list[T]]:
-    """What is read on each animation frame. `cast` adds stand-ins, and returns their reader.
+    """Read something on each animation frame, and return the list of readings.
 
-    The stage is struck before every yield, so that no save or undo step can ever hold it.
+    `setup(temp_scene)` adds copies, and returns the function that reads one frame. The scene is
+    deleted before every yield and set up again after it, so that no save or undo step can hold it.
     """
     taken: list[T] = []
     while len(taken) < len(frames):
         began = time.perf_counter()
         with TempScene(scene) as temp_scene:
-            reader = cast(temp_scene)
+            reader = setup(temp_scene)
             deadline = None
             for frame in frames[len(taken) :]:
                 temp_scene.go_to(frame)
                 now = time.perf_counter()
-                # A slice lasts long enough to be worth the building of its stage.
+                # A slice lasts long enough to be worth building its scene.
                 deadline = deadline or now + max(SLICE_SECONDS, 8 * (now - began))
                 taken.append(reader(frame))
                 if now > deadline:

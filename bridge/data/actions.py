@@ -1,4 +1,4 @@
-"""What animates an object: its actions, slots and curves, and their values as channels."""
+"""Reads and assigns an object's actions, slots, F-curves, NLA strips and drivers."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from . import buffers
 OBJECT_GROUP = "Object Transforms"
 
 Points = dict[tuple[str, int], Floats]
-"""The keys of one slot's curves, by path and index."""
+"""The keyframes (keys, 2) of one slot's curves, by data path and array index."""
 
 
 @dataclass(frozen=True)
@@ -28,10 +28,11 @@ class Channel:
     """(frames, components)."""
     group: str
     components: Sequence[int] = range(4)
-    """Those that are keyed."""
+    """The indices of the components that are keyed."""
 
 
 def channel(owner: Object | PoseBone, name: str, values: Floats) -> Channel:
+    """The channel for the owner's property `name`."""
     group = owner.name if isinstance(owner, PoseBone) else OBJECT_GROUP
     return Channel(owner.path_from_id(name), values, group)
 
@@ -48,7 +49,10 @@ def rotation_channel(owner: Object | PoseBone, matrices: Floats) -> Channel:
 
 
 def _first_euler(owner: Object | PoseBone) -> Floats:
-    """The angles of the owner's first keys. Those at the playhead may be whole turns further."""
+    """The Euler angles of the owner's first keys.
+
+    Those at the playhead may differ by whole turns.
+    """
     angles, obj = np.array(owner.rotation_euler[:]), cast(Object, owner.id_data)
     if (action := action_of(obj)) and (slot := slot_of(obj)):
         for bag, axis in product(_bags(action, slot), range(3)):
@@ -59,7 +63,7 @@ def _first_euler(owner: Object | PoseBone) -> Floats:
 
 
 def _axis_angles(quaternions: Floats) -> Floats:
-    # No turn has no axis, so such a frame borrows the axis of the next that has one.
+    # A zero rotation has no axis, so such a frame takes that of the next frame with one.
     turning = np.flatnonzero(length(quaternions[:, 1:]) > 1e-6)
     axes = np.tile(Y, (len(quaternions), 1))
     if len(turning):
@@ -94,7 +98,7 @@ def new_slot(action: Action) -> str:
 
 
 def slot_of(obj: Object) -> str:
-    """The identifier of the slot that the object plays, or nothing."""
+    """The identifier of the slot that the object plays, or ""."""
     animation: Any = obj.animation_data
     if animation and animation.use_tweak_mode:
         slots = action.slots if (action := action_of(obj)) else ()
@@ -119,7 +123,9 @@ def slots_held(action: Action, owner: Any) -> list[Any]:
 
 
 def slot_for(action: Action, rig: Any) -> str:
-    """The slot that the rig plays or has in a strip, else that of its name, else one that fits."""
+    """The action's slot for the rig: one that it uses, else one of its name, else one for its
+    bones.
+    """
     held = slots_held(action, rig)
     named = (slot for slot in action.slots if slot.name_display == rig.name)
     fitting = (slot for slot in action.slots if moves_bones(action, rig, slot.identifier))
@@ -127,7 +133,7 @@ def slot_for(action: Action, rig: Any) -> str:
 
 
 def action_of(obj: Object) -> Action | None:
-    """Its own action, and not that of a strip which is open in Tweak Mode."""
+    """The object's own action. In NLA Tweak Mode that is not the strip's, which is being edited."""
     animation = obj.animation_data
     if animation is None:
         return None
@@ -143,7 +149,7 @@ def assign(obj: Object, action: Action | None, slot: str = "") -> None:
 
 
 def keep(action: Action | None) -> None:
-    """Have an action saved even when nothing plays it."""
+    """Give the action a fake user, so that it is saved even when nothing plays it."""
     if action and action.is_editable and not action.use_fake_user:
         action.use_fake_user = True
 
@@ -167,7 +173,7 @@ def moves_bones(action: Action, rig: Object, slot: str = "") -> bool:
 
 
 def clips_of(obj: Object) -> list[Action]:
-    """The actions that the object holds, and those that key only its bones and no other holds."""
+    """The object's action and those in its strips, and any unused action that fits its bones."""
 
     def held_by(holder: Object) -> list[Action]:
         stashed = (strip.action for strip in strips(holder))
@@ -245,8 +251,8 @@ def is_animated(owner: ID, path: str) -> bool:
     return any(curve.data_path == path for curve in animated(owner))
 
 
-def played(owner: Any, path: str, frames: Sequence[float]) -> Floats:
-    """(frames, components): a setting as the owner's action keys it."""
+def evaluate_setting(owner: Any, path: str, frames: Sequence[float]) -> Floats:
+    """A vector property's values (frames, components), as the owner's action keys it."""
     values = np.tile(np.array(owner.path_resolve(path), float), (len(frames), 1))
     if (action := action_of(owner)) and slot_of(owner):
         for curve in all_curves(action, slot_of(owner)):
@@ -255,12 +261,12 @@ def played(owner: Any, path: str, frames: Sequence[float]) -> Floats:
     return values
 
 
-def follow(holder: Any, path: str, leader: ID, leading: str, index: int = -1) -> None:
-    """Drive a property, or one component of it, from another."""
+def drive_from(holder: Any, path: str, source: ID, source_path: str, index: int = -1) -> None:
+    """Add a driver that copies the property `source_path` of `source`, or one component of it."""
     driver = holder.driver_add(path, index).driver
     driver.type, target = "AVERAGE", (driver.variables or [driver.variables.new()])[0].targets[0]
-    target.id_type, target.id = leader.id_type, leader
-    target.data_path = leading if index < 0 else f"{leading}[{index}]"
+    target.id_type, target.id = source.id_type, source
+    target.data_path = source_path if index < 0 else f"{source_path}[{index}]"
 
 
 def has_cycles(action: Action) -> bool:
@@ -273,7 +279,7 @@ def is_setting(curve: FCurve) -> bool:
 
 
 def values_by_path(action: Action) -> dict[str, Floats]:
-    """(keys, components) for each property whose curves have equally many keys."""
+    """The key values (keys, components) of each property whose curves have equally many keys."""
     columns: dict[str, list[Floats]] = {}
     for curve in sorted(all_curves(action), key=lambda each: each.array_index):
         columns.setdefault(curve.data_path, []).append(

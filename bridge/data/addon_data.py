@@ -1,4 +1,4 @@
-"""The settings that other add-ons store in a file, which are there without the add-ons too."""
+"""Reads the properties that MMD Tools and the VRM add-on save in a file, even without them."""
 
 from typing import Any
 
@@ -16,12 +16,12 @@ def stored(block: ID, name: str, otherwise: Any = None) -> Any:
 
 
 def is_mmd_rigid_body(obj: Object) -> bool:
-    """MMD Tools shows each of a model's rigid bodies as a mesh."""
+    """Whether the object is a mesh that MMD Tools has made to show a rigid body."""
     return bool(stored(obj, "mmd_type") == _MMD_RIGID_BODY)
 
 
 def vrm_bone_names(armature: Any) -> dict[str, str]:
-    """The bone that the VRM add-on means by each id. Of duplicates, which share one, the first."""
+    """The bone's name for each of the VRM add-on's bone ids. Of duplicated bones, the first."""
     ids = ((stored(bone, VRM, {}).get("uuid"), bone.name) for bone in reversed(armature.bones))
     return {uuid: name for uuid, name in ids if uuid}
 

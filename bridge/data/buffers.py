@@ -1,4 +1,7 @@
-"""`foreach_get` and `foreach_set`, with buffers of the property's own type: ten times faster."""
+"""Copies properties of Blender's collections to and from numpy arrays, and hashes values.
+
+`foreach_get` and `foreach_set` are ten times faster with a buffer of the property's own type.
+"""
 
 import hashlib
 from collections.abc import Iterable
@@ -13,7 +16,10 @@ from ...messages import Message
 from ...solvers.math.arrays import Floats, Ints
 
 LARGEST = 1e12
-"""Blender stores an infinity as the largest float, whose square overflows."""
+"""The largest usable value.
+
+Blender stores infinity as the largest float, whose square overflows.
+"""
 
 
 def read(items: Any, name: str, *shape: int, dtype: type = np.float32) -> NDArray[Any]:
@@ -24,7 +30,7 @@ def read(items: Any, name: str, *shape: int, dtype: type = np.float32) -> NDArra
 
 
 def read_indices(items: Any, name: str, *shape: int) -> Ints:
-    """These are unsigned in Blender, and reading them as signed takes eighty times as long."""
+    """Like `read`, for unsigned integers, which take eighty times as long to read as signed."""
     return read(items, name, *shape, dtype=np.uint32).view(np.int32)
 
 
@@ -46,7 +52,7 @@ def are_usable(values: Floats) -> bool:
 
 
 def check_usable(name: str, what: str, values: Floats) -> None:
-    """Refuse values that no solver could work with, and that none may pass on."""
+    """Raise if a value is NaN or huge. `name` is the data-block's, and `what` the kind of value."""
     if not are_usable(values):
         if np.isfinite(values).all():
             raise SakugaError("'{}' has a {} that is far too large: reset it", name, Message(what))
@@ -54,7 +60,7 @@ def check_usable(name: str, what: str, values: Floats) -> None:
 
 
 def fingerprint(parts: Iterable[Any]) -> str:
-    """A short text that changes when any of the values does, and with nothing else.
+    """A hash of the values, which is the same on every machine and run.
 
     Of a dataclass or a named tuple only the values count, so that its names are free to change.
     """

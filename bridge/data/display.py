@@ -1,4 +1,4 @@
-"""How the scene is shown, as far as flat colours and hulls care."""
+"""The colour management and viewport shading that flat colours and inverted hulls need."""
 
 from typing import Any
 
@@ -27,6 +27,7 @@ def greys_colours(scene: Scene) -> bool:
 
 
 def show_true_colours(scene: Scene) -> None:
+    """Set the Standard view transform, with no look, exposure or gamma."""
     view: Any = scene.view_settings
     try:
         for setting, value in _TRUE.items():
@@ -38,12 +39,12 @@ def show_true_colours(scene: Scene) -> None:
 
 
 def show_materials(view: Any) -> None:
-    """Solid shading shows no tones."""
+    """Switch a 3D viewport from Solid shading, which shows no tones, to Material Preview."""
     if view and view.type == "VIEW_3D" and view.shading.type == "SOLID":
         view.shading.type = "MATERIAL"
 
 
 def hide_back_faces(view: Any) -> None:
-    """Solid shading ignores a material's culling, and would show a hull as a black figure."""
+    """Turn on a viewport's Backface Culling. Without it, Solid shading shows a hull as black."""
     if view and view.type == "VIEW_3D":
         view.shading.show_backface_culling = True

@@ -19,7 +19,7 @@ def flags(mesh: Mesh) -> Bools:
 
 
 def edges(mesh: Mesh) -> Ints:
-    """(marked edges, 2) vertices."""
+    """The vertex indices (edges, 2) of the marked edges."""
     marked = np.flatnonzero(flags(mesh))
     if not len(marked):
         return np.zeros((0, 2), int)

@@ -1,4 +1,4 @@
-"""Meshes to and from arrays."""
+"""Converts meshes, their attributes and their vertex groups to and from numpy arrays."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ class Triangles:
 
     points: Floats
     corners: Ints
-    """(triangles, 3) vertices."""
+    """(triangles, 3): vertex indices."""
     polygons: Ints
     """(triangles,), the polygon that each was cut from."""
 
@@ -30,7 +30,7 @@ def points(mesh: Mesh) -> Floats:
 
 
 def same_points(evaluated: Any, count: int) -> Floats:
-    """The points of an object that must have as many on every frame."""
+    """An evaluated object's vertex positions. Raises unless there are `count` of them."""
     if len(found := points(evaluated.data)) != count:
         name = evaluated.original.data.name
         raise SakugaError("'{}' changes its number of vertices: apply its modifiers", name)
@@ -46,7 +46,7 @@ def triangles(mesh: Mesh) -> Triangles:
 
 
 def world_points(obj: Any, local: Floats) -> Floats:
-    """An object's points in the world, all of them numbers."""
+    """Object-space points in world space. Raises if one is not finite."""
     matrix = buffers.matrix(obj.matrix_world)
     world = local @ matrix[:3, :3].T + matrix[:3, 3]
     buffers.check_usable(obj.data.name, "vertex or transform", world)
@@ -79,13 +79,13 @@ def set_attribute(mesh: Mesh, name: str, values: Floats) -> None:
 
 
 def attribute(mesh: Mesh, name: str) -> Floats:
-    """A number stored on every vertex; zero if there is none."""
+    """A float attribute of the vertices, or zeros if the mesh lacks it."""
     found: Any = mesh.attributes.get(name)
     return buffers.read(found.data, "value") if found else np.zeros(len(mesh.vertices))
 
 
 def numbers(mesh: Mesh, name: str, count: int) -> Ints:
-    """An attribute of `count` whole numbers; zero if there is none."""
+    """An integer attribute, or `count` zeros if the mesh lacks it."""
     found: Any = mesh.attributes.get(name)
     return buffers.read(found.data, "value", dtype=np.int32) if found else np.zeros(count, np.int32)
 

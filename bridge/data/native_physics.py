@@ -1,4 +1,7 @@
-"""Objects that Blender's own physics moves. A copy of one has no cache, and so stands still."""
+"""Detects objects that Blender's own cloth, soft body or rigid body physics moves.
+
+A copy of such an object has no cache and stands still, so it must be read in its own scene.
+"""
 
 from typing import Any
 
@@ -18,10 +21,12 @@ def _cached(obj: Any) -> list[Any]:
 
 
 def moves(obj: Object) -> bool:
+    """Whether Blender's physics moves the object or one of its parents."""
     return bool(_cached(obj) or any(each.rigid_body for each in _lineage(obj)))
 
 
 def check_baked(scene: Scene, obj: Object) -> None:
+    """Raise unless the caches that move the object are baked."""
     caches = [each.point_cache for each in _cached(obj)]
     bodies = (each.rigid_body for each in _lineage(obj) if each.rigid_body)
     if scene.rigidbody_world and any(

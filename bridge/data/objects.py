@@ -15,6 +15,7 @@ Block = TypeVar("Block", bound=ID)
 
 
 def named(name: str, role: str) -> Object:
+    """The object of that name. `role` says what it is wanted as, for the error if there is none."""
     found = bpy.data.objects.get(name)
     if found is None:
         raise SakugaError("There is no object named '{}': choose another {}", name, Message(role))
@@ -27,6 +28,7 @@ def pose_bones(rig: Object) -> Any:
 
 
 def in_a_scene(obj: Any) -> bool:
+    """False for an object that the user has deleted, but that a pointer keeps in the file."""
     return bool(obj.users_collection)
 
 
@@ -35,7 +37,7 @@ def descendants(obj: Any) -> list[Object]:
 
 
 def rig_of(obj: Object) -> Object | None:
-    """The armature that the object is, is skinned to, or hangs from."""
+    """The armature that the object is, is skinned to, or is parented to."""
     if obj.type == "ARMATURE":
         return obj
     return skinned_to(obj) or (rig_of(obj.parent) if obj.parent else None)
@@ -59,13 +61,13 @@ def skinned_to(obj: Object) -> Object | None:
 
 
 def may_render(obj: Any) -> bool:
-    """On some frame: an object that is keyed out of sight counts."""
+    """Whether the object renders on any frame. One whose visibility is keyed counts."""
     shown = not obj.hide_render or actions.is_animated(obj, "hide_render")
     return shown and not all(collection.hide_render for collection in obj.users_collection)
 
 
 def meshes_of(obj: Object, scene: Scene, hidden_too: bool = False) -> list[Object]:
-    """The meshes that an object stands for in a render: itself, or all that it carries."""
+    """The object itself if it is a mesh, and otherwise the meshes parented or skinned to it."""
     if obj.type == "MESH":
         return [obj]
     carried = set(descendants(obj))
@@ -123,7 +125,7 @@ def is_local(block: ID) -> bool:
 
 
 def check_local(obj: Object) -> None:
-    """For a crowd or a line set: an override could not save what a job changes in those."""
+    """Raise if the object is linked or a library override, which cannot save new geometry."""
     if not is_local(obj):
         raise SakugaError(
             "'{}' is linked from another file: change it there, or make it local", obj.name
@@ -131,7 +133,7 @@ def check_local(obj: Object) -> None:
 
 
 def local_copy(block: Block) -> Block:
-    """A plain copy of a library override is another, which loses most changes on reopening."""
+    """A copy that is no library override. An override's copy would lose changes on reopening."""
     copy: Any = block.copy()
     return copy.make_local(clear_liboverride=True) if copy.override_library else copy
 

@@ -11,9 +11,9 @@ from bpy.types import ID, Constraint, Node, Object, PoseBone
 from . import actions, compat
 
 _PLAIN = ("BOOLEAN", "INT", "FLOAT", "ENUM")
-_LOOKS = ("show_", "is_", "active", "open_", "select", "use_pin_to_last", "frame_current")
-"""What only the interface heeds, or playing sets."""
-_PLACES = (
+_INTERFACE_ONLY = ("show_", "is_", "active", "open_", "select", "use_pin_to_last", "frame_current")
+"""Prefixes of properties that only the interface uses, or that playback sets."""
+_TRANSFORMS = (
     "matrix",
     "dimensions",
     "location",
@@ -26,6 +26,8 @@ _LAST_STEP = re.compile(r'(.*?)\.?(\w+|\["(?:[^"\\]|\\.)*"\])((?:\[\d+\])*)', re
 
 
 class RNAField(NamedTuple):
+    """One property of one struct."""
+
     holder: Any
     name: str
     """An identifier, or a custom property's name in brackets."""
@@ -36,23 +38,23 @@ class RNAField(NamedTuple):
 
     @property
     def is_setting(self) -> bool:
-        """Not a place, nor what Blender works out, as it does the frame."""
+        """Whether the user sets it: it is no transform, and nothing that Blender computes."""
         if self.name[0] == "[":
             return True
-        if isinstance(self.holder, Object | PoseBone) and self.name.startswith(_PLACES):
+        if isinstance(self.holder, Object | PoseBone) and self.name.startswith(_TRANSFORMS):
             return False
         known = self.holder.bl_rna.properties.get(self.name)
         return bool(known and known.is_animatable and not known.is_readonly)
 
     @property
     def path(self) -> str:
-        """As a curve that keys it has it."""
+        """Its data path from the data-block, as an F-curve has it."""
         start = prefix(self.holder)
         return (start[:-1] if self.name[0] == "[" else start) + self.name
 
 
 def prefix(item: Any) -> str:
-    """What the data paths of its settings begin with."""
+    """What the data paths of the struct's properties begin with."""
     try:
         return "" if isinstance(item, ID) else str(item.path_from_id() + ".")
     except ValueError:  # It has no path, and so no keys.
@@ -60,21 +62,22 @@ def prefix(item: Any) -> str:
 
 
 def plain(value: Any) -> Any:
+    """A property's value as a number, a string, None, or nested tuples of those."""
     is_single = value is None or isinstance(value, str | int | float)
     return value if is_single else tuple(map(plain, value))
 
 
 def changed(item: Any) -> list[tuple[str, Any]]:
-    """Its numbers, switches and menus by name, without those that are as they usually are."""
+    """The struct's numbers, switches and enums that differ from their defaults, by name."""
     return [
         (name, value)
-        for name, usual in _usual(item.__class__).items()
-        if (value := plain(getattr(item, name))) != usual
+        for name, default in _defaults(item.__class__).items()
+        if (value := plain(getattr(item, name))) != default
     ]
 
 
 def parts(item: Any) -> Iterator[Any]:
-    """What it points at or holds, such as a texture, a group or the stops of a ramp."""
+    """The structs that it points at or holds, such as a texture, a group or a ramp's stops."""
     for each in _own(item.__class__):
         if each.type == "COLLECTION":
             yield from getattr(item, each.identifier)
@@ -101,7 +104,7 @@ def group_inputs(modifier: Any) -> Iterator[RNAField]:
 
 
 def root_of(kind: str, target: Any) -> Any:
-    """Where the path starts that a driver's variable of that kind reads."""
+    """The struct at which the data path of a driver variable's target starts."""
     if kind != "CONTEXT_PROP":
         return target.id
     is_scene = target.context_property == "ACTIVE_SCENE"
@@ -109,13 +112,13 @@ def root_of(kind: str, target: Any) -> Any:
 
 
 def last_step(path: str) -> str:
-    """With its index, and without the names of bones and objects that lead to it."""
+    """The last property of a data path, with its index."""
     steps = _LAST_STEP.fullmatch(path)
     return steps[2] + steps[3] if steps else ""
 
 
 def at(root: Any, path: str) -> RNAField | None:
-    """The field that a path ends in, or in a component of, unless it is broken."""
+    """The property that a data path leads to, or None if the path is broken."""
     steps = _LAST_STEP.fullmatch(path)
     if not (root and steps and actions.has_path(root, path)):
         return None
@@ -127,20 +130,20 @@ def at(root: Any, path: str) -> RNAField | None:
 
 @cache
 def _own(kind: Any) -> list[Any]:
-    """Without the fields that every node or data-block has."""
+    """The type's RNA properties, without those that all nodes or data-blocks have."""
     base: Any = next((each for each in (Node, ID) if issubclass(kind, each)), None)
     shared = {"rna_type", "animation_data", *(base.bl_rna.properties.keys() if base else ())}
     return [
         each
         for each in kind.bl_rna.properties
         if each.identifier not in shared - {"mute"}
-        and (each.identifier == "show_render" or not each.identifier.startswith(_LOOKS))
+        and (each.identifier == "show_render" or not each.identifier.startswith(_INTERFACE_ONLY))
     ]
 
 
 @cache
-def _usual(kind: Any) -> dict[str, Any]:
-    """Each Blender adds settings to modifiers, and has other defaults for those of constraints."""
+def _defaults(kind: Any) -> dict[str, Any]:
+    """The default of each plain property. None for constraints, whose defaults vary by version."""
     return {
         each.identifier: None if issubclass(kind, Constraint) else _default(each)
         for each in _own(kind)

@@ -11,7 +11,7 @@ from bpy.types import Scene
 
 
 def speed(scene: Scene) -> float:
-    """Animation frames to each scene frame."""
+    """Animation frames per scene frame."""
     return scene.render.frame_map_old / scene.render.frame_map_new
 
 

@@ -1,4 +1,4 @@
-"""What crowds and feet move over, as arrays in the world: surfaces and curves."""
+"""Reads surfaces and curves as world-space arrays, for crowds and foot lock to move over."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -22,7 +22,7 @@ _BENDING = ("ARMATURE", "HOOK", "LATTICE")
 
 
 def triangles(scene: Scene, objs: Sequence[Object], frame: int) -> Floats:
-    """(triangles, 3 corners, 3) of the objects as they render, with all that they instance."""
+    """The triangles (n, 3 corners, 3) of the objects as they render, with all that they instance."""
     if not objs:
         return np.zeros((0, 3, 3))
     with TempScene(scene) as temp_scene:
@@ -34,7 +34,7 @@ def triangles(scene: Scene, objs: Sequence[Object], frame: int) -> Floats:
 def triangle_reader(
     temp_scene: TempScene, groups: Sequence[Sequence[Object]]
 ) -> Callable[[], list[Floats]]:
-    """Add the objects to the stage. The function returned reads the `triangles` of each group."""
+    """Add the objects to the scene, and return a function that reads each group's triangles."""
     group_of = {}
     for number, objs in enumerate(groups):
         for obj in objs:
@@ -44,7 +44,7 @@ def triangle_reader(
     def read() -> list[Floats]:
         blocks: list[list[Floats]] = [[np.zeros((0, 3, 3))] for _ in groups]
         for each in temp_scene.depsgraph.object_instances:
-            # A stage may have the user's whole scene as its background.
+            # A temporary scene may have the user's whole scene as its background.
             owner = (each.parent if each.is_instance else each.object).original
             # A curve's or a text's surface comes by as a mesh instance.
             if each.object.type == "MESH" and owner in group_of:
@@ -66,13 +66,13 @@ def search_tree(surface: Floats) -> Any:
 
 
 def heights_at(surface: Floats, places: Floats) -> Floats:
-    """The top of the triangles (n, 3 corners, 3) at each of the places (m, 3), or NaN."""
+    """The height of the topmost triangle at the X and Y of each of `places` (m, 3), or NaN."""
     tree, top = search_tree(surface), float(surface[..., 2].max(initial=0)) + 1
     distances = [tree.ray_cast((x, y, top), (0, 0, -1))[3] for x, y, _ in places.tolist()]
     return top - np.array(distances, float)
 
 
-def painted(scene: Scene, obj: Object, group: str, frame: int) -> tuple[Floats, Floats]:
+def weighted_triangles(scene: Scene, obj: Object, group: str, frame: int) -> tuple[Floats, Floats]:
     """A mesh's triangles, and a vertex group's weights (triangles, 3) on them; 1 without one."""
     if group and group not in obj.vertex_groups:
         raise SakugaError("'{}' has no vertex group named '{}': choose another", obj.name, group)
@@ -88,7 +88,7 @@ def painted(scene: Scene, obj: Object, group: str, frame: int) -> tuple[Floats, 
 def polylines(scene: Scene, curve: Any, frames: Sequence[int]) -> Task[tuple[Floats, bool]]:
     """The points (frames, n, 3) of a curve's first spline, and whether it is closed."""
 
-    def cast(temp_scene: TempScene) -> Callable[[int], Floats]:
+    def setup(temp_scene: TempScene) -> Callable[[int], Floats]:
         temp_copy: Any = temp_scene.add_copy(curve)
         for modifier in [each for each in temp_copy.modifiers if each.type not in _BENDING]:
             temp_copy.modifiers.remove(modifier)
@@ -103,7 +103,7 @@ def polylines(scene: Scene, curve: Any, frames: Sequence[int]) -> Task[tuple[Flo
 
         return read
 
-    lines = np.array((yield from sample_frames(scene, frames, "Reading objects", cast)))
+    lines = np.array((yield from sample_frames(scene, frames, "Reading objects", setup)))
     if not length(np.diff(lines, axis=1)).sum(1).all():
         raise SakugaError("'{}' has no length to follow: draw a longer curve", curve.name)
     return lines, curve.data.splines[0].use_cyclic_u

@@ -1,7 +1,7 @@
-"""A material's colour and alpha in the one form that glTF and FBX know: a product.
+"""Approximates a material's colour or alpha as factor × image × colour attribute.
 
-Its factors are a number, an image and a colour attribute. They are found by trying values on the
-material's nodes, so it does not matter how those are wired.
+That is the only form that glTF and FBX know. The three are found by evaluating the nodes on trial
+values, so it does not matter how those are wired.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,7 +15,7 @@ from . import expressions, shader_eval, textures
 from .expressions import Term
 
 Shading = Callable[[Floats], Floats]
-"""From colours (places, 3) to the colours that are shown."""
+"""Maps base colours (n, 3) to the colours that are shown."""
 
 _RAMP = np.linspace(0, 1, 256, dtype=np.float32)
 _TRIAL_TEXELS = np.stack([_RAMP, np.roll(_RAMP, 85), _RAMP[::-1], _RAMP])
@@ -59,7 +59,10 @@ def of_colour(term: Term, shading: Shading | None) -> Product:
 
 
 def of_alpha(term: Term, surfaces: Sequence[shader_eval.Layers]) -> Product:
-    """With `surfaces` that wear it, an alpha that is nearly all opaque or clear there is cut."""
+    """The alpha as a product.
+
+    If it is nearly all opaque or clear on `surfaces`, it gets a cutoff.
+    """
     trial = _Trial(term, lambda values: values.mean(0, keepdims=True).clip(0, 1))
     if trial.image:
         shown = trial.value(np.tile(_RAMP, (4, 1)))[0]
@@ -75,7 +78,7 @@ def of_alpha(term: Term, surfaces: Sequence[shader_eval.Layers]) -> Product:
 
 
 def _is_a_cut_out(alpha: Term, surfaces: Sequence[shader_eval.Layers]) -> bool:
-    """Whether little of what shows of the surfaces is half clear."""
+    """Whether under a tenth of the visible surface is partly transparent."""
     found = np.hstack([shader_eval.value(alpha, each, textures.thumbnail)[0] for each in surfaces])
     return bool((found > 0.95).sum() > 0.9 * (found > 0.05).sum())
 
@@ -96,7 +99,10 @@ class _Trial:
         self.image = None
 
     def value(self, texels: Floats) -> Floats:
-        """(1 or 3, places), from (4, places). Any other image has its mean colour."""
+        """The term's values (1 or 3, n) for `texels` (4, n).
+
+        Any other image has its mean colour.
+        """
 
         def layers(kind: str, name: str) -> Floats | None:
             return None if kind == "UV" else np.full((4, 1), name == self.attribute, np.float32)
@@ -144,7 +150,7 @@ def _colour_attribute(node: Any) -> str | None:
 
 
 def _texture(term: Term, node: Any) -> ExportTexture:
-    """How the term reads an image node, with the maths before that as a mapping and a wrap mode."""
+    """The image node as an exported texture, with the maths on its UVs as a mapping and wrap mode."""
 
     def places(wraps: bool, only: str | None = None) -> Any:
         def layers(kind: str, name: str) -> Floats | None:

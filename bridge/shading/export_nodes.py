@@ -27,9 +27,12 @@ def are_in(material: Any) -> bool:
     return any(map(is_export_node, material.node_tree.nodes))
 
 
-def alpha_of(material: Any, worn_as: Any = None) -> Product:
-    """`worn_as` is the material that meshes have in its place so far."""
-    return export_colours.of_alpha(base_colour.of(material).alpha, _surfaces(worn_as or material))
+def alpha_of(material: Any, assigned: Any = None) -> Product:
+    """The material's alpha as a product.
+
+    `assigned` is the material that meshes have for it so far.
+    """
+    return export_colours.of_alpha(base_colour.of(material).alpha, _surfaces(assigned or material))
 
 
 def write(material: Any, shading: Shading | None = None, alpha: Product | None = None) -> None:
@@ -62,7 +65,10 @@ def write(material: Any, shading: Shading | None = None, alpha: Product | None =
 
 
 def _surfaces(material: Any) -> list[shader_eval.Layers]:
-    """Where an MMD material is worn. MMD has no alpha modes, so only its meshes can tell one."""
+    """Samples of the faces that have an MMD material.
+
+    MMD has no alpha modes, so these must tell.
+    """
     if not (material.node_tree and "mmd_shader" in material.node_tree.nodes):
         return []
     worn: Any = {
@@ -75,7 +81,7 @@ def _surfaces(material: Any) -> list[shader_eval.Layers]:
 
 
 def _separate_render_outputs(tree: Any) -> Any:
-    """Leave no output that is for all renderers in use. Returns that of EEVEE."""
+    """Give EEVEE and Cycles a Material Output each, and return that of EEVEE."""
     eevee, cycles = (tree.get_output_node(each) for each in ("EEVEE", "CYCLES"))
     eevee = eevee or cycles or tree.nodes.new("ShaderNodeOutputMaterial")
     if cycles in (None, eevee):

@@ -1,4 +1,4 @@
-"""Hashes of actions: what they play, and all that a user can edit in them."""
+"""Hashes of an action: of what it plays, and of all that a user can edit in it."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -31,9 +31,10 @@ def playback(curve: Any, points: Floats | None = None) -> Iterator[Any]:
 
 
 def fingerprint(action: Action, written: Mapping[FCurve, Floats] = {}) -> str:
-    """Two hashes, of the action's curves and of its labels. Renaming a bone changes neither.
+    """Two hashes with a space between: of the curves, and of labels such as name and markers.
 
-    `written` has the points of new curves, which Blender is slow to give back.
+    Renaming a bone changes neither. `written` has the keyframes of new curves, which Blender is
+    slow to read back.
     """
     own = (each for each in actions.all_curves(action) if not actions.is_setting(each))
     curves = buffers.fingerprint(part for each in own for part in _curve(each, written.get(each)))
@@ -41,6 +42,7 @@ def fingerprint(action: Action, written: Mapping[FCurve, Floats] = {}) -> str:
 
 
 def with_present_labels(stored: str, action: Action) -> str:
+    """The `stored` fingerprint, with its second hash taken from the action as it is now."""
     return f"{stored.split()[0]} {buffers.fingerprint(_labels(action))}"
 
 

@@ -1,8 +1,8 @@
-"""Tells what a user has edited in the data-blocks that Sakuga made, and deletes only the others.
+"""Finds the user's edits in data-blocks that Sakuga made, and deletes only the unedited blocks.
 
 Each such block stores a checksum of every value that it was made with. Only the paths that are in
-both that record and the present state are compared, because each Blender has settings of its own.
-A block without a record belongs to the user.
+both that record and the present state are compared, because each Blender version has settings of
+its own. A block without a record belongs to the user.
 """
 
 from base64 import b64decode, b64encode
@@ -39,7 +39,7 @@ def differing(values: Mapping[str, Any], encoded: str) -> set[str]:
 
 
 def record(block: Any, found: EditableState, but: tuple[str, ...] = ()) -> None:
-    """Store the state as the one that the block was made with, but for paths that start so."""
+    """Store the state as the one that the block was made with, except paths that start with `but`."""
     values = {path: each for path, each in found.values.items() if not path.startswith(but)}
     held, named = {}, {}
     for path, target in found.references.items():
@@ -94,12 +94,12 @@ def _is_same_target(stored: Any, key: str, target: Any) -> bool:
 
 
 def mark_data(obj: Any, but: tuple[str, ...] = ()) -> None:
-    """Note that the object's mesh is as Sakuga made it."""
+    """Record the object's mesh as unedited."""
     record(obj.data, EditableState(obj.data, obj), but)
 
 
 def mark(block: Any, but: tuple[str, ...] = ()) -> None:
-    """Note that an object or a node group, and all that it stores, is as Sakuga made it."""
+    """Record an object or a node group, and all its `parts`, as unedited."""
     for each in parts(block):
         record(each, EditableState(each), but)
         if isinstance(each, Object):
@@ -128,7 +128,8 @@ def is_edited(block: ID | None) -> bool:
 def parts(block: ID) -> list[Any]:
     """The block, and the objects, collections and node groups that store its result.
 
-    Not the groups that results share: no bake rewrites those, so an edit to them stays in effect.
+    The node groups that all results share are left out. No bake rewrites those, so an edit to them
+    stays in effect.
     """
     found = {block: None}
     waiting = [block]
@@ -145,7 +146,7 @@ def shared_groups(block: ID) -> set[Any]:
 
 
 def _read_by(block: Any) -> list[Any]:
-    """Of the blocks that Sakuga made, those that this one plays."""
+    """The data-blocks of Sakuga's making that this one refers to."""
     found: list[Any] = []
     if isinstance(block, NodeTree):
         found += [getattr(node, "node_tree", None) for node in block.nodes]
@@ -190,7 +191,7 @@ def swap_data(obj: Any, mesh: Any) -> None:
 
 
 def replace_data(obj: Any, mesh: Any) -> list[str]:
-    """The same, but an edited mesh stays in the file. Returns its name if so."""
+    """Like `swap_data`, but an edited mesh stays in the file. Returns its name if it does."""
     old = obj.data
     kept = [old.name] * (bool(RECORD in old or old.vertices) and is_data_edited(obj))
     if kept and old.users == 1:
@@ -200,7 +201,7 @@ def replace_data(obj: Any, mesh: Any) -> list[str]:
 
 
 def drop_suffixes(blocks: Iterable[Any]) -> None:
-    """Give new blocks the plain names that those which they replace no longer take up."""
+    """Remove ".001" from the names of new blocks, once those that they replace are gone."""
     for block in blocks:
         for each in filter(None, (block, getattr(block, "data", None))):
             if (name := state.stem(each.name)) != each.name:
@@ -210,7 +211,7 @@ def drop_suffixes(blocks: Iterable[Any]) -> None:
 def remove(objs: Iterable[Any]) -> list[str]:
     """Delete objects that Sakuga made, unless they were edited or others depend on them.
 
-    Returns the names of those that stay, and of edited node groups that they played.
+    Returns the names of those that stay, and of edited node groups that their modifiers ran.
     """
     objs = list(objs)
     if not objs:
@@ -221,11 +222,11 @@ def remove(objs: Iterable[Any]) -> list[str]:
         if is_needed or obj.use_fake_user or not obj.is_editable or is_edited(obj):
             kept.append(obj.name)
             continue
-        mesh, played = obj.data, own_groups(obj)
+        mesh, groups = obj.data, own_groups(obj)
         bpy.data.objects.remove(obj)
         if not mesh.users:
             bpy.data.meshes.remove(mesh)
-        kept += [name for tree in played for name in discard(tree)]
+        kept += [name for tree in groups for name in discard(tree)]
     return kept
 
 

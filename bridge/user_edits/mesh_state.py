@@ -1,4 +1,4 @@
-"""Checksums of a mesh's geometry, attributes, shape keys and weights, for `state.State`."""
+"""Checksums of a mesh's geometry, attributes, shape keys and weights, for `EditableState`."""
 
 from itertools import chain
 from typing import Any
@@ -16,7 +16,7 @@ _NUMBER_TYPES = {"FLOAT": np.float32, "INT": np.int32, "BOOLEAN": bool}
 
 
 def of(mesh: Any, owner: Any) -> dict[str, Any]:
-    """An attribute's path has the vertex count in it, so that a caller can allow for deletions."""
+    """Checksums by path. An attribute's path has the vertex count, so deleted vertices can be told."""
     values: dict[str, Any] = {}
     size, names = len(mesh.vertices), []
     values["vertices"] = size

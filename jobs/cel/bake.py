@@ -16,7 +16,7 @@ from ...messages import Message, counted, joined_clauses, quoted
 from ...properties.cel import CelRecord, CelSceneSettings
 from ...solvers.cel import tones
 from ..core import material_warnings
-from ..core.runner import Report, keeping
+from ..core.runner import Report, report_with_kept
 from ..results.bake_args import BakeArgs
 from ..results.input_key import InputKey
 from . import doubled_faces, material_slots, split_mesh, targets
@@ -41,7 +41,7 @@ def bake(context: Context, wish: targets.CelOptions) -> Report:
         kept += edited
     made = quoted(copies[0].name) if len(copies) == 1 else counted(len(copies), "mesh object")
     done = report(scene, Message("Cut {} on frame {}", made, frame), kept)
-    return material_warnings.added(done, parts, as_numbers=False)
+    return material_warnings.with_material_warnings(done, parts, evaluates_nodes=False)
 
 
 def replace_copies(
@@ -123,7 +123,7 @@ def report(scene: Scene, text: Message, kept: list[str]) -> Report:
             [text, Message("the view transform is now Standard, for true colours")]
         )
     if kept:
-        return keeping(text, kept)
+        return report_with_kept(text, kept)
     if display.greys_colours(scene):
         return Report(text).with_warnings(Message("the view transform greys them: use Fix View"))
     return Report(text)

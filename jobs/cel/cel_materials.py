@@ -36,8 +36,8 @@ def plain_copy(original: Material, name: str) -> Any:
     return material
 
 
-def new(original: Material | None, look: CelStyle, worn_as: Material | None) -> Material:
-    """`worn_as` is what meshes have in its place so far: the original, or an earlier copy."""
+def new(original: Material | None, look: CelStyle, assigned: Material | None) -> Material:
+    """`assigned` is what meshes have in its place so far: the original, or an earlier copy."""
     name = f"{original.name if original else 'Default'} Cel"
     material: Any = plain_copy(original, name) if original else bpy.data.materials.new(name)
     if cycles := getattr(material, "cycles", None):
@@ -51,7 +51,7 @@ def new(original: Material | None, look: CelStyle, worn_as: Material | None) -> 
         _own_groups(material)
         paint = base_colour.of(material)
     _wire(material, paint, look)
-    export_nodes.write(material, alpha=export_nodes.alpha_of(material, worn_as))
+    export_nodes.write(material, alpha=export_nodes.alpha_of(material, assigned))
     return material
 
 
@@ -133,7 +133,7 @@ def _follow_keys(material: Any, original: Any) -> None:
             target = (holder.inputs or holder.outputs)[0]
             target.default_value = socket.default_value
         for index in [-1] if socket.type == "VALUE" else range(3):
-            actions.follow(target, "default_value", original, f"node_tree.{path}", index)
+            actions.drive_from(target, "default_value", original, f"node_tree.{path}", index)
 
 
 def _is_expression_input(socket: Any) -> bool:

@@ -51,8 +51,8 @@ def cel_for(material: Material | None, look: CelStyle) -> Material:
     return _new(material, look, worn)
 
 
-def _new(original: Material | None, look: CelStyle, worn_as: Material | None) -> Material:
-    cel = cel_materials.new(original, look, worn_as)
+def _new(original: Material | None, look: CelStyle, assigned: Material | None) -> Material:
+    cel = cel_materials.new(original, look, assigned)
     record = MaterialSettings.stamp(cel)
     record.original, record.shader = original, look.shader
     record.fingerprint = materials.summary(cel)

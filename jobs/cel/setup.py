@@ -31,7 +31,9 @@ def add(context: Context, wish: targets.CelOptions, bias_group: str) -> Report:
         return Report(text).with_warnings(
             Message("'{}' does not show: raise its materials' Alpha", unseen.name)
         )
-    return material_warnings.added(bake.report(scene, text, kept), parts, as_numbers=False)
+    return material_warnings.with_material_warnings(
+        bake.report(scene, text, kept), parts, evaluates_nodes=False
+    )
 
 
 def clear(context: Context) -> Report:

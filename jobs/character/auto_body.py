@@ -1,4 +1,4 @@
-"""A body for any armature."""
+"""Generates a skinned body mesh around the bones of any armature."""
 
 from dataclasses import replace
 from typing import Any
@@ -18,14 +18,14 @@ from ...solvers.body.sdf import Capsule
 from ...solvers.control_rig import deform_skeleton
 from ...solvers.math.arrays import Floats
 from ...solvers.progress import Progress
-from ..core.runner import Job, keeping
+from ..core.runner import Job, report_with_kept
 from ..rig import humanoid
 from ..rig.rig_adapter import RigAdapter
 
 MAX_BONES = 1000
 MARK = "sakuga_body"
 CARRIED_OVER = ("materials",)
-"""The paths of what a new body takes over from the old one's mesh."""
+"""The state paths that a new body takes from the old one's mesh, and that are no edits."""
 
 
 def from_bones(context: Context, rig: Object) -> Job:
@@ -48,11 +48,13 @@ def from_bones(context: Context, rig: Object) -> Job:
         merging.update(old, obj)
         obj = old
     obj[MARK] = True
-    return keeping(Message("Added '{}', with {} vertices", obj.name, f"{len(points):,}"), kept)
+    return report_with_kept(
+        Message("Added '{}', with {} vertices", obj.name, f"{len(points):,}"), kept
+    )
 
 
 def _reusable(rig: Object) -> tuple[Any, list[str]]:
-    """The rig's body if its mesh and place are as they were made, and the names of edited ones."""
+    """The rig's generated body if it is unedited, and the names of the edited ones."""
     found, kept = None, []
     for obj in objects.descendants(rig):
         if MARK not in obj or properties.is_generated(obj) or not objects.is_local(obj):
@@ -66,7 +68,7 @@ def _reusable(rig: Object) -> tuple[Any, list[str]]:
 
 
 def _capsules(body: RigAdapter) -> list[Capsule]:
-    """Round the plain body inside the rig, each on the deforming bone that lies there."""
+    """Capsules around the deforming skeleton, each assigned to the nearest deforming bone."""
     whole, roles = body.mechanism.skeleton, humanoid.roles(body.rig, body.skeleton)
     capsules = bone_capsules.capsules(
         body.skeleton, bone_capsules.trimmings(body.skeleton, roles), roles.get("head")

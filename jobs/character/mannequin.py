@@ -1,4 +1,4 @@
-"""Adds the built-in figure."""
+"""Adds the built-in character, with her rig, meshes and clips."""
 
 from dataclasses import replace
 from functools import cache
@@ -43,7 +43,7 @@ def add(context: Context, height: float) -> Report:
     skin.add_bones(context, rig, scaled)
     paints = [materials.matte(f"Mannequin {name}", rgb) for name, rgb in costume.COLOURS.items()]
 
-    def dress(mesh: Mesh, colours: Ints, weights: Floats) -> None:
+    def add_mesh(mesh: Mesh, colours: Ints, weights: Floats) -> None:
         used, slots = np.unique(colours, return_inverse=True)
         for colour in used:
             mesh.materials.append(paints[colour])
@@ -55,11 +55,11 @@ def add(context: Context, height: float) -> Report:
     mesh = meshes.new(f"{rig.name} Body", points, [quads])
     skin.cut(mesh, costume.SEAMS, snap=proportions.CELL / 20)
     colours = costume.body_colours(buffers.read(mesh.polygons, "center", 3))
-    dress(mesh, colours, auto_body.weights_of(mesh, capsules, len(names)))
+    add_mesh(mesh, colours, auto_body.weights_of(mesh, capsules, len(names)))
     for name, piece in pieces.items():
         mesh = meshes.new(f"{rig.name} {name}", piece.points, [piece.quads])
         colours = np.array([list(costume.COLOURS).index(colour) for colour in piece.colours])
-        dress(mesh, colours, piece.weight_table(names))
+        add_mesh(mesh, colours, piece.weight_table(names))
         if name == "Face":
             mesh.normals_split_custom_set_from_vertices(face.normals(piece.points).tolist())
 
@@ -80,7 +80,7 @@ def _body() -> tuple[Floats, Ints]:
 
 
 def _clip(context: Context, rig: Object, name: str, scale: float) -> Action:
-    """A repeating action that keys the whole body, so that no bone keeps another clip's pose."""
+    """A cyclic action that keys the whole body, so that no bone keeps another clip's pose."""
     posing, seconds = clips.CLIPS[name]
     count = max(round(seconds * frame_ranges.of(context.scene, 0, 0).fps), 2)
     acted = posing(np.linspace(0, 1, count + 1))

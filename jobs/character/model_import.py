@@ -23,7 +23,10 @@ from ..sway import authored, setup
 
 
 def load(context: Context, filepath: str) -> Report:
-    """Its armature becomes active. The bones that its author made swing become sway groups."""
+    """Import the file, and make its armature active.
+
+    The author's swinging bones become sway groups.
+    """
     path = Path(bpy.path.abspath(filepath))
     importing.check(path)
     with importing.kept(context, path) as blocks:
@@ -64,7 +67,7 @@ def _name(rig: Object, name: str, imported: list[Any]) -> None:
 
 
 def _use_authors_data(scene: Scene, rig: Object, path: Path) -> list[Message]:
-    """Returns what to report."""
+    """Set up the humanoid map and sway from what the author stored. Returns notes to report."""
     if path.suffix.lower() != ".vrm":
         return [setup.setup(scene, rig).message] if authored.of_rig(rig, pose.skeleton(rig)) else []
     document = vrm_files.document_of(path)

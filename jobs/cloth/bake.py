@@ -9,13 +9,13 @@ from ...messages import Message, counted
 from ...properties.cloth import ClothSettings
 from ...solvers.cloth import simulation
 from ...solvers.frames import FrameRange
-from ..core.runner import Job, Report, keeping
+from ..core.runner import Job, Report, report_with_kept
 from . import cache_modifier, mesh_input
 
 
 def simulate(obj: Object, inputs: mesh_input.ClothBakeInputs, frame_range: FrameRange) -> Job:
-    draped, simulated = yield from simulation.drape(inputs)
-    offsets = draped.take(inputs.garment.surface.place, 1) - inputs.animated
+    positions, simulated = yield from simulation.drape(inputs)
+    offsets = positions.take(inputs.garment.surface.place, 1) - inputs.animated
 
     settings = ClothSettings.stamp(obj)
     previous, settings.tree = (
@@ -25,7 +25,7 @@ def simulate(obj: Object, inputs: mesh_input.ClothBakeInputs, frame_range: Frame
     text = Message(
         "Baked {} over {}", counted(simulated, "point"), counted(len(frame_range), "frame")
     )
-    return keeping(text, edits.discard(previous))
+    return report_with_kept(text, edits.discard(previous))
 
 
 def clear(obj: Object) -> Report:
@@ -33,4 +33,4 @@ def clear(obj: Object) -> Report:
     settings = ClothSettings.of(obj)
     tree, settings.tree = settings.tree, None
     settings.auto_update, settings.inputs, settings.problem = False, "", ""
-    return keeping("Removed the cloth bake", modifiers.detach(obj, tree))
+    return report_with_kept("Removed the cloth bake", modifiers.detach(obj, tree))

@@ -17,17 +17,18 @@ _FOLLOWED = {
     *("LATTICE", "MESH_CACHE", "MESH_DEFORM", "SHRINKWRAP", "SIMPLE_DEFORM", "SMOOTH"),
     *("SURFACE_DEFORM", "WARP", "WAVE"),
 }
+"""Modifiers that a new bake goes below, so that the simulation follows them."""
 _FIRST = ("ARMATURE", "MULTIRES", "SOFT_BODY")
-"""Blender lets no node modifier go above the last two."""
+"""Modifiers that a bake must be below. Blender lets no node modifier go above the last two."""
 _ARMATURES = "sakuga_armatures"
-"""On a bake's group: the numbers of the Armature modifiers that it was simulated after."""
+"""On a bake's node group: the ids of the Armature modifiers that it was simulated after."""
 
 
-def _place(obj: Object, tree: NodeTree | None) -> int:
-    """How many other modifiers precede the bake.
+def _index_in_stack(obj: Object, tree: NodeTree | None) -> int:
+    """The number of other modifiers above the bake.
 
     A new bake goes after the Armature or Multires, and after those that then mirror or only move
-    vertices. One that is there stays where it is, unless an Armature has been added below it.
+    vertices. An existing one stays where it is, unless an Armature has been added below it.
     """
     own = modifiers.running(obj, tree)
     kinds = [each.type for each in obj.modifiers if each != own]
@@ -40,8 +41,8 @@ def _place(obj: Object, tree: NodeTree | None) -> int:
 
 
 def keep_only_what_precedes(temp_copy: Object, tree: NodeTree | None, name: str) -> None:
-    """Leave a throw-away copy with the modifiers that the simulation follows."""
-    own, place = modifiers.running(temp_copy, tree), _place(temp_copy, tree)
+    """On a temporary copy, turn off the bake and all modifiers below it."""
+    own, place = modifiers.running(temp_copy, tree), _index_in_stack(temp_copy, tree)
     others: list[Any] = [each for each in temp_copy.modifiers if each != own]
     for modifier in others:
         if modifier.type in ("CLOTH", "SOFT_BODY") and (
@@ -61,18 +62,18 @@ def keep_only_what_precedes(temp_copy: Object, tree: NodeTree | None, name: str)
         if modifier.type != "ARMATURE" and (
             len(levels) > 1 or modifier.show_viewport != modifier.show_render
         ):
-            cure = Message("make the two the same")
+            remedy = Message("make the two the same")
             if modifier.type not in _FIRST:
-                cure = Message("make the two the same, or move it below the Armature")
+                remedy = Message("make the two the same, or move it below the Armature")
             raise SakugaError(
-                "'{}' on '{}' differs between viewport and render: {}", modifier.name, name, cure
+                "'{}' on '{}' differs between viewport and render: {}", modifier.name, name, remedy
             )
     for modifier in filter(None, [own, *others[place:]]):
         modifier.show_viewport = False
 
 
 def unpose(temp_copy: Object) -> None:
-    """Leave such a copy as it is modelled: without its Armature, and what deforms it after that."""
+    """On such a copy, also turn off the Armature and what deforms after it, to get the rest shape."""
     posed = False
     for modifier in temp_copy.modifiers:
         posed |= modifier.type == "ARMATURE"
@@ -80,7 +81,7 @@ def unpose(temp_copy: Object) -> None:
         modifier.show_viewport &= modifier.type != "ARMATURE"
 
 
-def baked_shot(obj: Object, tree: NodeTree | None, fps: float) -> FrameRange | None:
+def baked_range(obj: Object, tree: NodeTree | None, fps: float) -> FrameRange | None:
     """The frames that the object has a bake for."""
     stored = modifiers.running(obj, tree) and StoredCache.among(modifiers.read_by(tree), fps)
     return stored.frame_range if stored else None
@@ -89,9 +90,9 @@ def baked_shot(obj: Object, tree: NodeTree | None, fps: float) -> FrameRange | N
 def write(
     obj: Object, previous: NodeTree | None, offsets: Floats, frame_range: FrameRange
 ) -> NodeTree:
-    """Have the object add `offsets` (frames, vertices, 3) to its animated shape.
+    """Make the node group and modifier that add `offsets` (frames, vertices, 3) to the mesh.
 
-    Offsets, not positions, so that the cloth stays on the body outside the range.
+    They are offsets and not positions, so that the cloth stays on the body outside the range.
     """
     name = f"{obj.name} Cloth"
     graph = builder.GeometryGroup(name)
@@ -103,7 +104,7 @@ def write(
     )
     tree[_ARMATURES] = [each.persistent_uid for each in obj.modifiers if each.type == "ARMATURE"]
     edits.mark(tree)
-    place = _place(obj, previous)
+    place = _index_in_stack(obj, previous)
     modifier = modifiers.swap(obj, previous, tree, "Sakuga Cloth", place)
     obj.modifiers.move(obj.modifiers.find(modifier.name), place)
     return tree

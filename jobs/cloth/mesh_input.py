@@ -1,4 +1,4 @@
-"""Reads a mesh as a garment: its modelled shape, its pins and its animation."""
+"""Reads a mesh for the cloth solver: its rest shape, its pins and its animation."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -32,40 +32,40 @@ MAX_VERTICES, MAX_WITHOUT_PROXY = 250_000, 50_000
 
 @dataclass(frozen=True)
 class ClothBakeInputs(simulation.ClothInputs):
-    """All that a bake needs."""
+    """The solver's inputs, and the unwelded vertices that the result is an offset from."""
 
     animated: Floats
     """(frames, vertices, 3): the mesh without cloth, in its object's space."""
 
 
 class ClothSelection(NamedTuple):
-    """What of a mesh is cloth."""
+    """Which part of a mesh is cloth."""
 
     pin_group: str
     slot: int
-    """The only material slot that is, or -1 for all."""
+    """The material slot whose faces are cloth, or -1 for all faces."""
 
 
 class RestMesh(NamedTuple):
-    """A mesh as it is modelled, with a row for each of the surface's places."""
+    """A mesh in its rest shape. The arrays have a row for each welded vertex of `surface`."""
 
     surface: Surface
     rest: Floats
     """In the object's space."""
     cloth: Bools
     painted_pins: Floats | None
-    painted_leash: Floats | None
+    painted_max_distance: Floats | None
 
 
-def cut(scene: Scene, obj: Object, choice: ClothSelection, frame: int) -> RestMesh:
-    """The mesh as the bake's modifier gets it, before the armature has bent it."""
+def rest_mesh(scene: Scene, obj: Object, choice: ClothSelection, frame: int) -> RestMesh:
+    """The mesh as the bake's modifier gets it, but without the armature's deformation."""
     name, settings = obj.name, ClothSettings.of(obj)
     groups = choice.pin_group, settings.distance_group * settings.use_max_distance
     for group in filter(None, groups):
         if group not in obj.vertex_groups:
             raise SakugaError("'{}' has no vertex group named '{}': choose another", name, group)
     with TempScene(scene) as temp_scene:
-        temp_copy = _stand_in(scene, temp_scene, obj)
+        temp_copy = _add_copy(scene, temp_scene, obj)
         cache_modifier.unpose(temp_copy)
         temp_scene.go_to(frame)
         evaluated = temp_scene.evaluated(temp_copy)
@@ -97,17 +97,17 @@ def cut(scene: Scene, obj: Object, choice: ClothSelection, frame: int) -> RestMe
     painted = np.zeros((2, len(cloth)))
     for row, values in zip(painted, weights, strict=True):
         np.maximum.at(row, surface.place, values)
-    pins, leash = (row if group else None for row, group in zip(painted, groups, strict=True))
-    return RestMesh(surface, mesh.points[surface.kept].astype(float), cloth, pins, leash)
+    pins, distances = (row if group else None for row, group in zip(painted, groups, strict=True))
+    return RestMesh(surface, mesh.points[surface.kept].astype(float), cloth, pins, distances)
 
 
-def pins_of(obj: Object, mesh: RestMesh, placed: Floats, wearer: Skeleton | None) -> Floats:
-    """Each place's pin weight. `placed` is the mesh in the wearer's rest pose, or in the world."""
+def pins_of(obj: Object, mesh: RestMesh, placed: Floats, character: Skeleton | None) -> Floats:
+    """Each welded vertex's pin weight. `placed` is the mesh in armature space, or in the world."""
     if mesh.painted_pins is not None:
         pins = mesh.painted_pins / mesh.painted_pins.max()
         pins = np.where((pins > 0.99) | ~mesh.cloth, 1, pins)
     elif ClothSettings.of(obj).hangs:
-        pins = hanging.hanging(placed, mesh.surface, mesh.cloth, wearer).astype(float)
+        pins = hanging.hanging(placed, mesh.surface, mesh.cloth, character).astype(float)
     else:
         pins = 1.0 - mesh.cloth
     if pins.min() == 1:
@@ -121,7 +121,9 @@ def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeIn
     settings = ClothSettings.of(obj)
     if not settings.enabled:
         raise SakugaError("'{}' is not cloth yet: run Set Up Cloth", obj.name)
-    mesh = cut(scene, obj, ClothSelection(settings.pin_group, settings.slot), frame_range.start)
+    mesh = rest_mesh(
+        scene, obj, ClothSelection(settings.pin_group, settings.slot), frame_range.start
+    )
     matrices, local = yield from _animation(scene, obj, len(mesh.surface.place), frame_range)
 
     rig, motion = objects.rig_of(obj), None
@@ -141,7 +143,7 @@ def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeIn
     pins = pins_of(obj, mesh, placed, motion.skeleton if motion else None)
     leash = np.full(len(rest), np.inf)
     if settings.use_max_distance:
-        painted = 1 if mesh.painted_leash is None else mesh.painted_leash
+        painted = 1 if mesh.painted_max_distance is None else mesh.painted_max_distance
         leash[:] = painted * settings.max_distance * HUMAN_HEIGHT / 100
     matrices = metres @ matrices
     return ClothBakeInputs(
@@ -167,8 +169,8 @@ def _animation(
         quoted(obj.name), stored, vertex_cache.MAX_POINTS, "cached points", "shorten the range"
     )
 
-    def cast(temp_scene: TempScene) -> Callable[[int], tuple[Floats, Floats]]:
-        temp_copy = _stand_in(scene, temp_scene, obj)
+    def setup(temp_scene: TempScene) -> Callable[[int], tuple[Floats, Floats]]:
+        temp_copy = _add_copy(scene, temp_scene, obj)
 
         def read_frame(_: int) -> tuple[Floats, Floats]:
             evaluated = temp_scene.evaluated(temp_copy)
@@ -177,14 +179,14 @@ def _animation(
 
         return read_frame
 
-    taken: Any = yield from sample_frames(scene, frame_range.frames, "Reading the mesh", cast)
+    taken: Any = yield from sample_frames(scene, frame_range.frames, "Reading the mesh", setup)
     matrices, local = map(np.array, zip(*taken, strict=True))
     if not np.isfinite(local).all():
         raise SakugaError("'{}' is posed by a value that is not a number: reset it", obj.name)
     return frame_range.inbetweened_matrices(matrices), frame_range.inbetweened(local)
 
 
-def _stand_in(scene: Scene, temp_scene: TempScene, obj: Object) -> Object:
+def _add_copy(scene: Scene, temp_scene: TempScene, obj: Object) -> Object:
     temp_copy = temp_scene.add_copy(obj)
     cache_modifier.keep_only_what_precedes(temp_copy, ClothSettings.of(obj).tree, obj.name)
     if native_physics.moves(obj):

@@ -36,5 +36,5 @@ class ClothResult(SampledResult):
 
     def is_complete(self, inputs: ClothBakeInputs, frame_range: FrameRange) -> bool:
         return (
-            cache_modifier.baked_shot(self.owner, self.record.tree, frame_range.fps) == frame_range
+            cache_modifier.baked_range(self.owner, self.record.tree, frame_range.fps) == frame_range
         )

@@ -1,4 +1,4 @@
-"""Makes a mesh cloth: chooses what moves and what holds it, and fits its wearer's colliders."""
+"""Set Up Cloth: chooses which faces move and what pins them, and fits the character's colliders."""
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -33,7 +33,7 @@ def setup(scene: Scene, obj: Object, pin_group: str, material: str, preset: str)
     pin_group = pin_group or settings.pin_group or _pin_group(obj, skeleton)
     choice = mesh_input.ClothSelection(pin_group, _slot(obj, rig, material, pin_group))
 
-    mesh = mesh_input.cut(scene, obj, choice, timeline.start(scene))
+    mesh = mesh_input.rest_mesh(scene, obj, choice, timeline.start(scene))
     matrix = skin.rest_to_rig(obj, rig) if rig else pose.reference_matrix(obj)
     placed = transformed(matrix, mesh.rest)
     weights = mesh_input.pins_of(obj, mesh, placed, skeleton)
@@ -65,21 +65,21 @@ def use_preset(obj: Object, preset: str) -> Report:
     return Report("'{}' moves like {}", obj.name, Message(PRESETS[preset].label.lower()))
 
 
-def _pin_group(obj: Object, wearer: Skeleton | None) -> str:
-    """The group that is named for pins, or else the one small group of cloth that nobody wears."""
+def _pin_group(obj: Object, character: Skeleton | None) -> str:
+    """The vertex group with a name like "pin" or, without a character, the only small group."""
     groups = [each.name for each in obj.vertex_groups]
     for name in groups:
-        if names.says(name, _PINS) and not (wearer and name in wearer.names):
+        if names.says(name, _PINS) and not (character and name in character.names):
             return name
     settings = ClothSettings.of(obj)
-    if wearer or settings.enabled or len(groups) != 1 or settings.distance_group in groups:
+    if character or settings.enabled or len(groups) != 1 or settings.distance_group in groups:
         return ""
     held = meshes.weights(obj, groups)
     return groups[0] if 0 < np.count_nonzero(held) <= len(held) / 2 else ""
 
 
 def _slot(obj: Object, rig: Object | None, material: str, pin_group: str) -> int:
-    """The material's slot. On a whole body with no pins, that of the dress or cape."""
+    """The material slot that is cloth, or -1. On a whole body it is guessed from the names."""
     slots, stored = [slot.name for slot in obj.material_slots], ClothSettings.of(obj).slot
     if material and material not in slots:
         raise SakugaError("'{}' has no material named '{}': choose another", obj.name, material)
@@ -97,6 +97,6 @@ def _slot(obj: Object, rig: Object | None, material: str, pin_group: str) -> int
 
 def _is_body(obj: Object, rig: Object) -> bool:
     skeleton = pose.skeleton(rig)
-    ends = humanoid.ends(rig, skeleton)
+    ends = humanoid.head_and_feet(rig, skeleton)
     weights = meshes.weights(obj, [skeleton.names[bone] for bone in ends])
     return bool(ends and np.all(weights.max(0, initial=0) > 0.5))

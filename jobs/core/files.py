@@ -10,7 +10,10 @@ from ...messages import Message
 
 
 def checked(filepath: str, suffix: str) -> Path:
-    """The path with that suffix, in a folder that exists."""
+    """The absolute path, with `suffix` added if it lacks it.
+
+    Raises if its folder does not exist.
+    """
     path = Path(bpy.path.abspath(filepath))
     if not path.name or filepath.endswith(("/", "\\")):
         raise SakugaError("The {} has no file name: give one", suffix[1:].upper())
@@ -23,7 +26,7 @@ def checked(filepath: str, suffix: str) -> Path:
 
 
 def write(files: dict[Path, bytes]) -> None:
-    """No file is replaced until all are written."""
+    """Write each file under a temporary name, and rename them only once all are written."""
     drafts = {path: path.with_name(f"{path.name}@") for path in files}
     try:
         for path, draft in drafts.items():

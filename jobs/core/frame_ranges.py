@@ -1,4 +1,8 @@
-"""A scene's frames, as the solvers take them."""
+"""Makes the solvers' `FrameRange` from a scene's range, frame rate and bake step.
+
+With Time Stretching, scene frames (what is rendered) differ from animation frames (where keys are).
+Bakes count animation frames.
+"""
 
 from dataclasses import replace
 from typing import Any
@@ -9,10 +13,19 @@ from ...bridge.data import timeline
 from ...properties import SceneSettings
 from ...solvers.frames import FrameRange
 
-__all__ = ["FrameRange", "fps", "in_time", "of", "round_the_playhead", "step", "timing", "whole"]
+__all__ = [
+    "FrameRange",
+    "fps",
+    "aligned_to_scene",
+    "of",
+    "preview_range",
+    "step",
+    "timing",
+    "whole",
+]
 
-LONG_SHOT, BEFORE, AFTER = 3.0, 1.0, 0.25
-"""In seconds: a shot that gets a preview, and how far that reaches from the playhead."""
+_SHORTEST_PREVIEWED, _BEFORE_PLAYHEAD, _AFTER_PLAYHEAD = 3.0, 1.0, 0.25
+"""Seconds: the shortest range that gets a preview, and the preview's extent."""
 
 
 def fps(scene: Scene) -> float:
@@ -29,9 +42,9 @@ def whole(scene: Scene) -> FrameRange:
 
 
 def rendered(scene: Scene) -> FrameRange:
-    """The scene frames of the range, which is what drawings must cover.
+    """The scene frames that are rendered, which is what drawings must cover.
 
-    In stretched time, the holds of bakes do not fall on even steps, so every frame is drawn.
+    With Time Stretching, the held poses of bakes do not change on even steps, so the step is 1.
     """
     is_stretched = timeline.speed(scene) != 1
     return of(scene, scene.frame_start, scene.frame_end, 1 if is_stretched else step(scene))
@@ -42,25 +55,25 @@ def playhead(scene: Scene) -> int:
     return timeline.playhead(scene)
 
 
-def in_time(scene: Scene, frame_range: FrameRange) -> FrameRange:
-    """A clip's shot, with its holds on the frames on which the scene's other bakes have theirs."""
+def aligned_to_scene(scene: Scene, frame_range: FrameRange) -> FrameRange:
+    """The range, with its held poses changing on the same frames as the scene's other bakes."""
     return replace(frame_range, lead=(timeline.start(scene) - frame_range.start) % frame_range.step)
 
 
 def timing(scene: Scene) -> tuple[Any, ...]:
-    """All the scene's settings that decide its shot."""
+    """The scene's settings that `whole` depends on, to tell when it has changed."""
     own = SceneSettings.stored(scene).step
     return scene.frame_start, scene.frame_end, fps(scene), timeline.speed(scene), own
 
 
-def round_the_playhead(scene: Scene, frame_range: FrameRange) -> FrameRange | None:
-    """The part of a long shot that is previewed first."""
-    if len(frame_range) <= LONG_SHOT * frame_range.fps:
+def preview_range(scene: Scene, frame_range: FrameRange) -> FrameRange | None:
+    """The frames around the playhead that Auto Update bakes first; None for a short range."""
+    if len(frame_range) <= _SHORTEST_PREVIEWED * frame_range.fps:
         return None
     now = min(max(playhead(scene), frame_range.start), frame_range.end)
-    start = max(now - round(BEFORE * frame_range.fps), frame_range.start)
+    start = max(now - round(_BEFORE_PLAYHEAD * frame_range.fps), frame_range.start)
     start -= (start - frame_range.start) % frame_range.step
-    end = now + round(AFTER * frame_range.fps)
+    end = now + round(_AFTER_PLAYHEAD * frame_range.fps)
     return replace(
         frame_range, start=start, end=min(end + (start - end) % frame_range.step, frame_range.end)
     )

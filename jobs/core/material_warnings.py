@@ -11,22 +11,24 @@ from .runner import Report
 
 
 def originals(objs: Iterable[Object]) -> dict[Material, Material]:
-    """For each material on the objects' surfaces, the user's own: itself, or that behind a cel."""
+    """Maps each material on the objects to the user's own: itself, or a cel material's original."""
     slots = (slot for obj in objs for slot in obj.material_slots if slot.material)
     shown = (each.material for each in slots if not outline_shells.is_shell_material(each.material))
     return {each: MaterialSettings.stored(each).original or each for each in shown if each}
 
 
-def added(report: Report, objs: Iterable[Object], as_numbers: bool) -> Report:
-    """The report, with the objects' unreadable materials and missing images.
+def with_material_warnings(report: Report, objs: Iterable[Object], evaluates_nodes: bool) -> Report:
+    """The report, with warnings about unreadable materials and missing images on the objects.
 
-    Tones keep a material's nodes. Colours that are worked out `as_numbers` must follow each one.
+    Set `evaluates_nodes` for a job that evaluates the colours itself, as SVG fills do, and so must
+    understand every node. Tones keep the nodes, and need only a known shader.
     """
     materials = dict.fromkeys(originals(objs).values())
     unread = [
         each.name
         for each in materials
-        if base_colour.has_unknown_shader(each) or (as_numbers and shader_eval.unknown_nodes(each))
+        if base_colour.has_unknown_shader(each)
+        or (evaluates_nodes and shader_eval.unknown_nodes(each))
     ]
     missing = list(
         dict.fromkeys(name for one in materials for name in base_colour.missing_images(one))

@@ -1,7 +1,7 @@
-"""What pulls the file from under an operator that works over many events.
+"""Stops modal operators before undo, redo or loading frees the data that they refer to.
 
-Such an operator holds back the keys of its own window only. Another window or a script can still
-undo, which frees the data that the operator refers to.
+A modal operator blocks the keys of its own window only, so another window or a script can still
+undo.
 """
 
 from collections.abc import Callable
@@ -18,7 +18,7 @@ _stops: list[Callable[[], None]] = []
 
 
 def watch(stop: Callable[[], None]) -> None:
-    """Have `stop` called while the data is still there. It must call `forget`."""
+    """Have `stop` called before the next undo, redo or load. It must call `forget`."""
     _stops.append(stop)
 
 
@@ -28,12 +28,12 @@ def forget(stop: Callable[[], None]) -> None:
 
 
 def is_rendering() -> bool:
-    """A render in the window reads the file from another thread, frame after frame."""
+    """Whether a render is running in the window. It reads the file from another thread."""
     return bpy.app.is_job_running("RENDER")
 
 
 def redraw_after_render() -> None:
-    """Blender does not, so buttons that a render has greyed out would stay so."""
+    """Redraw the interface once the render ends, so that greyed-out buttons come back."""
     if not _app.timers.is_registered(_await_render):
         _app.timers.register(_await_render)
 

@@ -1,4 +1,7 @@
-"""The job runner: blocking when headless, in slices under a window."""
+"""Runs a job: to its end in background mode, or in short slices of time under a window.
+
+A job is a generator that yields `Progress` and returns a `Report`.
+"""
 
 import time
 from collections.abc import Sequence
@@ -7,7 +10,7 @@ from ...messages import Message, Text, as_message, joined_clauses
 from ...solvers.progress import Progress, Task
 
 SECONDS_BETWEEN_LINES = 2.0
-SHORTEST_TURN, LONGEST_TURN = 0.05, 0.4
+_SHORTEST_SLICE, _LONGEST_SLICE = 0.05, 0.4
 
 
 class Report:
@@ -28,8 +31,8 @@ class Report:
 Job = Task[Report]
 
 
-def keeping(text: Text, kept: Sequence[str]) -> Report:
-    """A report that names the first of the edited data-blocks that a job has left in the file."""
+def report_with_kept(text: Text, kept: Sequence[str]) -> Report:
+    """A report of `text`, which warns about the first of the edited data-blocks that were `kept`."""
     warning = Message("'{}' was edited, and is kept", kept[0]) if kept else None
     return Report(text).with_warnings(warning)
 
@@ -40,6 +43,8 @@ def _done(report: Report) -> Job:
 
 
 class Runner:
+    """Steps through one job. Given a finished `Report`, it returns that at once."""
+
     def __init__(self, job: Job | Report) -> None:
         self._job = _done(job) if isinstance(job, Report) else job
         self.progress = Progress(Message("Starting"), 0, 1)
@@ -61,10 +66,14 @@ class Runner:
         except StopIteration as end:
             return end.value
 
-    def take_turn(self) -> Report | None:
-        """Work as long as the window just did, so that a slow viewport cannot starve the job."""
+    def run_slice(self) -> Report | None:
+        """Work for one slice, and return the report if the job is done.
+
+        The slice is as long as the window took since the last one, so that a slow viewport cannot
+        starve the job.
+        """
         away = time.perf_counter() - self._paused
-        report = self.advance(min(max(away, SHORTEST_TURN), LONGEST_TURN))
+        report = self.advance(min(max(away, _SHORTEST_SLICE), _LONGEST_SLICE))
         self._paused = time.perf_counter()
         return report
 

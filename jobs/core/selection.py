@@ -1,4 +1,4 @@
-"""What the user means by the selection."""
+"""Finds the armature, bones or objects that an operator should act on, from the selection."""
 
 from bpy.types import Context, Object
 
@@ -17,13 +17,13 @@ def in_linked_scene(context: Context) -> bool:
 
 
 def check_format(context: Context) -> None:
-    """Refuse settings of a newer format before a job has begun to change anything."""
+    """Raise if a newer Sakuga has set up the active object or its armature."""
     for obj in filter(None, (context.active_object, rig(context))):
         properties.check_readable(obj)
 
 
 def name_of(obj: Object | None) -> str:
-    """The name of a setting's object. A setting keeps a deleted object alive, but in no scene."""
+    """The object's name, or "" if it is None or deleted. A pointer keeps a deleted object alive."""
     return obj.name if obj and objects.in_a_scene(obj) else ""
 
 
@@ -33,7 +33,7 @@ def active_bone(obj: Object) -> str:
 
 
 def bones(context: Context, obj: Object, root: str) -> list[str]:
-    """The named bone and all below it, or else the selected bones."""
+    """The names of bone `root` and its descendants or, if `root` is empty, of the selected bones."""
     if root:
         return [
             each.name
@@ -43,13 +43,14 @@ def bones(context: Context, obj: Object, root: str) -> list[str]:
 
 
 def other_object(context: Context, obj: Object) -> str:
-    """The one selected object that is no part of the character, if there is just one."""
+    """The name of the only selected object that is no part of the character `obj`, or ""."""
     others = [each for each in context.selected_objects if objects.rig_chosen_by(each) != obj]
     return others[0].name if len(others) == 1 else ""
 
 
 def with_meshes(context: Context) -> list[Object]:
-    """The selected objects, with the active one first; or that alone, if they hold no mesh.
+    """The selected objects, with the active one first. If they have no mesh, the active one is
+    added.
 
     The VRM add-on leaves a model's colliders selected, and its armature active but not selected.
     """

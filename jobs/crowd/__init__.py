@@ -1,1 +1,1 @@
-"""Crowds of instances, and crowds of the objects themselves."""
+"""Crowds whose agents are instances of a character, and crowds of existing objects."""

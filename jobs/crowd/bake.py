@@ -1,4 +1,4 @@
-"""Simulates crowds together: into a cache for instances, and into keys for objects."""
+"""Simulates the selected crowds together, and stores each one's paths as a cache or as keys."""
 
 from collections.abc import Sequence
 
@@ -94,7 +94,7 @@ def _check_no_agent_twice(crowds: Sequence[Crowd]) -> None:
 def _traffic(
     scene: Scene, crowds: Sequence[Crowd], flocks: Sequence[Flock], frame_range: FrameRange
 ) -> Task[list[Traffic]]:
-    """Heroes, leaders, agents that have become characters, and the crowds baked before."""
+    """What agents avoid but do not move: heroes, leaders, agents made real, and earlier crowds."""
     found: list[tuple[Floats, float, bool]] = []
     for crowd, flock in zip(crowds, flocks, strict=True):
         promoted = (each.object for each in CrowdSettings.of(crowd.obj).promoted)
@@ -121,7 +121,7 @@ def _earlier(scene: Scene, crowds: Sequence[Crowd]) -> list[Crowd]:
 
 
 def _within_reach(places: Floats, flocks: Sequence[Flock]) -> Floats:
-    """Of places (frames, bodies, 3), as (frames, 3, bodies), those that come near some flock."""
+    """Those of the paths (frames, bodies, 3) that come near a flock, as (frames, 3, bodies)."""
     near = np.zeros(places.shape[1], bool)
     for flock in flocks:
         own = flock.from_world(places.swapaxes(1, 2))

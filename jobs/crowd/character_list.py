@@ -1,4 +1,4 @@
-"""Who is in a crowd: its characters, or the objects that are its agents."""
+"""Edits a crowd's list of characters, which for a crowd of objects are its agents."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -25,10 +25,10 @@ _ROLE = ("share", "idle", "walk", "run", "one_shot", "facing")
 
 
 def add_characters(context: Context, crowd: Object, name: str) -> Report:
-    """The named object, or else the selected ones."""
+    """Add the named object or, with no name, the selected ones."""
     scene, settings = context.scene, CrowdSettings.of(crowd)
     objects.check_local(crowd)
-    chosen = [whole(objects.named(name, "character"))] if name else figures(context, crowd)
+    chosen = [character_of(objects.named(name, "character"))] if name else selected_characters(context, crowd)
     new = [obj for obj in chosen if obj not in [role.object for role in settings.cast]]
     if not new:
         raise SakugaError(
@@ -45,7 +45,7 @@ def add_characters(context: Context, crowd: Object, name: str) -> Report:
 
     with undone_on_error(undo):
         for obj in new:
-            enrol(settings, obj, clips.choose(obj, settings.mode))
+            add_entry(settings, obj, clips.choose(obj, settings.mode))
         if crowd.type == "MESH":
             _make_room(scene, crowd, count)
     settings.active_role = count
@@ -53,7 +53,7 @@ def add_characters(context: Context, crowd: Object, name: str) -> Report:
 
 
 def _make_room(scene: Scene, crowd: Object, first_new: int) -> None:
-    """Widen the crowd's bodies to fit its new characters, and show them."""
+    """Raise the crowd's Body Radius to fit its new characters, and show them."""
     settings, instances = CrowdSettings.of(crowd), InstancedAgents(scene, crowd)
     instances.check_cast()
     read, flies = (
@@ -62,7 +62,7 @@ def _make_room(scene: Scene, crowd: Object, first_new: int) -> None:
     )
     radii = (body_size(each.figure(flies), flies)[0] for each in read[first_new:])
     settings.radius = max(settings.radius, *radii)
-    stand(scene, crowd, False, read)
+    show_at_start(scene, crowd, False, read)
 
 
 def remove_character(scene: Scene, crowd: Object, index: int) -> Report:
@@ -78,20 +78,20 @@ def remove_character(scene: Scene, crowd: Object, index: int) -> Report:
         ActionResult(obj, clips.JOB).clear()
 
     def undo() -> None:
-        enrol(settings, obj, kept)
+        add_entry(settings, obj, kept)
         settings.cast.move(len(settings.cast) - 1, index)
 
     with undone_on_error(undo):
         settings.cast.remove(index)
         if crowd.type == "MESH" and all(role.object for role in settings.cast):
-            stand(scene, crowd, False)
+            show_at_start(scene, crowd, False)
     settings.active_role = min(index, len(settings.cast) - 1)
     return Report(Message("Removed '{}'", obj.name) if obj else "Removed the character")
 
 
 @contextmanager
 def undone_on_error(undo: Callable[[], None]) -> Iterator[None]:
-    """Whether the agents fit can only be told from the changed settings."""
+    """Calls `undo` if the block raises. Whether agents fit is known only after the change."""
     try:
         yield
     except SakugaError:
@@ -99,8 +99,8 @@ def undone_on_error(undo: Callable[[], None]) -> Iterator[None]:
         raise
 
 
-def stand(scene: Scene, crowd: Object, anew: bool, known: tuple[CrowdCharacter, ...] = ()) -> None:
-    """In one go, since the file is half changed until it is done."""
+def show_at_start(scene: Scene, crowd: Object, anew: bool, known: tuple[CrowdCharacter, ...] = ()) -> None:
+    """Place and show the agents without a bake. It does not yield, as the file is half changed."""
     start = timeline.start(scene)
     instances, frame_range = InstancedAgents(scene, crowd), frame_ranges.of(scene, start, start)
     instances.check(frame_range, anew)
@@ -108,13 +108,14 @@ def stand(scene: Scene, crowd: Object, anew: bool, known: tuple[CrowdCharacter, 
     instances.stand()
 
 
-def whole(obj: Object) -> Object:
+def character_of(obj: Object) -> Object:
+    """The armature that the object is skinned to, or else the object."""
     return objects.skinned_to(obj) or obj
 
 
-def figures(context: Context, but: Object | None) -> list[Object]:
-    """The selection, where a character counts once for all that it carries."""
-    chosen = {whole(obj) for obj in context.selected_objects} - {but}
+def selected_characters(context: Context, but: Object | None) -> list[Object]:
+    """The selected objects but `but`. A character and its children count as one."""
+    chosen = {character_of(obj) for obj in context.selected_objects} - {but}
     chosen = {obj for obj in chosen if not properties.is_generated(obj)}
 
     def is_carried(obj: Object) -> bool:
@@ -129,7 +130,7 @@ def check_members(members: Sequence[Object], count: int) -> None:
         objects.check_editable(member)
 
 
-def enrol(settings: Any, obj: Object, values: Mapping[str, Any]) -> None:
+def add_entry(settings: Any, obj: Object, values: Mapping[str, Any]) -> None:
     role = settings.cast.add()
     role.object = obj
     for name, value in values.items():

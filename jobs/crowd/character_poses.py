@@ -1,4 +1,4 @@
-"""What a crowd needs to know of a character: its size, its facing and its poses."""
+"""Samples a character's clips into vertex positions, and finds its size and facing."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -31,11 +31,11 @@ from . import clips, instancing
 
 MAX_VERTICES = 300_000
 SAMPLE_BUDGET, POSE_BUDGET = 1_500_000, 12_000_000
-"""Poses times vertices: of one clip in the file, and of all their blends in memory."""
+"""The most poses times vertices: for one clip in the file, and for all blends in memory."""
 
 
 def forward(obj: Object, facing: str, matrix: Floats) -> Floats:
-    """The way the object faces in the world, when that is its matrix."""
+    """The world direction in which the object faces, given its world matrix and Facing setting."""
     if facing in FACINGS:
         own = np.array(FACINGS[facing], float)
     elif obj.type == "ARMATURE":
@@ -79,14 +79,17 @@ class CrowdCharacter:
     actions: Mapping[str, Action]
     facing: str
     repertoire: ClipSet
-    """Of its points in the world, about its origin."""
+    """Its clips, as vertex positions about its origin, along the world's axes."""
 
     @property
     def most_poses(self) -> int:
         return POSE_BUDGET // self.repertoire.walk.poses.shape[1]
 
     def figure(self, flies: bool) -> Floats:
-        """Points to take its size from. Wings may be folded in any one pose."""
+        """Points to measure its size from.
+
+        For a flier, several poses, since wings may be folded in one.
+        """
         poses = self.repertoire.walk.poses
         return poses[::4].reshape(-1, 3) if flies else poses[0]
 
@@ -98,7 +101,7 @@ class CrowdCharacter:
         walk = self.actions.get("walk")
         with TempScene(scene) as temp_scene:
             whole = instancing.join_on(
-                temp_scene, _cast(temp_scene, self.obj, parts_of(scene, self.obj), walk)[1]
+                temp_scene, _add_copies(temp_scene, self.obj, parts_of(scene, self.obj), walk)[1]
             )
             temp_scene.go_to(walk.frame_range[0] if walk else timeline.start(scene))
             mesh = bpy.data.meshes.new_from_object(
@@ -128,7 +131,7 @@ def check_visible(scene: Scene, obj: Object) -> None:
 def sample(
     scene: Scene, obj: Object, actions: Mapping[str, Action], facing: str, flies: bool
 ) -> Task[CrowdCharacter]:
-    """Play each clip once on stand-ins, and keep its poses. A bare rig's points are its joints."""
+    """Sample each clip's poses from temporary copies. A rig without a mesh gives its joints."""
     parts = parts_of(scene, obj) if has_faces(scene, obj) else []
 
     def read(name: str, action: Action | None, window: tuple[float, float]) -> Task[PoseClip]:
@@ -172,7 +175,7 @@ def _range(scene: Scene, action: Action | None, parts: list[Any]) -> tuple[float
 
 
 def _samples(name: str, seconds: float, parts: list[Any]) -> int:
-    """Poses in between are blends, so a slow clip needs few."""
+    """How many poses to store for a clip. Those between are blends, so a slow clip needs few."""
     rate = {"idle": 8, ONE_SHOT: 24}.get(name, 20)
     wanted = min(max(round(rate * seconds), 16 if name == "idle" else 32), 96)
     room = SAMPLE_BUDGET // (sum(len(part.data.vertices) for part in parts) + 1)
@@ -192,7 +195,7 @@ def _poses(
     times: list[float],
 ) -> Task[Floats]:
     def cast(temp_scene: TempScene) -> Callable[[float], tuple[Floats, Floats]]:
-        temp_copy, pieces = _cast(temp_scene, obj, parts, action)
+        temp_copy, pieces = _add_copies(temp_scene, obj, parts, action)
 
         def posed(_: float) -> tuple[Floats, Floats]:
             own, shown = (
@@ -218,7 +221,7 @@ def _poses(
 
 
 def _joints(rig: Any) -> Floats:
-    """The heads of bones, and the tails of leaves. A root never lifts, so it is no foot."""
+    """The bones' heads, and the tails of leaf bones. The root is left out, as it is no foot."""
     bones = objects.pose_bones(rig)
     wanted = np.array([bool(bone.parent and bone.bone.use_deform) for bone in bones])
     leaves = np.array([not bone.children for bone in bones])
@@ -230,22 +233,22 @@ def carried_by(obj: Object, parts: list[Object]) -> list[Object]:
     return list(dict.fromkeys([obj, *parts, *objects.descendants(obj)]))
 
 
-def leave_simulations(copies: Mapping[Object, Object]) -> None:
-    """Sway and cloth were baked for the character's own motion, which its copies do not have."""
+def remove_simulations(copies: Mapping[Object, Object]) -> None:
+    """Turn off sway and cloth on the copies. They were baked for the original's motion."""
     for original, copy in copies.items():
         if original.type == "ARMATURE":
             sway_layers.leave_out(copy)
-        if drape := modifiers.running(copy, ClothSettings.stored(original).tree):
-            drape.show_viewport = drape.show_render = False
+        if cloth_bake := modifiers.running(copy, ClothSettings.stored(original).tree):
+            cloth_bake.show_viewport = cloth_bake.show_render = False
 
 
-def _cast(
+def _add_copies(
     temp_scene: TempScene, obj: Object, parts: list[Object], action: Action | None
 ) -> tuple[Object, list[Object]]:
-    """Stand-ins for the character, and for its parts."""
+    """Add temporary copies of the character and of its parts, and return them."""
     originals = carried_by(obj, parts)
-    cast = dict(zip(originals, temp_scene.add_copies(originals), strict=True))
+    copies = dict(zip(originals, temp_scene.add_copies(originals), strict=True))
     if action:
-        clips.play(cast[obj], action)
-    leave_simulations(cast)
-    return cast[obj], [cast[part] for part in parts]
+        clips.play(copies[obj], action)
+    remove_simulations(copies)
+    return copies[obj], [copies[part] for part in parts]

@@ -1,4 +1,4 @@
-"""Which of a character's actions are its idle, walk and run, and their keys as tables."""
+"""Chooses a character's idle, walk and run by name, and reads their bone keys into tables."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -41,7 +41,8 @@ def _is_baked(action: Action) -> bool:
 
 
 def choose(obj: Object, mode: str) -> dict[str, Action | None]:
-    """For each loop, the action that plays if its name fits, or else the plainest that does."""
+    """The action for each loop: the playing one if its name fits, or else the shortest that does.
+    """
     present = playing_now(obj)
     own = actions.clips_of(obj) if obj.type == "ARMATURE" else []
     own = list(filter(None, [present, *(each for each in own if not _is_baked(each))]))
@@ -60,7 +61,7 @@ def choose(obj: Object, mode: str) -> dict[str, Action | None]:
 
 
 def of(role: Any) -> dict[str, Action]:
-    """The role's actions by their part. With no walk, another loop stands in for it."""
+    """A list entry's actions by their use. With no walk, the run or the idle is used for it."""
     found = {part: action for part in (*LOOPS, ONE_SHOT) if (action := getattr(role, part))}
     for other in ("run", "idle"):
         if "walk" not in found and other in found:
@@ -81,7 +82,7 @@ def play(temp_copy: Object, clip: Action) -> None:
 
 
 class BoneKeys:
-    """A repertoire in the values of a rig's channels, so that the rig itself can play it."""
+    """The clips as tables of bone channel values, so that a real rig can be keyed with blends."""
 
     def __init__(self, rig: Object, by_part: Mapping[str, Action], repertoire: ClipSet) -> None:
         keyed = pose.keyed_paths(rig, actions.action_of(rig))
@@ -120,7 +121,7 @@ class BoneKeys:
         return table
 
     def channels(self, rig: Object, playing: Playing) -> list[actions.Channel]:
-        """For a rig like the one that was read, playing on each frame as (frames,) says."""
+        """The keys for a rig like the one that was read. `playing` has an entry for each frame."""
         values = self._repertoire.posed(*playing)
         for own in self._of_kind("rotation_quaternion"):
             values[:, own] = unit(values[:, own])

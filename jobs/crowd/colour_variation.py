@@ -16,12 +16,18 @@ _SKIN_HUE, _SKIN_RANGE = 0.06, 0.07
 
 
 def needs_a_copy(material: Material) -> bool:
-    """Even untinted. The VRM add-on turns a material's outline off if any mesh shows it without."""
+    """Whether the crowd needs its own copy even with no variation.
+
+    The VRM add-on turns a material's outline off if any mesh uses it without the outline modifier.
+    """
     return bool(base_colour.toon_inputs(material))
 
 
 def tinted(original: Any, for_export: bool = False) -> Material:
-    """Exporters cannot follow a tint. `for_export` has them write the colour without it."""
+    """A copy whose colour is shifted by each agent's tint.
+
+    `for_export` adds untinted export nodes.
+    """
     material = cel_materials.plain_copy(original, f"{original.name} Crowd")
     material.property_unset("sakuga")  # A copy of a cel material is not that cel material.
     if not compat.uses_nodes(material):
@@ -46,7 +52,7 @@ def tinted(original: Any, for_export: bool = False) -> Material:
 
 
 def _tint_toon_shader(graph: Graph, inputs: toon_shaders.Inputs) -> None:
-    """Each colour is a product of several inputs, so the whole of it goes into its texture's."""
+    """Tint an MToon or MMD shader. Each colour, a product of inputs, goes into one of them."""
     colours, neutral = toon_shaders.colours(inputs), toon_shaders.neutral(inputs)
     for name, port in inputs.items():
         if name in neutral or expressions.missing_images(expressions.source_of(port)):
@@ -61,7 +67,10 @@ def _tint_toon_shader(graph: Graph, inputs: toon_shaders.Inputs) -> None:
 
 
 def _shifted(graph: Graph, colour: Any) -> Socket:
-    """Skin only gets lighter or darker, or there would be green faces."""
+    """The colour with the agent's tint.
+
+    Skin hues only get lighter or darker, to avoid green faces.
+    """
     tint = graph.node("ShaderNodeAttribute", attribute_type="INSTANCER", attribute_name=TINT)
     turn, brighter, _ = tint["Vector"].xyz()
     hue = graph.node("ShaderNodeSeparateColor", colour, mode="HSV")

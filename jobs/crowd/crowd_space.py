@@ -1,6 +1,6 @@
-"""How a crowd object's transform bears on its agents.
+"""Splits a crowd object's transform into what affects its box and what affects its agents.
 
-Its tilt and its uneven scale shape its box only: agents stay upright and keep their proportions.
+Tilt and uneven scale shape the box only: agents stay upright and keep their proportions.
 """
 
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from ...solvers.math.arrays import Floats, Y, Z, inverted, length, turned
 @dataclass(frozen=True)
 class CrowdSpace:
     matrix: Floats
-    """The object's own, on the scene's first frame."""
+    """The crowd object's world matrix on the scene's first frame."""
     flies: bool
 
     @classmethod
@@ -27,12 +27,12 @@ class CrowdSpace:
 
     @property
     def scale(self) -> float:
-        """Of the agents, and of all lengths and speeds."""
+        """The uniform scale of the agents, and of all lengths and speeds."""
         return float(length(self.matrix[:3, 2]))
 
     @property
     def stretch(self) -> Floats:
-        """How much more than that each side of a box is scaled."""
+        """The box's scale on each axis, relative to `scale`."""
         return length(self.matrix[:3, :3].T) / self.scale
 
     @property
@@ -41,28 +41,31 @@ class CrowdSpace:
 
     @property
     def hand(self) -> float:
-        """-1 if it is mirrored."""
+        """-1 if the object is mirrored, and otherwise 1."""
         return float(np.sign(np.linalg.det(self.matrix)))
 
     @property
     def axes(self) -> Floats:
-        """(3, 3), columns: of its boxes. Those of walkers are level."""
+        """The axes of the box, as the columns of a 3×3 matrix. Those of walkers are level."""
         own = self.matrix[:3, :3]
         return rotations.orthonormal(own) if self.flies else rotations.about(Z, self.yaw)
 
     @property
     def box(self) -> Floats:
-        """From the evenly scaled space of its boxes to the world."""
+        """The 4×4 matrix from the uniformly scaled space of the box to the world."""
         return self._evenly(self.axes)
 
     @property
     def upright(self) -> Floats:
-        """From the level, evenly scaled space that agents are turned in to the world."""
+        """The 4×4 matrix from the level, uniformly scaled space of the agents to the world."""
         return self._evenly(rotations.about(Z, self.yaw))
 
     @property
     def correction(self) -> Floats:
-        """(3, 3): from that space to the object's own. Rounded, so that none is exactly none."""
+        """The 3×3 matrix from `upright` space to the object's.
+
+        Rounded, so that identity is exact.
+        """
         return (inverted(self.matrix) @ self.upright)[:3, :3].round(5) + 0
 
     def _evenly(self, axes: Floats) -> Floats:

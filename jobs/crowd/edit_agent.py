@@ -1,4 +1,4 @@
-"""Takes one agent out of a crowd: for good, or as a real character to animate by hand."""
+"""Removes one agent from a crowd, or turns it into a real character to animate by hand."""
 
 from typing import Any
 
@@ -36,11 +36,12 @@ def remove(scene: Scene, obj: Object, agent: int) -> Job:
     if isinstance(crowd, ObjectAgents):
         roles = list(CrowdSettings.of(obj).cast)
         return character_list.remove_character(scene, obj, roles.index(crowd.roles[agent]))
-    instancing.strike_off(objects.own_data(obj), agent)
+    instancing.delete_agent(objects.own_data(obj), agent)
     return Report("Removed agent {}", agent)
 
 
 def promote(context: Context, obj: Object, agent: int) -> Job:
+    """Replace the agent with a copy of its character, keyed along the agent's path."""
     scene, settings = context.scene, CrowdSettings.of(obj)
     crowd = InstancedAgents(scene, obj)
     agent, roster = _chosen(scene, crowd, agent), crowd.roster
@@ -57,7 +58,7 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
     footing = CrowdSpace.of(obj)
     build = roster.scale[agent] * (footing.hand, 1, 1) * footing.scale
     copy = _duplicate(scene, who.obj, obj, roster.tint[agent] if settings.colour_variety else None)
-    turn = _set_free(copy, build[:, None] * to_front @ matrix[:3, :3])
+    turn = _detach(copy, build[:, None] * to_front @ matrix[:3, :3])
     turns = paths.turns(0)
     offset = build * (who.repertoire.surges(*playing) - who.anchor(footing.flies))
     channels = [
@@ -70,13 +71,13 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
     key_writer.write(actions.curves(action), frame_range.all, channels, hold=frame_range)
     actions.assign(copy, action)
     settings.promoted.add().object = copy
-    instancing.strike_off(objects.own_data(obj), agent)
+    instancing.delete_agent(objects.own_data(obj), agent)
     objects.select_only(context, copy)
     return Report("Agent {} is now '{}'", agent, copy.name)
 
 
 def _chosen(scene: Scene, crowd: bake.Crowd, agent: int) -> int:
-    """That one; or for a negative number, the one that is nearest to the 3D cursor now."""
+    """The agent's index. A negative `agent` means the one that is nearest to the 3D cursor."""
     objects.check_local(crowd.obj)
     (places,) = finish(
         crowd.places(
@@ -96,7 +97,7 @@ def _duplicate(scene: Scene, model: Object, crowd: Object, tint: Floats | None) 
     originals = character_poses.carried_by(model, parts)
     kept = (each for each in originals if LineSetSettings.stored(each).method in ("NONE", "HULL"))
     copies: dict[Any, Any] = {original: objects.local_copy(original) for original in kept}
-    character_poses.leave_simulations(copies)
+    character_poses.remove_simulations(copies)
     for original, copy in copies.items():
         copy.name = f"{original.name} Agent"
         objects.link_beside(scene, crowd, copy)
@@ -112,7 +113,10 @@ def _duplicate(scene: Scene, model: Object, crowd: Object, tint: Floats | None) 
 
 
 def _tint(obj: Any, tint: Floats) -> None:
-    """A shader that finds no instance with the attribute reads the object's own property."""
+    """Give a real object the agent's tint.
+
+    The shader reads an object property as it does an instance's.
+    """
     obj[crowd_nodes.TINT] = tint.tolist()
     for slot in obj.material_slots:
         if material := slot.material:
@@ -121,15 +125,18 @@ def _tint(obj: Any, tint: Floats) -> None:
 
 
 def _tinted(material: Any, look: CelStyle | None) -> Any:
-    """Tones go on top of the tint, so that they can be changed and cleared as on any character."""
+    """A tinted copy. Tones go on top of the tint, so that they can still be changed and cleared."""
     original = MaterialSettings.stored(material).original
     if look and original and not material_slots.is_edited(material):
         return material_slots.cel_for(colour_variation.tinted(original, for_export=True), look)
     return colour_variation.tinted(material, for_export=True)
 
 
-def _set_free(obj: Any, shape: Floats) -> Floats:
-    """Leave the object to its keys, with the scale of a 3×3 matrix. Returns that one's rotation."""
+def _detach(obj: Any, shape: Floats) -> Floats:
+    """Clear the object's parent, constraints and deltas, and give it the scale of a 3×3 matrix.
+
+    Returns that matrix's rotation.
+    """
     obj.parent = None
     obj.constraints.clear()
     for name in ("location", "rotation_euler", "rotation_quaternion", "scale"):

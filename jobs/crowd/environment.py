@@ -1,4 +1,4 @@
-"""Where a crowd is, and what it meets there: its settings over time, targets, bounds and land."""
+"""Reads a crowd's keyed settings, targets, bounds and terrain into the solver's `Flock`."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -31,21 +31,22 @@ _LENGTHS = ("radius", "perception", "lane", "threat_range", "hero_room")
 _PLAIN = ("field_of_view", "turn_rate", "speed_variety", "lean", "stops")
 _OUTWARD = np.array([[-1], [1]])
 CORNERS = np.indices((2, 2, 2)).reshape(3, 8).T - 0.5
-"""Of a unit box about the origin."""
+"""The corners of a unit cube about the origin."""
 
 
 @dataclass(frozen=True)
 class Environment:
+    """All that a crowd's simulation needs besides its agents."""
     crowd: Object
     frame_range: FrameRange
     scale: float
-    """The crowd object's, by which all its lengths are multiplied."""
+    """The crowd object's scale, by which all its lengths are multiplied."""
     keyed: dict[str, Track]
     targets: dict[str, Track]
     trail: Trail | None
     axes: Floats
     bounds: Floats
-    """(2, 3): the least and the most along those axes."""
+    """(2, 3): the least and the greatest coordinates along `axes`."""
     land: terrain_map.Land
     surroundings: Surroundings
 
@@ -55,20 +56,24 @@ class Environment:
 
     @property
     def usual_speed(self) -> float:
-        """The lowest that it keeps up: a keyed speed passes through any on its way to a halt."""
+        """The lowest speed that is held for a while.
+
+        One that is only passed through does not count.
+        """
         speed = self.speed
         held = speed[(np.diff(speed, append=speed[-1]) == 0) & (speed > 0)]
         return float(held.min() if len(held) else speed.max())
 
     def toward(self, places: Floats) -> Floats | None:
-        """The way in which agents at the places (n, 3) are to set off, if there is one."""
+        """The direction in which agents at `places` (n, 3) should set off; None without a target.
+        """
         if self.trail and "goal" not in self.targets:
             return self.trail.at(self.trail.nearest(places.T), 3)[1].T
         aim = self.targets.get("goal", self.targets.get("leader"))
         return None if aim is None else aim[0] - places
 
     def cues(self, traits: Variation, seconds: Floats) -> Cues | None:
-        """`seconds` is how long each agent's one-shot lasts."""
+        """When each agent plays its one-shot, or None if never. `seconds` is each one's length."""
         settings = CrowdSettings.of(self.crowd)
         frames = np.flatnonzero(np.diff(self.keyed["trigger"], prepend=0) > 0)
         if not len(frames):
@@ -118,7 +123,7 @@ class Environment:
 
 
 def read(around: Surroundings, starts: Floats, count: int) -> Task[Environment]:
-    """`starts` (n, 3) outline where the agents may start."""
+    """Read the environment. `starts` (n, 3) enclose where the `count` agents may start."""
     crowd, frame_range = around.crowd, around.frame_range
     settings, scale = CrowdSettings.of(crowd), CrowdSpace.of(crowd).scale
     keyed = yield from _keyed(around.scene, crowd, frame_range)
@@ -171,7 +176,7 @@ def _targets(around: Surroundings) -> Task[tuple[dict[str, Track], Trail | None]
 def _bounds(
     crowd: Object, starts: Floats, aims: list[Floats], obstacles: Floats, room: float
 ) -> tuple[Floats, Floats]:
-    """Their axes and their box, grown to take in the aims and the way round what lies between."""
+    """The bounds' axes and box, grown to include the targets and the way around obstacles."""
     footing, size = CrowdSpace.of(crowd), CrowdSettings.of(crowd).bounds
     held = [starts, transformed(footing.box, CORNERS * footing.stretch * size), *aims]
     if aims and not footing.flies:
@@ -186,7 +191,7 @@ def _box(points: list[Floats]) -> Floats:
 
 
 def _in_reach(triangles: Floats, box: Floats, room: float) -> Floats:
-    """The triangles near the box, and those that these lead on to."""
+    """The triangles within `room` of the box, and those within `room` of these, and so on."""
     low, high, count = triangles.min(1)[:, :2], triangles.max(1)[:, :2], 0
     while True:
         near = ((high >= box[0, :2] - room) & (low <= box[1, :2] + room)).all(1)

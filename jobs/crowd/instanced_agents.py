@@ -1,4 +1,4 @@
-"""A crowd of instances: its agents start on its own vertices, and its bake is a cache."""
+"""A crowd of instances. Its agents start on its mesh's vertices, and its bake is a vertex cache."""
 
 from functools import cached_property
 from typing import Any
@@ -28,12 +28,16 @@ from .layout import Layout
 from .surroundings import Surroundings
 
 PLACES = ("vertices", "attributes[position]", "attributes[yaw]")
-"""The paths of what a bake reads from the crowd's mesh, so that a change there stays in effect."""
+"""The state paths that a bake reads from the crowd's mesh.
+
+Changing them is no edit of the result.
+"""
 SWITCH = (f"nodes[{crowd_nodes.STAND_INS}].boolean",)
-"""The path of the switch that the Crowd panel shows."""
+"""The state path of the Stand-ins switch. Changing it is no edit either."""
 
 
 class InstancedAgents:
+    """Reads and writes one such crowd. A bake calls `check`, `prepare` and then `write`."""
     def __init__(self, scene: Scene, obj: Object) -> None:
         self.obj, self._scene, self._settings = obj, scene, CrowdSettings.of(obj)
         footing = CrowdSpace.of(obj)
@@ -43,7 +47,7 @@ class InstancedAgents:
         self._kept: list[str] = []
 
     def check(self, frame_range: FrameRange, anew: bool = False) -> None:
-        """Refuse at once what can be told without any work."""
+        """Raise for what can be told without sampling. `anew` scatters the agents again."""
         objects.check_local(self.obj)
         self._layout, name = (
             Layout(self._scene, self.obj, self._origin, anew),
@@ -81,26 +85,29 @@ class InstancedAgents:
     def prepare(
         self, frame_range: FrameRange, known: tuple[CrowdCharacter, ...] = ()
     ) -> Task[Flock]:
-        """`known` are the first of its characters, if those have just been read."""
+        """Sample everything, and return the solver's flock.
+
+        `known` are characters already sampled.
+        """
         settings, layout = self._settings, self._layout
         around = yield from Surroundings.of(
             self._scene, self.obj, frame_range, self.obj, self._origin
         )
         self._site = yield from environment.read(around, layout.outline(), layout.count)
         self._starts = starts = layout.starts(self._site)
-        self._cast = list(known)
+        self._characters = list(known)
         for role in settings.cast[len(known) :]:
-            self._cast.append((yield from self.character(role)))
+            self._characters.append((yield from self.character(role)))
         self._traits = Variation.of(settings.seed, starts.number)
         self._who = self._traits.characters(np.array([role.share for role in settings.cast]))
-        once = (each.repertoire.clips.get(ONE_SHOT) for each in self._cast)
+        once = (each.repertoire.clips.get(ONE_SHOT) for each in self._characters)
         seconds = np.array([clip.seconds if clip else 0 for clip in once])[self._who]
         self._cues = self._site.cues(self._traits, seconds) if len(frame_range) > 1 else None
         return self._site.flock(
             transformed(self._matrix, starts.position),
             self._yaw + self._hand * starts.yaw,
             self._traits,
-            self._cast[0].repertoire.walk.speed * self._site.scale,
+            self._characters[0].repertoire.walk.speed * self._site.scale,
             self._cues,
         )
 
@@ -109,8 +116,8 @@ class InstancedAgents:
         return character_poses.sample(self._scene, role.object, clips.of(role), role.facing, flies)
 
     def stand(self) -> None:
-        """Show the agents where they start."""
-        table, _ = self._dress(Paths(np.zeros((1, 7, len(self._who)), np.float32)))
+        """Show the agents at their starts, with no bake."""
+        table, _ = self._build_tables(Paths(np.zeros((1, 7, len(self._who)), np.float32)))
         self._show(instancing.standing(self.obj.name, table, self._correction))
         self._settings.is_baked = False
 
@@ -121,7 +128,9 @@ class InstancedAgents:
         return paths if motion is None else paths.moved(inverted(motion))
 
     def _motion(self, frame_range: FrameRange) -> Task[Floats | None]:
-        """(frames, 4, 4): of the crowd object, from where its agents were placed."""
+        """The crowd object's motion (frames, 4, 4) since the agents were placed; None if it is
+        still.
+        """
         return object_motion.rigid_motion(self._scene, self.obj, frame_range.frames, self._origin)
 
     @cached_property
@@ -130,7 +139,7 @@ class InstancedAgents:
         return snapshot.reference_frame(self._scene, self.obj)
 
     def write(self, paths: Paths, frame_range: FrameRange) -> None:
-        table, poses = self._dress(paths)
+        table, poses = self._build_tables(paths)
         to_own = inverted(self._matrix).astype(np.float32)
         position = paths.position @ to_own[:3, :3].T
         position += to_own[:3, 3]
@@ -148,15 +157,18 @@ class InstancedAgents:
             self._show(instancing.standing(self.obj.name, table, self._correction))
         return []
 
-    def _dress(self, paths: Paths) -> tuple[Object, Floats]:
-        """Make the table of poses and the crowd's mesh. Returns the table, and each agent's row."""
+    def _build_tables(self, paths: Paths) -> tuple[Object, Floats]:
+        """Make the table of poses and the crowd's mesh.
+
+        Returns the table, and each agent's row by frame.
+        """
         settings, traits, count = self._settings, self._traits, len(self._who)
         size = 1 + 0.5 * settings.size_variety * traits.size
         width = size * (1 + 0.5 * settings.build_variety * traits.build)
         rows, stand_ins = np.empty(paths.travelled.shape, np.float32), np.empty(count, int)
         models = []
         recipes: Floats = np.zeros((0, 3))
-        for number, each in enumerate(self._cast):
+        for number, each in enumerate(self._characters):
             if len(own := np.flatnonzero(self._who == number)):
                 distinct, numbers = self._poses(each, own, width[own], paths)
                 stand_ins[own] = len(recipes)
@@ -170,7 +182,7 @@ class InstancedAgents:
         roster = instancing.AgentAttributes(
             *self._starts, np.arange(count), self._who, stand_ins, rows[0].astype(int), scale, tint
         )
-        self._kept += edits.replace_data(self.obj, instancing.roster_mesh(self.obj.name, roster))
+        self._kept += edits.replace_data(self.obj, instancing.agents_mesh(self.obj.name, roster))
         edits.mark_data(self.obj, but=PLACES)
         self._layout.remember()
         return instancing.pose_table(f"{self.obj.name} Poses", models, recipes), rows
@@ -224,7 +236,7 @@ class InstancedAgents:
 
     @property
     def roster(self) -> instancing.AgentAttributes:
-        return instancing.roster_of(self.obj.data)  # type: ignore[arg-type]
+        return instancing.agents_of(self.obj.data)  # type: ignore[arg-type]
 
     def stored(self, fps: float) -> vertex_cache.StoredCache | None:
         tree = self._settings.tree

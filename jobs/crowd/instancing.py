@@ -22,38 +22,39 @@ from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, Ints
 
 _STAND_IN_DETAIL = 9
-"""A stand-in keeps what is larger than this part of the character."""
+"""A coarse viewport stand-in merges vertices within the character's size divided by this."""
 _QUARTER = (0, 0, pi / 2)
 _RECIPES = "sakuga_poses"
 
 
 class Poses(NamedTuple):
+    """One character's poses. Only `points` are stored in the file, and nodes blend them."""
     mesh: Mesh
     points: Floats
     """(samples, vertices, 3)."""
     samples: Ints
-    """(poses, terms): each pose is a weighted sum of some of those. Only they are in the file."""
+    """(poses, terms): indices into `points`. Each pose is their sum, weighted by `weights`."""
     weights: Floats
 
 
 class AgentAttributes(NamedTuple):
-    """What the crowd's own mesh holds, a row for each agent, in the crowd's space."""
+    """The attributes of the crowd's mesh, with a row for each agent, in the crowd's space."""
 
     position: Floats
     yaw: Floats
     number: Ints
-    """Its own for as long as it lasts."""
+    """The agent's id, which stays when others are deleted."""
     column: Ints
-    """In the cache."""
+    """The agent's index in the vertex cache."""
     character: Ints
     stand_in: Ints
-    """In the table, like `pose`."""
+    """The row of its coarse stand-in in the pose table, as `pose` is of its starting pose."""
     pose: Ints
     scale: Floats
     tint: Floats
 
 
-def roster_mesh(name: str, roster: AgentAttributes) -> Mesh:
+def agents_mesh(name: str, roster: AgentAttributes) -> Mesh:
     mesh = meshes.new(name, roster.position)
     for key in ("number", "column", "character", "stand_in", "pose"):
         meshes.set_numbers(mesh, key, "POINT", getattr(roster, key))
@@ -62,7 +63,7 @@ def roster_mesh(name: str, roster: AgentAttributes) -> Mesh:
     return mesh
 
 
-def roster_of(mesh: Mesh) -> AgentAttributes:
+def agents_of(mesh: Mesh) -> AgentAttributes:
     count = len(mesh.vertices)
 
     def vectors(key: str) -> Floats:
@@ -78,7 +79,7 @@ def roster_of(mesh: Mesh) -> AgentAttributes:
     )
 
 
-def strike_off(mesh: Mesh, agent: int) -> None:
+def delete_agent(mesh: Mesh, agent: int) -> None:
     editable: Any = bmesh.new()
     editable.from_mesh(mesh)
     editable.verts.ensure_lookup_table()
@@ -89,7 +90,7 @@ def strike_off(mesh: Mesh, agent: int) -> None:
 
 
 def join_on(temp_scene: TempScene, parts: Sequence[Object]) -> Object:
-    """An object on the stage that is all the parts in one mesh, in world space."""
+    """Add an object to the temporary scene that joins the parts into one mesh, in world space."""
     graph = builder.GeometryGroup("Sakuga Join")
     joined = _in_order(graph, [_with_own_materials(graph, part) for part in parts])
     whole = temp_scene.add(bpy.data.meshes.new("Sakuga Join"))
@@ -124,10 +125,10 @@ def _in_order(graph: builder.GeometryGroup, geometries: Sequence[builder.Socket]
 
 
 def pose_table(name: str, characters: Sequence[Poses], recipes: Floats) -> Object:
-    """An object, in no scene, of instances: for each character a stand-in, and then its poses.
+    """An object, in no scene, with an instance for each character's stand-in and each pose.
 
-    It does not depend on time, so Blender builds it once. Poses picked from a collection would
-    lose their motion blur. `recipes` (instances, 3) are kept for `recipes_of`.
+    It does not depend on time, so Blender builds it once. Poses picked from a collection would lose
+    their motion blur. `recipes` (instances, 3) are each pose's `Playing` values, for `recipes_of`.
     """
     graph = builder.GeometryGroup(name)
     groups = [group for each in characters for group in _instances(graph, each)]
@@ -143,7 +144,7 @@ def table_of(tree: NodeTree | None) -> Object | None:
 
 
 def materials_of(tree: NodeTree | None) -> list[Any]:
-    """Those that the crowd's characters wear."""
+    """The materials of the crowd's characters."""
     table: Any = table_of(tree)
     holders: Any = modifiers.read_by(table.modifiers[0].node_group) if table else ()
     return [material for holder in holders for material in holder.data.materials]
@@ -154,7 +155,7 @@ def recipes_of(table: Any) -> Floats:
 
 
 def _instances(graph: builder.GeometryGroup, poses: Poses) -> tuple[builder.Socket, builder.Socket]:
-    """The stand-in, and the poses. Those share all but their positions, also in memory."""
+    """The stand-in's instance, and those of the poses, which share all but their positions."""
     name = poses.mesh.name
     meshes.set_attribute(poses.mesh, "position", poses.points[poses.samples[0, 0]])
     holder = storage_objects.add(name, poses.mesh)
@@ -193,7 +194,7 @@ def _for_each(
 
 
 def _blend(graph: builder.GeometryGroup, poses: Poses, number: builder.Socket) -> builder.Socket:
-    """The positions of the pose of that number."""
+    """The field of vertex positions for the pose of that number."""
     name, terms = poses.mesh.name, poses.samples.shape[1]
     points, recipes = (
         graph.geometry_of(storage_objects.add(name, meshes.new(name, each.reshape(-1, 3))))
@@ -210,10 +211,7 @@ def _blend(graph: builder.GeometryGroup, poses: Poses, number: builder.Socket) -
 
 
 def standing(name: str, table: Object, correction: Floats) -> NodeTree:
-    """Agents where they start, before any bake.
-
-    They are turned in a space of their own: `correction` (3, 3) leads from it to the crowd's.
-    """
+    """The node group that shows agents at their starts. `correction` is `CrowdSpace.correction`."""
     graph = builder.GeometryGroup(name)
     attitude = graph.vector(z=graph.attribute("yaw"))
     pose = graph.attribute("pose", "INT")
@@ -223,7 +221,10 @@ def standing(name: str, table: Object, correction: Floats) -> NodeTree:
 def moving(
     name: str, table: Object, correction: Floats, frame_range: FrameRange, values: dict[str, Floats]
 ) -> NodeTree:
-    """Agents on a cache of `position`, `pose` and `attitude`: yaw, or bank, dive and yaw."""
+    """The node group that plays a bake. `values` has "position", "pose" and "attitude" by frame.
+
+    An attitude is a yaw, or three angles: bank, dive and yaw.
+    """
     graph = builder.GeometryGroup(name)
     cache = VertexCache(
         graph, f"{name} Cache", frame_range, values, graph.attribute("column", "INT")

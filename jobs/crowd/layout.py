@@ -22,7 +22,7 @@ MAX_AGENTS = 200_000
 
 
 class Starts(NamedTuple):
-    """In the crowd's own space."""
+    """The agents' positions, headings and ids, in the crowd object's space."""
 
     position: Floats
     yaw: Floats
@@ -30,14 +30,14 @@ class Starts(NamedTuple):
 
 
 class Layout:
-    """The places follow the settings until the user edits them, and are then kept."""
+    """Scatters agents by the settings, until the user edits their places, which are then kept."""
 
     def __init__(self, scene: Scene, crowd: Object, frame: int, anew: bool) -> None:
         self._crowd, self._footing = crowd, CrowdSpace.of(crowd)
         self._matrix = self._footing.matrix
         settings = self._settings = CrowdSettings.of(crowd)
         mesh: Any = crowd.data
-        self._present = Starts(*instancing.roster_of(mesh)[:3])
+        self._present = Starts(*instancing.agents_of(mesh)[:3])
         self.is_edited = not anew and meshes.fingerprint(mesh) != settings.scattered_as
         is_stale = anew or self._fingerprint() != settings.scattered_by
         self.is_overruled = is_stale and self.is_edited
@@ -71,10 +71,10 @@ class Layout:
         obj = present(self._crowd, "surface") or present(self._crowd, "terrain")
         if obj is None or obj.type != "MESH":
             raise SakugaError("'{}' has no mesh to be scattered over: pick one", self._crowd.name)
-        return world_geometry.painted(scene, obj, self._settings.density, frame)
+        return world_geometry.weighted_triangles(scene, obj, self._settings.density, frame)
 
     def outline(self) -> Floats:
-        """Points in the world that all the starts lie among."""
+        """World points that enclose all the starts."""
         if self._surface and self._surface[1].any():
             triangles, density = self._surface
             return triangles[density.any(1)].reshape(-1, 3)
@@ -140,7 +140,10 @@ class Layout:
         return placement.in_box(self.count, self._size, diameter, random, allowed)
 
     def remember(self) -> None:
-        """Once the crowd's mesh holds the starts."""
+        """Record what the agents were scattered with.
+
+        Call it once the crowd's mesh holds the starts.
+        """
         if not self.is_edited:
             self._settings.scattered_by = self._fingerprint()
             self._settings.scattered_as = meshes.fingerprint(self._crowd.data)  # type: ignore[arg-type]

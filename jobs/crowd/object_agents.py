@@ -1,4 +1,4 @@
-"""A crowd of the objects themselves: they start where they stand, and its bake is their keys."""
+"""A crowd of existing objects. They start where they stand, and the bake keys their actions."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ MAX_KEYS = 30_000_000
 
 
 class _Start(NamedTuple):
-    """Where a member stands, and the matrices from the world to the spaces of its keys."""
+    """An agent's transform, and the matrices from world space to its location and rotation."""
 
     world: Floats
     location: Floats
@@ -39,16 +39,17 @@ class _Start(NamedTuple):
 
 
 class _RigGroup(NamedTuple):
-    """Rigs that are alike and have the same clips, so that those are read only once."""
+    """Identical rigs with the same clips, which are therefore sampled only once."""
 
     repertoire: ClipSet
     bones: clips.BoneKeys
     scale: float
-    """Of the rig that was read."""
+    """The scale of the rig that was sampled."""
     agents: list[int]
 
 
 class ObjectAgents:
+    """Reads and writes one such crowd, with the same methods as `InstancedAgents`."""
     warning = None
     is_scattered = False
 
@@ -89,20 +90,20 @@ class ObjectAgents:
         )
         self._site = yield from environment.read(around, position, len(position))
         layout.check_free(self._site, position)
-        self._troupes = yield from self._read_clips(frame_range)
+        self._groups = yield from self._read_clips(frame_range)
         self._traits = Variation.of(self._settings.seed, np.arange(len(position)))
         seconds = np.zeros(len(position))
-        for troupe in self._troupes:
-            if once := troupe.repertoire.clips.get(ONE_SHOT):
-                seconds[troupe.agents] = once.seconds
+        for group in self._groups:
+            if once := group.repertoire.clips.get(ONE_SHOT):
+                seconds[group.agents] = once.seconds
         self._cues = self._site.cues(self._traits, seconds)
-        stroll = self._troupes[0].repertoire.walk.speed if self._troupes else 0
+        stroll = self._groups[0].repertoire.walk.speed if self._groups else 0
         return self._site.flock(
             position, yaw_of(np.array(facing)), self._traits, stroll, self._cues
         )
 
     def _read_starts(self, frame: int) -> Task[list[_Start]]:
-        """As they stand before any bake."""
+        """The agents' transforms on that frame, without any earlier bake."""
 
         def cast(temp_scene: TempScene) -> Callable[[int], list[_Start]]:
             temp_copies = [temp_scene.add_copy(result.obj) for result in self._results]
@@ -116,34 +117,34 @@ class ObjectAgents:
         return (yield from sample_frames(self._scene, [frame], "Reading objects", cast))[0]
 
     def _read_clips(self, frame_range: FrameRange) -> Task[list[_RigGroup]]:
-        troupes: dict[str, _RigGroup] = {}
+        groups: dict[str, _RigGroup] = {}
         flies, count = self._settings.mode == "AIR", 0
-        prints: dict[Any, str] = {}
+        hashes: dict[Any, str] = {}
         for agent, role in enumerate(self.roles):
             rig, actions = role.object, clips.of(role)
             if rig.type != "ARMATURE" or not actions or not rig.data.bones:
                 continue
             # Duplicating a rig copies its armature and its action, so they are told by content.
-            prints |= {
+            hashes |= {
                 each: action_hash.fingerprint(each)
                 for each in actions.values()
-                if each not in prints
+                if each not in hashes
             }
             rest = buffers.read(rig.data.bones, "head_local", 3)
-            own = [(part, prints[each]) for part, each in actions.items()]
+            own = [(part, hashes[each]) for part, each in actions.items()]
             kind = buffers.fingerprint([rest, rig.data.bones.keys(), role.facing, own])
-            if kind not in troupes:
+            if kind not in groups:
                 read = yield from character_poses.sample(
                     self._scene, rig, actions, role.facing, flies
                 )
                 bones = clips.BoneKeys(rig, actions, read.repertoire)
                 scale = float(mean_scale(self._starts[agent].world))
-                troupes[kind] = _RigGroup(read.repertoire, bones, scale, [])
-            troupes[kind].agents.append(agent)
-            count += troupes[kind].bones.width * len(frame_range)
+                groups[kind] = _RigGroup(read.repertoire, bones, scale, [])
+            groups[kind].agents.append(agent)
+            count += groups[kind].bones.width * len(frame_range)
         remedy = Message("shorten the range, or use Add Crowd for instances")
         check_size(quoted(self.obj.name), count, MAX_KEYS, "keys", remedy)
-        return list(troupes.values())
+        return list(groups.values())
 
     def paths_to_store(self, paths: Paths) -> Task[Paths]:
         """The simulated paths on the terrain, less the motion that the members' parents add."""
@@ -160,29 +161,29 @@ class ObjectAgents:
 
     def write(self, paths: Paths, frame_range: FrameRange) -> None:
         played = {}
-        for troupe in self._troupes:
-            own = self._play(troupe, paths)
-            for column, agent in enumerate(troupe.agents):
-                played[agent] = troupe, clip_state.Playing(*(each[:, column] for each in own))
+        for group in self._groups:
+            own = self._play(group, paths)
+            for column, agent in enumerate(group.agents):
+                played[agent] = group, clip_state.Playing(*(each[:, column] for each in own))
         for agent, result in enumerate(self._results):
             bones, surge = [], np.zeros(3)
             if agent in played:
-                troupe, own = played[agent]
-                bones = troupe.bones.channels(result.obj, own)
-                size = mean_scale(self._starts[agent].world) / troupe.scale
-                surge = size * troupe.repertoire.surges(*own)
+                group, own = played[agent]
+                bones = group.bones.channels(result.obj, own)
+                size = mean_scale(self._starts[agent].world) / group.scale
+                surge = size * group.repertoire.surges(*own)
             result.write(
                 "Crowd", frame_range.all, self._travel(agent, paths, surge) + bones, frame_range
             )
 
-    def _play(self, troupe: _RigGroup, paths: Paths) -> clip_state.Playing:
-        own, here, flies = np.array(troupe.agents), self._site, self._settings.mode == "AIR"
-        size = mean_scale(np.array([self._starts[agent].world for agent in own])) / troupe.scale
+    def _play(self, group: _RigGroup, paths: Paths) -> clip_state.Playing:
+        own, here, flies = np.array(group.agents), self._site, self._settings.mode == "AIR"
+        size = mean_scale(np.array([self._starts[agent].world for agent in own])) / group.scale
         phase, tempo = self._traits.phase[own], self._traits.tempo[own]
         players = clip_state.Players(phase, size, tempo, here.speed[0], here.usual_speed, flies)
         cues = self._cues.of(own) if self._cues else None
         return clip_state.play(
-            troupe.repertoire, players, paths.of(own), here.frame_range.fps, cues
+            group.repertoire, players, paths.of(own), here.frame_range.fps, cues
         )
 
     def _travel(self, agent: int, paths: Paths, surge: Floats) -> list[actions.Channel]:
@@ -207,7 +208,7 @@ class ObjectAgents:
         return float(transformed(world, box)[:, 2].min())
 
     def clear(self) -> list[str]:
-        """Returns the names of the members whose keys have been worked on since, and stay."""
+        """Remove the bake. Returns the names of the objects whose keys were edited, and stay."""
         objects.check_local(self.obj)
         results = [ActionResult(role.object, clips.JOB) for role in self.roles]
         return [each.obj.name for each in results if not each.clear() and self._settings.is_baked]

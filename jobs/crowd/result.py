@@ -41,7 +41,7 @@ class CrowdResult(KeyedObjectsResult):
     def read_inputs(self, parts: Parts) -> None:
         hasher = parts["scene"]
         hasher.note(self.frame_range)
-        hasher.thing(self.owner)
+        hasher.motion_and_shape(self.owner)
         hasher.settings(self.record, but=("object", "promoted"))
         for obj in self.actions():
             hasher.motion(obj)
@@ -62,7 +62,7 @@ class CrowdResult(KeyedObjectsResult):
         return super().is_hand_edited()
 
     def actions(self) -> dict[Object, Action | None]:
-        """Of the objects that are agents themselves."""
+        """The baked action of each agent, in a crowd of existing objects."""
         agents = () if self.owner.type == "MESH" else filter(selection.name_of, self._characters())
         return {obj: action_stack.result(obj, clips.JOB) for obj in agents}
 
@@ -76,8 +76,8 @@ def run(scene: Scene, crowds: list[Object], frame_range: FrameRange) -> Job:
     return CrowdResult(scene, crowds[0], tuple(crowds)).run(args)
 
 
-def unaffected(scene: Scene, obj: Object, job: Job) -> Job:
-    """A job that takes an agent out, and leaves a current bake current."""
+def keeping_current(scene: Scene, obj: Object, job: Job) -> Job:
+    """Run a job that takes an agent out. A bake that was up to date stays so."""
     crowd = CrowdResult(scene, obj)
     was_current = crowd.exists() and not finish(crowd.stale_reason(thorough=True))
     report = yield from job

@@ -1,4 +1,4 @@
-"""Adds crowds, and scatters them anew."""
+"""Adds a crowd of instances or of existing objects, with settings that suit its characters."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -32,7 +32,7 @@ class CrowdOptions:
     mode: str
     location: Sequence[float]
     size: Sequence[float]
-    """All zero for a box with room to flock in."""
+    """The box to start in. All zero means one with room to flock in."""
     goal: str
     seed: int
     arrangement: str
@@ -41,7 +41,7 @@ class CrowdOptions:
     terrain: str
     obstacles: str
     behind: bool
-    """Beyond the character, in place of at the location."""
+    """Place the crowd beyond the character, as seen from the camera, and not at `location`."""
 
 
 def add(context: Context, request: CrowdOptions) -> Job:
@@ -62,14 +62,14 @@ def add(context: Context, request: CrowdOptions) -> Job:
         crowd.location = request.location
         context.view_layer.update()
         settings = _start(crowd, request.mode, [read.figure(flies)], read)
-        character_list.enrol(settings, model, read.actions)
+        character_list.add_entry(settings, model, read.actions)
         for name, value in {**named, "obstacles": obstacles}.items():
             setattr(settings, name, value)
         _arrange(settings, request)
         if path is not None:
             _put_behind(scene, crowd, path)
             context.view_layer.update()
-        character_list.stand(scene, crowd, True, (read,))
+        character_list.show_at_start(scene, crowd, True, (read,))
     objects.select_only(context, crowd)
     return Report("Added {}: bake the crowd to set them going", counted(request.count, "agent"))
 
@@ -101,7 +101,7 @@ def _path(scene: Scene, model: Object) -> Task[Floats]:
 
 
 def _put_behind(scene: Scene, crowd: Object, path: Floats) -> None:
-    """In a box that is wide and shallow, across the camera's view or the front view."""
+    """Place the crowd in a wide, shallow box beyond the path, across the camera's view."""
     settings = CrowdSettings.of(crowd)
     lens = camera.chosen(scene, scene.frame_start)
     ahead = -pose.reference_matrix(lens)[:3, 2] if lens else Y
@@ -115,7 +115,7 @@ def _put_behind(scene: Scene, crowd: Object, path: Floats) -> None:
 def from_selected(context: Context, mode: str, goal_name: str) -> Job:
     scene, flies = context.scene, mode == "AIR"
     goal = objects.named(goal_name, "goal") if goal_name else None
-    members = character_list.figures(context, goal)
+    members = character_list.selected_characters(context, goal)
     if not members:
         raise SakugaError("Nothing is selected that could be an agent: select some objects")
     character_list.check_members(members, len(members))
@@ -135,7 +135,7 @@ def from_selected(context: Context, mode: str, goal_name: str) -> Job:
     roomy = placement.roomy_size(len(members), 2 * settings.radius, flies)
     settings.goal, settings.bounds = goal, np.ptp(places, axis=0) + roomy
     for member in members:
-        character_list.enrol(settings, member, clips.choose(member, mode))
+        character_list.add_entry(settings, member, clips.choose(member, mode))
     objects.select_only(context, crowd)
     return Report(
         "Made a crowd of {}: bake it to key their travel", counted(len(members), "object")
@@ -147,12 +147,12 @@ def scatter(scene: Scene, crowd: Object, new_seed: bool) -> Report:
     seed = settings.seed
     with character_list.undone_on_error(lambda: setattr(settings, "seed", seed)):
         settings.seed += new_seed
-        character_list.stand(scene, crowd, True)
+        character_list.show_at_start(scene, crowd, True)
     return Report("Scattered {}", counted(settings.count, "agent"))
 
 
 def _model(scene: Scene, name: str) -> Object:
-    model = character_list.whole(objects.named(name, "character"))
+    model = character_list.character_of(objects.named(name, "character"))
     character_poses.check_visible(scene, model)
     return model
 
@@ -172,7 +172,7 @@ def _read(scene: Scene, obj: Object, mode: str) -> Task[CrowdCharacter]:
 
 
 def _start(crowd: Object, mode: str, shapes: Sequence[Floats], read: CrowdCharacter | None) -> Any:
-    """The new crowd's settings, in proportion to the points of its characters."""
+    """Make the object a crowd, with settings in proportion to the characters' points `shapes`."""
     settings, flies = CrowdSettings.stamp(crowd), mode == "AIR"
     radius, longest = np.median([body_size(points, flies) for points in shapes], axis=0)
     width, depth, height = np.median([np.ptp(points, axis=0) for points in shapes], axis=0)

@@ -1,6 +1,7 @@
-"""Reads a crowd's terrain, obstacles and curve: once if they stand still, or else on every frame.
+"""Reads a crowd's terrain, obstacles and curve: once if they are still, or else on every frame.
 
-All is given in the space of the crowd's carrier, such as a deck. Without one, that is the world.
+Everything is given in the space of what carries the crowd, such as a ship's deck, or else the
+world.
 """
 
 from collections.abc import Callable, Sequence
@@ -15,6 +16,7 @@ from ...bridge.animation import object_motion, pose, snapshot
 from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import objects
 from ...bridge.scene import world_geometry
+from ...messages import Message
 from ...errors import SakugaError
 from ...properties.crowd import CrowdSettings
 from ...solvers.crowd.flow_field import Trail
@@ -31,10 +33,10 @@ TARGETS = ("goal", "leader", "threat", "hero")
 
 
 def present(crowd: Object, name: str) -> Object | None:
-    """The object that a setting names. A setting keeps a deleted object alive, but in no scene."""
+    """The object in the setting `name`, or None. Raises if the user has deleted it."""
     obj = getattr(CrowdSettings.of(crowd), name)
     if obj and not objects.in_a_scene(obj):
-        raise SakugaError(f"The {name} of '{crowd.name}' has been deleted: pick another, or none")
+        raise SakugaError("The {} of '{}' has been deleted: pick another, or none", Message(name), crowd.name)
     return obj
 
 
@@ -91,7 +93,7 @@ class Surroundings:
         return Trail.moving_through(self.relative(lines), is_closed)
 
     def triangles(self, objs: Sequence[Object]) -> Floats:
-        """Of the objects on the shot's first frame."""
+        """The objects' triangles on the range's first frame."""
         start = self.frame_range.start
         return self._relative_on(start, world_geometry.triangles(self.scene, objs, start))
 
@@ -115,7 +117,7 @@ class Surroundings:
 
     def _obstacles(self, ground: Object | None) -> list[Object]:
         settings = CrowdSettings.of(self.crowd)
-        # The collection may well hold the whole set, and the cast with it.
+        # The collection may well hold the whole set, and the characters with it.
         actors = {getattr(settings, name) for name in (*TARGETS, "terrain", "surface")}
         actors |= {each.object for each in (*settings.cast, *settings.promoted)}
         actors |= {each for obj in actors - {None, ground} for each in objects.descendants(obj)}

@@ -1,4 +1,4 @@
-"""A rig's contacts for each action. Once the user has changed a list, foot lock keeps to it."""
+"""Stores a rig's foot contacts for each action. A list that the user has corrected is kept."""
 
 import json
 from typing import Any
@@ -21,11 +21,11 @@ JOB = "foot_lock"
 Row = tuple[str, int, int, bool]
 """A contact's point, start and end, and whether it is enabled."""
 _NEVER_FOUND = "corrected"
-"""A fingerprint that no list has."""
+"""Matches no list's hash, so that the list counts as corrected."""
 
 
 def corrected(rig: Object, clip: Action | None, frame_range: FrameRange) -> Bools | None:
-    """(frames, legs, 2), if the user has changed the list that belongs to this clip."""
+    """The user's contacts (frames, legs, heel and toe) for the clip, or None if not corrected."""
     rows = _corrections(FootLockSettings.of(rig), clip)
     if rows is None:
         return None
@@ -37,7 +37,7 @@ def corrected(rig: Object, clip: Action | None, frame_range: FrameRange) -> Bool
 
 
 def store(rig: Object, clip: Action | None, frame_range: FrameRange, flags: Bools) -> None:
-    """List these for the clip, in place of any corrections to it."""
+    """Store detected contacts (frames, legs, 2) for the clip, in place of any corrections."""
     found = [
         (frame_range.start + span.start, frame_range.start + span.stop - 1, point)
         for point, column in zip(POINTS, flags.reshape(len(flags), -1).T, strict=True)
@@ -48,7 +48,7 @@ def store(rig: Object, clip: Action | None, frame_range: FrameRange, flags: Bool
 
 
 def show(rig: Object, clip: Action | None) -> None:
-    """Have the panel's list be the clip's: its corrections, if it has any."""
+    """Switch the panel's list to that clip, with its corrections if it has any."""
     feet = FootLockSettings.of(rig)
     if not (_is_for(feet, clip) and feet.found):
         rows = _corrections(feet, clip)
@@ -57,7 +57,7 @@ def show(rig: Object, clip: Action | None) -> None:
 
 
 def mark(rig: Object, frame_range: FrameRange, points: Floats, leg_length: float) -> None:
-    """Note where each contact is, for the viewport."""
+    """Store each contact's position and size, for the viewport's guides."""
     for contact in FootLockSettings.of(rig).contacts:
         if frame_range.start <= contact.end and contact.start <= frame_range.end:
             frame = max(contact.start - frame_range.start, 0)

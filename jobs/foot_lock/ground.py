@@ -1,4 +1,4 @@
-"""What the feet stand on."""
+"""Samples the ground that feet stand on: a level floor, or a mesh that may move or deform."""
 
 from collections.abc import Callable, Sequence
 
@@ -19,13 +19,13 @@ from ...solvers.math.arrays import Floats, Ints, Z, inverted, transformed, turne
 from ...solvers.progress import Task
 
 MAX_KEPT = 10_000_000
-"""Triangles of a deforming ground that are near the feet, over all frames: 720 MB."""
+"""The most triangles of a deforming ground that are kept over all frames: 720 MB."""
 
 
 def of(scene: Scene, rig: Object, name: str, frames: range, gait: Gait) -> Task[Ground | None]:
-    """The named mesh, or else the rig's floor if it has one.
+    """The ground of the mesh `name`, or else the rig's floor, or None.
 
-    Surfaces more than half a leg above a foot count only where there is none below.
+    A surface more than half a leg above a foot counts only where there is none below.
     """
     feet = FootLockSettings.of(rig)
     if not name:
@@ -87,7 +87,7 @@ def _triangles(scene: Scene, rig: Object, ground: Object, frame: int) -> Floats:
         raise SakugaError("'{}' is not a mesh: choose another ground", ground.name)
     if objects.rig_of(ground) == rig:
         raise SakugaError("'{}' moves with '{}': choose another ground", ground.name, rig.name)
-    corners, _ = world_geometry.painted(scene, ground, "", frame)
+    corners, _ = world_geometry.weighted_triangles(scene, ground, "", frame)
     if not len(corners):
         raise SakugaError("'{}' has no faces: choose another ground", ground.name)
     return corners

@@ -27,7 +27,7 @@ from ..rig.rig_adapter import RigAdapter
 from . import contacts, ground
 
 SLIDE = 1e-3
-"""A slide that is worth a warning, in leg lengths."""
+"""The remaining slide that gets a warning, in leg lengths."""
 
 
 def clip_of(rig: Object) -> Action | None:
@@ -35,7 +35,8 @@ def clip_of(rig: Object) -> Action | None:
     return ActionResult(rig, contacts.JOB).source
 
 
-def usual_shot(scene: Scene, clip: Action | None) -> FrameRange:
+def default_range(scene: Scene, clip: Action | None) -> FrameRange:
+    """The clip's range, or the scene's if there is no clip."""
     return (
         frame_ranges.of(scene, *_range(clip), frame_ranges.step(scene))
         if clip
@@ -66,7 +67,7 @@ class _FootClip:
         self.hips, self._legs = legs_of(self.body)
 
     def gait(self, whole: Motion) -> Task[Gait]:
-        """From the rig's motion during the shot."""
+        """The legs' motion and their ground, from the whole rig's motion over the range."""
         body, frame_range = self.body, self._frame_range
         gait = Gait(body.motion(whole).inbetweened(frame_range), self._legs, frame_range.fps)
         for bone in (bone for leg in self._legs for bone in leg.bones):
@@ -76,6 +77,7 @@ class _FootClip:
 
 
 def find(scene: Scene, rig: Object, frame_range: FrameRange, ground_name: str) -> Job:
+    """Detect the contacts and list them, without baking."""
     clip, feet = _FootClip(scene, rig, frame_range, ground_name), FootLockSettings.of(rig)
     gait = yield from clip.gait((yield from clip.result.sample(scene, frame_range.frames)))
     contacts.store(rig, clip.result.source, frame_range, gait.contacts(feet.speed, feet.height))
@@ -86,7 +88,7 @@ def find(scene: Scene, rig: Object, frame_range: FrameRange, ground_name: str) -
 def bake(
     scene: Scene, rig: Object, frame_range: FrameRange, ground_name: str, may_stack: bool = True
 ) -> Job:
-    """With `may_stack`, a foot lock of other frames altogether is built on and not replaced."""
+    """Bake planted feet. With `may_stack`, an earlier bake outside the range is kept as the input."""
     clip, feet = (
         _FootClip(scene, rig, frame_range, ground_name, may_stack),
         FootLockSettings.of(rig),
@@ -156,7 +158,7 @@ def _range(action: Action) -> tuple[int, int]:
 
 
 def _span(scene: Scene, source: Action | None, frame_range: FrameRange) -> range:
-    """The frames to key: the legs' curves are replaced whole, so also those round the shot."""
+    """The frames to key. The legs' curves are replaced whole, so they cover the input too."""
     ends = [frame_range.start, frame_range.end, *(_range(source) if source else ())]
     if not source or actions.has_cycles(source):
         ends += [timeline.start(scene), timeline.end(scene)]
@@ -164,7 +166,10 @@ def _span(scene: Scene, source: Action | None, frame_range: FrameRange) -> range
 
 
 def _cuts(scene: Scene, source: Action | None, frame_range: FrameRange) -> tuple[bool, bool]:
-    """Whether the motion goes on before the shot, and after it. One frame is a capture's T-pose."""
+    """Whether the clip continues before the range, and after it.
+
+    A single frame before it is ignored, since that is usually a capture's T-pose.
+    """
     if source and _range(source) == (frame_range.start, frame_range.end):
         return False, False
     frames = _span(scene, source, frame_range)
@@ -172,7 +177,7 @@ def _cuts(scene: Scene, source: Action | None, frame_range: FrameRange) -> tuple
 
 
 def _repeats(source: Action | None, frame_range: FrameRange) -> bool:
-    """Whether the shot is one whole turn of an action that repeats."""
+    """Whether the range is exactly one cycle of a cyclic action."""
     return bool(
         source
         and _range(source) == (frame_range.start, frame_range.end)

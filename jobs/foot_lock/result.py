@@ -17,7 +17,7 @@ from . import contacts, lock
 
 
 class FootLockResult(ActionStep):
-    """Its reference "ground" is there if it was given another ground than the rig's setting."""
+    """It has the reference "ground" only if the operator was given one besides the setting."""
 
     job = contacts.JOB
 
@@ -41,7 +41,7 @@ class FootLockResult(ActionStep):
         if ground or feet.use_floor or self._has_lost_its_ground():
             rig.motion(self.owner, self.keyed_bones)
         if not self._has_lost_its_ground():
-            parts["ground"].thing(ground)
+            parts["ground"].motion_and_shape(ground)
 
     def missing_input(self) -> Message | None:
         if self._has_lost_its_ground():
@@ -60,10 +60,10 @@ class FootLockResult(ActionStep):
 
 def run(scene: Scene, rig: Object, frame_range: FrameRange, ground: str) -> Job:
     usual, has_own_ground = (
-        lock.usual_shot(scene, lock.clip_of(rig)),
+        lock.default_range(scene, lock.clip_of(rig)),
         ground != lock.stored_ground(rig),
     )
-    in_time = frame_range.frames == usual.frames and frame_range == frame_ranges.in_time(
+    in_time = frame_range.frames == usual.frames and frame_range == frame_ranges.aligned_to_scene(
         scene, frame_range
     )
     args = BakeArgs.of(frame_range, usual, in_time=in_time, has_own_ground=has_own_ground)
@@ -72,5 +72,9 @@ def run(scene: Scene, rig: Object, frame_range: FrameRange, ground: str) -> Job:
 
 
 def _frame_range(scene: Scene, args: BakeArgs, clip: Action | None) -> FrameRange:
-    frame_range = args.frame_range(lock.usual_shot(scene, clip))
-    return frame_ranges.in_time(scene, frame_range) if args.arguments["in_time"] else frame_range
+    frame_range = args.frame_range(lock.default_range(scene, clip))
+    return (
+        frame_ranges.aligned_to_scene(scene, frame_range)
+        if args.arguments["in_time"]
+        else frame_range
+    )

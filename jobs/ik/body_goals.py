@@ -37,9 +37,10 @@ DELTAS = ("delta_location", "delta_rotation_quaternion")
 
 
 class BodyGoalsResult(TracedResult):
-    """Its argument "pose" is what was posed without keys when the goals were added.
+    """The drivers with which the targets follow the animation.
 
-    Later poses are not followed: Solve IK makes such poses, and its goals would run from it.
+    Its argument "pose" holds what was posed without keys when the goals were added. Later unkeyed
+    poses are ignored, since Solve IK makes them and the goals would then chase themselves.
     """
 
     label, group = "Body Goals", "ik"
@@ -48,12 +49,12 @@ class BodyGoalsResult(TracedResult):
         return self.owner.type == "ARMATURE" and bool(self.record.order and self.goals())
 
     def goals(self) -> list[Any]:
-        """Those whose delta drivers are as they were written. Edited ones are the user's."""
+        """The goals whose delta drivers are unedited. Edited ones are left to the user."""
         tracked = (each for each in self.record.goals if each.track and each.bone)
         return [each for each in tracked if each.track == track_hash(each.target)]
 
     def covering(self) -> Covering:
-        """The goals follow the motion beneath their own bake, and so beneath its offsets."""
+        """The goals follow the motion beneath their own IK bake, and not that bake's result."""
         solved = (each for each in action_stack.of(self.owner)[::-1] if _solves_the_goals(each))
         return {self.owner: action_stack.down_to(self.owner, next(solved, None))}
 
@@ -69,7 +70,7 @@ class BodyGoalsResult(TracedResult):
         return False
 
     def rebake(self) -> Job:
-        """The rig is not changed, so nothing that covers its input needs to make way."""
+        """The rig's actions are not changed, so its stack need not be uncovered."""
         return self.run(self.args)
 
     def bake(self, args: BakeArgs) -> Job:
@@ -80,7 +81,7 @@ class BodyGoalsResult(TracedResult):
         return Report("")
 
     def tracks(self, bones: Sequence[str], posed: Sequence[Sequence[Any]]) -> Task[Floats]:
-        """(bones, frames, 4, 4), in the world."""
+        """The world matrices (bones, frames, 4, 4) of those bones, with the unkeyed values `posed`."""
         body, results = RigAdapter.of(self.owner), self.covering()[self.owner]
 
         def prepare(copy: Object) -> None:
@@ -93,6 +94,7 @@ class BodyGoalsResult(TracedResult):
         return body.motion(motion).to_world([*map(body.bone_for, bones)]).swapaxes(0, 1)
 
     def write(self, goal: Any, track: Floats) -> None:
+        """Drive the goal's target along the world matrices `track` (frames, 4, 4)."""
         target = goal.target = self._own_target(goal.target)
         deltas = track[:, :3, 3], setup.quaternions(track)
         for path, rows in zip(DELTAS, deltas, strict=True):
@@ -101,7 +103,7 @@ class BodyGoalsResult(TracedResult):
         goal.track = track_hash(target)
 
     def _own_target(self, target: Object) -> Object:
-        """A duplicated character shares her targets, which can follow only one of the two."""
+        """The target, or a copy if a duplicated character shares it, since it can follow only one."""
         rigs = (obj for obj in self.scene.objects if obj.type == "ARMATURE" and obj != self.owner)
         others = (goal for rig in rigs for goal in IKSettings.stored(rig).goals)
         if any(goal.track and goal.target == target for goal in others):
@@ -113,10 +115,11 @@ class BodyGoalsResult(TracedResult):
         beneath = (
             ActionSettings.stored(results[-1]).source if results else actions.action_of(self.owner)
         )
-        return action_result.span(self.scene, frame_ranges.whole(self.scene), beneath)
+        return action_result.frames_to_key(self.scene, frame_ranges.whole(self.scene), beneath)
 
 
 def add(scene: Scene, rig: Object) -> Job:
+    """Add a goal and a target for each hand, foot and head that has none."""
     action_result.check_bakeable(rig)
     body, result = RigAdapter.of(rig), BodyGoalsResult(scene, rig)
     roles = humanoid.roles(rig, body.skeleton)
@@ -144,9 +147,9 @@ def add(scene: Scene, rig: Object) -> Job:
 
 
 def follow(scene: Scene, rig: Object, request: solve.IKOptions) -> Task[solve.IKOptions]:
-    """Bring the body goals that the request uses up to date.
+    """Bring the body goals that the options use up to date.
 
-    Returns the same request if they were, and otherwise a new one, whose targets may be copies.
+    Returns the same options if they were, and otherwise new ones, whose targets may be copies.
     """
     result, wanted = BodyGoalsResult(scene, rig), {goal.target for goal in request.goals}
     is_used = any(goal.target in wanted for goal in result.goals())
@@ -167,7 +170,7 @@ def delta_drivers(target: Object) -> list[Any]:
 
 
 def track_hash(target: Object | None) -> str:
-    """Of the target's delta drivers; empty if it has been deleted, or has none."""
+    """A hash of the target's delta drivers; empty if it has none or has been deleted."""
     curves = delta_drivers(target) if target and selection.name_of(target) else []
     parts = [(each.driver.expression, *action_hash.playback(each)) for each in curves]
     return buffers.fingerprint(parts) if parts else ""

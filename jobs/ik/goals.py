@@ -1,4 +1,4 @@
-"""A goal as the user states it, and as the solver takes it."""
+"""Checks the user's IK goals against the rig, and turns them into the solvers' effectors."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -26,18 +26,20 @@ MAX_BONES, MAX_GOALS = 256, 64
 
 @dataclass(frozen=True)
 class Goal:
+    """One goal's settings. The field names are saved in a result's record."""
+
     bone: str
     target: Object | None
     solver: str = "TWO_BONE"
     chain_length: int = 2
-    """0 for the limb, or with a solver for the whole body, for all up to the hips."""
+    """0 means the limb or, with a full-body solver, all bones up to the hips."""
     pole: Object | None = None
     effector: str = "HEAD"
     weight: float = 1
     use_rotation: bool = False
     softness: float = 0
     weight_path: str = ""
-    """Where on the rig the weight may be keyed."""
+    """The data path on the rig at which the weight may be keyed, or ""."""
 
 
 def stored(rig: Object, changes: Mapping[str, Any]) -> list[Goal]:
@@ -55,7 +57,7 @@ def stored(rig: Object, changes: Mapping[str, Any]) -> list[Goal]:
     return found
 
 
-def named_guides(given: Mapping[str, Any]) -> dict[str, Any]:
+def with_objects(given: Mapping[str, Any]) -> dict[str, Any]:
     """A caller's settings for a goal, with the objects in place of their names."""
     named = {role: given[role] for role in ("target", "pole") if role in given}
     return {
@@ -70,16 +72,17 @@ class ResolvedGoal:
 
     goal: Goal
     bone: int
-    """Of the body's skeleton, as is the chain."""
+    """An index into the adapter's skeleton, as are those in `chain`."""
     point: Floats
+    """The point that should reach the target, in the bone's space."""
     chain: list[int]
     guides: list[Object]
     """The target, and the pole if there is one."""
 
     def aim(self, motion: Motion, matrices: Floats, weight: Floats) -> Effector:
-        """`matrices` (frames, guides, 4, 4) are in the world.
+        """The effector, from the world matrices (frames, guides, 4, 4) of the target and pole.
 
-        Solving in armature space, a stretched or mirrored object does no harm.
+        It is in armature space, so that a scaled or mirrored armature object does no harm.
         """
         local = inverted(motion.world)[:, None] @ matrices
         turn = None
@@ -93,7 +96,7 @@ class ResolvedGoal:
 
 
 def hips_of(body: RigAdapter) -> int:
-    """Or of an animal or a prop, the bone that is most like them."""
+    """The hips or, on an animal or a prop, the bone that is most like them."""
     skeleton = body.skeleton
     return humanoid.roles(body.rig, skeleton).get("hips", skeleton.hips[0] if skeleton.hips else 0)
 
@@ -101,7 +104,7 @@ def hips_of(body: RigAdapter) -> int:
 def checked(
     body: RigAdapter, goals: Sequence[Goal], free_hips: bool
 ) -> tuple[list[ResolvedGoal], int | None]:
-    """Also returns the bone that may move, if any."""
+    """Resolve the goals, or raise. Also returns the hips if they are free to move, or else None."""
     pose.check_posable(body.rig)
     check_size(quoted(body.rig.name), len(goals), MAX_GOALS, "goals", "disable some")
     hips = (
@@ -110,12 +113,12 @@ def checked(
         and (free_hips or any(not goal.chain_length for goal in goals))
         else None
     )
-    reaches = [_reach(body, goal, hips, free_hips) for goal in goals]
+    resolved = [_resolve(body, goal, hips, free_hips) for goal in goals]
 
     skeleton = body.skeleton
-    turned = {bone for each in reaches for bone in [*each.chain, each.bone]}
+    turned = {bone for each in resolved for bone in [*each.chain, each.bone]}
     moved = {bone for top in turned for bone in skeleton.subtree(top)}
-    for guide in (guide for each in reaches for guide in each.guides):
+    for guide in (guide for each in resolved for guide in each.guides):
         for name in sorted(objects.bones_followed(guide, body.rig)):
             if name in objects.pose_bones(body.rig) and body.bone_for(name) in moved:
                 raise SakugaError(
@@ -124,10 +127,10 @@ def checked(
                     guide.name,
                     name,
                 )
-    return reaches, hips if free_hips else None
+    return resolved, hips if free_hips else None
 
 
-def _reach(body: RigAdapter, goal: Goal, hips: int | None, free_hips: bool) -> ResolvedGoal:
+def _resolve(body: RigAdapter, goal: Goal, hips: int | None, free_hips: bool) -> ResolvedGoal:
     skeleton = body.skeleton
     if not goal.bone:
         raise SakugaError("No bone of '{}' is chosen: pick one in the IK panel", body.rig.name)
@@ -141,7 +144,7 @@ def _reach(body: RigAdapter, goal: Goal, hips: int | None, free_hips: bool) -> R
     above = [*skeleton.ancestors(bone)[::-1], *[bone] * (at_tip or (free_hips and bone == hips))]
     end = transformed(skeleton.rest[bone], point)
     if goal.chain_length or not SOLVERS[goal.solver].on_tree:
-        chain = _counted(body, goal, above, end)
+        chain = _last_bones(body, goal, above, end)
     else:
         chain = above[above.index(hips) + (not free_hips) :] if hips in above else above[1:]
     check_size("The chain", len(chain), MAX_BONES, "bones", "shorten it")
@@ -158,9 +161,9 @@ def _reach(body: RigAdapter, goal: Goal, hips: int | None, free_hips: bool) -> R
 
 
 def _check_keys_count(rig: Any, name: str, is_solved: bool) -> None:
-    """Refuse a bone whose rotation would not be the one that is keyed.
+    """Raise if a constraint or driver would override the keys on that bone.
 
-    On a bone that Blender's IK solves, such as an MMD knee, a Limit Rotation only sets the start.
+    On a bone that Blender's IK solves, such as an MMD knee, a Limit Rotation is harmless.
     """
     bone = pose.named(rig, name)
     for constraint in pose.active_constraints(bone):
@@ -175,8 +178,8 @@ def _check_keys_count(rig: Any, name: str, is_solved: bool) -> None:
         raise SakugaError("'{}' is turned by a driver: mute it, or choose another chain", name)
 
 
-def _counted(body: RigAdapter, goal: Goal, above: list[int], end: Floats) -> list[int]:
-    """The last bones of those above. Twist bones do not count toward a limb's two."""
+def _last_bones(body: RigAdapter, goal: Goal, above: list[int], end: Floats) -> list[int]:
+    """The last `chain_length` bones of `above`. Twist bones do not count toward a limb's two."""
     count = goal.chain_length or 2
     if len(above) < count:
         if above:

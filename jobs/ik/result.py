@@ -26,7 +26,7 @@ _GUIDES = ("target", "pole")
 
 @dataclass(frozen=True)
 class IKResult(ActionStep):
-    """Without arguments it solves the rig's goals, whatever those are by then."""
+    """An IK bake. With no stored arguments, it uses the goals that the rig has when it is baked."""
 
     seen: Seen = field(default_factory=dict, compare=False)
 
@@ -99,7 +99,7 @@ def run(scene: Scene, rig: Object, request: solve.IKOptions, frame_range: FrameR
 
 
 def solve_now(scene: Scene, rig: Object, request: solve.IKOptions) -> Job:
-    """Pose the current frame, which is no result."""
+    """Pose the current frame, without writing an action."""
     return solve.solve(rig, (yield from body_goals.follow(scene, rig, request)))
 
 

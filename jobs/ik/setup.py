@@ -27,7 +27,7 @@ def add_goal(scene: Scene, rig: Object, name: str) -> Report:
 
 
 def remove_goal(rig: Object) -> Report:
-    """Its target stays, since it may hold the user's keys."""
+    """Remove the active goal. Its target stays, since it may hold the user's keys."""
     objects.check_editable(rig)
     settings = IKSettings.of(rig)
     paths = [goal.path_from_id() for goal in settings.goals]

@@ -1,4 +1,4 @@
-"""Poses one frame, or bakes a range into a new action."""
+"""Solves IK goals: poses the current frame, or bakes a range into a new action."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ from .goals import Goal, ResolvedGoal
 
 JOB = "ik"
 MISS = 1e-3
-"""A distance left that is worth a warning, as a part of the chain's length."""
+"""The distance from the target that gets a warning, as a fraction of the chain's length."""
 
 
 @dataclass(frozen=True)
@@ -44,24 +44,25 @@ class IKOptions:
 
 
 def solve(rig: Object, request: IKOptions) -> Report:
+    """Pose the rig on the current frame, without keys."""
     objects.check_editable(rig)
     body = RigAdapter.of(rig)
-    reaches, hips = goals.checked(body, request.goals, request.free_hips)
+    resolved, hips = goals.checked(body, request.goals, request.free_hips)
     motion = body.motion(now := pose.current(rig))
-    aims = [
+    effectors = [
         each.aim(
             motion,
             np.array([[pose.finite(obj.name, obj.matrix_world) for obj in each.guides]]),
             np.array([each.goal.weight]),
         )
-        for each in reaches
+        for each in resolved
     ]
-    channels, left = _solved(body, now, slice(None), reaches, aims, hips, request.stretch)
+    channels, left = _solved(body, now, slice(None), resolved, effectors, hips, request.stretch)
     for channel in channels:
         actions.set_value(rig, channel.path, channel.values[0])
     properties.stamp(rig)
 
-    reach = reaches[int(left.argmax())]
+    reach = resolved[int(left.argmax())]
     bone, target = reach.goal.bone, reach.guides[0].name
     if left.any():
         return Report("'{}' is out of reach: {} left", target, f"{left.max():.4g}", warning=True)
@@ -71,7 +72,7 @@ def solve(rig: Object, request: IKOptions) -> Report:
 
 
 def job_of(request: IKOptions) -> str:
-    """A bake of one bone stacks on those of other bones. The rig's goals are one job."""
+    """The job's name. A bake of one named bone has its own, and so stacks on those of other bones."""
     first, *others = request.goals
     return JOB if others or first.weight_path else f"{JOB}:{first.bone}"
 
@@ -89,7 +90,7 @@ class Inputs(NamedTuple):
 def read(
     scene: Scene, rig: Object, request: IKOptions, frame_range: FrameRange, may_stack: bool
 ) -> Task[Inputs]:
-    """With `may_stack`, a bake of other frames altogether is built on and not replaced."""
+    """Sample the rig. With `may_stack`, an earlier bake outside the range is kept as the input."""
     body = RigAdapter.of(rig)
     goals.checked(body, request.goals, request.free_hips)
     result = ActionResult(rig, job_of(request), frame_range if may_stack else None)
@@ -102,16 +103,16 @@ def read(
 def bake(scene: Scene, inputs: Inputs, request: IKOptions, frame_range: FrameRange) -> Job:
     """Read the targets, solve, and write the action."""
     body, result, frames, played, weights = inputs
-    reaches, hips = goals.checked(body, request.goals, request.free_hips)
+    resolved, hips = goals.checked(body, request.goals, request.free_hips)
     inside = frame_range.within(frames)
-    guides = list(dict.fromkeys(guide for each in reaches for guide in each.guides))
+    guides = list(dict.fromkeys(guide for each in resolved for guide in each.guides))
     matrices = yield from pose.sample_objects(scene, guides, frame_range.frames)
-    aims = [
+    effectors = [
         each.aim(played.at(inside), matrices[:, [*map(guides.index, each.guides)]], weight)
-        for each, weight in zip(reaches, weights, strict=True)
+        for each, weight in zip(resolved, weights, strict=True)
     ]
     yield Progress(Message("Solving"), 0, 1)
-    channels, left = _solved(body, played, inside, reaches, aims, hips, request.stretch)
+    channels, left = _solved(body, played, inside, resolved, effectors, hips, request.stretch)
     action = result.write("IK", np.array(frames), channels, frame_range)
 
     if left.any():
@@ -119,7 +120,7 @@ def bake(scene: Scene, inputs: Inputs, request: IKOptions, frame_range: FrameRan
         return Report("Baked '{}'", action.name).with_warnings(
             Message(
                 "'{}' is out of reach on {}, with up to {} left (frame {})",
-                reaches[goal].guides[0].name,
+                resolved[goal].guides[0].name,
                 counted(np.count_nonzero(left[goal]), "frame"),
                 f"{left.max():.4g}",
                 frame_range.start + worst,
@@ -131,7 +132,7 @@ def bake(scene: Scene, inputs: Inputs, request: IKOptions, frame_range: FrameRan
 def _weights(
     scene: Scene, rig: Object, chosen: Sequence[Goal], frame_range: FrameRange
 ) -> Task[Floats]:
-    """(goals, frames), as they are keyed in the action that plays now."""
+    """The goals' weights (goals, frames), as the playing action keys them."""
     weights = np.outer([goal.weight for goal in chosen], np.ones(len(frame_range)))
     animated = {curve.data_path for curve in actions.animated(rig)}
     if keyed := [number for number, goal in enumerate(chosen) if goal.weight_path in animated]:
@@ -149,27 +150,30 @@ def _solved(
     body: RigAdapter,
     played: Motion,
     inside: slice,
-    reaches: Sequence[ResolvedGoal],
-    aims: Sequence[Effector],
+    resolved: Sequence[ResolvedGoal],
+    effectors: Sequence[Effector],
     hips: int | None,
     stretch: float,
 ) -> tuple[list[actions.Channel], Floats]:
-    """Keys for all of the motion, and the distances left (goals, frames) that need a warning."""
+    """Keys for all frames, and the distances (goals, frames) by which targets were missed.
+
+    Only the frames `inside` are solved. A miss too small for a warning is 0.
+    """
     motion, skeleton = body.motion(played), body.skeleton
-    for bone in {bone for each in reaches for bone in (*each.chain, each.bone)}:
+    for bone in {bone for each in resolved for bone in (*each.chain, each.bone)}:
         pose.checked(skeleton.names[bone], motion.pose[:, bone])
-    posing = WorkingPose(motion.at(inside), [aim.bone for aim in aims])
+    posing = WorkingPose(motion.at(inside), [aim.bone for aim in effectors])
     stretches: dict[int, Stretch] = {}
-    for batch in _batches(reaches):
-        solver = reaches[batch[0]].goal.solver
-        found = full_body.reach(posing, [aims[each] for each in batch], solver, hips, stretch)
+    for batch in _batches(resolved):
+        solver = resolved[batch[0]].goal.solver
+        found = full_body.reach(posing, [effectors[each] for each in batch], solver, hips, stretch)
         stretches |= {number: each for number, each in zip(batch, found, strict=True) if each}
 
     left, world = [], motion.world[inside]
-    for number, aim in enumerate(aims):
+    for number, aim in enumerate(effectors):
         gap = aim.target - aim.place(posing)
         gap -= stretches[number].growth if number in stretches else 0
-        joints = np.vstack([skeleton.heads[reaches[number].chain], aim.rest_end(skeleton)])
+        joints = np.vstack([skeleton.heads[resolved[number].chain], aim.rest_end(skeleton)])
         span = max(length(np.diff(joints, axis=0)).sum(), 0.1 * skeleton.size)
         distance = length(turned(world, gap)) * (aim.weight == 1)
         left.append(distance * (distance > (MISS + aim.softness) * span * mean_scale(world)))
@@ -177,16 +181,16 @@ def _solved(
     return channels, np.array(left)
 
 
-def _batches(reaches: Sequence[ResolvedGoal]) -> list[list[int]]:
-    """The whole body's goals together, and then each chain's, those nearer the root first."""
-    solvers = [each.goal.solver for each in reaches]
+def _batches(resolved: Sequence[ResolvedGoal]) -> list[list[int]]:
+    """Groups of goal indices to solve in turn: full-body goals together, then chains from the root."""
+    solvers = [each.goal.solver for each in resolved]
     together = [
         [number for number, each in enumerate(solvers) if each == solver]
         for solver in dict.fromkeys(solvers)
         if SOLVERS[solver].on_tree
     ]
     singles = (number for number, solver in enumerate(solvers) if SOLVERS[solver].on_chain)
-    return together + [[each] for each in sorted(singles, key=lambda each: reaches[each].chain[0])]
+    return together + [[each] for each in sorted(singles, key=lambda each: resolved[each].chain[0])]
 
 
 def _channels(

@@ -71,7 +71,7 @@ def export(
         )
         text = Message("Wrote {} in {}", counted(len(frame_range), "file"), path.parent)
     read = sample.scenery(view_layer) if with_fills else sets.coloured(line_sets)
-    return material_warnings.added(Report(text), read, as_numbers=True)
+    return material_warnings.with_material_warnings(Report(text), read, evaluates_nodes=True)
 
 
 def _instancers(view_layer: ViewLayer) -> list[Object]:

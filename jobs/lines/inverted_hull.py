@@ -77,11 +77,11 @@ def _attach(hull: Any, source: Any) -> None:
         for curve in actions.animated(source):
             if (path := curve.data_path).startswith("modifiers") and actions.has_path(hull, path):
                 is_array = hasattr(hull.path_resolve(path), "__len__")
-                actions.follow(hull, path, source, path, curve.array_index if is_array else -1)
+                actions.drive_from(hull, path, source, path, curve.array_index if is_array else -1)
     if actions.is_animated(source, "hide_render"):
-        actions.follow(hull, "hide_render", source, "hide_render")
+        actions.drive_from(hull, "hide_render", source, "hide_render")
     else:  # A driver on the hull's own render toggle would undo the user's every click on it.
-        actions.follow(hull, "visible_camera", source, "hide_render")
+        actions.drive_from(hull, "visible_camera", source, "hide_render")
         driver = hull.driver_add("visible_camera").driver
         driver.type, driver.expression = "SCRIPTED", f"1 - {driver.variables[0].name}"
 
@@ -96,7 +96,7 @@ def _swell(hull: Any, source: Any, offsets: Floats) -> None:
     shapes = source.data.shape_keys
     for block in hull.data.shape_keys.key_blocks if shapes else ():
         buffers.write(block.points, "co", buffers.read(block.points, "co", 3) + offsets)
-        actions.follow(block, "value", shapes, block.path_from_id("value"))
+        actions.drive_from(block, "value", shapes, block.path_from_id("value"))
 
 
 def _keep_spacing(hull: Any, points: Floats, swollen: Floats) -> None:

@@ -14,7 +14,7 @@ from ...bridge.user_edits import edits
 from ...messages import Message
 from ...properties.lines import LineSetSettings
 from ..core import material_warnings
-from ..core.runner import Report, keeping
+from ..core.runner import Report, report_with_kept
 from ..results.input_key import InputKey
 from . import line_objects, sets
 from .sets import LineSetPlan
@@ -80,12 +80,14 @@ def clear(context: Context) -> Report:
         inks = [ink for obj in unedited for ink in _inks_of(obj)]
         kept += edited + edits.remove(unedited)
         kept += materials.discard(inks)
-    return keeping("Removed the lines" if drawn else "The selection has no lines", kept)
+    return report_with_kept("Removed the lines" if drawn else "The selection has no lines", kept)
 
 
 def drew(text: Message, kept: Sequence[str], line_sets: Sequence[LineSetPlan]) -> Report:
     """The report of a job that has drawn the sets."""
-    return material_warnings.added(keeping(text, kept), sets.coloured(line_sets), as_numbers=True)
+    return material_warnings.with_material_warnings(
+        report_with_kept(text, kept), sets.coloured(line_sets), evaluates_nodes=True
+    )
 
 
 def drawings_of(scene: Scene, holder: Object) -> list[Object]:

@@ -231,7 +231,7 @@ def _read_foot_lock(step: Any, hasher: Format1Hasher) -> None:
     hasher.pose(rig, step.keyed_bones)
     if ground or feet.use_floor:
         hasher.motion(rig, step.keyed_bones)
-        hasher.thing(ground)
+        hasher.motion_and_shape(ground)
 
 
 def _has_its_own_name(action: Action) -> bool:

@@ -1,4 +1,4 @@
-"""Readies what a new prop or ragdoll is about to land on."""
+"""Makes the mesh under a new prop or ragdoll a collider, and lowers the floor so as not to hide it."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -19,22 +19,24 @@ from ..world import mesh_colliders
 from . import participants
 
 BROADER = 1.5
-"""Ground is this many times as wide as what falls on it. Anything less may be the next prop."""
+"""A ground is at least this many times as wide as the prop. A smaller mesh may be another prop."""
 
 
 class GroundSetup(NamedTuple):
+    """A mesh to land on. Heights are Z in the world."""
+
     obj: Object
     lowest: float
-    """The height of the lowest place on it where something could lie."""
+    """The height of its lowest upward face."""
     highest: float
     flush: float
-    """Heights that are this near count as one."""
+    """The tolerance within which two heights count as equal."""
 
 
 def under(context: Context, falling: Mapping[Object, tuple[int, Floats]]) -> list[GroundSetup]:
-    """The meshes right below the objects, which are released on those frames with those centres.
+    """The meshes right below the objects, the lowest first.
 
-    The deepest is first.
+    `falling` has each object's release frame, and its centre on that frame.
     """
     scene, meshes_shown = context.scene, objects.rendered_meshes(context.view_layer)
     scenery = [obj for obj in meshes_shown if obj.visible_get() and _is_scenery(obj, falling)]
@@ -59,7 +61,7 @@ def _may_change(obj: Any) -> bool:
 def _below(
     centres: Mapping[Object, Floats], scenery: Sequence[Object], shown: Mapping[Object, Any]
 ) -> list[GroundSetup]:
-    """`shown` has each object as it is evaluated on one frame."""
+    """The ground under each centre. `shown` has every object as evaluated on one frame."""
     boxes = np.array([_corners(shown[obj]) for obj in scenery]).reshape(-1, 8, 3)
     low, high = boxes.min(1), boxes.max(1)
     found: dict[Object, float] = {}
@@ -75,7 +77,10 @@ def _below(
 
 
 def prepare(scene: Scene, grounds: Sequence[GroundSetup]) -> list[Message]:
-    """Have the floor hide none, and those above it collide. Returns a clause for each change."""
+    """Lower the floor beneath the grounds, and mark them as colliders.
+
+    Returns a note for each change.
+    """
     world, notes = PhysicsSceneSettings.of(scene), []
     for obj, lowest, highest, flush in grounds:
         if lowest < world.floor - flush:
@@ -88,7 +93,7 @@ def prepare(scene: Scene, grounds: Sequence[GroundSetup]) -> list[Message]:
 
 
 def lower_floor(scene: Scene, height: float, reason: Object) -> list[Message]:
-    """Unless it has been given a height already."""
+    """Set the floor's height unless the user has done so. Returns a note if it was changed."""
     world = PhysicsSceneSettings.of(scene)
     if not world.use_floor or world.is_property_set("floor"):
         return []
@@ -115,7 +120,7 @@ def _corners(obj: Object) -> Floats:
 
 
 def _height_under(obj: Any, point: Floats) -> float:
-    """Of the evaluated mesh. Minus infinity if it is missed, or could be no collider."""
+    """The mesh's height under the point; minus infinity for a miss, or if it is too dense."""
     count = len(obj.data.loops) - 2 * len(obj.data.polygons)
     if not 0 < count <= mesh_colliders.MAX_TRIANGLES:
         return -np.inf

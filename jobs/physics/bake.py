@@ -30,55 +30,59 @@ SUFFIX = "Physics"
 
 
 def bake(scene: Scene, frame_range: FrameRange) -> Job:
-    rigs, things, cords = (
+    rigs, prop_objects, rope_objects = (
         participants.of_kind(scene, kind) for kind in ("RAGDOLL", "PROP", "ROPE")
     )
-    _check(scene, frame_range, rigs, things, cords)
-    results = {obj: ActionResult(obj, JOB) for obj in (*rigs, *things)}
+    _check(scene, frame_range, rigs, prop_objects, rope_objects)
+    results = {obj: ActionResult(obj, JOB) for obj in (*rigs, *prop_objects)}
     spans = [frame_range.frames, *(result.span(scene, frame_range) for result in results.values())]
     span = range(min(each.start for each in spans), max(each.stop for each in spans))
-    take = BakeContext(scene, frame_range, span, participants.metres(scene))
+    baking = BakeContext(scene, frame_range, span, participants.metres(scene))
 
-    places = [(obj, "") for obj in (*things, *cords)]
-    places += [end for obj in cords for end in ropes.ends(obj)]
+    places = [(obj, "") for obj in (*prop_objects, *rope_objects)]
+    places += [end for obj in rope_objects for end in ropes.ends(obj)]
     animated = yield from participants.sample(scene, places, span, results)
     paths = {
         obj: starts.without_old_flight(
-            results[obj].source, animated[obj, ""], take.inside.start + take.launch(obj).release
+            results[obj].source, animated[obj, ""], baking.inside.start + baking.launch(obj).release
         )
-        for obj in things
+        for obj in prop_objects
     }
-    parts = yield from props.parts(take, paths)
-    limp = {}
+    parts = yield from props.parts(baking, paths)
+    ragdoll_bakes = {}
     for rig in rigs:
-        limp[rig] = ragdolls.RagdollBake(rig, take, (yield from results[rig].sample(scene, span)))
+        ragdoll_bakes[rig] = ragdolls.RagdollBake(
+            rig, baking, (yield from results[rig].sample(scene, span))
+        )
     solid = Assembly.joined(
-        [Assembly([*parts.values()]), *(each.ragdoll.assembly for each in limp.values())]
+        [Assembly([*parts.values()]), *(each.ragdoll.assembly for each in ragdoll_bakes.values())]
     )
     first = [part.path[0] for part in solid.parts]
-    first += [take.metres @ each[take.inside.start, 0] for each in animated.values()]
-    world = yield from _world(take, np.mean(first, 0)[:3, 3])
+    first += [baking.metres @ each[baking.inside.start, 0] for each in animated.values()]
+    world = yield from _world(baking, np.mean(first, 0)[:3, 3])
 
     def part_at(place: Place) -> RigidBody:
-        return parts[place[0]] if place[0] in parts else limp[place[0]].part_of(place[1])
+        return parts[place[0]] if place[0] in parts else ragdoll_bakes[place[0]].part_of(place[1])
 
     planes = world.colliders.planes(world.carriers[0])
-    tied = [ropes.RopeBake(obj, take, animated, part_at, planes) for obj in cords]
-    assembly = Assembly.joined([solid, *(each.assembly for each in tied)])
+    rope_bakes = [ropes.RopeBake(obj, baking, animated, part_at, planes) for obj in rope_objects]
+    assembly = Assembly.joined([solid, *(each.assembly for each in rope_bakes)])
     poses, beneath = yield from simulation.simulate(
-        assembly, world, _settings(take, bool(things or cords))
+        assembly, world, _settings(baking, bool(prop_objects or rope_objects))
     )
 
-    for rig, channels in [(rig, each.channels(poses)) for rig, each in limp.items()]:
+    for rig, channels in [(rig, each.channels(poses)) for rig, each in ragdoll_bakes.items()]:
         results[rig].write(SUFFIX, np.array(span), channels, frame_range)
-    sheared = _write_props(take, parts, poses, animated, results)
-    kept = [name for each in tied for name in each.write(poses)]
+    sheared = _write_props(baking, parts, poses, animated, results)
+    kept = [name for each in rope_bakes for name in each.write(poses)]
 
-    baked = [counted(len(things), "prop")] if things else []
-    baked += [counted(len(cords), "rope")] if cords else []
+    baked = [counted(len(prop_objects), "prop")] if prop_objects else []
+    baked += [counted(len(rope_objects), "rope")] if rope_objects else []
     baked += [counted(len(rigs), "ragdoll")] if rigs else []
     owners = {part: obj for obj, part in parts.items()}
-    owners |= {part: rig for rig, each in limp.items() for part in each.ragdoll.assembly.parts}
+    owners |= {
+        part: rig for rig, each in ragdoll_bakes.items() for part in each.ragdoll.assembly.parts
+    }
     warnings = [
         *(Message("'{}' was edited, and is kept", name) for name in kept),
         *(
@@ -92,7 +96,7 @@ def bake(scene: Scene, frame_range: FrameRange) -> Job:
         ),
         *(
             Message("'{}' is too short: give it Slack", each.obj.name)
-            for each in tied
+            for each in rope_bakes
             if each.is_stretched(poses)
         ),
         *(
@@ -132,73 +136,77 @@ def _check(
     scene: Scene,
     frame_range: FrameRange,
     rigs: list[Object],
-    things: list[Object],
-    cords: list[Object],
+    prop_objects: list[Object],
+    rope_objects: list[Object],
 ) -> None:
-    if not (rigs or things or cords):
+    if not (rigs or prop_objects or rope_objects):
         raise SakugaError(
             "'{}' has nothing to simulate: set up a prop, rope or ragdoll", scene.name
         )
-    for obj in cords:
+    for obj in rope_objects:
         objects.check_editable(obj)
-    links = [participants.settings_of(obj).links for obj in cords]
-    for obj in (*rigs, *things):
+    links = [participants.settings_of(obj).links for obj in rope_objects]
+    for obj in (*rigs, *prop_objects):
         properties.check_readable(obj)
-    name, bodies = quoted(scene.name), len(things) + MAX_PARTS * len(rigs) + sum(links)
+    name, bodies = quoted(scene.name), len(prop_objects) + MAX_PARTS * len(rigs) + sum(links)
     check_size(name, bodies, MAX_BODIES, "bodies", "use fewer props, or ropes of fewer links")
     check_size(name, bodies * len(frame_range), MAX_POSES, "poses", "shorten the range")
     points = max(links, default=0) * rope.RINGS * rope.SIDES * len(frame_range)
     check_size(name, points, vertex_cache.MAX_POINTS, "cached points", "shorten the range")
 
 
-def _world(take: BakeContext, middle: Floats) -> Task[World]:
-    """Without the colliders that the simulation itself moves."""
+def _world(baking: BakeContext, middle: Floats) -> Task[World]:
+    """The world to simulate in, without the colliders that the simulation itself moves."""
     moved = {
         obj
-        for obj in take.scene.objects
+        for obj in baking.scene.objects
         if participants.kind_of(obj) != "NONE"
         or participants.carrier(obj)
         or ((rig := objects.skinned_to(obj)) and participants.kind_of(rig) == "RAGDOLL")
     }
-    place = transformed(inverted(take.metres), middle)
-    return environment.of_scene(take.scene, take.frame_range, take.metres, moved, place)
+    place = transformed(inverted(baking.metres), middle)
+    return environment.of_scene(baking.scene, baking.frame_range, baking.metres, moved, place)
 
 
 def gravity(scene: Scene, frame_range: FrameRange) -> tuple[tuple[float, ...], bool]:
-    """The scene's, and whether it is on. If they are keyed, as on the shot's first frame."""
-    pull, is_on = (
-        actions.played(scene, name, [frame_range.start])[0] for name in ("gravity", "use_gravity")
+    """The scene's gravity, and whether it is on.
+
+    If keyed, both are read on the range's first frame.
+    """
+    acceleration, is_on = (
+        actions.evaluate_setting(scene, name, [frame_range.start])[0]
+        for name in ("gravity", "use_gravity")
     )
-    return tuple(pull.tolist()), bool(is_on[0])
+    return tuple(acceleration.tolist()), bool(is_on[0])
 
 
-def _settings(take: BakeContext, is_lively: bool) -> simulation.SimulationSettings:
-    scene, settings = take.scene, PhysicsSceneSettings.of(take.scene)
+def _settings(baking: BakeContext, has_fast_bodies: bool) -> simulation.SimulationSettings:
+    scene, settings = baking.scene, PhysicsSceneSettings.of(baking.scene)
     # Props spin and ropes whip much faster than limbs fall.
-    rate = 24 * settings.quality * (2 if is_lively else 1)
-    pull, is_on = gravity(scene, take.frame_range)
+    rate = 24 * settings.quality * (2 if has_fast_bodies else 1)
+    acceleration, is_on = gravity(scene, baking.frame_range)
     return simulation.SimulationSettings(
-        take.frame_range.fps, np.array(pull) * is_on, rate, settings.pre_roll
+        baking.frame_range.fps, np.array(acceleration) * is_on, rate, settings.pre_roll
     )
 
 
 def _write_props(
-    take: BakeContext,
+    baking: BakeContext,
     parts: Mapping[Object, RigidBody],
     poses: Mapping[RigidBody, Floats],
     animated: Mapping[Place, Floats],
     results: Mapping[Object, ActionResult],
 ) -> list[Object]:
-    """Parents first, since a child's keys undo theirs. Returns those that keys cannot match."""
+    """Key the props, parents first. Returns those that a parent's uneven scale distorts."""
     sheared = []
     for obj in sorted(parts, key=lambda each: len([*participants.lineage(each)])):
         place, part = (obj, ""), parts[obj]
         now = animated[place]
         if any(each in results for each, _ in participants.lineage(obj) if each != obj):
-            now = finish(participants.sample(take.scene, [place], take.span, {obj: results[obj]}))[
-                place
-            ]
-        channels, is_exact = props.channels(obj, take, part, poses[part], animated[place], now)
-        results[obj].write(SUFFIX, np.array(take.span), channels, take.frame_range)
+            now = finish(
+                participants.sample(baking.scene, [place], baking.span, {obj: results[obj]})
+            )[place]
+        channels, is_exact = props.channels(obj, baking, part, poses[part], animated[place], now)
+        results[obj].write(SUFFIX, np.array(baking.span), channels, baking.frame_range)
         sheared += [obj] * (not is_exact)
     return sheared

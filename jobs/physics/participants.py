@@ -1,4 +1,4 @@
-"""The scene's props, ragdolls and ropes, and what they have in common."""
+"""Finds the scene's props, ragdolls and ropes, and reads what they have in common."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -28,7 +28,7 @@ _TYPES = {"PROP": "MESH", "ROPE": "MESH", "RAGDOLL": "ARMATURE"}
 _MOVES = ("location", "rotation", "scale", "delta_", "pose.")
 
 Place = tuple[Object, str]
-"""An object, and one of its bones or nothing."""
+"""An object, and the name of one of its bones or ""."""
 
 
 @dataclass(frozen=True)
@@ -38,16 +38,17 @@ class BakeContext:
     scene: Scene
     frame_range: FrameRange
     span: range
-    """The frames that are keyed: the shot's, and those round it."""
+    """The frames that are keyed: the baked range, and those of the scene and inputs around it."""
     metres: Floats
 
     @property
     def inside(self) -> slice:
+        """The part of `span` that is simulated."""
         return self.frame_range.within(self.span)
 
     @property
     def nearest(self) -> Ints:
-        """For each frame of the span, the nearest of the shot, counted from 0."""
+        """For each frame of `span`, the index of the nearest simulated frame."""
         return (
             np.clip(self.span, self.frame_range.start, self.frame_range.end)
             - self.frame_range.start
@@ -65,7 +66,7 @@ def settings_of(obj: Object) -> Any:
 
 
 def kind_of(obj: Object) -> str:
-    """A copy that has been converted to another type of object is nothing."""
+    """ "PROP", "RAGDOLL", "ROPE" or "NONE". An object converted to another type is "NONE"."""
     kind = PhysicsSettings.stored(obj).kind
     return kind if _TYPES.get(kind) == obj.type else "NONE"
 
@@ -81,7 +82,7 @@ def material(obj: Object) -> SurfaceMaterial:
 
 
 def lineage(obj: Object, bone: str = "") -> Iterator[Place]:
-    """The object, and then all that it hangs from."""
+    """The object, and then its parents, each with the bone that its child is parented to."""
     yield obj, bone
     if obj.parent:
         yield from lineage(obj.parent, obj.parent_bone if obj.parent_type == "BONE" else "")
@@ -107,7 +108,8 @@ def is_animated(obj: Object) -> bool:
     )
 
 
-def enrol(obj: Object, kind: str, release: int, given: Mapping[str, Any]) -> None:
+def set_kind(obj: Object, kind: str, release: int, given: Mapping[str, Any]) -> None:
+    """Make the object a body of that kind, and apply the settings `given`."""
     settings = PhysicsSettings.stamp(obj)
     if settings.kind != kind:
         settings.kind, settings.release = kind, release
@@ -116,7 +118,7 @@ def enrol(obj: Object, kind: str, release: int, given: Mapping[str, Any]) -> Non
 
 
 def metres(scene: Scene) -> Floats:
-    """A unit is a metre, unless the scene's characters are far from life size."""
+    """The 4×4 scale from scene units to the solver's metres."""
     if height := PhysicsSceneSettings.of(scene).height:
         return to_metres(height)
     rigs = of_kind(scene, "RAGDOLL") or [
@@ -140,10 +142,10 @@ def sample(
     """
     if not places:
         return {}
-    troupe = dict.fromkeys(each for obj, _ in places for each, _ in lineage(obj))
+    needed = dict.fromkeys(each for obj, _ in places for each, _ in lineage(obj))
 
-    def cast(temp_scene: TempScene) -> Callable[[int], Floats]:
-        copies = {obj: temp_scene.add_copy(obj) for obj in troupe}
+    def setup(temp_scene: TempScene) -> Callable[[int], Floats]:
+        copies = {obj: temp_scene.add_copy(obj) for obj in needed}
         for obj, copy in copies.items():
             relink(copy, copies)
             if obj in results:
@@ -160,7 +162,7 @@ def sample(
 
         return lambda _: np.array([read(*place) for place in places], float)
 
-    taken = np.array((yield from sample_frames(scene, frames, "Reading objects", cast))).swapaxes(
+    taken = np.array((yield from sample_frames(scene, frames, "Reading objects", setup))).swapaxes(
         0, 1
     )
     return {

@@ -1,4 +1,4 @@
-"""A prop: from a mesh object to a part, and back to the object's keys."""
+"""Converts a prop from a mesh object to a rigid body, and its simulated motion back to keys."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -29,8 +29,8 @@ def check(obj: Object) -> None:
         raise SakugaError("'{}' is one of Blender's rigid bodies: remove that first", obj.name)
 
 
-def unfitness(obj: Object) -> Message | None:
-    """Why a mesh is not for making a prop of, or nothing."""
+def refusal(obj: Object) -> Message | None:
+    """Why the mesh cannot be a prop, or None."""
     if participants.kind_of(obj) == "ROPE" or properties.is_generated(obj):
         return Message(
             "'{}' was made by Sakuga, and cannot be a prop: select another mesh", obj.name
@@ -55,11 +55,11 @@ def check_new(scene: Scene, chosen: Sequence[Object]) -> None:
 def shapes(scene: Scene, chosen: Sequence[Object], frame: int) -> Task[list[Floats]]:
     """The objects' vertices as they are rendered, each in its own space."""
 
-    def cast(temp_scene: TempScene) -> Callable[[int], list[Floats]]:
+    def setup(temp_scene: TempScene) -> Callable[[int], list[Floats]]:
         copies = [temp_scene.as_rendered(obj) for obj in chosen]
         return lambda _: [meshes.points(temp_scene.evaluated(copy).data) for copy in copies]
 
-    (found,) = yield from sample_frames(scene, [frame], "Reading meshes", cast)
+    (found,) = yield from sample_frames(scene, [frame], "Reading meshes", setup)
     for obj, points in zip(chosen, found, strict=True):
         check_size(quoted(obj.name), len(points), MAX_VERTICES, "vertices", "decimate it")
         if not np.isfinite(points).all():
@@ -69,16 +69,16 @@ def shapes(scene: Scene, chosen: Sequence[Object], frame: int) -> Task[list[Floa
     return found
 
 
-def parts(take: BakeContext, animated: dict[Object, Floats]) -> Task[dict[Object, RigidBody]]:
-    """From each prop's matrices in the world on the frames of the span."""
+def parts(baking: BakeContext, animated: dict[Object, Floats]) -> Task[dict[Object, RigidBody]]:
+    """Each prop's rigid body, from its animated world matrices on the frames of the span."""
     if not animated:
         return {}
     found, known = {}, {}
-    every = yield from shapes(take.scene, list(animated), take.frame_range.start)
+    every = yield from shapes(baking.scene, list(animated), baking.frame_range.start)
     for done, (obj, points) in enumerate(zip(animated, every, strict=True)):
-        settings, launch = participants.settings_of(obj), take.launch(obj)
-        _check_free(obj, take)
-        matrices = take.metres @ animated[obj][take.inside]
+        settings, launch = participants.settings_of(obj), baking.launch(obj)
+        _check_free(obj, baking)
+        matrices = baking.metres @ animated[obj][baking.inside]
         released = pose.checked(obj.name, matrices[min(launch.release, len(matrices) - 1)])
         points = props.true_size(points, released)
         # Copies of one mesh, at one scale, share their solid.
@@ -95,12 +95,12 @@ def parts(take: BakeContext, animated: dict[Object, Floats]) -> Task[dict[Object
     return found
 
 
-def _check_free(obj: Object, take: BakeContext) -> None:
+def _check_free(obj: Object, baking: BakeContext) -> None:
     check(obj)
     release = participants.settings_of(obj).release
-    later = range(max(release, take.frame_range.start) + 1, take.frame_range.end + 1)
+    later = range(max(release, baking.frame_range.start) + 1, baking.frame_range.end + 1)
     for constraint in (each for each in obj.constraints if each.enabled):
-        acts = actions.played(obj, constraint.path_from_id("influence"), later).any()
+        acts = actions.evaluate_setting(obj, constraint.path_from_id("influence"), later).any()
         if acts and constraint.type != "CHILD_OF":
             raise SakugaError(
                 "'{}' is held by the constraint '{}' after its release: "
@@ -109,7 +109,9 @@ def _check_free(obj: Object, take: BakeContext) -> None:
                 constraint.name,
             )
     above = next((participants.carrier(*place) for place in [*participants.lineage(obj)][1:]), None)
-    if above and take.launch(above[0]).release < take.launch(obj).release < len(take.frame_range):
+    if above and baking.launch(above[0]).release < baking.launch(obj).release < len(
+        baking.frame_range
+    ):
         raise SakugaError(
             "'{}' hangs from '{}', which is released first: "
             "release it no later, or clear its parent",
@@ -119,23 +121,25 @@ def _check_free(obj: Object, take: BakeContext) -> None:
 
 
 def channels(
-    obj: Any, take: BakeContext, part: RigidBody, poses: Floats, animated: Floats, now: Floats
+    obj: Any, baking: BakeContext, part: RigidBody, poses: Floats, animated: Floats, now: Floats
 ) -> tuple[list[actions.Channel], bool]:
     """The object's keys, and whether they can give its motion exactly.
 
     `animated` and `now` are from `participants.sample`, without and with its parents' bakes.
     """
-    release = min(part.release, len(take.frame_range) - 1) + take.inside.start
-    moved = poses[take.nearest] @ inverted(part.start)
-    world = inverted(take.metres) @ moved @ take.metres @ animated[release, 0]
+    release = min(part.release, len(baking.frame_range) - 1) + baking.inside.start
+    moved = poses[baking.nearest] @ inverted(part.start)
+    world = inverted(baking.metres) @ moved @ baking.metres @ animated[release, 0]
     basis = now[:, 1] @ np.linalg.pinv(now[:, 0]) @ world
-    own = slice(None if part.release >= len(take.frame_range) else release + 1)
+    own = slice(None if part.release >= len(baking.frame_range) else release + 1)
     basis[own] = animated[own, 1]
-    scale, delta_scale = (actions.played(obj, name, [take.span[release]])[0] for name in _SCALES)
+    scale, delta_scale = (
+        actions.evaluate_setting(obj, name, [baking.span[release]])[0] for name in _SCALES
+    )
     signs = np.sign(scale * delta_scale)
     location, turns, is_exact = props.own_transform(basis, signs)
-    undone = rotations.inverse(_delta_rotations(obj, take.span))
-    location = location - actions.played(obj, "delta_location", take.span)
+    undone = rotations.inverse(_delta_rotations(obj, baking.span))
+    location = location - actions.evaluate_setting(obj, "delta_location", baking.span)
     return [
         actions.channel(obj, "location", location),
         actions.rotation_channel(obj, undone @ turns),
@@ -147,7 +151,9 @@ def _delta_rotations(obj: Object, frames: range) -> Floats:
     if obj.rotation_mode == "AXIS_ANGLE":
         return np.eye(3)[None]
     if obj.rotation_mode == "QUATERNION":
-        return rotations.from_quaternion(actions.played(obj, "delta_rotation_quaternion", frames))
+        return rotations.from_quaternion(
+            actions.evaluate_setting(obj, "delta_rotation_quaternion", frames)
+        )
     return rotations.from_euler(
-        actions.played(obj, "delta_rotation_euler", frames), obj.rotation_mode
+        actions.evaluate_setting(obj, "delta_rotation_euler", frames), obj.rotation_mode
     )

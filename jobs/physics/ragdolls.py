@@ -1,4 +1,4 @@
-"""A ragdoll: from a rig to jointed parts, and back to its controls' keys."""
+"""Converts a ragdoll from a rig to jointed rigid bodies, and their motion back to keys."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -38,17 +38,19 @@ def anatomy(rig: Object) -> tuple[RigAdapter, Roles, int]:
 class RagdollBake:
     """One rig in one bake. `whole` is its motion on the frames of the span."""
 
-    def __init__(self, rig: Object, take: BakeContext, whole: Motion) -> None:
-        self._rig, self._take, self._whole = rig, take, whole
+    def __init__(self, rig: Object, baking: BakeContext, whole: Motion) -> None:
+        self._rig, self._baking, self._whole = rig, baking, whole
         self._body, roles, mover = anatomy(rig)
-        self._motion = replace(self._body.motion(whole), world=take.metres @ whole.world)
+        self._motion = replace(self._body.motion(whole), world=baking.metres @ whole.world)
         for bone in roles.values():
             pose.checked(self._body.skeleton.names[bone], self._motion.pose[:, bone])
         settings = participants.settings_of(rig)
-        flesh = RagdollSettings(
+        ragdoll_settings = RagdollSettings(
             settings.mass or MASS, settings.stiffness, participants.material(rig), *self._capsules()
         )
-        self.ragdoll = Ragdoll(self._motion.at(take.inside), roles, mover, flesh, take.launch(rig))
+        self.ragdoll = Ragdoll(
+            self._motion.at(baking.inside), roles, mover, ragdoll_settings, baking.launch(rig)
+        )
 
     def _capsules(self) -> tuple[list[int], Floats]:
         """The rig's colliders that are on bones, and their ends and radii at rest."""
@@ -68,10 +70,10 @@ class RagdollBake:
         return self.ragdoll.part_of(self._body.bone_for(bone))
 
     def channels(self, poses: Mapping[RigidBody, Floats]) -> list[actions.Channel]:
-        take, settings = self._take, participants.settings_of(self._rig)
-        blend = actions.played(self._rig, settings.path_from_id("blend"), take.span)[:, 0].clip(
-            0, 1
-        )
-        blend *= take.nearest > take.launch(self._rig).release
-        held = {part: poses[part][take.nearest] for part in self.ragdoll.assembly.parts}
+        baking, settings = self._baking, participants.settings_of(self._rig)
+        blend = actions.evaluate_setting(self._rig, settings.path_from_id("blend"), baking.span)[
+            :, 0
+        ].clip(0, 1)
+        blend *= baking.nearest > baking.launch(self._rig).release
+        held = {part: poses[part][baking.nearest] for part in self.ragdoll.assembly.parts}
         return self._body.channels(self._whole, self.ragdoll.pose(self._motion, held, blend))

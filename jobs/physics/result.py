@@ -17,8 +17,8 @@ from ..results import action_stack
 from ..results.bake_args import BakeArgs
 from ..results.base import Change
 from ..results.input_hash import InputHasher
-from ..results.sampled import is_felt
-from ..results.traced import KeyedObjectsResult, Parts, mark_of
+from ..results.sampled import affects_simulations
+from ..results.traced import KeyedObjectsResult, Parts, action_mark
 from . import bake, participants, ropes, starts
 
 _FROM_ANOTHER_SCENE = Message(
@@ -40,15 +40,17 @@ class PhysicsResult(KeyedObjectsResult):
         return bool(has_members and (self.record.order or self._marks()))
 
     def stale_reason(self, thorough: bool = False) -> Task[Message | None]:
-        """Without a record, the objects came baked from another scene, which may be like this."""
+        """If the scene has no record, the objects were appended baked: compare their actions'
+        marks.
+        """
         if not self.record.order and (
-            self._marks() == {mark_of(self.hash_inputs(False))} or self.is_hand_edited()
+            self._marks() == {action_mark(self.hash_inputs(False))} or self.is_hand_edited()
         ):
             return None
         return (yield from super().stale_reason(thorough))
 
     def missing_input(self) -> Message | None:
-        """Update All leaves such a bake, since its floor may not have come along."""
+        """Update All leaves an appended bake alone, since its floor may not have come along."""
         return super().missing_input() or (None if self.record.order else _FROM_ANOTHER_SCENE)
 
     def is_affected_by(self, change: Change) -> bool:
@@ -64,16 +66,20 @@ class PhysicsResult(KeyedObjectsResult):
         scene, hasher = self.scene, parts["scene"]
         hasher.note(self.frame_range, *bake.gravity(scene, self.frame_range))
         hasher.settings(self.record)
-        felt = (obj for obj in scene.objects if participants.kind_of(obj) != "NONE" or is_felt(obj))
-        hasher.each(felt, partial(_read_object, hasher))
+        relevant = (
+            obj
+            for obj in scene.objects
+            if participants.kind_of(obj) != "NONE" or affects_simulations(obj)
+        )
+        hasher.each(relevant, partial(_read_object, hasher))
         # Rounded, since a move that is cancelled gives back the start as the keys have it.
         baked = (action for obj, action in self.actions().items() if obj.type == "MESH")
         values = ([round(1e4 * each) for each in starts.of(one).values()] for one in baked if one)
         parts["starts"].note(sorted(values))
 
     def is_hand_edited(self) -> bool:
-        cords = participants.of_kind(self.scene, "ROPE")
-        return super().is_hand_edited() or any(map(ropes.is_hand_edited, cords))
+        rope_objects = participants.of_kind(self.scene, "ROPE")
+        return super().is_hand_edited() or any(map(ropes.is_hand_edited, rope_objects))
 
     def actions(self) -> dict[Object, Action | None]:
         bodies = participants.of_kind(self.scene, "PROP", "RAGDOLL")
@@ -89,6 +95,6 @@ def _read_object(hasher: InputHasher, obj: Object) -> None:
     own = ObjectSettings.stored(obj)
     if participants.kind_of(obj) != "NONE":
         hasher.settings(PhysicsSettings.stored(obj))
-    hasher.thing(obj)
+    hasher.motion_and_shape(obj)
     for collider in own.colliders:
         hasher.settings(collider, but=("ignored_by",))

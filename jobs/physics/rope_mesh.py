@@ -21,7 +21,7 @@ def tube(name: str, points: Floats, faces: Sequence[Ints]) -> Mesh:
 
 
 def reshape(obj: Any, points: Floats, faces: Sequence[Ints]) -> list[str]:
-    """Keep the mesh, with any UV maps and colours, unless it has other vertices.
+    """Give the rope a new tube if its number of vertices has changed. Else its mesh and UVs stay.
 
     Returns the name of an edited mesh that had to be replaced, and stays in the file.
     """

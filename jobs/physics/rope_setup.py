@@ -1,4 +1,7 @@
-"""Adds a rope, and decides what hangs on it. All is measured on the scene's first frame."""
+"""Add Rope: decides where its ends are tied, and which object hangs on it.
+
+Everything is measured on the scene's first frame.
+"""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -24,11 +27,14 @@ from .participants import Place
 
 DRAG = 0.3
 LEVEL = 0.2
-"""The sine of the slope up to which two meshes are at about one height."""
+"""Two meshes are at about one height if the sine of the slope between them is below this."""
 
 
 def add(context: Context, places: Sequence[Place], hang: bool, given: Mapping[str, Any]) -> Report:
-    """Between two places. One that can fall is hung from a hook; from any other, it dangles."""
+    """Add a rope between two places, or on one.
+
+    A single object that can fall is hung from a new hook. From any other, the rope hangs loose.
+    """
     scene, metre = context.scene, 1 / participants.metres(context.scene)[0, 0]
     if len(set(places)) != len(places):
         raise SakugaError("Both ends are on '{}': choose two objects or bones", places[0][0].name)
@@ -47,7 +53,7 @@ def add(context: Context, places: Sequence[Place], hang: bool, given: Mapping[st
         )
 
     if load:
-        participants.enrol(load, "PROP", participants.first_frame(scene), {})
+        participants.set_kind(load, "PROP", participants.first_frame(scene), {})
     if is_hooked:
         hook = objects.add(context, "Rope Hook", None)
         hook.location, hook.empty_display_size = tuple(points[0]), 0.05 * span
@@ -102,13 +108,13 @@ def _make(
 ) -> float:
     """Add the rope's object, and select it. Returns its length."""
     obj = objects.add(context, "Rope", meshes.new("Rope", np.zeros((0, 3))))
-    participants.enrol(obj, "ROPE", participants.first_frame(context.scene), given)
+    participants.set_kind(obj, "ROPE", participants.first_frame(context.scene), given)
     settings, scale = participants.settings_of(obj), participants.metres(context.scene)[0, 0]
     for end, place, point in zip((settings.start, settings.end), places, points, strict=False):
         end.target, end.bone = place
         end.offset = transformed(np.linalg.inv(_matrix(context.scene, *place)), point)
     start, stop = scale * np.array(points)
-    cord = ropes.cord(obj, float(length(stop - start)), scale)
+    cord = ropes.solver_settings(obj, float(length(stop - start)), scale)
     knots = rope.arc(start, stop, cord, np.zeros((0, 4)))
     tube = rope.tube(knots[None], cord.radius)[0] / scale
     tubes.reshape(obj, tube, rope.faces(len(tube)))
@@ -149,7 +155,7 @@ def _end_points(
 
 
 def _hook_for(scene: Scene, obj: Object, centre: Floats, given: float) -> Floats:
-    """The 3D cursor, if it is clear of the object and no lower."""
+    """Where the hook goes: at the 3D cursor if that is clear of the object and no lower, or above."""
     cursor, size = np.array(scene.cursor.location), max(_dimensions(scene, obj))
     if length(cursor - centre) > max(size / 2, 1e-6) and cursor[2] >= centre[2] - 1e-6:
         return cursor
@@ -198,7 +204,7 @@ def _load(scene: Scene, places: Sequence[Place]) -> Object | None:
 def _is_free(obj: Object) -> bool:
     return obj.type == "MESH" and not (
         participants.carrier(obj)
-        or props.unfitness(obj)
+        or props.refusal(obj)
         or participants.is_animated(obj)
         or ObjectSettings.of(obj).is_collider
     )

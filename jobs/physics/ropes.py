@@ -1,4 +1,4 @@
-"""A rope: from its two ends to a chain of parts, and back to a tube."""
+"""Converts a rope from its two ends to a chain of rigid bodies, and their motion back to a tube."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -21,7 +21,7 @@ from .participants import BakeContext, Place
 
 
 def ends(obj: Object) -> list[Place]:
-    """Only its start, if it has a length and nothing at its end."""
+    """The places that the rope is tied to: both ends, or only the start if it hangs loose."""
     settings, found = participants.settings_of(obj), []
     is_loose = settings.length and not settings.end.target
     both = (Message("start"), settings.start), (Message("end"), settings.end)
@@ -33,8 +33,8 @@ def ends(obj: Object) -> list[Place]:
     return found
 
 
-def cord(obj: Object, span: float, scale: float) -> RopeSettings:
-    """For ends that are a `span` apart, in units that are `scale` times as many."""
+def solver_settings(obj: Object, span: float, scale: float) -> RopeSettings:
+    """The rope's settings in metres, for ends `span` metres apart. `scale` is metres per unit."""
     settings = participants.settings_of(obj)
     whole = (settings.length * scale or span) * (1 + settings.slack)
     if whole < 1e-4:
@@ -51,16 +51,16 @@ class RopeBake:
     def __init__(
         self,
         obj: Object,
-        take: BakeContext,
+        baking: BakeContext,
         animated: Mapping[Place, Floats],
         part_at: Callable[[Place], RigidBody],
         planes: Floats,
     ) -> None:
-        self.obj, self._take = obj, take
-        self._own = pose.checked(obj.name, take.metres @ animated[obj, ""][take.inside, 0])
+        self.obj, self._baking = obj, baking
+        self._own = pose.checked(obj.name, baking.metres @ animated[obj, ""][baking.inside, 0])
         settings, spots, anchors = participants.settings_of(obj), [], []
         for place, end in zip(ends(obj), (settings.start, settings.end), strict=False):
-            matrices = take.metres @ animated[place][take.inside, 0]
+            matrices = baking.metres @ animated[place][baking.inside, 0]
             points = transformed(matrices, pose.finite(obj.name, end.offset))
             if carrier := participants.carrier(*place):
                 part = part_at(carrier)
@@ -72,29 +72,31 @@ class RopeBake:
                 anchors.append(RigidBody(path))
                 spots.append(Anchor(anchors[-1], np.zeros(3)))
         tips = [transformed(spot.part.path[0], spot.point) for spot in spots]
-        self._cord = cord(obj, float(length(tips[-1] - tips[0])), take.metres[0, 0])
-        self._chain = rope.chain(spots, self._cord, planes, len(take.frame_range))
-        self._spots = [*spots, rope.tip(self._chain.parts, self._cord)][:2]
+        self._settings = solver_settings(
+            obj, float(length(tips[-1] - tips[0])), baking.metres[0, 0]
+        )
+        self._chain = rope.chain(spots, self._settings, planes, len(baking.frame_range))
+        self._spots = [*spots, rope.tip(self._chain.parts, self._settings)][:2]
         self.assembly = Assembly.joined([self._chain, Assembly(anchors)])
 
     def knots(self, poses: Mapping[RigidBody, Floats]) -> Floats:
         tips = np.stack([transformed(poses[spot.part], spot.point) for spot in self._spots], 1)
         return rope.knots(
-            tips, np.stack([poses[link] for link in self._chain.parts], 1), self._cord
+            tips, np.stack([poses[link] for link in self._chain.parts], 1), self._settings
         )
 
     def is_stretched(self, poses: Mapping[RigidBody, Floats]) -> bool:
         knots = self.knots(poses)
-        return bool(length(knots[:, -1] - knots[:, 0]).max() > 1.05 * self._cord.length)
+        return bool(length(knots[:, -1] - knots[:, 0]).max() > 1.05 * self._settings.length)
 
     def write(self, poses: Mapping[RigidBody, Floats]) -> list[str]:
         """Returns the names of the edited data-blocks that are replaced, and stay in the file."""
         settings = participants.settings_of(self.obj)
-        tube = rope.tube(self.knots(poses), self._cord.radius)
+        tube = rope.tube(self.knots(poses), self._settings.radius)
         points = transformed(inverted(self._own)[:, None], tube)
         kept = rope_mesh.reshape(self.obj, points[0], rope.faces(points.shape[1]))
         previous = settings.tree
-        settings.tree = rope_mesh.write(self.obj, previous, points, self._take.frame_range)
+        settings.tree = rope_mesh.write(self.obj, previous, points, self._baking.frame_range)
         return kept + edits.discard(previous)
 
 

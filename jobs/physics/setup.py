@@ -1,4 +1,4 @@
-"""Makes props and ragdolls, and takes things out of the simulation."""
+"""Sets up props and ragdolls, and takes objects out of the simulation."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -18,11 +18,11 @@ from . import auto_ground, participants, props, ragdolls, ropes
 def make_props(
     context: Context, chosen: Sequence[Object], land: bool, given: Mapping[str, Any]
 ) -> Report:
-    """An animated one is released on the current frame, and any other on the scene's first."""
+    """Make the meshes props. An animated one is released now, and any other on the first frame."""
     scene, first = context.scene, chosen[0]
-    chosen = [obj for obj in chosen if obj.type == "MESH" and not props.unfitness(obj)]
+    chosen = [obj for obj in chosen if obj.type == "MESH" and not props.refusal(obj)]
     if not chosen:
-        raise SakugaError(props.unfitness(first) or Message("Select a mesh"))
+        raise SakugaError(props.refusal(first) or Message("Select a mesh"))
     props.check_new(scene, chosen)
     releases = {obj: _release(scene, obj, given) for obj in chosen}
     falling = {
@@ -30,7 +30,7 @@ def make_props(
     }
     below = auto_ground.under(context, falling) if land else []
     for obj, release in releases.items():
-        participants.enrol(obj, "PROP", release, given)
+        participants.set_kind(obj, "PROP", release, given)
     notes = auto_ground.prepare(scene, below)
     return Report("Set up {}", counted(len(chosen), "prop")).with_notes(*notes[:2])
 
@@ -47,7 +47,10 @@ def _release(scene: Scene, obj: Object, given: Mapping[str, Any]) -> int:
 
 
 def make_ragdoll(context: Context, rig: Object, land: bool, given: Mapping[str, Any]) -> Report:
-    """Given nothing, one that is a ragdoll already also takes the current frame."""
+    """Make the rig a ragdoll, released now.
+
+    An existing one keeps its release if `given` settings.
+    """
     scene = context.scene
     objects.check_editable(rig)
     body, roles, _ = ragdolls.anatomy(rig)
@@ -60,7 +63,7 @@ def make_ragdoll(context: Context, rig: Object, land: bool, given: Mapping[str, 
     below = auto_ground.under(context, {rig: (release, hips)}) if land else []
     if colliders.need_fitting(rig):
         colliders.refit(scene, rig)
-    participants.enrol(rig, "RAGDOLL", release, {**given, "release": release})
+    participants.set_kind(rig, "RAGDOLL", release, {**given, "release": release})
     text = Message("'{}' goes limp after frame {}", rig.name, participants.settings_of(rig).release)
     return Report(text).with_notes(*auto_ground.prepare(scene, below))
 
@@ -68,7 +71,7 @@ def make_ragdoll(context: Context, rig: Object, land: bool, given: Mapping[str, 
 def remove(chosen: Sequence[Object], rig: Object | None) -> Report:
     """Take objects out of the simulation, with their bakes. A rope is left as a plain mesh.
 
-    If none is in it, they stand for their `rig`.
+    If none of them is in it, the `rig` that they belong to is taken out.
     """
     if rig and all(participants.kind_of(obj) == "NONE" for obj in chosen):
         chosen = [rig]

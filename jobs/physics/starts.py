@@ -23,7 +23,7 @@ Components = dict[tuple[str, int], float]
 
 
 def of(result: Action) -> Components:
-    """The part of a prop's start that its own keys do not set."""
+    """The values that the prop starts from, for those components that its own action does not key."""
     return {
         (held.name, index): held.value[index]
         for held in ActionSettings.stored(result).held
@@ -33,9 +33,10 @@ def of(result: Action) -> Components:
 
 
 def without_old_flight(source: Action | None, sampled: Floats, release: int) -> Floats:
-    """A prop's matrices in the world, from `members.sample` of its input. `release` indexes them.
+    """A prop's world matrices, from `participants.sample`. `release` is an index into them.
 
-    An edited bake is the input of the next. Its keys after the release are no throw by the user.
+    An edited bake is the input of the next. Its keys after the release are the old simulation, and
+    are replaced with a still pose so that they do not count as a throw.
     """
     world, own = sampled.swapaxes(0, 1)
     first = None
@@ -48,7 +49,7 @@ def without_old_flight(source: Action | None, sampled: Floats, release: int) -> 
 
 
 def follow_moves(scene: Scene, depsgraph: Depsgraph) -> None:
-    """Take in what a dependency graph update has moved."""
+    """Record the new start of each baked prop that this dependency graph update has moved."""
     shown: Any = [each.id for each in depsgraph.updates if each.is_updated_transform and each.id]
     for evaluated in shown:
         if evaluated.id_type == "OBJECT" and participants.kind_of(evaluated.original) == "PROP":

@@ -1,4 +1,4 @@
-"""Poses a rig by hand, many times a second, in ways that can be taken back."""
+"""Sets a rig's pose and sway many times a second during a drag, in ways that can be reverted."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -19,7 +19,7 @@ Values = dict[str, tuple[float, ...]]
 
 
 class PoseReader:
-    """`pose.current`, for a skeleton that has been read already."""
+    """Reads the current pose quickly, for a skeleton that has been read already."""
 
     def __init__(self, rig: Object, skeleton: Skeleton) -> None:
         place = {name: number for number, name in enumerate(objects.pose_bones(rig).keys())}
@@ -40,7 +40,7 @@ class PoseEdit:
         """Of the values that differ now."""
 
     def set(self, channels: Iterable[actions.Channel]) -> None:
-        """These take the place of all that were set before."""
+        """Set the channels' first values, and restore all that earlier calls had set."""
         values: dict[str, Any] = dict(self.before)
         self._groups = {}
         for each in channels:

@@ -1,4 +1,4 @@
-"""The puppet's joints as the viewport shows them, and the pointer among them."""
+"""Projects the puppet's joints into the viewport, and finds the one under the mouse pointer."""
 
 from typing import Any, NamedTuple
 
@@ -12,28 +12,28 @@ from ...solvers.math.arrays import Bools, Floats, length
 from ...solvers.puppet.puppet_rig import PuppetJoint
 from .session import Puppet
 
-GRASP = 24
-"""How near to a joint a click must be, in pixels. Small joints need twice as near."""
+_PICK_RADIUS = 24
+"""How near a click must be to a main joint, in pixels. Minor joints need half the distance."""
 
 
 class JointMarkers(NamedTuple):
-    """A row for each joint."""
+    """What the viewport draws, with one row for each joint."""
 
     pixels: Floats
     depths: Floats
-    """Infinite behind the eye."""
+    """Infinite for a joint behind the view."""
     main: Bools
     pinned: Bools
     chosen: Bools
 
 
 class Pointer:
-    """Its places are pixels of the window."""
+    """Turns mouse positions, in window pixels, into hovering, grabbing and dragging."""
 
     def __init__(self, puppet: Puppet) -> None:
         self._puppet = puppet
         self.joint: PuppetJoint | None = None
-        """The one that it is over, or holds."""
+        """The joint that the pointer is over, or holds."""
 
     def marks(self, region: Any) -> JointMarkers:
         puppet, joints = self._puppet, self._puppet.joints
@@ -56,7 +56,7 @@ class Pointer:
         marks = self.marks(self._region)
         gaps = length(marks.pixels - self._pixel) * np.where(marks.main, 1, 2)
         gaps[np.isinf(marks.depths)] = np.inf
-        if gaps.min(initial=np.inf) < GRASP * context.preferences.system.ui_scale:
+        if gaps.min(initial=np.inf) < _PICK_RADIUS * context.preferences.system.ui_scale:
             # Of joints that hide each other, as in a side view, the nearer is meant.
             nearest = np.where(gaps < gaps.min() + 2, marks.depths, np.inf).argmin()
             self.joint = self._puppet.joints[nearest]
@@ -72,7 +72,7 @@ class Pointer:
         self._puppet.move(self._target)
 
     def _pointed(self, x: float, y: float) -> Floats:
-        """The place at a pixel of the region that is as far from the eye as the target."""
+        """The world position under a pixel of the region, at the target's depth."""
         region, depth = self._region, Vector(self._target.tolist())
         return np.array(view3d_utils.region_2d_to_location_3d(region, region.data, (x, y), depth))
 

@@ -1,4 +1,4 @@
-"""The puppet: drag any joint, and the body follows."""
+"""One use of the puppet tool: the user drags joints, and the body follows."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -28,11 +28,14 @@ from . import live_pose
 
 MAX_BONES = 5_000
 MISS = 2e-3
-"""A distance left that is worth a warning, as a part of the body's size."""
+"""The distance from the target that gets a warning, as a fraction of the body's size."""
 
 
 class Puppet:
-    """A rig in the hand. Nothing is kept until `confirm`. Places are in the world."""
+    """A rig that is being dragged. `cancel` reverts all drags, and `confirm` keeps them.
+
+    Positions are in world space.
+    """
 
     def __init__(self, rig: Object) -> None:
         objects.check_editable(rig)
@@ -50,6 +53,7 @@ class Puppet:
         self._physics: tuple[simulation.LiveSway, live_pose.LiveLayer] | None = None
 
     def places(self, joints: Iterable[PuppetJoint]) -> Floats:
+        """The joints' positions (joints, 3)."""
         joints = list(joints)
         bones = self.body.anatomy.members[[joint.bone for joint in joints]]
         points = [self._points.get(joint, np.zeros(3)) for joint in joints]
@@ -79,7 +83,7 @@ class Puppet:
         self._edits[-1].set(self.body.channels(self._start, posed))
 
     def release(self) -> None:
-        """A click that moved nothing is no drag, and not what the next undo takes back."""
+        """End the drag. One that moved nothing is dropped, so that undo skips it."""
         if self.grip and self._edits[-1].is_empty:
             self._edits.pop()
         self.grip = None
@@ -96,7 +100,7 @@ class Puppet:
         return PuppetSettings.of(self.rig).physics and any(group.enabled for group in groups)
 
     def start_physics(self, scene: Scene) -> None:
-        """Let the sway groups swing. Their joints are then not for dragging."""
+        """Simulate the sway groups live. Their joints can then not be dragged."""
         frame = frame_ranges.playhead(scene)
         inputs = finish(sway.read(scene, self.rig, frame_ranges.of(scene, frame, frame, 1)))
         names = [inputs.strands.skeleton.names[bone] for bone in inputs.strands.bones]
@@ -112,6 +116,7 @@ class Puppet:
         return self._physics is not None
 
     def swing(self, seconds: float) -> None:
+        """Advance the live sway by that many seconds."""
         if self._physics:
             live, layer = self._physics
             layer.show(live.step(self._read(), seconds))
@@ -136,7 +141,7 @@ class Puppet:
 
 
 def drag(scene: Scene, rig: Object, bone: str, at_tip: bool, location: Sequence[float]) -> Report:
-    """One whole drag."""
+    """Drag one joint to a location and confirm, for scripts."""
     place = np.array(location, float)
     if not bone:
         raise SakugaError("No joint of '{}' is chosen: pass a bone and a location", rig.name)
@@ -157,7 +162,10 @@ def drag(scene: Scene, rig: Object, bone: str, at_tip: bool, location: Sequence[
 
 
 def pin(rig: Object, bones: list[str], action: str) -> Report:
-    """`action` is TOGGLE, PIN, UNPIN, or RESET for the feet alone."""
+    """Change which joints are pinned.
+
+    `action` is TOGGLE, PIN, UNPIN, or RESET to the feet alone.
+    """
     objects.check_editable(rig)
     if action == "RESET":
         PuppetSettings.stamp(rig).has_own_pins = False

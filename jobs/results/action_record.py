@@ -1,4 +1,4 @@
-"""What a baked action's record tells: its job, its object, and whether it has been edited."""
+"""Reads the record that a baked action carries: its job, its object, and whether it was edited."""
 
 from collections.abc import Iterable
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ class JobId(NamedTuple):
     references: References = {}
 
     def has_made(self, action: Action) -> bool:
+        """Whether the action is a result of this job."""
         record = ActionSettings.stored(action)
         return record.job == self.name and all(
             references_of(record).get(role, ...) in (block, _linked_original(block))
@@ -35,7 +36,11 @@ def is_unedited(action: Action) -> bool:
 
 
 def is_baked_for(action: Action, obj: Object) -> bool:
-    """A duplicate has the number of its original, and then the name decides between them."""
+    """Whether the action was baked for that object.
+
+    A duplicated object has the `uid` of its original, and then the stored name decides between
+    them.
+    """
     record, uid = ActionSettings.stored(action), ObjectSettings.stored(obj).uid
     if not uid or record.owner_uid != uid:
         return False
@@ -44,11 +49,13 @@ def is_baked_for(action: Action, obj: Object) -> bool:
 
 
 def baked_for(obj: Object) -> list[Action]:
-    """By name, so that a result comes before a copy that the user has made of it."""
+    """The editable actions baked for the object, by name: a result comes before a user's copy of
+    it.
+    """
     return [each for each in bpy.data.actions if each.is_editable and is_baked_for(each, obj)]
 
 
 def replaceable(results: Iterable[Action], job: JobId, source: Action | None) -> Action | None:
-    """The first that is the job's unedited result on that input."""
+    """The first of `results` that the job baked from `source`, and that the user has not edited."""
     same = (each for each in results if ActionSettings.stored(each).source == source)
     return next(filter(is_unedited, filter(job.has_made, same)), None)

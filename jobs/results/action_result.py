@@ -27,14 +27,14 @@ from .action_record import JobId, baked_for, replaceable
 from .bake_args import write_references
 
 Seen = dict[Action | None, actions.Points]
-"""Keys that a job has read from each action, which Blender is slow to give again."""
+"""The keyframes already read from each action, kept because Blender is slow to read them."""
 
 
 class ActionResult:
-    """What one job bakes for one object.
+    """Reads one job's input from an object, and writes its result as a new action.
 
-    The job's input is the object's action. If that is the same job's own result, with its curves
-    as they were baked, the input is what that result was made from.
+    The input is the object's action. If that is this job's own result, with its curves unedited,
+    the input is the action that the result was made from, and the result is replaced.
     """
 
     def __init__(
@@ -64,12 +64,12 @@ class ActionResult:
                 self.previous, self.source, self.slot = self.source, record.source, record.slot
                 self._unkeyed = held_values(record)
         self.seen: actions.Points = {}
-        """The input's keys that sampling has read, which Blender is slow to give again."""
+        """The input's keyframes, as sampling has read them."""
         self._playing, self._drops_bones = self.previous, False
 
     @classmethod
     def of_clip(cls, obj: Object, job: str, clip: Action) -> "ActionResult":
-        """The result for another of the object's actions than the one that it plays."""
+        """A result whose input is `clip`, which need not be the action that the object plays."""
         result = cls(obj, job)
         if result.source != clip:
             result.source, result.previous, result._playing = clip, None, None
@@ -79,10 +79,10 @@ class ActionResult:
 
     @classmethod
     def of_jobs(cls, obj: Object, jobs: Sequence[JobId], afresh: bool) -> list["ActionResult"]:
-        """Results side by side, all on one input.
+        """One result for each job, all from the same input, as when several clips are retargeted.
 
-        `afresh` leaves out the input's bones; and the rest, unless one result is to keep the
-        object moving as it does.
+        With `afresh`, the input's bone curves are left out. So is the rest of the input, unless
+        there is one job and the input moves the object itself.
         """
         playing = actions.action_of(obj)
         first = cls(obj, next((job for job in jobs if playing and job.has_made(playing)), jobs[0]))
@@ -98,10 +98,10 @@ class ActionResult:
         return results
 
     def span(self, scene: Scene, frame_range: FrameRange) -> range:
-        return span(scene, frame_range, self.source)
+        return frames_to_key(scene, frame_range, self.source)
 
     def rewind(self, obj: Object) -> None:
-        """Put the object, or a stand-in for it, back to the job's input."""
+        """Have the object, or a temporary copy of it, play the job's input again."""
         if self._playing and actions.action_of(obj) == self._playing:
             _play(obj, self.source, self.slot, self._unkeyed)
 
@@ -122,7 +122,9 @@ class ActionResult:
         return removed
 
     def _keyed_settings(self) -> list[Any] | None:
-        """Settings such as a goal's weight are keyed on the result, while that is what plays."""
+        """The curves of Sakuga's settings, such as a goal's weight, that were keyed on the old
+        result.
+        """
         if self.previous and actions.action_of(self.obj) == self.previous:
             return key_writer.settings_of(self.previous, actions.slot_of(self.obj))
         return None
@@ -148,7 +150,11 @@ class ActionResult:
         name: str = "",
         repeats: bool = False,
     ) -> Action:
-        """Assign a new action: the input, with these channels replaced."""
+        """Write a copy of the input with `channels` replaced, in place of the previous result.
+
+        `channels` have a value for each of `frames`. The action is named `name`, or else after its
+        input with `suffix`. With `repeats`, its curves are cyclic.
+        """
         settings = self._keyed_settings()
         replaced = None if self.previous == self._labelled else self.previous
         choices = handover.choices_of(replaced)
@@ -215,7 +221,11 @@ class ActionResult:
     def _record_held_values(
         self, record: Any, channels: Sequence[actions.Channel], first: set[tuple[str, int]]
     ) -> None:
-        """The values that the keys hide. `first` are the curves that the input did not have."""
+        """Store the values that the properties had before they were keyed, so that Clear restores
+        them.
+
+        `first` are the (path, index) of the curves that the input did not have.
+        """
         bones = {bone.name: number for number, bone in enumerate(objects.pose_bones(self.obj))}
         record.held.clear()
         for channel in channels:
@@ -226,8 +236,8 @@ class ActionResult:
             held.is_first = [(channel.path, component) in first for component in range(4)]
 
 
-def span(scene: Scene, frame_range: FrameRange, source: Action | None) -> range:
-    """The frames to key: curves are replaced whole, so also those round the shot."""
+def frames_to_key(scene: Scene, frame_range: FrameRange, source: Action | None) -> range:
+    """The frames to key. Curves are replaced whole, so they cover the scene and the input too."""
     ends = [frame_range.start, frame_range.end, timeline.start(scene), timeline.end(scene)]
     if source:
         first, last = source.curve_frame_range
@@ -235,10 +245,10 @@ def span(scene: Scene, frame_range: FrameRange, source: Action | None) -> range:
     return FrameRange(min(ends), max(ends), frame_range.fps).frames
 
 
-def leftovers(obj: Object, job: str) -> dict[str, tuple[float, ...]]:
-    """What properties were before the job's results keyed them, where they still show such a key.
+def stale_values(obj: Object, job: str) -> dict[str, tuple[float, ...]]:
+    """The original values of properties that still show a key of one of the job's unplayed results.
 
-    Blender leaves a property as the last action had it when the next does not key it.
+    When an action is replaced, Blender leaves a property that the new one does not key as it was.
     """
     found = {}
     for action in baked_for(obj):
@@ -271,10 +281,12 @@ def _play(obj: Object, action: Action | None, slot: str, values: Mapping[str, An
 
 
 def held_values(record: Any) -> dict[str, tuple[float, ...]]:
+    """By data path, the values that the properties had before the record's action keyed them."""
     return {held.name: held.value[: held.size] for held in record.held}
 
 
 def check_bakeable(obj: Object) -> None:
+    """Raise if the object is linked, or if its NLA settings would change how a new action plays."""
     objects.check_editable(obj)
     animation = obj.animation_data
     if animation and animation.use_tweak_mode:

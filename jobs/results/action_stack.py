@@ -1,4 +1,7 @@
-"""Baked actions that are built on each other, and how one of them is replaced in its place."""
+"""An object's stack of baked actions, in which each was made from the one beneath it.
+
+For example, an IK bake lies on a foot lock, which lies on a retargeted clip.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -16,7 +19,7 @@ from .action_record import is_unedited
 
 
 def of(obj: Object, top: Action | None = None) -> list[Action]:
-    """The result that the object plays, or `top`; then the one that it was made from, and so on."""
+    """The stack from the top down. Its top is `top`, or else the action that the object plays."""
     found, action = [], top or actions.action_of(obj)
     while action and ActionSettings.stored(action).job and action not in found:
         found.append(action)
@@ -25,7 +28,7 @@ def of(obj: Object, top: Action | None = None) -> list[Action]:
 
 
 def with_input(obj: Object, top: Action | None = None) -> list[Action]:
-    """The same, and then the action that the lowest was made from."""
+    """Like `of`, followed by the action that the lowest result was made from."""
     results = of(obj, top)
     lowest = ActionSettings.stored(results[-1]).source if results else top or actions.action_of(obj)
     return [*results, lowest] if lowest else results
@@ -66,7 +69,7 @@ def is_edited(results: Sequence[Action]) -> bool:
 
 
 def unkeyed_pose(rig: Object, results: Sequence[Action]) -> list[pose.PoseValue]:
-    """What was posed and not keyed, before the results keyed some of it."""
+    """The rig's posed values that no key set, including those that `results` have keyed since."""
     found = pose.unkeyed(rig)
     for action in results:
         for held in (each for each in ActionSettings.stored(action).held if each.bone >= 0):
@@ -79,7 +82,10 @@ def unkeyed_pose(rig: Object, results: Sequence[Action]) -> list[pose.PoseValue]
 
 @contextmanager
 def uncovered(obj: Object, action: Action) -> Iterator[None]:
-    """The object plays that result for now. If a job replaces it, the new one takes its place."""
+    """Have the object play a result from inside its stack, so that a job can bake it again.
+
+    Afterwards the results that were above it lie on the new result, and the top one plays again.
+    """
     action_result.check_bakeable(obj)
     above, slot = down_to(obj, action)[:-1], actions.slot_of(obj)
     uid = action.session_uid if action.is_editable else None
@@ -94,12 +100,12 @@ def uncovered(obj: Object, action: Action) -> Iterator[None]:
         # The job has deleted the old result, unless something else uses that.
         old = next((each for each in bpy.data.actions if each.session_uid == uid), None)
         if new and old and old != new:
-            _succeed(old, new)
+            _replace_everywhere(old, new)
 
 
 @contextmanager
-def played_for_now(scene: Scene, obj: Object, action: Action) -> Iterator[None]:
-    """The same for a result that the object does not play. Its own action and pose come back."""
+def played_temporarily(scene: Scene, obj: Object, action: Action) -> Iterator[None]:
+    """Like `uncovered`, for a result outside the object's stack. Its action and pose come back."""
     action_result.check_bakeable(obj)
     playing, slot = actions.action_of(obj), actions.slot_of(obj)
     with pose.unkeyed_kept(scene):
@@ -130,8 +136,8 @@ def in_stacks(but: Object | None = None) -> set[Action]:
     return {each for obj in bpy.data.objects if obj != but for each in of(obj)}
 
 
-def _succeed(old: Action, new: Action) -> None:
-    """Strips and crowds go over to the new result, unless another object needs the old one."""
+def _replace_everywhere(old: Action, new: Action) -> None:
+    """Point NLA strips and crowds at the new result, unless another object still plays the old one."""
     if old not in in_stacks():
         name, record = old.name, ActionSettings.stored(new)
         old.user_remap(new)

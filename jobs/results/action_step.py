@@ -18,7 +18,10 @@ from .traced import Parts, TracedResult
 
 @dataclass(frozen=True)
 class ActionStep(TracedResult):
-    """It is known by its place in the stack, since a bake replaces its action."""
+    """Base class for results in a rig's stack.
+
+    Found by `level`, since a bake replaces the action.
+    """
 
     level: int = -1
     """How many results are beneath it; -1 for one that is yet to be baked."""
@@ -27,7 +30,7 @@ class ActionStep(TracedResult):
 
     label = "Motion"
     job: ClassVar[str]
-    """The first word of its action's job."""
+    """The start of the `job` in its action's record, up to any colon."""
 
     @classmethod
     def find(cls, scene: Scene, objects: Sequence[Object]) -> Iterator[Self]:
@@ -38,6 +41,7 @@ class ActionStep(TracedResult):
 
     @classmethod
     def is_kind_of(cls, record: Any) -> bool:
+        """Whether an action's record belongs to a result of this class."""
         return bool(record.job.partition(":")[0] == cls.job and record.order)
 
     @classmethod
@@ -65,7 +69,9 @@ class ActionStep(TracedResult):
 
     @property
     def args(self) -> BakeArgs:
-        """Under a library override, a linked input stands for its override beside the rig."""
+        """The stored arguments. For a library override, linked inputs are replaced by their
+        overrides.
+        """
         args = super().args
         references = {role: _overridden(each, self.owner) for role, each in args.references.items()}
         return replace(args, references=references)
@@ -77,6 +83,7 @@ class ActionStep(TracedResult):
 
     @property
     def keyed_bones(self) -> frozenset[int]:
+        """The indices of the pose bones that the bake has keyed."""
         return frozenset(held.bone for held in self.record.held if held.bone >= 0)
 
     def covering(self) -> Covering:
@@ -87,11 +94,11 @@ class ActionStep(TracedResult):
         return [self.on_top_of(None)]
 
     def on_top_of(self, top: Action | None) -> Self:
-        """The step whose action is that one, or the one that the rig plays."""
+        """This kind of step at the top of a stack: at `top`, or at the action that the rig plays."""
         return replace(self, level=len(action_stack.of(self.owner, top)) - 1, top=top)
 
     def rig_part(self, parts: Parts) -> InputHasher:
-        """The key's part for the rig itself, with the inputs that every step has."""
+        """The hasher of the key's "rig" part, which has been given the inputs that all steps share."""
         hasher = parts["rig"]
         hasher.note(frame_ranges.fps(self.scene))
         hasher.action(self.record.source, self.record.slot)

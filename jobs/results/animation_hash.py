@@ -1,4 +1,4 @@
-"""A hash of actions and NLA strips, and which values they set."""
+"""Hashes actions and NLA strips, and tells which properties are animated."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -14,7 +14,10 @@ from .action_result import Seen
 from .graph_hash import GraphHash
 
 Covering = Mapping[Object, Sequence[Action]]
-"""For each object that a bake keys, the results that hide its input: from the top down."""
+"""For each object that a bake keys, its stack from the top down to that bake's action.
+
+The hash reads the action beneath those, since that was the bake's input.
+"""
 
 _STRIP = (
     *("frame_start", "frame_end", "action_frame_start", "action_frame_end", "scale", "repeat"),
@@ -29,7 +32,7 @@ class AnimationHash(GraphHash):
         self._paths: dict[ID, set[str]] = {}
 
     def action(self, action: Action | None, slot: str = "") -> None:
-        """The named slot's curves, or all."""
+        """Hash the curves of the named slot, or of all slots."""
         if action:
             self.link(self._action, action, slot if len(action.slots) > 1 else "")
 
@@ -43,7 +46,7 @@ class AnimationHash(GraphHash):
         self.note(*action_hash.playback(curve, points))
 
     def _input_action(self, block: Any) -> None:
-        """What it plays, or would play without the results that cover it."""
+        """Hash the action that the block plays, or else the one beneath its `Covering` results."""
         if results := self._covering.get(block):
             record = ActionSettings.stored(results[-1])
             self.action(record.source, record.slot)

@@ -1,4 +1,4 @@
-"""What a bake was asked for, stored with its result so that it can be asked for again."""
+"""The arguments of a bake, which are stored with its result so that Update All can repeat it."""
 
 import json
 from dataclasses import dataclass, field
@@ -18,7 +18,10 @@ References = dict[str, Any]
 
 @dataclass(frozen=True)
 class BakeArgs:
-    """A range or step that is None was left to the scene, and goes on following it."""
+    """A bake's frames, options and inputs.
+
+    `frames` and `step` are None if they follow the scene.
+    """
 
     frames: tuple[int, int] | None = None
     step: int | None = None
@@ -27,7 +30,10 @@ class BakeArgs:
 
     @classmethod
     def of(cls, frame_range: FrameRange, usual: FrameRange, **arguments: Any) -> Self:
-        """`usual` is the shot that the bake covers when it is given none."""
+        """`usual` is the bake's default range.
+
+        What equals it is stored as None, and so follows it.
+        """
         frames = (
             None if frame_range.frames == usual.frames else (frame_range.start, frame_range.end)
         )
@@ -54,13 +60,14 @@ class BakeArgs:
             write_references(record, self.references)
 
     def frame_range(self, usual: FrameRange) -> FrameRange:
+        """The stored frames and step, with those of `usual` where they are None."""
         return FrameRange(
             *(self.frames or (usual.start, usual.end)), usual.fps, self.step or usual.step
         )
 
 
 def references_of(record: Any) -> References:
-    """A reference keeps a deleted object in the file, but in no scene."""
+    """The record's references. A deleted object, which a pointer keeps in the file, gives None."""
     return {
         each.name: each.object if each.object and objects.in_a_scene(each.object) else each.action
         for each in getattr(record, "references", ())
@@ -77,7 +84,7 @@ def write_references(record: Any, references: References) -> None:
 
 
 def release_deleted_objects() -> None:
-    """Let go of deleted inputs, so that they are not saved."""
+    """Clear the references to deleted objects, so that those are not saved."""
     records = (ActionSettings.stored(each) for each in bpy.data.actions if each.is_editable)
     for reference in (each for record in records for each in record.references):
         if reference.object and not objects.in_a_scene(reference.object):

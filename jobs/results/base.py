@@ -20,29 +20,35 @@ from .input_key import InputKey
 OUT_OF_DATE = Message("Out of date")
 EDITED = Message("Out of date, but kept: it was edited by hand")
 UNKEYED = ".unkeyed"
-"""Ends the name of a key's part that holds values which no key sets."""
+"""The suffix of the parts of an input key that hash values which are not animated."""
 
 
 class Change(NamedTuple):
-    """What the user has touched since the results were last looked at."""
+    """What the user has edited since the results were last checked."""
 
     uids: set[int]
     """The `session_uid` of each data-block."""
     objects: list[Object]
     has_action: bool
     affects_all: bool
-    """The scene, its timing or its list of objects is another."""
+    """The active scene, its timing or its list of objects has changed."""
     affects_framing: bool
+    """The camera or the render size has changed."""
 
 
 @dataclass(frozen=True)
 class BakedResult(ABC):
+    """One result in a scene. It holds no state: all is read from its `owner`'s settings.
+
+    A feature subclasses `TracedResult` or `SampledResult`, and lists the class in `features.py`.
+    """
+
     scene: Scene
     owner: Any
 
     label: ClassVar[str]
     group: ClassVar[str]
-    """The owner's settings that hold the record."""
+    """The attribute of `owner.sakuga` that holds the record."""
 
     @classmethod
     def find(cls, scene: Scene, objects: Sequence[Object]) -> Iterable[Self]:
@@ -61,7 +67,7 @@ class BakedResult(ABC):
 
     @property
     def identity(self) -> tuple[Any, ...]:
-        """Stays the same through undo, which makes references to the owner invalid."""
+        """A hashable value that stays the same through undo, which invalidates `owner`."""
         return self.owner.session_uid, type(self)
 
     @property
@@ -88,11 +94,12 @@ class BakedResult(ABC):
         return str(self.record.inputs)
 
     @abstractmethod
-    def exists(self) -> bool: ...
+    def exists(self) -> bool:
+        """Whether the owner has a baked result of this kind."""
 
     @abstractmethod
     def input_key(self, thorough: bool) -> Task[InputKey]:
-        """Of the inputs as they are now. Parts that are slow to read need `thorough`."""
+        """The hashes of its inputs as they are now. Only `thorough` includes those slow to read."""
 
     @abstractmethod
     def run(self, args: BakeArgs) -> Job:
@@ -106,15 +113,15 @@ class BakedResult(ABC):
         return False
 
     def missing_input(self) -> Message | None:
-        """Why it could not be baked again, or nothing."""
+        """Why it could not be baked again, or None."""
         return None
 
     def is_affected_by(self, change: Change) -> bool:
-        """Whether the change is worth a check."""
+        """Whether the change may have made it out of date. This spares needless checks."""
         return bool(change.affects_all or change.uids)
 
     def stale_reason(self, thorough: bool = False) -> Task[Message | None]:
-        """Nothing if it is up to date, and `OUT_OF_DATE` if it may be baked again."""
+        """None if it is up to date, `OUT_OF_DATE` if it can be baked again, or else why it is kept."""
         yield Progress(Message("Checking results"), 0, 1)
         key = yield from self.input_key(thorough)
         if not (changed := key.changed_parts(InputKey.read(self.record))):
@@ -124,7 +131,11 @@ class BakedResult(ABC):
         return self.missing_input() or OUT_OF_DATE
 
     def refresh(self, skip_preview: bool) -> Task[Message | None]:
-        """After an edit: check, and with Auto Update bake again. Returns the warning to show."""
+        """Called after a relevant edit. Bakes again if Auto Update is on, and otherwise only
+        checks.
+
+        Returns the warning to show, or None. `skip_preview` is set before a save or a render.
+        """
         reason = yield from self.stale_reason()
         if reason == OUT_OF_DATE and self.has_auto_update:
             yield from self.rebake()
@@ -132,5 +143,6 @@ class BakedResult(ABC):
         return reason
 
     def store(self, args: BakeArgs, key: InputKey) -> None:
+        """Record what the result was baked with, which makes it up to date."""
         args.write(self.record)
         self.record.inputs = key.text

@@ -1,4 +1,4 @@
-"""A hash of drivers, node groups, textures and the settings of any struct."""
+"""Hashes drivers, node groups, textures and the settings of any Blender struct."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
@@ -25,18 +25,19 @@ class DriverHash(AnimationHash, ABC):
     def motion(self, obj: Object | None) -> None: ...
 
     @abstractmethod
-    def thing(self, obj: Object | None) -> None: ...
+    def motion_and_shape(self, obj: Object | None) -> None: ...
 
     def _value(self, value: Any) -> None:
+        """Hash a property's value. A data-block is followed, and hashed by its contents."""
         if isinstance(value, Object):
-            self.thing(value)
+            self.motion_and_shape(value)
         elif isinstance(value, Action):
             self.action(value)
         elif isinstance(value, NodeTree):
             self.link(self._group, value)
         elif isinstance(value, bpy.types.Collection):
             made = (each for each in value.all_objects if not properties.is_generated(each))
-            self.each(made, self.thing)
+            self.each(made, self.motion_and_shape)
         elif isinstance(value, bpy.types.Image):  # Saving elsewhere rewrites its folder.
             self.note(bpy.path.basename(value.filepath))
             self._note_painted(value)
@@ -87,7 +88,7 @@ class DriverHash(AnimationHash, ABC):
         self._drivers(block, rig)
 
     def _drivers(self, owner: Any, rig: Object | None = None) -> None:
-        """Without the motion of the owner, or of the `rig` that it is part of."""
+        """Hash the owner's drivers and what they read, except the motion of the owner and of `rig`."""
         for curve in actions.drivers(owner):
             if not curve.data_path.rpartition(".")[2].startswith("hide"):
                 self._curve(curve)
@@ -110,9 +111,13 @@ class DriverHash(AnimationHash, ABC):
         if field and field.is_setting:
             self._driving(field, is_known=block in known)
         elif isinstance(block, Object) and block not in known:
-            (self.thing if field and field.name == "dimensions" else self.motion)(block)
+            (self.motion_and_shape if field and field.name == "dimensions" else self.motion)(block)
 
     def _driving(self, field: RNAField, is_known: bool) -> None:
+        """Hash a property that a driver reads.
+
+        `is_known` means that its animation is hashed elsewhere.
+        """
         block, is_keyed = field.holder.id_data, self._is_keyed(field)
         if block in self._covering:
             self._note_unkeyed(is_keyed or (field.name, rna.plain(field.value)))

@@ -1,4 +1,8 @@
-"""A hash of data-blocks that point at each other, each read once, in whatever order."""
+"""Hashes a graph of data-blocks that point at each other, whatever their names and order.
+
+Each block is read once. Its hash is then refined with those of its neighbours, as in the
+Weisfeiler-Lehman test, so circles do no harm.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import Any
@@ -7,7 +11,7 @@ from ...bridge.data import buffers
 
 _Reading = tuple[Callable[..., None], tuple[Any, ...]]
 _ROUNDS = 3
-"""Through how many links a block's hash says which others it points at."""
+"""Rounds of refinement: how many links deep a block's hash reflects its neighbours."""
 
 
 class GraphHash:
@@ -16,18 +20,19 @@ class GraphHash:
         self._links: list[list[_Reading]] = []
 
     def note(self, *values: Any) -> None:
+        """Add plain values to the hash of the block that is being read."""
         self._parts += values
 
     def link(self, read: Callable[..., None], *given: Any) -> None:
-        """What `read(*given)` notes counts too."""
+        """Add an edge to another block, which `read(*given)` will hash later."""
         self._links.append([(read, given)])
 
     def each(self, blocks: Iterable[Any], read: Callable[..., None]) -> None:
-        """Link to blocks whose order, which their collections give them, is of no account."""
+        """Add edges to an unordered set of blocks, each of which `read(block)` will hash."""
         self._links.append([(read, (block,)) for block in blocks])
 
     def graph_hash(self) -> str:
-        """Reads all that is linked, and so can be asked for only once."""
+        """Read all the linked blocks, and return the hash. It can be called only once."""
         hashes: dict[_Reading, str] = {}
         links: dict[_Reading, list[list[_Reading]]] = {}
         waiting: list[_Reading] = [(lambda: None, ())]

@@ -1,4 +1,4 @@
-"""What passes from a baked action to the action that takes its place."""
+"""Carries the user's choices and references over from a baked action to its replacement."""
 
 from typing import Any
 
@@ -47,7 +47,7 @@ def contact_lists(obj: Object, action: Action | None) -> list[Any]:
 
 
 def key_settings(obj: Object, settings: list[Any]) -> None:
-    """Give the object's action these curves of settings, in a copy if others play it too."""
+    """Add curves of Sakuga's settings to the object's action. A shared action is copied first."""
     action, slot = actions.action_of(obj), actions.slot_of(obj)
     own = key_writer.settings_of(action, slot) if action else []
     merged = list({each[:2]: each for each in (*own, *settings)}.values())

@@ -21,7 +21,13 @@ from .animation_hash import AnimationHash, Covering
 from .base import UNKEYED
 from .driver_hash import DriverHash
 
-_PLACE = (*pose.AT_REST, "delta_location", "delta_rotation_euler", "delta_scale", "rotation_mode")
+_TRANSFORM = (
+    *pose.AT_REST,
+    "delta_location",
+    "delta_rotation_euler",
+    "delta_scale",
+    "rotation_mode",
+)
 STRIPS, PAINTED = ".strips", ".painted"
 """The key's parts for the NLA strips of the keyed objects, and for weights and pixels."""
 
@@ -30,6 +36,8 @@ _NO_INPUTS = ("rna_type", "name", "order", "inputs", "problem", "tree", "show_gu
 
 
 class InputHasher(DriverHash):
+    """Builds one named part of an input key. Each public method adds one kind of input."""
+
     def __init__(self, covering: Covering, seen: Seen | None = None) -> None:
         super().__init__(covering, seen)
         self._unkeyed: list[Any] = []
@@ -37,7 +45,7 @@ class InputHasher(DriverHash):
         self._own_strips = AnimationHash(covering, seen)
 
     def finish(self, thorough: bool) -> dict[str, str]:
-        """The parts of an input key, by the endings of their names."""
+        """The hashes, by the suffix that each adds to the part's name."""
         parts = {"": self.graph_hash()}
         parts[UNKEYED] = self._hash(sorted(self._hash([each]) for each in self._unkeyed))
         parts[STRIPS] = self._own_strips.graph_hash()
@@ -46,7 +54,7 @@ class InputHasher(DriverHash):
         return parts
 
     def bones(self, rig: Any) -> None:
-        """At rest, and their constraints and drivers."""
+        """Hash the rig's rest pose, its bone constraints and its drivers."""
         if rig.type == "ARMATURE":
             self.note(buffers.read_matrices(rig.data.bones, "matrix_local"))
             posed = (bone.constraints for bone in objects.pose_bones(rig))
@@ -60,9 +68,16 @@ class InputHasher(DriverHash):
         self._drivers(rig)
 
     def pose(self, rig: Object, moved: frozenset[int] | None = None) -> None:
-        """What is posed and not keyed. If a job has `moved` only some bones, what carries those."""
+        """Hash the bones' unkeyed pose.
+
+        Given the `moved` bones, only theirs and their ancestors'.
+        """
         found = action_stack.unkeyed_pose(rig, self._covering.get(rig, ()))
-        if found and moved is not None and not (rig in _leaders(rig) or actions.drivers(rig)):
+        if (
+            found
+            and moved is not None
+            and not (rig in _followed_objects(rig) or actions.drivers(rig))
+        ):
             bones: Any = objects.pose_bones(rig)
             own = {
                 each for one in moved if one < len(bones) for each in bones[one].parent_recursive
@@ -72,23 +87,23 @@ class InputHasher(DriverHash):
             (self._note_unkeyed if rig in self._covering else self.note)(found)
 
     def roles(self, rig: Object) -> None:
-        """The corrections to its humanoid map, and the map that its author gave it."""
+        """Hash the user's corrections to the humanoid map, and the map that the author stored."""
         corrected = (part for part in HumanoidSettings.stored(rig).parts if part.corrected)
         self.note(*((part.name, part.bone_uid) for part in corrected))
         places = objects.pose_bones(rig)
         self.note(*((role, places.find(bone)) for role, bone in humanoid.author_roles(rig).items()))
 
     def motion(self, obj: Object | None, moved: frozenset[int] | None = None) -> None:
-        """Where the object and its bones go, and so all that it follows."""
+        """Hash all that moves the object and its bones: keys, constraints, drivers and parents."""
         if obj and not sway_layer.is_layer(obj):
             self.link(self._motion, obj, moved)
 
     def shape(self, obj: Object) -> None:
-        """As it is modelled."""
+        """Hash the object's geometry, shape keys and modifiers."""
         self.link(self._shape, obj)
 
     def paint(self, material: Any) -> None:
-        """Its images and the main colour of each node."""
+        """Hash a material's image paths, and the first colour of each node."""
         self.note(material and material.diffuse_color[:])
         for node in material.node_tree.nodes if material and material.node_tree else ():
             sockets = node.outputs if node.type == "RGB" else node.inputs
@@ -97,13 +112,16 @@ class InputHasher(DriverHash):
             if image := getattr(node, "image", None):
                 self._image(image)
 
-    def thing(self, obj: Object | None) -> None:
+    def motion_and_shape(self, obj: Object | None) -> None:
+        """Hash the object's motion and shape."""
         if obj:
             self.motion(obj)
             self.shape(obj)
 
     def settings(self, group: Any, but: Collection[str] = ()) -> None:
-        """Their values or their keys, and all that they point at."""
+        """Hash a property group's values or keys, and what it points at, but for the names in
+        `but`.
+        """
         own = (each for each in actions.animated(group.id_data) if actions.is_setting(each))
         curves = [each for each in own if each.data_path.startswith(group.path_from_id())]
         for curve in curves:
@@ -128,7 +146,7 @@ class InputHasher(DriverHash):
     def _motion(self, obj: Any, moved: frozenset[int] | None) -> None:
         keyed = self._keyed(obj)
         self.note(objects.in_a_scene(obj), buffers.matrix(obj.matrix_parent_inverse))
-        self.note(*(rna.plain(getattr(obj, name)) for name in _PLACE if name not in keyed))
+        self.note(*(rna.plain(getattr(obj, name)) for name in _TRANSFORM if name not in keyed))
         self._input_action(obj)
         self._strips(obj)
         self._stack(obj.constraints)
@@ -138,13 +156,13 @@ class InputHasher(DriverHash):
             self._animation(obj.data)
         if obj.field and obj.field.type == "WIND" and "field.strength" not in keyed:
             self.note(obj.field.strength)
-        for leader in _leaders(obj):
+        for leader in _followed_objects(obj):
             self.motion(leader)
 
     def _shape(self, obj: Any) -> None:
         self._stack(obj.modifiers)
         for modifier in obj.modifiers:
-            self._given_to(modifier)
+            self._modifier_inputs(modifier)
         self._instances(obj)
         if obj.type == "MESH":
             self.note(meshes.fingerprint(obj.data))
@@ -186,15 +204,17 @@ class InputHasher(DriverHash):
         self._values(item, keyed, but)
 
     def _stack(self, stack: Iterable[Any], muted: Collection[Any] = ()) -> None:
-        """Of modifiers or constraints. Those that sway has `muted` count as the user left them."""
+        """Hash modifiers or constraints. Those that sway has `muted` count as enabled."""
         for item in stack:
             self._plain_settings(item, _ENABLED if item in muted else {})
             leader = getattr(item, "target", None) or getattr(item, "object", None)
             if getattr(item, "subtarget", "") and leader and leader.pose:
                 self.note(leader.pose.bones.find(item.subtarget))
 
-    def _given_to(self, modifier: Any) -> None:
-        """The textures, groups and other objects that a modifier works with, but for a rig."""
+    def _modifier_inputs(self, modifier: Any) -> None:
+        """Hash the textures, node groups and objects that a modifier uses, unless it is an
+        Armature.
+        """
         tree = getattr(modifier, "node_group", None)
         if modifier.type == "ARMATURE" or builder.is_own(tree):
             return
@@ -211,7 +231,7 @@ class InputHasher(DriverHash):
 
 
 def painted_hash(block: Any) -> str:
-    """Of a mesh object's weights or an image's pixels: too slow to read after every edit."""
+    """A hash of a mesh object's weights or an image's pixels, which are slow to read."""
     if isinstance(block, Object):
         vertices = block.data.vertices if block.vertex_groups else ()  # type: ignore[union-attr]
         weights = [(one.index, each.group, each.weight) for one in vertices for each in one.groups]
@@ -222,6 +242,7 @@ def painted_hash(block: Any) -> str:
 
 
 def input_names(group: Any, but: Collection[str]) -> list[str]:
+    """The names of the group's properties that can affect a bake."""
     names = group.bl_rna.properties.keys()
     left_out = {*but, "bone"} if "bone_uid" in names else but  # Another name for the same value.
     return [name for name in names if name not in left_out and not name.startswith("active_")]
@@ -234,7 +255,7 @@ def _is_default(setting: Any, value: Any) -> bool:
     return bool(value[:] == setting.default_array[:] if is_array else value == setting.default)
 
 
-def _leaders(obj: Object) -> list[Object | None]:
-    """What its parent, constraints and modifiers have it follow."""
+def _followed_objects(obj: Object) -> list[Object | None]:
+    """The objects that it follows through its parent, constraints and modifiers."""
     held = (each for each in temp_scene.pointers(obj) if not isinstance(each[0], DriverTarget))
     return [obj.parent, *(getattr(*each) for each in held)]

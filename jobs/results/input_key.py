@@ -1,4 +1,4 @@
-"""What a result was made from, in named parts that can be compared one by one."""
+"""The hashes of a result's inputs, in named parts that are compared one by one."""
 
 import json
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 Part = str | Sequence[float]
-"""A hash, or a signature: numbers that machines may round differently."""
+"""A hash, or a signature: numbers that are compared with a tolerance, since machines round them."""
 SIGNATURE_TOLERANCE = 0.5
 
 
@@ -20,7 +20,7 @@ class InputKey(dict[str, Part]):
 
     @property
     def text(self) -> str:
-        """As a record stores it."""
+        """The key as JSON, as a record stores it."""
         return json.dumps(self, separators=(",", ":"))
 
     def changed_parts(self, stored: "InputKey") -> list[str]:

@@ -23,15 +23,18 @@ from .input_key import InputKey
 
 
 class SampledResult(BakedResult):
-    """Hair or cloth. With Auto Update, a long shot is previewed at the playhead first."""
+    """Base class for sway and cloth. Auto Update previews a long range at the playhead first."""
 
     @abstractmethod
     def read(self, frame_range: FrameRange) -> Task[Any]:
-        """The solver's inputs, which have a `timing`."""
+        """Sample the solver's inputs on those frames.
+
+        They are a dataclass with a `timing` field.
+        """
 
     @abstractmethod
     def key_of(self, inputs: Any, frame_range: FrameRange) -> InputKey:
-        """Without the range, so that the key of some frames is a subset of that of all."""
+        """The key of those inputs, without the range, so that a preview's is a subset of the whole."""
 
     @abstractmethod
     def simulate(self, inputs: Any, frame_range: FrameRange, is_preview: bool) -> Job:
@@ -39,7 +42,7 @@ class SampledResult(BakedResult):
 
     @abstractmethod
     def is_complete(self, inputs: Any, frame_range: FrameRange) -> bool:
-        """Whether all that a bake of the shot writes is in the file."""
+        """Whether everything that a bake of the range writes is still in the file."""
 
     @property
     def args(self) -> BakeArgs:
@@ -51,19 +54,20 @@ class SampledResult(BakedResult):
         return bool(self.record.auto_update or "preview" in InputKey.read(self.record))
 
     def is_affected_by(self, change: Change) -> bool:
-        """Sampling is slow, so only what the simulation could feel is worth a check."""
+        """Sampling is slow, so only edits to the owner, actions, colliders and wind count."""
         own = filter(None, (self.owner, self.owner.data, objects.rig_of(self.owner)))
         return (
             change.affects_all
             or change.has_action
             or any(each.session_uid in change.uids for each in own)
-            or any(map(is_felt, change.objects))
+            or any(map(affects_simulations, change.objects))
         )
 
     def input_key(self, thorough: bool) -> Task[InputKey]:
         return self.whole_key((yield from self.read(self.frame_range)), self.frame_range)
 
     def whole_key(self, inputs: Any, frame_range: FrameRange) -> InputKey:
+        """`key_of`, with a part for the range."""
         is_complete = self.is_complete(inputs, frame_range)
         return InputKey(
             self.key_of(inputs, frame_range), range=buffers.fingerprint([frame_range, is_complete])
@@ -75,6 +79,7 @@ class SampledResult(BakedResult):
         return (yield from self.run_on(inputs, args))
 
     def run_on(self, inputs: Any, args: BakeArgs) -> Job:
+        """Like `run`, with inputs that have been sampled already."""
         frame_range = args.frame_range(frame_ranges.whole(self.scene))
         report = yield from self.simulate(inputs, frame_range, is_preview=False)
         self.store(args, self.whole_key(inputs, frame_range))
@@ -85,7 +90,7 @@ class SampledResult(BakedResult):
         if not self.has_auto_update:
             return (yield from self.stale_reason())
         is_edited = self.is_hand_edited()
-        window = frame_ranges.round_the_playhead(self.scene, self.frame_range)
+        window = frame_ranges.preview_range(self.scene, self.frame_range)
         if window and not (skip_preview or is_edited):
             yield from self._preview(window)
         inputs = yield from self.read(self.frame_range)
@@ -110,7 +115,7 @@ class SampledResult(BakedResult):
 def frames_key(
     world: World, frame_range: FrameRange, constant: Sequence[Any], by_frame: Sequence[NDArray[Any]]
 ) -> InputKey:
-    """One part for what holds throughout the shot, and one for each frame, named by its number."""
+    """A key with one part for the `constant` inputs, and one for each frame, named by its number."""
     meshes = [each.triangles for each in world.obstacles]
     key = InputKey(constant=_hash([*constant, *astuple(world.colliders), world.gusts, *meshes]))
     columns: list[Any] = [*by_frame, world.carriers, world.wind]
@@ -123,7 +128,7 @@ def frames_key(
 
 
 def _hash(values: Iterable[Any]) -> str:
-    """Of arrays rounded to millionths, since processors compute the last bit differently.
+    """A hash of arrays rounded to millionths, since processors compute the last bit differently.
 
     The rounding changes at 1 / pi of a step, which no number that a user would type is near.
     """
@@ -133,7 +138,7 @@ def _hash(values: Iterable[Any]) -> str:
     )
 
 
-def is_felt(obj: Object) -> bool:
-    """Whether it blows or collides, and so is part of every simulation."""
+def affects_simulations(obj: Object) -> bool:
+    """Whether the object is a wind field or has colliders."""
     settings, blows = ObjectSettings.stored(obj), obj.field and obj.field.type == "WIND"
     return bool(blows or settings.colliders or settings.is_collider)

@@ -23,20 +23,26 @@ from .input_key import InputKey
 IN_THE_NLA = Message("Out of date, and cannot be made again: it was pushed down to the NLA")
 
 Parts = Mapping[str, InputHasher]
-"""Gives a new hasher for each name that it is asked for."""
+"""Gives the hasher for each named part of the key, and creates it on first use."""
 
 
 class TracedResult(BakedResult):
+    """Base class for results whose inputs can be hashed without evaluating the animation."""
+
     @abstractmethod
-    def bake(self, args: BakeArgs) -> Job: ...
+    def bake(self, args: BakeArgs) -> Job:
+        """Compute and write the result. `run` then stores the arguments and the key."""
 
     @abstractmethod
     def read_inputs(self, parts: Parts) -> None:
-        """Note each input in a part of the key. An input that may be deleted needs its own."""
+        """Give each input to a hasher in `parts`.
+
+        An input that may be deleted needs its own part.
+        """
 
     @abstractmethod
     def covering(self) -> Covering:
-        """For each object whose input the result's action hides, its stack down to that action."""
+        """For each object that the bake keys, its stack from the top down to this result's action."""
 
     def baked_together(self) -> list["TracedResult"]:
         """This result, and any others that its bake replaces."""
@@ -54,7 +60,7 @@ class TracedResult(BakedResult):
         return report
 
     def rebake(self) -> Job:
-        """Beneath whatever has been built on the result."""
+        """Bake again in its place in the stack, beneath any results that were built on it."""
         with self._uncovered():
             report = yield from self.run(self.args)
         for result in self.baked_together():
@@ -78,7 +84,7 @@ class TracedResult(BakedResult):
         return key
 
     def store_key(self, seen: Seen | None = None) -> None:
-        """Keys that the bake has `seen` are not read again, which would add a quarter to it."""
+        """Store the present input key. Keyframes in `seen` are not read again, which saves time."""
         self.record.inputs = self.hash_inputs(True, seen).text
 
     def is_hand_edited(self) -> bool:
@@ -120,19 +126,22 @@ class KeyedObjectsResult(TracedResult):
     def store_key(self, seen: Seen | None = None) -> None:
         key = super().hash_inputs(True, seen)
         for action in filter(None, self.actions().values()):
-            ActionSettings.stored(action).inputs = mark_of(key)
+            ActionSettings.stored(action).inputs = action_mark(key)
         self.record.inputs = InputKey(key, actions=self._actions_hash()).text
 
     def hash_inputs(self, thorough: bool, seen: Seen | None = None) -> InputKey:
         return InputKey(super().hash_inputs(thorough, seen), actions=self._actions_hash())
 
     def _actions_hash(self) -> str:
-        """Another scene's bake can replace the actions without touching this record."""
+        """A hash of the actions' marks.
+
+        Another scene's bake can replace them, but not this record.
+        """
         actions = filter(None, self.actions().values())
         return buffers.fingerprint(sorted(ActionSettings.stored(each).inputs for each in actions))
 
 
-def mark_of(key: InputKey) -> str:
-    """What a simulation stores with each of its actions, to tell which inputs that came from."""
+def action_mark(key: InputKey) -> str:
+    """A hash of the key that is stored with each action, to tell which inputs it was baked from."""
     parts = (part for name, part in key.items() if name != "actions" and not name.endswith(PAINTED))
     return InputKey(bake=buffers.fingerprint(parts)).text

@@ -1,1 +1,1 @@
-"""Motion from another armature or from files, as new actions."""
+"""Retargets motion from another armature or from files, into new actions."""

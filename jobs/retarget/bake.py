@@ -39,50 +39,58 @@ class _RetargetedClip:
 def bake(
     scene: Scene, rig: Object, reading: Task[list[SourceClip]], request: RetargetOptions
 ) -> Task[tuple[Report, list[tuple[SourceClip, Action]]]]:
-    """`reading` gives the clips. Also returns the action that each has become."""
+    """Retarget the clips that the task `reading` returns.
+
+    Returns the report, and each clip's action.
+    """
     target = RetargetTarget.of(rig)
     pose.check_posable(rig)
-    keyer = ClipConverter(target, request)
+    converter = ClipConverter(target, request)
     clips = yield from reading
     jobs = [_job(clip, request) for clip in clips]
     results = ActionResult.of_jobs(rig, jobs, afresh=not request.is_layer)
     resting = None if request.is_layer else (yield from _resting(scene, rig))
 
-    takes = []
+    retargeted = []
     for clip, result in zip(clips, results, strict=True):
         other = estimate_pose.stance_in(clip.skeleton, clip.roles, clip.pose)
         pairs = target.pairs(other, clip.owner, is_partial=request.mask == "SELECTED")
         frame_range = _frame_range(scene, clip, request)
         frames = result.span(scene, frame_range) if request.is_layer else frame_range.frames
         pose.check_length(rig, max(frames, range(len(clip.pose)), key=len))
-        made = keyer.converted(clip, other, pairs, frame_range.fps)
+        made = converter.converted(clip, other, pairs, frame_range.fps)
         base = resting or (yield from result.sample(scene, frames))
         played = np.clip(frames, frame_range.start, frame_range.end) - clip.start - request.offset
-        channels = keyer.channels(
+        channels = converter.channels(
             made.at(played.clip(0, len(clip.pose) - 1)), base, frames, frame_range
         )
-        takes.append(_RetargetedClip(clip, result, frame_range, frames, channels))
-        yield Progress(Message("Retargeting"), len(takes), len(clips))
+        retargeted.append(_RetargetedClip(clip, result, frame_range, frames, channels))
+        yield Progress(Message("Retargeting"), len(retargeted), len(clips))
 
-    if request.fit_range and (first := min(take.frame_range.start for take in takes)) < 0:
+    if (
+        request.fit_range
+        and (first := min(each_clip.frame_range.start for each_clip in retargeted)) < 0
+    ):
         raise SakugaError(
             "The scene's range cannot start at {}: raise the Offset by {}", first, -first
         )
-    text, written = _write(scene, rig, takes, request)
+    text, written = _write(scene, rig, retargeted, request)
     target.store(other, pairs)
     if source := clip.source:
         RetargetSettings.of(rig).choose(source)
     followed = (pair.source for pair in pairs.values())
     report = Report(text).with_notes(
-        humanoid.guesses(rig, target.body.skeleton, target.stance.roles, pairs),
-        humanoid.guesses(source or clip.owner, clip.skeleton, clip.roles, followed),
-        target.left_alone(pairs),
+        humanoid.guess_note(rig, target.body.skeleton, target.stance.roles, pairs),
+        humanoid.guess_note(source or clip.owner, clip.skeleton, clip.roles, followed),
+        target.unpaired_note(pairs),
     )
     return report.with_warnings(*dict.fromkeys(each.warning for each in clips)), written
 
 
 def _job(clip: SourceClip, request: RetargetOptions) -> JobId:
-    """Another clip or mask stacks on a result, and the same replaces it."""
+    """The clip's job id. The same clip and mask replace their earlier result, and others stack on
+    it.
+    """
     bones = sorted(request.selected) if request.mask == "SELECTED" else ()
     if clip.source is None:
         return JobId(":".join([JOB, clip.owner, clip.name, request.mask, *bones]))
@@ -91,7 +99,7 @@ def _job(clip: SourceClip, request: RetargetOptions) -> JobId:
 
 
 def with_bones(job: str, old: Sequence[str], new: Sequence[str]) -> str:
-    """The name of a job whose mask has the `old` bones, for a mask of the `new`."""
+    """A job's name, with the `old` bones of its mask replaced by the `new`."""
     return job.removesuffix(":".join(sorted(old))) + ":".join(sorted(new))
 
 
@@ -101,7 +109,7 @@ def _frame_range(scene: Scene, clip: SourceClip, request: RetargetOptions) -> Fr
     end = first + len(clip.pose) - 1 if request.frame_end is None else request.frame_end
     frame_range = frame_ranges.of(scene, start, end, request.step)
     return (
-        frame_ranges.in_time(scene, frame_range)
+        frame_ranges.aligned_to_scene(scene, frame_range)
         if request.frame_start is None and not request.fit_range
         else frame_range
     )
@@ -118,27 +126,27 @@ def _resting(scene: Scene, rig: Object) -> Task[Motion]:
 
 
 def _write(
-    scene: Scene, rig: Object, takes: list[_RetargetedClip], request: RetargetOptions
+    scene: Scene, rig: Object, retargeted: list[_RetargetedClip], request: RetargetOptions
 ) -> tuple[Message, list[tuple[SourceClip, Action]]]:
-    """The rig then plays the clip that the source does, or the first."""
-    shown, written = max(takes, key=lambda take: take.clip.is_playing), []
+    """Write the actions. The rig then plays the clip that the source plays, or else the first."""
+    shown, written = max(retargeted, key=lambda each_clip: each_clip.clip.is_playing), []
     if not request.is_layer:
         actions.keep(actions.action_of(rig))
         pose.forget_action(rig)
-    for take in sorted(takes, key=lambda take: take is shown):
-        name, frames = f"{take.clip.name} on {rig.name}", np.array(take.frames)
-        is_whole = len(frames) == len(take.clip.pose)
-        repeats = take.clip.repeats and is_whole and not request.is_layer
-        action = take.result.write(
-            "", frames, take.channels, take.frame_range, take is shown, name, repeats
+    for each_clip in sorted(retargeted, key=lambda each_clip: each_clip is shown):
+        name, frames = f"{each_clip.clip.name} on {rig.name}", np.array(each_clip.frames)
+        is_whole = len(frames) == len(each_clip.clip.pose)
+        repeats = each_clip.clip.repeats and is_whole and not request.is_layer
+        action = each_clip.result.write(
+            "", frames, each_clip.channels, each_clip.frame_range, each_clip is shown, name, repeats
         )
         action.use_fake_user = True
-        written.append((take.clip, action))
+        written.append((each_clip.clip, action))
     if request.fit_range:
         timeline.fit_range(scene, shown.frame_range.start, shown.frame_range.end)
-    if len(takes) > 1:
+    if len(retargeted) > 1:
         return Message(
-            "Retargeted {}, and '{}' plays", counted(len(takes), "clip"), action.name
+            "Retargeted {}, and '{}' plays", counted(len(retargeted), "clip"), action.name
         ), written
     return Message(
         "Retargeted {} into '{}'", counted(len(shown.frame_range), "frame"), action.name

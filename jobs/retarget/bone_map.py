@@ -1,4 +1,4 @@
-"""The pairs of a character and a source: found afresh for each job, with the user's corrections."""
+"""Pairs a character's bones with a source's. Each job does so anew, with the user's corrections."""
 
 from dataclasses import dataclass
 
@@ -22,6 +22,8 @@ LISTED = 8
 
 @dataclass(frozen=True)
 class RetargetTarget:
+    """The character that gets the motion, and its reference pose."""
+
     body: RigAdapter
     stance: ReferencePose
 
@@ -37,7 +39,10 @@ class RetargetTarget:
         return cls(body, reference_pose.at_rest(body.skeleton, roles))
 
     def pairs(self, source: ReferencePose, owner: str, is_partial: bool = False) -> Pairs:
-        """Unless the job `is_partial`, a few names that are shared by chance are refused."""
+        """The source bone for each of the character's. `owner` names the source, for errors.
+
+        Two rigs that are no humanoids and share only a few names are refused, unless `is_partial`.
+        """
         rig, places = self.body.rig, {name: n for n, name in enumerate(source.skeleton.names)}
         given = {
             self.body.bone_for(pair.name): places.get(pair.source, -1)
@@ -74,8 +79,8 @@ class RetargetTarget:
                 pair.source = source.skeleton.names[pairs[bone].source] if bone in pairs else ""
                 pair.corrected = False
 
-    def left_alone(self, pairs: Pairs) -> Message | None:
-        """The end of a report."""
+    def unpaired_note(self, pairs: Pairs) -> Message | None:
+        """A note for the report that lists the bones without a pair, if there are any."""
         skeleton = self.stance.skeleton
         alone = [skeleton.names[bone] for bone in self._shown(pairs) if bone not in pairs]
         names = ", ".join(alone[:LISTED])
@@ -84,14 +89,17 @@ class RetargetTarget:
         return Message("no partner for {}", names) if alone else None
 
     def _shown(self, pairs: Pairs) -> list[int]:
-        """Without end markers and left-over controls."""
+        """The bones to list in the panel: all but unpaired end markers and controls."""
         helpers = self.stance.skeleton.saying(names.END + names.CONTROL)
         bones = range(len(helpers))
         return [bone for bone in bones if bone in pairs or (self.body.posable & ~helpers)[bone]]
 
 
-def show(rig: Object, source: Object, reset: bool) -> Report:
-    """`reset` forgets the corrections."""
+def find_and_store(rig: Object, source: Object, reset: bool) -> Report:
+    """Pair the bones, and store the pairs for the panel.
+
+    `reset` discards the user's corrections.
+    """
     target, skeleton = RetargetTarget.of(rig), RigAdapter.of(source).skeleton
     other = reference_pose.at_rest(
         skeleton, reference_pose.believed(skeleton, humanoid.roles(source, skeleton))
@@ -106,4 +114,4 @@ def show(rig: Object, source: Object, reset: bool) -> Report:
     settings.choose(source)
     target.store(other, pairs)
     report = Report("Paired {}", counted(len(pairs), "bone"), warning=not pairs)
-    return report.with_notes(target.left_alone(pairs))
+    return report.with_notes(target.unpaired_note(pairs))

@@ -1,4 +1,4 @@
-"""Reads a source's motion, from an armature or a file, at the scene's rate."""
+"""Reads a source's motion, from an armature or a file, at the scene's frame rate."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -30,13 +30,16 @@ from ..rig.rig_adapter import RigAdapter
 
 @dataclass(frozen=True)
 class SourceClip:
+    """One clip of the source, sampled on every frame from `start`."""
+
     name: str
     owner: str
     """The name of the armature, or the path of the file, that it is from."""
     skeleton: Skeleton
     roles: Roles
     pose: Floats
-    """(frames, bones, 4, 4), in the space of the armature where it is placed."""
+    """(frames, bones, 4, 4), in the source's armature space, with its object's own motion included.
+    """
     start: int
     is_playing: bool
     repeats: bool
@@ -48,7 +51,11 @@ class SourceClip:
 
 
 def source_for(context: Context, rig: Object, name: str | None) -> Object:
-    """The named armature; else the other selected, the stored, or the only other that moves."""
+    """The source armature for `rig`: the one named, if a name is given.
+
+    Otherwise it is the only other selected armature, the stored one, or the only other animated
+    one.
+    """
     if name:
         found = objects.named(name, "source")
     else:
@@ -69,7 +76,10 @@ def source_for(context: Context, rig: Object, name: str | None) -> Object:
 
 
 def chosen(source: Object, rig: Object, name: str | None, every: bool) -> Sequence[Action | None]:
-    """All of the source's actions, the named one, the stored one, or None for what it plays."""
+    """The actions to retarget: `every` one, the named one, or the stored one.
+
+    None stands for whatever the source plays now, NLA strips included.
+    """
     settings = RetargetSettings.of(rig)
     if every:
         own = (each for each in actions.clips_of(source) if not _is_for(each, rig, source))
@@ -90,7 +100,7 @@ def read(
     fps: float,
     seen: Seen | None = None,
 ) -> Task[list[SourceClip]]:
-    """A clip for each action; None is whatever the source plays now. `fps` is 0 for the scene's."""
+    """A clip for each action in `wanted`. `fps` is the source's rate, or 0 for the scene's."""
     body, clips = RigAdapter.of(source), []
     roles = humanoid.roles(source, body.skeleton)
     for action in wanted:
@@ -132,7 +142,7 @@ def _from_file(context: Context, path: Path) -> Iterator[SourceClip]:
 
 
 def _is_for(action: Action, rig: Object, source: Object) -> bool:
-    """Where both have the same bone names, the rig's spare actions would pass for the source's."""
+    """Whether the action belongs to the character, though it would fit the source's bone names too."""
     is_named = [slot.name_display for slot in action.slots] == [rig.name]
     return is_baked_for(action, rig) or (is_named and action != actions.action_of(source))
 
@@ -194,7 +204,7 @@ def _extent(source: Object, action: Action | None) -> tuple[float, float]:
 
 
 def _roles_in_motion(source: Object, skeleton: Skeleton, posed: Floats) -> Roles:
-    """Where neither names nor the rest pose show a body, some frame of the clip may."""
+    """Find the roles by shape in a few frames of the clip, if the rest pose shows no body."""
     frames = posed[np.unique(np.linspace(0, len(posed) - 1, 6, dtype=int))]
     found = (humanoid.roles(source, replace(skeleton, rest=each)) for each in frames)
     return max(filter(reference_pose.has_legs, found), key=len, default={})

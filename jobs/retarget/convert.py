@@ -1,4 +1,7 @@
-"""From one clip to the keys of a character: converted, laid over its present motion, planted."""
+"""Converts one source clip to keys for the character.
+
+The clip is retargeted, blended over the character's present motion, and its feet are planted.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -24,13 +27,15 @@ from .bone_map import RetargetTarget
 from .clips import SourceClip
 
 EASE = 0.25
-"""Seconds before and after a layer's clip in which it fades."""
+"""Seconds before and after a layered clip over which it fades in and out."""
 
 Poses = dict[int, Floats]
 
 
 @dataclass(frozen=True)
 class RetargetOptions:
+    """The arguments of `sakuga.retarget`. Their names are saved in each result's record."""
+
     mask: str = "ALL"
     selected: Sequence[str] = ()
     weight: float = 1
@@ -47,12 +52,12 @@ class RetargetOptions:
 
     @property
     def is_layer(self) -> bool:
-        """Whether any of the present motion stays."""
+        """Whether the clip is blended over the present motion, and does not replace it."""
         return self.mask != "ALL" or self.weight < 1
 
 
 def _standing(resting: Motion) -> Motion:
-    """One pose, with its object upright: a whole clip is relative to it, however it is keyed."""
+    """The pose with its object turned upright, so that the result is independent of object keys."""
     world = np.eye(4)
     world[:3, :3] = rotations.between(resting.skeleton.up, Z)
     return replace(resting, world=world[None])
@@ -86,7 +91,10 @@ class ClipConverter:
     def channels(
         self, made: MotionLayer, base: Motion, frames: range, frame_range: FrameRange
     ) -> list[actions.Channel]:
-        """`made` is on the frames. `base` is the rig's motion on them, or one pose for them all."""
+        """The keys for the retargeted motion `made`, which has a pose for each of `frames`.
+
+        `base` is the rig's present motion on those frames, or one pose for them all.
+        """
         if not self._request.is_layer:
             base = _standing(base)
         request, present, moved = self._request, self._body.motion(base), made.only(self._mask)
@@ -132,6 +140,7 @@ class ClipConverter:
         return upper if mask == "UPPER" else everything - upper
 
     def _route(self, source: ReferencePose, pairs: Pairs) -> RootMotionBones | None:
+        """The bones that carry the travel, or None if the hips have no pair."""
         skeleton, way = self._stance.skeleton, self._request.travel
         is_humanoid = pairing.are_humanoids(self._stance, source)
         hips = self._stance.roles["hips"] if is_humanoid else root_motion.carrier(skeleton, pairs)
@@ -148,7 +157,7 @@ class ClipConverter:
         return RootMotionBones(hips, roots[0] if way == "ROOT" else hips if way == "HIPS" else None)
 
     def _hips_of_upper_body(self, present: Motion, made: MotionLayer) -> Floats:
-        """The hips in the motion that the upper body comes from."""
+        """The hips' matrices in whichever motion the upper body comes from."""
         hips = self._stance.roles["hips"]
         if self._request.mask == "LOWER" or hips not in made.turns:
             return present.pose[:, hips]

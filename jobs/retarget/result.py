@@ -31,9 +31,9 @@ from .convert import RetargetOptions
 
 
 class RetargetResult(ActionStep):
-    """Its clip is either in a file, or has the references "source" and "clip".
+    """A retargeted clip. It came from a file, or has the references "source" and "clip".
 
-    Without "clip", the source plays NLA strips.
+    Without "clip", it came from the source's NLA strips.
     """
 
     job = bake.JOB
@@ -69,14 +69,14 @@ class RetargetResult(ActionStep):
         rig, args, step = self.rig_part(parts), self.args, self._request(self.args).step
         pairs = [each for each in RetargetSettings.stored(self.owner).pairs if each.corrected]
         rig.note(step, timeline.start(self.scene) % step)
-        rig.note(*_places(self.owner, [pair.name for pair in pairs]))
+        rig.note(*_bone_indices(self.owner, [pair.name for pair in pairs]))
         source, clip = args.references.get("source"), args.references.get("clip")
         if clip:
             parts["clip"].action(clip)
         if self._file():
             rig.note(*(pair.source for pair in pairs))
         if source:
-            parts["source"].note(*_places(source, [pair.source for pair in pairs]))
+            parts["source"].note(*_bone_indices(source, [pair.source for pair in pairs]))
             parts["source"].bones(source)
             parts["source"].roles(source)
             _read_placement(parts["placement"], source)
@@ -122,14 +122,14 @@ class RetargetResult(ActionStep):
         raise SakugaError("'{}' no longer has the clip '{}': retarget another", path.name, name)
 
 
-def _places(rig: Object, names: Sequence[str]) -> list[int]:
-    """Where the bones are in the rig's list, which renaming does not change; -1 if it lacks one."""
+def _bone_indices(rig: Object, names: Sequence[str]) -> list[int]:
+    """The bones' indices, which renaming does not change; -1 for a bone that the rig lacks."""
     known, posed = bones.by_known_name(rig) if names else {}, objects.pose_bones(rig)
     return [posed.find(known[name].name if name in known else name) for name in names]
 
 
 def _read_placement(hasher: InputHasher, source: Any) -> None:
-    """Which way up the source is, and what carries it about. Where it stands does not count."""
+    """Hash which way up the source is, and any moving parent. Its position does not count."""
     hasher.note(nearest_axis(unit(pose.reference_matrix(source)[:3, :3].T) @ Z).astype(int))
     targets = (getattr(each, "target", None) for each in source.constraints)
     for leader in filter(snapshot.may_move, filter(None, (source.parent, *targets))):
@@ -143,7 +143,7 @@ def run(
     request: RetargetOptions,
     seen: Seen | None = None,
 ) -> Job:
-    """Retarget the clips that `reading` gives. `seen` has the keys that it reads on the way."""
+    """Retarget the clips that `reading` returns, and record each result's arguments and input key."""
     report, written = yield from bake.bake(scene, rig, reading, request)
     step = None if request.step == frame_ranges.step(scene) else request.step
     for clip, action in written:

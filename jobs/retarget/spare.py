@@ -24,7 +24,7 @@ from .result import RetargetResult
 
 @dataclass(frozen=True)
 class SpareClipResult(RetargetResult):
-    """A clip of the whole body. One that the user has edited, or copied, is theirs alone."""
+    """An unplayed clip of the whole body. If the user has edited it, it is left alone."""
 
     files: dict[Path, list[SourceClip]] = field(default_factory=dict, compare=False)
     """Shared by a rig's clips, so that a library of many clips is imported once."""
@@ -64,7 +64,7 @@ class SpareClipResult(RetargetResult):
     def rebake(self) -> Job:
         scene, args = self.scene, self.args
         args.arguments["request"]["fit_range"] = False
-        with action_stack.played_for_now(scene, self.owner, self.action):
+        with action_stack.played_temporarily(scene, self.owner, self.action):
             return (yield from replace(self, top=None).run(args))
 
     def _clips_in(self, path: Path) -> Task[list[SourceClip]]:
@@ -74,7 +74,7 @@ class SpareClipResult(RetargetResult):
 
 
 def _spare_clips(rig: Object) -> list[Action]:
-    """Without those that an object plays, or that another result was made from."""
+    """The rig's clips that no object plays, and that are neither inputs nor a user's copies."""
     played = action_stack.played(rig)
     unplayed = set(bpy.data.actions).difference(played, action_stack.in_stacks())
     found: list[Action] = []

@@ -1,6 +1,7 @@
-"""A rig's humanoid map, found afresh for each job.
+"""Finds which bone of a rig has each humanoid role, such as "hand.L". Every job does so anew.
 
-The user's corrections come first, then what the model's author stored, then names and shape.
+The user's corrections come first, then what the model's author stored, and then guesses from the
+bones' names and shape.
 """
 
 from collections.abc import Iterable, Mapping
@@ -33,7 +34,7 @@ def roles(rig: Object, skeleton: Skeleton) -> Roles:
 
 
 def read(rig: Object, skeleton: Skeleton) -> HumanoidMap:
-    """The skeleton's map. A correction whose bone it lacks is passed over."""
+    """The skeleton's humanoid map. A correction that names a bone outside `skeleton` is ignored."""
     index = {name: number for number, name in enumerate(skeleton.names)}
     corrected = {
         part.name: index.get(part.bone, -1)
@@ -77,14 +78,15 @@ def store_author_roles(rig: Object, human_bones: Mapping[str, str], version: int
             part.point_at(bone)
 
 
-def ends(rig: Object, skeleton: Skeleton) -> list[int]:
-    """The head and both feet, or none. A gown may reach the floor, but only a body has them all."""
+def head_and_feet(rig: Object, skeleton: Skeleton) -> list[int]:
+    """The bones of the head and both feet; empty unless the rig has all three."""
     found = roles(rig, skeleton)
     wanted = ("head", "foot.L", "foot.R")
     return [found[role] for role in wanted] if set(wanted) <= set(found) else []
 
 
 def require(rig: Object, found: Roles, *needed: str) -> None:
+    """Raise, naming the role, unless `found` has a bone for each of the `needed` roles."""
     for role in needed:
         if role not in found:
             raise SakugaError(
@@ -94,12 +96,13 @@ def require(rig: Object, found: Roles, *needed: str) -> None:
             )
 
 
-def guesses(
+def guess_note(
     owner: Object | str, skeleton: Skeleton, used: Roles, bones: Iterable[int]
 ) -> Message | None:
-    """The end of a report: which of these bones have their `used` role by a guess, if any do.
+    """A note for a report that lists those of `bones` whose role in `used` was only guessed.
 
-    `owner` is the skeleton's rig, or the path of the file that it was read from.
+    `owner` is the skeleton's rig, or the path of the file that it was read from. None if there are
+    no such bones.
     """
     if isinstance(owner, str):
         name, found = Path(owner).name, mapping.read(skeleton)
@@ -110,8 +113,8 @@ def guesses(
     return _listed(name, skeleton, {role: used[role] for role in doubtful})
 
 
-def show(rig: Object, reset: bool = False) -> Report:
-    """Store the map for the panel. `reset` forgets the corrections."""
+def find_and_store(rig: Object, reset: bool = False) -> Report:
+    """Find the map, and store it for the panel to show. `reset` discards the user's corrections."""
     objects.check_editable(rig)
     body = RigAdapter.of(rig)
     parts = _parts(rig)
@@ -132,20 +135,26 @@ def show(rig: Object, reset: bool = False) -> Report:
 
 
 def assign(rig: Object, role: str, bone: str) -> Report:
-    """Correct one role. No bone means that the rig has no such part."""
+    """Store the user's choice of bone for a role.
+
+    An empty `bone` means that the rig lacks the part.
+    """
     objects.check_editable(rig)
     pose.skeleton(rig)
     if bone:
         pose.named(rig, bone)
     part = _parts(rig)[role]
     part.bone = bone
-    show(rig)
+    find_and_store(rig)
     name = Message(label(role))
     return Report("{} is now '{}'", name, part.bone) if bone else Report("There is no {}", name)
 
 
 def _authored(rig: Object, skeleton: Skeleton, index: Mapping[str, int]) -> Roles:
-    """The author's roles, unless they contradict the hierarchy. A whole map has no other parts."""
+    """The roles that the model's author stored; none if they contradict the bone hierarchy.
+
+    If the author gave all essential roles, the remaining ones are marked as absent with -1.
+    """
     stated = author_roles(rig)
     found = {role: index[bone] for role, bone in stated.items() if bone in index}
     if len(set(found.values())) < len(found) or not mapping.is_in_order(skeleton, found):
@@ -159,7 +168,7 @@ def _certain(found: HumanoidMap) -> set[str]:
 
 
 def _listed(owner: str, skeleton: Skeleton, guessed: Roles) -> Message | None:
-    """The end of a report about guesses, with those that matter most first."""
+    """A note for a report that lists the guessed roles, the essential ones first."""
     first = sorted(guessed, key=lambda role: role not in ESSENTIAL)[:LISTED]
     parts = joined(
         Message("'{}' as {}", skeleton.names[guessed[role]], Message(label(role))) for role in first

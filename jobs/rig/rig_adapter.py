@@ -1,4 +1,7 @@
-"""Any rig as a plain body: tools pose the body, and the rig's controls get the keys."""
+"""Lets jobs treat any rig, such as Rigify's, as a plain skeleton.
+
+A job poses the deforming skeleton, and the adapter converts that pose to keys on the control bones.
+"""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -21,6 +24,11 @@ from ...solvers.rig.skeleton import Motion, Skeleton
 
 @dataclass(frozen=True)
 class RigAdapter:
+    """A rig with its constraints, and the skeleton of the bones that deform its body.
+
+    In the methods, `whole` is the motion of all the rig's bones, controls included.
+    """
+
     rig: Object
     mechanism: ConstraintGraph
     anatomy: DeformSkeleton
@@ -28,17 +36,20 @@ class RigAdapter:
     @classmethod
     def of(cls, rig: Object, either_way: bool = False) -> "RigAdapter":
         """`either_way` poses both the FK and the IK controls of a limb, whichever are in use."""
-        mechanism = constraints.mechanism(rig, either_way)
+        mechanism = constraints.read_graph(rig, either_way)
         return cls(rig, mechanism, deform_skeleton.find(mechanism))
 
     @property
     def skeleton(self) -> Skeleton:
-        """The rig's own if it is plain. Else only the body's bones, each under the one it joins."""
+        """The deforming bones, each parented to the one that it joins.
+
+        A plain rig's own skeleton.
+        """
         return self.anatomy.skeleton
 
     @cached_property
     def posable(self) -> Bools:
-        """Which bones of the skeleton a control reaches."""
+        """For each bone of `skeleton`, whether some control bone can pose it."""
         owners, chains = self.anatomy.owners, self.mechanism.chain_of
         stuck = [
             owners[bone]
@@ -58,7 +69,7 @@ class RigAdapter:
         )
 
     def motion(self, whole: Motion) -> Motion:
-        """The skeleton's motion, from the rig's. Squash and stretch are left out."""
+        """The motion of `skeleton`, from that of the whole rig. Squash and stretch are left out."""
         skeleton = self.skeleton
         if skeleton is self.mechanism.skeleton:
             return Motion(skeleton, whole.world, whole.pose, whole.basis, whole.scale)
@@ -71,7 +82,9 @@ class RigAdapter:
         )
 
     def bone_for(self, name: str) -> int:
-        """The bone of the skeleton that any bone of the rig stands for."""
+        """The index in `skeleton` of the bone that the rig's bone `name` is, controls or is nearest
+        to.
+        """
         rig, members = self.mechanism.skeleton, self.anatomy.members
         bone = rig.names.index(pose.named(self.rig, name).name)
         if name in self.skeleton.names:
@@ -85,13 +98,18 @@ class RigAdapter:
         return deform_skeleton.nearest(rig, bone, members)
 
     def mover(self, bone: int) -> int:
-        """A connected bone cannot move, so the nearest above it that can does."""
+        """The bone, or its nearest ancestor, that is not connected to its parent and so can
+        translate.
+        """
         line, connected = [bone, *self.skeleton.ancestors(bone)], self.mechanism.connected
         return next((each for each in line if not connected[self.anatomy.members[each]]), line[-1])
 
     def settings(self, whole: Motion, pose: Mapping[int, Floats]) -> list[ControlTransform]:
-        """The controls' own transforms for new armature-space poses, (frames, 4, 4), of some of
-        the skeleton's bones. The other bones follow their parents."""
+        """The control bones' transforms that give `pose`.
+
+        `pose` has new armature-space matrices (frames, 4, 4) for some bones of `skeleton`. The
+        other bones follow their parents.
+        """
         motion = self.motion(whole)
         self._check_sizes(self.anatomy.members[list(pose)].tolist(), motion.pose[:, list(pose)])
         pose = {**self._movers(motion, pose), **pose}
@@ -109,7 +127,7 @@ class RigAdapter:
         return BackSolver(self.mechanism, self.anatomy, whole, shifts, pose.keys()).settings()
 
     def _movers(self, motion: Motion, pose: Mapping[int, Floats]) -> dict[int, Floats]:
-        """The poses of bones that must move to bring a connected one, such as the hips, along."""
+        """Poses for the ancestors that must translate to move a connected bone, such as the hips."""
         found = {}
         for bone in pose:
             is_connected = self.mechanism.connected[self.anatomy.members[bone]]
@@ -121,11 +139,11 @@ class RigAdapter:
         return found
 
     def channels(self, whole: Motion, pose: Mapping[int, Floats]) -> list[actions.Channel]:
-        """The same as keys."""
+        """Like `settings`, but as channels to key."""
         return self._keyed(self.settings(whole, pose))
 
     def local_channels(self, whole: Motion, local: Mapping[int, Floats]) -> list[actions.Channel]:
-        """The same, from poses in the parents' spaces."""
+        """Like `channels`, but from matrices in the space of each bone's parent."""
         if self._is_plain:
             return self._keyed(unconstrained.settings(self.mechanism, whole, local))
         return self.channels(whole, self.motion(whole).with_local(local))
@@ -141,7 +159,7 @@ class RigAdapter:
         return channels
 
     def check_posable(self, bones: Iterable[int]) -> None:
-        """Name the first of the bones that constraints override and no control reaches."""
+        """Raise for the first of the bones that a constraint overrides and no control can pose."""
         for bone in bones:
             if not self.posable[bone]:
                 raise self._overridden(bone)

@@ -1,4 +1,7 @@
-"""A rig's sway layer, which its constraints follow and its settings hold."""
+"""Gives a rig its sway layer, or takes it away.
+
+`bridge.animation.sway_layer` explains the layer.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -20,12 +23,12 @@ def replace(
     offsets: Floats,
     frame_range: FrameRange,
 ) -> list[str]:
-    """Take the `swaying` bones over, and give the rig a new layer that rotates `bones`.
+    """Switch off other physics on the `swaying` bones, and give the rig a new layer for `bones`.
 
-    Returns the names of edited bakes, which are kept.
+    Returns the names of the earlier layers that were kept, since the user had edited them.
     """
-    previous = _let_go(rig)
-    takeover.take(rig, swaying)  # First, or the layer's armature would have live VRM springs.
+    previous = _detach(rig)
+    takeover.switch_off(rig, swaying)  # First, or the layer's armature would have live VRM springs.
     sway_layer.follow_renames(rig)
     sway_layer.release(rig, keep_edits=True, swaying=set(bones))
     existing = sway_layer.constraints(rig)
@@ -35,22 +38,25 @@ def replace(
 
 
 def remove(rig: Object, keep_edits: bool = False) -> list[str]:
-    """Returns the names of the edited bakes that are kept. `keep_edits` is `sway_layer`'s."""
-    previous = _let_go(rig)
+    """Remove the layer, and return the names of the edited ones that were kept.
+
+    With `keep_edits`, constraints that the user has changed stay on the bones.
+    """
+    previous = _detach(rig)
     sway_layer.release(rig, keep_edits)
     return sway_layer.discard(previous)
 
 
-def _let_go(rig: Object) -> list[Any]:
-    """Give back what sway took over, and stop holding the layer. Returns the rig's layers."""
-    takeover.give_back(rig)
+def _detach(rig: Object) -> list[Any]:
+    """Switch other physics back on, and clear the settings' pointer. Returns the rig's layers."""
+    takeover.switch_on(rig)
     sway = SwaySettings.of(rig)
     held, sway.layer = sway.layer, None
     return [held, *(each.target for _, each in sway_layer.constraints(rig))]
 
 
 def leave_out(temp_copy: Object) -> None:
-    """Have a throw-away copy of a rig act without its layer, and so not evaluate it."""
+    """Remove sway from a temporary copy of a rig, so that sampling it gives the animation alone."""
     SwaySettings.stored(temp_copy).layer = None
     sway_layer.disconnect(temp_copy)
     takeover.enable_constraints(temp_copy)
@@ -63,7 +69,7 @@ def add_temporary(
     offsets: Floats,
     frame_range: FrameRange,
 ) -> None:
-    """Have a throw-away copy of a rig follow a new layer, which lasts as long as the stage."""
+    """Give a temporary copy of a rig a new layer, which is deleted with the temporary scene."""
     SwaySettings.stored(temp_copy).layer = None
     sway_layer.follow_renames(temp_copy)
     sway_layer.release(temp_copy, keep_edits=True, swaying=set(bones))

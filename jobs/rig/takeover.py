@@ -23,7 +23,7 @@ OnBone = tuple[PoseBone, Any]
 
 
 def ik_chains(rig: Object, bones: Collection[str]) -> Iterator[tuple[Any, Any, list[str]]]:
-    """The enabled IK constraints that have any of the bones in their chains, with those chains."""
+    """Yields (bone, constraint, names in its chain) for each enabled IK that moves one of `bones`."""
     for owner in objects.pose_bones(rig):
         for constraint in owner.constraints:
             if constraint.enabled and constraint.type in ("IK", "SPLINE_IK"):
@@ -36,7 +36,7 @@ def ik_chains(rig: Object, bones: Collection[str]) -> Iterator[tuple[Any, Any, l
 
 
 def ik_constraints(rig: Object, bones: Collection[str]) -> list[OnBone]:
-    """Those of `ik_chains`, and any that aims the bone below a chain at the same target."""
+    """The constraints of `ik_chains`, and any Damped Track below a chain with the same target."""
     found = []
     for owner, constraint, _ in ik_chains(rig, bones):
         found.append((owner, constraint))
@@ -50,13 +50,14 @@ def ik_constraints(rig: Object, bones: Collection[str]) -> list[OnBone]:
 
 
 def physics_constraints(rig: Object, bones: Collection[str]) -> list[OnBone]:
+    """The constraints with which MMD Tools has the bones follow its rigid bodies."""
     owners = (objects.pose_bones(rig)[name] for name in bones)
     found = ((bone, bone.constraints.get(mmd_physics.TRACKING_CONSTRAINT)) for bone in owners)
     return [(bone, each) for bone, each in found if each and each.enabled]
 
 
 def constraints(rig: Object, bones: Collection[str]) -> list[OnBone]:
-    """All that are enabled, and would undo the sway of those bones."""
+    """All the enabled constraints that would override sway on those bones."""
     return ik_constraints(rig, bones) + physics_constraints(rig, bones)
 
 
@@ -65,19 +66,20 @@ def is_needed(rig: Object, bones: Collection[str]) -> bool:
 
 
 def mute_constraints(rig: Object, bones: Collection[str]) -> None:
-    """The part of `take` that changes only the object, and so suits a temporary copy."""
+    """The part of `switch_off` that changes only the object, and so suits a temporary copy."""
     mute(constraints(rig, bones))
 
 
 def mute(chosen: Iterable[OnBone]) -> None:
-    """Switch constraints off, until `give_back`."""
+    """Switch constraints off, until `switch_on`."""
     for bone, constraint in chosen:
         record = _record(bone) | {constraint.name: bone.constraints.find(constraint.name)}
         bone_settings.of(bone).muted = json.dumps(record)
         constraint.enabled = False
 
 
-def take(rig: Object, bones: Collection[str]) -> None:
+def switch_off(rig: Object, bones: Collection[str]) -> None:
+    """Mute the constraints that would override sway on those bones, and pause the VRM springs."""
     mute_constraints(rig, bones)
     if vrm_springs.are_live(rig) and objects.is_local(rig.data):  # type: ignore[arg-type]
         forget_vrm_pose(rig, bones)
@@ -85,7 +87,8 @@ def take(rig: Object, bones: Collection[str]) -> None:
         SwaySettings.stamp(rig).paused_vrm_springs = True
 
 
-def give_back(rig: Object) -> None:
+def switch_on(rig: Object) -> None:
+    """Undo `switch_off`."""
     enable_constraints(rig)
     if (sway := SwaySettings.of(rig)).paused_vrm_springs:
         vrm_springs.set_live(rig, True)
@@ -102,7 +105,7 @@ def enable_constraints(rig: Object) -> None:
 
 
 def muted(rig: Object) -> list[Any]:
-    """The constraints that `take` has switched off: by name or, once renamed, by position."""
+    """The constraints that `switch_off` has switched off: by name or, once renamed, by position."""
     found: list[Any] = []
     for bone in objects.pose_bones(rig):
         stack = bone.constraints
@@ -129,7 +132,7 @@ def without_vrm_springs(rig: Object, task: Task[T]) -> Task[T]:
 
 
 def forget_vrm_pose(rig: Object, bones: Collection[str]) -> None:
-    """The add-on's springs leave their last swing in the bones' own rotations."""
+    """Reset the bones' rotations, in which the VRM add-on's springs leave their last pose."""
     for name in bones:
         bone = objects.pose_bones(rig)[name]
         bone.matrix_basis = Matrix.LocRotScale(bone.location, None, bone.scale)

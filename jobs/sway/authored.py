@@ -23,7 +23,7 @@ from ...solvers.vrm import springs
 
 
 def of_rig(rig: Object, skeleton: Skeleton) -> AuthoredPhysics | None:
-    """What MMD Tools or the VRM add-on imported with the rig, if that has any bone swing."""
+    """The physics that MMD Tools or the VRM add-on imported with the rig, or None."""
     physics = from_mmd.physics(*mmd_physics.read(rig, skeleton), skeleton)
     if not physics.bones:
         physics = from_vrm.physics(vrm_springs.read(rig, skeleton), skeleton)
@@ -31,7 +31,7 @@ def of_rig(rig: Object, skeleton: Skeleton) -> AuthoredPhysics | None:
 
 
 def of_file(path: Path, skeleton: Skeleton) -> tuple[AuthoredPhysics, bool]:
-    """What a .vrm file says about the skeleton's bones, and whether it has any springs at all."""
+    """A .vrm file's springs on the skeleton's bones, and whether the file has any springs at all."""
     document = vrm_files.document_of(path)
     with vrm_files.reading(path):
         found = springs.read(document)
@@ -41,7 +41,10 @@ def of_file(path: Path, skeleton: Skeleton) -> tuple[AuthoredPhysics, bool]:
 def add_groups(
     rig: Object, skeleton: Skeleton, physics: AuthoredPhysics, kinds: dict[int, str]
 ) -> int:
-    """Put the bones of `kinds` in new groups with the author's settings. Returns their number."""
+    """Make groups with the author's settings, and return their number.
+
+    `kinds` has the preset for each bone index that should sway.
+    """
     bone_settings.number_all(rig)
     stored = [bone_settings.of(bone) for bone in pose.bones(rig)]
     roots = detect_by_name.chain_roots(skeleton, kinds)
@@ -66,7 +69,7 @@ def add_groups(
         group.has_authored_links = any(bone in links for bone in bones)
         if physics.format == "MMD":  # A VRM cannot link chains, so its skirts get guessed links.
             group.linked = group.has_authored_links
-        feels = [
+        settings_by_bone = [
             authored.settings(
                 physics.bones[bone],
                 KINDS[kind].spring_settings,
@@ -76,8 +79,8 @@ def add_groups(
             )
             for bone in bones
         ]
-        group.use(authored.typical(feels))
-        for bone, spring_settings in zip(bones, feels, strict=True):
+        group.use(authored.typical(settings_by_bone))
+        for bone, spring_settings in zip(bones, settings_by_bone, strict=True):
             stored[bone].group = group.uid
             stored[bone].factors = _factors(spring_settings, group.spring_settings())
             stored[bone].link = stored[links[bone]].uid if bone in links else 0
@@ -85,6 +88,7 @@ def add_groups(
 
 
 def _factors(own: SpringSettings, group: SpringSettings) -> list[float]:
+    """A bone's settings as multiples of its group's."""
     pairs = ((np.max(getattr(each, name)) for each in (own, group)) for name in FACTORS)
     return [value / usual if usual else 1 for value, usual in pairs]
 

@@ -32,8 +32,8 @@ _SWITCHES = ("enabled", "mute")
 def read_unflattened(
     scene: Scene, rig: Object, frame_range: FrameRange
 ) -> Task[simulation.SwayInputs]:
-    """The inputs, without the sway that a flattened action plays or has left on the bones."""
-    leftovers = action_result.leftovers(rig, FLATTENED)
+    """Like `read`, but without any sway that Sway to Action has keyed on the bones."""
+    leftovers = action_result.stale_values(rig, FLATTENED)
 
     def rewound(temp_copy: Object) -> None:
         _set_values(temp_copy, leftovers)
@@ -42,7 +42,7 @@ def read_unflattened(
     inputs = yield from read(scene, rig, frame_range, lambda copy: _set_values(copy, leftovers))
     if not from_action.is_needed(rig):
         return inputs
-    return from_action.with_strands_of(
+    return from_action.with_chains_of(
         inputs, (yield from read(scene, rig, frame_range, rewound)).motion
     )
 
@@ -51,7 +51,7 @@ def simulate(
     rig: Object, inputs: simulation.SwayInputs, frame_range: FrameRange, is_preview: bool
 ) -> Job:
     offsets = yield from simulation.swing(inputs)
-    _set_values(rig, action_result.leftovers(rig, FLATTENED))
+    _set_values(rig, action_result.stale_values(rig, FLATTENED))
     kept = write(rig, inputs, offsets, frame_range, is_preview)
     text = Message(
         "Baked {} over {}",
@@ -66,7 +66,7 @@ def clear(rig: Object) -> Report:
     objects.check_editable(rig)
     sway = SwaySettings.of(rig)
     sway.auto_update, sway.inputs = False, ""
-    _set_values(rig, action_result.leftovers(rig, FLATTENED))
+    _set_values(rig, action_result.stale_values(rig, FLATTENED))
     if kept := sway_layers.remove(rig):
         return Report("Removed the sway; the edited bake is kept as '{}'", kept[0], warning=True)
     return Report("Removed the sway")
@@ -78,8 +78,11 @@ def read(
     frame_range: FrameRange,
     prepare: Callable[[Object], None] = lambda _: None,
 ) -> Task[simulation.SwayInputs]:
-    """All that the simulation needs. `prepare` may give the rig's stand-in another action."""
-    strands = strands_of(rig)
+    """Sample all that the simulation needs.
+
+    `prepare` may change the copy of the rig that is sampled.
+    """
+    strands = chains_of(rig)
     pose.check_posable(rig)
     swaying, of_mmd = swaying_names(strands), _mmd_bones(rig)
     posed_by_vrm = swaying if vrm_springs.are_live(rig) else []
@@ -87,7 +90,10 @@ def read(
     keyed: list[tuple[float, bool]] = []
 
     def unswayed(temp_copy: Object) -> None:
-        """IK counts as animation, except on bones that an MMD rigid body moves in its place."""
+        """Remove sway and other physics.
+
+        IK counts as animation, except where MMD physics replaces it.
+        """
         sway_layers.leave_out(temp_copy)
         _check_ik(rig, temp_copy, strands)
         takeover.forget_vrm_pose(temp_copy, posed_by_vrm)
@@ -144,7 +150,8 @@ def write(
     return kept
 
 
-def strands_of(rig: Object) -> BoneChains:
+def chains_of(rig: Object) -> BoneChains:
+    """The bones of the rig's enabled sway groups, with their tips, links and settings."""
     skeleton = pose.skeleton(rig)
     groups = {group.uid: group for group in SwaySettings.of(rig).groups if group.enabled}
     stored = [bone_settings.of(bone) for bone in pose.bones(rig)]
@@ -186,7 +193,7 @@ def swaying_names(strands: BoneChains) -> list[str]:
 
 
 def rotated_names(inputs: simulation.SwayInputs) -> list[str]:
-    """The bones that a swing gives rotations for, in its order."""
+    """The names of the bones that the simulation returns rotations for, in its order."""
     return [inputs.strands.skeleton.names[bone] for bone in inputs.bones]
 
 
@@ -207,7 +214,7 @@ def _disable(constraints: Iterable[takeover.OnBone]) -> None:
 
 
 def _check_ik(rig: Object, temp_copy: Object, strands: BoneChains) -> None:
-    """IK is switched off for sway, unless it is a limb's, or its switch is keyed."""
+    """Raise if a swaying bone is in IK that cannot be switched off: a limb's, or one with keys."""
     swaying, skeleton = swaying_names(strands), strands.skeleton
     for owner, constraint, chain in takeover.ik_chains(temp_copy, swaying):
         parts = {skeleton.names[bone] for bone in humanoid.roles(rig, skeleton).values()}

@@ -1,4 +1,4 @@
-"""Decides which of a rig's bones sway, and of what kind each is."""
+"""Decides which of a rig's bones sway, and which preset each gets."""
 
 import numpy as np
 from bpy.types import Object
@@ -12,7 +12,10 @@ from ...solvers.sway.authored import AuthoredPhysics
 
 
 def guessed(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> dict[int, str]:
-    """By names and structure. `points` and `weights` are the skin's."""
+    """The preset for each swaying bone, by names and shape.
+
+    `points` and `weights` are the skin's.
+    """
     weighted = weights.sum(0) > 0
     found, moves = (
         detect_by_name.find(skeleton, weighted),
@@ -31,7 +34,7 @@ def guessed(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) ->
 def authored(
     rig: Object, skeleton: Skeleton, weights: Floats, physics: AuthoredPhysics
 ) -> dict[int, str]:
-    """The author's bones, without IK targets and the bones that move nothing."""
+    """The preset for each of the author's bones, without IK targets and bones that move nothing."""
     weighted = weights.sum(0) > 0
     moves = _moves_something(rig, skeleton, weighted)
     bones = {bone for bone in physics.bones if moves[bone]} - _ik_targets(rig, skeleton)

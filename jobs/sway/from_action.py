@@ -1,4 +1,4 @@
-"""Takes flattened sway out of a motion, so that a bake over it does not add sway twice."""
+"""Removes the sway that Sway to Action has keyed, so that a new bake does not add it twice."""
 
 from dataclasses import replace
 from typing import Any
@@ -18,7 +18,7 @@ FLATTENED = "sway"
 
 
 def results_in(rig: Object, action: Action | None) -> list[Action]:
-    """The action and those that it was made from, down to the last that has flattened sway."""
+    """The stack from `action` down to its lowest result of Sway to Action; empty if none."""
     stack = action_stack.of(rig, action) if action else []
     while stack and ActionSettings.stored(stack[-1]).job != FLATTENED:
         stack.pop()
@@ -34,7 +34,7 @@ def is_needed(rig: Object) -> bool:
 
 
 def rewind(temp_copy: Object) -> None:
-    """Have its action and its strips play what they were before any sway was flattened."""
+    """Have the copy's action and strips play what they were before Sway to Action."""
     for holder in _holders(temp_copy):
         for record in map(ActionSettings.stored, results_in(temp_copy, holder.action)):
             holder.action = record.source
@@ -45,8 +45,8 @@ def rewind(temp_copy: Object) -> None:
                     actions.set_value(temp_copy, path, value)
 
 
-def with_strands_of(inputs: simulation.SwayInputs, before: Motion) -> simulation.SwayInputs:
-    """The body moves as it does now, and the swaying bones turn in it as they did `before`."""
+def with_chains_of(inputs: simulation.SwayInputs, before: Motion) -> simulation.SwayInputs:
+    """The inputs, with the swaying bones' local rotations taken from the motion `before`."""
     motion, added = inputs.motion, dict(inputs.ik)
     moved = {each for bone in inputs.bones for each in motion.skeleton.subtree(bone)}
     local = {bone: motion.in_parent(bone) for bone in moved}

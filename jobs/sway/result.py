@@ -1,4 +1,4 @@
-"""A rig's sway layer, and its flattened sway, as baked results."""
+"""The baked results of sway: a rig's sway layer, and the actions that Sway to Action writes."""
 
 from ...bridge.animation import sway_layer
 from ...messages import Message
@@ -43,8 +43,8 @@ class SwayResult(SampledResult):
         return bake.simulate(self.owner, inputs, frame_range, is_preview)
 
     def is_complete(self, inputs: simulation.SwayInputs, frame_range: FrameRange) -> bool:
-        is_fought = takeover.is_needed(self.owner, bake.swaying_names(inputs.strands))
-        return sway_layer.of(self.owner) is not None and not is_fought
+        is_overridden = takeover.is_needed(self.owner, bake.swaying_names(inputs.strands))
+        return sway_layer.of(self.owner) is not None and not is_overridden
 
     def is_hand_edited(self) -> bool:
         baked = sway_layer.of(self.owner)
@@ -52,16 +52,19 @@ class SwayResult(SampledResult):
 
 
 class FlattenedSwayResult(ActionStep):
-    """Never baked again by itself, since it may hold a sway layer that was edited by hand."""
+    """Listed when out of date, but never baked again unasked: it may hold edited sway."""
 
     job = FLATTENED
 
     def bake(self, args: BakeArgs) -> Job:
-        job = to_action.every if args.arguments["all_actions"] else to_action.one
+        job = to_action.all_actions if args.arguments["all_actions"] else to_action.current_action
         return job(self.scene, self.owner, args.frame_range(frame_ranges.whole(self.scene)))
 
     def made(self) -> list[TracedResult]:
-        """With All Actions there are several, and the rig may play none of them."""
+        """The actions just written.
+
+        With All Actions there are several, and the rig may play none.
+        """
         steps = map(self.on_top_of, baked_for(self.owner))
         return [each for each in steps if each.record.job == self.job and not each.record.order]
 

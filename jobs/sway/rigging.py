@@ -1,4 +1,4 @@
-"""Gives a hair, skirt or cape mesh the bones and weights that it lacks."""
+"""Add Chains to Mesh: gives an unrigged hair, skirt or cape mesh its bones and weights."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -45,7 +45,9 @@ def add_chains(context: Context, obj: Any, request: RiggingOptions) -> Report:
         rig = _rig_for(context, obj)
         skeleton, mesh = pose.skeleton(rig), meshes.triangles(obj.data)
         meshes.world_points(obj, mesh.points)
-        colliders.skin_of(context.scene, rig, skeleton)  # Refuses now what the last step would.
+        colliders.body_vertices(
+            context.scene, rig, skeleton
+        )  # Refuses now what the last step would.
         part = _part(obj, mesh, request)
         to_rig = skin.rest_to_rig(obj, rig)
         axes = rigging.upright(skeleton.up, skeleton.forward)
@@ -64,7 +66,7 @@ def add_chains(context: Context, obj: Any, request: RiggingOptions) -> Report:
                 "'{}' has chains already: undo them, or select another part", obj.name
             )
         _check_no_body(obj, rig, skeleton, old[part], np.ptp(points[part, 2]) / height)
-        parent, top = _hanger(skeleton, axes, kind, points[part], old[part])
+        parent, top = _parent_bone(skeleton, axes, kind, points[part], old[part])
         middle = (skeleton.heads[parent] @ axes.T) * (1, 1, 0)
         triangles = mesh.corners[part[mesh.corners].all(1)]
         if points[part, 2].min() > min(top, points[part, 2].max()) - 0.01 * height:
@@ -110,7 +112,7 @@ def add_chains(context: Context, obj: Any, request: RiggingOptions) -> Report:
 
 
 def _check_no_body(obj: Object, rig: Object, skeleton: Skeleton, old: Floats, tall: float) -> None:
-    ends = humanoid.ends(rig, skeleton)
+    ends = humanoid.head_and_feet(rig, skeleton)
     if tall > 0.8 and ends and (old[:, ends].max(0) > 0.5).all():
         raise SakugaError(
             "'{}' is a whole body: select its hair, skirt or cape, or give a material", obj.name
@@ -138,7 +140,7 @@ def _rig_for(context: Context, obj: Any) -> Object:
 
 
 def _part(obj: Any, mesh: meshes.Triangles, request: RiggingOptions) -> Bools:
-    """The vertices of the material, else the selected ones, else all; and their twins at seams."""
+    """Which vertices get chains: the material's, the selected or all, and their doubles at seams."""
     part = buffers.read(obj.data.vertices, "select", dtype=bool)
     if request.material:
         slots = [n for n, slot in enumerate(obj.material_slots) if slot.name == request.material]
@@ -170,17 +172,17 @@ def _kind(obj: Object, request: RiggingOptions) -> str | None:
 
 
 def _weights(obj: Object, rig: Object, skeleton: Skeleton) -> Floats:
-    """(vertices, bones): what moves the mesh now."""
+    """The mesh's present weights (vertices, bones). A bone parent counts as a weight of 1."""
     table = meshes.weights(obj, skeleton.names) * skeleton.deforms
     if objects.skinned_to(obj) != rig:
         table[:] = np.array(skeleton.names) == skin.carrying_bone(obj, rig)
     return table.astype(float)
 
 
-def _hanger(
+def _parent_bone(
     skeleton: Skeleton, axes: Floats, kind: str, points: Floats, weights: Floats
 ) -> tuple[int, float]:
-    """The bone that the chains hang from, and the highest that they may start."""
+    """The bone that the chains hang from, and the greatest height at which they may start."""
     heads, flesh = skeleton.heads @ axes.T, fleshed(skeleton)
     if kind == "SKIRT" and (hips := skeleton.hips) is not None:
         bone, sockets = hips

@@ -26,18 +26,18 @@ from ..rig import sway_layers
 from ..world import colliders
 from . import authored, chains
 
-Figure = tuple[Skeleton, Floats, Floats]
+_SkinnedSkeleton = tuple[Skeleton, Floats, Floats]
 """A rig's skeleton, and the points and weights of its skin."""
 
 
 def setup(scene: Scene, rig: Object) -> Report:
-    """Add the chains that no group has yet. Groups and colliders that are there stay as tuned.
+    """Add the chains that no group has yet. Existing groups and colliders keep their settings.
 
     If the model's author has said which bones swing, those are the chains, and none is guessed.
     """
     objects.check_editable(rig)
-    groups, figure = SwaySettings.of(rig).groups, _read(scene, rig)
-    (skeleton, _, weights), bones = figure, pose.bones(rig)
+    groups, skinned = SwaySettings.of(rig).groups, _read(scene, rig)
+    (skeleton, _, weights), bones = skinned, pose.bones(rig)
     known = {group.uid for group in groups}
     grouped = {bone for bone, each in enumerate(bones) if bone_settings.of(each).group in known}
 
@@ -50,10 +50,10 @@ def setup(scene: Scene, rig: Object) -> Report:
 
     physics = authored.of_rig(rig, skeleton)
     if physics and (found := chains.authored(rig, skeleton, weights, physics)):
-        _use_authored(rig, figure, physics, ungrouped(found))
+        _use_authored(rig, skinned, physics, ungrouped(found))
     else:
         is_read = any(group.origin for group in groups)
-        found = {} if is_read else chains.guessed(rig, *figure)
+        found = {} if is_read else chains.guessed(rig, *skinned)
         if not found and not grouped:
             raise SakugaError(
                 "No hair, skirt or tail bones were found in '{}': "
@@ -61,7 +61,7 @@ def setup(scene: Scene, rig: Object) -> Report:
                 rig.name,
             )
         _use_guessed(rig, skeleton, ungrouped(found))
-        finish(rig, *figure, refit=colliders.need_fitting(rig))
+        update_derived(rig, *skinned, refit=colliders.need_fitting(rig))
     counts = joined(
         Message("{} ({})", group.name, counted(len(members(rig, group)), "bone"))
         for group in groups
@@ -72,10 +72,10 @@ def setup(scene: Scene, rig: Object) -> Report:
 
 
 def read_vrm(scene: Scene, rig: Object, filepath: str) -> Report:
-    """The file's bones move to groups of their own, and its colliders join the fitted ones."""
+    """Put the file's spring bones in groups of their own, and add its colliders to the fitted ones."""
     objects.check_editable(rig)
-    path, figure = Path(bpy.path.abspath(filepath)), _read(scene, rig)
-    skeleton, _, weights = figure
+    path, skinned = Path(bpy.path.abspath(filepath)), _read(scene, rig)
+    skeleton, _, weights = skinned
     physics, has_springs = authored.of_file(path, skeleton)
     if not (kinds := chains.authored(rig, skeleton, weights, physics)):
         if has_springs:
@@ -89,7 +89,7 @@ def read_vrm(scene: Scene, rig: Object, filepath: str) -> Report:
             "'{}' has no spring bones: choose the rig's own file, or run Set Up Sway", path.name
         )
     colliders.remove_from(rig, "VRM")
-    groups, shapes = _use_authored(rig, figure, physics, kinds)
+    groups, shapes = _use_authored(rig, skinned, physics, kinds)
     found = Message("{} and {}", counted(groups, "group"), counted(shapes, "collider"))
     return Report("Read {} from '{}'", found, path.name)
 
@@ -110,14 +110,14 @@ def _use_guessed(rig: Object, skeleton: Skeleton, kinds: dict[int, str]) -> None
 
 
 def _use_authored(
-    rig: Object, figure: Figure, physics: AuthoredPhysics, kinds: dict[int, str]
+    rig: Object, skinned: _SkinnedSkeleton, physics: AuthoredPhysics, kinds: dict[int, str]
 ) -> tuple[int, int]:
     """Returns how many groups and colliders were added."""
-    skeleton, bones = figure[0], pose.bones(rig)
+    skeleton, bones = skinned[0], pose.bones(rig)
     groups = authored.add_groups(rig, skeleton, physics, kinds)
     if kinds:
         _drop_empty_groups(rig)
-    finish(rig, *figure, refit=colliders.need_fitting(rig))
+    update_derived(rig, *skinned, refit=colliders.need_fitting(rig))
     for bone in kinds:
         if (tip := authored_tip(skeleton, bone, physics.bones[bone])) is not None:
             stored = bone_settings.of(bones[bone])
@@ -126,14 +126,16 @@ def _use_authored(
 
 
 def _put_in_group(bone: Any, uid: int) -> None:
-    """A bone that changes its group loses the multiples of the old group's settings."""
+    """Assign the bone. If its group changes, its own multiples of the settings are reset."""
     if (stored := bone_settings.of(bone)).group != uid:
         stored.group = uid
         stored.property_unset("factors")
 
 
-def finish(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats, refit: bool) -> None:
-    """Work out what follows from the groups' bones: their tips, their links, and the colliders."""
+def update_derived(
+    rig: Object, skeleton: Skeleton, points: Floats, weights: Floats, refit: bool
+) -> None:
+    """Recompute what follows from the groups' bones: tips, links and, with `refit`, the colliders."""
     bone_settings.number_all(rig)
     bones = [bone_settings.of(bone) for bone in pose.bones(rig)]
     for group in SwaySettings.stamp(rig).groups:
@@ -171,9 +173,9 @@ def add_group(
     scene: Scene, rig: Object, preset: str, bones: Sequence[str], refit: bool = False
 ) -> Report:
     objects.check_editable(rig)
-    figure = _read(scene, rig)
+    skinned = _read(scene, rig)
     group = SwaySettings.stamp(rig).add_group(preset)
-    _regroup(rig, figure, bones, group.uid, refit)
+    _regroup(rig, skinned, bones, group.uid, refit)
     return Report("Added '{}', with {}", group.name, counted(len(bones), "bone"))
 
 
@@ -220,14 +222,14 @@ def active_group(rig: Object) -> Any:
     raise SakugaError("'{}' has no active sway group: add one", rig.name)
 
 
-def _read(scene: Scene, rig: Object) -> Figure:
+def _read(scene: Scene, rig: Object) -> _SkinnedSkeleton:
     skeleton = pose.skeleton(rig)
-    return skeleton, *colliders.skin_of(scene, rig, skeleton)
+    return skeleton, *colliders.body_vertices(scene, rig, skeleton)
 
 
 def _regroup(
-    rig: Object, figure: Figure, bones: Sequence[str], uid: int, refit: bool = False
+    rig: Object, skinned: _SkinnedSkeleton, bones: Sequence[str], uid: int, refit: bool = False
 ) -> None:
     for name in bones:
         _put_in_group(objects.pose_bones(rig)[name], uid)
-    finish(rig, *figure, refit or not ObjectSettings.of(rig).colliders)
+    update_derived(rig, *skinned, refit or not ObjectSettings.of(rig).colliders)

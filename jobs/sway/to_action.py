@@ -1,4 +1,4 @@
-"""Body and sway as one action, for a game engine."""
+"""Sway to Action: keys body and sway into one action, for a game engine."""
 
 from collections.abc import Callable, Collection
 from dataclasses import replace
@@ -39,8 +39,8 @@ class Swayed(NamedTuple):
     """(frames, 4, 4) for each swaying bone: its transform after its last sway constraint."""
 
 
-def one(scene: Scene, rig: Object, frame_range: FrameRange) -> Job:
-    """Flatten what plays now: the bake, or if there is none a new simulation."""
+def current_action(scene: Scene, rig: Object, frame_range: FrameRange) -> Job:
+    """Key what plays now. The sway is the existing bake, or else is simulated."""
     result = ActionResult(rig, FLATTENED)
     if (baked := sway_layer.of(rig)) and not result.previous and not sway_layer.is_preview(baked):
         motion = yield from pose.sample(scene, rig, frame_range.frames, sway_layers.leave_out)
@@ -57,7 +57,7 @@ def one(scene: Scene, rig: Object, frame_range: FrameRange) -> Job:
     return Report("Flattened body and sway into '{}'", action.name)
 
 
-def every(scene: Scene, rig: Object, frame_range: FrameRange) -> Job:
+def all_actions(scene: Scene, rig: Object, frame_range: FrameRange) -> Job:
     """Simulate each of the rig's clips over its own range. One that ends as it starts is a loop."""
     clips = [clip for clip in actions.clips_of(rig) if ActionSettings.of(clip).job != FLATTENED]
     if not clips:
@@ -105,9 +105,9 @@ def _simulate(
 def _sample(
     scene: Scene, bones: list[str], frame_range: FrameRange, add_rig: Callable[[TempScene], Object]
 ) -> Task[dict[str, Floats]]:
-    """`Swayed.local`. Blender evaluates the constraints, so every edit to them counts."""
+    """Sample `Swayed.local`. Blender evaluates the constraints, so every edit to them counts."""
 
-    def cast(temp_scene: TempScene) -> Callable[[int], Floats]:
+    def setup(temp_scene: TempScene) -> Callable[[int], Floats]:
         temp_copy = add_rig(temp_scene)
         for name in bones:
             stack = objects.pose_bones(temp_copy)[name].constraints
@@ -122,12 +122,12 @@ def _sample(
 
         return read
 
-    frames = yield from sample_frames(scene, frame_range.frames, "Reading poses", cast)
+    frames = yield from sample_frames(scene, frame_range.frames, "Reading poses", setup)
     return dict(zip(bones, np.swapaxes(frames, 0, 1), strict=True))
 
 
 def _end_of_sway(stack: Any) -> int:
-    """How many of a bone's constraints go into its keys. Those after the sway still act on them."""
+    """The number of a bone's constraints up to its sway. Those are keyed, and later ones stay."""
     places = (place for place, each in enumerate(stack, 1) if sway_layer.is_layer_constraint(each))
     return max(places, default=len(stack))
 
@@ -149,13 +149,13 @@ def _channels(rig: Object, swayed: Swayed) -> list[actions.Channel]:
 
 
 def _retire_layer(rig: Object, bones: Collection[str]) -> None:
-    """A layer would add the sway again. Edited constraints wait for the next bake.
+    """Remove the sway layer, which would add the sway again. Edited constraints are kept.
 
-    Whatever else moves those bones stays switched off, as it would undo their new keys. So are the
+    Other physics on those bones stays switched off, as it would override their new keys. So do the
     constraints before the sway, whose effect the keys now hold.
     """
     posed = objects.pose_bones(rig)
-    takeover.give_back(rig)
+    takeover.switch_on(rig)
     earlier = [
         (bone, each)
         for bone in map(posed.get, bones)
@@ -163,6 +163,6 @@ def _retire_layer(rig: Object, bones: Collection[str]) -> None:
         if each.enabled and not sway_layer.is_layer_constraint(each)
     ]
     sway_layers.remove(rig, keep_edits=True)
-    takeover.take(rig, [name for name in bones if bone_settings.of(posed[name]).group])
+    takeover.switch_off(rig, [name for name in bones if bone_settings.of(posed[name]).group])
     takeover.mute(earlier)
     SwaySettings.stamp(rig).auto_update = False

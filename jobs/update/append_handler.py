@@ -1,4 +1,4 @@
-"""Tidies up after Append and Paste, which put every object that they bring into the scene."""
+"""Runs after Append and Paste: hides storage objects again, and repairs the results' references."""
 
 from typing import Any
 
@@ -24,7 +24,7 @@ def _after_import(imported: Any, *_: Any) -> None:
 
 
 def _drop_inputs(blocks: list[Any]) -> None:
-    """A baked action that is appended by itself comes without the objects that it was made from."""
+    """Remove the objects that came along only as the inputs of an appended baked action."""
     actions = (each for each in blocks if each.id_type == "ACTION" and each.is_editable)
     references = [each for action in actions for each in action.sakuga.references]
     inputs = {each.object for each in references if each.object in blocks}

@@ -37,6 +37,8 @@ _HOLDING_POINTERS = ("TRANSFORM_OT_", "POSE_OT_", "SAKUGA_OT_")
 
 
 class Notice(NamedTuple):
+    """One line of the list of results that are out of date."""
+
     label: str
     name: str
     problem: Message
@@ -55,7 +57,7 @@ class _RenderRequest:
 
 
 class _State:
-    """Results are known by their identities."""
+    """What the timer has left to do. Results are held by their `identity`."""
 
     def __init__(self) -> None:
         self.changes = Changes()
@@ -75,12 +77,12 @@ _state = _State()
 
 
 def notices() -> list[Notice]:
-    """The results that are not as they should be. A panel has no time to look for them."""
+    """The results that were out of date at the last check. A panel has no time to check them."""
     return _state.notices
 
 
 def catch_up(bakes_only: bool = False) -> None:
-    """Finish all that is waiting, now and without previews; or only what Auto Update bakes."""
+    """Check and bake all waiting results now, without previews. `bakes_only` skips mere checks."""
     bpy.context.view_layer.update()
     _state.runner = None
     while result := _next(bakes_only):
@@ -124,9 +126,9 @@ def _work_on(result: BakedResult, at_once: bool) -> None:
     if _state.runner is None or _state.working_on != identity:
         _state.runner, _state.working_on = Runner(_refresh(result, at_once)), identity
     runner, finished = _state.runner, True
-    with _unheard():
+    with _ignoring_changes():
         try:
-            finished = bool(runner.advance(inf) if at_once else runner.take_turn())
+            finished = bool(runner.advance(inf) if at_once else runner.run_slice())
         finally:
             if finished:
                 _state.runner = None
@@ -151,8 +153,8 @@ def _refresh(result: BakedResult, skip_preview: bool) -> Job:
 
 
 @contextmanager
-def _unheard() -> Iterator[None]:
-    """What is changed in here is not taken for a change by the user."""
+def _ignoring_changes() -> Iterator[None]:
+    """Changes that are made inside this block do not count as the user's edits."""
     _state.busy = True
     try:
         yield
@@ -182,6 +184,7 @@ def _start_timer() -> None:
 
 
 def _may_write() -> bool:
+    """False during a drag, Edit Mode or a render, when changing data could crash or be lost."""
     windows: Any = bpy.context.window_manager.windows
     running = (each.bl_idname for window in windows for each in window.modal_operators)
     dragging = any(name.startswith(_HOLDING_POINTERS) for name in running)
@@ -206,7 +209,7 @@ def _check_everything() -> None:
 
 
 def _migrate() -> None:
-    with _unheard():
+    with _ignoring_changes():
         migration.run()
 
 

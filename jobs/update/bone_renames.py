@@ -1,7 +1,7 @@
-"""Carries the new name of a bone into all that knows the bone by name.
+"""Updates actions, records and bone pairs after the user has renamed a bone.
 
-Blender renames a bone only in the actions that its rig plays or has in strips. The actions beneath
-a result, the rig's other results, their records and the bone pairs are brought in line here.
+Blender renames a bone only in the actions that its rig plays or has in strips. It misses the
+actions beneath a result, and the rig's other results.
 """
 
 import re
@@ -27,7 +27,10 @@ _BONE = re.compile(r'^pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 
 
 def follow() -> None:
-    """It runs as an operator starts, so that undo takes it back together with that."""
+    """Apply all renames since the last call.
+
+    Operators call it first, so it is in their undo step.
+    """
     rigs = [obj for obj in bpy.data.objects if obj.type == "ARMATURE" and _is_writable(obj)]
     done: set[Action] = set()
     for rig in rigs:
@@ -65,7 +68,7 @@ def _rename_in_pairs(rig: Object, rigs: list[Object], names: Names) -> None:
 
 
 def _rename_in_stack(rig: Object, top: Action, names: Names, done: set[Action]) -> None:
-    """An action beneath the top that another object needs as it is, is replaced with a copy."""
+    """Rename in each action from `top` down. One that another object needs is copied first."""
     action: Action | None = top
     slot = ""
     while action and action.is_editable and action not in done:

@@ -1,4 +1,7 @@
-"""Gathers what the user touches. It runs on every dependency graph update, and scans nothing."""
+"""Collects the user's edits between two checks of the results.
+
+It runs on every dependency graph update, so it only notes what Blender reports and scans nothing.
+"""
 
 from typing import Any
 
@@ -18,6 +21,7 @@ class Changes:
         self._framing: Any = None
 
     def note(self, depsgraph: Depsgraph) -> None:
+        """Add the data-blocks of one dependency graph update."""
         self.is_pending = True
         updates: Any = depsgraph.updates
         for block in (each.id for each in updates if each.id):
@@ -26,6 +30,7 @@ class Changes:
                 self._has_action |= block.id_type == "ACTION"
 
     def note_everything(self) -> None:
+        """Have the next `take` report that all results may be affected."""
         self.is_pending, self._timing = True, None
 
     def take(self, scene: Scene) -> Change:

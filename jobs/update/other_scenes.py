@@ -1,4 +1,7 @@
-"""An object has one result for all the scenes that it is in, so a bake can outdate another."""
+"""Warns when a bake in one scene has made another scene out of date.
+
+An object has one result for all the scenes that it is in.
+"""
 
 from collections.abc import Callable
 from typing import Any
@@ -15,7 +18,7 @@ from . import kinds
 
 
 class OtherScenes:
-    """The results of the scenes that share objects with one, as they are before a job."""
+    """Remembers, before a job, the results of the scenes that share objects with `scene`."""
 
     def __init__(self, scene: Scene) -> None:
         others = [each for each in bpy.data.scenes if each != scene and each.is_editable]

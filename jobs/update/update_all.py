@@ -1,4 +1,4 @@
-"""Update All: bakes again what is out of date."""
+"""Update All, which bakes again what is out of date, and Accept Results."""
 
 from contextlib import suppress
 
@@ -11,11 +11,14 @@ from ..results.base import OUT_OF_DATE
 from . import auto_update, kinds
 
 MAX_ROUNDS = 3
-"""A result may depend on a later one: a hand reaches for a prop, and a crowd carries hulls."""
+"""Passes over all results. One may depend on a later one, as when a hand reaches for a prop."""
 
 
 def update(scene: Scene) -> Job:
-    """A result that is kept, or cannot be made, is named and stops no other."""
+    """Bake again all that is out of date.
+
+    A result that cannot be is reported, and stops no other.
+    """
     done: set[tuple[str, str]] = set()
     warnings: list[Message] = []
     for _ in range(MAX_ROUNDS):

@@ -1,4 +1,4 @@
-"""Reads keyed visibility and keyed colours, while a clip plays on stand-ins."""
+"""Samples keyed visibility and keyed colours, while a clip plays on temporary copies."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -26,7 +26,7 @@ class AppearanceReader:
 
     @property
     def objects(self) -> list[Object]:
-        """Those that need stand-ins: the parts that may hide, and what drives the materials."""
+        """The objects that need copies: the parts that may hide, and what drives the materials."""
         trees = (each.material.node_tree for each in self._colours)
         read = (target.id for tree in trees for target in actions.driver_targets(tree))
         return [*self._hiding, *(each for each in read if isinstance(each, Object))]
@@ -34,7 +34,9 @@ class AppearanceReader:
     def add_to(
         self, temp_scene: TempScene, cast: Mapping[Object, Any], play_along: PlayAlong
     ) -> Callable[[], list[Floats]]:
-        """The function returned reads the stage's frame, for `appearance`."""
+        """Add copies of the materials, and return the function that reads one frame for
+        `appearance`.
+        """
         for part in self._hidden_by_clips:
             cast[part].hide_render = False
         copies: dict[Any, Any] = {
@@ -58,7 +60,7 @@ class AppearanceReader:
         return read
 
     def appearance(self, frames: Sequence[list[Floats]]) -> Appearance:
-        """From what was read on each frame."""
+        """The clip's appearance, from what was read on each frame."""
         hidden, *values = map(np.stack, zip(*frames, strict=True))
         return Appearance(
             {part.name: own == 0 for part, own in zip(self._hiding, hidden.T, strict=True)},

@@ -1,7 +1,7 @@
-"""Any material as one texture times a colour at each corner.
+"""Converts any material to one texture times a colour at each face corner.
 
-The material's images that share the mapping of its largest are mixed, texel by texel, into the
-texture. All else, such as a colour attribute, is worked out at the corners.
+The images that share the UV mapping of the largest are mixed, texel by texel, into the texture. All
+else, such as a colour attribute, is evaluated at the corners.
 """
 
 import tempfile
@@ -44,7 +44,7 @@ class _Baked(NamedTuple):
 
 
 class MaterialBaker:
-    """Remembers the textures that it has made, and what it could not carry."""
+    """Converts materials, and reuses their textures. `longest` limits a texture's side."""
 
     def __init__(self, longest: int, ignores_alpha: bool = False) -> None:
         self._longest, self._ignores_alpha = longest, ignores_alpha
@@ -55,20 +55,23 @@ class MaterialBaker:
 
     @property
     def keyed(self) -> dict[Material, KeyedColour]:
-        """The materials that were painted steady, for clips to multiply."""
+        """The materials whose colour is animated. They were converted without their animation."""
         return {each.material: each for each in self._keyed.values() if each}
 
     def coat(
         self, material: Material | None, mesh: Mesh, corners: Ints
     ) -> tuple[ExportedMaterial, Floats, Floats] | None:
-        """The finish, and the corners' UVs and colours. Nothing, if none of it shows."""
+        """The exported material, and the corners' UVs and colours.
+
+        None if it is wholly transparent.
+        """
         if material not in self._keyed:
             self._keyed[material] = None if self._ignores_alpha else KeyedColour.of(material)
         keyed = self._keyed[material]
         with keyed.steady() if keyed else nullcontext(material) as steady:
-            return self._coat(material, base_colour.of(steady), mesh, corners)
+            return self._convert(material, base_colour.of(steady), mesh, corners)
 
-    def _coat(
+    def _convert(
         self, material: Material | None, paint: BaseColour, mesh: Mesh, corners: Ints
     ) -> tuple[ExportedMaterial, Floats, Floats] | None:
         name, keyed = material.name if material else "", self._keyed[material]
@@ -161,9 +164,9 @@ def _image_places(paint: BaseColour, layers: Layers, wraps: bool) -> dict[Any, A
 
 
 def _wrap_modes(paint: BaseColour, node: Any) -> tuple[str, str]:
-    """The sampler's modes, across and up, that read an image as its node and those before it do.
+    """The sampler's wrap modes in U and V that match an image node and the nodes before it.
 
-    Importers build these from maths nodes, which cannot be worked out at the corners alone.
+    Importers build wrap modes from maths nodes, which cannot be evaluated at the corners alone.
     """
     probes = np.random.default_rng(0).uniform(-20, 20, (2, 256)).astype(np.float32)
 
@@ -179,7 +182,7 @@ def _wrap_modes(paint: BaseColour, node: Any) -> tuple[str, str]:
 
 
 def _main_mapping(places: dict[Any, Floats | None], count: int) -> tuple[list[Any], Floats]:
-    """The nodes that are read where the largest image is, that one first; and those UVs."""
+    """The image nodes that use the largest image's UVs, that one first; and those UVs."""
     mapped = {
         node: uv[:2]
         for node, uv in places.items()

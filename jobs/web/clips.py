@@ -1,4 +1,4 @@
-"""Which clips go on the page, and the part that each plays there."""
+"""Chooses the clips to export, whether each loops, and which are the idle and the one-shot."""
 
 import re
 from collections.abc import Sequence
@@ -30,13 +30,13 @@ _MISHAPS = ("death", "die", "dead", "hit", "hurt", "fall", "死")
 class ClipSelection:
     name: str
     action: Action | None
-    """None for the scene as it plays."""
+    """None for the scene's timeline."""
     frame_range: FrameRange
     loops: bool
 
     @property
     def times(self) -> list[float]:
-        """Whole frames, but for an end that lies between two."""
+        """The frames to sample. They are whole, but for a last frame that lies between two."""
         first, last = (
             self.action.frame_range
             if self.action
@@ -54,7 +54,7 @@ class Playlist:
 
 @dataclass(frozen=True)
 class ClipOptions:
-    """The clips that the caller names. The stored settings decide what is left out."""
+    """The clips that the caller names. For what is not named, the stored settings decide."""
 
     clips: Sequence[str]
     loop: Sequence[str]
@@ -65,7 +65,7 @@ class ClipOptions:
 
 
 def offered(rig: Object) -> list[Action]:
-    """The rig's clips, without the half-way results beneath its bake, or another rig's inputs."""
+    """The rig's clips, without the intermediate results in its stack, or another rig's inputs."""
 
     def inputs(obj: Object) -> set[Action]:
         return {ActionSettings.stored(result).source for result in action_stack.of(obj)}
@@ -76,18 +76,18 @@ def offered(rig: Object) -> list[Action]:
     return [action for action in actions.clips_of(rig) if action not in passed_over]
 
 
-def choose(scene: Scene, rig: Object, wish: ClipOptions) -> Playlist:
+def choose(scene: Scene, rig: Object, options: ClipOptions) -> Playlist:
     own = sorted(_with_keys(offered(rig)), key=lambda action: _in_order(action.name))
-    marks = [(name, "LOOP") for name in (*wish.loop, wish.idle) if name]
-    marks += [(name, "ONCE") for name in (*wish.once, wish.one_shot) if name]
+    marks = [(name, "LOOP") for name in (*options.loop, options.idle) if name]
+    marks += [(name, "ONCE") for name in (*options.once, options.one_shot) if name]
     playbacks: dict[Action, str] = {}
     for name, playback in marks:
         if playbacks.setdefault(_named(rig, own, name), playback) != playback:
             raise SakugaError("'{}' cannot both loop and play once: choose one", name)
     ticked = (action for action in own if WebClipSettings.of(action).export)
-    listed = [_named(rig, own, name) for name in wish.clips] or ticked
+    listed = [_named(rig, own, name) for name in options.clips] or ticked
     candidates = list(dict.fromkeys([*listed, *playbacks]))
-    if own and not candidates and not wish.timeline:
+    if own and not candidates and not options.timeline:
         raise SakugaError("No clip of '{}' is chosen: tick one in the Web Page panel", rig.name)
 
     settings = WebSettings.of(rig)
@@ -101,24 +101,24 @@ def choose(scene: Scene, rig: Object, wish: ClipOptions) -> Playlist:
         return candidates.index(action) if action and fits else None
 
     idle, one_shot = (
-        part(wish.idle, settings.idle, "LOOP"),
-        part(wish.one_shot, settings.one_shot, "ONCE"),
+        part(options.idle, settings.idle, "LOOP"),
+        part(options.one_shot, settings.one_shot, "ONCE"),
     )
     clips = [_clip(scene, action, playbacks.get(action)) for action in candidates]
-    if wish.timeline or not candidates:
+    if options.timeline or not candidates:
         clips.append(ClipSelection(TIMELINE, None, frame_ranges.whole(scene), True))
-    return _programme(clips, idle, one_shot)
+    return _playlist(clips, idle, one_shot)
 
 
-def _programme(clips: list[ClipSelection], idle: int | None, one_shot: int | None) -> Playlist:
-    """Fill the parts that are still open."""
+def _playlist(clips: list[ClipSelection], idle: int | None, one_shot: int | None) -> Playlist:
+    """Choose the idle and the one-shot by their names, where they are not given."""
 
     def plainness(number: int) -> tuple[bool, bool, int]:
         clip = clips[number]
         says_idle = names.says(clip.name, loop_detection.IDLE)
         return not says_idle, len(clip.frame_range) == 1, len(names.words(clip.name)) * says_idle
 
-    def rudeness(number: int) -> int:
+    def unsuitability(number: int) -> int:
         name = clips[number].name
         return names.says(name, _MISHAPS) - names.says(name, _GREETINGS)
 
@@ -127,7 +127,7 @@ def _programme(clips: list[ClipSelection], idle: int | None, one_shot: int | Non
         idle = min(loops_at, key=plainness, default=None)
     if one_shot is None:
         shots_at = (number for number, clip in enumerate(clips) if not clip.loops)
-        one_shot = min(shots_at, key=rudeness, default=None)
+        one_shot = min(shots_at, key=unsuitability, default=None)
     return Playlist(clips, idle, one_shot)
 
 
@@ -143,7 +143,7 @@ def _with_keys(candidates: list[Action]) -> list[Action]:
 
 
 def _in_order(name: str) -> list[Any]:
-    """Take 2 comes before Take 10."""
+    """A sort key with which "Take 2" comes before "Take 10"."""
     return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name.lower())]
 
 

@@ -12,19 +12,19 @@ from .rest_character import RestCharacter
 from .unsupported import Loss
 
 MAX_POINTS = 2_000_000
-"""Vertices times frames, over all meshes and clips: 48 MB."""
+"""The most vertices times frames, over all meshes and clips: 48 MB."""
 
 
 def share_out(
     rig: Object, figure: RestCharacter, clips: Sequence[ClipSelection]
 ) -> tuple[list[dict[Object, ExportedMesh]], list[Loss]]:
-    """For each clip, the parts that are draped in it; and what that leaves out.
+    """For each clip, the meshes that play their cloth bake in it; and what is left out.
 
-    A bake fits only what the scene plays: the timeline, and the rig's present action.
+    A bake matches only what the scene plays: the timeline, and the rig's present action.
     """
     fits = [clip.action in (None, actions.action_of(rig)) for clip in clips]
     frames = sum(len(clip.frame_range) for clip, fit in zip(clips, fits, strict=True) if fit)
-    room, worn, lost = MAX_POINTS, {}, []
+    room, included, lost = MAX_POINTS, {}, []
     for obj, piece in figure.cloth.items():
         points = frames * piece.exported.shape[1]
         if points > room:
@@ -32,7 +32,7 @@ def share_out(
                 (Message("cloth past {} vertices times frames", f"{MAX_POINTS:,}"), obj.name)
             )
             continue
-        room, worn[obj] = room - points, piece
+        room, included[obj] = room - points, piece
         if not all(fits):
             lost.append((Message("cloth in the clips that it was not baked for"), obj.name))
-    return [worn if fit else {} for fit in fits], lost
+    return [included if fit else {} for fit in fits], lost

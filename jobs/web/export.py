@@ -1,4 +1,4 @@
-"""A character and its clips as one web page, or as JSON and a binary file."""
+"""Exports a character and its clips as one web page, or as JSON and a binary file."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -31,7 +31,7 @@ from .unsupported import Loss
 MAX_MATRICES = 2_000_000
 """Joints times frames, over all clips: 96 MB."""
 THREE_QUARTERS = radians(25)
-"""How far round from the character's front the page opens."""
+"""The angle from the character's front at which the page's camera starts."""
 _GENERIC = {"armature", "rig", "metarig", "skeleton", "root", "human", "character", "アーマチュア"}
 
 
@@ -52,33 +52,33 @@ class WebOptions:
 def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: WebOptions) -> Job:
     path = files.checked(with_suffix(request.filepath, request.format), _suffix(request.format))
     pose.check_posable(rig)
-    programme = clips.choose(scene, rig, request.wish)
-    actions = [clip.action for clip in programme.clips if clip.action]
+    playlist = clips.choose(scene, rig, request.wish)
+    actions = [clip.action for clip in playlist.clips if clip.action]
     body = rest_character.read(scene, view_layer, rig, actions, request.texture_size)
     joints = {joint for piece in body.pieces for joint in piece.joints}
-    size = len(joints) * sum(len(clip.frame_range) for clip in programme.clips)
+    size = len(joints) * sum(len(clip.frame_range) for clip in playlist.clips)
     check_size(quoted(rig.name), size, MAX_MATRICES, "matrices", "export fewer clips")
     yield Progress(Message("Reading meshes"), 1, 1)
 
-    worn, undraped = cloth.share_out(rig, body, programme.clips)
-    actor = ClipSampler(scene, rig, body, actions, request.sway)
-    actings = yield from _act(list(map(actor.act, programme.clips, worn)))
-    skin = Skin.of(body.pieces, actings)
-    targets, unshaped = morphs.read(scene, rig, body, actings)
-    takes = [
-        _take(clip, skin.matrices(acting, body.world), acting, targets)
-        for clip, acting in zip(programme.clips, actings, strict=True)
+    with_cloth, lost_cloth = cloth.share_out(rig, body, playlist.clips)
+    sampler = ClipSampler(scene, rig, body, actions, request.sway)
+    sampled_clips = yield from _sample_all(list(map(sampler.act, playlist.clips, with_cloth)))
+    skin = Skin.of(body.pieces, sampled_clips)
+    targets, lost_shapes = morphs.read(scene, rig, body, sampled_clips)
+    exported_clips = [
+        _exported_clip(clip, skin.matrices(sampled, body.world), sampled, targets)
+        for clip, sampled in zip(playlist.clips, sampled_clips, strict=True)
     ]
-    front = turned(actings[programme.idle or 0].world[0], pose.skeleton(rig).forward)
+    front = turned(sampled_clips[playlist.idle or 0].world[0], pose.skeleton(rig).forward)
     show = serialize.ExportedScene(
         request.title or _title(rig, path),
-        programme.clips[0].frame_range.fps * timeline.speed(scene),
+        playlist.clips[0].frame_range.fps * timeline.speed(scene),
         skin,
         targets,
         _tones(scene, body),
-        takes,
-        programme.idle,
-        programme.one_shot,
+        exported_clips,
+        playlist.idle,
+        playlist.one_shot,
         _yaw(front) + THREE_QUARTERS,
         request.outline,
         request.outline_colour,
@@ -86,13 +86,13 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: WebOptions
     written = page.FORMATS[request.format](path, *serialize.lay_out(show))
     files.write(written)
     megabytes = sum(map(len, written.values())) / 1e6
-    text = Message("Wrote {} to {} ({} MB)", counted(len(takes), "clip"), path, f"{megabytes:.1f}")
-    losses = body.losses + undraped + unshaped
+    text = Message("Wrote {} to {} ({} MB)", counted(len(exported_clips), "clip"), path, f"{megabytes:.1f}")
+    losses = body.losses + lost_cloth + lost_shapes
     return Report("{}, without {}", text, _listed(losses), warning=True) if losses else Report(text)
 
 
 def _title(rig: Object, path: Path) -> str:
-    """Importers name most armatures alike, which tells a viewer nothing."""
+    """The rig's name or, if that is a generic one such as "Armature", the file's."""
     words = [word for word in names.words(rig.name) if not word.isdecimal()]
     return path.stem if words and set(words) <= _GENERIC else rig.name
 
@@ -109,39 +109,39 @@ def with_suffix(filepath: str, kind: str) -> str:
     )
 
 
-def _act(tasks: Sequence[Task[SampledClip]]) -> Task[list[SampledClip]]:
-    """With one count of progress for all the clips."""
-    actings = []
+def _sample_all(tasks: Sequence[Task[SampledClip]]) -> Task[list[SampledClip]]:
+    """Run the tasks in turn, with one count of progress for them all."""
+    sampled_clips = []
     for number, task in enumerate(tasks):
         try:
             while True:
                 yield Progress(Message("Playing clips"), number, len(tasks))
                 next(task)
         except StopIteration as end:
-            actings.append(end.value)
-    return actings
+            sampled_clips.append(end.value)
+    return sampled_clips
 
 
-def _take(
-    clip: clips.ClipSelection, matrices: Floats, acting: SampledClip, targets: Sequence[Morph]
+def _exported_clip(
+    clip: clips.ClipSelection, matrices: Floats, sampled: SampledClip, targets: Sequence[Morph]
 ) -> ExportedClip:
-    values = [acting.shape_keys[each.piece, each.name] for each in targets]
+    values = [sampled.shape_keys[each.piece, each.name] for each in targets]
     weights = np.reshape(values, (len(targets), len(matrices))).T
-    take = ExportedClip(
+    exported = ExportedClip(
         clip.name,
         clip.frame_range.start,
         clip.loops,
         matrices,
-        acting.cloth,
+        sampled.cloth,
         weights,
-        acting.appearance,
+        sampled.appearance,
     )
-    tracks = matrices, weights, *acting.appearance.tracks
+    tracks = matrices, weights, *sampled.appearance.tracks
     is_still = all((each == each[0]).all() for each in tracks)
-    if clip.action is None and not acting.cloth and is_still:
-        first = acting.appearance.on_first_frame()
-        return ExportedClip("Pose", take.start, take.loops, matrices[:1], {}, weights[:1], first)
-    return take
+    if clip.action is None and not sampled.cloth and is_still:
+        first = sampled.appearance.on_first_frame()
+        return ExportedClip("Pose", exported.start, exported.loops, matrices[:1], {}, weights[:1], first)
+    return exported
 
 
 def _yaw(toward_viewer: Floats) -> float:
@@ -150,7 +150,10 @@ def _yaw(toward_viewer: Floats) -> float:
 
 
 def _tones(scene: Scene, body: rest_character.RestCharacter) -> list[serialize.ExportedTones]:
-    """Each part's own, or else the others'. The light keeps its angle to the scene's camera."""
+    """Each part's tones; a part without any gets another's.
+
+    The light keeps its angle to the camera.
+    """
     own = [style_nodes.of(CelRecord.of(part)) for part in body.parts]
     common = next(filter(None, own), None)
     if common is None:

@@ -1,4 +1,4 @@
-"""An evaluated object in the rest pose, as arrays."""
+"""Reads an evaluated mesh in the rest pose into arrays, with its skin weights and materials."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -19,7 +19,9 @@ from . import gather
 from .bake_materials import MaterialBaker
 
 MIN_OFFSET, MIN_TURN = 1e-6, 1e-3
-"""A shape key leaves a vertex out if it moves it less, in mesh sizes, and turns its normal less."""
+"""A morph leaves out a vertex that moves less than this, in mesh sizes, and whose normal turns
+less.
+"""
 
 
 def triangle_count(model: Any) -> int:
@@ -38,12 +40,13 @@ def read(
     resting: Any,
     is_fixed: bool,
     may_fold: bool,
-    painter: MaterialBaker,
+    baker: MaterialBaker,
     widths: Sequence[Width],
 ) -> ExportedMesh:
-    """`model` and `resting` are the evaluated stand-ins of the part and of its rig.
+    """One part. `model` and `resting` are the evaluated copies of the part and of its rig.
 
-    `widths` are those of the outline of the part's material slots.
+    `widths` are the outline widths of its material slots. `may_fold` keeps flat faces apart, for a
+    mesh that cloth or shape keys deform.
     """
     mesh, rig_world = _mesh(model), pose.world_matrix(resting)
     world = pose.finite(part.name, model.matrix_world)
@@ -64,12 +67,12 @@ def read(
         np.nan_to_num(meshes.attribute(mesh, style_nodes.BIAS)),
         [joint._replace(carrier="" if is_fixed else part.name) for joint in joints],
         weights,
-        _surfaces(model, mesh, world, may_fold, painter, widths),
+        _surfaces(model, mesh, world, may_fold, baker, widths),
     )
 
 
 def shape(piece: ExportedMesh, model: Any) -> Floats:
-    """(2, exported vertices, 3): the positions and normals that its stand-in has now."""
+    """The positions and normals (2, exported vertices, 3) that the evaluated copy has now."""
     vertices, corners = piece.exported
     world = pose.checked(piece.name, model.matrix_world)
     points = pose.finite(piece.name, meshes.same_points(model, len(piece.points)))
@@ -78,7 +81,10 @@ def shape(piece: ExportedMesh, model: Any) -> Floats:
 
 
 def morph(piece: ExportedMesh, name: str, model: Any, rig_world: Floats) -> Morph | None:
-    """How the stand-in now differs from the piece. None if it has other vertices or faces."""
+    """How the evaluated copy now differs from the rest mesh.
+
+    None if it has other vertices or faces.
+    """
     mesh, world = _mesh(model), rig_world @ piece.to_rig
     vertices, corners = piece.exported
     if len(mesh.vertices) != len(piece.points) or len(mesh.loops) <= corners.max():
@@ -101,7 +107,7 @@ def _surfaces(
     mesh: Any,
     world: Floats,
     may_fold: bool,
-    painter: MaterialBaker,
+    baker: MaterialBaker,
     widths: Sequence[Width],
 ) -> list[ExportedSurface]:
     faces, materials = split_mesh.polygons(mesh), split_mesh.materials(model)
@@ -117,12 +123,12 @@ def _surfaces(
         if outline_shells.is_shell_material(materials[slot]):
             continue
         corners = triangles[slots == slot].ravel()
-        if coat := painter.coat(materials[slot], mesh, corners):
-            finish, uvs, colours = coat
+        if converted := baker.converted(materials[slot], mesh, corners):
+            material, uvs, colours = converted
             own = facets[slots == slot].repeat(3)
             surfaces.append(
                 ExportedSurface(
-                    finish,
+                    material,
                     faces.vertices[corners],
                     corners,
                     own,

@@ -14,7 +14,9 @@ WITH_FACES = ("MESH", "CURVE", "SURFACE", "FONT")
 
 
 def of(rig: Object, view_layer: ViewLayer) -> list[Object]:
-    """All that renders and is skinned to the rig, hangs from it or is constrained to its bones."""
+    """The objects that render and are skinned to the rig, parented to it or constrained to its
+    bones.
+    """
     carried, shown = set(objects.descendants(rig)), set(objects.rendered_meshes(view_layer))
 
     def belongs(obj: Object) -> bool:
@@ -75,12 +77,13 @@ def is_fixed(part: Object, rig: Object, clips: Sequence[Action]) -> bool:
 
 
 def leaders(obj: Object) -> list[Object]:
+    """The objects that it follows through its parent, constraints, modifiers and drivers."""
     pointed = (getattr(holder, name) for holder, name in pointers(obj))
     return [each for each in (obj.parent, *pointed) if each and not sway_layer.is_layer(each)]
 
 
 def with_leaders(followers: Iterable[Object]) -> list[Object]:
-    """The objects, and all that they follow at any remove."""
+    """The objects, and all that they follow, directly or not."""
     found = list(followers)
     for obj in found:
         found.extend(each for each in dict.fromkeys(leaders(obj)) if each not in found)
@@ -88,7 +91,10 @@ def with_leaders(followers: Iterable[Object]) -> list[Object]:
 
 
 def cast(temp_scene: TempScene, originals: Iterable[Object]) -> dict[Object, Any]:
-    """Stand-ins that follow each other, with no physics: its cache knows nothing of clips."""
+    """Add copies that follow each other.
+
+    Blender's physics is off, as its cache is not for clips.
+    """
     copies = {original: temp_scene.add_copy(original) for original in originals}
     for copy in copies.values():
         relink(copy, copies)

@@ -1,6 +1,6 @@
-"""Materials whose colour or alpha is keyed or driven, as a steady paint times a factor in time.
+"""Splits a material with an animated colour or alpha into a still one and a factor over time.
 
-The steady paint is the material with all its animated values set to one number, its `level`.
+The still material has all its animated values set to one number, its `level`.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ from ...solvers.math.arrays import Floats
 from ..cel import cel_materials
 
 _LEVELS = (1.0, 0.5)
-"""The second serves where the first leaves a channel black, as a mix of two colours may."""
+"""The levels to try. The second is for where the first leaves a channel black."""
 _PROBES = 4
 _PLACES = 16
 _FAINT = 1e-4
@@ -29,7 +29,7 @@ _FAINT = 1e-4
 class KeyedColour:
     material: Material
     paths: list[str]
-    """Of the animated values, in its node tree."""
+    """The data paths of the animated values, in its node tree."""
     level: float
     fades: bool
     """Whether its alpha changes too."""
@@ -59,7 +59,7 @@ class KeyedColour:
 
     @contextmanager
     def steady(self) -> Iterator[Material]:
-        """A temporary material with the steady paint."""
+        """A temporary copy of the material, with its animated values at `level`."""
         with _unanimated(self.material) as copy:
             count = len(values(copy.node_tree, self.paths))
             _set(copy.node_tree, self.paths, np.full(count, self.level))
@@ -115,7 +115,7 @@ def _unanimated(material: Any) -> Iterator[Any]:
 
 
 def _probed(copy: Any, paths: Sequence[str], row: Floats) -> Floats:
-    """(4, places): its RGBA with those values, on made-up layers and images that vary."""
+    """The RGBA (4, samples) with the values `row`, on made-up UVs, colours and images."""
     _set(copy.node_tree, paths, row)
     layer = np.random.default_rng(0).random((4, _PLACES), np.float32)
 

@@ -1,4 +1,4 @@
-"""Whether an action is meant to repeat."""
+"""Guesses whether an action is meant to repeat."""
 
 from typing import Any
 

@@ -17,14 +17,16 @@ MAX_OFFSETS = 2_000_000
 
 
 def read(
-    scene: Scene, rig: Object, figure: RestCharacter, actings: Sequence[SampledClip]
+    scene: Scene, rig: Object, figure: RestCharacter, sampled_clips: Sequence[SampledClip]
 ) -> tuple[list[Morph], list[Loss]]:
-    """Those that some clip turns on, each measured through its mesh's modifiers."""
+    """The morphs that some clip uses, each measured through its mesh's modifiers; and those left
+    out.
+    """
     used = [
         (obj, name)
         for obj, names in figure.shape_keys.items()
         for name in names
-        if any(np.any(acting.shape_keys[obj.name, name]) for acting in actings)
+        if any(np.any(sampled.shape_keys[obj.name, name]) for sampled in sampled_clips)
     ]
     morphs: list[Morph] = []
     lost: list[Loss] = []

@@ -1,4 +1,4 @@
-"""The exported data as files: inside the player's page, or by itself."""
+"""Turns the exported data into files: a page with the player, or JSON and a binary file."""
 
 import base64
 import html

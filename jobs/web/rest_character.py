@@ -1,4 +1,4 @@
-"""The character in its rest pose, and what the export loses of it."""
+"""Reads the character in its rest pose, and lists what the export cannot carry."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -31,15 +31,15 @@ MAX_TRIANGLES = 500_000
 class RestCharacter:
     parts: list[Object]
     pieces: list[ExportedMesh]
-    """One for each part."""
+    """The exported mesh of each part."""
     world: Floats
-    """The rig's matrix, in which the pieces stand."""
+    """The rig's world matrix, with which the meshes were read."""
     cloth: dict[Object, ExportedMesh]
     """The parts that play a cloth bake."""
     shape_keys: dict[Object, list[str]]
-    """The names of the animated ones, which are at zero in the pieces."""
+    """The names of each part's animated shape keys, which are at zero in the meshes."""
     keyed_colours: list[KeyedColour]
-    """Of the materials whose colour is animated, which have their steady paint in the pieces."""
+    """The materials whose colour is animated. The meshes have their still versions."""
     losses: list[unsupported.Loss]
 
 
@@ -48,14 +48,14 @@ def read(
 ) -> RestCharacter:
     carried = [obj for obj in gather.of(rig, view_layer) if not properties.is_generated(obj)]
     lost = [
-        each for obj in carried for each in unsupported.of_object(obj, rig, clips, _drape(obj, obj))
+        each for obj in carried for each in unsupported.of_object(obj, rig, clips, _cloth_modifier(obj, obj))
     ]
     solid = [obj for obj in carried if obj.type in gather.WITH_FACES]
-    draped = [obj for obj in solid if _drape(obj, obj)]
+    with_cloth = [obj for obj in solid if _cloth_modifier(obj, obj)]
     shaped = {obj: names for obj in solid if (names := shape_keys.animated(obj, clips))}
     meshes = [obj for obj in solid if obj.type == "MESH"]
     is_unseen = bool(meshes) and all(map(opacity.is_invisible, meshes)) and not _fades(meshes)
-    painter = MaterialBaker(texture_size, ignores_alpha=is_unseen)
+    baker = MaterialBaker(texture_size, ignores_alpha=is_unseen)
     widths = sets.outline_of(scene, solid)
 
     with TempScene(scene) as temp_scene:
@@ -76,8 +76,8 @@ def read(
                 rig,
                 resting,
                 gather.is_fixed(obj, rig, clips),
-                obj in draped or obj in shaped,
-                painter,
+                obj in with_cloth or obj in shaped,
+                baker,
                 widths[obj],
             )
             for obj, model, count in zip(solid, models, counts, strict=True)
@@ -92,19 +92,19 @@ def read(
     lost += [(crowded, each.name) for each in shown.values() if skinning.is_crowded(each)]
     lost += [
         (Message("the detail of textures on a second mapping"), each)
-        for each in painter.mixing_maps
+        for each in baker.mixing_maps
     ]
     for material, original in material_warnings.originals(shown).items():
         lost += [
             (what, original.name)
             for each in (material, original)
-            for what in unsupported.of_material(each, material in painter.keyed)
+            for what in unsupported.of_material(each, material in baker.keyed)
         ]
         lost += [(Message("missing images"), each) for each in base_colour.missing_images(original)]
     lost += [(Message("an Alpha of 0, which would hide everything"), rig.name)] * is_unseen
-    cloth = {obj: piece for obj, piece in shown.items() if obj in draped}
+    cloth = {obj: piece for obj, piece in shown.items() if obj in with_cloth}
     shaped = {obj: names for obj, names in shaped.items() if obj in shown}
-    keyed = list(painter.keyed.values())
+    keyed = list(baker.keyed.values())
     return RestCharacter(list(shown), list(shown.values()), world, cloth, shaped, keyed, lost)
 
 
@@ -114,7 +114,7 @@ def _fades(meshes: Sequence[Object]) -> bool:
     return any(each.fades for each in found if each)
 
 
-def _drape(obj: Object, original: Object) -> Any:
+def _cloth_modifier(obj: Object, original: Object) -> Any:
     """The modifier that plays a cloth bake in renders."""
     found: Any = modifiers.running(obj, ClothSettings.stored(original).tree)
     return found if found and found.show_render else None
@@ -123,15 +123,15 @@ def _drape(obj: Object, original: Object) -> Any:
 def at_rest(
     temp_scene: TempScene, rig: Object, solid: list[Object], shaped: dict[Object, list[str]]
 ) -> dict[Object, Any]:
-    """Stand-ins in the rest pose, with the shape keys that `shaped` names at zero."""
+    """Add copies in the rest pose, with the shape keys that `shaped` names at zero."""
     cast = gather.cast(temp_scene, gather.with_leaders([rig, *solid]))
     shape_keys.copy_for(temp_scene, cast, shaped)
     for obj, names in shaped.items():
         shape_keys.hold_at_zero(cast[obj], names)
     for original, copy in cast.items():
         use_render_settings(copy)
-        if drape := _drape(copy, original):
-            drape.show_viewport = False
+        if cloth_bake := _cloth_modifier(copy, original):
+            cloth_bake.show_viewport = False
         # Even in Rest Position, a posed bendy bone bends its skin.
         if binding := gather.binding(copy, cast[rig]):
             binding.show_viewport = False

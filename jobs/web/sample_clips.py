@@ -1,4 +1,4 @@
-"""Plays clips on stand-ins, with their sway, and reads what each joint does."""
+"""Plays each clip on temporary copies, with its sway, and samples the joints' matrices."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -30,7 +30,7 @@ Sway = tuple[list[str], Floats]
 
 
 class ClipSampler:
-    """A rig, and all that moves it or moves against it."""
+    """Samples the clips of one rig, with the objects that move it or move relative to it."""
 
     def __init__(
         self,
@@ -54,24 +54,24 @@ class ClipSampler:
         self._appearance = AppearanceReader(figure, self._actions)
         drivers += self._appearance.objects
         moving = dict.fromkeys([rig, *self._carriers, *figure.cloth, *self._shaped, *drivers])
-        self._company = gather.with_leaders(moving)
-        self._leaders = {each for obj in self._company for each in gather.leaders(obj)}
+        self._objects = gather.with_leaders(moving)
+        self._followed = {each for obj in self._objects for each in gather.leaders(obj)}
         self._skeleton = pose.skeleton(rig)
         self._from_rest = inverted(self._skeleton.rest)
 
     def act(self, clip: ClipSelection, cloth: dict[Object, ExportedMesh]) -> Task[SampledClip]:
-        """`cloth` has the parts whose bakes play in this clip."""
+        """Sample one clip. `cloth` has the parts whose cloth bakes play in it."""
         pose.check_length(self._rig, clip.times)
         sway = (yield from self._simulate(clip)) if self._needs_sway(clip) else None
-        cast = partial(self._cast, clip=clip, sway=sway, cloth=cloth)
-        read = yield from sample_frames(self._scene, clip.times, "Reading poses", cast)
+        setup = partial(self._setup, clip=clip, sway=sway, cloth=cloth)
+        read = yield from sample_frames(self._scene, clip.times, "Reading poses", setup)
         frames, looks = zip(*read, strict=True)
         world, poses, segments, carriers, values, *shapes = map(np.stack, zip(*frames, strict=True))
-        draped = {obj.name: each for obj, each in zip(cloth, shapes, strict=True)}
+        cloth_shapes = {obj.name: each for obj, each in zip(cloth, shapes, strict=True)}
         named = [(obj.name, name) for obj, names in self._shaped.items() for name in names]
         shaped = {key: pose.finite(key[0], own) for key, own in zip(named, values.T, strict=True)}
         appearance = self._appearance.appearance(looks)
-        return self._acting(world, poses, segments, carriers, draped, shaped, appearance)
+        return self._sampled_clip(world, poses, segments, carriers, cloth_shapes, shaped, appearance)
 
     def _needs_sway(self, clip: ClipSelection) -> bool:
         rig = self._rig
@@ -92,27 +92,28 @@ class ClipSampler:
         return bake.rotated_names(inputs), (yield from simulation.swing(inputs))
 
     def _prepare(self, temp_copy: Object, clip: ClipSelection) -> None:
-        """What another clip keys goes to rest. What none keys stays as the user has posed it."""
+        """Play the clip. Bones that another clip keys go to rest, and the others keep their pose.
+        """
         if clip.action:
             _play(temp_copy, clip.action, actions.slot_for(clip.action, self._rig))
             for path in self._keyed:
                 actions.set_value(temp_copy, path, pose.AT_REST[path.rpartition(".")[2]])
 
     def _play_along(self, original: Any, copy: Any, clip: ClipSelection) -> None:
-        """An object, shape keys or nodes play their slot in the clip, and no other clip's."""
+        """Have an object, shape keys or nodes play their slot in the clip, and no other clip's."""
         if clip.action and (slot := gather.slot_in(clip.action, original)):
             _play(copy, clip.action, slot)
         elif clip.action and actions.action_of(original) in self._actions:
             _play(copy, None, "")
 
-    def _cast(
+    def _setup(
         self,
         temp_scene: TempScene,
         clip: ClipSelection,
         sway: Sway | None,
         cloth: dict[Object, ExportedMesh],
     ) -> Callable[[float], tuple[tuple[Floats, ...], list[Floats]]]:
-        cast = gather.cast(temp_scene, self._company)
+        cast = gather.cast(temp_scene, self._objects)
         if not sway and (clip.action or not self._sways):
             sway_layers.leave_out(cast[self._rig])
         self._prepare(cast[self._rig], clip)
@@ -121,16 +122,16 @@ class ClipSampler:
             self._play_along(shape_keys.of(obj), shape_keys.of(cast[obj]), clip)
             for name in names if clip.action else ():
                 shape_keys.of(cast[obj]).key_blocks[name].value = 0
-        for obj in self._company[1:]:
+        for obj in self._objects[1:]:
             self._play_along(obj, cast[obj], clip)
             if obj in cloth:
                 use_render_settings(cast[obj])
-            elif obj not in self._leaders:  # Only its place is wanted.
+            elif obj not in self._followed:  # Only its place is wanted.
                 cast[obj].modifiers.clear()
         appearance = self._appearance.add_to(temp_scene, cast, partial(self._play_along, clip=clip))
         if sway:
             takeover.mute_constraints(
-                cast[self._rig], bake.swaying_names(bake.strands_of(self._rig))
+                cast[self._rig], bake.swaying_names(bake.chains_of(self._rig))
             )
             sway_layers.add_temporary(temp_scene, cast[self._rig], *sway, clip.frame_range)
         bones = objects.pose_bones(self._rig)
@@ -159,7 +160,7 @@ class ClipSampler:
 
         return lambda _: (motion(), appearance())
 
-    def _acting(
+    def _sampled_clip(
         self,
         world: Floats,
         poses: Floats,
@@ -193,14 +194,14 @@ class ClipSampler:
 
 
 def _is_a_cycle(motion: Motion) -> bool:
-    """Whether its end leads back to its start. Across a cut, hair would be whipped."""
+    """Whether the last pose leads smoothly to the first. If not, looped sway would whip."""
     turns = motion.pose[..., :3, :3]
     steps = np.abs(turns - np.roll(turns, 1, 0)).max((1, 2, 3))
     return bool(steps[0] <= 3 * np.median(steps) + 0.02)
 
 
 def _play(temp_copy: Any, action: Action | None, slot: str) -> None:
-    """The action alone and in full, however the original mixes it."""
+    """Play only that action, at full influence, whatever the original's NLA does."""
     animation = temp_copy.animation_data or temp_copy.animation_data_create()
     animation.use_tweak_mode = animation.use_nla = False
     animation.action_blend_type, animation.action_influence = "REPLACE", 1

@@ -1,4 +1,4 @@
-"""The shape keys that keys or drivers animate, and copies of them for stand-ins."""
+"""Finds the shape keys that keys or drivers animate, and copies them for temporary objects."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -57,7 +57,7 @@ def drivers_read(obj: Object) -> list[Object]:
 def copy_for(
     temp_scene: TempScene, cast: Mapping[Object, Any], originals: Iterable[Object]
 ) -> None:
-    """Give the originals' stand-ins shape keys of their own, whose drivers read the stand-ins."""
+    """Give the originals' copies their own meshes and shape keys, whose drivers read the copies."""
     copies: dict[Any, Any] = dict(cast)
     targets = []
     for obj in originals:
@@ -69,7 +69,7 @@ def copy_for(
 
 
 def hold_at_zero(temp_copy: Object, names: Iterable[str]) -> None:
-    """Stop the animation of a stand-in's own shape keys, and free the named ones to be set."""
+    """Remove the animation of a copy's shape keys, and set the named ones to zero."""
     shapes = of(temp_copy)
     shapes.animation_data_clear()
     for name in names:
@@ -79,6 +79,6 @@ def hold_at_zero(temp_copy: Object, names: Iterable[str]) -> None:
 
 
 def values(temp_scene: TempScene, temp_copy: Object, names: Iterable[str]) -> list[float]:
-    """On the stage's frame. A muted shape key counts as zero."""
+    """The shape keys' values on the scene's present frame. A muted one counts as zero."""
     blocks = of(temp_copy).evaluated_get(temp_scene.depsgraph).key_blocks
     return [0.0 if blocks[name].mute else blocks[name].value for name in names]

@@ -1,4 +1,4 @@
-"""What one matrix a joint and one texture a material cannot carry."""
+"""Finds what the export's format, with one matrix a joint and one texture a material, loses."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -26,8 +26,8 @@ _MOVING = (
 )
 
 
-def of_object(obj: Any, rig: Object, clips: Sequence[Action], drape: Any) -> Iterator[Loss]:
-    """`drape` is the modifier that plays the object's cloth bake, which is no loss."""
+def of_object(obj: Any, rig: Object, clips: Sequence[Action], cloth_bake: Any) -> Iterator[Loss]:
+    """What is lost of the object. `cloth_bake` is its cloth bake's modifier, which is carried."""
     if obj.type in ("CURVES", "GREASEPENCIL", "META") or obj.is_instancer or obj.particle_systems:
         yield Message("hair curves, particles, strokes and instances"), obj.name
     if obj.type not in gather.WITH_FACES:
@@ -39,11 +39,11 @@ def of_object(obj: Any, rig: Object, clips: Sequence[Action], drape: Any) -> Ite
         yield Message("keyed modifiers"), obj.name
     if obj.rigid_body:
         yield Message("rigid body physics"), obj.name
-    for what in _of_modifiers(obj, gather.binding(obj, rig), drape):
+    for what in _of_modifiers(obj, gather.binding(obj, rig), cloth_bake):
         yield what, obj.name
 
 
-def _of_modifiers(obj: Any, binding: Any, drape: Any) -> Iterator[Message]:
+def _of_modifiers(obj: Any, binding: Any, cloth_bake: Any) -> Iterator[Message]:
     is_posed = False
     for modifier in (each for each in obj.modifiers if each.show_render):
         if modifier == binding:
@@ -53,7 +53,7 @@ def _of_modifiers(obj: Any, binding: Any, drape: Any) -> Iterator[Message]:
             bones = (each for each in modifier.object.data.bones if each.name in obj.vertex_groups)
             if modifier.use_bone_envelopes or any(each.use_envelope_multiply for each in bones):
                 yield Message("bone envelopes")
-        elif modifier == drape or outline_shells.is_shell_modifier(modifier):
+        elif modifier == cloth_bake or outline_shells.is_shell_modifier(modifier):
             continue
         elif modifier.type in _MOVING or _has_nodes(modifier, "GeometryNodeInputSceneTime"):
             yield Message("the motion of the '{}' modifier", modifier.name)
@@ -62,7 +62,7 @@ def _of_modifiers(obj: Any, binding: Any, drape: Any) -> Iterator[Message]:
 
 
 def _reshapes(modifier: Any) -> bool:
-    """Smooth by Angle only sets attributes, and tones part doubled faces too little to be seen."""
+    """Whether the modifier visibly moves vertices. Smooth by Angle and Sakuga's own do not."""
     if modifier.type == "NODES":
         moving = "GeometryNodeSetPosition", "GeometryNodeSubdivisionSurface"
         return not builder.is_own(modifier.node_group) and _has_nodes(modifier, *moving)

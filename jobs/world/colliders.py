@@ -24,22 +24,22 @@ from ..core.runner import Report
 from ..rig import humanoid
 
 
-def skin_of(scene: Scene, rig: Object, skeleton: Skeleton) -> tuple[Floats, Floats]:
-    """The character's vertices at rest and their weights, without its cloth."""
+def body_vertices(scene: Scene, rig: Object, skeleton: Skeleton) -> tuple[Floats, Floats]:
+    """The body's rest vertices (n, 3) and their weights (n, bones), without cloth."""
     parts = [part for part in objects.meshes_of(rig, scene) if not properties.is_generated(part)]
-    solid = [obj for obj in parts if _held(obj).any()]
-    found = skin.weighted_points(scene, solid, rig, skeleton.names, _held)
+    solid = [obj for obj in parts if _body_mask(obj).any()]
+    found = skin.weighted_points(scene, solid, rig, skeleton.names, _body_mask)
     if pieces := _rigid_pieces(rig, skeleton, solid, found[1].sum(0) > 0):
-        more = skin.weighted_points(scene, pieces, rig, skeleton.names, _held)
+        more = skin.weighted_points(scene, pieces, rig, skeleton.names, _body_mask)
         return np.vstack([found[0], more[0]]), np.vstack([found[1], more[1]])
     return found
 
 
 def _rigid_pieces(
-    rig: Object, skeleton: Skeleton, parts: list[Object], fleshed: Bools
+    rig: Object, skeleton: Skeleton, parts: list[Object], has_skin: Bools
 ) -> list[Object]:
-    """The meshes that stand in for skin on a body's bones, as a robot's do. A hat does not."""
-    bare = {skeleton.names[bone] for bone in np.flatnonzero(~fleshed)}
+    """The unskinned meshes that are parented to humanoid bones with no skin, as on a robot."""
+    bare = {skeleton.names[bone] for bone in np.flatnonzero(~has_skin)}
     carriers = {obj: skin.carrying_bone(obj, rig) for obj in parts if not objects.skinned_to(obj)}
     if bare.isdisjoint(carriers.values()):
         return []
@@ -47,8 +47,8 @@ def _rigid_pieces(
     return [obj for obj, bone in carriers.items() if bone in bare]
 
 
-def _held(obj: Any) -> Bools:
-    """The vertices that are body. Those are some of a cloth's, if body and garment are one mesh."""
+def _body_mask(obj: Any) -> Bools:
+    """Which vertices are body and not cloth. One mesh may have both."""
     cloth, data = ClothSettings.stored(obj), obj.data
     held = np.full(len(data.vertices), not cloth.enabled)
     if cloth.enabled and cloth.slot >= 0:
@@ -63,7 +63,7 @@ def _held(obj: Any) -> Bools:
 def refit(scene: Scene, rig: Object) -> Report:
     objects.check_editable(rig)
     skeleton = pose.skeleton(rig)
-    fit_to(rig, skeleton, *skin_of(scene, rig, skeleton))
+    fit_to(rig, skeleton, *body_vertices(scene, rig, skeleton))
     return Report(
         "'{}' has {}", rig.name, counted(len(ObjectSettings.of(rig).colliders), "collider")
     )
@@ -100,25 +100,25 @@ def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> 
 
 
 def _rescale(rig: Object) -> None:
-    """Resize the author's colliders as much as the rig has been since they were read."""
-    growth = _growth(rig)
+    """Scale the colliders by as much as the rig has been resized since they were made."""
+    growth = _scale_since_fit(rig)
     for each in ObjectSettings.of(rig).colliders if abs(growth - 1) > 1e-4 else ():
         for name in ("start", "end", "radius", "fitted", "bone_length") if each.bone_length else ():
             setattr(each, name, (np.array(getattr(each, name)) * growth).tolist())
 
 
 def need_fitting(rig: Object) -> bool:
-    return are_outgrown(rig) or all(
+    return rig_was_resized(rig) or all(
         each.origin != "FITTED" for each in ObjectSettings.of(rig).colliders
     )
 
 
-def are_outgrown(rig: Object) -> bool:
-    """Whether the bones have been resized since the fit, as applying the rig's scale does."""
-    return abs(_growth(rig) - 1) > 0.02
+def rig_was_resized(rig: Object) -> bool:
+    """Whether the bones have been resized since the fit, as by applying the rig's scale."""
+    return abs(_scale_since_fit(rig) - 1) > 0.02
 
 
-def _growth(rig: Object) -> float:
+def _scale_since_fit(rig: Object) -> float:
     bones = bone_settings.by_uid(rig)
     fitted = (
         each for each in ObjectSettings.of(rig).colliders if each.enabled and each.bone_length
@@ -139,20 +139,20 @@ def remove_from(rig: Object, origin: str) -> None:
 
 
 def _around_bones(skeleton: Skeleton, swaying: Bools) -> list[Capsule]:
-    """For a rig with no mesh: the larger parts of the body that it would be wrapped in."""
+    """Capsules for a rig with no mesh: the thicker ones that Body from Bones would use."""
     capsules = bone_capsules.capsules(skeleton, without=swaying)
     return [each for each in capsules if each.end_radius > fit.THINNEST * skeleton.size]
 
 
 def waist(skeleton: Skeleton) -> float:
-    """A height well above the legs, in armature space. Without legs, there is no upper body."""
+    """The height in armature space that parts the lower body from the upper; infinite without legs."""
     if not skeleton.hips:
         return np.inf
     return float(dot(skeleton.heads[skeleton.hips[1]], skeleton.up).max() + 0.13 * skeleton.size)
 
 
 def lower_body(skeleton: Skeleton) -> Bools:
-    """The bones that do not hang from anything above the waist."""
+    """Which bones are below the waist, and have no ancestor above it."""
     upper = dot(skeleton.heads, skeleton.up) > waist(skeleton)
     for bone, parent in enumerate(skeleton.parents):
         upper[bone] |= parent >= 0 and upper[parent]
@@ -160,7 +160,7 @@ def lower_body(skeleton: Skeleton) -> Bools:
 
 
 def add(obj: Object, bone: str, shape: str) -> Report:
-    """A collider along the bone, or about the object's origin."""
+    """Add a collider along the bone or, with no bone, at the object's origin."""
     objects.check_editable(obj)
     size = pose.named(obj, bone).bone.length if bone else _longest_side(obj) or 1
     settings = ObjectSettings.stamp(obj)

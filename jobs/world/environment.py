@@ -1,4 +1,4 @@
-"""Reads what a simulation happens among: colliders, the floor and the wind."""
+"""Samples the `World` that a simulation runs in: colliders, the floor and the wind."""
 
 from collections.abc import Callable, Collection, Sequence
 from typing import Any, NamedTuple
@@ -24,18 +24,19 @@ from ...solvers.progress import Task
 from ...solvers.rig.skeleton import Motion
 from ..rig import sway_layers
 from . import mesh_colliders
-from .colliders import are_outgrown
+from .colliders import rig_was_resized
 
 MAX_COLLIDERS = 512
 
 
 def timing(owner: Object, frame_range: FrameRange) -> Timing:
+    """The frame rate, with the owner's pre-roll and loop settings."""
     settings = WorldSettings.of(owner)
     return Timing(frame_range.fps, settings.pre_roll, settings.loop)
 
 
-class _Placed(NamedTuple):
-    """One collider: its row of `Colliders`, and what carries it."""
+class _SampledCollider(NamedTuple):
+    """One row of `Colliders`, with the world matrices of the bone or object that carries it."""
 
     ends: Any
     carrier: Floats
@@ -79,25 +80,31 @@ def of_scene(
     frame_range: FrameRange,
     to_metres: Floats,
     moved: Collection[Object],
-    place: Floats,
+    position: Floats,
 ) -> Task[World]:
-    """The scene's own world, with every collider that is not `moved`, and the wind at `place`."""
+    """The world for props and ropes: all colliders that are not `moved`, and the wind at `position`."""
     settings = PhysicsSceneSettings.of(scene)
     holders = [
         obj for obj in scene.objects if ObjectSettings.stored(obj).colliders and obj not in moved
     ]
     _check_count(scene.name, holders)
     placed = yield from _of_others(scene, holders, frame_range)
-    wind = actions.played(scene, settings.path_from_id("wind"), frame_range.frames)
+    wind = actions.evaluate_setting(scene, settings.path_from_id("wind"), frame_range.frames)
     if fields := _fields(scene, settings):
 
-        def cast(temp_scene: TempScene) -> Callable[[int], Floats]:
-            fans = [temp_scene.add_copy(obj) for obj in fields]
-            return lambda _: np.sum([_blown(temp_scene.evaluated(fan), place) for fan in fans], 0)
+        def setup(temp_scene: TempScene) -> Callable[[int], Floats]:
+            wind_fields = [temp_scene.add_copy(obj) for obj in fields]
+            return lambda _: np.sum(
+                [
+                    _field_wind(temp_scene.evaluated(wind_field), position)
+                    for wind_field in wind_fields
+                ],
+                0,
+            )
 
-        wind += yield from sample_frames(scene, frame_range.frames, "Reading the wind", cast)
+        wind += yield from sample_frames(scene, frame_range.frames, "Reading the wind", setup)
     meshes = yield from mesh_colliders.sample(scene, frame_range, to_metres, moved)
-    placed += _level(settings, frame_range)
+    placed += _floor_plane(settings, frame_range)
     return _world(scene.name, settings.gusts, placed, wind, meshes, frame_range, to_metres)
 
 
@@ -108,7 +115,7 @@ def _check_count(name: str, holders: Sequence[Object]) -> None:
 
 def _of_others(
     scene: Scene, others: Sequence[Object], frame_range: FrameRange
-) -> Task[list[_Placed]]:
+) -> Task[list[_SampledCollider]]:
     placed = []
     for other in others:
         theirs = yield from _colliders(scene, other, frame_range, None)
@@ -120,23 +127,23 @@ def _of_others(
     return placed
 
 
-def _floor(scene: Scene, owner: Object, frame_range: FrameRange) -> list[_Placed]:
-    """The owner's own. Without one, a ragdoll's hair and clothes lie on the floor that it does."""
+def _floor(scene: Scene, owner: Object, frame_range: FrameRange) -> list[_SampledCollider]:
+    """The owner's floor. A ragdoll without one gives its hair and cloth the scene's physics floor."""
     own = WorldSettings.of(owner)
     shares = PhysicsSettings.of(owner).kind == "RAGDOLL" and not own.use_floor
-    return _level(PhysicsSceneSettings.of(scene) if shares else own, frame_range)
+    return _floor_plane(PhysicsSceneSettings.of(scene) if shares else own, frame_range)
 
 
-def _level(settings: Any, frame_range: FrameRange) -> list[_Placed]:
+def _floor_plane(settings: Any, frame_range: FrameRange) -> list[_SampledCollider]:
     ends = (0, 0, settings.floor), (0, 0, settings.floor + 1)
     still = np.broadcast_to(np.eye(4), (len(frame_range), 4, 4))
-    return [_Placed(ends, still)] if settings.use_floor else []
+    return [_SampledCollider(ends, still)] if settings.use_floor else []
 
 
 def _world(
     name: str,
     gusts: float,
-    placed: list[_Placed],
+    placed: list[_SampledCollider],
     wind: Floats,
     meshes: Sequence[MeshCollider],
     frame_range: FrameRange,
@@ -168,7 +175,7 @@ def _world(
 
 def enabled_colliders(holder: Object) -> list[Any]:
     """The holder's enabled colliders, but for those whose bones have been deleted."""
-    if are_outgrown(holder):
+    if rig_was_resized(holder):
         raise SakugaError(
             "'{}' has been resized since it was set up: run Fit Colliders", holder.name
         )
@@ -179,7 +186,7 @@ def enabled_colliders(holder: Object) -> list[Any]:
 
 def _colliders(
     scene: Scene, holder: Object, frame_range: FrameRange, motion: Motion | None
-) -> Task[list[_Placed]]:
+) -> Task[list[_SampledCollider]]:
     stored, bones = enabled_colliders(holder), bone_settings.by_uid(holder)
     if not stored:
         return []
@@ -207,7 +214,9 @@ def _colliders(
         is_plane, only = collider.shape == "PLANE", _numbers(collider.only_groups)
         ignored_by = [index[uid] for uid in _numbers(collider.ignored_by) if uid in index]
         placed.append(
-            _Placed(ends, carrier, bone, radii, is_plane, collider.lower, fitted, only, ignored_by)
+            _SampledCollider(
+                ends, carrier, bone, radii, is_plane, collider.lower, fitted, only, ignored_by
+            )
         )
     return placed
 
@@ -223,18 +232,23 @@ def _wind(scene: Scene, owner: Object, frame_range: FrameRange) -> Task[Floats]:
     if not fields and not actions.is_animated(owner, settings.path_from_id("wind")):
         return np.tile(np.array(settings.wind, float), (len(frame_range), 1))
 
-    def cast(temp_scene: TempScene) -> Callable[[int], Floats]:
-        subject, *fans = (temp_scene.add_copy(obj) for obj in (owner, *fields))
+    def setup(temp_scene: TempScene) -> Callable[[int], Floats]:
+        subject, *wind_fields = (temp_scene.add_copy(obj) for obj in (owner, *fields))
 
         def read(_: int) -> Floats:
             evaluated = temp_scene.evaluated(subject)
-            place = np.array(evaluated.matrix_world.translation)
+            position = np.array(evaluated.matrix_world.translation)
             own = np.array(WorldSettings.stored(evaluated).wind, float)
-            return own + sum(_blown(temp_scene.evaluated(fan), place) for fan in fans)
+            return own + sum(
+                _field_wind(temp_scene.evaluated(wind_field), position)
+                for wind_field in wind_fields
+            )
 
         return read
 
-    return np.array((yield from sample_frames(scene, frame_range.frames, "Reading the wind", cast)))
+    return np.array(
+        (yield from sample_frames(scene, frame_range.frames, "Reading the wind", setup))
+    )
 
 
 def _fields(scene: Scene, settings: Any) -> list[Object]:
@@ -242,10 +256,13 @@ def _fields(scene: Scene, settings: Any) -> list[Object]:
     return list(blowing) if settings.use_fields else []
 
 
-def _blown(fan: Any, place: Floats) -> Floats:
-    """A Wind field's strength counts as metres a second, and falls off as it does in Blender."""
-    field, matrix = fan.field, pose.finite(fan.name, fan.matrix_world)
-    distance = float(length(place - matrix[:3, 3]))
+def _field_wind(wind_field: Any, position: Floats) -> Floats:
+    """A Wind field's velocity at a point.
+
+    Its strength counts as metres a second, with its falloff.
+    """
+    field, matrix = wind_field.field, pose.finite(wind_field.name, wind_field.matrix_world)
+    distance = float(length(position - matrix[:3, 3]))
     if field.use_max_distance and distance > field.distance_max:
         return np.zeros(3)
     beyond = max(distance - field.distance_min * field.use_min_distance, 0)

@@ -32,7 +32,7 @@ def mark(scene: Scene, obj: Object, collides: bool) -> Report:
 
 
 def in_scene(scene: Scene) -> list[Object]:
-    """Hidden ones too, since a simple stand-in for a dense mesh is usually hidden."""
+    """The meshes marked as colliders. Hidden ones count, since a simple proxy is usually hidden."""
     return [
         obj
         for obj in scene.objects
@@ -43,11 +43,12 @@ def in_scene(scene: Scene) -> list[Object]:
 def sample(
     scene: Scene, frame_range: FrameRange, to_metres: Floats, but: Collection[Object]
 ) -> Task[list[MeshCollider]]:
+    """Sample the scene's mesh colliders on those frames, except the objects in `but`."""
     found = []
     for obj in in_scene(scene):
         if obj not in but:
-            obstacle = yield from _sample(scene, obj, frame_range, to_metres)
-            found.append(obstacle)
+            collider = yield from _sample(scene, obj, frame_range, to_metres)
+            found.append(collider)
     return found
 
 
@@ -70,7 +71,7 @@ def _sample(
     mesh = _triangles(scene, obj, frame_range.start)
     may_deform = bool(obj.modifiers or obj.data.shape_keys)  # type: ignore[union-attr]
 
-    def cast(temp_scene: TempScene) -> Callable[[int], tuple[Floats, Floats]]:
+    def setup(temp_scene: TempScene) -> Callable[[int], tuple[Floats, Floats]]:
         temp_copy = temp_scene.as_rendered(obj)
 
         def read(_: int) -> tuple[Floats, Floats]:
@@ -86,7 +87,7 @@ def _sample(
 
         return read
 
-    taken = yield from sample_frames(scene, frame_range.frames, "Reading a collider", cast)
+    taken = yield from sample_frames(scene, frame_range.frames, "Reading a collider", setup)
     matrices, shapes = to_metres @ np.array([each[0] for each in taken]), [e[1] for e in taken]
     if all(shape is mesh.points for shape in shapes):
         shapes = shapes[:1]

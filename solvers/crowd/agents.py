@@ -1,4 +1,8 @@
-"""Agents as they move. Vectors are single-precision columns: (2 or 3 axes, agents)."""
+"""The state of all agents during a simulation.
+
+Vectors are single-precision columns of shape (axes, agents), with 2 axes for walkers and 3 for
+fliers.
+"""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,12 +19,13 @@ SMALL = np.float32(1e-18)
 
 
 class Steering(NamedTuple):
+    """What one rule asks of the agents."""
     wish: Floats
-    """(axes, agents)."""
+    """(axes, agents): the desired direction. Its length is its weight."""
     pace: Floats | None = None
     """What to multiply the speed by."""
     hurry: Floats | None = None
-    """A speed not to fall below. It also rouses an agent that stands."""
+    """A speed not to fall below. It also makes a standing agent move."""
 
 
 def norm(vectors: Floats) -> Floats:
@@ -32,14 +37,14 @@ def direction(vectors: Floats) -> Floats:
 
 
 def to_the_right(vectors: Floats) -> Floats:
-    """The level part of the vectors, a quarter turn clockwise."""
+    """The horizontal part of the vectors, rotated a quarter turn clockwise."""
     turned = np.zeros_like(vectors)
     turned[0], turned[1] = vectors[1], -vectors[0]
     return turned
 
 
 class Population:
-    """Every body of one simulation: all walkers or all fliers, and then the traffic."""
+    """All bodies of one simulation, in shared arrays: the flocks' agents, and then the traffic."""
 
     def __init__(self, flocks: Sequence[Flock], traffic: Sequence[Traffic], fps: float) -> None:
         self.flies, self.fps, self.seconds = flocks[0].flies, fps, 0.0
@@ -85,15 +90,17 @@ class Population:
         return self.seconds * self.fps
 
     def now(self, track: Track) -> Floats:
+        """A track's value at the present time."""
         return value_at(track, self.frame)
 
     def rate(self, track: Track) -> Floats:
+        """A track's change per second at the present time."""
         frame = min(self.frame, len(track) - 2)
         return (value_at(track, frame + 1) - value_at(track, frame)) * self.fps
 
 
 class Agents:
-    """One flock's part of the throng, and what each of them has in mind."""
+    """One flock's views into the population's arrays, and its steering state."""
 
     def __init__(self, population: Population, flock: Flock, own: slice) -> None:
         self.population, self.flock, self.own = population, flock, own
@@ -110,11 +117,11 @@ class Agents:
         self.trail = flock.trail
         """The curve to follow, where it is now."""
         self.station = flock.trail.nearest(self.position) if flock.trail else np.zeros(0)
-        """Where each is along the trail."""
+        """Each agent's position along the trail."""
         self.shove = np.zeros_like(self.heading)
         """How fast each has lately been pushed off its course."""
         self.into_lane = np.zeros_like(self.heading)
-        """The wish of each to pass another crowd in its own crowd's lanes."""
+        """Each agent's steering toward its own crowd's lanes, when it passes another crowd."""
         self.is_queueing = np.zeros_like(self.arrived)
         self._guides: dict[int, Guide] = {}
         self.face()
@@ -125,10 +132,11 @@ class Agents:
 
     @property
     def cruise(self) -> Floats:
+        """Each agent's preferred speed now."""
         return self._briskness * float(self.population.now(self.flock.speed))
 
     def place_of(self, track: Track) -> Floats:
-        """(axes, 1): where an object is now."""
+        """A track's position now, as a column (axes, 1)."""
         return self.population.now(track)[: self.population.axes, None].astype(np.float32)
 
     def velocity_of(self, track: Track) -> Floats:
@@ -147,11 +155,12 @@ class Agents:
         np.multiply(self.heading, self.speed, out=self.velocity)
 
     def stand(self) -> None:
+        """Put the agents at the terrain's height."""
         if heights := self.flock.land.heights:
             self.height[:] = heights.at(self.position)
 
     def route_to(self, track: Track) -> Route | None:
-        """For walkers among obstacles."""
+        """The flow field to a target. None for fliers, and where there are no obstacles."""
         clearance = self.flock.land.clearance
         if clearance is None or self.flock.flies:
             return None

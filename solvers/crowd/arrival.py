@@ -1,4 +1,4 @@
-"""Agents that stand or hover: at their goal, at a speed of zero, or to play a clip."""
+"""Stops agents, or has them hover: at their goal, at a speed of zero, or to play a clip."""
 
 import numpy as np
 
@@ -9,17 +9,18 @@ from .agents import Agents, direction, norm, to_the_right
 from .perception import Sight, total
 
 PATIENCE = 10
-"""For how many body radii of its walk an agent waits for a place nearer to the goal."""
+"""How long an agent looks for a place nearer the goal, in body radii that it could have walked."""
 HOMESICKNESS = 8.0
 """Seconds for which an agent that was driven from its place tries to get back."""
 
 
 class Arrival:
+    """Tracks which agents stand, and the places that they return to."""
     def __init__(self, agents: Agents) -> None:
         self._agents = agents
         self.stands = np.zeros(len(agents), bool)
         self._home, self._facing = agents.position.copy(), agents.heading.copy()
-        self._waited, self._homesick = np.zeros((2, len(agents)), np.float32)
+        self._waited, self._return_time = np.zeros((2, len(agents)), np.float32)
         self._gathered = np.zeros_like(agents.heading)
         """The way to those nearby that have arrived."""
         self._destination: Floats | None = None
@@ -27,7 +28,7 @@ class Arrival:
     def update(self, sight: Sight, seconds: float) -> None:
         agents, cues = self._agents, self._agents.flock.cues
         self._arrive(sight, seconds)
-        settling = ~self.stands | (self._homesick <= 0)
+        settling = ~self.stands | (self._return_time <= 0)
         np.copyto(self._home, agents.position, where=settling)
         np.copyto(self._facing, agents.heading, where=settling)
         self._facing[2:] = 0
@@ -36,13 +37,15 @@ class Arrival:
             # Looking ahead, since it takes a step or two to stop.
             for soon in (0, 2 * seconds):
                 self.stands |= cues.elapsed(agents.population.seconds + soon) >= 0
-        self._homesick *= self.stands
+        self._return_time *= self.stands
 
     def _arrive(self, sight: Sight, seconds: float) -> None:
-        """Agents arrive at the goal, or beside one that has, so none pushes for the middle."""
+        """Mark agents as arrived at the goal, or beside one that has, so none pushes for the
+        middle.
+        """
         agents, flock = self._agents, self._agents.flock
         place, is_due = _destination(agents)
-        self._head_for(place)
+        self._set_destination(place)
         if place is None:
             return
         distance, arrived = norm(agents.position - place), agents.population.arrived
@@ -69,8 +72,8 @@ class Arrival:
         core = np.maximum(2 * flock.radius, agents.speed / flock.turn_rate)
         agents.arrived |= is_due & ((distance < core) | is_content | (self._waited > 2 * PATIENCE))
 
-    def _head_for(self, place: Floats | None) -> None:
-        """All set off again when the destination moves or goes."""
+    def _set_destination(self, place: Floats | None) -> None:
+        """Set the destination. If it has moved or gone, all agents set off again."""
         known, radius = self._destination, self._agents.flock.radius
         if place is None or known is None or norm(place - known)[0] > 2 * radius:
             self._agents.arrived[:] = self._waited[:] = self._gathered[:] = 0
@@ -87,21 +90,22 @@ class Arrival:
         return is_near
 
     def edging(self, wish: Floats) -> Floats:
-        """The wish, led round those that have arrived. Or a crowd would end as a queue."""
+        """The desired direction, deflected around agents that have arrived, so they form no queue.
+        """
         into, across = np.maximum(inner(wish, self._gathered), 0), to_the_right(self._gathered)
         side = np.copysign(1, inner(across, direction(wish) + self._agents.heading))
         return wish + into * (0.7 * side * across - 0.55 * self._gathered)
 
     def steer(self, alarm: Floats, hurry: Floats, seconds: float) -> tuple[Floats, Floats]:
-        """The wish and speed of one that stands: out of harm's way, and then back to its place."""
+        """The direction and speed of standing agents: away from a threat or hero, and then back."""
         agents, flock = self._agents, self._agents.flock
         roused = hurry > 0
-        self._homesick[roused] = HOMESICKNESS
-        if not self._homesick.any():
+        self._return_time[roused] = HOMESICKNESS
+        if not self._return_time.any():
             return self._facing, hurry
         back = self._home - agents.position
-        returning = (self._homesick > 0) & ~roused & self._is_safe()
-        self._homesick = np.maximum(self._homesick - seconds * returning, 0)
+        returning = (self._return_time > 0) & ~roused & self._is_safe()
+        self._return_time = np.maximum(self._return_time - seconds * returning, 0)
         is_away = returning & (norm(back) > 0.7 * flock.radius)
         wish = np.where(returning, self._facing, agents.heading)
         wish = np.where(roused, alarm, np.where(is_away, direction(back), wish))

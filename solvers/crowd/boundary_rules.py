@@ -10,7 +10,7 @@ from .perception import Sight
 
 
 def bounds(agents: Agents, _: Sight) -> Steering:
-    """Turn back, from four turning circles before a wall."""
+    """Steer back into the bounds, starting four turning circles before a wall."""
     flock, axes = agents.flock, len(agents.position)
     circles = 8 * float(agents.population.now(flock.speed)) / flock.turn_rate
     half = flock.half_size[:axes, None].astype(np.float32)
@@ -33,7 +33,10 @@ def from_bounds(agents: Agents, vectors: Floats) -> Floats:
 
 
 def obstacles(agents: Agents, _: Sight) -> Steering | None:
-    """Turn along a surface before running into it. One that passes it by is hardly troubled."""
+    """Steer along an obstacle's surface before running into it.
+
+    One that passes it is not turned.
+    """
     flock = agents.flock
     if flock.land.clearance is None:
         return None

@@ -1,4 +1,7 @@
-"""Which pose each agent is in, from how it travels."""
+"""Decides which clip each agent plays on each frame, and at which phase, from its path.
+
+A gear is a position among the loops: 0 is the slowest, and 0.5 an even blend of the first two.
+"""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,11 +15,11 @@ from .model import Cues, Paths
 from .pose_clips import ONE_SHOT, ClipSet, presence
 
 GEAR_CHANGE = 0.25
-"""Seconds from one loop to the next."""
+"""Seconds that a blend from one loop to the next takes."""
 HYSTERESIS = 0.1
-"""How far past the speed between two loops an agent goes before it changes."""
+"""How far past the speed between two loops an agent goes before it changes, as a fraction."""
 GLIDE = 0.15
-"""The dive, in radians, at which a flier rests its wings."""
+"""The dive angle, in radians, from which a flier glides."""
 _BLENDS = 4
 """Steps from one loop to the next, in a table of poses."""
 
@@ -29,9 +32,9 @@ class Players:
     size: Floats
     """How many times longer than the clip's their strides are."""
     tempo: Floats
-    """How many times faster they play what goes by time."""
+    """Their speed factor for clips that are played by time, and not by distance."""
     speed: float
-    """The crowd's, on the first frame."""
+    """The crowd's speed on the first frame."""
     usual_speed: float
     flies: bool
 
@@ -47,7 +50,7 @@ class Playing(NamedTuple):
 def play(
     repertoire: ClipSet, players: Players, paths: Paths, fps: float, cues: Cues | None
 ) -> Playing:
-    """For each frame and agent."""
+    """The phase, gear and one-shot time of each agent on each frame, as (frames, agents)."""
     loops, travelled = list(repertoire.loops.values()), paths.travelled
     covered = np.diff(travelled, axis=0, prepend=travelled[:1])
     gear = np.zeros_like(covered)
@@ -103,9 +106,9 @@ def _gears(speeds: Floats, thresholds: list[float], fps: float) -> Floats:
 
 
 def tabulate(repertoire: ClipSet, playing: Playing, most: int) -> tuple[Playing, Ints]:
-    """The few distinct poses that stand for all, and the number of each entry's among them.
+    """Round the poses to a small table. Returns its distinct poses, and each entry's row in it.
 
-    Phases are rounded more coarsely until there are no more than `most`, or it would show too much.
+    Phases are rounded more coarsely until there are no more than `most`, or down to 24 a cycle.
     """
     if len(repertoire.clips) == 1 and len(repertoire.walk.poses) == 1:
         return Playing(*np.array([[0.0], [0], [-1]])), np.zeros(playing.phase.shape, np.int32)
@@ -120,7 +123,10 @@ def tabulate(repertoire: ClipSet, playing: Playing, most: int) -> tuple[Playing,
 def _rounded(
     repertoire: ClipSet, playing: Playing, phases: int, finer: int
 ) -> tuple[Playing, Ints]:
-    """A steady loop has `finer` times the phases: with about one a frame, it would judder."""
+    """Round to `phases` a cycle.
+
+    An unblended loop gets `finer` times as many, or it would judder.
+    """
     once, rows = repertoire.clips.get(ONE_SHOT), _BLENDS * (len(repertoire.loops) - 1) + 1
     row = np.rint(playing.gear * _BLENDS).astype(np.int32)
     # A blend passes quickly, so every second phase is enough for it.

@@ -1,7 +1,7 @@
-"""Keeps a route up to date: as its end moves, and as jams form on it.
+"""Keeps a route up to date as its destination moves and as jams form on it.
 
-All shortest ways graze the same corner, so a large crowd would queue there beside open ground.
-Ground on which agents are held up costs more (Treuille et al. 2006), and the stream widens.
+All shortest paths touch the same corner, so a large crowd would queue there beside open ground.
+Ground on which agents are held up costs more (Treuille et al. 2006), and so the stream widens.
 """
 
 from collections.abc import Sequence
@@ -16,17 +16,17 @@ from .moving_obstacles import MovingObstacle
 REROUTE = 1.0
 """Seconds between two routes to a place that moves."""
 REVIEW = 2.0
-"""Seconds between two looks for jams."""
+"""Seconds between two checks for jams."""
 JAM, JAM_SHARE = 40, 0.03
-"""How many agents must be held up to make one, and how much of their crowd."""
+"""How many agents must be held up to count as a jam, and what share of their crowd."""
 _DELAY = 8
 """What ground that is wholly covered by a jam adds to a cost of 1."""
 _MEMORY = 0.6
-"""The part of a jam that outlasts a review, or all would turn back as soon as it eased."""
+"""The share of a jam's cost that stays after a check, or all would turn back once it eased."""
 _BLUR = 8
 """In body radii."""
 _BLOCKED = 200
-"""What a moving obstacle adds. It is finite, so that with no other way agents wait at a door."""
+"""The cost under a moving obstacle. It is finite, so that with no other way agents wait there."""
 
 
 class Guide:

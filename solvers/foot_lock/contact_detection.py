@@ -1,4 +1,7 @@
-"""What a clip's feet do: where its floor is, how fast it goes, and when heels and toes touch."""
+"""Analyses a clip's feet: the height of its floor, its speed, and when heels and toes touch down.
+
+Thresholds are in leg lengths and in seconds at a walk, so they suit any size and speed.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -11,30 +14,33 @@ from ..math import filters
 from ..math.arrays import Bools, Floats, Ints, Z, dot, inverted, length, transformed, turned
 from ..rig.skeleton import Motion, Skeleton
 
-WALKING = 3.0
+_WALK_SPEED = 3.0
 """The top speed of a walker's foot, in leg lengths a second."""
-BRIEF = 0.07
+_SHORTEST_CONTACT = 0.07
 """Seconds at a walk. A shorter contact is noise."""
-TWITCH = 0.02
+_JITTER = 0.02
 """Leg lengths. A smaller move does not end a contact."""
-LIFTS = (0.01, 0.05)
-"""Leg lengths that a heel and a toe may rise before they have left. A heel peels off slowly."""
-LYING = 0.75
+_LIFT_OFF = (0.01, 0.05)
+"""Leg lengths that a heel and a toe may rise before they count as off the ground."""
+_MAX_SIDEWAYS = 0.75
 """Leg lengths. A foot that is farther to the side of its hip bears no weight."""
-CALM = 0.05
-"""Leg lengths a second at a walk, which any contact may have."""
-AIRBORNE = 0.1
-"""Leg lengths above the floor."""
-FOOTFALL = 0.6
-"""Seconds at a walk. A foot that is low for no longer may never come to rest."""
+_ALLOWED_SPEED = 0.05
+"""Leg lengths a second at a walk: a speed that every contact may have."""
+_AIRBORNE = 0.1
+"""Leg lengths above the floor, from which a foot is in the air."""
+_LONGEST_FOOTFALL = 0.6
+"""Seconds at a walk. A foot that is low for less is given a contact even if it never stops."""
 
 
 @dataclass(frozen=True)
 class Ground:
     height: Callable[[Floats, Ints], Floats]
-    """At the world's points (n, ..., 3) on the frames (n,); NaN where there is no ground."""
+    """The ground's height under world points (n, ..., 3) on frames (n,); NaN where there is none.
+    """
     motion: Floats | None = None
-    """(frames, legs, 4, 4): of what is under each foot, since the first frame. None if still."""
+    """(frames, legs, 4, 4): the motion since the first frame of the ground under each foot, or
+    None.
+    """
 
 
 @dataclass(frozen=True)
@@ -42,7 +48,7 @@ class Leg:
     bones: list[int]
     """From the thigh to the foot, twist bones included."""
     knee: int
-    """The shin's place in `bones`."""
+    """The shin's index in `bones`."""
     points: Floats
     """(2, 3) at rest: the ankle, which stands for the heel, and the ball, for the toe."""
 
@@ -62,7 +68,10 @@ class Leg:
 
 @dataclass(frozen=True)
 class Gait:
-    """Arrays of points are (frames, legs, 2, ...), heel then toe, in the world."""
+    """Two legs' motion over a ground.
+
+    Point arrays are (frames, legs, heel and toe, ...), in the world.
+    """
 
     motion: Motion
     legs: list[Leg]
@@ -107,13 +116,13 @@ class Gait:
 
     @cached_property
     def floor(self) -> float:
-        """The level that the clip was made on."""
+        """The height of the floor that the clip was animated on."""
         return self._level_of(self.soles)
 
     def _level_of(self, soles: Floats) -> float:
         lowest = soles.min((1, 2))
         # A runner is in the air on most frames, and those say nothing about the floor.
-        down = lowest[lowest <= np.percentile(lowest, 15) + AIRBORNE * self.size]
+        down = lowest[lowest <= np.percentile(lowest, 15) + _AIRBORNE * self.size]
         return float(np.percentile(down, 15))
 
     @cached_property
@@ -122,9 +131,9 @@ class Gait:
         return self.ground_at(self.points, np.arange(len(self.points)))
 
     def ground_at(self, points: Floats, frames: Ints) -> Floats:
-        """Without a ground it is the clip's floor, raised to zero if that is just above it.
+        """The ground's height at the points. Without a ground, it is the clip's floor.
 
-        A part of a clip is not raised, since the rest would not be.
+        A floor just below zero is raised to zero, unless only a part of the clip is being changed.
         """
         level = 0 if -0.15 * self.size < self.floor < 0 and not any(self.cuts) else self.floor
         if self.ground is None:
@@ -161,7 +170,7 @@ class Gait:
 
     @cached_property
     def heights(self) -> Floats:
-        """Of the soles, above the clip's floor or the ground: whichever they keep nearer to."""
+        """The soles' heights above the clip's floor or the ground: whichever they stay nearer to."""
         options = [self.soles - self.floor, self.soles - self.terrain]
         if (motion := self._ground_motion) is not None:  # The clip's floor may move with it.
             soles = transformed(inverted(motion)[:, :, None], self.points)[..., 2]
@@ -180,7 +189,7 @@ class Gait:
         lowest = steps.reshape(-1, 4, 3)[np.arange(len(steps)), down.argmin(1)]
         lows = down.min(1) / self.size
         # A runner's foot is hardly down for a whole step, so the nearest steps must do.
-        near = np.clip(np.percentile(lows, 20), 0.03, 1.5 * AIRBORNE) if len(lows) else 0
+        near = np.clip(np.percentile(lows, 20), 0.03, 1.5 * _AIRBORNE) if len(lows) else 0
         lowest = lowest[lows <= near]
         if len(lowest) < 2:
             return np.zeros(3)
@@ -209,9 +218,9 @@ class Gait:
 
     @cached_property
     def velocities(self) -> Floats:
-        """From each frame to the next, without the drift, in leg lengths a second.
+        """The points' velocities between frames, without the drift, in leg lengths a second.
 
-        They are against a moving ground or against the world: whichever the feet rest on.
+        They are relative to a moving ground or to the world: whichever the feet rest on.
         """
         steps = np.diff(self.points, axis=0)
         options = [(steps - self._carried) * self.fps - self.drift]
@@ -220,15 +229,18 @@ class Gait:
         return min(options, key=lambda each: length(each).min((1, 2)).sum()) / self.size
 
     @cached_property
-    def haste(self) -> float:
+    def relative_speed(self) -> float:
         """The feet's top speed, as a multiple of a walker's."""
         speeds = length(self.velocities)
-        return float(np.percentile(speeds, 98)) / WALKING if speeds.size else 0
+        return float(np.percentile(speeds, 98)) / _WALK_SPEED if speeds.size else 0
 
     @property
     def pace(self) -> float:
-        """1 for a walk. Times and speeds follow it, so that slow motion has the same contacts."""
-        return min(max(self.haste, 0.2), 2.5)
+        """The clip's speed, clamped; 1 for a walk.
+
+        Thresholds scale with it, so slow motion works too.
+        """
+        return min(max(self.relative_speed, 0.2), 2.5)
 
     def contacts(self, speed: float = 0.6, height: float = 0.08) -> Bools:
         """Where a point is slower than `speed` and lower than `height`, both in leg lengths."""
@@ -236,18 +248,18 @@ class Gait:
         speeds = length(self.velocities * (1, 1, 3)) / self.pace
         heights = self.heights / self.size
         aside = length((self.joints[:, :, 2] - self.joints[:, :, 0]) * (1 - Z))
-        low = (heights < height) & (aside < LYING * self.size)[..., None]
+        low = (heights < height) & (aside < _MAX_SIDEWAYS * self.size)[..., None]
         still = (speeds < speed) & low[1:] & low[:-1]
         found = np.zeros(heights.shape, bool)
         for leg, point in np.ndindex(heights.shape[1:]):
             own = np.s_[:, leg, point]
-            for frames in self._touches(still[own], speeds[own], heights[own], LIFTS[point]):
+            for frames in self._touches(still[own], speeds[own], heights[own], _LIFT_OFF[point]):
                 found[frames, leg, point] = True
         for leg in range(len(self.legs)):
             for dip in filters.spans(low[:, leg, 0] | low[:, leg, 1]):
                 if (
                     not found[dip, leg].any()
-                    and dip.stop - dip.start <= FOOTFALL / self.pace * self.fps
+                    and dip.stop - dip.start <= _LONGEST_FOOTFALL / self.pace * self.fps
                 ):
                     frames, point = self._footfall(leg, dip, speed, height)
                     found[frames, leg, point] = True
@@ -263,7 +275,7 @@ class Gait:
         point = int(heights[dip].min(0).argmin())
         tops = np.maximum(heights[1:, point], heights[:-1, point])
         speeds = length(self.velocities[:, leg, point] * (1 - Z))
-        slow = speeds < speed * self.haste
+        slow = speeds < speed * self.relative_speed
         near = np.arange(max(dip.start - 1, 0), min(dip.stop, len(tops)))
         steps = near[slow[near] & (tops[near] < 2 * height)]
         if not len(steps):
@@ -278,21 +290,21 @@ class Gait:
         self, still: Bools, speeds: Floats, heights: Floats, lift: float
     ) -> Iterator[slice]:
         """One point's contacts, from the steps between frames on which it is still."""
-        brief, last = BRIEF / self.pace * self.fps, len(still)
+        brief, last = _SHORTEST_CONTACT / self.pace * self.fps, len(still)
         for gap in filters.spans(~still):
             strays = speeds[gap].sum() * self.pace / self.fps
-            still[gap] = strays < TWITCH and gap.start > 0 and gap.stop < last
+            still[gap] = strays < _JITTER and gap.start > 0 and gap.stop < last
         free = 0
         for span in filters.spans(still):
             # Landing and leaving are left free, so that a clean roll of the foot stays as it is.
-            calm = speeds[span] <= 2 * np.median(speeds[span]) + CALM
+            calm = speeds[span] <= 2 * np.median(speeds[span]) + _ALLOWED_SPEED
             tops = np.maximum(heights[1:], heights[:-1])[span]
             settled = np.flatnonzero(calm & (tops <= np.median(tops) + lift)) + span.start
             if not len(settled):
                 continue
             start, stop = settled[0], settled[-1] + 1
             around = heights[[max(span.start - 1, 0), min(span.stop + 1, last)]]
-            is_apex = max(around.max(), TWITCH) < heights[start : stop + 1].min()
+            is_apex = max(around.max(), _JITTER) < heights[start : stop + 1].min()
             is_cut = span.start == 0 or span.stop == last
             if not is_apex and (is_cut or span.stop - span.start >= brief):
                 # A foot needs a moment to get from one place to the next.

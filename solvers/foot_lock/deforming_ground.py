@@ -10,7 +10,7 @@ _REACH = 0.75
 _PATCH = 0.05 * np.array([X, -X, Y, -Y])
 """In leg lengths from the middle of a foot: where the ground's tilt is measured."""
 _EDGE = 1e-6
-"""How far outside a triangle a point still counts as on it, as a part of the triangle."""
+"""How far outside a triangle a point still counts as on it, in barycentric weight."""
 
 
 class DeformingGround:
@@ -62,7 +62,7 @@ class DeformingGround:
         return np.reshape(heights, points.shape[:-1])
 
     def _followed(self, probes: Floats, triangles: Floats) -> tuple[Floats, Floats]:
-        """The places under the probes on the frame before, and where those have gone."""
+        """The surface points under the probes on the previous frame, and where they are now."""
         before, numbers, weights = self._under(probes, self._near[-2])
         if len(triangles) == len(self._before) and len(self._kept):
             return before, np.einsum("nc,nci->ni", weights, triangles[self._kept[numbers]])

@@ -33,10 +33,10 @@ from .contact_detection import Gait, Leg
 HEEL, TOE = 0, 1
 STRAIGHTEST = np.radians(15)
 """A knee is not straightened past this bend, unless the clip already does so."""
-PEEL = np.radians(20)
-"""The most that a foot is tipped onto its toe."""
-DEEPEST = 0.3
-"""The most that the pelvis sinks, as a part of its height above the foot."""
+_MAX_HEEL_RAISE = np.radians(20)
+"""The most that a foot is tipped onto its toe, in radians."""
+_MAX_DROP = 0.3
+"""The most that the pelvis sinks, as a fraction of its height above the foot."""
 NEAR = 0.08
 """A stance that is nearer to a given ground than this many leg lengths is set down on it."""
 ROUNDS = 24
@@ -70,7 +70,7 @@ def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Plante
     touching = contacts[frames]
     if laps > 1:
         touching[frames % period == 0] = contacts[0] | contacts[-1]
-    # A clip that was made on another floor is first draped over this ground.
+    # A clip that was made on another floor is first shifted onto this ground.
     rise = filters.smoothed((gait.terrain + gait.heights - gait.soles)[frames], ease / 4)
     points = gait.points[frames] + moved[:, None, None]
     lengths = np.array([length(leg.points[TOE] - leg.points[HEEL]) for leg in gait.legs])
@@ -88,10 +88,12 @@ def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Plante
     lift = filters.smoothed(rise.mean(2).min(1), ease)
     for side in range(len(gait.legs)):
         leg_joints = joints[:, side] + (lift[:, None] * up)[:, None]
-        targets[:, side, HEEL] = _peeled(
+        targets[:, side, HEEL] = _raised_heel(
             gait, leg_joints, targets[:, side], touching[:, side], up, ease
         )
-    drop, ankles = _sunk(gait, joints, targets[:, :, HEEL], _either(touching), up, lift, ease)
+    drop, ankles = _lowered_pelvis(
+        gait, joints, targets[:, :, HEEL], _either(touching), up, lift, ease
+    )
 
     shift = ((lift - drop)[:, None] * up)[shown]
     pose = {hips: gait.motion.pose[:, hips].astype(float)}
@@ -107,7 +109,7 @@ def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Plante
 
 
 def _taper(gait: Gait, count: int, reach: float) -> Floats:
-    """(count,): 0 on an end that is cut, and 1 from `reach` frames away from it."""
+    """Weights (count,) that are 0 at an end where the clip continues, and 1 from `reach` frames in."""
     weights, frames = np.ones(count), np.arange(count, dtype=float)
     for is_cut, distance in zip(gait.cuts, (frames, frames[::-1]), strict=True):
         if is_cut and reach >= 1:
@@ -121,7 +123,7 @@ def _either(touching: Bools) -> Bools:
 
 @dataclass(frozen=True)
 class _Foot:
-    """One foot, in a space where a treadmill stands still. Points are (frames, 2, 3)."""
+    """One foot, in a space that moves with any treadmill. Points are (frames, heel and toe, 3)."""
 
     gait: Gait
     side: int
@@ -152,11 +154,14 @@ class _Foot:
         return filters.faded(changes * known[:, None], known | is_cut, ease)
 
     def _fitted(self, aim: Floats, frames: slice | int = slice(None)) -> Floats:
-        """The direction at the foot's length."""
+        """The vector `aim`, scaled to the foot's length."""
         return aim / (length(turned(self.to_foot[frames], aim))[..., None] + TINY)
 
     def _places(self, points: Floats, ease: float) -> Floats:
-        """Where each point is held. A stance by a cut is held where the clip has it at that end."""
+        """Where each point is held.
+
+        A stance at a cut end is held where the clip has it at that end.
+        """
         places, last = points.copy(), len(points) - 1
         for stance in filters.spans(_either(self.touching)):
             # A stance is worked out on the ground as that is when the stance begins.
@@ -227,7 +232,7 @@ class _Foot:
         return lifted
 
 
-def _peeled(
+def _raised_heel(
     gait: Gait, joints: Floats, points: Floats, touching: Bools, up: Floats, ease: float
 ) -> Floats:
     """One heel, raised about its planted toe where the leg falls short, as a walker's does.
@@ -240,7 +245,7 @@ def _peeled(
     foot = heel - toe
     axis = unit(cross(foot, up))
     gain = np.maximum(dot(cross(axis, unit(foot)), unit(hip - heel)), 0)
-    angles = np.clip(short * gain / ((gain**2 + 0.05) * length(foot) + TINY), 0, PEEL)
+    angles = np.clip(short * gain / ((gain**2 + 0.05) * length(foot) + TINY), 0, _MAX_HEEL_RAISE)
     angles = filters.envelope(angles * touching[:, TOE], ease / 4)
     angles = filters.faded(angles[:, None], touching[:, TOE], ease)[:, 0]
     angles *= 1 - filters.faded(np.ones((len(angles), 1)), touching[:, HEEL], ease / 2)[:, 0]
@@ -248,7 +253,7 @@ def _peeled(
     return toe + turned(rotations.about(axis, angles), foot)
 
 
-def _sunk(
+def _lowered_pelvis(
     gait: Gait, joints: Floats, ankles: Floats, down: Bools, up: Floats, lift: Floats, ease: float
 ) -> tuple[Floats, Floats]:
     """The pelvis's drop and the ankles, in armature space, with which every knee moves calmly.
@@ -275,7 +280,7 @@ def _sunk(
         bends = np.column_stack(list(map(filters.slope_limited, bends.T, 1.06 * fastest)))
         reach = squares + product * np.cos(bends)
         needed = under - np.sqrt(np.maximum(reach - aside, 0) / dot(up, up))
-        more = np.maximum(np.minimum(needed, DEEPEST * under) - drop[:, None], 0) * down
+        more = np.maximum(np.minimum(needed, _MAX_DROP * under) - drop[:, None], 0) * down
         if more.max() < 1e-6 * gait.size:
             break
         # What is left after each round is smaller, and may be made up more briefly.

@@ -16,7 +16,7 @@ TEMPLATES = {
     "check_size": (0, 3, 4),
     "check_usable": (1,),
     "hint": (1,),
-    "keeping": (0,),
+    "report_with_kept": (0,),
     "objects.named": (1,),
     "present": (1,),
     "problem": (1,),
