@@ -201,7 +201,7 @@ class SAKUGA_OT_crowd_agent_remove(OnCrowd, OnAgent):
 
     def job(self, context: Context) -> Job:
         job = edit_agent.remove(context.scene, active(context), self.agent)
-        return result.unaffected(context.scene, active(context), job)
+        return result.keeping_current(context.scene, active(context), job)
 
 
 class SAKUGA_OT_crowd_agent_promote(OnInstances, OnAgent):
@@ -212,4 +212,4 @@ class SAKUGA_OT_crowd_agent_promote(OnInstances, OnAgent):
 
     def job(self, context: Context) -> Job:
         job = edit_agent.promote(context, active(context), self.agent)
-        return result.unaffected(context.scene, active(context), job)
+        return result.keeping_current(context.scene, active(context), job)

@@ -143,8 +143,8 @@ def test_a_web_export_changes_nothing_wherever_it_is_stopped(scene, mannequin, t
     scene.frame_end = 3
     sakuga.web_clips_tick(export=False)
     measure.at(2)
-    wish = web_clips.ClipOptions([], [], [], "", "", timeline=True)
-    request = web.WebOptions(str(tmp_path / "a.html"), "HTML", wish, "", True, 1, (0, 0, 0), 64)
+    chosen = web_clips.ClipOptions([], [], [], "", "", timeline=True)
+    request = web.WebOptions(str(tmp_path / "a.html"), "HTML", chosen, "", True, 1, (0, 0, 0), 64)
     before = measure.inventory()
     job = web.export(scene, bpy.context.view_layer, mannequin, request)
     assert {(measure.inventory() == before, any(tmp_path.iterdir())) for _ in job} == {

@@ -30,7 +30,7 @@ CARRIED_OVER = ("materials",)
 
 def from_bones(context: Context, rig: Object) -> Job:
     body = RigAdapter.of(rig)
-    skeleton, whole = body.skeleton, body.mechanism.skeleton
+    skeleton, whole = body.skeleton, body.graph.skeleton
     fleshed = int(bone_capsules.fleshed(skeleton).sum())
     check_size(quoted(rig.name), fleshed, MAX_BONES, "deforming bones", "turn Deform off on some")
     capsules = _capsules(body)
@@ -69,14 +69,14 @@ def _reusable(rig: Object) -> tuple[Any, list[str]]:
 
 def _capsules(body: RigAdapter) -> list[Capsule]:
     """Capsules around the deforming skeleton, each assigned to the nearest deforming bone."""
-    whole, roles = body.mechanism.skeleton, humanoid.roles(body.rig, body.skeleton)
+    whole, roles = body.graph.skeleton, humanoid.roles(body.rig, body.skeleton)
     capsules = bone_capsules.capsules(
         body.skeleton, bone_capsules.trimmings(body.skeleton, roles), roles.get("head")
     )
     flesh = np.flatnonzero(bone_capsules.fleshed(whole))
     carriers = [
         bone if bone in flesh else int(flesh[deform_skeleton.nearest(whole, bone, flesh)])
-        for bone in body.anatomy.members.tolist()
+        for bone in body.deforming.members.tolist()
     ]
     return [replace(each, bone=carriers[each.bone]) for each in capsules]
 

@@ -141,13 +141,13 @@ def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeIn
     )
 
     pins = pins_of(obj, mesh, placed, motion.skeleton if motion else None)
-    leash = np.full(len(rest), np.inf)
+    max_distance = np.full(len(rest), np.inf)
     if settings.use_max_distance:
         painted = 1 if mesh.painted_max_distance is None else mesh.painted_max_distance
-        leash[:] = painted * settings.max_distance * HUMAN_HEIGHT / 100
+        max_distance[:] = painted * settings.max_distance * HUMAN_HEIGHT / 100
     matrices = metres @ matrices
     return ClothBakeInputs(
-        Garment(mesh.surface, rest, pins, leash),
+        Garment(mesh.surface, rest, pins, max_distance),
         local.take(mesh.surface.kept, 1),
         matrices,
         motion.placed(metres) if motion else None,

@@ -78,23 +78,23 @@ class CrowdCharacter:
     obj: Object
     actions: Mapping[str, Action]
     facing: str
-    repertoire: ClipSet
+    clip_set: ClipSet
     """Its clips, as vertex positions about its origin, along the world's axes."""
 
     @property
     def most_poses(self) -> int:
-        return POSE_BUDGET // self.repertoire.walk.poses.shape[1]
+        return POSE_BUDGET // self.clip_set.walk.poses.shape[1]
 
     def figure(self, flies: bool) -> Floats:
         """Points to measure its size from.
 
         For a flier, several poses, since wings may be folded in one.
         """
-        poses = self.repertoire.walk.poses
+        poses = self.clip_set.walk.poses
         return poses[::4].reshape(-1, 3) if flies else poses[0]
 
     def anchor(self, flies: bool) -> Floats:
-        return anchor_of(self.repertoire.walk.poses[::4], flies)
+        return anchor_of(self.clip_set.walk.poses[::4], flies)
 
     def mesh(self, scene: Scene) -> Mesh:
         """A new mesh of all its parts, whose vertices are those of the poses."""

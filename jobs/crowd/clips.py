@@ -84,7 +84,7 @@ def play(temp_copy: Object, clip: Action) -> None:
 class BoneKeys:
     """The clips as tables of bone channel values, so that a real rig can be keyed with blends."""
 
-    def __init__(self, rig: Object, by_part: Mapping[str, Action], repertoire: ClipSet) -> None:
+    def __init__(self, rig: Object, by_part: Mapping[str, Action], clip_set: ClipSet) -> None:
         keyed = pose.keyed_paths(rig, actions.action_of(rig))
         paths = sorted(keyed.union(*(pose.keyed_paths(rig, each) for each in by_part.values())))
         self._columns: dict[str, slice] = {}
@@ -95,14 +95,14 @@ class BoneKeys:
             unkeyed += value
         tables = {
             part: self._table(rig, by_part.get(part), clip, unkeyed)
-            for part, clip in repertoire.clips.items()
+            for part, clip in clip_set.clips.items()
         }
         for own in self._of_kind("rotation_quaternion"):
             # A rotation has two quaternions, and only those on one side blend.
             lead = tables["walk"][:1, own]
             for table in tables.values():
                 table[:, own] = rotations.continuous(np.vstack([lead, unit(table[:, own])]))[1:]
-        self._repertoire = repertoire.of_poses(tables)
+        self._clip_set = clip_set.of_poses(tables)
         self.width = len(unkeyed)
 
     def _of_kind(self, name: str) -> list[slice]:
@@ -122,7 +122,7 @@ class BoneKeys:
 
     def channels(self, rig: Object, playing: Playing) -> list[actions.Channel]:
         """The keys for a rig like the one that was read. `playing` has an entry for each frame."""
-        values = self._repertoire.posed(*playing)
+        values = self._clip_set.posed(*playing)
         for own in self._of_kind("rotation_quaternion"):
             values[:, own] = unit(values[:, own])
         return [

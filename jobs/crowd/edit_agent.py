@@ -44,8 +44,8 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
     """Replace the agent with a copy of its character, keyed along the agent's path."""
     scene, settings = context.scene, CrowdSettings.of(obj)
     crowd = InstancedAgents(scene, obj)
-    agent, roster = _chosen(scene, crowd, agent), crowd.roster
-    role = settings.cast[min(roster.character[agent], len(settings.cast) - 1)]
+    agent, attributes = _chosen(scene, crowd, agent), crowd.attributes
+    role = settings.cast[min(attributes.character[agent], len(settings.cast) - 1)]
     if role.object is None:
         raise SakugaError("'{}' has lost a character: remove it in the Crowd panel", obj.name)
     frame_range = frame_ranges.of(scene, timeline.start(scene), timeline.start(scene))
@@ -55,18 +55,18 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
 
     matrix = pose.reference_matrix(who.obj)
     to_front = rotations.about(Z, -yaw_of(character_poses.forward(who.obj, who.facing, matrix)))
-    footing = CrowdSpace.of(obj)
-    build = roster.scale[agent] * (footing.hand, 1, 1) * footing.scale
-    copy = _duplicate(scene, who.obj, obj, roster.tint[agent] if settings.colour_variety else None)
+    space = CrowdSpace.of(obj)
+    build = attributes.scale[agent] * (space.hand, 1, 1) * space.scale
+    copy = _duplicate(scene, who.obj, obj, attributes.tint[agent] if settings.colour_variety else None)
     turn = _detach(copy, build[:, None] * to_front @ matrix[:3, :3])
     turns = paths.turns(0)
-    offset = build * (who.repertoire.surges(*playing) - who.anchor(footing.flies))
+    offset = build * (who.clip_set.surges(*playing) - who.anchor(space.flies))
     channels = [
         actions.channel(copy, "location", paths.position[:, 0] + turned(turns, offset)),
         actions.rotation_channel(copy, turns @ turn),
     ]
     if who.obj.type == "ARMATURE":
-        channels += clips.BoneKeys(who.obj, who.actions, who.repertoire).channels(copy, playing)
+        channels += clips.BoneKeys(who.obj, who.actions, who.clip_set).channels(copy, playing)
     action = bpy.data.actions.new(copy.name)
     key_writer.write(actions.curves(action), frame_range.all, channels, hold=frame_range)
     actions.assign(copy, action)

@@ -72,7 +72,7 @@ class Environment:
         aim = self.targets.get("goal", self.targets.get("leader"))
         return None if aim is None else aim[0] - places
 
-    def cues(self, traits: Variation, seconds: Floats) -> Cues | None:
+    def cues(self, variation: Variation, seconds: Floats) -> Cues | None:
         """When each agent plays its one-shot, or None if never. `seconds` is each one's length."""
         settings = CrowdSettings.of(self.crowd)
         frames = np.flatnonzero(np.diff(self.keyed["trigger"], prepend=0) > 0)
@@ -85,9 +85,9 @@ class Environment:
         # Others answer each time, and in another order.
         turns = 0.618 * np.arange(len(frames))[:, None]
         starts = frames[:, None] / self.frame_range.fps + settings.trigger_spread * (
-            (traits.delay + turns) % 1
+            (variation.delay + turns) % 1
         )
-        starts[(traits.keenness + turns) % 1 >= settings.trigger_share] = np.inf
+        starts[(variation.willingness + turns) % 1 >= settings.trigger_share] = np.inf
         ready: Floats = np.full(len(seconds), -np.inf)
         for own in starts:  # One that is still playing lets a cue go by.
             own[own < ready] = np.inf
@@ -95,7 +95,7 @@ class Environment:
         return Cues(starts, seconds)
 
     def flock(
-        self, position: Floats, yaw: Floats, traits: Variation, stroll: float, cues: Cues | None
+        self, position: Floats, yaw: Floats, variation: Variation, walking_speed: float, cues: Cues | None
     ) -> Flock:
         settings = CrowdSettings.of(self.crowd)
         values: dict[str, Any] = {name: getattr(settings, name) * self.scale for name in _LENGTHS}
@@ -104,10 +104,10 @@ class Environment:
             self.crowd.name,
             position,
             yaw,
-            traits.temper,
+            variation.randoms,
             flies=settings.mode == "AIR",
             speed=self.speed,
-            stroll=stroll
+            walking_speed=walking_speed
             or self.usual_speed
             or max(0.75 * settings.height, 3 * settings.radius) * self.scale,
             centre=self.bounds.mean(0) @ self.axes,
@@ -177,11 +177,11 @@ def _bounds(
     crowd: Object, starts: Floats, aims: list[Floats], obstacles: Floats, room: float
 ) -> tuple[Floats, Floats]:
     """The bounds' axes and box, grown to include the targets and the way around obstacles."""
-    footing, size = CrowdSpace.of(crowd), CrowdSettings.of(crowd).bounds
-    held = [starts, transformed(footing.box, CORNERS * footing.stretch * size), *aims]
-    if aims and not footing.flies:
+    space, size = CrowdSpace.of(crowd), CrowdSettings.of(crowd).bounds
+    held = [starts, transformed(space.box, CORNERS * space.stretch * size), *aims]
+    if aims and not space.flies:
         held.append(_in_reach(obstacles, _box(held), room))
-    axes = footing.axes.T
+    axes = space.axes.T
     return axes, _box([points @ axes.T for points in held]) + _OUTWARD * room * bool(aims)
 
 

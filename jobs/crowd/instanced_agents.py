@@ -40,9 +40,9 @@ class InstancedAgents:
     """Reads and writes one such crowd. A bake calls `check`, `prepare` and then `write`."""
     def __init__(self, scene: Scene, obj: Object) -> None:
         self.obj, self._scene, self._settings = obj, scene, CrowdSettings.of(obj)
-        footing = CrowdSpace.of(obj)
-        self._matrix, self._yaw, self._hand = footing.matrix, footing.yaw, footing.hand
-        self._correction = footing.correction
+        space = CrowdSpace.of(obj)
+        self._matrix, self._yaw, self._hand = space.matrix, space.yaw, space.hand
+        self._correction = space.correction
         self.warning: Message | None = None
         self._kept: list[str] = []
 
@@ -93,21 +93,21 @@ class InstancedAgents:
         around = yield from Surroundings.of(
             self._scene, self.obj, frame_range, self.obj, self._origin
         )
-        self._site = yield from environment.read(around, layout.outline(), layout.count)
-        self._starts = starts = layout.starts(self._site)
+        self._environment = yield from environment.read(around, layout.outline(), layout.count)
+        self._starts = starts = layout.starts(self._environment)
         self._characters = list(known)
         for role in settings.cast[len(known) :]:
             self._characters.append((yield from self.character(role)))
-        self._traits = Variation.of(settings.seed, starts.number)
-        self._who = self._traits.characters(np.array([role.share for role in settings.cast]))
-        once = (each.repertoire.clips.get(ONE_SHOT) for each in self._characters)
+        self._variation = Variation.of(settings.seed, starts.number)
+        self._who = self._variation.characters(np.array([role.share for role in settings.cast]))
+        once = (each.clip_set.clips.get(ONE_SHOT) for each in self._characters)
         seconds = np.array([clip.seconds if clip else 0 for clip in once])[self._who]
-        self._cues = self._site.cues(self._traits, seconds) if len(frame_range) > 1 else None
-        return self._site.flock(
+        self._cues = self._environment.cues(self._variation, seconds) if len(frame_range) > 1 else None
+        return self._environment.flock(
             transformed(self._matrix, starts.position),
             self._yaw + self._hand * starts.yaw,
-            self._traits,
-            self._characters[0].repertoire.walk.speed * self._site.scale,
+            self._variation,
+            self._characters[0].clip_set.walk.speed * self._environment.scale,
             self._cues,
         )
 
@@ -123,8 +123,8 @@ class InstancedAgents:
 
     def paths_to_store(self, paths: Paths) -> Task[Paths]:
         """The simulated paths on the terrain, less the motion that the crowd object will add."""
-        yield from self._site.surroundings.stand_on_terrain(paths)
-        motion = yield from self._motion(self._site.frame_range)
+        yield from self._environment.surroundings.stand_on_terrain(paths)
+        motion = yield from self._motion(self._environment.frame_range)
         return paths if motion is None else paths.moved(inverted(motion))
 
     def _motion(self, frame_range: FrameRange) -> Task[Floats | None]:
@@ -162,9 +162,9 @@ class InstancedAgents:
 
         Returns the table, and each agent's row by frame.
         """
-        settings, traits, count = self._settings, self._traits, len(self._who)
-        size = 1 + 0.5 * settings.size_variety * traits.size
-        width = size * (1 + 0.5 * settings.build_variety * traits.build)
+        settings, variation, count = self._settings, self._variation, len(self._who)
+        size = 1 + 0.5 * settings.size_variety * variation.size
+        width = size * (1 + 0.5 * settings.build_variety * variation.build)
         rows, stand_ins = np.empty(paths.travelled.shape, np.float32), np.empty(count, int)
         models = []
         recipes: Floats = np.zeros((0, 3))
@@ -177,12 +177,12 @@ class InstancedAgents:
                 models.append(self._model(each, distinct))
 
         amount = settings.colour_variety
-        tint = np.column_stack([*(traits.tint * [[0.5 * amount], [0.4 * amount]]), traits.delay])
+        tint = np.column_stack([*(variation.tint * [[0.5 * amount], [0.4 * amount]]), variation.delay])
         scale = np.column_stack([width, width, size])
-        roster = instancing.AgentAttributes(
+        attributes = instancing.AgentAttributes(
             *self._starts, np.arange(count), self._who, stand_ins, rows[0].astype(int), scale, tint
         )
-        self._kept += edits.replace_data(self.obj, instancing.agents_mesh(self.obj.name, roster))
+        self._kept += edits.replace_data(self.obj, instancing.agents_mesh(self.obj.name, attributes))
         edits.mark_data(self.obj, but=PLACES)
         self._layout.remember()
         return instancing.pose_table(f"{self.obj.name} Poses", models, recipes), rows
@@ -190,14 +190,14 @@ class InstancedAgents:
     def _poses(
         self, who: CrowdCharacter, own: Ints, size: Floats, paths: Paths
     ) -> tuple[clip_state.Playing, Ints]:
-        here, flies = self._site, self._settings.mode == "AIR"
-        phase, tempo = self._traits.phase[own], self._traits.tempo[own]
+        here, flies = self._environment, self._settings.mode == "AIR"
+        phase, tempo = self._variation.phase[own], self._variation.tempo[own]
         players = clip_state.Players(
             phase, size * here.scale, tempo, here.speed[0], here.usual_speed, flies
         )
         cues = self._cues.of(own) if self._cues else None
-        played = clip_state.play(who.repertoire, players, paths.of(own), here.frame_range.fps, cues)
-        return clip_state.tabulate(who.repertoire, played, who.most_poses)
+        played = clip_state.play(who.clip_set, players, paths.of(own), here.frame_range.fps, cues)
+        return clip_state.tabulate(who.clip_set, played, who.most_poses)
 
     def _model(self, who: CrowdCharacter, poses: clip_state.Playing) -> instancing.Poses:
         mesh: Any = who.mesh(self._scene)
@@ -206,7 +206,7 @@ class InstancedAgents:
                 self._settings.colour_variety or colour_variation.needs_a_copy(material)
             ):
                 mesh.materials[slot] = colour_variation.tinted(material)
-        points, samples, weights = who.repertoire.blends(*poses)
+        points, samples, weights = who.clip_set.blends(*poses)
         return instancing.Poses(
             mesh, points - who.anchor(self._settings.mode == "AIR"), samples, weights
         )
@@ -235,7 +235,7 @@ class InstancedAgents:
         )
 
     @property
-    def roster(self) -> instancing.AgentAttributes:
+    def attributes(self) -> instancing.AgentAttributes:
         return instancing.agents_of(self.obj.data)  # type: ignore[arg-type]
 
     def stored(self, fps: float) -> vertex_cache.StoredCache | None:
@@ -245,11 +245,11 @@ class InstancedAgents:
     def places(self, frame_range: FrameRange) -> Task[Floats]:
         """(frames, agents, 3): where the agents are shown, in the world."""
         motion = yield from self._motion(frame_range)
-        roster, stored = self.roster, self.stored(frame_range.fps)
+        attributes, stored = self.attributes, self.stored(frame_range.fps)
         own = (
-            stored.read("position", frame_range.all, roster.column)
+            stored.read("position", frame_range.all, attributes.column)
             if stored
-            else roster.position[None]
+            else attributes.position[None]
         )
         matrix = self._matrix[None] if motion is None else motion @ self._matrix
         matrix = matrix.astype(np.float32)
@@ -257,13 +257,13 @@ class InstancedAgents:
 
     def path_of(self, agent: int, frame_range: FrameRange) -> tuple[Paths, clip_state.Playing]:
         """One agent as it is shown: its path in the world, and its pose on each frame."""
-        roster, stored = self.roster, self.stored(frame_range.fps)
+        attributes, stored = self.attributes, self.stored(frame_range.fps)
         states = np.zeros((len(frame_range), 7, 1), np.float32)
-        position, attitude = roster.position[agent], roster.yaw[agent]
-        rows = roster.pose[[agent]].astype(float)
+        position, attitude = attributes.position[agent], attributes.yaw[agent]
+        rows = attributes.pose[[agent]].astype(float)
         if stored:
             position, attitude, rows = (
-                stored.read(key, frame_range.all, roster.column[[agent]])[:, 0]
+                stored.read(key, frame_range.all, attributes.column[[agent]])[:, 0]
                 for key in ("position", "attitude", "pose")
             )
         states[:, :3, 0] = transformed(self._matrix, position)

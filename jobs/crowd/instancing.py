@@ -54,11 +54,11 @@ class AgentAttributes(NamedTuple):
     tint: Floats
 
 
-def agents_mesh(name: str, roster: AgentAttributes) -> Mesh:
-    mesh = meshes.new(name, roster.position)
+def agents_mesh(name: str, attributes: AgentAttributes) -> Mesh:
+    mesh = meshes.new(name, attributes.position)
     for key in ("number", "column", "character", "stand_in", "pose"):
-        meshes.set_numbers(mesh, key, "POINT", getattr(roster, key))
-    for key, values in (("yaw", roster.yaw), ("scale", roster.scale), (TINT, roster.tint)):
+        meshes.set_numbers(mesh, key, "POINT", getattr(attributes, key))
+    for key, values in (("yaw", attributes.yaw), ("scale", attributes.scale), (TINT, attributes.tint)):
         meshes.set_attribute(mesh, key, values)
     return mesh
 

@@ -33,8 +33,8 @@ class Layout:
     """Scatters agents by the settings, until the user edits their places, which are then kept."""
 
     def __init__(self, scene: Scene, crowd: Object, frame: int, anew: bool) -> None:
-        self._crowd, self._footing = crowd, CrowdSpace.of(crowd)
-        self._matrix = self._footing.matrix
+        self._crowd, self._space = crowd, CrowdSpace.of(crowd)
+        self._matrix = self._space.matrix
         settings = self._settings = CrowdSettings.of(crowd)
         mesh: Any = crowd.data
         self._present = Starts(*instancing.agents_of(mesh)[:3])
@@ -48,7 +48,7 @@ class Layout:
         if not self.count:
             raise SakugaError("'{}' has no agents left: press Scatter", crowd.name)
         self._size = (
-            np.array(settings.size) * (1, 1, settings.mode == "AIR") * self._footing.stretch
+            np.array(settings.size) * (1, 1, settings.mode == "AIR") * self._space.stretch
         )
         self._surface = None
         if settings.arrangement == "SURFACE" and not self.is_edited:
@@ -61,7 +61,7 @@ class Layout:
         return buffers.fingerprint(
             [
                 settings.size[:],
-                self._footing.correction,
+                self._space.correction,
                 *(getattr(settings, name) for name in plain),
             ]
             + [obj and obj.name for obj in named]
@@ -80,22 +80,22 @@ class Layout:
             return triangles[density.any(1)].reshape(-1, 3)
         if self.is_edited:
             return meshes.world_points(self._crowd, self._present.position)
-        return transformed(self._footing.box, CORNERS * self._size)
+        return transformed(self._space.box, CORNERS * self._size)
 
-    def starts(self, site: Environment) -> Starts:
+    def starts(self, environment: Environment) -> Starts:
         if not self._is_new:
             places = transformed(self._matrix, self._present.position)
             if self.is_edited:
-                check_free(site, places)
+                check_free(environment, places)
             # The crowd, or something in its way, may have been moved since.
-            if self.is_edited or (site.land.has_room(places.T, 0).all() and not self._surface):
+            if self.is_edited or (environment.land.has_room(places.T, 0).all() and not self._surface):
                 return self._present
-        return self._scattered(site)
+        return self._scattered(environment)
 
-    def _scattered(self, site: Environment) -> Starts:
+    def _scattered(self, environment: Environment) -> Starts:
         settings, random = self._settings, np.random.default_rng(self._settings.seed)
-        space = self._footing.upright if self._surface else self._footing.box
-        position = self._places(site, random, space)
+        space = self._space.upright if self._surface else self._space.box
+        position = self._places(environment, random, space)
         if len(position) < self.count:
             raise SakugaError(
                 "The mesh of '{}' holds only {} of {} agents: enlarge it, or lower the count"
@@ -106,32 +106,32 @@ class Layout:
                 f"{self.count:,}",
             )
         world = transformed(space, position)
-        if site.land.heights:
-            world[:, 2] = site.land.heights.at(world.T)
-        if (way := site.toward(world)) is not None:
-            yaw = yaw_of(turned(inverted(self._footing.upright), way))
+        if environment.land.heights:
+            world[:, 2] = environment.land.heights.at(world.T)
+        if (way := environment.toward(world)) is not None:
+            yaw = yaw_of(turned(inverted(self._space.upright), way))
         elif settings.arrangement == "ROWS":
             yaw = np.zeros(self.count)
         else:
-            yaw = placement.headings(position, self._footing.flies, random)
+            yaw = placement.headings(position, self._space.flies, random)
         position = transformed(inverted(self._matrix), world)
         return Starts(position.astype(np.float32), yaw.astype(np.float32), np.arange(self.count))
 
-    def _places(self, site: Environment, random: np.random.Generator, space: Floats) -> Floats:
+    def _places(self, environment: Environment, random: np.random.Generator, space: Floats) -> Floats:
         settings, diameter = self._settings, 2 * self._settings.radius
 
         def allowed(places: Floats) -> Bools:
-            if site.land.clearance is None:
+            if environment.land.clearance is None:
                 return np.ones(len(places), bool)
             world = transformed(space, places)
-            return site.land.has_room(world.T, 0.6 * diameter * site.scale)
+            return environment.land.has_room(world.T, 0.6 * diameter * environment.scale)
 
         if self._surface:
             triangles, density = self._surface
             triangles = transformed(inverted(space), triangles)
             flat = settings.mode == "GROUND"
             if not flat and settings.terrain:  # Fliers take off from it, and so start above it.
-                triangles = triangles + (0, 0, 2 * diameter + _cell(site))
+                triangles = triangles + (0, 0, 2 * diameter + _cell(environment))
             return placement.on_surface(
                 self.count, triangles, density, diameter, random, allowed, flat
             )
@@ -149,14 +149,14 @@ class Layout:
             self._settings.scattered_as = meshes.fingerprint(self._crowd.data)  # type: ignore[arg-type]
 
 
-def _cell(site: Environment) -> float:
-    return site.land.clearance.lattice.cell / site.scale if site.land.clearance else 0
+def _cell(environment: Environment) -> float:
+    return environment.land.clearance.lattice.cell / environment.scale if environment.land.clearance else 0
 
 
-def check_free(site: Environment, places: Floats) -> None:
-    if stuck := np.count_nonzero(~site.land.has_room(places.T, 0)):
+def check_free(environment: Environment, places: Floats) -> None:
+    if stuck := np.count_nonzero(~environment.land.has_room(places.T, 0)):
         raise SakugaError(
             "{} of the agents of '{}' would start in an obstacle or off the terrain: move them",
             f"{stuck:,}",
-            site.crowd.name,
+            environment.crowd.name,
         )

@@ -41,7 +41,7 @@ class _Start(NamedTuple):
 class _RigGroup(NamedTuple):
     """Identical rigs with the same clips, which are therefore sampled only once."""
 
-    repertoire: ClipSet
+    clip_set: ClipSet
     bones: clips.BoneKeys
     scale: float
     """The scale of the rig that was sampled."""
@@ -88,18 +88,18 @@ class ObjectAgents:
         around = yield from Surroundings.of(
             self._scene, self.obj, frame_range, parent, frame_range.start
         )
-        self._site = yield from environment.read(around, position, len(position))
-        layout.check_free(self._site, position)
+        self._environment = yield from environment.read(around, position, len(position))
+        layout.check_free(self._environment, position)
         self._groups = yield from self._read_clips(frame_range)
-        self._traits = Variation.of(self._settings.seed, np.arange(len(position)))
+        self._variation = Variation.of(self._settings.seed, np.arange(len(position)))
         seconds = np.zeros(len(position))
         for group in self._groups:
-            if once := group.repertoire.clips.get(ONE_SHOT):
+            if once := group.clip_set.clips.get(ONE_SHOT):
                 seconds[group.agents] = once.seconds
-        self._cues = self._site.cues(self._traits, seconds)
-        stroll = self._groups[0].repertoire.walk.speed if self._groups else 0
-        return self._site.flock(
-            position, yaw_of(np.array(facing)), self._traits, stroll, self._cues
+        self._cues = self._environment.cues(self._variation, seconds)
+        walking_speed = self._groups[0].clip_set.walk.speed if self._groups else 0
+        return self._environment.flock(
+            position, yaw_of(np.array(facing)), self._variation, walking_speed, self._cues
         )
 
     def _read_starts(self, frame: int) -> Task[list[_Start]]:
@@ -137,9 +137,9 @@ class ObjectAgents:
                 read = yield from character_poses.sample(
                     self._scene, rig, actions, role.facing, flies
                 )
-                bones = clips.BoneKeys(rig, actions, read.repertoire)
+                bones = clips.BoneKeys(rig, actions, read.clip_set)
                 scale = float(mean_scale(self._starts[agent].world))
-                groups[kind] = _RigGroup(read.repertoire, bones, scale, [])
+                groups[kind] = _RigGroup(read.clip_set, bones, scale, [])
             groups[kind].agents.append(agent)
             count += groups[kind].bones.width * len(frame_range)
         remedy = Message("shorten the range, or use Add Crowd for instances")
@@ -148,8 +148,8 @@ class ObjectAgents:
 
     def paths_to_store(self, paths: Paths) -> Task[Paths]:
         """The simulated paths on the terrain, less the motion that the members' parents add."""
-        frame_range, parents = self._site.frame_range, [role.object.parent for role in self.roles]
-        yield from self._site.surroundings.stand_on_terrain(paths)
+        frame_range, parents = self._environment.frame_range, [role.object.parent for role in self.roles]
+        yield from self._environment.surroundings.stand_on_terrain(paths)
         for parent in set(parents):
             motion = yield from object_motion.rigid_motion(
                 self._scene, parent, frame_range.frames, frame_range.start
@@ -171,19 +171,19 @@ class ObjectAgents:
                 group, own = played[agent]
                 bones = group.bones.channels(result.obj, own)
                 size = mean_scale(self._starts[agent].world) / group.scale
-                surge = size * group.repertoire.surges(*own)
+                surge = size * group.clip_set.surges(*own)
             result.write(
                 "Crowd", frame_range.all, self._travel(agent, paths, surge) + bones, frame_range
             )
 
     def _play(self, group: _RigGroup, paths: Paths) -> clip_state.Playing:
-        own, here, flies = np.array(group.agents), self._site, self._settings.mode == "AIR"
+        own, here, flies = np.array(group.agents), self._environment, self._settings.mode == "AIR"
         size = mean_scale(np.array([self._starts[agent].world for agent in own])) / group.scale
-        phase, tempo = self._traits.phase[own], self._traits.tempo[own]
+        phase, tempo = self._variation.phase[own], self._variation.tempo[own]
         players = clip_state.Players(phase, size, tempo, here.speed[0], here.usual_speed, flies)
         cues = self._cues.of(own) if self._cues else None
         return clip_state.play(
-            group.repertoire, players, paths.of(own), here.frame_range.fps, cues
+            group.clip_set, players, paths.of(own), here.frame_range.fps, cues
         )
 
     def _travel(self, agent: int, paths: Paths, surge: Floats) -> list[actions.Channel]:
@@ -191,7 +191,7 @@ class ObjectAgents:
         attitude = paths.turns(agent)
         travel = paths.position[:, agent] + turned(attitude, surge)
         travel -= travel[0]
-        if self._site.land.heights:
+        if self._environment.land.heights:
             travel[:, 2] += paths.position[0, agent, 2] - self._sole(obj, start.world)
         turns = attitude @ rotations.about(Z, -float(paths.attitude[0, agent, 2]))
         own = start.to_rotation @ turns @ np.linalg.inv(start.to_rotation) @ start.rotation
@@ -204,7 +204,7 @@ class ObjectAgents:
         """The height of what the object stands on: a mesh's lowest corner, or else its origin."""
         if obj.type != "MESH":
             return float(world[2, 3])
-        box = snapshot.box(self._scene, obj, self._site.frame_range.start)
+        box = snapshot.box(self._scene, obj, self._environment.frame_range.start)
         return float(transformed(world, box)[:, 2].min())
 
     def clear(self) -> list[str]:

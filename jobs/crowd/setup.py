@@ -185,6 +185,6 @@ def _start(crowd: Object, mode: str, shapes: Sequence[Floats], read: CrowdCharac
     settings.speed = longest * (3 if flies else 0.75)
     if read:
         runs = read.actions.get("run") == clips.playing_now(read.obj)
-        loops = read.repertoire.loops
+        loops = read.clip_set.loops
         settings.speed = loops["run" if runs and "run" in loops else "walk"].speed or settings.speed
     return settings

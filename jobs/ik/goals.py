@@ -155,7 +155,7 @@ def _resolve(body: RigAdapter, goal: Goal, hips: int | None, free_hips: bool) ->
     usable = [each for each in chain if body.posable[each]]
     body.check_posable(chain if goal.chain_length or not usable else usable)
     for each in usable:
-        is_solved = body.anatomy.members[each] in body.mechanism.chain_of
+        is_solved = body.deforming.members[each] in body.graph.chain_of
         _check_keys_count(body.rig, skeleton.names[each], is_solved)
     return ResolvedGoal(goal, bone, point, usable, guides)
 

@@ -202,7 +202,7 @@ def _channels(
     stretches: list[Stretch],
 ) -> list[actions.Channel]:
     bones = [pose.named(body.rig, name) for name in body.skeleton.names]
-    is_plain = body.skeleton is body.mechanism.skeleton
+    is_plain = body.skeleton is body.graph.skeleton
     poses = {bone: posing[bone] for bone in sorted(posing.moved)}
 
     def spliced(before: Floats, solved: Floats) -> Floats:
@@ -219,7 +219,7 @@ def _channels(
             channels.append(actions.rotation_channel(bones[bone], own))
             del poses[bone]
     for each in stretches:
-        if is_plain and body.mechanism.connected[[*each.bones[1:], each.end]].any():
+        if is_plain and body.graph.connected[[*each.bones[1:], each.end]].any():
             for bone, factor in each.lengthened(body.skeleton).items():
                 scale = spliced(motion.scale[:, bone], motion.scale[inside, bone])
                 scale[inside, 1] *= factor

@@ -108,10 +108,10 @@ def _sway(result: SwayResult) -> Store | None:
     if not baked or sway_layer.is_preview(baked):
         return None
     inputs, frame_range = finish(result.read(result.frame_range)), result.frame_range
-    chains, motion = inputs.strands, inputs.motion
+    chains, motion = inputs.chains, inputs.motion
     now = of_frames(
         inputs.world,
-        (chains.feels, inputs.timing, frame_range.step),
+        (chains.group_settings, inputs.timing, frame_range.step),
         (chains.bones, chains.tips, chains.groups, chains.links),
         (
             frame_range.all,
@@ -132,7 +132,7 @@ def _cloth(result: ClothResult) -> Store | None:
     now = of_frames(
         inputs.world,
         (inputs.fabric, inputs.proxy_points, inputs.timing, frame_range.step),
-        (cloth.surface.place, cloth.surface.triangles, cloth.rest, cloth.pins, cloth.leash),
+        (cloth.surface.place, cloth.surface.triangles, cloth.rest, cloth.pins, cloth.max_distance),
         (frame_range.all, inputs.goal, inputs.matrices),
     )
     return _sampled(result, inputs) if of_values(now) == result.record.inputs else None

@@ -25,7 +25,7 @@ from .participants import BakeContext
 MASS = 60
 
 
-def anatomy(rig: Object) -> tuple[RigAdapter, Roles, int]:
+def read_body(rig: Object) -> tuple[RigAdapter, Roles, int]:
     """The rig's body, its humanoid map, and the bone that moves its hips."""
     body = RigAdapter.of(rig)
     mover, _ = legs_of(body)
@@ -40,7 +40,7 @@ class RagdollBake:
 
     def __init__(self, rig: Object, baking: BakeContext, whole: Motion) -> None:
         self._rig, self._baking, self._whole = rig, baking, whole
-        self._body, roles, mover = anatomy(rig)
+        self._body, roles, mover = read_body(rig)
         self._motion = replace(self._body.motion(whole), world=baking.metres @ whole.world)
         for bone in roles.values():
             pose.checked(self._body.skeleton.names[bone], self._motion.pose[:, bone])

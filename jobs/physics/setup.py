@@ -53,7 +53,7 @@ def make_ragdoll(context: Context, rig: Object, land: bool, given: Mapping[str, 
     """
     scene = context.scene
     objects.check_editable(rig)
-    body, roles, _ = ragdolls.anatomy(rig)
+    body, roles, _ = ragdolls.read_body(rig)
     keeps_release = given and participants.kind_of(rig) == "RAGDOLL"
     release = (
         participants.settings_of(rig).release if keeps_release else frame_ranges.playhead(scene)

@@ -48,14 +48,14 @@ class Puppet:
         self.grip: PuppetJoint | None = None
         self._points = {joint: self.figure.point(joint) for joint in self.joints}
         self._world = pose.world_matrix(rig)
-        self._read = live_pose.PoseReader(rig, self.body.mechanism.skeleton)
+        self._read = live_pose.PoseReader(rig, self.body.graph.skeleton)
         self._edits: list[live_pose.PoseEdit] = []
         self._physics: tuple[simulation.LiveSway, live_pose.LiveLayer] | None = None
 
     def places(self, joints: Iterable[PuppetJoint]) -> Floats:
         """The joints' positions (joints, 3)."""
         joints = list(joints)
-        bones = self.body.anatomy.members[[joint.bone for joint in joints]]
+        bones = self.body.deforming.members[[joint.bone for joint in joints]]
         points = [self._points.get(joint, np.zeros(3)) for joint in joints]
         return transformed(self._world @ self._read()[bones], np.reshape(points, (-1, 3)))
 
@@ -103,7 +103,7 @@ class Puppet:
         """Simulate the sway groups live. Their joints can then not be dragged."""
         frame = frame_ranges.playhead(scene)
         inputs = finish(sway.read(scene, self.rig, frame_ranges.of(scene, frame, frame, 1)))
-        names = [inputs.strands.skeleton.names[bone] for bone in inputs.strands.bones]
+        names = [inputs.chains.skeleton.names[bone] for bone in inputs.chains.bones]
         overriding = [each for _, each in takeover.constraints(self.rig, names)]
         layer = live_pose.LiveLayer(self.rig, names, overriding)
         shown = replace(pose.current(self.rig), world=inputs.motion.world)

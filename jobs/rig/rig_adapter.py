@@ -30,14 +30,14 @@ class RigAdapter:
     """
 
     rig: Object
-    mechanism: ConstraintGraph
-    anatomy: DeformSkeleton
+    graph: ConstraintGraph
+    deforming: DeformSkeleton
 
     @classmethod
     def of(cls, rig: Object, either_way: bool = False) -> "RigAdapter":
         """`either_way` poses both the FK and the IK controls of a limb, whichever are in use."""
-        mechanism = constraints.read_graph(rig, either_way)
-        return cls(rig, mechanism, deform_skeleton.find(mechanism))
+        graph = constraints.read_graph(rig, either_way)
+        return cls(rig, graph, deform_skeleton.find(graph))
 
     @property
     def skeleton(self) -> Skeleton:
@@ -45,12 +45,12 @@ class RigAdapter:
 
         A plain rig's own skeleton.
         """
-        return self.anatomy.skeleton
+        return self.deforming.skeleton
 
     @cached_property
     def posable(self) -> Bools:
         """For each bone of `skeleton`, whether some control bone can pose it."""
-        owners, chains = self.anatomy.owners, self.mechanism.chain_of
+        owners, chains = self.deforming.owners, self.graph.chain_of
         stuck = [
             owners[bone]
             for bone, chain in chains.items()
@@ -64,17 +64,17 @@ class RigAdapter:
         is_free = not any(bone.constraints for bone in objects.pose_bones(self.rig))
         return (
             is_free
-            and self.skeleton is self.mechanism.skeleton
-            and unconstrained.suits(self.mechanism)
+            and self.skeleton is self.graph.skeleton
+            and unconstrained.suits(self.graph)
         )
 
     def motion(self, whole: Motion) -> Motion:
         """The motion of `skeleton`, from that of the whole rig. Squash and stretch are left out."""
         skeleton = self.skeleton
-        if skeleton is self.mechanism.skeleton:
+        if skeleton is self.graph.skeleton:
             return Motion(skeleton, whole.world, whole.pose, whole.basis, whole.scale)
-        posed = whole.pose[:, self.anatomy.members].astype(float)
-        self._check_sizes(self.anatomy.members.tolist(), posed)
+        posed = whole.pose[:, self.deforming.members].astype(float)
+        self._check_sizes(self.deforming.members.tolist(), posed)
         posed[..., :3, :3] = rotations.orthonormal(posed) * mean_scale(posed)[..., None, None]
         basis = inverted(skeleton.of_parents(posed) @ skeleton.offsets) @ posed
         return Motion(
@@ -85,24 +85,24 @@ class RigAdapter:
         """The index in `skeleton` of the bone that the rig's bone `name` is, controls or is nearest
         to.
         """
-        rig, members = self.mechanism.skeleton, self.anatomy.members
+        rig, members = self.graph.skeleton, self.deforming.members
         bone = rig.names.index(pose.named(self.rig, name).name)
         if name in self.skeleton.names:
             return self.skeleton.names.index(name)
-        bone = self.anatomy.doubles.get(bone, bone)
-        for chain in self.mechanism.chains:
-            if bone == chain.pole and chain.bones[-1] in self.anatomy.owners:
-                return self.anatomy.owners[chain.bones[-1]]
-        if bone in self.anatomy.owners and bone != self.anatomy.torso:
-            return self.anatomy.owners[bone]
+        bone = self.deforming.doubles.get(bone, bone)
+        for chain in self.graph.chains:
+            if bone == chain.pole and chain.bones[-1] in self.deforming.owners:
+                return self.deforming.owners[chain.bones[-1]]
+        if bone in self.deforming.owners and bone != self.deforming.torso:
+            return self.deforming.owners[bone]
         return deform_skeleton.nearest(rig, bone, members)
 
     def mover(self, bone: int) -> int:
         """The bone, or its nearest ancestor, that is not connected to its parent and so can
         translate.
         """
-        line, connected = [bone, *self.skeleton.ancestors(bone)], self.mechanism.connected
-        return next((each for each in line if not connected[self.anatomy.members[each]]), line[-1])
+        line, connected = [bone, *self.skeleton.ancestors(bone)], self.graph.connected
+        return next((each for each in line if not connected[self.deforming.members[each]]), line[-1])
 
     def settings(self, whole: Motion, pose: Mapping[int, Floats]) -> list[ControlTransform]:
         """The control bones' transforms that give `pose`.
@@ -111,11 +111,11 @@ class RigAdapter:
         other bones follow their parents.
         """
         motion = self.motion(whole)
-        self._check_sizes(self.anatomy.members[list(pose)].tolist(), motion.pose[:, list(pose)])
+        self._check_sizes(self.deforming.members[list(pose)].tolist(), motion.pose[:, list(pose)])
         pose = {**self._movers(motion, pose), **pose}
         if self._is_plain:
             return unconstrained.settings(
-                self.mechanism, whole, unconstrained.in_parents(whole, pose)
+                self.graph, whole, unconstrained.in_parents(whole, pose)
             )
         shifts = back_solve.shifts(motion, pose)
         for bone in pose:
@@ -124,13 +124,13 @@ class RigAdapter:
                 above = shifts[parent] if parent >= 0 else back_solve.STILL
                 if np.abs(shifts[bone] - above)[..., :3, :3].max() > 1e-3:
                     raise self._overridden(bone)
-        return BackSolver(self.mechanism, self.anatomy, whole, shifts, pose.keys()).settings()
+        return BackSolver(self.graph, self.deforming, whole, shifts, pose.keys()).settings()
 
     def _movers(self, motion: Motion, pose: Mapping[int, Floats]) -> dict[int, Floats]:
         """Poses for the ancestors that must translate to move a connected bone, such as the hips."""
         found = {}
         for bone in pose:
-            is_connected = self.mechanism.connected[self.anatomy.members[bone]]
+            is_connected = self.graph.connected[self.deforming.members[bone]]
             if is_connected and pose.keys().isdisjoint(self.skeleton.ancestors(bone)):
                 offset = pose[bone][:, :3, 3] - motion.pose[:, bone, :3, 3]
                 if np.abs(offset).max() > back_solve.NOISE * self.skeleton.size:
@@ -145,13 +145,13 @@ class RigAdapter:
     def local_channels(self, whole: Motion, local: Mapping[int, Floats]) -> list[actions.Channel]:
         """Like `channels`, but from matrices in the space of each bone's parent."""
         if self._is_plain:
-            return self._keyed(unconstrained.settings(self.mechanism, whole, local))
+            return self._keyed(unconstrained.settings(self.graph, whole, local))
         return self.channels(whole, self.motion(whole).with_local(local))
 
     def _keyed(self, settings: list[ControlTransform]) -> list[actions.Channel]:
         bones, channels = objects.pose_bones(self.rig), []
         for bone, rotation, location in settings:
-            control = bones[self.mechanism.skeleton.names[bone]]
+            control = bones[self.graph.skeleton.names[bone]]
             if rotation is not None:
                 channels.append(actions.rotation_channel(control, rotation))
             if location is not None:
@@ -166,12 +166,12 @@ class RigAdapter:
 
     def _check_sizes(self, bones: list[int], poses: Floats) -> None:
         for number in np.flatnonzero(~(mean_scale(poses) > 1e-9).all(0)):
-            pose.checked(self.mechanism.skeleton.names[bones[number]], poses[:, number])
+            pose.checked(self.graph.skeleton.names[bones[number]], poses[:, number])
 
     def _overridden(self, bone: int) -> SakugaError:
-        mechanism = self.mechanism
-        above = mechanism.carriers(int(self.anatomy.members[bone]))
-        constraint = next(filter(None, map(mechanism.overrider, above)), "")
+        graph = self.graph
+        above = graph.carriers(int(self.deforming.members[bone]))
+        constraint = next(filter(None, map(graph.overrider, above)), "")
         return SakugaError(
             "'{}' is posed by the constraint '{}', and no control bone reaches it: "
             "disable the constraint, or bake it to keys",

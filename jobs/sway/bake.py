@@ -55,7 +55,7 @@ def simulate(
     kept = write(rig, inputs, offsets, frame_range, is_preview)
     text = Message(
         "Baked {} over {}",
-        counted(len(inputs.strands.bones), "bone"),
+        counted(len(inputs.chains.bones), "bone"),
         counted(len(frame_range), "frame"),
     )
     warning = Message("the edited bake is kept as '{}'", kept[0]) if kept else None
@@ -82,9 +82,9 @@ def read(
 
     `prepare` may change the copy of the rig that is sampled.
     """
-    strands = chains_of(rig)
+    chains = chains_of(rig)
     pose.check_posable(rig)
-    swaying, of_mmd = swaying_names(strands), _mmd_bones(rig)
+    swaying, of_mmd = swaying_names(chains), _mmd_bones(rig)
     posed_by_vrm = swaying if vrm_springs.are_live(rig) else []
     posed_by_ik: set[str] = set()
     keyed: list[tuple[float, bool]] = []
@@ -95,7 +95,7 @@ def read(
         IK counts as animation, except where MMD physics replaces it.
         """
         sway_layers.leave_out(temp_copy)
-        _check_ik(rig, temp_copy, strands)
+        _check_ik(rig, temp_copy, chains)
         takeover.forget_vrm_pose(temp_copy, posed_by_vrm)
         _disable(takeover.physics_constraints(temp_copy, swaying))
         _disable(takeover.ik_constraints(temp_copy, of_mmd))
@@ -112,13 +112,13 @@ def read(
 
     sampling = pose.sample(scene, rig, frame_range.frames, unswayed, watch)
     motion = (yield from takeover.without_vrm_springs(rig, sampling)).inbetweened(frame_range)
-    names = strands.skeleton.names
-    usable = np.abs(np.linalg.det(motion.pose[:, strands.bones, :3, :3])).min(0) > 1e-18
-    for bone in strands.bones[~usable]:
+    names = chains.skeleton.names
+    usable = np.abs(np.linalg.det(motion.pose[:, chains.bones, :3, :3])).min(0) > 1e-18
+    for bone in chains.bones[~usable]:
         pose.checked(names[bone], motion.pose[:, bone])
 
-    holder = motion.to_world(strands.bones[strands.roots[:1]])
-    metres = to_metres(strands.skeleton.size * float(np.median(mean_scale(holder))))
+    holder = motion.to_world(chains.bones[chains.roots[:1]])
+    metres = to_metres(chains.skeleton.size * float(np.median(mean_scale(holder))))
     own = objects.meshes_of(rig, scene, hidden_too=True)
     world, carried_by = yield from environment.sample(scene, rig, frame_range, metres, motion, own)
     influence, resets = np.array(keyed).T
@@ -130,7 +130,7 @@ def read(
             added = inverted(plain.in_parent(bone)) @ motion.in_parent(bone)
             ik[bone] = unit(added[:, :3, :3].swapaxes(1, 2)).swapaxes(1, 2)
     return simulation.SwayInputs(
-        strands, motion, world, carried_by, resets > 0, influence, timing, ik
+        chains, motion, world, carried_by, resets > 0, influence, timing, ik
     )
 
 
@@ -143,7 +143,7 @@ def write(
 ) -> list[str]:
     """Replace the rig's layer. Returns the names of edited bakes, which are kept."""
     kept = sway_layers.replace(
-        rig, swaying_names(inputs.strands), rotated_names(inputs), offsets, frame_range
+        rig, swaying_names(inputs.chains), rotated_names(inputs), offsets, frame_range
     )
     sway = SwaySettings.stamp(rig)
     sway_layer.label(sway.layer, preview)
@@ -176,25 +176,25 @@ def chains_of(rig: Object) -> BoneChains:
         for point, bone in enumerate(bones)
         if stored[bone].link in point_of and groups[in_group[point]].linked
     ]
-    feels = {uid: group.spring_settings() for uid, group in groups.items()}
+    group_settings = {uid: group.spring_settings() for uid, group in groups.items()}
     return BoneChains(
         skeleton,
         np.array(bones),
         tips,
-        feels,
+        group_settings,
         np.array(in_group),
         np.array(links, int).reshape(-1, 2),
         np.array([stored[bone].factors for bone in bones]),
     )
 
 
-def swaying_names(strands: BoneChains) -> list[str]:
-    return [strands.skeleton.names[bone] for bone in strands.bones]
+def swaying_names(chains: BoneChains) -> list[str]:
+    return [chains.skeleton.names[bone] for bone in chains.bones]
 
 
 def rotated_names(inputs: simulation.SwayInputs) -> list[str]:
     """The names of the bones that the simulation returns rotations for, in its order."""
-    return [inputs.strands.skeleton.names[bone] for bone in inputs.bones]
+    return [inputs.chains.skeleton.names[bone] for bone in inputs.bones]
 
 
 def _set_values(obj: Object, values: Mapping[str, Iterable[float]]) -> None:
@@ -213,9 +213,9 @@ def _disable(constraints: Iterable[takeover.OnBone]) -> None:
         constraint.enabled = False
 
 
-def _check_ik(rig: Object, temp_copy: Object, strands: BoneChains) -> None:
+def _check_ik(rig: Object, temp_copy: Object, chains: BoneChains) -> None:
     """Raise if a swaying bone is in IK that cannot be switched off: a limb's, or one with keys."""
-    swaying, skeleton = swaying_names(strands), strands.skeleton
+    swaying, skeleton = swaying_names(chains), chains.skeleton
     for owner, constraint, chain in takeover.ik_chains(temp_copy, swaying):
         parts = {skeleton.names[bone] for bone in humanoid.roles(rig, skeleton).values()}
         is_keyed = any(

@@ -31,8 +31,8 @@ class SwayResult(SampledResult):
         return bake.read_unflattened(self.scene, self.owner, frame_range)
 
     def key_of(self, inputs: simulation.SwayInputs, frame_range: FrameRange) -> InputKey:
-        chains, motion = inputs.strands, inputs.motion
-        settings = chains.feels, chains.factors, inputs.timing, frame_range.step
+        chains, motion = inputs.chains, inputs.motion
+        settings = chains.group_settings, chains.factors, inputs.timing, frame_range.step
         layout = chains.bones, chains.tips, chains.groups, chains.links, inputs.carried_by
         by_frame = motion.world, motion.pose[:, chains.bones], inputs.resets, inputs.influence
         return frames_key(inputs.world, frame_range, (*settings, *layout), by_frame)
@@ -43,7 +43,7 @@ class SwayResult(SampledResult):
         return bake.simulate(self.owner, inputs, frame_range, is_preview)
 
     def is_complete(self, inputs: simulation.SwayInputs, frame_range: FrameRange) -> bool:
-        is_overridden = takeover.is_needed(self.owner, bake.swaying_names(inputs.strands))
+        is_overridden = takeover.is_needed(self.owner, bake.swaying_names(inputs.chains))
         return sway_layer.of(self.owner) is not None and not is_overridden
 
     def is_hand_edited(self) -> bool:

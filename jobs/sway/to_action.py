@@ -87,7 +87,7 @@ def _simulate(
     if cycles_loop and np.allclose(first, last, atol=0.02):
         inputs = replace(inputs, timing=replace(inputs.timing, loop=True))
     bones, offsets = bake.rotated_names(inputs), (yield from simulation.swing(inputs))
-    swaying = bake.swaying_names(inputs.strands)
+    swaying = bake.swaying_names(inputs.chains)
 
     def with_sway(temp_scene: TempScene) -> Object:
         temp_copy = temp_scene.add_copy(rig)

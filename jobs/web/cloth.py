@@ -15,7 +15,7 @@ MAX_POINTS = 2_000_000
 """The most vertices times frames, over all meshes and clips: 48 MB."""
 
 
-def share_out(
+def by_clip(
     rig: Object, figure: RestCharacter, clips: Sequence[ClipSelection]
 ) -> tuple[list[dict[Object, ExportedMesh]], list[Loss]]:
     """For each clip, the meshes that play their cloth bake in it; and what is left out.

@@ -60,7 +60,7 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: WebOptions
     check_size(quoted(rig.name), size, MAX_MATRICES, "matrices", "export fewer clips")
     yield Progress(Message("Reading meshes"), 1, 1)
 
-    with_cloth, lost_cloth = cloth.share_out(rig, body, playlist.clips)
+    with_cloth, lost_cloth = cloth.by_clip(rig, body, playlist.clips)
     sampler = ClipSampler(scene, rig, body, actions, request.sway)
     sampled_clips = yield from _sample_all(list(map(sampler.act, playlist.clips, with_cloth)))
     skin = Skin.of(body.pieces, sampled_clips)

@@ -76,21 +76,21 @@ def is_fixed(part: Object, rig: Object, clips: Sequence[Action]) -> bool:
     return True
 
 
-def leaders(obj: Object) -> list[Object]:
+def followed(obj: Object) -> list[Object]:
     """The objects that it follows through its parent, constraints, modifiers and drivers."""
     pointed = (getattr(holder, name) for holder, name in pointers(obj))
     return [each for each in (obj.parent, *pointed) if each and not sway_layer.is_layer(each)]
 
 
-def with_leaders(followers: Iterable[Object]) -> list[Object]:
+def with_followed(followers: Iterable[Object]) -> list[Object]:
     """The objects, and all that they follow, directly or not."""
     found = list(followers)
     for obj in found:
-        found.extend(each for each in dict.fromkeys(leaders(obj)) if each not in found)
+        found.extend(each for each in dict.fromkeys(followed(obj)) if each not in found)
     return found
 
 
-def cast(temp_scene: TempScene, originals: Iterable[Object]) -> dict[Object, Any]:
+def add_copies(temp_scene: TempScene, originals: Iterable[Object]) -> dict[Object, Any]:
     """Add copies that follow each other.
 
     Blender's physics is off, as its cache is not for clips.

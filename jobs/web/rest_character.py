@@ -124,7 +124,7 @@ def at_rest(
     temp_scene: TempScene, rig: Object, solid: list[Object], shaped: dict[Object, list[str]]
 ) -> dict[Object, Any]:
     """Add copies in the rest pose, with the shape keys that `shaped` names at zero."""
-    cast = gather.cast(temp_scene, gather.with_leaders([rig, *solid]))
+    cast = gather.add_copies(temp_scene, gather.with_followed([rig, *solid]))
     shape_keys.copy_for(temp_scene, cast, shaped)
     for obj, names in shaped.items():
         shape_keys.hold_at_zero(cast[obj], names)

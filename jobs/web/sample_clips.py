@@ -54,8 +54,8 @@ class ClipSampler:
         self._appearance = AppearanceReader(figure, self._actions)
         drivers += self._appearance.objects
         moving = dict.fromkeys([rig, *self._carriers, *figure.cloth, *self._shaped, *drivers])
-        self._objects = gather.with_leaders(moving)
-        self._followed = {each for obj in self._objects for each in gather.leaders(obj)}
+        self._objects = gather.with_followed(moving)
+        self._followed = {each for obj in self._objects for each in gather.followed(obj)}
         self._skeleton = pose.skeleton(rig)
         self._from_rest = inverted(self._skeleton.rest)
 
@@ -113,7 +113,7 @@ class ClipSampler:
         sway: Sway | None,
         cloth: dict[Object, ExportedMesh],
     ) -> Callable[[float], tuple[tuple[Floats, ...], list[Floats]]]:
-        cast = gather.cast(temp_scene, self._objects)
+        cast = gather.add_copies(temp_scene, self._objects)
         if not sway and (clip.action or not self._sways):
             sway_layers.leave_out(cast[self._rig])
         self._prepare(cast[self._rig], clip)

@@ -86,7 +86,7 @@ def assemble(
         edges=proxy.edges[inverse_mass[proxy.edges].all(1)].T.copy(),
         rest=shape,
         strain_limit=strain_limit,
-        leash=max_distance.astype(REAL) if np.isfinite(max_distance).any() else None,
+        max_distance=max_distance.astype(REAL) if np.isfinite(max_distance).any() else None,
         self_contacts=SelfContacts(shape, proxy.edges, inverse_mass, thickness + proxy.margin)
         if fabric.self_collision and len(proxy.edges)
         else None,

@@ -30,7 +30,7 @@ class Garment:
     """(vertices, 3): the rest shape, in the character's armature space or else in object space."""
     pins: Floats
     """(vertices,): from 0, which is free, to 1, which follows the animation exactly."""
-    leash: Floats
+    max_distance: Floats
     """(vertices,): how far each may move from its animated position, in solver space."""
 
 
@@ -64,7 +64,7 @@ def drape(inputs: ClothInputs) -> Task[tuple[Floats, int]]:
     rest = transformed(from_rest[0], garment.rest)
     proxy = simplify(rest, surface, pinned, inputs.proxy_points)
     nodes = proxy.mean(rest)
-    pins, max_distance = proxy.mean(np.column_stack([garment.pins, garment.leash])).T
+    pins, max_distance = proxy.mean(np.column_stack([garment.pins, garment.max_distance])).T
     carriers = world.carriers[0]
     if inputs.wearer:
         carriers = world.carried(0, inputs.carried_by, from_rest[0] @ inputs.wearer.skeleton.rest)

@@ -20,7 +20,7 @@ SMALL = np.float32(1e-18)
 
 class Steering(NamedTuple):
     """What one rule asks of the agents."""
-    wish: Floats
+    desired: Floats
     """(axes, agents): the desired direction. Its length is its weight."""
     pace: Floats | None = None
     """What to multiply the speed by."""
@@ -110,10 +110,10 @@ class Agents:
         self.bank, self.dive, self.yaw, self.travelled = state[3:]
         self.heading, self.velocity = population.heading[:, own], population.velocity[:, own]
         self.arrived = population.arrived[own]
-        self.temper = flock.temper.astype(np.float32)
-        self._briskness = 1 + flock.speed_variety * (2 * self.temper[0] - 1)
+        self.randoms = flock.randoms.astype(np.float32)
+        self._briskness = 1 + flock.speed_variety * (2 * self.randoms[0] - 1)
         self.speed = self.cruise
-        self.spin, self.wanted_yaw, self.wanted_dive, self.wanted_speed = np.zeros_like(self.temper)
+        self.spin, self.wanted_yaw, self.wanted_dive, self.wanted_speed = np.zeros_like(self.randoms)
         self.trail = flock.trail
         """The curve to follow, where it is now."""
         self.station = flock.trail.nearest(self.position) if flock.trail else np.zeros(0)

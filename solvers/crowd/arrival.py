@@ -10,7 +10,7 @@ from .perception import Sight, total
 
 PATIENCE = 10
 """How long an agent looks for a place nearer the goal, in body radii that it could have walked."""
-HOMESICKNESS = 8.0
+_RETURN_TIME = 8.0
 """Seconds for which an agent that was driven from its place tries to get back."""
 
 
@@ -89,27 +89,27 @@ class Arrival:
             is_near[way, who] = room + 0.8 * radius > sight.distance[way, who] / 2
         return is_near
 
-    def edging(self, wish: Floats) -> Floats:
+    def edging(self, desired: Floats) -> Floats:
         """The desired direction, deflected around agents that have arrived, so they form no queue.
         """
-        into, across = np.maximum(inner(wish, self._gathered), 0), to_the_right(self._gathered)
-        side = np.copysign(1, inner(across, direction(wish) + self._agents.heading))
-        return wish + into * (0.7 * side * across - 0.55 * self._gathered)
+        into, across = np.maximum(inner(desired, self._gathered), 0), to_the_right(self._gathered)
+        side = np.copysign(1, inner(across, direction(desired) + self._agents.heading))
+        return desired + into * (0.7 * side * across - 0.55 * self._gathered)
 
     def steer(self, alarm: Floats, hurry: Floats, seconds: float) -> tuple[Floats, Floats]:
         """The direction and speed of standing agents: away from a threat or hero, and then back."""
         agents, flock = self._agents, self._agents.flock
         roused = hurry > 0
-        self._return_time[roused] = HOMESICKNESS
+        self._return_time[roused] = _RETURN_TIME
         if not self._return_time.any():
             return self._facing, hurry
         back = self._home - agents.position
         returning = (self._return_time > 0) & ~roused & self._is_safe()
         self._return_time = np.maximum(self._return_time - seconds * returning, 0)
         is_away = returning & (norm(back) > 0.7 * flock.radius)
-        wish = np.where(returning, self._facing, agents.heading)
-        wish = np.where(roused, alarm, np.where(is_away, direction(back), wish))
-        return wish, np.where(is_away, np.minimum(1.5 * norm(back), flock.stroll), hurry)
+        desired = np.where(returning, self._facing, agents.heading)
+        desired = np.where(roused, alarm, np.where(is_away, direction(back), desired))
+        return desired, np.where(is_away, np.minimum(1.5 * norm(back), flock.walking_speed), hurry)
 
     def _is_safe(self) -> Bools:
         agents, safe = self._agents, np.ones(len(self._agents), bool)

@@ -48,10 +48,10 @@ class Playing(NamedTuple):
 
 
 def play(
-    repertoire: ClipSet, players: Players, paths: Paths, fps: float, cues: Cues | None
+    clip_set: ClipSet, players: Players, paths: Paths, fps: float, cues: Cues | None
 ) -> Playing:
     """The phase, gear and one-shot time of each agent on each frame, as (frames, agents)."""
-    loops, travelled = list(repertoire.loops.values()), paths.travelled
+    loops, travelled = list(clip_set.loops.values()), paths.travelled
     covered = np.diff(travelled, axis=0, prepend=travelled[:1])
     gear = np.zeros_like(covered)
     if len(loops) > 1:
@@ -60,7 +60,7 @@ def play(
         if players.flies:  # One that hovers must flap, however slow it is.
             effort = np.maximum(effort, 0.5 * players.usual_speed)
             effort *= paths.attitude[..., 1] < GLIDE
-        gear = _gears(effort / players.size, _thresholds(repertoire, players), fps)
+        gear = _gears(effort / players.size, _thresholds(clip_set, players), fps)
 
     # Feet keep pace with the ground covered. Wings, and a clip that goes nowhere, keep time.
     cycles = np.zeros_like(covered)
@@ -74,15 +74,15 @@ def play(
         now -= np.floor(now)
 
     elapsed = np.broadcast_to(np.float32(-1), gear.shape)
-    if cues and ONE_SHOT in repertoire.clips:
+    if cues and ONE_SHOT in clip_set.clips:
         elapsed = np.array([cues.elapsed(frame / fps) for frame in range(len(gear))], np.float32)
     return Playing(cycles, gear, elapsed)
 
 
-def _thresholds(repertoire: ClipSet, players: Players) -> list[float]:
+def _thresholds(clip_set: ClipSet, players: Players) -> list[float]:
     """The speeds between one loop and the next."""
-    loops, usual = repertoire.loops, players.usual_speed / float(players.size.mean())
-    walk = repertoire.walk.speed or usual
+    loops, usual = clip_set.loops, players.usual_speed / float(players.size.mean())
+    walk = clip_set.walk.speed or usual
     between = {"idle": 0.2 * min(walk, usual or walk)}
     if "run" in loops:
         between["run"] = min(max(sqrt(walk * loops["run"].speed), 1.4 * walk), 1.6 * walk)
@@ -105,29 +105,29 @@ def _gears(speeds: Floats, thresholds: list[float], fps: float) -> Floats:
     return gears
 
 
-def tabulate(repertoire: ClipSet, playing: Playing, most: int) -> tuple[Playing, Ints]:
+def tabulate(clip_set: ClipSet, playing: Playing, most: int) -> tuple[Playing, Ints]:
     """Round the poses to a small table. Returns its distinct poses, and each entry's row in it.
 
     Phases are rounded more coarsely until there are no more than `most`, or down to 24 a cycle.
     """
-    if len(repertoire.clips) == 1 and len(repertoire.walk.poses) == 1:
+    if len(clip_set.clips) == 1 and len(clip_set.walk.poses) == 1:
         return Playing(*np.array([[0.0], [0], [-1]])), np.zeros(playing.phase.shape, np.int32)
-    phases = 96 if repertoire.walk.seconds > 2.5 else 48
+    phases = 96 if clip_set.walk.seconds > 2.5 else 48
     for steps in ((phases, 3), (phases, 2), (phases, 1), (phases // 2, 1), (24, 1)):
-        distinct, numbers = _rounded(repertoire, playing, *steps)
+        distinct, numbers = _rounded(clip_set, playing, *steps)
         if len(distinct.phase) <= most:
             break
     return distinct, numbers
 
 
 def _rounded(
-    repertoire: ClipSet, playing: Playing, phases: int, finer: int
+    clip_set: ClipSet, playing: Playing, phases: int, finer: int
 ) -> tuple[Playing, Ints]:
     """Round to `phases` a cycle.
 
     An unblended loop gets `finer` times as many, or it would judder.
     """
-    once, rows = repertoire.clips.get(ONE_SHOT), _BLENDS * (len(repertoire.loops) - 1) + 1
+    once, rows = clip_set.clips.get(ONE_SHOT), _BLENDS * (len(clip_set.loops) - 1) + 1
     row = np.rint(playing.gear * _BLENDS).astype(np.int32)
     # A blend passes quickly, so every second phase is enough for it.
     coarse = np.where(row & _BLENDS - 1, np.float32(2 * finer), np.float32(1))

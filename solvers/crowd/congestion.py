@@ -30,6 +30,7 @@ _BLOCKED = 200
 
 
 class Guide:
+    """Holds one flock's route to one target, and recomputes it when needed."""
     def __init__(self, clearance: Field, radius: float) -> None:
         self._clearance, self._radius = clearance, radius
         self._route: Route | None = None
@@ -39,7 +40,7 @@ class Guide:
         self._checked = -np.inf
 
     def avoid(self, obstacles: Sequence[MovingObstacle], seconds: float, fps: float) -> None:
-        """Route round the ground that moving obstacles cover both now and at the next check."""
+        """Add a cost to the ground that moving obstacles cover both now and at the next check."""
         if seconds - self._checked < REROUTE:
             return
         lattice, frames = self._clearance.lattice, (seconds * fps, (seconds + REROUTE) * fps)
@@ -52,7 +53,10 @@ class Guide:
         self._blocked, self._checked = blocked, seconds
 
     def route(self, place: Floats, seconds: float, position: Floats, held_up: Bools) -> Route:
-        """To the place (2,), for agents (2, n) of whom some cannot keep their speed."""
+        """The route to `place` (2,).
+
+        `held_up` marks the agents (2, n) that cannot keep their speed.
+        """
         is_stale = False
         if seconds - self._reviewed >= REVIEW:
             self._reviewed, is_stale = seconds, self._review(position, held_up)
@@ -63,7 +67,7 @@ class Guide:
         return self._route
 
     def _review(self, position: Floats, held_up: Bools) -> bool:
-        """Whether there is a jam, or the last one has just been forgotten."""
+        """Update the cost of jams. Returns whether the route must be recomputed."""
         self._delay = self._delay * _MEMORY
         if np.count_nonzero(held_up) >= max(JAM, JAM_SHARE * len(held_up)):
             cover = self._cover(position.compress(held_up, 1))
@@ -78,7 +82,7 @@ class Guide:
         return seconds - self._routed >= REROUTE and bool(length(offset) > 4 * self._radius)
 
     def _cover(self, places: Floats) -> Floats:
-        """The part of the ground round each node that bodies at the places take up."""
+        """For each node, the share of the ground around it that bodies at those places cover."""
         lattice = self._clearance.lattice
         cover = np.zeros(lattice.shape, np.float32)
         np.add.at(cover, lattice.nearest(places), np.pi * (self._radius / lattice.cell) ** 2)

@@ -1,4 +1,4 @@
-"""What steering did not prevent: bodies are moved out of each other, and out of walls."""
+"""Resolves the overlaps that steering did not prevent: between agents, and with walls."""
 
 import numpy as np
 
@@ -10,14 +10,15 @@ from .agents import Agents, Population, direction, norm
 
 ROUNDS = 48
 SLACK = 0.012
-"""The overlap that is let be, as a part of the two bodies' width. So a crowd comes to rest."""
+"""The overlap that is tolerated, as a fraction of the two bodies' width, so a crowd comes to rest.
+"""
 HEAPED = 0.3
-"""An overlap that no walking makes: the two began so."""
+"""An overlap this deep cannot come from walking: the two agents started that way."""
 _GOLDEN_ANGLE = 2.399963
 
 
 class AgentContacts:
-    """The pairs that may touch within `seconds`. Touch needs no sight."""
+    """The pairs of bodies that may touch within `seconds`, whether or not they see each other."""
 
     def __init__(self, population: Population, close: Pairs, seconds: float) -> None:
         first, second, offset = close
@@ -27,7 +28,7 @@ class AgentContacts:
         skin = 1.1 if population.flies else 1.45
         may = (norm(offset) < skin * touching + closing * seconds) & (gives[0] + gives[1] > 0)
         kept = np.flatnonzero(may)
-        self._throng, self._ends = population, np.array([first[kept], second[kept]])
+        self._population, self._ends = population, np.array([first[kept], second[kept]])
         self._touching = touching[kept]
         shares = np.array([-gives[0][kept], gives[1][kept]])
         self._shares = shares / (shares[1] - shares[0])
@@ -37,20 +38,21 @@ class AgentContacts:
         self._tie_break[:2] = 1e-5 * self._touching * np.array([np.cos(angle), np.sin(angle)])
 
     def part(self, dt: float) -> None:
-        population, position = self._throng, self._throng.position[: self._throng.axes]
+        """Push overlapping bodies apart, for one step of `dt` seconds."""
+        population, position = self._population, self._population.position[: self._population.axes]
         if not len(self._touching):
             return
         # A flier that was shoved as hard as a walker would be seen to skid.
         rounds, most = (1, 1.5 * dt) if population.flies else (ROUNDS, 3 * dt)
-        let_be: Floats | float = 0
+        tolerated: Floats | float = 0
         for number in range(rounds):
             apart = gather(position, self._ends[1]) - gather(position, self._ends[0])
             overlap = 1 - norm(apart) / self._touching
             heaped = 0 if number else np.count_nonzero(overlap > HEAPED)
             if heaped:
-                # A heap is to melt over some frames, and not to burst.
-                let_be = np.where(overlap > HEAPED, overlap - most, 0)
-            overlap -= let_be
+                # A pile of agents should separate over several frames, and not burst.
+                tolerated = np.where(overlap > HEAPED, overlap - most, 0)
+            overlap -= tolerated
             if overlap.max() < 2 * SLACK:
                 return
             (deep,) = (overlap > SLACK).nonzero()
@@ -64,7 +66,7 @@ class AgentContacts:
 
 
 class Walls:
-    """Those of a flock that may meet an obstacle or their bounds within `seconds`."""
+    """The agents of a flock that may reach an obstacle or their bounds within `seconds`."""
 
     def __init__(self, agents: Agents, seconds: float) -> None:
         flock, self._agents = agents.flock, agents
@@ -80,7 +82,9 @@ class Walls:
         self._near = np.flatnonzero(~is_free)
 
     def brace(self) -> None:
-        """One with its back to a wall cannot give way, so those who press on it must."""
+        """Make agents that stand against a wall hard to push, so that those pressing on them give
+        way.
+        """
         agents, near = self._agents, self._near
         is_free = agents.flock.land.has_room(
             gather(agents.position, near), 1.3 * agents.flock.radius, agents.population.frame
@@ -88,6 +92,10 @@ class Walls:
         agents.population.give[agents.own][near[~is_free]] = 0.03
 
     def keep_out(self, before: Floats) -> None:
+        """Move agents back inside their bounds and out of obstacles.
+
+        `before` is their last position.
+        """
         agents, near = self._agents, self._near
         if self._is_bounded:
             inside = boundary_rules.in_bounds(agents)

@@ -20,26 +20,26 @@ _LAG = 0.25
 _ANGLES = np.radians([0, 20, -20, 45, -45, 70, -70, 95, -95, 135, -135, 180])
 _PUSHES = 3
 _GIVE = 0.01
-"""How readily a walker that dodges is pushed aside: those in its way must make room."""
+"""How readily a dodging walker is pushed aside: hardly, so that those in its way make room."""
 
 
-def dodge(agents: Agents, wish: Floats, speed: Floats) -> None:
-    """Change the wish (axes, n) and the speed (n,) of those in danger, in place."""
+def dodge(agents: Agents, desired: Floats, speed: Floats) -> None:
+    """Change the desired direction (axes, n) and the speed (n,) of agents in danger, in place."""
     everyone = np.arange(len(agents))
-    wanted = direction(wish) * speed
+    wanted = direction(desired) * speed
     danger = _danger(agents, everyone, wanted)
     if not len(own := np.flatnonzero(danger > 0.05)):
         return
-    ways, speeds = _fan(agents, direction(wish[:, own]), speed[own])
+    ways, speeds = _fan(agents, direction(desired[:, own]), speed[own])
     tried, count = own[None].repeat(len(speeds), 0).ravel(), len(speeds)
-    velocity = (ways * speeds).reshape(len(wish), -1)
+    velocity = (ways * speeds).reshape(len(desired), -1)
     cost = norm(velocity - wanted[:, tried]) + 0.3 * norm(velocity - agents.velocity[:, tried])
-    cost = cost / agents.flock.stroll + _danger(agents, tried, velocity)
+    cost = cost / agents.flock.walking_speed + _danger(agents, tried, velocity)
     if walls := agents.flock.land.clearance:
         for seconds in (0.4, 0.8):
             cost += walls.at(agents.position[:, tried] + velocity * seconds) < 0
     best, columns = cost.reshape(count, -1).argmin(0), np.arange(len(own))
-    wish[:, own], speed[own] = ways[:, best, columns], speeds[best, columns]
+    desired[:, own], speed[own] = ways[:, best, columns], speeds[best, columns]
     if not agents.flock.flies:
         agents.population.give[agents.own][own] = _GIVE
 
@@ -50,7 +50,7 @@ def _fan(agents: Agents, ahead: Floats, speed: Floats) -> tuple[Floats, Floats]:
     if flock.flies:
         sides.append(np.cross(sides[0], ahead, axis=0))
     ways = [ahead * np.cos(angle) + side * np.sin(angle) for side in sides for angle in _ANGLES]
-    usual = np.maximum(speed, flock.stroll)
+    usual = np.maximum(speed, flock.walking_speed)
     paces = (1, 1.7) if flock.flies else (0.5, 1, PANIC)
     tries = [(ahead, speed), (ahead, speed * (0.5 if flock.flies else 0))]
     tries += [(way, pace * usual) for pace in paces for way in ways]
@@ -58,7 +58,8 @@ def _fan(agents: Agents, ahead: Floats, speed: Floats) -> tuple[Floats, Floats]:
 
 
 def _danger(agents: Agents, who: Ints, velocity: Floats) -> Floats:
-    """How deeply and how soon the agents of those numbers would meet an obstacle."""
+    """For the agents `who`, a cost of how deeply and how soon that velocity would hit an obstacle.
+    """
     flock, population = agents.flock, agents.population
     position, present = agents.position[:, who], agents.velocity[:, who]
     cosine = np.clip(inner(direction(velocity), agents.heading[:, who]), -1, 1)

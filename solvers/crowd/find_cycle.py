@@ -1,19 +1,19 @@
-"""Finds a cycle in a capture, which starts and ends wherever the performer happened to be."""
+"""Finds one walk cycle in a motion capture, which starts and ends at arbitrary poses."""
 
 import numpy as np
 
 from ..math.arrays import Floats
 
 SHORTEST, LONGEST = 0.4, 2.5
-"""Of a cycle, in seconds."""
+"""The shortest and longest cycle, in seconds."""
 _OPEN = 0.7
-"""Ends that differ by this part of the clip's usual swing do not meet. One frame is about 0.4."""
+"""End poses that differ by this fraction of the clip's range of motion do not loop."""
 
 
 def within(poses: Floats, seconds: float) -> tuple[float, float]:
-    """Where the best cycle starts and ends, as parts of the clip. All of a clip that is one.
+    """The start and end of the best cycle, as fractions of the clip; (0, 1) if it already loops.
 
-    `poses` are (samples, points, 3), evenly from the first frame to the last.
+    `poses` are (samples, points, 3), evenly spaced from the first frame to the last.
     """
     some = poses[:, :: poses.shape[1] // 500 + 1].astype(float)
     shapes = (some - some.mean(1, keepdims=True)).reshape(len(poses), -1)

@@ -1,4 +1,4 @@
-"""The rules by which agents flock, and keep out of each other's way."""
+"""The steering rules between agents: Reynolds' three, collision avoidance and wandering."""
 
 import numpy as np
 
@@ -14,7 +14,7 @@ HEADWAY = 0.3
 
 
 def separation(agents: Agents, sight: Sight) -> Steering:
-    """Keep some room."""
+    """Steer away from bodies that are too near."""
     room = sight.touching * np.float32(3 if agents.flock.flies else 2)
     pressure = np.maximum(1 - sight.distance / room, 0)
     return Steering(total(sight.offset, -2.5 * pressure / (sight.distance + SMALL)))
@@ -35,23 +35,23 @@ def avoidance(agents: Agents, sight: Sight) -> Steering:
     gap = norm(miss)
     danger = np.maximum(1 - gap / (1.5 * sight.touching), 0) * nearing
     danger *= 1 - soon * np.float32(0.7 / FORESIGHT)
-    wish = total(miss, -8 * danger / (gap + SMALL))
+    desired = total(miss, -8 * danger / (gap + SMALL))
     if agents.flock.flies:
-        return Steering(wish)
+        return Steering(desired)
     # In a press, swerving any harder only makes new collisions.
-    wish *= 3 / np.maximum(norm(wish), 3)
+    desired *= 3 / np.maximum(norm(desired), 3)
     across = to_the_right(agents.heading)
     # One that is shoved turns to go with it, and so does not walk sideways.
-    wish += across * inner(agents.shove, across) * (5 / agents.flock.stroll)
+    desired += across * inner(agents.shove, across) * (5 / agents.flock.walking_speed)
     pace = _queueing(agents, sight, others)
     agents.is_queueing = pace < 0.7
-    return Steering(wish + agents.into_lane, pace)
+    return Steering(desired + agents.into_lane, pace)
 
 
 def _queueing(agents: Agents, sight: Sight, velocities: Floats) -> Floats:
-    """The pace at which an agent treads on no one's heels. A crowd that pushed would overlap.
+    """The speed factor at which each agent stays behind the one in front, so that none overlap.
 
-    Nobody waits for those that come the other way: two crowds would then block each other for good.
+    Nobody waits for agents that come the other way, or two crowds would block each other for good.
     """
     line, heading = sight.offset / (sight.distance + SMALL), agents.heading[:, None]
     ahead = inner(line, heading)
@@ -60,7 +60,7 @@ def _queueing(agents: Agents, sight: Sight, velocities: Floats) -> Floats:
     leaving = np.maximum(inner(line, velocities), 0)
     allowed = ((sight.distance - sight.touching) / HEADWAY + leaving) / np.maximum(ahead, 0.3)
     speed = np.where(is_in_line, allowed, np.float32(1e9)).min(0)
-    return np.clip(speed / np.maximum(agents.cruise, 1e-6 * agents.flock.stroll), 0.1, 1)
+    return np.clip(speed / np.maximum(agents.cruise, 1e-6 * agents.flock.walking_speed), 0.1, 1)
 
 
 def alignment(agents: Agents, sight: Sight) -> Steering:
@@ -72,15 +72,15 @@ def alignment(agents: Agents, sight: Sight) -> Steering:
 
 def cohesion(agents: Agents, sight: Sight) -> Steering:
     """Close up with the mates in sight. A stray makes for the middle of its flock."""
-    wish = sight.mean(sight.offset) / agents.flock.perception
+    desired = sight.mean(sight.offset) / agents.flock.perception
     alone = sight.is_alone()
     if len(strays := np.flatnonzero(alone)):
         flock = agents.position if alone.all() else agents.position.compress(~alone, 1)
-        wish[:, strays] = direction(flock.mean(1, keepdims=True) - agents.position[:, strays])
-    return Steering(wish)
+        desired[:, strays] = direction(flock.mean(1, keepdims=True) - agents.position[:, strays])
+    return Steering(desired)
 
 
 def wander(agents: Agents, _: Sight) -> Steering:
     axes = len(agents.position)
-    rate, start = 0.5 + agents.temper[-axes:], 2 * np.pi * agents.temper[:axes]
+    rate, start = 0.5 + agents.randoms[-axes:], 2 * np.pi * agents.randoms[:axes]
     return Steering(np.sin(rate * agents.population.seconds + start))

@@ -1,4 +1,4 @@
-"""The way to go: round obstacles to a place, or along a curve."""
+"""Gives agents their direction: along a flow field around obstacles, or along a curve."""
 
 from dataclasses import dataclass, replace
 from math import sqrt
@@ -11,7 +11,7 @@ from ..math.neighbours import inner
 from .grid import Field
 
 _NEVER = 1e9
-_BERTH = 5
+_WALL_MARGIN = 5
 """In body radii: a route keeps this far from walls where it can, so a crowd has room at corners."""
 _STATIONS = 512
 
@@ -25,7 +25,7 @@ class Route:
         """`delay` is added to the cost of crossing each node, which is 1 on open ground."""
         lattice, room = clearance.lattice, clearance.values
         self.place = place
-        tightness = np.clip(1 - room / min(_BERTH * radius, room.max() + TINY), 0, 1)
+        tightness = np.clip(1 - room / min(_WALL_MARGIN * radius, room.max() + TINY), 0, 1)
         cost = np.where(room > 0.9 * radius, 1 + 2 * tightness**2 + delay, _NEVER)
         cost = cost.astype(np.float32)
         distance = np.full(lattice.shape, _NEVER, np.float32)
@@ -44,7 +44,10 @@ class Route:
         return self._reached.at(points) > 0
 
     def way(self, points: Floats) -> Floats:
-        """(2, n), of no set length. Zero where there is none."""
+        """The direction (2, n) to walk in at each point, not normalised.
+
+        Zero where there is no way.
+        """
         return np.array([each.at(points) for each in self._ways])
 
 
@@ -60,7 +63,9 @@ def _march(distance: Floats, cost: Floats) -> None:
 
 
 def _sweep(rows: Floats, costs: Floats) -> None:
-    """Reach each row from anywhere on the last (Tsitsiklis 1995), so no direction is favoured."""
+    """Update each row from any point on the row before (Tsitsiklis 1995), so no direction is
+    favoured.
+    """
     aside = np.full(rows.shape[1], _NEVER, np.float32)
     for last, row, cost, most, square in zip(
         rows, rows[1:], costs[1:], costs[1:] / sqrt(2), costs[1:] ** 2, strict=False
@@ -79,7 +84,7 @@ def _downhill(distance: Floats, axis: int) -> Floats:
 
 @dataclass(frozen=True)
 class Trail:
-    """A curve, as evenly spaced stations."""
+    """A curve to follow, resampled to evenly spaced points, called stations."""
 
     points: Floats
     """(3, stations)."""
@@ -120,12 +125,15 @@ class Trail:
         return gather(self.points[:axes], index), gather(self.tangents[:axes], index)
 
     def abreast(self, station: Floats, points: Floats) -> Floats:
-        """The stations moved on to keep up with the points, so a crossing is never a short cut."""
+        """Advance each agent's station to keep up with its point.
+
+        So a crossing is never a short cut.
+        """
         place, tangent = self.at(station, len(points))
         ahead = np.maximum(inner(points - place, tangent), 0) / self.spacing
         station = np.maximum(station, np.floor(station) + ahead)
         return station % _STATIONS if self.is_closed else np.minimum(station, _STATIONS - 1)
 
     def left(self, station: Floats) -> Floats:
-        """How far it is to the end."""
+        """The distance from each station to the curve's end."""
         return (_STATIONS - 1 - station) * self.spacing + (_NEVER if self.is_closed else 0)

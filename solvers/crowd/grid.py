@@ -1,4 +1,4 @@
-"""Numbers on a regular grid of two or three axes. Points are columns: (axes, n)."""
+"""Scalar fields on a regular grid of two or three axes. Points are columns: (axes, n)."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,6 +11,7 @@ from ..math.columns import gather
 
 @dataclass(frozen=True)
 class Lattice:
+    """A regular grid of nodes, `cell` apart."""
     origin: Floats
     """(axes, 1): where the first node is."""
     cell: float
@@ -28,7 +29,7 @@ class Lattice:
         return np.array(self.shape, np.float32)[:, None] - 1
 
     def steps(self, points: Floats) -> Floats:
-        """The points in cells from the origin. Axes that the lattice lacks are dropped."""
+        """The points in cell units from the origin. Axes that the lattice lacks are dropped."""
         return (points[: len(self.shape)] - self.origin) / np.float32(self.cell)
 
     def nodes(self, window: tuple[slice, ...] = ()) -> Floats:
@@ -42,14 +43,14 @@ class Lattice:
 
 @dataclass(frozen=True)
 class Field:
-    """Linear between its nodes, and beyond them as at its edge."""
+    """A value at each node, interpolated linearly between them and clamped at the edges."""
 
     lattice: Lattice
     values: Floats
 
     @cached_property
     def _corners(self) -> tuple[Floats, Ints]:
-        """The stride of each axis, and the way from a cell's first corner to each of them."""
+        """The flat stride of each axis, and the flat offset of each corner of a cell."""
         shape = self.lattice.shape
         strides = np.cumprod([1, *shape[:0:-1]])[::-1]
         offsets = np.tensordot(strides, np.indices((2,) * len(shape)), 1)
@@ -101,7 +102,7 @@ def blurred(values: Floats, reach: int) -> Floats:
 
 
 def flooded(free: Bools, sources: Bools) -> Bools:
-    """The free nodes that can be reached from a source. A whole line of them floods at once."""
+    """Flood fill: the free nodes that are connected to a source. It fills whole runs at a time."""
     lines = []
     for axis in range(free.ndim):
         breaks = ~free.swapaxes(axis, -1)

@@ -15,16 +15,17 @@ from .agents import Agents, Population, direction, norm, to_the_right
 from .target_rules import gathering
 
 WIDTH = 6
-"""Of a lane, in bodies."""
+"""A lane's width, in bodies."""
 NOTICE = 30
-"""How many bodies ahead of the other crowd's front an agent makes for its lane."""
+"""How many bodies ahead of the other crowd's front an agent starts for its lane."""
 FEWEST = 30
-"""Agents that make a crowd worth a lane."""
+"""The fewest moving agents for which a crowd gets lanes."""
 CROWDED = 0.25
-"""The part of the ground that the two cover between them, from which they need lanes."""
+"""The share of the ground that the two crowds must cover together to need lanes."""
 _PULL = 4
 _FREE, _EDGE = 0.15, 0.12
-"""Parts of two lanes: how far from its lane's middle an agent is let be, and is then drawn back."""
+"""As fractions of two lanes: an agent's free offset from its lane's middle, and the ramp after it.
+"""
 
 
 _Ways = tuple[Floats, Floats]
@@ -33,13 +34,13 @@ _Ways = tuple[Floats, Floats]
 
 class Lanes:
     def __init__(self, population: Population) -> None:
-        self._throng = population
+        self._population = population
         self._crossings: dict[tuple[Agents, Agents], _Ways] = {}
 
     def update(self) -> None:
-        """Give each flock its wish to get into lane."""
-        flocks = self._throng.flocks
-        if self._throng.flies or len(flocks) < 2:
+        """Set each flock's `into_lane`."""
+        flocks = self._population.flocks
+        if self._population.flies or len(flocks) < 2:
             return
         for agents in flocks:
             agents.into_lane[:] = 0
@@ -58,7 +59,7 @@ class Lanes:
 
 
 def _way(agents: Agents) -> Floats | None:
-    """Of a crowd that goes somewhere as one."""
+    """The crowd's mean direction, or None unless it moves as one."""
     going = ~agents.arrived & (agents.cruise > 0)
     if np.count_nonzero(going) < FEWEST:
         return None
@@ -67,7 +68,7 @@ def _way(agents: Agents) -> Floats | None:
 
 
 def _need_lanes(pair: tuple[Agents, Agents], ways: _Ways) -> bool:
-    """Not if they are to meet at one goal: they would stand there in stripes."""
+    """Whether the crowds cross densely. Not if they share a goal: they would stand in stripes."""
     if inner(*ways)[0] > 0.5 or sum(map(_cover, pair)) < CROWDED:
         return False
     first, second = pair
@@ -78,14 +79,17 @@ def _need_lanes(pair: tuple[Agents, Agents], ways: _Ways) -> bool:
 
 
 def _cover(agents: Agents) -> float:
-    """The part of the ground that it covers, taken as an evenly filled box."""
+    """The share of its ground that the crowd covers, if it filled a box evenly."""
     area = 12 * np.sqrt(max(np.linalg.det(np.cov(agents.position)), 0))
     bodies = len(agents) * np.pi * agents.flock.radius**2
     return float(bodies / max(area, bodies))
 
 
 def _steer(agents: Agents, others: Agents, way: Floats, their_way: Floats) -> bool:
-    """Each takes the lane to the right of the middle, and every second one. False if none need."""
+    """Steer the agents into every second lane, from the one right of the middle.
+
+    False if none meet.
+    """
     body, axis = agents.flock.radius + others.flock.radius, direction(way - their_way)
     right, pair = to_the_right(axis), 2 * WIDTH * body
     middle = sum(each.position.mean(1, keepdims=True) for each in (agents, others)) / 2

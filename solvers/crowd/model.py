@@ -1,4 +1,4 @@
-"""What a simulation is given, and what it gives back. In world space, unless it is carried."""
+"""The inputs and outputs of a crowd simulation, in world space unless a flock has a `carrier`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -11,7 +11,7 @@ from .flow_field import Trail
 from .terrain_map import Land
 
 Track = Floats
-"""(frames, ...): a value on each frame of the shot, or on one that stands for all."""
+"""(frames, ...): a value for each frame, or a single one for all frames."""
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,7 @@ class Cues:
     """When each agent plays its one-shot clip."""
 
     starts: Floats
-    """(cues, agents), in seconds; infinite for an agent that sits one out."""
+    """(cues, agents), in seconds; infinite for an agent that skips that cue."""
     seconds: Floats
     """(agents,): how long the clip lasts."""
 
@@ -34,36 +34,37 @@ class Cues:
 
 @dataclass(frozen=True)
 class Flock:
+    """One crowd's agents at the start, and its settings. Lengths are in scene units."""
     name: str
     position: Floats
     """(agents, 3)."""
     yaw: Floats
     """(agents,). An agent faces -Y at 0, like Blender's own characters."""
-    temper: Floats
-    """(4, agents): numbers from 0 to 1, which make each agent a little different."""
+    randoms: Floats
+    """(4, agents): random numbers from 0 to 1, which vary each agent's speed and wandering."""
     flies: bool
     radius: float
-    """Of a body."""
+    """An agent's body radius."""
     speed: Track
-    stroll: float
-    """The speed at which one that stands steps aside."""
+    walking_speed: float
+    """A normal walking speed, at which a standing agent steps aside."""
     perception: float
     field_of_view: float
     turn_rate: float
     """Radians a second."""
     centre: Floats
     axes: Floats
-    """(3, 3), rows: of the box that bounds the flock."""
+    """(3, 3): as rows, the axes of the box that bounds the flock."""
     half_size: Floats
     weights: Mapping[str, Track] = field(default_factory=dict)
-    """By rule. One that is left out has its default."""
+    """Each rule's weight, by its name. A rule that is left out has its default."""
     speed_variety: float = 0.08
     lean: float = 1
     """How much a flier banks, or a walker tips with the slope."""
     land: Land = field(default_factory=Land)
     goal: Track | None = None
     stops: bool = True
-    """At the goal, the trail's end or a leader that has halted."""
+    """Whether agents stop at the goal, at the trail's end, or beside a leader that has halted."""
     leader: Track | None = None
     trail: Trail | None = None
     lane: float = 0
@@ -94,7 +95,7 @@ def _moved(matrices: Floats, points: Track) -> Track:
 
 @dataclass(frozen=True)
 class Traffic:
-    """Bodies whose paths are settled, for agents to keep clear of."""
+    """Bodies with given paths, which agents avoid but do not push."""
 
     position: Track
     """(frames, 3, bodies)."""
@@ -104,8 +105,9 @@ class Traffic:
 
 @dataclass(frozen=True)
 class Paths:
+    """The simulated agents on every frame."""
     states: Floats
-    """(frames, 7, agents)."""
+    """(frames, 7, agents): position (3), bank, dive, yaw and the distance travelled."""
 
     @property
     def position(self) -> Floats:
@@ -134,7 +136,7 @@ class Paths:
         return Paths(states)
 
     def turns(self, agent: int) -> Floats:
-        """(frames, 3, 3): from standing level and facing -Y."""
+        """One agent's rotations (frames, 3, 3), from standing level and facing -Y."""
         bank, dive, yaw = self.attitude[:, agent].astype(float).T
         return rotations.about(Z, yaw) @ rotations.about(X, dive) @ rotations.about(-Y, bank)
 
@@ -144,7 +146,7 @@ def yaw_of(directions: Floats) -> Floats:
 
 
 def value_at(track: Track, frame: float) -> Floats:
-    """Between frames, a blend. Before the first and after the last, as on those."""
+    """The track's value at a frame: interpolated between frames, and clamped at the ends."""
     frame = min(max(frame, 0), len(track) - 1)
     whole = int(frame)
     if whole == frame:

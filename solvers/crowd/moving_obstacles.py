@@ -1,4 +1,4 @@
-"""Obstacles that move: each has a small grid of distances on every frame."""
+"""Obstacles that move, each as a small signed distance field on every frame."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from .grid import Field, Lattice
 from .rasterising import MAX_NODES, MAX_REACH, AgentShape, blocked, distances
 
 _MAX_OWN_NODES = 60_000
-"""Within the box of one obstacle."""
+"""The most grid nodes within one obstacle's box."""
 _REACH = 3
 """In body radii: how far from a moving obstacle its distance is known."""
 
@@ -20,13 +20,15 @@ _REACH = 3
 @dataclass(frozen=True)
 class MovingObstacle:
     clearances: Sequence[Field | None]
-    """The distance from it on each frame, close by. None while it is out of the way."""
+    """Its distance field on each frame; None while it is outside the crowd's region."""
 
     def _on(self, frame: int) -> Field | None:
         return self.clearances[min(frame, len(self.clearances) - 1)]
 
     def near(self, points: Floats, frame: float) -> tuple[Ints, Floats, Floats]:
-        """The numbers of the points (axes, n) that are close by, their distances, and gradients."""
+        """The indices of the points (axes, n) that are within its field, their distances and
+        gradients.
+        """
         field, later = self._on(int(frame)), self._on(int(frame) + 1)
         if field is None:
             return np.zeros(0, int), np.zeros(0), points[:, :0]

@@ -1,7 +1,7 @@
-"""Who sees whom.
+"""Finds the neighbours that each agent sees.
 
-An agent heeds the nearest body in each of eight directions, which hides those behind it. So its
-cost does not grow with density, and no side is ever left unwatched.
+An agent sees the nearest body in each of eight directions, which hides those behind it. So the cost
+does not grow with density, and no side is left unwatched.
 """
 
 from functools import cached_property
@@ -20,7 +20,7 @@ CAP = 6
 
 
 class Survey:
-    """One search of the whole throng, good for `seconds`."""
+    """One neighbour search of the whole population, which stays valid for `seconds`."""
 
     def __init__(self, population: Population, seconds: float) -> None:
         widest = max(agents.flock.radius for agents in population.flocks) + float(
@@ -37,7 +37,7 @@ class Survey:
         distance = norm(pairs.offset)
         self.pairs = pairs
         self.close = pairs.only(distance < max(least, 2 * widest))
-        """Those that may touch before the next search."""
+        """The pairs that may touch before the next search."""
         heeded = (
             _sees(population, pairs.first, pairs.offset, distance),
             _sees(population, pairs.second, -pairs.offset, distance),
@@ -63,14 +63,14 @@ class Sight:
     """What one flock sees. Arrays are (8 directions, agents), or (axes, 8, agents)."""
 
     def __init__(self, agents: Agents, survey: Survey) -> None:
-        self._agents, self._throng, self._survey = agents, agents.population, survey
+        self._agents, self._population, self._survey = agents, agents.population, survey
         self.seen = np.ascontiguousarray(survey.nearest[:, agents.own])
         self.is_someone = self.seen != np.arange(agents.own.start, agents.own.stop)
-        self.offset = self.of(self._throng.position[: self._throng.axes])
+        self.offset = self.of(self._population.position[: self._population.axes])
         self.offset -= agents.position[:, None]
 
     def of(self, values: NDArray[Any]) -> NDArray[Any]:
-        """The seen bodies' values, out of the whole throng's."""
+        """For per-body `values` of the whole population, those of the bodies seen."""
         return gather(values, self.seen)
 
     @cached_property
@@ -81,12 +81,12 @@ class Sight:
     def touching(self) -> Any:
         """The distance at which the two bodies touch; one number if it is so for all."""
         radius = np.float32(self._agents.flock.radius)
-        return radius + (self.of(self._throng.radius) if self._throng.is_mixed else radius)
+        return radius + (self.of(self._population.radius) if self._population.is_mixed else radius)
 
     @cached_property
     def is_mate(self) -> Bools:
-        group = self._throng.group
-        if not self._throng.is_mixed:
+        group = self._population.group
+        if not self._population.is_mixed:
             return self.is_someone
         return self.is_someone & (self.of(group) == group[self._agents.own])
 
@@ -96,13 +96,13 @@ class Sight:
         return mates / (mates.sum(0) + np.float32(TINY))
 
     def mean(self, vectors: Floats) -> Floats:
-        """Over the flock-mates in sight."""
+        """The mean of the vectors over the seen agents of the same flock."""
         return total(vectors, self._shares)
 
     def is_alone(self) -> Bools:
         """Whether no flock-mate is near, in sight or not."""
-        pairs, group = self._survey.pairs, self._throng.group
-        if self._throng.is_mixed:
+        pairs, group = self._survey.pairs, self._population.group
+        if self._population.is_mixed:
             pairs = pairs.only(gather(group, pairs.first) == gather(group, pairs.second))
         alone = np.ones(len(group), bool)
         alone[pairs.first] = alone[pairs.second] = False

@@ -9,7 +9,7 @@ from ..math.neighbours import pairs_within
 from .model import yaw_of
 
 Allowed = Callable[[Floats], Bools]
-"""Which of some places (n, 3) are free of obstacles."""
+"""Tells which of the places (n, 3) are free of obstacles."""
 
 _MAX_CELLS = 4_000_000
 _THROWS = 40
@@ -32,7 +32,7 @@ def capacity(size: Floats, diameter: float) -> int:
 def _on_grid(
     count: int, size: Floats, diameter: float, lay: Callable[[Floats, Floats], Floats]
 ) -> Floats:
-    """What `lay` makes of the centres and size of the coarsest grid's cells that is enough."""
+    """Call `lay(centres, cell size)` on ever finer grids, until it returns `count` places."""
     spacing = max(float(size.max()), diameter)
     while True:
         is_last = spacing <= diameter or capacity(size, spacing) > _MAX_CELLS
@@ -77,7 +77,7 @@ def on_surface(
     allowed: Allowed = _anywhere,
     flat: bool = True,
 ) -> Floats:
-    """Darts thrown at triangles (n, 3, 3), as thickly as their corners' `density` (n, 3) says.
+    """Places on triangles (n, 3, 3), by dart throwing, weighted by the corners' `density` (n, 3).
 
     If `flat`, they keep apart as seen from above.
     """
@@ -105,10 +105,10 @@ def _thinned(places: Floats, axes: tuple[int, ...], diameter: float) -> Floats:
 
 
 def headings(places: Floats, flies: bool, random: np.random.Generator) -> Floats:
-    """Yaws for those with nowhere to go.
+    """Starting yaws for agents with no target.
 
-    A few fliers soon gather into one flock. Many would fly through each other for seconds, and
-    then wheel round their bounds, so they are wheeling from the start.
+    A few fliers soon gather into one flock. Many would fly through each other for seconds before
+    they circled in their bounds, so they start circling.
     """
     yaw = random.uniform(-np.pi, np.pi, len(places))
     if not flies or len(places) < _WHEELING:

@@ -1,4 +1,4 @@
-"""A character's clips as tables of poses, and how far they carry it."""
+"""A character's clips as tables of poses, with their stride lengths, and blends between them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -20,23 +20,25 @@ ONE_SHOT = "one_shot"
 @dataclass(frozen=True)
 class PoseClip:
     poses: Floats
-    """(poses, ...), evenly from its first frame to its last: points, or any numbers that blend."""
+    """(poses, ...), evenly spaced from its first frame to its last: points, or any values that
+    blend.
+    """
     seconds: float
     stride: float = 0
     """How far a cycle carries the character; 0 if it goes nowhere."""
     shift: float = 0
-    """The part of a cycle by which it is played early, to be in step with the walk."""
+    """The fraction of a cycle by which it is played early, to be in step with the walk."""
     surge: Floats | None = None
-    """(poses,): how far its points have been moved along Y, to keep the planted foot still."""
+    """(poses,): the offset along Y that has been added to keep the planted foot still."""
     window: tuple[float, float] = (0, 1)
-    """The parts of its action at which it starts and ends."""
+    """The fractions of its action's range at which it starts and ends."""
 
     @property
     def speed(self) -> float:
         return self.stride / self.seconds
 
     def at(self, part: Floats) -> Floats:
-        """The poses at some parts of its length."""
+        """The interpolated poses at those fractions of its length."""
         place = np.clip(part, 0, 1) * (len(self.poses) - 1)
         before = place.astype(int)
         after = np.minimum(before + 1, len(self.poses) - 1)
@@ -65,10 +67,10 @@ def closed(poses: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class ClipSet:
-    """A character's clips by their part: `walk`, and any of `idle`, `run` and `one_shot`.
+    """A character's clips by their use: `walk`, and any of `idle`, `run` and `one_shot`.
 
-    All loops share one phase, so that a blend of two has its feet in step. The gear says which
-    loop plays: 0 for the first that it has, and between two whole numbers a blend.
+    All loops share one phase, so that a blend of two has its feet in step. The gear says which loop
+    plays: 0 for the first that it has, and between two whole numbers a blend.
     """
 
     clips: Mapping[str, PoseClip]
@@ -89,7 +91,7 @@ class ClipSet:
         return cls(made)
 
     def of_poses(self, tables: Mapping[str, Floats]) -> "ClipSet":
-        """The same clips, told in other numbers."""
+        """The same clips with other tables of values, such as bone channels in place of points."""
         return ClipSet(
             {
                 name: replace(clip, poses=closed(tables[name]) if name in LOOPS else tables[name])
@@ -131,7 +133,9 @@ class ClipSet:
         return poses
 
     def blends(self, phase: Floats, gear: Floats, elapsed: Floats) -> tuple[Floats, Ints, Floats]:
-        """`posed`, left as sums: some sampled poses, and which, in what weights, make each."""
+        """Like `posed`, but as weighted sums: the sampled poses, and each entry's indices and
+        weights.
+        """
         clips = {**self.clips, **self.loops}
         counts = [len(clip.poses) for clip in clips.values()]
         units = np.split(np.eye(sum(counts)), np.cumsum(counts))
@@ -148,12 +152,12 @@ class ClipSet:
 
 
 def presence(elapsed: Floats, seconds: float) -> Floats:
-    """How much of a one-shot shows."""
+    """A one-shot's blend weight, `elapsed` seconds into it."""
     return smoothstep(0, min(FADE, seconds / 3), np.minimum(elapsed, seconds - elapsed))
 
 
 def _shift(clip: PoseClip, walk: PoseClip) -> float:
-    """The one at which the two swing the same limbs the same way."""
+    """The phase offset at which the clip swings its limbs as the walk does."""
     phases, some = np.arange(24) / 24, slice(None, None, walk.poses.shape[1] // 500 + 1)
     own, other = (replace(each, poses=each.poses[:, some, 1]).at(phases) for each in (clip, walk))
     own, other = own - own.mean(0), other - other.mean(0)
@@ -161,7 +165,7 @@ def _shift(clip: PoseClip, walk: PoseClip) -> float:
 
 
 def anchor_of(poses: Floats, flies: bool) -> Floats:
-    """The point that travels along an agent's path: the origin, unless that is of no use."""
+    """The character's point that follows an agent's path: its origin, unless that is far off."""
     low, high = poses.min((0, 1)), poses.max((0, 1))
     middle, size = (low + high) / 2, high - low
     anchor = np.where(np.abs(middle) > size.max(), middle, 0)

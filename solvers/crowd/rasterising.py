@@ -1,4 +1,4 @@
-"""Turns triangles into grids: of their heights, of the nodes that they bar, and of distances."""
+"""Rasterises triangles into grids of heights, of blocked nodes and of signed distances."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -17,12 +17,12 @@ MAX_REACH = 24
 """In cells: how far from an obstacle its distance is known."""
 _LEVELS = 2**30
 _KNEE = 0.15
-"""Of its height: what a walker steps over."""
+"""The fraction of its height that a walker steps over."""
 
 
 @dataclass(frozen=True)
 class AgentShape:
-    """What the land must know of those who cross it."""
+    """The agents' size and abilities, as far as rasterising needs them."""
 
     flies: bool
     radius: float
@@ -38,7 +38,7 @@ class AgentShape:
 
     @property
     def cell(self) -> float:
-        """The finest that a lattice need be."""
+        """The finest cell size that is of any use."""
         return self.radius * (1 if self.flies else 0.5)
 
 
@@ -47,7 +47,8 @@ def altitudes(lattice: Lattice) -> Floats:
 
 
 def blocked(obstacles: Floats, lattice: Lattice, ground: Floats | None, body: AgentShape) -> Bools:
-    """The nodes that the triangles bar to walkers at the heights `ground`, or else to fliers."""
+    """The nodes that the triangles block, for walkers at the heights `ground`, or else for fliers.
+    """
     roofs = tops(obstacles, lattice)
     if ground is None:
         return _solid(obstacles, _Zone(lattice), ~(roofs[..., None] >= altitudes(lattice)))
@@ -78,7 +79,10 @@ def tops(triangles: Floats, lattice: Lattice) -> Floats:
 
 
 class _Zone:
-    """Where surfaces count: on a flat lattice, only in a band of heights above each node."""
+    """The space in which a surface blocks a node.
+
+    For walkers it is a band of heights above each.
+    """
 
     def __init__(self, lattice: Lattice, band: tuple[Floats, Floats] | None = None) -> None:
         self.lattice, self._band = lattice, band
@@ -87,7 +91,10 @@ class _Zone:
         )
 
     def may_meet(self, least: Floats, most: Floats) -> Bools:
-        """For boxes, by their corners (3, n). It is exact for a point."""
+        """Which boxes, given by their corners (3, n), may reach into the zone.
+
+        Exact for a point.
+        """
         low, high = self.lattice.steps(least), self.lattice.steps(most)
         meets: Any = ((high >= -0.5) & (low <= self.lattice.last + 0.5)).all(0)
         if self._band:

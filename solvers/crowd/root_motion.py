@@ -1,11 +1,13 @@
-"""How a cycle carries its character: what bears it goes back at the speed of travel."""
+"""Finds an in-place cycle's stride, from how fast its planted points slide backward."""
 
 import numpy as np
 
 from ..math.arrays import Floats
 
 _GROUNDED, _BEARING = 0.015, 0.008
-"""Parts of the height: above the floor, and above the lowest point that pushes back."""
+"""As fractions of the height: how near to the floor a point is down, and to the lowest such point
+it bears weight.
+"""
 
 
 def root_motion(poses: Floats) -> tuple[float, Floats]:

@@ -1,7 +1,7 @@
-"""The steering rules. Each gives every agent a wish: a direction, as long as it is urgent.
+"""The table of steering rules. Each gives every agent a direction, whose length is its weight.
 
-Keeping on as it goes counts 1. The rules are balanced so that weights of 1 give a calm flock.
-An entry in `RULES` is also a keyable weight in the panel.
+The agent's present heading has a weight of 1, and the rules are balanced so that weights of 1 give
+a calm flock. An entry in `RULES` is also a keyable weight in the panel.
 """
 
 from collections.abc import Callable

@@ -1,4 +1,5 @@
-"""Moves agents by their rules, within what a body can do."""
+"""Steps a crowd simulation: agents decide by their rules, and move within limits of turn and speed.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -23,7 +24,7 @@ from .rules import RULES, weight
 RATE = 24
 """Steps a second, whatever the scene's. A flock is chaotic: any other rate takes other paths."""
 STEPS_A_LOOK = 4
-"""Agents look round and decide six times a second, about as often as people do."""
+"""Steps between two decisions. Agents decide six times a second, about as people do."""
 DT, LOOK = 1 / RATE, STEPS_A_LOOK / RATE
 REACTION = 0.22
 """Seconds in which an agent takes up most of a new course or speed."""
@@ -34,9 +35,10 @@ _EASE = 1 - exp(-DT / REACTION)
 def simulate(
     flocks: Sequence[Flock], frames: int, fps: float, traffic: Sequence[Traffic] = ()
 ) -> Task[list[Paths]]:
-    """Walkers go first and heed no flier. Then the fliers keep clear of them too.
+    """Each flock's paths. Walkers are simulated first, and then fliers, which avoid them too.
 
-    Flocks on different carriers also go one after another. Traffic and paths are in the world.
+    Flocks on different carriers are also simulated one after another. `traffic` and the paths are
+    in world space.
     """
     paths: dict[int, Paths] = {}
     traffic = list(traffic)
@@ -60,7 +62,7 @@ def simulate(
 def _run(population: Population, frames: int) -> Task[list[Paths]]:
     for agents in population.flocks:
         _check_goal(agents)
-    rests = [Arrival(agents) if _may_rest(agents.flock) else None for agents in population.flocks]
+    arrivals = [Arrival(agents) if _may_stop(agents.flock) else None for agents in population.flocks]
     lanes = Lanes(population)
     steps = ceil((frames - 1) * RATE / population.fps - 1e-9)
     state = population.state[:, : population.flocks[-1].own.stop]
@@ -71,7 +73,7 @@ def _run(population: Population, frames: int) -> Task[list[Paths]]:
             yield Progress(Message("Simulating"), number, steps)
             lanes.update()
             survey = Survey(population, LOOK)
-            contacts, walls = _look(population, survey, rests)
+            contacts, walls = _look(population, survey, arrivals)
         before = population.state.copy()
         _step(population, contacts, walls, before, (number + 1) * DT)
         while frame < frames and (late := frame * RATE / population.fps - number - 1) < 1e-6:
@@ -82,7 +84,7 @@ def _run(population: Population, frames: int) -> Task[list[Paths]]:
     return [Paths(states[..., agents.own]) for agents in population.flocks]
 
 
-def _may_rest(flock: Flock) -> bool:
+def _may_stop(flock: Flock) -> bool:
     has_aim = any(each is not None for each in (flock.goal, flock.leader, flock.trail))
     return not flock.flies or (flock.stops and has_aim)
 
@@ -105,49 +107,49 @@ def _check_goal(agents: Agents) -> None:
 
 
 def _look(
-    population: Population, survey: Survey, rests: Sequence[Arrival | None]
+    population: Population, survey: Survey, arrivals: Sequence[Arrival | None]
 ) -> tuple[AgentContacts, list[Walls]]:
-    for agents, rest in zip(population.flocks, rests, strict=True):
+    for agents, arrival in zip(population.flocks, arrivals, strict=True):
         agents.update_trail()
-        _decide(agents, Sight(agents, survey), rest)
+        _decide(agents, Sight(agents, survey), arrival)
     walls = [Walls(agents, LOOK) for agents in population.flocks]
     for own in () if population.flies else walls:
         own.brace()
     return AgentContacts(population, survey.close, LOOK), walls
 
 
-def _decide(agents: Agents, sight: Sight, rest: Arrival | None) -> None:
-    wish, alarm = agents.heading.copy(), np.zeros_like(agents.heading)
+def _decide(agents: Agents, sight: Sight, arrival: Arrival | None) -> None:
+    desired, alarm = agents.heading.copy(), np.zeros_like(agents.heading)
     speed, hurry = agents.cruise, np.zeros_like(agents.speed)
     for name, rule in RULES.items():
-        if (amount := weight(agents, name)) and (urge := rule.steer(agents, sight)):
-            wish += amount * urge.wish
-            if urge.pace is not None:
-                speed *= 1 + min(amount, 1) * (urge.pace - 1)
-            if urge.hurry is not None:
-                alarm += amount * urge.wish
-                hurry = np.maximum(hurry, min(amount, 1) * urge.hurry)
+        if (amount := weight(agents, name)) and (steering := rule.steer(agents, sight)):
+            desired += amount * steering.desired
+            if steering.pace is not None:
+                speed *= 1 + min(amount, 1) * (steering.pace - 1)
+            if steering.hurry is not None:
+                alarm += amount * steering.desired
+                hurry = np.maximum(hurry, min(amount, 1) * steering.hurry)
     speed = np.maximum(speed, hurry)
-    if rest:
-        rest.update(sight, LOOK)
-        wish = rest.edging(wish)
-        own_wish, own_speed = rest.steer(alarm, hurry, LOOK)
-        wish = np.where(rest.stands, own_wish, wish)
-        speed = np.where(rest.stands, own_speed, speed)
+    if arrival:
+        arrival.update(sight, LOOK)
+        desired = arrival.edging(desired)
+        own_desired, own_speed = arrival.steer(alarm, hurry, LOOK)
+        desired = np.where(arrival.stands, own_desired, desired)
+        speed = np.where(arrival.stands, own_speed, speed)
         agents.population.give[agents.own] = np.where(speed > 0, 1, 0.1)
     if agents.flock.land.moving and weight(agents, "wariness"):
-        dodging.dodge(agents, wish, speed)
+        dodging.dodge(agents, desired, speed)
     if not agents.flock.flies:  # A walker slows down to turn round; a flier cannot.
-        speed *= np.clip(0.55 + 0.6 * inner(direction(wish), agents.heading), 0.05, 1)
-    _aim(agents, wish)
+        speed *= np.clip(0.55 + 0.6 * inner(direction(desired), agents.heading), 0.05, 1)
+    _aim(agents, desired)
     agents.wanted_speed[:] = speed
 
 
-def _aim(agents: Agents, wish: Floats) -> None:
-    off_course = np.arctan2(wish[0], -wish[1]) - agents.yaw
+def _aim(agents: Agents, desired: Floats) -> None:
+    off_course = np.arctan2(desired[0], -desired[1]) - agents.yaw
     agents.wanted_yaw = agents.yaw + off_course - 2 * pi * np.rint(off_course / (2 * pi))
     if agents.flock.flies:
-        agents.wanted_dive = _within(-direction(wish)[2], STEEPEST)
+        agents.wanted_dive = _within(-direction(desired)[2], STEEPEST)
     elif agents.flock.lean and (heights := agents.flock.land.heights):
         rise = inner(heights.with_slope(agents.position)[1], agents.heading)
         agents.wanted_dive = -agents.flock.lean * np.arctan(rise)

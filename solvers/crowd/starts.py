@@ -18,9 +18,9 @@ _TOUCH = 0.98
 def separated(
     flocks: Sequence[Flock], may_move: Sequence[bool], traffic: Sequence[Traffic]
 ) -> list[Flock]:
-    """The flocks, with each agent that would start inside another's body at a free place nearby.
+    """The flocks, with each agent that would start inside another body moved to a free place.
 
-    Those that may not move have their places first, and then the others in their order.
+    Flocks that may not move keep their places, and the others give way in their order.
     """
     result = list(flocks)
     taken = [(each.position[0].T, each.radius, each.flies) for each in traffic]
@@ -39,7 +39,7 @@ def separated(
 
 
 def _clear_of(flock: Flock, others: Sequence[tuple[Floats, float]]) -> Floats:
-    """Places are tried at random, farther and farther away. One that finds none stays."""
+    """The flock's positions, clear of the `others`. Random places are tried, ever farther away."""
     axes, random = np.array([1, 1, flock.flies]), np.random.default_rng(0)
     position = flock.position.copy()
     bodies = [(_tree(places * axes), radius + flock.radius) for places, radius in others]

@@ -1,4 +1,4 @@
-"""The rules by which agents heed an object: a goal, a leader, a threat or a hero."""
+"""The steering rules toward or away from an object: a goal, a leader, a threat or a hero."""
 
 import numpy as np
 
@@ -59,21 +59,21 @@ def _follow_leader(agents: Agents, leader: Floats) -> Steering:
     behind = norm(offset + direction(velocity) * size) - size
     lag = np.clip(behind / (4 * flock.radius), 0, 1)
     onward = direction(velocity) * (1 - lag)
-    wish = 3 * direction(agents.way_to(leader) * (0.2 + lag) + onward)
+    desired = 3 * direction(agents.way_to(leader) * (0.2 + lag) + onward)
     if has_halted(agents, leader):
-        return Steering(wish)
+        return Steering(desired)
     matched = speed / (agents.cruise + SMALL)
     has_passed = np.clip(1 + inner(offset, direction(velocity)) / (3 * flock.radius), 0, 1)
     pace = matched * (1 - 0.7 * has_passed) + lag * (1 - has_passed) * np.maximum(1 - matched, 0.3)
-    return Steering(wish, np.clip(pace, 0.5 * flock.flies, 1.5))
+    return Steering(desired, np.clip(pace, 0.5 * flock.flies, 1.5))
 
 
 def has_halted(agents: Agents, leader: Floats) -> bool:
-    return bool(norm(agents.velocity_of(leader))[0] < 0.1 * agents.flock.stroll)
+    return bool(norm(agents.velocity_of(leader))[0] < 0.1 * agents.flock.walking_speed)
 
 
 def gathering(agents: Agents, count: int) -> float:
-    """The radius of so many that stand together."""
+    """The radius of the space that `count` agents take up when they stand together."""
     return agents.flock.radius * (2 + 1.7 * count ** (1 / len(agents.position)))
 
 
@@ -81,12 +81,12 @@ def flee(agents: Agents, _: Sight) -> Steering | None:
     if agents.flock.threat is None:
         return None
     away, fear = fright(agents, agents.position)
-    speed = PANIC * agents.flock.stroll if not agents.flock.flies else 1.7 * agents.cruise
+    speed = PANIC * agents.flock.walking_speed if not agents.flock.flies else 1.7 * agents.cruise
     return Steering(12 * fear * away, hurry=np.minimum(3 * fear, 1) * speed)
 
 
 def fright(agents: Agents, places: Floats) -> tuple[Floats, Floats]:
-    """The way from the threat, and how frightening it is at each of the places, from 0 to 1."""
+    """The direction away from the threat at each place, and the fear there, from 0 to 1."""
     flock = agents.flock
     assert flock.threat is not None
     away, velocity = places - agents.place_of(flock.threat), agents.velocity_of(flock.threat)
@@ -100,9 +100,9 @@ def make_way(agents: Agents, _: Sight) -> Steering | None:
     if agents.flock.hero is None:
         return None
     aside, need = in_the_way(agents, agents.position, agents.velocity)
-    stroll, coming = agents.flock.stroll, norm(agents.velocity_of(agents.flock.hero))
+    walking_speed, coming = agents.flock.walking_speed, norm(agents.velocity_of(agents.flock.hero))
     return Steering(
-        12 * need * aside, hurry=np.minimum(4 * need, 1) * np.clip(coming, stroll, PANIC * stroll)
+        12 * need * aside, hurry=np.minimum(4 * need, 1) * np.clip(coming, walking_speed, PANIC * walking_speed)
     )
 
 

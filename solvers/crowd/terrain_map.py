@@ -14,14 +14,15 @@ from .rasterising import MAX_NODES, MAX_REACH, AgentShape, altitudes, blocked, d
 
 @dataclass(frozen=True)
 class Land:
+    """The terrain's heights and the obstacles' distances. Either is None if there are none."""
     heights: Field | None = None
     clearance: Field | None = None
-    """The distance from what is in the way, negative inside it. Flat for walkers."""
+    """The signed distance from the nearest obstacle, negative inside it. It is 2D for walkers."""
     moving: Sequence[MovingObstacle] = ()
-    """These are not in `clearance`."""
+    """The obstacles that move, which are not in `clearance`."""
 
     def has_room(self, points: Floats, radius: float, frame: float = 0) -> Bools:
-        """For a body at each of the points (3, n)."""
+        """Whether a body of that radius is clear of all obstacles at each of the points (3, n)."""
         if self.clearance is None:
             return np.ones(points.shape[1], bool)
         is_free = self.clearance.at(points) >= radius
@@ -39,9 +40,10 @@ def survey(
     body: AgentShape,
     has_moving: bool = False,
 ) -> Land:
-    """From triangles (n, 3 corners, 3), within a box (2, 3). Without terrain, all is at `level`.
+    """Rasterise triangles (n, 3 corners, 3) within a box (2, 3). With no terrain, all is at
+    `level`.
 
-    A land that `has_moving` obstacles always gets a clearance, since routes are planned on it.
+    With `has_moving` obstacles there is always a clearance field, since routes are planned on it.
     """
     if not (len(terrain) or len(obstacles) or has_moving):
         return Land()
@@ -63,7 +65,7 @@ def survey(
 
 
 def _extended(ground: Floats, level: float) -> Floats:
-    """The ground, carried on a little past its edges, and `level` beyond that."""
+    """The heights, extended a little past the terrain's edges, and `level` beyond that."""
     ground = ground.copy()
     for lines in 2 * (ground, ground[::-1], ground.T, ground.T[::-1]):
         np.copyto(lines[1:], lines[:-1].copy(), where=np.isnan(lines[1:]))

@@ -1,4 +1,4 @@
-"""What makes each agent its own. It follows from the seed and the agent's number alone."""
+"""The random values that make agents differ. They depend only on the seed and each agent's id."""
 
 from dataclasses import dataclass
 
@@ -11,9 +11,9 @@ _GOLDEN = 0.6180339887498949
 
 @dataclass(frozen=True)
 class Variation:
-    """Each is (..., agents), from 0 to 1 unless it says otherwise."""
+    """Each array is (..., agents), from 0 to 1 unless it says otherwise."""
 
-    temper: Floats
+    randoms: Floats
     phase: Floats
     tempo: Floats
     """About 1."""
@@ -22,9 +22,9 @@ class Variation:
     build: Floats
     tint: Floats
     delay: Floats
-    keenness: Floats
-    lot: Floats
-    """Evenly spread in any run of agents, so that even a few have the right mix of characters."""
+    willingness: Floats
+    character_draw: Floats
+    """Chooses the character. It is evenly spread, so that even a few agents have the right mix."""
 
     @classmethod
     def of(cls, seed: int, numbers: Ints) -> "Variation":
@@ -34,17 +34,17 @@ class Variation:
         table[0, 6:10] = 0.5  # A crowd of one is the character as it is.
         own = np.ascontiguousarray(table[numbers].T)
         return cls(
-            temper=own[:4],
+            randoms=own[:4],
             phase=own[4],
             tempo=0.9 + 0.2 * own[5],
             size=2 * own[6] - 1,
             build=2 * own[7] - 1,
             tint=2 * own[8:10] - 1,
             delay=own[10],
-            keenness=own[11],
-            lot=(start + _GOLDEN * numbers) % 1,
+            willingness=own[11],
+            character_draw=(start + _GOLDEN * numbers) % 1,
         )
 
     def characters(self, shares: Floats) -> Ints:
         """Which character each agent is, when they have these shares of the crowd."""
-        return np.searchsorted(shares.cumsum()[:-1] / shares.sum(), self.lot, "right")
+        return np.searchsorted(shares.cumsum()[:-1] / shares.sum(), self.character_draw, "right")

@@ -62,7 +62,7 @@ class ParticleSystem:
     """(3, n): the constraints' rest shape. By default it is the goal on the first frame."""
     strain_limit: RestConstraint | None = None
     """A constraint that is applied only to each frame's output, and not to the simulated state."""
-    leash: Floats | None = None
+    max_distance: Floats | None = None
     """(n,): how far each particle may move from its goal."""
     self_contacts: SelfContacts | None = None
 
@@ -166,8 +166,8 @@ class ParticleSimulation:
             self._linear_forces.apply(particles, goal, next_goal)
 
         def collide(particles: Points) -> None:
-            if system.leash is not None:
-                limit_distance(particles, start + move * time, system.leash)
+            if system.max_distance is not None:
+                limit_distance(particles, start + move * time, system.max_distance)
             if system.self_contacts:
                 system.self_contacts.push(particles)
             if self._faces:

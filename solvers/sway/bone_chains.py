@@ -26,7 +26,7 @@ class BoneChains:
     """Indices into the skeleton, parents first."""
     tips: Floats
     """(bones, 3), each in its own bone's space."""
-    feels: Mapping[int, SpringSettings]
+    group_settings: Mapping[int, SpringSettings]
     """By group id."""
     groups: Ints
     """(bones,), the group id of each."""
@@ -73,7 +73,7 @@ class BoneChains:
     def setting(self, name: str) -> Floats:
         """One field of `SpringSettings` times its factors, (particles,) or (particles, 2)."""
         values = np.array(
-            [getattr(self.feels[each], name) for each in self.particle_groups.tolist()]
+            [getattr(self.group_settings[each], name) for each in self.particle_groups.tolist()]
         )
         if name not in FACTORS:
             return values

@@ -26,7 +26,7 @@ class SwayInputs:
     `motion.world` converts to the solver's metres, in which the character is of human height.
     """
 
-    strands: BoneChains
+    chains: BoneChains
     motion: Motion
     world: World
     carried_by: Ints
@@ -46,7 +46,7 @@ class SwayInputs:
     @property
     def bones(self) -> list[int]:
         """The bones that the result rotates: the swaying ones, then the rest of those in `ik`."""
-        return list(dict.fromkeys([*self.strands.bones.tolist(), *self.ik]))
+        return list(dict.fromkeys([*self.chains.bones.tolist(), *self.ik]))
 
 
 def swing(inputs: SwayInputs) -> Task[Floats]:
@@ -54,7 +54,7 @@ def swing(inputs: SwayInputs) -> Task[Floats]:
 
     The result is (frames, bones, 3, 3). The simulation starts afresh after each teleport or reset.
     """
-    chains, motion, animation = inputs.strands, inputs.motion, _animated_input(inputs)
+    chains, motion, animation = inputs.chains, inputs.motion, _animated_input(inputs)
     goal = animation.goal.swapaxes(1, 2)
     system = _particle_system(inputs)
 
@@ -94,7 +94,7 @@ class LiveSway:
             self._simulation.points.velocity *= 0
 
         # The poses given to `step` already contain sway, so it poses each chain from its parent.
-        chains = inputs.strands
+        chains = inputs.chains
         self._root_parents = {
             bone: chains.skeleton.parents[root]
             for root in chains.bones[chains.roots]
@@ -120,7 +120,7 @@ class LiveSway:
         self._advance(animation.shifted(-self._origin), seconds)
         positions = self._simulation.points.position.T + self._origin
         tips = transformed(inverted(motion.world), positions)
-        offsets = _bone_rotations(inputs.strands, motion, tips[None])[0]
+        offsets = _bone_rotations(inputs.chains, motion, tips[None])[0]
         return offsets if inputs.influence[0] == 1 else rotations.partly(offsets, inputs.influence)
 
     def _advance(self, now: AnimatedInput, seconds: float) -> None:
@@ -131,14 +131,14 @@ class LiveSway:
 
 def _animated_input(inputs: SwayInputs) -> AnimatedInput:
     """The particles' animated positions and gravity, with the colliders and wind, by frame."""
-    chains, motion = inputs.strands, inputs.motion
+    chains, motion = inputs.chains, inputs.motion
     goal = transformed(motion.world[:, None], chains.positions(motion.pose.astype(float)))
     lift, gravity = chains.limb_offsets(motion, goal), chains.gravity(motion)
     return inputs.world.track(goal.swapaxes(1, 2), lift, gravity)
 
 
 def _particle_system(inputs: SwayInputs) -> ParticleSystem:
-    chains, world = inputs.strands, inputs.world
+    chains, world = inputs.chains, inputs.world
     rest = inputs.motion.world[0] @ chains.skeleton.rest
     carriers = world.carried(0, inputs.carried_by, rest)
     return assemble(chains, chains.positions(rest), world, carriers, inputs.carried_by)
@@ -146,7 +146,7 @@ def _particle_system(inputs: SwayInputs) -> ParticleSystem:
 
 def _lead_in(inputs: SwayInputs, animation: AnimatedInput, frame: int) -> AnimatedInput:
     """Frames that hold the chains at `frame`, while the limbs ease to it from their rest pose."""
-    chains, amount = inputs.strands, teleports.easing(inputs.timing.fps)
+    chains, amount = inputs.chains, teleports.easing(inputs.timing.fps)
     roots = chains.bones[chains.roots]
     carrying = (above for root in roots for above in chains.skeleton.ancestors(root))
     poses = teleports.from_rest(inputs.motion, frame, carrying, amount)

@@ -10,18 +10,18 @@ from ..math.filters import smoothed
 from .skinning import Skin
 
 SLACK = 0.25
-"""How far the character moves, in its own sizes, before the view goes along."""
+"""How far the character moves, in its own sizes, before the view follows."""
 SMOOTHING = 0.4
-"""Seconds before and after a frame that count toward where the view is."""
+"""Seconds before and after a frame over which the view's position is averaged."""
 ROOM = (1.25, 1.25, 1.7)
 """How much further out, down and up than the opening clip another may reach and share its view.
 
-A jump gets headroom, but one wide swing shrinks no other clip.
+So a jump gets headroom, but one wide swing does not make the character small in every clip.
 """
 
 
 class Outline:
-    """The outermost points of what each joint carries, which stand for the whole skin."""
+    """The outermost vertices of each joint, as a cheap stand-in for the whole skin's bounds."""
 
     def __init__(self, skin: Skin) -> None:
         points = np.concatenate([piece.points for piece in skin.pieces])
@@ -57,7 +57,10 @@ class Framing(NamedTuple):
 
 
 def frame(clips: Sequence[Floats], first: int, fps: float) -> Framing:
-    """The view rests on clip number `first`, and stays there for all that play on the spot."""
+    """The view for each clip's points (frames, points, 3).
+
+    It is centred on clip number `first`, and stays there for all clips that play on the spot.
+    """
     opening = clips[first][0]
     home = (opening.min(0) + opening.max(0)) / 2
     slack = SLACK * np.ptp(opening, axis=0).max()

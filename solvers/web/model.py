@@ -1,4 +1,4 @@
-"""What is exported, before it is laid out in bytes."""
+"""The records of what is exported, before `serialize` turns them into bytes."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,9 +17,9 @@ class SkinJoint(NamedTuple):
 
     bone: str = ""
     segment: int = -1
-    """Which border between the segments of a bendy bone."""
+    """For a bendy bone, the index of the border between two segments; otherwise -1."""
     carrier: str = ""
-    """The name of a mesh object that moves against the rig."""
+    """The name of a mesh object that moves relative to the rig."""
 
 
 class Weights(NamedTuple):
@@ -58,7 +58,7 @@ class ExportedSurface:
     vertices: Ints
     corners: Ints
     facets: Ints
-    """Corners share no vertex if they differ in this, though they are alike at rest."""
+    """Corners with different values here never share a vertex, even if they are alike at rest."""
     normals: Floats
     uvs: Floats
     colours: Floats
@@ -68,7 +68,7 @@ class ExportedSurface:
 
     @cached_property
     def distinct(self) -> tuple[Ints, Ints]:
-        """One row for each set of rows that are alike, and each row's set."""
+        """The index of one corner for each exported vertex, and each corner's exported vertex."""
         normals = np.rint(self.normals * _NORMAL_STEPS) + 0.0  # The sum leaves no negative zero.
         columns = [self.vertices, self.facets, normals, self.uvs, self.colours, self.outline]
         rows = np.ascontiguousarray(np.column_stack(columns), np.float32)
@@ -113,7 +113,7 @@ class Morph(NamedTuple):
 
 
 class Appearance(NamedTuple):
-    """What a clip changes besides shapes. It leaves out what stays as the pieces have it."""
+    """The visibility and colours that a clip animates. What it does not animate is left out."""
 
     visible: dict[str, Bools]
     """(frames,), by the names of pieces."""

@@ -49,35 +49,35 @@ class _Binary(bytearray):
         return described
 
 
-def lay_out(show: ExportedScene) -> tuple[dict[str, Any], bytes]:
+def lay_out(exported: ExportedScene) -> tuple[dict[str, Any], bytes]:
     binary = _Binary()
     document = {
         "format": FORMAT,
         "version": VERSION,
-        "name": show.name,
-        "fps": show.fps,
-        "outline": {"width": show.outline_width, "colour": list(show.outline_colour)},
+        "name": exported.name,
+        "fps": exported.fps,
+        "outline": {"width": exported.outline_width, "colour": list(exported.outline_colour)},
         "joints": [
             {
                 "bone": bone or None,
                 "segment": None if segment < 0 else segment,
                 "object": carrier or None,
             }
-            for bone, segment, carrier in show.skin.joints
+            for bone, segment, carrier in exported.skin.joints
         ],
-        **_geometry(show, binary),
-        "shapeKeys": _shape_keys(show, binary),
-        **_motion(show, binary),
+        **_geometry(exported, binary),
+        "shapeKeys": _shape_keys(exported, binary),
+        **_motion(exported, binary),
     }
     return document, bytes(binary)
 
 
-def _geometry(show: ExportedScene, binary: _Binary) -> dict[str, Any]:
-    finishes = _finishes(show)
+def _geometry(exported: ExportedScene, binary: _Binary) -> dict[str, Any]:
+    materials_used = _materials_used(exported)
     blocks, triangles, meshes = [], [], []
     vertex_count = triangle_count = 0
     for piece, (joints, weights), tones in zip(
-        show.skin.pieces, show.skin.influences, show.tones, strict=True
+        exported.skin.pieces, exported.skin.influences, exported.tones, strict=True
     ):
         first_vertex, surfaces = vertex_count, []
         for surface in piece.surfaces:
@@ -97,7 +97,7 @@ def _geometry(show: ExportedScene, binary: _Binary) -> dict[str, Any]:
                 }
             )
             triangles.append(numbers.reshape(-1, 3) + vertex_count)
-            material = finishes.index(surface.finish)
+            material = materials_used.index(surface.finish)
             surfaces.append(
                 {"material": material, "triangles": [triangle_count, len(numbers) // 3]}
             )
@@ -121,7 +121,7 @@ def _geometry(show: ExportedScene, binary: _Binary) -> dict[str, Any]:
         },
         "triangles": binary.add(np.concatenate(triangles), "uint32"),
         "meshes": meshes,
-        **_materials(finishes, binary),
+        **_materials(materials_used, binary),
     }
 
 
@@ -137,9 +137,9 @@ def _tones(tones: ExportedTones) -> dict[str, Any]:
     }
 
 
-def _materials(finishes: Sequence[ExportedMaterial], binary: _Binary) -> dict[str, Any]:
+def _materials(materials_used: Sequence[ExportedMaterial], binary: _Binary) -> dict[str, Any]:
     textures: list[ExportedTexture] = list(
-        dict.fromkeys(filter(None, (each.texture for each in finishes)))
+        dict.fromkeys(filter(None, (each.texture for each in materials_used)))
     )
     return {
         "materials": [
@@ -149,7 +149,7 @@ def _materials(finishes: Sequence[ExportedMaterial], binary: _Binary) -> dict[st
                 "alpha": each.alpha,
                 "twoSided": each.two_sided,
             }
-            for each in finishes
+            for each in materials_used
         ],
         "textures": [
             {
@@ -164,8 +164,8 @@ def _materials(finishes: Sequence[ExportedMaterial], binary: _Binary) -> dict[st
     }
 
 
-def _shape_keys(show: ExportedScene, binary: _Binary) -> list[dict[str, Any]]:
-    names = [piece.name for piece in show.skin.pieces]
+def _shape_keys(exported: ExportedScene, binary: _Binary) -> list[dict[str, Any]]:
+    names = [piece.name for piece in exported.skin.pieces]
     return [
         {
             "name": morph.name,
@@ -174,72 +174,72 @@ def _shape_keys(show: ExportedScene, binary: _Binary) -> list[dict[str, Any]]:
             "position": binary.add(morph.offsets),
             "normal": binary.add(morph.normals),
         }
-        for morph in show.morphs
+        for morph in exported.morphs
     ]
 
 
-def _length(take: ExportedClip, points: Floats) -> int:
+def _length(clip: ExportedClip, points: Floats) -> int:
     """The frames to play. A loop leaves out a last frame that repeats its first."""
-    if not (take.loops and framing.repeats_its_start(points)):
+    if not (clip.loops and framing.repeats_its_start(points)):
         return len(points)
-    tracks = take.weights, *take.appearance.tracks
+    tracks = clip.weights, *clip.appearance.tracks
     return len(points) - all(np.allclose(each[0], each[-1], atol=0.01) for each in tracks)
 
 
-def _cloth(show: ExportedScene, take: ExportedClip, binary: _Binary) -> list[dict[str, Any]]:
+def _cloth(exported: ExportedScene, clip: ExportedClip, binary: _Binary) -> list[dict[str, Any]]:
     return [
         {"mesh": number, "position": binary.add(shapes[:, 0]), "normal": binary.add(shapes[:, 1])}
-        for number, piece in enumerate(show.skin.pieces)
-        if (shapes := take.cloth.get(piece.name)) is not None
+        for number, piece in enumerate(exported.skin.pieces)
+        if (shapes := clip.cloth.get(piece.name)) is not None
     ]
 
 
-def _finishes(show: ExportedScene) -> list[ExportedMaterial]:
-    surfaces = (surface for piece in show.skin.pieces for surface in piece.surfaces)
+def _materials_used(exported: ExportedScene) -> list[ExportedMaterial]:
+    surfaces = (surface for piece in exported.skin.pieces for surface in piece.surfaces)
     return list(dict.fromkeys(surface.finish for surface in surfaces))
 
 
-def _appearance(show: ExportedScene, take: ExportedClip, binary: _Binary) -> dict[str, Any]:
-    visible, colours = take.appearance
+def _appearance(exported: ExportedScene, clip: ExportedClip, binary: _Binary) -> dict[str, Any]:
+    visible, colours = clip.appearance
     return {
         "visibility": [
             {"mesh": number, "visible": binary.add(visible[piece.name], "uint8")}
-            for number, piece in enumerate(show.skin.pieces)
+            for number, piece in enumerate(exported.skin.pieces)
             if piece.name in visible
         ],
         "colours": [
             {"material": number, "factor": binary.add(colours[finish.name])}
-            for number, finish in enumerate(_finishes(show))
+            for number, finish in enumerate(_materials_used(exported))
             if finish.name in colours
         ],
     }
 
 
-def _motion(show: ExportedScene, binary: _Binary) -> dict[str, Any]:
-    outline = framing.Outline(show.skin)
-    posed = [outline.posed(take.matrices) for take in show.takes]
+def _motion(exported: ExportedScene, binary: _Binary) -> dict[str, Any]:
+    outline = framing.Outline(exported.skin)
+    posed = [outline.posed(clip.matrices) for clip in exported.takes]
     whole = [
-        np.concatenate([points, *(shapes[:, 0] for shapes in take.cloth.values())], 1)
-        for take, points in zip(show.takes, posed, strict=True)
+        np.concatenate([points, *(shapes[:, 0] for shapes in clip.cloth.values())], 1)
+        for clip, points in zip(exported.takes, posed, strict=True)
     ]
-    focuses, sizes = framing.frame(whole, show.idle or 0, show.fps)
+    focuses, sizes = framing.frame(whole, exported.idle or 0, exported.fps)
     return {
         "clips": [
             {
-                "name": take.name,
-                "start": take.start,
-                "loop": take.loops,
-                "length": _length(take, points),
-                "matrices": binary.add(take.matrices),
-                "shapeKeys": binary.add(take.weights),
-                "cloth": _cloth(show, take, binary),
-                **_appearance(show, take, binary),
+                "name": clip.name,
+                "start": clip.start,
+                "loop": clip.loops,
+                "length": _length(clip, points),
+                "matrices": binary.add(clip.matrices),
+                "shapeKeys": binary.add(clip.weights),
+                "cloth": _cloth(exported, clip, binary),
+                **_appearance(exported, clip, binary),
                 "focus": binary.add(focus),
                 "size": size.tolist(),
             }
-            for take, points, focus, size in zip(show.takes, posed, focuses, sizes, strict=True)
+            for clip, points, focus, size in zip(exported.takes, posed, focuses, sizes, strict=True)
         ],
-        "idle": show.idle,
-        "oneShot": show.one_shot,
-        "view": {"yaw": show.yaw, "size": sizes[show.idle or 0].tolist()},
+        "idle": exported.idle,
+        "oneShot": exported.one_shot,
+        "view": {"yaw": exported.yaw, "size": sizes[exported.idle or 0].tolist()},
     }

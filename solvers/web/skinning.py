@@ -55,36 +55,36 @@ class Skin:
     """For each piece, joints and weights (vertices, a multiple of 4)."""
 
     @classmethod
-    def of(cls, pieces: Sequence[ExportedMesh], actings: Sequence[SampledClip]) -> "Skin":
+    def of(cls, pieces: Sequence[ExportedMesh], clips: Sequence[SampledClip]) -> "Skin":
         most = max(np.bincount(piece.weights.vertices).max() for piece in pieces)
         width = min(-(-most // 4) * 4, MAX_INFLUENCES)
         numbers: dict[SkinJoint, int] = {}
         influences = []
         for piece in pieces:
             joints = piece.joints
-            if not any(_strays(piece, each) for each in actings):
+            if not any(_moves_in_rig(piece, each) for each in clips):
                 joints = [joint._replace(carrier="") for joint in joints]
             shared = np.array([numbers.setdefault(joint, len(numbers)) for joint in joints])
             weights = piece.weights._replace(joints=shared[piece.weights.joints])
             influences.append(_strongest(weights, len(piece.points), width))
         return cls(pieces, list(numbers), influences)
 
-    def matrices(self, acting: SampledClip, rest_world: Floats) -> Floats:
+    def matrices(self, clip: SampledClip, rest_world: Floats) -> Floats:
         """(frames, joints, 3, 4). `rest_world` is the rig's matrix when the pieces were read."""
         from_rest = np.linalg.inv(rest_world)
         unbound = {"": from_rest} | {
-            piece.name: acting.carriers[piece.name] @ np.linalg.inv(piece.to_rig) @ from_rest
+            piece.name: clip.carriers[piece.name] @ np.linalg.inv(piece.to_rig) @ from_rest
             for piece in self.pieces
-            if piece.name in acting.carriers
+            if piece.name in clip.carriers
         }
-        found = np.empty((len(acting.world), len(self.joints), 3, 4), np.float32)
+        found = np.empty((len(clip.world), len(self.joints), 3, 4), np.float32)
         for number, (bone, segment, carrier) in enumerate(self.joints):
-            posed = acting.world @ acting.bends[bone, segment] if bone else acting.world
+            posed = clip.world @ clip.bends[bone, segment] if bone else clip.world
             found[:, number] = posed[:, :3] @ unbound[carrier]
         return found
 
 
-def _strays(piece: ExportedMesh, acting: SampledClip) -> bool:
-    """Whether the piece ever leaves its place in the rig's space."""
-    moved = acting.carriers.get(piece.name, piece.to_rig) - piece.to_rig
+def _moves_in_rig(piece: ExportedMesh, clip: SampledClip) -> bool:
+    """Whether the mesh ever moves relative to the rig in that clip."""
+    moved = clip.carriers.get(piece.name, piece.to_rig) - piece.to_rig
     return bool(np.abs(moved).max() > NEGLIGIBLE * np.abs(piece.to_rig[:3, :3]).max())
