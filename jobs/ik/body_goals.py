@@ -101,7 +101,7 @@ class BodyGoalsResult(TracedResult):
         others = (goal for rig in rigs for goal in properties.stored(rig).ik.goals)
         if any(goal.track and goal.target == target for goal in others):
             return objects.link_beside(self.scene, target, objects.local_copy(target))
-        return target
+        return local_target(self.scene, target)
 
     def _frames(self) -> range:
         results = self.covering()[self.owner]
@@ -153,6 +153,16 @@ def follow(scene: Scene, rig: Object, request: solve.Request) -> Task[solve.Requ
         chosen = [replace(each, target=now.get(each.target, each.target)) for each in request.goals]
         return replace(request, goals=chosen)
     return request
+
+
+def local_target(scene: Scene, target: Object) -> Object:
+    """A library override does not save the keys of its drivers, so a local copy takes its place."""
+    if objects.is_local(target):
+        return target
+    copy = objects.link_beside(scene, target, objects.local_copy(target))
+    if target.is_editable:
+        target.hide_viewport = True
+    return copy
 
 
 def delta_drivers(target: Object) -> list[Any]:

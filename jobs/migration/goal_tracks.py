@@ -19,8 +19,10 @@ from .actions import scene_of
 def upgrade(obj: Object) -> None:
     scene, goals = scene_of(obj), properties.stored(obj).ik.goals
     for goal in (each for each in goals if each.bone and each.target):
-        if not goal.track and objects.is_local(goal.target):
+        if scene and not goal.track and _has_baked_deltas(goal.target):
+            goal.target = body_goals.local_target(scene, goal.target)
             _move_to_drivers(goal.target)
+        if not goal.track and objects.is_local(goal.target):
             is_own = all(_is_baked(each) for each in body_goals.delta_drivers(goal.target))
             goal.track = body_goals.track_hash(goal.target) if is_own else ""
     if scene and (result := body_goals.BodyGoalsResult(scene, obj)).goals():
@@ -28,14 +30,21 @@ def upgrade(obj: Object) -> None:
             _store_key_if_current(result)
 
 
+def _has_baked_deltas(target: Any) -> bool:
+    """Whether its action has linear keys on every frame, for all of both deltas."""
+    action, slot = keys.action_of(target), keys.slot_of(target)
+    own = keys.all_curves(action, slot) if action and slot else ()
+    curves = [each for each in own if each.data_path in body_goals.DELTAS]
+    return len(curves) == 7 and all(map(_is_baked, curves))
+
+
 def _move_to_drivers(target: Any) -> None:
-    """If it has linear keys on every frame, for all of both deltas."""
-    action = keys.action_of(target)
-    bag = keys.curves(action, keys.slot_of(target)) if action and action.is_editable else None
-    curves = [each for each in (bag.fcurves if bag else ()) if each.data_path in body_goals.DELTAS]
-    if not (action and bag and len(curves) == 7 and all(map(_is_baked, curves))):
-        return
-    for curve in curves:
+    action, slot = target.animation_data.action, keys.slot_of(target)
+    if not objects.is_local(action):
+        action = objects.local_copy(action)
+        keys.assign(target, action, slot)
+    bag = keys.curves(action, slot)
+    for curve in [each for each in bag.fcurves if each.data_path in body_goals.DELTAS]:
         frames, values = buffers.read(curve.keyframe_points, "co", 2).T
         baking.write_driver(target, curve.data_path, curve.array_index, frames, values)
         bag.fcurves.remove(curve)
