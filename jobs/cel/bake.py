@@ -172,7 +172,11 @@ def _show_again(part: Any) -> None:
 def _cut(scene: Scene, part: Any, model: Any, look: Look, frame: int, old: Any) -> Object:
     """Update the part's old copy, or add one."""
     source, shades, worn = model.data, look.shades(), cuts.materials(model)
-    cut = tones.cut(cuts.polygons(source), len(source.vertices), cuts.brightness(source), shades)
+    own = modifiers.running(part, look.lighting)
+    normals = cuts.normals(source) if own and not own.show_render else None
+    cut = tones.cut(
+        cuts.polygons(source), len(source.vertices), cuts.brightness(source), shades, normals
+    )
     paints = cuts.slots(source, len(worn))[cut.cut_from] * look.tones + cut.tones
     used = np.bincount(paints) > 0
     name = f"{part.name} Tones"

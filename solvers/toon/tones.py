@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints
+from ..arrays import Floats, Ints, dot
 
 SAME_CROSSING = 2**14
 """Two polygons share a new vertex if they agree on its place to this part of their edge."""
@@ -86,10 +86,17 @@ class Cut:
     tones: Ints
 
 
-def cut(mesh: Polygons, point_count: int, brightness: Floats, shades: Shades) -> Cut:
+def cut(
+    mesh: Polygons,
+    point_count: int,
+    brightness: Floats,
+    shades: Shades,
+    normals: Floats | None = None,
+) -> Cut:
     """Split the polygons that a threshold of the corners' brightness runs through.
 
-    Brightness is linear over each triangle, as in a renderer. Other polygons stay whole.
+    Brightness is linear over each triangle, as in a renderer. Given the corners' unit `normals`,
+    it follows their normalised blend, as in a shader. Other polygons stay whole.
     """
     tones, sizes = shades.tone(brightness), np.diff(mesh.starts, append=len(mesh.vertices))
     changes = np.flatnonzero(tones != np.repeat(tones[mesh.starts], sizes))
@@ -110,7 +117,11 @@ def cut(mesh: Polygons, point_count: int, brightness: Floats, shades: Shades) ->
     first, second = np.where(turn, second, first), np.where(turn, first, second)
     start, end = brightness[first[crossing]], brightness[second[crossing]]
     fraction = np.zeros(len(first), np.float32)
-    fraction[crossing] = (shades.thresholds[border[crossing]] - start) / (end - start)
+    thresholds = shades.thresholds[border[crossing]]
+    fraction[crossing] = (thresholds - start) / (end - start)
+    if normals is not None:
+        cosines = dot(normals[first[crossing]], normals[second[crossing]])
+        fraction[crossing] = _crossing_by_pixel(start, end, thresholds, cosines)
 
     vertices = mesh.vertices[first]
     ends = vertices[crossing], mesh.vertices[second[crossing]]
@@ -126,6 +137,19 @@ def cut(mesh: Polygons, point_count: int, brightness: Floats, shades: Shades) ->
         np.concatenate([np.flatnonzero(whole), mesh.cut_from[split[owner]]]),
         np.concatenate([tones[mesh.starts[whole]], tone]),
     )
+
+
+def _crossing_by_pixel(start: Floats, end: Floats, thresholds: Floats, cosines: Floats) -> Floats:
+    """How far along each edge the brightness of the normalised normal meets the threshold.
+
+    `cosines` are those between the normals at its ends. It is found by bisection.
+    """
+    fraction = np.full(len(start), 0.5)
+    for step in 0.5 ** np.arange(2, 18):
+        size = np.sqrt(np.maximum(1 - 2 * fraction * (1 - fraction) * (1 - cosines), 0))
+        past = start + (end - start) * fraction - 0.5 - (thresholds - 0.5) * size
+        fraction -= step * np.sign(past * (end - start))
+    return fraction
 
 
 def _outlines(triangles: Ints, tones: Ints, tone: Ints) -> tuple[Ints, Ints, Ints, Ints]:
