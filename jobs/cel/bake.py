@@ -173,8 +173,10 @@ def _show_again(part: Any) -> None:
 def _cut(scene: Scene, part: Any, model: Any, look: CelStyle, frame: int, old: Any) -> Object:
     """Update the part's old copy, or add one."""
     source, shades, worn = model.data, look.shades(), split_mesh.materials(model)
+    own = modifiers.running(part, look.lighting)
+    normals = split_mesh.normals(source) if own and not own.show_render else None
     cut = tones.cut(
-        split_mesh.polygons(source), len(source.vertices), split_mesh.brightness(source), shades
+        split_mesh.polygons(source), len(source.vertices), split_mesh.brightness(source), shades, normals
     )
     paints = split_mesh.slots(source, len(worn))[cut.cut_from] * look.tones + cut.tones
     used = np.bincount(paints) > 0
