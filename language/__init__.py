@@ -1,4 +1,4 @@
-"""The interface's language. All other floors speak English, and call this to show a message."""
+"""The interface's language. All other layers use English, and call this to show a message."""
 
 import inspect
 from functools import cache

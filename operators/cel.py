@@ -13,11 +13,11 @@ class ToneOperator(OnSelection):
     tones: IntProperty(options={"SKIP_SAVE"}, **options.TONES)
     light: StringProperty(options={"SKIP_SAVE"}, **options.LIGHT)
 
-    def wish(self, context: Context, separate: bool = False) -> targets.CelOptions:
-        wish = targets.CelOptions(self.given("tones", None), self.light, separate)
+    def job_options(self, context: Context, separate: bool = False) -> targets.CelOptions:
+        chosen = targets.CelOptions(self.given("tones", None), self.light, separate)
         # Written back, so that Adjust Last Operation shows what was used.
-        self.tones = targets.tones_for(context.scene, targets.parts(context), wish)
-        return wish
+        self.tones = targets.tones_for(context.scene, targets.parts(context), chosen)
+        return chosen
 
 
 class SAKUGA_OT_cel_add(ToneOperator):
@@ -38,7 +38,7 @@ class SAKUGA_OT_cel_add(ToneOperator):
     )
 
     def job(self, context: Context) -> Report:
-        return setup.add(context, self.wish(context, self.separate), self.bias_group)
+        return setup.add(context, self.job_options(context, self.separate), self.bias_group)
 
 
 class SAKUGA_OT_cel_bake(ToneOperator):
@@ -48,7 +48,7 @@ class SAKUGA_OT_cel_bake(ToneOperator):
     bl_label = "Cut Tones"
 
     def job(self, context: Context) -> Report:
-        return bake.bake(context, self.wish(context))
+        return bake.bake(context, self.job_options(context))
 
 
 class SAKUGA_OT_cel_clear(OnSelection):

@@ -43,7 +43,7 @@ class GoalArguments(OnRig, JobOperator):
     free_hips: BoolProperty(options={"SKIP_SAVE"}, **options.FREE_HIPS)
     stretch: FloatProperty(options={"SKIP_SAVE"}, **options.STRETCH)
 
-    def request(self, context: Context) -> solve.IKOptions:
+    def job_options(self, context: Context) -> solve.IKOptions:
         """Without `bone`: the rig's goals, or if it has none, the active bone and the selection."""
         armature = rig(context)
         stored = IKSettings.of(armature)
@@ -83,7 +83,7 @@ class SAKUGA_OT_ik_solve(GoalArguments):
     bl_label = "Solve IK"
 
     def job(self, context: Context) -> Job:
-        return result.solve_now(context.scene, rig(context), self.request(context))
+        return result.solve_now(context.scene, rig(context), self.job_options(context))
 
 
 class SAKUGA_OT_ik_bake(GoalArguments, BakeOperator):
@@ -94,7 +94,7 @@ class SAKUGA_OT_ik_bake(GoalArguments, BakeOperator):
 
     def job(self, context: Context) -> Job:
         return result.run(
-            context.scene, rig(context), self.request(context), self.frame_range(context)
+            context.scene, rig(context), self.job_options(context), self.frame_range(context)
         )
 
 

@@ -39,7 +39,7 @@ class Retargeting(OnRig, OnClipRange):
     offset: IntProperty(**options.OFFSET, **_ONCE)
     fit_range: BoolProperty(**options.FIT_RANGE, **_ONCE)
 
-    def request(self, context: Context) -> convert.RetargetOptions:
+    def job_options(self, context: Context) -> convert.RetargetOptions:
         self.fill(RetargetSettings.of(rig(context)), *_SHARED)
         self.step = self.given("step", frame_ranges.step(context.scene))
         return convert.RetargetOptions(
@@ -73,7 +73,7 @@ class SAKUGA_OT_retarget(Retargeting):
         actions = clips.chosen(source, target, self.given("action", None), self.all_actions)
         seen: Seen = {}
         reading = clips.read(context.scene, source, actions, self.source_fps, seen)
-        return result.run(context.scene, target, reading, self.request(context), seen)
+        return result.run(context.scene, target, reading, self.job_options(context), seen)
 
     def draw(self, context: Context) -> None:
         self.draw_only("source_fps", *_SHARED, "step")
@@ -91,13 +91,13 @@ class SAKUGA_OT_retarget_files(OnFile, Retargeting):
     filter_glob: StringProperty(default="*.bvh;*.fbx;*.glb;*.gltf", options={"HIDDEN"})
 
     def before_browsing(self, context: Context) -> None:
-        self.request(context)
+        self.job_options(context)
 
     def job(self, context: Context) -> Job:
         names = [Path(self.directory, each.name) for each in self.files if each.name]
         paths = [Path(bpy.path.abspath(str(each))) for each in names or [self.filepath]]
         reading = clips.from_files(context, paths)
-        return result.run(context.scene, rig(context), reading, self.request(context))
+        return result.run(context.scene, rig(context), reading, self.job_options(context))
 
 
 class SAKUGA_OT_retarget_pairs(OnRig, JobOperator):

@@ -135,10 +135,10 @@ class SAKUGA_OT_sway_rig(OnMesh, JobOperator):
     )
 
     def job(self, context: Context) -> Report:
-        request = rigging.RiggingOptions(
+        chosen = rigging.RiggingOptions(
             self.kind, self.chains, self.bones, self.material, self.only_selected
         )
-        return rigging.add_chains(context, active(context), request)
+        return rigging.add_chains(context, active(context), chosen)
 
 
 class SAKUGA_OT_sway_from_vrm(OnRig, OnFile):

@@ -93,7 +93,7 @@ class SAKUGA_OT_export_web(OnRig, OnFile):
 
     def job(self, context: Context) -> Job:
         self._fill(context)
-        wish = clips.ClipOptions(
+        options = clips.ClipOptions(
             self.clips.keys(),
             self.loop.keys(),
             self.once.keys(),
@@ -101,17 +101,17 @@ class SAKUGA_OT_export_web(OnRig, OnFile):
             self.one_shot,
             self.timeline,
         )
-        request = export.WebOptions(
+        chosen = export.WebOptions(
             self.filepath,
             self.format,
-            wish,
+            options,
             self.title,
             self.sway,
             self.outline,
             self.outline_colour[:],
             self.texture_size,
         )
-        return export.export(context.scene, context.view_layer, rig(context), request)
+        return export.export(context.scene, context.view_layer, rig(context), chosen)
 
     def _fill(self, context: Context) -> None:
         self.fill(WebSettings.of(rig(context)), *_STORED)

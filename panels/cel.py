@@ -17,7 +17,9 @@ class SAKUGA_PT_cel(SidebarPanel):
     def draw(self, context: Context) -> None:
         layout, scene, active = self.layout, context.scene, context.active_object
         parts = objects.meshes_of(active, scene) if active else []
-        toned = [(part, look) for part in parts if (look := style_nodes.of(CelRecord.stored(part)))]
+        toned = [
+            (part, style) for part in parts if (style := style_nodes.of(CelRecord.stored(part)))
+        ]
         is_cut = any(CelRecord.stored(part).shown_as for part in parts)
         main_action(
             layout,
@@ -39,21 +41,21 @@ class SAKUGA_PT_cel(SidebarPanel):
         layout.operator("sakuga.cel_bake", icon="MOD_BEVEL")
 
 
-def _draw_look(layout: UILayout, part: Any, look: style_nodes.CelStyle) -> None:
-    sockets = look.settings
+def _draw_look(layout: UILayout, part: Any, style: style_nodes.CelStyle) -> None:
+    sockets = style.settings
 
     def setting(where: UILayout, name: str, text: Text) -> None:
         where.prop(sockets[name], "default_value", **caption(text))
 
     row = layout.row(align=True)
     for count in style_nodes.THRESHOLDS:
-        button: Any = row.operator("sakuga.cel_add", text=str(count), depress=count == look.tones)
+        button: Any = row.operator("sakuga.cel_add", text=str(count), depress=count == style.tones)
         button.tones = count
     setting(labelled(layout), "Light", Message("Light"))
     if sockets["Light"].default_value is None:
         setting(layout, "Direction", "")
     column = layout.column(align=True)
-    for number in range(look.tones):
+    for number in range(style.tones):
         row = column.split(factor=0.7, align=True)
         if number:
             setting(row, f"Threshold {number}", Message("Shade {}", number))

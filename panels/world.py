@@ -37,8 +37,8 @@ def draw(layout: UILayout, owner: Object, key: str) -> None:
 
 def as_collider(layout: UILayout, obj: Object) -> None:
     marked = ObjectSettings.stored(obj).is_collider
-    look = {"text": "Use as Collider", "icon": "MOD_PHYSICS", "depress": marked}
-    button(layout, "collider_add", {"remove": marked}, **look)
+    style = {"text": "Use as Collider", "icon": "MOD_PHYSICS", "depress": marked}
+    button(layout, "collider_add", {"remove": marked}, **style)
 
 
 def floor(layout: UILayout, world: Any) -> None:

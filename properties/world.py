@@ -1,4 +1,4 @@
-"""What sway, cloth and physics share: colliders, wind, and the ends of the shot."""
+"""What sway, cloth and physics share: colliders, wind, pre-roll and looping."""
 
 from typing import Any
 

@@ -36,7 +36,7 @@ class ActionEvaluator:
             if action and actions.slot_of(obj)
             else ()
         ):
-            if not (curve.mute or (curve.group and curve.group.mute) or curve.is_empty):
+            if actions.plays(curve):
                 self._curves.setdefault(curve.data_path, []).append(curve)
                 if (values := self._at_once(curve)) is not None:
                     self._even[curve] = values

@@ -149,7 +149,7 @@ def close_gap(obj: Object, paths: Sequence[str]) -> None:
 
 
 def hold(curves: Iterable[FCurve], frame_range: FrameRange, for_ever: bool = False) -> None:
-    """Add Stepped modifiers that hold the curves on the range's steps, or `for_ever` beyond it too."""
+    """Add Stepped modifiers that hold the curves within the range, or `for_ever`."""
     for curve in (each for each in curves if frame_range.step > 1 and not actions.is_setting(each)):
         stepped: Any = curve.modifiers.new("STEPPED")
         stepped.frame_step, stepped.frame_offset = (

@@ -80,7 +80,7 @@ def skeleton(rig: Object) -> Skeleton:
 
 
 def limits(posed: Any) -> Floats:
-    """The bones' IK settings (bones, 4, 3): lower limit, upper limit, lock and stiffness by axis."""
+    """The IK settings (bones, 4, 3): lower limit, upper limit, lock and stiffness by axis."""
 
     def by_axis(name: str, dtype: type = np.float32) -> Floats:
         return np.column_stack(

@@ -247,6 +247,11 @@ def ranges_played(obj: Object) -> list[tuple[float, float]]:
     return found
 
 
+def plays(curve: FCurve) -> bool:
+    """Whether Blender evaluates the curve: it has keys, and neither it nor its group is muted."""
+    return not (curve.mute or (curve.group and curve.group.mute) or curve.is_empty)
+
+
 def is_animated(owner: ID, path: str) -> bool:
     return any(curve.data_path == path for curve in animated(owner))
 
@@ -256,7 +261,7 @@ def evaluate_setting(owner: Any, path: str, frames: Sequence[float]) -> Floats:
     values = np.tile(np.array(owner.path_resolve(path), float), (len(frames), 1))
     if (action := action_of(owner)) and slot_of(owner):
         for curve in all_curves(action, slot_of(owner)):
-            if curve.data_path == path and not (curve.mute or curve.is_empty):
+            if curve.data_path == path and plays(curve):
                 values[:, curve.array_index] = list(map(curve.evaluate, frames))
     return values
 

@@ -22,7 +22,7 @@ _BENDING = ("ARMATURE", "HOOK", "LATTICE")
 
 
 def triangles(scene: Scene, objs: Sequence[Object], frame: int) -> Floats:
-    """The triangles (n, 3 corners, 3) of the objects as they render, with all that they instance."""
+    """The triangles (n, 3 corners, 3) of the objects as they render, with their instances."""
     if not objs:
         return np.zeros((0, 3, 3))
     with TempScene(scene) as temp_scene:

@@ -150,7 +150,7 @@ def _colour_attribute(node: Any) -> str | None:
 
 
 def _texture(term: Term, node: Any) -> ExportTexture:
-    """The image node as an exported texture, with the maths on its UVs as a mapping and wrap mode."""
+    """The image node as an exported texture. Maths on its UVs becomes mapping and wrap mode."""
 
     def places(wraps: bool, only: str | None = None) -> Any:
         def layers(kind: str, name: str) -> Floats | None:

@@ -39,7 +39,7 @@ def differing(values: Mapping[str, Any], encoded: str) -> set[str]:
 
 
 def record(block: Any, found: EditableState, but: tuple[str, ...] = ()) -> None:
-    """Store the state as the one that the block was made with, except paths that start with `but`."""
+    """Store the state that the block was made with, except paths that start with `but`."""
     values = {path: each for path, each in found.values.items() if not path.startswith(but)}
     held, named = {}, {}
     for path, target in found.references.items():

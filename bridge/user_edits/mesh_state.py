@@ -16,7 +16,7 @@ _NUMBER_TYPES = {"FLOAT": np.float32, "INT": np.int32, "BOOLEAN": bool}
 
 
 def of(mesh: Any, owner: Any) -> dict[str, Any]:
-    """Checksums by path. An attribute's path has the vertex count, so deleted vertices can be told."""
+    """Checksums by path. An attribute's path has the vertex count, to tell deletions."""
     values: dict[str, Any] = {}
     size, names = len(mesh.vertices), []
     values["vertices"] = size

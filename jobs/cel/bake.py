@@ -1,4 +1,4 @@
-"""Copies of meshes with the tone borders cut in, which show in place of their sources."""
+"""Cut Tones: copies of meshes with the tone borders cut in, shown in place of their sources."""
 
 from dataclasses import astuple
 from typing import Any
@@ -25,16 +25,18 @@ from .style_nodes import CelStyle
 MAX_TRIANGLES = 3_000_000
 
 
-def bake(context: Context, wish: targets.CelOptions) -> Report:
+def bake(context: Context, options: targets.CelOptions) -> Report:
     """Cut the selection as it is posed and lit on this frame."""
     scene, parts, frame = context.scene, targets.parts(context), context.scene.frame_current
     for part in parts:
         native_physics.check_baked(scene, part)
-    with material_slots.tidying() as kept, TempScene(scene) as temp_scene:
-        # Unless told otherwise, each part keeps the look that it has.
-        bare = [part for part in parts if wish != targets.CelOptions() or not targets.look_of(part)]
-        common = targets.look_for(scene, parts, wish)
-        chosen = [common if part in bare else targets.look_of(part) or common for part in parts]
+    with material_slots.removing_unused() as kept, TempScene(scene) as temp_scene:
+        # Unless told otherwise, each part keeps the style that it has.
+        bare = [
+            part for part in parts if options != targets.CelOptions() or not targets.style_of(part)
+        ]
+        common = targets.style_for(scene, parts, options)
+        chosen = [common if part in bare else targets.style_of(part) or common for part in parts]
         posed = models(context, temp_scene, dict(zip(parts, chosen, strict=True)), frame)
         pairs = zip(posed, chosen, strict=True)
         copies, edited = replace_copies(scene, dict(zip(parts, pairs, strict=True)), frame)
@@ -47,7 +49,10 @@ def bake(context: Context, wish: targets.CelOptions) -> Report:
 def replace_copies(
     scene: Scene, parts: dict[Object, tuple[Any, CelStyle]], frame: int
 ) -> tuple[list[Object], list[str]]:
-    """From each part's model and look. Returns the copies, and the names of edited old ones."""
+    """Cut each part's evaluated mesh in its style.
+
+    Returns the copies, and edited old ones' names.
+    """
     for part, (model, _) in parts.items():
         check_model(part, model)
     reused, others = {}, []
@@ -70,38 +75,43 @@ def replace_copies(
 def models(
     context: Context, temp_scene: TempScene, chosen: dict[Object, CelStyle], frame: int
 ) -> list[Any]:
-    """The parts as they render in their looks: from the viewport if that is the same."""
+    """The parts, evaluated as they render in their styles.
+
+    The viewport's are used if they are equal.
+    """
     depsgraph, scene = context.evaluated_depsgraph_get(), context.scene
     differs = scene.render.use_simplify or frame != scene.frame_current
-    staged = {
-        part: lit_stand_in(temp_scene, part, look)
-        for part, look in chosen.items()
-        if differs or not look.lights(part) or not split_mesh.shows_as_rendered(part)
+    in_temp_scene = {
+        part: add_lit_copy(temp_scene, part, style)
+        for part, style in chosen.items()
+        if differs or not style.lights(part) or not split_mesh.shows_as_rendered(part)
     }
-    if staged:
+    if in_temp_scene:
         temp_scene.show(frame)
     return [
-        temp_scene.evaluated(staged[part]) if part in staged else part.evaluated_get(depsgraph)
+        temp_scene.evaluated(in_temp_scene[part])
+        if part in in_temp_scene
+        else part.evaluated_get(depsgraph)
         for part in chosen
     ]
 
 
-def input_key(model: Any, look: CelStyle) -> InputKey:
-    shades, place = astuple(look.shades()), buffers.matrix(model.matrix_world)
+def input_key(model: Any, style: CelStyle) -> InputKey:
+    shades, place = astuple(style.shades()), buffers.matrix(model.matrix_world)
     lit = meshes.points(model.data), split_mesh.brightness(model.data)
     return InputKey(model=buffers.fingerprint([*lit, place, *shades]))
 
 
-def lit_stand_in(temp_scene: TempScene, part: Object, look: CelStyle | None) -> Object:
-    """A stand-in that evaluates with the brightness of that look."""
+def add_lit_copy(temp_scene: TempScene, part: Object, style: CelStyle | None) -> Object:
+    """Add a temporary copy that has the style's modifier, which computes its brightness."""
     model = temp_scene.as_rendered(part)
-    if look:
+    if style:
         own = modifiers.running(model, CelRecord.stored(part).lighting)
-        if own and own.node_group != look.lighting:  # type: ignore[attr-defined]
+        if own and own.node_group != style.lighting:  # type: ignore[attr-defined]
             model.modifiers.remove(own)
         if own is None and targets.with_doubled_faces([part]):
             doubled_faces.separate(model)
-        look.light(model)
+        style.light(model)
     return model
 
 
@@ -114,7 +124,10 @@ def check_model(part: Object, model: Any) -> None:
 
 
 def report(scene: Scene, text: Message, kept: list[str]) -> Report:
-    """The last step of adding or cutting tones: leave the default view, which greys them."""
+    """The report of adding or cutting tones.
+
+    It also replaces the default view, which greys them.
+    """
     settings = CelSceneSettings.stored(scene)
     if display.has_default_view(scene) and scene.is_editable and not settings.has_set_view:
         display.show_true_colours(scene)
@@ -135,11 +148,11 @@ def is_cut(part: Object) -> bool:
 
 def is_edited(copy: Any) -> bool:
     """Whether the user has edited what a new cut would replace: its mesh, place or materials."""
-    worn = filter(material_slots.is_cel, copy.data.materials)
+    used_materials = filter(material_slots.is_cel, copy.data.materials)
     return (
         edits.is_data_edited(copy)
         or edits.is_moved(copy)
-        or any(map(material_slots.is_edited, worn))
+        or any(map(material_slots.is_edited, used_materials))
     )
 
 
@@ -170,25 +183,31 @@ def _show_again(part: Any) -> None:
         record.shown_as = ""
 
 
-def _cut(scene: Scene, part: Any, model: Any, look: CelStyle, frame: int, old: Any) -> Object:
+def _cut(scene: Scene, part: Any, model: Any, style: CelStyle, frame: int, old: Any) -> Object:
     """Update the part's old copy, or add one."""
-    source, shades, worn = model.data, look.shades(), split_mesh.materials(model)
-    own = modifiers.running(part, look.lighting)
+    source, shades, used_materials = model.data, style.shades(), split_mesh.materials(model)
+    own = modifiers.running(part, style.lighting)
     normals = split_mesh.normals(source) if own and not own.show_render else None
     cut = tones.cut(
-        split_mesh.polygons(source), len(source.vertices), split_mesh.brightness(source), shades, normals
+        split_mesh.polygons(source),
+        len(source.vertices),
+        split_mesh.brightness(source),
+        shades,
+        normals,
     )
-    paints = split_mesh.slots(source, len(worn))[cut.cut_from] * look.tones + cut.tones
-    used = np.bincount(paints) > 0
+    face_materials = (
+        split_mesh.slots(source, len(used_materials))[cut.cut_from] * style.tones + cut.tones
+    )
+    used = np.bincount(face_materials) > 0
     name = f"{part.name} Tones"
     mesh = split_mesh.new(
-        name, source, cut, (used.cumsum() - 1)[paints], smooth=shades.rim_size > 0
+        name, source, cut, (used.cumsum() - 1)[face_materials], smooth=shades.rim_size > 0
     )
-    slots, numbers = np.divmod(np.flatnonzero(used), look.tones)
+    slots, numbers = np.divmod(np.flatnonzero(used), style.tones)
     spare = list(filter(material_slots.is_cel, old.data.materials)) if old else []
     for slot in np.unique(slots).tolist():
-        for material in material_slots.flat(
-            worn[slot], look, numbers[slots == slot].tolist(), spare
+        for material in material_slots.flat_materials(
+            used_materials[slot], style, numbers[slots == slot].tolist(), spare
         ):
             mesh.materials.append(material)
     copy = objects.add_beside(scene, part, name, mesh)
@@ -205,8 +224,8 @@ def _cut(scene: Scene, part: Any, model: Any, look: CelStyle, frame: int, old: A
         copy = old
     record = CelRecord.stamp(copy)
     record.source = part
-    record.shader, record.lighting = look.shader, look.lighting
-    record.inputs = input_key(model, look).text
+    record.shader, record.lighting = style.shader, style.lighting
+    record.inputs = input_key(model, style).text
     BakeArgs(arguments={"frame": frame}).write(record)
     if not is_cut(part):
         _hide_from_camera(part)
@@ -214,7 +233,7 @@ def _cut(scene: Scene, part: Any, model: Any, look: CelStyle, frame: int, old: A
 
 
 def _hide_from_camera(part: Any) -> None:
-    """The copy shows to the camera and the source to all other rays, so that they never fight."""
+    """The camera sees the copy and all other rays the source, so that the two never z-fight."""
     record = CelRecord.stamp(part)
     record.shown_as, record.was_seen = part.display_type, part.visible_camera
     part.display_type, part.visible_camera = "BOUNDS", False

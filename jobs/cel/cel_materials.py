@@ -1,4 +1,4 @@
-"""Cel materials: copies of the user's, whose colour and alpha are led through a look."""
+"""Makes cel materials: copies of the user's, whose colour and alpha go through a style's shader."""
 
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -18,14 +18,14 @@ from .style_nodes import CelStyle
 
 GLASS_CLEARNESS = 0.85
 _HOLDERS = {"VALUE": "ShaderNodeValue", "RGBA": "ShaderNodeRGB", "VECTOR": "ShaderNodeVectorMath"}
-"""For each type of socket, a node that gives out the value that it holds."""
+"""For each type of socket, a node that outputs the value that it holds."""
 
 
-def cover(paint: BaseColour) -> Term:
-    """A paint's alpha in flat tones, where glass is a faint film."""
-    if paint.transmission == 0:
-        return paint.alpha
-    return MixExpression(paint.transmission, paint.alpha, 1 - GLASS_CLEARNESS, "MULTIPLY")
+def flat_alpha(base: BaseColour) -> Term:
+    """The alpha to use in flat tones. Glass becomes a faint film."""
+    if base.transmission == 0:
+        return base.alpha
+    return MixExpression(base.transmission, base.alpha, 1 - GLASS_CLEARNESS, "MULTIPLY")
 
 
 def plain_copy(original: Material, name: str) -> Any:
@@ -36,49 +36,49 @@ def plain_copy(original: Material, name: str) -> Any:
     return material
 
 
-def new(original: Material | None, look: CelStyle, assigned: Material | None) -> Material:
-    """`assigned` is what meshes have in its place so far: the original, or an earlier copy."""
+def new(original: Material | None, style: CelStyle, assigned: Material | None) -> Material:
+    """A cel copy of `original`. `assigned` is the material that meshes have in its place so far."""
     name = f"{original.name if original else 'Default'} Cel"
     material: Any = plain_copy(original, name) if original else bpy.data.materials.new(name)
     if cycles := getattr(material, "cycles", None):
         cycles.emission_sampling = "NONE"
     if original is None or not compat.uses_nodes(original):
-        paint = base_colour.of(original)
+        base = base_colour.of(original)
         compat.enable_nodes(material)
         material.node_tree.nodes.clear()
     else:
         _follow_keys(material, original)
         _own_groups(material)
-        paint = base_colour.of(material)
-    _wire(material, paint, look)
+        base = base_colour.of(material)
+    _wire(material, base, style)
     export_nodes.write(material, alpha=export_nodes.alpha_of(material, assigned))
     return material
 
 
-def restyled(cel: Material, look: CelStyle, tone: int = -1) -> Material:
-    """A copy of a cel material in another look."""
+def restyled(cel: Material, style: CelStyle, tone: int = -1) -> Material:
+    """A copy of a cel material in another style."""
     material: Any = cel.copy()
     for node in _tone_nodes(material):
-        node.node_tree = look.shader
+        node.node_tree = style.shader
         node.inputs["Tone"].default_value = tone
     return material
 
 
-def flat_copies(cel: Material, look: CelStyle, tones: Sequence[int]) -> Iterator[Material]:
-    """For each of the look's tones, a copy that shows it whatever the light."""
+def flat_copies(cel: Material, style: CelStyle, tones: Sequence[int]) -> Iterator[Material]:
+    """For each of the style's tones, a copy that shows it whatever the light."""
     alpha = export_nodes.alpha_of(cel) if tones else None
-    colours = look.shades().painted(np.array(cel.diffuse_color)[:3])
+    colours = style.shades().painted(np.array(cel.diffuse_color)[:3])
     for tone in tones:
-        material: Any = restyled(cel, look, tone)
+        material: Any = restyled(cel, style, tone)
         material.name, material.diffuse_color[:3] = f"{cel.name} {tone}", colours[tone]
-        write_export_nodes(material, look, alpha)
+        write_export_nodes(material, style, alpha)
         yield material
 
 
-def write_export_nodes(cel: Material, look: CelStyle | None, alpha: Product | None = None) -> None:
-    """No file format has live tones, so those export as the base colour. A cut tone is itself."""
-    if look and (tone := tone_of(cel)) >= 0:
-        shades = look.shades()
+def write_export_nodes(cel: Material, style: CelStyle | None, alpha: Product | None = None) -> None:
+    """Add the nodes for exporters: a cut tone's own colour, or else the base colour."""
+    if style and (tone := tone_of(cel)) >= 0:
+        shades = style.shades()
         export_nodes.write(cel, lambda colours: shades.painted(colours)[..., tone, :], alpha)
     else:
         export_nodes.write(cel, alpha=alpha)
@@ -104,15 +104,15 @@ def tone_of(material: Material | None) -> int:
 
 
 def look_of(material: Material | None) -> CelStyle | None:
-    """The look that a cel material, or a copy of one, renders in."""
+    """The style that a cel material, or a copy of one, renders in."""
     found = _tone_nodes(material) if material and material.node_tree else []
     return style_nodes.of_shader(found[0].node_tree) if found else None
 
 
 def _follow_keys(material: Any, original: Any) -> None:
-    """Have the inputs that keys or VRM expressions change on the original change on the copy.
+    """Drive the copy's inputs from those that keys or VRM expressions change on the original.
 
-    Those of a shader get nodes of their own, which still count once the shader is cut off.
+    A shader's inputs get nodes of their own, which still count once that shader is disconnected.
     """
     tree, keyed = (
         material.node_tree,
@@ -143,23 +143,23 @@ def _is_expression_input(socket: Any) -> bool:
     return bool(socket.name.startswith("Expression Color"))
 
 
-def _ports(paint: BaseColour) -> list[Port]:
-    return expressions.ports(MixExpression(cover(paint), paint.colour or 0, 0))
+def _ports(base: BaseColour) -> list[Port]:
+    return expressions.ports(MixExpression(flat_alpha(base), base.colour or 0, 0))
 
 
-def _nodes_read(paint: BaseColour) -> set[Any]:
+def _nodes_read(base: BaseColour) -> set[Any]:
     """The nodes that the paint depends on, and the group nodes that those lie inside."""
-    ports = expressions.upstream(*_ports(paint))
+    ports = expressions.upstream(*_ports(base))
     return {node for port in ports for node in (*port.groups, port.socket.node)}
 
 
 def _own_groups(material: Material) -> None:
-    """Copy the groups that will be given outputs for the paint, or lose their Material Outputs."""
+    """Copy the node groups that `_wire` will change, so that the original's stay as they are."""
     own: set[NodeTree] = set()
     while True:
-        paint = base_colour.of(material)
-        groups = [node for port in _ports(paint) for node in port.groups]
-        groups += set(base_colour.groups_with_outputs(material)) & _nodes_read(paint)
+        base = base_colour.of(material)
+        groups = [node for port in _ports(base) for node in port.groups]
+        groups += set(base_colour.groups_with_outputs(material)) & _nodes_read(base)
         shared = next((node for node in groups if node.node_tree not in own), None)
         if shared is None:
             return
@@ -168,11 +168,11 @@ def _own_groups(material: Material) -> None:
         own.add(shared.node_tree)
 
 
-def _only_output(material: Any, paint: BaseColour) -> Any:
+def _only_output(material: Any, base: BaseColour) -> Any:
     """Leave the material one Material Output, at its top, and return that."""
     tree, output = material.node_tree, base_colour.output_of(material)
     output = output or tree.nodes.new("ShaderNodeOutputMaterial")
-    trees, needed = [tree], _nodes_read(paint)
+    trees, needed = [tree], _nodes_read(base)
     for node in base_colour.groups_with_outputs(material):
         if node in needed:
             trees.append(node.node_tree)
@@ -185,14 +185,14 @@ def _only_output(material: Any, paint: BaseColour) -> Any:
     return output
 
 
-def _with_straight_alpha(paint: BaseColour) -> Term:
-    """The paint's colour, still using the Alpha of each image whose Alpha the original used.
+def _with_straight_alpha(base: BaseColour) -> Term:
+    """The base colour, wired to use the Alpha of each image whose Alpha the original used.
 
-    Renderers darken an image's colour by its alpha unless that output is used, and an opaque
-    MToon uses it to no effect. So does this: lightening with black changes no colour.
+    Renderers darken an image's colour by its alpha unless that output is used, and an opaque MToon
+    uses it to no effect. So does this: lightening with black changes no colour.
     """
-    colour, used = paint.colour or 0.0, expressions.upstream(paint.colour, cover(paint))
-    for port in expressions.upstream(paint.colour):
+    colour, used = base.colour or 0.0, expressions.upstream(base.colour, flat_alpha(base))
+    for port in expressions.upstream(base.colour):
         node = port.socket.node
         if node.type == "TEX_IMAGE" and not port.groups:
             alpha = Port(node.outputs["Alpha"])
@@ -201,15 +201,15 @@ def _with_straight_alpha(paint: BaseColour) -> Term:
     return colour
 
 
-def _wire(material: Any, paint: BaseColour, look: CelStyle) -> None:
-    colour = _with_straight_alpha(paint)
-    tree, output = material.node_tree, _only_output(material, paint)
+def _wire(material: Any, base: BaseColour, style: CelStyle) -> None:
+    colour = _with_straight_alpha(base)
+    tree, output = material.node_tree, _only_output(material, base)
     before, graph = set(tree.nodes), Graph(tree)
-    shader = graph.call(look.shader, expressions.as_input(graph, colour, True))
+    shader = graph.call(style.shader, expressions.as_input(graph, colour, True))
     shader.output.node.name = "Sakuga Tones"
-    if isinstance(paint.colour, tuple) and expressions.is_constant(paint.colour):
-        material.diffuse_color[:3] = paint.colour
-    alpha = cover(paint)
+    if isinstance(base.colour, tuple) and expressions.is_constant(base.colour):
+        material.diffuse_color[:3] = base.colour
+    alpha = flat_alpha(base)
     if material.use_backface_culling:  # Which Cycles does not do by itself.
         alpha = MixExpression(
             Port(graph.node("ShaderNodeNewGeometry")["Backfacing"].output), alpha, 0.0

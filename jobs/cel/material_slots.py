@@ -1,4 +1,4 @@
-"""Puts cel materials in an object's slots, and its own back."""
+"""Puts cel materials into an object's slots, and restores the user's own."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -31,51 +31,54 @@ def is_edited(material: Material) -> bool:
     return materials.differs(material, MaterialSettings.stored(material).fingerprint)
 
 
-def cel_for(material: Material | None, look: CelStyle) -> Material:
-    """The material in that look: the one that the file has, or a new one."""
-    worn = material
+def cel_for(material: Material | None, style: CelStyle) -> Material:
+    """The cel version of the material in that style: one that the file has, or a new one."""
+    assigned = material
     if material and is_cel(material):
-        if MaterialSettings.stored(material).shader == look.shader:
+        if MaterialSettings.stored(material).shader == style.shader:
             return material
         if is_edited(material):
-            cel = cel_materials.restyled(material, look)
-            MaterialSettings.stored(cel).shader = look.shader
+            cel = cel_materials.restyled(material, style)
+            MaterialSettings.stored(cel).shader = style.shader
             # The edits live on in the copy, so the old one may go when it falls out of use.
             MaterialSettings.stored(material).fingerprint = materials.summary(material)
             return cel
         material = MaterialSettings.stored(material).original
     for each in bpy.data.materials:
         record = MaterialSettings.stored(each)
-        if record.shader == look.shader and record.original == material and each.is_editable:
+        if record.shader == style.shader and record.original == material and each.is_editable:
             return each
-    return _new(material, look, worn)
+    return _new(material, style, assigned)
 
 
-def _new(original: Material | None, look: CelStyle, assigned: Material | None) -> Material:
-    cel = cel_materials.new(original, look, assigned)
+def _new(original: Material | None, style: CelStyle, assigned: Material | None) -> Material:
+    cel = cel_materials.new(original, style, assigned)
     record = MaterialSettings.stamp(cel)
-    record.original, record.shader = original, look.shader
+    record.original, record.shader = original, style.shader
     record.fingerprint = materials.summary(cel)
     return cel
 
 
-def refresh(objs: Sequence[Object], look: CelStyle) -> None:
-    """Copy the objects' originals again, for every object that has them in this look.
+def refresh(objs: Sequence[Object], style: CelStyle) -> None:
+    """Copy the objects' originals again, for every object that has them in this style.
 
     A cel material that the user has edited stays as it is.
     """
-    worn = {slot.material for obj in objs for slot in obj.material_slots}
-    originals = {*map(_behind, worn), *(each for obj in objs for each in _set_by_modifiers(obj))}
+    assigned = {slot.material for obj in objs for slot in obj.material_slots}
+    originals = {
+        *map(_original, assigned),
+        *(each for obj in objs for each in _set_by_modifiers(obj)),
+    }
     for old in [each for each in bpy.data.materials if is_cel(each) and objects.is_local(each)]:
         record = MaterialSettings.of(old)
-        is_wanted = record.shader == look.shader and record.original in originals - {None}
+        is_wanted = record.shader == style.shader and record.original in originals - {None}
         if is_wanted and not (old.use_fake_user or is_edited(old)):
-            _copy_again(old, look)
+            _copy_again(old, style)
 
 
-def _copy_again(old: Material, look: CelStyle) -> None:
+def _copy_again(old: Material, style: CelStyle) -> None:
     """Replace a cel material everywhere by a new copy of its original."""
-    name, cel = old.name, _new(MaterialSettings.stored(old).original, look, old)
+    name, cel = old.name, _new(MaterialSettings.stored(old).original, style, old)
     old.user_remap(cel)
     cel_materials.remove([old])
     cel.name = name
@@ -90,23 +93,23 @@ def _set_by_modifiers(obj: Any) -> list[Material]:
     return [material for each in surfaces for material in modifiers.materials_named(each)]
 
 
-def flat(
-    source: Material | None, look: CelStyle, tones: Sequence[int], spare: Sequence[Material]
+def flat_materials(
+    source: Material | None, style: CelStyle, tones: Sequence[int], spare: Sequence[Material]
 ) -> list[Material]:
     """For each tone, a cel material that shows it whatever the light.
 
     One of the `spare` ones, which are unedited, is taken if a new one would be the same.
     """
-    cel = source if source and is_cel(source) else cel_for(source, look)
-    made_from = buffers.fingerprint([cel.name, materials.summary(cel), *astuple(look.shades())])
-    groups = {*style_nodes.groups_in(cel.node_tree), look.shader}
+    cel = source if source and is_cel(source) else cel_for(source, style)
+    made_from = buffers.fingerprint([cel.name, materials.summary(cel), *astuple(style.shades())])
+    groups = {*style_nodes.groups_in(cel.node_tree), style.shader}
     found = {
         cel_materials.tone_of(each): each
         for each in spare
         if each.get(_MADE_FROM) == made_from and {*style_nodes.groups_in(each.node_tree)} == groups
     }
     missing = [tone for tone in tones if tone not in found]
-    for tone, material in zip(missing, cel_materials.flat_copies(cel, look, missing), strict=True):
+    for tone, material in zip(missing, cel_materials.flat_copies(cel, style, missing), strict=True):
         material[_MADE_FROM], found[tone] = made_from, material
         record = MaterialSettings.stamp(material)
         record.shader, record.fingerprint = None, materials.summary(material)
@@ -114,7 +117,7 @@ def flat(
 
 
 def check(obj: Any) -> None:
-    """Refuse an object that `dress` could not finish."""
+    """Refuse an object that `assign` could not finish."""
     if not obj.material_slots and not objects.is_local(obj.data):
         raise SakugaError(
             "'{}' is linked and has no material: give it one in its own file", obj.name
@@ -127,27 +130,28 @@ def check_materials(obj: Object) -> None:
             properties.check_readable(slot.material)
 
 
-def dress(obj: Any, look: CelStyle, has_doubled_faces: bool) -> None:
+def assign(obj: Any, style: CelStyle, has_doubled_faces: bool) -> None:
+    """Give the object the style's cel materials and its modifier."""
     record, mesh = CelRecord.stamp(obj), obj.data
-    if record.lighting != look.lighting:
-        _unlight(obj)
-    record.shader, record.lighting = look.shader, look.lighting
+    if record.lighting != style.lighting:
+        _remove_modifier(obj)
+    record.shader, record.lighting = style.shader, style.lighting
     (doubled_faces.separate if has_doubled_faces else doubled_faces.remove)(obj)
-    look.light(obj)
-    look.spare_shape_keys(obj)
+    style.light(obj)
+    style.spare_shape_keys(obj)
     outline_shells.protect_modifiers(obj)
     if not obj.material_slots:
         mesh.materials.append(None)
         record.added_slot = True
     for material in _set_by_modifiers(obj):
-        if (cel := cel_for(material, look)) != material:
-            look.replace_material(material, cel)
+        if (cel := cel_for(material, style)) != material:
+            style.replace_material(material, cel)
     # Geometry Nodes reads only the mesh's materials: use them where we may.
     shared = mesh.users - mesh.use_fake_user > 1 or not objects.is_local(mesh)
     for index, slot in enumerate(obj.material_slots):
         if outline_shells.is_shell_material(slot.material):
             continue
-        cel = cel_for(slot.material, look)
+        cel = cel_for(slot.material, style)
         if shared and slot.link == "DATA":
             slot.link = "OBJECT"
             borrowed = add_item(record.borrowed, f"Slot {index}")
@@ -155,7 +159,8 @@ def dress(obj: Any, look: CelStyle, has_doubled_faces: bool) -> None:
         slot.material = cel
 
 
-def undress(obj: Any) -> None:
+def restore(obj: Any) -> None:
+    """Give the object its own materials back, and remove the modifiers of the tones."""
     record, slots = CelRecord.of(obj), obj.material_slots
     for borrowed in record.borrowed:
         slot = slots[borrowed.index] if borrowed.index < len(slots) else None
@@ -163,34 +168,34 @@ def undress(obj: Any) -> None:
         if (
             slot
             and slot.link == "OBJECT"
-            and _behind(slot.material) == _behind(obj.data.materials[borrowed.index])
+            and _original(slot.material) == _original(obj.data.materials[borrowed.index])
         ):
             slot.material = borrowed.dormant
             slot.link = "DATA"
     for index, slot in enumerate(slots):
         if is_cel(cel := slot.material):
-            if _is_worn_by_others(obj, index):
+            if _is_used_by_others(obj, index):
                 slot.link = "OBJECT"
-            slot.material = _behind(cel)
+            slot.material = _original(cel)
     if record.added_slot and len(slots) == 1 and objects.is_local(obj.data):
         users = [each for each in bpy.data.objects if each.data == obj.data]
-        if heir := next((each for each in users if each.material_slots[0].material), None):
-            CelRecord.stored(heir).added_slot = True
+        if other_user := next((each for each in users if each.material_slots[0].material), None):
+            CelRecord.stored(other_user).added_slot = True
         else:
             obj.data.materials.clear()
-    _unlight(obj)
+    _remove_modifier(obj)
     doubled_faces.remove(obj)
     outline_shells.release_modifiers(obj)
     record.borrowed.clear()
     record.shader, record.lighting, record.added_slot = None, None, False
 
 
-def _behind(material: Any) -> Material | None:
+def _original(material: Any) -> Material | None:
     """The user's own material."""
     return MaterialSettings.stored(material).original if is_cel(material) else material
 
 
-def _is_worn_by_others(obj: Any, index: int) -> bool:
+def _is_used_by_others(obj: Any, index: int) -> bool:
     """Whether the mesh's own material must stay, for a linked duplicate or for another file."""
     twins = (each for each in bpy.data.objects if each.data == obj.data and each != obj)
     return not objects.is_local(obj.data) or any(
@@ -199,7 +204,7 @@ def _is_worn_by_others(obj: Any, index: int) -> bool:
     )
 
 
-def _unlight(obj: Object) -> None:
+def _remove_modifier(obj: Object) -> None:
     if modifier := modifiers.running(obj, CelRecord.stored(obj).lighting):
         obj.modifiers.remove(modifier)
 
@@ -219,13 +224,16 @@ def discard_unused() -> list[str]:
 
 
 @contextmanager
-def tidying() -> Iterator[list[str]]:
-    """Afterwards, delete materials and looks that fell out of use. The list names those kept."""
+def removing_unused() -> Iterator[list[str]]:
+    """Afterwards, deletes cel materials and styles that fell out of use.
+
+    The list names those kept.
+    """
     kept: list[str] = []
     try:
         yield kept
     finally:
-        # A look's modifier may hold cel materials, and those hold its shader.
+        # A style's modifier may hold cel materials, and those hold its shader.
         style_nodes.remove_abandoned()
         kept += discard_unused()
         style_nodes.remove_abandoned()

@@ -22,24 +22,24 @@ class ToneMeshResult(BakedResult):
 
     def exists(self) -> bool:
         own = self.record
-        return bool(own.order and selection.name_of(own.source) and self._look())
+        return bool(own.order and selection.name_of(own.source) and self._style())
 
     def input_key(self, thorough: bool) -> Task[InputKey]:
         yield from ()
         with self._model() as model:
-            return bake.input_key(model, self._look())
+            return bake.input_key(model, self._style())
 
     def is_hand_edited(self) -> bool:
         return bake.is_edited(self.owner)
 
     def run(self, args: BakeArgs) -> Job:
         yield from ()
-        part, look, frame = self.record.source, self._look(), self._frame()
-        with material_slots.tidying(), self._model() as model:
-            bake.replace_copies(self.scene, {part: (model, look)}, frame)
+        part, style, frame = self.record.source, self._style(), self._frame()
+        with material_slots.removing_unused(), self._model() as model:
+            bake.replace_copies(self.scene, {part: (model, style)}, frame)
         return Report("")
 
-    def _look(self) -> Any:
+    def _style(self) -> Any:
         return style_nodes.of(CelRecord.stored(self.record.source)) or style_nodes.of(self.record)
 
     def _frame(self) -> int:
@@ -48,5 +48,5 @@ class ToneMeshResult(BakedResult):
     @contextmanager
     def _model(self) -> Iterator[Any]:
         with TempScene(self.scene) as temp_scene:
-            chosen = {self.record.source: self._look()}
+            chosen = {self.record.source: self._style()}
             yield bake.models(bpy.context, temp_scene, chosen, self._frame())[0]

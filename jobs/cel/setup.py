@@ -11,22 +11,22 @@ from ..core.runner import Report
 from . import bake, material_slots, targets
 
 
-def add(context: Context, wish: targets.CelOptions, bias_group: str) -> Report:
+def add(context: Context, options: targets.CelOptions, bias_group: str) -> Report:
     scene, parts = context.scene, targets.parts(context)
     for part in parts:
         material_slots.check(part)
     targets.check_group(parts, bias_group)
     doubled = targets.with_doubled_faces(parts)
-    with material_slots.tidying() as kept:
-        look = targets.look_for(scene, parts, wish)
+    with material_slots.removing_unused() as kept:
+        style = targets.style_for(scene, parts, options)
         kept += bake.remove_copies(scene, parts)
-        material_slots.refresh(parts, look)
+        material_slots.refresh(parts, style)
         for part in parts:
-            material_slots.dress(part, look, part in doubled)
+            material_slots.assign(part, style, part in doubled)
         if bias_group:
             CelRecord.stored(parts[0]).bias_group = bias_group
     display.show_materials(context.space_data)
-    text = Message("{} tones on {}", look.tones, counted(len(parts), "mesh object"))
+    text = Message("{} tones on {}", style.tones, counted(len(parts), "mesh object"))
     if unseen := next(filter(opacity.is_invisible, parts), None):
         return Report(text).with_warnings(
             Message("'{}' does not show: raise its materials' Alpha", unseen.name)
@@ -38,10 +38,10 @@ def add(context: Context, wish: targets.CelOptions, bias_group: str) -> Report:
 
 def clear(context: Context) -> Report:
     parts = targets.parts(context, hidden_too=True)
-    with material_slots.tidying() as kept:
+    with material_slots.removing_unused() as kept:
         kept += bake.remove_copies(context.scene, parts)
         for part in parts:
-            material_slots.undress(part)
+            material_slots.restore(part)
     if kept:
         return Report("Removed the tones; '{}' was edited, and is kept", kept[0], warning=True)
     return Report("Removed the tones")

@@ -1,4 +1,4 @@
-"""An evaluated mesh to arrays for cutting, and the cut back to a mesh."""
+"""Reads an evaluated mesh into arrays for cutting, and builds the cut mesh."""
 
 from typing import Any
 
@@ -49,7 +49,7 @@ def polygons(mesh: Mesh) -> Polygons:
 
 
 def slots(mesh: Mesh, count: int) -> Ints:
-    """Each polygon's material slot, of that many."""
+    """Each polygon's material slot, clamped to `count` slots."""
     return meshes.slots(mesh).clip(0, count - 1)
 
 
@@ -60,7 +60,7 @@ def materials(evaluated: Any) -> list[Any]:
 
 
 def brightness(mesh: Mesh) -> Floats:
-    """(corners,), as a look's modifier left it. Without one, all is lit."""
+    """Each corner's brightness, as the style's modifier stored it; 1 without that."""
     found: Any = mesh.attributes.get(style_nodes.BRIGHTNESS)
     return np.nan_to_num(buffers.read(found.data, "value")) if found else np.ones(len(mesh.loops))
 

@@ -1,9 +1,9 @@
-"""The node groups that cel materials share, with their settings.
+"""A cel style: the two node groups that toned meshes share, which also hold its settings.
 
-A modifier works out the brightness of each corner, and the shader thresholds it. So a border is
+A modifier computes the brightness of each face corner, and the shader thresholds it. So a border is
 the same straight line across a triangle in EEVEE, in Cycles and in a cut copy. Where the mesh is
 shown somewhere else than the modifier saw it, as in a crowd, or the modifier is off, the shader
-works it out by pixel.
+computes the brightness for each pixel.
 """
 
 from collections.abc import Sequence
@@ -51,7 +51,7 @@ _RANGES: dict[str, dict[str, Any]] = {
 @dataclass(frozen=True)
 class CelStyle:
     shader: NodeTree
-    """From a base colour to its tones."""
+    """The shader group, from a base colour to its tones."""
     lighting: NodeTree
     """The modifier's group."""
 
@@ -90,12 +90,12 @@ class CelStyle:
         return dot(normals, self.toward_light(places)) * 0.5 + _SIDE_ON
 
     def lights(self, obj: Any) -> bool:
-        """Whether the object ends in the modifier, and that is on."""
+        """Whether the object's last modifier is this style's, and is on."""
         modifier = modifiers.running(obj, self.lighting)
         return bool(modifier and modifier == obj.modifiers[-1] and modifier.show_render)
 
     def light(self, obj: Object) -> None:
-        """Give the object the modifier, as its last."""
+        """Give the object this style's modifier, as its last."""
         modifier: Any = modifiers.running(obj, self.lighting)
         modifier = modifier or modifiers.attach(obj, self.lighting, "Tones")
         modifier.show_expanded = False
@@ -139,43 +139,43 @@ def _shades(tones: int, given: dict[str, Any]) -> Shades:
     )
 
 
-def first_shades(tones: int) -> Shades:
-    """Those that a new look has."""
+def default_shades(tones: int) -> Shades:
+    """The shades of a new style."""
     return _shades(tones, {name: default for name, (_, default, _) in _shading(tones).items()})
 
 
 def new(
     tones: int, light: Object | None, direction: Sequence[float], like: CelStyle | None
 ) -> CelStyle:
-    """A look with the settings of another, as far as they carry over."""
+    """A new style. It takes over the settings of `like`, as far as they fit its number of tones."""
     lighting = _lighting()
-    look = CelStyle(_shader(tones, lighting), lighting)
-    look.shader[_MARK] = look.lighting[_MARK] = True
-    settings = look.settings
+    style = CelStyle(_shader(tones, lighting), lighting)
+    style.shader[_MARK] = style.lighting[_MARK] = True
+    settings = style.settings
     settings["Direction"].default_value = direction
     for name, socket in like.settings.items() if like else ():
         if name in settings and (not name[-1].isdigit() or (like and like.tones == tones)):
             settings[name].default_value = socket.default_value
     settings["Light"].default_value = light
-    return look
+    return style
 
 
 def of(record: Any) -> CelStyle | None:
-    """The look that an object's cel record points to."""
-    look = CelStyle(record.shader, record.lighting) if record.shader and record.lighting else None
-    return look if look and look.is_whole else None
+    """The style that an object's cel record points to."""
+    style = CelStyle(record.shader, record.lighting) if record.shader and record.lighting else None
+    return style if style and style.is_whole else None
 
 
 def of_shader(shader: NodeTree | None) -> CelStyle | None:
-    """The look that has this shader, whose drivers lead to its lighting."""
+    """The style that has this shader, whose drivers lead to its lighting."""
     read = actions.driver_targets(shader) if shader else []
     lighting = next((each.id for each in read if each.id and _MARK in each.id), None)
-    look = CelStyle(shader, lighting) if shader and lighting else None
-    return look if look and look.is_whole else None
+    style = CelStyle(shader, lighting) if shader and lighting else None
+    return style if style and style.is_whole else None
 
 
 def remove_abandoned() -> None:
-    """Delete the groups of looks that nothing has any more."""
+    """Delete the groups of styles that nothing has any more."""
     remove_unused([tree for tree in bpy.data.node_groups if tree.get(_MARK)])
 
 
@@ -228,7 +228,7 @@ def _settings(graph: Graph, table: dict[str, Setting]) -> Socket:
 
 
 def _driven(graph: Graph, lighting: NodeTree, setting: str, path: str, otherwise: int) -> Socket:
-    """A number that follows a lighting setting, by a driver that needs no Python."""
+    """A Value node that follows a lighting setting, through a driver that needs no Python."""
     number = graph.node("ShaderNodeValue")
     curve = number.output.driver_add("default_value")
     curve.keyframe_points.clear()

@@ -1,4 +1,4 @@
-"""Which meshes get tones, and which look they get."""
+"""Decides which meshes get tones, and which style they get."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -64,32 +64,34 @@ def with_doubled_faces(chosen: list[Any]) -> list[Object]:
     ]
 
 
-def look_of(obj: Object) -> CelStyle | None:
+def style_of(obj: Object) -> CelStyle | None:
     return style_nodes.of(CelRecord.of(obj))
 
 
-def _first_look(chosen: list[Object]) -> CelStyle | None:
-    return next(filter(None, map(look_of, chosen)), None)
+def _first_style(chosen: list[Object]) -> CelStyle | None:
+    return next(filter(None, map(style_of, chosen)), None)
 
 
-def tones_for(scene: Scene, chosen: list[Object], wish: CelOptions) -> int:
-    return wish.tones or (_first_look(chosen) or CelSceneSettings.of(scene)).tones
+def tones_for(scene: Scene, chosen: list[Object], options: CelOptions) -> int:
+    return options.tones or (_first_style(chosen) or CelSceneSettings.of(scene)).tones
 
 
-def look_for(scene: Scene, chosen: list[Object], wish: CelOptions) -> CelStyle:
-    """The look that the meshes or others in the scene have, if it fits the wish. Else a new one."""
-    light = objects.named(wish.light, "light") if wish.light else None
+def style_for(scene: Scene, chosen: list[Object], options: CelOptions) -> CelStyle:
+    """The style that the meshes or others in the scene have, if it fits the options; else a new
+    one.
+    """
+    light = objects.named(options.light, "light") if options.light else None
     if light in chosen:
-        raise SakugaError("'{}' cannot light itself: choose a light or an empty", wish.light)
-    own, tones = _first_look(chosen), tones_for(scene, chosen, wish)
+        raise SakugaError("'{}' cannot light itself: choose a light or an empty", options.light)
+    own, tones = _first_style(chosen), tones_for(scene, chosen, options)
     settings = CelSceneSettings.of(scene)
     if own is None and settings.light and objects.in_a_scene(settings.light):
         light = light or settings.light
     others = (style_nodes.of(CelRecord.stored(obj)) for obj in scene.objects)
-    for look in () if wish.separate else [own] if own else filter(None, others):
-        lit_alike = light in (None, look.settings["Light"].default_value)
-        if look.tones == tones and lit_alike and look.shader.is_editable:
-            return look
+    for style in () if options.separate else [own] if own else filter(None, others):
+        lit_alike = light in (None, style.settings["Light"].default_value)
+        if style.tones == tones and lit_alike and style.shader.is_editable:
+            return style
     light = light or (own.settings["Light"].default_value if own else _key_light(scene))
     return style_nodes.new(tones, light, over_the_shoulder(scene.camera).tolist(), own)
 

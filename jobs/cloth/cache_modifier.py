@@ -73,7 +73,7 @@ def keep_only_what_precedes(temp_copy: Object, tree: NodeTree | None, name: str)
 
 
 def unpose(temp_copy: Object) -> None:
-    """On such a copy, also turn off the Armature and what deforms after it, to get the rest shape."""
+    """On such a copy, also turn off the Armature and later deformers, for the rest shape."""
     posed = False
     for modifier in temp_copy.modifiers:
         posed |= modifier.type == "ARMATURE"

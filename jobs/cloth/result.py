@@ -23,7 +23,13 @@ class ClothResult(SampledResult):
     def key_of(self, inputs: ClothBakeInputs, frame_range: FrameRange) -> InputKey:
         cloth = inputs.garment
         settings = inputs.fabric, inputs.proxy_points, inputs.timing, frame_range.step
-        mesh = cloth.surface.place, cloth.surface.triangles, cloth.rest, cloth.pins, cloth.max_distance
+        mesh = (
+            cloth.surface.place,
+            cloth.surface.triangles,
+            cloth.rest,
+            cloth.pins,
+            cloth.max_distance,
+        )
         return frames_key(
             inputs.world, frame_range, (*settings, *mesh), (inputs.goal, inputs.matrices)
         )

@@ -15,8 +15,8 @@ from ...solvers.frames import FrameRange
 
 __all__ = [
     "FrameRange",
-    "fps",
     "aligned_to_scene",
+    "fps",
     "of",
     "preview_range",
     "step",

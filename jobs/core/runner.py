@@ -32,7 +32,7 @@ Job = Task[Report]
 
 
 def report_with_kept(text: Text, kept: Sequence[str]) -> Report:
-    """A report of `text`, which warns about the first of the edited data-blocks that were `kept`."""
+    """A report of `text`, with a warning about the first edited data-block that was `kept`."""
     warning = Message("'{}' was edited, and is kept", kept[0]) if kept else None
     return Report(text).with_warnings(warning)
 

@@ -33,7 +33,7 @@ def active_bone(obj: Object) -> str:
 
 
 def bones(context: Context, obj: Object, root: str) -> list[str]:
-    """The names of bone `root` and its descendants or, if `root` is empty, of the selected bones."""
+    """The names of bone `root` and its descendants or, with no `root`, of the selected bones."""
     if root:
         return [
             each.name

@@ -28,7 +28,11 @@ def add_characters(context: Context, crowd: Object, name: str) -> Report:
     """Add the named object or, with no name, the selected ones."""
     scene, settings = context.scene, CrowdSettings.of(crowd)
     objects.check_local(crowd)
-    chosen = [character_of(objects.named(name, "character"))] if name else selected_characters(context, crowd)
+    chosen = (
+        [character_of(objects.named(name, "character"))]
+        if name
+        else selected_characters(context, crowd)
+    )
     new = [obj for obj in chosen if obj not in [role.object for role in settings.cast]]
     if not new:
         raise SakugaError(
@@ -99,7 +103,9 @@ def undone_on_error(undo: Callable[[], None]) -> Iterator[None]:
         raise
 
 
-def show_at_start(scene: Scene, crowd: Object, anew: bool, known: tuple[CrowdCharacter, ...] = ()) -> None:
+def show_at_start(
+    scene: Scene, crowd: Object, anew: bool, known: tuple[CrowdCharacter, ...] = ()
+) -> None:
     """Place and show the agents without a bake. It does not yield, as the file is half changed."""
     start = timeline.start(scene)
     instances, frame_range = InstancedAgents(scene, crowd), frame_ranges.of(scene, start, start)

@@ -41,8 +41,7 @@ def _is_baked(action: Action) -> bool:
 
 
 def choose(obj: Object, mode: str) -> dict[str, Action | None]:
-    """The action for each loop: the playing one if its name fits, or else the shortest that does.
-    """
+    """The action for each loop: the playing one if its name fits, or else the shortest name."""
     present = playing_now(obj)
     own = actions.clips_of(obj) if obj.type == "ARMATURE" else []
     own = list(filter(None, [present, *(each for each in own if not _is_baked(each))]))
@@ -116,7 +115,7 @@ class BoneKeys:
             first, last = np.interp(clip.window, (0, 1), action.frame_range[:])
             times = np.linspace(first, last, len(table)).tolist()
             for curve in actions.all_curves(action, actions.slot_for(action, rig)):
-                if (own := self._columns.get(curve.data_path)) and not curve.mute:
+                if (own := self._columns.get(curve.data_path)) and actions.plays(curve):
                     table[:, own][:, curve.array_index] = list(map(curve.evaluate, times))
         return table
 

@@ -57,7 +57,9 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
     to_front = rotations.about(Z, -yaw_of(character_poses.forward(who.obj, who.facing, matrix)))
     space = CrowdSpace.of(obj)
     build = attributes.scale[agent] * (space.hand, 1, 1) * space.scale
-    copy = _duplicate(scene, who.obj, obj, attributes.tint[agent] if settings.colour_variety else None)
+    copy = _duplicate(
+        scene, who.obj, obj, attributes.tint[agent] if settings.colour_variety else None
+    )
     turn = _detach(copy, build[:, None] * to_front @ matrix[:3, :3])
     turns = paths.turns(0)
     offset = build * (who.clip_set.surges(*playing) - who.anchor(space.flies))
@@ -121,14 +123,14 @@ def _tint(obj: Any, tint: Floats) -> None:
     for slot in obj.material_slots:
         if material := slot.material:
             slot.link = "OBJECT"
-            slot.material = _tinted(material, targets.look_of(obj))
+            slot.material = _tinted(material, targets.style_of(obj))
 
 
-def _tinted(material: Any, look: CelStyle | None) -> Any:
+def _tinted(material: Any, style: CelStyle | None) -> Any:
     """A tinted copy. Tones go on top of the tint, so that they can still be changed and cleared."""
     original = MaterialSettings.stored(material).original
-    if look and original and not material_slots.is_edited(material):
-        return material_slots.cel_for(colour_variation.tinted(original, for_export=True), look)
+    if style and original and not material_slots.is_edited(material):
+        return material_slots.cel_for(colour_variation.tinted(original, for_export=True), style)
     return colour_variation.tinted(material, for_export=True)
 
 

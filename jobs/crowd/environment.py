@@ -37,6 +37,7 @@ CORNERS = np.indices((2, 2, 2)).reshape(3, 8).T - 0.5
 @dataclass(frozen=True)
 class Environment:
     """All that a crowd's simulation needs besides its agents."""
+
     crowd: Object
     frame_range: FrameRange
     scale: float
@@ -65,8 +66,7 @@ class Environment:
         return float(held.min() if len(held) else speed.max())
 
     def toward(self, places: Floats) -> Floats | None:
-        """The direction in which agents at `places` (n, 3) should set off; None without a target.
-        """
+        """The direction in which agents at `places` (n, 3) set off; None without a target."""
         if self.trail and "goal" not in self.targets:
             return self.trail.at(self.trail.nearest(places.T), 3)[1].T
         aim = self.targets.get("goal", self.targets.get("leader"))
@@ -95,7 +95,12 @@ class Environment:
         return Cues(starts, seconds)
 
     def flock(
-        self, position: Floats, yaw: Floats, variation: Variation, walking_speed: float, cues: Cues | None
+        self,
+        position: Floats,
+        yaw: Floats,
+        variation: Variation,
+        walking_speed: float,
+        cues: Cues | None,
     ) -> Flock:
         settings = CrowdSettings.of(self.crowd)
         values: dict[str, Any] = {name: getattr(settings, name) * self.scale for name in _LENGTHS}

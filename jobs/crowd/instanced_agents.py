@@ -38,6 +38,7 @@ SWITCH = (f"nodes[{crowd_nodes.STAND_INS}].boolean",)
 
 class InstancedAgents:
     """Reads and writes one such crowd. A bake calls `check`, `prepare` and then `write`."""
+
     def __init__(self, scene: Scene, obj: Object) -> None:
         self.obj, self._scene, self._settings = obj, scene, CrowdSettings.of(obj)
         space = CrowdSpace.of(obj)
@@ -102,7 +103,9 @@ class InstancedAgents:
         self._who = self._variation.characters(np.array([role.share for role in settings.cast]))
         once = (each.clip_set.clips.get(ONE_SHOT) for each in self._characters)
         seconds = np.array([clip.seconds if clip else 0 for clip in once])[self._who]
-        self._cues = self._environment.cues(self._variation, seconds) if len(frame_range) > 1 else None
+        self._cues = (
+            self._environment.cues(self._variation, seconds) if len(frame_range) > 1 else None
+        )
         return self._environment.flock(
             transformed(self._matrix, starts.position),
             self._yaw + self._hand * starts.yaw,
@@ -177,12 +180,16 @@ class InstancedAgents:
                 models.append(self._model(each, distinct))
 
         amount = settings.colour_variety
-        tint = np.column_stack([*(variation.tint * [[0.5 * amount], [0.4 * amount]]), variation.delay])
+        tint = np.column_stack(
+            [*(variation.tint * [[0.5 * amount], [0.4 * amount]]), variation.delay]
+        )
         scale = np.column_stack([width, width, size])
         attributes = instancing.AgentAttributes(
             *self._starts, np.arange(count), self._who, stand_ins, rows[0].astype(int), scale, tint
         )
-        self._kept += edits.replace_data(self.obj, instancing.agents_mesh(self.obj.name, attributes))
+        self._kept += edits.replace_data(
+            self.obj, instancing.agents_mesh(self.obj.name, attributes)
+        )
         edits.mark_data(self.obj, but=PLACES)
         self._layout.remember()
         return instancing.pose_table(f"{self.obj.name} Poses", models, recipes), rows

@@ -29,6 +29,7 @@ _RECIPES = "sakuga_poses"
 
 class Poses(NamedTuple):
     """One character's poses. Only `points` are stored in the file, and nodes blend them."""
+
     mesh: Mesh
     points: Floats
     """(samples, vertices, 3)."""
@@ -58,7 +59,11 @@ def agents_mesh(name: str, attributes: AgentAttributes) -> Mesh:
     mesh = meshes.new(name, attributes.position)
     for key in ("number", "column", "character", "stand_in", "pose"):
         meshes.set_numbers(mesh, key, "POINT", getattr(attributes, key))
-    for key, values in (("yaw", attributes.yaw), ("scale", attributes.scale), (TINT, attributes.tint)):
+    for key, values in (
+        ("yaw", attributes.yaw),
+        ("scale", attributes.scale),
+        (TINT, attributes.tint),
+    ):
         meshes.set_attribute(mesh, key, values)
     return mesh
 

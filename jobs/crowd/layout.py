@@ -47,9 +47,7 @@ class Layout:
         check_size(quoted(crowd.name), self.count, MAX_AGENTS, "agents", "lower the count")
         if not self.count:
             raise SakugaError("'{}' has no agents left: press Scatter", crowd.name)
-        self._size = (
-            np.array(settings.size) * (1, 1, settings.mode == "AIR") * self._space.stretch
-        )
+        self._size = np.array(settings.size) * (1, 1, settings.mode == "AIR") * self._space.stretch
         self._surface = None
         if settings.arrangement == "SURFACE" and not self.is_edited:
             self._surface = self._read_surface(scene, frame)
@@ -88,7 +86,9 @@ class Layout:
             if self.is_edited:
                 check_free(environment, places)
             # The crowd, or something in its way, may have been moved since.
-            if self.is_edited or (environment.land.has_room(places.T, 0).all() and not self._surface):
+            if self.is_edited or (
+                environment.land.has_room(places.T, 0).all() and not self._surface
+            ):
                 return self._present
         return self._scattered(environment)
 
@@ -117,7 +117,9 @@ class Layout:
         position = transformed(inverted(self._matrix), world)
         return Starts(position.astype(np.float32), yaw.astype(np.float32), np.arange(self.count))
 
-    def _places(self, environment: Environment, random: np.random.Generator, space: Floats) -> Floats:
+    def _places(
+        self, environment: Environment, random: np.random.Generator, space: Floats
+    ) -> Floats:
         settings, diameter = self._settings, 2 * self._settings.radius
 
         def allowed(places: Floats) -> Bools:
@@ -150,7 +152,11 @@ class Layout:
 
 
 def _cell(environment: Environment) -> float:
-    return environment.land.clearance.lattice.cell / environment.scale if environment.land.clearance else 0
+    return (
+        environment.land.clearance.lattice.cell / environment.scale
+        if environment.land.clearance
+        else 0
+    )
 
 
 def check_free(environment: Environment, places: Floats) -> None:

@@ -50,6 +50,7 @@ class _RigGroup(NamedTuple):
 
 class ObjectAgents:
     """Reads and writes one such crowd, with the same methods as `InstancedAgents`."""
+
     warning = None
     is_scattered = False
 
@@ -148,7 +149,10 @@ class ObjectAgents:
 
     def paths_to_store(self, paths: Paths) -> Task[Paths]:
         """The simulated paths on the terrain, less the motion that the members' parents add."""
-        frame_range, parents = self._environment.frame_range, [role.object.parent for role in self.roles]
+        frame_range, parents = (
+            self._environment.frame_range,
+            [role.object.parent for role in self.roles],
+        )
         yield from self._environment.surroundings.stand_on_terrain(paths)
         for parent in set(parents):
             motion = yield from object_motion.rigid_motion(
@@ -182,9 +186,7 @@ class ObjectAgents:
         phase, tempo = self._variation.phase[own], self._variation.tempo[own]
         players = clip_state.Players(phase, size, tempo, here.speed[0], here.usual_speed, flies)
         cues = self._cues.of(own) if self._cues else None
-        return clip_state.play(
-            group.clip_set, players, paths.of(own), here.frame_range.fps, cues
-        )
+        return clip_state.play(group.clip_set, players, paths.of(own), here.frame_range.fps, cues)
 
     def _travel(self, agent: int, paths: Paths, surge: Floats) -> list[actions.Channel]:
         obj, start = self.roles[agent].object, self._starts[agent]

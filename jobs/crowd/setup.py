@@ -44,44 +44,44 @@ class CrowdOptions:
     """Place the crowd beyond the character, as seen from the camera, and not at `location`."""
 
 
-def add(context: Context, request: CrowdOptions) -> Job:
-    if not request.character:
+def add(context: Context, options: CrowdOptions) -> Job:
+    if not options.character:
         raise SakugaError("A crowd needs a character: select a mesh or an armature")
-    scene, flies = context.scene, request.mode == "AIR"
-    model = _model(scene, request.character)
-    names = {name: getattr(request, name) for name in ("goal", "terrain", "surface")}
+    scene, flies = context.scene, options.mode == "AIR"
+    model = _model(scene, options.character)
+    names = {name: getattr(options, name) for name in ("goal", "terrain", "surface")}
     named = {role: objects.named(name, role) for role, name in names.items() if name}
-    obstacles = _collection(request.obstacles) if request.obstacles else None
-    check_size("The crowd", request.count, MAX_AGENTS, "agents", "lower the count")
-    pose.finite("Location", [*request.location, *request.size])
-    read = yield from _read(scene, model, request.mode)
-    path = (yield from _path(scene, model)) if request.behind else None
+    obstacles = _collection(options.obstacles) if options.obstacles else None
+    check_size("The crowd", options.count, MAX_AGENTS, "agents", "lower the count")
+    pose.finite("Location", [*options.location, *options.size])
+    read = yield from _read(scene, model, options.mode)
+    path = (yield from _path(scene, model)) if options.behind else None
 
     crowd = objects.add(context, f"{model.name} Crowd", meshes.new("Crowd", np.zeros((0, 3))))
     with character_list.undone_on_error(lambda: objects.remove(crowd)):
-        crowd.location = request.location
+        crowd.location = options.location
         context.view_layer.update()
-        settings = _start(crowd, request.mode, [read.figure(flies)], read)
+        settings = _start(crowd, options.mode, [read.figure(flies)], read)
         character_list.add_entry(settings, model, read.actions)
         for name, value in {**named, "obstacles": obstacles}.items():
             setattr(settings, name, value)
-        _arrange(settings, request)
+        _arrange(settings, options)
         if path is not None:
             _put_behind(scene, crowd, path)
             context.view_layer.update()
         character_list.show_at_start(scene, crowd, True, (read,))
     objects.select_only(context, crowd)
-    return Report("Added {}: bake the crowd to set them going", counted(request.count, "agent"))
+    return Report("Added {}: bake the crowd to set them going", counted(options.count, "agent"))
 
 
-def _arrange(settings: Any, request: CrowdOptions) -> None:
+def _arrange(settings: Any, options: CrowdOptions) -> None:
     for name in ("count", "seed", "density", "arrangement"):
-        setattr(settings, name, getattr(request, name))
-    if request.surface or request.density:
+        setattr(settings, name, getattr(options, name))
+    if options.surface or options.density:
         settings.arrangement = "SURFACE"
-    flies, in_rows = request.mode == "AIR", settings.arrangement == "ROWS"
-    size: Floats = np.array(request.size) * (1, 1, flies)
-    roomy = placement.roomy_size(request.count, 2 * settings.radius, flies)
+    flies, in_rows = options.mode == "AIR", settings.arrangement == "ROWS"
+    size: Floats = np.array(options.size) * (1, 1, flies)
+    roomy = placement.roomy_size(options.count, 2 * settings.radius, flies)
     settings.size = settings.bounds = size if size.any() else roomy * (0.45 if in_rows else 1)
     if in_rows:  # They are to march off, and to keep their ranks.
         settings.use_bounds = False

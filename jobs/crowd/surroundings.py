@@ -16,8 +16,8 @@ from ...bridge.animation import object_motion, pose, snapshot
 from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import objects
 from ...bridge.scene import world_geometry
-from ...messages import Message
 from ...errors import SakugaError
+from ...messages import Message
 from ...properties.crowd import CrowdSettings
 from ...solvers.crowd.flow_field import Trail
 from ...solvers.crowd.grid import Field
@@ -36,7 +36,9 @@ def present(crowd: Object, name: str) -> Object | None:
     """The object in the setting `name`, or None. Raises if the user has deleted it."""
     obj = getattr(CrowdSettings.of(crowd), name)
     if obj and not objects.in_a_scene(obj):
-        raise SakugaError("The {} of '{}' has been deleted: pick another, or none", Message(name), crowd.name)
+        raise SakugaError(
+            "The {} of '{}' has been deleted: pick another, or none", Message(name), crowd.name
+        )
     return obj
 
 

@@ -88,7 +88,7 @@ def find(scene: Scene, rig: Object, frame_range: FrameRange, ground_name: str) -
 def bake(
     scene: Scene, rig: Object, frame_range: FrameRange, ground_name: str, may_stack: bool = True
 ) -> Job:
-    """Bake planted feet. With `may_stack`, an earlier bake outside the range is kept as the input."""
+    """Bake planted feet. With `may_stack`, an earlier bake outside the range is built on."""
     clip, feet = (
         _FootClip(scene, rig, frame_range, ground_name, may_stack),
         FootLockSettings.of(rig),

@@ -81,7 +81,7 @@ class BodyGoalsResult(TracedResult):
         return Report("")
 
     def tracks(self, bones: Sequence[str], posed: Sequence[Sequence[Any]]) -> Task[Floats]:
-        """The world matrices (bones, frames, 4, 4) of those bones, with the unkeyed values `posed`."""
+        """The bones' world matrices (bones, frames, 4, 4), with the unkeyed values `posed`."""
         body, results = RigAdapter.of(self.owner), self.covering()[self.owner]
 
         def prepare(copy: Object) -> None:
@@ -103,7 +103,7 @@ class BodyGoalsResult(TracedResult):
         goal.track = track_hash(target)
 
     def _own_target(self, target: Object) -> Object:
-        """The target, or a copy if a duplicated character shares it, since it can follow only one."""
+        """The target, or a copy if a duplicated character shares it: it can follow only one."""
         rigs = (obj for obj in self.scene.objects if obj.type == "ARMATURE" and obj != self.owner)
         others = (goal for rig in rigs for goal in IKSettings.stored(rig).goals)
         if any(goal.track and goal.target == target for goal in others):
@@ -146,23 +146,23 @@ def add(scene: Scene, rig: Object) -> Job:
     return Report("Added {}: move or key an empty, then bake", counted(len(ends), "goal"))
 
 
-def follow(scene: Scene, rig: Object, request: solve.IKOptions) -> Task[solve.IKOptions]:
+def follow(scene: Scene, rig: Object, options: solve.IKOptions) -> Task[solve.IKOptions]:
     """Bring the body goals that the options use up to date.
 
     Returns the same options if they were, and otherwise new ones, whose targets may be copies.
     """
-    result, wanted = BodyGoalsResult(scene, rig), {goal.target for goal in request.goals}
+    result, wanted = BodyGoalsResult(scene, rig), {goal.target for goal in options.goals}
     is_used = any(goal.target in wanted for goal in result.goals())
     if is_used and (yield from result.stale_reason()):
         action_result.check_bakeable(rig)
-        goals.checked(RigAdapter.of(rig), request.goals, request.free_hips)
+        goals.checked(RigAdapter.of(rig), options.goals, options.free_hips)
         before = [(goal, goal.target) for goal in result.goals()]
         yield from result.rebake()
         bpy.context.view_layer.update()
         now = {old: goal.target for goal, old in before}
-        chosen = [replace(each, target=now.get(each.target, each.target)) for each in request.goals]
-        return replace(request, goals=chosen)
-    return request
+        chosen = [replace(each, target=now.get(each.target, each.target)) for each in options.goals]
+        return replace(options, goals=chosen)
+    return options
 
 
 def local_target(scene: Scene, target: Object) -> Object:

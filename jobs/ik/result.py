@@ -42,19 +42,19 @@ class IKResult(ActionStep):
             record.job = f"{cls.job}:{names[bone]}"
 
     def bake(self, args: BakeArgs) -> Job:
-        request, frame_range = self.request(args), args.frame_range(frame_ranges.whole(self.scene))
-        inputs = yield from solve.read(self.scene, self.owner, request, frame_range, self.is_new)
+        options, frame_range = self.options(args), args.frame_range(frame_ranges.whole(self.scene))
+        inputs = yield from solve.read(self.scene, self.owner, options, frame_range, self.is_new)
         self.seen[inputs.result.source] = inputs.result.seen
-        followed = yield from body_goals.follow(self.scene, self.owner, request)
+        followed = yield from body_goals.follow(self.scene, self.owner, options)
         baking = solve.bake(self.scene, inputs, followed, frame_range)
         # Once the body goals have been rewritten, Esc could no longer leave the file as it was.
-        return (yield from baking) if followed is request else finish(baking)
+        return (yield from baking) if followed is options else finish(baking)
 
     def store_key(self, seen: Seen | None = None) -> None:
         super().store_key(self.seen)
 
     def read_inputs(self, parts: Parts) -> None:
-        rig, chosen = self.rig_part(parts), self.request(self.args).goals
+        rig, chosen = self.rig_part(parts), self.options(self.args).goals
         rig.note(self.frame_range, pose.limits(objects.pose_bones(self.owner)))
         rig.motion(self.owner, self.keyed_bones)
         if chosen and not self.args.arguments:
@@ -65,14 +65,14 @@ class IKResult(ActionStep):
                 parts[f"{role} {number}"].motion(getattr(goal, role))
 
     def missing_input(self) -> Message | None:
-        chosen = self.request(self.args).goals
+        chosen = self.options(self.args).goals
         if not chosen:
             return Message("Out of date, and cannot be made again: its goals were removed")
         if not all(goal.target for goal in chosen) or None in self.args.references.values():
             return Message("Out of date, and cannot be made again: its target was deleted")
         return super().missing_input()
 
-    def request(self, args: BakeArgs) -> solve.IKOptions:
+    def options(self, args: BakeArgs) -> solve.IKOptions:
         if not (given := args.arguments):
             return solve.IKOptions.stored(self.owner)
         chosen = []
@@ -83,14 +83,14 @@ class IKResult(ActionStep):
         return solve.IKOptions(chosen, given["free_hips"], given["stretch"])
 
 
-def run(scene: Scene, rig: Object, request: solve.IKOptions, frame_range: FrameRange) -> Job:
+def run(scene: Scene, rig: Object, options: solve.IKOptions, frame_range: FrameRange) -> Job:
     args = BakeArgs.in_scene(scene, frame_range)
-    if request != solve.IKOptions.stored(rig):
-        plain = [{name: getattr(goal, name) for name in _plain_fields()} for goal in request.goals]
-        given = {"goals": plain, "free_hips": request.free_hips, "stretch": request.stretch}
+    if options != solve.IKOptions.stored(rig):
+        plain = [{name: getattr(goal, name) for name in _plain_fields()} for goal in options.goals]
+        given = {"goals": plain, "free_hips": options.free_hips, "stretch": options.stretch}
         guides = {
             f"{role} {number}": getattr(goal, role)
-            for number, goal in enumerate(request.goals)
+            for number, goal in enumerate(options.goals)
             for role in _GUIDES
             if getattr(goal, role)
         }
@@ -98,9 +98,9 @@ def run(scene: Scene, rig: Object, request: solve.IKOptions, frame_range: FrameR
     return IKResult(scene, rig).run(args)
 
 
-def solve_now(scene: Scene, rig: Object, request: solve.IKOptions) -> Job:
+def solve_now(scene: Scene, rig: Object, options: solve.IKOptions) -> Job:
     """Pose the current frame, without writing an action."""
-    return solve.solve(rig, (yield from body_goals.follow(scene, rig, request)))
+    return solve.solve(rig, (yield from body_goals.follow(scene, rig, options)))
 
 
 def _plain_fields() -> list[str]:

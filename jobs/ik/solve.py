@@ -43,11 +43,11 @@ class IKOptions:
         return cls(goals.stored(rig, {}), settings.free_hips, settings.stretch)
 
 
-def solve(rig: Object, request: IKOptions) -> Report:
+def solve(rig: Object, options: IKOptions) -> Report:
     """Pose the rig on the current frame, without keys."""
     objects.check_editable(rig)
     body = RigAdapter.of(rig)
-    resolved, hips = goals.checked(body, request.goals, request.free_hips)
+    resolved, hips = goals.checked(body, options.goals, options.free_hips)
     motion = body.motion(now := pose.current(rig))
     effectors = [
         each.aim(
@@ -57,7 +57,7 @@ def solve(rig: Object, request: IKOptions) -> Report:
         )
         for each in resolved
     ]
-    channels, left = _solved(body, now, slice(None), resolved, effectors, hips, request.stretch)
+    channels, left = _solved(body, now, slice(None), resolved, effectors, hips, options.stretch)
     for channel in channels:
         actions.set_value(rig, channel.path, channel.values[0])
     properties.stamp(rig)
@@ -71,9 +71,9 @@ def solve(rig: Object, request: IKOptions) -> Report:
     )
 
 
-def job_of(request: IKOptions) -> str:
-    """The job's name. A bake of one named bone has its own, and so stacks on those of other bones."""
-    first, *others = request.goals
+def job_of(options: IKOptions) -> str:
+    """The job's name. A bake of one named bone has its own, and so stacks on other bones'."""
+    first, *others = options.goals
     return JOB if others or first.weight_path else f"{JOB}:{first.bone}"
 
 
@@ -88,22 +88,22 @@ class Inputs(NamedTuple):
 
 
 def read(
-    scene: Scene, rig: Object, request: IKOptions, frame_range: FrameRange, may_stack: bool
+    scene: Scene, rig: Object, options: IKOptions, frame_range: FrameRange, may_stack: bool
 ) -> Task[Inputs]:
     """Sample the rig. With `may_stack`, an earlier bake outside the range is kept as the input."""
     body = RigAdapter.of(rig)
-    goals.checked(body, request.goals, request.free_hips)
-    result = ActionResult(rig, job_of(request), frame_range if may_stack else None)
+    goals.checked(body, options.goals, options.free_hips)
+    result = ActionResult(rig, job_of(options), frame_range if may_stack else None)
     frames = result.span(scene, frame_range)
     played = yield from result.sample(scene, frames)
-    weights = yield from _weights(scene, rig, request.goals, frame_range)
+    weights = yield from _weights(scene, rig, options.goals, frame_range)
     return Inputs(body, result, frames, played, weights)
 
 
-def bake(scene: Scene, inputs: Inputs, request: IKOptions, frame_range: FrameRange) -> Job:
+def bake(scene: Scene, inputs: Inputs, options: IKOptions, frame_range: FrameRange) -> Job:
     """Read the targets, solve, and write the action."""
     body, result, frames, played, weights = inputs
-    resolved, hips = goals.checked(body, request.goals, request.free_hips)
+    resolved, hips = goals.checked(body, options.goals, options.free_hips)
     inside = frame_range.within(frames)
     guides = list(dict.fromkeys(guide for each in resolved for guide in each.guides))
     matrices = yield from pose.sample_objects(scene, guides, frame_range.frames)
@@ -112,7 +112,7 @@ def bake(scene: Scene, inputs: Inputs, request: IKOptions, frame_range: FrameRan
         for each, weight in zip(resolved, weights, strict=True)
     ]
     yield Progress(Message("Solving"), 0, 1)
-    channels, left = _solved(body, played, inside, resolved, effectors, hips, request.stretch)
+    channels, left = _solved(body, played, inside, resolved, effectors, hips, options.stretch)
     action = result.write("IK", np.array(frames), channels, frame_range)
 
     if left.any():
@@ -182,7 +182,7 @@ def _solved(
 
 
 def _batches(resolved: Sequence[ResolvedGoal]) -> list[list[int]]:
-    """Groups of goal indices to solve in turn: full-body goals together, then chains from the root."""
+    """Batches of goal indices to solve in turn: full-body goals, then chains from the root."""
     solvers = [each.goal.solver for each in resolved]
     together = [
         [number for number, each in enumerate(solvers) if each == solver]

@@ -1,4 +1,4 @@
-"""The drawing as SVG, a file a frame."""
+"""Exports the lines, and optionally the fills, as one SVG file a frame."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -26,29 +26,29 @@ def export(
     frame_range: FrameRange | None,
     with_fills: bool,
 ) -> Job:
-    """On the shot's frames, whose numbers go into the names, or else on the current frame."""
+    """Write the frames of the range, numbered, or with no range the current frame."""
     scene, path = line_sets[0].scene, files.checked(filepath, ".svg")
     size = scene.render.resolution_x, scene.render.resolution_y
     for each in line_sets:
         if each.style["hidden"] == "KEEP":  # An SVG has no depth test.
             each.style["hidden"] = "REMOVE"
 
-    def artist(temp_scene: TempScene) -> Callable[[View, list[LineFrame]], bytes]:
+    def setup(temp_scene: TempScene) -> Callable[[View, list[LineFrame]], bytes]:
         others = [instancers.add_copy(temp_scene, obj) for obj in _instancers(view_layer)]
         hiding = set(temp_scene.scene.collection.objects)
         meshes = sample.scenery(view_layer)
         paint = svg_fills.painter(scene, temp_scene, meshes, others) if with_fills else None
 
-        def draw(view: View, sittings: list[LineFrame]) -> bytes:
+        def draw(view: View, line_frames: list[LineFrame]) -> bytes:
             layers = []
             if paint:
                 shapes = [
                     svg.SVGShape(each.colour, each.loops, each.opacity) for each in paint(view)
                 ]
                 layers.append(svg.SVGLayer("Fills", shapes, "evenodd"))
-            for line_set, sitting in zip(line_sets, sittings, strict=True):
-                more = instancers.in_front_of(sitting.subject, temp_scene, hiding)
-                ribbons = replace(sitting, others=[*sitting.others, *more]).ribbons()
+            for line_set, line_frame in zip(line_sets, line_frames, strict=True):
+                more = instancers.in_front_of(line_frame.subject, temp_scene, hiding)
+                ribbons = replace(line_frame, others=[*line_frame.others, *more]).ribbons()
                 strokes = svg.outlines(ribbons, line_set.palette, view, size)
                 layers.append(svg.SVGLayer(line_set.sources[0].name, strokes))
             return svg.document(layers, size, scene.render.resolution_percentage / 100)
@@ -56,7 +56,7 @@ def export(
         return draw
 
     frames = frame_range.keyed.tolist() if frame_range else [scene.frame_current]
-    pages = yield from sample.sit(view_layer, line_sets, frames, artist)
+    pages = yield from sample.sample_line_sets(view_layer, line_sets, frames, setup)
     if frame_range is None:
         files.write({path: pages[0]})
         text = Message("Wrote {}", path)
@@ -75,7 +75,7 @@ def export(
 
 
 def _instancers(view_layer: ViewLayer) -> list[Object]:
-    """What shows surfaces, and is not among the meshes that the studio puts on the stage."""
+    """The rendered surfaces that are no plain meshes: text, curves and instances."""
     return [
         obj
         for obj in objects.rendered(view_layer)

@@ -1,4 +1,4 @@
-"""The triangles of a mesh that have one material, as shaders for the rasteriser of fills."""
+"""Evaluates materials and tones at points on a mesh, for the rasteriser of SVG fills."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -25,8 +25,8 @@ TRANSLUCENT_SHARE = 0.2
 
 
 @dataclass(frozen=True)
-class Coat:
-    """How one material slot is painted on one frame."""
+class FillMaterial:
+    """How one material slot is filled on one frame."""
 
     colour: Term
     alpha: Term
@@ -34,15 +34,15 @@ class Coat:
     is_translucent: bool
     """Whether its alpha is blended, and not cut at one half."""
     is_one_sided: bool
-    look: CelStyle | None
+    style: CelStyle | None
     palette: Palette
     shown: Floats
-    """The base colour that shows for each of the palette's."""
+    """The base colour that shows for each of the palette's, after any tint."""
     examples: shader_eval.Layers
-    """The mesh's layers at one place for each of the palette's colours."""
+    """The mesh's UVs and colours at one sample for each of the palette's colours."""
     images: shader_eval.Texels
     tone: int
-    """The only one that shows, or -1."""
+    """The only tone that shows, or -1."""
 
     @classmethod
     def of(
@@ -51,17 +51,19 @@ class Coat:
         original: Material | None,
         everywhere: shader_eval.Layers,
         images: Any,
-    ) -> "Coat":
-        """With the values that keys and drivers give the material and its look on this frame."""
+    ) -> "FillMaterial":
+        """With the values that keys and drivers give the material and its style on this frame."""
         material: Any = original and original.evaluated_get(graph)
-        if look := cel_materials.look_of(original):
-            trees: Any = (tree.evaluated_get(graph) for tree in (look.shader, look.lighting))
-            look = CelStyle(*trees)
+        if style := cel_materials.look_of(original):
+            trees: Any = (tree.evaluated_get(graph) for tree in (style.shader, style.lighting))
+            style = CelStyle(*trees)
         paint = base_colour.of(material)
         colour = paint.colour or 0.0
         samples = shader_eval.value(colour, everywhere, images) * np.ones((3, 1))
         palette = Palette.of(samples)
-        levels = _opacity_levels(shader_eval.value(cel_materials.cover(paint), everywhere, images))
+        levels = _opacity_levels(
+            shader_eval.value(cel_materials.flat_alpha(paint), everywhere, images)
+        )
         is_translucent = (levels % OPACITY_STEPS > 0).sum() > TRANSLUCENT_SHARE * (levels > 0).sum()
 
         @cache
@@ -71,11 +73,11 @@ class Coat:
 
         return cls(
             colour,
-            cel_materials.cover(paint),
+            cel_materials.flat_alpha(paint),
             is_translucent or shader_eval.is_see_through(material),
             is_translucent,
             bool(material and material.use_backface_culling),
-            look,
+            style,
             palette,
             palette.colours,
             examples,
@@ -83,7 +85,7 @@ class Coat:
             cel_materials.tone_of(material),
         )
 
-    def tinted(self, tint: Floats | None) -> "Coat":
+    def tinted(self, tint: Floats | None) -> "FillMaterial":
         """As it is on an agent of a crowd that has this tint."""
         if tint is None:
             return self
@@ -97,7 +99,7 @@ class Coat:
 
     @cached_property
     def shades(self) -> tones.Shades:
-        return self.look.shades() if self.look else tones.UNSHADED
+        return self.style.shades() if self.style else tones.UNSHADED
 
     @property
     def colours(self) -> Floats:
@@ -110,8 +112,8 @@ def _opacity_levels(alpha: Floats) -> Ints:
     return np.rint(np.nan_to_num(alpha.mean(0)).clip(0, 1) * OPACITY_STEPS).astype(int)
 
 
-class Pose:
-    """A mesh on one frame: values of its corners, (channels, corners), in camera space."""
+class FrameMesh:
+    """A mesh on one frame. Its arrays are (channels, corners), in camera space."""
 
     def __init__(self, mesh: Mesh, matrix: Floats, view: View, is_instance: bool) -> None:
         self._mesh, self._matrix = mesh, matrix[:3, :3]
@@ -132,46 +134,46 @@ class Pose:
     def normals(self) -> Floats:
         return unit(self._world_normals @ self.view.to_world[:3, :3]).T
 
-    def _brightness(self, look: CelStyle | None) -> Floats:
+    def _brightness(self, style: CelStyle | None) -> Floats:
         """As the modifier left it, or else as the shader works it out."""
-        if self._is_lit or look is None:
+        if self._is_lit or style is None:
             return split_mesh.brightness(self._mesh)[None]
         vertices = self.polygons.vertices
         bias = np.nan_to_num(meshes.attribute(self._mesh, style_nodes.BIAS))[vertices]
-        return (look.brightness(self._world[vertices], self._world_normals) + bias)[None]
+        return (style.brightness(self._world[vertices], self._world_normals) + bias)[None]
 
 
 @dataclass(frozen=True)
 class Patch:
-    """The triangles of a part that have one coat. Its methods are shaders for the rasteriser."""
+    """A mesh's triangles of one material. Its methods are shaders for the rasteriser."""
 
-    pose: Pose
-    coat: Coat
+    pose: FrameMesh
+    fill: FillMaterial
     corners: Ints
     """(3, triangles)."""
 
     def opacity(self, triangles: Ints, weights: Floats) -> Ints:
         """From 0 to `OPACITY_STEPS`."""
-        alpha = self._read(self.coat.alpha, self._mixer(triangles, weights))
-        levels = _opacity_levels(alpha if self.coat.is_translucent else 1.0 * (alpha >= 0.5))
+        alpha = self._read(self.fill.alpha, self._mixer(triangles, weights))
+        levels = _opacity_levels(alpha if self.fill.is_translucent else 1.0 * (alpha >= 0.5))
         return np.broadcast_to(levels, triangles.shape)
 
     def colour(self, triangles: Ints, weights: Floats) -> Ints:
-        """Which of the coat's `colours` shows at each place."""
-        mix, pose, coat = self._mixer(triangles, weights), self.pose, self.coat
-        tone = coat.shades.tone(mix(pose.brightness(coat.look))[0])
-        tone = tone if coat.tone < 0 else np.full_like(tone, coat.tone)
+        """The index into the material's `colours` at each sample."""
+        mix, pose, fill = self._mixer(triangles, weights), self.pose, self.fill
+        tone = fill.shades.tone(mix(pose.brightness(fill.style))[0])
+        tone = tone if fill.tone < 0 else np.full_like(tone, fill.tone)
         number = 2 * tone.astype(int)
-        if len(coat.palette.colours) > 1:
-            base = np.broadcast_to(self._read(coat.colour, mix), weights.shape)
-            number += 2 * len(coat.shades.tints) * coat.palette.nearest(base)
-        if coat.shades.rim_size:
+        if len(fill.palette.colours) > 1:
+            base = np.broadcast_to(self._read(fill.colour, mix), weights.shape)
+            number += 2 * len(fill.shades.tints) * fill.palette.nearest(base)
+        if fill.shades.rim_size:
             facing = dot(unit(mix(pose.normals).T), unit(pose.view.rays(mix(pose.points).T)))
-            number += (np.abs(facing) < coat.shades.rim_size) & (tone < len(coat.shades.thresholds))
+            number += (np.abs(facing) < fill.shades.rim_size) & (tone < len(fill.shades.thresholds))
         return number
 
     def _mixer(self, triangles: Ints, weights: Floats) -> Callable[[Floats], Floats]:
-        """What takes values of the corners to those places."""
+        """A function that interpolates per-corner values at those samples."""
         corners = self.corners.take(triangles, 1)
         return lambda values: np.array([(each.take(corners) * weights).sum(0) for each in values])
 
@@ -180,4 +182,4 @@ class Patch:
             values = self.pose.layer(kind, name)
             return None if values is None else mix(values)
 
-        return shader_eval.value(term, layers, self.coat.images)
+        return shader_eval.value(term, layers, self.fill.images)

@@ -26,36 +26,36 @@ def generate(
     frame_range: FrameRange | None,
     still: int,
 ) -> Job:
-    """On the shot's frames, or else on the frame of the `still`."""
+    """Draw the frames of the range or, with no range, the frame `still`."""
     scene = line_sets[0].scene
     frames = frame_range.keyed.tolist() if frame_range else [still]
 
     def draw(
-        view: View, sittings: list[LineFrame]
+        view: View, line_frames: list[LineFrame]
     ) -> list[tuple[line_objects.Drawing, list[float]]]:
-        return [(each.ribbons().mesh(view), each.gist()) for each in sittings]
+        return [(each.ribbons().mesh(view), each.signature()) for each in line_frames]
 
-    pages = yield from sample.sit(view_layer, line_sets, frames, lambda _: draw)
+    pages = yield from sample.sample_line_sets(view_layer, line_sets, frames, lambda _: draw)
 
     names, kept = [], []
-    for line_set, book in zip(line_sets, zip(*pages, strict=True), strict=True):
-        drawn, gists = zip(*book, strict=True)
-        key = key_of(line_set, frames, dict(zip(frames, gists, strict=True)))
-        with output.redrawing(line_set, "GENERATED", key) as sheet:
-            holder, stored = sheet.holder, LineSetSettings.stored(sheet.holder)
+    for line_set, by_frame in zip(line_sets, zip(*pages, strict=True), strict=True):
+        drawn, signatures = zip(*by_frame, strict=True)
+        key = key_of(line_set, frames, dict(zip(frames, signatures, strict=True)))
+        with output.redrawing(line_set, "GENERATED", key) as line_output:
+            holder, stored = line_output.holder, LineSetSettings.stored(line_output.holder)
             if frame_range:
                 stored.tree = line_objects.flip_book(
-                    scene, holder.name, drawn, frame_range, sheet.inks
+                    scene, holder.name, drawn, frame_range, line_output.inks
                 )
-                line_objects.play(scene, holder, stored.tree, sheet.inks)
+                line_objects.play(scene, holder, stored.tree, line_output.inks)
                 BakeArgs.of(frame_range, frame_ranges.rendered(scene)).write(stored)
             else:
-                line_objects.show_still(scene, holder, drawn[0], frames[0], sheet.inks)
+                line_objects.show_still(scene, holder, drawn[0], frames[0], line_output.inks)
             stored.frames = frames[0], frames[-1], frame_range.step if frame_range else 1
         names.append(holder.name)
-        kept += sheet.kept
+        kept += line_output.kept
     drew = quoted(names[0]) if len(names) == 1 else counted(len(names), "line set")
-    return output.drew(Message("Drew {}", drew), kept, line_sets)
+    return output.drawing_report(Message("Drew {}", drew), kept, line_sets)
 
 
 def input_key(
@@ -65,23 +65,23 @@ def input_key(
     still: int,
     thorough: bool,
 ) -> Task[InputKey]:
-    """With the signature of every drawing, or only of the first and of that at the playhead."""
+    """The key has every drawing's signature if `thorough`, else the first and the current."""
     if not line_set.meshes:
         return InputKey(settings="empty")
     frames = read = frame_range.keyed.tolist() if frame_range else [still]
     if not thorough:
         shown = (frame for frame in frames if frame <= line_set.scene.frame_current)
         read = sorted({frames[0], max(shown, default=frames[0])})
-    gists = yield from sample.sit(
-        view_layer, [line_set], read, lambda _: lambda _, one: one[0].gist()
+    signatures = yield from sample.sample_line_sets(
+        view_layer, [line_set], read, lambda _: lambda _, one: one[0].signature()
     )
-    return key_of(line_set, frames, dict(zip(read, gists, strict=True)))
+    return key_of(line_set, frames, dict(zip(read, signatures, strict=True)))
 
 
 def key_of(
-    line_set: LineSetPlan, frames: list[int], gists: Mapping[int, Sequence[float]]
+    line_set: LineSetPlan, frames: list[int], signatures: Mapping[int, Sequence[float]]
 ) -> InputKey:
     speed = timeline.speed(line_set.scene)  # At which the pages of a flip book turn.
     key = InputKey(settings=line_set.fingerprint(), frames=buffers.fingerprint([frames, speed]))
-    key |= {str(frame): np.round(gist, 2).tolist() for frame, gist in gists.items()}
+    key |= {str(frame): np.round(signature, 2).tolist() for frame, signature in signatures.items()}
     return key

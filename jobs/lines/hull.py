@@ -29,46 +29,51 @@ from .sets import LineSetPlan
 
 NOT_SHAPING = ("PARTICLE_SYSTEM", "COLLISION", "SOLIDIFY", "WEIGHTED_NORMAL", "NORMAL_EDIT")
 FULL_FIGURE = 1000
-"""Without a camera, a pixel is taken to be this part of the figure's size."""
+"""Without a camera, the character is taken to be this many pixels tall."""
 
 
 def add(line_sets: Sequence[LineSetPlan], view: Any = None) -> Report:
     shells = [_shells(each) for each in line_sets]
     kept = []
     for line_set, own in zip(line_sets, shells, strict=True):
-        with output.redrawing(line_set, "HULL", _key(line_set, thorough=True)) as sheet:
-            sheet.holder, *others = (
-                _draw(line_set, sheet, part, shell)
+        with output.redrawing(line_set, "HULL", _key(line_set, thorough=True)) as line_output:
+            line_output.holder, *others = (
+                _draw(line_set, line_output, part, shell)
                 for part, shell in zip(line_set.parts, own, strict=True)
             )
         for obj in others:
             stored = LineSetSettings.stamp(obj)
-            stored.method, stored.leader = "HULL", sheet.holder
-        kept += sheet.kept
+            stored.method, stored.leader = "HULL", line_output.holder
+        kept += line_output.kept
     display.hide_back_faces(view)
-    return output.drew(Message("Added {}", counted(sum(map(len, shells)), "hull")), kept, line_sets)
+    return output.drawing_report(
+        Message("Added {}", counted(sum(map(len, shells)), "hull")), kept, line_sets
+    )
 
 
 def _draw(
-    line_set: LineSetPlan, sheet: output.LineOutput, part: MeshReader, shell: shell_offsets.Shell
+    line_set: LineSetPlan,
+    line_output: output.LineOutput,
+    part: MeshReader,
+    shell: shell_offsets.Shell,
 ) -> Object:
     """Update the part's hull, or add one."""
-    own = (each for each in sheet.hulls if LineSetSettings.stored(each).hull_of == part.obj)
+    own = (each for each in line_output.hulls if LineSetSettings.stored(each).hull_of == part.obj)
     old: Any = min(own, key=lambda each: each.name, default=None)
-    inks = old.data.materials[:] if old and sheet.has_old_inks else sheet.inks
+    inks = old.data.materials[:] if old and line_output.has_old_inks else line_output.inks
     new = inverted_hull.add(line_set.scene, part, shell, inks, shaping(part.obj))
     if old is None:
         edits.mark(new, but=line_objects.INKS)
         LineSetSettings.stamp(new).hull_of = part.obj
         return new
-    sheet.hulls.remove(old)
+    line_output.hulls.remove(old)
     edits.mark_data(new, but=line_objects.INKS)
-    sheet.kept += merging.update(old, new)
+    line_output.kept += merging.update(old, new)
     return old
 
 
 def input_key(line_set: LineSetPlan, thorough: bool) -> InputKey:
-    """A hull's modifiers are compared with its mesh's, which also tells of a new cloth bake."""
+    """The key compares each hull's modifiers with its mesh's, which reveals a new cloth bake."""
     drawn = output.drawings_of(line_set.scene, line_set.holder) if line_set.holder else []
     pairs = ((obj, LineSetSettings.stored(obj).hull_of) for obj in drawn)
     outdated = [
@@ -96,7 +101,7 @@ def _key(line_set: LineSetPlan, thorough: bool, outdated: Sequence[str] = ()) ->
 
 
 def shaping(obj: Object) -> list[str]:
-    """The modifiers that the hull needs too."""
+    """The names of the mesh's modifiers that its hull needs too."""
     tones = modifiers.running(obj, CelRecord.stored(obj).lighting)
     of_tones = tones, doubled_faces.modifier_of(obj)
     others = (each for each in _own_modifiers(obj) if each not in of_tones)
@@ -108,7 +113,7 @@ def _own_modifiers(obj: Object) -> list[Any]:
 
 
 def _shells(line_set: LineSetPlan) -> list[shell_offsets.Shell]:
-    """For each mesh, in its own space."""
+    """The hull offsets of each mesh, in its own space."""
     width, group, shells = _world_width(line_set), line_set.style["vertex_group"], []
     for part in line_set.parts:
         obj = part.obj
@@ -144,7 +149,7 @@ def solidified(obj: Any) -> float:
 
 
 def _world_width(line_set: LineSetPlan) -> float:
-    """A hull has one thickness, so pixels count where the figure stands at the start."""
+    """The width in world units. Pixels are converted where the character stands at the start."""
     scene, style = line_set.scene, line_set.style
     if style["unit"] == "WORLD":
         return style["world_width"]

@@ -33,9 +33,9 @@ def add_copy(temp_scene: TempScene, obj: Object) -> Object:
 
 
 def shown(temp_scene: TempScene, owners: Collection[Object]) -> Iterator[tuple[Any, Any]]:
-    """Each mesh that one of the stand-ins shows as an instance, after that evaluated stand-in.
+    """Yields (evaluated owner, instance object) for each mesh that one of the `owners` instances.
 
-    The object of an instance lasts only until the next is asked for. Its mesh lasts for the frame.
+    An instance's object is valid only until the next is asked for. Its mesh lasts for the frame.
     """
     for instance in temp_scene.depsgraph.object_instances:
         obj: Any = instance.object
@@ -47,18 +47,18 @@ def shown(temp_scene: TempScene, owners: Collection[Object]) -> Iterator[tuple[A
 
 
 def _corners(obj: Any, view: View) -> Floats:
-    """Of its box, in camera space."""
+    """The corners of its bounding box, in camera space."""
     return transformed(view.to_camera @ buffers.matrix(obj.matrix_world), np.array(obj.bound_box))
 
 
 def is_in_view(obj: Any, view: View) -> bool:
-    """Unless its box is wholly to one side of the picture, or behind the camera."""
+    """False if its box is wholly to one side of the picture, or behind the camera."""
     *across, _, w = view.projection @ np.vstack([_corners(obj, view).T, np.ones(8)])
     return not any((sign * each > w).all() for each in across for sign in (1, -1))
 
 
 def tints(owner: Any) -> Callable[[Floats], Floats | None]:
-    """Returns what gives the tint of the evaluated crowd's agent at a place in the world."""
+    """A function that gives the tint of the evaluated crowd's agent at a world position."""
     geometry = owner.evaluated_geometry() if owner.type == "MESH" else None
     agents = geometry and geometry.instances_pointcloud()
     if not agents or TINT not in agents.attributes:
@@ -72,7 +72,7 @@ def tints(owner: Any) -> Callable[[Floats], Floats | None]:
 def in_front_of(
     subject: CameraMesh, temp_scene: TempScene, owners: Collection[Object]
 ) -> Iterator[Occluders]:
-    """The stand-ins' instances whose boxes may be in front of the subject, to hide its lines."""
+    """The owners' instances whose boxes may be in front of the subject, and so hide its lines."""
     if not subject.points.size:
         return
     view = subject.view

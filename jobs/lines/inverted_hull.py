@@ -1,4 +1,4 @@
-"""Inverted hulls: a swollen, inside-out copy of a mesh, deformed as the mesh is."""
+"""Inverted hulls: an inflated, inside-out copy of a mesh, deformed as the mesh is."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -24,7 +24,10 @@ def add(
     inks: Sequence[Material],
     modifiers: Sequence[str],
 ) -> Object:
-    """The shell is in the mesh's own space. The named modifiers are copied."""
+    """Add a hull for the mesh.
+
+    `shell` is in its own space, and the named `modifiers` are copied.
+    """
     source: Any = part.obj
     hull = objects.local_copy(source)
     hull.data = objects.local_copy(source.data)
@@ -38,14 +41,14 @@ def add(
         hull.modifiers.remove(modifier)
     _attach(hull, source)
 
-    material, ink, _ = np.take(part.coats, meshes.slots(hull.data), 0, mode="clip").T
+    material, ink, _ = np.take(part.slot_styles, meshes.slots(hull.data), 0, mode="clip").T
     for slot in hull.material_slots:
         # Blender would drop the object's own material without counting one user less.
         slot.link = "OBJECT"
         slot.material = None
         slot.link = "DATA"
     meshes.set_slots(hull.data, inks, ink)
-    _swell(hull, source, shell.offsets)
+    _inflate(hull, source, shell.offsets)
     is_needed = np.isin(np.arange(len(material)), shell.polygons)
     unwanted = (material < 0) | ~is_needed | _is_unmoved(hull.data, shell.offsets)
     _invert(hull.data, unwanted, flip=not shell.is_inside_out)
@@ -86,7 +89,7 @@ def _attach(hull: Any, source: Any) -> None:
         driver.type, driver.expression = "SCRIPTED", f"1 - {driver.variables[0].name}"
 
 
-def _swell(hull: Any, source: Any, offsets: Floats) -> None:
+def _inflate(hull: Any, source: Any, offsets: Floats) -> None:
     points = meshes.points(hull.data)
     for mirror in (each for each in hull.modifiers if each.type == "MIRROR"):
         offsets = offsets * ~((np.abs(points) < mirror.merge_threshold) & mirror.use_axis[:])
@@ -99,12 +102,12 @@ def _swell(hull: Any, source: Any, offsets: Floats) -> None:
         actions.drive_from(block, "value", shapes, block.path_from_id("value"))
 
 
-def _keep_spacing(hull: Any, points: Floats, swollen: Floats) -> None:
+def _keep_spacing(hull: Any, points: Floats, inflated: Floats) -> None:
     """An Array's relative offset is a multiple of the mesh's size, which the swelling adds to."""
-    growth = np.ptp(swollen, axis=0) - np.ptp(points, axis=0)
+    growth = np.ptp(inflated, axis=0) - np.ptp(points, axis=0)
     for each in hull.modifiers:
         if each.type == "MIRROR":
-            mirrored = 2 * (np.abs(swollen).max(0) - np.abs(points).max(0))
+            mirrored = 2 * (np.abs(inflated).max(0) - np.abs(points).max(0))
             growth = np.where(each.use_axis[:], mirrored, growth)
         elif each.type == "ARRAY" and each.use_relative_offset:
             given = np.array(each.constant_offset_displace) * each.use_constant_offset
@@ -113,13 +116,16 @@ def _keep_spacing(hull: Any, points: Floats, swollen: Floats) -> None:
 
 
 def _is_unmoved(mesh: Mesh, offsets: Floats) -> Bools:
-    """(polygons,): those that would lie in the surface itself, and flicker on its back."""
+    """Which polygons would lie in the surface itself, and so flicker on its back."""
     moved = offsets[meshes.corner_vertices(mesh)].any(1)
     return ~np.logical_or.reduceat(moved, buffers.read_indices(mesh.polygons, "loop_start"))
 
 
 def _invert(mesh: Mesh, unwanted: Bools, flip: bool) -> None:
-    """The vertices all stay, since a cloth bake finds them by number."""
+    """Delete the unwanted faces and flip the rest.
+
+    All vertices stay, as a cloth bake indexes them.
+    """
     if custom := mesh.attributes.get("custom_normal"):
         mesh.attributes.remove(custom)
     if unwanted.any():

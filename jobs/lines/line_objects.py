@@ -1,4 +1,4 @@
-"""Line objects: one drawing, a flip book of them that Geometry Nodes turns, or live lines."""
+"""The objects that show lines: a still, a flip book of drawings, or live lines."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,7 +17,10 @@ Drawing = tuple[Floats, Ints, Ints]
 """Points in the world, quads, and each quad's ink."""
 
 INKS = ("materials[",)
-"""The paths of a mesh's inks. The next drawing takes those over, so a change to them is no edit."""
+"""The state paths of a mesh's inks.
+
+The next drawing takes them over, so changing them is no edit.
+"""
 _RIDING = "Sakuga Camera"
 
 
@@ -68,7 +71,7 @@ def flip_book(
     frame_range: FrameRange,
     inks: Sequence[Material],
 ) -> NodeTree:
-    """A group that shows one of the drawings on each step of a shot of scene frames."""
+    """A node group that shows one of the drawings on each step of a range of scene frames."""
     book = storage_objects.add_collection(name)
     for page, drawing in enumerate(drawings):
         # Collection Info orders by name, and a long name is cut short at its end.
@@ -99,9 +102,9 @@ def flip_book(
 
 
 def play(scene: Scene, obj: Any, tree: NodeTree, inks: Sequence[Material]) -> None:
-    """Have the object show the group's lines, and ride with the camera.
+    """Have the object show the node group's lines, and move with the camera.
 
-    Lines that stand still in the picture get no motion blur when the camera moves.
+    Lines that stand still in the picture then get no motion blur when the camera moves.
     """
     new = _line_object(obj.name, bpy.data.meshes.new(obj.name))
     modifiers.attach(new, tree, "Sakuga Lines")
@@ -121,7 +124,7 @@ def play(scene: Scene, obj: Any, tree: NodeTree, inks: Sequence[Material]) -> No
     edits.drop_suffixes(edits.parts(tree))
 
 
-def rides_with_cameras(scene: Scene, obj: Any) -> bool:
+def follows_cameras(scene: Scene, obj: Any) -> bool:
     """Whether the object follows the scene's present cameras, or the user has it do otherwise."""
     wanted: Any = [lens for _, lens in camera.cuts(scene)] or [scene.camera]
     own = (each for each in obj.constraints if each.name.startswith(_RIDING))

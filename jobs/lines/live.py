@@ -26,7 +26,7 @@ def add(line_sets: Sequence[LineSetPlan]) -> Report:
     text = Message("'{}' follows the camera", holders[0].name)
     if any("INTERSECTION" in each.line_style.types for each in line_sets):
         text = Message("{}, without intersections: generate lines for those", text)
-    return output.drew(text, [name for names in kept for name in names], line_sets)
+    return output.drawing_report(text, [name for names in kept for name in names], line_sets)
 
 
 def input_key(line_set: LineSetPlan) -> InputKey:
@@ -34,7 +34,7 @@ def input_key(line_set: LineSetPlan) -> InputKey:
     holder: Any = line_set.holder
     read = modifiers.read_by(LineSetSettings.stored(holder).tree)
     has_meshes = {each for each in read if isinstance(each, Object)} == {*line_set.meshes}
-    return _key(line_set, has_meshes and line_objects.rides_with_cameras(line_set.scene, holder))
+    return _key(line_set, has_meshes and line_objects.follows_cameras(line_set.scene, holder))
 
 
 def _key(line_set: LineSetPlan, has_its_objects: bool = True) -> InputKey:
@@ -57,11 +57,11 @@ def build(line_set: LineSetPlan) -> tuple[Object, list[str]]:
     meshes: list[Any] = [mesh.data for mesh in line_set.meshes if "MARKED" in line_style.types]
     if not any(freestyle_marks.flags(mesh).any() for mesh in meshes):
         line_style = replace(line_style, types=line_style.types - {"MARKED"})
-    with output.redrawing(line_set, "LIVE", _key(line_set)) as sheet:
-        holder, group = sheet.holder, line_set.style["vertex_group"]
-        tree = live_nodes.build(holder.name, line_set.parts, line_style, group, sheet.inks)
-        line_objects.play(line_set.scene, holder, tree, sheet.inks)
+    with output.redrawing(line_set, "LIVE", _key(line_set)) as line_output:
+        holder, group = line_output.holder, line_set.style["vertex_group"]
+        tree = live_nodes.build(holder.name, line_set.parts, line_style, group, line_output.inks)
+        line_objects.play(line_set.scene, holder, tree, line_output.inks)
         LineSetSettings.stored(holder).tree = tree
         for mesh in meshes:
             freestyle_marks.expose(mesh, wanted=True)
-    return holder, sheet.kept
+    return holder, line_output.kept

@@ -22,7 +22,7 @@ from .sets import LineSetPlan
 
 @dataclass
 class LineOutput:
-    """What a job draws with and on."""
+    """The inks and objects that a job draws with, reused from the old lines where possible."""
 
     inks: list[Material]
     holder: Any = None
@@ -36,30 +36,33 @@ class LineOutput:
 
 @contextmanager
 def redrawing(line_set: LineSetPlan, method: str, key: InputKey) -> Iterator[LineOutput]:
-    """While the colours are the same, so are the materials, and with them any edits."""
+    """Releases the old lines, and afterwards stores the set and deletes what was not reused.
+
+    While the colours are the same, so are the materials, and with them any edits.
+    """
     is_hull, old = method == "HULL", _inks_of(line_set.holder)
     palette = buffers.fingerprint([is_hull, line_set.palette])
     same = line_set.holder and LineSetSettings.stored(line_set.holder).palette == palette
-    sheet = LineOutput(
+    line_output = LineOutput(
         old, has_old_inks=bool(same and all(old) and len(old) == len(line_set.palette))
     )
-    if not sheet.has_old_inks:
+    if not line_output.has_old_inks:
         make = materials.hull if is_hull else materials.ink
-        sheet.inks = [materials.as_made(make("Ink", colour)) for colour in line_set.palette]
-    unedited, sheet.kept = _release(line_set)
-    worn = [ink for obj in unedited for ink in _inks_of(obj)]
+        line_output.inks = [materials.as_made(make("Ink", colour)) for colour in line_set.palette]
+    unedited, line_output.kept = _release(line_set)
+    old_inks = [ink for obj in unedited for ink in _inks_of(obj)]
     if is_hull:
-        sheet.hulls = unedited
+        line_output.hulls = unedited
     elif unedited == [line_set.holder] and not _is_hull(unedited[0]):
-        sheet.holder = unedited.pop()
+        line_output.holder = unedited.pop()
     else:
-        sheet.holder = line_objects.add(line_set.scene, line_set.sources[0])
-    yield sheet
+        line_output.holder = line_objects.add(line_set.scene, line_set.sources[0])
+    yield line_output
 
-    sheet.kept += edits.remove(unedited)
-    sheet.kept += materials.discard(worn)
-    edits.drop_suffixes([] if sheet.has_old_inks else sheet.inks)
-    stored = LineSetSettings.stamp(sheet.holder)
+    line_output.kept += edits.remove(unedited)
+    line_output.kept += materials.discard(old_inks)
+    edits.drop_suffixes([] if line_output.has_old_inks else line_output.inks)
+    stored = LineSetSettings.stamp(line_output.holder)
     for name, value in line_set.style.items():
         setattr(stored, name, value)
     stored.sources.clear()
@@ -83,7 +86,7 @@ def clear(context: Context) -> Report:
     return report_with_kept("Removed the lines" if drawn else "The selection has no lines", kept)
 
 
-def drew(text: Message, kept: Sequence[str], line_sets: Sequence[LineSetPlan]) -> Report:
+def drawing_report(text: Message, kept: Sequence[str], line_sets: Sequence[LineSetPlan]) -> Report:
     """The report of a job that has drawn the sets."""
     return material_warnings.with_material_warnings(
         report_with_kept(text, kept), sets.coloured(line_sets), evaluates_nodes=True
@@ -91,7 +94,7 @@ def drew(text: Message, kept: Sequence[str], line_sets: Sequence[LineSetPlan]) -
 
 
 def drawings_of(scene: Scene, holder: Object) -> list[Object]:
-    """The hulls that the holder leads, and itself."""
+    """The holder and, if it is a hull, the other hulls of its set."""
     return [
         *(obj for obj in scene.objects if LineSetSettings.stored(obj).leader == holder),
         holder,

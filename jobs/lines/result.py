@@ -33,7 +33,11 @@ class LinesResult(BakedResult):
         if own.method == "HULL":
             return hull.input_key(line_set, thorough)
         view_layer, still = bpy.context.view_layer, own.frames[0]
-        return (yield from generate.input_key(view_layer, line_set, self._pages(), still, thorough))
+        return (
+            yield from generate.input_key(
+                view_layer, line_set, self._drawn_range(), still, thorough
+            )
+        )
 
     def is_hand_edited(self) -> bool:
         return any(map(output.is_edited, output.drawings_of(self.scene, self.owner)))
@@ -47,10 +51,10 @@ class LinesResult(BakedResult):
         if own.method == "HULL":
             return hull.add([line_set])
         view_layer, still = bpy.context.view_layer, own.frames[0]
-        return (yield from generate.generate(view_layer, [line_set], self._pages(), still))
+        return (yield from generate.generate(view_layer, [line_set], self._drawn_range(), still))
 
-    def _pages(self) -> FrameRange | None:
-        """Nothing for a still."""
+    def _drawn_range(self) -> FrameRange | None:
+        """The range of an animated drawing, or None for a still."""
         return (
             self.args.frame_range(frame_ranges.rendered(self.scene)) if self.record.tree else None
         )

@@ -1,4 +1,4 @@
-"""Puts line sets in front of the scene's camera, frame by frame."""
+"""Evaluates line sets through the scene's camera, frame by frame."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -42,7 +42,7 @@ class LineFrame:
     def ribbons(self) -> Ribbons:
         return pipeline.draw(self.subject, self.others, self.line_style)
 
-    def gist(self) -> list[float]:
+    def signature(self) -> list[float]:
         """A few numbers, of which one changes by about 1 if a point in view moves by a pixel.
 
         Unlike a hash, they can be compared across machines that round differently.
@@ -68,78 +68,89 @@ def scenery(view_layer: ViewLayer) -> list[Object]:
     return [obj for obj in own if obj.visible_camera or is_cut(obj)]
 
 
-def sit(
+def sample_line_sets(
     view_layer: ViewLayer,
     line_sets: Sequence[LineSetPlan],
     frames: Sequence[int],
-    artist: Callable[[TempScene], Callable[[View, list[LineFrame]], T]],
+    setup: Callable[[TempScene], Callable[[View, list[LineFrame]], T]],
 ) -> Task[list[T]]:
-    """What the artist makes of each scene frame. It may add to the stage, and returns a reader."""
+    """Evaluate the line sets, with one result for each scene frame.
+
+    `setup(temp_scene)` may add objects, and returns the function that each frame calls with
+    `(view, line_frames)`.
+    """
     scene = line_sets[0].scene
     check_size("The range", len(frames), MAX_DRAWINGS, "drawings", "shorten it")
     cameras = {timeline.time_of(scene, frame): camera.at(scene, frame) for frame in frames}
     for mesh in (mesh for each in line_sets for mesh in each.meshes):
         native_physics.check_baked(scene, mesh)
-    pens = [each.line_style for each in line_sets]
+    line_styles = [each.line_style for each in line_sets]
     models = [
         WeldedMeshReader(each.parts, each.style["vertex_group"], "MARKED" in line_style.types)
-        for each, line_style in zip(line_sets, pens, strict=True)
+        for each, line_style in zip(line_sets, line_styles, strict=True)
     ]
-    hiding = any(line_style.hidden != "KEEP" for line_style in pens)
-    props = [_prop(obj) for obj in scenery(view_layer) if hiding]
+    hiding = any(line_style.hidden != "KEEP" for line_style in line_styles)
+    occluders = [_occluder(obj) for obj in scenery(view_layer) if hiding]
 
-    def cast(temp_scene: TempScene) -> Callable[[float], T]:
-        lenses = {each: temp_scene.add_copy(each) for each in set(cameras.values())}
+    def add_copies(temp_scene: TempScene) -> Callable[[float], T]:
+        camera_copies = {each: temp_scene.add_copy(each) for each in set(cameras.values())}
         everyone = {
-            part.obj for parts in (props, *(each.parts for each in models)) for part in parts
+            part.obj for parts in (occluders, *(each.parts for each in models)) for part in parts
         }
         temp_copies = {obj: temp_scene.as_rendered(obj) for obj in everyone}
-        hand = artist(temp_scene)
+        read_frame = setup(temp_scene)
 
         def read(time: float) -> T:
             view = camera.view(
-                scene, temp_scene.evaluated(lenses[cameras[time]]), temp_scene.depsgraph
+                scene, temp_scene.evaluated(camera_copies[cameras[time]]), temp_scene.depsgraph
             )
             shown = {obj: temp_scene.evaluated(temp_copy) for obj, temp_copy in temp_copies.items()}
-            return hand(
+            return read_frame(
                 view,
-                [_sitting(*each, props, shown, view) for each in zip(models, pens, strict=True)],
+                [
+                    _line_frame(*each, occluders, shown, view)
+                    for each in zip(models, line_styles, strict=True)
+                ],
             )
 
         return read
 
-    return (yield from sample_frames(scene, list(cameras), "Drawing lines", cast))
+    return (yield from sample_frames(scene, list(cameras), "Drawing lines", add_copies))
 
 
-def _prop(obj: Object) -> MeshReader:
+def _occluder(obj: Object) -> MeshReader:
     slots = range(len(slots_of(obj)))
     return MeshReader(obj, [SlotStyle(0, 0, opacity.sides(obj, slot)) for slot in slots])
 
 
-def _sitting(
+def _line_frame(
     model: WeldedMeshReader,
     line_style: LineStyle,
-    props: Sequence[MeshReader],
+    occluders: Sequence[MeshReader],
     shown: dict[Object, Any],
     view: View,
 ) -> LineFrame:
     own = [part.obj for part in model.parts]
     subject = model.subject([shown[obj] for obj in own], view)
-    others = [prop for prop in props if prop.obj not in own and line_style.hidden != "KEEP"]
-    return LineFrame(subject, list(_screens(subject, others, shown)), line_style)
+    others = [
+        occluder
+        for occluder in occluders
+        if occluder.obj not in own and line_style.hidden != "KEEP"
+    ]
+    return LineFrame(subject, list(_in_front(subject, others, shown)), line_style)
 
 
-def _screens(
-    subject: CameraMesh, props: Sequence[MeshReader], shown: dict[Object, Any]
+def _in_front(
+    subject: CameraMesh, occluders: Sequence[MeshReader], shown: dict[Object, Any]
 ) -> Iterator[Occluders]:
     """Those of the props whose boxes may be in front of the subject."""
-    if not props or not subject.points.size:
+    if not occluders or not subject.points.size:
         return
     view = subject.view
     low, high = view.box_of(subject.points.T)
-    for prop in props:
-        evaluated = shown[prop.obj]
-        matrix = view.to_camera @ pose.finite(prop.obj.name, evaluated.matrix_world)
+    for occluder in occluders:
+        evaluated = shown[occluder.obj]
+        matrix = view.to_camera @ pose.finite(occluder.obj.name, evaluated.matrix_world)
         other_low, other_high = view.box_of(transformed(matrix, np.array(evaluated.bound_box)))
         if (other_high >= low).all() and (other_low[:2] <= high[:2]).all():
-            yield prop.screen(evaluated, view)
+            yield occluder.screen(evaluated, view)

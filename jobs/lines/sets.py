@@ -1,4 +1,8 @@
-"""Line sets: which one the selection means, and the objects that hold them."""
+"""Finds the line sets that the selection means, and reads their settings into plans for drawing.
+
+A line set is a group of meshes that are drawn together. Its settings are stored on its holder: the
+object that shows its lines.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
@@ -30,16 +34,16 @@ FACE_PARTS = (
     *("brow", "lash", "lashes", "pupil", "cornea", "目", "瞳", "眉", "まつ", "まゆ", "睫"),
     *("brows", "lips", "blush", "highlight", "ハイライト"),
 )
-"""Materials so named are drawn already, and a new set leaves them out, unless their author says."""
+"""A new set leaves out materials with these names, unless their author gave them an outline."""
 
 
 @dataclass
 class LineSetPlan:
-    """What a job is about to draw. Nothing is stored until it has."""
+    """A line set as a job is about to draw it. Nothing is stored until it has been drawn."""
 
     scene: Scene
     holder: Object | None
-    """What shows it now, if anything."""
+    """The object that shows it now, or None for a new set."""
     sources: list[Object]
     meshes: list[Object]
     style: dict[str, Any]
@@ -83,41 +87,47 @@ class LineSetPlan:
     def parts(self) -> list[MeshReader]:
         used = list(dict.fromkeys(each for mesh in self.meshes for each in slots_of(mesh)))
 
-        def coat(mesh: Object, slot: int, colour: Colour) -> SlotStyle:
+        def slot_style(mesh: Object, slot: int, colour: Colour) -> SlotStyle:
             material = slots_of(mesh)[slot]
             if outline_shells.is_shell_material(material):
                 return SlotStyle(-1, 0, 0)
             number = -1 if material in self.left_out else used.index(material)
             return SlotStyle(number, self.palette.index(colour), opacity.sides(mesh, slot))
 
-        def width(said: Width | None) -> Width:
-            """A material that gets lines against its author's word has the plain width."""
-            if not (said and said.factor and self.style["author_widths"]):
+        def width(authored: Width | None) -> Width:
+            """A material that the author gave no outline gets the plain width, if it has lines
+            anyway.
+            """
+            if not (authored and authored.factor and self.style["author_widths"]):
                 return Width()
-            return said._replace(group="") if said.group == self.style["vertex_group"] else said
+            return (
+                authored._replace(group="")
+                if authored.group == self.style["vertex_group"]
+                else authored
+            )
 
-        said = _author_widths(self.meshes)
+        authored = _author_widths(self.meshes)
         return [
             MeshReader(
                 mesh,
-                [coat(mesh, slot, colour) for slot, colour in enumerate(own)],
-                list(map(width, said[mesh])),
+                [slot_style(mesh, slot, colour) for slot, colour in enumerate(own)],
+                list(map(width, authored[mesh])),
             )
             for mesh, own in zip(self.meshes, self._colours, strict=True)
         ]
 
     def fingerprint(self, *more: Any) -> str:
-        """Of the settings, and of what the meshes' slots and groups mean."""
+        """A hash of the settings, and of the meshes' slot styles and widths."""
         style = {**self.style, "types": sorted(self.style["types"]), "animated": None}
         del style["author_widths"]  # It counts through the widths, which most meshes lack.
         painted = [self.style["vertex_group"] in mesh.vertex_groups for mesh in self.meshes]
-        coats = [part.coats for part in self.parts]
+        slot_styles = [part.slot_styles for part in self.parts]
         widths = [
             (number, outline_widths.summary(part.widths))
             for number, part in enumerate(self.parts)
             if part.widths
         ]
-        return buffers.fingerprint([style, painted, coats, self.palette, *widths, *more])
+        return buffers.fingerprint([style, painted, slot_styles, self.palette, *widths, *more])
 
 
 def slots_of(mesh: Object) -> list[Any]:
@@ -133,8 +143,8 @@ def _author_widths(meshes: Sequence[Object]) -> dict[Object, list[Width | None]]
 def outline_of(scene: Scene, objs: Sequence[Object]) -> dict[Object, list[Width]]:
     """The author's widths of each object's slots, with what its line set, if any, overrides."""
     found, known = {}, holders(scene)
-    for obj, said in _author_widths(objs).items():
-        widths = [each or Width() for each in said]
+    for obj, authored in _author_widths(objs).items():
+        widths = [each or Width() for each in authored]
         for holder in holders_for(obj, known)[:1]:
             stored = LineSetSettings.stored(holder)
             left_out = [each.material for each in stored.left_out]
@@ -209,15 +219,15 @@ def check_drawable(line_set: LineSetPlan) -> None:
 def _new(scene: Scene, sources: list[Object], changes: Mapping[str, Any]) -> LineSetPlan:
     meshes = _meshes(scene, sources)
     slots = [
-        (mesh, slot, material, said)
+        (mesh, slot, material, authored)
         for mesh, own in _author_widths(meshes).items()
-        for slot, (material, said) in enumerate(zip(slots_of(mesh), own, strict=True))
+        for slot, (material, authored) in enumerate(zip(slots_of(mesh), own, strict=True))
         if not outline_shells.is_shell_material(material)
     ]
     left_out = {
         material: None
-        for mesh, slot, material, said in slots
-        if material and (_has_no_outline(material, said) or opacity.is_a_card(mesh, slot))
+        for mesh, slot, material, authored in slots
+        if material and (_has_no_outline(material, authored) or opacity.is_a_card(mesh, slot))
     }
     if all(material in left_out for _, _, material, _ in slots):
         left_out.clear()  # Then they are what the user asks for.
@@ -225,8 +235,8 @@ def _new(scene: Scene, sources: list[Object], changes: Mapping[str, Any]) -> Lin
     return LineSetPlan(scene, None, sources, meshes, style, list(left_out))
 
 
-def _has_no_outline(material: Material, said: Width | None) -> bool:
-    return said.factor == 0 if said else names.says(material.name, FACE_PARTS)
+def _has_no_outline(material: Material, authored: Width | None) -> bool:
+    return authored.factor == 0 if authored else names.says(material.name, FACE_PARTS)
 
 
 def _meshes(scene: Scene, sources: Sequence[Object]) -> list[Object]:

@@ -1,4 +1,4 @@
-"""The flat colours of a frame as outlines, for a vector drawing."""
+"""Rasterises a frame's flat colours, and traces them into outlines for an SVG."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
@@ -20,7 +20,7 @@ from ...solvers.math import raster
 from ...solvers.math.arrays import Floats, Ints
 from ..cel import bake, split_mesh, targets
 from . import instancers
-from .fill_patches import OPACITY_STEPS, Coat, Patch, Pose
+from .fill_patches import OPACITY_STEPS, FillMaterial, FrameMesh, Patch
 
 MAX_PIXELS = 8192 * 4320
 MAX_SAMPLES = 3840 * 2160
@@ -32,9 +32,9 @@ PALETTE_SAMPLES = 60_000
 def painter(
     scene: Scene, temp_scene: TempScene, parts: Sequence[Object], others: Sequence[Object] = ()
 ) -> Callable[[View], list[Fill]]:
-    """Put the parts on the stage. Returns what gives their fills, once it has gone to a frame.
+    """Add the parts to the scene, and return the function that gives one frame's fills.
 
-    `others` are stand-ins that show only instances. The parts' own instances are painted too.
+    `others` are copies that show only instances. The parts' own instances are filled too.
     """
     wide, high = scene.render.resolution_x, scene.render.resolution_y
     check_size(
@@ -75,32 +75,36 @@ class _Surfaces:
             for part in parts
         )
         self._models = {
-            part: bake.lit_stand_in(temp_scene, part, targets.look_of(part)) for part in shown
+            part: bake.add_lit_copy(temp_scene, part, targets.style_of(part)) for part in shown
         }
         self._temp_scene, self._owners = temp_scene, {*self._models.values(), *others}
         self._images = cache(partial(textures.texels, longest=LONGEST_TEXTURE))
         self._samples: dict[Any, shader_eval.Layers] = {}
-        self._coats: dict[Any, Coat] = {}
+        self._fills: dict[Any, FillMaterial] = {}
 
     def patches(self, view: View) -> Iterator[Patch]:
-        self._coats.clear()
+        self._fills.clear()
         for part, temp_copy in self._models.items():
             model = self._temp_scene.evaluated(temp_copy)
             if not model.hide_render and model.data.polygons:
                 bake.check_model(part, model)
-                pose = Pose(model.data, buffers.matrix(model.matrix_world), view, is_instance=False)
+                pose = FrameMesh(
+                    model.data, buffers.matrix(model.matrix_world), view, is_instance=False
+                )
                 # Colours are sampled on the mesh at rest, or they would change from frame to frame.
                 yield from self._of(model, pose, part.data, part, part.get(TINT))
         tint_at = cache(instancers.tints)
         for owner, shown in instancers.shown(self._temp_scene, self._owners):
             if instancers.is_in_view(shown, view):
                 matrix = buffers.matrix(shown.matrix_world)
-                pose = Pose(shown.data, matrix, view, is_instance=True)
+                pose = FrameMesh(shown.data, matrix, view, is_instance=True)
                 # The poses of a crowd's character are different meshes, with the same corners.
                 kind, tint = len(shown.data.loops), tint_at(owner)(matrix[:3, 3])
                 yield from self._of(shown, pose, shown.data, (owner.original, kind), tint)
 
-    def _of(self, model: Any, pose: Pose, sampled: Any, kind: Any, tint: Any) -> Iterator[Patch]:
+    def _of(
+        self, model: Any, pose: FrameMesh, sampled: Any, kind: Any, tint: Any
+    ) -> Iterator[Patch]:
         """Meshes of one `kind` share their palettes, which are taken from the first `sampled`."""
         materials = split_mesh.materials(model)
         slots = split_mesh.slots(model.data, len(materials))[pose.polygons.cut_from]
@@ -110,17 +114,17 @@ class _Surfaces:
             key = kind, slot, materials[slot]
             if key not in self._samples:
                 self._samples[key] = cache(shader_eval.spread(sampled, slot, PALETTE_SAMPLES))
-            if key not in self._coats:
+            if key not in self._fills:
                 graph, samples = self._temp_scene.depsgraph, self._samples[key]
-                self._coats[key] = Coat.of(graph, materials[slot], samples, self._images)
+                self._fills[key] = FillMaterial.of(graph, materials[slot], samples, self._images)
             corners = pose.polygons.triangles[slots == slot].T
-            yield Patch(pose, self._coats[key].tinted(tint), corners)
+            yield Patch(pose, self._fills[key].tinted(tint), corners)
 
 
 def _picture(
     patches: list[Patch], view: View, size: tuple[int, int], stride: int
 ) -> tuple[Ints, Floats]:
-    """The number of each sample's colour, or -1; and those colours."""
+    """The picture as a colour index for each sample, or -1 where it is empty; and the colours."""
     points = np.concatenate([patch.pose.points.take(patch.corners, 1) for patch in patches], -1)
     projected = raster.Projected.of(points, view.projection, size)
     counts = [patch.corners.shape[1] for patch in patches]
@@ -139,9 +143,9 @@ def _picture(
     traits = [
         (
             each.pose.is_mirrored,
-            each.coat.is_one_sided,
-            each.coat.has_holes,
-            each.coat.is_translucent,
+            each.fill.is_one_sided,
+            each.fill.has_holes,
+            each.fill.is_translucent,
         )
         for each in patches
     ]
@@ -154,7 +158,7 @@ def _picture(
     depths.draw(np.flatnonzero(shown & ~has_holes))
     depths.draw(np.flatnonzero(shown & has_holes), lambda *at: opacity(*at) // OPACITY_STEPS)
 
-    tables = [patch.coat.colours for patch in patches]
+    tables = [patch.fill.colours for patch in patches]
     colours, merged = np.unique(np.concatenate(tables).round(5), axis=0, return_inverse=True)
     numbers = np.split(merged.ravel(), np.cumsum([len(table) for table in tables]))
     solid = depths.shaded(by_patch(lambda n, *at: numbers[n][patches[n].colour(*at)]), stride)

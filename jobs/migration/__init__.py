@@ -52,7 +52,10 @@ def run() -> None:
 
 
 def is_needed(block: Any) -> bool:
-    """An override has the version of its library, which may have been upgraded before it."""
+    """Whether the block has format 1's data.
+
+    An override may have it under its library's version.
+    """
     version = block.sakuga.version
     if version == 0:
         is_old = isinstance(block.get("sakuga_body"), str)  # Body from Bones stored no version.
@@ -63,7 +66,7 @@ def is_needed(block: Any) -> bool:
 
 
 def resolve_names(appended: Mapping[tuple[str, str], ID]) -> None:
-    """`appended` has each data-block by its type and the name that it had in its own file."""
+    """Resolve appended format 1 results. `appended` has each block by its type and former name."""
     for action in _old(each for each in appended.values() if each.id_type == "ACTION"):
         actions.resolve_names(action, lambda kind, name: appended.get((kind, name)))
 

@@ -87,7 +87,7 @@ def upgrade(action: Action) -> None:
 
 
 def upgrade_sway_layer(obj: Object) -> None:
-    """The layer of a duplicated character may have been upgraded with her original."""
+    """Give the layer format 2's hash, unless it is shared with a rig that was upgraded."""
     baked: Any = sway_layer.of(obj) if obj.type == "ARMATURE" else None
     if not (baked and baked.is_editable and baked.pop("sakuga_inputs", None) is not None):
         return
@@ -112,7 +112,7 @@ def _foot_lock(record: Any, given: dict[str, Any], lookup: Lookup) -> References
 
 
 def _retarget(record: Any, given: dict[str, Any], lookup: Lookup) -> References:
-    """Whether the range had been fitted was not stored, but shows."""
+    """Convert a retarget's arguments. Whether the range was fitted is told from the scene's."""
     ranges = ((each.frame_start, each.frame_end) for each in bpy.data.scenes)
     given["request"]["fit_range"] = record.frames[:] in ranges
     source = given.pop("source")
@@ -164,7 +164,10 @@ def scene_of(obj: Any) -> Scene | None:
 
 
 def _is_current(step: ActionStep) -> bool:
-    """Flattened sway and spare clips had no hash, and it was ignored once an input was gone."""
+    """Whether format 1's hash matches.
+
+    Results that had none, or lost an input, count as current.
+    """
     if not step.record.inputs:
         return True
     is_final = bool(step.missing_input()) and not step.is_in_the_nla()
@@ -219,7 +222,7 @@ def _read_ik(step: IKResult, hasher: Format1Hasher) -> None:
     if not step.args.arguments:
         hasher.settings(IKSettings.stored(step.owner))
     hasher.motion(step.owner, step.keyed_bones)
-    for goal in step.request(step.args).goals:
+    for goal in step.options(step.args).goals:
         hasher.motion(goal.target)
         hasher.motion(goal.pole)
 

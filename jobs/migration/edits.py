@@ -1,4 +1,4 @@
-"""Gives the results of format 1 the record that `bridge.edits` compares them with.
+"""Gives the results of format 1 the record that `user_edits.edits` compares them with.
 
 Format 1 hashed only a part of each result. What that hash calls edited stays protected, and so
 does what has something that Sakuga never put there. The rest is recorded as it is.

@@ -167,8 +167,8 @@ def _lines(result: LinesResult) -> Store | None:
     }
     del style["author_widths"]
     painted = [style["vertex_group"] in mesh.vertex_groups for mesh in line_set.meshes]
-    coats = [part.coats for part in line_set.parts]
-    if of_values([style, painted, coats, line_set.palette, *more]) != record.inputs:
+    slot_styles = [part.slot_styles for part in line_set.parts]
+    if of_values([style, painted, slot_styles, line_set.palette, *more]) != record.inputs:
         return None
     if record.method != "GENERATED":
         return _storing_the_present_key(result)

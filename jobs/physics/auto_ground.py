@@ -1,4 +1,4 @@
-"""Makes the mesh under a new prop or ragdoll a collider, and lowers the floor so as not to hide it."""
+"""Makes the mesh under a new prop or ragdoll a collider, and lowers the floor beneath it."""
 
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any, NamedTuple

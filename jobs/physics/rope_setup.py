@@ -155,7 +155,7 @@ def _end_points(
 
 
 def _hook_for(scene: Scene, obj: Object, centre: Floats, given: float) -> Floats:
-    """Where the hook goes: at the 3D cursor if that is clear of the object and no lower, or above."""
+    """The hook's position: the 3D cursor if that is clear of the object and no lower, or above."""
     cursor, size = np.array(scene.cursor.location), max(_dimensions(scene, obj))
     if length(cursor - centre) > max(size / 2, 1e-6) and cursor[2] >= centre[2] - 1e-6:
         return cursor

@@ -23,7 +23,7 @@ Components = dict[tuple[str, int], float]
 
 
 def of(result: Action) -> Components:
-    """The values that the prop starts from, for those components that its own action does not key."""
+    """The prop's starting values, for the components that its own action does not key."""
     return {
         (held.name, index): held.value[index]
         for held in ActionSettings.stored(result).held

@@ -137,7 +137,7 @@ def in_stacks(but: Object | None = None) -> set[Action]:
 
 
 def _replace_everywhere(old: Action, new: Action) -> None:
-    """Point NLA strips and crowds at the new result, unless another object still plays the old one."""
+    """Point NLA strips and crowds at the new result, unless another object plays the old one."""
     if old not in in_stacks():
         name, record = old.name, ActionSettings.stored(new)
         old.user_remap(new)

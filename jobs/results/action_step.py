@@ -94,11 +94,11 @@ class ActionStep(TracedResult):
         return [self.on_top_of(None)]
 
     def on_top_of(self, top: Action | None) -> Self:
-        """This kind of step at the top of a stack: at `top`, or at the action that the rig plays."""
+        """This kind of step at the top of a stack: `top`, or the action that the rig plays."""
         return replace(self, level=len(action_stack.of(self.owner, top)) - 1, top=top)
 
     def rig_part(self, parts: Parts) -> InputHasher:
-        """The hasher of the key's "rig" part, which has been given the inputs that all steps share."""
+        """The hasher of the key's "rig" part, given the inputs that all steps share."""
         hasher = parts["rig"]
         hasher.note(frame_ranges.fps(self.scene))
         hasher.action(self.record.source, self.record.slot)

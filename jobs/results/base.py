@@ -121,7 +121,7 @@ class BakedResult(ABC):
         return bool(change.affects_all or change.uids)
 
     def stale_reason(self, thorough: bool = False) -> Task[Message | None]:
-        """None if it is up to date, `OUT_OF_DATE` if it can be baked again, or else why it is kept."""
+        """None if up to date, `OUT_OF_DATE` if it can be baked again, or why it is kept."""
         yield Progress(Message("Checking results"), 0, 1)
         key = yield from self.input_key(thorough)
         if not (changed := key.changed_parts(InputKey.read(self.record))):

@@ -88,7 +88,7 @@ class DriverHash(AnimationHash, ABC):
         self._drivers(block, rig)
 
     def _drivers(self, owner: Any, rig: Object | None = None) -> None:
-        """Hash the owner's drivers and what they read, except the motion of the owner and of `rig`."""
+        """Hash the owner's drivers and what they read, except the motion of it and of `rig`."""
         for curve in actions.drivers(owner):
             if not curve.data_path.rpartition(".")[2].startswith("hide"):
                 self._curve(curve)

@@ -34,7 +34,7 @@ class SampledResult(BakedResult):
 
     @abstractmethod
     def key_of(self, inputs: Any, frame_range: FrameRange) -> InputKey:
-        """The key of those inputs, without the range, so that a preview's is a subset of the whole."""
+        """The inputs' key, without the range, so that a preview's is a subset of the whole."""
 
     @abstractmethod
     def simulate(self, inputs: Any, frame_range: FrameRange, is_preview: bool) -> Job:
@@ -115,7 +115,7 @@ class SampledResult(BakedResult):
 def frames_key(
     world: World, frame_range: FrameRange, constant: Sequence[Any], by_frame: Sequence[NDArray[Any]]
 ) -> InputKey:
-    """A key with one part for the `constant` inputs, and one for each frame, named by its number."""
+    """A key with a part for the `constant` inputs, and one for each frame, named by its number."""
     meshes = [each.triangles for each in world.obstacles]
     key = InputKey(constant=_hash([*constant, *astuple(world.colliders), world.gusts, *meshes]))
     columns: list[Any] = [*by_frame, world.carriers, world.wind]

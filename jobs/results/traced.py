@@ -42,7 +42,7 @@ class TracedResult(BakedResult):
 
     @abstractmethod
     def covering(self) -> Covering:
-        """For each object that the bake keys, its stack from the top down to this result's action."""
+        """For each object that the bake keys, its stack from the top down to this result."""
 
     def baked_together(self) -> list["TracedResult"]:
         """This result, and any others that its bake replaces."""

@@ -37,7 +37,7 @@ class _RetargetedClip:
 
 
 def bake(
-    scene: Scene, rig: Object, reading: Task[list[SourceClip]], request: RetargetOptions
+    scene: Scene, rig: Object, reading: Task[list[SourceClip]], options: RetargetOptions
 ) -> Task[tuple[Report, list[tuple[SourceClip, Action]]]]:
     """Retarget the clips that the task `reading` returns.
 
@@ -45,22 +45,22 @@ def bake(
     """
     target = RetargetTarget.of(rig)
     pose.check_posable(rig)
-    converter = ClipConverter(target, request)
+    converter = ClipConverter(target, options)
     clips = yield from reading
-    jobs = [_job(clip, request) for clip in clips]
-    results = ActionResult.of_jobs(rig, jobs, afresh=not request.is_layer)
-    resting = None if request.is_layer else (yield from _resting(scene, rig))
+    jobs = [_job(clip, options) for clip in clips]
+    results = ActionResult.of_jobs(rig, jobs, afresh=not options.is_layer)
+    resting = None if options.is_layer else (yield from _resting(scene, rig))
 
     retargeted = []
     for clip, result in zip(clips, results, strict=True):
         other = estimate_pose.stance_in(clip.skeleton, clip.roles, clip.pose)
-        pairs = target.pairs(other, clip.owner, is_partial=request.mask == "SELECTED")
-        frame_range = _frame_range(scene, clip, request)
-        frames = result.span(scene, frame_range) if request.is_layer else frame_range.frames
+        pairs = target.pairs(other, clip.owner, is_partial=options.mask == "SELECTED")
+        frame_range = _frame_range(scene, clip, options)
+        frames = result.span(scene, frame_range) if options.is_layer else frame_range.frames
         pose.check_length(rig, max(frames, range(len(clip.pose)), key=len))
         made = converter.converted(clip, other, pairs, frame_range.fps)
         base = resting or (yield from result.sample(scene, frames))
-        played = np.clip(frames, frame_range.start, frame_range.end) - clip.start - request.offset
+        played = np.clip(frames, frame_range.start, frame_range.end) - clip.start - options.offset
         channels = converter.channels(
             made.at(played.clip(0, len(clip.pose) - 1)), base, frames, frame_range
         )
@@ -68,13 +68,13 @@ def bake(
         yield Progress(Message("Retargeting"), len(retargeted), len(clips))
 
     if (
-        request.fit_range
+        options.fit_range
         and (first := min(each_clip.frame_range.start for each_clip in retargeted)) < 0
     ):
         raise SakugaError(
             "The scene's range cannot start at {}: raise the Offset by {}", first, -first
         )
-    text, written = _write(scene, rig, retargeted, request)
+    text, written = _write(scene, rig, retargeted, options)
     target.store(other, pairs)
     if source := clip.source:
         RetargetSettings.of(rig).choose(source)
@@ -87,15 +87,15 @@ def bake(
     return report.with_warnings(*dict.fromkeys(each.warning for each in clips)), written
 
 
-def _job(clip: SourceClip, request: RetargetOptions) -> JobId:
+def _job(clip: SourceClip, options: RetargetOptions) -> JobId:
     """The clip's job id. The same clip and mask replace their earlier result, and others stack on
     it.
     """
-    bones = sorted(request.selected) if request.mask == "SELECTED" else ()
+    bones = sorted(options.selected) if options.mask == "SELECTED" else ()
     if clip.source is None:
-        return JobId(":".join([JOB, clip.owner, clip.name, request.mask, *bones]))
+        return JobId(":".join([JOB, clip.owner, clip.name, options.mask, *bones]))
     references = {"source": clip.source} | ({"clip": clip.action} if clip.action else {})
-    return JobId(":".join([JOB, request.mask, *bones]), references)
+    return JobId(":".join([JOB, options.mask, *bones]), references)
 
 
 def with_bones(job: str, old: Sequence[str], new: Sequence[str]) -> str:
@@ -103,14 +103,14 @@ def with_bones(job: str, old: Sequence[str], new: Sequence[str]) -> str:
     return job.removesuffix(":".join(sorted(old))) + ":".join(sorted(new))
 
 
-def _frame_range(scene: Scene, clip: SourceClip, request: RetargetOptions) -> FrameRange:
-    first = clip.start + request.offset
-    start = first if request.frame_start is None else request.frame_start
-    end = first + len(clip.pose) - 1 if request.frame_end is None else request.frame_end
-    frame_range = frame_ranges.of(scene, start, end, request.step)
+def _frame_range(scene: Scene, clip: SourceClip, options: RetargetOptions) -> FrameRange:
+    first = clip.start + options.offset
+    start = first if options.frame_start is None else options.frame_start
+    end = first + len(clip.pose) - 1 if options.frame_end is None else options.frame_end
+    frame_range = frame_ranges.of(scene, start, end, options.step)
     return (
         frame_ranges.aligned_to_scene(scene, frame_range)
-        if request.frame_start is None and not request.fit_range
+        if options.frame_start is None and not options.fit_range
         else frame_range
     )
 
@@ -126,23 +126,23 @@ def _resting(scene: Scene, rig: Object) -> Task[Motion]:
 
 
 def _write(
-    scene: Scene, rig: Object, retargeted: list[_RetargetedClip], request: RetargetOptions
+    scene: Scene, rig: Object, retargeted: list[_RetargetedClip], options: RetargetOptions
 ) -> tuple[Message, list[tuple[SourceClip, Action]]]:
     """Write the actions. The rig then plays the clip that the source plays, or else the first."""
     shown, written = max(retargeted, key=lambda each_clip: each_clip.clip.is_playing), []
-    if not request.is_layer:
+    if not options.is_layer:
         actions.keep(actions.action_of(rig))
         pose.forget_action(rig)
     for each_clip in sorted(retargeted, key=lambda each_clip: each_clip is shown):
         name, frames = f"{each_clip.clip.name} on {rig.name}", np.array(each_clip.frames)
         is_whole = len(frames) == len(each_clip.clip.pose)
-        repeats = each_clip.clip.repeats and is_whole and not request.is_layer
+        repeats = each_clip.clip.repeats and is_whole and not options.is_layer
         action = each_clip.result.write(
             "", frames, each_clip.channels, each_clip.frame_range, each_clip is shown, name, repeats
         )
         action.use_fake_user = True
         written.append((each_clip.clip, action))
-    if request.fit_range:
+    if options.fit_range:
         timeline.fit_range(scene, shown.frame_range.start, shown.frame_range.end)
     if len(retargeted) > 1:
         return Message(

@@ -142,7 +142,7 @@ def _from_file(context: Context, path: Path) -> Iterator[SourceClip]:
 
 
 def _is_for(action: Action, rig: Object, source: Object) -> bool:
-    """Whether the action belongs to the character, though it would fit the source's bone names too."""
+    """Whether the action belongs to the character, even if it fits the source's bones too."""
     is_named = [slot.name_display for slot in action.slots] == [rig.name]
     return is_baked_for(action, rig) or (is_named and action != actions.action_of(source))
 

@@ -64,8 +64,8 @@ def _standing(resting: Motion) -> Motion:
 
 
 class ClipConverter:
-    def __init__(self, target: RetargetTarget, request: RetargetOptions) -> None:
-        self._body, self._stance, self._request = target.body, target.stance, request
+    def __init__(self, target: RetargetTarget, options: RetargetOptions) -> None:
+        self._body, self._stance, self._options = target.body, target.stance, options
         self._mask = set(np.flatnonzero(target.body.posable).tolist()) & self._masked()
 
     def converted(
@@ -85,7 +85,7 @@ class ClipConverter:
             posed,
             route,
             fps,
-            self._request.arm_spread,
+            self._options.arm_spread,
         )
 
     def channels(
@@ -95,23 +95,23 @@ class ClipConverter:
 
         `base` is the rig's present motion on those frames, or one pose for them all.
         """
-        if not self._request.is_layer:
+        if not self._options.is_layer:
             base = _standing(base)
-        request, present, moved = self._request, self._body.motion(base), made.only(self._mask)
+        options, present, moved = self._options, self._body.motion(base), made.only(self._mask)
         for bone in present.skeleton.carrying(moved.turns):
             pose.checked(present.skeleton.names[bone], present.pose[:, bone])
         outside = np.abs(frames - np.clip(frames, frame_range.start, frame_range.end)).astype(float)
-        weight = request.weight * smoothstep(max(EASE * frame_range.fps, 1), 0, outside)
+        weight = options.weight * smoothstep(max(EASE * frame_range.fps, 1), 0, outside)
         local = blend.laid(present, moved, weight)
         base, present = (each.held(len(frames)) for each in (base, present))
 
         changes: list[Callable[[Motion], Poses]] = []
-        if request.steady and request.mask in ("UPPER", "LOWER"):
+        if options.steady and options.mask in ("UPPER", "LOWER"):
             hips = self._hips_of_upper_body(present, made)
             changes.append(
                 lambda now: blend.steadied(self._stance, now, hips, weight, frame_range.fps)
             )
-        if request.foot_lock:
+        if options.foot_lock:
             changes.append(lambda now: self._planted(now, frame_range.fps))
         if not changes:
             return self._body.local_channels(base, local)
@@ -122,14 +122,14 @@ class ClipConverter:
         return self._body.channels(base, {bone: now.pose[:, bone] for bone in sorted(keyed)})
 
     def _masked(self) -> set[int]:
-        stance, rig, mask = self._stance, self._body.rig, self._request.mask
+        stance, rig, mask = self._stance, self._body.rig, self._options.mask
         everything = set(range(len(stance.skeleton.names)))
         if mask == "ALL":
             return everything
         if mask == "SELECTED":
-            if not self._request.selected:
+            if not self._options.selected:
                 raise SakugaError("No bone of '{}' is selected: select some in Pose Mode", rig.name)
-            return set(map(self._body.bone_for, self._request.selected))
+            return set(map(self._body.bone_for, self._options.selected))
         if not (stance.legs and pairing.spine(stance)):
             raise SakugaError(
                 "'{}' has no hips, legs and spine to tell its upper body by: "
@@ -141,7 +141,7 @@ class ClipConverter:
 
     def _route(self, source: ReferencePose, pairs: Pairs) -> RootMotionBones | None:
         """The bones that carry the travel, or None if the hips have no pair."""
-        skeleton, way = self._stance.skeleton, self._request.travel
+        skeleton, way = self._stance.skeleton, self._options.travel
         is_humanoid = pairing.are_humanoids(self._stance, source)
         hips = self._stance.roles["hips"] if is_humanoid else root_motion.carrier(skeleton, pairs)
         if hips is None or hips not in pairs:
@@ -159,7 +159,7 @@ class ClipConverter:
     def _hips_of_upper_body(self, present: Motion, made: MotionLayer) -> Floats:
         """The hips' matrices in whichever motion the upper body comes from."""
         hips = self._stance.roles["hips"]
-        if self._request.mask == "LOWER" or hips not in made.turns:
+        if self._options.mask == "LOWER" or hips not in made.turns:
             return present.pose[:, hips]
         whole = np.ones(len(present.pose))
         return present.with_local(blend.laid(present, made.only({hips}), whole))[hips]

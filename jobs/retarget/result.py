@@ -41,32 +41,32 @@ class RetargetResult(ActionStep):
     @classmethod
     def rename_bones(cls, record: Any, names: Mapping[str, str]) -> None:
         args = BakeArgs.read(record)
-        request = args.arguments["request"]
-        if request["mask"] == "SELECTED":
-            old, new = request["selected"], [names.get(each, each) for each in request["selected"]]
-            request["selected"], record.job = new, bake.with_bones(record.job, old, new)
+        options = args.arguments["request"]
+        if options["mask"] == "SELECTED":
+            old, new = options["selected"], [names.get(each, each) for each in options["selected"]]
+            options["selected"], record.job = new, bake.with_bones(record.job, old, new)
             record.order = args.text
 
     def run(self, args: BakeArgs) -> Job:
         return self.bake(args)  # Which stores the arguments of each clip that it writes.
 
     def bake(self, args: BakeArgs) -> Job:
-        scene, request, source = self.scene, self._request(args), args.references.get("source")
+        scene, options, source = self.scene, self._options(args), args.references.get("source")
         is_fitted = timeline.range_for(scene, *self.record.frames) == (
             scene.frame_start,
             scene.frame_end,
         )
-        request = replace(request, fit_range=request.fit_range and is_fitted)
+        options = replace(options, fit_range=options.fit_range and is_fitted)
         if not source:
-            return run(scene, self.owner, self._read_file(args), request)
+            return run(scene, self.owner, self._read_file(args), options)
         clip = args.references.get("clip")
         chosen = None if clip == actions.action_of(source) else clip
         return run(
-            scene, self.owner, clips.read(scene, source, [chosen], request.source_fps), request
+            scene, self.owner, clips.read(scene, source, [chosen], options.source_fps), options
         )
 
     def read_inputs(self, parts: Parts) -> None:
-        rig, args, step = self.rig_part(parts), self.args, self._request(self.args).step
+        rig, args, step = self.rig_part(parts), self.args, self._options(self.args).step
         pairs = [each for each in RetargetSettings.stored(self.owner).pairs if each.corrected]
         rig.note(step, timeline.start(self.scene) % step)
         rig.note(*_bone_indices(self.owner, [pair.name for pair in pairs]))
@@ -101,7 +101,7 @@ class RetargetResult(ActionStep):
             return Message("Out of date, and cannot be made again: its source was deleted")
         return super().missing_input()
 
-    def _request(self, args: BakeArgs) -> RetargetOptions:
+    def _options(self, args: BakeArgs) -> RetargetOptions:
         return RetargetOptions(
             **args.arguments["request"] | {"step": args.step or frame_ranges.step(self.scene)}
         )
@@ -140,14 +140,14 @@ def run(
     scene: Scene,
     rig: Object,
     reading: Task[list[clips.SourceClip]],
-    request: RetargetOptions,
+    options: RetargetOptions,
     seen: Seen | None = None,
 ) -> Job:
-    """Retarget the clips that `reading` returns, and record each result's arguments and input key."""
-    report, written = yield from bake.bake(scene, rig, reading, request)
-    step = None if request.step == frame_ranges.step(scene) else request.step
+    """Retarget the clips that `reading` returns, and record each one's arguments and input key."""
+    report, written = yield from bake.bake(scene, rig, reading, options)
+    step = None if options.step == frame_ranges.step(scene) else options.step
     for clip, action in written:
         file = {} if clip.source else {"file": clip.owner, "clip": clip.name}
-        BakeArgs(None, step, {"request": asdict(request), **file}).write(ActionSettings.of(action))
+        BakeArgs(None, step, {"request": asdict(options), **file}).write(ActionSettings.of(action))
         RetargetResult(scene, rig).on_top_of(action).store_key(seen)
     return report

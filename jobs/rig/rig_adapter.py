@@ -62,11 +62,7 @@ class RigAdapter:
     @cached_property
     def _is_plain(self) -> bool:
         is_free = not any(bone.constraints for bone in objects.pose_bones(self.rig))
-        return (
-            is_free
-            and self.skeleton is self.graph.skeleton
-            and unconstrained.suits(self.graph)
-        )
+        return is_free and self.skeleton is self.graph.skeleton and unconstrained.suits(self.graph)
 
     def motion(self, whole: Motion) -> Motion:
         """The motion of `skeleton`, from that of the whole rig. Squash and stretch are left out."""
@@ -102,7 +98,9 @@ class RigAdapter:
         translate.
         """
         line, connected = [bone, *self.skeleton.ancestors(bone)], self.graph.connected
-        return next((each for each in line if not connected[self.deforming.members[each]]), line[-1])
+        return next(
+            (each for each in line if not connected[self.deforming.members[each]]), line[-1]
+        )
 
     def settings(self, whole: Motion, pose: Mapping[int, Floats]) -> list[ControlTransform]:
         """The control bones' transforms that give `pose`.
@@ -114,9 +112,7 @@ class RigAdapter:
         self._check_sizes(self.deforming.members[list(pose)].tolist(), motion.pose[:, list(pose)])
         pose = {**self._movers(motion, pose), **pose}
         if self._is_plain:
-            return unconstrained.settings(
-                self.graph, whole, unconstrained.in_parents(whole, pose)
-            )
+            return unconstrained.settings(self.graph, whole, unconstrained.in_parents(whole, pose))
         shifts = back_solve.shifts(motion, pose)
         for bone in pose:
             parent = self.skeleton.parents[bone]
@@ -127,7 +123,7 @@ class RigAdapter:
         return BackSolver(self.graph, self.deforming, whole, shifts, pose.keys()).settings()
 
     def _movers(self, motion: Motion, pose: Mapping[int, Floats]) -> dict[int, Floats]:
-        """Poses for the ancestors that must translate to move a connected bone, such as the hips."""
+        """Poses for the ancestors that must translate to move a connected bone, as the hips."""
         found = {}
         for bone in pose:
             is_connected = self.graph.connected[self.deforming.members[bone]]

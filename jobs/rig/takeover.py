@@ -23,7 +23,7 @@ OnBone = tuple[PoseBone, Any]
 
 
 def ik_chains(rig: Object, bones: Collection[str]) -> Iterator[tuple[Any, Any, list[str]]]:
-    """Yields (bone, constraint, names in its chain) for each enabled IK that moves one of `bones`."""
+    """Yields (bone, constraint, chain's names) for each enabled IK that moves one of `bones`."""
     for owner in objects.pose_bones(rig):
         for constraint in owner.constraints:
             if constraint.enabled and constraint.type in ("IK", "SPLINE_IK"):

@@ -31,7 +31,7 @@ def of_rig(rig: Object, skeleton: Skeleton) -> AuthoredPhysics | None:
 
 
 def of_file(path: Path, skeleton: Skeleton) -> tuple[AuthoredPhysics, bool]:
-    """A .vrm file's springs on the skeleton's bones, and whether the file has any springs at all."""
+    """A .vrm file's springs on the skeleton's bones, and whether the file has any springs."""
     document = vrm_files.document_of(path)
     with vrm_files.reading(path):
         found = springs.read(document)

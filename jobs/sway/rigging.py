@@ -40,7 +40,7 @@ class RiggingOptions:
     only_selected: bool
 
 
-def add_chains(context: Context, obj: Any, request: RiggingOptions) -> Report:
+def add_chains(context: Context, obj: Any, options: RiggingOptions) -> Report:
     with objects.in_object_mode(context):
         rig = _rig_for(context, obj)
         skeleton, mesh = pose.skeleton(rig), meshes.triangles(obj.data)
@@ -48,7 +48,7 @@ def add_chains(context: Context, obj: Any, request: RiggingOptions) -> Report:
         colliders.body_vertices(
             context.scene, rig, skeleton
         )  # Refuses now what the last step would.
-        part = _part(obj, mesh, request)
+        part = _part(obj, mesh, options)
         to_rig = skin.rest_to_rig(obj, rig)
         axes = rigging.upright(skeleton.up, skeleton.forward)
         points = transformed(to_rig, mesh.points) @ axes.T
@@ -58,7 +58,7 @@ def add_chains(context: Context, obj: Any, request: RiggingOptions) -> Report:
         floor = min(heads[:, 2].min(), tips[:, 2].min())
         height = max(heads[:, 2].max(), tips[:, 2].max()) - floor
 
-        kind = _kind(obj, request) or rigging.guess_kind(points[part] - middle, floor, height)
+        kind = _kind(obj, options) or rigging.guess_kind(points[part] - middle, floor, height)
         old = _weights(obj, rig, skeleton)
         swaying = [bool(bone_settings.of(bone).group) for bone in pose.bones(rig)]
         if (old[part][:, swaying].sum(1) > 0.5).mean() > 0.1:
@@ -75,13 +75,13 @@ def add_chains(context: Context, obj: Any, request: RiggingOptions) -> Report:
                 obj.name,
                 skeleton.names[parent],
             )
-        laid = rigging.lay(points - middle, triangles, kind, top, request.chains, request.bones)
+        laid = rigging.lay(points - middle, triangles, kind, top, options.chains, options.bones)
 
         rows = [
             bone
             for number, joints in enumerate((laid.joints + middle) @ axes)
             for bone in chain(
-                [f"{_BONE_NAMES[kind]}_{number:02}_{depth}" for depth in range(request.bones)],
+                [f"{_BONE_NAMES[kind]}_{number:02}_{depth}" for depth in range(options.bones)],
                 skeleton.names[parent],
                 joints,
             )
@@ -139,18 +139,18 @@ def _rig_for(context: Context, obj: Any) -> Object:
     return rig
 
 
-def _part(obj: Any, mesh: meshes.Triangles, request: RiggingOptions) -> Bools:
-    """Which vertices get chains: the material's, the selected or all, and their doubles at seams."""
+def _part(obj: Any, mesh: meshes.Triangles, options: RiggingOptions) -> Bools:
+    """Which vertices get chains: the material's, the selected or all, and their seam doubles."""
     part = buffers.read(obj.data.vertices, "select", dtype=bool)
-    if request.material:
-        slots = [n for n, slot in enumerate(obj.material_slots) if slot.name == request.material]
+    if options.material:
+        slots = [n for n, slot in enumerate(obj.material_slots) if slot.name == options.material]
         if not slots:
             raise SakugaError(
-                "'{}' has no material named '{}': choose another", obj.name, request.material
+                "'{}' has no material named '{}': choose another", obj.name, options.material
             )
         painted = np.isin(buffers.read(obj.data.polygons, "material_index", dtype=np.int32), slots)
         part = np.isin(np.arange(len(part)), mesh.corners[painted[mesh.polygons]])
-    elif not request.only_selected or not part.any():
+    elif not options.only_selected or not part.any():
         part[:] = True
     _, place = weld(mesh.points)
     part = np.isin(place, place[part])
@@ -164,10 +164,10 @@ def _part(obj: Any, mesh: meshes.Triangles, request: RiggingOptions) -> Bools:
     return part
 
 
-def _kind(obj: Object, request: RiggingOptions) -> str | None:
-    if request.kind != "AUTO":
-        return request.kind
-    name = request.material or obj.name
+def _kind(obj: Object, options: RiggingOptions) -> str | None:
+    if options.kind != "AUTO":
+        return options.kind
+    name = options.material or obj.name
     return next((kind for kind in _BONE_NAMES if names.says(name, KINDS[kind].words)), None)
 
 

@@ -72,7 +72,7 @@ def setup(scene: Scene, rig: Object) -> Report:
 
 
 def read_vrm(scene: Scene, rig: Object, filepath: str) -> Report:
-    """Put the file's spring bones in groups of their own, and add its colliders to the fitted ones."""
+    """Put the file's spring bones in groups of their own, and add its colliders."""
     objects.check_editable(rig)
     path, skinned = Path(bpy.path.abspath(filepath)), _read(scene, rig)
     skeleton, _, weights = skinned
@@ -135,7 +135,7 @@ def _put_in_group(bone: Any, uid: int) -> None:
 def update_derived(
     rig: Object, skeleton: Skeleton, points: Floats, weights: Floats, refit: bool
 ) -> None:
-    """Recompute what follows from the groups' bones: tips, links and, with `refit`, the colliders."""
+    """Recompute what follows from the groups' bones: tips, links and, with `refit`, colliders."""
     bone_settings.number_all(rig)
     bones = [bone_settings.of(bone) for bone in pose.bones(rig)]
     for group in SwaySettings.stamp(rig).groups:

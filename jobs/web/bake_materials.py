@@ -58,7 +58,7 @@ class MaterialBaker:
         """The materials whose colour is animated. They were converted without their animation."""
         return {each.material: each for each in self._keyed.values() if each}
 
-    def coat(
+    def convert(
         self, material: Material | None, mesh: Mesh, corners: Ints
     ) -> tuple[ExportedMaterial, Floats, Floats] | None:
         """The exported material, and the corners' UVs and colours.
@@ -69,9 +69,9 @@ class MaterialBaker:
             self._keyed[material] = None if self._ignores_alpha else KeyedColour.of(material)
         keyed = self._keyed[material]
         with keyed.steady() if keyed else nullcontext(material) as steady:
-            return self._convert(material, base_colour.of(steady), mesh, corners)
+            return self._converted(material, base_colour.of(steady), mesh, corners)
 
-    def _convert(
+    def _converted(
         self, material: Material | None, paint: BaseColour, mesh: Mesh, corners: Ints
     ) -> tuple[ExportedMaterial, Floats, Floats] | None:
         name, keyed = material.name if material else "", self._keyed[material]
@@ -152,14 +152,18 @@ def _white(image: Floats, *_: Any) -> Floats:
 def _rgba(paint: BaseColour, layers: Layers, images: shader_eval.Texels, lookup: Lookup) -> Floats:
     """(4, 1 or all places)."""
     colour = shader_eval.value(paint.colour or 0.0, layers, images, lookup)
-    alpha = shader_eval.value(cel_materials.cover(paint), layers, images, lookup).mean(0).clip(0, 1)
+    alpha = (
+        shader_eval.value(cel_materials.flat_alpha(paint), layers, images, lookup)
+        .mean(0)
+        .clip(0, 1)
+    )
     channels = np.broadcast_arrays(*np.broadcast_to(colour, (3, colour.shape[1])), alpha)
     return np.nan_to_num(np.stack(channels), copy=False)
 
 
 def _image_places(paint: BaseColour, layers: Layers, wraps: bool) -> dict[Any, Any]:
     return shader_eval.coordinates(
-        MixExpression(cel_materials.cover(paint), paint.colour or 0.0, 0.0), layers, wraps
+        MixExpression(cel_materials.flat_alpha(paint), paint.colour or 0.0, 0.0), layers, wraps
     )
 
 

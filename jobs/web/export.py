@@ -41,7 +41,7 @@ class WebOptions:
 
     filepath: str
     format: str
-    wish: clips.ClipOptions
+    clip_options: clips.ClipOptions
     title: str
     sway: bool
     outline: float
@@ -49,19 +49,19 @@ class WebOptions:
     texture_size: int
 
 
-def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: WebOptions) -> Job:
-    path = files.checked(with_suffix(request.filepath, request.format), _suffix(request.format))
+def export(scene: Scene, view_layer: ViewLayer, rig: Object, options: WebOptions) -> Job:
+    path = files.checked(with_suffix(options.filepath, options.format), _suffix(options.format))
     pose.check_posable(rig)
-    playlist = clips.choose(scene, rig, request.wish)
+    playlist = clips.choose(scene, rig, options.clip_options)
     actions = [clip.action for clip in playlist.clips if clip.action]
-    body = rest_character.read(scene, view_layer, rig, actions, request.texture_size)
+    body = rest_character.read(scene, view_layer, rig, actions, options.texture_size)
     joints = {joint for piece in body.pieces for joint in piece.joints}
     size = len(joints) * sum(len(clip.frame_range) for clip in playlist.clips)
     check_size(quoted(rig.name), size, MAX_MATRICES, "matrices", "export fewer clips")
     yield Progress(Message("Reading meshes"), 1, 1)
 
     with_cloth, lost_cloth = cloth.by_clip(rig, body, playlist.clips)
-    sampler = ClipSampler(scene, rig, body, actions, request.sway)
+    sampler = ClipSampler(scene, rig, body, actions, options.sway)
     sampled_clips = yield from _sample_all(list(map(sampler.act, playlist.clips, with_cloth)))
     skin = Skin.of(body.pieces, sampled_clips)
     targets, lost_shapes = morphs.read(scene, rig, body, sampled_clips)
@@ -71,7 +71,7 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: WebOptions
     ]
     front = turned(sampled_clips[playlist.idle or 0].world[0], pose.skeleton(rig).forward)
     show = serialize.ExportedScene(
-        request.title or _title(rig, path),
+        options.title or _title(rig, path),
         playlist.clips[0].frame_range.fps * timeline.speed(scene),
         skin,
         targets,
@@ -80,13 +80,15 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, request: WebOptions
         playlist.idle,
         playlist.one_shot,
         _yaw(front) + THREE_QUARTERS,
-        request.outline,
-        request.outline_colour,
+        options.outline,
+        options.outline_colour,
     )
-    written = page.FORMATS[request.format](path, *serialize.lay_out(show))
+    written = page.FORMATS[options.format](path, *serialize.lay_out(show))
     files.write(written)
     megabytes = sum(map(len, written.values())) / 1e6
-    text = Message("Wrote {} to {} ({} MB)", counted(len(exported_clips), "clip"), path, f"{megabytes:.1f}")
+    text = Message(
+        "Wrote {} to {} ({} MB)", counted(len(exported_clips), "clip"), path, f"{megabytes:.1f}"
+    )
     losses = body.losses + lost_cloth + lost_shapes
     return Report("{}, without {}", text, _listed(losses), warning=True) if losses else Report(text)
 
@@ -140,7 +142,9 @@ def _exported_clip(
     is_still = all((each == each[0]).all() for each in tracks)
     if clip.action is None and not sampled.cloth and is_still:
         first = sampled.appearance.on_first_frame()
-        return ExportedClip("Pose", exported.start, exported.loops, matrices[:1], {}, weights[:1], first)
+        return ExportedClip(
+            "Pose", exported.start, exported.loops, matrices[:1], {}, weights[:1], first
+        )
     return exported
 
 
@@ -157,14 +161,14 @@ def _tones(scene: Scene, body: rest_character.RestCharacter) -> list[serialize.E
     own = [style_nodes.of(CelRecord.of(part)) for part in body.parts]
     common = next(filter(None, own), None)
     if common is None:
-        shades = style_nodes.first_shades(CelSceneSettings.of(scene).tones)
+        shades = style_nodes.default_shades(CelSceneSettings.of(scene).tones)
         return [serialize.ExportedTones(shades, over_the_shoulder(None))] * len(own)
     back = pose.finite(scene.camera.name, scene.camera.matrix_world) if scene.camera else None
     to_view = rotations.about(Z, 0.0 if back is None else -_yaw(back[:3, 2]))
     centre = np.concatenate([piece.points for piece in body.pieces]).mean(0)
     return [
-        serialize.ExportedTones(look.shades(), to_view @ np.nan_to_num(look.toward_light(centre)))
-        for look in (each or common for each in own)
+        serialize.ExportedTones(style.shades(), to_view @ np.nan_to_num(style.toward_light(centre)))
+        for style in (each or common for each in own)
     ]
 
 

@@ -123,7 +123,7 @@ def _surfaces(
         if outline_shells.is_shell_material(materials[slot]):
             continue
         corners = triangles[slots == slot].ravel()
-        if converted := baker.converted(materials[slot], mesh, corners):
+        if converted := baker.convert(materials[slot], mesh, corners):
             material, uvs, colours = converted
             own = facets[slots == slot].repeat(3)
             surfaces.append(

@@ -133,7 +133,7 @@ def _probed(copy: Any, paths: Sequence[str], row: Floats) -> Floats:
 
     paint = base_colour.of(copy)
     colour = np.broadcast_to(read(paint.colour or 0.0), (3, _PLACES))
-    alpha = np.broadcast_to(read(cel_materials.cover(paint)).mean(0).clip(0, 1), _PLACES)
+    alpha = np.broadcast_to(read(cel_materials.flat_alpha(paint)).mean(0).clip(0, 1), _PLACES)
     return np.nan_to_num(np.vstack([colour, alpha]))
 
 

@@ -48,7 +48,9 @@ def read(
 ) -> RestCharacter:
     carried = [obj for obj in gather.of(rig, view_layer) if not properties.is_generated(obj)]
     lost = [
-        each for obj in carried for each in unsupported.of_object(obj, rig, clips, _cloth_modifier(obj, obj))
+        each
+        for obj in carried
+        for each in unsupported.of_object(obj, rig, clips, _cloth_modifier(obj, obj))
     ]
     solid = [obj for obj in carried if obj.type in gather.WITH_FACES]
     with_cloth = [obj for obj in solid if _cloth_modifier(obj, obj)]
@@ -91,8 +93,7 @@ def read(
     crowded = Message("weights past the strongest {} of a vertex", skinning.MAX_INFLUENCES)
     lost += [(crowded, each.name) for each in shown.values() if skinning.is_crowded(each)]
     lost += [
-        (Message("the detail of textures on a second mapping"), each)
-        for each in baker.mixing_maps
+        (Message("the detail of textures on a second mapping"), each) for each in baker.mixing_maps
     ]
     for material, original in material_warnings.originals(shown).items():
         lost += [

@@ -71,7 +71,9 @@ class ClipSampler:
         named = [(obj.name, name) for obj, names in self._shaped.items() for name in names]
         shaped = {key: pose.finite(key[0], own) for key, own in zip(named, values.T, strict=True)}
         appearance = self._appearance.appearance(looks)
-        return self._sampled_clip(world, poses, segments, carriers, cloth_shapes, shaped, appearance)
+        return self._sampled_clip(
+            world, poses, segments, carriers, cloth_shapes, shaped, appearance
+        )
 
     def _needs_sway(self, clip: ClipSelection) -> bool:
         rig = self._rig
@@ -92,8 +94,7 @@ class ClipSampler:
         return bake.rotated_names(inputs), (yield from simulation.swing(inputs))
 
     def _prepare(self, temp_copy: Object, clip: ClipSelection) -> None:
-        """Play the clip. Bones that another clip keys go to rest, and the others keep their pose.
-        """
+        """Play the clip. Bones that only other clips key go to rest; unkeyed ones stay posed."""
         if clip.action:
             _play(temp_copy, clip.action, actions.slot_for(clip.action, self._rig))
             for path in self._keyed:

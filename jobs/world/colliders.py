@@ -145,7 +145,7 @@ def _around_bones(skeleton: Skeleton, swaying: Bools) -> list[Capsule]:
 
 
 def waist(skeleton: Skeleton) -> float:
-    """The height in armature space that parts the lower body from the upper; infinite without legs."""
+    """The height in armature space between lower and upper body; infinite without legs."""
     if not skeleton.hips:
         return np.inf
     return float(dot(skeleton.heads[skeleton.hips[1]], skeleton.up).max() + 0.13 * skeleton.size)

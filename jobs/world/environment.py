@@ -82,7 +82,7 @@ def of_scene(
     moved: Collection[Object],
     position: Floats,
 ) -> Task[World]:
-    """The world for props and ropes: all colliders that are not `moved`, and the wind at `position`."""
+    """The world for props and ropes: the colliders not `moved`, and the wind at `position`."""
     settings = PhysicsSceneSettings.of(scene)
     holders = [
         obj for obj in scene.objects if ObjectSettings.stored(obj).colliders and obj not in moved
@@ -128,7 +128,7 @@ def _of_others(
 
 
 def _floor(scene: Scene, owner: Object, frame_range: FrameRange) -> list[_SampledCollider]:
-    """The owner's floor. A ragdoll without one gives its hair and cloth the scene's physics floor."""
+    """The owner's floor. A ragdoll without one uses the scene's physics floor."""
     own = WorldSettings.of(owner)
     shares = PhysicsSettings.of(owner).kind == "RAGDOLL" and not own.use_floor
     return _floor_plane(PhysicsSceneSettings.of(scene) if shares else own, frame_range)

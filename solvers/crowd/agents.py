@@ -20,6 +20,7 @@ SMALL = np.float32(1e-18)
 
 class Steering(NamedTuple):
     """What one rule asks of the agents."""
+
     desired: Floats
     """(axes, agents): the desired direction. Its length is its weight."""
     pace: Floats | None = None
@@ -113,7 +114,9 @@ class Agents:
         self.randoms = flock.randoms.astype(np.float32)
         self._briskness = 1 + flock.speed_variety * (2 * self.randoms[0] - 1)
         self.speed = self.cruise
-        self.spin, self.wanted_yaw, self.wanted_dive, self.wanted_speed = np.zeros_like(self.randoms)
+        self.spin, self.wanted_yaw, self.wanted_dive, self.wanted_speed = np.zeros_like(
+            self.randoms
+        )
         self.trail = flock.trail
         """The curve to follow, where it is now."""
         self.station = flock.trail.nearest(self.position) if flock.trail else np.zeros(0)

@@ -16,6 +16,7 @@ _RETURN_TIME = 8.0
 
 class Arrival:
     """Tracks which agents stand, and the places that they return to."""
+
     def __init__(self, agents: Agents) -> None:
         self._agents = agents
         self.stands = np.zeros(len(agents), bool)
@@ -90,8 +91,7 @@ class Arrival:
         return is_near
 
     def edging(self, desired: Floats) -> Floats:
-        """The desired direction, deflected around agents that have arrived, so they form no queue.
-        """
+        """The desired direction, deflected around arrived agents, so that no queue forms."""
         into, across = np.maximum(inner(desired, self._gathered), 0), to_the_right(self._gathered)
         side = np.copysign(1, inner(across, direction(desired) + self._agents.heading))
         return desired + into * (0.7 * side * across - 0.55 * self._gathered)

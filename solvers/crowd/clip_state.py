@@ -120,9 +120,7 @@ def tabulate(clip_set: ClipSet, playing: Playing, most: int) -> tuple[Playing, I
     return distinct, numbers
 
 
-def _rounded(
-    clip_set: ClipSet, playing: Playing, phases: int, finer: int
-) -> tuple[Playing, Ints]:
+def _rounded(clip_set: ClipSet, playing: Playing, phases: int, finer: int) -> tuple[Playing, Ints]:
     """Round to `phases` a cycle.
 
     An unblended loop gets `finer` times as many, or it would judder.

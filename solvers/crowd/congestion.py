@@ -31,6 +31,7 @@ _BLOCKED = 200
 
 class Guide:
     """Holds one flock's route to one target, and recomputes it when needed."""
+
     def __init__(self, clearance: Field, radius: float) -> None:
         self._clearance, self._radius = clearance, radius
         self._route: Route | None = None

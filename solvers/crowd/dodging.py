@@ -58,8 +58,7 @@ def _fan(agents: Agents, ahead: Floats, speed: Floats) -> tuple[Floats, Floats]:
 
 
 def _danger(agents: Agents, who: Ints, velocity: Floats) -> Floats:
-    """For the agents `who`, a cost of how deeply and how soon that velocity would hit an obstacle.
-    """
+    """For the agents `who`, the cost of how deeply and soon that velocity hits an obstacle."""
     flock, population = agents.flock, agents.population
     position, present = agents.position[:, who], agents.velocity[:, who]
     cosine = np.clip(inner(direction(velocity), agents.heading[:, who]), -1, 1)

@@ -12,6 +12,7 @@ from ..math.columns import gather
 @dataclass(frozen=True)
 class Lattice:
     """A regular grid of nodes, `cell` apart."""
+
     origin: Floats
     """(axes, 1): where the first node is."""
     cell: float

@@ -35,6 +35,7 @@ class Cues:
 @dataclass(frozen=True)
 class Flock:
     """One crowd's agents at the start, and its settings. Lengths are in scene units."""
+
     name: str
     position: Floats
     """(agents, 3)."""
@@ -106,6 +107,7 @@ class Traffic:
 @dataclass(frozen=True)
 class Paths:
     """The simulated agents on every frame."""
+
     states: Floats
     """(frames, 7, agents): position (3), bank, dive, yaw and the distance travelled."""
 

@@ -47,8 +47,7 @@ def altitudes(lattice: Lattice) -> Floats:
 
 
 def blocked(obstacles: Floats, lattice: Lattice, ground: Floats | None, body: AgentShape) -> Bools:
-    """The nodes that the triangles block, for walkers at the heights `ground`, or else for fliers.
-    """
+    """The nodes that the triangles block: for walkers at heights `ground`, or else for fliers."""
     roofs = tops(obstacles, lattice)
     if ground is None:
         return _solid(obstacles, _Zone(lattice), ~(roofs[..., None] >= altitudes(lattice)))

@@ -1,5 +1,4 @@
-"""Steps a crowd simulation: agents decide by their rules, and move within limits of turn and speed.
-"""
+"""Steps a crowd: agents decide by their rules, and move within limits of turn and speed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -62,7 +61,9 @@ def simulate(
 def _run(population: Population, frames: int) -> Task[list[Paths]]:
     for agents in population.flocks:
         _check_goal(agents)
-    arrivals = [Arrival(agents) if _may_stop(agents.flock) else None for agents in population.flocks]
+    arrivals = [
+        Arrival(agents) if _may_stop(agents.flock) else None for agents in population.flocks
+    ]
     lanes = Lanes(population)
     steps = ceil((frames - 1) * RATE / population.fps - 1e-9)
     state = population.state[:, : population.flocks[-1].own.stop]

@@ -102,7 +102,8 @@ def make_way(agents: Agents, _: Sight) -> Steering | None:
     aside, need = in_the_way(agents, agents.position, agents.velocity)
     walking_speed, coming = agents.flock.walking_speed, norm(agents.velocity_of(agents.flock.hero))
     return Steering(
-        12 * need * aside, hurry=np.minimum(4 * need, 1) * np.clip(coming, walking_speed, PANIC * walking_speed)
+        12 * need * aside,
+        hurry=np.minimum(4 * need, 1) * np.clip(coming, walking_speed, PANIC * walking_speed),
     )
 
 

@@ -15,6 +15,7 @@ from .rasterising import MAX_NODES, MAX_REACH, AgentShape, altitudes, blocked, d
 @dataclass(frozen=True)
 class Land:
     """The terrain's heights and the obstacles' distances. Either is None if there are none."""
+
     heights: Field | None = None
     clearance: Field | None = None
     """The signed distance from the nearest obstacle, negative inside it. It is 2D for walkers."""

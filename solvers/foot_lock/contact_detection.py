@@ -170,7 +170,7 @@ class Gait:
 
     @cached_property
     def heights(self) -> Floats:
-        """The soles' heights above the clip's floor or the ground: whichever they stay nearer to."""
+        """The soles' heights above the clip's floor or the ground, whichever is nearer."""
         options = [self.soles - self.floor, self.soles - self.terrain]
         if (motion := self._ground_motion) is not None:  # The clip's floor may move with it.
             soles = transformed(inverted(motion)[:, :, None], self.points)[..., 2]

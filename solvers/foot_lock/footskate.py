@@ -109,7 +109,7 @@ def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Plante
 
 
 def _taper(gait: Gait, count: int, reach: float) -> Floats:
-    """Weights (count,) that are 0 at an end where the clip continues, and 1 from `reach` frames in."""
+    """Weights (count,): 0 at an end where the clip continues, and 1 from `reach` frames in."""
     weights, frames = np.ones(count), np.arange(count, dtype=float)
     for is_cut, distance in zip(gait.cuts, (frames, frames[::-1]), strict=True):
         if is_cut and reach >= 1:

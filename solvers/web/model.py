@@ -102,12 +102,12 @@ class ExportedMesh:
 
 
 class Morph(NamedTuple):
-    """What a shape key at a value of 1 adds to a piece, before it is skinned."""
+    """What a shape key at a value of 1 adds to a mesh, before it is skinned."""
 
     piece: str
     name: str
     vertices: Ints
-    """Those of the piece's exported vertices that change."""
+    """Those of the mesh's exported vertices that change."""
     offsets: Floats
     normals: Floats
 
@@ -116,7 +116,7 @@ class Appearance(NamedTuple):
     """The visibility and colours that a clip animates. What it does not animate is left out."""
 
     visible: dict[str, Bools]
-    """(frames,), by the names of pieces."""
+    """(frames,), by the names of meshes."""
     colours: dict[str, Floats]
     """(frames, 4): what multiplies the RGBA of materials, by their names."""
 
@@ -142,9 +142,9 @@ class SampledClip:
     carriers: dict[str, Floats]
     """(frames, 4, 4), from each carrier's space to the rig's."""
     cloth: dict[str, Floats]
-    """(frames, 2, exported vertices, 3): the positions and normals of pieces, in the world."""
+    """(frames, 2, exported vertices, 3): the positions and normals of meshes, in the world."""
     shape_keys: dict[tuple[str, str], Floats]
-    """(frames,), the values of the animated ones, by the names of the piece and the shape key."""
+    """(frames,), the values of the animated ones, by the names of the mesh and the shape key."""
     appearance: Appearance
 
 

@@ -31,7 +31,7 @@ class ExportedScene:
     skin: Skin
     morphs: Sequence[Morph]
     tones: Sequence[ExportedTones]
-    """For each piece."""
+    """For each mesh."""
     takes: Sequence[ExportedClip]
     idle: int | None
     one_shot: int | None

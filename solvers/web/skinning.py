@@ -47,12 +47,12 @@ def _strongest(weights: Weights, count: int, width: int) -> tuple[Ints, Floats]:
 
 @dataclass(frozen=True)
 class Skin:
-    """The joints that all pieces share."""
+    """The joints that all meshes share."""
 
     pieces: Sequence[ExportedMesh]
     joints: list[SkinJoint]
     influences: list[tuple[Ints, Floats]]
-    """For each piece, joints and weights (vertices, a multiple of 4)."""
+    """For each mesh, joints and weights (vertices, a multiple of 4)."""
 
     @classmethod
     def of(cls, pieces: Sequence[ExportedMesh], clips: Sequence[SampledClip]) -> "Skin":
@@ -70,7 +70,7 @@ class Skin:
         return cls(pieces, list(numbers), influences)
 
     def matrices(self, clip: SampledClip, rest_world: Floats) -> Floats:
-        """(frames, joints, 3, 4). `rest_world` is the rig's matrix when the pieces were read."""
+        """(frames, joints, 3, 4). `rest_world` is the rig's matrix when the meshes were read."""
         from_rest = np.linalg.inv(rest_world)
         unbound = {"": from_rest} | {
             piece.name: clip.carriers[piece.name] @ np.linalg.inv(piece.to_rig) @ from_rest

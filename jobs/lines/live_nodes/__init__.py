@@ -1,4 +1,4 @@
-"""The node groups of live lines. They draw what `solvers.toon` does with its extras off.
+"""The node groups of live lines. They draw what `solvers.lines` does, without its stroke shaping.
 
 They keep no state, so no edit of a mesh can outdate them. Cheap passes narrow each mesh to a band
 of faces where lines may lie, and only that is welded, triangulated and examined. Line sets share
@@ -54,7 +54,7 @@ def build(
     has_widths = any(part.widths for part in parts)
 
     def band_of(part: MeshReader) -> Socket:
-        slot, coats = graph.node("GeometryNodeInputMaterialIndex"), part.coats
+        slot, slot_styles = graph.node("GeometryNodeInputMaterialIndex"), part.slot_styles
         band = graph.call(
             candidate_faces.band(),
             _surface_of(graph, part),
@@ -62,10 +62,10 @@ def build(
             Flat=is_flat,
             Hidden=graph.driven("hide_render", part.obj),
             Spread=0.5 * sin(line_style.crease_angle / 2),
-            Number=graph.pick(slot, [coat.material for coat in coats]),
-            Ink=graph.pick(slot, [coat.ink if coat.material >= 0 else -1 for coat in coats]),
+            Number=graph.pick(slot, [coat.material for coat in slot_styles]),
+            Ink=graph.pick(slot, [coat.ink if coat.material >= 0 else -1 for coat in slot_styles]),
             Group=vertex_group if vertex_group in part.obj.vertex_groups else "",
-            **{**types, "Material": types["Material"] and len(coats) > 1},
+            **{**types, "Material": types["Material"] and len(slot_styles) > 1},
         )
         return widths.stored(graph, band, part) if has_widths else band
 
@@ -73,7 +73,7 @@ def build(
         return graph.node("GeometryNodeTransform", geometry, mode="MATRIX", Transform=matrix)
 
     band = moved(graph.join(map(band_of, parts)), graph.node("FunctionNodeInvertMatrix", to_object))
-    if any(coat.material < 0 for part in parts for coat in part.coats):
+    if any(coat.material < 0 for part in parts for coat in part.slot_styles):
         # Of doubled faces, welding keeps the first, which must not be a lining without lines.
         is_left_out = graph.attribute("sakuga_coat", "FLOAT_VECTOR").xyz()[0] < 0
         band = graph.node("GeometryNodeSortElements", band, Sort_Weight=is_left_out, domain="FACE")

@@ -1,4 +1,4 @@
-"""The faces where a line may lie."""
+"""The node groups that narrow a mesh to the faces beside which a line may lie."""
 
 from bpy.types import NodeTree
 
@@ -42,10 +42,10 @@ def facing(graph: GeometryGroup, is_flat: Socket) -> Socket:
 
 @shared("Sakuga Line Band")
 def band(graph: GeometryGroup) -> NodeTree:
-    """One mesh's faces round the vertices that a line may pass, by how their normals spread.
+    """Keeps the faces around vertices that a line may pass, judged by how their normals spread.
 
-    `sakuga_near` is above 0 at those vertices, `sakuga_coat` holds a face's material and ink, and
-    `sakuga_thinner` is what a vertex group takes from the width.
+    It stores three attributes. `sakuga_near` is above 0 at those vertices, `sakuga_coat` holds a
+    face's material and ink, and `sakuga_thinner` is what a vertex group takes from the width.
     """
     camera, is_flat = graph.input("Camera", "Matrix"), graph.input("Flat", "Bool")
     eye = graph.node("FunctionNodeTransformPoint", (0, 0, 0), camera)
@@ -123,9 +123,9 @@ def _welded_triangles(graph: GeometryGroup, mesh: Socket, by_a_seam: Socket) -> 
 
 @shared("Sakuga Line Candidate Faces")
 def narrowed(graph: GeometryGroup) -> NodeTree:
-    """The band, welded and in a renderer's triangles: those beside an edge `sakuga_candidate`.
+    """Welds and triangulates the band, and keeps the faces beside an edge with `sakuga_candidate`.
 
-    Means over an edge's faces tell the candidates, without asking which faces those are.
+    Candidates are found from means over an edge's faces, which is cheaper than looking those up.
     """
     near = graph.attribute("sakuga_near")
     mesh = graph.store(graph.geometry, "FACE", sakuga_polygon=graph.index())

@@ -1,4 +1,4 @@
-"""The types of line, as `solvers.toon.edges` finds them."""
+"""The node group that tells each edge's type of line, as `solvers.lines.edges` does."""
 
 from bpy.types import NodeTree
 
@@ -8,7 +8,7 @@ from . import candidate_faces
 
 @shared("Sakuga Line Edges")
 def classified(graph: GeometryGroup) -> NodeTree:
-    """The candidates that are drawn.
+    """Keeps the candidate edges that are drawn.
 
     `sakuga_line` holds 1 or -1 for a silhouette, by its direction, or else 0; and then the ink.
     """

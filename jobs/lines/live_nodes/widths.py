@@ -1,4 +1,4 @@
-"""The widths that a model's author gave its outline, as `figures.Part.width_shares` has them."""
+"""The author's outline widths in nodes, as `MeshReader.width_shares` computes them."""
 
 from ....bridge.nodes.builder import GeometryGroup, Socket
 from ....bridge.shading import outline_widths
@@ -9,7 +9,7 @@ _SHARES = "sakuga_width_shares"
 
 
 def stored(graph: GeometryGroup, mesh: Socket, part: MeshReader) -> Socket:
-    """A part's mesh, with the shares of its vertices."""
+    """The part's mesh, with the width shares of its vertices as an attribute."""
     slot, widths = graph.node("GeometryNodeInputMaterialIndex"), part.widths or [Width()]
     factor = graph.pick(slot, [each.factor for each in widths])
     for group in sorted({each.group for each in widths} - {""}):
@@ -20,7 +20,7 @@ def stored(graph: GeometryGroup, mesh: Socket, part: MeshReader) -> Socket:
         if mask and uv_map:
             uses = graph.pick(slot, [each == number for each in range(len(widths))])
             factor = factor.unless(uses, factor * _green(graph, mask, uv_map))
-    is_inked = graph.pick(slot, [coat.material >= 0 for coat in part.coats])
+    is_inked = graph.pick(slot, [coat.material >= 0 for coat in part.slot_styles])
     shares = graph.vector(factor * is_inked, is_inked).on("CORNER")
     return graph.store(mesh, "POINT", **{_SHARES: shares})
 
