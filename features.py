@@ -36,7 +36,7 @@ FEATURES = (
     Feature("foot_lock", "Foot Lock", (FootLockResult,), after=("retarget",)),
     Feature("ik", "IK", (IKResult, BodyGoalsResult), after=("foot_lock",)),
     Feature("puppet", "Puppet"),
-    Feature("sway", "Hair and Skirts", (FlattenedSwayResult, SwayResult), after=("crowd",)),
+    Feature("sway", "Sway", (FlattenedSwayResult, SwayResult), after=("crowd",)),
     Feature("cloth", "Cloth", (ClothResult,), after=("sway",)),
     Feature("physics", "Physics", (PhysicsResult,), after=("ik",)),
     Feature("world", "Colliders"),

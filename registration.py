@@ -12,7 +12,7 @@ from . import language, properties
 from .features import FEATURES, result_kinds
 from .jobs.core import modal_guard
 from .jobs.update import append_handler, auto_update, kinds
-from .panels import guides, menus
+from .panels import groups, guides, menus
 from .properties import bones, results
 
 
@@ -51,7 +51,7 @@ _GROUPS = _classes([bones, results, *_SETTINGS])
 _CLASSES = [
     *_GROUPS,
     *properties.root_groups(_GROUPS),
-    *_classes([*_OPERATORS, *_PANELS]),
+    *_classes([*_OPERATORS, groups, *_PANELS]),
     *menus.classes(_menu_operators()),
 ]
 _WITH_HANDLERS: list[Any] = [

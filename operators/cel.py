@@ -65,7 +65,7 @@ class SAKUGA_OT_cel_fix_view(JobOperator):
     """Use the Standard view transform, which shows flat colours as they are painted"""
 
     bl_idname = "sakuga.cel_fix_view"
-    bl_label = "Fix View"
+    bl_label = "Show True Colours"
 
     works_in_edit_mode = True
 

@@ -1,6 +1,8 @@
 """What all of the sidebar's panels share."""
 
 from abc import abstractmethod
+from functools import cache
+from pathlib import Path
 from typing import Any
 
 import blf
@@ -23,6 +25,24 @@ class SidebarPanel(Panel):
     bl_options = {"DEFAULT_CLOSED"}
 
     layout: UILayout
+    manual_page = ""
+    """The name of the page in `docs` that the help button in its header opens."""
+
+    def draw_header_preset(self, context: Context | None) -> None:
+        if self.manual_page:
+            call: Any = self.layout.operator("wm.path_open", text="", icon="HELP", emboss=False)
+            call.filepath = str(_manual_path(self.manual_page))
+
+    def draw(self, context: Context) -> None:
+        """A panel that only groups others draws nothing."""
+
+
+@cache
+def _manual_path(page: str) -> Path:
+    """The zip has the manual as HTML. A checkout has only its source."""
+    root = Path(__file__).parents[1]
+    built = root / "manual" / f"{page}.html"
+    return built if built.exists() else root / "docs" / f"{page}.md"
 
 
 class ItemList(UIList):

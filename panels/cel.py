@@ -13,6 +13,8 @@ from .base import SidebarPanel, caption, fields, labelled, main_action, problem,
 
 class SAKUGA_PT_cel(SidebarPanel):
     bl_label = "Tones"
+    bl_parent_id = "SAKUGA_PT_look"
+    manual_page = "tones"
 
     def draw(self, context: Context) -> None:
         layout, scene, active = self.layout, context.scene, context.active_object

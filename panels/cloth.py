@@ -23,6 +23,8 @@ from .base import (
 
 class SAKUGA_PT_cloth(SidebarPanel):
     bl_label = "Cloth"
+    bl_parent_id = "SAKUGA_PT_simulation"
+    manual_page = "cloth"
 
     def draw(self, context: Context) -> None:
         layout, obj = self.layout, context.active_object

@@ -43,6 +43,8 @@ class SAKUGA_UL_crowd_cast(ItemList):
 
 class SAKUGA_PT_crowd(SidebarPanel):
     bl_label = "Crowd"
+    bl_order = 5
+    manual_page = "crowds"
 
     def draw(self, context: Context) -> None:
         layout, obj = self.layout, context.active_object

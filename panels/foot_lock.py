@@ -7,6 +7,7 @@ from bpy.types import Context, Object, UILayout
 
 from ..bridge.data import timeline
 from ..properties.foot_lock import FootLockSettings
+from . import open_guides
 from .base import ItemList, SidebarPanel, active_rig, fields, hint, labelled, main_action, section
 
 _TURN = np.linspace(0, 2 * np.pi, 13).repeat(2)[1:-1]
@@ -36,8 +37,10 @@ class SAKUGA_UL_contacts(ItemList):
         row.prop(item, "enabled", text="")
 
 
-class SAKUGA_PT_feet(SidebarPanel):
+class SAKUGA_PT_foot_lock(SidebarPanel):
     bl_label = "Foot Lock"
+    bl_parent_id = "SAKUGA_PT_motion"
+    manual_page = "feet"
 
     def draw(self, context: Context) -> None:
         layout, rig = self.layout, active_rig(context)
@@ -45,6 +48,7 @@ class SAKUGA_PT_feet(SidebarPanel):
             hint(layout, "Select an armature")
             return
         main_action(layout, "sakuga.foot_lock", "Lock Feet", "MOD_DYNAMICPAINT")
+        open_guides.ask_for("contacts")
         feet = FootLockSettings.stored(rig)
         labelled(layout).prop(feet, "ground")
         if feet.ground is None:

@@ -1,5 +1,6 @@
-"""Draws the active rig's chains, links, colliders and contacts, while the tab is open."""
+"""Draws the active rig's chains, links, colliders and contacts, while their panels are open."""
 
+from collections.abc import Collection
 from typing import Any
 
 import bpy
@@ -15,7 +16,7 @@ from ..properties import ObjectSettings
 from ..properties import bones as bone_settings
 from ..properties.sway import SwaySettings
 from ..properties.world import WorldSettings
-from . import foot_lock
+from . import foot_lock, open_guides
 from .base import active_rig
 
 CHAIN, LINK, COLLIDER, CHOSEN = (
@@ -32,7 +33,8 @@ Lines = dict[tuple[float, ...], list[Any]]
 _handles: list[Any] = []
 
 
-def lines(owner: Object) -> Lines:
+def lines(owner: Object, kinds: Collection[str]) -> Lines:
+    """The guides of those kinds: "chains", "colliders" and "contacts"."""
     found: Lines = {COLLIDER: [], LINK: [], CHAIN: [], CHOSEN: []}
     settings, bones = ObjectSettings.stored(owner), bone_settings.by_uid(owner)
     groups = {group.uid: group for group in SwaySettings.stored(owner).groups if group.enabled}
@@ -40,19 +42,20 @@ def lines(owner: Object) -> Lines:
     def tip(bone: Any) -> Any:
         return owner.matrix_world @ bone.matrix @ Vector(bone_settings.of(bone).tip)
 
-    for bone in objects.pose_bones(owner):
+    for bone in objects.pose_bones(owner) if "chains" in kinds else ():
         stored = bone_settings.of(bone)
         if stored.group in groups:
             found[CHAIN] += [owner.matrix_world @ bone.head, tip(bone)]
             if groups[stored.group].linked and stored.link in bones:
                 found[LINK] += [tip(bone), tip(bones[stored.link])]
-    for number, collider in enumerate(settings.colliders):
+    for number, collider in enumerate(settings.colliders if "colliders" in kinds else ()):
         carrier = bones.get(collider.bone_uid)
         if collider.enabled and (carrier or not collider.bone_uid):
             matrix = np.array(owner.matrix_world @ (carrier.matrix if carrier else Matrix()))
             outline = _outline(collider) @ matrix[:3, :3].T + matrix[:3, 3]
             found[CHOSEN if number == settings.active_collider else COLLIDER] += outline.tolist()
-    found[CHOSEN] += foot_lock.marks(owner, timeline.playhead(bpy.context.scene))
+    if "contacts" in kinds:
+        found[CHOSEN] += foot_lock.marks(owner, timeline.playhead(bpy.context.scene))
     return found
 
 
@@ -98,7 +101,7 @@ def _draw() -> None:
     shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
     gpu.state.blend_set("ALPHA")
-    for colour, ends in lines(owner).items():
+    for colour, ends in lines(owner, open_guides.shown_in(bpy.context.area)).items():
         if ends:
             shader.uniform_float("lineWidth", 2 if colour == CHAIN else 1)
             shader.uniform_float("color", colour)

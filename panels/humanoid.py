@@ -16,6 +16,8 @@ _GUESSES = Message(
 
 class SAKUGA_PT_humanoid(SidebarPanel):
     bl_label = "Humanoid"
+    bl_parent_id = "SAKUGA_PT_character"
+    manual_page = "humanoid"
 
     def draw(self, context: Context) -> None:
         layout, rig = self.layout, active_rig(context)

@@ -27,6 +27,8 @@ class SAKUGA_UL_ik_goals(ItemList):
 
 class SAKUGA_PT_ik(SidebarPanel):
     bl_label = "IK"
+    bl_parent_id = "SAKUGA_PT_motion"
+    manual_page = "ik"
 
     def draw(self, context: Context) -> None:
         layout, rig = self.layout, rig_reaching_for(context) or active_rig(context)

@@ -21,6 +21,8 @@ _METHODS = (
 
 class SAKUGA_PT_lines(SidebarPanel):
     bl_label = "Lines"
+    bl_parent_id = "SAKUGA_PT_look"
+    manual_page = "lines"
 
     def draw(self, context: Context) -> None:
         layout, scene, active = self.layout, context.scene, context.active_object

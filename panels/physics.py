@@ -23,6 +23,8 @@ _ICONS: dict[str, Any] = {"PROP": "RIGID_BODY", "ROPE": "CURVE_DATA", "RAGDOLL":
 
 class SAKUGA_PT_physics(SidebarPanel):
     bl_label = "Physics"
+    bl_parent_id = "SAKUGA_PT_simulation"
+    manual_page = "physics"
 
     def draw(self, context: Context) -> None:
         layout, shared = self.layout, PhysicsSceneSettings.stored(context.scene)

@@ -25,6 +25,8 @@ _handles: list[Any] = []
 
 class SAKUGA_PT_puppet(SidebarPanel):
     bl_label = "Puppet"
+    bl_parent_id = "SAKUGA_PT_motion"
+    manual_page = "puppet"
 
     def draw(self, context: Context) -> None:
         layout, rig = self.layout, active_rig(context)

@@ -42,6 +42,8 @@ class SAKUGA_MT_retarget_presets(Menu):
 
 class SAKUGA_PT_retarget(SidebarPanel):
     bl_label = "Retarget"
+    bl_parent_id = "SAKUGA_PT_motion"
+    manual_page = "retarget"
 
     def draw(self, context: Context) -> None:
         layout, rig = self.layout, active_rig(context)
@@ -50,7 +52,7 @@ class SAKUGA_PT_retarget(SidebarPanel):
             return
         settings = RetargetSettings.stored(rig)
         main_action(layout, "sakuga.retarget", "Retarget", "ARMATURE_DATA")
-        layout.operator("sakuga.retarget_files", text="From Files…", icon="FILEBROWSER")
+        layout.operator("sakuga.retarget_files", text="Retarget from Files…", icon="FILEBROWSER")
         column = labelled(layout)
         column.prop(settings, "source")
         row = column.row()

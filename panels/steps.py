@@ -2,21 +2,30 @@
 
 from typing import Any
 
+import bpy
 from bpy.types import Context, Object, UILayout
 
 from .. import properties
-from ..bridge.data import actions, objects
+from ..bridge.data import objects
+from ..jobs.results import action_stack
 from ..properties import ActionSettings
 from ..properties.cel import CelRecord
 from ..properties.crowd import CrowdSettings
 from ..properties.lines import holders, holders_for
 from ..properties.sway import SwaySettings
+from . import open_guides
 from .base import SidebarPanel, active_rig, button, hint
 
 
 class SAKUGA_PT_steps(SidebarPanel):
     bl_label = "Steps"
+    bl_order = 0
+    manual_page = "shot"
     bl_options = set()
+
+    def draw_header(self, context: Context | None) -> None:
+        """It is the first panel, and its header is drawn even while it is closed."""
+        open_guides.begin(bpy.context.area)
 
     def draw(self, context: Context) -> None:
         layout, active = self.layout, context.active_object
@@ -42,17 +51,13 @@ class SAKUGA_PT_steps(SidebarPanel):
 
 
 def _character(layout: UILayout, context: Context, rig: Object) -> None:
-    scene, sway, action = context.scene, SwaySettings.stored(rig), actions.action_of(rig)
+    scene, sway = context.scene, SwaySettings.stored(rig)
     parts = [each for each in objects.meshes_of(rig, scene) if not properties.is_generated(each)]
     if not parts:
         _step(layout, "body_from_bones", "Body from Bones", False)
-    _step(layout, "retarget_files", "Motion from File…", action, fit_range=True)
-    _step(
-        layout,
-        "foot_lock",
-        "Lock Feet",
-        action and ActionSettings.stored(action).job == "foot_lock",
-    )
+    jobs = {ActionSettings.stored(each).job.partition(":")[0] for each in action_stack.played(rig)}
+    _step(layout, "retarget_files", "Retarget from Files…", "retarget" in jobs, fit_range=True)
+    _step(layout, "foot_lock", "Lock Feet", "foot_lock" in jobs)
     if sway.groups:
         _step(layout, "sway_bake", "Bake Sway", sway.layer)
     else:

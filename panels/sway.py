@@ -1,4 +1,4 @@
-"""The Hair and Skirts panel."""
+"""The Sway panel, for hair and skirts."""
 
 from pathlib import Path
 from typing import Any
@@ -8,11 +8,11 @@ from bpy.types import Context, Menu, UILayout
 
 from ..bridge.animation import sway_layer
 from ..bridge.data import objects
-from ..messages import from_json
+from ..messages import Message, from_json
 from ..properties import bones as bone_settings
 from ..properties.sway import PRESET_FOLDER, SwaySettings
 from ..properties.world import WorldSettings
-from . import world
+from . import open_guides, world
 from .base import (
     ItemList,
     SidebarPanel,
@@ -51,7 +51,9 @@ class SAKUGA_MT_sway_presets(Menu):
 
 
 class SAKUGA_PT_sway(SidebarPanel):
-    bl_label = "Hair and Skirts"
+    bl_label = "Sway (Hair, Skirts)"
+    bl_parent_id = "SAKUGA_PT_simulation"
+    manual_page = "sway"
 
     def draw(self, context: Context) -> None:
         layout, rig = self.layout, active_rig(context)
@@ -63,6 +65,7 @@ class SAKUGA_PT_sway(SidebarPanel):
             main_action(layout, "sakuga.sway_setup", "Set Up Sway", "STRANDS")
             _other_ways(layout)
             return
+        open_guides.ask_for("chains")
         # After Sway to Action there is no layer, but Clear still gives back hair IK and physics.
         has_muted = any(bone_settings.of(bone).muted for bone in objects.pose_bones(rig))
         can_clear = bool(baked or has_muted or sway.paused_vrm_springs)
@@ -96,8 +99,8 @@ class SAKUGA_PT_sway(SidebarPanel):
             _other_ways(body)
         if body := section(layout, "sway_export", "Game Export"):
             column = body.column(align=True)
-            column.operator("sakuga.sway_to_action", text="Flatten This Action")
-            every: Any = column.operator("sakuga.sway_to_action", text="Flatten All Actions")
+            column.operator("sakuga.sway_to_action")
+            every: Any = column.operator("sakuga.sway_to_action", text="Sway to All Actions")
             every.all_actions = True
 
 
@@ -110,21 +113,12 @@ def _other_ways(layout: UILayout) -> None:
 
 def _group(layout: UILayout, group: Any) -> None:
     presets(layout, SAKUGA_MT_sway_presets, "sway_preset_add")
-    table = layout.column(align=True)
-    for label, name in (
-        ("", ""),
-        ("Stiffness", "stiffness"),
-        ("Damping", "damping"),
-        ("Radius %", "radius"),
-    ):
-        row = table.split(factor=0.38, align=True)
-        row.label(**caption(label))
-        row = row.row(align=True)
-        for index, end in enumerate(("Root", "Tip")):
-            if name:
-                row.prop(group, name, index=index, text="", slider=True)
-            else:
-                row.label(**caption(end))
+    for name in ("stiffness", "damping", "radius"):
+        column = layout.column(align=True)
+        column.label(**caption(group.bl_rna.properties[name].name))
+        row = column.row(align=True)
+        for index, end in enumerate((Message("Root"), Message("Tip"))):
+            row.prop(group, name, index=index, slider=True, **caption(end))
     if body := section(layout, "sway_motion", "Motion"):
         fields(body, group, "gravity", "drag", "inertia", "top_speed", "angle_limit", "friction")
         labelled(body).prop(group, "collides", text="Collide")

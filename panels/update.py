@@ -1,4 +1,4 @@
-"""The Shot panel: what is out of date, and the step that all bakes share."""
+"""The Updates panel: what is out of date, and the step that all bakes share."""
 
 from bpy.types import Context, UILayout
 
@@ -9,13 +9,15 @@ from .base import SidebarPanel, caption, main_action, problem
 MAX_NOTICES = 4
 
 
-class SAKUGA_PT_shot(SidebarPanel):
-    bl_label = "Shot"
+class SAKUGA_PT_update(SidebarPanel):
+    bl_label = "Updates"
+    bl_order = 1
+    manual_page = "updates"
     bl_options = set()
 
     def draw(self, context: Context) -> None:
         layout = self.layout
-        layout.prop(SceneSettings.stored(context.scene), "step", text="Bake Step")
+        layout.prop(SceneSettings.stored(context.scene), "step", text="Frames per Pose")
         main_action(layout, "sakuga.update_all", "Update All", "FILE_REFRESH")
         if notices():
             _notices(layout.box())

@@ -42,6 +42,8 @@ class SAKUGA_UL_web_clips(ItemList):
 
 class SAKUGA_PT_web(SidebarPanel):
     bl_label = "Web Page"
+    bl_parent_id = "SAKUGA_PT_export"
+    manual_page = "web"
 
     def draw(self, context: Context) -> None:
         layout, rig = self.layout, active_rig(context)

@@ -7,6 +7,7 @@ from bpy.types import Context, Object, UILayout
 from ..properties import ObjectSettings
 from ..properties.sway import SwaySettings
 from ..properties.world import WorldSettings
+from . import open_guides
 from .base import ItemList, button, caption, fields, labelled, search, section
 
 _ICONS: dict[str, Any] = {
@@ -25,6 +26,7 @@ class SAKUGA_UL_colliders(ItemList):
 def draw(layout: UILayout, owner: Object, key: str) -> None:
     world = WorldSettings.stored(owner)
     if body := section(layout, f"{key}_colliders", "Colliders"):
+        open_guides.ask_for("colliders")
         _colliders(body, owner)
         if key != "sway":
             body.prop(world, "show_guides")
@@ -76,7 +78,7 @@ def _colliders(layout: UILayout, owner: Object) -> None:
         column = row.column(align=True)
         column.prop(collider, end, **caption(end.title()))
         if collider.shape != "PLANE":
-            column.prop(collider, "radius", index=index, **caption("R"))
+            column.prop(collider, "radius", index=index, **caption("Radius"))
     layout.prop(collider, "lower")
     if only := collider.only_groups.split():
         names = (

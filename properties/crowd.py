@@ -127,11 +127,11 @@ class Promoted(PropertyGroup):
     object: PointerProperty(name="Character", type=Object)
 
 
-class Weights:
+class RuleWeights:
     """One keyable weight for each steering rule."""
 
 
-Weights.__annotations__ = {
+RuleWeights.__annotations__ = {
     name: number(rule.label, rule.description, rule.weight, max=100, soft_max=4, **KEYABLE)
     for name, rule in RULES.items()
 }
@@ -148,7 +148,7 @@ class Placement:
     scattered_as: StringProperty(description="A fingerprint of the places, before any edit")
 
 
-class Surroundings:
+class Targets:
     terrain: PointerProperty(type=Object, poll=_is_scenery, **TERRAIN)
     obstacles: PointerProperty(type=Collection, **OBSTACLES)
     steepest: number(
@@ -202,7 +202,7 @@ class Bodies:
     )
 
 
-class CrowdSettings(BakeRecord, Weights, Placement, Surroundings, Bodies, Settings):
+class CrowdSettings(BakeRecord, RuleWeights, Placement, Targets, Bodies, Settings):
     attribute = "crowd"
     is_overridable = False
 

@@ -65,9 +65,13 @@ class FootLockSettings(ForClip, Settings):
     use_floor: switch("Floor", "Stand on a floor of this height, and not on the clip's own")
     floor: number("Floor Height", "The floor's Z in the world", 0, min=-1e9, unit="LENGTH")
     speed: number(
-        "Speed", "A foot is down when slower than this, in leg lengths a second at a walk", 0.6
+        "Speed (Leg Lengths/s)",
+        "A foot is down when slower than this, in leg lengths a second at a walk",
+        0.6,
     )
-    height: number("Height", "A foot is down when lower than this, in leg lengths", 0.08, step=1)
+    height: number(
+        "Height (Leg Lengths)", "A foot is down when lower than this, in leg lengths", 0.08, step=1
+    )
     blend: number(
         "Blend", "Seconds to ease into and out of a contact, at a walk", 0.25, max=2, step=1
     )

@@ -42,7 +42,7 @@ def _correct(part: Any, name: str) -> None:
     part.corrected = True
 
 
-class BodyPart(PropertyGroup):
+class RoleAssignment(PropertyGroup):
     """The name is the role."""
 
     bone: StringProperty(
@@ -66,6 +66,6 @@ class BodyPart(PropertyGroup):
 class HumanoidSettings(Settings):
     attribute = "humanoid"
 
-    parts: CollectionProperty(type=BodyPart, **OVERRIDABLE_LIST)
+    parts: CollectionProperty(type=RoleAssignment, **OVERRIDABLE_LIST)
     # A .vrm file's `humanBones`, each under its name in VRM 1.0.
-    human_bones: CollectionProperty(type=BodyPart, **OVERRIDABLE_LIST)
+    human_bones: CollectionProperty(type=RoleAssignment, **OVERRIDABLE_LIST)

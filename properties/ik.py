@@ -74,7 +74,7 @@ STRETCH: dict[str, Any] = {
 }
 
 
-class Goal(OnBone, PropertyGroup):
+class GoalSettings(OnBone, PropertyGroup):
     name: StringProperty(name="Name", description="Unique among the rig's goals", **SETTING)
     enabled: switch("Enabled", "Solve this goal", True)
     target: PointerProperty(type=Object, **TARGET, **SETTING)
@@ -93,7 +93,7 @@ class IKSettings(BakeRecord, Settings):
 
     attribute = "ik"
 
-    goals: CollectionProperty(type=Goal, **OVERRIDABLE_LIST)
+    goals: CollectionProperty(type=GoalSettings, **OVERRIDABLE_LIST)
     active_goal: IntProperty(name="Goal", options=set(), **OVERRIDABLE)
     free_hips: BoolProperty(**FREE_HIPS, **SETTING)
     stretch: FloatProperty(**STRETCH, **SETTING)

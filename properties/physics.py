@@ -15,7 +15,7 @@ from bpy.types import NodeTree, Object, PropertyGroup, Scene
 from .base import Settings
 from .common import KEYABLE, OVERRIDABLE, SETTING, factor, number, switch
 from .results import BakeRecord
-from .world import Surroundings
+from .world import WindAndFloor
 
 RELEASE: dict[str, Any] = {
     "name": "Release",
@@ -128,7 +128,7 @@ class PhysicsSettings(Settings):
     )
 
 
-class PhysicsSceneSettings(BakeRecord, Surroundings, Settings):
+class PhysicsSceneSettings(BakeRecord, WindAndFloor, Settings):
     attribute = "physics"
     owner_type = Scene
     is_overridable = False

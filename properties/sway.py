@@ -58,7 +58,7 @@ class SwayGroup(PropertyGroup):
         **SETTING,
     )
     radius: FloatVectorProperty(
-        name="Radius %",
+        name="Radius (% of Height)",
         description="How far the chains keep from colliders, at root and tip, "
         "in percent of the character's height",
         size=2,

@@ -76,7 +76,7 @@ class Collider(OnBone, PropertyGroup):
     lower: switch("Lower Body", "Skirts collide with this too", True)
 
 
-class Surroundings:
+class WindAndFloor:
     """The wind and the floor."""
 
     wind: FloatVectorProperty(
@@ -92,12 +92,12 @@ class Surroundings:
     floor: number("Floor Height", "The floor's Z in the world", 0, min=-1e9, unit="LENGTH")
 
 
-class WorldSettings(Surroundings, Settings):
+class WorldSettings(WindAndFloor, Settings):
     attribute = "world"
 
     use_floor: switch("Floor", "Collide with a level floor")
     others: PointerProperty(
-        name="Others",
+        name="Other Colliders",
         description="Also collide with the colliders of the objects in this collection",
         type=Collection,
         **SETTING,
@@ -105,5 +105,7 @@ class WorldSettings(Surroundings, Settings):
     pre_roll: number(
         "Pre-Roll", "How long to settle before the first frame", 1, max=30, unit="TIME_ABSOLUTE"
     )
-    show_guides: switch("Guides", "Draw chains, links and colliders while this tab is open", True)
+    show_guides: switch(
+        "Guides", "Draw chains, links and colliders while their panels are open", True
+    )
     loop: switch("Loop", "Make the range repeat without a seam")

@@ -138,7 +138,9 @@ def report(scene: Scene, text: Message, kept: list[str]) -> Report:
     if kept:
         return report_with_kept(text, kept)
     if display.greys_colours(scene):
-        return Report(text).with_warnings(Message("the view transform greys them: use Fix View"))
+        return Report(text).with_warnings(
+            Message("the view transform greys them: use Show True Colours")
+        )
     return Report(text)
 
 

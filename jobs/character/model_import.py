@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 from bpy.types import Context, Material, Object, Scene
 
+from ... import properties
 from ...bridge.animation import pose
 from ...bridge.data import objects
 from ...bridge.scene import importing
@@ -14,7 +15,6 @@ from ...bridge.scene.importing import vrm as vrm_files
 from ...bridge.shading import opacity
 from ...errors import SakugaError
 from ...messages import Message, counted, joined, joined_clauses, quoted
-from ...properties.world import WorldSettings
 from ...solvers.vrm import document as documents
 from ...solvers.vrm import springs
 from ..core.runner import Report
@@ -34,7 +34,7 @@ def load(context: Context, filepath: str) -> Report:
         missing = importing.find_textures(blocks, path)
     _name(rig, path.stem, blocks)
     rig.show_in_front = False
-    WorldSettings.stamp(rig).show_guides = False
+    properties.stamp(rig)
     objects.select_only(context, rig)
 
     said = [

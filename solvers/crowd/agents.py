@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..math.arrays import TINY, Floats
-from ..math.neighbours import inner
+from ..math.columns import magnitude
 from .congestion import Guide
 from .flow_field import Route, Trail
 from .model import Flock, Track, Traffic, value_at
@@ -29,12 +29,8 @@ class Steering(NamedTuple):
     """A speed not to fall below. It also makes a standing agent move."""
 
 
-def norm(vectors: Floats) -> Floats:
-    return np.sqrt(inner(vectors, vectors))
-
-
 def direction(vectors: Floats) -> Floats:
-    return vectors / (norm(vectors) + np.float32(TINY))
+    return vectors / (magnitude(vectors) + np.float32(TINY))
 
 
 def to_the_right(vectors: Floats) -> Floats:

@@ -3,9 +3,9 @@
 import numpy as np
 
 from ..math.arrays import Bools, Floats
-from ..math.neighbours import inner
+from ..math.columns import dot, magnitude
 from . import rules, target_rules
-from .agents import Agents, direction, norm, to_the_right
+from .agents import Agents, direction, to_the_right
 from .perception import Sight, total
 
 PATIENCE = 10
@@ -49,7 +49,7 @@ class Arrival:
         self._set_destination(place)
         if place is None:
             return
-        distance, arrived = norm(agents.position - place), agents.population.arrived
+        distance, arrived = magnitude(agents.position - place), agents.population.arrived
         is_near = self._arrivals(sight) & (
             distance < 3 * target_rules.gathering(agents, len(arrived))
         )
@@ -76,7 +76,7 @@ class Arrival:
     def _set_destination(self, place: Floats | None) -> None:
         """Set the destination. If it has moved or gone, all agents set off again."""
         known, radius = self._destination, self._agents.flock.radius
-        if place is None or known is None or norm(place - known)[0] > 2 * radius:
+        if place is None or known is None or magnitude(place - known)[0] > 2 * radius:
             self._agents.arrived[:] = self._waited[:] = self._gathered[:] = 0
             self._destination = place
 
@@ -92,8 +92,8 @@ class Arrival:
 
     def edging(self, desired: Floats) -> Floats:
         """The desired direction, deflected around arrived agents, so that no queue forms."""
-        into, across = np.maximum(inner(desired, self._gathered), 0), to_the_right(self._gathered)
-        side = np.copysign(1, inner(across, direction(desired) + self._agents.heading))
+        into, across = np.maximum(dot(desired, self._gathered), 0), to_the_right(self._gathered)
+        side = np.copysign(1, dot(across, direction(desired) + self._agents.heading))
         return desired + into * (0.7 * side * across - 0.55 * self._gathered)
 
     def steer(self, alarm: Floats, hurry: Floats, seconds: float) -> tuple[Floats, Floats]:
@@ -106,10 +106,12 @@ class Arrival:
         back = self._home - agents.position
         returning = (self._return_time > 0) & ~roused & self._is_safe()
         self._return_time = np.maximum(self._return_time - seconds * returning, 0)
-        is_away = returning & (norm(back) > 0.7 * flock.radius)
+        is_away = returning & (magnitude(back) > 0.7 * flock.radius)
         desired = np.where(returning, self._facing, agents.heading)
         desired = np.where(roused, alarm, np.where(is_away, direction(back), desired))
-        return desired, np.where(is_away, np.minimum(1.5 * norm(back), flock.walking_speed), hurry)
+        return desired, np.where(
+            is_away, np.minimum(1.5 * magnitude(back), flock.walking_speed), hurry
+        )
 
     def _is_safe(self) -> Bools:
         agents, safe = self._agents, np.ones(len(self._agents), bool)

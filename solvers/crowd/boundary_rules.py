@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..math.arrays import Floats
-from ..math.neighbours import inner
+from ..math.columns import dot
 from .agents import SMALL, Agents, Steering, direction, to_the_right
 from .flocking_rules import FORESIGHT
 from .perception import Sight
@@ -42,7 +42,7 @@ def obstacles(agents: Agents, _: Sight) -> Steering | None:
         return None
     room, slope = flock.land.clearance.with_slope(agents.position)
     out = direction(slope)
-    into = np.maximum(-inner(out, agents.heading), 0)
+    into = np.maximum(-dot(out, agents.heading), 0)
     ahead = (agents.speed * FORESIGHT + flock.radius) * into
     danger = np.clip(1 - (room - flock.radius) / (ahead + SMALL), 0, 1) * into
     along = direction(agents.heading + out * into + 0.05 * to_the_right(agents.heading))

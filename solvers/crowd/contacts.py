@@ -3,10 +3,10 @@
 import numpy as np
 
 from ..math.arrays import Floats
-from ..math.columns import gather
-from ..math.neighbours import Pairs, inner
+from ..math.columns import dot, gather, magnitude
+from ..math.neighbours import Pairs
 from . import boundary_rules
-from .agents import Agents, Population, direction, norm
+from .agents import Agents, Population, direction
 
 ROUNDS = 48
 SLACK = 0.012
@@ -23,10 +23,12 @@ class AgentContacts:
     def __init__(self, population: Population, close: Pairs, seconds: float) -> None:
         first, second, offset = close
         touching = gather(population.radius, first) + gather(population.radius, second)
-        closing = norm(gather(population.velocity, first) - gather(population.velocity, second))
+        closing = magnitude(
+            gather(population.velocity, first) - gather(population.velocity, second)
+        )
         gives = gather(population.give, first), gather(population.give, second)
         skin = 1.1 if population.flies else 1.45
-        may = (norm(offset) < skin * touching + closing * seconds) & (gives[0] + gives[1] > 0)
+        may = (magnitude(offset) < skin * touching + closing * seconds) & (gives[0] + gives[1] > 0)
         kept = np.flatnonzero(may)
         self._population, self._ends = population, np.array([first[kept], second[kept]])
         self._touching = touching[kept]
@@ -47,7 +49,7 @@ class AgentContacts:
         tolerated: Floats | float = 0
         for number in range(rounds):
             apart = gather(position, self._ends[1]) - gather(position, self._ends[0])
-            overlap = 1 - norm(apart) / self._touching
+            overlap = 1 - magnitude(apart) / self._touching
             heaped = 0 if number else np.count_nonzero(overlap > HEAPED)
             if heaped:
                 # A pile of agents should separate over several frames, and not burst.
@@ -108,5 +110,5 @@ class Walls:
             # One that is wedged, or was shoved too far, stays where it was.
             was = gather(before, near)
             wedged = clearance.at(places) < np.minimum(0.7 * radius, clearance.at(was))
-            crossed = inner(slope, places - was) < -radius
+            crossed = dot(slope, places - was) < -radius
             agents.position[:, near] = np.where(wedged | crossed, was, places)

@@ -7,8 +7,8 @@ will be, and takes the nearest to its own that is free (sampled velocity obstacl
 import numpy as np
 
 from ..math.arrays import Floats, Ints
-from ..math.neighbours import inner
-from .agents import Agents, direction, norm, to_the_right
+from ..math.columns import dot, magnitude
+from .agents import Agents, direction, to_the_right
 from .target_rules import PANIC
 
 _TIMES = np.arange(1, 21) / 8
@@ -33,7 +33,9 @@ def dodge(agents: Agents, desired: Floats, speed: Floats) -> None:
     ways, speeds = _fan(agents, direction(desired[:, own]), speed[own])
     tried, count = own[None].repeat(len(speeds), 0).ravel(), len(speeds)
     velocity = (ways * speeds).reshape(len(desired), -1)
-    cost = norm(velocity - wanted[:, tried]) + 0.3 * norm(velocity - agents.velocity[:, tried])
+    cost = magnitude(velocity - wanted[:, tried]) + 0.3 * magnitude(
+        velocity - agents.velocity[:, tried]
+    )
     cost = cost / agents.flock.walking_speed + _danger(agents, tried, velocity)
     if walls := agents.flock.land.clearance:
         for seconds in (0.4, 0.8):
@@ -61,8 +63,8 @@ def _danger(agents: Agents, who: Ints, velocity: Floats) -> Floats:
     """For the agents `who`, the cost of how deeply and soon that velocity hits an obstacle."""
     flock, population = agents.flock, agents.population
     position, present = agents.position[:, who], agents.velocity[:, who]
-    cosine = np.clip(inner(direction(velocity), agents.heading[:, who]), -1, 1)
-    lag = _LAG + np.arccos(cosine) * (norm(velocity) > 0) / (2 * flock.turn_rate)
+    cosine = np.clip(dot(direction(velocity), agents.heading[:, who]), -1, 1)
+    lag = _LAG + np.arccos(cosine) * (magnitude(velocity) > 0) / (2 * flock.turn_rate)
     danger = np.zeros(len(who))
     for seconds in _TIMES.tolist():
         late = np.minimum(lag, seconds)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..math.arrays import Floats
-from ..math.neighbours import inner
-from .agents import SMALL, Agents, Steering, direction, norm, to_the_right
+from ..math.columns import dot, magnitude
+from .agents import SMALL, Agents, Steering, direction, to_the_right
 from .perception import Sight, total
 
 FORESIGHT = 1.2
@@ -24,25 +24,25 @@ def avoidance(agents: Agents, sight: Sight) -> Steering:
     """Sidestep where each other body will be when the two are closest, or queue behind it."""
     others = sight.of(agents.population.velocity)
     closing = agents.velocity[:, None] - others
-    soon = inner(sight.offset, closing) / (inner(closing, closing) + SMALL)
+    soon = dot(sight.offset, closing) / (dot(closing, closing) + SMALL)
     nearing = soon > 0
     soon = np.clip(soon, 0, FORESIGHT)
     miss = sight.offset - closing * soon
     # Both keep a little to the right, or two that meet head on would never choose a side.
-    bias = sight.touching * np.float32(0.1) / (norm(closing) + SMALL)
+    bias = sight.touching * np.float32(0.1) / (magnitude(closing) + SMALL)
     miss[0] -= closing[1] * bias
     miss[1] += closing[0] * bias
-    gap = norm(miss)
+    gap = magnitude(miss)
     danger = np.maximum(1 - gap / (1.5 * sight.touching), 0) * nearing
     danger *= 1 - soon * np.float32(0.7 / FORESIGHT)
     desired = total(miss, -8 * danger / (gap + SMALL))
     if agents.flock.flies:
         return Steering(desired)
     # In a press, swerving any harder only makes new collisions.
-    desired *= 3 / np.maximum(norm(desired), 3)
+    desired *= 3 / np.maximum(magnitude(desired), 3)
     across = to_the_right(agents.heading)
     # One that is shoved turns to go with it, and so does not walk sideways.
-    desired += across * inner(agents.shove, across) * (5 / agents.flock.walking_speed)
+    desired += across * dot(agents.shove, across) * (5 / agents.flock.walking_speed)
     pace = _queueing(agents, sight, others)
     agents.is_queueing = pace < 0.7
     return Steering(desired + agents.into_lane, pace)
@@ -54,10 +54,10 @@ def _queueing(agents: Agents, sight: Sight, velocities: Floats) -> Floats:
     Nobody waits for agents that come the other way, or two crowds would block each other for good.
     """
     line, heading = sight.offset / (sight.distance + SMALL), agents.heading[:, None]
-    ahead = inner(line, heading)
+    ahead = dot(line, heading)
     is_in_line = (ahead > 0.3) & (sight.distance**2 * (1 - ahead**2) < sight.touching**2)
-    is_in_line &= inner(sight.of(agents.population.heading), heading) > 0
-    leaving = np.maximum(inner(line, velocities), 0)
+    is_in_line &= dot(sight.of(agents.population.heading), heading) > 0
+    leaving = np.maximum(dot(line, velocities), 0)
     allowed = ((sight.distance - sight.touching) / HEADWAY + leaving) / np.maximum(ahead, 0.3)
     speed = np.where(is_in_line, allowed, np.float32(1e9)).min(0)
     return np.clip(speed / np.maximum(agents.cruise, 1e-6 * agents.flock.walking_speed), 0.1, 1)

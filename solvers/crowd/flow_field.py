@@ -6,8 +6,7 @@ from math import sqrt
 import numpy as np
 
 from ..math.arrays import TINY, Bools, Floats, length, unit
-from ..math.columns import gather
-from ..math.neighbours import inner
+from ..math.columns import dot, gather
 from .grid import Field
 
 _NEVER = 1e9
@@ -116,7 +115,7 @@ class Trail:
     def nearest(self, points: Floats) -> Floats:
         """The number of a station that is about the nearest to each point (axes, n)."""
         stations = self.points[: len(points), ::8].T
-        gaps = [inner(points - each[:, None], points - each[:, None]) for each in stations]
+        gaps = [dot(points - each[:, None], points - each[:, None]) for each in stations]
         return 8.0 * np.argmin(gaps, 0)
 
     def at(self, station: Floats, axes: int) -> tuple[Floats, Floats]:
@@ -130,7 +129,7 @@ class Trail:
         So a crossing is never a short cut.
         """
         place, tangent = self.at(station, len(points))
-        ahead = np.maximum(inner(points - place, tangent), 0) / self.spacing
+        ahead = np.maximum(dot(points - place, tangent), 0) / self.spacing
         station = np.maximum(station, np.floor(station) + ahead)
         return station % _STATIONS if self.is_closed else np.minimum(station, _STATIONS - 1)
 

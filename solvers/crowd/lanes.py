@@ -10,8 +10,8 @@ from itertools import combinations
 import numpy as np
 
 from ..math.arrays import Floats
-from ..math.neighbours import inner
-from .agents import Agents, Population, direction, norm, to_the_right
+from ..math.columns import dot, magnitude
+from .agents import Agents, Population, direction, to_the_right
 from .target_rules import gathering
 
 WIDTH = 6
@@ -50,7 +50,7 @@ class Lanes:
             now = ways[pair[0]], ways[pair[1]]
             # The lanes keep their direction, or they would sweep over those far from the middle.
             own = before.get(pair)
-            if own is None or any(inner(*both)[0] < 0.9 for both in zip(own, now, strict=True)):
+            if own is None or any(dot(*both)[0] < 0.9 for both in zip(own, now, strict=True)):
                 if not _need_lanes(pair, now):
                     continue
                 own = now
@@ -64,18 +64,18 @@ def _way(agents: Agents) -> Floats | None:
     if np.count_nonzero(going) < FEWEST:
         return None
     mean = agents.heading.compress(going, 1).mean(1, keepdims=True)
-    return direction(mean) if norm(mean)[0] > 0.6 else None
+    return direction(mean) if magnitude(mean)[0] > 0.6 else None
 
 
 def _need_lanes(pair: tuple[Agents, Agents], ways: _Ways) -> bool:
     """Whether the crowds cross densely. Not if they share a goal: they would stand in stripes."""
-    if inner(*ways)[0] > 0.5 or sum(map(_cover, pair)) < CROWDED:
+    if dot(*ways)[0] > 0.5 or sum(map(_cover, pair)) < CROWDED:
         return False
     first, second = pair
     if first.flock.goal is None or second.flock.goal is None:
         return True
     apart = first.place_of(first.flock.goal) - second.place_of(second.flock.goal)
-    return bool(inner(apart, direction(ways[0] - ways[1]))[0] > gathering(first, len(first)))
+    return bool(dot(apart, direction(ways[0] - ways[1]))[0] > gathering(first, len(first)))
 
 
 def _cover(agents: Agents) -> float:
@@ -94,8 +94,8 @@ def _steer(agents: Agents, others: Agents, way: Floats, their_way: Floats) -> bo
     right, pair = to_the_right(axis), 2 * WIDTH * body
     middle = sum(each.position.mean(1, keepdims=True) for each in (agents, others)) / 2
     own, theirs = agents.position - middle, others.position.compress(~others.arrived, 1) - middle
-    along, across = inner(own, axis), inner(own, right)
-    front, side = inner(theirs, axis), inner(theirs, right)
+    along, across = dot(own, axis), dot(own, right)
+    front, side = dot(theirs, axis), dot(theirs, right)
     meets = (along > front.min() - NOTICE * body) & (along < front.max())
     meets &= (across > side.min() - pair / 2) & (across < side.max() + pair / 2)
     # A lane may lead into a wall.

@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..math.arrays import TINY, Bools, Floats, Ints
-from ..math.columns import gather
-from ..math.neighbours import Pairs, close_pairs, inner, nearest_around
-from .agents import Agents, Population, norm
+from ..math.columns import dot, gather, magnitude
+from ..math.neighbours import Pairs, close_pairs, nearest_around
+from .agents import Agents, Population
 
 CAP = 6
 """In a heap of bodies, how many others an agent considers in each run of grid cells."""
@@ -26,7 +26,7 @@ class Survey:
         widest = max(agents.flock.radius for agents in population.flocks) + float(
             population.radius.max()
         )
-        fastest = float(np.sqrt(inner(population.velocity, population.velocity).max()))
+        fastest = float(np.sqrt(dot(population.velocity, population.velocity).max()))
         # Fliers that pass too fast to be found in time touch for too short a time to be seen.
         least = 1.3 * widest + (0 if population.flies else 2 * fastest * seconds)
         reach = max(float(population.perception.max()), least)
@@ -34,7 +34,7 @@ class Survey:
         pairs = close_pairs(population.position[: population.axes], reach, least, cap)
         if population.is_mixed and not population.flies:
             pairs = _on_one_floor(population, pairs, widest)
-        distance = norm(pairs.offset)
+        distance = magnitude(pairs.offset)
         self.pairs = pairs
         self.close = pairs.only(distance < max(least, 2 * widest))
         """The pairs that may touch before the next search."""
@@ -49,12 +49,12 @@ def _on_one_floor(population: Population, pairs: Pairs, width: float) -> Pairs:
     rise = gather(population.position[2], pairs.first) - gather(
         population.position[2], pairs.second
     )
-    return pairs.only(np.abs(rise) < 3 * width + 2 * norm(pairs.offset))
+    return pairs.only(np.abs(rise) < 3 * width + 2 * magnitude(pairs.offset))
 
 
 def _sees(population: Population, seer: Ints, offset: Floats, distance: Floats) -> Bools:
     whose = seer if population.is_mixed else seer[:1]
-    ahead = inner(gather(population.heading, seer), offset)
+    ahead = dot(gather(population.heading, seer), offset)
     in_view = ahead >= gather(population.view_cosine, whose) * distance
     return in_view & (distance < gather(population.perception, whose))
 
@@ -75,7 +75,7 @@ class Sight:
 
     @cached_property
     def distance(self) -> Floats:
-        return norm(self.offset)
+        return magnitude(self.offset)
 
     @cached_property
     def touching(self) -> Any:

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..math.arrays import Bools, Floats, Ints
-from ..math.columns import gather
-from ..math.neighbours import inner
+from ..math.columns import dot, gather
 from ..math.raster import DepthBuffer, Projected
 from .grid import Field, Lattice, distance_to, flooded
 
@@ -121,7 +120,7 @@ def _spread(triangles: Floats, spacing: float, zone: _Zone) -> Iterator[Floats]:
     points = np.hstack([a, b, c])
     while points.size:
         yield points
-        ab, bc, ca = (inner(side, side) for side in (a - b, b - c, c - a))
+        ab, bc, ca = (dot(side, side) for side in (a - b, b - c, c - a))
         longest = np.maximum(np.maximum(ab, bc), ca)
         least, most = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
         (wanted,) = ((longest > spacing**2) & zone.may_meet(least, most)).nonzero()

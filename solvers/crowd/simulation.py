@@ -9,7 +9,7 @@ import numpy as np
 from ...errors import SakugaError
 from ...messages import Message
 from ..math.arrays import Floats
-from ..math.neighbours import inner
+from ..math.columns import dot
 from ..progress import Progress, Task
 from . import dodging
 from .agents import Agents, Population, direction
@@ -141,7 +141,7 @@ def _decide(agents: Agents, sight: Sight, arrival: Arrival | None) -> None:
     if agents.flock.land.moving and weight(agents, "wariness"):
         dodging.dodge(agents, desired, speed)
     if not agents.flock.flies:  # A walker slows down to turn round; a flier cannot.
-        speed *= np.clip(0.55 + 0.6 * inner(direction(desired), agents.heading), 0.05, 1)
+        speed *= np.clip(0.55 + 0.6 * dot(direction(desired), agents.heading), 0.05, 1)
     _aim(agents, desired)
     agents.wanted_speed[:] = speed
 
@@ -152,7 +152,7 @@ def _aim(agents: Agents, desired: Floats) -> None:
     if agents.flock.flies:
         agents.wanted_dive = _within(-direction(desired)[2], STEEPEST)
     elif agents.flock.lean and (heights := agents.flock.land.heights):
-        rise = inner(heights.with_slope(agents.position)[1], agents.heading)
+        rise = dot(heights.with_slope(agents.position)[1], agents.heading)
         agents.wanted_dive = -agents.flock.lean * np.arctan(rise)
 
 
@@ -177,7 +177,7 @@ def _step(
         agents.stand()
         # The ground really covered, so that one who is held up does not walk on the spot.
         moved = agents.position - was
-        agents.travelled += np.maximum(inner(moved, agents.heading), 0)
+        agents.travelled += np.maximum(dot(moved, agents.heading), 0)
         if not population.flies:
             agents.shove += (moved / DT - agents.velocity - agents.shove) * (2 * _EASE)
 

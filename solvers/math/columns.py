@@ -31,6 +31,11 @@ def cross(a: Floats, b: Floats) -> Floats:
     return (a * b.take(_NEXT, 0) - a.take(_NEXT, 0) * b).take(_NEXT, 0)
 
 
+def magnitude(vectors: Floats) -> Floats:
+    """The exact lengths of the columns."""
+    return np.sqrt(dot(vectors, vectors))
+
+
 def norm(vectors: Floats) -> Floats:
     """The lengths of the columns. They are at least 1e-10, so that it is safe to divide by them."""
     return np.sqrt(dot(vectors, vectors) + SMALL)

@@ -12,8 +12,6 @@ import numpy as np
 from .arrays import Bools, Floats, Ints
 from .columns import dot, gather
 
-inner = dot
-
 SECTORS = 8
 _MAX_CELLS = 2**20
 """The most cells along one axis, so that three cell coordinates fit one 64-bit key."""

@@ -320,7 +320,7 @@ def test_a_view_that_the_user_chose_stays_until_fix_view(scene, capfd, chosen):
     before = view.view_transform, view.look, view.exposure, view.gamma
     pictures.ball(segments=8)
     sakuga.cel_add()
-    assert "use Fix View" in capfd.readouterr().out
+    assert "use Show True Colours" in capfd.readouterr().out
     assert (view.view_transform, view.look, view.exposure, view.gamma) == before
     sakuga.cel_fix_view()
     assert (view.view_transform, view.look, view.exposure, view.gamma) == ("Standard", "None", 0, 1)

@@ -122,7 +122,7 @@ def test_controls_hubs_and_a_prefix_that_names_hair_are_left_out():
 def test_a_skirt_is_a_closed_ring_or_open_where_it_has_a_gap(skip, links):
     rig = scenes.rig(rigs.body() + rigs.skirt(skip=skip))
     sakuga.sway_setup()
-    ends = np.reshape(guides.lines(rig)[guides.LINK], (-1, 2, 3))
+    ends = np.reshape(guides.lines(rig, ["chains"])[guides.LINK], (-1, 2, 3))
     assert len(ends) == 4 * links
     assert np.allclose(ends[:, 0, 2], ends[:, 1, 2], atol=1e-5)
     assert measure.norm(ends[:, 0] - ends[:, 1]).max() <= 2 * 0.28 * np.sin(np.pi / 16)
