@@ -28,9 +28,7 @@ class BoneSettings(PropertyGroup):
     muted: StringProperty(
         name="Muted", description="The constraints that sway has switched off", **SETTING
     )
-    known_as: StringProperty(
-        name="Known As", description="Its name in bone pairs and baked actions", **SETTING
-    )
+    known_as: StringProperty(**SETTING)  # Its name in bone pairs and baked actions.
 
 
 def of(bone: Any) -> Any:
