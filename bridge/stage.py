@@ -12,7 +12,7 @@ import bpy
 from bpy.types import ID, Object, Scene
 
 from ..solvers.progress import Progress, Task
-from . import keys, modifiers, nodes, objects, outline_shells, physics, timeline
+from . import edits, keys, modifiers, nodes, objects, outline_shells, physics, timeline
 from .objects import Block
 
 T = TypeVar("T")
@@ -106,7 +106,12 @@ class Stage:
         return self
 
     def __exit__(self, *_: object) -> None:
+        stand_ins = (each for each in self._temporary if isinstance(each, Object))
+        groups = {getattr(each, "node_group", None) for obj in stand_ins for each in obj.modifiers}
+        shared = [group for group in groups if group and nodes.is_shared(group)]
         bpy.data.batch_remove(self._temporary)
+        for group in [each for each in shared if not each.users]:
+            edits.discard(group)
 
 
 def use_render_settings(copy: Any) -> None:

@@ -48,7 +48,13 @@ def accept(scene: Scene) -> Job:
         with suppress(SakugaError):  # A result with bad settings stays listed.
             if (yield from each.stale_reason(thorough=True)) not in ("", OUT_OF_DATE):
                 keys.append((each, (yield from each.input_key(thorough=True))))
+    linked = [each for each, _ in keys if not each.record.id_data.is_editable]
+    keys = [(each, key) for each, key in keys if each not in linked]
     for each, key in keys:
         each.record.inputs, each.record.problem = key.text, ""
     auto_update.post_notices(kinds.results(scene))
-    return Report(f"Accepted {counted(len(keys), 'result')}")
+    text = f"Accepted {counted(len(keys), 'result')}"
+    if linked:
+        name = linked[0].record.id_data.name
+        return Report(f"{text}; '{name}' is linked: accept it in its own file", warning=True)
+    return Report(text)

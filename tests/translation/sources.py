@@ -289,7 +289,8 @@ def _is_prose(node):
     if isinstance(node.parent, ast.Call) and _name(node.parent.func) in ("ValueError", "print"):
         return False
     text = _template(node)
-    return bool(re.search(r"[A-Za-z] [a-z]+\b|[}'] [a-z]+ ", text)) and " = " not in text
+    is_code = " = " in text or text.startswith('["')
+    return bool(re.search(r"[A-Za-z] [a-z]+\b|[}'] [a-z]+ ", text)) and not is_code
 
 
 @cache
