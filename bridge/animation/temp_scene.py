@@ -17,6 +17,7 @@ from ..data import actions, native_physics, objects, timeline
 from ..data.objects import Block
 from ..nodes import builder, modifiers
 from ..shading import outline_shells
+from ..user_edits import edits
 
 T = TypeVar("T")
 Frame = TypeVar("Frame", bound=float)
@@ -111,7 +112,12 @@ class TempScene:
         return self
 
     def __exit__(self, *_: object) -> None:
+        stand_ins = (each for each in self._temporary if isinstance(each, Object))
+        groups = {getattr(each, "node_group", None) for obj in stand_ins for each in obj.modifiers}
+        shared = [group for group in groups if group and builder.is_shared(group)]
         bpy.data.batch_remove(self._temporary)
+        for group in [each for each in shared if not each.users]:
+            edits.discard(group)
 
 
 def use_render_settings(copy: Any) -> None:

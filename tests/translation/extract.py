@@ -95,7 +95,8 @@ def stray_prose(trees):
             if isinstance(node, ast.Constant | ast.JoinedStr) and node not in skipped:
                 pieces = (each.value for each in getattr(node, "values", [node]))
                 text = "".join(each if isinstance(each, str) else "{}" for each in pieces)
-                if re.search(r"[A-Za-z] [a-z]+\b|[}'] [a-z]+ ", text) and " = " not in text:
+                is_code = " = " in text or text.startswith('["')
+                if re.search(r"[A-Za-z] [a-z]+\b|[}'] [a-z]+ ", text) and not is_code:
                     found[text] = path
     return found
 
