@@ -148,7 +148,7 @@ class PhysicsSceneSettings(BakeRecord, WindAndFloor, Settings):
         name="Quality",
         description="Steps in a 24th of a second; twice as many with props or ropes",
         default=3,
-        min=3,
+        min=3,  # With fewer, a ragdoll's joints part by centimetres and it may never come to rest.
         max=50,
         **SETTING,
     )

@@ -24,7 +24,6 @@ class Solver(NamedTuple):
     """Solves several goals together, on a branching set of bones."""
 
 
-# Files store a solver by its position here, so new ones go last.
 SOLVERS = {
     "TWO_BONE": Solver("Two Bone", "Exact, for arms and legs: one joint bends", two_bone.solve),
     "CCD": Solver(

@@ -107,7 +107,7 @@ class LineType(NamedTuple):
     """Whether the line is drawn wholly to the left of the edge, instead of centred on it."""
 
 
-# An edge of two types is drawn as the first. Files store types by position: new ones go last.
+# An edge of two types is drawn as the first.
 LINE_TYPES = {
     "SILHOUETTE": LineType("Silhouette", "Where the surface turns away", silhouettes, outside=True),
     "BOUNDARY": LineType("Boundary", "Open edges, such as a hem", boundaries),
