@@ -16,7 +16,7 @@ CONTEXT = "Sakuga"
 
 
 def label(message: Message) -> str:
-    """For a layout, with `translate=False`."""
+    """The translated text, for a layout item that is drawn with `translate=False`."""
     return _shown(message, "use_translate_interface")
 
 
@@ -46,12 +46,12 @@ def translate(template: str, language: str) -> str | None:
 
 @cache
 def _labels(language: str) -> dict[str, str]:
-    """By the English in lower case, since a message may say "moves like long hair"."""
+    """The labels' translations by their English in lower case, as messages quote them."""
     return {english.lower(): text for english, text in catalogue.of(language).interface.items()}
 
 
 def adopt(cls: type) -> type:
-    """Put a class's own label and its properties' in Sakuga's context, before it is registered."""
+    """Set Sakuga's translation context on a class and its properties, before it is registered."""
     cls.bl_translation_context = CONTEXT  # type: ignore[attr-defined]
     package = __name__.rpartition(".")[0]
     for base in (each for each in cls.__mro__ if each.__module__.startswith(package)):

@@ -1,4 +1,4 @@
-"""A language's words, read from the TOML files in the folder of its name."""
+"""Reads a language's translations from the TOML files in the folder of its name."""
 
 import tomllib
 from functools import cache

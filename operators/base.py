@@ -126,7 +126,7 @@ class JobOperator(Operator):
         return {"RUNNING_MODAL"}
 
     def _leave_modal(self, context: Context) -> None:
-        """If this was not called from `modal`, that ends on its next event."""
+        """Remove the timer and the progress bar. `modal` then ends on its next event."""
         if self._timer:
             modal_guard.forget(self._stop)
             context.window_manager.event_timer_remove(self._timer)
@@ -170,7 +170,7 @@ class JobOperator(Operator):
 
 
 class OnFile(JobOperator):
-    """Opens the file browser first."""
+    """An operator that opens the file browser first."""
 
     def before_browsing(self, context: Context) -> None:
         """Fill in what the browser shows."""
@@ -232,14 +232,14 @@ class OnClipRange(BakeOperator):
 
 
 def active(context: Context) -> Object:
-    """The active object, which the poll has made sure of."""
+    """The active object. The poll has checked that there is one."""
     obj = context.active_object
     assert obj is not None
     return obj
 
 
 def rig(context: Context) -> Object:
-    """The active armature, or that of the active mesh, which the poll has made sure of."""
+    """The active armature, or that of the active mesh. The poll has checked that there is one."""
     found = selection.rig(context)
     assert found is not None
     return found

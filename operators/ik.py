@@ -44,7 +44,11 @@ class GoalArguments(OnRig, JobOperator):
     stretch: FloatProperty(options={"SKIP_SAVE"}, **options.STRETCH)
 
     def job_options(self, context: Context) -> solve.IKOptions:
-        """Without `bone`: the rig's goals, or if it has none, the active bone and the selection."""
+        """The goals to solve.
+
+        Without `bone`, they are the rig's own or, if it has none, the active bone and the selected
+        target.
+        """
         armature = rig(context)
         stored = IKSettings.of(armature)
         names = [

@@ -10,7 +10,7 @@ from ..jobs.core.runner import Job, Report
 from ..jobs.sway import bake, rigging, setup
 from ..jobs.sway.result import FlattenedSwayResult, SwayResult
 from ..messages import Message
-from ..properties.sway import FEEL, PRESET_FOLDER, PRESETS, SwaySettings
+from ..properties.sway import PRESET_FOLDER, PRESETS, SPRING_SETTINGS, SwaySettings
 from .base import BakeOperator, JobOperator, OnFile, OnMesh, OnRig, active, rig
 
 
@@ -181,7 +181,7 @@ class SAKUGA_OT_sway_preset_add(AddPresetBase, Operator):  # type: ignore[misc]
     preset_menu = "SAKUGA_MT_sway_presets"
     preset_subdir = PRESET_FOLDER
     preset_defines = ["group = bpy.context.object.sakuga.sway.edited_group"]
-    preset_values = [f"group.{name}" for name in (*FEEL, "linked")]
+    preset_values = [f"group.{name}" for name in (*SPRING_SETTINGS, "linked")]
 
     @classmethod
     def poll(cls, context: Context) -> bool:

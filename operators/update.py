@@ -19,7 +19,7 @@ class SAKUGA_OT_update_all(JobOperator):
         return update_all.update(context.scene)
 
     def stopped(self) -> set[Any]:
-        """Finished, and not cancelled, so that undo can take back the results that are done."""
+        """On Esc the operator finishes, so that one undo takes back the results that are done."""
         return self._finished(Report("Stopped: the results that were finished are kept"))
 
 

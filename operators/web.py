@@ -70,7 +70,7 @@ class SAKUGA_OT_export_web(OnRig, OnFile):
         self.draw_only("format", *_STORED)
 
     def check(self, context: Context | None) -> bool:
-        """Keep the name in the file browser true, so that its warning about overwriting is."""
+        """Give the file name its extension, so that the browser can warn of overwriting."""
         typed = self.filepath
         self.filepath = export.with_suffix(typed, self.format)
         return bool(self.filepath != typed)
@@ -81,7 +81,7 @@ class SAKUGA_OT_export_web(OnRig, OnFile):
         self.filepath, self._is_browsing = export.with_suffix(name, self.format), True
 
     def execute(self, context: Context) -> set[Any]:
-        """After the file browser, with progress and Esc: sway for many clips takes a while."""
+        """Runs in slices after the file browser, since sway for many clips takes a while."""
         if self._is_browsing and not bpy.app.background:
             self._is_browsing = False
             return self.run_in_slices(context)

@@ -115,19 +115,19 @@ def main_action(
 
 
 def caption(text: Text, *args: object) -> dict[str, Any]:
-    """A layout's arguments for a text that is put together, or that Blender would mistranslate."""
+    """Keyword arguments that give a layout item a text which Sakuga has translated itself."""
     return {"text": language.label(as_message(text, *args)), "translate": False}
 
 
 def listing(layout: UILayout, lines: list[str], icon: Any) -> None:
-    """Lines beside one icon, shown as they are."""
+    """Draw lines of text beside one icon, untranslated."""
     column = layout.column(align=True)
     for number, line in enumerate(lines):
         column.label(text=line, icon="BLANK1" if number else icon, translate=False)
 
 
 def hint(layout: UILayout, text: Text, icon: Any = "INFO") -> None:
-    """A sentence, broken to the sidebar's width."""
+    """Draw a sentence, wrapped to the sidebar's width."""
     listing(layout, wrap(language.label(as_message(text)), _fits), icon)
 
 
@@ -143,7 +143,7 @@ def problem(layout: UILayout, text: Text) -> None:
 
 
 def section(layout: UILayout, key: str, title: str) -> UILayout | None:
-    """A closed sub-panel's body, once it has been opened."""
+    """Draw a collapsible section. Returns its layout if it is open."""
     header, body = layout.panel(f"sakuga_{key}", default_closed=True)
     header.label(**caption(title))
     return body

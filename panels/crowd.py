@@ -126,7 +126,7 @@ def _cast(layout: UILayout, crowd: Any, is_instanced: bool) -> None:
     buttons = row.column(align=True)
     buttons.operator("sakuga.crowd_character_add", text="", icon="ADD")
     buttons.operator("sakuga.crowd_character_remove", text="", icon="REMOVE")
-    if role := crowd.edited_role:
+    if role := crowd.active_character:
         if is_instanced and len(crowd.cast) > 1:
             fields(layout, role, "share")
         column, flies = labelled(layout), crowd.mode == "AIR"

@@ -15,7 +15,7 @@ _RING = np.column_stack([np.cos(_TURN), np.sin(_TURN), 0 * _TURN])
 
 
 def marks(rig: Object, frame: int) -> list[Any]:
-    """Ends of segments, two by two: a ring for each contact, doubled while the foot is down."""
+    """Pairs of points that draw a ring for each contact, doubled while the foot is down."""
     ends = []
     for contact in FootLockSettings.stored(rig).contacts:
         *place, radius = contact.mark

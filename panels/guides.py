@@ -60,7 +60,7 @@ def lines(owner: Object, kinds: Collection[str]) -> Lines:
 
 
 def _outline(collider: Any) -> Any:
-    """Segments (2n, 3) in the carrier's space."""
+    """The segments (2n, 3) that draw a collider, in the space of its bone or object."""
     start, end = np.array(collider.start), np.array(collider.end)
     x, y, z = np.array(Vector(end - start).to_track_quat("Z", "Y").to_matrix()).T
     first, last = collider.radius
@@ -81,7 +81,7 @@ def _outline(collider: Any) -> Any:
 
 
 def _owner(context: Context) -> Object | None:
-    """What to draw the guides of, if the view is one that should show them."""
+    """The object whose guides this view should show, if any."""
     space: Any = context.space_data
     sidebar: Any = next(region for region in context.area.regions if region.type == "UI")
     if not (

@@ -53,7 +53,7 @@ class SAKUGA_PT_puppet(SidebarPanel):
 
 
 def _fill(centres: Any, radius: float, colour: tuple[float, ...], sides: int = 16) -> None:
-    """Discs, or with four sides squares, round pixels (n, 2)."""
+    """Draw a disc, or with four sides a square, at each pixel position (n, 2)."""
     angles = (np.arange(sides + 1) + 0.5) * 2 * np.pi / sides
     rim = np.column_stack([np.cos(angles), np.sin(angles)]) * radius
     fan = np.stack([0 * rim[1:], rim[:-1], rim[1:]], 1).reshape(-1, 2)

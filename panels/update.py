@@ -26,7 +26,7 @@ class SAKUGA_PT_update(SidebarPanel):
 
 
 def _notices(layout: UILayout) -> None:
-    """Each problem once, over the results that have it."""
+    """Draw each problem once, above the results that have it."""
     shown = notices()[:MAX_NOTICES]
     for text in dict.fromkeys(each.problem for each in shown):
         column = layout.column(align=True)

@@ -22,7 +22,7 @@ from .base import (
 
 
 class SAKUGA_UL_web_clips(ItemList):
-    """Of all the file's actions, the character's."""
+    """Lists the file's actions, filtered to the character's clips."""
 
     def draw_row(self, context: Context, layout: UILayout, item: Any) -> None:
         clip, row = WebClipSettings.stored(item), layout.row(align=True)

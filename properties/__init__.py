@@ -17,6 +17,8 @@ __all__ = ["FORMAT_VERSION", "check_readable", "is_readable", "root", "stamp"]
 
 
 class Versioned:
+    """The format version of a data-block's settings. It is 0 until Sakuga first writes them."""
+
     version: IntProperty(name="Format Version", options={"HIDDEN"}, **OVERRIDABLE)
 
 

@@ -43,7 +43,11 @@ def of(bone: Any) -> Any:
 
 
 def by_uid(rig: Any) -> dict[int, PoseBone]:
-    """A bone duplicated in Edit Mode copies its number, and the original keeps it."""
+    """The rig's pose bones by their numbers.
+
+    A bone that was duplicated in Edit Mode has its original's number, which is given to the
+    original.
+    """
     bones = list(rig.pose.bones) if rig.pose else []
     return {
         of(bone).uid: bone
@@ -62,14 +66,14 @@ def number_all(rig: Any) -> None:
 
 
 def remember_names(rig: Any) -> None:
-    """Note the names of the bones that have none noted, so that a later rename can be told."""
+    """Store each bone's name if it has none stored, so that a later rename can be detected."""
     for bone in rig.pose.bones if rig and rig.pose and rig.is_editable else ():
         if not of(bone).known_as:
             of(bone).known_as = bone.name
 
 
 def by_known_name(rig: Any) -> dict[str, PoseBone]:
-    """The bones by their noted names. Of a bone and its duplicates, the original has the name."""
+    """The pose bones by their stored names. A duplicated bone does not displace its original."""
     bones = list(rig.pose.bones) if rig.pose else []
     bones.sort(key=lambda each: (each.name == of(each).known_as, -len(each.name)))
     return {of(bone).known_as or bone.name: bone for bone in bones}
@@ -88,7 +92,7 @@ def _set_bone(holder: Any, name: str) -> None:
 
 
 class OnBone:
-    """For an item of a rig's settings that names one of its bones."""
+    """A mixin for a list item that refers to a bone of its rig, by number."""
 
     bone_uid: IntProperty(name="Bone Number", description="0 for none", **SETTING)
     bone: StringProperty(

@@ -1,4 +1,4 @@
-"""How new tones start out, and what toned objects and cel materials remember.
+"""The defaults for new tones, and the records on toned objects and cel materials.
 
 The settings of existing tones are sockets of their node groups, so they work without Sakuga.
 """
@@ -47,7 +47,10 @@ class CelSceneSettings(Settings):
 
 
 class BorrowedSlot(PropertyGroup):
-    """A slot of a shared mesh, linked to the object so that the mesh's other users keep theirs."""
+    """A material slot that was relinked from a shared mesh to the object.
+
+    The mesh's other users then keep their materials. `dormant` is what the object had in that slot.
+    """
 
     index: IntProperty(name="Slot", **OVERRIDABLE)
     dormant: PointerProperty(name="Object's Material", type=Material, **OVERRIDABLE)
@@ -73,6 +76,8 @@ def _set_bias_group(record: Any, name: str) -> None:
 
 
 class CelRecord(BakeRecord, Settings):
+    """On a toned mesh, its node groups and slots. On a cut copy, also its source."""
+
     attribute = "cel"
 
     shader: PointerProperty(name="Shader Group", type=NodeTree, **OVERRIDABLE)
@@ -101,6 +106,8 @@ class CelRecord(BakeRecord, Settings):
 
 
 class MaterialRecord:
+    """On a cel material: the original that it replaces, and a hash to detect edits."""
+
     original: PointerProperty(name="Original", description="What this stands for", type=Material)
     shader: PointerProperty(name="Shader Group", type=NodeTree)
     fingerprint: StringProperty(

@@ -16,7 +16,10 @@ def _tag_owner(settings: PropertyGroup, _: Context) -> None:
 
 
 SETTING: dict[str, Any] = {"options": set(), "update": _tag_owner, **OVERRIDABLE}
-"""Not keyable; a change tags the owner, which is how Auto Update hears of it."""
+"""Options of a setting that cannot be keyed.
+
+A change tags the owner, so that Auto Update notices it.
+"""
 KEYABLE: dict[str, Any] = {**SETTING, "options": {"ANIMATABLE"}}
 
 
@@ -30,7 +33,7 @@ def open_groups(settings: Any) -> None:
 
 
 def add_item(collection: Any, name: str) -> Any:
-    """A new item with a name of its own, which a library override needs to save it."""
+    """Add an item with a unique name, which a library override needs in order to save it."""
     taken = set(collection.keys())
     names = (f"{name} {number}" if number > 1 else name for number in count(1))
     item = collection.add()
@@ -39,7 +42,7 @@ def add_item(collection: Any, name: str) -> Any:
 
 
 def remove_item(collection: Any, index: int) -> None:
-    """An override cannot lose an item that its library has, so such an item is disabled."""
+    """Remove the item. One that a library override cannot remove is disabled instead."""
     try:
         collection.remove(index)
     except TypeError:

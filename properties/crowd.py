@@ -103,7 +103,7 @@ def _box(name: str, description: str) -> Any:
     )
 
 
-class Role(PropertyGroup):
+class CrowdCharacter(PropertyGroup):
     """A character that agents are instances of, or an object that is an agent itself."""
 
     object: PointerProperty(name="Character", type=Object)
@@ -123,7 +123,9 @@ class Role(PropertyGroup):
     )
 
 
-class Promoted(PropertyGroup):
+class RealAgent(PropertyGroup):
+    """A character that Make Real has put in the place of an agent."""
+
     object: PointerProperty(name="Character", type=Object)
 
 
@@ -138,6 +140,8 @@ RuleWeights.__annotations__ = {
 
 
 class Placement:
+    """Where the agents start."""
+
     arrangement: EnumProperty(**LAYOUT, **SETTING)
     count: IntProperty(**COUNT, **SETTING)
     size: _box("Size", "The box that the agents start in")
@@ -149,6 +153,8 @@ class Placement:
 
 
 class Targets:
+    """What the agents stand on, go to and avoid."""
+
     terrain: PointerProperty(type=Object, poll=_is_scenery, **TERRAIN)
     obstacles: PointerProperty(type=Collection, **OBSTACLES)
     steepest: number(
@@ -172,6 +178,8 @@ class Targets:
 
 
 class Bodies:
+    """The agents' size, speed, senses and variety."""
+
     speed: number("Speed", "How fast the agents like to go", 1.2, unit="VELOCITY", **KEYABLE)
     radius: _length("Body Radius", "Agents keep twice this apart", 0.3)
     height: _length("Height", "Walkers pass under what is higher than this", 1.7)
@@ -203,17 +211,19 @@ class Bodies:
 
 
 class CrowdSettings(BakeRecord, RuleWeights, Placement, Targets, Bodies, Settings):
+    """All of a crowd's settings. `cast` is its list of characters."""
+
     attribute = "crowd"
     is_overridable = False
 
     is_crowd: BoolProperty(name="Crowd", options={"HIDDEN"})
     mode: EnumProperty(**MODE, **SETTING)
-    cast: CollectionProperty(type=Role)
+    cast: CollectionProperty(type=CrowdCharacter)
     active_role: IntProperty(name="Character", options=set())
-    promoted: CollectionProperty(type=Promoted)
+    promoted: CollectionProperty(type=RealAgent)
     tree: PointerProperty(name="Playback", description="What shows the agents", type=NodeTree)
     is_baked: BoolProperty(name="Baked", options={"HIDDEN"})
 
     @property
-    def edited_role(self) -> Any:
+    def active_character(self) -> Any:
         return self.cast[self.active_role] if 0 <= self.active_role < len(self.cast) else None

@@ -17,7 +17,7 @@ from .base import Settings
 from .common import OVERRIDABLE, OVERRIDABLE_LIST, SETTING, number, switch
 
 POINTS = ("HEEL_L", "TOE_L", "HEEL_R", "TOE_R")
-"""In the solver's order."""
+"""The contact points, in the order of the solver's arrays."""
 POINT: dict[str, Any] = {
     "name": "Point",
     "description": "The part of a foot that is held still",
@@ -32,6 +32,8 @@ GROUND: dict[str, Any] = {"name": "Ground", "description": "A mesh for the feet 
 
 
 class Contact(PropertyGroup):
+    """The frames on which one heel or toe is on the ground."""
+
     point: EnumProperty(**POINT, **SETTING)
     start: IntProperty(name="Start", description="The first frame on the ground", **SETTING)
     end: IntProperty(name="End", description="The last frame on the ground", **SETTING)
@@ -42,7 +44,7 @@ class Contact(PropertyGroup):
 
 
 class ForClip:
-    """Which motion a list of contacts is for."""
+    """A mixin for the action that a list of contacts belongs to."""
 
     action: PointerProperty(type=Action, **OVERRIDABLE)
     # It tells a rig that plays no action from an action that has been deleted.

@@ -43,7 +43,7 @@ def _correct(part: Any, name: str) -> None:
 
 
 class RoleAssignment(PropertyGroup):
-    """The name is the role."""
+    """The bone that has one role. The item's name is the role."""
 
     bone: StringProperty(
         name="Bone", description="The bone for this part", get=_bone_name, set=_correct, **SETTING
@@ -55,7 +55,7 @@ class RoleAssignment(PropertyGroup):
 
     @property
     def is_in_doubt(self: Any) -> bool:
-        """Whether only its shape spoke for the bone, and the user has not kept or changed it."""
+        """Whether the bone was guessed from its shape alone, and the user has not confirmed it."""
         return self.guessed and not self.corrected
 
     def point_at(self: Any, name: str) -> None:

@@ -89,7 +89,7 @@ class GoalSettings(OnBone, PropertyGroup):
 
 
 class IKSettings(BakeRecord, Settings):
-    """The record is that of the body goals."""
+    """A rig's goals. Its record belongs to the body goals."""
 
     attribute = "ik"
 
@@ -100,7 +100,7 @@ class IKSettings(BakeRecord, Settings):
 
 
 def rig_reaching_for(context: Context) -> Object | None:
-    """The rig that has the active empty as a target or pole, so that its panel stays at hand."""
+    """The rig whose target or pole is the active empty, so that its panel can stay open."""
     active = context.active_object
     rigs: Any = (obj for obj in context.scene.objects if obj.type == "ARMATURE")
     for rig in rigs if active and active.type == "EMPTY" else ():

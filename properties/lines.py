@@ -99,6 +99,8 @@ ANIMATED: dict[str, Any] = {
 
 
 class Style:
+    """The settings of a line set's look, which the scene also has as defaults."""
+
     types: EnumProperty(**TYPES, **{**SETTING, "options": {"ENUM_FLAG"}})
     crease_angle: FloatProperty(**CREASE_ANGLE, **SETTING)
     unit: EnumProperty(
@@ -183,13 +185,16 @@ class LineSetSettings(BakeRecord, Style, Settings):
 
 
 def holders(scene: Scene) -> list[Object]:
-    """The objects that hold the scene's line sets."""
+    """The objects on which the scene's line sets are stored."""
     objects: Any = scene.objects
     return [obj for obj in objects if obj.type == "MESH" and obj.sakuga.lines.sources]
 
 
 def holders_for(obj: Any, candidates: list[Any]) -> list[Object]:
-    """Those that the object is, or is drawn by: the ones that name it, or else what carries it."""
+    """Of the `candidates`, the line sets that the object is part of or is inked by.
+
+    If no set lists the object itself, those of its armature or parent are returned.
+    """
     if (leader := obj.sakuga.lines.leader or obj) in candidates:
         return [leader]
     naming = [

@@ -16,6 +16,6 @@ class PuppetSettings(Settings):
     pins: StringProperty(name="Pins", description="The pinned bones' numbers", **SETTING)
 
     def bones(self) -> list[PoseBone]:
-        """Those of `pins` that the rig still has."""
+        """The pinned bones that the rig still has."""
         known, numbers = bones.by_uid(self.id_data), self.pins.split()
         return [bone for uid, bone in known.items() if str(uid) in numbers]

@@ -1,4 +1,4 @@
-"""What results remember of their making."""
+"""The records that are stored with results: their arguments, inputs and problems."""
 
 from bpy.props import (
     BoolVectorProperty,
@@ -15,6 +15,8 @@ from .common import OVERRIDABLE
 
 
 class BakeRecord:
+    """What every result stores. `order` holds its `BakeArgs`, and `inputs` its `InputKey`."""
+
     order: StringProperty(description="What the job was asked for, as JSON", **OVERRIDABLE)
     inputs: StringProperty(description="A fingerprint of what it was made from", **OVERRIDABLE)
     problem: StringProperty(description="Why the result is not up to date", **OVERRIDABLE)
@@ -37,6 +39,8 @@ class Reference(PropertyGroup):
 
 
 class ActionRecord(BakeRecord):
+    """The record of a baked action: the job that made it, and from what."""
+
     references: CollectionProperty(type=Reference)
     job: StringProperty(name="Job", description="What baked this action")
     source: PointerProperty(name="Source", description="The action it was baked from", type=Action)

@@ -93,11 +93,11 @@ def _mark(pair: Any, _: Any) -> None:
 
 
 class SourceBone(PropertyGroup):
-    """Only a name, for choosing from when the source was a file."""
+    """The name of a source's bone, kept for the picker when the source was a file."""
 
 
 class BonePair(PropertyGroup):
-    """The name is the character's bone."""
+    """The source bone that one of the character's bones follows. The item's name is that bone."""
 
     source: StringProperty(
         name="Source Bone", description="The bone that it follows", update=_mark, **OVERRIDABLE
@@ -145,7 +145,7 @@ class RetargetSettings(Settings):
     )
 
     def choose(self: Any, source: Object) -> None:
-        """The last source's clip goes with it."""
+        """Set the source. If it was another before, the chosen action is cleared."""
         if self.source not in (source, None):
             self.action = None
         self.source = source

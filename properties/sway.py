@@ -30,7 +30,7 @@ from .results import BakeRecord
 
 PRESETS = [(key, kind.label, f"Move like {kind.label.lower()}") for key, kind in KINDS.items()]
 PRESET_FOLDER = "sakuga/sway"
-FEEL = tuple(each.name for each in fields(SpringSettings))
+SPRING_SETTINGS = tuple(each.name for each in fields(SpringSettings))
 """The settings that a preset holds."""
 
 
@@ -125,7 +125,7 @@ class SwayGroup(PropertyGroup):
     has_authored_links: switch("Links from the Model", "Its links are the model's own joints")
 
     def spring_settings(self) -> SpringSettings:
-        values = {name: getattr(self, name) for name in FEEL}
+        values = {name: getattr(self, name) for name in SPRING_SETTINGS}
         return SpringSettings(
             **{
                 **values,
@@ -134,7 +134,7 @@ class SwayGroup(PropertyGroup):
         )
 
     def use(self, spring_settings: SpringSettings) -> None:
-        for name in FEEL:
+        for name in SPRING_SETTINGS:
             setattr(self, name, getattr(spring_settings, name))
 
     def use_preset(self, key: str) -> None:

@@ -66,7 +66,7 @@ TEXTURE_SIZE: dict[str, Any] = {
 
 
 class WebClipSettings(Settings):
-    """On an action."""
+    """Whether an action is exported to a web page, and how it plays there."""
 
     attribute = "web"
     owner_type = Action
@@ -86,7 +86,7 @@ class WebClipSettings(Settings):
 
 
 class WebSettings(Settings):
-    """On a rig."""
+    """The settings of a rig's web page."""
 
     attribute = "web"
 

@@ -26,7 +26,7 @@ SHAPE: dict[str, Any] = {
 
 
 class Collider(OnBone, PropertyGroup):
-    """With no bone, the object itself carries it."""
+    """A capsule, sphere or plane that moves with a bone or, with no bone, with the object."""
 
     name: StringProperty(name="Name", description="Unique among the object's colliders", **SETTING)
     enabled: switch("Enabled", "Collide with this", True)
@@ -77,8 +77,6 @@ class Collider(OnBone, PropertyGroup):
 
 
 class WindAndFloor:
-    """The wind and the floor."""
-
     wind: FloatVectorProperty(
         name="Wind",
         description="The air's velocity, in metres a second at human size. Can be keyed",

@@ -72,7 +72,7 @@ def keys(action):
 
 
 def inventory():
-    """What the file holds, for seeing that a job left no trace."""
+    """The names of what the file holds, to see that nothing is left. `snapshots` has values."""
     kinds = (
         "objects",
         "meshes",

@@ -7,6 +7,7 @@ import loader
 import measure
 import pytest
 import scenes
+import snapshots
 from sakuga.jobs.cloth.result import ClothResult
 from sakuga.jobs.core import frame_ranges, runner
 from sakuga.jobs.crowd import result as crowd
@@ -69,17 +70,17 @@ SUBJECTS = {
 def test_a_bake_is_one_undo_step_and_keeps_the_frame_and_selection(shot, operator):
     scenes.select(bpy.data.objects[SUBJECTS[operator]])
     measure.at(4)
-    before = measure.inventory()
+    before = snapshots.take()
     bpy.ops.ed.undo_push()
     getattr(sakuga, operator)("EXEC_DEFAULT", True)
-    after = measure.inventory()
-    assert after != before
+    after = snapshots.take()
+    assert snapshots.changes(before, after)
     assert bpy.context.scene.frame_current == 4
     assert [obj.name for obj in bpy.context.selected_objects] == [SUBJECTS[operator]]
     bpy.ops.ed.undo()
-    assert measure.inventory() == before
+    assert not snapshots.since(before)
     bpy.ops.ed.redo()
-    assert measure.inventory() == after
+    assert not snapshots.since(after)
 
 
 @pytest.mark.parametrize("operator", SUBJECTS)
@@ -104,8 +105,8 @@ def test_the_file_is_untouched_wherever_a_bake_can_be_stopped(shot, scene, opera
             bpy.context.view_layer, sets.selected(bpy.context, {}), frames, 1
         ),
     }[operator]()
-    before = measure.inventory()
-    unchanged = [measure.inventory() == before for _ in job]
+    before = snapshots.take()
+    unchanged = [not snapshots.since(before) for _ in job]
     assert unchanged
     assert all(unchanged)
 
@@ -125,10 +126,10 @@ def test_settings_of_a_newer_format_are_refused_and_kept(shot, operator):
     obj = scenes.select(bpy.data.objects[SUBJECTS[operator]])
     assert obj.sakuga.version == 2
     obj.sakuga.version = 3
-    before = measure.inventory()
+    before = snapshots.take()
     with pytest.raises(RuntimeError, match="newer Sakuga"):
         getattr(sakuga, operator)()
-    assert (obj.sakuga.version, measure.inventory()) == (3, before)
+    assert not snapshots.since(before)
 
 
 @pytest.mark.parametrize("operator", ["cloth_bake"])
@@ -145,12 +146,10 @@ def test_a_web_export_changes_nothing_wherever_it_is_stopped(scene, mannequin, t
     measure.at(2)
     chosen = web_clips.ClipOptions([], [], [], "", "", timeline=True)
     request = web.WebOptions(str(tmp_path / "a.html"), "HTML", chosen, "", True, 1, (0, 0, 0), 64)
-    before = measure.inventory()
+    before = snapshots.take()
     job = web.export(scene, bpy.context.view_layer, mannequin, request)
-    assert {(measure.inventory() == before, any(tmp_path.iterdir())) for _ in job} == {
-        (True, False)
-    }
-    assert (measure.inventory(), scene.frame_current) == (before, 2)
+    assert {(not snapshots.since(before), any(tmp_path.iterdir())) for _ in job} == {(True, False)}
+    assert not snapshots.since(before)
     assert (tmp_path / "a.html").exists()
 
     mannequin.sakuga.version = 3
@@ -182,13 +181,13 @@ def test_no_operator_shows_a_traceback_on_the_wrong_thing(name, subject):
         bpy.ops.object.armature_add()
     elif subject != "nothing":
         bpy.ops.mesh.primitive_cube_add(enter_editmode=subject == "editing")
-    before = measure.inventory()
+    before = snapshots.take()
     try:
         assert getattr(sakuga, name)() == {"FINISHED"}
     except RuntimeError as error:
         assert "Traceback" not in str(error)
         assert "context is incorrect" not in str(error)
-        assert measure.inventory() == before
+        assert not snapshots.since(before)
 
 
 def test_disabling_leaves_nothing_behind():

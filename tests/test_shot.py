@@ -8,6 +8,7 @@ import numpy as np
 import pictures
 import pytest
 import scenes
+import snapshots
 from sakuga.solvers.crowd import find_cycle
 
 sakuga = bpy.ops.sakuga
@@ -119,10 +120,10 @@ def test_a_file_without_an_armature_is_named_and_leaves_nothing(tmp_path):
     bpy.ops.mesh.primitive_cube_add()
     cube, path = bpy.context.object, str(tmp_path / "箱.glb")
     bpy.ops.export_scene.gltf(filepath=path)
-    before = measure.inventory()
+    before = snapshots.take()
     with pytest.raises(RuntimeError, match=r"'箱\.glb' has no armature"):
         sakuga.character_import(filepath=path)
-    assert measure.inventory() == before
+    assert not snapshots.since(before)
     assert (bpy.context.object, bpy.context.selected_objects) == (cube, [cube])
 
 

@@ -39,23 +39,23 @@ def of(material: Material | None) -> BaseColour:
     """The material's base colour. If its nodes give no colour, its viewport colour is used."""
     if material is None:
         return BaseColour(DEFAULT_COLOUR)
-    paint = _surface(material)
-    colour = tuple(material.diffuse_color)[:3] if paint.colour is None else paint.colour
-    return BaseColour(colour, paint.alpha, paint.transmission)
+    base = _surface(material)
+    colour = tuple(material.diffuse_color)[:3] if base.colour is None else base.colour
+    return BaseColour(colour, base.alpha, base.transmission)
 
 
 def has_unknown_shader(material: Material) -> bool:
     """Whether the material renders from nodes that give no colour and are not fully transparent."""
-    paint = _surface(material)
-    return compat.uses_nodes(material) and paint.colour is None and paint.alpha != 0
+    base = _surface(material)
+    return compat.uses_nodes(material) and base.colour is None and base.alpha != 0
 
 
 def missing_images(material: Material) -> list[str]:
     """The names of the images that the colour and alpha use, and whose files cannot be read."""
     if inputs := toon_inputs(material):
         return toon_shaders.missing_images(inputs)
-    paint = of(material)
-    return expressions.missing_images(paint.colour, paint.alpha)
+    base = of(material)
+    return expressions.missing_images(base.colour, base.alpha)
 
 
 def toon_inputs(material: Any) -> toon_shaders.Inputs:
@@ -135,11 +135,11 @@ def _shader(port: Port) -> BaseColour:
     )
 
 
-def _faintness(paint: BaseColour) -> tuple[bool, ...]:
+def _faintness(base: BaseColour) -> tuple[bool, ...]:
     """A sort key for added shaders: a surface comes before an emission, and that before a
     reflection.
     """
-    return paint.colour is None, paint.is_sheen, paint.colour == (0, 0, 0), paint.is_glow
+    return base.colour is None, base.is_sheen, base.colour == (0, 0, 0), base.is_glow
 
 
 def _principled(inputs: dict[str, Term]) -> BaseColour:

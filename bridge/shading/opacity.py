@@ -43,6 +43,6 @@ def reveal(objs: list[Object]) -> bool:
 
 
 def _mean(obj: Object, slot: int, name: str) -> float:
-    paint = base_colour.of(base_colour.material_in(obj, slot))
+    base = base_colour.of(base_colour.material_in(obj, slot))
     layers = shader_eval.spread(obj.data, slot, shader_eval.MEAN_SAMPLES)  # type: ignore[arg-type]
-    return float(np.mean(shader_eval.value(getattr(paint, name), layers, textures.thumbnail)))
+    return float(np.mean(shader_eval.value(getattr(base, name), layers, textures.thumbnail)))

@@ -61,8 +61,8 @@ def is_followed(socket: Any) -> bool:
 
 def unknown_nodes(material: Material) -> list[Any]:
     """The nodes that the material's colour and alpha depend on, and that are not supported."""
-    paint = base_colour.of(material)
-    sockets = (port.socket for port in expressions.upstream(paint.colour, paint.alpha))
+    base = base_colour.of(material)
+    sockets = (port.socket for port in expressions.upstream(base.colour, base.alpha))
     return [socket.node for socket in sockets if not is_followed(socket)]
 
 
@@ -174,10 +174,10 @@ def spread(mesh: Mesh, slot: int, count: int) -> Layers:
 
 def mean_colour(obj: Object, slot: int) -> tuple[float, float, float]:
     """The linear base colour of a slot, averaged over its faces and weighted by alpha."""
-    paint = base_colour.of(base_colour.material_in(obj, slot))
+    base = base_colour.of(base_colour.material_in(obj, slot))
     layers = spread(obj.data, slot, MEAN_SAMPLES)  # type: ignore[arg-type]
-    colour = value(paint.colour or 0.0, layers, textures.thumbnail)
-    shown = np.clip(value(paint.alpha, layers, textures.thumbnail).mean(0), 1e-6, 1)
+    colour = value(base.colour or 0.0, layers, textures.thumbnail)
+    shown = np.clip(value(base.alpha, layers, textures.thumbnail).mean(0), 1e-6, 1)
     colour, shown = np.broadcast_arrays(colour * np.ones((3, 1)), shown)
     red, green, blue = np.average(colour, 1, shown).tolist()
     return red, green, blue
@@ -185,12 +185,12 @@ def mean_colour(obj: Object, slot: int) -> tuple[float, float, float]:
 
 def is_see_through(material: Material | None) -> bool:
     """Whether the material has transmission, or an alpha that is below 1 somewhere."""
-    paint = base_colour.of(material)
-    if paint.alpha == 1 and paint.transmission == 0:
+    base = base_colour.of(material)
+    if base.alpha == 1 and base.transmission == 0:
         return False
     everywhere = (np.indices((128, 128), np.float32).reshape(2, -1) + 0.5) / 128
     alpha, transmission = (
         value(term, lambda kind, _: everywhere if kind == "UV" else None, textures.thumbnail)
-        for term in (paint.alpha, paint.transmission)
+        for term in (base.alpha, base.transmission)
     )
     return bool(alpha.min() < 0.99 or transmission.max() > 0.01)

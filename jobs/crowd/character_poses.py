@@ -194,7 +194,7 @@ def _poses(
     facing: str,
     times: list[float],
 ) -> Task[Floats]:
-    def cast(temp_scene: TempScene) -> Callable[[float], tuple[Floats, Floats]]:
+    def setup(temp_scene: TempScene) -> Callable[[float], tuple[Floats, Floats]]:
         temp_copy, pieces = _add_copies(temp_scene, obj, parts, action)
 
         def posed(_: float) -> tuple[Floats, Floats]:
@@ -213,7 +213,7 @@ def _poses(
         return posed
 
     poses, matrices = zip(
-        *(yield from sample_frames(scene, times, "Reading clips", cast)), strict=True
+        *(yield from sample_frames(scene, times, "Reading clips", setup)), strict=True
     )
     if len({len(points) for points in poses}) > 1:
         raise _changes_vertices(obj)

@@ -40,7 +40,7 @@ class CrowdSpace:
         return float(yaw_of(turned(self.matrix, -Y)))
 
     @property
-    def hand(self) -> float:
+    def handedness(self) -> float:
         """-1 if the object is mirrored, and otherwise 1."""
         return float(np.sign(np.linalg.det(self.matrix)))
 
@@ -70,5 +70,5 @@ class CrowdSpace:
 
     def _evenly(self, axes: Floats) -> Floats:
         matrix = self.matrix.copy()
-        matrix[:3, :3] = axes * (self.hand, 1, 1) * self.scale
+        matrix[:3, :3] = axes * (self.handedness, 1, 1) * self.scale
         return matrix

@@ -56,7 +56,7 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
     matrix = pose.reference_matrix(who.obj)
     to_front = rotations.about(Z, -yaw_of(character_poses.forward(who.obj, who.facing, matrix)))
     space = CrowdSpace.of(obj)
-    build = attributes.scale[agent] * (space.hand, 1, 1) * space.scale
+    build = attributes.scale[agent] * (space.handedness, 1, 1) * space.scale
     copy = _duplicate(
         scene, who.obj, obj, attributes.tint[agent] if settings.colour_variety else None
     )

@@ -212,7 +212,7 @@ def _keyed(scene: Scene, crowd: Object, frame_range: FrameRange) -> Task[dict[st
         name for name in _KEYABLE if actions.is_animated(crowd, settings.path_from_id(name))
     ]
 
-    def cast(temp_scene: TempScene) -> Callable[[int], list[float]]:
+    def setup(temp_scene: TempScene) -> Callable[[int], list[float]]:
         temp_copy = temp_scene.add_copy(crowd)
         temp_copy.modifiers.clear()
         ObjectSettings.stored(temp_copy).property_unset(
@@ -224,6 +224,6 @@ def _keyed(scene: Scene, crowd: Object, frame_range: FrameRange) -> Task[dict[st
         ]
 
     if animated:
-        values = yield from sample_frames(scene, frame_range.frames, "Reading keys", cast)
+        values = yield from sample_frames(scene, frame_range.frames, "Reading keys", setup)
         tracks |= zip(animated, np.array(values, float).T, strict=True)
     return tracks

@@ -42,7 +42,7 @@ class InstancedAgents:
     def __init__(self, scene: Scene, obj: Object) -> None:
         self.obj, self._scene, self._settings = obj, scene, CrowdSettings.of(obj)
         space = CrowdSpace.of(obj)
-        self._matrix, self._yaw, self._hand = space.matrix, space.yaw, space.hand
+        self._matrix, self._yaw, self._handedness = space.matrix, space.yaw, space.handedness
         self._correction = space.correction
         self.warning: Message | None = None
         self._kept: list[str] = []
@@ -108,7 +108,7 @@ class InstancedAgents:
         )
         return self._environment.flock(
             transformed(self._matrix, starts.position),
-            self._yaw + self._hand * starts.yaw,
+            self._yaw + self._handedness * starts.yaw,
             self._variation,
             self._characters[0].clip_set.walk.speed * self._environment.scale,
             self._cues,
@@ -146,10 +146,10 @@ class InstancedAgents:
         to_own = inverted(self._matrix).astype(np.float32)
         position = paths.position @ to_own[:3, :3].T
         position += to_own[:3, 3]
-        attitude = (paths.attitude[..., 2] - self._yaw) * self._hand
+        attitude = (paths.attitude[..., 2] - self._yaw) * self._handedness
         if self._settings.mode == "AIR" or paths.attitude[..., 1].any():
             attitude = np.stack(
-                [paths.attitude[..., 0] * self._hand, paths.attitude[..., 1], attitude], -1
+                [paths.attitude[..., 0] * self._handedness, paths.attitude[..., 1], attitude], -1
             )
         values = {"position": position, "attitude": attitude, "pose": poses}
         self._show(instancing.moving(self.obj.name, table, self._correction, frame_range, values))
@@ -275,9 +275,9 @@ class InstancedAgents:
             )
         states[:, :3, 0] = transformed(self._matrix, position)
         if np.ndim(attitude) == 2:
-            states[:, 3, 0], states[:, 4, 0] = self._hand * attitude[:, 0], attitude[:, 1]
+            states[:, 3, 0], states[:, 4, 0] = self._handedness * attitude[:, 0], attitude[:, 1]
             attitude = attitude[:, 2]
-        states[:, 5, 0] = self._yaw + self._hand * attitude
+        states[:, 5, 0] = self._yaw + self._handedness * attitude
         table = instancing.table_of(self._settings.tree)
         if table is None:
             raise SakugaError("'{}' has lost its poses: bake it again", self.obj.name)

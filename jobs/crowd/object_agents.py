@@ -106,7 +106,7 @@ class ObjectAgents:
     def _read_starts(self, frame: int) -> Task[list[_Start]]:
         """The agents' transforms on that frame, without any earlier bake."""
 
-        def cast(temp_scene: TempScene) -> Callable[[int], list[_Start]]:
+        def setup(temp_scene: TempScene) -> Callable[[int], list[_Start]]:
             temp_copies = [temp_scene.add_copy(result.obj) for result in self._results]
             for result, temp_copy in zip(self._results, temp_copies, strict=True):
                 result.rewind(temp_copy)
@@ -115,7 +115,7 @@ class ObjectAgents:
                 for result, temp_copy in zip(self._results, temp_copies, strict=True)
             ]
 
-        return (yield from sample_frames(self._scene, [frame], "Reading objects", cast))[0]
+        return (yield from sample_frames(self._scene, [frame], "Reading objects", setup))[0]
 
     def _read_clips(self, frame_range: FrameRange) -> Task[list[_RigGroup]]:
         groups: dict[str, _RigGroup] = {}

@@ -52,7 +52,7 @@ class CrowdResult(KeyedObjectsResult):
                 hasher.shape(part)
                 for material in (slot.material for slot in part.material_slots):
                     if self.record.colour_variety:  # The crowd then wears copies.
-                        hasher.paint(material)
+                        hasher.material(material)
                     else:
                         hasher.note(material in worn and worn.index(material) + 1)
 

@@ -120,13 +120,13 @@ class Surroundings:
     def _obstacles(self, ground: Object | None) -> list[Object]:
         settings = CrowdSettings.of(self.crowd)
         # The collection may well hold the whole set, and the characters with it.
-        actors = {getattr(settings, name) for name in (*TARGETS, "terrain", "surface")}
-        actors |= {each.object for each in (*settings.cast, *settings.promoted)}
-        actors |= {each for obj in actors - {None, ground} for each in objects.descendants(obj)}
+        involved = {getattr(settings, name) for name in (*TARGETS, "terrain", "surface")}
+        involved |= {each.object for each in (*settings.cast, *settings.promoted)}
+        involved |= {each for obj in involved - {None, ground} for each in objects.descendants(obj)}
         return [
             obj
             for obj in (settings.obstacles.all_objects if settings.obstacles else ())
-            if obj not in actors and not properties.is_generated(obj)
+            if obj not in involved and not properties.is_generated(obj)
             if obj.type in world_geometry.SURFACES or obj.instance_collection
         ]
 
@@ -157,7 +157,7 @@ class Surroundings:
         """The land with those groups of obstacles on it, as far as they come into the region."""
         rasterisers = [Rasteriser(still.heights, region, level, body) for _ in groups]
 
-        def cast(temp_scene: TempScene) -> Callable[[int], list[Field | None]]:
+        def setup(temp_scene: TempScene) -> Callable[[int], list[Field | None]]:
             read = world_geometry.triangle_reader(temp_scene, groups)
             return lambda frame: [
                 rasteriser.clearance(self._relative_on(frame, triangles))
@@ -165,7 +165,7 @@ class Surroundings:
             ]
 
         fields = yield from sample_frames(
-            self.scene, self.frame_range.frames, "Reading objects", cast
+            self.scene, self.frame_range.frames, "Reading objects", setup
         )
         tracks = (own for own in zip(*fields, strict=True) if any(own))
         return replace(still, moving=tuple(map(MovingObstacle, tracks)))
@@ -183,7 +183,7 @@ class Surroundings:
         if not (self._changes_shape(ground) or (yield from self._moving([ground]))):
             return
 
-        def cast(temp_scene: TempScene) -> Callable[[int], None]:
+        def setup(temp_scene: TempScene) -> Callable[[int], None]:
             read = world_geometry.triangle_reader(temp_scene, [[ground]])
 
             def stand(frame: int) -> None:
@@ -193,7 +193,7 @@ class Surroundings:
 
             return stand
 
-        yield from sample_frames(self.scene, self.frame_range.frames, "Reading objects", cast)
+        yield from sample_frames(self.scene, self.frame_range.frames, "Reading objects", setup)
 
 
 def _mover(obj: Object, terrain: Object | None) -> Object | None:

@@ -41,7 +41,7 @@ def of(scene: Scene, rig: Object, name: str, frames: range, gait: Gait) -> Task[
 def _deforming(scene: Scene, ground: Object, frames: range, gait: Gait) -> Task[Ground]:
     surface = DeformingGround(gait.points, gait.size, gait.size / 2)
 
-    def cast(temp_scene: TempScene) -> Callable[[int], None]:
+    def setup(temp_scene: TempScene) -> Callable[[int], None]:
         read = world_geometry.triangle_reader(temp_scene, [[ground]])
 
         def add(_: int) -> None:
@@ -51,7 +51,7 @@ def _deforming(scene: Scene, ground: Object, frames: range, gait: Gait) -> Task[
 
         return add
 
-    yield from sample_frames(scene, frames, "Reading objects", cast)
+    yield from sample_frames(scene, frames, "Reading objects", setup)
     return surface.ground()
 
 

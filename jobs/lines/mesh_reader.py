@@ -62,7 +62,9 @@ class MeshReader:
         """
         mesh = evaluated.data
         slots, vertices = outline_widths.corner_slots(mesh), meshes.corner_vertices(mesh)
-        is_inked = np.take([coat.material >= 0 for coat in self.slot_styles], slots, mode="clip")
+        is_inked = np.take(
+            [slot_style.material >= 0 for slot_style in self.slot_styles], slots, mode="clip"
+        )
         factors = outline_widths.at_corners(evaluated, mesh, self.widths)
         shares = np.column_stack([factors * is_inked, is_inked])
         counts = np.bincount(vertices, minlength=len(mesh.vertices)).clip(1)

@@ -10,7 +10,7 @@ from ...properties.results import BakeRecord
 def upgrade(block: ID) -> None:
     """A problem that has names in it stays in English until its result is next checked."""
     settings = properties.root(block)
-    names = filter(settings.is_property_set, settings.bl_rna.properties.keys())
+    names = filter(settings.is_property_set, type(settings).__annotations__)
     for record in (settings, *(getattr(settings, name) for name in names)):
         if isinstance(record, BakeRecord) and record.problem:
             record.problem = to_json(from_json(record.problem))

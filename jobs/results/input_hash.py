@@ -102,7 +102,7 @@ class InputHasher(DriverHash):
         """Hash the object's geometry, shape keys and modifiers."""
         self.link(self._shape, obj)
 
-    def paint(self, material: Any) -> None:
+    def material(self, material: Any) -> None:
         """Hash a material's image paths, and the first colour of each node."""
         self.note(material and material.diffuse_color[:])
         for node in material.node_tree.nodes if material and material.node_tree else ():

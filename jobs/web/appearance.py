@@ -32,17 +32,17 @@ class AppearanceReader:
         return [*self._hiding, *(each for each in read if isinstance(each, Object))]
 
     def add_to(
-        self, temp_scene: TempScene, cast: Mapping[Object, Any], play_along: PlayAlong
+        self, temp_scene: TempScene, temp_copies: Mapping[Object, Any], play_along: PlayAlong
     ) -> Callable[[], list[Floats]]:
         """Add copies of the materials, and return the function that reads one frame for
         `appearance`.
         """
         for part in self._hidden_by_clips:
-            cast[part].hide_render = False
+            temp_copies[part].hide_render = False
         copies: dict[Any, Any] = {
             each.material: temp_scene.keep(each.material.copy()) for each in self._colours
         }
-        leaders = {**cast, **copies}
+        leaders = {**temp_copies, **copies}
         if copies:  # A material is evaluated only if an object has it.
             holder: Any = temp_scene.add(bpy.data.meshes.new("Sakuga Materials"))
         for material, copy in copies.items():
@@ -52,7 +52,7 @@ class AppearanceReader:
                 target.id = leaders.get(target.id, target.id)
 
         def read() -> list[Floats]:
-            hidden = [temp_scene.evaluated(cast[part]).hide_render for part in self._hiding]
+            hidden = [temp_scene.evaluated(temp_copies[part]).hide_render for part in self._hiding]
             trees = (temp_scene.evaluated(copy).node_tree for copy in copies.values())
             paths = (each.paths for each in self._colours)
             return [np.array(hidden, float), *map(keyed_colours.values, trees, paths)]

@@ -107,10 +107,10 @@ class MaterialBaker:
         if alphas.max() * colours[3].max() < CLEAR:
             return None
         alpha = "blend" if keyed and keyed.fades else _alpha_mode(alphas, colours[3])
-        finish = ExportedMaterial(
+        exported = ExportedMaterial(
             name, texture, alpha, not (material and material.use_backface_culling)
         )
-        return finish, uvs, np.broadcast_to(colours.T.clip(0), (len(corners), 4))
+        return exported, uvs, np.broadcast_to(colours.T.clip(0), (len(corners), 4))
 
     def _bake(self, paint: BaseColour, nodes: list[Any]) -> _Baked:
         main = nodes[0]

@@ -70,7 +70,7 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, options: WebOptions
         for clip, sampled in zip(playlist.clips, sampled_clips, strict=True)
     ]
     front = turned(sampled_clips[playlist.idle or 0].world[0], pose.skeleton(rig).forward)
-    show = serialize.ExportedScene(
+    exported = serialize.ExportedScene(
         options.title or _title(rig, path),
         playlist.clips[0].frame_range.fps * timeline.speed(scene),
         skin,
@@ -83,7 +83,7 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, options: WebOptions
         options.outline,
         options.outline_colour,
     )
-    written = page.FORMATS[options.format](path, *serialize.lay_out(show))
+    written = page.FORMATS[options.format](path, *serialize.lay_out(exported))
     files.write(written)
     megabytes = sum(map(len, written.values())) / 1e6
     text = Message(

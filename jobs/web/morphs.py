@@ -34,13 +34,15 @@ def read(
     if not used:
         return morphs, lost
     with TempScene(scene) as temp_scene:
-        cast = at_rest(temp_scene, rig, list(figure.shape_keys), figure.shape_keys)
+        temp_copies = at_rest(temp_scene, rig, list(figure.shape_keys), figure.shape_keys)
         for obj, name in used:
-            block = shape_keys.of(cast[obj]).key_blocks[name]
+            block = shape_keys.of(temp_copies[obj]).key_blocks[name]
             block.value = 1
             temp_scene.show(scene.frame_current)
             piece = figure.pieces[figure.parts.index(obj)]
-            morph = extract_mesh.morph(piece, name, temp_scene.evaluated(cast[obj]), figure.world)
+            morph = extract_mesh.morph(
+                piece, name, temp_scene.evaluated(temp_copies[obj]), figure.world
+            )
             block.value = 0
             if morph is None:
                 lost.append((Message("shape keys that change the number of vertices"), obj.name))

@@ -61,11 +61,11 @@ def read(
     widths = sets.outline_of(scene, solid)
 
     with TempScene(scene) as temp_scene:
-        cast = at_rest(temp_scene, rig, solid, shaped)
+        temp_copies = at_rest(temp_scene, rig, solid, shaped)
         temp_scene.show(scene.frame_current)
         resting, models = (
-            temp_scene.evaluated(cast[rig]),
-            [temp_scene.evaluated(cast[obj]) for obj in solid],
+            temp_scene.evaluated(temp_copies[rig]),
+            [temp_scene.evaluated(temp_copies[obj]) for obj in solid],
         )
         world = pose.checked(rig.name, resting.matrix_world)
         counts = [extract_mesh.triangle_count(model) for model in models]
@@ -125,20 +125,20 @@ def at_rest(
     temp_scene: TempScene, rig: Object, solid: list[Object], shaped: dict[Object, list[str]]
 ) -> dict[Object, Any]:
     """Add copies in the rest pose, with the shape keys that `shaped` names at zero."""
-    cast = gather.add_copies(temp_scene, gather.with_followed([rig, *solid]))
-    shape_keys.copy_for(temp_scene, cast, shaped)
+    temp_copies = gather.add_copies(temp_scene, gather.with_followed([rig, *solid]))
+    shape_keys.copy_for(temp_scene, temp_copies, shaped)
     for obj, names in shaped.items():
-        shape_keys.hold_at_zero(cast[obj], names)
-    for original, copy in cast.items():
+        shape_keys.hold_at_zero(temp_copies[obj], names)
+    for original, copy in temp_copies.items():
         use_render_settings(copy)
         if cloth_bake := _cloth_modifier(copy, original):
             cloth_bake.show_viewport = False
         # Even in Rest Position, a posed bendy bone bends its skin.
-        if binding := gather.binding(copy, cast[rig]):
+        if binding := gather.binding(copy, temp_copies[rig]):
             binding.show_viewport = False
         if copy.parent_type == "ARMATURE":
             copy.parent_type = "OBJECT"
-    sway_layers.leave_out(cast[rig])
-    cast[rig].data = temp_scene.keep(cast[rig].data.copy())
-    cast[rig].data.pose_position = "REST"
-    return cast
+    sway_layers.leave_out(temp_copies[rig])
+    temp_copies[rig].data = temp_scene.keep(temp_copies[rig].data.copy())
+    temp_copies[rig].data.pose_position = "REST"
+    return temp_copies

@@ -114,47 +114,50 @@ class ClipSampler:
         sway: Sway | None,
         cloth: dict[Object, ExportedMesh],
     ) -> Callable[[float], tuple[tuple[Floats, ...], list[Floats]]]:
-        cast = gather.add_copies(temp_scene, self._objects)
+        temp_copies = gather.add_copies(temp_scene, self._objects)
         if not sway and (clip.action or not self._sways):
-            sway_layers.leave_out(cast[self._rig])
-        self._prepare(cast[self._rig], clip)
-        shape_keys.copy_for(temp_scene, cast, self._shaped)
+            sway_layers.leave_out(temp_copies[self._rig])
+        self._prepare(temp_copies[self._rig], clip)
+        shape_keys.copy_for(temp_scene, temp_copies, self._shaped)
         for obj, names in self._keyed_shapes.items():
-            self._play_along(shape_keys.of(obj), shape_keys.of(cast[obj]), clip)
+            self._play_along(shape_keys.of(obj), shape_keys.of(temp_copies[obj]), clip)
             for name in names if clip.action else ():
-                shape_keys.of(cast[obj]).key_blocks[name].value = 0
+                shape_keys.of(temp_copies[obj]).key_blocks[name].value = 0
         for obj in self._objects[1:]:
-            self._play_along(obj, cast[obj], clip)
+            self._play_along(obj, temp_copies[obj], clip)
             if obj in cloth:
-                use_render_settings(cast[obj])
+                use_render_settings(temp_copies[obj])
             elif obj not in self._followed:  # Only its place is wanted.
-                cast[obj].modifiers.clear()
-        appearance = self._appearance.add_to(temp_scene, cast, partial(self._play_along, clip=clip))
+                temp_copies[obj].modifiers.clear()
+        appearance = self._appearance.add_to(
+            temp_scene, temp_copies, partial(self._play_along, clip=clip)
+        )
         if sway:
             takeover.mute_constraints(
-                cast[self._rig], bake.swaying_names(bake.chains_of(self._rig))
+                temp_copies[self._rig], bake.swaying_names(bake.chains_of(self._rig))
             )
-            sway_layers.add_temporary(temp_scene, cast[self._rig], *sway, clip.frame_range)
+            sway_layers.add_temporary(temp_scene, temp_copies[self._rig], *sway, clip.frame_range)
         bones = objects.pose_bones(self._rig)
         order = [bones.find(name) for name in self._skeleton.names]
         segments = [(bones.find(name), segment) for name, segment in self._segments]
 
         def motion() -> tuple[Floats, ...]:
-            rig = temp_scene.evaluated(cast[self._rig])
+            rig = temp_scene.evaluated(temp_copies[self._rig])
             posed = rig.pose.bones[:]
             values = (
-                shape_keys.values(temp_scene, cast[obj], own) for obj, own in self._shaped.items()
+                shape_keys.values(temp_scene, temp_copies[obj], own)
+                for obj, own in self._shaped.items()
             )
             return (
                 buffers.matrix(rig.matrix_world),
                 buffers.read_matrices(rig.pose.bones, "matrix")[order],
                 buffers.matrix([_bend(posed[bone], segment) for bone, segment in segments]),
                 buffers.matrix(
-                    [temp_scene.evaluated(cast[obj]).matrix_world for obj in self._carriers]
+                    [temp_scene.evaluated(temp_copies[obj]).matrix_world for obj in self._carriers]
                 ),
                 np.array([value for own in values for value in own]),
                 *(
-                    extract_mesh.shape(piece, temp_scene.evaluated(cast[obj]))
+                    extract_mesh.shape(piece, temp_scene.evaluated(temp_copies[obj]))
                     for obj, piece in cloth.items()
                 ),
             )

@@ -55,15 +55,15 @@ def drivers_read(obj: Object) -> list[Object]:
 
 
 def copy_for(
-    temp_scene: TempScene, cast: Mapping[Object, Any], originals: Iterable[Object]
+    temp_scene: TempScene, temp_copies: Mapping[Object, Any], originals: Iterable[Object]
 ) -> None:
     """Give the originals' copies their own meshes and shape keys, whose drivers read the copies."""
-    copies: dict[Any, Any] = dict(cast)
+    copies: dict[Any, Any] = dict(temp_copies)
     targets = []
     for obj in originals:
-        copies[obj.data] = cast[obj].data = temp_scene.keep(cast[obj].data.copy())
-        copies[of(obj)] = of(cast[obj])
-        targets += actions.driver_targets(of(cast[obj]))
+        copies[obj.data] = temp_copies[obj].data = temp_scene.keep(temp_copies[obj].data.copy())
+        copies[of(obj)] = of(temp_copies[obj])
+        targets += actions.driver_targets(of(temp_copies[obj]))
     for target in targets:
         target.id = copies.get(target.id, target.id)
 

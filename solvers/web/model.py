@@ -54,7 +54,7 @@ class ExportedMaterial(NamedTuple):
 class ExportedSurface:
     """A mesh's triangles of one material. Each array has a row for each corner of each."""
 
-    finish: ExportedMaterial
+    material: ExportedMaterial
     vertices: Ints
     corners: Ints
     facets: Ints

@@ -32,7 +32,7 @@ class ExportedScene:
     morphs: Sequence[Morph]
     tones: Sequence[ExportedTones]
     """For each mesh."""
-    takes: Sequence[ExportedClip]
+    clips: Sequence[ExportedClip]
     idle: int | None
     one_shot: int | None
     yaw: float
@@ -97,7 +97,7 @@ def _geometry(exported: ExportedScene, binary: _Binary) -> dict[str, Any]:
                 }
             )
             triangles.append(numbers.reshape(-1, 3) + vertex_count)
-            material = materials_used.index(surface.finish)
+            material = materials_used.index(surface.material)
             surfaces.append(
                 {"material": material, "triangles": [triangle_count, len(numbers) // 3]}
             )
@@ -196,7 +196,7 @@ def _cloth(exported: ExportedScene, clip: ExportedClip, binary: _Binary) -> list
 
 def _materials_used(exported: ExportedScene) -> list[ExportedMaterial]:
     surfaces = (surface for piece in exported.skin.pieces for surface in piece.surfaces)
-    return list(dict.fromkeys(surface.finish for surface in surfaces))
+    return list(dict.fromkeys(surface.material for surface in surfaces))
 
 
 def _appearance(exported: ExportedScene, clip: ExportedClip, binary: _Binary) -> dict[str, Any]:
@@ -208,19 +208,19 @@ def _appearance(exported: ExportedScene, clip: ExportedClip, binary: _Binary) ->
             if piece.name in visible
         ],
         "colours": [
-            {"material": number, "factor": binary.add(colours[finish.name])}
-            for number, finish in enumerate(_materials_used(exported))
-            if finish.name in colours
+            {"material": number, "factor": binary.add(colours[material.name])}
+            for number, material in enumerate(_materials_used(exported))
+            if material.name in colours
         ],
     }
 
 
 def _motion(exported: ExportedScene, binary: _Binary) -> dict[str, Any]:
     outline = framing.Outline(exported.skin)
-    posed = [outline.posed(clip.matrices) for clip in exported.takes]
+    posed = [outline.posed(clip.matrices) for clip in exported.clips]
     whole = [
         np.concatenate([points, *(shapes[:, 0] for shapes in clip.cloth.values())], 1)
-        for clip, points in zip(exported.takes, posed, strict=True)
+        for clip, points in zip(exported.clips, posed, strict=True)
     ]
     focuses, sizes = framing.frame(whole, exported.idle or 0, exported.fps)
     return {
@@ -237,7 +237,7 @@ def _motion(exported: ExportedScene, binary: _Binary) -> dict[str, Any]:
                 "focus": binary.add(focus),
                 "size": size.tolist(),
             }
-            for clip, points, focus, size in zip(exported.takes, posed, focuses, sizes, strict=True)
+            for clip, points, focus, size in zip(exported.clips, posed, focuses, sizes, strict=True)
         ],
         "idle": exported.idle,
         "oneShot": exported.one_shot,

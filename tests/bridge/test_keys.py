@@ -3,6 +3,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
+import snapshots
 from mathutils import Matrix
 from sakuga.bridge.animation import key_writer, pose
 from sakuga.bridge.data import actions
@@ -32,9 +33,10 @@ def test_sampled_poses_are_blenders_own_even_when_the_rig_is_hidden(scene):
     scenes.play(rig, "Robot_Walking")
     names, frames = pose.skeleton(rig).names, range(1, 9)
     expected = measure.over(frames, lambda: [rig.pose.bones[name].matrix.copy() for name in names])
-    before, rig.hide_viewport = measure.inventory(), True
+    rig.hide_viewport = True
+    before = snapshots.take()
     motion = finish(pose.sample(bpy.context.scene, rig, frames))
     assert np.allclose(motion.pose, expected, atol=1e-4)
     assert np.ptp(expected, axis=0).max() > 0.1
-    assert measure.inventory() == before
+    assert not snapshots.since(before)
     assert bpy.context.scene.frame_current == 8

@@ -10,6 +10,7 @@ import numpy as np
 import pictures
 import pytest
 import scenes
+import snapshots
 from pictures import differing, render, set_tones
 
 sakuga = bpy.ops.sakuga
@@ -344,22 +345,22 @@ def test_going_back_to_the_default_view_is_a_choice_too(scene):
 )
 def test_bad_arguments_are_named_and_change_nothing(arguments, message):
     pictures.ball()
-    before = measure.inventory()
+    before = snapshots.take()
     with pytest.raises(RuntimeError, match=message):
         sakuga.cel_add(**arguments)
-    assert measure.inventory() == before
+    assert not snapshots.since(before)
 
 
 @pytest.mark.parametrize("operator", ["cel_add", "cel_bake"])
 def test_it_is_one_undo_step(operator):
     pictures.ball()
-    before = measure.inventory()
+    before = snapshots.take()
     bpy.ops.ed.undo_push()
     getattr(sakuga, operator)("EXEC_DEFAULT", True)
-    assert measure.inventory() != before
+    assert snapshots.since(before)
     assert [obj.name for obj in bpy.context.selected_objects] == ["Sphere"]
     bpy.ops.ed.undo()
-    assert measure.inventory() == before
+    assert not snapshots.since(before)
 
 
 def test_a_saved_file_follows_its_light_without_sakuga(front, tmp_path):
@@ -466,15 +467,18 @@ def test_empty_loose_and_degenerate_meshes_are_cut():
     scenes.select(fin, scenes.mesh("Empty", [], []), scenes.mesh("Dust", corners, []))
     sakuga.cel_add(tones=5)
     sakuga.cel_bake()
-    assert np.isfinite(measure.vertices(bpy.data.objects["Fin Tones"])).all()
+    cut = {name: bpy.data.objects[f"{name} Tones"].data for name in ("Fin", "Empty", "Dust")}
+    assert len(cut["Fin"].polygons) >= 4
+    assert sum(face.area for face in cut["Fin"].polygons) == pytest.approx(1.5, abs=1e-5)
+    assert len(cut["Empty"].polygons) == len(cut["Dust"].polygons) == 0
 
 
 def test_a_vertex_that_is_no_number_is_named_and_nothing_is_cut():
     pictures.ball().data.vertices[0].co.x = np.nan
-    before = measure.inventory()
+    before = snapshots.take()
     with pytest.raises(RuntimeError, match="'Sphere' has a vertex"):
         sakuga.cel_bake()
-    assert measure.inventory() == before
+    assert not snapshots.since(before)
 
 
 def test_cutting_again_makes_new_materials_only_when_their_colours_have_changed(front):

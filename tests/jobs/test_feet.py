@@ -9,6 +9,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
+import snapshots
 import walkers
 from sakuga.jobs.core import frame_ranges
 from sakuga.jobs.foot_lock import lock
@@ -306,15 +307,17 @@ def test_on_twos_the_planted_pose_is_held():
 
 @pytest.mark.parametrize("end", [1, 2, 3])
 def test_the_shortest_ranges(end):
-    _, after = locked(walkers.skater(), frame_end=end)
-    assert np.isfinite(after).all()
+    before, after = locked(walkers.skater(), frame_end=end)
+    assert np.allclose(after[end:], before[end:], atol=1e-4)
+    # The feet slide by 0.2 m/s, so that is as far as holding them can move a joint.
+    assert measure.norm(after - before)[:end, :, ANKLE].max() < 0.01 * end
 
 
 def test_the_file_is_untouched_wherever_the_job_can_be_stopped(scene):
     rig = walkers.skater()
-    before = measure.inventory()
+    before = snapshots.take()
     job = lock.bake(scene, rig, frame_ranges.of(scene, 1, 49), "")
-    assert {(measure.inventory() == before, len(rig.sakuga.feet.contacts)) for _ in job} == {
+    assert {(not snapshots.since(before), len(rig.sakuga.feet.contacts)) for _ in job} == {
         (True, 0)
     }
 
@@ -323,10 +326,10 @@ def test_bad_input_is_named():
     rig = walkers.skater()
 
     def refused(message, **arguments):
-        before = measure.inventory()
+        before = snapshots.take()
         with pytest.raises(RuntimeError, match=message):
             sakuga.foot_lock(**arguments)
-        assert measure.inventory() == before
+        assert not snapshots.since(before)
 
     refused("no object named 'Moon'", ground="Moon")
     refused("'Stand' is not a mesh", ground="Stand")

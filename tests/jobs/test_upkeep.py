@@ -5,9 +5,10 @@ import measure
 import numpy as np
 import pytest
 import scenes
+import snapshots
 from sakuga.jobs.update import auto_update
 from sakuga.messages import from_json
-from sturdiness import snapshots, studio
+from sturdiness import studio
 from sturdiness.studio import obj, stale
 
 sakuga = bpy.ops.sakuga

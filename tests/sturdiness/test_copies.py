@@ -7,9 +7,10 @@ import bpy
 import numpy as np
 import pytest
 import scenes
+import snapshots
 from sakuga.jobs.update import auto_update
 from sakuga.messages import from_json
-from sturdiness import snapshots, studio
+from sturdiness import studio
 
 sakuga = bpy.ops.sakuga
 SET = {"Box", "Source", "Flag", "Floor", "Target", "Sun", "Camera"}

@@ -8,8 +8,9 @@ import bpy
 import numpy as np
 import pictures
 import scenes
+import snapshots
 from sakuga.jobs.update import auto_update
-from sturdiness import format_1, snapshots, studio
+from sturdiness import format_1, studio
 
 
 def test_a_file_of_format_1_from_blender_4_5_keeps_its_settings_and_plays_as_it_did():

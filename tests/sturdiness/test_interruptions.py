@@ -7,9 +7,10 @@ from types import SimpleNamespace
 
 import bpy
 import pytest
+import snapshots
 from sakuga.jobs.core import runner
 from sakuga.operators import base
-from sturdiness import snapshots, studio
+from sturdiness import studio
 
 TICK = SimpleNamespace(type="TIMER")
 

@@ -7,8 +7,9 @@ import measure
 import numpy as np
 import pytest
 import scenes
+import snapshots
 from sakuga.jobs import migration
-from sturdiness import format_1, snapshots, studio
+from sturdiness import format_1, studio
 from sturdiness.studio import obj, stale
 
 sakuga = bpy.ops.sakuga

@@ -8,7 +8,8 @@ import os
 import bpy
 import pytest
 import scenes
-from sturdiness import snapshots, studio
+import snapshots
+from sturdiness import studio
 from sturdiness.situations import SITUATIONS
 from sturdiness.trial import Trial
 

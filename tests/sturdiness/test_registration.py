@@ -5,8 +5,9 @@ import sys
 import bpy
 import loader
 import pytest
+import snapshots
 from sakuga.jobs.update import auto_update
-from sturdiness import snapshots, studio
+from sturdiness import studio
 
 
 def registered():

@@ -2,7 +2,8 @@
 
 import re
 
-from sturdiness import snapshots, studio
+import snapshots
+from sturdiness import studio
 
 _SENTENCE = re.compile(r"(Error: |Operator \S+\.poll\(\) )(?!failed)[^\n]{10,400}\n?")
 

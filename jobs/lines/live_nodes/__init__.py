@@ -62,8 +62,11 @@ def build(
             Flat=is_flat,
             Hidden=graph.driven("hide_render", part.obj),
             Spread=0.5 * sin(line_style.crease_angle / 2),
-            Number=graph.pick(slot, [coat.material for coat in slot_styles]),
-            Ink=graph.pick(slot, [coat.ink if coat.material >= 0 else -1 for coat in slot_styles]),
+            Number=graph.pick(slot, [slot_style.material for slot_style in slot_styles]),
+            Ink=graph.pick(
+                slot,
+                [slot_style.ink if slot_style.material >= 0 else -1 for slot_style in slot_styles],
+            ),
             Group=vertex_group if vertex_group in part.obj.vertex_groups else "",
             **{**types, "Material": types["Material"] and len(slot_styles) > 1},
         )
@@ -73,7 +76,7 @@ def build(
         return graph.node("GeometryNodeTransform", geometry, mode="MATRIX", Transform=matrix)
 
     band = moved(graph.join(map(band_of, parts)), graph.node("FunctionNodeInvertMatrix", to_object))
-    if any(coat.material < 0 for part in parts for coat in part.slot_styles):
+    if any(slot_style.material < 0 for part in parts for slot_style in part.slot_styles):
         # Of doubled faces, welding keeps the first, which must not be a lining without lines.
         is_left_out = graph.attribute("sakuga_coat", "FLOAT_VECTOR").xyz()[0] < 0
         band = graph.node("GeometryNodeSortElements", band, Sort_Weight=is_left_out, domain="FACE")

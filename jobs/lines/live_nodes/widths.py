@@ -20,7 +20,7 @@ def stored(graph: GeometryGroup, mesh: Socket, part: MeshReader) -> Socket:
         if mask and uv_map:
             uses = graph.pick(slot, [each == number for each in range(len(widths))])
             factor = factor.unless(uses, factor * _green(graph, mask, uv_map))
-    is_inked = graph.pick(slot, [coat.material >= 0 for coat in part.slot_styles])
+    is_inked = graph.pick(slot, [slot_style.material >= 0 for slot_style in part.slot_styles])
     shares = graph.vector(factor * is_inked, is_inked).on("CORNER")
     return graph.store(mesh, "POINT", **{_SHARES: shares})
 

@@ -11,6 +11,7 @@ import pictures
 import pytest
 import rigs
 import scenes
+import snapshots
 from io_scene_fbx import encode_bin, parse_fbx
 
 sakuga = bpy.ops.sakuga
@@ -185,8 +186,8 @@ def test_an_mmd_model_comes_with_its_textures_and_its_sway(name, count):
 def test_a_cut_mmd_model_is_named_and_leaves_nothing(tmp_path, name):
     addons.enable("mmd_tools")
     (path := tmp_path / f"cut{name[-4:]}").write_bytes(Path(scenes.asset(name)).read_bytes()[:9999])
-    before = measure.inventory()
+    before = snapshots.take()
     with pytest.raises(RuntimeError, match=r"'cut\.pm[dx]'") as error:
         imported(path)
     assert "Traceback" not in str(error.value)
-    assert measure.inventory() == before
+    assert not snapshots.since(before)

@@ -8,6 +8,7 @@ import pictures
 import pytest
 import rigs
 import scenes
+import snapshots
 import vrm_files
 from vrm_files import twin_tails
 
@@ -217,8 +218,8 @@ def test_damaged_springs_give_a_warning_and_damaged_nodes_leave_nothing(tmp_path
     assert not rig.sakuga.sway.groups
     assert "bones; 'a.vrm' is not a valid VRM" in capfd.readouterr().out
 
-    before = measure.inventory()
+    before = snapshots.take()
     file.json["nodes"][file.node["A3"]]["children"] = [file.node["A0"]]
     with pytest.raises(RuntimeError, match=r"'a\.vrm' is not a valid VRM"):
         imported(file.as_version_1())
-    assert measure.inventory() == before
+    assert not snapshots.since(before)

@@ -5,6 +5,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
+import snapshots
 
 sakuga = bpy.ops.sakuga
 
@@ -121,7 +122,7 @@ def test_crowds_baked_together_avoid_each_other(dart):
 
 def test_bad_input_is_named_and_leaves_nothing(dart):
     scenes.add("Nobody")
-    before = measure.inventory()
+    before = snapshots.take()
     for arguments, message in (
         ({"character": "Ghost"}, "no object named 'Ghost'"),
         ({"character": "Nobody"}, "'Nobody' has no mesh"),
@@ -135,7 +136,7 @@ def test_bad_input_is_named_and_leaves_nothing(dart):
     ):
         with pytest.raises(RuntimeError, match=message):
             sakuga.crowd_add(**arguments)
-    assert measure.inventory() == before
+    assert not snapshots.since(before)
     sakuga.crowd_add(count=1000, goal="Nobody")
     bpy.context.scene.collection.objects.unlink(bpy.data.objects["Nobody"])
     with pytest.raises(RuntimeError, match="goal of 'Dart Crowd' has been deleted"):

@@ -4,6 +4,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
+import snapshots
 from mathutils import Vector
 
 sakuga = bpy.ops.sakuga
@@ -130,12 +131,12 @@ def test_a_goal_inside_an_obstacle_is_named_and_nobody_starts_in_one(mode):
     arguments = {"size": (8, 8, 1), "mode": mode, "obstacles": walls(((0, 0), (2, 2)))}
     crowd, _ = extras.add(character="Dart", count=40, goal="Goal", **arguments)
     assert np.abs(measure.agents(crowd)[:, :2, 3]).max(1).min() > 2
-    before = measure.inventory()
+    before = snapshots.take()
     with pytest.raises(
         RuntimeError, match="40 of the agents of 'Dart Crowd' cannot reach its goal"
     ):
         sakuga.crowd_bake()
-    assert measure.inventory() == before
+    assert not snapshots.since(before)
 
 
 def test_agents_go_round_a_bevelled_circle():

@@ -4,6 +4,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
+import snapshots
 from mathutils import Vector
 
 sakuga = bpy.ops.sakuga
@@ -238,10 +239,10 @@ def spoil(rig, target, fault):
 )
 def test_bad_input_is_named_and_changes_nothing(rig, operator, fault, arguments, message):
     spoil(rig, target_at(rig, (1, 0, 1)), fault)
-    before = measure.inventory()
+    before = snapshots.take()
     with pytest.raises(RuntimeError, match=message):
         getattr(sakuga, operator)(**{"bone": "b4", "target": "Target"} | arguments)
-    assert measure.inventory() == before
+    assert not snapshots.since(before)
     assert all(bone.rotation_quaternion.w == 1 for bone in rig.pose.bones)
 
 

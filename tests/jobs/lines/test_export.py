@@ -2,11 +2,11 @@ from xml.etree import ElementTree
 
 import bpy
 import inks
-import measure
 import numpy as np
 import pictures
 import pytest
 import scenes
+import snapshots
 
 sakuga = bpy.ops.sakuga
 
@@ -22,9 +22,9 @@ sakuga = bpy.ops.sakuga
 def test_the_svg_shows_the_strokes_that_render(tmp_path, scene, lens):
     inks.monkey(2)
     scenes.camera((2, -4, 1), **{"size": (320, 240)} | lens)
-    before = measure.inventory()
+    before = snapshots.take()
     sakuga.export_svg(filepath=str(tmp_path / "monkey"), width=3)
-    assert measure.inventory() == before
+    assert not snapshots.since(before)
     shapes = inks.svg_shapes(tmp_path / "monkey.svg")
     drawn = pictures.drawn(shapes, (scene.render.resolution_x, scene.render.resolution_y), 4)
     sakuga.lines_generate(width=3)

@@ -6,6 +6,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
+import snapshots
 from sakuga.jobs.update import auto_update
 from sakuga.messages import from_json
 
@@ -133,10 +134,10 @@ def test_bad_input_is_named_and_changes_nothing(method):
     ball = inks.ball()
 
     def refused(message, **arguments):
-        before = measure.inventory()
+        before = snapshots.take()
         with pytest.raises(RuntimeError, match=message):
             inks.draw(method, **arguments)
-        assert measure.inventory() == before
+        assert not snapshots.since(before)
 
     refused("has no camera")
     camera = scenes.camera(type="PANO")

@@ -198,12 +198,15 @@ def test_any_heap_of_triangles_with_any_pen_gives_numbers(seed):
     )
     scenes.mesh("Heap", points, [random.choice(20, 3, replace=False).tolist() for _ in range(30)])
     scenes.camera(type="ORTHO" if seed % 3 == 0 else "PERSP")
-    sakuga.lines_generate(
-        types={"SILHOUETTE", "BOUNDARY", "CREASE", "INTERSECTION"},
-        hidden=("REMOVE", "DASH", "KEEP")[seed // 4],
-        width=random.choice([0.05, 2, 40]),
-        specks=random.choice([0, 1, 6]),
-    )
-    drawn = measure.vertices(inks.lines("Heap"))
-    assert np.isfinite(drawn).all()
-    assert len(drawn) or inks.lines("Heap").sakuga.lines.width == 40
+    width, strokes = random.choice([0.05, 2, 40]), []
+    for specks in (0, random.choice([1, 6])):
+        sakuga.lines_generate(
+            types={"SILHOUETTE", "BOUNDARY", "CREASE", "INTERSECTION"},
+            hidden=("REMOVE", "DASH", "KEEP")[seed // 4],
+            width=width,
+            specks=specks,
+        )
+        assert np.isfinite(measure.vertices(inks.lines("Heap"))).all()
+        strokes.append(len(inks.islands(inks.lines("Heap"))))
+    assert strokes[0] >= 10  # Nearly all of the 90 edges are boundaries.
+    assert strokes[0] >= strokes[1]

@@ -7,6 +7,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
+import snapshots
 import things
 from things import bake, ball, box, collider, matrices, path, prop
 
@@ -337,7 +338,7 @@ def _too_many(obj):
 )
 def test_what_cannot_be_simulated_is_named_and_nothing_changes(spoil, message):
     spoil(prop(box((0, 0, 1))))
-    before = measure.inventory()
+    before = snapshots.take()
     with pytest.raises(RuntimeError, match=message):
         sakuga.physics_bake()
-    assert measure.inventory() == before
+    assert not snapshots.since(before)

@@ -7,8 +7,9 @@ import measure
 import numpy as np
 import pytest
 import scenes
+import snapshots
 from sakuga.jobs.update import auto_update
-from sturdiness import snapshots, studio
+from sturdiness import studio
 from sturdiness.studio import obj, stale
 
 sakuga = bpy.ops.sakuga

@@ -6,6 +6,7 @@ import numpy as np
 import performers
 import pytest
 import scenes
+import snapshots
 import things
 from performers import figure, limb_error
 
@@ -109,7 +110,7 @@ def test_a_bad_file_is_named_and_leaves_nothing(tmp_path):
     for name in ("empty.bvh", "empty.fbx", "empty.glb", "notes.txt"):
         (tmp_path / name).touch()
     scenes.select(target.rig)
-    before = measure.inventory()
+    before = snapshots.take()
     for name, message in {
         "still.glb": "has no animation",
         "cube.glb": "has no armature",
@@ -125,7 +126,7 @@ def test_a_bad_file_is_named_and_leaves_nothing(tmp_path):
             )
         assert name in str(error.value)
         assert "Traceback" not in str(error.value)
-        assert measure.inventory() == before
+        assert not snapshots.since(before)
 
 
 @pytest.mark.parametrize("fps", [24, 30, 60])

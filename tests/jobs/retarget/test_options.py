@@ -7,6 +7,7 @@ import performers
 import pytest
 import rigs
 import scenes
+import snapshots
 import walkers
 from mathutils import Quaternion
 from performers import apart, both, figure, limb_error, retarget
@@ -110,8 +111,9 @@ def test_arm_spread_swings_both_arms_outward():
     assert np.allclose(limb_error(source, target)[0], [[0], [0], [15], [15]], atol=0.3)
 
 
-@pytest.mark.parametrize("seed", range(30))
-def test_any_corrections_and_options_give_numbers_or_a_message(seed):
+def is_retargeted_at_random(seed):
+    """With random corrections and options. It must give numbers, or else a message."""
+    bpy.ops.wm.read_homefile(use_empty=True)
     random = np.random.default_rng(seed)
     source, target = figure("Source", "Kick"), figure(clip="Run")
     names = target.rig.pose.bones.keys()
@@ -131,9 +133,16 @@ def test_any_corrections_and_options_give_numbers_or_a_message(seed):
     try:
         keys = measure.keys(retarget(source, target, **options))
     except RuntimeError as error:
-        assert "Traceback" not in str(error)
-    else:
-        assert np.isfinite([point[1] for curve in keys.values() for point in curve]).all()
+        assert "Traceback" not in str(error), seed
+        return False
+    values = [point[1] for curve in keys.values() for point in curve]
+    assert values, seed
+    assert np.isfinite(values).all(), seed
+    return True
+
+
+def test_most_random_corrections_and_options_give_numbers_and_the_rest_a_message():
+    assert sum(map(is_retargeted_at_random, range(30))) >= 20
 
 
 def test_a_winding_capture_stays_in_place():
@@ -342,12 +351,12 @@ def test_bad_input_is_named_and_changes_nothing():
     scenes.key(fish.pose.bones["Fin1"], "location", {1: (0, 0, 0)})
     scenes.add("Lamp")
     scenes.select(target.rig)
-    before = measure.inventory(), target.rig.animation_data.action
 
     def refused(message, **arguments):
+        before = snapshots.take()
         with pytest.raises(RuntimeError, match=message):
             sakuga.retarget(**{"source": "Source", **arguments})
-        assert (measure.inventory(), target.rig.animation_data.action) == before
+        assert not snapshots.since(before)
 
     refused("Choose a Source", source="")
     refused("no object named 'Nobody'", source="Nobody")

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import rigs
 import scenes
+import snapshots
 
 sakuga = bpy.ops.sakuga
 
@@ -97,14 +98,14 @@ def test_the_selected_part_is_rigged_from_edit_mode_as_a_closed_ring():
 def test_it_is_one_undo_step_and_says_what_it_changed(capfd):
     cone(scenes.rig(rigs.body()))
     bpy.ops.object.mode_set(mode="OBJECT")
-    before = measure.inventory()
+    before = snapshots.take()
     bpy.ops.ed.undo_push()
     sakuga.sway_rig("EXEC_DEFAULT", True)
     assert "Added 64 bones in 16 chains to 'Rig', and weighted" in capfd.readouterr().out
     with pytest.raises(RuntimeError, match="has chains already"):
         sakuga.sway_rig()
     bpy.ops.ed.undo()
-    assert measure.inventory() == before
+    assert not snapshots.since(before)
     assert not bpy.data.objects["Cone"].vertex_groups
 
 

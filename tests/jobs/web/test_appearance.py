@@ -7,6 +7,7 @@ import numpy as np
 import pictures
 import pytest
 import scenes
+import snapshots
 
 sakuga = bpy.ops.sakuga
 FRAMES = range(1, 10)
@@ -53,10 +54,10 @@ def test_a_colour_and_an_alpha_that_are_keyed_up_from_nothing(is_toned, capfd):
         sakuga.cel_add()
     scenes.select(rig)
     measure.at(1)
-    before = measure.inventory()
+    before = snapshots.take()
     document = exports.data()
     assert "without" not in capfd.readouterr().out
-    assert measure.inventory() == before
+    assert not snapshots.since(before)
     assert document["materials"][0]["alpha"] == "blend"
     assert np.allclose(colours(document), wanted, atol=1e-4)
 

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import rigs
 import scenes
+import snapshots
 from exports import named
 from sakuga.jobs.web import export, rest_character
 
@@ -196,9 +197,9 @@ def dancer(scene):
 def test_each_clip_sways_as_its_own_bake_would(dancer, playback):
     exports.add_clip(dancer, "Other", "Hips")
     sakuga.sway_bake()
-    before = measure.inventory()
+    before = snapshots.take()
     document = exports.data(**{playback: named("Dance")})
-    assert measure.inventory() == before
+    assert not snapshots.since(before)
 
     scenes.play(dancer, "Dance")
     sakuga.sway_clear()
@@ -281,11 +282,11 @@ def test_bad_input_gets_one_sentence(monkeypatch):
     rig, skin = exports.worm()
 
     def refused(message, **arguments):
-        before = measure.inventory()
+        before = snapshots.take()
         with pytest.raises(RuntimeError, match=message) as caught:
             exports.data(**arguments)
         assert "Traceback" not in str(caught.value)
-        assert measure.inventory() == before
+        assert not snapshots.since(before)
 
     refused("no clip named 'Fly'", clips=named("Fly"))
     refused("cannot both loop and play once", idle="Bend", one_shot="Bend")

@@ -7,6 +7,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
+import snapshots
 from sakuga.jobs.web import morphs
 
 CLOSE = 1e-5
@@ -42,9 +43,9 @@ def test_keyed_shapes_match_through_masks_ranges_and_modifiers(transform, capfd)
     scenes.change(skin.modifiers.new("Smooth", "SUBSURF"), levels=1, render_levels=1)
     skin.modifiers.move(1, 0)
     measure.at(4)
-    before = measure.inventory(), len(bpy.data.shape_keys)
+    before = snapshots.take()
     document = exports.data()
-    assert (measure.inventory(), len(bpy.data.shape_keys)) == before
+    assert not snapshots.since(before)
     assert "Warning" not in capfd.readouterr().out
     assert exports.names(document["shapeKeys"]) == ['ま"ばたき', "Masked", "Switched"]
     assert exports.error(document, "Bend", FRAMES) < CLOSE

@@ -10,6 +10,7 @@ import measure
 import numpy as np
 import pytest
 import scenes
+import snapshots
 from sakuga.jobs.web import cloth
 
 CLOSE = 1e-5
@@ -256,9 +257,9 @@ def test_baked_cloth_matches_and_its_normals_follow(transform, capfd):
     rig, _ = exports.worm(**scenes.TRANSFORMS[transform])
     cape = exports.cape(rig)
     scenes.change(cape.modifiers.new("Smooth", "SUBSURF"), levels=0, render_levels=1)
-    before = measure.inventory()
+    before = snapshots.take()
     document = exports.data(timeline=True)
-    assert measure.inventory() == before
+    assert not snapshots.since(before)
     assert "cloth" not in capfd.readouterr().out.partition("Warning: ")[2]
     cape.modifiers["Smooth"].levels = 1
     assert exports.error(document, "Bend", FRAMES) < CLOSE

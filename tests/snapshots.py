@@ -71,6 +71,11 @@ def changes(before, after):
     return sorted(found)
 
 
+def since(before):
+    """What has changed in the file since that snapshot."""
+    return changes(before, take())
+
+
 def not_numbers(snapshot):
     """Where there is a NaN or an infinity."""
     return {
