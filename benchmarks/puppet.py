@@ -13,7 +13,7 @@ STEPS = 40
 
 def step(puppet):
     """A hand goes round an arc that is mostly out of the arm's reach, with both feet pinned."""
-    joint = PuppetJoint(puppet.figure.roles["hand.L"])
+    joint = PuppetJoint(puppet.puppet_rig.roles["hand.L"])
     puppet.grab(joint)
     angles = np.linspace(0, 2, STEPS)
     path = np.column_stack([0.7 * np.cos(angles), -0.7 * np.sin(angles), 1.3 - 0.4 * angles])

@@ -184,7 +184,7 @@ class OnFile(JobOperator):
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: Context) -> None:
-        """Closing the file browser has nothing to stop."""
+        """Do nothing: no job has started when the file browser is closed."""
 
 
 class BakeOperator(JobOperator):

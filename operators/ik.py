@@ -46,8 +46,8 @@ class GoalArguments(OnRig, JobOperator):
     def job_options(self, context: Context) -> solve.IKOptions:
         """The goals to solve.
 
-        Without `bone`, they are the rig's own or, if it has none, the active bone and the selected
-        target.
+        Without `bone` and `target`, they are the rig's own or, if it has none, the active bone and
+        the selected object.
         """
         armature = rig(context)
         stored = IKSettings.of(armature)
@@ -73,7 +73,10 @@ class GoalArguments(OnRig, JobOperator):
         )
 
     def draw(self, context: Context | None) -> None:
-        """A goal's own settings are in the sidebar, and not here."""
+        """Show a goal's settings only if a bone was given.
+
+        Stored goals are edited in the sidebar.
+        """
         names = ["free_hips", "stretch", "frame_start", "frame_end", "step"]
         if self.bone:
             names = [*(each.name for each in fields(goals.Goal)), *names]

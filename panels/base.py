@@ -39,7 +39,7 @@ class SidebarPanel(Panel):
 
 @cache
 def _manual_path(page: str) -> Path:
-    """The zip has the manual as HTML. A checkout has only its source."""
+    """The page as HTML in an installed zip, or its Markdown source in a checkout."""
     root = Path(__file__).parents[1]
     built = root / "manual" / f"{page}.html"
     return built if built.exists() else root / "docs" / f"{page}.md"

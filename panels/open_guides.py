@@ -31,7 +31,7 @@ def shown_in(area: Area) -> set[str]:
 
 
 def _end() -> None:
-    """The viewport is drawn before the sidebar, so a change needs another redraw."""
+    """Redraw the viewport if other guides are asked for. It is drawn before the sidebar."""
     if _asked != _shown:
         _shown.update({area: set(kinds) for area, kinds in _asked.items()})
         objects.redraw()

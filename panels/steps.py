@@ -24,7 +24,7 @@ class SAKUGA_PT_steps(SidebarPanel):
     bl_options = set()
 
     def draw_header(self, context: Context | None) -> None:
-        """It is the first panel, and its header is drawn even while it is closed."""
+        """Start collecting guides. This is the first panel, and its header is always drawn."""
         open_guides.begin(bpy.context.area)
 
     def draw(self, context: Context) -> None:

@@ -66,7 +66,7 @@ def _bias_group(record: Any) -> str:
 
 
 def _set_bias_group(record: Any, name: str) -> None:
-    """Only the modifier can read weights, so it is turned on wherever it was off."""
+    """Set the bias vertex group, and turn on the modifiers that read its weights."""
     if socket := _bias_socket(record):
         socket.default_value = name
         editable = (obj for obj in bpy.data.objects if name and obj.is_editable)
@@ -76,7 +76,7 @@ def _set_bias_group(record: Any, name: str) -> None:
 
 
 class CelRecord(BakeRecord, Settings):
-    """On a toned mesh, its node groups and slots. On a cut copy, also its source."""
+    """A toned mesh's node groups and slots. On a copy made by Cut Tones, also its source."""
 
     attribute = "cel"
 

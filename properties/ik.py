@@ -89,7 +89,7 @@ class GoalSettings(OnBone, PropertyGroup):
 
 
 class IKSettings(BakeRecord, Settings):
-    """A rig's goals. Its record belongs to the body goals."""
+    """A rig's goals. The inherited record is that of the bake made by Add Body Goals."""
 
     attribute = "ik"
 

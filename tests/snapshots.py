@@ -28,6 +28,8 @@ PASSED_OVER_KINDS = ("bbone_", "custom_shape", "ik_", "lock_", "use_ik_", "use_s
 
 def take():
     """By (kind, name, library), and then by path."""
+    if bpy.context.mode == "EDIT_MESH":
+        bpy.context.edit_object.update_from_editmode()
     bpy.context.view_layer.update()
     found = {key_of(block): of(block) for block in blocks()}
     found["context", "", ""] = {

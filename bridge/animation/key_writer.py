@@ -100,8 +100,8 @@ def repeat(curves: Iterable[FCurve]) -> None:
             cycles.mode_before = cycles.mode_after = "REPEAT_OFFSET"
 
 
-def unchanged(bag: Any, seen: Points) -> Written:
-    """The keyframes in `seen`, for the curves of a copy of the action that they were read from."""
+def cached_keyframes(bag: Any, seen: Points) -> Written:
+    """Map the curves of a copied action to the keyframes in `seen`, read from its original."""
     paths = {curve: (curve.data_path, curve.array_index) for curve in bag.fcurves}
     return {curve: seen[path] for curve, path in paths.items() if path in seen}
 

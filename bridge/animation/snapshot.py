@@ -1,4 +1,7 @@
-"""Evaluates one object on a given frame, wherever the playhead is."""
+"""Evaluates one object on a given frame, wherever the playhead is.
+
+An animation frame is a frame as keys count it, after Time Stretching: see `timeline`.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

@@ -189,7 +189,7 @@ def redraw() -> None:
 
 @contextmanager
 def in_object_mode(context: Context) -> Iterator[None]:
-    """Afterwards the mode, the selection and the active object are as they were."""
+    """A context in Object Mode, which restores the mode, selection and active object afterwards."""
     active: Any = context.active_object
     mode: Any = active.mode if active else "OBJECT"
     selected = context.selected_objects

@@ -125,7 +125,10 @@ def _constant(product: Product) -> Any:
 def _for_fbx(
     graph: Graph, images: dict[ExportTexture, Socket], colour: Product, alpha: Product
 ) -> None:
-    """FBX has a number and an image side by side, and writes colour attributes by itself."""
+    """Add the nodes that the FBX exporter reads.
+
+    FBX has a number and an image side by side, and writes colour attributes by itself.
+    """
     shader = graph.node("ShaderNodeBsdfPrincipled", **_MATTE)
     for name, product in (("Base Color", colour), ("Alpha", alpha)):
         socket = shader.output.node.inputs[name]

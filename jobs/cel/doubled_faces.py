@@ -36,7 +36,7 @@ def remove(obj: Any) -> None:
 
 @builder.shared(_GROUP)
 def _group(graph: builder.GeometryGroup) -> NodeTree:
-    """Each face moves forward, by less than the distance within which lines weld seams."""
+    """The group that moves each face along its normal, by less than lines' weld distance."""
     box = graph.node("GeometryNodeBoundBox", graph.geometry)
     x, y, z = (box["Max"] - box["Min"]).xyz()
     active = graph.node("GeometryNodeInputActiveCamera")

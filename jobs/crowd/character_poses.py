@@ -167,7 +167,7 @@ def sample(
 
 
 def _range(scene: Scene, action: Action | None, parts: list[Any]) -> tuple[float, float]:
-    """Without an action, a mesh may still flap by its shape keys."""
+    """The frames of a clip or, without an action, those of the meshes' shape key animation."""
     shapes = (actions.action_of(part.data.shape_keys) for part in parts if part.data.shape_keys)
     action = action or next(filter(None, shapes), None)
     first, last = action.frame_range if action else (timeline.start(scene),) * 2

@@ -68,9 +68,10 @@ class Surroundings:
         parent: Object | None,
         origin: int,
     ) -> Task["Surroundings"]:
-        """Walkers are carried by their terrain, and other agents by the `parent` of them all.
+        """The crowd's surroundings, in the space of whatever carries it.
 
-        The carrier's space is the world on the frame `origin`, on which the agents were placed.
+        Walkers are carried by their terrain, and other agents by the `parent` of them all. The
+        carrier's space is the world on the frame `origin`, on which the agents were placed.
         """
         terrain = present(crowd, "terrain")
         walks = CrowdSettings.of(crowd).mode == "GROUND"

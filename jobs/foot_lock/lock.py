@@ -66,10 +66,10 @@ class _FootClip:
         )
         self.hips, self._legs = legs_of(self.body)
 
-    def gait(self, whole: Motion) -> Task[Gait]:
+    def gait(self, rig_motion: Motion) -> Task[Gait]:
         """The legs' motion and their ground, from the whole rig's motion over the range."""
         body, frame_range = self.body, self._frame_range
-        gait = Gait(body.motion(whole).inbetweened(frame_range), self._legs, frame_range.fps)
+        gait = Gait(body.motion(rig_motion).inbetweened(frame_range), self._legs, frame_range.fps)
         for bone in (bone for leg in self._legs for bone in leg.bones):
             pose.checked(body.skeleton.names[bone], gait.motion.pose[:, bone])
         under = yield from ground.of(self._scene, body.rig, self._ground, frame_range.frames, gait)
@@ -96,22 +96,22 @@ def bake(
     result, body, source = clip.result, clip.body, clip.result.source
     given = contacts.corrected(rig, source, frame_range)
     frames = _span(scene, source, frame_range)
-    whole = yield from result.sample(scene, frames)
+    rig_motion = yield from result.sample(scene, frames)
     yield Progress(Message("Planting feet"), 0, 1)
 
     inside = frame_range.within(frames)
-    gait = yield from clip.gait(whole.at(inside))
+    gait = yield from clip.gait(rig_motion.at(inside))
     touching = gait.contacts(feet.speed, feet.height) if given is None else given
     planted = footskate.plant(gait, touching, clip.hips, feet.blend)
 
     repeats = _repeats(source, frame_range) and gait.loops
     if repeats:
-        whole, frames, inside = whole.at(inside), frame_range.frames, slice(None)
-    before = body.motion(whole).pose
+        rig_motion, frames, inside = rig_motion.at(inside), frame_range.frames, slice(None)
+    before = body.motion(rig_motion).pose
     posed = {bone: before[:, bone].astype(float) for bone in planted.pose}
     for bone, matrices in planted.pose.items():
         posed[bone][inside] = matrices
-    channels = body.channels(whole, posed)
+    channels = body.channels(rig_motion, posed)
     action = result.write("Planted", np.array(frames), channels, frame_range, repeats=repeats)
     if given is None:
         contacts.store(rig, source, frame_range, touching)

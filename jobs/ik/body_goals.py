@@ -70,7 +70,10 @@ class BodyGoalsResult(TracedResult):
         return False
 
     def rebake(self) -> Job:
-        """The rig's actions are not changed, so its stack need not be uncovered."""
+        """Bake again with the stored arguments.
+
+        The rig's actions are not changed, so its stack need not be uncovered.
+        """
         return self.run(self.args)
 
     def bake(self, args: BakeArgs) -> Job:
@@ -166,7 +169,10 @@ def follow(scene: Scene, rig: Object, options: solve.IKOptions) -> Task[solve.IK
 
 
 def local_target(scene: Scene, target: Object) -> Object:
-    """A library override does not save the keys of its drivers, so a local copy takes its place."""
+    """The target, or a local copy of it if it is a library override.
+
+    A library override does not save the keys of its drivers, so a local copy takes its place.
+    """
     if objects.is_local(target):
         return target
     copy = objects.link_beside(scene, target, objects.local_copy(target))

@@ -70,7 +70,7 @@ def export(
             }
         )
         text = Message("Wrote {} in {}", counted(len(frame_range), "file"), path.parent)
-    read = sample.scenery(view_layer) if with_fills else sets.coloured(line_sets)
+    read = sample.scenery(view_layer) if with_fills else sets.inked_by_material(line_sets)
     return material_warnings.with_material_warnings(Report(text), read, evaluates_nodes=True)
 
 

@@ -153,7 +153,7 @@ class Patch:
     """(3, triangles)."""
 
     def opacity(self, triangles: Ints, weights: Floats) -> Ints:
-        """From 0 to `OPACITY_STEPS`."""
+        """The opacity at those points of the triangles, from 0 to `OPACITY_STEPS`."""
         alpha = self._read(self.fill.alpha, self._mixer(triangles, weights))
         levels = _opacity_levels(alpha if self.fill.is_translucent else 1.0 * (alpha >= 0.5))
         return np.broadcast_to(levels, triangles.shape)

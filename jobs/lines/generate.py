@@ -65,7 +65,7 @@ def input_key(
     still: int,
     thorough: bool,
 ) -> Task[InputKey]:
-    """The key has every drawing's signature if `thorough`, else the first and the current."""
+    """The key of a line set, with all drawings if `thorough`, else the first and the current."""
     if not line_set.meshes:
         return InputKey(settings="empty")
     frames = read = frame_range.keyed.tolist() if frame_range else [still]

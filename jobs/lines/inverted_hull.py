@@ -103,7 +103,10 @@ def _inflate(hull: Any, source: Any, offsets: Floats) -> None:
 
 
 def _keep_spacing(hull: Any, points: Floats, inflated: Floats) -> None:
-    """An Array's relative offset is a multiple of the mesh's size, which the swelling adds to."""
+    """Correct the hull's Array modifiers, so that its copies stay on the mesh's.
+
+    An Array's relative offset is a multiple of the mesh's size, which the swelling adds to.
+    """
     growth = np.ptp(inflated, axis=0) - np.ptp(points, axis=0)
     for each in hull.modifiers:
         if each.type == "MIRROR":

@@ -25,7 +25,7 @@ _RIDING = "Sakuga Camera"
 
 
 def for_the_camera_only(obj: Any) -> None:
-    """No shadow, reflection or bounced light shows the object."""
+    """Hide the object from shadows, reflections and bounced light."""
     for ray in ("diffuse", "glossy", "transmission", "volume_scatter", "shadow"):
         setattr(obj, f"visible_{ray}", False)
     obj.hide_probe_plane = obj.hide_probe_sphere = obj.hide_probe_volume = True

@@ -89,7 +89,7 @@ def clear(context: Context) -> Report:
 def drawing_report(text: Message, kept: Sequence[str], line_sets: Sequence[LineSetPlan]) -> Report:
     """The report of a job that has drawn the sets."""
     return material_warnings.with_material_warnings(
-        report_with_kept(text, kept), sets.coloured(line_sets), evaluates_nodes=True
+        report_with_kept(text, kept), sets.inked_by_material(line_sets), evaluates_nodes=True
     )
 
 

@@ -47,12 +47,12 @@ class LineFrame:
 
         Unlike a hash, they can be compared across machines that round differently.
         """
-        view, surface = self.subject.view, self.subject.figure.surface
+        view, surface = self.subject.view, self.subject.line_mesh.surface
         points = np.hstack([self.subject.points, *(each.points for each in self.others)])
         depth = max(float(np.abs(self.subject.points[2]).mean() if points.size else 0), view.near)
         signs = np.random.default_rng(0).choice((-1.0, 1.0), points.shape[1])
         moves = points @ signs / view.pixel_size(np.array(-depth))
-        painted = 10 * self.subject.figure.weights @ signs[: self.subject.points.shape[1]]
+        painted = 10 * self.subject.line_mesh.weights @ signs[: self.subject.points.shape[1]]
         return [
             *moves,
             painted,

@@ -131,7 +131,7 @@ class LineSetPlan:
 
 
 def slots_of(mesh: Object) -> list[Any]:
-    """The user's material in each slot, behind any cel material. No slot acts as an empty one."""
+    """The mesh's materials by slot, or `[None]` if it has no slots."""
     shown = [slot.material for slot in mesh.material_slots] or [None]
     return [each and (MaterialSettings.stored(each).original or each) for each in shown]
 
@@ -141,7 +141,7 @@ def _author_widths(meshes: Sequence[Object]) -> dict[Object, list[Width | None]]
 
 
 def outline_of(scene: Scene, objs: Sequence[Object]) -> dict[Object, list[Width]]:
-    """The author's widths of each object's slots, with what its line set, if any, overrides."""
+    """Each slot's outline width from the model, or the default where the line set overrides it."""
     found, known = {}, holders(scene)
     for obj, authored in _author_widths(objs).items():
         widths = [each or Width() for each in authored]
@@ -156,7 +156,7 @@ def outline_of(scene: Scene, objs: Sequence[Object]) -> dict[Object, list[Width]
     return found
 
 
-def coloured(line_sets: Sequence[LineSetPlan]) -> list[Object]:
+def inked_by_material(line_sets: Sequence[LineSetPlan]) -> list[Object]:
     """The meshes whose inks take their colours from the materials."""
     return [mesh for each in line_sets if each.style["from_material"] for mesh in each.meshes]
 
@@ -240,7 +240,7 @@ def _has_no_outline(material: Material, authored: Width | None) -> bool:
 
 
 def _meshes(scene: Scene, sources: Sequence[Object]) -> list[Object]:
-    """A mesh that another set names is not drawn again for the armature that carries it."""
+    """The sources' meshes, except those of an armature that a line set lists directly."""
     named = {each.object for obj in holders(scene) for each in LineSetSettings.stored(obj).sources}
     every = dict.fromkeys(mesh for source in sources for mesh in drawn_meshes(scene, source))
     return [

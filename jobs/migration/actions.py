@@ -131,7 +131,10 @@ _CONVERTERS = {"ik": _ik, "foot_lock": _foot_lock, "retarget": _retarget}
 
 
 def _by_name(action: Action, kind: str, name: str) -> Any:
-    """A linked action may point only at what is in its own file."""
+    """The data-block that the action names.
+
+    A linked action may point only at what is in its own file.
+    """
     blocks: Any = bpy.data.objects if kind == "OBJECT" else bpy.data.actions
     return blocks.get((name, action.library.filepath) if action.library else name)
 
@@ -248,7 +251,10 @@ def _has_its_own_name(action: Action) -> bool:
 
 
 def _has_its_own_labels(action: Any, source: Any) -> bool:
-    """A result is a copy of its source, and so has the markers and properties of that."""
+    """Whether the result's asset mark, range, markers and properties are as a bake left them.
+
+    A result is a copy of its source, and so has the markers and properties of that.
+    """
 
     def inherited(each: Any) -> Any:
         markers = [(marker.name, marker.frame) for marker in each.pose_markers] if each else []
@@ -260,7 +266,7 @@ def _has_its_own_labels(action: Any, source: Any) -> bool:
 
 
 def _has_edited_curves(action: Action, source: Action | None) -> bool:
-    """In a way that format 1 did not see."""
+    """Whether its curves were edited in a way that format 1 did not detect."""
 
     def switched_off(each: Action | None) -> Iterator[tuple[str, int]]:
         for curve in actions.all_curves(each) if each else ():

@@ -14,7 +14,10 @@ from ..results import action_stack
 
 
 def resolve_clip(obj: Object) -> None:
-    """A foot lock recorded the same name, and points at the action even if that was renamed."""
+    """Set the contacts' action from its stored name.
+
+    A foot lock recorded the same name, and points at the action even if that was renamed.
+    """
     feet = FootLockSettings.stored(obj)
     if not feet.clip or feet.action:
         return

@@ -146,7 +146,10 @@ def _mark_mesh(obj: Any, is_edited: bool, but: tuple[str, ...] = ()) -> None:
 
 
 def _mark_object(obj: Any, suffix: str, source: Any) -> None:
-    """A setting is the user's if neither a new object, nor the hull's source, has its value."""
+    """Record which of the object's settings the user has edited.
+
+    A setting is the user's if neither a new object, nor the hull's source, has its value.
+    """
     found = EditableState(obj)
     plain: Any = bpy.data.objects.new("Plain", obj.data)
     if suffix == " Tones":

@@ -84,7 +84,10 @@ class Format1Hasher(InputHasher):
     """Reads the inputs of motion, physics and crowds as format 1 did."""
 
     def matches(self, stored: str, is_edited: bool) -> bool:
-        """The second word, for unkeyed values, did not count for an edited result."""
+        """Whether the hash equals the stored one.
+
+        The second word, for unkeyed values, did not count for an edited result.
+        """
         words = self.graph_hash(), of_values(sorted(map(_text, self._unkeyed)))
         return list(words[: 2 - is_edited]) == stored.split()[: 2 - is_edited]
 
@@ -119,7 +122,7 @@ class Format1Hasher(InputHasher):
                 self.action(strip.action)
 
     def _instances(self, obj: Any) -> None:
-        """They were not read."""
+        """Skip instances, which format 1 did not hash."""
 
     def _image(self, image: Any) -> None:
         self.note(image.name)

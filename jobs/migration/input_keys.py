@@ -149,7 +149,10 @@ def _sampled(result: SampledResult, inputs: Any) -> Store | None:
 
 
 def _tone_mesh(result: ToneMeshResult) -> Store | None:
-    """Its hash was of arrays and numbers alone, and is the same in format 2."""
+    """What stores the new key of cut tones, if they are current.
+
+    Its hash was of arrays and numbers alone, and is the same in format 2.
+    """
     is_current = result.exists() and result.record.inputs in finish(result.input_key(True)).values()
     return _storing_the_present_key(result) if is_current else None
 

@@ -7,7 +7,10 @@ from ...bridge.data import actions
 
 
 def upgrade(obj: Object) -> None:
-    """Format 1's hash of an action leaves out its paths, so this is not taken for an edit."""
+    """Bring the sway layer's action up to format 2.
+
+    Format 1's hash of an action leaves out its paths, so this is not taken for an edit.
+    """
     baked = sway_layer.of(obj)
     action = actions.action_of(baked) if baked and baked.is_editable else None
     if baked and action and action.is_editable:

@@ -176,7 +176,7 @@ def first_frame(scene: Scene) -> int:
 
 
 def matrix(scene: Scene, obj: Object, bone: str, time: int) -> Floats:
-    """Of an object or its bone, in the world, on an animation frame."""
+    """The world matrix of an object or its bone, on an animation frame."""
     if not bone:
         return pose.checked(obj.name, snapshot.matrix(scene, obj, time))
     with snapshot.evaluated(scene, obj, time) as rig:

@@ -26,7 +26,7 @@ MASS = 60
 
 
 def read_body(rig: Object) -> tuple[RigAdapter, Roles, int]:
-    """The rig's body, its humanoid map, and the bone that moves its hips."""
+    """The rig's adapter, its humanoid map, and the bone that moves its hips."""
     body = RigAdapter.of(rig)
     mover, _ = legs_of(body)
     roles = humanoid.roles(rig, body.skeleton)
@@ -36,12 +36,14 @@ def read_body(rig: Object) -> tuple[RigAdapter, Roles, int]:
 
 
 class RagdollBake:
-    """One rig in one bake. `whole` is its motion on the frames of the span."""
+    """One rig in one bake. `rig_motion` is its motion on the frames of the span."""
 
-    def __init__(self, rig: Object, baking: BakeContext, whole: Motion) -> None:
-        self._rig, self._baking, self._whole = rig, baking, whole
+    def __init__(self, rig: Object, baking: BakeContext, rig_motion: Motion) -> None:
+        self._rig, self._baking, self._whole = rig, baking, rig_motion
         self._body, roles, mover = read_body(rig)
-        self._motion = replace(self._body.motion(whole), world=baking.metres @ whole.world)
+        self._motion = replace(
+            self._body.motion(rig_motion), world=baking.metres @ rig_motion.world
+        )
         for bone in roles.values():
             pose.checked(self._body.skeleton.names[bone], self._motion.pose[:, bone])
         settings = participants.settings_of(rig)

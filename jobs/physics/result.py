@@ -50,11 +50,14 @@ class PhysicsResult(KeyedObjectsResult):
         return (yield from super().stale_reason(thorough))
 
     def missing_input(self) -> Message | None:
-        """Update All leaves an appended bake alone, since its floor may not have come along."""
+        """Why it cannot be baked again, or None.
+
+        Update All leaves an appended bake alone, since its floor may not have come along.
+        """
         return super().missing_input() or (None if self.record.order else _FROM_ANOTHER_SCENE)
 
     def is_affected_by(self, change: Change) -> bool:
-        """The scene's own settings are among its inputs."""
+        """Always true, since the scene's own settings are among its inputs."""
         return True
 
     def bake(self, args: BakeArgs) -> Job:

@@ -43,7 +43,7 @@ class Pointer:
         return JointMarkers(
             (seen + 1) / 2 * (region.width, region.height),
             np.where(w > 0, z, np.inf),
-            puppet.figure.main[[joint.bone for joint in joints]],
+            puppet.puppet_rig.main[[joint.bone for joint in joints]],
             np.array([joint.bone in puppet.pins and not joint.at_tip for joint in joints], bool),
             np.array([joint == self.joint for joint in joints], bool),
         )

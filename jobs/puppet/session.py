@@ -42,11 +42,11 @@ class Puppet:
         pose.check_posable(rig)
         check_size(quoted(rig.name), len(objects.pose_bones(rig)), MAX_BONES, "bones", "split it")
         self.rig, self.body = rig, RigAdapter.of(rig)
-        self.figure = _figure(self.body)
-        self.pins = self._first_pins = _pins(self.body, self.figure)
-        self.joints = self.figure.joints
+        self.puppet_rig = _figure(self.body)
+        self.pins = self._first_pins = _pins(self.body, self.puppet_rig)
+        self.joints = self.puppet_rig.joints
         self.grip: PuppetJoint | None = None
-        self._points = {joint: self.figure.point(joint) for joint in self.joints}
+        self._points = {joint: self.puppet_rig.point(joint) for joint in self.joints}
         self._world = pose.world_matrix(rig)
         self._read = live_pose.PoseReader(rig, self.body.graph.skeleton)
         self._edits: list[live_pose.PoseEdit] = []
@@ -64,12 +64,12 @@ class Puppet:
 
     def grab(self, joint: PuppetJoint) -> None:
         bpy.context.view_layer.update()
-        self._points[joint] = self.figure.point(joint)
+        self._points[joint] = self.puppet_rig.point(joint)
         self._start = pose.current(self.rig)
-        motion, name = self.body.motion(self._start), self.figure.skeleton.names[joint.bone]
+        motion, name = self.body.motion(self._start), self.puppet_rig.skeleton.names[joint.bone]
         for bone in (joint.bone, *self.pins):
             pose.checked(motion.skeleton.names[bone], motion.pose[:, bone])
-        self._drag = Drag(self.figure, motion, joint, self.pins)
+        self._drag = Drag(self.puppet_rig, motion, joint, self.pins)
         if not self._drag.chain:
             above = [joint.bone] if joint.at_tip else motion.skeleton.ancestors(joint.bone)[:1]
             self.body.check_posable(above)
@@ -108,7 +108,9 @@ class Puppet:
         layer = live_pose.LiveLayer(self.rig, names, overriding)
         shown = replace(pose.current(self.rig), world=inputs.motion.world)
         self._physics = simulation.LiveSway(replace(inputs, motion=shown)), layer
-        swaying = {bone for bone, name in enumerate(self.figure.skeleton.names) if name in names}
+        swaying = {
+            bone for bone, name in enumerate(self.puppet_rig.skeleton.names) if name in names
+        }
         self.joints = [joint for joint in self.joints if joint.bone not in swaying]
 
     @property
@@ -124,7 +126,7 @@ class Puppet:
     def stop_physics(self) -> None:
         if self._physics:
             self._physics[1].remove()
-        self._physics, self.joints = None, self.figure.joints
+        self._physics, self.joints = None, self.puppet_rig.joints
 
     def cancel(self) -> None:
         self.stop_physics()
@@ -154,7 +156,7 @@ def drag(scene: Scene, rig: Object, bone: str, at_tip: bool, location: Sequence[
     bpy.context.view_layer.update()
     left = float(length(puppet.places([joint])[0] - place))
     puppet.confirm(scene)
-    if left > MISS * puppet.figure.skeleton.size * mean_scale(pose.world_matrix(rig)):
+    if left > MISS * puppet.puppet_rig.skeleton.size * mean_scale(pose.world_matrix(rig)):
         return Report(
             "'{}' went as far as the body allows: {} left", bone, f"{left:.4g}", warning=True
         )
@@ -183,9 +185,9 @@ def _figure(body: RigAdapter) -> PuppetRig:
     return PuppetRig(body.skeleton, humanoid.roles(body.rig, body.skeleton), body.posable)
 
 
-def _pins(body: RigAdapter, figure: PuppetRig) -> set[int]:
+def _pins(body: RigAdapter, puppet_rig: PuppetRig) -> set[int]:
     if not PuppetSettings.of(body.rig).has_own_pins:
-        return figure.feet
+        return puppet_rig.feet
     return {body.bone_for(bone.name) for bone in PuppetSettings.of(body.rig).bones()}
 
 

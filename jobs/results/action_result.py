@@ -185,7 +185,7 @@ class ActionResult:
         handover.set_choices(action, choices)
         record = self._start_record(action, frame_range)
         record.fingerprint = action_hash.fingerprint(
-            action, {**key_writer.unchanged(bag, self.seen), **written}
+            action, {**key_writer.cached_keyframes(bag, self.seen), **written}
         )
         now_keyed = {(curve.data_path, curve.array_index) for curve in written}
         self._record_held_values(record, channels, now_keyed - keyed)

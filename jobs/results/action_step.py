@@ -26,7 +26,7 @@ class ActionStep(TracedResult):
     level: int = -1
     """How many results are beneath it; -1 for one that is yet to be baked."""
     top: Action | None = None
-    """The top of its stack, unless that is the action that the rig plays."""
+    """The top action of its stack, or None for the action that the rig plays."""
 
     label = "Motion"
     job: ClassVar[str]
@@ -87,6 +87,7 @@ class ActionStep(TracedResult):
         return frozenset(held.bone for held in self.record.held if held.bone >= 0)
 
     def covering(self) -> Covering:
+        """The rig's stack, from its top down to this step's action."""
         stack = action_stack.of(self.owner, self.top)
         return {self.owner: stack[: len(stack) - self.level]}
 
@@ -98,7 +99,7 @@ class ActionStep(TracedResult):
         return replace(self, level=len(action_stack.of(self.owner, top)) - 1, top=top)
 
     def rig_part(self, parts: Parts) -> InputHasher:
-        """The hasher of the key's "rig" part, given the inputs that all steps share."""
+        """Add the inputs that all steps share to the key's "rig" hasher, and return it."""
         hasher = parts["rig"]
         hasher.note(frame_ranges.fps(self.scene))
         hasher.action(self.record.source, self.record.slot)

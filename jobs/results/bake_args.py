@@ -30,9 +30,9 @@ class BakeArgs:
 
     @classmethod
     def of(cls, frame_range: FrameRange, usual: FrameRange, **arguments: Any) -> Self:
-        """`usual` is the bake's default range.
+        """The arguments for a range of frames.
 
-        What equals it is stored as None, and so follows it.
+        `usual` is the bake's default range. What equals it is stored as None, and so follows it.
         """
         frames = (
             None if frame_range.frames == usual.frames else (frame_range.start, frame_range.end)
@@ -41,7 +41,7 @@ class BakeArgs:
 
     @classmethod
     def in_scene(cls, scene: Scene, frame_range: FrameRange, **arguments: Any) -> Self:
-        """For a bake that covers the scene's range unless it is given another."""
+        """The arguments of a bake whose default range is the scene's."""
         return cls.of(frame_range, frame_ranges.whole(scene), **arguments)
 
     @classmethod

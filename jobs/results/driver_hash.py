@@ -56,7 +56,7 @@ class DriverHash(AnimationHash, ABC):
             self._value(field.value)
 
     def _plain_settings(self, item: Any, as_if: Mapping[str, Any] = {}) -> None:
-        """`as_if` has values that are noted in place of the item's own."""
+        """Hash the item's plain settings, with the values of `as_if` in place of its own."""
         found = [(name, as_if.get(name, value)) for name, value in rna.changed(item)]
         if found and (keyed := self._keyed(item.id_data)):
             start = rna.prefix(item)

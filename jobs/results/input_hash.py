@@ -183,7 +183,10 @@ class InputHasher(DriverHash):
             self._value(obj.instance_collection)
 
     def _values(self, group: Any, keyed: set[str], but: set[str]) -> None:
-        """A setting at its default is left out, so that a new one makes nothing out of date."""
+        """The group's settings, to be hashed.
+
+        A setting at its default is left out, so that a new one makes nothing out of date.
+        """
         for name in input_names(group, but):
             value, known = getattr(group, name), group.bl_rna.properties[name]
             if not (_is_default(known, value) or (keyed and group.path_from_id(name) in keyed)):

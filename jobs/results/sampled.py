@@ -50,11 +50,14 @@ class SampledResult(BakedResult):
 
     @property
     def has_auto_update(self) -> bool:
-        """A preview is followed by the exact bake even if Auto Update has been turned off since."""
+        """Whether Auto Update is on, or a preview is still waiting for its exact bake."""
         return bool(self.record.auto_update or "preview" in InputKey.read(self.record))
 
     def is_affected_by(self, change: Change) -> bool:
-        """Sampling is slow, so only edits to the owner, actions, colliders and wind count."""
+        """Whether the change is worth a check.
+
+        Sampling is slow, so only edits to the owner, actions, colliders and wind count.
+        """
         own = filter(None, (self.owner, self.owner.data, objects.rig_of(self.owner)))
         return (
             change.affects_all
@@ -67,7 +70,7 @@ class SampledResult(BakedResult):
         return self.whole_key((yield from self.read(self.frame_range)), self.frame_range)
 
     def whole_key(self, inputs: Any, frame_range: FrameRange) -> InputKey:
-        """`key_of`, with a part for the range."""
+        """`key_of`, with a hash of the range and of whether the baked data is complete."""
         is_complete = self.is_complete(inputs, frame_range)
         return InputKey(
             self.key_of(inputs, frame_range), range=buffers.fingerprint([frame_range, is_complete])
@@ -86,7 +89,11 @@ class SampledResult(BakedResult):
         return report
 
     def refresh(self, skip_preview: bool) -> Task[Message | None]:
-        """The frames that are sampled for the check serve the bake too."""
+        """Check the inputs and, with Auto Update, preview and bake again. Returns the warning to
+        show.
+
+        The frames that are sampled for the check serve the bake too.
+        """
         if not self.has_auto_update:
             return (yield from self.stale_reason())
         is_edited = self.is_hand_edited()
@@ -130,7 +137,7 @@ def frames_key(
 def _hash(values: Iterable[Any]) -> str:
     """A hash of arrays rounded to millionths, since processors compute the last bit differently.
 
-    The rounding changes at 1 / pi of a step, which no number that a user would type is near.
+    Values are offset by 1 / pi before flooring, so that no round number lies on a boundary.
     """
     return buffers.fingerprint(
         np.floor(each.astype(float) * 1e6 + 1 / np.pi) if isinstance(each, np.ndarray) else each

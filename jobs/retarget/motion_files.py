@@ -20,7 +20,7 @@ from .result import RetargetResult
 
 
 def store_relative_paths(blend_file: str) -> None:
-    """For a .blend that is about to be saved there."""
+    """Store each motion file's path relative to the .blend that is about to be saved."""
     for record, args in _from_files(each for each in bpy.data.actions if each.is_editable):
         with suppress(ValueError):  # On Windows there is no relative path to another drive.
             relative = os.path.relpath(args.arguments["file"], Path(blend_file).resolve().parent)

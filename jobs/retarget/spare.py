@@ -31,7 +31,7 @@ class SpareClipResult(RetargetResult):
 
     @classmethod
     def find(cls, scene: Scene, objects: Sequence[Object]) -> Iterator[Self]:
-        """There may be hundreds, so this gives only those that are known to have a problem."""
+        """The spare clips that are known to have a problem. There may be hundreds of others."""
         return cls._find(scene, objects, lambda record: bool(record.problem))
 
     @classmethod

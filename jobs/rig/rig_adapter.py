@@ -26,7 +26,7 @@ from ...solvers.rig.skeleton import Motion, Skeleton
 class RigAdapter:
     """A rig with its constraints, and the skeleton of the bones that deform its body.
 
-    In the methods, `whole` is the motion of all the rig's bones, controls included.
+    In the methods, `rig_motion` is the motion of all the rig's bones, controls included.
     """
 
     rig: Object
@@ -35,7 +35,10 @@ class RigAdapter:
 
     @classmethod
     def of(cls, rig: Object, either_way: bool = False) -> "RigAdapter":
-        """`either_way` poses both the FK and the IK controls of a limb, whichever are in use."""
+        """The adapter of a rig.
+
+        `either_way` poses both the FK and the IK controls of a limb, whichever are in use.
+        """
         graph = constraints.read_graph(rig, either_way)
         return cls(rig, graph, deform_skeleton.find(graph))
 
@@ -64,17 +67,19 @@ class RigAdapter:
         is_free = not any(bone.constraints for bone in objects.pose_bones(self.rig))
         return is_free and self.skeleton is self.graph.skeleton and unconstrained.suits(self.graph)
 
-    def motion(self, whole: Motion) -> Motion:
+    def motion(self, rig_motion: Motion) -> Motion:
         """The motion of `skeleton`, from that of the whole rig. Squash and stretch are left out."""
         skeleton = self.skeleton
         if skeleton is self.graph.skeleton:
-            return Motion(skeleton, whole.world, whole.pose, whole.basis, whole.scale)
-        posed = whole.pose[:, self.deforming.members].astype(float)
+            return Motion(
+                skeleton, rig_motion.world, rig_motion.pose, rig_motion.basis, rig_motion.scale
+            )
+        posed = rig_motion.pose[:, self.deforming.members].astype(float)
         self._check_sizes(self.deforming.members.tolist(), posed)
         posed[..., :3, :3] = rotations.orthonormal(posed) * mean_scale(posed)[..., None, None]
         basis = inverted(skeleton.of_parents(posed) @ skeleton.offsets) @ posed
         return Motion(
-            skeleton, whole.world, posed, basis, mean_scale(basis)[..., None].repeat(3, -1)
+            skeleton, rig_motion.world, posed, basis, mean_scale(basis)[..., None].repeat(3, -1)
         )
 
     def bone_for(self, name: str) -> int:
@@ -102,17 +107,19 @@ class RigAdapter:
             (each for each in line if not connected[self.deforming.members[each]]), line[-1]
         )
 
-    def settings(self, whole: Motion, pose: Mapping[int, Floats]) -> list[ControlTransform]:
+    def settings(self, rig_motion: Motion, pose: Mapping[int, Floats]) -> list[ControlTransform]:
         """The control bones' transforms that give `pose`.
 
         `pose` has new armature-space matrices (frames, 4, 4) for some bones of `skeleton`. The
         other bones follow their parents.
         """
-        motion = self.motion(whole)
+        motion = self.motion(rig_motion)
         self._check_sizes(self.deforming.members[list(pose)].tolist(), motion.pose[:, list(pose)])
         pose = {**self._movers(motion, pose), **pose}
         if self._is_plain:
-            return unconstrained.settings(self.graph, whole, unconstrained.in_parents(whole, pose))
+            return unconstrained.settings(
+                self.graph, rig_motion, unconstrained.in_parents(rig_motion, pose)
+            )
         shifts = back_solve.shifts(motion, pose)
         for bone in pose:
             parent = self.skeleton.parents[bone]
@@ -120,7 +127,7 @@ class RigAdapter:
                 above = shifts[parent] if parent >= 0 else back_solve.STILL
                 if np.abs(shifts[bone] - above)[..., :3, :3].max() > 1e-3:
                     raise self._overridden(bone)
-        return BackSolver(self.graph, self.deforming, whole, shifts, pose.keys()).settings()
+        return BackSolver(self.graph, self.deforming, rig_motion, shifts, pose.keys()).settings()
 
     def _movers(self, motion: Motion, pose: Mapping[int, Floats]) -> dict[int, Floats]:
         """Poses for the ancestors that must translate to move a connected bone, as the hips."""
@@ -134,15 +141,17 @@ class RigAdapter:
                     moved[:, :3, 3] += offset
         return found
 
-    def channels(self, whole: Motion, pose: Mapping[int, Floats]) -> list[actions.Channel]:
+    def channels(self, rig_motion: Motion, pose: Mapping[int, Floats]) -> list[actions.Channel]:
         """Like `settings`, but as channels to key."""
-        return self._keyed(self.settings(whole, pose))
+        return self._keyed(self.settings(rig_motion, pose))
 
-    def local_channels(self, whole: Motion, local: Mapping[int, Floats]) -> list[actions.Channel]:
+    def local_channels(
+        self, rig_motion: Motion, local: Mapping[int, Floats]
+    ) -> list[actions.Channel]:
         """Like `channels`, but from matrices in the space of each bone's parent."""
         if self._is_plain:
-            return self._keyed(unconstrained.settings(self.graph, whole, local))
-        return self.channels(whole, self.motion(whole).with_local(local))
+            return self._keyed(unconstrained.settings(self.graph, rig_motion, local))
+        return self.channels(rig_motion, self.motion(rig_motion).with_local(local))
 
     def _keyed(self, settings: list[ControlTransform]) -> list[actions.Channel]:
         bones, channels = objects.pose_bones(self.rig), []

@@ -1,4 +1,4 @@
-"""The baked results of sway: a rig's sway layer, and the actions that Sway to Action writes."""
+"""The baked results of sway: the hidden armature, or sway layer, and Sway to Action's actions."""
 
 from ...bridge.animation import sway_layer
 from ...messages import Message
@@ -76,4 +76,5 @@ class FlattenedSwayResult(ActionStep):
             rig.settings(settings)
 
     def missing_input(self) -> Message | None:
+        """Always a reason, so that this action is never baked again unasked."""
         return super().missing_input() or Message("Out of date: run Sway to Action again")

@@ -224,7 +224,7 @@ def _after_load(*_: Any) -> None:
 
 
 def _before_save(path: str, *_: Any) -> None:
-    """A saved file gets the exact bake, never a preview, and nothing that has been deleted."""
+    """Finish any preview's exact bake, and drop what refers to deleted objects."""
     catch_up(bakes_only=True)
     release_deleted_objects()
     motion_files.store_relative_paths(path)
@@ -232,7 +232,7 @@ def _before_save(path: str, *_: Any) -> None:
 
 
 def _before_render(scene: Scene, *_: Any) -> None:
-    """A render gets the exact bake too, and prints what is out of date."""
+    """Finish any preview's exact bake, and print what is out of date."""
     if threading.current_thread() is not threading.main_thread():
         _wait_for_the_timer()
     elif scene == bpy.context.scene and not _state.busy:

@@ -18,7 +18,7 @@ def results(scene: Scene, thorough: bool = False) -> list[BakedResult]:
 
 
 def _may_own_results(obj: Object) -> bool:
-    """Most objects have never been set up, and are passed over at the first test."""
+    """Whether the object is set up, editable and of a known format. A quick first test."""
     version = properties.root(obj).version
     is_set_up = version or obj.type == "ARMATURE"
     return bool(is_set_up and version <= properties.FORMAT_VERSION and obj.is_editable)

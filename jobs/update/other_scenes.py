@@ -50,7 +50,7 @@ def with_warning(scene: Scene, start: Callable[[], Job | Report]) -> Job:
 
 
 def _identity(result: BakedResult) -> tuple[Any, ...]:
-    """By name, since hulls and cut tones are replaced by new objects."""
+    """Identifies a result by its owner's name, since a bake may replace that object."""
     return result.scene.session_uid, result.owner.name, *result.identity[1:]
 
 

@@ -19,10 +19,10 @@ PlayAlong = Callable[[Any, Any], None]
 
 
 class AppearanceReader:
-    def __init__(self, figure: RestCharacter, clips: Sequence[Action]) -> None:
-        self._hiding = [part for part in figure.parts if gather.may_hide(part, clips)]
+    def __init__(self, character: RestCharacter, clips: Sequence[Action]) -> None:
+        self._hiding = [part for part in character.parts if gather.may_hide(part, clips)]
         self._hidden_by_clips = [part for part in self._hiding if gather.is_hidden_by(part, clips)]
-        self._colours = figure.keyed_colours
+        self._colours = character.keyed_colours
 
     @property
     def objects(self) -> list[Object]:

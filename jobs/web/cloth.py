@@ -16,7 +16,7 @@ MAX_POINTS = 2_000_000
 
 
 def by_clip(
-    rig: Object, figure: RestCharacter, clips: Sequence[ClipSelection]
+    rig: Object, character: RestCharacter, clips: Sequence[ClipSelection]
 ) -> tuple[list[dict[Object, ExportedMesh]], list[Loss]]:
     """For each clip, the meshes that play their cloth bake in it; and what is left out.
 
@@ -25,7 +25,7 @@ def by_clip(
     fits = [clip.action in (None, actions.action_of(rig)) for clip in clips]
     frames = sum(len(clip.frame_range) for clip, fit in zip(clips, fits, strict=True) if fit)
     room, included, lost = MAX_POINTS, {}, []
-    for obj, piece in figure.cloth.items():
+    for obj, piece in character.cloth.items():
         points = frames * piece.exported.shape[1]
         if points > room:
             lost.append(

@@ -106,7 +106,10 @@ def add_copies(temp_scene: TempScene, originals: Iterable[Object]) -> dict[Objec
 
 
 def _keep_in_viewport(copy: Any) -> None:
-    """Blender does not evaluate an object while keys hide it there, so a driver overrules them."""
+    """Keep a copy visible in the viewport.
+
+    Blender does not evaluate an object while keys hide it there, so a driver overrules them.
+    """
     if actions.is_animated(copy, "hide_viewport"):
         copy.driver_remove("hide_viewport")
         curve = copy.driver_add("hide_viewport")

@@ -17,14 +17,14 @@ MAX_OFFSETS = 2_000_000
 
 
 def read(
-    scene: Scene, rig: Object, figure: RestCharacter, sampled_clips: Sequence[SampledClip]
+    scene: Scene, rig: Object, character: RestCharacter, sampled_clips: Sequence[SampledClip]
 ) -> tuple[list[Morph], list[Loss]]:
     """The morphs that some clip uses, each measured through its mesh's modifiers; and those left
     out.
     """
     used = [
         (obj, name)
-        for obj, names in figure.shape_keys.items()
+        for obj, names in character.shape_keys.items()
         for name in names
         if any(np.any(sampled.shape_keys[obj.name, name]) for sampled in sampled_clips)
     ]
@@ -34,14 +34,14 @@ def read(
     if not used:
         return morphs, lost
     with TempScene(scene) as temp_scene:
-        temp_copies = at_rest(temp_scene, rig, list(figure.shape_keys), figure.shape_keys)
+        temp_copies = at_rest(temp_scene, rig, list(character.shape_keys), character.shape_keys)
         for obj, name in used:
             block = shape_keys.of(temp_copies[obj]).key_blocks[name]
             block.value = 1
             temp_scene.show(scene.frame_current)
-            piece = figure.pieces[figure.parts.index(obj)]
+            piece = character.pieces[character.parts.index(obj)]
             morph = extract_mesh.morph(
-                piece, name, temp_scene.evaluated(temp_copies[obj]), figure.world
+                piece, name, temp_scene.evaluated(temp_copies[obj]), character.world
             )
             block.value = 0
             if morph is None:

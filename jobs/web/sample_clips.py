@@ -36,24 +36,24 @@ class ClipSampler:
         self,
         scene: Scene,
         rig: Object,
-        figure: RestCharacter,
+        character: RestCharacter,
         exported: Sequence[Action],
         sways: bool,
     ) -> None:
         self._scene, self._rig, self._sways = scene, rig, sways
         self._actions = list(dict.fromkeys([*actions.clips_of(rig), *exported]))
         self._keyed = set().union(*(pose.keyed_paths(rig, each) for each in self._actions))
-        joints = dict.fromkeys(joint for piece in figure.pieces for joint in piece.joints)
+        joints = dict.fromkeys(joint for piece in character.pieces for joint in piece.joints)
         self._bends = list(dict.fromkeys(joint[:2] for joint in joints if joint.bone))
         self._segments = [(bone, segment) for bone, segment in self._bends if segment >= 0]
         names = {joint.carrier for joint in joints}
-        self._carriers = [part for part in figure.parts if part.name in names]
-        self._shaped = figure.shape_keys
+        self._carriers = [part for part in character.parts if part.name in names]
+        self._shaped = character.shape_keys
         self._keyed_shapes = {obj: shape_keys.keyed_in(obj, self._actions) for obj in self._shaped}
         drivers = [each for obj in self._shaped for each in shape_keys.drivers_read(obj)]
-        self._appearance = AppearanceReader(figure, self._actions)
+        self._appearance = AppearanceReader(character, self._actions)
         drivers += self._appearance.objects
-        moving = dict.fromkeys([rig, *self._carriers, *figure.cloth, *self._shaped, *drivers])
+        moving = dict.fromkeys([rig, *self._carriers, *character.cloth, *self._shaped, *drivers])
         self._objects = gather.with_followed(moving)
         self._followed = {each for obj in self._objects for each in gather.followed(obj)}
         self._skeleton = pose.skeleton(rig)
@@ -174,7 +174,10 @@ class ClipSampler:
         shaped: dict[tuple[str, str], Floats],
         appearance: Appearance,
     ) -> SampledClip:
-        """`segments` and `carriers` are (frames, their number, 4, 4)."""
+        """Gather a clip's samples.
+
+        `segments` and `carriers` are (frames, their number, 4, 4).
+        """
         skeleton, bends = self._skeleton, {}
         numbers = {name: number for number, name in enumerate(skeleton.names)}
         columns = {each: number for number, each in enumerate(self._segments)}

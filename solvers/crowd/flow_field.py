@@ -95,7 +95,7 @@ class Trail:
 
     @classmethod
     def moving_through(cls, lines: Floats, is_closed: bool) -> "Trail":
-        """From a line on each frame (frames, n, 3). Its `points` are those of the first."""
+        """The trail of a line on each frame (frames, n, 3). Its `points` are the first frame's."""
         first = cls.through(lines[0], is_closed)
         if np.abs(lines - lines[0]).max() < 0.1 * first.spacing:
             return first
@@ -104,7 +104,7 @@ class Trail:
 
     @classmethod
     def through(cls, points: Floats, is_closed: bool) -> "Trail":
-        """From a line of points (n, 3)."""
+        """The trail of a line of points (n, 3)."""
         points = np.vstack([points, points[:1]]) if is_closed else points
         along = np.append(0, length(np.diff(points, axis=0)).cumsum())
         even = np.linspace(0, along[-1], _STATIONS, endpoint=not is_closed)

@@ -183,7 +183,10 @@ def _step(
 
 
 def _turn(agents: Agents) -> None:
-    """The rate of turn is eased as well as the angle, so that no decision shows as a jerk."""
+    """Turn the agents toward their wanted velocities.
+
+    The rate of turn is eased as well as the angle, so that no decision shows as a jerk.
+    """
     flock, most = agents.flock, agents.flock.turn_rate * DT
     agents.spin += (_within((agents.wanted_yaw - agents.yaw) * 1.3 * _EASE, most) - agents.spin) / 2
     agents.yaw += agents.spin

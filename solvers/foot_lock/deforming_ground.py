@@ -51,7 +51,7 @@ class DeformingGround:
         self.triangle_count += len(kept)
 
     def ground(self) -> Ground:
-        """Once all frames have been added."""
+        """The finished ground. Call this once all frames have been added."""
         return Ground(self._height, self._motion if self._moves else None)
 
     def _height(self, points: Floats, frames: Ints) -> Floats:

@@ -214,7 +214,10 @@ class _Foot:
         return points[..., 2] - self.gait.clearance[self.frames[frames], self.side] - ground
 
     def _above_ground(self, points: Floats, ease: float) -> Floats:
-        """A free foot is lifted out of the ground, and one that touches tips about its contact."""
+        """Keep the feet above the ground.
+
+        A free foot is lifted out of the ground, and one that touches tips about its contact.
+        """
         depth = np.maximum(-self._heights(points), 0)
         if self.gait.ground is None:
             depth *= _taper(self.gait, len(depth), ease)[:, None]

@@ -35,23 +35,23 @@ class LineEdges(NamedTuple):
 
 
 def _along(subject: CameraMesh, edges: Ints, triangles: Ints) -> LineEdges:
-    return LineEdges(subject.weighted_points(edges), triangles, subject.figure.edge_keys(edges))
+    return LineEdges(subject.weighted_points(edges), triangles, subject.line_mesh.edge_keys(edges))
 
 
 def _hinges(subject: CameraMesh, chosen: Ints) -> LineEdges:
-    surface = subject.figure.surface
+    surface = subject.line_mesh.surface
     return _along(subject, surface.hinges[chosen, :2], surface.hinge_triangles[:, chosen])
 
 
 def _boundary(subject: CameraMesh, chosen: Ints | slice) -> LineEdges:
-    surface = subject.figure.surface
+    surface = subject.line_mesh.surface
     triangles = np.tile(surface.boundary_triangles[chosen], (2, 1))
     return _along(subject, surface.boundary[chosen], triangles)
 
 
 def silhouettes(subject: CameraMesh, _: LineStyle) -> list[LineEdges]:
     """Edges whose two triangles project to the same side, directed to have them on the right."""
-    surface, normals = subject.figure.surface, subject.normals
+    surface, normals = subject.line_mesh.surface, subject.normals
     if subject.view.is_perspective:
         rays = subject.corners[:, 0]
         facing, margin = np.einsum("ij,ij->j", normals, rays), EDGE_ON * np.abs(rays[2])
@@ -74,26 +74,26 @@ def boundaries(subject: CameraMesh, _: LineStyle) -> list[LineEdges]:
 
 def creases(subject: CameraMesh, line_style: LineStyle) -> list[LineEdges]:
     """Edges between polygons whose normals differ by more than the crease angle."""
-    figure = subject.figure
-    first, second = (subject.normals.take(each, 1) for each in figure.surface.hinge_triangles)
-    cosines = np.einsum("ij,ij->j", first, second) * figure.surface.hinge_windings
+    line_mesh = subject.line_mesh
+    first, second = (subject.normals.take(each, 1) for each in line_mesh.surface.hinge_triangles)
+    cosines = np.einsum("ij,ij->j", first, second) * line_mesh.surface.hinge_windings
     least = np.cos(min(line_style.crease_angle + CREASE_MARGIN, np.pi))
-    chosen = np.flatnonzero((cosines < least) & figure.between_polygons)
+    chosen = np.flatnonzero((cosines < least) & line_mesh.between_polygons)
     return [_hinges(subject, chosen[first[:, chosen].any(0) & second[:, chosen].any(0)])]
 
 
 def material_borders(subject: CameraMesh, _: LineStyle) -> list[LineEdges]:
-    return [_hinges(subject, subject.figure.material_borders)]
+    return [_hinges(subject, subject.line_mesh.material_borders)]
 
 
 def marks(subject: CameraMesh, _: LineStyle) -> list[LineEdges]:
-    hinges, boundary = subject.figure.marked
+    hinges, boundary = subject.line_mesh.marked
     return [_hinges(subject, hinges), _boundary(subject, boundary)]
 
 
 def intersections(subject: CameraMesh, line_style: LineStyle) -> list[LineEdges]:
     ends, triangles = triangle_intersections.find(subject, line_style.crease_angle)
-    drawn = (subject.figure.materials[triangles] >= 0).all(0)
+    drawn = (subject.line_mesh.materials[triangles] >= 0).all(0)
     return [LineEdges(ends[drawn], triangles[:, drawn], -1 - np.flatnonzero(drawn))]
 
 
@@ -132,7 +132,7 @@ def find(subject: CameraMesh, line_style: LineStyle, margin: float) -> Segments:
     outside = np.concatenate([np.full(len(found.keys), each) for found, each in blocks])
     _, firsts = np.unique(np.concatenate([found.keys for found, _ in blocks]), return_index=True)
 
-    figure = subject.figure
-    inks = np.where(figure.materials[triangles] < 0, -1, figure.inks[triangles]).max(0)
+    line_mesh = subject.line_mesh
+    inks = np.where(line_mesh.materials[triangles] < 0, -1, line_mesh.inks[triangles]).max(0)
     drawn = firsts[inks[firsts] >= 0]
     return Segments.seen(ends[drawn], outside[drawn], inks[drawn], subject.view, margin)

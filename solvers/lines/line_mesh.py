@@ -37,7 +37,7 @@ class LineMesh:
         return self.surface.triangles.T.copy()
 
     @cached_property
-    def solid(self) -> tuple[Ints, Ints]:
+    def opaque_triangles(self) -> tuple[Ints, Ints]:
         """The `corners` and `fronts` of the opaque triangles."""
         return self.corners.compress(self.opaque, 1), self.fronts[self.opaque]
 
@@ -72,7 +72,7 @@ class LineMesh:
 class CameraMesh:
     """A `LineMesh` with its vertex positions on one frame, in the space of a camera."""
 
-    figure: LineMesh
+    line_mesh: LineMesh
     points: Floats
     """(3, vertices), camera space. Rows of single precision are several times faster to gather."""
     view: View
@@ -80,7 +80,7 @@ class CameraMesh:
     @cached_property
     def corners(self) -> Floats:
         """(3 axes, 3 corners, triangles)."""
-        return self.points.take(self.figure.corners, 1)
+        return self.points.take(self.line_mesh.corners, 1)
 
     @cached_property
     def normals(self) -> Floats:
@@ -92,5 +92,5 @@ class CameraMesh:
 
     def weighted_points(self, vertices: Ints) -> Floats:
         """(..., 4): the camera-space position and the width factor of each of the vertices."""
-        weights = self.figure.weights[vertices, None]
+        weights = self.line_mesh.weights[vertices, None]
         return np.concatenate([self.points.T[vertices], weights], -1, dtype=float)

@@ -41,18 +41,18 @@ def draw(subject: CameraMesh, others: Sequence[Occluders], line_style: LineStyle
         every = chain(lines, view)
         return inked(every.only(every.lengths >= line_style.specks * width), line_style)
 
-    own = Occluders(subject.points, *subject.figure.solid)
+    own = Occluders(subject.points, *subject.line_mesh.opaque_triangles)
     seen, behind_others = visibility.split(lines, others, view, cut=True)
     seen, behind_itself = visibility.split(seen, [own], view, cut=False)
-    solid = joined(seen)
+    opaque_triangles = joined(seen)
     if line_style.hidden == "REMOVE":
-        return inked(solid, line_style)
+        return inked(opaque_triangles, line_style)
 
     hidden = Segments.joined(behind_others, behind_itself)
     dashes = joined(replace(hidden, outside=np.zeros(len(hidden), bool))).dashed(DASH * width)
-    dashes = dashes.only(cleanup.clear_of(dashes, solid, width))
+    dashes = dashes.only(cleanup.clear_of(dashes, opaque_triangles, width))
     light = replace(line_style, width=DASH_WIDTH * line_style.width, smooth=False, taper=0)
-    both = inked(solid, line_style), inked(dashes, light)
+    both = inked(opaque_triangles, line_style), inked(dashes, light)
     return Ribbons(
         *(np.concatenate([getattr(each, f.name) for each in both]) for f in fields(Ribbons))
     )

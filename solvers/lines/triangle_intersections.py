@@ -23,10 +23,10 @@ _orders: WeakKeyDictionary[LineMesh, Ints] = WeakKeyDictionary()
 
 def find(subject: CameraMesh, crease_angle: float) -> tuple[Floats, Ints]:
     """The segments' ends (n, 2, 4), as in `LineEdges`, and the pairs of triangles (2, n)."""
-    figure = subject.figure
+    line_mesh = subject.line_mesh
     flat = 2 * np.sin(np.clip(crease_angle, *AGREEING) / 2)
-    pairs = _close_pairs(subject, flat) if figure.corners.size else np.zeros((2, 0), int)
-    first, second = figure.surface.triangles[pairs]
+    pairs = _close_pairs(subject, flat) if line_mesh.corners.size else np.zeros((2, 0), int)
+    first, second = line_mesh.surface.triangles[pairs]
     apart = (first[:, :, None] != second[:, None]).all((1, 2))
     ends, crossing = _crossed(*map(subject.weighted_points, (first[apart], second[apart])))
     return ends, pairs[:, apart][:, crossing]
@@ -36,9 +36,9 @@ def _order(subject: CameraMesh) -> Ints:
     """The triangles in the leaf order of a k-d tree, island by island. It is cached
     across frames.
     """
-    if subject.figure not in _orders:
+    if subject.line_mesh not in _orders:
         places = subject.corners.sum(1)
-        shells = np.unique(subject.figure.surface.shells, return_inverse=True)[1]
+        shells = np.unique(subject.line_mesh.surface.shells, return_inverse=True)[1]
         count, size = len(shells), 1 << (len(shells) - 1).bit_length()
         keys = np.full((4, size), np.nan, np.float32)  # The padding always sorts last.
         keys[:, :count] = *places, places[0] + 2 * np.ptp(places, axis=1).max() * shells
@@ -49,8 +49,8 @@ def _order(subject: CameraMesh) -> Ints:
             half = order.shape[1] // 2
             split = keys.take(order + size * axis[:, None]).argpartition(half, 1)
             order = np.take_along_axis(order, split, 1).reshape(-1, half)
-        _orders[subject.figure] = order[order < count]
-    return _orders[subject.figure]
+        _orders[subject.line_mesh] = order[order < count]
+    return _orders[subject.line_mesh]
 
 
 def _close_pairs(subject: CameraMesh, flat: float) -> Ints:
@@ -60,7 +60,7 @@ def _close_pairs(subject: CameraMesh, flat: float) -> Ints:
     """
     order, corners = _order(subject), subject.corners
     # A box bounds positions, normals and islands. Its high corner is negated, so `minimum` merges.
-    traits = np.vstack([subject.normals, subject.figure.surface.shells], dtype=np.float32)
+    traits = np.vstack([subject.normals, subject.line_mesh.surface.shells], dtype=np.float32)
     levels = [np.vstack([corners.min(1), -corners.max(1), traits, -traits]).take(order, 1)]
     while (count := levels[-1].shape[1]) > 1:
         joined = levels[-1][:, ::2].copy()

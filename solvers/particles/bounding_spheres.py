@@ -35,7 +35,7 @@ class BoundingSpheres:
         ) / 2
         return centres, np.maximum.reduceat(norm(points - centres.repeat(self._counts, 1)), starts)
 
-    def room(self, points: Floats, time: float, until: float) -> tuple[Floats, Floats]:
+    def clearance(self, points: Floats, time: float, until: float) -> tuple[Floats, Floats]:
         """A lower bound (n,) on each point's distance from the mesh between `time` and `until`.
 
         Times run from 0 to 1 in the frame. Also returns how far the sphere that is nearest to each

@@ -88,7 +88,9 @@ class MeshContacts:
             # A swinging foot uses up every particle's clearance, though it comes near to few. The
             # bounding spheres spare the others a query.
             moves = move.take(index, 1)
-            distance, mesh_move = self._bounds.room(local.take(index, 1) + moves / 2, time, until)
+            distance, mesh_move = self._bounds.clearance(
+                local.take(index, 1) + moves / 2, time, until
+            )
             far = distance > norm(moves) / 2 + self._margin[index] + MAX_DEVIATION
             self._triangles[:, index[far]] = -1
             self._query(index[~far], local, move, mesh_move[:, ~far], time, until)

@@ -110,7 +110,9 @@ class SubstepSolver:
         )
 
     def _resist_rolling(self, free: Floats) -> tuple[Floats, Floats]:
-        """The twists and masses with an implicit angular drag, or a ball would roll for ever."""
+        """The twists and masses with an implicit angular drag, which stops a ball from rolling for
+        ever.
+        """
         bodies = self._bodies
         speed = length(bodies.twist[:, 3:])
         drag = self._rolling * self._normal_impulse * stiction(speed) / (speed + MIN_ROLLING_SPEED)

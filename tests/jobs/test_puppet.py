@@ -178,7 +178,7 @@ def test_a_prop_bends_from_its_base():
 )
 def test_real_characters_crouch_to_reach_with_their_feet_planted(load, hand, feet):
     rig = load()
-    figure, before = Puppet(rig).figure, matrices(rig, feet)
+    figure, before = Puppet(rig).puppet_rig, matrices(rig, feet)
     skeleton, hips = figure.skeleton, figure.skeleton.names[figure.hips]
     start, size = rig.pose.bones[hips].head.copy(), skeleton.size
     assert pull(rig, hand, size * (0.06 * skeleton.forward - 0.2 * skeleton.up)) < 1e-3 * size

@@ -61,7 +61,7 @@ def test_bounds_never_promise_more_room_than_a_deforming_mesh_leaves(seed):
     second, points = first + 0.5 * np.sin(first[::-1]), random.normal(0, 1.5, (3, 100))
     bounds = BoundingSpheres(np.arange(1200).reshape(-1, 3), np.array([first, second]))
     bounds.begin(first, second)
-    room, _ = bounds.room(points, 0.2, 0.5)
+    room, _ = bounds.clearance(points, 0.2, 0.5)
     passed = np.hstack([first + (second - first) * time for time in np.linspace(0.2, 0.5, 7)])
     brute = np.linalg.norm(points[..., None] - passed[:, None], axis=0).min(1)
     assert (room <= brute + 1e-5).all()

@@ -141,8 +141,7 @@ def test_other_skirts_keep_running_and_kicking_legs_inside(skirt, skin):
         over_the_hips = grid[:, -1, 2].max() > 1.25
         return over_the_hips or any(skirts.crosses(grid, bone.head, bone.tail) for bone in bones)
 
-    # Without sway, only a skirt that is parented to the thighs keeps them inside.
-    assert measure.over(range(1, 49), crossed).any() == ("parent" not in skirt)
+    assert measure.over(range(1, 49), crossed).any()
     sakuga.sway_bake(frame_end=48)
     assert np.flatnonzero(measure.over(range(1, 49), crossed)).tolist() == []
 
