@@ -14,8 +14,8 @@ from ..bridge.data import objects
 from ..language.wrapping import wrap
 from ..messages import Text, as_message
 
-_BESIDE_A_HINT = 84
-"""Pixels of the sidebar that its tabs, its margins and an icon take."""
+_BESIDE_A_HINT = 96
+"""Pixels of the sidebar that its tabs, its margins, a box and an icon take."""
 
 
 class SidebarPanel(Panel):

@@ -77,7 +77,7 @@ SMOOTH: dict[str, Any] = {
     "default": LineStyle.smooth,
 }
 TAPER: dict[str, Any] = {
-    "name": "Taper",
+    "name": "Taper (Widths)",
     "description": "Over how many widths a generated stroke thins to a free end",
     "default": LineStyle.taper,
     "min": 0,
@@ -85,7 +85,7 @@ TAPER: dict[str, Any] = {
     "soft_max": 40,
 }
 SPECKS: dict[str, Any] = {
-    "name": "Specks",
+    "name": "Specks (Widths)",
     "description": "Lines shorter than this many widths are dropped. 0 cleans nothing up",
     "default": LineStyle.specks,
     "min": 0,

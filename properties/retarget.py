@@ -75,7 +75,7 @@ ARM_SPREAD: dict[str, Any] = {
 }
 FOOT_LOCK: dict[str, Any] = {"name": "Lock Feet", "description": "Stop the feet sliding"}
 SOURCE_FPS: dict[str, Any] = {
-    "name": "Source Rate",
+    "name": "Source Rate (fps)",
     "description": "The frames a second that the source's keys were made at; 0 for the scene's",
     "min": 0,
     "max": 10_000,

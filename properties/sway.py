@@ -86,7 +86,7 @@ class SwayGroup(PropertyGroup):
         "Inertia", "How much of the body's motion the chains feel", SpringSettings.inertia
     )
     top_speed: number(
-        "Speed Limit",
+        "Speed Limit (m/s)",
         "The most of the body's speed that the chains feel, in metres a second at human size",
         SpringSettings.top_speed,
         soft_max=20,
