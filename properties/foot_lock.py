@@ -75,7 +75,11 @@ class FootLockSettings(ForClip, Settings):
         "Height (Leg Lengths)", "A foot is down when lower than this, in leg lengths", 0.08, step=1
     )
     blend: number(
-        "Blend (Seconds)", "Seconds to ease into and out of a contact, at a walk", 0.25, max=2, step=1
+        "Blend (Seconds)",
+        "Seconds to ease into and out of a contact, at a walk",
+        0.25,
+        max=2,
+        step=1,
     )
     contacts: CollectionProperty(type=Contact, **OVERRIDABLE_LIST)
     active_contact: IntProperty(name="Contact", options=set(), **OVERRIDABLE)

@@ -12,10 +12,10 @@ NONE = np.zeros((0, 3, 3))
 def flock(position, yaw=0.0, seed=0, speed=SPEED, weights=None, **changes):
     count = len(position)
     settings = {
-        **{"flies": False, "radius": RADIUS, "stroll": SPEED, "perception": 7 * RADIUS},
+        **{"flies": False, "radius": RADIUS, "walking_speed": SPEED, "perception": 7 * RADIUS},
         **{"field_of_view": np.radians(270), "turn_rate": np.radians(150)},
         **{"centre": np.zeros(3), "axes": np.eye(3), "half_size": np.full(3, 500.0)},
-        "temper": np.random.default_rng(seed).random((count, 4)).T,
+        "randoms": np.random.default_rng(seed).random((count, 4)).T,
         "speed": np.atleast_1d(speed).astype(float),
         "weights": {name: np.atleast_1d(value) * 1.0 for name, value in (weights or {}).items()},
     }

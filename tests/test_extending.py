@@ -8,9 +8,7 @@ import sys
 import pytest
 from scenes import ROOT
 
-STEP = re.compile(
-    r"```python\n# (Create|Append to|Insert in) (\S+)(?: after: (.+))?\n((?s:.*?))```"
-)
+STEP = re.compile(r"```\w+\n# (Create|Append to|Insert in) (\S+)(?: after: (.+))?\n((?s:.*?))```")
 USE = """
 import os, sys, tempfile
 import bpy, loader, numpy as np

@@ -37,7 +37,7 @@ def test_the_scripting_page_has_each_operator_in_a_row_with_its_own_arguments():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_calls_in_a_page_are_to_real_operators_with_real_arguments(page):
-    blocks = re.findall(r"```python\n(?!# Insert)(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    blocks = re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
     calls = (each for block in blocks for each in ast.walk(ast.parse(block)))
     for call in (each for each in calls if isinstance(each, ast.Call)):
         if found := re.fullmatch(r"(?:bpy\.ops\.)?sakuga\.(\w+)", ast.unparse(call.func)):

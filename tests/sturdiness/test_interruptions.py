@@ -24,8 +24,8 @@ def baking(monkeypatch):
     before = snapshots.take()
     rig.sakuga.sway.groups[0].gravity = 2
     bpy.ops.ed.undo_push()
-    monkeypatch.setattr(runner, "SHORTEST_TURN", 0)
-    monkeypatch.setattr(runner, "LONGEST_TURN", 0)
+    monkeypatch.setattr(runner, "_SHORTEST_SLICE", 0)
+    monkeypatch.setattr(runner, "_LONGEST_SLICE", 0)
     begun = []
 
     def execute(operator, context):

@@ -227,7 +227,7 @@ def settle():
 
 
 def test_auto_update_follows_settings_and_keys_and_then_rests(monkeypatch):
-    monkeypatch.setattr(runner, "LONGEST_TURN", 0)
+    monkeypatch.setattr(runner, "_LONGEST_SLICE", 0)
     rig = rigs.dancer()
     rig.sakuga.sway.auto_update = True
     settle()
@@ -254,7 +254,7 @@ def test_auto_update_follows_settings_and_keys_and_then_rests(monkeypatch):
 def test_a_long_shot_gets_a_labelled_preview_that_never_reaches_an_output(
     monkeypatch, tmp_path, output
 ):
-    monkeypatch.setattr(runner, "LONGEST_TURN", 0)
+    monkeypatch.setattr(runner, "_LONGEST_SLICE", 0)
     rig = rigs.dance(rigs.dancer(), 6)
     exact = baked(rig), tips(rig, [100])
     sakuga.sway_clear()
