@@ -93,11 +93,9 @@ class SAKUGA_OT_crowd_from_selected(JobOperator):
 
     @classmethod
     def disabled_reason(cls, context: Context) -> Message | None:
-        return (
-            None
-            if context.selected_objects
-            else Message("Select the objects that are to be agents")
-        )
+        if context.selected_objects:
+            return None
+        return Message("Select the objects that are to be agents")
 
     def job(self, context: Context) -> Job:
         return setup.from_selected(context, self.mode, self.goal)

@@ -20,11 +20,9 @@ class OnClip(OnRig, OnClipRange):
         self.frame_start = self.given("frame_start", usual.start)
         self.frame_end = self.given("frame_end", usual.end)
         frame_range = super().frame_range(context)
-        return (
-            frame_range
-            if is_given or frame_range.start != usual.start
-            else frame_ranges.aligned_to_scene(scene, frame_range)
-        )
+        if is_given or frame_range.start != usual.start:
+            return frame_range
+        return frame_ranges.aligned_to_scene(scene, frame_range)
 
     def ground_name(self, context: Context) -> str:
         return self.given("ground", lock.stored_ground(rig(context)))

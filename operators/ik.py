@@ -139,11 +139,9 @@ class SAKUGA_OT_ik_goal_remove(JobOperator):
     @classmethod
     def disabled_reason(cls, context: Context) -> Message | None:
         stored: Any = not OnRig.disabled_reason(context) and IKSettings.stored(rig(context))
-        return (
-            None
-            if stored and 0 <= stored.active_goal < len(stored.goals)
-            else Message("Choose a goal")
-        )
+        if stored and 0 <= stored.active_goal < len(stored.goals):
+            return None
+        return Message("Choose a goal")
 
     def job(self, context: Context) -> Report:
         return setup.remove_goal(rig(context))

@@ -51,11 +51,9 @@ class SAKUGA_OT_puppet(OnRig, JobOperator):
 
     @classmethod
     def disabled_reason(cls, context: Context) -> Message | None:
-        return (
-            Message("The puppet is in use: confirm or cancel it")
-            if running
-            else super().disabled_reason(context)
-        )
+        if running:
+            return Message("The puppet is in use: confirm or cancel it")
+        return super().disabled_reason(context)
 
     def job(self, context: Context) -> Report:
         if self.bone and not self.properties.is_property_set("location"):

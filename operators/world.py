@@ -71,11 +71,9 @@ class SAKUGA_OT_collider_remove(JobOperator):
     @classmethod
     def disabled_reason(cls, context: Context) -> Message | None:
         settings = context.active_object and ObjectSettings.stored(_owner(context))
-        return (
-            None
-            if settings and 0 <= settings.active_collider < len(settings.colliders)
-            else Message("Choose a collider")
-        )
+        if settings and 0 <= settings.active_collider < len(settings.colliders):
+            return None
+        return Message("Choose a collider")
 
     def job(self, context: Context) -> Report:
         return colliders.remove_active(_owner(context))

@@ -27,10 +27,8 @@ def marks(rig: Object, frame: int) -> list[Any]:
 
 class SAKUGA_UL_contacts(ItemList):
     def draw_row(self, context: Context, layout: UILayout, item: Any) -> None:
-        row, is_down = (
-            layout.row(align=True),
-            item.start <= timeline.playhead(context.scene) <= item.end,
-        )
+        row = layout.row(align=True)
+        is_down = item.start <= timeline.playhead(context.scene) <= item.end
         row.label(text="", icon="KEYFRAME_HLT" if is_down else "KEYFRAME")
         for name in ("point", "start", "end"):
             row.prop(item, name, text="", emboss=False)

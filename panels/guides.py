@@ -19,12 +19,10 @@ from ..properties.world import WorldSettings
 from . import foot_lock, open_guides
 from .base import active_rig
 
-CHAIN, LINK, COLLIDER, CHOSEN = (
-    (1, 0.3, 0.55, 1),
-    (1, 0.75, 0.3, 0.7),
-    (0.2, 0.75, 1, 0.4),
-    (1, 1, 1, 1),
-)
+CHAIN = (1, 0.3, 0.55, 1)
+LINK = (1, 0.75, 0.3, 0.7)
+COLLIDER = (0.2, 0.75, 1, 0.4)
+CHOSEN = (1, 1, 1, 1)
 _TURN = np.linspace(0, 2 * np.pi, 25).repeat(2)[1:-1]
 
 Lines = dict[tuple[float, ...], list[Any]]

@@ -13,13 +13,11 @@ from ..properties.puppet import PuppetSettings
 from ..properties.sway import SwaySettings
 from .base import SidebarPanel, active_rig, button, hint, listing, main_action
 
-FREE, SMALL, PINNED, CHOSEN, RIM = (
-    (0.2, 0.75, 1, 1),
-    (0.2, 0.75, 1, 0.6),
-    (1, 0.25, 0.3, 1),
-    (1, 0.9, 0.3, 1),
-    (0, 0, 0, 0.7),
-)
+FREE = (0.2, 0.75, 1, 1)
+SMALL = (0.2, 0.75, 1, 0.6)
+PINNED = (1, 0.25, 0.3, 1)
+CHOSEN = (1, 0.9, 0.3, 1)
+RIM = (0, 0, 0, 0.7)
 _handles: list[Any] = []
 
 

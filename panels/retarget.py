@@ -25,10 +25,8 @@ class SAKUGA_UL_bone_pairs(ItemList):
     def draw_row(self, context: Context, layout: UILayout, item: Any) -> None:
         row = layout.split(factor=0.5, align=True)
         row.label(text=item.name, translate=False)
-        settings, icon = (
-            RetargetSettings.stored(item.id_data),
-            "GREASEPENCIL" if item.corrected else "BONE_DATA",
-        )
+        settings = RetargetSettings.stored(item.id_data)
+        icon = "GREASEPENCIL" if item.corrected else "BONE_DATA"
         search(row, item, "source", settings, "source_bones", text="", icon=icon)
 
 

@@ -94,11 +94,9 @@ class ActionEvaluator:
         kinds = buffers.read(curve.keyframe_points, "interpolation", dtype=np.uint8)
         if is_inside and (kinds == key_writer.CONSTANT).all():
             return values[np.searchsorted(times, frames + SAME_FRAME, "right") - 1]
-        return (
-            np.interp(frames, times, values)
-            if is_inside and (kinds == key_writer.LINEAR).all()
-            else None
-        )
+        if is_inside and (kinds == key_writer.LINEAR).all():
+            return np.interp(frames, times, values)
+        return None
 
     def _values(self, owner: Any, name: str) -> Floats:
         values = np.array([getattr(owner, name)[:]], np.float32)
@@ -124,11 +122,9 @@ class ActionEvaluator:
 
 def _matrices(location: Floats, rotation: Floats, scale: Floats) -> Floats:
     matrices = np.zeros((max(len(location), len(rotation), len(scale)), 4, 4), np.float32)
-    matrices[:, :3, :3], matrices[:, :3, 3], matrices[:, 3, 3] = (
-        rotation * scale[:, None],
-        location,
-        1,
-    )
+    matrices[:, :3, :3] = rotation * scale[:, None]
+    matrices[:, :3, 3] = location
+    matrices[:, 3, 3] = 1
     return matrices
 
 

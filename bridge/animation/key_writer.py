@@ -152,9 +152,7 @@ def hold(curves: Iterable[FCurve], frame_range: FrameRange, for_ever: bool = Fal
     """Add Stepped modifiers that hold the curves within the range, or `for_ever`."""
     for curve in (each for each in curves if frame_range.step > 1 and not actions.is_setting(each)):
         stepped: Any = curve.modifiers.new("STEPPED")
-        stepped.frame_step, stepped.frame_offset = (
-            frame_range.step,
-            frame_range.start + frame_range.lead,
-        )
+        stepped.frame_step = frame_range.step
+        stepped.frame_offset = frame_range.start + frame_range.lead
         stepped.use_frame_start = stepped.use_frame_end = not for_ever
         stepped.frame_end, stepped.frame_start = frame_range.end, frame_range.start

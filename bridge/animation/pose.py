@@ -88,10 +88,8 @@ def limits(posed: Any) -> Floats:
         )
 
     limited = by_axis("use_ik_limit", bool)
-    low, high = (
-        np.where(limited, by_axis("ik_min"), -np.inf),
-        np.where(limited, by_axis("ik_max"), np.inf),
-    )
+    low = np.where(limited, by_axis("ik_min"), -np.inf)
+    high = np.where(limited, by_axis("ik_max"), np.inf)
     return np.stack([low, high, by_axis("lock_ik", bool), by_axis("ik_stiffness")], 1, dtype=float)
 
 

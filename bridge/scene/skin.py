@@ -103,11 +103,9 @@ def rest_to_rig(obj: Object, rig: Object) -> Floats:
 def carrying_bone(obj: Object, rig: Object) -> str:
     """The name of the rig's bone that the object or an ancestor is parented to, or ""."""
     if obj.parent == rig:
-        return (
-            obj.parent_bone
-            if obj.parent_type == "BONE" and obj.parent_bone in objects.pose_bones(rig)
-            else ""
-        )
+        if obj.parent_type == "BONE" and obj.parent_bone in objects.pose_bones(rig):
+            return obj.parent_bone
+        return ""
     return carrying_bone(obj.parent, rig) if obj.parent else ""
 
 

@@ -45,9 +45,9 @@ def blend(factor: Term, first: Term, second: Term, mode: str = "MIX") -> Term:
     neutral = {"MULTIPLY": (1, (1, 1, 1)), "ADD": (0, (0, 0, 0))}.get(mode, ())
     if factor == 0 or second in neutral:
         return first
-    return (
-        second if factor == 1 and first in neutral else MixExpression(factor, first, second, mode)
-    )
+    if factor == 1 and first in neutral:
+        return second
+    return MixExpression(factor, first, second, mode)
 
 
 def product(*factors: Term) -> Term:

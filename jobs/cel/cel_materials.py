@@ -114,10 +114,8 @@ def _follow_keys(material: Any, original: Any) -> None:
 
     A shader's inputs get nodes of their own, which still count once that shader is disconnected.
     """
-    tree, keyed = (
-        material.node_tree,
-        {each.data_path for each in actions.animated(original.node_tree)},
-    )
+    tree = material.node_tree
+    keyed = {each.data_path for each in actions.animated(original.node_tree)}
     shaders = [node for node in tree.nodes if any(each.type == "SHADER" for each in node.outputs)]
     shaders += base_colour.groups_with_outputs(material)
     for socket in [each for node in tree.nodes for each in node.inputs if not each.is_linked]:

@@ -120,7 +120,5 @@ def place(copy: Any, model: Any) -> None:
         copy.data.transform(shear)
     rest = model.original.data
     copy.data.use_auto_texspace = False
-    copy.data.texspace_location, copy.data.texspace_size = (
-        rest.texspace_location,
-        rest.texspace_size,
-    )
+    copy.data.texspace_location = rest.texspace_location
+    copy.data.texspace_size = rest.texspace_size

@@ -18,10 +18,8 @@ def simulate(obj: Object, inputs: mesh_input.ClothBakeInputs, frame_range: Frame
     offsets = positions.take(inputs.garment.surface.place, 1) - inputs.animated
 
     settings = ClothSettings.stamp(obj)
-    previous, settings.tree = (
-        settings.tree,
-        cache_modifier.write(obj, settings.tree, offsets, frame_range),
-    )
+    previous = settings.tree
+    settings.tree = cache_modifier.write(obj, settings.tree, offsets, frame_range)
     text = Message(
         "Baked {} over {}", counted(simulated, "point"), counted(len(frame_range), "frame")
     )

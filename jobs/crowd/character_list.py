@@ -60,10 +60,8 @@ def _make_room(scene: Scene, crowd: Object, first_new: int) -> None:
     """Raise the crowd's Body Radius to fit its new characters, and show them."""
     settings, instances = CrowdSettings.of(crowd), InstancedAgents(scene, crowd)
     instances.check_cast()
-    read, flies = (
-        tuple(finish(instances.character(role)) for role in settings.cast),
-        settings.mode == "AIR",
-    )
+    read = tuple(finish(instances.character(role)) for role in settings.cast)
+    flies = settings.mode == "AIR"
     radii = (body_size(each.figure(flies), flies)[0] for each in read[first_new:])
     settings.radius = max(settings.radius, *radii)
     show_at_start(scene, crowd, False, read)

@@ -198,10 +198,8 @@ def _poses(
         temp_copy, pieces = _add_copies(temp_scene, obj, parts, action)
 
         def posed(_: float) -> tuple[Floats, Floats]:
-            own, shown = (
-                temp_scene.evaluated(temp_copy),
-                [temp_scene.evaluated(each) for each in pieces],
-            )
+            own = temp_scene.evaluated(temp_copy)
+            shown = [temp_scene.evaluated(each) for each in pieces]
             matrix = pose.checked(obj.name, own.matrix_world)
             if not parts:
                 return turned(matrix, _joints(own)), matrix

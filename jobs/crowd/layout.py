@@ -152,11 +152,9 @@ class Layout:
 
 
 def _cell(environment: Environment) -> float:
-    return (
-        environment.land.clearance.lattice.cell / environment.scale
-        if environment.land.clearance
-        else 0
-    )
+    if environment.land.clearance:
+        return environment.land.clearance.lattice.cell / environment.scale
+    return 0
 
 
 def check_free(environment: Environment, places: Floats) -> None:

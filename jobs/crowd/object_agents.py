@@ -149,10 +149,8 @@ class ObjectAgents:
 
     def paths_to_store(self, paths: Paths) -> Task[Paths]:
         """The simulated paths on the terrain, less the motion that the members' parents add."""
-        frame_range, parents = (
-            self._environment.frame_range,
-            [role.object.parent for role in self.roles],
-        )
+        frame_range = self._environment.frame_range
+        parents = [role.object.parent for role in self.roles]
         yield from self._environment.surroundings.stand_on_terrain(paths)
         for parent in set(parents):
             motion = yield from object_motion.rigid_motion(
@@ -224,14 +222,10 @@ class ObjectAgents:
 
 
 def _start(name: str, evaluated: Object) -> _Start:
-    world, basis = (
-        pose.checked(name, evaluated.matrix_world),
-        buffers.matrix(evaluated.matrix_basis),
-    )
-    rotation, scale = (
-        pose.own_rotation(evaluated),
-        np.array(evaluated.scale) * evaluated.delta_scale,
-    )
+    world = pose.checked(name, evaluated.matrix_world)
+    basis = buffers.matrix(evaluated.matrix_basis)
+    rotation = pose.own_rotation(evaluated)
+    scale = np.array(evaluated.scale) * evaluated.delta_scale
     from_world = np.linalg.inv(world[:3, :3])
     to_location, to_rotation = basis[:3, :3] @ from_world, rotation * scale @ from_world
     return _Start(world, np.array(evaluated.location), rotation, to_location, to_rotation)

@@ -37,11 +37,9 @@ def clip_of(rig: Object) -> Action | None:
 
 def default_range(scene: Scene, clip: Action | None) -> FrameRange:
     """The clip's range, or the scene's if there is no clip."""
-    return (
-        frame_ranges.of(scene, *_range(clip), frame_ranges.step(scene))
-        if clip
-        else frame_ranges.whole(scene)
-    )
+    if clip:
+        return frame_ranges.of(scene, *_range(clip), frame_ranges.step(scene))
+    return frame_ranges.whole(scene)
 
 
 def stored_ground(rig: Object) -> str:
@@ -60,10 +58,8 @@ class _FootClip:
         may_stack: bool = True,
     ) -> None:
         self._scene, self._frame_range, self._ground = scene, frame_range, ground_name
-        self.result, self.body = (
-            ActionResult(rig, contacts.JOB, frame_range if may_stack else None),
-            RigAdapter.of(rig),
-        )
+        self.result = ActionResult(rig, contacts.JOB, frame_range if may_stack else None)
+        self.body = RigAdapter.of(rig)
         self.hips, self._legs = legs_of(self.body)
 
     def gait(self, rig_motion: Motion) -> Task[Gait]:
@@ -89,10 +85,8 @@ def bake(
     scene: Scene, rig: Object, frame_range: FrameRange, ground_name: str, may_stack: bool = True
 ) -> Job:
     """Bake planted feet. With `may_stack`, an earlier bake outside the range is built on."""
-    clip, feet = (
-        _FootClip(scene, rig, frame_range, ground_name, may_stack),
-        FootLockSettings.of(rig),
-    )
+    clip = _FootClip(scene, rig, frame_range, ground_name, may_stack)
+    feet = FootLockSettings.of(rig)
     result, body, source = clip.result, clip.body, clip.result.source
     given = contacts.corrected(rig, source, frame_range)
     frames = _span(scene, source, frame_range)

@@ -59,10 +59,8 @@ class FootLockResult(ActionStep):
 
 
 def run(scene: Scene, rig: Object, frame_range: FrameRange, ground: str) -> Job:
-    usual, has_own_ground = (
-        lock.default_range(scene, lock.clip_of(rig)),
-        ground != lock.stored_ground(rig),
-    )
+    usual = lock.default_range(scene, lock.clip_of(rig))
+    has_own_ground = ground != lock.stored_ground(rig)
     in_time = frame_range.frames == usual.frames and frame_range == frame_ranges.aligned_to_scene(
         scene, frame_range
     )
@@ -73,8 +71,6 @@ def run(scene: Scene, rig: Object, frame_range: FrameRange, ground: str) -> Job:
 
 def _frame_range(scene: Scene, args: BakeArgs, clip: Action | None) -> FrameRange:
     frame_range = args.frame_range(lock.default_range(scene, clip))
-    return (
-        frame_ranges.aligned_to_scene(scene, frame_range)
-        if args.arguments["in_time"]
-        else frame_range
-    )
+    if args.arguments["in_time"]:
+        return frame_ranges.aligned_to_scene(scene, frame_range)
+    return frame_range

@@ -55,6 +55,6 @@ class LinesResult(BakedResult):
 
     def _drawn_range(self) -> FrameRange | None:
         """The range of an animated drawing, or None for a still."""
-        return (
-            self.args.frame_range(frame_ranges.rendered(self.scene)) if self.record.tree else None
-        )
+        if self.record.tree:
+            return self.args.frame_range(frame_ranges.rendered(self.scene))
+        return None

@@ -100,11 +100,9 @@ class LineSetPlan:
             """
             if not (authored and authored.factor and self.style["author_widths"]):
                 return Width()
-            return (
-                authored._replace(group="")
-                if authored.group == self.style["vertex_group"]
-                else authored
-            )
+            if authored.group == self.style["vertex_group"]:
+                return authored._replace(group="")
+            return authored
 
         authored = _author_widths(self.meshes)
         return [

@@ -141,11 +141,9 @@ def _cloth(result: ClothResult) -> Store | None:
 def _sampled(result: SampledResult, inputs: Any) -> Store | None:
     """No upgrade changes what a simulation reads, so the frames are not sampled again."""
     frame_range = result.frame_range
-    return (
-        _storing(result, result.whole_key(inputs, frame_range))
-        if result.is_complete(inputs, frame_range)
-        else None
-    )
+    if result.is_complete(inputs, frame_range):
+        return _storing(result, result.whole_key(inputs, frame_range))
+    return None
 
 
 def _tone_mesh(result: ToneMeshResult) -> Store | None:

@@ -170,11 +170,9 @@ def _tie_point(scene: Scene, obj: Object, centre: Floats, toward: Floats) -> Flo
     solid = _solid(scene, obj)
     frame = rigid(_matrix(scene, obj, "")) @ solid.frame
     way = transformed(np.linalg.inv(frame), toward)
-    return (
-        transformed(frame, solid.surface(unit(way)))
-        if length(way) > 1e-6 * solid.radius
-        else centre
-    )
+    if length(way) > 1e-6 * solid.radius:
+        return transformed(frame, solid.surface(unit(way)))
+    return centre
 
 
 def _solid(scene: Scene, obj: Object) -> Solid:

@@ -39,11 +39,9 @@ def _release(scene: Scene, obj: Object, given: Mapping[str, Any]) -> int:
     """The release frame that a mesh has once it is a prop."""
     if "release" in given or participants.kind_of(obj) == "PROP":
         return given.get("release", participants.settings_of(obj).release)
-    return (
-        frame_ranges.playhead(scene)
-        if participants.is_animated(obj)
-        else participants.first_frame(scene)
-    )
+    if participants.is_animated(obj):
+        return frame_ranges.playhead(scene)
+    return participants.first_frame(scene)
 
 
 def make_ragdoll(context: Context, rig: Object, land: bool, given: Mapping[str, Any]) -> Report:

@@ -211,11 +211,9 @@ class ActionResult:
         write_references(record, self.job.references)
         record.owner_uid = owner.uid = owner.uid or uuid4().hex
         record.order = record.inputs = record.problem = ""
-        record.owner, record.frames, record.step = (
-            self.obj.name,
-            (frame_range.start, frame_range.end),
-            frame_range.step,
-        )
+        record.owner = self.obj.name
+        record.frames = (frame_range.start, frame_range.end)
+        record.step = frame_range.step
         return record
 
     def _record_held_values(

@@ -108,11 +108,9 @@ def _frame_range(scene: Scene, clip: SourceClip, options: RetargetOptions) -> Fr
     start = first if options.frame_start is None else options.frame_start
     end = first + len(clip.pose) - 1 if options.frame_end is None else options.frame_end
     frame_range = frame_ranges.of(scene, start, end, options.step)
-    return (
-        frame_ranges.aligned_to_scene(scene, frame_range)
-        if options.frame_start is None and not options.fit_range
-        else frame_range
-    )
+    if options.frame_start is None and not options.fit_range:
+        return frame_ranges.aligned_to_scene(scene, frame_range)
+    return frame_range
 
 
 def _resting(scene: Scene, rig: Object) -> Task[Motion]:

@@ -17,10 +17,8 @@ def guessed(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) ->
     `points` and `weights` are the skin's.
     """
     weighted = weights.sum(0) > 0
-    found, moves = (
-        detect_by_name.find(skeleton, weighted),
-        _moves_something(rig, skeleton, weighted),
-    )
+    found = detect_by_name.find(skeleton, weighted)
+    moves = _moves_something(rig, skeleton, weighted)
     tips = {bone for bone in found if not (moves[bone] or skeleton.children[bone])}
     sleeve_bones = [bone for bone, kind in found.items() if kind == "SLEEVE"]
     left_out = (

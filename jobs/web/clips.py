@@ -100,10 +100,8 @@ def choose(scene: Scene, rig: Object, options: ClipOptions) -> Playlist:
         )
         return candidates.index(action) if action and fits else None
 
-    idle, one_shot = (
-        part(options.idle, settings.idle, "LOOP"),
-        part(options.one_shot, settings.one_shot, "ONCE"),
-    )
+    idle = part(options.idle, settings.idle, "LOOP")
+    one_shot = part(options.one_shot, settings.one_shot, "ONCE")
     clips = [_clip(scene, action, playbacks.get(action)) for action in candidates]
     if options.timeline or not candidates:
         clips.append(ClipSelection(TIMELINE, None, frame_ranges.whole(scene), True))

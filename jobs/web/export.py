@@ -106,9 +106,9 @@ def _suffix(kind: str) -> str:
 def with_suffix(filepath: str, kind: str) -> str:
     """The path, with one format's suffix in place of another's."""
     old = Path(filepath).suffix
-    return (
-        filepath.removesuffix(old) + _suffix(kind) if old[1:].upper() in page.FORMATS else filepath
-    )
+    if old[1:].upper() in page.FORMATS:
+        return filepath.removesuffix(old) + _suffix(kind)
+    return filepath
 
 
 def _sample_all(tasks: Sequence[Task[SampledClip]]) -> Task[list[SampledClip]]:

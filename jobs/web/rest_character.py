@@ -63,10 +63,8 @@ def read(
     with TempScene(scene) as temp_scene:
         temp_copies = at_rest(temp_scene, rig, solid, shaped)
         temp_scene.show(scene.frame_current)
-        resting, models = (
-            temp_scene.evaluated(temp_copies[rig]),
-            [temp_scene.evaluated(temp_copies[obj]) for obj in solid],
-        )
+        resting = temp_scene.evaluated(temp_copies[rig])
+        models = [temp_scene.evaluated(temp_copies[obj]) for obj in solid]
         world = pose.checked(rig.name, resting.matrix_world)
         counts = [extract_mesh.triangle_count(model) for model in models]
         remedy = Message("lower its subdivision, or decimate it")

@@ -56,11 +56,9 @@ def _best(bone: int, points: Floats, along_bone: Floats) -> Capsule:
     """
     widest = np.linalg.eigh(np.cov(points.T))[1][:, -1]
     lengthwise, crosswise = (_around(bone, points, axis) for axis in (unit(along_bone), widest))
-    return (
-        crosswise
-        if _volume(crosswise) < 0.8 * _volume(lengthwise) or not along_bone.any()
-        else lengthwise
-    )
+    if _volume(crosswise) < 0.8 * _volume(lengthwise) or not along_bone.any():
+        return crosswise
+    return lengthwise
 
 
 def _volume(capsule: Capsule) -> float:

@@ -46,10 +46,8 @@ class Palette:
 
     @cached_property
     def _nearest(self) -> Ints:
-        cells, roots = (
-            np.indices((LEVELS,) * 3).reshape(3, -1) / (LEVELS - 1),
-            np.sqrt(self.colours),
-        )
+        cells = np.indices((LEVELS,) * 3).reshape(3, -1) / (LEVELS - 1)
+        roots = np.sqrt(self.colours)
         return ((roots**2).sum(1) - 2 * cells.T @ roots.T).argmin(1)
 
     def examples(self, samples: Floats) -> Ints:

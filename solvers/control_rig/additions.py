@@ -113,10 +113,8 @@ def apply(
         if constraint.effect in ADDITIONS
     ):
         space = pose(int(rig.parents[constraint.target])) @ rig.offsets[constraint.target]
-        target_local, (read, written) = (
-            inverted(space) @ pose(constraint.target),
-            constraint.euler_orders,
-        )
+        target_local = inverted(space) @ pose(constraint.target)
+        (read, written) = constraint.euler_orders
         if constraint.effect is Effect.ADD_MOVE:
             offset = (
                 offset + target_local[:, :3, 3] * constraint.gains * constraint.influence * sign

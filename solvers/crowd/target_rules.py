@@ -100,10 +100,8 @@ def make_way(agents: Agents, _: Sight) -> Steering | None:
     if agents.flock.hero is None:
         return None
     aside, need = in_the_way(agents, agents.position, agents.velocity)
-    walking_speed, coming = (
-        agents.flock.walking_speed,
-        magnitude(agents.velocity_of(agents.flock.hero)),
-    )
+    walking_speed = agents.flock.walking_speed
+    coming = magnitude(agents.velocity_of(agents.flock.hero))
     return Steering(
         12 * need * aside,
         hurry=np.minimum(4 * need, 1) * np.clip(coming, walking_speed, PANIC * walking_speed),

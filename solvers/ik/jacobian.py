@@ -37,12 +37,10 @@ def solve(tree: BoneTree, state: TreeState, steps: int = STEPS) -> TreeState:
             unsolved &= subset.errors(now) < 0.01
         if not unsolved.all():
             subset = subset.at(unsolved.nonzero()[0])
-            frames, delta, translation, last = (
-                frames[unsolved],
-                delta[unsolved],
-                translation[unsolved],
-                last[unsolved],
-            )
+            frames = frames[unsolved]
+            delta = delta[unsolved]
+            translation = translation[unsolved]
+            last = last[unsolved]
         if not len(frames):
             break
         # A chain straightens in ever smaller steps of one direction, which momentum lengthens.

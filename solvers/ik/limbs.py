@@ -57,11 +57,9 @@ def limb_in(skeleton: Skeleton, bones: Sequence[int], end: Floats) -> list[int]:
     is_dominant = (
         pair.sum() >= (0.55 if forks else 0.9) * spans.sum() and pair.max() < 2.2 * pair.min()
     )
-    return (
-        [*groups[first], *groups[first + 1]]
-        if is_dominant and pair.sum() > 0.12 * skeleton.size
-        else []
-    )
+    if is_dominant and pair.sum() > 0.12 * skeleton.size:
+        return [*groups[first], *groups[first + 1]]
+    return []
 
 
 def _is_fork(skeleton: Skeleton, bone: int, chain: Sequence[int]) -> bool:

@@ -43,10 +43,8 @@ def near(small: Boxes, others: Boxes) -> Iterator[tuple[Ints, Ints]]:
             row.clip(0, most, out=row)
         return scaled.astype(np.intp)
 
-    (left, bottom), (right, top) = (
-        cells(other_low, origin + reach),
-        cells(other_high, origin - cell),
-    )
+    (left, bottom) = cells(other_low, origin + reach)
+    (right, top) = cells(other_high, origin - cell)
     below, above = bottom * wide, top * wide
     held = table[above + right] - table[above + left] - table[below + right] + table[below + left]
     some = np.flatnonzero(held)

@@ -42,16 +42,12 @@ def from_euler(angles: Floats, order: str) -> Floats:
     ordered = angles[..., axes] * (1 if (j - i) % 3 == 1 else -1)
     (ca, cb, cc), (sa, sb, sc) = (np.moveaxis(each(ordered), -1, 0) for each in (np.cos, np.sin))
     m = np.empty((*angles.shape, 3), ordered.dtype if ordered.dtype == np.float32 else float)
-    m[..., i, i], m[..., i, j], m[..., i, k] = (
-        cb * cc,
-        sa * sb * cc - ca * sc,
-        ca * sb * cc + sa * sc,
-    )
-    m[..., j, i], m[..., j, j], m[..., j, k] = (
-        cb * sc,
-        sa * sb * sc + ca * cc,
-        ca * sb * sc - sa * cc,
-    )
+    m[..., i, i] = cb * cc
+    m[..., i, j] = sa * sb * cc - ca * sc
+    m[..., i, k] = ca * sb * cc + sa * sc
+    m[..., j, i] = cb * sc
+    m[..., j, j] = sa * sb * sc + ca * cc
+    m[..., j, k] = ca * sb * sc - sa * cc
     m[..., k, i], m[..., k, j], m[..., k, k] = -sb, sa * cb, ca * cb
     return m
 

@@ -100,10 +100,8 @@ def _add_root_motion(
     """Translate `target_pose`, in place, to follow `source_pose`, and keep toes above the floor."""
     skeleton, is_humanoid = target.skeleton, pairing.are_humanoids(target, source)
     if is_humanoid:
-        offset, size = (
-            root_motion.humanoid_offset(target, source, target_pose, source_pose),
-            target.rest_gait.size,
-        )
+        offset = root_motion.humanoid_offset(target, source, target_pose, source_pose)
+        size = target.rest_gait.size
     else:
         hips = root_motion.carrier(skeleton, pairs) or 0
         offset = root_motion.creature_offset(

@@ -42,10 +42,8 @@ def _up_in_motion(skeleton: Skeleton, roles: Roles, samples: Floats) -> Floats:
     body stands along the right one at some time. If it stands along both, as when it falls over,
     the right one is that along which its lowest joint stays at one height.
     """
-    heads, rest_up = (
-        samples[..., :3, 3],
-        nearest_axis(reference_pose.ankles_to_hips(skeleton.heads, roles)),
-    )
+    heads = samples[..., :3, 3]
+    rest_up = nearest_axis(reference_pose.ankles_to_hips(skeleton.heads, roles))
     legs, joints = unit(reference_pose.ankles_to_hips(heads, roles)), heads[:, list(roles.values())]
     stood_on = [axis for axis in (skeleton.up, rest_up) if dot(legs, axis).max() > 0.7]
     return min(stood_on, key=lambda axis: float(dot(joints, axis).min(1).std()), default=rest_up)

@@ -128,13 +128,13 @@ def _thumb_start(target: ReferencePose, source: ReferencePose, side: str) -> int
         return list(spans[1:] / (spans[0] + TINY))
 
     in_target, in_source = distances(target), distances(source)
-    return (
-        0
-        if in_target
+    if (
+        in_target
         and in_source
         and abs(in_target[0] - in_source[0]) < abs(in_target[0] - in_source[1])
-        else 1
-    )
+    ):
+        return 0
+    return 1
 
 
 def _nearest_finger(source: ReferencePose, name: str, side: str) -> list[int]:

@@ -129,6 +129,6 @@ def authored_tip(skeleton: Skeleton, bone: int, author: AuthoredBone) -> Floats 
         length(skeleton.heads[each] - head) > shortest for each in skeleton.children[bone]
     )
     agrees = length(along) > 0.5 * length(to_body) and dot(unit(along), unit(to_body)) > 0.5
-    return (
-        None if agrees or (has_distant_child and length(along) > shortest) else head + 2 * to_body
-    )
+    if agrees or (has_distant_child and length(along) > shortest):
+        return None
+    return head + 2 * to_body

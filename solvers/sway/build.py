@@ -46,10 +46,8 @@ def assemble(
         root, tip = chains.setting(name).T
         return root + (tip - root) * depth_fraction
 
-    frequency, gravity = (
-        MAX_FREQUENCY * tapered("stiffness").clip(max=1) ** 2,
-        chains.setting("gravity") * GRAVITY,
-    )
+    frequency = MAX_FREQUENCY * tapered("stiffness").clip(max=1) ** 2
+    gravity = chains.setting("gravity") * GRAVITY
     pendulum = gravity / deepest[chains.anchors].clip(0.02)
     damping = 2 * tapered("damping") * np.sqrt(frequency**2 + 2 * pendulum + 1)
     load = weight.astype(float)
