@@ -16,20 +16,15 @@ from bpy.props import (
 from bpy.types import Material, NodeTree, Object, PropertyGroup, Scene
 
 from .base import Settings
-from .common import OVERRIDABLE, OVERRIDABLE_LIST
+from .common import OVERRIDABLE, OVERRIDABLE_LIST, described
 from .results import BakeRecord
 
-TONES: dict[str, Any] = {
-    "name": "Tones",
-    "description": "How many flat tones each colour has, the lit one included",
-    "default": 2,
-    "min": 2,
-    "max": 5,
-}
-LIGHT: dict[str, Any] = {
-    "name": "Light",
-    "description": "What lights the tones; by default the scene's strongest sun, or else lamp",
-}
+TONES = described(
+    "Tones", "How many flat tones each colour has, the lit one included", default=2, min=2, max=5
+)
+LIGHT = described(
+    "Light", "What lights the tones; by default the scene's strongest sun, or else lamp"
+)
 
 
 class CelSceneSettings(Settings):

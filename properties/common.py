@@ -49,6 +49,11 @@ def remove_item(collection: Any, index: int) -> None:
         collection[index].enabled = False
 
 
+def described(name: str, description: str, **more: Any) -> dict[str, Any]:
+    """A property's options, to be shared by a stored setting and an operator's argument."""
+    return {"name": name, "description": description, **more}
+
+
 def number(name: str, description: str, default: float, **more: Any) -> Any:
     return FloatProperty(
         name=name, description=description, default=default, **{"min": 0, **SETTING, **more}

@@ -16,55 +16,35 @@ from bpy.types import Action, Collection, NodeTree, Object, PropertyGroup
 
 from ..solvers.crowd.rules import RULES
 from .base import Settings
-from .common import KEYABLE, SETTING, factor, number, switch
+from .common import KEYABLE, SETTING, described, factor, number, switch
 from .results import BakeRecord
 
-MODE: dict[str, Any] = {
-    "name": "Mode",
-    "description": "Where the agents move",
-    "items": [
+MODE = described(
+    "Mode",
+    "Where the agents move",
+    items=[
         ("GROUND", "Ground", "Walk on the terrain, or level", 0),
         ("AIR", "Air", "Fly or swim", 1),
     ],
-}
-LAYOUT: dict[str, Any] = {
-    "name": "Layout",
-    "description": "How the agents stand at the start",
-    "items": [
+)
+LAYOUT = described(
+    "Layout",
+    "How the agents stand at the start",
+    items=[
         ("BOX", "Box", "At random in a box", 0),
         ("ROWS", "Rows", "In ranks and files that fill a box", 1),
         ("SURFACE", "Mesh", "At random over a mesh", 2),
     ],
-}
-COUNT: dict[str, Any] = {
-    "name": "Count",
-    "description": "How many agents",
-    "default": 50,
-    "min": 1,
-    "soft_max": 10_000,
-}
-SEED: dict[str, Any] = {
-    "name": "Seed",
-    "description": "Another number gives another crowd",
-    "min": 0,
-}
-GOAL: dict[str, Any] = {"name": "Goal", "description": "An object for the agents to make for"}
-TERRAIN: dict[str, Any] = {
-    "name": "Terrain",
-    "description": "A mesh that walkers stand on, and fliers stay above",
-}
-OBSTACLES: dict[str, Any] = {
-    "name": "Obstacles",
-    "description": "A collection of things to go round, as they stand on the first frame",
-}
-SURFACE: dict[str, Any] = {
-    "name": "Mesh",
-    "description": "The mesh that the agents are scattered over; by default the terrain",
-}
-DENSITY: dict[str, Any] = {
-    "name": "Density",
-    "description": "A vertex group of that mesh: more weight, more agents",
-}
+)
+COUNT = described("Count", "How many agents", default=50, min=1, soft_max=10_000)
+SEED = described("Seed", "Another number gives another crowd", min=0)
+GOAL = described("Goal", "An object for the agents to make for")
+TERRAIN = described("Terrain", "A mesh that walkers stand on, and fliers stay above")
+OBSTACLES = described(
+    "Obstacles", "A collection of things to go round, as they stand on the first frame"
+)
+SURFACE = described("Mesh", "The mesh that the agents are scattered over; by default the terrain")
+DENSITY = described("Density", "A vertex group of that mesh: more weight, more agents")
 FACINGS = {
     "-Y": (0, -1, 0),
     "Y": (0, 1, 0),

@@ -1,7 +1,5 @@
 """Foot lock's settings, and the contacts that it found or was given."""
 
-from typing import Any
-
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -14,21 +12,21 @@ from bpy.props import (
 from bpy.types import Action, Object, PropertyGroup
 
 from .base import Settings
-from .common import OVERRIDABLE, OVERRIDABLE_LIST, SETTING, number, switch
+from .common import OVERRIDABLE, OVERRIDABLE_LIST, SETTING, described, number, switch
 
 POINTS = ("HEEL_L", "TOE_L", "HEEL_R", "TOE_R")
 """The contact points, in the order of the solver's arrays."""
-POINT: dict[str, Any] = {
-    "name": "Point",
-    "description": "The part of a foot that is held still",
-    "items": [
+POINT = described(
+    "Point",
+    "The part of a foot that is held still",
+    items=[
         ("HEEL_L", "Heel L", "", 0),
         ("TOE_L", "Toe L", "", 1),
         ("HEEL_R", "Heel R", "", 2),
         ("TOE_R", "Toe R", "", 3),
     ],
-}
-GROUND: dict[str, Any] = {"name": "Ground", "description": "A mesh for the feet to stand on"}
+)
+GROUND = described("Ground", "A mesh for the feet to stand on")
 
 
 class Contact(PropertyGroup):

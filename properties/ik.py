@@ -16,62 +16,50 @@ from bpy.types import Context, Object, PropertyGroup
 from ..solvers.ik import SOLVERS
 from .base import Settings
 from .bones import OnBone
-from .common import KEYABLE, OVERRIDABLE, OVERRIDABLE_LIST, SETTING, items, switch
+from .common import KEYABLE, OVERRIDABLE, OVERRIDABLE_LIST, SETTING, described, items, switch
 from .results import BakeRecord
 
 _FACTOR = {"min": 0, "max": 1, "subtype": "FACTOR"}
 
-TARGET: dict[str, Any] = {"name": "Target", "description": "The object to reach"}
-POLE: dict[str, Any] = {
-    "name": "Pole",
-    "description": "An object for the knee or elbow to point at",
-}
-SOLVER: dict[str, Any] = {
-    "name": "Solver",
-    "description": "How the chain bends",
-    "items": items(SOLVERS, TWO_BONE=0, CCD=1, FABRIK=2, JACOBIAN=3, PARTICLE=4),
-}
-CHAIN_LENGTH: dict[str, Any] = {
-    "name": "Chain Length",
-    "description": "How many bones turn. 0 is the limb, or for Jacobian and Particle the body",
-    "default": 2,
-    "min": 0,
-    "soft_max": 16,
-}
-EFFECTOR: dict[str, Any] = {
-    "name": "Reach With",
-    "description": "Which end of the bone goes to the target",
-    "items": [
+TARGET = described("Target", "The object to reach")
+POLE = described("Pole", "An object for the knee or elbow to point at")
+SOLVER = described(
+    "Solver",
+    "How the chain bends",
+    items=items(SOLVERS, TWO_BONE=0, CCD=1, FABRIK=2, JACOBIAN=3, PARTICLE=4),
+)
+CHAIN_LENGTH = described(
+    "Chain Length",
+    "How many bones turn. 0 is the limb, or for Jacobian and Particle the body",
+    default=2,
+    min=0,
+    soft_max=16,
+)
+EFFECTOR = described(
+    "Reach With",
+    "Which end of the bone goes to the target",
+    items=[
         ("HEAD", "Head", "The bone's head, such as a wrist; its parents turn", 0),
         ("TIP", "Tip", "The bone's tip; it turns too", 1),
     ],
-}
-WEIGHT: dict[str, Any] = {
-    "name": "Weight",
-    "description": "How much of the way the bone goes. A goal's can be keyed",
-    "default": 1,
+)
+WEIGHT = described(
+    "Weight",
+    "How far the bone goes from its animated pose to the target. It can be keyed",
+    default=1,
     **_FACTOR,
-}
-USE_ROTATION: dict[str, Any] = {
-    "name": "Rotation",
-    "description": "Also turn the bone as the target is turned",
-}
-SOFTNESS: dict[str, Any] = {
-    "name": "Soft Reach",
-    "description": "The last part of a limb's reach, in which it eases straight without a pop",
+)
+USE_ROTATION = described("Rotation", "Also turn the bone as the target is turned")
+SOFTNESS = described(
+    "Soft Reach",
+    "The last part of a limb's reach, in which it eases straight without a pop",
     **_FACTOR,
-    "soft_max": 0.2,
-}
-FREE_HIPS: dict[str, Any] = {
-    "name": "Free Hips",
-    "description": "Let Jacobian and Particle goals move the hips",
-    "default": True,
-}
-STRETCH: dict[str, Any] = {
-    "name": "Stretch",
-    "description": "How much of the way to a far target a limb makes up by growing",
-    **_FACTOR,
-}
+    soft_max=0.2,
+)
+FREE_HIPS = described("Free Hips", "Let Jacobian and Particle goals move the hips", default=True)
+STRETCH = described(
+    "Stretch", "How much of the way to a far target a limb makes up by growing", **_FACTOR
+)
 
 
 class GoalSettings(OnBone, PropertyGroup):

@@ -18,84 +18,73 @@ from bpy.types import Material, NodeTree, Object, PropertyGroup, Scene
 from ..solvers.lines.edges import LINE_TYPES
 from ..solvers.lines.line_style import LineStyle
 from .base import Settings
-from .common import SETTING, factor, items, number, switch
+from .common import SETTING, described, factor, items, number, switch
 from .results import BakeRecord
 
-TYPES: dict[str, Any] = {
-    "name": "Types",
-    "description": "Which edges are drawn",
-    "items": items(
+TYPES = described(
+    "Types",
+    "Which edges are drawn",
+    items=items(
         LINE_TYPES, SILHOUETTE=1, BOUNDARY=2, CREASE=4, MATERIAL=8, MARKED=16, INTERSECTION=32
     ),
-    "default": set(LineStyle.types),
-}
-CREASE_ANGLE: dict[str, Any] = {
-    "name": "Crease Angle",
-    "description": "An edge is a crease where the surface bends by more than this",
-    "default": LineStyle.crease_angle,
-    "min": 0,
-    "max": pi,
-    "subtype": "ANGLE",
-}
-WIDTH: dict[str, Any] = {
-    "name": "Width",
-    "description": "In pixels of a render at 100%",
-    "default": LineStyle.width,
-    "min": 0.01,
-    "max": 1000,
-    "soft_max": 12,
-    "subtype": "PIXEL",
-}
-WORLD_WIDTH: dict[str, Any] = {
-    "name": "World Width",
-    "description": "In the scene's units, so that lines shrink with distance as objects do",
-    "default": 0.004,
-    "min": 1e-7,
-    "precision": 4,
-    "step": 0.1,
-    "unit": "LENGTH",
-}
-COLOUR: dict[str, Any] = {
-    "name": "Colour",
-    "description": "The colour of the ink",
-    "subtype": "COLOR",
-    "min": 0,
-    "soft_max": 1,
-}
-HIDDEN: dict[str, Any] = {
-    "name": "Hidden",
-    "description": "What becomes of generated lines that are behind something",
-    "items": [
+    default=set(LineStyle.types),
+)
+CREASE_ANGLE = described(
+    "Crease Angle",
+    "An edge is a crease where the surface bends by more than this",
+    default=LineStyle.crease_angle,
+    min=0,
+    max=pi,
+    subtype="ANGLE",
+)
+WIDTH = described(
+    "Width",
+    "In pixels of a render at 100%",
+    default=LineStyle.width,
+    min=0.01,
+    max=1000,
+    soft_max=12,
+    subtype="PIXEL",
+)
+WORLD_WIDTH = described(
+    "World Width",
+    "In the scene's units, so that lines shrink with distance as objects do",
+    default=0.004,
+    min=1e-7,
+    precision=4,
+    step=0.1,
+    unit="LENGTH",
+)
+COLOUR = described("Colour", "The colour of the ink", subtype="COLOR", min=0, soft_max=1)
+HIDDEN = described(
+    "Hidden",
+    "What becomes of generated lines that are behind something",
+    items=[
         ("REMOVE", "Remove", "Leave them out, and join the rest into long strokes", 0),
         ("DASH", "Dash", "Show them as thin dashes", 1),
         ("KEEP", "Keep", "Leave them in the mesh for the renderer to hide, as live lines do", 2),
     ],
-}
-SMOOTH: dict[str, Any] = {
-    "name": "Smooth",
-    "description": "Run generated strokes through the vertices as curves",
-    "default": LineStyle.smooth,
-}
-TAPER: dict[str, Any] = {
-    "name": "Taper (Widths)",
-    "description": "Over how many widths a generated stroke thins to a free end",
-    "default": LineStyle.taper,
-    "min": 0,
-    "max": 1000,
-    "soft_max": 40,
-}
-SPECKS: dict[str, Any] = {
-    "name": "Specks (Widths)",
-    "description": "Lines shorter than this many widths are dropped. 0 cleans nothing up",
-    "default": LineStyle.specks,
-    "min": 0,
-    "max": 1000,
-    "soft_max": 20,
-}
-ANIMATED: dict[str, Any] = {
-    "name": "Animated",
-    "description": "Draw every frame of the range, and not only this one",
-}
+)
+SMOOTH = described(
+    "Smooth", "Run generated strokes through the vertices as curves", default=LineStyle.smooth
+)
+TAPER = described(
+    "Taper (Widths)",
+    "Over how many widths a generated stroke thins to a free end",
+    default=LineStyle.taper,
+    min=0,
+    max=1000,
+    soft_max=40,
+)
+SPECKS = described(
+    "Specks (Widths)",
+    "Lines shorter than this many widths are dropped. 0 cleans nothing up",
+    default=LineStyle.specks,
+    min=0,
+    max=1000,
+    soft_max=20,
+)
+ANIMATED = described("Animated", "Draw every frame of the range, and not only this one")
 
 
 class Style:

@@ -1,7 +1,5 @@
 """The settings of props, ragdolls and ropes, and of the world that they share."""
 
-from typing import Any
-
 from bpy.props import (
     EnumProperty,
     FloatProperty,
@@ -13,65 +11,51 @@ from bpy.props import (
 from bpy.types import NodeTree, Object, PropertyGroup, Scene
 
 from .base import Settings
-from .common import KEYABLE, OVERRIDABLE, SETTING, factor, number, switch
+from .common import KEYABLE, OVERRIDABLE, SETTING, described, factor, number, switch
 from .results import BakeRecord
 from .world import WindAndFloor
 
-RELEASE: dict[str, Any] = {
-    "name": "Release",
-    "description": "The last frame on which it follows its animation. It then keeps its speed",
-    "default": 1,
-}
-VELOCITY: dict[str, Any] = {
-    "name": "Velocity",
-    "description": "Added on release, in units a second along the world's axes",
-    "subtype": "VELOCITY",
-    "min": -1e5,
-    "max": 1e5,
-}
-SPIN: dict[str, Any] = {
-    "name": "Spin",
-    "description": "Added on release: the angle turned in a second about each of the world's axes",
-    "subtype": "EULER",
-    "min": -100,
-    "max": 100,
-}
-MASS: dict[str, Any] = {
-    "name": "Mass",
-    "description": "0 is that of wood for a prop, and 60 kg for a ragdoll",
-    "min": 0,
-    "max": 1e6,
-    "unit": "MASS",
-}
-FRICTION: dict[str, Any] = {
-    "name": "Friction",
-    "description": "How much it resists sliding",
-    "default": 0.6,
-    "min": 0,
-    "max": 2,
-}
-BOUNCE: dict[str, Any] = {
-    "name": "Bounce",
-    "description": "The part of its speed with which it rebounds",
-    "default": 0.25,
-    "min": 0,
-    "max": 1,
-    "subtype": "FACTOR",
-}
-LENGTH: dict[str, Any] = {
-    "name": "Length",
-    "description": "0 is the distance between the ends on the first frame",
-    "min": 0,
-    "max": 1e6,
-    "unit": "LENGTH",
-}
-SLACK: dict[str, Any] = {
-    "name": "Slack",
-    "description": "How much longer than its length it is: 0.5 is half as long again",
-    "min": 0,
-    "max": 10,
-    "soft_max": 1,
-}
+RELEASE = described(
+    "Release",
+    "The last frame on which it follows its animation. It then keeps its speed",
+    default=1,
+)
+VELOCITY = described(
+    "Velocity",
+    "Added on release, in units a second along the world's axes",
+    subtype="VELOCITY",
+    min=-1e5,
+    max=1e5,
+)
+SPIN = described(
+    "Spin",
+    "Added on release: the angle turned in a second about each of the world's axes",
+    subtype="EULER",
+    min=-100,
+    max=100,
+)
+MASS = described(
+    "Mass", "0 is that of wood for a prop, and 60 kg for a ragdoll", min=0, max=1e6, unit="MASS"
+)
+FRICTION = described("Friction", "How much it resists sliding", default=0.6, min=0, max=2)
+BOUNCE = described(
+    "Bounce",
+    "The part of its speed with which it rebounds",
+    default=0.25,
+    min=0,
+    max=1,
+    subtype="FACTOR",
+)
+LENGTH = described(
+    "Length", "0 is the distance between the ends on the first frame", min=0, max=1e6, unit="LENGTH"
+)
+SLACK = described(
+    "Slack",
+    "How much longer than its length it is: 0.5 is half as long again",
+    min=0,
+    max=10,
+    soft_max=1,
+)
 
 
 class RopeEnd(PropertyGroup):

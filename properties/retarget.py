@@ -16,44 +16,37 @@ from bpy.types import Action, Object, PropertyGroup
 
 from . import bones
 from .base import Settings
-from .common import OVERRIDABLE, OVERRIDABLE_LIST, SETTING, switch
+from .common import OVERRIDABLE, OVERRIDABLE_LIST, SETTING, described, switch
 
 PRESET_FOLDER = "sakuga/pairs"
-SOURCE: dict[str, Any] = {"name": "Source", "description": "The armature that has the motion"}
-ACTION: dict[str, Any] = {
-    "name": "Clip",
-    "description": "One of the source's actions; by default the one that it plays",
-}
-ALL_ACTIONS: dict[str, Any] = {
-    "name": "All Actions",
-    "description": "Make an action for each of the source's",
-}
-MASK: dict[str, Any] = {
-    "name": "Mask",
-    "description": "What follows the clip. The rest keeps its present motion",
-    "items": [
+SOURCE = described("Source", "The armature that has the motion")
+ACTION = described("Clip", "One of the source's actions; by default the one that it plays")
+ALL_ACTIONS = described("All Actions", "Make an action for each of the source's")
+MASK = described(
+    "Mask",
+    "What follows the clip. The rest keeps its present motion",
+    items=[
         ("ALL", "Whole Body", "The clip takes the place of the present motion", 0),
         ("UPPER", "Upper Body", "From the waist up", 1),
         ("LOWER", "Lower Body", "The hips and legs", 2),
         ("SELECTED", "Selected Bones", "The bones that are selected in Pose Mode", 3),
     ],
-}
-WEIGHT: dict[str, Any] = {
-    "name": "Weight",
-    "description": "How much of the clip shows over the present motion",
-    "subtype": "FACTOR",
-    "default": 1,
-    "min": 0,
-    "max": 1,
-}
-STEADY: dict[str, Any] = {
-    "name": "Steady Upper Body",
-    "description": "The upper body ignores the sway of a pelvis that comes from another clip",
-}
-TRAVEL: dict[str, Any] = {
-    "name": "Travel",
-    "description": "What carries the character over the ground",
-    "items": [
+)
+WEIGHT = described(
+    "Weight",
+    "How much of the clip shows over the present motion",
+    subtype="FACTOR",
+    default=1,
+    min=0,
+    max=1,
+)
+STEADY = described(
+    "Steady Upper Body", "The upper body ignores the sway of a pelvis that comes from another clip"
+)
+TRAVEL = described(
+    "Travel",
+    "What carries the character over the ground",
+    items=[
         ("HIPS", "On Hips", "The hips go where the source's do", 0),
         (
             "ROOT",
@@ -63,29 +56,26 @@ TRAVEL: dict[str, Any] = {
         ),
         ("IN_PLACE", "In Place", "The character stays where it is", 2),
     ],
-}
-ARM_SPREAD: dict[str, Any] = {
-    "name": "Arm Spread",
-    "description": "Hold the arms this much farther from the body, if the hands sink into it",
-    "subtype": "ANGLE",
-    "min": -1.5,
-    "max": 1.5,
-    "soft_min": -0.35,
-    "soft_max": 0.8,
-}
-FOOT_LOCK: dict[str, Any] = {"name": "Lock Feet", "description": "Stop the feet sliding"}
-SOURCE_FPS: dict[str, Any] = {
-    "name": "Source Rate (fps)",
-    "description": "The frames a second that the source's keys were made at; 0 for the scene's",
-    "min": 0,
-    "max": 10_000,
-    "soft_max": 240,
-}
-OFFSET: dict[str, Any] = {"name": "Offset", "description": "Start the clip this many frames later"}
-FIT_RANGE: dict[str, Any] = {
-    "name": "Fit Scene Range",
-    "description": "Make the scene's frame range the clip's",
-}
+)
+ARM_SPREAD = described(
+    "Arm Spread",
+    "Hold the arms this much farther from the body, if the hands sink into it",
+    subtype="ANGLE",
+    min=-1.5,
+    max=1.5,
+    soft_min=-0.35,
+    soft_max=0.8,
+)
+FOOT_LOCK = described("Lock Feet", "Stop the feet sliding")
+SOURCE_FPS = described(
+    "Source Rate (fps)",
+    "The frames a second that the source's keys were made at; 0 for the scene's",
+    min=0,
+    max=10_000,
+    soft_max=240,
+)
+OFFSET = described("Offset", "Start the clip this many frames later")
+FIT_RANGE = described("Fit Scene Range", "Make the scene's frame range the clip's")
 
 
 def _mark(pair: Any, _: Any) -> None:

@@ -14,55 +14,40 @@ from bpy.props import (
 from bpy.types import Action
 
 from .base import Settings
-from .common import OVERRIDABLE
+from .common import OVERRIDABLE, described
 
 _STORED: dict[str, Any] = {"options": set(), **OVERRIDABLE}
 
-IDLE: dict[str, Any] = {
-    "name": "Idle",
-    "description": "The clip that plays first and after each one-shot; by default found by name",
-}
-ONE_SHOT: dict[str, Any] = {
-    "name": "On Click",
-    "description": "The clip that a click on the character plays; by default a greeting",
-}
-TITLE: dict[str, Any] = {
-    "name": "Title",
-    "description": "The page's heading; by default the armature's name, or else the file's",
-}
-TIMELINE: dict[str, Any] = {
-    "name": "Timeline",
-    "description": "Also export the scene's frame range as it plays now, with its NLA strips",
-}
-SWAY: dict[str, Any] = {
-    "name": "Sway",
-    "description": "Simulate hair and skirts for each clip, if sway is set up",
-    "default": True,
-}
-OUTLINE: dict[str, Any] = {
-    "name": "Outline",
-    "description": "The outline's width in a picture 1080 pixels high. At 0 there is none",
-    "default": 1.5,
-    "min": 0,
-    "max": 12,
-    "subtype": "PIXEL",
-}
-OUTLINE_COLOUR: dict[str, Any] = {
-    "name": "Colour",
-    "description": "The outline's colour",
-    "default": (0.012, 0.008, 0.016),
-    "min": 0,
-    "max": 1,
-    "subtype": "COLOR",
-}
-TEXTURE_SIZE: dict[str, Any] = {
-    "name": "Texture Size",
-    "description": "Larger textures are scaled down to this many pixels a side",
-    "default": 2048,
-    "min": 16,
-    "max": 4096,
-    "subtype": "PIXEL",
-}
+IDLE = described(
+    "Idle", "The clip that plays first and after each one-shot; by default found by name"
+)
+ONE_SHOT = described(
+    "On Click", "The clip that a click on the character plays; by default a greeting"
+)
+TITLE = described("Title", "The page's heading; by default the armature's name, or else the file's")
+TIMELINE = described(
+    "Timeline", "Also export the scene's frame range as it plays now, with its NLA strips"
+)
+SWAY = described("Sway", "Simulate hair and skirts for each clip, if sway is set up", default=True)
+OUTLINE = described(
+    "Outline",
+    "The outline's width in a picture 1080 pixels high. At 0 there is none",
+    default=1.5,
+    min=0,
+    max=12,
+    subtype="PIXEL",
+)
+OUTLINE_COLOUR = described(
+    "Colour", "The outline's colour", default=(0.012, 0.008, 0.016), min=0, max=1, subtype="COLOR"
+)
+TEXTURE_SIZE = described(
+    "Texture Size",
+    "Larger textures are scaled down to this many pixels a side",
+    default=2048,
+    min=16,
+    max=4096,
+    subtype="PIXEL",
+)
 
 
 class WebClipSettings(Settings):

@@ -1,7 +1,5 @@
 """What sway, cloth and physics share: colliders, wind, pre-roll and looping."""
 
-from typing import Any
-
 from bpy.props import (
     EnumProperty,
     FloatVectorProperty,
@@ -12,17 +10,17 @@ from bpy.types import Collection, PropertyGroup
 
 from .base import Settings
 from .bones import OnBone
-from .common import KEYABLE, SETTING, factor, number, switch
+from .common import KEYABLE, SETTING, described, factor, number, switch
 
-SHAPE: dict[str, Any] = {
-    "name": "Shape",
-    "description": "The collider's form",
-    "items": [
+SHAPE = described(
+    "Shape",
+    "The collider's form",
+    items=[
         ("CAPSULE", "Capsule", "From start to end, with a radius at each", 0),
         ("SPHERE", "Sphere", "Round the start", 1),
         ("PLANE", "Plane", "Through the start and facing the end, without limit", 2),
     ],
-}
+)
 
 
 class Collider(OnBone, PropertyGroup):

@@ -191,14 +191,13 @@ def _add_copy(scene: Scene, temp_scene: TempScene, obj: Object) -> Object:
     cache_modifier.keep_only_what_precedes(temp_copy, ClothSettings.of(obj).tree, obj.name)
     if native_physics.moves(obj):
         native_physics.check_baked(scene, obj)
-        temp_scene.scene.background_set = (
-            scene  # Where the rigid body that carries it has its cache.
-        )
+        # The rigid body that carries it has its cache there.
+        temp_scene.scene.background_set = scene
     return temp_copy
 
 
 def _to_rest(obj: Object, rig: Object, motion: Motion, matrix: Floats) -> Floats:
-    """As `skin.rest_to_rig`, but by the motion's first frame and not by the current one."""
+    """Like `skin.rest_to_rig`, but on the bake's first frame, where the mesh is at `matrix`."""
     if name := skin.carrying_bone(obj, rig):
         bone = motion.skeleton.names.index(name)
         carrier = pose.checked(name, motion.to_world([bone])[0, 0])

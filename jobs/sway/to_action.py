@@ -83,8 +83,7 @@ def _simulate(
     scene: Scene, rig: Object, frame_range: FrameRange, prepare: Prepare, cycles_loop: bool = False
 ) -> Task[Swayed]:
     inputs = yield from bake.read(scene, rig, frame_range, prepare)
-    first, last = inputs.motion.basis[[0, -1], :, :3, :3]
-    if cycles_loop and np.allclose(first, last, atol=0.02):
+    if cycles_loop and inputs.motion.is_loop():
         inputs = replace(inputs, timing=replace(inputs.timing, loop=True))
     bones, offsets = bake.rotated_names(inputs), (yield from simulation.swing(inputs))
     swaying = bake.swaying_names(inputs.chains)

@@ -15,7 +15,6 @@ from ...properties import bones as bone_settings
 from ...properties.sway import SwaySettings
 from ...solvers.math.arrays import Floats, inverted
 from ...solvers.progress import Task
-from ...solvers.rig.skeleton import Motion
 from ...solvers.sway import simulation
 from ...solvers.web.model import Appearance, ExportedMesh, SampledClip
 from ..rig import sway_layers, takeover
@@ -89,7 +88,8 @@ class ClipSampler:
         prepare = partial(self._prepare, clip=clip)
         inputs = yield from bake.read(self._scene, self._rig, clip.frame_range, prepare)
         if clip.action:
-            loop = clip.loops and _is_a_cycle(inputs.motion)
+            # Sway would whip if it were looped over a jump.
+            loop = clip.loops and inputs.motion.is_loop(steps=3)
             inputs = replace(inputs, timing=replace(inputs.timing, loop=loop))
         return bake.rotated_names(inputs), (yield from simulation.swing(inputs))
 
@@ -198,13 +198,6 @@ class ClipSampler:
             shaped,
             appearance,
         )
-
-
-def _is_a_cycle(motion: Motion) -> bool:
-    """Whether the last pose leads smoothly to the first. If not, looped sway would whip."""
-    turns = motion.pose[..., :3, :3]
-    steps = np.abs(turns - np.roll(turns, 1, 0)).max((1, 2, 3))
-    return bool(steps[0] <= 3 * np.median(steps) + 0.02)
 
 
 def _play(temp_copy: Any, action: Action | None, slot: str) -> None:

@@ -226,6 +226,12 @@ class Motion:
         """(frames, 3, 3): the bone's local rotation."""
         return self.basis[:, bone, :3, :3].astype(float) / self.scale[:, bone, None, :]
 
+    def is_loop(self, steps: float = 0) -> bool:
+        """Whether the last pose is the first, or within that many typical frames' change of it."""
+        rotations = self.pose[..., :3, :3]
+        changes = np.abs(rotations - np.roll(rotations, 1, 0)).max((1, 2, 3))
+        return bool(changes[0] <= steps * np.median(changes) + 0.02)
+
     def in_parent(self, bone: int) -> Floats:
         """The bone's poses in its parent's space."""
         pose, parent = self.pose[:, bone].astype(float), self.skeleton.parents[bone]
