@@ -9,7 +9,7 @@ TAG := $(shell $(PYTHON) -c 'import sys; print(sys.implementation.cache_tag)')
 BLENDER = .local/test-$(TAG)
 LINT = .local/lint-$(TAG)
 
-.PHONY: demo demo-picture test zip zip-test bench untranslated lint
+.PHONY: demo demo-picture test test-all zip zip-test bench untranslated lint
 
 # Blender gets a user folder of its own, so that ADDONS leave nothing in yours.
 demo: $(BLENDER)/ready
@@ -22,6 +22,9 @@ demo-picture: demo
 	$(BLENDER)/bin/python tools/animate.py
 
 test: $(BLENDER)/ready
+	$(BLENDER)/bin/python -m pytest -m "not slow" $(ARGS)
+
+test-all: $(BLENDER)/ready
 	$(BLENDER)/bin/python -m pytest $(ARGS)
 
 zip: $(BLENDER)/ready

@@ -14,6 +14,8 @@ import scenes
 from bpy_extras.object_utils import world_to_camera_view
 from mathutils import Vector
 
+pytestmark = pytest.mark.slow
+
 SNAPSHOT = """
 import bpy, measure
 

@@ -121,6 +121,7 @@ def check_web():
     assert 0.02 < exports.error(document, "Run", (1, 9)) < 0.4  # By its sway.
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", EXAMPLES, ids=lambda path: path.stem)
 def test_example(path, tmp_path, monkeypatch):
     """Every example needs a `check_` function of its name."""

@@ -66,6 +66,7 @@ SUBJECTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("operator", SUBJECTS)
 def test_a_bake_is_one_undo_step_and_keeps_the_frame_and_selection(shot, operator):
     scenes.select(bpy.data.objects[SUBJECTS[operator]])
@@ -83,6 +84,7 @@ def test_a_bake_is_one_undo_step_and_keeps_the_frame_and_selection(shot, operato
     assert not snapshots.since(after)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("operator", SUBJECTS)
 def test_the_file_is_untouched_wherever_a_bake_can_be_stopped(shot, scene, operator):
     obj, frames = scenes.select(bpy.data.objects[SUBJECTS[operator]]), frame_ranges.of(scene, 1, 6)
@@ -111,6 +113,7 @@ def test_the_file_is_untouched_wherever_a_bake_can_be_stopped(shot, scene, opera
     assert all(unchanged)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("operator", SUBJECTS)
 def test_one_frame_works_and_a_backward_range_is_named(shot, operator):
     scenes.select(bpy.data.objects[SUBJECTS[operator]])
@@ -121,6 +124,7 @@ def test_one_frame_works_and_a_backward_range_is_named(shot, operator):
         getattr(sakuga, operator)(frame_end=1_000_000)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("operator", SUBJECTS)
 def test_settings_of_a_newer_format_are_refused_and_kept(shot, operator):
     obj = scenes.select(bpy.data.objects[SUBJECTS[operator]])
@@ -139,6 +143,7 @@ def test_a_long_headless_job_prints_its_progress(shot, monkeypatch, capsys):
     assert "Sakuga | Bake Cloth | Simulating: 5 of " in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_a_web_export_changes_nothing_wherever_it_is_stopped(scene, mannequin, tmp_path):
     sakuga.sway_setup()
     scene.frame_end = 3
@@ -172,6 +177,7 @@ def test_every_operator_is_in_a_menu_and_has_a_tooltip():
     assert all(getattr(sakuga, name).get_rna_type().description for name in listed)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", dir(sakuga))
 @pytest.mark.parametrize("subject", ["nothing", "light", "bone", "cube", "editing"])
 def test_no_operator_shows_a_traceback_on_the_wrong_thing(name, subject):

@@ -25,6 +25,7 @@ def rigify():
     return scenes.select(rig)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("character", [godette, rigify])
 def test_the_steps_give_a_walker_in_front_of_a_crowd_that_walks_too(character):
     rig = character()
@@ -50,6 +51,7 @@ def test_the_steps_give_a_walker_in_front_of_a_crowd_that_walks_too(character):
     assert np.median(measure.norm(np.diff(agents, axis=0))) > 0.1
 
 
+@pytest.mark.slow
 def test_the_steps_work_on_an_mmd_model_as_mmd_tools_leaves_it_with_its_dance(scene):
     rig = addons.mmd_dance(addons.mmd_model(addons.MIKU))
     scenes.change(scene, frame_start=400, frame_end=424)
@@ -68,6 +70,7 @@ def test_the_steps_work_on_an_mmd_model_as_mmd_tools_leaves_it_with_its_dance(sc
     assert len(measure.agents(bpy.context.object)) == 4
 
 
+@pytest.mark.slow
 def test_lines_and_tones_reach_a_model_as_the_vrm_add_on_leaves_it():
     rig = addons.vrm_model("godette.vrm")
     scenes.camera()

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pictures
+import pytest
 import scenes
 from pictures import node
 from sakuga.bridge.shading import node_maths, shader_eval, textures
@@ -44,6 +45,7 @@ def random_output(tree, kind, settings, random):
     return outputs[random.integers(len(outputs))]
 
 
+@pytest.mark.slow
 def test_every_node_that_is_followed_gives_what_cycles_does():
     random, expected = np.random.default_rng(0), {}
     for kind, settings in [*variants()] * 2:

@@ -22,6 +22,7 @@ def off_course(joints, way):
     return measure.degrees(np.cross(end - root, middle - root), np.cross(end - root, way))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", anime_bodies.KINDS)
 def test_dragging_the_hips_down_is_a_squat_with_the_knees_forward(kind):
     actor = anime_bodies.opened(kind)
@@ -36,6 +37,7 @@ def test_dragging_the_hips_down_is_a_squat_with_the_knees_forward(kind):
     assert max(off_course(leg, FORWARD) for leg in after[:2]) < 6
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "solver"),
     [
@@ -79,6 +81,7 @@ def test_an_mmd_knee_points_at_its_pole():
     assert off_course(actor.joints()[0], pole - hip) < 0.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [*anime_bodies.KINDS, "semi-standard, off the joint"])
 def test_a_ragdoll_falls_with_its_lengths_and_its_knees_on_their_hinges(kind):
     actor = anime_bodies.opened(kind)

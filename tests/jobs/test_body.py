@@ -38,6 +38,7 @@ def test_mannequin_body_is_one_closed_smooth_skin(mannequin):
     assert all(edge.is_manifold for edge in mesh.edges)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("height", [0.02, 1.7, 170])
 def test_mannequin_stands_on_the_floor_at_its_height(height):
     sakuga.mannequin_add(height=height)
@@ -47,6 +48,7 @@ def test_mannequin_stands_on_the_floor_at_its_height(height):
     assert (heights.min(), heights.max()) == pytest.approx((0, height), abs=0.01 * height)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("clip", "frames"),
     [("Idle", 72), ("Walk", 24), ("Run", 16), ("Kick", 36), ("Wave", 60), ("Jump", 36)],
@@ -100,6 +102,7 @@ def test_kick_lifts_the_thigh_past_level(mannequin):
     assert 95 < measure.degrees(thigh, np.array([0, 0, -1])).max() < 115
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "inside"),
     [
@@ -124,6 +127,7 @@ def test_body_from_bones_wraps_any_rig_and_follows_it(name, inside):
         assert (joint - nearest).dot(normal) < 0, bone
 
 
+@pytest.mark.slow
 def test_the_body_of_a_control_rig_is_symmetric_and_walks_without_tearing():
     rig = control_rigs.rigify()
     sakuga.body_from_bones()
@@ -144,6 +148,7 @@ def test_the_body_of_a_control_rig_is_symmetric_and_walks_without_tearing():
     assert stretch[:, ~between_legs].max() < 0.02
 
 
+@pytest.mark.slow
 def test_body_from_one_bone_and_from_none():
     scenes.rig([("Bone", (0, 0, 0), (0, 0, 1), None)])
     sakuga.body_from_bones()

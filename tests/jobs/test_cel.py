@@ -57,6 +57,7 @@ def test_a_ball_shows_that_many_flat_tones_and_its_shades_are_not_grey(front, to
     assert all(green < 0.95 * min(red, blue) for red, green, blue in shades)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("scale", [(1, 1, 1), (-1, 1, 1), (0.01, 0.01, 0.01), (100, 50, -20)])
 def test_the_border_is_where_the_sun_puts_it_at_any_scale(front, scale):
     pictures.light((1, -1, 1))
@@ -68,6 +69,7 @@ def test_the_border_is_where_the_sun_puts_it_at_any_scale(front, scale):
     assert_lit(render(), (1, -1, 1))
 
 
+@pytest.mark.slow
 def test_tones_follow_a_keyed_lamp_and_the_panels_settings(front):
     lamp, other = pictures.light((2, -2, 0), "POINT"), pictures.light((0, -1, 2))
     scenes.key(lamp, "location", {1: (2, -2, 0), 5: (-2, -1, 1)})
@@ -127,6 +129,7 @@ def test_a_vertex_group_keeps_shade_away(front):
     assert picture[110, 30, 0] < 0.7
 
 
+@pytest.mark.slow
 def test_eevee_shows_what_cycles_does(front):
     set_tones(biased_ball(), Rim=0.4)
     assert differing(render("EEVEE"), render()) < 0.002
@@ -163,6 +166,7 @@ def test_a_crowd_of_a_toned_character_has_its_tones(front):
     assert_lit(render(), (1, -1, 1))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variety", [0, 0.5])
 @pytest.mark.parametrize("steps", ["real tones", "tones real", "tones real clear", "twin tones"])
 def test_a_crowd_shows_the_tones_of_a_shared_mesh(scene, front, steps, variety):
@@ -203,6 +207,7 @@ def test_an_agent_that_is_made_real_has_tones_like_any_character(front):
     assert "Sakuga Tones" not in bpy.context.object.active_material.node_tree.nodes
 
 
+@pytest.mark.slow
 def test_clearing_gives_back_exactly_what_was_there(front):
     first, second, dormant = (pictures.material(name)[0] for name in "ABC")
     ball, bare = pictures.ball(first), pictures.ball()
@@ -262,6 +267,7 @@ def test_adding_again_takes_up_a_changed_original_for_every_object(front):
     assert bpy.data.materials.keys() == ["Paint", "Paint Cel"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("from_input", [False, True])
 def test_a_material_that_geometry_nodes_sets_has_tones(front, from_input):
     pictures.light((1, -1, 1))
@@ -297,6 +303,7 @@ def test_a_linked_mesh_is_toned_through_its_object(front, tmp_path):
     assert slots(ball) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("operator", ["cel_add", "cel_bake"])
 @pytest.mark.parametrize("is_empty", [True, False])
 def test_white_is_white_at_once_under_the_default_view(tmp_path, capfd, operator, is_empty):
@@ -363,6 +370,7 @@ def test_it_is_one_undo_step(operator):
     assert not snapshots.since(before)
 
 
+@pytest.mark.slow
 def test_a_saved_file_follows_its_light_without_sakuga(front, tmp_path):
     scenes.key(pictures.light((0, 0, 1)), "rotation_euler", {1: (0, 0, 0), 5: (0, np.pi / 2, 0)})
     pictures.ball(segments=64)
@@ -395,6 +403,7 @@ def assert_cut_matches(**arguments):
     return copies
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["SUN", "POINT"])
 @pytest.mark.parametrize("transform", ["plain", "mirrored", "stretched"])
 def test_cut_and_shaded_tones_are_the_same_picture(kind, transform):
@@ -408,6 +417,7 @@ def test_cut_and_shaded_tones_are_the_same_picture(kind, transform):
     assert_cut_matches()
 
 
+@pytest.mark.slow
 def test_the_cut_has_the_bias_the_rim_and_the_subdivision_of_a_render(front):
     ball = biased_ball()
     set_tones(ball, Rim=0.4)
@@ -422,6 +432,7 @@ def test_the_cut_of_a_sheared_child_is_in_its_place(front):
     assert_cut_matches()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["godette.vrm", "m2m_sintel.glb"])
 def test_the_cut_of_a_posed_and_textured_character_is_the_same_picture(name):
     rig = scenes.load(name)
@@ -481,6 +492,7 @@ def test_a_vertex_that_is_no_number_is_named_and_nothing_is_cut():
     assert not snapshots.since(before)
 
 
+@pytest.mark.slow
 def test_cutting_again_makes_new_materials_only_when_their_colours_have_changed(front):
     ball = pictures.ball(pictures.material()[0])
     sakuga.cel_add()

@@ -95,6 +95,7 @@ def assert_alike(picture, expected):
 KINDS = ["plain", "half clear", "textured", "veil", "cut out", "tinted", "mapped"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", [*KINDS, "vertex colours", "mtoon", "mmd"])
 def test_gltf_has_the_colours_and_the_alpha_of_the_lit_tone(tmp_path, kind):
     toned_card(tmp_path, kind)
@@ -104,6 +105,7 @@ def test_gltf_has_the_colours_and_the_alpha_of_the_lit_tone(tmp_path, kind):
     assert_alike(pictures.render(), expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["plain", "half clear", "textured", "mtoon", "mmd"])
 def test_fbx_has_the_colour_the_alpha_and_the_image(tmp_path, kind):
     toned_card(tmp_path, kind)
@@ -117,6 +119,7 @@ def test_fbx_has_the_colour_the_alpha_and_the_image(tmp_path, kind):
             assert np.allclose(image.pixels[:], PIXELS.ravel(), atol=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["plain", "cut out"])
 def test_cut_tones_export_unlit_in_their_shades(tmp_path, kind):
     scenes.camera(size=(48, 48), type="ORTHO", ortho_scale=2)
@@ -155,6 +158,7 @@ def test_an_mmd_material_is_blended_only_if_its_part_of_the_image_needs_it(tmp_p
     assert material["alphaMode"] == mode
 
 
+@pytest.mark.slow
 def test_a_file_of_format_1_exports_its_colours_and_no_clip_of_its_sway_layer(tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(format_1.PATH))
     hero = bpy.data.objects["Hero"]

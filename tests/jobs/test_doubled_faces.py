@@ -55,6 +55,7 @@ def shows_the_side_that_faces_the_camera(picture, **view):
     return ((picture > 0.1) != expected).any(-1).sum() < 15
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_culled", [False, True])
 @pytest.mark.parametrize(("is_joined", "distance"), [(True, 4), (True, 1000), (False, 4)])
 def test_tones_show_the_side_that_faces_the_camera(is_culled, is_joined, distance):
@@ -64,6 +65,7 @@ def test_tones_show_the_side_that_faces_the_camera(is_culled, is_joined, distanc
     assert shows_the_side_that_faces_the_camera(pictures.render(), distance=distance)
 
 
+@pytest.mark.slow
 def test_eevee_shows_the_side_that_faces_the_camera():
     skirt()
     sakuga.cel_add()
@@ -86,6 +88,7 @@ def test_fills_show_the_side_that_faces_the_camera(tmp_path, lining_first, dista
     assert shows_the_side_that_faces_the_camera(pictures.drawn(shapes, SIZE), distance=distance)
 
 
+@pytest.mark.slow
 def test_the_web_page_shows_the_side_that_faces_the_camera(tmp_path):
     shown = []
     with browsers.chromium() as browser:
@@ -106,6 +109,7 @@ def test_tones_move_no_vertex_of_a_mesh_without_doubled_faces():
     assert [each.co[:] for each in shown.vertices] == [each.co[:] for each in obj.data.vertices]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_joined", [True, False])
 @pytest.mark.parametrize("lining_first", [False, True])
 @pytest.mark.parametrize("method", ["live", "generate"])
@@ -121,6 +125,7 @@ def test_a_lining_without_an_outline_leaves_the_skirts_lines(method, lining_firs
     assert inks.agreement(*drawn) > 0.97
 
 
+@pytest.mark.slow
 def test_live_lines_weld_the_seams_of_a_distant_mesh_with_doubled_faces():
     drawn = []
     for is_toned in (False, True):

@@ -47,6 +47,7 @@ def crossing():
     return parts
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "lens",
     [{}, {"type": "ORTHO"}, {"shift_x": 0.2, "shift_y": -0.1}, {"clip_start": 4.6, "clip_end": 9}],
@@ -60,6 +61,7 @@ def test_surfaces_that_cross_each_other_and_the_camera_match_the_render(lens):
     assert_like_the_render(*parts)
 
 
+@pytest.mark.slow
 def test_fills_follow_a_cut_copy():
     parts = crossing()
     scenes.camera((1, -5, 1), size=SIZE)
@@ -67,6 +69,7 @@ def test_fills_follow_a_cut_copy():
     assert_like_the_render(*parts)
 
 
+@pytest.mark.slow
 def test_no_background_shows_between_fills():
     parts = crossing()
     scenes.camera((1, -3, 3), size=SIZE)
@@ -106,6 +109,7 @@ def test_a_veil_is_blended_over_what_is_behind_it_and_over_nothing(alpha):
     assert row[[40, 120, 200, 280]] == pytest.approx(np.array(expected), abs=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_veils_that_overlap_and_cross_are_all_blended_in_their_order(seed):
     """Tilted cards of a known depth and colour, composited pixel by pixel."""
@@ -157,6 +161,7 @@ def test_nothing_in_view_gives_no_fills():
     assert traced(pictures.ball(hide_render=True), pictures.ball(scale=(0, 0, 0))) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "place", "height"),
     [("godette.vrm", 1.2, 0.8), ("m2m_sintel.glb", -0.6, 0.92), ("kaykit_mage.glb", -3, 0.6)],
@@ -201,6 +206,7 @@ def test_text_curves_and_toned_instances_match_the_render(tmp_path):
     assert pictures.differing(exported(tmp_path), rendered) < 0.004
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_one_real", [False, True])
 def test_a_crowd_has_its_tones_and_tints(tmp_path, is_one_real):
     made, shader = pictures.material()

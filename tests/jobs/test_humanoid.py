@@ -101,6 +101,7 @@ def scrambles(skeleton):
         yield replace(skeleton, names=names, rest=rest, lengths=skeleton.lengths * size)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CHARACTERS)
 def test_real_characters_by_their_names_and_without(name):
     skeleton = pose.skeleton(scenes.load(name))
@@ -114,6 +115,7 @@ def test_real_characters_by_their_names_and_without(name):
                 assert found.get(role) == wanted[role]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", CONVENTIONS)
 def test_each_convention_is_read_where_the_shape_is_no_help(mannequin, name):
     wanted, skeleton = expected(*CONVENTIONS[name]), pose.skeleton(mannequin)

@@ -136,6 +136,7 @@ def assert_body_is_found_without_names(rig, wanted):
         assert skeleton.names[found[role]] == wanted[role]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MIKUS)
 def test_an_mmd_model_is_read_by_its_japanese_names_after_renaming(name):
     rig = addons.mmd_model(name)
@@ -147,6 +148,7 @@ def test_an_mmd_model_is_read_by_its_japanese_names_after_renaming(name):
     assert (shown(rig), guessed(rig)) == (wanted, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", MIKUS)
 def test_semi_standard_bones_change_only_the_hips_chest_and_toes(name):
     rig = mmd_rigs.semi_standard(name)
@@ -184,6 +186,7 @@ def test_unity_chan_and_her_chibi(name):
     assert_body_is_found_without_names(rig, UNITY_CHANS[name])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("version", ["0.0", "1.0"])
 def test_the_vrm_add_ons_map_is_read_in_the_models_version(version):
     rig = addons.vrm_model("godette.vrm")

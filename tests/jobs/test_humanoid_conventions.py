@@ -61,6 +61,7 @@ def assert_same_joints(skeleton, found, wanted, roles):
             assert skeleton.heads[found[role]] == pytest.approx(true, abs=1e-5), role
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("convention", CONVENTIONS)
 def test_each_convention_is_read_whole_and_without_a_guess(convention):
     rig, wanted = named_rigs.build(convention)
@@ -69,6 +70,7 @@ def test_each_convention_is_read_whole_and_without_a_guess(convention):
     assert mapped(scenes.select(rig)) == (wanted, set())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("convention", CONVENTIONS)
 def test_any_build_is_read_without_names_and_every_part_is_a_guess(convention):
     for seed in range(3):
@@ -83,6 +85,7 @@ def test_any_build_is_read_without_names_and_every_part_is_a_guess(convention):
             assert set(found.guessed) == set(found.roles)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("convention", [name for name in CONVENTIONS if "twist" not in name])
 def test_losing_some_names_loses_no_part_and_no_name_that_is_left(convention):
     rig, wanted = named_rigs.build(convention)
@@ -167,6 +170,7 @@ def test_a_name_on_a_bone_that_cannot_be_that_part_is_passed_over():
     assert mapped(rig) == (wanted, {"head"})
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("convention", ["Acclaim", "Character Creator", "MMD", "Second Life"])
 def test_a_mangled_rig_gets_a_map_that_keeps_corrections_and_uses_no_bone_twice(convention):
@@ -212,6 +216,7 @@ def waving(convention, path):
     return directions
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("convention", ["Acclaim", "Acclaim without fingers", "mocopi"])
 def test_a_captured_arm_arrives_in_its_own_pose(convention, tmp_path, capfd):
     wanted = waving(convention, tmp_path / "wave.bvh")

@@ -206,6 +206,7 @@ def played():
     return np.concatenate([(measure.at(frame), everything_shown())[1] for frame in FRAMES])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", JOBS)
 def test_a_result_is_the_same_wherever_the_playhead_is(name, capfd):
     results = []

@@ -46,6 +46,7 @@ def grabbed(rig, bone):
     return puppet
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("transform", scenes.TRANSFORMS)
 @pytest.mark.parametrize(
     ("bone", "by"),
@@ -108,6 +109,7 @@ def test_a_finger_or_a_lock_of_hair_does_not_draw_the_body(figure, bone, moved):
     assert all(name.startswith(moved) for name in np.array(figure.pose.bones.keys())[changed])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("pin", ["R_Arm3", "R_Arm2", "Head", "Chest", "Hips"])
 def test_any_pinned_joint_stays_and_is_remembered_through_a_new_name(figure, pin):
     pull(figure, "Hips", (0, 0, -0.1))
@@ -131,6 +133,7 @@ def test_without_pins_the_whole_body_comes_along_until_they_are_reset(figure):
     assert np.allclose(measure.head(figure, "L_Leg2"), lifted, atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bone", ["L_Arm3", "Head", "L_Leg2", "L_Arm2"])
 def test_a_slow_drag_has_no_jump_and_going_back_restores_the_pose(figure, bone):
     rest, start, puppet = matrices(figure), measure.head(figure, bone), grabbed(figure, bone)
@@ -163,6 +166,7 @@ def test_a_prop_bends_from_its_base():
     assert lamp.pose.bones["b0"].head.length == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("load", "hand", "feet"),
     [
@@ -225,6 +229,7 @@ def test_auto_keying_keys_what_moved_on_this_frame_only(figure, scene, mode):
     assert np.allclose(measure.head(figure, "L_Arm3"), (0.3, -0.2, 1.1), atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ending", ["cancel", "confirm"])
 def test_hair_swings_during_a_drag_and_leaves_no_trace(mannequin, scene, ending):
     scene.frame_end = 3

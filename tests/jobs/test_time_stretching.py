@@ -71,6 +71,7 @@ def test_an_svg_is_of_the_frame_that_blender_shows(cube, tmp_path):
     assert pictures.differing(drawn, pictures.render(), by=0.2) < 0.005
 
 
+@pytest.mark.slow
 def test_animated_lines_have_a_drawing_for_each_rendered_frame(cube, scene, capfd):
     scene.sakuga.step = 2
     sakuga.lines_generate(animated=True, width=1)
@@ -141,6 +142,7 @@ def walking_crowd():
     return sakuga.crowd_bake, lambda: measure.agents(crowd)[:, :3, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("make", [swaying_chain, falling_sheet, walking_crowd])
 def test_a_simulation_is_the_unstretched_one_at_another_speed(make, scene, speed):
     bake, read = make()

@@ -96,6 +96,7 @@ def assert_shown_everywhere(expected, folder):
         sakuga.lines_clear()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mode", "across", "up", "with_addon"),
     [
@@ -125,6 +126,7 @@ def test_mtoon_shows_its_lit_colour_texture_and_alpha(
     assert not any(word in capfd.readouterr().out for word in ("not be read", "without"))
 
 
+@pytest.mark.slow
 def test_an_unlit_vrm_material_shows_its_emission(tmp_path):
     material, settings = toons.unlit((1, 0.5, 1))
     image = toons.image(TEXELS[::-1].repeat(8, 0).repeat(8, 1))
@@ -135,6 +137,7 @@ def test_an_unlit_vrm_material_shows_its_emission(tmp_path):
     assert_shown_everywhere(texture_on_a_card() * (1, 0.5, 1, 1), tmp_path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("with_addon", [True, False])
 def test_mmd_shows_ambient_plus_most_of_diffuse_times_its_texture(tmp_path, with_addon):
     toons.image(TEXELS[::-1].repeat(32, 0).repeat(32, 1)).save(filepath=str(tmp_path / "skin.png"))
@@ -170,6 +173,7 @@ def _imported_with_wraps(folder, across, up):
     return imported
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "wraps", [("REPEAT", "MIRRORED_REPEAT"), ("CLAMP_TO_EDGE", "REPEAT"), ("MIRRORED_REPEAT",) * 2]
 )
@@ -195,6 +199,7 @@ def test_an_output_inside_any_group_is_found_and_replaced():
     assert inner.get_output_node("ALL")
 
 
+@pytest.mark.slow
 def test_tones_follow_the_colour_of_a_vrm_expression():
     material, _ = toons.mtoon(colour=(1, 0.2, 0.2, 1))
     facing_the_light(material)
@@ -229,6 +234,7 @@ def _contents():
     )
 
 
+@pytest.mark.slow
 def test_godettes_tones_survive_the_addons_saving_and_clear_gives_all_back(tmp_path, capfd):
     rig = addons.vrm_model("godette.vrm").name
     scenes.camera((0, -2.6, 0.75), (0, 0, 0.75), size=(96, 96))
@@ -253,6 +259,7 @@ def test_godettes_tones_survive_the_addons_saving_and_clear_gives_all_back(tmp_p
     assert "edited" not in capfd.readouterr().out
 
 
+@pytest.mark.slow
 def test_appearance_mikus_missing_toon_and_sphere_images_turn_nothing_magenta(capfd):
     rig = addons.mmd_model(addons.APPEARANCE_MIKU)
     bodies = [obj for obj in bpy.data.objects if obj.mmd_type == "RIGID_BODY"]
@@ -267,6 +274,7 @@ def test_appearance_mikus_missing_toon_and_sphere_images_turn_nothing_magenta(ca
     assert (green > red + 0.2).mean() > 0.2  # Her hair.
 
 
+@pytest.mark.slow
 def test_tones_stay_when_mmd_tools_switches_the_toon_and_sphere_textures():
     rig = addons.mmd_model(addons.APPEARANCE_MIKU)
     scenes.camera((0, -3, 0.8), (0, 0, 0.8), size=(SIDE, SIDE))
@@ -291,6 +299,7 @@ def test_a_missing_mmd_texture_is_left_out_and_named(tmp_path, capfd):
     assert "missing images ('Skin.png" in told
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["shader", "node"])
 def test_a_material_that_cannot_be_read_is_named(tmp_path, capfd, kind):
     material, principled = pictures.material('Odd "one"')
@@ -313,6 +322,7 @@ def test_a_material_that_cannot_be_read_is_named(tmp_path, capfd, kind):
     assert all(map(is_named, (sakuga.lines_live, sakuga.lines_generate, sakuga.lines_hull)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["mtoon", "unlit", "mmd"])
 @pytest.mark.parametrize("variety", [0, 1])
 def test_a_crowd_varies_a_toon_colour_and_leaves_the_original_alone(tmp_path, kind, variety):

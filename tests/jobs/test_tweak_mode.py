@@ -22,6 +22,7 @@ def tweak(obj, start=1):
     return obj
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["named", "all", "as it plays"])
 def test_a_source_in_tweak_mode_is_retargeted(how):
     source, target = figure("Source", "Kick"), figure()
@@ -68,6 +69,7 @@ def test_a_target_in_tweak_mode_is_reached(scene):
     assert np.abs(misses).max() < 0.003
 
 
+@pytest.mark.slow
 def test_every_operator_takes_a_character_in_tweak_mode(scene, mannequin, tmp_path):
     scene.frame_end = 3
     scenes.camera()

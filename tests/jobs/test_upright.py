@@ -37,6 +37,7 @@ def test_up_is_along_the_legs_however_the_object_is_turned(name):
         assert tuple(pose.skeleton(rig).up) == ((0, 1, 0) if name == "y up" else (0, 0, 1))
 
 
+@pytest.mark.slow
 def test_hair_hangs_alike_whether_the_object_or_the_root_bone_lays_her_down(scene, mannequin):
     scene.frame_end = 3
     mannequin.animation_data_clear()
@@ -54,6 +55,7 @@ def test_hair_hangs_alike_whether_the_object_or_the_root_bone_lays_her_down(scen
     assert (measure.tails(mannequin, "hair") - hair[0])[:, 2].max() > 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("turner", ["object", "parent", "constraint", "y up"])
 @pytest.mark.parametrize("turns", [(STANDING, LYING), (LYING, STANDING), (STANDING, (0, 1.5, 0))])
 def test_a_source_that_falls_or_gets_up_is_followed(turner, turns):

@@ -43,6 +43,7 @@ def test_angles_are_blenders_swing_and_twist():
         )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("joint", chains.JOINTS)
 @pytest.mark.parametrize("bones", [2, 5, 10])
 @pytest.mark.parametrize("solver", ITERATIVE)
@@ -58,6 +59,7 @@ def test_reachable_targets_are_reached_within_the_limits(solver, bones, joint):
     assert_within(joint, pose[:200])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("joint", ["cone", "hinged"])
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_no_limit_gives_way_to_a_target_out_of_reach(solver, joint):
@@ -74,6 +76,7 @@ def circuit(frames=240):
     return way * (0.75 + 0.18 * np.cos(2 * time))[:, None]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bones", "joint"), [(2, "free"), (2, "hinged"), (5, "free"), (5, "hinged")]
 )

@@ -4,6 +4,7 @@ from sakuga.solvers.math.neighbours import close_pairs, nearest_around, pairs_wi
 from sakuga.solvers.math.topology import components, weld
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 @pytest.mark.parametrize("extent", [(5, 5, 5), (9, 9, 0), (30, 0, 0), (4, 0, 4)])
 def test_pairs_are_those_of_brute_force(seed, extent):
@@ -20,6 +21,7 @@ def test_cap_bounds_the_pairs_of_a_clump():
     assert 2000 <= len(first) <= 2000 * 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("axes", [2, 3])
 def test_the_nearest_in_each_direction_is_that_of_brute_force(seed, axes):

@@ -93,6 +93,7 @@ def is_as(rig, before):
     return np.array_equal(shape, before[0])
 
 
+@pytest.mark.slow
 def test_a_copy_plays_and_bakes_as_its_original_and_brings_no_helper_into_view(twins):
     rig, copy = twins
     others = set(bpy.context.scene.objects) - {*family(rig), *family(copy)}
@@ -103,6 +104,7 @@ def test_a_copy_plays_and_bakes_as_its_original_and_brings_no_helper_into_view(t
     assert np.allclose(studio.shown(family(copy)), studio.shown(family(rig)), atol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("order", [1, -1])
 def test_baking_and_clearing_one_leaves_the_other(twins, order):
     changed, other = twins[::order]

@@ -209,6 +209,7 @@ def lost(result, number, edit, by_update):
     return "" if now == value else f"{label}: {value} became {now}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RESULTS)
 def test_any_edit_is_still_in_the_file_after_baking_again(name):
     result, losses = RESULTS[name], []

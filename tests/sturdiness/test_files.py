@@ -7,10 +7,13 @@ from collections import Counter
 import bpy
 import numpy as np
 import pictures
+import pytest
 import scenes
 import snapshots
 from sakuga.jobs.update import auto_update
 from sturdiness import format_1, studio
+
+pytestmark = pytest.mark.slow
 
 
 def test_a_file_of_format_1_from_blender_4_5_keeps_its_settings_and_plays_as_it_did():

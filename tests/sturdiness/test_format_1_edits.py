@@ -15,6 +15,8 @@ from sturdiness import edits, studio
 from sturdiness.studio import obj
 from sturdiness.test_updating_in_place import census
 
+pytestmark = pytest.mark.slow
+
 PATH = Path(__file__).with_name("format_1_drawings.blend")
 BAKES = {
     "Body Hull": ("Hero", "lines_hull", {}),

@@ -12,6 +12,8 @@ from sakuga.jobs import migration
 from sturdiness import format_1, studio
 from sturdiness.studio import obj, stale
 
+pytestmark = pytest.mark.slow
+
 sakuga = bpy.ops.sakuga
 SHOT = Path(__file__).with_name("format_1_shot.blend")
 

@@ -58,12 +58,14 @@ def prepare(operator, shot="bare"):
     return studio.aim(operator) or scenes.select(bpy.data.objects["Hero"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("operator", "situation", "shot"), list(cases()))
 def test_it_works_or_says_why_not_and_changes_nothing(operator, situation, shot):
     SITUATIONS[situation](prepare(operator, shot))
     assert not Trial(operator).faults
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("operator", studio.OPERATORS)
 def test_it_works_in_the_plain_shot_and_undo_and_redo_restore_the_file(operator):
     prepare(operator)
@@ -83,6 +85,7 @@ def is_ranged(operator):
     return "frame_start" in getattr(studio.sakuga, operator).get_rna_type().properties
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("operator", [*filter(is_ranged, studio.OPERATORS)])
 @pytest.mark.parametrize(("start", "end"), [(3, 3), (-4, -2), (3, 1)])
 def test_any_range_works_but_a_backward_one(operator, start, end):
@@ -92,6 +95,7 @@ def test_any_range_works_but_a_backward_one(operator, start, end):
     assert "before it starts" in trial.refusal if end < start else not trial.refusal
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("operator", ["cel_add", "lines_hull", "sway_bake", "crowd_agent_promote"])
 def test_work_on_an_overridden_character_is_the_same_after_reopening(operator):
     studio.load(studio.file_after())

@@ -69,6 +69,7 @@ def test_disabling_in_mid_update_leaves_nothing_and_enabling_finds_the_settings_
     assert not snapshots.changes(before, snapshots.take())
 
 
+@pytest.mark.slow
 def test_reloading_from_source_registers_each_thing_once(monkeypatch):
     studio.load(studio.file_after("sway_setup"))
     enabled = ours(registered())

@@ -8,6 +8,7 @@ from sturdiness import sessions, studio
 SEEDS = 200 if os.environ.get("SAKUGA_THOROUGH") else 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(SEEDS))
 def test_a_random_session_breaks_no_promise(seed):
     studio.load(studio.file_after())

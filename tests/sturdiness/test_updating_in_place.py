@@ -32,6 +32,7 @@ def update():
     assert not studio.stale_afresh()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SHOWN_BY)
 def test_a_result_whose_object_was_set_up_by_hand_updates_like_an_untouched_one(name):
     result, played = RESULTS[name], []
@@ -54,6 +55,7 @@ def test_a_result_whose_object_was_set_up_by_hand_updates_like_an_untouched_one(
     assert (shown.pass_index, shown.modifiers[0].name) == (3, "Renamed")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", SHOWN_BY)
 def test_update_all_leaves_and_lists_a_result_whose_mesh_or_group_was_edited(name):
     result = RESULTS[name]
@@ -91,6 +93,7 @@ def look_around():
     scenes.add("Body", bpy.data.meshes.new("Another"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "clear"),
     [
@@ -109,6 +112,7 @@ def test_what_blender_does_by_itself_is_no_edit(name, clear):
     assert census() == before | {kind: before[kind] + 1 for kind in ("objects", "meshes")}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["still", "flip book", "live lines", "hull"])
 def test_lines_that_are_appended_beside_their_namesakes_are_unedited(name):
     path = baked(RESULTS[name])
@@ -155,6 +159,7 @@ def test_a_hull_keeps_its_own_ink_and_hides_with_its_mesh():
     assert obj("Body Hull").visible_camera
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["still", "cut tones"])
 def test_a_result_that_was_parented_to_the_character_is_not_carried_twice(name):
     result = RESULTS[name]
@@ -186,6 +191,7 @@ def test_a_cloth_bake_keeps_its_place_but_goes_after_a_new_armature():
         result.bake()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["live lines", "hull"])
 def test_renaming_what_edited_lines_are_made_from_leaves_them_up_to_date(name):
     baked(RESULTS[name])
@@ -216,6 +222,7 @@ def test_the_hulls_of_an_agent_that_was_made_real_stay_with_it():
     assert obj("Body Hull Agent").parent == obj("Hero Agent")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "clear"),
     [

@@ -13,6 +13,7 @@ from translation import drawing, wording
 pytestmark = pytest.mark.parametrize("code", catalogue.languages())
 
 
+@pytest.mark.slow
 def test_every_label_tooltip_and_message_is_translated(code):
     lacking = wording.missing(code)
     assert not any(lacking), f"Add to language/{code}:\n{wording.as_toml(lacking)}"

@@ -53,6 +53,7 @@ def test_a_toned_character_s_web_page_loses_nothing(tmp_path, capfd):
     assert "Info: Wrote" in capfd.readouterr().out
 
 
+@pytest.mark.slow
 def test_unity_chan_gets_her_maya_textures_and_is_told_of_the_missing_one(capfd):
     for suffix in ("", ".001"):
         imported(scenes.asset(UNITY_CHAN))
@@ -65,6 +66,7 @@ def test_unity_chan_gets_her_maya_textures_and_is_told_of_the_missing_one(capfd)
     assert 1 >= red > green > blue > 0.4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["fbx", "gltf"])
 @pytest.mark.parametrize(
     "shipped", ["maps/SKIN.PNG", "Deep/er/skin.png", "skin.tga", "MAPS/Skin.png", None]
@@ -100,6 +102,7 @@ def test_a_texture_is_found_wherever_and_however_it_was_shipped(tmp_path, capfd,
     assert ("below it: 'skin.png'" in capfd.readouterr().out) == (shipped is None)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["bvh", "fbx", "glb"])
 @pytest.mark.parametrize("rate", [(24, 1), (24, 2), (30, 1.001), (60, 1), (25, 0.4)])
 def test_a_clip_of_one_second_lasts_one_second_at_any_scene_rate(tmp_path, kind, rate):
@@ -171,6 +174,7 @@ def test_an_mmd_model_without_mmd_tools_says_which_extension_to_get(tmp_path):
         imported(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "count"), [(addons.MIKU, 23), (addons.APPEARANCE_MIKU, 49)])
 def test_an_mmd_model_comes_with_its_textures_and_its_sway(name, count):
     path = Path(scenes.asset(name))

@@ -78,6 +78,7 @@ def test_shape_keys_without_names_take_those_of_their_expressions(tmp_path):
     assert bpy.data.shape_keys[0].key_blocks.keys() == ["Basis", "happy", "blink"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("importer", ["sakuga", "gltf"])
 def test_repeated_and_overlong_names_lose_no_spring(tmp_path, seed, importer):
@@ -103,6 +104,7 @@ def test_repeated_and_overlong_names_lose_no_spring(tmp_path, seed, importer):
     assert np.allclose([each[1:] for each in sorted(found)], [each[1:] for each in sorted(wanted)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("importer", ["sakuga", "add-on"])
 def test_colliders_land_where_the_file_has_them_on_any_node(tmp_path, importer):
     file = twin_tails(tmp_path / "a.vrm")
@@ -128,6 +130,7 @@ def test_colliders_land_where_the_file_has_them_on_any_node(tmp_path, importer):
     assert np.allclose([capsule[2], sphere[2]], [0.07, 0.03], atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("importer", ["sakuga", "add-on"])
 def test_each_joint_of_a_spring_keeps_its_own_radius(tmp_path, importer):
     file = twin_tails(tmp_path / "a.vrm")
@@ -187,6 +190,7 @@ def test_mtoon_shows_its_own_colour_and_no_vertex_colours(tmp_path, version):
     assert base.default_value[1] == pytest.approx(0.5 if version else 0.214, abs=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("height", [0.99, 1.0])
 def test_a_spring_on_the_hub_of_a_skirt_swings_its_chains_as_one_sheet(tmp_path, height):
     hub = [("Skirt_Root", (0, 0, height), (0, 0, 1.05), "Hips")]

@@ -18,6 +18,7 @@ def box(**values):
     return obj
 
 
+@pytest.mark.slow
 def test_a_fine_sheet_pinned_at_two_corners_falls_over_a_sphere():
     ball(location=(0, 0, -0.45))
     obj = hold(loose(63), [64 * 63, 64 * 64 - 1])
@@ -27,6 +28,7 @@ def test_a_fine_sheet_pinned_at_two_corners_falls_over_a_sphere():
     assert shapes[-1, :, 2].min() < -0.7
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("quirk", ["plain", "mirrored", "inside out", "hidden", "unwelded"])
 def test_a_tablecloth_rests_on_a_box_however_that_is_made(quirk):
     table = box(location=(0, 0, -1), scale=(0.6, 0.6, 1))
@@ -44,6 +46,7 @@ def test_a_tablecloth_rests_on_a_box_however_that_is_made(quirk):
     assert shapes[-1, :, 2].min() < -0.65
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("cells", "side"), [(12, 0.55), (20, 0.55), (32, 0.52)])
 def test_a_tablecloth_neither_leaps_nor_lets_the_rim_through(cells, side):
     solid = tree(box(location=(0, 0, -1), scale=(side, side, 1)))
@@ -78,6 +81,7 @@ def test_cloth_that_starts_a_little_inside_a_solid_comes_out_calmly():
     assert shapes[..., 2].max() < 0.06
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("way", ["object", "shape key"])
 def test_a_mesh_that_moves_or_deforms_lifts_the_cloth(way):
     lift = box(location=(0, 0, -0.55), scale=(0.7, 0.7, 1))
@@ -106,6 +110,7 @@ def test_cloth_slides_down_a_slope_only_if_that_is_steeper_than_its_friction(fri
     assert measure.norm(last - first).mean() == pytest.approx(expected, rel=0.05, abs=0.005)
 
 
+@pytest.mark.slow
 def test_a_character_among_the_others_pushes_through_a_curtain(mannequin):
     sakuga.colliders_fit()
     scenes.key(mannequin, "location", {1: (0, 0.4, 0), 16: (0, -0.35, 0)})
@@ -133,6 +138,7 @@ def test_hair_meets_a_mesh_and_the_mark_can_be_taken_off():
     assert lowest[0] > -0.11 > -0.5 > lowest[1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("collides", [True, False])
 def test_a_folded_sheet_lies_on_itself(collides):
     obj = loose(24)
@@ -150,6 +156,7 @@ def test_a_folded_sheet_lies_on_itself(collides):
     assert (shapes[:, upper, 2].min() > -0.09) == collides
 
 
+@pytest.mark.slow
 def test_a_sheet_dropped_on_its_edge_piles_up_without_crossing_itself():
     obj = loose(24, rotation_euler=(1.45, 0.1, 0))
     scenes.change(obj.sakuga.cloth, hangs=False, self_collision=True, bending=0.05, friction=0.8)

@@ -16,6 +16,7 @@ def moved_by_bake(obj, frames):
     return measure.norm(baked(obj, frames) - animated).max(0)
 
 
+@pytest.mark.slow
 def test_the_mages_cape_swings_from_the_shoulders_and_stays_outside_the_body():
     scenes.play(scenes.load("kaykit_mage.glb"), "Running_A")
     cape = bpy.data.objects["Mage_Cape"]
@@ -31,6 +32,7 @@ def test_the_mages_cape_swings_from_the_shoulders_and_stays_outside_the_body():
     assert not measure.over(range(1, 20), crossings).any()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clip", ["Walk", "Run"])
 def test_the_dress_of_a_whole_body_is_found_and_no_leg_passes_through_it(clip):
     scenes.play(scenes.load("quaternius_dress.fbx"), f"HumanArmature|HumanArmature|Female_{clip}")
@@ -59,6 +61,7 @@ def test_a_whole_body_with_no_garment_in_its_materials_is_refused(mannequin):
         sakuga.cloth_setup()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("transform", ["plain", "tiny", "mirrored"])
 def test_a_gown_is_held_above_the_hips_and_kept_off_running_legs(mannequin, transform):
     gown = tube(mannequin, 1.2, 0.45, (0.13, 0.36))
@@ -76,6 +79,7 @@ def test_a_gown_is_held_above_the_hips_and_kept_off_running_legs(mannequin, tran
     assert measure.over(range(1, 13), room).min() / abs(mannequin.scale.x) > 0.03
 
 
+@pytest.mark.slow
 def test_a_running_body_as_a_mesh_collider_stays_inside_a_gown(mannequin):
     body = scenes.select(bpy.data.objects["Mannequin Body"])
     sakuga.collider_add()
@@ -93,6 +97,7 @@ def test_a_running_body_as_a_mesh_collider_stays_inside_a_gown(mannequin):
     assert not measure.over(range(2, 13, 2), crossings).any()
 
 
+@pytest.mark.slow
 def test_the_bake_does_not_depend_on_the_playhead(mannequin):
     gown = tube(mannequin, 1.0, 0.6, (0.15, 0.3), sides=12, rings=4)
     scenes.play(mannequin, "Run")
@@ -101,6 +106,7 @@ def test_the_bake_does_not_depend_on_the_playhead(mannequin):
     assert np.array_equal(baked(gown, [6]), first)
 
 
+@pytest.mark.slow
 def test_a_dense_sheet_drapes_through_a_proxy_as_a_coarser_one_does():
     solid = tree(ball(location=(0, 0, -0.35)))
     expected = baked(hold(loose(24), [600, 624]), [24])[0]
@@ -114,6 +120,7 @@ def test_a_dense_sheet_drapes_through_a_proxy_as_a_coarser_one_does():
     assert measure.norm(last.reshape(97, 97, 3)[::4, ::4].reshape(-1, 3) - expected).mean() < 0.04
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cells", [8, 40])
 def test_a_thick_sheet_keeps_its_thickness(cells):
     obj, _ = sheet(cells)

@@ -9,6 +9,7 @@ from sheets import baked, hold, loose, sheet, stretch
 sakuga = bpy.ops.sakuga
 
 
+@pytest.mark.slow
 def test_a_sheet_falls_and_hangs_from_its_pins_at_its_own_length():
     obj, pins = sheet()
     shapes = baked(obj, range(1, 121, 7), frame_end=120)
@@ -37,6 +38,7 @@ def test_split_seams_never_open_and_change_nothing():
     assert measure.norm(pieces[:, None] - expected).min(1).max() < 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("scale", "fps"), [(0.01, 24), (100, 24), (1, 60)])
 def test_scale_and_frame_rate_do_not_change_the_fall(scene, scale, fps):
     expected = baked(sheet()[0], [13])
@@ -46,6 +48,7 @@ def test_scale_and_frame_rate_do_not_change_the_fall(scene, scale, fps):
     assert expected[..., 2].min() < -0.3
 
 
+@pytest.mark.slow
 def test_cloth_drapes_over_a_sphere_and_stops_at_the_floor():
     ball = scenes.select(scenes.add("Ball", location=(0, 0, -0.3)))
     sakuga.collider_shape_add(shape="SPHERE")
@@ -66,6 +69,7 @@ def test_wind_lifts_a_flag():
     assert baked(obj, [72], frame_end=72)[..., 1].min() < -0.2
 
 
+@pytest.mark.slow
 def test_waves_run_down_a_flag():
     obj = loose(20, rotation_euler=(np.pi / 2, 0, 0))
     hold(obj, range(0, 21 * 21, 21))
@@ -77,6 +81,7 @@ def test_waves_run_down_a_flag():
     assert np.corrcoef(slope.ravel(), speed.ravel())[0, 1] < -0.4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", ["monkey", "uv_sphere", "cone", "torus"])
 def test_with_no_force_any_shape_stays_as_it_is_modelled(shape):
     getattr(bpy.ops.mesh, f"primitive_{shape}_add")()
@@ -165,6 +170,7 @@ def test_loose_vertices_and_collapsed_faces_do_no_harm():
     assert np.allclose(last[5], 3, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_bad_input_is_named():
     obj, _ = sheet()
     with pytest.raises(RuntimeError, match="'Grid' is not cloth yet"):
@@ -187,6 +193,7 @@ def test_bad_input_is_named():
         sakuga.cloth_setup()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stack", [["MIRROR"], ["MIRROR", "ARMATURE"], ["SUBSURF", "ARMATURE"]])
 def test_modifiers_that_add_vertices_before_the_armature_are_simulated(stack):
     obj, _ = sheet(6)
@@ -223,6 +230,7 @@ def test_triangles_drape_as_the_quads_that_they_were_cut_from():
     assert measure.norm(baked(obj, [18]) - expected).max() < 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cells", [8, 24])
 def test_stretch_is_what_the_top_of_a_hanging_metre_gives(cells):
     obj, _ = sheet(cells, rotation_euler=(np.pi / 2, 0, 0))
@@ -231,6 +239,7 @@ def test_stretch_is_what_the_top_of_a_hanging_metre_gives(cells):
     assert np.ptp(baked(obj, [60])[0, :, 2]) == pytest.approx(1.05, abs=0.012)
 
 
+@pytest.mark.slow
 def test_leather_holds_out_farther_than_cotton_and_cotton_than_silk():
     reaches = []
     for preset in ("SILK", "COTTON", "LEATHER"):
@@ -267,6 +276,7 @@ def test_a_loop_closes_in_the_wind():
     assert measure.norm(first - last).max() < 1e-3 < measure.norm(first - middle).max()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [*range(12), 62])
 def test_energy_never_grows_whatever_the_settings(seed):
     random = np.random.default_rng(seed)

@@ -51,6 +51,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_change_is_reported_and_auto_update_gives_what_baking_does(cloth, change):
     before = measure.over([12], lambda: measure.vertices(cloth))
@@ -70,6 +71,7 @@ def test_what_changes_nothing_bakes_nothing(cloth):
     assert cloth.sakuga.cloth.tree == tree
 
 
+@pytest.mark.slow
 def test_a_long_shot_gets_a_preview_and_a_saved_file_never_does(cloth, scene, tmp_path):
     scene.frame_end, cloth.sakuga.cloth.auto_update = 80, True
     while "preview" not in cloth.sakuga.cloth.inputs:

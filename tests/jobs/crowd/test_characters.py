@@ -8,6 +8,7 @@ import scenes
 sakuga = bpy.ops.sakuga
 
 
+@pytest.mark.slow
 def test_mannequins_walk_out_of_step_and_their_feet_do_not_skate(mannequin):
     crowd, settings = extras.add(count=4, size=(60, 60, 0))
     extras.go_straight(settings)
@@ -25,6 +26,7 @@ def test_mannequins_walk_out_of_step_and_their_feet_do_not_skate(mannequin):
     assert mannequin.animation_data.action.name == "Idle"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "mode", "nose", "rear"),
     [

@@ -29,6 +29,7 @@ def cadence(foot):
     return 24 * (len(lifts) - 1) / np.ptp(lifts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("travels", "transform"),
     [(False, "plain"), (True, "plain"), (False, "tiny"), (True, "huge"), (False, "mirrored")],
@@ -42,6 +43,7 @@ def test_a_planted_foot_slides_at_most_a_twentieth_of_a_stride(travels, transfor
     assert np.ptp(points[0, :, BODY + 3, 2]) > 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["instance", "made real", "member"])
 def test_a_foot_that_goes_back_unevenly_in_its_clip_is_still_planted(kind):
     rig = extras.stepper(lurch=0.045)
@@ -63,6 +65,7 @@ def test_a_foot_that_goes_back_unevenly_in_its_clip_is_still_planted(kind):
     assert extras.slide(foot) < 0.03 * WALK
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fps", [24, 60])
 def test_a_steady_walk_does_not_judder(fps, scene):
     """Each frame shows a later pose than the last, so a planted foot does not tremble."""
@@ -77,6 +80,7 @@ def test_a_steady_walk_does_not_judder(fps, scene):
     assert measure.norm(np.diff(points[:, LEFT], axis=0))[down].max() < 0.007 * WALK
 
 
+@pytest.mark.slow
 def test_half_the_speed_is_half_the_cadence_and_a_runner_has_its_own_stride():
     extras.stepper()
     for speed, stride in ((1.2, WALK), (0.6, WALK), (3.6, RUN)):
@@ -85,6 +89,7 @@ def test_half_the_speed_is_half_the_cadence_and_a_runner_has_its_own_stride():
         assert extras.slide(foot) < 0.05 * stride
 
 
+@pytest.mark.slow
 def test_idle_walk_and_run_follow_speed_without_a_pop():
     extras.stepper()
     speed = {1: 0, 30: 0, 40: 1.2, 70: 1.2, 90: 3.6, 120: 3.6, 140: 0}
@@ -104,6 +109,7 @@ def test_idle_walk_and_run_follow_speed_without_a_pop():
     )
 
 
+@pytest.mark.slow
 def test_a_one_shot_is_triggered_plays_once_and_returns_to_the_loop():
     extras.stepper()
     points = walking(110, count=9, one_shot={1: False, 25: True}, size_variety=0)
@@ -125,6 +131,7 @@ def test_a_trigger_without_a_one_shot_is_named():
         sakuga.crowd_bake()
 
 
+@pytest.mark.slow
 def test_wings_beat_by_time_at_any_speed():
     extras.stepper()
     crowd, settings = extras.add(count=1, mode="AIR")
@@ -139,6 +146,7 @@ def test_wings_beat_by_time_at_any_speed():
     assert np.allclose(*beats, atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mode", "transform"), [("GROUND", "tiny"), ("GROUND", "mirrored"), ("AIR", "plain")]
 )

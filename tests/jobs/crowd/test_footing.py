@@ -22,6 +22,7 @@ def skewed(skew, **arguments):
     return crowd, settings
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["GROUND", "AIR"])
 @pytest.mark.parametrize("skew", SKEWS)
 def test_a_tilted_or_stretched_crowd_has_upright_agents_of_their_own_shape(skew, mode):

@@ -23,6 +23,7 @@ def baked(frames, **arguments):
     return measure.over(frames, lambda: measure.agents(crowd))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["GROUND", "AIR"])
 def test_agents_stay_in_bounds_keep_apart_and_face_their_way(dart, mode):
     agents = baked(range(1, 241), mode=mode, location=(20, 5, 3), size=(10, 8, 4))
@@ -145,6 +146,7 @@ def test_bad_input_is_named_and_leaves_nothing(dart):
         sakuga.crowd_bake(frame_end=50_000)
 
 
+@pytest.mark.slow
 def test_a_crowd_baked_later_avoids_an_earlier_one_and_leaves_it_identical(dart):
     frames, crowds = range(1, 241, 2), []
     for side in (1, -1):

@@ -58,6 +58,7 @@ def overhead(scale):
     return scenes.camera((0, 0, 30), size=(96, 96), type="ORTHO", ortho_scale=scale)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("toned", [False, True])
 def test_agents_differ_in_colour_and_the_characters_material_is_untouched(toned):
     paint, shader = pictures.material(colour=(0, 0, 0))

@@ -48,6 +48,7 @@ def on_a_bone(obj):
     return rig.pose.bones["root"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("speed", "fps", "is_rigged"), [(0, 24, False), (1.3, 30, False), (0, 24, True)]
 )
@@ -66,6 +67,7 @@ def test_walkers_step_aside_for_a_car(scene, speed, fps, is_rigged):
     assert measure.norm(np.diff(places, axis=0)).max() * fps < 4.5
 
 
+@pytest.mark.slow
 def test_fliers_keep_clear_of_an_airship():
     low, high = np.full(3, -1.5), np.full(3, 1.5)
     ship, frames = block("Ship", low, high), range(1, 98)
@@ -88,6 +90,7 @@ def walled(gap_at_the_side):
     return door, *crowd_among(*walls, door, count=12, size=(4, 3, 0), goal="Goal")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "shut", "opened"),
     [("rotation_euler", (0, 0, 0), (0, 0, -1.6)), ("location", (-1.5, -4.1, 0), (-1.5, -4.1, 2.5))],
@@ -105,6 +108,7 @@ def test_walkers_wait_at_a_door_until_it_opens(path, shut, opened):
     assert gaps(chests, np.array([0, -0.1, 0]), np.array([3, 0.1, 3])).min() > 0.5 * settings.radius
 
 
+@pytest.mark.slow
 def test_walkers_go_round_a_door_that_has_shut():
     door, crowd, _ = walled(True)
     scenes.key(door, "location", {1: (-1.5, -4.1, 3), 12: (-1.5, -4.1, 0)})
@@ -112,6 +116,7 @@ def test_walkers_go_round_a_door_that_has_shut():
     assert extras.places(crowd, [400])[..., 1].max() < -4.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_parented", [False, True])
 @pytest.mark.parametrize("are_objects", [False, True])
 def test_walkers_cross_a_sailing_deck_as_they_do_a_moored_one(dart, is_parented, are_objects):
@@ -150,6 +155,7 @@ def test_walkers_cross_a_sailing_deck_as_they_do_a_moored_one(dart, is_parented,
         assert np.allclose(bpy.context.object.matrix_world.translation, shown, atol=0.01)
 
 
+@pytest.mark.slow
 def test_walkers_rise_and_fall_with_a_terrain_that_deforms():
     hills = extras.hills()
     hills.shape_key_add()
@@ -165,6 +171,7 @@ def test_walkers_rise_and_fall_with_a_terrain_that_deforms():
             assert place[2] == pytest.approx(hit.z, abs=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["GROUND", "AIR"])
 def test_agents_keep_to_the_lane_of_a_curve_that_moves(mode):
     bpy.ops.curve.primitive_bezier_circle_add(radius=4)

@@ -71,6 +71,7 @@ def test_agents_are_scattered_over_a_mesh_as_thickly_as_it_is_painted():
     assert (measure.norm(places[:, None] - places) + np.eye(500)).min() >= 2 * settings.radius
 
 
+@pytest.mark.slow
 def test_walkers_follow_terrain_tip_with_it_and_do_not_leave_it():
     hills = scenes.change(extras.hills(8, 9), location=(0, 0, 3), rotation_euler=(0, 0, 0.5))
     crowd, settings = extras.add(character="Dart", count=30, terrain="Hills", size=(30, 30, 0))
@@ -86,6 +87,7 @@ def test_walkers_follow_terrain_tip_with_it_and_do_not_leave_it():
     assert np.corrcoef(climb.ravel(), -agents[1:, :, 2, 1].ravel())[0, 1] > 0.8
 
 
+@pytest.mark.slow
 def test_fliers_stay_above_terrain():
     hills = extras.hills()
     scenes.add("Perch", location=(15, 0, 0))
@@ -108,6 +110,7 @@ def walls(*boxes):
     return extras.collection(*made).name
 
 
+@pytest.mark.slow
 def test_a_thousand_get_round_a_u_shaped_wall_with_unapplied_scale():
     boxes = [((0, 0), (5, 0.05)), ((-5, 2), (0.05, 2)), ((5, 2), (0.05, 2))]
     scenes.add("Goal", location=(0, -60, 0))
@@ -153,6 +156,7 @@ def test_agents_go_round_a_bevelled_circle():
     assert np.abs(angles[-1] - angles[0]).min() > 1.8 * np.pi
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("role", "least", "most"), [("hero", 0.6, 1.5), ("threat", 1.2, 9), ("leader", 0.4, 1.5)]
 )
@@ -168,6 +172,7 @@ def test_agents_heed_an_animated_object(role, least, most):
     assert least < measure.norm(gaps).min() < most
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("together", [True, False])
 @pytest.mark.parametrize(("mode", "size"), [("GROUND", (22, 22, 0)), ("AIR", (9, 9, 9))])
 def test_crowds_that_share_an_area_do_not_start_inside_each_other(dart, mode, size, together):

@@ -34,6 +34,7 @@ def moving_target():
     return target
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize("transform", scenes.TRANSFORMS)
 def test_solve_reaches_without_stretch_on_any_object_transform(rig, solver, transform):
@@ -47,6 +48,7 @@ def test_solve_reaches_without_stretch_on_any_object_transform(rig, solver, tran
     assert rig.animation_data is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(40))
 def test_solve_reaches_with_any_rotation_mode_and_inherit_option(rig, seed):
     random = np.random.default_rng(seed)
@@ -95,6 +97,7 @@ def test_unreachable_target_reports_the_distance_left(capfd):
     assert "3 left" in capfd.readouterr().out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", SOLVERS)
 def test_bake_follows_a_moving_target_and_leaves_the_old_action(rig, scene, solver):
     scenes.key(rig.pose.bones["b0"], "location", {1: (0, 0, 0), 24: (0.2, 0.2, 0)})
@@ -173,6 +176,7 @@ def test_motion_in_the_nla_is_the_input(rig):
     assert measure.head(rig, "b0")[0] == pytest.approx(0.3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "bone", "bones", "forward"),
     [("godette.vrm", "foot.l_Armature", 2, 1), ("kaykit_mage.glb", "foot.l", 2, -1)],
@@ -219,6 +223,7 @@ def spoil(rig, target, fault):
         scenes.change(target, location=(float("nan"), 0, 0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("operator", ["ik_solve", "ik_bake"])
 @pytest.mark.parametrize(
     ("fault", "arguments", "message"),

@@ -35,6 +35,7 @@ def gaps(rig):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", ["TWO_BONE", "CCD", "FABRIK", "JACOBIAN", "PARTICLE"])
 def test_weight_rotation_and_a_hinge_hold_in_blender(solver):
     rig = arm()
@@ -105,6 +106,7 @@ def test_stretch_makes_up_its_part_of_the_way(connected, stretch):
     assert rig.pose.bones["b2"].length == pytest.approx(0.3, rel=0.03)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [
@@ -135,6 +137,7 @@ def test_body_goals_change_nothing_until_one_is_moved(name):
     assert measure.over(frames, lambda: gaps(rig)).max() < 1e-4 * size
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("solver", "most"), [("JACOBIAN", 1e-4), ("PARTICLE", 1e-3)])
 def test_four_goals_on_the_captured_walk_are_met_by_the_whole_body(solver, most, scene):
     rig = scenes.load("cmu_12_01_walk.bvh")
@@ -154,6 +157,7 @@ def test_four_goals_on_the_captured_walk_are_met_by_the_whole_body(solver, most,
     assert measure.norm(np.diff(moved, axis=0)).max() < 0.4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", ["JACOBIAN", "PARTICLE"])
 @pytest.mark.parametrize("free", [False, True])
 def test_a_far_hand_draws_the_trunk_and_leaves_the_feet(mannequin, solver, free):
@@ -229,6 +233,7 @@ def test_a_goal_whose_target_was_deleted_is_named(mannequin):
         sakuga.ik_bake()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limbs", ["IK", "FK"])
 def test_on_rigify_a_goal_is_baked_into_the_controls(limbs):
     rig = control_rigs.rigify(limbs)

@@ -24,6 +24,7 @@ def behind(seed, joint):
     return np.column_stack([out.imag, np.cos(angles), out.real]) * radii[:, None]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("joint", JOINTS)
 @pytest.mark.parametrize(("seed", "solver"), list(enumerate(SOLVERS)))
 def test_a_forced_switch_is_spread_over_frames(seed, solver, joint):

@@ -12,6 +12,8 @@ import pytest
 import scenes
 import toons
 
+pytestmark = pytest.mark.slow
+
 sakuga = bpy.ops.sakuga
 WIDTH, SIZE = 6, (320, 120)
 PLACES = (-4.5, -1.5, 1.5, 4.5)

@@ -11,6 +11,7 @@ import snapshots
 sakuga = bpy.ops.sakuga
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "lens",
     [
@@ -32,6 +33,7 @@ def test_the_svg_shows_the_strokes_that_render(tmp_path, scene, lens):
     assert inks.agreement(drawn[..., 3], inks.rendered()) > 0.97
 
 
+@pytest.mark.slow
 def test_with_fills_a_frame_is_the_whole_picture(tmp_path):
     wall = pictures.card(pictures.material("Wall", (0.1, 0.5, 0.2))[0], location=(1, -0.6, -1))
     monkey = inks.monkey(2)
@@ -47,6 +49,7 @@ def test_with_fills_a_frame_is_the_whole_picture(tmp_path):
     assert pictures.differing(drawn, pictures.render(samples=16), by=0.3) < 0.003
 
 
+@pytest.mark.slow
 def test_a_range_gives_a_file_a_frame_held_on_twos(tmp_path, scene):
     scenes.key(inks.ball(), "location", {1: (-1, 0, 0), 8: (1, 0, 0)})
     scenes.camera()
@@ -89,6 +92,7 @@ def test_a_bad_path_is_named_and_leaves_no_file(tmp_path, name, message):
     assert [each.name for each in tmp_path.iterdir()] == ["taken.svg"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["text", "curve", "collection", "crowd"])
 def test_text_curves_and_instances_hide_strokes_as_they_hide_the_ball(tmp_path, kind):
     ball = inks.ball()

@@ -12,6 +12,7 @@ import scenes
 sakuga = bpy.ops.sakuga
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mess", ["plain", "tiny", "mirrored", "inside out", "split"])
 def test_a_hull_outlines_a_sphere_at_the_width_asked_for(mess):
     ball = inks.ball(**scenes.TRANSFORMS.get(mess, {}))
@@ -60,6 +61,7 @@ def test_a_hull_keeps_its_thickness_through_poses_and_shape_keys(mannequin):
     assert gaps.max() < 0.0101
 
 
+@pytest.mark.slow
 def test_a_game_export_has_the_hull_skinned_unlit_and_one_sided(mannequin, tmp_path):
     sakuga.lines_hull()
     bpy.ops.export_scene.gltf(filepath=str(tmp_path / "figure.glb"), export_animations=False)

@@ -15,6 +15,7 @@ sakuga = bpy.ops.sakuga
 both = pytest.mark.parametrize("method", ["live", "generate"])
 
 
+@pytest.mark.slow
 @both
 @pytest.mark.parametrize(
     ("distance", "scale", "lens"),
@@ -39,6 +40,7 @@ def test_a_sphere_asked_for_four_pixels_shows_four_all_round(method, distance, s
         assert vertices == 2 * faces  # A ladder whose ends meet.
 
 
+@pytest.mark.slow
 @both
 def test_a_coarse_sphere_filling_a_large_picture_keeps_its_width(method):
     pictures.ball()
@@ -47,6 +49,7 @@ def test_a_coarse_sphere_filling_a_large_picture_keeps_its_width(method):
     assert np.allclose(inks.ring_widths(inks.rendered(4)), 4, atol=0.25)
 
 
+@pytest.mark.slow
 @both
 def test_lines_scale_with_the_resolution_percentage(method, scene):
     inks.ball()
@@ -56,6 +59,7 @@ def test_lines_scale_with_the_resolution_percentage(method, scene):
     assert np.allclose(inks.ring_widths(inks.rendered()), 3, atol=0.2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("subject", ["monkey", "smooth", "mannequin", "godette.vrm", "fox.glb"])
 def test_with_extras_off_generated_lines_are_the_live_ones(subject):
     if subject in ("monkey", "smooth"):
@@ -75,6 +79,7 @@ def test_with_extras_off_generated_lines_are_the_live_ones(subject):
     assert inks.agreement(live, inks.rendered(4)) >= 0.99
 
 
+@pytest.mark.slow
 @both
 @pytest.mark.parametrize(
     ("levels", "ratio", "most"), [(1, 0.5, 0.005), (1, 1, 0.005), (2, 0.5, 0.001), (3, 1, 0.001)]
@@ -95,6 +100,7 @@ def test_the_outer_outline_has_next_to_no_gaps(method, levels, ratio, most):
     assert bare / edge <= most
 
 
+@pytest.mark.slow
 @both
 @pytest.mark.parametrize(
     ("arguments", "outline", "near_edge"),
@@ -117,6 +123,7 @@ def test_a_cube_shows_the_chosen_types_and_nothing_hidden(method, arguments, out
     assert inks.at(ink, (0, -1, 0)) < 0.01
 
 
+@pytest.mark.slow
 @both
 def test_a_cubes_corners_are_closed(method):
     bpy.ops.mesh.primitive_cube_add()
@@ -127,6 +134,7 @@ def test_a_cubes_corners_are_closed(method):
     assert ink.sum() == pytest.approx(4 * 100 * 8 + np.pi * 8**2, rel=0.01)
 
 
+@pytest.mark.slow
 @both
 def test_an_open_sheet_has_its_border_and_its_colour(method):
     bpy.ops.mesh.primitive_grid_add(rotation=(radians(90), 0, 0))
@@ -148,6 +156,7 @@ def two_coloured_sheet(*names):
     return sheet
 
 
+@pytest.mark.slow
 @both
 def test_material_borders_and_marked_edges_are_drawn(method):
     sheet = two_coloured_sheet()
@@ -167,6 +176,7 @@ def test_material_borders_and_marked_edges_are_drawn(method):
     assert sheet.data.attributes.keys() == attributes
 
 
+@pytest.mark.slow
 @both
 def test_eyes_are_left_out_until_they_are_asked_for(method):
     two_coloured_sheet("Skin", "EyeIris")
@@ -180,6 +190,7 @@ def test_eyes_are_left_out_until_they_are_asked_for(method):
     assert [round(inks.at(ink, (x, 0, 0))) for x in (-1, 0, 1)] == [0, 0, 1]
 
 
+@pytest.mark.slow
 @both
 def test_ink_from_the_material_is_a_darker_shade_of_it(method, scene):
     two_coloured_sheet()
@@ -190,6 +201,7 @@ def test_ink_from_the_material_is_a_darker_shade_of_it(method, scene):
     assert np.allclose(picture[100, 151], (0, 0.1, 0.4, 1), atol=0.01)
 
 
+@pytest.mark.slow
 @both
 @pytest.mark.parametrize(
     ("style", "widths"),
@@ -208,6 +220,7 @@ def test_width_follows_distance_as_it_is_set_to(method, scene, style, widths):
         assert np.allclose(inks.ring_widths(inks.rendered()), width, atol=0.2)
 
 
+@pytest.mark.slow
 @both
 def test_a_vertex_group_paints_the_width(method, scene):
     ball = inks.ball()
@@ -221,6 +234,7 @@ def test_a_vertex_group_paints_the_width(method, scene):
     assert (column[:100].sum(), column[100:].sum()) == pytest.approx((8, 2), abs=0.25)
 
 
+@pytest.mark.slow
 @both
 @pytest.mark.parametrize("mess", ["gltf", "custom normals", "flipped", "doubled", "two objects"])
 def test_a_messy_mesh_gets_the_lines_of_a_clean_one(method, mess, tmp_path):
@@ -254,6 +268,7 @@ def test_a_messy_mesh_gets_the_lines_of_a_clean_one(method, mess, tmp_path):
     assert inks.agreement(clean, inks.rendered(4)) >= 0.99
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("mess", "types"), [("doubled", {"SILHOUETTE", "CREASE"}), ("fins", {"BOUNDARY"})]
 )
@@ -290,6 +305,7 @@ def test_the_foxs_unwelded_triangles_have_no_boundary(method):
     assert len(measure.vertices(inks.lines(rig.name))) > 100
 
 
+@pytest.mark.slow
 @both
 def test_odd_meshes_and_geometry_behind_the_camera_are_drawn(method):
     points = [
@@ -322,6 +338,7 @@ def test_an_empty_mesh_gets_empty_lines(method):
     assert inks.rendered(1).max() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["live", "generate", "hull"])
 def test_lines_show_in_no_shadow_and_no_reflection(method, scene):
     ball = inks.ball(location=(0, 0, 2))
@@ -342,6 +359,7 @@ def test_lines_show_in_no_shadow_and_no_reflection(method, scene):
     assert not changed[95:].any()
 
 
+@pytest.mark.slow
 @both
 def test_a_tracking_camera_leaves_the_lines_sharp_and_on_time(method, scene):
     ball = inks.ball()
@@ -355,6 +373,7 @@ def test_a_tracking_camera_leaves_the_lines_sharp_and_on_time(method, scene):
     assert ink[100, :100].max() > 0.99
 
 
+@pytest.mark.slow
 @both
 def test_each_frame_shows_its_own_lines_through_a_camera_cut(method, scene):
     scenes.key(inks.ball(), "location", {1: (-1, 0, 0), 8: (0, 0, 0.5)})
@@ -367,6 +386,7 @@ def test_each_frame_shows_its_own_lines_through_a_camera_cut(method, scene):
         assert np.allclose(inks.ring_widths(inks.rendered()), 2, atol=0.25)
 
 
+@pytest.mark.slow
 @both
 def test_lines_go_when_their_mesh_is_keyed_out(method):
     scenes.key(inks.ball(), "hide_render", {1: False, 3: True}, "CONSTANT")
@@ -377,6 +397,7 @@ def test_lines_go_when_their_mesh_is_keyed_out(method):
     assert shown.tolist() == [True, True, False, False]
 
 
+@pytest.mark.slow
 @both
 @pytest.mark.parametrize("simplified", [False, True])
 def test_lines_are_those_of_the_subdivision_that_renders(method, scene, simplified):
@@ -390,6 +411,7 @@ def test_lines_are_those_of_the_subdivision_that_renders(method, scene, simplifi
     assert simplified or np.allclose(inks.ring_widths(ink), 4, atol=0.25)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["live", "generate", "hull"])
 def test_eevee_shows_the_same_lines(method):
     inks.ball()

@@ -13,6 +13,7 @@ sakuga = bpy.ops.sakuga
 every = pytest.mark.parametrize("method", ["live", "generate", "hull"])
 
 
+@pytest.mark.slow
 @every
 def test_a_prop_that_is_keyed_into_sight_gets_lines_and_tones(method):
     rig = scenes.rig(scenes.chain("b", [(0, 0, 0), (0, 0, 1)]))
@@ -56,6 +57,7 @@ def test_blenders_own_physics_is_drawn_once_it_is_baked(scene):
     assert list(scene.rigidbody_world.collection.objects) == [ball]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["live", "generate"])
 @pytest.mark.parametrize("scale", [(-1, 1, 1), (1, 1.3, 0.8)])
 def test_a_camera_under_a_mirrored_or_stretched_parent_sees_the_lines(method, scale):
@@ -80,6 +82,7 @@ def test_only_the_front_of_a_culled_face_hides_lines(turn, mirror, strokes):
     assert len(inks.islands(inks.lines())) == strokes
 
 
+@pytest.mark.slow
 @every
 def test_an_edited_ink_stays_in_use_and_is_never_deleted(method):
     ball = inks.ball()
@@ -96,6 +99,7 @@ def test_an_edited_ink_stays_in_use_and_is_never_deleted(method):
     assert ink.use_fake_user
 
 
+@pytest.mark.slow
 def test_a_hull_sits_on_a_mesh_with_deltas_cut_tones_and_a_shell():
     ball = inks.ball(delta_location=(0.3, 0, 0), delta_rotation_euler=(0, 0, 0.8))
     scenes.change(ball.modifiers.new("Shell", "SOLIDIFY"), thickness=0.2, offset=1)

@@ -26,6 +26,7 @@ def problem(obj):
     return str(from_json(obj.sakuga.lines.problem) or "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("method", "arguments"), WAYS)
 def test_drawing_again_replaces_and_clear_leaves_no_trace(mannequin, method, arguments):
     scenes.camera((0, -4, 1), (0, 0, 1))
@@ -38,6 +39,7 @@ def test_drawing_again_replaces_and_clear_leaves_no_trace(mannequin, method, arg
     assert measure.inventory() == before
 
 
+@pytest.mark.slow
 def test_a_set_keeps_its_settings_from_one_method_to_the_next(ball, scene):
     scenes.change(scene.camera.data, type="ORTHO")
     before = measure.inventory()
@@ -50,6 +52,7 @@ def test_a_set_keeps_its_settings_from_one_method_to_the_next(ball, scene):
     assert measure.inventory() == before | {"materials": ["Paint"]}
 
 
+@pytest.mark.slow
 def test_one_set_serves_a_character_until_a_mesh_is_given_its_own(mannequin):
     scenes.camera((0, -4, 1), (0, 0, 1))
     sakuga.lines_live(specks=0)
@@ -64,6 +67,7 @@ def test_one_set_serves_a_character_until_a_mesh_is_given_its_own(mannequin):
     assert sum(parts) == pytest.approx(whole, rel=0.001)
 
 
+@pytest.mark.slow
 def test_live_lines_follow_their_settings_the_resolution_and_an_edit(ball, scene):
     sakuga.lines_live(width=2)
     inks.lines().sakuga.lines.width = 5
@@ -75,6 +79,7 @@ def test_live_lines_follow_their_settings_the_resolution_and_an_edit(ball, scene
     assert np.allclose(inks.ring_widths(inks.rendered()), 5, atol=0.25)
 
 
+@pytest.mark.slow
 def test_live_lines_follow_a_new_camera_and_go_with_a_deleted_mesh(ball):
     sakuga.lines_live(width=4)
     scenes.camera((5, 2, 3), lens=30)
@@ -94,6 +99,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES)
 @pytest.mark.parametrize("animated", [False, True])
 def test_generated_lines_say_when_they_are_out_of_date(ball, change, animated, capsys):

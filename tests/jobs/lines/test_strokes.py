@@ -22,6 +22,7 @@ def arc_of_silhouette():
     scenes.camera((0, -6, 4), (0, 0, 0.5), (300, 300))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_what_is_left_of_the_lines_is_what_rays_can_reach(seed, scene):
     random = np.random.default_rng(seed)
@@ -57,6 +58,7 @@ def test_what_is_left_of_the_lines_is_what_rays_can_reach(seed, scene):
     assert (seen != inked).mean() < 0.005
 
 
+@pytest.mark.slow
 def test_hidden_edges_can_be_dashed():
     bpy.ops.mesh.primitive_cube_add()
     scenes.camera((5, -6, 3.5), size=(400, 400))
@@ -144,6 +146,7 @@ def test_free_ends_taper():
     assert widths[8].max() == pytest.approx(widths[0].max(), rel=0.1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["live", "generate"])
 def test_specks_are_dropped(method):
     scenes.select(inks.ball(), inks.ball(location=(1.6, 0, 0), scale=(0.02,) * 3))
@@ -153,6 +156,7 @@ def test_specks_are_dropped(method):
         assert (inks.at(inks.rendered(), (1.6, 0, 0)) > 0.5) == shown
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("size", "degrees"), [((1920, 1080), 3), ((640, 480), 12)])
 def test_the_count_of_strokes_is_steady_on_an_orbit(size, degrees):
     inks.monkey(2)

@@ -36,6 +36,7 @@ def energies(monkeypatch):
     return taken
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_energy_never_grows_for_any_settings(scene, energies, seed):
     random = np.random.default_rng(seed)

@@ -34,6 +34,7 @@ def test_free_fall_is_half_g_t_squared_on_every_frame(scene, fps):
     assert 6 - path(cube)[1:, 2] == pytest.approx(G / 2 * (np.arange(1, fps + 1) / fps) ** 2, 1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("bounce", [0, 0.3, 0.6, 0.9])
 @pytest.mark.parametrize("shape", [ball, box])
 def test_a_bounce_reaches_the_square_of_its_restitution(scene, shape, bounce):
@@ -54,6 +55,7 @@ def test_a_tumbling_brick_keeps_its_spin_and_its_axis_for_five_seconds(scene):
     assert measure.degrees(momenta[0], momenta[-1]) < 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("seed", "size"), [(0, 0.016), (1, 0.2), (2, 2)])
 def test_a_thrown_die_comes_to_rest_flat_on_a_face(seed, size):
     random = np.random.default_rng(seed)
@@ -67,6 +69,7 @@ def test_a_thrown_die_comes_to_rest_flat_on_a_face(seed, size):
     assert things.every_frame(lambda: lowest(die)).min() > -0.02 * size
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("angle", [0.45, 0.8])
 def test_a_box_on_a_slope_stays_or_slides_as_its_friction_says(angle):
     normal = np.array([sin(angle), 0, cos(angle)])
@@ -106,6 +109,7 @@ def test_a_ball_wakes_a_resting_box_and_momentum_is_kept():
     assert speeds[-1] == pytest.approx([2, 2], 0.02)
 
 
+@pytest.mark.slow
 def test_props_rest_on_a_table_on_two_rails_and_on_a_sheet_that_they_hit_fast():
     collider(box((0, 0, 0.5), 1))
     for x in (3, 3.3):
@@ -127,6 +131,7 @@ def test_a_moving_platform_carries_a_resting_box_away():
     assert path(crate)[-1] == pytest.approx([1, 0, 1.6], abs=0.03)
 
 
+@pytest.mark.slow
 def test_a_character_kicks_a_ball_and_a_shape_collider_stops_another(mannequin):
     sakuga.colliders_fit()
     scenes.key(mannequin, "location", {1: (0, 0, 0), 24: (0, -2, 0)})
@@ -184,6 +189,7 @@ ODD = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ODD)
 def test_an_odd_object_starts_where_it_is_and_lands_on_the_floor_in_its_own_shape(kind):
     obj = box((0, 0, 0.8), rotation_euler=(0.4, 0, 0.2))
@@ -260,6 +266,7 @@ def _plane(**transform):
     return scenes.change(bpy.context.object, **transform)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("make", "height", "collides"),
     [

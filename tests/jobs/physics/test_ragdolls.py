@@ -44,6 +44,7 @@ RIGS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", RIGS)
 def test_a_ragdoll_comes_to_rest_above_the_floor_with_its_lengths_and_no_backward_knee(name):
     rig = RIGS[name]()
@@ -73,6 +74,7 @@ def test_a_ragdoll_comes_to_rest_above_the_floor_with_its_lengths_and_no_backwar
         assert 0 < bends[-1] < 145
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fps", [24, 30, 60])
 def test_one_that_stands_still_drops_at_once_and_lies_flat(scene, mannequin, fps):
     scene.render.fps = fps
@@ -83,6 +85,7 @@ def test_one_that_stands_still_drops_at_once_and_lies_flat(scene, mannequin, fps
     assert max(at["head"][-1, 2], at["hips"][-1, 2]) < 0.2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("clip", "frame"), [("Kick", 10), ("Run", 5)])
 def test_hands_and_feet_do_not_prop_a_limp_body_up(mannequin, clip, frame):
     scenes.play(mannequin, clip)
@@ -92,6 +95,7 @@ def test_hands_and_feet_do_not_prop_a_limp_body_up(mannequin, clip, frame):
     assert max(at["head"][-1, 2], at["hips"][-1, 2]) < 0.18
 
 
+@pytest.mark.slow
 def test_a_robot_of_rigid_pieces_and_skinned_hands_lies_on_the_floor():
     scenes.load("quaternius_robot.blend")
     sakuga.ragdoll_setup(release=1, velocity=(0, 3, 0))
@@ -102,6 +106,7 @@ def test_a_robot_of_rigid_pieces_and_skinned_hands_lies_on_the_floor():
     assert last.min() > -0.05 * first.max()
 
 
+@pytest.mark.slow
 def test_a_hat_and_a_staff_are_not_taken_for_body():
     rig = scenes.load("kaykit_mage.glb")
     fits = []
@@ -112,6 +117,7 @@ def test_a_hat_and_a_staff_are_not_taken_for_body():
     assert fits[0] == fits[1] != {}
 
 
+@pytest.mark.slow
 def test_a_cloth_skirt_follows_the_fall_and_lies_on_the_floor(mannequin):
     sakuga.ragdoll_setup(velocity=(0, 2, 0))
     bake(36)
@@ -122,6 +128,7 @@ def test_a_cloth_skirt_follows_the_fall_and_lies_on_the_floor(mannequin):
     assert 0 < heights[:, heights[0] < mannequin.data.bones["thigh.L"].head_local.z].min() < 0.02
 
 
+@pytest.mark.slow
 def test_setting_up_again_takes_the_current_frame_and_finds_the_stage_below(mannequin):
     sakuga.ragdoll_setup(release=20)
     things.box((0, 0, 0), 1, scale=(6, 6, 2))
@@ -134,6 +141,7 @@ def test_setting_up_again_takes_the_current_frame_and_finds_the_stage_below(mann
     assert 1 < head.min() < 1.4
 
 
+@pytest.mark.slow
 def test_it_follows_the_animation_and_then_keeps_its_speed(mannequin):
     scenes.play(mannequin, "Walk")
     scenes.key(mannequin, "location", {1: (0, 0, 5), 25: (0, -4, 5)})
@@ -147,6 +155,7 @@ def test_it_follows_the_animation_and_then_keeps_its_speed(mannequin):
     assert after["hips"][17] - after["hips"][5] == pytest.approx([0, -2, -9.81 / 8], abs=0.15)
 
 
+@pytest.mark.slow
 def test_the_skin_stays_above_the_floor_and_the_hands_outside_the_trunk(mannequin):
     sakuga.ragdoll_setup(velocity=(3, 0, 1), spin=(0, 2, 6))
     bake(48)
@@ -158,6 +167,7 @@ def test_the_skin_stays_above_the_floor_and_the_hands_outside_the_trunk(mannequi
         assert measure.norm(trunk - at[role]).min() > 0.09
 
 
+@pytest.mark.slow
 def test_a_keyed_blend_brings_the_animation_back_and_outlives_a_second_bake(mannequin):
     scenes.play(mannequin, "Walk")
     bpy.context.scene.frame_end = 40
@@ -179,6 +189,7 @@ def test_a_keyed_blend_brings_the_animation_back_and_outlives_a_second_bake(mann
     assert mannequin.animation_data.action.name == "Walk"
 
 
+@pytest.mark.slow
 def test_hair_follows_the_fall_and_lies_on_the_floor(mannequin):
     sakuga.ragdoll_setup(velocity=(0, 2, 0))
     bake(36)
@@ -190,6 +201,7 @@ def test_hair_follows_the_fall_and_lies_on_the_floor(mannequin):
     assert hair[..., 2].min() > -0.02
 
 
+@pytest.mark.slow
 def test_a_ragdoll_hangs_by_a_rope_and_a_thrown_ball_swings_it(mannequin):
     mannequin.location.z = 1
     sakuga.ragdoll_setup()

@@ -15,6 +15,7 @@ def lines(obj):
     return things.every_frame(lambda: line(obj))
 
 
+@pytest.mark.slow
 def test_a_pendulum_has_the_period_of_the_closed_form_and_keeps_swinging():
     bob = ball((np.sin(0.15), 0, 3 - np.cos(0.15)), 0.03)
     rope((0, 0, 3), bob)
@@ -38,6 +39,7 @@ def test_a_tonne_dropped_on_a_slack_rope_pulls_it_taut_and_does_not_stretch_it()
     assert measure.norm(shown[:, -1] - path(weight)) == pytest.approx(0.1, 0.01)
 
 
+@pytest.mark.slow
 def test_a_ball_that_is_jerked_stops_tumbling_and_keeps_swinging():
     bob = ball((0.6, 0, 2))
     cord = rope((0, 0, 2), bob, length=1.2)
@@ -83,6 +85,7 @@ def test_a_rope_wraps_round_a_bar_and_bears_its_load_there():
     assert reach(shown) == pytest.approx(1.9, 0.02)
 
 
+@pytest.mark.slow
 def test_a_rope_from_a_selected_bone_follows_it_and_drags_its_load(mannequin):
     sakuga.colliders_fit()
     scenes.play(mannequin, "Walk")
@@ -121,6 +124,7 @@ def test_of_two_selected_meshes_the_lower_hangs_unless_they_are_level():
     assert [obj.sakuga.physics.kind for obj in (post, other, lamp)] == ["NONE", "NONE", "PROP"]
 
 
+@pytest.mark.slow
 def test_a_ball_that_is_level_with_its_post_swings_and_carries_a_second_one():
     post, bob, second = box((0, 0, 3)), ball((1, 0, 3)), box((1, 0, 2.5))
     for pair in ((post, bob), (bob, second)):

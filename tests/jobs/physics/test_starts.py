@@ -30,6 +30,7 @@ def spinning(**transform):
     return prop(box((0, 0, 2), **transform), release=3, spin=(0, 0, 40))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("frame", [1, 3])
 @pytest.mark.parametrize("move", MOVES)
 def test_a_move_up_to_the_release_sets_the_start(move, frame, capfd):
@@ -115,6 +116,7 @@ def test_baking_again_gives_the_same_angles_from_any_frame():
     assert measure.keys(cube.animation_data.action) == first
 
 
+@pytest.mark.slow
 def test_a_moved_ragdoll_falls_from_its_new_place(capfd):
     rig = scenes.select(figure().rig)
     sakuga.ragdoll_setup(release=2)

@@ -47,6 +47,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["update_all", "ik_bake"])
 @pytest.mark.parametrize("change", CHANGES)
 def test_the_bake_is_the_changed_animation_with_the_offset(change, how):

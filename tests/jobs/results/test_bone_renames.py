@@ -45,6 +45,7 @@ def with_a_mask():
     bpy.ops.object.mode_set(mode="OBJECT")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bake", "renamed", "names"),
     [

@@ -138,6 +138,7 @@ def second_scene():
     return first
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["operator", "update_all"])
 @pytest.mark.parametrize(
     "bake", ["ik_bake", "sway_bake", "cloth_bake", "physics_bake", "crowd_bake", "lines_generate"]

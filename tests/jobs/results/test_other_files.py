@@ -52,6 +52,7 @@ def shot_of_this_format():
     return studio.save("upgraded")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("library", [shot_of_this_format, lambda: SHOT])
 def test_the_motion_of_a_library_override_is_updated_as_that_of_its_original(library):
     def moved_and_updated():

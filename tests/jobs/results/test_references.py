@@ -51,6 +51,7 @@ def hero():
     return obj("Hero")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_inputs_that_swap_their_names_give_what_they_gave_under_their_own(hero, seed):
     def change_and_update(source, target, floor, rig):
@@ -87,6 +88,7 @@ def test_retargeting_a_layer_again_after_a_rename_replaces_it():
     assert np.allclose(joints(hero), once, atol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("changes_rate", [False, True])
 def test_an_appended_character_keeps_her_own_source_target_and_ground(hero, changes_rate):
     before, path = joints(hero), studio.save("hero")
@@ -175,6 +177,7 @@ LOSSES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", LOSSES)
 def test_a_result_that_cannot_be_made_again_is_listed_once_it_would_need_it(hero, cause, capfd):
     before = joints(hero)

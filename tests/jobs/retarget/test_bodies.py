@@ -43,6 +43,7 @@ def assert_follows(source, target, head=0.1):
     assert apart(*both(source, target, head_turn)).max() < head
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", performers.SOURCES)
 def test_every_source_on_every_humanoid(name):
     source = performers.add(name)
@@ -131,6 +132,7 @@ VARIANTS = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("variant", VARIANTS)
 def test_an_altered_rig_takes_motion_and_gives_it_back(variant):
     source, altered, last = figure("Source", "Kick"), VARIANTS[variant](figure()), figure("Last")
@@ -141,6 +143,7 @@ def test_an_altered_rig_takes_motion_and_gives_it_back(variant):
     assert np.allclose(*every, atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["walk", "ual"])
 @pytest.mark.parametrize("variant", ["fbx", "mmd", "unnamed", "arms down", "facing x"])
 def test_real_clips_on_altered_rigs(name, variant):
@@ -179,6 +182,7 @@ def along_x(actor):
     return found
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_named", [True, False])
 @pytest.mark.parametrize("rest", [mid_stride, along_x])
 def test_a_source_that_rests_mid_stride_or_as_no_body(rest, is_named):
@@ -238,6 +242,7 @@ def test_fingers_come_along_and_a_mitten_closes_them_all():
         assert target.rig.pose.bones[name].rotation_quaternion.angle > 0.3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["godette", "mage", "sintel"])
 def test_soles_walk_on_the_floor(name):
     target = performers.add(name, clip="", bare=False)
@@ -324,6 +329,7 @@ def test_feet_that_hang_from_the_root_stay_on_their_shins():
     assert np.ptp(measure.norm(gaps)) < 1e-3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("limbs", ["IK", "POLE"])
 def test_rigify_follows_in_ik_and_after_a_switch_to_fk(limbs):
     target = performers.performer(control_rigs.rigify(limbs), "rigify")

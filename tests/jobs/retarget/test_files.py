@@ -34,6 +34,7 @@ def directions(actor, frames):
     return np.diff(measure.over(frames, actor.joints), axis=2)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["bvh", "fbx", "glb"])
 def test_a_file_is_resampled_and_leaves_only_its_action(tmp_path, scene, kind):
     source, target = figure("Source", "Walk"), figure()
@@ -91,6 +92,7 @@ def test_a_capture_plays_at_its_true_speed():
     assert measure.degrees(directions(target, [41]), directions(source, [201])).max() < 0.1
 
 
+@pytest.mark.slow
 def test_a_file_of_many_clips_gives_an_action_for_each():
     source, target = performers.add("dress"), figure()
     sakuga.retarget_files(filepath=str(scenes.ASSETS / "quaternius_dress.fbx"))
@@ -129,6 +131,7 @@ def test_a_bad_file_is_named_and_leaves_nothing(tmp_path):
         assert not snapshots.since(before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fps", [24, 30, 60])
 @pytest.mark.parametrize("name", ["WIN00", "DAMAGED01", "UMATOBI00"])
 def test_the_t_pose_before_a_unity_clip_is_left_out(scene, name, fps):
@@ -140,6 +143,7 @@ def test_the_t_pose_before_a_unity_clip_is_left_out(scene, name, fps):
     assert measure.degrees(arm, np.array([0, 0, -1])) < 35
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("operator", ["retarget_files", "character_import"])
 def test_a_bvh_that_was_cut_short_is_named(tmp_path, capfd, operator):
     source, target = figure("Source", "Walk"), figure()

@@ -9,6 +9,7 @@ import performers
 import pytest
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clip", ["Death01", "Sword_Attack", "Punch_Cross"])
 def test_rigifys_elbows_follow_a_source_that_bends_them_backward(clip):
     target = performers.performer(control_rigs.rigify(), "rigify")
@@ -36,6 +37,7 @@ def test_a_finger_of_two_bones_bends_joint_for_joint():
         assert bend > 70
 
 
+@pytest.mark.slow
 def test_a_thumb_of_two_bones_is_the_outer_two():
     target, source = mmd_rigs.opened("miku"), performers.add("ual", "Punch_Jab")
     performers.retarget(source, target)

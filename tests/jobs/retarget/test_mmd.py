@@ -37,6 +37,7 @@ SOURCES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clip", SOURCES)
 @pytest.mark.parametrize("kind", STRAIGHTEST)
 def test_limbs_point_as_the_sources_do_as_far_as_the_knees_limits_allow(kind, clip):
@@ -48,6 +49,7 @@ def test_limbs_point_as_the_sources_do_as_far_as_the_knees_limits_allow(kind, cl
     assert errors[:, 2:].max() < 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clip", ["Pistol_Reload", "PickUp_Table", "Idle_Loop"])
 def test_knock_knees_follow_a_stance_that_is_only_slightly_bent(clip):
     target, source = mmd_rigs.opened("appearance miku"), performers.add("ual", clip)
@@ -66,6 +68,7 @@ def test_only_the_animators_bones_are_keyed_and_no_joint_is_moved():
     assert {bone for bone, name in keys if name == "location" and "ＩＫ" not in bone} == {"腰"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_on", [True, False])
 def test_the_legs_stay_when_their_ik_is_switched_after_retargeting(is_on):
     target, source = mmd_rigs.opened("semi-standard"), performers.add("ual", "Sword_Attack")
@@ -79,6 +82,7 @@ def test_the_legs_stay_when_their_ik_is_switched_after_retargeting(is_on):
     assert measure.norm(after - before).max() < (1e-3 if is_on else 0.03)
 
 
+@pytest.mark.slow
 def test_feet_turn_as_they_do_without_ik():
     turns = []
     for is_on in (True, False):
@@ -135,6 +139,7 @@ def large(rig):
     scenes.change(rig.parent, scale=(12.5,) * 3, location=(3, 1, 0))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [
@@ -153,6 +158,7 @@ def test_other_semi_standard_models(change):
     assert limb_error(source, target).max() < 0.5
 
 
+@pytest.mark.slow
 def test_twist_bones_take_their_shares_of_a_dancers_twist():
     source = mmd_rigs.opened("dancing")
     for side, angle in (("L", 1.2), ("R", -0.8)):
@@ -184,6 +190,7 @@ def switch_ik_off_for_a_while(rig):
         scenes.key(rig.pose.bones[name], "mmd_ik_toggle", values, "CONSTANT")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["godette", "mannequin"])
 def test_a_dancing_model_is_a_source(name):
     source = mmd_rigs.opened("dancing")
@@ -194,6 +201,7 @@ def test_a_dancing_model_is_a_source(name):
     assert limb_error(source, target).max() < 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ik", ["on", "off", "switching"])
 def test_a_dancers_feet_are_locked_and_her_knees_keep_their_way(ik):
     dancer = mmd_rigs.opened("dancing")
@@ -227,6 +235,7 @@ def test_a_dancers_feet_are_locked_and_her_knees_keep_their_way(ik):
     assert measure.degrees(before[:, :, 3], after[:, :, 3]).max() < 15
 
 
+@pytest.mark.slow
 def test_motion_from_a_file_replaces_the_dance():
     dancer = mmd_rigs.opened("dancing")
     switch_ik_off_for_a_while(dancer.rig)

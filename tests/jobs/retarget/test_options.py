@@ -91,6 +91,7 @@ def test_a_steady_upper_body_ignores_the_sway_of_the_pelvis(mask):
         assert least <= apart(chest, chest[0]).max() < most
 
 
+@pytest.mark.slow
 def test_travel_is_scaled_and_goes_on_the_hips_on_the_root_or_nowhere():
     source, target, frames = traveller(), figure(scale=(2, 2, 2)), range(1, 50)
     wanted = 2 * (hips(source, frames) - (5, 0, 0))
@@ -198,6 +199,7 @@ def test_a_source_that_plays_nla_strips():
     assert limb_error(source, target, [45, 55]).max() < 0.1
 
 
+@pytest.mark.slow
 def test_a_library_is_converted_once_each_under_its_own_names():
     source, target = performers.add("ual"), performers.add("godette")
     clips = bpy.data.actions.keys()
@@ -214,6 +216,7 @@ def test_a_library_is_converted_once_each_under_its_own_names():
         assert limb_error(source, target).max() < 1
 
 
+@pytest.mark.slow
 def test_a_library_of_layers_all_lie_on_the_same_motion():
     source, target = figure("Source", "Kick"), figure()
     rigs.dance(target.rig, bone="hips")

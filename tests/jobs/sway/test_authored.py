@@ -14,6 +14,8 @@ from mathutils import Vector
 from sakuga.jobs.puppet.session import Puppet
 from sakuga.jobs.update import auto_update
 
+pytestmark = pytest.mark.slow
+
 sakuga = bpy.ops.sakuga
 MODELS = [addons.MIKU, addons.APPEARANCE_MIKU]
 FRAMES = range(1, 25, 3)

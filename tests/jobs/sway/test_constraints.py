@@ -59,6 +59,7 @@ def edit_at_random(rig, seed):
     driven.constraints[0].driver_add("influence").driver.expression = "frame / 20"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_edits_outlive_every_bake(scene, seed):
     rig = baked()
@@ -75,6 +76,7 @@ def test_edits_outlive_every_bake(scene, seed):
     assert sorted(bpy.data.objects.keys()) == ["Rig", "Rig Sway"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("all_actions", [False, True])
 def test_sway_to_action_plays_as_the_edited_constraints_did(scene, seed, all_actions):
@@ -94,6 +96,7 @@ def test_sway_to_action_plays_as_the_edited_constraints_did(scene, seed, all_act
     assert np.allclose(tails(rig), expected, atol=1e-4)
 
 
+@pytest.mark.slow
 def test_edits_wait_while_their_bone_does_not_sway_and_go_with_clear():
     rig = baked()
     scenes.change(rig.pose.bones["Hair2"].constraints[0], name="Tip", influence=0.4)
@@ -120,6 +123,7 @@ def test_a_chosen_bone_is_kept_and_bones_that_swap_names_keep_their_own_sway():
     assert followed == ["Hair0", "Hair1", "Hair2", "Hair2", "Head"]
 
 
+@pytest.mark.slow
 def test_two_bones_that_follow_each_other_go_on_doing_so_after_one_is_renamed():
     bones = baked().pose.bones
     one, other = (bones[name].constraints[0] for name in ("Hair1", "Hair2"))
@@ -130,6 +134,7 @@ def test_two_bones_that_follow_each_other_go_on_doing_so_after_one_is_renamed():
     assert (one.subtarget, other.subtarget) == ("Curl", "Hair1")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("baked_in_library", [False, True])
 def test_edits_in_a_library_override_outlive_baking_and_reopening(tmp_path, baked_in_library):
     def reopened():

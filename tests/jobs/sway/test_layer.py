@@ -72,6 +72,7 @@ def test_two_rigs_bake_independently_even_a_duplicate():
     assert np.array_equal(tips(first), expected)
 
 
+@pytest.mark.slow
 def test_renaming_bones_and_the_rig_is_harmless(mannequin):
     scenes.play(mannequin, "Kick")
     sakuga.sway_setup()
@@ -89,6 +90,7 @@ def test_renaming_bones_and_the_rig_is_harmless(mannequin):
     assert sum(obj.type == "ARMATURE" for obj in bpy.data.objects) == 2
 
 
+@pytest.mark.slow
 def test_a_chain_under_a_constrained_parent_acts_like_its_keyed_twin():
     twin = rigs.dancer()
     rig = scenes.rig(rigs.body() + rigs.ponytail(), "Follower")
@@ -99,6 +101,7 @@ def test_a_chain_under_a_constrained_parent_acts_like_its_keyed_twin():
     assert np.allclose(baked(rig), baked(twin), atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("set_up_in_library", [False, True])
 def test_a_linked_rig_with_an_override_bakes_and_reopens(tmp_path, set_up_in_library):
     rig = rigs.dancer()
@@ -148,6 +151,7 @@ def test_an_edited_bake_is_kept():
     assert edited.use_fake_user
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flatten", [False, True])
 @pytest.mark.parametrize("kind", ["glb", "fbx"])
 def test_exports_carry_the_motion_on_one_skeleton_in_one_clip(tmp_path, kind, flatten):
@@ -174,6 +178,7 @@ def test_exports_carry_the_motion_on_one_skeleton_in_one_clip(tmp_path, kind, fl
     assert len(bpy.data.armatures) == len(bpy.data.actions) == 1
 
 
+@pytest.mark.slow
 def test_all_actions_are_flattened_once_each_and_cycles_loop(mannequin):
     scenes.play(mannequin, "Run")
     sakuga.sway_setup()
@@ -226,6 +231,7 @@ def settle():
     return list(dict.fromkeys(names))
 
 
+@pytest.mark.slow
 def test_auto_update_follows_settings_and_keys_and_then_rests(monkeypatch):
     monkeypatch.setattr(runner, "_LONGEST_SLICE", 0)
     rig = rigs.dancer()
@@ -250,6 +256,7 @@ def test_auto_update_follows_settings_and_keys_and_then_rests(monkeypatch):
     assert bpy.data.actions["Rig Sway"].session_uid == action
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("output", ["timer", "off", "save", "render"])
 def test_a_long_shot_gets_a_labelled_preview_that_never_reaches_an_output(
     monkeypatch, tmp_path, output
@@ -284,6 +291,7 @@ def test_auto_update_says_why_it_cannot_bake():
     assert "no bones in an enabled sway group" in str(from_json(rig.sakuga.sway.problem))
 
 
+@pytest.mark.slow
 def test_a_flattened_pose_left_on_unkeyed_hair_is_not_taken_for_the_hairstyle():
     rig = rigs.dancer()
     source, expected = rig.animation_data.action, baked(rig)

@@ -35,6 +35,7 @@ def still():
     return rig
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("who", ["mannequin", "godette.vrm", "fox.glb"])
 def test_a_still_characters_chains_keep_their_modelled_shape_and_do_not_buzz(who, request):
     rig = request.getfixturevalue(who) if who == "mannequin" else scenes.load(who)
@@ -79,6 +80,7 @@ def test_long_hair_hangs_down_when_the_head_tilts(still):
     assert 0 < abs(np.degrees(np.arctan2(span[0], -span[2]))) < 20
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fps", [30, 60])
 def test_frame_rates_agree(scene, fps):
     expected = swing(rigs.dancer(), range(1, 50, 4))
@@ -89,6 +91,7 @@ def test_frame_rates_agree(scene, fps):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fps", [30, 60])
 def test_frame_rates_agree_on_a_running_skirt_and_hair(scene, fps):
     def run(rate):
@@ -115,6 +118,7 @@ def test_frame_rates_agree_on_a_running_skirt_and_hair(scene, fps):
         assert np.quantile(measure.norm(own - expected), 0.95) < 0.05 * chain
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("transform", ["tiny", "huge", "mirrored"])
 def test_scales_and_mirroring_agree(transform):
     expected = swing(rigs.dancer(), range(1, 49, 3))
@@ -126,6 +130,7 @@ def test_scales_and_mirroring_agree(transform):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("end", [17, 16, 33])
 @pytest.mark.parametrize("speed", [0, 3])
 def test_a_loop_has_no_seam(mannequin, end, speed):
@@ -201,6 +206,7 @@ def test_friction_makes_hair_drag_on_the_floor(still):
     assert lags[1] < lags[0] - 0.02
 
 
+@pytest.mark.slow
 def test_wind_blows_steadily_or_in_gusts_and_also_from_a_field(still):
     scenes.change(still.sakuga.world, wind=(3, 0, 0), gusts=0, pre_roll=3)
     steady = swing(still, range(1, 49), frame_end=48)[:, -1, 0]
@@ -289,6 +295,7 @@ def test_branching_and_one_bone_chains_swing():
     assert 0.001 < reach.min() < reach.max() < 0.4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(8))
 def test_no_setting_that_the_panel_allows_blows_up(seed):
     random = np.random.default_rng(seed)

@@ -16,6 +16,7 @@ def rest_shape(rig, obj):
     return shape
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "mesh", "material", "clip", "group", "parent"),
     [

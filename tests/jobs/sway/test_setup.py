@@ -22,6 +22,7 @@ def kinds(**parts):
     return {row[0]: kind.replace("_", " ") for kind, rows in parts.items() for row in rows}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("hair", "skirt", "tail", "cape"),
     [
@@ -70,6 +71,7 @@ def test_chains_are_found_by_structure_where_names_say_nothing(bones, y_up):
     assert found(rows, **transform) == {names[name]: kind for name, kind in kinds(**parts).items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name",
     [
@@ -176,6 +178,7 @@ def test_a_users_preset_is_saved_and_applied_by_blenders_preset_system(tmp_path,
     assert (group.stiffness[:], group.collides, group.linked) == ((0.75, 0.5), "NONE", False)
 
 
+@pytest.mark.slow
 def test_springs_and_colliders_are_read_from_godettes_vrm():
     rig = scenes.load("godette.vrm")
     for _ in range(2):
@@ -270,6 +273,7 @@ def test_a_word_for_hair_outweighs_a_place_on_the_face_but_eyelashes_are_no_hair
     assert set(found(rigs.body() + rows)) == set(hair)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "name", ["sd_unitychan/Utc_sum_humanoid.fbx", "unitychan/Models/unitychan.fbx"]
 )
@@ -298,6 +302,7 @@ def test_a_coat_over_a_skirt_is_a_ring_of_its_own():
             assert links[f"{prefix}{chain:02}_1"] == f"{prefix}{(chain + 1) % 6:02}_1"
 
 
+@pytest.mark.slow
 def test_the_panels_of_a_cuff_stay_round_an_arm_that_is_lowered():
     sakuga.character_import(filepath=scenes.asset("unitychan/Models/unitychan.fbx"))
     sakuga.retarget_files(filepath=scenes.asset("cmu_12_01_walk.bvh"))

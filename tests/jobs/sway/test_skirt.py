@@ -25,6 +25,7 @@ def test_without_a_bake_the_measure_sees_the_leg_go_through(mannequin):
     assert depth.min() > 0.02
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clip", ["Run", "Kick"])
 def test_the_mannequins_clips(mannequin, clip):
     scenes.play(mannequin, clip)
@@ -34,6 +35,7 @@ def test_the_mannequins_clips(mannequin, clip):
     assert clip == "Kick" or hem.max() < 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("start", [17, 21, 25, 29])
 def test_a_kick_of_100_degrees_in_four_frames_out_of_a_run(mannequin, start):
     rigs.kick_out_of_run(mannequin, start)
@@ -47,6 +49,7 @@ def test_a_kick_of_100_degrees_in_four_frames_out_of_a_run(mannequin, start):
     assert hem[: start - 10].max() < 0
 
 
+@pytest.mark.slow
 def test_a_shot_that_starts_with_the_leg_in_the_air(mannequin):
     scenes.play(mannequin, "Kick")
     sakuga.sway_setup()
@@ -56,6 +59,7 @@ def test_a_shot_that_starts_with_the_leg_in_the_air(mannequin):
     assert depth.max() <= 0.005
 
 
+@pytest.mark.slow
 def test_a_trapped_skirt_recovers(mannequin):
     """The leg vanishes, reappears in front of the skirt, and walks back in from outside."""
     mannequin.animation_data.action = None
@@ -89,6 +93,7 @@ def legs_mesh(rig, rings, mirrored):
     legs.modifiers.new("Armature", "ARMATURE").object = rig
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("skirt", "skin"),
     [

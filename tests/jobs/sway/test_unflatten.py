@@ -15,6 +15,7 @@ def baked(rig):
     return measure.over(range(1, 42, 4), lambda: measure.head(rig, "Hair4"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("place", ["action", "strip", "moved"])
 def test_a_bake_over_a_flattened_action_equals_one_over_its_source(place):
     rig = rigs.dancer()

@@ -24,6 +24,7 @@ def parts(document):
     )
 
 
+@pytest.mark.slow
 def test_a_mesh_stands_for_its_character_with_all_clips_in_their_parts(mannequin):
     scenes.select(mannequin.children[0])
     document = exports.data()
@@ -55,6 +56,7 @@ def test_settings_choose_clips_and_arguments_overrule_them():
         exports.data()
 
 
+@pytest.mark.slow
 def test_half_way_bakes_and_another_rigs_input_are_left_out_unless_named(mannequin):
     scenes.play(mannequin, "Walk")
     sakuga.foot_lock()
@@ -112,6 +114,7 @@ def test_a_clip_has_no_other_clips_pose_but_keeps_what_none_keys():
     assert exports.error(document, "Bend", (1, 9)) < 1e-5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("state", ["tweak", "solo", "blend", "hidden", "pose mode"])
 def test_a_rig_as_it_was_left_exports_as_a_clean_one(state):
     rig, _ = exports.worm()
@@ -193,6 +196,7 @@ def dancer(scene):
     return rig
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("playback", ["loop", "once"])
 def test_each_clip_sways_as_its_own_bake_would(dancer, playback):
     exports.add_clip(dancer, "Other", "Hips")

@@ -10,6 +10,8 @@ import pytest
 import scenes
 from browsers import state
 
+pytestmark = pytest.mark.slow
+
 sakuga = bpy.ops.sakuga
 
 

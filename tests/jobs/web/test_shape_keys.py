@@ -112,6 +112,7 @@ def test_shapes_that_weld_vertices_or_are_too_many_are_reported(capfd, monkeypat
     assert "shape keys past 5 moved vertices ('Tube')" in said
 
 
+@pytest.mark.slow
 def test_an_mmd_dance_keeps_its_face():
     rig = addons.mmd_dance(addons.mmd_model(addons.MIKU))
     dance = scenes.change(rig.animation_data.action, use_frame_range=True)

@@ -152,6 +152,7 @@ def test_a_curve_is_exported_as_its_faces():
     assert middle == pytest.approx(measure.tail(rig, "bone2"), abs=0.02)
 
 
+@pytest.mark.slow
 def test_a_rigify_character_matches():
     rig = control_rigs.rigify()
     random = np.random.default_rng(0)
@@ -171,6 +172,7 @@ def test_a_rigify_character_matches():
     assert any(each["segment"] for each in check("Reach", (1, 3, 5))["joints"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "clip"),
     [
@@ -242,6 +244,7 @@ LOSSES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", LOSSES)
 def test_what_cannot_be_carried_is_reported(loss, capfd):
     _, skin = exports.worm(bones=17)
@@ -252,6 +255,7 @@ def test_what_cannot_be_carried_is_reported(loss, capfd):
     assert exports.error(document, "Bend", [1]) < 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("transform", ["plain", "tiny", "mirrored"])
 def test_baked_cloth_matches_and_its_normals_follow(transform, capfd):
     rig, _ = exports.worm(**scenes.TRANSFORMS[transform])
@@ -275,6 +279,7 @@ def test_baked_cloth_matches_and_its_normals_follow(transform, capfd):
     assert measure.degrees(quads, normals).max() < 0.1
 
 
+@pytest.mark.slow
 def test_cloth_follows_the_body_in_other_clips_or_if_too_large_and_is_reported(capfd, monkeypatch):
     rig, _ = exports.worm()
     exports.add_clip(rig, "Slide")

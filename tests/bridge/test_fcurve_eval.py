@@ -17,6 +17,7 @@ SIZES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(16))
 def test_keys_played_in_numpy_give_blenders_own_poses(seed, scene):
     random = np.random.default_rng(seed)

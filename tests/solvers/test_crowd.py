@@ -80,6 +80,7 @@ def test_a_stray_rejoins():
     assert measure.norm(last[:, :20] - last[:, 20:]).min() < 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("formation", ["scattered", "mirrored", "mirrored rows"])
 def test_two_armies_cross_without_overlap_and_hardly_slow(formation):
     size, centre, seconds = np.array([30.0, 20, 0]), (0, 12, 0), 34
@@ -103,6 +104,7 @@ def test_two_armies_cross_without_overlap_and_hardly_slow(formation):
         assert_faces_its_way(army)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("degrees", [180, 135])
 def test_dense_armies_form_lanes_and_do_not_lock(degrees):
     """Each covers over a third of the ground, so that the two cannot just mingle."""
@@ -134,6 +136,7 @@ def test_two_crowds_that_start_on_the_same_spots_part_in_half_a_second():
     assert max(steps(each).max() for each in both) < 0.5 * WIDTH
 
 
+@pytest.mark.slow
 def test_a_thousand_get_round_a_u_shaped_wall_and_all_stop_at_the_goal():
     walls = [((-8, -1, -1), (8, 0, 2)), ((-8, 0, -1), (-7, 7, 2)), ((7, 0, -1), (8, 7, 2))]
     land = flocks.surveyed([(-30, -40, 0), (30, 40, 2)], np.vstack([flocks.box(*w) for w in walls]))
@@ -153,6 +156,7 @@ def test_a_thousand_get_round_a_u_shaped_wall_and_all_stop_at_the_goal():
     assert_faces_its_way(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("flies", [False, True])
 def test_none_is_stuck_on_the_bounds_after_a_minute(flies):
     half = np.array([12.0, 9, 4 * flies])
@@ -165,6 +169,7 @@ def test_none_is_stuck_on_the_bounds_after_a_minute(flies):
     assert_faces_its_way(path)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stops", [True, False])
 def test_fliers_hover_at_their_goal_or_circle_it(stops):
     birds = flock(scattered(100, (8, 8, 4)), flies=True, goal=(0, -15, 6), speed=3, stops=stops)
@@ -178,6 +183,7 @@ def test_fliers_hover_at_their_goal_or_circle_it(stops):
         assert steps(path)[-1].min() > 0.08
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_walkers_surround_their_goal_and_do_not_heap_up_before_it(seed):
     places = scattered(200, (12, 12, 0), (0, 16, 0), seed)
@@ -188,6 +194,7 @@ def test_walkers_surround_their_goal_and_do_not_heap_up_before_it(seed):
     assert steps(path)[-1].max() < 1e-5
 
 
+@pytest.mark.slow
 def test_nobody_arrives_through_a_thin_wall():
     land = flocks.surveyed([(-15, -15, 0), (15, 15, 2)], flocks.box((-7, 0, 0), (7, 0.01, 2)))
     first = flock(scattered(20, (6, 3, 0), (0, -2, 0)), land=land, goal=(0, -0.8, 0))
@@ -226,6 +233,7 @@ def test_fliers_go_round_a_tower_pitch_and_bank_into_their_turns():
     assert np.median(np.sum(up[1:] * swerve, -1)[turning] / measure.norm(swerve)[turning]) > 0.2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_closed", [False, True])
 def test_agents_keep_to_a_curve_and_stop_at_its_end(is_closed):
     angle = np.linspace(0, 2 * np.pi if is_closed else 4, 60, endpoint=False)
@@ -243,6 +251,7 @@ def test_agents_keep_to_a_curve_and_stop_at_its_end(is_closed):
         assert steps(path)[-1].max() < 1e-4
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_followers_keep_up_with_a_leader_and_halt_with_it(seed):
     track = np.vstack([line((0, -4, 0), (12, -16, 0), 20), line((12, -16, 0), (12, -16, 0), 12)])
@@ -272,6 +281,7 @@ def test_agents_run_from_a_threat_only_while_that_is_keyed_on():
     assert late[190:].min() > 1.5
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("speed", [0, SPEED])
 def test_a_crowd_parts_for_a_hero_and_closes_again(speed):
     track, places = line((0, -20, 0), (0, 16, 0), 28), scattered(200, (14, 14, 0))

@@ -18,6 +18,7 @@ def rows(rig):
     return [(each.point, each.start, each.end, each.enabled) for each in rig.sakuga.feet.contacts]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_each_action_keeps_its_corrections_whatever_is_done_with_the_others(mannequin, seed):
     rig, random, expected = walkers.bare(mannequin), np.random.default_rng(seed), {}
@@ -125,6 +126,7 @@ MOVES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("move", MOVES)
 def test_feet_are_planted_on_a_platform_that_carries_the_character(move, capfd):
     rig, deck = walkers.skater(), platform(*MOVES[move])
@@ -157,6 +159,7 @@ def test_a_foot_beside_the_platform_stays_where_it_is_in_the_world():
     assert walkers.wander(walkers.legs(rig, FRAMES)[24:, 0, BALL][walkers.ON_BALL]) < SLIDE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("move", MOVES)
 def test_feet_are_planted_on_a_platform_that_a_bone_moves(move):
     rig, guide = walkers.skater(), platform(*MOVES[move])
@@ -171,6 +174,7 @@ def test_feet_are_planted_on_a_platform_that_a_bone_moves(move):
     assert walkers.skating(legs_on(guide, rig)) < SLIDE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_rebuilt", [False, True])
 def test_planted_feet_ride_a_wave(is_rebuilt):
     rig = walkers.skater()

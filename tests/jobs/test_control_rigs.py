@@ -119,6 +119,7 @@ def test_sway_neither_overrides_a_bone_nor_is_keyed_into_it():
     assert np.allclose(shown(rig, body.skeleton.names), np.concatenate([*new.values()]), atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", RIGS)
 def test_controls_take_the_body_to_a_new_pose_and_the_same_pose_changes_nothing(kind):
     rig = RIGS[kind]()
@@ -173,6 +174,7 @@ def test_any_bone_of_rigify_stands_for_its_part_of_the_body():
         assert [body.skeleton.names[body.bone_for(name)] for name in names] == [part] * len(names)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("limbs", "controls"),
     [

@@ -58,6 +58,7 @@ def wrapped(tree):
     return shader
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("build", [unlit, varnished, aglow, lamp, muted, mtoon, wrapped])
 def test_red_is_found_and_rendered_whatever_the_shader(build):
     paint, _ = pictures.material()

@@ -109,6 +109,7 @@ CHANGES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("change", CHANGES)
 def test_a_change_is_told_and_update_all_leaves_nothing_behind(shot, change):
     make, label = CHANGES[change]
@@ -120,6 +121,7 @@ def test_a_change_is_told_and_update_all_leaves_nothing_behind(shot, change):
     assert (stack(), set(bpy.data.actions.keys())) == (names, actions)
 
 
+@pytest.mark.slow
 def test_update_all_gives_what_running_every_job_in_order_does(shot):
     def change():
         nudge(obj("Source").animation_data.action, "rotation_quaternion")
@@ -179,6 +181,7 @@ def test_a_crowd_of_many_colours_follows_the_colour_of_its_character():
     assert stale() == {"Crowd"}
 
 
+@pytest.mark.slow
 def test_a_constraint_is_followed_by_its_menus_and_its_bone_but_not_by_what_keys_set(shot):
     track = target().constraints.new("DAMPED_TRACK")
     scenes.change(track, target=obj("Source"), subtarget="head")
@@ -192,6 +195,7 @@ def test_a_constraint_is_followed_by_its_menus_and_its_bone_but_not_by_what_keys
         assert "Motion" in stale()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["FREE", "ALIGNED"])
 def test_a_handle_counts_by_its_type_and_by_where_it_is_dragged(shot, kind):
     scenes.key(floor := obj("Floor"), "location", {1: (0, 0, 0), 9: (0, 0, 0.02)}, "BEZIER")
@@ -204,6 +208,7 @@ def test_a_handle_counts_by_its_type_and_by_where_it_is_dragged(shot, kind):
         assert "Motion" in stale()
 
 
+@pytest.mark.slow
 def test_corrected_contacts_outlive_a_new_name_for_their_clip(shot):
     feet = obj("Hero").sakuga.feet
     feet.contacts[0].end = 2
@@ -216,6 +221,7 @@ def test_corrected_contacts_outlive_a_new_name_for_their_clip(shot):
     assert feet.contacts[0].end == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("linked", [False, True])
 def test_a_duplicated_character_and_its_original_are_each_brought_up_to_date(linked):
     studio.load(studio.file_after(*studio.run_of("retarget", "foot_lock", "ik_bake")))
@@ -238,6 +244,7 @@ def test_a_duplicated_character_and_its_original_are_each_brought_up_to_date(lin
     assert np.allclose(kept, updated[:, 0], atol=1e-5)
 
 
+@pytest.mark.slow
 def test_a_result_edited_by_hand_is_kept_and_named_while_the_rest_follows_it(shot):
     action = obj("Hero").animation_data.action
     nudge(action, "rotation_quaternion")
@@ -251,6 +258,7 @@ def test_a_result_edited_by_hand_is_kept_and_named_while_the_rest_follows_it(sho
     assert "edited by hand" in str(auto_update.notices()[0].problem)
 
 
+@pytest.mark.slow
 def test_an_edit_lower_in_the_stack_is_kept_and_built_on(shot):
     planted = obj("Hero").animation_data.action.sakuga.source
     nudge(planted, "location")
@@ -290,6 +298,7 @@ def test_removing_an_agent_leaves_the_crowd_current(shot):
     assert not stale()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clip_start", [0, 1])
 @pytest.mark.parametrize("afterwards", [False, True])
 def test_on_twos_body_hair_cloth_props_crowd_and_lines_hold_together(clip_start, afterwards):
@@ -331,6 +340,7 @@ def test_a_cycle_of_an_odd_length_repeats_and_holds_with_the_scene():
     assert (np.abs(np.diff(shown, axis=0)).max(1) > 1e-6).tolist() == [False, True] * 5
 
 
+@pytest.mark.slow
 def test_a_body_on_twos_has_the_footfalls_and_the_hair_of_one_on_ones(mannequin, scene):
     def made(step):
         scene.sakuga.step = step

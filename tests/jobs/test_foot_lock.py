@@ -36,6 +36,7 @@ def assert_planted(rig, scale=1):
     return before, after
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("speed", [0.6, 0.8, 1.3])
 def test_a_walk_that_travels_at_the_wrong_speed_stops_skating(speed):
     before, after = assert_planted(walkers.skater(speed))
@@ -45,6 +46,7 @@ def test_a_walk_that_travels_at_the_wrong_speed_stops_skating(speed):
     assert (sunk[:, 2].max() > 0.005) == (speed > 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "transform",
     [
@@ -56,6 +58,7 @@ def test_scaled_and_mirrored_objects(transform):
     assert_planted(walkers.skater(**transform), abs(transform["scale"][0]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["XYZ", "ZXY", "AXIS_ANGLE"])
 def test_every_kind_of_rotation_mode(mode):
     rig = walkers.skater()
@@ -71,6 +74,7 @@ def test_every_kind_of_rotation_mode(mode):
     assert {bone.rotation_mode for bone in bones} == {mode}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "options",
     [
@@ -102,6 +106,7 @@ def test_hips_that_are_connected_sink_with_their_parent():
     assert (before - after)[:, 0, HIP, 2].max() > 0.005
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fps", [24, 120])
 def test_a_captured_walk_at_its_own_rate_or_a_fifth_of_it(scene, fps):
     rig = scenes.load("cmu_12_01_walk.bvh")
@@ -118,6 +123,7 @@ def test_a_captured_walk_at_its_own_rate_or_a_fifth_of_it(scene, fps):
     assert (steps < 1e-4).mean() > 0.95
 
 
+@pytest.mark.slow
 def test_jumps_still_leave_the_ground():
     rig = scenes.load("cmu_01_01_jumps.bvh")
     before, after = locked(rig, range(2, 2753), CMU, ("Left", "Right"), frame_start=2)
@@ -141,6 +147,7 @@ def test_an_in_place_cycle_stays_in_place_and_goes_on_repeating(mannequin):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "clip", "bones", "sides"),
     [
@@ -168,6 +175,7 @@ def test_real_cycles_keep_their_stride_and_their_seam(name, clip, bones, sides):
     assert walkers.wander(steps) < 1e-4 < steps[0, 1]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("clip", ["Running_A", "Running_B", "Running_Strafe_Right"])
 def test_a_run_whose_stances_last_a_frame_or_two_is_planted_once_a_stride(clip):
     rig = characters.bare("kaykit_mage.glb")
@@ -196,6 +204,7 @@ def test_a_cycle_that_travels_on_its_root_bone():
     assert np.allclose((after - before)[0], (after - before)[-1], atol=1e-4)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("legs", ["IK", "FK"])
 def test_rigify_is_planted_through_its_controls(legs):
     rig = control_rigs.rigify(stretch=True)
@@ -286,6 +295,7 @@ def test_frames_outside_the_range_are_as_they_were():
     assert walkers.wander(after[12:, 1, BALL][walkers.ON_BALL]) < SLIDE
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("start", "end"), [(5, 30), (8, 33), (11, 38), (14, 43)])
 def test_a_range_that_cuts_through_contacts_meets_the_clip_at_both_ends(start, end):
     rig = walkers.skater(speed=0.6)
@@ -305,6 +315,7 @@ def test_on_twos_the_planted_pose_is_held():
     assert np.allclose(twos, ones[::2].repeat(2, 0)[:49], atol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("end", [1, 2, 3])
 def test_the_shortest_ranges(end):
     before, after = locked(walkers.skater(), frame_end=end)

@@ -23,6 +23,7 @@ def drop_box(ground):
     studio.perform("physics_bake")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", grounds.GROUNDS)
 def test_a_change_to_what_shapes_the_ground_is_told_and_scrubbing_is_not(name):
     ground, change = grounds.GROUNDS[name]
@@ -102,6 +103,7 @@ def test_a_ring_of_reroutes_ends_in_a_group_and_in_a_material(length):
     assert obj("Body").sakuga.cel.shader
 
 
+@pytest.mark.slow
 def test_every_kind_of_modifier_texture_and_node_reads_the_same_after_playing_and_saving():
     def kinds(struct):
         return struct.bl_rna.properties["type"].enum_items.keys()
