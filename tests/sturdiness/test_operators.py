@@ -65,9 +65,9 @@ def test_it_works_or_says_why_not_and_changes_nothing(operator, situation, shot)
     assert not Trial(operator).faults
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("operator", studio.OPERATORS)
 def test_it_works_in_the_plain_shot_and_undo_and_redo_restore_the_file(operator):
+    """It is in the quick tier, which therefore runs every operator."""
     prepare(operator)
     bpy.ops.ed.undo_push()
     trial = Trial(operator, "EXEC_DEFAULT", True)
