@@ -79,7 +79,7 @@ def test_the_motion_of_a_library_override_is_updated_as_that_of_its_original(lib
     overridden = moved_and_updated()
     studio.load(studio.save("overridden"))
     assert "Motion" not in stale()
-    assert not any("console" in each.problem for each in auto_update.notices())
+    assert not any("console" in str(each.problem) for each in auto_update.notices())
     studio.load(SHOT)
     body = ["hair" not in name for name in obj("Hero").pose.bones.keys()]
     difference = np.subtract(overridden, moved_and_updated())

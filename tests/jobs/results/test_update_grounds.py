@@ -110,7 +110,7 @@ def test_every_kind_of_modifier_texture_and_node_reads_the_same_after_playing_an
 
     def fingerprint():
         trace = InputHasher({})
-        trace.thing(obj("Floor"))
+        trace.motion_and_shape(obj("Floor"))
         return trace.finish(thorough=True)
 
     studio.load(studio.file_after())
