@@ -136,6 +136,7 @@ def test_settings_of_a_newer_format_are_refused_and_kept(shot, operator):
     assert not snapshots.since(before)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("operator", ["cloth_bake"])
 def test_a_long_headless_job_prints_its_progress(shot, monkeypatch, capsys):
     monkeypatch.setattr(runner, "SECONDS_BETWEEN_LINES", 0)

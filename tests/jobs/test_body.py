@@ -64,6 +64,7 @@ def test_clips_move_repeat_and_keep_the_feet_on_top_of_the_floor(mannequin, clip
     assert abs(shapes[..., 2].min()) < 0.012
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("clip", "speed"), [("Idle", 0), ("Walk", 1), ("Run", 3), ("Wave", 0), ("Jump", 0)]
 )

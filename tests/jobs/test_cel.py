@@ -47,6 +47,7 @@ def slots(*objects):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tones", [2, 3, 4, 5])
 def test_a_ball_shows_that_many_flat_tones_and_its_shades_are_not_grey(front, tones):
     pictures.light((1, -0.3, 0.3))
@@ -236,6 +237,7 @@ def test_clearing_gives_back_exactly_what_was_there(front):
     assert ball.material_slots[0].material == dormant
 
 
+@pytest.mark.slow
 def test_objects_share_settings_unless_they_ask_for_others():
     balls = []
     for wish in ({"tones": 3}, {"tones": 3}, {"tones": 2}, {"tones": 3, "separate": True}):
@@ -245,6 +247,7 @@ def test_objects_share_settings_unless_they_ask_for_others():
     assert [groups.index(group) for group in groups] == [0, 0, 2, 3]
 
 
+@pytest.mark.slow
 def test_edits_to_a_cel_material_outlive_a_change_of_tones_and_clearing(front):
     card = pictures.card(pictures.material()[0])
     sakuga.cel_add()
@@ -290,6 +293,7 @@ def test_a_material_that_geometry_nodes_sets_has_tones(front, from_input):
     assert measure.inventory() == before
 
 
+@pytest.mark.slow
 def test_a_linked_mesh_is_toned_through_its_object(front, tmp_path):
     ball = pictures.ball(pictures.material()[0])
     bpy.data.libraries.write(str(tmp_path / "ball.blend"), {ball.data})
@@ -425,6 +429,7 @@ def test_the_cut_has_the_bias_the_rim_and_the_subdivision_of_a_render(front):
     assert_cut_matches()
 
 
+@pytest.mark.slow
 def test_the_cut_of_a_sheared_child_is_in_its_place(front):
     parent = scenes.add("Parent", scale=(0.9, 0.5, 0.4))
     pictures.ball(parent=parent, rotation_euler=(0.4, 0.7, 0))

@@ -134,6 +134,7 @@ def test_cut_tones_export_unlit_in_their_shades(tmp_path, kind):
     assert_alike(pictures.render(), expected)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_toned", [False, True])
 def test_a_tinted_agent_that_is_made_real_exports_in_its_characters_colour(tmp_path, is_toned):
     ball = pictures.ball(pictures.material(colour=(0.1, 0.2, 0.8))[0], segments=8)
@@ -147,6 +148,7 @@ def test_a_tinted_agent_that_is_made_real_exports_in_its_characters_colour(tmp_p
     assert read.base_color[:] == pytest.approx((0.1, 0.2, 0.8), abs=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("across", "mode"), [(0.4, "MASK"), (1, "BLEND")])
 def test_an_mmd_material_is_blended_only_if_its_part_of_the_image_needs_it(tmp_path, across, mode):
     card = pictures.card(toons.mmd(texture=texture(tmp_path).filepath))

@@ -79,6 +79,7 @@ def test_cut_tones_show_the_side_that_faces_the_camera(distance):
     assert shows_the_side_that_faces_the_camera(pictures.render(), distance=distance)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("lining_first", "distance"), [(False, 4), (True, 4), (True, 1000)])
 def test_fills_show_the_side_that_faces_the_camera(tmp_path, lining_first, distance):
     skirt(lining_first=lining_first, distance=distance)

@@ -98,6 +98,7 @@ def test_what_is_behind_shows_through_a_hole_in_a_texture():
     assert_like_the_render(*parts)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("alpha", [0.3, 0.7])
 def test_a_veil_is_blended_over_what_is_behind_it_and_over_nothing(alpha):
     paint, principled = pictures.material(colour=(1, 0, 0))
@@ -187,6 +188,7 @@ def glowing(colour):
     return pictures.surface(made, pictures.node(made.node_tree, "ShaderNodeEmission", (*colour, 1)))
 
 
+@pytest.mark.slow
 def test_text_curves_and_toned_instances_match_the_render(tmp_path):
     scenes.camera(size=SIZE)
     pictures.light((2, -1, 2), "POINT")

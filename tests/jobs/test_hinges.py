@@ -27,6 +27,7 @@ def shown(rig):
     return {bone.name: np.array(bone.matrix, float) for bone in rig.pose.bones}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(12))
 def test_a_limb_bends_about_its_limits_axis_however_it_is_rolled_and_modelled(seed):
     random = np.random.default_rng(seed)

@@ -144,6 +144,7 @@ def test_palm_bones_and_tip_markers_are_no_finger_joints(has_palm, tips):
         assert names == [f"{finger}{n}" for n in (1, 2, 3)]
 
 
+@pytest.mark.slow
 def test_fingers_are_told_apart_by_name_and_by_place():
     skeleton = pose.skeleton(scenes.load("m2m_sintel.glb"))
     for each in (skeleton, *scrambles(skeleton)):
@@ -177,6 +178,7 @@ def test_an_animal_is_no_humanoid(name):
     assert not any(map(mapping.find, (skeleton, *scrambles(skeleton))))
 
 
+@pytest.mark.slow
 def test_a_control_rig_is_mapped_by_its_body():
     rig = control_rigs.rigify()
     sakuga.humanoid_find()

@@ -88,6 +88,7 @@ def test_animated_lines_have_a_drawing_for_each_rendered_frame(cube, scene, capf
         sakuga.update_all()
 
 
+@pytest.mark.slow
 def test_still_lines_and_cut_tones_stay_on_their_frame(cube, scene):
     scene.render.use_simplify = True  # The viewport's mesh is then not the one that renders.
     measure.at(8)

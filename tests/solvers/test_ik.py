@@ -29,6 +29,7 @@ def test_two_bone_knee_has_the_angle_of_a_3_4_5_triangle():
     assert np.allclose(joints[0], [(0, 0, 0), (1.8, 2.4, 0), (5, 0, 0)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("solver", SOLVERS)
 @pytest.mark.parametrize("bones", [2, 4, 10])
 def test_reachable_targets_are_reached_by_pure_rotations(solver, bones):

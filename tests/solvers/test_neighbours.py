@@ -38,6 +38,7 @@ def test_the_nearest_in_each_direction_is_that_of_brute_force(seed, axes):
         assert sorted(found[found != own]) == sorted(nearest.values())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("axes", [2, 3])
 def test_a_dense_clump_keeps_its_close_pairs_and_strays_keep_their_far_ones(axes):
     points = np.random.default_rng(0).uniform(0, 4, (1500, axes))

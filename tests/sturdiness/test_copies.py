@@ -136,6 +136,7 @@ def test_an_appended_result_plays_as_it_did_without_its_store_in_the_scene(opera
     assert np.allclose(studio.played(name), shown, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_a_hull_is_out_of_date_once_its_cloth_is_baked_again():
     studio.load(finished())
     scenes.select(bpy.data.objects["Cape"])

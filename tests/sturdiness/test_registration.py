@@ -52,6 +52,7 @@ def drawing(monkeypatch):
     bpy.ops.preferences.addon_enable(module=loader.MODULE)
 
 
+@pytest.mark.slow
 def test_disabling_in_mid_update_leaves_nothing_and_enabling_finds_the_settings_again(drawing):
     studio.load(studio.file_after(*studio.run_of("sway_bake")))
     bpy.data.objects["Hero"].sakuga.sway.auto_update = True

@@ -213,6 +213,7 @@ def test_a_hull_notices_a_setting_of_its_mesh_s_modifier_and_a_new_cloth_bake():
     assert obj("Flag Hull").modifiers[0].node_group == obj("Flag").sakuga.cloth.tree
 
 
+@pytest.mark.slow
 def test_the_hulls_of_an_agent_that_was_made_real_stay_with_it():
     studio.load(studio.file_after("lines_hull", "crowd_add", "crowd_bake", "crowd_agent_promote"))
     before = {each.name: each.parent for each in bpy.context.scene.objects}

@@ -46,6 +46,7 @@ def test_the_chibi_stands_on_her_feet_and_is_said_to_have_no_textures(capfd):
     assert measure.head(rig, "Character1_Head")[2] > 5 * measure.head(rig, "Character1_LeftFoot")[2]
 
 
+@pytest.mark.slow
 def test_a_toned_character_s_web_page_loses_nothing(tmp_path, capfd):
     imported(scenes.asset("sd_unitychan/Utc_sum_humanoid.fbx"))
     sakuga.cel_add()

@@ -148,6 +148,7 @@ def test_each_joint_of_a_spring_keeps_its_own_radius(tmp_path, importer):
     assert heights == pytest.approx([0.08, 0.01], abs=0.005)
 
 
+@pytest.mark.slow
 def test_a_softer_joint_swings_more_than_its_spring_s_first(tmp_path):
     file = twin_tails(tmp_path / "a.vrm")
     springs = [spring(file, "A"), spring(file, "B")]

@@ -58,6 +58,7 @@ def test_a_tablecloth_neither_leaps_nor_lets_the_rim_through(cells, side):
     assert deepest(ends.mean(1), solid) < 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("turn", [0, np.pi])
 def test_a_fast_fall_stops_on_either_side_of_a_thin_plane(turn):
     bpy.ops.mesh.primitive_plane_add(size=4, location=(0, 0, -3), rotation=(turn, 0, 0))
@@ -97,6 +98,7 @@ def test_a_mesh_that_moves_or_deforms_lifts_the_cloth(way):
     assert measure.over(range(1, 13), lambda: deepest(measure.vertices(obj), tree(lift))).max() < 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("friction", "slides"), [(0.15, True), (0.6, False)])
 def test_cloth_slides_down_a_slope_only_if_that_is_steeper_than_its_friction(friction, slides):
     angle = np.arctan(0.4)
@@ -122,6 +124,7 @@ def test_a_character_among_the_others_pushes_through_a_curtain(mannequin):
     assert not tree(curtain, last).overlap(tree(bpy.data.objects["Mannequin Body"]))
 
 
+@pytest.mark.slow
 def test_hair_meets_a_mesh_and_the_mark_can_be_taken_off():
     rig = scenes.rig(scenes.chain("hair", [(x / 5, 0, 0) for x in range(6)]))
     sakuga.sway_group_add(bone="hair1")

@@ -155,6 +155,7 @@ def test_a_button_on_what_is_pinned_stays_there():
     assert np.allclose(last[-8:].mean(0), (0, 0.25, 0.01), atol=1e-5)
 
 
+@pytest.mark.slow
 def test_a_patch_bends_with_the_cloth_under_it():
     ball(0.15, location=(0, 0, -0.2))
     obj, patch = loose(30), loose(6, scale=(0.19,) * 3, location=(0, 0, 0.005))

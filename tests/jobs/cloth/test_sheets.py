@@ -63,6 +63,7 @@ def test_cloth_drapes_over_a_sphere_and_stops_at_the_floor():
     assert -0.4 <= shapes[..., 2].min() < -0.38
 
 
+@pytest.mark.slow
 def test_wind_lifts_a_flag():
     obj, _ = sheet()
     obj.sakuga.world.wind = (0, -8, 0)
@@ -91,6 +92,7 @@ def test_with_no_force_any_shape_stays_as_it_is_modelled(shape):
     assert np.allclose(baked(obj, [6]), modelled, atol=1e-3)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["Pin", "pinned_top", "固定", "Group"])
 def test_with_no_arguments_a_level_sheet_finds_its_pins_and_starts_as_modelled(scene, name):
     obj, pins = sheet(6)
@@ -268,6 +270,7 @@ def test_a_teleport_does_not_fling_the_cloth():
     assert np.abs(baked(obj, range(6, 13))[..., 1] - 30).max() < 0.01
 
 
+@pytest.mark.slow
 def test_a_loop_closes_in_the_wind():
     obj, _ = sheet(8)
     scenes.key(obj, "location", {1: (0, 0, 0), 13: (0, 0.5, 0), 25: (0, 0, 0)}, "SINE")

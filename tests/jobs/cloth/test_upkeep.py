@@ -28,6 +28,7 @@ def cloth(scene):
     return obj
 
 
+@pytest.mark.slow
 def test_an_edited_mesh_is_reported_until_it_is_baked_again(cloth):
     cloth.data.vertices[0].co.x -= 0.1
     cloth.data.update()

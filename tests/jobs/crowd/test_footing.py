@@ -48,6 +48,7 @@ def test_stretching_a_crowd_stretches_its_box():
     assert np.allclose(np.ptp(measure.agents(crowd)[:, :3, 3], axis=0), (36, 4.8, 0), atol=1)
 
 
+@pytest.mark.slow
 def test_an_agent_of_a_skewed_crowd_is_made_real_as_it_was():
     extras.stepper()
     crowd, _ = skewed("both, mirrored", count=2)

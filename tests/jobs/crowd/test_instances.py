@@ -78,6 +78,7 @@ def test_a_crowd_of_any_size_of_character_starts_off_alike(dart, scale):
     assert np.allclose(baked([12])[..., :3, 3] / scale, expected, atol=0.02)
 
 
+@pytest.mark.slow
 def test_walkers_gather_at_a_goal_beyond_their_box(dart):
     scenes.add("Well", location=(12, 0, 0))
     position = baked([1100, 1101], count=20, size=(4, 4, 0), goal="Well")[..., :3, 3]
@@ -100,6 +101,7 @@ def test_a_moved_and_turned_crowd_takes_its_agents_along(dart):
     )
 
 
+@pytest.mark.slow
 def test_crowds_baked_together_avoid_each_other(dart):
     crowds = []
     for side in (1, -1):
@@ -199,6 +201,7 @@ def test_a_mirrored_flock_goes_nose_first(dart):
     assert np.median(measure.degrees((after - before)[:, :3, 3], -after[:, :3, 1])) < 1
 
 
+@pytest.mark.slow
 def test_a_large_flock_is_one_from_its_first_frame(dart):
     agents = baked(range(1, 49), mode="AIR", count=300)
     position, facing = agents[..., :3, 3], agents[0, :, :3, 1]

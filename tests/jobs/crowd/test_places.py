@@ -142,6 +142,7 @@ def test_a_goal_inside_an_obstacle_is_named_and_nobody_starts_in_one(mode):
     assert not snapshots.since(before)
 
 
+@pytest.mark.slow
 def test_agents_go_round_a_bevelled_circle():
     crowd, settings = extras.add(count=6, location=(4, 0, 0), size=(1.5, 3, 0))
     bpy.ops.curve.primitive_bezier_circle_add()

@@ -146,6 +146,7 @@ def test_an_edited_result_is_kept(rig):
     assert measure.keys(edited) == before
 
 
+@pytest.mark.slow
 def test_a_second_limb_stacks_on_the_first(mannequin):
     scenes.play(mannequin, "Walk")
     for side, x in (("L", 0.25), ("R", -0.25)):

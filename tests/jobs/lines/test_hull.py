@@ -31,6 +31,7 @@ def test_a_hull_outlines_a_sphere_at_the_width_asked_for(mess):
     assert not ball.modifiers
 
 
+@pytest.mark.slow
 def test_a_sheet_with_a_second_side_gets_no_blot():
     """Game and MMD models make a skirt two-sided by doubling its faces."""
     ball = inks.ball()
@@ -44,6 +45,7 @@ def test_a_sheet_with_a_second_side_gets_no_blot():
     assert np.allclose(inks.ring_widths(ink), 4, atol=0.25)
 
 
+@pytest.mark.slow
 def test_a_hull_keeps_its_thickness_through_poses_and_shape_keys(mannequin):
     body = max(mannequin.children, key=lambda each: len(each.data.vertices))
     body.shape_key_add()
@@ -99,6 +101,7 @@ def test_a_hull_stays_on_the_copies_of_an_array(before):
     assert np.allclose(np.linalg.norm(gaps, axis=1), 0.05, atol=0.001)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("hidden", ["Ball", "Ball Hull"])
 def test_a_hull_is_hidden_by_its_own_render_toggle_and_by_its_mesh_s(hidden):
     inks.ball()

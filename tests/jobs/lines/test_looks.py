@@ -295,6 +295,7 @@ def test_a_messy_mix_of_quads_and_triangles_gets_the_lines_of_its_triangles(mess
     assert inks.agreement(mixed, inks.rendered(4)) >= 0.99
 
 
+@pytest.mark.slow
 @both
 def test_the_foxs_unwelded_triangles_have_no_boundary(method):
     rig = scenes.load("fox.glb")
@@ -330,6 +331,7 @@ def test_odd_meshes_and_geometry_behind_the_camera_are_drawn(method):
     assert ink[:60].max() == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["live", "generate", "hull"])
 def test_an_empty_mesh_gets_empty_lines(method):
     scenes.mesh("Nothing", [], [])

@@ -123,6 +123,7 @@ def test_props_rest_on_a_table_on_two_rails_and_on_a_sheet_that_they_hit_fast():
     assert [lowest(obj) for obj in landed] == pytest.approx([1, 1, 1], abs=3e-3)
 
 
+@pytest.mark.slow
 def test_a_moving_platform_carries_a_resting_box_away():
     platform = collider(box((0, 0, 0.5), 1))
     scenes.key(platform, "location", {24: (0, 0, 0.5), 48: (1, 0, 1)}, "BEZIER")

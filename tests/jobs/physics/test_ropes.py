@@ -73,6 +73,7 @@ def test_a_long_rope_lies_still_on_the_floor():
     assert (shown[-4:] == shown[-1]).all()
 
 
+@pytest.mark.slow
 def test_a_rope_wraps_round_a_bar_and_bears_its_load_there():
     bpy.ops.mesh.primitive_cylinder_add(radius=0.15, location=(0, 0, 2), rotation=(np.pi / 2, 0, 0))
     collider(bpy.context.object)

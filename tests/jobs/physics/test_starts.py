@@ -49,6 +49,7 @@ def test_a_move_up_to_the_release_sets_the_start(move, frame, capfd):
     assert not bpy.data.actions
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("then", ["physics_bake", "update_all", "physics_clear", "physics_remove"])
 @pytest.mark.parametrize("frame", [4, 12])
 def test_a_nudge_after_the_release_leaves_the_start(frame, then):

@@ -68,6 +68,7 @@ def test_the_bake_is_the_changed_animation_with_the_offset(change, how):
     assert np.abs(ends(hero) - wanted).max() < 2e-3
 
 
+@pytest.mark.slow
 def test_they_follow_a_retargeted_clip_to_another_rate():
     def walk(fps):
         studio.load(studio.file_after())
@@ -115,6 +116,7 @@ def test_the_users_keys_on_a_target_stay_and_edited_deltas_are_theirs():
     assert np.allclose(now - places, [(0, 0.05, 0), (0, 0, 0)], atol=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("linked", [False, True])
 def test_a_duplicate_that_is_moved_away_does_not_drag_her_original(linked):
     studio.load(studio.file_after())

@@ -32,6 +32,7 @@ def test_a_hash_depends_on_values_and_not_on_the_names_of_classes_or_fields():
     assert hashes[0] == hashes[1] != buffers.fingerprint([After(1, other)])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fitted", "end", "wanted"), [(True, None, 9), (True, 3, 3), (False, None, 4)]
 )
@@ -50,6 +51,7 @@ def repaint():
     body.vertex_groups["spine"].add(range(len(body.data.vertices)), 1, "REPLACE")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("bake", "name"), [("crowd_bake", "Hero Crowd"), ("lines_hull", "Body Hull")]
 )

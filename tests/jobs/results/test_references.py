@@ -227,6 +227,7 @@ def test_a_prop_whose_bake_was_pushed_down_is_not_baked_on_top_of_it():
     assert played(box) is None and "pushed down" in problems()
 
 
+@pytest.mark.slow
 def test_flattened_sway_is_listed_when_the_motion_beneath_it_changes():
     studio.load(studio.file_after(*studio.run_of("retarget", "sway_to_action")))
     assert not stale()
@@ -248,6 +249,7 @@ def test_each_of_several_clips_is_watched_once_it_plays():
     assert stale() == {"Motion"}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_stashed", [False, True])
 def test_update_all_reaches_the_clips_that_are_not_played(is_stashed):
     def retarget():
@@ -312,6 +314,7 @@ def test_choices_for_export_pass_to_the_next_bake(hero):
     assert (played(hero).use_fake_user, played(hero).sakuga.web.playback) == (True, "ONCE")
 
 
+@pytest.mark.slow
 def test_an_accepted_result_stays_as_it_is_and_is_listed_again_after_the_next_change(hero):
     delete("Source")
     bpy.context.scene.render.fps = 30

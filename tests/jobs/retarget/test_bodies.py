@@ -152,6 +152,7 @@ def test_real_clips_on_altered_rigs(name, variant):
     assert_follows(source, target)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", [None, 1, 2])
 def test_other_bone_rolls_and_axes_twist_nothing(seed):
     random = np.random.default_rng(seed)
@@ -197,6 +198,7 @@ def test_a_source_that_rests_mid_stride_or_as_no_body(rest, is_named):
     assert apart(*both(true, target, lambda actor: [*map(actor.turn, names)])).max() < 12
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mode", ["QUATERNION", "XYZ", "ZXY", "AXIS_ANGLE"])
 def test_two_full_turns_have_no_flip(mode):
     source, target = figure("Source"), figure()
@@ -228,6 +230,7 @@ def test_spines_of_other_lengths_share_the_bend():
     assert np.allclose(bends, 10, atol=0.01)
 
 
+@pytest.mark.slow
 def test_fingers_come_along_and_a_mitten_closes_them_all():
     source, target = performers.add("ual", "Punch_Jab"), performers.add("sintel")
     retarget(source, target)
@@ -300,6 +303,7 @@ def test_a_foot_whose_toe_target_hangs_from_its_legs_target():
     assert np.allclose(*balls, atol=2e-3)
 
 
+@pytest.mark.slow
 def test_a_bird_goes_by_name():
     source = walkers.bare(scenes.load("m2m_bird.glb"))
     target = scenes.select(scenes.add("Twin", source.data.copy()))
@@ -344,6 +348,7 @@ def test_rigify_follows_in_ik_and_after_a_switch_to_fk(limbs):
     assert_follows(source, target)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("prefix", ["mixamorig1:", "Frame12_", "Armature|"])
 def test_a_fox_goes_by_name_onto_a_larger_fox(prefix):
     source = walkers.bare(scenes.load("fox.glb"))

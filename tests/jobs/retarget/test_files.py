@@ -54,6 +54,7 @@ def test_a_file_is_resampled_and_leaves_only_its_action(tmp_path, scene, kind):
     assert bpy.context.selected_objects == [target.rig]
 
 
+@pytest.mark.slow
 def test_several_files_as_people_save_them_give_what_a_clean_one_does(tmp_path):
     source, target = figure("Source", "Walk"), figure()
     text = exported(source, tmp_path / "clean.bvh").read_text()
@@ -101,6 +102,7 @@ def test_a_file_of_many_clips_gives_an_action_for_each():
     assert limb_error(source, target).max() < 1
 
 
+@pytest.mark.slow
 def test_a_bad_file_is_named_and_leaves_nothing(tmp_path):
     source, target = figure("Source", "Walk"), figure()
     text = exported(source, tmp_path / "good.bvh").read_text()

@@ -57,6 +57,7 @@ def test_knock_knees_follow_a_stance_that_is_only_slightly_bent(clip):
     assert limb_error(source, target).max() < 3
 
 
+@pytest.mark.slow
 def test_only_the_animators_bones_are_keyed_and_no_joint_is_moved():
     target = mmd_rigs.opened("semi-standard")
     knee = target.rig.data.bones["ひざ.L"].head_local
@@ -93,6 +94,7 @@ def test_feet_turn_as_they_do_without_ik():
     assert performers.apart(*turns).max() < 1
 
 
+@pytest.mark.slow
 def test_a_leg_that_straightens_does_not_twist_in_a_frame():
     target, source = mmd_rigs.opened("miku"), performers.add("ual", "Fixing_Kneeling")
     retarget(source, target)
@@ -249,6 +251,7 @@ def test_motion_from_a_file_replaces_the_dance():
     assert np.allclose(after, measure.over(range(5, 90, 7), fresh.joints), atol=2e-3)
 
 
+@pytest.mark.slow
 def test_the_toes_of_the_d_bones_bend():
     target, source = mmd_rigs.opened("semi-standard"), performers.add("ual", "Walk_Loop")
     retarget(source, target)

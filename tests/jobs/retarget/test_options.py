@@ -76,6 +76,7 @@ def test_a_layer_starts_at_its_offset_and_fades_in_and_out_around_its_clip():
     assert apart(turns[1:], turns[:-1]).max() < 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("mask", ["UPPER", "LOWER"])
 def test_a_steady_upper_body_ignores_the_sway_of_the_pelvis(mask):
     still, swaying = figure("Still"), figure("Swaying")
@@ -142,10 +143,12 @@ def is_retargeted_at_random(seed):
     return True
 
 
+@pytest.mark.slow
 def test_most_random_corrections_and_options_give_numbers_and_the_rest_a_message():
     assert sum(map(is_retargeted_at_random, range(30))) >= 20
 
 
+@pytest.mark.slow
 def test_a_winding_capture_stays_in_place():
     target = figure()
     retarget(performers.add("jumps"), target, travel="IN_PLACE", source_fps=120)
@@ -154,6 +157,7 @@ def test_a_winding_capture_stays_in_place():
     assert np.ptp(track[:, 2]) > 0.25
 
 
+@pytest.mark.slow
 def test_foot_lock_plants_the_feet_of_another_build():
     source, target = traveller(), figure()
     source.rig.animation_data.action.layers[0].strips[0].channelbags[0].fcurves.find(
@@ -234,6 +238,7 @@ def test_a_library_of_layers_all_lie_on_the_same_motion():
     assert np.allclose(own(target, LOWER), before, atol=1e-6)
 
 
+@pytest.mark.slow
 def test_both_rigs_and_old_actions_are_untouched_and_an_edited_result_is_kept():
     source, target = figure("Source", "Kick"), figure(clip="Run", location=(1, 2, 3))
     old = target.rig.animation_data.action
@@ -297,6 +302,7 @@ def test_a_scale_that_no_clip_keys_stays():
     assert apart(*both(source, target, lambda actor: actor.turn("head"))).max() < 0.1
 
 
+@pytest.mark.slow
 def test_the_source_may_be_selected_stored_or_the_only_one_that_moves():
     run, target = figure("Runner", "Run"), figure()
     scenes.select(target.rig)

@@ -112,6 +112,7 @@ def test_edits_wait_while_their_bone_does_not_sway_and_go_with_clear():
     assert stacks(rig) == ([], [])
 
 
+@pytest.mark.slow
 def test_a_chosen_bone_is_kept_and_bones_that_swap_names_keep_their_own_sway():
     bones = baked().pose.bones
     bones["Hair3"].constraints[0].subtarget = "Hair2"

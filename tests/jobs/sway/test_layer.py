@@ -27,6 +27,7 @@ def baked(rig):
     return tips(rig)
 
 
+@pytest.mark.slow
 def test_bake_rebake_and_clear_leave_the_users_keys_also_on_the_hair():
     rig = rigs.dancer()
     scenes.key(
@@ -61,6 +62,7 @@ def test_an_out_of_date_bake_still_follows_its_parent():
     assert np.allclose(measure.over(FRAMES, from_head), before, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_two_rigs_bake_independently_even_a_duplicate():
     first = rigs.dancer()
     expected = baked(first)
@@ -135,6 +137,7 @@ def test_a_linked_rig_with_an_override_bakes_and_reopens(tmp_path, set_up_in_lib
     assert np.allclose(baked(rig), expected, atol=1e-5)
 
 
+@pytest.mark.slow
 def test_purging_removes_the_layer_of_a_deleted_rig():
     rig = rigs.dancer()
     sakuga.sway_bake()

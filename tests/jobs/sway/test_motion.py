@@ -50,6 +50,7 @@ def test_a_still_characters_chains_keep_their_modelled_shape_and_do_not_buzz(who
     assert measure.degrees(swayed[1:], swayed[:-1]).max() < 0.05
 
 
+@pytest.mark.slow
 def test_hair_trails_swings_past_and_settles_after_a_stop(still):
     scenes.key(still, "location", {1: (0, 0, 0), 5: (0, 0, 0), 29: (2, 0, 0)})
     tip = swing(still, range(1, 121), frame_end=120)[:, -1]
@@ -184,6 +185,7 @@ def test_another_rigs_body_pushes_the_hair(still):
     assert measure.norm(swing(still, [24])).max() > 0.05
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("shape", ["floor", "plane"])
 def test_hair_lies_on_the_floor_or_a_plane(still, shape):
     scenes.key(still.pose.bones["Hips"], "location", {1: (0, 0, 0), 20: (0, -0.3, 0)})
@@ -252,6 +254,7 @@ def test_a_bullet_train_pulls_no_harder_than_the_speed_limit(still):
     assert measure.norm(trails[0]).max() > 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("path", "value"), [("location", (40, 0, 3)), ("rotation_euler", (0, 0, 3))]
 )
@@ -268,6 +271,7 @@ def test_a_running_start_has_no_jerk(still):
     assert np.ptp(tip, axis=0).max() < 0.005
 
 
+@pytest.mark.slow
 def test_influence_and_reset_are_keyable():
     rig = rigs.dancer()
     whole = swing(rig, range(1, 49))

@@ -123,6 +123,7 @@ def test_bad_input_is_named():
     assert len(rig.data.bones) == len(rigs.body())
 
 
+@pytest.mark.slow
 def test_a_whole_body_is_refused(mannequin):
     scenes.select(bpy.data.objects["Mannequin Body"])
     with pytest.raises(RuntimeError, match="'Mannequin Body' is a whole body"):

@@ -130,6 +130,7 @@ def test_a_skirt_is_a_closed_ring_or_open_where_it_has_a_gap(skip, links):
     assert measure.norm(ends[:, 0] - ends[:, 1]).max() <= 2 * 0.28 * np.sin(np.pi / 16)
 
 
+@pytest.mark.slow
 def test_fitted_capsules_hold_the_legs_closely_and_taper(mannequin):
     sakuga.sway_setup()
     fitted = {collider.bone: collider for collider in mannequin.sakuga.colliders}

@@ -151,6 +151,7 @@ def test_other_skirts_keep_running_and_kicking_legs_inside(skirt, skin):
     assert np.flatnonzero(measure.over(range(1, 49), crossed)).tolist() == []
 
 
+@pytest.mark.slow
 def test_applying_the_scale_after_set_up_is_noticed(mannequin):
     scenes.change(mannequin, scale=(2, 2, 2))
     sakuga.sway_setup()

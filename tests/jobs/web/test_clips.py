@@ -215,6 +215,7 @@ def test_each_clip_sways_as_its_own_bake_would(dancer, playback):
     assert exports.error(document, "Dance", frames) < 1e-5
 
 
+@pytest.mark.slow
 def test_a_loops_sway_has_no_seam(dancer):
     gaps = []
     for playback in ("loop", "once"):
@@ -224,6 +225,7 @@ def test_a_loops_sway_has_no_seam(dancer):
     assert gaps[0] < 1e-4 < 0.02 < gaps[1]
 
 
+@pytest.mark.slow
 def test_a_loop_that_is_no_cycle_does_not_whip_its_hair_at_the_cut(dancer):
     exports.add_clip(
         dancer, "Turn", "Hips", "rotation_quaternion", {1: (1, 0, 0, 0), 13: (1, 0, 1, 0)}
@@ -235,6 +237,7 @@ def test_a_loop_that_is_no_cycle_does_not_whip_its_hair_at_the_cut(dancer):
     assert np.array_equal(looped["clips"][0]["matrices"], once["clips"][0]["matrices"])
 
 
+@pytest.mark.slow
 def test_flattened_sway_is_not_added_twice(dancer):
     sakuga.sway_to_action()
     assert exports.error(exports.data(), dancer.animation_data.action.name, (3, 9)) < 1e-5
