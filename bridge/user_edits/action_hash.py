@@ -14,20 +14,23 @@ _BEZIER, _FREE, _ALIGNED = 2, 0, 3
 _EASINGS = ("back", "amplitude", "period")
 
 
-def playback(curve: Any, points: Floats | None = None) -> Iterator[Any]:
-    """All that decides the curve's values. `points` are its keys, if they have been read."""
-    own = curve.keyframe_points
+def playback(curve: Any, points: Floats | None = None) -> list[Any]:
+    """All that decides the curve's values. `points` are its keys, if they have been read.
+
+    The parts are strings and arrays, and not nested, since an action may have thousands of curves.
+    """
+    own, group = curve.keyframe_points, curve.group
     kinds = _choices(own, "interpolation")
-    yield curve.array_index, curve.mute or bool(curve.group and curve.group.mute)
-    yield curve.extrapolation, kinds
-    yield buffers.read(own, "co", 2) if points is None else points
-    for modifier in curve.modifiers:
-        yield modifier.type, rna.changed(modifier)
-    if (kinds >= _BEZIER).any():
-        yield curve.auto_smoothing
-        yield from _handles(own)
-    if (kinds > _BEZIER).any():
-        yield _choices(own, "easing"), [buffers.read(own, name) for name in _EASINGS]
+    is_muted = curve.mute or bool(group and group.mute)
+    parts: list[Any] = [f"{curve.array_index} {is_muted} {curve.extrapolation}", kinds]
+    parts.append(buffers.read(own, "co", 2) if points is None else points)
+    parts += [(modifier.type, rna.changed(modifier)) for modifier in curve.modifiers]
+    highest = max(kinds.tobytes(), default=0)
+    if highest >= _BEZIER:
+        parts += [curve.auto_smoothing, *_handles(own)]
+    if highest > _BEZIER:
+        parts += [_choices(own, "easing"), *(buffers.read(own, name) for name in _EASINGS)]
+    return parts
 
 
 def fingerprint(action: Action, written: Mapping[FCurve, Floats] = {}) -> str:
@@ -50,15 +53,15 @@ def have_same_curves(one: str, other: str) -> bool:
     return one.split()[:1] == other.split()[:1]
 
 
-def _curve(curve: Any, points: Floats | None) -> Iterator[Any]:
-    yield from playback(curve, points)
-    yield curve.lock, curve.auto_smoothing, curve.color_mode
-    yield curve.color_mode == "CUSTOM" and curve.color[:]
-    yield _choices(curve.keyframe_points, "type"), _choices(curve.keyframe_points, "easing")
-    yield from _handles(curve.keyframe_points)
+def _curve(curve: Any, points: Floats | None) -> list[Any]:
+    own, mode = curve.keyframe_points, curve.color_mode
+    settings = curve.lock, curve.auto_smoothing, mode, mode == "CUSTOM" and curve.color[:]
+    parts = [*playback(curve, points), repr(settings), *_handles(own)]
+    parts += [_choices(own, "type"), _choices(own, "easing")]
     if group := curve.group:
         is_named_as_baked = group.name in curve.data_path or group.name == actions.OBJECT_GROUP
-        yield group.mute, group.lock, group.color_set, is_named_as_baked
+        parts.append(repr((group.mute, group.lock, group.color_set, is_named_as_baked)))
+    return parts
 
 
 def _labels(action: Any) -> Iterator[Any]:
@@ -76,10 +79,12 @@ def _handles(points: Any) -> Iterator[Any]:
     for side in ("handle_left", "handle_right"):
         # Positions are 40 times slower to read than types, and most follow from the keys.
         types = _choices(points, f"{side}_type")
-        is_placed = (types == _FREE) | (types == _ALIGNED)
         yield types
-        yield buffers.read(points, side, 2) if is_placed.any() else None
+        if _FREE in types.tobytes() or _ALIGNED in types.tobytes():
+            yield buffers.read(points, side, 2)
 
 
 def _choices(points: Any, name: str) -> Ints:
-    return buffers.read(points, name, dtype=np.uint8)
+    values = np.empty(len(points), np.uint8)
+    points.foreach_get(name, values)
+    return values
