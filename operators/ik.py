@@ -20,13 +20,15 @@ def rig(context: Context) -> Object:
     return options.rig_reaching_for(context) or base.rig(context)
 
 
-class OnRig:
+class OnRigOrTarget:
+    """For operators that act on the active armature, or on the one whose target is active."""
+
     @classmethod
     def disabled_reason(cls, context: Context) -> Message | None:
         return None if options.rig_reaching_for(context) else base.OnRig.disabled_reason(context)
 
 
-class GoalArguments(OnRig, JobOperator):
+class GoalArguments(OnRigOrTarget, JobOperator):
     bone: StringProperty(
         name="Bone",
         description="The bone that goes to the target; by default the rig's goals are solved",
@@ -105,7 +107,7 @@ class SAKUGA_OT_ik_bake(GoalArguments, BakeOperator):
         )
 
 
-class SAKUGA_OT_ik_goal_add(OnRig, JobOperator):
+class SAKUGA_OT_ik_goal_add(OnRigOrTarget, JobOperator):
     """Add a goal for the active bone, with an empty where the bone is now"""
 
     bl_idname = "sakuga.ik_goal_add"
@@ -120,7 +122,7 @@ class SAKUGA_OT_ik_goal_add(OnRig, JobOperator):
         return setup.add_goal(context.scene, rig(context), name)
 
 
-class SAKUGA_OT_ik_body_goals(OnRig, JobOperator):
+class SAKUGA_OT_ik_body_goals(OnRigOrTarget, JobOperator):
     """Add goals for the hands, feet and head, with empties that follow the present animation"""
 
     bl_idname = "sakuga.ik_body_goals"
@@ -138,7 +140,7 @@ class SAKUGA_OT_ik_goal_remove(JobOperator):
 
     @classmethod
     def disabled_reason(cls, context: Context) -> Message | None:
-        stored: Any = not OnRig.disabled_reason(context) and IKSettings.stored(rig(context))
+        stored: Any = not OnRigOrTarget.disabled_reason(context) and IKSettings.stored(rig(context))
         if stored and 0 <= stored.active_goal < len(stored.goals):
             return None
         return Message("Choose a goal")

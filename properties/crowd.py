@@ -83,7 +83,7 @@ def _box(name: str, description: str) -> Any:
     )
 
 
-class CrowdCharacter(PropertyGroup):
+class CharacterEntry(PropertyGroup):
     """A character that agents are instances of, or an object that is an agent itself."""
 
     object: PointerProperty(name="Character", type=Object)
@@ -198,7 +198,7 @@ class CrowdSettings(BakeRecord, RuleWeights, Placement, Targets, Bodies, Setting
 
     is_crowd: BoolProperty(name="Crowd", options={"HIDDEN"})
     mode: EnumProperty(**MODE, **SETTING)
-    cast: CollectionProperty(type=CrowdCharacter)
+    cast: CollectionProperty(type=CharacterEntry)
     active_role: IntProperty(name="Character", options=set())
     promoted: CollectionProperty(type=RealAgent)
     tree: PointerProperty(name="Playback", description="What shows the agents", type=NodeTree)

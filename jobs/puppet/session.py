@@ -42,7 +42,7 @@ class Puppet:
         pose.check_posable(rig)
         check_size(quoted(rig.name), len(objects.pose_bones(rig)), MAX_BONES, "bones", "split it")
         self.rig, self.body = rig, RigAdapter.of(rig)
-        self.puppet_rig = _figure(self.body)
+        self.puppet_rig = _puppet_rig(self.body)
         self.pins = self._first_pins = _pins(self.body, self.puppet_rig)
         self.joints = self.puppet_rig.joints
         self.grip: PuppetJoint | None = None
@@ -175,13 +175,13 @@ def pin(rig: Object, bones: list[str], action: str) -> Report:
     if not bones:
         raise SakugaError("No bone of '{}' is chosen: select some in Pose Mode", rig.name)
     body = RigAdapter.of(rig)
-    pins, chosen = _pins(body, _figure(body)), {body.bone_for(name) for name in bones}
+    pins, chosen = _pins(body, _puppet_rig(body)), {body.bone_for(name) for name in bones}
     pins = {"TOGGLE": pins ^ chosen, "PIN": pins | chosen, "UNPIN": pins - chosen}[action]
     _store_pins(body, pins)
     return Report("{} pinned", counted(len(pins), "joint"))
 
 
-def _figure(body: RigAdapter) -> PuppetRig:
+def _puppet_rig(body: RigAdapter) -> PuppetRig:
     return PuppetRig(body.skeleton, humanoid.roles(body.rig, body.skeleton), body.posable)
 
 

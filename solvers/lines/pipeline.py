@@ -44,15 +44,15 @@ def draw(subject: CameraMesh, others: Sequence[Occluders], line_style: LineStyle
     own = Occluders(subject.points, *subject.line_mesh.opaque_triangles)
     seen, behind_others = visibility.split(lines, others, view, cut=True)
     seen, behind_itself = visibility.split(seen, [own], view, cut=False)
-    opaque_triangles = joined(seen)
+    visible = joined(seen)
     if line_style.hidden == "REMOVE":
-        return inked(opaque_triangles, line_style)
+        return inked(visible, line_style)
 
     hidden = Segments.joined(behind_others, behind_itself)
     dashes = joined(replace(hidden, outside=np.zeros(len(hidden), bool))).dashed(DASH * width)
-    dashes = dashes.only(cleanup.clear_of(dashes, opaque_triangles, width))
+    dashes = dashes.only(cleanup.clear_of(dashes, visible, width))
     light = replace(line_style, width=DASH_WIDTH * line_style.width, smooth=False, taper=0)
-    both = inked(opaque_triangles, line_style), inked(dashes, light)
+    both = inked(visible, line_style), inked(dashes, light)
     return Ribbons(
         *(np.concatenate([getattr(each, f.name) for each in both]) for f in fields(Ribbons))
     )
