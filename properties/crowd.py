@@ -40,9 +40,7 @@ COUNT = described("Count", "How many agents", default=50, min=1, soft_max=10_000
 SEED = described("Seed", "Another number gives another crowd", min=0)
 GOAL = described("Goal", "An object for the agents to make for")
 TERRAIN = described("Terrain", "A mesh that walkers stand on, and fliers stay above")
-OBSTACLES = described(
-    "Obstacles", "A collection of things to go round, as they stand on the first frame"
-)
+OBSTACLES = described("Obstacles", "A collection of things to go round. They may move")
 SURFACE = described("Mesh", "The mesh that the agents are scattered over; by default the terrain")
 DENSITY = described("Density", "A vertex group of that mesh: more weight, more agents")
 FACINGS = {

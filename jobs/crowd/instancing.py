@@ -133,7 +133,8 @@ def pose_table(name: str, characters: Sequence[Poses], recipes: Floats) -> Objec
     """An object, in no scene, with an instance for each character's stand-in and each pose.
 
     It does not depend on time, so Blender builds it once. Poses picked from a collection would lose
-    their motion blur. `recipes` (instances, 3) are each pose's `Playing` values, for `recipes_of`.
+    their motion blur. `recipes` (instances, 3) holds each pose's cycle phase, blend between loops
+    and one-shot time, which `recipes_of` reads back.
     """
     graph = builder.GeometryGroup(name)
     groups = [group for each in characters for group in _instances(graph, each)]

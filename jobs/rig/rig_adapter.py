@@ -46,7 +46,7 @@ class RigAdapter:
     def skeleton(self) -> Skeleton:
         """The deforming bones, each parented to the one that it joins.
 
-        A plain rig's own skeleton.
+        For a rig without controls, this is the rig's own skeleton.
         """
         return self.deforming.skeleton
 
@@ -83,8 +83,9 @@ class RigAdapter:
         )
 
     def bone_for(self, name: str) -> int:
-        """The index in `skeleton` of the bone that the rig's bone `name` is, controls or is nearest
-        to.
+        """The index in `skeleton` for the rig's bone `name`.
+
+        That is the bone itself, or else the one that it controls, or else the nearest.
         """
         rig, members = self.graph.skeleton, self.deforming.members
         bone = rig.names.index(pose.named(self.rig, name).name)

@@ -214,7 +214,10 @@ def _disable(constraints: Iterable[takeover.OnBone]) -> None:
 
 
 def _check_ik(rig: Object, temp_copy: Object, chains: BoneChains) -> None:
-    """Raise if a swaying bone is in IK that cannot be switched off: a limb's, or one with keys."""
+    """Raise if a swaying bone is in the chain of an IK constraint that cannot be disabled.
+
+    That is one on a humanoid body part, or one whose on/off switch is keyed.
+    """
     swaying, skeleton = swaying_names(chains), chains.skeleton
     for owner, constraint, chain in takeover.ik_chains(temp_copy, swaying):
         parts = {skeleton.names[bone] for bone in humanoid.roles(rig, skeleton).values()}

@@ -150,7 +150,7 @@ def _white(image: Floats, *_: Any) -> Floats:
 
 
 def _rgba(paint: BaseColour, layers: Layers, images: shader_eval.Texels, lookup: Lookup) -> Floats:
-    """(4, 1 or all places)."""
+    """Evaluate the base colour and alpha as (4, samples), or as (4, 1) if they are constant."""
     colour = shader_eval.value(paint.colour or 0.0, layers, images, lookup)
     alpha = (
         shader_eval.value(cel_materials.flat_alpha(paint), layers, images, lookup)

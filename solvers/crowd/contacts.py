@@ -10,8 +10,7 @@ from .agents import Agents, Population, direction
 
 ROUNDS = 48
 SLACK = 0.012
-"""The overlap that is tolerated, as a fraction of the two bodies' width, so a crowd comes to rest.
-"""
+"""The overlap that is tolerated so that a crowd comes to rest, as a fraction of two radii."""
 HEAPED = 0.3
 """An overlap this deep cannot come from walking: the two agents started that way."""
 _GOLDEN_ANGLE = 2.399963

@@ -16,7 +16,8 @@ STEPS, DAMPING, MOMENTUM = 100, 0.6, 0.85
 CONFLICT_STEPS = 16
 """Goals that are still far off after this many steps conflict, and their compromise is accepted."""
 MIN_GAIN = 2e-3
-"""A frame stops iterating when a step would remove less than this fraction of its error."""
+"""A frame stops iterating once a step would remove less than this fraction, squared, of its error.
+"""
 ROOT_COMPLIANCE = 0.06
 """How readily a free root translates, relative to the rotation of the bones."""
 RESTARTS, MAX_FAILED_RESTARTS = 40, 4

@@ -227,7 +227,10 @@ class Motion:
         return self.basis[:, bone, :3, :3].astype(float) / self.scale[:, bone, None, :]
 
     def is_loop(self, steps: float = 0) -> bool:
-        """Whether the last pose is the first, or within that many typical frames' change of it."""
+        """Whether the bones end with the rotations that they start with.
+
+        They may differ by `steps` typical frames' change. Translation is ignored.
+        """
         rotations = self.pose[..., :3, :3]
         changes = np.abs(rotations - np.roll(rotations, 1, 0)).max((1, 2, 3))
         return bool(changes[0] <= steps * np.median(changes) + 0.02)
