@@ -57,13 +57,12 @@ def accept(scene: Scene) -> Job:
         with suppress(SakugaError):  # A result with bad settings stays listed.
             if (yield from each.stale_reason(thorough=True)) not in (None, OUT_OF_DATE):
                 keys.append((each, (yield from each.input_key(thorough=True))))
-    linked = [each for each, _ in keys if not each.record.id_data.is_editable]
-    keys = [(each, key) for each, key in keys if each not in linked]
+    linked = []
     for each, key in keys:
-        each.record.inputs, each.record.problem = key.text, ""
+        if (block := each.record.id_data).is_editable:
+            each.record.inputs, each.record.problem = key.text, ""
+        else:
+            linked.append(Message("'{}' is linked: accept it in its own file", block.name))
     auto_update.post_notices(kinds.results(scene))
-    report = Report("Accepted {}", counted(len(keys), "result"))
-    names = [each.record.id_data.name for each in linked[:1]]
-    return report.with_warnings(
-        *(Message("'{}' is linked: accept it in its own file", name) for name in names)
-    )
+    accepted = counted(len(keys) - len(linked), "result")
+    return Report("Accepted {}", accepted).with_warnings(*linked[:1])
