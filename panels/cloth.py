@@ -52,6 +52,8 @@ class SAKUGA_PT_cloth(SidebarPanel):
         fields(layout, cloth, "bending", "hold_shape", "drag")
         _details(layout, obj, cloth)
         world.draw(layout, active_rig(context) or obj, "cloth")
+        if body := section(layout, "cloth_keyable", "Influence"):
+            fields(body, cloth, "reset")
 
 
 def _part(layout: UILayout, obj: Object, cloth: Any) -> None:

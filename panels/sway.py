@@ -122,4 +122,5 @@ def _group(layout: UILayout, group: Any) -> None:
     if body := section(layout, "sway_motion", "Motion"):
         fields(body, group, "gravity", "drag", "inertia", "top_speed", "angle_limit", "friction")
         labelled(body).prop(group, "collides", text="Collide")
+        body.prop(group, "keep_shape")
         body.prop(group, "linked")

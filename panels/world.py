@@ -30,6 +30,9 @@ def draw(layout: UILayout, owner: Object, key: str) -> None:
         _colliders(body, owner)
         if key != "sway":
             body.prop(world, "show_guides")
+        row = body.row()
+        row.active = not world.use_floor
+        row.prop(world, "use_ground")
         floor(body, world)
         labelled(body).prop(world, "others")
     wind(layout, world, key)

@@ -9,7 +9,7 @@ from bpy.types import NodeTree
 from ..solvers.cloth import fabrics
 from ..solvers.cloth.fabrics import MATERIAL, Fabric
 from .base import Settings
-from .common import OVERRIDABLE, SETTING, factor, number, switch
+from .common import KEYABLE, OVERRIDABLE, SETTING, factor, number, switch
 from .results import BakeRecord
 
 PRESETS = [(key, each.label, each.description) for key, each in fabrics.PRESETS.items()]
@@ -86,6 +86,7 @@ class ClothSettings(BakeRecord, Settings):
         ],
         **SETTING,
     )
+    reset: switch("Reset", "Put the cloth back in its animated shape. Can be keyed", **KEYABLE)
     self_collision: switch("Self-Collision", "Keep it from passing through itself. Takes longer")
 
     use_max_distance: switch("Max Distance", "Keep the cloth near its animated shape")

@@ -116,6 +116,9 @@ class SwayGroup(PropertyGroup):
         ],
         **SETTING,
     )
+    keep_shape: switch(
+        "Keep Shape", "Hold the Angle Limit against colliders too, as a fringe or a bow needs"
+    )
     linked: switch("Link Chains", "Join each chain to its neighbours, as in a skirt or cape")
     origin: StringProperty(
         name="Origin",

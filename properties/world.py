@@ -91,6 +91,9 @@ class WindAndFloor:
 class WorldSettings(WindAndFloor, Settings):
     attribute = "world"
 
+    use_ground: switch(
+        "Find Ground", "Collide with the meshes that are under her feet or body", True
+    )
     use_floor: switch("Floor", "Collide with a level floor")
     others: PointerProperty(
         name="Other Colliders",

@@ -229,7 +229,7 @@ def _motion(rig: Object, poses: list[tuple[Floats, ...]]) -> Motion:
     position = {name: number for number, name in enumerate(objects.pose_bones(rig).keys())}
     order = [position[name] for name in rest.names]
     world, *by_bone = (np.stack(column) for column in zip(*poses, strict=True))
-    return _usable(Motion(rest, checked(rig.name, world), *(each[:, order] for each in by_bone)))
+    return _usable(Motion(rest, finite(rig.name, world), *(each[:, order] for each in by_bone)))
 
 
 def _usable(motion: Motion) -> Motion:
@@ -242,11 +242,12 @@ def _usable(motion: Motion) -> Motion:
 
 def current(rig: Object) -> Motion:
     """The pose on screen, keyed or not, as a motion of one frame."""
+    checked(rig.name, rig.matrix_world)
     return _motion(rig, [_read(rig)])
 
 
 def _played(rig: Object, evaluator: ActionEvaluator, posed: Sequence[PoseBone]) -> Motion:
-    rest, world = skeleton(rig), checked(rig.name, evaluator.world())
+    rest, world = skeleton(rig), finite(rig.name, evaluator.world())
     pose, basis = np.empty((2, len(posed), len(world), 4, 4), np.float32)
     scale = np.empty((len(posed), len(world), 3), np.float32)
     for bone, parent in enumerate(rest.parents.tolist()):
@@ -262,6 +263,20 @@ def check_length(rig: Object, frames: Sequence[float]) -> None:
 
 
 def sample(
+    scene: Scene,
+    rig: Object,
+    frames: Sequence[float],
+    prepare: Callable[[Object], None] = lambda _: None,
+    watch: Callable[[Object], None] | None = None,
+    seen: actions.Points | None = None,
+) -> Task[Motion]:
+    """Like `sample_at_any_size`, and raises if the rig has a scale of zero on one of the frames."""
+    motion = yield from sample_at_any_size(scene, rig, frames, prepare, watch, seen)
+    checked(rig.name, motion.world)
+    return motion
+
+
+def sample_at_any_size(
     scene: Scene,
     rig: Object,
     frames: Sequence[float],

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
+import bmesh
 import bpy
 import numpy as np
 from bpy.types import Material, Mesh, Object
 
 from ...errors import SakugaError
-from ...solvers.math.arrays import Floats, Ints
+from ...solvers.math.arrays import Floats, Ints, runs
 from . import buffers
 
 
@@ -119,16 +121,46 @@ def fingerprint(mesh: Mesh) -> str:
 def weights(obj: Object, groups: Sequence[str]) -> Floats:
     """(vertices, groups): the weights of the named vertex groups, zero for a missing one."""
     mesh: Any = obj.data
-    column = {name: number for number, name in enumerate(groups)}
-    columns = {
-        group.index: column[group.name] for group in obj.vertex_groups if group.name in column
-    }
+    vertex, group, weight = _memberships(obj, groups)
     table = np.zeros((len(mesh.vertices), len(groups)), np.float32)
-    for vertex in mesh.vertices if columns else ():
-        for member in vertex.groups:
-            if member.group in columns:
-                table[vertex.index, columns[member.group]] = member.weight
+    table[vertex, group] = weight
     return table
+
+
+def largest_weights(obj: Object, groups: Sequence[str], count: int) -> tuple[Ints, Floats]:
+    """Each vertex's `count` largest weights among the named groups, and their indices in those."""
+    mesh: Any = obj.data
+    vertex, group, weight = _memberships(obj, groups)
+    order = np.argsort(vertex - weight / 2, kind="stable")
+    _, rank = runs(np.bincount(vertex))
+    kept, at = order[rank < count], (vertex[rank < count], rank[rank < count])
+    indices = np.zeros((len(mesh.vertices), count), int)
+    table = np.zeros(indices.shape, np.float32)
+    indices[at], table[at] = group[kept], weight[kept]
+    return indices, table
+
+
+def _memberships(obj: Object, groups: Sequence[str]) -> tuple[Ints, Ints, Floats]:
+    """The vertex, the index into `groups` and the weight of each membership, by vertex."""
+    column = {name: number for number, name in enumerate(groups)}
+    columns = np.array([column.get(each.name, -1) for each in obj.vertex_groups] + [-1])
+    members = []
+    if columns.max() >= 0:
+        # Blender has no bulk access to weights. BMesh gives them three times as fast as the mesh.
+        editable: Any = bmesh.new()
+        editable.from_mesh(obj.data, face_normals=False, vertex_normals=False)
+        if layer := editable.verts.layers.deform.active:
+            members = [each[layer] for each in editable.verts]
+        counts = [len(each.keys()) for each in members]
+        pairs = np.fromiter(
+            chain.from_iterable(chain.from_iterable(each.items() for each in members)), float
+        )
+        editable.free()
+    else:
+        counts, pairs = [], np.zeros(0)
+    group = columns[np.minimum(pairs[::2].astype(int), len(columns) - 1)]
+    vertex = np.arange(len(counts)).repeat(counts)
+    return vertex[group >= 0], group[group >= 0], pairs[1::2][group >= 0]
 
 
 def set_weights(obj: Object, groups: Sequence[str], table: Floats) -> None:

@@ -1,6 +1,6 @@
 """Creates bones and skinned meshes, and reads back skinned vertices and their weights."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import bmesh
@@ -9,8 +9,10 @@ import numpy as np
 from bpy.types import Context, Mesh, Modifier, Object, Scene
 from mathutils import Matrix
 
+from ...solvers.body.skin import MAX_INFLUENCES
 from ...solvers.mannequin.proportions import Bone
-from ...solvers.math.arrays import Bools, Floats, transformed
+from ...solvers.math.arrays import Bools, Floats, joined, transformed
+from ...solvers.skin.samples import SkinnedMesh
 from ..animation import pose, snapshot
 from ..animation.temp_scene import TempScene
 from ..data import buffers, meshes, objects, timeline
@@ -124,20 +126,53 @@ def weighted_points(
     skins = [obj for obj in parts if objects.skinned_to(obj) == rig]
     points: list[Floats] = [np.zeros((0, 3))]
     tables: list[Any] = [np.zeros((0, len(bones)), np.float32)]
+    for obj, whole in _undeformed(scene, skins or parts):
+        chosen = wanted(whole)
+        buffers.check_usable(obj.name, "vertex", own := meshes.points(whole.data)[chosen])
+        points.append(transformed(rest_to_rig(obj, rig), own))
+        carried = np.array(bones) == carrying_bone(obj, rig)
+        tables.append(
+            meshes.weights(whole, bones)[chosen] if skins else np.tile(carried, (len(own), 1))
+        )
+    return np.concatenate(points), np.concatenate(tables)
+
+
+def at_rest(
+    scene: Scene,
+    parts: Sequence[Object],
+    rig: Object,
+    bones: Sequence[str],
+    wanted: Callable[[Object], Bools],
+) -> SkinnedMesh:
+    """The triangles of `parts` that the rig's bones move, at rest in its space, as one mesh.
+
+    `wanted` takes an evaluated object, and selects the vertices to use.
+    """
+    found = [SkinnedMesh.empty()]
+    for obj, whole in _undeformed(scene, parts):
+        mesh = meshes.triangles(whole.data)
+        buffers.check_usable(obj.name, "vertex", mesh.points)
+        if objects.skinned_to(obj) == rig:
+            movers, weights = meshes.largest_weights(whole, bones, MAX_INFLUENCES)
+        else:
+            movers = np.zeros((len(mesh.points), MAX_INFLUENCES), int)
+            weights = np.zeros(movers.shape, np.float32)
+            if carrier := carrying_bone(obj, rig):
+                movers[:, 0], weights[:, 0] = bones.index(carrier), 1
+        totals = weights.sum(1, keepdims=True)
+        triangles = mesh.corners[(wanted(whole) & (totals[:, 0] > 0))[mesh.corners].all(1)]
+        triangles = triangles + sum(len(each.points) for each in found)
+        points = transformed(rest_to_rig(obj, rig), mesh.points)
+        found.append(SkinnedMesh(points, triangles, movers, weights / totals.clip(1e-9)))
+    return joined(found)
+
+
+def _undeformed(scene: Scene, parts: Sequence[Object]) -> Iterator[tuple[Object, Any]]:
+    """Each part, and an evaluated copy of it that no armature deforms."""
     with TempScene(scene) as temp_scene:
         # Half of a mirrored body is not in its mesh. Other modifiers are not worth their cost.
-        temp_copies = [temp_scene.add_copy(obj) for obj in skins or parts]
+        temp_copies = [temp_scene.add_copy(obj) for obj in parts]
         for modifier in (each for obj in temp_copies for each in obj.modifiers):
             modifier.show_viewport &= modifier.type == "MIRROR"
         temp_scene.go_to(timeline.start(scene))
-        for obj, whole in zip(skins or parts, map(temp_scene.evaluated, temp_copies), strict=True):
-            chosen = wanted(whole)
-            buffers.check_usable(obj.name, "vertex", own := meshes.points(whole.data)[chosen])
-            points.append(transformed(rest_to_rig(obj, rig), own))
-            carried = np.array(bones) == carrying_bone(obj, rig)
-            tables.append(
-                meshes.weights(whole, bones)[chosen]
-                if skins
-                else np.tile(carried, (len(points[-1]), 1))
-            )
-    return np.concatenate(points), np.concatenate(tables)
+        yield from zip(parts, map(temp_scene.evaluated, temp_copies), strict=True)

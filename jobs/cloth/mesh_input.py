@@ -19,12 +19,14 @@ from ...solvers.cloth import pins as hanging
 from ...solvers.cloth import simulation
 from ...solvers.cloth.simulation import Garment
 from ...solvers.frames import FrameRange
-from ...solvers.math.arrays import Bools, Floats, inverted, mean_scale, transformed
+from ...solvers.math.arrays import Bools, Floats, inverted, length, mean_scale, transformed
 from ...solvers.math.topology import Surface
+from ...solvers.particles.ground import Reach
 from ...solvers.particles.world import HUMAN_HEIGHT, to_metres
 from ...solvers.progress import Task
+from ...solvers.rig.growth import Growth
 from ...solvers.rig.skeleton import Motion, Skeleton
-from ..world import environment
+from ..world import environment, ground
 from . import cache_modifier
 
 MAX_VERTICES, MAX_WITHOUT_PROXY = 250_000, 50_000
@@ -124,11 +126,21 @@ def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeIn
     mesh = rest_mesh(
         scene, obj, ClothSelection(settings.pin_group, settings.slot), frame_range.start
     )
-    matrices, local = yield from _animation(scene, obj, len(mesh.surface.place), frame_range)
+    matrices, local, resets = yield from _animation(
+        scene, obj, len(mesh.surface.place), frame_range
+    )
 
     rig, motion = objects.rig_of(obj), None
     if rig:
-        motion = (yield from pose.sample(scene, rig, frame_range.frames)).inbetweened(frame_range)
+        motion = (yield from pose.sample_at_any_size(scene, rig, frame_range.frames)).inbetweened(frame_range)
+    growth = (
+        Growth.of_motion(motion) if motion else Growth.of(mean_scale(matrices), matrices[:, :3, 3])
+    )
+    if growth:
+        matrices, local = growth.undone(matrices), local[growth.frames]
+        motion = growth.undone_in(motion) if motion else None
+    pose.checked(obj.name, matrices)
+    if rig and motion:
         rest = placed = transformed(_to_rest(obj, rig, motion, matrices[0]), mesh.rest)
         size = motion.skeleton.size * float(mean_scale(pose.checked(rig.name, motion.world[0])))
     else:
@@ -146,6 +158,11 @@ def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeIn
         painted = 1 if mesh.painted_max_distance is None else mesh.painted_max_distance
         max_distance[:] = painted * settings.max_distance * HUMAN_HEIGHT / 100
     matrices = metres @ matrices
+    if rig and pins.max() == 1:
+        held = transformed(matrices, local[:, mesh.surface.kept[(pins == 1)]].mean(1))
+        first = transformed(matrices[0], local[0, mesh.surface.kept[mesh.cloth]])
+        reach = Reach(held[:, None], length(first - held[0]).max(keepdims=True))
+        world = yield from ground.added(scene, rig, world, frame_range, metres, reach)
     return ClothBakeInputs(
         Garment(mesh.surface, rest, pins, max_distance),
         local.take(mesh.surface.kept, 1),
@@ -156,34 +173,39 @@ def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeIn
         settings.fabric(),
         settings.proxy_points * settings.use_proxy,
         environment.timing(owner, frame_range),
+        resets,
         local,
     )
 
 
 def _animation(
     scene: Scene, obj: Object, count: int, frame_range: FrameRange
-) -> Task[tuple[Floats, Floats]]:
-    """The object's matrices (frames, 4, 4) and its vertices (frames, vertices, 3)."""
+) -> Task[tuple[Floats, Floats, Bools]]:
+    """The object's matrices (frames, 4, 4), its vertices (frames, vertices, 3), and Reset."""
     stored = count * len(frame_range)
     check_size(
         quoted(obj.name), stored, vertex_cache.MAX_POINTS, "cached points", "shorten the range"
     )
 
-    def setup(temp_scene: TempScene) -> Callable[[int], tuple[Floats, Floats]]:
+    def setup(temp_scene: TempScene) -> Callable[[int], tuple[Floats, Floats, bool]]:
         temp_copy = _add_copy(scene, temp_scene, obj)
 
-        def read_frame(_: int) -> tuple[Floats, Floats]:
+        def read_frame(_: int) -> tuple[Floats, Floats, bool]:
             evaluated = temp_scene.evaluated(temp_copy)
-            matrix = pose.checked(obj.name, evaluated.matrix_world)
-            return matrix, meshes.same_points(evaluated, count)
+            matrix = pose.finite(obj.name, evaluated.matrix_world)
+            return (
+                matrix,
+                meshes.same_points(evaluated, count),
+                ClothSettings.stored(evaluated).reset,
+            )
 
         return read_frame
 
     taken: Any = yield from sample_frames(scene, frame_range.frames, "Reading the mesh", setup)
-    matrices, local = map(np.array, zip(*taken, strict=True))
+    matrices, local, resets = map(np.array, zip(*taken, strict=True))
     if not np.isfinite(local).all():
         raise SakugaError("'{}' is posed by a value that is not a number: reset it", obj.name)
-    return frame_range.inbetweened_matrices(matrices), frame_range.inbetweened(local)
+    return frame_range.inbetweened_matrices(matrices), frame_range.inbetweened(local), resets
 
 
 def _add_copy(scene: Scene, temp_scene: TempScene, obj: Object) -> Object:

@@ -31,7 +31,10 @@ class ClothResult(SampledResult):
             cloth.max_distance,
         )
         return frames_key(
-            inputs.world, frame_range, (*settings, *mesh), (inputs.goal, inputs.matrices)
+            inputs.world,
+            frame_range,
+            (*settings, *mesh),
+            (inputs.goal, inputs.matrices, inputs.resets),
         )
 
     def simulate(self, inputs: ClothBakeInputs, frame_range: FrameRange, is_preview: bool) -> Job:

@@ -38,7 +38,7 @@ _NAMES: dict[type, tuple[str, ...]] = {
     ),
 }
 """For each class, its name and those of its first fields in format 1."""
-_LATER_SETTINGS = {"ignored_by", "track"}
+_LATER_SETTINGS = {"ignored_by", "keep_shape", "track", "use_ground"}
 _STRIP = ("frame_start", "frame_end", "action_frame_start", "scale", "blend_type", "mute")
 
 
@@ -68,7 +68,7 @@ def of_frames(
     seed = crc32(_text((settings, world.gusts)).encode())
     for array in (*constant, *astuple(world.colliders)):
         seed = crc32(array.tobytes(), seed)
-    placed = map(_of_obstacle, world.obstacles)
+    placed = (_of_obstacle(each) for each in world.obstacles if not each.is_ground)
     frames = zip(*by_frame, world.carriers, world.wind, *placed, strict=True)
     return [crc32(b"".join(each.tobytes() for each in frame), seed) >> 1 for frame in frames]
 

@@ -17,6 +17,7 @@ from ...solvers.particles.world import World
 from ...solvers.progress import Progress, Task
 from ..core import frame_ranges
 from ..core.runner import Job
+from ..world.ground import is_scenery
 from .bake_args import BakeArgs
 from .base import EDITED, BakedResult, Change
 from .input_key import InputKey
@@ -56,24 +57,30 @@ class SampledResult(BakedResult):
     def is_affected_by(self, change: Change) -> bool:
         """Whether the change is worth a check.
 
-        Sampling is slow, so only edits to the owner, actions, colliders and wind count.
+        Sampling is slow, so only edits to the owner, actions, colliders, scenery and wind count.
         """
         own = filter(None, (self.owner, self.owner.data, objects.rig_of(self.owner)))
         return (
             change.affects_all
             or change.has_action
             or any(each.session_uid in change.uids for each in own)
-            or any(map(affects_simulations, change.objects))
+            or any(affects_simulations(obj) or is_scenery(obj) for obj in change.objects)
         )
 
     def input_key(self, thorough: bool) -> Task[InputKey]:
         return self.whole_key((yield from self.read(self.frame_range)), self.frame_range)
 
     def whole_key(self, inputs: Any, frame_range: FrameRange) -> InputKey:
-        """`key_of`, with a hash of the range and of whether the baked data is complete."""
+        """`key_of`, with hashes of the range, of whether the bake is complete, and of the ground.
+
+        Which ground is found depends on the whole range.
+        """
+        ground = (each for each in inputs.world.obstacles if each.is_ground)
         is_complete = self.is_complete(inputs, frame_range)
         return InputKey(
-            self.key_of(inputs, frame_range), range=buffers.fingerprint([frame_range, is_complete])
+            self.key_of(inputs, frame_range),
+            range=buffers.fingerprint([frame_range, is_complete]),
+            ground=_hash(array for each in ground for array in (each.shapes, each.matrices)),
         )
 
     def run(self, args: BakeArgs) -> Job:
@@ -123,10 +130,11 @@ def frames_key(
     world: World, frame_range: FrameRange, constant: Sequence[Any], by_frame: Sequence[NDArray[Any]]
 ) -> InputKey:
     """A key with a part for the `constant` inputs, and one for each frame, named by its number."""
-    meshes = [each.triangles for each in world.obstacles]
+    obstacles = [each for each in world.obstacles if not each.is_ground]
+    meshes = [each.triangles for each in obstacles]
     key = InputKey(constant=_hash([*constant, *astuple(world.colliders), world.gusts, *meshes]))
     columns: list[Any] = [*by_frame, world.carriers, world.wind]
-    for obstacle in world.obstacles:
+    for obstacle in obstacles:
         shapes = [_hash([each]) for each in obstacle.shapes]
         columns += obstacle.matrices, np.resize(shapes, len(obstacle.matrices)).tolist()
     for frame, *values in zip(frame_range.frames, *columns, strict=True):

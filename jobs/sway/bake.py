@@ -1,6 +1,8 @@
 """Simulates a rig's groups into its sway layer."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -16,13 +18,15 @@ from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, inverted, length, mean_scale, unit
 from ...solvers.particles.world import to_metres
 from ...solvers.progress import Task
+from ...solvers.rig import growth
+from ...solvers.rig.skeleton import Motion
 from ...solvers.sway import simulation
 from ...solvers.sway.bone_chains import BoneChains
 from ..core.runner import Job, Report
 from ..results import action_result
 from ..rig import humanoid, sway_layers, takeover
-from ..world import environment
-from . import from_action
+from ..world import environment, ground
+from . import from_action, skin
 from .from_action import FLATTENED
 
 MAX_BONES = 5_000
@@ -110,27 +114,55 @@ def read(
         settings = SwaySettings.stored(evaluated)
         keyed.append((settings.influence, settings.reset))
 
-    sampling = pose.sample(scene, rig, frame_range.frames, unswayed, watch)
-    motion = (yield from takeover.without_vrm_springs(rig, sampling)).inbetweened(frame_range)
-    names = chains.skeleton.names
+    def sampled(prepare: Callable[[Object], None], watch: Any = None) -> Task[Motion]:
+        sampling = pose.sample_at_any_size(scene, rig, frame_range.frames, prepare, watch)
+        motion = yield from takeover.without_vrm_springs(rig, sampling)
+        return growth.at_full_size(motion.inbetweened(frame_range))
+
+    motion, names, ik = (yield from sampled(unswayed, watch)), chains.skeleton.names, {}
     usable = np.abs(np.linalg.det(motion.pose[:, chains.bones, :3, :3])).min(0) > 1e-18
     for bone in chains.bones[~usable]:
         pose.checked(names[bone], motion.pose[:, bone])
-
-    holder = motion.to_world(chains.bones[chains.roots[:1]])
-    metres = to_metres(chains.skeleton.size * float(np.median(mean_scale(holder))))
-    own = objects.meshes_of(rig, scene, hidden_too=True)
-    world, carried_by = yield from environment.sample(scene, rig, frame_range, metres, motion, own)
-    influence, resets = np.array(keyed).T
-    motion, timing, ik = motion.placed(metres), environment.timing(rig, frame_range), {}
     if posed_by_ik:
-        sampling = pose.sample(scene, rig, frame_range.frames, without_ik)
-        plain = (yield from takeover.without_vrm_springs(rig, sampling)).inbetweened(frame_range)
+        plain = yield from sampled(without_ik)
         for bone in sorted(map(names.index, posed_by_ik)):
             added = inverted(plain.in_parent(bone)) @ motion.in_parent(bone)
             ik[bone] = unit(added[:, :3, :3].swapaxes(1, 2)).swapaxes(1, 2)
+    influence, resets = np.array(keyed).T
+    inputs = yield from _in_surroundings(scene, rig, frame_range, chains, motion)
+    return replace(inputs, resets=resets > 0, influence=influence, ik=ik)
+
+
+def _in_surroundings(
+    scene: Scene, rig: Object, frame_range: FrameRange, chains: BoneChains, motion: Motion
+) -> Task[simulation.SwayInputs]:
+    """The inputs at full influence, with all that the chains collide with."""
+    pose.checked(rig.name, motion.world)
+    wearer = yield from skin.wearer(scene, rig, frame_range)
+    if wearer:
+        size, holder = wearer.motion.skeleton.size, wearer.motion.to_world([max(wearer.bone, 0)])
+    else:
+        size, holder = chains.skeleton.size, motion.to_world(chains.bones[chains.roots[:1]])
+    metres = to_metres(size * float(np.median(mean_scale(holder))))
+    own = objects.meshes_of(rig, scene, hidden_too=True)
+    world, carried_by = yield from environment.sample(scene, rig, frame_range, metres, motion, own)
+    motion = motion.placed(metres)
+    world = yield from ground.added(scene, rig, world, frame_range, metres, chains.reach(motion))
+    cloth = []
+    if chains.meets_garments.any():
+        dressed, _ = (wearer and skin.wearer_of(rig)) or (rig, "")
+        cloth = yield from skin.baked_cloth(scene, dressed, swaying_names(chains), frame_range)
     return simulation.SwayInputs(
-        chains, motion, world, carried_by, resets > 0, influence, timing, ik
+        chains,
+        motion,
+        world,
+        carried_by,
+        np.zeros(len(frame_range), bool),
+        np.ones(len(frame_range)),
+        environment.timing(rig, frame_range),
+        skin=skin.at_rest(scene, rig, chains.skeleton),
+        cloth=cloth,
+        wearer=replace(wearer, motion=wearer.motion.placed(metres)) if wearer else None,
     )
 
 

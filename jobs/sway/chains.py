@@ -26,7 +26,9 @@ def guessed(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) ->
         | _ik_targets(rig, skeleton)
         | sleeves.round_the_arm(skeleton, sleeve_bones, points, weights)
     )
-    return {bone: kind for bone, kind in found.items() if bone not in left_out}
+    found = {bone: kind for bone, kind in found.items() if bone not in left_out}
+    cuffs = sleeves.along_the_arm(skeleton, [bone for bone in sleeve_bones if bone in found])
+    return found | dict.fromkeys(cuffs, "CUFF")
 
 
 def authored(

@@ -1,6 +1,10 @@
 """The baked results of sway: the hidden armature, or sway layer, and Sway to Action's actions."""
 
+from dataclasses import astuple
+from typing import Any
+
 from ...bridge.animation import sway_layer
+from ...bridge.data import objects
 from ...messages import Message
 from ...properties import ObjectSettings
 from ...properties.sway import SwaySettings
@@ -13,11 +17,12 @@ from ..core.runner import Job
 from ..results.action_record import baked_for
 from ..results.action_step import ActionStep
 from ..results.bake_args import BakeArgs
+from ..results.base import Change
 from ..results.input_key import InputKey
 from ..results.sampled import SampledResult, frames_key
 from ..results.traced import Parts, TracedResult
 from ..rig import takeover
-from . import bake, to_action
+from . import bake, skin, to_action
 from .from_action import FLATTENED
 
 
@@ -35,7 +40,19 @@ class SwayResult(SampledResult):
         settings = chains.group_settings, chains.factors, inputs.timing, frame_range.step
         layout = chains.bones, chains.tips, chains.groups, chains.links, inputs.carried_by
         by_frame = motion.world, motion.pose[:, chains.bones], inputs.resets, inputs.influence
-        return frames_key(inputs.world, frame_range, (*settings, *layout), by_frame)
+        constant: list[Any] = [*settings, *layout, *inputs.skin]
+        animated = [*by_frame, *(each.points for each in inputs.cloth)]
+        if wearer := inputs.wearer:
+            constant += [*wearer.skin, *astuple(wearer.colliders), wearer.bone, wearer.placement]
+            animated += [wearer.motion.world, wearer.motion.pose]
+        return frames_key(inputs.world, frame_range, constant, animated)
+
+    def is_affected_by(self, change: Change) -> bool:
+        """Its meshes count too, with those of the character that wears it."""
+        rigs = {self.owner, *(skin.wearer_of(self.owner) or ())}
+        return super().is_affected_by(change) or any(
+            objects.rig_of(obj) in rigs for obj in change.objects
+        )
 
     def simulate(
         self, inputs: simulation.SwayInputs, frame_range: FrameRange, is_preview: bool

@@ -18,9 +18,9 @@ from ...properties.common import remove_item
 from ...properties.sway import SwaySettings
 from ...solvers.math.arrays import Floats, dot, length, unit
 from ...solvers.rig.skeleton import Skeleton
-from ...solvers.sway import cross_links, sleeves
+from ...solvers.sway import cross_links
 from ...solvers.sway.authored import AuthoredPhysics, authored_tip
-from ...solvers.sway.presets import FACTORS, KINDS
+from ...solvers.sway.presets import KINDS
 from ..core.runner import Report
 from ..rig import sway_layers
 from ..world import colliders
@@ -60,7 +60,7 @@ def setup(scene: Scene, rig: Object) -> Report:
                 "select some and add a group, or give a mesh bones with Add Chains to Mesh",
                 rig.name,
             )
-        _use_guessed(rig, skeleton, ungrouped(found))
+        _use_guessed(rig, ungrouped(found))
         update_derived(rig, *skinned, refit=colliders.need_fitting(rig))
     counts = joined(
         Message("{} ({})", group.name, counted(len(members(rig, group)), "bone"))
@@ -94,19 +94,13 @@ def read_vrm(scene: Scene, rig: Object, filepath: str) -> Report:
     return Report("Read {} from '{}'", found, path.name)
 
 
-def _use_guessed(rig: Object, skeleton: Skeleton, kinds: dict[int, str]) -> None:
+def _use_guessed(rig: Object, kinds: dict[int, str]) -> None:
     sway, bones = SwaySettings.of(rig), pose.bones(rig)
     for key, kind in KINDS.items():
         if new := [bone for bone in kinds if kinds[bone] == key]:
             group = sway.groups.get(kind.label) or sway.add_group(key)
             for bone in new:
                 _put_in_group(bones[bone], group.uid)
-            cuffs = sleeves.along_the_arm(skeleton, new) if key == "SLEEVE" else set()
-            if len(cuffs) == len(members(rig, group)):
-                group.collides = "NONE"  # The hips would push the cuff of a hanging arm open.
-            for bone in cuffs:
-                factor = sleeves.ALONG_ARM_LIMIT / kind.spring_settings.angle_limit
-                bone_settings.of(bones[bone]).factors[FACTORS.index("angle_limit")] = factor
 
 
 def _use_authored(

@@ -43,14 +43,17 @@ def current_action(scene: Scene, rig: Object, frame_range: FrameRange) -> Job:
     """Key what plays now. The sway is the existing bake, or else is simulated."""
     result = ActionResult(rig, FLATTENED)
     if (baked := sway_layer.of(rig)) and not result.previous and not sway_layer.is_preview(baked):
-        motion = yield from pose.sample(scene, rig, frame_range.frames, sway_layers.leave_out)
+        motion = yield from pose.sample_at_any_size(scene, rig, frame_range.frames, sway_layers.leave_out)
         bones = list({bone.name: None for bone, each in sway_layer.constraints(rig) if each.target})
         local = yield from _sample(
             scene, bones, frame_range, lambda temp_scene: temp_scene.add_copy(rig)
         )
         swayed = Swayed(motion, local)
     else:
-        swayed = yield from _simulate(scene, rig, frame_range, result.rewind)
+        is_whole_clip = (
+            bool(result.source) and _own_range(result.source, frame_range) == frame_range
+        )
+        swayed = yield from _simulate(scene, rig, frame_range, result.rewind, is_whole_clip)
     channels = _channels(rig, swayed)
     _retire_layer(rig, swayed.local)
     action = result.write("Sway", frame_range.all, channels, frame_range)
@@ -65,7 +68,7 @@ def all_actions(scene: Scene, rig: Object, frame_range: FrameRange) -> Job:
     made = []
     for clip in clips:
         result = ActionResult.of_clip(rig, FLATTENED, clip)
-        own = replace(frame_range, start=floor(clip.frame_range[0]), end=ceil(clip.frame_range[1]))
+        own = _own_range(clip, frame_range)
         play = partial(pose.play_alone, action=clip, slot=result.slot)
         swayed = yield from _simulate(scene, rig, own, play, cycles_loop=True)
         made.append((result, own, _channels(rig, swayed)))
@@ -77,6 +80,10 @@ def all_actions(scene: Scene, rig: Object, frame_range: FrameRange) -> Job:
             "Sway", own.all, channels, own, assign=result.source == playing
         ).use_fake_user = True
     return Report("Flattened body and sway into {}", counted(len(made), "action"))
+
+
+def _own_range(clip: Any, frame_range: FrameRange) -> FrameRange:
+    return replace(frame_range, start=floor(clip.frame_range[0]), end=ceil(clip.frame_range[1]))
 
 
 def _simulate(

@@ -27,10 +27,10 @@ from ..rig import humanoid
 def body_vertices(scene: Scene, rig: Object, skeleton: Skeleton) -> tuple[Floats, Floats]:
     """The body's rest vertices (n, 3) and their weights (n, bones), without cloth."""
     parts = [part for part in objects.meshes_of(rig, scene) if not properties.is_generated(part)]
-    solid = [obj for obj in parts if _body_mask(obj).any()]
-    found = skin.weighted_points(scene, solid, rig, skeleton.names, _body_mask)
+    solid = [obj for obj in parts if body_mask(obj).any()]
+    found = skin.weighted_points(scene, solid, rig, skeleton.names, body_mask)
     if pieces := _rigid_pieces(rig, skeleton, solid, found[1].sum(0) > 0):
-        more = skin.weighted_points(scene, pieces, rig, skeleton.names, _body_mask)
+        more = skin.weighted_points(scene, pieces, rig, skeleton.names, body_mask)
         return np.vstack([found[0], more[0]]), np.vstack([found[1], more[1]])
     return found
 
@@ -47,7 +47,7 @@ def _rigid_pieces(
     return [obj for obj, bone in carriers.items() if bone in bare]
 
 
-def _body_mask(obj: Any) -> Bools:
+def body_mask(obj: Any) -> Bools:
     """Which vertices are body and not cloth. One mesh may have both."""
     cloth, data = ClothSettings.stored(obj), obj.data
     held = np.full(len(data.vertices), not cloth.enabled)
@@ -69,18 +69,21 @@ def refit(scene: Scene, rig: Object) -> Report:
     )
 
 
-def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> None:
-    """Replace the fitted colliders. Those that the user added stay."""
-    bones = pose.bones(rig)
-    swaying = np.array([bool(bone_settings.of(bone).group) for bone in bones])
+def fitted(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> list[Capsule]:
+    """Capsules for the parts of the rig that do not sway, in armature space."""
+    swaying = np.array([bool(bone_settings.of(bone).group) for bone in pose.bones(rig)])
     if not swaying.any():  # Before sway is set up, hair must not be taken for body either.
         swaying[list(detect_by_name.find(skeleton, weights.sum(0) > 0))] = True
     for bone, parent in enumerate(skeleton.parents):
         swaying[bone] |= parent >= 0 and swaying[parent]
     solid = weights.any(1) & (weights[:, swaying].sum(1) < 0.05)
     capsules = fit.capsules(skeleton, points[solid], weights[solid].argmax(1))
-    capsules = capsules or _around_bones(skeleton, swaying)
+    return capsules or _around_bones(skeleton, swaying)
 
+
+def fit_to(rig: Object, skeleton: Skeleton, points: Floats, weights: Floats) -> None:
+    """Replace the fitted colliders. Those that the user added stay."""
+    bones, capsules = pose.bones(rig), fitted(rig, skeleton, points, weights)
     bone_settings.number_all(rig)
     stored = ObjectSettings.stamp(rig).colliders
     ignoring = {each.bone_uid: each.ignored_by for each in stored if each.origin == "FITTED"}

@@ -21,10 +21,9 @@ from ...solvers.particles.mesh_collider import MeshCollider
 from ...solvers.particles.preroll_loop import Timing
 from ...solvers.particles.world import Colliders, World
 from ...solvers.progress import Task
-from ...solvers.rig.skeleton import Motion
+from ...solvers.rig.skeleton import Motion, Skeleton
 from ..rig import sway_layers
-from . import mesh_colliders
-from .colliders import rig_was_resized
+from . import colliders, mesh_colliders
 
 MAX_COLLIDERS = 512
 
@@ -149,6 +148,13 @@ def _world(
     frame_range: FrameRange,
     to_metres: Floats,
 ) -> World:
+    tracks = np.array([each.carrier for each in placed], float).reshape(-1, len(frame_range), 4, 4)
+    carriers = pose.finite(name, to_metres @ tracks)
+    seconds = frame_range.all / frame_range.fps
+    return World(_table(name, placed), carriers.swapaxes(0, 1), wind, gusts, seconds, meshes)
+
+
+def _table(name: str, placed: list[_SampledCollider]) -> Colliders:
     def column(name: str, kind: type, *shape: int) -> Any:
         return np.array([getattr(each, name) for each in placed], kind).reshape(-1, *shape)
 
@@ -159,7 +165,7 @@ def _world(
             row[: len(values)] = values
         return table
 
-    colliders = Colliders(
+    return Colliders(
         pose.finite(name, column("ends", float, 2, 3)),
         column("radii", float, 2),
         column("is_plane", bool),
@@ -168,14 +174,28 @@ def _world(
         padded("only", 0),
         padded("ignored_by", -1),
     )
-    carriers = pose.finite(name, to_metres @ column("carrier", float, len(frame_range), 4, 4))
-    seconds = frame_range.all / frame_range.fps
-    return World(colliders, carriers.swapaxes(0, 1), wind, gusts, seconds, meshes)
+
+
+def body_of(scene: Scene, rig: Object, skeleton: Skeleton) -> tuple[Colliders, Ints]:
+    """The colliders on a rig's bones, for what it wears, and the bone of each.
+
+    If it has none that are fitted, they are fitted here, and are not stored.
+    """
+    rows = [each for each in _rows(rig, skeleton.names) if each.own_bone >= 0 and not each.only]
+    if colliders.need_fitting(rig):
+        lower = colliders.lower_body(skeleton)
+        for each in colliders.fitted(rig, skeleton, *colliders.body_vertices(scene, rig, skeleton)):
+            ends = skeleton.local(each.bone, np.array([each.start, each.end]))
+            radii = each.start_radius, each.end_radius
+            rows.append(
+                _SampledCollider(ends, np.eye(4), each.bone, radii, False, lower[each.bone], radii)
+            )
+    return _table(rig.name, rows), np.array([each.own_bone for each in rows], int)
 
 
 def enabled_colliders(holder: Object) -> list[Any]:
     """The holder's enabled colliders, but for those whose bones have been deleted."""
-    if rig_was_resized(holder):
+    if colliders.rig_was_resized(holder):
         raise SakugaError(
             "'{}' has been resized since it was set up: run Fit Colliders", holder.name
         )
@@ -187,25 +207,32 @@ def enabled_colliders(holder: Object) -> list[Any]:
 def _colliders(
     scene: Scene, holder: Object, frame_range: FrameRange, motion: Motion | None
 ) -> Task[list[_SampledCollider]]:
-    stored, bones = enabled_colliders(holder), bone_settings.by_uid(holder)
-    if not stored:
+    if not enabled_colliders(holder):
         return []
     if holder.type == "ARMATURE" and motion is None:
-        motion = yield from pose.sample(scene, holder, frame_range.frames, sway_layers.leave_out)
+        motion = yield from pose.sample_at_any_size(scene, holder, frame_range.frames, sway_layers.leave_out)
     world = (
         motion.world
         if motion
         else (yield from pose.sample_objects(scene, [holder], frame_range.frames))[:, 0]
     )
+    return [
+        each._replace(
+            carrier=motion.to_world([each.own_bone])[:, 0]
+            if motion and each.own_bone >= 0
+            else world
+        )
+        for each in _rows(holder, motion.skeleton.names if motion else ())
+    ]
 
-    names = motion.skeleton.names if motion else ()
+
+def _rows(holder: Object, names: Sequence[str]) -> list[_SampledCollider]:
+    """The holder's enabled colliders, without their carriers. `names` are those of its bones."""
+    bones = bone_settings.by_uid(holder)
     index = {uid: names.index(bone.name) for uid, bone in bones.items() if names}
     placed = []
-    for collider in stored:
-        bone, carrier = -1, world
-        if motion and collider.bone_uid:
-            bone = index[collider.bone_uid]
-            carrier = motion.to_world([bone])[:, 0]
+    for collider in enabled_colliders(holder):
+        bone = index.get(collider.bone_uid, -1)
         both = [0, 0 if collider.shape == "SPHERE" else 1]
         ends, radii, fitted = (
             np.array(pair)[both]
@@ -215,7 +242,7 @@ def _colliders(
         ignored_by = [index[uid] for uid in _numbers(collider.ignored_by) if uid in index]
         placed.append(
             _SampledCollider(
-                ends, carrier, bone, radii, is_plane, collider.lower, fitted, only, ignored_by
+                ends, np.eye(4), bone, radii, is_plane, collider.lower, fitted, only, ignored_by
             )
         )
     return placed

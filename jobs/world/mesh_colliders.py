@@ -47,7 +47,7 @@ def sample(
     found = []
     for obj in in_scene(scene):
         if obj not in but:
-            collider = yield from _sample(scene, obj, frame_range, to_metres)
+            collider = yield from of_object(scene, obj, frame_range, to_metres)
             found.append(collider)
     return found
 
@@ -65,9 +65,10 @@ def _triangles(scene: Scene, obj: Object, frame: int) -> meshes.Triangles:
         return meshes.triangles(data)
 
 
-def _sample(
+def of_object(
     scene: Scene, obj: Object, frame_range: FrameRange, to_metres: Floats
 ) -> Task[MeshCollider]:
+    """The mesh as a collider on those frames."""
     mesh = _triangles(scene, obj, frame_range.start)
     may_deform = bool(obj.modifiers or obj.data.shape_keys)  # type: ignore[union-attr]
 

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...messages import Message
-from ..math.arrays import Floats, Ints, inverted, length, transformed
+from .. import holds
+from ..math.arrays import Bools, Floats, Ints, inverted, length, transformed
 from ..math.topology import Surface
-from ..particles import preroll_loop, teleports
+from ..particles import cuts, preroll_loop
 from ..particles.animated_input import AnimatedInput
 from ..particles.integrator import GRAVITY
 from ..particles.preroll_loop import Timing
@@ -53,10 +54,13 @@ class ClothInputs:
     proxy_points: int
     """The approximate number of proxy nodes, or 0 to simulate every vertex."""
     timing: Timing
+    resets: Bools
+    """(frames,), true where the cloth is put back in its animated shape."""
 
 
 def drape(inputs: ClothInputs) -> Task[tuple[Floats, int]]:
     """The simulated positions (frames, vertices, 3) in object space, and the particle count."""
+    given, (inputs, shown) = inputs, _without_holds(inputs)
     garment, world = inputs.garment, inputs.world
     pinned = garment.pins == 1
     surface, hosts = _simulated_surface(garment)
@@ -73,18 +77,33 @@ def drape(inputs: ClothInputs) -> Task[tuple[Floats, int]]:
     goal = np.array([proxy.mean(shape) for shape in inputs.goal])
     goal = transformed(inputs.matrices[:, None], goal).swapaxes(1, 2)
     down = np.broadcast_to([[0], [0], [-GRAVITY * inputs.fabric.gravity]], (len(goal), 3, 1))
-    track, positions = world.track(goal, 0 * down, down), np.empty_like(goal)
-    no_resets = np.zeros(len(goal), bool)
-    centre = goal[:, :, system.weight == 0].mean(2) if pins.max() == 1 else None
-    for frames in (
-        [slice(0, len(goal))] if centre is None else teleports.takes(centre, from_rest, no_resets)
-    ):
-        timing = replace(inputs.timing, loop=inputs.timing.loop and frames == slice(0, len(goal)))
-        rest_shape = proxy.mean(transformed(from_rest[frames.start], garment.rest)).T
-        lead_in = _lead_in(inputs, track, frames.start, pin_bones, rest_shape)
-        positions[frames] = yield from preroll_loop.play(system, track.at(frames), lead_in, timing)
+    track, positions = world.track(goal, 0 * down, down), goal.copy()
+    # Cloth with no pin is not carried along by a cut.
+    is_carried = pins.max() == 1
+    centre = goal[:, :, system.weight == 0].mean(2) if is_carried else np.zeros((len(goal), 3))
+    carrier = from_rest if is_carried else np.broadcast_to(np.eye(4), from_rest.shape)
+    spans = cuts.takes(centre, carrier[:, None], inputs.resets)
+    for take in preroll_loop.split(system, track, spans, inputs.resets, inputs.timing):
+        start = take.frames.start
+        rest_shape = proxy.mean(transformed(from_rest[start], garment.rest)).T
+        lead_in = _lead_in(inputs, track, start, pin_bones, rest_shape)
+        positions[take.frames] = yield from preroll_loop.play(system, track, lead_in, take)
     deformed = yield from _deform_garment(inputs, proxy, rest, hosts, positions.swapaxes(1, 2))
-    return deformed, proxy.count
+    return np.where(inputs.resets[:, None, None], given.goal, deformed[shown]), proxy.count
+
+
+def _without_holds(inputs: ClothInputs) -> tuple[ClothInputs, Ints]:
+    """The inputs with their holds filled in, and for each frame the one whose shape it shows."""
+    fps, found = inputs.timing.fps, holds.Holds.of(inputs.goal[:, None], inputs.timing.fps)
+    wearer = inputs.wearer.without_holds(fps)[0] if inputs.wearer else None
+    filled = replace(
+        inputs,
+        goal=found.filled(inputs.goal[:, None])[:, 0],
+        matrices=holds.filled_matrices(inputs.matrices[:, None], fps)[:, 0],
+        wearer=wearer,
+        world=inputs.world.without_holds(fps, inputs.carried_by, wearer),
+    )
+    return filled, found.shown[:, 0]
 
 
 def _simulated_surface(garment: Garment) -> tuple[Surface, Ints]:
@@ -131,11 +150,11 @@ def _lead_in(
 
     It has no gravity or wind. `rest_shape` (3, nodes) is where the cloth starts.
     """
-    amount = teleports.easing(inputs.timing.fps) if inputs.wearer else np.zeros(3)
+    amount = cuts.easing(inputs.timing.fps) if inputs.wearer else np.zeros(3)
     held = track.at(np.full(len(amount), frame))
     if inputs.wearer:
         fixed_bones = inputs.wearer.skeleton.carrying(pin_bones)
-        poses = teleports.from_rest(inputs.wearer, frame, fixed_bones, amount)
+        poses = cuts.from_rest(inputs.wearer, frame, fixed_bones, amount)
         held = inputs.world.posed(held, frame, inputs.carried_by, poses)
         # Mesh colliders are known only as posed, so they start once the limbs have nearly arrived.
         held = replace(held, mesh_frames=np.where(amount < 0.2, held.mesh_frames, -1))

@@ -12,6 +12,8 @@ from ..math.arrays import Bools, Floats, Ints
 from ..math.columns import ONE, SMALL, ZERO, clamp, cross, dot, norm, scatter_add
 from .integrator import Points
 
+RECOVERY_SPEED = 0.6
+"""The speed, in metres a second, at which a segment that is inside a capsule comes out."""
 SEARCH_DISTANCE = 0.025
 """How far a segment may stray from its predicted path in a frame and still find its contacts."""
 
@@ -221,7 +223,10 @@ class CapsuleContacts:
             1
         )
         slide -= (moved[:3] + moved[3:6] * along[hits]) * duration
-        slide -= normal * dot(slide, normal)
+        parting = dot(slide, normal)
+        slide -= normal * parting
+        # Undoing more than this substep's approach at once would throw the segment.
+        depth = clamp(RECOVERY_SPEED * particles.dt - parting, ZERO, depth)
         push = normal * depth - slide * np.minimum(self._friction[hits] * depth / norm(slide), ONE)
 
         # A contact close to a pin would fling the far end, so its leverage is limited.

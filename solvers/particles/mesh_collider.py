@@ -26,6 +26,8 @@ class MeshCollider:
     """(frames, 3, vertices) in local space. It has one frame if the mesh never deforms."""
     matrices: Floats
     """(frames, 4, 4), from local space to solver space."""
+    is_ground: bool = False
+    """Whether particles belong on top of it, wherever they start."""
     _trees: dict[int, Any] = field(default_factory=dict, repr=False)
 
     @classmethod

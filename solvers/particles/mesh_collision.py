@@ -64,6 +64,30 @@ class MeshContacts:
         if self._bounds:
             self._bounds.begin(first, second)
 
+    @property
+    def is_ground(self) -> bool:
+        return self._mesh.is_ground
+
+    @property
+    def has_begun(self) -> bool:
+        """Whether contacts have been searched for yet."""
+        return self._outward is not None
+
+    def lift(self, particles: Points, anchors: Ints) -> None:
+        """Put particles on top of the mesh if it is between them and the pins that they hang from.
+
+        A pose in which she lies down has her hair pointing through the ground.
+        """
+        position = particles.position
+        pins = gather(position, anchors) + np.array([[0], [0], [MAX_DEPTH]], position.dtype)
+        start = self._to_local(pins, 0)
+        struck = self._mesh.struck(self._frames[0], start, self._to_local(position, 0) - start)
+        index = np.flatnonzero((struck >= 0) & self._collides & (particles.weight > 0))
+        corners = self._mesh.corners(self._frames[0], struck[index])
+        nearest = (corners * nearest_shares(corners, self._to_local(position, 0)[:, index])).sum(1)
+        heights = self._matrices[0, 2, :3] @ nearest + self._matrices[0, 2, 3]
+        position[2, index] = np.maximum(position[2, index], heights + self._margin[index])
+
     def relative_travel(self, position: Floats, displacement: Floats) -> float:
         """The farthest that a particle near the mesh moves relative to it in this frame.
 

@@ -1,14 +1,17 @@
 """Simulates a frame range after a pre-roll, or as a seamless loop."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from math import ceil
+from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import Floats, smoothstep
-from ..math.columns import norm
+from ..math.arrays import Bools, Floats, smoothstep
 from ..progress import Task
+from . import cycles
 from .animated_input import AnimatedInput
+from .cycles import Cycle
 from .simulation import ParticleSystem, simulate
 
 
@@ -22,20 +25,45 @@ class Timing:
     loop: bool = False
 
 
+class Take(NamedTuple):
+    """Frames that are simulated in one piece."""
+
+    frames: slice
+    cycle: Cycle | None
+    """The cycle that it starts with, if any."""
+    timing: Timing
+
+
+def split(
+    system: ParticleSystem,
+    track: AnimatedInput,
+    spans: Sequence[slice],
+    resets: Bools,
+    timing: Timing,
+) -> Iterator[Take]:
+    """The takes for `spans` of the track, as `cuts.takes` gives them."""
+    for span in spans:
+        if span.start and resets[span.start - 1]:
+            # Start from the animated pose on the last frame of the reset.
+            yield Take(slice(span.start - 1, span.stop), None, replace(timing, pre_roll=0))
+        elif timing.loop and span == slice(0, len(track)) and len(track) > 2:
+            yield Take(span, cycles.whole(system, track), timing)
+        else:
+            found = cycles.find(system, track.at(span), timing.fps) if timing.pre_roll else None
+            yield Take(span, found, timing)
+
+
 def play(
-    system: ParticleSystem, track: AnimatedInput, lead_in: AnimatedInput, timing: Timing
+    system: ParticleSystem, track: AnimatedInput, lead_in: AnimatedInput, take: Take
 ) -> Task[Floats]:
-    """Simulate the frames of `track`, and return the positions (frames, 3, n).
+    """Simulate the take's frames of `track`, and return the positions (frames, 3, n).
 
-    `lead_in` is simulated first. It moves the colliders to their pose on the track's first frame.
+    `lead_in` is simulated first. It moves the colliders to their pose on the take's first frame.
     """
-    if timing.loop and len(track) > 2:
-        return (yield from _as_loop(system, track, lead_in, timing))
-    return (yield from _with_pre_roll(system, track, lead_in, timing))
-
-
-def _anchor_centre(system: ParticleSystem, track: AnimatedInput) -> Floats:
-    return track.goal[:, :, np.unique(system.anchors)].mean(2)
+    track = track.at(take.frames)
+    if take.cycle:
+        return (yield from _as_loop(system, track, lead_in, take.timing, take.cycle))
+    return (yield from _with_pre_roll(system, track, lead_in, take.timing))
 
 
 def _with_pre_roll(
@@ -48,7 +76,7 @@ def _with_pre_roll(
     """
     before = lead_in.then(track.at(np.zeros(round(timing.pre_roll * timing.fps), int)))
     frames_early = np.arange(len(before), 0, -1)
-    centre = _anchor_centre(system, track.at(slice(2)))
+    centre = cycles.anchor_centre(system, track.at(slice(2)))
     moving = before.shifted(np.outer(frames_early, centre[0] - centre[-1]))
     moving = replace(moving, seconds=track.seconds[0] - frames_early / timing.fps)
     positions = yield from simulate(
@@ -58,28 +86,29 @@ def _with_pre_roll(
 
 
 def _as_loop(
-    system: ParticleSystem, track: AnimatedInput, lead_in: AnimatedInput, timing: Timing
+    system: ParticleSystem,
+    track: AnimatedInput,
+    lead_in: AnimatedInput,
+    timing: Timing,
+    cycle: Cycle,
 ) -> Task[Floats]:
     """Simulate the cycle several times, and cross-fade the last pass into the one before it.
 
     That pass ends where the last one begins, so the result loops exactly. Repeating alone leaves a
-    jump of a centimetre or two.
+    jump of a centimetre or two. Frames after the cycle's last repeat go on from there.
     """
-    centre = _anchor_centre(system, track)
-    shape = track.goal - centre[..., None]
-    typical_move = norm(np.diff(shape, axis=0).swapaxes(0, 1)).max(1)[[0, -1]].mean()
-    # A cycle's last frame either repeats its first, or comes just before it.
-    closed = norm(shape[-1] - shape[0]).max() <= 0.3 * typical_move + 1e-6
-    period = len(track) - int(closed)
-    travel = centre[-1] - centre[0]
-    if not closed:
-        travel += (centre[1] - centre[0] + centre[-1] - centre[-2]) / 2
-
+    period, rest = cycle.period, len(track) - cycle.frames
     passes = 2 + max(ceil(timing.pre_roll * timing.fps / period), 1)
-    cycle, frame = np.divmod(np.arange(passes * period + 1), period)
-    repeated = track.at(frame).shifted(np.outer(cycle, travel))
+    repeats, phase = divmod(cycle.frames - 1, period)
+    number, frame = np.divmod(np.arange(passes * period + 1 + phase * bool(rest)), period)
+    repeated = track.at(frame).shifted(np.outer(number, cycle.travel))
+    after = track.at(slice(cycle.frames, None))
+    repeated = repeated.then(after.shifted(np.tile((passes - repeats) * cycle.travel, (rest, 1))))
     positions = yield from _with_pre_roll(system, repeated, lead_in, replace(timing, pre_roll=0))
     offsets = positions - repeated.goal
-    last, earlier = offsets[-period - 1 :], offsets[-2 * period - 1 : -period]
+    earlier, last = (offsets[each * period :][: period + 1] for each in (passes - 2, passes - 1))
     fade = smoothstep(0, period, np.arange(period + 1.0))[:, None, None]
-    return track.goal + (last + (earlier - last) * fade)[: len(track)]
+    looped = (last + (earlier - last) * fade)[np.arange(cycle.frames) % period]
+    mismatch = looped[-1] - offsets[-rest - 1]
+    decay = 1 - smoothstep(0, timing.fps / 2, np.arange(1.0, rest + 1))[:, None, None]
+    return track.goal + np.concatenate([looped, offsets[len(offsets) - rest :] + mismatch * decay])

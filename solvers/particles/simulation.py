@@ -65,6 +65,11 @@ class ParticleSystem:
     max_distance: Floats | None = None
     """(n,): how far each particle may move from its goal."""
     self_contacts: SelfContacts | None = None
+    hard_limit: RestConstraint | None = None
+    """A constraint that is applied after the capsules, and so holds against them."""
+    followed: Ints | None = None
+    """(2, capsules): the particles whose distance from their goal moves each capsule's start and
+    end. It is a pin for a capsule that only follows the animation."""
 
 
 def simulate(
@@ -109,7 +114,9 @@ class ParticleSimulation:
         ]
         self._colliding_capsules = np.isfinite(system.segments.margin).any(0)
         self._started = False
-        for constraint in filter(None, (*system.constraints, system.strain_limit)):
+        for constraint in filter(
+            None, (*system.constraints, system.hard_limit, system.strain_limit)
+        ):
             constraint.measure(shape if system.rest is None else system.rest)
 
     def advance(self, track: AnimatedInput, frame: int, origin_move: Floats = _NO_MOVE) -> None:
@@ -129,6 +136,12 @@ class ParticleSimulation:
         self.goal_velocity = (move - frame_transport) * fps
         if not self._started:
             particles.velocity, self._started = self.goal_velocity, True
+        displacement = np.where(system.weight > 0, particles.velocity / fps + frame_transport, move)
+        if system.followed is not None:
+            offset = particles.position - start
+            for capsules, moved in ((before, offset), (after, offset + displacement - move)):
+                first, second = moved[:, system.followed].swapaxes(0, 1)
+                capsules[:6] += np.vstack([first, second - first])
         substeps = self._substeps(move, before, after)
         dt = 1 / (fps * substeps)
         transport = frame_transport / substeps
@@ -143,9 +156,9 @@ class ParticleSimulation:
         if system.face_drag:
             system.face_drag.begin(particles, wind)
             extra.append(system.face_drag)
-        for constraint in system.constraints if system.follows_shape else ():
-            constraint.measure(end)
-        displacement = np.where(system.weight > 0, particles.velocity / fps + frame_transport, move)
+        if system.follows_shape:
+            for constraint in filter(None, (*system.constraints, system.hard_limit)):
+                constraint.measure(end)
         self._contacts.begin(particles, start, displacement, before, after, track.axes[frame - 1])
         if self._faces:
             self._faces.begin(particles, displacement, before, after)
@@ -154,6 +167,8 @@ class ParticleSimulation:
             mesh.begin(
                 track.mesh_frames[both], track.mesh_offset[both] - [origin_move[:, 0], (0, 0, 0)]
             )
+            if mesh.is_ground and not mesh.has_begun:
+                mesh.lift(particles, system.anchors)
         planes, time = track.planes[frame].astype(REAL), 0.0
 
         def apply_forces(particles: Points, _: float) -> None:
@@ -173,6 +188,8 @@ class ParticleSimulation:
             if self._faces:
                 self._faces.push(particles, time)
             self._contacts.push(particles, time, 1 / substeps, transport)
+            if system.hard_limit:
+                system.hard_limit(particles)
             for mesh in meshes:
                 mesh.push(particles, time, 1 / substeps, transport)
             collide_with_planes(particles, planes, system.plane_margin, system.friction, transport)

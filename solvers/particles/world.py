@@ -5,8 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .. import holds
 from ..math import rotations
 from ..math.arrays import Bools, Floats, Ints, dot, mean_scale, transformed, unit
+from ..rig.skeleton import Motion
 from .animated_input import AnimatedInput
 from .colliders import Capsules
 from .mesh_collider import MeshCollider
@@ -36,9 +38,48 @@ class Colliders:
     ignored_by: Ints
     """(colliders, any): the swaying bones that pass through it, padded with -1."""
 
+    @classmethod
+    def capsules_at(cls, ends: Floats, radius: float, ignored_by: Ints) -> "Colliders":
+        """Fitted capsules (m, 2, 3) of one radius, which the same bones pass through."""
+        radii, no = np.full((len(ends), 2), radius), np.zeros(len(ends), bool)
+        only, ignoring = np.zeros((len(ends), 0), int), np.tile(ignored_by, (len(ends), 1))
+        return cls(ends, radii, no, no, radii, only, ignoring)
+
+    @property
+    def is_authored(self) -> Bools:
+        """(colliders,): true for a model's own, which are for some of its sway groups alone."""
+        return self.only.sum(1) > 0
+
+    @property
+    def is_fitted_to_skin(self) -> Bools:
+        return self.fitted.any(1) & ~self.is_authored & ~self.is_plane
+
+    def then(self, other: "Colliders") -> "Colliders":
+        """These colliders, and the other's after them."""
+
+        def stacked(first: Ints, second: Ints, padding: int) -> Ints:
+            table = np.full(
+                (len(first) + len(second), max(first.shape[1], second.shape[1])), padding
+            )
+            table[: len(first), : first.shape[1]], table[len(first) :, : second.shape[1]] = (
+                first,
+                second,
+            )
+            return table
+
+        plain = ("ends", "radii", "is_plane", "lower", "fitted")
+        ends, radii, is_plane, lower, fitted = (
+            np.concatenate([getattr(self, name), getattr(other, name)]) for name in plain
+        )
+        only, ignored_by = (
+            stacked(self.only, other.only, 0),
+            stacked(self.ignored_by, other.ignored_by, -1),
+        )
+        return Colliders(ends, radii, is_plane, lower, fitted, only, ignored_by)
+
     def meet(self, groups: Ints) -> Bools:
         """(groups, colliders): which collide, for sway group numbers. Cloth passes the number 0."""
-        return ~self.only.any(1) | ((self.only == groups[:, None, None]) & (self.only > 0)).any(2)
+        return ~self.is_authored | ((self.only == groups[:, None, None]) & (self.only > 0)).any(2)
 
     def capsules(self, carriers: Floats, radii: Floats | None = None) -> Floats:
         """The packed capsules (..., 8, capsules) for carrier matrices (..., colliders, 4, 4)."""
@@ -92,6 +133,19 @@ class World:
             planes,
             *mesh_timing,
         )
+
+    def with_colliders(self, colliders: Colliders, carriers: Floats) -> "World":
+        """A copy that also has these colliders, with their matrices (frames, colliders, 4, 4)."""
+        both = np.concatenate([self.carriers, carriers], 1)
+        return replace(self, colliders=self.colliders.then(colliders), carriers=both)
+
+    def without_holds(self, fps: float, carried_by: Ints, motion: Motion | None) -> "World":
+        """A copy whose colliders move on every frame. Those on bones follow `motion`."""
+        carriers, own = self.carriers.copy(), carried_by >= 0
+        carriers[:, ~own] = holds.filled_matrices(carriers[:, ~own], fps)
+        if motion:
+            carriers[:, own] = motion.to_world(carried_by[own])
+        return replace(self, carriers=carriers)
 
     def carried(self, frame: int, carried_by: Ints, pose: Floats) -> Floats:
         """The carrier matrices on `frame`, with those of bones from `pose` (..., bones, 4, 4).

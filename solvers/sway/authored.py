@@ -72,7 +72,8 @@ def settings(
     radius = 100 * bone.radius / size
     spring_settings = replace(preset, radius=(radius, radius))
     if bone.angle_limit is not None:
-        spring_settings = replace(spring_settings, angle_limit=bone.angle_limit)
+        limit = min(bone.angle_limit, preset.angle_limit if preset.keep_shape else np.inf)
+        spring_settings = replace(spring_settings, angle_limit=limit)
     if (spring := bone.spring) is None:
         return spring_settings
     frequency = np.sqrt(60 * max(spring.stiffness, 0) / max(chain_length / metre, 0.01))

@@ -6,8 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from ..math.arrays import Bools, Floats, Ints, transformed, turned, unit
+from ..math.arrays import Bools, Floats, Ints, length, transformed, turned, unit
+from ..particles.ground import Reach
 from ..particles.integrator import GRAVITY
+from ..rig import names
 from ..rig.skeleton import Motion, Skeleton
 from .presets import FACTORS, SpringSettings
 
@@ -37,14 +39,24 @@ class BoneChains:
 
     @cached_property
     def parents(self) -> Ints:
-        """(particles,), the particle that each hangs from. A pin is its own parent."""
+        """(particles,), the particle that each hangs from. A pin is its own parent.
+
+        A bone that starts at its parent's head hangs beside that parent, and not from its tip.
+        """
+        skeleton = self.skeleton
+        spans = length(turned(skeleton.rest[self.bones], self.tips))
         particle = {bone: number for number, bone in enumerate(self.bones.tolist())}
         parents: list[int] = []
         pins: list[int] = []
         for bone in particle:
-            above = next(
-                (particle[each] for each in self.skeleton.ancestors(bone) if each in particle), None
+            carrying = (
+                particle[each]
+                for each in skeleton.ancestors(bone)
+                if each in particle
+                and length(skeleton.heads[bone] - skeleton.heads[each])
+                > 0.1 * spans[particle[each]]
             )
+            above = next(carrying, None)
             if above is None:
                 pins.append(above := len(particle) + len(pins))
             parents.append(above)
@@ -63,11 +75,67 @@ class BoneChains:
             anchors = anchors[anchors]
         return anchors
 
+    @cached_property
+    def last_particles(self) -> Ints:
+        """For each pin, the particle of its chain that is farthest from it."""
+        rest = self.positions(self.skeleton.rest)
+        order = np.argsort(length(rest - rest[self.anchors]), kind="stable")
+        last = np.zeros(len(self.roots), int)
+        last[self.anchors[order] - len(self.bones)] = order
+        return last
+
+    @cached_property
+    def moved_by(self) -> Floats:
+        """(the skeleton's bones, bones): 1 for the nearest swaying bone at or above each."""
+        nearest = self.skeleton.nearest_above(self.bones)
+        return (nearest[:, None] == np.arange(len(self.bones))).astype(np.float32)
+
+    @cached_property
+    def trunk(self) -> list[int]:
+        """The bones from the root to the hips and to the neck."""
+        skeleton = self.skeleton
+        heads = np.flatnonzero(skeleton.saying(names.HEAD) & skeleton.deforms)
+        hips = [skeleton.hips[0]] if skeleton.hips else []
+        return sorted(
+            {*skeleton.carrying(hips), *(skeleton.ancestors(heads[0]) if len(heads) else ())}
+        )
+
+    @cached_property
+    def is_garment(self) -> Bools:
+        """(bones,): true for skirts, and for sheets that hang from the trunk, such as capes."""
+        count = len(self.bones)
+        on_trunk = np.isin(self.attachments, self.trunk)[self.anchors[:count] - count]
+        in_sheet = np.isin(self.groups, self.groups[self.links])
+        return (self.setting("collides")[:count] == "LOWER") | (in_sheet & on_trunk)
+
+    @cached_property
+    def meets_garments(self) -> Bools:
+        """(bones,): true for those that lie on garments, such as hair."""
+        count = len(self.bones)
+        is_free = (self.setting("collides") == "ALL") & (self.setting("keep_shape") == 0)
+        return (
+            is_free[:count]
+            & ~self.is_garment[self.roots][self.anchors[:count] - count]
+            & ~self.is_garment
+        )
+
     def positions(self, pose: Floats) -> Floats:
         """The particles' positions (..., particles, 3) in a pose (..., skeleton's bones, 4, 4)."""
         matrices = pose[..., self.bones, :, :]
         return np.concatenate(
             [transformed(matrices, self.tips), matrices[..., :3, 3][..., self.roots, :]], -2
+        )
+
+    def reach(self, motion: Motion) -> Reach:
+        """Where the chains can go, in the space that `motion.world` leads to."""
+        count, roots = len(self.bones), self.bones[self.roots]
+        first = transformed(motion.world[0], self.positions(motion.pose[0]))
+        lengths = length(first - first[self.parents])
+        for particle in range(count):
+            lengths[particle] += lengths[self.parents[particle]]
+        np.maximum.at(lengths, self.anchors, lengths.copy())
+        return Reach(
+            transformed(motion.world[:, None], motion.pose[..., :3, 3][:, roots]), lengths[count:]
         )
 
     def setting(self, name: str) -> Floats:
@@ -89,12 +157,19 @@ class BoneChains:
         return np.concatenate([self.groups, self.groups[self.roots]])
 
     @cached_property
+    def root_parents(self) -> Ints:
+        """For each root, its nearest ancestor that does not sway, or -1."""
+        swaying = set(self.bones.tolist())
+        above = (self.skeleton.ancestors(root) for root in self.bones[self.roots])
+        return np.array([next((each for each in own if each not in swaying), -1) for own in above])
+
+    @cached_property
     def attachments(self) -> Ints:
         """For each root, the bone that it is attached to, or -1.
 
         That is the root's parent or, in a sheet, the nearest ancestor that all its roots share.
         """
-        attachments = self.skeleton.parents[self.bones[self.roots]]
+        attachments = self.root_parents.copy()
         for group in np.unique(self.groups[self.links]):
             in_group = self.groups[self.roots] == group
             ancestors = (
@@ -108,8 +183,7 @@ class BoneChains:
     @cached_property
     def on_limb(self) -> Bools:
         """(particles,), whether its chain hangs from a limb below its sheet's attachment bone."""
-        parents = self.skeleton.parents[self.bones[self.roots]]
-        return (self.attachments != parents)[self.anchors - len(self.bones)]
+        return (self.attachments != self.root_parents)[self.anchors - len(self.bones)]
 
     def _attachment_deltas(self, motion: Motion) -> Floats:
         """(frames, roots, 4, 4), from the rest pose to the world, for each root's attachment."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..math import rotations
-from ..math.arrays import Bools, Floats, Ints, dot, length, unit
+from ..math.arrays import Bools, Floats, Ints, dot, length, turned, unit
 from ..particles.colliders import Capsules, CollisionSegments, clearance
 from ..particles.constraints import Cones, Links, RestConstraint
 from ..particles.face_collision import Faces, as_modelled
@@ -12,6 +12,7 @@ from ..particles.integrator import GRAVITY
 from ..particles.simulation import REAL, ParticleSystem
 from ..particles.world import Colliders, World
 from .bone_chains import BoneChains
+from .fitted_skin import FittedSkin
 
 SUBSTEP_RATE = 192
 """Substeps a second. At half this, a running leg tunnels through a skirt."""
@@ -25,13 +26,15 @@ MAX_FREQUENCY = 2 * np.pi * 8
 
 
 def assemble(
-    chains: BoneChains, rest: Floats, world: World, carriers: Floats, carried_by: Ints
+    chains: BoneChains, placed: Floats, world: World, carried_by: Ints, skin: FittedSkin
 ) -> ParticleSystem:
     """Build the particle system from the chains' settings and their rest pose.
 
-    `rest` (particles, 3) and the colliders' matrices `carriers` (colliders, 4, 4) are of the rest
-    pose, in metres. `carried_by` is the skeleton's bone that carries each collider, or -1.
+    `placed` (4, 4) takes the rest pose to solver space. `carried_by` is the skeleton's bone that
+    carries each collider, or -1.
     """
+    rest = chains.positions(placed @ chains.skeleton.rest)
+    carriers = world.carried(0, carried_by, placed @ chains.skeleton.rest)
     parents, count, colliders = chains.parents, len(chains.bones), world.colliders
     weight = (np.arange(len(rest)) < count).astype(REAL)
     depth = length(rest - rest[parents])
@@ -62,8 +65,9 @@ def assemble(
     link_limits = np.repeat(
         [(0.5, 1.15, LINK_FREQUENCY), (0.8, 9, np.inf)], [len(chains.links), len(skips)], 0
     )
+    limits, keep_shape = chains.setting("angle_limit").clip(max=np.pi), chains.setting("keep_shape")
     constraints: list[RestConstraint] = [
-        Cones(parents, chains.setting("angle_limit").clip(max=np.pi).astype(REAL)),
+        Cones(parents, limits.astype(REAL)),
         # A sheet gathers freely but resists widening, and a joint may bend but not fold.
         Links(np.concatenate([chains.links, skips]), weight, *link_limits.T),
         Links(bones, weight),
@@ -71,14 +75,19 @@ def assemble(
 
     radius = tapered("radius") * 0.016
     can_collide = _collision_mask(chains, colliders, carried_by)
-    plane_clearance = np.where(can_collide[:, colliders.is_plane].T & (weight > 0), radius, -np.inf)
-    mesh_clearance = np.where(
-        (chains.setting("collides") != "NONE") & (weight > 0), radius, -np.inf
-    )
+    # Against the ground, a lock may lie on any side. A sheet lies flat.
+    lying = radius.copy()
+    for bone in np.unique(skin.owners[~chains.is_garment[skin.owners]]).tolist():
+        lying[bone] = max(radius[bone], np.median(length(skin.offsets(bone))))
+    plane_clearance = np.where(can_collide[:, colliders.is_plane].T & (weight > 0), lying, -np.inf)
+    mesh_clearance = np.where((chains.setting("collides") != "NONE") & (weight > 0), lying, -np.inf)
     friction = chains.setting("friction").astype(REAL)
     ends = _segment_ends(chains, rest, bones).T
-    reach, sides = _clearances(rest, ends, radius[ends].mean(0), weight, colliders, carriers)
-    reach[~can_collide[ends[1]][:, ~colliders.is_plane]] = -np.inf
+    _, gap = clearance(rest.T, ends, colliders.as_fitted(carriers))
+    toward = -unit(turned(np.linalg.inv(placed), np.moveaxis(gap[:, :count], 0, -1)))
+    margins = _margins(chains, colliders, carried_by, skin, ends, radius, skin.thickness(toward))
+    margins[~can_collide[ends[1]][:, ~colliders.is_plane]] = -np.inf
+    reach, sides = _clearances(rest, ends, margins, weight, colliders, carriers)
     segments = CollisionSegments(
         ends,
         reach.astype(REAL),
@@ -103,6 +112,10 @@ def assemble(
         else None,
         tension=Tension(parents, stiffness.astype(REAL), weight),
         obstacles=[(each, mesh_clearance.astype(REAL)) for each in world.obstacles],
+        hard_limit=Cones(parents, np.where(keep_shape, limits, np.pi).astype(REAL))
+        if keep_shape.any()
+        else None,
+        followed=_followed(chains, carried_by[~colliders.is_plane]),
     )
 
 
@@ -111,15 +124,46 @@ def _collision_mask(chains: BoneChains, colliders: Colliders, carried_by: Ints) 
     collides, skeleton = chains.setting("collides")[:, None], chains.skeleton
     can_collide = (collides == "ALL") | ((collides == "LOWER") & colliders.lower)
     # A kick swings the top of a skirt that hangs on the thighs through the torso, by design.
-    parents = skeleton.parents[chains.bones[chains.roots]]
-    limbs = [
-        bone
-        for limb in set(parents[parents != chains.attachments])
-        for bone in skeleton.subtree(limb)
-    ]
-    can_collide &= np.isin(carried_by, [-1, *limbs]) | ~chains.on_limb[:, None]
-    can_collide &= (colliders.ignored_by != chains.particle_bones[:, None, None]).all(2)
+    legs = [bone for leg in (skeleton.hips or (0, []))[1] for bone in skeleton.subtree(leg)]
+    on_leg = chains.on_limb & np.isin(chains.root_parents, legs)[chains.anchors - len(chains.bones)]
+    can_collide &= np.isin(carried_by, [-1, *legs]) | ~on_leg[:, None]
     return can_collide & colliders.meet(chains.particle_groups)
+
+
+def _margins(
+    chains: BoneChains,
+    colliders: Colliders,
+    carried_by: Ints,
+    skin: FittedSkin,
+    ends: Ints,
+    radius: Floats,
+    thickness: Floats,
+) -> Floats:
+    """(segments, capsules), the distance that each pair should keep.
+
+    It is the particles' `radius` or, where that is more, the `thickness` (bones, capsules) of the
+    bone's skin on the capsule's side. An author's colliders were sized for the radius alone. The
+    author's exceptions hold for the radius too, but no skin passes through the body's.
+    """
+    count, capsules = len(chains.bones), ~colliders.is_plane
+    is_ignored = (colliders.ignored_by[capsules] == chains.particle_bones[:, None, None]).any(2)
+    margins = np.where(is_ignored[ends[1]], -np.inf, radius[ends].mean(0)[:, None])
+    on_body = (carried_by >= 0) & ~np.isin(carried_by, chains.bones) & colliders.is_fitted_to_skin
+    has_skin = np.isin(np.arange(count), skin.owners)[:, None]
+    counts = has_skin & ~colliders.is_authored[capsules] & (on_body[capsules] | ~is_ignored[:count])
+    margins[:count] = np.where(
+        counts, np.maximum(margins[:count], thickness.clip(0)), margins[:count]
+    )
+    return margins
+
+
+def _followed(chains: BoneChains, carried_by: Ints) -> Ints | None:
+    """`ParticleSystem.followed`: a capsule on a chain's root follows that chain's end."""
+    count = len(chains.bones)
+    capsule, chain = np.nonzero(carried_by[:, None] == chains.bones[chains.roots])
+    followed = np.full((2, len(carried_by)), count)
+    followed[1, capsule] = chains.last_particles[chain]
+    return followed if len(capsule) else None
 
 
 def _segment_ends(chains: BoneChains, rest: Floats, bones: Ints) -> Ints:
@@ -162,7 +206,12 @@ def _faces(chains: BoneChains, rest: Floats, reach: Floats, fitted: Floats) -> F
 
 
 def _clearances(
-    rest: Floats, ends: Ints, radius: Floats, weight: Floats, colliders: Colliders, carriers: Floats
+    rest: Floats,
+    ends: Ints,
+    margins: Floats,
+    weight: Floats,
+    colliders: Colliders,
+    carriers: Floats,
 ) -> tuple[Floats, Floats]:
     """Each segment's clearance from each capsule, and the side of it on which it was modelled.
 
@@ -174,7 +223,7 @@ def _clearances(
     capsules = Capsules.of(colliders.capsules(carriers))
     room, gap = clearance(rest.T, ends, colliders.as_fitted(carriers))
     fitted = colliders.fitted[~colliders.is_plane].any(1)
-    reach = np.where(fitted, np.minimum(radius[:, None], room), radius[:, None])
+    reach = np.where(fitted, np.minimum(margins, room), margins)
     at_pin, _ = clearance(rest.T, ends[[0, 0]], capsules)
     reach = np.where(weight[ends[0], None] == 0, np.minimum(reach, at_pin), reach)
     axes = unit(rotations.inverse(carriers[~colliders.is_plane, :3, :3]))

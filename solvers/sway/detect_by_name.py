@@ -63,10 +63,9 @@ def find(skeleton: Skeleton, weighted: Bools) -> dict[int, str]:
     for bone in list(found):
         if is_end(skeleton, bone, weighted) or is_hub(skeleton, bone, found):
             del found[bone]
-    for root in [bone for bone, kind in found.items() if kind == "LONG_HAIR"]:
-        if skeleton.parents[root] not in found and not _is_long(skeleton, root):
-            hair = [bone for bone in skeleton.subtree(root) if found.get(bone) == "LONG_HAIR"]
-            found.update(dict.fromkeys(hair, "SHORT_HAIR"))
+    for root in [bone for bone in found if skeleton.parents[bone] not in found]:
+        chain = [bone for bone in skeleton.subtree(root) if found.get(bone) == found[root]]
+        found.update(dict.fromkeys(chain, _by_length(skeleton, root, found[root])))
     return found
 
 
@@ -81,10 +80,8 @@ def classify(skeleton: Skeleton, bones: Collection[int], weighted: Bools) -> dic
         is_ornament = names.says(bare_names[root], ORNAMENT)
         if kind is None and names.says(bare_names[root], BUST) and not is_ornament:
             kind = "BUST"
-        is_long = _is_long(skeleton, root)
-        if kind in ("LONG_HAIR", "SHORT_HAIR"):
-            kind = "LONG_HAIR" if is_long else "SHORT_HAIR"
-        kinds[root] = kind or ("RIBBON" if is_long else "ORNAMENT")
+        kind = kind or ("RIBBON" if _is_long(skeleton, root) else "ORNAMENT")
+        kinds[root] = _by_length(skeleton, root, kind)
     return {bone: kinds[root] for bone, root in roots.items()}
 
 
@@ -99,6 +96,18 @@ def chain_roots(skeleton: Skeleton, bones: Collection[int]) -> dict[int, int]:
 def reach(skeleton: Skeleton, bone: int) -> float:
     """The distance from the bone's head to the farthest tip among it and its descendants."""
     return float(length(skeleton.tips[skeleton.subtree(bone)] - skeleton.heads[bone]).max())
+
+
+def _by_length(skeleton: Skeleton, root: int, kind: str) -> str:
+    """The long or the short form of a kind that has both. A ribbon that stands out is a bow."""
+    if kind in ("LONG_HAIR", "SHORT_HAIR"):
+        return "LONG_HAIR" if _is_long(skeleton, root) else "SHORT_HAIR"
+    if kind in ("RIBBON", "BOW"):
+        drop = ((skeleton.heads[root] - skeleton.tips[skeleton.subtree(root)]) @ skeleton.up).max()
+        extent = reach(skeleton, root)
+        hangs = extent > LONG * skeleton.size and drop > 0.5 * extent
+        return "RIBBON" if hangs or extent > 3 * LONG * skeleton.size else "BOW"
+    return kind
 
 
 def _is_long(skeleton: Skeleton, root: int) -> bool:
@@ -143,5 +152,7 @@ def is_hub(skeleton: Skeleton, bone: int, found: Collection[int]) -> bool:
     if len(below) < 2 or skeleton.parents[bone] in found:
         return False
     spokes = skeleton.heads[below] - skeleton.heads[bone]
+    # A second layer that starts at the bone's own head does not make it a hub.
+    spokes = spokes[length(spokes) >= 0.05 * length(spokes).max()]
     spread = dot(spokes, spokes.mean(0)).min() <= 0.25 * dot(spokes, spokes).max()
     return bool(spread) or names.says(skeleton.names[bone], HUB)

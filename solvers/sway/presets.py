@@ -27,6 +27,8 @@ class SpringSettings:
     friction: float = 0.1
     collides: str = "ALL"
     """ALL, NONE, or LOWER to ignore the colliders of the upper body."""
+    keep_shape: bool = False
+    """Whether the angle limit holds against colliders too."""
 
 
 FACTORS = ("stiffness", "damping", "radius", "gravity", "angle_limit")
@@ -99,7 +101,11 @@ KINDS = {
     "SHORT_HAIR": ChainPreset(
         "Short Hair",
         SpringSettings(
-            stiffness=(0.55, 0.45), damping=(0.35, 0.3), radius=(0.3, 0.3), angle_limit=radians(35)
+            stiffness=(0.55, 0.45),
+            damping=(0.35, 0.3),
+            radius=(0.3, 0.3),
+            angle_limit=radians(25),
+            keep_shape=True,
         ),
     ),
     "TAIL": ChainPreset(
@@ -125,7 +131,33 @@ KINDS = {
     "ORNAMENT": ChainPreset(
         "Ornament",
         SpringSettings(
-            stiffness=(0.45, 0.3), damping=(0.4, 0.3), radius=(0.4, 0.4), angle_limit=radians(70)
+            stiffness=(0.45, 0.3),
+            damping=(0.4, 0.3),
+            radius=(0.4, 0.4),
+            angle_limit=radians(35),
+            keep_shape=True,
+        ),
+    ),
+    # These two are the forms that a ribbon takes if it is short, and a sleeve if it is on the arm.
+    "BOW": ChainPreset(
+        "Bow",
+        SpringSettings(
+            stiffness=(0.55, 0.42),
+            damping=(0.4, 0.35),
+            radius=(0.4, 0.4),
+            angle_limit=radians(25),
+            keep_shape=True,
+        ),
+    ),
+    "CUFF": ChainPreset(
+        "Cuff",
+        SpringSettings(
+            stiffness=(0.7, 0.7),
+            damping=(0.8, 0.8),
+            radius=(0.4, 0.4),
+            inertia=0.4,
+            angle_limit=radians(10),
+            keep_shape=True,
         ),
     ),
 }

@@ -1,14 +1,10 @@
 """Tells sleeves that hang from an arm, and can sway freely, from those that are worn along it."""
 
 from collections.abc import Collection
-from math import radians
 
 from ..math.arrays import Floats, across, dot, length, unit
 from ..rig.skeleton import Skeleton
 from . import detect_by_name
-
-ALONG_ARM_LIMIT = radians(12)
-"""The angle limit of a chain that runs along the arm. With more, the sleeve falls open."""
 
 
 def round_the_arm(

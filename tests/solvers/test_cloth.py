@@ -49,6 +49,7 @@ def simulated(mesh, frames, *, pinned=0, limit=np.inf, floor=None, nodes=0, **fa
         Fabric(**{"drag": 0, "damping": 0, **fabric}),
         nodes,
         Timing(FPS, pre_roll=0),
+        np.zeros(frames, bool),
     )
     return finish(drape(inputs))[0]
 

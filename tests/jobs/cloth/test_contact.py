@@ -129,6 +129,7 @@ def test_hair_meets_a_mesh_and_the_mark_can_be_taken_off():
     rig = scenes.rig(scenes.chain("hair", [(x / 5, 0, 0) for x in range(6)]))
     sakuga.sway_group_add(bone="hair1")
     rig.sakuga.sway.groups[0].stiffness = (0, 0)
+    rig.sakuga.world.use_ground = False
     table = box(location=(0.6, 0, -0.6), scale=(3, 3, 1))
     scenes.key(rig, "rotation_euler", {1: (0, 0, 0), 20: (0, 1, 0)})
     lowest = []

@@ -1,38 +1,45 @@
-"""Splits a frame range at teleports, and builds the lead-in poses that start each piece."""
+"""Splits a frame range at cuts, and builds the lead-in poses that start each piece."""
 
 from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
 
+from ..holds import CUT_RATIO
 from ..math import rotations
 from ..math.arrays import Bools, Floats, length, smoothstep
 from ..rig.skeleton import Motion
 
 LEAD_IN = 0.35
 """The seconds in which limbs move from rest to their first pose, lifting what hangs over them."""
-TELEPORT_DISTANCE, TELEPORT_ANGLE = 0.5, np.radians(60)
-"""A teleport is a step between frames that exceeds this, and differs as much from both neighbours.
-"""
+SMALLEST_CUT = 0.08
+"""In metres. A turn counts as far as it moves points that are `_ARM` from the pins."""
+CERTAIN_CUT = 0.5
+"""A jump of this many metres is a cut even if the motion around it is rough."""
+_ARM = 0.4
 
 
 def takes(positions: Floats, matrices: Floats, resets: Bools) -> list[slice]:
-    """The runs of frames between teleports, each of which is simulated separately.
+    """The runs of frames between cuts, each of which is simulated separately.
 
-    `positions` (frames, 3) is the centre of the pins, and `matrices` (frames, 4, 4) give their
-    rotation. Frames on which `resets` is true belong to no run.
+    `positions` (frames, 3) is the centre of the pins, and `matrices` (frames, n, 4, 4) are those of
+    the bones that carry them. Frames on which `resets` is true belong to no run.
+
+    A cut is a step that stands alone: it is unlike the steps before and after it, by much more than
+    those differ among themselves. Fast motion has several large steps in a row.
     """
-    moves, facing = np.diff(positions, axis=0), rotations.orthonormal(matrices)
-    cosines = (np.einsum("fij,fij->f", facing[1:], facing[:-1]) - 1) / 2
-    angles = np.arccos(np.clip(cosines, -1, 1))[:, None]
-
-    def sudden(changes: Floats, limit: float) -> Bools:
-        padded = np.pad(changes, ((1, 1), (0, 0)), "reflect" if len(changes) > 1 else "constant")
-        differences = np.array([changes, changes - padded[2:], changes - padded[:-2]])
-        return length(differences).min(0) > limit
-
-    breaks = sudden(moves, TELEPORT_DISTANCE) | sudden(angles, TELEPORT_ANGLE) | np.diff(resets)
-    bounds = [0, *(np.flatnonzero(breaks) + 1).tolist(), len(positions)]
+    axes = rotations.orthonormal(matrices).reshape(len(matrices), -1)
+    places = np.hstack([positions, axes * (_ARM / np.sqrt(3 * matrices.shape[1]))])
+    steps = np.diff(places, axis=0)
+    if len(steps) > 2:
+        padded = np.vstack([steps[[2, 1]], steps, steps[[-2, -3]]])
+    else:
+        padded = np.pad(steps, ((2, 2), (0, 0)))
+    earlier, before, after, later = (padded[each : each + len(steps)] for each in (0, 1, 3, 4))
+    jumps = length(np.array([steps, steps - before, steps - after])).min(0)
+    roughness = np.median(length(np.array([earlier - before, before - after, after - later])), 0)
+    is_cut = jumps > np.clip(CUT_RATIO * roughness, SMALLEST_CUT, CERTAIN_CUT)
+    bounds = [0, *(np.flatnonzero(is_cut | np.diff(resets)) + 1).tolist(), len(positions)]
     return [slice(start, stop) for start, stop in pairwise(bounds) if not resets[start]]
 
 

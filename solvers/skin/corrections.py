@@ -1,0 +1,164 @@
+"""Finds the smallest and smoothest bone rotations that resolve contacts on all frames at once.
+
+It is a quadratic program, solved for the contacts' forces by accelerated projected gradient ascent
+(FISTA; Beck and Teboulle 2009). A force bends a chain as it would a taut string, and acts on the
+frames around its own, so a correction eases in and out.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..math import rotations
+from ..math.arrays import Floats, Ints, cross, dot, inverted, joined, length, taken, turned, unit
+from .contacts import Contacts
+
+EASE = 0.045
+"""The standard deviation, in seconds, of the Gaussian that spreads a force over time."""
+ITERATIONS = 15
+SOFTNESS = 0.005
+"""The depth, in metres, that a contact yields for each radian of force. Without it, one that is
+next to a bone's pivot would turn the bone far to gain very little."""
+INFLUENCES = 2
+"""The number of swaying bones to which a contact's force is passed."""
+
+
+@dataclass(frozen=True)
+class Linkage:
+    """The swaying bones, which may be listed in any order."""
+
+    parents: Ints
+    """(bones,), the nearest swaying ancestor, or the bone itself if it is a root."""
+    sizes: Floats
+    """(bones,), how far what each bone carries extends from its head."""
+    limits: Floats
+    """(bones,), the largest correction of each, in radians."""
+
+    @cached_property
+    def ancestry(self) -> Floats:
+        """(bones, bones): 1 where the column's bone is the row's, or an ancestor of it."""
+        table, above = np.eye(len(self.parents), dtype=np.float32), self.parents
+        while not table[np.arange(len(above)), above].all():
+            table[np.arange(len(above)), above] = 1
+            above = self.parents[above]
+        return table
+
+
+class _Rows(NamedTuple):
+    """The contacts as linear inequalities."""
+
+    cells: Ints
+    """(contacts, INFLUENCES), flat indices of (frame, bone)."""
+    gradients: Floats
+    """(contacts, INFLUENCES, 6), by the displacement of the bone's head and by its rotation."""
+    targets: Floats
+    max_forces: Floats
+    forces: Floats
+
+
+class Corrections:
+    """Rotations of the swaying bones about their heads, on a number of frames.
+
+    A bone's rotation moves the bones below it, but does not turn them.
+    """
+
+    def __init__(self, linkage: Linkage, matrices: Floats, fps: float) -> None:
+        """`matrices` (frames, bones, 4, 4) are the bones' poses before any correction."""
+        self._linkage, self._heads = linkage, matrices[..., :3, 3].astype(np.float32)
+        self._axes = rotations.inverse(unit(rotations.inverse(matrices[..., :3, :3]))).astype(
+            np.float32
+        )
+        self._spans = self._heads - self._heads[:, linkage.parents]
+        self._to_parents = np.eye(len(linkage.parents), dtype=np.float32)[:, linkage.parents]
+        self._compliance = (1 / linkage.sizes[:, None]).astype(np.float32)
+        apart = np.subtract.outer(*[np.arange(len(matrices))] * 2) / (EASE * fps)
+        self._kernel = (np.exp(-(np.minimum(apart**2, 40)) / 2)).astype(np.float32)
+        self._vectors = np.zeros_like(self._heads)
+        self._rows: list[_Rows] = []
+
+    def local(self) -> Floats:
+        """(frames, bones, 3, 3): the rotation to add to each bone, in its own space."""
+        turns, parents = self._turns(), self._linkage.parents
+        is_root = (parents == np.arange(len(parents)))[:, None, None]
+        turns = np.where(is_root, turns, rotations.inverse(turns[:, parents]) @ turns)
+        return inverted(self._axes) @ turns @ self._axes
+
+    def _turns(self) -> Floats:
+        return rotations.about(unit(self._vectors), length(self._vectors))
+
+    def matrices(self) -> Floats:
+        """(frames, bones, 4, 4) that move each bone from its given pose to its corrected one."""
+        turns, linkage = self._turns(), self._linkage
+        shifts = linkage.ancestry @ (turned(turns[:, linkage.parents], self._spans) - self._spans)
+        matrices = np.zeros((*turns.shape[:2], 4, 4), np.float32)
+        matrices[..., :3, :3], matrices[..., 3, 3] = turns, 1
+        matrices[..., :3, 3] = self._heads + shifts - turned(turns, self._heads)
+        return matrices
+
+    def resolve(self, contacts: Contacts, bones: Ints, weights: Floats, max_forces: Floats) -> None:
+        """Add contacts that were found in the corrected pose, and solve for all so far.
+
+        `bones` and `weights`, both (contacts, INFLUENCES), are those that move each contact.
+        A force is the angle, in radians, by which it bends the chain above it.
+        """
+        cells = contacts.frames[:, None] * len(self._linkage.parents) + bones
+        levers = contacts.positions[:, None] - self._heads.reshape(-1, 3)[cells]
+        normals = contacts.normals[:, None] * weights[..., None]
+        gradients = np.concatenate([normals, cross(levers, normals)], -1).astype(np.float32)
+        new = _Rows(cells, gradients, contacts.depths, max_forces, 0 * contacts.depths)
+        rows = joined([*self._rows, new._replace(targets=new.targets + self._moves(new))])
+
+        steps, forces = self._steps(rows), rows.forces
+        ahead = forces
+        for iteration in range(ITERATIONS):
+            self._vectors = self._bent_by(rows, ahead)
+            last = forces
+            forces = np.clip(
+                ahead + steps * (rows.targets - self._moves(rows) - SOFTNESS * ahead),
+                0,
+                rows.max_forces,
+            )
+            ahead = forces + (forces - last) * (iteration / (iteration + 3))
+        vectors = self._bent_by(rows, forces)
+        limits = self._linkage.limits
+        self._vectors = vectors * (limits / np.maximum(length(vectors), limits))[..., None]
+        self._rows = [_Rows(*taken(rows._replace(forces=forces), np.flatnonzero(forces)))]
+
+    def _moves(self, rows: _Rows) -> Floats:
+        """How far the rotations move each contact along its normal, to first order."""
+        linkage = self._linkage
+        shifts = linkage.ancestry @ cross(self._vectors[:, linkage.parents], self._spans)
+        twists = np.concatenate([shifts, self._vectors], -1).reshape(-1, 6)
+        return np.einsum("cik,cik->c", rows.gradients, twists.take(rows.cells, 0))
+
+    def _bent_by(self, rows: _Rows, forces: Floats) -> Floats:
+        """The rotation vectors (frames, bones, 3) that the contacts' forces cause."""
+        frames, count = self._heads.shape[:2]
+        active = np.flatnonzero(forces)
+        index = (rows.cells[active, :, None] * 6 + np.arange(6)).ravel()
+        pushes = (rows.gradients[active] * forces[active, None, None]).ravel()
+        wrenches = np.bincount(index, pushes, frames * count * 6).astype(np.float32)
+        wrenches = wrenches.reshape(frames, count, 6)
+        carried = self._linkage.ancestry.T @ wrenches[..., :3]
+        torques = wrenches[..., 3:] + self._to_parents @ cross(self._spans, carried)
+        # Spread over time in each bone's own axes, which turn with her.
+        local = np.einsum("fbij,fbi->fbj", self._axes, torques * self._compliance)
+        eased = (self._kernel @ local.reshape(frames, -1)).reshape(local.shape)
+        return np.einsum("fbij,fbj->fbi", self._axes, eased)
+
+    def _steps(self, rows: _Rows) -> Floats:
+        """A safe step for each force, from a bound on how much the contacts of a chain interact."""
+        linkage, (frames, count) = self._linkage, self._heads.shape[:2]
+        bones = rows.cells % count
+        above = linkage.ancestry @ (
+            dot(self._spans[0], self._spans[0]) / linkage.sizes[linkage.parents]
+        )
+        force, torque = rows.gradients[..., :3], rows.gradients[..., 3:]
+        own = dot(force, force) * above[bones] + dot(torque, torque) / linkage.sizes[bones]
+        gains = np.sqrt(own).sum(1) + 1e-3
+        roots = (linkage.ancestry * (linkage.parents == np.arange(count))).argmax(1)
+        chains = rows.cells[:, 0] - bones[:, 0] + roots[bones[:, 0]]
+        totals = self._kernel @ np.bincount(chains, gains, frames * count).reshape(frames, count)
+        return (1 / (gains * totals.ravel()[chains] + SOFTNESS)).astype(np.float32)

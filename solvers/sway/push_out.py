@@ -1,0 +1,130 @@
+"""Corrects the simulated rotations, so that the swaying surface stays outside the body's."""
+
+from math import radians
+
+import numpy as np
+
+from ...messages import Message
+from ..math import rotations
+from ..math.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    across,
+    dot,
+    inverted,
+    length,
+    smoothstep,
+    transformed,
+    turned,
+    unit,
+)
+from ..particles.cycles import Cycle
+from ..progress import Progress, Task
+from ..skin.contacts import Contacts, PosedPart
+from ..skin.corrections import INFLUENCES, Corrections, Linkage
+from .fitted_skin import FittedSkin
+
+ROUNDS = 4
+"""How often contacts are searched for and resolved."""
+WINDOW, OVERLAP = 120, 8
+"""Frames are corrected in windows, which bounds the memory. Neighbours overlap and cross-fade."""
+MAX_ANGLE, MAX_ANGLE_KEEPING_SHAPE = radians(30), radians(20)
+MAX_FORCE, MAX_PRESSING_FORCE = 0.3, 0.04
+"""The most that one contact bends its chain, in radians. An arm presses a skirt less hard than a
+leg lifts it, so that the leg stays covered."""
+ARM_RADIUS = 0.02
+"""How much farther a skirt must move for each quarter turn that it is round the wrong side."""
+
+
+def corrections(
+    skin: FittedSkin, pose: Floats, swayed: Floats, take: range, fps: float, cycle: Cycle | None
+) -> Task[Floats]:
+    """The rotations (frames, swaying bones, 3, 3) to add on `take`, each in its bone's own space.
+
+    `pose` (frames, the skeleton's bones, 4, 4) has no sway, and `swayed` has the swaying bones'
+    simulated poses.
+    """
+    frames, lead = np.array(take), 0
+    if cycle:
+        frames, lead = cycle.padded(len(take), 2 * OVERLAP) + take.start, 2 * OVERLAP
+    solver = _Solver(skin, fps)
+    total = np.zeros((len(frames), len(skin.chains.bones), 3, 3))
+    for start in range(0, len(frames), WINDOW):
+        rows = np.arange(max(start - OVERLAP, 0), min(start + WINDOW + OVERLAP, len(frames)))
+        fade_in, fade_out = (
+            smoothstep(-OVERLAP / 2, OVERLAP / 2, rows - edge) for edge in (start, start + WINDOW)
+        )
+        fade = (fade_in if start else 1) - fade_out * (start + WINDOW < len(frames))
+        own = frames[rows]
+        total[rows] += fade[:, None, None, None] * solver.solve(pose[own], swayed[own], own)
+        yield Progress(Message("Keeping out of the body"), rows[-1] + 1, len(frames))
+    found = rotations.orthonormal(total[lead : lead + len(take)])
+    return cycle.repeated(found) if cycle else found
+
+
+class _Solver:
+    """Corrects one window of frames at a time."""
+
+    def __init__(self, skin: FittedSkin, fps: float) -> None:
+        chains, count = skin.chains, len(skin.chains.bones)
+        self._skin, self._fps, self._to_metres = skin, fps, np.diag([*[skin.scale] * 3, 1])
+        self._from_rest = inverted(self._to_metres @ chains.skeleton.rest)
+        self._moved, self._movers = np.nonzero(chains.moved_by)
+        shares = skin.surface.samples.weights @ chains.moved_by
+        self._bones = np.argsort(-shares, 1)[:, :INFLUENCES]
+        self._weights = np.take_along_axis(shares, self._bones, 1)
+
+        rest = chains.skeleton.rest[chains.bones]
+        sizes = skin.scale * length(turned(rest, chains.tips))
+        levers = skin.swaying.points - skin.scale * rest[skin.owners, :3, 3]
+        np.maximum.at(sizes, skin.owners, length(levers))
+        above = np.append(chains.skeleton.nearest_above(chains.bones), -1)
+        parents = above[chains.skeleton.parents[chains.bones]]
+        limits = np.where(chains.setting("keep_shape")[:count], MAX_ANGLE_KEEPING_SHAPE, MAX_ANGLE)
+        # A bone that may hardly swing is hardly corrected, and those below it do the work.
+        sizes /= np.clip(chains.setting("angle_limit")[:count] / limits, 0.1, 1) ** 2
+        self._linkage = Linkage(np.where(parents < 0, np.arange(count), parents), sizes, limits)
+        self._pressed = np.array([np.broadcast_to(part.presses, count) for part in skin.parts])
+
+    def solve(self, pose: Floats, swayed: Floats, frames: Ints) -> Floats:
+        """Like `corrections`, for poses of the given `frames` alone."""
+        skin, moved, movers = self._skin, self._moved, self._movers
+        pose = pose.astype(float)
+        pose[:, moved] = (swayed @ inverted(pose[:, skin.chains.bones]))[:, movers] @ pose[:, moved]
+        skinning = self._to_metres @ pose @ self._from_rest
+        parts = [PosedPart(part, skinning, frames) for part in skin.parts]
+        found = Corrections(self._linkage, self._to_metres @ swayed, self._fps)
+        corrected = skinning.copy()
+        for _ in range(ROUNDS):
+            contacts = skin.surface.contacts(corrected, parts)
+            if contacts.depths.max(initial=0) <= 0:
+                break
+            bones, weights = self._bones[contacts.samples], self._weights[contacts.samples]
+            pressed = self._pressed[contacts.parts, bones[:, 0]]
+            contacts = self._pressing_inward(contacts, pressed, bones[:, 0], skinning)
+            found.resolve(
+                contacts, bones, weights, np.where(pressed, MAX_PRESSING_FORCE, MAX_FORCE)
+            )
+            corrected[:, moved] = found.matrices()[:, movers] @ skinning[:, moved]
+        return found.local()
+
+    def _pressing_inward(
+        self, contacts: Contacts, pressed: Bools, bones: Ints, skinning: Floats
+    ) -> Contacts:
+        """Make the `pressed` contacts push toward the body, on whichever side of the arm they are.
+
+        An arm belongs outside a skirt, even where the animation has put it through.
+        """
+        chains = self._skin.chains
+        attachments = chains.attachments[chains.anchors[bones] - len(chains.bones)]
+        carriers = skinning[contacts.frames, attachments]
+        centres = transformed(carriers, self._skin.scale * chains.skeleton.heads[attachments])
+        up = unit(turned(carriers, chains.skeleton.up))
+        inward = unit(across(centres - contacts.positions, up))
+        is_turned = pressed & (contacts.depths > 0)
+        farther = ARM_RADIUS * (1 - dot(inward, contacts.normals))
+        return contacts._replace(
+            normals=np.where(pressed[:, None], inward, contacts.normals),
+            depths=contacts.depths + farther * is_turned,
+        )
