@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import Bools, Floats, Ints, inverted, joined, length, transformed, turned, unit
+from ..math.arrays import Bools, Floats, Ints, dot, inverted, joined, length, transformed, turned, unit
 from .radial_map import RadialGrid, RadialMap
 from .samples import Samples
 
@@ -80,6 +80,7 @@ class Contacts(NamedTuple):
     frames: Ints
     samples: Ints
     parts: Ints
+    """-1 for the floor."""
     positions: Floats
     normals: Floats
     depths: Floats
@@ -113,26 +114,40 @@ class SwayingSurface:
             np.bincount(self._owners, np.isfinite(self._kept_gaps[part]).mean(1) - 0.5, count) > 0
         )
 
-    def contacts(self, skinning: Floats, parts: Sequence[PosedPart]) -> Contacts:
-        """The deepest contact of each swaying bone with each part, on each frame."""
+    def contacts(self, skinning: Floats, parts: Sequence[PosedPart], floors: Floats | None) -> Contacts:
+        """The deepest contact of each swaying bone with each part and its floor, on each frame.
+
+        `floors` (frames, swaying bones, 4) give a point's height by their product with it and 1.
+        """
         points = np.concatenate([each.posed(skinning) for each in self._groups], 2)
         points = points.reshape(len(skinning), 3, -1, CLUSTER)
         centres = points @ np.full(CLUSTER, 1 / CLUSTER, np.float32)
         found = []
         for number, (part, kept) in enumerate(zip(parts, self._kept_gaps, strict=True)):
-            frame, cluster = np.nonzero(part.near(centres, self._radii) & np.isfinite(kept).any(1))
-            depths = kept[cluster] - part.gaps(frame, points[frame, :, cluster])
-            deepest, depth = depths.argmax(1), depths.max(1)
-            rows = np.flatnonzero(depth > -SEARCH)
-            rows = rows[np.argsort(-depth[rows], kind="stable")]
-            pairs = self._owners[cluster[rows]] * len(skinning) + frame[rows]
-            rows = rows[np.unique(pairs, return_index=True)[1]]
-            frame, cluster, deepest = frame[rows], cluster[rows], deepest[rows]
-            positions = points[frame, :, cluster, deepest]
-            normals = part.normals(frame, positions)
-            sample, numbers = cluster * CLUSTER + deepest, np.full(len(rows), number)
-            found.append(Contacts(frame, sample, numbers, positions, normals, depth[rows]))
+            frames, clusters = np.nonzero(part.near(centres, self._radii) & np.isfinite(kept).any(1))
+            depths = kept[clusters] - part.gaps(frames, points[frames, :, clusters])
+            own = self._deepest(points, frames, clusters, depths, number)
+            found.append(own._replace(normals=part.normals(own.frames, own.positions)))
+        if floors is not None:
+            planes = floors[:, self._owners]
+            heights = dot(planes[..., :3], centres.swapaxes(1, 2)) + planes[..., 3]
+            frames, clusters = np.nonzero(heights < self._radii)
+            near = planes[frames, clusters, None]
+            depths = -(near[..., :3] @ points[frames, :, clusters])[:, 0] - near[..., 3]
+            own = self._deepest(points, frames, clusters, depths, -1)
+            found.append(own._replace(normals=planes[own.frames, own.samples // CLUSTER, :3]))
         return joined(found)
+
+    def _deepest(self, points: Floats, frames: Ints, clusters: Ints, depths: Floats, part: int) -> Contacts:
+        """One contact, without its normal, for each bone and frame among `depths` (m, CLUSTER)."""
+        deepest, depth = depths.argmax(1), depths.max(1)
+        rows = np.flatnonzero(depth > -SEARCH)
+        rows = rows[np.argsort(-depth[rows], kind="stable")]
+        pairs = self._owners[clusters[rows]] * len(points) + frames[rows]
+        rows = rows[np.unique(pairs, return_index=True)[1]]
+        frames, clusters, deepest = frames[rows], clusters[rows], deepest[rows]
+        positions, parts = points[frames, :, clusters, deepest], np.full(len(rows), part)
+        return Contacts(frames, clusters * CLUSTER + deepest, parts, positions, positions, depth[rows])
 
 
 def _clusters(points: Floats, index: Ints) -> list[Ints]:

@@ -55,7 +55,8 @@ def _link_layer(skeleton: Skeleton, chains: list[list[int]]) -> dict[int, int]:
     order = np.argsort(angles)
     gaps = np.diff(angles[order], append=angles[order[0]] + 2 * np.pi)
     closed = gaps <= min(1.75 * np.median(gaps), 0.75 * np.pi)
-    closed[np.argsort(gaps)[:-1]] |= gaps.max() > 0.75 * np.pi
+    # An open sheet may be spaced unevenly, but no link crosses the body from panel to panel.
+    closed |= (gaps.max() > 0.75 * np.pi) & (gaps < 0.6 * np.pi)
 
     found = {}
     for here, there in zip(order[closed], np.roll(order, -1)[closed], strict=True):

@@ -2,6 +2,7 @@
 
 from math import radians
 
+from typing import NamedTuple
 import numpy as np
 
 from ...messages import Message
@@ -37,14 +38,21 @@ ARM_RADIUS = 0.02
 """How much farther a skirt must move for each quarter turn that it is round the wrong side."""
 
 
-def corrections(
-    skin: FittedSkin, pose: Floats, swayed: Floats, take: range, fps: float, cycle: Cycle | None
-) -> Task[Floats]:
-    """The rotations (frames, swaying bones, 3, 3) to add on `take`, each in its bone's own space.
+class Poses(NamedTuple):
+    """The simulation's result on each frame, in armature space."""
 
-    `pose` (frames, the skeleton's bones, 4, 4) has no sway, and `swayed` has the swaying bones'
-    simulated poses.
-    """
+    animated: Floats
+    """(frames, the skeleton's bones, 4, 4), without sway."""
+    swayed: Floats
+    """(frames, swaying bones, 4, 4)."""
+    floors: Floats | None
+    """(frames, swaying bones, 4), as `floors.under` gives them. Heights are in metres."""
+
+
+def corrections(
+    skin: FittedSkin, poses: Poses, take: range, fps: float, cycle: Cycle | None
+) -> Task[Floats]:
+    """The rotations (frames, swaying bones, 3, 3) to add on `take`, in each bone's own space."""
     frames, lead = np.array(take), 0
     if cycle:
         frames, lead = cycle.padded(len(take), 2 * OVERLAP) + take.start, 2 * OVERLAP
@@ -56,8 +64,7 @@ def corrections(
             smoothstep(-OVERLAP / 2, OVERLAP / 2, rows - edge) for edge in (start, start + WINDOW)
         )
         fade = (fade_in if start else 1) - fade_out * (start + WINDOW < len(frames))
-        own = frames[rows]
-        total[rows] += fade[:, None, None, None] * solver.solve(pose[own], swayed[own], own)
+        total[rows] += fade[:, None, None, None] * solver.solve(poses, frames[rows])
         yield Progress(Message("Keeping out of the body"), rows[-1] + 1, len(frames))
     found = rotations.orthonormal(total[lead : lead + len(take)])
     return cycle.repeated(found) if cycle else found
@@ -85,19 +92,20 @@ class _Solver:
         # A bone that may hardly swing is hardly corrected, and those below it do the work.
         sizes /= np.clip(chains.setting("angle_limit")[:count] / limits, 0.1, 1) ** 2
         self._linkage = Linkage(np.where(parents < 0, np.arange(count), parents), sizes, limits)
-        self._pressed = np.array([np.broadcast_to(part.presses, count) for part in skin.parts])
+        self._pressed = np.array([np.broadcast_to(each, count) for each in (*(part.presses for part in skin.parts), False)])
 
-    def solve(self, pose: Floats, swayed: Floats, frames: Ints) -> Floats:
-        """Like `corrections`, for poses of the given `frames` alone."""
+    def solve(self, poses: Poses, frames: Ints) -> Floats:
+        """Like `corrections`, for the given `frames` alone."""
         skin, moved, movers = self._skin, self._moved, self._movers
-        pose = pose.astype(float)
+        pose, swayed = poses.animated[frames].astype(float), poses.swayed[frames]
+        floors = None if poses.floors is None else poses.floors[frames] @ inverted(self._to_metres)
         pose[:, moved] = (swayed @ inverted(pose[:, skin.chains.bones]))[:, movers] @ pose[:, moved]
         skinning = self._to_metres @ pose @ self._from_rest
         parts = [PosedPart(part, skinning, frames) for part in skin.parts]
         found = Corrections(self._linkage, self._to_metres @ swayed, self._fps)
         corrected = skinning.copy()
         for _ in range(ROUNDS):
-            contacts = skin.surface.contacts(corrected, parts)
+            contacts = skin.surface.contacts(corrected, parts, floors)
             if contacts.depths.max(initial=0) <= 0:
                 break
             bones, weights = self._bones[contacts.samples], self._weights[contacts.samples]
