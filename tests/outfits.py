@@ -48,7 +48,9 @@ def slit_skirt(rig, chains=12, bones=6):
     def ring(columns, rows):
         angles = np.linspace(0.06, 2 * pi - 0.06, columns)[:, None]
         heights = np.linspace(0.99, 0.2, rows)
-        wide, deep = (np.interp(-heights, (-0.99, -0.87), ends) for ends in ((0.115, 0.16), (0.09, 0.105)))
+        wide, deep = (
+            np.interp(-heights, (-0.99, -0.87), ends) for ends in ((0.115, 0.16), (0.09, 0.105))
+        )
         points = wide * np.cos(angles), deep * np.sin(angles), heights
         return np.stack(np.broadcast_arrays(*points), -1)
 
@@ -95,7 +97,9 @@ def lock(rig, parent, joints, wide=0.06, thick=0.02, name="hair_lock_"):
     return surface("Lock", axis + section[:, None], rig, weights, closed=True)
 
 
-PONYTAIL = [(0, y, z) for y, z in ((0.17, 1.5), (0.19, 1.35), (0.19, 1.2), (0.19, 1.05), (0.19, 0.9))]
+PONYTAIL = [
+    (0, y, z) for y, z in ((0.17, 1.5), (0.19, 1.35), (0.19, 1.2), (0.19, 1.05), (0.19, 0.9))
+]
 
 
 def wig(rig, bone="head"):

@@ -132,7 +132,9 @@ def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeIn
 
     rig, motion = objects.rig_of(obj), None
     if rig:
-        motion = (yield from pose.sample_at_any_size(scene, rig, frame_range.frames)).inbetweened(frame_range)
+        motion = (yield from pose.sample_at_any_size(scene, rig, frame_range.frames)).inbetweened(
+            frame_range
+        )
     growth = (
         Growth.of_motion(motion) if motion else Growth.of(mean_scale(matrices), matrices[:, :3, 3])
     )

@@ -52,7 +52,9 @@ def wearer(scene: Scene, rig: Object, frame_range: FrameRange) -> Task[Wearer | 
     if not (found := wearer_of(rig)):
         return None
     host, name = found
-    motion = yield from pose.sample_at_any_size(scene, host, frame_range.frames, sway_layers.leave_out)
+    motion = yield from pose.sample_at_any_size(
+        scene, host, frame_range.frames, sway_layers.leave_out
+    )
     skeleton, time = motion.skeleton, snapshot.reference_frame(scene, rig)
     bone = skeleton.names.index(name) if name in skeleton.names else -1
     then = yield from pose.sample(scene, host, [time], sway_layers.leave_out)

@@ -43,7 +43,9 @@ def current_action(scene: Scene, rig: Object, frame_range: FrameRange) -> Job:
     """Key what plays now. The sway is the existing bake, or else is simulated."""
     result = ActionResult(rig, FLATTENED)
     if (baked := sway_layer.of(rig)) and not result.previous and not sway_layer.is_preview(baked):
-        motion = yield from pose.sample_at_any_size(scene, rig, frame_range.frames, sway_layers.leave_out)
+        motion = yield from pose.sample_at_any_size(
+            scene, rig, frame_range.frames, sway_layers.leave_out
+        )
         bones = list({bone.name: None for bone, each in sway_layer.constraints(rig) if each.target})
         local = yield from _sample(
             scene, bones, frame_range, lambda temp_scene: temp_scene.add_copy(rig)

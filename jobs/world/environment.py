@@ -210,7 +210,9 @@ def _colliders(
     if not enabled_colliders(holder):
         return []
     if holder.type == "ARMATURE" and motion is None:
-        motion = yield from pose.sample_at_any_size(scene, holder, frame_range.frames, sway_layers.leave_out)
+        motion = yield from pose.sample_at_any_size(
+            scene, holder, frame_range.frames, sway_layers.leave_out
+        )
     world = (
         motion.world
         if motion

@@ -12,7 +12,19 @@ from typing import NamedTuple
 import numpy as np
 
 from ..math import rotations
-from ..math.arrays import Floats, Ints, cross, dot, inverted, joined, length, taken, turned, unit
+from ..math.arrays import (
+    Floats,
+    Ints,
+    cross,
+    dot,
+    inverted,
+    joined,
+    length,
+    smoothstep,
+    taken,
+    turned,
+    unit,
+)
 from .contacts import Contacts
 
 EASE = 0.045
@@ -107,6 +119,10 @@ class Corrections:
         levers = contacts.positions[:, None] - self._heads.reshape(-1, 3)[cells]
         normals = contacts.normals[:, None] * weights[..., None]
         gradients = np.concatenate([normals, cross(levers, normals)], -1).astype(np.float32)
+        # A root cannot yield to a push toward its own pivot, and would only be turned aside.
+        sines = length(cross(unit(levers[:, 0]), contacts.normals))
+        is_root = self._linkage.parents[bones[:, 0]] == bones[:, 0]
+        max_forces = max_forces * np.where(is_root, smoothstep(0.25, 0.6, sines), 1)
         new = _Rows(cells, gradients, contacts.depths, max_forces, 0 * contacts.depths)
         rows = joined([*self._rows, new._replace(targets=new.targets + self._moves(new))])
 

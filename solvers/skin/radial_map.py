@@ -10,7 +10,7 @@ from math import ceil
 import numpy as np
 
 from ..math.arrays import Floats, Ints
-from ..math.columns import norm
+from ..math.columns import ONE, SMALL, norm
 from .samples import SPACING
 
 CELL = 1.3 * SPACING
@@ -40,8 +40,10 @@ class RadialGrid:
         """The radius, fractional row and fractional column of scaled points (3, ...)."""
         radius = norm(points)
         row = (points[2] / radius + 1) * (0.4999 * self.rows)
-        column = (np.arctan2(points[1], points[0]) + 3.1416) * (self.columns / 6.2833)
-        return radius, row, column
+        # The distance round a diamond, from -2 to 2, serves for the angle and is much quicker.
+        x, y = points[0], points[1]
+        around = np.copysign(ONE - x / (np.abs(x) + np.abs(y) + SMALL), y)
+        return radius, row, (around + 2) * (0.24999 * self.columns)
 
 
 class RadialMap:

@@ -9,9 +9,10 @@ import numpy as np
 from ..math.arrays import Floats, Ints, across, fraction_along, inverted, length, transformed, unit
 from ..particles.world import HUMAN_HEIGHT, Colliders
 from ..rig.skeleton import Motion
-from ..skin.contacts import Part, SwayingSurface
+from ..skin.parts import Part
 from ..skin.radial_map import RadialGrid
 from ..skin.samples import AnimatedMesh, Samples, SkinnedMesh, spread
+from ..skin.swaying_surface import SwayingSurface
 from .bone_chains import BoneChains
 
 SWAYING_SHARE, BODY_SHARE = 0.3, 0.05

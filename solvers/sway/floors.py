@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..math.arrays import Floats, dot, inverted, transformed, turned, unit
+from ..math.arrays import Floats, dot, inverted, transformed, unit
 from ..particles.mesh_collider import MeshCollider
 from ..particles.world import World
 
@@ -29,7 +29,9 @@ def under(tips: Floats, world: World) -> Floats | None:
 def _struck(mesh: MeshCollider, tips: Floats) -> Floats:
     """The planes of the triangles straight below the tips, as `Colliders.planes` gives them."""
     planes = np.tile(_NO_FLOOR, (*tips.shape[:2], 1))
-    for frame, (matrix, to_local) in enumerate(zip(mesh.matrices, inverted(mesh.matrices), strict=True)):
+    for frame, (matrix, to_local) in enumerate(
+        zip(mesh.matrices, inverted(mesh.matrices), strict=True)
+    ):
         starts = transformed(to_local, tips[frame] + (0, 0, ABOVE)).T
         rays = np.broadcast_to(-(ABOVE + BELOW) * to_local[:3, 2:3], starts.shape)
         triangles = mesh.struck(frame, starts, rays)

@@ -7,7 +7,7 @@ import numpy as np
 from ..math.arrays import Floats, Ints, across, inverted, length, transformed, turned, unit
 from ..particles.world import Colliders, World
 from ..rig.skeleton import Motion
-from ..skin.contacts import Part
+from ..skin.parts import Part
 from .fitted_skin import FittedSkin
 
 RADIUS = 0.08

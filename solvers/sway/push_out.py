@@ -1,8 +1,8 @@
 """Corrects the simulated rotations, so that the swaying surface stays outside the body's."""
 
 from math import radians
-
 from typing import NamedTuple
+
 import numpy as np
 
 from ...messages import Message
@@ -22,8 +22,9 @@ from ..math.arrays import (
 )
 from ..particles.cycles import Cycle
 from ..progress import Progress, Task
-from ..skin.contacts import Contacts, PosedPart
+from ..skin.contacts import Contacts, ContactSearch
 from ..skin.corrections import INFLUENCES, Corrections, Linkage
+from ..skin.parts import PosedPart
 from .fitted_skin import FittedSkin
 
 ROUNDS = 4
@@ -88,11 +89,18 @@ class _Solver:
         np.maximum.at(sizes, skin.owners, length(levers))
         above = np.append(chains.skeleton.nearest_above(chains.bones), -1)
         parents = above[chains.skeleton.parents[chains.bones]]
-        limits = np.where(chains.setting("keep_shape")[:count], MAX_ANGLE_KEEPING_SHAPE, MAX_ANGLE)
+        angle_limits = chains.setting("angle_limit")[:count].clip(1e-3)
+        kept = np.minimum(angle_limits, MAX_ANGLE_KEEPING_SHAPE)
+        limits = np.where(chains.setting("keep_shape")[:count], kept, MAX_ANGLE)
         # A bone that may hardly swing is hardly corrected, and those below it do the work.
-        sizes /= np.clip(chains.setting("angle_limit")[:count] / limits, 0.1, 1) ** 2
+        sizes /= np.clip(angle_limits / limits, 0.1, 1) ** 2
         self._linkage = Linkage(np.where(parents < 0, np.arange(count), parents), sizes, limits)
-        self._pressed = np.array([np.broadcast_to(each, count) for each in (*(part.presses for part in skin.parts), False)])
+        self._pressed = np.array(
+            [
+                np.broadcast_to(each, count)
+                for each in (*(part.presses for part in skin.parts), False)
+            ]
+        )
 
     def solve(self, poses: Poses, frames: Ints) -> Floats:
         """Like `corrections`, for the given `frames` alone."""
@@ -103,9 +111,9 @@ class _Solver:
         skinning = self._to_metres @ pose @ self._from_rest
         parts = [PosedPart(part, skinning, frames) for part in skin.parts]
         found = Corrections(self._linkage, self._to_metres @ swayed, self._fps)
-        corrected = skinning.copy()
+        search, corrected = ContactSearch(skin.surface, parts, floors), skinning.copy()
         for _ in range(ROUNDS):
-            contacts = skin.surface.contacts(corrected, parts, floors)
+            contacts = search.contacts(corrected)
             if contacts.depths.max(initial=0) <= 0:
                 break
             bones, weights = self._bones[contacts.samples], self._weights[contacts.samples]

@@ -88,16 +88,18 @@ def swing(inputs: SwayInputs) -> Task[Floats]:
         positions[take.frames] = own
     tips = transformed(np.linalg.inv(motion.world)[:, None], positions.swapaxes(1, 2))
     offsets, swayed = bone_rotations.aimed(chains, motion, tips)
-    planes = floors.under(positions.swapaxes(1, 2)[:, : len(chains.bones)], inputs.world) if len(skin.swaying) else None
+    planes = (
+        floors.under(positions.swapaxes(1, 2)[:, : len(chains.bones)], inputs.world)
+        if len(skin.swaying)
+        else None
+    )
     if planes is not None:
         planes = planes @ motion.world
         planes[:, chains.setting("collides")[: len(chains.bones)] == "NONE", 3] = 1e4
     poses = push_out.Poses(motion.pose, swayed, planes)
     for span, cycle, _ in takes if len(skin.swaying) and skin.parts else ():
         frames = range(span.start, span.stop)
-        offsets[span] @= yield from push_out.corrections(
-            skin, poses, frames, fps, cycle
-        )
+        offsets[span] @= yield from push_out.corrections(skin, poses, frames, fps, cycle)
 
     offsets, inputs = offsets[shown], given
     amount = inputs.influence * ~inputs.resets
