@@ -38,13 +38,16 @@ class Holds(NamedTuple):
         is_short = (last - first <= max(LONGEST * fps, 3) + 1e-6) & (last < count)
         last = np.minimum(last, count - 1)
 
-        def at(table: Floats, rows: Ints) -> Floats:
-            return np.take_along_axis(table, rows, 0)
+        def beside(table: Floats) -> Floats:
+            """The larger of the values between the two keys before, and the two keys after."""
+            before = np.take_along_axis(table, np.maximum(first - 1, 0), 0) * (first > 0)
+            return np.maximum(before, np.take_along_axis(table, last, 0))
 
-        # A hold counts only beside another, and only if its key moves on about as far.
-        steps = at(changes, last) * is_short
-        beside = np.maximum(at(steps, np.maximum(first - 1, 0)) * (first > 0), at(steps, last))
-        is_held = is_short & (steps < CUT_RATIO * beside)
+        steps = np.take_along_axis(changes, last, 0) * is_short
+        # One channel may pause by itself in motion on ones, as a knee does when it is straight.
+        all_pause = ~is_key.any(1)[:, None] & (first > 0)
+        is_stepped = all_pause | (beside(steps * (last - first > 1)) > 0)
+        is_held = is_short & is_stepped & (steps < CUT_RATIO * beside(steps))
         return cls(first, last, is_held * (frames - first) / np.maximum(last - first, 1))
 
     @property

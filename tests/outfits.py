@@ -134,7 +134,7 @@ def turn(rig, bone, degrees, axis=(1, 0, 0)):
 
 
 def stand(rig):
-    rig.animation_data_clear()
+    rig.animation_data_create().action = None
     for bone in rig.pose.bones:
         bone.matrix_basis.identity()
 

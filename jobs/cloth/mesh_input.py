@@ -24,6 +24,7 @@ from ...solvers.math.topology import Surface
 from ...solvers.particles.ground import Reach
 from ...solvers.particles.world import HUMAN_HEIGHT, to_metres
 from ...solvers.progress import Task
+from ...solvers.rig import growth
 from ...solvers.rig.growth import Growth
 from ...solvers.rig.skeleton import Motion, Skeleton
 from ..world import environment, ground
@@ -130,20 +131,17 @@ def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeIn
         scene, obj, len(mesh.surface.place), frame_range
     )
 
-    rig, motion = objects.rig_of(obj), None
+    rig, motion, change = objects.rig_of(obj), None, Growth.of_object(matrices)
     if rig:
-        motion = (yield from pose.sample_at_any_size(scene, rig, frame_range.frames)).inbetweened(
-            frame_range
-        )
-    growth = (
-        Growth.of_motion(motion) if motion else Growth.of(mean_scale(matrices), matrices[:, :3, 3])
-    )
-    if growth:
-        matrices, local = growth.undone(matrices), local[growth.frames]
-        motion = growth.undone_in(motion) if motion else None
+        sampled = yield from pose.sample_at_any_size(scene, rig, frame_range.frames)
+        motion, change = growth.undone(sampled.inbetweened(frame_range))
+        first = change.frames[:1] if change else np.zeros(1, int)
+        to_rest = _to_rest(obj, rig, sampled.at(first), matrices[first[0]])
+    if change:
+        matrices, local = change.matrices @ matrices[change.frames], local[change.frames]
     pose.checked(obj.name, matrices)
     if rig and motion:
-        rest = placed = transformed(_to_rest(obj, rig, motion, matrices[0]), mesh.rest)
+        rest = placed = transformed(to_rest, mesh.rest)
         size = motion.skeleton.size * float(mean_scale(pose.checked(rig.name, motion.world[0])))
     else:
         rest, placed = mesh.rest, transformed(matrices[0], mesh.rest)
@@ -161,9 +159,7 @@ def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeIn
         max_distance[:] = painted * settings.max_distance * HUMAN_HEIGHT / 100
     matrices = metres @ matrices
     if rig and pins.max() == 1:
-        held = transformed(matrices, local[:, mesh.surface.kept[(pins == 1)]].mean(1))
-        first = transformed(matrices[0], local[0, mesh.surface.kept[mesh.cloth]])
-        reach = Reach(held[:, None], length(first - held[0]).max(keepdims=True))
+        reach = _reach(matrices, local, mesh, pins)
         world = yield from ground.added(scene, rig, world, frame_range, metres, reach)
     return ClothBakeInputs(
         Garment(mesh.surface, rest, pins, max_distance),
@@ -178,6 +174,13 @@ def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeIn
         resets,
         local,
     )
+
+
+def _reach(matrices: Floats, local: Floats, mesh: RestMesh, pins: Floats) -> Reach:
+    """The sphere round the pins' centre that holds the cloth, in solver space."""
+    centre = transformed(matrices, local[:, mesh.surface.kept[pins == 1]].mean(1))
+    cloth = transformed(matrices[0], local[0, mesh.surface.kept[mesh.cloth]])
+    return Reach(centre[:, None], length(cloth - centre[0]).max(keepdims=True))
 
 
 def _animation(

@@ -18,7 +18,7 @@ from ...solvers.math.arrays import Floats, inverted, length, mean_scale, transfo
 from ...solvers.progress import finish
 from ...solvers.puppet.drag import Drag
 from ...solvers.puppet.puppet_rig import PuppetJoint, PuppetRig
-from ...solvers.sway import simulation
+from ...solvers.sway.live import LiveSway
 from ..core import frame_ranges
 from ..core.runner import Report
 from ..rig import humanoid, takeover
@@ -50,7 +50,7 @@ class Puppet:
         self._world = pose.world_matrix(rig)
         self._read = live_pose.PoseReader(rig, self.body.graph.skeleton)
         self._edits: list[live_pose.PoseEdit] = []
-        self._physics: tuple[simulation.LiveSway, live_pose.LiveLayer] | None = None
+        self._physics: tuple[LiveSway, live_pose.LiveLayer] | None = None
 
     def places(self, joints: Iterable[PuppetJoint]) -> Floats:
         """The joints' positions (joints, 3)."""
@@ -107,7 +107,7 @@ class Puppet:
         overriding = [each for _, each in takeover.constraints(self.rig, names)]
         layer = live_pose.LiveLayer(self.rig, names, overriding)
         shown = replace(pose.current(self.rig), world=inputs.motion.world)
-        self._physics = simulation.LiveSway(replace(inputs, motion=shown)), layer
+        self._physics = LiveSway(replace(inputs, motion=shown)), layer
         swaying = {
             bone for bone, name in enumerate(self.puppet_rig.skeleton.names) if name in names
         }

@@ -22,6 +22,7 @@ from ...solvers.rig import growth
 from ...solvers.rig.skeleton import Motion
 from ...solvers.sway import simulation
 from ...solvers.sway.bone_chains import BoneChains
+from ...solvers.sway.inputs import SwayInputs
 from ..core.runner import Job, Report
 from ..results import action_result
 from ..rig import humanoid, sway_layers, takeover
@@ -33,9 +34,7 @@ MAX_BONES = 5_000
 _SWITCHES = ("enabled", "mute")
 
 
-def read_unflattened(
-    scene: Scene, rig: Object, frame_range: FrameRange
-) -> Task[simulation.SwayInputs]:
+def read_unflattened(scene: Scene, rig: Object, frame_range: FrameRange) -> Task[SwayInputs]:
     """Like `read`, but without any sway that Sway to Action has keyed on the bones."""
     leftovers = action_result.stale_values(rig, FLATTENED)
 
@@ -51,9 +50,7 @@ def read_unflattened(
     )
 
 
-def simulate(
-    rig: Object, inputs: simulation.SwayInputs, frame_range: FrameRange, is_preview: bool
-) -> Job:
+def simulate(rig: Object, inputs: SwayInputs, frame_range: FrameRange, is_preview: bool) -> Job:
     offsets = yield from simulation.swing(inputs)
     _set_values(rig, action_result.stale_values(rig, FLATTENED))
     kept = write(rig, inputs, offsets, frame_range, is_preview)
@@ -81,7 +78,7 @@ def read(
     rig: Object,
     frame_range: FrameRange,
     prepare: Callable[[Object], None] = lambda _: None,
-) -> Task[simulation.SwayInputs]:
+) -> Task[SwayInputs]:
     """Sample all that the simulation needs.
 
     `prepare` may change the copy of the rig that is sampled.
@@ -135,7 +132,7 @@ def read(
 
 def _in_surroundings(
     scene: Scene, rig: Object, frame_range: FrameRange, chains: BoneChains, motion: Motion
-) -> Task[simulation.SwayInputs]:
+) -> Task[SwayInputs]:
     """The inputs at full influence, with all that the chains collide with."""
     pose.checked(rig.name, motion.world)
     wearer = yield from skin.wearer(scene, rig, frame_range)
@@ -152,7 +149,7 @@ def _in_surroundings(
     if chains.meets_garments.any():
         dressed, _ = (wearer and skin.wearer_of(rig)) or (rig, "")
         cloth = yield from skin.baked_cloth(scene, dressed, swaying_names(chains), frame_range)
-    return simulation.SwayInputs(
+    return SwayInputs(
         chains,
         motion,
         world,
@@ -168,7 +165,7 @@ def _in_surroundings(
 
 def write(
     rig: Object,
-    inputs: simulation.SwayInputs,
+    inputs: SwayInputs,
     offsets: Floats,
     frame_range: FrameRange,
     preview: bool = False,
@@ -224,7 +221,7 @@ def swaying_names(chains: BoneChains) -> list[str]:
     return [chains.skeleton.names[bone] for bone in chains.bones]
 
 
-def rotated_names(inputs: simulation.SwayInputs) -> list[str]:
+def rotated_names(inputs: SwayInputs) -> list[str]:
     """The names of the bones that the simulation returns rotations for, in its order."""
     return [inputs.chains.skeleton.names[bone] for bone in inputs.bones]
 

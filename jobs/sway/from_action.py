@@ -10,7 +10,7 @@ from ...bridge.data import actions
 from ...properties import ActionSettings
 from ...solvers.math.arrays import inverted, unit
 from ...solvers.rig.skeleton import Motion
-from ...solvers.sway import simulation
+from ...solvers.sway.inputs import SwayInputs
 from ..results import action_result, action_stack
 
 FLATTENED = "sway"
@@ -45,7 +45,7 @@ def rewind(temp_copy: Object) -> None:
                     actions.set_value(temp_copy, path, value)
 
 
-def with_chains_of(inputs: simulation.SwayInputs, before: Motion) -> simulation.SwayInputs:
+def with_chains_of(inputs: SwayInputs, before: Motion) -> SwayInputs:
     """The inputs, with the swaying bones' local rotations taken from the motion `before`."""
     motion, added = inputs.motion, dict(inputs.ik)
     moved = {each for bone in inputs.bones for each in motion.skeleton.subtree(bone)}

@@ -11,7 +11,7 @@ from ...properties.sway import SwaySettings
 from ...properties.world import WorldSettings
 from ...solvers.frames import FrameRange
 from ...solvers.progress import Task
-from ...solvers.sway import simulation
+from ...solvers.sway.inputs import SwayInputs
 from ..core import frame_ranges
 from ..core.runner import Job
 from ..results.action_record import baked_for
@@ -32,10 +32,10 @@ class SwayResult(SampledResult):
     def exists(self) -> bool:
         return self.owner.type == "ARMATURE" and bool(self.record.auto_update or self.record.layer)
 
-    def read(self, frame_range: FrameRange) -> Task[simulation.SwayInputs]:
+    def read(self, frame_range: FrameRange) -> Task[SwayInputs]:
         return bake.read_unflattened(self.scene, self.owner, frame_range)
 
-    def key_of(self, inputs: simulation.SwayInputs, frame_range: FrameRange) -> InputKey:
+    def key_of(self, inputs: SwayInputs, frame_range: FrameRange) -> InputKey:
         chains, motion = inputs.chains, inputs.motion
         settings = chains.group_settings, chains.factors, inputs.timing, frame_range.step
         layout = chains.bones, chains.tips, chains.groups, chains.links, inputs.carried_by
@@ -54,12 +54,10 @@ class SwayResult(SampledResult):
             objects.rig_of(obj) in rigs for obj in change.objects
         )
 
-    def simulate(
-        self, inputs: simulation.SwayInputs, frame_range: FrameRange, is_preview: bool
-    ) -> Job:
+    def simulate(self, inputs: SwayInputs, frame_range: FrameRange, is_preview: bool) -> Job:
         return bake.simulate(self.owner, inputs, frame_range, is_preview)
 
-    def is_complete(self, inputs: simulation.SwayInputs, frame_range: FrameRange) -> bool:
+    def is_complete(self, inputs: SwayInputs, frame_range: FrameRange) -> bool:
         is_overridden = takeover.is_needed(self.owner, bake.swaying_names(inputs.chains))
         return sway_layer.of(self.owner) is not None and not is_overridden
 

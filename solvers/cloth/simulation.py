@@ -72,17 +72,24 @@ def drape(inputs: ClothInputs) -> Task[tuple[Floats, int]]:
     carriers = world.carriers[0]
     if inputs.wearer:
         carriers = world.carried(0, inputs.carried_by, from_rest[0] @ inputs.wearer.skeleton.rest)
-    system = assemble(proxy, nodes, pins, max_distance, inputs.fabric, world, carriers)
 
     goal = np.array([proxy.mean(shape) for shape in inputs.goal])
-    goal = transformed(inputs.matrices[:, None], goal).swapaxes(1, 2)
-    down = np.broadcast_to([[0], [0], [-GRAVITY * inputs.fabric.gravity]], (len(goal), 3, 1))
-    track, positions = world.track(goal, 0 * down, down), goal.copy()
+    goal = transformed(inputs.matrices[:, None], goal)
     # Cloth with no pin is not carried along by a cut.
-    is_carried = pins.max() == 1
-    centre = goal[:, :, system.weight == 0].mean(2) if is_carried else np.zeros((len(goal), 3))
-    carrier = from_rest if is_carried else np.broadcast_to(np.eye(4), from_rest.shape)
-    spans = cuts.takes(centre, carrier[:, None], inputs.resets)
+    centre, carrier = np.zeros((len(goal), 3)), np.tile(np.eye(4), (len(goal), 1, 1))
+    if pins.max() == 1:
+        world, moves = world.joined_at_cuts(
+            goal[:, pins == 1].mean(1), from_rest[:, None], inputs.carried_by
+        )
+        wearer = inputs.wearer.placed(moves) if inputs.wearer else None
+        inputs = replace(inputs, matrices=moves @ inputs.matrices, wearer=wearer, world=world)
+        goal, from_rest = transformed(moves[:, None], goal), moves @ from_rest
+        centre, carrier = goal[:, pins == 1].mean(1), from_rest
+
+    system = assemble(proxy, nodes, pins, max_distance, inputs.fabric, world, carriers)
+    down = np.broadcast_to([[0], [0], [-GRAVITY * inputs.fabric.gravity]], (len(goal), 3, 1))
+    track = world.track(goal.swapaxes(1, 2), 0 * down, down)
+    positions, spans = track.goal.copy(), cuts.takes(centre, carrier[:, None], inputs.resets)
     for take in preroll_loop.split(system, track, spans, inputs.resets, inputs.timing):
         start = take.frames.start
         rest_shape = proxy.mean(transformed(from_rest[start], garment.rest)).T

@@ -98,6 +98,12 @@ def smoothstep(low: float, high: float, values: Floats) -> Floats:
     return t * t * (3 - 2 * t)
 
 
+def gaussian(count: int, deviation: float) -> Floats:
+    """(count, count): a Gaussian of the distance between row and column, with a peak of 1."""
+    apart = np.subtract.outer(np.arange(count), np.arange(count)) / deviation
+    return np.exp(-np.minimum(apart**2, 40) / 2).astype(np.float32)
+
+
 def ranges(starts: Ints, counts: Ints) -> Ints:
     """The ranges from `starts[i]` to `starts[i] + counts[i]`, concatenated."""
     stops = counts.cumsum()

@@ -62,6 +62,7 @@ def find(system: ParticleSystem, track: AnimatedInput, fps: float) -> Cycle | No
     )
     if moves or (system.gusts and track.wind.any()):
         return None
+    is_level = all(mesh.is_level_ground for mesh, _ in system.obstacles)
     centre = anchor_centre(system, track)
     local = track.shifted(-centre)
     colliding = np.isfinite(system.segments.margin).any(0)
@@ -74,7 +75,7 @@ def find(system: ParticleSystem, track: AnimatedInput, fps: float) -> Cycle | No
         moving = np.hstack([shape[: period + 1], path])
         if np.ptp(moving, axis=0).max() < 5 * TOLERANCE:
             continue
-        if system.obstacles and np.abs(travel).max() > TOLERANCE:
+        if not is_level and np.abs(travel).max() > TOLERANCE:
             return None
         drift = np.hstack(
             [shape[period:] - shape[:-period], centre[period:] - centre[:-period] - travel]

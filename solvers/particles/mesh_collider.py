@@ -60,6 +60,14 @@ class MeshCollider:
         rays = _rows(points), _rows(moves), norm(moves).tolist()
         return _indices(map(self._tree(frame).ray_cast, *rays))
 
+    @property
+    def is_level_ground(self) -> bool:
+        """Whether it is ground that is flat and still, and so the same wherever she goes."""
+        is_still = len(self.shapes) == 1 and not np.ptp(self.matrices, axis=0).any()
+        return bool(
+            self.is_ground and is_still and np.ptp(self.matrices[0, 2, :3] @ self.shapes[0]) < 1e-3
+        )
+
     @cached_property
     def outward(self) -> int:
         """1 if its triangles are wound outward, -1 if inward, and 0 for an open sheet."""

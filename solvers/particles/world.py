@@ -7,8 +7,9 @@ import numpy as np
 
 from .. import holds
 from ..math import rotations
-from ..math.arrays import Bools, Floats, Ints, dot, mean_scale, transformed, unit
+from ..math.arrays import Bools, Floats, Ints, dot, mean_scale, transformed, turned, unit
 from ..rig.skeleton import Motion
+from . import cuts
 from .animated_input import AnimatedInput
 from .colliders import Capsules
 from .mesh_collider import MeshCollider
@@ -146,6 +147,25 @@ class World:
         if motion:
             carriers[:, own] = motion.to_world(carried_by[own])
         return replace(self, carriers=carriers)
+
+    def joined_at_cuts(
+        self, positions: Floats, matrices: Floats, carried_by: Ints
+    ) -> tuple["World", Floats]:
+        """A copy that is moved by `cuts.joining`, and those transforms, for her to be moved by.
+
+        Nothing is joined among colliders other than her own and level ground, since they would
+        jump in her place.
+        """
+        own, capsules = carried_by >= 0, ~self.colliders.is_plane
+        limbs = transformed(self.carriers[:, own], self.colliders.ends[own, 1])
+        is_alone = (
+            all(each.is_level_ground for each in self.obstacles) and not (capsules & ~own).any()
+        )
+        if not is_alone or (moves := cuts.joining(positions, matrices, limbs)) is None:
+            return self, np.tile(np.eye(4), (len(positions), 1, 1))
+        obstacles = [replace(each, matrices=moves @ each.matrices) for each in self.obstacles]
+        carriers, wind = moves[:, None] @ self.carriers, turned(moves, self.wind)
+        return replace(self, carriers=carriers, wind=wind, obstacles=obstacles), moves
 
     def carried(self, frame: int, carried_by: Ints, pose: Floats) -> Floats:
         """The carrier matrices on `frame`, with those of bones from `pose` (..., bones, 4, 4).

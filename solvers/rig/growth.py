@@ -3,11 +3,12 @@
 Hair then swings in proportion at every size.
 """
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import Floats, Ints, mean_scale
+from ..math.arrays import Floats, Ints, inverted, mean_scale
 from .skeleton import Motion
 
 SMALLEST = 1e-3
@@ -19,11 +20,11 @@ class Growth(NamedTuple):
 
     frames: Ints
     matrices: Floats
-    """(frames, 4, 4), from the world to the world."""
+    """(frames, 4, 4)."""
 
     @classmethod
     def of(cls, sizes: Floats, pivots: Floats) -> "Growth | None":
-        """From her scale and position on each frame. None if she never loses half her size."""
+        """From her scale and its centre on each frame. None if she never loses half her size."""
         if not sizes.min() < sizes.max() / 2:
             return None
         usable = np.flatnonzero(sizes > SMALLEST * sizes.max())
@@ -35,22 +36,29 @@ class Growth(NamedTuple):
         return cls(frames, matrices)
 
     @classmethod
-    def of_motion(cls, motion: Motion) -> "Growth | None":
-        """She may be scaled as an object, about its origin, or by a root bone, about its head."""
-        bones = np.median(mean_scale(motion.pose), 1)
-        root = int(np.argmin(mean_scale(motion.pose).min(0) > bones.max() / 2))
-        by_bone = bones.min() < bones.max() / 2
-        pivots = motion.to_world([root])[:, 0] if by_bone else motion.world
-        return cls.of(mean_scale(motion.world) * bones, pivots[:, :3, 3])
-
-    def undone(self, world: Floats) -> Floats:
-        """World matrices (frames, 4, 4) of something that grows with her, at the full size."""
-        return self.matrices @ world[self.frames]
-
-    def undone_in(self, motion: Motion) -> Motion:
-        return motion.at(self.frames).placed(self.matrices)
+    def of_object(cls, world: Floats) -> "Growth | None":
+        return cls.of(mean_scale(world), world[:, :3, 3])
 
 
 def at_full_size(motion: Motion) -> Motion:
-    growth = Growth.of_motion(motion)
-    return growth.undone_in(motion) if growth else motion
+    return undone(motion)[0]
+
+
+def undone(motion: Motion) -> tuple[Motion, Growth | None]:
+    """The motion at full size, and the growth in the world of what she wears, if she grows.
+
+    She may be scaled as an object, about its origin, or by a root bone, about its head.
+    """
+    frames: Ints = np.arange(len(motion.pose))
+    matrices: Floats = np.eye(4)
+    if by_object := Growth.of_object(motion.world):
+        frames, matrices = by_object
+        motion = motion.at(frames).placed(matrices)
+    scales = mean_scale(motion.pose)
+    root = int(np.argmax(scales.min(0) < scales.max(0) / 2))
+    if by_bone := Growth.of(np.median(scales, 1), motion.pose[:, root, :3, 3]):
+        motion, frames = motion.at(by_bone.frames), frames[by_bone.frames]
+        motion = replace(motion, pose=by_bone.matrices[:, None] @ motion.pose)
+        before = matrices[by_bone.frames] if by_object else matrices
+        matrices = motion.world @ by_bone.matrices @ inverted(motion.world) @ before
+    return motion, Growth(frames, matrices) if by_object or by_bone else None

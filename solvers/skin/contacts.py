@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import Floats, Ints, dot, joined
+from ..math.arrays import Floats, Ints, dot, gaussian, joined, length, smoothstep
 from ..math.columns import norm
 from .parts import PosedPart
 from .swaying_surface import CLUSTER, GAP, SwayingSurface
@@ -14,6 +14,8 @@ SEARCH = 0.004
 """How far outside its gap a sample still makes a contact, which stops it from being pushed in."""
 CORRECTION = 0.02
 """How far a correction may move a cluster toward a part, and still be checked against it."""
+PASSING_TIME, PASSING_DEPTH = 0.1, 0.06
+"""About how many seconds a lock takes to pass through a limb, and how deep it goes."""
 
 
 class Contacts(NamedTuple):
@@ -42,12 +44,13 @@ class ContactSearch:
     """Searches one window of frames again and again, while its poses are being corrected."""
 
     def __init__(
-        self, surface: SwayingSurface, parts: Sequence[PosedPart], floors: Floats | None
+        self, surface: SwayingSurface, parts: Sequence[PosedPart], floors: Floats | None, fps: float
     ) -> None:
         """`floors` (frames, swaying bones, 4) are planes, as in `floors.under`."""
         self._surface, self._parts = surface, parts
         self._floors = None if floors is None else floors[:, surface.owners]
         self._pairs: list[_Pairs] = []
+        self._fps, self._allowances = fps, dict[int, Floats]()
         self._centres: Floats = np.zeros(0)
 
     def contacts(self, skinning: Floats) -> Contacts:
@@ -69,8 +72,29 @@ class ContactSearch:
             depths = surface.kept_gaps[number][clusters] - gaps
             pairs.depths[rows] = depths.max(1)
             own = self._deepest(points, frames, clusters, depths, number)
-            found.append(own._replace(normals=part.normals(own.frames, own.positions)))
+            own = own._replace(normals=part.normals(own.frames, own.positions))
+            if number not in self._allowances:
+                self._allowances[number] = self._passing_allowance(own, len(points))
+            allowed = self._allowances[number][own.frames, surface.owners[own.samples // CLUSTER]]
+            found.append(own._replace(depths=own.depths - allowed))
         return joined(found)
+
+    def _passing_allowance(self, contacts: Contacts, count: int) -> Floats:
+        """(frames, swaying bones), the depth that is allowed while a bone passes through a part.
+
+        A lock that comes back from the wrong side of an arm is pushed one way and then the other.
+        Keeping it out on both sides would make it jump across.
+        """
+        bones = self._surface.owners[contacts.samples // CLUSTER]
+        pushes = np.zeros((count, self._surface.owners.max() + 1, 4), np.float32)
+        depths = contacts.depths.clip(0)[:, None]
+        pushes[contacts.frames, bones] = np.hstack([contacts.normals * depths, depths])
+        used = np.unique(bones)
+        around = np.tensordot(gaussian(count, PASSING_TIME * self._fps), pushes[:, used], 1)
+        agreement = (length(around[..., :3]) + SEARCH) / (around[..., 3] + SEARCH)
+        allowance = np.zeros(pushes.shape[:2], np.float32)
+        allowance[:, used] = PASSING_DEPTH * (1 - smoothstep(0.35, 0.8, agreement))
+        return allowance
 
     def _near(self, part: int, centres: Floats) -> _Pairs:
         """The pairs of a part, by the distance of the clusters from its bounding box."""

@@ -17,6 +17,7 @@ from ..math.arrays import (
     Ints,
     cross,
     dot,
+    gaussian,
     inverted,
     joined,
     length,
@@ -85,8 +86,7 @@ class Corrections:
         self._spans = self._heads - self._heads[:, linkage.parents]
         self._to_parents = np.eye(len(linkage.parents), dtype=np.float32)[:, linkage.parents]
         self._compliance = (1 / linkage.sizes[:, None]).astype(np.float32)
-        apart = np.subtract.outer(*[np.arange(len(matrices))] * 2) / (EASE * fps)
-        self._kernel = (np.exp(-(np.minimum(apart**2, 40)) / 2)).astype(np.float32)
+        self._kernel = gaussian(len(matrices), EASE * fps)
         self._vectors = np.zeros_like(self._heads)
         self._rows: list[_Rows] = []
 

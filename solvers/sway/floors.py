@@ -8,7 +8,9 @@ from ..particles.world import World
 
 ABOVE, BELOW = 0.05, 0.25
 """How far above and below a bone's tip a mesh is looked for, in metres."""
-_NO_FLOOR = np.array([0, 0, 1, -1e4])
+FAR = 1e4
+"""The height above its plane of a bone that has no floor."""
+_NO_FLOOR = np.array([0, 0, 1, -FAR])
 
 
 def under(tips: Floats, world: World) -> Floats | None:

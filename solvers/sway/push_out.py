@@ -20,7 +20,7 @@ from ..math.arrays import (
     turned,
     unit,
 )
-from ..particles.cycles import Cycle
+from ..particles.preroll_loop import Take
 from ..progress import Progress, Task
 from ..skin.contacts import Contacts, ContactSearch
 from ..skin.corrections import INFLUENCES, Corrections, Linkage
@@ -50,14 +50,12 @@ class Poses(NamedTuple):
     """(frames, swaying bones, 4), as `floors.under` gives them. Heights are in metres."""
 
 
-def corrections(
-    skin: FittedSkin, poses: Poses, take: range, fps: float, cycle: Cycle | None
-) -> Task[Floats]:
+def corrections(skin: FittedSkin, poses: Poses, take: Take) -> Task[Floats]:
     """The rotations (frames, swaying bones, 3, 3) to add on `take`, in each bone's own space."""
-    frames, lead = np.array(take), 0
-    if cycle:
-        frames, lead = cycle.padded(len(take), 2 * OVERLAP) + take.start, 2 * OVERLAP
-    solver = _Solver(skin, fps)
+    count, cycle = take.frames.stop - take.frames.start, take.cycle
+    lead = 2 * OVERLAP if cycle else 0
+    frames = take.frames.start + (cycle.padded(count, lead) if cycle else np.arange(count))
+    solver = _Solver(skin, take.timing.fps)
     total = np.zeros((len(frames), len(skin.chains.bones), 3, 3))
     for start in range(0, len(frames), WINDOW):
         rows = np.arange(max(start - OVERLAP, 0), min(start + WINDOW + OVERLAP, len(frames)))
@@ -67,7 +65,7 @@ def corrections(
         fade = (fade_in if start else 1) - fade_out * (start + WINDOW < len(frames))
         total[rows] += fade[:, None, None, None] * solver.solve(poses, frames[rows])
         yield Progress(Message("Keeping out of the body"), rows[-1] + 1, len(frames))
-    found = rotations.orthonormal(total[lead : lead + len(take)])
+    found = rotations.orthonormal(total[lead : lead + count])
     return cycle.repeated(found) if cycle else found
 
 
@@ -111,7 +109,7 @@ class _Solver:
         skinning = self._to_metres @ pose @ self._from_rest
         parts = [PosedPart(part, skinning, frames) for part in skin.parts]
         found = Corrections(self._linkage, self._to_metres @ swayed, self._fps)
-        search, corrected = ContactSearch(skin.surface, parts, floors), skinning.copy()
+        search, corrected = ContactSearch(skin.surface, parts, floors, self._fps), skinning.copy()
         for _ in range(ROUNDS):
             contacts = search.contacts(corrected)
             if contacts.depths.max(initial=0) <= 0:

@@ -1,107 +1,31 @@
 """Simulates bone chains over a motion, and converts the particles' positions to bone rotations."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
 from ..math import rotations
-from ..math.arrays import Bools, Floats, Ints, inverted, transformed
+from ..math.arrays import Floats, Ints, transformed
 from ..particles import cuts, preroll_loop
 from ..particles.animated_input import AnimatedInput
-from ..particles.preroll_loop import Timing
-from ..particles.simulation import REAL, ParticleSimulation, ParticleSystem
-from ..particles.world import World
+from ..particles.preroll_loop import Take
+from ..particles.simulation import ParticleSystem
 from ..progress import Task
 from ..rig.skeleton import Motion
-from ..skin.samples import AnimatedMesh, SkinnedMesh
 from . import bone_rotations, floors, garment_colliders, push_out, smoothing
 from .bone_chains import BoneChains
 from .build import assemble
 from .fitted_skin import FittedSkin
-from .wearer import Wearer
-
-
-@dataclass(frozen=True)
-class SwayInputs:
-    """Everything that a sway simulation depends on.
-
-    `motion.world` converts to the solver's metres, in which the character is of human height.
-    """
-
-    chains: BoneChains
-    motion: Motion
-    world: World
-    carried_by: Ints
-    """(colliders,), the skeleton's bone that carries each, or -1."""
-    resets: Bools
-    """(frames,), true where the chains are put back in their animated pose."""
-    influence: Floats
-    """(frames,), the fraction of the simulated rotation that is applied."""
-    timing: Timing
-    ik: Mapping[int, Floats] = field(default_factory=dict)
-    """By bone, the rotation (frames, 3, 3) from its keyed rotation to that in `motion`.
-
-    It comes from IK that is switched off for the sway, or it undoes sway that was flattened into
-    the keys. The result includes this rotation, and so replaces it.
-    """
-
-    skin: SkinnedMesh = field(default_factory=SkinnedMesh.empty)
-    """The rig's visible meshes, without cloth."""
-    cloth: Sequence[AnimatedMesh] = ()
-    """The baked cloth that the character wears, in the armature space of `wearer` or `motion`."""
-    wearer: Wearer | None = None
-    """The character that the rig is a wig or an accessory of."""
-
-    @property
-    def bones(self) -> list[int]:
-        """The bones that the result rotates: the swaying ones, then the rest of those in `ik`."""
-        return list(dict.fromkeys([*self.chains.bones.tolist(), *self.ik]))
+from .inputs import SwayInputs, as_worn
 
 
 def swing(inputs: SwayInputs) -> Task[Floats]:
     """Simulate all frames. Returns the rotation to add to each of `inputs.bones`, in its own space.
 
-    The result is (frames, bones, 3, 3). The simulation starts afresh after each cut or reset.
+    The result is (frames, bones, 3, 3).
     """
-    given, fps = inputs, inputs.timing.fps
-    inputs = _as_worn(inputs) if inputs.wearer else inputs
-    motion, shown = inputs.motion.without_holds(fps)
-    world = inputs.world.without_holds(fps, inputs.carried_by, motion)
-    inputs, skin, system = _assembled(replace(inputs, motion=motion, world=world))
-    chains, animation = inputs.chains, _animated_input(inputs)
-
-    pins = animation.goal[:, :, len(chains.bones) :].mean(2)
-    attachments = motion.to_world(np.unique(chains.attachments.clip(0)))
-    spans = cuts.takes(pins, attachments, inputs.resets)
-    takes = list(preroll_loop.split(system, animation, spans, inputs.resets, inputs.timing))
-    # Smoothing lets bones into capsules, so it is for those whose skin is pushed out afterwards.
-    has_skin = np.isin(chains.anchors, chains.anchors[skin.owners[~chains.is_garment[skin.owners]]])
-    smooth = np.flatnonzero(has_skin[: len(chains.bones)])
-    rigidity = np.where(chains.setting("keep_shape"), 1, 0.4)[smooth]
-    positions = animation.goal.copy()
-    for take in takes:
-        lead_in = _lead_in(inputs, animation, take.frames.start)
-        own = yield from preroll_loop.play(system, animation, lead_in, take)
-        goal = animation.goal[take.frames][..., smooth]
-        own[..., smooth] = smoothing.smoothed(own[..., smooth], goal, rigidity, fps, take.cycle)
-        positions[take.frames] = own
-    tips = transformed(np.linalg.inv(motion.world)[:, None], positions.swapaxes(1, 2))
-    offsets, swayed = bone_rotations.aimed(chains, motion, tips)
-    planes = (
-        floors.under(positions.swapaxes(1, 2)[:, : len(chains.bones)], inputs.world)
-        if len(skin.swaying)
-        else None
-    )
-    if planes is not None:
-        planes = planes @ motion.world
-        planes[:, chains.setting("collides")[: len(chains.bones)] == "NONE", 3] = 1e4
-    poses = push_out.Poses(motion.pose, swayed, planes)
-    for span, cycle, _ in takes if len(skin.swaying) and skin.parts else ():
-        frames = range(span.start, span.stop)
-        offsets[span] @= yield from push_out.corrections(skin, poses, frames, fps, cycle)
-
-    offsets, inputs = offsets[shown], given
+    continuous, shown = _continuous(as_worn(inputs) if inputs.wearer else inputs)
+    offsets = (yield from _rotations(continuous))[shown]
     amount = inputs.influence * ~inputs.resets
     if (amount != 1).any():
         offsets = rotations.partly(offsets, amount[:, None])
@@ -110,78 +34,63 @@ def swing(inputs: SwayInputs) -> Task[Floats]:
     return np.stack([by_bone[bone] for bone in inputs.bones], 1)
 
 
-class LiveSway:
-    """Simulates in real time, while the user changes the pose. The inputs hold a single frame."""
-
-    def __init__(self, inputs: SwayInputs) -> None:
-        inputs, _, system = _assembled(replace(inputs, cloth=()))
-        self._inputs, self._seconds = inputs, inputs.world.seconds
-        animation = _animated_input(inputs)
-        self._origin = animation.goal.mean(2)
-        lead_in = _lead_in(inputs, animation, 0).shifted(-self._origin)
-        self._last = lead_in.at(slice(1))
-        self._simulation = ParticleSimulation(system, self._last.goal[0].astype(REAL), 1)
-        for frame in range(1, len(lead_in)):
-            self._advance(lead_in.at(slice(frame, frame + 1)), 1 / inputs.timing.fps)
-            self._simulation.points.velocity *= 0
-
-        # The poses given to `step` already contain sway, so it poses each chain from its parent.
-        chains = inputs.chains
-        self._root_parents = {
-            bone: parent
-            for root, parent in zip(chains.bones[chains.roots], chains.root_parents, strict=True)
-            for bone in chains.skeleton.subtree(root)
-        }
-
-    def step(self, shown: Floats, seconds: float) -> Floats:
-        """Advance by `seconds`, and return rotations (bones, 3, 3) as `simulate` does for a frame.
-
-        `shown` is the rig's current pose, (skeleton's bones, 4, 4) in armature space.
-        """
-        inputs, first = self._inputs, self._inputs.motion.pose[0].astype(float)
-        bones, parents = list(self._root_parents), np.array(list(self._root_parents.values()))
-        deltas = shown[parents] @ inverted(first[parents])
-        pose = shown.astype(float)
-        pose[bones] = np.where(parents[:, None, None] < 0, np.eye(4), deltas) @ first[bones]
-
-        self._seconds = self._seconds + seconds
-        motion = replace(inputs.motion, pose=pose[None])
-        carriers = inputs.world.carried(0, inputs.carried_by, motion.world[0] @ pose)[None]
-        world = replace(inputs.world, carriers=carriers, seconds=self._seconds)
-        animation = _animated_input(replace(inputs, motion=motion, world=world))
-        self._advance(animation.shifted(-self._origin), seconds)
-        positions = self._simulation.points.position.T + self._origin
-        tips = transformed(inverted(motion.world), positions)
-        offsets = bone_rotations.aimed(inputs.chains, motion, tips[None])[0][0]
-        return offsets if inputs.influence[0] == 1 else rotations.partly(offsets, inputs.influence)
-
-    def _advance(self, now: AnimatedInput, seconds: float) -> None:
-        both, self._last = self._last.then(now), now
-        self._simulation.fps = 1 / seconds
-        self._simulation.advance(both, 1)
+def _continuous(inputs: SwayInputs) -> tuple[SwayInputs, Ints]:
+    """The inputs with holds filled in and cuts joined, and the frame that each frame shows."""
+    fps, carried_by = inputs.timing.fps, inputs.carried_by
+    motion, shown = inputs.motion.without_holds(fps)
+    world = inputs.world.without_holds(fps, carried_by, motion)
+    world, moves = world.joined_at_cuts(*_anchoring(inputs.chains, motion), carried_by)
+    return replace(inputs, motion=motion.placed(moves), world=world), shown
 
 
-def _as_worn(inputs: SwayInputs) -> SwayInputs:
-    """The inputs with the rig and its wearer as one character, whose bones come first."""
-    wearer = inputs.wearer
-    assert wearer
-    count, own = len(wearer.motion.skeleton.names), inputs.world.colliders
-    motion = wearer.wearing(inputs.motion)
-    colliders = replace(own, ignored_by=np.where(own.ignored_by < 0, -1, own.ignored_by + count))
-    world = replace(inputs.world, colliders=colliders)
-    return replace(
-        inputs,
-        chains=replace(inputs.chains, skeleton=motion.skeleton, bones=inputs.chains.bones + count),
-        motion=motion,
-        world=world.with_colliders(wearer.colliders, motion.to_world(wearer.carried_by)),
-        carried_by=np.concatenate(
-            [np.where(inputs.carried_by < 0, -1, inputs.carried_by + count), wearer.carried_by]
-        ),
-        skin=wearer.skin_with(inputs.skin),
+def _anchoring(chains: BoneChains, motion: Motion) -> tuple[Floats, Floats]:
+    """The pins' centre and their attachments' matrices, by which cuts are found."""
+    pins = motion.to_world(chains.bones[chains.roots])[..., :3, 3]
+    return pins.mean(1), motion.to_world(np.unique(chains.attachments.clip(0)))
+
+
+def _rotations(inputs: SwayInputs) -> Task[Floats]:
+    """Simulate the particles, aim the bones at them, and push the bones' skin out of the body."""
+    inputs, skin, system = assembled(inputs)
+    chains, motion, animation = inputs.chains, inputs.motion, animated_input(inputs)
+    spans = cuts.takes(*_anchoring(chains, motion), inputs.resets)
+    takes = list(preroll_loop.split(system, animation, spans, inputs.resets, inputs.timing))
+    positions = animation.goal.copy()
+    for take in takes:
+        start = lead_in(inputs, animation, take.frames.start)
+        simulated = yield from preroll_loop.play(system, animation, start, take)
+        positions[take.frames] = _smoothed(skin, simulated, animation.goal[take.frames], take)
+
+    tips = positions.swapaxes(1, 2)[:, : len(chains.bones)]
+    local = transformed(np.linalg.inv(motion.world)[:, None], tips)
+    offsets, swayed = bone_rotations.aimed(chains, motion, local)
+    if not len(skin.swaying):
+        return offsets
+    if (planes := floors.under(tips, inputs.world)) is not None:
+        planes = planes @ motion.world
+        planes[:, chains.setting("collides")[: len(chains.bones)] == "NONE", 3] = floors.FAR
+    poses = push_out.Poses(motion.pose, swayed, planes)
+    for take in takes if skin.parts or planes is not None else ():
+        offsets[take.frames] @= yield from push_out.corrections(skin, poses, take)
+    return offsets
+
+
+def _smoothed(skin: FittedSkin, positions: Floats, goal: Floats, take: Take) -> Floats:
+    """The positions without buzz, for chains that have skin and are no garment.
+
+    Smoothing lets bones into capsules, and only skin is pushed out again. A leg is too fast for it.
+    """
+    chains = skin.chains
+    has_skin = np.isin(chains.anchors, chains.anchors[skin.owners[~chains.is_garment[skin.owners]]])
+    chosen = np.flatnonzero(has_skin[: len(chains.bones)])
+    rigidity = np.where(chains.setting("keep_shape"), 1, 0.4)[chosen]
+    positions[..., chosen] = smoothing.smoothed(
+        positions[..., chosen], goal[..., chosen], rigidity, take.timing.fps, take.cycle
     )
+    return positions
 
 
-def _assembled(inputs: SwayInputs) -> tuple[SwayInputs, FittedSkin, ParticleSystem]:
+def assembled(inputs: SwayInputs) -> tuple[SwayInputs, FittedSkin, ParticleSystem]:
     """The inputs with the garments' colliders added, and the skin and particles that they give."""
     chains, motion, world, carried_by = (
         inputs.chains,
@@ -195,7 +104,7 @@ def _assembled(inputs: SwayInputs) -> tuple[SwayInputs, FittedSkin, ParticleSyst
     return replace(inputs, world=world, carried_by=carried_by), skin, system
 
 
-def _animated_input(inputs: SwayInputs) -> AnimatedInput:
+def animated_input(inputs: SwayInputs) -> AnimatedInput:
     """The particles' animated positions and gravity, with the colliders and wind, by frame."""
     chains, motion = inputs.chains, inputs.motion
     goal = transformed(motion.world[:, None], chains.positions(motion.pose.astype(float)))
@@ -203,7 +112,7 @@ def _animated_input(inputs: SwayInputs) -> AnimatedInput:
     return inputs.world.track(goal.swapaxes(1, 2), lift, gravity)
 
 
-def _lead_in(inputs: SwayInputs, animation: AnimatedInput, frame: int) -> AnimatedInput:
+def lead_in(inputs: SwayInputs, animation: AnimatedInput, frame: int) -> AnimatedInput:
     """Frames that hold the chains at `frame`, while the limbs ease to it from their rest pose."""
     chains, amount = inputs.chains, cuts.easing(inputs.timing.fps)
     roots = chains.bones[chains.roots]

@@ -10,6 +10,7 @@ from sakuga.solvers.progress import finish
 from sakuga.solvers.rig.skeleton import Motion, Skeleton
 from sakuga.solvers.sway import simulation
 from sakuga.solvers.sway.bone_chains import BoneChains
+from sakuga.solvers.sway.inputs import SwayInputs
 from sakuga.solvers.sway.presets import FACTORS, SpringSettings
 
 FPS, LENGTH, G = 48, 0.3, 9.81
@@ -51,9 +52,7 @@ def swing_angles(settings, x=0.0, tilt=0.0, wind=0.0, influence=1.0):
     world = World(colliders, np.zeros((frames, 0, 4, 4)), air, 0, SECONDS)
 
     resets, influences = np.zeros(frames, bool), np.full(frames, influence)
-    inputs = simulation.SwayInputs(
-        chains, motion, world, np.zeros(0, int), resets, influences, Timing(FPS, 0)
-    )
+    inputs = SwayInputs(chains, motion, world, np.zeros(0, int), resets, influences, Timing(FPS, 0))
     added = finish(simulation.swing(inputs))[:, 0]
     direction = (matrices[:, :3, :3] @ rest[1, :3, :3] @ added)[:, :, 1]
     return np.arctan2(direction[:, 0], -direction[:, 2])

@@ -200,12 +200,12 @@ def test_hair_lies_on_the_floor_or_a_plane(still, shape):
 
 def test_friction_makes_hair_drag_on_the_floor(still):
     scenes.change(still.sakuga.world, use_floor=True, floor=1.08, pre_roll=0)
-    scenes.key(still, "location", {1: (0, 0, 0), 12: (0, 0, 0), 48: (0.4, 0, 0)})
+    scenes.key(still, "location", {1: (0, 0, 0), 12: (0, 0, 0), 48: (0, -0.4, 0)})
     lags = []
     for friction in (0, 1):
         still.sakuga.sway.groups[0].friction = friction
-        lags.append(swing(still, [48], frame_end=48)[0, -1, 0])
-    assert lags[1] < lags[0] - 0.02
+        lags.append(swing(still, [48], frame_end=48)[0, -1, 1])
+    assert lags[1] > lags[0] + 0.02
 
 
 @pytest.mark.slow
