@@ -3,68 +3,60 @@
 A body that is held and then jumps would shake its hair, or be taken to teleport.
 """
 
+from itertools import pairwise
 from math import prod
 from typing import NamedTuple
 
 import numpy as np
 
-from .math.arrays import Bools, Floats, Ints, length, unit
+from .math.arrays import Floats, Ints, length, unit
 
 LONGEST = 1 / 6
 """The longest hold, in seconds. After a longer one, the next pose is a cut."""
 CUT_RATIO = 4
-"""A change that is this many times as large as those before and after it is a cut."""
+"""A step is a cut if it differs from its neighbours this many times as much as they do."""
 _STILL = 1e-5
 
 
 class Holds(NamedTuple):
-    """For each frame of each channel, the two keys that it lies between. All are (frames, n)."""
+    """The frames of channels that are held, and two keys from which each can be interpolated."""
 
+    frames: Ints
+    channels: Ints
     first: Ints
     last: Ints
-    fraction: Floats
-    """From 0 at `first` to 1 at `last`. It is 0 wherever nothing is held."""
+    fractions: Floats
+    """From 0 at `first` to 1 at `last`. Before a cut it is over 1, so the motion carries on."""
+    shown: Ints
+    """(all frames, all channels): the first frame of each hold, and elsewhere the frame itself."""
 
     @classmethod
     def of(cls, values: Floats, fps: float) -> "Holds":
         """Find the holds of each channel of `values` (frames, n, ...) by itself."""
-        count, frames = len(values), np.arange(len(values))[:, None]
         flat = values.reshape(*values.shape[:2], prod(values.shape[2:]))
-        changes = np.abs(np.diff(flat, axis=0, prepend=flat[:1])).max(2, initial=0)
-        is_key = changes > _STILL * np.abs(flat[0]).max(1, initial=1)
-        first = np.maximum.accumulate(frames * is_key)
-        at_or_after = np.minimum.accumulate(np.where(is_key, frames, count)[::-1])[::-1]
-        last = np.vstack([at_or_after[1:], np.full_like(first[:1], count)])
-        is_short = (last - first <= max(LONGEST * fps, 3) + 1e-6) & (last < count)
-        last = np.minimum(last, count - 1)
-
-        def beside(table: Floats) -> Floats:
-            """The larger of the values between the two keys before, and the two keys after."""
-            before = np.take_along_axis(table, np.maximum(first - 1, 0), 0) * (first > 0)
-            return np.maximum(before, np.take_along_axis(table, last, 0))
-
-        steps = np.take_along_axis(changes, last, 0) * is_short
-        # One channel may pause by itself in motion on ones, as a knee does when it is straight.
-        all_pause = ~is_key.any(1)[:, None] & (first > 0)
-        is_stepped = all_pause | (beside(steps * (last - first > 1)) > 0)
-        is_held = is_short & is_stepped & (steps < CUT_RATIO * beside(steps))
-        return cls(first, last, is_held * (frames - first) / np.maximum(last - first, 1))
-
-    @property
-    def held(self) -> Bools:
-        return self.fraction > 0
-
-    @property
-    def shown(self) -> Ints:
-        """The frame that each shows: the first of its hold, or else itself."""
-        return np.where(self.held, self.first, np.arange(len(self.first))[:, None])
+        frame, channel, keys = _between_keys(flat, max(LONGEST * fps, 3) + 1e-6)
+        earlier, first, last, _ = keys
+        before, velocity, after = (
+            (flat[end, channel] - flat[start, channel]) / np.maximum(end - start, 1)[:, None]
+            for start, end in pairwise(keys)
+        )
+        jumps = length(np.array([velocity, velocity - before, velocity - after])).min(0)
+        fastest = np.maximum(length(before), length(after))
+        is_cut = jumps > np.maximum(CUT_RATIO * length(before - after), 2 * fastest)
+        start, end = np.where(is_cut, [earlier, first], [first, last])
+        kept = end > start
+        frame, channel, start, end, first = (
+            each[kept] for each in (frame, channel, start, end, first)
+        )
+        shown = np.indices(values.shape[:2])[0]
+        shown[frame, channel] = first
+        return cls(frame, channel, start, end, (frame - start) / (end - start), shown)
 
     def filled(self, values: Floats) -> Floats:
         """`values` (frames, n, ...), interpolated linearly across each hold."""
-        frame, channel = np.nonzero(self.held)
-        start, end = (values[keys[frame, channel], channel] for keys in (self.first, self.last))
+        start, end = values[self.first, self.channels], values[self.last, self.channels]
         smooth = values.copy()
-        smooth[frame, channel] = start + ((end - start).T * self.fraction[frame, channel]).T
+        smooth[self.frames, self.channels] = start + ((end - start).T * self.fractions).T
         return smooth
 
     def filled_matrices(self, matrices: Floats) -> Floats:
@@ -72,7 +64,7 @@ class Holds(NamedTuple):
 
         A matrix stays held where interpolation would collapse an axis, as in a rotation near 180°.
         """
-        smooth, held = self.filled(matrices), self.held
+        smooth, held = self.filled(matrices), (self.frames, self.channels)
         sizes = self.filled(length(matrices[..., :3, :3].swapaxes(-1, -2)))[held]
         between = smooth[held]
         axes = between[:, :3, :3].swapaxes(1, 2)
@@ -80,6 +72,34 @@ class Holds(NamedTuple):
         axes[:] = unit(axes) * sizes[..., None]
         smooth[held] = np.where(collapsed[:, None, None], matrices[held], between)
         return smooth
+
+
+def _between_keys(flat: Floats, longest: float) -> tuple[Ints, Ints, Ints]:
+    """The frame and channel of each held value in `flat` (frames, n, k), and the keys around it.
+
+    The keys are (4, held): two before and two after. An outer one repeats the inner one if they are
+    more than `longest` frames apart.
+    """
+    count, frames = len(flat), np.arange(len(flat))[:, None]
+    changes = np.abs(np.diff(flat, axis=0, prepend=flat[:1])).max(2, initial=0)
+    is_key = changes > _STILL * np.abs(flat[0]).max(1, initial=1)
+    previous = np.maximum.accumulate(frames * is_key)
+    following = np.minimum.accumulate(np.where(is_key, frames, count)[::-1])[::-1]
+    following = np.vstack([following[1:], np.full_like(previous[:1], count)])
+
+    frame, channel = np.nonzero(~is_key & (following < count))
+    first, last = previous[frame, channel], following[frame, channel]
+    earlier, later = previous[np.maximum(first - 1, 0), channel], following[last, channel]
+    earlier = np.where(first - earlier > longest, first, earlier)
+    later = np.where((later - last > longest) | (later == count), last, later)
+    # Motion that sets off from a long hold takes as long over its first step as over its second.
+    is_long = last - first > longest
+    first = np.where(is_long, 2 * last - later, first)
+    earlier = np.where(is_long, first, earlier)
+    # One channel may pause by itself in motion on ones, as a knee does when it is straight.
+    all_pause = ~is_key.any(1)[frame] & (first > earlier) & (later > last)
+    kept = (frame > first) & (all_pause | (first - earlier > 1) | (later - last > 1))
+    return frame[kept], channel[kept], np.array([earlier, first, last, later])[:, kept]
 
 
 def filled_matrices(matrices: Floats, fps: float) -> Floats:

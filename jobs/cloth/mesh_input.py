@@ -159,7 +159,7 @@ def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeIn
         max_distance[:] = painted * settings.max_distance * HUMAN_HEIGHT / 100
     matrices = metres @ matrices
     if rig and pins.max() == 1:
-        reach = _reach(matrices, local, mesh, pins)
+        reach = Reach(*_reach(matrices, local, mesh, pins), world.legs(carried_by))
         world = yield from ground.added(scene, rig, world, frame_range, metres, reach)
     return ClothBakeInputs(
         Garment(mesh.surface, rest, pins, max_distance),
@@ -176,11 +176,11 @@ def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeIn
     )
 
 
-def _reach(matrices: Floats, local: Floats, mesh: RestMesh, pins: Floats) -> Reach:
+def _reach(matrices: Floats, local: Floats, mesh: RestMesh, pins: Floats) -> tuple[Floats, Floats]:
     """The sphere round the pins' centre that holds the cloth, in solver space."""
     centre = transformed(matrices, local[:, mesh.surface.kept[pins == 1]].mean(1))
     cloth = transformed(matrices[0], local[0, mesh.surface.kept[mesh.cloth]])
-    return Reach(centre[:, None], length(cloth - centre[0]).max(keepdims=True))
+    return centre[:, None], length(cloth - centre[0]).max(keepdims=True)
 
 
 def _animation(

@@ -16,13 +16,14 @@ from ...properties import bones as bone_settings
 from ...properties.sway import SwaySettings
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, inverted, length, mean_scale, unit
+from ...solvers.particles.ground import Reach
 from ...solvers.particles.world import to_metres
 from ...solvers.progress import Task
 from ...solvers.rig import growth
 from ...solvers.rig.skeleton import Motion
 from ...solvers.sway import simulation
 from ...solvers.sway.bone_chains import BoneChains
-from ...solvers.sway.inputs import SwayInputs
+from ...solvers.sway.inputs import SwayInputs, as_worn
 from ..core.runner import Job, Report
 from ..results import action_result
 from ..rig import humanoid, sway_layers, takeover
@@ -78,10 +79,12 @@ def read(
     rig: Object,
     frame_range: FrameRange,
     prepare: Callable[[Object], None] = lambda _: None,
+    with_cloth: bool = True,
 ) -> Task[SwayInputs]:
     """Sample all that the simulation needs.
 
-    `prepare` may change the copy of the rig that is sampled.
+    `prepare` may change the copy of the rig that is sampled. If it plays another clip, the
+    cloth that was baked for the shot does not fit, and `with_cloth` leaves it out.
     """
     chains = chains_of(rig)
     pose.check_posable(rig)
@@ -126,12 +129,17 @@ def read(
             added = inverted(plain.in_parent(bone)) @ motion.in_parent(bone)
             ik[bone] = unit(added[:, :3, :3].swapaxes(1, 2)).swapaxes(1, 2)
     influence, resets = np.array(keyed).T
-    inputs = yield from _in_surroundings(scene, rig, frame_range, chains, motion)
+    inputs = yield from _in_surroundings(scene, rig, frame_range, chains, motion, with_cloth)
     return replace(inputs, resets=resets > 0, influence=influence, ik=ik)
 
 
 def _in_surroundings(
-    scene: Scene, rig: Object, frame_range: FrameRange, chains: BoneChains, motion: Motion
+    scene: Scene,
+    rig: Object,
+    frame_range: FrameRange,
+    chains: BoneChains,
+    motion: Motion,
+    with_cloth: bool,
 ) -> Task[SwayInputs]:
     """The inputs at full influence, with all that the chains collide with."""
     pose.checked(rig.name, motion.world)
@@ -144,12 +152,7 @@ def _in_surroundings(
     own = objects.meshes_of(rig, scene, hidden_too=True)
     world, carried_by = yield from environment.sample(scene, rig, frame_range, metres, motion, own)
     motion = motion.placed(metres)
-    world = yield from ground.added(scene, rig, world, frame_range, metres, chains.reach(motion))
-    cloth = []
-    if chains.meets_garments.any():
-        dressed, _ = (wearer and skin.wearer_of(rig)) or (rig, "")
-        cloth = yield from skin.baked_cloth(scene, dressed, swaying_names(chains), frame_range)
-    return SwayInputs(
+    inputs = SwayInputs(
         chains,
         motion,
         world,
@@ -158,9 +161,16 @@ def _in_surroundings(
         np.ones(len(frame_range)),
         environment.timing(rig, frame_range),
         skin=skin.at_rest(scene, rig, chains.skeleton),
-        cloth=cloth,
         wearer=replace(wearer, motion=wearer.motion.placed(metres)) if wearer else None,
     )
+    whole = as_worn(inputs) if wearer else inputs
+    reach = Reach(*chains.reach(motion), whole.world.legs(whole.carried_by))
+    world = yield from ground.added(scene, rig, world, frame_range, metres, reach)
+    cloth = []
+    if with_cloth and whole.chains.meets_garments.any():
+        dressed, _ = (wearer and skin.wearer_of(rig)) or (rig, "")
+        cloth = yield from skin.baked_cloth(scene, dressed, swaying_names(chains), frame_range)
+    return replace(inputs, world=world, cloth=cloth)
 
 
 def write(

@@ -14,13 +14,13 @@ from ...bridge.nodes import modifiers
 from ...bridge.scene import skin
 from ...properties.cloth import ClothSettings
 from ...solvers.frames import FrameRange
-from ...solvers.math.arrays import Floats, inverted, mean_scale, transformed
+from ...solvers.math.arrays import Floats, inverted, length, mean_scale, transformed
 from ...solvers.progress import Task
 from ...solvers.rig import growth
 from ...solvers.rig.skeleton import Skeleton
 from ...solvers.skin.samples import AnimatedMesh, SkinnedMesh
 from ...solvers.sway.wearer import Wearer
-from ..rig import sway_layers
+from ..rig import humanoid, sway_layers
 from ..world import colliders, environment
 
 
@@ -59,15 +59,34 @@ def wearer(scene: Scene, rig: Object, frame_range: FrameRange) -> Task[Wearer | 
     bone = skeleton.names.index(name) if name in skeleton.names else -1
     then = yield from pose.sample(scene, host, [time], sway_layers.leave_out)
     placement = inverted(pose.checked(host.name, then.world[0])) @ snapshot.matrix(scene, rig, time)
-    if pose.skeleton(rig).size * mean_scale(placement) > 2 * skeleton.size:
-        return None  # It is a controller, and no body.
+    mesh = at_rest(scene, host, skeleton)
+    if not (len(mesh.triangles) and _is_worn(rig, host, skeleton, placement)):
+        return None
     if bone >= 0:
         placement = (
             skeleton.rest[bone] @ inverted(pose.checked(name, then.pose[0, bone])) @ placement
         )
     shapes, carried_by = environment.body_of(scene, host, skeleton)
     motion = growth.at_full_size(motion.inbetweened(frame_range))
-    return Wearer(motion, shapes, carried_by, at_rest(scene, host, skeleton), bone, placement)
+    return Wearer(motion, shapes, carried_by, mesh, bone, placement)
+
+
+def _is_worn(rig: Object, host: Object, skeleton: Skeleton, placement: Floats) -> bool:
+    """Whether the rig is part of the host's dress, and not a rider or a part of a large machine.
+
+    One that has legs is worn only if it is an outfit, whose skeleton is a copy of the host's.
+    """
+    own = pose.skeleton(rig)
+    thigh, host_thigh = (
+        humanoid.roles(*each).get("thigh.L") for each in ((rig, own), (host, skeleton))
+    )
+    if thigh is None:
+        ratio = skeleton.size / (own.size * mean_scale(placement))
+        return host_thigh is not None or bool(0.5 < ratio < 8)
+    if host_thigh is None:
+        return False
+    apart = transformed(placement, own.heads[thigh]) - skeleton.heads[host_thigh]
+    return bool(length(apart) < 0.02 * skeleton.size)
 
 
 def baked_cloth(

@@ -72,7 +72,7 @@ def all_actions(scene: Scene, rig: Object, frame_range: FrameRange) -> Job:
         result = ActionResult.of_clip(rig, FLATTENED, clip)
         own = _own_range(clip, frame_range)
         play = partial(pose.play_alone, action=clip, slot=result.slot)
-        swayed = yield from _simulate(scene, rig, own, play, cycles_loop=True)
+        swayed = yield from _simulate(scene, rig, own, play, cycles_loop=True, with_cloth=False)
         made.append((result, own, _channels(rig, swayed)))
 
     playing = ActionResult(rig, FLATTENED).source
@@ -89,9 +89,14 @@ def _own_range(clip: Any, frame_range: FrameRange) -> FrameRange:
 
 
 def _simulate(
-    scene: Scene, rig: Object, frame_range: FrameRange, prepare: Prepare, cycles_loop: bool = False
+    scene: Scene,
+    rig: Object,
+    frame_range: FrameRange,
+    prepare: Prepare,
+    cycles_loop: bool,
+    with_cloth: bool = True,
 ) -> Task[Swayed]:
-    inputs = yield from bake.read(scene, rig, frame_range, prepare)
+    inputs = yield from bake.read(scene, rig, frame_range, prepare, with_cloth)
     if cycles_loop and inputs.motion.is_loop():
         inputs = replace(inputs, timing=replace(inputs.timing, loop=True))
     bones, offsets = bake.rotated_names(inputs), (yield from simulation.swing(inputs))

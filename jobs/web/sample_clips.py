@@ -86,7 +86,9 @@ class ClipSampler:
 
     def _simulate(self, clip: ClipSelection) -> Task[Sway]:
         prepare = partial(self._prepare, clip=clip)
-        inputs = yield from bake.read(self._scene, self._rig, clip.frame_range, prepare)
+        inputs = yield from bake.read(
+            self._scene, self._rig, clip.frame_range, prepare, with_cloth=not clip.action
+        )
         if clip.action:
             # Sway would whip if it were looped over a jump.
             loop = clip.loops and inputs.motion.is_loop(steps=3)

@@ -54,13 +54,12 @@ def whole(system: ParticleSystem, track: AnimatedInput) -> Cycle:
 def find(system: ParticleSystem, track: AnimatedInput, fps: float) -> Cycle | None:
     """The cycle that the track starts with, if the colliders and the wind repeat with it.
 
-    It must either be played twice, or be in motion where it closes: a gesture that starts and ends
-    at rest in one pose is no cycle.
+    It must either be played twice, or have a pose that is changing where it closes: a gesture that
+    starts and ends at rest in one pose is no cycle.
     """
-    moves = any(
-        len(mesh.shapes) > 1 or np.ptp(mesh.matrices, axis=0).any() for mesh, _ in system.obstacles
-    )
-    if moves or (system.gusts and track.wind.any()):
+    if not all(mesh.is_still for mesh, _ in system.obstacles) or (
+        system.gusts and track.wind.any()
+    ):
         return None
     is_level = all(mesh.is_level_ground for mesh, _ in system.obstacles)
     centre = anchor_centre(system, track)
@@ -81,8 +80,8 @@ def find(system: ParticleSystem, track: AnimatedInput, fps: float) -> Cycle | No
             [shape[period:] - shape[:-period], centre[period:] - centre[:-period] - travel]
         )
         frames = period + int(np.append(np.abs(drift).max(1) > TOLERANCE, True).argmax())
-        steps = np.diff(moving, axis=0)
-        passes_through = steps[0] @ steps[-1] > 0.1 * (steps**2).sum(1).mean()
+        steps = np.diff(shape[: period + 1], axis=0)
+        passes_through = steps[0] @ steps[-1] > 0.1 * (steps**2).sum(1).mean() + TOLERANCE**2
         if frames > 2 * period or passes_through:
             return Cycle(period, frames, travel)
     return None

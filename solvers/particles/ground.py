@@ -1,48 +1,89 @@
 """Tells whether a mesh is ground that hair or cloth can come to lie on."""
 
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import Floats, inverted, transformed, turned
+from ..math.arrays import Floats, inverted, length, transformed, turned
 from .mesh_collider import MeshCollider
 from .mesh_collision import MAX_DEPTH
 
 PADDING = 0.1
 """How much farther than its length a chain reaches, with its thickness, in metres."""
+_UP = np.array([0, 0, 1.0])
 
 
 class Reach(NamedTuple):
-    """The spheres within which particles can move, in solver space."""
+    """The spheres within which particles can move, and the body that they hang on."""
 
     pins: Floats
-    """(frames, m, 3)."""
+    """(frames, m, 3), in solver space."""
     lengths: Floats
     """(m,), of what hangs from each pin."""
+    legs: Floats
+    """(frames, any, 3): points in the hips and legs. There may be none."""
 
-    def meets(self, low: Floats, high: Floats) -> bool:
-        """Whether a box, given by its corners, is straight below a pin and within its reach."""
-        above = ((self.pins >= low) & (self.pins <= high))[..., :2].all(-1)
-        heights = self.pins[..., 2]
-        close = (heights + MAX_DEPTH > low[2]) & (heights - self.lengths - PADDING < high[2])
-        return bool((above & close).any())
+    def touches(self, low: Floats, high: Floats) -> bool:
+        """Whether a box, given by its corners, is ever within reach."""
+        return bool((length(self.pins - self.pins.clip(low, high)) < self.lengths + PADDING).any())
+
+    def rays(self) -> tuple[Floats, Floats]:
+        """The starts (frames, m, 3) and lengths of rays down from the pins, to find ground with.
+
+        Ground is no higher than her hips or legs, though those may have sunk a little into it.
+        """
+        starts, heights = self.pins.copy(), self.pins[..., 2]
+        if self.legs.size:
+            starts[..., 2] = np.minimum(heights, self.legs[..., 2].max(1, keepdims=True))
+        starts[..., 2] += MAX_DEPTH
+        return starts, (starts[..., 2] - heights + self.lengths + PADDING).clip(0)
 
 
-def within(mesh: MeshCollider, reach: Reach) -> MeshCollider | None:
-    """The part of the mesh that is within reach, if a pin is ever over it. Otherwise None."""
-    to_local = inverted(mesh.matrices)[:, None]
-    pins, down = transformed(to_local, reach.pins), turned(to_local, np.array([0, 0, -1.0]))
+def cropped(mesh: MeshCollider, reach: Reach) -> MeshCollider | None:
+    """The triangles that are near her path, as ground, or None if there are none."""
+    pins = transformed(inverted(mesh.matrices)[:, None], reach.pins)
     radius = reach.lengths.max() + PADDING
     low, high = (each(mesh.shapes, 0).T[mesh.triangles] for each in (np.min, np.max))
     is_near = (high.max(1) > pins.min((0, 1)) - radius) & (low.min(1) < pins.max((0, 1)) + radius)
-    if not is_near.all(1).any():
-        return None
     used, triangles = np.unique(mesh.triangles[is_near.all(1)], return_inverse=True)
-    near = MeshCollider(triangles.reshape(-1, 3), mesh.shapes[..., used], mesh.matrices)
-    # A pin may have sunk a little into the ground, so the rays start above it.
-    rays = down * (reach.lengths + PADDING + MAX_DEPTH)[:, None]
-    for frame, starts in enumerate(pins - down * MAX_DEPTH):
-        if (near.struck(frame, starts.T, rays[frame].T) >= 0).any():
-            return replace(near, is_ground=True)
-    return None
+    near = MeshCollider(triangles.reshape(-1, 3), mesh.shapes[..., used], mesh.matrices, True)
+    return near if len(used) else None
+
+
+def is_under(mesh: MeshCollider, reach: Reach) -> bool:
+    """Whether the mesh is ever straight below a pin, and she does not wade in it, as in water."""
+    starts, lengths = reach.rays()
+    frames = range(len(starts))
+    if not any(_strikes(mesh, each, starts[each], -lengths[each]) for each in frames):
+        return False
+    if not reach.legs.size:
+        return True
+    feet = reach.legs[frames, reach.legs[..., 2].argmin(1), None] + 2 * MAX_DEPTH * _UP
+    heights = (starts[..., 2].max(1, keepdims=True) - feet[..., 2]).clip(0)
+    return (
+        sum(_strikes(mesh, each, feet[each], heights[each]) for each in frames) <= len(frames) / 4
+    )
+
+
+def _strikes(mesh: MeshCollider, frame: int, starts: Floats, rises: Floats) -> bool:
+    """Whether the mesh is hit by any of the vertical rays from `starts` (m, 3)."""
+    to_local = inverted(mesh.matrices[frame])
+    rays = np.outer(turned(to_local, _UP), rises)
+    return bool((mesh.struck(frame, transformed(to_local, starts).T, rays)[rises != 0] >= 0).any())
+
+
+def merged(meshes: Sequence[MeshCollider]) -> list[MeshCollider]:
+    """The ground with its still pieces as one mesh, since each mesh costs time on every frame."""
+    still, moving = (
+        [each for each in meshes if each.is_still == wanted] for wanted in (True, False)
+    )
+    if len(still) < 2:
+        return list(meshes)
+    points = [transformed(each.matrices[0], each.shapes[0].T) for each in still]
+    firsts = np.cumsum([0, *map(len, points[:-1])])
+    triangles = np.vstack([each.triangles + at for each, at in zip(still, firsts, strict=True)])
+    matrices = np.tile(np.eye(4), (len(still[0].matrices), 1, 1))
+    matrices[:, :3, 3] = points[0][0]  # Single precision is exact enough near its own origin.
+    shapes = (np.vstack(points) - points[0][0]).T[None].astype(np.float32)
+    return [MeshCollider(triangles, shapes, matrices, is_ground=True), *moving]

@@ -61,12 +61,14 @@ class MeshCollider:
         return _indices(map(self._tree(frame).ray_cast, *rays))
 
     @property
+    def is_still(self) -> bool:
+        return len(self.shapes) == 1 and not np.ptp(self.matrices, axis=0).any()
+
+    @property
     def is_level_ground(self) -> bool:
         """Whether it is ground that is flat and still, and so the same wherever she goes."""
-        is_still = len(self.shapes) == 1 and not np.ptp(self.matrices, axis=0).any()
-        return bool(
-            self.is_ground and is_still and np.ptp(self.matrices[0, 2, :3] @ self.shapes[0]) < 1e-3
-        )
+        heights = self.matrices[0, 2, :3] @ self.shapes[0]
+        return bool(self.is_ground and self.is_still and np.ptp(heights) < 1e-3)
 
     @cached_property
     def outward(self) -> int:

@@ -135,6 +135,12 @@ class World:
             *mesh_timing,
         )
 
+    def legs(self, carried_by: Ints) -> Floats:
+        """(frames, m, 3), the ends of the colliders on her hips and legs."""
+        own = self.colliders.lower & self.colliders.is_fitted_to_skin & (carried_by >= 0)
+        ends = transformed(self.carriers[:, own, None], self.colliders.ends[own])
+        return ends.reshape(len(ends), -1, 3) if own.any() else np.zeros((len(ends), 0, 3))
+
     def with_colliders(self, colliders: Colliders, carriers: Floats) -> "World":
         """A copy that also has these colliders, with their matrices (frames, colliders, 4, 4)."""
         both = np.concatenate([self.carriers, carriers], 1)

@@ -292,7 +292,7 @@ class Motion:
         parents = skeleton.of_parents(self.pose)
         parents[mean_scale(parents) < 1e-6] = np.eye(4)
         found = holds.Holds.of(relative := inverted(parents) @ self.pose, fps)
-        if not found.held.any():
+        if not len(found.frames):
             return replace(self, world=world), frames
         pose = skeleton.absolute(found.filled_matrices(relative))
         return replace(self, world=world, pose=pose), holds.Holds.of(self.pose[:, None], fps).shown[

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..math.arrays import Bools, Floats, Ints, inverted, length, transformed, turned, unit
+from ..math.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    inverted,
+    length,
+    mean_scale,
+    transformed,
+    turned,
+    unit,
+)
 from .radial_map import RadialGrid, RadialMap
 from .samples import Samples
 
@@ -34,13 +44,16 @@ class PosedPart:
 
     def __init__(self, part: Part, skinning: Floats, frames: Ints | None = None) -> None:
         """`skinning` is (frames, bones, 4, 4), and `frames` are its frames, or None at rest."""
-        into = part.grid.matrix @ inverted(skinning[:, part.bone])
+        is_hidden = mean_scale(skinning[:, part.bone]) < 1e-3  # As a hand is, by a scale of zero.
+        carriers = np.where(is_hidden[:, None, None], np.eye(4), skinning[:, part.bone])
+        into = part.grid.matrix @ inverted(carriers)
         if part.animated is None or frames is None:
             points = part.samples.posed(skinning, into)
         else:
             points = (into[:, :3, :3] @ part.animated(frames) + into[:, :3, 3:]).astype(np.float32)
         self._map, self._into = RadialMap(part.grid, points), into[:, :3].astype(np.float32)
         self._low, self._high = points.min(2)[..., None], points.max(2)[..., None]
+        self._low[is_hidden] = np.inf
 
     def box_distances(self, points: Floats) -> Floats:
         """(frames, m): how far `points` (frames, 3, m) are outside the part's bounding box."""

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from ..math.arrays import Bools, Floats, Ints, length, transformed, turned, unit
-from ..particles.ground import Reach
 from ..particles.integrator import GRAVITY
 from ..rig import names
 from ..rig.skeleton import Motion, Skeleton
@@ -126,16 +125,17 @@ class BoneChains:
             [transformed(matrices, self.tips), matrices[..., :3, 3][..., self.roots, :]], -2
         )
 
-    def reach(self, motion: Motion) -> Reach:
-        """Where the chains can go, in the space that `motion.world` leads to."""
+    def reach(self, motion: Motion) -> tuple[Floats, Floats]:
+        """The pins (frames, roots, 3) and their chains' lengths, where `motion.world` leads to."""
         count, roots = len(self.bones), self.bones[self.roots]
         first = transformed(motion.world[0], self.positions(motion.pose[0]))
         lengths = length(first - first[self.parents])
         for particle in range(count):
             lengths[particle] += lengths[self.parents[particle]]
         np.maximum.at(lengths, self.anchors, lengths.copy())
-        return Reach(
-            transformed(motion.world[:, None], motion.pose[..., :3, 3][:, roots]), lengths[count:]
+        return (
+            transformed(motion.world[:, None], motion.pose[..., :3, 3][:, roots]),
+            lengths[count:],
         )
 
     def setting(self, name: str) -> Floats:

@@ -116,13 +116,16 @@ def _body_parts(
 def _cloth_part(
     chains: BoneChains, cloth: AnimatedMesh, motion: Motion, body: Sequence[Part]
 ) -> Part:
-    """Baked cloth as a garment. It is taken to rest as it hangs on the first frame."""
+    """Baked cloth as a garment. It rests as it hangs on the first frame that has her full size."""
     skeleton, scale = chains.skeleton, HUMAN_HEIGHT / chains.skeleton.size
-    places = spread(cloth.points[0] * scale, cloth.triangles)
-    first = places.of(cloth.points[0])
+    ends = cloth.triangles[:: len(cloth.triangles) // 100 + 1].T
+    sizes = length(cloth.points[:, ends[0]] - cloth.points[:, ends[1]]).sum(1)
+    frame = int(np.argmax(sizes >= 0.9 * sizes.max()))
+    places = spread(cloth.points[frame] * scale, cloth.triangles)
+    first = places.of(cloth.points[frame])
     trunk = list(chains.trunk) or [0]
-    bone = trunk[length(motion.pose[0, trunk, :3, 3] - first.mean(0)).argmin()]
-    rest = scale * transformed(skeleton.rest[bone] @ inverted(motion.pose[0, bone]), first)
+    bone = trunk[length(motion.pose[frame, trunk, :3, 3] - first.mean(0)).argmin()]
+    rest = scale * transformed(skeleton.rest[bone] @ inverted(motion.pose[frame, bone]), first)
     samples = Samples(rest, np.tile(np.arange(len(skeleton.names)) == bone, (len(rest), 1)))
 
     def animated(frames: Ints) -> Floats:

@@ -140,3 +140,22 @@ def test_a_keyed_reset_puts_cloth_in_its_animated_shape(mannequin):
     away = measure.norm(her.baked() - animated).max(1)
     assert away[14:19].max() < 1e-5 < 0.05 < min(away[13], away[35])
     assert away[19] < 0.03
+
+
+def test_a_move_from_standing_to_standing_is_no_cycle(her):
+    calm = her.baked()
+    scenes.key(her.carrier, "location", {12: (0, 0, 0), 24: (0, -1.5, 0)}, "BEZIER")
+    shapes = her.baked()
+    assert measure.norm(shapes - calm)[:9].max() < 1e-3 < 0.1 < measure.norm(shapes - calm).max()
+
+
+def test_hair_bakes_over_a_cape_that_grows_from_nothing(mannequin):
+    outfits.stand(mannequin)
+    her = Simulated(mannequin, "cloth")
+    scenes.key(mannequin, "scale", {3: (0, 0, 0), 12: (1, 1, 1)})
+    her.baked()
+    rest = measure.over([36], lambda: measure.tails(mannequin))
+    scenes.select(mannequin)
+    sakuga.sway_setup()
+    sakuga.sway_bake()
+    assert measure.norm(measure.over([36], lambda: measure.tails(mannequin)) - rest).max() < 0.05

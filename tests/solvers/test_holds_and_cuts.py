@@ -25,7 +25,7 @@ def filled(positions):
 @pytest.mark.parametrize("seed", range(8))
 def test_a_mix_of_ones_twos_and_threes_is_interpolated_between_its_keys(seed):
     smooth = path(seed) + np.outer(np.arange(60), (0.5, 0, 0))
-    keys = np.cumsum([0, 1, *np.random.default_rng(seed).integers(1, 4, 18)])
+    keys = np.cumsum([0, 1, *np.random.default_rng(seed).integers(1, 4, 18), 1])
     frames = np.arange(keys[-1] + 1)
     stepped = smooth[keys[np.searchsorted(keys, frames, "right") - 1]]
     expected = np.column_stack([np.interp(frames, keys, each) for each in smooth[keys].T])
@@ -33,7 +33,7 @@ def test_a_mix_of_ones_twos_and_threes_is_interpolated_between_its_keys(seed):
 
 
 def test_a_long_hold_and_a_lone_jump_stay_as_they_are():
-    poses = np.repeat([[0.0], [1.0], [2.0], [3.0]], [10, 2, 10, 10], 0)
+    poses = np.repeat([[0.0], [1.0], [2.0], [3.0]], [10, 6, 10, 10], 0)
     assert (filled(poses) == poses).all()
 
 
@@ -50,6 +50,12 @@ def test_a_sudden_start_or_stop_is_no_cut():
 
 
 def test_a_cut_in_motion_on_twos_is_still_found():
-    walk = np.outer(np.arange(40) // 2 * 2, (0.04, 0, 0))
-    walk[20:, 1] += 0.6
+    walk = np.outer(np.arange(40) // 2 * 2, (0.06, 0, 0))
+    walk[20:, 1] += 0.4
+    assert np.allclose(filled(walk)[:-1, 0], 0.06 * np.arange(39))
     assert starts(filled(walk)) == [0, 20]
+
+
+def test_a_dash_on_twos_from_standing_is_even_from_its_first_step():
+    even = np.outer(np.arange(-10, 21).clip(0), (0.3, 0, 0))
+    assert np.allclose(filled(even[np.arange(31) // 2 * 2]), even)

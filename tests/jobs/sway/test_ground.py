@@ -4,6 +4,7 @@ from math import pi
 
 import bpy
 import measure
+import numpy as np
 import outfits
 import pytest
 import scenes
@@ -74,3 +75,30 @@ def test_a_cape_lies_on_the_ground(lying):
     outfits.cloth_cape(lying)
     sakuga.cloth_bake()
     assert lowest("Cape") == pytest.approx(0, abs=0.015)
+
+
+@pytest.mark.parametrize("made_of", ["tiles", "an instance"])
+def test_ground_may_be_tiles_or_a_collection_instance(lying, made_of):
+    if made_of == "tiles":
+        for x, y in np.ndindex(5, 6):
+            plane(scale=(0.04, 0.04, 1), location=(0.4 * x - 0.8, 0.4 * y, 0))
+    else:
+        stage, ground = bpy.data.collections.new("Stage"), plane(location=(0, 0, 3))
+        ground.users_collection[0].objects.unlink(ground)
+        stage.objects.link(ground)
+        stage.instance_offset.z = 1
+        scenes.add("Stage", instance_type="COLLECTION", instance_collection=stage).location.z = -2
+    scenes.select(lying)
+    sakuga.sway_bake()
+    assert lowest() == pytest.approx(0, abs=0.012)
+
+
+@pytest.mark.parametrize("height", [0.7, 0.9, 1.25, 1.55])
+def test_water_that_she_stands_in_or_the_brim_of_a_hat_is_no_ground(mannequin, height):
+    outfits.stand(mannequin)
+    modelled = measure.over([1], lambda: measure.tails(mannequin))
+    sakuga.sway_setup()
+    plane(location=(0, 0, height))
+    scenes.select(mannequin)
+    sakuga.sway_bake(frame_end=6)
+    assert measure.norm(measure.over([6], lambda: measure.tails(mannequin)) - modelled).max() < 1e-3

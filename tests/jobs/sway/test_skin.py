@@ -223,3 +223,25 @@ def test_a_lock_on_the_wrong_side_of_an_arm_comes_back_without_a_pop(mannequin):
     assert shapes[62, :, 1].mean() < -0.1
     assert measure.norm(shapes[-1] - modelled).max() < 0.03
     assert measure.norm(np.diff(shapes[66:], 2, axis=0)).max() < 0.04
+
+
+def test_a_hand_that_is_scaled_to_nothing_is_passed_over(mannequin):
+    scenes.play(mannequin, "Jump")
+    scenes.key(mannequin.pose.bones["hand.L"], "scale", {1: (1, 1, 1), 5: (0, 0, 0)})
+    rigid = measure.over([12], lambda: measure.tails(mannequin, "hair"))
+    bake(mannequin)
+    assert (
+        0.02
+        < measure.norm(measure.over([12], lambda: measure.tails(mannequin, "hair")) - rigid).max()
+        < 1
+    )
+
+
+def test_a_rider_sways_as_she_does_on_foot(mannequin):
+    scenes.play(mannequin, "Jump")
+    bake(mannequin)
+    alone = measure.over([12], lambda: measure.tails(mannequin))
+    mannequin.parent = ship = scenes.rig([("hull", (0, 0, 0), (0, 0, 8), None)], "Ship")
+    outfits.lock(ship, "hull", [(3, 0, 8), (3, 0, 4)])
+    bake(mannequin)
+    assert np.allclose(measure.over([12], lambda: measure.tails(mannequin)), alone, atol=1e-4)
