@@ -52,7 +52,7 @@ class SAKUGA_PT_cloth(SidebarPanel):
         fields(layout, cloth, "bending", "hold_shape", "drag")
         _details(layout, obj, cloth)
         world.draw(layout, active_rig(context) or obj, "cloth")
-        if body := section(layout, "cloth_keyable", "Influence"):
+        if body := section(layout, "cloth_keyable", "Reset"):
             fields(body, cloth, "reset")
 
 

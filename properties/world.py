@@ -92,7 +92,7 @@ class WorldSettings(WindAndFloor, Settings):
     attribute = "world"
 
     use_ground: switch(
-        "Find Ground", "Collide with the meshes that are under her feet or body", True
+        "Find Ground", "Collide with the meshes that the character stands or lies on", True
     )
     use_floor: switch("Floor", "Collide with a level floor")
     others: PointerProperty(

@@ -1,6 +1,6 @@
 """Finds animation that is keyed on twos, threes or fours, and fills in the motion between its keys.
 
-A body that is held and then jumps would shake its hair, or be taken to teleport.
+A body that is held and then jumps would shake its hair, or be taken for a series of cuts.
 """
 
 from itertools import pairwise
