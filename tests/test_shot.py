@@ -55,7 +55,7 @@ def test_the_steps_give_a_walker_in_front_of_a_crowd_that_walks_too(character):
 def test_the_steps_work_on_an_mmd_model_as_mmd_tools_leaves_it_with_its_dance(scene):
     rig = addons.mmd_dance(addons.mmd_model(addons.MIKU))
     scenes.change(scene, frame_start=400, frame_end=424)
-    scenes.camera((0, -4, 1), (0, 0, 0.9), size=(400, 400))
+    scenes.camera((0, -3.5, 1), (0, 0, 0.9), size=(400, 400))
     scenes.select(rig.parent)
     measure.at(412)
     stiff = measure.tail(rig, "髪６.L")

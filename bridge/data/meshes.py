@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
-import bmesh
 import bpy
 import numpy as np
 from bpy.types import Material, Mesh, Object
@@ -142,25 +141,19 @@ def largest_weights(obj: Object, groups: Sequence[str], count: int) -> tuple[Int
 
 def _memberships(obj: Object, groups: Sequence[str]) -> tuple[Ints, Ints, Floats]:
     """The vertex, the index into `groups` and the weight of each membership, by vertex."""
+    mesh: Any = obj.data
     column = {name: number for number, name in enumerate(groups)}
     columns = np.array([column.get(each.name, -1) for each in obj.vertex_groups] + [-1])
-    members = []
-    if columns.max() >= 0:
-        # Blender has no bulk access to weights. BMesh gives them three times as fast as the mesh.
-        editable: Any = bmesh.new()
-        editable.from_mesh(obj.data, face_normals=False, vertex_normals=False)
-        if layer := editable.verts.layers.deform.active:
-            members = [each[layer] for each in editable.verts]
-        counts = [len(each.keys()) for each in members]
-        pairs = np.fromiter(
-            chain.from_iterable(chain.from_iterable(each.items() for each in members)), float
-        )
-        editable.free()
-    else:
-        counts, pairs = [], np.zeros(0)
-    group = columns[np.minimum(pairs[::2].astype(int), len(columns) - 1)]
-    vertex = np.arange(len(counts)).repeat(counts)
-    return vertex[group >= 0], group[group >= 0], pairs[1::2][group >= 0]
+    # Blender has no bulk access to weights.
+    vertices = mesh.vertices if columns.max() >= 0 else ()
+    members = (
+        (number, each.group, each.weight)
+        for number, vertex in enumerate(vertices)
+        for each in vertex.groups
+    )
+    rows = np.fromiter(chain.from_iterable(members), float).reshape(-1, 3)
+    group = columns[np.minimum(rows[:, 1].astype(int), len(columns) - 1)]
+    return rows[group >= 0, 0].astype(int), group[group >= 0], rows[group >= 0, 2]
 
 
 def set_weights(obj: Object, groups: Sequence[str], table: Floats) -> None:

@@ -15,20 +15,17 @@ from ...messages import Message, counted, quoted
 from ...properties import bones as bone_settings
 from ...properties.sway import SwaySettings
 from ...solvers.frames import FrameRange
-from ...solvers.math.arrays import Floats, inverted, length, mean_scale, unit
-from ...solvers.particles.ground import Reach
-from ...solvers.particles.world import to_metres
+from ...solvers.math.arrays import Floats, inverted, length, unit
 from ...solvers.progress import Task
 from ...solvers.rig import growth
 from ...solvers.rig.skeleton import Motion
 from ...solvers.sway import simulation
 from ...solvers.sway.bone_chains import BoneChains
-from ...solvers.sway.inputs import SwayInputs, as_worn
+from ...solvers.sway.inputs import SwayInputs
 from ..core.runner import Job, Report
 from ..results import action_result
 from ..rig import humanoid, sway_layers, takeover
-from ..world import environment, ground
-from . import from_action, skin
+from . import from_action, surroundings
 from .from_action import FLATTENED
 
 MAX_BONES = 5_000
@@ -129,48 +126,8 @@ def read(
             added = inverted(plain.in_parent(bone)) @ motion.in_parent(bone)
             ik[bone] = unit(added[:, :3, :3].swapaxes(1, 2)).swapaxes(1, 2)
     influence, resets = np.array(keyed).T
-    inputs = yield from _in_surroundings(scene, rig, frame_range, chains, motion, with_cloth)
+    inputs = yield from surroundings.read(scene, rig, frame_range, chains, motion, with_cloth)
     return replace(inputs, resets=resets > 0, influence=influence, ik=ik)
-
-
-def _in_surroundings(
-    scene: Scene,
-    rig: Object,
-    frame_range: FrameRange,
-    chains: BoneChains,
-    motion: Motion,
-    with_cloth: bool,
-) -> Task[SwayInputs]:
-    """The inputs at full influence, with all that the chains collide with."""
-    pose.checked(rig.name, motion.world)
-    wearer = yield from skin.wearer(scene, rig, frame_range)
-    if wearer:
-        size, holder = wearer.motion.skeleton.size, wearer.motion.to_world([max(wearer.bone, 0)])
-    else:
-        size, holder = chains.skeleton.size, motion.to_world(chains.bones[chains.roots[:1]])
-    metres = to_metres(size * float(np.median(mean_scale(holder))))
-    own = objects.meshes_of(rig, scene, hidden_too=True)
-    world, carried_by = yield from environment.sample(scene, rig, frame_range, metres, motion, own)
-    motion = motion.placed(metres)
-    inputs = SwayInputs(
-        chains,
-        motion,
-        world,
-        carried_by,
-        np.zeros(len(frame_range), bool),
-        np.ones(len(frame_range)),
-        environment.timing(rig, frame_range),
-        skin=skin.at_rest(scene, rig, chains.skeleton),
-        wearer=replace(wearer, motion=wearer.motion.placed(metres)) if wearer else None,
-    )
-    whole = as_worn(inputs) if wearer else inputs
-    reach = Reach(*chains.reach(motion), whole.world.legs(whole.carried_by))
-    world = yield from ground.added(scene, rig, world, frame_range, metres, reach)
-    cloth = []
-    if with_cloth and whole.chains.meets_garments.any():
-        dressed, _ = (wearer and skin.wearer_of(rig)) or (rig, "")
-        cloth = yield from skin.baked_cloth(scene, dressed, swaying_names(chains), frame_range)
-    return replace(inputs, world=world, cloth=cloth)
 
 
 def write(

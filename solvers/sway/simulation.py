@@ -113,10 +113,17 @@ def animated_input(inputs: SwayInputs) -> AnimatedInput:
 
 
 def lead_in(inputs: SwayInputs, animation: AnimatedInput, frame: int) -> AnimatedInput:
-    """Frames that hold the chains at `frame`, while the limbs ease to it from their rest pose."""
+    """Frames that hold the hips as on `frame`, while the rest of her eases there from rest.
+
+    Hair and skirts so start on the side of each limb on which they were modelled.
+    """
     chains, amount = inputs.chains, cuts.easing(inputs.timing.fps)
-    roots = chains.bones[chains.roots]
-    carrying = (above for root in roots for above in chains.skeleton.ancestors(root))
-    poses = cuts.from_rest(inputs.motion, frame, carrying, amount)
+    skeleton = chains.skeleton
+    held_bones = (
+        [skeleton.hips[0]] if skeleton.hips else chains.root_parents[chains.root_parents >= 0]
+    )
+    fixed = {*skeleton.carrying(held_bones), *chains.bones.tolist()}
+    poses = cuts.from_rest(inputs.motion, frame, fixed, amount)
     held = animation.at(np.full(len(amount), frame))
+    held = replace(held, goal=chains.positions(poses).swapaxes(1, 2))
     return inputs.world.posed(held, frame, inputs.carried_by, poses)

@@ -120,7 +120,13 @@ def test_hair_keeps_its_body_s_radius_from_the_bodies_that_its_mask_meets():
         ball.mmd_rigid.collision_group_mask, ball.location = [False] * 16, middle + (0, 0.4, 0)
     forward = carrier.bone.matrix_local.to_3x3().inverted() @ Vector((0, -0.4, 0))
     scenes.key(carrier, "location", {1: (0, 0, 0), 20: forward})
-    baked(rig)
+    scenes.select(rig)
+    sakuga.sway_setup()
+    # Her legs and skirt would push the hair too.
+    for collider in rig.sakuga.colliders:
+        collider.enabled = collider.origin != "FITTED"
+    rig.sakuga.sway.groups["Skirt"].enabled = False
+    sakuga.sway_bake()
     measure.at(24)
     met, ignored = (
         measure.norm(np.linspace(measure.head(rig, bone), measure.tail(rig, bone)) - middle).min()

@@ -41,15 +41,10 @@ def bake(rig, **arguments):
 
 
 @pytest.mark.parametrize(
-    ("name", "rigid_share", "most", "swing"),
-    # Under MMD Tools, Miku's hair crosses in 20 of 61 of these frames. She is allowed half of that.
-    [
-        ("Miku v2", 0.4, 10 / 61, 0.15),
-        ("Unity-chan", 0.4, 0.05, 0.1),
-        ("SD Unity-chan", 0.2, 0.05, 0.1),
-    ],
+    ("name", "rigid_share", "swing"),
+    [("Miku v2", 0.4, 0.15), ("Unity-chan", 0.4, 0.1), ("SD Unity-chan", 0.2, 0.1)],
 )
-def test_thick_hair_swings_and_stays_out_of_the_body_in_a_dance(name, rigid_share, most, swing):
+def test_thick_hair_swings_and_stays_out_of_the_body_in_a_dance(name, rigid_share, swing):
     rig, frames = dances.dancer(name, 400, 520), range(400, 521, 3)
     sakuga.sway_setup()
     skin = crossings.Skin(rig, crossings.swaying_parts(rig))
@@ -59,7 +54,7 @@ def test_thick_hair_swings_and_stays_out_of_the_body_in_a_dance(name, rigid_shar
 
     assert share() > rigid_share
     sakuga.sway_bake()
-    assert share() <= most
+    assert share() <= 0.05
     tips = measure.over(range(400, 521), skin.tips("Long Hair"))
     assert crossings.swing(tips) > swing
     assert crossings.buzz(tips, 30) < 0.002

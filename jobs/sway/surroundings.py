@@ -1,0 +1,61 @@
+"""Gathers all that a rig's chains collide with, and puts it in the solver's space."""
+
+from dataclasses import replace
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...bridge.animation import pose
+from ...bridge.data import objects
+from ...solvers.frames import FrameRange
+from ...solvers.math.arrays import mean_scale
+from ...solvers.particles.ground import Reach
+from ...solvers.particles.world import to_metres
+from ...solvers.progress import Task
+from ...solvers.rig.skeleton import Motion
+from ...solvers.sway.bone_chains import BoneChains
+from ...solvers.sway.inputs import SwayInputs, as_worn
+from ..world import environment, ground
+from . import skin
+
+
+def read(
+    scene: Scene,
+    rig: Object,
+    frame_range: FrameRange,
+    chains: BoneChains,
+    motion: Motion,
+    with_cloth: bool,
+) -> Task[SwayInputs]:
+    """The inputs for `motion`, at full influence and with no resets."""
+    pose.checked(rig.name, motion.world)
+    wearer = yield from skin.wearer(scene, rig, frame_range)
+    if wearer:
+        size, holder = wearer.motion.skeleton.size, wearer.motion.to_world([max(wearer.bone, 0)])
+    else:
+        size, holder = chains.skeleton.size, motion.to_world(chains.bones[chains.roots[:1]])
+    metres = to_metres(size * float(np.median(mean_scale(holder))))
+    own = objects.meshes_of(rig, scene, hidden_too=True)
+    world, carried_by = yield from environment.sample(scene, rig, frame_range, metres, motion, own)
+    motion = motion.placed(metres)
+    inputs = SwayInputs(
+        chains,
+        motion,
+        world,
+        carried_by,
+        np.zeros(len(frame_range), bool),
+        np.ones(len(frame_range)),
+        environment.timing(rig, frame_range),
+        skin=skin.at_rest(scene, rig, chains.skeleton),
+        wearer=replace(wearer, motion=wearer.motion.placed(metres)) if wearer else None,
+    )
+    whole = as_worn(inputs) if wearer else inputs
+    reach = Reach(*chains.reach(motion), whole.world.legs(whole.carried_by))
+    world = yield from ground.added(scene, rig, world, frame_range, metres, reach)
+    cloth = []
+    if with_cloth and whole.chains.meets_garments.any():
+        dressed, _ = (wearer and skin.wearer_of(rig)) or (rig, "")
+        cloth = yield from skin.baked_cloth(
+            scene, dressed, [chains.skeleton.names[bone] for bone in chains.bones], frame_range
+        )
+    return replace(inputs, world=world, cloth=cloth)
