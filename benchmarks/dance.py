@@ -36,7 +36,7 @@ def played(skin, parts):
     texts = [f"{outside:.1%} of frames ({anywhere:.0%} with seams)" for anywhere, outside in shares]
     for number, own in enumerate(map(np.array, zip(*tips, strict=True))):
         swing, buzz = crossings.swing(own), crossings.buzz(own, scene.render.fps)
-        texts[number] += f", swing {100 * swing:.1f} cm, buzz {buzz:.2%}"
+        texts[number] += f", swing {100 * swing:.1f} cm" + f", buzz {buzz:.2%}" * bool(swing > 1e-4)
     return dict(zip(pairs, texts, strict=True))
 
 

@@ -33,6 +33,10 @@ class SampledResult(BakedResult):
         They are a dataclass with a `timing` field.
         """
 
+    def read_for_preview(self, frame_range: FrameRange) -> Task[Any]:
+        """Like `read`, but may leave out what is slow to read, if `key_of` does not hash that."""
+        return self.read(frame_range)
+
     @abstractmethod
     def key_of(self, inputs: Any, frame_range: FrameRange) -> InputKey:
         """The inputs' key, without the range, so that a preview's is a subset of the whole."""
@@ -80,7 +84,7 @@ class SampledResult(BakedResult):
         return InputKey(
             self.key_of(inputs, frame_range),
             range=buffers.fingerprint([frame_range, is_complete]),
-            ground=_hash(array for each in ground for array in (each.shapes, each.matrices)),
+            ground=rounded_hash(array for each in ground for array in (each.shapes, each.matrices)),
         )
 
     def run(self, args: BakeArgs) -> Job:
@@ -115,7 +119,7 @@ class SampledResult(BakedResult):
         return None
 
     def _preview(self, window: FrameRange) -> Task[None]:
-        inputs = yield from self.read(window)
+        inputs = yield from self.read_for_preview(window)
         if self._differs(key := self.key_of(inputs, window)):
             quick = replace(inputs, timing=replace(inputs.timing, pre_roll=0, loop=False))
             yield from self.simulate(quick, window, is_preview=True)
@@ -132,17 +136,19 @@ def frames_key(
     """A key with a part for the `constant` inputs, and one for each frame, named by its number."""
     obstacles = [each for each in world.obstacles if not each.is_ground]
     meshes = [each.triangles for each in obstacles]
-    key = InputKey(constant=_hash([*constant, *astuple(world.colliders), world.gusts, *meshes]))
+    key = InputKey(
+        constant=rounded_hash([*constant, *astuple(world.colliders), world.gusts, *meshes])
+    )
     columns: list[Any] = [*by_frame, world.carriers, world.wind]
     for obstacle in obstacles:
-        shapes = [_hash([each]) for each in obstacle.shapes]
+        shapes = [rounded_hash([each]) for each in obstacle.shapes]
         columns += obstacle.matrices, np.resize(shapes, len(obstacle.matrices)).tolist()
     for frame, *values in zip(frame_range.frames, *columns, strict=True):
-        key[str(frame)] = _hash(values)[:10]
+        key[str(frame)] = rounded_hash(values)[:10]
     return key
 
 
-def _hash(values: Iterable[Any]) -> str:
+def rounded_hash(values: Iterable[Any]) -> str:
     """A hash of arrays rounded to millionths, since processors compute the last bit differently.
 
     Values are offset by 1 / pi before flooring, so that no round number lies on a boundary.

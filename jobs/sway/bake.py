@@ -27,12 +27,15 @@ from ..results import action_result
 from ..rig import humanoid, sway_layers, takeover
 from . import from_action, surroundings
 from .from_action import FLATTENED
+from .surroundings import Meshes
 
 MAX_BONES = 5_000
 _SWITCHES = ("enabled", "mute")
 
 
-def read_unflattened(scene: Scene, rig: Object, frame_range: FrameRange) -> Task[SwayInputs]:
+def read_unflattened(
+    scene: Scene, rig: Object, frame_range: FrameRange, meshes: Meshes = Meshes.ALL
+) -> Task[SwayInputs]:
     """Like `read`, but without any sway that Sway to Action has keyed on the bones."""
     leftovers = action_result.stale_values(rig, FLATTENED)
 
@@ -40,11 +43,13 @@ def read_unflattened(scene: Scene, rig: Object, frame_range: FrameRange) -> Task
         _set_values(temp_copy, leftovers)
         from_action.rewind(temp_copy)
 
-    inputs = yield from read(scene, rig, frame_range, lambda copy: _set_values(copy, leftovers))
+    inputs = yield from read(
+        scene, rig, frame_range, lambda copy: _set_values(copy, leftovers), meshes
+    )
     if not from_action.is_needed(rig):
         return inputs
     return from_action.with_chains_of(
-        inputs, (yield from read(scene, rig, frame_range, rewound)).motion
+        inputs, (yield from read(scene, rig, frame_range, rewound, Meshes.NONE)).motion
     )
 
 
@@ -76,12 +81,11 @@ def read(
     rig: Object,
     frame_range: FrameRange,
     prepare: Callable[[Object], None] = lambda _: None,
-    with_cloth: bool = True,
+    meshes: Meshes = Meshes.ALL,
 ) -> Task[SwayInputs]:
     """Sample all that the simulation needs.
 
-    `prepare` may change the copy of the rig that is sampled. If it plays another clip, the
-    cloth that was baked for the shot does not fit, and `with_cloth` leaves it out.
+    `prepare` may change the copy of the rig that is sampled.
     """
     chains = chains_of(rig)
     pose.check_posable(rig)
@@ -126,7 +130,7 @@ def read(
             added = inverted(plain.in_parent(bone)) @ motion.in_parent(bone)
             ik[bone] = unit(added[:, :3, :3].swapaxes(1, 2)).swapaxes(1, 2)
     influence, resets = np.array(keyed).T
-    inputs = yield from surroundings.read(scene, rig, frame_range, chains, motion, with_cloth)
+    inputs = yield from surroundings.read(scene, rig, frame_range, chains, motion, meshes)
     return replace(inputs, resets=resets > 0, influence=influence, ik=ik)
 
 

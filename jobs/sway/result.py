@@ -19,11 +19,12 @@ from ..results.action_step import ActionStep
 from ..results.bake_args import BakeArgs
 from ..results.base import Change
 from ..results.input_key import InputKey
-from ..results.sampled import SampledResult, frames_key
+from ..results.sampled import SampledResult, frames_key, rounded_hash
 from ..results.traced import Parts, TracedResult
 from ..rig import takeover
 from . import bake, skin, to_action
 from .from_action import FLATTENED
+from .surroundings import Meshes
 
 
 class SwayResult(SampledResult):
@@ -35,13 +36,20 @@ class SwayResult(SampledResult):
     def read(self, frame_range: FrameRange) -> Task[SwayInputs]:
         return bake.read_unflattened(self.scene, self.owner, frame_range)
 
+    def read_for_preview(self, frame_range: FrameRange) -> Task[SwayInputs]:
+        return bake.read_unflattened(self.scene, self.owner, frame_range, Meshes.NONE)
+
+    def whole_key(self, inputs: SwayInputs, frame_range: FrameRange) -> InputKey:
+        meshes = rounded_hash([*inputs.skin, *(each.points for each in inputs.cloth)])
+        return InputKey(super().whole_key(inputs, frame_range), meshes=meshes)
+
     def key_of(self, inputs: SwayInputs, frame_range: FrameRange) -> InputKey:
         chains, motion = inputs.chains, inputs.motion
         settings = chains.group_settings, chains.factors, inputs.timing, frame_range.step
         layout = chains.bones, chains.tips, chains.groups, chains.links, inputs.carried_by
         by_frame = motion.world, motion.pose[:, chains.bones], inputs.resets, inputs.influence
-        constant: list[Any] = [*settings, *layout, *inputs.skin]
-        animated = [*by_frame, *(each.points for each in inputs.cloth)]
+        constant: list[Any] = [*settings, *layout]
+        animated = list(by_frame)
         if wearer := inputs.wearer:
             constant += [*wearer.skin, *astuple(wearer.colliders), wearer.bone, wearer.placement]
             animated += [wearer.motion.world, wearer.motion.pose]

@@ -1,6 +1,7 @@
 """Gathers all that a rig's chains collide with, and puts it in the solver's space."""
 
 from dataclasses import replace
+from enum import Flag
 
 import numpy as np
 from bpy.types import Object, Scene
@@ -13,10 +14,22 @@ from ...solvers.particles.ground import Reach
 from ...solvers.particles.world import to_metres
 from ...solvers.progress import Task
 from ...solvers.rig.skeleton import Motion
+from ...solvers.skin.samples import SkinnedMesh
 from ...solvers.sway.bone_chains import BoneChains
 from ...solvers.sway.inputs import SwayInputs, as_worn
 from ..world import environment, ground
 from . import skin
+
+
+class Meshes(Flag):
+    """Which of the character's meshes are read."""
+
+    NONE = 0
+    """For a quick preview."""
+    SKIN = 1
+    """For a clip other than the shot, which the cloth was not baked for."""
+    CLOTH = 2
+    ALL = SKIN | CLOTH
 
 
 def read(
@@ -25,7 +38,7 @@ def read(
     frame_range: FrameRange,
     chains: BoneChains,
     motion: Motion,
-    with_cloth: bool,
+    meshes: Meshes,
 ) -> Task[SwayInputs]:
     """The inputs for `motion`, at full influence and with no resets."""
     pose.checked(rig.name, motion.world)
@@ -46,14 +59,14 @@ def read(
         np.zeros(len(frame_range), bool),
         np.ones(len(frame_range)),
         environment.timing(rig, frame_range),
-        skin=skin.at_rest(scene, rig, chains.skeleton),
+        skin=skin.at_rest(scene, rig, chains.skeleton) if meshes else SkinnedMesh.empty(),
         wearer=replace(wearer, motion=wearer.motion.placed(metres)) if wearer else None,
     )
     whole = as_worn(inputs) if wearer else inputs
     reach = Reach(*chains.reach(motion), whole.world.legs(whole.carried_by))
     world = yield from ground.added(scene, rig, world, frame_range, metres, reach)
     cloth = []
-    if with_cloth and whole.chains.meets_garments.any():
+    if Meshes.CLOTH in meshes and whole.chains.meets_garments.any():
         dressed, _ = (wearer and skin.wearer_of(rig)) or (rig, "")
         cloth = yield from skin.baked_cloth(
             scene, dressed, [chains.skeleton.names[bone] for bone in chains.bones], frame_range

@@ -28,6 +28,7 @@ from ..results.action_result import ActionResult
 from ..rig import sway_layers, takeover
 from . import bake
 from .from_action import FLATTENED
+from .surroundings import Meshes
 
 Prepare = Callable[[Object], None]
 
@@ -72,7 +73,7 @@ def all_actions(scene: Scene, rig: Object, frame_range: FrameRange) -> Job:
         result = ActionResult.of_clip(rig, FLATTENED, clip)
         own = _own_range(clip, frame_range)
         play = partial(pose.play_alone, action=clip, slot=result.slot)
-        swayed = yield from _simulate(scene, rig, own, play, cycles_loop=True, with_cloth=False)
+        swayed = yield from _simulate(scene, rig, own, play, cycles_loop=True, meshes=Meshes.SKIN)
         made.append((result, own, _channels(rig, swayed)))
 
     playing = ActionResult(rig, FLATTENED).source
@@ -94,9 +95,9 @@ def _simulate(
     frame_range: FrameRange,
     prepare: Prepare,
     cycles_loop: bool,
-    with_cloth: bool = True,
+    meshes: Meshes = Meshes.ALL,
 ) -> Task[Swayed]:
-    inputs = yield from bake.read(scene, rig, frame_range, prepare, with_cloth)
+    inputs = yield from bake.read(scene, rig, frame_range, prepare, meshes)
     if cycles_loop and inputs.motion.is_loop():
         inputs = replace(inputs, timing=replace(inputs.timing, loop=True))
     bones, offsets = bake.rotated_names(inputs), (yield from simulation.swing(inputs))

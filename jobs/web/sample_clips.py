@@ -19,6 +19,7 @@ from ...solvers.sway import simulation
 from ...solvers.web.model import Appearance, ExportedMesh, SampledClip
 from ..rig import sway_layers, takeover
 from ..sway import bake, from_action
+from ..sway.surroundings import Meshes
 from . import extract_mesh, gather, shape_keys
 from .appearance import AppearanceReader
 from .clips import ClipSelection
@@ -87,7 +88,11 @@ class ClipSampler:
     def _simulate(self, clip: ClipSelection) -> Task[Sway]:
         prepare = partial(self._prepare, clip=clip)
         inputs = yield from bake.read(
-            self._scene, self._rig, clip.frame_range, prepare, with_cloth=not clip.action
+            self._scene,
+            self._rig,
+            clip.frame_range,
+            prepare,
+            Meshes.SKIN if clip.action else Meshes.ALL,
         )
         if clip.action:
             # Sway would whip if it were looped over a jump.

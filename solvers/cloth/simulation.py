@@ -14,6 +14,7 @@ from ..particles.integrator import GRAVITY
 from ..particles.preroll_loop import Timing
 from ..particles.world import World
 from ..progress import Progress, Task
+from ..rig import held_motion
 from ..rig.skeleton import Motion
 from .binding import Binding
 from .build import assemble
@@ -102,7 +103,7 @@ def drape(inputs: ClothInputs) -> Task[tuple[Floats, int]]:
 def _without_holds(inputs: ClothInputs) -> tuple[ClothInputs, Ints]:
     """The inputs with their holds filled in, and for each frame the one whose shape it shows."""
     fps, found = inputs.timing.fps, holds.Holds.of(inputs.goal[:, None], inputs.timing.fps)
-    wearer = inputs.wearer.without_holds(fps)[0] if inputs.wearer else None
+    wearer = held_motion.filled(inputs.wearer, fps)[0] if inputs.wearer else None
     filled = replace(
         inputs,
         goal=found.filled(inputs.goal[:, None])[:, 0],

@@ -6,7 +6,6 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import holds
 from ..frames import FrameRange
 from ..math import rotations
 from ..math.arrays import (
@@ -19,7 +18,6 @@ from ..math.arrays import (
     dot,
     inverted,
     length,
-    mean_scale,
     transformed,
     turned,
     unit,
@@ -280,24 +278,6 @@ class Motion:
             frame_range.inbetweened_matrices, (self.world, self.pose, self.basis)
         )
         return Motion(self.skeleton, world, pose, basis, frame_range.inbetweened(self.scale))
-
-    def without_holds(self, fps: float) -> tuple["Motion", Ints]:
-        """The motion with its holds filled in, and for each frame the one whose pose it shows.
-
-        The object and each bone may be held by themselves. A frame shows an earlier one only where
-        the whole pose is held.
-        """
-        skeleton, frames = self.skeleton, np.arange(len(self.pose))
-        world = holds.filled_matrices(self.world[:, None], fps)[:, 0]
-        parents = skeleton.of_parents(self.pose)
-        parents[mean_scale(parents) < 1e-6] = np.eye(4)
-        found = holds.Holds.of(relative := inverted(parents) @ self.pose, fps)
-        if not len(found.frames):
-            return replace(self, world=world), frames
-        pose = skeleton.absolute(found.filled_matrices(relative))
-        return replace(self, world=world, pose=pose), holds.Holds.of(self.pose[:, None], fps).shown[
-            :, 0
-        ]
 
     def placed(self, matrix: Floats) -> "Motion":
         """The motion with its world matrices multiplied from the left by `matrix`."""

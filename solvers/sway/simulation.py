@@ -11,6 +11,7 @@ from ..particles.animated_input import AnimatedInput
 from ..particles.preroll_loop import Take
 from ..particles.simulation import ParticleSystem
 from ..progress import Task
+from ..rig import held_motion
 from ..rig.skeleton import Motion
 from . import bone_rotations, floors, garment_colliders, push_out, smoothing
 from .bone_chains import BoneChains
@@ -37,7 +38,7 @@ def swing(inputs: SwayInputs) -> Task[Floats]:
 def _continuous(inputs: SwayInputs) -> tuple[SwayInputs, Ints]:
     """The inputs with holds filled in and cuts joined, and the frame that each frame shows."""
     fps, carried_by = inputs.timing.fps, inputs.carried_by
-    motion, shown = inputs.motion.without_holds(fps)
+    motion, shown = held_motion.filled(inputs.motion, fps)
     world = inputs.world.without_holds(fps, carried_by, motion)
     world, moves = world.joined_at_cuts(*_anchoring(inputs.chains, motion), carried_by)
     return replace(inputs, motion=motion.placed(moves), world=world), shown
