@@ -142,6 +142,8 @@ def test_each_joint_of_a_spring_keeps_its_own_radius(tmp_path, importer):
     rig = imported(path) if importer == "sakuga" else addons.vrm_model(path)
     sakuga.sway_setup()
     scenes.change(rig.sakuga.world, use_floor=True, floor=1.13)
+    for mesh in rig.children:
+        mesh.hide_render = True  # It extends past the last joint, and would touch the floor first.
     sakuga.sway_bake()
     measure.at(24)
     heights = [measure.head(rig, bone)[2] - 1.13 for bone in ("A3", "B3")]
