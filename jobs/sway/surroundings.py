@@ -63,7 +63,7 @@ def read(
         wearer=replace(wearer, motion=wearer.motion.placed(metres)) if wearer else None,
     )
     whole = as_worn(inputs) if wearer else inputs
-    reach = Reach(*chains.reach(motion), whole.world.legs(whole.carried_by))
+    reach = Reach(*chains.pins_and_lengths(motion), whole.world.legs(whole.carried_by))
     world = yield from ground.added(scene, rig, world, frame_range, metres, reach)
     cloth = []
     if Meshes.CLOTH in meshes and whole.chains.meets_garments.any():

@@ -125,18 +125,19 @@ class BoneChains:
             [transformed(matrices, self.tips), matrices[..., :3, 3][..., self.roots, :]], -2
         )
 
-    def reach(self, motion: Motion) -> tuple[Floats, Floats]:
+    def depths(self, positions: Floats) -> tuple[Floats, Floats]:
+        """Each particle's distance along its chain from the pin, and the length of that chain."""
+        depths = length(positions - positions[self.parents])
+        for particle in range(len(self.bones)):
+            depths[particle] += depths[self.parents[particle]]
+        lengths = np.zeros(len(depths))
+        np.maximum.at(lengths, self.anchors, depths)
+        return depths, lengths[self.anchors]
+
+    def pins_and_lengths(self, motion: Motion) -> tuple[Floats, Floats]:
         """The pins (frames, roots, 3) and their chains' lengths, where `motion.world` leads to."""
-        count, roots = len(self.bones), self.bones[self.roots]
-        first = transformed(motion.world[0], self.positions(motion.pose[0]))
-        lengths = length(first - first[self.parents])
-        for particle in range(count):
-            lengths[particle] += lengths[self.parents[particle]]
-        np.maximum.at(lengths, self.anchors, lengths.copy())
-        return (
-            transformed(motion.world[:, None], motion.pose[..., :3, 3][:, roots]),
-            lengths[count:],
-        )
+        _, lengths = self.depths(transformed(motion.world[0], self.positions(motion.pose[0])))
+        return motion.to_world(self.bones[self.roots])[..., :3, 3], lengths[len(self.bones) :]
 
     def setting(self, name: str) -> Floats:
         """One field of `SpringSettings` times its factors, (particles,) or (particles, 2)."""

@@ -34,12 +34,8 @@ def assemble(
     rest = chains.positions(placed @ chains.skeleton.rest)
     parents, count, colliders = chains.parents, len(chains.bones), world.colliders
     weight = (np.arange(len(rest)) < count).astype(REAL)
-    depth = length(rest - rest[parents])
-    for particle in range(count):
-        depth[particle] += depth[parents[particle]]
-    deepest = np.zeros(len(rest))
-    np.maximum.at(deepest, chains.anchors, depth)
-    depth_fraction = depth / deepest[chains.anchors]
+    depth, chain_length = chains.depths(rest)
+    depth_fraction = depth / chain_length
 
     def tapered(name: str) -> Floats:
         """A setting for each particle, interpolated from its chain's root to its tip."""
@@ -48,7 +44,7 @@ def assemble(
 
     frequency = MAX_FREQUENCY * tapered("stiffness").clip(max=1) ** 2
     gravity = chains.setting("gravity") * GRAVITY
-    pendulum = gravity / deepest[chains.anchors].clip(0.02)
+    pendulum = gravity / chain_length.clip(0.02)
     damping = 2 * tapered("damping") * np.sqrt(frequency**2 + 2 * pendulum + 1)
     load = weight.astype(float)
     for particle in reversed(range(count)):

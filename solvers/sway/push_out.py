@@ -35,8 +35,8 @@ MAX_ANGLE, MAX_ANGLE_KEEPING_SHAPE = radians(30), radians(20)
 MAX_FORCE, MAX_PRESSING_FORCE = 0.3, 0.04
 """The most that one contact bends its chain, in radians. An arm presses a skirt less hard than a
 leg lifts it, so that the leg stays covered."""
-ARM_RADIUS = 0.02
-"""How much farther a skirt must move for each quarter turn that it is round the wrong side."""
+WRONG_SIDE_DEPTH = 0.02
+"""The depth, in metres, that is added for a skirt beside an arm. Outside the arm it is doubled."""
 
 
 class Poses(NamedTuple):
@@ -137,7 +137,7 @@ class _Solver:
         up = unit(turned(carriers, chains.skeleton.up))
         inward = unit(across(centres - contacts.positions, up))
         is_turned = pressed & (contacts.depths > 0)
-        farther = ARM_RADIUS * (1 - dot(inward, contacts.normals))
+        farther = WRONG_SIDE_DEPTH * (1 - dot(inward, contacts.normals))
         return contacts._replace(
             normals=np.where(pressed[:, None], inward, contacts.normals),
             depths=contacts.depths + farther * is_turned,
