@@ -15,6 +15,7 @@ from .jobs.results.base import BakedResult
 from .jobs.retarget.result import RetargetResult
 from .jobs.retarget.spare import SpareClipResult
 from .jobs.sway.result import FlattenedSwayResult, SwayResult
+from .jobs.cel.shadows import ShadowsResult
 
 
 class Feature(NamedTuple):
@@ -42,7 +43,7 @@ FEATURES = (
     Feature("world", "Colliders"),
     Feature("crowd", "Crowd", (CrowdResult,), after=("physics",)),
     Feature("lines", "Lines", (LinesResult,), after=("cloth",)),
-    Feature("cel", "Tones", (ToneMeshResult,), after=("lines",)),
+    Feature("cel", "Tones", (ToneMeshResult, ShadowsResult), after=("lines",)),
     Feature("web", "Web Page"),
 )
 """In the order of the sidebar and the menu."""

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context, UILayout
 
 from ..bridge.data import display, objects
-from ..jobs.cel import style_nodes
+from ..jobs.cel import style_nodes, style_settings
 from ..messages import Message, Text
 from ..properties.cel import CelRecord, CelSceneSettings
 from .base import SidebarPanel, caption, fields, labelled, main_action, problem, section
@@ -50,7 +50,7 @@ def _draw_look(layout: UILayout, part: Any, style: style_nodes.CelStyle) -> None
         where.prop(sockets[name], "default_value", **caption(text))
 
     row = layout.row(align=True)
-    for count in style_nodes.THRESHOLDS:
+    for count in style_settings.THRESHOLDS:
         button: Any = row.operator("sakuga.cel_add", text=str(count), depress=count == style.tones)
         button.tones = count
     setting(labelled(layout), "Light", Message("Light"))

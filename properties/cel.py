@@ -27,7 +27,9 @@ LIGHT = described(
 )
 
 
-class CelSceneSettings(Settings):
+class CelSceneSettings(BakeRecord, Settings):
+    """The defaults for new tones, and the record of the overlay of cast shadows."""
+
     attribute = "cel"
     owner_type = Scene
     is_overridable = False
@@ -91,6 +93,8 @@ class CelRecord(BakeRecord, Settings):
     source: PointerProperty(
         name="Source", description="What this is a cut copy of", type=Object, **OVERRIDABLE
     )
+    is_overlay: BoolProperty(name="Is Overlay", description="It draws the scene's cast shadows")
+    overlay_tree: PointerProperty(name="Overlay Group", type=NodeTree)
     fingerprint: StringProperty()  # Of format 1, which only `jobs/migration/` reads.
     shown_as: StringProperty(
         name="Display Type", description="Before a cut copy took its place", **OVERRIDABLE
@@ -98,6 +102,11 @@ class CelRecord(BakeRecord, Settings):
     was_seen: BoolProperty(
         name="Camera Visibility", description="Before a cut copy took its place", **OVERRIDABLE
     )
+
+
+def shadow_overlay(scene: Scene) -> Object | None:
+    """The object that draws the scene's cast shadows and rims."""
+    return next((obj for obj in scene.objects if CelRecord.stored(obj).is_overlay), None)
 
 
 class MaterialRecord:

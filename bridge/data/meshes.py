@@ -10,8 +10,9 @@ import numpy as np
 from bpy.types import Material, Mesh, Object
 
 from ...errors import SakugaError
-from ...solvers.math.arrays import Floats, Ints, runs
+from ...solvers.math.arrays import Bools, Floats, Ints, runs
 from . import buffers
+from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)
@@ -103,6 +104,21 @@ def corner_vertices(mesh: Mesh) -> Ints:
 def slots(mesh: Mesh) -> Ints:
     """Each polygon's material slot."""
     return numbers(mesh, "material_index", len(mesh.polygons))
+
+
+def at_corners(mesh: Mesh, of_polygons: NDArray[Any]) -> NDArray[Any]:
+    """The value of each face corner's polygon."""
+    starts = buffers.read_indices(mesh.polygons, "loop_start")
+    return of_polygons.repeat(np.diff(starts, append=len(mesh.loops)), 0)
+
+
+def select_polygons(mesh: Mesh, chosen: Bools) -> None:
+    """Select those polygons with their edges and vertices, and nothing else."""
+    corners = at_corners(mesh, chosen)
+    for items, name in ((mesh.vertices, ".corner_vert"), (mesh.edges, ".corner_edge")):
+        selected = np.isin(np.arange(len(items)), numbers(mesh, name, 0)[corners])
+        buffers.write(items, "select", selected, bool)
+    buffers.write(mesh.polygons, "select", chosen, bool)
 
 
 def set_slots(mesh: Mesh, materials: Iterable[Material], slot_of_face: Ints) -> None:

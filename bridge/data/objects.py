@@ -166,6 +166,20 @@ def _link(scene: Scene, homes: Iterable[Collection], obj: Object) -> Object:
     return obj
 
 
+def for_the_camera_only(obj: Any) -> None:
+    """Hide the object from shadows, reflections and bounced light."""
+    for ray in ("diffuse", "glossy", "transmission", "volume_scatter", "shadow"):
+        setattr(obj, f"visible_{ray}", False)
+    obj.hide_probe_plane = obj.hide_probe_sphere = obj.hide_probe_volume = True
+    obj.display.show_shadows = False
+
+
+def without_deformation_blur(obj: Any) -> None:
+    """For a mesh that has other vertices on every frame."""
+    if hasattr(obj, "cycles"):  # EEVEE heeds it too.
+        obj.cycles.use_deform_motion = False
+
+
 def to_object_mode(context: Context) -> None:
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")

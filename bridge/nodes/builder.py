@@ -84,6 +84,23 @@ class Socket:
     def clamp(self, low: float, high: float) -> Socket:
         return self.math("MAXIMUM", low).math("MINIMUM", high)
 
+    def mixed(self, other: Any, factor: Any) -> Socket:
+        """This socket where the factor is 0, and `other` where it is 1."""
+        return self + (self * -1 + other) * factor
+
+    def inverse(self) -> Socket:
+        return self.graph.node("FunctionNodeInvertMatrix", self)
+
+    def __matmul__(self, other: Socket) -> Socket:
+        """A matrix times a matrix, or applied to a point."""
+        if other.output.type == "MATRIX":
+            return self.graph.node("FunctionNodeMatrixMultiply", self, other)
+        return self.graph.node("FunctionNodeTransformPoint", other, self)
+
+    def turn(self, direction: Any) -> Socket:
+        """A matrix applied to a direction."""
+        return self.graph.node("FunctionNodeTransformDirection", direction, self)
+
     def floor(self) -> Socket:
         return self.graph.node("FunctionNodeFloatToInt", self, rounding_mode="FLOOR")
 
@@ -138,15 +155,20 @@ class Graph:
         feeds += [(by_name[name], value) for name, value in named.items() if not name.islower()]
         column = 0
         for socket, value in feeds:
+            self.feed(socket, value)
             if isinstance(value, Socket):
-                self.tree.links.new(value.output, socket)
                 column = max(column, self._columns.get(value.output.node, 0) + 1)
-            else:
-                socket.default_value = value
         node.location = (220 * column, -220 * self._heights[column])
         self._columns[node] = column
         self._heights[column] += 1
         return Socket(self, next((output for output in node.outputs if output.enabled), None))
+
+    def feed(self, socket: Any, value: Any) -> None:
+        """Link a `Socket` to an input, or make any other value its default."""
+        if isinstance(value, Socket):
+            self.tree.links.new(value.output, socket)
+        else:
+            socket.default_value = value
 
     def vector(self, x: Any = 0, y: Any = 0, z: Any = 0) -> Socket:
         return self.node("ShaderNodeCombineXYZ", x, y, z)
@@ -159,7 +181,7 @@ class Graph:
         if owner is None:
             variable.type = "CONTEXT_PROP"
         else:
-            variable.targets[0].id = owner
+            variable.targets[0].id_type, variable.targets[0].id = owner.id_type, owner
         variable.targets[0].data_path = path
         return value
 
@@ -261,6 +283,21 @@ class GeometryGroup(Group):
             self.tree.links.new(field.output, node.inputs[name])
         return captured
 
+    def repeat(self, count: Any, step: Callable[..., Sequence[Socket]], *first: Socket) -> list[Socket]:
+        """Add a Repeat Zone over geometries. `step` takes them, and returns their next states."""
+        start, end = (self.node(f"GeometryNodeRepeat{side}").output.node for side in ("Input", "Output"))
+        start.pair_with_output(end)
+        for number in range(1, len(first)):
+            end.repeat_items.new("GEOMETRY", f"Geometry {number}")
+        for socket, value in zip(start.inputs, (count, *first), strict=False):
+            self.feed(socket, value)
+        states = (Socket(self, each) for each in start.outputs[1 : 1 + len(first)])
+        for socket, value in zip(end.inputs, step(*states), strict=False):
+            self.feed(socket, value)
+        end.location.x = 220 * (max(self._columns.values()) + 1)
+        self._columns[end] = max(self._columns.values()) + 1
+        return [Socket(self, each) for each in end.outputs[: len(first)]]
+
     def pick(self, index: Socket, options: Sequence[float]) -> Socket:
         """Look up a number in `options`, with the index clamped to their range."""
         chosen = self.node(
@@ -275,6 +312,29 @@ class GeometryGroup(Group):
 
     def geometry_of(self, obj: Object | Socket, space: str = "ORIGINAL") -> Socket:
         return self.node("GeometryNodeObjectInfo", obj, transform_space=space)["Geometry"]
+
+    def moved(self, geometry: Socket, matrix: Socket) -> Socket:
+        return self.node("GeometryNodeTransform", geometry, mode="MATRIX", Transform=matrix)
+
+    def triangulated(self, mesh: Socket) -> Socket:
+        """Split from each quad's first corner, as renderers do.
+
+        Blender 4.5's Triangulate can crash when it leaves some faces alone, so it gets no triangles.
+        """
+        triangles = self.keep(mesh, "FACE", self.node("GeometryNodeInputMeshFaceNeighbors") < 3.5)
+        others = self.node("GeometryNodeTriangulate", triangles["Inverted"], quad_method="FIXED")
+        return self.join([triangles, others])
+
+    def reach(self, place: Socket) -> Socket:
+        """For each face, a bound on the distance from the mean of a vertex field to any corner's."""
+        return ((place.on("POINT") - place.on("FACE")).length().on("CORNER") * 1.5).on("FACE")
+
+    def has_slot(self, slot: int) -> Socket:
+        index = self.node("GeometryNodeInputMaterialIndex")
+        return self.node("ShaderNodeMath", index, slot, 0.5, operation="COMPARE")
+
+    def next_corner(self, offset: int) -> Socket:
+        return self.node("GeometryNodeOffsetCornerInFace", Offset=offset)
 
     def join(self, geometries: Iterable[Socket]) -> Socket:
         joined = self.node("GeometryNodeJoinGeometry")

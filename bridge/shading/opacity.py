@@ -1,4 +1,4 @@
-"""Estimates how opaque a material slot is, from its mean alpha and transmission."""
+"""Estimates how opaque a material slot is, from samples of its alpha and transmission."""
 
 from typing import Any
 
@@ -6,22 +6,32 @@ import numpy as np
 from bpy.types import Object
 
 from . import base_colour, outline_shells, shader_eval, textures
+from ...solvers.math.arrays import Floats
 
+SOLID, CUT_OUT, SHEER = "SOLID", "CUT_OUT", "SHEER"
 MOSTLY = 0.6
-"""A body with parts cut out by its texture has a higher mean alpha, and a hair card a lower one."""
+"""An even alpha above this counts as solid."""
 
 
-def is_a_card(obj: Object, slot: int) -> bool:
-    """Whether the slot is so transparent that its texture, not its edges, gives its outline."""
-    return _mean(obj, slot, "alpha") < MOSTLY
+def kind(obj: Object, slot: int) -> str:
+    """Whether a slot is `SOLID`; a `CUT_OUT`, whose texture gives its outline; or `SHEER`.
+
+    A sheer slot, such as glass, a veil or blush, is mostly half clear where it shows at all.
+    """
+    if outline_shells.is_shell_material(base_colour.material_in(obj, slot)):
+        return SHEER
+    alphas = _samples(obj, slot, "alpha")
+    shown = alphas[alphas > 0.05]
+    is_glass = _mean(obj, slot, "transmission") > 1 - MOSTLY
+    if is_glass or not len(shown) or shown.mean() < MOSTLY:
+        return SHEER
+    return CUT_OUT if (alphas < 0.5).mean() > 0.005 else SOLID
 
 
 def sides(obj: Object, slot: int) -> int:
     """How many sides of the slot's faces hide what is behind them: 0, 1 (the front) or 2."""
     material = base_colour.material_in(obj, slot)
-    if outline_shells.is_shell_material(material):
-        return 0
-    if is_a_card(obj, slot) or _mean(obj, slot, "transmission") > 1 - MOSTLY:
+    if kind(obj, slot) == SHEER:
         return 0
     return 1 if material and material.use_backface_culling else 2
 
@@ -43,6 +53,10 @@ def reveal(objs: list[Object]) -> bool:
 
 
 def _mean(obj: Object, slot: int, name: str) -> float:
+    return float(_samples(obj, slot, name).mean())
+
+
+def _samples(obj: Object, slot: int, name: str) -> Floats:
     base = base_colour.of(base_colour.material_in(obj, slot))
     layers = shader_eval.spread(obj.data, slot, shader_eval.MEAN_SAMPLES)  # type: ignore[arg-type]
-    return float(np.mean(shader_eval.value(getattr(base, name), layers, textures.thumbnail)))
+    return shader_eval.value(getattr(base, name), layers, textures.thumbnail).mean(0)

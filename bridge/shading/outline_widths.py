@@ -116,8 +116,7 @@ def uv_map(mesh: Any) -> str:
 
 def corner_slots(mesh: Any) -> Ints:
     """(corners,): the material slot of each face corner."""
-    starts = buffers.read_indices(mesh.polygons, "loop_start")
-    return meshes.slots(mesh).repeat(np.diff(starts, append=len(mesh.loops)))
+    return meshes.at_corners(mesh, meshes.slots(mesh))
 
 
 def at_corners(obj: Object, mesh: Any, widths: Sequence[Width]) -> Floats:

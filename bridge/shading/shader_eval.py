@@ -172,6 +172,22 @@ def spread(mesh: Mesh, slot: int, count: int) -> Layers:
     return layers
 
 
+def on_triangles(obj: Any, slot: int, triangles: Ints, weights: Floats) -> tuple[Floats, Floats]:
+    """A slot's base colour (n, 3) and alpha (n,), at barycentric `weights` in the triangles."""
+    corners = buffers.read_indices(obj.data.loop_triangles, "loops", 3)[triangles]
+
+    def layers(kind: str, name: str) -> Floats | None:
+        values = layer(obj.data, kind, name)
+        return None if values is None else (values[:, corners] * weights).sum(-1, dtype=np.float32)
+
+    base = base_colour.of(base_colour.material_in(obj, slot))
+    colour, alpha = (
+        np.nan_to_num(value(term, layers, textures.thumbnail)) * np.ones((3, len(corners)))
+        for term in (base.colour or 0.0, base.alpha)
+    )
+    return colour.T, alpha.mean(0)
+
+
 def mean_colour(obj: Object, slot: int) -> tuple[float, float, float]:
     """The linear base colour of a slot, averaged over its faces and weighted by alpha."""
     base = base_colour.of(base_colour.material_in(obj, slot))

@@ -5,7 +5,9 @@ Only nodes are read, so the result is the same in a file that is opened without 
 
 from typing import Any
 
-from . import expressions
+import numpy as np
+
+from . import expressions, textures
 from .expressions import Port, Term
 
 Inputs = dict[str, Port]
@@ -13,6 +15,8 @@ Inputs = dict[str, Port]
 
 MMD_LIGHT = 0.6
 """MMD's default light, which multiplies the diffuse colour."""
+NO_SHADE = 0.97
+"""A shade tint that is this near to white is taken for none."""
 _OPAQUE, _MASK = 0, 1
 """MToon's alpha modes. The third blends."""
 _WHITE, _BLACK = (1, 1, 1, 1), (0, 0, 0, 1)
@@ -83,6 +87,44 @@ def colours(inputs: Inputs) -> dict[str, Term]:
         image: expressions.product(_with_expression(inputs, factor), texture(inputs, image))
         for factor, image in (_MTOON_1 if "lit color" in inputs else _MTOON_0)
     }
+
+
+def shade_tint(inputs: Inputs) -> Term | None:
+    """What the author multiplies the lit colour by in the shade. None if that changes nothing.
+
+    For MMD it is the bottom of the toon ramp, and for MToon the shade colour over the lit one.
+    """
+    tint: Term = 1.0
+    if _is_mmd(inputs):
+        if (ramp := image_of(texture(inputs, "toon tex"))) and read(inputs, "toon tex fac") != 0:
+            tint = tuple(textures.thumbnail(ramp)[:3, 0].mean(1).tolist())
+    elif inputs and not _only_glows(inputs):
+        (lit, lit_image), (shade, shade_image) = (
+            (read(inputs, factor), texture(inputs, image))
+            for factor, image in (_MTOON_1 if "lit color" in inputs else _MTOON_0)
+        )
+        if image_of(lit_image) != image_of(shade_image):
+            lit, shade = expressions.product(lit, lit_image), expressions.product(shade, shade_image)
+        # The same is added to both, so that black in the light stays black in the shade.
+        lit, shade = (expressions.blend(1.0, each, 1e-3, "ADD") for each in (lit, shade))
+        tint = expressions.blend(1.0, shade, lit, "DIVIDE")
+    return None if expressions.is_constant(tint) and np.min(tint) > NO_SHADE else tint  # type: ignore[arg-type]
+
+
+def sphere_map(inputs: Inputs) -> tuple[Term, Term]:
+    """What an MMD sphere map multiplies the colour by, and what it adds to it."""
+    image = texture(inputs, "sphere tex")
+    if not isinstance(image, Port) or read(inputs, "sphere tex fac") == 0:
+        return 1.0, 0.0
+    mapping = expressions.source_of(Port(image.socket.node.inputs[0]))
+    if not (isinstance(mapping, Port) and mapping.socket.name == "Sphere UV"):
+        return 1.0, 0.0  # A second texture on other UVs, which MMD stores in the same slot.
+    return (1.0, image) if read(inputs, "sphere mul/add") == 1 else (image, 0.0)
+
+
+def image_of(term: Term | None) -> Any:
+    """The image, if the term is an Image Texture node's output."""
+    return getattr(term.socket.node, "image", None) if isinstance(term, Port) else None
 
 
 def _with_expression(inputs: Inputs, name: str) -> Term:

@@ -1,7 +1,7 @@
 """Makes cel materials: copies of the user's, whose colour and alpha go through a style's shader."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -9,16 +9,59 @@ from bpy.types import Material, NodeTree
 
 from ...bridge.data import actions, addon_data, compat, objects
 from ...bridge.nodes.builder import Graph
-from ...bridge.shading import base_colour, export_nodes, expressions
+from ...bridge.shading import base_colour, export_nodes, expressions, shader_eval, textures, toon_shaders
 from ...bridge.shading.base_colour import BaseColour
 from ...bridge.shading.export_colours import Product
 from ...bridge.shading.expressions import MixExpression, Port, Term
 from . import style_nodes
 from .style_nodes import CelStyle
+from ...solvers.math.arrays import Floats
 
 GLASS_CLEARNESS = 0.85
 _HOLDERS = {"VALUE": "ShaderNodeValue", "RGBA": "ShaderNodeRGB", "VECTOR": "ShaderNodeVectorMath"}
 """For each type of socket, a node that outputs the value that it holds."""
+
+
+_SPHERE_INPUTS = "Sphere Multiply", "Sphere Add"
+
+
+class AuthorsLook(NamedTuple):
+    """What a cel material has from its MToon or MMD original."""
+
+    tint: Term | None = None
+    """What multiplies the base colour in the deepest shade."""
+    sphere_map: Any = None
+    """An image that is looked up by the normal in the camera's space."""
+    sphere_adds: bool = False
+    """Whether that is added to the base colour, and does not multiply it."""
+
+    @classmethod
+    def of(cls, material: Any) -> "AuthorsLook":
+        """That of a cel material, or of an original."""
+        found = _tone_nodes(material) if material and material.node_tree else []
+        if found:
+            inputs = expressions.inputs_of(found[0])
+            has_tint = toon_shaders.read(inputs, "has tint", 0) != 0
+            tint = toon_shaders.read(inputs, "author tint") if has_tint else None
+            multiply, add = (toon_shaders.read(inputs, name.lower()) for name in _SPHERE_INPUTS)
+        else:
+            toon = base_colour.toon_inputs(material) if material else {}
+            tint, (multiply, add) = toon_shaders.shade_tint(toon), toon_shaders.sphere_map(toon)
+        added = toon_shaders.image_of(add)
+        return cls(tint, added or toon_shaders.image_of(multiply), added is not None)
+
+    def tints(self, layers: shader_eval.Layers) -> Floats | None:
+        """(samples, 3), or (1, 3) if it is the same everywhere."""
+        if self.tint is None:
+            return None
+        return (shader_eval.value(self.tint, layers, textures.thumbnail) * np.ones((3, 1))).T
+
+    @property
+    def usual_tint(self) -> Floats | None:
+        """The median over the texture."""
+        grid = (np.indices((32, 32), np.float32).reshape(2, -1) + 0.5) / 32
+        tints = self.tints(lambda kind, _: grid if kind == "UV" else None)
+        return None if tints is None else np.median(tints, 0)
 
 
 def flat_alpha(base: BaseColour) -> Term:
@@ -67,7 +110,7 @@ def restyled(cel: Material, style: CelStyle, tone: int = -1) -> Material:
 def flat_copies(cel: Material, style: CelStyle, tones: Sequence[int]) -> Iterator[Material]:
     """For each of the style's tones, a copy that shows it whatever the light."""
     alpha = export_nodes.alpha_of(cel) if tones else None
-    colours = style.shades().painted(np.array(cel.diffuse_color)[:3])
+    colours = style.shades().painted(np.array(cel.diffuse_color)[:3], AuthorsLook.of(cel).usual_tint)
     for tone in tones:
         material: Any = restyled(cel, style, tone)
         material.name, material.diffuse_color[:3] = f"{cel.name} {tone}", colours[tone]
@@ -78,8 +121,8 @@ def flat_copies(cel: Material, style: CelStyle, tones: Sequence[int]) -> Iterato
 def write_export_nodes(cel: Material, style: CelStyle | None, alpha: Product | None = None) -> None:
     """Add the nodes for exporters: a cut tone's own colour, or else the base colour."""
     if style and (tone := tone_of(cel)) >= 0:
-        shades = style.shades()
-        export_nodes.write(cel, lambda colours: shades.painted(colours)[..., tone, :], alpha)
+        shades, tint = style.shades(), AuthorsLook.of(cel).usual_tint
+        export_nodes.write(cel, lambda colours: shades.painted(colours, tint)[..., tone, :], alpha)
     else:
         export_nodes.write(cel, alpha=alpha)
 
@@ -201,10 +244,16 @@ def _with_straight_alpha(base: BaseColour) -> Term:
 
 def _wire(material: Any, base: BaseColour, style: CelStyle) -> None:
     colour = _with_straight_alpha(base)
+    toon = base_colour.toon_inputs(material)
+    tint, spheres = toon_shaders.shade_tint(toon), toon_shaders.sphere_map(toon)
     tree, output = material.node_tree, _only_output(material, base)
     before, graph = set(tree.nodes), Graph(tree)
     shader = graph.call(style.shader, expressions.as_input(graph, colour, True))
     shader.output.node.name = "Sakuga Tones"
+    authored = {"Author Tint": 1.0 if tint is None else tint, "Has Tint": float(tint is not None)}
+    for name, term in (authored | dict(zip(_SPHERE_INPUTS, spheres, strict=True))).items():
+        if socket := shader.output.node.inputs.get(name):  # A style of format 1 has none of them.
+            graph.feed(socket, expressions.as_input(graph, term, socket.type == "RGBA"))
     if isinstance(base.colour, tuple) and expressions.is_constant(base.colour):
         material.diffuse_color[:3] = base.colour
     alpha = flat_alpha(base)

@@ -8,7 +8,7 @@ from ...messages import Message, counted
 from ...properties.cel import CelRecord
 from ..core import material_warnings
 from ..core.runner import Report
-from . import bake, material_slots, targets
+from . import bake, heads, material_slots, shadows, targets
 
 
 def add(context: Context, options: targets.CelOptions, bias_group: str) -> Report:
@@ -18,6 +18,7 @@ def add(context: Context, options: targets.CelOptions, bias_group: str) -> Repor
     targets.check_group(parts, bias_group)
     doubled = targets.with_doubled_faces(parts)
     with material_slots.removing_unused() as kept:
+        heads.find(scene, parts, again=True)
         style = targets.style_for(scene, parts, options)
         kept += bake.remove_copies(scene, parts)
         material_slots.refresh(parts, style)
@@ -25,6 +26,7 @@ def add(context: Context, options: targets.CelOptions, bias_group: str) -> Repor
             material_slots.assign(part, style, part in doubled)
         if bias_group:
             CelRecord.stored(parts[0]).bias_group = bias_group
+        shadows.update(scene)
     display.show_materials(context.space_data)
     text = Message("{} tones on {}", style.tones, counted(len(parts), "mesh object"))
     if unseen := next(filter(opacity.is_invisible, parts), None):
@@ -42,6 +44,8 @@ def clear(context: Context) -> Report:
         kept += bake.remove_copies(context.scene, parts)
         for part in parts:
             material_slots.restore(part)
+        heads.release(context.scene, parts)
+        shadows.update(context.scene)
     if kept:
         return Report("Removed the tones; '{}' was edited, and is kept", kept[0], warning=True)
     return Report("Removed the tones")

@@ -10,7 +10,7 @@ from ...bridge.data import buffers, meshes
 from ...bridge.shading import outline_shells
 from ...solvers.cel.tones import Polygons, SplitMesh
 from ...solvers.math.arrays import Floats, Ints
-from . import doubled_faces, style_nodes
+from . import doubled_faces, style_nodes, tone_nodes
 
 _FIELDS = {
     "FLOAT": ("value", 1),
@@ -20,9 +20,9 @@ _FIELDS = {
     "BYTE_COLOR": ("color", 4),
 }
 _LEFT_OUT = (
-    style_nodes.BRIGHTNESS,
-    style_nodes.BIAS,
-    style_nodes.PLACE,
+    tone_nodes.BRIGHTNESS,
+    tone_nodes.BIAS,
+    tone_nodes.PLACE,
     "position",
     "custom_normal",
 )
@@ -61,7 +61,7 @@ def materials(evaluated: Any) -> list[Any]:
 
 def brightness(mesh: Mesh) -> Floats:
     """Each corner's brightness, as the style's modifier stored it; 1 without that."""
-    found: Any = mesh.attributes.get(style_nodes.BRIGHTNESS)
+    found: Any = mesh.attributes.get(tone_nodes.BRIGHTNESS)
     return np.nan_to_num(buffers.read(found.data, "value")) if found else np.ones(len(mesh.loops))
 
 

@@ -13,7 +13,7 @@ from ...properties.cel import CelRecord, CelSceneSettings
 from ...solvers.cel import doubled_faces
 from ...solvers.math.arrays import Floats, X, Z, transformed, unit
 from ..core import selection
-from . import material_slots, style_nodes
+from . import heads, material_slots, style_nodes, style_settings
 from .style_nodes import CelStyle
 
 
@@ -24,6 +24,7 @@ class CelOptions:
     tones: int | None = None
     light: str = ""
     separate: bool = False
+    plain: bool = False
 
 
 def parts(context: Context, hidden_too: bool = False) -> list[Object]:
@@ -90,13 +91,19 @@ def style_for(scene: Scene, chosen: list[Object], options: CelOptions) -> CelSty
     others = (style_nodes.of(CelRecord.stored(obj)) for obj in scene.objects)
     for style in () if options.separate else [own] if own else filter(None, others):
         lit_alike = light in (None, style.settings["Light"].default_value)
-        if style.tones == tones and lit_alike and style.shader.is_editable:
+        fits = style.is_current and (not options.plain or style.is_plain)
+        if style.tones == tones and lit_alike and fits and style.shader.is_editable:
             return style
-    light = light or (own.settings["Light"].default_value if own else _key_light(scene))
-    return style_nodes.new(tones, light, over_the_shoulder(scene.camera).tolist(), own)
+    light = light or (own.settings["Light"].default_value if own else key_light(scene))
+    style = style_nodes.new(tones, light, over_the_shoulder(scene.camera).tolist(), own)
+    if own is None and heads.has_face(chosen):
+        style.settings["Rim"].default_value = style_settings.CHARACTER_RIM
+    for name, value in style_settings.PLAIN.items() if options.plain else ():
+        style.settings[name].default_value = value
+    return style
 
 
-def _key_light(scene: Scene) -> Object | None:
+def key_light(scene: Scene) -> Object | None:
     lights: Any = [obj for obj in scene.objects if obj.type == "LIGHT" and not obj.hide_render]
     return max(lights, key=lambda obj: (obj.data.type == "SUN", obj.data.energy), default=None)
 

@@ -16,7 +16,7 @@ from ...solvers.cel import tones
 from ...solvers.cel.palette import Palette
 from ...solvers.lines.view import View
 from ...solvers.math.arrays import Floats, Ints, dot, transformed, unit
-from ..cel import cel_materials, split_mesh, style_nodes
+from ..cel import cel_materials, split_mesh, style_nodes, tone_nodes
 from ..cel.style_nodes import CelStyle
 
 OPACITY_STEPS = 10
@@ -124,7 +124,7 @@ class FrameMesh:
         self.points = view.from_world(self._world).T.take(self.polygons.vertices, 1)
         self.layer = cache(partial(shader_eval.layer, mesh))
         self.brightness = cache(self._brightness)
-        self._is_lit = style_nodes.BRIGHTNESS in mesh.attributes and not is_instance
+        self._is_lit = tone_nodes.BRIGHTNESS in mesh.attributes and not is_instance
 
     @cached_property
     def _world_normals(self) -> Floats:
@@ -139,7 +139,7 @@ class FrameMesh:
         if self._is_lit or style is None:
             return split_mesh.brightness(self._mesh)[None]
         vertices = self.polygons.vertices
-        bias = np.nan_to_num(meshes.attribute(self._mesh, style_nodes.BIAS))[vertices]
+        bias = np.nan_to_num(meshes.attribute(self._mesh, tone_nodes.BIAS))[vertices]
         return (style.brightness(self._world[vertices], self._world_normals) + bias)[None]
 
 

@@ -13,7 +13,6 @@ from ...bridge.user_edits import edits
 from ...bridge.user_edits.state import EditableState
 from ...solvers.lines.shell_offsets import Shell
 from ...solvers.math.arrays import Bools, Floats
-from . import line_objects
 from .mesh_reader import MeshReader
 
 
@@ -34,7 +33,7 @@ def add(
     hull.name = hull.data.name = f"{source.name} Hull"
     hull.property_unset("sakuga")
     objects.link_beside(scene, source, hull)
-    line_objects.for_the_camera_only(hull)
+    objects.for_the_camera_only(hull)
     hull.hide_render = False
     hull.visible_camera, hull.display_type = True, "TEXTURED"
     for modifier in [each for each in hull.modifiers if each.name not in modifiers]:

@@ -24,19 +24,10 @@ The next drawing takes them over, so changing them is no edit.
 _RIDING = "Sakuga Camera"
 
 
-def for_the_camera_only(obj: Any) -> None:
-    """Hide the object from shadows, reflections and bounced light."""
-    for ray in ("diffuse", "glossy", "transmission", "volume_scatter", "shadow"):
-        setattr(obj, f"visible_{ray}", False)
-    obj.hide_probe_plane = obj.hide_probe_sphere = obj.hide_probe_volume = True
-    obj.display.show_shadows = False
-
-
 def _line_object(name: str, mesh: Mesh) -> Any:
     obj: Any = bpy.data.objects.new(name, mesh)
-    for_the_camera_only(obj)
-    if hasattr(obj, "cycles"):  # EEVEE heeds it too.
-        obj.cycles.use_deform_motion = False
+    objects.for_the_camera_only(obj)
+    objects.without_deformation_blur(obj)
     return obj
 
 

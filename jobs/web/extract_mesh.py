@@ -14,7 +14,7 @@ from ...bridge.shading.outline_widths import Width
 from ...solvers.math.arrays import Floats, length, mean_scale, transformed, unit
 from ...solvers.web import skinning
 from ...solvers.web.model import ExportedMesh, ExportedSurface, Morph, SkinJoint, Weights
-from ..cel import split_mesh, style_nodes
+from ..cel import split_mesh, style_nodes, tone_nodes
 from . import gather
 from .bake_materials import MaterialBaker
 
@@ -64,7 +64,7 @@ def read(
         part.name,
         to_rig,
         transformed(world, local),
-        np.nan_to_num(meshes.attribute(mesh, style_nodes.BIAS)),
+        np.nan_to_num(meshes.attribute(mesh, tone_nodes.BIAS)),
         [joint._replace(carrier="" if is_fixed else part.name) for joint in joints],
         weights,
         _surfaces(model, mesh, world, may_fold, baker, widths),

@@ -5,9 +5,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..math.arrays import Floats, Ints, dot
+from .head_mesh import Region
 
 SAME_CROSSING = 2**14
 """Two polygons share a new vertex if they agree on its position to 1 / this of their edge."""
+BELOW_THRESHOLD = 1e-3
+WIDEST_RIM = 1 / 80
+"""In sizes of the character."""
+FACE_SHADE = 0.75
+"""How much of a style's shade a face takes, which keeps it lighter than the neck."""
+FEATURE_SHADE = 0.55
+"""How much of the shade eyes and mouths take: enough not to glow, and little enough to be clear."""
+RING_HUE, RING_IN_SHADE = 0.55, 0.3
+"""How much of the hair's hue its ring has, and how much of its strength it keeps in the shade."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +31,19 @@ class Shades:
     richness: float = 0
     """How much darker tones are saturated toward the base colour's hue."""
     rim_size: float = 0
+    """The rim's width, as a share of `WIDEST_RIM`."""
     rim_colour: tuple[float, ...] = (0, 0, 0)
+    author: float = 0
+    """How much a material's own shade tint and sphere map count."""
+    shades_face: bool = False
+    """Whether a face is shaded as one shape, and not by its normals."""
+    ring: float = 0
+    """The strength of the highlight on hair."""
+
+    @property
+    def in_shadow(self) -> float:
+        """The most brightness that a cast shadow leaves: that of side on, or of the first shade."""
+        return float((self.thresholds[:1] - BELOW_THRESHOLD).min(initial=0.5))
 
     def tone(self, brightness: Floats) -> Ints:
         """The index of the tone that each brightness falls in."""
@@ -30,12 +52,30 @@ class Shades:
             tones += brightness < threshold
         return tones
 
-    def painted(self, base: Floats) -> Floats:
-        """Base colours (..., 3) in each tone, (..., tones, 3)."""
+    def painted(self, base: Floats, author_tint: Floats | None = None, region: int = Region.NONE) -> Floats:
+        """Base colours (..., 3) in each tone, (..., tones, 3).
+
+        `author_tint` (..., 3) is what the material's author multiplies them by in the shade.
+        """
         base = base[..., None, :]
         hue = base / np.maximum(base.max(-1, keepdims=True), 1e-6)
-        depth = self.richness * np.linspace(0, 1, len(self.tints))[:, None]
-        return base * self.tints * (1 + depth * (hue - 1))
+        depth = np.linspace(0, 1, len(self.tints))[:, None]
+        tints = self.tints * (1 + self.richness * depth * (hue - 1))
+        if self.shades_face and region == Region.FACE:
+            tints = self.tints[0] + FACE_SHADE * (tints - self.tints[0])
+        if author_tint is not None:
+            authored = self.tints[0] * (1 + depth * (author_tint[..., None, :] - 1))
+            tints = tints + self.author * (authored - tints)
+        if self.shades_face and region == Region.FEATURE:
+            tints = self.tints[0] + FEATURE_SHADE * (tints - self.tints[0])
+        return base * tints
+
+    def ringed(self, colours: Floats) -> Floats:
+        """Colours in each tone (..., tones, 3), with the highlight of hair screened over them."""
+        lit = colours[..., :1, :]
+        light = 1 + RING_HUE * (lit / np.maximum(lit.max(-1, keepdims=True), 1e-6) - 1)
+        strength = self.ring * np.where(np.arange(len(self.tints)), RING_IN_SHADE, 1)[:, None]
+        return colours + (1 - colours) * light * strength
 
     def rimmed(self, colours: Floats) -> Floats:
         """The colours with the rim light screened over them."""

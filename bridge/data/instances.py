@@ -1,0 +1,21 @@
+"""Collection instances: what they show, and where."""
+
+from typing import Any
+
+from bpy.types import Object
+
+from ..nodes.builder import GeometryGroup, Socket
+from . import objects
+
+
+def shown_by(instancer: Any) -> list[Object]:
+    """The objects of its collection that render. Empty if it is no collection instance."""
+    collection = instancer.instance_type == "COLLECTION" and instancer.instance_collection
+    return list(filter(objects.may_render, collection.all_objects)) if collection else []
+
+
+def placement(graph: GeometryGroup, instancer: Any) -> Socket:
+    """Nodes for the matrix from where its objects stand in the world to where it shows them."""
+    offset = [-each for each in instancer.instance_collection.instance_offset]
+    own = graph.node("GeometryNodeObjectInfo", instancer)["Transform"]
+    return own @ graph.node("FunctionNodeCombineTransform", offset)

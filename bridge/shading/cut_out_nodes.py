@@ -1,0 +1,67 @@
+"""Geometry Nodes that trace the outline of an alpha cut-out over a mesh, by marching triangles."""
+
+from bpy.types import NodeTree
+
+from ..nodes.builder import GeometryGroup, Socket, shared
+from .surface_maps import REACH, SIDE, SurfaceMap
+
+PLACE = "sakuga_map_place"
+"""An attribute: the place on a surface map."""
+LEVELS = 9
+FINEST = 1.5
+"""A face is not subdivided below this many texels."""
+
+
+def place_on(graph: GeometryGroup, surface_map: SurfaceMap) -> Socket:
+    return surface_map.place(graph.attribute(surface_map.uv_map, "FLOAT_VECTOR"))
+
+
+@shared("Sakuga Cut-Out")
+def traced(graph: GeometryGroup) -> NodeTree:
+    """Takes faces with `PLACE`. Gives what shows of them, and its `Outline` as loose edges.
+
+    Faces near the outline are subdivided down to the `Tolerance`, a field of lengths.
+    """
+    image, tolerance = graph.input("Image", "Image"), graph.input("Tolerance")
+    apart = graph.triangulated(graph.node("GeometryNodeSplitEdges", graph.geometry))
+    apart = graph.store(apart, "POINT", **{PLACE: graph.attribute(PLACE, "FLOAT_VECTOR")})
+    place = graph.attribute(PLACE, "FLOAT_VECTOR")
+    alpha = graph.node("GeometryNodeImageTexture", image, place, extension="EXTEND")["Alpha"]
+    distance, texels = (alpha - 0.5) * (2 * REACH), graph.reach(place) * SIDE
+
+    def subdivide(coarse: Socket, fine: Socket, whole: Socket) -> tuple[Socket, ...]:
+        near = graph.keep(coarse, "FACE", distance.math("ABSOLUTE") < texels + 1)
+        inside = graph.keep(near["Inverted"], "FACE", distance > 0)
+        is_large = (texels > FINEST) * (graph.reach(graph.position()) > tolerance)
+        large = graph.keep(near, "FACE", is_large)
+        return (
+            graph.node("GeometryNodeSubdivideMesh", large),
+            graph.join([fine, large["Inverted"]]),
+            graph.join([whole, inside]),
+        )
+
+    left, fine, whole = graph.repeat(LEVELS, subdivide, apart, graph.join([]), graph.join([]))
+    fine = graph.triangulated(graph.join([left, fine]))
+    share = (distance > 0).on("POINT")
+    fine = graph.keep(fine, "FACE", share > 0.1)
+    crossed = graph.keep(fine, "FACE", share < 0.9)
+    triangles = graph.node("GeometryNodeSplitEdges", crossed)
+
+    # A corner that is alone on its side of the outline has a crossing on both its edges.
+    here = graph.position()
+    triangles = graph.capture(triangles, "POINT", distance=distance)
+    own, crossings, counts = triangles["distance"], [], []
+    for corner in map(graph.next_corner, (1, 2)):
+        other = own.at("CORNER", corner)
+        counts.append(((own > 0) - (other > 0)).math("ABSOLUTE"))
+        crossings.append(here.mixed(here.at("CORNER", corner), own / (own - other)) * counts[-1])
+    count = counts[0] + counts[1]
+    crossing = (crossings[0] + crossings[1]) * count.math("POWER", -1)
+    triangles = graph.capture(triangles, "CORNER", crossing=crossing, count=count)
+
+    def slid(selection: Socket) -> Socket:
+        return graph.node("GeometryNodeSetPosition", triangles, selection, triangles["crossing"])
+
+    is_end = triangles["count"] < 1.5
+    outline = graph.keep(slid(is_end), "POINT", is_end)
+    return graph.finish(graph.join([whole, crossed["Inverted"], slid(~(own > 0))]), Outline=outline)

@@ -1,0 +1,218 @@
+"""Stores on a character's meshes which polygons are her face, features and hair.
+
+Tones and lines read that. It is removed again with the last of them, unless the user corrected it.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Context, Object, Scene
+
+from ... import properties
+from ...bridge.data import addon_data, buffers, head_attributes, meshes, objects
+from ...bridge.scene import skin
+from ...bridge.shading import shader_eval
+from ...errors import SakugaError
+from ...messages import Message, counted
+from ...properties.cel import CelRecord
+from ...properties.lines import holders, holders_for
+from ...solvers.cel import head_places, head_regions
+from ...solvers.cel.head_mesh import HeadMesh, Region
+from ...solvers.cel.head_regions import FaceShape
+from ...solvers.math.arrays import Bools, Floats, Ints, inverted, length
+from ..core.runner import Report
+from . import head_reader, split_mesh
+from .head_reader import HeadBone, HeadPart
+
+MAX_TRIANGLES = 1_000_000
+"""No face is looked for on a character that has more."""
+HAIR_SAMPLES = 8000
+
+
+def characters(scene: Scene, parts: Iterable[Object]) -> dict[Object, list[Any]]:
+    """For the rig of each part, all its meshes. A part without a rig stands alone."""
+    found = {}
+    for owner in dict.fromkeys(objects.rig_of(part) or part for part in parts):
+        own = (each for each in objects.meshes_of(owner, scene) if each.data.polygons)  # type: ignore[union-attr]
+        found[owner] = [
+            each
+            for each in own
+            if not (properties.is_generated(each) or addon_data.is_mmd_rigid_body(each))
+        ]
+    return found
+
+
+def has_face(parts: Iterable[Any]) -> bool:
+    return any(head_attributes.are_on(part.data) for part in parts)
+
+
+def find(scene: Scene, parts: Iterable[Object], again: bool = False) -> None:
+    """Store the regions of the parts' characters, where they have none or are wanted `again`."""
+    for owner, own in characters(scene, parts).items():
+        is_linked = any(head_attributes.FORWARD in each for each in own)
+        size = sum(len(each.data.loops) - 2 * len(each.data.polygons) for each in own)
+        if 0 < size <= MAX_TRIANGLES and (again or not is_linked):
+            head = HeadBone.of(owner) if owner.type == "ARMATURE" else None
+            if head or has_face(own):
+                _store(own, head)
+
+
+def release(scene: Scene, parts: Iterable[Object]) -> None:
+    """Remove what `find` stored from the characters that have neither tones nor lines."""
+    line_sets = holders(scene)
+    for own in characters(scene, parts).values():
+        if not any(CelRecord.stored(each).shader or holders_for(each, line_sets) for each in own):
+            for obj in filter(_is_editable, own):
+                head_attributes.remove_vectors(obj)
+                is_kept = head_attributes.CORRECTED in obj.data or _has_other_head(obj)
+                if objects.is_local(obj.data) and not is_kept:
+                    head_attributes.remove(obj.data)
+
+
+@contextmanager
+def found(scene: Scene, parts: Sequence[Object]) -> Iterator[None]:
+    """Has the regions stored during a job, and afterwards only if its result needs them."""
+    find(scene, parts)
+    try:
+        yield
+    finally:
+        release(scene, parts)
+
+
+def reset(context: Context, parts: Sequence[Object]) -> Report:
+    """Discard the user's corrections, and find the regions anew."""
+    own = [each for those in characters(context.scene, parts).values() for each in those]
+    for obj in (each for each in own if objects.is_local(each.data)):
+        obj.data.pop(head_attributes.CORRECTED, None)
+        head_attributes.remove(obj.data)
+    find(context.scene, parts, again=True)
+    if not has_face(own):
+        return Report("Found no face: select its polygons in Edit Mode, and mark them", warning=True)
+    count = sum(np.count_nonzero(head_attributes.regions(each.data)) for each in own)
+    return Report("Found the face, features and hair: {}", counted(count, "polygon"))
+
+
+def mark(context: Context, region: Region) -> Report:
+    """Put the selected polygons of the meshes that are being edited into a region."""
+    edited: list[Any] = _edited(context)
+    with objects.in_object_mode(context):
+        chosen = [buffers.read(obj.data.polygons, "select", dtype=bool) for obj in edited]
+        if not any(map(np.any, chosen)):
+            raise SakugaError("No polygons are selected: select some in Edit Mode")
+        find(context.scene, edited)
+        for obj, selected in zip(edited, chosen, strict=True):
+            regions = np.where(selected, region, head_attributes.regions(obj.data))
+            head_attributes.store_regions(obj.data, regions)
+            obj.data[head_attributes.CORRECTED] = True
+        find(context.scene, edited, again=True)
+    return Report("Marked {}", counted(int(sum(map(np.sum, chosen))), "polygon"))
+
+
+def select(context: Context, region: Region) -> Report:
+    """Select the polygons of a region in the meshes that are being edited, and no others."""
+    edited, count = _edited(context), 0
+    with objects.in_object_mode(context):
+        find(context.scene, edited)
+        for obj in edited:
+            regions = head_attributes.regions(obj.data)
+            chosen = np.where(regions == Region.FACE_WITH_NORMALS, Region.FACE, regions) == region
+            meshes.select_polygons(obj.data, chosen)
+            count += int(chosen.sum())
+    return Report("Selected {}", counted(count, "polygon"))
+
+
+def _edited(context: Context) -> list[Any]:
+    edited: list[Any] = list(context.objects_in_mode) or [context.active_object]
+    for obj in edited:
+        objects.check_editable(obj)
+        objects.check_local(obj.data)
+    return edited
+
+
+def _is_editable(obj: Any) -> bool:
+    return obj.is_editable and not (obj.override_library and obj.override_library.is_system_override)
+
+
+def _has_other_head(obj: Any) -> bool:
+    """Whether another object with this mesh still follows a head."""
+    others = (each for each in bpy.data.objects if each.data == obj.data)
+    return obj.data.users > 1 and any(head_attributes.FORWARD in each for each in others)
+
+
+def _store(objs: Sequence[Any], head: HeadBone | None) -> None:
+    mesh, parts = head_reader.read(objs, head)
+    regions = head_regions.find(mesh) if head else np.zeros(len(mesh.triangles), int)
+    for part in (each for each in parts if head_attributes.CORRECTED in each.obj.data):
+        stored = head_attributes.regions(part.obj.data)[part.polygons]
+        start, copies = part.triangles.start, 1 + head_reader.is_mirrored(part.obj)
+        regions[start : start + copies * len(stored)] = np.tile(stored, copies)
+    is_face = np.isin(regions, (Region.FACE, Region.FACE_WITH_NORMALS))
+    places, spared = np.zeros(mesh.corners.shape), np.zeros(len(mesh.points))
+    if is_face.any():
+        shape, is_hair = FaceShape.of(mesh, is_face), regions == Region.HAIR
+        has_normals = head_regions.has_shading_normals(mesh, shape, is_face)
+        regions[is_face] = Region.FACE_WITH_NORMALS if has_normals else Region.FACE
+        places = head_places.on_the_face(shape, mesh.corners)
+        places[is_hair] = _hair_places(mesh, parts, shape, is_hair)[is_hair]
+        spared = head_places.spared(mesh, shape, regions)
+    for part in parts:
+        _store_part(part, regions[part.triangles], places[part.triangles], spared[part.vertices])
+        if _is_editable(part.obj):
+            head_attributes.remove_vectors(part.obj)
+            if head_attributes.are_on(part.obj.data):
+                _follow_head(part, head)
+
+
+def _hair_places(
+    mesh: HeadMesh, parts: Sequence[HeadPart], shape: FaceShape, is_hair: Bools
+) -> Floats:
+    """The places of the corners on the scalp, or zeros if a highlight is painted in."""
+    places = head_places.on_the_scalp(mesh, shape, is_hair)
+    areas = length(mesh.area_normals) * is_hair * (length(places.mean(1)) < 1.3)
+    chosen = np.searchsorted(areas.cumsum(), np.linspace(0, areas.sum(), HAIR_SAMPLES)[1:-1])
+    weights = np.random.default_rng(0).dirichlet((1, 1, 1), len(chosen))
+    colours, alphas = np.zeros((len(chosen), 3)), np.zeros(len(chosen))
+    for part in parts:
+        own = np.flatnonzero((chosen >= part.triangles.start) & (chosen < part.triangles.stop))
+        triangles = chosen[own] - part.triangles.start
+        slots = split_mesh.slots(part.obj.data, len(part.obj.material_slots) or 1)[part.polygons]
+        for slot in np.unique(slots[triangles]).tolist():
+            some = slots[triangles] == slot
+            colours[own[some]], alphas[own[some]] = shader_eval.on_triangles(
+                part.obj, slot, triangles[some], weights[own[some]]
+            )
+    sampled = (places[chosen] * weights[..., None]).sum(1)
+    shown = alphas > 0.5
+    return places * (not head_places.has_painted_highlight(sampled[shown], colours[shown]))
+
+
+def _store_part(part: HeadPart, regions: Ints, places: Floats, spared: Floats) -> None:
+    mesh = part.obj.data
+    if not objects.is_local(mesh):
+        return
+    if not (regions.any() or head_attributes.CORRECTED in mesh):
+        head_attributes.remove(mesh)
+        return
+    of_polygons, of_corners = np.zeros(len(mesh.polygons), int), np.zeros((len(mesh.loops), 3))
+    np.maximum.at(of_polygons, part.polygons, regions)
+    own = (regions == of_polygons[part.polygons]) & (regions > 0)
+    of_corners[part.corners] = places
+    of_corners[part.corners[own]] = places[own]
+    head_attributes.store(mesh, of_polygons, of_corners, spared)
+
+
+def _follow_head(part: HeadPart, head: HeadBone | None) -> None:
+    """Give the object the head's axes. Drivers turn them if the rig deforms the mesh."""
+    obj, from_head = part.obj, inverted(part.to_head)
+    names = head_attributes.VECTORS[: 3 + head_reader.is_mirrored(obj)]
+    for name, vector in zip(names, from_head.T, strict=False):
+        head_attributes.set_vector(obj, name, vector[:3])
+        if head and objects.skinned_to(obj) == head.rig:
+            rest = buffers.matrix(objects.pose_bones(head.rig)[head.name].bone.matrix_local)
+            to_object = from_head @ inverted(head.to_rig)
+            own = inverted(rest) @ inverted(to_object) @ vector
+            head_attributes.drive_vector(obj, name, head.rig, head.name, to_object, own)
+    obj.update_tag()

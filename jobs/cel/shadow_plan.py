@@ -1,0 +1,112 @@
+"""Decides which of a scene's meshes cast shadows, and which receive them and a rim."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+from mathutils import Vector
+from mathutils.bvhtree import BVHTree
+
+from ... import properties
+from ...bridge.data import addon_data, buffers, head_attributes, instances, meshes, objects
+from ...bridge.shading import opacity
+from ...properties.cel import CelRecord
+from ..core import figure_size
+from . import doubled_faces, style_nodes
+from .style_nodes import CelStyle
+from ...solvers.math.arrays import transformed
+
+MAX_TRIANGLES = 2_000_000
+"""A mesh with more neither casts nor receives."""
+LARGEST_RIMMED = 4
+"""In human heights. A larger mesh without a rig is scenery, and has no rim."""
+_WALLS = [(np.cos(turn), np.sin(turn), 0) for turn in np.arange(8) * np.pi / 4 + 0.1]
+
+
+@dataclass(frozen=True)
+class ShadowPart:
+    """A mesh, where it stands itself or where a collection instance shows it."""
+
+    obj: Any
+    instancer: Object | None
+    style: CelStyle | None
+    """None if it only casts."""
+    casts: bool
+
+    @cached_property
+    def kinds(self) -> list[str]:
+        """The `opacity.kind` of each slot."""
+        return [opacity.kind(self.obj, slot) for slot in range(len(self.obj.material_slots) or 1)]
+
+    @cached_property
+    def size(self) -> float:
+        """That of its character. Scenery takes a human's at most, as its shadows fall on people."""
+        own = figure_size.of(self.obj)
+        return own if objects.rig_of(self.obj) else min(own, figure_size.HUMAN)
+
+    @property
+    def has_rim(self) -> bool:
+        is_small = figure_size.of(self.obj) < LARGEST_RIMMED * figure_size.HUMAN
+        return is_small or objects.rig_of(self.obj) is not None
+
+    @property
+    def summary(self) -> list[Any]:
+        """What its nodes are built from, without names."""
+        own = [self.casts, self.instancer is None, self.kinds, doubled_faces.modifier_of(self.obj) is None]
+        if self.style is None:
+            return own
+        vectors = [name in self.obj for name in head_attributes.VECTORS]
+        return [*own, self.size, vectors, [slot.link for slot in self.obj.material_slots]]
+
+
+def parts(scene: Scene, styles: dict[Object, CelStyle | None] | None = None) -> list[ShadowPart]:
+    """Empty if nothing receives. `styles` has the receivers, if not the meshes that show tones."""
+    shown = [each for each in _rendered(scene) if _is_usable(each[0])]
+    if styles is None:
+        seen = (obj for obj, _ in shown if obj.visible_camera)
+        styles = {obj: style_nodes.of(CelRecord.stored(obj)) for obj in seen}
+    else:
+        listed = {obj for obj, instancer in shown if instancer is None}
+        shown += [(obj, None) for obj in styles if obj not in listed and _is_usable(obj)]
+    styles = {obj: style for obj, style in styles.items() if style and style.has_overlay}
+    if not styles:
+        return []
+    first = min(styles, key=lambda each: objects.rig_of(each) is None)
+    centre = first.matrix_world @ (sum(map(Vector, first.bound_box), Vector()) / 8)
+    found = []
+    for obj, instancer in shown:
+        is_toned = bool(CelRecord.stored(obj).shader)
+        casts = obj.visible_shadow and (is_toned or bool(instancer) or not _encloses(obj, centre))
+        if casts or obj in styles:
+            found.append(ShadowPart(obj, instancer, styles.get(obj), casts))
+    return found
+
+
+def _rendered(scene: Scene) -> Iterator[tuple[Any, Object | None]]:
+    rendered = dict.fromkeys(obj for layer in scene.view_layers for obj in objects.rendered(layer))
+    for obj in rendered:
+        yield obj, None
+        yield from ((each, obj) for each in instances.shown_by(obj))
+
+
+def _is_usable(obj: Any) -> bool:
+    if obj.type != "MESH" or properties.is_generated(obj) or addon_data.is_mmd_rigid_body(obj):
+        return False
+    return bool(len(obj.data.loops) - 2 * len(obj.data.polygons) <= MAX_TRIANGLES)
+
+
+def _encloses(obj: Any, place: Vector) -> bool:
+    """Whether the mesh has walls round the place, as a sky dome or a room has."""
+    matrix = buffers.matrix(obj.matrix_world)
+    box = transformed(matrix, np.array(obj.bound_box))
+    if not ((box.min(0) < place) & (box.max(0) > place)).all():
+        return False
+    own = meshes.triangles(obj.data)
+    corners = np.nan_to_num(transformed(matrix, own.points))[own.corners]
+    level = corners[(corners[..., 2].min(1) <= place.z) & (corners[..., 2].max(1) >= place.z)]
+    triangles = np.arange(3 * len(level)).reshape(-1, 3)
+    tree = BVHTree.FromPolygons(level.reshape(-1, 3).tolist(), triangles.tolist())
+    return sum(tree.ray_cast(place, way)[0] is not None for way in _WALLS) >= 5

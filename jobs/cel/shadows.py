@@ -1,0 +1,139 @@
+"""The overlay of cast shadows and rims: one object in a scene, which is rebuilt by itself."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, Self
+
+import bpy
+from bpy.types import Object, Scene
+
+from ...bridge.animation.temp_scene import TempScene
+from ...bridge.data import actions, buffers, instances, objects
+from ...bridge.nodes import modifiers
+from ...bridge.shading import surface_maps
+from ...bridge.user_edits import edits
+from ...properties.cel import CelRecord, CelSceneSettings, shadow_overlay
+from ...solvers.progress import Task
+from ..core.runner import Job, Report
+from ..results.bake_args import BakeArgs
+from ..results.base import BakedResult, Change
+from ..results.input_key import InputKey
+from . import material_slots, shadow_plan, shadow_tree
+from .shadow_plan import ShadowPart
+from .style_nodes import CelStyle
+
+NAME = "Cast Shadows"
+
+
+class ShadowsResult(BakedResult):
+    """Its owner is the scene, so that tones which are appended or linked get an overlay too."""
+
+    label, group = "Cast Shadows", "cel"
+
+    @classmethod
+    def find(cls, scene: Scene, objects: Sequence[Object]) -> Iterable[Self]:
+        return filter(cls.exists, [cls(scene, scene)] if scene.is_editable else [])
+
+    def exists(self) -> bool:
+        shown = (each for obj in self.scene.objects for each in (obj, *instances.shown_by(obj)))
+        records = map(CelRecord.stored, shown)
+        return any(each.is_overlay or each.shader for each in records)
+
+    @property
+    def has_auto_update(self) -> bool:
+        return True
+
+    def is_affected_by(self, change: Change) -> bool:
+        trees = (each for each in bpy.data.node_groups if each.session_uid in change.uids)
+        has_meshes = any(obj.type != "ARMATURE" for obj in change.objects)
+        return change.affects_all or has_meshes or any(trees) or not change.objects
+
+    def input_key(self, thorough: bool) -> Task[InputKey]:
+        yield from ()
+        return _key(self.scene, shadow_plan.parts(self.scene))
+
+    def run(self, args: BakeArgs) -> Job:
+        yield from ()
+        with material_slots.removing_unused():
+            update(self.scene)
+        return Report("")
+
+
+def update(scene: Scene) -> None:
+    """Rebuild the scene's overlay if it is out of date. It is removed if nothing needs it."""
+    parts, settings = shadow_plan.parts(scene), CelSceneSettings.stored(scene)
+    if not _key(scene, parts).changed_parts(InputKey.read(settings)):
+        return
+    obj: Any = shadow_overlay(scene)
+    record = obj and CelRecord.stored(obj)
+    old = record and record.overlay_tree
+    if parts:
+        obj = obj or _add(scene)
+        record = CelRecord.stamp(obj)
+        record.overlay_tree = tree = shadow_tree.overlay(NAME, parts)
+        edits.mark(tree)
+        is_new = modifiers.running(obj, old) is None
+        modifier = modifiers.swap(obj, old, tree, NAME)
+        if is_new:
+            modifier.show_viewport = False
+    elif obj:
+        objects.remove(obj)
+    edits.discard(old)
+    surface_maps.remove_unused()
+    if parts:
+        edits.drop_suffixes([tree])
+    CelSceneSettings.stamp(scene).inputs = _key(scene, parts).text
+
+
+def _add(scene: Scene) -> Object:
+    """In the scene's own collection, which no instance shows."""
+    obj: Any = bpy.data.objects.new(NAME, bpy.data.meshes.new(NAME))
+    scene.collection.objects.link(obj)
+    objects.for_the_camera_only(obj)
+    objects.without_deformation_blur(obj)
+    obj.hide_select = CelRecord.stamp(obj).is_overlay = True
+    return obj
+
+
+def _key(scene: Scene, parts: Sequence[ShadowPart]) -> InputKey:
+    """It holds no name. Instead it says whether the nodes read the data-blocks that they should."""
+    obj = shadow_overlay(scene)
+    tree = obj and CelRecord.stored(obj).overlay_tree
+    if not parts:
+        return InputKey(shadows="unwanted") if obj else InputKey()
+    wanted: set[Any] = {each for part in parts for each in (part.obj, part.instancer)}
+    for part in (each for each in parts if each.style):
+        wanted |= {part.style.shader, part.style.lighting}  # type: ignore[union-attr]
+        wanted |= {slot.material for slot in part.obj.material_slots if slot.link == "OBJECT"}
+    driving = [each.id for each in actions.driver_targets(tree)] if tree else []
+    read = {*modifiers.read_by(tree), *driving}
+    read = {each for each in read if not isinstance(each, bpy.types.Image)}
+    styles = list(dict.fromkeys(part.style for part in parts))
+    summaries = [(styles.index(part.style), part.summary) for part in parts]
+    return InputKey(shadows=buffers.fingerprint([read - {None} == wanted - {None}, summaries]))
+
+
+def add_shadowed_copies(
+    temp_scene: TempScene,
+    scene: Scene,
+    lit: dict[Object, Object],
+    styles: dict[Object, CelStyle | None],
+    follows_camera: bool,
+) -> dict[Object, Object]:
+    """For each part, a temporary copy whose mesh has the fields of its shadows and its rim.
+
+    `lit` has their copies with tones, which are returned for parts that receive nothing.
+    """
+    parts = shadow_plan.parts(scene, styles)
+    if not parts:
+        return lit
+    copies = {obj: lit.get(obj) or temp_scene.as_rendered(obj) for obj in {part.obj for part in parts}}
+    holder = temp_scene.add(bpy.data.meshes.new(NAME))
+    tree = temp_scene.keep(shadow_tree.whole_meshes(parts, copies, follows_camera))
+    modifiers.attach(holder, tree, NAME)
+    found = dict(lit)
+    for number, part in enumerate(parts):
+        if part.style and not part.instancer:
+            copy = found[part.obj] = temp_scene.add_copy(lit[part.obj])
+            copy.modifiers.clear()
+            modifiers.attach(copy, temp_scene.keep(shadow_tree.one_mesh(holder, number)), NAME)
+    return found
