@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import bpy
@@ -170,6 +170,11 @@ class Graph:
         else:
             socket.default_value = value
 
+    def number(self, value: float) -> Socket:
+        socket = self.node("ShaderNodeValue")
+        socket.output.default_value = value
+        return socket
+
     def vector(self, x: Any = 0, y: Any = 0, z: Any = 0) -> Socket:
         return self.node("ShaderNodeCombineXYZ", x, y, z)
 
@@ -215,6 +220,15 @@ class Group(Graph):
         for setting, value in settings.items():
             setattr(socket, setting, value)
         return self._inputs[name]
+
+    def inputs(self, kinds: Mapping[str, str]) -> dict[str, Socket]:
+        """Add an input of each name and kind. Returns them by the keywords that `call` takes."""
+        return {name.replace(" ", "_"): self.input(name, kind) for name, kind in kinds.items()}
+
+    @staticmethod
+    def passing(given: Mapping[str, Socket], names: Iterable[str]) -> dict[str, Socket]:
+        """Those of the `inputs` that have the names."""
+        return {key: given[key] for key in (name.replace(" ", "_") for name in names)}
 
     def finish(self, result: Socket, **more: Socket) -> NodeTree:
         """Add the group's outputs, `Result` and then `more` by name, and return the tree."""
@@ -324,6 +338,23 @@ class GeometryGroup(Group):
         triangles = self.keep(mesh, "FACE", self.node("GeometryNodeInputMeshFaceNeighbors") < 3.5)
         others = self.node("GeometryNodeTriangulate", triangles["Inverted"], quad_method="FIXED")
         return self.join([triangles, others])
+
+    def with_free_normals(self, mesh: Socket) -> Socket:
+        """With its normals stored on the corners, where they outlast changes of its topology."""
+        normal = self.node("GeometryNodeInputNormal")
+        return self.node("GeometryNodeSetMeshNormal", mesh, normal, mode="FREE", domain="CORNER")
+
+    def without_vertex_groups(self, mesh: Socket, obj: Any) -> Socket:
+        """They slow every change of topology down. A wildcard removes many by their first letters."""
+        kept = [*obj.data.attributes.keys(), "cel_", "sakuga_", "custom_normal"]
+        starts = set()
+        for name in obj.vertex_groups.keys():
+            heads = (name[:end] for end in range(1, len(name) + 1))
+            free = (each for each in heads if not any(other.startswith(each) or each.startswith(other) for other in kept))
+            starts.add(next(free, "*"))
+        for start in sorted(each for each in starts if "*" not in each):
+            mesh = self.node("GeometryNodeRemoveAttribute", mesh, Name=f"{start}*", pattern_mode="WILDCARD")
+        return mesh
 
     def reach(self, place: Socket) -> Socket:
         """For each face, a bound on the distance from the mean of a vertex field to any corner's."""

@@ -1,37 +1,35 @@
 """The scene's camera, as Geometry Nodes see it."""
 
-from typing import NamedTuple
+from bpy.types import NodeTree
 
-from .builder import GeometryGroup, Socket
-
-
-class CameraSockets(NamedTuple):
-    matrix: Socket
-    """From the camera's space. As in a render, its scale does not count, but a mirror does."""
-    is_flat: Socket
-    near: Socket
-    far: Socket
-    """0 if the scene has no camera."""
-    zoom: Socket
-    """Pixels to a unit, at a distance of 1 unless the camera is orthographic."""
-    half_width: Socket
-    """Of the picture's longer side, in pixels."""
+from .builder import GeometryGroup, Socket, shared
 
 
-def active(graph: GeometryGroup, space: str) -> CameraSockets:
-    """`space` is `RELATIVE` for that of the modifier's object, or `ORIGINAL` for the world."""
+@shared("Sakuga Camera")
+def _camera(graph: GeometryGroup) -> NodeTree:
     camera = graph.node("GeometryNodeInputActiveCamera")
-    place = graph.node("GeometryNodeObjectInfo", camera, transform_space=space)["Transform"]
+    place = graph.node("GeometryNodeObjectInfo", camera)["Transform"]
+    # As in a render, a camera's scale does not count, but a mirror or a shear does.
     sizes = (place.turn(axis).length() for axis in ((1, 0, 0), (0, 1, 0), (0, 0, 1)))
     shrink = graph.vector(*(size.math("POWER", -1) for size in sizes))
     lens = graph.node("GeometryNodeCameraInfo", camera)
     # No node reads the resolution.
     wide, high = (graph.driven(f"render.resolution_{axis}") for axis in "xy")
-    return CameraSockets(
+    return graph.finish(
         place @ graph.node("FunctionNodeCombineTransform", Scale=shrink),
-        lens["Is Orthographic"],
-        lens["Clip Start"],
-        lens["Clip End"],
-        graph.node("FunctionNodeSeparateMatrix", lens) * wide * 0.5,
-        wide.math("MAXIMUM", high) * 0.5,
+        Flat=lens["Is Orthographic"],
+        Near=lens["Clip Start"],
+        Far=lens["Clip End"],
+        Zoom=graph.node("FunctionNodeSeparateMatrix", lens) * wide * 0.5 * (lens["Clip End"] > 0),
+        Reach=wide.math("MAXIMUM", high) * 0.5,
     )
+
+
+def active(graph: GeometryGroup) -> Socket:
+    """The matrix from the camera's space to the world, and further outputs by name.
+
+    `Flat` is true if it is orthographic, and `Near` and `Far` are its clip distances. `Zoom` is in
+    pixels to a unit, at a distance of 1 unless it is flat, and is 0 if the scene has no camera.
+    `Reach` is half of the picture's longer side, in pixels.
+    """
+    return graph.call(_camera())

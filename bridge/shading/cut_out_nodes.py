@@ -16,6 +16,10 @@ def place_on(graph: GeometryGroup, surface_map: SurfaceMap) -> Socket:
     return surface_map.place(graph.attribute(surface_map.uv_map, "FLOAT_VECTOR"))
 
 
+def placed(graph: GeometryGroup, mesh: Socket, surface_map: SurfaceMap) -> Socket:
+    return graph.store(mesh, "CORNER", **{PLACE: place_on(graph, surface_map)})
+
+
 @shared("Sakuga Cut-Out")
 def traced(graph: GeometryGroup) -> NodeTree:
     """Takes faces with `PLACE`. Gives what shows of them, and its `Outline` as loose edges.

@@ -7,6 +7,7 @@ from bpy.types import Object
 
 from . import base_colour, outline_shells, shader_eval, textures
 from ...solvers.math.arrays import Floats
+from ..data import buffers
 
 SOLID, CUT_OUT, SHEER = "SOLID", "CUT_OUT", "SHEER"
 MOSTLY = 0.6
@@ -34,6 +35,11 @@ def sides(obj: Object, slot: int) -> int:
     if kind(obj, slot) == SHEER:
         return 0
     return 1 if material and material.use_backface_culling else 2
+
+
+def summary(obj: Object, slot: int) -> str:
+    """A hash that changes with the outline of a cut-out."""
+    return buffers.fingerprint([_samples(obj, slot, "alpha") > 0.5])
 
 
 def is_invisible(obj: Object) -> bool:

@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Material, Object, Scene
 from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 
 from ... import properties
-from ...bridge.data import addon_data, buffers, head_attributes, instances, meshes, objects
+from ...bridge.data import actions, addon_data, buffers, head_attributes, instances, meshes, objects
 from ...bridge.shading import opacity
 from ...properties.cel import CelRecord
 from ..core import figure_size
@@ -53,13 +53,30 @@ class ShadowPart:
         return is_small or objects.rig_of(self.obj) is not None
 
     @property
+    def hiding(self) -> list[Object]:
+        """Those of the mesh and its instancer whose visibility is animated."""
+        shown = filter(None, (self.obj, self.instancer))
+        return [each for each in shown if actions.is_animated(each, "hide_render")]
+
+    @property
+    def own_materials(self) -> dict[int, Material]:
+        """By slot, the materials of a receiver that are the object's and not its mesh's."""
+        slots = enumerate(self.obj.material_slots if self.style else ())
+        return {number: slot.material for number, slot in slots if slot.link == "OBJECT"}
+
+    @property
     def summary(self) -> list[Any]:
         """What its nodes are built from, without names."""
-        own = [self.casts, self.instancer is None, self.kinds, doubled_faces.modifier_of(self.obj) is None]
+        obj, instancer = self.obj, self.instancer
+        offset = instancer and instancer.instance_collection.instance_offset[:]  # type: ignore[union-attr]
+        outlines = [opacity.summary(obj, slot) for slot, kind in enumerate(self.kinds) if kind == opacity.CUT_OUT]
+        own = [self.casts, offset, self.kinds, outlines, len(self.hiding)]
         if self.style is None:
             return own
-        vectors = [name in self.obj for name in head_attributes.VECTORS]
-        return [*own, self.size, vectors, [slot.link for slot in self.obj.material_slots]]
+        names = filter(obj.__contains__, head_attributes.VECTORS)
+        vectors = [actions.is_animated(obj, f'["{name}"]') or obj[name][:] for name in names]
+        is_doubled = doubled_faces.modifier_of(obj) is not None
+        return [*own, self.size, self.has_rim, vectors, list(self.own_materials), is_doubled]
 
 
 def parts(scene: Scene, styles: dict[Object, CelStyle | None] | None = None) -> list[ShadowPart]:

@@ -2,29 +2,39 @@
 
 Meshes that read each other would form a dependency cycle. So one more object reads them all, and
 draws the pieces that are in a shadow or in the rim again, in their own materials.
+
+Each mesh has small groups of its own, as a driver makes Blender compile its whole group anew.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
 from bpy.types import NodeTree, Object
 
-from ...bridge.data import head_attributes, instances
+from ...bridge.data import actions, head_attributes, instances
 from ...bridge.nodes import camera_nodes
 from ...bridge.nodes.builder import GeometryGroup, Socket
 from ...bridge.shading import cut_out_nodes, opacity, surface_maps
 from ...solvers.cel.tones import WIDEST_RIM
-from . import doubled_faces, shadow_nodes, style_settings, tone_nodes
+from . import doubled_faces, shadow_pieces, shadow_rays, style_settings, tone_nodes
 from .shadow_plan import ShadowPart
 from .style_nodes import CelStyle
+
+BATCH = 32
+"""How many meshes that only cast are joined in one group."""
+_NAME = ".Sakuga Shadows"
+_FROM_THE_SCENE = dict.fromkeys(("Casters", "Not Faces", "Solids", "Borders"), "Geometry")
+_PART = "sakuga_part"
+
+Finish = Callable[[GeometryGroup, ShadowPart, Socket, Socket], Socket]
+"""Takes a receiver's group, the part, its pieces and its matrix, and gives an instance."""
 
 
 def overlay(name: str, parts: Sequence[ShadowPart]) -> NodeTree:
     """Gives each receiver's pieces as an instance, just in front of it for the scene's camera."""
-    builder = _Builder(GeometryGroup(name), parts, {}, follows_camera=True)
-    graph = builder.graph
-    drawn = graph.join(builder.lifted(part) for part in parts if part.style)
+    graph = GeometryGroup(name)
+    drawn = _Builder(parts, {}, follows_camera=True).joined(graph, _lifted)
     own = graph.node("GeometryNodeObjectInfo", graph.node("GeometryNodeSelfObject"))["Transform"]
     return graph.finish(graph.moved(drawn, own.inverse()))
 
@@ -32,139 +42,147 @@ def overlay(name: str, parts: Sequence[ShadowPart]) -> NodeTree:
 def whole_meshes(
     parts: Sequence[ShadowPart], copies: dict[Object, Object], follows_camera: bool
 ) -> NodeTree:
-    """Gives each receiver with its pieces in it, as an instance that has its `sakuga_part` number.
+    """Gives each receiver with its pieces in it, as an instance for `one_mesh`.
 
     `copies` are read in place of the objects. If it `follows_camera`, what is near has more detail.
     """
-    builder = _Builder(GeometryGroup("Sakuga Shadowed Meshes"), parts, copies, follows_camera)
-    graph, found = builder.graph, []
-    for number, part in enumerate(parts):
-        if part.style and not part.instancer:
-            pieces = builder.pieces(part)
-            mesh = graph.call(shadow_nodes.merged(), builder.mesh(part), pieces, pieces["Others"])
-            label = graph.node("ShaderNodeMath", number, 0)
-            found.append(graph.store(_as_instance(graph, mesh), "INSTANCE", sakuga_part=label))
-    return graph.finish(graph.join(found))
+
+    def merged(graph: GeometryGroup, part: ShadowPart, pieces: Socket, _: Socket) -> Socket:
+        whole = _mesh(graph.node("GeometryNodeObjectInfo", copies[part.obj]))
+        mesh = graph.call(shadow_pieces.merged(), whole, pieces, pieces["Others"])
+        instance = graph.node("GeometryNodeGeometryToInstance", mesh)
+        return graph.store(instance, "INSTANCE", **{_PART: graph.number(parts.index(part))})
+
+    graph = GeometryGroup(_NAME)
+    return graph.finish(_Builder(parts, copies, follows_camera).joined(graph, merged))
 
 
 def one_mesh(holder: Object, number: int) -> NodeTree:
-    """Gives one mesh of the object that runs `whole_meshes`."""
-    graph = GeometryGroup("Sakuga Shadowed Mesh")
-    is_own = graph.attribute("sakuga_part").math("COMPARE", number, 0.5)
+    """Gives the mesh of one of the parts, from the object that runs `whole_meshes`."""
+    graph = GeometryGroup(_NAME)
+    is_own = graph.attribute(_PART).math("COMPARE", number, 0.5)
     own = graph.keep(graph.geometry_of(holder), "INSTANCE", is_own)
-    own = graph.node("GeometryNodeRemoveAttribute", own, Name="sakuga_part")
+    own = graph.node("GeometryNodeRemoveAttribute", own, Name=_PART)
     return graph.finish(graph.node("GeometryNodeRealizeInstances", own))
 
 
-def _as_instance(graph: GeometryGroup, mesh: Socket) -> Socket:
-    return graph.node("GeometryNodeGeometryToInstance", mesh)
+def _mesh(info: Socket) -> Socket:
+    """Without other add-ons' outlines, which are instances."""
+    return info.graph.node("GeometryNodeSeparateComponents", info["Geometry"])
+
+
+def _is_of_kind(graph: GeometryGroup, part: ShadowPart, *kinds: str) -> Socket | bool:
+    chosen = [each in kinds for each in part.kinds]
+    slot = graph.node("GeometryNodeInputMaterialIndex")
+    return chosen[0] if len(set(chosen)) == 1 else graph.pick(slot, chosen)
+
+
+def _head_vector(graph: GeometryGroup, obj: Any, name: str) -> Socket:
+    if actions.is_animated(obj, f'["{name}"]'):
+        return graph.vector(*(graph.driven(f'["{name}"][{i}]', obj) for i in range(3)))
+    return graph.vector(*obj[name])
+
+
+def _lifted(graph: GeometryGroup, part: ShadowPart, pieces: Socket, matrix: Socket) -> Socket:
+    is_doubled = doubled_faces.modifier_of(part.obj) is not None
+    mesh = graph.call(shadow_pieces.lifted(), pieces, matrix, is_doubled)
+    # Nodes read the materials of the mesh, and not those of the object.
+    if own := part.own_materials:
+        slots = mesh = graph.capture(mesh, "FACE", **{f"is {n}": graph.has_slot(n) for n in own})
+        for number, material in own.items():
+            mesh = graph.node("GeometryNodeSetMaterial", mesh, slots[f"is {number}"], material)
+    instance = graph.node("GeometryNodeGeometryToInstance", mesh)
+    instance = graph.node("GeometryNodeSetInstanceTransform", instance, Transform=matrix)
+    names = filter(part.obj.__contains__, head_attributes.VECTORS)
+    return graph.store(instance, "INSTANCE", **{n: _head_vector(graph, part.obj, n) for n in names})
+
+
+def _style_group(style: CelStyle) -> NodeTree:
+    graph = GeometryGroup(_NAME)
+    light, is_lamp = tone_nodes.light_source(graph, style.lighting)
+    rim, threshold = (graph.driven(style_settings.path(each), style.shader) for each in ("Rim", "Threshold 1"))
+    return graph.finish(
+        light,
+        Lamp=is_lamp,
+        Casts=graph.driven(style_settings.path("Cast Shadows"), style.lighting),
+        Rim=rim * (camera_nodes.active(graph)["Zoom"] > 0),
+        Threshold=threshold,
+    )
 
 
 class _Builder:
     def __init__(
-        self,
-        graph: GeometryGroup,
-        parts: Sequence[ShadowPart],
-        copies: dict[Object, Object],
-        follows_camera: bool,
+        self, parts: Sequence[ShadowPart], copies: dict[Object, Object], follows_camera: bool
     ) -> None:
-        self.graph, self._copies = graph, copies
-        self.mesh, self._matrix = cache(self._mesh), cache(self._world_matrix)
-        self._of_style, self._head = cache(self._style_sockets), cache(self._head_vectors)
-        self._camera = camera = camera_nodes.active(graph, "ORIGINAL")
-        self._view = {"Camera": camera.matrix, "Flat": camera.is_flat, "Half_Width": camera.half_width}
-        self._view["Zoom"] = camera.zoom * (camera.far > 0) * float(follows_camera)
-        self._size = min(part.size for part in parts if part.style)
+        self._parts, self._copies = parts, copies
+        self._detail = {"Follows": follows_camera, "Size": min(each.size for each in parts if each.style)}
+        self._style_group = cache(_style_group)
 
-        solids = {part: self._solid(part) for part in parts}
-        casters = [solid for part, solid in solids.items() if part.casts]
-        self._casters = graph.join(casters)
-        self._solids = self._casters if len(casters) == len(parts) else graph.join(solids.values())
-        self._not_faces = graph.keep(self._casters, "FACE", shadow_nodes.is_face(graph) < 0.5)
+    def joined(self, graph: GeometryGroup, finish: Finish) -> Socket:
+        """The instances of all receivers."""
+        casters = self._solids(graph, [each for each in self._parts if each.casts])
+        others = [each for each in self._parts if not each.casts]
+        solids = graph.join([casters, self._solids(graph, others)]) if others else casters
+        not_faces = graph.keep(casters, "FACE", shadow_rays.is_face(graph) < 0.5)
 
-    def _info(self, part: ShadowPart) -> Socket:
-        return self.graph.node("GeometryNodeObjectInfo", self._copies.get(part.obj, part.obj))
+        @cache
+        def borders(style: CelStyle) -> Socket:
+            own = graph.call(self._style_group(style))
+            sockets = {"Light": own, "Lamp": own["Lamp"], "Solids": solids, **self._detail}
+            return graph.join([]).unless(own["Casts"], graph.call(shadow_rays.borders(), casters, **sockets))
 
-    def _mesh(self, part: ShadowPart) -> Socket:
-        """Without other add-ons' outlines, which are instances."""
-        return self.graph.node("GeometryNodeSeparateComponents", self._info(part)["Geometry"])
-
-    def _world_matrix(self, part: ShadowPart) -> Socket:
-        own = self._info(part)["Transform"]
-        return instances.placement(self.graph, part.instancer) @ own if part.instancer else own
-
-    def _shown(self, part: ShadowPart) -> Socket:
-        """The mesh, or nothing on frames that hide it."""
-        graph, mesh = self.graph, self.mesh(part)
-        for obj in filter(None, (part.obj, part.instancer)):
-            mesh = mesh.unless(graph.driven("hide_render", obj), graph.join([]))
-        return mesh
-
-    def _is_of_kind(self, part: ShadowPart, *kinds: str) -> Socket:
-        slot = self.graph.node("GeometryNodeInputMaterialIndex")
-        return self.graph.pick(slot, [each in kinds for each in part.kinds])
-
-    def _solid(self, part: ShadowPart) -> Socket:
-        """What of the mesh stops light, in the world."""
-        graph = self.graph
-        mesh = graph.moved(self._shown(part), self._matrix(part))
-        found = [graph.keep(mesh, "FACE", self._is_of_kind(part, opacity.SOLID))]
-        for slot in (number for number, kind in enumerate(part.kinds) if kind == opacity.CUT_OUT):
-            own_map = surface_maps.cut_out(part.obj, slot)
-            faces = graph.keep(mesh, "FACE", graph.has_slot(slot))
-            faces = graph.store(faces, "CORNER", **{cut_out_nodes.PLACE: cut_out_nodes.place_on(graph, own_map)})
-            place = graph.position()
-            sizes = {"Place": place, "Reach": graph.reach(place), "Size": self._size}
-            finest = graph.call(shadow_nodes.tolerance(), **sizes, **self._view)
-            found.append(graph.call(cut_out_nodes.traced(), faces, own_map.image, finest))
-        return graph.join(found)
-
-    def _style_sockets(self, style: CelStyle) -> dict[str, Socket]:
-        graph = self.graph
-        light = dict(zip(shadow_nodes.LIGHT, tone_nodes.light_source(graph, style.lighting), strict=True))
-        casts = graph.driven(style_settings.path("Cast Shadows"), style.lighting)
-        rim, threshold = (graph.driven(style_settings.path(name), style.shader) for name in ("Rim", "Threshold 1"))
-        rim *= self._camera.far > 0
-        sockets = {"Receivers": self._solids, "Size": self._size, **light, **self._view}
-        landed, nothing = graph.call(shadow_nodes.borders(), self._casters, **sockets), graph.join([])
-        borders = graph.join([nothing.unless(casts, landed), nothing.unless(rim > 0, landed["Rim"])])
-        return {**light, "Casts": casts, "Rim": rim, "Threshold": threshold, "Borders": borders}
-
-    def _head_vectors(self, part: ShadowPart) -> dict[str, Socket]:
-        return {
-            name: self.graph.vector(*(self.graph.driven(f'["{name}"][{i}]', part.obj) for i in range(3)))
-            for name in head_attributes.VECTORS
-            if name in part.obj
-        }
-
-    def pieces(self, part: ShadowPart) -> Socket:
-        graph, matrix = self.graph, self._matrix(part)
-        sockets: dict[str, Any] = {**self._of_style(part.style), **self._view}
-        sockets["Rim"] = sockets["Rim"] * (WIDEST_RIM * part.size * part.has_rim)
-        if forward := self._head(part).get(head_attributes.FORWARD):
-            sockets["Forward"] = matrix.turn(forward).unit()
-        return graph.call(
-            shadow_nodes.pieces(),
-            self._shown(part),
-            Transform=matrix,
-            Size=part.size,
-            Receives=self._is_of_kind(part, opacity.SOLID, opacity.CUT_OUT),
-            Casters=self._casters,
-            Not_Faces=self._not_faces,
-            Receivers=self._solids,
-            **sockets,
+        shared = {"Casters": casters, "Not_Faces": not_faces, "Solids": solids}
+        return graph.join(
+            graph.call(self._receiver(part, finish), Borders=borders(part.style), **shared)
+            for part in self._parts
+            if part.style
         )
 
-    def lifted(self, part: ShadowPart) -> Socket:
-        graph, matrix, camera = self.graph, self._matrix(part), self._camera
-        is_doubled = doubled_faces.modifier_of(part.obj) is not None
-        depths = {"Near": camera.near, "Far": camera.far, "Doubled": is_doubled}
-        mesh = graph.call(shadow_nodes.lifted(), self.pieces(part), Transform=matrix, **depths, **self._view)
-        # Nodes read the materials of the mesh, and not those of the object.
-        own = {number: slot.material for number, slot in enumerate(part.obj.material_slots) if slot.link == "OBJECT"}
-        if own:
-            mesh = slots = graph.capture(mesh, "FACE", **{f"is {each}": graph.has_slot(each) for each in own})
-            for number, material in own.items():
-                mesh = graph.node("GeometryNodeSetMaterial", mesh, slots[f"is {number}"], material)
-        placed = graph.node("GeometryNodeSetInstanceTransform", _as_instance(graph, mesh), Transform=matrix)
-        return graph.store(placed, "INSTANCE", **self._head(part))
+    def _shown(self, graph: GeometryGroup, part: ShadowPart) -> tuple[Socket, Socket]:
+        """The mesh, which is empty on frames that hide it, and its matrix to the world."""
+        info = graph.node("GeometryNodeObjectInfo", self._copies.get(part.obj, part.obj))
+        mesh, matrix = _mesh(info), info["Transform"]
+        for obj in part.hiding:
+            mesh = mesh.unless(graph.driven("hide_render", obj), graph.join([]))
+        if part.instancer:
+            matrix = instances.placement(graph, part.instancer) @ matrix
+        return mesh, matrix
+
+    def _solids(self, graph: GeometryGroup, parts: Sequence[ShadowPart]) -> Socket:
+        """What of the meshes stops light, in the world."""
+        batches = []
+        for first in range(0, len(parts), BATCH):
+            own = GeometryGroup(_NAME)
+            solids = (each for part in parts[first : first + BATCH] for each in self._solid(own, part))
+            batches.append(graph.call(own.finish(own.join(solids))))
+        return graph.join(batches)
+
+    def _solid(self, graph: GeometryGroup, part: ShadowPart) -> list[Socket]:
+        mesh = graph.moved(*self._shown(graph, part))
+        if set(part.kinds) == {opacity.SOLID}:
+            return [mesh]
+        found = [graph.keep(mesh, "FACE", _is_of_kind(graph, part, opacity.SOLID))]
+        for slot in (number for number, kind in enumerate(part.kinds) if kind == opacity.CUT_OUT):
+            own_map, place = surface_maps.cut_out(part.obj, slot), graph.position()
+            faces = cut_out_nodes.placed(graph, graph.keep(mesh, "FACE", graph.has_slot(slot)), own_map)
+            view = graph.call(shadow_rays.view(), Place=place, **self._detail)
+            found.append(graph.call(cut_out_nodes.traced(), faces, own_map.image, view["Tolerance"]))
+        return found
+
+    def _receiver(self, part: ShadowPart, finish: Finish) -> NodeTree:
+        graph = GeometryGroup(_NAME)
+        sockets: dict[str, Any] = graph.inputs(_FROM_THE_SCENE)
+        (mesh, matrix), style = self._shown(graph, part), graph.call(self._style_group(part.style))
+        sockets |= {name: style[name] for name in ("Lamp", "Casts", "Threshold")}
+        if head_attributes.FORWARD in part.obj:
+            sockets["Forward"] = matrix.turn(_head_vector(graph, part.obj, head_attributes.FORWARD)).unit()
+        pieces = graph.call(
+            shadow_pieces.pieces(),
+            graph.without_vertex_groups(mesh, part.obj),
+            Transform=matrix,
+            Light=style,
+            Rim=style["Rim"] * (WIDEST_RIM * part.size * part.has_rim),
+            Receives=_is_of_kind(graph, part, opacity.SOLID, opacity.CUT_OUT),
+            **sockets | self._detail | {"Size": part.size},
+        )
+        return graph.finish(finish(graph, part, pieces, matrix))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self
 
 import bpy
-from bpy.types import Object, Scene
+from bpy.types import Material, Object, Scene, ShaderNodeTree
 
 from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import actions, buffers, instances, objects
@@ -101,15 +101,15 @@ def _key(scene: Scene, parts: Sequence[ShadowPart]) -> InputKey:
     if not parts:
         return InputKey(shadows="unwanted") if obj else InputKey()
     wanted: set[Any] = {each for part in parts for each in (part.obj, part.instancer)}
-    for part in (each for each in parts if each.style):
-        wanted |= {part.style.shader, part.style.lighting}  # type: ignore[union-attr]
-        wanted |= {slot.material for slot in part.obj.material_slots if slot.link == "OBJECT"}
-    driving = [each.id for each in actions.driver_targets(tree)] if tree else []
-    read = {*modifiers.read_by(tree), *driving}
-    read = {each for each in read if not isinstance(each, bpy.types.Image)}
+    wanted |= {each.style.shader for each in parts if each.style}
+    wanted |= {material for each in parts for material in each.own_materials.values()}
+    trees = edits.parts(tree) if tree else []
+    read = {each for own in trees for each in modifiers.read_by(own)}
+    read |= {each.id for own in trees for each in actions.driver_targets(own)}
+    read = {each for each in read if isinstance(each, Object | Material | ShaderNodeTree)}
     styles = list(dict.fromkeys(part.style for part in parts))
     summaries = [(styles.index(part.style), part.summary) for part in parts]
-    return InputKey(shadows=buffers.fingerprint([read - {None} == wanted - {None}, summaries]))
+    return InputKey(shadows=buffers.fingerprint([read == wanted - {None}, summaries]))
 
 
 def add_shadowed_copies(
@@ -128,7 +128,9 @@ def add_shadowed_copies(
         return lit
     copies = {obj: lit.get(obj) or temp_scene.as_rendered(obj) for obj in {part.obj for part in parts}}
     holder = temp_scene.add(bpy.data.meshes.new(NAME))
-    tree = temp_scene.keep(shadow_tree.whole_meshes(parts, copies, follows_camera))
+    tree = shadow_tree.whole_meshes(parts, copies, follows_camera)
+    for each in edits.parts(tree):
+        temp_scene.keep(each)
     modifiers.attach(holder, tree, NAME)
     found = dict(lit)
     for number, part in enumerate(parts):

@@ -123,7 +123,6 @@ def has_shading_normals(mesh: HeadMesh, shape: FaceShape, is_face: Bools) -> boo
     terms = np.column_stack([x**power * z**other for power in range(4) for other in range(2)])
     normals = given.reshape(-1, 3)
     errors = terms @ np.linalg.lstsq(terms, normals, None)[0] - normals
-    print('@n',np.sqrt(dot(errors, errors).mean()))
     return bool(np.sqrt(dot(errors, errors).mean()) < UNEVEN_NORMALS)
 
 

@@ -1,0 +1,187 @@
+"""The node groups that cut out the pieces of one mesh that are in a shadow or in the rim.
+
+Faces are subdivided where a border crosses them, or where the shadow of a silhouette lands, until
+they are a few pixels wide. Each border is then found along their edges by bisection, and stored so
+that the shader draws it as a straight line across each triangle.
+
+The mesh stays in its own space. The work is spread over small groups, because the time that Blender
+takes to add a node grows with the size of its group.
+"""
+
+from bpy.types import NodeTree
+
+from ...bridge.nodes import camera_nodes
+from ...bridge.nodes.builder import GeometryGroup, Socket, shared
+from . import shadow_rays, tone_nodes
+from .shadow_rays import CLEARANCE, TESTS, is_face
+
+LEAST_CLEARANCE, MOST_CLEARANCE = 0.0003, 0.015
+"""In sizes of the character. A coarse surface that is shaded smooth needs more than a flat one."""
+FINEST_ON_FACE = 0.008
+"""In those sizes: the reach to which all of a face is subdivided, as no borders are known there."""
+COARSER = 3
+"""Hidden faces, and those that only the rim crosses, stay this much larger."""
+LEVELS, BISECTIONS = 13, 5
+
+_NORMAL, _HITS, _SHARE, _POLYGON = (f"sakuga_{name}" for name in ("normal", "hits", "share", "polygon"))
+_DETAIL = {"Transform": "Matrix", "Borders": "Geometry", "Follows": "Bool"}
+
+
+def _place_and_normal(graph: GeometryGroup, transform: Socket) -> tuple[Socket, Socket]:
+    return transform @ graph.position(), graph.attribute(_NORMAL, "FLOAT_VECTOR")
+
+
+@shared("Sakuga Shadow Surface")
+def _prepared(graph: GeometryGroup) -> NodeTree:
+    """The receiving faces, with normals that outlast subdivision and what the rays start from."""
+    matrix, size, receives = graph.inputs({"Transform": "Matrix", "Size": "Float", "Receives": "Bool"}).values()
+    normal = graph.node("GeometryNodeInputNormal")
+    mesh = graph.with_free_normals(graph.store(graph.geometry, "FACE", **{_POLYGON: graph.index()}))
+    is_flat = (~graph.node("GeometryNodeInputShadeSmooth")).on("FACE")
+    is_sharp = ~graph.node("GeometryNodeInputEdgeSmooth") | is_flat
+    mesh = graph.node("GeometryNodeSplitEdges", graph.keep(mesh, "FACE", receives), is_sharp)
+    # The shadow terminator problem: a smooth normal stands for a surface that bulges over the face.
+    deviation = (normal - normal["True Normal"].on("FACE")).length()
+    bulge = (deviation * graph.reach(matrix @ graph.position()) * 0.2).on("CORNER")
+    clearance = bulge.math("MINIMUM", size * MOST_CLEARANCE) * (is_face(graph) < 0.5)
+    in_world = graph.node("FunctionNodeTransposeMatrix", matrix.inverse()).turn(normal).unit()
+    stored = {_NORMAL: in_world.on("CORNER"), CLEARANCE: clearance + size * LEAST_CLEARANCE}
+    return graph.finish(graph.triangulated(graph.store(mesh, "POINT", **stored)))
+
+
+@shared("Sakuga Shadow Detail")
+def _needs_detail(graph: GeometryGroup) -> NodeTree:
+    """Whether a face, whose vertices have been tested, is to be subdivided."""
+    given = graph.inputs(_DETAIL | {"Size": "Float", "Casts": "Bool", "Solids": "Geometry"})
+    place, size = given["Transform"] @ graph.position(), given["Size"]
+    reach = graph.reach(place)
+    view = graph.call(shadow_rays.view(), Place=place, Reach=reach, Size=size, Follows=given["Follows"])
+    area = graph.node("GeometryNodeInputMeshFaceArea")
+    # Subdividing a sliver makes it thinner as well as shorter.
+    extent = reach * (area.math("SQRT") * 3 / graph.reach(graph.position())).math("MINIMUM", 1)
+    coarseness = extent / view["Tolerance"]
+
+    shadow, rim, seen = graph.attribute(_HITS, "FLOAT_VECTOR").xyz()
+    nearest = graph.node("GeometryNodeProximity", given["Borders"], target_element="POINTS", Sample_Position=place)
+    is_near = (nearest["Distance"] < reach + view["Tolerance"] * 0.3) * nearest["Is Valid"]
+    on_face = is_face(graph) * given["Casts"] * (reach > size * FINEST_ON_FACE)
+    has_border = shadow.math("COMPARE", 0.5, 0.49) + is_near + on_face
+    is_wanted = has_border * (seen > 0) * (coarseness > 1)
+    return graph.finish(is_wanted + (has_border + rim.math("COMPARE", 0.5, 0.49)) * (coarseness > COARSER))
+
+
+@shared("Sakuga Shadow Subdivision")
+def _subdivided(graph: GeometryGroup) -> NodeTree:
+    """The faces that may be lit, with their vertices tested; and the `Unlit` ones."""
+    given = graph.inputs(TESTS | _DETAIL | {"Threshold": "Float"})
+    place, normal = _place_and_normal(graph, given["Transform"])
+    least = given["Threshold"].math("MINIMUM", 0.55) * 2 - 1
+    faces_light = normal.unit().dot(shadow_rays.to_light(given, place)[0]) > least
+    may_be_lit = faces_light.on("POINT") + is_face(graph)
+    found = graph.call(shadow_rays.tests(), Place=place, Normal=normal, **graph.passing(given, TESTS))
+    view = graph.call(shadow_rays.view(), Place=place)
+    start = place + view * (given["Size"] * shadow_rays.SKIP)
+    is_hidden = shadow_rays.ray(given["Solids"], start, view, given["Size"] * 0.3)
+    hits = graph.vector(found, found["Rim"], ~is_hidden.unless(~given["Follows"], False))
+    details = graph.passing(given, [*_DETAIL, "Size", "Casts", "Solids"])
+    needs_detail = graph.call(_needs_detail(), **details)
+
+    def subdivide(coarse: Socket, fine: Socket, unlit: Socket) -> tuple[Socket, ...]:
+        lit = graph.keep(coarse, "FACE", may_be_lit)
+        large = graph.keep(graph.store(lit, "POINT", **{_HITS: hits}), "FACE", needs_detail)
+        return (
+            graph.node("GeometryNodeSubdivideMesh", large),
+            graph.join([fine, large["Inverted"]]),
+            graph.join([unlit, lit["Inverted"]]),
+        )
+
+    left, fine, unlit = graph.repeat(LEVELS, subdivide, graph.geometry, graph.join([]), graph.join([]))
+    return graph.finish(graph.join([fine, graph.store(left, "POINT", **{_HITS: hits})]), Unlit=unlit)
+
+
+@shared("Sakuga Shadow Bisection")
+def _with_border(graph: GeometryGroup) -> NodeTree:
+    """Stores a field on the corners of triangles that crosses zero at the shadow's or rim's border.
+
+    A corner that is alone on its side has 1 or -1, and the others what puts the crossing in place.
+    """
+    given = graph.inputs(TESTS | {"Transform": "Matrix", "Is Rim": "Bool"})
+    shadow, rim, _ = graph.attribute(_HITS, "FLOAT_VECTOR").xyz()
+    hit = shadow.unless(given["Is_Rim"], rim)
+    after, before = map(graph.next_corner, (1, 2))
+    crosses = [(hit - hit.at("CORNER", each)).math("ABSOLUTE") for each in (after, before)]
+    lone, sign = after.unless(crosses[1], before), hit * 2 - 1
+    is_beside_lone = (crosses[0] + crosses[1]).math("COMPARE", 1, 0.5)
+    share = graph.attribute(_SHARE)
+    place, normal = (
+        each.mixed(each.at("CORNER", lone), share) for each in _place_and_normal(graph, given["Transform"])
+    )
+    found = graph.call(shadow_rays.tests(), Place=place, Normal=normal, **graph.passing(given, TESTS))
+    onward = sign * found.unless(given["Is_Rim"], found["Rim"]).math("MULTIPLY_ADD", 2, -1)
+
+    def stored(mesh: Socket, name: Socket | str, value: Socket | float, where: Socket | bool) -> Socket:
+        return graph.node("GeometryNodeStoreNamedAttribute", mesh, where, name, value, domain="CORNER")
+
+    mesh = stored(graph.geometry, _SHARE, 0.5, True)
+    for step in range(BISECTIONS):
+        mesh = stored(mesh, _SHARE, onward.math("MULTIPLY_ADD", 0.5 ** (step + 2), share), is_beside_lone)
+    name = graph.node("GeometryNodeSwitch", given["Is_Rim"], tone_nodes.SHADOW, tone_nodes.RIM, input_type="STRING")
+    return graph.finish(stored(mesh, name, sign * share / (share * -1 + 1), True))
+
+
+@shared("Sakuga Shadow Pieces")
+def pieces(graph: GeometryGroup) -> NodeTree:
+    """The triangles of a mesh that are in a shadow or in the rim, with those fields stored.
+
+    `Others` are the rest of the faces that it `Receives` on.
+    """
+    given = graph.inputs(TESTS | _DETAIL | {"Threshold": "Float", "Receives": "Bool"})
+    mesh = graph.call(_prepared(), graph.geometry, **graph.passing(given, ["Transform", "Size", "Receives"]))
+    lit = graph.call(_subdivided(), mesh, **graph.passing(given, [*TESTS, *_DETAIL, "Threshold"]))
+    touched = graph.keep(lit, "FACE", graph.attribute(_HITS, "FLOAT_VECTOR").dot((1, 1, 0)))
+    mesh, sockets = graph.triangulated(touched), graph.passing(given, [*TESTS, "Transform"])
+    for is_rim in (False, True):
+        mesh = graph.call(_with_border(), mesh, Is_Rim=is_rim, **sockets)
+    meshes = [mesh, graph.join([touched["Inverted"], lit["Unlit"]])]
+    for name in (_NORMAL, CLEARANCE, _HITS, _SHARE):
+        meshes = [graph.node("GeometryNodeRemoveAttribute", each, Name=name) for each in meshes]
+    return graph.finish(meshes[0], Others=meshes[1])
+
+
+@shared("Sakuga Shadow Lift")
+def lifted(graph: GeometryGroup) -> NodeTree:
+    """Moves pieces toward the camera by a fraction of a pixel, so that they cover their mesh."""
+    matrix, is_doubled = graph.inputs({"Transform": "Matrix", "Doubled": "Bool"}).values()
+    camera = camera_nodes.active(graph)
+    view = graph.call(shadow_rays.view(), Place=matrix @ graph.position())
+    distance = view["Distance"]
+    depth_step = (distance * distance / camera["Near"]).unless(camera["Flat"], camera["Far"]) / 2**24
+    lift = view * ((view["Pixel"] * 0.05).math("MAXIMUM", depth_step * 4) + distance * 1e-5)
+    # The lining of a doubled face would come out in front of its cloth.
+    facing = graph.node("GeometryNodeInputNormal")["True Normal"].dot(matrix.inverse().turn(view))
+    mesh = graph.keep(graph.geometry, "FACE", ~(is_doubled & (facing < 0)))
+    seen_at = graph.attribute(tone_nodes.PLACE, "FLOAT_VECTOR")
+    mesh = graph.store(mesh, "POINT", **{tone_nodes.PLACE: seen_at + lift})
+    return graph.finish(graph.node("GeometryNodeSetPosition", mesh, Offset=matrix.inverse().turn(lift)))
+
+
+@shared("Sakuga Shadow Merge")
+def merged(graph: GeometryGroup) -> NodeTree:
+    """The mesh with its `Pieces` and `Others` in place of the faces that have any pieces."""
+    own, others = graph.inputs({"Pieces": "Geometry", "Others": "Geometry"}).values()
+    polygon = graph.attribute(_POLYGON)
+    marks = graph.node("GeometryNodeMeshToPoints", own, Position=graph.vector(polygon), mode="FACES")
+
+    def has_pieces(number: Socket) -> Socket:
+        place = graph.vector(number)
+        nearest = graph.node("GeometryNodeProximity", marks, target_element="POINTS", Sample_Position=place)
+        return (nearest["Distance"] < 0.5) * nearest["Is Valid"]
+
+    whole = graph.keep(graph.with_free_normals(graph.geometry), "FACE", has_pieces(graph.index()))
+    mesh = graph.join([whole["Inverted"], own, graph.keep(others, "FACE", has_pieces(polygon))])
+    mesh = graph.node("GeometryNodeRemoveAttribute", mesh, Name=_POLYGON)
+    box = graph.node("GeometryNodeBoundBox", mesh)
+    distance = (box["Max"] - box["Min"]).length() * 3e-7
+    mesh = graph.node("GeometryNodeMergeByDistance", mesh, Distance=distance)
+    count = graph.node("GeometryNodeAttributeDomainSize", own)
+    return graph.finish(mesh.unless(count < 1, graph.geometry))

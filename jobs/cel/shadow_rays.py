@@ -1,0 +1,154 @@
+"""The node groups that cast rays, to tell whether a point is in a shadow or in the rim.
+
+Lengths are in sizes of the character. Places and directions are in the world.
+"""
+
+from bpy.types import NodeTree
+
+from ...bridge.data import head_attributes
+from ...bridge.nodes import camera_nodes
+from ...bridge.nodes.builder import GeometryGroup, Socket, shared
+from ...solvers.cel.head_mesh import Region
+
+SKIP, SKIP_ON_HAIR, SKIP_UNLIT = 0.003, 0.02, 0.12
+"""What is nearer than this toward the light casts no shadow.
+
+Locks of hair would speckle each other, and a side that is turned away would shade itself.
+"""
+HEAD = 0.17
+"""What is nearer than this to a face casts its shadow from nearly in front, as a fringe is drawn.
+
+The true direction would throw the locks beside the face across it in stripes.
+"""
+FRINGE_SLANT, FRINGE_SKIP = 0.9, 0.001
+RIM_GAP = 0.06
+"""An edge has a rim if nothing is this near behind it."""
+PIXELS, FINEST, WITHOUT_CAMERA = 9.0, 0.002, 0.004
+"""The reach down to which faces are subdivided: in the picture, at the least, and for any view."""
+OFF_SCREEN = 8
+"""Faces outside the picture stay this much coarser."""
+MOST_SAMPLES = 64
+FAR = 1e7
+
+CLEARANCE = "sakuga_clearance"
+"""An attribute: how far above the surface a ray starts."""
+LIGHT = {"Light": "Vector", "Lamp": "Float"}
+"""The inputs for `tone_nodes.light_source`."""
+TESTS = LIGHT | dict.fromkeys(("Casters", "Not Faces", "Solids"), "Geometry")
+TESTS |= {"Forward": "Vector", "Size": "Float", "Casts": "Bool", "Rim": "Float"}
+"""The inputs of `tests`: what stops rays, the head's direction, and the rim's width."""
+
+Sockets = dict[str, Socket]
+
+
+def is_face(graph: GeometryGroup) -> Socket:
+    """1 on a face and its features, and otherwise 0."""
+    region = graph.attribute(head_attributes.REGION)
+    return (region > 0.5) - region.math("COMPARE", Region.HAIR, 0.5)
+
+
+def ray(target: Socket, start: Socket, way: Socket, reach: Socket | float) -> Socket:
+    sockets = {"Source_Position": start, "Ray_Direction": way, "Ray_Length": reach}
+    return target.graph.node("GeometryNodeRaycast", target, **sockets)
+
+
+def to_light(given: Sockets, place: Socket) -> tuple[Socket, Socket]:
+    """The direction and the distance."""
+    offset = given["Light"] - place * given["Lamp"]
+    return offset.unit(), offset.length().unless(given["Lamp"] < 0.5, FAR)
+
+
+@shared("Sakuga Shadow View")
+def view(graph: GeometryGroup) -> NodeTree:
+    """The direction from a `Place` to the camera, its `Distance`, and a `Pixel` there.
+
+    `Tolerance` is the reach to which a face of some `Reach` about it is subdivided. Unless that
+    `Follows` the camera, it is the same everywhere.
+    """
+    place, reach, size, follows = graph.inputs(
+        {"Place": "Vector", "Reach": "Float", "Size": "Float", "Follows": "Bool"}
+    ).values()
+    camera = camera_nodes.active(graph)
+    seen, is_flat = camera.inverse() @ place, camera["Flat"]
+    x, y, z = seen.xyz()
+    half_width = (reach - z).unless(is_flat, 1) * camera["Reach"] * 1.1 / camera["Zoom"]
+    is_outside = x.math("ABSOLUTE").math("MAXIMUM", y.math("ABSOLUTE")) - reach > half_width
+    pixel = (seen.length() - reach).math("MAXIMUM", 0).unless(is_flat, 1) / camera["Zoom"]
+    finest = (pixel * PIXELS).math("MAXIMUM", size * FINEST) * (is_outside * (OFF_SCREEN - 1) + 1)
+    return graph.finish(
+        camera.turn((seen * -1).unless(is_flat, (0, 0, 1))).unit(),
+        Distance=seen.length(),
+        Pixel=pixel,
+        Tolerance=finest.unless(camera["Zoom"] * follows < 1e-9, size * WITHOUT_CAMERA),
+    )
+
+
+@shared("Sakuga Shadow Borders")
+def borders(graph: GeometryGroup) -> NodeTree:
+    """Points on the borders of shadows, which are where the casters' lit silhouettes land."""
+    given = graph.inputs(LIGHT | {"Solids": "Geometry", "Size": "Float", "Follows": "Bool"})
+    here, skip = graph.position(), given["Size"] * SKIP
+    light, distance = to_light(given, here)
+    side = graph.node("GeometryNodeInputNormal")["True Normal"].dot(light).math("SIGN")
+    is_open = graph.node("GeometryNodeInputMeshEdgeNeighbors") < 1.5
+    is_silhouette = (side.on("FACE").math("ABSOLUTE") < 0.99) + is_open
+    ends = graph.node("GeometryNodeInputMeshEdgeVertices")
+    edges = graph.capture(graph.geometry, "EDGE", span=ends[3] - ends[2])
+    middles = graph.node("GeometryNodeMeshToPoints", edges, is_silhouette, mode="EDGES")
+
+    step = graph.call(view(), Place=here, Size=given["Size"], Follows=given["Follows"])["Tolerance"]
+    count = ((edges["span"].length() / step).clamp(0, MOST_SAMPLES) + 1).math("FLOOR")
+    middles = graph.capture(middles, "POINT", count=count)
+    copies = graph.node("GeometryNodeDuplicateElements", middles, Amount=middles["count"])
+    along = middles["count"].math("POWER", -1) * (copies["Duplicate Index"] * 2 + 1) * 0.5 - 0.5
+    points = graph.node("GeometryNodeSetPosition", copies, Offset=edges["span"] * along)
+
+    lit = graph.keep(points, "POINT", ~ray(graph.geometry, here + light * skip, light, distance))
+    onward = ray(given["Solids"], here - light * skip, light * -1, FAR)
+    lit = graph.capture(lit, "POINT", lands=onward, place=onward["Hit Position"])
+    landed = graph.keep(lit, "POINT", lit["lands"])
+    return graph.finish(graph.node("GeometryNodeSetPosition", landed, Position=lit["place"]))
+
+
+@shared("Sakuga Shadow Test")
+def _is_in_shadow(graph: GeometryGroup) -> NodeTree:
+    given = graph.inputs(TESTS | {"Place": "Vector", "Normal": "Vector"})
+    place, normal, size = given["Place"], given["Normal"], given["Size"]
+    light, distance = to_light(given, place)
+    on_face, region = is_face(graph) > 0.5, graph.attribute(head_attributes.REGION)
+    skip = region.math("COMPARE", Region.HAIR, 0.5) * (SKIP_ON_HAIR - SKIP) + SKIP
+    skip = skip.unless(normal.dot(light) < 0.03, SKIP_UNLIT).unless(on_face, HEAD) * size
+    start = place + normal * graph.attribute(CLEARANCE) + light * skip
+    far = ray(given["Casters"], start, light, (distance - skip).math("MAXIMUM", 0))
+    slanted = (given["Forward"] + light * FRINGE_SLANT).unit()
+    start = place + slanted * (size * FRINGE_SKIP)
+    near = ray(given["Not_Faces"], start, slanted, size * HEAD * on_face)
+    return graph.finish(far | near.unless(given["Forward"].length() < 0.5, False))
+
+
+@shared("Sakuga Rim Test")
+def _is_in_rim(graph: GeometryGroup) -> NodeTree:
+    """Whether the camera sees past the mesh, a rim's width outward from the place."""
+    given = graph.inputs(TESTS | {"Place": "Vector", "Normal": "Vector"})
+    place, gap = given["Place"], given["Size"] * RIM_GAP
+    to_camera = graph.call(view(), Place=place)
+
+    def on_screen(direction: Socket) -> Socket:
+        return direction - to_camera * direction.dot(to_camera)
+
+    # A flat face has no outward direction, and takes the light's.
+    outward = on_screen(given["Normal"]) + on_screen(to_light(given, place)[0]).unit() * 0.25
+    start = place + outward.unit() * given["Rim"] + to_camera * gap
+    is_feature = graph.attribute(head_attributes.REGION).math("COMPARE", Region.FEATURE, 0.5)
+    return graph.finish(~(ray(given["Solids"], start, to_camera * -1, gap * 2) | is_feature))
+
+
+@shared("Sakuga Shadow Tests")
+def tests(graph: GeometryGroup) -> NodeTree:
+    """Whether a `Place` with a `Normal` is in a shadow, and whether it is in the `Rim`."""
+    given = graph.inputs(TESTS | {"Place": "Vector", "Normal": "Vector"})
+    sockets = given | {"Normal": given["Normal"].unit()}
+    return graph.finish(
+        graph.call(_is_in_shadow(), **sockets).unless(~given["Casts"], False),
+        Rim=graph.call(_is_in_rim(), **sockets).unless(given["Rim"] < 1e-9, False),
+    )
