@@ -4,18 +4,19 @@ from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 from .jobs.cel.result import ToneMeshResult
+from .jobs.cel.shadows import ShadowsResult
 from .jobs.cloth.result import ClothResult
 from .jobs.crowd.result import CrowdResult
 from .jobs.foot_lock.result import FootLockResult
 from .jobs.ik.body_goals import BodyGoalsResult
 from .jobs.ik.result import IKResult
+from .jobs.lines.instance_lines import InstanceLinesResult
 from .jobs.lines.result import LinesResult
 from .jobs.physics.result import PhysicsResult
 from .jobs.results.base import BakedResult
 from .jobs.retarget.result import RetargetResult
 from .jobs.retarget.spare import SpareClipResult
 from .jobs.sway.result import FlattenedSwayResult, SwayResult
-from .jobs.cel.shadows import ShadowsResult
 
 
 class Feature(NamedTuple):
@@ -42,7 +43,7 @@ FEATURES = (
     Feature("physics", "Physics", (PhysicsResult,), after=("ik",)),
     Feature("world", "Colliders"),
     Feature("crowd", "Crowd", (CrowdResult,), after=("physics",)),
-    Feature("lines", "Lines", (LinesResult,), after=("cloth",)),
+    Feature("lines", "Lines", (LinesResult, InstanceLinesResult), after=("cloth",)),
     Feature("cel", "Tones", (ToneMeshResult, ShadowsResult), after=("lines",)),
     Feature("web", "Web Page"),
 )

@@ -22,13 +22,17 @@ class InkArguments(OnSelection):
     width: FloatProperty(options={"SKIP_SAVE"}, **options.WIDTH)
     world_width: FloatProperty(options={"SKIP_SAVE", "HIDDEN"}, **options.WORLD_WIDTH)
     colour: FloatVectorProperty(options={"SKIP_SAVE"}, **options.COLOUR)
+    from_material: BoolProperty(options={"SKIP_SAVE"}, **options.FROM_MATERIAL)
+    spares_features: BoolProperty(options={"SKIP_SAVE"}, **options.SPARES_FEATURES)
+    pressure: FloatProperty(options={"SKIP_SAVE"}, **options.PRESSURE)
+    shrinks: BoolProperty(options={"SKIP_SAVE"}, **options.SHRINKS)
     separate: BoolProperty(
         name="Separate",
         description="Make a new line set, even if the selection has one",
         options={"SKIP_SAVE", "HIDDEN"},
     )
 
-    shown = ["width", "colour"]
+    shown = ["width", "from_material", "colour"]
     """In Adjust Last Operation. The sidebar has the rest."""
 
     def draw(self, context: Context | None) -> None:
@@ -36,14 +40,15 @@ class InkArguments(OnSelection):
         self.draw_only(*self.shown, *timed)
 
     def changes(self) -> dict[str, Any]:
-        """The settings that the caller passed."""
+        """The settings that the caller passed. A width or a colour is then used as it is."""
         names = (name for name in options.STYLE if name in self.properties.bl_rna.properties)
         given = {
             name: getattr(self, name) for name in names if self.properties.is_property_set(name)
         }
         if "width" in given or "world_width" in given:
             given["unit"] = "WORLD" if "world_width" in given else "PIXELS"
-        return given
+            given = {"pressure": 0, "shrinks": False, **given}
+        return {"from_material": False, **given} if "colour" in given else given
 
     def line_sets(self, context: Context) -> list[sets.LineSetPlan]:
         found = sets.to_draw(context, self.changes(), self.separate)
@@ -94,7 +99,7 @@ class SAKUGA_OT_lines_generate(StrokeArguments):
     bl_idname = "sakuga.lines_generate"
     bl_label = "Generate Lines"
 
-    shown = ["width", "colour", "animated"]
+    shown = ["width", "from_material", "colour", "animated"]
 
     def job(self, context: Context) -> Job:
         return generate.generate(

@@ -67,7 +67,9 @@ def root_groups(groups: Iterable[type[PropertyGroup]]) -> list[type[Settings]]:
 def is_generated(obj: Object) -> bool:
     """Whether the object is lines, cut tones, shadows or a crowd: no part of any character."""
     own = root(obj)
-    return bool(own.lines.method != "NONE" or own.cel.source or own.cel.is_overlay or own.crowd.is_crowd)
+    return bool(
+        own.lines.method != "NONE" or own.cel.source or own.cel.is_overlay or own.crowd.is_crowd
+    )
 
 
 def register() -> None:

@@ -84,7 +84,26 @@ SPECKS = described(
     max=1000,
     soft_max=20,
 )
+PRESSURE = described(
+    "Pressure",
+    "How much lines swell on the outer contour and the shadow side, and taper to their ends",
+    min=0,
+    max=1,
+    subtype="FACTOR",
+)
+SHRINKS = described("Thin When Small", "Thin the lines as the figure gets smaller in the picture")
+SPARES_FEATURES = described(
+    "Spare Eyes and Mouth", "Draw no lines in or round eyes, mouths and blush"
+)
+FROM_MATERIAL = described("From Material", "Ink each surface in a darker shade of its own colour")
+BRIGHTNESS = "Brightness", "How much of a material's brightness its ink has"
+PLAIN = ("pressure", "shrinks", "spares_features")
+"""Settings that are off in a line set that has never stored them, and on for a new one."""
 ANIMATED = described("Animated", "Draw every frame of the range, and not only this one")
+
+
+def _use_colour(settings: Any, _: Any) -> None:
+    settings.from_material = False
 
 
 class Style:
@@ -121,9 +140,12 @@ class Style:
         "Vary the width as the outline of an MMD or VRM model does, by material and by vertex",
         True,
     )
-    colour: FloatVectorProperty(**COLOUR, **SETTING)
-    from_material: switch("From Material", "Ink each material in a darker shade of its own colour")
-    brightness: factor("Brightness", "How much of a material's brightness its ink has", 0.15)
+    pressure: FloatProperty(**PRESSURE, **SETTING)
+    shrinks: BoolProperty(**SHRINKS, **SETTING)
+    spares_features: BoolProperty(**SPARES_FEATURES, **SETTING)
+    colour: FloatVectorProperty(**COLOUR, **{**SETTING, "update": _use_colour})
+    from_material: BoolProperty(**FROM_MATERIAL, **SETTING)
+    brightness: factor(*BRIGHTNESS, 0.15)
     hidden: EnumProperty(**HIDDEN, **SETTING)
     smooth: BoolProperty(**SMOOTH, **SETTING)
     taper: FloatProperty(**TAPER, **SETTING)
@@ -134,10 +156,16 @@ class Style:
 STYLE = tuple(Style.__annotations__)
 
 
-class LineSceneSettings(Style, Settings):
+class LineSceneSettings(BakeRecord, Style, Settings):
     attribute = "lines"
     owner_type = Scene
     is_overridable = False
+
+    pressure: FloatProperty(default=1, **PRESSURE, **SETTING)
+    shrinks: BoolProperty(default=True, **SHRINKS, **SETTING)
+    spares_features: BoolProperty(default=True, **SPARES_FEATURES, **SETTING)
+    from_material: BoolProperty(default=True, **FROM_MATERIAL, **SETTING)
+    brightness: factor(*BRIGHTNESS, 0.09)
 
 
 class LineSource(PropertyGroup):
@@ -167,6 +195,10 @@ class LineSetSettings(BakeRecord, Style, Settings):
         name="Leader", description="The hull that holds this one's settings", type=Object
     )
     hull_of: PointerProperty(name="Source", description="The mesh that it outlines", type=Object)
+    instancer: PointerProperty(
+        name="Instance", description="The collection instance that it is drawn for", type=Object
+    )
+    instance_offset: FloatVectorProperty()
     tree: PointerProperty(name="Playback", description="What shows the lines", type=NodeTree)
     frames: IntVectorProperty(name="Frames", description="The first, the last and the step")
     palette: StringProperty(name="Palette", description="A fingerprint of the colours of the inks")

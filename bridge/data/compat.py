@@ -37,6 +37,13 @@ def modifier_input(modifier: Any, identifier: str) -> Any:
     return getattr(modifier.properties.inputs, identifier) if has_structs else None
 
 
+def set_modifier_input(modifier: Any, identifier: str, value: Any) -> None:
+    if (holder := modifier_input(modifier, identifier)) is None:
+        modifier[identifier] = value
+    else:
+        holder.value = value
+
+
 def registered_properties(block: Any) -> Any:
     """What add-ons' properties are stored in. Blender 5 keeps them apart from custom ones."""
     return (block.bl_system_properties_get() or {}) if IS_BLENDER_5 else block

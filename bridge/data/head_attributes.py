@@ -14,7 +14,9 @@ PLACE = "sakuga_head_place"
 """On corners: their place on the face or on the scalp."""
 SPARED = "sakuga_spared"
 """On vertices: the share of their width that lines lose."""
-RIGHT, FORWARD, UP, MIDDLE = (f"sakuga_head_{each}" for each in ("right", "forward", "up", "middle"))
+RIGHT, FORWARD, UP, MIDDLE = (
+    f"sakuga_head_{each}" for each in ("right", "forward", "up", "middle")
+)
 """Custom properties of an object: the posed head's axes, in the object's own space.
 
 Only a mesh with a Mirror modifier, whose halves store the same places, has the head's `MIDDLE`.
@@ -73,12 +75,17 @@ def set_vector(obj: Any, name: str, values: Floats) -> None:
     obj[name] = [float(each) for each in values]
 
 
-def drive_vector(obj: Any, name: str, rig: Object, bone: str, to_object: Floats, own: Floats) -> None:
+def drive_vector(
+    obj: Any, name: str, rig: Object, bone: str, to_object: Floats, own: Floats
+) -> None:
     """Drive a property to `to_object @ bone.matrix @ own`, by expressions that need no Python."""
     path = f"{rig.pose.bones[bone].path_from_id()}.matrix"  # type: ignore[union-attr]
     for index, curve in enumerate(obj.driver_add(f'["{name}"]')):
         curve.keyframe_points.clear()
-        factors, terms = np.outer(to_object[index, :3], own), [f"{to_object[index, 3] * own[3]:.7g}"]
+        factors, terms = (
+            np.outer(to_object[index, :3], own),
+            [f"{to_object[index, 3] * own[3]:.7g}"],
+        )
         for row, column in np.argwhere(np.abs(factors) > 1e-4 * np.abs(factors).max()).tolist():
             variable = curve.driver.variables.new()
             variable.name = f"m{row}{column}"

@@ -8,11 +8,11 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Material, Mesh, Object
+from numpy.typing import NDArray
 
 from ...errors import SakugaError
 from ...solvers.math.arrays import Bools, Floats, Ints, runs
 from . import buffers
-from numpy.typing import NDArray
 
 
 @dataclass(frozen=True)

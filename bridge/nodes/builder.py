@@ -297,9 +297,13 @@ class GeometryGroup(Group):
             self.tree.links.new(field.output, node.inputs[name])
         return captured
 
-    def repeat(self, count: Any, step: Callable[..., Sequence[Socket]], *first: Socket) -> list[Socket]:
+    def repeat(
+        self, count: Any, step: Callable[..., Sequence[Socket]], *first: Socket
+    ) -> list[Socket]:
         """Add a Repeat Zone over geometries. `step` takes them, and returns their next states."""
-        start, end = (self.node(f"GeometryNodeRepeat{side}").output.node for side in ("Input", "Output"))
+        start, end = (
+            self.node(f"GeometryNodeRepeat{side}").output.node for side in ("Input", "Output")
+        )
         start.pair_with_output(end)
         for number in range(1, len(first)):
             end.repeat_items.new("GEOMETRY", f"Geometry {number}")
@@ -350,10 +354,16 @@ class GeometryGroup(Group):
         starts = set()
         for name in obj.vertex_groups.keys():
             heads = (name[:end] for end in range(1, len(name) + 1))
-            free = (each for each in heads if not any(other.startswith(each) or each.startswith(other) for other in kept))
+            free = (
+                each
+                for each in heads
+                if not any(other.startswith(each) or each.startswith(other) for other in kept)
+            )
             starts.add(next(free, "*"))
         for start in sorted(each for each in starts if "*" not in each):
-            mesh = self.node("GeometryNodeRemoveAttribute", mesh, Name=f"{start}*", pattern_mode="WILDCARD")
+            mesh = self.node(
+                "GeometryNodeRemoveAttribute", mesh, Name=f"{start}*", pattern_mode="WILDCARD"
+            )
         return mesh
 
     def reach(self, place: Socket) -> Socket:

@@ -2,12 +2,11 @@
 
 from typing import Any
 
-import numpy as np
 from bpy.types import Object
 
-from . import base_colour, outline_shells, shader_eval, textures
 from ...solvers.math.arrays import Floats
 from ..data import buffers
+from . import base_colour, outline_shells, shader_eval, textures
 
 SOLID, CUT_OUT, SHEER = "SOLID", "CUT_OUT", "SHEER"
 MOSTLY = 0.6
@@ -22,11 +21,19 @@ def kind(obj: Object, slot: int) -> str:
     if outline_shells.is_shell_material(base_colour.material_in(obj, slot)):
         return SHEER
     alphas = _samples(obj, slot, "alpha")
-    shown = alphas[alphas > 0.05]
-    is_glass = _mean(obj, slot, "transmission") > 1 - MOSTLY
-    if is_glass or not len(shown) or shown.mean() < MOSTLY:
+    if _is_faint(alphas) or _mean(obj, slot, "transmission") > 1 - MOSTLY:
         return SHEER
-    return CUT_OUT if (alphas < 0.5).mean() > 0.005 else SOLID
+    return CUT_OUT if (alphas < 0.5).mean() > 0.005 and obj.data.uv_layers else SOLID  # type: ignore[union-attr]
+
+
+def is_faint(obj: Object, slot: int) -> bool:
+    """Whether the slot is sheer by its alpha, and so has no edge to draw."""
+    return _is_faint(_samples(obj, slot, "alpha"))
+
+
+def _is_faint(alphas: Floats) -> bool:
+    shown = alphas[alphas > 0.05]
+    return bool(not len(shown) or shown.mean() < MOSTLY)
 
 
 def sides(obj: Object, slot: int) -> int:

@@ -10,7 +10,7 @@ from bpy.types import Material, Object
 
 from ...solvers.math.arrays import Floats, Ints
 from ...solvers.vrm.plain_gltf import SCREEN_HEIGHT
-from ..data import addon_data, buffers, meshes, objects
+from ..data import addon_data, meshes, objects
 from . import base_colour, expressions, shader_eval, textures, toon_shaders
 from .expressions import Port
 

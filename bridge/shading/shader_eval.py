@@ -180,9 +180,25 @@ def on_triangles(obj: Any, slot: int, triangles: Ints, weights: Floats) -> tuple
         values = layer(obj.data, kind, name)
         return None if values is None else (values[:, corners] * weights).sum(-1, dtype=np.float32)
 
+    return _colour_and_alpha(obj, slot, layers, len(corners))
+
+
+def on_polygons(obj: Any, slot: int, polygons: Ints) -> Floats:
+    """A slot's base colour (n, 3) at the centres of the polygons."""
+    starts = buffers.read_indices(obj.data.polygons, "loop_start")
+    sizes = np.diff(starts, append=len(obj.data.loops)).astype(np.float32)
+
+    def layers(kind: str, name: str) -> Floats | None:
+        values = layer(obj.data, kind, name)
+        return None if values is None else (np.add.reduceat(values, starts, 1) / sizes)[:, polygons]
+
+    return _colour_and_alpha(obj, slot, layers, len(polygons))[0]
+
+
+def _colour_and_alpha(obj: Any, slot: int, layers: Layers, count: int) -> tuple[Floats, Floats]:
     base = base_colour.of(base_colour.material_in(obj, slot))
     colour, alpha = (
-        np.nan_to_num(value(term, layers, textures.thumbnail)) * np.ones((3, len(corners)))
+        np.nan_to_num(value(term, layers, textures.thumbnail)) * np.ones((3, count))
         for term in (base.colour or 0.0, base.alpha)
     )
     return colour.T, alpha.mean(0)
@@ -197,6 +213,19 @@ def mean_colour(obj: Object, slot: int) -> tuple[float, float, float]:
     colour, shown = np.broadcast_arrays(colour * np.ones((3, 1)), shown)
     red, green, blue = np.average(colour, 1, shown).tolist()
     return red, green, blue
+
+
+def texture_colours(obj: Any, slot: int) -> Floats | None:
+    """Samples (3, n) of a slot's base colour where it shows. None unless an image gives it."""
+    base = base_colour.of(base_colour.material_in(obj, slot))
+    is_textured = any(
+        port.socket.node.type == "TEX_IMAGE" for port in expressions.upstream(base.colour)
+    )
+    layers = spread(obj.data, slot, MEAN_SAMPLES)
+    if not is_textured or layers("UV", "") is None:
+        return None
+    colour, alpha = _colour_and_alpha(obj, slot, layers, MEAN_SAMPLES)
+    return colour[alpha >= min(alpha.max(), 0.5)].T
 
 
 def is_see_through(material: Material | None) -> bool:

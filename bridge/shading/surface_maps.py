@@ -29,13 +29,22 @@ class SurfaceMap(NamedTuple):
     origin: tuple[float, float]
     size: tuple[float, float]
 
+    @property
+    def contents(self) -> str:
+        """A hash of the image."""
+        return str(self.image[_CONTENTS])
+
     def place(self, uv: Socket) -> Socket:
+        if uv.graph.tree.type == "SHADER":  # Which exporters understand.
+            x, y = (-origin / size for origin, size in zip(self.origin, self.size, strict=True))
+            scale = 1 / self.size[0], 1 / self.size[1], 1
+            return uv.graph.node("ShaderNodeMapping", uv, (x, y, 0), Scale=scale)
         return (uv - (*self.origin, 0)).math("DIVIDE", (*self.size, 1))
 
     def is_inside(self, graph: Graph, place: Socket) -> Socket:
         """In a shader."""
         texture = graph.node("ShaderNodeTexImage", place, image=self.image, extension="EXTEND")
-        return texture["Alpha"] > 0.5
+        return texture["Alpha"].math("ROUND")
 
 
 class SlotSampler:
@@ -51,6 +60,10 @@ class SlotSampler:
         grid = (np.indices((side, side), np.float32)[::-1].reshape(2, -1) + 0.5) / side
         self._uvs = grid * self.size[:, None] + self.origin[:, None]
 
+    def texels(self, uvs: Floats) -> Floats:
+        """The places (..., 2) on the grid."""
+        return (uvs - self.origin) / self.size * self.side
+
     def colours(self) -> Floats:
         """(3, texels), by rows from the bottom."""
         return self._value(self._base.colour or 0.0, textures.thumbnail)
@@ -61,7 +74,9 @@ class SlotSampler:
         return distance_field.signed(alphas.reshape(self.side, -1).clip(0, 1) - 0.5, REACH)
 
     def _value(self, term: Any, images: shader_eval.Texels) -> Floats:
-        values = shader_eval.value(term, lambda kind, _: self._uvs if kind == "UV" else None, images)
+        values = shader_eval.value(
+            term, lambda kind, _: self._uvs if kind == "UV" else None, images
+        )
         return np.broadcast_to(np.nan_to_num(values), (3, self.side**2))
 
 

@@ -104,7 +104,10 @@ def shade_tint(inputs: Inputs) -> Term | None:
             for factor, image in (_MTOON_1 if "lit color" in inputs else _MTOON_0)
         )
         if image_of(lit_image) != image_of(shade_image):
-            lit, shade = expressions.product(lit, lit_image), expressions.product(shade, shade_image)
+            lit, shade = (
+                expressions.product(lit, lit_image),
+                expressions.product(shade, shade_image),
+            )
         # The same is added to both, so that black in the light stays black in the shade.
         lit, shade = (expressions.blend(1.0, each, 1e-3, "ADD") for each in (lit, shade))
         tint = expressions.blend(1.0, shade, lit, "DIVIDE")

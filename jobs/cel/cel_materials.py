@@ -9,13 +9,20 @@ from bpy.types import Material, NodeTree
 
 from ...bridge.data import actions, addon_data, compat, objects
 from ...bridge.nodes.builder import Graph
-from ...bridge.shading import base_colour, export_nodes, expressions, shader_eval, textures, toon_shaders
+from ...bridge.shading import (
+    base_colour,
+    export_nodes,
+    expressions,
+    shader_eval,
+    textures,
+    toon_shaders,
+)
 from ...bridge.shading.base_colour import BaseColour
 from ...bridge.shading.export_colours import Product
 from ...bridge.shading.expressions import MixExpression, Port, Term
+from ...solvers.math.arrays import Floats
 from . import style_nodes
 from .style_nodes import CelStyle
-from ...solvers.math.arrays import Floats
 
 GLASS_CLEARNESS = 0.85
 _HOLDERS = {"VALUE": "ShaderNodeValue", "RGBA": "ShaderNodeRGB", "VECTOR": "ShaderNodeVectorMath"}
@@ -110,7 +117,9 @@ def restyled(cel: Material, style: CelStyle, tone: int = -1) -> Material:
 def flat_copies(cel: Material, style: CelStyle, tones: Sequence[int]) -> Iterator[Material]:
     """For each of the style's tones, a copy that shows it whatever the light."""
     alpha = export_nodes.alpha_of(cel) if tones else None
-    colours = style.shades().painted(np.array(cel.diffuse_color)[:3], AuthorsLook.of(cel).usual_tint)
+    colours = style.shades().painted(
+        np.array(cel.diffuse_color)[:3], AuthorsLook.of(cel).usual_tint
+    )
     for tone in tones:
         material: Any = restyled(cel, style, tone)
         material.name, material.diffuse_color[:3] = f"{cel.name} {tone}", colours[tone]

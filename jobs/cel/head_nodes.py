@@ -29,7 +29,9 @@ class HeadShader:
 
     def _of_object(self, name: str) -> Socket:
         """An attribute of the instance, as the overlay of shadows sets it, or else of the object."""
-        return self._graph.node("ShaderNodeAttribute", attribute_name=name, attribute_type="INSTANCER")
+        return self._graph.node(
+            "ShaderNodeAttribute", attribute_name=name, attribute_type="INSTANCER"
+        )
 
     def _in_world(self, vector: Socket, kind: str) -> Socket:
         spaces = {"convert_from": "OBJECT", "convert_to": "WORLD"}

@@ -8,9 +8,9 @@ import numpy as np
 from bpy.types import Object
 
 from ...bridge.animation import pose
-from ...bridge.data import buffers, meshes, objects
+from ...bridge.data import meshes, objects
 from ...bridge.scene import skin
-from ...bridge.shading import base_colour, opacity, outline_shells, shader_eval, textures
+from ...bridge.shading import opacity, shader_eval
 from ...properties import MaterialSettings
 from ...solvers.cel.head_mesh import HeadMesh
 from ...solvers.math.arrays import Floats, Ints, Y, Z, dot, inverted, transformed, unit

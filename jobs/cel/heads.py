@@ -13,10 +13,9 @@ from bpy.types import Context, Object, Scene
 
 from ... import properties
 from ...bridge.data import addon_data, buffers, head_attributes, meshes, objects
-from ...bridge.scene import skin
 from ...bridge.shading import shader_eval
 from ...errors import SakugaError
-from ...messages import Message, counted
+from ...messages import counted
 from ...properties.cel import CelRecord
 from ...properties.lines import holders, holders_for
 from ...solvers.cel import head_places, head_regions
@@ -90,7 +89,9 @@ def reset(context: Context, parts: Sequence[Object]) -> Report:
         head_attributes.remove(obj.data)
     find(context.scene, parts, again=True)
     if not has_face(own):
-        return Report("Found no face: select its polygons in Edit Mode, and mark them", warning=True)
+        return Report(
+            "Found no face: select its polygons in Edit Mode, and mark them", warning=True
+        )
     count = sum(np.count_nonzero(head_attributes.regions(each.data)) for each in own)
     return Report("Found the face, features and hair: {}", counted(count, "polygon"))
 
@@ -133,7 +134,9 @@ def _edited(context: Context) -> list[Any]:
 
 
 def _is_editable(obj: Any) -> bool:
-    return obj.is_editable and not (obj.override_library and obj.override_library.is_system_override)
+    return obj.is_editable and not (
+        obj.override_library and obj.override_library.is_system_override
+    )
 
 
 def _has_other_head(obj: Any) -> bool:

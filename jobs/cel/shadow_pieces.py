@@ -23,7 +23,9 @@ COARSER = 3
 """Hidden faces, and those that only the rim crosses, stay this much larger."""
 LEVELS, BISECTIONS = 13, 5
 
-_NORMAL, _HITS, _SHARE, _POLYGON = (f"sakuga_{name}" for name in ("normal", "hits", "share", "polygon"))
+_NORMAL, _HITS, _SHARE, _POLYGON = (
+    f"sakuga_{name}" for name in ("normal", "hits", "share", "polygon")
+)
 _DETAIL = {"Transform": "Matrix", "Borders": "Geometry", "Follows": "Bool"}
 
 
@@ -34,7 +36,9 @@ def _place_and_normal(graph: GeometryGroup, transform: Socket) -> tuple[Socket, 
 @shared("Sakuga Shadow Surface")
 def _prepared(graph: GeometryGroup) -> NodeTree:
     """The receiving faces, with normals that outlast subdivision and what the rays start from."""
-    matrix, size, receives = graph.inputs({"Transform": "Matrix", "Size": "Float", "Receives": "Bool"}).values()
+    matrix, size, receives = graph.inputs(
+        {"Transform": "Matrix", "Size": "Float", "Receives": "Bool"}
+    ).values()
     normal = graph.node("GeometryNodeInputNormal")
     mesh = graph.with_free_normals(graph.store(graph.geometry, "FACE", **{_POLYGON: graph.index()}))
     is_flat = (~graph.node("GeometryNodeInputShadeSmooth")).on("FACE")
@@ -55,19 +59,25 @@ def _needs_detail(graph: GeometryGroup) -> NodeTree:
     given = graph.inputs(_DETAIL | {"Size": "Float", "Casts": "Bool", "Solids": "Geometry"})
     place, size = given["Transform"] @ graph.position(), given["Size"]
     reach = graph.reach(place)
-    view = graph.call(shadow_rays.view(), Place=place, Reach=reach, Size=size, Follows=given["Follows"])
+    view = graph.call(
+        shadow_rays.view(), Place=place, Reach=reach, Size=size, Follows=given["Follows"]
+    )
     area = graph.node("GeometryNodeInputMeshFaceArea")
     # Subdividing a sliver makes it thinner as well as shorter.
     extent = reach * (area.math("SQRT") * 3 / graph.reach(graph.position())).math("MINIMUM", 1)
     coarseness = extent / view["Tolerance"]
 
     shadow, rim, seen = graph.attribute(_HITS, "FLOAT_VECTOR").xyz()
-    nearest = graph.node("GeometryNodeProximity", given["Borders"], target_element="POINTS", Sample_Position=place)
+    nearest = graph.node(
+        "GeometryNodeProximity", given["Borders"], target_element="POINTS", Sample_Position=place
+    )
     is_near = (nearest["Distance"] < reach + view["Tolerance"] * 0.3) * nearest["Is Valid"]
     on_face = is_face(graph) * given["Casts"] * (reach > size * FINEST_ON_FACE)
     has_border = shadow.math("COMPARE", 0.5, 0.49) + is_near + on_face
     is_wanted = has_border * (seen > 0) * (coarseness > 1)
-    return graph.finish(is_wanted + (has_border + rim.math("COMPARE", 0.5, 0.49)) * (coarseness > COARSER))
+    return graph.finish(
+        is_wanted + (has_border + rim.math("COMPARE", 0.5, 0.49)) * (coarseness > COARSER)
+    )
 
 
 @shared("Sakuga Shadow Subdivision")
@@ -78,7 +88,9 @@ def _subdivided(graph: GeometryGroup) -> NodeTree:
     least = given["Threshold"].math("MINIMUM", 0.55) * 2 - 1
     faces_light = normal.unit().dot(shadow_rays.to_light(given, place)[0]) > least
     may_be_lit = faces_light.on("POINT") + is_face(graph)
-    found = graph.call(shadow_rays.tests(), Place=place, Normal=normal, **graph.passing(given, TESTS))
+    found = graph.call(
+        shadow_rays.tests(), Place=place, Normal=normal, **graph.passing(given, TESTS)
+    )
     view = graph.call(shadow_rays.view(), Place=place)
     start = place + view * (given["Size"] * shadow_rays.SKIP)
     is_hidden = shadow_rays.ray(given["Solids"], start, view, given["Size"] * 0.3)
@@ -95,8 +107,12 @@ def _subdivided(graph: GeometryGroup) -> NodeTree:
             graph.join([unlit, lit["Inverted"]]),
         )
 
-    left, fine, unlit = graph.repeat(LEVELS, subdivide, graph.geometry, graph.join([]), graph.join([]))
-    return graph.finish(graph.join([fine, graph.store(left, "POINT", **{_HITS: hits})]), Unlit=unlit)
+    left, fine, unlit = graph.repeat(
+        LEVELS, subdivide, graph.geometry, graph.join([]), graph.join([])
+    )
+    return graph.finish(
+        graph.join([fine, graph.store(left, "POINT", **{_HITS: hits})]), Unlit=unlit
+    )
 
 
 @shared("Sakuga Shadow Bisection")
@@ -114,18 +130,33 @@ def _with_border(graph: GeometryGroup) -> NodeTree:
     is_beside_lone = (crosses[0] + crosses[1]).math("COMPARE", 1, 0.5)
     share = graph.attribute(_SHARE)
     place, normal = (
-        each.mixed(each.at("CORNER", lone), share) for each in _place_and_normal(graph, given["Transform"])
+        each.mixed(each.at("CORNER", lone), share)
+        for each in _place_and_normal(graph, given["Transform"])
     )
-    found = graph.call(shadow_rays.tests(), Place=place, Normal=normal, **graph.passing(given, TESTS))
+    found = graph.call(
+        shadow_rays.tests(), Place=place, Normal=normal, **graph.passing(given, TESTS)
+    )
     onward = sign * found.unless(given["Is_Rim"], found["Rim"]).math("MULTIPLY_ADD", 2, -1)
 
-    def stored(mesh: Socket, name: Socket | str, value: Socket | float, where: Socket | bool) -> Socket:
-        return graph.node("GeometryNodeStoreNamedAttribute", mesh, where, name, value, domain="CORNER")
+    def stored(
+        mesh: Socket, name: Socket | str, value: Socket | float, where: Socket | bool
+    ) -> Socket:
+        return graph.node(
+            "GeometryNodeStoreNamedAttribute", mesh, where, name, value, domain="CORNER"
+        )
 
     mesh = stored(graph.geometry, _SHARE, 0.5, True)
     for step in range(BISECTIONS):
-        mesh = stored(mesh, _SHARE, onward.math("MULTIPLY_ADD", 0.5 ** (step + 2), share), is_beside_lone)
-    name = graph.node("GeometryNodeSwitch", given["Is_Rim"], tone_nodes.SHADOW, tone_nodes.RIM, input_type="STRING")
+        mesh = stored(
+            mesh, _SHARE, onward.math("MULTIPLY_ADD", 0.5 ** (step + 2), share), is_beside_lone
+        )
+    name = graph.node(
+        "GeometryNodeSwitch",
+        given["Is_Rim"],
+        tone_nodes.SHADOW,
+        tone_nodes.RIM,
+        input_type="STRING",
+    )
     return graph.finish(stored(mesh, name, sign * share / (share * -1 + 1), True))
 
 
@@ -136,7 +167,9 @@ def pieces(graph: GeometryGroup) -> NodeTree:
     `Others` are the rest of the faces that it `Receives` on.
     """
     given = graph.inputs(TESTS | _DETAIL | {"Threshold": "Float", "Receives": "Bool"})
-    mesh = graph.call(_prepared(), graph.geometry, **graph.passing(given, ["Transform", "Size", "Receives"]))
+    mesh = graph.call(
+        _prepared(), graph.geometry, **graph.passing(given, ["Transform", "Size", "Receives"])
+    )
     lit = graph.call(_subdivided(), mesh, **graph.passing(given, [*TESTS, *_DETAIL, "Threshold"]))
     touched = graph.keep(lit, "FACE", graph.attribute(_HITS, "FLOAT_VECTOR").dot((1, 1, 0)))
     mesh, sockets = graph.triangulated(touched), graph.passing(given, [*TESTS, "Transform"])
@@ -155,14 +188,18 @@ def lifted(graph: GeometryGroup) -> NodeTree:
     camera = camera_nodes.active(graph)
     view = graph.call(shadow_rays.view(), Place=matrix @ graph.position())
     distance = view["Distance"]
-    depth_step = (distance * distance / camera["Near"]).unless(camera["Flat"], camera["Far"]) / 2**24
+    depth_step = (distance * distance / camera["Near"]).unless(
+        camera["Flat"], camera["Far"]
+    ) / 2**24
     lift = view * ((view["Pixel"] * 0.05).math("MAXIMUM", depth_step * 4) + distance * 1e-5)
     # The lining of a doubled face would come out in front of its cloth.
     facing = graph.node("GeometryNodeInputNormal")["True Normal"].dot(matrix.inverse().turn(view))
     mesh = graph.keep(graph.geometry, "FACE", ~(is_doubled & (facing < 0)))
     seen_at = graph.attribute(tone_nodes.PLACE, "FLOAT_VECTOR")
     mesh = graph.store(mesh, "POINT", **{tone_nodes.PLACE: seen_at + lift})
-    return graph.finish(graph.node("GeometryNodeSetPosition", mesh, Offset=matrix.inverse().turn(lift)))
+    return graph.finish(
+        graph.node("GeometryNodeSetPosition", mesh, Offset=matrix.inverse().turn(lift))
+    )
 
 
 @shared("Sakuga Shadow Merge")
@@ -170,11 +207,15 @@ def merged(graph: GeometryGroup) -> NodeTree:
     """The mesh with its `Pieces` and `Others` in place of the faces that have any pieces."""
     own, others = graph.inputs({"Pieces": "Geometry", "Others": "Geometry"}).values()
     polygon = graph.attribute(_POLYGON)
-    marks = graph.node("GeometryNodeMeshToPoints", own, Position=graph.vector(polygon), mode="FACES")
+    marks = graph.node(
+        "GeometryNodeMeshToPoints", own, Position=graph.vector(polygon), mode="FACES"
+    )
 
     def has_pieces(number: Socket) -> Socket:
         place = graph.vector(number)
-        nearest = graph.node("GeometryNodeProximity", marks, target_element="POINTS", Sample_Position=place)
+        nearest = graph.node(
+            "GeometryNodeProximity", marks, target_element="POINTS", Sample_Position=place
+        )
         return (nearest["Distance"] < 0.5) * nearest["Is Valid"]
 
     whole = graph.keep(graph.with_free_normals(graph.geometry), "FACE", has_pieces(graph.index()))

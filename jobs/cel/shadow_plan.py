@@ -14,10 +14,10 @@ from ... import properties
 from ...bridge.data import actions, addon_data, buffers, head_attributes, instances, meshes, objects
 from ...bridge.shading import opacity
 from ...properties.cel import CelRecord
+from ...solvers.math.arrays import transformed
 from ..core import figure_size
 from . import doubled_faces, style_nodes
 from .style_nodes import CelStyle
-from ...solvers.math.arrays import transformed
 
 MAX_TRIANGLES = 2_000_000
 """A mesh with more neither casts nor receives."""
@@ -69,7 +69,11 @@ class ShadowPart:
         """What its nodes are built from, without names."""
         obj, instancer = self.obj, self.instancer
         offset = instancer and instancer.instance_collection.instance_offset[:]  # type: ignore[union-attr]
-        outlines = [opacity.summary(obj, slot) for slot, kind in enumerate(self.kinds) if kind == opacity.CUT_OUT]
+        outlines = [
+            opacity.summary(obj, slot)
+            for slot, kind in enumerate(self.kinds)
+            if kind == opacity.CUT_OUT
+        ]
         own = [self.casts, offset, self.kinds, outlines, len(self.hiding)]
         if self.style is None:
             return own

@@ -100,7 +100,9 @@ def _lifted(graph: GeometryGroup, part: ShadowPart, pieces: Socket, matrix: Sock
 def _style_group(style: CelStyle) -> NodeTree:
     graph = GeometryGroup(_NAME)
     light, is_lamp = tone_nodes.light_source(graph, style.lighting)
-    rim, threshold = (graph.driven(style_settings.path(each), style.shader) for each in ("Rim", "Threshold 1"))
+    rim, threshold = (
+        graph.driven(style_settings.path(each), style.shader) for each in ("Rim", "Threshold 1")
+    )
     return graph.finish(
         light,
         Lamp=is_lamp,
@@ -115,7 +117,10 @@ class _Builder:
         self, parts: Sequence[ShadowPart], copies: dict[Object, Object], follows_camera: bool
     ) -> None:
         self._parts, self._copies = parts, copies
-        self._detail = {"Follows": follows_camera, "Size": min(each.size for each in parts if each.style)}
+        self._detail = {
+            "Follows": follows_camera,
+            "Size": min(each.size for each in parts if each.style),
+        }
         self._style_group = cache(_style_group)
 
     def joined(self, graph: GeometryGroup, finish: Finish) -> Socket:
@@ -129,7 +134,9 @@ class _Builder:
         def borders(style: CelStyle) -> Socket:
             own = graph.call(self._style_group(style))
             sockets = {"Light": own, "Lamp": own["Lamp"], "Solids": solids, **self._detail}
-            return graph.join([]).unless(own["Casts"], graph.call(shadow_rays.borders(), casters, **sockets))
+            return graph.join([]).unless(
+                own["Casts"], graph.call(shadow_rays.borders(), casters, **sockets)
+            )
 
         shared = {"Casters": casters, "Not_Faces": not_faces, "Solids": solids}
         return graph.join(
@@ -153,7 +160,9 @@ class _Builder:
         batches = []
         for first in range(0, len(parts), BATCH):
             own = GeometryGroup(_NAME)
-            solids = (each for part in parts[first : first + BATCH] for each in self._solid(own, part))
+            solids = (
+                each for part in parts[first : first + BATCH] for each in self._solid(own, part)
+            )
             batches.append(graph.call(own.finish(own.join(solids))))
         return graph.join(batches)
 
@@ -164,9 +173,13 @@ class _Builder:
         found = [graph.keep(mesh, "FACE", _is_of_kind(graph, part, opacity.SOLID))]
         for slot in (number for number, kind in enumerate(part.kinds) if kind == opacity.CUT_OUT):
             own_map, place = surface_maps.cut_out(part.obj, slot), graph.position()
-            faces = cut_out_nodes.placed(graph, graph.keep(mesh, "FACE", graph.has_slot(slot)), own_map)
+            faces = cut_out_nodes.placed(
+                graph, graph.keep(mesh, "FACE", graph.has_slot(slot)), own_map
+            )
             view = graph.call(shadow_rays.view(), Place=place, **self._detail)
-            found.append(graph.call(cut_out_nodes.traced(), faces, own_map.image, view["Tolerance"]))
+            found.append(
+                graph.call(cut_out_nodes.traced(), faces, own_map.image, view["Tolerance"])
+            )
         return found
 
     def _receiver(self, part: ShadowPart, finish: Finish) -> NodeTree:
@@ -175,7 +188,9 @@ class _Builder:
         (mesh, matrix), style = self._shown(graph, part), graph.call(self._style_group(part.style))
         sockets |= {name: style[name] for name in ("Lamp", "Casts", "Threshold")}
         if head_attributes.FORWARD in part.obj:
-            sockets["Forward"] = matrix.turn(_head_vector(graph, part.obj, head_attributes.FORWARD)).unit()
+            sockets["Forward"] = matrix.turn(
+                _head_vector(graph, part.obj, head_attributes.FORWARD)
+            ).unit()
         pieces = graph.call(
             shadow_pieces.pieces(),
             graph.without_vertex_groups(mesh, part.obj),

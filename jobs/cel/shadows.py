@@ -126,7 +126,9 @@ def add_shadowed_copies(
     parts = shadow_plan.parts(scene, styles)
     if not parts:
         return lit
-    copies = {obj: lit.get(obj) or temp_scene.as_rendered(obj) for obj in {part.obj for part in parts}}
+    copies = {
+        obj: lit.get(obj) or temp_scene.as_rendered(obj) for obj in {part.obj for part in parts}
+    }
     holder = temp_scene.add(bpy.data.meshes.new(NAME))
     tree = shadow_tree.whole_meshes(parts, copies, follows_camera)
     for each in edits.parts(tree):

@@ -10,7 +10,7 @@ from ...bridge.data import buffers, meshes
 from ...bridge.shading import outline_shells
 from ...solvers.cel.tones import Polygons, SplitMesh
 from ...solvers.math.arrays import Floats, Ints
-from . import doubled_faces, style_nodes, tone_nodes
+from . import doubled_faces, tone_nodes
 
 _FIELDS = {
     "FLOAT": ("value", 1),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import bpy
@@ -10,13 +10,15 @@ import numpy as np
 from bpy.types import Material, NodeTree, Object
 
 from ...bridge.data import actions, buffers
-from ...bridge.nodes import builder, modifiers
+from ...bridge.nodes import modifiers
 from ...bridge.nodes.builder import Graph, Socket
 from ...solvers.cel.tones import Shades
 from ...solvers.math.arrays import Floats, dot, unit
 from . import style_settings, tone_nodes
 
 _MARK = "sakuga_look"
+
+
 @dataclass(frozen=True)
 class CelStyle:
     shader: NodeTree
@@ -52,7 +54,10 @@ class CelStyle:
 
     @property
     def _lacking(self) -> set[str]:
-        return {*style_settings.LIGHTING, *style_settings.shading(self.tones)} - self.settings.keys()
+        return {
+            *style_settings.LIGHTING,
+            *style_settings.shading(self.tones),
+        } - self.settings.keys()
 
     @property
     def has_overlay(self) -> bool:
@@ -136,7 +141,9 @@ def _shades(tones: int, given: dict[str, Any]) -> Shades:
 
 def default_shades(tones: int) -> Shades:
     """The shades of a new style."""
-    return _shades(tones, {name: default for name, (_, default, _) in style_settings.shading(tones).items()})
+    return _shades(
+        tones, {name: default for name, (_, default, _) in style_settings.shading(tones).items()}
+    )
 
 
 def new(

@@ -16,6 +16,9 @@ from ..core import selection
 from . import heads, material_slots, style_nodes, style_settings
 from .style_nodes import CelStyle
 
+OVER_THE_SHOULDER = (-0.6, 0.5, 0.62)
+"""In the camera's space, the direction toward the light of a scene that has none."""
+
 
 @dataclass(frozen=True)
 class CelOptions:
@@ -85,16 +88,15 @@ def style_for(scene: Scene, chosen: list[Object], options: CelOptions) -> CelSty
     if light in chosen:
         raise SakugaError("'{}' cannot light itself: choose a light or an empty", options.light)
     own, tones = _first_style(chosen), tones_for(scene, chosen, options)
-    settings = CelSceneSettings.of(scene)
-    if own is None and settings.light and objects.in_a_scene(settings.light):
-        light = light or settings.light
+    if own is None:
+        light = light or _chosen_light(scene)
     others = (style_nodes.of(CelRecord.stored(obj)) for obj in scene.objects)
     for style in () if options.separate else [own] if own else filter(None, others):
         lit_alike = light in (None, style.settings["Light"].default_value)
         fits = style.is_current and (not options.plain or style.is_plain)
         if style.tones == tones and lit_alike and fits and style.shader.is_editable:
             return style
-    light = light or (own.settings["Light"].default_value if own else key_light(scene))
+    light = light or (own.settings["Light"].default_value if own else default_light(scene))
     style = style_nodes.new(tones, light, over_the_shoulder(scene.camera).tolist(), own)
     if own is None and heads.has_face(chosen):
         style.settings["Rim"].default_value = style_settings.CHARACTER_RIM
@@ -103,9 +105,17 @@ def style_for(scene: Scene, chosen: list[Object], options: CelOptions) -> CelSty
     return style
 
 
-def key_light(scene: Scene) -> Object | None:
+def _chosen_light(scene: Scene) -> Object | None:
+    light = CelSceneSettings.of(scene).light
+    return light if light and objects.in_a_scene(light) else None
+
+
+def default_light(scene: Scene) -> Object | None:
+    """The one that is chosen for new tones, or else the strongest sun, or else lamp."""
     lights: Any = [obj for obj in scene.objects if obj.type == "LIGHT" and not obj.hide_render]
-    return max(lights, key=lambda obj: (obj.data.type == "SUN", obj.data.energy), default=None)
+    return _chosen_light(scene) or max(
+        lights, key=lambda obj: (obj.data.type == "SUN", obj.data.energy), default=None
+    )
 
 
 def over_the_shoulder(camera: Object | None) -> Floats:
@@ -114,7 +124,7 @@ def over_the_shoulder(camera: Object | None) -> Floats:
         right, up, back = X, Z, np.cross(X, Z)
     else:
         right, up, back = unit(np.nan_to_num(buffers.matrix(camera.matrix_world)[:3, :3].T))
-    return unit(0.62 * back + 0.5 * up - 0.6 * right)
+    return unit(np.array(OVER_THE_SHOULDER) @ [right, up, back])
 
 
 def check_group(chosen: list[Object], name: str) -> None:

@@ -42,7 +42,9 @@ def _driven_vector(graph: Graph, lighting: NodeTree, setting: str, path: str = "
     return graph.vector(*(_driven(graph, lighting, setting, f"{path}[{i}]", 0) for i in range(3)))
 
 
-def light_source(graph: Graph, lighting: NodeTree, direction: Socket | None = None) -> tuple[Socket, Socket]:
+def light_source(
+    graph: Graph, lighting: NodeTree, direction: Socket | None = None
+) -> tuple[Socket, Socket]:
     """In the world, a lamp's place and 1, or else the direction toward the light and 0."""
     direction = direction or _driven_vector(graph, lighting, "Direction")
     axis, origin = (_driven_vector(graph, lighting, "Light", f".matrix_world[{i}]") for i in (2, 3))
@@ -83,7 +85,9 @@ def shader_group(tones: int, lighting: NodeTree) -> NodeTree:
     """`Shades` as nodes."""
     graph = builder.Group("Sakuga Tones", "ShaderNodeTree")
     base = graph.input("Colour", "Color")
-    fixed = graph.input("Tone", default_value=-1, description="One flat tone, or -1 for the light's")
+    fixed = graph.input(
+        "Tone", default_value=-1, description="One flat tone, or -1 for the light's"
+    )
     author_tint = graph.input("Author Tint", "Color", default_value=(1, 1, 1, 1))
     has_tint = graph.input("Has Tint")
     multiplier = graph.input("Sphere Multiply", "Color", default_value=(1, 1, 1, 1))

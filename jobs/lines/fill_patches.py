@@ -16,7 +16,7 @@ from ...solvers.cel import tones
 from ...solvers.cel.palette import Palette
 from ...solvers.lines.view import View
 from ...solvers.math.arrays import Floats, Ints, dot, transformed, unit
-from ..cel import cel_materials, split_mesh, style_nodes, tone_nodes
+from ..cel import cel_materials, split_mesh, tone_nodes
 from ..cel.style_nodes import CelStyle
 
 OPACITY_STEPS = 10

@@ -15,7 +15,7 @@ from ..core import frame_ranges
 from ..core.runner import Job
 from ..results.bake_args import BakeArgs
 from ..results.input_key import InputKey
-from . import line_objects, output, sample
+from . import line_objects, output, sample, sets
 from .sample import LineFrame
 from .sets import LineSetPlan
 
@@ -27,6 +27,16 @@ def generate(
     still: int,
 ) -> Job:
     """Draw the frames of the range or, with no range, the frame `still`."""
+    with sets.with_faces_found(line_sets):
+        return (yield from _generate(view_layer, line_sets, frame_range, still))
+
+
+def _generate(
+    view_layer: ViewLayer,
+    line_sets: Sequence[LineSetPlan],
+    frame_range: FrameRange | None,
+    still: int,
+) -> Job:
     scene = line_sets[0].scene
     frames = frame_range.keyed.tolist() if frame_range else [still]
 

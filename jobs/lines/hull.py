@@ -23,7 +23,7 @@ from ..cel import doubled_faces
 from ..core.runner import Report
 from ..results.input_hash import painted_hash
 from ..results.input_key import InputKey
-from . import inverted_hull, line_objects, output
+from . import inverted_hull, line_objects, output, sets
 from .mesh_reader import MAX_TRIANGLES, MeshReader, pooled_widths
 from .sets import LineSetPlan
 
@@ -33,18 +33,19 @@ FULL_FIGURE = 1000
 
 
 def add(line_sets: Sequence[LineSetPlan], view: Any = None) -> Report:
-    shells = [_shells(each) for each in line_sets]
-    kept = []
-    for line_set, own in zip(line_sets, shells, strict=True):
-        with output.redrawing(line_set, "HULL", _key(line_set, thorough=True)) as line_output:
-            line_output.holder, *others = (
-                _draw(line_set, line_output, part, shell)
-                for part, shell in zip(line_set.parts, own, strict=True)
-            )
-        for obj in others:
-            stored = LineSetSettings.stamp(obj)
-            stored.method, stored.leader = "HULL", line_output.holder
-        kept += line_output.kept
+    with sets.with_faces_found(line_sets):
+        shells = [_shells(each) for each in line_sets]
+        kept = []
+        for line_set, own in zip(line_sets, shells, strict=True):
+            with output.redrawing(line_set, "HULL", _key(line_set, thorough=True)) as line_output:
+                line_output.holder, *others = (
+                    _draw(line_set, line_output, part, shell)
+                    for part, shell in zip(line_set.parts, own, strict=True)
+                )
+            for obj in others:
+                stored = LineSetSettings.stamp(obj)
+                stored.method, stored.leader = "HULL", line_output.holder
+            kept += line_output.kept
     display.hide_back_faces(view)
     return output.drawing_report(
         Message("Added {}", counted(sum(map(len, shells)), "hull")), kept, line_sets
@@ -61,7 +62,11 @@ def _draw(
     own = (each for each in line_output.hulls if LineSetSettings.stored(each).hull_of == part.obj)
     old: Any = min(own, key=lambda each: each.name, default=None)
     inks = old.data.materials[:] if old and line_output.has_old_inks else line_output.inks
-    new = inverted_hull.add(line_set.scene, part, shell, inks, shaping(part.obj))
+    numbers = part.inks(part.obj) + np.take(
+        line_set.ink_shifts(part), meshes.slots(part.obj.data), mode="clip"
+    )  # type: ignore[arg-type]
+    slots = np.searchsorted(list(line_set.inks("HULL")), numbers)
+    new = inverted_hull.add(line_set.scene, part, shell, inks, slots, shaping(part.obj))
     if old is None:
         edits.mark(new, but=line_objects.INKS)
         LineSetSettings.stamp(new).hull_of = part.obj
@@ -94,6 +99,7 @@ def _key(line_set: LineSetPlan, thorough: bool, outdated: Sequence[str] = ()) ->
 
     shapes = [each for obj in line_set.meshes for each in made_from(obj)]
     shares = [part.rest_width_shares.round(3) for part in line_set.parts if part.widths]
+    shares += [part.weights(part.obj, "").round(3) for part in line_set.parts if part.spares]
     key = InputKey(meshes=line_set.fingerprint(*shapes, *shares, *outdated))
     if thorough:  # A hull has a copy of all the weights.
         key["weights"] = buffers.fingerprint(map(painted_hash, line_set.meshes))
@@ -127,7 +133,7 @@ def _shells(line_set: LineSetPlan) -> list[shell_offsets.Shell]:
         corners = own.corners[:, :: 1 if np.linalg.det(matrix) > 0 else -1]
         buffers.check_usable(obj.name, "vertex", own.points)
         shell = shell_offsets.shell(transformed(matrix, own.points), corners, own.polygons)
-        weights = meshes.weights(obj, [group]) if group in obj.vertex_groups else 1
+        weights = part.weights(obj, group)[:, None]
         moves = turned(inverted(matrix), shell.offsets) * _author_widths(part, own.points)
         offsets = moves * weights * width + unit(moves) * solidified(obj)
         shells.append(shell._replace(offsets=offsets))

@@ -13,12 +13,11 @@ from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import buffers
 from ...bridge.nodes import crowd_nodes
 from ...bridge.nodes.crowd_nodes import TINT
-from ...bridge.shading import opacity
 from ...solvers.lines.line_mesh import CameraMesh
 from ...solvers.lines.view import View
 from ...solvers.lines.visibility import Occluders
 from ...solvers.math.arrays import Floats, length, transformed
-from .mesh_reader import MeshReader, SlotStyle
+from .mesh_reader import MeshReader
 
 
 def add_copy(temp_scene: TempScene, obj: Object) -> Object:
@@ -82,8 +81,5 @@ def in_front_of(
         own_low, own_high = view.box_of(_corners(obj, view))
         if (own_high >= low).all() and (own_low[:2] <= high[:2]).all():
             if (key := obj.data.as_pointer()) not in parts:
-                slots = range(max(len(obj.material_slots), 1))
-                parts[key] = MeshReader(
-                    obj, [SlotStyle(0, 0, opacity.sides(obj, each)) for each in slots]
-                )
+                parts[key] = MeshReader.occluder(obj)
             yield parts[key].screen(obj, view)

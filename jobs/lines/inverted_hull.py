@@ -12,7 +12,7 @@ from ...bridge.data import actions, buffers, meshes, objects
 from ...bridge.user_edits import edits
 from ...bridge.user_edits.state import EditableState
 from ...solvers.lines.shell_offsets import Shell
-from ...solvers.math.arrays import Bools, Floats
+from ...solvers.math.arrays import Bools, Floats, Ints
 from .mesh_reader import MeshReader
 
 
@@ -21,11 +21,12 @@ def add(
     part: MeshReader,
     shell: Shell,
     inks: Sequence[Material],
+    slots: Ints,
     modifiers: Sequence[str],
 ) -> Object:
     """Add a hull for the mesh.
 
-    `shell` is in its own space, and the named `modifiers` are copied.
+    `shell` is in its own space, `slots` has each polygon's ink, and the named `modifiers` are copied.
     """
     source: Any = part.obj
     hull = objects.local_copy(source)
@@ -40,13 +41,13 @@ def add(
         hull.modifiers.remove(modifier)
     _attach(hull, source)
 
-    material, ink, _ = np.take(part.slot_styles, meshes.slots(hull.data), 0, mode="clip").T
+    material, *_ = np.take(part.slot_styles, meshes.slots(hull.data), 0, mode="clip").T
     for slot in hull.material_slots:
         # Blender would drop the object's own material without counting one user less.
         slot.link = "OBJECT"
         slot.material = None
         slot.link = "DATA"
-    meshes.set_slots(hull.data, inks, ink)
+    meshes.set_slots(hull.data, inks, slots)
     _inflate(hull, source, shell.offsets)
     is_needed = np.isin(np.arange(len(material)), shell.polygons)
     unwanted = (material < 0) | ~is_needed | _is_unmoved(hull.data, shell.offsets)

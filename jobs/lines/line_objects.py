@@ -101,18 +101,22 @@ def play(scene: Scene, obj: Any, tree: NodeTree, inks: Sequence[Material]) -> No
     modifiers.attach(new, tree, "Sakuga Lines")
     for ink in inks:
         new.data.materials.append(ink)
+    ride_with_cameras(scene, new)
+    edits.mark(tree, but=INKS)
+    edits.mark_data(new, but=INKS)
+    merging.update(obj, new)
+    edits.drop_suffixes(each for each in edits.parts(tree) if not each.name.startswith("."))
+
+
+def ride_with_cameras(scene: Scene, obj: Any) -> None:
     cuts: Any = camera.cuts(scene) or [(0, scene.camera)]
     for number, (frame, lens) in enumerate(cuts):
         for kind in ("COPY_LOCATION", "COPY_ROTATION"):
-            constraint = new.constraints.new(kind)
+            constraint = obj.constraints.new(kind)
             constraint.name, constraint.target, constraint.show_expanded = _RIDING, lens, False
             if number:
                 time = timeline.time_of(scene, frame - 0.5)
                 constraint.driver_add("influence").driver.expression = f"frame > {time}"
-    edits.mark(tree, but=INKS)
-    edits.mark_data(new, but=INKS)
-    merging.update(obj, new)
-    edits.drop_suffixes(edits.parts(tree))
 
 
 def follows_cameras(scene: Scene, obj: Any) -> bool:

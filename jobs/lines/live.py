@@ -10,11 +10,12 @@ from bpy.types import Object
 from ...bridge.data import freestyle_marks
 from ...bridge.nodes import modifiers
 from ...bridge.scene import camera
+from ...bridge.user_edits import edits
 from ...messages import Message
 from ...properties.lines import LineSetSettings
 from ..core.runner import Report
 from ..results.input_key import InputKey
-from . import line_objects, live_nodes, output
+from . import line_objects, live_nodes, output, sets
 from .sets import LineSetPlan
 
 
@@ -22,7 +23,8 @@ def add(line_sets: Sequence[LineSetPlan]) -> Report:
     for each in line_sets:
         camera.at(each.scene, each.scene.frame_current)
         _key(each)
-    holders, kept = zip(*map(build, line_sets), strict=True)
+    with sets.with_faces_found(line_sets):
+        holders, kept = zip(*map(build, line_sets), strict=True)
     text = Message("'{}' follows the camera", holders[0].name)
     if any("INTERSECTION" in each.line_style.types for each in line_sets):
         text = Message("{}, without intersections: generate lines for those", text)
@@ -32,8 +34,10 @@ def add(line_sets: Sequence[LineSetPlan]) -> Report:
 def input_key(line_set: LineSetPlan) -> InputKey:
     """Changes when the node group would. It holds no name, so renaming does not change it."""
     holder: Any = line_set.holder
-    read = modifiers.read_by(LineSetSettings.stored(holder).tree)
-    has_meshes = {each for each in read if isinstance(each, Object)} == {*line_set.meshes}
+    tree = LineSetSettings.stored(holder).tree
+    read = (each for own in (edits.parts(tree) if tree else ()) for each in modifiers.read_by(own))
+    wanted = {*line_set.meshes, line_set.light.obj} - {None}
+    has_meshes = {each for each in read if isinstance(each, Object)} == wanted
     return _key(line_set, has_meshes and line_objects.follows_cameras(line_set.scene, holder))
 
 
@@ -47,6 +51,7 @@ def _key(line_set: LineSetPlan, has_its_objects: bool = True) -> InputKey:
         [frame for frame, _ in camera.cuts(line_set.scene)],
         any(map(len, marked)) and bpy.app.version[0],  # Each Blender stores marks in its own way.
         *marked,
+        *([line_set.light.is_lamp, *line_set.light[1:]] if line_set.style["pressure"] else []),
     )
     return InputKey(settings=settings)
 
@@ -58,8 +63,11 @@ def build(line_set: LineSetPlan) -> tuple[Object, list[str]]:
     if not any(freestyle_marks.flags(mesh).any() for mesh in meshes):
         line_style = replace(line_style, types=line_style.types - {"MARKED"})
     with output.redrawing(line_set, "LIVE", _key(line_set)) as line_output:
-        holder, group = line_output.holder, line_set.style["vertex_group"]
-        tree = live_nodes.build(holder.name, line_set.parts, line_style, group, line_output.inks)
+        holder, inks = (
+            line_output.holder,
+            dict(zip(line_set.inks("LIVE"), line_output.inks, strict=True)),
+        )
+        tree = live_nodes.build(holder.name, line_set, line_style, inks)
         line_objects.play(line_set.scene, holder, tree, line_output.inks)
         LineSetSettings.stored(holder).tree = tree
         for mesh in meshes:

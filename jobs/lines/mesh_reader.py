@@ -3,25 +3,30 @@
 Only the positions are read each time. Triangles and welds are reused until the topology changes.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Object
 
-from ...bridge.data import buffers, freestyle_marks, meshes
-from ...bridge.shading import outline_widths
+from ...bridge.data import buffers, freestyle_marks, head_attributes, meshes
+from ...bridge.shading import opacity, outline_widths, shader_eval
 from ...bridge.shading.outline_widths import Width
+from ...bridge.shading.surface_maps import SlotSampler
 from ...errors import check_size
 from ...messages import quoted
 from ...solvers.cel.doubled_faces import fronts_of_kept
+from ...solvers.lines import cut_outs
+from ...solvers.lines.cut_outs import CutMesh
 from ...solvers.lines.line_mesh import CameraMesh, LineMesh
 from ...solvers.lines.view import View
 from ...solvers.lines.visibility import Occluders
+from ...solvers.math import distance_field
 from ...solvers.math.arrays import Floats, Ints, sum_by
 from ...solvers.math.topology import WELD_DISTANCE, Surface
+from .inks import SlotInks
 
 MAX_TRIANGLES = 3_000_000
 
@@ -42,18 +47,83 @@ class _Faces:
     triangles: meshes.Triangles
     slot_styles: Ints
     """(triangles, 3), each a `SlotStyle`."""
+    cut_outs: Ints
+    """(triangles,): the slot of a cut-out's triangle, and otherwise -1."""
+    places: Floats
+    """(triangles, 3, 2): where the corners of a cut-out are on its map, in texels."""
 
 
 class MeshReader:
     """Reads one mesh. Its methods take the evaluated temporary copy."""
 
     def __init__(
-        self, obj: Object, slot_styles: Sequence[SlotStyle], widths: Sequence[Width] = ()
+        self,
+        obj: Object,
+        slot_styles: Sequence[SlotStyle],
+        widths: Sequence[Width] = (),
+        textured: Mapping[int, SlotInks] = {},
+        spares: bool = False,
     ) -> None:
         self.obj, self.slot_styles = obj, slot_styles
+        self.textured = textured
+        """The slots whose ink differs from one polygon to the next."""
+        self.spares = spares
+        """Whether eyes and mouths get no lines."""
         self.widths = widths if any(each != Width() for each in widths) else ()
         """The author's, for each slot. None, if they would change nothing."""
         self._faces: _Faces | None = None
+        self._screen: tuple[_Faces, CutMesh] | None = None
+
+    @classmethod
+    def occluder(cls, obj: Object) -> "MeshReader":
+        """For a mesh that only hides lines."""
+        slots = range(len(obj.material_slots) or 1)
+        return cls(obj, [SlotStyle(0, 0, opacity.sides(obj, slot)) for slot in slots])
+
+    @cached_property
+    def cut_outs(self) -> list[int]:
+        """The slots that have lines, and whose texture gives their outline."""
+        return [slot for slot in self._holed if self.slot_styles[slot].material >= 0]
+
+    @cached_property
+    def _holed(self) -> list[int]:
+        slots = range(len(self.obj.material_slots))
+        return [slot for slot in slots if opacity.kind(self.obj, slot) == opacity.CUT_OUT]
+
+    @cached_property
+    def _outlines(self) -> dict[int, tuple[SlotSampler, Floats]]:
+        samplers = {slot: SlotSampler(self.obj, slot) for slot in self._holed}
+        return {slot: (each, each.distances()) for slot, each in samplers.items()}
+
+    def distances(self, slots: Ints, places: Floats) -> Floats:
+        """How many texels inside their slots' outlines the places are. A slot of -1 is solid."""
+        found = np.full(len(slots), np.inf)
+        for slot, (_, distances) in self._outlines.items():
+            own = np.flatnonzero(slots == slot)
+            found[own] = distance_field.sampled(distances, places[own])
+        return found.clip(max=1e6)
+
+    def inks(self, evaluated: Any) -> Ints:
+        """(polygons,): the numbers in the palette."""
+        slots = meshes.slots(evaluated.data)
+        inks = np.take([each.ink for each in self.slot_styles], slots, mode="clip")
+        for slot, slot_inks in self.textured.items():
+            if len(own := np.flatnonzero(slots == slot)):
+                inks[own] = slot_inks.numbers_for(shader_eval.on_polygons(evaluated, slot, own).T)
+        return inks
+
+    def weights(self, evaluated: Any, group: str) -> Floats:
+        """(vertices,): the factors of the width from a vertex group, and from the face."""
+        mesh = evaluated.data
+        is_painted = group in evaluated.vertex_groups
+        weights = (
+            meshes.weights(evaluated, [group])[:, 0] if is_painted else np.ones(len(mesh.vertices))
+        )
+        return (
+            weights * (1 - meshes.attribute(mesh, head_attributes.SPARED))
+            if self.spares
+            else weights
+        )
 
     def width_shares(self, evaluated: Any) -> Floats:
         """(vertices, 2): each vertex's summed width at inked corners, and their count.
@@ -94,18 +164,37 @@ class MeshReader:
         if self._faces is None or not all(map(np.array_equal, key, self._faces.key)):
             whole, shown = meshes.triangles(mesh), slice(0 if evaluated.hide_render else None)
             own = meshes.Triangles(whole.points, whole.corners[shown], whole.polygons[shown])
-            self._faces = _Faces(
-                key, own, np.take(self.slot_styles, slots[own.polygons], 0, mode="clip")
-            )
+            slot_styles = np.take(self.slot_styles, slots[own.polygons], 0, mode="clip")
+            if self.textured:
+                slot_styles[:, 1] = self.inks(evaluated)[own.polygons]
+            self._faces = _Faces(key, own, slot_styles, *self._on_maps(mesh, slots[own.polygons]))
         return self._faces
+
+    def _on_maps(self, mesh: Any, slots: Ints) -> tuple[Ints, Floats]:
+        places = np.zeros((len(slots), 3, 2), np.float32)
+        uvs = shader_eval.layer(mesh, "UV", "") if self._holed else None
+        if uvs is None:
+            return np.full(len(slots), -1), places
+        corners = buffers.read_indices(mesh.loop_triangles, "loops", 3)
+        for slot, (sampler, _) in self._outlines.items():
+            own = np.flatnonzero(slots == slot)
+            places[own] = sampler.texels(np.nan_to_num(uvs.T[corners[own]]))
+        return np.where(np.isin(slots, self._holed), slots, -1), places
 
     def screen(self, evaluated: Any, view: View) -> Occluders:
         """The mesh as something that hides other lines."""
         faces = self.faces(evaluated)
-        solid = faces.slot_styles[:, 2] > 0
-        corners = faces.triangles.corners.compress(solid, 0).T
+        if self._screen is None or self._screen[0] != faces:
+            own = faces.triangles.corners, len(evaluated.data.vertices), faces.places
+            self._screen = (
+                faces,
+                cut_outs.cut(*own, lambda n, at: self.distances(faces.cut_outs[n], at)),
+            )
+        mesh = self._screen[1]
+        solid = faces.slot_styles[mesh.sources, 2] > 0
+        fronts = _fronts(faces, evaluated, view)[mesh.sources[solid]]
         return Occluders(
-            self.points(evaluated, view), corners, _fronts(faces, evaluated, view)[solid]
+            mesh.extended(self.points(evaluated, view)), mesh.triangles[solid].T, fronts
         )
 
 
@@ -126,7 +215,8 @@ class WeldedMeshReader:
     def __init__(self, parts: Sequence[MeshReader], vertex_group: str, with_marks: bool) -> None:
         self.parts, self._group, self._with_marks = parts, vertex_group, with_marks
         self._faces: list[_Faces] = []
-        self._figure: LineMesh | None = None
+        self._figure: tuple[LineMesh, Ints, CutMesh] | None = None
+        """With the vertex that each welded one is read from, and what was cut out."""
         self._seams: Ints = np.zeros((2, 0), int)
         self._seam_width = 0.0
 
@@ -137,15 +227,18 @@ class WeldedMeshReader:
         if self._figure is None or faces != self._faces or self._has_opened(points):
             self._faces = faces
             self._figure = self._welded(evaluated, points, view)
-        return CameraMesh(self._figure, points.take(self._figure.surface.kept, 1), view)
+        line_mesh, kept, cut = self._figure
+        return CameraMesh(line_mesh, cut.extended(points.take(kept, 1)), view)
 
     def _has_opened(self, points: Floats) -> bool:
         first, second = (points.take(each, 1) for each in self._seams)
         return bool(np.abs(first - second).max(initial=0) > self._seam_width)
 
-    def _welded(self, evaluated: Sequence[Any], points: Floats, view: View) -> LineMesh:
+    def _welded(
+        self, evaluated: Sequence[Any], points: Floats, view: View
+    ) -> tuple[LineMesh, Ints, CutMesh]:
         blocks, marked, weights, vertices, polygons = [], [], [], 0, 0
-        for obj, faces in zip(evaluated, self._faces, strict=True):
+        for part, obj, faces in zip(self.parts, evaluated, self._faces, strict=True):
             own, count = faces.triangles, len(obj.data.vertices)
             slot_styles = np.column_stack([faces.slot_styles, _fronts(faces, obj, view)])
             blocks.append((own.corners + vertices, own.polygons + polygons, slot_styles))
@@ -153,8 +246,7 @@ class WeldedMeshReader:
                 vertices
                 + (freestyle_marks.edges(obj.data) if self._with_marks else own.corners[:0, :2])
             )
-            painted = self._group in obj.vertex_groups
-            weights.append(meshes.weights(obj, [self._group])[:, 0] if painted else np.ones(count))
+            weights.append(part.weights(obj, self._group))
             vertices, polygons = vertices + count, polygons + len(obj.data.polygons)
         corners, polygon, slot_styles = map(np.concatenate, zip(*blocks, strict=True))
         check_size("The line set", len(corners), MAX_TRIANGLES, "triangles", "split it")
@@ -180,4 +272,27 @@ class WeldedMeshReader:
         if any(part.widths for part in self.parts):
             shares = list(map(MeshReader.width_shares, self.parts, evaluated))
             widths = widths * pooled_widths(np.concatenate(shares), surface.place)
-        return LineMesh(surface, material, ink, sides > 0, fronts, places, widths)
+        cut, kept = self._cut(surface, order[surface.faces]), surface.kept
+        own = cut.sources
+        if cut.splits or len(own) < len(material):
+            surface = Surface.of(cut.triangles, cut.vertex_count, surface.polygons[own])
+            own = own[surface.faces]
+        traits = (each[own] for each in (material, ink, sides > 0, fronts))
+        return LineMesh(surface, *traits, places, cut.extended(widths)), kept, cut
+
+    def _cut(self, surface: Surface, sources: Ints) -> CutMesh:
+        """`sources` has the number of each of the surface's triangles among those of all parts."""
+        counts = [len(each.cut_outs) for each in self._faces]
+        owners = np.repeat(np.arange(len(counts)), counts)[sources]
+        slots = np.concatenate([each.cut_outs for each in self._faces])[sources]
+
+        def distances(triangles: Ints, places: Floats) -> Floats:
+            own_slots, own_parts = slots[triangles], owners[triangles]
+            found = (
+                part.distances(np.where(own_parts == number, own_slots, -1), places)
+                for number, part in enumerate(self.parts)
+            )
+            return reduce(np.minimum, found)
+
+        places = np.concatenate([each.places for each in self._faces])[sources]
+        return cut_outs.cut(surface.triangles, len(surface.kept), places, distances)

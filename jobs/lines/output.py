@@ -9,14 +9,15 @@ from bpy.types import Context, Material, Object, Scene
 
 from ...bridge.data import buffers, freestyle_marks, objects
 from ...bridge.nodes import modifiers
-from ...bridge.shading import materials
+from ...bridge.shading import materials, surface_maps
 from ...bridge.user_edits import edits
 from ...messages import Message
 from ...properties.lines import LineSetSettings
+from ..cel import heads
 from ..core import material_warnings
 from ..core.runner import Report, report_with_kept
 from ..results.input_key import InputKey
-from . import line_objects, sets
+from . import inks, instance_lines, line_objects, sets
 from .sets import LineSetPlan
 
 
@@ -41,14 +42,16 @@ def redrawing(line_set: LineSetPlan, method: str, key: InputKey) -> Iterator[Lin
     While the colours are the same, so are the materials, and with them any edits.
     """
     is_hull, old = method == "HULL", _inks_of(line_set.holder)
-    palette = buffers.fingerprint([is_hull, line_set.palette])
+    wanted = [
+        (colour, slot and surface_maps.cut_out(*slot))
+        for colour, slot in line_set.inks(method).values()
+    ]
+    cut_outs = [(own.contents, *own[1:]) for _, own in wanted if own]
+    palette = buffers.fingerprint([is_hull, [colour for colour, _ in wanted], *cut_outs])
     same = line_set.holder and LineSetSettings.stored(line_set.holder).palette == palette
-    line_output = LineOutput(
-        old, has_old_inks=bool(same and all(old) and len(old) == len(line_set.palette))
-    )
+    line_output = LineOutput(old, has_old_inks=bool(same and all(old) and len(old) == len(wanted)))
     if not line_output.has_old_inks:
-        make = materials.hull if is_hull else materials.ink
-        line_output.inks = [materials.as_made(make("Ink", colour)) for colour in line_set.palette]
+        line_output.inks = [inks.material(is_hull, *each) for each in wanted]
     unedited, line_output.kept = _release(line_set)
     old_inks = [ink for obj in unedited for ink in _inks_of(obj)]
     if is_hull:
@@ -72,6 +75,8 @@ def redrawing(line_set: LineSetPlan, method: str, key: InputKey) -> Iterator[Lin
     for material in line_set.left_out:
         stored.left_out.add().material = material
     stored.method, stored.inputs, stored.palette, stored.problem = method, key.text, palette, ""
+    surface_maps.remove_unused()
+    instance_lines.update(line_set.scene)
 
 
 def clear(context: Context) -> Report:
@@ -80,9 +85,11 @@ def clear(context: Context) -> Report:
         objects.check_local(each.holder)  # type: ignore[arg-type]
     for each in drawn:
         unedited, edited = _release(each)
-        inks = [ink for obj in unedited for ink in _inks_of(obj)]
+        old_inks = [ink for obj in unedited for ink in _inks_of(obj)]
         kept += edited + edits.remove(unedited)
-        kept += materials.discard(inks)
+        kept += materials.discard(old_inks)
+        heads.release(each.scene, each.meshes)
+    surface_maps.remove_unused()
     return report_with_kept("Removed the lines" if drawn else "The selection has no lines", kept)
 
 
@@ -127,6 +134,7 @@ def _release(line_set: LineSetPlan) -> tuple[list[Object], list[str]]:
         else:
             unedited.append(obj)
         stored = LineSetSettings.stored(obj)
+        instance_lines.remove_showing(line_set.scene, stored.tree)
         stored.tree = stored.leader = None
         stored.sources.clear()
         for mesh in line_set.meshes if stored.method == "LIVE" else ():

@@ -12,19 +12,20 @@ from ...bridge.animation import pose
 from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import native_physics, objects, timeline
 from ...bridge.scene import camera
-from ...bridge.shading import opacity
 from ...errors import check_size
 from ...solvers.lines import pipeline
 from ...solvers.lines.line_mesh import CameraMesh
 from ...solvers.lines.line_style import LineStyle
+from ...solvers.lines.pressure import Light
 from ...solvers.lines.ribbons import Ribbons
 from ...solvers.lines.view import View
 from ...solvers.lines.visibility import Occluders
 from ...solvers.math.arrays import transformed
 from ...solvers.progress import Task
 from ..cel.bake import is_cut
-from .mesh_reader import MeshReader, SlotStyle, WeldedMeshReader
-from .sets import LineSetPlan, slots_of
+from .key_light import KeyLight
+from .mesh_reader import MeshReader, WeldedMeshReader
+from .sets import LineSetPlan
 
 T = TypeVar("T")
 
@@ -38,9 +39,10 @@ class LineFrame:
     subject: CameraMesh
     others: list[Occluders]
     line_style: LineStyle
+    light: Light
 
     def ribbons(self) -> Ribbons:
-        return pipeline.draw(self.subject, self.others, self.line_style)
+        return pipeline.draw(self.subject, self.others, self.line_style, self.light)
 
     def signature(self) -> list[float]:
         """A few numbers, of which one changes by about 1 if a point in view moves by a pixel.
@@ -59,6 +61,7 @@ class LineFrame:
             *view.frame.ravel(),
             1000 * view.projection[0, 0],
             surface.triangles.sum(),
+            *(10 * self.light.vector if self.line_style.pressure else ()),
         ]
 
 
@@ -89,8 +92,9 @@ def sample_line_sets(
         WeldedMeshReader(each.parts, each.style["vertex_group"], "MARKED" in line_style.types)
         for each, line_style in zip(line_sets, line_styles, strict=True)
     ]
+    lights = [each.light for each in line_sets]
     hiding = any(line_style.hidden != "KEEP" for line_style in line_styles)
-    occluders = [_occluder(obj) for obj in scenery(view_layer) if hiding]
+    occluders = [MeshReader.occluder(obj) for obj in scenery(view_layer) if hiding]
 
     def add_copies(temp_scene: TempScene) -> Callable[[float], T]:
         camera_copies = {each: temp_scene.add_copy(each) for each in set(cameras.values())}
@@ -98,6 +102,7 @@ def sample_line_sets(
             part.obj for parts in (occluders, *(each.parts for each in models)) for part in parts
         }
         temp_copies = {obj: temp_scene.as_rendered(obj) for obj in everyone}
+        temp_copies |= {each.obj: temp_scene.add_copy(each.obj) for each in lights if each.obj}
         read_frame = setup(temp_scene)
 
         def read(time: float) -> T:
@@ -109,7 +114,7 @@ def sample_line_sets(
                 view,
                 [
                     _line_frame(*each, occluders, shown, view)
-                    for each in zip(models, line_styles, strict=True)
+                    for each in zip(models, line_styles, lights, strict=True)
                 ],
             )
 
@@ -118,14 +123,10 @@ def sample_line_sets(
     return (yield from sample_frames(scene, list(cameras), "Drawing lines", add_copies))
 
 
-def _occluder(obj: Object) -> MeshReader:
-    slots = range(len(slots_of(obj)))
-    return MeshReader(obj, [SlotStyle(0, 0, opacity.sides(obj, slot)) for slot in slots])
-
-
 def _line_frame(
     model: WeldedMeshReader,
     line_style: LineStyle,
+    light: KeyLight,
     occluders: Sequence[MeshReader],
     shown: dict[Object, Any],
     view: View,
@@ -137,7 +138,12 @@ def _line_frame(
         for occluder in occluders
         if occluder.obj not in own and line_style.hidden != "KEEP"
     ]
-    return LineFrame(subject, list(_in_front(subject, others, shown)), line_style)
+    return LineFrame(
+        subject,
+        list(_in_front(subject, others, shown)),
+        line_style,
+        light.seen(view, shown.get(light.obj)),
+    )
 
 
 def _in_front(

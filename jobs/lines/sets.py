@@ -5,29 +5,38 @@ object that shows its lines.
 """
 
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 from bpy.types import Context, Material, Object, Scene
 
 from ... import properties
 from ...bridge.data import buffers, objects
 from ...bridge.data.addon_data import is_mmd_rigid_body
-from ...bridge.shading import opacity, outline_shells, outline_widths, shader_eval
+from ...bridge.shading import opacity, outline_shells, outline_widths
 from ...bridge.shading.outline_widths import Width
 from ...errors import SakugaError
 from ...properties import MaterialSettings
 from ...properties.cel import CelRecord
-from ...properties.lines import STYLE, LineSceneSettings, LineSetSettings, holders, holders_for
+from ...properties.lines import (
+    PLAIN,
+    STYLE,
+    LineSceneSettings,
+    LineSetSettings,
+    holders,
+    holders_for,
+)
 from ...solvers.lines.line_style import LineStyle
 from ...solvers.rig import names
-from ..core import selection
+from ..cel import heads
+from ..core import figure_size, selection
 from ..core.runner import Report
+from . import inks
+from .inks import Colour, SlotInks
+from .key_light import KeyLight
 from .mesh_reader import MeshReader, SlotStyle
-
-Colour = tuple[float, ...]
 
 FACE_PARTS = (
     *("eye", "eyes", "eyeball", "eyeline", "eyelash", "eyelashes", "eyebrow", "eyebrows", "iris"),
@@ -61,38 +70,76 @@ class LineSetPlan:
             "types": frozenset(style["types"]),
             "in_pixels": in_pixels,
             "width": width,
+            "shrinks": style["shrinks"] and in_pixels,
+            "figure_size": self._figure_size if style["pressure"] or style["shrinks"] else 1,
         }
         return LineStyle(**{each.name: values[each.name] for each in fields(LineStyle)})
 
     @cached_property
-    def _colours(self) -> list[list[Colour]]:
-        """The ink of each slot of each mesh."""
-
-        def ink(mesh: Object, slot: int) -> Colour:
-            if not self.style["from_material"]:
-                return self.style["colour"]
-            # Raised to a power, a colour deepens as it darkens, and does not turn grey.
-            base = np.clip(shader_eval.mean_colour(mesh, slot), 1e-4, 1)
-            deep = (base / base.max()) ** 2 * base.max() * self.style["brightness"]
-            return tuple(deep.round(3).tolist())
-
-        return [[ink(mesh, slot) for slot in range(len(slots_of(mesh)))] for mesh in self.meshes]
+    def _figure_size(self) -> float:
+        """That of the largest character. A prop counts as a human, beside whom it is drawn."""
+        owners = {objects.rig_of(mesh) or mesh: mesh for mesh in self.meshes}
+        least = {mesh: 0 if owner != mesh else figure_size.HUMAN for owner, mesh in owners.items()}
+        return max((max(figure_size.of(mesh), size) for mesh, size in least.items()), default=1)
 
     @cached_property
+    def light(self) -> KeyLight:
+        return KeyLight.of(self.scene, self.meshes) if self.style["pressure"] else KeyLight()
+
+    @cached_property
+    def _colours(self) -> tuple[list[Colour], list[list[SlotInks]]]:
+        """The palette, and the inks of each slot of each mesh."""
+        palette: list[Colour] = []
+
+        def of_slot(mesh: Object, slot: int) -> SlotInks:
+            if self.style["from_material"]:
+                return inks.of_surface(mesh, slot, self.style["brightness"], palette)
+            return SlotInks((0,))
+
+        found = [
+            [of_slot(mesh, slot) for slot in range(len(slots_of(mesh)))] for mesh in self.meshes
+        ]
+        return palette or [self.style["colour"]], found
+
+    @property
     def palette(self) -> list[Colour]:
-        colours = dict.fromkeys(colour for own in self._colours for colour in own)
-        return list(colours) or [self.style["colour"]]
+        return self._colours[0]
+
+    def ink_shifts(self, part: MeshReader) -> list[int]:
+        """For each slot, what is added to a colour's number to get that of the cut-out's ink."""
+        every = [(each, slot) for each in self.parts for slot in each.cut_outs]
+        numbers = (
+            every.index((part, n)) + 1 if n in part.cut_outs else 0
+            for n in range(len(part.slot_styles))
+        )
+        return [len(self.palette) * number for number in numbers]
+
+    def inks(self, method: str) -> dict[int, tuple[Colour, tuple[Object, int] | None]]:
+        """By number, each ink's colour and the slot whose cut-out limits it.
+
+        Generated lines need no such limit, as they are drawn on meshes that have been cut.
+        """
+        found: dict[int, Any] = {n: (colour, None) for n, colour in enumerate(self.palette)}
+        for part in self.parts if method != "GENERATED" else ():
+            for slot in part.cut_outs:
+                usual = SlotInks((part.slot_styles[slot].ink,))
+                for number in part.textured.get(slot, usual).numbers:
+                    found[number + self.ink_shifts(part)[slot]] = (
+                        self.palette[number],
+                        (part.obj, slot),
+                    )
+        return dict(sorted(found.items()))
 
     @cached_property
     def parts(self) -> list[MeshReader]:
         used = list(dict.fromkeys(each for mesh in self.meshes for each in slots_of(mesh)))
 
-        def slot_style(mesh: Object, slot: int, colour: Colour) -> SlotStyle:
+        def slot_style(mesh: Object, slot: int, own: SlotInks) -> SlotStyle:
             material = slots_of(mesh)[slot]
             if outline_shells.is_shell_material(material):
                 return SlotStyle(-1, 0, 0)
             number = -1 if material in self.left_out else used.index(material)
-            return SlotStyle(number, self.palette.index(colour), opacity.sides(mesh, slot))
+            return SlotStyle(number, own.numbers[0], opacity.sides(mesh, slot))
 
         def width(authored: Width | None) -> Width:
             """A material that the author gave no outline gets the plain width, if it has lines
@@ -105,19 +152,31 @@ class LineSetPlan:
             return authored
 
         authored = _author_widths(self.meshes)
-        return [
-            MeshReader(
-                mesh,
-                [slot_style(mesh, slot, colour) for slot, colour in enumerate(own)],
-                list(map(width, authored[mesh])),
-            )
-            for mesh, own in zip(self.meshes, self._colours, strict=True)
-        ]
+        parts = []
+        for mesh, own in zip(self.meshes, self._colours[1], strict=True):
+            styles = [slot_style(mesh, *each) for each in enumerate(own)]
+            textured = {
+                n: each for n, each in enumerate(own) if each.colours and styles[n].material >= 0
+            }
+            widths = list(map(width, authored[mesh]))
+            parts.append(MeshReader(mesh, styles, widths, textured, self.style["spares_features"]))
+        return parts
 
     def fingerprint(self, *more: Any) -> str:
         """A hash of the settings, and of the meshes' slot styles and widths."""
         style = {**self.style, "types": sorted(self.style["types"]), "animated": None}
         del style["author_widths"]  # It counts through the widths, which most meshes lack.
+        style = {name: value for name, value in style.items() if value or name not in PLAIN}
+        if self.line_style.pressure or self.line_style.shrinks:
+            style["figure_size"] = self._figure_size
+        textures = [
+            (number, slot, own)
+            for number, part in enumerate(self.parts)
+            for slot, own in (
+                *part.textured.items(),
+                *((n, opacity.summary(part.obj, n)) for n in part.cut_outs),
+            )
+        ]
         painted = [self.style["vertex_group"] in mesh.vertex_groups for mesh in self.meshes]
         slot_styles = [part.slot_styles for part in self.parts]
         widths = [
@@ -125,7 +184,9 @@ class LineSetPlan:
             for number, part in enumerate(self.parts)
             if part.widths
         ]
-        return buffers.fingerprint([style, painted, slot_styles, self.palette, *widths, *more])
+        return buffers.fingerprint(
+            [style, painted, slot_styles, self.palette, *widths, *textures, *more]
+        )
 
 
 def slots_of(mesh: Object) -> list[Any]:
@@ -157,6 +218,12 @@ def outline_of(scene: Scene, objs: Sequence[Object]) -> dict[Object, list[Width]
 def inked_by_material(line_sets: Sequence[LineSetPlan]) -> list[Object]:
     """The meshes whose inks take their colours from the materials."""
     return [mesh for each in line_sets if each.style["from_material"] for mesh in each.meshes]
+
+
+def with_faces_found(line_sets: Sequence[LineSetPlan]) -> AbstractContextManager[None]:
+    """A context in which the sets that spare eyes and mouths know where those are."""
+    meshes = [mesh for each in line_sets if each.style["spares_features"] for mesh in each.meshes]
+    return heads.found(line_sets[0].scene, meshes)
 
 
 def drawn_meshes(scene: Scene, obj: Object) -> list[Object]:
@@ -225,11 +292,14 @@ def _new(scene: Scene, sources: list[Object], changes: Mapping[str, Any]) -> Lin
     left_out = {
         material: None
         for mesh, slot, material, authored in slots
-        if material and (_has_no_outline(material, authored) or opacity.is_a_card(mesh, slot))
+        if material and (_has_no_outline(material, authored) or opacity.is_faint(mesh, slot))
     }
     if all(material in left_out for _, _, material, _ in slots):
         left_out.clear()  # Then they are what the user asks for.
-    style = _style(LineSceneSettings.of(scene), changes)
+    defaults = LineSceneSettings.of(scene)
+    if defaults.is_property_set("colour") and not defaults.is_property_set("from_material"):
+        changes = {"from_material": False, **changes}
+    style = _style(defaults, changes)
     return LineSetPlan(scene, None, sources, meshes, style, list(left_out))
 
 

@@ -16,6 +16,7 @@ from ...bridge.data import buffers, freestyle_marks, meshes
 from ...bridge.scene import camera
 from ...errors import SakugaError
 from ...properties import ActionSettings
+from ...properties.lines import PLAIN
 from ...properties.sway import SwaySettings
 from ...solvers.progress import finish
 from ..cel.result import ToneMeshResult
@@ -166,7 +167,8 @@ def _lines(result: LinesResult) -> Store | None:
         "types": sorted(line_set.style["types"]),
         "animated": None,
     }
-    del style["author_widths"]
+    for name in ("author_widths", *PLAIN):
+        del style[name]
     painted = [style["vertex_group"] in mesh.vertex_groups for mesh in line_set.meshes]
     slot_styles = [part.slot_styles for part in line_set.parts]
     if of_values([style, painted, slot_styles, line_set.palette, *more]) != record.inputs:

@@ -14,7 +14,7 @@ from ...bridge.shading.outline_widths import Width
 from ...solvers.math.arrays import Floats, length, mean_scale, transformed, unit
 from ...solvers.web import skinning
 from ...solvers.web.model import ExportedMesh, ExportedSurface, Morph, SkinJoint, Weights
-from ..cel import split_mesh, style_nodes, tone_nodes
+from ..cel import split_mesh, tone_nodes
 from . import gather
 from .bake_materials import MaterialBaker
 

@@ -81,7 +81,9 @@ def spared(mesh: HeadMesh, shape: FaceShape, regions: Ints) -> Floats:
         tree = BVHTree.FromPolygons(mesh.points.tolist(), mesh.triangles[is_feature].tolist())
         for number in np.flatnonzero(is_front & (points[:, 2] > eyes)).tolist():
             is_spared[number] = tree.find_nearest(points[number], SPARED * size)[0] is not None
-    shares[skin[is_spared]] = shares[mesh.triangles[is_feature]] = 1
+    shares[skin[is_spared]] = 1
+    # Where lips join the inside of a mouth, the skin decides.
     pooled = np.zeros(mesh.welded.max() + 1)
-    np.maximum.at(pooled, mesh.welded[skin], shares[skin])
-    return np.maximum(shares, pooled[mesh.welded])
+    pooled[mesh.welded[mesh.triangles[is_feature]]] = 1
+    pooled[mesh.welded[skin]] = shares[skin]
+    return pooled[mesh.welded]

@@ -112,7 +112,9 @@ def has_shading_normals(mesh: HeadMesh, shape: FaceShape, is_face: Bools) -> boo
 
     They must differ from the surface's own, smooth or flat, and change evenly across the face.
     """
-    shown = shape.view.triangles[(shape.view.triangles >= 0) & (shape.view.depths > shape.centre[1])]
+    shown = shape.view.triangles[
+        (shape.view.triangles >= 0) & (shape.view.depths > shape.centre[1])
+    ]
     vertices, flat = mesh.welded[mesh.triangles], unit(mesh.area_normals)
     smooth = unit(sum_by(vertices[is_face].ravel(), flat[is_face].repeat(3, 0), 0))
     given = mesh.normals[shown]
@@ -173,9 +175,9 @@ def _skin(mesh: HeadMesh) -> tuple[Bools, Floats] | None:
 
 def _features(mesh: HeadMesh, shape: FaceShape, is_skin: Bools) -> Bools:
     """The islands that lie on the face or behind its openings."""
-    size, (_, y, z) = shape.half_width, mesh.centres.T
+    size, (x, y, z) = shape.half_width, mesh.centres.T
     is_there = mesh.is_on_head & ~is_skin & (y > -0.3 * size) & (z < shape.chin + 2.1 * size)
-    is_there &= mesh.island_means(is_there) > 0.8
+    is_there &= (mesh.island_means(is_there) > 0.8) & (mesh.island_means(np.abs(x)) < size)
     gaps = shape.in_front(mesh.centres)
     # At the sides of the face, a view from the front tells little about a gap.
     skin = BVHTree.FromPolygons(mesh.points.tolist(), mesh.triangles[is_skin].tolist())

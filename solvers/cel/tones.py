@@ -52,7 +52,9 @@ class Shades:
             tones += brightness < threshold
         return tones
 
-    def painted(self, base: Floats, author_tint: Floats | None = None, region: int = Region.NONE) -> Floats:
+    def painted(
+        self, base: Floats, author_tint: Floats | None = None, region: int = Region.NONE
+    ) -> Floats:
         """Base colours (..., 3) in each tone, (..., tones, 3).
 
         `author_tint` (..., 3) is what the material's author multiplies them by in the shade.

@@ -134,5 +134,5 @@ def find(subject: CameraMesh, line_style: LineStyle, margin: float) -> Segments:
 
     line_mesh = subject.line_mesh
     inks = np.where(line_mesh.materials[triangles] < 0, -1, line_mesh.inks[triangles]).max(0)
-    drawn = firsts[inks[firsts] >= 0]
+    drawn = firsts[(inks[firsts] >= 0) & ends[firsts, :, 3].any(1)]
     return Segments.seen(ends[drawn], outside[drawn], inks[drawn], subject.view, margin)

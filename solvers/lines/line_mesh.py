@@ -76,6 +76,8 @@ class CameraMesh:
     points: Floats
     """(3, vertices), camera space. Rows of single precision are several times faster to gather."""
     view: View
+    factors: Floats | None = None
+    """(vertices,): what multiplies the mesh's weights on this frame."""
 
     @cached_property
     def corners(self) -> Floats:
@@ -93,4 +95,5 @@ class CameraMesh:
     def weighted_points(self, vertices: Ints) -> Floats:
         """(..., 4): the camera-space position and the width factor of each of the vertices."""
         weights = self.line_mesh.weights[vertices, None]
+        weights = weights if self.factors is None else weights * self.factors[vertices, None]
         return np.concatenate([self.points.T[vertices], weights], -1, dtype=float)

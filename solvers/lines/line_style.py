@@ -31,6 +31,12 @@ class LineStyle:
     thinning: float = 0
     """From 0, for the same width at any distance, to 1, for a width that shrinks as objects do."""
     full_width_distance: float = 5
+    pressure: float = 0
+    """From 0, for an even width, to 1: see `pressure`."""
+    shrinks: bool = False
+    """Whether lines thin as the figure gets smaller in the picture."""
+    figure_size: float = 1
+    """In world units."""
 
     hidden: str = "REMOVE"
     """What becomes of hidden parts: KEEP leaves them for the renderer to hide; REMOVE; or DASH."""

@@ -21,6 +21,14 @@ def signed(levels: Floats, reach: int) -> Floats:
     return np.where(inside, distances, -distances)
 
 
+def sampled(distances: Floats, places: Floats) -> Floats:
+    """Bilinear values at places (n, 2), given as column and row from the image's corner."""
+    places = (places - 0.5).clip(0, np.array(distances.shape[::-1]) - 1.001)
+    (x, y), (across, up) = places.astype(int).T, (places % 1).T
+    rows = (distances[y + n, x] * (1 - across) + distances[y + n, x + 1] * across for n in (0, 1))
+    return next(rows) * (1 - up) + next(rows) * up
+
+
 def _grown(mask: Bools) -> Bools:
     rows = mask.copy()
     rows[1:] |= mask[:-1]

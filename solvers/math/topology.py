@@ -60,10 +60,12 @@ class Surface:
         return cls._cleaned(*weld(points), triangles, polygons)
 
     @classmethod
-    def of(cls, triangles: Ints, count: int) -> "Surface":
+    def of(cls, triangles: Ints, count: int, polygons: Ints | None = None) -> "Surface":
         """The surface of triangles over `count` vertices that are already welded."""
         indices = np.arange(count)
-        return cls._cleaned(indices, indices, triangles, np.arange(len(triangles)))
+        return cls._cleaned(
+            indices, indices, triangles, np.arange(len(triangles)) if polygons is None else polygons
+        )
 
     @classmethod
     def _cleaned(cls, sources: Ints, welded: Ints, triangles: Ints, polygons: Ints) -> "Surface":

@@ -5,102 +5,96 @@ of faces where lines may lie, and only that is welded, triangulated and examined
 the groups that do the work, since Blender takes most of a second to build them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from math import cos, pi, sin
 
 from bpy.types import Material, NodeTree
 
+from ....bridge.nodes import camera_nodes
 from ....bridge.nodes.builder import GeometryGroup, Socket
-from ....bridge.shading import outline_shells
 from ....solvers.lines.edges import CREASE_MARGIN
 from ....solvers.lines.line_style import LineStyle
-from ..mesh_reader import MeshReader
-from . import candidate_faces, edges, ribbons, widths
+from .. import inks
+from ..sets import LineSetPlan
+from . import candidate_faces, edges, meshes, ribbons, widths
 
-
-def _surface_of(graph: GeometryGroup, part: MeshReader) -> Socket:
-    """Without other add-ons' outlines: MToon's are instances, and MMD's have slots of their own."""
-    mesh = graph.node("GeometryNodeSeparateComponents", graph.geometry_of(part.obj, "RELATIVE"))
-    own = [not outline_shells.is_shell_material(slot.material) for slot in part.obj.material_slots]
-    if all(own):
-        return mesh
-    return graph.keep(mesh, "FACE", graph.pick(graph.node("GeometryNodeInputMaterialIndex"), own))
+INSTANCE, OFFSET = "Instance", "Instance Offset"
+"""The inputs with which the lines are drawn for where a collection instance shows the meshes."""
 
 
 def build(
-    name: str,
-    parts: Sequence[MeshReader],
-    line_style: LineStyle,
-    vertex_group: str,
-    inks: Sequence[Material],
+    name: str, line_set: LineSetPlan, line_style: LineStyle, materials: Mapping[int, Material]
 ) -> NodeTree:
-    graph = GeometryGroup(name)
-    active = graph.node("GeometryNodeInputActiveCamera")
-    place = graph.node("GeometryNodeObjectInfo", active, transform_space="RELATIVE")
-    # As in a render, a camera's scale does not count, but a mirror or a shear does.
-    axes = ((1, 0, 0), (0, 1, 0), (0, 0, 1))
-    sizes = (
-        graph.node("FunctionNodeTransformDirection", axis, place["Transform"]).length()
-        for axis in axes
-    )
-    scale = graph.node(
-        "FunctionNodeCombineTransform",
-        Scale=graph.vector(*(size.math("POWER", -1) for size in sizes)),
-    )
-    to_object = graph.node("FunctionNodeMatrixMultiply", place["Transform"], scale)
-    lens = graph.node("GeometryNodeCameraInfo", active)
-    is_flat, near = lens["Is Orthographic"], lens["Clip Start"]
+    """`materials` are the inks by the numbers of `LineSetPlan.inks`."""
+    graph, parts = GeometryGroup(name), line_set.parts
+    camera = camera_nodes.active(graph)
+    own = graph.node("GeometryNodeObjectInfo", graph.node("GeometryNodeSelfObject"))["Transform"]
+    instance = graph.node("GeometryNodeObjectInfo", graph.input(INSTANCE, "Object"))
+    shift = graph.node("FunctionNodeCombineTransform", graph.input(OFFSET, "Vector") * -1)
+    # From the world to the space in which the meshes are read, as the instance shows them.
+    to_meshes = (instance["Transform"] @ shift @ own).inverse()
+    eye, is_flat = to_meshes @ camera, camera["Flat"]
     types = {each: each.upper() in line_style.types for each in candidate_faces.TYPES}
-    has_widths = any(part.widths for part in parts)
+    sockets = {"Camera": eye, "Flat": is_flat, "Spread": 0.5 * sin(line_style.crease_angle / 2)}
+    sockets |= _light(graph, line_set, camera, to_meshes)
+    read = [
+        graph.call(meshes.of_part(line_set, part, line_style), Zoom=camera["Zoom"], **sockets)
+        for part in parts
+    ]
 
-    def band_of(part: MeshReader) -> Socket:
-        slot, slot_styles = graph.node("GeometryNodeInputMaterialIndex"), part.slot_styles
-        band = graph.call(
-            candidate_faces.band(),
-            _surface_of(graph, part),
-            Camera=to_object,
-            Flat=is_flat,
-            Hidden=graph.driven("hide_render", part.obj),
-            Spread=0.5 * sin(line_style.crease_angle / 2),
-            Number=graph.pick(slot, [slot_style.material for slot_style in slot_styles]),
-            Ink=graph.pick(
-                slot,
-                [slot_style.ink if slot_style.material >= 0 else -1 for slot_style in slot_styles],
-            ),
-            Group=vertex_group if vertex_group in part.obj.vertex_groups else "",
-            **{**types, "Material": types["Material"] and len(slot_styles) > 1},
-        )
-        return widths.stored(graph, band, part) if has_widths else band
-
-    def moved(geometry: Socket, matrix: Socket) -> Socket:
-        return graph.node("GeometryNodeTransform", geometry, mode="MATRIX", Transform=matrix)
-
-    band = moved(graph.join(map(band_of, parts)), graph.node("FunctionNodeInvertMatrix", to_object))
+    band = graph.moved(graph.join(read), eye.inverse())
     if any(slot_style.material < 0 for part in parts for slot_style in part.slot_styles):
         # Of doubled faces, welding keeps the first, which must not be a lining without lines.
         is_left_out = graph.attribute("sakuga_coat", "FLOAT_VECTOR").xyz()[0] < 0
         band = graph.node("GeometryNodeSortElements", band, Sort_Weight=is_left_out, domain="FACE")
     crease = cos(min(line_style.crease_angle + CREASE_MARGIN, pi))
-    for group in (candidate_faces.narrowed(), edges.classified()):
-        band = graph.call(group, band, Flat=is_flat, Cosine=crease, **types)
-    band = widths.applied(graph, band) if has_widths else band
+    has_places = any(part.cut_outs for part in parts)
+    band = graph.call(candidate_faces.narrowed(), band, Flat=is_flat, Cosine=crease, **types)
+    band = graph.call(
+        edges.classified(), band, Flat=is_flat, Cosine=crease, Has_Places=has_places, **types
+    )
+    band = widths.applied(graph, band) if any(part.widths for part in parts) else band
+    if has_places:
+        outlines = (
+            each["Outlines"] for each, part in zip(read, parts, strict=True) if part.cut_outs
+        )
+        band = graph.join([band, *outlines])
 
-    # No node reads the resolution.
-    zoom = graph.node("FunctionNodeSeparateMatrix", lens) * graph.driven("render.resolution_x")
     drawn = graph.call(
         ribbons.along(),
         band,
         Flat=is_flat,
-        Near=near,
-        Zoom=zoom * 0.5,
+        Near=camera["Near"],
+        Zoom=camera["Zoom"],
         Width=line_style.width,
         In_Pixels=line_style.in_pixels,
         Thinning=line_style.thinning,
         Distance=line_style.full_width_distance,
+        Size=instance["Transform"].turn((0, 0, line_style.figure_size)).length(),
+        Shrinks=line_style.shrinks,
+        Pressure=line_style.pressure,
         Specks=line_style.specks,
-        Material=inks[0],
+        Taper=line_style.taper,
+        Material=materials[0],
+        Has_Places=has_places,
     )
-    ink = drawn["Ink"]
-    for number, material in enumerate(inks[1:]):
-        drawn = graph.node("GeometryNodeSetMaterial", drawn, ink > number + 0.5, material)
-    return graph.finish(moved(drawn, to_object))
+    ink = graph.attribute(ribbons.INK)
+    for number, material in list(materials.items())[1:]:
+        drawn = graph.node(
+            "GeometryNodeSetMaterial", drawn, ink.math("COMPARE", number, 0.5), material
+        )
+    in_viewport = graph.store(drawn, "POINT", **{inks.EYE: camera @ graph.vector()})
+    drawn = drawn.unless(graph.node("GeometryNodeIsViewport"), in_viewport)
+    return graph.finish(graph.moved(drawn, own.inverse() @ camera))
+
+
+def _light(
+    graph: GeometryGroup, line_set: LineSetPlan, camera: Socket, to_meshes: Socket
+) -> dict[str, Socket | float]:
+    source = line_set.light
+    if source.obj:
+        matrix = to_meshes @ graph.node("GeometryNodeObjectInfo", source.obj)["Transform"]
+        vector = matrix @ graph.vector() if source.is_lamp else matrix.turn((0, 0, 1))
+    else:
+        vector = (to_meshes @ camera if source.follows_camera else to_meshes).turn(source.direction)
+    return {"Light": vector, "Lamp": float(source.is_lamp)}

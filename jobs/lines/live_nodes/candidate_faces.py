@@ -2,8 +2,9 @@
 
 from bpy.types import NodeTree
 
-from ....bridge.data import freestyle_marks
+from ....bridge.data import freestyle_marks, head_attributes
 from ....bridge.nodes.builder import GeometryGroup, Socket, shared
+from ....solvers.lines import pressure
 from ....solvers.lines.edges import EDGE_ON
 from ....solvers.math.topology import WELD_DISTANCE
 from ...cel import doubled_faces
@@ -40,12 +41,36 @@ def facing(graph: GeometryGroup, is_flat: Socket) -> Socket:
     return along.math("SIGN") * (along.math("ABSOLUTE") > margin)
 
 
-@shared("Sakuga Line Band")
+@shared("Sakuga Line Weights")
+def thinner(graph: GeometryGroup) -> NodeTree:
+    """The share of the width that a vertex loses to its `Group`, the face and the light."""
+    given = graph.inputs(
+        {
+            "Group": "String",
+            "Spares": "Bool",
+            "Pressure": "Float",
+            "Light": "Vector",
+            "Lamp": "Float",
+        }
+    )
+    weight = graph.attribute(given["Group"])
+    kept = weight.unless(~weight["Exists"], 1)
+    kept *= (graph.attribute(head_attributes.SPARED) * -1 + 1).unless(~given["Spares"], 1)
+    toward = (given["Light"] - graph.position() * given["Lamp"]).unit()
+    lit = (
+        normal(graph).on("FACE").unit().dot(toward) * given["Pressure"] * -pressure.SHADOW_SIDE + 1
+    )
+    return graph.finish(
+        (kept * lit.unless(given["Pressure"] < 1e-6, 1)).math("MULTIPLY_ADD", -1, 1)
+    )
+
+
+@shared("Sakuga Line Band Faces")
 def band(graph: GeometryGroup) -> NodeTree:
     """Keeps the faces around vertices that a line may pass, judged by how their normals spread.
 
     It stores three attributes. `sakuga_near` is above 0 at those vertices, `sakuga_coat` holds a
-    face's material and ink, and `sakuga_thinner` is what a vertex group takes from the width.
+    face's material and ink, and `sakuga_thinner` is the share of the width that is lost.
     """
     camera, is_flat = graph.input("Camera", "Matrix"), graph.input("Flat", "Bool")
     eye = graph.node("FunctionNodeTransformPoint", (0, 0, 0), camera)
@@ -64,14 +89,11 @@ def band(graph: GeometryGroup) -> NodeTree:
     counts = graph.node("GeometryNodeInputMeshVertexNeighbors")
     near = ((counts - counts["Face Count"]).math("ABSOLUTE") > 0) * _OPEN + (near > 0)
 
-    mesh = graph.geometry.unless(graph.input("Hidden", "Bool"), graph.join([]))
-    mesh = graph.store(mesh, "POINT", sakuga_near=near)
+    mesh = graph.store(graph.geometry, "POINT", sakuga_near=near)
     mesh = graph.keep(mesh, "FACE", graph.attribute("sakuga_near"))
     coat = graph.vector(graph.input("Number"), graph.input("Ink"))
-    weight = graph.attribute(graph.input("Group", "String"))
-    thinner = weight.math("MULTIPLY_ADD", -1, 1) * weight["Exists"]
     mesh = graph.store(mesh, "FACE", sakuga_coat=coat)
-    return graph.finish(graph.store(mesh, "POINT", sakuga_thinner=thinner))
+    return graph.finish(graph.store(mesh, "POINT", sakuga_thinner=graph.input("Thinner")))
 
 
 def _folds(graph: GeometryGroup) -> Socket:

@@ -3,10 +3,16 @@
 from bpy.types import NodeTree
 
 from ....bridge.nodes.builder import GeometryGroup, Socket, shared
+from ....bridge.shading import cut_out_nodes
 from . import candidate_faces
 
+PLACES = "sakuga_start_place", "sakuga_end_place"
+"""Attributes of edges: where their two ends are on the map of their ink's cut-out."""
+OF_CUT_OUT = 2
+"""The third number in `sakuga_line` for a piece of a cut-out's outline. Other edges have 1."""
 
-@shared("Sakuga Line Edges")
+
+@shared("Sakuga Line Drawn Edges")
 def classified(graph: GeometryGroup) -> NodeTree:
     """Keeps the candidate edges that are drawn.
 
@@ -56,7 +62,18 @@ def classified(graph: GeometryGroup) -> NodeTree:
     )
     ink = inks[0].math("MAXIMUM", inks[1])
     drawn *= (ink > -1) * graph.attribute("sakuga_candidate")
-    mesh = graph.store(mesh, "EDGE", sakuga_line=graph.vector(side, ink, drawn))
+    mesh = graph.store(mesh, "EDGE", sakuga_line=graph.vector(side, ink, drawn > 0))
+
+    is_last = inks[1] > inks[0]
+    corner, is_turned = corners[0].unless(is_last, corners[1]), ways[0].unless(is_last, ways[1]) < 0
+    place = graph.attribute(cut_out_nodes.PLACE, "FLOAT_VECTOR")
+    first, second = (
+        place.at("CORNER", each)
+        for each in (corner, graph.node("GeometryNodeOffsetCornerInFace", corner, 1))
+    )
+    places = first.unless(is_turned, second), second.unless(is_turned, first)
+    placed = graph.store(mesh, "EDGE", **dict(zip(PLACES, places, strict=True)))
+    mesh = mesh.unless(graph.input("Has Places", "Bool"), placed)
     return graph.finish(graph.keep(mesh, "EDGE", line(graph)[2]))
 
 
