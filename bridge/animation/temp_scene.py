@@ -9,14 +9,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import bpy
-from bpy.types import ID, Object, Scene
+from bpy.types import ID, NodeTree, Object, Scene
 
 from ...messages import Message
 from ...solvers.progress import Progress, Task
 from ..data import actions, native_physics, objects, timeline
 from ..data.objects import Block
 from ..nodes import builder, modifiers
-from ..shading import outline_shells
+from ..shading import outline_shells, surface_maps
 from ..user_edits import edits
 
 T = TypeVar("T")
@@ -39,6 +39,7 @@ class TempScene:
         self.scene.render.use_simplify = like.render.use_simplify
         self.scene.render.simplify_subdivision = like.render.simplify_subdivision_render
         self._temporary: list[ID] = [self.scene]
+        self._groups: list[NodeTree] = []
 
     def add_copy(self, original: Object) -> Object:
         """Add a copy of the object, which may be changed freely. It is out of NLA Tweak Mode."""
@@ -93,6 +94,20 @@ class TempScene:
         self._temporary.append(block)
         return block
 
+    def keep_group(self, tree: NodeTree) -> None:
+        """Have a generated node group deleted with the scene, and all that it was made with."""
+        edits.mark(tree)
+        self._groups.append(tree)
+
+    def use_cameras(self) -> None:
+        """Have the cameras, cuts and picture of the user's scene, which nodes may read."""
+        like, render = self._like, self.scene.render
+        self.scene.camera = like.camera
+        for name in ("resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y"):
+            setattr(render, name, getattr(like.render, name))
+        for marker in (each for each in like.timeline_markers if each.camera):
+            self.scene.timeline_markers.new("", frame=marker.frame).camera = marker.camera
+
     def go_to(self, time: float) -> None:
         """Evaluate an animation frame."""
         self.show(timeline.frame_of(self.scene, time))
@@ -116,8 +131,10 @@ class TempScene:
         groups = {getattr(each, "node_group", None) for obj in stand_ins for each in obj.modifiers}
         shared = [group for group in groups if group and builder.is_shared(group)]
         bpy.data.batch_remove(self._temporary)
-        for group in [each for each in shared if not each.users]:
+        for group in [*(each for each in shared if not each.users), *self._groups]:
             edits.discard(group)
+        if self._groups:
+            surface_maps.remove_unused()
 
 
 def use_render_settings(copy: Any) -> None:

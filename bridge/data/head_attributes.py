@@ -37,9 +37,12 @@ def regions(mesh: Mesh) -> Ints:
     return np.rint(buffers.read(found.data, "value")).astype(int)
 
 
-def places(obj: Any) -> Floats:
-    """(corners, 3) of an evaluated object, with those of a mirrored half on their own side."""
-    mesh = obj.data
+def places(obj: Any, mesh: Any = None) -> Floats:
+    """(corners, 3) of an evaluated object, with those of a mirrored half on their own side.
+
+    `mesh` is read in place of its own.
+    """
+    mesh = mesh or obj.data
     found = mesh.attributes.get(PLACE)
     stored = buffers.read(found.data, "vector", 3) if found else np.zeros((len(mesh.loops), 3))
     if MIDDLE in obj:
@@ -69,6 +72,11 @@ def remove(mesh: Any) -> None:
     for name in (REGION, PLACE, SPARED):
         if found := mesh.attributes.get(name):
             mesh.attributes.remove(found)
+
+
+def copy_vectors(source: Any, obj: Any) -> None:
+    for name in filter(source.__contains__, VECTORS):
+        obj[name] = source[name][:]
 
 
 def set_vector(obj: Any, name: str, values: Floats) -> None:

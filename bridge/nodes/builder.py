@@ -282,7 +282,7 @@ class GeometryGroup(Group):
             data_type=value.data_type,
         )
 
-    def keep(self, geometry: Socket, domain: str, selection: Socket) -> Socket:
+    def keep(self, geometry: Socket, domain: str, selection: Socket | bool) -> Socket:
         """Only the selected elements of the geometry."""
         return self.node("GeometryNodeSeparateGeometry", geometry, selection, domain=domain)
 
@@ -337,7 +337,7 @@ class GeometryGroup(Group):
     def triangulated(self, mesh: Socket) -> Socket:
         """Split from each quad's first corner, as renderers do.
 
-        Blender 4.5's Triangulate can crash when it leaves some faces alone, so it gets no triangles.
+        Blender 4.5's Triangulate can crash when it leaves faces alone, so it gets no triangles.
         """
         triangles = self.keep(mesh, "FACE", self.node("GeometryNodeInputMeshFaceNeighbors") < 3.5)
         others = self.node("GeometryNodeTriangulate", triangles["Inverted"], quad_method="FIXED")
@@ -349,7 +349,7 @@ class GeometryGroup(Group):
         return self.node("GeometryNodeSetMeshNormal", mesh, normal, mode="FREE", domain="CORNER")
 
     def without_vertex_groups(self, mesh: Socket, obj: Any) -> Socket:
-        """They slow every change of topology down. A wildcard removes many by their first letters."""
+        """They slow down every change of topology. A wildcard removes many at once."""
         kept = [*obj.data.attributes.keys(), "cel_", "sakuga_", "custom_normal"]
         starts = set()
         for name in obj.vertex_groups.keys():
@@ -367,7 +367,7 @@ class GeometryGroup(Group):
         return mesh
 
     def reach(self, place: Socket) -> Socket:
-        """For each face, a bound on the distance from the mean of a vertex field to any corner's."""
+        """For each face, a bound on how far a vertex field strays from its mean over the face."""
         return ((place.on("POINT") - place.on("FACE")).length().on("CORNER") * 1.5).on("FACE")
 
     def has_slot(self, slot: int) -> Socket:

@@ -99,7 +99,9 @@ def _stored(name: str, sampler: SlotSampler, channel: int, values: Floats) -> Su
     known = (each for each in bpy.data.images if each.is_editable)
     image: Any = next((each for each in known if each.get(_CONTENTS) == contents), None)
     if image is None:
-        image = bpy.data.images.new(f"Sakuga {name}", *[sampler.side] * 2, alpha=True, is_data=True)
+        image = bpy.data.images.new(
+            f"Sakuga {name}", sampler.side, sampler.side, alpha=True, is_data=True
+        )
         image.alpha_mode, image[_CONTENTS] = "CHANNEL_PACKED", contents
         image.pixels.foreach_set(pixels.ravel())
         image.pack()

@@ -111,7 +111,7 @@ def shade_tint(inputs: Inputs) -> Term | None:
         # The same is added to both, so that black in the light stays black in the shade.
         lit, shade = (expressions.blend(1.0, each, 1e-3, "ADD") for each in (lit, shade))
         tint = expressions.blend(1.0, shade, lit, "DIVIDE")
-    return None if expressions.is_constant(tint) and np.min(tint) > NO_SHADE else tint  # type: ignore[arg-type]
+    return None if expressions.is_constant(tint) and np.min(tint) > NO_SHADE else tint
 
 
 def sphere_map(inputs: Inputs) -> tuple[Term, Term]:

@@ -19,6 +19,8 @@ from . import state
 from .state import EditableState
 
 RECORD = "sakuga_state"
+READS_ANY_OBJECT = "sakuga_reads_any_object"
+"""Marks a node group that reads whatever the scene has, and so is no reason to keep an object."""
 _TRANSFORM = (".location", ".rotation_", ".scale", ".delta_")
 
 
@@ -217,8 +219,8 @@ def remove(objs: Iterable[Any]) -> list[str]:
     if not objs:
         return []
     users = bpy.data.user_map(subset=objs, value_types={"OBJECT", "NODETREE", "CAMERA", "MATERIAL"})
-    kept = []
-    for obj, is_needed in [(obj, bool(users[obj] - {*objs})) for obj in objs]:
+    kept, readers = [], {each for each in bpy.data.node_groups if READS_ANY_OBJECT in each}
+    for obj, is_needed in [(obj, bool(users[obj] - {*objs} - readers)) for obj in objs]:
         if is_needed or obj.use_fake_user or not obj.is_editable or is_edited(obj):
             kept.append(obj.name)
             continue

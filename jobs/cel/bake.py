@@ -1,28 +1,48 @@
 """Cut Tones: copies of meshes with the tone borders cut in, shown in place of their sources."""
 
 from dataclasses import astuple
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ...bridge.animation.temp_scene import TempScene
-from ...bridge.data import buffers, display, meshes, native_physics, objects
+from ...bridge.data import buffers, display, head_attributes, meshes, native_physics, objects
 from ...bridge.nodes import modifiers
 from ...bridge.scene import merging
 from ...bridge.user_edits import edits
 from ...errors import check_size
 from ...messages import Message, counted, joined_clauses, quoted
 from ...properties.cel import CelRecord, CelSceneSettings
-from ...solvers.cel import tones
+from ...solvers.math.arrays import TINY, length
 from ..core import material_warnings
 from ..core.runner import Report, report_with_kept
 from ..results.bake_args import BakeArgs
 from ..results.input_key import InputKey
-from . import doubled_faces, material_slots, split_mesh, targets
+from . import (
+    cut_mesh,
+    doubled_faces,
+    heads,
+    material_slots,
+    shadows,
+    split_mesh,
+    targets,
+    tone_fields,
+    tone_nodes,
+)
+from .cel_materials import AuthorsLook
 from .style_nodes import CelStyle
 
 MAX_TRIANGLES = 3_000_000
+
+
+class PosedPart(NamedTuple):
+    """A part, evaluated as it renders in its style."""
+
+    style: CelStyle
+    lit: Any
+    shadowed: Any
+    """With its cast shadows and rim too, if they were asked for."""
 
 
 def bake(context: Context, options: targets.CelOptions) -> Report:
@@ -30,7 +50,11 @@ def bake(context: Context, options: targets.CelOptions) -> Report:
     scene, parts, frame = context.scene, targets.parts(context), context.scene.frame_current
     for part in parts:
         native_physics.check_baked(scene, part)
-    with material_slots.removing_unused() as kept, TempScene(scene) as temp_scene:
+    with (
+        material_slots.removing_unused() as kept,
+        heads.found(scene, parts),
+        TempScene(scene) as temp_scene,
+    ):
         # Unless told otherwise, each part keeps the style that it has.
         bare = [
             part for part in parts if options != targets.CelOptions() or not targets.style_of(part)
@@ -38,23 +62,24 @@ def bake(context: Context, options: targets.CelOptions) -> Report:
         common = targets.style_for(scene, parts, options)
         chosen = [common if part in bare else targets.style_of(part) or common for part in parts]
         posed = models(context, temp_scene, dict(zip(parts, chosen, strict=True)), frame)
-        pairs = zip(posed, chosen, strict=True)
-        copies, edited = replace_copies(scene, dict(zip(parts, pairs, strict=True)), frame)
+        copies, edited = replace_copies(scene, posed, frame)
         kept += edited
+    with material_slots.removing_unused():
+        shadows.update(scene)
     made = quoted(copies[0].name) if len(copies) == 1 else counted(len(copies), "mesh object")
     done = report(scene, Message("Cut {} on frame {}", made, frame), kept)
     return material_warnings.with_material_warnings(done, parts, evaluates_nodes=False)
 
 
 def replace_copies(
-    scene: Scene, parts: dict[Object, tuple[Any, CelStyle]], frame: int
+    scene: Scene, parts: dict[Object, PosedPart], frame: int
 ) -> tuple[list[Object], list[str]]:
     """Cut each part's evaluated mesh in its style.
 
     Returns the copies, and edited old ones' names.
     """
-    for part, (model, _) in parts.items():
-        check_model(part, model)
+    for part, posed in parts.items():
+        check_model(part, posed.lit)
     reused, others = {}, []
     for copy in sorted(copies_of(scene, list(parts)), key=lambda each: each.name):
         record = CelRecord.stored(copy)
@@ -66,40 +91,74 @@ def replace_copies(
     kept = _remove(others)
     for part in parts.keys() - reused.keys():
         _show_again(part)
-    copies = [_cut(scene, part, *each, frame, reused.get(part)) for part, each in parts.items()]
+    copies = [_cut(scene, part, each, frame, reused.get(part)) for part, each in parts.items()]
     kept += material_slots.discard_unused()
     edits.drop_suffixes(slot.material for copy in copies for slot in copy.material_slots)
     return copies, kept
 
 
 def models(
-    context: Context, temp_scene: TempScene, chosen: dict[Object, CelStyle], frame: int
-) -> list[Any]:
-    """The parts, evaluated as they render in their styles.
-
-    The viewport's are used if they are equal.
-    """
+    context: Context,
+    temp_scene: TempScene,
+    chosen: dict[Object, CelStyle],
+    frame: int,
+    with_shadows: bool = True,
+) -> dict[Object, PosedPart]:
+    """The viewport's meshes are used where they are equal."""
     depsgraph, scene = context.evaluated_depsgraph_get(), context.scene
-    differs = scene.render.use_simplify or frame != scene.frame_current
-    in_temp_scene = {
+    receivers = {
+        part: style for part, style in chosen.items() if with_shadows and style.has_overlay
+    }
+    differs = scene.render.use_simplify or frame != scene.frame_current or receivers
+    lit = {
         part: add_lit_copy(temp_scene, part, style)
         for part, style in chosen.items()
         if differs or not style.lights(part) or not split_mesh.shows_as_rendered(part)
     }
-    if in_temp_scene:
+    shadowed = shadows.add_shadowed_copies(temp_scene, scene, lit, receivers)
+    if lit:
         temp_scene.show(frame)
-    return [
-        temp_scene.evaluated(in_temp_scene[part])
-        if part in in_temp_scene
-        else part.evaluated_get(depsgraph)
-        for part in chosen
-    ]
+
+    def evaluated(copies: dict[Object, Object], part: Object) -> Any:
+        return (
+            temp_scene.evaluated(copies[part]) if part in copies else part.evaluated_get(depsgraph)
+        )
+
+    return {
+        part: PosedPart(style, evaluated(lit, part), evaluated(shadowed, part))
+        for part, style in chosen.items()
+    }
 
 
-def input_key(model: Any, style: CelStyle) -> InputKey:
-    shades, place = astuple(style.shades()), buffers.matrix(model.matrix_world)
+def input_key(posed: PosedPart, thorough: bool) -> InputKey:
+    model, shades = posed.lit, astuple(posed.style.shades())
     lit = meshes.points(model.data), split_mesh.brightness(model.data)
-    return InputKey(model=buffers.fingerprint([*lit, place, *shades]))
+    key = InputKey(
+        model=buffers.fingerprint([*lit, buffers.matrix(model.matrix_world), *shades[:5]])
+    )
+    if posed.style.is_current:
+        key["look"] = buffers.fingerprint([*shades[5:], head_attributes.regions(model.data)])
+        if thorough:
+            key["shadows"] = _shadow_signature(posed.shadowed.data)
+    return key
+
+
+def _shadow_signature(mesh: Any) -> list[float]:
+    """The area and the place of the shadows and of the rim, in 1 / 400 of those of the mesh."""
+    triangles = buffers.read_indices(mesh.loop_triangles, "loops", 3)
+    points = meshes.points(mesh)[meshes.corner_vertices(mesh)[triangles]]
+    areas = length(np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0]))
+    centres = points.mean(1)
+    size = np.ptp(centres, axis=0).max() if len(centres) else 0
+    moments = (
+        np.column_stack([areas, areas[:, None] * centres / (size + TINY)])
+        * 400
+        / (areas.sum() + TINY)
+    )
+    fields = (
+        tone_fields.stored(mesh, name)[triangles] for name in (tone_nodes.SHADOW, tone_nodes.RIM)
+    )
+    return np.concatenate([(each > 0).mean(1) @ moments for each in fields]).round(2).tolist()
 
 
 def add_lit_copy(temp_scene: TempScene, part: Object, style: CelStyle | None) -> Object:
@@ -185,26 +244,19 @@ def _show_again(part: Any) -> None:
         record.shown_as = ""
 
 
-def _cut(scene: Scene, part: Any, model: Any, style: CelStyle, frame: int, old: Any) -> Object:
+def _cut(scene: Scene, part: Any, posed: PosedPart, frame: int, old: Any) -> Object:
     """Update the part's old copy, or add one."""
-    source, shades, used_materials = model.data, style.shades(), split_mesh.materials(model)
-    own = modifiers.running(part, style.lighting)
-    normals = split_mesh.normals(source) if own and not own.show_render else None
-    cut = tones.cut(
-        split_mesh.polygons(source),
-        len(source.vertices),
-        split_mesh.brightness(source),
-        shades,
-        normals,
-    )
-    face_materials = (
-        split_mesh.slots(source, len(used_materials))[cut.cut_from] * style.tones + cut.tones
-    )
-    used = np.bincount(face_materials) > 0
-    name = f"{part.name} Tones"
-    mesh = split_mesh.new(
-        name, source, cut, (used.cumsum() - 1)[face_materials], smooth=shades.rim_size > 0
-    )
+    style, model, name = posed.style, posed.shadowed, f"{part.name} Tones"
+    used_materials, own = split_mesh.materials(model), modifiers.running(part, style.lighting)
+    # A sphere map is looked up by the normal, and so is the rim of format 1.
+    smooth = any(AuthorsLook.of(each).sphere_map for each in used_materials)
+    smooth |= not style.is_current and style.shades().rim_size > 0
+    with cut_mesh.cut(model, style, bool(own and not own.show_render)) as (source, cut, tones):
+        face_materials = (
+            split_mesh.slots(source, len(used_materials))[cut.cut_from] * style.tones + tones
+        )
+        used = np.bincount(face_materials) > 0
+        mesh = split_mesh.new(name, source, cut, (used.cumsum() - 1)[face_materials], smooth)
     slots, numbers = np.divmod(np.flatnonzero(used), style.tones)
     spare = list(filter(material_slots.is_cel, old.data.materials)) if old else []
     for slot in np.unique(slots).tolist():
@@ -214,10 +266,11 @@ def _cut(scene: Scene, part: Any, model: Any, style: CelStyle, frame: int, old: 
             mesh.materials.append(material)
     copy = objects.add_beside(scene, part, name, mesh)
     split_mesh.place(copy, model)
+    head_attributes.copy_vectors(model, copy)
     copy.hide_render = part.hide_render
     for ray in ("diffuse", "glossy", "transmission", "volume_scatter", "shadow"):
         setattr(copy, f"visible_{ray}", False)
-    if doubled_faces.modifier_of(model):
+    if doubled_faces.modifier_of(posed.lit):
         doubled_faces.separate(copy)
     edits.mark(copy)
     if old:
@@ -227,7 +280,7 @@ def _cut(scene: Scene, part: Any, model: Any, style: CelStyle, frame: int, old: 
     record = CelRecord.stamp(copy)
     record.source = part
     record.shader, record.lighting = style.shader, style.lighting
-    record.inputs = input_key(model, style).text
+    record.inputs = input_key(posed, thorough=True).text
     BakeArgs(arguments={"frame": frame}).write(record)
     if not is_cut(part):
         _hide_from_camera(part)

@@ -28,7 +28,7 @@ class HeadShader:
         self.is_in_ring = (self._ring(place, light, view) > 0) * is_hair * has_head
 
     def _of_object(self, name: str) -> Socket:
-        """An attribute of the instance, as the overlay of shadows sets it, or else of the object."""
+        """An attribute of the instance, as the overlay sets it, or else of the object."""
         return self._graph.node(
             "ShaderNodeAttribute", attribute_name=name, attribute_type="INSTANCER"
         )

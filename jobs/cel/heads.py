@@ -63,7 +63,8 @@ def release(scene: Scene, parts: Iterable[Object]) -> None:
     """Remove what `find` stored from the characters that have neither tones nor lines."""
     line_sets = holders(scene)
     for own in characters(scene, parts).values():
-        if not any(CelRecord.stored(each).shader or holders_for(each, line_sets) for each in own):
+        is_toned = any(record.shader or record.shown_as for record in map(CelRecord.stored, own))
+        if not (is_toned or any(holders_for(each, line_sets) for each in own)):
             for obj in filter(_is_editable, own):
                 head_attributes.remove_vectors(obj)
                 is_kept = head_attributes.CORRECTED in obj.data or _has_other_head(obj)
@@ -153,7 +154,8 @@ def _store(objs: Sequence[Any], head: HeadBone | None) -> None:
         start, copies = part.triangles.start, 1 + head_reader.is_mirrored(part.obj)
         regions[start : start + copies * len(stored)] = np.tile(stored, copies)
     is_face = np.isin(regions, (Region.FACE, Region.FACE_WITH_NORMALS))
-    places, spared = np.zeros(mesh.corners.shape), np.zeros(len(mesh.points))
+    places: Floats = np.zeros(mesh.corners.shape)
+    spared: Floats = np.zeros(len(mesh.points))
     if is_face.any():
         shape, is_hair = FaceShape.of(mesh, is_face), regions == Region.HAIR
         has_normals = head_regions.has_shading_normals(mesh, shape, is_face)

@@ -26,17 +26,16 @@ class ToneMeshResult(BakedResult):
 
     def input_key(self, thorough: bool) -> Task[InputKey]:
         yield from ()
-        with self._model() as model:
-            return bake.input_key(model, self._style())
+        with self._posed(with_shadows=thorough) as posed:
+            return bake.input_key(posed[self.record.source], thorough)
 
     def is_hand_edited(self) -> bool:
         return bake.is_edited(self.owner)
 
     def run(self, args: BakeArgs) -> Job:
         yield from ()
-        part, style, frame = self.record.source, self._style(), self._frame()
-        with material_slots.removing_unused(), self._model() as model:
-            bake.replace_copies(self.scene, {part: (model, style)}, frame)
+        with material_slots.removing_unused(), self._posed(with_shadows=True) as posed:
+            bake.replace_copies(self.scene, posed, self._frame())
         return Report("")
 
     def _style(self) -> Any:
@@ -46,7 +45,7 @@ class ToneMeshResult(BakedResult):
         return self.args.arguments["frame"]
 
     @contextmanager
-    def _model(self) -> Iterator[Any]:
+    def _posed(self, with_shadows: bool) -> Iterator[dict[Any, bake.PosedPart]]:
         with TempScene(self.scene) as temp_scene:
             chosen = {self.record.source: self._style()}
-            yield bake.models(bpy.context, temp_scene, chosen, self._frame())[0]
+            yield bake.models(bpy.context, temp_scene, chosen, self._frame(), with_shadows)

@@ -26,7 +26,7 @@ LEVELS, BISECTIONS = 13, 5
 _NORMAL, _HITS, _SHARE, _POLYGON = (
     f"sakuga_{name}" for name in ("normal", "hits", "share", "polygon")
 )
-_DETAIL = {"Transform": "Matrix", "Borders": "Geometry", "Follows": "Bool"}
+_DETAIL = {"Transform": "Matrix", "Borders": "Geometry"}
 
 
 def _place_and_normal(graph: GeometryGroup, transform: Socket) -> tuple[Socket, Socket]:
@@ -59,9 +59,7 @@ def _needs_detail(graph: GeometryGroup) -> NodeTree:
     given = graph.inputs(_DETAIL | {"Size": "Float", "Casts": "Bool", "Solids": "Geometry"})
     place, size = given["Transform"] @ graph.position(), given["Size"]
     reach = graph.reach(place)
-    view = graph.call(
-        shadow_rays.view(), Place=place, Reach=reach, Size=size, Follows=given["Follows"]
-    )
+    view = graph.call(shadow_rays.view(), Place=place, Reach=reach, Size=size)
     area = graph.node("GeometryNodeInputMeshFaceArea")
     # Subdividing a sliver makes it thinner as well as shorter.
     extent = reach * (area.math("SQRT") * 3 / graph.reach(graph.position())).math("MINIMUM", 1)
@@ -94,7 +92,7 @@ def _subdivided(graph: GeometryGroup) -> NodeTree:
     view = graph.call(shadow_rays.view(), Place=place)
     start = place + view * (given["Size"] * shadow_rays.SKIP)
     is_hidden = shadow_rays.ray(given["Solids"], start, view, given["Size"] * 0.3)
-    hits = graph.vector(found, found["Rim"], ~is_hidden.unless(~given["Follows"], False))
+    hits = graph.vector(found, found["Rim"], ~is_hidden.unless(view["Pixel"] < 1e-12, False))
     details = graph.passing(given, [*_DETAIL, "Size", "Casts", "Solids"])
     needs_detail = graph.call(_needs_detail(), **details)
 

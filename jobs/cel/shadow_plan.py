@@ -1,20 +1,19 @@
 """Decides which of a scene's meshes cast shadows, and which receive them and a rim."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from bpy.types import Material, Object, Scene
-from mathutils import Vector
-from mathutils.bvhtree import BVHTree
 
 from ... import properties
 from ...bridge.data import actions, addon_data, buffers, head_attributes, instances, meshes, objects
+from ...bridge.scene import world_geometry
 from ...bridge.shading import opacity
 from ...properties.cel import CelRecord
-from ...solvers.math.arrays import transformed
+from ...solvers.math.arrays import Floats, transformed
 from ..core import figure_size
 from . import doubled_faces, style_nodes
 from .style_nodes import CelStyle
@@ -83,8 +82,11 @@ class ShadowPart:
         return [*own, self.size, self.has_rim, vectors, list(self.own_materials), is_doubled]
 
 
-def parts(scene: Scene, styles: dict[Object, CelStyle | None] | None = None) -> list[ShadowPart]:
+def parts(scene: Scene, styles: Mapping[Object, CelStyle | None] | None = None) -> list[ShadowPart]:
     """Empty if nothing receives. `styles` has the receivers, if not the meshes that show tones."""
+    in_instances = styles is None
+    if not (in_instances or styles):
+        return []
     shown = [each for each in _rendered(scene) if _is_usable(each[0])]
     if styles is None:
         seen = (obj for obj, _ in shown if obj.visible_camera)
@@ -92,17 +94,22 @@ def parts(scene: Scene, styles: dict[Object, CelStyle | None] | None = None) -> 
     else:
         listed = {obj for obj, instancer in shown if instancer is None}
         shown += [(obj, None) for obj in styles if obj not in listed and _is_usable(obj)]
-    styles = {obj: style for obj, style in styles.items() if style and style.has_overlay}
+    styles = {
+        obj: style
+        for obj, style in styles.items()
+        if style and style.has_overlay and _is_usable(obj)
+    }
     if not styles:
         return []
     first = min(styles, key=lambda each: objects.rig_of(each) is None)
-    centre = first.matrix_world @ (sum(map(Vector, first.bound_box), Vector()) / 8)
+    centre = transformed(buffers.matrix(first.matrix_world), np.array(first.bound_box).mean(0))
     found = []
     for obj, instancer in shown:
-        is_toned = bool(CelRecord.stored(obj).shader)
+        is_toned = obj in styles or bool(CelRecord.stored(obj).shader)
         casts = obj.visible_shadow and (is_toned or bool(instancer) or not _encloses(obj, centre))
-        if casts or obj in styles:
-            found.append(ShadowPart(obj, instancer, styles.get(obj), casts))
+        style = styles.get(obj) if in_instances or not instancer else None
+        if casts or style:
+            found.append(ShadowPart(obj, instancer, style, casts))
     return found
 
 
@@ -119,7 +126,7 @@ def _is_usable(obj: Any) -> bool:
     return bool(len(obj.data.loops) - 2 * len(obj.data.polygons) <= MAX_TRIANGLES)
 
 
-def _encloses(obj: Any, place: Vector) -> bool:
+def _encloses(obj: Any, place: Floats) -> bool:
     """Whether the mesh has walls round the place, as a sky dome or a room has."""
     matrix = buffers.matrix(obj.matrix_world)
     box = transformed(matrix, np.array(obj.bound_box))
@@ -127,7 +134,6 @@ def _encloses(obj: Any, place: Vector) -> bool:
         return False
     own = meshes.triangles(obj.data)
     corners = np.nan_to_num(transformed(matrix, own.points))[own.corners]
-    level = corners[(corners[..., 2].min(1) <= place.z) & (corners[..., 2].max(1) >= place.z)]
-    triangles = np.arange(3 * len(level)).reshape(-1, 3)
-    tree = BVHTree.FromPolygons(level.reshape(-1, 3).tolist(), triangles.tolist())
+    level = corners[(corners[..., 2].min(1) <= place[2]) & (corners[..., 2].max(1) >= place[2])]
+    tree = world_geometry.search_tree(level)
     return sum(tree.ray_cast(place, way)[0] is not None for way in _WALLS) >= 5

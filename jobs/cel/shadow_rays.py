@@ -62,11 +62,11 @@ def to_light(given: Sockets, place: Socket) -> tuple[Socket, Socket]:
 def view(graph: GeometryGroup) -> NodeTree:
     """The direction from a `Place` to the camera, its `Distance`, and a `Pixel` there.
 
-    `Tolerance` is the reach to which a face of some `Reach` about it is subdivided. Unless that
-    `Follows` the camera, it is the same everywhere.
+    `Tolerance` is the reach to which a face of some `Reach` about it is subdivided. Without a
+    camera, it is the same everywhere.
     """
-    place, reach, size, follows = graph.inputs(
-        {"Place": "Vector", "Reach": "Float", "Size": "Float", "Follows": "Bool"}
+    place, reach, size = graph.inputs(
+        {"Place": "Vector", "Reach": "Float", "Size": "Float"}
     ).values()
     camera = camera_nodes.active(graph)
     seen, is_flat = camera.inverse() @ place, camera["Flat"]
@@ -79,14 +79,14 @@ def view(graph: GeometryGroup) -> NodeTree:
         camera.turn((seen * -1).unless(is_flat, (0, 0, 1))).unit(),
         Distance=seen.length(),
         Pixel=pixel,
-        Tolerance=finest.unless(camera["Zoom"] * follows < 1e-9, size * WITHOUT_CAMERA),
+        Tolerance=finest.unless(camera["Zoom"] < 1e-9, size * WITHOUT_CAMERA),
     )
 
 
 @shared("Sakuga Shadow Borders")
 def borders(graph: GeometryGroup) -> NodeTree:
     """Points on the borders of shadows, which are where the casters' lit silhouettes land."""
-    given = graph.inputs(LIGHT | {"Solids": "Geometry", "Size": "Float", "Follows": "Bool"})
+    given = graph.inputs(LIGHT | {"Solids": "Geometry", "Size": "Float"})
     here, skip = graph.position(), given["Size"] * SKIP
     light, distance = to_light(given, here)
     side = graph.node("GeometryNodeInputNormal")["True Normal"].dot(light).math("SIGN")
@@ -96,7 +96,7 @@ def borders(graph: GeometryGroup) -> NodeTree:
     edges = graph.capture(graph.geometry, "EDGE", span=ends[3] - ends[2])
     middles = graph.node("GeometryNodeMeshToPoints", edges, is_silhouette, mode="EDGES")
 
-    step = graph.call(view(), Place=here, Size=given["Size"], Follows=given["Follows"])["Tolerance"]
+    step = graph.call(view(), Place=here, Size=given["Size"])["Tolerance"]
     count = ((edges["span"].length() / step).clamp(0, MOST_SAMPLES) + 1).math("FLOOR")
     middles = graph.capture(middles, "POINT", count=count)
     copies = graph.node("GeometryNodeDuplicateElements", middles, Amount=middles["count"])

@@ -16,6 +16,7 @@ from ...bridge.data import actions, head_attributes, instances
 from ...bridge.nodes import camera_nodes
 from ...bridge.nodes.builder import GeometryGroup, Socket
 from ...bridge.shading import cut_out_nodes, opacity, surface_maps
+from ...bridge.user_edits import edits
 from ...solvers.cel.tones import WIDEST_RIM
 from . import doubled_faces, shadow_pieces, shadow_rays, style_settings, tone_nodes
 from .shadow_plan import ShadowPart
@@ -34,17 +35,15 @@ Finish = Callable[[GeometryGroup, ShadowPart, Socket, Socket], Socket]
 def overlay(name: str, parts: Sequence[ShadowPart]) -> NodeTree:
     """Gives each receiver's pieces as an instance, just in front of it for the scene's camera."""
     graph = GeometryGroup(name)
-    drawn = _Builder(parts, {}, follows_camera=True).joined(graph, _lifted)
+    drawn = _Builder(parts, {}).joined(graph, _lifted)
     own = graph.node("GeometryNodeObjectInfo", graph.node("GeometryNodeSelfObject"))["Transform"]
     return graph.finish(graph.moved(drawn, own.inverse()))
 
 
-def whole_meshes(
-    parts: Sequence[ShadowPart], copies: dict[Object, Object], follows_camera: bool
-) -> NodeTree:
+def whole_meshes(parts: Sequence[ShadowPart], copies: dict[Object, Object]) -> NodeTree:
     """Gives each receiver with its pieces in it, as an instance for `one_mesh`.
 
-    `copies` are read in place of the objects. If it `follows_camera`, what is near has more detail.
+    `copies` are read in place of the objects.
     """
 
     def merged(graph: GeometryGroup, part: ShadowPart, pieces: Socket, _: Socket) -> Socket:
@@ -54,7 +53,7 @@ def whole_meshes(
         return graph.store(instance, "INSTANCE", **{_PART: graph.number(parts.index(part))})
 
     graph = GeometryGroup(_NAME)
-    return graph.finish(_Builder(parts, copies, follows_camera).joined(graph, merged))
+    return graph.finish(_Builder(parts, copies).joined(graph, merged))
 
 
 def one_mesh(holder: Object, number: int) -> NodeTree:
@@ -113,14 +112,9 @@ def _style_group(style: CelStyle) -> NodeTree:
 
 
 class _Builder:
-    def __init__(
-        self, parts: Sequence[ShadowPart], copies: dict[Object, Object], follows_camera: bool
-    ) -> None:
+    def __init__(self, parts: Sequence[ShadowPart], copies: dict[Object, Object]) -> None:
         self._parts, self._copies = parts, copies
-        self._detail = {
-            "Follows": follows_camera,
-            "Size": min(each.size for each in parts if each.style),
-        }
+        self._size = min(each.size for each in parts if each.style)
         self._style_group = cache(_style_group)
 
     def joined(self, graph: GeometryGroup, finish: Finish) -> Socket:
@@ -133,7 +127,7 @@ class _Builder:
         @cache
         def borders(style: CelStyle) -> Socket:
             own = graph.call(self._style_group(style))
-            sockets = {"Light": own, "Lamp": own["Lamp"], "Solids": solids, **self._detail}
+            sockets = {"Light": own, "Lamp": own["Lamp"], "Solids": solids, "Size": self._size}
             return graph.join([]).unless(
                 own["Casts"], graph.call(shadow_rays.borders(), casters, **sockets)
             )
@@ -147,6 +141,7 @@ class _Builder:
 
     def _shown(self, graph: GeometryGroup, part: ShadowPart) -> tuple[Socket, Socket]:
         """The mesh, which is empty on frames that hide it, and its matrix to the world."""
+        graph.tree[edits.READS_ANY_OBJECT] = True
         info = graph.node("GeometryNodeObjectInfo", self._copies.get(part.obj, part.obj))
         mesh, matrix = _mesh(info), info["Transform"]
         for obj in part.hiding:
@@ -176,7 +171,7 @@ class _Builder:
             faces = cut_out_nodes.placed(
                 graph, graph.keep(mesh, "FACE", graph.has_slot(slot)), own_map
             )
-            view = graph.call(shadow_rays.view(), Place=place, **self._detail)
+            view = graph.call(shadow_rays.view(), Place=place, Size=self._size)
             found.append(
                 graph.call(cut_out_nodes.traced(), faces, own_map.image, view["Tolerance"])
             )
@@ -198,6 +193,7 @@ class _Builder:
             Light=style,
             Rim=style["Rim"] * (WIDEST_RIM * part.size * part.has_rim),
             Receives=_is_of_kind(graph, part, opacity.SOLID, opacity.CUT_OUT),
-            **sockets | self._detail | {"Size": part.size},
+            Size=part.size,
+            **sockets,
         )
         return graph.finish(finish(graph, part, pieces, matrix))

@@ -1,6 +1,6 @@
 """The overlay of cast shadows and rims: one object in a scene, which is rebuilt by itself."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import bpy
@@ -15,7 +15,7 @@ from ...properties.cel import CelRecord, CelSceneSettings, shadow_overlay
 from ...solvers.progress import Task
 from ..core.runner import Job, Report
 from ..results.bake_args import BakeArgs
-from ..results.base import BakedResult, Change
+from ..results.base import BakedResult
 from ..results.input_key import InputKey
 from . import material_slots, shadow_plan, shadow_tree
 from .shadow_plan import ShadowPart
@@ -42,10 +42,10 @@ class ShadowsResult(BakedResult):
     def has_auto_update(self) -> bool:
         return True
 
-    def is_affected_by(self, change: Change) -> bool:
-        trees = (each for each in bpy.data.node_groups if each.session_uid in change.uids)
-        has_meshes = any(obj.type != "ARMATURE" for obj in change.objects)
-        return change.affects_all or has_meshes or any(trees) or not change.objects
+    @property
+    def waits_for_render(self) -> bool:
+        obj = shadow_overlay(self.scene)
+        return obj is not None and not any(each.show_viewport for each in obj.modifiers)
 
     def input_key(self, thorough: bool) -> Task[InputKey]:
         yield from ()
@@ -64,8 +64,7 @@ def update(scene: Scene) -> None:
     if not _key(scene, parts).changed_parts(InputKey.read(settings)):
         return
     obj: Any = shadow_overlay(scene)
-    record = obj and CelRecord.stored(obj)
-    old = record and record.overlay_tree
+    old = CelRecord.stored(obj).overlay_tree if obj else None
     if parts:
         obj = obj or _add(scene)
         record = CelRecord.stamp(obj)
@@ -116,8 +115,7 @@ def add_shadowed_copies(
     temp_scene: TempScene,
     scene: Scene,
     lit: dict[Object, Object],
-    styles: dict[Object, CelStyle | None],
-    follows_camera: bool,
+    styles: Mapping[Object, CelStyle | None],
 ) -> dict[Object, Object]:
     """For each part, a temporary copy whose mesh has the fields of its shadows and its rim.
 
@@ -130,13 +128,13 @@ def add_shadowed_copies(
         obj: lit.get(obj) or temp_scene.as_rendered(obj) for obj in {part.obj for part in parts}
     }
     holder = temp_scene.add(bpy.data.meshes.new(NAME))
-    tree = shadow_tree.whole_meshes(parts, copies, follows_camera)
-    for each in edits.parts(tree):
-        temp_scene.keep(each)
+    tree = shadow_tree.whole_meshes(parts, copies)
+    temp_scene.keep_group(tree)
+    temp_scene.use_cameras()
     modifiers.attach(holder, tree, NAME)
     found = dict(lit)
     for number, part in enumerate(parts):
-        if part.style and not part.instancer:
+        if part.style:
             copy = found[part.obj] = temp_scene.add_copy(lit[part.obj])
             copy.modifiers.clear()
             modifiers.attach(copy, temp_scene.keep(shadow_tree.one_mesh(holder, number)), NAME)

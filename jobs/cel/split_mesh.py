@@ -19,13 +19,8 @@ _FIELDS = {
     "FLOAT_COLOR": ("color", 4),
     "BYTE_COLOR": ("color", 4),
 }
-_LEFT_OUT = (
-    tone_nodes.BRIGHTNESS,
-    tone_nodes.BIAS,
-    tone_nodes.PLACE,
-    "position",
-    "custom_normal",
-)
+_LEFT_OUT = ("position", "custom_normal")
+_TONE_FIELDS = (tone_nodes.BRIGHTNESS, tone_nodes.BIAS, tone_nodes.PLACE, tone_nodes.SHADOW)
 
 
 def shows_as_rendered(obj: Any) -> bool:
@@ -70,8 +65,18 @@ def normals(mesh: Mesh) -> Floats:
     return buffers.read(mesh.corner_normals, "vector", 3)
 
 
-def new(name: str, source: Any, cut: SplitMesh, face_slots: Ints, smooth: bool) -> Mesh:
-    """The cut mesh, with the source's UV maps, colours and other numbers; its normals if smooth."""
+def new(
+    name: str,
+    source: Any,
+    cut: SplitMesh,
+    face_slots: Ints,
+    smooth: bool,
+    with_fields: bool = False,
+) -> Mesh:
+    """The cut mesh, with the source's UV maps, colours and other numbers; its normals if smooth.
+
+    What tones are chosen from is carried only `with_fields`.
+    """
     mesh: Any = bpy.data.meshes.new(name)
     points = cut.points.of(meshes.points(source))
     mesh.vertices.add(len(points))
@@ -94,6 +99,7 @@ def new(name: str, source: Any, cut: SplitMesh, face_slots: Ints, smooth: bool) 
     }
     for each in source.attributes:
         wanted = each.name not in _LEFT_OUT and not each.is_internal
+        wanted &= with_fields or each.name not in _TONE_FIELDS
         if wanted and each.data_type in _FIELDS and each.domain in carry:
             field, width = _FIELDS[each.data_type]
             values = carry[each.domain](buffers.read(each.data, field, width))

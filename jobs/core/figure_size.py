@@ -17,7 +17,7 @@ def of(obj: Any) -> float:
 
     It is rounded to two digits, so that a small edit outdates nothing.
     """
-    rig = objects.rig_of(obj)
+    rig: Any = objects.rig_of(obj)
     own = [each for each in (rig.children if rig else ()) if objects.skinned_to(each) == rig]
     own = [each for each in own if each.type == "MESH" and len(each.data.vertices)]
     if rig and own:

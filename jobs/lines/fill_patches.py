@@ -6,20 +6,26 @@ from functools import cache, cached_property, partial
 from typing import Any
 
 import numpy as np
-from bpy.types import Depsgraph, Material, Mesh
+from bpy.types import Depsgraph, Material
 
-from ...bridge.data import buffers, meshes
+from ...bridge.data import buffers, head_attributes, meshes
 from ...bridge.nodes.crowd_nodes import TINT
-from ...bridge.shading import base_colour, shader_eval
+from ...bridge.shading import base_colour, shader_eval, textures
 from ...bridge.shading.expressions import Term
-from ...solvers.cel import tones
+from ...solvers.cel import head_shading, tones
+from ...solvers.cel.head_mesh import Region
 from ...solvers.cel.palette import Palette
 from ...solvers.lines.view import View
-from ...solvers.math.arrays import Floats, Ints, dot, transformed, unit
-from ..cel import cel_materials, split_mesh, tone_nodes
+from ...solvers.math.arrays import Bools, Floats, Ints, transformed, unit
+from ..cel import cel_materials, split_mesh, tone_fields, tone_nodes
+from ..cel.cel_materials import AuthorsLook
 from ..cel.style_nodes import CelStyle
+from ..cel.tone_fields import ToneFields
 
-OPACITY_STEPS = 10
+Mixer = Callable[[Floats], Floats]
+"""Interpolates values (channels, corners) at some samples."""
+
+OPACITY_STEPS, SPHERE_COLOURS = 10, 8
 TRANSLUCENT_SHARE = 0.2
 """A material with less than this of what shows half clear is a cut-out with soft edges."""
 
@@ -43,6 +49,7 @@ class FillMaterial:
     images: shader_eval.Texels
     tone: int
     """The only tone that shows, or -1."""
+    look: AuthorsLook
 
     @classmethod
     def of(
@@ -83,6 +90,7 @@ class FillMaterial:
             examples,
             images,
             cel_materials.tone_of(material),
+            AuthorsLook.of(material) if style else AuthorsLook(),
         )
 
     def tinted(self, tint: Floats | None) -> "FillMaterial":
@@ -101,11 +109,23 @@ class FillMaterial:
     def shades(self) -> tones.Shades:
         return self.style.shades() if self.style else tones.UNSHADED
 
-    @property
-    def colours(self) -> Floats:
-        """Each of the palette's colours in each tone, without and with the rim."""
-        painted = self.shades.painted(self.shown)
-        return np.stack([painted, self.shades.rimmed(painted)], -2).reshape(-1, 3)
+    @cached_property
+    def sphere(self) -> tuple[Floats, Palette] | None:
+        """The texels (3, rows, columns) of its sphere map, and the flat colours that they get."""
+        if self.look.sphere_map is None or not self.shades.author:
+            return None
+        texels = textures.thumbnail(self.look.sphere_map)[:3]
+        return texels, Palette.of(texels.reshape(3, -1), SPHERE_COLOURS)
+
+    def colours(self, region: int) -> Floats:
+        """By the sphere map's colour, the palette's, the tone, and 1 for rim plus 2 for ring."""
+        base, shades = self.shown[None], self.shades
+        if self.sphere:
+            own = self.sphere[1].colours[:, None]
+            base = base + shades.author * (own if self.look.sphere_adds else base * (own - 1))
+        painted = shades.painted(base, self.look.tints(self.examples), region)
+        ringed = shades.ringed(painted) if region == Region.HAIR else painted
+        return np.stack([painted, shades.rimmed(painted), ringed, shades.rimmed(ringed)], -2)
 
 
 def _opacity_levels(alpha: Floats) -> Ints:
@@ -113,44 +133,39 @@ def _opacity_levels(alpha: Floats) -> Ints:
 
 
 class FrameMesh:
-    """A mesh on one frame. Its arrays are (channels, corners), in camera space."""
+    """An evaluated object's mesh on one frame. Its arrays are (channels, corners)."""
 
-    def __init__(self, mesh: Mesh, matrix: Floats, view: View, is_instance: bool) -> None:
-        self._mesh, self._matrix = mesh, matrix[:3, :3]
-        self.view, self.is_mirrored = view, np.linalg.det(self._matrix) < 0
-        self.polygons = split_mesh.polygons(mesh)
-        self._world = transformed(matrix, meshes.points(mesh))
-        buffers.check_usable(mesh.name, "vertex or transform", self._world)
-        self.points = view.from_world(self._world).T.take(self.polygons.vertices, 1)
+    def __init__(self, model: Any, view: View, is_instance: bool) -> None:
+        mesh, matrix = model.data, buffers.matrix(model.matrix_world)
+        self.view, self.is_mirrored = view, np.linalg.det(matrix[:3, :3]) < 0
+        self.polygons, self.regions = split_mesh.polygons(mesh), head_attributes.regions(mesh)
+        world = transformed(matrix, meshes.points(mesh))
+        buffers.check_usable(mesh.name, "vertex or transform", world)
+        self.points = view.from_world(world).T.take(self.polygons.vertices, 1)
+        """In camera space."""
         self.layer = cache(partial(shader_eval.layer, mesh))
-        self.brightness = cache(self._brightness)
-        self._is_lit = tone_nodes.BRIGHTNESS in mesh.attributes and not is_instance
-
-    @cached_property
-    def _world_normals(self) -> Floats:
-        return unit(split_mesh.normals(self._mesh) @ np.linalg.pinv(self._matrix))
-
-    @cached_property
-    def normals(self) -> Floats:
-        return unit(self._world_normals @ self.view.to_world[:3, :3]).T
-
-    def _brightness(self, style: CelStyle | None) -> Floats:
-        """As the modifier left it, or else as the shader works it out."""
-        if self._is_lit or style is None:
-            return split_mesh.brightness(self._mesh)[None]
-        vertices = self.polygons.vertices
-        bias = np.nan_to_num(meshes.attribute(self._mesh, tone_nodes.BIAS))[vertices]
-        return (style.brightness(self._world[vertices], self._world_normals) + bias)[None]
+        self.shadow, self.rim = (
+            tone_fields.stored(mesh, name)[None] for name in (tone_nodes.SHADOW, tone_nodes.RIM)
+        )
+        by_normals = is_instance or tone_nodes.BRIGHTNESS not in mesh.attributes
+        self.fields = cache(lambda style: ToneFields(model, mesh, style, by_normals))
 
 
 @dataclass(frozen=True)
 class Patch:
-    """A mesh's triangles of one material. Its methods are shaders for the rasteriser."""
+    """A mesh's triangles of one material and region. Its methods are the rasteriser's shaders."""
 
     pose: FrameMesh
     fill: FillMaterial
     corners: Ints
     """(3, triangles)."""
+    region: int
+    fields: ToneFields | None
+    """None for a material without tones."""
+
+    @cached_property
+    def colours(self) -> Floats:
+        return self.fill.colours(self.region)
 
     def opacity(self, triangles: Ints, weights: Floats) -> Ints:
         """The opacity at those points of the triangles, from 0 to `OPACITY_STEPS`."""
@@ -159,25 +174,52 @@ class Patch:
         return np.broadcast_to(levels, triangles.shape)
 
     def colour(self, triangles: Ints, weights: Floats) -> Ints:
-        """The index into the material's `colours` at each sample."""
-        mix, pose, fill = self._mixer(triangles, weights), self.pose, self.fill
-        tone = fill.shades.tone(mix(pose.brightness(fill.style))[0])
-        tone = tone if fill.tone < 0 else np.full_like(tone, fill.tone)
-        number = 2 * tone.astype(int)
+        """The index into the flattened `colours` at each sample."""
+        mix, fill, fields = self._mixer(triangles, weights), self.fill, self.fields
+        none: Ints = np.zeros(len(triangles), int)
+        sphere = colour = tone = mark = none
         if len(fill.palette.colours) > 1:
-            base = np.broadcast_to(self._read(fill.colour, mix), weights.shape)
-            number += 2 * len(fill.shades.tints) * fill.palette.nearest(base)
-        if fill.shades.rim_size:
-            facing = dot(unit(mix(pose.normals).T), unit(pose.view.rays(mix(pose.points).T)))
-            number += (np.abs(facing) < fill.shades.rim_size) & (tone < len(fill.shades.thresholds))
-        return number
+            colour = fill.palette.nearest(
+                np.broadcast_to(self._read(fill.colour, mix), weights.shape)
+            )
+        if fields:
+            tone = self._tone(fields, mix) if fill.tone < 0 else tone + fill.tone
+            mark = ((mix(self.pose.rim)[0] > 0) & (tone == 0)) + 2 * self._is_in_ring(fields, mix)
+            if fill.sphere:
+                normals = unit(mix(fields.normals.T).T @ self.pose.view.to_world[:3, :3])
+                texels, palette = fill.sphere
+                size = np.array(texels.shape[:0:-1])
+                columns, rows = ((normals[:, :2] + 1) / 2 * size).clip(0, size - 1).astype(int).T
+                sphere = palette.nearest(texels[:, rows, columns])
+        return np.ravel_multi_index((sphere, colour, tone, mark), self.colours.shape[:-1])
 
-    def _mixer(self, triangles: Ints, weights: Floats) -> Callable[[Floats], Floats]:
-        """A function that interpolates per-corner values at those samples."""
+    def _tone(self, fields: ToneFields, mix: Mixer) -> Ints:
+        shades, brightness = self.fill.shades, mix(fields.brightness[None])[0]
+        is_shaded = mix(self.pose.shadow)[0] > 0
+        is_shaped = shades.shades_face and self.region in (Region.FACE, Region.FEATURE)
+        if is_shaped and fields.places is not None:
+            places, light = mix(fields.places.T).T, mix(fields.light.T).T
+            is_shaded |= head_shading.cheek(places, light) > 0
+            is_shaded |= (head_shading.nose(places, light) > 0) & (self.region == Region.FACE)
+        if is_shaded.any():
+            darkest = np.minimum(brightness, shades.in_shadow + mix(fields.bias[None])[0])
+            brightness = np.where(is_shaded, darkest, brightness)
+        return shades.tone(brightness).astype(int)
+
+    def _is_in_ring(self, fields: ToneFields, mix: Mixer) -> Bools | bool:
+        if self.region != Region.HAIR or fields.places is None or not self.fill.shades.ring:
+            return False
+        view = self.pose.view
+        toward = fields.in_head_space(
+            -unit(view.rays(mix(self.pose.points).T)) @ view.to_world[:3, :3].T
+        )
+        return head_shading.ring(mix(fields.places.T).T, mix(fields.light.T).T, toward) > 0
+
+    def _mixer(self, triangles: Ints, weights: Floats) -> Mixer:
         corners = self.corners.take(triangles, 1)
         return lambda values: np.array([(each.take(corners) * weights).sum(0) for each in values])
 
-    def _read(self, term: Term, mix: Callable[[Floats], Floats]) -> Floats:
+    def _read(self, term: Term, mix: Mixer) -> Floats:
         def layers(kind: str, name: str) -> Floats | None:
             values = self.pose.layer(kind, name)
             return None if values is None else mix(values)

@@ -62,9 +62,9 @@ def _draw(
     own = (each for each in line_output.hulls if LineSetSettings.stored(each).hull_of == part.obj)
     old: Any = min(own, key=lambda each: each.name, default=None)
     inks = old.data.materials[:] if old and line_output.has_old_inks else line_output.inks
-    numbers = part.inks(part.obj) + np.take(
-        line_set.ink_shifts(part), meshes.slots(part.obj.data), mode="clip"
-    )  # type: ignore[arg-type]
+    source: Any = part.obj
+    shifts = np.array(line_set.ink_shifts(part)).take(meshes.slots(source.data), mode="clip")
+    numbers = part.inks(source) + shifts
     slots = np.searchsorted(list(line_set.inks("HULL")), numbers)
     new = inverted_hull.add(line_set.scene, part, shell, inks, slots, shaping(part.obj))
     if old is None:

@@ -26,7 +26,8 @@ def add(
 ) -> Object:
     """Add a hull for the mesh.
 
-    `shell` is in its own space, `slots` has each polygon's ink, and the named `modifiers` are copied.
+    `shell` is in its own space, `slots` has each polygon's ink, and the named `modifiers` are
+    copied.
     """
     source: Any = part.obj
     hull = objects.local_copy(source)

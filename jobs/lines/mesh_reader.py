@@ -273,11 +273,11 @@ class WeldedMeshReader:
             shares = list(map(MeshReader.width_shares, self.parts, evaluated))
             widths = widths * pooled_widths(np.concatenate(shares), surface.place)
         cut, kept = self._cut(surface, order[surface.faces]), surface.kept
-        own = cut.sources
-        if cut.splits or len(own) < len(material):
-            surface = Surface.of(cut.triangles, cut.vertex_count, surface.polygons[own])
-            own = own[surface.faces]
-        traits = (each[own] for each in (material, ink, sides > 0, fronts))
+        left = cut.sources
+        if cut.splits or len(left) < len(material):
+            surface = Surface.of(cut.triangles, cut.vertex_count, surface.polygons[left])
+            left = left[surface.faces]
+        traits = material[left], ink[left], sides[left] > 0, fronts[left]
         return LineMesh(surface, *traits, places, cut.extended(widths)), kept, cut
 
     def _cut(self, surface: Surface, sources: Ints) -> CutMesh:

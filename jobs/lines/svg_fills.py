@@ -18,7 +18,7 @@ from ...solvers.lines.fills import Fill
 from ...solvers.lines.view import View
 from ...solvers.math import raster
 from ...solvers.math.arrays import Floats, Ints
-from ..cel import bake, split_mesh, targets
+from ..cel import bake, shadows, split_mesh, targets
 from . import instancers
 from .fill_patches import OPACITY_STEPS, FillMaterial, FrameMesh, Patch
 
@@ -74,10 +74,10 @@ class _Surfaces:
             [part, *(bake.copies_of(scene, [part]) if bake.is_cut(part) else [])][-1]
             for part in parts
         )
-        self._models = {
-            part: bake.add_lit_copy(temp_scene, part, targets.style_of(part)) for part in shown
-        }
-        self._temp_scene, self._owners = temp_scene, {*self._models.values(), *others}
+        styles = {part: targets.style_of(part) for part in shown}
+        lit = {part: bake.add_lit_copy(temp_scene, part, style) for part, style in styles.items()}
+        self._models = shadows.add_shadowed_copies(temp_scene, scene, lit, styles)
+        self._temp_scene, self._owners = temp_scene, {*lit.values(), *others}
         self._images = cache(partial(textures.texels, longest=LONGEST_TEXTURE))
         self._samples: dict[Any, shader_eval.Layers] = {}
         self._fills: dict[Any, FillMaterial] = {}
@@ -88,16 +88,14 @@ class _Surfaces:
             model = self._temp_scene.evaluated(temp_copy)
             if not model.hide_render and model.data.polygons:
                 bake.check_model(part, model)
-                pose = FrameMesh(
-                    model.data, buffers.matrix(model.matrix_world), view, is_instance=False
-                )
+                pose = FrameMesh(model, view, is_instance=False)
                 # Colours are sampled on the mesh at rest, or they would change from frame to frame.
                 yield from self._of(model, pose, part.data, part, part.get(TINT))
         tint_at = cache(instancers.tints)
         for owner, shown in instancers.shown(self._temp_scene, self._owners):
             if instancers.is_in_view(shown, view):
                 matrix = buffers.matrix(shown.matrix_world)
-                pose = FrameMesh(shown.data, matrix, view, is_instance=True)
+                pose = FrameMesh(shown, view, is_instance=True)
                 # The poses of a crowd's character are different meshes, with the same corners.
                 kind, tint = len(shown.data.loops), tint_at(owner)(matrix[:3, 3])
                 yield from self._of(shown, pose, shown.data, (owner.original, kind), tint)
@@ -108,6 +106,7 @@ class _Surfaces:
         """Meshes of one `kind` share their palettes, which are taken from the first `sampled`."""
         materials = split_mesh.materials(model)
         slots = split_mesh.slots(model.data, len(materials))[pose.polygons.cut_from]
+        regions = pose.regions[pose.polygons.cut_from]
         for slot in np.unique(slots).tolist():
             if outline_shells.is_shell_material(materials[slot]):
                 continue
@@ -117,8 +116,11 @@ class _Surfaces:
             if key not in self._fills:
                 graph, samples = self._temp_scene.depsgraph, self._samples[key]
                 self._fills[key] = FillMaterial.of(graph, materials[slot], samples, self._images)
-            corners = pose.polygons.triangles[slots == slot].T
-            yield Patch(pose, self._fills[key].tinted(tint), corners)
+            fill = self._fills[key].tinted(tint)
+            fields = pose.fields(fill.style) if fill.style else None
+            for region in np.unique(regions[slots == slot]).tolist():
+                corners = pose.polygons.triangles[(slots == slot) & (regions == region)].T
+                yield Patch(pose, fill, corners, region, fields)
 
 
 def _picture(
@@ -158,7 +160,7 @@ def _picture(
     depths.draw(np.flatnonzero(shown & ~has_holes))
     depths.draw(np.flatnonzero(shown & has_holes), lambda *at: opacity(*at) // OPACITY_STEPS)
 
-    tables = [patch.fill.colours for patch in patches]
+    tables = [patch.colours.reshape(-1, 3) for patch in patches]
     colours, merged = np.unique(np.concatenate(tables).round(5), axis=0, return_inverse=True)
     numbers = np.split(merged.ravel(), np.cumsum([len(table) for table in tables]))
     solid = depths.shaded(by_patch(lambda n, *at: numbers[n][patches[n].colour(*at)]), stride)

@@ -156,9 +156,9 @@ def _mark_object(obj: Any, suffix: str, source: Any) -> None:
         for ray in _RAYS:
             setattr(plain, f"visible_{ray}", False)
     if suffix in (" Lines", " Hull"):
-        line_objects.for_the_camera_only(plain)
-    if suffix == " Lines" and hasattr(plain, "cycles"):
-        plain.cycles.use_deform_motion = False
+        objects.for_the_camera_only(plain)
+    if suffix == " Lines":
+        objects.without_deformation_blur(plain)
     usual = [EditableState(each) for each in filter(None, (plain, source))]
     bpy.data.objects.remove(plain)
 

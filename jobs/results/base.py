@@ -89,6 +89,11 @@ class BakedResult(ABC):
         return False
 
     @property
+    def waits_for_render(self) -> bool:
+        """Whether only renders show it, so that Auto Update can wait for a render or a save."""
+        return False
+
+    @property
     def revision(self) -> str:
         """Changes when a bake replaces the result with another."""
         return str(self.record.inputs)

@@ -62,6 +62,8 @@ class _State:
     def __init__(self) -> None:
         self.changes = Changes()
         self.waiting: set[Any] = set()
+        self.postponed: set[Any] = set()
+        """Those that wait for a render or a save."""
         self.working_on: Any = None
         self.runner: Runner | None = None
         self.notices: list[Notice] = []
@@ -85,11 +87,11 @@ def catch_up(bakes_only: bool = False) -> None:
     """Check and bake all waiting results now, without previews. `bakes_only` skips mere checks."""
     bpy.context.view_layer.update()
     _state.runner = None
-    while result := _next(bakes_only):
+    while result := _next(bakes_only, postpones=False):
         _work_on(result, at_once=True)
 
 
-def _next(bakes_only: bool = False) -> BakedResult | None:
+def _next(bakes_only: bool = False, postpones: bool = True) -> BakedResult | None:
     """Take in the changes, and return the first result that is waiting."""
     scene = bpy.context.scene
     found = kinds.results(scene)
@@ -102,7 +104,10 @@ def _next(bakes_only: bool = False) -> BakedResult | None:
         _state.waiting |= affected
         if _state.working_on in affected:
             _state.runner = None
-    _state.waiting &= {each.identity for each in found}
+    due = (_state.waiting | _state.postponed) & {each.identity for each in found}
+    later = (each for each in found if postpones and each.identity in due and each.waits_for_render)
+    _state.postponed = {each.identity for each in later}
+    _state.waiting = due - _state.postponed
     post_notices(found)
     waiting = (each for each in found if each.identity in _state.waiting)
     return next((each for each in waiting if each.has_auto_update or not bakes_only), None)
@@ -175,7 +180,7 @@ def _tick() -> float | None:
     elif _state.has_work and _may_write() and (result := _next()):
         _work_on(result, at_once=False)
         return 0.001
-    return PAUSE if _state.has_work else None
+    return PAUSE if _state.has_work or _state.postponed else None
 
 
 def _start_timer() -> None:
@@ -200,7 +205,7 @@ def _on_update(scene: Scene, depsgraph: Depsgraph) -> None:
 
 
 def _before_file_changes(*_: Any) -> None:
-    _state.runner, _state.waiting, _state.notices = None, set(), []
+    _state.runner, _state.waiting, _state.postponed, _state.notices = None, set(), set(), []
 
 
 def _check_everything() -> None:
@@ -247,7 +252,7 @@ def _before_render(scene: Scene, *_: Any) -> None:
 
 
 def _wait_for_the_timer() -> None:
-    if _state.has_work:
+    if _state.has_work or _state.postponed:
         request = _state.render = _RenderRequest()
         if not (request.started.wait(LONGEST_START) and request.finished.wait(LONGEST_BAKE)):
             _state.render = None

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from mathutils.bvhtree import BVHTree
 
 from ..math import raster
 from ..math.arrays import Bools, Floats, Ints
@@ -71,7 +73,10 @@ class HeadMesh:
         labels = components(nodes.max() + 1, nodes[:, :2].ravel(), nodes[:, 1:].ravel())
         return np.unique(labels[nodes[:, 0]], return_inverse=True)[1]
 
-    def island_means(self, values: Floats | Bools) -> Floats:
+    def search_tree(self, chosen: Bools) -> Any:
+        return BVHTree.FromPolygons(self.points.tolist(), self.triangles[chosen].tolist())  # type: ignore[call-arg]
+
+    def island_means(self, values: Any) -> Floats:
         """For each triangle, the mean of the values over its island."""
         return (np.bincount(self.islands, values) / np.bincount(self.islands))[self.islands]
 

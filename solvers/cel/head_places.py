@@ -1,7 +1,6 @@
 """What a head's corners and vertices store, for the face's shade, the hair's ring and the lines."""
 
 import numpy as np
-from mathutils.bvhtree import BVHTree
 
 from ..math.arrays import Bools, Floats, Ints, length, smoothstep
 from .head_mesh import HeadMesh, Region
@@ -78,7 +77,7 @@ def spared(mesh: HeadMesh, shape: FaceShape, regions: Ints) -> Floats:
     is_spared = is_front & (aside < 0.8) & (shape.in_front(points) < -0.12) & (points[:, 2] < eyes)
     is_spared &= points[:, 2] > shape.chin + 0.2 * size
     if is_feature.any():
-        tree = BVHTree.FromPolygons(mesh.points.tolist(), mesh.triangles[is_feature].tolist())
+        tree = mesh.search_tree(is_feature)
         for number in np.flatnonzero(is_front & (points[:, 2] > eyes)).tolist():
             is_spared[number] = tree.find_nearest(points[number], SPARED * size)[0] is not None
     shares[skin[is_spared]] = 1

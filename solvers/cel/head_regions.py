@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from mathutils.bvhtree import BVHTree
 
 from ..math.arrays import Bools, Floats, Ints, dot, length, sum_by, unit
 from .head_mesh import PIXELS, HeadMesh, HeadView, Region
@@ -35,7 +34,7 @@ class FaceShape:
     @classmethod
     def of(cls, mesh: HeadMesh, is_skin: Bools) -> "FaceShape":
         x, _, z = mesh.corners[is_skin].reshape(-1, 3).T
-        radius = 1.05 * max(np.abs(x).max(), np.ptp(z) / 2, 1e-9)
+        radius = 1.05 * float(max(np.abs(x).max(), np.ptp(z) / 2, 1e-9))
         return cls(HeadView.of(mesh, is_skin, (z.min() + z.max()) / 2, radius))
 
     @cached_property
@@ -180,7 +179,7 @@ def _features(mesh: HeadMesh, shape: FaceShape, is_skin: Bools) -> Bools:
     is_there &= (mesh.island_means(is_there) > 0.8) & (mesh.island_means(np.abs(x)) < size)
     gaps = shape.in_front(mesh.centres)
     # At the sides of the face, a view from the front tells little about a gap.
-    skin = BVHTree.FromPolygons(mesh.points.tolist(), mesh.triangles[is_skin].tolist())
+    skin = mesh.search_tree(is_skin)
     for each in np.flatnonzero(is_there & (gaps > ON_THE_FACE)).tolist():
         gaps[each] = (skin.find_nearest(mesh.centres[each])[3] or 0) / size
     is_within, is_near = is_there & (gaps < ON_THE_FACE), gaps > -0.8

@@ -14,6 +14,9 @@ FLATNESS, SIDE_ON = 0.7, 0.02
 NOSE_ABOVE, NOSE_BELOW = 0.26, 0.05
 NOSE_THINNEST, NOSE_WIDEST = 0.008, 0.13
 """The size of the mark beside the nose, in half widths of the face."""
+NOSE_BOUNDS = np.array(
+    [(-NOSE_THINNEST - NOSE_WIDEST, -NOSE_BELOW), (NOSE_THINNEST + NOSE_WIDEST, NOSE_ABOVE)]
+)
 
 RING_HEIGHT, RING_TILT = 0.5, 0.3
 """The sine of the ring's elevation on the scalp, and how it follows that of the view."""

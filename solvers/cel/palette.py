@@ -30,7 +30,7 @@ class Palette:
     """(colours, 3), linear."""
 
     @classmethod
-    def of(cls, samples: Floats) -> "Palette":
+    def of(cls, samples: Floats, most: int = MAX_COLOURS) -> "Palette":
         """Pick the commonest colour of the samples (3, n), then the commonest unlike it, and so on.
 
         Unlike averaging, this keeps flat colours exact, and gives a small iris a colour of its own.
@@ -39,7 +39,7 @@ class Palette:
         means = sum_by(cell, samples.T, len(counts)).clip(0) / counts[:, None]
         roots = np.sqrt(means)
         chosen: list[int] = []
-        while len(chosen) < MAX_COLOURS and (not chosen or counts.max() >= MIN_SAMPLES):
+        while len(chosen) < most and (not chosen or counts.max() >= MIN_SAMPLES):
             chosen.append(int(counts.argmax()))
             counts[np.linalg.norm(roots - roots[chosen[-1]], axis=1) < LIKENESS] = 0
         return cls(means[chosen])

@@ -201,4 +201,6 @@ def _pressed(graph: GeometryGroup) -> NodeTree:
         "MINIMUM", pen["Near"] * -1.005
     )
     size = _pixel_size(z, pen)
-    return graph.finish(graph.vector(x * size, y * size, z), Shape=graph.vector(*tapered, size))
+    return graph.finish(
+        graph.vector(x * size, y * size, z), Shape=graph.vector(tapered[0], tapered[1], size)
+    )
