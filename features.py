@@ -45,6 +45,7 @@ FEATURES = (
     Feature("crowd", "Crowd", (CrowdResult,), after=("physics",)),
     Feature("lines", "Lines", (LinesResult, InstanceLinesResult), after=("cloth",)),
     Feature("cel", "Tones", (ToneMeshResult, ShadowsResult), after=("lines",)),
+    Feature("face", "Face and Hair"),
     Feature("web", "Web Page"),
 )
 """In the order of the sidebar and the menu."""

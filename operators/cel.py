@@ -13,8 +13,8 @@ class ToneOperator(OnSelection):
     tones: IntProperty(options={"SKIP_SAVE"}, **options.TONES)
     light: StringProperty(options={"SKIP_SAVE"}, **options.LIGHT)
 
-    def job_options(self, context: Context, separate: bool = False) -> targets.CelOptions:
-        chosen = targets.CelOptions(self.given("tones", None), self.light, separate)
+    def job_options(self, context: Context, **more: bool) -> targets.CelOptions:
+        chosen = targets.CelOptions(self.given("tones", None), self.light, **more)
         # Written back, so that Adjust Last Operation shows what was used.
         self.tones = targets.tones_for(context.scene, targets.parts(context), chosen)
         return chosen
@@ -36,9 +36,18 @@ class SAKUGA_OT_cel_add(ToneOperator):
         description="Do not share thresholds, colours and light with other toned objects",
         options={"SKIP_SAVE"},
     )
+    plain: BoolProperty(
+        name="Plain",
+        description="Follow the normals and tints alone: no cast shadows, face shape, ring or rim",
+        options={"SKIP_SAVE"},
+    )
 
     def job(self, context: Context) -> Report:
-        return setup.add(context, self.job_options(context, self.separate), self.bias_group)
+        return setup.add(
+            context,
+            self.job_options(context, separate=self.separate, plain=self.plain),
+            self.bias_group,
+        )
 
 
 class SAKUGA_OT_cel_bake(ToneOperator):

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from bpy.types import Context, UILayout
+from bpy.types import Context, Scene, UILayout
 
 from ..bridge.data import display, objects
 from ..jobs.cel import style_nodes, style_settings
 from ..messages import Message, Text
-from ..properties.cel import CelRecord, CelSceneSettings
-from .base import SidebarPanel, caption, fields, labelled, main_action, problem, section
+from ..properties.cel import CelRecord, CelSceneSettings, shadow_overlay
+from .base import SidebarPanel, caption, fields, hint, labelled, main_action, problem, section
 
 
 class SAKUGA_PT_cel(SidebarPanel):
@@ -36,14 +36,14 @@ class SAKUGA_PT_cel(SidebarPanel):
             problem(box, "The view transform greys these colours")
             box.operator("sakuga.cel_fix_view")
         if toned:
-            _draw_look(layout, *toned[0])
+            _draw_look(layout, scene, *toned[0])
         else:
             fields(layout, CelSceneSettings.stored(scene), "tones")
             labelled(layout).prop(CelSceneSettings.stored(scene), "light")
         layout.operator("sakuga.cel_bake", icon="MOD_BEVEL")
 
 
-def _draw_look(layout: UILayout, part: Any, style: style_nodes.CelStyle) -> None:
+def _draw_look(layout: UILayout, scene: Scene, part: Any, style: style_nodes.CelStyle) -> None:
     sockets = style.settings
 
     def setting(where: UILayout, name: str, text: Text) -> None:
@@ -65,9 +65,19 @@ def _draw_look(layout: UILayout, part: Any, style: style_nodes.CelStyle) -> None
             row.label(**caption("Lit"))
         setting(row, f"Shade {number}" if number else "Lit", "")
     setting(layout, "Richness", Message("Richness"))
+    if style.is_current:
+        setting(column := layout.column(align=True), "Author", Message("Author's Shades"))
+        setting(column, "Ring", Message("Hair Ring"))
+        setting(layout, "Clean Face", Message("Clean Face"))
+        setting(layout, "Cast Shadows", Message("Cast Shadows"))
+    else:
+        hint(layout, "Press Add Tones for cast shadows and a clean face")
     row = layout.split(factor=0.7, align=True)
     setting(row, "Rim", Message("Rim"))
     setting(row, "Rim Colour", "")
+    overlay = shadow_overlay(scene)
+    for modifier in overlay.modifiers[:1] if overlay else ():
+        layout.prop(modifier, "show_viewport", **caption("Shadows and Rim in Viewport"))
     if body := section(layout, "cel_bias", "Bias"):
         body.prop_search(CelRecord.stored(part), "bias_group", part, "vertex_groups", text="")
         setting(body, "Bias", Message("Bias"))

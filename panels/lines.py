@@ -76,8 +76,9 @@ def _meshes(context: Context, holder: Object | None) -> list[Object]:
 
 def _weight(layout: UILayout, style: Any, meshes: list[Object], method: str) -> None:
     if method != "HULL":
+        fields(layout, style, "pressure", "shrinks")
         fields(layout, style, "thinning", *["full_width_distance"] * (style.thinning > 0))
-    fields(layout, style, "author_widths")
+    fields(layout, style, "spares_features", "author_widths")
     names = [name for mesh in meshes for name in mesh.vertex_groups.keys()]
     owner = max(meshes, key=lambda mesh: (mesh.select_get(), len(mesh.vertex_groups)), default=None)
     if owner and names:

@@ -13,7 +13,10 @@ REGION = "sakuga_region"
 PLACE = "sakuga_head_place"
 """On corners: their place on the face or on the scalp."""
 SPARED = "sakuga_spared"
-"""On vertices: the share of their width that lines lose."""
+"""On vertices: the share of their width that lines lose.
+
+It is below zero at the mouth, whose lines are kept however short they are.
+"""
 RIGHT, FORWARD, UP, MIDDLE = (
     f"sakuga_head_{each}" for each in ("right", "forward", "up", "middle")
 )

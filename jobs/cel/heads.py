@@ -82,13 +82,13 @@ def found(scene: Scene, parts: Sequence[Object]) -> Iterator[None]:
         release(scene, parts)
 
 
-def reset(context: Context, parts: Sequence[Object]) -> Report:
+def reset(scene: Scene, parts: Sequence[Object]) -> Report:
     """Discard the user's corrections, and find the regions anew."""
-    own = [each for those in characters(context.scene, parts).values() for each in those]
+    own = [each for those in characters(scene, parts).values() for each in those]
     for obj in (each for each in own if objects.is_local(each.data)):
         obj.data.pop(head_attributes.CORRECTED, None)
         head_attributes.remove(obj.data)
-    find(context.scene, parts, again=True)
+    find(scene, parts, again=True)
     if not has_face(own):
         return Report(
             "Found no face: select its polygons in Edit Mode, and mark them", warning=True
@@ -97,7 +97,7 @@ def reset(context: Context, parts: Sequence[Object]) -> Report:
     return Report("Found the face, features and hair: {}", counted(count, "polygon"))
 
 
-def mark(context: Context, region: Region) -> Report:
+def mark(context: Context, name: str) -> Report:
     """Put the selected polygons of the meshes that are being edited into a region."""
     edited: list[Any] = _edited(context)
     with objects.in_object_mode(context):
@@ -106,28 +106,32 @@ def mark(context: Context, region: Region) -> Report:
             raise SakugaError("No polygons are selected: select some in Edit Mode")
         find(context.scene, edited)
         for obj, selected in zip(edited, chosen, strict=True):
-            regions = np.where(selected, region, head_attributes.regions(obj.data))
+            regions = np.where(selected, Region[name], head_attributes.regions(obj.data))
             head_attributes.store_regions(obj.data, regions)
             obj.data[head_attributes.CORRECTED] = True
         find(context.scene, edited, again=True)
     return Report("Marked {}", counted(int(sum(map(np.sum, chosen))), "polygon"))
 
 
-def select(context: Context, region: Region) -> Report:
+def select(context: Context, name: str) -> Report:
     """Select the polygons of a region in the meshes that are being edited, and no others."""
     edited, count = _edited(context), 0
     with objects.in_object_mode(context):
         find(context.scene, edited)
         for obj in edited:
             regions = head_attributes.regions(obj.data)
-            chosen = np.where(regions == Region.FACE_WITH_NORMALS, Region.FACE, regions) == region
+            chosen = (
+                np.where(regions == Region.FACE_WITH_NORMALS, Region.FACE, regions) == Region[name]
+            )
             meshes.select_polygons(obj.data, chosen)
             count += int(chosen.sum())
     return Report("Selected {}", counted(count, "polygon"))
 
 
 def _edited(context: Context) -> list[Any]:
-    edited: list[Any] = list(context.objects_in_mode) or [context.active_object]
+    edited: list[Any] = (
+        list(context.objects_in_mode) if context.mode == "EDIT_MESH" else [context.active_object]
+    )
     for obj in edited:
         objects.check_editable(obj)
         objects.check_local(obj.data)

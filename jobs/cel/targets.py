@@ -81,6 +81,19 @@ def tones_for(scene: Scene, chosen: list[Object], options: CelOptions) -> int:
 
 
 def style_for(scene: Scene, chosen: list[Object], options: CelOptions) -> CelStyle:
+    """The style for the meshes. It gets a rim with the first character that has a face."""
+    style = _fitting_style(scene, chosen, options)
+    if heads.has_face(chosen) and _first_style(chosen) is None and not style.is_plain:
+        rim, users = (
+            style.settings["Rim"],
+            (obj for obj in scene.objects if CelRecord.stored(obj).shader == style.shader),
+        )
+        if not (rim.default_value or heads.has_face(users)):
+            rim.default_value = style_settings.CHARACTER_RIM
+    return style
+
+
+def _fitting_style(scene: Scene, chosen: list[Object], options: CelOptions) -> CelStyle:
     """The style that the meshes or others in the scene have, if it fits the options; else a new
     one.
     """
@@ -98,8 +111,6 @@ def style_for(scene: Scene, chosen: list[Object], options: CelOptions) -> CelSty
             return style
     light = light or (own.settings["Light"].default_value if own else default_light(scene))
     style = style_nodes.new(tones, light, over_the_shoulder(scene.camera).tolist(), own)
-    if own is None and heads.has_face(chosen):
-        style.settings["Rim"].default_value = style_settings.CHARACTER_RIM
     for name, value in style_settings.PLAIN.items() if options.plain else ():
         style.settings[name].default_value = value
     return style

@@ -25,7 +25,7 @@ def add(line_sets: Sequence[LineSetPlan]) -> Report:
         _key(each)
     with sets.with_faces_found(line_sets):
         holders, kept = zip(*map(build, line_sets), strict=True)
-    text = Message("'{}' follows the camera", holders[0].name)
+    text = Message("'{}' follows the camera, and shows in its view", holders[0].name)
     if any("INTERSECTION" in each.line_style.types for each in line_sets):
         text = Message("{}, without intersections: generate lines for those", text)
     return output.drawing_report(text, [name for names in kept for name in names], line_sets)

@@ -119,11 +119,10 @@ class MeshReader:
         weights = (
             meshes.weights(evaluated, [group])[:, 0] if is_painted else np.ones(len(mesh.vertices))
         )
-        return (
-            weights * (1 - meshes.attribute(mesh, head_attributes.SPARED))
-            if self.spares
-            else weights
-        )
+        return weights * (1 - self.spared(evaluated))
+
+    def spared(self, evaluated: Any) -> Floats:
+        return meshes.attribute(evaluated.data, head_attributes.SPARED) * self.spares
 
     def width_shares(self, evaluated: Any) -> Floats:
         """(vertices, 2): each vertex's summed width at inked corners, and their count.
@@ -278,7 +277,9 @@ class WeldedMeshReader:
             surface = Surface.of(cut.triangles, cut.vertex_count, surface.polygons[left])
             left = left[surface.faces]
         traits = material[left], ink[left], sides[left] > 0, fronts[left]
-        return LineMesh(surface, *traits, places, cut.extended(widths)), kept, cut
+        spared = np.concatenate(list(map(MeshReader.spared, self.parts, evaluated)))[kept]
+        vital = cut.extended(spared) < 0
+        return LineMesh(surface, *traits, places, cut.extended(widths), vital), kept, cut
 
     def _cut(self, surface: Surface, sources: Ints) -> CutMesh:
         """`sources` has the number of each of the surface's triangles among those of all parts."""

@@ -12,7 +12,7 @@ NO_NOSE = 9.0
 """A height over the nose at which no mark is drawn."""
 SPARED = 0.07
 """Skin within this distance of a feature has no lines, in half widths of the face."""
-MOUTH_SPARED = 0.35
+NOSE_SPARED, MOUTH_SPARED = 0.35, -0.1
 """The share of its width that a line on the nose or the mouth loses."""
 PAINTED = 1.18
 """A highlight is this much brighter than the hair's median, in the square root of its colour."""
@@ -70,8 +70,11 @@ def spared(mesh: HeadMesh, shape: FaceShape, regions: Ints) -> Floats:
     eyes = (shape.nose or shape.chin + 0.6 * size) + 0.08 * size
     aside = np.abs(on_the_face(shape, points)[:, 0])
     is_front = points[:, 1] > 0
-    shares[skin] = MOUTH_SPARED * is_front * (1 - smoothstep(0.5, 0.9, aside))
-    shares[skin] *= points[:, 2] > shape.chin + 0.12 * size
+    shares[skin] = NOSE_SPARED * is_front * (1 - smoothstep(0.5, 0.9, aside))
+    is_over_chin = points[:, 2] > shape.chin + 0.12 * size
+    shares[skin] *= is_over_chin
+    is_mouth = is_front & is_over_chin & (aside < 0.6) & (points[:, 2] < eyes - 0.16 * size)
+    shares[skin[is_mouth]] = MOUTH_SPARED
 
     # The rims of the eyes, and the skin that lines the sockets and the mouth.
     is_spared = is_front & (aside < 0.8) & (shape.in_front(points) < -0.12) & (points[:, 2] < eyes)

@@ -42,7 +42,7 @@ def clean(lines: Segments, width: float, specks: float) -> Strokes:
     free = free_lengths(joined, width)
     # A short stroke that connects two others is a corner of the drawing, so it is kept.
     held = (free < MEET * width).all(1) & ~joined.closed & (joined.lengths > MEET * width)
-    return joined.only((joined.lengths >= specks * width) | held)
+    return joined.only(joined.are_worth_drawing(specks * width) | held)
 
 
 def free_lengths(strokes: Strokes, width: float) -> Floats:

@@ -135,4 +135,7 @@ def find(subject: CameraMesh, line_style: LineStyle, margin: float) -> Segments:
     line_mesh = subject.line_mesh
     inks = np.where(line_mesh.materials[triangles] < 0, -1, line_mesh.inks[triangles]).max(0)
     drawn = firsts[(inks[firsts] >= 0) & ends[firsts, :, 3].any(1)]
-    return Segments.seen(ends[drawn], outside[drawn], inks[drawn], subject.view, margin)
+    is_vital = np.zeros(len(drawn), bool)
+    if line_mesh.vital is not None:
+        is_vital = line_mesh.vital[line_mesh.corners[:, triangles[0, drawn]]].sum(0) > 1
+    return Segments.seen(ends[drawn], outside[drawn], inks[drawn], is_vital, subject.view, margin)

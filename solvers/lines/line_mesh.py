@@ -30,6 +30,8 @@ class LineMesh:
     """(edges, 2): the vertices of the edges that have a Freestyle mark."""
     weights: Floats
     """(vertices,): factors of the line width."""
+    vital: Bools | None = None
+    """(vertices,): where lines are kept however short they are."""
 
     @cached_property
     def corners(self) -> Ints:

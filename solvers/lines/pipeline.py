@@ -49,7 +49,7 @@ def draw(
 
     if line_style.hidden == "KEEP":
         every = chain(lines, view)
-        return inked(every.only(every.lengths >= line_style.specks * width), line_style)
+        return inked(every.only(every.are_worth_drawing(line_style.specks * width)), line_style)
 
     own = Occluders(subject.points, *subject.line_mesh.opaque_triangles)
     seen, behind_others = visibility.split(lines, others, view, cut=True)

@@ -23,16 +23,18 @@ class Segments:
     inks: Ints
     cut: Bools
     """(n, 2): whether an end was cut by another object or by clipping, and so is not tapered."""
+    is_vital: Bools
+    """(n,): whether its stroke is kept however short it is, as that of a closed mouth is."""
 
     @classmethod
     def seen(
-        cls, ends: Floats, outside: Bools, inks: Ints, view: View, margin: float
+        cls, ends: Floats, outside: Bools, inks: Ints, is_vital: Bools, view: View, margin: float
     ) -> "Segments":
         """Project edges, clipped to the near and far planes and `margin` pixels round the picture.
 
         `ends` (n, 2, 4) holds camera-space positions and width factors.
         """
-        lines = cls(ends, outside, inks, np.zeros((len(ends), 2), bool))
+        lines = cls(ends, outside, inks, np.zeros((len(ends), 2), bool), is_vital)
         lines = lines.clipped(np.stack([-view.near * 1.01 - ends[..., 2], view.far + ends[..., 2]]))
         flat = lines.ends.copy()
         flat[..., :2] = view.to_picture(lines.ends[..., :3])
@@ -51,7 +53,7 @@ class Segments:
         return len(self.ends)
 
     def __getitem__(self, which: Ints | Bools) -> "Segments":
-        return Segments(self.ends[which], self.outside[which], self.inks[which], self.cut[which])
+        return Segments(*(getattr(self, each.name)[which] for each in fields(self)))
 
     @property
     def pixels(self) -> Floats:

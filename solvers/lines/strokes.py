@@ -96,6 +96,10 @@ class Strokes:
         joined = np.flatnonzero(following >= 0)
         return np.column_stack([2 * joined + 1, 2 * following[joined]])
 
+    def are_worth_drawing(self, shortest: float) -> Bools:
+        """(strokes,): whether each is at least that many pixels long, or is vital."""
+        return (self.lengths >= shortest) | self.segments.is_vital[self.firsts]
+
     def only(self, wanted: Bools) -> "Strokes":
         return Strokes(self.segments[wanted[self.owners]], self.counts[wanted], self.closed[wanted])
 

@@ -74,6 +74,7 @@ def build(
         Shrinks=line_style.shrinks,
         Pressure=line_style.pressure,
         Specks=line_style.specks,
+        Spares=line_set.style["spares_features"],
         Taper=line_style.taper,
         Material=materials[0],
         Has_Places=has_places,

@@ -6,6 +6,7 @@ there is a gap behind the edge, so only the outer contour shows it.
 
 from bpy.types import NodeTree
 
+from ....bridge.data import head_attributes
 from ....bridge.nodes.builder import GeometryGroup, Socket, shared
 from ....bridge.shading import cut_out_nodes
 from ....solvers.lines import pressure, stroke_shape
@@ -144,6 +145,7 @@ def along(graph: GeometryGroup) -> NodeTree:
     whole = graph.node("GeometryNodeAccumulateField", span.length(), island, domain="EDGE")["Total"]
     farthest = vertices[2].xyz()[2].math("MINIMUM", vertices[3].xyz()[2])
     is_long = (whole > ends[0]["Width"] * specks) + (kind > 1.5)
+    is_long += (graph.attribute(head_attributes.SPARED) < 0) * graph.input("Spares")
     is_kept = is_long * (farthest < pen["Near"] * -1.01) * (kept[0] + kept[1] > 1e-3)
 
     # Each edge becomes a point that carries its two ends, and then a strip that carries them too.
