@@ -75,7 +75,7 @@ def _draw_look(layout: UILayout, scene: Scene, part: Any, style: style_nodes.Cel
     row = layout.split(factor=0.7, align=True)
     setting(row, "Rim", Message("Rim"))
     setting(row, "Rim Colour", "")
-    overlay = shadow_overlay(scene)
+    overlay: Any = shadow_overlay(scene)
     for modifier in overlay.modifiers[:1] if overlay else ():
         layout.prop(modifier, "show_viewport", **caption("Shadows and Rim in Viewport"))
     if body := section(layout, "cel_bias", "Bias"):

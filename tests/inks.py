@@ -16,6 +16,12 @@ PLAIN = {"hidden": "KEEP", "smooth": False, "taper": 0, "specks": 0}
 SVG = "{http://www.w3.org/2000/svg}"
 
 
+def use_plain_look():
+    """The settings that the changelog gives for even black lines."""
+    settings = {"pressure": 0, "shrinks": False, "spares_features": False, "from_material": False}
+    scenes.change(bpy.context.scene.sakuga.lines, brightness=0.15, **settings)
+
+
 def draw(method, **arguments):
     return getattr(bpy.ops.sakuga, f"lines_{method}")(**arguments)
 
@@ -40,7 +46,7 @@ def monkey(levels):
     return bpy.context.object
 
 
-def _glow(tree, output):
+def glow(tree, output):
     tree.nodes.clear()
     pictures.node(tree, output, pictures.node(tree, "ShaderNodeEmission", (1, 1, 1, 1)))
 
@@ -52,7 +58,7 @@ def rendered(samples=16, engine="CYCLES"):
             if not obj.data.materials:
                 obj.data.materials.append(pictures.material()[0])
             for material in obj.data.materials:
-                _glow(material.node_tree, "ShaderNodeOutputMaterial")
+                glow(material.node_tree, "ShaderNodeOutputMaterial")
     scenes.change(bpy.context.scene.cycles, max_bounces=0, use_adaptive_sampling=False)
     picture = pictures.render(engine, samples)
     return picture[..., 3] - picture[..., 1]

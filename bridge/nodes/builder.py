@@ -334,49 +334,6 @@ class GeometryGroup(Group):
     def moved(self, geometry: Socket, matrix: Socket) -> Socket:
         return self.node("GeometryNodeTransform", geometry, mode="MATRIX", Transform=matrix)
 
-    def triangulated(self, mesh: Socket) -> Socket:
-        """Split from each quad's first corner, as renderers do.
-
-        Blender 4.5's Triangulate can crash when it leaves faces alone, so it gets no triangles.
-        """
-        triangles = self.keep(mesh, "FACE", self.node("GeometryNodeInputMeshFaceNeighbors") < 3.5)
-        others = self.node("GeometryNodeTriangulate", triangles["Inverted"], quad_method="FIXED")
-        return self.join([triangles, others])
-
-    def with_free_normals(self, mesh: Socket) -> Socket:
-        """With its normals stored on the corners, where they outlast changes of its topology."""
-        normal = self.node("GeometryNodeInputNormal")
-        return self.node("GeometryNodeSetMeshNormal", mesh, normal, mode="FREE", domain="CORNER")
-
-    def without_vertex_groups(self, mesh: Socket, obj: Any) -> Socket:
-        """They slow down every change of topology. A wildcard removes many at once."""
-        kept = [*obj.data.attributes.keys(), "cel_", "sakuga_", "custom_normal"]
-        starts = set()
-        for name in obj.vertex_groups.keys():
-            heads = (name[:end] for end in range(1, len(name) + 1))
-            free = (
-                each
-                for each in heads
-                if not any(other.startswith(each) or each.startswith(other) for other in kept)
-            )
-            starts.add(next(free, "*"))
-        for start in sorted(each for each in starts if "*" not in each):
-            mesh = self.node(
-                "GeometryNodeRemoveAttribute", mesh, Name=f"{start}*", pattern_mode="WILDCARD"
-            )
-        return mesh
-
-    def reach(self, place: Socket) -> Socket:
-        """For each face, a bound on how far a vertex field strays from its mean over the face."""
-        return ((place.on("POINT") - place.on("FACE")).length().on("CORNER") * 1.5).on("FACE")
-
-    def has_slot(self, slot: int) -> Socket:
-        index = self.node("GeometryNodeInputMaterialIndex")
-        return self.node("ShaderNodeMath", index, slot, 0.5, operation="COMPARE")
-
-    def next_corner(self, offset: int) -> Socket:
-        return self.node("GeometryNodeOffsetCornerInFace", Offset=offset)
-
     def join(self, geometries: Iterable[Socket]) -> Socket:
         joined = self.node("GeometryNodeJoinGeometry")
         for geometry in geometries:

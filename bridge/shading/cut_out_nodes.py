@@ -2,6 +2,7 @@
 
 from bpy.types import NodeTree
 
+from ..nodes import mesh_nodes
 from ..nodes.builder import GeometryGroup, Socket, shared
 from .surface_maps import REACH, SIDE, SurfaceMap
 
@@ -27,16 +28,16 @@ def traced(graph: GeometryGroup) -> NodeTree:
     Faces near the outline are subdivided down to the `Tolerance`, a field of lengths.
     """
     image, tolerance = graph.input("Image", "Image"), graph.input("Tolerance")
-    apart = graph.triangulated(graph.node("GeometryNodeSplitEdges", graph.geometry))
+    apart = mesh_nodes.triangulated(graph, graph.node("GeometryNodeSplitEdges", graph.geometry))
     apart = graph.store(apart, "POINT", **{PLACE: graph.attribute(PLACE, "FLOAT_VECTOR")})
     place = graph.attribute(PLACE, "FLOAT_VECTOR")
     alpha = graph.node("GeometryNodeImageTexture", image, place, extension="EXTEND")["Alpha"]
-    distance, texels = (alpha - 0.5) * (2 * REACH), graph.reach(place) * SIDE
+    distance, texels = (alpha - 0.5) * (2 * REACH), mesh_nodes.reach(graph, place) * SIDE
 
     def subdivide(coarse: Socket, fine: Socket, whole: Socket) -> tuple[Socket, ...]:
         near = graph.keep(coarse, "FACE", distance.math("ABSOLUTE") < texels + 1)
         inside = graph.keep(near["Inverted"], "FACE", distance > 0)
-        is_large = (texels > FINEST) * (graph.reach(graph.position()) > tolerance)
+        is_large = (texels > FINEST) * (mesh_nodes.reach(graph, graph.position()) > tolerance)
         large = graph.keep(near, "FACE", is_large)
         return (
             graph.node("GeometryNodeSubdivideMesh", large),
@@ -45,7 +46,7 @@ def traced(graph: GeometryGroup) -> NodeTree:
         )
 
     left, fine, whole = graph.repeat(LEVELS, subdivide, apart, graph.join([]), graph.join([]))
-    fine = graph.triangulated(graph.join([left, fine]))
+    fine = mesh_nodes.triangulated(graph, graph.join([left, fine]))
     share = (distance > 0).on("POINT")
     fine = graph.keep(fine, "FACE", share > 0.1)
     crossed = graph.keep(fine, "FACE", share < 0.9)
@@ -55,7 +56,7 @@ def traced(graph: GeometryGroup) -> NodeTree:
     here = graph.position()
     triangles = graph.capture(triangles, "POINT", distance=distance)
     own, crossings, counts = triangles["distance"], [], []
-    for corner in map(graph.next_corner, (1, 2)):
+    for corner in (mesh_nodes.next_corner(graph, each) for each in (1, 2)):
         other = own.at("CORNER", corner)
         counts.append(((own > 0) - (other > 0)).math("ABSOLUTE"))
         crossings.append(here.mixed(here.at("CORNER", corner), own / (own - other)) * counts[-1])

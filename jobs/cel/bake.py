@@ -31,6 +31,7 @@ from . import (
     tone_nodes,
 )
 from .cel_materials import AuthorsLook
+from .shadow_plan import Placed
 from .style_nodes import CelStyle
 
 MAX_TRIANGLES = 3_000_000
@@ -106,8 +107,8 @@ def models(
 ) -> dict[Object, PosedPart]:
     """The viewport's meshes are used where they are equal."""
     depsgraph, scene = context.evaluated_depsgraph_get(), context.scene
-    receivers = {
-        part: style for part, style in chosen.items() if with_shadows and style.has_overlay
+    receivers: dict[Placed, CelStyle] = {
+        (part, None): style for part, style in chosen.items() if with_shadows and style.has_overlay
     }
     differs = scene.render.use_simplify or frame != scene.frame_current or receivers
     lit = {
@@ -115,7 +116,8 @@ def models(
         for part, style in chosen.items()
         if differs or not style.lights(part) or not split_mesh.shows_as_rendered(part)
     }
-    shadowed = shadows.add_shadowed_copies(temp_scene, scene, lit, receivers)
+    found = shadows.add_shadowed_copies(temp_scene, scene, lit, receivers)
+    shadowed = lit | {part: copy for (part, _), copy in found.items()}
     if lit:
         temp_scene.show(frame)
 

@@ -10,10 +10,10 @@ takes to add a node grows with the size of its group.
 
 from bpy.types import NodeTree
 
-from ...bridge.nodes import camera_nodes
+from ...bridge.nodes import camera_nodes, mesh_nodes
 from ...bridge.nodes.builder import GeometryGroup, Socket, shared
 from . import shadow_rays, tone_nodes
-from .shadow_rays import CLEARANCE, TESTS, is_face
+from .shadow_rays import CLEARANCE, TESTS, TRUE_NORMAL, is_face
 
 LEAST_CLEARANCE, MOST_CLEARANCE = 0.0003, 0.015
 """In sizes of the character. A coarse surface that is shaded smooth needs more than a flat one."""
@@ -40,17 +40,23 @@ def _prepared(graph: GeometryGroup) -> NodeTree:
         {"Transform": "Matrix", "Size": "Float", "Receives": "Bool"}
     ).values()
     normal = graph.node("GeometryNodeInputNormal")
-    mesh = graph.with_free_normals(graph.store(graph.geometry, "FACE", **{_POLYGON: graph.index()}))
+    mesh = mesh_nodes.with_free_normals(
+        graph, graph.store(graph.geometry, "FACE", **{_POLYGON: graph.index()})
+    )
     is_flat = (~graph.node("GeometryNodeInputShadeSmooth")).on("FACE")
     is_sharp = ~graph.node("GeometryNodeInputEdgeSmooth") | is_flat
     mesh = graph.node("GeometryNodeSplitEdges", graph.keep(mesh, "FACE", receives), is_sharp)
     # The shadow terminator problem: a smooth normal stands for a surface that bulges over the face.
     deviation = (normal - normal["True Normal"].on("FACE")).length()
-    bulge = (deviation * graph.reach(matrix @ graph.position()) * 0.2).on("CORNER")
+    bulge = (deviation * mesh_nodes.reach(graph, matrix @ graph.position()) * 0.2).on("CORNER")
     clearance = bulge.math("MINIMUM", size * MOST_CLEARANCE) * (is_face(graph) < 0.5)
-    in_world = graph.node("FunctionNodeTransposeMatrix", matrix.inverse()).turn(normal).unit()
-    stored = {_NORMAL: in_world.on("CORNER"), CLEARANCE: clearance + size * LEAST_CLEARANCE}
-    return graph.finish(graph.triangulated(graph.store(mesh, "POINT", **stored)))
+    to_world = graph.node("FunctionNodeTransposeMatrix", matrix.inverse())
+    stored = {
+        _NORMAL: to_world.turn(normal).unit().on("CORNER"),
+        TRUE_NORMAL: to_world.turn(normal["True Normal"]).unit().on("FACE"),
+        CLEARANCE: clearance + size * LEAST_CLEARANCE,
+    }
+    return graph.finish(mesh_nodes.triangulated(graph, graph.store(mesh, "POINT", **stored)))
 
 
 @shared("Sakuga Shadow Detail")
@@ -58,11 +64,13 @@ def _needs_detail(graph: GeometryGroup) -> NodeTree:
     """Whether a face, whose vertices have been tested, is to be subdivided."""
     given = graph.inputs(_DETAIL | {"Size": "Float", "Casts": "Bool", "Solids": "Geometry"})
     place, size = given["Transform"] @ graph.position(), given["Size"]
-    reach = graph.reach(place)
+    reach = mesh_nodes.reach(graph, place)
     view = graph.call(shadow_rays.view(), Place=place, Reach=reach, Size=size)
     area = graph.node("GeometryNodeInputMeshFaceArea")
     # Subdividing a sliver makes it thinner as well as shorter.
-    extent = reach * (area.math("SQRT") * 3 / graph.reach(graph.position())).math("MINIMUM", 1)
+    extent = reach * (area.math("SQRT") * 3 / mesh_nodes.reach(graph, graph.position())).math(
+        "MINIMUM", 1
+    )
     coarseness = extent / view["Tolerance"]
 
     shadow, rim, seen = graph.attribute(_HITS, "FLOAT_VECTOR").xyz()
@@ -122,7 +130,7 @@ def _with_border(graph: GeometryGroup) -> NodeTree:
     given = graph.inputs(TESTS | {"Transform": "Matrix", "Is Rim": "Bool"})
     shadow, rim, _ = graph.attribute(_HITS, "FLOAT_VECTOR").xyz()
     hit = shadow.unless(given["Is_Rim"], rim)
-    after, before = map(graph.next_corner, (1, 2))
+    after, before = (mesh_nodes.next_corner(graph, each) for each in (1, 2))
     crosses = [(hit - hit.at("CORNER", each)).math("ABSOLUTE") for each in (after, before)]
     lone, sign = after.unless(crosses[1], before), hit * 2 - 1
     is_beside_lone = (crosses[0] + crosses[1]).math("COMPARE", 1, 0.5)
@@ -170,11 +178,14 @@ def pieces(graph: GeometryGroup) -> NodeTree:
     )
     lit = graph.call(_subdivided(), mesh, **graph.passing(given, [*TESTS, *_DETAIL, "Threshold"]))
     touched = graph.keep(lit, "FACE", graph.attribute(_HITS, "FLOAT_VECTOR").dot((1, 1, 0)))
-    mesh, sockets = graph.triangulated(touched), graph.passing(given, [*TESTS, "Transform"])
+    mesh, sockets = (
+        mesh_nodes.triangulated(graph, touched),
+        graph.passing(given, [*TESTS, "Transform"]),
+    )
     for is_rim in (False, True):
         mesh = graph.call(_with_border(), mesh, Is_Rim=is_rim, **sockets)
     meshes = [mesh, graph.join([touched["Inverted"], lit["Unlit"]])]
-    for name in (_NORMAL, CLEARANCE, _HITS, _SHARE):
+    for name in (_NORMAL, TRUE_NORMAL, CLEARANCE, _HITS, _SHARE):
         meshes = [graph.node("GeometryNodeRemoveAttribute", each, Name=name) for each in meshes]
     return graph.finish(meshes[0], Others=meshes[1])
 
@@ -189,7 +200,12 @@ def lifted(graph: GeometryGroup) -> NodeTree:
     depth_step = (distance * distance / camera["Near"]).unless(
         camera["Flat"], camera["Far"]
     ) / 2**24
-    lift = view * ((view["Pixel"] * 0.05).math("MAXIMUM", depth_step * 4) + distance * 1e-5)
+    lift = view * (
+        (view["Pixel"] * 0.05).math(
+            "MAXIMUM", (depth_step * 4).math("MINIMUM", view["Pixel"] * 0.3)
+        )
+        + distance * 1e-5
+    )
     # The lining of a doubled face would come out in front of its cloth.
     facing = graph.node("GeometryNodeInputNormal")["True Normal"].dot(matrix.inverse().turn(view))
     mesh = graph.keep(graph.geometry, "FACE", ~(is_doubled & (facing < 0)))
@@ -216,7 +232,9 @@ def merged(graph: GeometryGroup) -> NodeTree:
         )
         return (nearest["Distance"] < 0.5) * nearest["Is Valid"]
 
-    whole = graph.keep(graph.with_free_normals(graph.geometry), "FACE", has_pieces(graph.index()))
+    whole = graph.keep(
+        mesh_nodes.with_free_normals(graph, graph.geometry), "FACE", has_pieces(graph.index())
+    )
     mesh = graph.join([whole["Inverted"], own, graph.keep(others, "FACE", has_pieces(polygon))])
     mesh = graph.node("GeometryNodeRemoveAttribute", mesh, Name=_POLYGON)
     box = graph.node("GeometryNodeBoundBox", mesh)

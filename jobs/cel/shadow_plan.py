@@ -1,6 +1,6 @@
 """Decides which of a scene's meshes cast shadows, and which receive them and a rim."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -23,6 +23,9 @@ MAX_TRIANGLES = 2_000_000
 LARGEST_RIMMED = 4
 """In human heights. A larger mesh without a rig is scenery, and has no rim."""
 _WALLS = [(np.cos(turn), np.sin(turn), 0) for turn in np.arange(8) * np.pi / 4 + 0.1]
+
+Placed = tuple[Any, Object | None]
+"""A mesh, and the collection instance that shows it if it is not seen where it stands."""
 
 
 @dataclass(frozen=True)
@@ -82,38 +85,37 @@ class ShadowPart:
         return [*own, self.size, self.has_rim, vectors, list(self.own_materials), is_doubled]
 
 
-def parts(scene: Scene, styles: Mapping[Object, CelStyle | None] | None = None) -> list[ShadowPart]:
-    """Empty if nothing receives. `styles` has the receivers, if not the meshes that show tones."""
-    in_instances = styles is None
-    if not (in_instances or styles):
+def parts(scene: Scene, chosen: Mapping[Placed, CelStyle | None] | None = None) -> list[ShadowPart]:
+    """Empty if nothing receives. The `chosen` receive in place of the meshes that show tones."""
+    if chosen is not None and not any(chosen.values()):
         return []
-    shown = [each for each in _rendered(scene) if _is_usable(each[0])]
-    if styles is None:
-        seen = (obj for obj, _ in shown if obj.visible_camera)
-        styles = {obj: style_nodes.of(CelRecord.stored(obj)) for obj in seen}
-    else:
-        listed = {obj for obj, instancer in shown if instancer is None}
-        shown += [(obj, None) for obj in styles if obj not in listed and _is_usable(obj)]
-    styles = {
-        obj: style
-        for obj, style in styles.items()
-        if style and style.has_overlay and _is_usable(obj)
-    }
+    shown = [
+        each for each in dict.fromkeys([*_rendered(scene), *(chosen or ())]) if _is_usable(each[0])
+    ]
+    chosen = shown_tones(shown) if chosen is None else chosen
+    styles = {each: style for each in shown if (style := chosen.get(each)) and style.has_overlay}
     if not styles:
         return []
-    first = min(styles, key=lambda each: objects.rig_of(each) is None)
+    first = min((obj for obj, _ in styles), key=lambda each: objects.rig_of(each) is None)
     centre = transformed(buffers.matrix(first.matrix_world), np.array(first.bound_box).mean(0))
     found = []
     for obj, instancer in shown:
-        is_toned = obj in styles or bool(CelRecord.stored(obj).shader)
+        is_toned = (obj, instancer) in styles or bool(CelRecord.stored(obj).shader)
         casts = obj.visible_shadow and (is_toned or bool(instancer) or not _encloses(obj, centre))
-        style = styles.get(obj) if in_instances or not instancer else None
+        style = styles.get((obj, instancer))
         if casts or style:
             found.append(ShadowPart(obj, instancer, style, casts))
     return found
 
 
-def _rendered(scene: Scene) -> Iterator[tuple[Any, Object | None]]:
+def shown_tones(placed: Iterable[Placed]) -> dict[Placed, CelStyle | None]:
+    """The styles of those that the camera sees."""
+    return {
+        each: style_nodes.of(CelRecord.stored(each[0])) for each in placed if each[0].visible_camera
+    }
+
+
+def _rendered(scene: Scene) -> Iterator[Placed]:
     rendered = dict.fromkeys(obj for layer in scene.view_layers for obj in objects.rendered(layer))
     for obj in rendered:
         yield obj, None

@@ -10,10 +10,12 @@ from ...bridge.nodes import camera_nodes
 from ...bridge.nodes.builder import GeometryGroup, Socket, shared
 from ...solvers.cel.head_mesh import Region
 
-SKIP, SKIP_ON_HAIR, SKIP_UNLIT = 0.003, 0.02, 0.12
-"""What is nearer than this toward the light casts no shadow.
+SKIP, SKIP_ON_HAIR = 0.003, 0.02
+"""What is nearer than this toward the light casts no shadow. Locks would speckle each other."""
+TURNED_AWAY = 0.1
+"""Where the cosine to the light is below this, a ray passes out through the body's own far side.
 
-Locks of hair would speckle each other, and a side that is turned away would shade itself.
+The normals, custom ones included, then decide where that side is shaded.
 """
 HEAD = 0.17
 """What is nearer than this to a face casts its shadow from nearly in front, as a fringe is drawn.
@@ -30,8 +32,8 @@ OFF_SCREEN = 8
 MOST_SAMPLES = 64
 FAR = 1e7
 
-CLEARANCE = "sakuga_clearance"
-"""An attribute: how far above the surface a ray starts."""
+CLEARANCE, TRUE_NORMAL = "sakuga_clearance", "sakuga_true_normal"
+"""Attributes: how far above the surface a ray starts, and the surface's own normal."""
 LIGHT = {"Light": "Vector", "Lamp": "Float"}
 """The inputs for `tone_nodes.light_source`."""
 TESTS = LIGHT | dict.fromkeys(("Casters", "Not Faces", "Solids"), "Geometry")
@@ -117,9 +119,20 @@ def _is_in_shadow(graph: GeometryGroup) -> NodeTree:
     light, distance = to_light(given, place)
     on_face, region = is_face(graph) > 0.5, graph.attribute(head_attributes.REGION)
     skip = region.math("COMPARE", Region.HAIR, 0.5) * (SKIP_ON_HAIR - SKIP) + SKIP
-    skip = skip.unless(normal.dot(light) < 0.03, SKIP_UNLIT).unless(on_face, HEAD) * size
+    skip = skip.unless(on_face, HEAD) * size
     start = place + normal * graph.attribute(CLEARANCE) + light * skip
-    far = ray(given["Casters"], start, light, (distance - skip).math("MAXIMUM", 0))
+    distance = (distance - skip).math("MAXIMUM", 0)
+    is_away = graph.attribute(TRUE_NORMAL, "FLOAT_VECTOR").dot(light) < TURNED_AWAY
+    first = ray(given["Casters"], start, light, distance)
+    leaves = (first["Hit Normal"].dot(light) > 0) * is_away * ~on_face
+    passed = first["Hit Distance"] + size * SKIP
+    second = ray(
+        given["Casters"],
+        start + light * passed,
+        light,
+        (distance - passed).math("MAXIMUM", 0) * leaves,
+    )
+    far = first.unless(leaves, second)
     slanted = (given["Forward"] + light * FRINGE_SLANT).unit()
     start = place + slanted * (size * FRINGE_SKIP)
     near = ray(given["Not_Faces"], start, slanted, size * HEAD * on_face)

@@ -13,7 +13,7 @@ from typing import Any
 from bpy.types import NodeTree, Object
 
 from ...bridge.data import actions, head_attributes, instances
-from ...bridge.nodes import camera_nodes
+from ...bridge.nodes import camera_nodes, mesh_nodes
 from ...bridge.nodes.builder import GeometryGroup, Socket
 from ...bridge.shading import cut_out_nodes, opacity, surface_maps
 from ...bridge.user_edits import edits
@@ -87,7 +87,9 @@ def _lifted(graph: GeometryGroup, part: ShadowPart, pieces: Socket, matrix: Sock
     mesh = graph.call(shadow_pieces.lifted(), pieces, matrix, is_doubled)
     # Nodes read the materials of the mesh, and not those of the object.
     if own := part.own_materials:
-        slots = mesh = graph.capture(mesh, "FACE", **{f"is {n}": graph.has_slot(n) for n in own})
+        slots = mesh = graph.capture(
+            mesh, "FACE", **{f"is {n}": mesh_nodes.has_slot(graph, n) for n in own}
+        )
         for number, material in own.items():
             mesh = graph.node("GeometryNodeSetMaterial", mesh, slots[f"is {number}"], material)
     instance = graph.node("GeometryNodeGeometryToInstance", mesh)
@@ -169,7 +171,7 @@ class _Builder:
         for slot in (number for number, kind in enumerate(part.kinds) if kind == opacity.CUT_OUT):
             own_map, place = surface_maps.cut_out(part.obj, slot), graph.position()
             faces = cut_out_nodes.placed(
-                graph, graph.keep(mesh, "FACE", graph.has_slot(slot)), own_map
+                graph, graph.keep(mesh, "FACE", mesh_nodes.has_slot(graph, slot)), own_map
             )
             view = graph.call(shadow_rays.view(), Place=place, Size=self._size)
             found.append(
@@ -188,7 +190,7 @@ class _Builder:
             ).unit()
         pieces = graph.call(
             shadow_pieces.pieces(),
-            graph.without_vertex_groups(mesh, part.obj),
+            mesh_nodes.without_vertex_groups(graph, mesh, part.obj),
             Transform=matrix,
             Light=style,
             Rim=style["Rim"] * (WIDEST_RIM * part.size * part.has_rim),

@@ -18,7 +18,7 @@ from ..results.bake_args import BakeArgs
 from ..results.base import BakedResult
 from ..results.input_key import InputKey
 from . import material_slots, shadow_plan, shadow_tree
-from .shadow_plan import ShadowPart
+from .shadow_plan import Placed, ShadowPart
 from .style_nodes import CelStyle
 
 NAME = "Cast Shadows"
@@ -79,13 +79,16 @@ def update(scene: Scene) -> None:
     edits.discard(old)
     surface_maps.remove_unused()
     if parts:
-        edits.drop_suffixes([tree])
+        edits.drop_suffixes(edits.parts(tree))
     CelSceneSettings.stamp(scene).inputs = _key(scene, parts).text
 
 
 def _add(scene: Scene) -> Object:
-    """In the scene's own collection, which no instance shows."""
-    obj: Any = bpy.data.objects.new(NAME, bpy.data.meshes.new(NAME))
+    """In the scene's own collection, which no instance shows.
+
+    It is an empty point cloud, since exporters and scripts pass over those.
+    """
+    obj: Any = bpy.data.objects.new(NAME, bpy.data.pointclouds.new(NAME))
     scene.collection.objects.link(obj)
     objects.for_the_camera_only(obj)
     objects.without_deformation_blur(obj)
@@ -115,27 +118,29 @@ def add_shadowed_copies(
     temp_scene: TempScene,
     scene: Scene,
     lit: dict[Object, Object],
-    styles: Mapping[Object, CelStyle | None],
-) -> dict[Object, Object]:
-    """For each part, a temporary copy whose mesh has the fields of its shadows and its rim.
+    styles: Mapping[Placed, CelStyle | None],
+) -> dict[Placed, Object]:
+    """For those that receive any, temporary copies whose meshes have their shadows and rims.
 
-    `lit` has their copies with tones, which are returned for parts that receive nothing.
+    `lit` has the copies that are to be read in place of meshes.
     """
     parts = shadow_plan.parts(scene, styles)
     if not parts:
-        return lit
+        return {}
     copies = {
-        obj: lit.get(obj) or temp_scene.as_rendered(obj) for obj in {part.obj for part in parts}
+        obj: lit.get(obj) or temp_scene.as_rendered(obj) for obj in {each.obj for each in parts}
     }
-    holder = temp_scene.add(bpy.data.meshes.new(NAME))
-    tree = shadow_tree.whole_meshes(parts, copies)
+    holder, tree = (
+        temp_scene.add(bpy.data.meshes.new(NAME)),
+        shadow_tree.whole_meshes(parts, copies),
+    )
     temp_scene.keep_group(tree)
     temp_scene.use_cameras()
     modifiers.attach(holder, tree, NAME)
-    found = dict(lit)
+    found = {}
     for number, part in enumerate(parts):
         if part.style:
-            copy = found[part.obj] = temp_scene.add_copy(lit[part.obj])
+            copy = found[part.obj, part.instancer] = temp_scene.add_copy(copies[part.obj])
             copy.modifiers.clear()
             modifiers.attach(copy, temp_scene.keep(shadow_tree.one_mesh(holder, number)), NAME)
     return found

@@ -34,7 +34,7 @@ def export(
             each.style["hidden"] = "REMOVE"
 
     def setup(temp_scene: TempScene) -> Callable[[View, list[LineFrame]], bytes]:
-        others = [instancers.add_copy(temp_scene, obj) for obj in _instancers(view_layer)]
+        others = {obj: instancers.add_copy(temp_scene, obj) for obj in _instancers(view_layer)}
         hiding = set(temp_scene.scene.collection.objects)
         meshes = sample.scenery(view_layer)
         paint = svg_fills.painter(scene, temp_scene, meshes, others) if with_fills else None

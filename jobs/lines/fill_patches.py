@@ -133,10 +133,10 @@ def _opacity_levels(alpha: Floats) -> Ints:
 
 
 class FrameMesh:
-    """An evaluated object's mesh on one frame. Its arrays are (channels, corners)."""
+    """A mesh in an evaluated object's place. Its arrays are (channels, corners)."""
 
-    def __init__(self, model: Any, view: View, is_instance: bool) -> None:
-        mesh, matrix = model.data, buffers.matrix(model.matrix_world)
+    def __init__(self, model: Any, mesh: Any, view: View, is_instance: bool) -> None:
+        self.mesh, matrix = mesh, buffers.matrix(model.matrix_world)
         self.view, self.is_mirrored = view, np.linalg.det(matrix[:3, :3]) < 0
         self.polygons, self.regions = split_mesh.polygons(mesh), head_attributes.regions(mesh)
         world = transformed(matrix, meshes.points(mesh))

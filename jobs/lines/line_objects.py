@@ -105,7 +105,7 @@ def play(scene: Scene, obj: Any, tree: NodeTree, inks: Sequence[Material]) -> No
     edits.mark(tree, but=INKS)
     edits.mark_data(new, but=INKS)
     merging.update(obj, new)
-    edits.drop_suffixes(each for each in edits.parts(tree) if not each.name.startswith("."))
+    edits.drop_suffixes(edits.parts(tree))
 
 
 def ride_with_cameras(scene: Scene, obj: Any) -> None:

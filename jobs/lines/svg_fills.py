@@ -1,6 +1,6 @@
 """Rasterises a frame's flat colours, and traces them into outlines for an SVG."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...bridge.animation.temp_scene import TempScene
-from ...bridge.data import buffers
+from ...bridge.data import buffers, instances
 from ...bridge.nodes.crowd_nodes import TINT
 from ...bridge.shading import outline_shells, shader_eval, textures
 from ...errors import check_size
@@ -18,7 +18,7 @@ from ...solvers.lines.fills import Fill
 from ...solvers.lines.view import View
 from ...solvers.math import raster
 from ...solvers.math.arrays import Floats, Ints
-from ..cel import bake, shadows, split_mesh, targets
+from ..cel import bake, shadow_plan, shadows, split_mesh, targets
 from . import instancers
 from .fill_patches import OPACITY_STEPS, FillMaterial, FrameMesh, Patch
 
@@ -30,11 +30,15 @@ PALETTE_SAMPLES = 60_000
 
 
 def painter(
-    scene: Scene, temp_scene: TempScene, parts: Sequence[Object], others: Sequence[Object] = ()
+    scene: Scene,
+    temp_scene: TempScene,
+    parts: Sequence[Object],
+    others: Mapping[Object, Object] = {},
 ) -> Callable[[View], list[Fill]]:
     """Add the parts to the scene, and return the function that gives one frame's fills.
 
-    `others` are copies that show only instances. The parts' own instances are filled too.
+    `others` has the copies of objects that show only instances.
+    The parts' own instances are filled too.
     """
     wide, high = scene.render.resolution_x, scene.render.resolution_y
     check_size(
@@ -67,7 +71,11 @@ class _Surfaces:
     """The meshes and instances that are painted."""
 
     def __init__(
-        self, scene: Scene, temp_scene: TempScene, parts: Sequence[Object], others: Sequence[Object]
+        self,
+        scene: Scene,
+        temp_scene: TempScene,
+        parts: Sequence[Object],
+        others: Mapping[Object, Object],
     ) -> None:
         # A cut copy shows in its source's place, with whatever has been redrawn on it.
         shown = (
@@ -76,8 +84,16 @@ class _Surfaces:
         )
         styles = {part: targets.style_of(part) for part in shown}
         lit = {part: bake.add_lit_copy(temp_scene, part, style) for part, style in styles.items()}
-        self._models = shadows.add_shadowed_copies(temp_scene, scene, lit, styles)
-        self._temp_scene, self._owners = temp_scene, {*lit.values(), *others}
+        placed = shadow_plan.shown_tones(
+            (obj, each) for each in others for obj in instances.shown_by(each)
+        )
+        placed |= {(part, None): style for part, style in styles.items()}
+        shadowed = shadows.add_shadowed_copies(temp_scene, scene, lit, placed)
+        self._models = {part: shadowed.get((part, None), copy) for part, copy in lit.items()}
+        self._in_instances = {
+            (obj, others[each]): copy for (obj, each), copy in shadowed.items() if each
+        }
+        self._temp_scene, self._owners = temp_scene, {*lit.values(), *others.values()}
         self._images = cache(partial(textures.texels, longest=LONGEST_TEXTURE))
         self._samples: dict[Any, shader_eval.Layers] = {}
         self._fills: dict[Any, FillMaterial] = {}
@@ -88,14 +104,16 @@ class _Surfaces:
             model = self._temp_scene.evaluated(temp_copy)
             if not model.hide_render and model.data.polygons:
                 bake.check_model(part, model)
-                pose = FrameMesh(model, view, is_instance=False)
+                pose = FrameMesh(model, model.data, view, is_instance=False)
                 # Colours are sampled on the mesh at rest, or they would change from frame to frame.
                 yield from self._of(model, pose, part.data, part, part.get(TINT))
         tint_at = cache(instancers.tints)
         for owner, shown in instancers.shown(self._temp_scene, self._owners):
             if instancers.is_in_view(shown, view):
                 matrix = buffers.matrix(shown.matrix_world)
-                pose = FrameMesh(shown, view, is_instance=True)
+                copy = self._in_instances.get((shown.original, owner.original))
+                mesh = self._temp_scene.evaluated(copy).data if copy else shown.data
+                pose = FrameMesh(shown, mesh, view, is_instance=True)
                 # The poses of a crowd's character are different meshes, with the same corners.
                 kind, tint = len(shown.data.loops), tint_at(owner)(matrix[:3, 3])
                 yield from self._of(shown, pose, shown.data, (owner.original, kind), tint)
@@ -105,7 +123,7 @@ class _Surfaces:
     ) -> Iterator[Patch]:
         """Meshes of one `kind` share their palettes, which are taken from the first `sampled`."""
         materials = split_mesh.materials(model)
-        slots = split_mesh.slots(model.data, len(materials))[pose.polygons.cut_from]
+        slots = split_mesh.slots(pose.mesh, len(materials))[pose.polygons.cut_from]
         regions = pose.regions[pose.polygons.cut_from]
         for slot in np.unique(slots).tolist():
             if outline_shells.is_shell_material(materials[slot]):

@@ -3,6 +3,7 @@
 from bpy.types import NodeTree
 
 from ....bridge.data import freestyle_marks, head_attributes
+from ....bridge.nodes import mesh_nodes
 from ....bridge.nodes.builder import GeometryGroup, Socket, shared
 from ....solvers.lines import pressure
 from ....solvers.lines.edges import EDGE_ON
@@ -96,17 +97,6 @@ def band(graph: GeometryGroup) -> NodeTree:
     return graph.finish(graph.store(mesh, "POINT", sakuga_thinner=graph.input("Thinner")))
 
 
-def _folds(graph: GeometryGroup) -> Socket:
-    """Whether a quad would fold over if it were split from its first corner."""
-    corners = (graph.node("GeometryNodeCornersOfFace", Sort_Index=each) for each in range(4))
-    a, b, c, d = (
-        graph.position().at("POINT", graph.node("GeometryNodeVertexOfCorner", each))
-        for each in corners
-    )
-    diagonal = c - a
-    return (b - a).cross(diagonal).dot((d - a).cross(diagonal)) > 0
-
-
 def _welded_triangles(graph: GeometryGroup, mesh: Socket, by_a_seam: Socket) -> Socket:
     """Split as renderers do: from a quad's first corner, unless that would fold it over.
 
@@ -114,7 +104,7 @@ def _welded_triangles(graph: GeometryGroup, mesh: Socket, by_a_seam: Socket) -> 
     already. So each kind of face is split apart from the others, and the weld joins them again.
     """
     sides = graph.node("GeometryNodeInputMeshFaceNeighbors")
-    mesh = graph.capture(mesh, "FACE", kind=(sides > 3.5) * (_folds(graph) + 1))
+    mesh = graph.capture(mesh, "FACE", kind=(sides > 3.5) * (mesh_nodes.folds(graph) + 1))
     kind = mesh["kind"]
     box = graph.node("GeometryNodeBoundBox", mesh)
     size = (box["Max"] - box["Min"]).length()

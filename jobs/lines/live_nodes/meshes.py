@@ -2,6 +2,7 @@
 
 from bpy.types import NodeTree
 
+from ....bridge.nodes import mesh_nodes
 from ....bridge.nodes.builder import GeometryGroup, Socket
 from ....bridge.shading import cut_out_nodes, outline_shells, surface_maps
 from ....solvers.lines.line_style import LineStyle
@@ -53,10 +54,12 @@ def of_part(line_set: LineSetPlan, part: MeshReader, line_style: LineStyle) -> N
     outlines, places = [], graph.vector()
     for number in part.cut_outs:
         own_map = surface_maps.cut_out(part.obj, number)
-        places = places.unless(graph.has_slot(number), cut_out_nodes.place_on(graph, own_map))
+        places = places.unless(
+            mesh_nodes.has_slot(graph, number), cut_out_nodes.place_on(graph, own_map)
+        )
         if line_style.types & {"BOUNDARY", "SILHOUETTE"}:
             faces = cut_out_nodes.placed(
-                graph, graph.keep(mesh, "FACE", graph.has_slot(number)), own_map
+                graph, graph.keep(mesh, "FACE", mesh_nodes.has_slot(graph, number)), own_map
             )
             faces = graph.store(
                 faces, "POINT", sakuga_thinner=thinner, sakuga_outline_ink=ink.on("FACE")
@@ -64,7 +67,7 @@ def of_part(line_set: LineSetPlan, part: MeshReader, line_style: LineStyle) -> N
             if part.widths:
                 faces = widths.applied(graph, widths.stored(graph, faces, part))
             faces = graph.moved(
-                graph.without_vertex_groups(faces, part.obj), given["Camera"].inverse()
+                mesh_nodes.without_vertex_groups(graph, faces, part.obj), given["Camera"].inverse()
             )
             traced = graph.call(
                 cut_out_nodes.traced(), faces, own_map.image, pixel * OUTLINE_PIXELS
@@ -100,5 +103,5 @@ def _ink(graph: GeometryGroup, part: MeshReader) -> Socket:
             extension="EXTEND",
         )
         number = graph.node("FunctionNodeSeparateColor", texel) * 255
-        ink = ink.unless(graph.has_slot(slot), number.math("ROUND"))
+        ink = ink.unless(mesh_nodes.has_slot(graph, slot), number.math("ROUND"))
     return ink

@@ -94,16 +94,6 @@ def test_eevee_shows_what_cycles_does(front):
     assert differing(render("EEVEE"), render()) < 0.002
 
 
-def test_the_rim_brightens_only_the_lit_edge(front):
-    pictures.light((1, 0, 0))
-    ball = pictures.ball(segments=64)
-    sakuga.cel_add()
-    plain = render()
-    set_tones(ball, Rim=0.6)
-    columns = np.flatnonzero(render()[80, :, 0] > plain[80, :, 0] + 0.01)
-    assert columns.tolist() == list(range(144, 160))  # Where x > 0.8, so facing < 0.6.
-
-
 def test_a_turned_instance_is_lit_where_it_stands(front):
     pictures.light((1, -1, 1))
     ball = pictures.ball(segments=64, location=(0, 0, 9))

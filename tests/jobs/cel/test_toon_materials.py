@@ -81,6 +81,7 @@ def drawn_from_web_data(folder):
 def assert_shown_everywhere(expected, folder):
     """In fills, web data and ink without tones; and then in a render too, with them."""
     wanted = cells(premultiplied(expected))
+    inks.use_plain_look()
     bpy.context.scene.sakuga.lines.from_material = True
     for has_tones in (False, True):
         scenes.select(bpy.data.objects["Rig"])
@@ -317,7 +318,7 @@ def test_a_material_that_cannot_be_read_is_named(tmp_path, capfd, kind):
     assert is_named(sakuga.cel_add) == is_named(sakuga.cel_bake) == (kind == "shader")
     assert is_named(sakuga.export_svg, filepath=str(tmp_path / "odd.svg"), fills=True)
     assert is_named(exports.data)
-    assert not is_named(sakuga.lines_live)
+    assert not is_named(sakuga.lines_live, colour=(0, 0, 0))
     inks.lines("Rig").sakuga.lines.from_material = True
     assert all(map(is_named, (sakuga.lines_live, sakuga.lines_generate, sakuga.lines_hull)))
 

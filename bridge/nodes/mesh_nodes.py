@@ -1,0 +1,75 @@
+"""Geometry Nodes for what several features do to a mesh."""
+
+from typing import Any
+
+from bpy.types import NodeTree
+
+from .builder import GeometryGroup, Socket, shared
+
+
+def folds(graph: GeometryGroup) -> Socket:
+    """Whether a quad would fold over if it were split from its first corner."""
+    corners = (graph.node("GeometryNodeCornersOfFace", Sort_Index=each) for each in range(4))
+    a, b, c, d = (
+        graph.position().at("POINT", graph.node("GeometryNodeVertexOfCorner", each))
+        for each in corners
+    )
+    diagonal = c - a
+    return (b - a).cross(diagonal).dot((d - a).cross(diagonal)) > 0
+
+
+def triangulated(graph: GeometryGroup, mesh: Socket) -> Socket:
+    """Split as renderers do: from a quad's first corner, unless that would fold it over."""
+    return graph.call(_triangles(), mesh)
+
+
+@shared("Sakuga Triangles")
+def _triangles(graph: GeometryGroup) -> NodeTree:
+    """Blender 4.5's Triangulate can crash when it leaves faces alone, so each kind is taken out."""
+    sides = graph.node("GeometryNodeInputMeshFaceNeighbors")
+    triangles = graph.keep(graph.geometry, "FACE", sides < 3.5)
+    folded = graph.keep(triangles["Inverted"], "FACE", folds(graph))
+    split = (
+        graph.node("GeometryNodeTriangulate", faces, quad_method=method)
+        for faces, method in ((folded["Inverted"], "FIXED"), (folded, "FIXED_ALTERNATE"))
+    )
+    return graph.finish(graph.join([triangles, *split]))
+
+
+def with_free_normals(graph: GeometryGroup, mesh: Socket) -> Socket:
+    """With its normals stored on the corners, where they outlast changes of its topology."""
+    normal = graph.node("GeometryNodeInputNormal")
+    return graph.node("GeometryNodeSetMeshNormal", mesh, normal, mode="FREE", domain="CORNER")
+
+
+def without_vertex_groups(graph: GeometryGroup, mesh: Socket, obj: Any) -> Socket:
+    """They slow down every change of topology. A wildcard removes many at once."""
+    kept = [*obj.data.attributes.keys(), "cel_", "sakuga_", "custom_normal"]
+    starts = set()
+    for name in obj.vertex_groups.keys():
+        heads = (name[:end] for end in range(1, len(name) + 1))
+        free = (
+            each
+            for each in heads
+            if not any(other.startswith(each) or each.startswith(other) for other in kept)
+        )
+        starts.add(next(free, "*"))
+    for start in sorted(each for each in starts if "*" not in each):
+        mesh = graph.node(
+            "GeometryNodeRemoveAttribute", mesh, Name=f"{start}*", pattern_mode="WILDCARD"
+        )
+    return mesh
+
+
+def reach(graph: GeometryGroup, place: Socket) -> Socket:
+    """For each face, a bound on how far a vertex field strays from its mean over the face."""
+    return ((place.on("POINT") - place.on("FACE")).length().on("CORNER") * 1.5).on("FACE")
+
+
+def has_slot(graph: GeometryGroup, slot: int) -> Socket:
+    index = graph.node("GeometryNodeInputMaterialIndex")
+    return graph.node("ShaderNodeMath", index, slot, 0.5, operation="COMPARE")
+
+
+def next_corner(graph: GeometryGroup, offset: int) -> Socket:
+    return graph.node("GeometryNodeOffsetCornerInFace", Offset=offset)

@@ -1,0 +1,256 @@
+"""Cast shadows and the rim, against where geometry puts them."""
+
+import bpy
+import inks
+import measure
+import numpy as np
+import pictures
+import portraits
+import pytest
+import scenes
+import toons
+from pictures import differing, render, set_tones
+from sakuga.jobs.update import auto_update
+
+sakuga = bpy.ops.sakuga
+SIDE = 100
+X, Y = np.meshgrid(*[(np.arange(SIDE) + 0.5) / SIDE * 4 - 2] * 2)
+Y = -Y
+TOWARD = (1, 0, 1)
+
+
+def ground(size=60, paint=None):
+    """One quad, seen from above. The light falls at 45 degrees from +X."""
+    scenes.camera((0, -1e-4, 2), size=(SIDE, SIDE), type="ORTHO", ortho_scale=4)
+    light = pictures.light(TOWARD)
+    bpy.ops.mesh.primitive_plane_add(size=size)
+    bpy.context.object.data.materials.append(paint or pictures.material(colour=(0.8,) * 3)[0])
+    return bpy.context.object, light
+
+
+def roof(**values):
+    """A square of side 1 behind the camera, whose shadow is centred on the origin."""
+    bpy.ops.mesh.primitive_plane_add(size=1, location=(3, 0, 3))
+    return scenes.change(bpy.context.object, **values)
+
+
+def tone(*objects, **arguments):
+    scenes.select(*objects)
+    sakuga.cel_add(**arguments)
+
+
+def assert_shadow(inside, picture=None, margin=0.03):
+    """`inside` is how far each pixel is inside the shadow."""
+    is_dark = (render() if picture is None else picture)[..., 1] < 0.7
+    assert is_dark[inside > margin].all()
+    assert not is_dark[inside < -margin].any()
+
+
+def square(x=X, y=Y):
+    return 0.5 - np.maximum(np.abs(x), np.abs(y))
+
+
+NOWHERE = np.full(X.shape, -1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("engine", "is_toned"), [("CYCLES", True), ("CYCLES", False), ("EEVEE", True)]
+)
+def test_a_roof_shades_exactly_its_square_of_one_large_quad(engine, is_toned):
+    tone(ground()[0], *[roof()][:is_toned])
+    assert_shadow(square(), render(engine))
+
+
+@pytest.mark.slow
+def test_a_lamps_shadow_spreads_and_what_is_beyond_the_lamp_casts_none():
+    floor, _ = ground()
+    lamp = pictures.light((6, 0, 6), "POINT")
+    roof(), roof(location=(7, 0, 7), scale=(9, 9, 9))
+    tone(floor, light=lamp.name)
+    assert_shadow(square(X / 2, Y / 2))
+
+
+@pytest.mark.slow
+def test_a_shadow_bends_over_uneven_ground():
+    floor, _ = ground()
+    bpy.data.objects.remove(floor)
+    bpy.ops.mesh.primitive_grid_add(size=6, x_subdivisions=60, y_subdivisions=60)
+    hills = bpy.context.object
+    for vertex in hills.data.vertices:
+        vertex.co.z = 0.2 * np.sin(3 * vertex.co.y)
+    hills.data.shade_smooth()
+    roof(scale=(1, 3, 1))
+    tone(hills)
+    assert_shadow(square(X - 0.2 * np.sin(3 * Y), Y / 3))
+
+
+@pytest.mark.slow
+def test_a_thin_moving_shadow_never_drops_out():
+    tone(ground()[0])
+    rod = roof(scale=(0.08, 2, 1))
+    scenes.key(rod, "location", {1: (2.5, 0, 3), 9: (3.53, 0.1, 3)})
+    for frame in range(1, 10):
+        measure.at(frame)
+        rows = (render()[..., 1] < 0.7).sum(1)
+        assert (rows[30:70] == 2).all()
+
+
+@pytest.mark.slow
+def test_a_cut_out_casts_its_outline_and_a_veil_casts_nothing():
+    floor, _ = ground()
+    paint, shader = pictures.material()
+    x, y = np.meshgrid(*[np.linspace(-1, 1, 128)] * 2)
+    image = toons.image(np.dstack([*[np.ones(x.shape)] * 3, np.hypot(x, y) < 0.8]))
+    texture = pictures.node(paint.node_tree, "ShaderNodeTexImage", image=image).node
+    paint.node_tree.links.new(texture.outputs["Alpha"], shader.inputs["Alpha"])
+    roof(scale=(3, 3, 3)).data.materials.append(paint)
+    veil, shader = pictures.material()
+    shader.inputs["Alpha"].default_value = 0.3
+    roof(location=(4, 0, 4), scale=(9, 9, 9)).data.materials.append(veil)
+    before = measure.inventory(), bpy.data.images.keys()
+    tone(floor)
+    assert_shadow(1.2 - np.hypot(X, Y), margin=0.08)
+    sakuga.cel_clear()
+    bpy.data.images.remove(bpy.data.images["Render Result"])
+    assert (measure.inventory(), bpy.data.images.keys()) == before
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("coordinates", ["Generated", "Object", "UV"])
+def test_a_texture_goes_on_under_the_shadow_of_a_linked_duplicate(coordinates):
+    paint, shader = pictures.material()
+    places = pictures.node(paint.node_tree, "ShaderNodeTexCoord").node.outputs[coordinates]
+    checks = pictures.node(
+        paint.node_tree, "ShaderNodeTexChecker", places, (1, 0, 0, 1), (0, 0, 1, 1), 13
+    )
+    paint.node_tree.links.new(checks, shader.inputs["Base Color"])
+    floor, _ = ground(5, paint)
+    floor.data.uv_layers[0].name = "map1"
+    floor.data.vertices[0].co.z = -1e-3
+    scenes.change(floor, location=(0.1, 0.2, 0), rotation_euler=(0, 0, 0.3))
+    scenes.add("Twin", floor.data, location=(0, 0, -9))
+    roof(scale=(2, 2, 2))
+    tone(floor)
+    shadowed = render()
+    set_tones(floor, Cast_Shadows=False)
+    lit = render()
+    assert 0.2 < differing(shadowed, lit) < 0.3
+    assert ((shadowed[..., 0] > 0) != (lit[..., 0] > 0)).mean() < 0.005
+
+
+@pytest.mark.slow
+def test_shadows_follow_meshes_that_are_added_hidden_instanced_and_deleted():
+    floor, _ = ground()
+    tone(floor)
+    assert_shadow(NOWHERE)
+    cover = roof()
+    assert_shadow(square())
+    cover.visible_shadow = False
+    assert_shadow(NOWHERE)
+    cover.visible_shadow = True
+    scenes.key(cover, "hide_render", {1: True, 2: False})
+    for frame, expected in ((1, NOWHERE), (2, square())):
+        measure.at(frame)
+        assert_shadow(expected)
+    roofs = bpy.data.collections.new("Roofs")
+    roofs.objects.link(cover)
+    scenes.add("More", instance_type="COLLECTION", instance_collection=roofs, location=(0, 1.3, 0))
+    assert_shadow(np.maximum(square(), square(X, Y - 1.3)))
+    bpy.data.objects.remove(cover)
+    assert_shadow(NOWHERE)
+
+
+@pytest.mark.slow
+def test_a_sky_dome_shades_nothing():
+    floor, _ = ground()
+    pictures.ball(scale=(50, 50, 50))
+    roof()
+    tone(floor)
+    assert_shadow(square())
+
+
+@pytest.mark.slow
+def test_the_viewport_has_shadows_only_when_they_are_switched_on():
+    tone(ground()[0], roof())
+    overlay = bpy.data.objects["Cast Shadows"]
+
+    def drawn():
+        auto_update.catch_up()
+        shown = bpy.context.evaluated_depsgraph_get().object_instances
+        return sum(len(each.object.data.polygons) for each in shown if each.is_instance)
+
+    assert not drawn()
+    overlay.modifiers[0].show_viewport = True
+    roof(location=(3, 1.2, 3))
+    assert drawn() and overlay.modifiers[0].show_viewport
+
+
+@pytest.mark.slow
+def test_an_appended_mesh_with_tones_gets_its_shadows(tmp_path):
+    floor, _ = ground()
+    tone(floor)
+    bpy.data.libraries.write(str(tmp_path / "set.blend"), {floor})
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(tmp_path / "set.blend")) as (_, wanted):
+        wanted.objects = ["Plane"]
+    bpy.context.scene.collection.objects.link(wanted.objects[0])
+    scenes.camera((0, -1e-4, 2), size=(SIDE, SIDE), type="ORTHO", ortho_scale=4)
+    roof()
+    assert_shadow(square())
+
+
+@pytest.mark.slow
+def test_the_cut_and_the_svg_have_the_shadow_and_the_cut_is_outdated_when_it_moves(tmp_path):
+    floor, _ = ground()
+    cover, path = roof(), tmp_path / "ground.svg"
+    tone(floor)
+    sakuga.export_svg(filepath=str(path), fills=True, width=0.01)
+    assert_shadow(square(), pictures.drawn(inks.svg_shapes(path), (SIDE, SIDE)))
+    sakuga.cel_bake()
+    assert "Cast Shadows" not in bpy.data.objects
+    assert_shadow(square())
+    cover.location.y += 1
+    sakuga.update_all()
+    assert_shadow(square(X, Y - 1))
+
+
+def test_plain_tones_have_no_overlay():
+    tone(ground()[0], roof(), plain=True)
+    assert "Cast Shadows" not in bpy.data.objects
+    assert_shadow(NOWHERE)
+
+
+@pytest.mark.slow
+def test_a_fringe_shades_the_forehead_a_chin_the_neck_and_a_roof_all_of_the_face():
+    portraits.sitter(with_hair=True)
+    pictures.light((0.3, -1, 0.8))
+    sakuga.cel_add()
+    face = portraits.part("Face")
+    shadowed = portraits.shows(render(), "Skin")
+    set_tones(face, Cast_Shadows=False)
+    lost = portraits.shows(render(), "Skin") & ~shadowed
+    brow, nose, chin = map(portraits.row_at, (1.43, 1.39, 1.335))
+    assert lost[:brow].sum() > 30 and lost[chin:].sum() > 30
+    assert not lost[nose : chin - 4, 45:75].any()
+    set_tones(face, Cast_Shadows=True)
+    roof(location=(0.6, -2, 3))
+    assert not portraits.shows(render(), "Skin").any()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", ["ball", "egg", "cube"])
+def test_the_rim_is_even_on_the_lit_side_and_floods_no_flat_face(shape):
+    scenes.camera(size=(300, 300), type="ORTHO", ortho_scale=2.2)
+    pictures.light((1, -0.3, 0))
+    if shape == "cube":
+        bpy.ops.mesh.primitive_cube_add(size=1.6, rotation=(0, 0, -0.15))
+    else:
+        pictures.ball(segments=64, scale=(1 if shape == "ball" else 0.3, 1, 1))
+    obj = bpy.context.object
+    sakuga.cel_add()
+    plain = render()
+    set_tones(obj, Rim=1)
+    is_rim = render()[..., 0] > plain[..., 0] + 0.01
+    assert not is_rim[:, :150].any()
+    assert is_rim[110:190].sum(1) == pytest.approx(1.6 / 80 / 2.2 * 300, abs=1.01)
