@@ -22,6 +22,8 @@ RIGHT, FORWARD, UP, MIDDLE = (
 )
 """Custom properties of an object: the posed head's axes, in the object's own space.
 
+They are as long as half the face is wide.
+
 Only a mesh with a Mirror modifier, whose halves store the same places, has the head's `MIDDLE`.
 """
 VECTORS = RIGHT, FORWARD, UP, MIDDLE

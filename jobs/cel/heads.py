@@ -160,8 +160,10 @@ def _store(objs: Sequence[Any], head: HeadBone | None) -> None:
     is_face = np.isin(regions, (Region.FACE, Region.FACE_WITH_NORMALS))
     places: Floats = np.zeros(mesh.corners.shape)
     spared: Floats = np.zeros(len(mesh.points))
+    half_width = 1.0
     if is_face.any():
         shape, is_hair = FaceShape.of(mesh, is_face), regions == Region.HAIR
+        half_width = shape.half_width
         has_normals = head_regions.has_shading_normals(mesh, shape, is_face)
         regions[is_face] = Region.FACE_WITH_NORMALS if has_normals else Region.FACE
         places = head_places.on_the_face(shape, mesh.corners)
@@ -172,7 +174,7 @@ def _store(objs: Sequence[Any], head: HeadBone | None) -> None:
         if _is_editable(part.obj):
             head_attributes.remove_vectors(part.obj)
             if head_attributes.are_on(part.obj.data):
-                _follow_head(part, head)
+                _follow_head(part, head, half_width)
 
 
 def _hair_places(
@@ -213,11 +215,11 @@ def _store_part(part: HeadPart, regions: Ints, places: Floats, spared: Floats) -
     head_attributes.store(mesh, of_polygons, of_corners, spared)
 
 
-def _follow_head(part: HeadPart, head: HeadBone | None) -> None:
+def _follow_head(part: HeadPart, head: HeadBone | None, half_width: float) -> None:
     """Give the object the head's axes. Drivers turn them if the rig deforms the mesh."""
     obj, from_head = part.obj, inverted(part.to_head)
     names = head_attributes.VECTORS[: 3 + head_reader.is_mirrored(obj)]
-    for name, vector in zip(names, from_head.T, strict=False):
+    for name, vector in zip(names, (from_head * (*[half_width] * 3, 1)).T, strict=False):
         head_attributes.set_vector(obj, name, vector[:3])
         if head and objects.skinned_to(obj) == head.rig:
             rest = buffers.matrix(objects.pose_bones(head.rig)[head.name].bone.matrix_local)

@@ -71,16 +71,18 @@ def _needs_detail(graph: GeometryGroup) -> NodeTree:
     extent = reach * (area.math("SQRT") * 3 / mesh_nodes.reach(graph, graph.position())).math(
         "MINIMUM", 1
     )
-    coarseness = extent / view["Tolerance"]
+    coarseness = extent / view["Tolerance"] / (view["Outside"] * (shadow_rays.OFF_SCREEN - 1) + 1)
 
     shadow, rim, seen = graph.attribute(_HITS, "FLOAT_VECTOR").xyz()
     nearest = graph.node(
         "GeometryNodeProximity", given["Borders"], target_element="POINTS", Sample_Position=place
     )
-    is_near = (nearest["Distance"] < reach + view["Tolerance"] * 0.3) * nearest["Is Valid"]
+    gap = (nearest["Distance"] / reach).unless(~nearest["Is Valid"], 9)
+    is_crossed, is_near = shadow.math("COMPARE", 0.5, 0.49), gap < 1
+    is_missed = (gap < 0.67) * (is_crossed < 0.5) * (coarseness > 1 / shadow_rays.FINER)
     on_face = is_face(graph) * given["Casts"] * (reach > size * FINEST_ON_FACE)
-    has_border = shadow.math("COMPARE", 0.5, 0.49) + is_near + on_face
-    is_wanted = has_border * (seen > 0) * (coarseness > 1)
+    has_border = is_crossed + is_near + on_face
+    is_wanted = (has_border * (coarseness > 1) + is_missed) * (seen > 0)
     return graph.finish(
         is_wanted + (has_border + rim.math("COMPARE", 0.5, 0.49)) * (coarseness > COARSER)
     )
@@ -193,7 +195,9 @@ def pieces(graph: GeometryGroup) -> NodeTree:
 @shared("Sakuga Shadow Lift")
 def lifted(graph: GeometryGroup) -> NodeTree:
     """Moves pieces toward the camera by a fraction of a pixel, so that they cover their mesh."""
-    matrix, is_doubled = graph.inputs({"Transform": "Matrix", "Doubled": "Bool"}).values()
+    matrix, is_doubled, whole = graph.inputs(
+        {"Transform": "Matrix", "Doubled": "Bool", "Whole": "Geometry"}
+    ).values()
     camera = camera_nodes.active(graph)
     view = graph.call(shadow_rays.view(), Place=matrix @ graph.position())
     distance = view["Distance"]
@@ -211,9 +215,11 @@ def lifted(graph: GeometryGroup) -> NodeTree:
     mesh = graph.keep(graph.geometry, "FACE", ~(is_doubled & (facing < 0)))
     seen_at = graph.attribute(tone_nodes.PLACE, "FLOAT_VECTOR")
     mesh = graph.store(mesh, "POINT", **{tone_nodes.PLACE: seen_at + lift})
-    return graph.finish(
-        graph.node("GeometryNodeSetPosition", mesh, Offset=matrix.inverse().turn(lift))
-    )
+    mesh = graph.node("GeometryNodeSetPosition", mesh, Offset=matrix.inverse().turn(lift))
+    # Generated texture coordinates are measured in the bounds, so those must be the `Whole` mesh's.
+    box = graph.node("GeometryNodeBoundBox", whole)
+    corners = graph.node("GeometryNodeMeshLine", 2, box["Min"], box["Max"] - box["Min"])
+    return graph.finish(graph.join([corners, mesh]))
 
 
 @shared("Sakuga Shadow Merge")

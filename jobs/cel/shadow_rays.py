@@ -17,19 +17,23 @@ TURNED_AWAY = 0.1
 
 The normals, custom ones included, then decide where that side is shaded.
 """
-HEAD = 0.17
-"""What is nearer than this to a face casts its shadow from nearly in front, as a fringe is drawn.
+HEAD = 4
+"""What is within this many half widths of a face casts its shadow from nearly in front.
 
-The true direction would throw the locks beside the face across it in stripes.
+That is how a fringe's is drawn. The true direction would throw the locks beside the face across it
+in stripes.
 """
 FRINGE_SLANT, FRINGE_SKIP = 0.9, 0.001
 RIM_GAP = 0.06
 """An edge has a rim if nothing is this near behind it."""
-PIXELS, FINEST, WITHOUT_CAMERA = 9.0, 0.002, 0.004
-"""The reach down to which faces are subdivided: in the picture, at the least, and for any view."""
+IN_PICTURE, PIXELS, FINEST, WITHOUT_CAMERA = 1 / 220, 3, 0.002, 0.004
+"""The reach down to which faces are subdivided: a share of the picture, though no less than some
+pixels or than a length; and the length for any view."""
+FINER = 3
+"""Faces whose corners all miss a thin shadow or a thin gap are subdivided this much further."""
 OFF_SCREEN = 8
 """Faces outside the picture stay this much coarser."""
-MOST_SAMPLES = 64
+MOST_SAMPLES = 400
 FAR = 1e7
 
 CLEARANCE, TRUE_NORMAL = "sakuga_clearance", "sakuga_true_normal"
@@ -38,7 +42,8 @@ LIGHT = {"Light": "Vector", "Lamp": "Float"}
 """The inputs for `tone_nodes.light_source`."""
 TESTS = LIGHT | dict.fromkeys(("Casters", "Not Faces", "Solids"), "Geometry")
 TESTS |= {"Forward": "Vector", "Size": "Float", "Casts": "Bool", "Rim": "Float"}
-"""The inputs of `tests`: what stops rays, the head's direction, and the rim's width."""
+"""The inputs of `tests`: what stops rays; the head's direction, as long as half the face is
+wide; and the rim's width."""
 
 Sockets = dict[str, Socket]
 
@@ -65,7 +70,7 @@ def view(graph: GeometryGroup) -> NodeTree:
     """The direction from a `Place` to the camera, its `Distance`, and a `Pixel` there.
 
     `Tolerance` is the reach to which a face of some `Reach` about it is subdivided. Without a
-    camera, it is the same everywhere.
+    camera, it is the same everywhere, and no face is `Outside` the picture.
     """
     place, reach, size = graph.inputs(
         {"Place": "Vector", "Reach": "Float", "Size": "Float"}
@@ -76,12 +81,17 @@ def view(graph: GeometryGroup) -> NodeTree:
     half_width = (reach - z).unless(is_flat, 1) * camera["Reach"] * 1.1 / camera["Zoom"]
     is_outside = x.math("ABSOLUTE").math("MAXIMUM", y.math("ABSOLUTE")) - reach > half_width
     pixel = (seen.length() - reach).math("MAXIMUM", 0).unless(is_flat, 1) / camera["Zoom"]
-    finest = (pixel * PIXELS).math("MAXIMUM", size * FINEST) * (is_outside * (OFF_SCREEN - 1) + 1)
+    pixels = (camera["Reach"] * 2 * IN_PICTURE).math("MAXIMUM", PIXELS)
+    has_no_camera = camera["Zoom"] < 1e-9
+    finest = (
+        (pixel * pixels).math("MAXIMUM", size * FINEST).unless(has_no_camera, size * WITHOUT_CAMERA)
+    )
     return graph.finish(
         camera.turn((seen * -1).unless(is_flat, (0, 0, 1))).unit(),
         Distance=seen.length(),
         Pixel=pixel,
-        Tolerance=finest.unless(camera["Zoom"] < 1e-9, size * WITHOUT_CAMERA),
+        Tolerance=finest,
+        Outside=is_outside.unless(has_no_camera, 0),
     )
 
 
@@ -98,7 +108,7 @@ def borders(graph: GeometryGroup) -> NodeTree:
     edges = graph.capture(graph.geometry, "EDGE", span=ends[3] - ends[2])
     middles = graph.node("GeometryNodeMeshToPoints", edges, is_silhouette, mode="EDGES")
 
-    step = graph.call(view(), Place=here, Size=given["Size"])["Tolerance"]
+    step = graph.call(view(), Place=here, Size=given["Size"])["Tolerance"] / FINER
     count = ((edges["span"].length() / step).clamp(0, MOST_SAMPLES) + 1).math("FLOOR")
     middles = graph.capture(middles, "POINT", count=count)
     copies = graph.node("GeometryNodeDuplicateElements", middles, Amount=middles["count"])
@@ -117,9 +127,10 @@ def _is_in_shadow(graph: GeometryGroup) -> NodeTree:
     given = graph.inputs(TESTS | {"Place": "Vector", "Normal": "Vector"})
     place, normal, size = given["Place"], given["Normal"], given["Size"]
     light, distance = to_light(given, place)
-    on_face, region = is_face(graph) > 0.5, graph.attribute(head_attributes.REGION)
+    head = given["Forward"].length() * HEAD
+    on_face, region = is_face(graph) * head > 0, graph.attribute(head_attributes.REGION)
     skip = region.math("COMPARE", Region.HAIR, 0.5) * (SKIP_ON_HAIR - SKIP) + SKIP
-    skip = skip.unless(on_face, HEAD) * size
+    skip = (skip * size).unless(on_face, head)
     start = place + normal * graph.attribute(CLEARANCE) + light * skip
     distance = (distance - skip).math("MAXIMUM", 0)
     is_away = graph.attribute(TRUE_NORMAL, "FLOAT_VECTOR").dot(light) < TURNED_AWAY
@@ -133,10 +144,10 @@ def _is_in_shadow(graph: GeometryGroup) -> NodeTree:
         (distance - passed).math("MAXIMUM", 0) * leaves,
     )
     far = first.unless(leaves, second)
-    slanted = (given["Forward"] + light * FRINGE_SLANT).unit()
+    slanted = (given["Forward"].unit() + light * FRINGE_SLANT).unit()
     start = place + slanted * (size * FRINGE_SKIP)
-    near = ray(given["Not_Faces"], start, slanted, size * HEAD * on_face)
-    return graph.finish(far | near.unless(given["Forward"].length() < 0.5, False))
+    near = ray(given["Not_Faces"], start, slanted, head * on_face)
+    return graph.finish(far | near.unless(head < 1e-12, False))
 
 
 @shared("Sakuga Rim Test")
@@ -145,6 +156,9 @@ def _is_in_rim(graph: GeometryGroup) -> NodeTree:
     given = graph.inputs(TESTS | {"Place": "Vector", "Normal": "Vector"})
     place, gap = given["Place"], given["Size"] * RIM_GAP
     to_camera = graph.call(view(), Place=place)
+    # A surface that is seen at a slant falls away within the rim's width, and is no gap for that.
+    facing = given["Normal"].dot(to_camera).math("ABSOLUTE").math("MAXIMUM", 1e-3)
+    gap += (given["Rim"] * 2 / facing).math("MINIMUM", gap * 5)
 
     def on_screen(direction: Socket) -> Socket:
         return direction - to_camera * direction.dot(to_camera)

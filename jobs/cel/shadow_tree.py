@@ -28,8 +28,8 @@ _NAME = ".Sakuga Shadows"
 _FROM_THE_SCENE = dict.fromkeys(("Casters", "Not Faces", "Solids", "Borders"), "Geometry")
 _PART = "sakuga_part"
 
-Finish = Callable[[GeometryGroup, ShadowPart, Socket, Socket], Socket]
-"""Takes a receiver's group, the part, its pieces and its matrix, and gives an instance."""
+Finish = Callable[[GeometryGroup, ShadowPart, Socket, Socket, Socket], Socket]
+"""Takes a receiver's group, the part, its mesh, pieces and its matrix, and gives an instance."""
 
 
 def overlay(name: str, parts: Sequence[ShadowPart]) -> NodeTree:
@@ -46,8 +46,9 @@ def whole_meshes(parts: Sequence[ShadowPart], copies: dict[Object, Object]) -> N
     `copies` are read in place of the objects.
     """
 
-    def merged(graph: GeometryGroup, part: ShadowPart, pieces: Socket, _: Socket) -> Socket:
-        whole = _mesh(graph.node("GeometryNodeObjectInfo", copies[part.obj]))
+    def merged(
+        graph: GeometryGroup, part: ShadowPart, whole: Socket, pieces: Socket, _: Socket
+    ) -> Socket:
         mesh = graph.call(shadow_pieces.merged(), whole, pieces, pieces["Others"])
         instance = graph.node("GeometryNodeGeometryToInstance", mesh)
         return graph.store(instance, "INSTANCE", **{_PART: graph.number(parts.index(part))})
@@ -65,11 +66,6 @@ def one_mesh(holder: Object, number: int) -> NodeTree:
     return graph.finish(graph.node("GeometryNodeRealizeInstances", own))
 
 
-def _mesh(info: Socket) -> Socket:
-    """Without other add-ons' outlines, which are instances."""
-    return info.graph.node("GeometryNodeSeparateComponents", info["Geometry"])
-
-
 def _is_of_kind(graph: GeometryGroup, part: ShadowPart, *kinds: str) -> Socket | bool:
     chosen = [each in kinds for each in part.kinds]
     slot = graph.node("GeometryNodeInputMaterialIndex")
@@ -82,9 +78,11 @@ def _head_vector(graph: GeometryGroup, obj: Any, name: str) -> Socket:
     return graph.vector(*obj[name])
 
 
-def _lifted(graph: GeometryGroup, part: ShadowPart, pieces: Socket, matrix: Socket) -> Socket:
+def _lifted(
+    graph: GeometryGroup, part: ShadowPart, whole: Socket, pieces: Socket, matrix: Socket
+) -> Socket:
     is_doubled = doubled_faces.modifier_of(part.obj) is not None
-    mesh = graph.call(shadow_pieces.lifted(), pieces, matrix, is_doubled)
+    mesh = graph.call(shadow_pieces.lifted(), pieces, matrix, is_doubled, whole)
     # Nodes read the materials of the mesh, and not those of the object.
     if own := part.own_materials:
         slots = mesh = graph.capture(
@@ -145,7 +143,11 @@ class _Builder:
         """The mesh, which is empty on frames that hide it, and its matrix to the world."""
         graph.tree[edits.READS_ANY_OBJECT] = True
         info = graph.node("GeometryNodeObjectInfo", self._copies.get(part.obj, part.obj))
-        mesh, matrix = _mesh(info), info["Transform"]
+        # Other add-ons' outlines are instances.
+        mesh, matrix = (
+            graph.node("GeometryNodeSeparateComponents", info["Geometry"]),
+            info["Transform"],
+        )
         for obj in part.hiding:
             mesh = mesh.unless(graph.driven("hide_render", obj), graph.join([]))
         if part.instancer:
@@ -182,15 +184,14 @@ class _Builder:
     def _receiver(self, part: ShadowPart, finish: Finish) -> NodeTree:
         graph = GeometryGroup(_NAME)
         sockets: dict[str, Any] = graph.inputs(_FROM_THE_SCENE)
-        (mesh, matrix), style = self._shown(graph, part), graph.call(self._style_group(part.style))
+        (whole, matrix), style = self._shown(graph, part), graph.call(self._style_group(part.style))
         sockets |= {name: style[name] for name in ("Lamp", "Casts", "Threshold")}
+        whole = mesh_nodes.without_vertex_groups(graph, whole, part.obj)
         if head_attributes.FORWARD in part.obj:
-            sockets["Forward"] = matrix.turn(
-                _head_vector(graph, part.obj, head_attributes.FORWARD)
-            ).unit()
+            sockets["Forward"] = matrix.turn(_head_vector(graph, part.obj, head_attributes.FORWARD))
         pieces = graph.call(
             shadow_pieces.pieces(),
-            mesh_nodes.without_vertex_groups(graph, mesh, part.obj),
+            whole,
             Transform=matrix,
             Light=style,
             Rim=style["Rim"] * (WIDEST_RIM * part.size * part.has_rim),
@@ -198,4 +199,4 @@ class _Builder:
             Size=part.size,
             **sockets,
         )
-        return graph.finish(finish(graph, part, pieces, matrix))
+        return graph.finish(finish(graph, part, whole, pieces, matrix))

@@ -50,7 +50,7 @@ def borders(picture, skin, row):
     ("path", "expected"),
     [
         (addons.APPEARANCE_MIKU, {"顔": FACE, "瞳": FEATURE, "髪": HAIR, "服": NONE}),
-        (addons.MIKU, {"材質7": FEATURE, "材質4": HAIR}),
+        (addons.MIKU, {"材質7": FEATURE, "材質2": HAIR}),
         ("unitychan/Models/unitychan.fbx", {"eye_L1": FEATURE, "mat_cheek": FEATURE, "body": NONE}),
         ("sd_unitychan/Utc_sum_humanoid.fbx", {"skin_mat": FACE, "hair_mat": HAIR}),
         ("fox.glb", {"fox_material": NONE}),
@@ -192,7 +192,7 @@ def test_hair_gets_a_ring_unless_one_is_painted_in(is_painted):
     sakuga.cel_add()
     ringed = render()
     set_tones(hair, Ring=0)
-    gains = (ringed - render())[..., :3].min(-1)
+    gains = (ringed - render())[..., :3].sum(-1)
     rows, columns = np.nonzero(gains > 0.01)
     assert gains.min() > -1e-4
     if is_painted:

@@ -73,5 +73,5 @@ def test_an_instances_lines_follow_the_set_and_go_with_it_or_with_the_instance()
     assert not (
         bpy.data.node_groups
         or "Ink" in bpy.data.materials
-        or extra.keys() & {"sakuga_has_own_lines"}
+        or "sakuga_has_own_lines" in extra
     )

@@ -1,6 +1,7 @@
 """Lines at default settings: pressure, inks from the surface, small figures and faces."""
 
 import addons
+import bmesh
 import bpy
 import inks
 import numpy as np
@@ -57,11 +58,11 @@ def test_a_line_tapers_to_its_free_ends(method):
         size=4, x_subdivisions=20, y_subdivisions=20, rotation=(np.pi / 2, 0, 0)
     )
     mesh = bpy.context.object.data
-    centres = [
-        sum((mesh.vertices[end].co for end in each.vertices), 0 * mesh.vertices[0].co) / 2
-        for each in mesh.edges
-    ]
-    scenes.mark_edges(mesh, [abs(each.y) < 1e-4 and abs(each.x) < 1.2 for each in centres])
+    bpy.ops.object.mode_set(mode="EDIT")
+    for edge in bmesh.from_edit_mesh(mesh).edges:
+        edge.select = all(abs(each.co.y) < 1e-4 and abs(each.co.x) < 1.21 for each in edge.verts)
+    bpy.ops.mesh.mark_freestyle_edge()
+    bpy.ops.object.mode_set(mode="OBJECT")
     pictures.light((0, 0, 1))
     inks.draw(method, types={"MARKED"}, **PRESSED)
     widths = inks.rendered().sum(0)
