@@ -16,11 +16,15 @@ from bpy.types import Context, PropertyGroup
 
 from ..jobs.core.runner import Job, Report
 from ..jobs.web import clips, export
+from ..jobs.web.outline import OutlineOptions
 from ..properties import web as options
 from ..properties.web import WebSettings
 from .base import JobOperator, OnFile, OnRig, rig
 
-_STORED = ("title", "timeline", "sway", "outline", "outline_colour", "texture_size")
+_STORED = (
+    *("title", "timeline", "sway", "outline", "even_width"),
+    *("one_colour", "outline_colour", "texture_size"),
+)
 
 
 class ClipName(PropertyGroup):
@@ -61,13 +65,16 @@ class SAKUGA_OT_export_web(OnRig, OnFile):
     timeline: BoolProperty(options={"SKIP_SAVE"}, **options.TIMELINE)
     sway: BoolProperty(options={"SKIP_SAVE"}, **options.SWAY)
     outline: FloatProperty(options={"SKIP_SAVE"}, **options.OUTLINE)
+    even_width: BoolProperty(options={"SKIP_SAVE"}, **options.EVEN)
+    one_colour: BoolProperty(options={"SKIP_SAVE"}, **options.ONE_COLOUR)
     outline_colour: FloatVectorProperty(options={"SKIP_SAVE"}, **options.OUTLINE_COLOUR)
     texture_size: IntProperty(options={"SKIP_SAVE"}, **options.TEXTURE_SIZE)
 
     _is_browsing = False
 
     def draw(self, context: Context | None) -> None:
-        self.draw_only("format", *_STORED)
+        shown = (name for name in _STORED if self.one_colour or name != "outline_colour")
+        self.draw_only("format", *shown)
 
     def check(self, context: Context | None) -> bool:
         """Give the file name its extension, so that the browser can warn of overwriting."""
@@ -107,13 +114,16 @@ class SAKUGA_OT_export_web(OnRig, OnFile):
             options,
             self.title,
             self.sway,
-            self.outline,
-            self.outline_colour[:],
+            OutlineOptions(self.outline, self.outline_colour[:], self.even_width, self.one_colour),
             self.texture_size,
         )
         return export.export(context.scene, context.view_layer, rig(context), chosen)
 
     def _fill(self, context: Context) -> None:
+        # The switches are settled first: once filled in, every argument counts as passed.
+        for switch, value in (("even_width", "outline"), ("one_colour", "outline_colour")):
+            if self.properties.is_property_set(value):
+                setattr(self, switch, self.given(switch, True))
         self.fill(WebSettings.of(rig(context)), *_STORED)
         is_data = self.filepath.lower().endswith(".json")
         self.format = self.given("format", "JSON" if is_data else "HTML")

@@ -62,6 +62,7 @@ class SAKUGA_PT_web(SidebarPanel):
             button(row, "web_clips_tick", {"export": True}, text="All")
             button(row, "web_clips_tick", {"export": False}, text="None")
         if body := section(layout, "web_look", "Look"):
-            fields(body, web, "outline")
-            labelled(body).prop(web, "outline_colour")
+            fields(body, web, "outline", "even_width", "one_colour")
+            if web.one_colour:
+                labelled(body).prop(web, "outline_colour")
             fields(body, web, "texture_size")

@@ -40,6 +40,8 @@ OUTLINE = described(
 OUTLINE_COLOUR = described(
     "Colour", "The outline's colour", default=(0.012, 0.008, 0.016), min=0, max=1, subtype="COLOR"
 )
+EVEN = described("Even Width", "Give the outline one width, without the pressure of lines")
+ONE_COLOUR = described("One Colour", "Ink the outline in one colour, and not as the lines are")
 TEXTURE_SIZE = described(
     "Texture Size",
     "Larger textures are scaled down to this many pixels a side",
@@ -70,6 +72,17 @@ class WebClipSettings(Settings):
     )
 
 
+def _has_colour(settings: Any) -> bool:
+    return bool(settings.is_property_set("outline_colour"))
+
+
+def _keep_colour(settings: Any, is_kept: bool) -> None:
+    if is_kept:
+        settings.outline_colour = settings.outline_colour[:]
+    else:
+        settings.property_unset("outline_colour")
+
+
 class WebSettings(Settings):
     """The settings of a rig's web page."""
 
@@ -81,6 +94,8 @@ class WebSettings(Settings):
     timeline: BoolProperty(**TIMELINE, **_STORED)
     sway: BoolProperty(**SWAY, **_STORED)
     outline: FloatProperty(**OUTLINE, **_STORED)
+    even_width: BoolProperty(**EVEN, **_STORED)
+    one_colour: BoolProperty(get=_has_colour, set=_keep_colour, options=set(), **ONE_COLOUR)
     outline_colour: FloatVectorProperty(**OUTLINE_COLOUR, **_STORED)
     texture_size: IntProperty(**TEXTURE_SIZE, **_STORED)
     active_clip: IntProperty(name="Clip", default=-1, **_STORED)

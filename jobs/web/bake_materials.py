@@ -15,18 +15,20 @@ import bpy
 import numpy as np
 from bpy.types import Material, Mesh
 
-from ...bridge.shading import base_colour, shader_eval, textures
+from ...bridge.shading import base_colour, expressions, shader_eval, textures
 from ...bridge.shading.base_colour import BaseColour
 from ...bridge.shading.expressions import MixExpression
 from ...bridge.shading.shader_eval import Layers, Lookup
 from ...solvers.math.arrays import Floats, Ints
-from ...solvers.web.model import ExportedMaterial, ExportedTexture
+from ...solvers.web.model import ExportedMaterial, ExportedShade, ExportedSphere, ExportedTexture
 from ..cel import cel_materials
+from ..cel.cel_materials import AuthorsLook
 from .keyed_colours import KeyedColour
 
 LARGEST_PNG = 1_000_000
 """Bytes. A texture that needs more is no flat paint, and is stored as WebP."""
 WEBP_QUALITY = 92
+LONGEST_SPHERE = 256
 SOLID, CLEAR = 0.99, 0.01
 _EXTENSIONS = {"REPEAT": "repeat", "MIRROR": "mirror-repeat"}
 _WRAPS: dict[str, Callable[[Floats], Floats]] = {
@@ -49,6 +51,7 @@ class MaterialBaker:
     def __init__(self, longest: int, ignores_alpha: bool = False) -> None:
         self._longest, self._ignores_alpha = longest, ignores_alpha
         self._baked: dict[tuple[Any, ...], _Baked] = {}
+        self._spheres: dict[Any, ExportedTexture] = {}
         self.mixing_maps: list[str] = []
         """Materials with images on different UV maps or mappings."""
         self._keyed: dict[Material | None, KeyedColour | None] = {}
@@ -69,12 +72,13 @@ class MaterialBaker:
             self._keyed[material] = None if self._ignores_alpha else KeyedColour.of(material)
         keyed = self._keyed[material]
         with keyed.steady() if keyed else nullcontext(material) as steady:
-            return self._converted(material, base_colour.of(steady), mesh, corners)
+            return self._converted(material, steady, mesh, corners)
 
     def _converted(
-        self, material: Material | None, paint: BaseColour, mesh: Mesh, corners: Ints
+        self, material: Material | None, steady: Material | None, mesh: Mesh, corners: Ints
     ) -> tuple[ExportedMaterial, Floats, Floats] | None:
         name, keyed = material.name if material else "", self._keyed[material]
+        paint, look = base_colour.of(steady), AuthorsLook.of(steady)
         paint = BaseColour(paint.colour) if self._ignores_alpha else paint
 
         @cache
@@ -100,17 +104,57 @@ class MaterialBaker:
             # The texture has the material's constant factors already.
             constant = _rgba(paint, _no_layers, lambda _: _WHITE, _white)
             colours = np.divide(colours, constant, np.ones_like(colours), where=constant > 1e-6)
-            key = material, *((node.name, node.image) for node in nodes)
-            if key not in self._baked:
-                self._baked[key] = self._bake(paint, nodes)
-            texture, alphas = self._baked[key]
+            texture, alphas = self._bake_once((material, "lit"), paint, nodes)
         if alphas.max() * colours[3].max() < CLEAR:
             return None
         alpha = "blend" if keyed and keyed.fades else _alpha_mode(alphas, colours[3])
-        exported = ExportedMaterial(
-            name, texture, alpha, not (material and material.use_backface_culling)
-        )
+        shade, uvs = self._shade(material, paint, look, layers, uvs, is_textured=bool(nodes))
+        is_two_sided = not (material and material.use_backface_culling)
+        exported = ExportedMaterial(name, texture, alpha, is_two_sided, shade, self._sphere(look))
         return exported, uvs, np.broadcast_to(colours.T.clip(0), (len(corners), 4))
+
+    def _shade(
+        self,
+        material: Material | None,
+        paint: BaseColour,
+        look: AuthorsLook,
+        layers: Layers,
+        uvs: Floats,
+        is_textured: bool,
+    ) -> tuple[ExportedShade | None, Floats]:
+        """The author's shade, and the corners' UVs, which its texture may be alone in needing.
+
+        The texture holds the shaded colour, since a ratio would not fit in 8 bits.
+        """
+        if look.tint is None or (usual := look.usual_tint) is None:
+            return None, uvs
+        if _image_places(BaseColour(look.tint), layers, wraps=False):
+            shaded = BaseColour(expressions.product(paint.colour or 0.0, look.tint))
+            nodes, own_uvs = _main_mapping(_image_places(shaded, layers, wraps=False), len(uvs))
+            if nodes and (not is_textured or np.allclose(own_uvs, uvs, atol=1e-5)):
+                constant = _rgba(paint, _no_layers, lambda _: _WHITE, _white)[:3, 0]
+                tint = np.ones(3) if is_textured else 1 / constant.clip(1e-6)
+                texture = self._bake_once((material, "shade"), shaded, nodes).texture
+                return ExportedShade(tuple(tint.tolist()), texture), own_uvs
+        return ExportedShade(tuple(np.nan_to_num(usual).tolist())), uvs
+
+    def _sphere(self, look: AuthorsLook) -> ExportedSphere | None:
+        image = look.sphere_map
+        if image is None:
+            return None
+        if image not in self._spheres:
+            texels = textures.texels(image, min(self._longest, LONGEST_SPHERE))
+            texels[:3] *= texels[3]  # As renderers do with an image whose Alpha is not used.
+            texels[3] = 1
+            file = _encoded(texels.reshape(4, -1), texels.shape[2], texels.shape[1])
+            self._spheres[image] = ExportedTexture(*file, ("clamp-to-edge",) * 2, "linear")
+        return ExportedSphere(self._spheres[image], look.sphere_adds)
+
+    def _bake_once(self, owner: tuple[Any, str], paint: BaseColour, nodes: list[Any]) -> _Baked:
+        key = *owner, *((node.name, node.image) for node in nodes)
+        if key not in self._baked:
+            self._baked[key] = self._bake(paint, nodes)
+        return self._baked[key]
 
     def _bake(self, paint: BaseColour, nodes: list[Any]) -> _Baked:
         main = nodes[0]
@@ -128,12 +172,8 @@ class MaterialBaker:
         images = cache(partial(textures.texels, longest=2 * self._longest))
         texels = np.broadcast_to(_rgba(paint, _no_layers, images, on_the_grid), (4, high * wide))
         texels = texels.clip(0, 1)
-        linear = texels[:3]
-        texels[:3] = np.where(
-            linear < 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055
-        )
         texture = ExportedTexture(
-            *_encoded(texels.T, wide, high),
+            *_encoded(texels, wide, high),
             _wrap_modes(paint, main),
             "nearest" if main.interpolation == "Closest" else "linear",
         )
@@ -207,10 +247,13 @@ def _alpha_mode(in_texture: Floats, at_corners: Floats) -> str:
 
 
 def _encoded(texels: Floats, wide: int, high: int) -> tuple[bytes, str]:
-    """An image file of sRGB texels (rows times columns, 4), and its media type."""
+    """An image file in sRGB of linear texels (4, rows times columns), and its media type."""
+    texels = texels.clip(0, 1)
+    linear = texels[:3]
+    texels[:3] = np.where(linear < 0.0031308, linear * 12.92, 1.055 * linear ** (1 / 2.4) - 0.055)
     image: Any = bpy.data.images.new("Sakuga Texture", wide, high, alpha=True)
     try:
-        image.pixels.foreach_set(np.ascontiguousarray(texels, np.float32).ravel())
+        image.pixels.foreach_set(np.ascontiguousarray(texels.T, np.float32).ravel())
         with tempfile.TemporaryDirectory() as folder:
             for kind, quality in (("png", 60), ("webp", WEBP_QUALITY)):
                 path, image.file_format = Path(folder, f"texture.{kind}"), kind.upper()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from math import atan2, radians
+from math import radians
 from pathlib import Path
 
 import numpy as np
@@ -12,19 +12,16 @@ from ...bridge.animation import pose
 from ...bridge.data import timeline
 from ...errors import check_size
 from ...messages import Message, counted, joined_clauses, quoted
-from ...properties.cel import CelRecord, CelSceneSettings
-from ...solvers.math import rotations
-from ...solvers.math.arrays import Floats, Z, turned
+from ...solvers.math.arrays import Floats, turned
 from ...solvers.progress import Progress, Task
 from ...solvers.rig import names
 from ...solvers.web import serialize
 from ...solvers.web.model import ExportedClip, Morph, SampledClip
 from ...solvers.web.skinning import Skin
-from ..cel import style_nodes
-from ..cel.targets import over_the_shoulder
 from ..core import files
 from ..core.runner import Job, Report
-from . import clips, cloth, morphs, page, rest_character
+from . import clips, cloth, morphs, outline, page, rest_character, tones
+from .outline import OutlineOptions
 from .sample_clips import ClipSampler
 from .unsupported import Loss
 
@@ -44,8 +41,7 @@ class WebOptions:
     clip_options: clips.ClipOptions
     title: str
     sway: bool
-    outline: float
-    outline_colour: Sequence[float]
+    outline: OutlineOptions
     texture_size: int
 
 
@@ -75,13 +71,12 @@ def export(scene: Scene, view_layer: ViewLayer, rig: Object, options: WebOptions
         playlist.clips[0].frame_range.fps * timeline.speed(scene),
         skin,
         targets,
-        _tones(scene, body),
+        tones.of(scene, body),
         exported_clips,
         playlist.idle,
         playlist.one_shot,
-        _yaw(front) + THREE_QUARTERS,
-        options.outline,
-        options.outline_colour,
+        tones.yaw(front) + THREE_QUARTERS,
+        outline.of(scene, body.parts, options.outline),
     )
     written = page.FORMATS[options.format](path, *serialize.lay_out(exported))
     files.write(written)
@@ -146,30 +141,6 @@ def _exported_clip(
             "Pose", exported.start, exported.loops, matrices[:1], {}, weights[:1], first
         )
     return exported
-
-
-def _yaw(toward_viewer: Floats) -> float:
-    """The turn about Z from Blender's front view."""
-    return atan2(toward_viewer[0], -toward_viewer[1])
-
-
-def _tones(scene: Scene, body: rest_character.RestCharacter) -> list[serialize.ExportedTones]:
-    """Each part's tones; a part without any gets another's.
-
-    The light keeps its angle to the camera.
-    """
-    own = [style_nodes.of(CelRecord.of(part)) for part in body.parts]
-    common = next(filter(None, own), None)
-    if common is None:
-        shades = style_nodes.default_shades(CelSceneSettings.of(scene).tones)
-        return [serialize.ExportedTones(shades, over_the_shoulder(None))] * len(own)
-    back = pose.finite(scene.camera.name, scene.camera.matrix_world) if scene.camera else None
-    to_view = rotations.about(Z, 0.0 if back is None else -_yaw(back[:3, 2]))
-    centre = np.concatenate([piece.points for piece in body.pieces]).mean(0)
-    return [
-        serialize.ExportedTones(style.shades(), to_view @ np.nan_to_num(style.toward_light(centre)))
-        for style in (each or common for each in own)
-    ]
 
 
 def _listed(losses: Iterable[Loss]) -> Message:

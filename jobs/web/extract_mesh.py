@@ -1,22 +1,29 @@
 """Reads an evaluated mesh in the rest pose into arrays, with its skin weights and materials."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from bpy.types import Object
 
 from ...bridge.animation import pose
-from ...bridge.data import buffers, meshes, objects
+from ...bridge.data import buffers, head_attributes, meshes, objects
 from ...bridge.scene import skin
 from ...bridge.shading import outline_shells, outline_widths
 from ...bridge.shading.outline_widths import Width
 from ...solvers.math.arrays import Floats, length, mean_scale, transformed, unit
 from ...solvers.web import skinning
-from ...solvers.web.model import ExportedMesh, ExportedSurface, Morph, SkinJoint, Weights
+from ...solvers.web.model import (
+    ExportedHead,
+    ExportedMesh,
+    ExportedSurface,
+    Morph,
+    SkinJoint,
+    Weights,
+)
 from ..cel import split_mesh, tone_nodes
 from . import gather
 from .bake_materials import MaterialBaker
+from .outline import PartWidths
 
 MIN_OFFSET, MIN_TURN = 1e-6, 1e-3
 """A morph leaves out a vertex that moves less than this, in mesh sizes, and whose normal turns
@@ -41,12 +48,13 @@ def read(
     is_fixed: bool,
     may_fold: bool,
     baker: MaterialBaker,
-    widths: Sequence[Width],
+    widths: PartWidths,
+    head_bone: str,
 ) -> ExportedMesh:
     """One part. `model` and `resting` are the evaluated copies of the part and of its rig.
 
-    `widths` are the outline widths of its material slots. `may_fold` keeps flat faces apart, for a
-    mesh that cloth or shape keys deform.
+    `may_fold` keeps flat faces apart, for a mesh that cloth or shape keys deform. `head_bone` is
+    empty if the rig has none.
     """
     mesh, rig_world = _mesh(model), pose.world_matrix(resting)
     world = pose.finite(part.name, model.matrix_world)
@@ -57,9 +65,15 @@ def read(
     if gather.is_skinned(part, rig):
         in_rig = transformed(to_rig, local)
         joints, weights = _weights(model, mesh, gather.binding(part, rig), resting, in_rig)
+        head_joint = SkinJoint(head_bone)
     else:
         joints = [SkinJoint(skin.carrying_bone(part, rig) if is_fixed else "")]
         weights = Weights(np.arange(len(local)), np.zeros(len(local), int), np.ones(len(local)))
+        head_joint = joints[0]
+    head, axes = None, np.nan_to_num(head_attributes.axes(model))
+    if axes.any():
+        joints = list(dict.fromkeys([*joints, head_joint]))
+        head = ExportedHead(joints.index(head_joint), unit(axes @ world[:3, :3].T))
     return ExportedMesh(
         part.name,
         to_rig,
@@ -68,6 +82,7 @@ def read(
         [joint._replace(carrier="" if is_fixed else part.name) for joint in joints],
         weights,
         _surfaces(model, mesh, world, may_fold, baker, widths),
+        head,
     )
 
 
@@ -108,7 +123,7 @@ def _surfaces(
     world: Floats,
     may_fold: bool,
     baker: MaterialBaker,
-    widths: Sequence[Width],
+    widths: PartWidths,
 ) -> list[ExportedSurface]:
     faces, materials = split_mesh.polygons(mesh), split_mesh.materials(model)
     slots = split_mesh.slots(mesh, len(materials))[faces.cut_from]
@@ -117,7 +132,11 @@ def _surfaces(
     # Cloth and shape keys fold between flat faces that lie in one plane at rest.
     is_apart = may_fold & ~buffers.read(mesh.polygons, "use_smooth", dtype=bool)
     facets = (np.cumsum(is_apart) * is_apart)[faces.cut_from]
-    outline = outline_widths.at_corners(model, mesh, [*widths, Width()])
+    outline = outline_widths.at_corners(model, mesh, [*widths.slots, Width()])
+    if widths.spares_features:
+        outline *= 1 - meshes.attribute(mesh, head_attributes.SPARED)[faces.vertices].clip(0, 1)
+    regions = head_attributes.regions(mesh)[faces.cut_from]
+    places = head_attributes.places(model) if regions.any() else np.zeros((len(mesh.loops), 3))
     surfaces = []
     for slot in np.unique(slots).tolist():
         if outline_shells.is_shell_material(materials[slot]):
@@ -125,7 +144,7 @@ def _surfaces(
         corners = triangles[slots == slot].ravel()
         if converted := baker.convert(materials[slot], mesh, corners):
             material, uvs, colours = converted
-            own = facets[slots == slot].repeat(3)
+            own, own_regions = (each[slots == slot].repeat(3) for each in (facets, regions))
             surfaces.append(
                 ExportedSurface(
                     material,
@@ -136,6 +155,8 @@ def _surfaces(
                     uvs,
                     colours,
                     outline[corners],
+                    own_regions,
+                    np.nan_to_num(places[corners]) * (own_regions > 0)[:, None],
                 )
             )
     return surfaces

@@ -7,7 +7,7 @@ from bpy.types import Action, Key, Object, ViewLayer
 
 from ...bridge.animation import sway_layer
 from ...bridge.animation.temp_scene import TempScene, pointers, relink
-from ...bridge.data import actions, objects
+from ...bridge.data import actions, head_attributes, objects
 from ...bridge.scene import skin
 
 WITH_FACES = ("MESH", "CURVE", "SURFACE", "FONT")
@@ -61,7 +61,16 @@ def is_hidden_by(part: Object, clips: Sequence[Action]) -> bool:
 
 def _acts(obj: Object, clips: Sequence[Action]) -> bool:
     """Whether anything but its parent may move the object."""
-    return bool(obj.constraints or obj.animation_data or any(slot_in(each, obj) for each in clips))
+    return bool(obj.constraints or _is_animated(obj) or any(slot_in(each, obj) for each in clips))
+
+
+def _is_animated(obj: Any) -> bool:
+    """Whether it has animation other than the drivers that give it the head's axes."""
+    animation, axes = obj.animation_data, [f'["{name}"]' for name in head_attributes.VECTORS]
+    if animation is None:
+        return False
+    is_driven = any(curve.data_path not in axes for curve in animation.drivers)
+    return bool(animation.action or animation.nla_tracks or is_driven)
 
 
 def is_fixed(part: Object, rig: Object, clips: Sequence[Action]) -> bool:

@@ -8,6 +8,8 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from . import shader_constants
+
 PLAYER = Path(__file__).with_name("player")
 SCRIPTS = (
     "data.js",
@@ -15,6 +17,7 @@ SCRIPTS = (
     "camera.js",
     "gpu.js",
     "textures.js",
+    "look.js",
     "outline.js",
     "sheer.js",
     "renderer.js",
@@ -28,6 +31,7 @@ def _source(*names: str) -> str:
 
 
 def _as_page(path: Path, document: dict[str, Any], binary: bytes) -> dict[Path, bytes]:
+    constants = shader_constants.source()
     page = Template(_source("page.html")).substitute(
         title=html.escape(document["name"]),
         style=_source("page.css"),
@@ -35,8 +39,8 @@ def _as_page(path: Path, document: dict[str, Any], binary: bytes) -> dict[Path, 
         document=json.dumps(document, allow_nan=False).replace("<", "\\u003c"),
         binary=base64.b64encode(zlib.compress(binary, 4)).decode(),
         skin_shader=_source("skin.wgsl"),
-        draw_shader=_source("draw.wgsl"),
-        ink_shader=_source("ink.wgsl"),
+        draw_shader=constants + _source("head.wgsl", "tones.wgsl", "rim.wgsl", "draw.wgsl"),
+        ink_shader=constants + _source("ink.wgsl"),
         script=_source(*SCRIPTS),
     )
     return {path: page.encode()}

@@ -17,10 +17,11 @@ from ...properties.cloth import ClothSettings
 from ...solvers.math.arrays import Floats
 from ...solvers.web import skinning
 from ...solvers.web.model import ExportedMesh
+from ..cel import heads
+from ..cel.head_reader import HeadBone
 from ..core import material_warnings
-from ..lines import sets
 from ..rig import sway_layers
-from . import extract_mesh, gather, shape_keys, unsupported
+from . import extract_mesh, gather, outline, shape_keys, unsupported
 from .bake_materials import MaterialBaker
 from .keyed_colours import KeyedColour
 
@@ -58,9 +59,10 @@ def read(
     meshes = [obj for obj in solid if obj.type == "MESH"]
     is_unseen = bool(meshes) and all(map(opacity.is_invisible, meshes)) and not _fades(meshes)
     baker = MaterialBaker(texture_size, ignores_alpha=is_unseen)
-    widths = sets.outline_of(scene, solid)
+    widths = outline.widths(scene, solid)
+    head = HeadBone.of(rig)
 
-    with TempScene(scene) as temp_scene:
+    with heads.found(scene, meshes), TempScene(scene) as temp_scene:
         temp_copies = at_rest(temp_scene, rig, solid, shaped)
         temp_scene.show(scene.frame_current)
         resting = temp_scene.evaluated(temp_copies[rig])
@@ -79,6 +81,7 @@ def read(
                 obj in with_cloth or obj in shaped,
                 baker,
                 widths[obj],
+                head.name if head else "",
             )
             for obj, model, count in zip(solid, models, counts, strict=True)
             if count

@@ -1,11 +1,13 @@
 """The records of what is exported, before `serialize` turns them into bytes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from ..cel.tones import Shades
 from ..math.arrays import Bools, Floats, Ints
 
 _NORMAL_STEPS = 2**14
@@ -40,6 +42,22 @@ class ExportedTexture(NamedTuple):
     filter: str
 
 
+class ExportedShade(NamedTuple):
+    """What a material's author multiplies its colour by in the deepest shade."""
+
+    tint: tuple[float, ...]
+    texture: ExportedTexture | None = None
+    """If there is one, the tint is multiplied by it, and divided by the material's own."""
+
+
+class ExportedSphere(NamedTuple):
+    """An image that is looked up by the normal in the camera's space."""
+
+    texture: ExportedTexture
+    adds: bool
+    """Whether it is added to the colour, and does not multiply it."""
+
+
 class ExportedMaterial(NamedTuple):
     """A material. Its texture multiplies the vertices' colours."""
 
@@ -48,6 +66,51 @@ class ExportedMaterial(NamedTuple):
     alpha: str
     """`opaque`, `cut` at one half, or `blend`."""
     two_sided: bool
+    shade: ExportedShade | None
+    sphere: ExportedSphere | None
+
+    @property
+    def textures(self) -> list[ExportedTexture]:
+        more = (each.texture for each in (self.shade, self.sphere) if each)
+        return list(filter(None, (self.texture, *more)))
+
+
+class ExportedTones(NamedTuple):
+    shades: Shades
+    light: Floats
+    """Toward the light, for a viewer who looks along +Y."""
+    rim_width: float
+    rim_gap: float
+    """In the world: an edge has a rim if nothing is this near behind it."""
+
+
+class ExportedInk(NamedTuple):
+    """How one mesh is outlined."""
+
+    colour: Sequence[float]
+    brightness: float | None
+    """If there is one, the ink is a shade of the surface, and `colour` is not used."""
+    pressure: float
+
+
+class ExportedOutline(NamedTuple):
+    width: float
+    colour: Sequence[float]
+    shrinking: float
+    """The width follows the size of a small figure to this power."""
+    outer_gap: float
+    """In the world: an edge is on the outer contour if nothing is this near behind it."""
+    inks: list[ExportedInk]
+    """For each mesh."""
+
+
+class ExportedHead(NamedTuple):
+    """The head that a mesh's face and hair belong to."""
+
+    joint: int
+    """Which of the mesh's joints carries it."""
+    axes: Floats
+    """(3, 3): its right, forward and up in the world, at rest."""
 
 
 @dataclass(frozen=True)
@@ -65,12 +128,16 @@ class ExportedSurface:
     """Linear RGBA."""
     outline: Floats
     """What multiplies the outline's width."""
+    regions: Ints
+    """The `Region` of the head that the corner's polygon is in."""
+    head_places: Floats
 
     @cached_property
     def distinct(self) -> tuple[Ints, Ints]:
         """The index of one corner for each exported vertex, and each corner's exported vertex."""
         normals = np.rint(self.normals * _NORMAL_STEPS) + 0.0  # The sum leaves no negative zero.
         columns = [self.vertices, self.facets, normals, self.uvs, self.colours, self.outline]
+        columns += [self.regions, self.head_places]
         rows = np.ascontiguousarray(np.column_stack(columns), np.float32)
         keys = rows.view(f"V{rows[0].nbytes}").ravel()
         _, first, inverse = np.unique(keys, return_index=True, return_inverse=True)
@@ -92,6 +159,7 @@ class ExportedMesh:
     weights: Weights
     """Those of each vertex add up to 1."""
     surfaces: list[ExportedSurface]
+    head: ExportedHead | None
 
     @cached_property
     def exported(self) -> Ints:

@@ -2,24 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..cel.tones import Shades
 from ..math.arrays import Floats
 from . import framing
-from .model import ExportedClip, ExportedMaterial, ExportedTexture, Morph
+from .model import (
+    ExportedClip,
+    ExportedMaterial,
+    ExportedOutline,
+    ExportedTexture,
+    ExportedTones,
+    Morph,
+)
 from .skinning import Skin
 
 FORMAT, VERSION = "sakuga-web", 1
-
-
-class ExportedTones(NamedTuple):
-    shades: Shades
-    light: Floats
-    """Toward the light, for a viewer who looks along +Y."""
 
 
 @dataclass(frozen=True)
@@ -36,8 +36,7 @@ class ExportedScene:
     idle: int | None
     one_shot: int | None
     yaw: float
-    outline_width: float
-    outline_colour: Sequence[float]
+    outline: ExportedOutline
 
 
 class _Binary(bytearray):
@@ -56,7 +55,12 @@ def lay_out(exported: ExportedScene) -> tuple[dict[str, Any], bytes]:
         "version": VERSION,
         "name": exported.name,
         "fps": exported.fps,
-        "outline": {"width": exported.outline_width, "colour": list(exported.outline_colour)},
+        "outline": {
+            "width": exported.outline.width,
+            "colour": list(exported.outline.colour),
+            "shrinking": exported.outline.shrinking,
+            "outerGap": exported.outline.outer_gap,
+        },
         "joints": [
             {
                 "bone": bone or None,
@@ -76,9 +80,8 @@ def _geometry(exported: ExportedScene, binary: _Binary) -> dict[str, Any]:
     materials_used = _materials_used(exported)
     blocks, triangles, meshes = [], [], []
     vertex_count = triangle_count = 0
-    for piece, (joints, weights), tones in zip(
-        exported.skin.pieces, exported.skin.influences, exported.tones, strict=True
-    ):
+    for number, piece in enumerate(exported.skin.pieces):
+        joints, weights = exported.skin.influences[number]
         first_vertex, surfaces = vertex_count, []
         for surface in piece.surfaces:
             corners, numbers = surface.distinct
@@ -91,6 +94,8 @@ def _geometry(exported: ExportedScene, binary: _Binary) -> dict[str, Any]:
                     "colour": surface.colours[corners],
                     "bias": piece.bias[source],
                     "outline": surface.outline[corners],
+                    "region": surface.regions[corners],
+                    "headPlace": surface.head_places[corners],
                     "joints": joints[source],
                     "weights": weights[source],
                     "source": source,
@@ -108,20 +113,30 @@ def _geometry(exported: ExportedScene, binary: _Binary) -> dict[str, Any]:
                 "name": piece.name,
                 "vertices": [first_vertex, vertex_count - first_vertex],
                 "surfaces": surfaces,
-                "tones": _tones(tones),
+                **_look(exported, number),
             }
         )
     return {
         "vertices": {
             name: binary.add(
                 np.concatenate([block[name] for block in blocks]),
-                "uint32" if name in ("joints", "source") else "float32",
+                "uint32" if name in ("region", "joints", "source") else "float32",
             )
             for name in blocks[0]
         },
         "triangles": binary.add(np.concatenate(triangles), "uint32"),
         "meshes": meshes,
         **_materials(materials_used, binary),
+    }
+
+
+def _look(exported: ExportedScene, mesh: int) -> dict[str, Any]:
+    ink, head = exported.outline.inks[mesh], exported.skin.pieces[mesh].head
+    joints = exported.skin.shared_joints[mesh].tolist()
+    return {
+        "tones": _tones(exported.tones[mesh]),
+        "ink": {"colour": list(ink.colour), "brightness": ink.brightness, "pressure": ink.pressure},
+        "head": {"joint": joints[head.joint], "axes": head.axes.tolist()} if head else None,
     }
 
 
@@ -134,23 +149,33 @@ def _tones(tones: ExportedTones) -> dict[str, Any]:
         "richness": shades.richness,
         "rim": shades.rim_size,
         "rimColour": list(shades.rim_colour),
+        "rimWidth": tones.rim_width,
+        "rimGap": tones.rim_gap,
+        "author": shades.author,
+        "cleanFace": shades.shades_face,
+        "ring": shades.ring,
+    }
+
+
+def _material(material: ExportedMaterial, textures: Sequence[ExportedTexture]) -> dict[str, Any]:
+    def index(texture: ExportedTexture | None) -> int | None:
+        return textures.index(texture) if texture else None
+
+    shade, sphere = material.shade, material.sphere
+    return {
+        "name": material.name,
+        "texture": index(material.texture),
+        "alpha": material.alpha,
+        "twoSided": material.two_sided,
+        "shade": {"tint": list(shade.tint), "texture": index(shade.texture)} if shade else None,
+        "sphere": {"texture": index(sphere.texture), "adds": sphere.adds} if sphere else None,
     }
 
 
 def _materials(materials_used: Sequence[ExportedMaterial], binary: _Binary) -> dict[str, Any]:
-    textures: list[ExportedTexture] = list(
-        dict.fromkeys(filter(None, (each.texture for each in materials_used)))
-    )
+    textures = list(dict.fromkeys(each for one in materials_used for each in one.textures))
     return {
-        "materials": [
-            {
-                "name": each.name,
-                "texture": textures.index(each.texture) if each.texture else None,
-                "alpha": each.alpha,
-                "twoSided": each.two_sided,
-            }
-            for each in materials_used
-        ],
+        "materials": [_material(each, textures) for each in materials_used],
         "textures": [
             {
                 "file": binary.add(np.frombuffer(each.data, np.uint8), "uint8"),

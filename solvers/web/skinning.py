@@ -53,21 +53,24 @@ class Skin:
     joints: list[SkinJoint]
     influences: list[tuple[Ints, Floats]]
     """For each mesh, joints and weights (vertices, a multiple of 4)."""
+    shared_joints: list[Ints]
+    """For each mesh, the index in `joints` of each of its own."""
 
     @classmethod
     def of(cls, pieces: Sequence[ExportedMesh], clips: Sequence[SampledClip]) -> "Skin":
         most = max(np.bincount(piece.weights.vertices).max() for piece in pieces)
         width = min(-(-most // 4) * 4, MAX_INFLUENCES)
         numbers: dict[SkinJoint, int] = {}
-        influences = []
+        influences, shared_joints = [], []
         for piece in pieces:
             joints = piece.joints
             if not any(_moves_in_rig(piece, each) for each in clips):
                 joints = [joint._replace(carrier="") for joint in joints]
             shared = np.array([numbers.setdefault(joint, len(numbers)) for joint in joints])
+            shared_joints.append(shared)
             weights = piece.weights._replace(joints=shared[piece.weights.joints])
             influences.append(_strongest(weights, len(piece.points), width))
-        return cls(pieces, list(numbers), influences)
+        return cls(pieces, list(numbers), influences, shared_joints)
 
     def matrices(self, clip: SampledClip, rest_world: Floats) -> Floats:
         """(frames, joints, 3, 4). `rest_world` is the rig's matrix when the meshes were read."""

@@ -1,4 +1,4 @@
-// Cel tones, by the formula of Sakuga's shader nodes.
+// Draws the surfaces: the depths of the solid ones, their paint, and then the sheer ones.
 
 override IS_TEXTURED: bool;
 override IS_OPAQUE: bool;
@@ -17,23 +17,18 @@ struct View {
   lens: vec2f,
   near: f32,
   far: f32,
-}
-
-struct Tones {
-  tints: array<vec4f, 5>,
-  thresholds: vec4f,
-  light: vec3f,
-  richness: f32,
-  rimColour: vec3f,
-  rim: f32,
-  darkest: f32,
+  penWidth: f32, // In pixels.
 }
 
 @group(0) @binding(0) var<uniform> view: View;
-@group(0) @binding(1) var<uniform> tones: Tones;
 @group(0) @binding(2) var<uniform> factor: vec4f; // What the clip multiplies the material by.
-@group(0) @binding(3) var image: texture_2d<f32>;
-@group(0) @binding(4) var imageSampler: sampler;
+@group(0) @binding(3) var<uniform> head: mat3x3f; // Right, forward and up; or zeros.
+@group(0) @binding(4) var image: texture_2d<f32>;
+@group(0) @binding(5) var imageSampler: sampler;
+@group(0) @binding(6) var shadeImage: texture_2d<f32>;
+@group(0) @binding(7) var shadeSampler: sampler;
+@group(0) @binding(8) var sphereImage: texture_2d<f32>;
+@group(0) @binding(9) var sphereSampler: sampler;
 // The depths between which a layer of sheer paint lies.
 @group(1) @binding(0) var nearer: texture_depth_2d;
 @group(1) @binding(1) var farther: texture_depth_2d;
@@ -45,22 +40,35 @@ struct Vertex {
   @location(3) colour: vec4f,
   @location(4) bias: f32,
   @location(5) outline: f32,
+  @location(6) region: u32,
+  @location(7) headPlace: vec3f,
 }
 
 struct Painted {
-  @builtin(position) clip: vec4f,
+  @builtin(position) @invariant clip: vec4f,
   @location(0) uv: vec2f,
   @location(1) @interpolate(perspective, centroid) colour: vec4f,
   @location(2) @interpolate(flat) handedness: f32,
   @location(3) normal: vec3f,
-  @location(4) toEye: vec3f,
+  @location(4) position: vec3f,
   @location(5) brightness: f32,
-  @location(6) @interpolate(perspective, centroid) outline: f32,
+  @location(6) bias: f32,
+  @location(7) @interpolate(perspective, centroid) outline: f32,
+  @location(8) @interpolate(flat) region: u32,
+  @location(9) headPlace: vec3f,
+}
+
+struct Shaded {
+  colour: vec3f,
+  alpha: f32,
+  paint: vec3f, // The colour before any light.
+  lit: f32, // The share of the pixel that has the lit tone.
 }
 
 struct Covered {
   @location(0) colour: vec4f,
   @location(1) outline: f32,
+  @location(2) ink: vec4f, // With the pressure.
   @builtin(sample_mask) samples: u32,
 }
 
@@ -94,59 +102,107 @@ fn isCulled(isFront: bool, handedness: f32) -> bool {
   return !IS_TWO_SIDED && isFront != (handedness > 0);
 }
 
-fn shaded(point: Painted) -> vec4f {
-  let base = factor * point.colour * texel(point.uv);
-  let peak = max(max(base.r, base.g), max(base.b, 1e-6));
+// The light goes round with the view, as if the figure stood on a turntable.
+fn toLight() -> vec3f {
+  let turn = mat2x2f(cos(view.yaw), sin(view.yaw), -sin(view.yaw), cos(view.yaw));
+  return vec3f(turn * look.light.xy, look.light.z);
+}
 
-  // How much of the pixel lies past each threshold, which smooths the borders between tones.
-  let pixel = max(fwidth(point.brightness), 1e-6);
-  let past = saturate((tones.thresholds - point.brightness) / pixel + 0.5);
-  let tone = dot(past, vec4f(1));
-  var tint = tones.tints[0].rgb;
-  for (var i = 0; i < 4; i++) {
-    tint = mix(tint, tones.tints[i + 1].rgb, past[i]);
-  }
-  let hue = mix(vec3f(1), base.rgb / peak, tones.richness * tone / tones.darkest);
-  var colour = base.rgb * tint * hue;
+fn alphaOf(point: Painted, stored: vec4f) -> f32 {
+  return select(saturate(factor.a * point.colour.a * stored.a), 1, IS_OPAQUE);
+}
 
-  let facing = abs(dot(normalize(point.normal), normalize(point.toEye)));
-  let rim = saturate((tones.rim - facing) / max(fwidth(facing), 1e-6) + 0.5);
-  if (tones.rim > 0) {
-    colour += (1 - colour) * tones.rimColour * rim * saturate(tones.darkest - tone);
+fn authorTint(uv: vec2f, stored: vec3f) -> vec3f {
+  if (look.hasShadeImage == 0) {
+    return look.shadeTint;
   }
-  return vec4f(encoded(colour), select(saturate(base.a), 1, IS_OPAQUE));
+  let inShade = decoded(textureSample(shadeImage, shadeSampler, uv).rgb);
+  return look.shadeTint * inShade / max(stored, vec3f(1e-6));
+}
+
+fn withSphereMap(base: vec3f, normal: vec3f) -> vec3f {
+  if (look.sphere == 0) {
+    return base;
+  }
+  let uv = (normal * view.axes).xy * vec2f(0.5, -0.5) + 0.5;
+  let mapped = decoded(textureSampleLevel(sphereImage, sphereSampler, uv, 0).rgb);
+  return mix(base, select(base * mapped, base + mapped, look.sphere == 2), look.author);
+}
+
+fn shaded(point: Painted, isFront: bool) -> Shaded {
+  let stored = texel(point.uv);
+  let paint = factor.rgb * point.colour.rgb * stored.rgb;
+  let side = select(-1.0, 1.0, isFront == (point.handedness > 0));
+  let base = withSphereMap(paint, normalize(point.normal) * side);
+
+  var past = pastThresholds(point.brightness + point.bias);
+  var inRing = 0.0;
+  if (any(head[0] != vec3f(0))) {
+    let place = point.headPlace;
+    let light = toLight() * head;
+    let byNose = coverage(nose(place, light)) * f32(point.region == FACE);
+    let onFace = pastOnFace(max(coverage(cheek(place, light)), byNose), point.bias);
+    past = mix(past, onFace, look.cleanFace * f32(point.region == FACE || point.region == FEATURE));
+    let toEye = normalize(view.eye - point.position) * head;
+    inRing = coverage(ring(place, light, toEye)) * f32(point.region == HAIR);
+  }
+  let lit = 1 - past[0];
+  let colour = toned(base, past, authorTint(point.uv, stored.rgb), point.region);
+  return Shaded(screened(colour, ringLight(base, lit) * inRing), alphaOf(point, stored), paint, lit);
 }
 
 @vertex
 fn paintVertex(vertex: Vertex) -> Painted {
-  // The light goes round with the view, as if the figure stood on a turntable.
-  let turn = mat2x2f(cos(view.yaw), sin(view.yaw), -sin(view.yaw), cos(view.yaw));
-  let light = vec3f(turn * tones.light.xy, tones.light.z);
   // Of a front and a back face in one place, the one that faces the eye must be the nearer.
   let facing = dot(vertex.normal, normalize(view.eye - vertex.position.xyz));
   var clip = project(vertex.position.xyz);
   clip.z -= 2e-6 * facing * clip.w;
+  let towardLight = dot(vertex.normal, toLight());
   return Painted(
     clip,
     vertex.uv,
     vertex.colour,
     vertex.position.w,
     vertex.normal,
-    view.eye - vertex.position.xyz,
-    dot(vertex.normal, light) * 0.5 + 0.5001 + vertex.bias,
-    vertex.outline,
+    vertex.position.xyz,
+    towardLight * 0.5 + 0.5001,
+    vertex.bias,
+    vertex.outline * (1 - look.pressure * SHADOW_SIDE * towardLight),
+    vertex.region,
+    vertex.headPlace,
   );
+}
+
+// A cut-out's edge covers some of a pixel's samples, as a triangle's does.
+fn solidSamples(point: Painted, isFront: bool, alpha: f32) -> u32 {
+  let cover = select(step(SOLID, alpha), alpha, IS_CUT);
+  return select((1u << u32(round(cover * SAMPLES))) - 1, 0, isCulled(isFront, point.handedness));
+}
+
+@fragment
+fn placeSolid(point: Painted, @builtin(front_facing) isFront: bool) -> @builtin(sample_mask) u32 {
+  let samples = solidSamples(point, isFront, alphaOf(point, texel(point.uv)));
+  if (samples == 0) {
+    discard;
+  }
+  return samples;
 }
 
 @fragment
 fn paintSolid(point: Painted, @builtin(front_facing) isFront: bool) -> Covered {
-  let colour = shaded(point);
-  // A cut-out's edge covers some of a pixel's samples, as a triangle's does.
-  let cover = select(step(SOLID, colour.a), colour.a, IS_CUT);
-  if (cover == 0 || isCulled(isFront, point.handedness)) {
+  let surface = shaded(point, isFront);
+  let samples = solidSamples(point, isFront, surface.alpha);
+  if (samples == 0) {
     discard;
   }
-  return Covered(vec4f(colour.rgb, 1), point.outline, (1u << u32(round(cover * SAMPLES))) - 1);
+  var colour = surface.colour;
+  if (look.rimWidth > 0 && surface.lit > 0 && point.region != FEATURE) {
+    let inked = view.penWidth * point.outline * mix(1, OUTER, look.pressure);
+    let inRim = rim(point.position, normalize(point.normal), toLight(), inked);
+    colour = screened(colour, look.rimColour * inRim * surface.lit);
+  }
+  let ink = vec4f(encoded(inkOn(surface.paint)), look.pressure);
+  return Covered(vec4f(encoded(colour), 1), point.outline, ink, samples);
 }
 
 fn bound(depths: texture_depth_2d, place: vec2f) -> f32 {
@@ -163,16 +219,16 @@ fn isInLayer(point: Painted, isFront: bool, alpha: f32) -> bool {
 
 @fragment
 fn peelSheer(point: Painted, @builtin(front_facing) isFront: bool) {
-  if (!isInLayer(point, isFront, shaded(point).a)) {
+  if (!isInLayer(point, isFront, alphaOf(point, texel(point.uv)))) {
     discard;
   }
 }
 
 @fragment
 fn paintSheer(point: Painted, @builtin(front_facing) isFront: bool) -> @location(0) vec4f {
-  let colour = shaded(point);
-  if (!isInLayer(point, isFront, colour.a)) {
+  let surface = shaded(point, isFront);
+  if (!isInLayer(point, isFront, surface.alpha)) {
     discard;
   }
-  return vec4f(colour.rgb * colour.a, colour.a);
+  return vec4f(encoded(surface.colour), 1) * surface.alpha;
 }

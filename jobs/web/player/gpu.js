@@ -2,6 +2,7 @@
 
 const SAMPLES = 4;
 const WIDTH_FORMAT = "r16float"; // Of the picture that holds what multiplies the outline's width.
+const INK_FORMAT = "rgba8unorm"; // Of the one that holds its colour and pressure.
 const DEPTH_TEST = { format: "depth32float", depthCompare: "less-equal", depthWriteEnabled: true };
 const PREMULTIPLIED = { operation: "add", srcFactor: "one", dstFactor: "one-minus-src-alpha" };
 const OVER = { color: PREMULTIPLIED, alpha: PREMULTIPLIED };

@@ -1,7 +1,8 @@
 // Skins and draws the character with WebGPU.
 
 const POSED_BYTES = 32;
-const VIEW_BYTES = 80;
+const VIEW_BYTES = 96;
+const SOLID_DEPTHS = 2; // Their binding, which follows the two of the sheer layers.
 
 const field = (shaderLocation, format, offset = 0) => ({ shaderLocation, format, offset });
 const VERTEX_LAYOUT = [
@@ -10,6 +11,8 @@ const VERTEX_LAYOUT = [
   { arrayStride: 16, attributes: [field(3, "float32x4")] },
   { arrayStride: 4, attributes: [field(4, "float32")] },
   { arrayStride: 4, attributes: [field(5, "float32")] },
+  { arrayStride: 4, attributes: [field(6, "uint32")] },
+  { arrayStride: 12, attributes: [field(7, "float32x3")] },
 ];
 
 class Renderer {
@@ -42,7 +45,7 @@ class Renderer {
     [this.canvas.width, this.canvas.height] = size;
     this.targets?.forEach((each) => each.destroy());
     const usage = GPUTextureUsage.RENDER_ATTACHMENT | GPUTextureUsage.TEXTURE_BINDING;
-    this.targets = [this.format, DEPTH_TEST.format, WIDTH_FORMAT].map((format) =>
+    this.targets = [this.format, DEPTH_TEST.format, WIDTH_FORMAT, INK_FORMAT].map((format) =>
       this.device.createTexture({ size, format, usage, sampleCount: SAMPLES }),
     );
     this.sheer.resize(size);
@@ -52,7 +55,11 @@ class Renderer {
   draw(clip, frame, pose) {
     const { device } = this;
     this.#shape(row(clip.shapeKeys, frame));
-    this.#skin(row(clip.matrices, frame));
+    const matrices = row(clip.matrices, frame);
+    this.#skin(matrices);
+    this.character.meshes.forEach(({ head }, mesh) => {
+      if (head) device.queue.writeBuffer(this.heads[mesh], 0, headValues(head, matrices));
+    });
     for (const cloth of clip.cloth) this.#drape(cloth, frame);
     for (const { material, factor } of clip.colours) {
       device.queue.writeBuffer(this.factors[material], 0, row(factor, frame));
@@ -63,9 +70,10 @@ class Renderer {
     device.queue.writeBuffer(this.view, 0, this.#viewValues(pose));
     const commands = device.createCommandEncoder();
 
-    const [colour, depth, widths] = this.targets.map((each) => each.createView());
-    const solid = commands.beginRenderPass({
-      colorAttachments: [colour, widths].map((view) => ({ view, loadOp: "clear", storeOp: "store" })),
+    // The depths come first, since the paint reads them for the rim.
+    const [colour, depth, widths, inks] = this.targets.map((each) => each.createView());
+    const placed = commands.beginRenderPass({
+      colorAttachments: [],
       depthStencilAttachment: {
         view: depth,
         depthClearValue: 1,
@@ -73,6 +81,16 @@ class Renderer {
         depthStoreOp: "store",
       },
     });
+    this.#paint(placed, shown, "placeSolid");
+    placed.end();
+
+    const cleared = (view) => ({ view, loadOp: "clear", storeOp: "store" });
+    const solid = commands.beginRenderPass({
+      colorAttachments: [colour, widths, inks].map(cleared),
+      depthStencilAttachment: { view: depth, depthReadOnly: true },
+    });
+    const entries = [{ binding: SOLID_DEPTHS, resource: depth }];
+    solid.setBindGroup(1, device.createBindGroup({ layout: this.depthsLayout, entries }));
     this.#paint(solid, shown, "paintSolid");
     solid.end();
     if (sheer.length) this.sheer.peel(commands, (pass) => this.#paint(pass, sheer, "peelSheer"));
@@ -82,7 +100,7 @@ class Renderer {
       colorAttachments: [{ view: colour, resolveTarget, loadOp: "load", storeOp: "discard" }],
       depthStencilAttachment: { view: depth, depthReadOnly: true },
     });
-    this.outline.draw(over, this.targets[1], this.targets[2], pose);
+    this.outline.draw(over, this.targets.slice(1), pose);
     this.sheer.blend(over, (pass) => this.#paint(pass, sheer, "paintSheer"));
     over.end();
     device.queue.submit([commands.finish()]);
@@ -194,26 +212,28 @@ class Renderer {
     const { device } = this;
     const { INDEX, UNIFORM, VERTEX } = GPUBufferUsage;
     const { vertices, triangles, meshes, materials } = this.character;
-    const painted = [vertices.uv, vertices.colour, vertices.bias, vertices.outline];
-    this.vertexBuffers = [this.posed, ...painted.map((each) => this.#buffer(each, VERTEX))];
+    const painted = ["uv", "colour", "bias", "outline", "region", "headPlace"];
+    this.vertexBuffers = [this.posed, ...painted.map((name) => this.#buffer(vertices[name], VERTEX))];
     this.triangles = this.#buffer(triangles, INDEX);
     this.view = this.#buffer(new Uint8Array(VIEW_BYTES), UNIFORM);
     this.factors = materials.map(() => this.#buffer(new Float32Array([1, 1, 1, 1]), UNIFORM));
+    this.heads = meshes.map(() => this.#buffer(new Uint8Array(HEAD_BYTES), UNIFORM));
 
     const visibility = GPUShaderStage.VERTEX | GPUShaderStage.FRAGMENT;
-    const kinds = ["buffer", "buffer", "buffer", "texture", "sampler"];
+    const kinds = [...Array(4).fill("buffer"), ...Array(3).fill(["texture", "sampler"]).flat()];
     this.bindingLayout = device.createBindGroupLayout({
       entries: kinds.map((kind, binding) => ({ binding, visibility, [kind]: {} })),
     });
     const usage = GPUTextureUsage.TEXTURE_BINDING;
     const blank = device.createTexture({ size: [1, 1], format: "rgba8unorm", usage });
     const noImage = [blank.createView(), device.createSampler()];
-    return meshes.flatMap(({ surfaces, tones }, mesh) =>
+    return meshes.flatMap(({ surfaces }, mesh) =>
       surfaces.map(({ material: index, triangles: [first, count] }) => {
         const material = materials[index];
-        const values = this.#buffer(toneValues(tones), UNIFORM);
-        const image = images[material.texture] ?? noImage;
-        const resources = [this.view, values, this.factors[index], ...image];
+        const values = this.#buffer(lookValues(meshes[mesh], material), UNIFORM);
+        const textured = [material, material.shade, material.sphere];
+        const own = textured.flatMap((each) => images[each?.texture] ?? noImage);
+        const resources = [this.view, values, this.factors[index], this.heads[mesh], ...own];
         const bindings = bind(device, this.bindingLayout, resources);
         return { mesh, bindings, first, count, constants: materialConstants(material) };
       }),
@@ -226,9 +246,15 @@ class Renderer {
     const module = shader(device, "draw-shader");
     const layout = (...more) =>
       device.createPipelineLayout({ bindGroupLayouts: [this.bindingLayout, ...more] });
-    const [solid, sheer] = [layout(), layout(this.sheer.layout)];
+    const texture = { sampleType: "depth", multisampled: true };
+    this.depthsLayout = device.createBindGroupLayout({
+      entries: [{ binding: SOLID_DEPTHS, visibility: GPUShaderStage.FRAGMENT, texture }],
+    });
+    const [solid, sheer] = [layout(this.depthsLayout), layout(this.sheer.layout)];
+    const painted = [format, WIDTH_FORMAT, INK_FORMAT].map((each) => ({ format: each }));
     const kinds = {
-      paintSolid: [solid, [{ format }, { format: WIDTH_FORMAT }], true, SAMPLES],
+      placeSolid: [layout(), [], true, SAMPLES],
+      paintSolid: [solid, painted, false, SAMPLES],
       peelSheer: [sheer, [], true, 1],
       paintSheer: [sheer, [{ format, blend: OVER }], false, SAMPLES],
     };
@@ -245,41 +271,21 @@ class Renderer {
     };
     this.surfaces = surfaces.map(({ constants, ...surface }) => {
       const isSheer = !constants.IS_OPAQUE && !constants.IS_CUT;
-      const used = isSheer ? Object.keys(kinds) : ["paintSolid"];
+      const used = isSheer ? Object.keys(kinds) : ["placeSolid", "paintSolid"];
       const pipelines = Object.fromEntries(used.map((each) => [each, pipeline(each, constants)]));
       return { ...surface, pipelines };
     });
   }
 
   /** The shader's `View`. */
-  #viewValues({ right, up, back, eye, yaw, fov, near, far }) {
+  #viewValues({ right, up, back, eye, yaw, fov, near, far, zoom }) {
     const { width, height } = this.canvas;
     const lens = 1 / Math.tan(fov / 2);
     return new Float32Array([
       ...[...right, 0, ...up, 0, ...back, 0],
       ...[...eye, yaw],
       ...[(lens * height) / width, lens, near, far],
+      this.outline.penWidth(this.canvas, zoom),
     ]);
   }
-}
-
-function materialConstants({ texture, alpha, twoSided }) {
-  return {
-    IS_TEXTURED: Number(texture !== null),
-    IS_OPAQUE: Number(alpha === "opaque"),
-    IS_CUT: Number(alpha === "cut"),
-    IS_TWO_SIDED: Number(twoSided),
-  };
-}
-
-/** The shader's `Tones`. */
-function toneValues({ tints, thresholds, light, richness, rimColour, rim }) {
-  const never = -1e9;
-  return new Float32Array([
-    ...[0, 1, 2, 3, 4].flatMap((tone) => [...(tints[tone] ?? tints[0]), 0]),
-    ...[0, 1, 2, 3].map((shade) => thresholds[shade] ?? never),
-    ...[...light, richness],
-    ...[...rimColour, rim],
-    ...[thresholds.length, 0, 0, 0],
-  ]);
 }
