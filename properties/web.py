@@ -13,6 +13,7 @@ from bpy.props import (
 )
 from bpy.types import Action
 
+from ..solvers.lines.line_style import LineStyle
 from .base import Settings
 from .common import OVERRIDABLE, described
 
@@ -32,7 +33,7 @@ SWAY = described("Sway", "Simulate hair and skirts for each clip, if sway is set
 OUTLINE = described(
     "Outline",
     "The outline's width in a picture 1080 pixels high. At 0 there is none",
-    default=1.5,
+    default=LineStyle.width,
     min=0,
     max=12,
     subtype="PIXEL",

@@ -110,6 +110,18 @@ def picture(page):
     return pixels[::-1]
 
 
+def look_at(page, place, zoom):
+    """Look level along +Y at a place, on the paused frame."""
+    page.evaluate(
+        """([place, zoom]) => {
+            const { clip, frame } = sakuga.playback;
+            const offset = place.map((value, i) => value - clip.focus[3 * frame + i]);
+            Object.assign(sakuga.camera, { yaw: 0, pitch: 0, zoom, offset });
+        }""",
+        [list(place), zoom],
+    )
+
+
 def match_camera(page):
     """Give the scene a camera that sees what the page's does."""
     pose, size = page.evaluate("[sakuga.pose(), [view.width, view.height]]")

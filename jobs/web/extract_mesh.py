@@ -10,6 +10,7 @@ from ...bridge.data import buffers, head_attributes, meshes, objects
 from ...bridge.scene import skin
 from ...bridge.shading import outline_shells, outline_widths
 from ...bridge.shading.outline_widths import Width
+from ...solvers.cel.head_mesh import Region
 from ...solvers.math.arrays import Floats, length, mean_scale, transformed, unit
 from ...solvers.web import skinning
 from ...solvers.web.model import (
@@ -133,8 +134,8 @@ def _surfaces(
     is_apart = may_fold & ~buffers.read(mesh.polygons, "use_smooth", dtype=bool)
     facets = (np.cumsum(is_apart) * is_apart)[faces.cut_from]
     outline = outline_widths.at_corners(model, mesh, [*widths.slots, Width()])
-    if widths.spares_features:
-        outline *= 1 - meshes.attribute(mesh, head_attributes.SPARED)[faces.vertices].clip(0, 1)
+    spared = meshes.attribute(mesh, head_attributes.SPARED)[faces.vertices].clip(0, 1)
+    outline *= 1 - spared * widths.spares_features
     regions = head_attributes.regions(mesh)[faces.cut_from]
     places = head_attributes.places(model) if regions.any() else np.zeros((len(mesh.loops), 3))
     surfaces = []
@@ -157,6 +158,8 @@ def _surfaces(
                     outline[corners],
                     own_regions,
                     np.nan_to_num(places[corners]) * (own_regions > 0)[:, None],
+                    # Lines are spared in part all over the front of a face.
+                    (spared[corners] > 0) & (own_regions != Region.FEATURE),
                 )
             )
     return surfaces

@@ -48,7 +48,7 @@ def of(scene: Scene, parts: Sequence[Object], options: OutlineOptions) -> Export
     return ExportedOutline(
         options.width,
         options.colour,
-        SHRINKING if shrinks else 1,
+        SHRINKING if shrinks else None,
         OUTER_GAP * (figure_size.of(mesh) if mesh else figure_size.HUMAN),
         [_ink(lines, options) for lines in settings],
     )

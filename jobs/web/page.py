@@ -31,7 +31,7 @@ def _source(*names: str) -> str:
 
 
 def _as_page(path: Path, document: dict[str, Any], binary: bytes) -> dict[Path, bytes]:
-    constants = shader_constants.source()
+    shared = shader_constants.source() + _source("view.wgsl")
     page = Template(_source("page.html")).substitute(
         title=html.escape(document["name"]),
         style=_source("page.css"),
@@ -39,8 +39,8 @@ def _as_page(path: Path, document: dict[str, Any], binary: bytes) -> dict[Path, 
         document=json.dumps(document, allow_nan=False).replace("<", "\\u003c"),
         binary=base64.b64encode(zlib.compress(binary, 4)).decode(),
         skin_shader=_source("skin.wgsl"),
-        draw_shader=constants + _source("head.wgsl", "tones.wgsl", "rim.wgsl", "draw.wgsl"),
-        ink_shader=constants + _source("ink.wgsl"),
+        draw_shader=shared + _source("head.wgsl", "tones.wgsl", "rim.wgsl", "draw.wgsl"),
+        ink_shader=shared + _source("ink.wgsl", "face.wgsl"),
         script=_source(*SCRIPTS),
     )
     return {path: page.encode()}

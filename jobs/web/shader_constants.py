@@ -3,6 +3,7 @@
 from ...solvers.cel import head_shading, tones
 from ...solvers.cel.head_mesh import Region
 from ...solvers.lines import pressure
+from ...solvers.lines.line_style import LineStyle
 
 _NAMES = {
     tones: ("BELOW_THRESHOLD", "FACE_SHADE", "FEATURE_SHADE", "RING_HUE", "RING_IN_SHADE"),
@@ -23,6 +24,7 @@ def source() -> str:
         for module, names in _NAMES.items()
         for name in names
     ]
+    lines.append(f"const CREASE_ANGLE = {_literal(LineStyle.crease_angle)};")
     return "\n".join([*lines, ""])
 
 

@@ -96,8 +96,8 @@ class ExportedInk(NamedTuple):
 class ExportedOutline(NamedTuple):
     width: float
     colour: Sequence[float]
-    shrinking: float
-    """The width follows the size of a small figure to this power."""
+    shrinking: float | None
+    """The width follows the size of a small figure to this power, or else the picture's."""
     outer_gap: float
     """In the world: an edge is on the outer contour if nothing is this near behind it."""
     inks: list[ExportedInk]
@@ -131,6 +131,8 @@ class ExportedSurface:
     regions: Ints
     """The `Region` of the head that the corner's polygon is in."""
     head_places: Floats
+    is_on_face: Bools
+    """Whether it is on the skin at the front of a face."""
 
     @cached_property
     def distinct(self) -> tuple[Ints, Ints]:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..math.arrays import Floats
-from . import framing
+from . import face_edges, framing
 from .model import (
     ExportedClip,
     ExportedMaterial,
@@ -78,7 +78,8 @@ def lay_out(exported: ExportedScene) -> tuple[dict[str, Any], bytes]:
 
 def _geometry(exported: ExportedScene, binary: _Binary) -> dict[str, Any]:
     materials_used = _materials_used(exported)
-    blocks, triangles, meshes = [], [], []
+    blocks, triangles, on_face = [], [], []
+    meshes: list[dict[str, Any]] = []
     vertex_count = triangle_count = 0
     for number, piece in enumerate(exported.skin.pieces):
         joints, weights = exported.skin.influences[number]
@@ -102,6 +103,7 @@ def _geometry(exported: ExportedScene, binary: _Binary) -> dict[str, Any]:
                 }
             )
             triangles.append(numbers.reshape(-1, 3) + vertex_count)
+            on_face.append(surface.is_on_face[corners])
             material = materials_used.index(surface.material)
             surfaces.append(
                 {"material": material, "triangles": [triangle_count, len(numbers) // 3]}
@@ -116,6 +118,12 @@ def _geometry(exported: ExportedScene, binary: _Binary) -> dict[str, Any]:
                 **_look(exported, number),
             }
         )
+    points = np.concatenate([block["position"] for block in blocks])
+    edges = face_edges.of(points, np.concatenate(triangles), np.concatenate(on_face))
+    for mesh in meshes:
+        first, count = mesh["vertices"]
+        is_own = (edges[:, 0] >= first) & (edges[:, 0] < first + count)
+        mesh["faceEdges"] = binary.add(edges[is_own], "uint32")
     return {
         "vertices": {
             name: binary.add(

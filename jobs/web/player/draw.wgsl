@@ -10,16 +10,6 @@ const SOLID = 0.98; // From this alpha on, a surface hides what is behind it.
 const CLEAR = 0.002;
 const SAME_DEPTH = 5e-7;
 
-struct View {
-  axes: mat3x3f, // Right, up and back.
-  eye: vec3f,
-  yaw: f32,
-  lens: vec2f,
-  near: f32,
-  far: f32,
-  penWidth: f32, // In pixels.
-}
-
 @group(0) @binding(0) var<uniform> view: View;
 @group(0) @binding(2) var<uniform> factor: vec4f; // What the clip multiplies the material by.
 @group(0) @binding(3) var<uniform> head: mat3x3f; // Right, forward and up; or zeros.
@@ -70,12 +60,6 @@ struct Covered {
   @location(1) outline: f32,
   @location(2) ink: vec4f, // With the pressure.
   @builtin(sample_mask) samples: u32,
-}
-
-fn project(position: vec3f) -> vec4f {
-  let seen = (position - view.eye) * view.axes;
-  let depth = (-seen.z - view.near) * view.far / (view.far - view.near);
-  return vec4f(seen.xy * view.lens, depth, -seen.z);
 }
 
 fn decoded(colour: vec3f) -> vec3f {
@@ -144,7 +128,7 @@ fn shaded(point: Painted, isFront: bool) -> Shaded {
     let onFace = pastOnFace(max(coverage(cheek(place, light)), byNose), point.bias);
     past = mix(past, onFace, look.cleanFace * f32(point.region == FACE || point.region == FEATURE));
     let toEye = normalize(view.eye - point.position) * head;
-    inRing = coverage(ring(place, light, toEye)) * f32(point.region == HAIR);
+    inRing = ring(place, light, toEye) * f32(point.region == HAIR);
   }
   let lit = 1 - past[0];
   let colour = toned(base, past, authorTint(point.uv, stored.rgb), point.region);

@@ -9,6 +9,13 @@ const OVER = { color: PREMULTIPLIED, alpha: PREMULTIPLIED };
 
 const shader = (device, id) => device.createShaderModule({ code: element(id).textContent });
 
+function bufferOf(device, values, usage) {
+  const size = values.byteLength;
+  const buffer = device.createBuffer({ size, usage: usage | GPUBufferUsage.COPY_DST });
+  device.queue.writeBuffer(buffer, 0, values);
+  return buffer;
+}
+
 function bind(device, layout, resources) {
   const entries = resources.map((each, binding) => ({
     binding,

@@ -20,6 +20,7 @@ fn nose(place: vec3f, light: vec3f) -> f32 {
   return 1 - abs(place.x) / (NOSE_THINNEST + NOSE_WIDEST * away) - along;
 }
 
+// The share of the pixel that is in the ring.
 fn ring(place: vec3f, light: vec3f, toEye: vec3f) -> f32 {
   let radius = max(length(place), 1e-12);
   let around = atan2(place.x, select(place.y, 1e-12, place.y == 0));
@@ -31,8 +32,7 @@ fn ring(place: vec3f, light: vec3f, toEye: vec3f) -> f32 {
   let width = RING_WIDTH * fullness * saturate((towards - RING_FROM) / RING_FADE);
   let middle = RING_HEIGHT + RING_TILT * toEye.z + RING_JITTER * sin(RING_WAVES[1][0] * around + 1);
   let isScalp = radius > SCALP[0] && radius < SCALP[1];
-  // Where the ring has no width, the field stays well below zero, and leaves no smoothed hairline.
-  return select(-1, width - abs(place.z / radius - middle), isScalp && width > 0);
+  return coverage(width - abs(place.z / radius - middle)) * f32(isScalp && width > 0);
 }
 
 // The share of the pixel in which a field is above zero.

@@ -15,9 +15,9 @@ struct Pen {
 const CREASE = 3; // From one pixel to the next, a surface may bend away by this many.
 
 @group(0) @binding(0) var<uniform> pen: Pen;
-@group(0) @binding(1) var depths: texture_depth_multisampled_2d;
-@group(0) @binding(2) var widths: texture_multisampled_2d<f32>; // Factors for the pen's.
-@group(0) @binding(3) var inks: texture_multisampled_2d<f32>; // sRGB, and the pressure.
+@group(0) @binding(1) var widths: texture_multisampled_2d<f32>; // Factors for the pen's.
+@group(0) @binding(2) var inks: texture_multisampled_2d<f32>; // sRGB, and the pressure.
+@group(0) @binding(3) var depths: texture_depth_multisampled_2d;
 
 fn depthAt(place: vec2i, sample: u32) -> f32 {
   return textureLoad(depths, clamp(place, vec2i(0), vec2i(textureDimensions(depths)) - 1), sample);

@@ -35,7 +35,7 @@ class Renderer {
     this.#prepareSkinning();
     this.sheer = new Sheer(device);
     this.#preparePaint(this.#surfaces(images));
-    this.outline = new Outline(device, this.format, character);
+    this.outline = new Outline(device, this.format, character, this.view, this.posed);
   }
 
   /** In the screen's own pixels. */
@@ -100,7 +100,7 @@ class Renderer {
       colorAttachments: [{ view: colour, resolveTarget, loadOp: "load", storeOp: "discard" }],
       depthStencilAttachment: { view: depth, depthReadOnly: true },
     });
-    this.outline.draw(over, this.targets.slice(1), pose);
+    this.outline.draw(over, this.targets.slice(1), pose, hidden);
     this.sheer.blend(over, (pass) => this.#paint(pass, sheer, "paintSheer"));
     over.end();
     device.queue.submit([commands.finish()]);
@@ -124,10 +124,7 @@ class Renderer {
   }
 
   #buffer(values, usage) {
-    const size = values.byteLength;
-    const buffer = this.device.createBuffer({ size, usage: usage | GPUBufferUsage.COPY_DST });
-    this.device.queue.writeBuffer(buffer, 0, values);
-    return buffer;
+    return bufferOf(this.device, values, usage);
   }
 
   /** Add the shape keys, at these values, to the rest pose that is skinned. */

@@ -15,23 +15,6 @@ pytestmark = pytest.mark.slow
 sakuga = bpy.ops.sakuga
 
 
-@pytest.fixture(scope="module")
-def browser():
-    with browsers.chromium() as launched:
-        yield launched
-
-
-@pytest.fixture
-def visit(browser, tmp_path):
-    """Export the active character, and open its page."""
-
-    def export_and_open(size=(660, 200), before="", device=(), **arguments):
-        sakuga.export_web(filepath=str(tmp_path / "page.html"), **arguments)
-        return browsers.opened(browser, tmp_path / "page.html", size, before, **dict(device))
-
-    return export_and_open
-
-
 @pytest.fixture
 def worm():
     """Idle has 48 frames, and the one-shots Bend and Slide have 9 and 13."""
@@ -251,7 +234,7 @@ def test_paint_and_tones_are_those_of_the_cel_render(visit):
     scenes.camera((10 * np.sin(np.radians(25)), -10 * np.cos(np.radians(25)), 0))
     pictures.light((1, -0.6, 0.7))
     sakuga.cel_add(tones=3, bias_group="Face")
-    pictures.set_tones(face, Rim=0.4, Shade_1=(0.3, 0.8, 0.5, 1))
+    pictures.set_tones(face, Cast_Shadows=False, Rim=0.4, Shade_1=(0.3, 0.8, 0.5, 1))
     with visit((240, 320), outline=0) as page:
         shown = browsers.picture(page)
         browsers.match_camera(page)
