@@ -18,5 +18,3 @@ def visit(browser, tmp_path):
         return browsers.opened(browser, tmp_path / "page.html", size, before, **dict(device))
 
     return export_and_open
-
-

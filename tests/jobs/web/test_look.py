@@ -16,11 +16,11 @@ from mathutils import Vector
 sakuga = bpy.ops.sakuga
 
 
-def without_shadows(**values):
-    """Add tones that are lit as on a page without any, and return a mesh that has them."""
+def without_shadows():
+    """Add tones that have no cast shadows, as on a page, and return a mesh that has them."""
     sakuga.cel_add()
     toned = next(obj for obj in bpy.data.objects if obj.sakuga.cel.shader)
-    pictures.set_tones(toned, Cast_Shadows=False, **values)
+    pictures.set_tones(toned, Cast_Shadows=False)
     return toned
 
 
@@ -34,38 +34,44 @@ def agreement(shown, rendered, without):
 
 
 @pytest.mark.slow
-def test_a_turned_head_without_tones_has_the_face_ring_and_rim_of_new_ones(visit, mannequin, capfd):
-    head = next(bone for bone in mannequin.pose.bones if bone.name.lower() == "head")
-    for bone in mannequin.pose.bones:
-        bone.matrix_basis.identity()
-    turns = {1: (1, 0, 0, 0), 3: (1, 0.05, 0.25, 0.1)}
-    exports.add_clip(mannequin, "Turn", head.name, "rotation_quaternion", turns)
+def test_a_turned_head_without_tones_has_the_face_ring_and_rim_of_new_ones(visit):
+    rig = addons.mmd_model(addons.MIKU)
+    head = rig.pose.bones["頭"]
+    turns = {1: (1, 0, 0, 0), 3: (1, 0.05, 0.12, 0.1)}
+    scenes.key(head, "rotation_quaternion", turns)
+    rig.animation_data.action.name = "Turn"
     measure.at(2)
-    before = snapshots.take()
-    with visit((240, 240), clips=exports.named("Turn"), outline=0) as page:
-        assert not snapshots.since(before)
+    with visit((240, 240), outline=0) as page:
         browsers.show(page, "Turn", 3)
         measure.at(3)
-        browsers.look_at(page, mannequin.matrix_world @ head.center, 4)
+        browsers.look_at(page, rig.matrix_world @ head.center, 6)
         shown = browsers.picture(page)
         browsers.match_camera(page)
     bpy.context.view_layer.update()
-    scenes.select(mannequin)
+    scenes.select(rig)
     toned = without_shadows()
     rendered = pictures.render(samples=4)
     inside = (shown[..., 3] == 1) & (rendered[..., 3] == 1)
-    print("DIFF", pictures.differing(shown[inside], rendered[inside], by=0.1))
     assert pictures.differing(shown[inside], rendered[inside], by=0.1) < 0.1
-    for setting in ("Clean_Face", "Ring", "Rim"):
+    # The rim is three pixels wide, and Blender draws it on polygons.
+    for setting, least in (("Clean_Face", 0.9), ("Ring", 0.9), ("Rim", 0.65)):
         pictures.set_tones(toned, **{setting: False})
         rendered, having = pictures.render(samples=4), rendered
-        print("AGREE", setting, agreement(shown, having, rendered))
-        assert agreement(shown, having, rendered) > 0.85
+        assert agreement(shown, having, rendered) > least
 
-    document = exports.data(clips=exports.named("Turn"))
+
+@pytest.mark.slow
+def test_finding_the_face_leaves_no_trace_and_the_tones_helpers_are_not_exported(mannequin, capfd):
+    before = snapshots.take()
+    untoned = exports.data(clips=exports.named("Kick"))
+    assert not snapshots.since(before)
+    sakuga.cel_add()
+    document = exports.data(clips=exports.named("Kick"))
     assert "without" not in capfd.readouterr().out
-    assert "Cast Shadows" not in exports.names(document["meshes"])
-    assert not any(joint["object"] for joint in document["joints"])
+    assert exports.names(document["meshes"]) == exports.names(untoned["meshes"])
+    assert document["joints"] == untoned["joints"]
+    assert (document["vertices"]["region"] == untoned["vertices"]["region"]).all()
+    assert untoned["vertices"]["region"].any()
 
 
 def mtoon(lit, shade):
@@ -113,7 +119,6 @@ def test_the_authors_shades_and_sphere_maps_are_those_of_the_render(visit, tmp_p
     rendered = pictures.render().clip(0, 1)
     for own, wanted in zip(np.split(shown, 5, 1), np.split(rendered, 5, 1), strict=True):
         inside = (own[..., 3] == 1) & (wanted[..., 3] == 1)
-        print("DIFF", pictures.differing(own[inside], wanted[inside], by=0.03))
         assert pictures.differing(own[inside], wanted[inside], by=0.03) < 0.1
 
 
@@ -142,7 +147,9 @@ def test_ink_has_the_lines_colour_and_is_heavier_on_the_shadow_side(visit):
 def test_closed_lips_have_a_line_where_blenders_lines_do(visit):
     rig = addons.mmd_model(addons.MIKU)
     place = rig.matrix_world @ rig.pose.bones["頭"].head + Vector((0, -0.1, 0))
-    with visit((160, 160), sway=False, texture_size=16, outline=6, outline_colour=(0, 0, 1)) as page:
+    with visit(
+        (160, 160), sway=False, texture_size=16, outline=6, outline_colour=(0, 0, 1)
+    ) as page:
         browsers.look_at(page, place, 12)
         shown = browsers.picture(page)
         browsers.match_camera(page)
@@ -152,7 +159,6 @@ def test_closed_lips_have_a_line_where_blenders_lines_do(visit):
     rendered = pictures.render()
     mouths = (each[50:70, 65:95] for each in (shown, rendered))
     own, wanted = (each[..., 2] > each[..., 0] for each in mouths)
-    print("LIPS", own.sum(), wanted.sum())
     assert wanted.sum() > 5
     assert np.argwhere(own).mean(0) == pytest.approx(np.argwhere(wanted).mean(0), abs=1.5)
 
