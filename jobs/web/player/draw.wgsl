@@ -132,7 +132,8 @@ fn shaded(point: Painted, isFront: bool) -> Shaded {
   }
   let lit = 1 - past[0];
   let colour = toned(base, past, authorTint(point.uv, stored.rgb), point.region);
-  return Shaded(screened(colour, ringLight(base, lit) * inRing), alphaOf(point, stored), paint, lit);
+  let ringed = screened(colour, ringLight(base, lit) * inRing);
+  return Shaded(ringed, alphaOf(point, stored), paint, lit);
 }
 
 @vertex

@@ -210,7 +210,8 @@ class Renderer {
     const { INDEX, UNIFORM, VERTEX } = GPUBufferUsage;
     const { vertices, triangles, meshes, materials } = this.character;
     const painted = ["uv", "colour", "bias", "outline", "region", "headPlace"];
-    this.vertexBuffers = [this.posed, ...painted.map((name) => this.#buffer(vertices[name], VERTEX))];
+    const buffers = painted.map((name) => this.#buffer(vertices[name], VERTEX));
+    this.vertexBuffers = [this.posed, ...buffers];
     this.triangles = this.#buffer(triangles, INDEX);
     this.view = this.#buffer(new Uint8Array(VIEW_BYTES), UNIFORM);
     this.factors = materials.map(() => this.#buffer(new Float32Array([1, 1, 1, 1]), UNIFORM));
