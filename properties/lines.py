@@ -152,6 +152,11 @@ class Style:
     specks: FloatProperty(**SPECKS, **SETTING)
     animated: BoolProperty(options=set(), **ANIMATED)
 
+    def inks_by_material(self: Any) -> bool:
+        """A scene may have stored a colour without the switch, which is on by default."""
+        is_chosen = self.is_property_set("colour") and not self.is_property_set("from_material")
+        return bool(self.from_material and not is_chosen)
+
 
 STYLE = tuple(Style.__annotations__)
 

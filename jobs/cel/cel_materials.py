@@ -29,6 +29,7 @@ _HOLDERS = {"VALUE": "ShaderNodeValue", "RGBA": "ShaderNodeRGB", "VECTOR": "Shad
 """For each type of socket, a node that outputs the value that it holds."""
 
 
+_TINT, _HAS_TINT = "Author Tint", "Has Tint"
 _SPHERE_INPUTS = "Sphere Multiply", "Sphere Add"
 
 
@@ -48,8 +49,8 @@ class AuthorsLook(NamedTuple):
         found = _tone_nodes(material) if material and material.node_tree else []
         if found:
             inputs = expressions.inputs_of(found[0])
-            has_tint = toon_shaders.read(inputs, "has tint", 0) != 0
-            tint = toon_shaders.read(inputs, "author tint") if has_tint else None
+            has_tint = toon_shaders.read(inputs, _HAS_TINT.lower(), 0) != 0
+            tint = toon_shaders.read(inputs, _TINT.lower()) if has_tint else None
             multiply, add = (toon_shaders.read(inputs, name.lower()) for name in _SPHERE_INPUTS)
         else:
             toon = base_colour.toon_inputs(material) if material else {}
@@ -259,7 +260,7 @@ def _wire(material: Any, base: BaseColour, style: CelStyle) -> None:
     before, graph = set(tree.nodes), Graph(tree)
     shader = graph.call(style.shader, expressions.as_input(graph, colour, True))
     shader.output.node.name = "Sakuga Tones"
-    authored = {"Author Tint": 1.0 if tint is None else tint, "Has Tint": float(tint is not None)}
+    authored = {_TINT: 1.0 if tint is None else tint, _HAS_TINT: float(tint is not None)}
     for name, term in (authored | dict(zip(_SPHERE_INPUTS, spheres, strict=True))).items():
         if socket := shader.output.node.inputs.get(name):  # A style of format 1 has none of them.
             graph.feed(socket, expressions.as_input(graph, term, socket.type == "RGBA"))

@@ -17,13 +17,13 @@ from ...bridge.shading import shader_eval
 from ...errors import SakugaError
 from ...messages import counted
 from ...properties.cel import CelRecord
-from ...properties.lines import holders, holders_for
+from ...properties.lines import LineSetSettings, holders, holders_for
 from ...solvers.cel import head_places, head_regions
 from ...solvers.cel.head_mesh import HeadMesh, Region
 from ...solvers.cel.head_regions import FaceShape
 from ...solvers.math.arrays import Bools, Floats, Ints, inverted, length
 from ..core.runner import Report
-from . import head_reader, split_mesh
+from . import head_reader, split_mesh, style_nodes
 from .head_reader import HeadBone, HeadPart
 
 MAX_TRIANGLES = 1_000_000
@@ -60,11 +60,17 @@ def find(scene: Scene, parts: Iterable[Object], again: bool = False) -> None:
 
 
 def release(scene: Scene, parts: Iterable[Object]) -> None:
-    """Remove what `find` stored from the characters that have neither tones nor lines."""
-    line_sets = holders(scene)
+    """Remove what `find` stored from the characters whose tones and lines do not read it."""
+    line_sets = [each for each in holders(scene) if LineSetSettings.stored(each).spares_features]
+
+    def reads_regions(obj: Object) -> bool:
+        record = CelRecord.stored(obj)
+        style = style_nodes.of(record)
+        is_toned = style.is_current if style else record.shown_as
+        return bool(is_toned or holders_for(obj, line_sets))
+
     for own in characters(scene, parts).values():
-        is_toned = any(record.shader or record.shown_as for record in map(CelRecord.stored, own))
-        if not (is_toned or any(holders_for(each, line_sets) for each in own)):
+        if not any(map(reads_regions, own)):
             for obj in filter(_is_editable, own):
                 head_attributes.remove_vectors(obj)
                 is_kept = head_attributes.CORRECTED in obj.data or _has_other_head(obj)

@@ -26,7 +26,7 @@ LEVELS, BISECTIONS = 13, 5
 _NORMAL, _HITS, _SHARE, _POLYGON = (
     f"sakuga_{name}" for name in ("normal", "hits", "share", "polygon")
 )
-_DETAIL = {"Transform": "Matrix", "Borders": "Geometry"}
+_DETAIL = {"Transform": "Matrix", "Borders": "Geometry", "Outlines": "Geometry"}
 
 
 def _place_and_normal(graph: GeometryGroup, transform: Socket) -> tuple[Socket, Socket]:
@@ -47,7 +47,8 @@ def _prepared(graph: GeometryGroup) -> NodeTree:
     is_sharp = ~graph.node("GeometryNodeInputEdgeSmooth") | is_flat
     mesh = graph.node("GeometryNodeSplitEdges", graph.keep(mesh, "FACE", receives), is_sharp)
     # The shadow terminator problem: a smooth normal stands for a surface that bulges over the face.
-    deviation = (normal - normal["True Normal"].on("FACE")).length()
+    flat = normal["True Normal"].on("FACE")
+    deviation = (normal - flat).length().math("MINIMUM", (flat.on("POINT") - flat).length())
     bulge = (deviation * mesh_nodes.reach(graph, matrix @ graph.position()) * 0.2).on("CORNER")
     clearance = bulge.math("MINIMUM", size * MOST_CLEARANCE) * (is_face(graph) < 0.5)
     to_world = graph.node("FunctionNodeTransposeMatrix", matrix.inverse())
@@ -74,14 +75,19 @@ def _needs_detail(graph: GeometryGroup) -> NodeTree:
     coarseness = extent / view["Tolerance"] / (view["Outside"] * (shadow_rays.OFF_SCREEN - 1) + 1)
 
     shadow, rim, seen = graph.attribute(_HITS, "FLOAT_VECTOR").xyz()
-    nearest = graph.node(
-        "GeometryNodeProximity", given["Borders"], target_element="POINTS", Sample_Position=place
-    )
-    gap = (nearest["Distance"] / reach).unless(~nearest["Is Valid"], 9)
+
+    def reaches_to(name: str) -> Socket:
+        nearest = graph.node(
+            "GeometryNodeProximity", given[name], target_element="POINTS", Sample_Position=place
+        )
+        return (nearest["Distance"] / reach).unless(~nearest["Is Valid"], 9)
+
+    gap = reaches_to("Borders")
     is_crossed, is_near = shadow.math("COMPARE", 0.5, 0.49), gap < 1
     is_missed = (gap < 0.67) * (is_crossed < 0.5) * (coarseness > 1 / shadow_rays.FINER)
     on_face = is_face(graph) * given["Casts"] * (reach > size * FINEST_ON_FACE)
-    has_border = is_crossed + is_near + on_face
+    # The clear corners of a cut-out count as rim, which must not spread over what is between them.
+    has_border = is_crossed + is_near + on_face + rim * (reaches_to("Outlines") < 1)
     is_wanted = (has_border * (coarseness > 1) + is_missed) * (seen > 0)
     return graph.finish(
         is_wanted + (has_border + rim.math("COMPARE", 0.5, 0.49)) * (coarseness > COARSER)

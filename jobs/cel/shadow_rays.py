@@ -124,18 +124,19 @@ def borders(graph: GeometryGroup) -> NodeTree:
 
 @shared("Sakuga Shadow Test")
 def _is_in_shadow(graph: GeometryGroup) -> NodeTree:
-    given = graph.inputs(TESTS | {"Place": "Vector", "Normal": "Vector"})
-    place, normal, size = given["Place"], given["Normal"], given["Size"]
+    given = graph.inputs(TESTS | {"Place": "Vector"})
+    place, size = given["Place"], given["Size"]
     light, distance = to_light(given, place)
     head = given["Forward"].length() * HEAD
     on_face, region = is_face(graph) * head > 0, graph.attribute(head_attributes.REGION)
     skip = region.math("COMPARE", Region.HAIR, 0.5) * (SKIP_ON_HAIR - SKIP) + SKIP
     skip = (skip * size).unless(on_face, head)
-    start = place + normal * graph.attribute(CLEARANCE) + light * skip
+    outward = graph.attribute(TRUE_NORMAL, "FLOAT_VECTOR")
+    cosine = outward.dot(light)
+    start = place + outward * (graph.attribute(CLEARANCE) * (cosine > 0)) + light * skip
     distance = (distance - skip).math("MAXIMUM", 0)
-    is_away = graph.attribute(TRUE_NORMAL, "FLOAT_VECTOR").dot(light) < TURNED_AWAY
     first = ray(given["Casters"], start, light, distance)
-    leaves = (first["Hit Normal"].dot(light) > 0) * is_away * ~on_face
+    leaves = (first["Hit Normal"].dot(light) > 0) * (cosine < TURNED_AWAY) * ~on_face
     passed = first["Hit Distance"] + size * SKIP
     second = ray(
         given["Casters"],
@@ -174,8 +175,8 @@ def _is_in_rim(graph: GeometryGroup) -> NodeTree:
 def tests(graph: GeometryGroup) -> NodeTree:
     """Whether a `Place` with a `Normal` is in a shadow, and whether it is in the `Rim`."""
     given = graph.inputs(TESTS | {"Place": "Vector", "Normal": "Vector"})
-    sockets = given | {"Normal": given["Normal"].unit()}
+    normal = given.pop("Normal").unit()
     return graph.finish(
-        graph.call(_is_in_shadow(), **sockets).unless(~given["Casts"], False),
-        Rim=graph.call(_is_in_rim(), **sockets).unless(given["Rim"] < 1e-9, False),
+        graph.call(_is_in_shadow(), **given).unless(~given["Casts"], False),
+        Rim=graph.call(_is_in_rim(), Normal=normal, **given).unless(given["Rim"] < 1e-9, False),
     )

@@ -25,7 +25,9 @@ from .style_nodes import CelStyle
 BATCH = 32
 """How many meshes that only cast are joined in one group."""
 _NAME = ".Sakuga Shadows"
-_FROM_THE_SCENE = dict.fromkeys(("Casters", "Not Faces", "Solids", "Borders"), "Geometry")
+_FROM_THE_SCENE = dict.fromkeys(
+    ("Casters", "Not Faces", "Solids", "Borders", "Outlines"), "Geometry"
+)
 _PART = "sakuga_part"
 
 Finish = Callable[[GeometryGroup, ShadowPart, Socket, Socket, Socket], Socket]
@@ -133,6 +135,8 @@ class _Builder:
             )
 
         shared = {"Casters": casters, "Not_Faces": not_faces, "Solids": solids}
+        is_loose = graph.node("GeometryNodeInputMeshEdgeNeighbors") < 0.5
+        shared["Outlines"] = graph.keep(solids, "EDGE", is_loose)
         return graph.join(
             graph.call(self._receiver(part, finish), Borders=borders(part.style), **shared)
             for part in self._parts
@@ -155,7 +159,7 @@ class _Builder:
         return mesh, matrix
 
     def _solids(self, graph: GeometryGroup, parts: Sequence[ShadowPart]) -> Socket:
-        """What of the meshes stops light, in the world."""
+        """What of the meshes stops light, in the world. Cut-outs add their outlines as edges."""
         batches = []
         for first in range(0, len(parts), BATCH):
             own = GeometryGroup(_NAME)
@@ -176,9 +180,8 @@ class _Builder:
                 graph, graph.keep(mesh, "FACE", mesh_nodes.has_slot(graph, slot)), own_map
             )
             view = graph.call(shadow_rays.view(), Place=place, Size=self._size)
-            found.append(
-                graph.call(cut_out_nodes.traced(), faces, own_map.image, view["Tolerance"])
-            )
+            traced = graph.call(cut_out_nodes.traced(), faces, own_map.image, view["Tolerance"])
+            found += [traced, traced["Outline"]]
         return found
 
     def _receiver(self, part: ShadowPart, finish: Finish) -> NodeTree:

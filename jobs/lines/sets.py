@@ -200,15 +200,19 @@ def _author_widths(meshes: Sequence[Object]) -> dict[Object, list[Width | None]]
 
 
 def outline_of(scene: Scene, objs: Sequence[Object]) -> dict[Object, list[Width]]:
-    """Each slot's outline width from the model, or the default where the line set overrides it."""
+    """Each slot's outline width from the model, as far as a line set does not override it."""
     found, known = {}, holders(scene)
     for obj, authored in _author_widths(objs).items():
         widths = [each or Width() for each in authored]
         for holder in holders_for(obj, known)[:1]:
             stored = LineSetSettings.stored(holder)
-            left_out = [each.material for each in stored.left_out]
+            left_out = [each.material for each in stored.left_out if each.material]
             widths = [
-                each if (stored.author_widths if each.factor else material in left_out) else Width()
+                Width(0)
+                if material in left_out
+                else each
+                if stored.author_widths and each.factor
+                else Width()
                 for each, material in zip(widths, slots_of(obj), strict=True)
             ]
         found[obj] = widths
@@ -296,10 +300,7 @@ def _new(scene: Scene, sources: list[Object], changes: Mapping[str, Any]) -> Lin
     }
     if all(material in left_out for _, _, material, _ in slots):
         left_out.clear()  # Then they are what the user asks for.
-    defaults = LineSceneSettings.of(scene)
-    if defaults.is_property_set("colour") and not defaults.is_property_set("from_material"):
-        changes = {"from_material": False, **changes}
-    style = _style(defaults, changes)
+    style = _style(LineSceneSettings.of(scene), changes)
     return LineSetPlan(scene, None, sources, meshes, style, list(left_out))
 
 
@@ -319,6 +320,7 @@ def _meshes(scene: Scene, sources: Sequence[Object]) -> list[Object]:
 
 
 def _style(stored: Any, changes: Mapping[str, Any]) -> dict[str, Any]:
+    changes = {"from_material": stored.inks_by_material(), **changes}
     style = {name: changes.get(name, getattr(stored, name)) for name in STYLE}
     return {**style, "colour": tuple(style["colour"])}
 

@@ -30,15 +30,11 @@ class PartWidths(NamedTuple):
 
 
 def widths(scene: Scene, parts: Sequence[Object]) -> dict[Object, PartWidths]:
-    found, authored = {}, sets.outline_of(scene, parts)
-    for part, lines in zip(parts, _line_settings(scene, parts), strict=True):
-        left_out = [each.material for each in getattr(lines, "left_out", ()) if each.material]
-        slots = [
-            Width(0) if material in left_out else width
-            for width, material in zip(authored[part], sets.slots_of(part), strict=True)
-        ]
-        found[part] = PartWidths(slots, lines.spares_features)
-    return found
+    slots, settings = sets.outline_of(scene, parts), _line_settings(scene, parts)
+    return {
+        part: PartWidths(slots[part], lines.spares_features)
+        for part, lines in zip(parts, settings, strict=True)
+    }
 
 
 def of(scene: Scene, parts: Sequence[Object], options: OutlineOptions) -> ExportedOutline:
@@ -65,7 +61,5 @@ def _ink(lines: Any, options: OutlineOptions) -> ExportedInk:
     pressure = 0 if options.is_even else lines.pressure
     if options.has_one_colour:
         return ExportedInk(options.colour, None, pressure)
-    # A scene may have stored a colour without the switch, which is on by default.
-    is_chosen = lines.is_property_set("colour") and not lines.is_property_set("from_material")
-    brightness = lines.brightness if lines.from_material and not is_chosen else None
+    brightness = lines.brightness if lines.inks_by_material() else None
     return ExportedInk(lines.colour[:], brightness, pressure)

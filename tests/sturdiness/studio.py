@@ -59,7 +59,7 @@ USES = {
     "export_svg": Use(given={"filepath": str(FOLDER / "drawing.svg"), "fills": True}),
     "export_web": Use(given={"filepath": str(FOLDER / "hero.html")}),
     "face_mark": Use("Flag"),
-    "face_select": Use("Flag"),
+    "face_select": Use("Flag", {"region": "HAIR"}),
     "foot_lock": Use(given={"ground": "Floor"}),
     "humanoid_assign": Use(given={"role": "head", "bone": "head"}),
     "ik_bake": Use(after=("ik_goal_add",)),

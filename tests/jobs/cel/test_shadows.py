@@ -34,6 +34,16 @@ def roof(**values):
     return scenes.change(bpy.context.object, **values)
 
 
+def disc():
+    """A cut-out of radius 0.8, on a square from -1 to 1."""
+    paint, shader = pictures.material()
+    x, y = np.meshgrid(*[np.linspace(-1, 1, 128)] * 2)
+    image = toons.image(np.dstack([*[np.ones(x.shape)] * 3, np.hypot(x, y) < 0.8]))
+    texture = pictures.node(paint.node_tree, "ShaderNodeTexImage", image=image).node
+    paint.node_tree.links.new(texture.outputs["Alpha"], shader.inputs["Alpha"])
+    return paint
+
+
 def tone(*objects, **arguments):
     scenes.select(*objects)
     sakuga.cel_add(**arguments)
@@ -99,12 +109,7 @@ def test_a_thin_moving_shadow_never_drops_out():
 @pytest.mark.slow
 def test_a_cut_out_casts_its_outline_and_a_veil_casts_nothing():
     floor, _ = ground()
-    paint, shader = pictures.material()
-    x, y = np.meshgrid(*[np.linspace(-1, 1, 128)] * 2)
-    image = toons.image(np.dstack([*[np.ones(x.shape)] * 3, np.hypot(x, y) < 0.8]))
-    texture = pictures.node(paint.node_tree, "ShaderNodeTexImage", image=image).node
-    paint.node_tree.links.new(texture.outputs["Alpha"], shader.inputs["Alpha"])
-    roof(scale=(3, 3, 3)).data.materials.append(paint)
+    roof(scale=(3, 3, 3)).data.materials.append(disc())
     veil, shader = pictures.material()
     shader.inputs["Alpha"].default_value = 0.3
     roof(location=(4, 0, 4), scale=(9, 9, 9)).data.materials.append(veil)
@@ -258,3 +263,16 @@ def test_the_rim_is_even_on_the_lit_side_and_floods_no_flat_face(shape):
     is_rim = render()[..., 0] > plain[..., 0] + 0.01
     assert not is_rim[:, :150].any()
     assert is_rim[110:190].sum(1) == pytest.approx(1.6 / 80 / 2.2 * 300, abs=1.01)
+
+
+@pytest.mark.slow
+def test_the_rim_of_a_cut_out_follows_its_outline():
+    scenes.camera(size=(300, 300), type="ORTHO", ortho_scale=2.2)
+    pictures.light((1, -1, 0))
+    card = pictures.card(disc())
+    sakuga.cel_add()
+    plain = render()
+    set_tones(card, Rim=1)
+    is_rim = render()[..., 0] > plain[..., 0] + 0.01
+    assert not is_rim[110:190, :240].any()
+    assert is_rim[130:170].sum(1) == pytest.approx(1.6 / 80 / 2.2 * 300, abs=1.8)

@@ -132,7 +132,7 @@ def test_a_model_with_no_outline_anywhere_still_gets_lines(tmp_path, how):
         weigh(part, 0, 0)
     assert widths("live", tmp_path) == both(1, 1, 0, 0)
     assert left_out() == {"Eyes"}
-    assert set(exports.data()["vertices"]["outline"]) == {1}
+    assert set(exports.data()["vertices"]["outline"]) == {0, 1}
 
 
 def test_each_character_of_a_set_is_measured_by_itself(tmp_path):

@@ -71,7 +71,5 @@ def test_an_instances_lines_follow_the_set_and_go_with_it_or_with_the_instance()
     scenes.select(bpy.data.objects["Ball"])
     sakuga.lines_clear()
     assert not (
-        bpy.data.node_groups
-        or "Ink" in bpy.data.materials
-        or "sakuga_has_own_lines" in extra
+        bpy.data.node_groups or "Ink" in bpy.data.materials or "sakuga_has_own_lines" in extra
     )
