@@ -1,5 +1,6 @@
 """Geometry Nodes for what several features do to a mesh."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from bpy.types import NodeTree
@@ -62,8 +63,8 @@ def without_vertex_groups(graph: GeometryGroup, mesh: Socket, obj: Any) -> Socke
 
 
 def reach(graph: GeometryGroup, place: Socket) -> Socket:
-    """For each face, a bound on how far a vertex field strays from its mean over the face."""
-    return ((place.on("POINT") - place.on("FACE")).length().on("CORNER") * 1.5).on("FACE")
+    """For each face, a bound on how far a field of its corners strays from its mean over the face."""
+    return ((place - place.on("FACE")).length().on("CORNER") * 1.5).on("FACE")
 
 
 def has_slot(graph: GeometryGroup, slot: int) -> Socket:
@@ -73,3 +74,15 @@ def has_slot(graph: GeometryGroup, slot: int) -> Socket:
 
 def next_corner(graph: GeometryGroup, offset: int) -> Socket:
     return graph.node("GeometryNodeOffsetCornerInFace", Offset=offset)
+
+
+def with_only(graph: GeometryGroup, mesh: Socket, kept: Mapping[str, tuple[str, str]]) -> Socket:
+    """With no attributes but those that are named with their domains and types, for speed."""
+    fields = {}
+    for name, (domain, kind) in kept.items():
+        mesh = graph.capture(mesh, domain, value=graph.attribute(name, kind))
+        fields[name] = mesh["value"]
+    mesh = graph.node("GeometryNodeRemoveAttribute", mesh, Name="*", pattern_mode="WILDCARD")
+    for name, (domain, _) in kept.items():
+        mesh = graph.store(mesh, domain, **{name: fields[name]})
+    return mesh

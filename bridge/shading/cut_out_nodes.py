@@ -28,26 +28,27 @@ def traced(graph: GeometryGroup) -> NodeTree:
     Faces near the outline are subdivided down to the `Tolerance`, a field of lengths.
     """
     image, tolerance = graph.input("Image", "Image"), graph.input("Tolerance")
-    apart = mesh_nodes.triangulated(graph, graph.node("GeometryNodeSplitEdges", graph.geometry))
-    apart = graph.store(apart, "POINT", **{PLACE: graph.attribute(PLACE, "FLOAT_VECTOR")})
     place = graph.attribute(PLACE, "FLOAT_VECTOR")
     alpha = graph.node("GeometryNodeImageTexture", image, place, extension="EXTEND")["Alpha"]
     distance, texels = (alpha - 0.5) * (2 * REACH), mesh_nodes.reach(graph, place) * SIDE
 
-    def subdivide(coarse: Socket, fine: Socket, whole: Socket) -> tuple[Socket, ...]:
-        near = graph.keep(coarse, "FACE", distance.math("ABSOLUTE") < texels + 1)
-        inside = graph.keep(near["Inverted"], "FACE", distance > 0)
-        is_large = (texels > FINEST) * (mesh_nodes.reach(graph, graph.position()) > tolerance)
-        large = graph.keep(near, "FACE", is_large)
-        return (
-            graph.node("GeometryNodeSubdivideMesh", large),
-            graph.join([fine, large["Inverted"]]),
-            graph.join([whole, inside]),
-        )
+    is_large = (texels > FINEST) * (mesh_nodes.reach(graph, graph.position()) > tolerance)
 
-    left, fine, whole = graph.repeat(LEVELS, subdivide, apart, graph.join([]), graph.join([]))
+    def near_outline(mesh: Socket) -> tuple[Socket, Socket]:
+        """The faces that the outline may cross, and those that are wholly inside it."""
+        near = graph.keep(mesh, "FACE", distance.math("ABSOLUTE") < texels + 1)
+        return near, graph.keep(near["Inverted"], "FACE", distance > 0)
+
+    def subdivide(near: Socket, fine: Socket, whole: Socket) -> tuple[Socket, ...]:
+        large = graph.keep(near, "FACE", is_large)
+        near, inside = near_outline(graph.node("GeometryNodeSubdivideMesh", large))
+        return near, graph.join([fine, large["Inverted"]]), graph.join([whole, inside])
+
+    near, whole = near_outline(graph.geometry)
+    near = mesh_nodes.triangulated(graph, graph.node("GeometryNodeSplitEdges", near))
+    left, fine, whole = graph.repeat(LEVELS, subdivide, near, graph.join([]), whole)
     fine = mesh_nodes.triangulated(graph, graph.join([left, fine]))
-    share = (distance > 0).on("POINT")
+    share = (distance > 0).on("CORNER")
     fine = graph.keep(fine, "FACE", share > 0.1)
     crossed = graph.keep(fine, "FACE", share < 0.9)
     triangles = graph.node("GeometryNodeSplitEdges", crossed)

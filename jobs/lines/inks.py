@@ -20,7 +20,7 @@ HAS_OWN_LINES = "sakuga_has_own_lines"
 """A custom property of a collection instance, which hides the live lines of its collection."""
 MOST_COLOURS, LEAST_SHARE = 6, 0.015
 """A texture gets this many inks at most, for colours that cover this much of it."""
-SAME_INK = 0.035
+SAME_INK = 0.05
 """Inks of textures whose square roots are nearer than this are merged."""
 OFF_CAMERA = 0.05
 """A viewer who is this share of its distance from the camera does not see live lines."""

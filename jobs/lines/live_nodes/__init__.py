@@ -8,16 +8,19 @@ the groups that do the work, since Blender takes most of a second to build them.
 from collections.abc import Mapping
 from math import cos, pi, sin
 
+import numpy as np
 from bpy.types import Material, NodeTree
 
 from ....bridge.nodes import camera_nodes
 from ....bridge.nodes.builder import GeometryGroup, Socket
 from ....solvers.lines.edges import CREASE_MARGIN
-from ....solvers.lines.line_style import LineStyle
+from ....solvers.lines.line_style import CAP_ANGLES, LineStyle
 from .. import inks
 from ..sets import LineSetPlan
 from . import candidate_faces, edges, meshes, ribbons, widths
 
+FINE = 3
+"""Up to this width in pixels, a pointed cap looks the same as a round one, and is quicker."""
 INSTANCE, OFFSET = "Instance", "Instance Offset"
 """The inputs with which the lines are drawn for where a collection instance shows the meshes."""
 
@@ -75,15 +78,24 @@ def build(
         Pressure=line_style.pressure,
         Specks=line_style.specks,
         Spares=line_set.style["spares_features"],
+        Caps=1
+        if line_style.pressure and line_style.in_pixels and line_style.width <= FINE
+        else len(CAP_ANGLES),
         Taper=line_style.taper,
         Material=materials[0],
         Has_Places=has_places,
     )
-    ink = graph.attribute(ribbons.INK)
-    for number, material in list(materials.items())[1:]:
-        drawn = graph.node(
-            "GeometryNodeSetMaterial", drawn, ink.math("COMPARE", number, 0.5), material
-        )
+    # Setting a material on no faces only lists it, and is far quicker than selecting them.
+    for material in list(materials.values())[1:]:
+        drawn = graph.node("GeometryNodeSetMaterial", drawn, False, material)
+    if len(materials) > 1:
+        ink = graph.attribute(ribbons.INK)
+        if has_places:
+            ink = graph.pick(
+                ink, np.searchsorted(list(materials), range(max(materials) + 1)).tolist()
+            )
+        first = graph.node("GeometryNodeInputMaterialIndex")
+        drawn = graph.node("GeometryNodeSetMaterialIndex", drawn, True, first + ink.math("ROUND"))
     in_viewport = graph.store(drawn, "POINT", **{inks.EYE: camera @ graph.vector()})
     drawn = drawn.unless(graph.node("GeometryNodeIsViewport"), in_viewport)
     return graph.finish(graph.moved(drawn, own.inverse() @ camera))

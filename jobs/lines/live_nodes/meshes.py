@@ -2,6 +2,7 @@
 
 from bpy.types import NodeTree
 
+from ....bridge.data import freestyle_marks, head_attributes
 from ....bridge.nodes import mesh_nodes
 from ....bridge.nodes.builder import GeometryGroup, Socket
 from ....bridge.shading import cut_out_nodes, outline_shells, surface_maps
@@ -19,6 +20,10 @@ _INPUTS = {
     "Light": "Vector",
     "Lamp": "Float",
 }
+_NEEDED = dict.fromkeys(("sakuga_near", "sakuga_thinner"), ("POINT", "FLOAT"))
+_NEEDED["sakuga_coat"] = "FACE", "FLOAT_VECTOR"
+_ON_MAP = {cut_out_nodes.PLACE: ("CORNER", "FLOAT_VECTOR")}
+_ON_OUTLINE = _ON_MAP | dict.fromkeys(("sakuga_thinner", "sakuga_outline_ink"), ("POINT", "FLOAT"))
 
 
 def of_part(line_set: LineSetPlan, part: MeshReader, line_style: LineStyle) -> NodeTree:
@@ -45,10 +50,15 @@ def of_part(line_set: LineSetPlan, part: MeshReader, line_style: LineStyle) -> N
         **graph.passing(given, ["Camera", "Flat", "Spread"]),
         **{**types, "Material": types["Material"] and len(slot_styles) > 1},
     )
+    needed = dict(_NEEDED)
     if any(each.widths for each in line_set.parts):
-        band = widths.stored(graph, band, part)
+        band, needed[widths.SHARES] = widths.stored(graph, band, part), ("POINT", "FLOAT_VECTOR")
+    if part.spares:
+        needed[head_attributes.SPARED] = "POINT", "FLOAT"
+    if "MARKED" in line_style.types:
+        needed |= dict.fromkeys((freestyle_marks.NATIVE, freestyle_marks.COPY), ("EDGE", "BOOLEAN"))
     if not part.cut_outs:
-        return graph.finish(band)
+        return graph.finish(mesh_nodes.with_only(graph, band, needed))
 
     pixel = graph.position().length().unless(given["Flat"], 1) / zoom
     outlines, places = [], graph.vector()
@@ -67,7 +77,7 @@ def of_part(line_set: LineSetPlan, part: MeshReader, line_style: LineStyle) -> N
             if part.widths:
                 faces = widths.applied(graph, widths.stored(graph, faces, part))
             faces = graph.moved(
-                mesh_nodes.without_vertex_groups(graph, faces, part.obj), given["Camera"].inverse()
+                mesh_nodes.with_only(graph, faces, _ON_OUTLINE), given["Camera"].inverse()
             )
             traced = graph.call(
                 cut_out_nodes.traced(), faces, own_map.image, pixel * OUTLINE_PIXELS
@@ -75,6 +85,7 @@ def of_part(line_set: LineSetPlan, part: MeshReader, line_style: LineStyle) -> N
             outlines.append(traced["Outline"])
     line = graph.vector(0, graph.attribute("sakuga_outline_ink").math("ROUND"), edges.OF_CUT_OUT)
     band = graph.store(band, "CORNER", **{cut_out_nodes.PLACE: places})
+    band = mesh_nodes.with_only(graph, band, needed | _ON_MAP)
     return graph.finish(band, Outlines=graph.store(graph.join(outlines), "EDGE", sakuga_line=line))
 
 

@@ -4,13 +4,15 @@ With pressure, each edge also gets a wider strip some way behind it. The rendere
 there is a gap behind the edge, so only the outer contour shows it.
 """
 
+from math import pi
+
 from bpy.types import NodeTree
 
 from ....bridge.data import head_attributes
 from ....bridge.nodes.builder import GeometryGroup, Socket, shared
 from ....bridge.shading import cut_out_nodes
 from ....solvers.lines import pressure, stroke_shape
-from ....solvers.lines.line_style import CAP_ANGLES, LIFT_ASTRIDE, LIFT_OUTSIDE
+from ....solvers.lines.line_style import LIFT_ASTRIDE, LIFT_OUTSIDE
 from . import edges
 
 _PEN = dict.fromkeys(("Flat", "In Pixels", "Shrinks"), "Bool") | dict.fromkeys(
@@ -81,12 +83,14 @@ def _strips(graph: GeometryGroup) -> NodeTree:
     strip = graph.node("GeometryNodeMeshGrid", rungs - 1, 1, rungs, 2)
     strip = graph.node("GeometryNodeSetMaterial", strip, True, given["Material"])
     x, y, _ = graph.position().xyz()
-    angle = (x.math("ABSOLUTE") - (given["Middle"] + 1) * 0.5).math("MAXIMUM", 0) * float(
-        CAP_ANGLES[0]
+    angle = (
+        (x.math("ABSOLUTE") - (given["Middle"] + 1) * 0.5).math("MAXIMUM", 0)
+        * (pi / 2)
+        / given["Caps"]
     )
     sign = x.math("SIGN") * (x.math("ABSOLUTE") > 0.25)
     reach = angle.math("SINE").unless(given["Caps"] < 0.5, SQUARE_CAP) * sign
-    # What is the same in every strip is worked out once, and kept in its positions and normals.
+    # What is the same in every strip is worked out once, and kept on its vertices.
     strip = graph.capture(strip, "POINT", across=graph.vector(y - 0.5, angle.math("COSINE"), reach))
     layout = graph.node(
         "GeometryNodeSetPosition",
@@ -159,7 +163,7 @@ def along(graph: GeometryGroup) -> NodeTree:
     passed |= {"Side": left + graph.vector(z=is_outside.math("MULTIPLY_ADD", 0.5, 0.5)), "Ink": ink}
     halfway = carried["free0"].math("MINIMUM", carried["free1"]) + carried["span"].length() * 0.5
 
-    def strips(is_behind: bool, caps: float, middle: Socket | float) -> Socket:
+    def strips(is_behind: bool, caps: Socket | float, middle: Socket | float) -> Socket:
         shapes: dict[str, Socket] = {}
         for n, name in enumerate(("Start", "End")):
             fields = (
@@ -171,7 +175,7 @@ def along(graph: GeometryGroup) -> NodeTree:
             shapes |= {name: end, f"{name}_Shape": end["Shape"]}
         return graph.call(_strips(), points, Caps=caps, Middle=middle, **shapes, **passed)
 
-    front = strips(False, len(CAP_ANGLES), taper > 0)
+    front = strips(False, graph.input("Caps"), taper > 0)
     return graph.finish(front.unless(pen["Pressure"] > 0, graph.join([front, strips(True, 0, 0)])))
 
 

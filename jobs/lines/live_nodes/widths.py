@@ -5,7 +5,7 @@ from ....bridge.shading import outline_widths
 from ....bridge.shading.outline_widths import Mask, Width
 from ..mesh_reader import MeshReader
 
-_SHARES = "sakuga_width_shares"
+SHARES = "sakuga_width_shares"
 
 
 def stored(graph: GeometryGroup, mesh: Socket, part: MeshReader) -> Socket:
@@ -22,7 +22,7 @@ def stored(graph: GeometryGroup, mesh: Socket, part: MeshReader) -> Socket:
             factor = factor.unless(uses, factor * _green(graph, mask, uv_map))
     is_inked = graph.pick(slot, [slot_style.material >= 0 for slot_style in part.slot_styles])
     shares = graph.vector(factor * is_inked, is_inked).on("CORNER")
-    return graph.store(mesh, "POINT", **{_SHARES: shares})
+    return graph.store(mesh, "POINT", **{SHARES: shares})
 
 
 def _green(graph: GeometryGroup, mask: Mask, uv_map: str) -> Socket:
@@ -39,6 +39,6 @@ def _green(graph: GeometryGroup, mask: Mask, uv_map: str) -> Socket:
 
 def applied(graph: GeometryGroup, welded: Socket) -> Socket:
     """The mesh with the widths in `sakuga_thinner`. Welding has pooled the shares at each seam."""
-    width, inked, _ = graph.attribute(_SHARES, "FLOAT_VECTOR").xyz()
+    width, inked, _ = graph.attribute(SHARES, "FLOAT_VECTOR").xyz()
     kept = graph.attribute("sakuga_thinner").math("MULTIPLY_ADD", -1, 1) * width / inked
     return graph.store(welded, "POINT", sakuga_thinner=kept.math("MULTIPLY_ADD", -1, 1))
