@@ -12,7 +12,7 @@ sys.path += [str(ROOT / "tools"), str(ROOT / "tests")]
 
 ALL = (
     *("ik", "puppet", "retarget", "sway", "cloth", "physics", "crowd", "lines", "tones", "web"),
-    *("results", "dance"),
+    *("results", "dance", "look"),
 )
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from ...properties.cel import CelRecord, CelSceneSettings, shadow_overlay
 from ...solvers.progress import Task
 from ..core.runner import Job, Report
 from ..results.bake_args import BakeArgs
-from ..results.base import BakedResult
+from ..results.base import BakedResult, Change
 from ..results.input_key import InputKey
 from . import material_slots, shadow_plan, shadow_tree
 from .shadow_plan import Placed, ShadowPart
@@ -42,8 +42,7 @@ class ShadowsResult(BakedResult):
     def has_auto_update(self) -> bool:
         return True
 
-    @property
-    def waits_for_render(self) -> bool:
+    def can_wait(self, change: Change) -> bool:
         obj = shadow_overlay(self.scene)
         return obj is not None and not any(each.show_viewport for each in obj.modifiers)
 

@@ -47,9 +47,10 @@ def darkened(colour: Sequence[float], brightness: float) -> Colour:
 
 def of_surface(obj: Object, slot: int, brightness: float, palette: list[Colour]) -> SlotInks:
     """Dark shades of the slot's colours. Those that `palette` lacks are added to it."""
-    colours: Any = [shader_eval.mean_colour(obj, slot)]
-    samples = shader_eval.texture_colours(obj, slot)
-    if samples is not None:
+    colours: Any
+    if (samples := shader_eval.texture_colours(obj, slot)) is None:
+        colours = [shader_eval.mean_colour(obj, slot)]
+    else:
         found = Palette.of(samples)
         shares = (
             np.bincount(found.nearest(samples), minlength=len(found.colours)) / samples.shape[1]

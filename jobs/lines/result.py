@@ -26,6 +26,11 @@ class LinesResult(BakedResult):
     def is_affected_by(self, change: Change) -> bool:
         return change.affects_framing or super().is_affected_by(change)
 
+    def can_wait(self, change: Change) -> bool:
+        """Live lines follow a pose by themselves, and their check would slow the posing."""
+        is_posing = any(obj.type == "ARMATURE" for obj in change.objects)
+        return self.has_auto_update and is_posing and not (change.affects_all or change.affects_framing)
+
     def input_key(self, thorough: bool) -> Task[InputKey]:
         line_set, own = sets.of(self.scene, self.owner), self.record
         if own.method == "LIVE":

@@ -89,11 +89,6 @@ class BakedResult(ABC):
         return False
 
     @property
-    def waits_for_render(self) -> bool:
-        """Whether only renders show it, so that Auto Update can wait for a render or a save."""
-        return False
-
-    @property
     def revision(self) -> str:
         """Changes when a bake replaces the result with another."""
         return str(self.record.inputs)
@@ -124,6 +119,10 @@ class BakedResult(ABC):
     def is_affected_by(self, change: Change) -> bool:
         """Whether the change may have made it out of date. This spares needless checks."""
         return bool(change.affects_all or change.uids)
+
+    def can_wait(self, change: Change) -> bool:
+        """Whether its check after the change can wait for the next render or save."""
+        return False
 
     def stale_reason(self, thorough: bool = False) -> Task[Message | None]:
         """None if up to date, `OUT_OF_DATE` if it can be baked again, or why it is kept."""

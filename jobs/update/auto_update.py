@@ -100,14 +100,13 @@ def _next(bakes_only: bool = False, postpones: bool = True) -> BakedResult | Non
         found = kinds.results(scene)
     if _state.changes.is_pending:
         change = _state.changes.take(scene)
-        affected = {each.identity for each in found if each.is_affected_by(change)}
-        _state.waiting |= affected
-        if _state.working_on in affected:
-            _state.runner = None
-    due = (_state.waiting | _state.postponed) & {each.identity for each in found}
-    later = (each for each in found if postpones and each.identity in due and each.waits_for_render)
-    _state.postponed = {each.identity for each in later}
-    _state.waiting = due - _state.postponed
+        for each in (result for result in found if result.is_affected_by(change)):
+            (_state.postponed if each.can_wait(change) else _state.waiting).add(each.identity)
+            if _state.working_on == each.identity:
+                _state.runner = None
+    present = {each.identity for each in found}
+    _state.waiting = (_state.waiting if postpones else _state.waiting | _state.postponed) & present
+    _state.postponed = _state.postponed & present - _state.waiting
     post_notices(found)
     waiting = (each for each in found if each.identity in _state.waiting)
     return next((each for each in waiting if each.has_auto_update or not bakes_only), None)

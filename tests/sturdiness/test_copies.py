@@ -13,7 +13,7 @@ from sakuga.messages import from_json
 from sturdiness import studio
 
 sakuga = bpy.ops.sakuga
-SET = {"Box", "Source", "Flag", "Floor", "Target", "Sun", "Camera"}
+SET = {"Box", "Source", "Flag", "Floor", "Target", "Sun", "Camera", "Cast Shadows"}
 
 
 def family(rig):

@@ -42,7 +42,10 @@ def test_unedited_results_are_replaced_and_cleared_without_leftovers():
     before = census()
     for name in BAKES:
         bake(name)
-    assert census() == before
+    after = census()
+    assert after | {"node_groups": 0} == before | {"node_groups": 0}  # Live lines now have more.
+    assert all(each.users and not each.use_fake_user for each in bpy.data.node_groups)
+    assert not {"Sakuga Line Band", "Sakuga Line Ribbons"} & {*bpy.data.node_groups.keys()}
     studio.load(PATH)
     scenes.select(*map(obj, ("Hero", "Flag", "Box", "Floor")))
     bpy.ops.sakuga.lines_clear()
