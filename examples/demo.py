@@ -96,9 +96,9 @@ def build_with_motion(character, motion, seconds=LONGEST):
 
 
 def add_tones(*objects, shade=None):
-    """Two tones. Those given a `shade` get settings of their own, which are sockets of a node."""
+    """Two tones. Those given a `shade` get plain settings of their own, which are sockets of a node."""
     stage.select(*objects)
-    sakuga.cel_add(tones=2, light="Sun", separate=bool(shade))
+    sakuga.cel_add(tones=2, light="Sun", separate=bool(shade), plain=bool(shade))
     if shade:
         settings = objects[0].sakuga.cel.shader.nodes["Settings"].inputs
         settings["Shade 1"].default_value = (*modelling.linear(shade), 1)
@@ -244,7 +244,7 @@ def finish(heroine, cloths, inked):
     sakuga.cloth_bake()
     film.set_up(scene)
     stage.select(*inked)
-    sakuga.lines_generate(animated=True, width=2.2, colour=INK, hidden="KEEP")
+    sakuga.lines_generate(animated=True, hidden="KEEP")
     scene.frame_set(scene.frame_start)
 
 

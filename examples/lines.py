@@ -19,7 +19,7 @@ bpy.context.object.animation_data.action = bpy.data.actions["Jump"]
 scene.frame_set(18)
 
 # Strokes of this frame, as a mesh. lines_live would follow the camera and the pose by itself.
-sakuga.lines_generate(width=2, colour=(0.05, 0.02, 0.03))
+sakuga.lines_generate()
 sakuga.export_svg(filepath=str(Path("lines.svg").resolve()), fills=True)
 
 bpy.ops.wm.save_as_mainfile(filepath=str(Path("lines.blend").resolve()))

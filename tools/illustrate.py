@@ -25,13 +25,16 @@ RED, GOLD, BLUE, GRASS = (0.9, 0.05, 0.08), (1, 0.6, 0.08), (0.05, 0.35, 1), (0.
 sakuga = bpy.ops.sakuga
 
 
-def panel(at=(0, 0, 0.88), span=1.9, turn=25, tilt=4, share=4):
-    """The pixels of a view `span` high, which takes one `share` of the picture's width."""
+def panel(at=(0, 0, 0.88), span=1.9, turn=25, tilt=4, share=4, sun=(58, -38)):
+    """The pixels of a view `span` high, which takes one `share` of the picture's width.
+
+    `sun` has the light's angles from above and from the view, in degrees.
+    """
     scene, size = bpy.context.scene, (WIDTH // share, HEIGHT)
     away = Vector((sin(radians(turn)), -cos(radians(turn)), sin(radians(tilt))))
     scenes.camera(Vector(at) + 20 * away, at, size, type="ORTHO", ortho_scale=span)
     scene.camera.data.sensor_fit = "VERTICAL"
-    bpy.data.objects["Sun"].rotation_euler = (radians(58), 0, radians(turn - 38))
+    bpy.data.objects["Sun"].rotation_euler = (radians(sun[0]), 0, radians(turn + sun[1]))
     scene.render.filepath = str(Path(bpy.app.tempdir, "panel.png"))
     bpy.ops.render.render(write_still=True)
     return np.reshape(bpy.data.images.load(scene.render.filepath).pixels, (*size[::-1], 4))
@@ -40,7 +43,7 @@ def panel(at=(0, 0, 0.88), span=1.9, turn=25, tilt=4, share=4):
 def inked(obj):
     scenes.select(obj)
     sakuga.cel_add()
-    sakuga.lines_live(width=0.9, colour=INK)
+    sakuga.lines_live(width=0.9, pressure=1)
     return scenes.select(obj)
 
 
@@ -250,7 +253,7 @@ def lines():
     rig = scenes.mannequin()
     scenes.play(rig, "Wave")
     bpy.context.scene.frame_set(22)
-    sakuga.lines_live(width=1, colour=INK)
+    sakuga.lines_live(width=1.2, pressure=1)
     views = ({"turn": -12}, {"at": (0.05, 0, 1.3), "span": 0.7, "turn": 16})
     sakuga.cel_add()
     coloured = [panel(**view) for view in views]
@@ -270,6 +273,16 @@ def tones():
     for count, turn in ((2, 30), (3, 10), (4, -10), (5, -30)):
         sakuga.cel_add(tones=count)
         yield panel(at=(0, 0, 1.26), span=0.8, turn=turn)
+
+
+def face():
+    """With the normals of an imported model, as the mannequin's own would be kept."""
+    scenes.play(rig := scenes.mannequin(), "Idle")
+    skin = bpy.data.objects[f"{rig.name} Face"].data
+    skin.attributes.remove(skin.attributes["custom_normal"])
+    inked(rig)
+    for sun in ((58, -38), (75, 80), (15, 0), (70, 170)):
+        yield panel(at=(0, 0, 1.41), span=0.46, turn=8, sun=sun)
 
 
 def web():
@@ -306,6 +319,7 @@ PAGES = (
     crowds,
     lines,
     tones,
+    face,
     web,
 )
 

@@ -43,8 +43,7 @@ class ShadowsResult(BakedResult):
         return True
 
     def can_wait(self, change: Change) -> bool:
-        obj = shadow_overlay(self.scene)
-        return obj is not None and not any(each.show_viewport for each in obj.modifiers)
+        return is_for_renders_only(self.scene)
 
     def input_key(self, thorough: bool) -> Task[InputKey]:
         yield from ()
@@ -55,6 +54,12 @@ class ShadowsResult(BakedResult):
         with material_slots.removing_unused():
             update(self.scene)
         return Report("")
+
+
+def is_for_renders_only(scene: Scene) -> bool:
+    """Whether the scene has an overlay, which Auto Update need not rebuild before a render."""
+    obj = shadow_overlay(scene)
+    return obj is not None and not any(each.show_viewport for each in obj.modifiers)
 
 
 def update(scene: Scene) -> None:
