@@ -96,7 +96,7 @@ def build_with_motion(character, motion, seconds=LONGEST):
 
 
 def add_tones(*objects, shade=None):
-    """Two tones. Those given a `shade` get plain settings of their own, which are sockets of a node."""
+    """Two tones. Those given a `shade` get plain settings of their own: sockets of a node."""
     stage.select(*objects)
     sakuga.cel_add(tones=2, light="Sun", separate=bool(shade), plain=bool(shade))
     if shade:

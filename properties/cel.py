@@ -94,7 +94,6 @@ class CelRecord(BakeRecord, Settings):
         name="Source", description="What this is a cut copy of", type=Object, **OVERRIDABLE
     )
     is_overlay: BoolProperty(name="Is Overlay", description="It draws the scene's cast shadows")
-    overlay_tree: PointerProperty(name="Overlay Group", type=NodeTree)
     fingerprint: StringProperty()  # Of format 1, which only `jobs/migration/` reads.
     shown_as: StringProperty(
         name="Display Type", description="Before a cut copy took its place", **OVERRIDABLE

@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 from bpy.types import Mesh, Object
+from bpy.utils import escape_identifier
 
 from ...solvers.math.arrays import Floats, Ints
-from . import buffers, meshes
+from . import actions, buffers, meshes
 
 REGION = "sakuga_region"
 """On polygons: their `Region`."""
@@ -105,6 +106,20 @@ def drive_vector(
             variable.targets[0].id, variable.targets[0].data_path = rig, f"{path}[{column}][{row}]"
             terms.append(f"{factors[row, column]:+.6g}*{variable.name}")
         curve.driver.expression = "".join(terms)
+        named = curve.driver.variables.new()
+        named.name, named.type = "bone", "TRANSFORMS"
+        named.targets[0].id, named.targets[0].bone_target = rig, bone
+
+
+def follow_renamed_bone(obj: Any) -> None:
+    """Blender renames a bone in a driver's `bone` variable, but not in a path into its matrix."""
+    for curve in actions.drivers(obj) if FORWARD in obj and obj.is_editable else ():
+        if curve.data_path[2:-2] in VECTORS and (named := curve.driver.variables.get("bone")):
+            start = f'pose.bones["{escape_identifier(named.targets[0].bone_target)}"].matrix'
+            for target in (each.targets[0] for each in curve.driver.variables if each != named):
+                if not target.data_path.startswith(start):
+                    target.data_path = start + target.data_path.rpartition(".matrix")[2]
+                    curve.is_valid = curve.driver.is_valid = True
 
 
 def remove_vectors(obj: Any) -> None:

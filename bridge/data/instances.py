@@ -11,7 +11,11 @@ from . import objects
 def shown_by(instancer: Any) -> list[Object]:
     """The objects of its collection that render. Empty if it is no collection instance."""
     collection = instancer.instance_type == "COLLECTION" and instancer.instance_collection
-    return list(filter(objects.may_render, collection.all_objects)) if collection else []
+    collections = [collection] if collection else []
+    for each in collections:
+        collections += (child for child in each.children if not child.hide_render)
+    inside = dict.fromkeys(obj for each in collections for obj in each.objects)
+    return list(filter(objects.may_render, inside))
 
 
 def placement(graph: GeometryGroup, instancer: Any) -> Socket:

@@ -31,6 +31,11 @@ def points(mesh: Mesh) -> Floats:
     return buffers.read(position.data, "vector", 3) if position else np.zeros((0, 3), np.float32)
 
 
+def any_in_edit_mode(objs: Iterable[Any]) -> bool:
+    """The attributes of such a mesh cannot be read. Leaving the mode counts as a change of it."""
+    return any(obj.type == "MESH" and obj.data.is_editmode for obj in objs)
+
+
 def same_points(evaluated: Any, count: int) -> Floats:
     """An evaluated object's vertex positions. Raises unless there are `count` of them."""
     if len(found := points(evaluated.data)) != count:

@@ -190,6 +190,13 @@ class Graph:
         variable.targets[0].data_path = path
         return value
 
+    def driven_by_view_layer(self, path: str) -> Socket:
+        """Add a Value node driven by a property of the view layer that is evaluated, or else 0."""
+        value = self.driven(path)
+        target = self.tree.animation_data.drivers[-1].driver.variables[0].targets[0]
+        target.context_property, target.use_fallback_value = "ACTIVE_VIEW_LAYER", True
+        return value
+
     def call(self, group: NodeTree, *inputs: Any, **named: Any) -> Socket:
         """Add a group node that runs `group`, with inputs as for `node`."""
         kind = group.bl_idname.replace("Tree", "Group")

@@ -63,7 +63,7 @@ def without_vertex_groups(graph: GeometryGroup, mesh: Socket, obj: Any) -> Socke
 
 
 def reach(graph: GeometryGroup, place: Socket) -> Socket:
-    """For each face, a bound on how far a field of its corners strays from its mean over the face."""
+    """For each face, a bound on how far a field at its corners strays from its mean."""
     return ((place - place.on("FACE")).length().on("CORNER") * 1.5).on("FACE")
 
 

@@ -5,7 +5,6 @@ from typing import Any
 from bpy.types import Object
 
 from ...solvers.math.arrays import Floats
-from ..data import buffers
 from . import base_colour, outline_shells, shader_eval, textures
 
 SOLID, CUT_OUT, SHEER = "SOLID", "CUT_OUT", "SHEER"
@@ -18,7 +17,8 @@ def kind(obj: Object, slot: int) -> str:
 
     A sheer slot, such as glass, a veil or blush, is mostly half clear where it shows at all.
     """
-    if outline_shells.is_shell_material(base_colour.material_in(obj, slot)):
+    material = base_colour.material_in(obj, slot)
+    if outline_shells.is_shell_material(material) or base_colour.is_only_a_volume(material):
         return SHEER
     alphas = _samples(obj, slot, "alpha")
     if _is_faint(alphas) or _mean(obj, slot, "transmission") > 1 - MOSTLY:
@@ -42,11 +42,6 @@ def sides(obj: Object, slot: int) -> int:
     if kind(obj, slot) == SHEER:
         return 0
     return 1 if material and material.use_backface_culling else 2
-
-
-def summary(obj: Object, slot: int) -> str:
-    """A hash that changes with the outline of a cut-out."""
-    return buffers.fingerprint([_samples(obj, slot, "alpha") > 0.5])
 
 
 def is_invisible(obj: Object) -> bool:

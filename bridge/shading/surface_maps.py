@@ -53,10 +53,7 @@ class SlotSampler:
     def __init__(self, obj: Any, slot: int, side: int = SIDE) -> None:
         self.side, self.uv_map = side, outline_widths.uv_map(obj.data)
         self._base = base_colour.of(base_colour.material_in(obj, slot))
-        uvs = shader_eval.layer(obj.data, "UV", "")
-        own = outline_widths.corner_slots(obj.data) == slot
-        uvs = np.nan_to_num(uvs[:, own]) if uvs is not None and own.any() else np.zeros((2, 1))
-        self.origin, self.size = uvs.min(1), np.maximum(np.ptp(uvs, axis=1), 1e-4)
+        self.origin, self.size = _uv_bounds(obj, slot)
         grid = (np.indices((side, side), np.float32)[::-1].reshape(2, -1) + 0.5) / side
         self._uvs = grid * self.size[:, None] + self.origin[:, None]
 
@@ -78,6 +75,22 @@ class SlotSampler:
             term, lambda kind, _: self._uvs if kind == "UV" else None, images
         )
         return np.broadcast_to(np.nan_to_num(values), (3, self.side**2))
+
+
+def _uv_bounds(obj: Any, slot: int) -> tuple[Floats, Floats]:
+    """The low corner and the size."""
+    uvs = shader_eval.layer(obj.data, "UV", "")
+    own = outline_widths.corner_slots(obj.data) == slot
+    uvs = np.nan_to_num(uvs[:, own]) if uvs is not None and own.any() else np.zeros((2, 1))
+    return uvs.min(1), np.maximum(np.ptp(uvs, axis=1), 1e-4)
+
+
+def summary(obj: Any, slot: int) -> str:
+    """A hash that changes with the slot's UVs and its outline, and is quicker than a map."""
+    layers = shader_eval.spread(obj.data, slot, shader_eval.MEAN_SAMPLES)
+    alpha = base_colour.of(base_colour.material_in(obj, slot)).alpha
+    shown = shader_eval.value(alpha, layers, textures.thumbnail) > 0.5
+    return buffers.fingerprint([outline_widths.uv_map(obj.data), *_uv_bounds(obj, slot), shown])
 
 
 def cut_out(obj: Any, slot: int) -> SurfaceMap:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ...solvers.vrm.plain_gltf import SHADE_TINT
 from . import expressions, textures
 from .expressions import Port, Term
 
@@ -89,12 +90,14 @@ def colours(inputs: Inputs) -> dict[str, Term]:
     }
 
 
-def shade_tint(inputs: Inputs) -> Term | None:
+def shade_tint(material: Any, inputs: Inputs) -> Term | None:
     """What the author multiplies the lit colour by in the shade. None if that changes nothing.
 
     For MMD it is the bottom of the toon ramp, and for MToon the shade colour over the lit one.
+    Import Character stores that on the material, which then has no `inputs`.
     """
-    tint: Term = 1.0
+    stored = material.get(SHADE_TINT) if material else None
+    tint: Term = tuple(map(float, stored)) if np.shape(stored) == (3,) else 1.0  # type: ignore[arg-type]
     if _is_mmd(inputs):
         if (ramp := image_of(texture(inputs, "toon tex"))) and read(inputs, "toon tex fac") != 0:
             tint = tuple(textures.thumbnail(ramp)[:3, 0].mean(1).tolist())

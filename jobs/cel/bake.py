@@ -53,7 +53,7 @@ def bake(context: Context, options: targets.CelOptions) -> Report:
         native_physics.check_baked(scene, part)
     with (
         material_slots.removing_unused() as kept,
-        heads.found(scene, parts),
+        heads.stored_meanwhile(scene, parts),
         TempScene(scene) as temp_scene,
     ):
         # Unless told otherwise, each part keeps the style that it has.

@@ -54,7 +54,10 @@ class AuthorsLook(NamedTuple):
             multiply, add = (toon_shaders.read(inputs, name.lower()) for name in _SPHERE_INPUTS)
         else:
             toon = base_colour.toon_inputs(material) if material else {}
-            tint, (multiply, add) = toon_shaders.shade_tint(toon), toon_shaders.sphere_map(toon)
+            tint, (multiply, add) = (
+                toon_shaders.shade_tint(material, toon),
+                toon_shaders.sphere_map(toon),
+            )
         added = toon_shaders.image_of(add)
         return cls(tint, added or toon_shaders.image_of(multiply), added is not None)
 
@@ -255,7 +258,7 @@ def _with_straight_alpha(base: BaseColour) -> Term:
 def _wire(material: Any, base: BaseColour, style: CelStyle) -> None:
     colour = _with_straight_alpha(base)
     toon = base_colour.toon_inputs(material)
-    tint, spheres = toon_shaders.shade_tint(toon), toon_shaders.sphere_map(toon)
+    tint, spheres = toon_shaders.shade_tint(material, toon), toon_shaders.sphere_map(toon)
     tree, output = material.node_tree, _only_output(material, base)
     before, graph = set(tree.nodes), Graph(tree)
     shader = graph.call(style.shader, expressions.as_input(graph, colour, True))

@@ -105,7 +105,10 @@ def _to_head(obj: Object, head: HeadBone | None) -> Floats:
 def _traits(
     obj: Any, head: HeadBone | None, triangles: Ints, polygons: Ints, numbers: dict[Any, int]
 ) -> list[Any]:
-    """The last five fields of `HeadMesh`. `numbers` gathers those of the materials."""
+    """For each triangle: its material, colour, and whether it is solid, on the head and named hair.
+
+    `numbers` gathers those of the materials.
+    """
     is_on_head = _head_shares(obj, head)[triangles].mean(1) > 0.5
     shown = [slot.material for slot in obj.material_slots] or [None]
     originals = [each and (MaterialSettings.stored(each).original or each) for each in shown]

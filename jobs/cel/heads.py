@@ -11,8 +11,7 @@ import bpy
 import numpy as np
 from bpy.types import Context, Object, Scene
 
-from ... import properties
-from ...bridge.data import addon_data, buffers, head_attributes, meshes, objects
+from ...bridge.data import buffers, head_attributes, meshes, objects
 from ...bridge.shading import shader_eval
 from ...errors import SakugaError
 from ...messages import counted
@@ -22,6 +21,7 @@ from ...solvers.cel import head_places, head_regions
 from ...solvers.cel.head_mesh import HeadMesh, Region
 from ...solvers.cel.head_regions import FaceShape
 from ...solvers.math.arrays import Bools, Floats, Ints, inverted, length
+from ..core import selection
 from ..core.runner import Report
 from . import head_reader, split_mesh, style_nodes
 from .head_reader import HeadBone, HeadPart
@@ -36,11 +36,7 @@ def characters(scene: Scene, parts: Iterable[Object]) -> dict[Object, list[Any]]
     found = {}
     for owner in dict.fromkeys(objects.rig_of(part) or part for part in parts):
         own = (each for each in objects.meshes_of(owner, scene) if each.data.polygons)  # type: ignore[union-attr]
-        found[owner] = [
-            each
-            for each in own
-            if not (properties.is_generated(each) or addon_data.is_mmd_rigid_body(each))
-        ]
+        found[owner] = [each for each in own if selection.is_model(each)]
     return found
 
 
@@ -51,9 +47,9 @@ def has_face(parts: Iterable[Any]) -> bool:
 def find(scene: Scene, parts: Iterable[Object], again: bool = False) -> None:
     """Store the regions of the parts' characters, where they have none or are wanted `again`."""
     for owner, own in characters(scene, parts).items():
-        is_linked = any(head_attributes.FORWARD in each for each in own)
+        follows_head = any(head_attributes.FORWARD in each for each in own)
         size = sum(len(each.data.loops) - 2 * len(each.data.polygons) for each in own)
-        if 0 < size <= MAX_TRIANGLES and (again or not is_linked):
+        if 0 < size <= MAX_TRIANGLES and (again or not follows_head):
             head = HeadBone.of(owner) if owner.type == "ARMATURE" else None
             if head or has_face(own):
                 _store(own, head)
@@ -79,7 +75,7 @@ def release(scene: Scene, parts: Iterable[Object]) -> None:
 
 
 @contextmanager
-def found(scene: Scene, parts: Sequence[Object]) -> Iterator[None]:
+def stored_meanwhile(scene: Scene, parts: Sequence[Object]) -> Iterator[None]:
     """Has the regions stored during a job, and afterwards only if its result needs them."""
     find(scene, parts)
     try:
@@ -159,7 +155,7 @@ def _has_other_head(obj: Any) -> bool:
 def _store(objs: Sequence[Any], head: HeadBone | None) -> None:
     mesh, parts = head_reader.read(objs, head)
     regions = head_regions.find(mesh) if head else np.zeros(len(mesh.triangles), int)
-    for part in (each for each in parts if head_attributes.CORRECTED in each.obj.data):
+    for part in (each for each in parts if not head or head_attributes.CORRECTED in each.obj.data):
         stored = head_attributes.regions(part.obj.data)[part.polygons]
         start, copies = part.triangles.start, 1 + head_reader.is_mirrored(part.obj)
         regions[start : start + copies * len(stored)] = np.tile(stored, copies)
@@ -176,10 +172,13 @@ def _store(objs: Sequence[Any], head: HeadBone | None) -> None:
         places[is_hair] = _hair_places(mesh, parts, shape, is_hair)[is_hair]
         spared = head_places.spared(mesh, shape, regions)
     for part in parts:
-        _store_part(part, regions[part.triangles], places[part.triangles], spared[part.vertices])
+        if head or is_face.any() or head_attributes.CORRECTED in part.obj.data:
+            _store_part(
+                part, regions[part.triangles], places[part.triangles], spared[part.vertices]
+            )
         if _is_editable(part.obj):
             head_attributes.remove_vectors(part.obj)
-            if head_attributes.are_on(part.obj.data):
+            if is_face.any() and head_attributes.are_on(part.obj.data):
                 _follow_head(part, head, half_width)
 
 

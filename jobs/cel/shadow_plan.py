@@ -1,28 +1,25 @@
 """Decides which of a scene's meshes cast shadows, and which receive them and a rim."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-from bpy.types import Material, Object, Scene
+from bpy.types import Material, Object, Scene, ViewLayer
 
-from ... import properties
-from ...bridge.data import actions, addon_data, buffers, head_attributes, instances, meshes, objects
-from ...bridge.scene import world_geometry
-from ...bridge.shading import opacity
+from ...bridge.data import actions, head_attributes, instances, objects
+from ...bridge.shading import base_colour, opacity, surface_maps
 from ...properties.cel import CelRecord
-from ...solvers.math.arrays import Floats, transformed
-from ..core import figure_size
-from . import doubled_faces, style_nodes
+from ..core import figure_size, selection
+from . import doubled_faces, enclosures, style_nodes
 from .style_nodes import CelStyle
 
 MAX_TRIANGLES = 2_000_000
 """A mesh with more neither casts nor receives."""
 LARGEST_RIMMED = 4
 """In human heights. A larger mesh without a rig is scenery, and has no rim."""
-_WALLS = [(np.cos(turn), np.sin(turn), 0) for turn in np.arange(8) * np.pi / 4 + 0.1]
+ABSENT, UNSEEN, SEEN = range(3)
+"""How a view layer has a mesh. An unseen one, such as a holdout, only casts."""
 
 Placed = tuple[Any, Object | None]
 """A mesh, and the collection instance that shows it if it is not seen where it stands."""
@@ -37,11 +34,26 @@ class ShadowPart:
     style: CelStyle | None
     """None if it only casts."""
     casts: bool
+    in_layers: tuple[int, ...] = ()
+    """How each view layer has it. Empty if all have it alike."""
 
     @cached_property
     def kinds(self) -> list[str]:
         """The `opacity.kind` of each slot."""
         return [opacity.kind(self.obj, slot) for slot in range(len(self.obj.material_slots) or 1)]
+
+    @cached_property
+    def receiving(self) -> list[bool]:
+        """For each slot, whether the overlay can draw it: not if its colour is the object's."""
+        materials = (base_colour.material_in(self.obj, slot) for slot in range(len(self.kinds)))
+        pairs = zip(self.kinds, materials, strict=True)
+        return [
+            kind != opacity.SHEER and not base_colour.reads_its_object(each) for kind, each in pairs
+        ]
+
+    @property
+    def is_seen_at_times(self) -> bool:
+        return actions.is_animated(self.obj, "visible_camera")
 
     @cached_property
     def size(self) -> float:
@@ -72,70 +84,83 @@ class ShadowPart:
         obj, instancer = self.obj, self.instancer
         offset = instancer and instancer.instance_collection.instance_offset[:]  # type: ignore[union-attr]
         outlines = [
-            opacity.summary(obj, slot)
+            surface_maps.summary(obj, slot)
             for slot, kind in enumerate(self.kinds)
             if kind == opacity.CUT_OUT
         ]
-        own = [self.casts, offset, self.kinds, outlines, len(self.hiding)]
+        own = [self.casts, offset, self.kinds, outlines, len(self.hiding), self.in_layers]
         if self.style is None:
             return own
         names = filter(obj.__contains__, head_attributes.VECTORS)
         vectors = [actions.is_animated(obj, f'["{name}"]') or obj[name][:] for name in names]
         is_doubled = doubled_faces.modifier_of(obj) is not None
-        return [*own, self.size, self.has_rim, vectors, list(self.own_materials), is_doubled]
+        return [
+            *own,
+            self.size,
+            self.has_rim,
+            vectors,
+            list(self.own_materials),
+            is_doubled,
+            self.receiving,
+            self.is_seen_at_times,
+        ]
 
 
 def parts(scene: Scene, chosen: Mapping[Placed, CelStyle | None] | None = None) -> list[ShadowPart]:
     """Empty if nothing receives. The `chosen` receive in place of the meshes that show tones."""
     if chosen is not None and not any(chosen.values()):
         return []
-    shown = [
-        each for each in dict.fromkeys([*_rendered(scene), *(chosen or ())]) if _is_usable(each[0])
-    ]
-    chosen = shown_tones(shown) if chosen is None else chosen
+    layers = [_in_layer(layer) for layer in scene.view_layers]
+    placed = dict.fromkeys(each for those in (*layers, chosen or ()) for each in those)
+    shown = [each for each in placed if _is_usable(each[0])]
+    if chosen is None:
+        chosen = shown_tones(
+            each for each in shown if any(layer.get(each) == SEEN for layer in layers)
+        )
+    else:
+        layers = []
     styles = {each: style for each in shown if (style := chosen.get(each)) and style.has_overlay}
     if not styles:
         return []
-    first = min((obj for obj, _ in styles), key=lambda each: objects.rig_of(each) is None)
-    centre = transformed(buffers.matrix(first.matrix_world), np.array(first.bound_box).mean(0))
+    lights = (style.settings["Light"].default_value for style in set(styles.values()))
+    places = enclosures.places_to_light(scene, (obj for obj, _ in styles), lights)
     found = []
-    for obj, instancer in shown:
-        is_toned = (obj, instancer) in styles or bool(CelRecord.stored(obj).shader)
-        casts = obj.visible_shadow and (is_toned or bool(instancer) or not _encloses(obj, centre))
-        style = styles.get((obj, instancer))
+    for each in shown:
+        (obj, instancer), style = each, styles.get(each)
+        is_toned = style or CelRecord.stored(obj).shader
+        casts = obj.visible_shadow and bool(
+            is_toned or instancer or not enclosures.encloses(obj, places)
+        )
+        states = tuple(layer.get(each, ABSENT) for layer in layers)
         if casts or style:
-            found.append(ShadowPart(obj, instancer, style, casts))
+            found.append(ShadowPart(obj, instancer, style, casts, states * (len(set(states)) > 1)))
     return found
 
 
 def shown_tones(placed: Iterable[Placed]) -> dict[Placed, CelStyle | None]:
-    """The styles of those that the camera sees."""
-    return {
-        each: style_nodes.of(CelRecord.stored(each[0])) for each in placed if each[0].visible_camera
-    }
+    """The styles of those that the camera sees on any frame."""
+    seen = (
+        each
+        for each in placed
+        if each[0].visible_camera or actions.is_animated(each[0], "visible_camera")
+    )
+    return {each: style_nodes.of(CelRecord.stored(each[0])) for each in seen}
 
 
-def _rendered(scene: Scene) -> Iterator[Placed]:
-    rendered = dict.fromkeys(obj for layer in scene.view_layers for obj in objects.rendered(layer))
+def _in_layer(layer: ViewLayer) -> dict[Placed, int]:
+    """What the view layer renders, and how."""
+    found: dict[Placed, int] = {}
+    rendered: list[Any] = objects.rendered(layer)
     for obj in rendered:
-        yield obj, None
-        yield from ((each, obj) for each in instances.shown_by(obj))
+        is_masked = obj.holdout_get(view_layer=layer) or obj.indirect_only_get(view_layer=layer)
+        state = UNSEEN if is_masked or obj.is_holdout or obj.is_shadow_catcher else SEEN
+        found |= {(obj, None): state} | {(each, obj): state for each in instances.shown_by(obj)}
+    return found
 
 
 def _is_usable(obj: Any) -> bool:
-    if obj.type != "MESH" or properties.is_generated(obj) or addon_data.is_mmd_rigid_body(obj):
+    if obj.type != "MESH" or not selection.is_model(obj):
         return False
-    return bool(len(obj.data.loops) - 2 * len(obj.data.polygons) <= MAX_TRIANGLES)
-
-
-def _encloses(obj: Any, place: Floats) -> bool:
-    """Whether the mesh has walls round the place, as a sky dome or a room has."""
-    matrix = buffers.matrix(obj.matrix_world)
-    box = transformed(matrix, np.array(obj.bound_box))
-    if not ((box.min(0) < place) & (box.max(0) > place)).all():
-        return False
-    own = meshes.triangles(obj.data)
-    corners = np.nan_to_num(transformed(matrix, own.points))[own.corners]
-    level = corners[(corners[..., 2].min(1) <= place[2]) & (corners[..., 2].max(1) >= place[2])]
-    tree = world_geometry.search_tree(level)
-    return sum(tree.ray_cast(place, way)[0] is not None for way in _WALLS) >= 5
+    is_emitter = obj.particle_systems or obj.instance_type != "NONE"
+    is_small = len(obj.data.loops) - 2 * len(obj.data.polygons) <= MAX_TRIANGLES
+    return bool(is_small and (obj.show_instancer_for_render or not is_emitter))

@@ -19,11 +19,13 @@ from ...bridge.shading import cut_out_nodes, opacity, surface_maps
 from ...bridge.user_edits import edits
 from ...solvers.cel.tones import WIDEST_RIM
 from . import doubled_faces, shadow_pieces, shadow_rays, style_settings, tone_nodes
-from .shadow_plan import ShadowPart
+from .shadow_plan import SEEN, UNSEEN, ShadowPart
 from .style_nodes import CelStyle
 
 BATCH = 32
 """How many meshes that only cast are joined in one group."""
+LAYER_NUMBER = "sakuga_layer"
+"""A custom property of view layers, by which the nodes tell them apart where they differ."""
 _NAME = ".Sakuga Shadows"
 _FROM_THE_SCENE = dict.fromkeys(
     ("Casters", "Not Faces", "Solids", "Borders", "Outlines"), "Geometry"
@@ -68,10 +70,10 @@ def one_mesh(holder: Object, number: int) -> NodeTree:
     return graph.finish(graph.node("GeometryNodeRealizeInstances", own))
 
 
-def _is_of_kind(graph: GeometryGroup, part: ShadowPart, *kinds: str) -> Socket | bool:
-    chosen = [each in kinds for each in part.kinds]
-    slot = graph.node("GeometryNodeInputMaterialIndex")
-    return chosen[0] if len(set(chosen)) == 1 else graph.pick(slot, chosen)
+def _by_slot(graph: GeometryGroup, chosen: Sequence[bool]) -> Socket | bool:
+    if len(set(chosen)) == 1:
+        return chosen[0]
+    return graph.pick(graph.node("GeometryNodeInputMaterialIndex"), chosen)
 
 
 def _head_vector(graph: GeometryGroup, obj: Any, name: str) -> Socket:
@@ -143,8 +145,11 @@ class _Builder:
             if part.style
         )
 
-    def _shown(self, graph: GeometryGroup, part: ShadowPart) -> tuple[Socket, Socket]:
-        """The mesh, which is empty on frames that hide it, and its matrix to the world."""
+    def _shown(self, graph: GeometryGroup, part: ShadowPart, least: int) -> tuple[Socket, Socket]:
+        """The mesh, and its matrix to the world.
+
+        It is empty on frames that hide it, and in view layers that have it less than `least`.
+        """
         graph.tree[edits.READS_ANY_OBJECT] = True
         info = graph.node("GeometryNodeObjectInfo", self._copies.get(part.obj, part.obj))
         # Other add-ons' outlines are instances.
@@ -154,6 +159,11 @@ class _Builder:
         )
         for obj in part.hiding:
             mesh = mesh.unless(graph.driven("hide_render", obj), graph.join([]))
+        if part.in_layers:
+            number = graph.driven_by_view_layer(f'["{LAYER_NUMBER}"]').floor()
+            mesh = mesh.unless(graph.pick(number, part.in_layers) < least, graph.join([]))
+        if least == SEEN and part.is_seen_at_times:
+            mesh = graph.join([]).unless(graph.driven("visible_camera", part.obj), mesh)
         if part.instancer:
             matrix = instances.placement(graph, part.instancer) @ matrix
         return mesh, matrix
@@ -170,10 +180,14 @@ class _Builder:
         return graph.join(batches)
 
     def _solid(self, graph: GeometryGroup, part: ShadowPart) -> list[Socket]:
-        mesh = graph.moved(*self._shown(graph, part))
+        mesh = graph.moved(*self._shown(graph, part, UNSEEN))
         if set(part.kinds) == {opacity.SOLID}:
             return [mesh]
-        found = [graph.keep(mesh, "FACE", _is_of_kind(graph, part, opacity.SOLID))]
+        found = [
+            graph.keep(
+                mesh, "FACE", _by_slot(graph, [each == opacity.SOLID for each in part.kinds])
+            )
+        ]
         for slot in (number for number, kind in enumerate(part.kinds) if kind == opacity.CUT_OUT):
             own_map, place = surface_maps.cut_out(part.obj, slot), graph.position()
             faces = cut_out_nodes.placed(
@@ -187,7 +201,10 @@ class _Builder:
     def _receiver(self, part: ShadowPart, finish: Finish) -> NodeTree:
         graph = GeometryGroup(_NAME)
         sockets: dict[str, Any] = graph.inputs(_FROM_THE_SCENE)
-        (whole, matrix), style = self._shown(graph, part), graph.call(self._style_group(part.style))
+        (whole, matrix), style = (
+            self._shown(graph, part, SEEN),
+            graph.call(self._style_group(part.style)),
+        )
         sockets |= {name: style[name] for name in ("Lamp", "Casts", "Threshold")}
         whole = mesh_nodes.without_vertex_groups(graph, whole, part.obj)
         if head_attributes.FORWARD in part.obj:
@@ -198,7 +215,7 @@ class _Builder:
             Transform=matrix,
             Light=style,
             Rim=style["Rim"] * (WIDEST_RIM * part.size * part.has_rim),
-            Receives=_is_of_kind(graph, part, opacity.SOLID, opacity.CUT_OUT),
+            Receives=_by_slot(graph, part.receiving),
             Size=part.size,
             **sockets,
         )

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import bpy
-from bpy.types import Material, Object, Scene, ShaderNodeTree
+from bpy.types import Material, NodeTree, Object, Scene, ShaderNodeTree
 
 from ...bridge.animation.temp_scene import TempScene
-from ...bridge.data import actions, buffers, instances, objects
+from ...bridge.data import actions, buffers, instances, meshes, objects
 from ...bridge.nodes import modifiers
 from ...bridge.shading import surface_maps
 from ...bridge.user_edits import edits
@@ -22,6 +22,7 @@ from .shadow_plan import Placed, ShadowPart
 from .style_nodes import CelStyle
 
 NAME = "Cast Shadows"
+_MARK = "sakuga_overlay"
 
 
 class ShadowsResult(BakedResult):
@@ -47,6 +48,8 @@ class ShadowsResult(BakedResult):
 
     def input_key(self, thorough: bool) -> Task[InputKey]:
         yield from ()
+        if meshes.any_in_edit_mode(self.scene.objects):
+            return InputKey()
         return _key(self.scene, shadow_plan.parts(self.scene))
 
     def run(self, args: BakeArgs) -> Job:
@@ -67,24 +70,39 @@ def update(scene: Scene) -> None:
     parts, settings = shadow_plan.parts(scene), CelSceneSettings.stored(scene)
     if not _key(scene, parts).changed_parts(InputKey.read(settings)):
         return
-    obj: Any = shadow_overlay(scene)
-    old = CelRecord.stored(obj).overlay_tree if obj else None
+    overlays: list[Any] = [each for each in scene.objects if CelRecord.stored(each).is_overlay]
+    in_viewport = bool(overlays) and not is_for_renders_only(scene)
+    kept = next((each for each in overlays if parts and len(each.users_scene) == 1), None)
+    for obj in (each for each in overlays if each != kept):
+        _remove(scene, obj)
+    for number, layer in enumerate(scene.view_layers):
+        if any(each.in_layers for each in parts):
+            layer[shadow_tree.LAYER_NUMBER] = number
+        else:
+            layer.pop(shadow_tree.LAYER_NUMBER, None)
     if parts:
-        obj = obj or _add(scene)
-        record = CelRecord.stamp(obj)
-        record.overlay_tree = tree = shadow_tree.overlay(NAME, parts)
+        obj, tree = kept or _add(scene), shadow_tree.overlay(NAME, parts)
+        tree[_MARK] = True
         edits.mark(tree)
-        is_new = modifiers.running(obj, old) is None
-        modifier = modifiers.swap(obj, old, tree, NAME)
-        if is_new:
-            modifier.show_viewport = False
-    elif obj:
-        objects.remove(obj)
-    edits.discard(old)
+        modifiers.swap(obj, _tree_of(obj), tree, NAME).show_viewport = in_viewport
+    for old in [each for each in bpy.data.node_groups if _MARK in each and each.is_editable]:
+        edits.discard(old)
     surface_maps.remove_unused()
-    if parts:
-        edits.drop_suffixes(edits.parts(tree))
+    edits.drop_suffixes(edits.parts(tree) if parts else ())
     CelSceneSettings.stamp(scene).inputs = _key(scene, parts).text
+
+
+def _tree_of(obj: Any) -> NodeTree | None:
+    trees = (getattr(each, "node_group", None) for each in obj.modifiers)
+    return next((each for each in trees if each and _MARK in each), None)
+
+
+def _remove(scene: Scene, obj: Any) -> None:
+    """A linked copy of the scene keeps the overlay that it shares."""
+    if len(obj.users_scene) == 1:
+        objects.remove(obj)
+    elif obj.name in scene.collection.objects:
+        scene.collection.objects.unlink(obj)
 
 
 def _add(scene: Scene) -> Object:
@@ -102,10 +120,11 @@ def _add(scene: Scene) -> Object:
 
 def _key(scene: Scene, parts: Sequence[ShadowPart]) -> InputKey:
     """It holds no name. Instead it says whether the nodes read the data-blocks that they should."""
-    obj = shadow_overlay(scene)
-    tree = obj and CelRecord.stored(obj).overlay_tree
+    overlays = [each for each in scene.objects if CelRecord.stored(each).is_overlay]
     if not parts:
-        return InputKey(shadows="unwanted") if obj else InputKey()
+        return InputKey(shadows="unwanted") if overlays else InputKey()
+    tree = _tree_of(overlays[0]) if len(overlays) == 1 else None
+    numbers = [layer.get(shadow_tree.LAYER_NUMBER) for layer in scene.view_layers]
     wanted: set[Any] = {each for part in parts for each in (part.obj, part.instancer)}
     wanted |= {each.style.shader for each in parts if each.style}
     wanted |= {material for each in parts for material in each.own_materials.values()}
@@ -115,7 +134,7 @@ def _key(scene: Scene, parts: Sequence[ShadowPart]) -> InputKey:
     read = {each for each in read if isinstance(each, Object | Material | ShaderNodeTree)}
     styles = list(dict.fromkeys(part.style for part in parts))
     summaries = [(styles.index(part.style), part.summary) for part in parts]
-    return InputKey(shadows=buffers.fingerprint([read == wanted - {None}, summaries]))
+    return InputKey(shadows=buffers.fingerprint([read == wanted - {None}, numbers, summaries]))
 
 
 def add_shadowed_copies(

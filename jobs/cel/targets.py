@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Context, Object, Scene
 
 from ... import properties
-from ...bridge.data import addon_data, buffers, meshes, objects
+from ...bridge.data import buffers, meshes, objects
 from ...errors import SakugaError
 from ...properties.cel import CelRecord, CelSceneSettings
 from ...solvers.cel import doubled_faces
@@ -37,7 +37,7 @@ def parts(context: Context, hidden_too: bool = False) -> list[Object]:
         part
         for source in sources
         for part in objects.meshes_of(source, context.scene, hidden_too)
-        if not properties.is_generated(part) and not addon_data.is_mmd_rigid_body(part)
+        if selection.is_model(part)
     ]
     if not found:
         raise SakugaError("Nothing that is selected can have tones: select a mesh, or its armature")

@@ -4,12 +4,17 @@ from bpy.types import Context, Object
 
 from ... import properties
 from ...bridge.animation import pose
-from ...bridge.data import objects
+from ...bridge.data import addon_data, objects
 
 
 def rig(context: Context) -> Object | None:
     """The active armature, or the one that the active mesh or root empty belongs to."""
     return objects.rig_chosen_by(context.active_object) if context.active_object else None
+
+
+def is_model(obj: Object) -> bool:
+    """False for what Sakuga draws, and for the rigid bodies of an MMD model."""
+    return not (properties.is_generated(obj) or addon_data.is_mmd_rigid_body(obj))
 
 
 def in_linked_scene(context: Context) -> bool:

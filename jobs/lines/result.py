@@ -2,7 +2,7 @@
 
 import bpy
 
-from ...bridge.data import objects
+from ...bridge.data import meshes, objects
 from ...solvers.frames import FrameRange
 from ...solvers.progress import Task
 from ..core import frame_ranges
@@ -29,10 +29,16 @@ class LinesResult(BakedResult):
     def can_wait(self, change: Change) -> bool:
         """Live lines follow a pose by themselves, and their check would slow the posing."""
         is_posing = any(obj.type == "ARMATURE" for obj in change.objects)
-        return self.has_auto_update and is_posing and not (change.affects_all or change.affects_framing)
+        return (
+            self.has_auto_update
+            and is_posing
+            and not (change.affects_all or change.affects_framing)
+        )
 
     def input_key(self, thorough: bool) -> Task[InputKey]:
         line_set, own = sets.of(self.scene, self.owner), self.record
+        if own.method == "LIVE" and meshes.any_in_edit_mode(line_set.meshes):
+            return InputKey()
         if own.method == "LIVE":
             return live.input_key(line_set)
         if own.method == "HULL":

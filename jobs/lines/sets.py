@@ -12,10 +12,8 @@ from typing import Any
 
 from bpy.types import Context, Material, Object, Scene
 
-from ... import properties
 from ...bridge.data import buffers, objects
-from ...bridge.data.addon_data import is_mmd_rigid_body
-from ...bridge.shading import opacity, outline_shells, outline_widths
+from ...bridge.shading import opacity, outline_shells, outline_widths, surface_maps
 from ...bridge.shading.outline_widths import Width
 from ...errors import SakugaError
 from ...properties import MaterialSettings
@@ -174,7 +172,10 @@ class LineSetPlan:
             for number, part in enumerate(self.parts)
             for slot, own in (
                 *part.textured.items(),
-                *((n, opacity.summary(part.obj, n)) for n in part.cut_outs),
+                *(
+                    (n, surface_maps.summary(part.obj, n))
+                    for n in sorted({*part.cut_outs, *part.textured})
+                ),
             )
         ]
         painted = [self.style["vertex_group"] in mesh.vertex_groups for mesh in self.meshes]
@@ -227,14 +228,12 @@ def inked_by_material(line_sets: Sequence[LineSetPlan]) -> list[Object]:
 def with_faces_found(line_sets: Sequence[LineSetPlan]) -> AbstractContextManager[None]:
     """A context in which the sets that spare eyes and mouths know where those are."""
     meshes = [mesh for each in line_sets if each.style["spares_features"] for mesh in each.meshes]
-    return heads.found(line_sets[0].scene, meshes)
+    return heads.stored_meanwhile(line_sets[0].scene, meshes)
 
 
 def drawn_meshes(scene: Scene, obj: Object) -> list[Object]:
     found = objects.meshes_of(obj, scene)
-    return [
-        each for each in found if not (properties.is_generated(each) or is_mmd_rigid_body(each))
-    ]
+    return [each for each in found if selection.is_model(each)]
 
 
 def of(scene: Scene, holder: Object, changes: Mapping[str, Any] = {}) -> LineSetPlan:

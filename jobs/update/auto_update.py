@@ -15,7 +15,7 @@ import bpy
 from bpy.types import Depsgraph, Scene
 
 from ...bridge.animation import sway_layer
-from ...bridge.data import objects
+from ...bridge.data import head_attributes, objects
 from ...errors import SakugaError
 from ...messages import Message, from_json, to_json
 from .. import migration
@@ -100,6 +100,9 @@ def _next(bakes_only: bool = False, postpones: bool = True) -> BakedResult | Non
         found = kinds.results(scene)
     if _state.changes.is_pending:
         change = _state.changes.take(scene)
+        if change.affects_all or any(obj.type == "ARMATURE" for obj in change.objects):
+            for obj in scene.objects:
+                head_attributes.follow_renamed_bone(obj)
         for each in (result for result in found if result.is_affected_by(change)):
             (_state.postponed if each.can_wait(change) else _state.waiting).add(each.identity)
             if _state.working_on == each.identity:

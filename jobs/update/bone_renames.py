@@ -12,7 +12,7 @@ import bpy
 from bpy.types import Action, Object
 
 from ... import properties
-from ...bridge.data import actions, objects
+from ...bridge.data import actions, head_attributes, objects
 from ...properties import ActionSettings, bones
 from ...properties.retarget import RetargetSettings
 from ..results import action_stack, handover
@@ -32,6 +32,8 @@ def follow() -> None:
     Operators call it first, so it is in their undo step.
     """
     rigs = [obj for obj in bpy.data.objects if obj.type == "ARMATURE" and _is_writable(obj)]
+    for obj in bpy.data.objects:
+        head_attributes.follow_renamed_bone(obj)
     done: set[Action] = set()
     for rig in rigs:
         if names := _take_new_names(rig):

@@ -62,7 +62,7 @@ def read(
     widths = outline.widths(scene, solid)
     head = HeadBone.of(rig)
 
-    with heads.found(scene, meshes), TempScene(scene) as temp_scene:
+    with heads.stored_meanwhile(scene, meshes), TempScene(scene) as temp_scene:
         temp_copies = at_rest(temp_scene, rig, solid, shaped)
         temp_scene.show(scene.frame_current)
         resting = temp_scene.evaluated(temp_copies[rig])

@@ -11,6 +11,8 @@ from . import springs
 
 _ALPHA_MODES = ("OPAQUE", "MASK", "BLEND", "BLEND")
 """By MToon's `_BlendMode`."""
+SHADE_TINT = "sakuga_shade_tint"
+"""In a material's extras: MToon's shade colour over its lit colour."""
 SCREEN_HEIGHT = 2.0
 """The screen's height in metres in a full-figure view, for screen-relative outline widths."""
 
@@ -83,11 +85,17 @@ def _convert_materials(document: Any, outline_property: str) -> None:
             scales = {"worldCoordinates": 1, "screenCoordinates": SCREEN_HEIGHT}
             scale = scales.get(mtoon.get("outlineWidthMode"), 0)
             widths[number] = scale * mtoon.get("outlineWidthFactor", 0)
+            shade = mtoon.get("shadeColorFactor")
         elif number < len(old) and old[number].get("shader") == "VRM/MToon":
             widths[number] = _convert_old_mtoon(material, old[number])
+            shade = old[number].get("vectorProperties", {}).get("_ShadeColor")
+            shade = shade and srgb_to_linear(np.array(shade[:3], float)).tolist()
         else:
             continue
         material["extras"] = {**(material.get("extras") or {}), outline_property: widths[number]}
+        if shade:
+            lit = material.get("pbrMetallicRoughness", {}).get("baseColorFactor", (1, 1, 1))
+            material["extras"][SHADE_TINT] = (np.add(shade, 1e-3) / np.add(lit[:3], 1e-3)).tolist()
 
     # MToon ignores vertex colours, which glTF multiplies the base colour by.
     for mesh in document.get("meshes", ()):

@@ -78,3 +78,15 @@ def test_a_sphere_map_multiplies_or_adds_by_the_normal(tmp_path, mode, top, bott
     material.mmd_material.sphere_texture_type = mode
     pictures.set_tones(half_lit_ball(material), Lit=(0.5, 0.5, 0.5, 1))
     assert_everywhere({(12, 36): np.divide(top, 2), (36, 36): np.divide(bottom, 2)}, tmp_path)
+
+
+@pytest.mark.slow
+def test_an_imported_vrm_has_the_shade_colour_that_the_addon_shows():
+    sakuga.character_import(filepath=scenes.asset("godette.vrm"))
+    body = bpy.data.materials["Body"]
+    bpy.data.batch_remove(list(bpy.data.objects))
+    half_lit_ball(body)
+    pictures.set_tones(bpy.context.object, Threshold_1=0)
+    lit = pictures.render()[24, 24, :3]
+    pictures.set_tones(bpy.context.object, Threshold_1=1)
+    assert pictures.render()[24, 24, :3] / lit == pytest.approx((0.22, 0.59, 1), abs=0.01)

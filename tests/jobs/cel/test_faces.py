@@ -112,15 +112,16 @@ def test_side_light_halves_the_face_and_a_slant_marks_the_nose_on_the_far_side(e
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("how", ["bone", "mirrored rig", "instance"])
+@pytest.mark.parametrize("how", ["bone", "renamed bone", "mirrored rig", "instance"])
 def test_the_shade_follows_the_head(how):
     rig, light, _ = toned()
     shine(light, (1, -0.4, 0.2))
     expected, camera = render()[:MOUTH], bpy.context.scene.camera
     turntable = scenes.add("Turntable")
     camera.parent = light.parent = turntable
-    if how == "bone":
+    if "bone" in how:
         head = rig.pose.bones["head"]
+        head.name = 'her "head"' if how == "renamed bone" else head.name
         turntable.location = head.head
         camera.location -= head.head
         turntable.rotation_euler = 0.2, 0.3, 1
@@ -238,6 +239,17 @@ def test_corrections_show_and_outlast_clearing_until_the_face_is_found_again():
     assert set(regions(face)) == {FACE}
     sakuga.face_find()
     assert (regions(face) == FEATURE).sum() == 1408
+
+
+@pytest.mark.slow
+def test_a_face_keeps_its_regions_when_its_rig_is_deleted():
+    rig, light, skin = toned()
+    shine(light, (1, -0.5, 0))
+    expected = borders(render(), skin, CHEEK)
+    bpy.data.objects.remove(rig)
+    scenes.select(part("Face"))
+    sakuga.cel_add()
+    assert borders(render(), skin, CHEEK) == pytest.approx(expected, abs=1)
 
 
 def test_a_head_without_a_rig_can_be_marked():

@@ -276,3 +276,79 @@ def test_the_rim_of_a_cut_out_follows_its_outline():
     is_rim = render()[..., 0] > plain[..., 0] + 0.01
     assert not is_rim[110:190, :240].any()
     assert is_rim[130:170].sum(1) == pytest.approx(1.6 / 80 / 2.2 * 300, abs=1.8)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", ["fog", "emitter", "bulb"])
+def test_fog_a_hidden_emitter_and_the_lamps_bulb_cast_nothing(kind):
+    floor, _ = ground(5)
+    lamp = pictures.light((6, 0, 6), "POINT")
+    cover = pictures.ball(location=(6, 0, 6) if kind == "bulb" else (4.5, 0, 4.5), segments=8)
+    if kind == "fog":
+        cover.data.materials.append(fog := pictures.material()[0])
+        fog.node_tree.nodes.clear()
+        volume = pictures.node(fog.node_tree, "ShaderNodeVolumeScatter")
+        pictures.node(fog.node_tree, "ShaderNodeOutputMaterial", None, volume)
+    elif kind == "emitter":
+        cover.modifiers.new("Rain", "PARTICLE_SYSTEM").particle_system.settings.count = 0
+        cover.show_instancer_for_render = False
+    tone(floor, light=lamp.name)
+    assert_shadow(NOWHERE)
+
+
+@pytest.mark.slow
+def test_a_view_layer_shows_shadows_only_on_the_meshes_that_it_shows(scene):
+    floor, _ = ground()
+    tone(floor, roof())
+    backgrounds = bpy.data.collections.new("Backgrounds")
+    scene.collection.children.link(backgrounds)
+    floor.users_collection[0].objects.unlink(floor)
+    backgrounds.objects.link(floor)
+    first, second = scene.view_layers[0], scene.view_layers.new("Characters")
+    second.layer_collection.children["Backgrounds"].exclude = True
+    first.use, second.use = True, False
+    assert_shadow(square())
+    first.use, second.use = False, True
+    assert not render()[..., 3].any()
+    first.use, second.use, floor.is_holdout = True, False, True
+    assert not render()[..., 3].any()
+
+
+@pytest.mark.slow
+def test_a_colour_from_the_object_is_not_painted_over():
+    paint, shader = pictures.material()
+    colour = pictures.node(paint.node_tree, "ShaderNodeObjectInfo").node.outputs["Color"]
+    paint.node_tree.links.new(colour, shader.inputs["Base Color"])
+    tone(scenes.change(ground(paint=paint)[0], color=(1, 0, 0, 1)), roof())
+    assert not render()[..., 1].any()
+
+
+@pytest.mark.slow
+def test_the_overlay_survives_deleting_duplicating_and_a_linked_scene(scene):
+    tone(ground()[0], cover := roof())
+    before = measure.inventory()
+    bpy.data.objects.remove(bpy.data.objects["Cast Shadows"])
+    auto_update.catch_up()
+    scene.collection.objects.link(bpy.data.objects["Cast Shadows"].copy())
+    auto_update.catch_up()
+    assert measure.inventory() == before
+    other, shared = scene.copy(), bpy.data.objects["Cast Shadows"]
+    tree = shared.modifiers[0].node_group
+    scene.collection.objects.unlink(cover)
+    assert_shadow(NOWHERE)
+    assert shared.users_scene == (other,) and shared.modifiers[0].node_group == tree
+
+
+@pytest.mark.slow
+def test_a_cut_outs_shadow_follows_its_uvs_and_edit_mode_raises_nothing():
+    tone(ground()[0])
+    cover = roof(scale=(3, 3, 3))
+    cover.data.materials.append(disc())
+    auto_update.catch_up()
+    for corner in cover.data.uv_layers[0].data:
+        corner.uv.x += 1
+    bpy.ops.object.mode_set(mode="EDIT")
+    auto_update.catch_up()
+    assert not auto_update.notices()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert_shadow(1.2 - np.hypot(X, Y), margin=0.08)
