@@ -86,3 +86,20 @@ def with_only(graph: GeometryGroup, mesh: Socket, kept: Mapping[str, tuple[str, 
     for name, (domain, _) in kept.items():
         mesh = graph.store(mesh, domain, **{name: fields[name]})
     return mesh
+
+
+def with_render_uvs_first(graph: GeometryGroup, mesh: Socket, obj: Any) -> Socket:
+    """Blender 4.5 shuffles the UV maps of meshes that it joins, and then renders with the first."""
+    others = [each.name for each in obj.data.uv_layers if not each.active_render]
+    if not others:
+        return mesh
+    fields = {f"uv {n}": graph.attribute(name, "FLOAT_VECTOR") for n, name in enumerate(others)}
+    mesh = held = graph.capture(mesh, "CORNER", **fields)
+    for name in others:
+        mesh = graph.node("GeometryNodeRemoveAttribute", mesh, Name=name)
+    for name, field in zip(others, fields, strict=True):
+        settings = {"domain": "CORNER", "data_type": "FLOAT2"}
+        mesh = graph.node(
+            "GeometryNodeStoreNamedAttribute", mesh, True, name, held[field], **settings
+        )
+    return mesh

@@ -93,6 +93,7 @@ class ShadowPart:
             return own
         names = filter(obj.__contains__, head_attributes.VECTORS)
         vectors = [actions.is_animated(obj, f'["{name}"]') or obj[name][:] for name in names]
+        own.append([(each.name, each.active_render) for each in obj.data.uv_layers])
         is_doubled = doubled_faces.modifier_of(obj) is not None
         return [
             *own,

@@ -61,13 +61,14 @@ def whole_meshes(parts: Sequence[ShadowPart], copies: dict[Object, Object]) -> N
     return graph.finish(_Builder(parts, copies).joined(graph, merged))
 
 
-def one_mesh(holder: Object, number: int) -> NodeTree:
+def one_mesh(holder: Object, number: int, obj: Object) -> NodeTree:
     """Gives the mesh of one of the parts, from the object that runs `whole_meshes`."""
     graph = GeometryGroup(_NAME)
     is_own = graph.attribute(_PART).math("COMPARE", number, 0.5)
     own = graph.keep(graph.geometry_of(holder), "INSTANCE", is_own)
     own = graph.node("GeometryNodeRemoveAttribute", own, Name=_PART)
-    return graph.finish(graph.node("GeometryNodeRealizeInstances", own))
+    mesh = graph.node("GeometryNodeRealizeInstances", own)
+    return graph.finish(mesh_nodes.with_render_uvs_first(graph, mesh, obj))
 
 
 def _by_slot(graph: GeometryGroup, chosen: Sequence[bool]) -> Socket | bool:
@@ -87,6 +88,7 @@ def _lifted(
 ) -> Socket:
     is_doubled = doubled_faces.modifier_of(part.obj) is not None
     mesh = graph.call(shadow_pieces.lifted(), pieces, matrix, is_doubled, whole)
+    mesh = mesh_nodes.with_render_uvs_first(graph, mesh, part.obj)
     # Nodes read the materials of the mesh, and not those of the object.
     if own := part.own_materials:
         slots = mesh = graph.capture(

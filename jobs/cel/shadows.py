@@ -165,5 +165,7 @@ def add_shadowed_copies(
         if part.style:
             copy = found[part.obj, part.instancer] = temp_scene.add_copy(copies[part.obj])
             copy.modifiers.clear()
-            modifiers.attach(copy, temp_scene.keep(shadow_tree.one_mesh(holder, number)), NAME)
+            modifiers.attach(
+                copy, temp_scene.keep(shadow_tree.one_mesh(holder, number, part.obj)), NAME
+            )
     return found

@@ -20,7 +20,7 @@ from ...solvers.crowd.variation import Variation
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, Ints, inverted, transformed
 from ...solvers.progress import Task, finish
-from ..cel import material_slots
+from ..cel import material_slots, shadows
 from . import character_poses, clips, colour_variation, environment, instancing
 from .character_poses import CrowdCharacter
 from .crowd_space import CrowdSpace
@@ -224,6 +224,7 @@ class InstancedAgents:
             crowd_nodes.stand_in_switch(tree).boolean = switch.boolean
         edits.mark(tree, but=SWITCH)
         modifiers.swap(self.obj, previous, tree, "Sakuga Crowd")
+        shadows.update(self._scene)  # The overlay may still hold a deleted agent's materials.
         self._kept += (
             edits.discard(previous)
             + material_slots.discard_unused()

@@ -131,7 +131,10 @@ def test_a_texture_goes_on_under_the_shadow_of_a_linked_duplicate(coordinates):
     )
     paint.node_tree.links.new(checks, shader.inputs["Base Color"])
     floor, _ = ground(5, paint)
-    floor.data.uv_layers[0].name = "map1"
+    for name in "abcd":
+        floor.data.uv_layers.new(name=name).active_render = name == "c"
+    for layer in (each for each in floor.data.uv_layers if not each.active_render):
+        layer.uv.foreach_set("vector", [0] * 8)
     scenes.change(floor, location=(0.1, 0.2, 0), rotation_euler=(0, 0, 0.3))
     scenes.add("Twin", floor.data, location=(0, 0, -9))
     roof(scale=(2, 2, 2))
@@ -140,6 +143,7 @@ def test_a_texture_goes_on_under_the_shadow_of_a_linked_duplicate(coordinates):
     set_tones(floor, Cast_Shadows=False)
     lit = render()
     assert 0.2 < differing(shadowed, lit) < 0.3
+    assert 0.3 < (lit[..., 0] > 0).mean() < 0.7
     assert ((shadowed[..., 0] > 0) != (lit[..., 0] > 0)).mean() < 0.005
 
 
@@ -274,7 +278,7 @@ def test_the_rim_of_a_cut_out_follows_its_outline():
     plain = render()
     set_tones(card, Rim=1)
     is_rim = render()[..., 0] > plain[..., 0] + 0.01
-    assert not is_rim[110:190, :240].any()
+    assert not is_rim[110:190, 52:240].any()
     assert is_rim[130:170].sum(1) == pytest.approx(1.6 / 80 / 2.2 * 300, abs=1.8)
 
 

@@ -59,7 +59,8 @@ def drawn_as_svg(folder):
 def drawn_from_web_data(folder):
     """The card by the rules of docs/web.md."""
     document = exports.data()
-    vertices, (texture,) = document["vertices"], document["textures"]
+    vertices, (material,) = document["vertices"], document["materials"]
+    texture = document["textures"][material["texture"]]
     (folder / "web.png").write_bytes(texture["file"].tobytes())
     image = bpy.data.images.load(str(folder / "web.png"))
     texels = np.reshape(image.pixels[:], (*image.size[:][::-1], 4))[::-1]
@@ -91,9 +92,10 @@ def assert_shown_everywhere(expected, folder):
         assert cells(drawn_as_svg(folder)) == pytest.approx(wanted, abs=0.05)
         assert cells(drawn_from_web_data(folder)) == pytest.approx(wanted, abs=0.01)
         sakuga.lines_hull()
-        mean = wanted[..., :3].sum((0, 1)) / wanted[..., 3].sum()
-        ink = bpy.data.objects["Card Hull"].active_material.diffuse_color[:3]
-        assert ink == pytest.approx(0.15 * mean**2 / mean.max(), abs=0.012)
+        shown = np.unique(expected[..., :3].reshape(-1, 3), axis=0)
+        darkened = 0.15 * shown**2 / shown.max(1, keepdims=True)
+        for ink in bpy.data.objects["Card Hull"].data.materials:
+            assert np.abs(darkened - ink.diffuse_color[:3]).max(1).min() < 0.012
         sakuga.lines_clear()
 
 
