@@ -40,7 +40,8 @@ def disc():
     x, y = np.meshgrid(*[np.linspace(-1, 1, 128)] * 2)
     image = toons.image(np.dstack([*[np.ones(x.shape)] * 3, np.hypot(x, y) < 0.8]))
     texture = pictures.node(paint.node_tree, "ShaderNodeTexImage", image=image).node
-    paint.node_tree.links.new(texture.outputs["Alpha"], shader.inputs["Alpha"])
+    cut = pictures.node(paint.node_tree, "ShaderNodeMath", texture.outputs[1], operation="ROUND")
+    paint.node_tree.links.new(cut, shader.inputs["Alpha"])
     return paint
 
 
@@ -279,7 +280,7 @@ def test_the_rim_of_a_cut_out_follows_its_outline():
     set_tones(card, Rim=1)
     is_rim = render()[..., 0] > plain[..., 0] + 0.01
     assert not is_rim[110:190, 52:240].any()
-    assert is_rim[130:170].sum(1) == pytest.approx(1.6 / 80 / 2.2 * 300, abs=1.8)
+    assert is_rim[130:170, 240:].sum(1) == pytest.approx(1.6 / 80 / 2.2 * 300, abs=1.8)
 
 
 @pytest.mark.slow
