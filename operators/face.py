@@ -40,6 +40,7 @@ class SAKUGA_OT_face_select(RegionOperator):
 
     bl_idname = "sakuga.face_select"
     bl_label = "Select Face Region"
+    bl_options = {"REGISTER"}
 
     def job(self, context: Context) -> Report:
         return heads.select(context, self.region)

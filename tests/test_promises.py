@@ -151,7 +151,8 @@ def test_a_web_export_changes_nothing_wherever_it_is_stopped(scene, mannequin, t
     sakuga.web_clips_tick(export=False)
     measure.at(2)
     chosen = web_clips.ClipOptions([], [], [], "", "", timeline=True)
-    request = web.WebOptions(str(tmp_path / "a.html"), "HTML", chosen, "", True, 1, (0, 0, 0), 64)
+    outline = web.OutlineOptions(1, (0, 0, 0), is_even=False, has_one_colour=False)
+    request = web.WebOptions(str(tmp_path / "a.html"), "HTML", chosen, "", True, outline, 64)
     before = snapshots.take()
     job = web.export(scene, bpy.context.view_layer, mannequin, request)
     assert {(not snapshots.since(before), any(tmp_path.iterdir())) for _ in job} == {(True, False)}

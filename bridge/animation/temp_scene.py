@@ -6,6 +6,7 @@ any other. Only an object that Blender's own physics moves is evaluated in the u
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 import bpy
@@ -40,6 +41,8 @@ class TempScene:
         self.scene.render.simplify_subdivision = like.render.simplify_subdivision_render
         self._temporary: list[ID] = [self.scene]
         self._groups: list[NodeTree] = []
+        self.contexts = ExitStack()
+        """What is entered here is left once the scene is gone."""
 
     def add_copy(self, original: Object) -> Object:
         """Add a copy of the object, which may be changed freely. It is out of NLA Tweak Mode."""
@@ -135,6 +138,7 @@ class TempScene:
             edits.discard(group)
         if self._groups:
             surface_maps.remove_unused()
+        self.contexts.close()
 
 
 def use_render_settings(copy: Any) -> None:

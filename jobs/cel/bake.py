@@ -14,8 +14,7 @@ from ...bridge.user_edits import edits
 from ...errors import check_size
 from ...messages import Message, counted, joined_clauses, quoted
 from ...properties.cel import CelRecord, CelSceneSettings
-from ...solvers.math.arrays import TINY, length, transformed
-from ..core import figure_size, material_warnings
+from ..core import material_warnings
 from ..core.runner import Report, report_with_kept
 from ..results.bake_args import BakeArgs
 from ..results.input_key import InputKey
@@ -141,27 +140,12 @@ def input_key(posed: PosedPart, thorough: bool) -> InputKey:
     if posed.style.is_current:
         key["look"] = buffers.fingerprint([*shades[5:], head_attributes.regions(model.data)])
         if thorough:
-            key["shadows"] = _shadow_signature(posed.shadowed)
+            fields = (
+                tone_fields.stored(posed.shadowed.data, name)
+                for name in (tone_nodes.SHADOW, tone_nodes.RIM)
+            )
+            key["shadows"] = buffers.fingerprint(each.round(2) for each in fields)
     return key
-
-
-def _shadow_signature(model: Any) -> list[float]:
-    """The size and the centre of the shadows and of the rim, in about a hundredth of a figure."""
-    mesh = model.data
-    triangles = buffers.read_indices(mesh.loop_triangles, "loops", 3)
-    world = transformed(buffers.matrix(model.matrix_world), meshes.points(mesh))
-    if not len(triangles):
-        return [0]
-    world = (
-        (world - world.min(0)) * 100 / min(np.ptp(world, axis=0).max() + TINY, figure_size.HUMAN)
-    )
-    points = world[meshes.corner_vertices(mesh)[triangles]]
-    areas = length(np.cross(points[:, 1] - points[:, 0], points[:, 2] - points[:, 0])) / 2
-    found = []
-    for name in (tone_nodes.SHADOW, tone_nodes.RIM):
-        shaded = areas * (tone_fields.stored(mesh, name)[triangles] > 0).mean(1)
-        found += [np.sqrt(shaded.sum()), *(shaded @ points.mean(1) / (shaded.sum() + 1))]
-    return np.round(found, 2).tolist()
 
 
 def add_lit_copy(temp_scene: TempScene, part: Object, style: CelStyle | None) -> Object:

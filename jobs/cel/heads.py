@@ -50,7 +50,7 @@ def find(scene: Scene, parts: Iterable[Object], again: bool = False) -> None:
         follows_head = any(head_attributes.FORWARD in each for each in own)
         size = sum(len(each.data.loops) - 2 * len(each.data.polygons) for each in own)
         if 0 < size <= MAX_TRIANGLES and (again or not follows_head):
-            head = HeadBone.of(owner) if owner.type == "ARMATURE" else None
+            head = HeadBone.of(owner)
             if head or has_face(own):
                 _store(own, head)
 
@@ -106,6 +106,8 @@ def mark(context: Context, name: str) -> Report:
         chosen = [buffers.read(obj.data.polygons, "select", dtype=bool) for obj in edited]
         if not any(map(np.any, chosen)):
             raise SakugaError("No polygons are selected: select some in Edit Mode")
+        for owner, own in characters(context.scene, edited).items():
+            head_reader.read(own, HeadBone.of(owner))  # Refuses bad data, before any change.
         find(context.scene, edited)
         for obj, selected in zip(edited, chosen, strict=True):
             regions = np.where(selected, Region[name], head_attributes.regions(obj.data))
@@ -119,7 +121,6 @@ def select(context: Context, name: str) -> Report:
     """Select the polygons of a region in the meshes that are being edited, and no others."""
     edited, count = _edited(context), 0
     with objects.in_object_mode(context):
-        find(context.scene, edited)
         for obj in edited:
             regions = head_attributes.regions(obj.data)
             chosen = (

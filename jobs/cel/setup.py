@@ -26,8 +26,7 @@ def add(context: Context, options: targets.CelOptions, bias_group: str) -> Repor
             material_slots.assign(part, style, part in doubled)
         if bias_group:
             CelRecord.stored(parts[0]).bias_group = bias_group
-        if options.plain or not shadows.is_for_renders_only(scene):
-            shadows.update(scene)
+        (shadows.request if style.has_overlay else shadows.update)(scene)
     display.show_materials(context.space_data)
     text = Message("{} tones on {}", style.tones, counted(len(parts), "mesh object"))
     if unseen := next(filter(opacity.is_invisible, parts), None):

@@ -8,7 +8,7 @@ from bpy.types import Material, NodeTree, Object, Scene, ShaderNodeTree
 
 from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import actions, buffers, instances, meshes, objects
-from ...bridge.nodes import modifiers
+from ...bridge.nodes import builder, modifiers
 from ...bridge.shading import surface_maps
 from ...bridge.user_edits import edits
 from ...properties.cel import CelRecord, CelSceneSettings, shadow_overlay
@@ -63,6 +63,18 @@ def is_for_renders_only(scene: Scene) -> bool:
     """Whether the scene has an overlay, which Auto Update need not rebuild before a render."""
     obj = shadow_overlay(scene)
     return obj is not None and not any(each.show_viewport for each in obj.modifiers)
+
+
+def request(scene: Scene) -> None:
+    """See that the scene has an overlay. One that only renders show is built before the next."""
+    if shadow_overlay(scene) is None:
+        graph = builder.GeometryGroup(NAME)
+        tree = graph.finish(graph.geometry)
+        tree[_MARK] = True
+        edits.mark(tree)
+        modifiers.attach(_add(scene), tree, NAME).show_viewport = False
+    elif not is_for_renders_only(scene):
+        update(scene)
 
 
 def update(scene: Scene) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from ...bridge.animation import pose, snapshot
 from ...bridge.data import buffers, meshes, objects
 from ...solvers.math.arrays import length, transformed
+from .selection import is_model
 
 HUMAN = 1.6
 """The height of a person, in metres."""
@@ -19,7 +20,7 @@ def of(obj: Any) -> float:
     """
     rig: Any = objects.rig_of(obj)
     own = [each for each in (rig.children if rig else ()) if objects.skinned_to(each) == rig]
-    own = [each for each in own if each.type == "MESH" and len(each.data.vertices)]
+    own = [each for each in own if each.type == "MESH" and each.data.vertices and is_model(each)]
     if rig and own:
         boxes = [_box(each, each.matrix_parent_inverse @ each.matrix_basis) for each in own]
         sides = np.ptp(np.concatenate(boxes), axis=0)

@@ -56,8 +56,7 @@ def export(
         return draw
 
     frames = frame_range.keyed.tolist() if frame_range else [scene.frame_current]
-    with sets.with_faces_found(line_sets):
-        pages = yield from sample.sample_line_sets(view_layer, line_sets, frames, setup)
+    pages = yield from sample.sample_line_sets(view_layer, line_sets, frames, setup)
     if frame_range is None:
         files.write({path: pages[0]})
         text = Message("Wrote {}", path)

@@ -27,16 +27,6 @@ def generate(
     still: int,
 ) -> Job:
     """Draw the frames of the range or, with no range, the frame `still`."""
-    with sets.with_faces_found(line_sets):
-        return (yield from _generate(view_layer, line_sets, frame_range, still))
-
-
-def _generate(
-    view_layer: ViewLayer,
-    line_sets: Sequence[LineSetPlan],
-    frame_range: FrameRange | None,
-    still: int,
-) -> Job:
     scene = line_sets[0].scene
     frames = frame_range.keyed.tolist() if frame_range else [still]
 
@@ -64,6 +54,7 @@ def _generate(
             stored.frames = frames[0], frames[-1], frame_range.step if frame_range else 1
         names.append(holder.name)
         kept += line_output.kept
+    sets.find_faces(line_sets)
     drew = quoted(names[0]) if len(names) == 1 else counted(len(names), "line set")
     return output.drawing_report(Message("Drew {}", drew), kept, line_sets)
 

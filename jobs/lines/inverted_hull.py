@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Material, Mesh, Object, Scene
 from mathutils import Matrix
 
-from ...bridge.data import actions, buffers, meshes, objects
+from ...bridge.data import actions, buffers, head_attributes, meshes, objects
 from ...bridge.user_edits import edits
 from ...bridge.user_edits.state import EditableState
 from ...solvers.lines.shell_offsets import Shell
@@ -34,6 +34,8 @@ def add(
     hull.data = objects.local_copy(source.data)
     hull.name = hull.data.name = f"{source.name} Hull"
     hull.property_unset("sakuga")
+    head_attributes.remove_vectors(hull)
+    head_attributes.remove(hull.data)
     objects.link_beside(scene, source, hull)
     objects.for_the_camera_only(hull)
     hull.hide_render = False

@@ -23,6 +23,7 @@ from ...solvers.lines.visibility import Occluders
 from ...solvers.math.arrays import transformed
 from ...solvers.progress import Task
 from ..cel.bake import is_cut
+from . import sets
 from .key_light import KeyLight
 from .mesh_reader import MeshReader, WeldedMeshReader
 from .sets import LineSetPlan
@@ -97,6 +98,7 @@ def sample_line_sets(
     occluders = [MeshReader.occluder(obj) for obj in scenery(view_layer) if hiding]
 
     def add_copies(temp_scene: TempScene) -> Callable[[float], T]:
+        temp_scene.contexts.enter_context(sets.with_faces_found(line_sets))
         camera_copies = {each: temp_scene.add_copy(each) for each in set(cameras.values())}
         everyone = {
             part.obj for parts in (occluders, *(each.parts for each in models)) for part in parts

@@ -227,8 +227,15 @@ def inked_by_material(line_sets: Sequence[LineSetPlan]) -> list[Object]:
 
 def with_faces_found(line_sets: Sequence[LineSetPlan]) -> AbstractContextManager[None]:
     """A context in which the sets that spare eyes and mouths know where those are."""
-    meshes = [mesh for each in line_sets if each.style["spares_features"] for mesh in each.meshes]
-    return heads.stored_meanwhile(line_sets[0].scene, meshes)
+    return heads.stored_meanwhile(line_sets[0].scene, _sparing(line_sets))
+
+
+def find_faces(line_sets: Sequence[LineSetPlan]) -> None:
+    heads.find(line_sets[0].scene, _sparing(line_sets))
+
+
+def _sparing(line_sets: Sequence[LineSetPlan]) -> list[Object]:
+    return [mesh for each in line_sets if each.style["spares_features"] for mesh in each.meshes]
 
 
 def drawn_meshes(scene: Scene, obj: Object) -> list[Object]:

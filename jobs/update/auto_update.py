@@ -30,6 +30,8 @@ from .other_scenes import OtherScenes
 
 PAUSE = 0.04
 """Seconds to wait, in case one change is followed by another."""
+RENDER_WATCH = 0.2
+"""Seconds between looks for a render, while results wait for one."""
 LONGEST_START, LONGEST_BAKE = 10, 600
 """Seconds for which a render waits for the timer to start baking, and then to finish."""
 _app: Any = bpy.app
@@ -182,7 +184,16 @@ def _tick() -> float | None:
     elif _state.has_work and _may_write() and (result := _next()):
         _work_on(result, at_once=False)
         return 0.001
-    return PAUSE if _state.has_work or _state.postponed else None
+    if _state.postponed and not _app.timers.is_registered(_watch_for_render):
+        _app.timers.register(_watch_for_render, persistent=True)
+    return PAUSE if _state.has_work else None
+
+
+def _watch_for_render() -> float | None:
+    """A render's thread cannot start the timer, which has stopped if all that is left can wait."""
+    if _state.render:
+        _start_timer()
+    return RENDER_WATCH if _state.postponed else None
 
 
 def _start_timer() -> None:
@@ -280,6 +291,6 @@ def register() -> None:
 def unregister() -> None:
     for event, handler in _HANDLERS.items():
         getattr(_app.handlers, event).remove(handler)
-    if _app.timers.is_registered(_tick):
-        _app.timers.unregister(_tick)
+    for timer in filter(_app.timers.is_registered, (_tick, _watch_for_render)):
+        _app.timers.unregister(timer)
     _before_file_changes()

@@ -331,6 +331,7 @@ def test_a_colour_from_the_object_is_not_painted_over():
 @pytest.mark.slow
 def test_the_overlay_survives_deleting_duplicating_and_a_linked_scene(scene):
     tone(ground()[0], cover := roof())
+    auto_update.catch_up()
     before = measure.inventory()
     bpy.data.objects.remove(bpy.data.objects["Cast Shadows"])
     auto_update.catch_up()
