@@ -18,8 +18,8 @@ from sakuga.bridge.animation import pose
 from sakuga.jobs.rig import humanoid
 
 sakuga = bpy.ops.sakuga
-FIRST, FRAMES, TURN = 300, 150, 36
-SIDE, CHANGE = 200, 0.1
+FIRST, FRAMES, TURN = 300, 150, 27
+SIDE, CHANGE = 128, 0.1
 KEY_LIGHT = -0.7
 
 

@@ -3,7 +3,7 @@
 from bpy.props import EnumProperty
 from bpy.types import Context
 
-from ..jobs.cel import heads, targets
+from ..jobs.cel import head_corrections, targets
 from ..jobs.core.runner import Report
 from ..properties.face import REGIONS
 from .base import JobOperator, OnMesh, OnSelection
@@ -16,7 +16,7 @@ class SAKUGA_OT_face_find(OnSelection):
     bl_label = "Find Face"
 
     def job(self, context: Context) -> Report:
-        return heads.reset(context.scene, targets.parts(context))
+        return head_corrections.reset(context.scene, targets.parts(context))
 
 
 class RegionOperator(OnMesh, JobOperator):
@@ -32,7 +32,7 @@ class SAKUGA_OT_face_mark(RegionOperator):
     bl_label = "Mark as Face Region"
 
     def job(self, context: Context) -> Report:
-        return heads.mark(context, self.region)
+        return head_corrections.mark(context, self.region)
 
 
 class SAKUGA_OT_face_select(RegionOperator):
@@ -43,4 +43,4 @@ class SAKUGA_OT_face_select(RegionOperator):
     bl_options = {"REGISTER"}
 
     def job(self, context: Context) -> Report:
-        return heads.select(context, self.region)
+        return head_corrections.select(context, self.region)

@@ -9,12 +9,10 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Context, Object, Scene
+from bpy.types import Object, Scene
 
-from ...bridge.data import buffers, head_attributes, meshes, objects
+from ...bridge.data import buffers, head_attributes, objects
 from ...bridge.shading import shader_eval
-from ...errors import SakugaError
-from ...messages import counted
 from ...properties.cel import CelRecord
 from ...properties.lines import LineSetSettings, holders, holders_for
 from ...solvers.cel import head_places, head_regions
@@ -22,7 +20,6 @@ from ...solvers.cel.head_mesh import HeadMesh, Region
 from ...solvers.cel.head_regions import FaceShape
 from ...solvers.math.arrays import Bools, Floats, Ints, inverted, length
 from ..core import selection
-from ..core.runner import Report
 from . import head_reader, split_mesh, style_nodes
 from .head_reader import HeadBone, HeadPart
 
@@ -31,11 +28,13 @@ MAX_TRIANGLES = 1_000_000
 HAIR_SAMPLES = 8000
 
 
-def characters(scene: Scene, parts: Iterable[Object]) -> dict[Object, list[Any]]:
+def characters(
+    scene: Scene, parts: Iterable[Object], hidden_too: bool = False
+) -> dict[Object, list[Any]]:
     """For the rig of each part, all its meshes. A part without a rig stands alone."""
     found = {}
     for owner in dict.fromkeys(objects.rig_of(part) or part for part in parts):
-        own = (each for each in objects.meshes_of(owner, scene) if each.data.polygons)  # type: ignore[union-attr]
+        own = (each for each in objects.meshes_of(owner, scene, hidden_too) if each.data.polygons)  # type: ignore[union-attr]
         found[owner] = [each for each in own if selection.is_model(each)]
     return found
 
@@ -65,7 +64,7 @@ def release(scene: Scene, parts: Iterable[Object]) -> None:
         is_toned = style.is_current if style else record.shown_as
         return bool(is_toned or holders_for(obj, line_sets))
 
-    for own in characters(scene, parts).values():
+    for own in characters(scene, parts, hidden_too=True).values():
         if not any(map(reads_regions, own)):
             for obj in filter(_is_editable, own):
                 head_attributes.remove_vectors(obj)
@@ -82,63 +81,6 @@ def stored_meanwhile(scene: Scene, parts: Sequence[Object]) -> Iterator[None]:
         yield
     finally:
         release(scene, parts)
-
-
-def reset(scene: Scene, parts: Sequence[Object]) -> Report:
-    """Discard the user's corrections, and find the regions anew."""
-    own = [each for those in characters(scene, parts).values() for each in those]
-    for obj in (each for each in own if objects.is_local(each.data)):
-        obj.data.pop(head_attributes.CORRECTED, None)
-        head_attributes.remove(obj.data)
-    find(scene, parts, again=True)
-    if not has_face(own):
-        return Report(
-            "Found no face: select its polygons in Edit Mode, and mark them", warning=True
-        )
-    count = sum(np.count_nonzero(head_attributes.regions(each.data)) for each in own)
-    return Report("Found the face, features and hair: {}", counted(count, "polygon"))
-
-
-def mark(context: Context, name: str) -> Report:
-    """Put the selected polygons of the meshes that are being edited into a region."""
-    edited: list[Any] = _edited(context)
-    with objects.in_object_mode(context):
-        chosen = [buffers.read(obj.data.polygons, "select", dtype=bool) for obj in edited]
-        if not any(map(np.any, chosen)):
-            raise SakugaError("No polygons are selected: select some in Edit Mode")
-        for owner, own in characters(context.scene, edited).items():
-            head_reader.read(own, HeadBone.of(owner))  # Refuses bad data, before any change.
-        find(context.scene, edited)
-        for obj, selected in zip(edited, chosen, strict=True):
-            regions = np.where(selected, Region[name], head_attributes.regions(obj.data))
-            head_attributes.store_regions(obj.data, regions)
-            obj.data[head_attributes.CORRECTED] = True
-        find(context.scene, edited, again=True)
-    return Report("Marked {}", counted(int(sum(map(np.sum, chosen))), "polygon"))
-
-
-def select(context: Context, name: str) -> Report:
-    """Select the polygons of a region in the meshes that are being edited, and no others."""
-    edited, count = _edited(context), 0
-    with objects.in_object_mode(context):
-        for obj in edited:
-            regions = head_attributes.regions(obj.data)
-            chosen = (
-                np.where(regions == Region.FACE_WITH_NORMALS, Region.FACE, regions) == Region[name]
-            )
-            meshes.select_polygons(obj.data, chosen)
-            count += int(chosen.sum())
-    return Report("Selected {}", counted(count, "polygon"))
-
-
-def _edited(context: Context) -> list[Any]:
-    edited: list[Any] = (
-        list(context.objects_in_mode) if context.mode == "EDIT_MESH" else [context.active_object]
-    )
-    for obj in edited:
-        objects.check_editable(obj)
-        objects.check_local(obj.data)
-    return edited
 
 
 def _is_editable(obj: Any) -> bool:

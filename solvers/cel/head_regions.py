@@ -153,10 +153,10 @@ def _skin(mesh: HeadMesh) -> tuple[Bools, Floats] | None:
 
     seen = view.triangles[is_front & (up >= 0) & (up < 0.7) & (aside < 0.4)]
     is_like = _is_like(mesh, colour) & (mesh.materials == mesh.materials[jaw[0]])
-    pixels = np.bincount(mesh.islands[seen[is_like[seen]]], minlength=mesh.islands.max() + 1)
+    pixels = np.bincount(mesh.islands[seen[is_like[seen]]], minlength=1)
     # The face may be in pieces, but a lock of hair of its colour does not touch them.
     vertices = mesh.welded[mesh.triangles]
-    is_skin = (pixels > 0.1 * pixels.max())[mesh.islands] & (mesh.islands == pixels.argmax())
+    is_skin = mesh.islands == pixels.argmax()
     touches = np.isin(vertices, vertices[is_skin]).any(1)
     is_skin |= (mesh.island_means(touches) > 0) & (
         mesh.island_means(_is_like(mesh, colour, 0.5)) > 0.8
