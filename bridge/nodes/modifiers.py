@@ -1,5 +1,6 @@
 """Adds, finds and removes Geometry Nodes modifiers, and lists what their node groups refer to."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from bpy.types import ID, Material, Modifier, NodeTree, Object
@@ -53,10 +54,22 @@ def swap(
     return modifier
 
 
+def remove(obj: Object, unwanted: Iterable[Any]) -> None:
+    """Remove modifiers. Blender 5.2 would go on counting them as users of their inputs."""
+    for modifier in list(unwanted):
+        tree = getattr(modifier, "node_group", None)
+        for item in tree.interface.items_tree if tree else ():
+            if item.item_type == "SOCKET" and item.in_out == "INPUT":
+                given = compat.modifier_input(modifier, item.identifier)
+                if isinstance(getattr(given, "value", None), ID):
+                    given.value = None
+        obj.modifiers.remove(modifier)
+
+
 def detach(obj: Object, tree: NodeTree | None) -> list[str]:
     """Remove the group's modifier and discard the group. Returns the names of edited data kept."""
     if modifier := running(obj, tree):
-        obj.modifiers.remove(modifier)
+        remove(obj, [modifier])
     return edits.discard(tree)
 
 

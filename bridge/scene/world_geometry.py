@@ -14,6 +14,7 @@ from ...solvers.progress import Task
 from ..animation import pose
 from ..animation.temp_scene import TempScene, sample_frames
 from ..data import buffers, meshes
+from ..nodes import modifiers
 
 MAX_TRIANGLES = 3_000_000
 SURFACES = ("MESH", "CURVE", "SURFACE", "FONT")
@@ -90,8 +91,9 @@ def polylines(scene: Scene, curve: Any, frames: Sequence[int]) -> Task[tuple[Flo
 
     def setup(temp_scene: TempScene) -> Callable[[int], Floats]:
         temp_copy: Any = temp_scene.add_copy(curve)
-        for modifier in [each for each in temp_copy.modifiers if each.type not in _BENDING]:
-            temp_copy.modifiers.remove(modifier)
+        modifiers.remove(
+            temp_copy, (each for each in temp_copy.modifiers if each.type not in _BENDING)
+        )
         data = temp_copy.data = temp_scene.keep(temp_copy.data.copy())
         data.bevel_depth, data.extrude, data.bevel_object, data.dimensions = 0, 0, None, "3D"
         for spline in data.splines[1:]:

@@ -176,7 +176,7 @@ def add_shadowed_copies(
     for number, part in enumerate(parts):
         if part.style:
             copy = found[part.obj, part.instancer] = temp_scene.add_copy(copies[part.obj])
-            copy.modifiers.clear()
+            modifiers.remove(copy, copy.modifiers)
             modifiers.attach(
                 copy, temp_scene.keep(shadow_tree.one_mesh(holder, number, part.obj)), NAME
             )

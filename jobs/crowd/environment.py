@@ -10,6 +10,7 @@ from bpy.types import Object, Scene
 from ...bridge.animation import pose
 from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import actions
+from ...bridge.nodes import modifiers
 from ...errors import SakugaError
 from ...properties import ObjectSettings
 from ...properties.crowd import WEIGHTS, CrowdSettings
@@ -214,7 +215,7 @@ def _keyed(scene: Scene, crowd: Object, frame_range: FrameRange) -> Task[dict[st
 
     def setup(temp_scene: TempScene) -> Callable[[int], list[float]]:
         temp_copy = temp_scene.add_copy(crowd)
-        temp_copy.modifiers.clear()
+        modifiers.remove(temp_copy, temp_copy.modifiers)
         ObjectSettings.stored(temp_copy).property_unset(
             "crowd"
         )  # Or all that it names would act too.

@@ -9,6 +9,7 @@ from bpy.types import Material, Mesh, Object, Scene
 from mathutils import Matrix
 
 from ...bridge.data import actions, buffers, head_attributes, meshes, objects
+from ...bridge.nodes import modifiers
 from ...bridge.user_edits import edits
 from ...bridge.user_edits.state import EditableState
 from ...solvers.lines.shell_offsets import Shell
@@ -22,12 +23,12 @@ def add(
     shell: Shell,
     inks: Sequence[Material],
     slots: Ints,
-    modifiers: Sequence[str],
+    copied: Sequence[str],
 ) -> Object:
     """Add a hull for the mesh.
 
-    `shell` is in its own space, `slots` has each polygon's ink, and the named `modifiers` are
-    copied.
+    `shell` is in its own space, `slots` has each polygon's ink, and `copied` names the
+    modifiers that it gets.
     """
     source: Any = part.obj
     hull = objects.local_copy(source)
@@ -40,8 +41,7 @@ def add(
     objects.for_the_camera_only(hull)
     hull.hide_render = False
     hull.visible_camera, hull.display_type = True, "TEXTURED"
-    for modifier in [each for each in hull.modifiers if each.name not in modifiers]:
-        hull.modifiers.remove(modifier)
+    modifiers.remove(hull, (each for each in hull.modifiers if each.name not in copied))
     _attach(hull, source)
 
     material, *_ = np.take(part.slot_styles, meshes.slots(hull.data), 0, mode="clip").T

@@ -11,6 +11,7 @@ from bpy.types import Action, Object, Scene
 from ...bridge.animation import pose, sway_layer
 from ...bridge.animation.temp_scene import TempScene, sample_frames, use_render_settings
 from ...bridge.data import actions, buffers, objects
+from ...bridge.nodes import modifiers
 from ...properties import bones as bone_settings
 from ...properties.sway import SwaySettings
 from ...solvers.math.arrays import Floats, inverted
@@ -135,7 +136,7 @@ class ClipSampler:
             if obj in cloth:
                 use_render_settings(temp_copies[obj])
             elif obj not in self._followed:  # Only its place is wanted.
-                temp_copies[obj].modifiers.clear()
+                modifiers.remove(temp_copies[obj], temp_copies[obj].modifiers)
         appearance = self._appearance.add_to(
             temp_scene, temp_copies, partial(self._play_along, clip=clip)
         )

@@ -179,7 +179,7 @@ def _surface_results(rig, folder):
         )
     sakuga.export_svg(filepath=str(folder / "surface.svg"), fills=True)
     found += [(folder / "surface.svg").read_text(), exports.data()["vertices"]["position"].tolist()]
-    sakuga.cel_add()
+    sakuga.cel_add(plain=True)  # A preview turns the modifier on, which splits shadows otherwise.
     sakuga.cel_bake()
     found += [len(obj.data.polygons) for obj in bpy.data.objects if obj.sakuga.cel.source]
     found += [sorted(each.name for each in bpy.data.materials if each.name.endswith(" Cel"))]
