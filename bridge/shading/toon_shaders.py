@@ -18,6 +18,7 @@ MMD_LIGHT = 0.6
 """MMD's default light, which multiplies the diffuse colour."""
 NO_SHADE = 0.97
 """A shade tint that is this near to white is taken for none."""
+_LIT_NODE, _SHADE_NODE = "Lit Texture", "Shade Texture"
 _OPAQUE, _MASK = 0, 1
 """MToon's alpha modes. The third blends."""
 _WHITE, _BLACK = (1, 1, 1, 1), (0, 0, 0, 1)
@@ -90,14 +91,44 @@ def colours(inputs: Inputs) -> dict[str, Term]:
     }
 
 
+def add_shade_texture(material: Any, image: Any) -> None:
+    """Give a material from the glTF importer MToon's shade texture, mapped as its lit one is."""
+    tree = material.node_tree
+    shade = tree.nodes.new("ShaderNodeTexImage")
+    shade.name, shade.label, shade.image = _SHADE_NODE, _SHADE_NODE, image
+    shade.location = 0, max(each.location.y for each in tree.nodes) + 300
+    if lit := next((each for each in tree.nodes if each.label == "BASE COLOR"), None):
+        lit.name, shade.extension, shade.interpolation = _LIT_NODE, lit.extension, lit.interpolation
+        for link in lit.inputs["Vector"].links:
+            tree.links.new(link.from_socket, shade.inputs["Vector"])
+        tree.nodes.active = lit  # Which Solid shading shows.
+
+
+def _imported_tint(material: Any) -> Term:
+    """From what Import Character stored on the material."""
+    stored = material.get(SHADE_TINT)
+    tint: Term = tuple(map(float, stored)) if np.shape(stored) == (3,) else 1.0
+    nodes = material.node_tree.nodes if material.node_tree else {}
+    lit, shade = (
+        Port(node.outputs[0]) if node and getattr(node, "image", None) else 1.0
+        for node in (nodes.get(_LIT_NODE), nodes.get(_SHADE_NODE))
+    )
+    return expressions.product(tint, _over(shade, lit)) if isinstance(shade, Port) else tint
+
+
+def _over(shade: Term, lit: Term) -> Term:
+    """The same is added to both, so that black in the light stays black in the shade."""
+    shade, lit = (expressions.blend(1.0, each, 1e-3, "ADD") for each in (shade, lit))
+    return expressions.blend(1.0, shade, lit, "DIVIDE")
+
+
 def shade_tint(material: Any, inputs: Inputs) -> Term | None:
     """What the author multiplies the lit colour by in the shade. None if that changes nothing.
 
     For MMD it is the bottom of the toon ramp, and for MToon the shade colour over the lit one.
     Import Character stores that on the material, which then has no `inputs`.
     """
-    stored = material.get(SHADE_TINT) if material else None
-    tint: Term = tuple(map(float, stored)) if np.shape(stored) == (3,) else 1.0  # type: ignore[arg-type]
+    tint = _imported_tint(material) if material else 1.0
     if _is_mmd(inputs):
         if (ramp := image_of(texture(inputs, "toon tex"))) and read(inputs, "toon tex fac") != 0:
             tint = tuple(textures.thumbnail(ramp)[:3, 0].mean(1).tolist())
@@ -111,9 +142,7 @@ def shade_tint(material: Any, inputs: Inputs) -> Term | None:
                 expressions.product(lit, lit_image),
                 expressions.product(shade, shade_image),
             )
-        # The same is added to both, so that black in the light stays black in the shade.
-        lit, shade = (expressions.blend(1.0, each, 1e-3, "ADD") for each in (lit, shade))
-        tint = expressions.blend(1.0, shade, lit, "DIVIDE")
+        tint = _over(shade, lit)
     return None if expressions.is_constant(tint) and np.min(tint) > NO_SHADE else tint
 
 

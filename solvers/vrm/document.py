@@ -43,6 +43,13 @@ def to_bytes(document: Any, binary_chunk: bytes) -> bytes:
     return _HEADER.pack(b"glTF", 2, size, len(text), b"JSON") + text + binary_chunk
 
 
+def image_range(document: Any, image: int) -> slice:
+    """Where an image's file is in the binary chunk, counting that chunk's header."""
+    view = document["bufferViews"][document["images"][image]["bufferView"]]
+    start = 8 + view.get("byteOffset", 0)
+    return slice(start, start + view["byteLength"])
+
+
 def extension(item: Any, name: str) -> Any:
     """The named extension of the document or of one of its items; empty if it has none."""
     return item.get("extensions", {}).get(name, {})

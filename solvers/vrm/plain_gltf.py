@@ -13,6 +13,8 @@ _ALPHA_MODES = ("OPAQUE", "MASK", "BLEND", "BLEND")
 """By MToon's `_BlendMode`."""
 SHADE_TINT = "sakuga_shade_tint"
 """In a material's extras: MToon's shade colour over its lit colour."""
+SHADE_IMAGE = "sakuga_shade_image"
+"""In a material's extras: the number of MToon's shade image, unless it is the lit one."""
 SCREEN_HEIGHT = 2.0
 """The screen's height in metres in a full-figure view, for screen-relative outline widths."""
 
@@ -86,22 +88,37 @@ def _convert_materials(document: Any, outline_property: str) -> None:
             scale = scales.get(mtoon.get("outlineWidthMode"), 0)
             widths[number] = scale * mtoon.get("outlineWidthFactor", 0)
             shade = mtoon.get("shadeColorFactor")
+            shade_texture = mtoon.get("shadeMultiplyTexture", {}).get("index", -1)
         elif number < len(old) and old[number].get("shader") == "VRM/MToon":
             widths[number] = _convert_old_mtoon(material, old[number])
             shade = old[number].get("vectorProperties", {}).get("_ShadeColor")
             shade = shade and srgb_to_linear(np.array(shade[:3], float)).tolist()
+            shade_texture = old[number].get("textureProperties", {}).get("_ShadeTexture", -1)
         else:
             continue
         material["extras"] = {**(material.get("extras") or {}), outline_property: widths[number]}
         if shade:
             lit = material.get("pbrMetallicRoughness", {}).get("baseColorFactor", (1, 1, 1))
             material["extras"][SHADE_TINT] = (np.add(shade, 1e-3) / np.add(lit[:3], 1e-3)).tolist()
+        base = material.get("pbrMetallicRoughness", {}).get("baseColorTexture", {})
+        image = _embedded_image(document, shade_texture)
+        if image not in (None, _embedded_image(document, base.get("index", -1))):
+            material["extras"][SHADE_IMAGE] = image
 
     # MToon ignores vertex colours, which glTF multiplies the base colour by.
     for mesh in document.get("meshes", ()):
         for primitive in mesh["primitives"]:
             if primitive.get("material") in widths:
                 primitive["attributes"].pop("COLOR_0", None)
+
+
+def _embedded_image(document: Any, texture: int) -> int | None:
+    """The number of a texture's image, if that is in the file."""
+    with suppress(*documents.MALFORMED):
+        image: int = document["textures"][texture]["source"]
+        if texture >= 0 and documents.image_range(document, image):
+            return image
+    return None
 
 
 def _convert_old_mtoon(material: Any, mtoon: Any) -> float:

@@ -13,7 +13,7 @@ from mathutils import Matrix
 from ....errors import SakugaError
 from ....solvers.vrm import document as documents
 from ....solvers.vrm import plain_gltf
-from ...shading import outline_widths
+from ...shading import outline_widths, toon_shaders
 
 _HALF_TURN = Matrix.Diagonal((-1, -1, 1, 1))
 
@@ -46,16 +46,34 @@ def _restated(path: Path) -> tuple[Any, int]:
 
 def load(path: Path) -> None:
     document, binary_start = _restated(path)
-    before = set(bpy.data.objects)
+    before, binary = {*bpy.data.objects, *bpy.data.materials}, path.read_bytes()[binary_start:]
     with tempfile.TemporaryDirectory() as folder:
         plain = Path(folder, path.name)
-        plain.write_bytes(documents.to_bytes(document, path.read_bytes()[binary_start:]))
+        plain.write_bytes(documents.to_bytes(document, binary))
         # A VRM's rest pose is that of its nodes, whatever pose its skin was bound in.
         bpy.ops.import_scene.gltf(
             filepath=str(plain), disable_bone_shape=True, guess_original_bind_pose=False
         )
+    _add_shade_textures(
+        document, binary, [each for each in bpy.data.materials if each not in before]
+    )
     if documents.version(document) == 0:
         _turn_round([obj for obj in bpy.data.objects if obj not in before])
+
+
+def _add_shade_textures(document: Any, binary: bytes, materials: list[Any]) -> None:
+    """The importer loads only the images that plain glTF has a use for."""
+    images: dict[int, Any] = {}
+    for material in materials:
+        if (number := material.pop(plain_gltf.SHADE_IMAGE, None)) is None:
+            continue
+        if number not in images:
+            data = binary[documents.image_range(document, number)]
+            name = document["images"][number].get("name") or "Shade"
+            images[number] = image = bpy.data.images.new(name, 1, 1)
+            image.pack(data=data, data_len=len(data))  # type: ignore[arg-type]
+            image.source = "FILE"
+        toon_shaders.add_shade_texture(material, images[number])
 
 
 def _turn_round(imported: list[Any]) -> None:

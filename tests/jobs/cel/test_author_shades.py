@@ -5,8 +5,10 @@ import inks
 import numpy as np
 import pictures
 import pytest
+import rigs
 import scenes
 import toons
+import vrm_files
 
 sakuga = bpy.ops.sakuga
 SIDE = 48
@@ -90,3 +92,30 @@ def test_an_imported_vrm_has_the_shade_colour_that_the_addon_shows():
     lit = pictures.render()[24, 24, :3]
     pictures.set_tones(bpy.context.object, Threshold_1=1)
     assert pictures.render()[24, 24, :3] / lit == pytest.approx((0.22, 0.59, 1), abs=0.01)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("version", [0, 1])
+def test_an_imported_vrm_has_its_own_shade_texture(tmp_path, version):
+    vrm_files.skinned(rigs.body())
+    for name, colour in (("Paint", (1, 1, 0.5, 1)), ("Spare", (0.5, 0, 0.5, 1))):
+        material, principled = pictures.material(name)
+        image = toons.image(np.full((2, 2, 4), colour), name)
+        texture = pictures.node(material.node_tree, "ShaderNodeTexImage", image=image)
+        material.node_tree.links.new(texture, principled.inputs["Base Color"])
+        pictures.card(material)
+    file = vrm_files.File(tmp_path / "a.vrm")
+    paint, spare = file.json["materials"]
+    shade = spare["pbrMetallicRoughness"].pop("baseColorTexture")
+    if version == 0:
+        mtoon = {"shader": "VRM/MToon", "textureProperties": {"_ShadeTexture": shade["index"]}}
+        path = file.as_version_0(materialProperties=[mtoon])
+    else:
+        mtoon = {"shadeColorFactor": [1, 1, 1], "shadeMultiplyTexture": shade}
+        paint["extensions"] = {"VRMC_materials_mtoon": mtoon}
+        path = file.as_version_1()
+    sakuga.character_import(filepath=path)
+    bpy.data.batch_remove(list(bpy.data.objects))
+    toons.reopen(tmp_path)
+    half_lit_ball(bpy.data.materials["Paint"])
+    assert_everywhere({LIT: (1, 1, 0.214), SHADED: (0.214, 0, 0.214)}, tmp_path)
