@@ -225,11 +225,10 @@ class InstancedAgents:
         edits.mark(tree, but=SWITCH)
         modifiers.swap(self.obj, previous, tree, "Sakuga Crowd")
         shadows.update(self._scene)  # The overlay may still hold a deleted agent's materials.
-        self._kept += (
-            edits.discard(previous)
-            + material_slots.discard_unused()
-            + colour_variation.discard_unused()
-        )
+        with material_slots.removing_unused() as materials:
+            self._kept += edits.discard(previous) + material_slots.discard_unused()
+            self._kept += colour_variation.discard_unused()
+        self._kept += materials
         if self._kept:
             self.warning = Message("'{}' was edited, and is kept", self._kept[0])
 
