@@ -37,9 +37,10 @@ def _triangles(graph: GeometryGroup) -> NodeTree:
     return graph.finish(graph.join([triangles, *split]))
 
 
-def with_free_normals(graph: GeometryGroup, mesh: Socket) -> Socket:
-    """With its normals stored on the corners, where they outlast changes of its topology."""
-    normal = graph.node("GeometryNodeInputNormal")
+def with_free_normals(graph: GeometryGroup, mesh: Socket, normal: Socket | None = None) -> Socket:
+    """With normals, by default its own, stored on the corners, where deleting faces keeps them."""
+    if normal is None:
+        normal = graph.node("GeometryNodeInputNormal")
     return graph.node("GeometryNodeSetMeshNormal", mesh, normal, mode="FREE", domain="CORNER")
 
 

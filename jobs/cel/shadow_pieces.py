@@ -192,7 +192,13 @@ def pieces(graph: GeometryGroup) -> NodeTree:
     )
     for is_rim in (False, True):
         mesh = graph.call(_with_border(), mesh, Is_Rim=is_rim, **sockets)
-    meshes = [mesh, graph.join([touched["Inverted"], lit["Unlit"]])]
+    # Subdivide Mesh drops custom normals.
+    to_mesh = graph.node("FunctionNodeTransposeMatrix", given["Transform"])
+    normal = to_mesh.turn(graph.attribute(_NORMAL, "FLOAT_VECTOR")).unit()
+    meshes = [
+        mesh_nodes.with_free_normals(graph, each, normal)
+        for each in (mesh, graph.join([touched["Inverted"], lit["Unlit"]]))
+    ]
     for name in (_NORMAL, TRUE_NORMAL, CLEARANCE, _HITS, _SHARE):
         meshes = [graph.node("GeometryNodeRemoveAttribute", each, Name=name) for each in meshes]
     return graph.finish(meshes[0], Others=meshes[1])

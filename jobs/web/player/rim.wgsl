@@ -23,7 +23,9 @@ fn rim(position: vec3f, normal: vec3f, light: vec3f, inked: f32) -> f32 {
   // A flat face has no outward direction, and takes the light's.
   let outward = normal - toEye * dot(normal, toEye) + aside / max(length(aside), 1e-12) * 0.25;
   let beyond = position + outward / max(length(outward), 1e-12) * look.rimWidth;
-  let behind = project(beyond - toEye * look.rimGap);
+  // A surface that is seen at a slant falls away within the rim's width, and is no gap for that.
+  let fall = min(2 * look.rimWidth / max(abs(dot(normal, toEye)), 1e-3), 5 * look.rimGap);
+  let behind = project(beyond - toEye * (look.rimGap + fall));
 
   let reached = inPixels(project(beyond));
   let probe = reached + unit(reached - inPixels(project(position))) * inked - 0.5;

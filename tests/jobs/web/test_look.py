@@ -54,7 +54,7 @@ def test_a_turned_head_without_tones_has_the_face_ring_and_rim_of_new_ones(visit
     inside = (shown[..., 3] == 1) & (rendered[..., 3] == 1)
     assert pictures.differing(shown[inside], rendered[inside], by=0.1) < 0.1
     # The rim is three pixels wide, and Blender draws it on polygons.
-    for setting, least in (("Clean_Face", 0.9), ("Ring", 0.9), ("Rim", 0.65)):
+    for setting, least in (("Clean_Face", 0.9), ("Ring", 0.9), ("Rim", 0.8)):
         pictures.set_tones(toned, **{setting: False})
         rendered, having = pictures.render(samples=4), rendered
         assert agreement(shown, having, rendered) > least
