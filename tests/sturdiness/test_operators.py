@@ -9,6 +9,7 @@ import bpy
 import pytest
 import scenes
 import snapshots
+from sakuga.jobs.update import auto_update
 from sturdiness import studio
 from sturdiness.situations import SITUATIONS
 from sturdiness.trial import Trial
@@ -103,6 +104,7 @@ def test_work_on_an_overridden_character_is_the_same_after_reopening(operator):
     SITUATIONS["editable_override"](bpy.data.objects["Hero"])
     studio.perform(*studio.run_of(operator))
     bpy.context.scene.frame_set(3)
+    auto_update.catch_up()  # Cast shadows wait for a render or a save.
     before = snapshots.take()
     studio.load(studio.save("overridden"))
     after = snapshots.take()
