@@ -16,6 +16,7 @@ from common import fresh, seconds
 from mathutils import Vector
 from sakuga.bridge.animation import pose
 from sakuga.jobs.rig import humanoid
+from sakuga.jobs.update import auto_update
 
 sakuga = bpy.ops.sakuga
 FIRST, FRAMES, TURN = 300, 150, 27
@@ -73,6 +74,7 @@ def costs(name):
         bpy.context.scene.camera.location *= 1.7
         found.append(frame_cost())
     bpy.data.objects["Cast Shadows"].modifiers[0].show_viewport = True
+    auto_update.catch_up()
     return [*found, frame_cost()]
 
 

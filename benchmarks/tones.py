@@ -9,10 +9,10 @@ from sakuga.bridge.scene import camera
 from sakuga.jobs.lines import svg_fills
 
 
-def cut_after(prepare):
+def cut_after(prepare, rounds=9):
     """Milliseconds for the whole operator, at its best. Preparing removes the last copy."""
     times = []
-    for _ in range(9):
+    for _ in range(rounds):
         prepare()
         times.append(seconds(lambda: bpy.ops.sakuga.cel_bake(tones=3), 1))
     return 1000 * min(times)
@@ -30,12 +30,14 @@ def run():
     for levels, target in ((2, ""), (3, "60 ms"), (4, "")):
         fresh(1)
         monkey = skinned_monkeys(levels)
-        toned, bare = (
-            cut_after(lambda: bpy.ops.sakuga.cel_add(tones=3)),
+        shadowed, toned, bare = (
+            cut_after(lambda: bpy.ops.sakuga.cel_add(tones=3), 2),
+            cut_after(lambda: bpy.ops.sakuga.cel_add(tones=3, plain=True)),
             cut_after(bpy.ops.sakuga.cel_clear),
         )
         name = f"cel_bake, {len(monkey.data.loop_triangles) / 1000:.0f}k triangles, 3 tones"
-        yield name, f"{toned:.0f} ms; {bare:.0f} without cel_add", target
+        text = f"{toned:.0f} ms; {shadowed:.0f} with cast shadows; {bare:.0f} without cel_add"
+        yield name, text, target
     fresh(1)
     bpy.ops.sakuga.mannequin_add()
     bpy.ops.sakuga.cel_add()
