@@ -1,7 +1,7 @@
 """The overlay of cast shadows and rims: one object in a scene, which is rebuilt by itself."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import bpy
 from bpy.types import Material, NodeTree, Object, Scene, ShaderNodeTree
@@ -29,10 +29,7 @@ class ShadowsResult(BakedResult):
     """Its owner is the scene, so that tones which are appended or linked get an overlay too."""
 
     label, group = "Cast Shadows", "cel"
-
-    @classmethod
-    def find(cls, scene: Scene, objects: Sequence[Object]) -> Iterable[Self]:
-        return filter(cls.exists, [cls(scene, scene)] if scene.is_editable else [])
+    is_owned_by_scene = True
 
     def exists(self) -> bool:
         shown = (each for obj in self.scene.objects for each in (obj, *instances.shown_by(obj)))

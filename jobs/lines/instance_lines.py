@@ -4,10 +4,9 @@ All instances share the mesh of a line object in their collection, which is righ
 only. So each gets an object that runs the same nodes for where it stands, and hides the shared one.
 """
 
-from collections.abc import Iterable, Sequence
-from typing import Any, Self
+from typing import Any
 
-from bpy.types import NodeTree, Object, Scene
+from bpy.types import NodeTree, Scene
 
 from ...bridge.data import actions, compat, instances, objects
 from ...bridge.nodes import modifiers
@@ -29,10 +28,7 @@ class InstanceLinesResult(BakedResult):
     """Its owner is the scene. It has no key, and compares the objects with what is wanted."""
 
     label, group = "Lines", "lines"
-
-    @classmethod
-    def find(cls, scene: Scene, objects: Sequence[Object]) -> Iterable[Self]:
-        return filter(cls.exists, [cls(scene, scene)] if scene.is_editable else [])
+    is_owned_by_scene = True
 
     def exists(self) -> bool:
         return bool(_wanted(self.scene) or _present(self.scene))

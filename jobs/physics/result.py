@@ -1,10 +1,8 @@
 """A scene's props, ropes and ragdolls, as one baked result."""
 
-from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Self
 
-from bpy.types import Action, Object, Scene
+from bpy.types import Action, Object
 
 from ... import properties
 from ...messages import Message
@@ -30,10 +28,7 @@ class PhysicsResult(KeyedObjectsResult):
     """Its owner is the scene."""
 
     label, group = "Physics", "physics"
-
-    @classmethod
-    def find(cls, scene: Scene, objects: Sequence[Object]) -> Iterable[Self]:
-        return filter(cls.exists, [cls(scene, scene)] if scene.is_editable else [])
+    is_owned_by_scene = True
 
     def exists(self) -> bool:
         has_members = participants.of_kind(self.scene, "PROP", "RAGDOLL", "ROPE")

@@ -49,10 +49,13 @@ class BakedResult(ABC):
     label: ClassVar[str]
     group: ClassVar[str]
     """The attribute of `owner.sakuga` that holds the record."""
+    is_owned_by_scene: ClassVar[bool] = False
 
     @classmethod
     def find(cls, scene: Scene, objects: Sequence[Object]) -> Iterable[Self]:
-        """The results of this kind that the objects own."""
+        """The results of this kind that the objects own, or that the scene does."""
+        if cls.is_owned_by_scene:
+            return filter(cls.exists, [cls(scene, scene)] if scene.is_editable else [])
         return filter(cls.exists, (cls(scene, obj) for obj in objects))
 
     @classmethod
