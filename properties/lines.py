@@ -203,7 +203,6 @@ class LineSetSettings(BakeRecord, Style, Settings):
     instancer: PointerProperty(
         name="Instance", description="The collection instance that it is drawn for", type=Object
     )
-    instance_offset: FloatVectorProperty()
     tree: PointerProperty(name="Playback", description="What shows the lines", type=NodeTree)
     frames: IntVectorProperty(name="Frames", description="The first, the last and the step")
     palette: StringProperty(name="Palette", description="A fingerprint of the colours of the inks")

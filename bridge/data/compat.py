@@ -37,6 +37,11 @@ def modifier_input(modifier: Any, identifier: str) -> Any:
     return getattr(modifier.properties.inputs, identifier) if has_structs else None
 
 
+def modifier_value(modifier: Any, identifier: str) -> Any:
+    holder = modifier_input(modifier, identifier)
+    return modifier.get(identifier) if holder is None else holder.value
+
+
 def set_modifier_input(modifier: Any, identifier: str, value: Any) -> None:
     if (holder := modifier_input(modifier, identifier)) is None:
         modifier[identifier] = value

@@ -12,7 +12,12 @@ from bpy.types import ID, NodeTree, Object
 from ..data import compat
 
 _SHARED_NAME, _GENERATED = "sakuga_formula", "sakuga_group"
-_DATA_TYPES = {"VALUE": "FLOAT", "VECTOR": "FLOAT_VECTOR", "RGBA": "FLOAT_COLOR"}
+_DATA_TYPES = {
+    "VALUE": "FLOAT",
+    "MATRIX": "FLOAT4X4",
+    "VECTOR": "FLOAT_VECTOR",
+    "RGBA": "FLOAT_COLOR",
+}
 _SOCKET_TYPES = {"VALUE": "Float", "BOOLEAN": "Bool", "RGBA": "Color"}
 
 
@@ -342,6 +347,7 @@ class GeometryGroup(Group):
         return self.node("GeometryNodeTransform", geometry, mode="MATRIX", Transform=matrix)
 
     def join(self, geometries: Iterable[Socket]) -> Socket:
+        """The last of the geometries comes first in the result."""
         joined = self.node("GeometryNodeJoinGeometry")
         for geometry in geometries:
             self.tree.links.new(geometry.output, joined.output.node.inputs[0])

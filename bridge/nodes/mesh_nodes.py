@@ -7,6 +7,9 @@ from bpy.types import NodeTree
 
 from .builder import GeometryGroup, Socket, shared
 
+CHECKSUM_ERROR = 1e-3
+"""Checksums that are nearer than this are the same. A change moves one by about 1."""
+
 
 def folds(graph: GeometryGroup) -> Socket:
     """Whether a quad would fold over if it were split from its first corner."""
@@ -71,6 +74,30 @@ def reach(graph: GeometryGroup, place: Socket) -> Socket:
 def has_slot(graph: GeometryGroup, slot: int) -> Socket:
     index = graph.node("GeometryNodeInputMaterialIndex")
     return graph.node("ShaderNodeMath", index, slot, 0.5, operation="COMPARE")
+
+
+def has_number(graph: GeometryGroup, mesh: Socket, numbers: Socket, number: Socket) -> Socket:
+    """Whether a field of whole `numbers` on the faces of a mesh takes the `number` anywhere."""
+    marks = graph.node(
+        "GeometryNodeMeshToPoints", mesh, Position=graph.vector(numbers), mode="FACES"
+    )
+    nearest = graph.node(
+        "GeometryNodeProximity",
+        marks,
+        target_element="POINTS",
+        Sample_Position=graph.vector(number),
+    )
+    return (nearest["Distance"] < 0.5) * nearest["Is Valid"]
+
+
+def checksum(
+    graph: GeometryGroup, mesh: Socket, domain: str, field: Socket, seed: Socket
+) -> Socket:
+    """A number that changes with the field's value at any element."""
+    kind = {"VALUE": "FLOAT"}.get(field.output.type, field.output.type)
+    hashed = graph.node("FunctionNodeHashValue", field, graph.index() + seed, data_type=kind)
+    share = graph.node("ShaderNodeMath", hashed, 2.0**-31, operation="MULTIPLY")
+    return graph.node("GeometryNodeAttributeStatistic", mesh, True, share, domain=domain)["Sum"]
 
 
 def next_corner(graph: GeometryGroup, offset: int) -> Socket:

@@ -26,9 +26,7 @@ def materials_named(modifier: Any) -> list[Material]:
     trees = [modifier.node_group]
     inputs = (each for each in trees[0].interface.items_tree if each.item_type == "SOCKET")
     found = [
-        given.value
-        if (given := compat.modifier_input(modifier, each.identifier)) is not None
-        else modifier.get(each.identifier)
+        compat.modifier_value(modifier, each.identifier)
         for each in inputs
         if each.in_out == "INPUT" and each.socket_type == "NodeSocketMaterial"
     ]

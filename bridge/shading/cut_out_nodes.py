@@ -1,6 +1,6 @@
 """Geometry Nodes that trace the outline of an alpha cut-out over a mesh, by marching triangles."""
 
-from bpy.types import NodeTree
+from bpy.types import Image, NodeTree
 
 from ..nodes import mesh_nodes
 from ..nodes.builder import GeometryGroup, Socket, shared
@@ -21,6 +21,19 @@ def placed(graph: GeometryGroup, mesh: Socket, surface_map: SurfaceMap) -> Socke
     return graph.store(mesh, "CORNER", **{PLACE: place_on(graph, surface_map)})
 
 
+def _in_texels(graph: GeometryGroup, image: Image | Socket) -> tuple[Socket, Socket]:
+    """How far inside the outline a `PLACE` is, and the reach of its face."""
+    place = graph.attribute(PLACE, "FLOAT_VECTOR")
+    alpha = graph.node("GeometryNodeImageTexture", image, place, extension="EXTEND")["Alpha"]
+    return (alpha - 0.5) * (2 * REACH), mesh_nodes.reach(graph, place) * SIDE
+
+
+def is_near_outline(graph: GeometryGroup, image: Image | Socket) -> Socket:
+    """Whether the outline may cross a face that has `PLACE`."""
+    distance, texels = _in_texels(graph, image)
+    return distance.math("ABSOLUTE") < texels + 1
+
+
 @shared("Sakuga Cut-Out")
 def traced(graph: GeometryGroup) -> NodeTree:
     """Takes faces with `PLACE`. Gives what shows of them, and its `Outline` as loose edges.
@@ -28,15 +41,12 @@ def traced(graph: GeometryGroup) -> NodeTree:
     Faces near the outline are subdivided down to the `Tolerance`, a field of lengths.
     """
     image, tolerance = graph.input("Image", "Image"), graph.input("Tolerance")
-    place = graph.attribute(PLACE, "FLOAT_VECTOR")
-    alpha = graph.node("GeometryNodeImageTexture", image, place, extension="EXTEND")["Alpha"]
-    distance, texels = (alpha - 0.5) * (2 * REACH), mesh_nodes.reach(graph, place) * SIDE
-
+    (distance, texels), is_near = _in_texels(graph, image), is_near_outline(graph, image)
     is_large = (texels > FINEST) * (mesh_nodes.reach(graph, graph.position()) > tolerance)
 
     def near_outline(mesh: Socket) -> tuple[Socket, Socket]:
         """The faces that the outline may cross, and those that are wholly inside it."""
-        near = graph.keep(mesh, "FACE", distance.math("ABSOLUTE") < texels + 1)
+        near = graph.keep(mesh, "FACE", is_near)
         return near, graph.keep(near["Inverted"], "FACE", distance > 0)
 
     def subdivide(near: Socket, fine: Socket, whole: Socket) -> tuple[Socket, ...]:

@@ -8,6 +8,7 @@ from bpy.types import Context, Object, Scene
 
 from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import buffers, display, head_attributes, meshes, native_physics, objects
+from ...bridge.data.instances import Placed
 from ...bridge.nodes import modifiers
 from ...bridge.scene import merging
 from ...bridge.user_edits import edits
@@ -30,7 +31,6 @@ from . import (
     tone_nodes,
 )
 from .cel_materials import AuthorsLook
-from .shadow_plan import Placed
 from .style_nodes import CelStyle
 
 MAX_TRIANGLES = 3_000_000
@@ -107,7 +107,7 @@ def models(
     """The viewport's meshes are used where they are equal."""
     depsgraph, scene = context.evaluated_depsgraph_get(), context.scene
     receivers: dict[Placed, CelStyle] = {
-        (part, None): style for part, style in chosen.items() if with_shadows and style.has_overlay
+        (part, ()): style for part, style in chosen.items() if with_shadows and style.has_overlay
     }
     differs = scene.render.use_simplify or frame != scene.frame_current or receivers
     lit = {

@@ -239,16 +239,9 @@ def merged(graph: GeometryGroup) -> NodeTree:
     """The mesh with its `Pieces` and `Others` in place of the faces that have any pieces."""
     own, others = graph.inputs({"Pieces": "Geometry", "Others": "Geometry"}).values()
     polygon = graph.attribute(_POLYGON)
-    marks = graph.node(
-        "GeometryNodeMeshToPoints", own, Position=graph.vector(polygon), mode="FACES"
-    )
 
     def has_pieces(number: Socket) -> Socket:
-        place = graph.vector(number)
-        nearest = graph.node(
-            "GeometryNodeProximity", marks, target_element="POINTS", Sample_Position=place
-        )
-        return (nearest["Distance"] < 0.5) * nearest["Is Valid"]
+        return mesh_nodes.has_number(graph, own, polygon, number)
 
     whole = graph.keep(
         mesh_nodes.with_free_normals(graph, graph.geometry), "FACE", has_pieces(graph.index())

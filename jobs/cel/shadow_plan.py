@@ -8,6 +8,7 @@ from typing import Any
 from bpy.types import Material, Object, Scene, ViewLayer
 
 from ...bridge.data import actions, head_attributes, instances, objects
+from ...bridge.data.instances import Instancers, Placed
 from ...bridge.shading import base_colour, opacity, surface_maps
 from ...properties.cel import CelRecord
 from ..core import figure_size, selection
@@ -21,16 +22,13 @@ LARGEST_RIMMED = 4
 ABSENT, UNSEEN, SEEN = range(3)
 """How a view layer has a mesh. An unseen one, such as a holdout, only casts."""
 
-Placed = tuple[Any, Object | None]
-"""A mesh, and the collection instance that shows it if it is not seen where it stands."""
-
 
 @dataclass(frozen=True)
 class ShadowPart:
-    """A mesh, where it stands itself or where a collection instance shows it."""
+    """A mesh, where it stands itself or where collection instances show it."""
 
     obj: Any
-    instancer: Object | None
+    instancers: Instancers
     style: CelStyle | None
     """None if it only casts."""
     casts: bool
@@ -68,8 +66,8 @@ class ShadowPart:
 
     @property
     def hiding(self) -> list[Object]:
-        """Those of the mesh and its instancer whose visibility is animated."""
-        shown = filter(None, (self.obj, self.instancer))
+        """Those of the mesh and its instancers whose visibility is animated."""
+        shown = self.obj, *self.instancers
         return [each for each in shown if actions.is_animated(each, "hide_render")]
 
     @property
@@ -81,14 +79,13 @@ class ShadowPart:
     @property
     def summary(self) -> list[Any]:
         """What its nodes are built from, without names."""
-        obj, instancer = self.obj, self.instancer
-        offset = instancer and instancer.instance_collection.instance_offset[:]  # type: ignore[union-attr]
+        obj, offsets = self.obj, list(map(instances.offset, self.instancers))
         outlines = [
             surface_maps.summary(obj, slot)
             for slot, kind in enumerate(self.kinds)
             if kind == opacity.CUT_OUT
         ]
-        own = [self.casts, offset, self.kinds, outlines, len(self.hiding), self.in_layers]
+        own = [self.casts, offsets, self.kinds, outlines, len(self.hiding), self.in_layers]
         if self.style is None:
             return own
         names = filter(obj.__contains__, head_attributes.VECTORS)
@@ -127,14 +124,14 @@ def parts(scene: Scene, chosen: Mapping[Placed, CelStyle | None] | None = None) 
     places = enclosures.places_to_light(scene, (obj for obj, _ in styles), lights)
     found = []
     for each in shown:
-        (obj, instancer), style = each, styles.get(each)
+        (obj, instancers), style = each, styles.get(each)
         is_toned = style or CelRecord.stored(obj).shader
         casts = obj.visible_shadow and bool(
-            is_toned or instancer or not enclosures.encloses(obj, places)
+            is_toned or instancers or not enclosures.encloses(obj, places)
         )
         states = tuple(layer.get(each, ABSENT) for layer in layers)
         if casts or style:
-            found.append(ShadowPart(obj, instancer, style, casts, states * (len(set(states)) > 1)))
+            found.append(ShadowPart(obj, instancers, style, casts, states * (len(set(states)) > 1)))
     return found
 
 
@@ -155,7 +152,7 @@ def _in_layer(layer: ViewLayer) -> dict[Placed, int]:
     for obj in rendered:
         is_masked = obj.holdout_get(view_layer=layer) or obj.indirect_only_get(view_layer=layer)
         state = UNSEEN if is_masked or obj.is_holdout or obj.is_shadow_catcher else SEEN
-        found |= {(obj, None): state} | {(each, obj): state for each in instances.shown_by(obj)}
+        found |= dict.fromkeys([(obj, ()), *instances.shown_by(obj)], state)
     return found
 
 

@@ -166,9 +166,7 @@ class _Builder:
             mesh = mesh.unless(graph.pick(number, part.in_layers) < least, graph.join([]))
         if least == SEEN and part.is_seen_at_times:
             mesh = graph.join([]).unless(graph.driven("visible_camera", part.obj), mesh)
-        if part.instancer:
-            matrix = instances.placement(graph, part.instancer) @ matrix
-        return mesh, matrix
+        return mesh, instances.placed(graph, matrix, part.instancers)
 
     def _solids(self, graph: GeometryGroup, parts: Sequence[ShadowPart]) -> Socket:
         """What of the meshes stops light, in the world. Cut-outs add their outlines as edges."""

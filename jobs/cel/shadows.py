@@ -1,6 +1,7 @@
 """The overlay of cast shadows and rims: one object in a scene, which is rebuilt by itself."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 import bpy
@@ -8,6 +9,7 @@ from bpy.types import Material, NodeTree, Object, Scene, ShaderNodeTree
 
 from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import actions, buffers, instances, meshes, objects
+from ...bridge.data.instances import Placed
 from ...bridge.nodes import builder, modifiers
 from ...bridge.shading import surface_maps
 from ...bridge.user_edits import edits
@@ -18,7 +20,7 @@ from ..results.bake_args import BakeArgs
 from ..results.base import BakedResult, Change
 from ..results.input_key import InputKey
 from . import material_slots, shadow_plan, shadow_tree
-from .shadow_plan import Placed, ShadowPart
+from .shadow_plan import ShadowPart
 from .style_nodes import CelStyle
 
 NAME = "Cast Shadows"
@@ -32,8 +34,8 @@ class ShadowsResult(BakedResult):
     is_owned_by_scene = True
 
     def exists(self) -> bool:
-        shown = (each for obj in self.scene.objects for each in (obj, *instances.shown_by(obj)))
-        records = map(CelRecord.stored, shown)
+        in_instances = (each for obj in self.scene.objects for each, _ in instances.shown_by(obj))
+        records = map(CelRecord.stored, chain(self.scene.objects, in_instances))
         return any(each.is_overlay or each.shader for each in records)
 
     @property
@@ -134,7 +136,7 @@ def _key(scene: Scene, parts: Sequence[ShadowPart]) -> InputKey:
         return InputKey(shadows="unwanted") if overlays else InputKey()
     tree = _tree_of(overlays[0]) if len(overlays) == 1 else None
     numbers = [layer.get(shadow_tree.LAYER_NUMBER) for layer in scene.view_layers]
-    wanted: set[Any] = {each for part in parts for each in (part.obj, part.instancer)}
+    wanted: set[Any] = {each for part in parts for each in (part.obj, *part.instancers)}
     wanted |= {each.style.shader for each in parts if each.style}
     wanted |= {material for each in parts for material in each.own_materials.values()}
     trees = edits.parts(tree) if tree else []
@@ -172,7 +174,7 @@ def add_shadowed_copies(
     found = {}
     for number, part in enumerate(parts):
         if part.style:
-            copy = found[part.obj, part.instancer] = temp_scene.add_copy(copies[part.obj])
+            copy = found[part.obj, part.instancers] = temp_scene.add_copy(copies[part.obj])
             modifiers.remove(copy, copy.modifiers)
             modifiers.attach(
                 copy, temp_scene.keep(shadow_tree.one_mesh(holder, number, part.obj)), NAME

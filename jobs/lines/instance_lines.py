@@ -4,12 +4,13 @@ All instances share the mesh of a line object in their collection, which is righ
 only. So each gets an object that runs the same nodes for where it stands, and hides the shared one.
 """
 
-from typing import Any
+from collections import Counter
+from typing import Any, NamedTuple
 
 from bpy.types import NodeTree, Scene
 
-from ...bridge.data import actions, compat, instances, objects
-from ...bridge.nodes import modifiers
+from ...bridge.data import actions, instances, objects
+from ...bridge.nodes import builder, modifiers
 from ...bridge.scene import camera
 from ...bridge.user_edits import edits
 from ...properties.lines import LineSetSettings
@@ -18,10 +19,15 @@ from ..core.runner import Job, Report
 from ..results.bake_args import BakeArgs
 from ..results.base import BakedResult, Change
 from ..results.input_key import InputKey
-from . import inks, line_objects, live_nodes
+from . import inks, line_objects
+from .live_nodes import placement
 
-Pair = tuple[Any, NodeTree]
-"""A collection instance, and the node group of live lines that it shows."""
+
+class Shown(NamedTuple):
+    """The node group of live lines, and the collection instances that show it."""
+
+    levels: placement.Levels
+    tree: Any
 
 
 class InstanceLinesResult(BakedResult):
@@ -43,8 +49,8 @@ class InstanceLinesResult(BakedResult):
     def input_key(self, thorough: bool) -> Task[InputKey]:
         yield from ()
         present = _present(self.scene)
-        pairs = [_pair(obj) for obj in present if _is_current(self.scene, obj)]
-        is_right = len(pairs) == len(present) and set(pairs) == set(_wanted(self.scene))
+        shown = [_shown(obj) for obj in present if line_objects.follows_cameras(self.scene, obj)]
+        is_right = len(shown) == len(present) and Counter(shown) == Counter(_wanted(self.scene))
         return InputKey() if is_right else InputKey(instances="changed")
 
     def run(self, args: BakeArgs) -> Job:
@@ -57,33 +63,37 @@ def update(scene: Scene) -> None:
     """Give each instance its line objects, and remove those of others."""
     wanted = _wanted(scene)
     for obj in _present(scene):
-        if _pair(obj) in wanted and _is_current(scene, obj):
-            wanted.remove(_pair(obj))
+        if _shown(obj) in wanted and line_objects.follows_cameras(scene, obj):
+            wanted.remove(_shown(obj))
         else:
             _remove(obj)
-    for instancer, tree in wanted:
-        _add(scene, instancer, tree)
+    for shown in wanted:
+        _add(scene, shown)
 
 
 def remove_showing(scene: Scene, tree: NodeTree | None) -> None:
     """Remove the objects that run the group, so that it can be deleted."""
     for obj in _present(scene):
-        if _pair(obj)[1] == tree:
+        if _shown(obj).tree == tree:
             _remove(obj)
 
 
-def _wanted(scene: Scene) -> list[Pair]:
+def _wanted(scene: Scene) -> list[Shown]:
     if not (camera.cuts(scene) or scene.camera):
         return []
     found = []
-    for instancer in (obj for obj in scene.objects if obj.instance_collection and obj.is_editable):
-        for obj in instances.shown_by(instancer) if objects.may_render(instancer) else ():
+    outermost = (obj for obj in scene.objects if obj.instance_collection and obj.is_editable)
+    for instancer in filter(objects.may_render, outermost):
+        for obj, instancers in instances.shown_by(instancer):
             stored = LineSetSettings.stored(obj)
-            is_live = (
-                stored.method == "LIVE" and stored.sources and modifiers.running(obj, stored.tree)
-            )
-            if is_live and live_nodes.INSTANCE in stored.tree.interface.items_tree:
-                found.append((instancer, stored.tree))
+            is_live = stored.method == "LIVE" and stored.sources
+            if (
+                is_live
+                and modifiers.running(obj, stored.tree)
+                and placement.is_read_by(stored.tree)
+            ):
+                levels = tuple((each, instances.offset(each)) for each in instancers)
+                found.append(Shown(levels, stored.tree))
     return found
 
 
@@ -93,28 +103,19 @@ def _present(scene: Scene) -> list[Any]:
     ]
 
 
-def _pair(obj: Any) -> Pair:
+def _shown(obj: Any) -> Shown:
     trees = (each.node_group for each in obj.modifiers if each.type == "NODES")
-    return LineSetSettings.stored(obj).instancer, next(trees, None)  # type: ignore[return-value]
+    tree = next((each for each in trees if each and not builder.is_shared(each)), None)
+    return Shown(placement.levels_of(obj), tree)
 
 
-def _offset(instancer: Any) -> tuple[float, ...]:
-    return instancer.instance_collection.instance_offset[:] if instancer.instance_collection else ()
-
-
-def _is_current(scene: Scene, obj: Any) -> bool:
-    stored = LineSetSettings.stored(obj)
-    has_place = stored.instance_offset[:] == _offset(stored.instancer)
-    return has_place and line_objects.follows_cameras(scene, obj)
-
-
-def _add(scene: Scene, instancer: Any, tree: Any) -> None:
+def _add(scene: Scene, shown: Shown) -> None:
+    instancer = shown.levels[0][0]
     obj: Any = line_objects.add(scene, instancer)
     stored = LineSetSettings.stamp(obj)
-    stored.method, stored.instancer, stored.instance_offset = "LIVE", instancer, _offset(instancer)
-    modifier = modifiers.attach(obj, tree, "Sakuga Lines")
-    for name, value in ((live_nodes.INSTANCE, instancer), (live_nodes.OFFSET, _offset(instancer))):
-        compat.set_modifier_input(modifier, tree.interface.items_tree[name].identifier, value)
+    stored.method, stored.instancer = "LIVE", instancer
+    placement.add_levels(obj, shown.levels)
+    modifiers.attach(obj, shown.tree, "Sakuga Lines")
     line_objects.ride_with_cameras(scene, obj)
     if actions.is_animated(instancer, "hide_render"):
         actions.drive_from(obj, "hide_render", instancer, "hide_render")
@@ -124,9 +125,13 @@ def _add(scene: Scene, instancer: Any, tree: Any) -> None:
 
 
 def _remove(obj: Any) -> None:
-    (instancer, tree), scenes = _pair(obj), obj.users_scene
+    instancer, scenes = LineSetSettings.stored(obj).instancer, obj.users_scene
+    trees = edits.own_groups(obj)
+    modifiers.remove(obj, obj.modifiers)
     objects.remove(obj)
-    edits.discard(tree)
-    if not any(_pair(each)[0] == instancer for scene in scenes for each in _present(scene)):
+    for tree in trees:
+        edits.discard(tree)
+    others = (LineSetSettings.stored(each) for scene in scenes for each in _present(scene))
+    if not any(each.instancer == instancer for each in others):
         instancer.pop(inks.HAS_OWN_LINES, None)
         instancer.update_tag()

@@ -16,6 +16,7 @@ from ...properties.lines import LineSetSettings
 from ..core.runner import Report
 from ..results.input_key import InputKey
 from . import line_objects, live_nodes, output, sets
+from .live_nodes import stored_table
 from .sets import LineSetPlan
 
 
@@ -72,4 +73,5 @@ def build(line_set: LineSetPlan) -> tuple[Object, list[str]]:
         LineSetSettings.stored(holder).tree = tree
         for mesh in meshes:
             freestyle_marks.expose(mesh, wanted=True)
+        stored_table.update(line_set, tree)
     return holder, line_output.kept

@@ -103,6 +103,17 @@ class MeshReader:
             found[own] = distance_field.sampled(distances, places[own])
         return found.clip(max=1e6)
 
+    def has_outline(self, slot: int) -> bool:
+        """Whether the outline of a cut-out crosses any face. Else each is wholly clear or solid."""
+        faces = self.faces(self.obj)
+        own = faces.cut_outs == slot
+        corners, places = faces.triangles.corners[own], faces.places[own]
+
+        def distances(_: Any, at: Floats) -> Floats:
+            return distance_field.sampled(self._outlines[slot][1], at)
+
+        return cut_outs.is_crossed(corners, places, distances)
+
     def inks(self, evaluated: Any) -> Ints:
         """(polygons,): the numbers in the palette."""
         slots = meshes.slots(evaluated.data)

@@ -3,6 +3,7 @@
 import bpy
 
 from ...bridge.data import meshes, objects
+from ...messages import Message
 from ...solvers.frames import FrameRange
 from ...solvers.progress import Task
 from ..core import frame_ranges
@@ -11,6 +12,7 @@ from ..results.bake_args import BakeArgs
 from ..results.base import BakedResult, Change
 from ..results.input_key import InputKey
 from . import generate, hull, live, output, sets
+from .live_nodes import stored_table
 
 
 class LinesResult(BakedResult):
@@ -49,6 +51,12 @@ class LinesResult(BakedResult):
                 view_layer, line_set, self._drawn_range(), still, thorough
             )
         )
+
+    def refresh(self, skip_preview: bool) -> Task[Message | None]:
+        reason = yield from super().refresh(skip_preview)
+        if self.record.method == "LIVE" and self.record.tree and not reason:
+            stored_table.update(sets.of(self.scene, self.owner), self.record.tree)
+        return reason
 
     def is_hand_edited(self) -> bool:
         return any(map(output.is_edited, output.drawings_of(self.scene, self.owner)))

@@ -1,5 +1,6 @@
 """Rasterises a frame's flat colours, and traces them into outlines for an SVG."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
 from typing import Any
@@ -9,6 +10,7 @@ from bpy.types import Object, Scene
 
 from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import buffers, instances
+from ...bridge.data.instances import Placed
 from ...bridge.nodes.crowd_nodes import TINT
 from ...bridge.shading import outline_shells, shader_eval, textures
 from ...errors import check_size
@@ -84,15 +86,16 @@ class _Surfaces:
         )
         styles = {part: targets.style_of(part) for part in shown}
         lit = {part: bake.add_lit_copy(temp_scene, part, style) for part, style in styles.items()}
-        placed = shadow_plan.shown_tones(
-            (obj, each) for each in others for obj in instances.shown_by(each)
-        )
-        placed |= {(part, None): style for part, style in styles.items()}
+        placed = shadow_plan.shown_tones(each for obj in others for each in instances.shown_by(obj))
+        placed |= {(part, ()): style for part, style in styles.items()}
         shadowed = shadows.add_shadowed_copies(temp_scene, scene, lit, placed)
-        self._models = {part: shadowed.get((part, None), copy) for part, copy in lit.items()}
-        self._in_instances = {
-            (obj, others[each]): copy for (obj, each), copy in shadowed.items() if each
-        }
+        self._models = {part: shadowed.get((part, ()), copy) for part, copy in lit.items()}
+        self._in_instances: dict[Any, dict[Placed, Object]] = defaultdict(dict)
+        """By a mesh and the copy of its outermost instancer, its copies with shadows."""
+        for (obj, levels), copy in shadowed.items():
+            if levels:
+                owner = others[levels[0]]
+                self._in_instances[obj, owner][obj, (owner, *levels[1:])] = copy
         self._temp_scene, self._owners = temp_scene, {*lit.values(), *others.values()}
         self._images = cache(partial(textures.texels, longest=LONGEST_TEXTURE))
         self._samples: dict[Any, shader_eval.Layers] = {}
@@ -111,12 +114,23 @@ class _Surfaces:
         for owner, shown in instancers.shown(self._temp_scene, self._owners):
             if instancers.is_in_view(shown, view):
                 matrix = buffers.matrix(shown.matrix_world)
-                copy = self._in_instances.get((shown.original, owner.original))
+                copy = self._shadowed_copy(shown.original, owner.original, matrix)
                 mesh = self._temp_scene.evaluated(copy).data if copy else shown.data
                 pose = FrameMesh(shown, mesh, view, is_instance=True)
                 # The poses of a crowd's character are different meshes, with the same corners.
                 kind, tint = len(shown.data.loops), tint_at(owner)(matrix[:3, 3])
                 yield from self._of(shown, pose, shown.data, (owner.original, kind), tint)
+
+    def _shadowed_copy(self, obj: Object, owner: Object, matrix: Floats) -> Object | None:
+        """That of the mesh which the owner shows with this matrix, if it has one."""
+        copies = self._in_instances[obj, owner]
+
+        def error(placed: Placed) -> float:
+            return float(
+                abs(instances.matrix_of(placed, self._temp_scene.evaluated) - matrix).sum()
+            )
+
+        return copies[min(copies, key=error)] if copies else None
 
     def _of(
         self, model: Any, pose: FrameMesh, sampled: Any, kind: Any, tint: Any

@@ -47,6 +47,6 @@ def of(scene: Scene, body: RestCharacter) -> list[ExportedTones]:
 
 
 def _with_rim(part: Object, shades: Shades, light: Floats) -> ExportedTones:
-    shown = ShadowPart(part, None, None, casts=False)
+    shown = ShadowPart(part, (), None, casts=False)
     size = shown.size if shades.rim_size and part.type == "MESH" and shown.has_rim else 0
     return ExportedTones(shades, light, shades.rim_size * WIDEST_RIM * size, RIM_GAP * size)

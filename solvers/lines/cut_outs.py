@@ -62,9 +62,36 @@ class CutMesh:
         self.splits.append((np.column_stack([wanted >> 32, wanted & 0xFFFFFFFF]), shares))
         self.vertex_count += len(wanted)
 
+    def bisect(self, distances: Distances) -> bool:
+        """Split the longest edges near the outline. Returns whether any was still too long."""
+        lengths = length(np.roll(self.places, -1, 1) - self.places)
+        longest = lengths.max(1)
+        is_near = np.abs(distances(self.sources, self.places.mean(1))) < 0.7 * longest + 1
+        chosen = (lengths == longest[:, None]) & (is_near & (longest > FINEST))[:, None]
+        if not chosen.any() or len(longest) > MOST_TRIANGLES:
+            return False
+        self.split(chosen, np.full(chosen.shape, 0.5))
+        return True
+
+    def at_corners(self, distances: Distances) -> Floats:
+        return distances(self.sources.repeat(3), self.places.reshape(-1, 2)).reshape(-1, 3)
+
     def _keys(self) -> tuple[Ints, Bools]:
         start, end = self.triangles, np.roll(self.triangles, -1, 1)
         return np.minimum(start, end) << 32 | np.maximum(start, end), start < end
+
+
+def is_crossed(triangles: Ints, places: Floats, distances: Distances) -> bool:
+    """Whether the outline runs through any of the triangles."""
+    count = int(triangles.max(initial=0)) + 1
+    mesh = CutMesh(triangles.astype(np.int64), np.arange(len(triangles)), places.copy(), count)
+    for _ in range(ROUNDS):
+        is_inside = mesh.at_corners(distances) > 0
+        if (is_inside != is_inside[:, :1]).any():
+            return True
+        if not mesh.bisect(distances):
+            break
+    return False
 
 
 def cut(triangles: Ints, vertex_count: int, places: Floats, distances: Distances) -> CutMesh:
@@ -75,23 +102,14 @@ def cut(triangles: Ints, vertex_count: int, places: Floats, distances: Distances
     if not places.any():
         return mesh
     for _ in range(ROUNDS):
-        lengths = length(np.roll(mesh.places, -1, 1) - mesh.places)
-        longest = lengths.max(1)
-        is_near = np.abs(distances(mesh.sources, mesh.places.mean(1))) < 0.7 * longest + 1
-        chosen = (lengths == longest[:, None]) & (is_near & (longest > FINEST))[:, None]
-        if not chosen.any() or len(longest) > MOST_TRIANGLES:
+        if not mesh.bisect(distances):
             break
-        mesh.split(chosen, np.full(chosen.shape, 0.5))
-
-    def at_corners() -> Floats:
-        return distances(mesh.sources.repeat(3), mesh.places.reshape(-1, 2)).reshape(-1, 3)
-
-    start = at_corners()
+    start = mesh.at_corners(distances)
     end, before = np.roll(start, -1, 1), mesh.vertex_count
     crosses = (start > 0) != (end > 0)
     if crosses.any():
         mesh.split(crosses, (start / np.where(crosses, start - end, 1)).clip(MARGIN, 1 - MARGIN))
     # A corner on the outline says nothing, unless it was made for the triangle across a seam.
-    kept = (at_corners() * np.where(mesh.triangles < before, 1, 1e-6)).sum(1) > 0
+    kept = (mesh.at_corners(distances) * np.where(mesh.triangles < before, 1, 1e-6)).sum(1) > 0
     mesh.triangles, mesh.sources = mesh.triangles[kept], mesh.sources[kept]
     return mesh

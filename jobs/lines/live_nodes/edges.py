@@ -1,81 +1,67 @@
-"""The node group that tells each edge's type of line, as `solvers.lines.edges` does."""
+"""The node group that finds the drawn edges of a pose, as `solvers.lines.edges` does."""
 
 from bpy.types import NodeTree
 
 from ....bridge.nodes.builder import GeometryGroup, Socket, shared
-from ....bridge.shading import cut_out_nodes
-from . import candidate_faces
+from ....solvers.lines.edges import EDGE_ON
+from . import band, edge_table
 
-PLACES = "sakuga_start_place", "sakuga_end_place"
-"""Attributes of edges: where their two ends are on the map of their ink's cut-out."""
+LINE = "sakuga_line"
+"""An attribute of edges: 1 or -1 for a silhouette, by its direction, or else 0; the ink; and 1 or
+`OF_CUT_OUT`, for a piece of a cut-out's outline."""
 OF_CUT_OUT = 2
-"""The third number in `sakuga_line` for a piece of a cut-out's outline. Other edges have 1."""
-
-
-@shared("Sakuga Line Drawn Edges")
-def classified(graph: GeometryGroup) -> NodeTree:
-    """Keeps the candidate edges that are drawn.
-
-    `sakuga_line` holds 1 or -1 for a silhouette, by its direction, or else 0; and then the ink.
-    """
-    # Three numbers in a vector are fetched at the cost of one.
-    sign = candidate_faces.facing(graph, graph.input("Flat", "Bool"))
-    area, place = graph.node("GeometryNodeInputMeshFaceArea"), graph.position().dot((1, 1.3, 1.7))
-    coat = graph.attribute("sakuga_coat", "FLOAT_VECTOR")
-    mesh = graph.capture(
-        graph.geometry,
-        "FACE",
-        shape=graph.vector(sign, area, place),
-        coat=coat + graph.vector(z=graph.attribute("sakuga_polygon")),
-    )
-    shape, coat = mesh["shape"], mesh["coat"]
-    corners = [graph.node("GeometryNodeCornersOfEdge", Sort_Index=each) for each in (0, -1)]
-    mesh = graph.capture(mesh, "EDGE", first=corners[0], last=corners[1])
-    corners = [mesh["first"], mesh["last"]]
-    faces = [graph.node("GeometryNodeFaceOfCorner", corner) for corner in corners]
-
-    def both(field: Socket) -> list[Socket]:
-        return [field.at("FACE", face) for face in faces]
-
-    def differ(a: Socket, b: Socket) -> Socket:
-        return (a - b).math("ABSOLUTE") > 0
-
-    # Each face's direction along the edge: 1 if it starts at the edge's first vertex.
-    ends = graph.node("GeometryNodeInputMeshEdgeVertices")
-    starts = (graph.node("GeometryNodeVertexOfCorner", corner) for corner in corners)
-    ways = [differ(start, ends).math("MULTIPLY_ADD", -2, 1) for start in starts]
-
-    signs, areas, places = zip(*(each.xyz() for each in both(shape)), strict=True)
-    materials, inks, polygons = zip(*(each.xyz() for each in both(coat)), strict=True)
-    normals = both(candidate_faces.normal(graph))
-
-    types = candidate_faces.type_inputs(graph)
-    is_hinge = (areas[0].math("MINIMUM", areas[1]) > 0) * differ(*places)
-    side = (signs[0] * ways[0] + signs[1] * ways[1]).math("SIGN") * is_hinge * types["Silhouette"]
-    is_sharp = normals[0].dot(normals[1]) * ways[0] * ways[1] > graph.input("Cosine") * -1
-    drawn = side.math("ABSOLUTE") + candidate_faces.if_chosen(
-        types,
-        Boundary=differ(*corners) < 1,
-        Crease=is_sharp * is_hinge * differ(*polygons),
-        Material=differ(*materials) * (materials[0].math("MINIMUM", materials[1]) > -1),
-        Marked=candidate_faces.marked(graph),
-    )
-    ink = inks[0].math("MAXIMUM", inks[1])
-    drawn *= (ink > -1) * graph.attribute("sakuga_candidate")
-    mesh = graph.store(mesh, "EDGE", sakuga_line=graph.vector(side, ink, drawn > 0))
-
-    is_last = inks[1] > inks[0]
-    corner, is_turned = corners[0].unless(is_last, corners[1]), ways[0].unless(is_last, ways[1]) < 0
-    place = graph.attribute(cut_out_nodes.PLACE, "FLOAT_VECTOR")
-    first, second = (
-        place.at("CORNER", each)
-        for each in (corner, graph.node("GeometryNodeOffsetCornerInFace", corner, 1))
-    )
-    places = first.unless(is_turned, second), second.unless(is_turned, first)
-    placed = graph.store(mesh, "EDGE", **dict(zip(PLACES, places, strict=True)))
-    mesh = mesh.unless(graph.input("Has Places", "Bool"), placed)
-    return graph.finish(graph.keep(mesh, "EDGE", line(graph)[2]))
+NORMAL = "sakuga_normal"
+"""An attribute: the direction in which the surface at an edge faces."""
+SEAM_WIDTH = 2
+"""In weld distances. Two vertices that were each welded to a third can be this far apart."""
 
 
 def line(graph: GeometryGroup) -> tuple[Socket, Socket, Socket]:
-    return graph.attribute("sakuga_line", "FLOAT_VECTOR").xyz()
+    return graph.attribute(LINE, "FLOAT_VECTOR").xyz()
+
+
+def _gap(first: Socket, second: Socket) -> Socket:
+    return first.math("DISTANCE", second)
+
+
+@shared("Sakuga Line Edges of a Pose")
+def drawn(graph: GeometryGroup) -> NodeTree:
+    """Keeps the edges that are drawn, of an edge table in the camera's space."""
+    is_flat, cosine = graph.input("Flat", "Bool"), graph.input("Cosine")
+    width = graph.input("Distance") * SEAM_WIDTH
+    (*faces, across), (*ways, winding), (ink, is_always, open_ink) = (
+        graph.attribute(name, "FLOAT_VECTOR").xyz()
+        for name in (edge_table.NEIGHBOURS, edge_table.WAYS, edge_table.INKS)
+    )
+    normal = band.normal(graph) * (graph.node("GeometryNodeInputMeshFaceArea") > 0)
+    mesh = graph.capture(graph.geometry, "FACE", normal=normal)
+    normals = [mesh["normal"].at("FACE", face) for face in faces]
+    mesh = graph.capture(mesh, "EDGE", middle=graph.position())
+    middle = mesh["middle"]
+
+    ray = middle.unless(is_flat, (0, 0, -1))
+    margin = ray.xyz()[2].math("ABSOLUTE") * EDGE_ON
+    first, second = (
+        along.math("SIGN") * (along.math("ABSOLUTE") > margin) * way
+        for along, way in zip((each.dot(ray) for each in normals), ways, strict=True)
+    )
+    has_opened = _gap(middle, middle.at("EDGE", across)) > width
+    is_hinge = normals[0].length() * normals[1].length() > has_opened * 2
+    side = (first + second).math("SIGN") * is_hinge
+    is_sharp = (normals[0].dot(normals[1]) * winding + cosine * winding.math("ABSOLUTE")) * is_hinge
+    is_drawn = side.math("ABSOLUTE") + (is_sharp > 0) + is_always
+    is_drawn = is_drawn.unless(has_opened, open_ink > -1) > 0
+    found = graph.capture(
+        mesh,
+        "EDGE",
+        line=graph.vector(side, ink.unless(has_opened, open_ink), is_drawn),
+        normal=normals[0] + normals[1],
+    )
+    mesh = graph.keep(found, "EDGE", found["line"].xyz()[2])
+    mesh = graph.store(mesh, "EDGE", **{LINE: found["line"]})
+    mesh = graph.store(mesh, "POINT", **{NORMAL: found["normal"]})
+
+    ends = graph.node("GeometryNodeInputMeshEdgeVertices")
+    mesh = graph.keep(mesh, "EDGE", _gap(ends[2], ends[3]) > width)
+    is_open = graph.attribute(edge_table.IS_OPEN)
+    return graph.finish(graph.node("GeometryNodeMergeByDistance", mesh, is_open, Distance=width))

@@ -13,7 +13,7 @@ from ....bridge.nodes.builder import GeometryGroup, Socket, shared
 from ....bridge.shading import cut_out_nodes
 from ....solvers.lines import pressure, stroke_shape
 from ....solvers.lines.line_style import LIFT_ASTRIDE, LIFT_OUTSIDE
-from . import edges
+from . import edge_table, edges, widths
 
 _PEN = dict.fromkeys(("Flat", "In Pixels", "Shrinks"), "Bool") | dict.fromkeys(
     ("Near", "Zoom", "Width", "Thinning", "Distance", "Size", "Pressure"), "Float"
@@ -123,8 +123,8 @@ def _strips(graph: GeometryGroup) -> NodeTree:
     place = own(given["Start"]).mixed(own(given["End"]), along) + offset * (
         middle.unless(is_end, width) * size
     )
-    on_map = own(graph.attribute(edges.PLACES[0], "FLOAT_VECTOR"))
-    on_map = on_map.mixed(own(graph.attribute(edges.PLACES[1], "FLOAT_VECTOR")), along)
+    on_map = own(graph.attribute(edge_table.PLACES[0], "FLOAT_VECTOR"))
+    on_map = on_map.mixed(own(graph.attribute(edge_table.PLACES[1], "FLOAT_VECTOR")), along)
     strips = strips.unless(
         given["Has_Places"], graph.store(strips, "POINT", **{cut_out_nodes.PLACE: on_map})
     )
@@ -142,7 +142,7 @@ def along(graph: GeometryGroup) -> NodeTree:
     side, ink, kind = edges.line(graph)
     is_outside, vertices = side.math("ABSOLUTE"), graph.node("GeometryNodeInputMeshEdgeVertices")
     ends = [graph.call(_end(), Place=vertices[2 + n], Other=vertices[3 - n], **pen) for n in (0, 1)]
-    kept = [graph.attribute("sakuga_thinner").at("POINT", vertices[n]) * -1 + 1 for n in (0, 1)]
+    kept = [graph.attribute(widths.THINNER).at("POINT", vertices[n]) * -1 + 1 for n in (0, 1)]
     free = graph.call(_from_free_end(), **pen).unless(taper < 1e-6, 1e6)
     span = (ends[1] - ends[0]).math("MULTIPLY", (1, 1, 0))
     island = graph.node("GeometryNodeInputMeshIsland").at("POINT", vertices)
@@ -186,9 +186,9 @@ def _pressed(graph: GeometryGroup) -> NodeTree:
         "Outside": "Bool",
         "Behind": "Bool",
     }
-    end, widths, free, is_outside, is_behind = graph.inputs(kinds).values()
+    end, factors, free, is_outside, is_behind = graph.inputs(kinds).values()
     pen = graph.inputs(_PEN)
-    (x, y, z), (plain, shrunk, kept), (*distances, taper) = end.xyz(), widths.xyz(), free.xyz()
+    (x, y, z), (plain, shrunk, kept), (*distances, taper) = end.xyz(), factors.xyz(), free.xyz()
     factor = graph.number(pressure.INNER).unless(is_outside, pressure.INNER_SILHOUETTE)
     factor = (factor.unless(is_behind, pressure.OUTER) - 1) * pen["Pressure"] + 1
     shrunk = shrunk.math("POWER", pressure.INNER_SHRINKING).unless(is_outside | is_behind, shrunk)
