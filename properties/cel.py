@@ -89,6 +89,9 @@ class CelRecord(BakeRecord, Settings):
     added_slot: BoolProperty(
         name="Added Slot", description="The mesh had no material slot", **OVERRIDABLE
     )
+    added_rest_position: BoolProperty(
+        name="Added Rest Position", description="Shadows need it for a texture", **OVERRIDABLE
+    )
 
     source: PointerProperty(
         name="Source", description="What this is a cut copy of", type=Object, **OVERRIDABLE

@@ -7,6 +7,7 @@ from bpy.types import ID, Material, Modifier, NodeTree, Object
 
 from ..data import compat
 from ..user_edits import edits
+from . import builder
 
 
 def attach(obj: Object, tree: NodeTree, name: str) -> Modifier:
@@ -21,21 +22,37 @@ def running(obj: Object, tree: NodeTree | None) -> Modifier | None:
     return next(found, None)
 
 
-def materials_named(modifier: Any) -> list[Material]:
-    """The materials that a modifier's inputs and nodes are set to, in nested groups too."""
+def of_the_user(obj: Any) -> list[Any]:
+    """The object's Geometry Nodes modifiers that Sakuga did not make."""
+    running = (each for each in obj.modifiers if getattr(each, "node_group", None))
+    return [each for each in running if not builder.is_own(each.node_group)]
+
+
+def _named(modifier: Any, kind: str) -> list[Any]:
+    """The data-blocks of a kind that a modifier's inputs and nodes are set to, in groups too."""
     trees = [modifier.node_group]
     inputs = (each for each in trees[0].interface.items_tree if each.item_type == "SOCKET")
     found = [
         compat.modifier_value(modifier, each.identifier)
         for each in inputs
-        if each.in_out == "INPUT" and each.socket_type == "NodeSocketMaterial"
+        if each.in_out == "INPUT" and each.socket_type == f"NodeSocket{kind}"
     ]
     for node in (node for tree in trees for node in tree.nodes):
-        found += [each.default_value for each in node.inputs if each.type == "MATERIAL"]
-        found.append(getattr(node, "material", None))
+        found += [each.default_value for each in node.inputs if each.type == kind.upper()]
+        found.append(getattr(node, kind.lower(), None))
         if node.type == "GROUP" and node.node_tree and node.node_tree not in trees:
             trees.append(node.node_tree)
     return list(dict.fromkeys(filter(None, found)))
+
+
+def materials_named(modifier: Any) -> list[Material]:
+    return _named(modifier, "Material")
+
+
+def objects_named(modifier: Any) -> list[Any]:
+    """With those in the collections that it names."""
+    in_collections = (obj for each in _named(modifier, "Collection") for obj in each.all_objects)
+    return [*_named(modifier, "Object"), *in_collections]
 
 
 def swap(

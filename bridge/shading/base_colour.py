@@ -50,15 +50,6 @@ def has_unknown_shader(material: Material) -> bool:
     return compat.uses_nodes(material) and base.colour is None and base.alpha != 0
 
 
-def reads_its_object(material: Material | None) -> bool:
-    """Whether the colour depends on the object that has the material, as with Object Info."""
-    nodes = (port.socket.node for port in expressions.upstream(of(material).colour))
-    return any(
-        each.type == "OBJECT_INFO" or getattr(each, "attribute_type", "") == "OBJECT"
-        for each in nodes
-    )
-
-
 def is_only_a_volume(material: Material | None) -> bool:
     output = material and output_of(material)
     return bool(

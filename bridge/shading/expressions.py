@@ -10,6 +10,8 @@ from ..nodes import traversal
 from ..nodes.builder import Graph, Socket
 from . import node_maths
 
+_AS_FIRST_COLOUR = "sakuga_as_first_colour"
+
 
 class Port(NamedTuple):
     """A node's socket, and the group nodes that it lies inside, outermost first."""
@@ -80,10 +82,17 @@ def source_of(port: Port, links: Links = links_of) -> Term:
     if node.type == "GROUP_INPUT":
         outer = Port(_twin(groups[-1].inputs, output), groups[:-1]) if groups else None
         return source_of(outer, links) if outer else 0.0
+    if _AS_FIRST_COLOUR in node:
+        return source_of(Port(node.inputs[1], groups), links)
     if node.mute:
         through = (each.from_socket for each in node.internal_links if each.to_socket == output)
         return source_of(Port(bypass, groups), links) if (bypass := next(through, None)) else 0.0
     return Port(output, groups)
+
+
+def mark_as_first_colour(mix: Any) -> None:
+    """Have a Mix Color node read as its first colour, as it gives the other only elsewhere."""
+    mix[_AS_FIRST_COLOUR] = True
 
 
 def _twin(sockets: Any, socket: Any) -> Any:

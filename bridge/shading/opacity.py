@@ -23,7 +23,8 @@ def kind(obj: Object, slot: int) -> str:
     alphas = _samples(obj, slot, "alpha")
     if _is_faint(alphas) or _mean(obj, slot, "transmission") > 1 - MOSTLY:
         return SHEER
-    return CUT_OUT if (alphas < 0.5).mean() > 0.005 and obj.data.uv_layers else SOLID  # type: ignore[union-attr]
+    has_uvs = getattr(obj.data, "uv_layers", None)
+    return CUT_OUT if (alphas < 0.5).mean() > 0.005 and has_uvs else SOLID
 
 
 def is_faint(obj: Object, slot: int) -> bool:
@@ -67,4 +68,6 @@ def _mean(obj: Object, slot: int, name: str) -> float:
 def _samples(obj: Object, slot: int, name: str) -> Floats:
     base = base_colour.of(base_colour.material_in(obj, slot))
     layers = shader_eval.spread(obj.data, slot, shader_eval.MEAN_SAMPLES)  # type: ignore[arg-type]
+    if obj.type != "MESH":
+        layers = shader_eval.no_layers
     return shader_eval.value(getattr(base, name), layers, textures.thumbnail).mean(0)

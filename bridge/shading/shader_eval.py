@@ -146,6 +146,11 @@ def layer(mesh: Mesh, kind: str, name: str) -> Floats | None:
     return values.T
 
 
+def no_layers(kind: str, name: str) -> Floats | None:
+    """The `Layers` of what is no mesh."""
+    return None
+
+
 def spread(mesh: Mesh, slot: int, count: int) -> Layers:
     """A reader of the mesh's layers at `count` samples, spread evenly by area over a
     slot's faces.

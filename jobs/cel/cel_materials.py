@@ -21,7 +21,7 @@ from ...bridge.shading.base_colour import BaseColour
 from ...bridge.shading.export_colours import Product
 from ...bridge.shading.expressions import MixExpression, Port, Term
 from ...solvers.math.arrays import Floats
-from . import style_nodes
+from . import object_inputs, style_nodes
 from .style_nodes import CelStyle
 
 GLASS_CLEARNESS = 0.85
@@ -103,6 +103,7 @@ def new(original: Material | None, style: CelStyle, assigned: Material | None) -
     else:
         _follow_keys(material, original)
         _own_groups(material)
+        object_inputs.rewire(material)
         base = base_colour.of(material)
     _wire(material, base, style)
     export_nodes.write(material, alpha=export_nodes.alpha_of(material, assigned))
@@ -208,11 +209,12 @@ def _nodes_read(base: BaseColour) -> set[Any]:
 
 
 def _own_groups(material: Material) -> None:
-    """Copy the node groups that `_wire` will change, so that the original's stay as they are."""
+    """Copy the node groups that will be changed, so that the original's stay as they are."""
     own: set[NodeTree] = set()
     while True:
         base = base_colour.of(material)
-        groups = [node for port in _ports(base) for node in port.groups]
+        changed = *_ports(base), *object_inputs.read_by(material)
+        groups = [node for port in changed for node in port.groups]
         groups += set(base_colour.groups_with_outputs(material)) & _nodes_read(base)
         shared = next((node for node in groups if node.node_tree not in own), None)
         if shared is None:

@@ -10,13 +10,13 @@ from bpy.types import Material, Object
 
 from ... import properties
 from ...bridge.data import buffers, objects
-from ...bridge.nodes import builder, modifiers
+from ...bridge.nodes import modifiers
 from ...bridge.shading import materials, outline_shells
 from ...errors import SakugaError
 from ...properties import MaterialSettings
 from ...properties.cel import CelRecord
 from ...properties.common import add_item
-from . import cel_materials, doubled_faces, style_nodes
+from . import cel_materials, doubled_faces, object_inputs, style_nodes
 from .style_nodes import CelStyle
 
 _MADE_FROM = "sakuga_made_from"
@@ -87,8 +87,7 @@ def _copy_again(old: Material, style: CelStyle) -> None:
 
 def _set_by_modifiers(obj: Any) -> list[Material]:
     """The materials that the user's Geometry Nodes modifiers may put on the mesh."""
-    running = (each for each in obj.modifiers if getattr(each, "node_group", None))
-    own = (each for each in running if not builder.is_own(each.node_group))
+    own = modifiers.of_the_user(obj)
     surfaces = (each for each in own if not outline_shells.is_shell_modifier(each))
     return [material for each in surfaces for material in modifiers.materials_named(each)]
 
@@ -157,6 +156,8 @@ def assign(obj: Any, style: CelStyle, has_doubled_faces: bool) -> None:
             borrowed = add_item(record.borrowed, f"Slot {index}")
             borrowed.index, borrowed.dormant = index, slot.material
         slot.material = cel
+    if object_inputs.Carried((obj, ())).has_coordinates and not obj.add_rest_position_attribute:
+        obj.add_rest_position_attribute = record.added_rest_position = True
 
 
 def restore(obj: Any) -> None:
@@ -187,6 +188,8 @@ def restore(obj: Any) -> None:
     doubled_faces.remove(obj)
     outline_shells.release_modifiers(obj)
     record.borrowed.clear()
+    if record.added_rest_position:
+        obj.add_rest_position_attribute = record.added_rest_position = False
     record.shader, record.lighting, record.added_slot = None, None, False
 
 

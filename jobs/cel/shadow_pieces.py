@@ -207,9 +207,7 @@ def pieces(graph: GeometryGroup) -> NodeTree:
 @shared("Sakuga Shadow Lift")
 def lifted(graph: GeometryGroup) -> NodeTree:
     """Moves pieces toward the camera by a fraction of a pixel, so that they cover their mesh."""
-    matrix, is_doubled, whole = graph.inputs(
-        {"Transform": "Matrix", "Doubled": "Bool", "Whole": "Geometry"}
-    ).values()
+    matrix, is_doubled = graph.inputs({"Transform": "Matrix", "Doubled": "Bool"}).values()
     camera = camera_nodes.active(graph)
     view = graph.call(shadow_rays.view(), Place=matrix @ graph.position())
     distance = view["Distance"]
@@ -228,10 +226,7 @@ def lifted(graph: GeometryGroup) -> NodeTree:
     seen_at = graph.attribute(tone_nodes.PLACE, "FLOAT_VECTOR")
     mesh = graph.store(mesh, "POINT", **{tone_nodes.PLACE: seen_at + lift})
     mesh = graph.node("GeometryNodeSetPosition", mesh, Offset=matrix.inverse().turn(lift))
-    # Generated texture coordinates are measured in the bounds, so those must be the `Whole` mesh's.
-    box = graph.node("GeometryNodeBoundBox", whole)
-    corners = graph.node("GeometryNodeMeshLine", 2, box["Min"], box["Max"] - box["Min"])
-    return graph.finish(graph.join([corners, mesh]))
+    return graph.finish(mesh)
 
 
 @shared("Sakuga Shadow Merge")

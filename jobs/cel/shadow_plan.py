@@ -9,10 +9,12 @@ from bpy.types import Material, Object, Scene, ViewLayer
 
 from ...bridge.data import actions, head_attributes, instances, objects
 from ...bridge.data.instances import Instancers, Placed
-from ...bridge.shading import base_colour, opacity, surface_maps
+from ...bridge.nodes import modifiers
+from ...bridge.shading import opacity, outline_shells, surface_maps
 from ...properties.cel import CelRecord
 from ..core import figure_size, selection
 from . import doubled_faces, enclosures, style_nodes
+from .object_inputs import Carried
 from .style_nodes import CelStyle
 
 MAX_TRIANGLES = 2_000_000
@@ -21,6 +23,11 @@ LARGEST_RIMMED = 4
 """In human heights. A larger mesh without a rig is scenery, and has no rim."""
 ABSENT, UNSEEN, SEEN = range(3)
 """How a view layer has a mesh. An unseen one, such as a holdout, only casts."""
+_SURFACES = ("CURVE", "FONT", "SURFACE", "META")
+"""Types of object that cast shadows besides meshes."""
+
+Slot = tuple[Any, int, str]
+"""An object, the number of one of its material slots, and that slot's `opacity.kind`."""
 
 
 @dataclass(frozen=True)
@@ -36,17 +43,37 @@ class ShadowPart:
     """How each view layer has it. Empty if all have it alike."""
 
     @cached_property
-    def kinds(self) -> list[str]:
-        """The `opacity.kind` of each slot."""
-        return [opacity.kind(self.obj, slot) for slot in range(len(self.obj.material_slots) or 1)]
+    def slots(self) -> list[Slot]:
+        numbers = range(len(self.obj.material_slots) or 1)
+        return [(self.obj, number, opacity.kind(self.obj, number)) for number in numbers]
 
     @cached_property
+    def instanced(self) -> list[Slot] | None:
+        """Of the meshes that its own nodes may instance, the slots that are not solid.
+
+        None if it has no such nodes.
+        """
+        running = modifiers.of_the_user(self.obj)
+        own = [each for each in running if not outline_shells.is_shell_modifier(each)]
+        sources = dict.fromkeys(obj for each in own for obj in modifiers.objects_named(each))
+        slots = (
+            (obj, number, opacity.kind(obj, number))
+            for obj in sources
+            if obj.type == "MESH"
+            for number, material in enumerate(obj.data.materials)
+            if material
+        )
+        return [each for each in slots if each[2] != opacity.SOLID] if own else None
+
+    @cached_property
+    def carried(self) -> Carried:
+        return Carried((self.obj, self.instancers))
+
+    @property
     def receiving(self) -> list[bool]:
-        """For each slot, whether the overlay can draw it: not if its colour is the object's."""
-        materials = (base_colour.material_in(self.obj, slot) for slot in range(len(self.kinds)))
-        pairs = zip(self.kinds, materials, strict=True)
+        """For each slot, whether the overlay draws on it."""
         return [
-            kind != opacity.SHEER and not base_colour.reads_its_object(each) for kind, each in pairs
+            kind != opacity.SHEER and self.carried.is_known(slot) for _, slot, kind in self.slots
         ]
 
     @property
@@ -80,12 +107,11 @@ class ShadowPart:
     def summary(self) -> list[Any]:
         """What its nodes are built from, without names."""
         obj, offsets = self.obj, list(map(instances.offset, self.instancers))
-        outlines = [
-            surface_maps.summary(obj, slot)
-            for slot, kind in enumerate(self.kinds)
-            if kind == opacity.CUT_OUT
+        slots = [
+            surface_maps.summary(owner, slot) if kind == opacity.CUT_OUT else kind
+            for owner, slot, kind in (*self.slots, *(self.instanced or ()))
         ]
-        own = [self.casts, offsets, self.kinds, outlines, len(self.hiding), self.in_layers]
+        own = [self.casts, offsets, slots, self.instanced is None, len(self.hiding), self.in_layers]
         if self.style is None:
             return own
         names = filter(obj.__contains__, head_attributes.VECTORS)
@@ -100,6 +126,7 @@ class ShadowPart:
             list(self.own_materials),
             is_doubled,
             self.receiving,
+            self.carried.summary,
             self.is_seen_at_times,
         ]
 
@@ -127,7 +154,7 @@ def parts(scene: Scene, chosen: Mapping[Placed, CelStyle | None] | None = None) 
         (obj, instancers), style = each, styles.get(each)
         is_toned = style or CelRecord.stored(obj).shader
         casts = obj.visible_shadow and bool(
-            is_toned or instancers or not enclosures.encloses(obj, places)
+            is_toned or instancers or obj.type != "MESH" or not enclosures.encloses(obj, places)
         )
         states = tuple(layer.get(each, ABSENT) for layer in layers)
         if casts or style:
@@ -158,7 +185,7 @@ def _in_layer(layer: ViewLayer) -> dict[Placed, int]:
 
 def _is_usable(obj: Any) -> bool:
     if obj.type != "MESH" or not selection.is_model(obj):
-        return False
+        return obj.type in _SURFACES and selection.is_model(obj)
     is_emitter = obj.particle_systems or obj.instance_type != "NONE"
     is_small = len(obj.data.loops) - 2 * len(obj.data.polygons) <= MAX_TRIANGLES
     return bool(is_small and (obj.show_instancer_for_render or not is_emitter))

@@ -14,16 +14,18 @@ from bpy.types import NodeTree, Object
 
 from ...bridge.data import actions, head_attributes, instances
 from ...bridge.nodes import camera_nodes, mesh_nodes
-from ...bridge.nodes.builder import GeometryGroup, Socket
+from ...bridge.nodes.builder import GeometryGroup, Socket, shared
 from ...bridge.shading import cut_out_nodes, opacity, surface_maps
 from ...bridge.user_edits import edits
 from ...solvers.cel.tones import WIDEST_RIM
 from . import doubled_faces, shadow_pieces, shadow_rays, style_settings, tone_nodes
-from .shadow_plan import SEEN, UNSEEN, ShadowPart
+from .shadow_plan import SEEN, UNSEEN, ShadowPart, Slot
 from .style_nodes import CelStyle
 
 BATCH = 32
 """How many meshes that only cast are joined in one group."""
+MOST_INSTANCED, SAMPLED_INSTANCES = 200_000, 16
+"""An object's instances cast none if they have more faces, judged from this many of them."""
 LAYER_NUMBER = "sakuga_layer"
 """A custom property of view layers, by which the nodes tell them apart where they differ."""
 _NAME = ".Sakuga Shadows"
@@ -87,7 +89,7 @@ def _lifted(
     graph: GeometryGroup, part: ShadowPart, whole: Socket, pieces: Socket, matrix: Socket
 ) -> Socket:
     is_doubled = doubled_faces.modifier_of(part.obj) is not None
-    mesh = graph.call(shadow_pieces.lifted(), pieces, matrix, is_doubled, whole)
+    mesh = graph.call(shadow_pieces.lifted(), pieces, matrix, is_doubled)
     mesh = mesh_nodes.with_render_uvs_first(graph, mesh, part.obj)
     # Nodes read the materials of the mesh, and not those of the object.
     if own := part.own_materials:
@@ -98,8 +100,23 @@ def _lifted(
             mesh = graph.node("GeometryNodeSetMaterial", mesh, slots[f"is {number}"], material)
     instance = graph.node("GeometryNodeGeometryToInstance", mesh)
     instance = graph.node("GeometryNodeSetInstanceTransform", instance, Transform=matrix)
+    instance = part.carried.on_instance(graph, instance)
     names = filter(part.obj.__contains__, head_attributes.VECTORS)
     return graph.store(instance, "INSTANCE", **{n: _head_vector(graph, part.obj, n) for n in names})
+
+
+@shared("Sakuga Shadow Instances")
+def _realised(graph: GeometryGroup) -> NodeTree:
+    """The meshes of instances, or nothing if they are too many, as the grass of a field is."""
+    count = graph.node("GeometryNodeAttributeDomainSize", graph.geometry, component="INSTANCES")
+    step = count / SAMPLED_INSTANCES + 1
+    sample = graph.keep(graph.geometry, "INSTANCE", graph.index().math("MODULO", step) < 0.5)
+    some, every = (
+        graph.node("GeometryNodeRealizeInstances", each) for each in (sample, graph.geometry)
+    )
+    faces = graph.node("GeometryNodeAttributeDomainSize", some)["Face Count"]
+    mesh = graph.node("GeometryNodeSeparateComponents", every)
+    return graph.finish(mesh.unless(faces > graph.number(MOST_INSTANCED) / step, graph.join([])))
 
 
 def _style_group(style: CelStyle) -> NodeTree:
@@ -148,17 +165,13 @@ class _Builder:
         )
 
     def _shown(self, graph: GeometryGroup, part: ShadowPart, least: int) -> tuple[Socket, Socket]:
-        """The mesh, and its matrix to the world.
+        """The geometry, and its matrix to the world.
 
         It is empty on frames that hide it, and in view layers that have it less than `least`.
         """
         graph.tree[edits.READS_ANY_OBJECT] = True
         info = graph.node("GeometryNodeObjectInfo", self._copies.get(part.obj, part.obj))
-        # Other add-ons' outlines are instances.
-        mesh, matrix = (
-            graph.node("GeometryNodeSeparateComponents", info["Geometry"]),
-            info["Transform"],
-        )
+        mesh, matrix = info["Geometry"], info["Transform"]
         for obj in part.hiding:
             mesh = mesh.unless(graph.driven("hide_render", obj), graph.join([]))
         if part.in_layers:
@@ -180,23 +193,33 @@ class _Builder:
         return graph.join(batches)
 
     def _solid(self, graph: GeometryGroup, part: ShadowPart) -> list[Socket]:
-        mesh = graph.moved(*self._shown(graph, part, UNSEEN))
-        if set(part.kinds) == {opacity.SOLID}:
-            return [mesh]
-        found = [
-            graph.keep(
-                mesh, "FACE", _by_slot(graph, [each == opacity.SOLID for each in part.kinds])
-            )
-        ]
-        for slot in (number for number, kind in enumerate(part.kinds) if kind == opacity.CUT_OUT):
-            own_map, place = surface_maps.cut_out(part.obj, slot), graph.position()
-            faces = cut_out_nodes.placed(
-                graph, graph.keep(mesh, "FACE", mesh_nodes.has_slot(graph, slot)), own_map
-            )
-            view = graph.call(shadow_rays.view(), Place=place, Size=self._size)
-            traced = graph.call(cut_out_nodes.traced(), faces, own_map.image, view["Tolerance"])
-            found += [traced, traced["Outline"]]
+        geometry = graph.moved(*self._shown(graph, part, UNSEEN))
+        components = graph.node("GeometryNodeSeparateComponents", geometry)
+        holed = [each for each in part.slots if each[2] != opacity.SOLID]
+        faces = [mesh_nodes.has_slot(graph, slot) for _, slot, _ in holed]
+        found = self._opaque(graph, components, holed, faces)
+        if part.instanced is not None:
+            materials = (obj.data.materials[slot] for obj, slot, _ in part.instanced)
+            faces = [graph.node("GeometryNodeMaterialSelection", each) for each in materials]
+            mesh = graph.call(_realised(), components["Instances"])
+            found += self._opaque(graph, mesh, part.instanced, faces)
         return found
+
+    def _opaque(
+        self, graph: GeometryGroup, mesh: Socket, holed: Sequence[Slot], faces: Sequence[Socket]
+    ) -> list[Socket]:
+        """What stops light of a mesh, given the slots that are not solid and the faces of each."""
+        found = []
+        for (obj, slot, kind), selection in zip(holed, faces, strict=True):
+            own = graph.keep(mesh, "FACE", selection)
+            mesh = own["Inverted"]
+            if kind == opacity.CUT_OUT:
+                own_map = surface_maps.cut_out(obj, slot)
+                view = graph.call(shadow_rays.view(), Place=graph.position(), Size=self._size)
+                own = cut_out_nodes.placed(graph, own, own_map)
+                traced = graph.call(cut_out_nodes.traced(), own, own_map.image, view["Tolerance"])
+                found += [traced, traced["Outline"]]
+        return [mesh, *found]
 
     def _receiver(self, part: ShadowPart, finish: Finish) -> NodeTree:
         graph = GeometryGroup(_NAME)
@@ -206,7 +229,10 @@ class _Builder:
             graph.call(self._style_group(part.style)),
         )
         sockets |= {name: style[name] for name in ("Lamp", "Casts", "Threshold")}
-        whole = mesh_nodes.without_vertex_groups(graph, whole, part.obj)
+        whole = graph.node("GeometryNodeSeparateComponents", whole)
+        whole = part.carried.on_mesh(
+            graph, mesh_nodes.without_vertex_groups(graph, whole, part.obj)
+        )
         if head_attributes.FORWARD in part.obj:
             sockets["Forward"] = matrix.turn(_head_vector(graph, part.obj, head_attributes.FORWARD))
         pieces = graph.call(

@@ -139,6 +139,7 @@ def _key(scene: Scene, parts: Sequence[ShadowPart]) -> InputKey:
     wanted: set[Any] = {each for part in parts for each in (part.obj, *part.instancers)}
     wanted |= {each.style.shader for each in parts if each.style}
     wanted |= {material for each in parts for material in each.own_materials.values()}
+    wanted |= {obj.data.materials[n] for each in parts for obj, n, _ in each.instanced or ()}
     trees = edits.parts(tree) if tree else []
     read = {each for own in trees for each in modifiers.read_by(own)}
     read |= {each.id for own in trees for each in actions.driver_targets(own)}

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import bpy
-from bpy.types import Object
+from bpy.types import NodeTree, Object
 
 from ...bridge.data import freestyle_marks
 from ...bridge.nodes import modifiers
@@ -36,7 +36,9 @@ def input_key(line_set: LineSetPlan) -> InputKey:
     """Changes when the node group would. It holds no name, so renaming does not change it."""
     holder: Any = line_set.holder
     tree = LineSetSettings.stored(holder).tree
-    read = (each for own in (edits.parts(tree) if tree else ()) for each in modifiers.read_by(own))
+    own = edits.parts(tree) if tree else []
+    groups = (each for each in own if isinstance(each, NodeTree))
+    read = {each for group in groups for each in modifiers.read_by(group)} - {*own}
     wanted = {*line_set.meshes, line_set.light.obj} - {None}
     has_meshes = {each for each in read if isinstance(each, Object)} == wanted
     return _key(line_set, has_meshes and line_objects.follows_cameras(line_set.scene, holder))

@@ -90,12 +90,12 @@ class _Surfaces:
         placed |= {(part, ()): style for part, style in styles.items()}
         shadowed = shadows.add_shadowed_copies(temp_scene, scene, lit, placed)
         self._models = {part: shadowed.get((part, ()), copy) for part, copy in lit.items()}
-        self._in_instances: dict[Any, dict[Placed, Object]] = defaultdict(dict)
+        self._in_instances: dict[Any, list[Placed]] = defaultdict(list)
         """By a mesh and the copy of its outermost instancer, its copies with shadows."""
         for (obj, levels), copy in shadowed.items():
             if levels:
                 owner = others[levels[0]]
-                self._in_instances[obj, owner][obj, (owner, *levels[1:])] = copy
+                self._in_instances[obj, owner].append((copy, (owner, *levels[1:])))
         self._temp_scene, self._owners = temp_scene, {*lit.values(), *others.values()}
         self._images = cache(partial(textures.texels, longest=LONGEST_TEXTURE))
         self._samples: dict[Any, shader_eval.Layers] = {}
@@ -122,7 +122,11 @@ class _Surfaces:
                 yield from self._of(shown, pose, shown.data, (owner.original, kind), tint)
 
     def _shadowed_copy(self, obj: Object, owner: Object, matrix: Floats) -> Object | None:
-        """That of the mesh which the owner shows with this matrix, if it has one."""
+        """That of the mesh which the owner shows with this matrix, if it has one.
+
+        The mesh's own evaluated object must not be read: Blender would then list that in place of
+        its instances.
+        """
         copies = self._in_instances[obj, owner]
 
         def error(placed: Placed) -> float:
@@ -130,7 +134,7 @@ class _Surfaces:
                 abs(instances.matrix_of(placed, self._temp_scene.evaluated) - matrix).sum()
             )
 
-        return copies[min(copies, key=error)] if copies else None
+        return min(copies, key=error)[0] if copies else None
 
     def _of(
         self, model: Any, pose: FrameMesh, sampled: Any, kind: Any, tint: Any

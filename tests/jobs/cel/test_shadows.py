@@ -9,7 +9,9 @@ import portraits
 import pytest
 import scenes
 import toons
+from mathutils import Vector
 from pictures import differing, render, set_tones
+from sakuga.bridge.nodes import builder
 from sakuga.jobs.update import auto_update
 
 sakuga = bpy.ops.sakuga
@@ -320,15 +322,6 @@ def test_a_view_layer_shows_shadows_only_on_the_meshes_that_it_shows(scene):
 
 
 @pytest.mark.slow
-def test_a_colour_from_the_object_is_not_painted_over():
-    paint, shader = pictures.material()
-    colour = pictures.node(paint.node_tree, "ShaderNodeObjectInfo").node.outputs["Color"]
-    paint.node_tree.links.new(colour, shader.inputs["Base Color"])
-    tone(scenes.change(ground(paint=paint)[0], color=(1, 0, 0, 1)), roof())
-    assert not render()[..., 1].any()
-
-
-@pytest.mark.slow
 def test_the_overlay_survives_deleting_duplicating_and_a_linked_scene(scene):
     tone(ground()[0], cover := roof())
     auto_update.catch_up()
@@ -358,3 +351,105 @@ def test_a_cut_outs_shadow_follows_its_uvs_and_edit_mode_raises_nothing():
     assert not auto_update.notices()
     bpy.ops.object.mode_set(mode="OBJECT")
     assert_shadow(1.2 - np.hypot(X, Y), margin=0.08)
+
+
+def coloured_by(kind, output=0, **settings):
+    """A material whose colour comes from a node's output, in a group."""
+    paint, shader = pictures.material()
+    group = bpy.data.node_groups.new("Colour", "ShaderNodeTree")
+    group.interface.new_socket("Colour", in_out="OUTPUT", socket_type="NodeSocketColor")
+    value = pictures.node(group, kind, **settings).node.outputs[output]
+    pictures.node(group, "NodeGroupOutput", value)
+    call = pictures.node(paint.node_tree, "ShaderNodeGroup", node_tree=group)
+    paint.node_tree.links.new(call, shader.inputs["Base Color"])
+    return paint, group
+
+
+def assert_shadow_is_the_shade(light, engine="CYCLES"):
+    """The shadow has the colours that the floor has there when the light is below it."""
+    shadowed, inside = render(engine), square() > 0.05
+    light.rotation_euler = (np.pi, 0, 0)
+    shaded = render(engine)
+    assert np.abs(shadowed - shaded)[square() < -0.05].max() > 0.02
+    assert (np.abs(shadowed - shaded)[inside].max(1) < 0.02).mean() > 0.97
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ["CYCLES", "EEVEE"])
+@pytest.mark.parametrize("output", ["Color", "Alpha", "Object Index", "Random", "custom"])
+def test_a_colour_from_the_object_goes_on_under_a_shadow(engine, output):
+    if output == "custom":
+        settings = {"attribute_type": "OBJECT", "attribute_name": 'a "tint"'}
+        paint, group = coloured_by("ShaderNodeAttribute", **settings)
+    else:
+        paint, group = coloured_by("ShaderNodeObjectInfo", output)
+    floor, light = ground(5, paint)
+    floor.name, floor.pass_index, floor['a "tint"'] = "床の板", 1, (0.2, 0.9, 0.4)
+    scenes.key(floor, "color", {1: (0, 0, 1, 1), 2: (1, 0.3, 0, 0.6)})
+    tone(floor, roof())
+    auto_update.catch_up()
+    measure.at(2)
+    assert_shadow_is_the_shade(light, engine)
+    assert len(group.nodes) == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("engine", ["CYCLES", "EEVEE"])
+@pytest.mark.parametrize("kind", ["ShaderNodeTexCoord", "ShaderNodeTexChecker"])
+def test_generated_coordinates_go_on_under_the_shadow_on_a_deformed_mesh(engine, kind):
+    floor, light = ground(5, coloured_by(kind)[0])
+    floor.shape_key_add()
+    key = floor.shape_key_add()
+    key.data[0].co += Vector((-4, -3, 0))
+    key.value = 1
+    tone(floor, roof())
+    assert_shadow_is_the_shade(light, engine)
+    scenes.select(floor)
+    sakuga.cel_clear()
+    assert not floor.add_rest_position_attribute
+
+
+@pytest.mark.slow
+def test_a_filled_curve_casts_its_shadow():
+    tone(ground()[0])
+    bpy.ops.curve.primitive_bezier_circle_add(location=(3, 0, 3))
+    scenes.change(bpy.context.object.data, dimensions="2D", fill_mode="BOTH")
+    assert_shadow(1 - np.hypot(X, Y))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_cut_out", [False, True])
+def test_what_geometry_nodes_instance_casts_its_shadow(is_cut_out):
+    tone(ground()[0])
+    tile = roof(location=(0, 0, -9))
+    if is_cut_out:
+        tile.data.materials.append(disc())
+    graph = builder.GeometryGroup("Tiles")
+    row = graph.node("GeometryNodeMeshLine", 2, (0, -1, 0), (0, 2, 0))
+    tiles = graph.node("GeometryNodeInstanceOnPoints", row, Instance=graph.geometry_of(tile))
+    del graph.finish(tiles)["sakuga_group"]
+    roof().modifiers.new("Tiles", "NODES").node_group = graph.tree
+    across = np.abs(Y) - 1
+    assert_shadow(0.4 - np.hypot(X, across) if is_cut_out else square(X, across), margin=0.08)
+
+
+@pytest.mark.slow
+def test_instances_within_an_instance_cast_and_receive_in_renders_and_in_the_svg(tmp_path):
+    floor, _ = ground(2)
+    cover, inner, outer = roof(), *map(bpy.data.collections.new, ("Hut", "Street"))
+    tone(floor, cover)
+    for obj in (floor, cover):
+        obj.users_collection[0].objects.unlink(obj)
+        inner.objects.link(obj)
+    for y in (-1, 1):
+        outer.objects.link(hut := bpy.data.objects.new("Hut", None))
+        scenes.change(
+            hut, instance_type="COLLECTION", instance_collection=inner, location=(0, y + 5, 0)
+        )
+    outer.instance_offset.y = 5
+    scenes.add("Street", instance_type="COLLECTION", instance_collection=outer)
+    inside = np.where(np.abs(X) < 0.9, square(X, np.abs(Y) - 1), 0)
+    assert_shadow(inside)
+    scenes.select(pictures.ball(location=(0, 0, -9)))
+    sakuga.export_svg(filepath=str(path := tmp_path / "street.svg"), fills=True, width=0.01)
+    assert_shadow(inside, pictures.drawn(inks.svg_shapes(path), (SIDE, SIDE)))

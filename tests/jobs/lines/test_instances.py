@@ -2,7 +2,6 @@
 
 import bpy
 import inks
-import measure
 import numpy as np
 import pictures
 import pytest
@@ -56,7 +55,7 @@ def test_an_instance_has_its_lines_where_it_stands(tmp_path, is_linked, engine):
 @pytest.mark.slow
 def test_an_instances_lines_follow_the_set_and_go_with_it_or_with_the_instance():
     cast = inked_collection()
-    before = measure.inventory()
+    before = set(bpy.context.scene.objects)
     extra = instance(cast)
     auto_update.catch_up()
     inks.lines().sakuga.lines.width = 5
@@ -65,7 +64,7 @@ def test_an_instances_lines_follow_the_set_and_go_with_it_or_with_the_instance()
     bpy.ops.object.delete()
     auto_update.catch_up()
     bpy.data.orphans_purge(do_local_ids=False)
-    assert set(bpy.context.scene.objects.keys()) == set(before["objects"])
+    assert set(bpy.context.scene.objects) == before
     extra = instance(cast)
     auto_update.catch_up()
     scenes.select(bpy.data.objects["Ball"])
@@ -73,3 +72,18 @@ def test_an_instances_lines_follow_the_set_and_go_with_it_or_with_the_instance()
     assert not (
         bpy.data.node_groups or "Ink" in bpy.data.materials or "sakuga_has_own_lines" in extra
     )
+
+
+@pytest.mark.slow
+def test_an_instance_within_an_instance_has_its_lines_where_it_stands():
+    inner, street = (
+        instance(inked_collection(), scale=(0.5,) * 3),
+        bpy.data.collections.new("Street"),
+    )
+    inner.users_collection[0].objects.unlink(inner)
+    street.objects.link(inner)
+    inner.location = street.instance_offset = (7, 0, 1)
+    instance(street, rotation_euler=(0.5, 0, 2), scale=(1.6,) * 3)
+    assert np.allclose(widths(), 3, atol=0.3)
+    scenes.change(inner, scale=(0.7,) * 3, rotation_euler=(1, 0, 0))
+    assert np.allclose(widths(), 3, atol=0.3)
