@@ -1,6 +1,7 @@
 """Prints the benchmarks as a Markdown table: all of them, or those that are named."""
 
 import importlib
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -12,7 +13,7 @@ sys.path += [str(ROOT / "tools"), str(ROOT / "tests")]
 
 ALL = (
     *("ik", "puppet", "retarget", "sway", "cloth", "physics", "crowd", "lines", "tones", "web"),
-    *("results", "dance", "look"),
+    *("results", "dance", "look", "flicker"),
 )
 
 if __name__ == "__main__":
@@ -23,3 +24,5 @@ if __name__ == "__main__":
     print(f"\n| Job | Blender {bpy.app.version_string} | Peer or target |\n|---|---|---|")
     for row in rows:
         print(f"| {' | '.join(row)} |")
+    sys.stdout.flush()
+    os._exit(0)  # Blender 4.5's module can hang in its shutdown.

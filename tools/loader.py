@@ -10,13 +10,13 @@ REPOSITORY = "sakuga_checkout"
 MODULE = f"bl_ext.{REPOSITORY}.sakuga"
 
 
-def enable(folder):
+def enable(folder, checkout=ROOT):
     """Link the checkout into a new extension repository in `folder`, and import it as `sakuga`.
 
     The preferences are not saved, so the user's own Blender is left as it was.
     """
     link = Path(folder, "sakuga")
-    link.symlink_to(ROOT, target_is_directory=True)
+    link.symlink_to(checkout, target_is_directory=True)
     preferences = bpy.context.preferences
     preferences.use_preferences_save = False
     for installed in [name for name in preferences.addons.keys() if name.endswith(".sakuga")]:
