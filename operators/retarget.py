@@ -26,7 +26,17 @@ from ..properties.retarget import RetargetSettings
 from .base import JobOperator, OnClipRange, OnFile, OnRig, rig
 
 _ONCE: dict[str, Any] = {"options": {"SKIP_SAVE"}}
-_SHARED = ("mask", "weight", "steady", "travel", "arm_spread", "foot_lock", "offset", "fit_range")
+_SHARED = (
+    "mask",
+    "weight",
+    "steady",
+    "travel",
+    "contacts",
+    "arm_spread",
+    "foot_lock",
+    "offset",
+    "fit_range",
+)
 
 
 class Retargeting(OnRig, OnClipRange):
@@ -34,6 +44,7 @@ class Retargeting(OnRig, OnClipRange):
     weight: FloatProperty(**options.WEIGHT, **_ONCE)
     steady: BoolProperty(**options.STEADY, **_ONCE)
     travel: EnumProperty(**options.TRAVEL, **_ONCE)
+    contacts: BoolProperty(**options.CONTACTS, **_ONCE)
     arm_spread: FloatProperty(**options.ARM_SPREAD, **_ONCE)
     foot_lock: BoolProperty(**options.FOOT_LOCK, **_ONCE)
     offset: IntProperty(**options.OFFSET, **_ONCE)

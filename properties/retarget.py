@@ -57,9 +57,14 @@ TRAVEL = described(
         ("IN_PLACE", "In Place", "The character stays where it is", 2),
     ],
 )
+CONTACTS = described(
+    "Keep Contacts",
+    "Keep her on the floor and her hands out of her body, and let them touch what the source's do",
+    default=True,
+)
 ARM_SPREAD = described(
     "Arm Spread",
-    "Hold the arms this much farther from the body, if the hands sink into it",
+    "Hold the arms this much farther from the body",
     subtype="ANGLE",
     min=-1.5,
     max=1.5,
@@ -122,6 +127,7 @@ class RetargetSettings(Settings):
     weight: FloatProperty(**WEIGHT, **SETTING)
     steady: BoolProperty(**STEADY, **SETTING)
     travel: EnumProperty(**TRAVEL, **SETTING)
+    contacts: BoolProperty(**CONTACTS, **SETTING)
     arm_spread: FloatProperty(**ARM_SPREAD, **SETTING)
     foot_lock: BoolProperty(**FOOT_LOCK, **SETTING)
     source_fps: FloatProperty(**SOURCE_FPS, **SETTING)

@@ -150,9 +150,10 @@ def add(name, clip=None, bare=True):
     return performer(scenes.select(rig), name)
 
 
-def retarget(source, target, **arguments):
+def retarget(source, target, contacts=False, **arguments):
+    """By default with the pure rotations, which can be compared with the source's."""
     scenes.select(target.rig)
-    bpy.ops.sakuga.retarget(source=source.rig.name, **arguments)
+    bpy.ops.sakuga.retarget(source=source.rig.name, contacts=contacts, **arguments)
     return target.rig.animation_data.action
 
 

@@ -102,6 +102,12 @@ class InputHasher(DriverHash):
         """Hash the object's geometry, shape keys and modifiers."""
         self.link(self._shape, obj)
 
+    def skin(self, obj: Any) -> None:
+        """Hash a mesh's vertices, faces and weights, and no modifier but a mirror."""
+        self.note(meshes.fingerprint(obj.data))
+        self._stack(each for each in obj.modifiers if each.type == "MIRROR")
+        self._note_painted(obj)
+
     def material(self, material: Any) -> None:
         """Hash a material's image paths, and the first colour of each node."""
         self.note(material and material.diffuse_color[:])

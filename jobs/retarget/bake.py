@@ -45,7 +45,7 @@ def bake(
     """
     target = RetargetTarget.of(rig)
     pose.check_posable(rig)
-    converter = ClipConverter(target, options)
+    converter = ClipConverter(scene, target, options)
     clips = yield from reading
     jobs = [_job(clip, options) for clip in clips]
     results = ActionResult.of_jobs(rig, jobs, afresh=not options.is_layer)

@@ -1,8 +1,9 @@
 """Reads a source's motion, from an armature or a file, at the scene's frame rate."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from math import ceil, floor
 from pathlib import Path
 
@@ -20,12 +21,14 @@ from ...solvers.humanoid.mapping import Roles
 from ...solvers.math.arrays import Floats, Z, inverted, unit
 from ...solvers.progress import Progress, Task, finish
 from ...solvers.retarget import estimate_pose, reference_pose, source_origin
+from ...solvers.retarget.contacts.figure import Skin
 from ...solvers.rig.skeleton import Skeleton, nearest_axis
 from ..core import frame_ranges
 from ..results.action_record import is_baked_for
 from ..results.action_result import Seen
 from ..rig import humanoid, sway_layers
 from ..rig.rig_adapter import RigAdapter
+from . import skins
 
 
 @dataclass(frozen=True)
@@ -46,6 +49,7 @@ class SourceClip:
     source: Object | None
     """With `action`, what it was read from; None for a clip of a file."""
     action: Action | None
+    read_skin: Callable[[], Skin | None]
     warning: Message | None = None
     """What is wrong with its file."""
 
@@ -103,9 +107,10 @@ def read(
     """A clip for each action in `wanted`. `fps` is the source's rate, or 0 for the scene's."""
     body, clips = RigAdapter.of(source), []
     roles = humanoid.roles(source, body.skeleton)
+    read_skin = cache(partial(skins.of, scene, body))
     for action in wanted:
         points = None if seen is None else seen.setdefault(action or actions.action_of(source), {})
-        clips.append((yield from _read(scene, body, roles, action, fps, points)))
+        clips.append((yield from _read(scene, body, roles, action, fps, points, read_skin)))
         yield Progress(Message("Reading clips"), len(clips), len(wanted))
     return clips
 
@@ -130,6 +135,7 @@ def _from_file(context: Context, path: Path) -> Iterator[SourceClip]:
         if not libraries[source]:
             raise _no_motion(path.name)
         clips = finish(read(context.scene, source, libraries[source], fps))
+        clips[0].read_skin()  # While the meshes are there.
     clips = [replace(clip, warning=importing.warning(path)) for clip in clips]
     for clip in clips:
         name = path.stem if len(clips) == 1 else re.sub(r".*\||\.\d{3}$", "", clip.name)
@@ -158,6 +164,7 @@ def _read(
     action: Action | None,
     fps: float,
     seen: actions.Points | None,
+    read_skin: Callable[[], Skin | None],
 ) -> Task[SourceClip]:
     source, playing = body.rig, actions.action_of(body.rig)
     first, last = _extent(source, action)
@@ -184,7 +191,17 @@ def _read(
     clip, roles = action or playing, reference_pose.believed(skeleton, roles)
     name, repeats = (clip or source).name, bool(clip and actions.has_cycles(clip))
     return SourceClip(
-        name, source.name, skeleton, roles, posed, start, clip == playing, repeats, source, clip
+        name,
+        source.name,
+        skeleton,
+        roles,
+        posed,
+        start,
+        clip == playing,
+        repeats,
+        source,
+        clip,
+        read_skin,
     )
 
 

@@ -5,8 +5,10 @@ The clip is retargeted, blended over the character's present motion, and its fee
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
+from bpy.types import Scene
 
 from ...bridge.animation import pose
 from ...bridge.data import actions
@@ -15,14 +17,19 @@ from ...properties.foot_lock import FootLockSettings
 from ...solvers.foot_lock import footskate
 from ...solvers.foot_lock.contact_detection import Gait
 from ...solvers.frames import FrameRange
+from ...solvers.humanoid import ik_markers
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, Z, smoothstep, times
 from ...solvers.retarget import blend, pairing, root_motion
-from ...solvers.retarget.blend import MotionLayer, RootMotionBones
+from ...solvers.retarget.blend import MotionLayer
+from ...solvers.retarget.contacts import figure
+from ...solvers.retarget.contacts.figure import Figure
+from ...solvers.retarget.conversion import Conversion, RootMotionBones
 from ...solvers.retarget.pairing import Pairs
 from ...solvers.retarget.reference_pose import ReferencePose
 from ...solvers.rig.skeleton import Motion
 from ..foot_lock import lock
+from . import skins
 from .bone_map import RetargetTarget
 from .clips import SourceClip
 
@@ -41,6 +48,8 @@ class RetargetOptions:
     weight: float = 1
     steady: bool = False
     travel: str = "HIPS"
+    contacts: bool = False
+    """Off for a record that lacks it, which was made without."""
     arm_spread: float = 0
     foot_lock: bool = False
     offset: int = 0
@@ -64,7 +73,8 @@ def _standing(resting: Motion) -> Motion:
 
 
 class ClipConverter:
-    def __init__(self, target: RetargetTarget, options: RetargetOptions) -> None:
+    def __init__(self, scene: Scene, target: RetargetTarget, options: RetargetOptions) -> None:
+        self._scene = scene
         self._body, self._stance, self._options = target.body, target.stance, options
         self._mask = set(np.flatnonzero(target.body.posable).tolist()) & self._masked()
 
@@ -78,15 +88,17 @@ class ClipConverter:
         # Bone by bone in memory, as they are worked on.
         posed = times(source.space, clip.pose.swapaxes(0, 1)).swapaxes(0, 1)
         route = self._route(source, pairs)
-        return blend.converted(
-            self._stance,
-            source,
-            pairs,
-            posed,
-            route,
-            fps,
-            self._options.arm_spread,
+        bodies, figures = (self._stance, source), None
+        if self._options.contacts and route and all(map(figure.is_whole, bodies)):
+            figures = self._figure, Figure.of(source, clip.read_skin())
+        conversion = Conversion(
+            *bodies, pairs, route, self._body.is_free, figures, self._options.arm_spread
         )
+        return conversion.layer(posed, fps)
+
+    @cached_property
+    def _figure(self) -> Figure:
+        return Figure.of(self._stance, skins.of(self._scene, self._body))
 
     def channels(
         self, made: MotionLayer, base: Motion, frames: range, frame_range: FrameRange
@@ -113,6 +125,8 @@ class ClipConverter:
             )
         if options.foot_lock:
             changes.append(lambda now: self._planted(now, frame_range.fps))
+        if markers := ik_markers.find(present.skeleton, self._stance.roles, self._body.is_free):
+            changes.append(lambda now: ik_markers.following(now, markers))
         if not changes:
             return self._body.local_channels(base, local)
         now, keyed = blend.reposed(present, present.with_local(local)), set(local)

@@ -26,7 +26,7 @@ from ..results.bake_args import BakeArgs
 from ..results.input_hash import InputHasher
 from ..results.input_key import InputKey
 from ..results.traced import Parts
-from . import bake, clips
+from . import bake, clips, skins
 from .convert import RetargetOptions
 
 
@@ -71,6 +71,10 @@ class RetargetResult(ActionStep):
         rig.note(step, timeline.start(self.scene) % step)
         rig.note(*_bone_indices(self.owner, [pair.name for pair in pairs]))
         source, clip = args.references.get("source"), args.references.get("clip")
+        if self._options(args).contacts:
+            for name, obj in (("skin", self.owner), ("source skin", source)):
+                for mesh in skins.meshes_of(self.scene, obj) if obj else ():
+                    parts[name].skin(mesh)
         if clip:
             parts["clip"].action(clip)
         if self._file():

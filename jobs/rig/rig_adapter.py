@@ -10,13 +10,14 @@ from functools import cached_property
 import numpy as np
 from bpy.types import Object
 
-from ...bridge.animation import constraints, pose
+from ...bridge.animation import constraints, pose, sway_layer
 from ...bridge.data import actions, objects
 from ...errors import SakugaError
 from ...solvers.control_rig import back_solve, deform_skeleton, unconstrained
 from ...solvers.control_rig.back_solve import BackSolver, ControlTransform
 from ...solvers.control_rig.constraint_graph import ConstraintGraph
 from ...solvers.control_rig.deform_skeleton import DeformSkeleton
+from ...solvers.humanoid import ik_markers
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Bools, Floats, inverted, mean_scale
 from ...solvers.rig.skeleton import Motion, Skeleton
@@ -61,6 +62,17 @@ class RigAdapter:
         ]
         bones = np.arange(len(self.skeleton.names))
         return np.isin(bones, list(owners.values())) & ~np.isin(bones, stuck)
+
+    @cached_property
+    def is_free(self) -> Bools:
+        """For each bone of `skeleton`, whether it can be posed and has no part in a constraint."""
+        owned = [(bone, each) for bone in objects.pose_bones(self.rig) for each in bone.constraints]
+        owned = [each for each in owned if not sway_layer.is_layer_constraint(each[1])]
+        tied = {bone.name for bone, _ in owned}
+        tied |= {
+            getattr(each, name, "") for _, each in owned for name in ("subtarget", "pole_subtarget")
+        }
+        return self.posable & [name not in tied for name in self.skeleton.names]
 
     @cached_property
     def _is_plain(self) -> bool:
@@ -117,6 +129,7 @@ class RigAdapter:
         motion = self.motion(rig_motion)
         self._check_sizes(self.deforming.members[list(pose)].tolist(), motion.pose[:, list(pose)])
         pose = {**self._movers(motion, pose), **pose}
+        pose = {**self._markers(motion, pose), **pose}
         if self._is_plain:
             return unconstrained.settings(
                 self.graph, rig_motion, unconstrained.in_parents(rig_motion, pose)
@@ -129,6 +142,14 @@ class RigAdapter:
                 if np.abs(shifts[bone] - above)[..., :3, :3].max() > 1e-3:
                     raise self._overridden(bone)
         return BackSolver(self.graph, self.deforming, rig_motion, shifts, pose.keys()).settings()
+
+    def _markers(self, motion: Motion, pose: Mapping[int, Floats]) -> dict[int, Floats]:
+        """Poses that keep bones such as `ik_foot_l` on their limbs, if they have been so far."""
+        named = [each for each in ik_markers.roles_named(self.skeleton) if self.is_free[each]]
+        markers = ik_markers.on_limbs(motion, named)
+        shifts = back_solve.shifts(motion, pose) if markers else []
+        moved = (each for each in markers.items() if shifts[each[1]] is not back_solve.STILL)
+        return {marker: shifts[limb] @ motion.pose[:, marker] for marker, limb in moved}
 
     def _movers(self, motion: Motion, pose: Mapping[int, Floats]) -> dict[int, Floats]:
         """Poses for the ancestors that must translate to move a connected bone, as the hips."""

@@ -1,4 +1,4 @@
-"""Converts a clip to a motion layer for the target, and blends it over the existing motion."""
+"""Blends a retargeted clip over the existing motion."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
@@ -7,10 +7,9 @@ import numpy as np
 
 from ..control_rig import back_solve
 from ..math import filters, rotations
-from ..math.arrays import Floats, Ints, X, Z, inverted, times, transformed, turned
-from ..rig.skeleton import Motion, Skeleton
-from . import floor, pairing, root_motion, transfer
-from .pairing import Pairs
+from ..math.arrays import Floats, Ints, Z, times
+from ..rig.skeleton import Motion
+from . import pairing, root_motion
 from .reference_pose import ReferencePose
 
 
@@ -34,101 +33,6 @@ class MotionLayer:
         return MotionLayer(
             *({bone: part[bone] for bone in part if bone in bones} for part in parts)
         )
-
-
-@dataclass(frozen=True)
-class RootMotionBones:
-    """The bones of the target that receive the root motion."""
-
-    hips: int
-    """The hips, or their nearest ancestor that is free to translate."""
-    mover: int | None
-    """The bone that travels over the ground: `hips`, a root bone, or None to stay in place."""
-
-
-def converted(
-    target: ReferencePose,
-    source: ReferencePose,
-    pairs: Pairs,
-    source_pose: Floats,
-    root_bones: RootMotionBones | None,
-    fps: float,
-    arm_spread: float,
-) -> MotionLayer:
-    """Retarget `source_pose`, (frames, bones, 4, 4) in the source's body space, to the target.
-
-    Without `root_bones` there are only rotations. `arm_spread` is in radians.
-    """
-    skeleton = target.skeleton
-    deltas = transfer.delta_rotations(target, source, pairs, source_pose)
-    transfer.spread_arms(target, deltas, arm_spread)
-    target_pose = _pose_in_place(skeleton, deltas)
-    if root_bones:
-        _add_root_motion(target, source, pairs, target_pose, source_pose, root_bones, fps)
-
-    def parent_pose(bone: int) -> Floats:
-        parent = skeleton.parents[bone]
-        return target.space if parent < 0 else target_pose[:, parent]
-
-    # An unpaired bone between two paired ones would bend their limb, so it gets its rest rotation.
-    local_rotations: dict[int, Floats] = {
-        bone: rotations.inverse(parent_pose(bone)[..., :3, :3]) @ target_pose[:, bone, :3, :3]
-        for bone in skeleton.carrying(pairs)
-        if pairs.keys() & skeleton.carrying([bone])
-    }
-    moving = (
-        [bone for bone in (root_bones.hips, root_bones.mover) if bone is not None]
-        if root_bones
-        else []
-    )
-    local_positions = {
-        bone: transformed(inverted(parent_pose(bone)), target_pose[:, bone, :3, 3])
-        for bone in moving
-    }
-    return MotionLayer(local_rotations, local_positions)
-
-
-def _add_root_motion(
-    target: ReferencePose,
-    source: ReferencePose,
-    pairs: Pairs,
-    target_pose: Floats,
-    source_pose: Floats,
-    root_bones: RootMotionBones,
-    fps: float,
-) -> None:
-    """Translate `target_pose`, in place, to follow `source_pose`, and keep toes above the floor."""
-    skeleton, is_humanoid = target.skeleton, pairing.are_humanoids(target, source)
-    if is_humanoid:
-        offset = root_motion.humanoid_offset(target, source, target_pose, source_pose)
-        size = target.rest_gait.size
-    else:
-        hips = root_motion.carrier(skeleton, pairs) or 0
-        offset = root_motion.creature_offset(
-            target, source, (hips, pairs[hips].source), target_pose, source_pose
-        )
-        size = skeleton.size / 2
-    if root_bones.mover != root_bones.hips:
-        path = root_motion.ground_path(offset, size, fps)
-        offset = offset - path
-        if root_bones.mover is not None:
-            target_pose[..., :3, 3][:, skeleton.subtree(root_bones.mover)] += path[:, None]
-    target_pose[..., :3, 3][:, skeleton.subtree(root_bones.hips)] += offset[:, None]
-    if is_humanoid:
-        floor.lift_toes(target, source, target_pose, source_pose)
-
-
-def _pose_in_place(skeleton: Skeleton, deltas: list[Floats]) -> Floats:
-    """Poses (frames, bones, 4, 4) from each bone's delta rotation, with root bones unmoved."""
-    pose = np.zeros((len(deltas), len(deltas[0]), 4, 4))
-    pose[..., 3, 3] = 1
-    for bone, parent in enumerate(skeleton.parents.tolist()):
-        pose[bone, :, :3, :3] = times(deltas[bone], skeleton.rest[bone, :3, :3])
-        pose[bone, :, :3, 3] = skeleton.heads[bone]
-        if parent >= 0:
-            offset = skeleton.heads[bone] - skeleton.heads[parent]
-            pose[bone, :, :3, 3] = pose[parent, :, :3, 3] + turned(deltas[parent], offset)
-    return pose.swapaxes(0, 1)
 
 
 def laid(base: Motion, layer: MotionLayer, weight: Floats) -> dict[int, Floats]:
@@ -187,7 +91,7 @@ def steadied(
 
 def _smooth_heading(hips: Floats, fps: float) -> Floats:
     """The angle about Z (frames,) of the hips' body-space rotations, without a stride's sway."""
-    angles = np.unwrap(rotations.angle_about(Z, X, turned(hips, X)))
+    angles = root_motion.headings(hips)
     if np.ptp(angles) < np.radians(45):
         return np.full(len(angles), angles.mean())
     return filters.smoothed(angles, root_motion.SMOOTHING_SECONDS * fps)

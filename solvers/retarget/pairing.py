@@ -68,8 +68,7 @@ def waist(body: ReferencePose) -> int:
 
 def torso(body: ReferencePose) -> set[int]:
     """All bones from the root to the head, and the pelvis."""
-    pelvis = _pelvis(body)
-    return {pelvis, *body.skeleton.ancestors(pelvis), *spine(body), *neck(body)}
+    return {*body.skeleton.carrying([pelvis(body)]), *spine(body), *neck(body)}
 
 
 def finger(body: ReferencePose, name: str, side: str) -> list[int]:
@@ -84,7 +83,7 @@ def neck(body: ReferencePose) -> list[int]:
     return [] if head is None else by_shape.path(body.skeleton, chest, head)[1:] or [head]
 
 
-def _pelvis(body: ReferencePose) -> int:
+def pelvis(body: ReferencePose) -> int:
     """The bone that rotates the legs. An MMD rig has a separate one, below the hips."""
     fork = by_shape.common_ancestor(body.skeleton, [leg.bones[0] for leg in body.legs])
     is_separate = fork in body.skeleton.subtree(body.roles["hips"]) and fork not in spine(body)
@@ -93,7 +92,7 @@ def _pelvis(body: ReferencePose) -> int:
 
 def _by_role(target: ReferencePose, source: ReferencePose) -> Pairs:
     """Pair the torso, limbs and fingers of two humanoids."""
-    back = [_pelvis(source), *spine(source)]
+    back = [pelvis(source), *spine(source)]
     pairs = {target.roles["hips"]: Pair(back[0])}
     pairs |= _distribute(spine(target), back)
     pairs |= _distribute(neck(target), [back[-1], *neck(source)])

@@ -6,14 +6,18 @@ import numpy as np
 
 from ..foot_lock.contact_detection import Gait
 from ..humanoid.mapping import TRUNK
-from ..math import filters
-from ..math.arrays import Floats, Z, length, smoothstep
+from ..math import filters, rotations
+from ..math.arrays import Floats, X, Z, length, smoothstep, turned
 from ..rig.skeleton import Skeleton
 from . import floor
 from .reference_pose import ReferencePose
 
 SMOOTHING_SECONDS = 0.6
 """The radius of the smoothing that removes the sway of a stride."""
+TURN_SECONDS = 1.0
+"""The radius of that for the heading, as the hips twist once in two steps."""
+LEAST_TURN = np.radians(20)
+"""A body that turns less in a whole clip keeps its heading."""
 
 
 def carrier(skeleton: Skeleton, paired: Collection[int]) -> int | None:
@@ -89,6 +93,35 @@ def ground_path(offset: Floats, size: float, fps: float) -> Floats:
     radius = round(SMOOTHING_SECONDS * fps)
     mirrored = np.pad(horizontal, [(radius, radius), (0, 0)], "reflect", reflect_type="odd")
     return filters.smoothed(mirrored, radius)[radius : radius + len(horizontal)]
+
+
+def headings(turns: Floats) -> Floats:
+    """The angles about Z (frames,) of the hips' turns from the reference pose, without jumps."""
+    return np.unwrap(rotations.angle_about(Z, X, turned(turns, X)))
+
+
+def ground_turn(turns: Floats, fps: float) -> Floats:
+    """How far the body has turned since the first frame, without the sway of each stride.
+
+    It is all zeros for a body that keeps its heading. A cycle ends on whole turns, and so loops.
+    """
+    angles, radius = headings(turns), max(round(TURN_SECONDS * fps), 1)
+    if len(angles) < 3:
+        return 0 * angles
+    # Each end is continued by the line that fits it, so that no sway is left there.
+    ends, before = (angles[: 3 * radius], angles[::-1][: 3 * radius]), np.arange(-radius, 0)
+    first, last = (
+        np.polyval(
+            np.polyfit(np.arange(len(each)), each, 1, w=np.hanning(len(each) + 2)[1:-1]), before
+        )
+        for each in ends
+    )
+    smooth = filters.smoothed(np.concatenate([first, angles, last[::-1]]), radius)[radius:-radius]
+    smooth -= smooth[0]
+    whole = 2 * np.pi * round((angles[-1] - angles[0]) / (2 * np.pi))
+    if abs(angles[-1] - angles[0] - whole) < np.radians(1):
+        smooth += np.linspace(0, whole - smooth[-1], len(smooth))
+    return smooth * (np.ptp(smooth) > LEAST_TURN)
 
 
 def _hips(gait: Gait) -> Floats:

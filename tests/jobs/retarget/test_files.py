@@ -88,7 +88,9 @@ def test_a_file_replaces_its_own_result_and_not_that_of_a_namesake(tmp_path):
 
 def test_a_capture_plays_at_its_true_speed():
     source, target = performers.add("walk"), figure()
-    sakuga.retarget_files(filepath=str(scenes.ASSETS / "cmu_12_01_walk.bvh"), fit_range=True)
+    sakuga.retarget_files(
+        filepath=str(scenes.ASSETS / "cmu_12_01_walk.bvh"), fit_range=True, contacts=False
+    )
     assert bpy.context.scene.frame_end == 106
     assert measure.degrees(directions(target, [41]), directions(source, [201])).max() < 0.1
 
@@ -96,7 +98,7 @@ def test_a_capture_plays_at_its_true_speed():
 @pytest.mark.slow
 def test_a_file_of_many_clips_gives_an_action_for_each():
     source, target = performers.add("dress"), figure()
-    sakuga.retarget_files(filepath=str(scenes.ASSETS / "quaternius_dress.fbx"))
+    sakuga.retarget_files(filepath=str(scenes.ASSETS / "quaternius_dress.fbx"), contacts=False)
     assert len([each for each in bpy.data.actions if each.name.endswith(" on Figure")]) == 11
     scenes.play(target.rig, "Female_Run on Figure")
     assert limb_error(source, target).max() < 1

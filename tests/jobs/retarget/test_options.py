@@ -131,6 +131,7 @@ def is_retargeted_at_random(seed):
         "weight": random.choice([0, 0.5, 1]),
         "arm_spread": random.uniform(-1, 1),
         **{name: bool(random.integers(2)) for name in ("steady", "foot_lock")},
+        "contacts": seed % 4 > 0,
     }
     try:
         keys = measure.keys(retarget(source, target, **options))

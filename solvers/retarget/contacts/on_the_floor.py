@@ -1,0 +1,118 @@
+"""The conditions that keep a figure out of the floor, and on it where the source is."""
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ...math import filters
+from ...math.arrays import Bools, Floats, Z, length, smoothstep
+from . import corrections
+from .corrections import FIRM, Corrected, Rows
+from .posed_figure import PosedFigure
+
+SLACK = 0.006
+"""In heights, as all lengths here: how far a part may be from where it belongs, either way."""
+TOUCHING, GUESSED_TOUCHING, LEAVING = 0.015, 0.03, 0.04
+"""A part of the source that is this near the floor rests on it; if it has no mesh, this near. Over
+the next stretch it counts less and less."""
+LOWERED = 0.75, 0.55
+"""A part may rest on the floor once its joint is down to these shares of its standing height."""
+NO_FLOOR = 0.12, 0.2
+"""A source whose pelvis sinks from the first of these depths to the second swims, or falls."""
+STILL, SHORTEST_PLANT = 0.1, 0.15
+"""A hand is planted if it is slower than so many heights a second, for so many seconds."""
+_ENDS = ("foot", "hand")
+
+
+def _is_lowered(source: PosedFigure, name: str, floor: Floats) -> Floats:
+    """Whether the part's joint has come down. A chibi's seat is near the floor while she stands."""
+    figure = source.figure
+    numbers = [
+        figure.numbers[each] for each in (("thigh.L", "thigh.R") if name == "pelvis" else (name,))
+    ]
+    standing = figure.body.skeleton.heads[[figure.parts[each].bone for each in numbers], 2].mean()
+    now = source.joints[:, numbers, 2].mean(1) - floor
+    return smoothstep(*LOWERED, now / max(standing - figure.floor, 1e-3 * figure.height))
+
+
+class FloorContacts:
+    def __init__(self, target: PosedFigure, source: PosedFigure, floor: Floats, fps: float) -> None:
+        """`floor` (frames,) is the height of the source's."""
+        self._target, figure = target, source.figure
+        heights = {
+            part.name: (points[:, 2].min(1) - floor) / figure.height
+            for part, points in zip(figure.parts, source.points, strict=True)
+        }
+        sunk = np.sort([-each for each in heights.values()], 0)[len(heights) // 2]
+        self._has_floor = smoothstep(
+            *NO_FLOOR[::-1], filters.envelope(np.maximum(sunk, -heights["pelvis"]), fps / 2)
+        )
+        self._resting: dict[int, tuple[Floats, Floats]] = {}
+        """By part, how much it rests on the floor on each frame, and how high it may be."""
+        self._held: dict[int, tuple[Floats, Floats, Floats]] = {}
+        """By foot or hand: its middle, where that belongs, and the weight of that condition."""
+        for name in heights.keys() & target.figure.numbers:
+            is_foot, number = name.startswith("foot"), target.figure.numbers[name]
+            near = GUESSED_TOUCHING if figure[name].is_guessed and not is_foot else TOUCHING
+            share = smoothstep(near + LEAVING, near, heights[name]) * self._has_floor
+            share *= 1 if is_foot else _is_lowered(source, name, floor)
+            if share.any():
+                self._resting[number] = share, np.maximum(heights[name] - near * (not is_foot), 0)
+            if share.any() and name.startswith(_ENDS):
+                middle = target.middle(name)
+                self._held[number] = middle, middle.copy(), share * FIRM / 40
+                if not is_foot:
+                    self._plant(number, source.middle(name) / figure.height, share > 0.9, fps)
+
+    def _plant(self, part: int, in_source: Floats, is_down: Bools, fps: float) -> None:
+        """Hold a hand at one place for as long as the source's stays at one."""
+        middle, places, weights = self._held[part]
+        is_still = is_down[1:] & is_down[:-1] & (length(np.diff(in_source, axis=0)) * fps < STILL)
+        for span in filters.spans(is_still):
+            if span.stop - span.start >= SHORTEST_PLANT * fps:
+                frames = slice(span.start, span.stop + 1)
+                places[frames], weights[frames] = middle[frames].mean(0), 10 * FIRM
+
+    def _lowest(self, state: Corrected, part: int) -> tuple[Floats, Floats]:
+        """The lowest key point (frames, 2, 3) of each half of a part, and its height."""
+        points, matrices = self._target.points[part][state.frames], state.matrices[part]
+        heights = (matrices[:, 2:3, :3].astype(np.float32) @ points)[:, 0]
+        half = heights.shape[1] // 2
+        lowest = np.column_stack([heights[:, :half].argmin(1), half + heights[:, half:].argmin(1)])
+        found = state.placed(part, points[np.arange(len(points))[:, None], :, lowest])
+        return found, (found[..., 2] - self._target.figure.floor) / state.height
+
+    def depths(self, state: Corrected) -> Floats:
+        """(frames,): how far the figure is in the floor."""
+        parts = range(len(self._target.points))
+        lowest = np.min([self._lowest(state, part)[1].min(1) for part in parts], 0)
+        return np.maximum(-lowest, 0) * self._has_floor[state.frames]
+
+    def heights(self, state: Corrected, parts: Iterable[int]) -> Iterator[Rows]:
+        """The conditions on how high the parts are."""
+        for part in parts:
+            points, heights = self._lowest(state, part)
+            share, wanted = (
+                each[state.frames]
+                for each in self._resting.get(part, np.zeros((2, len(self._has_floor))))
+            )
+            if not share.any() and heights.min() > 0:
+                continue
+            jacobian = state.moving(part, points, Z)
+            yield corrections.at_least(
+                jacobian, heights + SLACK, 2 * FIRM * self._has_floor[state.frames, None]
+            )
+            lower = np.arange(len(heights))[:, None], heights.argmin(1)[:, None]
+            margins = wanted[:, None] + SLACK - heights[lower]
+            yield corrections.if_in_reach(-jacobian[lower], margins, share[:, None] ** 2 * FIRM / 3)
+
+    def places(self, state: Corrected, parts: Iterable[int]) -> Iterator[Rows]:
+        """The conditions that feet and hands on the floor neither slide nor tip."""
+        for part in filter(self._held.__contains__, parts):
+            middle, place, weights = (each[state.frames] for each in self._held[part])
+            now = state.placed(part, middle[:, None])
+            errors = (place - now[:, 0])[:, :2] / state.height
+            yield Rows(
+                state.moving(part, now, np.eye(3)[:2]), errors, weights[:, None] + 0 * errors
+            )
+            yield state.unturned(part, 10 * self._resting[part][0][state.frames])
