@@ -19,8 +19,14 @@ def cast(vertices):
     return source, target
 
 
-def retargeted(source, target):
-    return seconds(lambda: performers.retarget(source, target), 1)
+def retargeted(source, target, contacts=False):
+    return seconds(lambda: performers.retarget(source, target, contacts), 1)
+
+
+def with_contacts(name):
+    """On a skinned character."""
+    source, _ = cast(0)
+    return retargeted(source, performers.add(name, "", bare=False), contacts=True)
 
 
 def constraints_baked(source, target):
@@ -39,10 +45,10 @@ def constraints_baked(source, target):
     )
 
 
-def library():
+def library(contacts):
     fresh(FRAMES)
     source, target = performers.add("ual", bare=False), performers.add("sintel", bare=False)
-    return seconds(lambda: performers.retarget(source, target, all_actions=True), 1)
+    return seconds(lambda: performers.retarget(source, target, contacts, all_actions=True), 1)
 
 
 def run():
@@ -58,4 +64,8 @@ def run():
         own = min(first, second)
         beside = f"nla.bake {peer:.1f} s ({peer / own:.0f}×; at least {times}×)"
         yield f"retarget, {FRAMES:,} frames, {label}", f"{own:.2f} s", beside
-    yield "retarget, 46 clips", f"{min(library() for _ in range(2)):.1f} s", "at most 5"
+    for name in ("mannequin", "godette"):
+        own = min(with_contacts(name) for _ in range(3))
+        yield f"retarget, {FRAMES:,} frames with contacts, {name}", f"{own:.2f} s", "at most 1.5"
+    pure, kept = (min(library(contacts) for _ in range(2)) for contacts in (False, True))
+    yield "retarget, 46 clips", f"{pure:.1f} s; {kept:.1f} with contacts", "at most 5"

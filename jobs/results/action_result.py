@@ -26,8 +26,8 @@ from . import handover
 from .action_record import JobId, baked_for, replaceable
 from .bake_args import write_references
 
-Seen = dict[Action | None, actions.Points]
-"""The keyframes already read from each action, kept because Blender is slow to read them."""
+Seen = dict[Any, Any]
+"""What Blender is slow to read, kept for one job: an action's keyframes, or a hash of weights."""
 
 
 class ActionResult:

@@ -42,6 +42,7 @@ class InputHasher(DriverHash):
         super().__init__(covering, seen)
         self._unkeyed: list[Any] = []
         self._painted: set[ID] = set()
+        self._hashed = {} if seen is None else seen
         self._own_strips = AnimationHash(covering, seen)
 
     def finish(self, thorough: bool) -> dict[str, str]:
@@ -50,7 +51,10 @@ class InputHasher(DriverHash):
         parts[UNKEYED] = self._hash(sorted(self._hash([each]) for each in self._unkeyed))
         parts[STRIPS] = self._own_strips.graph_hash()
         if thorough:
-            parts[PAINTED] = self._hash(sorted(map(painted_hash, self._painted)))
+            self._hashed |= {
+                each: painted_hash(each) for each in self._painted - self._hashed.keys()
+            }
+            parts[PAINTED] = self._hash(sorted(self._hashed[each] for each in self._painted))
         return parts
 
     def bones(self, rig: Any) -> None:

@@ -75,6 +75,7 @@ def _standing(resting: Motion) -> Motion:
 class ClipConverter:
     def __init__(self, scene: Scene, target: RetargetTarget, options: RetargetOptions) -> None:
         self._scene = scene
+        self._source_figures: dict[tuple[object, bytes], Figure] = {}
         self._body, self._stance, self._options = target.body, target.stance, options
         self._mask = set(np.flatnonzero(target.body.posable).tolist()) & self._masked()
 
@@ -90,11 +91,18 @@ class ClipConverter:
         route = self._route(source, pairs)
         bodies, figures = (self._stance, source), None
         if self._options.contacts and route and all(map(figure.is_whole, bodies)):
-            figures = self._figure, Figure.of(source, clip.read_skin())
+            figures = self._figure, self._source_figure(clip, source)
         conversion = Conversion(
             *bodies, pairs, route, self._body.is_free, figures, self._options.arm_spread
         )
         return conversion.layer(posed, fps)
+
+    def _source_figure(self, clip: SourceClip, source: ReferencePose) -> Figure:
+        """The clips of a library share one, unless each has a reference pose of its own."""
+        key = clip.read_skin, source.skeleton.rest.tobytes()
+        if key not in self._source_figures:
+            self._source_figures[key] = Figure.of(source, clip.read_skin())
+        return self._source_figures[key]
 
     @cached_property
     def _figure(self) -> Figure:

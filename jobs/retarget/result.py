@@ -149,6 +149,7 @@ def run(
 ) -> Job:
     """Retarget the clips that `reading` returns, and record each one's arguments and input key."""
     report, written = yield from bake.bake(scene, rig, reading, options)
+    seen = {} if seen is None else seen
     step = None if options.step == frame_ranges.step(scene) else options.step
     for clip, action in written:
         file = {} if clip.source else {"file": clip.owner, "clip": clip.name}

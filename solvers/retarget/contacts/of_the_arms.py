@@ -138,7 +138,7 @@ class ArmContacts:
             weights *= smoothstep(TOUCHING, 0, gap - nearest) * self._reaches_for(side, name)
             if not weights.any():
                 continue
-            shares, shape = _nearest_shares(gaps, fps), target.figure.shapes[name]
+            shares, shape = _nearest_shares(np.abs(gaps), fps), target.figure.shapes[name]
             surface = shape.surface(source.figure.shapes[name].to_unit(_mixed(local, shares)))
             normal, carrying = shape.gaps(surface)[1], target.carrying(name)
             off = (
