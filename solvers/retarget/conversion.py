@@ -52,7 +52,7 @@ class Conversion:
             bone for bone in skeleton.carrying(pairs) if pairs.keys() & skeleton.carrying([bone])
         }
         moving: set[int] = set()
-        offset = self._moved(pose, source_pose, fps) if self.root_bones else None
+        offset = self._moved(pose, source_pose, turning, fps) if self.root_bones else None
         if pairing.are_humanoids(target, source):
             bodies = target, source, pairs, pose, source_pose
             turning.update(helper_bones.share_rolls(*bodies, self.is_free))
@@ -78,8 +78,11 @@ class Conversion:
             },
         )
 
-    def _moved(self, pose: Floats, source_pose: Floats, fps: float) -> Floats:
-        """Translate the pose, in place, as the source does. Returns the offset of its hips."""
+    def _moved(self, pose: Floats, source_pose: Floats, turning: set[int], fps: float) -> Floats:
+        """Translate the pose, in place, as the source does. Returns the offset of its hips.
+
+        The bones that keep it on the floor are added to `turning`.
+        """
         target, source, skeleton = self.target, self.source, self.target.skeleton
         is_humanoid = pairing.are_humanoids(target, source)
         if is_humanoid:
@@ -92,11 +95,12 @@ class Conversion:
         carried = skeleton.subtree(self.root_bones.hips)
         pose[..., :3, 3][:, carried] += offset[:, None]
         if is_humanoid:
-            floor.lift_toes(target, source, pose, source_pose)
+            turning.update(floor.lift_toes(target, source, pose, source_pose))
         if self.figures:
             level = floor.heights(source, source.gait(source_pose)).mean(1)
             own, other = map(PosedFigure, self.figures, (pose, source_pose))
             lift = contacts.keep(own, other, level, fps)
+            turning.update(part.bone for part in self.figures[0].parts)
             above = [bone for bone in carried if self.figures[0].owners[bone] < 0]
             pose[..., 2, 3][:, above] += lift[:, None]
         return offset

@@ -5,7 +5,7 @@ import numpy as np
 from ..foot_lock.contact_detection import Gait
 from ..humanoid.by_name import SIDES
 from ..math import rotations
-from ..math.arrays import TINY, Floats, Z, cross, smoothstep, transformed
+from ..math.arrays import TINY, Floats, Z, cross, smoothstep, transformed, turned
 from .reference_pose import ReferencePose
 
 MAX_FLOOR_ERROR = 0.06
@@ -37,11 +37,12 @@ def heights(source: ReferencePose, gait: Gait) -> Floats:
 
 def lift_toes(
     target: ReferencePose, source: ReferencePose, target_pose: Floats, source_pose: Floats
-) -> None:
+) -> list[int]:
     """Bend the target's toes up, in place, where they would sink deeper than the source's do.
 
-    Both poses are (frames, bones, 4, 4).
+    Both poses are (frames, bones, 4, 4). Returns the toes that it has bent.
     """
+    bent = []
     scale = target.rest_gait.size / source.rest_gait.size
     for side in SIDES:
         if (toe := target.roles.get(f"toe.{side}")) is None:
@@ -61,6 +62,10 @@ def lift_toes(
         rotation = rotations.about(hinge, lift)
         below = target.skeleton.subtree(toe)
         target_pose[:, below, :3, :3] = rotation[:, None] @ target_pose[:, below, :3, :3]
+        arms = target_pose[..., :3, 3][:, below] - ball[:, None]
+        target_pose[..., :3, 3][:, below] = ball[:, None] + turned(rotation[:, None], arms)
+        bent += [toe] * bool(lift.max() > 1e-3)
+    return bent
 
 
 def _tip(body: ReferencePose, toe: int, pose: Floats) -> Floats:

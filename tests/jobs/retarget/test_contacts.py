@@ -109,6 +109,12 @@ def test_nothing_sinks_and_no_joint_jerks(name, clip):
 
 
 @pytest.mark.slow
+def test_toes_that_have_no_partner_stay_out_of_the_floor():
+    source, target = cast("dress", performers.CASTS["dress"].clip), cast("godette")
+    assert judged(source, target, retargeted(source, target))[:, 0].max() < 0.02
+
+
+@pytest.mark.slow
 def test_a_chibi_lies_on_her_head_back_and_heels():
     source, target = cast("ual", "Death01"), cast("godette")
     measure.at(retargeted(source, target, contacts=False)[-1])
