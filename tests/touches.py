@@ -4,7 +4,7 @@ import bpy
 import measure
 import numpy as np
 import scenes
-from mathutils import Vector, kdtree
+from mathutils import Matrix, Vector, kdtree
 from mathutils.bvhtree import BVHTree
 from sakuga.jobs.retarget.result import RetargetResult
 from sakuga.jobs.rig import humanoid
@@ -164,6 +164,38 @@ def _is_worn(obj, rig):
     return obj.find_armature() == rig or (
         obj.parent == rig and obj.parent_bone and "slot" not in obj.parent_bone
     )
+
+
+SHAPES = {
+    "own": {},
+    "chibi": {
+        "head": 2.2,
+        "upper_arm.L": 0.85,
+        "upper_arm.R": 0.85,
+        "thigh.L": 0.7,
+        "thigh.R": 0.7,
+    },
+    "broad": {"chest": 1.35, "head": 0.7, "upper_arm.L": 0.7, "upper_arm.R": 0.7},
+}
+
+
+def mannequin(shape="own"):
+    """With some bones scaled in her rest pose, and standing on the floor."""
+    bpy.ops.sakuga.mannequin_add()
+    rig = bpy.context.object
+    rig.animation_data_clear()
+    for bone in rig.pose.bones:
+        bone.matrix_basis = Matrix.Scale(SHAPES[shape].get(bone.name, 1), 4)
+    meshes = [each for each in rig.children if each.type == "MESH"]
+    sole = min(measure.vertices(each)[:, 2].min() for each in meshes)
+    hips = rig.pose.bones["hips"]
+    hips.location = hips.bone.matrix_local.to_3x3().inverted() @ Vector((0, 0, -sole))
+    for obj, points in [(each, measure.vertices(each)) for each in meshes]:
+        obj.data.vertices.foreach_set("co", points.ravel())
+    bpy.ops.object.mode_set(mode="POSE")
+    bpy.ops.pose.armature_apply()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    return Body(rig)
 
 
 def retargeted(source, target, **options):

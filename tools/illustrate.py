@@ -104,6 +104,23 @@ def retarget():
     yield panel(at=(1.1, 0, 0.96), span=2.1, turn=0, share=1)
 
 
+def contacts():
+    import touches  # It needs the loader to have run.
+
+    actor = scenes.change(mannequin("Idle"), location=(0, 9, 0))
+    scenes.key(actor, "rotation_euler", {1: (0, 0, 0), 8: (0, 0, 0), 24: (radians(-90), 0, 0)})
+    scenes.key(actor, "location", {8: (0, 9, 0), 24: (0, 9, 0.1)})
+    chibi = inked(touches.mannequin("chibi").rig)
+    bpy.ops.mesh.primitive_cube_add(location=(0, 0, -2), size=4)
+    painted(bpy.context.object, GRASS)
+    for is_kept in (False, True):
+        scenes.select(chibi)
+        sakuga.retarget(source=actor.name, contacts=is_kept)
+        swayed()
+        bpy.context.scene.frame_set(36)
+        yield panel(at=(0, 0.83, 0.35), span=1.6, turn=90, tilt=8, share=2, sun=(40, -38))
+
+
 def ik():
     target, rig = ball(GOLD, (0, 0, 0)), mannequin()
     sakuga.ik_body_goals()
@@ -309,6 +326,7 @@ def web():
 PAGES = (
     bodies,
     retarget,
+    contacts,
     ik,
     puppet,
     feet,

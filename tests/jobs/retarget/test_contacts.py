@@ -9,7 +9,7 @@ import scenes
 import touches
 from mathutils import Matrix, Vector
 from performers import figure, limb_error
-from touches import Body, judged, retargeted
+from touches import SHAPES, Body, judged, mannequin, retargeted
 
 sakuga = bpy.ops.sakuga
 
@@ -19,38 +19,6 @@ def cast(name, clip=""):
     if not clip:
         actor.rig.animation_data_clear()
     return Body(actor.rig)
-
-
-SHAPES = {
-    "own": {},
-    "chibi": {
-        "head": 2.2,
-        "upper_arm.L": 0.85,
-        "upper_arm.R": 0.85,
-        "thigh.L": 0.7,
-        "thigh.R": 0.7,
-    },
-    "broad": {"chest": 1.35, "head": 0.7, "upper_arm.L": 0.7, "upper_arm.R": 0.7},
-}
-
-
-def mannequin(shape="own"):
-    """With some bones scaled in her rest pose, and standing on the floor."""
-    sakuga.mannequin_add()
-    rig = bpy.context.object
-    rig.animation_data_clear()
-    for bone in rig.pose.bones:
-        bone.matrix_basis = Matrix.Scale(SHAPES[shape].get(bone.name, 1), 4)
-    meshes = [each for each in rig.children if each.type == "MESH"]
-    sole = min(measure.vertices(each)[:, 2].min() for each in meshes)
-    hips = rig.pose.bones["hips"]
-    hips.location = hips.bone.matrix_local.to_3x3().inverted() @ Vector((0, 0, -sole))
-    for obj, points in [(each, measure.vertices(each)) for each in meshes]:
-        obj.data.vertices.foreach_set("co", points.ravel())
-    bpy.ops.object.mode_set(mode="POSE")
-    bpy.ops.pose.armature_apply()
-    bpy.ops.object.mode_set(mode="OBJECT")
-    return Body(rig)
 
 
 def reaching(rig, goals, lean=0):
