@@ -161,8 +161,9 @@ def _depth(tree, point):
 def _is_worn(obj, rig):
     if obj.type != "MESH" or obj.hide_render or getattr(obj, "mmd_type", "NONE") != "NONE":
         return False
-    return obj.find_armature() == rig or (
-        obj.parent == rig and obj.parent_bone and "slot" not in obj.parent_bone
+    skinned = any(each.find_armature() == rig and not each.parent_bone for each in rig.children)
+    return (obj.find_armature() == rig and not obj.parent_bone) or (
+        obj.parent == rig and obj.parent_bone and ("head" in obj.parent_bone.lower() or not skinned)
     )
 
 

@@ -21,7 +21,7 @@ from ...solvers.humanoid.mapping import Roles
 from ...solvers.math.arrays import Floats, Z, inverted, unit
 from ...solvers.progress import Progress, Task, finish
 from ...solvers.retarget import estimate_pose, reference_pose, source_origin
-from ...solvers.retarget.contacts.figure import Skin
+from ...solvers.retarget.contacts.skin_surface import Skin
 from ...solvers.rig.skeleton import Skeleton, nearest_axis
 from ..core import frame_ranges
 from ..results.action_record import is_baked_for

@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 from ...bridge.data import objects
 from ...bridge.scene import skin
 from ...solvers.math.arrays import Bools
-from ...solvers.retarget.contacts.figure import Skin
+from ...solvers.retarget.contacts.skin_surface import Skin
 from ...solvers.rig import names
 from ...solvers.sway import detect_by_name
 from ..core import selection
@@ -19,11 +19,20 @@ _FIRM = ("BUST", "ORNAMENT", "SHORT_HAIR")
 
 
 def meshes_of(scene: Scene, rig: Object) -> list[Object]:
-    """Without the props in its hand slots. Hidden ones count if all are, as with many sources."""
+    """Without what it carries. Hidden ones count if all are, as with many sources."""
     shown = objects.meshes_of(rig, scene) or objects.meshes_of(rig, scene, hidden_too=True)
-    own = (each for each in shown if objects.rig_of(each) == rig)
-    worn = (each for each in own if not names.says(skin.carrying_bone(each, rig), names.CONTROL))
-    return list(filter(selection.is_model, worn))
+    own = [each for each in shown if objects.rig_of(each) == rig and selection.is_model(each)]
+    has_skin = any(objects.skinned_to(each) == rig for each in own)
+    return [each for each in own if not _is_carried(each, rig, has_skin)]
+
+
+def _is_carried(obj: Object, rig: Object, has_skin: bool) -> bool:
+    """On a skinned character, what is parented to a bone is a prop, unless it is on the head."""
+    if objects.skinned_to(obj) == rig or not (name := skin.carrying_bone(obj, rig)):
+        return False
+    bone = objects.pose_bones(rig)[name]
+    is_on_head = any(names.says(each.name, names.HEAD) for each in (bone, *bone.parent_recursive))
+    return names.says(name, names.CONTROL) or (has_skin and not is_on_head)
 
 
 def _all_vertices(obj: Any) -> Bools:

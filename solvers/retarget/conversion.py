@@ -119,7 +119,7 @@ class Conversion:
         riding = [bone for bone in skeleton.subtree(bones.mover) if bone not in placed]
         pelvis = pairing.pelvis(target) if target.legs else bones.hips
         turn = root_motion.ground_turn(
-            pose[:, pelvis, :3, :3] @ skeleton.rest[pelvis, :3, :3].T, fps
+            pose[:, pelvis, :3, :3] @ skeleton.rest[pelvis, :3, :3].T, offset, size, fps
         )
         if turn.any():
             motion = np.tile(np.eye(4), (len(pose), 1, 1))

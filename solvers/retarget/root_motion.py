@@ -16,8 +16,13 @@ SMOOTHING_SECONDS = 0.6
 """The radius of the smoothing that removes the sway of a stride."""
 TURN_SECONDS = 1.0
 """The radius of that for the heading, as the hips twist once in two steps."""
-LEAST_TURN = np.radians(20)
-"""A body that turns less in a whole clip keeps its heading."""
+LEAST_TURN = np.radians(60), np.radians(15)
+"""A body that turns less in a whole clip keeps its heading: on no path or a straight one, and on a
+curved one."""
+SWAY = np.radians(8)
+"""How far the hips of a walker twist from her heading."""
+UPRIGHT = 0.7
+"""The cosine of the most that hips lean and still show a heading."""
 
 
 def carrier(skeleton: Skeleton, paired: Collection[int]) -> int | None:
@@ -100,28 +105,39 @@ def headings(turns: Floats) -> Floats:
     return np.unwrap(rotations.angle_about(Z, X, turned(turns, X)))
 
 
-def ground_turn(turns: Floats, fps: float) -> Floats:
+def ground_turn(turns: Floats, offset: Floats, size: float, fps: float) -> Floats:
     """How far the body has turned since the first frame, without the sway of each stride.
 
-    It is all zeros for a body that keeps its heading. A cycle ends on whole turns, and so loops.
+    It is all zeros for a body that only twists, on the spot or on a straight path. A cycle ends on
+    whole turns, and so loops. The other arguments are those of `ground_path`.
     """
-    angles, radius = headings(turns), max(round(TURN_SECONDS * fps), 1)
-    if len(angles) < 3:
-        return 0 * angles
-    # Each end is continued by the line that fits it, so that no sway is left there.
-    ends, before = (angles[: 3 * radius], angles[::-1][: 3 * radius]), np.arange(-radius, 0)
-    first, last = (
-        np.polyval(
-            np.polyfit(np.arange(len(each)), each, 1, w=np.hanning(len(each) + 2)[1:-1]), before
-        )
-        for each in ends
-    )
-    smooth = filters.smoothed(np.concatenate([first, angles, last[::-1]]), radius)[radius:-radius]
+    frames, radius = np.arange(len(turns)), max(round(TURN_SECONDS * fps), 1)
+    upright = frames[turns[:, 2, 2] > UPRIGHT]  # In a roll or a cartwheel she has no heading.
+    if len(upright) < 3:
+        return np.zeros(len(turns))
+    angles = np.interp(frames, upright, headings(turns[upright]))
+    ends = (_continued(each[: 3 * radius], radius) for each in (angles, angles[::-1]))
+    smooth = filters.smoothed(np.concatenate([next(ends), angles, next(ends)[::-1]]), radius)
+    smooth = smooth[radius:-radius].clip(angles.min() - SWAY, angles.max() + SWAY)
     smooth -= smooth[0]
     whole = 2 * np.pi * round((angles[-1] - angles[0]) / (2 * np.pi))
     if abs(angles[-1] - angles[0] - whole) < np.radians(1):
         smooth += np.linspace(0, whole - smooth[-1], len(smooth))
-    return smooth * (np.ptp(smooth) > LEAST_TURN)
+    return smooth * (np.ptp(smooth) > LEAST_TURN[_is_curved(offset, size)])
+
+
+def _continued(values: Floats, count: int) -> Floats:
+    """So many values before these, on the line that fits them, so that an end keeps no sway."""
+    weights = np.hanning(len(values) + 2)[1:-1]
+    return np.polyval(
+        np.polyfit(np.arange(len(values)), values, 1, w=weights), np.arange(-count, 0)
+    )
+
+
+def _is_curved(offset: Floats, size: float) -> bool:
+    thirds = np.diff(offset[np.linspace(0, len(offset) - 1, 4, dtype=int)] * (1 - Z), axis=0)
+    bends = rotations.angle_about(Z, thirds[:-1], thirds[1:])
+    return bool(length(thirds).min() > size / 4 and np.abs(bends).sum() > np.radians(10))
 
 
 def _hips(gait: Gait) -> Floats:

@@ -1,7 +1,7 @@
 """Stores a line set's edge table, so that a frame only has to pose it.
 
 The nodes check on each frame that it still fits the meshes, and otherwise work out the table of a
-band of their faces. So it changes the speed of the lines, and not what they show.
+band of their faces. Only the diagonal at which a quad is split stays that of the first frame.
 """
 
 from functools import reduce

@@ -4,39 +4,23 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product, takewhile
-from typing import NamedTuple
 
 import numpy as np
 
 from ...humanoid.by_name import ARM, LEG, SIDES
 from ...math import rotations
-from ...math.arrays import Bools, Floats, Ints, Z, across, inverted, length, transformed
-from ...skin import samples
-from ...skin.samples import Samples, SkinnedMesh
+from ...math.arrays import Floats, Ints, Z, across, length
+from ...skin.samples import Samples
 from .. import pairing
 from ..reference_pose import ReferencePose
-from . import stand_in
+from . import skin_surface, stand_in
+from .skin_surface import Skin, SkinSurface
 from .star_shape import StarShape
 
 OBSTACLES = ("head", "chest", "pelvis", "thigh.L", "thigh.R")
 """The parts that hands touch, and stay out of."""
-SAMPLES_HIGH = 80
-"""How many samples of the surface there are from the floor to the top of the head."""
-LONGEST_HAND = 0.2
-"""In heights. What reaches farther from the wrist is something that the hand holds."""
-_DIRECTIONS = stand_in.sphere(48).T
-
-
-class Skin(NamedTuple):
-    """A character's mesh, bound to the bones of her skeleton."""
-
-    mesh: SkinnedMesh
-    bind: Floats
-    """(bones, 4, 4): the rest pose, in the space of the mesh."""
-    sways: Bools
-    """(bones,): hair, skirts and the like, which give way to the floor."""
-    is_skirt: Bools
-    """(bones,)."""
+LEGS_HIGH = 2.2
+"""The height of an adult, in lengths of her leg."""
 
 
 @dataclass(frozen=True)
@@ -77,24 +61,22 @@ class Figure:
         """The body must have legs."""
         bones = _first_bones(body)
         owners = body.skeleton.nearest_above(np.array(list(bones.values())))
-        surface = _Surface(body, skin, owners) if skin and len(skin.mesh.triangles) else None
+        surface = SkinSurface(body, skin, owners) if skin and len(skin.mesh.triangles) else None
         parts = []
         for number, (name, bone) in enumerate(bones.items()):
-            carrier = _carrier(body, name, bone)
-            found = surface and surface.of(number, bone, name)
+            carrier, kind = _carrier(body, name, bone), name.partition(".")[0]
+            axis = _axis(body, name, bones)
+            found, skirt = surface.of(number, kind, axis) if surface else (None, np.zeros((0, 3)))
             if not found:
                 points = stand_in.points_of(body, name, bone, bones.get("chest", bone))
-                outermost = points[_outermost(points, _DIRECTIONS)]
+                outermost = points[skin_surface.outermost(points)]
                 weights = np.zeros((len(outermost), len(owners)), np.float32)
                 weights[:, carrier] = 1
-            key_points, outside, skirt = found or (Samples(outermost, weights), points, points[:0])
+            key_points, outside = found or (Samples(outermost, weights), points)
             order = key_points.points[:, np.ptp(key_points.points, axis=0).argmax()].argsort()
             parent = int(owners[body.skeleton.parents[bone]]) if number else -1
-            parts.append(
-                BodyPart(
-                    name, bone, parent, carrier, key_points.at(order), outside, skirt, not found
-                )
-            )
+            shape = key_points.at(order), outside, skirt
+            parts.append(BodyPart(name, bone, parent, carrier, *shape, is_guessed=not found))
         return cls(body, parts)
 
     @cached_property
@@ -119,6 +101,11 @@ class Figure:
     @cached_property
     def height(self) -> float:
         return float(max(part.key_points.points[:, 2].max() for part in self.parts)) - self.floor
+
+    @property
+    def adult_height(self) -> float:
+        """Its height, but no more than an adult's with such legs. Steps and jumps go by it."""
+        return min(self.height, LEGS_HIGH * self.body.rest_gait.size)
 
     @cached_property
     def shapes(self) -> dict[str, StarShape]:
@@ -188,57 +175,14 @@ def _carrier(body: ReferencePose, name: str, bone: int) -> int:
     return {"head": pairing.neck(body), "chest": pairing.spine(body)}.get(name, [bone])[-1]
 
 
-def _outermost(points: Floats, directions: Floats) -> Ints:
-    return np.unique((points @ directions).argmax(0))
-
-
-class _Surface:
-    """A skin in the reference pose, with each vertex given to the bone that moves it most."""
-
-    def __init__(self, body: ReferencePose, skin: Skin, owners: Ints) -> None:
-        mesh, self._heads, self._owners = skin.mesh, body.skeleton.heads, owners
-        self._mesh, self._skin, moves = mesh, skin, body.skeleton.rest @ inverted(skin.bind)
-        self._points = np.zeros(mesh.points.shape)
-        for bones, weights in zip(mesh.bones.T, mesh.weights.T, strict=True):
-            self._points += transformed(moves[bones], mesh.points) * weights[:, None]
-        self._bones = np.take_along_axis(mesh.bones, mesh.weights.argmax(1)[:, None], 1)[:, 0]
-        self._used = np.flatnonzero(np.bincount(mesh.triangles.ravel()))
-        self._size, self._mid_thigh = body.rest_gait.size, body.rest_gait.joints[0, :, :2, 2].mean()
-        self._height = max(float(np.ptp(self._points[self._used, 2])), self._size)
-        scale = samples.SPACING * SAMPLES_HIGH / self._height
-        places = samples.spread(self._points * scale, mesh.triangles)
-        self._samples = places.of(self._points)
-        nearest = np.take_along_axis(places.corners, places.shares.argmax(1)[:, None], 1)
-        self._sample_bones = self._bones[nearest[:, 0]]
-
-    def of(self, part: int, bone: int, name: str) -> tuple[Samples, Floats, Floats] | None:
-        """A part's key points, surface and skirt. None if it has too little mesh to go by."""
-        is_own = self._owners == part
-        reach = LONGEST_HAND * self._height if name.startswith("hand") else np.inf
-        is_firm = is_own & ~self._skin.sways
-        vertices = self._used[is_firm[self._bones[self._used]]]
-        vertices = vertices[length(self._points[vertices] - self._heads[bone]) < reach]
-        if name in ("pelvis", "chest"):  # A hem or a cape would hold her up when she crouches.
-            vertices = vertices[self._points[vertices, 2] > self._mid_thigh]
-        is_near = length(self._samples - self._heads[bone]) < reach
-        surface = self._samples[is_firm[self._sample_bones] & is_near]
-        if (
-            len(surface) < 8
-            or len(vertices) < 4
-            or np.ptp(surface, axis=0).max() < 0.05 * self._size
-        ):
-            return None
-        # Each bone has outermost points of its own, as it may be bent away from the others.
-        found = [vertices[_outermost(self._points[vertices], _DIRECTIONS)]]
-        for each in np.unique(self._bones[vertices]):
-            own = vertices[self._bones[vertices] == each]
-            is_small = np.ptp(self._points[own], axis=0).max() < 0.1 * self._size
-            found.append(
-                own[_outermost(self._points[own], _DIRECTIONS[:, :: 12 if is_small else 2])]
-            )
-        chosen = np.unique(np.concatenate(found))
-        weights = np.zeros((len(chosen), len(is_own)), np.float32)
-        rows = np.arange(len(chosen))[:, None]
-        np.add.at(weights, (rows, self._mesh.bones[chosen]), self._mesh.weights[chosen])
-        skirt = self._samples[(is_own & self._skin.is_skirt)[self._sample_bones]]
-        return Samples(self._points[chosen], weights), surface, skirt
+def _axis(body: ReferencePose, name: str, bones: dict[str, int]) -> Floats:
+    """The two ends (2, 3) of the line that the part lies round. They may be one point."""
+    (kind, _, side), skeleton = name.partition("."), body.skeleton
+    if kind in ("pelvis", "chest"):
+        top = bones.get("head", _carrier(body, "chest" if "chest" in bones else name, -1))
+        return np.stack([body.rest_gait.joints[0, :, 0].mean(0), skeleton.heads[top]])
+    start = skeleton.heads[bones[name]]
+    if kind not in stand_in.NEXT_PART:
+        return np.stack([start, start])
+    end = bones.get(f"{stand_in.NEXT_PART[kind]}.{side}")
+    return np.stack([start, skeleton.tips[bones[name]] if end is None else skeleton.heads[end]])

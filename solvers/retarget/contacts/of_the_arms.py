@@ -124,7 +124,7 @@ class ArmContacts:
 
     def _on_the_body(self, side: str, names: list[str]) -> Iterator[_Touch]:
         target, source, fps, hand = self._target, self._source, self._fps, f"hand.{side}"
-        (own, theirs), height = self._hands[side], source.figure.height
+        (own, theirs), height = self._hands[side], source.figure.adult_height
         found = {}
         for name in names:
             local = transformed(inverted(source.carrying(name))[:, None], theirs)
@@ -143,7 +143,7 @@ class ArmContacts:
             normal, carrying = shape.gaps(surface)[1], target.carrying(name)
             off = (
                 target.figure.radius(hand)
-                + (np.maximum(gap - TOUCHING, 0) - SINKING) * target.figure.height
+                + (np.maximum(gap - TOUCHING, 0) - SINKING) * target.figure.adult_height
             )
             if skirt := target.figure.skirts.get("pelvis"):  # A hand rests on what covers the part.
                 on_pelvis = inverted(target.carrying("pelvis")) @ carrying

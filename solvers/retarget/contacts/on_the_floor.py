@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from ...humanoid.by_name import SIDES
 from ...math import filters
 from ...math.arrays import Bools, Floats, Z, length, smoothstep
 from . import corrections
@@ -12,13 +13,15 @@ from .posed_figure import PosedFigure
 
 SLACK = 0.006
 """In heights, as all lengths here: how far a part may be from where it belongs, either way."""
-TOUCHING, GUESSED_TOUCHING, LEAVING = 0.015, 0.03, 0.04
+TOUCHING, GUESSED_TOUCHING, LEAVING = 0.015, 0.03, 0.03
 """A part of the source that is this near the floor rests on it; if it has no mesh, this near. Over
 the next stretch it counts less and less."""
+RELEASE = 0.15
+"""How much higher than the source's a part may be by the end of that stretch."""
 LOWERED = 0.75, 0.55
 """A part may rest on the floor once its joint is down to these shares of its standing height."""
-NO_FLOOR = 0.12, 0.2
-"""A source whose pelvis sinks from the first of these depths to the second swims, or falls."""
+NO_FLOOR = 0.01, 0.04
+"""A source whose joints sink from the first depth to the second swims, or goes down stairs."""
 STILL, SHORTEST_PLANT = 0.1, 0.15
 """A hand is planted if it is slower than so many heights a second, for so many seconds."""
 _ENDS = ("foot", "hand")
@@ -35,18 +38,26 @@ def _is_lowered(source: PosedFigure, name: str, floor: Floats) -> Floats:
     return smoothstep(*LOWERED, now / max(standing - figure.floor, 1e-3 * figure.height))
 
 
+def _has_floor(source: PosedFigure, floor: Floats, fps: float) -> Floats:
+    """0 on and round the frames on which an ankle or a hip of the source is below its floor."""
+    joints = [
+        source.figure.numbers[f"{kind}.{side}"] for kind in ("foot", "thigh") for side in SIDES
+    ]
+    depths = (floor - source.joints[:, joints, 2].min(1)) / source.figure.height
+    return smoothstep(*NO_FLOOR[::-1], filters.envelope(depths, fps / 2))
+
+
 class FloorContacts:
     def __init__(self, target: PosedFigure, source: PosedFigure, floor: Floats, fps: float) -> None:
         """`floor` (frames,) is the height of the source's."""
         self._target, figure = target, source.figure
         heights = {
-            part.name: (points[:, 2].min(1) - floor) / figure.height
+            part.name: (points[:, 2].min(1) - floor) / figure.adult_height
             for part, points in zip(figure.parts, source.points, strict=True)
         }
-        sunk = np.sort([-each for each in heights.values()], 0)[len(heights) // 2]
-        self._has_floor = smoothstep(
-            *NO_FLOOR[::-1], filters.envelope(np.maximum(sunk, -heights["pelvis"]), fps / 2)
-        )
+        self._has_floor = _has_floor(source, floor, fps)
+        scale = figure.adult_height / figure.body.rest_gait.size
+        scale *= target.figure.body.rest_gait.size / target.figure.height
         self._resting: dict[int, tuple[Floats, Floats]] = {}
         """By part, how much it rests on the floor on each frame, and how high it may be."""
         self._held: dict[int, tuple[Floats, Floats, Floats]] = {}
@@ -57,12 +68,13 @@ class FloorContacts:
             share = smoothstep(near + LEAVING, near, heights[name]) * self._has_floor
             share *= 1 if is_foot else _is_lowered(source, name, floor)
             if share.any():
-                self._resting[number] = share, np.maximum(heights[name] - near * (not is_foot), 0)
+                above = np.maximum(heights[name] - near * (not is_foot), 0)
+                self._resting[number] = share, above * scale + RELEASE * (1 - share) ** 2
             if share.any() and name.startswith(_ENDS):
                 middle = target.middle(name)
                 self._held[number] = middle, middle.copy(), share * FIRM / 40
                 if not is_foot:
-                    self._plant(number, source.middle(name) / figure.height, share > 0.9, fps)
+                    self._plant(number, source.middle(name) / figure.adult_height, share > 0.9, fps)
 
     def _plant(self, part: int, in_source: Floats, is_down: Bools, fps: float) -> None:
         """Hold a hand at one place for as long as the source's stays at one."""

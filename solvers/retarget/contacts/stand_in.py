@@ -10,7 +10,7 @@ from ..reference_pose import ReferencePose
 _RADII = {"thigh": (0.09, 0.06), "shin": (0.06, 0.04), "upper_arm": (0.05, 0.04)}
 _RADII |= {"forearm": (0.042, 0.03), "hand": (0.028, 0.018)}
 """In leg lengths, at the two ends of a limb's part."""
-_ENDS = {"thigh": "shin", "shin": "foot", "upper_arm": "forearm", "forearm": "hand"}
+NEXT_PART = {"thigh": "shin", "shin": "foot", "upper_arm": "forearm", "forearm": "hand"}
 TORSO, HEAD, HAND_LENGTH = (0.175, 0.115, 0.115), (0.09, 0.11, 0.13), 0.18
 """In leg lengths: the radii across, from front to back and upward; and the length of a hand."""
 
@@ -57,5 +57,5 @@ def points_of(body: ReferencePose, part: str, bone: int, chest: int) -> Floats:
         if length(along) < 0.05 * size:
             along = start - heads[roles[f"forearm.{side}"]]
         return _capsule(start, start + unit(along) * (HAND_LENGTH * size - last), first, last)
-    end = roles.get(f"{_ENDS[kind]}.{side}")
+    end = roles.get(f"{NEXT_PART[kind]}.{side}")
     return _capsule(start, skeleton.tips[bone] if end is None else heads[end], first, last)

@@ -213,3 +213,57 @@ def test_one_frame_between_bare_rigs_is_retargeted():
     scenes.key(source.rig.pose.bones["hips"], "location", {1: (0, -0.1, 0)})
     performers.retarget(source, target, contacts=True)
     assert measure.head(target.rig, "toe.L")[2] > -0.02
+
+
+def without_and_with(source, target, read):
+    """What is read on every frame of the pure rotations, and of the motion with contacts."""
+    return [measure.over(retargeted(source, target, contacts=each), read) for each in (False, True)]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("clip", ["Jump_Full_Short", "Running_A"])
+def test_a_chibis_jump_leaves_the_floor_on_an_adult(clip):
+    source, target = cast("mage", clip), cast("female")
+    pure, kept = without_and_with(source, target, lambda: target.lowest(target.points()))
+    assert pure.max() > 0.1
+    assert kept.max() > 0.8 * pure.max()  # Her big toes leave the floor later than her joints.
+
+
+@pytest.mark.slow
+def test_a_chibis_hands_beside_her_cape_touch_nothing():
+    source, target = (
+        performers.add("mage", "Idle", bare=False),
+        performers.add("female", "", bare=False),
+    )
+    performers.retarget(source, target, contacts=True)
+    assert limb_error(source, target)[:, 2:].max() < 1
+
+
+@pytest.mark.slow
+def test_she_follows_a_source_down_below_its_floor():
+    source, target = cast("mannequin", "Walk"), mannequin("broad")
+    root, action = source.rig.pose.bones["root"], source.rig.animation_data.action
+    down = root.bone.matrix_local.to_3x3().inverted() @ Vector((0, 0, -1))
+    scenes.key(root, "location", {24: 0 * down, 120: 2 * down})
+    action.use_frame_range = False
+    pure, kept = without_and_with(source, target, lambda: measure.head(target.rig, "hips")[2])
+    assert pure[-1] < -1
+    assert np.abs(kept - pure).max() < 0.06 * target.height
+
+
+@pytest.mark.slow
+def test_a_long_dress_on_her_thighs_and_a_spare_body_do_not_hold_her_up():
+    source, target = cast("ual", "Fixing_Kneeling"), mannequin()
+    hips = measure.over(retargeted(source, target)[::5], lambda: measure.head(target.rig, "hips"))
+    bpy.ops.mesh.primitive_cone_add(radius1=0.45, radius2=0.17, depth=0.8, location=(0, 0, 0.5))
+    dress = bpy.context.object
+    for side, sign in (("L", 1), ("R", -1)):
+        own = [each.index for each in dress.data.vertices if each.co.x * sign >= 0]
+        dress.vertex_groups.new(name=f"thigh.{side}").add(own, 1, "ADD")
+    dress.modifiers.new("Armature", "ARMATURE").object = target.rig
+    for obj in target.meshes:
+        bpy.context.scene.collection.objects.link(scenes.change(obj.copy(), location=(1.5, 0, 0)))
+    dressed = measure.over(
+        retargeted(source, target)[::5], lambda: measure.head(target.rig, "hips")
+    )
+    assert np.abs(dressed - hips).max() < 0.02 * target.height

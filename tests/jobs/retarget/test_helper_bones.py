@@ -155,3 +155,14 @@ def test_the_root_turns_smoothly_with_the_path_and_the_body_is_where_it_was(degr
     headings = np.unwrap(np.arctan2(turns[:, 1, 0], turns[:, 0, 0]))
     assert np.abs(np.degrees(headings - angles)).max() < 3
     assert np.degrees(np.abs(np.diff(headings, 2))).max() < 0.2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("clip", ["Roll_RM", "Death01", "Spell_Simple_Enter"])
+def test_the_root_keeps_its_heading_through_a_roll_a_fall_and_a_twist(clip):
+    source, target = performers.add("ual", clip), figure()
+    retarget(source, target, travel="ROOT")
+    assert (
+        apart(measure.over(performers.frames(source), lambda: target.turn("root")), np.eye(3)).max()
+        < 0.1
+    )
