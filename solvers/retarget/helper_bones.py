@@ -74,7 +74,7 @@ def share_rolls(
     for bone in [each for each in pairs if is_twist[each]]:
         partner = pairs[bone].source
         turn = _turn(source, source_pose, partner, source.skeleton.parents[partner])
-        is_twist[bone] = np.ptp(turn, axis=0).max() < MOVING
+        is_twist[bone] = np.abs(turn - np.eye(3)).max() < MOVING
     for side, limb in product(SIDES, (ARM, LEG)):
         joints = [target.roles.get(f"{part}.{side}") for part in limb]
         for number, (first, last) in enumerate(pairwise(joints)):
@@ -100,21 +100,21 @@ def _rolled(
     in_line = by_shape.path(skeleton, first, last)
     # Where a twist bone carries the elbow, the bone above it is the one at the shoulder.
     bones = [first] * (is_upper and not set(twists).isdisjoint(in_line)) + twists
-    before = rotations.orthonormal(_delta(body, pose, first))
-    kept = {*skeleton.subtree(last)}
+    kept, heads = {*skeleton.subtree(last)}, pose[..., :3, 3]
+    shares = np.full(len(skeleton.names), float(is_upper))  # How much of the roll each has so far.
     for bone in bones:
-        share = (
-            1.0
-            if is_upper and bone in in_line[1:]
-            else fraction_along(skeleton.heads[bone], start, end)
+        carries_elbow = is_upper and bone in in_line[1:]
+        share = 1.0 if carries_elbow else float(fraction_along(skeleton.heads[bone], start, end))
+        # One that carries the next joint turns about the line to that, which so stays in its place.
+        is_apart = length(end - skeleton.heads[bone]) > 0.05 * length(end - start)
+        axis = unit(heads[:, last] - heads[:, bone if bone in in_line and is_apart else first])
+        turn = rotations.about(axis, (share - shares[bone]) * roll)[:, None]
+        below, head = (
+            [each for each in skeleton.subtree(bone) if each not in kept],
+            heads[:, [bone]],
         )
-        axis = unit(end - (skeleton.heads[bone] if bone in in_line and share < 0.95 else start))
-        delta = before @ rotations.about(axis, (share - is_upper) * roll)
-        below = [each for each in skeleton.subtree(bone) if each not in kept]
-        turn = delta @ rotations.inverse(rotations.orthonormal(_delta(body, pose, bone)))
-        head = pose[:, bone, None, :3, 3].copy()
-        pose[:, below, :3, :3] = turn[:, None] @ pose[:, below, :3, :3]
-        pose[..., :3, 3][:, below] = head + turned(turn[:, None], pose[..., :3, 3][:, below] - head)
+        pose[:, below, :3, :3] = turn @ pose[:, below, :3, :3]
+        heads[:, below], shares[below] = head + turned(turn, heads[:, below] - head), share
     return bones
 
 
