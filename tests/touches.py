@@ -87,6 +87,13 @@ class Body:
         chosen = self.is_firm if part is None else self.parts == part
         return points[chosen, 2].min(initial=np.inf) / self.height
 
+    def rests_on(self, points, part):
+        """A shin does only if the knee is down, as its mesh may reach to the heel."""
+        is_down = (
+            "shin" not in part or measure.head(self.rig, self.bones[part])[2] < 0.07 * self.height
+        )
+        return self.lowest(points, part) < 0.01 and is_down
+
     def gap(self, points, first, second):
         """In heights, between the vertices of two parts."""
         one, other = (points[self.parts == each] for each in (first, second))
@@ -217,9 +224,7 @@ def judged(source, target, frames):
         if source.meshes:
             other = source.points()
             resting = [
-                each
-                for each in BEARING
-                if source.lowest(other, each) < 0.01 and each in target.parts
+                each for each in BEARING if source.rests_on(other, each) and each in target.parts
             ]
             row[1] = max((target.lowest(own, each) for each in resting), default=0)
             if (
