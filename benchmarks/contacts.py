@@ -33,7 +33,7 @@ FALLS = {"ual": ["Death01", "Roll"], "mage": ["Lie_Down", "Death_A"]}
 SAMPLES, LONGEST = 12, 400
 SLOWEST = 1.5
 """In degrees a frame. A joint whose largest step is smaller counts as having this one."""
-COLUMNS = ("under the floor", "hover", "in the body", "gap between hands")
+COLUMNS = ("under the floor", "hover", "in the body", "gap between hands", "hover at the end")
 
 
 def character(name):
@@ -66,7 +66,7 @@ def sheet(target, frames, name):
     camera = scene.camera or scenes.camera(size=(160, 160), type="ORTHO")
     camera.data.ortho_scale, away = 1.4 * target.height, Vector((0.6, -1, 0))
     for obj in (each for each in scene.objects if each.type == "MESH"):
-        obj.visible_camera = obj in target.meshes
+        obj.visible_camera = obj.visible_shadow = obj in target.meshes
     if not scene.world:
         scene.world = bpy.data.worlds.new("Sky")
         pictures.light((0.3, -1, 0.8))
@@ -87,7 +87,8 @@ def measured(source, target, clip, name):
     for contacts in (False, True):
         frames = touches.retargeted(source, target, contacts=contacts, source_fps=rate)
         some = frames[:: len(frames) // SAMPLES + 1]
-        worst.append(touches.judged(source, target, some).max(0))
+        found = touches.judged(source, target, [*some, frames[-1]])
+        worst.append([*found.max(0), found[-1, 1]])
         steps.append(target.largest_steps(frames[:LONGEST]))
     if os.environ.get("SAKUGA_SHEETS") and (is_fall(clip) or not clip):
         sheet(target, some, name)

@@ -35,7 +35,8 @@ def test_baking_that_file_again_replaces_each_result():
     uids = {each.session_uid for each in bpy.data.actions}
     for step in format_1.BAKES[1:]:  # A new retargeting would go on top of the IK.
         format_1.bake(*step)
-    assert census() == before + Counter(OBJECT=1, POINTCLOUD=1)  # New tones cast shadows.
+    # New tones cast shadows, and new live lines store their edge table.
+    assert census() == before + Counter(OBJECT=2, POINTCLOUD=1, MESH=1)
     assert len({each.session_uid for each in bpy.data.actions} - uids) == 4  # IK, sway and physics.
     assert all(block.users for block in snapshots.blocks())
 

@@ -43,6 +43,8 @@ def test_unedited_results_are_replaced_and_cleared_without_leftovers():
     for name in BAKES:
         bake(name)
     after = census()
+    for kind in ("objects", "meshes"):  # The edge table of the live lines.
+        after[kind] -= 1
     assert after | {"node_groups": 0} == before | {"node_groups": 0}  # Live lines now have more.
     assert all(each.users and not each.use_fake_user for each in bpy.data.node_groups)
     assert not {"Sakuga Line Band", "Sakuga Line Ribbons"} & {*bpy.data.node_groups.keys()}

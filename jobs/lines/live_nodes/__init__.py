@@ -38,7 +38,7 @@ def build(
         meshes.of_set(line_set, line_style), Camera=eye, Flat=is_flat, Zoom=camera["Zoom"]
     )
     crease = cos(min(line_style.crease_angle + CREASE_MARGIN, pi))
-    table = stored_table.in_place_of(graph, read, f"{name} Edges")
+    table = stored_table.in_place_of(graph, read, f"{line_set.sources[0].name} Edge Table")
     lines = graph.call(edges.drawn(), table, is_flat, crease, read["Distance"])
     has_places = any(part.cut_outs for part in parts)
     if has_places:

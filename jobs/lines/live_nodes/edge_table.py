@@ -14,8 +14,8 @@ from . import band
 VERTEX, POLYGON, COAT = "sakuga_vertex", "sakuga_polygon", "sakuga_coat"
 """Attributes that it takes: the numbers of a corner's vertex and of a face among all of the set's,
 and a face's material and ink. In the table, `VERTEX` is on the vertices."""
-IS_OPEN = "sakuga_open"
-"""An attribute of vertices: whether it is on a seam or a boundary."""
+WELDED = "sakuga_welded"
+"""An attribute of vertices: a number that the copies of one welded vertex share, or else 0."""
 NEIGHBOURS, WAYS, INKS = "sakuga_neighbours", "sakuga_ways", "sakuga_inks"
 """Attributes of edges, as three numbers in a vector are fetched at the cost of one.
 
@@ -87,12 +87,14 @@ def _split_at_seams(graph: GeometryGroup) -> NodeTree:
     vertex = graph.attribute(VERTEX, "INT")
     of_first = vertex.at("CORNER", graph.node("GeometryNodeCornersOfVertex")).on("POINT")
     is_welded = _differ(vertex, of_first).on("CORNER").on("POINT")
-    split = graph.node("GeometryNodeSplitEdges", mesh, is_welded > 0)
+    is_split = (is_welded > 0).on("EDGE") > 0
+    number = graph.node("GeometryNodeAccumulateField", is_split) * is_split
+    split = graph.store(mesh, "POINT", **{WELDED: number})
+    split = graph.node("GeometryNodeSplitEdges", split, is_welded > 0)
     edges = graph.capture(split, "EDGE", own=corners[0])
     split = graph.capture(edges, "POINT", vertex=of_first)
     table = graph.node("GeometryNodeRemoveAttribute", split, Name=VERTEX)
-    is_open = (graph.node("GeometryNodeInputMeshEdgeNeighbors") < 1.5).on("EDGE") > 0
-    table = graph.store(table, "POINT", **{VERTEX: split["vertex"], IS_OPEN: is_open})
+    table = graph.store(table, "POINT", **{VERTEX: split["vertex"]})
     own = edges["own"]
     is_first = _differ(own, mesh["first"]) < 0.5
     other = mesh["first"].unless(is_first, mesh["last"])

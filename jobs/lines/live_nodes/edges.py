@@ -20,10 +20,6 @@ def line(graph: GeometryGroup) -> tuple[Socket, Socket, Socket]:
     return graph.attribute(LINE, "FLOAT_VECTOR").xyz()
 
 
-def _gap(first: Socket, second: Socket) -> Socket:
-    return first.math("DISTANCE", second)
-
-
 @shared("Sakuga Line Edges of a Pose")
 def drawn(graph: GeometryGroup) -> NodeTree:
     """Keeps the edges that are drawn, of an edge table in the camera's space."""
@@ -45,7 +41,7 @@ def drawn(graph: GeometryGroup) -> NodeTree:
         along.math("SIGN") * (along.math("ABSOLUTE") > margin) * way
         for along, way in zip((each.dot(ray) for each in normals), ways, strict=True)
     )
-    has_opened = _gap(middle, middle.at("EDGE", across)) > width
+    has_opened = middle.math("DISTANCE", middle.at("EDGE", across)) > width
     is_hinge = normals[0].length() * normals[1].length() > has_opened * 2
     side = (first + second).math("SIGN") * is_hinge
     is_sharp = (normals[0].dot(normals[1]) * winding + cosine * winding.math("ABSOLUTE")) * is_hinge
@@ -61,7 +57,9 @@ def drawn(graph: GeometryGroup) -> NodeTree:
     mesh = graph.store(mesh, "EDGE", **{LINE: found["line"]})
     mesh = graph.store(mesh, "POINT", **{NORMAL: found["normal"]})
 
-    ends = graph.node("GeometryNodeInputMeshEdgeVertices")
-    mesh = graph.keep(mesh, "EDGE", _gap(ends[2], ends[3]) > width)
-    is_open = graph.attribute(edge_table.IS_OPEN)
-    return graph.finish(graph.node("GeometryNodeMergeByDistance", mesh, is_open, Distance=width))
+    # Only the copies of one welded vertex join again, as others are moved apart meanwhile.
+    welded = graph.attribute(edge_table.WELDED)
+    mesh = graph.capture(mesh, "POINT", home=graph.position())
+    apart = graph.node("GeometryNodeSetPosition", mesh, Offset=graph.vector(welded * width * 3))
+    joined = graph.node("GeometryNodeMergeByDistance", apart, welded > 0, Distance=width)
+    return graph.finish(graph.node("GeometryNodeSetPosition", joined, Position=mesh["home"]))

@@ -67,7 +67,7 @@ def of_set(line_set: LineSetPlan, line_style: LineStyle) -> NodeTree:
         Distance=distance,
         Vertices=vertices,
         Outlines=graph.join(each["Outlines"] for each in read),
-        Checksum=sum((each["Checksum"] for each in read[1:]), read[0]["Checksum"]),
+        Checksum=sum((each["Checksum"] for each in read), graph.number(0)),
     )
 
 

@@ -102,6 +102,7 @@ def _for_storage(graph: GeometryGroup, read: Socket) -> Socket:
     table = graph.node("GeometryNodeRemoveAttribute", read, Name=edge_table.POLYGON)
     table = graph.join([graph.store(table, "POINT", **{_TWIN: vertex}), lost])
     sums = graph.vector(read["Checksum"], _open_edge_count(graph, table, read["Distance"]))
+    table = graph.node("GeometryNodeSetPosition", table, Position=graph.vector())
     return graph.store(table, "POINT", **{_CHECKSUM: sums})
 
 

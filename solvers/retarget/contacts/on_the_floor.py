@@ -68,7 +68,7 @@ class FloorContacts:
             share = smoothstep(near + LEAVING, near, heights[name]) * self._has_floor
             share *= 1 if is_foot else _is_lowered(source, name, floor)
             if share.any():
-                above = np.maximum(heights[name] - near * (not is_foot), 0)
+                above = np.maximum(heights[name] - (SLACK if is_foot else near), 0)
                 self._resting[number] = share, above * scale + RELEASE * (1 - share) ** 2
             if share.any() and name.startswith(_ENDS):
                 middle = target.middle(name)

@@ -14,7 +14,7 @@ sakuga = bpy.ops.sakuga
 
 
 def table():
-    return next(obj for obj in bpy.data.objects if obj.name.endswith("Edges")).data
+    return next(obj for obj in bpy.data.objects if obj.name.endswith("Edge Table")).data
 
 
 def uses_its_table():
