@@ -2,7 +2,8 @@
 
 As in ReConForM (Cheynel et al., 2025), only a few key points of the skin are looked at. The figure
 is first lifted. Where that is not enough, its whole body bends to the floor. Last, its arms leave
-the body and reach for what the source's touch.
+the body and reach for what the source's touch. If a hand is planted, these two steps are done
+again with it held.
 """
 
 from collections.abc import Iterator
@@ -62,6 +63,9 @@ def keep(target: PosedFigure, source: PosedFigure, floor: Floats, fps: float) ->
     )
     for stage in (each for each in stages if len(each.free)):
         values = _solved(Corrected(target, frames, values, lift), stage, fps)
+    if on_floor.plant_hands(Corrected(target, frames, values, lift)):
+        for stage in stages[1:]:
+            values = _solved(Corrected(target, frames, values, lift), stage, fps)
     depths = on_floor.depths(Corrected(target, frames, values, lift))
     values[:, 0] += filters.envelope(np.maximum(depths - DEEPEST, 0), 0.1 * fps)
     values = values[lead : lead + count]

@@ -47,6 +47,14 @@ def _has_floor(source: PosedFigure, floor: Floats, fps: float) -> Floats:
     return smoothstep(*NO_FLOOR[::-1], filters.envelope(depths, fps / 2))
 
 
+def _plants(palm: Floats, is_down: Bools, fps: float) -> Iterator[slice]:
+    """The stretches of frames on which the source's hand stays at one place on the floor."""
+    is_still = is_down[1:] & is_down[:-1] & (length(np.diff(palm, axis=0)) * fps < STILL)
+    for span in filters.spans(is_still):
+        if span.stop - span.start >= SHORTEST_PLANT * fps:
+            yield slice(span.start, span.stop + 1)
+
+
 class FloorContacts:
     def __init__(self, target: PosedFigure, source: PosedFigure, floor: Floats, fps: float) -> None:
         """`floor` (frames,) is the height of the source's."""
@@ -62,7 +70,8 @@ class FloorContacts:
         """By part, how much it rests on the floor on each frame, and how high it may be."""
         self._held: dict[int, tuple[Floats, Floats, Floats]] = {}
         """By foot or hand: its middle, where that belongs, and the weight of that condition."""
-        for name in heights.keys() & target.figure.numbers:
+        self._planted: list[tuple[int, slice]] = []
+        for name in filter(target.figure.numbers.__contains__, heights):
             is_foot, number = name.startswith("foot"), target.figure.numbers[name]
             near = GUESSED_TOUCHING if figure[name].is_guessed and not is_foot else TOUCHING
             share = smoothstep(near + LEAVING, near, heights[name]) * self._has_floor
@@ -72,18 +81,19 @@ class FloorContacts:
                 self._resting[number] = share, above * scale + RELEASE * (1 - share) ** 2
             if share.any() and name.startswith(_ENDS):
                 middle = target.middle(name)
-                self._held[number] = middle, middle.copy(), share * FIRM / 40
+                self._held[number] = middle, middle.copy(), share * FIRM / (40 if is_foot else 400)
                 if not is_foot:
-                    self._plant(number, source.middle(name) / figure.adult_height, share > 0.9, fps)
+                    palm = source.middle(name) / figure.adult_height
+                    self._planted += [(number, each) for each in _plants(palm, share > 0.9, fps)]
 
-    def _plant(self, part: int, in_source: Floats, is_down: Bools, fps: float) -> None:
-        """Hold a hand at one place for as long as the source's stays at one."""
-        middle, places, weights = self._held[part]
-        is_still = is_down[1:] & is_down[:-1] & (length(np.diff(in_source, axis=0)) * fps < STILL)
-        for span in filters.spans(is_still):
-            if span.stop - span.start >= SHORTEST_PLANT * fps:
-                frames = slice(span.start, span.stop + 1)
-                places[frames], weights[frames] = middle[frames].mean(0), 10 * FIRM
+    def plant_hands(self, state: Corrected) -> bool:
+        """From now on, hold each planted hand where it has come down. Returns whether any is."""
+        for part, span in self._planted:
+            middle, places, weights = self._held[part]
+            now = state.placed(part, middle[state.frames, None])[:, 0]
+            is_within = (state.frames >= span.start) & (state.frames < span.stop)
+            places[span], weights[span] = now[is_within].mean(0), 10 * FIRM
+        return bool(self._planted)
 
     def _lowest(self, state: Corrected, part: int) -> tuple[Floats, Floats]:
         """The lowest key point (frames, 2, 3) of each half of a part, and its height."""

@@ -68,10 +68,7 @@ def test_nothing_sinks_and_no_joint_jerks(name, clip):
     depth, hover, inside, _ = judged(source, target, frames[::4]).max(0)
     assert depth < 0.03
     assert inside < 0.02
-    assert hover < 0.02 or clip in (
-        "Death01",
-        "Roll",
-    )  # A big head keeps short arms from the floor.
+    assert hover < 0.02 or clip in ("Death01", "Roll")  # A part may land some frames late.
     for bone, step in target.largest_steps(frames).items():
         assert step <= max(1.2 * steps[bone], 1.5), bone
 
@@ -83,15 +80,13 @@ def test_toes_that_have_no_partner_stay_out_of_the_floor():
 
 
 @pytest.mark.slow
-def test_a_chibi_lies_on_her_head_back_and_heels():
+def test_a_chibi_lies_on_her_head_back_and_limbs():
     source, target = cast("ual", "Death01"), cast("godette")
     measure.at(retargeted(source, target, contacts=False)[-1])
     assert target.lowest(target.points()) < -0.15
     measure.at(retargeted(source, target)[-1])
-    heights = [
-        target.lowest(target.points(), each) for each in ("head", "hips", "foot.L", "foot.R")
-    ]
-    assert heights == pytest.approx([0] * 4, abs=0.02)
+    heights = [target.lowest(target.points(), each) for each in touches.BEARING]
+    assert heights == pytest.approx([0] * len(heights), abs=0.02)
 
 
 @pytest.mark.slow
