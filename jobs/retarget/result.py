@@ -72,7 +72,7 @@ class RetargetResult(ActionStep):
         rig.note(*_bone_indices(self.owner, [pair.name for pair in pairs]))
         source, clip = args.references.get("source"), args.references.get("clip")
         if self._options(args).contacts:
-            for name, obj in (("skin", self.owner), ("source skin", source)):
+            for name, obj in (("skin", self.owner), ("source_skin", source)):
                 for mesh in skins.meshes_of(self.scene, obj) if obj else ():
                     parts[name].skin(mesh)
         if clip:

@@ -37,7 +37,7 @@ def is_by_an_opening(graph: GeometryGroup) -> Socket:
     return graph.attribute(NEAR).on("FACE") > 1.5
 
 
-@shared("Sakuga Line Band of Faces")
+@shared("Sakuga Line Face Band")
 def faces(graph: GeometryGroup) -> NodeTree:
     """Keeps the faces around vertices that a line may pass, judged by how their normals spread.
 

@@ -20,7 +20,7 @@ def line(graph: GeometryGroup) -> tuple[Socket, Socket, Socket]:
     return graph.attribute(LINE, "FLOAT_VECTOR").xyz()
 
 
-@shared("Sakuga Line Edges of a Pose")
+@shared("Sakuga Line Posed Edges")
 def drawn(graph: GeometryGroup) -> NodeTree:
     """Keeps the edges that are drawn, of an edge table in the camera's space."""
     is_flat, cosine = graph.input("Flat", "Bool"), graph.input("Cosine")

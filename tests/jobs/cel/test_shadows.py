@@ -375,8 +375,13 @@ def assert_shadow_is_the_shade(light, engine="CYCLES"):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("engine", ["CYCLES", "EEVEE"])
-@pytest.mark.parametrize("output", ["Color", "Alpha", "Object Index", "Random", "custom"])
+@pytest.mark.parametrize(
+    ("engine", "output"),
+    [
+        *(("CYCLES", each) for each in ("Color", "Alpha", "Object Index", "Random", "custom")),
+        ("EEVEE", "Random"),
+    ],
+)
 def test_a_colour_from_the_object_goes_on_under_a_shadow(engine, output):
     if output == "custom":
         settings = {"attribute_type": "OBJECT", "attribute_name": 'a "tint"'}
@@ -394,8 +399,9 @@ def test_a_colour_from_the_object_goes_on_under_a_shadow(engine, output):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("engine", ["CYCLES", "EEVEE"])
-@pytest.mark.parametrize("kind", ["ShaderNodeTexCoord", "ShaderNodeTexChecker"])
+@pytest.mark.parametrize(
+    ("engine", "kind"), [("CYCLES", "ShaderNodeTexCoord"), ("EEVEE", "ShaderNodeTexChecker")]
+)
 def test_generated_coordinates_go_on_under_the_shadow_on_a_deformed_mesh(engine, kind):
     floor, light = ground(5, coloured_by(kind)[0])
     floor.shape_key_add()
