@@ -16,7 +16,7 @@ SLACK = 0.006
 TOUCHING, GUESSED_TOUCHING, LEAVING = 0.015, 0.03, 0.03
 """A part of the source that is this near the floor rests on it; if it has no mesh, this near. Over
 the next stretch it counts less and less."""
-RELEASE = 0.15
+RELEASE = 0.25
 """How much higher than the source's a part may be by the end of that stretch."""
 LOWERED = 0.75, 0.55
 """A part may rest on the floor once its joint is down to these shares of its standing height."""
