@@ -16,7 +16,7 @@ SLACK = 0.006
 TOUCHING, GUESSED_TOUCHING, LEAVING = 0.015, 0.03, 0.03
 """A part of the source that is this near the floor rests on it; if it has no mesh, this near. Over
 the next stretch it counts less and less."""
-RELEASE = 0.25
+RELEASE = 0.15
 """How much higher than the source's a part may be by the end of that stretch."""
 LOWERED = 0.75, 0.55
 """A part may rest on the floor once its joint is down to these shares of its standing height."""
@@ -77,7 +77,9 @@ class FloorContacts:
             share = smoothstep(near + LEAVING, near, heights[name]) * self._has_floor
             share *= 1 if is_foot else _is_lowered(source, name, floor)
             if share.any():
-                above = np.maximum(heights[name] - (SLACK if is_foot else near), 0)
+                # A foot that is all but down is set down, and one that leaves keeps its height.
+                is_down = smoothstep(3 * SLACK, 1.5 * SLACK, heights[name])
+                above = np.maximum(heights[name] - (SLACK * is_down if is_foot else near), 0)
                 self._resting[number] = share, above * scale + RELEASE * (1 - share) ** 2
             if share.any() and name.startswith(_ENDS):
                 middle = target.middle(name)
