@@ -8,62 +8,12 @@ import pictures
 import portraits
 import pytest
 import scenes
-import toons
-from mathutils import Vector
 from pictures import differing, render, set_tones
 from sakuga.bridge.nodes import builder
 from sakuga.jobs.update import auto_update
+from shadow_scenes import NOWHERE, SIDE, X, Y, assert_shadow, disc, ground, roof, square, tone
 
 sakuga = bpy.ops.sakuga
-SIDE = 100
-X, Y = np.meshgrid(*[(np.arange(SIDE) + 0.5) / SIDE * 4 - 2] * 2)
-Y = -Y
-TOWARD = (1, 0, 1)
-
-
-def ground(size=60, paint=None):
-    """One quad, seen from above. The light falls at 45 degrees from +X."""
-    scenes.camera((0, -1e-4, 2), size=(SIDE, SIDE), type="ORTHO", ortho_scale=4)
-    light = pictures.light(TOWARD)
-    bpy.ops.mesh.primitive_plane_add(size=size)
-    bpy.context.object.data.materials.append(paint or pictures.material(colour=(0.8,) * 3)[0])
-    return bpy.context.object, light
-
-
-def roof(**values):
-    """A square of side 1 behind the camera, whose shadow is centred on the origin."""
-    bpy.ops.mesh.primitive_plane_add(size=1, location=(3, 0, 3))
-    return scenes.change(bpy.context.object, **values)
-
-
-def disc():
-    """A cut-out of radius 0.8, on a square from -1 to 1."""
-    paint, shader = pictures.material()
-    x, y = np.meshgrid(*[np.linspace(-1, 1, 128)] * 2)
-    image = toons.image(np.dstack([*[np.ones(x.shape)] * 3, np.hypot(x, y) < 0.8]))
-    texture = pictures.node(paint.node_tree, "ShaderNodeTexImage", image=image).node
-    cut = pictures.node(paint.node_tree, "ShaderNodeMath", texture.outputs[1], operation="ROUND")
-    paint.node_tree.links.new(cut, shader.inputs["Alpha"])
-    return paint
-
-
-def tone(*objects, **arguments):
-    scenes.select(*objects)
-    sakuga.cel_add(**arguments)
-
-
-def assert_shadow(inside, picture=None, margin=0.03):
-    """`inside` is how far each pixel is inside the shadow."""
-    is_dark = (render() if picture is None else picture)[..., 1] < 0.7
-    assert is_dark[inside > margin].all()
-    assert not is_dark[inside < -margin].any()
-
-
-def square(x=X, y=Y):
-    return 0.5 - np.maximum(np.abs(x), np.abs(y))
-
-
-NOWHERE = np.full(X.shape, -1)
 
 
 @pytest.mark.slow
@@ -351,68 +301,6 @@ def test_a_cut_outs_shadow_follows_its_uvs_and_edit_mode_raises_nothing():
     assert not auto_update.notices()
     bpy.ops.object.mode_set(mode="OBJECT")
     assert_shadow(1.2 - np.hypot(X, Y), margin=0.08)
-
-
-def coloured_by(kind, output=0, **settings):
-    """A material whose colour comes from a node's output, in a group."""
-    paint, shader = pictures.material()
-    group = bpy.data.node_groups.new("Colour", "ShaderNodeTree")
-    group.interface.new_socket("Colour", in_out="OUTPUT", socket_type="NodeSocketColor")
-    value = pictures.node(group, kind, **settings).node.outputs[output]
-    pictures.node(group, "NodeGroupOutput", value)
-    call = pictures.node(paint.node_tree, "ShaderNodeGroup", node_tree=group)
-    paint.node_tree.links.new(call, shader.inputs["Base Color"])
-    return paint, group
-
-
-def assert_shadow_is_the_shade(light, engine="CYCLES"):
-    """The shadow has the colours that the floor has there when the light is below it."""
-    shadowed, inside = render(engine), square() > 0.05
-    light.rotation_euler = (np.pi, 0, 0)
-    shaded = render(engine)
-    assert np.abs(shadowed - shaded)[square() < -0.05].max() > 0.02
-    assert (np.abs(shadowed - shaded)[inside].max(1) < 0.02).mean() > 0.97
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("engine", "output"),
-    [
-        *(("CYCLES", each) for each in ("Color", "Alpha", "Object Index", "Random", "custom")),
-        ("EEVEE", "Random"),
-    ],
-)
-def test_a_colour_from_the_object_goes_on_under_a_shadow(engine, output):
-    if output == "custom":
-        settings = {"attribute_type": "OBJECT", "attribute_name": 'a "tint"'}
-        paint, group = coloured_by("ShaderNodeAttribute", **settings)
-    else:
-        paint, group = coloured_by("ShaderNodeObjectInfo", output)
-    floor, light = ground(5, paint)
-    floor.name, floor.pass_index, floor['a "tint"'] = "床の板", 1, (0.2, 0.9, 0.4)
-    scenes.key(floor, "color", {1: (0, 0, 1, 1), 2: (1, 0.3, 0, 0.6)})
-    tone(floor, roof())
-    auto_update.catch_up()
-    measure.at(2)
-    assert_shadow_is_the_shade(light, engine)
-    assert len(group.nodes) == 2
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("engine", "kind"), [("CYCLES", "ShaderNodeTexCoord"), ("EEVEE", "ShaderNodeTexChecker")]
-)
-def test_generated_coordinates_go_on_under_the_shadow_on_a_deformed_mesh(engine, kind):
-    floor, light = ground(5, coloured_by(kind)[0])
-    floor.shape_key_add()
-    key = floor.shape_key_add()
-    key.data[0].co += Vector((-4, -3, 0))
-    key.value = 1
-    tone(floor, roof())
-    assert_shadow_is_the_shade(light, engine)
-    scenes.select(floor)
-    sakuga.cel_clear()
-    assert not floor.add_rest_position_attribute
 
 
 @pytest.mark.slow
