@@ -7,15 +7,18 @@ from .jobs.cel.result import ToneMeshResult
 from .jobs.cel.shadows import ShadowsResult
 from .jobs.cloth.result import ClothResult
 from .jobs.crowd.result import CrowdResult
+from .jobs.expressions.blink import BlinkResult
 from .jobs.foot_lock.result import FootLockResult
 from .jobs.ik.body_goals import BodyGoalsResult
 from .jobs.ik.result import IKResult
 from .jobs.lines.instance_lines import InstanceLinesResult
 from .jobs.lines.result import LinesResult
+from .jobs.look_at.result import LookAtResult
 from .jobs.physics.result import PhysicsResult
 from .jobs.results.base import BakedResult
 from .jobs.retarget.result import RetargetResult
 from .jobs.retarget.spare import SpareClipResult
+from .jobs.sequence.result import SequenceResult
 from .jobs.sway.result import FlattenedSwayResult, SwayResult
 
 
@@ -35,12 +38,15 @@ FEATURES = (
     Feature("character"),
     Feature("humanoid", "Humanoid"),
     Feature("retarget", "Retarget", (RetargetResult, SpareClipResult)),
-    Feature("foot_lock", "Foot Lock", (FootLockResult,), after=("retarget",)),
+    Feature("sequence", "Sequence", (SequenceResult,), after=("retarget",)),
+    Feature("foot_lock", "Foot Lock", (FootLockResult,), after=("sequence",)),
     Feature("ik", "IK", (IKResult, BodyGoalsResult), after=("foot_lock",)),
     Feature("puppet", "Puppet"),
+    Feature("look_at", "Look At", (LookAtResult,), after=("ik",)),
+    Feature("expressions", "Expressions", (BlinkResult,), after=("look_at",)),
     Feature("sway", "Sway", (FlattenedSwayResult, SwayResult), after=("crowd",)),
     Feature("cloth", "Cloth", (ClothResult,), after=("sway",)),
-    Feature("physics", "Physics", (PhysicsResult,), after=("ik",)),
+    Feature("physics", "Physics", (PhysicsResult,), after=("expressions",)),
     Feature("world", "Colliders"),
     Feature("crowd", "Crowd", (CrowdResult,), after=("physics",)),
     Feature("lines", "Lines", (LinesResult, InstanceLinesResult), after=("cloth",)),

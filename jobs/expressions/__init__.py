@@ -1,0 +1,1 @@
+"""Finds and keys the expressions of a face."""

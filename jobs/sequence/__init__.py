@@ -1,0 +1,1 @@
+"""Joins clips into one action."""

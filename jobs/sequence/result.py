@@ -1,0 +1,7 @@
+"""Joins clips into one action."""
+
+from ..results.action_step import ActionStep
+
+
+class SequenceResult(ActionStep):
+    job = "sequence"
