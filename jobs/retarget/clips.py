@@ -1,8 +1,8 @@
 """Reads a source's motion, from an armature or a file, at the scene's frame rate."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from math import ceil, floor
 from pathlib import Path
@@ -52,6 +52,12 @@ class SourceClip:
     read_skin: Callable[[], Skin | None]
     warning: Message | None = None
     """What is wrong with its file."""
+    morphs: Mapping[str, Floats] = field(default_factory=dict)
+    """The (frames,) weights of each of the source's morphs, shape keys or VRM expressions."""
+    gaze: Floats | None = None
+    """(frames, 2): the eyes' yaw to her left and pitch up against the head, in radians."""
+    moves_body: bool = True
+    """False for a file of expressions alone, whose `pose` is at rest and is not to be keyed."""
 
 
 def source_for(context: Context, rig: Object, name: str | None) -> Object:
@@ -143,8 +149,18 @@ def _from_file(context: Context, path: Path) -> Iterator[SourceClip]:
         early = importing.FORMATS[path.suffix.lower()].first_frame - clip.start == 1
         skip = ceil(frame_ranges.of(context.scene, 0, 0).fps / fps - 1e-3) * early
         skip = min(skip, len(clip.pose) - 1) or int(estimate_pose.opens_with_reference(clip.pose))
-        clip = replace(clip, pose=clip.pose[skip:], start=clip.start + skip)
+        clip = _without_first(clip, skip)
         yield replace(clip, name=name, owner=str(path.resolve()), source=None, action=None)
+
+
+def _without_first(clip: SourceClip, frames: int) -> SourceClip:
+    return replace(
+        clip,
+        start=clip.start + frames,
+        pose=clip.pose[frames:],
+        morphs={name: weights[frames:] for name, weights in clip.morphs.items()},
+        gaze=None if clip.gaze is None else clip.gaze[frames:],
+    )
 
 
 def _is_for(action: Action, rig: Object, source: Object) -> bool:
