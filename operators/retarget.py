@@ -91,7 +91,7 @@ class SAKUGA_OT_retarget(Retargeting):
 
 
 class SAKUGA_OT_retarget_files(OnFile, Retargeting):
-    """Give this character the motion in .bvh, .fbx or .glb files, as an action for each clip"""
+    """Give this character the motion in .vmd, .vrma, .bvh, .fbx or .glb files"""
 
     bl_idname = "sakuga.retarget_files"
     bl_label = "Retarget from Files"
@@ -99,7 +99,7 @@ class SAKUGA_OT_retarget_files(OnFile, Retargeting):
     filepath: StringProperty(name="File", subtype="FILE_PATH", **_ONCE)
     directory: StringProperty(name="Folder", subtype="DIR_PATH", **_ONCE)
     files: CollectionProperty(type=OperatorFileListElement, options={"SKIP_SAVE", "HIDDEN"})
-    filter_glob: StringProperty(default="*.bvh;*.fbx;*.glb;*.gltf", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.vmd;*.vrma;*.bvh;*.fbx;*.glb;*.gltf", options={"HIDDEN"})
 
     def before_browsing(self, context: Context) -> None:
         self.job_options(context)

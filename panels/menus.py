@@ -50,7 +50,9 @@ def _export_entry(menu: Any, _: Context) -> None:
 
 def _import_entry(menu: Any, _: Context) -> None:
     menu.layout.operator("sakuga.character_import", text="Sakuga Character (.vrm, .fbx, .glb)")
-    menu.layout.operator("sakuga.retarget_files", text="Sakuga Motion (.bvh, .fbx, .glb)")
+    menu.layout.operator(
+        "sakuga.retarget_files", text="Sakuga Motion (.vmd, .vrma, .bvh, .fbx, .glb)"
+    )
 
 
 _ENTRIES = {

@@ -15,20 +15,21 @@ from ...bridge.animation import pose
 from ...bridge.data import actions, objects
 from ...bridge.scene import importing
 from ...errors import SakugaError
-from ...messages import Message
+from ...messages import Message, joined_clauses
 from ...properties.retarget import RetargetSettings
 from ...solvers.humanoid.mapping import Roles
 from ...solvers.math.arrays import Floats, Z, inverted, unit
 from ...solvers.progress import Progress, Task, finish
 from ...solvers.retarget import estimate_pose, reference_pose, source_origin
 from ...solvers.retarget.contacts.skin_surface import Skin
+from ...solvers.retarget.role_motion import RoleMotion
 from ...solvers.rig.skeleton import Skeleton, nearest_axis
 from ..core import frame_ranges
 from ..results.action_record import is_baked_for
 from ..results.action_result import Seen
 from ..rig import humanoid, sway_layers
 from ..rig.rig_adapter import RigAdapter
-from . import skins
+from . import role_files, skins
 
 
 @dataclass(frozen=True)
@@ -122,13 +123,47 @@ def read(
 
 
 def from_files(context: Context, paths: Sequence[Path]) -> Task[list[SourceClip]]:
+    """The clips of all the files. A camera's motion among them is left out, with a warning."""
     for path in paths:
-        importing.check(path)
+        importing.check(path, role_files.READERS)
     clips: list[SourceClip] = []
+    left_out = []
     for number, path in enumerate(paths):
         yield Progress(Message("Reading {}", path.name), number, len(paths))
-        clips += _from_file(context, path)
+        if path.suffix.lower() not in role_files.READERS:
+            clips += _from_file(context, path)
+        elif motion := role_files.read(path):
+            clips.append((yield from _from_roles(context.scene, motion, path)))
+        else:
+            left_out.append(Message("'{}' is a camera motion, and was left out", path.name))
+    if left_out and not clips:
+        raise SakugaError(
+            "'{}' is a camera motion, with no keys for a character: choose the dance's file",
+            paths[0].name,
+        )
+    if left_out:
+        clips[0] = replace(clips[0], warning=joined_clauses([clips[0].warning, *left_out]))
     return clips
+
+
+def _from_roles(scene: Scene, motion: RoleMotion, path: Path) -> Task[SourceClip]:
+    posed, morphs, gaze = yield from role_files.sampled(motion, frame_ranges.fps(scene), path.name)
+    return SourceClip(
+        path.stem,
+        str(path.resolve()),
+        motion.skeleton,
+        motion.roles,
+        posed,
+        role_files.FIRST_FRAME,
+        is_playing=True,
+        repeats=False,
+        source=None,
+        action=None,
+        read_skin=lambda: None,
+        morphs=morphs,
+        gaze=gaze,
+        moves_body=motion.body is not None,
+    )
 
 
 def _from_file(context: Context, path: Path) -> Iterator[SourceClip]:

@@ -5,7 +5,7 @@ A malformed document raises one of `MALFORMED`.
 
 import json
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import count
 from typing import Any, BinaryIO
 
@@ -97,14 +97,31 @@ def _depth_first(nodes: list[Any]) -> list[int]:
     return [node for root in roots for node in subtree(nodes, root)]
 
 
+def carrying(nodes: list[Any], wanted: Iterable[int]) -> list[int]:
+    """The wanted nodes and all their ancestors, parents first."""
+    found, ordered = set(wanted), _depth_first(nodes)
+    if not found <= set(ordered):
+        raise ValueError("a node is not in the hierarchy")
+    for child, parent in reversed(parents(nodes).items()):
+        if child in found:
+            found.add(parent)
+    return [node for node in ordered if node in found]
+
+
+def local_matrices(nodes: list[Any]) -> Floats:
+    """Each node's matrix in its parent's space, (nodes, 4, 4)."""
+    matrices = np.tile(np.eye(4), (len(nodes), 1, 1))
+    for matrix, node in zip(matrices, nodes, strict=True):
+        x, y, z, w = node.get("rotation", (0, 0, 0, 1))
+        matrix[:3, :3] = rotations.from_quaternion(np.array([w, x, y, z])) * node.get("scale", 1)
+        matrix[:3, 3] = node.get("translation", 0)
+        matrix[:] = np.reshape(node.get("matrix", matrix.T), (4, 4)).T
+    return matrices
+
+
 def world_matrices(nodes: list[Any]) -> Floats:
     """Each node's world matrix, (nodes, 4, 4), converted to Z up."""
-    worlds = np.tile(np.eye(4), (len(nodes), 1, 1))
-    for world, node in zip(worlds, nodes, strict=True):
-        x, y, z, w = node.get("rotation", (0, 0, 0, 1))
-        world[:3, :3] = rotations.from_quaternion(np.array([w, x, y, z])) * node.get("scale", 1)
-        world[:3, 3] = node.get("translation", 0)
-        world[:] = np.reshape(node.get("matrix", world.T), (4, 4)).T
+    worlds = local_matrices(nodes)
     for child, parent in parents(nodes).items():
         worlds[child] = worlds[parent] @ worlds[child]
     return np.asarray_chkfinite(Y_UP_TO_Z_UP @ worlds)

@@ -1,6 +1,6 @@
 """Imports a model or motion file with Blender's importers, permanently or only to read it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -61,16 +61,18 @@ FORMATS = {
 }
 
 
-def check(path: Path) -> None:
-    """Raise unless the file exists, is not too large, and has a format that can be imported."""
-    if path.suffix.lower() not in FORMATS:
-        raise SakugaError(
-            "'{}' cannot be imported: choose a {} file", path.name, ", ".join(FORMATS)
-        )
+def check(path: Path, others: Collection[str] = ()) -> None:
+    """Raise unless the file exists, is not too large, and has a format that can be imported.
+
+    `others` are the extensions that the caller reads by itself.
+    """
+    suffix, known = path.suffix.lower(), [*FORMATS, *others]
+    if suffix not in known:
+        raise SakugaError("'{}' cannot be imported: choose a {} file", path.name, ", ".join(known))
     if not path.is_file():
         raise SakugaError("There is no file '{}': choose another", path)
     check_size(quoted(path.name), path.stat().st_size, MAX_BYTES, "bytes", "export less of it")
-    addon = FORMATS[path.suffix.lower()].addon
+    addon = FORMATS[suffix].addon if suffix in FORMATS else None
     if addon and not addon_utils.check(addon[0])[1]:
         raise SakugaError(
             "'{}' needs the add-on '{}': enable it under Edit > Preferences", path.name, addon[1]

@@ -1,0 +1,1 @@
+"""MikuMikuDance motions: reading a .vmd file, and playing it on a standard skeleton."""
