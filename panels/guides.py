@@ -1,4 +1,4 @@
-"""Draws the active rig's chains, links, colliders and contacts, while their panels are open."""
+"""Draws the active rig's chains, colliders, contacts and clip starts while their panels are open."""
 
 from collections.abc import Collection
 from typing import Any
@@ -16,7 +16,7 @@ from ..properties import ObjectSettings
 from ..properties import bones as bone_settings
 from ..properties.sway import SwaySettings
 from ..properties.world import WorldSettings
-from . import foot_lock, open_guides
+from . import foot_lock, open_guides, sequence
 from .base import active_rig
 
 CHAIN = (1, 0.3, 0.55, 1)
@@ -32,7 +32,7 @@ _handles: list[Any] = []
 
 
 def lines(owner: Object, kinds: Collection[str]) -> Lines:
-    """The guides of those kinds: "chains", "colliders" and "contacts"."""
+    """The guides of those kinds: "chains", "colliders", "contacts" and "starts"."""
     found: Lines = {COLLIDER: [], LINK: [], CHAIN: [], CHOSEN: []}
     settings, bones = ObjectSettings.stored(owner), bone_settings.by_uid(owner)
     groups = {group.uid: group for group in SwaySettings.stored(owner).groups if group.enabled}
@@ -54,6 +54,8 @@ def lines(owner: Object, kinds: Collection[str]) -> Lines:
             found[CHOSEN if number == settings.active_collider else COLLIDER] += outline.tolist()
     if "contacts" in kinds:
         found[CHOSEN] += foot_lock.marks(owner, timeline.playhead(bpy.context.scene))
+    for *_, mark in sequence.starts(owner) if "starts" in kinds else ():
+        found.setdefault(sequence.COLOUR, []).extend(mark.tolist())
     return found
 
 
@@ -107,9 +109,16 @@ def _draw() -> None:
     gpu.state.blend_set("NONE")
 
 
+def _draw_text() -> None:
+    if (owner := _owner(bpy.context)) and "starts" in open_guides.shown_in(bpy.context.area):
+        sequence.draw_names(bpy.context, owner)
+
+
 def register() -> None:
     _handles.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
+    _handles.append(bpy.types.SpaceView3D.draw_handler_add(_draw_text, (), "WINDOW", "POST_PIXEL"))
 
 
 def unregister() -> None:
-    bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
+    while _handles:
+        bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")

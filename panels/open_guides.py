@@ -21,7 +21,7 @@ def begin(area: Area) -> None:
 
 
 def ask_for(kind: str) -> None:
-    """Show "chains", "colliders" or "contacts" for as long as the caller is drawn."""
+    """Show "chains", "colliders", "contacts" or "starts" for as long as the caller is drawn."""
     if area := bpy.context.area:
         _asked.setdefault(area.as_pointer(), set()).add(kind)
 

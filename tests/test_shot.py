@@ -9,7 +9,7 @@ import pictures
 import pytest
 import scenes
 import snapshots
-from sakuga.solvers.crowd import find_cycle
+from sakuga.solvers.cycles import find_cycle
 
 sakuga = bpy.ops.sakuga
 

@@ -19,8 +19,8 @@ from ...properties import ActionSettings
 from ...properties.cloth import ClothSettings
 from ...properties.crowd import FACINGS, CrowdSettings
 from ...properties.lines import LineSetSettings
-from ...solvers.crowd import find_cycle
 from ...solvers.crowd.pose_clips import ONE_SHOT, ClipSet, PoseClip, anchor_of, facing_front
+from ...solvers.cycles import find_cycle
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, Y, Z, transformed, turned, unit
 from ...solvers.progress import Task

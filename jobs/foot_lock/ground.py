@@ -32,10 +32,10 @@ def of(scene: Scene, rig: Object, name: str, frames: range, gait: Gait) -> Task[
         floor = Ground(lambda points, _: np.full(points.shape[:-1], feet.floor))
         return floor if feet.use_floor else None
     ground = objects.named(name, "ground")
-    triangles = _triangles(scene, rig, ground, frames[0])
+    surface = triangles(scene, rig, ground, frames[0])
     if object_motion.may_change_shape(ground):
         return (yield from _deforming(scene, ground, frames, gait))
-    return (yield from _rigid(scene, ground, triangles, frames, gait))
+    return (yield from _rigid(scene, ground, surface, frames, gait))
 
 
 def _deforming(scene: Scene, ground: Object, frames: range, gait: Gait) -> Task[Ground]:
@@ -56,9 +56,9 @@ def _deforming(scene: Scene, ground: Object, frames: range, gait: Gait) -> Task[
 
 
 def _rigid(
-    scene: Scene, ground: Object, triangles: Floats, frames: range, gait: Gait
+    scene: Scene, ground: Object, surface: Floats, frames: range, gait: Gait
 ) -> Task[Ground]:
-    tree, headroom = world_geometry.search_tree(triangles), gait.size / 2
+    tree, headroom = world_geometry.search_tree(surface), gait.size / 2
     world = (yield from pose.sample_objects(scene, [ground], frames))[:, 0]
     # A ground that stands still may well be scaled flat, which no matrix undoes.
     moves = bool((world != world[0]).any())
@@ -82,7 +82,7 @@ def _rigid(
     return Ground(height, motion[:, None].repeat(len(gait.legs), 1) if moves else None)
 
 
-def _triangles(scene: Scene, rig: Object, ground: Object, frame: int) -> Floats:
+def triangles(scene: Scene, rig: Object, ground: Object, frame: int) -> Floats:
     if ground.type != "MESH":
         raise SakugaError("'{}' is not a mesh: choose another ground", ground.name)
     if objects.rig_of(ground) == rig:

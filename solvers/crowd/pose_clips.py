@@ -7,9 +7,9 @@ from math import cos, sin
 
 import numpy as np
 
+from ..cycles.stride import root_motion
 from ..math.arrays import Floats, Ints, Y, smoothstep
 from .model import yaw_of
-from .root_motion import root_motion
 
 FADE = 0.2
 """Seconds in which a one-shot clip comes in, and goes out."""

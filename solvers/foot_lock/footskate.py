@@ -28,6 +28,7 @@ from ..math.arrays import (
     turned,
     unit,
 )
+from ..rig.skeleton import Motion
 from .contact_detection import Gait, Leg
 
 HEEL, TOE = 0, 1
@@ -51,6 +52,10 @@ class Planted:
     drop: Floats
     """(frames,): how far the pelvis sank."""
 
+    def at(self, frames: slice) -> "Planted":
+        pose = {bone: matrices[frames] for bone, matrices in self.pose.items()}
+        return Planted(pose, self.points[frames], self.drop[frames])
+
 
 def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Planted:
     """Hold heels and toes still during their contacts. `blend` is in seconds at a walk."""
@@ -70,6 +75,26 @@ def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Plante
     touching = contacts[frames]
     if laps > 1:
         touching[frames % period == 0] = contacts[0] | contacts[-1]
+    points, lift = _held_points(gait, touching, frames, moved, ease)
+    return _reached(gait, points, touching, hips, lift, frames, ease).at(shown)
+
+
+def held_points(gait: Gait, contacts: Bools, blend: float = 0.25) -> Floats:
+    """The first half of `plant`: where the heels and toes are to be."""
+    frames, ease = np.arange(len(contacts)), blend / gait.pace * gait.fps
+    return _held_points(gait, contacts, frames, np.zeros((len(frames), 3)), ease)[0]
+
+
+def reach(gait: Gait, points: Floats, contacts: Bools, hips: int, blend: float = 0.25) -> Planted:
+    """The second half of `plant`: the pelvis and legs that bring heels and toes to `points`."""
+    frames, ease = np.arange(len(contacts)), blend / gait.pace * gait.fps
+    return _reached(gait, points, contacts, hips, np.zeros(len(frames)), frames, ease)
+
+
+def _held_points(
+    gait: Gait, touching: Bools, frames: Ints, moved: Floats, ease: float
+) -> tuple[Floats, Floats]:
+    """The heels and toes on those frames of the gait, and how far the ground lifts the pelvis."""
     # A clip that was made on another floor is first shifted onto this ground.
     rise = filters.smoothed((gait.terrain + gait.heights - gait.soles)[frames], ease / 4)
     points = gait.points[frames] + moved[:, None, None]
@@ -78,34 +103,37 @@ def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Plante
     for side in range(len(gait.legs)):
         foot = _Foot(gait, side, frames, touching[:, side], moved, to_foot[:, side])
         points[:, side] = foot.planted(points[:, side], rise[:, side], ease)
-    points -= moved[:, None, None]
+    return points - moved[:, None, None], filters.smoothed(rise.mean(2).min(1), ease)
 
-    world = gait.motion.world[frames]
-    to_rig = inverted(world)
+
+def _reached(
+    gait: Gait, points: Floats, touching: Bools, hips: int, lift: Floats, frames: Ints, ease: float
+) -> Planted:
+    motion = gait.motion.at(frames)
+    to_rig = inverted(motion.world)
     joints = transformed(to_rig[:, None, None], gait.joints[frames])
     targets = transformed(to_rig[:, None, None], points)
     up = turned(to_rig, Z)
-    lift = filters.smoothed(rise.mean(2).min(1), ease)
     for side in range(len(gait.legs)):
         leg_joints = joints[:, side] + (lift[:, None] * up)[:, None]
         targets[:, side, HEEL] = _raised_heel(
             gait, leg_joints, targets[:, side], touching[:, side], up, ease
         )
     drop, ankles = _lowered_pelvis(
-        gait, joints, targets[:, :, HEEL], _either(touching), up, lift, ease
+        gait, joints, targets[:, :, HEEL], is_down(touching), up, lift, ease
     )
 
-    shift = ((lift - drop)[:, None] * up)[shown]
-    pose = {hips: gait.motion.pose[:, hips].astype(float)}
+    shift = (lift - drop)[:, None] * up
+    pose = {hips: motion.pose[:, hips].astype(float)}
     pose[hips][:, :3, 3] += shift
-    aims = np.diff(targets[shown], axis=2)[:, :, 0]
+    aims = np.diff(targets, axis=2)[:, :, 0]
     reached = []
     for number, leg in enumerate(gait.legs):
-        pose |= _solved(gait, leg, shift, ankles[shown, number], aims[:, number])
+        pose |= _solved(motion, leg, shift, ankles[:, number], aims[:, number])
         foot_bone = leg.bones[-1]
-        local = gait.motion.skeleton.local(foot_bone, leg.points)
-        reached.append(transformed((gait.motion.world @ pose[foot_bone])[:, None], local))
-    return Planted(pose, np.stack(reached, 1), drop[shown])
+        local = motion.skeleton.local(foot_bone, leg.points)
+        reached.append(transformed((motion.world @ pose[foot_bone])[:, None], local))
+    return Planted(pose, np.stack(reached, 1), drop)
 
 
 def _taper(gait: Gait, count: int, reach: float) -> Floats:
@@ -117,7 +145,8 @@ def _taper(gait: Gait, count: int, reach: float) -> Floats:
     return weights
 
 
-def _either(touching: Bools) -> Bools:
+def is_down(touching: Bools) -> Bools:
+    """Whether either the heel or the toe touches."""
     return touching[..., HEEL] | touching[..., TOE]
 
 
@@ -144,7 +173,7 @@ class _Foot:
         aim = self._fitted(aim + self._faded(places[:, TOE] - places[:, HEEL] - aim, flat, ease))
         on_toe = self.touching[:, TOE, None]
         heel = np.where(on_toe, places[:, TOE] - aim, places[:, HEEL])
-        down = _either(self.touching)
+        down = is_down(self.touching)
         heel = points[:, HEEL] + self._faded(heel - points[:, HEEL], down, ease)
         return self._above_ground(np.stack([heel, heel + aim], 1), ease)
 
@@ -163,7 +192,7 @@ class _Foot:
         A stance at a cut end is held where the clip has it at that end.
         """
         places, last = points.copy(), len(points) - 1
-        for stance in filters.spans(_either(self.touching)):
+        for stance in filters.spans(is_down(self.touching)):
             # A stance is worked out on the ground as that is when the stance begins.
             motion = self.gait.ground_motion(self.frames[stance], self.side)
             before = self._carried(points[stance], inverted(motion), stance)
@@ -294,10 +323,12 @@ def _lowered_pelvis(
     return drop, ankles - spans * short[..., None]
 
 
-def _solved(gait: Gait, leg: Leg, shift: Floats, ankle: Floats, aim: Floats) -> dict[int, Floats]:
+def _solved(
+    motion: Motion, leg: Leg, shift: Floats, ankle: Floats, aim: Floats
+) -> dict[int, Floats]:
     """The leg's bones, with the hip moved by `shift` and the foot at `ankle` along `aim`."""
-    skeleton = gait.motion.skeleton
-    bones = gait.motion.pose[:, leg.bones].astype(float)
+    skeleton = motion.skeleton
+    bones = motion.pose[:, leg.bones].astype(float)
     bones[..., :3, 3] += shift[:, None]
     joints = bones[..., :3, 3][:, [0, leg.knee, -1]]
     thigh, foot = (bones[:, end] @ inverted(skeleton.rest[leg.bones[end]]) for end in (0, -1))

@@ -1,0 +1,91 @@
+"""Reads a sequence's path and the ground under it, in the character's body space."""
+
+from typing import Any
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...bridge.animation import object_motion, pose, snapshot
+from ...bridge.data import buffers, objects
+from ...bridge.scene import world_geometry
+from ...errors import SakugaError
+from ...properties.foot_lock import FootLockSettings
+from ...solvers.math.arrays import Floats, inverted, transformed
+from ...solvers.progress import Task
+from ...solvers.sequence.character import Character
+from ...solvers.sequence.route import Path, Surface
+from ..core import selection
+from ..foot_lock import ground
+
+_SHORTEST_PATH = 0.01
+"""Leg lengths, as seen from above."""
+
+
+def check_path(curve: Object) -> None:
+    if curve.type != "CURVE":
+        raise SakugaError("'{}' is not a curve: choose another path", curve.name)
+
+
+def spline_settings(curve: Any) -> list[Any]:
+    """What shapes the curve's first spline, besides its points."""
+    names = ("type", "use_cyclic_u", "use_endpoint_u", "use_bezier_u", "order_u", "resolution_u")
+    return [getattr(spline, name) for spline in curve.data.splines[:1] for name in names]
+
+
+def grounds(scene: Scene, rig: Object, curve: Object | None) -> list[Object]:
+    """The rig's Ground, or else the still scenery that is under or over the path."""
+    chosen = FootLockSettings.stored(rig).ground
+    if selection.name_of(chosen):
+        return [chosen]
+    if curve is None:
+        return []
+    low, high = _extent(scene, curve)
+    meshes = filter(selection.is_model, objects.rendered_meshes(scene.view_layers[0]))
+    scenery = (each for each in meshes if not (objects.rig_of(each) or snapshot.may_move(each)))
+    extents = ((each, *_extent(scene, each)) for each in scenery)
+    near = (each for each, start, end in extents if (start <= high).all() and (end >= low).all())
+    return [each for each in near if not object_motion.may_change_shape(each)]
+
+
+def read(
+    scene: Scene, rig: Object, character: Character, curve: Object | None, frame: int
+) -> Task[tuple[Path | None, Surface | None]]:
+    """The path and the ground, as they lie about the rig on that frame."""
+    to_body = character.space @ inverted(pose.checked(rig.name, snapshot.matrix(scene, rig, frame)))
+    meshes = grounds(scene, rig, curve)
+    if selection.name_of(FootLockSettings.of(rig).ground):
+        triangles = ground.triangles(scene, rig, meshes[0], frame)
+    else:
+        triangles = world_geometry.triangles(scene, meshes, frame)
+    surface = _surface(transformed(to_body, triangles)) if len(triangles) else None
+    if curve is None:
+        return None, surface
+    lines, is_closed = yield from world_geometry.polylines(scene, curve, [frame])
+    line = transformed(to_body, pose.finite(curve.name, lines[0]))
+    path = Path(
+        np.vstack([line, line[:1]]) if is_closed else line, is_closed, character.size, surface
+    )
+    if path.length < _SHORTEST_PATH * character.size:
+        raise SakugaError("'{}' has no length to follow: draw a longer curve", curve.name)
+    return path, surface
+
+
+def _extent(scene: Scene, obj: Object) -> tuple[Floats, Floats]:
+    """The least and greatest X and Y of the object's bounding box."""
+    matrix = snapshot.matrix(scene, obj, snapshot.reference_frame(scene, obj))
+    corners = transformed(matrix, buffers.matrix(obj.bound_box))[:, :2]
+    return corners.min(0), corners.max(0)
+
+
+def _surface(triangles: Floats) -> Surface:
+    tree = world_geometry.search_tree(triangles)
+
+    def height(point: list[float]) -> float:
+        for way in (-1, 1):
+            if (found := tree.ray_cast(point, (0, 0, way))[0]) is not None:
+                return found.z
+        return np.nan
+
+    return lambda points: np.reshape(
+        list(map(height, points.reshape(-1, 3).tolist())), points.shape[:-1]
+    )

@@ -1,0 +1,1 @@
+"""Joins clips into one motion, along a path and over the ground."""

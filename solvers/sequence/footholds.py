@@ -1,0 +1,133 @@
+"""Moves feet that are planted on a level floor onto slopes and stairs.
+
+Each stance is moved as a whole, to the nearest place where the sole lies flat, so it stays planted.
+Between stances the foot passes over whatever is in its way.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..foot_lock.footskate import is_down
+from ..math import filters, rotations
+from ..math.arrays import Bools, Floats, Z, cross, length, smoothstep, turned, unit
+from .route import HEADROOM, Surface
+
+_BEHIND, _AHEAD = 0.35, 0.5
+"""How far a sole reaches behind the ankle and ahead of the ball, in multiples of their distance."""
+_SAMPLES = 9
+"""Along a sole."""
+_SHIFTS = 7
+"""How many of those samples a foot may move forward or back, to get off an edge."""
+_STEEPEST = np.radians(35)
+_FLAT = 0.01
+"""Leg lengths. A sole that is this near to the ground everywhere lies flat."""
+_CLEARING = 0.12
+"""Seconds before an edge in which a foot rises to clear it."""
+
+
+@dataclass(frozen=True)
+class Terrain:
+    surface: Surface
+    levels: Floats
+    """(frames,): the height of the ground under the root."""
+    size: float
+    fps: float
+
+    def heights(self, points: Floats, levels: Floats | float) -> Floats:
+        """The ground's height at the points. Over a drop or under a ledge it is the level."""
+        reach = HEADROOM * self.size
+        above = points * (1 - Z) + np.multiply.outer(levels + reach, Z)
+        found = self.surface(above)
+        return np.where(np.abs(found - levels) <= 1.5 * reach, found, levels)
+
+
+def on_terrain(terrain: Terrain, points: Floats, clearance: Floats, contacts: Bools) -> Floats:
+    """The heels and toes (frames, legs, 2, 3) on the terrain, from those on a floor at zero.
+
+    `clearance` (frames, legs, 2) is their height above the sole.
+    """
+    feet = zip(*(each.swapaxes(0, 1) for each in (points, clearance, contacts)), strict=True)
+    return np.stack([_foot(terrain, *foot) for foot in feet], 1)
+
+
+def _foot(terrain: Terrain, points: Floats, clearance: Floats, contacts: Bools) -> Floats:
+    down, spans = is_down(contacts), length(points[:, 1] - points[:, 0])
+    level_spans = length((points[:, 1] - points[:, 0]) * (1 - Z))
+    offsets = np.zeros_like(points)
+    for stance in filters.spans(down):
+        flattest = stance.start + int(
+            (contacts[stance].sum(1) + level_spans[stance] / spans[stance]).argmax()
+        )
+        moved = _on_foothold(terrain, points[stance], points[flattest], terrain.levels[flattest])
+        offsets[stance] = moved - points[stance]
+    for swing in filters.spans(~down):
+        offsets[swing] = _in_swing(terrain, points, offsets, swing)
+    moved = points + offsets
+    aims = unit(moved[:, 1] - moved[:, 0])
+    moved[:, 1] = moved[:, 0] + aims * spans[:, None]
+    return moved + _clearing(terrain, moved, clearance, down)[:, None, None] * Z
+
+
+def _on_foothold(terrain: Terrain, stance: Floats, flat: Floats, level: float) -> Floats:
+    """A stance's points (frames, 2, 3), moved and tilted onto the best ground near `flat`."""
+    heel, toe = flat * (1 - Z)
+    way, span = unit(toe - heel), max(float(length(toe - heel)), 0.08 * terrain.size)
+    spacing = span * (_BEHIND + 1 + _AHEAD) / (_SAMPLES - 1)
+    middle = heel + way * span * (1 + _AHEAD - _BEHIND) / 2
+    reach = _SAMPLES // 2 + _SHIFTS
+    line = middle + np.outer(np.arange(-reach, reach + 1) * spacing, way)
+    soles = np.lib.stride_tricks.sliding_window_view(terrain.heights(line, level), _SAMPLES)
+
+    along = (np.arange(_SAMPLES) - _SAMPLES // 2) * spacing
+    # The median ignores an edge, so that a foot lies level on a stair and does not bridge two.
+    slopes = np.median(np.diff(soles), axis=1) / spacing
+    slopes = slopes.clip(-np.tan(_STEEPEST), np.tan(_STEEPEST))
+    residuals = soles - np.outer(slopes, along)
+    heights = residuals.max(1)
+    gaps = np.maximum((heights[:, None] - residuals).mean(1) / terrain.size - _FLAT / 2, 0)
+    shifts = np.arange(-_SHIFTS, _SHIFTS + 1) * spacing
+    best = (gaps + 0.05 * np.abs(shifts) / terrain.size).argmin()
+
+    tilt = rotations.about(cross(way, Z), np.arctan(slopes[best]))
+    return turned(tilt, stance - middle) + middle + shifts[best] * way + heights[best] * Z
+
+
+def _in_swing(terrain: Terrain, points: Floats, offsets: Floats, swing: slice) -> Floats:
+    """The offsets between two stances. The foot keeps pace with its way from one to the other.
+
+    In a long flight, or with no stance at an end, it is level with the root.
+    """
+    frames = np.arange(swing.start, swing.stop)
+    before, after = swing.start - 1, swing.stop
+    levels = np.outer(terrain.levels, Z)[:, None]
+    if before >= 0 and after < len(points) and after - before < 1.5 * terrain.fps:
+        steps = length(np.diff(points[before : after + 1].mean(1), axis=0)) + 1e-6 * terrain.size
+        weights = (steps.cumsum() / steps.sum())[:-1, None, None]
+        return offsets[before] + (offsets[after] - offsets[before]) * weights
+    found = levels[frames].repeat(2, 1)
+    for end in (end for end in (before, after) if 0 <= end < len(points)):
+        weights = smoothstep(min(0.5 * terrain.fps, after - before), 0, np.abs(frames - end) * 1.0)
+        found += (offsets[end] - levels[end]) * weights[:, None, None]
+    return found
+
+
+def _clearing(terrain: Terrain, points: Floats, clearance: Floats, down: Bools) -> Floats:
+    """(frames,): how far a swinging foot must rise to stay out of the ground, eased in and out."""
+    soles = points - clearance[..., None] * Z
+    reach = np.array([-_BEHIND, 0.5, 1 + _AHEAD])[:, None]
+    soles = soles[:, :1] + (soles[:, 1:] - soles[:, :1]) * reach
+    # The ground is measured from what a level floor allows, where a toe bends and a heel is round.
+    soles[..., 2] = np.maximum(soles[..., 2], (points[..., 2] - clearance).min(1)[:, None])
+    depths = np.zeros(len(points))
+    ground = terrain.heights(soles[~down], terrain.levels[~down, None])
+    depths[~down] = np.maximum(ground - soles[~down, :, 2], 0).max(1, initial=0)
+    rise = np.zeros(len(points))
+    for swing in filters.spans(~down):
+        if depths[swing].max() > 1e-3 * terrain.size:
+            own = np.pad(depths[swing], 1)
+            ends = np.minimum(np.arange(len(own)), np.arange(len(own))[::-1]) * 1.0
+            radius = _CLEARING * terrain.fps
+            eased = filters.envelope(own, radius) * smoothstep(0, radius, ends)
+            rise[swing] = np.maximum(eased, own)[1:-1]
+    return rise
