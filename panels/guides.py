@@ -1,4 +1,4 @@
-"""Draws the active rig's chains, colliders, contacts and clip starts while their panels are open."""
+"""Draws the rig's chains, colliders, contacts and clip starts, while their panels are open."""
 
 from collections.abc import Collection
 from typing import Any

@@ -28,7 +28,9 @@ from .base import (
 
 COLOUR = (1, 0.75, 0.3, 1)
 _TURN = np.linspace(0, 2 * np.pi, 25).repeat(2)[1:-1]
-_MARK = np.vstack([np.column_stack([np.cos(_TURN), np.sin(_TURN), 0 * _TURN]), (0, 0, 0), (0, 0, 3)])
+_MARK = np.vstack(
+    [np.column_stack([np.cos(_TURN), np.sin(_TURN), 0 * _TURN]), (0, 0, 0), (0, 0, 3)]
+)
 """A ring on the ground and a post, in radii."""
 
 _handles: list[Any] = []
@@ -49,14 +51,15 @@ def starts(rig: Object) -> list[tuple[str, int, Any]]:
 
 def draw_names(context: Context, rig: Object) -> None:
     """Name the marks in the viewport. Those at one place are listed upward."""
-    taken: list[Vector] = []
+    line = _line_height(context)
+    taken: Any = np.zeros((0, 2))
     for name, _, points in starts(rig):
-        if place := location_3d_to_region_2d(context.region, context.region_data, points[-1]):
-            line = _line_height(context)
-            while any(abs(place.y - each.y) < 0.9 * line and abs(place.x - each.x) < 6 * line for each in taken):
-                place.y += line
-            taken.append(place)
-            _write(context, name, place.x + 4, place.y)
+        if shown := location_3d_to_region_2d(context.region, context.region_data, points[-1]):
+            place = np.array(shown)
+            while (np.abs(taken - place) < (6 * line, 0.9 * line)).all(1).any():
+                place[1] += line
+            taken = np.vstack([taken, place])
+            _write(context, name, place[0] + 4, place[1])
 
 
 def _line_height(context: Context) -> float:
@@ -75,7 +78,9 @@ def _draw_in_timeline() -> None:
     context: Any = bpy.context
     marks = starts(rig) if (rig := active_rig(context)) else []
     to_region, line = context.region.view2d.view_to_region, _line_height(context)
-    places = [to_region(timeline.frame_of(context.scene, each[1]), 0, clip=False)[0] for each in marks]
+    places = [
+        to_region(timeline.frame_of(context.scene, each[1]), 0, clip=False)[0] for each in marks
+    ]
     if not places:
         return
     ends = [(x, y, 0) for x in places for y in (0, context.region.height)]
@@ -103,7 +108,11 @@ class SAKUGA_UL_sequence_clips(ItemList):
     def draw_row(self, context: Context, layout: UILayout, item: Any) -> None:
         row = layout.split(factor=0.6, align=True)
         row.active = item.enabled
-        row.label(text=item.action.name if item.action else "", translate=False, icon="ACTION" if item.action else "ERROR")
+        row.label(
+            text=item.action.name if item.action else "",
+            translate=False,
+            icon="ACTION" if item.action else "ERROR",
+        )
         row = row.row(align=True)
         row.prop(item, "seconds", text="" if item.seconds else "Once", emboss=False)
         row.prop(item, "enabled", text="")
