@@ -149,7 +149,7 @@ class _Pose:
 
 
 def _solve_leg(pose: _Pose, side: str, is_on: Bools) -> None:
-    """Bring the ankle to its target, which is where MMD's cyclic coordinate descent converges.
+    """Bring the ankle to its target, in closed form where MMD iterates by cyclic descent.
 
     The knee bends only about X, and only forward. The thigh then swings by the least angle, so its
     keys decide where the knee points.

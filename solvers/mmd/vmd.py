@@ -65,13 +65,13 @@ class MorphKeys:
 
 @dataclass(frozen=True)
 class SwitchKeys:
-    """When an IK bone is switched on and off."""
+    """When an IK bone is switched on and off. It is on before the first key."""
 
     frames: Floats
     states: Bools
 
     def is_on(self, frames: Floats) -> Bools:
-        return self.states[Segments.of(self.frames, frames).before]
+        return np.append(True, self.states)[np.searchsorted(self.frames, frames, "right")]
 
 
 @dataclass(frozen=True)

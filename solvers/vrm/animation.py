@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ...errors import SakugaError
+from ...errors import SakugaError, check_size
+from ...messages import quoted
 from ..humanoid import vrm_names
 from ..humanoid.by_name import LEG, SIDES
 from ..math import rotations
@@ -18,6 +19,7 @@ from ..retarget.role_motion import JOINTS, MAX_VALUE, STILL, Joint, JointPose, R
 from . import document as documents
 from .samplers import Sampler
 
+MAX_NODES = 5000
 _WIDTHS = {"translation": 3, "rotation": 4}
 _CHUNK_HEADER_BYTES = 8
 _TO_Z_UP = documents.Y_UP_TO_Z_UP[:3, :3]
@@ -39,6 +41,7 @@ def read(data: bytes, name: str) -> RoleMotion:
 
 
 def _motion(document: Any, buffer: bytes, name: str) -> RoleMotion:
+    check_size(quoted(name), len(document["nodes"]), MAX_NODES, "nodes", "export less of it")
     extension, channels = document["extensions"]["VRMC_vrm_animation"], _channels(document, buffer)
     expressions = extension.get("expressions", {})
     weights = {
@@ -91,7 +94,7 @@ class _Body:
         version = 0 if "leftThumbIntermediate" in human_bones else 1  # Drafts had 0.x's thumbs.
         renamed = vrm_names.as_version_1({name: name for name in human_bones}, version)
         names = {vrm_names.ROLES.get(new, ""): old for new, old in renamed.items()}
-        self._nodes = {role: human_bones[names[role]]["node"] for role in JOINTS if role in names}
+        self._nodes = {role: int(human_bones[names[role]]["node"]) for role in JOINTS if role in names}
         self._parents, self._rest = documents.parents(nodes), documents.world_matrices(nodes)
         self._local = documents.local_matrices(nodes)
         self.joints = {

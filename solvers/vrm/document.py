@@ -100,8 +100,8 @@ def _depth_first(nodes: list[Any]) -> list[int]:
 def carrying(nodes: list[Any], wanted: Iterable[int]) -> list[int]:
     """The wanted nodes and all their ancestors, parents first."""
     found, ordered = set(wanted), _depth_first(nodes)
-    if not found <= set(ordered):
-        raise ValueError("a node is not in the hierarchy")
+    if sorted(ordered) != list(range(len(nodes))) or not found <= set(ordered):
+        raise ValueError("the nodes do not form a tree")
     for child, parent in reversed(parents(nodes).items()):
         if child in found:
             found.add(parent)
