@@ -1,4 +1,4 @@
-"""Writes .vmd files, byte by byte as MMD does. Vectors are in MMD's axes: Y is up, and she faces -Z."""
+"""Writes .vmd files as MMD does. Vectors are in its axes: Y is up, and she faces -Z."""
 
 import struct
 
@@ -20,7 +20,13 @@ def bone(name, frame=0, position=(0, 0, 0), axis=X, degrees=0, curves=(LINEAR,) 
     row = bytes(np.transpose(curves).ravel().tolist())
     rows = b"".join(row[shift:] + bytes(shift) for shift in range(4))
     # Since version 9, two bytes of the first row say whether physics is on.
-    return _name(name, 15) + struct.pack("<I7f", frame, *position, *quaternion) + rows[:2] + b"\x63\x0f" + rows[4:]
+    return (
+        _name(name, 15)
+        + struct.pack("<I7f", frame, *position, *quaternion)
+        + rows[:2]
+        + b"\x63\x0f"
+        + rows[4:]
+    )
 
 
 def morph(name, frame, weight):
@@ -53,7 +59,7 @@ def saved(path, *sections, **named):
 
 
 def steps():
-    """The sections of two seconds in which she dips, steps, lifts an arm, looks aside and blinks."""
+    """Two seconds in which she dips, steps, lifts an arm, looks aside and blinks."""
     bones = [
         *(bone("センター", 0, (0, -0.5, 0)), bone("センター", 60, (2, -2, -1), Y, 30)),
         *(bone("左足ＩＫ"), bone("左足ＩＫ", 30, (2, 2, -1)), bone("左足ＩＫ", 60, (4, 0, -2))),

@@ -37,7 +37,7 @@ def xyzw(quaternion):
 
 
 class Vrma:
-    """A T-pose under a root node. With `random`, its nodes are turned every way and scaled by 100."""
+    """A T-pose under a root node. With `random`, its nodes are turned and in centimetres."""
 
     def __init__(self, random=None):
         self.buffer, self.number, worlds = b"", {}, {}
@@ -86,7 +86,9 @@ class Vrma:
         stored = (values if is_float else (values * np.iinfo(layout).max).round()).astype(layout)
         rows = [row.tobytes() + bytes(padding) for row in stored]
         view = {"buffer": 0, "byteOffset": len(self.buffer), "byteLength": len(rows) * len(rows[0])}
-        self.document["bufferViews"].append(view | {"byteStride": len(rows[0])} if padding else view)
+        self.document["bufferViews"].append(
+            view | {"byteStride": len(rows[0])} if padding else view
+        )
         self.buffer += b"".join(rows)
         self.document["accessors"].append(
             {

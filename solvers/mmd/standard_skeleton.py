@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..math.arrays import Floats, Y, unit
+from ..retarget.role_motion import PELVIS
 
 SIDES = {"左": "L", "右": "R"}
 
@@ -49,8 +50,8 @@ _TRUNK = (
     Bone("センター", "全ての親", _at(0, 0, 8), moves=True),
     Bone("センター2", "センター", _at(0, 0, 8), moves=True),
     Bone("グルーブ", "センター2", _at(0, 0, 8.2), moves=True),
-    Bone("腰", "グルーブ", _at(0, 0.3, 12)),
-    Bone("下半身", "腰", _WAIST, "hips"),
+    Bone("腰", "グルーブ", _at(0, 0.3, 12), "hips"),
+    Bone("下半身", "腰", _WAIST, PELVIS),
     Bone("上半身", "腰", _WAIST + _at(0, 0, 0.1), "spine"),
     Bone("上半身2", "上半身", _at(0, -0.25, 14.2), "chest"),
     Bone("上半身3", "上半身2", _at(0, -0.15, 15.1), "upper_chest"),

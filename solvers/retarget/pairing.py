@@ -94,6 +94,9 @@ def _by_role(target: ReferencePose, source: ReferencePose) -> Pairs:
     """Pair the torso, limbs and fingers of two humanoids."""
     back = [pelvis(source), *spine(source)]
     pairs = {target.roles["hips"]: Pair(back[0])}
+    if all(pelvis(each) != each.roles["hips"] for each in (target, source)):
+        # As between MMD rigs, whose hips also carry the targets of their hair's IK.
+        pairs = {target.roles["hips"]: Pair(source.roles["hips"]), pelvis(target): Pair(back[0])}
     pairs |= _distribute(spine(target), back)
     pairs |= _distribute(neck(target), [back[-1], *neck(source)])
     for side in SIDES:

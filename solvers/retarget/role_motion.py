@@ -20,10 +20,12 @@ MAX_VALUE = 1e6
 """A position or a weight beyond this is taken for damage to its file."""
 STILL = 1e-4
 """In radians, or as a weight: a gaze or a morph that never strays further is not animated."""
+PELVIS = "pelvis"
+"""MMD's bone between the hips and the legs. It is given like a role, though the map has none."""
 
 _LINES = [
     TRUNK,
-    *(("hips", *(f"{part}.{side}" for part in (*LEG, "toe"))) for side in SIDES),
+    *(("hips", PELVIS, *(f"{part}.{side}" for part in (*LEG, "toe"))) for side in SIDES),
     *(
         ("hips", *SPINE, *(f"{part}.{side}" for part in ("shoulder", *ARM, *joints)))
         for side in SIDES
@@ -68,13 +70,17 @@ class RoleMotion:
         return bool(self.body or self.morphs or self.eyes)
 
     @cached_property
-    def roles(self) -> Roles:
+    def _bones(self) -> dict[str, int]:
         return {role: bone for bone, role in enumerate(filter(self.joints.__contains__, JOINTS))}
+
+    @property
+    def roles(self) -> Roles:
+        return {role: bone for role, bone in self._bones.items() if role != PELVIS}
 
     @cached_property
     def skeleton(self) -> Skeleton:
         """A bone for each role, which points at the next joint."""
-        roles, count = self.roles, len(self.roles)
+        roles, count = self._bones, len(self._bones)
         parents = np.array(
             [max((roles.get(each, -1) for each in _ABOVE[role]), default=-1) for role in roles]
         )
@@ -90,7 +96,7 @@ class RoleMotion:
         assert self.body
         joints, rest = self.body(seconds), self.skeleton.rest
         pose = np.tile(np.eye(4, dtype=np.float32), (len(seconds), len(rest), 1, 1))
-        for role, bone in self.roles.items():
+        for role, bone in self._bones.items():
             pose[:, bone, :3, :3] = times(joints[role].turn, rest[bone, :3, :3])
             pose[:, bone, :3, 3] = joints[role].head
         return pose

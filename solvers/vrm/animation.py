@@ -94,7 +94,9 @@ class _Body:
         version = 0 if "leftThumbIntermediate" in human_bones else 1  # Drafts had 0.x's thumbs.
         renamed = vrm_names.as_version_1({name: name for name in human_bones}, version)
         names = {vrm_names.ROLES.get(new, ""): old for new, old in renamed.items()}
-        self._nodes = {role: int(human_bones[names[role]]["node"]) for role in JOINTS if role in names}
+        self._nodes = {
+            role: int(human_bones[names[role]]["node"]) for role in JOINTS if role in names
+        }
         self._parents, self._rest = documents.parents(nodes), documents.world_matrices(nodes)
         self._local = documents.local_matrices(nodes)
         self.joints = {

@@ -33,7 +33,9 @@ def bend(pose, side="L"):
 
 def eased(handles, x):
     """From the roots of the cubic."""
-    across, up = ([3 * a - 3 * b + 1, 3 * b - 6 * a, 3 * a, 0] for a, b in np.reshape(handles, (2, 2)).T / 127)
+    across, up = (
+        [3 * a - 3 * b + 1, 3 * b - 6 * a, 3 * a, 0] for a, b in np.reshape(handles, (2, 2)).T / 127
+    )
     roots = np.roots([*across[:3], -x])
     return np.polyval(up, min(roots, key=lambda root: abs(root - np.clip(root.real, 0, 1))).real)
 
@@ -43,7 +45,10 @@ def test_each_channel_follows_its_own_curve_into_the_key(seed):
     random = np.random.default_rng(seed)
     curves = random.integers(0, 128, (4, 4)) if seed else [(127, 0, 0, 127), (0, 127, 0, 127)] * 2
     frames = random.uniform(10, 50, 9)
-    keys = [bone("全ての親", 50, (1, 2, 3), Y, 100, curves), bone("全ての親", 10, curves=[(0, 127, 0, 127)] * 4)]
+    keys = [
+        bone("全ての親", 50, (1, 2, 3), Y, 100, curves),
+        bone("全ての親", 10, curves=[(0, 127, 0, 127)] * 4),
+    ]
     read = vmd.read(vmd_files.data(keys), "").bones["全ての親"]
     x, y, z, angle = ([eased(each, (frame - 10) / 40) for frame in frames] for each in curves)
     assert np.allclose(read.position(frames), np.transpose([x, z, y]) * (1, 3, 2), atol=1e-4)
@@ -53,7 +58,9 @@ def test_each_channel_follows_its_own_curve_into_the_key(seed):
 def test_keys_hold_outside_their_range_and_the_last_of_a_frame_wins():
     keys = [bone("センター", frame, (x, 0, 0)) for frame, x in ((20, 9), (10, 1), (20, 3))]
     read = vmd.read(vmd_files.data(keys), "").bones["センター"]
-    assert np.allclose(read.position(np.array([0, 10, 15, 20, 99]))[:, 0], (1, 1, 2, 3, 3), atol=1e-5)
+    assert np.allclose(
+        read.position(np.array([0, 10, 15, 20, 99]))[:, 0], (1, 1, 2, 3, 3), atol=1e-5
+    )
 
 
 def test_a_rotation_takes_the_shorter_way():
@@ -140,13 +147,20 @@ def test_a_twist_about_another_models_arm_moves_no_joint():
     pose = posed([bone("左手捩", axis=axis, degrees=90)])
     assert np.allclose(pose["hand.L"].head, REST["hand.L"])
     assert degrees(pose["hand.L"].turn @ Y, Y) == pytest.approx(90, abs=1)
-    assert np.allclose(posed([bone("左腕捩", axis=axis, degrees=90)])["forearm.L"].head, REST["forearm.L"])
+    assert np.allclose(
+        posed([bone("左腕捩", axis=axis, degrees=90)])["forearm.L"].head, REST["forearm.L"]
+    )
 
 
 @pytest.mark.parametrize(
     ("name", "role"),
     [
-        *(("上半身２", "chest"), ("上半身3", "upper_chest"), ("ｾﾝﾀｰ", "hips"), ("右肘", "forearm.R")),
+        *(
+            ("上半身２", "chest"),
+            ("上半身3", "upper_chest"),
+            ("ｾﾝﾀｰ", "hips"),
+            ("右肘", "forearm.R"),
+        ),
         *(("左人差指１", "index_1.L"), ("左親指０", "thumb_1.L"), ("右小指3", "little_3.R")),
         *(("左足首D", "foot.L"), ("右足先EX", "toe.R"), ("グルーブ", "spine")),
     ],
@@ -175,7 +189,11 @@ def test_a_file_for_the_lips_does_not_move_the_body_that_it_keys_at_rest():
 
 @pytest.mark.parametrize(
     ("name", "cut"),
-    [("ハイライト消し左右", "ハイライト消し"), ("aハイライト消し左", "aハイライト消し"), ("ｳｨﾝｸ２右", "ｳｨﾝｸ２右")],
+    [
+        ("ハイライト消し左右", "ハイライト消し"),
+        ("aハイライト消し左", "aハイライト消し"),
+        ("ｳｨﾝｸ２右", "ｳｨﾝｸ２右"),
+    ],
 )
 def test_a_long_name_is_cut_to_its_whole_characters(name, cut):
     assert [*motion_of(morphs=[morph(name, 0, 1)]).morphs] == [cut] == [vmd.stored_name(name)]

@@ -48,7 +48,9 @@ def test_a_cubic_spline_follows_its_tangents_and_a_step_holds():
 @pytest.mark.parametrize(("axis", "wanted"), [((0, 1, 0), (20, 0)), ((1, 0, 0), (0, -20))])
 def test_gaze_is_the_turn_of_its_node(axis, wanted):
     motion = read(Vrma().look(axis, 20))
-    assert np.allclose(np.degrees(motion.gaze(np.array([0.5, 1]))), np.outer((0.5, 1), wanted), atol=1e-3)
+    assert np.allclose(
+        np.degrees(motion.gaze(np.array([0.5, 1]))), np.outer((0.5, 1), wanted), atol=1e-3
+    )
     assert motion.body is None
 
 
