@@ -13,7 +13,7 @@ from ...properties.foot_lock import FootLockSettings
 from ...solvers.math.arrays import Floats, inverted, transformed
 from ...solvers.progress import Task
 from ...solvers.sequence.character import Character
-from ...solvers.sequence.route import Path, Surface
+from ...solvers.sequence.path import Path, Surface
 from ..core import selection
 from ..foot_lock import ground
 

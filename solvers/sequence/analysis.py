@@ -6,9 +6,9 @@ import numpy as np
 
 from ..cycles import find_cycle, stride
 from ..math import rotations
-from ..math.arrays import Bools, Floats, Z, inverted, length, turned, unit
+from ..math.arrays import Floats, Z, inverted, length, turned, unit
 from ..retarget import root_motion
-from . import transforms
+from . import stances, transforms
 from .character import FORWARD, Character, heading_of
 from .clip import Clip
 
@@ -20,6 +20,8 @@ _AHEAD = np.radians(40)
 """Travel within this of the hips' heading is straight ahead, and any other is to a side or back."""
 _TRAVELS = 0.2
 """Leg lengths a second. A slower cycle only drifts."""
+_OFF_THE_FLOOR = 0.08
+"""Leg lengths."""
 
 
 def analysed(character: Character, name: str, pose: Floats, fps: float, frames: int) -> Clip:
@@ -186,15 +188,28 @@ def _with_stride(character: Character, cycle: Clip) -> Clip:
 
 
 def _with_contacts(character: Character, clip: Clip) -> Clip:
-    """The clip with its floor and contacts. A cycle's are those of the middle one of three laps."""
+    """The clip on a floor at zero, with its contacts. A cycle's are the middle one's of three laps.
+
+    On a rig that stands on its origin, a clip that stays off that floor swims, flies or falls.
+    """
     if not character.legs:
-        lowest = min(character.rest[:, 2, 3].min(), clip.points[..., 2].min())
-        return replace(clip, floor=float(lowest) * (abs(lowest) > 0.3 * clip.size))
+        return _lowered(character, clip, float(clip.points[..., 2].min()) * character.hangs)
     times = np.arange((3 if clip.is_cycle else 1) * clip.last + 1, dtype=float)
     roots = _roots(np.diff(clip.travel(times), axis=0))
     gait = character.gait(character.pose(clip.at(clip.poses, times), roots), clip.fps)
-    contacts: Bools = gait.contacts()[clip.last * clip.is_cycle :][: clip.last + 1]
-    return replace(clip, contacts=contacts, floor=gait.floor)
+    has_own_floor = abs(gait.floor) > _OFF_THE_FLOOR * clip.size
+    if has_own_floor and not (clip.travels or character.hangs):
+        return clip
+    contacts = stances.contacts(gait, clip.speed_at(clip.last / 2))
+    contacts = contacts[clip.last * clip.is_cycle :][: clip.last + 1]
+    return _lowered(character, replace(clip, contacts=contacts), gait.floor * has_own_floor)
+
+
+def _lowered(character: Character, clip: Clip, floor: float) -> Clip:
+    poses = clip.poses.copy()
+    poses[:, character.carriers, transforms.LOCATION] -= floor * Z
+    points, feet = clip.points - floor * Z, clip.feet - floor * Z
+    return replace(clip, poses=poses, points=points, feet=feet, floor=floor)
 
 
 def _roots(moves: Floats) -> Floats:

@@ -82,6 +82,11 @@ class Character:
         return float(length(np.diff(self.skeleton.heads[self.legs[0].joints], axis=0)).sum())
 
     @cached_property
+    def hangs(self) -> bool:
+        """Whether the rest pose hangs from the origin, as a capture's does, and shows no floor."""
+        return bool(self.rest[:, 2, 3].min() < -0.3 * self.size)
+
+    @cached_property
     def carriers(self) -> Ints:
         """The rows that are relative to the root, and not to a parent: the hips, and any that has
         no moving bone above it."""

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..foot_lock.footskate import is_down
 from ..math.arrays import Bools, Floats, length
 from . import transforms
 
@@ -36,6 +37,7 @@ class Clip:
     course: Floats
     """The unit direction in which the root travels, in its own space; zero if it goes nowhere."""
     floor: float
+    """The height of the floor that it was made on. Its poses have been lowered by that."""
     is_cycle: bool
     source_frames: Floats
     """(frames,): each frame's place among the frames that it was made from."""
@@ -53,6 +55,18 @@ class Clip:
         """The most that a bone turns in one frame, and the most that a joint moves."""
         moves = length(np.diff(self.points, axis=0))
         return np.array([transforms.angles(self.poses).max(), moves.max()])
+
+    @cached_property
+    def flight(self) -> float:
+        """The fraction of its frames on which no foot is down; 0 for a creature."""
+        return float((self.contacts.sum((1, 2)) == 0).mean()) if self.contacts.any() else 0
+
+    @cached_property
+    def step_length(self) -> float:
+        """How far she travels for each footfall. A creature's cycle counts as two steps."""
+        down = is_down(self.contacts)
+        footfalls = int((down[1:] & ~down[:-1]).sum()) or 2
+        return float(length(self.odometer[-1, :2])) / footfalls if self.travels else 0
 
     def speed_at(self, time: float) -> float:
         """How fast she travels around that frame, in leg lengths a second."""

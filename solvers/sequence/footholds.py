@@ -11,24 +11,27 @@ import numpy as np
 from ..foot_lock.footskate import is_down
 from ..math import filters, rotations
 from ..math.arrays import Bools, Floats, Z, cross, length, smoothstep, turned, unit
-from .route import HEADROOM, Surface
+from .path import HEADROOM, Surface
 
 _BEHIND, _AHEAD = 0.35, 0.5
 """How far a sole reaches behind the ankle and ahead of the ball, in multiples of their distance."""
 _SAMPLES = 9
 """Along a sole."""
-_SHIFTS = 7
+_SHIFTS = 8
 """How many of those samples a foot may move forward or back, to get off an edge."""
+_PERSISTENCE = 0.6
 _STEEPEST = np.radians(35)
 _FLAT = 0.01
 """Leg lengths. A sole that is this near to the ground everywhere lies flat."""
+_CARRYING = 0.25
+"""Seconds over which the pelvis's following of the feet is smoothed."""
 _CLEARING = 0.12
 """Seconds before an edge in which a foot rises to clear it."""
 
 
 @dataclass(frozen=True)
 class Terrain:
-    surface: Surface
+    surface: Surface | None
     levels: Floats
     """(frames,): the height of the ground under the root."""
     size: float
@@ -38,39 +41,47 @@ class Terrain:
         """The ground's height at the points. Over a drop or under a ledge it is the level."""
         reach = HEADROOM * self.size
         above = points * (1 - Z) + np.multiply.outer(levels + reach, Z)
-        found = self.surface(above)
+        found = self.surface(above) if self.surface else np.full(points.shape[:-1], np.nan)
         return np.where(np.abs(found - levels) <= 1.5 * reach, found, levels)
 
 
-def on_terrain(terrain: Terrain, points: Floats, clearance: Floats, contacts: Bools) -> Floats:
-    """The heels and toes (frames, legs, 2, 3) on the terrain, from those on a floor at zero.
-
-    `clearance` (frames, legs, 2) is their height above the sole.
+def on_terrain(
+    terrain: Terrain, points: Floats, clearance: Floats, contacts: Bools
+) -> tuple[Floats, Floats]:
+    """The heels and toes (frames, legs, 2, 3) on the terrain, from those on a floor at zero, and
+    how far (frames, 3) the pelvis moves with them. `clearance` is their height above the sole.
     """
-    feet = zip(*(each.swapaxes(0, 1) for each in (points, clearance, contacts)), strict=True)
-    return np.stack([_foot(terrain, *foot) for foot in feet], 1)
-
-
-def _foot(terrain: Terrain, points: Floats, clearance: Floats, contacts: Bools) -> Floats:
-    down, spans = is_down(contacts), length(points[:, 1] - points[:, 0])
-    level_spans = length((points[:, 1] - points[:, 0]) * (1 - Z))
-    offsets = np.zeros_like(points)
-    for stance in filters.spans(down):
-        flattest = stance.start + int(
-            (contacts[stance].sum(1) + level_spans[stance] / spans[stance]).argmax()
-        )
-        moved = _on_foothold(terrain, points[stance], points[flattest], terrain.levels[flattest])
-        offsets[stance] = moved - points[stance]
-    for swing in filters.spans(~down):
-        offsets[swing] = _in_swing(terrain, points, offsets, swing)
+    down, offsets = is_down(contacts), np.zeros_like(points)
+    aims = points[:, :, 1] - points[:, :, 0]
+    flatness = contacts.sum(2) + length(unit(aims) * (1 - Z))
+    stances = [(each, leg) for leg in range(down.shape[1]) for each in filters.spans(down[:, leg])]
+    shift = 0.0
+    for stance, leg in sorted(stances, key=lambda each: each[0].start):
+        flattest = stance.start + int(flatness[stance, leg].argmax())
+        own, flat = points[stance, leg], points[flattest, leg]
+        moved, shift = _on_foothold(terrain, own, flat, terrain.levels[flattest], shift)
+        offsets[stance, leg] = moved - own
+    for leg in range(down.shape[1]):
+        for swing in filters.spans(~down[:, leg]):
+            offsets[swing, leg] = _in_swing(terrain, points[:, leg], offsets[:, leg], swing)
     moved = points + offsets
-    aims = unit(moved[:, 1] - moved[:, 0])
-    moved[:, 1] = moved[:, 0] + aims * spans[:, None]
-    return moved + _clearing(terrain, moved, clearance, down)[:, None, None] * Z
+    moved[:, :, 1] = (
+        moved[:, :, 0] + unit(moved[:, :, 1] - moved[:, :, 0]) * length(aims)[..., None]
+    )
+    for leg in range(down.shape[1]):
+        rise = _clearing(terrain, moved[:, leg], clearance[:, leg], down[:, leg])
+        moved[:, leg, :, 2] += rise[:, None]
+    return moved, filters.smoothed(offsets.mean((1, 2)), _CARRYING * terrain.fps)
 
 
-def _on_foothold(terrain: Terrain, stance: Floats, flat: Floats, level: float) -> Floats:
-    """A stance's points (frames, 2, 3), moved and tilted onto the best ground near `flat`."""
+def _on_foothold(
+    terrain: Terrain, stance: Floats, flat: Floats, level: float, last_shift: float
+) -> tuple[Floats, float]:
+    """A stance's points (frames, 2, 3), moved and tilted onto the best ground near `flat`.
+
+    Also returns how far forward that is. Nearly the shift of the step before is preferred, so that
+    she takes each tread in turn.
+    """
     heel, toe = flat * (1 - Z)
     way, span = unit(toe - heel), max(float(length(toe - heel)), 0.08 * terrain.size)
     spacing = span * (_BEHIND + 1 + _AHEAD) / (_SAMPLES - 1)
@@ -87,10 +98,11 @@ def _on_foothold(terrain: Terrain, stance: Floats, flat: Floats, level: float) -
     heights = residuals.max(1)
     gaps = np.maximum((heights[:, None] - residuals).mean(1) / terrain.size - _FLAT / 2, 0)
     shifts = np.arange(-_SHIFTS, _SHIFTS + 1) * spacing
-    best = (gaps + 0.05 * np.abs(shifts) / terrain.size).argmin()
+    best = (gaps + 0.05 * np.abs(shifts - _PERSISTENCE * last_shift) / terrain.size).argmin()
 
     tilt = rotations.about(cross(way, Z), np.arctan(slopes[best]))
-    return turned(tilt, stance - middle) + middle + shifts[best] * way + heights[best] * Z
+    place = middle + shifts[best] * way + heights[best] * Z
+    return place + turned(tilt, stance - middle), float(shifts[best])
 
 
 def _in_swing(terrain: Terrain, points: Floats, offsets: Floats, swing: slice) -> Floats:

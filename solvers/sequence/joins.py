@@ -14,11 +14,11 @@ from ..math.arrays import Floats, length, smoothstep
 from . import transforms
 from .clip import Clip
 
-SHORTEST_BLEND, LONGEST_BLEND = 0.3, 2.0
+SHORTEST_BLEND, LONGEST_BLEND = 0.3, 3.5
 """Seconds, for a join that is given no length."""
-_STOPPING = 0.8
-"""The fewest seconds in which she starts or stops walking."""
-_ACCELERATION = 4.5
+_CHANGE_OF_PACE = 0.8, 1.4
+"""The fewest and the most seconds in which she starts, stops or changes her gait."""
+_ACCELERATION = 6.5
 """Leg lengths a second, each second."""
 _LEEWAY = 0.6
 """Seconds by which a join may be moved to find a better match."""
@@ -139,10 +139,12 @@ def _extents(playing: _Playing, entry: Entry, is_last: bool) -> Iterator[tuple[i
         new.is_cycle or new.is_moving_at(0),
     )
     share = 0.5 + 0.3 * (old_yields - new_yields)
-    seconds = max(SHORTEST_BLEND, abs(old.speed_at(end) - new.speed_at(0)) / _ACCELERATION)
+    seconds = SHORTEST_BLEND
     if old.is_moving_at(end) or new.is_moving_at(0):
-        seconds = min(max(seconds, _STOPPING), LONGEST_BLEND)
-    tried = [entry.blend] if entry.blend else np.geomspace(seconds, LONGEST_BLEND, 8) * fps
+        seconds = np.clip(
+            abs(old.speed_at(end) - new.speed_at(0)) / _ACCELERATION, *_CHANGE_OF_PACE
+        )
+    tried = [entry.blend] if entry.blend else np.geomspace(seconds, LONGEST_BLEND, 12) * fps
     room_before, room_after = playing.due - playing.frame, entry.frames // (1 if is_last else 2)
     for frames in tried:
         before = min(round(share * frames), room_before)
@@ -154,12 +156,12 @@ def _matched(playing: _Playing, entry: Entry, before: int, after: int) -> _Join:
     old, new = playing.entry.clip, entry.clip
     fade = smoothstep(0, before + after, np.arange(before + after + 1.0))
     end = playing.time + playing.due - playing.frame
-    are_gaits = old.is_moving_at(end) and new.is_moving_at(0)
     weights, found = fade * (1 - fade) + 1e-3, []
-    for cadence in _CADENCES if are_gaits else [1.0]:
-        rates = 1 + (cadence - 1) * (fade[1:] + fade[:-1]) / 2
-        elapsed = np.append(0, rates.cumsum())
-        remaining = (elapsed[-1] - elapsed) / cadence
+    between = (fade[1:] + fade[:-1]) / 2
+    for last_rate, first_rate in _rates(old, end, new):
+        elapsed = np.append(0, (1 + (last_rate - 1) * between).cumsum())
+        entered = np.append(0, (first_rate + (1 - first_rate) * between).cumsum())
+        remaining = entered[-1] - entered
         exits = _exits(playing, before, elapsed[-1])
         entrances = _entrances(entry, after, remaining[0])
         leaving, entering = exits[:, None] + elapsed, entrances[:, None] - remaining
@@ -171,13 +173,24 @@ def _matched(playing: _Playing, entry: Entry, before: int, after: int) -> _Join:
         # Of equal matches, the one that is on time and leaves the cadence alone wins.
         lateness = ((exits + before - end) / (_LEEWAY * old.fps)) ** 2
         costs = (costs + 1e-4 * old.size**2) * (
-            1 + 0.2 * lateness[:, None] + 0.2 * np.log(cadence) ** 2
+            1 + 0.2 * lateness[:, None] + 0.2 * np.log(last_rate) ** 2
         )
         row, column = np.unravel_index(costs.argmin(), costs.shape)
         first = playing.frame + int(exits[row]) - playing.time
         join = _Join(first, first + before, fade, leaving[row], entering[column])
         found.append((costs[row, column], join))
     return min(found, key=lambda each: each[0])[1]
+
+
+def _rates(old: Clip, end: int, new: Clip) -> list[tuple[float, float]]:
+    """The choices of how fast the old clip plays as it fades away, and the new one as it appears.
+
+    A runner starts and stops with quick steps, since a lower leap is a shorter one.
+    """
+    was_moving, will_move = old.is_moving_at(end), new.is_moving_at(0)
+    if was_moving and will_move:
+        return [(cadence, 1 / cadence) for cadence in _CADENCES]
+    return [(1 + old.flight * was_moving, 1 + new.flight * will_move)]
 
 
 def _exits(playing: _Playing, before: int, elapsed: float) -> Floats:

@@ -9,6 +9,7 @@ from ..math import filters
 from ..math.arrays import Bools, Floats, Z
 from . import transforms
 from .joins import Part
+from .route import Travel
 
 _DECIDES = 0.75
 """The weight from which a clip alone decides whether a foot is down."""
@@ -46,7 +47,16 @@ def poses(parts: Sequence[Part]) -> Floats:
     return mixed
 
 
-def moves(parts: Sequence[Part]) -> Floats:
+def travel(parts: Sequence[Part]) -> Travel:
+    courses = constants(parts, (part.clip.course for part in parts))
+    # While she starts or stops, a step is as much shorter as her pose is blended.
+    steps = constants(parts, (part.clip.step_length for part in parts))
+    return Travel(
+        _moves(parts), courses, steps, constants(parts, (each.clip.flight for each in parts))
+    )
+
+
+def _moves(parts: Sequence[Part]) -> Floats:
     """(frames, 3): the root's move along its own X and Y since the frame before, and its turn.
 
     Between two clips in which she stands, the root also moves so that her feet need not.

@@ -1,18 +1,18 @@
 """Solves a whole sequence: joins the clips, lays out the route, and plants the feet."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..foot_lock import footskate
-from ..foot_lock.contact_detection import Ground
-from ..math import filters, rotations
-from ..math.arrays import Bools, Floats, Z, cross, dot, inverted, length, times, turned, unit
-from . import footholds, joins, mixing, route, steps
+from ..math import rotations
+from ..math.arrays import Floats, Z, cross, dot, inverted, length, times, turned, unit
+from . import joins, mixing, planting, route
 from .character import FORWARD, Character
 from .joins import Entry, Part
-from .route import Path, Route, Surface
+from .path import Path, Surface
+from .route import Route
 
 _FITTING_ROUNDS = 4
 _MAX_STRETCH = 0.15
@@ -41,20 +41,18 @@ class Performance:
 def solve(character: Character, entries: Sequence[Entry], staging: Staging) -> Performance:
     fps, size = entries[0].clip.fps, character.size
     parts, way = (_fitted if staging.fits_path else _routed)(character, entries, staging)
-    rows, roots = mixing.poses(parts), way.level_roots
-    roots[:, 2, 3] = -_floor(parts)
-    level = character.pose(rows, roots)
+    level = character.pose(mixing.poses(parts), way.level_roots)
     leans = way.leans(size, fps) * staging.lean * (staging.path is not None)
-    placing = _placing(character, level, way, leans)
     pose: dict[int, Floats]
-    if not character.legs:
-        pose = {bone: placing @ level[:, bone] for bone in character.bones}
+    if character.legs:
+        feet = planting.planned(character, parts, level, way, leans, staging.surface)
+        placed = _placing(character, level, way, leans, feet.support)[:, None] @ level
+        gait = character.gait(placed, fps)
+        planted = footskate.reach(gait, feet.points, feet.contacts, character.hips)
+        pose = _with_planted(character, placed, planted.pose)
     else:
-        placed = placing[:, None] @ level
-        pose = {bone: placed[:, bone] for bone in character.bones}
-        points, contacts = _feet(character, parts, level, way, leans, staging.surface)
-        planted = footskate.reach(character.gait(placed, fps), points, contacts, character.hips)
-        pose = _with_planted(character, pose, planted.pose)
+        placing = _placing(character, level, way, leans, way.places * Z)
+        pose = {bone: placing @ level[:, bone] for bone in character.bones}
     return Performance(parts, way, {bone: times(character.space.T, pose[bone]) for bone in pose})
 
 
@@ -75,11 +73,12 @@ def _routed(
     character: Character, entries: Sequence[Entry], staging: Staging, stride: float = 1
 ) -> tuple[list[Part], Route]:
     parts, fps = joins.parts(entries), entries[0].clip.fps
-    moves = mixing.moves(parts)
+    travel = mixing.travel(parts)
     if staging.path:
-        courses = mixing.constants(parts, (part.clip.course for part in parts))
-        return parts, route.along(staging.path, moves, courses, fps, stride)
-    way = route.free(moves, character.centre(character.rest[None])[0] + _floor(parts) * Z)
+        return parts, route.along(staging.path, travel, fps, stride)
+    way = route.free(
+        travel.moves, character.centre(character.rest[None])[0] + parts[0].clip.floor * Z
+    )
     return parts, route.over(way, staging.surface, character.size, fps) if staging.surface else way
 
 
@@ -98,36 +97,28 @@ def _fitted(
         tried.append((abs(way.overshoot), way.overshoot, scaled, parts))
         scale -= way.overshoot / distance if distance else 0
     _, overshoot, scaled, parts = min(tried, key=lambda each: each[0])
-    stretch = -overshoot / length(mixing.moves(parts)[:, :2]).sum()
+    stretch = -overshoot / length(np.diff(way.places[:, :2], axis=0)).sum()
     return _routed(character, scaled, staging, 1 + np.clip(stretch, -_MAX_STRETCH, _MAX_STRETCH))
 
 
-def _floor(parts: Sequence[Part]) -> float:
-    """The height of the floor that the clips were made on. Most rigs stand on their origin."""
-    floors = [
-        part.clip.floor for part in parts if part.clip.contacts.any() or not part.clip.feet.size
-    ]
-    floor = float(np.median(floors)) if floors else 0
-    return floor * (abs(floor) > 0.15 * parts[0].clip.size)
-
-
-def _placing(character: Character, level: Floats, way: Route, leans: Floats) -> Floats:
-    """(frames, 4, 4) that lift the body from the level floor to the ground, and tilt it.
+def _placing(
+    character: Character, level: Floats, way: Route, leans: Floats, support: Floats
+) -> Floats:
+    """(frames, 4, 4) that move the body from the level floor by `support`, and tilt it.
 
     She leans about her pelvis, which so stays over the path. A creature also pitches with a slope.
     """
     pivots = character.centre(level)
     tilts = rotations.about(unit(cross(Z, leans)), length(leans))
-    heights = way.places[:, 2].copy()
     if character.legs:
         pivots[:, 2] = level[:, character.legs[0].bones[0], 2, 3]
-        heights -= character.size * (1 - np.cos(length(leans)))
+        support = support - np.outer(character.size * (1 - np.cos(length(leans))), Z)
     else:
         ahead = turned(rotations.about(Z, way.headings), FORWARD)
         tilts = rotations.about(cross(ahead, Z), _slopes(way.places, ahead, character.size)) @ tilts
     placing = np.tile(np.eye(4), (len(level), 1, 1))
     placing[:, :3, :3] = tilts
-    placing[:, :3, 3] = pivots - turned(tilts, pivots) + np.outer(heights, Z)
+    placing[:, :3, 3] = pivots - turned(tilts, pivots) + support
     return placing
 
 
@@ -141,58 +132,16 @@ def _slopes(places: Floats, ahead: Floats, size: float) -> Floats:
     return np.interp(np.arange(len(places)), frames, np.arctan(moves[frames, 2] / advances[frames]))
 
 
-def _feet(
-    character: Character,
-    parts: Sequence[Part],
-    level: Floats,
-    way: Route,
-    leans: Floats,
-    surface: Surface | None,
-) -> tuple[Floats, Bools]:
-    """Where the heels and toes are to be, and when they are down."""
-    fps, size = parts[0].clip.fps, character.size
-    courses = unit(mixing.constants(parts, (part.clip.course for part in parts)))
-    courses = turned(rotations.about(Z, way.headings), courses)[:, None]
-    reaches = dot(character.gait(level, fps).points.mean(2) - way.places[:, None], courses)
-    shifts = courses * (reaches * (way.strides[:, None] - 1))[..., None]
-    shifts -= (unit(leans) * size * np.sin(length(leans))[:, None])[:, None]
-    shifted = level.copy()
-    shifted[..., :3, 3][:, [leg.bones[-1] for leg in character.legs]] += shifts
-    gait = character.gait(shifted, fps)
-    gait = replace(gait, ground=Ground(lambda points, _: np.zeros(points.shape[:-1])))
-
-    fades = [part.join for part in parts[1:]]
-    contacts = steps.with_added_steps(mixing.contacts(parts), gait.points, fades, size, fps)
-    points = steps.lifted(footskate.held_points(gait, contacts), contacts, fades, size)
-    # A clip that swims or flies has no floor.
-    stands = mixing.constants(parts, (float(part.clip.contacts.any()) for part in parts))
-    stands = np.maximum(
-        stands,
-        filters.faded(np.ones((len(stands), 1)), footskate.is_down(contacts).sum(1) > 0, fps / 4)[
-            :, 0
-        ],
-    )
-    points = gait.points + (points - gait.points) * stands[:, None, None, None]
-    terrain = footholds.Terrain(surface or _no_surface, way.places[:, 2], size, fps)
-    if surface or np.ptp(terrain.levels):
-        lifted = points + np.outer(terrain.levels, Z)[:, None, None]
-        points = footholds.on_terrain(terrain, points, gait.clearance, contacts)
-        return lifted + (points - lifted) * stands[:, None, None, None], contacts
-    return points + terrain.levels[0] * Z, contacts
-
-
-def _no_surface(points: Floats) -> Floats:
-    return np.full(points.shape[:-1], np.nan)
-
-
 def _with_planted(
-    character: Character, pose: dict[int, Floats], planted: dict[int, Floats]
+    character: Character, pose: Floats, planted: dict[int, Floats]
 ) -> dict[int, Floats]:
-    """The poses with the planted hips and legs, which the other bones below them follow."""
-    deltas = {bone: planted[bone] @ inverted(pose[bone]) for bone in planted}
+    """The moving bones of `pose`, which follow the planted hips and legs."""
+    deltas = {bone: planted[bone] @ inverted(pose[:, bone]) for bone in planted}
     leaders = np.array(list(planted))
     nearest = character.skeleton.nearest_above(leaders)
     return {
-        bone: deltas[leaders[nearest[bone]]] @ matrices if nearest[bone] >= 0 else matrices
-        for bone, matrices in pose.items()
+        bone: deltas[leaders[nearest[bone]]] @ pose[:, bone]
+        if nearest[bone] >= 0
+        else pose[:, bone]
+        for bone in character.bones
     }

@@ -6,14 +6,24 @@ import numpy as np
 
 from ..foot_lock.footskate import is_down
 from ..math import filters
-from ..math.arrays import Bools, Floats, Z, length
+from ..math.arrays import TINY, Bools, Floats, Z, length
 
 _SLACK = 0.05
 """Leg lengths. A foot that would have to move less stays where it is."""
 _STEP = 0.3
 """Seconds that an added step takes."""
-_LIFT, _HIGHEST = 0.25, 0.07
-"""How high a step is at least: as a fraction of its length, up to so many leg lengths."""
+_WALKING_HEIGHT, _JOINING_HEIGHT = 0.025, 0.06
+"""Leg lengths by which a step clears the floor, in a clip that travels and in a join."""
+_HOVERING, _HOVERING_IN_A_JOIN = (0.015, 0.03), (0.035, 0.12)
+"""Leg lengths: how high a foot is at most that only hovers, and how far from its place."""
+_SHORTEST_STEP = 4
+"""Frames."""
+_STEEPNESS = 0.8
+"""How far a foot rises for each unit that it moves away from a stance."""
+_SLOWEST = 1.5
+"""Seconds. A foot that is free for longer is not taking a step."""
+_EASE = 0.06
+"""Seconds over which a step's added height is spread."""
 
 
 def with_added_steps(
@@ -35,17 +45,59 @@ def with_added_steps(
     return contacts
 
 
-def lifted(points: Floats, contacts: Bools, joins: Sequence[slice], size: float) -> Floats:
-    """The planted heels and toes, with each step in a join raised enough to clear the floor."""
-    points, in_join = points.copy(), np.zeros(len(points), bool)
+def with_longer_stances(
+    contacts: Bools, points: Floats, clearance: Floats, joins: Sequence[slice], size: float
+) -> Bools:
+    """The contacts, extended over the frames on which a planted foot hovers beside its place.
+
+    In a join that can take long, since a blend of two steps neither lands nor leaves briskly.
+    """
+    reach = np.tile(_HOVERING, (len(points), 1)) * size
     for join in joins:
-        in_join[join] = True
+        reach[join] = np.array(_HOVERING_IN_A_JOIN) * size
+    is_low = points[..., 2] - clearance < reach[:, 0, None, None]
+    contacts, count = contacts.copy(), len(points)
+    for leg, point in np.ndindex(contacts.shape[1:]):
+        own, track = contacts[:, leg, point], points[:, leg, point] * (1 - Z)
+        for gap in filters.spans(~own):
+            # A step that goes somewhere keeps its middle.
+            half = (gap.stop - gap.start - _SHORTEST_STEP) // 2
+            for end, way in ((gap.start - 1, 1), (gap.stop, -1)):
+                if 0 <= end < count:
+                    frames = end + way * np.arange(1, half + 1)
+                    is_near = length(track[frames] - track[end]) < reach[frames, 1]
+                    own[frames] = np.logical_and.accumulate(is_near & is_low[frames, leg, point])
+    return contacts
+
+
+def lifted(
+    points: Floats, clearance: Floats, contacts: Bools, heights: Floats, fps: float
+) -> Floats:
+    """The planted heels and toes, with each step raised where it would drag over the floor.
+
+    `clearance` is their height above the sole, and `heights` (frames,) that of the lowest step.
+    """
+    points = points.copy()
     for leg in range(contacts.shape[1]):
         for swing in filters.spans(~is_down(contacts[:, leg])):
-            if in_join[swing].any() and swing.start and swing.stop < len(points):
-                track = points[swing.start - 1 : swing.stop + 1, leg]
-                wanted = min(_LIFT * length(track[-1] - track[0]).max(), _HIGHEST * size)
-                heights = track[..., 2] - np.linspace(track[0, :, 2], track[-1, :, 2], len(track))
-                arc = np.sin(np.linspace(0, np.pi, len(track))) ** 1.5
-                track += np.outer(arc * max(wanted - heights.min(1).max(), 0), Z)[:, None]
+            if (
+                swing.start
+                and swing.stop < len(points)
+                and swing.stop - swing.start < _SLOWEST * fps
+            ):
+                frames = slice(swing.start - 1, swing.stop + 1)
+                track, highest = points[frames, leg], heights[frames].max() + TINY
+                gone, left = (length((track - end) * (1 - Z)).min(1) for end in track[[0, -1]])
+                wanted = highest * np.tanh(_STEEPNESS * np.minimum(gone, left) / highest)
+                lacking = np.maximum(wanted - (track[..., 2] - clearance[frames, leg]).min(1), 0)
+                rise = np.maximum(lacking, filters.smoothed(lacking, _EASE * fps))
+                track[1:-1] += rise[1:-1, None, None] * Z
     return points
+
+
+def lowest_steps(travels: Floats, joins: Sequence[slice], size: float) -> Floats:
+    """(frames,): the least height of a step. A clip that goes nowhere may shuffle as it likes."""
+    heights = _WALKING_HEIGHT * size * travels
+    for join in joins:
+        heights[join] = _JOINING_HEIGHT * size
+    return heights

@@ -1,0 +1,85 @@
+"""Plans the feet of a sequence: plants them on a level floor, and then moves them to the ground."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..foot_lock import footskate
+from ..foot_lock.contact_detection import Gait, Ground
+from ..math import filters, rotations
+from ..math.arrays import Bools, Floats, Z, dot, length, turned, unit
+from . import footholds, mixing, steps
+from .character import Character
+from .joins import Part
+from .path import Surface
+from .route import Route
+
+_LEAST_SWING = 0.45
+"""The legs' swing is scaled with the stride down to this, and foot lock does the rest."""
+_FLOOR = Ground(lambda points, _: np.zeros(points.shape[:-1]))
+
+
+class Feet(NamedTuple):
+    points: Floats
+    """(frames, legs, heel and toe, 3)."""
+    contacts: Bools
+    support: Floats
+    """(frames, 3): how far the ground moves the pelvis from where a floor at zero has it."""
+
+
+def planned(
+    character: Character,
+    parts: Sequence[Part],
+    level: Floats,
+    way: Route,
+    leans: Floats,
+    surface: Surface | None,
+) -> Feet:
+    """The feet for the poses `level`, which follow the route on a floor at zero."""
+    gait = replace(_with_strides(character, parts, level, way, leans), ground=_FLOOR)
+    points, contacts = _on_the_floor(gait, parts)
+    support = way.places * Z
+    free, carried = gait.points + support[:, None, None], support
+    if surface or np.ptp(support[:, 2]):
+        terrain = footholds.Terrain(surface, support[:, 2], character.size, gait.fps)
+        points, carried = footholds.on_terrain(terrain, points, gait.clearance, contacts)
+    else:
+        points = points + support[0]
+
+    # A clip that swims or flies has no floor.
+    stands = mixing.constants(parts, (float(part.clip.contacts.any()) for part in parts))[:, None]
+    stands = np.maximum(
+        stands, filters.faded(1 + 0 * stands, contacts.sum((1, 2)) > 0, gait.fps / 4)
+    )
+    points = free + (points - free) * stands[:, None, None]
+    return Feet(points, contacts, support + (carried - support) * stands)
+
+
+def _with_strides(
+    character: Character, parts: Sequence[Part], level: Floats, way: Route, leans: Floats
+) -> Gait:
+    """The gait with its feet swinging as far as the route's strides need, and outside of a turn."""
+    gait = character.gait(level, parts[0].clip.fps)
+    courses = unit(mixing.constants(parts, (part.clip.course for part in parts)))
+    courses = turned(rotations.about(Z, way.headings), courses)[:, None]
+    ahead = courses * dot(gait.points.mean(2) - way.places[:, None], courses)[..., None]
+    above = np.maximum(gait.soles.min(2), 0)[..., None] * Z
+    shifts = (ahead + above) * (np.maximum(way.strides, _LEAST_SWING) - 1)[:, None, None]
+    shifts -= (unit(leans) * character.size * np.sin(length(leans))[:, None])[:, None]
+    shifted = level.copy()
+    shifted[..., :3, 3][:, [leg.bones[-1] for leg in character.legs]] += shifts
+    return character.gait(shifted, gait.fps)
+
+
+def _on_the_floor(gait: Gait, parts: Sequence[Part]) -> tuple[Floats, Bools]:
+    """The planted heels and toes, and their contacts."""
+    joins, size, fps = [part.join for part in parts[1:]], parts[0].clip.size, gait.fps
+    contacts = steps.with_added_steps(mixing.contacts(parts), gait.points, joins, size, fps)
+    points = footskate.held_points(gait, contacts)
+    contacts = steps.with_longer_stances(contacts, points, gait.clearance, joins, size)
+    points = footskate.held_points(gait, contacts)
+    travels = mixing.constants(parts, (float(part.clip.travels) for part in parts))
+    heights = steps.lowest_steps(travels, joins, size)
+    return steps.lifted(points, gait.clearance, contacts, heights, fps), contacts
