@@ -101,7 +101,7 @@ def along(path: Path, travel: Travel, fps: float, stride: float = 1) -> Route:
 def _followed(
     samples: PathSamples, travel: Travel, size: float, fps: float, stride: float
 ) -> Floats:
-    """(4, frames): how far she is along the path and to its left, her heading from it, her stride."""
+    """(4, frames): how far she is along the path and to its left, her heading, and her stride."""
     courses = -heading_of(travel.courses + 1e-9 * FORWARD)
     advances = dot(travel.moves, unit(travel.courses))
     rises = size * (

@@ -11,7 +11,7 @@ from ..math import filters
 from ..math.arrays import Bools, Z, length
 from .character import heading_of
 
-_ON_THE_FLOOR, _BEARS_WEIGHT = 0.06, 0.02
+_ON_THE_FLOOR, _BEARS_WEIGHT = 0.06, 0.012
 """Leg lengths: how near a foot is to the floor, and a heel or toe to the foot's lowest point."""
 _CREEP, _CREEP_BY_SPEED = 0.8, 0.5
 """How fast a planted foot may move: in leg lengths a second, or as a fraction of her speed."""

@@ -14,7 +14,7 @@ _STEP = 0.3
 """Seconds that an added step takes."""
 _WALKING_HEIGHT, _JOINING_HEIGHT = 0.025, 0.06
 """Leg lengths by which a step clears the floor, in a clip that travels and in a join."""
-_HOVERING, _HOVERING_IN_A_JOIN = (0.015, 0.03), (0.035, 0.12)
+_HOVERING, _HOVERING_IN_A_JOIN = (0.012, 0.03), (0.035, 0.12)
 """Leg lengths: how high a foot is at most that only hovers, and how far from its place."""
 _SHORTEST_STEP = 4
 """Frames."""
