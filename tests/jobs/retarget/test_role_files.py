@@ -125,8 +125,8 @@ def test_the_semi_standard_bones_and_ik_switches_play_as_in_mmd_tools(tmp_path):
     wanted, found = in_mmd_tools(*arguments), in_sakuga(*arguments, contacts=False)
     assert measure.degrees(*np.diff([wanted[2], wanted[3]], axis=2)).max() > 30
     assert measure.degrees(*np.diff([found, wanted], axis=3)).max() < 7
-    assert measure.norm(found - wanted)[:3, :2].max() < 0.02
-    assert measure.norm(found - wanted)[:3, 2:].max() < 0.04
+    assert measure.norm(found - wanted)[:, :2, 2].max() < 0.02  # The ankles.
+    assert measure.norm(found - wanted).max() < 0.04
 
 
 @pytest.mark.slow
