@@ -12,6 +12,7 @@ from ..errors import SakugaError
 from ..jobs import migration
 from ..jobs.core import frame_ranges, modal_guard, selection
 from ..jobs.core.runner import Job, Report, Runner
+from ..jobs.results import shape_slots
 from ..jobs.results.bake_args import BakeArgs
 from ..jobs.update import bone_renames, other_scenes
 from ..messages import Message
@@ -136,6 +137,7 @@ class JobOperator(Operator):
     def _start(self, context: Context) -> Runner:
         migration.run()
         bone_renames.follow()
+        shape_slots.follow_all()
         context.view_layer.update()
         selection.check_format(context)
         return Runner(other_scenes.with_warning(context.scene, lambda: self.job(context)))

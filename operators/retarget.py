@@ -32,6 +32,7 @@ _SHARED = (
     "steady",
     "travel",
     "contacts",
+    "expressions",
     "arm_spread",
     "foot_lock",
     "offset",
@@ -45,6 +46,7 @@ class Retargeting(OnRig, OnClipRange):
     steady: BoolProperty(**options.STEADY, **_ONCE)
     travel: EnumProperty(**options.TRAVEL, **_ONCE)
     contacts: BoolProperty(**options.CONTACTS, **_ONCE)
+    expressions: BoolProperty(**options.EXPRESSIONS, **_ONCE)
     arm_spread: FloatProperty(**options.ARM_SPREAD, **_ONCE)
     foot_lock: BoolProperty(**options.FOOT_LOCK, **_ONCE)
     offset: IntProperty(**options.OFFSET, **_ONCE)

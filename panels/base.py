@@ -10,9 +10,10 @@ import bpy
 from bpy.types import Context, Object, Panel, UILayout, UIList
 
 from .. import language
-from ..bridge.data import objects
+from ..bridge.data import actions, objects
 from ..language.wrapping import wrap
 from ..messages import Text, as_message
+from ..properties import ActionSettings, stack_of
 
 _BESIDE_A_HINT = 96
 """Pixels of the sidebar that its tabs, its margins, a box and an icon take."""
@@ -65,6 +66,11 @@ class ItemList(UIList):
 
 def active_rig(context: Context) -> Object | None:
     return objects.rig_chosen_by(context.active_object) if context.active_object else None
+
+
+def plays(rig: Object, job: str) -> bool:
+    """Whether the rig's action is a result of the job, or was built on one."""
+    return any(ActionSettings.stored(each).job == job for each in stack_of(actions.action_of(rig)))
 
 
 def fields(layout: UILayout, settings: Any, *names: str) -> UILayout:

@@ -58,7 +58,7 @@ class SAKUGA_PT_retarget(SidebarPanel):
         row.prop(settings, "action")
         column.prop(settings, "travel")
         fields(layout, settings, "arm_spread")
-        fields(layout, settings, "contacts", "all_actions", "foot_lock", "fit_range")
+        fields(layout, settings, "contacts", "expressions", "all_actions", "foot_lock", "fit_range")
 
         if body := section(layout, "layer", "Layer"):
             labelled(body).prop(settings, "mask")

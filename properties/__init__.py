@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from bpy.props import CollectionProperty, IntProperty, PointerProperty, StringProperty
-from bpy.types import Action, Material, Object, PoseBone, PropertyGroup, Scene
+from bpy.types import Action, Key, Material, Object, PoseBone, PropertyGroup, Scene
 
 from .base import FORMAT_VERSION, Settings, check_readable, is_readable, root, stamp
 from .bones import BoneSettings
 from .cel import MaterialRecord
 from .common import OVERRIDABLE, OVERRIDABLE_LIST, SETTING, switch
-from .results import ActionRecord
+from .results import ActionRecord, KeyRecord
 from .world import Collider
 
 __all__ = ["FORMAT_VERSION", "check_readable", "is_readable", "root", "stamp"]
@@ -50,9 +50,13 @@ class ActionSettings(Versioned, ActionRecord, Settings):
     owner_type = Action
 
 
+class KeySettings(Versioned, KeyRecord, Settings):
+    owner_type = Key
+
+
 _ROOTS: dict[Any, type[Settings]] = {
     each.owner_type: each
-    for each in (ObjectSettings, SceneSettings, MaterialSettings, ActionSettings)
+    for each in (ObjectSettings, SceneSettings, MaterialSettings, ActionSettings, KeySettings)
 }
 
 
@@ -62,6 +66,15 @@ def root_groups(groups: Iterable[type[PropertyGroup]]) -> list[type[Settings]]:
         pointer = PointerProperty(type=group, **OVERRIDABLE if group.is_overridable else {})
         _ROOTS[group.owner_type].__annotations__[group.attribute] = pointer
     return list(_ROOTS.values())
+
+
+def stack_of(action: Action | None) -> list[Action]:
+    """The action and those that it was baked from, from the top down, while they are results."""
+    found = []
+    while action and ActionSettings.stored(action).job and action not in found:
+        found.append(action)
+        action = ActionSettings.stored(action).source
+    return found
 
 
 def is_generated(obj: Object) -> bool:

@@ -1,6 +1,7 @@
 """The records that are stored with results: their arguments, inputs and problems."""
 
 from bpy.props import (
+    BoolProperty,
     BoolVectorProperty,
     CollectionProperty,
     FloatVectorProperty,
@@ -11,7 +12,7 @@ from bpy.props import (
 )
 from bpy.types import Action, Object, PropertyGroup
 
-from .common import OVERRIDABLE
+from .common import OVERRIDABLE, OVERRIDABLE_LIST
 
 
 class BakeRecord:
@@ -38,6 +39,25 @@ class Reference(PropertyGroup):
     action: PointerProperty(type=Action)
 
 
+class ShapeSlot(PropertyGroup):
+    """A slot of a baked action in which a bake has keyed one mesh's shape keys."""
+
+    handle: IntProperty()
+    replaces: (
+        BoolProperty()
+    )  # It was made from the mesh's own action, in place of the input's slot.
+
+
+class KeyRecord:
+    """What a mesh's shape keys played before they began to play a rig's baked actions."""
+
+    action: PointerProperty(type=Action, **OVERRIDABLE)
+    slot: StringProperty(**OVERRIDABLE)
+    held: CollectionProperty(type=HeldValue, **OVERRIDABLE_LIST)
+    has_action: BoolProperty(**OVERRIDABLE)  # It was given the rig's action, and not only strips.
+    strips: StringProperty(**OVERRIDABLE)  # A hash of the rig's strips that it has copies of.
+
+
 class ActionRecord(BakeRecord):
     """The record of a baked action: the job that made it, and from what."""
 
@@ -50,4 +70,5 @@ class ActionRecord(BakeRecord):
     frames: IntVectorProperty(name="Frames", description="The first and last baked", size=2)
     step: IntProperty(name="Step", description="For how many frames each pose holds", default=1)
     held: CollectionProperty(type=HeldValue)
+    shape_slots: CollectionProperty(type=ShapeSlot)
     fingerprint: StringProperty(name="Fingerprint", description="Of its keys as they were baked")

@@ -30,6 +30,7 @@ MASK = described(
         ("UPPER", "Upper Body", "From the waist up", 1),
         ("LOWER", "Lower Body", "The hips and legs", 2),
         ("SELECTED", "Selected Bones", "The bones that are selected in Pose Mode", 3),
+        ("FACE", "Face", "Only the expressions and the gaze", 4),
     ],
 )
 WEIGHT = described(
@@ -61,6 +62,9 @@ CONTACTS = described(
     "Keep Contacts",
     "Keep her on the floor and her hands out of her body, and let them touch what the source's do",
     default=True,
+)
+EXPRESSIONS = described(
+    "Expressions", "Carry over the source's blinks, mouth, emotions and gaze", default=True
 )
 ARM_SPREAD = described(
     "Arm Spread",
@@ -128,6 +132,7 @@ class RetargetSettings(Settings):
     steady: BoolProperty(**STEADY, **SETTING)
     travel: EnumProperty(**TRAVEL, **SETTING)
     contacts: BoolProperty(**CONTACTS, **SETTING)
+    expressions: BoolProperty(**EXPRESSIONS, **SETTING)
     arm_spread: FloatProperty(**ARM_SPREAD, **SETTING)
     foot_lock: BoolProperty(**FOOT_LOCK, **SETTING)
     source_fps: FloatProperty(**SOURCE_FPS, **SETTING)

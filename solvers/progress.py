@@ -28,3 +28,9 @@ def finish(task: Task[T]) -> T:
             next(task)
     except StopIteration as end:
         return end.value
+
+
+def ready(value: T) -> Task[T]:
+    """A task that has nothing to do but return the value."""
+    yield from ()
+    return value

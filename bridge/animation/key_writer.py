@@ -9,13 +9,16 @@ from bpy.types import Action, FCurve, Object
 
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Bools, Floats, Ints
-from ..data import actions, buffers
+from ..data import actions, buffers, rna, shape_keys
 from ..data.actions import Channel, Points
 
 CONSTANT, LINEAR = 0, 1
 OWN_OBJECT_ONLY = '["FBX: for this object only"]'
 _KEY: dict[str, Any] = dict.fromkeys(("co", "handle_left", "handle_right"), ((2,), np.float32))
 _KEY |= dict.fromkeys(("interpolation", "handle_left_type", "handle_right_type"), ((), np.uint8))
+_EASING: dict[str, Any] = dict.fromkeys(("back", "amplitude", "period"), ((), np.float32))
+_EASING |= dict.fromkeys(("easing", "type"), ((), np.uint8))
+SHAPE_GROUP = "Expressions"
 
 Written = Mapping[FCurve, Floats]
 """The keyframes of new curves, kept because Blender is slow to read them back."""
@@ -28,12 +31,16 @@ def drop_bones(bag: Any) -> None:
 
 
 def write(
-    bag: Any, frames: Ints, channels: Iterable[Channel], hold: FrameRange | None = None
+    bag: Any,
+    frames: Ints,
+    channels: Iterable[Channel],
+    hold: FrameRange | None = None,
+    sparse: bool = False,
 ) -> Written:
     """Key the channels on the frames, in place of any curves that they had.
 
     Interpolation is linear. Inside a `hold` range whose step is over 1, only its steps are keyed,
-    with constant interpolation.
+    with constant interpolation. `sparse` leaves out the keys inside a run of equal values.
     """
     wanted: Bools = np.ones(len(frames), bool)
     interpolation = np.full(len(frames), LINEAR)
@@ -55,14 +62,52 @@ def write(
                 bag.fcurves.remove(old)
                 curve.data_path = each.path
             points[:, 1] = values
-            curve.keyframe_points.add(len(points))
-            buffers.write(curve.keyframe_points, "co", points)
-            buffers.write(curve.keyframe_points, "interpolation", kinds, np.uint8)
+            kept = _ends_of_runs(points[:, 1]) if sparse else slice(None)
+            written[curve] = points[kept].copy()
+            curve.keyframe_points.add(len(written[curve]))
+            buffers.write(curve.keyframe_points, "co", written[curve])
+            buffers.write(curve.keyframe_points, "interpolation", kinds[kept], np.uint8)
             curve.update()
-            written[curve] = points.copy()
-    if written and all("pose." not in each.data_path for each in bag.fcurves):
+    is_of_object = bag.slot.target_id_type != "KEY"
+    if written and is_of_object and all("pose." not in each.data_path for each in bag.fcurves):
         _keep_from_other_objects(bag)
     return written
+
+
+def _ends_of_runs(values: Floats) -> Bools:
+    changes = values[1:] != values[:-1]
+    return np.append(True, changes) | np.append(changes, True)
+
+
+def shape_channels(values: Mapping[str, Floats]) -> list[Channel]:
+    """The channels for shape keys' values (frames,), by name."""
+    return [
+        Channel(shape_keys.value_path(name), each[:, None], SHAPE_GROUP)
+        for name, each in values.items()
+    ]
+
+
+def copy(curves: Iterable[Any], bag: Any) -> None:
+    """Add copies of the curves, which Blender cannot copy from one action to another."""
+    for curve in curves:
+        new = bag.fcurves.new(curve.data_path, index=curve.array_index)
+        new.extrapolation, new.auto_smoothing = curve.extrapolation, curve.auto_smoothing
+        new.mute = curve.mute or bool(curve.group and curve.group.mute)
+        new.keyframe_points.add(len(curve.keyframe_points))
+        for name, (shape, kind) in (_KEY | _EASING).items():
+            values = buffers.read(curve.keyframe_points, name, *shape, dtype=kind)
+            buffers.write(new.keyframe_points, name, values, kind)
+        for modifier in curve.modifiers:
+            _copy_modifier(modifier, new.modifiers.new(modifier.type))
+        new.update()
+
+
+def _copy_modifier(modifier: Any, new: Any) -> None:
+    for name, value in rna.settings(modifier) * 2:  # Twice, since some limit others.
+        setattr(new, name, value)
+    for point in getattr(modifier, "control_points", ()):
+        added = new.control_points.add(point.frame)
+        added.min, added.max = point.min, point.max
 
 
 def _keep_from_other_objects(bag: Any) -> None:

@@ -7,7 +7,7 @@ from typing import Any, cast
 
 import bpy
 import numpy as np
-from bpy.types import ID, Action, FCurve, Object, PoseBone
+from bpy.types import ID, Action, FCurve, Key, Object, PoseBone
 
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, Y, length, unit
@@ -97,7 +97,7 @@ def new_slot(action: Action) -> str:
     return action.slots.new("OBJECT", "Sakuga").identifier
 
 
-def slot_of(obj: Object) -> str:
+def slot_of(obj: Object | Key) -> str:
     """The identifier of the slot that the object plays, or ""."""
     animation: Any = obj.animation_data
     if animation and animation.use_tweak_mode:
@@ -132,7 +132,7 @@ def slot_for(action: Action, rig: Any) -> str:
     return next((slot.identifier for slot in chain(held, named, fitting) if slot), "")
 
 
-def action_of(obj: Object) -> Action | None:
+def action_of(obj: Object | Key) -> Action | None:
     """The object's own action. In NLA Tweak Mode that is not the strip's, which is being edited."""
     animation = obj.animation_data
     if animation is None:
@@ -140,7 +140,7 @@ def action_of(obj: Object) -> Action | None:
     return animation.action_tweak_storage if animation.use_tweak_mode else animation.action
 
 
-def assign(obj: Object, action: Action | None, slot: str = "") -> None:
+def assign(obj: Object | Key, action: Action | None, slot: str = "") -> None:
     """Play the action's named slot, or its first."""
     animation = obj.animation_data or obj.animation_data_create()
     animation.action = action

@@ -7,7 +7,7 @@ from bpy.types import ID, Object
 from . import compat
 
 VRM = "vrm_addon_extension"
-_MMD_RIGID_BODY = 23
+_MMD_RIGID_BODY, _MMD_PLACEHOLDER = 23, 6
 
 
 def stored(block: ID, name: str, otherwise: Any = None) -> Any:
@@ -18,6 +18,18 @@ def stored(block: ID, name: str, otherwise: Any = None) -> Any:
 def is_mmd_rigid_body(obj: Object) -> bool:
     """Whether the object is a mesh that MMD Tools has made to show a rigid body."""
     return bool(stored(obj, "mmd_type") == _MMD_RIGID_BODY)
+
+
+def is_mmd_morph_sliders(obj: Object) -> bool:
+    """Whether the object is the mesh whose shape keys drive a model's once its morphs are bound."""
+    return bool(stored(obj, "mmd_type") == _MMD_PLACEHOLDER)
+
+
+def inside(group: Any, *path: str) -> Any:
+    """The member at `path` in nested property groups, or an empty dict if it was never set."""
+    for name in path:
+        group = group.get(name, {})
+    return group
 
 
 def vrm_bone_names(armature: Any) -> dict[str, str]:

@@ -67,6 +67,11 @@ def plain(value: Any) -> Any:
     return value if is_single else tuple(map(plain, value))
 
 
+def settings(item: Any) -> list[tuple[str, Any]]:
+    """The struct's numbers, switches and enums, by name."""
+    return [(name, plain(getattr(item, name))) for name in _defaults(item.__class__)]
+
+
 def changed(item: Any) -> list[tuple[str, Any]]:
     """The struct's numbers, switches and enums that differ from their defaults, by name."""
     return [

@@ -18,13 +18,14 @@ def vrm_human_bones(rig: Object) -> dict[str, str]:
     armature: Any = rig.data
     extension = addon_data.stored(armature, addon_data.VRM, {}) if rig.type == "ARMATURE" else {}
     version = 0 if extension.get("spec_version") == 0 else 1
-    entries = _inside(extension, f"vrm{version}", "humanoid", "human_bones")
+    entries = addon_data.inside(extension, f"vrm{version}", "humanoid", "human_bones")
     if not entries:
         return {}
     if version == 0:
-        nodes = {each.get("bone", ""): _inside(each, "node") for each in entries}
+        nodes = {each.get("bone", ""): addon_data.inside(each, "node") for each in entries}
     else:
-        nodes = {name: _inside(entries, _snake_case(name), "node") for name in vrm_names.ROLES}
+        names = (*vrm_names.ROLES, *vrm_names.EYES)
+        nodes = {name: addon_data.inside(entries, _snake_case(name), "node") for name in names}
     ids = addon_data.vrm_bone_names(armature)
     found = {name: ids.get(node.get("bone_uuid", "")) for name, node in nodes.items()}
     return vrm_names.as_version_1({name: bone for name, bone in found.items() if bone}, version)
@@ -40,13 +41,6 @@ def japanese_names(rig: Object, bones: Iterable[str]) -> tuple[str, ...]:
     counts = Counter(kept.values())
     unique = {bone: name for bone, name in kept.items() if name and counts[name] == 1}
     return tuple(unique.get(bone, bone) for bone in bones)
-
-
-def _inside(group: Any, *path: str) -> Any:
-    """The member at `path` in nested property groups, or an empty dict if it was never set."""
-    for name in path:
-        group = group.get(name, {})
-    return group
 
 
 def _snake_case(name: str) -> str:

@@ -1,5 +1,6 @@
 """Imports a character, ready to be worked on."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,9 @@ from ...bridge.shading import opacity
 from ...errors import SakugaError
 from ...messages import Message, counted, joined, joined_clauses, quoted
 from ...solvers.vrm import document as documents
-from ...solvers.vrm import springs
+from ...solvers.vrm import expressions, springs
 from ..core.runner import Report
+from ..expressions import face_rig
 from ..rig import humanoid
 from ..sway import authored, setup
 
@@ -75,6 +77,8 @@ def _use_authors_data(scene: Scene, rig: Object, path: Path) -> list[Message]:
         names, nodes = documents.unique_names(document), documents.human_bones(document)
         bones = {part: names[node] for part, node in nodes.items()}
         humanoid.store_author_roles(rig, bones, version)
+        with suppress(*documents.MALFORMED):  # Its expressions are then found by their names.
+            face_rig.store_authored(rig, expressions.read(document))
     with vrm_files.reading(path):
         has_springs = bool(springs.read(document).joints)
     return [setup.read_vrm(scene, rig, str(path)).message] if has_springs else []

@@ -7,7 +7,7 @@ import time
 from collections.abc import Sequence
 
 from ...messages import Message, Text, as_message, joined_clauses
-from ...solvers.progress import Progress, Task
+from ...solvers.progress import Progress, Task, ready
 
 SECONDS_BETWEEN_LINES = 2.0
 _SHORTEST_SLICE, _LONGEST_SLICE = 0.05, 0.4
@@ -37,16 +37,11 @@ def report_with_kept(text: Text, kept: Sequence[str]) -> Report:
     return Report(text).with_warnings(warning)
 
 
-def _done(report: Report) -> Job:
-    yield from ()
-    return report
-
-
 class Runner:
     """Steps through one job. Given a finished `Report`, it returns that at once."""
 
     def __init__(self, job: Job | Report) -> None:
-        self._job = _done(job) if isinstance(job, Report) else job
+        self._job = ready(job) if isinstance(job, Report) else job
         self.progress = Progress(Message("Starting"), 0, 1)
         self._paused = time.perf_counter()
 

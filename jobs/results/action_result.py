@@ -8,21 +8,23 @@ from uuid import uuid4
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object, Scene
+from bpy.types import Action, FCurve, Key, Object, Scene
 
 from ... import properties
 from ...bridge.animation import key_writer, pose
+from ...bridge.animation.shape_values import ShapeAnimation
 from ...bridge.data import actions, objects, timeline
+from ...bridge.data.shape_keys import ShapeValues
 from ...bridge.user_edits import action_hash
 from ...errors import SakugaError
 from ...properties import ActionSettings, ObjectSettings
 from ...properties.bones import remember_names
 from ...solvers.frames import FrameRange
-from ...solvers.math.arrays import Ints
+from ...solvers.math.arrays import Floats, Ints
 from ...solvers.progress import Task
 from ...solvers.rig.skeleton import Motion
 from ..rig import sway_layers
-from . import handover
+from . import handover, shape_slots
 from .action_record import JobId, baked_for, replaceable
 from .bake_args import write_references
 
@@ -100,6 +102,17 @@ class ActionResult:
     def span(self, scene: Scene, frame_range: FrameRange) -> range:
         return frames_to_key(scene, frame_range, self.source)
 
+    def shape_inputs(self) -> dict[Key, ShapeAnimation]:
+        """What animates the shape keys of each of the object's meshes in the job's input."""
+        return shape_slots.beneath(
+            self.obj, None if self._drops_bones else self.source, self.previous
+        )
+
+    def shape_span(self, scene: Scene, frame_range: FrameRange) -> range:
+        """Like `span`, and it covers the actions of the shape keys too."""
+        own = (each.action for each in self.shape_inputs().values())
+        return frames_to_key(scene, frame_range, self.source, *own)
+
     def rewind(self, obj: Object) -> None:
         """Have the object, or a temporary copy of it, play the job's input again."""
         if self._playing and actions.action_of(obj) == self._playing:
@@ -131,6 +144,7 @@ class ActionResult:
 
     def _remove_previous(self) -> bool:
         self.rewind(self.obj)
+        shape_slots.follow(self.obj)
         previous, self.previous, self._playing = self.previous, None, None
         is_kept = previous == self._labelled
         if previous and previous.is_editable:
@@ -149,12 +163,15 @@ class ActionResult:
         assign: bool = True,
         name: str = "",
         repeats: bool = False,
+        shapes: ShapeValues | None = None,
     ) -> Action:
         """Write a copy of the input with `channels` replaced, in place of the previous result.
 
-        `channels` have a value for each of `frames`. The action is named `name`, or else after its
-        input with `suffix`. With `repeats`, its curves are cyclic.
+        `channels`, and the shape keys in `shapes`, have a value for each of `frames`. The action is
+        named `name`, or else after its input with `suffix`. With `repeats`, its curves are cyclic.
         """
+        inputs = self.shape_inputs() if shapes else {}
+        shapes = _changing(shapes or {}, inputs)
         settings = self._keyed_settings()
         replaced = None if self.previous == self._labelled else self.previous
         choices = handover.choices_of(replaced)
@@ -171,14 +188,15 @@ class ActionResult:
         keyed = {(curve.data_path, curve.array_index) for curve in earlier}
         if settings is not None:
             key_writer.put_settings(bag, settings)
-        key_writer.hold(actions.all_curves(action, slot), frame_range)
-        # A cycle's keys cannot be held unless it is a whole number of steps long.
-        fits = not repeats or (
-            frame_range.keyed[-1] == frame_range.end and len(set(np.diff(frame_range.keyed))) < 2
-        )
-        written = key_writer.write(bag, frames, channels, hold=frame_range if fits else None)
-        key_writer.repeat(written if repeats else ())
-        key_writer.hold(() if fits else written, frame_range, for_ever=True)
+        shape_slots.inherit(action, keeps_slots=not self._drops_bones)
+        bags = shape_slots.add(self.obj, action, self.source, {key: inputs[key] for key in shapes})
+        held = [each.identifier for each in shape_slots.baked_slots(action)]
+        for each in held if shapes and not channels else (slot, *held):
+            key_writer.hold(actions.all_curves(action, each), frame_range)
+        written = _write(bag, frames, channels, frame_range, repeats)
+        for key, values in shapes.items():
+            own = key_writer.shape_channels(values)
+            written |= _write(bags[key], frames, own, frame_range, repeats, sparse=True)
 
         for reference in referrers:
             reference.action = action
@@ -192,7 +210,7 @@ class ActionResult:
         properties.stamp(action)
         remember_names(self.obj)
         if assign:
-            actions.assign(self.obj, action, slot)
+            shape_slots.play(self.obj, action, slot)
         return action
 
     def _copy_of_input(self, suffix: str) -> Any:
@@ -234,10 +252,38 @@ class ActionResult:
             held.is_first = [(channel.path, component) in first for component in range(4)]
 
 
-def frames_to_key(scene: Scene, frame_range: FrameRange, source: Action | None) -> range:
+def _changing(shapes: ShapeValues, inputs: Mapping[Key, ShapeAnimation]) -> ShapeValues:
+    """The shape keys without those that stay at 0, and that have no curve for that to replace."""
+    found: ShapeValues = {}
+    for key, values in shapes.items():
+        keyed = inputs[key].keyed()
+        if own := {name: each for name, each in values.items() if each.any() or name in keyed}:
+            found[key] = own
+    return found
+
+
+def _write(
+    bag: Any,
+    frames: Ints,
+    channels: Sequence[actions.Channel],
+    frame_range: FrameRange,
+    repeats: bool,
+    sparse: bool = False,
+) -> dict[FCurve, Floats]:
+    # A cycle's keys cannot be held unless it is a whole number of steps long.
+    fits = not repeats or (
+        frame_range.keyed[-1] == frame_range.end and len(set(np.diff(frame_range.keyed))) < 2
+    )
+    written = key_writer.write(bag, frames, channels, frame_range if fits else None, sparse)
+    key_writer.repeat(written if repeats else ())
+    key_writer.hold(() if fits else written, frame_range, for_ever=True)
+    return dict(written)
+
+
+def frames_to_key(scene: Scene, frame_range: FrameRange, *sources: Action | None) -> range:
     """The frames to key. Curves are replaced whole, so they cover the scene and the input too."""
     ends = [frame_range.start, frame_range.end, timeline.start(scene), timeline.end(scene)]
-    if source:
+    for source in filter(None, sources):
         first, last = source.curve_frame_range
         ends += [int(np.floor(first)), int(np.ceil(last))]
     return FrameRange(min(ends), max(ends), frame_range.fps).frames
@@ -272,7 +318,7 @@ def rewind(obj: Object, result: Action) -> None:
 
 
 def _play(obj: Object, action: Action | None, slot: str, values: Mapping[str, Any]) -> None:
-    actions.assign(obj, action, slot)
+    shape_slots.play(obj, action, slot)
     for path, value in values.items():
         if actions.has_path(obj, path):
             actions.set_value(obj, path, value)

@@ -10,21 +10,17 @@ from itertools import pairwise
 import bpy
 from bpy.types import Action, Object, Scene
 
-from ...bridge.animation import pose
+from ...bridge.animation import key_writer, pose
 from ...bridge.data import actions, objects
 from ...bridge.user_edits import action_hash
-from ...properties import ActionSettings
-from . import action_result
+from ...properties import ActionSettings, stack_of
+from . import action_result, handover, shape_slots
 from .action_record import is_unedited
 
 
 def of(obj: Object, top: Action | None = None) -> list[Action]:
     """The stack from the top down. Its top is `top`, or else the action that the object plays."""
-    found, action = [], top or actions.action_of(obj)
-    while action and ActionSettings.stored(action).job and action not in found:
-        found.append(action)
-        action = ActionSettings.stored(action).source
-    return found
+    return stack_of(top or actions.action_of(obj))
 
 
 def with_input(obj: Object, top: Action | None = None) -> list[Action]:
@@ -96,11 +92,30 @@ def uncovered(obj: Object, action: Action) -> Iterator[None]:
     finally:
         new = actions.action_of(obj)
         if above:
-            actions.assign(obj, (above if new == action else _put_on(obj, above, new))[0], slot)
+            shape_slots.play(obj, (above if new == action else _put_on(obj, above, new))[0], slot)
         # The job has deleted the old result, unless something else uses that.
         old = next((each for each in bpy.data.actions if each.session_uid == uid), None)
         if new and old and old != new:
             _replace_everywhere(old, new)
+
+
+def remove(obj: Object, action: Action) -> bool:
+    """Take a result out of the object's stack. Returns whether it was edited, and so is kept."""
+    *above, _ = stack = down_to(obj, action)
+    slot, is_kept = actions.slot_of(obj), not is_unedited(action)
+    settings = key_writer.settings_of(action, slot)
+    for each in stack:
+        action_result.rewind(obj, each)
+    if above:
+        shape_slots.play(obj, _put_on(obj, above, actions.action_of(obj))[0], slot)
+    elif settings:
+        handover.key_settings(obj, settings)
+    if action.is_editable and action not in in_stacks():
+        for contacts in handover.contact_lists(obj, None if is_kept else action):
+            contacts.action = None
+        action.use_fake_user = is_kept
+        objects.remove_unused([action])
+    return is_kept
 
 
 @contextmanager
@@ -109,12 +124,12 @@ def played_temporarily(scene: Scene, obj: Object, action: Action) -> Iterator[No
     action_result.check_bakeable(obj)
     playing, slot = actions.action_of(obj), actions.slot_of(obj)
     with pose.unkeyed_kept(scene):
-        actions.assign(obj, action, actions.slot_for(action, obj))
+        shape_slots.play(obj, action, actions.slot_for(action, obj))
         try:
             with uncovered(obj, action):
                 yield
         finally:
-            actions.assign(obj, playing, slot)
+            shape_slots.play(obj, playing, slot)
 
 
 def _put_on(obj: Object, above: list[Action], new: Action | None) -> list[Action]:

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 import bpy
-from bpy.types import Action, Object, Scene
+from bpy.types import Action, Key, Object, Scene
 
+from ...bridge.animation.shape_values import ShapeAnimation
 from ...properties import ActionSettings
 from ..core import frame_ranges
-from . import action_stack
+from . import action_stack, shape_slots
 from .animation_hash import Covering
 from .bake_args import BakeArgs
 from .input_hash import InputHasher
@@ -98,11 +99,17 @@ class ActionStep(TracedResult):
         """This kind of step at the top of a stack: `top`, or the action that the rig plays."""
         return replace(self, level=len(action_stack.of(self.owner, top)) - 1, top=top)
 
+    def shape_inputs(self) -> dict[Key, ShapeAnimation]:
+        """What animates the shape keys of each of the rig's meshes beneath this step."""
+        return shape_slots.beneath(self.owner, self.record.source, self.action)
+
     def rig_part(self, parts: Parts) -> InputHasher:
         """Add the inputs that all steps share to the key's "rig" hasher, and return it."""
         hasher = parts["rig"]
         hasher.note(frame_ranges.fps(self.scene))
         hasher.action(self.record.source, self.record.slot)
+        for animation in self.shape_inputs().values() if self.record.shape_slots else ():
+            hasher.action(animation.action, animation.slot)
         hasher.bones(self.owner)
         hasher.roles(self.owner)
         return hasher

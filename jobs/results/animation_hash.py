@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import ID, Action, Object
 
-from ...bridge.data import actions
+from ...bridge.data import actions, shape_keys
 from ...bridge.data.rna import RNAField
 from ...bridge.user_edits import action_hash
 from ...properties import ActionSettings
@@ -37,7 +37,8 @@ class AnimationHash(GraphHash):
             self.link(self._action, action, slot if len(action.slots) > 1 else "")
 
     def _action(self, action: Any, slot: str) -> None:
-        seen = self._seen.get(action, {}) if len(action.slots) == 1 else {}
+        is_alone = len(action.slots) - len(shape_keys.slots_of(action)) == 1
+        seen = self._seen.get(action, {}) if is_alone else {}
         self.note(action.use_frame_range and action.frame_range[:])
         for curve in actions.all_curves(action, slot):
             self._curve(curve, seen.get((curve.data_path, curve.array_index)))

@@ -9,6 +9,7 @@ from ...bridge.animation import key_writer
 from ...bridge.data import actions, buffers, objects
 from ...properties import ActionSettings
 from ...properties.foot_lock import FootLockSettings
+from . import shape_slots
 
 _CHOICES = ("use_fake_user", "sakuga.web.export", "sakuga.web.playback")
 
@@ -61,4 +62,4 @@ def key_settings(obj: Object, settings: list[Any]) -> None:
         action = objects.local_copy(action)
     slot = slot or actions.new_slot(action)
     key_writer.put_settings(actions.curves(action, slot), merged)
-    actions.assign(obj, action, slot)
+    shape_slots.play(obj, action, slot)

@@ -11,7 +11,8 @@ import numpy as np
 from bpy.types import ID, DriverTarget, Object, PropertyGroup
 
 from ...bridge.animation import pose, sway_layer, temp_scene
-from ...bridge.data import actions, buffers, meshes, objects, rna
+from ...bridge.animation.shape_values import ShapeAnimation
+from ...bridge.data import actions, buffers, meshes, objects, rna, shape_keys
 from ...bridge.nodes import builder
 from ...properties.humanoid import HumanoidSettings
 from ..rig import humanoid, takeover
@@ -111,6 +112,24 @@ class InputHasher(DriverHash):
         self.note(meshes.fingerprint(obj.data))
         self._stack(each for each in obj.modifiers if each.type == "MIRROR")
         self._note_painted(obj)
+
+    def strips(self, block: Any) -> None:
+        """Hash the NLA strips of a data-block that the bake does not key."""
+        self._strips(block)
+
+    def shape_values(self, animation: ShapeAnimation) -> None:
+        """Hash the keys, strips and unkeyed values that set a mesh's shape keys."""
+        key = shape_keys.of(animation.obj)
+        self.action(animation.action, animation.slot)
+        self._strips(key)
+        keyed = {*animation.keyed(), *shape_keys.driven(key)}
+        playing = shape_keys.changed_by(key, actions.animated(key))
+        keyed.update(
+            name for name in playing if shape_keys.value_path(name) not in animation.unkeyed
+        )
+        for number, name in enumerate(shape_keys.names(key)):
+            if name not in keyed and (value := animation.unkeyed_value(name)):
+                self.note(number, value)
 
     def material(self, material: Any) -> None:
         """Hash a material's image paths, and the first colour of each node."""

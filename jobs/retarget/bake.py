@@ -8,12 +8,15 @@ from bpy.types import Action, Object, Scene
 
 from ...bridge.animation import pose
 from ...bridge.data import actions, timeline
+from ...bridge.data.shape_keys import ShapeValues
 from ...errors import SakugaError
 from ...messages import Message, counted
 from ...properties.retarget import RetargetSettings
 from ...solvers.frames import FrameRange
 from ...solvers.progress import Progress, Task
 from ...solvers.retarget import estimate_pose
+from ...solvers.retarget.blend import MotionLayer
+from ...solvers.retarget.pairing import Pairs
 from ...solvers.rig.skeleton import Motion
 from ..core import frame_ranges
 from ..core.runner import Report
@@ -23,6 +26,7 @@ from ..rig import humanoid, sway_layers
 from .bone_map import RetargetTarget
 from .clips import SourceClip
 from .convert import ClipConverter, RetargetOptions
+from .expressions import ClipFace
 
 JOB = "retarget"
 
@@ -34,6 +38,7 @@ class _RetargetedClip:
     frame_range: FrameRange
     frames: range
     channels: list[actions.Channel]
+    shapes: ShapeValues
 
 
 def bake(
@@ -45,26 +50,37 @@ def bake(
     """
     target = RetargetTarget.of(rig)
     pose.check_posable(rig)
-    converter = ClipConverter(scene, target, options)
     clips = yield from reading
+    options = options.for_clip(clips[0])
+    converter = ClipConverter(scene, target, options)
     jobs = [_job(clip, options) for clip in clips]
     results = ActionResult.of_jobs(rig, jobs, afresh=not options.is_layer)
     resting = None if options.is_layer else (yield from _resting(scene, rig))
 
-    retargeted = []
+    retargeted, pairs = [], None
     for clip, result in zip(clips, results, strict=True):
-        other = estimate_pose.stance_in(clip.skeleton, clip.roles, clip.pose)
-        pairs = target.pairs(other, clip.owner, is_partial=options.mask == "SELECTED")
-        frame_range = _frame_range(scene, clip, options)
-        frames = result.span(scene, frame_range) if options.is_layer else frame_range.frames
+        frame_range, face = _frame_range(scene, clip, options), converter.face(clip)
+        span = result.shape_span if face.weights else result.span
+        frames = span(scene, frame_range) if options.is_layer else frame_range.frames
         pose.check_length(rig, max(frames, range(len(clip.pose)), key=len))
-        made = converter.converted(clip, other, pairs, frame_range.fps)
-        base = resting or (yield from result.sample(scene, frames))
+        if options.mask == "FACE":
+            _check_face(clip, face)
+            made = face.over(MotionLayer({}, {}))
+        else:
+            other = estimate_pose.stance_in(clip.skeleton, clip.roles, clip.pose)
+            pairs = target.pairs(other, clip.owner, is_partial=options.mask == "SELECTED")
+            made = face.over(converter.converted(clip, other, pairs, frame_range.fps))
         played = np.clip(frames, frame_range.start, frame_range.end) - clip.start - options.offset
-        channels = converter.channels(
-            made.at(played.clip(0, len(clip.pose) - 1)), base, frames, frame_range
-        )
-        retargeted.append(_RetargetedClip(clip, result, frame_range, frames, channels))
+        played, channels = played.clip(0, len(clip.pose) - 1), []
+        if made.turns:
+            base = resting or (yield from result.sample(scene, frames))
+            channels = converter.channels(made.at(played), base, frames, frame_range)
+        if options.is_layer:
+            weight = options.weights(frames, frame_range)
+            shapes = yield from face.layered(scene, result, frames, played, weight)
+        else:
+            shapes = face.shapes(played)
+        retargeted.append(_RetargetedClip(clip, result, frame_range, frames, channels, shapes))
         yield Progress(Message("Retargeting"), len(retargeted), len(clips))
 
     if (
@@ -75,16 +91,41 @@ def bake(
             "The scene's range cannot start at {}: raise the Offset by {}", first, -first
         )
     text, written = _write(scene, rig, retargeted, options)
-    target.store(other, pairs)
-    if source := clip.source:
-        RetargetSettings.of(rig).choose(source)
+    if clip.source:
+        RetargetSettings.of(rig).choose(clip.source)
+    report = Report(text)
+    if pairs is not None:
+        target.store(other, pairs)
+        report = report.with_notes(*_notes(target, clip, pairs))
+    warnings = dict.fromkeys(each.warning for each in clips)
+    return report.with_notes(face.note).with_warnings(*warnings), written
+
+
+def _notes(target: RetargetTarget, clip: SourceClip, pairs: Pairs) -> list[Message | None]:
+    """What was guessed in pairing the bones, and what was left unpaired."""
     followed = (pair.source for pair in pairs.values())
-    report = Report(text).with_notes(
-        humanoid.guess_note(rig, target.body.skeleton, target.stance.roles, pairs),
-        humanoid.guess_note(source or clip.owner, clip.skeleton, clip.roles, followed),
+    return [
+        humanoid.guess_note(target.body.rig, target.body.skeleton, target.stance.roles, pairs),
+        humanoid.guess_note(clip.source or clip.owner, clip.skeleton, clip.roles, followed),
         target.unpaired_note(pairs),
+    ]
+
+
+def _check_face(clip: SourceClip, face: ClipFace) -> None:
+    """Raise unless the clip, of which only the face is wanted, moves the character's."""
+    if face.moves:
+        return
+    rig = face.face.rig
+    if clip.gaze is None and not clip.morphs:
+        raise SakugaError("'{}' has no expressions or gaze: choose another clip", clip.name)
+    if reason := face.face.why_not_keyable():
+        raise SakugaError("'{}' cannot take expressions, since {}", rig.name, reason)
+    raise SakugaError(
+        "'{}' has only expressions to give, and '{}' has none of them: "
+        "choose her shape keys in the Expressions panel",
+        clip.name,
+        rig.name,
     )
-    return report.with_warnings(*dict.fromkeys(each.warning for each in clips)), written
 
 
 def _job(clip: SourceClip, options: RetargetOptions) -> JobId:
@@ -136,7 +177,14 @@ def _write(
         is_whole = len(frames) == len(each_clip.clip.pose)
         repeats = each_clip.clip.repeats and is_whole and not options.is_layer
         action = each_clip.result.write(
-            "", frames, each_clip.channels, each_clip.frame_range, each_clip is shown, name, repeats
+            "",
+            frames,
+            each_clip.channels,
+            each_clip.frame_range,
+            each_clip is shown,
+            name,
+            repeats,
+            each_clip.shapes,
         )
         action.use_fake_user = True
         written.append((each_clip.clip, action))

@@ -25,6 +25,7 @@ from ...solvers.retarget.contacts.skin_surface import Skin
 from ...solvers.retarget.role_motion import RoleMotion
 from ...solvers.rig.skeleton import Skeleton, nearest_axis
 from ..core import frame_ranges
+from ..expressions import source_face
 from ..results.action_record import is_baked_for
 from ..results.action_result import Seen
 from ..rig import humanoid, sway_layers
@@ -240,6 +241,7 @@ def _read(
     if not reference_pose.has_legs(roles):
         roles = _roles_in_motion(source, skeleton, posed) or roles
     clip, roles = action or playing, reference_pose.believed(skeleton, roles)
+    morphs, gaze = yield from source_face.read(scene, source, roles, action, times, motion)
     name, repeats = (clip or source).name, bool(clip and actions.has_cycles(clip))
     return SourceClip(
         name,
@@ -253,6 +255,8 @@ def _read(
         source,
         clip,
         read_skin,
+        morphs=morphs,
+        gaze=gaze,
     )
 
 

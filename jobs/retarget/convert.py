@@ -28,10 +28,12 @@ from ...solvers.retarget.conversion import Conversion, RootMotionBones
 from ...solvers.retarget.pairing import Pairs
 from ...solvers.retarget.reference_pose import ReferencePose
 from ...solvers.rig.skeleton import Motion
+from ..expressions.face_rig import FaceRig
 from ..foot_lock import lock
 from . import skins
 from .bone_map import RetargetTarget
 from .clips import SourceClip
+from .expressions import ClipFace
 
 EASE = 0.25
 """Seconds before and after a layered clip over which it fades in and out."""
@@ -50,6 +52,8 @@ class RetargetOptions:
     travel: str = "HIPS"
     contacts: bool = False
     """Off for a record that lacks it, which was made without."""
+    expressions: bool = False
+    """Likewise."""
     arm_spread: float = 0
     foot_lock: bool = False
     offset: int = 0
@@ -64,6 +68,15 @@ class RetargetOptions:
         """Whether the clip is blended over the present motion, and does not replace it."""
         return self.mask != "ALL" or self.weight < 1
 
+    def for_clip(self, clip: SourceClip) -> "RetargetOptions":
+        """The options for that clip. One of expressions alone leaves the body as it moves."""
+        return self if clip.moves_body else replace(self, mask="FACE")
+
+    def weights(self, frames: range, frame_range: FrameRange) -> Floats:
+        """How much (frames,) of a clip that plays over the range shows."""
+        outside = np.abs(frames - np.clip(frames, frame_range.start, frame_range.end)).astype(float)
+        return self.weight * smoothstep(max(EASE * frame_range.fps, 1), 0, outside)
+
 
 def _standing(resting: Motion) -> Motion:
     """The pose with its object turned upright, so that the result is independent of object keys."""
@@ -77,11 +90,24 @@ class ClipConverter:
         self._scene = scene
         self._source_figures: dict[tuple[object, bytes], Figure] = {}
         self._body, self._stance, self._options = target.body, target.stance, options
+        self._target = target
         self._mask = set(np.flatnonzero(target.body.posable).tolist()) & self._masked()
+
+    @cached_property
+    def _face_rig(self) -> FaceRig:
+        return FaceRig.of(self._body.rig)
+
+    def face(self, clip: SourceClip) -> ClipFace:
+        """The clip's expressions and gaze, or none if the options or the mask leave them out."""
+        has_head = self._options.mask == "ALL" or self._stance.roles.get("head") in self._mask
+        if self._options.mask != "FACE" and not (self._options.expressions and has_head):
+            clip = replace(clip, morphs={}, gaze=None)
+        return ClipFace.of(clip, self._target, self._face_rig)
 
     def converted(
         self, clip: SourceClip, source: ReferencePose, pairs: Pairs, fps: float
     ) -> MotionLayer:
+        """The body's motion. `face` has that of the eyes."""
         if not self._mask & pairs.keys():
             raise SakugaError("'{}' has no partner for any bone in the mask: widen it", clip.owner)
         for bone in {pair.source for pair in pairs.values()}:
@@ -120,8 +146,7 @@ class ClipConverter:
         options, present, moved = self._options, self._body.motion(base), made.only(self._mask)
         for bone in present.skeleton.carrying(moved.turns):
             pose.checked(present.skeleton.names[bone], present.pose[:, bone])
-        outside = np.abs(frames - np.clip(frames, frame_range.start, frame_range.end)).astype(float)
-        weight = options.weight * smoothstep(max(EASE * frame_range.fps, 1), 0, outside)
+        weight = options.weights(frames, frame_range)
         local = blend.laid(present, moved, weight)
         base, present = (each.held(len(frames)) for each in (base, present))
 
@@ -131,6 +156,8 @@ class ClipConverter:
             changes.append(
                 lambda now: blend.steadied(self._stance, now, hips, weight, frame_range.fps)
             )
+        if options.mask == "FACE":
+            return self._body.local_channels(base, local)
         if options.foot_lock:
             changes.append(lambda now: self._planted(now, frame_range.fps))
         if markers := ik_markers.find(present.skeleton, self._stance.roles, self._body.is_free):
@@ -146,7 +173,7 @@ class ClipConverter:
     def _masked(self) -> set[int]:
         stance, rig, mask = self._stance, self._body.rig, self._options.mask
         everything = set(range(len(stance.skeleton.names)))
-        if mask == "ALL":
+        if mask in ("ALL", "FACE"):
             return everything
         if mask == "SELECTED":
             if not self._options.selected:

@@ -15,11 +15,13 @@ from ...errors import SakugaError
 from ...messages import Message
 from ...properties import ActionSettings, bones
 from ...properties.retarget import RetargetSettings
+from ...solvers.expressions.conventions import EXPRESSIONS
 from ...solvers.math.arrays import Z, unit
-from ...solvers.progress import Task
+from ...solvers.progress import Task, finish, ready
 from ...solvers.rig.skeleton import nearest_axis
 from ..core import frame_ranges
 from ..core.runner import Job
+from ..expressions import face_rig, source_face
 from ..results.action_result import Seen
 from ..results.action_step import ActionStep
 from ..results.bake_args import BakeArgs
@@ -75,6 +77,11 @@ class RetargetResult(ActionStep):
             for name, obj in (("skin", self.owner), ("source_skin", source)):
                 for mesh in skins.meshes_of(self.scene, obj) if obj else ():
                     parts[name].skin(mesh)
+        if self._options(args).expressions or self._options(args).mask == "FACE":
+            face_rig.hash_map(parts["face"], self.owner, EXPRESSIONS)
+            if source and (clip or "clip" not in args.references):
+                face_rig.hash_map(parts["source_face"], source, EXPRESSIONS)
+                source_face.hash_inputs(parts["source_face"], source, clip)
         if clip:
             parts["clip"].action(clip)
         if self._file():
@@ -147,12 +154,39 @@ def run(
     options: RetargetOptions,
     seen: Seen | None = None,
 ) -> Job:
-    """Retarget the clips that `reading` returns, and record each one's arguments and input key."""
+    """Retarget the clips that `reading` returns, and record each one's arguments and input key.
+
+    Clips of expressions alone, such as a dance's lip sync, are laid over the first that plays.
+    """
+    faces: list[clips.SourceClip] = []
+
+    def first_clips() -> Task[list[clips.SourceClip]]:
+        found = yield from reading
+        faces.extend(each for each in found if not each.moves_body)
+        return [each for each in found if each.moves_body] or [faces.pop(0)]
+
+    report = yield from _run(scene, rig, first_clips(), options, {} if seen is None else seen)
+    for face in faces:  # An action has been written, so Esc could no longer undo the job.
+        try:
+            laid = finish(_run(scene, rig, ready([face]), replace(options, fit_range=False), {}))
+            report = report.with_notes(laid.message)
+        except SakugaError as error:
+            report = report.with_warnings(error.message)
+    return report
+
+
+def _run(
+    scene: Scene,
+    rig: Object,
+    reading: Task[list[clips.SourceClip]],
+    options: RetargetOptions,
+    seen: Seen,
+) -> Job:
     report, written = yield from bake.bake(scene, rig, reading, options)
-    seen = {} if seen is None else seen
     step = None if options.step == frame_ranges.step(scene) else options.step
     for clip, action in written:
         file = {} if clip.source else {"file": clip.owner, "clip": clip.name}
-        BakeArgs(None, step, {"request": asdict(options), **file}).write(ActionSettings.of(action))
+        request = asdict(options.for_clip(clip))
+        BakeArgs(None, step, {"request": request, **file}).write(ActionSettings.of(action))
         RetargetResult(scene, rig).on_top_of(action).store_key(seen)
     return report

@@ -55,11 +55,14 @@ def read(rig: Object, skeleton: Skeleton) -> HumanoidMap:
 
 def author_roles(rig: Object) -> dict[str, str]:
     """The name of the bone for each role in a VRM's `humanBones`, however it was imported."""
+    stated = author_bones(rig).items()
+    return {vrm_names.ROLES[name]: bone for name, bone in stated if name in vrm_names.ROLES}
+
+
+def author_bones(rig: Object) -> dict[str, str]:
+    """Like `author_roles`, but by VRM 1.0's names, and with the eyes and the jaw."""
     stored = {part.name: part.bone for part in HumanoidSettings.stored(rig).human_bones}
-    human_bones = stored or addons.vrm_human_bones(rig)
-    return {
-        vrm_names.ROLES[name]: bone for name, bone in human_bones.items() if name in vrm_names.ROLES
-    }
+    return stored or addons.vrm_human_bones(rig)
 
 
 def store_author_roles(rig: Object, human_bones: Mapping[str, str], version: int) -> None:

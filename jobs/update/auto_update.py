@@ -21,6 +21,7 @@ from ...messages import Message, from_json, to_json
 from .. import migration
 from ..core.runner import Job, Report, Runner
 from ..physics import starts
+from ..results import shape_slots
 from ..results.bake_args import release_deleted_objects
 from ..results.base import OUT_OF_DATE, BakedResult
 from ..retarget import motion_files
@@ -96,6 +97,7 @@ def catch_up(bakes_only: bool = False) -> None:
 def _next(bakes_only: bool = False, postpones: bool = True) -> BakedResult | None:
     """Take in the changes, and return the first result that is waiting."""
     scene = bpy.context.scene
+    shape_slots.follow_all()
     found = kinds.results(scene)
     if any(migration.is_needed(each.record.id_data) for each in found):  # Appended or made local.
         _migrate()

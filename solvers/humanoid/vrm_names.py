@@ -32,6 +32,7 @@ ROLES = {
     },
 }
 """The role for each of VRM 1.0's names. The eyes and the jaw have none."""
+EYES = ("leftEye", "rightEye")
 
 _RENAMED_IN_1 = {
     f"{side}Thumb{old}": f"{side}Thumb{new}"

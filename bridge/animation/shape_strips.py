@@ -1,0 +1,77 @@
+"""Gives a Key copies of a rig's NLA strips, so that a face stays in time with the body."""
+
+from collections.abc import Callable
+from math import ceil
+from typing import Any, NamedTuple
+
+from bpy.types import Action, Key, Object
+
+from ..data import buffers
+
+TRACK = "Sakuga Expressions"
+_TIMING = ("action_frame_end", "action_frame_start", "scale", "repeat", "frame_start_ui")
+_MIXING = ("blend_type", "blend_in", "blend_out", "use_reverse")
+
+
+class StripCopy(NamedTuple):
+    original: Any
+    slot: str
+    extrapolation: str
+
+
+Tracks = list[list[StripCopy]]
+
+
+def wanted(rig: Object, slot_in: Callable[[Action | None], str]) -> Tracks:
+    """The rig's playing strips, by track, whose actions have a slot by `slot_in`."""
+    animation: Any = rig.animation_data
+    tracks = list(animation.nla_tracks) if animation and animation.use_nla else []
+    found = []
+    for track in [each for each in tracks if each.is_solo] or [
+        each for each in tracks if not each.mute
+    ]:
+        strips = [each for each in track.strips if not each.mute]
+        slots = [slot_in(each.action) for each in strips]
+        # A face must not be held through a strip that has none.
+        copies = [
+            StripCopy(strip, slot, strip.extrapolation if all(slots) else "NOTHING")
+            for strip, slot in zip(strips, slots, strict=True)
+            if slot
+        ]
+        found += [copies] if copies else []
+    return found
+
+
+def fingerprint(tracks: Tracks) -> str:
+    """A hash of all that `add` copies."""
+    return buffers.fingerprint(
+        (number, strip.action.name, *rest, *(getattr(strip, each) for each in _TIMING + _MIXING))
+        for number, track in enumerate(tracks)
+        for strip, *rest in track
+    )
+
+
+def add(key: Any, tracks: Tracks) -> None:
+    for copies in tracks:
+        track = key.animation_data.nla_tracks.new()
+        track.name = TRACK
+        for original, slot, extrapolation in copies:
+            strip = track.strips.new(original.name, ceil(original.frame_start), original.action)
+            strip.action_slot, strip.use_sync_length = original.action.slots[slot], False
+            for name in _TIMING + _MIXING:
+                setattr(strip, name, getattr(original, name))
+            strip.extrapolation = extrapolation
+
+
+def has_any(key: Key) -> bool:
+    return bool(_copies(key))
+
+
+def remove(key: Any) -> None:
+    for track in _copies(key):
+        key.animation_data.nla_tracks.remove(track)
+
+
+def _copies(key: Any) -> list[Any]:
+    tracks = key.animation_data.nla_tracks if key.animation_data else ()
+    return [each for each in tracks if each.name.startswith(TRACK)]

@@ -1,0 +1,88 @@
+"""Reads the expressions and the gaze of an armature that is the source of a clip."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Action, Object, Scene
+
+from ...bridge.animation import pose
+from ...bridge.animation.temp_scene import TempScene
+from ...bridge.data import actions, shape_keys
+from ...solvers.expressions import transfer
+from ...solvers.expressions.conventions import GAZE
+from ...solvers.expressions.transfer import Weights
+from ...solvers.humanoid.mapping import Roles
+from ...solvers.look_at.body_axes import BodyAxes
+from ...solvers.math.arrays import Floats
+from ...solvers.progress import Task
+from ...solvers.rig.skeleton import Motion
+from ..results import shape_slots
+from ..results.input_hash import InputHasher
+from .face_rig import FaceRig
+
+STILL = 1e-3
+"""Eye bones that never turn by more than this many radians have no gaze of their own."""
+
+
+def read(
+    scene: Scene,
+    source: Object,
+    roles: Roles,
+    clip: Action | None,
+    frames: Sequence[float],
+    motion: Motion,
+) -> Task[tuple[Weights, Floats | None]]:
+    """The morphs and the gaze of a `SourceClip`. `motion` is the source's on the `frames`.
+
+    Shape keys that mean an expression only by the author's or the user's word become that.
+    """
+    face = FaceRig.whole(source)
+    morphs = yield from _shape_keys(scene, face, clip, frames)
+    stated = {*face.authored.groups, *face.map.corrected, *GAZE}
+    recipes = [
+        (name, {bind.shape: bind.weight for bind in binds})
+        for name, binds in face.map.binds.items()
+        if name in stated and all(bind.shape in morphs for bind in binds)
+    ]
+    expressions, left = transfer.decompose(morphs, recipes)
+    used = {shape for _, recipe in recipes for shape in recipe}
+    morphs = {name: each for name, each in left.items() if name not in used or each.max() > 1e-4}
+    morphs |= {name: each for name, each in expressions.items() if name not in GAZE}
+    gaze = transfer.gaze_angles(expressions, face.full_look)
+    if eyes := face.eyes(motion.skeleton, roles.get("head")):
+        axes = BodyAxes.of(motion.skeleton, roles)
+        turned = np.mean([axes.gaze(motion, roles["head"], eye) for eye in eyes.values()], 0)
+        gaze = turned if np.abs(turned).max() > STILL else gaze
+    return morphs if any(map(np.any, morphs.values())) else {}, gaze
+
+
+def _shape_keys(
+    scene: Scene, face: FaceRig, clip: Action | None, frames: Sequence[float]
+) -> Task[Weights]:
+    """The values of the shape keys that are keyed, and of the expressions' that are driven."""
+
+    def add_rig(temp_scene: TempScene) -> Mapping[Any, Any]:
+        temp_copy = temp_scene.add_copy(face.rig)
+        if clip:
+            pose.play_alone(temp_copy, clip, actions.slot_for(clip, face.rig))
+        return {face.rig: temp_copy}
+
+    animations = shape_slots.in_clip(face.rig, clip)
+    keyed = {name for animation in animations.values() for name in animation.keyed()}
+    mapped = {bind.shape for binds in face.map.binds.values() for bind in binds} - keyed
+    found: Weights = {}
+    for key, animation in animations.items():
+        names = [*animation.keyed(), *(name for name in shape_keys.driven(key) if name in mapped)]
+        names = [name for name in names if name not in found and not key.key_blocks[name].mute]
+        found |= yield from animation.sample(scene, names, frames, add_rig)
+    return found
+
+
+def hash_inputs(hasher: InputHasher, source: Object, clip: Action | None) -> None:
+    """Hash what `read` reads, but for the source's bones."""
+    for animation in shape_slots.in_clip(source, clip).values():
+        if animation.keyed():
+            hasher.action(animation.action, animation.slot)
+            if animation.use_nla:
+                hasher.strips(shape_keys.of(animation.obj))

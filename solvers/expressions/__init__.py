@@ -1,0 +1,1 @@
+"""Facial expressions: their names in each convention, their transfer, and blinks."""

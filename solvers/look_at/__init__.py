@@ -1,0 +1,1 @@
+"""Turns the eyes, head and neck toward a target."""
