@@ -42,6 +42,13 @@ def wanted(rig: Object, slot_in: Callable[[Action | None], str]) -> Tracks:
     return found
 
 
+def choose_slot(strip: Any) -> None:
+    """Finish a new strip, which Blender leaves without a slot if its action has several."""
+    strip.action_slot = next(iter(strip.action_suitable_slots), None)
+    if (strip.action_frame_start, strip.action_frame_end) == (0, 1):
+        strip.action_frame_end, strip.action_frame_start = reversed(strip.action.frame_range)
+
+
 def fingerprint(tracks: Tracks) -> str:
     """A hash of all that `add` copies."""
     return buffers.fingerprint(

@@ -105,6 +105,9 @@ def follow_all() -> None:
 
 def _follow(rig: Object, keys: Sequence[Key]) -> None:
     action = actions.action_of(rig)
+    for strip in actions.strips(rig) if rig.is_editable else ():
+        if not strip.action_slot and baked_slots(strip.action):
+            shape_strips.choose_slot(strip)
     for key in keys:
         slot, record = _slot(action, key, keys), _record(key)
         tracks = shape_strips.wanted(rig, lambda clip, key=key: _slot(clip, key, keys))  # type: ignore[misc]

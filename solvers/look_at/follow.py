@@ -22,7 +22,11 @@ LINGER = np.radians(15)
 FASTEST = np.radians(450)
 """Per second. She does not follow what passes faster, as the whole room does in a spin."""
 SHORTEST_LOOK = 0.25
+"""Seconds for which a target must stay in reach to be worth a look."""
 JUMP = np.radians(8)
+"""By how much a step of the target must stand out from those around it to be a jump."""
+EYE_MARGIN = 0.9
+"""The share of the eyes' range that the head counts on. They need the rest to converge."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +63,7 @@ def turn_head(
     facing, toward = angles.facing(head.turns), angles.of(target - head.eyes)
     jumps = _jumps(toward)
     is_seen = _is_seen(toward, jumps, settings, fps)
+    eye_range = GazeRange(*np.multiply(settings.eye_range, EYE_MARGIN))
     limits = np.array(settings.head_range)
     low, high = np.minimum(-limits[[0, 2]], facing), np.maximum(limits[:2], facing)
 
@@ -72,7 +77,7 @@ def turn_head(
         added = turns(offset)
         now, direction = added @ head.turns, target - head.eyes_after(added)
         needed = angles.of(turned(rotations.inverse(now), direction))
-        reached = turned(now, -angles.rotation(angles.clipped(needed, settings.eye_range))[..., 1])
+        reached = turned(now, -angles.rotation(angles.clipped(needed, eye_range))[..., 1])
         offset = (facing + offset + angles.of(direction) - angles.of(reached)).clip(
             low, high
         ) - facing

@@ -38,6 +38,7 @@ _REACH = {"bone": "hand.L", "target": "Target"}
 _CROWD = Use("Hero Crowd", after=("crowd_add",))
 _SWAY = Use(after=("sway_setup",))
 USES = {
+    "blink_clear": Use(after=("blink_bake",)),
     "body_from_bones": Use(is_slow=True),
     "character_import": Use(None, {"filepath": str(FOLDER / "guest.glb")}),
     "cloth_setup": Use("Flag"),
@@ -56,6 +57,7 @@ USES = {
     "crowd_character_remove": _CROWD._replace(after=("crowd_character_add",)),
     "crowd_clear": _CROWD._replace(after=("crowd_bake",)),
     "crowd_scatter": _CROWD._replace(given={"new_seed": True}),
+    "expression_assign": Use(given={"expression": "aa", "shape_key": "blink"}),
     "export_svg": Use(given={"filepath": str(FOLDER / "drawing.svg"), "fills": True}),
     "export_web": Use(given={"filepath": str(FOLDER / "hero.html")}),
     "face_mark": Use("Flag"),
@@ -69,6 +71,7 @@ USES = {
     "lines_clear": Use(after=("lines_hull",)),
     "lines_generate": Use(given={"animated": True}),
     "lines_leave_out": Use(given={"material": "Skin"}, after=("lines_hull",)),
+    "look_at_clear": Use(after=("look_at_bake",)),
     "mannequin_add": Use(None, is_slow=True),
     "physics_bake": Use(None, after=("rigid_setup",)),
     "physics_clear": Use(None, after=("rope_add", "ragdoll_setup", "physics_bake")),
@@ -250,6 +253,9 @@ def _skin(rig):
     body.modifiers.new("Armature", "ARMATURE").object = rig
     for number, bone in enumerate(rig.data.bones):
         body.vertex_groups.new(name=bone.name).add(range(6 * number, 6 * number + 6), 1, "REPLACE")
+    body.shape_key_add(name="Basis")
+    blink = scenes.change(body.shape_key_add(name="blink"), value=0)
+    blink.data[6 * rig.data.bones.find("head")].co.z -= 0.01
 
 
 def _sheet(name, y, top):
