@@ -35,8 +35,13 @@ def find_and_store(rig: Object, reset: bool = False) -> Report:
     settings.shape_names.clear()
     for name in _shape_names(face):
         settings.shape_names.add().name = name
-    found = counted(len(face.map.binds), "expression"), counted(len(eyes), "eye bone")
-    report = Report("Found {} and {} in '{}'", *found, rig.name, warning=not face.map.binds)
+    expressions, eye_bones = (
+        counted(len(face.map.binds), "expression"),
+        counted(len(eyes), "eye bone"),
+    )
+    report = Report(
+        "Found {} and {} in '{}'", expressions, eye_bones, rig.name, warning=not face.map.binds
+    )
     return report.with_warnings(FaceRig.of(rig).why_not_keyable())
 
 

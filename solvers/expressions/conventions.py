@@ -20,10 +20,10 @@ def _all(*names: str) -> Recipe:
     return dict.fromkeys(names, 1.0)
 
 
-def _each(expressions: tuple[str, ...], names: str) -> list[tuple[str, Recipe]]:
-    """One shape key for each of the expressions. A dash stands for none."""
-    pairs = zip(expressions, names.split(), strict=True)
-    return [(expression, _all(name)) for expression, name in pairs if name != "-"]
+def _each(expressions: tuple[str, ...], *names: str) -> list[tuple[str, Recipe]]:
+    """One shape key for each of the expressions. An empty or missing name is none."""
+    pairs = zip(expressions, names, strict=False)
+    return [(expression, _all(name)) for expression, name in pairs if name]
 
 
 def _sides(name: str, weight: float = 1) -> dict[str, float]:
@@ -40,17 +40,24 @@ VRM_0 = {
 
 _VRM_1 = [(name, _all(name)) for name in EXPRESSIONS]
 _VROID = [
-    *_each(EYELIDS, "Fcl_EYE_Close Fcl_EYE_Close_L Fcl_EYE_Close_R Fcl_EYE_Joy"),
-    *_each(EYELIDS, "- Fcl_EYE_Joy_L Fcl_EYE_Joy_R -"),
-    *_each(VOWELS, "Fcl_MTH_A Fcl_MTH_I Fcl_MTH_U Fcl_MTH_E Fcl_MTH_O"),
-    *_each(EMOTIONS, "Fcl_ALL_Joy Fcl_ALL_Angry Fcl_ALL_Sorrow Fcl_ALL_Fun Fcl_ALL_Surprised"),
+    *_each(EYELIDS, "Fcl_EYE_Close", "Fcl_EYE_Close_L", "Fcl_EYE_Close_R", "Fcl_EYE_Joy"),
+    *_each(EYELIDS, "", "Fcl_EYE_Joy_L", "Fcl_EYE_Joy_R"),
+    *_each(VOWELS, "Fcl_MTH_A", "Fcl_MTH_I", "Fcl_MTH_U", "Fcl_MTH_E", "Fcl_MTH_O"),
+    *_each(
+        EMOTIONS,
+        "Fcl_ALL_Joy",
+        "Fcl_ALL_Angry",
+        "Fcl_ALL_Sorrow",
+        "Fcl_ALL_Fun",
+        "Fcl_ALL_Surprised",
+    ),
 ]
 _MMD = [
-    *_each(EYELIDS, "まばたき ウィンク ウィンク右 笑い"),
-    *_each(EYELIDS, "瞬き ウィンク2 ウィンク2右 はぅ"),
-    *_each(EYELIDS, "なごみ ウィンク左 ウィンク右2 -"),
-    *_each(VOWELS, "あ い う え お"),
-    *_each(VOWELS, "あ2 い2 う2 え2 お2"),
+    *_each(EYELIDS, "まばたき", "ウィンク", "ウィンク右", "笑い"),
+    *_each(EYELIDS, "瞬き", "ウィンク2", "ウィンク2右", "はぅ"),
+    *_each(EYELIDS, "なごみ", "ウィンク左", "ウィンク右2"),
+    *_each(VOWELS, "あ", "い", "う", "え", "お"),
+    *_each(VOWELS, "あ2", "い2", "う2", "え2", "お2"),
     ("aa", _all("ワ")),
     ("happy", _all("にこり", "笑い", "にやり")),
     ("angry", _all("怒り")),
@@ -60,14 +67,14 @@ _MMD = [
     ("surprised", _all("びっくり")),
 ]
 _VRCHAT = [
-    *_each(EYELIDS, "vrc.blink vrc.blink_left vrc.blink_right -"),
-    *_each(VOWELS, "vrc.v_aa vrc.v_ih vrc.v_ou vrc.v_e vrc.v_oh"),
-    *_each(VOWELS, "viseme_aa viseme_I viseme_U viseme_E viseme_O"),
+    *_each(EYELIDS, "vrc.blink", "vrc.blink_left", "vrc.blink_right"),
+    *_each(VOWELS, "vrc.v_aa", "vrc.v_ih", "vrc.v_ou", "vrc.v_e", "vrc.v_oh"),
+    *_each(VOWELS, "viseme_aa", "viseme_I", "viseme_U", "viseme_E", "viseme_O"),
     ("ee", _all("vrc.v_ee")),
 ]
 _UNITY_CHAN = [
-    *_each(EYELIDS, "EYE_DEF_C - - EYE_SMILE1"),
-    *_each(VOWELS, "MTH_A MTH_I MTH_U MTH_E MTH_O"),
+    *_each(EYELIDS, "EYE_DEF_C", "", "", "EYE_SMILE1"),
+    *_each(VOWELS, "MTH_A", "MTH_I", "MTH_U", "MTH_E", "MTH_O"),
     *(
         (expression, _all(f"BLW_{name}", f"EYE_{name}", f"MTH_{name}"))
         for expression, name in (
@@ -77,14 +84,14 @@ _UNITY_CHAN = [
     ),
 ]
 _SD_UNITY_CHAN = [
-    *_each(EYELIDS, "EYE_blk - - EYE_sml"),
+    *_each(EYELIDS, "EYE_blk", "", "", "EYE_sml"),
     *(
         (expression, _all(f"BLW_{name}", f"EYE_{name}", f"MTH_{name}"))
         for expression, name in zip(EMOTIONS, ("sml", "ang", "sad", "rlx", "sup"), strict=True)
     ),
 ]
 _ARKIT = [
-    *_each(EYELIDS, "eyesClosed eyeBlinkLeft eyeBlinkRight -"),
+    *_each(EYELIDS, "eyesClosed", "eyeBlinkLeft", "eyeBlinkRight"),
     ("aa", {"jawOpen": 0.7}),
     ("ih", {**_sides("mouthStretch", 0.5), "jawOpen": 0.1}),
     ("ou", {"mouthPucker": 0.9, "mouthFunnel": 0.2}),
@@ -101,19 +108,19 @@ _ARKIT = [
     ("lookDown", _sides("eyeLookDown")),
 ]
 _PLAIN = [
-    *_each(EYELIDS, "eye_blink wink_left wink_right blink_happy"),
-    *_each(EYELIDS, "eye_close eye_close_left eye_close_right eye_smile"),
-    *_each(EYELIDS, "eyes_close wink - -"),
-    *_each(VOWELS, "ah ii uu eh oo"),
-    *_each(VOWELS, "mouth_a mouth_i mouth_u mouth_e mouth_o"),
-    *_each(EMOTIONS, "joy anger sorrow fun surprise"),
-    *_each(EMOTIONS, "smile - - - -"),
-    *_each(GAZE, "eyes_left eyes_right eyes_up eyes_down"),
+    *_each(EYELIDS, "eye_blink", "wink_left", "wink_right", "blink_happy"),
+    *_each(EYELIDS, "eye_close", "eye_close_left", "eye_close_right", "eye_smile"),
+    *_each(EYELIDS, "eyes_close", "wink"),
+    *_each(VOWELS, "ah", "ii", "uu", "eh", "oo"),
+    *_each(VOWELS, "mouth_a", "mouth_i", "mouth_u", "mouth_e", "mouth_o"),
+    *_each(EMOTIONS, "joy", "anger", "sorrow", "fun", "surprise"),
+    *_each(EMOTIONS, "smile"),
+    *_each(GAZE, "eyes_left", "eyes_right", "eyes_up", "eyes_down"),
 ]
 
 RECIPES = (*_VRM_1, *_VROID, *_MMD, *_VRCHAT, *_UNITY_CHAN, *_SD_UNITY_CHAN, *_ARKIT, *_PLAIN)
 """(expression, recipe). Where a face has several for one expression, it shows the first."""
-LETTERS = _each(VOWELS, "a i u e o")
+LETTERS = _each(VOWELS, "a", "i", "u", "e", "o")
 """Names that are vowels only among others of them."""
 OPEN_MOUTHS = ({"mouthOpen": 1.0}, {"MTH_SAP": 0.8})
 """What stands in for "aa" on a face without vowels."""

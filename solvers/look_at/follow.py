@@ -10,15 +10,17 @@ import numpy as np
 
 from ..expressions.mapping import GazeRange
 from ..math import filters, rotations
-from ..math.arrays import Bools, Floats, length, smoothstep, turned
+from ..math.arrays import TINY, Bools, Floats, length, smoothstep, turned
 from . import angles
 
 LAG = 0.15
 """Seconds by which the head follows the eyes."""
-TURN, LET_GO = 0.4, 0.6
+TURN, LET_GO = 0.4, 0.8
 """Seconds that the head takes to a target that has jumped, and back to the animation."""
 LINGER = np.radians(15)
 """How far a target may go beyond the limits before she lets go of it."""
+EASE = np.radians(6)
+"""How far before a limit the head begins to slow."""
 FASTEST = np.radians(450)
 """Per second. She does not follow what passes faster, as the whole room does in a spin."""
 SHORTEST_LOOK = 0.25
@@ -65,24 +67,31 @@ def turn_head(
     is_seen = _is_seen(toward, jumps, settings, fps)
     eye_range = GazeRange(*np.multiply(settings.eye_range, EYE_MARGIN))
     limits = np.array(settings.head_range)
-    low, high = np.minimum(-limits[[0, 2]], facing), np.maximum(limits[:2], facing)
+    # The offsets that reach the limits. An animation that is past one is not pulled back.
+    low, high = np.minimum(-limits[[0, 2]] - facing, 0), np.maximum(limits[:2] - facing, 0)
 
     def turns(offset: Floats) -> Floats:
-        new = angles.rotation((facing + offset).clip(low, high))
-        return new @ rotations.inverse(angles.rotation(facing))
+        return angles.rotation(facing + offset) @ rotations.inverse(angles.rotation(facing))
 
-    share = (facing + settings.head_share * (toward - facing)).clip(low, high) - facing
+    share = (settings.head_share * (toward - facing)).clip(low, high)
     offset = _trailing(share, is_seen, jumps, LAG * fps)
     for _ in range(4):  # The eyes move with the head, and the head may be tilted.
         added = turns(offset)
         now, direction = added @ head.turns, target - head.eyes_after(added)
         needed = angles.of(turned(rotations.inverse(now), direction))
         reached = turned(now, -angles.rotation(angles.clipped(needed, eye_range))[..., 1])
-        offset = (facing + offset + angles.of(direction) - angles.of(reached)).clip(
-            low, high
-        ) - facing
-    offset = _without_jumps(filters.faded(offset, is_seen, LET_GO * fps), jumps, TURN * fps)
-    return turns(_rounded(offset, is_seen, fps) * weight[:, None]), is_seen
+        offset = (offset + angles.of(direction) - angles.of(reached)).clip(low - EASE, high + EASE)
+    offset = filters.faded(_eased_into(offset, low, high), is_seen, LET_GO * fps)
+    offset = _rounded(_without_jumps(offset, jumps, TURN * fps), is_seen, fps)
+    return turns(offset.clip(low, high) * weight[:, None]), is_seen
+
+
+def _eased_into(offset: Floats, low: Floats, high: Floats) -> Floats:
+    """The offsets, slowing to a stop at the limits. They are unchanged farther than `EASE` away."""
+    size, limit = np.abs(offset), np.where(offset < 0, -low, high)
+    ease = np.minimum(limit, EASE) + TINY
+    past = (size - limit + ease).clip(0, 2 * ease)
+    return np.sign(offset) * (np.minimum(size, limit + ease) - past**2 / (4 * ease))
 
 
 def _steps(toward: Floats) -> Floats:

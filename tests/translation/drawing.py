@@ -10,7 +10,15 @@ from sakuga import language
 from sakuga.panels import base
 from sturdiness import studio
 
-SET_UP = ("humanoid_find", "cel_add", "sway_setup", "ik_goal_add", "cloth_setup", "crowd_add")
+SET_UP = (
+    "humanoid_find",
+    "expressions_find",
+    "cel_add",
+    "sway_setup",
+    "ik_goal_add",
+    "cloth_setup",
+    "crowd_add",
+)
 
 
 class Layout:

@@ -39,7 +39,12 @@ def test_the_seed_decides_the_blinks_and_another_replaces_them(rig):
 
 
 def test_keyed_blinks_are_left_alone_and_none_is_added_near_them(rig):
-    own = faces.key(rig, "blink", {f + at: v for f in (100, 300) for at, v in ((-4, 0), (0, 1), (9, 0))}, "BEZIER")
+    own = faces.key(
+        rig,
+        "blink",
+        {f + at: v for f in (100, 300) for at, v in ((-4, 0), (0, 1), (9, 0))},
+        "BEZIER",
+    )
     faces.key(rig, "aa", {1: 0, 200: 1}, "BOUNCE")
     keys, before = measure.keys(own), faces.values(rig, "blink", "aa")
     rig.sakuga.blink.rate = 60
@@ -70,7 +75,7 @@ def test_it_blinks_every_mesh_and_with_both_winks_where_there_is_no_blink(scene)
     lashes = faces.add_face(rig, ["blinkRight", "blinkLeft"], "Lashes").data.shape_keys
     sakuga.blink_bake()
     values = faces.values(rig, "blinkLeft", "blinkRight")
-    assert values.max() == 1 and (values.T == faces.values(lashes, "blinkLeft")).all()
+    assert values.max() == 1 and (values == faces.values(lashes, "blinkLeft")[:, None]).all()
 
 
 @pytest.mark.parametrize("step", [2, 3])
@@ -79,7 +84,7 @@ def test_on_steps_every_blink_still_shuts_the_eyes_and_the_body_is_not_held(rig,
     before = measure.over(range(1, 9), lambda: measure.head(rig, "Head"))
     sakuga.blink_bake(step=step)
     values = faces.values(rig, "blink")
-    assert (values.reshape(-1, step).T == values[::step]).all()
+    assert (values == values[::step].repeat(step)).all()
     assert len(peaks(values)) == (np.diff((values > 0).astype(int)) > 0).sum() > 2
     assert (measure.over(range(1, 9), lambda: measure.head(rig, "Head")) == before).all()
 

@@ -46,7 +46,9 @@ def test_a_wandering_target_is_held_from_a_swaying_body(scene, seed):
     for bone in ("Spine", "Head"):
         turns = {frame: (1, *random.uniform(-0.1, 0.1, 3)) for frame in range(1, 74, 8)}
         scenes.key(rig.pose.bones[bone], "rotation_quaternion", turns, "BEZIER")
-    path = {frame: place(*random.uniform((-55, 1, 1.5), (55, 2.2, 4))) for frame in range(1, 74, 24)}
+    path = {
+        frame: place(*random.uniform((-55, 1, 1.5), (55, 2.2, 4))) for frame in range(1, 74, 24)
+    }
     scenes.key(target, "location", path, "BEZIER")
     sakuga.look_at_bake(target="Target")
     assert misses(rig, target).max() < 0.5
@@ -109,7 +111,9 @@ def test_another_character_is_looked_in_the_eyes():
     other = faces.figure(name="Other", location=(1, -2, 0), rotation_euler=(0, 0, 3))
     rig = faces.figure()
     sakuga.look_at_bake(target="Other")
-    between = scenes.add("Between", location=np.mean([measure.head(other, each) for each in EYES], 0))
+    between = scenes.add(
+        "Between", location=np.mean([measure.head(other, each) for each in EYES], 0)
+    )
     assert misses(rig, between).max() < 0.1
 
 
@@ -146,7 +150,11 @@ def test_a_corrected_eye_bone_is_the_one_that_turns():
 
 @pytest.mark.parametrize(
     ("target", "message"),
-    [("", "has no camera to look at"), ("Nobody", "no object named 'Nobody'"), ("Figure", "cannot look at itself")],
+    [
+        ("", "has no camera to look at"),
+        ("Nobody", "no object named 'Nobody'"),
+        ("Figure", "cannot look at itself"),
+    ],
 )
 def test_a_target_that_will_not_do_is_named(target, message):
     faces.figure()

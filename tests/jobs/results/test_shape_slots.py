@@ -30,7 +30,11 @@ def content():
     measure.at(1)
     left_out = ("sakuga", "use_fake_user", "last_slot_identifier")
     return {
-        key: {path: each for path, each in values.items() if not any(word in path for word in left_out)}
+        key: {
+            path: each
+            for path, each in values.items()
+            if not any(word in path for word in left_out)
+        }
         for key, values in snapshots.take().items()
     }
 
@@ -55,7 +59,9 @@ def test_clearing_leaves_no_trace_in_either_order(rig, is_keyed):
 def test_the_users_own_action_is_kept_and_its_edits_reach_the_result(rig):
     own = faces.key(rig, "ih", {1: 1, 24: 0})
     sakuga.blink_bake()
-    assert faces.values(rig, "ih") == pytest.approx(1 - RAMP, abs=1e-5) and not studio.stale_afresh()
+    assert (
+        faces.values(rig, "ih") == pytest.approx(1 - RAMP, abs=1e-5) and not studio.stale_afresh()
+    )
     scenes.curves(own)[0].keyframe_points[1].co.y = 1
     assert studio.stale_afresh() == {"Motion"}
     sakuga.update_all()
