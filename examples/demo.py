@@ -51,7 +51,7 @@ def build(character=None, first=FIRST, last=LAST):
         cast.heroine(character),
     )
     if character is None:
-        faces.emote(heroine, glaring=(LEAP - 2, RECOIL + 5), winking=(CHEER + 14, CHEER + 26))
+        faces.emote(heroine, angry=(LEAP - 2, RECOIL + 5), blinkLeft=(CHEER + 14, CHEER + 26))
     scene.frame_start, scene.frame_end = first, last
     ground = dress_set()
     add_tones(heroine, ninja, extra)

@@ -7,7 +7,8 @@ import scenes
 from mathutils import Vector
 
 SIZE = 120
-FEATURES = ("Eye White", "Iris", "Iris Dark", "Iris Light", "Lashes", "Brows", "Lips", "Blush")
+EYE = ("Eye White", "Iris", "Iris Dark", "Iris Light")
+FEATURES = (*EYE, "Lashes", "Brows", "Lips", "Tongue", "Blush")
 
 
 def part(name):

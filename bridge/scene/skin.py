@@ -27,7 +27,8 @@ def add_bones(context: Context, rig: Object, bones: Iterable[Bone]) -> list[str]
             new.head, new.tail, new.use_deform = bone.head, bone.tail, bone.deforms
             new.parent = edit_bones.get(given.get(bone.parent, bone.parent))
             # With this roll, every limb bends about its own X axis.
-            new.align_roll((0, 0, 1) if abs(new.vector.normalized().y) > 0.7 else (0, -1, 0))
+            usual = (0, 0, 1) if abs(new.vector.normalized().y) > 0.7 else (0, -1, 0)
+            new.align_roll(usual if bone.z_axis is None else bone.z_axis)
             given[bone.name] = new.name
     return list(given.values())
 

@@ -13,6 +13,7 @@ import bmesh  # isort: skip  # There only once bpy is imported.
 
 HEIGHT = 1.6
 SUIT, WRAP, SASH, SKIN, PUPIL = "52559c", "d5d3ee", "ffc53d", "ffdcc0", "20182e"
+FINGERS = ("index", "middle", "ring", "little")
 sakuga = bpy.ops.sakuga
 
 
@@ -88,7 +89,8 @@ def ninja(name, detail=1):
     """A body that is made from the mannequin's bones."""
     rig = skeleton(name)
     for bone in rig.data.bones:
-        bone.use_deform &= not bone.name.startswith(("hair", "skirt"))
+        is_detail = bone.name.startswith(("hair", "skirt", "eye", "thumb", *FINGERS))
+        bone.use_deform &= not is_detail
     sakuga.body_from_bones()
     (body,) = rig.children
     stage.select(body)

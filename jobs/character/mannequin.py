@@ -15,6 +15,7 @@ from ...bridge.scene import skin
 from ...bridge.shading import materials
 from ...solvers.body import surface
 from ...solvers.mannequin import clips, costume, face, hair, hands, proportions
+from ...solvers.mannequin.shapes import MeshPiece
 from ...solvers.math.arrays import Floats, Ints, turned
 from ..core import frame_ranges
 from ..core.runner import Report
@@ -31,7 +32,7 @@ _PIECES = {
 
 def add(context: Context, height: float) -> Report:
     scale = height / proportions.HEIGHT
-    pieces = {name: model() for name, model in _PIECES.items()}
+    pieces = _pieces()
     bones = [*proportions.bones(), *(bone for piece in pieces.values() for bone in piece.bones)]
     names = [bone.name for bone in bones]
     capsules = proportions.capsules(names)
@@ -43,13 +44,13 @@ def add(context: Context, height: float) -> Report:
     skin.add_bones(context, rig, scaled)
     paints = [materials.matte(f"Mannequin {name}", rgb) for name, rgb in costume.COLOURS.items()]
 
-    def add_mesh(mesh: Mesh, colours: Ints, weights: Floats) -> None:
+    def add_mesh(mesh: Mesh, colours: Ints, weights: Floats) -> Object:
         used, slots = np.unique(colours, return_inverse=True)
         for colour in used:
             mesh.materials.append(paints[colour])
         buffers.write(mesh.polygons, "material_index", slots, np.int32)
         mesh.transform(Matrix.Diagonal((scale, scale, scale, 1)))
-        skin.add_skin(context, rig, mesh, names, weights)
+        return skin.add_skin(context, rig, mesh, names, weights)
 
     points, quads = _body()
     mesh = meshes.new(f"{rig.name} Body", points, [quads])
@@ -57,18 +58,27 @@ def add(context: Context, height: float) -> Report:
     colours = costume.body_colours(buffers.read(mesh.polygons, "center", 3))
     add_mesh(mesh, colours, auto_body.weights_of(mesh, capsules, len(names)))
     for name, piece in pieces.items():
-        mesh = meshes.new(f"{rig.name} {name}", piece.points, [piece.quads])
+        used, corners = np.unique(piece.quads, return_inverse=True)
+        mesh = meshes.new(f"{rig.name} {name}", piece.points[used], [corners.reshape(-1, 4)])
         colours = np.array([list(costume.COLOURS).index(colour) for colour in piece.colours])
-        add_mesh(mesh, colours, piece.weight_table(names))
+        obj = add_mesh(mesh, colours, piece.weight_table(names)[used])
         if name == "Face":
-            mesh.normals_split_custom_set_from_vertices(face.normals(piece.points).tolist())
+            mesh.normals_split_custom_set_from_vertices(face.normals(piece.points[used]).tolist())
+        _add_shape_keys(obj, {key: each[used] * scale for key, each in piece.shape_keys.items()})
 
-    made = [_clip(context, rig, name, scale) for name in clips.CLIPS]
+    body = [*proportions.bones(), *pieces["Face"].bones, *pieces["Hands"].bones]
+    keyed = [bone.name for bone in body if bone.deforms]
+    made = [_clip(context, rig, name, keyed, scale) for name in clips.CLIPS]
     actions.assign(rig, made[0])
     for action in made:
         actions.stash(rig, action)
     properties.stamp(rig)
     return Report("Added '{}', with clips {}", rig.name, ", ".join(each.name for each in made))
+
+
+@cache
+def _pieces() -> dict[str, MeshPiece]:
+    return {name: model() for name, model in _PIECES.items()}
 
 
 @cache
@@ -79,15 +89,22 @@ def _body() -> tuple[Floats, Ints]:
     return points, quads
 
 
-def _clip(context: Context, rig: Object, name: str, scale: float) -> Action:
-    """A cyclic action that keys the whole body, so that no bone keeps another clip's pose."""
+def _add_shape_keys(obj: Object, shapes: dict[str, Floats]) -> None:
+    if shapes:
+        obj.shape_key_add(name="Basis")
+    for name, points in shapes.items():
+        block = obj.shape_key_add(name=name, from_mix=False)
+        block.value = 0
+        buffers.write(block.data, "co", points)
+
+
+def _clip(context: Context, rig: Object, name: str, bones: list[str], scale: float) -> Action:
+    """A cyclic action that keys all those bones, so that none keeps another clip's pose."""
     posing, seconds = clips.CLIPS[name]
     count = max(round(seconds * frame_ranges.of(context.scene, 0, 0).fps), 2)
     acted = posing(np.linspace(0, 1, count + 1))
     skeleton, channels = pose.skeleton(rig), []
-    for bone in (
-        objects.pose_bones(rig)[each.name] for each in proportions.bones() if each.deforms
-    ):
+    for bone in (objects.pose_bones(rig)[each] for each in bones):
         axes = skeleton.rest[skeleton.names.index(bone.name), :3, :3]
         turn = np.broadcast_to(acted.turns.get(bone.name, np.eye(3)), (count + 1, 3, 3))
         channels.append(actions.rotation_channel(bone, axes.T @ turn @ axes))

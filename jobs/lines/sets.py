@@ -39,7 +39,7 @@ from .mesh_reader import MeshReader, SlotStyle
 FACE_PARTS = (
     *("eye", "eyes", "eyeball", "eyeline", "eyelash", "eyelashes", "eyebrow", "eyebrows", "iris"),
     *("brow", "lash", "lashes", "pupil", "cornea", "目", "瞳", "眉", "まつ", "まゆ", "睫"),
-    *("brows", "lips", "blush", "highlight", "ハイライト"),
+    *("brows", "lips", "tongue", "blush", "highlight", "ハイライト"),
 )
 """A new set leaves out materials with these names, unless their author gave them an outline."""
 

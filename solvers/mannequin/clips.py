@@ -9,12 +9,13 @@ from ..ik import two_bone
 from ..ik.chain import ChainProblem
 from ..math import rotations
 from ..math.arrays import Floats, X, Y, Z, smoothstep, turned
-from . import proportions
+from . import hands, proportions
 from .proportions import ANKLE, BALL, HIP, KNEE, SIDES
 
 Degrees = Floats | float
 
 _PELVIS = np.array([0, 0, 0.9])
+_GLANCES = ((0, 0), (0.08, 0), (0.11, 20), (0.44, 20), (0.48, -15), (0.8, -15), (0.83, 0), (1, 0))
 
 
 @dataclass
@@ -57,11 +58,12 @@ def _arm(
     twist: Degrees = 0,
     wrist: Degrees = 0,
     trail: Degrees = 0,
+    grip: Floats | float = 0,
 ) -> None:
     """Pose an arm: `spread` degrees out from the body, `swing` back, and `bend` at the elbow.
 
     `twist` rotates the forearm outward. `wrist` lifts the back of the hand, and `trail` tips it
-    back.
+    back. `grip` runs from -1 for an open hand to 1 for a fist.
     """
     sign = SIDES[side][0]
     hanging = _turn(roll=sign * (90 - proportions.ARM_DROP))
@@ -72,6 +74,12 @@ def _arm(
     pose.turns[f"forearm.{side}"] = hanging.T @ _turn(-bend) @ hanging
     inward = _turn(yaw=-sign * twist * smoothstep(90, 40, np.asarray(spread)))  # Palm to the hip.
     pose.turns[f"hand.{side}"] = hanging.T @ inward @ _turn(trail, -sign * wrist) @ hanging
+    pose.turns |= hands.turns(side, np.asarray(grip))
+
+
+def _gaze(pose: Pose, down: Degrees = 0, left: Degrees = 0) -> None:
+    for side in SIDES:
+        pose.turns[f"eye.{side}"] = _turn(down, yaw=left)
 
 
 def _leg(pose: Pose, side: str, travel: Floats, lift: Floats, pitch: Floats) -> None:
@@ -114,9 +122,12 @@ def idle(phase: Floats) -> Pose:
     look = _keyed(phase, (0, 0), (0.1, 0), (0.24, 11), (0.46, 9), (0.62, -8), (0.82, -7), (1, 0))
     pose.turns["neck"] = _turn(yaw=0.3 * look)
     pose.turns["head"] = _turn(2 + breath, -3 * _cosine(phase, 1, 0.42), 0.7 * look)
+    glance = _keyed(phase, *_GLANCES)  # The eyes dart ahead, and the head catches up.
+    _gaze(pose, left=glance - look)
     for side, mirror in SIDES.items():
         drift = mirror[0] * _cosine(phase, 1, 0.4)
-        _arm(pose, side, 5 + breath, 20 + 2 * breath, 15 + 1.5 * drift, 30, 14 + 4 * drift)
+        spread, wrist = 15 + 1.5 * drift, 14 + 4 * drift
+        _arm(pose, side, 5 + breath, 20 + 2 * breath, spread, 30, wrist, grip=0.08 + 0.05 * drift)
     _stand(pose)
     return pose
 
@@ -135,7 +146,9 @@ def walk(phase: Floats) -> Pose:
         roll = _keyed(own, (0, -16), (0.12, 0), (0.35, 0), (0.66, 50), (1, -16))
         _leg(pose, side, travel + 0.04, lift, roll)
         shoulder, elbow, hand = (_cosine(own, 1, late) for late in (0.02, 0.1, 0.22))
-        _arm(pose, side, 4 + 22 * shoulder, 24 - 13 * elbow, 20, 4, 7, 12 * hand)
+        _arm(
+            pose, side, 4 + 22 * shoulder, 24 - 13 * elbow, 20, 4, 7, 12 * hand, 0.18 - 0.06 * hand
+        )
     return pose
 
 
@@ -151,7 +164,7 @@ def run(phase: Floats) -> Pose:
         _leg(pose, side, travel + 0.1, lift, roll)
         shoulder, elbow, hand = (_cosine(own, 1, late) for late in (-0.1, -0.05, 0.08))
         twist = 14 * shoulder  # The hand swings in across the chest.
-        _arm(pose, side, 8 + 46 * shoulder, 94 - 14 * elbow, 22, twist, -12, 14 * hand)
+        _arm(pose, side, 8 + 46 * shoulder, 94 - 14 * elbow, 22, twist, -12, 14 * hand, grip=0.85)
     return pose
 
 
@@ -168,9 +181,8 @@ def kick(phase: Floats) -> Pose:
     raised_toes = np.minimum(0.85 * knee, 20) * smoothstep(0.3, 0, high)  # Clear of the floor.
     pose.turns["foot.R"] = _turn(40 * np.maximum(high, 0) - raised_toes)
     _stand(pose, "L")
-    _arm(
-        pose, "L", 5 - 45 * high, 20 + 85 * ready, 15 + 17 * ready, 30 - 50 * ready, 14 - 30 * ready
-    )
+    twist, wrist = 30 - 50 * ready, 14 - 30 * ready
+    _arm(pose, "L", 5 - 45 * high, 20 + 85 * ready, 15 + 17 * ready, twist, wrist, grip=ready)
     _arm(
         pose,
         "R",
@@ -179,6 +191,7 @@ def kick(phase: Floats) -> Pose:
         15 + 25 * ready,
         30 - 30 * ready,
         14 + 15 * high,
+        grip=ready,
     )
     return pose
 
@@ -196,8 +209,8 @@ def wave(phase: Floats) -> Pose:
     pose.turns["chest"] = _turn(-3 * lean, 2 * lean - 0.8 * forearm, -5 * lean)
     pose.turns["head"] = _turn(3 * lean, 3 * lean + 0.8 * hand, 5 * lean)
     bend = 20 + 26 * up + 65 * fold + 20 * forearm
-    _arm(pose, "R", 5 - 20 * fold, bend, 15 + 92 * up, 30 + 45 * up, 14, -20 * hand)
-    _arm(pose, "L", 5 + 6 * lean, 20, 15 + 12 * lean, 30, 14 + 22 * lean)
+    _arm(pose, "R", 5 - 20 * fold, bend, 15 + 92 * up, 30 + 45 * up, 14, -20 * hand, grip=-up)
+    _arm(pose, "L", 5 + 6 * lean, 20, 15 + 12 * lean, 30, 14 + 22 * lean, grip=-0.4 * lean)
     _stand(pose)
     return pose
 
@@ -226,7 +239,28 @@ def jump(phase: Floats) -> Pose:
     for side, kick_up in (("L", 1), ("R", 0.55)):
         heel = kick_up * tuck
         _leg(pose, side, 0.22 * heel, 0.28 * flight + 0.24 * heel, 36 * tiptoe**2 + 75 * heel)
-        _arm(pose, side, swing, 20 + 15 * squat, 15 + 12 * sink + 108 * cheer, 30 + 30 * cheer, 14)
+        spread, grip = 15 + 12 * sink + 108 * cheer, 0.7 * squat * (1 - cheer) - cheer
+        _arm(pose, side, swing, 20 + 15 * squat, spread, 30 + 30 * cheer, 14, grip=grip)
+    return pose
+
+
+def bow(phase: Floats) -> Pose:
+    """Brings her hands together, bows from the hips, holds it and rises. The head comes last."""
+    folded = _keyed(phase, (0, 0), (0.22, 1), (0.8, 1), (1, 0))
+    low = _keyed(phase, (0, 0), (0.12, -0.04), (0.38, 1), (0.58, 0.97), (0.86, 0), (1, 0))
+    nod = _keyed(phase, (0, 0), (0.16, -0.1), (0.43, 1), (0.62, 1), (0.92, 0), (1, 0))
+    pose = Pose(np.outer(low, (0, 0.045, -0.006)))
+    pose.turns["hips"] = _turn(18 * low)
+    pose.turns["spine"] = _turn(15 * low)
+    pose.turns["chest"] = _turn(7 * low)
+    pose.turns["neck"] = _turn(4 * nod)
+    pose.turns["head"] = _turn(7 * nod)
+    _gaze(pose, down=12 * nod)
+    for side in SIDES:
+        swing, bend = 5 - 15 * folded - 12 * low, 20 + 25 * folded + 14 * low
+        twist, grip = 30 - 69 * folded, -0.4 * folded
+        _arm(pose, side, swing, bend, 15 - 3 * folded, twist, 14 - 22 * folded, 22 * folded, grip)
+    _stand(pose)
     return pose
 
 
@@ -237,5 +271,6 @@ CLIPS: dict[str, tuple[Callable[[Floats], Pose], float]] = {
     "Kick": (kick, 1.5),
     "Wave": (wave, 2.5),
     "Jump": (jump, 1.5),
+    "Bow": (bow, 2.5),
 }
 """Each clip's function, and the length of its cycle in seconds."""

@@ -29,6 +29,7 @@ COLOURS = {
     "Brows": (0.4, 0.08, 0.06),
     "Blush": (1, 0.57, 0.48),
     "Lips": (0.5, 0.07, 0.08),
+    "Tongue": (0.95, 0.3, 0.28),
 }
 """Linear RGB by material name. Line sets skip materials named as a facial feature or highlight."""
 

@@ -1,9 +1,11 @@
-"""The mannequin's head, and the features that are drawn on it."""
+"""The mannequin's head: its skin, the eyes in their sockets, and the features drawn on it."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..math.arrays import Floats, Y, Z, smoothstep, unit
+from ..math.arrays import Floats, Ints, Y, Z, smoothstep, unit
+from .expressions import PRESETS, Expression, Eye, Mouth
+from .proportions import SIDES, Bone
 from .shapes import Loft, MeshPiece, circle, spline, steps
 
 _HEAD = Loft(
@@ -28,10 +30,24 @@ _LAYER = 0.0004
 
 # Features are drawn as seen from the front, in millimetres from these origins.
 _EYE, _MOUTH, _NOSE = np.array([(0.048, 1.419), (0, 1.367), (0, _NOSE_HEIGHT)])
-_UPPER_LID = ((-22, 4), (-15, 16), (-1, 21), (15, 18), (25, 7))
-_LOWER_LID = ((-22, 4), (-17, -13), (0, -20), (18, -14), (25, 7))
+_LID_X, _BROW_X = (-22.5, -20, -13, 0, 14, 22, 25), (-21, -8, 9, 25)
+_CORNERS = -2
+"""The height of the eye's corners. No expression moves them, which would fold the skin there."""
 
-# Colour, centre, radii. The eyelids clip them.
+_TOP, _CORNER, _BOTTOM, _INNER, _OUTER = 16, 21, 25, 4, 13
+"""The rows and columns of the head's grid round the left eye, between which the lids replace it."""
+_LID_FOLD = (1.02, 1.2)
+"""The lids move within this multiple of the open eye's outline."""
+_WHITE_RADII = (31, 29)
+_WHITE = ((1, 0.001), (0.8, 0.009), (0.5, 0.012), (0, 0.012))
+"""The dish behind the lids: each ring's share of the radii, and its depth in metres."""
+_IRIS_DEPTH, _CLOSED_IRIS_DEPTH = 0.0034, 0.007
+_EYE_JOINT = np.array([0.025, -0.04, _EYE[1]])
+"""On the skin's normal behind the left iris, so that the iris slides along the skin."""
+_IRIS_WEIGHT = 0.42
+"""The share of its bone's turn that an iris follows. So large an iris has little room to move."""
+
+# Colour, centre, radii.
 _IRIS = (
     ("Iris Dark", (-2, 2), (17, 23)),
     ("Iris", (-2, -6), (14.5, 13.5)),
@@ -42,50 +58,23 @@ _IRIS = (
 _GLINTS = (((-7, 9), (5.2, 5.6)), ((7.5, -8), (2.4, 2.4)))
 _BLUSH = ((9, -30), (14, 5.5))
 
-# Strokes, as rows of x, z and half width.
-_LASHES = (
-    ((-24, 2, 0), (-16, 15.5, 2), (-1, 21, 3.4), (15, 18, 3.8), (25, 8, 3), (23, -6, 0)),
-    ((15, 18, 2.5), (24, 17, 2), (32, 20, 0)),
-    ((20, 12, 2.5), (27, 9.5, 1.8), (33, 10, 0)),
-    ((-6, -20.5, 0), (6, -19.8, 0.8), (17, -15, 0)),
-    ((-17, 23, 0), (-6, 28, 0.45), (9, 28, 0)),  # The crease of the lid.
-)
-_BROW = ((-21, 38, 0.3), (-8, 42.5, 1.3), (9, 42.5, 1.1), (25, 36, 0))
+# The half widths of strokes, at the points that they run through.
+_LASH_WIDTHS = np.array([0, 0.8, 2.4, 3.4, 3.8, 3.4, 2, 0])
+_BROW_WIDTHS = (0.5, 1.5, 1.2, 0)
+_LIP_WIDTHS = (0, 0.7, 0.55, 0.5, 0.55, 0.7, 0)
+# Each from where it leaves the upper lid: the end of its line, and two lashes' middles and tips.
+_OPEN_LASHES = ((-3.5, -8), (8.5, -1), (16, 2), (6, -3), (12, -2.5))
+_CLOSED_LASHES = ((4, 1), (4, -2), (8, -4), (4, -2.2), (8.5, -3.5))
 _NOSTRIL = ((1, 2.5, 0), (1.5, 0, 0.8), (0, -2.5, 0))
-_UPPER_LIP = ((-13, 4), (-7, 2.6), (0, 2.2), (7, 2.6), (13, 4))
-_LOWER_LIP = ((-13, 4), (-8, -4), (0, -7), (8, -4), (13, 4))
-_TONGUE = ((0, -3.2), (6.5, 3))
-_SMILE = ((-15, 5.2, 0), (-10, 3.2, 0.7), (0, 2.3, 0.45), (10, 3.2, 0.7), (15, 5.2, 0))
 
 
 def piece() -> MeshPiece:
-    """The head, with the eyes, brows and mouth as thin layers on its surface."""
-    face = MeshPiece()
-    turn = circle(48)
-    head = _HEAD.at(steps(46)[:, None], turn - 0.7 * np.sin(turn))  # Finest at the nose.
-    head[..., 1] -= _nose(head[..., 0], head[..., 2]) * (np.cos(turn) > 0)
-    face.add(head, "Skin", ["head"])
-
-    def draw(colour: str, shape: Floats, place: Floats, layer: int) -> None:
-        x, z = np.moveaxis(shape / 1000 + place, -1, 0)
-        y = _HEAD.front(x, z) - _nose(x, z) - _LAYER * (layer + 1)
-        face.add(np.stack([x, y, z], -1), colour, ["head"], closed=False)
-
-    for mirror in np.array([(1, 1), (-1, 1)]):
-        eye = [("Eye White", _between(_UPPER_LID, _LOWER_LID))]
-        eye += [(colour, _within_lids(_oval(*oval))) for colour, *oval in _IRIS]
-        for layer, (colour, shape) in enumerate(eye):
-            draw(colour, shape * mirror, _EYE * mirror, layer)
-        for glint in _GLINTS:
-            draw("Eye White", _oval(*glint), _EYE * mirror, len(eye))
-        for lash in _LASHES:
-            draw("Lashes", _stroke(lash) * mirror, _EYE * mirror, len(eye))
-        draw("Brows", _stroke(_BROW) * mirror, _EYE * mirror, 0)
-        draw("Blush", _oval(*_BLUSH) * mirror, _EYE * mirror, 0)
-    draw("Brows", _stroke(_NOSTRIL), _NOSE, 1)
-    draw("Lips", _between(_UPPER_LIP, _LOWER_LIP), _MOUTH, 0)
-    draw("Blush", _oval(*_TONGUE), _MOUTH, 1)
-    draw("Lashes", _stroke(_SMILE), _MOUTH, 2)
+    """The head, with a bone for each eye and a shape key for each expression."""
+    face = _modelled(Expression())
+    face.shape_keys = {name: _modelled(each).points for name, each in PRESETS.items()}
+    for side, mirror in SIDES.items():
+        joint = _EYE_JOINT * mirror
+        face.bones.append(Bone(f"eye.{side}", "head", joint, joint - 0.04 * Y))
     return face
 
 
@@ -102,9 +91,139 @@ def _nose(x: Floats, z: Floats) -> Floats:
     return _NOSE_LENGTH * np.exp(-(from_tip**1.5))
 
 
-def _between(upper: ArrayLike, lower: ArrayLike) -> Floats:
-    """A 2D grid that fills the area between two splines."""
-    return np.linspace(spline(upper, steps(17)), spline(lower, steps(17)), 7)
+def _modelled(expression: Expression) -> MeshPiece:
+    """Every expression has the same grids in the same order."""
+    face = MeshPiece()
+    _add_skin(face, expression)
+    for side, eye in zip(SIDES, (expression.left, expression.right), strict=True):
+        _add_eye(face, side, eye)
+    _draw(face, "Brows", _stroke(_NOSTRIL), _NOSE, 1)
+    _add_mouth(face, expression.mouth)
+    _, y, z = face.points.T
+    on_jaw = smoothstep(_MOUTH[1], _MOUTH[1] - 0.025, z) * smoothstep(0, -0.06, y)
+    face.points[:, 2] -= expression.mouth.jaw_drop / 1000 * on_jaw
+    return face
+
+
+def _on_skin(shape: Floats, place: Floats, depth: Floats | float = 0) -> Floats:
+    """Project a 2D shape onto the head from the front, `depth` metres behind its skin."""
+    x, z = np.moveaxis(shape / 1000 + place, -1, 0)
+    return np.stack([x, _HEAD.front(x, z) - _nose(x, z) + depth, z], -1)
+
+
+def _draw(face: MeshPiece, colour: str, shape: Floats, place: Floats, layer: int) -> None:
+    face.add(_on_skin(shape, place, -_LAYER * (layer + 1)), colour, ["head"], closed=False)
+
+
+def _add_skin(face: MeshPiece, expression: Expression) -> None:
+    """The head, with rings of quads that run from its grid to the edge of each eye's lids."""
+    turn = circle(48)
+    head = _HEAD.at(steps(46)[:, None], turn - 0.7 * np.sin(turn))  # Finest at the nose.
+    head[..., 1] -= _nose(head[..., 0], head[..., 2]) * (np.cos(turn) > 0)
+    colours = np.full((len(head) - 1, len(turn)), "Skin")
+    colours[_TOP:_BOTTOM, _INNER:_OUTER] = colours[_TOP:_BOTTOM, -_OUTER:-_INNER] = ""
+    index = face.add(head, colours, ["head"])
+
+    for sign, eye in ((1, expression.left), (-1, expression.right)):
+        block = index[_TOP : _BOTTOM + 1, sign * np.arange(_INNER, _OUTER + 1)]
+        above, below = _half_borders(block, _CORNER - _TOP)
+        border = np.concatenate([above, below[-2::-1]])
+        wide, edge = (
+            (_lid_edge(each, len(above), len(below)) * scale + 1000 * _EYE) * (sign, 1)
+            for each, scale in ((Eye(), _LID_FOLD), (eye, 1))
+        )
+        # Custom normals turn with the edges that a shape key moves, most of all on a boundary. So
+        # the outer rings stay still, and the last is narrow enough for the lashes to hide it.
+        still = np.linspace(1000 * face.points[border, ::2], wide, 3)
+        rings = np.array([*still, edge + 0.05 * (wide - edge), edge])
+        lids = face.add(_on_skin(rings, np.zeros(2)), "Skin", ["head"], closed=False)
+        face.merge(lids[:, -1], into=lids[:, 0])
+        face.merge(lids[0], into=border)
+
+
+def _half_borders(grid: Ints, row: int) -> tuple[Ints, Ints]:
+    """The two ways along a grid's border from one end of a row to its other: over, and under."""
+    over, under = (
+        np.concatenate([half[:-1, 0], half[-1], half[-2::-1, -1]])
+        for half in (grid[row::-1], grid[row:])
+    )
+    return over, under
+
+
+def _lids(eye: Eye) -> tuple[Floats, Floats]:
+    """The points that the edges of the upper and the lower lid run through."""
+    upper, lower = (
+        np.column_stack([_LID_X, (_CORNERS, *lid, _CORNERS)])
+        for lid in (eye.upper_lid, eye.lower_lid)
+    )
+    return upper, lower
+
+
+def _lid_edge(eye: Eye, above: int, below: int) -> Floats:
+    """A closed loop from the inner corner, with that many points on the upper and lower lid."""
+    upper, lower = _lids(eye)
+    return np.vstack([spline(upper, steps(above)), spline(lower, steps(below))[-2::-1]])
+
+
+def _add_eye(face: MeshPiece, side: str, eye: Eye) -> None:
+    mirror = SIDES[side][::2]
+    place = _EYE * mirror
+    shares, depths = np.transpose(_WHITE)
+    angle = 2 * np.pi * steps(17)
+    rings = shares[:, None, None] * np.column_stack([np.cos(angle), np.sin(angle)]) * _WHITE_RADII
+    white = _on_skin((rings + (1, 0)) * mirror, place, depths[:, None])
+    face.add(white, "Eye White", ["head"], closed=False)
+
+    layers = [(colour, _oval(*oval) * mirror, at) for at, (colour, *oval) in enumerate(_IRIS)]
+    layers += [("Eye White", _oval(*glint), len(_IRIS)) for glint in _GLINTS]
+    depth = _CLOSED_IRIS_DEPTH if eye.is_closed else _IRIS_DEPTH
+    weights = np.array([_IRIS_WEIGHT, 1 - _IRIS_WEIGHT])
+    for colour, shape, layer in layers:
+        grid = _on_skin(shape * eye.iris_scale, place, depth - _LAYER * layer)
+        face.add(grid, colour, [f"eye.{side}", "head"], weights, closed=False)
+
+    for lash in _lashes(eye):  # Raised when closed, to stay in sight if an emotion is added.
+        _draw(face, "Lashes", _stroke(lash) * mirror, place, 5 if eye.is_closed else 2)
+    brow = np.column_stack([_BROW_X, eye.brow, _BROW_WIDTHS])
+    _draw(face, "Brows", _stroke(brow) * mirror, place, 3)
+    _draw(face, "Blush", _oval(*_BLUSH) * mirror, place, 0)
+
+
+def _lashes(eye: Eye) -> list[Floats]:
+    """The strokes that follow the lids, as rows of x, z and half width."""
+    upper, lower = _lids(eye)
+    weight = 0.65 if eye.is_closed else 1
+    roots = spline(upper, np.array([0.68, 0.82]))
+    starts = np.array([upper[-1], *roots.repeat(2, 0)])
+    end, *tips = starts + (_CLOSED_LASHES if eye.is_closed else _OPEN_LASHES)
+    crease = spline(upper, np.array([0.28, 0.45, 0.62])) + (0, 7.5)
+    strokes = (
+        ([*upper, end], _LASH_WIDTHS * weight),
+        ([roots[0], *tips[:2]], np.array([2.5, 2, 0]) * weight),
+        ([roots[1], *tips[2:]], np.array([2.5, 1.8, 0]) * weight),
+        (spline(lower, np.array([0.42, 0.58, 0.72])), (0, 0.8, 0)),
+        (crease, (0, 0.02 if eye.is_closed else 0.45, 0)),
+    )
+    return [np.column_stack(stroke) for stroke in strokes]
+
+
+def _add_mouth(face: MeshPiece, mouth: Mouth) -> None:
+    def lip(middle: float, count: int) -> Floats:
+        angle = np.pi * steps(count)
+        bulge = np.sin(angle).clip(0) ** (2 - mouth.roundness)
+        heights = mouth.corners + (middle - mouth.corners) * bulge
+        return np.column_stack([mouth.half_width * np.cos(angle), heights])
+
+    upper, lower = lip(mouth.upper_lip, 17), lip(mouth.lower_lip, 17)
+    gap = upper - lower
+    arch = np.sin(np.pi * steps(11))[:, None] ** 2
+    tongue = lower[3:-3] + gap[3:-3] * np.linspace(0.08, 0.08 + 0.42 * arch**0.25, 4)
+    _draw(face, "Lips", np.linspace(upper, lower, 7), _MOUTH, 1)
+    _draw(face, "Tongue", tongue, _MOUTH, 2)
+    teeth = np.linspace(upper, upper - mouth.teeth * gap, 3)
+    _draw(face, "Eye White", teeth[:, 2:-2], _MOUTH, 2)
+    line = np.column_stack([lip(mouth.upper_lip, len(_LIP_WIDTHS)), _LIP_WIDTHS])
+    _draw(face, "Lashes", _stroke(line), _MOUTH, 3)
 
 
 def _oval(centre: ArrayLike, radii: ArrayLike) -> Floats:
@@ -118,11 +237,3 @@ def _stroke(rows: ArrayLike) -> Floats:
     path, width = np.split(spline(rows, steps(21)), [2], -1)
     sideways = unit(np.gradient(path, axis=0))[:, ::-1] * (1, -1)
     return np.array([path - width * sideways, path + width * sideways])
-
-
-def _within_lids(shape: Floats) -> Floats:
-    """The shape, clamped between the eyelids."""
-    x, z = np.moveaxis(shape, -1, 0)
-    lids = (spline(lid, steps(17)).T for lid in (_LOWER_LID, _UPPER_LID))
-    low, high = (np.interp(x, across, height) for across, height in lids)
-    return np.stack([x, z.clip(low, high)], -1)

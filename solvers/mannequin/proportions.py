@@ -30,6 +30,8 @@ class Bone:
     head: Floats
     tail: Floats
     deforms: bool = True
+    z_axis: Floats | None = None
+    """Where its roll turns its Z axis. By default that is forward, or up if it points forward."""
 
 
 def chain(names: list[str], parent: str, joints: Floats) -> list[Bone]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -56,8 +57,11 @@ class Loft:
 
     def down_to(self, height: Floats | float) -> Floats:
         """The value of `down` at which the surface has that height."""
-        down = steps(200)
-        return np.asarray(np.interp(-height, -spline(self.rows, down)[:, 0], down))
+        return np.asarray(np.interp(-height, -self._heights, steps(len(self._heights))))
+
+    @cached_property
+    def _heights(self) -> Floats:
+        return spline(self.rows, steps(200))[:, 0]
 
     def front(self, x: Floats, height: Floats) -> Floats:
         """The Y at which a ray from straight ahead meets the surface."""
@@ -100,6 +104,8 @@ class MeshPiece:
     colours: list[str] = field(default_factory=list)
     weights: list[tuple[int, list[str], Floats]] = field(default_factory=list)
     """For each grid: the index of its first point, its bones' names, and their weights."""
+    shape_keys: dict[str, Floats] = field(default_factory=dict)
+    """By name, the points in that shape."""
 
     def add(
         self,
@@ -108,12 +114,12 @@ class MeshPiece:
         bones: list[str],
         weights: Floats | float = 1,
         closed: bool = True,
-    ) -> None:
+    ) -> Ints:
         """Add a grid as a closed tube that faces outward, or a sheet that faces away from the
-        spine.
+        spine. Returns the indices of its points.
 
-        `colour` broadcasts over its rows and columns of quads, and `weights` to (rows, columns,
-        bones).
+        `colour` broadcasts over its rows and columns of quads, and an empty one leaves a hole.
+        `weights` broadcasts to (rows, columns, bones).
         """
         rows, columns, _ = grid.shape
         index: Ints = np.arange(rows * columns).reshape(rows, columns)
@@ -126,10 +132,18 @@ class MeshPiece:
             quads = quads[:, ::-1]
 
         table = np.broadcast_to(weights, (rows, columns, len(bones))).reshape(-1, len(bones))
-        self.weights.append((len(self.points), bones, table))
-        self.quads = np.concatenate([self.quads, quads + len(self.points)])
+        first, colours = len(self.points), np.broadcast_to(colour, corners[0].shape).ravel()
+        self.weights.append((first, bones, table))
+        self.quads = np.concatenate([self.quads, quads[colours != ""] + first])
         self.points = np.concatenate([self.points, points])
-        self.colours += np.broadcast_to(colour, corners[0].shape).ravel().tolist()
+        self.colours += colours[colours != ""].tolist()
+        return first + index[:, :columns]
+
+    def merge(self, points: Ints, into: Ints) -> None:
+        """Have the quads that use `points` use the corresponding ones of `into`."""
+        index = np.arange(len(self.points))
+        index[points] = into
+        self.quads = index[self.quads]
 
     def add_pair(self, grid: Floats, colour: str, bone: str, closed: bool = True) -> None:
         """Add a grid on the left, and its mirror image. In the bone's name, {} is the side."""

@@ -51,7 +51,15 @@ def test_mannequin_stands_on_the_floor_at_its_height(height):
 @pytest.mark.slow
 @pytest.mark.parametrize(
     ("clip", "frames"),
-    [("Idle", 72), ("Walk", 24), ("Run", 16), ("Kick", 36), ("Wave", 60), ("Jump", 36)],
+    [
+        ("Idle", 72),
+        ("Walk", 24),
+        ("Run", 16),
+        ("Kick", 36),
+        ("Wave", 60),
+        ("Jump", 36),
+        ("Bow", 60),
+    ],
 )
 def test_clips_move_repeat_and_keep_the_feet_on_top_of_the_floor(mannequin, clip, frames):
     scenes.play(mannequin, clip)
@@ -66,7 +74,7 @@ def test_clips_move_repeat_and_keep_the_feet_on_top_of_the_floor(mannequin, clip
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    ("clip", "speed"), [("Idle", 0), ("Walk", 1), ("Run", 3), ("Wave", 0), ("Jump", 0)]
+    ("clip", "speed"), [("Idle", 0), ("Walk", 1), ("Run", 3), ("Wave", 0), ("Jump", 0), ("Bow", 0)]
 )
 def test_a_foot_on_the_floor_does_not_slide(mannequin, clip, speed):
     scenes.play(walkers.bare(mannequin), clip)
@@ -83,7 +91,7 @@ def test_the_jump_falls_as_gravity_would_have_it(mannequin):
     assert np.diff(heights, 2) * 24**2 == pytest.approx(-9.81, rel=0.02)
 
 
-def test_every_feature_of_the_face_lies_just_outside_the_skin_and_faces_out(mannequin):
+def test_every_feature_but_the_eyeballs_lies_just_outside_the_skin_and_all_face_out(mannequin):
     face = bpy.data.objects["Mannequin Face"].data
     skin = [each for each in face.polygons if "Skin" in face.materials[each.material_index].name]
     head = BVHTree.FromPolygons(
@@ -93,7 +101,10 @@ def test_every_feature_of_the_face_lies_just_outside_the_skin_and_faces_out(mann
     assert len(features) > 500
     for feature in features:
         nearest, normal, _, _ = head.find_nearest(feature.center)
-        assert 0 < (feature.center - nearest).dot(normal) < 0.004
+        material = face.materials[feature.material_index].name
+        is_in_socket = "Iris" in material or ("White" in material and feature.center.z > 1.38)
+        low, high = (-0.015, 0) if is_in_socket else (0, 0.004)
+        assert low < (feature.center - nearest).dot(normal) < high
         assert feature.normal.dot(normal) > 0
 
 

@@ -29,7 +29,15 @@ def test_a_mesh_stands_for_its_character_with_all_clips_in_their_parts(mannequin
     scenes.select(mannequin.children[0])
     document = exports.data()
     assert (document["format"], document["version"], document["fps"]) == ("sakuga-web", 1, 24)
-    assert exports.names(document["clips"]) == ["Idle", "Jump", "Kick", "Run", "Walk", "Wave"]
+    assert exports.names(document["clips"]) == [
+        "Bow",
+        "Idle",
+        "Jump",
+        "Kick",
+        "Run",
+        "Walk",
+        "Wave",
+    ]
     assert parts(document) == (["Idle", "Run", "Walk"], "Idle", "Wave")
     walk = exports.find(document["clips"], "Walk")
     assert (len(walk["matrices"]), walk["length"]) == (25, 24)
@@ -71,7 +79,7 @@ def test_half_way_bakes_and_another_rigs_input_are_left_out_unless_named(mannequ
     sakuga.foot_lock()
 
     scenes.select(mannequin)
-    own = {"Idle", "Jump", "Kick", "Run", "Walk", "Wave", last}
+    own = {"Bow", "Idle", "Jump", "Kick", "Run", "Walk", "Wave", last}
     assert set(exports.names(exports.data()["clips"])) == own
     chosen = exports.data(clips=named(half_way, "Shuffle"))
     assert exports.names(chosen["clips"]) == [half_way, "Shuffle"]
