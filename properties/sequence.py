@@ -3,6 +3,7 @@
 from typing import Any
 
 from bpy.props import (
+    BoolProperty,
     CollectionProperty,
     FloatProperty,
     FloatVectorProperty,
@@ -66,9 +67,9 @@ class SequenceSettings(Settings):
 class ClipStart(PropertyGroup):
     """Where and when a clip takes over."""
 
-    clip: StringProperty(description="The name of the clip")
+    clip: StringProperty()
     frame: IntProperty()
-    place: FloatVectorProperty(size=3, description="On the ground, in the armature's space")
+    place: FloatVectorProperty(size=3)  # On the ground, in the armature's space.
 
 
 class BakedSequence(Settings):
@@ -78,4 +79,5 @@ class BakedSequence(Settings):
     attribute = "sequence"
 
     starts: CollectionProperty(type=ClipStart)
-    size: FloatProperty(description="The length of a leg, in the armature's space")
+    size: FloatProperty()  # The length of a leg, in the armature's space.
+    climbs: BoolProperty()  # Whether its ground is not level, which foot lock must not undo.

@@ -15,7 +15,7 @@ from ...messages import quoted
 from ...properties.foot_lock import FootLockSettings
 from ...solvers.foot_lock.contact_detection import Gait, Ground
 from ...solvers.foot_lock.deforming_ground import DeformingGround
-from ...solvers.math.arrays import Floats, Ints, Z, inverted, transformed, turned
+from ...solvers.math.arrays import Floats, Ints, Z, inverted, length, transformed, turned
 from ...solvers.progress import Task
 
 MAX_KEPT = 10_000_000
@@ -36,6 +36,18 @@ def of(scene: Scene, rig: Object, name: str, frames: range, gait: Gait) -> Task[
     if object_motion.may_change_shape(ground):
         return (yield from _deforming(scene, ground, frames, gait))
     return (yield from _rigid(scene, ground, surface, frames, gait))
+
+
+def under_the_feet(gait: Gait) -> Ground:
+    """The ground of a clip that already climbs or descends: it is wherever its soles are."""
+    middles, soles = gait.points.mean(2), gait.soles.min(2)
+
+    def height(points: Floats, frames: Ints) -> Floats:
+        each = points.reshape(len(frames), -1, 1, 3)
+        nearest = length(each - middles[frames, None]).argmin(2)
+        return np.take_along_axis(soles[frames], nearest, 1).reshape(points.shape[:-1])
+
+    return Ground(height)
 
 
 def _deforming(scene: Scene, ground: Object, frames: range, gait: Gait) -> Task[Ground]:

@@ -12,6 +12,7 @@ from ...bridge.data import actions, timeline
 from ...errors import SakugaError
 from ...messages import Message, counted
 from ...properties.foot_lock import FootLockSettings
+from ...properties.sequence import BakedSequence
 from ...solvers.foot_lock import footskate
 from ...solvers.foot_lock.contact_detection import Gait, Leg
 from ...solvers.frames import FrameRange
@@ -69,7 +70,10 @@ class _FootClip:
         for bone in (bone for leg in self._legs for bone in leg.bones):
             pose.checked(body.skeleton.names[bone], gait.motion.pose[:, bone])
         under = yield from ground.of(self._scene, body.rig, self._ground, frame_range.frames, gait)
-        return replace(gait, ground=under, cuts=_cuts(self._scene, self.result.source, frame_range))
+        source = self.result.source
+        if under is None and source and BakedSequence.stored(source).climbs:
+            under = ground.under_the_feet(gait)
+        return replace(gait, ground=under, cuts=_cuts(self._scene, source, frame_range))
 
 
 def find(scene: Scene, rig: Object, frame_range: FrameRange, ground_name: str) -> Job:

@@ -4,7 +4,7 @@ A job poses the deforming skeleton, and the adapter converts that pose to keys o
 """
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -86,6 +86,9 @@ class RigAdapter:
             return Motion(
                 skeleton, rig_motion.world, rig_motion.pose, rig_motion.basis, rig_motion.scale
             )
+        if rig_motion.is_held:
+            one = self.motion(rig_motion.at(slice(1)))
+            return replace(one.held(len(rig_motion.pose)), world=rig_motion.world)
         posed = rig_motion.pose[:, self.deforming.members].astype(float)
         self._check_sizes(self.deforming.members.tolist(), posed)
         posed[..., :3, :3] = rotations.orthonormal(posed) * mean_scale(posed)[..., None, None]

@@ -29,6 +29,8 @@ from ..rig.rig_adapter import RigAdapter
 from . import clip_list, other_curves, reading, staging
 
 MAX_CLIPS = 500
+_LEVEL = 0.01
+"""Leg lengths by which a level ground may rise and fall."""
 _PAST_THE_END = 0.12
 """Leg lengths beyond a path's end, from which the report warns."""
 
@@ -125,6 +127,7 @@ def _mark_starts(
     """Store where each clip starts, for the guides, and as the action's own markers."""
     baked = BakedSequence.of(action)
     baked.size = character.size
+    baked.climbs = bool(np.ptp(solved.route.places[:, 2]) > _LEVEL * character.size)
     for part in (each for each in solved.parts if each.start < len(frame_range)):
         mark = baked.starts.add()
         mark.clip, mark.frame = part.clip.name, frame_range.start + part.start

@@ -1,5 +1,6 @@
 """Reads a sequence's path and the ground under it, in the character's body space."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -80,12 +81,10 @@ def _extent(scene: Scene, obj: Object) -> tuple[Floats, Floats]:
 def _surface(triangles: Floats) -> Surface:
     tree = world_geometry.search_tree(triangles)
 
-    def height(point: list[float]) -> float:
+    def height(point: Sequence[float]) -> float:
         for way in (-1, 1):
             if (found := tree.ray_cast(point, (0, 0, way))[0]) is not None:
                 return found.z
         return np.nan
 
-    return lambda points: np.reshape(
-        list(map(height, points.reshape(-1, 3).tolist())), points.shape[:-1]
-    )
+    return height

@@ -40,6 +40,10 @@ _MAX_DROP = 0.3
 """The most that the pelvis sinks, as a fraction of its height above the foot."""
 NEAR = 0.08
 """A stance that is nearer to a given ground than this many leg lengths is set down on it."""
+_STRIDE_SECONDS = 0.6
+"""How far to each side of a frame the knees' usual speed is looked for."""
+_CALM_KNEE = np.radians(150)
+"""Radians a second at which a knee may always bend, as it must for a step from standing."""
 ROUNDS = 24
 
 
@@ -76,7 +80,8 @@ def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Plante
     if laps > 1:
         touching[frames % period == 0] = contacts[0] | contacts[-1]
     points, lift = _held_points(gait, touching, frames, moved, ease)
-    return _reached(gait, points, touching, hips, lift, frames, ease).at(shown)
+    fastest = _knee_steps(gait).max(0, initial=np.radians(5) / gait.fps)
+    return _reached(gait, points, touching, hips, lift, frames, ease, fastest).at(shown)
 
 
 def held_points(gait: Gait, contacts: Bools, blend: float = 0.25) -> Floats:
@@ -86,9 +91,16 @@ def held_points(gait: Gait, contacts: Bools, blend: float = 0.25) -> Floats:
 
 
 def reach(gait: Gait, points: Floats, contacts: Bools, hips: int, blend: float = 0.25) -> Planted:
-    """The second half of `plant`: the pelvis and legs that bring heels and toes to `points`."""
+    """The second half of `plant`: the pelvis and legs that bring heels and toes to `points`.
+
+    The gait may change its pace, so a knee bends no faster than either does around that frame.
+    """
+    fastest = filters.envelope(_knee_steps(gait).max(1), _STRIDE_SECONDS * gait.fps)
+    fastest = np.maximum(fastest, _CALM_KNEE / gait.fps)
     frames, ease = np.arange(len(contacts)), blend / gait.pace * gait.fps
-    return _reached(gait, points, contacts, hips, np.zeros(len(frames)), frames, ease)
+    return _reached(
+        gait, points, contacts, hips, np.zeros(len(frames)), frames, ease, np.stack([fastest] * 2)
+    )
 
 
 def _held_points(
@@ -107,7 +119,14 @@ def _held_points(
 
 
 def _reached(
-    gait: Gait, points: Floats, touching: Bools, hips: int, lift: Floats, frames: Ints, ease: float
+    gait: Gait,
+    points: Floats,
+    touching: Bools,
+    hips: int,
+    lift: Floats,
+    frames: Ints,
+    ease: float,
+    fastest: Floats,
 ) -> Planted:
     motion = gait.motion.at(frames)
     to_rig = inverted(motion.world)
@@ -120,7 +139,7 @@ def _reached(
             gait, leg_joints, targets[:, side], touching[:, side], up, ease
         )
     drop, ankles = _lowered_pelvis(
-        gait, joints, targets[:, :, HEEL], is_down(touching), up, lift, ease
+        gait, joints, targets[:, :, HEEL], is_down(touching), up, lift, ease, fastest
     )
 
     shift = (lift - drop)[:, None] * up
@@ -134,6 +153,13 @@ def _reached(
         local = motion.skeleton.local(foot_bone, leg.points)
         reached.append(transformed((motion.world @ pose[foot_bone])[:, None], local))
     return Planted(pose, np.stack(reached, 1), drop)
+
+
+def _knee_steps(gait: Gait) -> Floats:
+    """(frames - 1, legs): how much each knee's bend changes from one frame to the next."""
+    joints = transformed(inverted(gait.motion.world)[:, None, None], gait.joints)
+    thighs, shins = np.moveaxis(unit(np.diff(joints, axis=2)), 2, 0)
+    return np.abs(np.diff(np.arccos(np.clip(dot(thighs, shins), -1, 1)), axis=0))
 
 
 def _taper(gait: Gait, count: int, reach: float) -> Floats:
@@ -286,11 +312,19 @@ def _raised_heel(
 
 
 def _lowered_pelvis(
-    gait: Gait, joints: Floats, ankles: Floats, down: Bools, up: Floats, lift: Floats, ease: float
+    gait: Gait,
+    joints: Floats,
+    ankles: Floats,
+    down: Bools,
+    up: Floats,
+    lift: Floats,
+    ease: float,
+    fastest: Floats,
 ) -> tuple[Floats, Floats]:
     """The pelvis's drop and the ankles, in armature space, with which every knee moves calmly.
 
     A leg in the air gives way by itself. One on the ground needs the pelvis to come nearer.
+    `fastest` is the most that each knee may bend in a frame.
     """
     thigh, shin = np.moveaxis(length(np.diff(joints, axis=2)), 2, 0)
     squares, product = thigh**2 + shin**2, 2 * thigh * shin + TINY
@@ -299,7 +333,6 @@ def _lowered_pelvis(
         return np.arccos(np.clip((dot(span, span) - squares) / product, -1, 1))
 
     before = bend(joints[:, :, 2] - joints[:, :, 0])
-    fastest = np.abs(np.diff(before, axis=0)).max(0, initial=np.radians(5) / gait.fps)
     least = np.minimum(before, STRAIGHTEST)
     up = up[:, None]
     level = ankles - joints[:, :, 0] - lift[:, None, None] * up

@@ -40,9 +40,12 @@ def envelope(values: Floats, radius: float) -> Floats:
     return smoothed(_windows(values, radius).max(-1), radius)
 
 
-def slope_limited(values: Floats, step: float) -> Floats:
-    """The lowest curve that is nowhere below the values, and changes by at most `step` a frame."""
-    ramp = step * np.arange(len(values))
+def slope_limited(values: Floats, step: float | Floats) -> Floats:
+    """The lowest curve that is nowhere below the values, and changes by at most `step` a frame.
+
+    There may be one `step` for each two frames in a row.
+    """
+    ramp = np.append(0, np.broadcast_to(step, len(values) - 1).cumsum())
     forward = np.maximum.accumulate(values + ramp) - ramp
     return np.maximum.accumulate((forward - ramp)[::-1])[::-1] + ramp
 

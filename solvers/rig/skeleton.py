@@ -265,6 +265,11 @@ class Motion:
         arrays = (self.world, self.pose, self.basis, self.scale)
         return Motion(self.skeleton, *(array[frames] for array in arrays))
 
+    @property
+    def is_held(self) -> bool:
+        """Whether its frames are one pose that `held` has broadcast."""
+        return len(self.pose) > 1 and self.pose.strides[0] == 0
+
     def held(self, count: int) -> "Motion":
         """The motion broadcast to `count` frames. It must have one frame, or that many."""
         arrays = (self.world, self.pose, self.basis, self.scale)

@@ -7,7 +7,7 @@ import numpy as np
 from ..cycles import find_cycle, stride
 from ..math import rotations
 from ..math.arrays import Floats, Z, inverted, length, turned, unit
-from ..retarget import root_motion
+from ..retarget import estimate_pose, root_motion
 from . import stances, transforms
 from .character import FORWARD, Character, heading_of
 from .clip import Clip
@@ -31,7 +31,9 @@ def analysed(character: Character, name: str, pose: Floats, fps: float, frames: 
     the whole is too short.
     """
     pose = pose if len(pose) > 1 else pose.repeat(2, 0)
-    whole = _rooted(character, name, pose, fps, np.arange(len(pose), dtype=float))
+    skipped = int(estimate_pose.opens_with_reference(pose))
+    pose, source_frames = pose[skipped:], np.arange(skipped, len(pose), dtype=float)
+    whole = _rooted(character, name, pose, fps, source_frames)
     if period := _period(whole):
         cycle = _with_stride(character, _closed(character, _resampled(character, whole, period)))
         if frames or cycle.travels:
@@ -134,7 +136,9 @@ def _resampled(character: Character, clip: Clip, period: float) -> Clip:
     times = np.interp(np.linspace(0, period, round(period) + 1), knots, np.arange(len(knots)))
     longer = replace(clip, poses=poses)
     poses, odometer = longer.at(poses, times), longer.at(odometer, times)
-    return replace(clip, poses=poses, odometer=odometer, source_frames=times)
+    return replace(
+        clip, poses=poses, odometer=odometer, source_frames=times + clip.source_frames[0]
+    )
 
 
 def _best_window(clip: Clip) -> slice | None:

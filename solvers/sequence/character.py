@@ -99,6 +99,10 @@ class Character:
         named = [bone for role, bone in self.roles.items() if role.partition(".")[0] in _JOINTS]
         return [self.hips, *named] if self.legs else self.skeleton.subtree(self.hips)
 
+    @cached_property
+    def _posed(self) -> list[int]:
+        return self.skeleton.carrying([*self.bones, *self.joints])
+
     def centre(self, pose: Floats) -> Floats:
         """(frames, 3): the place on the floor under the pelvis, from body-space poses."""
         bones = [leg.bones[0] for leg in self.legs] or [self.hips]
@@ -120,15 +124,16 @@ class Character:
         return transforms.from_matrices(inverted(parents) @ pose[:, self.bones])
 
     def pose(self, rows: Floats, roots: Floats) -> Floats:
-        """The inverse of `rows`: (frames, bones, 4, 4). The other bones follow their parents."""
+        """The inverse of `rows`: (frames, bones, 4, 4). Bones that are not needed are left zero."""
         skeleton, local = self.skeleton, transforms.to_matrices(rows.swapaxes(0, 1))
         rest, moving = (
             _in_parents(skeleton, self.resting.pose)[0],
             dict(zip(self.bones, local, strict=True)),
         )
         carriers = {self.bones[row] for row in self.carriers}
-        pose = np.empty((len(skeleton.names), len(rows), 4, 4))
-        for bone, parent in enumerate(skeleton.parents.tolist()):
+        pose = np.zeros((len(skeleton.names), len(rows), 4, 4))
+        for bone in self._posed:
+            parent = skeleton.parents[bone]
             above = roots if bone in carriers else self.space if parent < 0 else pose[parent]
             pose[bone] = times(above, moving.get(bone, rest[bone]))
         return pose.swapaxes(0, 1)

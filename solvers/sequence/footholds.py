@@ -41,7 +41,8 @@ class Terrain:
         """The ground's height at the points. Over a drop or under a ledge it is the level."""
         reach = HEADROOM * self.size
         above = points * (1 - Z) + np.multiply.outer(levels + reach, Z)
-        found = self.surface(above) if self.surface else np.full(points.shape[:-1], np.nan)
+        surface = self.surface or (lambda _: np.nan)
+        found = np.reshape(list(map(surface, above.reshape(-1, 3).tolist())), points.shape[:-1])
         return np.where(np.abs(found - levels) <= 1.5 * reach, found, levels)
 
 

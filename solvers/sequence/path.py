@@ -1,8 +1,9 @@
 """A path on the ground, as evenly spaced samples of its place, direction, slope and stairs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import isnan
 
 import numpy as np
 
@@ -10,8 +11,8 @@ from ..math import filters
 from ..math.arrays import Floats, Z, length, unit
 from .character import heading_of
 
-Surface = Callable[[Floats], Floats]
-"""For points (..., 3), the height of the first surface below each, or else above it, or NaN."""
+Surface = Callable[[Sequence[float]], float]
+"""The height of the first surface below a point, or else above it, or NaN."""
 
 HEADROOM = 0.6
 """Leg lengths. A surface that is higher than this above her ground is overhead, and no step."""
@@ -31,9 +32,13 @@ class PathSamples:
     places: Floats
     """On the ground, with its stairs smoothed to a slope."""
     headings: Floats
+    curvatures: Floats
     slopes: Floats
     treads: Floats
     """The depth of each tread on a flight of stairs, and 0 elsewhere."""
+
+    def nearest(self, distance: float) -> int:
+        return min(int(self.distances.searchsorted(distance)), len(self.distances) - 1)
 
 
 @dataclass(frozen=True)
@@ -75,8 +80,11 @@ class Path:
         places[:, :2] = filters.smoothed(places[:, :2], _ROUNDING / _SPACING)
         ways = np.gradient(places, spacing, axis=0)
         headings = filters.smoothed(np.unwrap(heading_of(ways)), _LOOK_AHEAD / _SPACING)
+        curvatures = filters.envelope(
+            np.abs(np.gradient(headings, spacing)), _LOOK_AHEAD / _SPACING
+        )
         slopes = filters.smoothed(ways[:, 2], _SLOPE_RADIUS / _SPACING)
-        return PathSamples(distances, places, headings, slopes, treads)
+        return PathSamples(distances, places, headings, curvatures, slopes, treads)
 
     def _at(self, distances: Floats) -> Floats:
         return np.column_stack(
@@ -92,8 +100,8 @@ def ground_along(line: Floats, surface: Surface, size: float) -> Floats:
     """
     heights, offset = [], 0.0
     for x, y, z in line.tolist():
-        found = float(surface(np.array([x, y, z + max(offset, 0) + HEADROOM * size])))
-        offset = offset if np.isnan(found) else found - z
+        found = surface((x, y, z + max(offset, 0) + HEADROOM * size))
+        offset = offset if isnan(found) else found - z
         heights.append(z + offset)
     return np.array(heights)
 

@@ -78,8 +78,8 @@ def _on_the_floor(gait: Gait, parts: Sequence[Part]) -> tuple[Floats, Bools]:
     joins, size, fps = [part.join for part in parts[1:]], parts[0].clip.size, gait.fps
     contacts = steps.with_added_steps(mixing.contacts(parts), gait.points, joins, size, fps)
     points = footskate.held_points(gait, contacts)
-    contacts = steps.with_longer_stances(contacts, points, gait.clearance, joins, size)
+    contacts = steps.with_longer_stances(contacts, points, gait.clearance, joins, size, fps)
     points = footskate.held_points(gait, contacts)
     travels = mixing.constants(parts, (float(part.clip.travels) for part in parts))
     heights = steps.lowest_steps(travels, joins, size)
-    return steps.lifted(points, gait.clearance, contacts, heights, fps), contacts
+    return steps.lifted(points, gait.clearance, contacts, heights, size, fps), contacts

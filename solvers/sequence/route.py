@@ -24,6 +24,8 @@ _REJOINING = 0.8
 """Leg lengths of travel in which most of a clip's offset from the path is given up."""
 _GRAVITY = 11.5
 """Leg lengths a second, each second."""
+_GRIP = 1.2
+"""The hardest turn, in multiples of gravity. For a harder one she shortens her stride."""
 MAX_LEAN = np.radians(14)
 
 
@@ -114,7 +116,14 @@ def _followed(
         *(each.tolist() for each in columns), strict=True
     ):
         if travels:
-            scale += (_stride_at(samples, progress + advance / easing, step, rise) - scale) * easing
+            sample = samples.nearest(progress + scale * advance / easing)
+            pull = (
+                (advance * stride * fps) ** 2
+                * samples.curvatures[sample]
+                / (_GRIP * _GRAVITY * size)
+            )
+            wanted = _climbing_stride(samples.slopes[sample], samples.treads[sample], step, rise)
+            scale += (min(wanted, max(pull, 1e-9) ** -0.5) - scale) * easing
             kept = exp(-abs(advance) / (_REJOINING * size))
             progress, aside = progress + advance * scale * stride, aside * kept
             turn += remainder(course - turn, tau) * (1 - kept)
@@ -126,10 +135,9 @@ def _followed(
     return np.array(rows).T
 
 
-def _stride_at(samples: PathSamples, distance: float, step: float, rise: float) -> float:
+def _climbing_stride(slope: float, tread: float, step: float, rise: float) -> float:
     """By how much a step is scaled, to climb no more than `rise` and to take whole treads."""
-    index = min(int(samples.distances.searchsorted(distance)), len(samples.distances) - 1)
-    scale = 1 / hypot(1, samples.slopes[index] * step / rise)
-    if (tread := samples.treads[index]) and step:
+    scale = 1 / hypot(1, slope * step / rise)
+    if tread and step:
         return min(max(round(scale * step / tread - 0.25), 1) * tread / step, _LONGEST_STRIDE)
     return scale

@@ -16,10 +16,10 @@ _WALKING_HEIGHT, _JOINING_HEIGHT = 0.025, 0.06
 """Leg lengths by which a step clears the floor, in a clip that travels and in a join."""
 _HOVERING, _HOVERING_IN_A_JOIN = (0.012, 0.03), (0.035, 0.12)
 """Leg lengths: how high a foot is at most that only hovers, and how far from its place."""
-_SHORTEST_STEP = 4
-"""Frames."""
-_STEEPNESS = 0.8
-"""How far a foot rises for each unit that it moves away from a stance."""
+_SHORTEST_STEP, _SWING_SPEED = 0.17, 2.0
+"""Stances are not extended so far that a step takes fewer seconds, or more leg lengths a second."""
+_STEEPNESS, _RISING = 2.5, 0.55
+"""How fast a foot is raised: for each unit that it moves on, and in leg lengths a second."""
 _SLOWEST = 1.5
 """Seconds. A foot that is free for longer is not taking a step."""
 _EASE = 0.06
@@ -46,32 +46,41 @@ def with_added_steps(
 
 
 def with_longer_stances(
-    contacts: Bools, points: Floats, clearance: Floats, joins: Sequence[slice], size: float
+    contacts: Bools,
+    points: Floats,
+    clearance: Floats,
+    joins: Sequence[slice],
+    size: float,
+    fps: float,
 ) -> Bools:
     """The contacts, extended over the frames on which a planted foot hovers beside its place.
 
     In a join that can take long, since a blend of two steps neither lands nor leaves briskly.
     """
-    reach = np.tile(_HOVERING, (len(points), 1)) * size
+    contacts, heights = contacts.copy(), (points[..., 2] - clearance) / size
+    may_be_far = np.zeros(len(points), bool)
     for join in joins:
-        reach[join] = np.array(_HOVERING_IN_A_JOIN) * size
-    is_low = points[..., 2] - clearance < reach[:, 0, None, None]
-    contacts, count = contacts.copy(), len(points)
+        may_be_far[join] = True
     for leg, point in np.ndindex(contacts.shape[1:]):
-        own, track = contacts[:, leg, point], points[:, leg, point] * (1 - Z)
+        own, track = contacts[:, leg, point], points[:, leg, point] * (1 - Z) / size
         for gap in filters.spans(~own):
-            # A step that goes somewhere keeps its middle.
-            half = (gap.stop - gap.start - _SHORTEST_STEP) // 2
-            for end, way in ((gap.start - 1, 1), (gap.stop, -1)):
-                if 0 <= end < count:
-                    frames = end + way * np.arange(1, half + 1)
-                    is_near = length(track[frames] - track[end]) < reach[frames, 1]
-                    own[frames] = np.logical_and.accumulate(is_near & is_low[frames, leg, point])
+            ends = [end for end in (gap.start - 1, gap.stop) if 0 <= end < len(own)]
+            seconds = float(length(np.ptp(track[ends or [0]], axis=0))) / _SWING_SPEED
+            spare = (gap.stop - gap.start - max(seconds, _SHORTEST_STEP) * fps) / 2
+            counts = np.arange(1, (gap.stop - gap.start - 1) // 2)
+            for end in ends:
+                frames = end + (counts if end < gap.start else -counts)
+                is_far = may_be_far[frames] & (counts <= spare)
+                high, far = np.where(is_far[:, None], _HOVERING_IN_A_JOIN, _HOVERING).T
+                is_near = length(track[frames] - track[end]) < far
+                own[frames] = np.logical_and.accumulate(
+                    is_near & (heights[frames, leg, point] < high)
+                )
     return contacts
 
 
 def lifted(
-    points: Floats, clearance: Floats, contacts: Bools, heights: Floats, fps: float
+    points: Floats, clearance: Floats, contacts: Bools, heights: Floats, size: float, fps: float
 ) -> Floats:
     """The planted heels and toes, with each step raised where it would drag over the floor.
 
@@ -87,8 +96,10 @@ def lifted(
             ):
                 frames = slice(swing.start - 1, swing.stop + 1)
                 track, highest = points[frames, leg], heights[frames].max() + TINY
-                gone, left = (length((track - end) * (1 - Z)).min(1) for end in track[[0, -1]])
+                gone, left = (length((track - end) * (1 - Z)).max(1) for end in track[[0, -1]])
                 wanted = highest * np.tanh(_STEEPNESS * np.minimum(gone, left) / highest)
+                since = np.arange(len(track)) / fps
+                wanted = np.minimum(wanted, _RISING * size * np.minimum(since, since[::-1]))
                 lacking = np.maximum(wanted - (track[..., 2] - clearance[frames, leg]).min(1), 0)
                 rise = np.maximum(lacking, filters.smoothed(lacking, _EASE * fps))
                 track[1:-1] += rise[1:-1, None, None] * Z
