@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ...bridge.animation import pose
