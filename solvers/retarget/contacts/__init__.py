@@ -2,7 +2,7 @@
 
 As in ReConForM (Cheynel et al., 2025), only a few key points of the skin are looked at. The figure
 is first lifted. Where that is not enough, its whole body bends to the floor. Last, its arms leave
-the body and reach for what the source's touch. If a hand is planted, these two steps are done
+the body and reach for what the source's touch. If a hand is planted, these steps are done
 again with it held.
 """
 
@@ -18,14 +18,13 @@ from .of_the_arms import ArmContacts
 from .on_the_floor import FloorContacts
 from .posed_figure import PosedFigure
 
-TOLERANCE = 0.002
-"""In heights. Frames whose conditions are all missed by less need no correction."""
 DEEPEST = 0.015
 """In heights: what is still deeper than this in the floor at the end lifts the whole figure."""
 LEAD = 4 * corrections.EASE
 """Seconds before and after a missed condition that are solved with it."""
 BODY_RATE = 15
-"""About how many times a second the whole body is solved, which is the dearest step."""
+"""About how many times a second the whole body is first solved, which is the dearest step. It is
+solved on every frame only where that is too coarse."""
 _ARM = ("upper_arm", "forearm", "hand")
 
 
@@ -58,7 +57,8 @@ def keep(target: PosedFigure, source: PosedFigure, floor: Floats, fps: float) ->
     )
     stages = (
         Stage(lift, lambda state: on_floor.heights(state, every), 1, 4),
-        Stage(body, body_conditions, max(round(fps / BODY_RATE), 1), 16),
+        Stage(body, body_conditions, max(round(fps / BODY_RATE), 1), 10),
+        Stage(body, body_conditions, 1, 8, tolerance=0.005),
         Stage(arm, arm_conditions, 1, 7),
     )
     for stage in (each for each in stages if len(each.free)):
@@ -90,7 +90,7 @@ def _solved(start: Corrected, stage: Stage, fps: float) -> Floats:
     for rows in stage.conditions(start):
         costs = rows.errors**2 * rows.weights / corrections.FIRM
         missed = np.maximum(missed, costs.max(1))
-    is_missed = missed > TOLERANCE**2
+    is_missed = missed > stage.tolerance**2
     if not is_missed.any():
         return start.values
     every = np.arange(len(missed))

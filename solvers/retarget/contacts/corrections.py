@@ -26,10 +26,12 @@ FARTHEST = {"pelvis": 0.8, "chest": 0.6, "head": 0.8, "hand": 0.9, "foot": 0.8}
 STEP_GROWTH, SLOW, BRAKING = 1.1, np.radians(24), 20000.0
 """A joint's step may be this many times its largest before, or so many radians a second. Each
 squared radian over that has this cost."""
+NEAR_BRAKING = 3.0
+"""An iteration changes a step that is still under that limit at this cost, over the room left."""
+DAMPING = 2, 30
+"""How many times the stiffness resists the first iteration and the last, so that they settle."""
 STEP_SMOOTHING = 4
 """An iteration's step is this much smoother than the easing asks, so that none adds a tremor."""
-STRAINED = 0.005
-"""In heights: the miss from which a condition that may be out of reach pulls no harder."""
 NEAR, PULL = 0.025, 1.5
 """A point that is this many heights from a surface nears it no faster than this pull would take it
 there. It would otherwise go in and out of it from one iteration to the next."""
@@ -51,9 +53,11 @@ def at_least(jacobian: Floats, margins: Floats, weights: Floats | float) -> Rows
     return Rows(jacobian, np.maximum(-margins, 0), held)
 
 
-def if_in_reach(jacobian: Floats, margins: Floats, weights: Floats | float) -> Rows:
-    """Like `at_least`, but one that is missed by far pulls no harder, as it may be out of reach."""
-    return at_least(jacobian, margins, weights / np.maximum(-margins / STRAINED, 1))
+def if_in_reach(
+    jacobian: Floats, margins: Floats, weights: Floats | float, strained: float
+) -> Rows:
+    """Like `at_least`, but a miss over `strained` pulls no harder, as it may be out of reach."""
+    return at_least(jacobian, margins, weights / np.maximum(-margins / strained, 1))
 
 
 class Corrected:
@@ -142,6 +146,8 @@ class Stage(NamedTuple):
     """Only every so many frames are solved."""
     rounds: int
     """The most iterations."""
+    tolerance: float = 0.002
+    """In heights. Frames whose conditions are all missed by less need no correction."""
 
 
 def unknowns(posed: PosedFigure, parts: Iterable[int], lifts: bool) -> Ints:
@@ -154,7 +160,7 @@ def unknowns(posed: PosedFigure, parts: Iterable[int], lifts: bool) -> Ints:
 
 def solve(start: Corrected, frames: Ints, stage: Stage, fps: float) -> Floats:
     """The values for some of the frames of `start`, which are drawn toward what they were."""
-    free, conditions, stride, rounds = stage
+    free, conditions, stride, rounds, _ = stage
     posed, values = start.posed, start.values[frames]
     kinds = [part.kind for part in posed.figure.parts]
     stiffness = np.append(1, np.repeat([STIFFNESS.get(each, 1) for each in kinds], 3))[free]
@@ -162,13 +168,18 @@ def solve(start: Corrected, frames: Ints, stage: Stage, fps: float) -> Floats:
     easing, first = adjoins * stiffness * (EASE * fps / stride) ** 2, values[:, free]
     room = _room_for_steps(posed, fps)[start.frames]
     room = stride * room[frames[:-1, None] + np.arange(stride)].min(1)
-    is_fast, diagonal = np.zeros(easing.shape, bool), np.arange(len(free))
+    # The ends of a stretch stay as they are, like the frames beyond them.
+    is_cut = (
+        np.diff(frames, prepend=-stride, append=max(len(start.frames), frames[-1] + 1)) > stride
+    )
+    stiffness = np.where((is_cut[1:] | is_cut[:-1])[:, None], FIRM, stiffness)
+    diagonal = np.arange(len(free))
     curvature, slope = (
         np.zeros((len(frames), len(free), len(free)), np.float32),
         np.zeros(first.shape),
     )
     drift = np.full(first.shape, np.inf)
-    for _ in range(rounds):
+    for done in range(rounds):
         # The conditions are linearised again only on frames that have moved since the last time.
         stale = np.flatnonzero(np.abs(drift).max(1) > SETTLED)
         if not len(stale):
@@ -179,13 +190,12 @@ def solve(start: Corrected, frames: Ints, stage: Stage, fps: float) -> Floats:
         curvature[stale], slope[stale] = weighted @ jacobian, (weighted @ errors[..., None])[..., 0]
         drift[stale] = 0
         matrix, right = curvature.copy(), slope - (curvature @ drift[..., None])[..., 0]
-        excess = _beyond(np.diff(values, axis=0), room)[:, free] * adjoins
-        is_fast |= excess != 0
-        ties, change = easing * STEP_SMOOTHING + is_fast * BRAKING, values[:, free] - first
+        braking, excess = (each[:, free] * adjoins for each in _brakes(values, room))
+        ties, change = easing * STEP_SMOOTHING + braking, values[:, free] - first
         pull = np.pad(easing * np.diff(change, axis=0) + BRAKING * excess, ((1, 1), (0, 0)))
         padded = np.pad(ties, ((1, 1), (0, 0)))
-        # Twice the stiffness damps the step.
-        matrix[:, diagonal, diagonal] += 2 * stiffness + padded[1:] + padded[:-1]
+        damping = np.interp((done / rounds) ** 2, (0, 1), DAMPING)
+        matrix[:, diagonal, diagonal] += damping * stiffness + padded[1:] + padded[:-1]
         right = right - stiffness * change + np.diff(pull, axis=0)
         step, used = np.zeros(right.shape), np.flatnonzero(right.any(0))
         upper = -ties[:, used, None].astype(np.float32) * np.eye(len(used), dtype=np.float32)
@@ -209,11 +219,16 @@ def _room_for_steps(posed: PosedFigure, fps: float) -> Floats:
     return np.maximum(STEP_GROWTH * steps.max(0), SLOW / fps) - steps
 
 
-def _beyond(steps: Floats, room: Floats) -> Floats:
-    """What the rotation vectors in the `steps` of the values have over the length of `room`."""
-    vectors = steps[:, 1:].reshape(*room.shape, 3)
-    excess = unit(vectors) * np.maximum(length(vectors) - room, 0)[..., None]
-    return np.pad(excess.reshape(len(steps), 3 * room.shape[1]), ((0, 0), (1, 0)))
+def _brakes(values: Floats, room: Floats) -> tuple[Floats, Floats]:
+    """For each step of the values, the cost of changing it and what it has over its `room`."""
+    steps = np.diff(values[:, 1:], axis=0).reshape(*room.shape, 3)
+    left = (room - length(steps))[..., None]
+    costs = (NEAR_BRAKING / np.maximum(left, NEAR_BRAKING / BRAKING)).repeat(3, 2)
+    costs, excess = (
+        np.pad(each.reshape(len(room), values.shape[1] - 1), ((0, 0), (1, 0)))
+        for each in (costs, unit(steps) * np.maximum(-left, 0))
+    )
+    return costs, excess
 
 
 def _stacked(blocks: Sequence[Rows]) -> Rows:

@@ -125,6 +125,13 @@ class Figure:
             up = heads[part.bone] - heads[self[part.name.replace("thigh", "shin")].bone]
         return StarShape.around(points, rotations.between(Z, up), part.name != "head")
 
+    def end_of(self, name: str) -> tuple[int, Floats]:
+        """The bone that carries the end of a limb's part, and that point."""
+        (kind, _, side), skeleton = name.partition("."), self.body.skeleton
+        if (following := f"{stand_in.NEXT_PART[kind]}.{side}") in self.numbers:
+            return self[following].bone, skeleton.heads[self[following].bone]
+        return self[name].bone, skeleton.tips[self[name].bone]
+
     def radius(self, name: str) -> float:
         """Half the thickness of a forearm or a hand, without a wide sleeve."""
         points = self[name].surface - self[name].surface.mean(0)

@@ -18,9 +18,17 @@ TOUCHING, GUESSED_TOUCHING, LEAVING = 0.015, 0.03, 0.03
 the next stretch it counts less and less."""
 RELEASE = 0.15
 """How much higher than the source's a part may be by the end of that stretch."""
+STRAINED = 0.02
+"""A part that hovers by more is pulled down no harder."""
 LOWERED = 0.75, 0.55
 """A part may rest on the floor once its joint is down to these shares of its standing height."""
-NO_FLOOR = 0.01, 0.04
+SINKING = 1.2, 0.6
+"""In heights a second. What passes through the floor, as the brim of a hat may, carries no weight
+until it has slowed from the first speed to the second."""
+PARTING = 0.01, 8
+"""A foot that is within the first share of the source's whole height is set down. Above that, it
+may rise so many times as fast as the source's, until it has its own height."""
+NO_FLOOR = 0.025, 0.055
 """A source whose joints sink from the first depth to the second swims, or goes down stairs."""
 STILL, SHORTEST_PLANT = 0.1, 0.15
 """A hand is planted if it is slower than so many heights a second, for so many seconds."""
@@ -63,7 +71,10 @@ class FloorContacts:
             part.name: (points[:, 2].min(1) - floor) / figure.adult_height
             for part, points in zip(figure.parts, source.points, strict=True)
         }
-        self._has_floor = _has_floor(source, floor, fps)
+        self._has_floor, to_whole = (
+            _has_floor(source, floor, fps),
+            figure.adult_height / figure.height,
+        )
         scale = figure.adult_height / figure.body.rest_gait.size
         scale *= target.figure.body.rest_gait.size / target.figure.height
         self._resting: dict[int, tuple[Floats, Floats]] = {}
@@ -75,12 +86,14 @@ class FloorContacts:
             is_foot, number = name.startswith("foot"), target.figure.numbers[name]
             near = GUESSED_TOUCHING if figure[name].is_guessed and not is_foot else TOUCHING
             share = smoothstep(near + LEAVING, near, heights[name]) * self._has_floor
-            share *= 1 if is_foot else _is_lowered(source, name, floor)
+            if not is_foot:
+                sinking = -np.diff(heights[name], append=heights[name][-1]) * fps * to_whole
+                share *= _is_lowered(source, name, floor) * smoothstep(*SINKING, sinking)
             if share.any():
-                # A foot that is all but down is set down, and one that leaves keeps its height.
-                is_down = smoothstep(3 * SLACK, 1.5 * SLACK, heights[name])
-                above = np.maximum(heights[name] - (SLACK * is_down if is_foot else near), 0)
-                self._resting[number] = share, above * scale + RELEASE * (1 - share) ** 2
+                above = np.maximum(heights[name] - (0 if is_foot else near), 0) * scale
+                parted = np.maximum(heights[name] * to_whole - PARTING[0], 0) * PARTING[1]
+                above = np.minimum(above, SLACK / 2 + parted)
+                self._resting[number] = share, above + RELEASE * (1 - share) ** 2
             if share.any() and name.startswith(_ENDS):
                 middle = target.middle(name)
                 self._held[number] = middle, middle.copy(), share * FIRM / (40 if is_foot else 400)
@@ -128,7 +141,9 @@ class FloorContacts:
             )
             lower = np.arange(len(heights))[:, None], heights.argmin(1)[:, None]
             margins = wanted[:, None] + SLACK - heights[lower]
-            yield corrections.if_in_reach(-jacobian[lower], margins, share[:, None] ** 2 * FIRM / 3)
+            yield corrections.if_in_reach(
+                -jacobian[lower], margins, share[:, None] ** 2 * FIRM / 3, STRAINED
+            )
 
     def places(self, state: Corrected, parts: Iterable[int]) -> Iterator[Rows]:
         """The conditions that feet and hands on the floor neither slide nor tip."""

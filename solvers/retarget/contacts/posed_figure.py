@@ -10,8 +10,6 @@ from ...math import rotations
 from ...math.arrays import Floats, cross, inverted, length, times, transformed, turned, unit
 from .figure import Figure
 
-_HINGED = {"shin": ("thigh", "foot"), "forearm": ("upper_arm", "hand")}
-
 
 @dataclass(frozen=True)
 class PosedFigure:
@@ -52,33 +50,20 @@ class PosedFigure:
 
     def end_of(self, name: str) -> Floats:
         """(frames, 3): the ankle of a shin, or the wrist of a forearm."""
-        return (
-            transformed(self._skinning[:, self.figure[name].bone], self._rest_end(name))
-            if self._end_part(name) is None
-            else self.joints[:, self._end_part(name)]
-        )
-
-    def _end_part(self, name: str) -> int | None:
-        kind, _, side = name.partition(".")
-        return self.figure.numbers.get(f"{_HINGED[kind][1]}.{side}")
-
-    def _rest_end(self, name: str) -> Floats:
-        skeleton, end = self.figure.body.skeleton, self._end_part(name)
-        return (
-            skeleton.tips[self.figure[name].bone]
-            if end is None
-            else skeleton.heads[self.figure.parts[end].bone]
-        )
+        bone, point = self.figure.end_of(name)
+        return transformed(self._skinning[:, bone].astype(float), point)
 
     @cached_property
     def hinges(self) -> dict[int, tuple[Floats, Floats]]:
         """By part, the axis (frames, 3) that a knee or an elbow flexes about, and its flexion."""
         skeleton, found = self.figure.body.skeleton, {}
         for number, part in enumerate(self.figure.parts):
-            if part.kind in _HINGED:
+            if part.kind in ("shin", "forearm"):
                 top, middle = self.figure.parts[part.parent].bone, self.joints[:, number]
                 upper, lower = middle - self.joints[:, part.parent], self.end_of(part.name) - middle
-                at_rest = hinges.rest_axis(skeleton, top, part.bone, self._rest_end(part.name))
+                at_rest = hinges.rest_axis(
+                    skeleton, top, part.bone, self.figure.end_of(part.name)[1]
+                )
                 axis = unit(turned(self._skinning[:, top], at_rest))
                 if not hinges.limit_of(
                     skeleton, part.bone
