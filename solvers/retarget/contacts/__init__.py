@@ -41,6 +41,7 @@ def keep(target: PosedFigure, source: PosedFigure, floor: Floats, fps: float) ->
     def body_conditions(state: Corrected) -> Iterator[Rows]:
         yield from on_floor.heights(state, every)
         yield from on_floor.places(state, every)
+        yield from on_floor.free_limbs(state)
 
     def arm_conditions(state: Corrected) -> Iterator[Rows]:
         yield from of_arms.conditions(state)
@@ -66,15 +67,17 @@ def keep(target: PosedFigure, source: PosedFigure, floor: Floats, fps: float) ->
     if on_floor.plant_hands(Corrected(target, frames, values, lift)):
         for stage in stages[1:]:
             values = _solved(Corrected(target, frames, values, lift), stage, fps)
-    depths = on_floor.depths(Corrected(target, frames, values, lift))
-    values[:, 0] += filters.envelope(np.maximum(depths - DEEPEST, 0), 0.1 * fps)
     values = values[lead : lead + count]
     if lead:
         values += np.linspace(0.5, -0.5, count)[:, None] * (values[-1] - values[0])
     matrices = Corrected(target, np.arange(count), values, lift).matrices
     for bone in np.flatnonzero(figure.owners >= 0):
         target.pose[:, bone] = matrices[figure.owners[bone]] @ target.pose[:, bone]
-    return values[:, 0] * figure.height
+    # Skin that several parts share is not quite where the rigid parts would have it.
+    depths = on_floor.depths(PosedFigure(figure, target.pose))[frames]
+    raised = filters.envelope(np.maximum(depths - DEEPEST, 0), 0.1 * fps)[lead : lead + count]
+    target.pose[..., 2, 3][:, figure.owners >= 0] += raised[:, None] * figure.height
+    return (values[:, 0] + raised) * figure.height
 
 
 def _is_loop(source: PosedFigure) -> bool:

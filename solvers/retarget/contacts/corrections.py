@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...math import block_tridiagonal, filters, rotations
-from ...math.arrays import Bools, Floats, Ints, cross, length, transformed, turned, unit
+from ...math.arrays import Floats, Ints, cross, length, transformed, turned, unit
 from .posed_figure import PosedFigure
 
 STIFFNESS = {"pelvis": 5.0, "chest": 4.0, "head": 1.5, "hand": 3.0, "forearm": 0.6, "shin": 0.6}
@@ -84,6 +84,7 @@ class Corrected:
 
         # Each unknown's screw: its axis, and the velocity that it gives the point at `_origin`.
         self._origin, self._owners = joints[:, :1], (free - 1) // 3
+        self._moves = posed.figure.is_carried[:, self._owners]
         above = self.matrices[[parts[each].parent for each in self._owners]].swapaxes(0, 1)
         axis = turned(above, axes.swapaxes(2, 3)[:, self._owners, (free - 1) % 3])
         lever = (transformed(above, joints[:, self._owners]) - self._origin) / self.height
@@ -96,23 +97,17 @@ class Corrected:
         matrices = self.matrices[part]
         return points @ matrices[:, :3, :3].swapaxes(1, 2) + matrices[:, None, :3, 3]
 
-    def _moving(self, part: int) -> Bools:
-        lineage = [part]
-        while lineage[-1] >= 0:
-            lineage.append(self.posed.figure.parts[lineage[-1]].parent)
-        return np.isin(self._owners, lineage)
-
     def moving(self, part: int, points: Floats, directions: Floats) -> Floats:
         """The Jacobian of how far the part's points (frames, n, 3) move along the directions."""
         levers, directions = np.broadcast_arrays((points - self._origin) / self.height, directions)
         wrenches = np.concatenate([directions, cross(levers, directions)], 2, dtype=np.float32)
-        return wrenches @ (self._screws * self._moving(part))
+        return wrenches @ (self._screws * self._moves[part])
 
     def unturned(self, part: int, weights: Floats) -> Rows:
         """Conditions that the part keep its uncorrected orientation. `weights` is (frames,)."""
         turn = self.matrices[part, :, :3, :3]
         errors = (turn - turn.swapaxes(1, 2))[:, (1, 2, 0), (2, 0, 1)] / 2
-        return Rows(self._screws[:, 3:] * self._moving(part), errors, weights[:, None] + 0 * errors)
+        return Rows(self._screws[:, 3:] * self._moves[part], errors, weights[:, None] + 0 * errors)
 
     def limits(self) -> Iterable[Rows]:
         """No part turns too far, and no hinge is bent backward or double beyond what it is."""

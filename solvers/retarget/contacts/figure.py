@@ -9,7 +9,7 @@ import numpy as np
 
 from ...humanoid.by_name import ARM, LEG, SIDES
 from ...math import rotations
-from ...math.arrays import Floats, Ints, Z, across, length
+from ...math.arrays import Bools, Floats, Ints, Z, across, length
 from ...skin.samples import Samples
 from .. import pairing
 from ..reference_pose import ReferencePose
@@ -90,6 +90,14 @@ class Figure:
     def owners(self) -> Ints:
         """(bones,): the part that each belongs to, or -1."""
         return self.body.skeleton.nearest_above(np.array([part.bone for part in self.parts]))
+
+    @cached_property
+    def is_carried(self) -> Bools:
+        """(parts, parts + 1): whether one moves with another. The last column is the lift."""
+        found = np.eye(len(self.parts) + 1, dtype=bool)
+        for number, part in enumerate(self.parts):
+            found[number] |= found[part.parent]
+        return found[:-1]
 
     @cached_property
     def floor(self) -> float:

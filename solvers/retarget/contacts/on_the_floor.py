@@ -32,6 +32,8 @@ NO_FLOOR = 0.025, 0.055
 """A source whose joints sink from the first depth to the second swims, or goes down stairs."""
 STILL, SHORTEST_PLANT = 0.1, 0.15
 """A hand is planted if it is slower than so many heights a second, for so many seconds."""
+FREE_LIMB = 6.0
+"""The cost of a squared radian by which a limb that is off the floor turns in space."""
 _ENDS = ("foot", "hand")
 
 
@@ -85,7 +87,10 @@ class FloorContacts:
         for name in filter(target.figure.numbers.__contains__, heights):
             is_foot, number = name.startswith("foot"), target.figure.numbers[name]
             near = GUESSED_TOUCHING if figure[name].is_guessed and not is_foot else TOUCHING
-            share = smoothstep(near + LEAVING, near, heights[name]) * self._has_floor
+            share = smoothstep(near + LEAVING, near, heights[name])
+            if is_foot:
+                share = np.maximum(share, smoothstep(1.5, 1, heights[name] * to_whole / PARTING[0]))
+            share *= self._has_floor
             if not is_foot:
                 sinking = -np.diff(heights[name], append=heights[name][-1]) * fps * to_whole
                 share *= _is_lowered(source, name, floor) * smoothstep(*SINKING, sinking)
@@ -119,11 +124,10 @@ class FloorContacts:
         found = state.placed(part, points[np.arange(len(points))[:, None], :, lowest])
         return found, (found[..., 2] - self._target.figure.floor) / state.height
 
-    def depths(self, state: Corrected) -> Floats:
-        """(frames,): how far the figure is in the floor."""
-        parts = range(len(self._target.points))
-        lowest = np.min([self._lowest(state, part)[1].min(1) for part in parts], 0)
-        return np.maximum(-lowest, 0) * self._has_floor[state.frames]
+    def depths(self, posed: PosedFigure) -> Floats:
+        """(frames,): how far the target is in the floor in that pose."""
+        lowest = np.min([points[:, 2].min(1) for points in posed.points], 0)
+        return np.maximum(posed.figure.floor - lowest, 0) / posed.figure.height * self._has_floor
 
     def heights(self, state: Corrected, parts: Iterable[int]) -> Iterator[Rows]:
         """The conditions on how high the parts are."""
@@ -155,3 +159,16 @@ class FloorContacts:
                 state.moving(part, now, np.eye(3)[:2]), errors, weights[:, None] + 0 * errors
             )
             yield state.unturned(part, 10 * self._resting[part][0][state.frames])
+
+    def free_limbs(self, state: Corrected) -> Iterator[Rows]:
+        """The conditions that limbs in the air keep their directions when the torso is turned."""
+        figure = self._target.figure
+        for number, part in enumerate(figure.parts):
+            if part.kind in ("thigh", "upper_arm"):
+                shares = [
+                    share[state.frames]
+                    for each, (share, _) in self._resting.items()
+                    if figure.is_carried[each, number]
+                ]
+                resting = np.max([np.zeros(len(state.frames)), *shares], 0)
+                yield state.unturned(number, FREE_LIMB * (1 - resting))
