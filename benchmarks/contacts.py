@@ -33,7 +33,14 @@ FALLS = {"ual": ["Death01", "Roll"], "mage": ["Lie_Down", "Death_A"]}
 SAMPLES, LONGEST = 12, 400
 SLOWEST = 1.5
 """In degrees a frame. A joint whose largest step is smaller counts as having this one."""
-COLUMNS = ("under the floor", "hover", "in the body", "gap between hands", "hover at the end")
+COLUMNS = (
+    "under the floor",
+    "hover",
+    "in the body",
+    "gap between hands",
+    "hover under weight",
+    "hover at the end",
+)
 
 
 def character(name):

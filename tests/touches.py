@@ -23,6 +23,8 @@ BEARING = [
     *(f"{part}.{side}" for part in ("shin", "foot", "hand") for side in "LR"),
 ]
 """What may carry a body's weight. The hips stand for the seat and the back."""
+SINKING = 0.5
+"""In heights a second. What still sinks faster passes through the floor, and carries no weight."""
 IN_THE_WAY = ("head", "hips", "skirt", "thigh.L", "thigh.R")
 
 
@@ -215,8 +217,9 @@ def retargeted(source, target, **options):
 
 def judged(source, target, frames):
     """The worst of each on the frames, in heights: depth under the floor, hover of what rests on
-    it in the source, depth of a hand in the body, and the gap between hands that meet there."""
-    found = np.zeros((len(frames), 4))
+    it in the source, depth of a hand in the body, the gap between hands that meet there, and the
+    hover of only those parts that carry its weight."""
+    found = np.zeros((len(frames), 5))
     for row, frame in zip(found, frames, strict=True):
         measure.at(frame)
         own = target.points()
@@ -227,6 +230,15 @@ def judged(source, target, frames):
                 each for each in BEARING if source.rests_on(other, each) and each in target.parts
             ]
             row[1] = max((target.lowest(own, each) for each in resting), default=0)
+            measure.at(frame + 1)
+            later, fps = source.points(), bpy.context.scene.render.fps
+            carrying = [
+                each
+                for each in resting
+                if "foot" in each
+                or (source.lowest(other, each) - source.lowest(later, each)) * fps < SINKING
+            ]
+            row[4] = max((target.lowest(own, each) for each in carrying), default=0)
             if (
                 "hand.L" in source.parts
                 and "hand.L" in target.parts

@@ -25,9 +25,12 @@ LOWERED = 0.75, 0.55
 SINKING = 1.2, 0.6
 """In heights a second. What passes through the floor, as the brim of a hat may, carries no weight
 until it has slowed from the first speed to the second."""
-PARTING = 0.01, 8
-"""A foot that is within the first share of the source's whole height is set down. Above that, it
-may rise so many times as fast as the source's, until it has its own height."""
+ALL_BUT_DOWN = 0.015, 0.01
+"""In the source's whole height: how near the floor a foot is that is set down on it."""
+DANGLING = 0.28, 0.14
+"""In leg lengths: how far an ankle has risen whose toes only brush the floor, as in a jump."""
+LANDING = 1.0, 0.4
+"""In leg lengths a second: how fast an ankle comes down that is still in the air."""
 NO_FLOOR = 0.025, 0.055
 """A source whose joints sink from the first depth to the second swims, or goes down stairs."""
 STILL, SHORTEST_PLANT = 0.1, 0.15
@@ -46,6 +49,32 @@ def _is_lowered(source: PosedFigure, name: str, floor: Floats) -> Floats:
     standing = figure.body.skeleton.heads[[figure.parts[each].bone for each in numbers], 2].mean()
     now = source.joints[:, numbers, 2].mean(1) - floor
     return smoothstep(*LOWERED, now / max(standing - figure.floor, 1e-3 * figure.height))
+
+
+def _is_set_down(source: PosedFigure, name: str, floor: Floats, fps: float) -> Floats:
+    """Whether a foot is all but on the floor. A chibi's small lift would be a large one, scaled."""
+    figure, number = source.figure, source.figure.numbers[name]
+    height = (source.points[number][:, 2].min(1) - floor) / figure.height
+    standing = figure.body.skeleton.heads[figure[name].bone, 2] - figure.floor
+    rise = (source.joints[:, number, 2] - floor - standing) / figure.body.rest_gait.size
+    falling = -np.diff(rise, append=rise[-1]) * fps
+    is_settled = smoothstep(*DANGLING, rise) * smoothstep(*LANDING, falling)
+    return smoothstep(*ALL_BUT_DOWN, height) * is_settled
+
+
+def _resting(source: PosedFigure, name: str, floor: Floats, fps: float) -> tuple[Floats, Floats]:
+    """How much a part rests on the floor on each frame, and its height in leg lengths."""
+    figure = source.figure
+    lowest = source.points[figure.numbers[name]][:, 2].min(1) - floor
+    height, to_legs = lowest / figure.adult_height, figure.adult_height / figure.body.rest_gait.size
+    if name.startswith("foot"):
+        is_down = _is_set_down(source, name, floor, fps)
+        share = np.maximum(smoothstep(TOUCHING + LEAVING, TOUCHING, height), is_down)
+        return share, np.maximum(height, 0) * (1 - is_down) * to_legs
+    near = GUESSED_TOUCHING if figure[name].is_guessed else TOUCHING
+    sinking = -np.diff(lowest, append=lowest[-1]) * fps / figure.height
+    share = smoothstep(near + LEAVING, near, height) * smoothstep(*SINKING, sinking)
+    return share * _is_lowered(source, name, floor), np.maximum(height - near, 0) * to_legs
 
 
 def _has_floor(source: PosedFigure, floor: Floats, fps: float) -> Floats:
@@ -69,36 +98,19 @@ class FloorContacts:
     def __init__(self, target: PosedFigure, source: PosedFigure, floor: Floats, fps: float) -> None:
         """`floor` (frames,) is the height of the source's."""
         self._target, figure = target, source.figure
-        heights = {
-            part.name: (points[:, 2].min(1) - floor) / figure.adult_height
-            for part, points in zip(figure.parts, source.points, strict=True)
-        }
-        self._has_floor, to_whole = (
-            _has_floor(source, floor, fps),
-            figure.adult_height / figure.height,
-        )
-        scale = figure.adult_height / figure.body.rest_gait.size
-        scale *= target.figure.body.rest_gait.size / target.figure.height
+        self._has_floor = _has_floor(source, floor, fps)
+        leg = target.figure.body.rest_gait.size / target.figure.height
         self._resting: dict[int, tuple[Floats, Floats]] = {}
         """By part, how much it rests on the floor on each frame, and how high it may be."""
         self._held: dict[int, tuple[Floats, Floats, Floats]] = {}
         """By foot or hand: its middle, where that belongs, and the weight of that condition."""
         self._planted: list[tuple[int, slice]] = []
-        for name in filter(target.figure.numbers.__contains__, heights):
+        for name in filter(target.figure.numbers.__contains__, figure.numbers):
             is_foot, number = name.startswith("foot"), target.figure.numbers[name]
-            near = GUESSED_TOUCHING if figure[name].is_guessed and not is_foot else TOUCHING
-            share = smoothstep(near + LEAVING, near, heights[name])
-            if is_foot:
-                share = np.maximum(share, smoothstep(1.5, 1, heights[name] * to_whole / PARTING[0]))
+            share, above = _resting(source, name, floor, fps)
             share *= self._has_floor
-            if not is_foot:
-                sinking = -np.diff(heights[name], append=heights[name][-1]) * fps * to_whole
-                share *= _is_lowered(source, name, floor) * smoothstep(*SINKING, sinking)
             if share.any():
-                above = np.maximum(heights[name] - (0 if is_foot else near), 0) * scale
-                parted = np.maximum(heights[name] * to_whole - PARTING[0], 0) * PARTING[1]
-                above = np.minimum(above, SLACK / 2 + parted)
-                self._resting[number] = share, above + RELEASE * (1 - share) ** 2
+                self._resting[number] = share, above * leg + RELEASE * (1 - share) ** 2
             if share.any() and name.startswith(_ENDS):
                 middle = target.middle(name)
                 self._held[number] = middle, middle.copy(), share * FIRM / (40 if is_foot else 400)

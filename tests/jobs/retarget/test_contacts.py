@@ -65,10 +65,10 @@ def test_nothing_sinks_and_no_joint_jerks(name, clip):
     frames = retargeted(source, target, contacts=False)
     steps = target.largest_steps(frames)
     retargeted(source, target)
-    depth, hover, inside, _ = judged(source, target, frames[::4]).max(0)
+    depth, _, inside, _, hover = judged(source, target, frames[::4]).max(0)
     assert depth < 0.03
     assert inside < 0.02
-    assert hover < 0.02 or clip in ("Death01", "Roll")  # A part may land some frames late.
+    assert hover < 0.02
     for bone, step in target.largest_steps(frames).items():
         assert step <= max(1.2 * steps[bone], 1.5), bone
 
@@ -87,6 +87,21 @@ def test_a_chibi_lies_on_her_head_back_and_limbs():
     measure.at(retargeted(source, target)[-1])
     heights = [target.lowest(target.points(), each) for each in touches.BEARING]
     assert heights == pytest.approx([0] * len(heights), abs=0.02)
+
+
+@pytest.mark.slow
+def test_a_chibi_whose_head_props_her_up_still_kicks_her_legs_in_the_air():
+    source, target = cast("ual", "Death01"), cast("godette")
+    pure, kept = without_and_with(source, target, lambda: target.lowest(target.points(), "foot.L"))
+    assert pure.max() > 0.1
+    assert kept.max() > 0.8 * pure.max()
+
+
+@pytest.mark.slow
+def test_an_adult_who_lies_down_on_her_side_rests_her_head():
+    source, target = cast("mage", "Lie_Down"), cast("ual")
+    measure.at(retargeted(source, target)[-1])
+    assert target.lowest(target.points(), "head") == pytest.approx(0, abs=0.02)
 
 
 @pytest.mark.slow
@@ -184,7 +199,7 @@ def test_a_cycle_still_loops_and_foot_lock_stacks_on_it():
     frames = retargeted(source, target)
     assert np.allclose(*measure.over([frames[0], frames[-1]], target.points), atol=1e-4)
     sakuga.foot_lock()
-    depth, _, inside, _ = judged(source, target, frames[::3]).max(0)
+    depth, _, inside, *_ = judged(source, target, frames[::3]).max(0)
     assert depth < 0.02 and inside < 0.005
 
 
