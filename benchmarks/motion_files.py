@@ -1,4 +1,7 @@
-"""The shared dance straight from its .vmd on real characters, beside MMD Tools on its own model."""
+"""The shared dance from a .vmd and a .vrma, beside MMD Tools and the VRM add-on."""
+
+import tempfile
+from functools import partial
 
 import addons
 import bpy
@@ -51,6 +54,18 @@ def retargeted(path, contacts):
     return taken, played(rig)
 
 
+def through_vrma(frames):
+    """The seconds that Sakuga and the VRM add-on take to load the dance, exported by the latter."""
+    fresh(frames)
+    rig, bpy.context.scene.render.fps = addons.vrm_model("godette.vrm"), 30
+    bpy.ops.sakuga.retarget_files(filepath=scenes.asset(addons.DANCE))
+    with tempfile.TemporaryDirectory() as folder:
+        path = addons.vrma_of(rig, folder)
+        ours = seconds(lambda: bpy.ops.sakuga.retarget_files(filepath=path), 1)
+        load = partial(bpy.ops.import_scene.vrma, filepath=path, armature_object_name=rig.name)
+        return ours, seconds(load, 1)
+
+
 def run():
     if not scenes.ASSETS.is_dir():
         yield "retarget_files", "skipped", f"no real characters in {scenes.ASSETS}"
@@ -70,3 +85,5 @@ def run():
             f"{taken:.1f} s",
             peer * (path == addons.MIKU),
         )
+    ours, theirs = through_vrma(600)
+    yield "Godette: .vrma of 600 frames", f"{ours:.1f} s", f"VRM add-on: {theirs:.1f} s"

@@ -68,3 +68,11 @@ def vrm_model(name):
     path = scenes.asset(name)
     enable("vrm")
     return _added_armature(lambda: bpy.ops.import_scene.vrm(filepath=path))
+
+
+def vrma_of(rig, folder):
+    """Export the scene's range of a VRM model's motion through the VRM add-on. Returns the path."""
+    path = str(Path(folder, "exported.vrma"))
+    rig.data.vrm_addon_extension.spec_version = "1.0"
+    bpy.ops.export_scene.vrma(filepath=path, armature_object_name=rig.name)
+    return path

@@ -148,6 +148,7 @@ def from_files(context: Context, paths: Sequence[Path]) -> Task[list[SourceClip]
 
 
 def _from_roles(scene: Scene, motion: RoleMotion, path: Path) -> Task[SourceClip]:
+    skin = motion.skin(motion) if motion.skin else None
     posed, morphs, gaze = yield from role_files.sampled(motion, frame_ranges.fps(scene), path.name)
     return SourceClip(
         path.stem,
@@ -160,7 +161,7 @@ def _from_roles(scene: Scene, motion: RoleMotion, path: Path) -> Task[SourceClip
         repeats=False,
         source=None,
         action=None,
-        read_skin=lambda: None,
+        read_skin=lambda: skin,
         morphs=morphs,
         gaze=gaze,
         moves_body=motion.body is not None,

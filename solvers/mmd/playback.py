@@ -10,7 +10,7 @@ from ..ik import hinges
 from ..math import rotations
 from ..math.arrays import Bools, Floats, X, dot, length, turned
 from ..retarget.role_motion import STILL, Joint, JointPose, RoleMotion, is_turned
-from . import vmd
+from . import standard_skin, vmd
 from .standard_skeleton import BONES, BOTH_EYES, EYES, LEFT_EYE, RIGHT_EYE, SIDES, standard_name
 from .vmd import BoneKeys, Vmd
 
@@ -32,6 +32,7 @@ def motion(file: Vmd) -> RoleMotion:
         _in_seconds(player) if body else None,
         {name: _in_seconds(keys.weight) for name, keys in file.morphs.items() if used},
         _in_seconds(partial(_eyes, eyes)) if eyes else None,
+        standard_skin.of,
     )
 
 

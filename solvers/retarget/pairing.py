@@ -95,7 +95,7 @@ def _by_role(target: ReferencePose, source: ReferencePose) -> Pairs:
     back = [pelvis(source), *spine(source)]
     pairs = {target.roles["hips"]: Pair(back[0])}
     if all(pelvis(each) != each.roles["hips"] for each in (target, source)):
-        # As between MMD rigs, whose hips also carry the targets of their hair's IK.
+        # Between MMD rigs, each bone then has the keys that the source's animator gave it.
         pairs = {target.roles["hips"]: Pair(source.roles["hips"]), pelvis(target): Pair(back[0])}
     pairs |= _distribute(spine(target), back)
     pairs |= _distribute(neck(target), [back[-1], *neck(source)])

@@ -15,6 +15,7 @@ from ..humanoid.mapping import SPINE, TRUNK, Roles
 from ..math import rotations
 from ..math.arrays import Floats, Ints, Y, Z, length, times, turned
 from ..rig.skeleton import Skeleton
+from .contacts.skin_surface import Skin
 
 MAX_VALUE = 1e6
 """A position or a weight beyond this is taken for damage to its file."""
@@ -64,23 +65,26 @@ class RoleMotion:
     """The weights (frames,) of each keyed morph; empty if they are all zero throughout."""
     eyes: Callable[[Floats], Floats] | None
     """The eyes' rotations (frames, 3, 3) against the head; None if they never turn."""
+    skin: Callable[["RoleMotion"], Skin] | None = None
+    """Makes the body that the motion is meant for, if that is known."""
 
     @property
     def is_animated(self) -> bool:
         return bool(self.body or self.morphs or self.eyes)
 
     @cached_property
-    def _bones(self) -> dict[str, int]:
+    def bones(self) -> dict[str, int]:
+        """The index of each joint's bone."""
         return {role: bone for bone, role in enumerate(filter(self.joints.__contains__, JOINTS))}
 
     @property
     def roles(self) -> Roles:
-        return {role: bone for role, bone in self._bones.items() if role != PELVIS}
+        return {role: bone for role, bone in self.bones.items() if role != PELVIS}
 
     @cached_property
     def skeleton(self) -> Skeleton:
         """A bone for each role, which points at the next joint."""
-        roles, count = self._bones, len(self._bones)
+        roles, count = self.bones, len(self.bones)
         parents = np.array(
             [max((roles.get(each, -1) for each in _ABOVE[role]), default=-1) for role in roles]
         )
@@ -96,7 +100,7 @@ class RoleMotion:
         assert self.body
         joints, rest = self.body(seconds), self.skeleton.rest
         pose = np.tile(np.eye(4, dtype=np.float32), (len(seconds), len(rest), 1, 1))
-        for role, bone in self._bones.items():
+        for role, bone in self.bones.items():
             pose[:, bone, :3, :3] = times(joints[role].turn, rest[bone, :3, :3])
             pose[:, bone, :3, 3] = joints[role].head
         return pose

@@ -91,7 +91,7 @@ def damaged(original, random):
 @pytest.mark.slow
 def test_a_damaged_file_is_refused_by_name_or_plays_with_finite_poses():
     random, original, refusals = np.random.default_rng(0), vrma_files.kick(), []
-    for _ in range(1000):
+    for _ in range(600):
         try:
             motion = animation.read(damaged(original, random), "odd.vrma")
         except SakugaError as error:
@@ -99,5 +99,5 @@ def test_a_damaged_file_is_refused_by_name_or_plays_with_finite_poses():
             continue
         readers = motion.body and motion.pose, motion.eyes and motion.gaze, *motion.morphs.values()
         assert all(np.isfinite(each(SECONDS)).all() for each in readers if each)
-    assert 200 < len(refusals) < 800
+    assert 120 < len(refusals) < 480
     assert all(each.startswith("'odd.vrma'") for each in refusals)

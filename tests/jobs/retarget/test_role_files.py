@@ -15,7 +15,7 @@ import snapshots
 import things
 import vmd_files
 import vrma_files
-from performers import Performer, apart, figure
+from performers import Performer, apart, figure, performer
 from sakuga.jobs.retarget import clips
 from sakuga.jobs.update import auto_update
 from sakuga.solvers.progress import finish
@@ -97,10 +97,25 @@ def test_her_feet_head_and_fingers_are_where_mmd_tools_has_them():
 
 
 @pytest.mark.slow
-def test_hair_that_has_ik_hangs_as_in_mmd_tools_when_only_her_pelvis_turns(tmp_path):
+def test_hands_that_the_dance_clasps_or_lays_on_the_chest_stay_there():
+    rig, frames = addons.mmd_dance(addons.mmd_model(addons.MIKU)), (308, 344, 910, 1118, 1399)
+    bpy.context.scene.render.fps = 30
+
+    def knuckles():
+        return measure.over(frames, lambda: [measure.head(rig, f"中指１.{side}") for side in "LR"])
+
+    wanted = knuckles()
+    sakuga.retarget_files(filepath=scenes.asset(addons.DANCE))
+    gaps = measure.norm(np.diff([knuckles(), wanted], axis=2))
+    assert gaps[1].max() < 0.06
+    assert np.abs(gaps[0] - gaps[1]).mean() < 0.015
+
+
+@pytest.mark.slow
+def test_an_mmd_models_pelvis_turns_without_her_centre(tmp_path):
     path = vmd_files.saved(tmp_path / "sway.vmd", [bone("下半身", axis=Y, degrees=60)])
-    arguments = "miku", path, [1], lambda model: measure.tail(model.rig, "髪６.L")
-    assert measure.norm(in_sakuga(*arguments) - in_mmd_tools(*arguments)) < 0.02
+    turns = in_sakuga("miku", path, [1], lambda model: [*map(model.turn, ("センター", "下半身"))])
+    assert apart(turns[0], np.eye(3)) == pytest.approx((0, 60), abs=0.1)
 
 
 @pytest.mark.slow
@@ -145,6 +160,16 @@ def test_a_vrma_plays_as_blenders_gltf_importer_plays_its_nodes(tmp_path):
     assert measure.degrees(directions(target, frames + 1), np.diff(joints, axis=2)).max() < 0.1
     hips = measure.over((1, 49), lambda: measure.head(target.rig, "hips"))
     assert hips[1, 1] - hips[0, 1] == pytest.approx(-1, abs=0.15)
+
+
+@pytest.mark.slow
+def test_a_vrma_from_the_vrm_addon_gives_back_the_motion_that_it_was_made_from(tmp_path):
+    target = performer(addons.vrm_model("godette.vrm"), "godette")
+    sakuga.retarget_files(filepath=FILES["vmd"](tmp_path), fit_range=True)
+    wanted = measure.over(range(1, 50, 4), target.joints)
+    sakuga.retarget_files(filepath=addons.vrma_of(target.rig, tmp_path), contacts=False)
+    assert target.rig.animation_data.action.name.startswith("exported")
+    assert measure.norm(measure.over(range(1, 50, 4), target.joints) - wanted).max() < 1e-4
 
 
 @pytest.mark.slow
@@ -241,6 +266,27 @@ def test_a_camera_motion_that_is_chosen_with_its_dance_is_left_out_by_name(tmp_p
     sakuga.retarget_files(directory=str(tmp_path), files=files)
     assert "'camera.vmd' is a camera motion, and was left out" in things.printed(capfd)
     assert target.rig.animation_data.action.name == "dance on Figure"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_chosen_together", [False, True])
+def test_a_file_for_the_lips_sings_over_the_dance_and_leaves_it_alone(tmp_path, is_chosen_together):
+    sakuga.character_import(filepath=scenes.asset("godette.vrm"))
+    target = performer(bpy.context.object, "godette")
+    dance = vmd_files.saved(tmp_path / "dance.vmd", vmd_files.steps()["bones"])
+    morphs = [vmd_files.morph("あ", frame, weight) for frame, weight in ((0, 0), (30, 1), (60, 0))]
+    lips = vmd_files.saved(tmp_path / "a lips.vmd", [bone("センター")], morphs)
+    sakuga.retarget_files(filepath=dance)
+    body = measure.over((1, 25, 49), target.joints)
+    if is_chosen_together:
+        files = [{"name": "a lips.vmd"}, {"name": "dance.vmd"}]
+        sakuga.retarget_files(directory=str(tmp_path), files=files)
+    else:
+        sakuga.retarget_files(filepath=lips)
+    keys = [key for each in bpy.data.shape_keys for key in each.key_blocks[1:]]
+    weights = measure.over((1, 25, 49), lambda: max(each.value for each in keys))
+    assert weights == pytest.approx((0, 1, 0), abs=1e-3)
+    assert np.allclose(measure.over((1, 25, 49), target.joints), body, atol=1e-5)
 
 
 @pytest.mark.slow
