@@ -273,7 +273,7 @@ def test_a_camera_motion_that_is_chosen_with_its_dance_is_left_out_by_name(tmp_p
 def test_a_file_for_the_lips_sings_over_the_dance_and_leaves_it_alone(tmp_path, is_chosen_together):
     sakuga.character_import(filepath=scenes.asset("godette.vrm"))
     target = performer(bpy.context.object, "godette")
-    dance = vmd_files.saved(tmp_path / "dance.vmd", vmd_files.steps()["bones"])
+    dance = vmd_files.saved(tmp_path / "dance.vmd", vmd_files.steps()["bones"][:-2])  # No eyes.
     morphs = [vmd_files.morph("あ", frame, weight) for frame, weight in ((0, 0), (30, 1), (60, 0))]
     lips = vmd_files.saved(tmp_path / "a lips.vmd", [bone("センター")], morphs)
     sakuga.retarget_files(filepath=dance)
