@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 def motion(file: Vmd) -> RoleMotion:
     """The keys of other bones, such as a model's own hair and sleeves, are left out."""
-    bones = {name: keys for name, keys in _by_standard_name(file.bones).items() if _is_used(keys)}
+    bones = _by_standard_name({name: keys for name, keys in file.bones.items() if _is_used(keys)})
     body, eyes = ({name: bones[name] for name in bones.keys() & each} for each in (BONES, EYES))
     used = [keys for keys in file.morphs.values() if np.abs(keys.weights).max() > STILL]
     frames = [keys.frames[-1] for keys in (*body.values(), *eyes.values())]
@@ -37,11 +37,9 @@ def motion(file: Vmd) -> RoleMotion:
 
 
 def joints(has_upper_chest: bool = False) -> dict[str, Joint]:
-    """The joint of each role. It is named after the standard bone that an animator poses it by."""
+    """The joint of each role, at rest."""
     return {
-        bone.role: Joint(
-            bone.copies or (bone.name if bone.axis is None else bone.parent), bone.head
-        )
+        bone.role: Joint(bone.standard, bone.head)
         for bone in BONES.values()
         if bone.role and (has_upper_chest or bone.role != "upper_chest")
     }

@@ -34,6 +34,11 @@ class Bone(NamedTuple):
     axis: Floats | None = None
     """The only axis that it turns about, for a twist bone."""
 
+    @property
+    def standard(self) -> str:
+        """The name that animators know its joint by: for a D bone or a twist bone, the limb's."""
+        return self.copies or (self.name if self.axis is None else self.parent)
+
 
 def _at(left: float, back: float, up: float) -> Floats:
     return np.array([left, back, up])

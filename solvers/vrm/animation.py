@@ -19,7 +19,7 @@ from ..retarget.role_motion import JOINTS, MAX_VALUE, STILL, Joint, JointPose, R
 from . import document as documents
 from .samplers import Sampler
 
-MAX_NODES = 5000
+MAX_NODES, MAX_KEYS = 5000, 20_000_000
 _WIDTHS = {"translation": 3, "rotation": 4}
 _CHUNK_HEADER_BYTES = 8
 _TO_Z_UP = documents.Y_UP_TO_Z_UP[:3, :3]
@@ -42,16 +42,9 @@ def read(data: bytes, name: str) -> RoleMotion:
 
 def _motion(document: Any, buffer: bytes, name: str) -> RoleMotion:
     check_size(quoted(name), len(document["nodes"]), MAX_NODES, "nodes", "export less of it")
-    extension, channels = document["extensions"]["VRMC_vrm_animation"], _channels(document, buffer)
-    expressions = extension.get("expressions", {})
-    weights = {
-        expression: channels.get((entry["node"], "translation"))
-        for expression, entry in (
-            expressions.get("custom", {}) | expressions.get("preset", {})
-        ).items()
-    }
-    morphs = {key: sampler for key, sampler in weights.items() if sampler}
-    has_face = any(sampler.values[:, 0].max() > STILL for sampler in morphs.values())
+    extension = document["extensions"]["VRMC_vrm_animation"]
+    channels = _channels(document, buffer, name)
+    morphs = _expressions(extension.get("expressions", {}), channels)
     eyes = channels.get((extension.get("lookAt", {}).get("node", -1), "rotation"))
     eyes = eyes if eyes and is_turned(eyes.values) else None
 
@@ -62,21 +55,31 @@ def _motion(document: Any, buffer: bytes, name: str) -> RoleMotion:
         max((float(each.times[-1]) for each in channels.values()), default=0),
         body.joints if body.channels else {},
         body.posed if body.channels else None,
-        {key: partial(_weight, each) for key, each in morphs.items() if has_face},
+        {key: partial(_weight, each) for key, each in morphs.items()},
         partial(_eyes, eyes) if eyes else None,
     )
 
 
-def _channels(document: Any, buffer: bytes) -> Channels:
-    channels = {}
+def _channels(document: Any, buffer: bytes, name: str) -> Channels:
+    channels, keys = {}, 0
     for animation in document.get("animations", [])[:1]:
         for channel in animation["channels"]:
             target, sampler = channel["target"], animation["samplers"][channel["sampler"]]
             if "node" in target and (width := _WIDTHS.get(target["path"])):
+                keys += document["accessors"][sampler["input"]]["count"]
+                check_size(quoted(name), keys, MAX_KEYS, "keys", "export less of it")
                 channels[target["node"], target["path"]] = Sampler.of(
                     document, buffer, sampler, width
                 )
     return channels
+
+
+def _expressions(tables: Any, channels: Channels) -> dict[str, Sampler]:
+    """The keyed expressions by name, or none if they are all zero throughout."""
+    entries = tables.get("custom", {}) | tables.get("preset", {})
+    targets = {name: (entry["node"], "translation") for name, entry in entries.items()}
+    keyed = {name: channels[target] for name, target in targets.items() if target in channels}
+    return keyed if any(each.values[:, 0].max() > STILL for each in keyed.values()) else {}
 
 
 def _weight(sampler: Sampler, seconds: Floats) -> Floats:
@@ -117,12 +120,10 @@ class _Body:
         if not reference_pose.has_legs(self._nodes):
             return False
         legs = np.array([[self.joints[f"{part}.{side}"].head for side in SIDES] for part in LEG])
-        return bool(
-            length(np.diff(legs, axis=0)).min() > 0 and length(np.diff(legs, axis=1)).min() > 0
-        )
+        return all(length(np.diff(legs, axis=axis)).min() > 0 for axis in (0, 1))
 
     def posed(self, seconds: Floats) -> dict[str, JointPose]:
-        worlds: dict[int, Floats] = {}
+        worlds: dict[int, Floats] = {-1: documents.Y_UP_TO_Z_UP}
         for node in self._carrying:
             local = np.tile(self._local[node], (len(seconds), 1, 1))
             if sampler := self.channels.get((node, "rotation")):
@@ -131,10 +132,7 @@ class _Body:
                 local[:, :3, :3] = times(sampler.rotation(seconds), scale)
             if sampler := self.channels.get((node, "translation")):
                 local[:, :3, 3] = sampler.vector(seconds)
-            parent = (
-                worlds[self._parents[node]] if node in self._parents else documents.Y_UP_TO_Z_UP
-            )
-            worlds[node] = times(parent, local)
+            worlds[node] = times(worlds[self._parents.get(node, -1)], local)
         return {
             role: JointPose(
                 rotations.orthonormal(times(worlds[node], inverted(self._rest[node]))),

@@ -170,6 +170,12 @@ def test_a_bone_is_known_however_it_is_spelled(name, role):
     assert np.allclose(pose[role].turn, turn(X, -25), atol=1e-5)
 
 
+def test_a_spelling_that_rests_does_not_hide_the_one_that_moves():
+    for moving, resting in (("上半身2", "上半身２"), ("上半身２", "上半身2")):
+        pose = posed([bone(moving, degrees=25), bone(resting)])
+        assert np.allclose(pose["chest"].turn, turn(X, -25), atol=1e-5)
+
+
 def test_gaze_adds_each_eyes_own_turn_to_that_of_both():
     aside = [bone("両目", axis=Y, degrees=-10), bone("左目", axis=Y, degrees=-8)]
     for bones, wanted in ((aside, (14, 0)), ([bone("両目", degrees=12)], (0, 12))):

@@ -67,6 +67,15 @@ def test_a_body_without_legs_is_named():
         read(file)
 
 
+def test_too_many_nodes_or_keys_are_refused_before_they_are_read():
+    crowded, long = vrma_files.kick(), vrma_files.kick()
+    crowded.document["nodes"] += [{}] * 5000
+    long.document["accessors"][0]["count"] = 10**9
+    for file, what in ((crowded, "nodes"), (long, "keys")):
+        with pytest.raises(SakugaError, match=f"'take.vrma' needs .* {what}, over the limit"):
+            read(file)
+
+
 def places_in(value):
     """Each container in a JSON value, with each of its keys."""
     if isinstance(value, dict | list):
