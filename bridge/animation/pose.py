@@ -14,7 +14,7 @@ from ...errors import SakugaError, check_size
 from ...messages import quoted
 from ...solvers.humanoid import upright
 from ...solvers.math import rotations
-from ...solvers.math.arrays import Floats, Z, mean_scale, times, unit
+from ...solvers.math.arrays import Floats, Z, inverted, mean_scale, times, unit
 from ...solvers.progress import Task
 from ...solvers.rig.skeleton import Motion, Skeleton, nearest_axis
 from ..data import actions, buffers, objects
@@ -188,6 +188,20 @@ def reference_matrix(obj: Object) -> Floats:
     """Where the object is on its reference frame in the current scene: usually the first frame."""
     scene = bpy.context.scene
     return checked(obj.name, snapshot.matrix(scene, obj, snapshot.reference_frame(scene, obj)))
+
+
+def rest_matrix(obj: Object, rig: Object) -> Floats:
+    """From the object's space to that of the rig at rest, whatever pose the rig is in."""
+    if obj == rig:
+        return np.eye(4)
+    if obj.parent is None or obj not in objects.descendants(rig):
+        return inverted(reference_matrix(rig)) @ reference_matrix(obj)
+    above = rest_matrix(obj.parent, rig)
+    if obj.parent_type == "BONE" and (posed := objects.pose_bones(obj.parent).get(obj.parent_bone)):
+        tail = buffers.matrix(posed.bone.matrix_local)
+        tail[:3, 3] = posed.bone.tail_local
+        above = above @ tail
+    return above @ buffers.matrix(obj.matrix_parent_inverse @ obj.matrix_basis)
 
 
 def own_rotation(obj: Object) -> Floats:

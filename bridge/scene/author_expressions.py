@@ -21,12 +21,15 @@ _MMD_VERTEX_MORPH = 3
 
 
 def read(rig: Object) -> AuthoredFace:
+    """The rig's face. On an MMD model, what the VRM add-on has stored is only its own guess."""
+    if rig.parent and (root := addon_data.stored(rig.parent, "mmd_root")):
+        return _mmd(root)
     if vrm := addon_data.stored(rig.data, addon_data.VRM):  # type: ignore[arg-type]
         is_old = vrm.get("spec_version") == 0
         face = _vrm_0(inside(vrm, "vrm0")) if is_old else _vrm_1(inside(vrm, "vrm1"))
         if any(face.groups.values()):  # The add-on gives every armature its empty presets.
             return face
-    return _mmd(addon_data.stored(rig.parent, "mmd_root", {}) if rig.parent else {})
+    return AuthoredFace()
 
 
 def _vrm_0(vrm: Any) -> AuthoredFace:

@@ -11,17 +11,20 @@ from typing import Any
 import numpy as np
 from bpy.types import Key, Object
 
-from ...bridge.data import shape_keys
+from ...bridge.animation import pose
+from ...bridge.data import buffers, shape_keys
 from ...bridge.data.shape_keys import ShapeValues
 from ...bridge.scene import author_expressions, author_humanoid
 from ...messages import Message
 from ...properties.expressions import EYES, ExpressionSettings
 from ...solvers.expressions import mapping
-from ...solvers.expressions.conventions import GAZE
+from ...solvers.expressions.conventions import GAZE, WINKS
 from ...solvers.expressions.mapping import AuthoredFace, Bind, Binds, ExpressionMap, GazeRange
 from ...solvers.expressions.transfer import MeshWeights
 from ...solvers.humanoid import vrm_names
 from ...solvers.look_at import eye_bones
+from ...solvers.math.arrays import Floats, length, transformed, turned
+from ...solvers.rig import names
 from ...solvers.rig.skeleton import Skeleton
 from ..results import shape_slots
 from ..results.input_hash import InputHasher
@@ -57,13 +60,45 @@ class FaceRig:
     def _of(
         cls, rig: Object, meshes: Mapping[Key, Object], left_out: Mapping[Key, set[str]]
     ) -> "FaceRig":
-        names = {
+        shapes = {
             obj.name: [name for name in shape_keys.names(key) if name not in left_out.get(key, ())]
             for key, obj in meshes.items()
         }
         authored = _authored(rig)
-        found = mapping.find(names, authored, _corrections(rig))
-        return cls(rig, {obj.name: obj for obj in meshes.values()}, authored, found)
+        found = mapping.find(shapes, authored, _corrections(rig))
+        face = cls(rig, {obj.name: obj for obj in meshes.values()}, authored, found)
+        return replace(face, map=found.with_winks_swapped()) if face._winks_are_crossed() else face
+
+    def _winks_are_crossed(self) -> bool:
+        """Whether the winks were found by names that give the sides as a viewer sees them."""
+        stated = {*self.map.corrected, *self.authored.groups}
+        if not all(name in self.map.binds and name not in stated for name in WINKS):
+            return False
+        left, right = (self.centre(self.map.binds[name]) for name in WINKS)
+        bones = self.rig.data.bones  # type: ignore[union-attr]
+        sides = np.array([names.side(name) for name in bones.keys()])
+        if left is None or right is None or not {-1, 1} <= set(sides):
+            return False
+        heads = buffers.read(bones, "head_local", 3)
+        return bool((left - right) @ (heads[sides > 0].mean(0) - heads[sides < 0].mean(0)) < 0)
+
+    def offsets(self, binds: Binds) -> dict[str, Floats]:
+        """How far (vertices, 3) the binds move each mesh's vertices."""
+        found: dict[str, Floats] = {}
+        for shape, weight, mesh in binds:
+            found[mesh] = found.get(mesh, 0) + weight * shape_keys.offsets(self.key(mesh), shape)
+        return found
+
+    def centre(self, binds: Binds) -> Floats | None:
+        """The middle of what the binds move, in the space of the rig at rest."""
+        total, moment = 0.0, np.zeros(3)
+        for mesh, offsets in self.offsets(binds).items():
+            matrix = pose.rest_matrix(self.meshes[mesh], self.rig)
+            points = transformed(matrix, shape_keys.positions(self.key(mesh).reference_key))
+            moved = length(turned(matrix, offsets))
+            total += moved.sum()
+            moment += moved @ points
+        return moment / total if total else None
 
     def key(self, mesh: str) -> Any:
         return shape_keys.of(self.meshes[mesh])
@@ -95,20 +130,21 @@ class FaceRig:
 
     def eyes(self, skeleton: Skeleton, head: int | None) -> dict[str, int]:
         """The bone for the eye "L" and the eye "R". It is empty if shape keys show the gaze."""
-        index = {name: number for number, name in enumerate(skeleton.names)}
-        found: dict[str, int] = {}
-        if head is not None and not (self.authored.looks_with_shapes and self.has_look_shapes):
+        if head is None:
+            return {}
+        below = {skeleton.names[bone]: bone for bone in skeleton.subtree(head)[1:]}
+        found: dict[str, int | None] = {}
+        if not (self.authored.looks_with_shapes and self.has_look_shapes):
             japanese = author_humanoid.japanese_names(self.rig, skeleton.names)
-            for names in (skeleton.names, japanese):
-                found |= eye_bones.find(replace(skeleton, names=names), head)
-            stated = map(humanoid.author_bones(self.rig).get, vrm_names.EYES)
-            found |= {
-                side: index[name] for side, name in zip(EYES, stated, strict=True) if name in index
-            }
-        for eye in (each for each in ExpressionSettings.of(self.rig).eyes if each.corrected):
-            found[eye.name] = index.get(eye.bone, -1)
-        below = skeleton.subtree(head)[1:] if head is not None else ()
-        return {side: bone for side, bone in found.items() if bone in below}
+            for spelling in (skeleton.names, japanese):
+                found |= eye_bones.find(replace(skeleton, names=spelling), head)
+            stated = zip(
+                EYES, map(humanoid.author_bones(self.rig).get, vrm_names.EYES), strict=True
+            )
+            found |= {side: below[name] for side, name in stated if name in below}
+        corrected = (each for each in ExpressionSettings.of(self.rig).eyes if each.corrected)
+        found |= {eye.name: below.get(eye.bone) for eye in corrected}
+        return {side: bone for side, bone in found.items() if bone is not None}
 
     def why_not_keyable(self) -> Message | None:
         """Why shape keys that the character's expressions need cannot be keyed, or None."""

@@ -10,7 +10,7 @@ from ...bridge.animation import pose
 from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import actions, shape_keys
 from ...solvers.expressions import transfer
-from ...solvers.expressions.conventions import GAZE
+from ...solvers.expressions.conventions import EMOTIONS, GAZE, WINKS
 from ...solvers.expressions.transfer import Weights
 from ...solvers.humanoid.mapping import Roles
 from ...solvers.look_at.body_axes import BodyAxes
@@ -35,16 +35,20 @@ def read(
 ) -> Task[tuple[Weights, Floats | None]]:
     """The morphs and the gaze of a `SourceClip`. `motion` is the source's on the `frames`.
 
-    Shape keys that mean an expression only by the author's or the user's word become that.
+    Shape keys that mean an expression only on this face, as its author's or its user's
+    choice or by their side, become that expression.
     """
     face = FaceRig.whole(source)
     morphs = yield from _shape_keys(scene, face, clip, frames)
-    stated = {*face.authored.groups, *face.map.corrected, *GAZE}
+    stated = {*face.authored.groups, *face.map.corrected, *WINKS, *GAZE}
     recipes = [
         (name, {bind.shape: bind.weight for bind in binds})
         for name, binds in face.map.binds.items()
         if name in stated and all(bind.shape in morphs for bind in binds)
     ]
+    # An emotion that is only a mix of vowels, lids and looks cannot be told from those.
+    basic = {shape for name, recipe in recipes if name not in EMOTIONS for shape in recipe}
+    recipes = [each for each in recipes if each[0] not in EMOTIONS or each[1].keys() - basic]
     expressions, left = transfer.decompose(morphs, recipes)
     used = {shape for _, recipe in recipes for shape in recipe}
     morphs = {name: each for name, each in left.items() if name not in used or each.max() > 1e-4}

@@ -6,13 +6,12 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...bridge.animation import pose
-from ...bridge.data import buffers, objects, timeline
+from ...bridge.data import objects, timeline
 from ...bridge.scene import camera
 from ...errors import SakugaError
-from ...solvers.math.arrays import Floats, inverted, transformed
+from ...solvers.math.arrays import Floats, transformed
 from ...solvers.progress import Task
 from ...solvers.rig.skeleton import Skeleton
-from ..expressions import eyelids
 from ..expressions.face_rig import FaceRig
 from ..rig import humanoid
 from ..rig.rig_adapter import RigAdapter
@@ -44,21 +43,5 @@ def between_the_eyes(face: FaceRig, skeleton: Skeleton, head: int) -> Floats:
     """That point in the head's space. It is found from the eye bones, or else from the blink."""
     if eyes := list(face.eyes(skeleton, head).values()):
         return skeleton.local(head, skeleton.heads[eyes].mean(0))
-    mesh = eyelids.main_mesh(face)
-    if mesh is None or (point := eyelids.centre(face, mesh)) is None:
-        return np.zeros(3)
-    return skeleton.local(head, transformed(_rest_matrix(face.meshes[mesh], face.rig), point))
-
-
-def _rest_matrix(obj: Object, rig: Object) -> Floats:
-    """From the object's space to that of the rig at rest, whatever pose the rig is in."""
-    if obj == rig:
-        return np.eye(4)
-    if obj.parent is None or obj not in objects.descendants(rig):
-        return inverted(pose.reference_matrix(rig)) @ pose.reference_matrix(obj)
-    above = _rest_matrix(obj.parent, rig)
-    if obj.parent_type == "BONE" and (posed := objects.pose_bones(obj.parent).get(obj.parent_bone)):
-        tail = buffers.matrix(posed.bone.matrix_local)
-        tail[:3, 3] = posed.bone.tail_local
-        above = above @ tail
-    return above @ buffers.matrix(obj.matrix_parent_inverse @ obj.matrix_basis)
+    point = face.centre(face.map.binds.get("blink", ()))
+    return np.zeros(3) if point is None else skeleton.local(head, point)

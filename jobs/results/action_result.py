@@ -149,8 +149,8 @@ class ActionResult:
         is_kept = previous == self._labelled
         if previous and previous.is_editable:
             previous.use_fake_user = is_kept
-        for contacts in handover.contact_lists(self.obj, None if is_kept else previous):
-            contacts.action = None
+        for listed in handover.lists_using(self.obj, None if is_kept else previous):
+            listed.action = None
         objects.remove_unused([previous])
         return previous is not None
 
@@ -176,7 +176,7 @@ class ActionResult:
         replaced = None if self.previous == self._labelled else self.previous
         choices = handover.choices_of(replaced)
         referrers = handover.release_references(replaced, self.obj)
-        referrers += handover.contact_lists(self.obj, self.previous)
+        referrers += handover.lists_using(self.obj, self.previous)
         self._remove_previous()
         action = self._copy_of_input(suffix)
         action.name = name or action.name

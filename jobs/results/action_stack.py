@@ -111,8 +111,8 @@ def remove(obj: Object, action: Action) -> bool:
     elif settings:
         handover.key_settings(obj, settings)
     if action.is_editable and action not in in_stacks():
-        for contacts in handover.contact_lists(obj, None if is_kept else action):
-            contacts.action = None
+        for listed in handover.lists_using(obj, None if is_kept else action):
+            listed.action = None
         action.use_fake_user = is_kept
         objects.remove_unused([action])
     return is_kept

@@ -9,6 +9,7 @@ from ...bridge.animation import key_writer
 from ...bridge.data import actions, buffers, objects
 from ...properties import ActionSettings
 from ...properties.foot_lock import FootLockSettings
+from ...properties.sequence import SequenceSettings
 from . import shape_slots
 
 _CHOICES = ("use_fake_user", "sakuga.web.export", "sakuga.web.playback")
@@ -41,10 +42,10 @@ def release_references(result: Action | None, obj: Object) -> list[Any]:
     return found
 
 
-def contact_lists(obj: Object, action: Action | None) -> list[Any]:
-    """The object's lists of foot contacts for that action."""
-    feet = FootLockSettings.stored(obj)
-    return [each for each in (feet, *feet.other_lists) if action and each.action == action]
+def lists_using(obj: Object, action: Action | None) -> list[Any]:
+    """The object's lists of foot contacts for that action, and its sequence's clips of it."""
+    feet, clips = FootLockSettings.stored(obj), SequenceSettings.stored(obj).clips
+    return [each for each in (feet, *feet.other_lists, *clips) if action and each.action == action]
 
 
 def key_settings(obj: Object, settings: list[Any]) -> None:

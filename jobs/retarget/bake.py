@@ -20,7 +20,8 @@ from ...solvers.retarget.pairing import Pairs
 from ...solvers.rig.skeleton import Motion
 from ..core import frame_ranges
 from ..core.runner import Report
-from ..results.action_record import JobId
+from ..results import action_stack
+from ..results.action_record import JobId, is_unedited
 from ..results.action_result import ActionResult
 from ..rig import humanoid, sway_layers
 from .bone_map import RetargetTarget
@@ -42,11 +43,16 @@ class _RetargetedClip:
 
 
 def bake(
-    scene: Scene, rig: Object, reading: Task[list[SourceClip]], options: RetargetOptions
+    scene: Scene,
+    rig: Object,
+    reading: Task[list[SourceClip]],
+    options: RetargetOptions,
+    faces: Sequence[SourceClip] = (),
 ) -> Task[tuple[Report, list[tuple[SourceClip, Action]]]]:
     """Retarget the clips that the task `reading` returns.
 
-    Returns the report, and each clip's action.
+    Returns the report, and each clip's action. `faces` are clips that the caller will lay over the
+    result, whose earlier results go with the one that this replaces.
     """
     target = RetargetTarget.of(rig)
     pose.check_posable(rig)
@@ -90,6 +96,8 @@ def bake(
         raise SakugaError(
             "The scene's range cannot start at {}: raise the Offset by {}", first, -first
         )
+    if not options.is_layer and not results[0].source:
+        _remove_from_top(rig, [_job(each, options.for_clip(each)) for each in faces])
     text, written = _write(scene, rig, retargeted, options)
     if clip.source:
         RetargetSettings.of(rig).choose(clip.source)
@@ -99,6 +107,13 @@ def bake(
         report = report.with_notes(*_notes(target, clip, pairs))
     warnings = dict.fromkeys(each.warning for each in clips)
     return report.with_notes(face.note).with_warnings(*warnings), written
+
+
+def _remove_from_top(rig: Object, jobs: Sequence[JobId]) -> None:
+    for action in action_stack.of(rig):
+        if not (any(job.has_made(action) for job in jobs) and is_unedited(action)):
+            return
+        action_stack.remove(rig, action)
 
 
 def _notes(target: RetargetTarget, clip: SourceClip, pairs: Pairs) -> list[Message | None]:

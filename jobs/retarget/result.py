@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.types import Object, Scene
+from bpy.types import Action, Object, Scene
 
 from ...bridge.animation import pose, snapshot
 from ...bridge.data import actions, objects, timeline
@@ -165,28 +165,29 @@ def run(
         faces.extend(each for each in found if not each.moves_body)
         return [each for each in found if each.moves_body] or [faces.pop(0)]
 
-    report = yield from _run(scene, rig, first_clips(), options, {} if seen is None else seen)
+    report, written = yield from bake.bake(scene, rig, first_clips(), options, faces)
+    _record(scene, rig, written, options, {} if seen is None else seen)
+    options = replace(options, fit_range=False)
     for face in faces:  # An action has been written, so Esc could no longer undo the job.
         try:
-            laid = finish(_run(scene, rig, ready([face]), replace(options, fit_range=False), {}))
+            laid, written = finish(bake.bake(scene, rig, ready([face]), options))
+            _record(scene, rig, written, options, {})
             report = report.with_notes(laid.message)
         except SakugaError as error:
             report = report.with_warnings(error.message)
     return report
 
 
-def _run(
+def _record(
     scene: Scene,
     rig: Object,
-    reading: Task[list[clips.SourceClip]],
+    written: Sequence[tuple[clips.SourceClip, Action]],
     options: RetargetOptions,
     seen: Seen,
-) -> Job:
-    report, written = yield from bake.bake(scene, rig, reading, options)
+) -> None:
     step = None if options.step == frame_ranges.step(scene) else options.step
     for clip, action in written:
         file = {} if clip.source else {"file": clip.owner, "clip": clip.name}
         request = asdict(options.for_clip(clip))
         BakeArgs(None, step, {"request": request, **file}).write(ActionSettings.of(action))
         RetargetResult(scene, rig).on_top_of(action).store_key(seen)
-    return report

@@ -82,10 +82,10 @@ def _rename_in_stack(rig: Object, top: Action, names: Names, done: set[Action]) 
         _rename_in_record(record, names)
         action, slot = record.source, record.slot
         if action and action not in done and _must_be_copied(action, rig, names):
-            lists = handover.contact_lists(rig, action)
+            lists = handover.lists_using(rig, action)
             action = record.source = objects.local_copy(action)
-            for contacts in lists:
-                contacts.action = action
+            for listed in lists:
+                listed.action = action
 
 
 def _must_be_copied(action: Action, rig: Object, names: Names) -> bool:

@@ -28,7 +28,7 @@ def weights(
     times = np.arange(len(frame_range)) / fps
     keyed, shut = times[frame_range.keyed - frame_range.start], times[closure > SHUT]
     closing, closed, opening = (each * duration for each in (CLOSING, CLOSED, OPENING))
-    shortest, held = closing + closed + opening, frame_range.step / fps
+    shortest, held = closing + closed + opening, (frame_range.step - 1) / fps
     mean = 60 / per_minute * (1 + DOUBLE_CHANCE)
 
     def wait() -> float:
@@ -36,9 +36,9 @@ def weights(
 
     found: Floats = np.zeros(len(times))
     last = 0.0
-    latest = times[-1] - closed - opening - held
+    earliest, latest = closing + held + 1 / fps, times[-1] - closed - opening - held - 1 / fps
     # A shot starts somewhere between two blinks, and even a short one gets its blink.
-    now = closing + held + random.uniform(0.2, 0.8) * min(wait(), max(latest - closing - held, 0))
+    now = earliest + random.uniform(0.2, 0.8) * min(wait(), max(latest - earliest, 0))
     while now <= latest:
         if len(met := shut[(shut >= last) & (shut < now + shortest + REST)]):
             last = met[-1] + 1e-6

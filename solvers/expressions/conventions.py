@@ -5,7 +5,8 @@ import unicodedata
 from collections.abc import Mapping
 from functools import lru_cache
 
-EYELIDS = ("blink", "blinkLeft", "blinkRight", "smilingEyes")
+WINKS = ("blinkLeft", "blinkRight")
+EYELIDS = ("blink", *WINKS, "smilingEyes")
 VOWELS = ("aa", "ih", "ou", "ee", "oh")
 EMOTIONS = ("happy", "angry", "sad", "relaxed", "surprised")
 GAZE = ("lookLeft", "lookRight", "lookUp", "lookDown")
@@ -125,7 +126,7 @@ LETTERS = _each(VOWELS, "a", "i", "u", "e", "o")
 OPEN_MOUTHS = ({"mouthOpen": 1.0}, {"MTH_SAP": 0.8})
 """What stands in for "aa" on a face without vowels."""
 STAND_INS: tuple[tuple[str, Recipe], ...] = (
-    ("blink", _all("blinkLeft", "blinkRight")),
+    ("blink", _all(*WINKS)),
     ("blink", _all("smilingEyes")),
     ("smilingEyes", _all("blink")),
     ("ee", {"aa": 0.4, "ih": 0.6}),

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from . import conventions
-from .conventions import EXPRESSIONS, Recipe, simplified
+from .conventions import EXPRESSIONS, WINKS, Recipe, simplified
 
 
 class Bind(NamedTuple):
@@ -57,6 +57,10 @@ class ExpressionMap:
     binary: Collection[str]
     by_name: Mapping[str, Binds]
     """All its shape keys and its author's groups, by their simplified names."""
+
+    def with_winks_swapped(self) -> "ExpressionMap":
+        left, right = WINKS
+        return replace(self, binds={**self.binds, left: self.binds[right], right: self.binds[left]})
 
 
 def find(meshes: Meshes, authored: AuthoredFace, corrected: Mapping[str, Binds]) -> ExpressionMap:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..math.arrays import Floats
 from . import mapping
-from .conventions import EXPRESSIONS, GAZE, Recipe, simplified
+from .conventions import EXPRESSIONS, GAZE, WINKS, Recipe, simplified
 from .mapping import Binds, ExpressionMap, GazeRange
 
 Weights = dict[str, Floats]
@@ -28,9 +28,9 @@ def decompose(
         weight = np.min([left[name] / share for name, share in recipe.items()], 0).clip(0, 1)
         left |= {name: left[name] - share * weight for name, share in recipe.items()}
         found[expression] = np.minimum(found.get(expression, 0) + weight, 1)
-    if found.keys() >= {"blinkLeft", "blinkRight"}:
-        both = np.minimum(found["blinkLeft"], found["blinkRight"])
-        found |= {name: found[name] - both for name in ("blinkLeft", "blinkRight")}
+    if found.keys() >= set(WINKS):
+        both = np.minimum(*(found[name] for name in WINKS))
+        found |= {name: found[name] - both for name in WINKS}
         found["blink"] = np.minimum(found.get("blink", 0) + both, 1)
     return found, left
 
