@@ -45,18 +45,15 @@ def build(character=None, first=FIRST, last=LAST):
     """Returns the heroine, and all that is drawn in ink."""
     scene = bpy.context.scene
     scene.render.fps = 24
-    ninja, extra, heroine = (
-        cast.ninja("Ninja"),
-        cast.ninja("Extra", detail=0.5),
-        cast.heroine(character),
-    )
-    if character is None:
-        faces.emote(heroine, angry=(LEAP - 2, RECOIL + 5), blinkLeft=(CHEER + 14, CHEER + 26))
+    stand_in = cast.skeleton("Stand-In")
+    stand_in.location = props.OFFSTAGE
+    ninja, extra = cast.ninja("Ninja"), cast.ninja("Extra", detail=0.5)
+    heroine = cast.heroine(character)
     scene.frame_start, scene.frame_end = first, last
     ground = dress_set()
     add_tones(heroine, ninja, extra)
 
-    perform(heroine)
+    perform(heroine, stand_in)
     blocking.flash(props.star())
     add_crowds(extra, ground, goal=-8)
     gale = {LEAP: (-3, 1, 0.5), HIT - 2: (-11, 1, 3), RECOIL: (-11, 1, 3), RECOIL + 5: (0.8, 2, 0)}
@@ -85,6 +82,7 @@ def build_with_motion(character, motion, seconds=LONGEST):
     framing.place(heroine)
     stage.select(heroine)
     sakuga.foot_lock()
+    blink(heroine)
     scene.camera = framing.camera(heroine, cast.HEIGHT)
 
     ground = dress_set()
@@ -145,32 +143,49 @@ def add_flock(flier, speed, **placement):
     return bpy.context.object
 
 
-def perform(heroine):
-    """She runs in, kicks in mid-air, spins down and waves."""
+def perform(heroine, stand_in):
+    """She runs in, kicks in mid-air, spins down, and waves to the camera."""
     rest = cast.body_parts(heroine)
     leg = (rest["thigh.R"] - rest["foot.R"]).length if rest else blocking.LEG
-    stage.top_of(heroine).parent = blocking.heroine_track(leg)
     bpy.context.scene.camera = blocking.camera(leg)
+    kick = blocking.flying_kick(stand_in, leg)
     if not rest:
         print(f"'{heroine.name}' is no humanoid, so it keeps the motion that it has.")
+        cast.body_parts(stand_in)
+        join_clips(stand_in, kick)
+        blocking.carry(heroine, stand_in)
         return
+    join_clips(heroine, kick)
 
-    # A stand-in acts out her part, and she takes it from that.
-    stand_in = cast.skeleton("Routine")
-    stand_in.location = props.OFFSTAGE
-    blocking.rehearse(stand_in)
-    stage.select(heroine)
-    sakuga.retarget(source=stand_in.name, fit_range=False)
-    sakuga.foot_lock()
-
-    # Whatever her build, IK puts one foot on his chest, and holds both where they land.
+    # Whatever her build, IK puts her foot on his chest.
     add_goal(heroine, "foot.R", blocking.CHEST, {HIT - 1: 0, HIT: 1, RECOIL: 1, RECOIL + 1: 0})
-    bpy.context.scene.frame_set(LANDING)
-    for foot in ("foot.L", "foot.R"):
-        ankle = heroine.pose.bones[heroine.sakuga.humanoid.parts[foot].bone]
-        spot = (*(heroine.matrix_world @ ankle.head).xy, rest[foot].z)
-        add_goal(heroine, foot, spot, {LANDING - 1: 0, LANDING: 1})
     sakuga.ik_bake()
+    stage.key(heroine.sakuga.look_at, "weight", {LANDING + 2: 0, CHEER - 4: 1})
+    sakuga.look_at_bake()
+    wink = (CHEER + 20, CHEER + 30)
+    faces.emote(heroine, angry=(FIRST, RECOIL + 2), aa=(HIT - 2, RECOIL), blinkLeft=wink, ee=wink)
+    blink(heroine)
+
+
+def join_clips(rig, kick):
+    """The stand-in's clips are retargeted as they are added. The kick lands on time and on him."""
+    stage.select(rig)
+    for clip, seconds in (("Run", 1.5), (kick.name, 0), ("Wave", 0)):
+        sakuga.sequence_add(action=clip, seconds=seconds)
+    for clip in rig.sakuga.sequence.clips:
+        clip.blend = 0.2
+    sakuga.sequence_bake(frame_start=FIRST)
+    frame, ankle = blocking.find_kick(rig)
+    blocking.aim_kick(rig, ankle)
+    sakuga.sequence_bake(frame_start=FIRST + HIT - frame)
+
+
+def blink(rig):
+    stage.select(rig)
+    try:
+        sakuga.blink_bake()
+    except RuntimeError:
+        print(f"'{rig.name}' has no shape key that closes the eyes, so the demo goes on without.")
 
 
 def add_goal(rig, part, location, weights):
@@ -249,10 +264,11 @@ def finish(heroine, cloths, inked):
 
 
 def export_page(rig, path):
-    """With the clips that she came with, or else her part. It takes away her track and her gale."""
+    """With the clips that she came with, or else those of her part. It takes away her gale."""
     animation = rig.animation_data or rig.animation_data_create()
     actions = [strip.action for track in animation.nla_tracks for strip in track.strips]
-    clips = [{"name": action.name} for action in actions or [animation.action] if action]
+    actions = actions or [clip.action for clip in rig.sakuga.sequence.clips] or [animation.action]
+    clips = [{"name": action.name} for action in actions if action]
     stage.select(rig)
     stage.top_of(rig).animation_data_clear()
     animation.action, rig.sakuga.world.wind = None, (0, 0, 0)
@@ -265,7 +281,7 @@ def options():
 
     parser = argparse.ArgumentParser(prog="demo.py")
     parser.add_argument("character", nargs="?", type=path, help="a model, or a .blend")
-    parser.add_argument("--motion", type=path, help="a .bvh, .fbx or .glb, in place of the kick")
+    parser.add_argument("--motion", type=path, help="a motion file, in place of the kick")
     parser.add_argument("--addons", nargs="*", type=path, default=[], help="extensions' zips")
     parser.add_argument("--out", type=path, default=ROOT / "out")
     return parser.parse_args(sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else [])

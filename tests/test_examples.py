@@ -54,6 +54,35 @@ def check_feet():
     assert walkers.skating(walkers.legs(rig, range(1, 50))) > 0.05
 
 
+def check_sequence():
+    rig = walkers.bare(opened("sequence")["Mannequin"])
+    frames = range(1, bpy.context.scene.frame_end + 1)
+    hips, head = measure.over(
+        frames, lambda: [measure.head(rig, bone) for bone in ("hips", "head")]
+    ).swapaxes(0, 1)
+    assert np.allclose(hips[[0, -1], :2], [(-5, 0), (5, 0)], atol=0.15)
+    speeds = measure.norm(np.diff(hips[:, :2], axis=0)) * 24
+    assert speeds[:48].mean() == pytest.approx(1, rel=0.1)
+    assert speeds.max() == pytest.approx(3, rel=0.15)
+    assert measure.degrees((head - hips)[-60:], np.array([0, 0, 1])).max() > 30
+
+
+def check_expressions():
+    objects = opened("expressions")
+    rig, blocks = objects["Mannequin"], objects["Mannequin Face"].data.shape_keys.key_blocks
+
+    def gaze_error():
+        to_ball = np.array(objects["Sphere"].location) - measure.head(rig, "eye.L")
+        return measure.degrees(np.array(rig.pose.bones["eye.L"].y_axis), to_ball)
+
+    assert measure.over(range(1, 193, 8), gaze_error).max() < 2
+    blink, smile = measure.over(
+        range(1, 193), lambda: [blocks[name].value for name in ("blink", "happy")]
+    ).T
+    assert blink.max() == smile[-1] == 1
+    assert (blink + smile).max() <= 1
+
+
 def check_sway():
     rig = opened("sway")["Mannequin"]
     swung = measure.tail(rig, "hair_back_4_4")

@@ -1,13 +1,13 @@
-"""What is keyed by hand: the shot's beats, and the paths of the characters and the camera."""
+"""What is keyed by hand: the shot's beats, the flying kick, the ninja's guard and the camera."""
 
 from math import radians
 
 import bpy
-from mathutils import Vector
+from mathutils import Euler, Quaternion, Vector
 
-from . import poses, stage
+from . import framing, poses, stage
 
-FIRST, LEAP, HIT, RECOIL, LANDING, CHEER, LAST = 1, 21, 29, 34, 47, 64, 96
+FIRST, LEAP, HIT, RECOIL, LANDING, CHEER, LAST = 1, 21, 29, 34, 47, 60, 96
 """The frames of the beats. From the hit to the recoil both fighters hang still, as in anime."""
 PACE, LEG = 3 / 24, 0.785
 """How far the clip Run goes in a frame, and on how long a leg."""
@@ -16,7 +16,8 @@ CHEST = Vector((-0.11, -0.07, 1.22))
 SPOT = -1.3
 """The X where she comes down."""
 
-ROUTINE = {
+FLYING_KICK = {
+    LEAP: poses.SPRING,
     HIT - 4: poses.COIL,
     HIT - 3: poses.COIL,
     HIT: poses.KICK,
@@ -26,8 +27,7 @@ ROUTINE = {
     LANDING: poses.TOUCH,
     LANDING + 3: poses.CROUCH,
     LANDING + 7: poses.CROUCH,
-    CHEER - 4: poses.RISE,
-    **{CHEER + 5 * beat: (poses.WAVE_IN, poses.WAVE_OUT)[beat % 2] for beat in range(8)},
+    CHEER: poses.RISE,
 }
 
 # Frame: where the camera is, what it looks at, and its roll in degrees.
@@ -41,42 +41,64 @@ CAMERA = {
     RECOIL + 6: ((-1.2, -3.4, 0.85), (-0.45, 0, 1.2), 2),
     LANDING + 3: ((-1.85, -3.2, 0.7), (-0.6, 0, 0.85), 0),
     CHEER - 6: ((-2.1, -2.9, 0.72), (-0.72, 0, 0.9), 0),
-    LAST - 18: ((-2.2, -1.5, 1.1), (-1.24, 0, 1.25), 0),
-    LAST: ((-2.15, -1.35, 1.13), (-1.28, 0, 1.28), 0),
+    LAST - 18: ((-2.2, -1.5, 1.1), (-1.24, 0, 1.29), 0),
+    LAST: ((-2.15, -1.35, 1.13), (-1.28, 0, 1.33), 0),
 }
 
 
-def heroine_track(leg):
-    """An empty at her feet. It runs as fast as her `leg` does, and stops that short of him."""
-    x = CHEST.x - 1.025 * leg
-    start = x - PACE * (HIT - LEAP)
-    path = {FIRST: start - PACE * leg / LEG * (LEAP - FIRST), LEAP: start, HIT: x}
-    path |= {RECOIL: x, LANDING: SPOT}
-    top = CHEST.z - 1.12 * leg
-    rise = {at: top * (1 - ((HIT - at) / (HIT - LEAP)) ** 2) for at in range(LEAP, HIT + 1)}
-    for at in range(RECOIL, LANDING + 1):
-        part = (at - RECOIL) / (LANDING - RECOIL)
-        rise[at] = (1 - part) * (top + 0.9 * part)
+def flying_kick(rig, leg):
+    """A clip of the mannequin's bones. It leaps as high as a character with that `leg` must."""
+    rig.animation_data.action = None
+    poses.key(rig, FLYING_KICK)
+    scale, root = LEG / leg, rig.pose.bones["root"]
+    top, back = CHEST.z - 1.12 * leg, CHEST.x - 1.025 * leg - SPOT
+    path, spin = {}, {}
+    for at in range(LEAP, LANDING + 1):
+        before = max(HIT - at, 0) / (HIT - LEAP)
+        after = max(at - RECOIL, 0) / (LANDING - RECOIL)
+        ahead = PACE * (HIT - LEAP) * (1 - before) - scale * back * after
+        path[at] = (0, -ahead, scale * (1 - after) * (top * (1 - before**2) + 0.9 * after))
+        spin[at] = Quaternion((0, 0, 1), radians(250) * after * after * (3 - 2 * after))
+    stage.key(root, "location", path, "LINEAR")
+    stage.key(root, "rotation_quaternion", spin, "LINEAR")
 
-    travel = stage.add("Travel")
-    feet = stage.add("Feet", parent=travel)
-    stage.key(travel, "location", {at: (x, 0, 0) for at, x in path.items()}, "LINEAR")
-    stage.key(feet, "location", {at: (0, 0, z) for at, z in rise.items()}, "LINEAR")
-    turn = {RECOIL: 90, LANDING: 340}
-    stage.key(travel, "rotation_euler", {at: (0, 0, radians(z)) for at, z in turn.items()})
-    return feet
+    clip = rig.animation_data.action
+    clip.name, clip.use_fake_user = "Flying Kick", True
+    rig.animation_data.action = None
+    for bone in rig.pose.bones:
+        bone.matrix_basis.identity()
+    return clip
 
 
-def rehearse(rig):
-    """The rig plays her routine: in its NLA, the clip Run gives way to the poses."""
-    animation = rig.animation_data
-    animation.action = None
-    poses.key(rig, ROUTINE)
-    keyed, animation.action = animation.action, None
-    animation.nla_tracks.new().strips.new("Run", FIRST, bpy.data.actions["Run"]).repeat = 2
-    strip = animation.nla_tracks.new().strips.new("Poses", LEAP, keyed)
-    strip.action_frame_start, strip.action_frame_end = LEAP, LAST
-    strip.blend_in, strip.extrapolation = 4, "HOLD_FORWARD"
+def find_kick(rig):
+    """The frame on which her right ankle first gets farthest ahead, and where it is then."""
+    frames = range(FIRST, LAST)
+    ankle = framing.joints(rig, frames)["foot.R"]
+    hit = (ankle[:, 1] < ankle[:, 1].min() + 0.03).argmax()
+    return frames[hit], Vector(ankle[hit])
+
+
+def aim_kick(rig, ankle):
+    """Turn her to him, and move her until that place of her ankle is in line with his chest."""
+    holder = stage.add("Place")
+    stage.top_of(rig).parent = holder
+    holder.rotation_euler.z = radians(90)
+    holder.location.xy = (CHEST - holder.rotation_euler.to_matrix() @ ankle).xy
+
+
+def carry(creature, rig):
+    """It goes where the rig's hips go, and faces their way."""
+    holder = stage.add("Carrier")
+    stage.top_of(creature).parent = holder
+    hips, places, turns = rig.pose.bones["hips"], {}, {}
+    for frame in range(FIRST, LAST + 1):
+        bpy.context.scene.frame_set(frame)
+        moved = rig.matrix_world @ hips.matrix @ hips.bone.matrix_local.inverted()
+        rise = max(hips.head.z - hips.bone.head_local.z, 0)
+        places[frame] = (*(rig.matrix_world @ hips.head).xy, rise)
+        turns[frame] = (0, 0, moved.to_euler("XYZ", Euler(turns.get(frame - 1, (0, 0, 0)))).z)
+    stage.key(holder, "location", places)
+    stage.key(holder, "rotation_euler", turns)
 
 
 def stand_guard(ninja):

@@ -8,12 +8,12 @@ from mathutils import Matrix
 
 from . import stage
 from .modelling import Model, flat
+from .poses import FINGERS
 
 import bmesh  # isort: skip  # There only once bpy is imported.
 
 HEIGHT = 1.6
 SUIT, WRAP, SASH, SKIN, PUPIL = "52559c", "d5d3ee", "ffc53d", "ffdcc0", "20182e"
-FINGERS = ("index", "middle", "ring", "little")
 sakuga = bpy.ops.sakuga
 
 
@@ -89,7 +89,7 @@ def ninja(name, detail=1):
     """A body that is made from the mannequin's bones."""
     rig = skeleton(name)
     for bone in rig.data.bones:
-        is_detail = bone.name.startswith(("hair", "skirt", "eye", "thumb", *FINGERS))
+        is_detail = bone.name.startswith(("hair", "skirt", "eye", *FINGERS))
         bone.use_deform &= not is_detail
     sakuga.body_from_bones()
     (body,) = rig.children

@@ -1,21 +1,26 @@
-"""Expressions, as shape keys that switch on and off."""
+"""Expressions that are keyed by hand."""
+
+import bpy
 
 from . import stage
 
+EASE = 2
+"""Frames that an expression takes to come and to go."""
+
 
 def emote(rig, **spans):
-    """The mannequin shows each expression from one frame up to another."""
-    face = next(obj for obj in rig.children if "Face" in obj.name)
-    for name, frames in spans.items():
-        switch(face.data.shape_keys.key_blocks[name], *frames)
+    """Show each expression from one frame to another, with the shape keys of her expression map."""
+    stage.select(rig)
+    bpy.ops.sakuga.expressions_find()
+    keys = [obj.data.shape_keys for obj in stage.meshes_of(rig) if obj.data.shape_keys]
+    for name, (start, end) in spans.items():
+        for bind in rig.sakuga.expressions.map[name].binds:
+            values = {start - EASE: 0, start: bind.weight, end: bind.weight, end + EASE: 0}
+            for key in (each for each in keys if bind.shape in each.key_blocks):
+                stage.key(key.key_blocks[bind.shape], "value", values)
 
 
 def stun(ninja, frame):
     hood = next(obj for obj in ninja.children if "Hood" in obj.name)
-    switch(hood.data.shape_keys.key_blocks["Stunned"], frame)
-
-
-def switch(shape, *frames):
-    """On at the first of the frames, off at the next, and so on."""
-    values = {frame: turn % 2 for turn, frame in enumerate((frames[0] - 1, *frames))}
-    stage.key(shape, "value", values, "CONSTANT")
+    stunned = hood.data.shape_keys.key_blocks["Stunned"]
+    stage.key(stunned, "value", {frame - 1: 0, frame: 1}, "CONSTANT")

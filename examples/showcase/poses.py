@@ -1,10 +1,11 @@
 """The key poses, for the mannequin's bones.
 
 A pose has the hips' shift as (left, forward, up). Each bone of the trunk has degrees of (bow, tilt
-to the left, turn to the left). A limb has the way that each bone points, as (out, forward, up),
-and perhaps then its twist in degrees.
+to the left, turn to the left). A limb has the way that each bone points, as (out, forward, up).
+"fists" is 1 where the hands are clenched.
 """
 
+from itertools import product
 from math import radians
 
 from mathutils import Euler, Quaternion, Vector
@@ -12,11 +13,26 @@ from mathutils import Euler, Quaternion, Vector
 from . import stage
 
 LIMBS = {"arm": ("upper_arm", "forearm", "hand"), "leg": ("thigh", "shin", "foot")}
+FINGERS = {"thumb": 25, "index": 66, "middle": 66, "ring": 66, "little": 66}
+"""Degrees that each of a finger's joints curls in a fist."""
 FLAT = (0.25, 0.85, -0.47)
 """A foot that is on the ground."""
 
+SPRING = {
+    "shift": (0, 0, -0.03),
+    "fists": 1,
+    "hips": (8, 0, 6),
+    "spine": (6, 0, 0),
+    "chest": (2, 0, -14),
+    "head": (-9, 0, 6),
+    "arm.L": ((0.3, 0.5, -0.8), (-0.1, 0.8, 0.6), (-0.1, 0.8, 0.6)),
+    "arm.R": ((0.3, -0.7, -0.6), (0.1, 0.6, -0.8), (0.1, 0.6, -0.8)),
+    "leg.L": ((0, -0.25, -1), (0, -0.55, -0.85), (0, 0.2, -1)),
+    "leg.R": ((0, 0.7, -0.7), (0, -0.55, -0.85), (0, 0.4, -0.9)),
+}
 COIL = {
     "shift": (0, 0, 0),
+    "fists": 1,
     "hips": (0, 0, 8),
     "spine": (10, 0, 0),
     "chest": (6, 0, 0),
@@ -28,6 +44,7 @@ COIL = {
 }
 KICK = {
     "shift": (0, 0, 0),
+    "fists": 1,
     "hips": (-40, 0, 0),
     "spine": (4, 0, -18),
     "chest": (8, 0, -24),
@@ -71,26 +88,10 @@ CROUCH = {
     "leg.R": ((0.05, 0.85, -0.53), (0.29, -0.57, -0.77), FLAT),
 }
 RISE = TOUCH | {
-    "shift": (0.02, 0, -0.04),
+    "hips": (2, 0, 0),
     "head": (2, 3, 0),
-    "arm.L": ((0.8, -0.3, -0.6), (0.2, 0.3, -0.9), (0, 0.3, -0.9)),
-    "arm.R": ((0.7, 0.3, -0.6), (0.2, 0.7, 0.7), (0.1, 0.6, 0.8)),
-}
-WAVE_IN = {
-    "shift": (0.05, 0, -0.022),
-    "hips": (2, -6, 0),
-    "spine": (0, 5, 0),
-    "chest": (-3, 5, 4),
-    "head": (5, 5, -4),
-    "arm.L": ((0.8, -0.25, -0.5), (-0.82, 0.4, -0.4, -30), (-0.55, 0.75, -0.25, -20)),
-    "arm.R": ((0.85, 0.3, -0.1), (-0.1, 0.3, 1, 45), (-0.15, 0.1, 1, 15)),
-    "leg.L": ((0.11, 0.08, -1), (0.11, -0.08, -1), FLAT),
-    "leg.R": ((0.15, 0.2, -0.97), (0.31, -0.2, -0.93), FLAT),
-}
-WAVE_OUT = WAVE_IN | {
-    "chest": (-3, 7, 4),
-    "head": (5, 7, -4),
-    "arm.R": ((0.85, 0.3, -0.16), (0.4, 0.3, 0.85, 45), (0.6, 0.1, 0.8, 15)),
+    "arm.L": ((0.5, -0.1, -0.85), (0.45, 0.25, -0.85), (0.5, 0.25, -0.8)),
+    "arm.R": ((0.5, 0.1, -0.85), (0.5, 0.5, -0.7), (0.5, 0.5, -0.7)),
 }
 GUARD = {
     "shift": (0, 0, -0.085),
@@ -143,16 +144,19 @@ def _turns(bones, pose):
         name: Euler([*map(radians, pose[name])]).to_quaternion()
         for name in ("hips", "spine", "chest", "head")
     }
+    fists = pose.get("fists", 0)
     roots = {"leg": turns["hips"], "arm": turns["hips"] @ turns["spine"] @ turns["chest"]}
     for side, mirror in (("L", Vector((1, -1, 1))), ("R", Vector((-1, -1, 1)))):
         for limb, parts in LIMBS.items():
             above = roots[limb]
             for part, way in zip(parts, pose[f"{limb}.{side}"], strict=True):
                 bone = bones[f"{part}.{side}"]
-                rest, wanted = bone.tail_local - bone.head_local, Vector(way[:3]) * mirror
-                twist = Quaternion(rest, -mirror.x * radians(sum(way[3:])))
-                turn = rest.rotation_difference(above.inverted() @ wanted) @ twist
+                rest, wanted = bone.tail_local - bone.head_local, Vector(way) * mirror
+                turn = rest.rotation_difference(above.inverted() @ wanted)
                 if way == FLAT:
                     turn = above.inverted() @ Quaternion((0, 0, 1), mirror.x * way[0])
                 turns[bone.name], above = turn, above @ turn
+        for (finger, curl), joint in product(FINGERS.items(), "123"):
+            bone = bones[f"{finger}_{joint}.{side}"]
+            turns[bone.name] = Quaternion(bone.matrix_local.col[0].xyz, radians(curl * fists))
     return turns
