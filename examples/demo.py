@@ -162,8 +162,7 @@ def perform(heroine, stand_in):
     sakuga.ik_bake()
     stage.key(heroine.sakuga.look_at, "weight", {LANDING + 2: 0, CHEER - 4: 1})
     sakuga.look_at_bake()
-    wink = (CHEER + 20, CHEER + 30)
-    faces.emote(heroine, angry=(FIRST, RECOIL + 2), aa=(HIT - 2, RECOIL), blinkLeft=wink, ee=wink)
+    faces.emote(heroine, blocking.EXPRESSIONS)
     blink(heroine)
 
 
@@ -264,7 +263,7 @@ def finish(heroine, cloths, inked):
 
 
 def export_page(rig, path):
-    """With the clips that she came with, or else those of her part. It takes away her gale."""
+    """With the clips that she came with, or else her sequence's. It ends her acting and her gale."""
     animation = rig.animation_data or rig.animation_data_create()
     actions = [strip.action for track in animation.nla_tracks for strip in track.strips]
     actions = actions or [clip.action for clip in rig.sakuga.sequence.clips] or [animation.action]
@@ -272,6 +271,8 @@ def export_page(rig, path):
     stage.select(rig)
     stage.top_of(rig).animation_data_clear()
     animation.action, rig.sakuga.world.wind = None, (0, 0, 0)
+    for key in (each for each in faces.shape_keys(rig) if each.animation_data):
+        key.animation_data.action = None
     sakuga.export_web(filepath=str(path), clips=clips)
 
 

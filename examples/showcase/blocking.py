@@ -1,4 +1,4 @@
-"""What is keyed by hand: the shot's beats, the flying kick, the ninja's guard and the camera."""
+"""What is keyed by hand: the shot's beats, the kick, her expressions, his guard and the camera."""
 
 from math import radians
 
@@ -29,6 +29,15 @@ FLYING_KICK = {
     LANDING + 7: poses.CROUCH,
     CHEER: poses.RISE,
 }
+
+EXPRESSIONS = {
+    "angry": (LEAP - 12, RECOIL + 2),
+    "aa": (HIT - 2, RECOIL),
+    "happy": (CHEER + 4, CHEER + 13),
+    "blinkLeft": (CHEER + 22, CHEER + 30),
+    "ee": (CHEER + 15, LAST),
+}
+"""The first and the last frame of each."""
 
 # Frame: where the camera is, what it looks at, and its roll in degrees.
 CAMERA = {

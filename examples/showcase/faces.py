@@ -8,15 +8,18 @@ EASE = 2
 """Frames that an expression takes to come and to go."""
 
 
-def emote(rig, **spans):
+def shape_keys(rig):
+    return [obj.data.shape_keys for obj in stage.meshes_of(rig) if obj.data.shape_keys]
+
+
+def emote(rig, spans):
     """Show each expression from one frame to another, with the shape keys of her expression map."""
     stage.select(rig)
     bpy.ops.sakuga.expressions_find()
-    keys = [obj.data.shape_keys for obj in stage.meshes_of(rig) if obj.data.shape_keys]
     for name, (start, end) in spans.items():
         for bind in rig.sakuga.expressions.map[name].binds:
             values = {start - EASE: 0, start: bind.weight, end: bind.weight, end + EASE: 0}
-            for key in (each for each in keys if bind.shape in each.key_blocks):
+            for key in (each for each in shape_keys(rig) if bind.shape in each.key_blocks):
                 stage.key(key.key_blocks[bind.shape], "value", values)
 
 

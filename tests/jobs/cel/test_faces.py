@@ -223,12 +223,13 @@ def test_the_cut_and_the_svg_show_the_face_the_ring_and_the_shadows(tmp_path):
 def test_corrections_show_and_outlast_clearing_until_the_face_is_found_again():
     rig, light, _ = toned()
     face = scenes.select(part("Face"))
+    features = sum(each.material_index > 0 for each in face.data.polygons)  # All but the skin.
     whites = shows(render(), "Eye White")
     shine(light, (0, 1, 0))
     before = render()[whites].mean()
     bpy.ops.object.mode_set(mode="EDIT")
     sakuga.face_select(region="FEATURE")
-    assert face.data.total_face_sel == 1408
+    assert face.data.total_face_sel == features > 1000
     sakuga.face_mark(region="FACE")
     assert face.mode == "EDIT"
     bpy.ops.object.mode_set(mode="OBJECT")
@@ -238,7 +239,7 @@ def test_corrections_show_and_outlast_clearing_until_the_face_is_found_again():
     sakuga.cel_add()
     assert set(regions(face)) == {FACE}
     sakuga.face_find()
-    assert (regions(face) == FEATURE).sum() == 1408
+    assert (regions(face) == FEATURE).sum() == features
 
 
 @pytest.mark.slow
