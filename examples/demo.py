@@ -263,7 +263,7 @@ def finish(heroine, cloths, inked):
 
 
 def export_page(rig, path):
-    """With the clips that she came with, or else her sequence's. It ends her acting and her gale."""
+    """With the clips that she came with, or else her sequence's. It ends her act and her gale."""
     animation = rig.animation_data or rig.animation_data_create()
     actions = [strip.action for track in animation.nla_tracks for strip in track.strips]
     actions = actions or [clip.action for clip in rig.sakuga.sequence.clips] or [animation.action]

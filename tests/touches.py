@@ -201,6 +201,7 @@ def mannequin(shape="own"):
     hips = rig.pose.bones["hips"]
     hips.location = hips.bone.matrix_local.to_3x3().inverted() @ Vector((0, 0, -sole))
     for obj, points in [(each, measure.vertices(each)) for each in meshes]:
+        obj.shape_key_clear()
         obj.data.vertices.foreach_set("co", points.ravel())
     bpy.ops.object.mode_set(mode="POSE")
     bpy.ops.pose.armature_apply()

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ..humanoid.by_name import SIDES
-from ..humanoid.mapping import Roles
+from ..humanoid.mapping import DIGITS, Roles
 from ..ik import hinges
 from ..math import rotations
 from ..math.arrays import (
@@ -274,7 +274,8 @@ class Ragdoll:
             blended = _blend_matrices(original, matrix, blend)
             posed[bone] = blended if above < 0 else posed[above] @ blended
         # Lift a partly blended pose, whose legs would otherwise swing through the ground.
-        joints = [*self._roles.values()]
+        # Fingers lie flatter than any other joint, and would let a foot sink as low.
+        joints = [bone for role, bone in self._roles.items() if not role.startswith(DIGITS)]
         before, after, now = (
             np.min([dot(motion.world[:, 2], each[bone][..., 3]) for bone in joints], 0)
             for each in (animated.swapaxes(0, 1), simulated, posed)

@@ -119,9 +119,10 @@ def is_retargeted_at_random(seed):
     random = np.random.default_rng(seed)
     source, target = figure("Source", "Kick"), figure(clip="Run")
     names = target.rig.pose.bones.keys()
+    roles = [name for name in names[1:] if not name.startswith("eye")]
     for rig in (source.rig, target.rig):
         scenes.select(rig)
-        for role in random.choice(names[1:], random.integers(3)):
+        for role in random.choice(roles, random.integers(3)):
             sakuga.humanoid_assign(role=role, bone=random.choice(["", *names]))
     for bone in random.choice(names, random.integers(4)):
         target.rig.sakuga.retarget.pair_of(str(bone)).source = random.choice(["", *names])
@@ -229,7 +230,7 @@ def test_a_library_of_layers_all_lie_on_the_same_motion():
     for _ in range(2):
         retarget(source, target, all_actions=True, mask="UPPER", weight=0.5)
     halves = own(target, UPPER)
-    assert len(bpy.data.actions) == 13
+    assert len(bpy.data.actions) == 15
     assert np.allclose(
         apart(halves[..., :3, :3], np.eye(3)) * 2,
         apart(own(source, UPPER)[..., :3, :3], np.eye(3)),

@@ -191,7 +191,7 @@ def test_all_actions_are_flattened_once_each_and_cycles_loop(mannequin):
         sakuga.sway_to_action(all_actions=True)
     assert set(bpy.data.actions.keys()) == {
         clip + end
-        for clip in ("Idle", "Walk", "Run", "Kick", "Wave", "Jump")
+        for clip in ("Idle", "Walk", "Run", "Kick", "Wave", "Jump", "Bow")
         for end in ("", " Sway")
     }
     assert all(measure.keys(action) == keys for action, keys in sources.items())
