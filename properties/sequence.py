@@ -69,6 +69,7 @@ class ClipStart(PropertyGroup):
 
     clip: StringProperty()
     frame: IntProperty()
+    source_frame: FloatProperty()  # The frame of the clip's own action that plays then.
     place: FloatVectorProperty(size=3)  # On the ground, in the armature's space.
 
 

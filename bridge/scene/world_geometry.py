@@ -105,7 +105,9 @@ def polylines(scene: Scene, curve: Any, frames: Sequence[int]) -> Task[tuple[Flo
 
         return read
 
-    lines = np.array((yield from sample_frames(scene, frames, "Reading objects", setup)))
+    lines: Floats = np.zeros((1, 1, 3))
+    if curve.data.splines:
+        lines = np.array((yield from sample_frames(scene, frames, "Reading objects", setup)))
     if not length(np.diff(lines, axis=1)).sum(1).all():
         raise SakugaError("'{}' has no length to follow: draw a longer curve", curve.name)
     return lines, curve.data.splines[0].use_cyclic_u

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from bpy.types import Action, Object, Scene
 
-from ...bridge.animation import pose
+from ...bridge.animation import key_writer, pose
 from ...bridge.data import actions, timeline
+from ...bridge.data.shape_keys import ShapeValues
 from ...bridge.user_edits import action_hash
 from ...errors import SakugaError, check_size
-from ...messages import Message, counted, quoted
+from ...messages import Message, counted, joined, quoted
 from ...properties import ActionSettings
 from ...properties.sequence import BakedSequence, SequenceSettings
 from ...solvers.frames import FrameRange
@@ -27,9 +28,11 @@ from ..core.runner import Job, Report
 from ..results.action_record import baked_for, replaceable
 from ..results.action_result import ActionResult
 from ..rig.rig_adapter import RigAdapter
-from . import clip_list, other_curves, reading, staging
+from . import clip_list, expressions, other_curves, reading, staging
 
 MAX_CLIPS = 500
+_NAMED = 4
+"""How many clips a message names."""
 _LEVEL = 0.01
 """Leg lengths by which a level ground may rise and fall."""
 _PAST_THE_END = 0.12
@@ -44,13 +47,14 @@ def bake(
     items = _checked_items(scene, rig, curve)
     frame_ranges.of(scene, start, start if end is None else end)
     body = RigAdapter.of(rig, either_way=True)
-    resting = yield from reading.resting(scene, rig)
+    resting = yield from reading.resting(scene, rig, start)
     character, entries = yield from reading.read(scene, body, resting, items)
     body.check_posable(bone for leg in character.legs for bone in leg.joints)
     if curve and not any(each.clip.travels for each in entries):
+        names = list(dict.fromkeys(each.clip.name for each in entries))[:_NAMED]
         raise SakugaError(
-            "'{}' does not travel, so it cannot follow '{}': add a walk or a run",
-            entries[0].clip.name,
+            "{} cannot travel along '{}': add a walk or a run",
+            joined(map(quoted, names)),
             curve.name,
         )
     path, surface = yield from staging.read(scene, rig, character, curve, start)
@@ -62,17 +66,20 @@ def bake(
     solved = performance.solve(character, entries, Staging(path, surface, settings.lean, fits_path))
     last = start + mixing.frame_count(solved.parts) - 1
     frame_range = frame_ranges.of(scene, start, last if end is None else min(last, end), step)
-    channels = [
-        replace(each, values=each.values[: len(frame_range)])
-        for each in _channels(scene, body, resting, solved, [item.action for item in items])
+    frame_range = frame_ranges.aligned_to_scene(scene, frame_range)
+    played = [
+        (item.action, reading.frames_of(scene, item.action).start + part.source_frames)
+        for item, part in zip(items, solved.parts, strict=True)
     ]
-    actions.keep(actions.action_of(rig) if actions.action_of(rig) != result.previous else None)
-    result.rewind(rig)
-    pose.forget_action(rig)
-    action = result.write(
-        "Sequence", frame_range.all, channels, frame_ranges.aligned_to_scene(scene, frame_range)
-    )
-    _mark_starts(action, character, solved, frame_range)
+    channels = [
+        *other_curves.transforms(body, solved.parts, played),
+        *_posing(body, resting, solved),
+    ]
+    properties = other_curves.properties(rig, solved.parts, played)
+    shapes = yield from expressions.mixed(scene, result, solved.parts, played, start)
+    action = _write(result, frame_range, channels, shapes)
+    _add_properties(rig, action, frame_range, properties)
+    _mark_starts(action, character, solved, played, frame_range)
     if settings.fit_range:
         timeline.fit_range(scene, frame_range.start, frame_range.end)
     clips, frames = counted(len(items), "clip"), counted(len(frame_range), "frame")
@@ -110,28 +117,60 @@ def _checked_items(scene: Scene, rig: Object, curve: Object | None) -> list[Any]
     return items
 
 
-def _channels(
-    scene: Scene, body: RigAdapter, resting: Motion, solved: Performance, played: Sequence[Action]
-) -> list[actions.Channel]:
+def _posing(body: RigAdapter, resting: Motion, solved: Performance) -> list[actions.Channel]:
     posed = {bone: matrices for bone, matrices in solved.pose.items() if body.posable[bone]}
-    shown = [
-        (action, reading.frames_of(scene, action).start + part.source_frames)
-        for action, part in zip(played, solved.parts, strict=True)
-    ]
-    own = body.channels(resting.held(mixing.frame_count(solved.parts)), posed)
-    return [*other_curves.channels(body, solved.parts, shown), *own]
+    return body.channels(resting.held(mixing.frame_count(solved.parts)), posed)
+
+
+def _write(
+    result: ActionResult,
+    frame_range: FrameRange,
+    channels: Sequence[actions.Channel],
+    shapes: ShapeValues,
+) -> Action:
+    """Write the first values of each curve, as many as the range has frames."""
+    rig, kept = result.obj, slice(len(frame_range))
+    if actions.action_of(rig) != result.previous:
+        actions.keep(actions.action_of(rig))
+    result.rewind(rig)
+    pose.forget_action(rig)
+    return result.write(
+        "Sequence",
+        frame_range.all,
+        [replace(each, values=each.values[kept]) for each in channels],
+        frame_range,
+        shapes={key: {name: own[name][kept] for name in own} for key, own in shapes.items()},
+    )
+
+
+def _add_properties(
+    rig: Object, action: Action, frame_range: FrameRange, channels: Sequence[actions.Channel]
+) -> None:
+    """Key properties that are no transforms, whose earlier values a result does not record."""
+    if channels:
+        kept = [replace(each, values=each.values[: len(frame_range)]) for each in channels]
+        bag = actions.curves(action, actions.slot_of(rig))
+        key_writer.write(bag, frame_range.all, kept, hold=frame_range)
+        ActionSettings.of(action).fingerprint = action_hash.fingerprint(action)
 
 
 def _mark_starts(
-    action: Action, character: Character, solved: Performance, frame_range: FrameRange
+    action: Action,
+    character: Character,
+    solved: Performance,
+    played: other_curves.Played,
+    frame_range: FrameRange,
 ) -> None:
     """Store where each clip starts, for the guides, and as the action's own markers."""
     baked = BakedSequence.of(action)
     baked.size = character.size
     baked.climbs = bool(np.ptp(solved.route.places[:, 2]) > _LEVEL * character.size)
-    for part in (each for each in solved.parts if each.start < len(frame_range)):
+    for part, (_, frames) in zip(solved.parts, played, strict=True):
+        if part.start >= len(frame_range):
+            break
         mark = baked.starts.add()
         mark.clip, mark.frame = part.clip.name, frame_range.start + part.start
+        mark.source_frame = frames[part.start - part.first]
         mark.place = turned(character.space.T, solved.route.places[part.start])
         action.pose_markers.new(mark.clip).frame = mark.frame
     record = ActionSettings.of(action)

@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 from bpy.types import Action, Context, Object, Scene
 
+from ...bridge.animation import pose
 from ...bridge.data import actions, objects
 from ...errors import SakugaError
 from ...messages import counted, joined, quoted
@@ -16,8 +17,9 @@ from ...properties.retarget import RetargetSettings
 from ...properties.sequence import SequenceSettings
 from ...solvers.progress import Task
 from ..core.runner import Job, Report
-from ..results import action_stack
+from ..results import action_stack, shape_slots
 from ..results.action_record import is_baked_for
+from ..results.bake_args import BakeArgs
 from ..retarget import clips, result
 from ..retarget.convert import RetargetOptions
 
@@ -122,13 +124,30 @@ def _given(found: list[clips.SourceClip]) -> Task[list[clips.SourceClip]]:
 def _retargeted(
     scene: Scene, rig: Object, reading: Task[list[clips.SourceClip]]
 ) -> Task[tuple[Report, list[Action]]]:
-    """The report of retargeting, and the new actions in the order of the clips."""
-    settings, before = RetargetSettings.of(rig), {each.session_uid for each in bpy.data.actions}
-    options = RetargetOptions(contacts=settings.contacts, arm_spread=settings.arm_spread)
-    found = yield from reading
+    """The report of retargeting, and the new actions. The rig goes on playing what it did."""
+    settings, found = RetargetSettings.of(rig), (yield from reading)
+    if faces := [each for each in found if not each.moves_body]:
+        raise SakugaError(
+            "'{}' has only expressions: retarget it on top of the baked sequence", faces[0].name
+        )
+    options = RetargetOptions(
+        contacts=settings.contacts, expressions=settings.expressions, arm_spread=settings.arm_spread
+    )
+    before = {each.session_uid for each in bpy.data.actions}
+    playing, slot = actions.action_of(rig), actions.slot_of(rig)
+    playing_uid = playing and playing.session_uid
     report = yield from result.run(scene, rig, _given(found), options)
-    new = [each for each in bpy.data.actions if each.session_uid not in before]
-    return report, sorted(new, key=lambda each: each.session_uid)
+    by_uid = {each.session_uid: each for each in bpy.data.actions}
+    if playing is None or playing_uid in by_uid:
+        pose.forget_action(rig)
+        shape_slots.play(rig, playing, slot)
+    files = [each.owner for each in found]
+
+    def place(action: Action) -> int:
+        file = BakeArgs.read(ActionSettings.stored(action)).arguments.get("file")
+        return files.index(file) if file else 0
+
+    return report, sorted((by_uid[uid] for uid in by_uid.keys() - before), key=place)
 
 
 def _add_retargeted(

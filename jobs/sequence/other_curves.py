@@ -1,10 +1,9 @@
-"""Carries what clips key besides the body's pose: scales, switches, and bones that move no body."""
+"""Carries what clips key besides the body's pose: scales, bones that move no body, and switches."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
-from bpy.types import Action, FCurve
+from bpy.types import Action, FCurve, Object
 
 from ...bridge.animation import pose
 from ...bridge.data import actions, buffers
@@ -13,72 +12,98 @@ from ...solvers.sequence import mixing
 from ...solvers.sequence.joins import Part
 from ..rig.rig_adapter import RigAdapter
 
-_SAME = 1e-4
+GROUP = "Properties"
+_AT_REST = 1e-4
+"""A curve that stays this near to its rest value is left out."""
+
+Played = Sequence[tuple[Action, Floats]]
+"""For each part of a sequence, its action and the frames of that which it shows."""
+_Curves = dict[tuple[str, int], FCurve]
 
 
-def channels(
-    body: RigAdapter, parts: Sequence[Part], played: Sequence[tuple[Action, Floats]]
-) -> list[actions.Channel]:
-    """`played` has each part's action, and the frames of it that the part shows."""
-    rig, posing = body.rig, _posing_paths(body)
-    curves = {action: dict(_carried(body, action, posing)) for action, _ in played}
-    found = []
-    for path in dict.fromkeys(path for own in curves.values() for path, _ in own):
-        unkeyed = _unkeyed(body, path)
-        tables = (_table(curves[action], path, unkeyed, frames) for action, frames in played)
-        owner = path.rpartition(".")[0]
-        group = actions.value_at(rig, owner).name if _is_transform(path) else "Sequence"
+def transforms(body: RigAdapter, parts: Sequence[Part], played: Played) -> list[actions.Channel]:
+    """The bones' transforms that the solver does not key. A clip without one has it at rest."""
+    posing = _posing_bones(body)
+
+    def is_wanted(curve: FCurve) -> bool:
+        owner, _, name = curve.data_path.rpartition(".")
+        if name not in pose.AT_REST or not owner or (owner in posing and name != "scale"):
+            return False
+        values = buffers.read(curve.keyframe_points, "co", 2)[:, 1]
+        rest = pose.AT_REST[name][curve.array_index : curve.array_index + 1]
+        return bool(rest and (curve.modifiers or np.abs(values - rest[0]).max() > _AT_REST))
+
+    curves, found = _curves(body.rig, played, is_wanted), []
+    for path in dict.fromkeys(path for own in curves for path, _ in own):
+        owner, _, name = path.rpartition(".")
+        columns = []
+        for index, rest in enumerate(pose.AT_REST[name]):
+            tables = [
+                _evaluated(own[path, index], frames) if (path, index) in own else 0 * frames + rest
+                for own, (_, frames) in zip(curves, played, strict=True)
+            ]
+            columns.append(mixing.values(parts, tables))
         found.append(
-            actions.Channel(path, mixing.values(parts, tables), group, range(len(unkeyed)))
+            actions.channel(actions.value_at(body.rig, owner), name, np.column_stack(columns))
         )
     return found
 
 
-def _is_transform(path: str) -> bool:
-    return path.rpartition(".")[2].removeprefix("delta_") in pose.AT_REST
+def properties(rig: Object, parts: Sequence[Part], played: Played) -> list[actions.Channel]:
+    """Custom properties, constraints' influences and the like. Each holds until a clip keys it."""
+
+    def is_wanted(curve: FCurve) -> bool:
+        name = curve.data_path.rpartition(".")[2].removeprefix("delta_")
+        return (
+            name not in pose.AT_REST and name != "rotation_mode" and not actions.is_setting(curve)
+        )
+
+    curves, found = _curves(rig, played, is_wanted), []
+    for path, index in dict.fromkeys(key for own in curves for key in own):
+        keyed = {
+            number: _evaluated(own[path, index], frames)
+            for number, (own, (_, frames)) in enumerate(zip(curves, played, strict=True))
+            if (path, index) in own
+        }
+        held, tables = keyed[min(keyed)][0], []
+        for number, (_, frames) in enumerate(played):
+            tables.append(keyed.get(number, 0 * frames + held))
+            held = tables[-1][-1]
+        values = np.column_stack([mixing.values(parts, tables)] * (index + 1))
+        found.append(actions.Channel(path, values, GROUP, [index]))
+    return found
 
 
-def _posing_paths(body: RigAdapter) -> set[str]:
-    """The paths of the object, and of the bones that place or turn the body."""
+def _posing_bones(body: RigAdapter) -> set[str]:
+    """The paths of the bones that place or turn the body."""
     graph, bones = body.graph, pose.bones(body.rig)
-    moved = [*body.deforming.members.tolist(), *body.deforming.owners]
-    moved += [
-        each
-        for chain in (*graph.chains, *graph.idle_chains)
-        for each in (chain.target, chain.pole)
-        if each is not None and each >= 0
-    ]
-    return {"", *(bones[each].path_from_id() for bone in moved for each in graph.carriers(bone))}
+    goals = (
+        each for chain in (*graph.chains, *graph.idle_chains) for each in (chain.target, chain.pole)
+    )
+    moved = {
+        *body.deforming.members.tolist(),
+        *body.deforming.owners,
+        *(each for each in goals if each is not None),
+    } - {-1}
+    return {
+        bones[each].path_from_id()
+        for each in {each for bone in moved for each in graph.carriers(bone)}
+    }
 
 
-def _carried(
-    body: RigAdapter, action: Action, posing: set[str]
-) -> Iterator[tuple[tuple[str, int], FCurve]]:
-    """The action's curves that the solver does not replace, and that change anything."""
-    for curve in actions.all_curves(action, actions.slot_for(action, body.rig)):
-        path, index = curve.data_path, curve.array_index
-        owner, _, name = path.rpartition(".")
-        is_posing = _is_transform(path) and owner in posing and not (owner and name == "scale")
-        if is_posing or actions.is_setting(curve) or not actions.plays(curve):
-            continue
-        if actions.has_path(body.rig, path) and index < len(unkeyed := _unkeyed(body, path)):
-            values = buffers.read(curve.keyframe_points, "co", 2)[:, 1]
-            if curve.modifiers or np.abs(values - unkeyed[index]).max() > _SAME:
-                yield (path, index), curve
+def _curves(rig: Object, played: Played, is_wanted: Callable[[FCurve], bool]) -> list[_Curves]:
+    """For each part, the wanted curves that play on the rig."""
+    by_action = {
+        action: {
+            (curve.data_path, curve.array_index): curve
+            for curve in actions.all_curves(action, actions.slot_for(action, rig))
+            if actions.plays(curve) and is_wanted(curve) and actions.has_path(rig, curve.data_path)
+        }
+        for action in {action for action, _ in played}
+    }
+    return [by_action[action] for action, _ in played]
 
 
-def _unkeyed(body: RigAdapter, path: str) -> Floats:
-    """The property's values in a clip that does not key it. None for one that is no number."""
-    if _is_transform(path):
-        return np.array(pose.AT_REST[path.rpartition(".")[2]], float)
-    value = actions.value_at(body.rig, path)
-    return np.array([] if isinstance(value, str) else value, float).ravel()
-
-
-def _table(curves: Mapping[Any, FCurve], path: str, unkeyed: Floats, frames: Floats) -> Floats:
-    table = np.tile(unkeyed, (len(frames), 1))
+def _evaluated(curve: FCurve, frames: Floats) -> Floats:
     times, rows = np.unique(frames, return_inverse=True)
-    for index in range(len(unkeyed)):
-        if curve := curves.get((path, index)):
-            table[:, index] = np.array(list(map(curve.evaluate, times.tolist())))[rows]
-    return table
+    return np.array(list(map(curve.evaluate, times.tolist())))[rows]

@@ -1,14 +1,15 @@
 """Samples a character and the actions in her list, as the solver's clips."""
 
 from collections.abc import Sequence
-from math import ceil, floor
+from dataclasses import replace
+from math import ceil, floor, inf
 from typing import Any
 
 import numpy as np
 from bpy.types import Action, Object, Scene
 
 from ...bridge.animation import pose
-from ...bridge.data import actions, timeline
+from ...bridge.data import actions
 from ...messages import Message
 from ...properties import ActionSettings
 from ...solvers.frames import FrameRange
@@ -16,7 +17,7 @@ from ...solvers.math.arrays import Floats, inverted, mean_scale, times
 from ...solvers.progress import Progress, Task
 from ...solvers.retarget import reference_pose, root_motion, source_origin
 from ...solvers.rig.skeleton import Motion
-from ...solvers.sequence import analysis
+from ...solvers.sequence import analysis, joins
 from ...solvers.sequence.character import Character
 from ...solvers.sequence.joins import Entry
 from ..core import frame_ranges
@@ -33,9 +34,9 @@ def frames_of(scene: Scene, action: Action) -> FrameRange:
     return frame_ranges.aligned_to_scene(scene, whole)
 
 
-def resting(scene: Scene, rig: Object) -> Task[Motion]:
+def resting(scene: Scene, rig: Object, frame: int) -> Task[Motion]:
     """One frame of the rig without its action."""
-    return pose.sample(scene, rig, [timeline.start(scene)], lambda copy: _play(copy, rig, None))
+    return pose.sample(scene, rig, [frame], lambda copy: _play(copy, rig, None))
 
 
 def read(
@@ -45,7 +46,8 @@ def read(
     poses: dict[Action, Floats] = {}
     for number, action in enumerate(wanted := dict.fromkeys(item.action for item in items)):
         yield Progress(Message("Reading clips"), number, len(wanted))
-        poses[action] = yield from _poses(scene, body, action)
+        seconds = max(item.seconds or inf for item in items if item.action == action)
+        poses[action] = yield from _poses(scene, body, action, seconds)
     character, fps = _character(body, at_rest, list(poses.values())), frame_ranges.fps(scene)
 
     entries, clips = [], {}
@@ -65,9 +67,14 @@ def _play(temp_copy: Any, rig: Object, action: Action | None) -> None:
     temp_copy.animation_data.use_nla = False
 
 
-def _poses(scene: Scene, body: RigAdapter, action: Action) -> Task[Floats]:
-    """The action's armature-space poses, with any motion that it gives the object itself."""
-    rig, frame_range = body.rig, frames_of(scene, action)
+def _poses(scene: Scene, body: RigAdapter, action: Action, seconds: float) -> Task[Floats]:
+    """The action's armature-space poses, with any motion that it gives the object itself.
+
+    Of a long one, only as much is read as it takes to play it for `seconds`.
+    """
+    rig, whole = body.rig, frames_of(scene, action)
+    needed = (max(seconds, analysis.SEARCHED) + joins.LONGEST_BLEND) * whole.fps
+    frame_range = replace(whole, end=int(min(whole.end, whole.start + needed)))
     sampled = yield from pose.sample(
         scene, rig, frame_range.frames, lambda copy: _play(copy, rig, action)
     )

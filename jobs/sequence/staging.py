@@ -52,7 +52,7 @@ def read(
     scene: Scene, rig: Object, character: Character, curve: Object | None, frame: int
 ) -> Task[tuple[Path | None, Surface | None]]:
     """The path and the ground, as they lie about the rig on that frame."""
-    to_body = character.space @ inverted(pose.checked(rig.name, snapshot.matrix(scene, rig, frame)))
+    to_body = character.space @ inverted(character.resting.world[0])
     meshes = grounds(scene, rig, curve)
     if selection.name_of(FootLockSettings.of(rig).ground):
         triangles = ground.triangles(scene, rig, meshes[0], frame)

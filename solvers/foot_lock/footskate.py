@@ -28,7 +28,7 @@ from ..math.arrays import (
     turned,
     unit,
 )
-from ..rig.skeleton import Motion
+from ..rig.skeleton import Motion, Skeleton
 from .contact_detection import Gait, Leg
 
 HEEL, TOE = 0, 1
@@ -356,6 +356,14 @@ def _lowered_pelvis(
     return drop, ankles - spans * short[..., None]
 
 
+def _hinge(skeleton: Skeleton, leg: Leg) -> hinges.Hinge:
+    """The knee's hinge. A flat leg needs one too, or it may bend backward from straight."""
+    limb = skeleton, leg.bones[0], leg.bones[leg.knee], leg.points[HEEL]
+    parent = leg.bones[leg.knee - 1]
+    axis = skeleton.rest[parent, :3, :3].T @ hinges.rest_axis(*limb)
+    return hinges.find(*limb) or hinges.Hinge(limb[2], parent, axis, STRAIGHTEST / 3)
+
+
 def _solved(
     motion: Motion, leg: Leg, shift: Floats, ankle: Floats, aim: Floats
 ) -> dict[int, Floats]:
@@ -366,9 +374,8 @@ def _solved(
     joints = bones[..., :3, 3][:, [0, leg.knee, -1]]
     thigh, foot = (bones[:, end] @ inverted(skeleton.rest[leg.bones[end]]) for end in (0, -1))
     ahead = leg.points[TOE] - leg.points[HEEL]
-    axes = None
-    if hinge := hinges.find(skeleton, leg.bones[0], leg.bones[leg.knee], leg.points[HEEL]):
-        axes = hinge.axes(bones[:, leg.knee - 1], *np.diff(joints, axis=1).swapaxes(0, 1))
+    halves = np.diff(joints, axis=1).swapaxes(0, 1)
+    axes = _hinge(skeleton, leg).axes(bones[:, leg.knee - 1], *halves)
     turns = two_bone.solve(ChainProblem(joints, ankle, turned(thigh, ahead), hinge=axes))
 
     after = joints.copy()

@@ -5,97 +5,71 @@ from dataclasses import replace
 import numpy as np
 
 from ..cycles import find_cycle, stride
-from ..math import rotations
+from ..math import filters, rotations
 from ..math.arrays import Floats, Z, inverted, length, turned, unit
-from ..retarget import estimate_pose, root_motion
-from . import stances, transforms
+from ..retarget import estimate_pose
+from . import roots, route, stances, transforms
 from .character import FORWARD, Character, heading_of
 from .clip import Clip
+from .roots import Root
 
-_SEARCHED = 30
+SEARCHED = 30
 """Seconds at the start of a capture in which its cycle is looked for."""
-_FACES_FRONT = np.radians(15)
-"""A clip whose hips or head start within this of the front was made to face the front."""
-_AHEAD = np.radians(40)
-"""Travel within this of the hips' heading is straight ahead, and any other is to a side or back."""
 _TRAVELS = 0.2
 """Leg lengths a second. A slower cycle only drifts."""
-_OFF_THE_FLOOR = 0.08
+_SURGING = 0.08
+"""Seconds over which the changes of speed within a stride are smoothed."""
+_OFF_THE_FLOOR = 0.1
 """Leg lengths."""
 
 
 def analysed(character: Character, name: str, pose: Floats, fps: float, frames: int) -> Clip:
     """The clip of body-space poses (frames, bones, 4, 4), to be played for `frames` frames.
 
-    With 0 it is played once. Otherwise a capture is cut to its best cycle, if that travels or if
+    With 0 it is played once. Otherwise a capture is cut to its best cycle, if that is a gait or if
     the whole is too short.
     """
     pose = pose if len(pose) > 1 else pose.repeat(2, 0)
     skipped = int(estimate_pose.opens_with_reference(pose))
-    pose, source_frames = pose[skipped:], np.arange(skipped, len(pose), dtype=float)
-    whole = _rooted(character, name, pose, fps, source_frames)
+    pose, numbers = pose[skipped:], np.arange(skipped, len(pose), dtype=float)
+    whole = _rooted(character, name, pose, fps, numbers, roots.of_a_gait(character, pose, fps, 1))
     if period := _period(whole):
-        cycle = _with_stride(character, _closed(character, _resampled(character, whole, period)))
-        if frames or cycle.travels:
-            return _with_contacts(character, cycle)
-    elif frames and (window := _best_window(whole)):
-        cut = _rooted(character, name, pose[window], fps, whole.source_frames[window], True)
+        cycle = _with_stride(character, _closed(character, _resampled(whole, period)))
+        if frames or cycle.is_gait:
+            return _on_its_floor(character, cycle)
+    elif (whole.travels or frames) and (window := _best_window(whole)):
+        root = roots.of_a_gait(character, pose[window], fps, 0.25)
+        cut = _rooted(character, name, pose[window], fps, numbers[window], root)
         cycle = _with_stride(character, _closed(character, cut))
         is_typical = np.ptp(cut.points, axis=0).mean() > np.ptp(whole.points, axis=0).mean() / 2
-        if (cycle.travels and (whole.travels or is_typical)) or (
-            is_typical and frames > whole.last
-        ):
-            return _with_contacts(character, cycle)
-    return _with_contacts(character, whole)
+        walks = cycle.is_gait and whole.last > 2 * cycle.last
+        repeats = (walks and whole.travels) or (is_typical and (walks or frames > whole.last))
+        if frames and repeats:
+            return _on_its_floor(character, cycle)
+        if walks and whole.travels:
+            return _on_its_floor(character, replace(whole, is_gait=True))
+    root = roots.of_a_gesture(character, pose, fps)
+    return _on_its_floor(character, _rooted(character, name, pose, fps, numbers, root))
 
 
 def _rooted(
-    character: Character,
-    name: str,
-    pose: Floats,
-    fps: float,
-    source_frames: Floats,
-    is_cut: bool = False,
+    character: Character, name: str, pose: Floats, fps: float, source_frames: Floats, root: Root
 ) -> Clip:
-    """The poses relative to a root that follows the pelvis, without the sway of each stride."""
-    centre, turns, size = character.centre(pose), character.pelvis_turns(pose), character.size
-    places = centre[0] + root_motion.ground_path(centre, size, fps)
-    headings = root_motion.ground_turn(turns, centre, size, fps)
-    facing = turned(rotations.about(Z, -headings), turned(turns, FORWARD))
+    places, headings, travels = root
     moves = turned(rotations.about(Z, -headings[:-1]), np.diff(places, axis=0))
-    moved = moves.sum(0)
-    is_ahead = abs(_wrapped(heading_of(moved) - heading_of(facing.mean(0)))) < _AHEAD
-    is_far = length(moved) > max(size / 4 if is_cut else size, 0.7 * length(moves).sum())
-    travels = is_ahead and is_far
-    start = heading_of(moved) if travels else _first_heading(character, pose, facing)
-    moves = turned(rotations.about(Z, -start), moves) + np.outer(np.diff(headings), Z)
-    roots = transforms.on_the_floor(places, headings + start)
+    moves[:, 2] = np.diff(headings)
+    matrices = transforms.on_the_floor(places, headings)
     return Clip(
         name,
         fps,
-        size,
-        character.rows(pose, roots),
-        *_points(character, inverted(roots)[:, None] @ pose),
+        character.size,
+        character.rows(pose, matrices),
+        *_points(character, inverted(matrices)[:, None] @ pose),
         contacts=np.zeros((len(pose), len(character.legs), 2), bool),
         odometer=np.vstack([np.zeros(3), moves.cumsum(0)]),
         course=FORWARD * travels,
-        floor=0,
-        is_cycle=False,
         source_frames=source_frames,
     )
-
-
-def _wrapped(angle: Floats) -> Floats:
-    return (angle + np.pi) % (2 * np.pi) - np.pi
-
-
-def _first_heading(character: Character, pose: Floats, facing: Floats) -> float:
-    """The way that she faces at first. In a fighting stance, only the head shows it."""
-    head = character.turns(pose[:1], character.roles.get("head", character.hips))[0]
-    ways = np.array([facing[0], facing.mean(0), turned(head, FORWARD)])
-    is_lying = abs(facing[0, 2]) > root_motion.UPRIGHT
-    faces_front = is_lying or np.abs(heading_of(ways)).min() < _FACES_FRONT
-    return 0 if faces_front else float(heading_of(facing[0]))
 
 
 def _points(character: Character, pose: Floats) -> tuple[Floats, Floats]:
@@ -124,7 +98,7 @@ def _period(clip: Clip) -> float:
     return clip.last + int(steps_left > 1.5) if gap < 1.5 * step + noise else 0
 
 
-def _resampled(character: Character, clip: Clip, period: float) -> Clip:
+def _resampled(clip: Clip, period: float) -> Clip:
     """A loop on a whole number of even frames, from its first pose to that pose again."""
     if period == clip.last:
         return clip
@@ -142,7 +116,7 @@ def _resampled(character: Character, clip: Clip, period: float) -> Clip:
 
 
 def _best_window(clip: Clip) -> slice | None:
-    points = clip.points[: round(_SEARCHED * clip.fps)]
+    points = clip.points[: round(SEARCHED * clip.fps)]
     seconds = (len(points) - 1) / clip.fps
     found = find_cycle.best(points, seconds) if len(points) > 3 else None
     return found and slice(found[0], found[1] + 1)
@@ -156,7 +130,11 @@ def _closed(character: Character, clip: Clip) -> Clip:
     moved = clip.odometer[-1] * (1 - Z)
     travels = length(moved) > _TRAVELS * clip.size * clip.last / clip.fps
     course = clip.course if clip.travels else unit(moved) * travels
-    return _posed(character, replace(clip, course=course, is_cycle=True), poses)
+    cycle = _posed(character, replace(clip, course=course, is_cycle=True), poses)
+    speeds = [cycle.speed_at(time) for time in range(cycle.last)]
+    # A lunge that starts and ends standing also loops and travels.
+    is_gait = cycle.travels and np.percentile(speeds, 15) > 0.25 * np.mean(speeds)
+    return replace(cycle, is_gait=bool(is_gait))
 
 
 def _posed(character: Character, clip: Clip, poses: Floats) -> Clip:
@@ -181,32 +159,48 @@ def _with_stride(character: Character, cycle: Clip) -> Clip:
         soles = gait.points - gait.clearance[..., None] * Z
         points = np.hstack([soles.reshape(len(points), -1, 3), points[:, :1] + cycle.size * Z])
         course = -unit(gait.belt)
-        course = FORWARD if abs(heading_of(course)) < _FACES_FRONT else course
+        course = FORWARD if abs(heading_of(course)) < roots.FACES_FRONT else course
     distance, surge = stride.root_motion(turned(rotations.about(Z, -heading_of(course)), points))
     if not distance:
         return cycle
+    laps = np.tile(surge[:-1], 3)
+    surge = filters.smoothed(laps, _SURGING * cycle.fps)[cycle.last :][: cycle.last + 1]
     poses = cycle.poses.copy()
     poses[:, character.carriers, transforms.LOCATION] -= np.outer(surge, course)[:, None]
     odometer = np.linspace(0, distance * course, len(poses))
-    return _posed(character, replace(cycle, odometer=odometer, course=course), poses)
+    return _posed(character, replace(cycle, odometer=odometer, course=course, is_gait=True), poses)
 
 
-def _with_contacts(character: Character, clip: Clip) -> Clip:
+def _on_its_floor(character: Character, clip: Clip) -> Clip:
     """The clip on a floor at zero, with its contacts. A cycle's are the middle one's of three laps.
 
-    On a rig that stands on its origin, a clip that stays off that floor swims, flies or falls.
+    A clip's floor is that of the rest pose, or the origin. One that stays off both swims or falls.
     """
     if not character.legs:
         return _lowered(character, clip, float(clip.points[..., 2].min()) * character.hangs)
     times = np.arange((3 if clip.is_cycle else 1) * clip.last + 1, dtype=float)
-    roots = _roots(np.diff(clip.travel(times), axis=0))
-    gait = character.gait(character.pose(clip.at(clip.poses, times), roots), clip.fps)
-    has_own_floor = abs(gait.floor) > _OFF_THE_FLOOR * clip.size
-    if has_own_floor and not (clip.travels or character.hangs):
-        return clip
-    contacts = stances.contacts(gait, clip.speed_at(clip.last / 2))
-    contacts = contacts[clip.last * clip.is_cycle :][: clip.last + 1]
-    return _lowered(character, replace(clip, contacts=contacts), gait.floor * has_own_floor)
+    way = route.free(np.diff(clip.travel(times), axis=0, prepend=0), np.zeros(3))
+    gait = character.gait(character.pose(clip.at(clip.poses, times), way.level_roots), clip.fps)
+    floor = min((character.floor, 0), key=lambda each: abs(gait.floor - each))
+    if abs(gait.floor - floor) > _OFF_THE_FLOOR * clip.size:
+        if not (clip.travels or character.hangs):
+            return _lowered(character, clip, character.floor)
+        floor = gait.floor
+    contacts = stances.contacts(gait, clip.pace)[clip.last * clip.is_cycle :][: clip.last + 1]
+    clip = _lowered(character, replace(clip, contacts=contacts), floor)
+    return _without_creep(clip) if clip.is_cycle and clip.is_gait else clip
+
+
+def _without_creep(cycle: Clip) -> Clip:
+    """The gait at the pace at which its planted feet, on the whole, stay where they are."""
+    creep = (np.diff(cycle.feet, axis=0) + cycle.odometer[-1] * (1 - Z) / cycle.last) @ cycle.course
+    planted = cycle.contacts[1:] & cycle.contacts[:-1] & [False, True]  # An ankle rolls on.
+    change = (
+        np.clip(-creep[planted].mean() * cycle.last / length(cycle.odometer[-1, :2]), -0.1, 0.1)
+        if planted.any()
+        else 0
+    )
+    return replace(cycle, odometer=cycle.odometer * (1 + change, 1 + change, 1))
 
 
 def _lowered(character: Character, clip: Clip, floor: float) -> Clip:
@@ -214,9 +208,3 @@ def _lowered(character: Character, clip: Clip, floor: float) -> Clip:
     poses[:, character.carriers, transforms.LOCATION] -= floor * Z
     points, feet = clip.points - floor * Z, clip.feet - floor * Z
     return replace(clip, poses=poses, points=points, feet=feet, floor=floor)
-
-
-def _roots(moves: Floats) -> Floats:
-    headings = np.append(0, moves[:, 2].cumsum())
-    steps = turned(rotations.about(Z, headings[:-1]), moves * (1 - Z))
-    return transforms.on_the_floor(np.vstack([np.zeros(3), steps.cumsum(0)]), headings)

@@ -87,6 +87,12 @@ class Character:
         return bool(self.rest[:, 2, 3].min() < -0.3 * self.size)
 
     @cached_property
+    def floor(self) -> float:
+        """The height of the soles at rest. Without a floor to go by, that of the lowest toe."""
+        lowest = min(float((leg.points @ self.skeleton.up).min()) for leg in self.legs)
+        return 0 if 0 < lowest < 0.2 * self.size else lowest
+
+    @cached_property
     def carriers(self) -> Ints:
         """The rows that are relative to the root, and not to a parent: the hips, and any that has
         no moving bone above it."""

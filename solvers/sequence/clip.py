@@ -12,8 +12,12 @@ from . import transforms
 
 _RUN_ON = 0.08
 """Seconds for which a clip's motion continues past its ends, before it returns to the end pose."""
-_MOVING = 0.3
-"""Leg lengths a second, from which a root counts as moving."""
+_COASTING = 0.25
+"""Seconds for which its root keeps its speed past its ends."""
+_MOVING = 0.6
+"""Leg lengths a second, from which she counts as moving on."""
+_MOMENT = 0.15
+"""Seconds over which a speed is measured."""
 
 
 @dataclass(frozen=True)
@@ -36,11 +40,13 @@ class Clip:
     """(frames, 3): the sums of the root's moves along its own X and Y, and of its turns."""
     course: Floats
     """The unit direction in which the root travels, in its own space; zero if it goes nowhere."""
-    floor: float
-    """The height of the floor that it was made on. Its poses have been lowered by that."""
-    is_cycle: bool
     source_frames: Floats
     """(frames,): each frame's place among the frames that it was made from."""
+    floor: float = 0
+    """The height of the floor that it was made on. Its poses have been lowered by that."""
+    is_cycle: bool = False
+    is_gait: bool = False
+    """Whether it is a walk or a run, which may be entered and left on any step."""
 
     @property
     def last(self) -> int:
@@ -68,18 +74,27 @@ class Clip:
         footfalls = int((down[1:] & ~down[:-1]).sum()) or 2
         return float(length(self.odometer[-1, :2])) / footfalls if self.travels else 0
 
+    @property
+    def pace(self) -> float:
+        """Her mean speed in leg lengths a second, or 0 if she does not travel."""
+        return (
+            float(length(self.odometer[-1, :2])) / self.last * self.fps / self.size * self.travels
+        )
+
     def speed_at(self, time: float) -> float:
-        """How fast she travels around that frame, in leg lengths a second."""
-        if not self.travels:
+        """How fast her hips go over the floor around that frame, in leg lengths a second."""
+        if self.is_cycle and (self.is_gait or not self.travels):
+            return self.pace
+        reach = min(_MOMENT * self.fps, self.last) / 2
+        middle = time if self.is_cycle else np.clip(time, reach, self.last - reach)
+        if abs(time - middle) > 2 * reach:  # It holds its end.
             return 0
-        reach = self.last / 2 if self.is_cycle else min(0.2 * self.fps, self.last / 2)
-        middle = np.clip(time, reach, self.last - reach)
         ends = middle + np.array([-reach, reach])
-        moved = np.diff(self.travel(ends) * (1, 1, 0) + self.at(self.points[:, 0], ends), axis=0)
+        moved = np.diff(self.travel(ends) + self.at(self.points[:, 0], ends), axis=0)
         return float(length(moved[0, :2])) / (2 * reach) * self.fps / self.size
 
     def is_moving_at(self, time: float) -> bool:
-        return self.speed_at(time) > _MOVING
+        return (self.is_cycle and self.is_gait) or self.speed_at(time) > _MOVING
 
     def at(self, table: Floats, times: Floats) -> Floats:
         """One of its arrays, interpolated at any times (...) in frames.
@@ -101,6 +116,12 @@ class Clip:
         return table[frames % self.last if self.is_cycle else frames.clip(0, self.last)]
 
     def travel(self, times: Floats) -> Floats:
-        """The odometer at any times (frames,), with a cycle's laps added up."""
-        laps = times // self.last * self.is_cycle
-        return self.at(self.odometer, times) + np.outer(laps, self.odometer[-1])
+        """The odometer at any times (frames,), with a cycle's laps added up.
+
+        Any other clip coasts for a moment past its ends, so that a leap needs no braking before it.
+        """
+        if self.is_cycle:
+            return self.at(self.odometer, times) + np.outer(times // self.last, self.odometer[-1])
+        inside, reach = times.clip(0, self.last), _COASTING * self.fps
+        rates = np.diff(self.odometer, axis=0)[np.where(times < 0, 0, -1)] * (1, 1, 0)
+        return self.at(self.odometer, inside) + rates * (times - inside).clip(-reach, reach)[:, None]

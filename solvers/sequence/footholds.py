@@ -10,7 +10,7 @@ import numpy as np
 
 from ..foot_lock.footskate import is_down
 from ..math import filters, rotations
-from ..math.arrays import Bools, Floats, Z, cross, length, smoothstep, turned, unit
+from ..math.arrays import Bools, Floats, Ints, Z, cross, dot, length, smoothstep, turned, unit
 from .path import HEADROOM, Surface
 
 _BEHIND, _AHEAD = 0.35, 0.5
@@ -32,17 +32,23 @@ _CLEARING = 0.12
 @dataclass(frozen=True)
 class Terrain:
     surface: Surface | None
-    levels: Floats
-    """(frames,): the height of the ground under the root."""
+    places: Floats
+    """(frames, 3): the root, on the ground."""
+    gradients: Floats
+    """(frames, 3): the way that the ground rises there, times its slope."""
     size: float
     fps: float
 
-    def heights(self, points: Floats, levels: Floats | float) -> Floats:
-        """The ground's height at the points. Over a drop or under a ledge it is the level."""
-        reach = HEADROOM * self.size
-        above = points * (1 - Z) + np.multiply.outer(levels + reach, Z)
+    def heights(self, points: Floats, frames: Ints) -> Floats:
+        """The ground's height at points (frames, n, 3).
+
+        Over a drop, under a ledge or without any ground, it goes on as it does under the root.
+        """
+        places, reach = self.places[frames, None], HEADROOM * self.size
+        levels = places[..., 2] + dot(points - places, self.gradients[frames, None])
+        above = points * (1 - Z) + (levels + reach)[..., None] * Z
         surface = self.surface or (lambda _: np.nan)
-        found = np.reshape(list(map(surface, above.reshape(-1, 3).tolist())), points.shape[:-1])
+        found = np.reshape(list(map(surface, above.reshape(-1, 3).tolist())), levels.shape)
         return np.where(np.abs(found - levels) <= 1.5 * reach, found, levels)
 
 
@@ -60,7 +66,7 @@ def on_terrain(
     for stance, leg in sorted(stances, key=lambda each: each[0].start):
         flattest = stance.start + int(flatness[stance, leg].argmax())
         own, flat = points[stance, leg], points[flattest, leg]
-        moved, shift = _on_foothold(terrain, own, flat, terrain.levels[flattest], shift)
+        moved, shift = _on_foothold(terrain, own, flat, flattest, shift)
         offsets[stance, leg] = moved - own
     for leg in range(down.shape[1]):
         for swing in filters.spans(~down[:, leg]):
@@ -70,13 +76,18 @@ def on_terrain(
         moved[:, :, 0] + unit(moved[:, :, 1] - moved[:, :, 0]) * length(aims)[..., None]
     )
     for leg in range(down.shape[1]):
-        rise = _clearing(terrain, moved[:, leg], clearance[:, leg], down[:, leg])
+        rise = _clearing(
+            terrain,
+            _soles(moved[:, leg], clearance[:, leg]),
+            _soles(points[:, leg], clearance[:, leg]),
+            down[:, leg],
+        )
         moved[:, leg, :, 2] += rise[:, None]
     return moved, filters.smoothed(offsets.mean((1, 2)), _CARRYING * terrain.fps)
 
 
 def _on_foothold(
-    terrain: Terrain, stance: Floats, flat: Floats, level: float, last_shift: float
+    terrain: Terrain, stance: Floats, flat: Floats, frame: int, last_shift: float
 ) -> tuple[Floats, float]:
     """A stance's points (frames, 2, 3), moved and tilted onto the best ground near `flat`.
 
@@ -89,7 +100,9 @@ def _on_foothold(
     middle = heel + way * span * (1 + _AHEAD - _BEHIND) / 2
     reach = _SAMPLES // 2 + _SHIFTS
     line = middle + np.outer(np.arange(-reach, reach + 1) * spacing, way)
-    soles = np.lib.stride_tricks.sliding_window_view(terrain.heights(line, level), _SAMPLES)
+    soles = np.lib.stride_tricks.sliding_window_view(
+        terrain.heights(line[None], np.array([frame]))[0], _SAMPLES
+    )
 
     along = (np.arange(_SAMPLES) - _SAMPLES // 2) * spacing
     # The median ignores an edge, so that a foot lies level on a stair and does not bridge two.
@@ -113,7 +126,7 @@ def _in_swing(terrain: Terrain, points: Floats, offsets: Floats, swing: slice) -
     """
     frames = np.arange(swing.start, swing.stop)
     before, after = swing.start - 1, swing.stop
-    levels = np.outer(terrain.levels, Z)[:, None]
+    levels = (terrain.places * Z)[:, None]
     if before >= 0 and after < len(points) and after - before < 1.5 * terrain.fps:
         steps = length(np.diff(points[before : after + 1].mean(1), axis=0)) + 1e-6 * terrain.size
         weights = (steps.cumsum() / steps.sum())[:-1, None, None]
@@ -125,17 +138,25 @@ def _in_swing(terrain: Terrain, points: Floats, offsets: Floats, swing: slice) -
     return found
 
 
-def _clearing(terrain: Terrain, points: Floats, clearance: Floats, down: Bools) -> Floats:
-    """(frames,): how far a swinging foot must rise to stay out of the ground, eased in and out."""
-    soles = points - clearance[..., None] * Z
-    reach = np.array([-_BEHIND, 0.5, 1 + _AHEAD])[:, None]
-    soles = soles[:, :1] + (soles[:, 1:] - soles[:, :1]) * reach
-    # The ground is measured from what a level floor allows, where a toe bends and a heel is round.
-    soles[..., 2] = np.maximum(soles[..., 2], (points[..., 2] - clearance).min(1)[:, None])
-    depths = np.zeros(len(points))
-    ground = terrain.heights(soles[~down], terrain.levels[~down, None])
-    depths[~down] = np.maximum(ground - soles[~down, :, 2], 0).max(1, initial=0)
-    rise = np.zeros(len(points))
+def _soles(points: Floats, clearance: Floats) -> Floats:
+    """(frames, 4, 3): points along one sole, from its heel to the tip of its toe."""
+    under = (
+        points
+        - np.column_stack([clearance[:, 0], np.full(len(points), clearance[:, 1].max())])[..., None]
+        * Z
+    )
+    along = np.array([-_BEHIND, 0.5, 1, 1 + _AHEAD])[:, None]
+    return under[:, :1] + (under[:, 1:] - under[:, :1]) * along
+
+
+def _clearing(terrain: Terrain, soles: Floats, level_soles: Floats, down: Bools) -> Floats:
+    """(frames,): how far a swinging foot must rise to stay out of the ground, eased in and out.
+
+    A point may be as deep as it is in a level floor, where a toe bends and a heel is round.
+    """
+    free, depths, rise = np.flatnonzero(~down), *np.zeros((2, len(soles)))
+    sunk = terrain.heights(soles[free], free) - soles[free, :, 2]
+    depths[free] = (sunk + np.minimum(level_soles[free, :, 2], 0)).max(1, initial=0)
     for swing in filters.spans(~down):
         if depths[swing].max() > 1e-3 * terrain.size:
             own = np.pad(depths[swing], 1)

@@ -24,8 +24,11 @@ _LEEWAY = 0.6
 """Seconds by which a join may be moved to find a better match."""
 _CADENCES = np.geomspace(1 / 2.2, 2.2, 17)
 """The ratios that are tried between two gaits' rates of stepping."""
-_MAX_STEP = 1.1
-"""A join is lengthened until no step in it is more than this times the largest in its clips."""
+_MAX_STEP, _MAX_STEP_AT_LAST = 1.1, 1.19
+"""A join is lengthened until no step in it is more than this times the largest in its clips. The
+first leaves room for planting the feet, and the second will do if that cannot be met."""
+_CALM = np.radians(150), 1.0
+"""A calm move, in radians a second for a bone and in leg lengths a second for a joint."""
 
 
 class Entry(NamedTuple):
@@ -115,16 +118,22 @@ def _part(join: _Join, playing: _Playing, until: int, leaving: Floats) -> Part:
 
 
 def _best_join(playing: _Playing, entry: Entry, is_last: bool) -> _Join:
-    """The shortest join whose steps are small enough, or else the one with the smallest."""
+    """The shortest join whose steps are as small as those of its two clips.
+
+    Between two clips that hardly move, even the longest may not do. The steps are then calm ones.
+    """
     old, new = playing.entry.clip, entry.clip
-    limits = _MAX_STEP * np.maximum(old.largest_steps, new.largest_steps) + 1e-9
+    own = np.maximum(old.largest_steps, new.largest_steps)
     joins = []
     for before, after in dict.fromkeys(_extents(playing, entry, is_last)):
         join = _matched(playing, entry, before, after)
-        joins.append(((_largest_steps(old, new, join) / limits).max(), join))
-        if joins[-1][0] <= 1:
-            break
-    return min(joins, key=lambda each: each[0])[1]
+        joins.append((_largest_steps(old, new, join), join))
+        if (joins[-1][0] <= _MAX_STEP * own).all():
+            return join
+    calm = np.maximum(own * _MAX_STEP_AT_LAST, np.multiply(_CALM, (1, old.size)) / old.fps)
+    limits = (own * _MAX_STEP_AT_LAST, calm)
+    fitting = (join for limit in limits for steps, join in joins if (steps <= limit).all())
+    return next(fitting, joins[-1][1])
 
 
 def _extents(playing: _Playing, entry: Entry, is_last: bool) -> Iterator[tuple[int, int]]:
@@ -134,16 +143,15 @@ def _extents(playing: _Playing, entry: Entry, is_last: bool) -> Iterator[tuple[i
     """
     old, new, fps = playing.entry.clip, entry.clip, entry.clip.fps
     end = playing.time + playing.due - playing.frame
-    old_yields, new_yields = (
-        old.is_cycle or old.is_moving_at(end),
-        new.is_cycle or new.is_moving_at(0),
-    )
+    was_moving, will_move = old.is_moving_at(end), new.is_moving_at(0)
+    old_yields, new_yields = old.is_cycle or (old.is_gait and was_moving), new.is_cycle or (new.is_gait and will_move)
     share = 0.5 + 0.3 * (old_yields - new_yields)
+    # A leap takes over her speed at once, and a long fade would hide it.
+    leaps = (was_moving and not old.is_gait) or (will_move and not new.is_gait)
     seconds = SHORTEST_BLEND
-    if old.is_moving_at(end) or new.is_moving_at(0):
-        seconds = np.clip(
-            abs(old.speed_at(end) - new.speed_at(0)) / _ACCELERATION, *_CHANGE_OF_PACE
-        )
+    if (was_moving or will_move) and not leaps:
+        change = abs(old.speed_at(end) - new.speed_at(0))
+        seconds = np.clip(change / _ACCELERATION, *_CHANGE_OF_PACE)
     tried = [entry.blend] if entry.blend else np.geomspace(seconds, LONGEST_BLEND, 12) * fps
     room_before, room_after = playing.due - playing.frame, entry.frames // (1 if is_last else 2)
     for frames in tried:
@@ -189,8 +197,8 @@ def _rates(old: Clip, end: int, new: Clip) -> list[tuple[float, float]]:
     """
     was_moving, will_move = old.is_moving_at(end), new.is_moving_at(0)
     if was_moving and will_move:
-        return [(cadence, 1 / cadence) for cadence in _CADENCES]
-    return [(1 + old.flight * was_moving, 1 + new.flight * will_move)]
+        return [(each, 1 / each) for each in (_CADENCES if old.is_gait and new.is_gait else [1.0])]
+    return [(1 + old.flight * was_moving * old.is_gait, 1 + new.flight * will_move * new.is_gait)]
 
 
 def _exits(playing: _Playing, before: int, elapsed: float) -> Floats:
@@ -201,7 +209,7 @@ def _exits(playing: _Playing, before: int, elapsed: float) -> Floats:
     if clip.is_cycle:
         leeway = min(leeway, (clip.last + 1) // 2)
         earliest, latest = earliest - leeway, latest + leeway
-    elif clip.is_moving_at(end):  # It must not run out of frames in mid-stride.
+    elif clip.is_gait and clip.is_moving_at(end):  # It must not run out of frames in mid-stride.
         latest = min(latest, int(clip.last - elapsed))
         earliest = latest - leeway
     return np.arange(max(earliest, playing.time), max(latest, playing.time) + 1, dtype=float)
@@ -212,9 +220,10 @@ def _entrances(entry: Entry, after: int, elapsed: float) -> Floats:
     clip = entry.clip
     if clip.is_cycle:
         return after + np.arange(
-            clip.last if clip.travels or entry.frames > 2 * clip.last else 1, dtype=float
+            clip.last if clip.is_gait or (entry.frames > 2 * clip.last and not clip.travels) else 1,
+            dtype=float,
         )
-    if not clip.is_moving_at(0):
+    if not (clip.is_gait and clip.is_moving_at(0)):
         return np.array([after], float)
     leeway = round(min(_LEEWAY * clip.fps, entry.frames / 4))
     return np.unique(np.minimum(np.ceil(elapsed) + np.arange(leeway + 1), entry.frames))

@@ -7,9 +7,9 @@ import numpy as np
 
 from ..foot_lock import footskate
 from ..math import rotations
-from ..math.arrays import Floats, Z, cross, dot, inverted, length, times, turned, unit
+from ..math.arrays import Floats, Z, cross, inverted, length, times, turned, unit
 from . import joins, mixing, planting, route
-from .character import FORWARD, Character
+from .character import Character
 from .joins import Entry, Part
 from .path import Path, Surface
 from .route import Route
@@ -58,12 +58,12 @@ def solve(character: Character, entries: Sequence[Entry], staging: Staging) -> P
 
 def fitted_frames(entries: Sequence[Entry], path: Path) -> int:
     """About how many frames the cycles that travel would take over the whole path."""
-    frames = sum(each.frames for each in entries if each.clip.is_cycle and each.clip.travels)
+    frames = sum(each.frames for each in entries if each.clip.is_cycle and each.clip.is_gait)
     return round(frames * path.length / _cycled_distance(entries)) if frames else 0
 
 
 def _cycled_distance(entries: Sequence[Entry]) -> float:
-    cycles = (each for each in entries if each.clip.is_cycle and each.clip.travels)
+    cycles = (each for each in entries if each.clip.is_cycle and each.clip.is_gait)
     return float(
         sum(frames * length(clip.odometer[-1, :2]) / clip.last for clip, frames, _ in cycles)
     )
@@ -86,7 +86,7 @@ def _fitted(
     character: Character, entries: Sequence[Entry], staging: Staging
 ) -> tuple[list[Part], Route]:
     """Like `_routed`, with the cycles that travel lengthened or shortened alike to end the path."""
-    are_fitted = [each.clip.is_cycle and each.clip.travels for each in entries]
+    are_fitted = [each.clip.is_cycle and each.clip.is_gait for each in entries]
     distance, scale, tried = _cycled_distance(entries), 1.0, []
     for _ in range(_FITTING_ROUNDS):
         scaled = [
@@ -114,22 +114,12 @@ def _placing(
         pivots[:, 2] = level[:, character.legs[0].bones[0], 2, 3]
         support = support - np.outer(character.size * (1 - np.cos(length(leans))), Z)
     else:
-        ahead = turned(rotations.about(Z, way.headings), FORWARD)
-        tilts = rotations.about(cross(ahead, Z), _slopes(way.places, ahead, character.size)) @ tilts
+        gradients = way.gradients(character.size)
+        tilts = rotations.about(unit(cross(gradients, Z)), np.arctan(length(gradients))) @ tilts
     placing = np.tile(np.eye(4), (len(level), 1, 1))
     placing[:, :3, :3] = tilts
     placing[:, :3, 3] = pivots - turned(tilts, pivots) + support
     return placing
-
-
-def _slopes(places: Floats, ahead: Floats, size: float) -> Floats:
-    """The angle at which the ground rises ahead. While she stands, it is the last one."""
-    moves = np.gradient(places, axis=0)
-    advances = dot(moves, ahead)
-    frames = np.flatnonzero(np.abs(advances) > 1e-3 * size)
-    if not len(frames):
-        return np.zeros(len(places))
-    return np.interp(np.arange(len(places)), frames, np.arctan(moves[frames, 2] / advances[frames]))
 
 
 def _with_planted(

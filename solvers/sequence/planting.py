@@ -43,7 +43,9 @@ def planned(
     support = way.places * Z
     free, carried = gait.points + support[:, None, None], support
     if surface or np.ptp(support[:, 2]):
-        terrain = footholds.Terrain(surface, support[:, 2], character.size, gait.fps)
+        terrain = footholds.Terrain(
+            surface, way.places, way.gradients(character.size), character.size, gait.fps
+        )
         points, carried = footholds.on_terrain(terrain, points, gait.clearance, contacts)
     else:
         points = points + support[0]
@@ -80,6 +82,6 @@ def _on_the_floor(gait: Gait, parts: Sequence[Part]) -> tuple[Floats, Bools]:
     points = footskate.held_points(gait, contacts)
     contacts = steps.with_longer_stances(contacts, points, gait.clearance, joins, size, fps)
     points = footskate.held_points(gait, contacts)
-    travels = mixing.constants(parts, (float(part.clip.travels) for part in parts))
-    heights = steps.lowest_steps(travels, joins, size)
+    gaits = mixing.constants(parts, (float(part.clip.is_gait) for part in parts))
+    heights = steps.lowest_steps(gaits, joins, size)
     return steps.lifted(points, gait.clearance, contacts, heights, size, fps), contacts

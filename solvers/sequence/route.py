@@ -46,6 +46,18 @@ class Route:
         """(frames, 4, 4), as if the ground were level at a height of zero."""
         return transforms.on_the_floor(self.places * (1 - Z), self.headings)
 
+    def gradients(self, size: float) -> Floats:
+        """(frames, 3): the way that the ground rises along her travel, times its slope."""
+        moves = np.gradient(self.places, axis=0)
+        level = moves * (1 - Z)
+        frames = np.flatnonzero(length(level) > 1e-3 * size)
+        if not len(frames):
+            return np.zeros_like(moves)
+        known = (
+            unit(level[frames]) * (moves[frames, 2] / length(level[frames])).clip(-1, 1)[:, None]
+        )
+        return np.column_stack([np.interp(np.arange(len(moves)), frames, axis) for axis in known.T])
+
     def leans(self, size: float, fps: float) -> Floats:
         """(frames, 3): how she leans to balance a turn, as a direction times an angle."""
         places = filters.smoothed(self.places * (1 - Z), _TURNING * fps)

@@ -1,19 +1,20 @@
 """Adds the steps that neither clip has, so that no foot slides from one stance to another."""
 
 from collections.abc import Sequence
+from itertools import product
 
 import numpy as np
 
-from ..foot_lock.footskate import is_down
+from ..foot_lock.footskate import HEEL, TOE, is_down
 from ..math import filters
-from ..math.arrays import TINY, Bools, Floats, Z, length
+from ..math.arrays import TINY, Bools, Floats, Ints, Z, length
 
 _SLACK = 0.05
 """Leg lengths. A foot that would have to move less stays where it is."""
 _STEP = 0.3
 """Seconds that an added step takes."""
 _WALKING_HEIGHT, _JOINING_HEIGHT = 0.025, 0.06
-"""Leg lengths by which a step clears the floor, in a clip that travels and in a join."""
+"""Leg lengths by which a step clears the floor, in a gait and in a join."""
 _HOVERING, _HOVERING_IN_A_JOIN = (0.012, 0.03), (0.035, 0.12)
 """Leg lengths: how high a foot is at most that only hovers, and how far from its place."""
 _SHORTEST_STEP, _SWING_SPEED = 0.17, 2.0
@@ -57,26 +58,34 @@ def with_longer_stances(
 
     In a join that can take long, since a blend of two steps neither lands nor leaves briskly.
     """
-    contacts, heights = contacts.copy(), (points[..., 2] - clearance) / size
-    may_be_far = np.zeros(len(points), bool)
+    contacts, in_join = contacts.copy(), np.zeros(len(points), bool)
     for join in joins:
-        may_be_far[join] = True
-    for leg, point in np.ndindex(contacts.shape[1:]):
-        own, track = contacts[:, leg, point], points[:, leg, point] * (1 - Z) / size
+        in_join[join] = True
+    soles = (points - clearance[..., None] * Z) / size
+    # A heel that is set down takes its toe along, which may then be near enough too.
+    for leg, point in product(range(contacts.shape[1]), (HEEL, TOE, HEEL)):
+        own, track = contacts[:, leg, point], soles[:, leg, point]
         for gap in filters.spans(~own):
-            ends = [end for end in (gap.start - 1, gap.stop) if 0 <= end < len(own)]
-            seconds = float(length(np.ptp(track[ends or [0]], axis=0))) / _SWING_SPEED
-            spare = (gap.stop - gap.start - max(seconds, _SHORTEST_STEP) * fps) / 2
-            counts = np.arange(1, (gap.stop - gap.start - 1) // 2)
-            for end in ends:
-                frames = end + (counts if end < gap.start else -counts)
-                is_far = may_be_far[frames] & (counts <= spare)
-                high, far = np.where(is_far[:, None], _HOVERING_IN_A_JOIN, _HOVERING).T
-                is_near = length(track[frames] - track[end]) < far
-                own[frames] = np.logical_and.accumulate(
-                    is_near & (heights[frames, leg, point] < high)
-                )
+            for end, frames in _hovering(track, gap, in_join, fps):
+                is_free = ~contacts[frames, leg, 1 - point]
+                soles[frames, leg] += (track[end] - track[frames])[:, None] * is_free[:, None, None]
+                own[frames] = True
     return contacts
+
+
+def _hovering(track: Floats, gap: slice, in_join: Bools, fps: float) -> list[tuple[int, Ints]]:
+    """Each frame in contact beside a gap, and those of the gap on which the point hovers by it."""
+    ends = [end for end in (gap.start - 1, gap.stop) if 0 <= end < len(track)]
+    seconds = float(length(np.ptp(track[ends or [0]], axis=0))) / _SWING_SPEED
+    spare = (gap.stop - gap.start - max(seconds, _SHORTEST_STEP) * fps) / 2
+    counts, found = np.arange(1, (gap.stop - gap.start - 1) // 2), []
+    for end in ends:
+        frames = end + (counts if end < gap.start else -counts)
+        may_be_far = in_join[frames] & (counts <= spare)
+        high, far = np.where(may_be_far[:, None], _HOVERING_IN_A_JOIN, _HOVERING).T
+        is_near = (length((track[frames] - track[end]) * (1 - Z)) < far) & (track[frames, 2] < high)
+        found.append((end, frames[np.logical_and.accumulate(is_near)]))
+    return found
 
 
 def lifted(
@@ -106,9 +115,9 @@ def lifted(
     return points
 
 
-def lowest_steps(travels: Floats, joins: Sequence[slice], size: float) -> Floats:
-    """(frames,): the least height of a step. A clip that goes nowhere may shuffle as it likes."""
-    heights = _WALKING_HEIGHT * size * travels
+def lowest_steps(gaits: Floats, joins: Sequence[slice], size: float) -> Floats:
+    """(frames,): the least height of a step. A clip that is no gait may shuffle as it likes."""
+    heights = _WALKING_HEIGHT * size * gaits
     for join in joins:
         heights[join] = _JOINING_HEIGHT * size
     return heights
