@@ -133,7 +133,7 @@ def join_ratios(rig, clips, **arguments):
 def heights_of(obj, points):
     """Of the mesh under the points (..., 3)."""
     tree = BVHTree.FromPolygons(measure.vertices(obj), [f.vertices for f in obj.data.polygons])
-    hits = [tree.ray_cast((x, y, 99), (0, 0, -1))[0].z for x, y, _ in points.reshape(-1, 3)]
+    hits = [tree.ray_cast((x, y, 999), (0, 0, -1))[0].z for x, y, _ in points.reshape(-1, 3)]
     return np.reshape(hits, points.shape[:-1])
 
 

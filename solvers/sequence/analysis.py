@@ -17,6 +17,8 @@ SEARCHED = 30
 """Seconds at the start of a capture in which its cycle is looked for."""
 _TRAVELS = 0.2
 """Leg lengths a second. A slower cycle only drifts."""
+_SWING = 0.2
+"""Leg lengths by which a gait swings a foot at least."""
 _SURGING = 0.08
 """Seconds over which the changes of speed within a stride are smoothed."""
 _OFF_THE_FLOOR = 0.1
@@ -133,8 +135,10 @@ def _closed(character: Character, clip: Clip) -> Clip:
     cycle = _posed(character, replace(clip, course=course, is_cycle=True), poses)
     speeds = [cycle.speed_at(time) for time in range(cycle.last)]
     # A lunge that starts and ends standing also loops and travels.
-    is_gait = cycle.travels and np.percentile(speeds, 15) > 0.25 * np.mean(speeds)
-    return replace(cycle, is_gait=bool(is_gait))
+    keeps_going = cycle.travels and np.percentile(speeds, 15) > 0.25 * np.mean(speeds)
+    feet = cycle.feet[:, :, 0] if character.legs else cycle.points
+    swing = np.ptp((feet - feet.mean(1, keepdims=True)) @ course, axis=0).max()
+    return replace(cycle, is_gait=bool(keeps_going and swing > _SWING * clip.size))
 
 
 def _posed(character: Character, clip: Clip, poses: Floats) -> Clip:

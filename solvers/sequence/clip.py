@@ -124,4 +124,6 @@ class Clip:
             return self.at(self.odometer, times) + np.outer(times // self.last, self.odometer[-1])
         inside, reach = times.clip(0, self.last), _COASTING * self.fps
         rates = np.diff(self.odometer, axis=0)[np.where(times < 0, 0, -1)] * (1, 1, 0)
-        return self.at(self.odometer, inside) + rates * (times - inside).clip(-reach, reach)[:, None]
+        return (
+            self.at(self.odometer, inside) + rates * (times - inside).clip(-reach, reach)[:, None]
+        )

@@ -144,7 +144,10 @@ def _extents(playing: _Playing, entry: Entry, is_last: bool) -> Iterator[tuple[i
     old, new, fps = playing.entry.clip, entry.clip, entry.clip.fps
     end = playing.time + playing.due - playing.frame
     was_moving, will_move = old.is_moving_at(end), new.is_moving_at(0)
-    old_yields, new_yields = old.is_cycle or (old.is_gait and was_moving), new.is_cycle or (new.is_gait and will_move)
+    old_yields, new_yields = (
+        old.is_cycle or (old.is_gait and was_moving),
+        new.is_cycle or (new.is_gait and will_move),
+    )
     share = 0.5 + 0.3 * (old_yields - new_yields)
     # A leap takes over her speed at once, and a long fade would hide it.
     leaps = (was_moving and not old.is_gait) or (will_move and not new.is_gait)
