@@ -23,6 +23,7 @@ from . import loop_detection
 
 TIMELINE = "Timeline"
 _GREETINGS = ("wave", "hello", "greet", "cheer", "bow", "挨拶")
+"""Earlier ones are preferred."""
 _MISHAPS = ("death", "die", "dead", "hit", "hurt", "fall", "死")
 
 
@@ -116,9 +117,9 @@ def _playlist(clips: list[ClipSelection], idle: int | None, one_shot: int | None
         says_idle = names.says(clip.name, loop_detection.IDLE)
         return not says_idle, len(clip.frame_range) == 1, len(names.words(clip.name)) * says_idle
 
-    def unsuitability(number: int) -> int:
+    def unsuitability(number: int) -> tuple[bool, ...]:
         name = clips[number].name
-        return names.says(name, _MISHAPS) - names.says(name, _GREETINGS)
+        return names.says(name, _MISHAPS), *(not names.says(name, (each,)) for each in _GREETINGS)
 
     if idle is None:
         loops_at = (number for number, clip in enumerate(clips) if clip.loops)

@@ -29,15 +29,8 @@ def test_a_mesh_stands_for_its_character_with_all_clips_in_their_parts(mannequin
     scenes.select(mannequin.children[0])
     document = exports.data()
     assert (document["format"], document["version"], document["fps"]) == ("sakuga-web", 1, 24)
-    assert exports.names(document["clips"]) == [
-        "Bow",
-        "Idle",
-        "Jump",
-        "Kick",
-        "Run",
-        "Walk",
-        "Wave",
-    ]
+    clips = ["Bow", "Idle", "Jump", "Kick", "Run", "Walk", "Wave"]
+    assert exports.names(document["clips"]) == clips
     assert parts(document) == (["Idle", "Run", "Walk"], "Idle", "Wave")
     walk = exports.find(document["clips"], "Walk")
     assert (len(walk["matrices"]), walk["length"]) == (25, 24)
