@@ -12,19 +12,8 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path += [str(ROOT / "tools"), str(ROOT / "tests")]
 
 ALL = (
-    *(
-        "ik",
-        "puppet",
-        "retarget",
-        "contacts",
-        "sway",
-        "cloth",
-        "physics",
-        "crowd",
-        "lines",
-        "tones",
-        "web",
-    ),
+    *("ik", "puppet", "retarget", "contacts", "motion_files", "sequence"),
+    *("sway", "cloth", "physics", "crowd", "lines", "tones", "web"),
     *("results", "dance", "look", "flicker"),
 )
 
