@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING, Any, Self
 
-from bpy.types import ID, Object, PropertyGroup
+from bpy.types import ID, Key, Object, PropertyGroup
 
 from ..errors import SakugaError
 from .common import open_groups
@@ -44,10 +44,18 @@ class Settings(PropertyGroup, Drawable):
 
 def root(owner: Any) -> Any:
     """`owner.sakuga`, for code that handles several types of data-block or several features."""
-    if owner.override_library and (original := owner.override_library.reference):
+    if original := _overridden(owner):
         for each in (owner, original):
             open_groups(each.sakuga)
     return owner.sakuga
+
+
+def _overridden(owner: Any) -> Any:
+    """What the data-block is a library override of. Shape keys are overridden with their mesh."""
+    if isinstance(owner, Key):
+        mesh = _overridden(owner.user) if owner.user else None
+        return mesh and mesh.shape_keys
+    return owner.override_library and owner.override_library.reference
 
 
 def is_readable(owner: ID) -> bool:

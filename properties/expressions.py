@@ -31,6 +31,7 @@ SEED = described("Seed", "Another number gives other blinks", min=0)
 def _correct(bind: Any, _: Any) -> None:
     entry = bind.id_data.path_resolve(bind.path_from_id().rpartition(".binds")[0])
     entry.corrected = True
+    bind.id_data.update_tag()
 
 
 def _change_shape(bind: Any, context: Any) -> None:

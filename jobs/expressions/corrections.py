@@ -1,6 +1,7 @@
 """Lists a rig's expression map for its panel, and stores the user's corrections."""
 
 from collections.abc import Iterable
+from itertools import zip_longest
 from typing import Any
 
 from bpy.types import Object
@@ -33,7 +34,7 @@ def find_and_store(rig: Object, reset: bool = False) -> Report:
     for eye in (each for each in settings.eyes if not each.corrected):
         eye.point_at(skeleton.names[eyes[eye.name]] if eye.name in eyes else "")
     settings.shape_names.clear()
-    for name in _shape_names(face):
+    for name in (each for each in _shape_names(face) if each not in settings.shape_names):
         settings.shape_names.add().name = name
     expressions, eye_bones = (
         counted(len(face.map.binds), "expression"),
@@ -92,7 +93,9 @@ def _merged(face: FaceRig, binds: Iterable[Bind]) -> list[Bind]:
 
 
 def _store(entry: Any, binds: list[Bind]) -> None:
+    binds = binds or [Bind("")]  # An empty row is how the panel takes a first shape key.
     entry.binds.clear()
-    for bind in binds or [Bind("")]:  # An empty row is how the panel takes a first shape key.
-        item = add_item(entry.binds, "Bind")
+    while len(entry.binds) < len(binds):  # A library override keeps the rows of its original.
+        add_item(entry.binds, "Bind")
+    for item, bind in zip_longest(entry.binds, binds, fillvalue=Bind("")):
         item.shape, item.weight, item.mesh = bind

@@ -40,8 +40,7 @@ def without_doubling(face: FaceRig, same: Weights, expressions: Weights) -> Mesh
     A source's smile may leave the eyes open where this face's closes them. A wink gives way to the
     blink, which the other eye needs whole.
     """
-    blink, mesh = expressions.get("blink"), main_mesh(face)
-    if blink is not None and mesh is not None:
+    if (blink := expressions.get("blink")) is not None and (mesh := main_mesh(face)):
         winks = (name for name in WINKS if name in expressions)
         expressions = expressions | {
             name: np.minimum(expressions[name], 1 - blink) for name in winks

@@ -158,7 +158,10 @@ class FaceRig:
                 "a driver sets the shape key '{}' of '{}': remove it", bind.shape, bind.mesh
             )
         if not key.is_editable:
-            return Message("the mesh of '{}' is linked from another file: make it local", bind.mesh)
+            return Message(
+                "the mesh of '{}' is linked from another file: override it, or make it local",
+                bind.mesh,
+            )
         if key.animation_data and key.animation_data.use_tweak_mode:
             return Message("'{}' is tweaking an NLA strip: leave Tweak Mode first", bind.mesh)
         return Message("another character shares the mesh of '{}': make it single-user", bind.mesh)

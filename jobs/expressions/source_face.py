@@ -23,6 +23,8 @@ from .face_rig import FaceRig
 
 STILL = 1e-3
 """Eye bones that never turn by more than this many radians have no gaze of their own."""
+FARTHEST = np.radians(45)
+"""Eyes that are mostly farther from rest than this do not rest looking ahead."""
 
 
 def read(
@@ -57,7 +59,8 @@ def read(
     if eyes := face.eyes(motion.skeleton, roles.get("head")):
         axes = BodyAxes.of(motion.skeleton, roles)
         turned = np.mean([axes.gaze(motion, roles["head"], eye) for eye in eyes.values()], 0)
-        gaze = turned if np.abs(turned).max() > STILL else gaze
+        is_gaze = np.abs(turned).max() > STILL and np.median(np.abs(turned), 0).max() < FARTHEST
+        gaze = turned if is_gaze else gaze
     return morphs if any(map(np.any, morphs.values())) else {}, gaze
 
 

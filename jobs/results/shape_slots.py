@@ -58,7 +58,7 @@ def _slot(action: Action | None, key: Key, siblings: Iterable[Key]) -> str:
 
 def _record(key: Key) -> Any:
     """The Key's record while it follows a rig, and otherwise None. Reading makes none."""
-    return KeySettings.stored(key) if addon_data.stored(key, "sakuga") else None
+    return KeySettings.stored(key) if addon_data.stored(key, "sakuga", {}).get("version") else None
 
 
 def _plays_a_bake(key: Any) -> bool:

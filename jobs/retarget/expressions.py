@@ -9,6 +9,7 @@ from ...bridge.data.shape_keys import ShapeValues
 from ...messages import Message, joined
 from ...properties.expressions import LABELS
 from ...solvers.expressions import transfer
+from ...solvers.expressions.mapping import GazeRange
 from ...solvers.expressions.transfer import MeshWeights, Weights
 from ...solvers.look_at import angles
 from ...solvers.look_at.body_axes import BodyAxes
@@ -21,6 +22,9 @@ from ..expressions.face_rig import FaceRig
 from ..results.action_result import ActionResult
 from .bone_map import RetargetTarget
 from .clips import SourceClip
+
+WIDEST_GAZE = GazeRange(*np.radians((25, 20, 20)).tolist())
+"""A .vrma file's gaze is where the target is, which may be far beyond where eyes can turn."""
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,7 @@ class ClipFace:
         eyes, body = {}, target.body
         if clip.gaze is not None:
             axes = BodyAxes(body.skeleton, target.stance.space[:3, :3])
-            gaze = angles.clipped(clip.gaze, face.eye_bone_range)
+            gaze = angles.clipped(angles.clipped(clip.gaze, WIDEST_GAZE), face.eye_bone_range)
             bones = face.eyes(body.skeleton, target.stance.roles.get("head")).values()
             eyes = {eye: axes.in_parent(eye, gaze) for eye in bones if body.posable[eye]}
             expressions |= {} if eyes else transfer.gaze_weights(clip.gaze, face.full_look)

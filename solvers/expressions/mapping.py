@@ -8,6 +8,11 @@ from typing import NamedTuple
 from . import conventions
 from .conventions import EXPRESSIONS, WINKS, Recipe, simplified
 
+_RECIPES, _LETTERS = (
+    [(name, {simplified(part): recipe[part] for part in recipe}) for name, recipe in table]
+    for table in (conventions.RECIPES, conventions.LETTERS)
+)
+
 
 class Bind(NamedTuple):
     """One shape key's part in an expression."""
@@ -72,7 +77,7 @@ def find(meshes: Meshes, authored: AuthoredFace, corrected: Mapping[str, Binds])
     groups = {name: resolved(binds, meshes) for name, binds in authored.groups.items()}
     by_name |= {simplified(name): binds for name, binds in groups.items() if binds}
 
-    found = {name: groups.get(name) or _by_names(name, by_name) for name in EXPRESSIONS}
+    found = {name: groups.get(name) or binds for name, binds in _by_names(by_name).items()}
     found |= {name: resolved(binds, meshes) for name, binds in corrected.items()}
     known = {name for name in found if found[name] or name in corrected}
     if "aa" not in known:
@@ -103,21 +108,19 @@ def _stem(name: str) -> str:
 
 def recipes_in(names: Collection[str]) -> Iterator[tuple[str, Recipe]]:
     """Each expression's recipes that can be made of the simplified `names`, cut down to those."""
-    letters = [each for each in conventions.LETTERS if each[1].keys() <= set(names)]
-    for expression, recipe in (*conventions.RECIPES, *(letters if len(letters) > 2 else ())):
-        parts = {simplified(name): weight for name, weight in recipe.items()}
-        if next(iter(parts)) in names:
-            yield expression, {name: weight for name, weight in parts.items() if name in names}
+    letters = [each for each in _LETTERS if next(iter(each[1])) in names]
+    for expression, recipe in (*_RECIPES, *(letters if len(letters) > 2 else ())):
+        if next(iter(recipe)) in names:
+            yield expression, {name: weight for name, weight in recipe.items() if name in names}
 
 
-def _by_names(expression: str, by_name: Mapping[str, Binds]) -> Binds:
-    """The first recipe's binds. A mesh that has no part in that takes the next that it has."""
-    found: list[Bind] = []
+def _by_names(by_name: Mapping[str, Binds]) -> dict[str, Binds]:
+    """Each expression's first recipe. A mesh with no part in that takes the next that it has."""
+    found: dict[str, Binds] = dict.fromkeys(EXPRESSIONS, ())
     for name, recipe in recipes_in(by_name):
-        if name == expression:
-            served = {bind.mesh for bind in found}
-            found += [bind for bind in _mix(recipe, by_name) if bind.mesh not in served]
-    return tuple(found)
+        served = {bind.mesh for bind in found[name]}
+        found[name] += tuple(bind for bind in _mix(recipe, by_name) if bind.mesh not in served)
+    return found
 
 
 def _mix(recipe: Recipe, by_name: Mapping[str, Binds]) -> Binds:

@@ -174,6 +174,15 @@ def test_a_file_of_morphs_that_she_lacks_is_named(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_vrma_files_emotion_is_shown_and_its_gaze_stays_within_the_eyes_reach(scene):
+    rig = faces.figure()
+    sakuga.retarget_files(filepath=scenes.asset("test.vrma"), contacts=False, fit_range=True)
+    assert faces.values(rig, "happy").max() == pytest.approx(1)
+    turned = measure.over(range(1, scene.frame_end), lambda: aside(rig))
+    assert np.abs(turned).max() == pytest.approx(25, abs=0.01)
+
+
+@pytest.mark.slow
 def test_the_dance_makes_godette_blink_sing_and_glance_as_mmd_tools_has_miku(scene):
     scene.render.fps = 30
     miku = addons.mmd_dance(addons.mmd_model(addons.MIKU))

@@ -8,6 +8,7 @@ import pytest
 import scenes
 import snapshots
 from sturdiness import studio
+from sturdiness.situations import SITUATIONS
 
 sakuga = bpy.ops.sakuga
 RAMP = np.linspace(0, 1, 24)
@@ -181,3 +182,23 @@ def test_exporters_carry_the_face_and_it_retargets_from_their_files(singer, rig,
     other = faces.figure(["あ"], name="Other")
     sakuga.retarget_files(filepath=path, contacts=False)
     assert faces.values(other, "あ") == pytest.approx(RAMP, abs=0.01)
+
+
+@pytest.mark.slow
+def test_an_overridden_mesh_blinks_and_gets_its_own_action_back_after_reopening():
+    scenes.camera()
+    rig = faces.figure(name="Hero")
+    own = faces.key(rig, "aa", {1: 0.5}).name
+    SITUATIONS["editable_override"](rig)
+    bpy.context.scene.frame_end, face = 48, bpy.context.object.children[0]
+    with pytest.raises(RuntimeError, match="the mesh of 'Hero Face' is linked"):
+        sakuga.blink_bake()
+    face.data = face.data.override_create()
+    face.data.override_library.is_system_override = False
+    sakuga.blink_bake()
+    studio.load(studio.save("overridden face"))
+    key = bpy.data.objects["Hero Face", None].data.shape_keys
+    assert faces.values(key, "blink", "aa").max(0).tolist() == [1, 0.5]
+    assert not studio.stale_afresh()
+    sakuga.blink_clear()
+    assert key.animation_data.action.name == own
