@@ -1,7 +1,7 @@
 """Lists a rig's expression map for its panel, and stores the user's corrections."""
 
 from collections.abc import Iterable
-from itertools import zip_longest
+from itertools import chain, repeat
 from typing import Any
 
 from bpy.types import Object
@@ -97,5 +97,5 @@ def _store(entry: Any, binds: list[Bind]) -> None:
     entry.binds.clear()
     while len(entry.binds) < len(binds):  # A library override keeps the rows of its original.
         add_item(entry.binds, "Bind")
-    for item, bind in zip_longest(entry.binds, binds, fillvalue=Bind("")):
+    for item, bind in zip(entry.binds, chain(binds, repeat(Bind(""))), strict=False):
         item.shape, item.weight, item.mesh = bind
