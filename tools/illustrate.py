@@ -17,6 +17,7 @@ from mathutils import Vector
 
 sys.path.append(str(loader.ROOT / "tests"))
 
+import measure
 import scenes
 
 WIDTH, HEIGHT = 800, 340
@@ -102,6 +103,22 @@ def retarget():
     inked(scenes.change(bpy.context.object, location=(2.45, 0, 0)))
     sakuga.retarget(source=actor.name)
     yield panel(at=(1.1, 0, 0.96), span=2.1, turn=0, share=1)
+
+
+def expressions():
+    rig = mannequin()
+    target = ball(RED, (0, 0, 0), 0.018)
+    places = {1: (-0.12, -0.3, 1.56), 40: (0.11, -0.33, 1.36), 80: (0.12, -0.2, 1.58)}
+    scenes.key(target, "location", places, "BEZIER")
+    scenes.select(rig)
+    bpy.context.scene.frame_end = 80
+    sakuga.look_at_bake(target=target.name)
+    sakuga.blink_bake()
+    blink = bpy.data.objects[f"{rig.name} Face"].data.shape_keys.key_blocks["blink"]
+    shut = 1 + int(measure.over(range(1, 81), lambda: blink.value).argmax())
+    for frame in (1, 40, shut, 80):
+        bpy.context.scene.frame_set(frame)
+        yield panel(at=(0, 0, 1.43), span=0.52, turn=0, sun=(60, -20))
 
 
 def contacts():
@@ -309,7 +326,8 @@ def web():
     sakuga.sway_setup()
     path, shot = (Path(bpy.app.tempdir, name) for name in ("page.html", "page.png"))
     sakuga.export_web(filepath=str(path))
-    with (
+    contacts,
+    expressions,
         browsers.chromium() as browser,
         browsers.opened(browser, path, (WIDTH, HEIGHT), device_scale_factor=2) as page,
     ):
