@@ -13,15 +13,14 @@ from ...solvers.expressions.transfer import MeshWeights
 from ...solvers.math import filters
 from ..core import frame_ranges
 from ..core.runner import Job, Report
-from ..results.action_result import ActionResult
-from ..results.action_step import ActionStep
 from ..results.bake_args import BakeArgs
+from ..results.ranged_step import RangedStep
 from ..results.traced import Parts
 from . import eyelids, face_rig
 from .face_rig import FaceRig
 
 
-class BlinkResult(ActionStep):
+class BlinkResult(RangedStep):
     """It has the argument "seed" only if the operator was given one besides the setting."""
 
     job = "blink"
@@ -29,7 +28,7 @@ class BlinkResult(ActionStep):
     def bake(self, args: BakeArgs) -> Job:
         scene, settings = self.scene, BlinkSettings.of(self.owner)
         frame_range = args.frame_range(frame_ranges.whole(scene))
-        result = ActionResult(self.owner, self.job, frame_range if self.is_new else None)
+        result = self.action_result(args)
         face = FaceRig.of(self.owner)
         if (main := eyelids.main_mesh(face)) is None:
             raise _cannot_blink(face)

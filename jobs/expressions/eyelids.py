@@ -59,9 +59,6 @@ def _closing(face: FaceRig, mesh: str, names: Collection[str]) -> set[str]:
     named = {part for expression, recipe in recipes if expression in EYELIDS for part in recipe}
     found = {name for name in names if simplified(name) in named}
     for expression in EYELIDS[1:]:
-        if (
-            len(own := [each for each in face.map.binds.get(expression, ()) if each.mesh == mesh])
-            == 1
-        ):
-            found.add(own[0].shape)
+        own = [each.shape for each in face.map.binds.get(expression, ()) if each.mesh == mesh]
+        found.update(own if len(own) == 1 else ())
     return found - {each.shape for each in face.map.binds["blink"]}

@@ -60,15 +60,11 @@ def bake(scene: Scene, result: ActionResult, target: Object | None, frame_range:
     shapes = (yield from _look_shapes(scene, face, result, look, frames)) if with_shapes else {}
     action = result.write("Looking", np.array(frames), channels, frame_range, shapes=shapes)
     is_seen = look.is_seen[frame_range.within(frames)].any()
-    return (
-        Report("Baked '{}'", action.name)
-        .with_notes(
-            None if eyes or with_shapes else Message("her eyes cannot move, so her head aims")
-        )
-        .with_warnings(
-            None if is_seen else Message("the target is behind her or out of her reach throughout")
-        )
+    note = None if eyes or with_shapes else Message("her eyes cannot move, so her head aims")
+    warning = (
+        None if is_seen else Message("the target is behind her or out of her reach throughout")
     )
+    return Report("Baked '{}'", action.name).with_notes(note).with_warnings(warning)
 
 
 def _settings(rig: Object, own_range: GazeRange) -> LookSettings:

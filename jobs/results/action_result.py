@@ -40,9 +40,15 @@ class ActionResult:
     """
 
     def __init__(
-        self, obj: Object, job: str | JobId, frame_range: FrameRange | None = None
+        self,
+        obj: Object,
+        job: str | JobId,
+        frame_range: FrameRange | None = None,
+        stacks: bool = False,
     ) -> None:
-        """With a `frame_range`, a result that lies outside it is built on, and not replaced."""
+        """An earlier result is built on, and not replaced, with `stacks` or if it lies outside a
+        given `frame_range`.
+        """
         check_bakeable(obj)
         self.obj, self.job = obj, JobId(job) if isinstance(job, str) else job
         self.source, self.slot = actions.action_of(obj), actions.slot_of(obj)
@@ -58,7 +64,7 @@ class ActionResult:
             )
             now = (
                 ""
-                if apart or not self.job.has_made(self.source)
+                if stacks or apart or not self.job.has_made(self.source)
                 else action_hash.fingerprint(self.source)
             )
             if now and action_hash.have_same_curves(now, record.fingerprint):

@@ -87,10 +87,18 @@ def uncovered(obj: Object, action: Action) -> Iterator[None]:
     uid = action.session_uid if action.is_editable else None
     for each in above:
         action_result.rewind(obj, each)
+    # Settings, such as a weight, are keyed into the action that plays, and the job needs them.
+    is_own = above and objects.is_local(action) and action not in in_stacks(but=obj)
+    bag = actions.curves(action, actions.slot_of(obj)) if is_own else None
+    before = key_writer.settings_of(action, actions.slot_of(obj)) if bag else []
+    if bag:
+        key_writer.put_settings(bag, key_writer.settings_of(above[0], slot))
     try:
         yield
     finally:
         new = actions.action_of(obj)
+        if bag and new == action:
+            key_writer.put_settings(bag, before)
         if above:
             shape_slots.play(obj, (above if new == action else _put_on(obj, above, new))[0], slot)
         # The job has deleted the old result, unless something else uses that.

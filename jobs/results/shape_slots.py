@@ -6,6 +6,7 @@ the Key what that played before, and puts it back once the rig's action has no s
 """
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from bpy.types import Action, Key, Object, Scene
@@ -110,16 +111,12 @@ def _follow(rig: Object, keys: Sequence[Key]) -> None:
             shape_strips.choose_slot(strip)
     for key in keys:
         slot, record = _slot(action, key, keys), _record(key)
-        tracks = shape_strips.wanted(rig, lambda clip, key=key: _slot(clip, key, keys))  # type: ignore[misc]
+        tracks = shape_strips.wanted(rig, partial(_slot, key=key, siblings=keys))
         if not (slot or tracks):
             _release(key)
         elif not _was_reassigned(key):
             wanted = action if slot else None, slot, shape_strips.fingerprint(tracks)
-            if not record or wanted != (
-                actions.action_of(key),
-                actions.slot_of(key),
-                record.strips,
-            ):
+            if wanted != (actions.action_of(key), actions.slot_of(key), record and record.strips):
                 _take_over(key, *wanted[:2], tracks)
 
 

@@ -1,26 +1,25 @@
 """Bakes or removes a step that may lie deep in a rig's stack, and updates those above it."""
 
-from bpy.types import Action, Object, Scene
+from bpy.types import Object, Scene
 
 from ...errors import SakugaError
 from ...messages import Message
 from ...properties import ActionSettings
 from ...solvers.progress import finish
-from ..core import frame_ranges
 from ..core.runner import Job, Report
 from ..results import action_result, action_stack
 from ..results.action_step import ActionStep
 from ..results.bake_args import BakeArgs
 from ..results.base import OUT_OF_DATE
+from ..results.ranged_step import RangedStep
 from . import kinds
 
 
-def bake(step: ActionStep, args: BakeArgs) -> Job:
-    """Run the step in place of an earlier one on the same frames, or else on top of the stack."""
-    rig, frames = step.owner, args.frame_range(frame_ranges.whole(step.scene))
-    earlier = (each for each in action_stack.of(rig) if _is_of(each, step.job))
-    overlapping = (each for each in earlier if _overlaps(each, frames.start, frames.end))
-    stack = action_stack.down_to(rig, next(overlapping, None))
+def bake(step: RangedStep, args: BakeArgs) -> Job:
+    """Run the step in place of an earlier one that it replaces, or else on top of the stack."""
+    rig = step.owner
+    replaced = (each for each in action_stack.of(rig) if step.replaces(each, args))
+    stack = action_stack.down_to(rig, next(replaced, None))
     if len(stack) < 2 or action_stack.is_edited(stack):
         return (yield from step.run(args))
     with action_stack.uncovered(rig, stack[-1]):
@@ -31,8 +30,8 @@ def bake(step: ActionStep, args: BakeArgs) -> Job:
 def remove(scene: Scene, rig: Object, job: str) -> Report:
     """Take the job's topmost result out of the rig's stack, and delete it unless it was edited."""
     action_result.check_bakeable(rig)
-    action = next((each for each in action_stack.of(rig) if _is_of(each, job)), None)
-    if action is None:
+    results = (each for each in action_stack.of(rig) if ActionSettings.stored(each).job == job)
+    if (action := next(results, None)) is None:
         raise SakugaError("'{}' plays no such result: there is nothing to remove", rig.name)
     above, name = action_stack.down_to(rig, action)[:-1], action.name
     if action_stack.is_edited(above):
@@ -44,31 +43,18 @@ def remove(scene: Scene, rig: Object, job: str) -> Report:
     return report.with_warnings(_update_top(scene, rig, len(above)))
 
 
-def _is_of(action: Action, job: str) -> bool:
-    return bool(ActionSettings.stored(action).job == job)
-
-
-def _overlaps(action: Action, start: int, end: int) -> bool:
-    first, last = ActionSettings.stored(action).frames
-    return bool(first <= end and start <= last)
-
-
 def _update_top(scene: Scene, rig: Object, count: int) -> Message | None:
     """Bake those of the `count` top steps again that are out of date. Returns why one is not."""
     lowest = len(action_stack.of(rig)) - count
-    for step in kinds.results(scene):
-        if (
-            isinstance(step, ActionStep)
-            and step.owner == rig
-            and not step.top
-            and step.level >= lowest
-        ):
-            try:
-                if (problem := finish(step.stale_reason())) == OUT_OF_DATE:
-                    finish(step.rebake())
-                    continue
-            except SakugaError as error:
-                problem = error.message
-            if problem:
-                return Message("{} of '{}': {}", Message(step.label), rig.name, problem)
+    steps = (each for each in kinds.results(scene) if isinstance(each, ActionStep))
+    for step in [each for each in steps if (each.owner, each.top) == (rig, None)]:
+        try:
+            problem = finish(step.stale_reason()) if step.level >= lowest else None
+            if problem == OUT_OF_DATE:
+                finish(step.rebake())
+                continue
+        except SakugaError as error:
+            problem = error.message
+        if problem:
+            return Message("{} of '{}': {}", Message(step.label), rig.name, problem)
     return None

@@ -55,6 +55,7 @@ def test_keyed_blinks_are_left_alone_and_none_is_added_near_them(rig):
     assert len(peaks(after[:, 0])) > 8 and measure.keys(own) == keys
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("other", ["happy", "blinkLeft", "Squeeze"])
 @pytest.mark.parametrize("depth", [0.3, 1])
 def test_a_lid_never_goes_past_closed_whatever_else_closes_it(scene, other, depth):

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import scenes
 from mathutils import Vector
+from sturdiness import studio
 
 sakuga = bpy.ops.sakuga
 EYES = ("Eye_L", "Eye_R")
@@ -39,6 +40,7 @@ def test_both_eyes_find_the_camera_however_the_rig_is_placed(name):
     assert misses(rig, camera).max() < 0.1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(4))
 def test_a_wandering_target_is_held_from_a_swaying_body(scene, seed):
     random, rig, target = np.random.default_rng(seed), faces.figure(), scenes.add("Target")
@@ -115,6 +117,43 @@ def test_another_character_is_looked_in_the_eyes():
         "Between", location=np.mean([measure.head(other, each) for each in EYES], 0)
     )
     assert misses(rig, between).max() < 0.1
+
+
+@pytest.mark.slow
+def test_two_who_look_at_each_other_are_both_up_to_date_until_one_moves():
+    other = faces.figure(name="Other", location=(1, -2, 0), rotation_euler=(0, 0, 3))
+    for rig, target in ((faces.figure(), "Other"), (other, "Figure")):
+        scenes.select(rig)
+        sakuga.look_at_bake(target=target)
+    assert not studio.stale_afresh()
+    other.location.x = -1
+    assert studio.stale_afresh()
+    sakuga.update_all()
+    assert not studio.stale_afresh() and faces.yaw(bpy.data.objects["Figure"], "Eye_L") < -20
+
+
+def test_a_glance_at_something_else_lies_on_a_longer_look(scene):
+    scene.frame_end = 72
+    rig, camera, ball = (
+        faces.figure(),
+        scenes.camera(place(30)),
+        scenes.add("Ball", location=place(-30)),
+    )
+    sakuga.look_at_bake()
+    for _ in range(2):
+        sakuga.look_at_bake(target="Ball", frame_start=20, frame_end=60)
+    assert misses(rig, camera)[np.r_[:19, 60:72]].max() < 0.1 > misses(rig, ball)[32:48].max()
+    assert len(bpy.data.actions) == 2
+
+
+def test_a_weight_that_is_keyed_after_a_later_bake_still_counts():
+    rig, camera = faces.figure(), scenes.camera(place(40))
+    sakuga.look_at_bake()
+    sakuga.blink_bake()
+    scenes.key(rig.sakuga.look_at, "weight", {5: 0, 15: 1})
+    sakuga.update_all()
+    assert np.abs(over(lambda: faces.yaw(rig, "Eye_L"))[:5]).max() < 0.01
+    assert misses(rig, camera)[14:].max() < 0.1 and not studio.stale_afresh()
 
 
 def test_frames_outside_the_range_are_left_as_they_were(scene):

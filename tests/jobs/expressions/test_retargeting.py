@@ -98,6 +98,7 @@ def test_a_face_that_bones_drive_is_read_from_the_chosen_clip():
     assert faces.values(rig, "aa") == pytest.approx(RAMP, abs=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("from_bones", [True, False])
 @pytest.mark.parametrize("to_bones", [True, False])
 def test_gaze_goes_between_bones_and_shape_keys(from_bones, to_bones):
@@ -114,6 +115,7 @@ def test_gaze_goes_between_bones_and_shape_keys(from_bones, to_bones):
     assert turned + 20 * faces.values(rig, "lookLeft") == pytest.approx(10 * RAMP, abs=0.01)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("arguments", "wanted"),
     [
@@ -130,6 +132,7 @@ def test_the_switch_the_mask_and_the_weight_apply_to_the_face(arguments, wanted)
     assert faces.values(rig, "aa") == pytest.approx(wanted)
 
 
+@pytest.mark.slow
 def test_a_clip_without_a_face_takes_the_last_clips_away():
     source, rig = performer(["aa"], aa={1: 1}), faces.figure()
     faces.retarget(source, rig)
@@ -154,6 +157,7 @@ def test_a_file_of_morphs_alone_leaves_the_body_moving_and_follows_its_file(scen
     assert faces.values(rig, "aa", "ih")[-1].tolist() == [0, 1]
 
 
+@pytest.mark.slow
 def test_lips_that_are_chosen_with_a_dance_play_over_it(scene, tmp_path):
     scene.render.fps = 30
     scenes.select(performer(()))

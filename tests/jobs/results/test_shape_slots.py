@@ -40,6 +40,7 @@ def content():
     }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_keyed", [False, True])
 def test_clearing_leaves_no_trace_in_either_order(rig, is_keyed):
     faces.add_face(rig, faces.LOOKS, "Irises")
@@ -69,6 +70,7 @@ def test_the_users_own_action_is_kept_and_its_edits_reach_the_result(rig):
     assert (faces.values(rig, "ih") == 1).all() and faces.values(rig, "blink").max() == 1
 
 
+@pytest.mark.slow
 def test_the_face_comes_up_the_stack_and_through_update_all(singer, rig):
     faces.retarget(singer, rig)
     sakuga.foot_lock()
@@ -107,6 +109,7 @@ def test_a_shape_key_that_is_keyed_into_a_result_is_an_edit_and_is_kept(singer, 
     assert measure.keys(action) == keys and (faces.values(rig, "angry") == 0.75).all()
 
 
+@pytest.mark.slow
 def test_the_face_follows_the_clip_that_the_user_chooses(singer, rig):
     plain, own = rig.animation_data.action.name, faces.key(rig, "ih", {1: 0.25})
     first = faces.retarget(singer, rig).name
