@@ -78,10 +78,7 @@ class RetargetResult(ActionStep):
                 for mesh in skins.meshes_of(self.scene, obj) if obj else ():
                     parts[name].skin(mesh)
         if self._options(args).expressions or self._options(args).mask == "FACE":
-            face_rig.hash_map(parts["face"], self.owner, EXPRESSIONS)
-            if source and (clip or "clip" not in args.references):
-                face_rig.hash_map(parts["source_face"], source, EXPRESSIONS)
-                source_face.hash_inputs(parts["source_face"], source, clip)
+            self._read_faces(parts, args)
         if clip:
             parts["clip"].action(clip)
         if self._file():
@@ -95,6 +92,16 @@ class RetargetResult(ActionStep):
                 parts["strips"].motion(source)
             elif clip and clip == actions.action_of(source):
                 parts["pose"].pose(source)
+
+    def _read_faces(self, parts: Parts, args: BakeArgs) -> None:
+        """The expression maps count only for a clip that has a face to carry."""
+        source, clip = args.references.get("source"), args.references.get("clip")
+        if args.arguments.get("has_face"):
+            for name, rig in (("map", self.owner), ("source_map", source)):
+                if rig:
+                    face_rig.hash_map(parts[name], rig, EXPRESSIONS)
+        if source and (clip or "clip" not in args.references):
+            source_face.hash_inputs(parts["source_face"], source, clip)
 
     def hash_inputs(self, thorough: bool, seen: Seen | None = None) -> InputKey:
         key, path = super().hash_inputs(thorough, seen), self._file()
@@ -188,6 +195,7 @@ def _record(
     step = None if options.step == frame_ranges.step(scene) else options.step
     for clip, action in written:
         file = {} if clip.source else {"file": clip.owner, "clip": clip.name}
+        face = {"has_face": True} if clip.morphs or clip.gaze is not None else {}
         request = asdict(options.for_clip(clip))
-        BakeArgs(None, step, {"request": request, **file}).write(ActionSettings.of(action))
+        BakeArgs(None, step, {"request": request, **file, **face}).write(ActionSettings.of(action))
         RetargetResult(scene, rig).on_top_of(action).store_key(seen)

@@ -85,6 +85,9 @@ def test_both_characters_corrections_count():
         sakuga.expression_assign(expression="aa", shape_key=shape, weight=weight)
     faces.retarget(source, rig)
     assert faces.values(rig, "aa", "Jaw")[0].tolist() == [0, 0.5]
+    sakuga.expressions_find(reset=True)
+    sakuga.update_all()
+    assert faces.values(rig, "aa", "Jaw")[0].tolist() == [0.5, 0]
 
 
 def test_a_face_that_bones_drive_is_read_from_the_chosen_clip():
