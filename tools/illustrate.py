@@ -19,6 +19,7 @@ sys.path.append(str(loader.ROOT / "tests"))
 
 import measure
 import scenes
+import sequences
 
 WIDTH, HEIGHT = 800, 340
 PAPER, INK = (0.91, 0.94, 0.96), (0.04, 0.015, 0.03)
@@ -119,6 +120,31 @@ def expressions():
     for frame in (1, 40, shut, 80):
         bpy.context.scene.frame_set(frame)
         yield panel(at=(0, 0, 1.43), span=0.52, turn=0, sun=(60, -20))
+
+
+def sequence():
+    stairs = sequences.ground(
+        [
+            (3, 0.68),
+            *((-0.6 - 0.3 * (n // 2), 0.17 * (4 - (n + 1) // 2)) for n in range(8)),
+            (-12, 0),
+            (-12, -0.3),
+            (3, -0.3),
+        ]
+    )
+    for vertex in stairs.data.vertices:
+        vertex.co.x /= 5
+    painted(stairs, GRASS).data.shade_flat()
+    rig, _ = mannequin(), sequences.curve([(0, 0, 1), (0, -7, 1)], "POLY")
+    rig.sakuga.sequence.fit_path = True
+    action = sequences.baked(
+        rig, [("Walk", 3.5), ("Run", 1.5), ("Idle", 1), ("Bow", 0)], path="Path"
+    )
+    _, run, idle, bow = sequences.starts(action)
+    for frame in (40, run + 14, idle + 3, bow + 28):
+        bpy.context.scene.frame_set(frame)
+        hips = rig.pose.bones["hips"].head
+        yield panel(at=(0, hips.y - 0.1, 1.05), span=2.5, turn=90, tilt=8)
 
 
 def contacts():
@@ -326,8 +352,7 @@ def web():
     sakuga.sway_setup()
     path, shot = (Path(bpy.app.tempdir, name) for name in ("page.html", "page.png"))
     sakuga.export_web(filepath=str(path))
-    contacts,
-    expressions,
+    with (
         browsers.chromium() as browser,
         browsers.opened(browser, path, (WIDTH, HEIGHT), device_scale_factor=2) as page,
     ):
@@ -345,6 +370,8 @@ PAGES = (
     bodies,
     retarget,
     contacts,
+    sequence,
+    expressions,
     ik,
     puppet,
     feet,
