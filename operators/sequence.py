@@ -25,6 +25,7 @@ class SAKUGA_OT_sequence_add(OnRig, JobOperator):
 
     bl_idname = "sakuga.sequence_add"
     bl_label = "Add Clip to Sequence"
+    bl_property = "action"
 
     action: StringProperty(**ACTION, search=_clip_names, search_options={"SUGGESTION"}, **_ONCE)
     seconds: FloatProperty(**SECONDS, **_ONCE)

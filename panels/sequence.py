@@ -91,7 +91,7 @@ def _draw_in_timeline() -> None:
     for (name, *_), x, following in zip(marks, places, [*places[1:], np.inf], strict=True):
         while name and blf.dimensions(0, name)[0] > following - x - 8:
             name = name[:-1]
-        _write(context, name, x + 4, 1.2 * line)
+        _write(context, name, x + 4, 0.25 * line)
 
 
 def register() -> None:
@@ -114,7 +114,7 @@ class SAKUGA_UL_sequence_clips(ItemList):
             icon="ACTION" if item.action else "ERROR",
         )
         row = row.row(align=True)
-        row.prop(item, "seconds", text="" if item.seconds else "Once", emboss=False)
+        row.prop(item, "seconds", text="", emboss=False)
         row.prop(item, "enabled", text="")
 
 

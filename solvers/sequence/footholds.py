@@ -140,11 +140,7 @@ def _in_swing(terrain: Terrain, points: Floats, offsets: Floats, swing: slice) -
 
 def _soles(points: Floats, clearance: Floats) -> Floats:
     """(frames, 4, 3): points along one sole, from its heel to the tip of its toe."""
-    under = (
-        points
-        - np.column_stack([clearance[:, 0], np.full(len(points), clearance[:, 1].max())])[..., None]
-        * Z
-    )
+    under = points - clearance[..., None] * Z
     along = np.array([-_BEHIND, 0.5, 1, 1 + _AHEAD])[:, None]
     return under[:, :1] + (under[:, 1:] - under[:, :1]) * along
 

@@ -46,7 +46,7 @@ def planned(
         terrain = footholds.Terrain(
             surface, way.places, way.gradients(character.size), character.size, gait.fps
         )
-        points, carried = footholds.on_terrain(terrain, points, gait.clearance, contacts)
+        points, carried = footholds.on_terrain(terrain, points, _clearance(gait), contacts)
     else:
         points = points + support[0]
 
@@ -75,13 +75,20 @@ def _with_strides(
     return character.gait(shifted, gait.fps)
 
 
+def _clearance(gait: Gait) -> Floats:
+    """How far heels and toes are above the sole. The toes bend, so a ball's is always the same."""
+    clearance = gait.clearance.copy()
+    clearance[..., footskate.TOE] = clearance[..., footskate.TOE].max(0)
+    return clearance
+
+
 def _on_the_floor(gait: Gait, parts: Sequence[Part]) -> tuple[Floats, Bools]:
     """The planted heels and toes, and their contacts."""
     joins, size, fps = [part.join for part in parts[1:]], parts[0].clip.size, gait.fps
     contacts = steps.with_added_steps(mixing.contacts(parts), gait.points, joins, size, fps)
     points = footskate.held_points(gait, contacts)
-    contacts = steps.with_longer_stances(contacts, points, gait.clearance, joins, size, fps)
+    contacts = steps.with_longer_stances(contacts, points, _clearance(gait), joins, size, fps)
     points = footskate.held_points(gait, contacts)
     gaits = mixing.constants(parts, (float(part.clip.is_gait) for part in parts))
     heights = steps.lowest_steps(gaits, joins, size)
-    return steps.lifted(points, gait.clearance, contacts, heights, size, fps), contacts
+    return steps.lifted(points, _clearance(gait), contacts, heights, size, fps), contacts

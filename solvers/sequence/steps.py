@@ -1,13 +1,12 @@
 """Adds the steps that neither clip has, so that no foot slides from one stance to another."""
 
 from collections.abc import Sequence
-from itertools import product
 
 import numpy as np
 
 from ..foot_lock.footskate import HEEL, TOE, is_down
 from ..math import filters
-from ..math.arrays import TINY, Bools, Floats, Ints, Z, length
+from ..math.arrays import TINY, Bools, Floats, Z, length
 
 _SLACK = 0.05
 """Leg lengths. A foot that would have to move less stays where it is."""
@@ -62,30 +61,38 @@ def with_longer_stances(
     for join in joins:
         in_join[join] = True
     soles = (points - clearance[..., None] * Z) / size
-    # A heel that is set down takes its toe along, which may then be near enough too.
-    for leg, point in product(range(contacts.shape[1]), (HEEL, TOE, HEEL)):
-        own, track = contacts[:, leg, point], soles[:, leg, point]
-        for gap in filters.spans(~own):
-            for end, frames in _hovering(track, gap, in_join, fps):
-                is_free = ~contacts[frames, leg, 1 - point]
-                soles[frames, leg] += (track[end] - track[frames])[:, None] * is_free[:, None, None]
-                own[frames] = True
+    for leg in range(contacts.shape[1]):
+        foot, touching = soles[:, leg], contacts[:, leg]
+        reach = _reach(foot, is_down(touching), in_join, fps)
+        # A heel that is set down takes its toe along, which may then be near enough too.
+        for point in (HEEL, TOE, HEEL):
+            for gap in filters.spans(~touching[:, point]):
+                inside = np.arange(gap.start, gap.stop)
+                for end, frames in ((gap.start - 1, inside), (gap.stop, inside[::-1])):
+                    if 0 <= end < len(foot):
+                        moves = foot[end, point] - foot[frames, point]
+                        apart = np.column_stack([foot[frames, point, 2], length(moves * (1 - Z))])
+                        count = np.logical_and.accumulate((apart < reach[frames]).all(1)).sum()
+                        is_free = ~is_down(touching[frames[:count]])
+                        foot[frames[:count]] += (moves[:count] * is_free[:, None])[:, None]
+                        touching[frames[:count], point] = True
     return contacts
 
 
-def _hovering(track: Floats, gap: slice, in_join: Bools, fps: float) -> list[tuple[int, Ints]]:
-    """Each frame in contact beside a gap, and those of the gap on which the point hovers by it."""
-    ends = [end for end in (gap.start - 1, gap.stop) if 0 <= end < len(track)]
-    seconds = float(length(np.ptp(track[ends or [0]], axis=0))) / _SWING_SPEED
-    spare = (gap.stop - gap.start - max(seconds, _SHORTEST_STEP) * fps) / 2
-    counts, found = np.arange(1, (gap.stop - gap.start - 1) // 2), []
-    for end in ends:
-        frames = end + (counts if end < gap.start else -counts)
-        may_be_far = in_join[frames] & (counts <= spare)
-        high, far = np.where(may_be_far[:, None], _HOVERING_IN_A_JOIN, _HOVERING).T
-        is_near = (length((track[frames] - track[end]) * (1 - Z)) < far) & (track[frames, 2] < high)
-        found.append((end, frames[np.logical_and.accumulate(is_near)]))
-    return found
+def _reach(foot: Floats, down: Bools, in_join: Bools, fps: float) -> Floats:
+    """(frames, 2): how high and how far off a point may hover on each frame, and be set down.
+
+    A step keeps the frames that it needs, in its middle.
+    """
+    reach = np.tile(_HOVERING, (len(foot), 1))
+    for swing in filters.spans(~down):
+        ends = foot[[max(swing.start - 1, 0), min(swing.stop, len(foot) - 1)]]
+        seconds = max(float(length(ends[1] - ends[0]).max()) / _SWING_SPEED, _SHORTEST_STEP)
+        count = swing.stop - swing.start
+        from_the_middle = np.abs(np.arange(count) - (count - 1) / 2)
+        reach[swing][in_join[swing] & (from_the_middle > seconds * fps / 2)] = _HOVERING_IN_A_JOIN
+        reach[swing][from_the_middle < _SHORTEST_STEP * fps / 2] = -np.inf
+    return reach
 
 
 def lifted(
