@@ -1,5 +1,7 @@
 """A baked sequence, as the lowest step in a rig's stack of baked actions."""
 
+from dataclasses import replace
+
 from bpy.types import Object, Scene
 
 from ...bridge.data import objects, timeline
@@ -18,13 +20,15 @@ class SequenceResult(ActionStep):
 
     job = clip_list.JOB
 
+    @property
+    def args(self) -> BakeArgs:
+        """The stored arguments, with the Path that the rig has now as the reference "path"."""
+        return replace(super().args, references={"path": self._path} if self._path else {})
+
     def bake(self, args: BakeArgs) -> Job:
-        """A new bake goes along the reference "path", and a repeated one along the rig's Path."""
-        path = args.references.get("path") if self.is_new else self._path
+        path = args.references.get("path")
         report = yield from bake.bake(self.scene, self.owner, path, *self._frames(args))
         SequenceSettings.stamp(self.owner).path = path
-        args.references.clear()
-        args.references.update({"path": path} if path else {})
         return report
 
     def read_inputs(self, parts: Parts) -> None:
@@ -40,10 +44,7 @@ class SequenceResult(ActionStep):
         if self._has_lost_its_path():
             return
         grounds = staging.grounds(self.scene, self.owner, path)
-        if path or grounds:
-            parts["path"].motion(self.owner, self.keyed_bones)
-        else:
-            parts["path"].note(None)
+        parts["path"].motion(self.owner if path or grounds else None, self.keyed_bones)
         if path and path.type == "CURVE":
             parts["path"].motion_and_shape(path)
             parts["path"].note(*staging.spline_settings(path))
@@ -64,7 +65,7 @@ class SequenceResult(ActionStep):
         return stored if selection.name_of(stored) else None
 
     def _has_lost_its_path(self) -> bool:
-        return self._path is None and self.args.references.get("path", True) is None
+        return self._path is None and super().args.references.get("path", True) is None
 
 
 def run(scene: Scene, rig: Object, path: str, start: int | None, end: int | None, step: int) -> Job:

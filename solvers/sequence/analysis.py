@@ -21,6 +21,8 @@ _SWING = 0.2
 """Leg lengths by which a gait swings a foot at least."""
 _SURGING = 0.08
 """Seconds over which the changes of speed within a stride are smoothed."""
+_SEAM = np.radians(15)
+"""How far a bone may be turned between the ends of a loop."""
 _OFF_THE_FLOOR = 0.1
 """Leg lengths."""
 
@@ -88,6 +90,9 @@ def _period(clip: Clip) -> float:
     """
     shapes = clip.points.reshape(len(clip.points), -1) / np.sqrt(clip.points.shape[1])
     gap, noise = length(shapes[-1] - shapes[0]), 0.004 * clip.size
+    turns = transforms.angles(clip.poses[[-2, -1, 0, 1]]).max(1)
+    if turns[1] > 3 * max(turns[0], turns[2]) + _SEAM:  # A turned head moves no joint.
+        return 0
     if clip.last < 4:
         return clip.last if gap < noise else 0
     before, after = shapes[-2] - shapes[-3], shapes[1] - shapes[0]
@@ -199,10 +204,10 @@ def _without_creep(cycle: Clip) -> Clip:
     """The gait at the pace at which its planted feet, on the whole, stay where they are."""
     creep = (np.diff(cycle.feet, axis=0) + cycle.odometer[-1] * (1 - Z) / cycle.last) @ cycle.course
     planted = cycle.contacts[1:] & cycle.contacts[:-1] & [False, True]  # An ankle rolls on.
-    change = (
-        np.clip(-creep[planted].mean() * cycle.last / length(cycle.odometer[-1, :2]), -0.1, 0.1)
-        if planted.any()
-        else 0
+    if not planted.any():
+        return cycle
+    change = np.clip(
+        -creep[planted].mean() * cycle.last / length(cycle.odometer[-1, :2]), -0.1, 0.1
     )
     return replace(cycle, odometer=cycle.odometer * (1 + change, 1 + change, 1))
 

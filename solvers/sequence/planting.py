@@ -53,7 +53,7 @@ def planned(
     # A clip that swims or flies has no floor.
     stands = mixing.constants(parts, (float(part.clip.contacts.any()) for part in parts))[:, None]
     stands = np.maximum(
-        stands, filters.faded(1 + 0 * stands, contacts.sum((1, 2)) > 0, gait.fps / 4)
+        stands, filters.faded(np.ones_like(stands), contacts.sum((1, 2)) > 0, gait.fps / 4)
     )
     points = free + (points - free) * stands[:, None, None]
     return Feet(points, contacts, support + (carried - support) * stands)

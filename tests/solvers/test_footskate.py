@@ -1,9 +1,12 @@
 """A crouching figure that slides along the floor, as arrays."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sakuga.solvers.foot_lock import footskate
 from sakuga.solvers.foot_lock.contact_detection import Gait, Leg
+from sakuga.solvers.math import rotations
 from sakuga.solvers.rig.skeleton import Motion, Skeleton
 
 FRAMES = 13
@@ -47,3 +50,17 @@ def test_a_foot_in_contact_stays_still_and_its_leg_keeps_its_lengths(distance):
     assert np.ptp(leg[3:10, 0, 1]) == pytest.approx(distance / 2)
     assert np.allclose(np.linalg.norm(np.diff(leg, axis=1), axis=2), np.hypot(0.2, 0.35), atol=1e-6)
     assert (leg[:, 1, 1] < leg[:, 2, 1]).all()  # The knee still points forward.
+
+
+def test_a_knee_that_the_clip_has_just_past_straight_bends_forward():
+    gait = sliding(0.3)
+    pose = gait.motion.pose.copy()
+    for hip in (1, 4):
+        length = np.hypot(0.2, 0.35)
+        for bone, angle, place in ((hip, 0.53, 0), (hip + 1, -0.53, 1), (hip + 2, 0, 2)):
+            pose[:, bone, :3, :3] = rotations.about(np.array([1.0, 0, 0]), angle)
+            pose[:, bone, 1:3, 3] = (0.004 * (place == 1), 0.8 - place * length)
+    gait = replace(gait, motion=replace(gait.motion, pose=pose))
+    planted = footskate.plant(gait, np.ones((FRAMES, 2, 2), bool), 0)
+    hip, knee, ankle = joints(gait, planted, (1, 2, 3)).swapaxes(0, 1)
+    assert (knee - (hip + ankle) / 2)[FRAMES // 2, 1] < -0.02

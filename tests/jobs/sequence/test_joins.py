@@ -128,13 +128,11 @@ def test_she_steps_into_a_wider_stance():
     assert (balls[..., 2] - balls[0, :, 2]).min(1).max() < 0.004  # One foot at a time.
 
 
+@pytest.mark.slow
 def test_a_clip_that_does_not_loop_is_cut_short_or_holds_its_end():
     rig = sequences.mannequin()
     rig.animation_data.action = None
     scenes.key(rig.pose.bones["head"], "rotation_quaternion", {1: (1, 0, 0, 0), 25: (1, 0, 0, 1)})
-    scenes.key(
-        rig.pose.bones["upper_arm.L"], "rotation_quaternion", {1: (1, 0, 0, 0), 25: (1, 1, 0, 0)}
-    )
     name = rig.animation_data.action.name
     for seconds, turn in ((0.5, 0.5), (2, 1)):
         measure.at(baked(rig, [(name, seconds)]).frame_range[1])

@@ -163,3 +163,21 @@ def test_beyond_the_path_she_goes_straight_on_and_is_told(capfd):
     baked(rig, [("Walk", 3)], path="Path")
     assert played(rig).pelvis[-1, :2] == pytest.approx((3, 0), abs=0.1)
     assert "beyond the end of 'Path'" in capfd.readouterr().out
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_lengths_blends_and_curve_give_a_whole_action_without_a_jump(seed):
+    rig, random = sequences.mannequin(), np.random.default_rng(seed)
+    names = ["Walk", *random.choice(["Idle", "Walk", "Run", "Kick", "Jump"], 4).tolist()]
+    seconds = random.choice([0, 0.01, 0.1, 0.4, 1.5], 5).tolist()
+    sequences.listed(rig, zip(random.permutation(names).tolist(), seconds, strict=True))
+    for clip in rig.sakuga.sequence.clips:
+        clip.blend = random.choice([0, 0, 0.01, 0.5, 10])
+    rig.sakuga.sequence.fit_path = seed % 4 == 3
+    curve(
+        random.normal(size=(4, 3)) * (2, 2, 0.1) * random.choice([0.1, 1]), "POLY", closed=seed == 2
+    )
+    sakuga.sequence_bake(path="Path" if seed % 4 else "")
+    starts = sequences.starts(rig.animation_data.action)
+    assert (len(starts), sorted(starts)) == (5, starts)
+    assert measure.norm(np.diff(played(rig).pelvis, axis=0)).max() < 0.3
