@@ -171,12 +171,10 @@ def join_clips(rig, kick):
     stage.select(rig)
     for clip, seconds in (("Run", 1.5), (kick.name, 0), ("Wave", 0)):
         sakuga.sequence_add(action=clip, seconds=seconds)
-    for clip in rig.sakuga.sequence.clips:
-        clip.blend = 0.2
     sakuga.sequence_bake(frame_start=FIRST)
-    frame, ankle = blocking.find_kick(rig)
-    blocking.aim_kick(rig, ankle)
-    sakuga.sequence_bake(frame_start=FIRST + HIT - frame)
+    _, leap, _ = rig.animation_data.action.sakuga.sequence.starts
+    sakuga.sequence_bake(frame_start=FIRST + round(leap.source_frame) - leap.frame)
+    blocking.aim_kick(rig)
 
 
 def blink(rig):

@@ -5,7 +5,7 @@ from math import radians
 import bpy
 from mathutils import Euler, Quaternion, Vector
 
-from . import framing, poses, stage
+from . import poses, stage
 
 FIRST, LEAP, HIT, RECOIL, LANDING, CHEER, LAST = 1, 21, 29, 34, 47, 60, 96
 """The frames of the beats. From the hit to the recoil both fighters hang still, as in anime."""
@@ -79,20 +79,14 @@ def flying_kick(rig, leg):
     return clip
 
 
-def find_kick(rig):
-    """The frame on which her right ankle first gets farthest ahead, and where it is then."""
-    frames = range(FIRST, LAST)
-    ankle = framing.joints(rig, frames)["foot.R"]
-    hit = (ankle[:, 1] < ankle[:, 1].min() + 0.03).argmax()
-    return frames[hit], Vector(ankle[hit])
-
-
-def aim_kick(rig, ankle):
-    """Turn her to him, and move her until that place of her ankle is in line with his chest."""
+def aim_kick(rig):
+    """Turn her to him, and move her until her ankle is in line with his chest as the kick lands."""
     holder = stage.add("Place")
     stage.top_of(rig).parent = holder
     holder.rotation_euler.z = radians(90)
-    holder.location.xy = (CHEST - holder.rotation_euler.to_matrix() @ ankle).xy
+    bpy.context.scene.frame_set(HIT)
+    ankle = rig.pose.bones[rig.sakuga.humanoid.parts["foot.R"].bone]
+    holder.location.xy = (CHEST - rig.matrix_world @ ankle.head).xy
 
 
 def carry(creature, rig):

@@ -12,11 +12,11 @@ BACK_OF_YARD = 1.5
 LENS, SENSOR_HEIGHT = 35, 36 * 9 / 16
 
 
-def joints(rig, frames):
+def joints(rig):
     """For each part of the humanoid map, its place in the world on each frame, (frames, 3)."""
     scene, rows = bpy.context.scene, []
     bones = {part.name: part.bone for part in rig.sakuga.humanoid.parts if part.bone}
-    for frame in frames:
+    for frame in range(scene.frame_start, scene.frame_end + 1):
         scene.frame_set(frame)
         rows.append([rig.matrix_world @ rig.pose.bones[bone].head for bone in bones.values()])
     scene.frame_set(scene.frame_start)
@@ -25,8 +25,7 @@ def joints(rig, frames):
 
 def place(rig):
     """Turn her to the camera, aslant if she travels and side-on if she lies down, in the yard."""
-    scene = bpy.context.scene
-    parts, holder = joints(rig, range(scene.frame_start, scene.frame_end + 1)), stage.add("Place")
+    parts, holder = joints(rig), stage.add("Place")
     left = (parts["thigh.L"] - parts["thigh.R"]).mean(0)
     travels = np.ptp(parts["hips"][:, :2], axis=0).max() > 2
     lies = parts["head"][:, 2].min() < 0.4 * parts["head"][:, 2].max()
