@@ -24,7 +24,10 @@ def bake(step: RangedStep, args: BakeArgs) -> Job:
         return (yield from step.run(args))
     with action_stack.uncovered(rig, stack[-1]):
         report: Report = yield from step.run(args)
-    return report.with_warnings(_update_top(step.scene, rig, len(stack)))
+    problem = _update_top(step.scene, rig, len(stack))
+    # The job knew its action by a provisional name, while the old one was still in the stack.
+    report = report if report.warning else Report("Baked '{}'", action_stack.of(rig)[0].name)
+    return report.with_warnings(problem)
 
 
 def remove(scene: Scene, rig: Object, job: str) -> Report:

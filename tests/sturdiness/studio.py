@@ -32,12 +32,15 @@ class Use(NamedTuple):
     """The operators that it needs to have run."""
     is_slow: bool = False
     """It takes a second even here, and so is tried less often."""
+    needs_lids: bool = False
+    """The body gets a shape key for it. Other tests move vertices, which shape keys would hide."""
 
 
 _REACH = {"bone": "hand.L", "target": "Target"}
 _CROWD = Use("Hero Crowd", after=("crowd_add",))
 _SWAY = Use(after=("sway_setup",))
 USES = {
+    "blink_bake": Use(needs_lids=True),
     "blink_clear": Use(after=("blink_bake",)),
     "body_from_bones": Use(is_slow=True),
     "character_import": Use(None, {"filepath": str(FOLDER / "guest.glb")}),
@@ -57,7 +60,7 @@ USES = {
     "crowd_character_remove": _CROWD._replace(after=("crowd_character_add",)),
     "crowd_clear": _CROWD._replace(after=("crowd_bake",)),
     "crowd_scatter": _CROWD._replace(given={"new_seed": True}),
-    "expression_assign": Use(given={"expression": "aa", "shape_key": "blink"}),
+    "expression_assign": Use(given={"expression": "aa", "shape_key": "blink"}, needs_lids=True),
     "export_svg": Use(given={"filepath": str(FOLDER / "drawing.svg"), "fills": True}),
     "export_web": Use(given={"filepath": str(FOLDER / "hero.html")}),
     "face_mark": Use("Flag"),
@@ -111,7 +114,10 @@ def use_of(operator):
 
 def aim(operator):
     """Select what the operator is for, and return it."""
-    name = use_of(operator).on
+    name, body = use_of(operator).on, bpy.data.objects.get("Body")
+    if use_of(operator).needs_lids and body and body.data.is_editable and not body.data.shape_keys:
+        body.shape_key_add(name="Basis")
+        scenes.change(body.shape_key_add(name="blink"), value=0).data[12].co.z -= 0.01
     return name and scenes.select(bpy.data.objects[name])
 
 
@@ -253,9 +259,6 @@ def _skin(rig):
     body.modifiers.new("Armature", "ARMATURE").object = rig
     for number, bone in enumerate(rig.data.bones):
         body.vertex_groups.new(name=bone.name).add(range(6 * number, 6 * number + 6), 1, "REPLACE")
-    body.shape_key_add(name="Basis")
-    blink = scenes.change(body.shape_key_add(name="blink"), value=0)
-    blink.data[6 * rig.data.bones.find("head")].co.z -= 0.01
 
 
 def _sheet(name, y, top):
