@@ -52,15 +52,18 @@ def test_a_foot_in_contact_stays_still_and_its_leg_keeps_its_lengths(distance):
     assert (leg[:, 1, 1] < leg[:, 2, 1]).all()  # The knee still points forward.
 
 
-def test_a_knee_that_the_clip_has_just_past_straight_bends_forward():
+def test_a_knee_that_the_clip_has_straight_bends_forward_over_a_pointed_foot():
     gait = sliding(0.3)
     pose = gait.motion.pose.copy()
     for hip in (1, 4):
         length = np.hypot(0.2, 0.35)
         for bone, angle, place in ((hip, 0.53, 0), (hip + 1, -0.53, 1), (hip + 2, 0, 2)):
             pose[:, bone, :3, :3] = rotations.about(np.array([1.0, 0, 0]), angle)
-            pose[:, bone, 1:3, 3] = (0.004 * (place == 1), 0.8 - place * length)
-    gait = replace(gait, motion=replace(gait.motion, pose=pose))
+            pose[:, bone, 1:3, 3] = (0, 0.8 - place * length)
+    pointed = [
+        replace(leg, points=leg.points[0] + [(0, 0, 0), (0, -0.03, -0.09)]) for leg in gait.legs
+    ]
+    gait = replace(gait, motion=replace(gait.motion, pose=pose), legs=pointed)
     planted = footskate.plant(gait, np.ones((FRAMES, 2, 2), bool), 0)
     hip, knee, ankle = joints(gait, planted, (1, 2, 3)).swapaxes(0, 1)
     assert (knee - (hip + ankle) / 2)[FRAMES // 2, 1] < -0.02
