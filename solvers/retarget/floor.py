@@ -5,7 +5,7 @@ import numpy as np
 from ..foot_lock.contact_detection import Gait
 from ..humanoid.by_name import SIDES
 from ..math import rotations
-from ..math.arrays import TINY, Floats, Z, cross, smoothstep, transformed, turned
+from ..math.arrays import TINY, Floats, Z, cross, length, smoothstep, transformed, turned
 from .reference_pose import ReferencePose
 
 MAX_FLOOR_ERROR = 0.06
@@ -46,6 +46,9 @@ def lift_toes(
     scale = target.rest_gait.size / source.rest_gait.size
     for side in SIDES:
         if (toe := target.roles.get(f"toe.{side}")) is None:
+            continue
+        span = (target.skeleton.tips[toe] - target.skeleton.heads[toe])[:2]
+        if length(span) < 0.01 * target.rest_gait.size:  # MMD's only marks the tip of the shoe.
             continue
         lowest = np.zeros(len(target_pose))
         if (partner := source.roles.get(f"toe.{side}")) is not None and source.is_on_origin:

@@ -1,5 +1,6 @@
 """Contacts with the floor and the body, judged on the meshes as Blender skins them."""
 
+import addons
 import bpy
 import measure
 import numpy as np
@@ -277,3 +278,11 @@ def test_a_long_dress_on_her_thighs_and_a_spare_body_do_not_hold_her_up():
         retargeted(source, target)[::5], lambda: measure.head(target.rig, "hips")
     )
     assert np.abs(dressed - hips).max() < 0.02 * target.height
+
+
+@pytest.mark.slow
+def test_a_toe_that_only_marks_the_tip_of_an_mmd_shoe_does_not_flip():
+    source, target = Body(performers.add("walk").rig), Body(addons.mmd_model(addons.MIKU))
+    frames = retargeted(source, target)[2:200]
+    theirs, own = (each.largest_steps(frames)[each.bones["toe.L"]] for each in (source, target))
+    assert own < 1.2 * theirs
