@@ -10,21 +10,28 @@ import numpy as np
 
 from ..foot_lock.footskate import is_down
 from ..math import filters, rotations
-from ..math.arrays import Bools, Floats, Ints, Z, cross, dot, length, smoothstep, turned, unit
+from ..math.arrays import TINY, Bools, Floats, Ints, Z, cross, dot, length, smoothstep, turned, unit
 from .path import HEADROOM, Surface
 
 _BEHIND, _AHEAD = 0.35, 0.5
 """How far a sole reaches behind the ankle and ahead of the ball, in multiples of their distance."""
+_SPANS = 0.08, 0.15
+"""Leg lengths: the least and the most that the ankle usually is from the ball."""
 _SAMPLES = 9
 """Along a sole."""
 _SHIFTS = 8
 """How many of those samples a foot may move forward or back, to get off an edge."""
-_PERSISTENCE = 0.6
+_SHIFT_COST, _PERSISTENCE = 0.1, 0.6
+"""The gap under a sole that is as bad as a unit of shift, and how much of a shift carries on."""
 _STEEPEST = np.radians(35)
 _FLAT = 0.01
 """Leg lengths. A sole that is this near to the ground everywhere lies flat."""
+_STAIR, _WAITING = 0.06, 0.3
+"""The lowest stair in leg lengths, and the part of a step for which the foot only climbs."""
 _CARRYING = 0.25
 """Seconds over which the pelvis's following of the feet is smoothed."""
+_MARGIN = 0.025
+"""Leg lengths by which a foot clears an edge."""
 _CLEARING = 0.12
 """Seconds before an edge in which a foot rises to clear it."""
 
@@ -72,14 +79,20 @@ def on_terrain(
         for swing in filters.spans(~down[:, leg]):
             offsets[swing, leg] = _in_swing(terrain, points[:, leg], offsets[:, leg], swing)
     moved = points + offsets
+    for leg in range(down.shape[1]):
+        for swing in filters.spans(~down[:, leg]):
+            if swing.start and swing.stop < len(down):
+                _go_round_the_edge(
+                    terrain, moved[swing.start - 1 : swing.stop + 1, leg], swing.start
+                )
     moved[:, :, 1] = (
         moved[:, :, 0] + unit(moved[:, :, 1] - moved[:, :, 0]) * length(aims)[..., None]
     )
     for leg in range(down.shape[1]):
         rise = _clearing(
             terrain,
-            _soles(moved[:, leg], clearance[:, leg]),
-            _soles(points[:, leg], clearance[:, leg]),
+            _soles(moved[:, leg], clearance[:, leg], terrain.size),
+            _soles(points[:, leg], clearance[:, leg], terrain.size),
             down[:, leg],
         )
         moved[:, leg, :, 2] += rise[:, None]
@@ -95,9 +108,8 @@ def _on_foothold(
     she takes each tread in turn.
     """
     heel, toe = flat * (1 - Z)
-    way, span = unit(toe - heel), max(float(length(toe - heel)), 0.08 * terrain.size)
-    spacing = span * (_BEHIND + 1 + _AHEAD) / (_SAMPLES - 1)
-    middle = heel + way * span * (1 + _AHEAD - _BEHIND) / 2
+    way, (back, front) = unit(toe - heel), _sole(float(length(toe - heel)), terrain.size)
+    spacing, middle = (front - back) / (_SAMPLES - 1), heel + way * (back + front) / 2
     reach = _SAMPLES // 2 + _SHIFTS
     line = middle + np.outer(np.arange(-reach, reach + 1) * spacing, way)
     soles = np.lib.stride_tricks.sliding_window_view(
@@ -112,7 +124,7 @@ def _on_foothold(
     heights = residuals.max(1)
     gaps = np.maximum((heights[:, None] - residuals).mean(1) / terrain.size - _FLAT / 2, 0)
     shifts = np.arange(-_SHIFTS, _SHIFTS + 1) * spacing
-    best = (gaps + 0.05 * np.abs(shifts - _PERSISTENCE * last_shift) / terrain.size).argmin()
+    best = (gaps + _SHIFT_COST * np.abs(shifts - _PERSISTENCE * last_shift) / terrain.size).argmin()
 
     tilt = rotations.about(cross(way, Z), np.arctan(slopes[best]))
     place = middle + shifts[best] * way + heights[best] * Z
@@ -138,21 +150,47 @@ def _in_swing(terrain: Terrain, points: Floats, offsets: Floats, swing: slice) -
     return found
 
 
-def _soles(points: Floats, clearance: Floats) -> Floats:
+def _go_round_the_edge(terrain: Terrain, step: Floats, frame: int) -> None:
+    """Retime a step (frames, 2, 3) over a stair in place, so that the foot has time to clear it.
+
+    Going up, it rises before it moves on. Going down, it is over its tread before it sinks.
+    """
+    track, times = step.mean(1), np.linspace(0, 1, len(step))
+    if abs(track[-1, 2] - track[0, 2]) < _STAIR * terrain.size:
+        return
+    line = np.linspace(track[0], track[-1], 2 * _SAMPLES)
+    rises = np.diff(terrain.heights(line[None], np.array([frame]))[0])
+    if np.ptp(rises) > _STAIR * terrain.size:
+        retimed = (times - _WAITING * (rises.sum() > 0)) / (1 - _WAITING)
+        for axis in range(2):
+            step[..., axis] += (np.interp(retimed, times, track[:, axis]) - track[:, axis])[:, None]
+
+
+def _sole(span: float, size: float) -> tuple[float, float]:
+    """Where a sole starts and ends, from the ankle. Some rigs have the ball at the toe's tip."""
+    usual = min(max(span, _SPANS[0] * size), _SPANS[1] * size)
+    return -_BEHIND * usual, max(span, (1 + _AHEAD) * usual)
+
+
+def _soles(points: Floats, clearance: Floats, size: float) -> Floats:
     """(frames, 4, 3): points along one sole, from its heel to the tip of its toe."""
     under = points - clearance[..., None] * Z
-    along = np.array([-_BEHIND, 0.5, 1, 1 + _AHEAD])[:, None]
-    return under[:, :1] + (under[:, 1:] - under[:, :1]) * along
+    aims = under[:, 1:] - under[:, :1]
+    span = float(np.median(length(aims))) + TINY
+    back, front = _sole(span, size)
+    return under[:, :1] + aims * np.array([back / span, 0.5, 1, front / span])[:, None]
 
 
 def _clearing(terrain: Terrain, soles: Floats, level_soles: Floats, down: Bools) -> Floats:
     """(frames,): how far a swinging foot must rise to stay out of the ground, eased in and out.
 
-    A point may be as deep as it is in a level floor, where a toe bends and a heel is round.
+    A point may be as near to it as to a level floor, or as deep, since a toe bends.
     """
     free, depths, rise = np.flatnonzero(~down), *np.zeros((2, len(soles)))
     sunk = terrain.heights(soles[free], free) - soles[free, :, 2]
-    depths[free] = (sunk + np.minimum(level_soles[free, :, 2], 0)).max(1, initial=0)
+    depths[free] = (sunk + np.minimum(level_soles[free, :, 2], _MARGIN * terrain.size)).max(
+        1, initial=0
+    )
     for swing in filters.spans(~down):
         if depths[swing].max() > 1e-3 * terrain.size:
             own = np.pad(depths[swing], 1)

@@ -108,12 +108,12 @@ def ground_along(line: Floats, surface: Surface, size: float) -> Floats:
 
 def _treads(heights: Floats, size: float) -> Floats:
     """For each sample, the mean depth of the treads of its flight, or 0. A flight reaches a tread
-    before its first riser, so that she comes to it in step."""
+    beyond each end, so that she comes to it and leaves it in step."""
     treads = np.zeros(len(heights))
     steep = np.abs(np.diff(heights)) > _RISER * size
     risers = np.array([each.start for each in filters.spans(steep)], int)
     for flight in filters.spans(np.diff(risers) * _SPACING < _DEEPEST_TREAD):
         first, last = risers[flight.start], risers[flight.stop]
         samples = (last - first) / (flight.stop - flight.start)
-        treads[max(first - round(samples), 0) : last] = samples * _SPACING * size
+        treads[max(first - round(samples), 0) : last + round(samples)] = samples * _SPACING * size
     return treads
