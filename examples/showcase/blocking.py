@@ -17,6 +17,7 @@ SPOT = -1.3
 """The X where she comes down."""
 
 FLYING_KICK = {
+    LEAP - 3: poses.PLANT,
     LEAP: poses.SPRING,
     HIT - 4: poses.COIL,
     HIT - 3: poses.COIL,
@@ -62,11 +63,11 @@ def flying_kick(rig, leg):
     scale, root = LEG / leg, rig.pose.bones["root"]
     top, back = CHEST.z - 1.12 * leg, CHEST.x - 1.025 * leg - SPOT
     path, spin = {}, {}
-    for at in range(LEAP, LANDING + 1):
+    for at in range(min(FLYING_KICK), LANDING + 1):
         before = max(HIT - at, 0) / (HIT - LEAP)
         after = max(at - RECOIL, 0) / (LANDING - RECOIL)
         ahead = PACE * (HIT - LEAP) * (1 - before) - scale * back * after
-        path[at] = (0, -ahead, scale * (1 - after) * (top * (1 - before**2) + 0.9 * after))
+        path[at] = (0, -ahead, scale * (1 - after) * (top * max(1 - before**2, 0) + 0.9 * after))
         spin[at] = Quaternion((0, 0, 1), radians(250) * after * after * (3 - 2 * after))
     stage.key(root, "location", path, "LINEAR")
     stage.key(root, "rotation_quaternion", spin, "LINEAR")
