@@ -109,6 +109,7 @@ def _on_foothold(
     """
     heel, toe = flat * (1 - Z)
     way, (back, front) = unit(toe - heel), _sole(float(length(toe - heel)), terrain.size)
+    back -= _MARGIN * terrain.size  # A heel that lands against a riser has no way down.
     spacing, middle = (front - back) / (_SAMPLES - 1), heel + way * (back + front) / 2
     reach = _SAMPLES // 2 + _SHIFTS
     line = middle + np.outer(np.arange(-reach, reach + 1) * spacing, way)
