@@ -23,12 +23,12 @@ MAX_FLEXION, LARGEST_STEP, SETTLED = np.radians(150), 0.4, 0.01
 """In radians: of a knee or an elbow; of one iteration; and a change that needs no other."""
 FARTHEST = {"pelvis": 0.8, "chest": 0.6, "head": 0.8, "hand": 0.9, "foot": 0.8}
 """In radians: the most that a correction turns a part."""
-STEP_GROWTH, SLOW, BRAKING = 1.04, np.radians(24), 20000.0
+STEP_GROWTH, SLOW, BRAKING = 1.04, np.radians(24), 80000.0
 """A joint's step may be this many times its largest before, or so many radians a second. Each
 squared radian over that has this cost. It leaves room for a rig's own IK to enlarge the step."""
 NEAR_BRAKING = 3.0
 """An iteration changes a step that is still under that limit at this cost, over the room left."""
-DAMPING = 2, 30
+DAMPING = 2, 10
 """How many times the stiffness resists the first iteration and the last, so that they settle."""
 STEP_SMOOTHING = 4
 """An iteration's step is this much smoother than the easing asks, so that none adds a tremor."""

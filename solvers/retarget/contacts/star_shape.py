@@ -36,7 +36,7 @@ class StarShape:
         for _ in range(ROWS):
             padded = _padded(radii)
             mean = (padded[2:, 1:-1] + padded[:-2, 1:-1] + padded[1:-1, 2:] + padded[1:-1, :-2]) / 4
-            radii = np.where(known > 0, np.maximum(known, (known + mean) / 2), mean)
+            radii = np.where(known > 0, np.maximum(known, (known + 2 * mean) / 3), mean)
         return cls(axes, axes @ (low + high) / 2, extents, _padded(radii), is_tube)
 
     @property
