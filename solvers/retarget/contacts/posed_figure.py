@@ -20,10 +20,19 @@ class PosedFigure:
     """(frames, bones, 4, 4)."""
 
     @cached_property
+    def _bases(self) -> list[int]:
+        """The bone that each part turns on. The pelvis has none, and its own stands in."""
+        first, *others = self.figure.parts
+        return [
+            first.carrier,
+            *(int(self.figure.body.skeleton.parents[each.bone]) for each in others),
+        ]
+
+    @cached_property
     def _skinning(self) -> Floats:
         """(frames, bones, 4, 4), from the reference pose. Only the parts' bones are filled in."""
         parts, rest = self.figure.parts, self.figure.body.skeleton.rest
-        used = {each for part in parts for each in (part.bone, part.carrier)}
+        used = {each for part in parts for each in (part.bone, part.carrier)} | {*self._bases}
         used |= {*np.flatnonzero(sum(part.key_points.weights.sum(0) for part in parts)).tolist()}
         found = np.zeros((len(rest), len(self.pose), 4, 4), np.float32)
         for bone in used:
@@ -74,11 +83,8 @@ class PosedFigure:
 
     @cached_property
     def axes(self) -> Floats:
-        """(frames, parts, 3, 3): those of each part's parent, as columns. A hinge's is first."""
-        parts = self.figure.parts
-        axes = rotations.orthonormal(
-            self._skinning[:, [parts[max(each.parent, 0)].carrier for each in parts]]
-        )
+        """(frames, parts, 3, 3): those of each part's base, as columns. A hinge's is first."""
+        axes = rotations.orthonormal(self._skinning[:, self._bases])
         for number, (axis, _) in self.hinges.items():
             axes[:, number, :, 0] = axis
         return axes
