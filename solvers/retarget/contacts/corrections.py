@@ -19,7 +19,7 @@ FIRM = 4000.0
 """The cost of missing a firm condition by the figure's height, squared."""
 EASE = 0.14
 """Seconds in which a correction that is no longer needed falls to about a third."""
-MAX_FLEXION, LARGEST_STEP, SETTLED = np.radians(150), 0.4, 0.01
+MAX_FLEXION, LARGEST_STEP, SETTLED = np.radians(150), 0.4, 0.025
 """In radians: of a knee or an elbow; of one iteration; and a change that needs no other."""
 FARTHEST = {"pelvis": 0.8, "chest": 0.6, "head": 0.8, "hand": 0.9, "foot": 0.8}
 """In radians: the most that a correction turns a part."""
@@ -128,7 +128,7 @@ class Corrected:
                     np.maximum(MAX_FLEXION - before, 0) - change,
                 )
                 jacobian = np.tile(np.outer((1, -1), own).astype(np.float32), (len(before), 1, 1))
-                yield at_least(jacobian, np.column_stack(ranges) + SETTLED, FIRM / 10)
+                yield at_least(jacobian, np.column_stack(ranges) + 0.01, FIRM / 10)
 
 
 class Stage(NamedTuple):
