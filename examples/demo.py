@@ -171,7 +171,6 @@ def join_clips(rig, kick):
     stage.select(rig)
     for clip, seconds in (("Run", 1.5), (kick.name, 0), ("Wave", 0)):
         sakuga.sequence_add(action=clip, seconds=seconds)
-    rig.sakuga.sequence.clips[1].blend = 0.2  # Over before the leap, whatever her build.
     sakuga.sequence_bake(frame_start=FIRST)
     _, leap, _ = rig.animation_data.action.sakuga.sequence.starts
     sakuga.sequence_bake(frame_start=FIRST + round(leap.source_frame) - leap.frame)

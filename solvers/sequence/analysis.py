@@ -19,6 +19,8 @@ _TRAVELS = 0.2
 """Leg lengths a second. A slower cycle only drifts."""
 _SWING = 0.2
 """Leg lengths by which a gait swings a foot at least."""
+_ALIKE = 0.5
+"""Leg lengths that a joint may be from its place in a cycle."""
 _SURGING = 0.08
 """Seconds over which the changes of speed within a stride are smoothed."""
 _SEAM = np.radians(15)
@@ -46,7 +48,7 @@ def analysed(character: Character, name: str, pose: Floats, fps: float, frames: 
         cut = _rooted(character, name, pose[window], fps, numbers[window], root)
         cycle = _with_stride(character, _closed(character, cut))
         is_typical = np.ptp(cut.points, axis=0).mean() > np.ptp(whole.points, axis=0).mean() / 2
-        walks = cycle.is_gait and whole.last > 2 * cycle.last
+        walks = cycle.is_gait and whole.last > 2 * cycle.last and _is_made_of(whole, cycle)
         repeats = (walks and whole.travels) or (is_typical and (walks or frames > whole.last))
         if frames and repeats:
             return _on_its_floor(character, cycle)
@@ -54,6 +56,13 @@ def analysed(character: Character, name: str, pose: Floats, fps: float, frames: 
             return _on_its_floor(character, replace(whole, is_gait=True))
     root = roots.of_a_gesture(character, pose, fps)
     return _on_its_floor(character, _rooted(character, name, pose, fps, numbers, root))
+
+
+def _is_made_of(whole: Clip, cycle: Clip) -> bool:
+    """Whether most poses of the clip are in the cycle. A leap's may only happen to repeat."""
+    some = whole.points[:: len(whole.points) // 200 + 1, None]
+    apart = length(some - cycle.points).max(2).min(1)
+    return bool(np.percentile(apart, 75) < _ALIKE * whole.size)
 
 
 def _rooted(

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..foot_lock import footskate
+from ..humanoid.by_name import SIDES
 from ..math import rotations
 from ..math.arrays import Floats, Z, cross, inverted, length, times, turned, unit
 from . import joins, mixing, planting, route
@@ -50,6 +51,7 @@ def solve(character: Character, entries: Sequence[Entry], staging: Staging) -> P
         gait = character.gait(placed, fps)
         planted = footskate.reach(gait, feet.points, feet.contacts, character.hips)
         pose = _with_planted(character, placed, planted.pose)
+        _bend_toes(character, pose, planted.points, feet.points)
     else:
         placing = _placing(character, level, way, leans, way.places * Z)
         pose = {bone: placing @ level[:, bone] for bone in character.bones}
@@ -120,6 +122,20 @@ def _placing(
     placing[:, :3, :3] = tilts
     placing[:, :3, 3] = pivots - turned(tilts, pivots) + support
     return placing
+
+
+def _bend_toes(
+    character: Character, pose: dict[int, Floats], reached: Floats, planned: Floats
+) -> None:
+    """Where a leg falls short and its heel rises, keep the toes as they were, in place."""
+    turns = rotations.between(*(each[:, :, 1] - each[:, :, 0] for each in (reached, planned)))
+    for leg, side in enumerate(SIDES):
+        if (toe := character.roles.get(f"toe.{side}", -1)) in pose:
+            bend, ball = np.tile(np.eye(4), (len(turns), 1, 1)), pose[toe][:, :3, 3]
+            bend[:, :3, :3], bend[:, :3, 3] = turns[:, leg], ball - turned(turns[:, leg], ball)
+            pose |= {
+                each: bend @ pose[each] for each in pose.keys() & character.skeleton.subtree(toe)
+            }
 
 
 def _with_planted(

@@ -8,8 +8,9 @@ import numpy as np
 
 from ..foot_lock import footskate
 from ..foot_lock.contact_detection import Gait, Ground
+from ..humanoid.by_name import SIDES
 from ..math import filters, rotations
-from ..math.arrays import Bools, Floats, Z, dot, length, turned, unit
+from ..math.arrays import Bools, Floats, Z, dot, inverted, length, transformed, turned, unit
 from . import footholds, mixing, steps
 from .character import Character
 from .joins import Part
@@ -39,7 +40,7 @@ def planned(
 ) -> Feet:
     """The feet for the poses `level`, which follow the route on a floor at zero."""
     gait = replace(_with_strides(character, parts, level, way, leans), ground=_FLOOR)
-    points, contacts = _on_the_floor(gait, parts)
+    points, contacts = _on_the_floor(gait, parts, _toe_drops(character, level))
     support = way.places * Z
     free, carried = gait.points + support[:, None, None], support
     if surface or np.ptp(support[:, 2]):
@@ -82,7 +83,18 @@ def _clearance(gait: Gait) -> Floats:
     return clearance
 
 
-def _on_the_floor(gait: Gait, parts: Sequence[Part]) -> tuple[Floats, Bools]:
+def _toe_drops(character: Character, level: Floats) -> Floats:
+    """(frames, legs): how far the sole under the tip of the toes is below the ball."""
+    skeleton, drops = character.skeleton, np.zeros((len(level), len(character.legs)))
+    for leg, side in enumerate(SIDES):
+        if (toe := character.roles.get(f"toe.{side}")) is not None:
+            tip = transformed(character.space, skeleton.tips[toe]) * (1 - Z) + character.floor * Z
+            local = transformed(inverted(character.rest[toe]), tip)
+            drops[:, leg] = -turned(level[:, toe], local)[:, 2]
+    return drops
+
+
+def _on_the_floor(gait: Gait, parts: Sequence[Part], toe_drops: Floats) -> tuple[Floats, Bools]:
     """The planted heels and toes, and their contacts."""
     joins, size, fps = [part.join for part in parts[1:]], parts[0].clip.size, gait.fps
     contacts = steps.with_added_steps(mixing.contacts(parts), gait.points, joins, size, fps)
@@ -91,4 +103,9 @@ def _on_the_floor(gait: Gait, parts: Sequence[Part]) -> tuple[Floats, Bools]:
     points = footskate.held_points(gait, contacts)
     gaits = mixing.constants(parts, (float(part.clip.is_gait) for part in parts))
     heights = steps.lowest_steps(gaits, joins, size)
-    return steps.lifted(points, _clearance(gait), contacts, heights, size, fps), contacts
+    # A cross-fade lowers a runner's foot while its toes still point down.
+    clearance = _clearance(gait)
+    for join in joins:
+        balls = clearance[join, :, footskate.TOE]
+        np.maximum(balls, toe_drops[join], out=balls)
+    return steps.lifted(points, clearance, contacts, heights, size, fps), contacts
