@@ -35,8 +35,6 @@ BENT = np.radians(40), np.radians(60)
 """A hand is laid on the body if its elbow is this bent, and on a thigh also if the hip is."""
 SLACK, SLIP = 0.004, 0.02
 """How far a touching hand may be off the surface, and along it."""
-STRAINED = 0.005
-"""A point that is deeper in the body is pushed out no harder."""
 HAND_POINTS = 7
 
 
@@ -222,7 +220,7 @@ class ArmContacts:
         ends = np.cumsum([each.shape[1] for each in own])[:-1]
         pieces = (np.split(each, ends, 1) for each in (points, unit(pushes), margins))
         for part, *piece, margin in zip(self._probes, *pieces, strict=True):
-            yield corrections.if_in_reach(state.moving(part, *piece), margin, FIRM, STRAINED)
+            yield corrections.if_in_reach(state.moving(part, *piece), margin, FIRM)
 
     def _touching(self, state: Corrected, touch: _Touch) -> Iterator[Rows]:
         weights = touch.weights[state.frames, None] ** 2 * FIRM / (4 if touch.normal.any() else 1)
