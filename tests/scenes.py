@@ -113,9 +113,15 @@ def saved(name, make):
     path = Path(_SAVED.name, f"{name}.blend")
     if not path.exists():
         before = set(bpy.data.objects), set(bpy.data.actions)
+        # The saved actions get their own names, whatever the first test's file holds.
+        names = {each: each.name for each in before[1] if each.is_editable}
+        for action in names:
+            action.name = "Earlier"
         made = make()
         blocks = (set(bpy.data.objects) - before[0]) | (set(bpy.data.actions) - before[1])
         bpy.data.libraries.write(str(path), blocks)
+        for action, old in names.items():
+            action.rename(old, mode="ALWAYS")
         _SHOWN[name] = [made.name, *(each.name for each in made.children_recursive)]
         return made
     with bpy.data.libraries.load(str(path)) as (source, target):
