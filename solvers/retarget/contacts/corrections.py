@@ -32,8 +32,6 @@ DAMPING = 2, 10
 """How many times the stiffness resists the first iteration and the last, so that they settle."""
 STEP_SMOOTHING = 4
 """An iteration's step is this much smoother than the easing asks, so that none adds a tremor."""
-STRAINED = 0.02
-"""In heights: the miss from which a condition that may be out of reach pulls no harder."""
 NEAR, PULL = 0.025, 1.5
 """A point that is this many heights from a surface nears it no faster than this pull would take it
 there. It would otherwise go in and out of it from one iteration to the next."""
@@ -55,9 +53,11 @@ def at_least(jacobian: Floats, margins: Floats, weights: Floats | float) -> Rows
     return Rows(jacobian, np.maximum(-margins, 0), held)
 
 
-def if_in_reach(jacobian: Floats, margins: Floats, weights: Floats | float) -> Rows:
-    """Like `at_least`, but one that is missed by far pulls no harder, as it may be out of reach."""
-    return at_least(jacobian, margins, weights / np.maximum(-margins / STRAINED, 1))
+def if_in_reach(
+    jacobian: Floats, margins: Floats, weights: Floats | float, strained: Floats | float
+) -> Rows:
+    """Like `at_least`, but a miss over `strained` pulls no harder, as it may be out of reach."""
+    return at_least(jacobian, margins, weights / np.maximum(-margins / strained, 1))
 
 
 class Corrected:

@@ -35,6 +35,8 @@ BENT = np.radians(40), np.radians(60)
 """A hand is laid on the body if its elbow is this bent, and on a thigh also if the hip is."""
 SLACK, SLIP = 0.004, 0.02
 """How far a touching hand may be off the surface, and along it."""
+STRAINED, STRAINED_IN_THE_HEAD = 0.005, 0.02
+"""A point that is deeper is pushed out no harder. In the torso it could go the wrong way."""
 HAND_POINTS = 7
 
 
@@ -204,6 +206,7 @@ class ArmContacts:
             np.concatenate([each for _, each in self._probes.values()]),
         )
         margins, pushes = np.full(points.shape[:2], np.inf), np.zeros(points.shape)
+        strained = np.full(margins.shape, STRAINED)
         for part, shape, room, carrying in self._obstacles:
             matrices = state.matrices[part] @ carrying[state.frames]
             centres = transformed(matrices, shape.centre)[:, None]
@@ -213,14 +216,17 @@ class ArmContacts:
                 turned(matrices.swapaxes(1, 2), points[near] - matrices[:, :3, 3])
             )
             gaps = (gaps - radii[near[1]]) / state.height - room
+            is_deepest = gaps < margins[near]
+            own_strain = STRAINED if shape.is_tube else STRAINED_IN_THE_HEAD
+            strained[near] = np.where(is_deepest, own_strain, strained[near])
             margins[near] = np.minimum(margins[near], gaps)
             pushes[near] += (
                 turned(matrices, normals) * np.maximum(corrections.NEAR - gaps, 0)[:, None] ** 2
             )
         ends = np.cumsum([each.shape[1] for each in own])[:-1]
-        pieces = (np.split(each, ends, 1) for each in (points, unit(pushes), margins))
-        for part, *piece, margin in zip(self._probes, *pieces, strict=True):
-            yield corrections.if_in_reach(state.moving(part, *piece), margin, FIRM)
+        pieces = (np.split(each, ends, 1) for each in (points, unit(pushes), margins, strained))
+        for part, *piece, margin, strain in zip(self._probes, *pieces, strict=True):
+            yield corrections.if_in_reach(state.moving(part, *piece), margin, FIRM, strain)
 
     def _touching(self, state: Corrected, touch: _Touch) -> Iterator[Rows]:
         weights = touch.weights[state.frames, None] ** 2 * FIRM / (4 if touch.normal.any() else 1)

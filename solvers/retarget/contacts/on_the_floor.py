@@ -18,6 +18,8 @@ TOUCHING, GUESSED_TOUCHING, LEAVING = 0.015, 0.03, 0.03
 the next stretch it counts less and less."""
 RELEASE = 0.15
 """How much higher than the source's a part may be by the end of that stretch."""
+STRAINED = 0.02
+"""A part that hovers by more is pulled down no harder."""
 LOWERED = 0.75, 0.55
 """A part may rest on the floor once its joint is down to these shares of its standing height."""
 SINKING = 1.2, 0.6
@@ -155,7 +157,9 @@ class FloorContacts:
             )
             lower = np.arange(len(heights))[:, None], heights.argmin(1)[:, None]
             margins = wanted[:, None] + SLACK - heights[lower]
-            yield corrections.if_in_reach(-jacobian[lower], margins, share[:, None] ** 2 * FIRM / 3)
+            yield corrections.if_in_reach(
+                -jacobian[lower], margins, share[:, None] ** 2 * FIRM / 3, STRAINED
+            )
 
     def places(self, state: Corrected, parts: Iterable[int]) -> Iterator[Rows]:
         """The conditions that feet and hands on the floor neither slide nor tip."""
