@@ -20,7 +20,15 @@ _ops: Any = bpy.ops
 
 
 def _fbx(path: Path) -> None:
+    before = set(bpy.data.objects)
     _ops.wm.fbx_import(filepath=str(path))
+    # The importer links its objects in another order each time, and a bake depends on the order.
+    for obj in (each for each in bpy.data.objects if each not in before):
+        selected = obj.select_get()
+        for collection in obj.users_collection:
+            collection.objects.unlink(obj)
+            collection.objects.link(obj)
+        obj.select_set(selected)
 
 
 def _gltf(path: Path) -> None:
