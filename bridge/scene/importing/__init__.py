@@ -23,7 +23,8 @@ def _fbx(path: Path) -> None:
     before = set(bpy.data.objects)
     _ops.wm.fbx_import(filepath=str(path))
     # The importer links its objects in another order each time, and a bake depends on the order.
-    for obj in (each for each in bpy.data.objects if each not in before):
+    added: list[Any] = [each for each in bpy.data.objects if each not in before]
+    for obj in added:
         selected = obj.select_get()
         for collection in obj.users_collection:
             collection.objects.unlink(obj)
