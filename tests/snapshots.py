@@ -124,7 +124,7 @@ def _walk(struct, path, values, seen):
         return _nodes(struct, path, values)
     plain, arrays, pointers, collections = _layout(kind)
     for name in plain:
-        value = getattr(struct, name)
+        value = getattr(struct, name, None)  # An add-on may have taken its property away again.
         values[f"{path}.{name}"] = sorted(value) if isinstance(value, set) else value
     for name in arrays:
         values[f"{path}.{name}"] = np.array(getattr(struct, name)[:], np.float32).tobytes()
