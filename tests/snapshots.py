@@ -30,6 +30,7 @@ def take():
     """By (kind, name, library), and then by path."""
     if bpy.context.mode == "EDIT_MESH":
         bpy.context.edit_object.update_from_editmode()
+    _count_of.cache_clear()
     bpy.context.view_layer.update()
     found = {key_of(block): of(block) for block in blocks()}
     found["context", "", ""] = {
@@ -97,8 +98,13 @@ def _named(block):
 
 
 @cache
-def _layout(kind):
-    """The names of a type's values, arrays, pointers and collections."""
+def _count_of(kind):
+    return len(kind.bl_rna.properties)
+
+
+@cache
+def _layout(kind, _count):
+    """The names of a type's values, arrays, pointers and collections. Add-ons change the count."""
     found = {"VALUE": [], "ARRAY": [], "POINTER": [], "COLLECTION": []}
     for each in kind.bl_rna.properties:
         is_dull = each.identifier in PASSED_OVER or each.identifier.startswith(PASSED_OVER_KINDS)
@@ -122,9 +128,9 @@ def _walk(struct, path, values, seen):
         return _mesh(struct, values)
     if isinstance(struct, bpy.types.NodeTree):
         return _nodes(struct, path, values)
-    plain, arrays, pointers, collections = _layout(kind)
+    plain, arrays, pointers, collections = _layout(kind, _count_of(kind))
     for name in plain:
-        value = getattr(struct, name, None)  # An add-on may have taken its property away again.
+        value = getattr(struct, name)
         values[f"{path}.{name}"] = sorted(value) if isinstance(value, set) else value
     for name in arrays:
         values[f"{path}.{name}"] = np.array(getattr(struct, name)[:], np.float32).tobytes()
