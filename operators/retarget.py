@@ -1,19 +1,16 @@
 """Motion from another armature or from files, and the bone pairs that carry it."""
 
-from pathlib import Path
 from typing import Any
 
-import bpy
 from bl_operators.presets import AddPresetBase  # type: ignore[import-not-found]
 from bpy.props import (
     BoolProperty,
-    CollectionProperty,
     EnumProperty,
     FloatProperty,
     IntProperty,
     StringProperty,
 )
-from bpy.types import Context, Operator, OperatorFileListElement
+from bpy.types import Context, Operator
 
 from .. import language
 from ..jobs.core import frame_ranges, selection
@@ -23,7 +20,8 @@ from ..jobs.retarget import bone_map, clips, convert, result
 from ..messages import Message
 from ..properties import retarget as options
 from ..properties.retarget import RetargetSettings
-from .base import JobOperator, OnClipRange, OnFile, OnRig, rig
+from .base import JobOperator, OnClipRange, OnRig, rig
+from .motion_files import OnMotionFiles
 
 _ONCE: dict[str, Any] = {"options": {"SKIP_SAVE"}}
 _SHARED = (
@@ -92,24 +90,17 @@ class SAKUGA_OT_retarget(Retargeting):
         self.draw_only("source_fps", *_SHARED, "step")
 
 
-class SAKUGA_OT_retarget_files(OnFile, Retargeting):
+class SAKUGA_OT_retarget_files(OnMotionFiles, Retargeting):
     """Give this character the motion in .vmd, .vrma, .bvh, .fbx or .glb files"""
 
     bl_idname = "sakuga.retarget_files"
     bl_label = "Retarget from Files"
 
-    filepath: StringProperty(name="File", subtype="FILE_PATH", **_ONCE)
-    directory: StringProperty(name="Folder", subtype="DIR_PATH", **_ONCE)
-    files: CollectionProperty(type=OperatorFileListElement, options={"SKIP_SAVE", "HIDDEN"})
-    filter_glob: StringProperty(default="*.vmd;*.vrma;*.bvh;*.fbx;*.glb;*.gltf", options={"HIDDEN"})
-
     def before_browsing(self, context: Context) -> None:
         self.job_options(context)
 
     def job(self, context: Context) -> Job:
-        names = [Path(self.directory, each.name) for each in self.files if each.name]
-        paths = [Path(bpy.path.abspath(str(each))) for each in names or [self.filepath]]
-        reading = clips.from_files(context, paths)
+        reading = clips.from_files(context, self.paths())
         return result.run(context.scene, rig(context), reading, self.job_options(context))
 
 

@@ -1,17 +1,17 @@
 """A character's list of clips, and its bake."""
 
-from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import CollectionProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
-from bpy.types import Context, Event, OperatorFileListElement
+from bpy.props import EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.types import Context, Event
 
 from ..jobs.core import frame_ranges, selection
 from ..jobs.core.runner import Job, Report
 from ..jobs.sequence import clip_list, result
 from ..properties.sequence import ACTION, PATH, SECONDS, SequenceSettings
-from .base import BakeOperator, JobOperator, OnFile, OnRig, rig
+from .base import BakeOperator, JobOperator, OnRig, rig
+from .motion_files import OnMotionFiles
 
 _ONCE: dict[str, Any] = {"options": {"SKIP_SAVE"}}
 
@@ -39,25 +39,19 @@ class SAKUGA_OT_sequence_add(OnRig, JobOperator):
         return clip_list.add(context.scene, rig(context), self.action, self.seconds)
 
 
-class SAKUGA_OT_sequence_add_files(OnRig, OnFile):
+class SAKUGA_OT_sequence_add_files(OnRig, OnMotionFiles):
     """Retarget the motion in files, and append it to the character's sequence"""
 
     bl_idname = "sakuga.sequence_add_files"
     bl_label = "Add Files to Sequence"
 
-    filepath: StringProperty(name="File", subtype="FILE_PATH", **_ONCE)
-    directory: StringProperty(name="Folder", subtype="DIR_PATH", **_ONCE)
-    files: CollectionProperty(type=OperatorFileListElement, options={"SKIP_SAVE", "HIDDEN"})
-    filter_glob: StringProperty(default="*.bvh;*.fbx;*.glb;*.gltf;*.vmd;*.vrma", options={"HIDDEN"})
     action: StringProperty(
         name="Clip", description="The name of one clip in a file that has several", **_ONCE
     )
     seconds: FloatProperty(**SECONDS, **_ONCE)
 
     def job(self, context: Context) -> Job:
-        names = [Path(self.directory, each.name) for each in self.files if each.name]
-        paths = [Path(bpy.path.abspath(str(each))) for each in names or [self.filepath]]
-        return clip_list.add_files(context, rig(context), paths, self.action, self.seconds)
+        return clip_list.add_files(context, rig(context), self.paths(), self.action, self.seconds)
 
     def draw(self, context: Context) -> None:
         self.draw_only("action", "seconds")
