@@ -19,7 +19,7 @@ from ...properties import ActionSettings
 from ...properties.cloth import ClothSettings
 from ...properties.crowd import FACINGS, CrowdSettings
 from ...properties.lines import LineSetSettings
-from ...solvers.crowd.pose_clips import ONE_SHOT, ClipSet, PoseClip, anchor_of, facing_front
+from ...solvers.crowd.pose_clips import ClipSet, Kind, PoseClip, anchor_of, facing_front
 from ...solvers.cycles import find_cycle
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, Y, Z, transformed, turned, unit
@@ -28,6 +28,7 @@ from ...solvers.rig.skeleton import nearest_axis
 from ..core import frame_ranges
 from ..rig import sway_layers
 from . import clips, instancing
+from .clips import Clip
 
 MAX_VERTICES = 300_000
 SAMPLE_BUDGET, POSE_BUDGET = 1_500_000, 12_000_000
@@ -76,7 +77,7 @@ def extent(scene: Scene, obj: Object) -> Floats:
 @dataclass(frozen=True)
 class CrowdCharacter:
     obj: Object
-    actions: Mapping[str, Action]
+    clips: Mapping[str, Clip]
     facing: str
     clip_set: ClipSet
     """Its clips, as vertex positions about its origin, along the world's axes."""
@@ -98,7 +99,7 @@ class CrowdCharacter:
 
     def mesh(self, scene: Scene) -> Mesh:
         """A new mesh of all its parts, whose vertices are those of the poses."""
-        walk = self.actions.get("walk")
+        walk = self.clips["walk"].action if "walk" in self.clips else None
         with TempScene(scene) as temp_scene:
             whole = instancing.join_on(
                 temp_scene, _add_copies(temp_scene, self.obj, parts_of(scene, self.obj), walk)[1]
@@ -129,15 +130,15 @@ def check_visible(scene: Scene, obj: Object) -> None:
 
 
 def sample(
-    scene: Scene, obj: Object, actions: Mapping[str, Action], facing: str, flies: bool
+    scene: Scene, obj: Object, brought: Mapping[str, Clip], facing: str, flies: bool
 ) -> Task[CrowdCharacter]:
     """Sample each clip's poses from temporary copies. A rig without a mesh gives its joints."""
     parts = parts_of(scene, obj) if has_faces(scene, obj) else []
 
-    def read(name: str, action: Action | None, window: tuple[float, float]) -> Task[PoseClip]:
+    def read(kind: Kind, action: Action | None, window: tuple[float, float]) -> Task[PoseClip]:
         first, last = np.interp(window, (0, 1), _range(scene, action, parts))
         seconds = (last - first) / frame_ranges.of(scene, 0, 0).fps
-        times = np.linspace(first, last, _samples(name, seconds, parts) + 1)
+        times = np.linspace(first, last, _samples(kind, seconds, parts) + 1)
         if (
             action
             and (step := ActionSettings.stored(action).step) > 1
@@ -151,19 +152,20 @@ def sample(
             poses = shown.at((times - first) / max(held[-1] - first, 1))
         else:
             poses = yield from _poses(scene, obj, parts, action, facing, times.tolist())
-        return PoseClip(poses, seconds or 1, window=window)
+        return PoseClip(poses, seconds or 1, window=window, kind=kind)
 
     found = {}
-    for name, action in {"walk": None, **actions}.items():
-        found[name] = whole = yield from read(name, action, (0, 1))
-        if name in ("walk", "run") and (cycle := find_cycle.within(whole.poses, whole.seconds)) != (
+    wanted: dict[str, tuple[Action | None, Kind]] = {"walk": (None, "stride"), **brought}
+    for name, (action, kind) in wanted.items():
+        found[name] = whole = yield from read(kind, action, (0, 1))
+        if kind == "stride" and (cycle := find_cycle.within(whole.poses, whole.seconds)) != (
             0,
             1,
         ):
-            found[name] = yield from read(name, action, cycle)
+            found[name] = yield from read(kind, action, cycle)
         if found[name].poses.shape[1] != found["walk"].poses.shape[1]:
             raise _changes_vertices(obj)
-    return CrowdCharacter(obj, actions, facing, ClipSet.of(found, flies))
+    return CrowdCharacter(obj, brought, facing, ClipSet.of(found, flies))
 
 
 def _range(scene: Scene, action: Action | None, parts: list[Any]) -> tuple[float, float]:
@@ -174,10 +176,10 @@ def _range(scene: Scene, action: Action | None, parts: list[Any]) -> tuple[float
     return first, last
 
 
-def _samples(name: str, seconds: float, parts: list[Any]) -> int:
+def _samples(kind: Kind, seconds: float, parts: list[Any]) -> int:
     """How many poses to store for a clip. Those between are blends, so a slow clip needs few."""
-    rate = {"idle": 8, ONE_SHOT: 24}.get(name, 20)
-    wanted = min(max(round(rate * seconds), 16 if name == "idle" else 32), 96)
+    rate = {"loop": 8, "stride": 20, "once": 24}[kind]
+    wanted = min(max(round(rate * seconds), 16 if kind == "loop" else 32), 96)
     room = SAMPLE_BUDGET // (sum(len(part.data.vertices) for part in parts) + 1)
     return min(wanted, max(room, 12)) if seconds else 0
 

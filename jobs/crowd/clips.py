@@ -1,7 +1,7 @@
 """Chooses a character's idle, walk and run by name, and reads their bone keys into tables."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.types import Action, Object
@@ -9,13 +9,13 @@ from bpy.types import Action, Object
 from ...bridge.animation import pose
 from ...bridge.data import actions
 from ...properties import ActionSettings
-from ...solvers.crowd.clip_state import Playing
-from ...solvers.crowd.pose_clips import LOOPS, ONE_SHOT, ClipSet, PoseClip
+from ...solvers.crowd.pose_clips import LOOPS, ClipSet, Kind, Playing, PoseClip
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, unit
 from ...solvers.rig import names
 
 JOB = "crowd"
+ONE_SHOT = "one_shot"
 _WORDS = {
     "GROUND": {
         "idle": ("idle", "stand", "standing", "survey", "待機", "立"),
@@ -28,6 +28,11 @@ _WORDS = {
         "run": (),
     },
 }
+
+
+class Clip(NamedTuple):
+    action: Action
+    kind: Kind
 
 
 def playing_now(obj: Object) -> Action | None:
@@ -59,13 +64,21 @@ def choose(obj: Object, mode: str) -> dict[str, Action | None]:
     return {part: None if each == walk else each for part, each in found.items()} | {"walk": walk}
 
 
-def of(role: Any) -> dict[str, Action]:
-    """A list entry's actions by their use. With no walk, the run or the idle is used for it."""
-    found = {part: action for part in (*LOOPS, ONE_SHOT) if (action := getattr(role, part))}
+def gait(by_part: Mapping[str, Action | None]) -> dict[str, Clip]:
+    """The loops by their use. With no walk, the run or the idle is used for it."""
+    found = {part: action for part, action in by_part.items() if action}
     for other in ("run", "idle"):
         if "walk" not in found and other in found:
             found["walk"] = found.pop(other)
-    return found
+    return {
+        part: Clip(action, "loop" if part == "idle" else "stride") for part, action in found.items()
+    }
+
+
+def of(role: Any) -> dict[str, Clip]:
+    """All the clips that a list entry's character brings: its gait, and then the others."""
+    others = {ONE_SHOT: Clip(role.one_shot, "once")} if role.one_shot else {}
+    return gait({part: getattr(role, part) for part in LOOPS}) | others
 
 
 def _name(path: str) -> str:
@@ -83,7 +96,8 @@ def play(temp_copy: Object, clip: Action) -> None:
 class BoneKeys:
     """The clips as tables of bone channel values, so that a real rig can be keyed with blends."""
 
-    def __init__(self, rig: Object, by_part: Mapping[str, Action], clip_set: ClipSet) -> None:
+    def __init__(self, rig: Object, clips: Mapping[str, Clip], clip_set: ClipSet) -> None:
+        by_part = {part: clip.action for part, clip in clips.items()}
         keyed = pose.keyed_paths(rig, actions.action_of(rig))
         paths = sorted(keyed.union(*(pose.keyed_paths(rig, each) for each in by_part.values())))
         self._columns: dict[str, slice] = {}
@@ -121,7 +135,7 @@ class BoneKeys:
 
     def channels(self, rig: Object, playing: Playing) -> list[actions.Channel]:
         """The keys for a rig like the one that was read. `playing` has an entry for each frame."""
-        values = self._clip_set.posed(*playing)
+        values = self._clip_set.posed(playing)
         for own in self._of_kind("rotation_quaternion"):
             values[:, own] = unit(values[:, own])
         return [

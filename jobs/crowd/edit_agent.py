@@ -62,13 +62,13 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
     )
     turn = _detach(copy, build[:, None] * to_front @ matrix[:3, :3])
     turns = paths.turns(0)
-    offset = build * (who.clip_set.surges(*playing) - who.anchor(space.flies))
+    offset = build * (who.clip_set.surges(playing) - who.anchor(space.flies))
     channels = [
         actions.channel(copy, "location", paths.position[:, 0] + turned(turns, offset)),
         actions.rotation_channel(copy, turns @ turn),
     ]
     if who.obj.type == "ARMATURE":
-        channels += clips.BoneKeys(who.obj, who.actions, who.clip_set).channels(copy, playing)
+        channels += clips.BoneKeys(who.obj, who.clips, who.clip_set).channels(copy, playing)
     action = bpy.data.actions.new(copy.name)
     key_writer.write(actions.curves(action), frame_range.all, channels, hold=frame_range)
     actions.assign(copy, action)

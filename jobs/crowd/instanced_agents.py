@@ -13,9 +13,9 @@ from ...bridge.user_edits import edits
 from ...errors import SakugaError, check_size
 from ...messages import Message, quoted
 from ...properties.crowd import CrowdSettings
-from ...solvers.crowd import clip_state
+from ...solvers.crowd import clip_state, pose_table
 from ...solvers.crowd.model import Flock, Paths
-from ...solvers.crowd.pose_clips import ONE_SHOT
+from ...solvers.crowd.pose_clips import Playing
 from ...solvers.crowd.variation import Variation
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, Ints, inverted, transformed
@@ -101,7 +101,7 @@ class InstancedAgents:
             self._characters.append((yield from self.character(role)))
         self._variation = Variation.of(settings.seed, starts.number)
         self._who = self._variation.characters(np.array([role.share for role in settings.cast]))
-        once = (each.clip_set.clips.get(ONE_SHOT) for each in self._characters)
+        once = (each.clip_set.clips.get(clips.ONE_SHOT) for each in self._characters)
         seconds = np.array([clip.seconds if clip else 0 for clip in once])[self._who]
         self._cues = (
             self._environment.cues(self._variation, seconds) if len(frame_range) > 1 else None
@@ -170,13 +170,13 @@ class InstancedAgents:
         width = size * (1 + 0.5 * settings.build_variety * variation.build)
         rows, stand_ins = np.empty(paths.travelled.shape, np.float32), np.empty(count, int)
         models = []
-        recipes: Floats = np.zeros((0, 3))
+        recipes: Floats = np.zeros((0, len(Playing._fields)))
         for number, each in enumerate(self._characters):
             if len(own := np.flatnonzero(self._who == number)):
                 distinct, numbers = self._poses(each, own, width[own], paths)
                 stand_ins[own] = len(recipes)
                 rows[:, own if len(own) < count else slice(None)] = numbers + len(recipes) + 1
-                recipes = np.vstack([recipes, np.zeros(3), np.column_stack(distinct)])
+                recipes = np.vstack([recipes, np.zeros(len(distinct)), np.column_stack(distinct)])
                 models.append(self._model(each, distinct))
 
         amount = settings.colour_variety
@@ -196,24 +196,24 @@ class InstancedAgents:
 
     def _poses(
         self, who: CrowdCharacter, own: Ints, size: Floats, paths: Paths
-    ) -> tuple[clip_state.Playing, Ints]:
+    ) -> tuple[Playing, Ints]:
         here, flies = self._environment, self._settings.mode == "AIR"
         phase, tempo = self._variation.phase[own], self._variation.tempo[own]
         players = clip_state.Players(
             phase, size * here.scale, tempo, here.speed[0], here.usual_speed, flies
         )
-        cues = self._cues.of(own) if self._cues else None
+        cues = self._cues.changes().of(own) if self._cues else None
         played = clip_state.play(who.clip_set, players, paths.of(own), here.frame_range.fps, cues)
-        return clip_state.tabulate(who.clip_set, played, who.most_poses)
+        return pose_table.tabulate(who.clip_set, played, who.most_poses)
 
-    def _model(self, who: CrowdCharacter, poses: clip_state.Playing) -> instancing.Poses:
+    def _model(self, who: CrowdCharacter, poses: Playing) -> instancing.Poses:
         mesh: Any = who.mesh(self._scene)
         for slot, material in enumerate(mesh.materials):
             if material and (
                 self._settings.colour_variety or colour_variation.needs_a_copy(material)
             ):
                 mesh.materials[slot] = colour_variation.tinted(material)
-        points, samples, weights = who.clip_set.blends(*poses)
+        points, samples, weights = who.clip_set.blends(poses)
         return instancing.Poses(
             mesh, points - who.anchor(self._settings.mode == "AIR"), samples, weights
         )
@@ -262,7 +262,7 @@ class InstancedAgents:
         matrix = matrix.astype(np.float32)
         return own @ matrix[:, :3, :3].swapaxes(1, 2) + matrix[:, None, :3, 3]
 
-    def path_of(self, agent: int, frame_range: FrameRange) -> tuple[Paths, clip_state.Playing]:
+    def path_of(self, agent: int, frame_range: FrameRange) -> tuple[Paths, Playing]:
         """One agent as it is shown: its path in the world, and its pose on each frame."""
         attributes, stored = self.attributes, self.stored(frame_range.fps)
         states = np.zeros((len(frame_range), 7, 1), np.float32)
@@ -283,4 +283,4 @@ class InstancedAgents:
             raise SakugaError("'{}' has lost its poses: bake it again", self.obj.name)
         motion = finish(self._motion(frame_range))
         paths = Paths(states) if motion is None else Paths(states).moved(motion)
-        return paths, clip_state.Playing(*instancing.recipes_of(table)[rows.astype(int)].T)
+        return paths, instancing.recipes_of(table).at(rows.astype(int))

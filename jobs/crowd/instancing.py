@@ -18,6 +18,7 @@ from ...bridge.data import buffers, meshes
 from ...bridge.nodes import builder, modifiers, storage_objects
 from ...bridge.nodes.crowd_nodes import STAND_INS, TINT
 from ...bridge.nodes.vertex_cache import VertexCache
+from ...solvers.crowd.pose_clips import Playing
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, Ints
 
@@ -133,13 +134,13 @@ def pose_table(name: str, characters: Sequence[Poses], recipes: Floats) -> Objec
     """An object, in no scene, with an instance for each character's stand-in and each pose.
 
     It does not depend on time, so Blender builds it once. Poses picked from a collection would lose
-    their motion blur. `recipes` (instances, 3) holds each pose's cycle phase, blend between loops
-    and one-shot time, which `recipes_of` reads back.
+    their motion blur. `recipes` has a row for each instance and a column for each field of
+    `Playing`, which `recipes_of` reads back.
     """
     graph = builder.GeometryGroup(name)
     groups = [group for each in characters for group in _instances(graph, each)]
     table = storage_objects.add(name, bpy.data.meshes.new(name))
-    table[_RECIPES] = recipes.ravel().tolist()
+    table[_RECIPES] = dict(zip(Playing._fields, recipes.T.tolist(), strict=True))
     modifiers.attach(table, graph.finish(_in_order(graph, groups)), "Poses")
     return table
 
@@ -156,8 +157,8 @@ def materials_of(tree: NodeTree | None) -> list[Any]:
     return [material for holder in holders for material in holder.data.materials]
 
 
-def recipes_of(table: Any) -> Floats:
-    return np.reshape(table[_RECIPES], (-1, 3))
+def recipes_of(table: Any) -> Playing:
+    return Playing(*(np.array(table[_RECIPES][name]) for name in Playing._fields))
 
 
 def _instances(graph: builder.GeometryGroup, poses: Poses) -> tuple[builder.Socket, builder.Socket]:

@@ -15,7 +15,7 @@ from ...messages import Message, quoted
 from ...properties.crowd import CrowdSettings
 from ...solvers.crowd import clip_state
 from ...solvers.crowd.model import Flock, Paths, yaw_of
-from ...solvers.crowd.pose_clips import ONE_SHOT, ClipSet
+from ...solvers.crowd.pose_clips import ClipSet, Playing
 from ...solvers.crowd.variation import Variation
 from ...solvers.frames import FrameRange
 from ...solvers.math import rotations
@@ -95,7 +95,7 @@ class ObjectAgents:
         self._variation = Variation.of(self._settings.seed, np.arange(len(position)))
         seconds = np.zeros(len(position))
         for group in self._groups:
-            if once := group.clip_set.clips.get(ONE_SHOT):
+            if once := group.clip_set.clips.get(clips.ONE_SHOT):
                 seconds[group.agents] = once.seconds
         self._cues = self._environment.cues(self._variation, seconds)
         walking_speed = self._groups[0].clip_set.walk.speed if self._groups else 0
@@ -128,11 +128,11 @@ class ObjectAgents:
             # Duplicating a rig copies its armature and its action, so they are told by content.
             hashes |= {
                 each: action_hash.fingerprint(each)
-                for each in actions.values()
+                for each, _ in actions.values()
                 if each not in hashes
             }
             rest = buffers.read(rig.data.bones, "head_local", 3)
-            own = [(part, hashes[each]) for part, each in actions.items()]
+            own = [(part, hashes[each.action]) for part, each in actions.items()]
             kind = buffers.fingerprint([rest, rig.data.bones.keys(), role.facing, own])
             if kind not in groups:
                 read = yield from character_poses.sample(
@@ -166,24 +166,24 @@ class ObjectAgents:
         for group in self._groups:
             own = self._play(group, paths)
             for column, agent in enumerate(group.agents):
-                played[agent] = group, clip_state.Playing(*(each[:, column] for each in own))
+                played[agent] = group, own.at(np.s_[:, column])
         for agent, result in enumerate(self._results):
             bones, surge = [], np.zeros(3)
             if agent in played:
                 group, own = played[agent]
                 bones = group.bones.channels(result.obj, own)
                 size = mean_scale(self._starts[agent].world) / group.scale
-                surge = size * group.clip_set.surges(*own)
+                surge = size * group.clip_set.surges(own)
             result.write(
                 "Crowd", frame_range.all, self._travel(agent, paths, surge) + bones, frame_range
             )
 
-    def _play(self, group: _RigGroup, paths: Paths) -> clip_state.Playing:
+    def _play(self, group: _RigGroup, paths: Paths) -> Playing:
         own, here, flies = np.array(group.agents), self._environment, self._settings.mode == "AIR"
         size = mean_scale(np.array([self._starts[agent].world for agent in own])) / group.scale
         phase, tempo = self._variation.phase[own], self._variation.tempo[own]
         players = clip_state.Players(phase, size, tempo, here.speed[0], here.usual_speed, flies)
-        cues = self._cues.of(own) if self._cues else None
+        cues = self._cues.changes().of(own) if self._cues else None
         return clip_state.play(group.clip_set, players, paths.of(own), here.frame_range.fps, cues)
 
     def _travel(self, agent: int, paths: Paths, surge: Floats) -> list[actions.Channel]:

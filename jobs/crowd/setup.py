@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action, Collection, Context, Object, Scene
+from bpy.types import Collection, Context, Object, Scene
 
 from ...bridge.animation import pose
 from ...bridge.data import meshes, objects, timeline
@@ -62,7 +62,7 @@ def add(context: Context, options: CrowdOptions) -> Job:
         crowd.location = options.location
         context.view_layer.update()
         settings = _start(crowd, options.mode, [read.figure(flies)], read)
-        character_list.add_entry(settings, model, read.actions)
+        character_list.add_entry(settings, model, clips.choose(model, options.mode))
         for name, value in {**named, "obstacles": obstacles}.items():
             setattr(settings, name, value)
         _arrange(settings, options)
@@ -165,10 +165,8 @@ def _collection(name: str) -> Collection:
 
 
 def _read(scene: Scene, obj: Object, mode: str) -> Task[CrowdCharacter]:
-    actions: dict[str, Action] = {
-        part: each for part, each in clips.choose(obj, mode).items() if each
-    }
-    return character_poses.sample(scene, obj, actions, "AUTO", mode == "AIR")
+    gait = clips.gait(clips.choose(obj, mode))
+    return character_poses.sample(scene, obj, gait, "AUTO", mode == "AIR")
 
 
 def _start(crowd: Object, mode: str, shapes: Sequence[Floats], read: CrowdCharacter | None) -> Any:
@@ -184,7 +182,7 @@ def _start(crowd: Object, mode: str, shapes: Sequence[Floats], read: CrowdCharac
     settings.lean = (1 if width > 0.5 * depth else 0.3) if flies else depth > 1.2 * height
     settings.speed = longest * (3 if flies else 0.75)
     if read:
-        runs = read.actions.get("run") == clips.playing_now(read.obj)
+        runs = "run" in read.clips and read.clips["run"].action == clips.playing_now(read.obj)
         loops = read.clip_set.loops
         settings.speed = loops["run" if runs and "run" in loops else "walk"].speed or settings.speed
     return settings

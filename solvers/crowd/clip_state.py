@@ -5,14 +5,14 @@ A gear is a position among the loops: 0 is the slowest, and 0.5 an even blend of
 
 from dataclasses import dataclass
 from itertools import pairwise
-from math import ceil, sqrt
-from typing import NamedTuple
+from math import sqrt
 
 import numpy as np
 
-from ..math.arrays import Floats, Ints
-from .model import Cues, Paths
-from .pose_clips import ONE_SHOT, ClipSet, presence
+from ..math.arrays import Floats
+from .cross_fades import with_clips
+from .model import ClipChanges, Paths
+from .pose_clips import ClipSet, Playing
 
 GEAR_CHANGE = 0.25
 """Seconds that a blend from one loop to the next takes."""
@@ -20,8 +20,6 @@ HYSTERESIS = 0.1
 """How far past the speed between two loops an agent goes before it changes, as a fraction."""
 GLIDE = 0.15
 """The dive angle, in radians, from which a flier glides."""
-_BLENDS = 4
-"""Steps from one loop to the next, in a table of poses."""
 
 
 @dataclass(frozen=True)
@@ -39,18 +37,10 @@ class Players:
     flies: bool
 
 
-class Playing(NamedTuple):
-    """The arguments of `ClipSet.posed`, all of one shape."""
-
-    phase: Floats
-    gear: Floats
-    elapsed: Floats
-
-
 def play(
-    clip_set: ClipSet, players: Players, paths: Paths, fps: float, cues: Cues | None
+    clip_set: ClipSet, players: Players, paths: Paths, fps: float, changes: ClipChanges | None
 ) -> Playing:
-    """The phase, gear and one-shot time of each agent on each frame, as (frames, agents)."""
+    """What each agent plays on each frame, as (frames, agents)."""
     loops, travelled = list(clip_set.loops.values()), paths.travelled
     covered = np.diff(travelled, axis=0, prepend=travelled[:1])
     gear = np.zeros_like(covered)
@@ -73,10 +63,13 @@ def play(
         now += before
         now -= np.floor(now)
 
-    elapsed = np.broadcast_to(np.float32(-1), gear.shape)
-    if cues and ONE_SHOT in clip_set.clips:
-        elapsed = np.array([cues.elapsed(frame / fps) for frame in range(len(gear))], np.float32)
-    return Playing(cycles, gear, elapsed)
+    gait = Playing.of_gait(cycles, gear)
+    if changes is None or not clip_set.others:
+        return gait
+    is_walker = "idle" in clip_set.loops and not players.flies
+    is_moving = gear > 0.5 if is_walker else None
+    strides = covered / players.size
+    return with_clips(gait, clip_set.others, changes, players.tempo, strides, is_moving, fps)
 
 
 def _thresholds(clip_set: ClipSet, players: Players) -> list[float]:
@@ -103,44 +96,3 @@ def _gears(speeds: Floats, thresholds: list[float], fps: float) -> Floats:
         wanted = np.minimum(wanted, gear_at(felt, 1 - HYSTERESIS))
         gear[:] = np.minimum(np.maximum(wanted, before - most), before + most)
     return gears
-
-
-def tabulate(clip_set: ClipSet, playing: Playing, most: int) -> tuple[Playing, Ints]:
-    """Round the poses to a small table. Returns its distinct poses, and each entry's row in it.
-
-    Phases are rounded more coarsely until there are no more than `most`, or down to 24 a cycle.
-    """
-    if len(clip_set.clips) == 1 and len(clip_set.walk.poses) == 1:
-        return Playing(*np.array([[0.0], [0], [-1]])), np.zeros(playing.phase.shape, np.int32)
-    phases = 96 if clip_set.walk.seconds > 2.5 else 48
-    for steps in ((phases, 3), (phases, 2), (phases, 1), (phases // 2, 1), (24, 1)):
-        distinct, numbers = _rounded(clip_set, playing, *steps)
-        if len(distinct.phase) <= most:
-            break
-    return distinct, numbers
-
-
-def _rounded(clip_set: ClipSet, playing: Playing, phases: int, finer: int) -> tuple[Playing, Ints]:
-    """Round to `phases` a cycle.
-
-    An unblended loop gets `finer` times as many, or it would judder.
-    """
-    once, rows = clip_set.clips.get(ONE_SHOT), _BLENDS * (len(clip_set.loops) - 1) + 1
-    row = np.rint(playing.gear * _BLENDS).astype(np.int32)
-    # A blend passes quickly, so every second phase is enough for it.
-    coarse = np.where(row & _BLENDS - 1, np.float32(2 * finer), np.float32(1))
-    moment, tick = np.zeros_like(row), 1.0
-    if once:
-        tick = once.seconds / min(ceil(once.seconds * phases / 2), 2 * phases)
-        moment = np.where(playing.elapsed < 0, 0, playing.elapsed // tick + 1).astype(np.int32)
-        hidden = presence((moment - 0.5) * tick, once.seconds) >= 1
-        row[hidden], coarse = 0, np.where(moment > 0, finer * np.where(hidden, phases, 3), coarse)
-    phases *= finer
-    phase = (np.rint(playing.phase * phases / coarse) * coarse).astype(np.int32)
-    phase *= phase < phases
-    keys = (moment * rows + row) * phases + phase
-    is_used = np.bincount(keys.ravel()) > 0
-    rest, phase = np.divmod(np.flatnonzero(is_used), phases)
-    moment, row = np.divmod(rest, rows)
-    distinct = Playing(phase / phases, row / _BLENDS, np.where(moment, (moment - 0.5) * tick, -1))
-    return distinct, (is_used.cumsum(dtype=np.int32) - 1).take(keys)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,8 +29,28 @@ class Cues:
         since = now - self.starts
         return np.where((since >= 0) & (since < self.seconds), since, -1).max(0, initial=-1)
 
-    def of(self, agents: Ints) -> "Cues":
-        return Cues(self.starts[:, agents], self.seconds[agents])
+    def changes(self) -> "ClipChanges":
+        cue, agent = np.isfinite(self.starts).nonzero()
+        start, seconds = self.starts[cue, agent], self.seconds[agent]
+        times = np.append(start, start + seconds - np.minimum(0.2, seconds / 3))
+        order = times.argsort()
+        return ClipChanges(
+            times[order], np.tile(agent, 2)[order], np.repeat([0, -1], len(cue))[order]
+        )
+
+
+class ClipChanges(NamedTuple):
+    """Each time that an agent takes up a clip, in order of time. Each array is (changes,)."""
+
+    seconds: Floats
+    agent: Ints
+    clip: Ints
+    """As in `Playing`."""
+
+    def of(self, agents: Ints) -> "ClipChanges":
+        """Those of some agents, which are given in order and are numbered anew."""
+        own = np.isin(self.agent, agents)
+        return ClipChanges(self.seconds[own], agents.searchsorted(self.agent[own]), self.clip[own])
 
 
 @dataclass(frozen=True)

@@ -4,17 +4,47 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import cos, sin
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from ..cycles.stride import root_motion
-from ..math.arrays import Floats, Ints, Y, smoothstep
+from ..math.arrays import Floats, Ints, Y
 from .model import yaw_of
 
-FADE = 0.2
-"""Seconds in which a one-shot clip comes in, and goes out."""
 LOOPS = ("idle", "walk", "run")
-ONE_SHOT = "one_shot"
+"""The names of the clips that make up the gait, among which an agent's speed chooses."""
+GAIT = -1
+"""Stands for the gait where the number of another clip is expected."""
+
+Kind = Literal["loop", "stride", "once"]
+"""A loop that keeps time, one that keeps pace with the ground, or a clip with two ends."""
+
+
+class Playing(NamedTuple):
+    """What agents play: the gait or another clip, which may be fading in. All have one shape."""
+
+    phase: Floats
+    gear: Floats
+    """With `phase`, the gait's pose: 0 is its first loop, and 0.5 an even blend with the next."""
+    clip: Ints
+    """An index into `ClipSet.others`, or `GAIT`."""
+    part: Floats
+    """The fraction of that clip that has been played."""
+    former: Ints
+    former_part: Floats
+    weight: Floats
+    """How much of the pose is the clip's. The rest is the former clip's."""
+
+    @classmethod
+    def of_gait(cls, phase: Floats, gear: Floats) -> "Playing":
+        gait = np.broadcast_to(np.int16(GAIT), phase.shape)
+        zero, one = (np.broadcast_to(np.float32(each), phase.shape) for each in (0, 1))
+        return cls(phase, gear, gait, zero, gait, zero, one)
+
+    def at(self, index: Any) -> "Playing":
+        """With each of its arrays indexed."""
+        return self._make(each[index] for each in self)
 
 
 @dataclass(frozen=True)
@@ -32,6 +62,7 @@ class PoseClip:
     """(poses,): the offset along Y that has been added to keep the planted foot still."""
     window: tuple[float, float] = (0, 1)
     """The fractions of its action's range at which it starts and ends."""
+    kind: Kind = "loop"
 
     @property
     def speed(self) -> float:
@@ -67,10 +98,9 @@ def closed(poses: Floats) -> Floats:
 
 @dataclass(frozen=True)
 class ClipSet:
-    """A character's clips by their use: `walk`, and any of `idle`, `run` and `one_shot`.
+    """A character's clips by their use: `walk`, perhaps `idle` and `run`, and any others.
 
-    All loops share one phase, so that a blend of two has its feet in step. The gear says which loop
-    plays: 0 for the first that it has, and between two whole numbers a blend.
+    The gait's loops share one phase, so that a blend of two has its feet in step.
     """
 
     clips: Mapping[str, PoseClip]
@@ -79,10 +109,10 @@ class ClipSet:
     def of(cls, clips: Mapping[str, PoseClip], flies: bool) -> "ClipSet":
         """From clips of points that face -Y."""
         made = dict(clips)
-        for name in made.keys() & set(LOOPS):
+        for name in (name for name, clip in clips.items() if clip.kind != "once"):
             poses = closed(made[name].poses)
             made[name] = replace(made[name], poses=poses)
-            if not flies and name != "idle":
+            if not flies and made[name].kind == "stride":
                 stride, surge = root_motion(poses)
                 poses[..., 1] += surge[:, None]
                 made[name] = replace(made[name], stride=stride, surge=surge)
@@ -94,18 +124,20 @@ class ClipSet:
         """The same clips with other tables of values, such as bone channels in place of points."""
         return ClipSet(
             {
-                name: replace(clip, poses=closed(tables[name]) if name in LOOPS else tables[name])
+                name: replace(
+                    clip, poses=tables[name] if clip.kind == "once" else closed(tables[name])
+                )
                 for name, clip in self.clips.items()
             }
         )
 
-    def surges(self, phase: Floats, gear: Floats, elapsed: Floats) -> Floats:
+    def surges(self, playing: Playing) -> Floats:
         """(entries, 3): what a rig that plays the clips must be moved by, to match their points."""
         tables = {
             name: np.outer(np.zeros(len(clip.poses)) if clip.surge is None else clip.surge, Y)
             for name, clip in self.clips.items()
         }
-        return self.of_poses(tables).posed(phase, gear, elapsed)
+        return self.of_poses(tables).posed(playing)
 
     @property
     def walk(self) -> PoseClip:
@@ -118,8 +150,21 @@ class ClipSet:
             clips.setdefault("idle", PoseClip(self.walk.poses[:-1].mean(0, keepdims=True), 1))
         return {name: clips[name] for name in LOOPS if name in clips}
 
-    def posed(self, phase: Floats, gear: Floats, elapsed: Floats) -> Floats:
-        """A pose for each entry. `elapsed` is the one-shot's time, or negative."""
+    @cached_property
+    def others(self) -> list[PoseClip]:
+        """The clips that states play."""
+        return [clip for name, clip in self.clips.items() if name not in LOOPS]
+
+    def posed(self, playing: Playing) -> Floats:
+        """A pose for each entry."""
+        poses = self._gait(playing.phase, playing.gear)
+        former = poses.copy()
+        for number, clip in enumerate(self.others):
+            own, was = playing.clip == number, playing.former == number
+            poses[own], former[was] = clip.at(playing.part[own]), clip.at(playing.former_part[was])
+        return _mixed(poses, former, 1 - playing.weight)
+
+    def _gait(self, phase: Floats, gear: Floats) -> Floats:
         poses = np.zeros((len(phase), *self.walk.poses.shape[1:]), self.walk.poses.dtype)
         gear = np.clip(gear, 0, len(self.loops) - 1)
         for number, clip in enumerate(self.loops.values()):
@@ -127,12 +172,9 @@ class ClipSet:
             some = np.flatnonzero(share > 0)
             own = clip.looped(phase[some])
             poses[some] += _mixed(0 * own, own, share[some])
-        if (once := self.clips.get(ONE_SHOT)) and len(some := np.flatnonzero(elapsed >= 0)):
-            own = once.at(elapsed[some] / once.seconds)
-            poses[some] = _mixed(poses[some], own, presence(elapsed[some], once.seconds))
         return poses
 
-    def blends(self, phase: Floats, gear: Floats, elapsed: Floats) -> tuple[Floats, Ints, Floats]:
+    def blends(self, playing: Playing) -> tuple[Floats, Ints, Floats]:
         """Like `posed`, but as weighted sums: the sampled poses, and each entry's indices and
         weights.
         """
@@ -142,18 +184,13 @@ class ClipSet:
         probe = {
             name: replace(clips[name], poses=own) for name, own in zip(clips, units, strict=False)
         }
-        weights = ClipSet(probe).posed(phase, gear, elapsed)
+        weights = ClipSet(probe).posed(playing)
         weights[weights < 1e-6] = 0
         used = np.flatnonzero(weights.any(0))
         weights = weights[:, used]
         heaviest = np.argsort(-weights, 1)[:, : np.count_nonzero(weights, axis=1).max()]
         samples = np.concatenate([clip.poses for clip in clips.values()])[used]
         return samples, heaviest, np.take_along_axis(weights, heaviest, 1)
-
-
-def presence(elapsed: Floats, seconds: float) -> Floats:
-    """A one-shot's blend weight, `elapsed` seconds into it."""
-    return smoothstep(0, min(FADE, seconds / 3), np.minimum(elapsed, seconds - elapsed))
 
 
 def _shift(clip: PoseClip, walk: PoseClip) -> float:

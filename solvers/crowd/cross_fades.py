@@ -1,0 +1,77 @@
+"""Plays the clips of the agents' states over their gait, and fades from each to the next."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..math.arrays import Bools, Floats, smoothstep
+from .model import ClipChanges
+from .pose_clips import GAIT, Playing, PoseClip
+
+FADE = 0.2
+"""Seconds in which one clip gives way to the next."""
+_ENTRIES = 4
+"""The places at which a loop may be entered. With more, fewer agents could share a pose."""
+
+
+def with_clips(
+    gait: Playing,
+    clips: Sequence[PoseClip],
+    changes: ClipChanges,
+    tempo: Floats,
+    covered: Floats,
+    is_moving: Bools | None,
+    fps: float,
+) -> Playing:
+    """The gait (frames, agents) with the clips that `changes` begin.
+
+    `covered` is the ground covered on each frame, at the clips' size. If `is_moving` is given, a
+    loop on the spot gives way to the gait while its agent moves, and one that strides while it
+    stands.
+    """
+    # Each table ends with an entry for `GAIT`.
+    loops = np.array([clip.kind != "once" for clip in clips] + [False])
+    per_length = np.array([clip.stride and 1 / clip.stride for clip in clips] + [0], np.float32)
+    per_frame = np.array(
+        [0 if clip.stride else 1 / clip.seconds / fps for clip in clips] + [0], np.float32
+    )
+
+    shape = (2, *gait.phase.shape)
+    all_clips, all_parts = np.empty(shape, np.int16), np.empty(shape, np.float32)
+    weight = np.empty(shape[1:], np.float32)
+    # The first row is for the present clip, and the second for the former.
+    clip, part = np.full((2, len(tempo)), GAIT), np.zeros((2, len(tempo)), np.float32)
+    wanted, age = clip[0].copy(), np.full(len(tempo), np.inf, np.float32)
+    ends = changes.seconds.searchsorted(np.arange(len(weight)) / fps + 1e-6, "right").tolist()
+    for frame, due in enumerate(map(slice, [0, *ends], ends)):
+        is_loop = loops.take(clip)
+        part += per_frame.take(clip) * np.where(is_loop, tempo, np.float32(1))
+        part += per_length.take(clip) * covered[frame]
+        part -= np.floor(part) * is_loop
+        age += 1 / fps
+
+        agents = changes.agent[due]
+        wanted[agents] = changes.clip[due]
+        shown = wanted
+        if is_moving is not None:
+            is_unfit = loops.take(wanted) & (is_moving[frame] != (per_length.take(wanted) > 0))
+            shown = np.where(is_unfit, GAIT, wanted)
+        is_new = shown != clip[0]
+        is_new[agents] |= ~loops[shown[agents]] & (shown[agents] != GAIT)
+        new = np.flatnonzero(is_new)
+
+        # A fade that is cut short goes on from the clip that showed most.
+        most = (age[new] < FADE / 2) & ((clip[1, new] != GAIT) | (shown[new] != GAIT))
+        clip[1, new], part[1, new] = clip[most.astype(int), new], part[most.astype(int), new]
+        clip[0, new], age[new] = shown[new], 0 if frame else np.inf
+        entry = gait.phase[0, new] * loops[shown[new]]
+        part[0, new] = np.floor(entry * _ENTRIES) / _ENTRIES if frame else entry
+        all_clips[:, frame], all_parts[:, frame], weight[frame] = clip, part, age
+    np.minimum(all_parts, 1, out=all_parts)
+    return gait._replace(
+        clip=all_clips[0],
+        part=all_parts[0],
+        former=all_clips[1],
+        former_part=all_parts[1],
+        weight=smoothstep(0, FADE, weight),
+    )
