@@ -44,7 +44,8 @@ class Playing(NamedTuple):
 
     def at(self, index: Any) -> "Playing":
         """With each of its arrays indexed."""
-        return self._make(each[index] for each in self)
+        arrays: list[Any] = [each[index] for each in self]
+        return Playing(*arrays)
 
 
 @dataclass(frozen=True)
