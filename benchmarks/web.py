@@ -25,5 +25,5 @@ def run():
         fresh(1)
         bpy.ops.sakuga.mannequin_add()
         bpy.ops.sakuga.sway_setup()
-        name = "export_web, the mannequin with 7 clips and sway"
+        name = "export_web, the mannequin with 17 clips and sway"
         yield name, timed(bpy.ops.sakuga.export_web, page), ""

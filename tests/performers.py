@@ -226,7 +226,7 @@ def figure(name="Figure", clip="", **transform):
     """The mannequin's bare body, without hair or skirt."""
 
     def make():
-        rig = add("mannequin", "Idle").rig
+        rig = scenes.without_crowd_clips(add("mannequin", "Idle").rig)
         bpy.ops.object.mode_set(mode="EDIT")
         for bone in [
             each for each in rig.data.edit_bones if each.name.startswith(("hair", "skirt"))

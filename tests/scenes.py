@@ -148,6 +148,20 @@ def mannequin():
     return saved("mannequin", make)
 
 
+BASIC_CLIPS = ("Bow", "Idle", "Jump", "Kick", "Run", "Walk", "Wave")
+
+
+def without_crowd_clips(rig):
+    """The mannequin with only her basic clips, for tests that process every clip."""
+    tracks = rig.animation_data.nla_tracks
+    crowd = [each for each in tracks if each.name.split(".")[0] not in BASIC_CLIPS]
+    clips = [track.strips[0].action for track in crowd]
+    for track in crowd:
+        tracks.remove(track)
+    bpy.data.batch_remove(clips)
+    return rig
+
+
 def skip_without(reason):
     """For a test that lacks a real character or its importer. In CI that is a failure."""
     (pytest.fail if os.environ.get("SAKUGA_REQUIRE_ASSETS") else pytest.skip)(reason)

@@ -67,7 +67,9 @@ def add(context: Context, height: float) -> Report:
         _add_shape_keys(obj, {key: each[used] * scale for key, each in piece.shape_keys.items()})
 
     body = [*proportions.bones(), *pieces["Face"].bones, *pieces["Hands"].bones]
-    keyed = [bone.name for bone in body if bone.deforms]
+    skeleton = pose.skeleton(rig)
+    rest = dict(zip(skeleton.names, skeleton.rest[:, :3, :3], strict=True))
+    keyed = {bone.name: rest[bone.name] for bone in body if bone.deforms}
     made = [_clip(context, rig, name, keyed, scale) for name in clips.CLIPS]
     actions.assign(rig, made[0])
     for action in made:
@@ -98,14 +100,16 @@ def _add_shape_keys(obj: Object, shapes: dict[str, Floats]) -> None:
         buffers.write(block.data, "co", points)
 
 
-def _clip(context: Context, rig: Object, name: str, bones: list[str], scale: float) -> Action:
-    """A cyclic action that keys all those bones, so that none keeps another clip's pose."""
-    posing, seconds = clips.CLIPS[name]
+def _clip(
+    context: Context, rig: Object, name: str, rest: dict[str, Floats], scale: float
+) -> Action:
+    """An action that keys all the bones in `rest`, so that none keeps another clip's pose."""
+    posing, seconds, is_cyclic = clips.CLIPS[name]
     count = max(round(seconds * frame_ranges.of(context.scene, 0, 0).fps), 2)
     acted = posing(np.linspace(0, 1, count + 1))
-    skeleton, channels = pose.skeleton(rig), []
-    for bone in (objects.pose_bones(rig)[each] for each in bones):
-        axes = skeleton.rest[skeleton.names.index(bone.name), :3, :3]
+    channels = []
+    for bone_name, axes in rest.items():
+        bone = objects.pose_bones(rig)[bone_name]
         turn = np.broadcast_to(acted.turns.get(bone.name, np.eye(3)), (count + 1, 3, 3))
         channels.append(actions.rotation_channel(bone, axes.T @ turn @ axes))
         if bone.name == "hips":
@@ -115,6 +119,7 @@ def _clip(context: Context, rig: Object, name: str, bones: list[str], scale: flo
     action.use_fake_user = True
     bag = actions.curves(action)
     key_writer.write(bag, 1 + np.arange(count + 1), channels)
-    for curve in bag.fcurves:
-        curve.modifiers.new("CYCLES")
+    if is_cyclic:
+        for curve in bag.fcurves:
+            curve.modifiers.new("CYCLES")
     return action

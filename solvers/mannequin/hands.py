@@ -1,6 +1,7 @@
 """The mannequin's hands, modelled in a relaxed pose, and the turns that open and close them."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -95,17 +96,27 @@ def turns(side: str, grip: Floats) -> dict[str, Floats]:
 
     `grip` is -1 for a flat hand with spread fingers, 0 for a relaxed one and 1 for a fist.
     """
-    found, poses = {}, (-1, 0, 1)
-    for name, finger in _FINGERS.items():
-        bones = finger.bones(name, side)
-        for bone, opened, closed in zip(bones, finger.opened, finger.closed, strict=True):
-            hinge = unit(cross(bone.tail - bone.head, np.asarray(bone.z_axis)))
-            curl = np.interp(grip, poses, (opened, 0, closed))
-            found[bone.name] = rotations.about(hinge, np.radians(curl))
-        fan = SIDES[side][0] * np.interp(grip, poses, (finger.fanned, 0, finger.gathered))
-        inward = unit(np.asarray(bones[0].z_axis))
-        found[bones[0].name] = found[bones[0].name] @ rotations.about(inward, np.radians(fan))
-    return found
+    names, hinges, inward = _axes(side)
+    fingers = _FINGERS.values()
+    opening, closing = np.maximum(-grip, 0)[..., None], np.maximum(grip, 0)[..., None]
+
+    def degrees(opened: ArrayLike, closed: ArrayLike) -> Floats:
+        return np.minimum(opening, 1) * np.ravel(opened) + np.minimum(closing, 1) * np.ravel(closed)
+
+    curl = degrees([each.opened for each in fingers], [each.closed for each in fingers])
+    fan = degrees([each.fanned for each in fingers], [each.gathered for each in fingers])
+    found = rotations.about(hinges, np.radians(curl))
+    found[..., ::3, :, :] @= rotations.about(inward[::3], np.radians(SIDES[side][0] * fan))
+    return dict(zip(names, np.moveaxis(found, -3, 0), strict=True))
+
+
+@cache
+def _axes(side: str) -> tuple[list[str], Floats, Floats]:
+    """The finger bones' names, the axes that they curl about, and where they curl toward."""
+    bones = [bone for name, finger in _FINGERS.items() for bone in finger.bones(name, side)]
+    inward = np.array([bone.z_axis for bone in bones])
+    hinges = cross(np.array([bone.tail - bone.head for bone in bones]), inward)
+    return [bone.name for bone in bones], unit(hinges), unit(inward)
 
 
 def _placed(rows: ArrayLike) -> Floats:

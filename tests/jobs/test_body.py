@@ -59,6 +59,12 @@ def test_mannequin_stands_on_the_floor_at_its_height(height):
         ("Wave", 60),
         ("Jump", 36),
         ("Bow", 60),
+        ("Guard", 18),
+        ("Attack", 24),
+        ("Attack Overhead", 30),
+        ("Hit", 18),
+        ("Cheer", 24),
+        ("Sit Cheer", 24),
     ],
 )
 def test_clips_move_repeat_and_keep_the_feet_on_top_of_the_floor(mannequin, clip, frames):

@@ -6,6 +6,7 @@ import numpy as np
 import portraits
 import pytest
 import scenes
+import walkers
 from mathutils import Euler, Vector
 from mathutils.bvhtree import BVHTree
 from portraits import EYE
@@ -154,3 +155,56 @@ def test_the_bow_is_deep_and_brings_her_hands_together(mannequin):
     trunk = measure.head(mannequin, "head") - measure.head(mannequin, "hips")
     assert 30 < measure.degrees(trunk, np.array([0, 0, 1])) < 45
     assert 0 < measure.tail(mannequin, "middle_3.L")[0] < 0.02
+
+
+def track(rig, clip, *bones):
+    """(frames, bones, 3): the bones' heads on each frame of the clip."""
+    scenes.play(rig, clip)
+    frames = range(1, int(bpy.data.actions[clip].frame_range[1]) + 1)
+    return measure.over(frames, lambda: [measure.head(rig, bone) for bone in bones])
+
+
+@pytest.mark.parametrize("clip", ["Attack", "Attack Overhead"])
+def test_an_attack_draws_back_strikes_fast_and_returns_to_guard_on_planted_feet(mannequin, clip):
+    bones = ("hand.R", "toe.L", "toe.R")
+    guard = track(walkers.bare(mannequin), "Guard", *bones)[0]
+    attack = track(mannequin, clip, *bones)
+    assert np.allclose(attack[[0, -1]], guard, atol=1e-5)
+    ahead = guard[0, 1] - attack[:, 0, 1]
+    assert ahead.min() < -0.1 and ahead.max() > 0.4
+    assert 0 < ahead.argmax() - ahead.argmin() < 7
+    assert np.ptp(attack[:, 1:, :2], axis=0).max() < 0.015
+
+
+@pytest.mark.slow
+def test_after_the_fall_she_stays_lying_on_the_floor(mannequin):
+    scenes.play(mannequin, "Fall")
+    parts = [portraits.part(name) for name in ("Body", "Hands", "Face")]
+    heights = measure.over(
+        [*range(1, 38, 2), 100], lambda: np.hstack([measure.vertices(each)[:, 2] for each in parts])
+    )
+    assert heights.min() > -0.005
+    assert np.array_equal(heights[-1], heights[-2])
+    assert heights[-1].min() < 0.005 and heights[-1].max() < 0.3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("clip", ["Idle Relaxed", "Clap", "Sit", "Attack Overhead"])
+def test_her_hands_stay_out_of_her_skirt(mannequin, clip):
+    def surface(name):
+        part = portraits.part(name)
+        polygons = [each.vertices[:] for each in part.data.polygons]
+        return BVHTree.FromPolygons(measure.vertices(part).tolist(), polygons)
+
+    scenes.play(mannequin, clip)
+    crossings = measure.over(
+        range(1, 60, 10), lambda: len(surface("Hands").overlap(surface("Skirt")))
+    )
+    assert not crossings.any()
+
+
+def test_she_sits_with_level_thighs_and_claps_twice(mannequin):
+    hip, knee = track(walkers.bare(mannequin), "Sit Cheer", "thigh.L", "shin.L").swapaxes(0, 1)
+    assert np.abs(hip - knee)[:, 2].max() < 0.04
+    apart = np.ptp(track(mannequin, "Clap", "middle_1.L", "middle_1.R")[:-1, :, 0], axis=1)
+    assert apart[[0, 9]].max() < 0.04 and apart[[6, 15]].min() > 0.2

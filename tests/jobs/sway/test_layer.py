@@ -183,16 +183,14 @@ def test_exports_carry_the_motion_on_one_skeleton_in_one_clip(tmp_path, kind, fl
 
 @pytest.mark.slow
 def test_all_actions_are_flattened_once_each_and_cycles_loop(mannequin):
-    scenes.play(mannequin, "Run")
+    scenes.play(scenes.without_crowd_clips(mannequin), "Run")
     sakuga.sway_setup()
     sources = {action: measure.keys(action) for action in bpy.data.actions}
     rigid = tips(mannequin, [1, 8], ["hair_back_4_4", "shin.L"])
     for _ in range(2):
         sakuga.sway_to_action(all_actions=True)
     assert set(bpy.data.actions.keys()) == {
-        clip + end
-        for clip in ("Idle", "Walk", "Run", "Kick", "Wave", "Jump", "Bow")
-        for end in ("", " Sway")
+        clip + end for clip in scenes.BASIC_CLIPS for end in ("", " Sway")
     }
     assert all(measure.keys(action) == keys for action, keys in sources.items())
     assert mannequin.animation_data.action.name == "Run Sway"

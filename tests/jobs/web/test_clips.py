@@ -29,9 +29,9 @@ def test_a_mesh_stands_for_its_character_with_all_clips_in_their_parts(mannequin
     scenes.select(mannequin.children[0])
     document = exports.data()
     assert (document["format"], document["version"], document["fps"]) == ("sakuga-web", 1, 24)
-    clips = ["Bow", "Idle", "Jump", "Kick", "Run", "Walk", "Wave"]
-    assert exports.names(document["clips"]) == clips
-    assert parts(document) == (["Idle", "Run", "Walk"], "Idle", "Wave")
+    assert exports.names(document["clips"]) == sorted(bpy.data.actions.keys())
+    loops = ["Clap", "Guard", "Idle", "Idle Relaxed", "Run", "Sit", "Walk"]
+    assert parts(document) == (loops, "Idle", "Wave")
     walk = exports.find(document["clips"], "Walk")
     assert (len(walk["matrices"]), walk["length"]) == (25, 24)
     scenes.play(mannequin, "Walk")
@@ -59,7 +59,7 @@ def test_settings_choose_clips_and_arguments_overrule_them():
 
 @pytest.mark.slow
 def test_half_way_bakes_and_another_rigs_input_are_left_out_unless_named(mannequin):
-    scenes.play(mannequin, "Walk")
+    scenes.play(scenes.without_crowd_clips(mannequin), "Walk")
     sakuga.foot_lock()
     half_way = mannequin.animation_data.action.name
     sakuga.ik_goal_add(bone="hand.L")
@@ -67,12 +67,12 @@ def test_half_way_bakes_and_another_rigs_input_are_left_out_unless_named(mannequ
     last = mannequin.animation_data.action.name
 
     sakuga.mannequin_add()
-    twin = bpy.context.object
+    twin = scenes.without_crowd_clips(bpy.context.object)
     exports.add_clip(twin, "Shuffle", bone="hips")
     sakuga.foot_lock()
 
     scenes.select(mannequin)
-    own = {"Bow", "Idle", "Jump", "Kick", "Run", "Walk", "Wave", last}
+    own = {*scenes.BASIC_CLIPS, last}
     assert set(exports.names(exports.data()["clips"])) == own
     chosen = exports.data(clips=named(half_way, "Shuffle"))
     assert exports.names(chosen["clips"]) == [half_way, "Shuffle"]
