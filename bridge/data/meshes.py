@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import bpy
@@ -138,11 +138,14 @@ def fingerprint(mesh: Mesh) -> str:
     return buffers.fingerprint([points(mesh), corner_vertices(mesh)])
 
 
-def weights(obj: Object, groups: Sequence[str]) -> Floats:
-    """(vertices, groups): the weights of the named vertex groups, zero for a missing one."""
+def weights(obj: Object, groups: Sequence[str], chosen: Bools | slice = slice(None)) -> Floats:
+    """(chosen vertices, groups): the weights of the named vertex groups, zero for a missing one."""
     mesh: Any = obj.data
-    vertex, group, weight = _memberships(obj, groups)
-    table = np.zeros((len(mesh.vertices), len(groups)), np.float32)
+    is_chosen = np.zeros(len(mesh.vertices), bool)
+    is_chosen[chosen] = True
+    vertices = compress(mesh.vertices, is_chosen.tolist())
+    vertex, group, weight = _memberships(obj, vertices, groups)
+    table = np.zeros((is_chosen.sum(), len(groups)), np.float32)
     table[vertex, group] = weight
     return table
 
@@ -150,7 +153,7 @@ def weights(obj: Object, groups: Sequence[str]) -> Floats:
 def largest_weights(obj: Object, groups: Sequence[str], count: int) -> tuple[Ints, Floats]:
     """Each vertex's `count` largest weights among the named groups, and their indices in those."""
     mesh: Any = obj.data
-    vertex, group, weight = _memberships(obj, groups)
+    vertex, group, weight = _memberships(obj, mesh.vertices, groups)
     order = np.argsort(vertex - weight / 2, kind="stable")
     _, rank = runs(np.bincount(vertex))
     kept, at = order[rank < count], (vertex[rank < count], rank[rank < count])
@@ -160,13 +163,14 @@ def largest_weights(obj: Object, groups: Sequence[str], count: int) -> tuple[Int
     return indices, table
 
 
-def _memberships(obj: Object, groups: Sequence[str]) -> tuple[Ints, Ints, Floats]:
-    """The vertex, the index into `groups` and the weight of each membership, by vertex."""
-    mesh: Any = obj.data
+def _memberships(
+    obj: Object, vertices: Iterable[Any], groups: Sequence[str]
+) -> tuple[Ints, Ints, Floats]:
+    """The indices into `vertices` and `groups`, and the weight, of each membership, by vertex."""
     column = {name: number for number, name in enumerate(groups)}
     columns = np.array([column.get(each.name, -1) for each in obj.vertex_groups] + [-1])
     # Blender has no bulk access to weights.
-    vertices = mesh.vertices if columns.max() >= 0 else ()
+    vertices = vertices if columns.max() >= 0 else ()
     members = (
         (number, each.group, each.weight)
         for number, vertex in enumerate(vertices)

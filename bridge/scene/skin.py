@@ -133,7 +133,7 @@ def weighted_points(
         points.append(transformed(rest_to_rig(obj, rig), own))
         carried = np.array(bones) == carrying_bone(obj, rig)
         tables.append(
-            meshes.weights(whole, bones)[chosen] if skins else np.tile(carried, (len(own), 1))
+            meshes.weights(whole, bones, chosen) if skins else np.tile(carried, (len(own), 1))
         )
     return np.concatenate(points), np.concatenate(tables)
 

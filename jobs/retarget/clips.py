@@ -28,9 +28,9 @@ from ..core import frame_ranges
 from ..expressions import source_face
 from ..results.action_record import is_baked_for
 from ..results.action_result import Seen
-from ..rig import humanoid, sway_layers
+from ..rig import humanoid, skins, sway_layers
 from ..rig.rig_adapter import RigAdapter
-from . import role_files, skins
+from . import role_files
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ from ...solvers.retarget.reference_pose import ReferencePose
 from ...solvers.rig.skeleton import Motion
 from ..expressions.face_rig import FaceRig
 from ..foot_lock import lock
-from . import skins
+from ..rig import skins
 from .bone_map import RetargetTarget
 from .clips import SourceClip
 from .expressions import ClipFace

@@ -28,7 +28,8 @@ from ..results.bake_args import BakeArgs
 from ..results.input_hash import InputHasher
 from ..results.input_key import InputKey
 from ..results.traced import Parts
-from . import bake, clips, skins
+from ..rig import skins
+from . import bake, clips
 from .convert import RetargetOptions
 
 

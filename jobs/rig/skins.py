@@ -12,7 +12,7 @@ from ...solvers.retarget.contacts.skin_surface import Skin
 from ...solvers.rig import names
 from ...solvers.sway import detect_by_name
 from ..core import selection
-from ..rig.rig_adapter import RigAdapter
+from .rig_adapter import RigAdapter
 
 _FIRM = ("BUST", "ORNAMENT", "SHORT_HAIR")
 """The kinds of swaying bone that cannot get out of the floor's way."""
