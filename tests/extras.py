@@ -111,6 +111,11 @@ def places(crowd, frames):
     return measure.over(frames, lambda: measure.agents(crowd))[..., :3, 3]
 
 
+def radii(crowd):
+    """Each agent's Body Radius, from the width at which it is shown."""
+    return crowd.sakuga.crowd.radius * measure.norm(measure.agents(crowd)[:, :3, 0])
+
+
 def slide(foot, floor=1e-3):
     """The farthest that a point (frames, 3) moves in any one time on the ground."""
     down = np.flatnonzero(foot[:, 2] < foot[:, 2].min() + floor)

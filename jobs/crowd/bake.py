@@ -95,7 +95,7 @@ def _traffic(
     scene: Scene, crowds: Sequence[Crowd], flocks: Sequence[Flock], frame_range: FrameRange
 ) -> Task[list[Traffic]]:
     """What agents avoid but do not move: heroes, leaders, agents made real, and earlier crowds."""
-    found: list[tuple[Floats, float, bool]] = []
+    found: list[tuple[Floats, Floats | float, bool]] = []
     for crowd, flock in zip(crowds, flocks, strict=True):
         promoted = (each.object for each in CrowdSettings.of(crowd.obj).promoted)
         real = [obj for obj in promoted if obj and objects.in_a_scene(obj)]
@@ -106,9 +106,11 @@ def _traffic(
     if any(CrowdSettings.of(crowd.obj).avoid_earlier for crowd in crowds):
         for other in _earlier(scene, crowds):
             settings = CrowdSettings.of(other.obj)
-            radius = settings.radius * CrowdSpace.of(other.obj).scale
+            radius = settings.radius * CrowdSpace.of(other.obj).scale * other.widths
             found.append(((yield from other.places(frame_range)), radius, settings.mode == "AIR"))
-    near = (Traffic(_within_reach(places, flocks), size, flies) for places, size, flies in found)
+    near = (
+        _within_reach(Traffic(at.swapaxes(1, 2), size, flies), flocks) for at, size, flies in found
+    )
     return [each for each in near if each.position.size]
 
 
@@ -120,13 +122,13 @@ def _earlier(scene: Scene, crowds: Sequence[Crowd]) -> list[Crowd]:
     return [other for other in found if not _members(other) & moving]
 
 
-def _within_reach(places: Floats, flocks: Sequence[Flock]) -> Floats:
-    """Those of the paths (frames, bodies, 3) that come near a flock, as (frames, 3, bodies)."""
-    near = np.zeros(places.shape[1], bool)
+def _within_reach(traffic: Traffic, flocks: Sequence[Flock]) -> Traffic:
+    """Those of the bodies that come near a flock."""
+    near = np.zeros(traffic.position.shape[2], bool)
     for flock in flocks:
-        own = flock.from_world(places.swapaxes(1, 2))
+        own = flock.from_world(traffic.position)
         low, high = own.min(0).T, own.max(0).T
         reach = np.abs(flock.axes.T) @ flock.half_size + flock.perception
         overlaps = (high > flock.centre - reach) & (low < flock.centre + reach)
         near |= overlaps[:, : 3 if flock.flies else 2].all(1)
-    return places[:, near].swapaxes(1, 2)
+    return Traffic(traffic.position[..., near], traffic.radii[near], traffic.flies)

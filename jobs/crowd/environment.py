@@ -99,13 +99,17 @@ class Environment:
         self,
         position: Floats,
         yaw: Floats,
+        sizes: Floats,
         variation: Variation,
         walking_speed: float,
         cues: Cues | None,
     ) -> Flock:
+        """`sizes` are the agents' radii, as multiples of Body Radius."""
         settings = CrowdSettings.of(self.crowd)
         values: dict[str, Any] = {name: getattr(settings, name) * self.scale for name in _LENGTHS}
         values |= {name: getattr(settings, name) for name in _PLAIN} | self.targets
+        usual = float(np.sqrt(np.mean(sizes**2)))
+        values |= {"radius": values["radius"] * usual, "sizes": sizes / usual}
         return Flock(
             self.crowd.name,
             position,
@@ -128,8 +132,11 @@ class Environment:
         )
 
 
-def read(around: Surroundings, starts: Floats, count: int) -> Task[Environment]:
-    """Read the environment. `starts` (n, 3) enclose where the `count` agents may start."""
+def read(around: Surroundings, starts: Floats, count: int, sizes: Floats) -> Task[Environment]:
+    """Read the environment. `starts` (n, 3) enclose where the `count` agents may start.
+
+    `sizes` are the characters' radii, as multiples of Body Radius.
+    """
     crowd, frame_range = around.crowd, around.frame_range
     settings, scale = CrowdSettings.of(crowd), CrowdSpace.of(crowd).scale
     keyed = yield from _keyed(around.scene, crowd, frame_range)
@@ -158,8 +165,11 @@ def read(around: Surroundings, starts: Floats, count: int) -> Task[Environment]:
     if moving:  # They may come anywhere.
         things = reach
     region = np.array([np.maximum(reach[0], things[0]), np.minimum(reach[1], things[1])])
-    foresight = FORESIGHT * speed + radius
-    body = AgentShape(flies, radius, settings.height * scale, foresight, settings.steepest)
+    widest, smallest = radius * float(sizes.max()), float(sizes.min() / sizes.max())
+    foresight = FORESIGHT * speed + widest
+    body = AgentShape(
+        flies, widest, settings.height * scale, foresight, settings.steepest, smallest
+    )
     level = float(np.median(starts[:, 2]))
     surveyed = terrain_map.survey(terrain, obstacles, region, level, body, has_moving=bool(moving))
     if moving:

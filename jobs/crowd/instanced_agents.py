@@ -15,7 +15,7 @@ from ...messages import Message, quoted
 from ...properties.crowd import CrowdSettings
 from ...solvers.crowd import clip_state, pose_table
 from ...solvers.crowd.model import Flock, Paths
-from ...solvers.crowd.pose_clips import Playing
+from ...solvers.crowd.pose_clips import Playing, body_size
 from ...solvers.crowd.variation import Variation
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, Ints, inverted, transformed
@@ -94,13 +94,19 @@ class InstancedAgents:
         around = yield from Surroundings.of(
             self._scene, self.obj, frame_range, self.obj, self._origin
         )
-        self._environment = yield from environment.read(around, layout.outline(), layout.count)
-        self._starts = starts = layout.starts(self._environment)
         self._characters = list(known)
         for role in settings.cast[len(known) :]:
             self._characters.append((yield from self.character(role)))
-        self._variation = Variation.of(settings.seed, starts.number)
+        flies = settings.mode == "AIR"
+        radii = np.array([body_size(each.figure(flies), flies)[0] for each in self._characters])
+        radii /= radii.max()
+        self._environment = yield from environment.read(
+            around, layout.outline(), layout.count, radii
+        )
+        self._variation = Variation.of(settings.seed, layout.numbers)
         self._who = self._variation.characters(np.array([role.share for role in settings.cast]))
+        widths, _ = self._variation.scales(settings.size_variety, settings.build_variety)
+        self._starts = starts = layout.starts(self._environment, radii[self._who], widths)
         once = (each.clip_set.clips.get(clips.ONE_SHOT) for each in self._characters)
         seconds = np.array([clip.seconds if clip else 0 for clip in once])[self._who]
         self._cues = (
@@ -109,6 +115,7 @@ class InstancedAgents:
         return self._environment.flock(
             transformed(self._matrix, starts.position),
             self._yaw + self._handedness * starts.yaw,
+            radii[self._who] * widths,
             self._variation,
             self._characters[0].clip_set.walk.speed * self._environment.scale,
             self._cues,
@@ -166,8 +173,7 @@ class InstancedAgents:
         Returns the table, and each agent's row by frame.
         """
         settings, variation, count = self._settings, self._variation, len(self._who)
-        size = 1 + 0.5 * settings.size_variety * variation.size
-        width = size * (1 + 0.5 * settings.build_variety * variation.build)
+        width, size = variation.scales(settings.size_variety, settings.build_variety)
         rows, stand_ins = np.empty(paths.travelled.shape, np.float32), np.empty(count, int)
         models = []
         recipes: Floats = np.zeros((0, len(Playing._fields)))
@@ -244,6 +250,11 @@ class InstancedAgents:
     @property
     def attributes(self) -> instancing.AgentAttributes:
         return instancing.agents_of(self.obj.data)  # type: ignore[arg-type]
+
+    @property
+    def widths(self) -> Floats:
+        """By how much each agent is wider than its character."""
+        return self.attributes.scale[:, 0]
 
     def stored(self, fps: float) -> vertex_cache.StoredCache | None:
         tree = self._settings.tree

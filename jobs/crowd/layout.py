@@ -10,7 +10,7 @@ from ...bridge.scene import world_geometry
 from ...errors import SakugaError, check_size
 from ...messages import quoted
 from ...properties.crowd import CrowdSettings
-from ...solvers.crowd import placement
+from ...solvers.crowd import placement, spacing
 from ...solvers.crowd.model import yaw_of
 from ...solvers.math.arrays import Bools, Floats, Ints, inverted, transformed, turned
 from . import instancing
@@ -80,22 +80,37 @@ class Layout:
             return meshes.world_points(self._crowd, self._present.position)
         return transformed(self._space.box, CORNERS * self._size)
 
-    def starts(self, environment: Environment) -> Starts:
+    @property
+    def numbers(self) -> Ints:
+        return np.arange(self.count) if self._is_new else self._present.number
+
+    def starts(self, environment: Environment, characters: Floats, widths: Floats) -> Starts:
+        """`characters` are the radii of each agent's character, as multiples of Body Radius.
+
+        `widths` are the agents' own variety.
+        """
+        radii = self._settings.radius * characters * widths
         if not self._is_new:
             places = transformed(self._matrix, self._present.position)
             if self.is_edited:
                 check_free(environment, places)
-            # The crowd, or something in its way, may have been moved since.
-            if self.is_edited or (
-                environment.land.has_room(places.T, 0).all() and not self._surface
+                return self._present
+            # The crowd or something in its way may have been moved since, or the agents grown.
+            crowded = spacing.overlapping(
+                places, radii * environment.scale, radii, self._space.flies
+            )
+            if environment.land.has_room(places.T, 0).all() and not (
+                self._surface or crowded.any()
             ):
                 return self._present
-        return self._scattered(environment)
+        is_in_rows = self._settings.arrangement == "ROWS"
+        usual = characters.max() if is_in_rows else np.sqrt(np.mean(characters**2))
+        return self._scattered(environment, radii, 2 * self._settings.radius * usual)
 
-    def _scattered(self, environment: Environment) -> Starts:
+    def _scattered(self, environment: Environment, radii: Floats, diameter: float) -> Starts:
         settings, random = self._settings, np.random.default_rng(self._settings.seed)
         space = self._space.upright if self._surface else self._space.box
-        position = self._places(environment, random, space)
+        position = self._places(environment, random, space, radii, diameter)
         if len(position) < self.count:
             raise SakugaError(
                 "The mesh of '{}' holds only {} of {} agents: enlarge it, or lower the count"
@@ -118,28 +133,46 @@ class Layout:
         return Starts(position.astype(np.float32), yaw.astype(np.float32), np.arange(self.count))
 
     def _places(
-        self, environment: Environment, random: np.random.Generator, space: Floats
+        self,
+        environment: Environment,
+        random: np.random.Generator,
+        space: Floats,
+        radii: Floats,
+        diameter: float,
     ) -> Floats:
-        settings, diameter = self._settings, 2 * self._settings.radius
+        """Lay all out at one `diameter`, and then move those that are too large for their place."""
+        settings, flies = self._settings, self._space.flies
 
-        def allowed(places: Floats) -> Bools:
+        def allowed(places: Floats, radius: Floats | float = diameter / 2) -> Bools:
             if environment.land.clearance is None:
                 return np.ones(len(places), bool)
             world = transformed(space, places)
-            return environment.land.has_room(world.T, 0.6 * diameter * environment.scale)
+            return environment.land.has_room(world.T, 1.2 * radius * environment.scale)
+
+        def anywhere(agents: Ints, _: int) -> tuple[Floats, Bools]:
+            if self._surface:
+                tried, sticks = placement.Surface(triangles, density).darts(len(agents), random)
+                return tried, sticks & allowed(tried, radii[agents])
+            room = np.maximum(self._size - 2 * radii[agents, None], 0)
+            tried = room * random.uniform(-0.5, 0.5, room.shape)
+            return tried, allowed(tried, radii[agents])
 
         if self._surface:
             triangles, density = self._surface
             triangles = transformed(inverted(space), triangles)
-            flat = settings.mode == "GROUND"
-            if not flat and settings.terrain:  # Fliers take off from it, and so start above it.
-                triangles = triangles + (0, 0, 2 * diameter + _cell(environment))
-            return placement.on_surface(
-                self.count, triangles, density, diameter, random, allowed, flat
+            if flies and settings.terrain:  # Fliers take off from it, and so start above it.
+                triangles = triangles + (0, 0, 4 * settings.radius + _cell(environment))
+            places = placement.on_surface(
+                self.count, triangles, density, diameter, random, allowed, not flies
             )
-        if settings.arrangement == "ROWS":
+        elif settings.arrangement == "ROWS":
             return placement.in_rows(self.count, self._size, diameter, allowed)
-        return placement.in_box(self.count, self._size, diameter, random, allowed)
+        else:
+            places = placement.in_box(self.count, self._size, diameter, random, allowed)
+        if len(places) < self.count:
+            return places
+        moving = spacing.overlapping(places, radii, radii, flies) | ~allowed(places, radii / 1.2)
+        return spacing.relocated(places, radii, moving, flies, anywhere)
 
     def remember(self) -> None:
         """Record what the agents were scattered with.

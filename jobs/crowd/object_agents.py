@@ -23,6 +23,7 @@ from ...solvers.math.arrays import Floats, Z, inverted, mean_scale, transformed,
 from ...solvers.progress import Task
 from ..results.action_result import ActionResult
 from . import character_poses, clips, environment, layout
+from .member_sizes import member_sizes
 from .surroundings import TARGETS, Surroundings
 
 MAX_KEYS = 30_000_000
@@ -53,6 +54,7 @@ class ObjectAgents:
 
     warning = None
     is_scattered = False
+    widths = 1.0
 
     def __init__(self, scene: Scene, obj: Object) -> None:
         self.obj, self._scene, self._settings = obj, scene, CrowdSettings.of(obj)
@@ -89,7 +91,10 @@ class ObjectAgents:
         around = yield from Surroundings.of(
             self._scene, self.obj, frame_range, parent, frame_range.start
         )
-        self._environment = yield from environment.read(around, position, len(position))
+        sizes = member_sizes(
+            self._scene, [role.object for role in self.roles], self._settings.mode == "AIR"
+        )
+        self._environment = yield from environment.read(around, position, len(sizes), sizes)
         layout.check_free(self._environment, position)
         self._groups = yield from self._read_clips(frame_range)
         self._variation = Variation.of(self._settings.seed, np.arange(len(position)))
@@ -100,7 +105,7 @@ class ObjectAgents:
         self._cues = self._environment.cues(self._variation, seconds)
         walking_speed = self._groups[0].clip_set.walk.speed if self._groups else 0
         return self._environment.flock(
-            position, yaw_of(np.array(facing)), self._variation, walking_speed, self._cues
+            position, yaw_of(np.array(facing)), sizes, self._variation, walking_speed, self._cues
         )
 
     def _read_starts(self, frame: int) -> Task[list[_Start]]:

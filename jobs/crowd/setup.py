@@ -23,6 +23,7 @@ from ..core.runner import Job, Report
 from . import character_list, character_poses, clips
 from .character_poses import CrowdCharacter
 from .layout import MAX_AGENTS
+from .member_sizes import member_sizes
 
 
 @dataclass(frozen=True)
@@ -61,7 +62,7 @@ def add(context: Context, options: CrowdOptions) -> Job:
     with character_list.undone_on_error(lambda: objects.remove(crowd)):
         crowd.location = options.location
         context.view_layer.update()
-        settings = _start(crowd, options.mode, [read.figure(flies)], read)
+        settings = _start(crowd, options.mode, read.figure(flies), read)
         character_list.add_entry(settings, model, clips.choose(model, options.mode))
         for name, value in {**named, "obstacles": obstacles}.items():
             setattr(settings, name, value)
@@ -122,15 +123,15 @@ def from_selected(context: Context, mode: str, goal_name: str) -> Job:
     places = np.array([pose.reference_matrix(member)[:3, 3] for member in members])
     rigs = [each for each in members if each.type == "ARMATURE" and objects.pose_bones(each)]
     read = (yield from _read(scene, rigs[0], mode)) if rigs else None
-    shapes = [character_poses.extent(scene, member) for member in members[:20]]
+    sizes = member_sizes(scene, members, flies)
+    shape = character_poses.extent(scene, members[np.abs(sizes - 1).argmin()])
     if read and len(rigs) == len(members) and character_poses.has_faces(scene, read.obj):
-        # At rest, a rig's arms may be spread. The tallest sets the room that all keep.
-        heights = [np.ptp(points[:, 2]) for points in shapes]
-        shapes = [read.figure(flies) * (max(heights) / heights[0] if heights[0] else 1)]
+        shape = read.figure(flies) / sizes[0]  # At rest, a rig's arms may be spread.
 
     crowd = objects.add(context, "Crowd", None)
     crowd.location = (places.min(0) + places.max(0)) / 2
-    settings = _start(crowd, mode, shapes, read)
+    settings = _start(crowd, mode, shape, read)
+    settings.height *= sizes.max()  # The tallest must pass under what any does.
     crowd.empty_display_type, crowd.empty_display_size = "SPHERE", settings.height
     roomy = placement.roomy_size(len(members), 2 * settings.radius, flies)
     settings.goal, settings.bounds = goal, np.ptp(places, axis=0) + roomy
@@ -169,11 +170,11 @@ def _read(scene: Scene, obj: Object, mode: str) -> Task[CrowdCharacter]:
     return character_poses.sample(scene, obj, gait, "AUTO", mode == "AIR")
 
 
-def _start(crowd: Object, mode: str, shapes: Sequence[Floats], read: CrowdCharacter | None) -> Any:
-    """Make the object a crowd, with settings in proportion to the characters' points `shapes`."""
+def _start(crowd: Object, mode: str, shape: Floats, read: CrowdCharacter | None) -> Any:
+    """Make the object a crowd, with settings in proportion to a character's points `shape`."""
     settings, flies = CrowdSettings.stamp(crowd), mode == "AIR"
-    radius, longest = np.median([body_size(points, flies) for points in shapes], axis=0)
-    width, depth, height = np.median([np.ptp(points, axis=0) for points in shapes], axis=0)
+    radius, longest = body_size(shape, flies)
+    width, depth, height = np.ptp(shape, axis=0)
     settings.is_crowd, settings.mode = True, mode
     settings.radius, settings.height = radius, max(height, radius)
     settings.perception = radius * (10 if flies else 7)

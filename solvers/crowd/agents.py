@@ -11,8 +11,8 @@ import numpy as np
 
 from ..math.arrays import TINY, Floats
 from ..math.columns import magnitude
-from .congestion import Guide
-from .flow_field import Route, Trail
+from .congestion import Guide, Routes
+from .flow_field import Trail
 from .model import Flock, Track, Traffic, value_at
 
 SMALL = np.float32(1e-18)
@@ -57,7 +57,9 @@ class Population:
 
         self.group = np.arange(len(counts), dtype=np.int16).repeat(counts)
         self.is_mixed = len(counts) > 1
-        self.radius = by_body([each.radius for each in flocks] + [each.radius for each in traffic])
+        self.radius = np.hstack(
+            [each.radii for each in flocks] + [each.radii for each in traffic], dtype=np.float32
+        )
         self.perception = by_body([each.perception for each in flocks])
         self.view_cosine = by_body([np.cos(each.field_of_view / 2) - 1e-6 for each in flocks])
         self.give = by_body([1] * len(flocks))
@@ -106,7 +108,7 @@ class Agents:
         self.position, self.height = state[: population.axes], state[2]
         self.bank, self.dive, self.yaw, self.travelled = state[3:]
         self.heading, self.velocity = population.heading[:, own], population.velocity[:, own]
-        self.arrived = population.arrived[own]
+        self.arrived, self.radius = population.arrived[own], population.radius[own]
         self.randoms = flock.randoms.astype(np.float32)
         self._briskness = 1 + flock.speed_variety * (2 * self.randoms[0] - 1)
         self.speed = self.cruise
@@ -158,12 +160,13 @@ class Agents:
         if heights := self.flock.land.heights:
             self.height[:] = heights.at(self.position)
 
-    def route_to(self, track: Track) -> Route | None:
+    def route_to(self, track: Track) -> Routes | None:
         """The flow field to a target. None for fliers, and where there are no obstacles."""
         clearance = self.flock.land.clearance
         if clearance is None or self.flock.flies:
             return None
-        guide = self._guides.setdefault(id(track), Guide(clearance, self.flock.radius))
+        if (guide := self._guides.get(id(track))) is None:
+            guide = self._guides[id(track)] = Guide(clearance, self.flock.radius, self.radius)
         held_up = self.is_queueing & ~self.arrived
         if self.flock.land.moving:
             guide.avoid(self.flock.land.moving, self.population.seconds, self.population.fps)

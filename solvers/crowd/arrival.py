@@ -70,7 +70,7 @@ class Arrival:
         # Any wider, and all would find room on the side that they came from.
         is_central = distance < 0.6 * extent
         is_content = is_snug & (is_central | (self._waited > PATIENCE))
-        core = np.maximum(2 * flock.radius, agents.speed / flock.turn_rate)
+        core = np.maximum(2 * agents.radius, agents.speed / flock.turn_rate)
         agents.arrived |= is_due & ((distance < core) | is_content | (self._waited > 2 * PATIENCE))
 
     def _set_destination(self, place: Floats | None) -> None:
@@ -82,12 +82,12 @@ class Arrival:
 
     def _arrivals(self, sight: Sight) -> Bools:
         """Which of the bodies in sight have arrived, and are near, with no wall between."""
-        agents, radius = self._agents, self._agents.flock.radius
+        agents = self._agents
         is_near = sight.of(agents.population.arrived) & (sight.distance < 2.2 * sight.touching)
         if clearance := agents.flock.land.clearance:
             way, who = (is_near & ~agents.arrived).nonzero()
             room = clearance.at(agents.position[:, who] + sight.offset[:, way, who] / 2)
-            is_near[way, who] = room + 0.8 * radius > sight.distance[way, who] / 2
+            is_near[way, who] = room + 0.4 * sight.touching[way, who] > sight.distance[way, who] / 2
         return is_near
 
     def edging(self, desired: Floats) -> Floats:

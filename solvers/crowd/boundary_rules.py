@@ -43,10 +43,10 @@ def obstacles(agents: Agents, _: Sight) -> Steering | None:
     room, slope = flock.land.clearance.with_slope(agents.position)
     out = direction(slope)
     into = np.maximum(-dot(out, agents.heading), 0)
-    ahead = (agents.speed * FORESIGHT + flock.radius) * into
-    danger = np.clip(1 - (room - flock.radius) / (ahead + SMALL), 0, 1) * into
+    ahead = (agents.speed * FORESIGHT + agents.radius) * into
+    danger = np.clip(1 - (room - agents.radius) / (ahead + SMALL), 0, 1) * into
     along = direction(agents.heading + out * into + 0.05 * to_the_right(agents.heading))
-    brushing = np.clip(2 - room / ((2 if flock.flies else 1) * flock.radius), 0, 1)
+    brushing = np.clip(2 - room / ((2 if flock.flies else 1) * agents.radius), 0, 1)
     if flock.flies:
         return Steering(16 * danger * (out + along) + 4 * brushing * out)
     return Steering(danger * (4 * out + 2 * along) + brushing * out, 1 - 0.7 * danger**2)

@@ -5,10 +5,11 @@ Ground on which agents are held up costs more (Treuille et al. 2006), and so the
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import Bools, Floats, length
+from ..math.arrays import Bools, Floats, Ints, length
 from .flow_field import Route
 from .grid import Field, blurred
 from .moving_obstacles import MovingObstacle
@@ -27,14 +28,40 @@ _BLUR = 8
 """In body radii."""
 _BLOCKED = 200
 """The cost under a moving obstacle. It is finite, so that with no other way agents wait there."""
+_SIZE_STEP = 1.5
+"""The ratio between the radii for which routes are planned."""
+
+
+class Routes(NamedTuple):
+    """A flock's routes to one place: one for each class of size, as not all fit the same gaps."""
+
+    by_class: Sequence[Route]
+    classes: Ints
+    """(agents,)."""
+
+    def reaches(self, position: Floats) -> Bools:
+        return np.choose(self.classes, [route.reaches(position) for route in self.by_class])
+
+    def way(self, position: Floats) -> Floats:
+        """As `Route.way`, for the position (2, agents) of each agent."""
+        first, *others = (route.way(position) for route in self.by_class)
+        return np.choose(self.classes, [first, *others]) if others else first
 
 
 class Guide:
     """Holds one flock's route to one target, and recomputes it when needed."""
 
-    def __init__(self, clearance: Field, radius: float) -> None:
+    def __init__(self, clearance: Field, radius: float, radii: Floats) -> None:
+        """`radius` is the usual one of the agents' `radii`."""
         self._clearance, self._radius = clearance, radius
-        self._route: Route | None = None
+        steps = np.rint(np.log(radii / radius) / np.log(_SIZE_STEP))
+        steps, self._classes = np.unique(steps, return_inverse=True)
+        # No route is wider than its widest agent needs.
+        self._class_radii = [
+            min(radius * _SIZE_STEP**step, float(radii[self._classes == number].max()))
+            for number, step in enumerate(steps.tolist())
+        ]
+        self._routes: list[Route] = []
         self._routed = self._reviewed = 0.0
         self._delay: Floats = np.zeros(())
         self._blocked: Bools = np.zeros((), bool)
@@ -50,10 +77,10 @@ class Guide:
             now, soon = (each.covers(lattice, round(frame), self._radius) for frame in frames)
             blocked |= now & soon
         if (blocked != self._blocked).any():
-            self._route = None
+            self._routes = []
         self._blocked, self._checked = blocked, seconds
 
-    def route(self, place: Floats, seconds: float, position: Floats, held_up: Bools) -> Route:
+    def route(self, place: Floats, seconds: float, position: Floats, held_up: Bools) -> Routes:
         """The route to `place` (2,).
 
         `held_up` marks the agents (2, n) that cannot keep their speed.
@@ -61,11 +88,13 @@ class Guide:
         is_stale = False
         if seconds - self._reviewed >= REVIEW:
             self._reviewed, is_stale = seconds, self._review(position, held_up)
-        if self._route is None or is_stale or self._has_moved(place - self._route.place, seconds):
+        if not self._routes or is_stale or self._has_moved(place - self._routes[0].place, seconds):
             delay = self._delay + _BLOCKED * self._blocked
-            self._route = Route(self._clearance, self._radius, place, delay)
+            self._routes = [
+                Route(self._clearance, each, place, delay) for each in self._class_radii
+            ]
             self._routed = seconds
-        return self._route
+        return Routes(self._routes, self._classes)
 
     def _review(self, position: Floats, held_up: Bools) -> bool:
         """Update the cost of jams. Returns whether the route must be recomputed."""

@@ -25,8 +25,11 @@ class AgentContacts:
         closing = magnitude(
             gather(population.velocity, first) - gather(population.velocity, second)
         )
-        gives = gather(population.give, first), gather(population.give, second)
-        skin = 1.1 if population.flies else 1.45
+        give = population.give * (population.radius.min() / population.radius) ** 2  # By weight.
+        gives = gather(give, first), gather(give, second)
+        # Among larger walkers, a small one is shoved farther than its own speed would take it.
+        spread = float(population.radius.max() / population.radius.min())
+        skin = 1.1 if population.flies else min(max(spread, 1.45), 2)
         may = (magnitude(offset) < skin * touching + closing * seconds) & (gives[0] + gives[1] > 0)
         kept = np.flatnonzero(may)
         self._population, self._ends = population, np.array([first[kept], second[kept]])
@@ -72,13 +75,13 @@ class Walls:
     def __init__(self, agents: Agents, seconds: float) -> None:
         flock, self._agents = agents.flock, agents
         reach = 2 * seconds * float(max(agents.speed.max(), agents.wanted_speed.max()))
-        reach += 2 * flock.radius
+        reach += 2 * float(agents.radius.max())
         self._half = flock.half_size[: len(agents.position), None].astype(np.float32)
         self._is_bounded = bool(
             (np.abs(boundary_rules.in_bounds(agents)) + reach > self._half).any()
         )
         is_free = flock.land.has_room(
-            agents.position, flock.radius + reach, agents.population.frame
+            agents.position, agents.radius + reach, agents.population.frame
         )
         self._near = np.flatnonzero(~is_free)
 
@@ -88,7 +91,7 @@ class Walls:
         """
         agents, near = self._agents, self._near
         is_free = agents.flock.land.has_room(
-            gather(agents.position, near), 1.3 * agents.flock.radius, agents.population.frame
+            gather(agents.position, near), 1.3 * agents.radius[near], agents.population.frame
         )
         agents.population.give[agents.own][near[~is_free]] = 0.03
 
@@ -103,7 +106,7 @@ class Walls:
             back = np.minimum(np.maximum(inside, -self._half), self._half) - inside
             agents.position += boundary_rules.from_bounds(agents, back)
         if len(near) and (clearance := agents.flock.land.clearance):
-            places, radius = gather(agents.position, near), agents.flock.radius
+            places, radius = gather(agents.position, near), agents.radius[near]
             room, slope = clearance.with_slope(places)
             places += direction(slope) * np.clip(radius - room, 0, radius / 2)
             # One that is wedged, or was shoved too far, stays where it was.

@@ -73,17 +73,17 @@ def _danger(agents: Agents, who: Ints, velocity: Floats) -> Floats:
             near, room, _ = obstacle.near(
                 places, round((population.seconds + seconds) * population.fps)
             )
-            depth = np.clip(_MARGIN - room / flock.radius, 0, 3)
+            depth = np.clip(_MARGIN - room / agents.radius[who[near]], 0, 3)
             danger[near] += 0.5 * depth**2 / (seconds + 0.3)
     return danger
 
 
 def push_out(agents: Agents) -> None:
     """Move the agents that an obstacle has reached to its surface."""
-    radius, frame = agents.flock.radius, agents.population.frame
     for obstacle in agents.flock.land.moving:
         for _ in range(_PUSHES):
-            near, room, slope = obstacle.near(agents.position, frame)
+            near, room, slope = obstacle.near(agents.position, agents.population.frame)
+            radius = agents.radius[near]
             if not (room < 0.99 * radius).any():
                 break
             agents.position[:, near] += direction(slope) * np.maximum(radius - room, 0)

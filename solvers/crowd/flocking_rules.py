@@ -16,7 +16,7 @@ HEADWAY = 0.3
 def separation(agents: Agents, sight: Sight) -> Steering:
     """Steer away from bodies that are too near."""
     room = sight.touching * np.float32(3 if agents.flock.flies else 2)
-    pressure = np.maximum(1 - sight.distance / room, 0)
+    pressure = np.maximum(1 - sight.distance / room, 0) * sight.deference
     return Steering(total(sight.offset, -2.5 * pressure / (sight.distance + SMALL)))
 
 
@@ -33,7 +33,7 @@ def avoidance(agents: Agents, sight: Sight) -> Steering:
     miss[0] -= closing[1] * bias
     miss[1] += closing[0] * bias
     gap = magnitude(miss)
-    danger = np.maximum(1 - gap / (1.5 * sight.touching), 0) * nearing
+    danger = np.maximum(1 - gap / (1.5 * sight.touching), 0) * nearing * sight.deference
     danger *= 1 - soon * np.float32(0.7 / FORESIGHT)
     desired = total(miss, -8 * danger / (gap + SMALL))
     if agents.flock.flies:

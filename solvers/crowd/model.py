@@ -66,7 +66,7 @@ class Flock:
     """(4, agents): random numbers from 0 to 1, which vary each agent's speed and wandering."""
     flies: bool
     radius: float
-    """An agent's body radius."""
+    """The agents' usual body radius."""
     speed: Track
     walking_speed: float
     """A normal walking speed, at which a standing agent steps aside."""
@@ -80,6 +80,8 @@ class Flock:
     half_size: Floats
     weights: Mapping[str, Track] = field(default_factory=dict)
     """Each rule's weight, by its name. A rule that is left out has its default."""
+    sizes: Floats | float = 1
+    """(agents,): each agent's own radius, as a multiple of `radius`."""
     speed_variety: float = 0.08
     lean: float = 1
     """How much a flier banks, or a walker tips with the slope."""
@@ -102,6 +104,10 @@ class Flock:
     The rest of the flock is then given in the space that moves with it, and simulated there.
     """
 
+    @property
+    def radii(self) -> Floats:
+        return np.full(len(self.yaw), self.radius) * self.sizes
+
     def to_world(self, points: Track) -> Track:
         """Points (frames, 3, n) of the carrier's space, in the world."""
         return points if self.carrier is None else _moved(self.carrier, points)
@@ -121,8 +127,12 @@ class Traffic:
 
     position: Track
     """(frames, 3, bodies)."""
-    radius: float
+    radius: Floats | float
     flies: bool = False
+
+    @property
+    def radii(self) -> Floats:
+        return np.full(self.position.shape[2], self.radius)
 
 
 @dataclass(frozen=True)

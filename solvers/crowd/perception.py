@@ -12,37 +12,62 @@ from numpy.typing import NDArray
 
 from ..math.arrays import TINY, Bools, Floats, Ints
 from ..math.columns import dot, gather, magnitude
-from ..math.neighbours import Pairs, close_pairs, nearest_around
+from ..math.neighbours import Pairs, close_pairs, concatenated, nearest_around, pairs_around
 from .agents import Agents, Population
 
 CAP = 6
 """In a heap of bodies, how many others an agent considers in each run of grid cells."""
+_LARGE = 1.5
+"""Bodies over this many times the median radius are searched apart, so that cells stay small."""
 
 
 class Survey:
     """One neighbour search of the whole population, which stays valid for `seconds`."""
 
     def __init__(self, population: Population, seconds: float) -> None:
-        widest = max(agents.flock.radius for agents in population.flocks) + float(
-            population.radius.max()
-        )
+        radius, position = population.radius, population.position[: population.axes]
+        usual = float(np.median(radius))
+        is_large = radius > _LARGE * usual
+        widest = 2 * float(radius.max(where=~is_large, initial=0))
         fastest = float(np.sqrt(dot(population.velocity, population.velocity).max()))
         # Fliers that pass too fast to be found in time touch for too short a time to be seen.
-        least = 1.3 * widest + (0 if population.flies else 2 * fastest * seconds)
+        travel = 0 if population.flies else 2 * fastest * seconds
+        least = 1.3 * widest + travel
         reach = max(float(population.perception.max()), least)
-        cap = CAP if population.flies else 4 * CAP
-        pairs = close_pairs(population.position[: population.axes], reach, least, cap)
+        pairs = close_pairs(position, reach, least, CAP if population.flies else 4 * CAP)
         if population.is_mixed and not population.flies:
             pairs = _on_one_floor(population, pairs, widest)
-        distance = magnitude(pairs.offset)
+        distance = apart = magnitude(pairs.offset)
+        if is_large.any():
+            pairs, apart = _with_large(population, pairs, is_large, max(least, 2 * widest), usual)
+            distance = magnitude(pairs.offset)
         self.pairs = pairs
-        self.close = pairs.only(distance < max(least, 2 * widest))
+        self.close = pairs.only(apart < max(least, 2 * widest))
         """The pairs that may touch before the next search."""
         heeded = (
-            _sees(population, pairs.first, pairs.offset, distance),
-            _sees(population, pairs.second, -pairs.offset, distance),
+            _sees(population, pairs.first, pairs.offset, distance, apart),
+            _sees(population, pairs.second, -pairs.offset, distance, apart),
         )
         self.nearest = nearest_around(pairs, len(population), heeded)
+
+
+def _with_large(
+    population: Population, pairs: Pairs, is_large: Bools, reach: float, usual: float
+) -> tuple[Pairs, Floats]:
+    """The pairs with those of the large bodies searched afresh, and how far apart they are.
+
+    That is their distance if both were shrunk to the `usual` radius: a giant is seen from afar.
+    """
+    radius, position = population.radius, population.position[: population.axes]
+    large, widest = np.flatnonzero(is_large), 2 * float(radius.max())
+    found = pairs_around(gather(position, large), position, reach * widest / (2 * usual))
+    found = found._replace(first=large[found.first])
+    found = found.only(~is_large[found.second] | (found.first < found.second))
+    if population.is_mixed and not population.flies:
+        found = _on_one_floor(population, found, widest)
+    pairs = pairs.only(~(is_large[pairs.first] | is_large[pairs.second]))
+    shrunk = magnitude(found.offset) * (2 * usual) / (radius[found.first] + radius[found.second])
+    return concatenated([pairs, found]), np.append(magnitude(pairs.offset), shrunk)
 
 
 def _on_one_floor(population: Population, pairs: Pairs, width: float) -> Pairs:
@@ -52,11 +77,13 @@ def _on_one_floor(population: Population, pairs: Pairs, width: float) -> Pairs:
     return pairs.only(np.abs(rise) < 3 * width + 2 * magnitude(pairs.offset))
 
 
-def _sees(population: Population, seer: Ints, offset: Floats, distance: Floats) -> Bools:
+def _sees(
+    population: Population, seer: Ints, offset: Floats, distance: Floats, apart: Floats
+) -> Bools:
     whose = seer if population.is_mixed else seer[:1]
     ahead = dot(gather(population.heading, seer), offset)
     in_view = ahead >= gather(population.view_cosine, whose) * distance
-    return in_view & (distance < gather(population.perception, whose))
+    return in_view & (apart < gather(population.perception, whose))
 
 
 class Sight:
@@ -78,10 +105,14 @@ class Sight:
         return magnitude(self.offset)
 
     @cached_property
-    def touching(self) -> Any:
-        """The distance at which the two bodies touch; one number if it is so for all."""
-        radius = np.float32(self._agents.flock.radius)
-        return radius + (self.of(self._population.radius) if self._population.is_mixed else radius)
+    def touching(self) -> Floats:
+        """The distance at which the two bodies touch."""
+        return self._agents.radius + self.of(self._population.radius)
+
+    @cached_property
+    def deference(self) -> Floats:
+        """How much an agent gives way to each body: 1 to its equal, and little to a small one."""
+        return np.minimum(2 - 2 * self._agents.radius / self.touching, 1.2) ** 2
 
     @cached_property
     def is_mate(self) -> Bools:

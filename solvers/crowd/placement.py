@@ -68,6 +68,22 @@ def in_rows(count: int, size: Floats, diameter: float, allowed: Allowed = _anywh
     return places[np.lexsort((np.abs(places[:, 0]), places[:, 1]))[:count]]
 
 
+class Surface:
+    """Triangles (n, 3, 3) to throw darts at, with a `density` (n, 3) at their corners."""
+
+    def __init__(self, triangles: Floats, density: Floats) -> None:
+        a, b, c = triangles.swapaxes(0, 1)
+        self._triangles, self._density = triangles, density
+        self.chances = length(cross(b - a, c - a)) * density.max(1)
+
+    def darts(self, count: int, random: np.random.Generator) -> tuple[Floats, Bools]:
+        """Random places, and which of them to keep so that they follow the density."""
+        hit = random.choice(len(self.chances), count, p=self.chances / self.chances.sum())
+        mix, density = random.dirichlet((1, 1, 1), count), self._density[hit]
+        sticks = random.random(count) * density.max(1) < (mix * density).sum(1)
+        return np.einsum("nc,nci->ni", mix, self._triangles[hit]), sticks
+
+
 def on_surface(
     count: int,
     triangles: Floats,
@@ -81,14 +97,10 @@ def on_surface(
 
     If `flat`, they keep apart as seen from above.
     """
-    a, b, c = triangles.swapaxes(0, 1)
-    chances = length(cross(b - a, c - a)) * density.max(1)
     places: Floats = np.zeros((0, 3))
-    for _ in range(_THROWS if chances.any() else 0):
-        hit = random.choice(len(chances), max(count, 256), p=chances / chances.sum())
-        mix = random.dirichlet((1, 1, 1), len(hit))
-        darts = np.einsum("nc,nci->ni", mix, triangles[hit])
-        sticks = random.random(len(hit)) * density[hit].max(1) < (mix * density[hit]).sum(1)
+    surface = Surface(triangles, density)
+    for _ in range(_THROWS if surface.chances.any() else 0):
+        darts, sticks = surface.darts(max(count, 256), random)
         places = np.vstack([places, darts[sticks & allowed(darts)]])
         places = _thinned(places, (1, 1, not flat), diameter)[:count]
         if len(places) == count:

@@ -30,6 +30,8 @@ class AgentShape:
     """How far ahead it must see an obstacle."""
     steepest: float
     """The slope that a walker can climb, in radians."""
+    smallest: float = 1
+    """The radius of the smallest character, as a fraction of `radius`."""
 
     @property
     def axes(self) -> int:
@@ -38,7 +40,7 @@ class AgentShape:
     @property
     def cell(self) -> float:
         """The finest cell size that is of any use."""
-        return self.radius * (1 if self.flies else 0.5)
+        return self.smallest * self.radius * (1 if self.flies else 0.5)
 
 
 def altitudes(lattice: Lattice) -> Floats:

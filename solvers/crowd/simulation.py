@@ -54,7 +54,7 @@ def simulate(
         found = yield from _run(Population(kind, heeded, fps), frames)
         for flock, own in zip(kind, found, strict=True):
             paths[id(flock)] = own if flock.carrier is None else own.moved(flock.carrier)
-            traffic.append(Traffic(paths[id(flock)].states[:, :3], flock.radius))
+            traffic.append(Traffic(paths[id(flock)].states[:, :3], flock.radii))
     return [paths[id(flock)] for flock in flocks]
 
 

@@ -118,5 +118,5 @@ def in_the_way(agents: Agents, places: Floats, velocity: Floats) -> tuple[Floats
     soon = np.clip(dot(offset, closing) / (dot(closing, closing) + SMALL), 0, HERO_FORESIGHT)
     miss = offset - closing * soon
     aside = direction(miss + 0.1 * flock.radius * direction(to_the_right(closing)))
-    room = flock.hero_room + flock.radius
+    room = flock.hero_room + agents.radius
     return aside, np.maximum(1 - magnitude(miss) / room, 0) * (1 - 0.6 * soon / HERO_FORESIGHT)

@@ -22,14 +22,14 @@ class Land:
     moving: Sequence[MovingObstacle] = ()
     """The obstacles that move, which are not in `clearance`."""
 
-    def has_room(self, points: Floats, radius: float, frame: float = 0) -> Bools:
+    def has_room(self, points: Floats, radius: Floats | float, frame: float = 0) -> Bools:
         """Whether a body of that radius is clear of all obstacles at each of the points (3, n)."""
         if self.clearance is None:
             return np.ones(points.shape[1], bool)
         is_free = self.clearance.at(points) >= radius
         for obstacle in self.moving:
             near, room, _ = obstacle.near(points, frame)
-            is_free[near] &= room >= radius
+            is_free[near] &= room >= np.broadcast_to(radius, len(is_free))[near]
         return is_free
 
 

@@ -45,6 +45,11 @@ class Variation:
             character_draw=(start + _GOLDEN * numbers) % 1,
         )
 
+    def scales(self, size_variety: float, build_variety: float) -> tuple[Floats, Floats]:
+        """What each agent's width and height are multiplied by."""
+        height = 1 + 0.5 * size_variety * self.size
+        return height * (1 + 0.5 * build_variety * self.build), height
+
     def characters(self, shares: Floats) -> Ints:
         """Which character each agent is, when they have these shares of the crowd."""
         return np.searchsorted(shares.cumsum()[:-1] / shares.sum(), self.character_draw, "right")

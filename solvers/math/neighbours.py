@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints
+from .arrays import Bools, Floats, Ints, ranges
 from .columns import dot, gather
 
 SECTORS = 8
@@ -100,13 +100,13 @@ class _Grid:
             offset = gather(self._points, second)
             offset -= gather(self._points, first)
             found.append(Pairs(first, second, offset).only(dot(offset, offset) < self._radius**2))
-        pairs = _concatenate(found)
+        pairs = concatenated(found)
         return Pairs(
             gather(self._order, pairs.first), gather(self._order, pairs.second), pairs.offset
         )
 
 
-def _concatenate(batches: list[Pairs]) -> Pairs:
+def concatenated(batches: list[Pairs]) -> Pairs:
     return Pairs(*(np.concatenate(each, -1) for each in zip(*batches, strict=True)))
 
 
@@ -117,6 +117,22 @@ def pairs_within(points: Floats, radius: float, cap: int | None = None) -> tuple
     which bounds the cost of a dense clump.
     """
     return _Grid(np.ascontiguousarray(points.T), radius).pairs(cap)[:2]
+
+
+def pairs_around(centres: Floats, points: Floats, radius: float) -> Pairs:
+    """Each of the centres, as `first`, with each of the points that is within `radius` of it."""
+    keys, sizes = _cell_keys(np.hstack([centres, points]), radius)
+    own, keys = np.split(keys, [centres.shape[1]])
+    order, strides = _radix_argsort(keys), np.cumprod(sizes[:-1])
+    keys, found = gather(keys, order), []
+    for step in product((-1, 0, 1), repeat=len(strides)):
+        middles = own + strides @ step
+        starts = keys.searchsorted(middles - 1)
+        counts = keys.searchsorted(middles + 2) - starts
+        first, second = np.arange(len(own)).repeat(counts), gather(order, ranges(starts, counts))
+        offset = gather(points, second) - gather(centres, first)
+        found.append(Pairs(first, second, offset).only(dot(offset, offset) < radius**2))
+    return concatenated(found)
 
 
 def close_pairs(points: Floats, radius: float, min_radius: float, cap: int) -> Pairs:
@@ -145,7 +161,7 @@ def close_pairs(points: Floats, radius: float, min_radius: float, cap: int) -> P
         return pairs
     far = close_pairs(gather(points, isolated), radius, min_radius, cap)
     far = far.only(dot(far.offset, far.offset) >= search_radius**2)
-    return _concatenate([pairs, Pairs(isolated[far.first], isolated[far.second], far.offset)])
+    return concatenated([pairs, Pairs(isolated[far.first], isolated[far.second], far.offset)])
 
 
 def nearest_around(pairs: Pairs, count: int, counted: tuple[Bools, Bools]) -> Ints:

@@ -161,13 +161,13 @@ def test_a_crowd_baked_later_avoids_an_earlier_one_and_leaves_it_identical(dart)
     assert np.array_equal(extras.places(crowds[0], frames), first)
 
     def nearest():
-        return measure.norm(first[:, :, None] - extras.places(crowds[1], frames)[:, None]).min()
+        apart = measure.norm(first[:, :, None] - extras.places(crowds[1], frames)[:, None])
+        return (apart / np.add.outer(*map(extras.radii, crowds))).min()
 
-    width = 2 * crowds[1].sakuga.crowd.radius
-    assert 0.95 * width < nearest() < 2 * width
+    assert 0.95 < nearest() < 2
     crowds[1].sakuga.crowd.avoid_earlier = False
     sakuga.crowd_bake(frame_end=240)
-    assert nearest() < 0.5 * width
+    assert nearest() < 0.5
 
 
 def test_a_keyed_weight_takes_effect_from_its_frame(dart):

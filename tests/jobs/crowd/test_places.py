@@ -185,18 +185,20 @@ def test_crowds_that_share_an_area_do_not_start_inside_each_other(dart, mode, si
         sakuga.crowd_scatter()
         crowds.append(crowd)
 
-    def gaps(first, second):
-        return measure.norm(first[:, None] - second)
+    radii = [extras.radii(each) for each in crowds]
+
+    def gaps(first, second, own=radii[0]):
+        return measure.norm(first[:, None] - second) / np.add.outer(own, radii[1])
 
     before = [measure.agents(each)[:, :3, 3] for each in crowds]
-    is_stuck = gaps(*before).min(0) < 0.98 * 0.9
+    is_stuck = gaps(*before).min(0) < 0.98
     assert is_stuck.sum() > 10
     for chosen in [crowds] if together else [crowds[:1], crowds[1:]]:
         scenes.select(*chosen)
         sakuga.crowd_bake(frame_end=2)
     measure.at(1)
     first, second = (measure.agents(each)[:, :3, 3] for each in crowds)
-    assert gaps(first, second).min() > 0.97 * 0.9
-    assert np.sort(gaps(second, second))[:, 1].min() > 0.97 * 1.2
+    assert gaps(first, second).min() > 0.97
+    assert np.sort(gaps(second, second, radii[1]))[:, 1].min() > 0.97
     assert first == pytest.approx(before[0], abs=1e-4)
     assert second[~is_stuck] == pytest.approx(before[1][~is_stuck], abs=1e-4)
