@@ -13,15 +13,17 @@ from ...math import block_tridiagonal, filters, rotations
 from ...math.arrays import Floats, Ints, cross, length, transformed, turned, unit
 from .posed_figure import PosedFigure
 
-STIFFNESS = {"pelvis": 5.0, "chest": 4.0, "head": 1.5, "hand": 3.0, "forearm": 0.6, "shin": 0.6}
-"""The cost of a squared radian of a part, where it is not 1. Lifting by the height costs 1 too."""
+STIFFNESS = {"pelvis": 5.0, "chest": 4.0, "head": 1.5, "hand": 3.0, "forearm": 0.6, "shin": 3.0}
+"""The cost of a squared radian of a part, where it is not 1. Lifting by the height costs 1 too.
+
+A knee is stiff because a rig's IK rolls a leg fast as it straightens."""
 FIRM = 4000.0
 """The cost of missing a firm condition by the figure's height, squared."""
 EASE = 0.14
 """Seconds in which a correction that is no longer needed falls to about a third."""
 MAX_FLEXION, LARGEST_STEP, SETTLED = np.radians(150), 0.4, 0.025
 """In radians: of a knee or an elbow; of one iteration; and a change that needs no other."""
-FARTHEST = {"pelvis": 0.8, "chest": 0.6, "head": 0.8, "hand": 0.9, "foot": 0.8}
+FARTHEST = {"pelvis": 0.8, "chest": 0.6, "head": 1.0, "hand": 0.9, "foot": 0.8}
 """In radians: the most that a correction turns a part."""
 STEP_GROWTH, SLOW, BRAKING = 1.04, np.radians(24), 80000.0
 """A joint's step may be this many times its largest before, or so many radians a second. Each

@@ -1,6 +1,6 @@
 """A humanoid as a few rigid parts, each with the key points of its skin that can touch things."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product, takewhile
@@ -73,6 +73,8 @@ class Figure:
                 weights = np.zeros((len(outermost), len(owners)), np.float32)
                 weights[:, carrier] = 1
             key_points, outside = found or (Samples(outermost, weights), points)
+            if name == "head":
+                key_points = _without_neck(key_points, body.skeleton.subtree(carrier))
             order = key_points.points[:, np.ptp(key_points.points, axis=0).argmax()].argsort()
             parent = int(owners[body.skeleton.parents[bone]]) if number else -1
             shape = key_points.at(order), outside, skirt
@@ -145,6 +147,12 @@ class Figure:
         points = self[name].surface - self[name].surface.mean(0)
         along = np.linalg.eigh(points.T @ points)[1][:, -1]
         return float(np.percentile(length(across(points, along)), 35))
+
+
+def _without_neck(key_points: Samples, head: Sequence[int]) -> Samples:
+    """The base of the neck can lie on the floor while the head is far above it."""
+    own = np.flatnonzero(key_points.weights[:, head].sum(1) > 0.5)
+    return key_points.at(own) if len(own) > 3 else key_points
 
 
 def _first_bones(body: ReferencePose) -> dict[str, int]:

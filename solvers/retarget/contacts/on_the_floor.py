@@ -18,9 +18,9 @@ TOUCHING, GUESSED_TOUCHING, LEAVING = 0.015, 0.03, 0.03
 the next stretch it counts less and less."""
 RELEASE = 0.15
 """How much higher than the source's a part may be by the end of that stretch."""
-STRAINED = 0.02
+STRAINED = 0.015
 """A part that hovers by more is pulled down no harder."""
-LOWERED = 0.75, 0.55
+LOWERED = 0.8, 0.65
 """A part may rest on the floor once its joint is down to these shares of its standing height."""
 SINKING = 1.2, 0.6
 """In heights a second. What passes through the floor, as the brim of a hat may, carries no weight
@@ -153,12 +153,12 @@ class FloorContacts:
                 continue
             jacobian = state.moving(part, points, Z)
             yield corrections.at_least(
-                jacobian, heights + SLACK, 2 * FIRM * self._has_floor[state.frames, None]
+                jacobian, heights + SLACK, 5 * FIRM * self._has_floor[state.frames, None]
             )
             lower = np.arange(len(heights))[:, None], heights.argmin(1)[:, None]
             margins = wanted[:, None] + SLACK - heights[lower]
             yield corrections.if_in_reach(
-                -jacobian[lower], margins, share[:, None] ** 2 * FIRM / 3, STRAINED
+                -jacobian[lower], margins, share[:, None] ** 2 * FIRM, STRAINED
             )
 
     def places(self, state: Corrected, parts: Iterable[int]) -> Iterator[Rows]:

@@ -74,10 +74,8 @@ class PosedFigure:
                     skeleton, top, part.bone, self.figure.end_of(part.name)[1]
                 )
                 axis = unit(turned(self._skinning[:, top], at_rest))
-                if not hinges.limit_of(
-                    skeleton, part.bone
-                ):  # It keeps the plane that it is bent in.
-                    axis = unit(0.3 * axis + cross(unit(upper), unit(lower)))
+                # It keeps the plane that it is bent in, as a rig's IK rolls the limb to that plane.
+                axis = unit(0.3 * axis + cross(unit(upper), unit(lower)))
                 found[number] = axis, hinges.flexion(upper, lower, axis)
         return found
 

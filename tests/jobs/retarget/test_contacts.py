@@ -99,8 +99,9 @@ def test_a_chibi_whose_head_props_her_up_still_kicks_her_legs_in_the_air():
 
 
 @pytest.mark.slow
-def test_an_adult_who_lies_down_on_her_side_rests_her_head():
-    source, target = cast("mage", "Lie_Down"), cast("ual")
+@pytest.mark.parametrize("name", ["ual", "female"])
+def test_an_adult_who_lies_down_on_her_side_rests_her_head_and_not_her_neck(name):
+    source, target = cast("mage", "Lie_Down"), cast(name)
     measure.at(retargeted(source, target)[-1])
     assert target.lowest(target.points(), "head") == pytest.approx(0, abs=0.02)
 
@@ -286,3 +287,13 @@ def test_a_toe_that_only_marks_the_tip_of_an_mmd_shoe_does_not_flip():
     frames = retargeted(source, target)[2:200]
     theirs, own = (each.largest_steps(frames)[each.bones["toe.L"]] for each in (source, target))
     assert own < 1.2 * theirs
+
+
+@pytest.mark.slow
+def test_an_mmd_leg_that_is_laid_on_the_floor_does_not_roll_with_a_jerk():
+    source, target = cast("ual", "Death01"), Body(addons.mmd_model(addons.MIKU))
+    pure, kept = (
+        target.largest_steps(retargeted(source, target, contacts=each)) for each in (False, True)
+    )
+    for bone, step in kept.items():
+        assert step <= max(1.2 * pure[bone], 1.5), bone
