@@ -12,7 +12,7 @@ ROUNDS = 48
 SLACK = 0.012
 """The overlap that is tolerated so that a crowd comes to rest, as a fraction of two radii."""
 HEAPED = 0.3
-"""An overlap this deep cannot come from walking: the two agents started that way."""
+"""An overlap this deep that is left from an earlier step: the two agents started that way."""
 _GOLDEN_ANGLE = 2.399963
 
 
@@ -35,6 +35,7 @@ class AgentContacts:
         self._population, self._ends = population, np.array([first[kept], second[kept]])
         self._touching = touching[kept]
         shares = np.array([-gives[0][kept], gives[1][kept]])
+        self._is_heaped = magnitude(gather(offset, kept)) < (1 - HEAPED) * self._touching
         self._shares = shares / (shares[1] - shares[0])
         # Two agents on one spot have no line between them, so their numbers choose one.
         angle = (self._ends[0] + 2 * self._ends[1]).astype(np.float32) * np.float32(_GOLDEN_ANGLE)
@@ -52,10 +53,12 @@ class AgentContacts:
         for number in range(rounds):
             apart = gather(position, self._ends[1]) - gather(position, self._ends[0])
             overlap = 1 - magnitude(apart) / self._touching
-            heaped = 0 if number else np.count_nonzero(overlap > HEAPED)
+            if not number:
+                self._is_heaped &= overlap > HEAPED
+            heaped = 0 if number else np.count_nonzero(self._is_heaped)
             if heaped:
                 # A pile of agents should separate over several frames, and not burst.
-                tolerated = np.where(overlap > HEAPED, overlap - most, 0)
+                tolerated = np.where(self._is_heaped, overlap - most, 0)
             overlap -= tolerated
             if overlap.max() < 2 * SLACK:
                 return

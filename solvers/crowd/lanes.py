@@ -11,22 +11,29 @@ import numpy as np
 
 from ..math.arrays import Floats
 from ..math.columns import dot, magnitude
-from .agents import Agents, Population, direction, to_the_right
+from .agents import SMALL, Agents, Population, direction, to_the_right
 from .target_rules import gathering
 
-WIDTH = 6
-"""A lane's width, in bodies."""
-NOTICE = 30
-"""How many bodies ahead of the other crowd's front an agent starts for its lane."""
+WIDTH, WIDTH_SECONDS = 6, 1.0
+"""A lane's width: so many bodies, or what the agents cover in that time, if that is more."""
+NOTICE, NOTICE_SECONDS = 30, 3.0
+"""How far ahead of the other crowd's front an agent starts for its lane, in the same way."""
 FEWEST = 30
 """The fewest moving agents for which a crowd gets lanes."""
 CROWDED = 0.25
 """The share of the ground that the two crowds must cover together to need lanes."""
-_PULL = 4
-_FREE, _EDGE = 0.15, 0.12
-"""As fractions of two lanes: an agent's free offset from its lane's middle, and the ramp after it.
-"""
-
+ROOMY = 0.38
+"""The share at which they pass at full speed. Denser crowds widen to it."""
+_WIDENING = 2.2
+"""In lanes: the most that a crowd's edge moves outward."""
+_WIDENING_BY_DEPTH = 0.35
+"""The same, as a part of the crowd's depth. A shallow crowd is through before a jam can form."""
+_MARGIN = 1.1
+"""In bodies: how much narrower than its lane a crowd's stream is."""
+_PULL, _GAIN = 4, 18
+"""The strongest steering, and the steering for each second that an agent is from its place."""
+_LEAD = 0.3
+"""Seconds by which an agent anticipates its own drift, so that it does not overshoot."""
 
 _Ways = tuple[Floats, Floats]
 """The directions of two crowds, each (2, 1)."""
@@ -35,7 +42,7 @@ _Ways = tuple[Floats, Floats]
 class Lanes:
     def __init__(self, population: Population) -> None:
         self._population = population
-        self._crossings: dict[tuple[Agents, Agents], _Ways] = {}
+        self._crossings: dict[tuple[Agents, Agents], _Crossing] = {}
 
     def update(self) -> None:
         """Set each flock's `into_lane`."""
@@ -49,13 +56,99 @@ class Lanes:
         for pair in combinations(ways, 2):
             now = ways[pair[0]], ways[pair[1]]
             # The lanes keep their direction, or they would sweep over those far from the middle.
-            own = before.get(pair)
-            if own is None or any(dot(*both)[0] < 0.9 for both in zip(own, now, strict=True)):
+            crossing = before.get(pair)
+            if crossing is None or not crossing.goes(now):
                 if not _need_lanes(pair, now):
                     continue
-                own = now
-            if _steer(*pair, *own) | _steer(*pair[::-1], *own[::-1]):
-                self._crossings[pair] = own
+                crossing = _Crossing(pair, now)
+            if crossing.steer():
+                self._crossings[pair] = crossing
+
+
+class _Crossing:
+    """Two crowds in alternate lanes.
+
+    On the approach each agent makes for a place across its lane. The places keep the agents' order
+    from left to right, so none cuts in front of another. Past the other front, any place will do.
+    """
+
+    def __init__(self, pair: tuple[Agents, Agents], ways: _Ways) -> None:
+        self._pair, self._ways, self._axis = pair, ways, direction(ways[0] - ways[1])
+        self._closing = sum(float(each.cruise.mean()) for each in pair)
+        self._body = sum(each.flock.radius for each in pair)
+        self._width = max(WIDTH * self._body, WIDTH_SECONDS * self._closing / 2)
+        self._places = {each: np.full(len(each), np.nan) for each in pair}
+        self._widening = {each: self._room_to_widen(each) for each in pair}
+
+    def goes(self, ways: _Ways) -> bool:
+        """Whether the crowds still go about the same ways."""
+        return all(dot(*both)[0] >= 0.9 for both in zip(self._ways, ways, strict=True))
+
+    def steer(self) -> bool:
+        """Steer both crowds into their lanes. False if no agents meet."""
+        first, second = self._pair
+        return self._steer(first, second, self._axis) | self._steer(second, first, -self._axis)
+
+    def _middle(self) -> Floats:
+        return np.mean([each.position.mean(1, keepdims=True) for each in self._pair], 0)
+
+    def _room_to_widen(self, agents: Agents) -> float:
+        """By what part the crowd widens: none, if there is no room for that where the two meet."""
+        right, offset = to_the_right(self._axis), agents.position - agents.position.mean(1)[:, None]
+        across, depth = dot(offset, right), np.ptp(dot(offset, self._axis))
+        head_on = max(-float(dot(*self._ways)[0]), 0) ** 2  # Or some would have to fall behind.
+        outward = head_on * min(_WIDENING * self._width, _WIDENING_BY_DEPTH * depth)
+        wanted = sum(map(_cover, self._pair)) / ROOMY - 1
+        widening = float(np.clip(wanted, 0, outward / (np.abs(across).max() + self._body)))
+        met = self._middle() + offset
+        now, widened = (_share_free(agents, met + part * across * right) for part in (0, widening))
+        return widening if widened > now - 0.02 else 0
+
+    def _steer(self, agents: Agents, others: Agents, axis: Floats) -> bool:
+        """Steer the agents into every second lane, from the one right of the middle."""
+        right, middle = to_the_right(axis), self._middle()
+        own, theirs = (
+            agents.position - middle,
+            others.position.compress(~others.arrived, 1) - middle,
+        )
+        along, across = dot(own, axis), dot(own, right)
+        front, side = dot(theirs, axis), dot(theirs, right)
+        ahead, beside = front.min() - along, (1 + _WIDENING) * self._width
+        meets = ahead < max(NOTICE * self._body, NOTICE_SECONDS * self._closing)
+        meets &= (
+            (along < front.max()) & (across > side.min() - beside) & (across < side.max() + beside)
+        )
+        # A lane may lead into a wall.
+        meets &= agents.flock.land.has_room(
+            agents.position, 2 * self._body, agents.population.frame
+        )
+
+        places, half = self._places[agents], (self._width - _MARGIN * self._body) / 2
+        widened = across + self._widening[agents] * (across - across.mean())
+        lane = self._nearest_lane(widened)
+        np.copyto(places, lane + (widened - lane) * half / self._width, where=np.isnan(places))
+        soon = across + _LEAD * dot(agents.velocity - agents.velocity.mean(1)[:, None], right)
+        lane = self._nearest_lane(across)
+        np.copyto(places, lane + np.clip(soon - lane, -0.9 * half, 0.9 * half), where=ahead < 0)
+        # A gentle curve loses less ground than a swerve, so each takes all the time that it has.
+        gain = _GAIN / np.maximum(1.2 * ahead / self._closing, 1) / dot(self._ways[0], self._axis)
+        pull = np.clip(gain * (places - soon) / (agents.cruise + SMALL), -_PULL, _PULL)
+        agents.into_lane += meets * pull * right
+        places[~meets] = np.nan
+        return bool(meets.any())
+
+    def _nearest_lane(self, across: Floats) -> Floats:
+        return (2 * np.rint(across / (2 * self._width) - 0.25) + 0.5) * self._width
+
+
+def _share_free(agents: Agents, places: Floats) -> float:
+    """The share of the places (2, agents) that are in bounds and clear of obstacles."""
+    flock = agents.flock
+    inside = (
+        np.abs(flock.axes[:2, :2] @ (places - flock.centre[:2, None])) < flock.half_size[:2, None]
+    )
+    is_free = flock.land.has_room(places, agents.radius, agents.population.frame)
+    return float(np.mean(is_free & inside.all(0)))
 
 
 def _way(agents: Agents) -> Floats | None:
@@ -83,24 +176,3 @@ def _cover(agents: Agents) -> float:
     area = 12 * np.sqrt(max(np.linalg.det(np.cov(agents.position)), 0))
     bodies = len(agents) * np.pi * agents.flock.radius**2
     return float(bodies / max(area, bodies))
-
-
-def _steer(agents: Agents, others: Agents, way: Floats, their_way: Floats) -> bool:
-    """Steer the agents into every second lane, from the one right of the middle.
-
-    False if none meet.
-    """
-    body, axis = agents.flock.radius + others.flock.radius, direction(way - their_way)
-    right, pair = to_the_right(axis), 2 * WIDTH * body
-    middle = sum(each.position.mean(1, keepdims=True) for each in (agents, others)) / 2
-    own, theirs = agents.position - middle, others.position.compress(~others.arrived, 1) - middle
-    along, across = dot(own, axis), dot(own, right)
-    front, side = dot(theirs, axis), dot(theirs, right)
-    meets = (along > front.min() - NOTICE * body) & (along < front.max())
-    meets &= (across > side.min() - pair / 2) & (across < side.max() + pair / 2)
-    # A lane may lead into a wall.
-    meets &= agents.flock.land.has_room(agents.position, 2 * body, agents.population.frame)
-    off_middle = (across / pair + 0.25) % 1 - 0.5
-    pull = -np.sign(off_middle) * np.clip((np.abs(off_middle) - _FREE) / _EDGE, 0, 1)
-    agents.into_lane += _PULL * meets * pull * right
-    return bool(meets.any())

@@ -34,7 +34,9 @@ class Survey:
         travel = 0 if population.flies else 2 * fastest * seconds
         least = 1.3 * widest + travel
         reach = max(float(population.perception.max()), least)
-        pairs = close_pairs(position, reach, least, CAP if population.flies else 4 * CAP)
+        # The faster that walkers are, the larger the cells, and the more fit in one with no heap.
+        cap = CAP if population.flies else round(CAP * max(least / widest, 2) ** 2)
+        pairs = close_pairs(position, reach, least, cap)
         if population.is_mixed and not population.flies:
             pairs = _on_one_floor(population, pairs, widest)
         distance = apart = magnitude(pairs.offset)

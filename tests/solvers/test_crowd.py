@@ -121,6 +121,30 @@ def test_dense_armies_form_lanes_and_do_not_lock(degrees):
         assert_faces_its_way(army)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("radii_a_second", [11, 17])
+def test_ranks_that_run_through_each_other_keep_their_pace_and_do_not_overlap(radii_a_second):
+    speed, north = radii_a_second * RADIUS, placement.in_rows(500, np.array([20.0, 20, 0]), WIDTH)
+    north, seconds = north + np.array([0, 15, 0]), 31 / speed
+    alike = {"speed": speed, "speed_variety": 0}
+    alike["weights"] = dict.fromkeys(("wander", "cohesion", "separation"), 0)
+    crossing = together(
+        flock(north, 0, goal=(0, -300, 0), **alike),
+        flock(north * (1, -1, 1), np.pi, goal=(0, 300, 0), **alike),
+        seconds=seconds,
+    )
+    assert flocks.closest(np.hstack([each.position[::2] for each in crossing])) >= 0.95 * WIDTH
+    for army in crossing:
+        assert np.abs(army.position[-1] - army.position[0])[:, 1].mean() >= 0.9 * speed * seconds
+
+
+def test_two_sprinters_that_do_not_see_each_other_do_not_pass_through():
+    blind = {"speed": 5, "perception": 0.01, "weights": {"wander": 0}, "speed_variety": 0}
+    for gap in np.linspace(3, 3.4, 5):
+        pair = flock([(0, gap, 0), (0.05, -gap, 0)], [0, np.pi], **blind)
+        assert flocks.closest(paths(pair, seconds=1).position) > 0.95 * WIDTH
+
+
 def test_dense_armies_that_meet_at_one_goal_open_no_lanes():
     north = scattered(150, (14, 8, 0), (0, 12, 0))
     armies = flock(north, goal=(0, 0, 0)), flock(north * (1, -1, 1), np.pi, goal=(0, 0, 0))
