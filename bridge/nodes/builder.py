@@ -328,6 +328,29 @@ class GeometryGroup(Group):
         self._columns[end] = max(self._columns.values()) + 1
         return [Socket(self, each) for each in end.outputs[: len(first)]]
 
+    def for_each(
+        self, geometry: Socket, domain: str, make: Callable[..., Socket], *fields: Socket
+    ) -> Socket:
+        """Add a For Each Element zone, and return the geometries that it makes, joined.
+
+        `make` takes the element's index, whose node also has the `Element`, and the fields' values.
+        """
+        index = self.node("GeometryNodeForeachGeometryElementInput", geometry)
+        start = index.output.node
+        end = self.node("GeometryNodeForeachGeometryElementOutput", domain=domain).output.node
+        start.pair_with_output(end)
+        names = [f"Value {number}" for number in range(len(fields))]
+        for name, field in zip(names, fields, strict=True):
+            end.input_items.new({"VALUE": "FLOAT"}.get(field.output.type, field.output.type), name)
+            self.feed(start.inputs[name], field)
+        # Blender names these sockets in the interface's language.
+        into, out = (
+            next(each for each in sockets if each.identifier == "Generation_0")
+            for sockets in (end.inputs, end.outputs)
+        )
+        self.feed(into, make(index, *(index[name] for name in names)))
+        return Socket(self, out)
+
     def pick(self, index: Socket, options: Sequence[float]) -> Socket:
         """Look up a number in `options`, with the index clamped to their range."""
         chosen = self.node(

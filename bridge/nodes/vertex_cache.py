@@ -33,7 +33,7 @@ class VertexCache:
         graph: GeometryGroup,
         name: str,
         frame_range: FrameRange,
-        values: dict[str, Floats],
+        values: dict[str, Any],
         item: Socket | None = None,
     ) -> None:
         self._graph = graph
@@ -41,7 +41,9 @@ class VertexCache:
         rows, self.items = self._values["position"].shape[:2]
         mesh = meshes.new(name, self._values["position"].reshape(-1, 3))
         for key, array in self._values.items():
-            if key != "position":
+            if array.dtype.kind == "i":
+                meshes.set_numbers(mesh, key, "POINT", array.ravel())
+            elif key != "position":
                 meshes.set_attribute(mesh, key, array.reshape(-1, *array.shape[2:]))
         mesh[_LAYOUT] = [frame_range.start, frame_range.end, frame_range.step, self.items]
         self._geometry = graph.geometry_of(bpy.data.objects.new(name, mesh))
@@ -69,7 +71,10 @@ class VertexCache:
         return self._at(key, (self._time + 0.5).floor() * self.items + self._item)
 
     def _at(self, key: str, index: Socket) -> Socket:
-        kind = "FLOAT_VECTOR" if self._values[key].ndim == 3 else "FLOAT"
+        values = self._values[key]
+        kind = (
+            "FLOAT_VECTOR" if values.ndim == 3 else "INT" if values.dtype.kind == "i" else "FLOAT"
+        )
         return self._graph.sample(self._geometry, "POINT", self._graph.attribute(key, kind), index)
 
 

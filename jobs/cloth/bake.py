@@ -15,7 +15,7 @@ from . import cache_modifier, mesh_input
 
 def simulate(obj: Object, inputs: mesh_input.ClothBakeInputs, frame_range: FrameRange) -> Job:
     positions, simulated = yield from simulation.drape(inputs)
-    offsets = positions.take(inputs.garment.surface.place, 1) - inputs.animated
+    offsets = inputs.offsets(positions)
 
     settings = ClothSettings.stamp(obj)
     previous = settings.tree

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...bridge.animation import pose
-from ...bridge.animation.temp_scene import TempScene, sample_frames
+from ...bridge.animation.temp_scene import TempScene, relink, sample_frames
 from ...bridge.data import meshes, native_physics, objects
 from ...bridge.nodes import vertex_cache
 from ...bridge.scene import skin
@@ -39,6 +39,17 @@ class ClothBakeInputs(simulation.ClothInputs):
 
     animated: Floats
     """(frames, vertices, 3): the mesh without cloth, in its object's space."""
+
+    def offsets(self, positions: Floats) -> Floats:
+        """From the animated vertices to the simulated `positions` of the welded ones."""
+        return positions.take(self.garment.surface.place, 1) - self.animated
+
+
+class PlayingWearer(NamedTuple):
+    """Makes a temporary copy of the cloth's rig play something other than the shot."""
+
+    play: Callable[[Object], None]
+    add_sway: Callable[[TempScene, Object], None] | None
 
 
 class ClothSelection(NamedTuple):
@@ -120,7 +131,9 @@ def pins_of(obj: Object, mesh: RestMesh, placed: Floats, character: Skeleton | N
     return pins
 
 
-def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeInputs]:
+def read(
+    scene: Scene, obj: Object, frame_range: FrameRange, wearer: PlayingWearer | None = None
+) -> Task[ClothBakeInputs]:
     settings = ClothSettings.of(obj)
     if not settings.enabled:
         raise SakugaError("'{}' is not cloth yet: run Set Up Cloth", obj.name)
@@ -128,12 +141,13 @@ def read(scene: Scene, obj: Object, frame_range: FrameRange) -> Task[ClothBakeIn
         scene, obj, ClothSelection(settings.pin_group, settings.slot), frame_range.start
     )
     matrices, local, resets = yield from _animation(
-        scene, obj, len(mesh.surface.place), frame_range
+        scene, obj, len(mesh.surface.place), frame_range, wearer
     )
 
     rig, motion, change = objects.rig_of(obj), None, Growth.of_object(matrices)
     if rig:
-        sampled = yield from pose.sample_at_any_size(scene, rig, frame_range.frames)
+        play = wearer.play if wearer else lambda _: None
+        sampled = yield from pose.sample_at_any_size(scene, rig, frame_range.frames, play)
         motion, change = growth.undone(sampled.inbetweened(frame_range))
         first = change.frames[:1] if change else np.zeros(1, int)
         to_rest = _to_rest(obj, rig, sampled.at(first), matrices[first[0]])
@@ -184,7 +198,7 @@ def _reach(matrices: Floats, local: Floats, mesh: RestMesh, pins: Floats) -> tup
 
 
 def _animation(
-    scene: Scene, obj: Object, count: int, frame_range: FrameRange
+    scene: Scene, obj: Object, count: int, frame_range: FrameRange, wearer: PlayingWearer | None
 ) -> Task[tuple[Floats, Floats, Bools]]:
     """The object's matrices (frames, 4, 4), its vertices (frames, vertices, 3), and Reset."""
     stored = count * len(frame_range)
@@ -194,6 +208,11 @@ def _animation(
 
     def setup(temp_scene: TempScene) -> Callable[[int], tuple[Floats, Floats, bool]]:
         temp_copy = _add_copy(scene, temp_scene, obj)
+        if wearer and (rig := objects.rig_of(obj)):
+            wearer.play(playing := temp_scene.add_copy(rig))
+            if wearer.add_sway:
+                wearer.add_sway(temp_scene, playing)
+            relink(temp_copy, {rig: playing})
 
         def read_frame(_: int) -> tuple[Floats, Floats, bool]:
             evaluated = temp_scene.evaluated(temp_copy)

@@ -19,16 +19,20 @@ from ...properties import ActionSettings
 from ...properties.cloth import ClothSettings
 from ...properties.crowd import FACINGS, CrowdSettings
 from ...properties.lines import LineSetSettings
-from ...solvers.crowd.pose_clips import ClipSet, Kind, PoseClip, anchor_of, facing_front
+from ...solvers.crowd.pose_clips import ClipSet, Kind, PoseClip, anchor_of, closed, facing_front
 from ...solvers.cycles import find_cycle
+from ...solvers.cycles.stride import root_motion
 from ...solvers.math import rotations
-from ...solvers.math.arrays import Floats, Y, Z, transformed, turned, unit
+from ...solvers.math.arrays import Floats, Y, Z, inverted, transformed, turned, unit
 from ...solvers.progress import Task
 from ...solvers.rig.skeleton import nearest_axis
 from ..core import frame_ranges
 from ..rig import sway_layers
-from . import clips, instancing
+from . import clips, instancing, secondary_motion
+from .agent_ink import AgentInk
 from .clips import Clip
+from .landmarks import Landmarks
+from .secondary_motion import Performance, SecondaryMotion
 
 MAX_VERTICES = 300_000
 SAMPLE_BUDGET, POSE_BUDGET = 1_500_000, 12_000_000
@@ -81,6 +85,15 @@ class CrowdCharacter:
     facing: str
     clip_set: ClipSet
     """Its clips, as vertex positions about its origin, along the world's axes."""
+    landmarks: Landmarks
+    """They follow the vertices in each pose."""
+    ink: AgentInk | None
+    skin_weights: Floats | None
+    """`Landmarks.skin_weights`, if it has legs."""
+
+    @property
+    def vertices(self) -> int:
+        return self.clip_set.walk.poses.shape[1] - len(self.landmarks)
 
     @property
     def most_poses(self) -> int:
@@ -101,9 +114,9 @@ class CrowdCharacter:
         """A new mesh of all its parts, whose vertices are those of the poses."""
         walk = self.clips["walk"].action if "walk" in self.clips else None
         with TempScene(scene) as temp_scene:
-            whole = instancing.join_on(
-                temp_scene, _add_copies(temp_scene, self.obj, parts_of(scene, self.obj), walk)[1]
-            )
+            parts = parts_of(scene, self.obj)
+            copies = _add_copies(temp_scene, self.obj, parts, walk)
+            whole = instancing.join_on(temp_scene, [copies[part] for part in parts])
             temp_scene.go_to(walk.frame_range[0] if walk else timeline.start(scene))
             mesh = bpy.data.meshes.new_from_object(
                 temp_scene.evaluated(whole),
@@ -130,42 +143,111 @@ def check_visible(scene: Scene, obj: Object) -> None:
 
 
 def sample(
-    scene: Scene, obj: Object, brought: Mapping[str, Clip], facing: str, flies: bool
+    scene: Scene,
+    obj: Object,
+    brought: Mapping[str, Clip],
+    facing: str,
+    flies: bool,
+    to_show: bool = False,
 ) -> Task[CrowdCharacter]:
-    """Sample each clip's poses from temporary copies. A rig without a mesh gives its joints."""
-    parts = parts_of(scene, obj) if has_faces(scene, obj) else []
+    """Sample each clip's poses from temporary copies. A rig without a mesh gives its joints.
 
-    def read(kind: Kind, action: Action | None, window: tuple[float, float]) -> Task[PoseClip]:
-        first, last = np.interp(window, (0, 1), _range(scene, action, parts))
-        seconds = (last - first) / frame_ranges.of(scene, 0, 0).fps
-        times = np.linspace(first, last, _samples(kind, seconds, parts) + 1)
-        if (
-            action
-            and (step := ActionSettings.stored(action).step) > 1
-            and last - first < 200 * step
-        ):
-            # Each agent has a tempo of its own, so the clip's holds would not be the crowd's.
-            held = first + step * np.arange(np.ceil((last - first) / step) + 1)
-            shown = PoseClip(
-                (yield from _poses(scene, obj, parts, action, facing, held.tolist())), 1
-            )
-            poses = shown.at((times - first) / max(held[-1] - first, 1))
-        else:
-            poses = yield from _poses(scene, obj, parts, action, facing, times.tolist())
-        return PoseClip(poses, seconds or 1, window=window, kind=kind)
-
+    Poses that are `to_show` as instances also get the character's sway and cloth, and landmarks.
+    """
+    sampler = _Sampler(scene, obj, facing, flies, to_show)
     found = {}
     wanted: dict[str, tuple[Action | None, Kind]] = {"walk": (None, "stride"), **brought}
     for name, (action, kind) in wanted.items():
-        found[name] = whole = yield from read(kind, action, (0, 1))
-        if kind == "stride" and (cycle := find_cycle.within(whole.poses, whole.seconds)) != (
-            0,
-            1,
-        ):
-            found[name] = yield from read(kind, action, cycle)
-        if found[name].poses.shape[1] != found["walk"].poses.shape[1]:
-            raise _changes_vertices(obj)
-    return CrowdCharacter(obj, brought, facing, ClipSet.of(found, flies))
+        found[name] = yield from sampler.clip(action, kind)
+    clip_set = ClipSet.of(found, flies)
+    return CrowdCharacter(
+        obj, brought, facing, clip_set, sampler.landmarks, sampler.ink, sampler.skin_weights
+    )
+
+
+class _Sampler:
+    def __init__(self, scene: Scene, obj: Object, facing: str, flies: bool, to_show: bool) -> None:
+        self._scene, self._obj, self._facing = scene, obj, facing
+        self._flies, self._to_show = flies, to_show
+        self._parts = parts = parts_of(scene, obj) if has_faces(scene, obj) else []
+        self.landmarks = Landmarks.of(obj, parts, flies) if to_show else Landmarks()
+        with TempScene(scene) as temp_scene:
+            copies = _add_copies(temp_scene, obj, parts, None)
+            temp_scene.go_to(timeline.start(scene))
+            shown = {part: temp_scene.evaluated(copies[part]) for part in parts}
+            self._count = count = sum(len(each.data.vertices) for each in shown.values())
+            check_size(quoted(obj.name), count, MAX_VERTICES, "vertices", "decimate it")
+            self.ink = AgentInk.of(scene, shown, parts)
+            self.skin_weights = self.landmarks.skin_weights(shown, parts)
+
+    def clip(self, action: Action | None, kind: Kind) -> Task[PoseClip]:
+        """A walk or a run is read plainly first, for its best cycle and its speed."""
+        window, plain = (0.0, 1.0), None
+        if kind == "stride":
+            plain = yield from self._read(action, kind, window)
+            if (window := find_cycle.within(plain.poses, plain.seconds)) != (0, 1):
+                plain = yield from self._read(action, kind, window)
+        obj, parts = self._obj, self._parts
+        if not (action and self._to_show and secondary_motion.is_needed(obj, parts, action)):
+            return plain or (yield from self._read(action, kind, window))
+        velocity = None
+        if plain and not self._flies:
+            matrix = pose.reference_matrix(obj)
+            speed = root_motion(closed(plain.poses))[0] / plain.seconds
+            velocity = turned(inverted(matrix), speed * unit(forward(obj, self._facing, matrix)))
+        first, last = np.interp(window, (0, 1), action.frame_range[:])
+        played = Performance(action, first, last, kind != "once", self._flies, velocity)
+        secondary = yield from secondary_motion.simulate(self._scene, obj, parts, played)
+        return (yield from self._read(action, kind, window, secondary))
+
+    def _read(
+        self,
+        action: Action | None,
+        kind: Kind,
+        window: tuple[float, float],
+        secondary: SecondaryMotion | None = None,
+    ) -> Task[PoseClip]:
+        first, last = np.interp(window, (0, 1), _range(self._scene, action, self._parts))
+        seconds = (last - first) / frame_ranges.of(self._scene, 0, 0).fps
+        times = np.linspace(first, last, _samples(kind, seconds, self._parts) + 1)
+        step = ActionSettings.stored(action).step if action else 1
+        if step > 1 and last - first < 200 * step:
+            # Each agent has a tempo of its own, so the clip's holds would not be the crowd's.
+            held = first + step * np.arange(np.ceil((last - first) / step) + 1)
+            shown = PoseClip((yield from self._poses(action, secondary, held.tolist())), 1)
+            poses = shown.at((times - first) / max(held[-1] - first, 1))
+        else:
+            poses = yield from self._poses(action, secondary, times.tolist())
+        return PoseClip(poses, seconds or 1, window=window, kind=kind)
+
+    def _poses(
+        self, action: Action | None, secondary: SecondaryMotion | None, times: list[float]
+    ) -> Task[Floats]:
+        def setup(temp_scene: TempScene) -> Callable[[float], tuple[Floats, Floats]]:
+            copies = _add_copies(temp_scene, self._obj, self._parts, action)
+            if secondary:
+                secondary.add_to(temp_scene, copies)
+            wanted = (self._obj, *self._parts)
+            return lambda _: self._pose({obj: temp_scene.evaluated(copies[obj]) for obj in wanted})
+
+        read = yield from sample_frames(self._scene, times, "Reading clips", setup)
+        poses, matrices = zip(*read, strict=True)
+        return facing_front(np.array(poses), forward(self._obj, self._facing, matrices[0]))
+
+    def _pose(self, evaluated: Mapping[Object, Any]) -> tuple[Floats, Floats]:
+        """The points about the character's origin, and its matrix."""
+        matrix = pose.checked(self._obj.name, evaluated[self._obj].matrix_world)
+        if not self._parts:
+            return turned(matrix, _joints(evaluated[self._obj])), matrix
+        shown = (evaluated[part] for part in self._parts)
+        points = np.concatenate(
+            [meshes.world_points(each, meshes.points(each.data)) for each in shown]
+        )
+        if len(points) != self._count:
+            raise _changes_vertices(self._obj)
+        points = self.ink.applied(points) if self.ink else points
+        landmarks = self.landmarks.read(evaluated, points[:: len(points) // 100 + 1].mean(0))
+        return (np.concatenate([points, landmarks]) - matrix[:3, 3]).astype(np.float32), matrix
 
 
 def _range(scene: Scene, action: Action | None, parts: list[Any]) -> tuple[float, float]:
@@ -186,38 +268,6 @@ def _samples(kind: Kind, seconds: float, parts: list[Any]) -> int:
 
 def _changes_vertices(obj: Object) -> SakugaError:
     return SakugaError("'{}' changes its number of vertices: apply its modifiers", obj.name)
-
-
-def _poses(
-    scene: Scene,
-    obj: Object,
-    parts: list[Object],
-    action: Action | None,
-    facing: str,
-    times: list[float],
-) -> Task[Floats]:
-    def setup(temp_scene: TempScene) -> Callable[[float], tuple[Floats, Floats]]:
-        temp_copy, pieces = _add_copies(temp_scene, obj, parts, action)
-
-        def posed(_: float) -> tuple[Floats, Floats]:
-            own = temp_scene.evaluated(temp_copy)
-            shown = [temp_scene.evaluated(each) for each in pieces]
-            matrix = pose.checked(obj.name, own.matrix_world)
-            if not parts:
-                return turned(matrix, _joints(own)), matrix
-            count = sum(len(each.data.vertices) for each in shown)
-            check_size(quoted(obj.name), count, MAX_VERTICES, "vertices", "decimate it")
-            points = [meshes.world_points(each, meshes.points(each.data)) for each in shown]
-            return (np.concatenate(points) - matrix[:3, 3]).astype(np.float32), matrix
-
-        return posed
-
-    poses, matrices = zip(
-        *(yield from sample_frames(scene, times, "Reading clips", setup)), strict=True
-    )
-    if len({len(points) for points in poses}) > 1:
-        raise _changes_vertices(obj)
-    return facing_front(np.array(poses), forward(obj, facing, matrices[0]))
 
 
 def _joints(rig: Any) -> Floats:
@@ -244,11 +294,11 @@ def remove_simulations(copies: Mapping[Object, Object]) -> None:
 
 def _add_copies(
     temp_scene: TempScene, obj: Object, parts: list[Object], action: Action | None
-) -> tuple[Object, list[Object]]:
-    """Add temporary copies of the character and of its parts, and return them."""
+) -> dict[Object, Object]:
+    """Add temporary copies of the character and of all that it carries, by their originals."""
     originals = carried_by(obj, parts)
     copies = dict(zip(originals, temp_scene.add_copies(originals), strict=True))
     if action:
         clips.play(copies[obj], action)
     remove_simulations(copies)
-    return copies[obj], [copies[part] for part in parts]
+    return copies

@@ -13,7 +13,7 @@ from ...bridge.user_edits import edits
 from ...errors import SakugaError, check_size
 from ...messages import Message, quoted
 from ...properties.crowd import CrowdSettings
-from ...solvers.crowd import clip_state, pose_table
+from ...solvers.crowd import clip_state, footing, pose_table
 from ...solvers.crowd.model import Flock, Paths
 from ...solvers.crowd.pose_clips import Playing, body_size
 from ...solvers.crowd.variation import Variation
@@ -22,6 +22,7 @@ from ...solvers.math.arrays import Floats, Ints, inverted, transformed
 from ...solvers.progress import Task, finish
 from ..cel import material_slots, shadows
 from . import character_poses, clips, colour_variation, environment, instancing
+from .agent_model import AgentModel
 from .character_poses import CrowdCharacter
 from .crowd_space import CrowdSpace
 from .layout import Layout
@@ -123,17 +124,25 @@ class InstancedAgents:
 
     def character(self, role: Any) -> Task[CrowdCharacter]:
         flies = self._settings.mode == "AIR"
-        return character_poses.sample(self._scene, role.object, clips.of(role), role.facing, flies)
+        return character_poses.sample(
+            self._scene, role.object, clips.of(role), role.facing, flies, to_show=True
+        )
 
     def stand(self) -> None:
         """Show the agents at their starts, with no bake."""
-        table, _ = self._build_tables(Paths(np.zeros((1, 7, len(self._who)), np.float32)))
-        self._show(instancing.standing(self.obj.name, table, self._correction))
+        states = np.zeros((1, 7, len(self._who)), np.float32)
+        states[0, :3] = transformed(self._matrix, self._starts.position).T
+        states[0, 5] = self._yaw + self._handedness * self._starts.yaw
+        finish(self._pose_agents(Paths(states), self._terrain()))
+        self._show(instancing.standing(self.obj, self._build_tables(), self._correction))
         self._settings.is_baked = False
 
     def paths_to_store(self, paths: Paths) -> Task[Paths]:
         """The simulated paths on the terrain, less the motion that the crowd object will add."""
-        yield from self._environment.surroundings.stand_on_terrain(paths)
+        deforms = yield from self._environment.surroundings.stand_on_terrain(paths)
+        yield from self._pose_agents(paths, None if deforms else self._terrain())
+        if self._footing and self._footing.move is not None:
+            paths.position[:] += self._footing.move
         motion = yield from self._motion(self._environment.frame_range)
         return paths if motion is None else paths.moved(inverted(motion))
 
@@ -149,7 +158,7 @@ class InstancedAgents:
         return snapshot.reference_frame(self._scene, self.obj)
 
     def write(self, paths: Paths, frame_range: FrameRange) -> None:
-        table, poses = self._build_tables(paths)
+        table = self._build_tables()
         to_own = inverted(self._matrix).astype(np.float32)
         position = paths.position @ to_own[:3, :3].T
         position += to_own[:3, 3]
@@ -158,47 +167,78 @@ class InstancedAgents:
             attitude = np.stack(
                 [paths.attitude[..., 0] * self._handedness, paths.attitude[..., 1], attitude], -1
             )
-        values = {"position": position, "attitude": attitude, "pose": poses}
+        values = {"position": position, "attitude": attitude, "pose": self._rows}
+        values |= instancing.footing_values(self._footing)
         self._show(instancing.moving(self.obj.name, table, self._correction, frame_range, values))
 
     def clear(self) -> list[str]:
         objects.check_local(self.obj)
         if table := instancing.table_of(self._settings.tree):
-            self._show(instancing.standing(self.obj.name, table, self._correction))
+            self._show(instancing.standing(self.obj, table, self._correction))
         return []
 
-    def _build_tables(self, paths: Paths) -> tuple[Object, Floats]:
-        """Make the table of poses and the crowd's mesh.
+    def _terrain(self) -> footing.Terrain | None:
+        here = self._environment
+        return footing.Terrain.of(here.land, here.surroundings.carrier)
 
-        Returns the table, and each agent's row by frame.
-        """
-        settings, variation, count = self._settings, self._variation, len(self._who)
-        width, size = variation.scales(settings.size_variety, settings.build_variety)
-        rows, stand_ins = np.empty(paths.travelled.shape, np.float32), np.empty(count, int)
-        models = []
-        recipes: Floats = np.zeros((0, len(Playing._fields)))
-        for number, each in enumerate(self._characters):
-            if len(own := np.flatnonzero(self._who == number)):
-                distinct, numbers = self._poses(each, own, width[own], paths)
-                stand_ins[own] = len(recipes)
-                rows[:, own if len(own) < count else slice(None)] = numbers + len(recipes) + 1
-                recipes = np.vstack([recipes, np.zeros(len(distinct)), np.column_stack(distinct)])
-                models.append(self._model(each, distinct))
+    @property
+    def _scale(self) -> Floats:
+        """(agents, 3)."""
+        settings = self._settings
+        width, size = self._variation.scales(settings.size_variety, settings.build_variety)
+        return np.column_stack([width, width, size])
 
-        amount = settings.colour_variety
+    def _pose_agents(self, paths: Paths, terrain: footing.Terrain | None) -> Task[None]:
+        """Find each agent's row in the table of poses, and its footing, on every frame."""
+        here, count, scale = self._environment, len(self._who), self._scale
+        self._rows = np.empty(paths.travelled.shape, np.float32)
+        self._stand_ins = np.empty(count, int)
+        self._models: list[AgentModel] = []
+        self._footing = (
+            footing.Footing(np.zeros(self._rows.shape, np.complex64)) if terrain else None
+        )
+        first, fps = 0, here.frame_range.fps
+        for number, who in enumerate(self._characters):
+            if not len(own := np.flatnonzero(self._who == number)):
+                continue
+            own_paths = paths.of(own)
+            strides: Floats = np.ones((len(self._rows), 1), np.float32)
+            if terrain and who.landmarks.joints:
+                strides = terrain.strides(own_paths, fps)
+            distinct, numbers = self._poses(
+                who, own, scale[own, 0], own_paths.with_strides(strides)
+            )
+            self._models.append(model := AgentModel(who, distinct, self._settings.mode == "AIR"))
+            columns = own if len(own) < count else slice(None)
+            self._stand_ins[own], self._rows[:, columns] = first, numbers + first + 1
+            first += 1 + len(distinct.phase)
+            if terrain and self._footing and (feet := model.feet()):
+                in_world = scale[own] * (self._handedness, 1, 1) * here.scale
+                walkers = footing.Walkers(
+                    own_paths, numbers, in_world, np.broadcast_to(strides, numbers.shape)
+                )
+                fitted = yield from footing.fit(terrain, walkers, feet, fps)
+                self._footing.put(columns, fitted)
+
+    def _build_tables(self) -> Object:
+        """Make the crowd's mesh, and return its table of poses."""
+        variation, amount = self._variation, self._settings.colour_variety
         tint = np.column_stack(
             [*(variation.tint * [[0.5 * amount], [0.4 * amount]]), variation.delay]
         )
-        scale = np.column_stack([width, width, size])
-        attributes = instancing.AgentAttributes(
-            *self._starts, np.arange(count), self._who, stand_ins, rows[0].astype(int), scale, tint
-        )
+        numbers = np.arange(len(self._who)), self._who, self._stand_ins, self._rows[0].astype(int)
+        attributes = instancing.AgentAttributes(*self._starts, *numbers, self._scale, tint)
+        start = self._footing and self._footing.at_start(inverted(self._matrix))
+        has_footing = bool(instancing.footing_values(self._footing))
+        poses = [each.poses(self._scene, bool(amount), has_footing) for each in self._models]
         self._kept += edits.replace_data(
-            self.obj, instancing.agents_mesh(self.obj.name, attributes)
+            self.obj, instancing.agents_mesh(self.obj.name, attributes, start)
         )
         edits.mark_data(self.obj, but=PLACES)
         self._layout.remember()
-        return instancing.pose_table(f"{self.obj.name} Poses", models, recipes), rows
+        # Each character's poses follow its stand-in.
+        recipes = [np.pad(np.column_stack(each.playing), ((1, 0), (0, 0))) for each in self._models]
+        return instancing.pose_table(f"{self.obj.name} Poses", poses, np.vstack(recipes))
 
     def _poses(
         self, who: CrowdCharacter, own: Ints, size: Floats, paths: Paths
@@ -209,20 +249,8 @@ class InstancedAgents:
             phase, size * here.scale, tempo, here.speed[0], here.usual_speed, flies
         )
         cues = self._cues.changes().of(own) if self._cues else None
-        played = clip_state.play(who.clip_set, players, paths.of(own), here.frame_range.fps, cues)
+        played = clip_state.play(who.clip_set, players, paths, here.frame_range.fps, cues)
         return pose_table.tabulate(who.clip_set, played, who.most_poses)
-
-    def _model(self, who: CrowdCharacter, poses: Playing) -> instancing.Poses:
-        mesh: Any = who.mesh(self._scene)
-        for slot, material in enumerate(mesh.materials):
-            if material and (
-                self._settings.colour_variety or colour_variation.needs_a_copy(material)
-            ):
-                mesh.materials[slot] = colour_variation.tinted(material)
-        points, samples, weights = who.clip_set.blends(poses)
-        return instancing.Poses(
-            mesh, points - who.anchor(self._settings.mode == "AIR"), samples, weights
-        )
 
     def _show(self, tree: NodeTree) -> None:
         previous, self._settings.tree = self._settings.tree, tree

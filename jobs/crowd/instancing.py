@@ -4,7 +4,7 @@ The crowd's own mesh has a vertex for each agent, with all that does not change 
 agent is removed by deleting its vertex, and the others keep their paths.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from math import pi
 from typing import Any, NamedTuple
 
@@ -14,18 +14,25 @@ import numpy as np
 from bpy.types import Mesh, NodeTree, Object
 
 from ...bridge.animation.temp_scene import TempScene
-from ...bridge.data import buffers, meshes
+from ...bridge.data import buffers, head_attributes, meshes
 from ...bridge.nodes import builder, modifiers, storage_objects
 from ...bridge.nodes.crowd_nodes import STAND_INS, TINT
 from ...bridge.nodes.vertex_cache import VertexCache
+from ...solvers.crowd.footing import Footing
 from ...solvers.crowd.pose_clips import Playing
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, Ints
+from . import close_up_nodes
 
 _STAND_IN_DETAIL = 9
 """A coarse viewport stand-in merges vertices within the character's size divided by this."""
+_LEVEL = 0.002
 _QUARTER = (0, 0, pi / 2)
 _RECIPES = "sakuga_poses"
+_CONTENTS = "sakuga_contents"
+"""On the table: the names of its instances' attributes, and the most vertices that a pose has."""
+_MOVE, _SLOPE = "footing_move", ("footing_across", "footing_along")
+_STEPS = tuple(f"footing_step_{number}" for number in range(len(close_up_nodes.STEPS)))
 
 
 class Poses(NamedTuple):
@@ -37,6 +44,8 @@ class Poses(NamedTuple):
     samples: Ints
     """(poses, terms): indices into `points`. Each pose is their sum, weighted by `weights`."""
     weights: Floats
+    values: Mapping[str, Floats]
+    """Vectors (poses, 3), which become attributes of the poses' instances."""
 
 
 class AgentAttributes(NamedTuple):
@@ -56,8 +65,27 @@ class AgentAttributes(NamedTuple):
     tint: Floats
 
 
-def agents_mesh(name: str, attributes: AgentAttributes) -> Mesh:
+def footing_values(footing: Footing | None) -> dict[str, Floats]:
+    """The slopes and steps (frames, agents) by their attributes' names, unless they are zero."""
+    values: dict[str, Any] = {}
+    if footing and np.abs(footing.slope).max() > _LEVEL:
+        values |= zip(_SLOPE, (footing.slope.real, footing.slope.imag), strict=True)
+    if footing and footing.steps is not None and footing.steps.any():
+        steps = footing.steps.reshape(*footing.slope.shape, -1)
+        values |= zip(_STEPS, np.moveaxis(steps, -1, 0), strict=True)
+    return values
+
+
+def agents_mesh(name: str, attributes: AgentAttributes, footing: Footing | None) -> Mesh:
+    """`footing` is that of the first frame, with its `move` in the crowd's space."""
     mesh = meshes.new(name, attributes.position)
+    for key, (values,) in footing_values(footing).items():
+        if key in _STEPS:
+            meshes.set_numbers(mesh, key, "POINT", values)
+        else:
+            meshes.set_attribute(mesh, key, values)
+    if footing and footing.move is not None:
+        meshes.set_attribute(mesh, _MOVE, footing.move[0])
     for key in ("number", "column", "character", "stand_in", "pose"):
         meshes.set_numbers(mesh, key, "POINT", getattr(attributes, key))
     for key, values in (
@@ -139,10 +167,30 @@ def pose_table(name: str, characters: Sequence[Poses], recipes: Floats) -> Objec
     """
     graph = builder.GeometryGroup(name)
     groups = [group for each in characters for group in _instances(graph, each)]
-    table = storage_objects.add(name, bpy.data.meshes.new(name))
+    rows = meshes.new(name, np.zeros((len(recipes), 3)))
+    table = storage_objects.add(name, rows)
     table[_RECIPES] = dict(zip(Playing._fields, recipes.T.tolist(), strict=True))
-    modifiers.attach(table, graph.finish(_in_order(graph, groups)), "Poses")
+    poses, values = _in_order(graph, groups), _values(characters)
+    for key, vectors in values.items():
+        meshes.set_attribute(rows, key, vectors)
+        field = graph.attribute(key, "FLOAT_VECTOR")
+        stored = graph.sample(graph.geometry, "POINT", field, graph.index())
+        poses = graph.store(poses, "INSTANCE", **{key: stored})
+    vertices = max(each.points.shape[1] for each in characters)
+    table[_CONTENTS] = dict.fromkeys(values, 1) | {"vertices": vertices}
+    modifiers.attach(table, graph.finish(poses), "Poses")
     return table
+
+
+def _values(characters: Sequence[Poses]) -> dict[str, Floats]:
+    """The characters' `values` for every instance. A stand-in has those of the first pose."""
+
+    def rows(poses: Poses, key: str) -> Floats:
+        own = poses.values.get(key, np.zeros((len(poses.samples), 3)))
+        return np.concatenate([own[:1], own])
+
+    keys = dict.fromkeys(key for each in characters for key in each.values)
+    return {key: np.concatenate([rows(each, key) for each in characters]) for key in keys}
 
 
 def table_of(tree: NodeTree | None) -> Object | None:
@@ -179,25 +227,8 @@ def _instances(graph: builder.GeometryGroup, poses: Poses) -> tuple[builder.Sock
         moved = graph.node("GeometryNodeSetPosition", model, Position=_blend(graph, poses, number))
         return graph.node("GeometryNodeGeometryToInstance", moved)
 
-    return stand_in, _for_each(graph, len(poses.samples), posed)
-
-
-def _for_each(
-    graph: builder.GeometryGroup, count: int, make: Callable[[builder.Socket], builder.Socket]
-) -> builder.Socket:
-    """The geometries that are made for the numbers up to `count`, joined."""
-    number = graph.node(
-        "GeometryNodeForeachGeometryElementInput", graph.node("GeometryNodePoints", count)
-    )
-    end = graph.node("GeometryNodeForeachGeometryElementOutput").output.node
-    number.output.node.pair_with_output(end)
-    # Blender names these sockets in the interface's language.
-    into, out = (
-        next(each for each in sockets if each.identifier == "Generation_0")
-        for sockets in (end.inputs, end.outputs)
-    )
-    graph.tree.links.new(make(number).output, into)
-    return builder.Socket(graph, out)
+    numbers = graph.node("GeometryNodePoints", len(poses.samples))
+    return stand_in, graph.for_each(numbers, "POINT", posed)
 
 
 def _blend(graph: builder.GeometryGroup, poses: Poses, number: builder.Socket) -> builder.Socket:
@@ -217,12 +248,18 @@ def _blend(graph: builder.GeometryGroup, poses: Poses, number: builder.Socket) -
     return sum(map(term, range(1, terms)), term(0))
 
 
-def standing(name: str, table: Object, correction: Floats) -> NodeTree:
+def standing(crowd: Any, table: Object, correction: Floats) -> NodeTree:
     """The node group that shows agents at their starts. `correction` is `CrowdSpace.correction`."""
-    graph = builder.GeometryGroup(name)
+    graph = builder.GeometryGroup(crowd.name)
+    position = graph.position() + graph.attribute(_MOVE, "FLOAT_VECTOR")
     attitude = graph.vector(z=graph.attribute("yaw"))
+    footing = {
+        key: graph.attribute(key, "INT" if key in _STEPS else "FLOAT")
+        for key in (*_SLOPE, *_STEPS)
+        if key in crowd.data.attributes
+    }
     pose = graph.attribute("pose", "INT")
-    return _shown(graph, table, correction, graph.position(), attitude, pose)
+    return _shown(graph, table, correction, _Fields(position, attitude, pose, footing))
 
 
 def moving(
@@ -230,7 +267,7 @@ def moving(
 ) -> NodeTree:
     """The node group that plays a bake. `values` has "position", "pose" and "attitude" by frame.
 
-    An attitude is a yaw, or three angles: bank, dive and yaw.
+    An attitude is a yaw, or three angles: bank, dive and yaw. It may have `footing_values` too.
     """
     graph = builder.GeometryGroup(name)
     cache = VertexCache(
@@ -243,48 +280,73 @@ def moving(
         turn = graph.node(
             "FunctionNodeRotateRotation", turn - _QUARTER, _QUARTER, rotation_space="LOCAL"
         )
-    return _shown(graph, table, correction, cache["position"], turn, cache.nearest("pose"))
+    footing = {key: cache[key] for key in _SLOPE if key in values}
+    footing |= {key: cache.nearest(key) for key in _STEPS if key in values}
+    fields = _Fields(cache["position"], turn, cache.nearest("pose"), footing)
+    return _shown(graph, table, correction, fields)
+
+
+class _Fields(NamedTuple):
+    """Of the crowd's vertices."""
+
+    position: builder.Socket
+    rotation: builder.Socket
+    pose: builder.Socket
+    footing: Mapping[str, builder.Socket]
 
 
 def _shown(
-    graph: builder.GeometryGroup,
-    table: Object,
-    correction: Floats,
-    position: builder.Socket,
-    *fields: builder.Socket,
+    graph: builder.GeometryGroup, table: Any, correction: Floats, fields: _Fields
 ) -> NodeTree:
     is_light = graph.node("FunctionNodeInputBool", name=STAND_INS, label=STAND_INS)
-    is_plain = np.array_equal(correction, np.eye(3))
+    is_light &= graph.node("GeometryNodeIsViewport")
+    position, is_plain = fields.position, np.array_equal(correction, np.eye(3))
     if not is_plain:
-        back = _matrix(graph, np.linalg.inv(correction))
-        position = graph.node("FunctionNodeTransformPoint", position, back)
-    agents = graph.call(_agents(), graph.geometry, table, is_light, position, *fields)
+        position = _matrix(graph, np.linalg.inv(correction)) @ position
+    pose = graph.node("FunctionNodeFloatToInt", fields.pose)
+    points = graph.capture(
+        graph.node("GeometryNodeSetPosition", graph.geometry, Position=position),
+        "POINT",
+        Pose=pose.unless(is_light, graph.attribute("stand_in", "INT")),
+        Slope=graph.vector(*(fields.footing.get(key, 0) for key in _SLOPE)),
+    )
+    poses, pose, slope = graph.geometry_of(table), points["Pose"], points["Slope"]
+    contents = table.get(_CONTENTS, {})
+    for key in filter(contents.__contains__, head_attributes.VECTORS):
+        vector = graph.sample(poses, "INSTANCE", graph.attribute(key, "FLOAT_VECTOR"), pose)
+        points = graph.store(points, "POINT", **{key: vector})
+    if close_up_nodes.TRAITS in contents:
+        points = graph.call(
+            close_up_nodes.group(),
+            *(points, poses, pose, fields.rotation, slope),
+            *(fields.footing.get(key, 0) for key in _STEPS),
+            _matrix(graph, correction),
+            contents["vertices"],
+            is_light,
+        )
+        poses, pose, slope = points["Poses"], points["Pose"], points["Slope"]
+        points = graph.capture(points, "POINT", Slope=slope, Pose=pose)
+        pose, slope = points["Pose"], points["Slope"]
+    agents = graph.node(
+        "GeometryNodeInstanceOnPoints",
+        points,
+        Instance=poses,
+        Pick_Instance=True,
+        Instance_Index=pose,
+        Rotation=fields.rotation,
+        Scale=graph.attribute("scale", "FLOAT_VECTOR"),
+    )
+    matrix = own = graph.node("GeometryNodeInstanceTransform")
+    if _SLOPE[0] in fields.footing:
+        across, along, _ = slope.xyz()
+        matrix @= graph.node("FunctionNodeCombineMatrix", 1, 0, across, 0, 0, 1, along)
     if not is_plain:
-        own = graph.node("GeometryNodeInstanceTransform")
-        whole = graph.node("FunctionNodeMatrixMultiply", _matrix(graph, correction), own)
-        agents = graph.node("GeometryNodeSetInstanceTransform", agents, Transform=whole)
+        matrix = _matrix(graph, correction) @ matrix
+    if matrix is not own:
+        agents = graph.node("GeometryNodeSetInstanceTransform", agents, Transform=matrix)
     return graph.finish(agents)
 
 
 def _matrix(graph: builder.GeometryGroup, linear: Floats) -> builder.Socket:
     columns = np.pad(linear.T, ((0, 0), (0, 1)))
     return graph.node("FunctionNodeCombineMatrix", *columns.ravel().tolist())
-
-
-@builder.shared("Sakuga Agents")
-def _agents(graph: builder.GeometryGroup) -> NodeTree:
-    table, is_light = graph.input("Poses", "Object"), graph.input(STAND_INS, "Bool")
-    position, turn = graph.input("Position", "Vector"), graph.input("Rotation", "Rotation")
-    is_light &= graph.node("GeometryNodeIsViewport")
-    agents = graph.node(
-        "GeometryNodeInstanceOnPoints",
-        graph.node("GeometryNodeSetPosition", graph.geometry, Position=position),
-        Instance=graph.geometry_of(table),
-        Pick_Instance=True,
-        Instance_Index=graph.input("Pose", "Int").unless(
-            is_light, graph.attribute("stand_in", "INT")
-        ),
-        Rotation=turn,
-        Scale=graph.attribute("scale", "FLOAT_VECTOR"),
-    )
-    return graph.finish(agents)

@@ -13,7 +13,7 @@ from ..core.runner import Job
 from ..results import action_stack
 from ..results.bake_args import BakeArgs
 from ..results.traced import KeyedObjectsResult, Parts, TracedResult
-from . import bake, character_poses, clips, instancing
+from . import bake, character_poses, clips, instancing, secondary_motion
 from .instanced_agents import InstancedAgents
 
 
@@ -48,6 +48,7 @@ class CrowdResult(KeyedObjectsResult):
         worn = instancing.materials_of(self.record.tree)
         for model in self._characters() if self.owner.type == "MESH" else ():
             hasher.bones(model)
+            secondary_motion.read_inputs(hasher, model, character_poses.parts_of(self.scene, model))
             for part in character_poses.parts_of(self.scene, model):
                 hasher.shape(part)
                 for material in (slot.material for slot in part.material_slots):

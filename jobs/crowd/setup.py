@@ -55,7 +55,7 @@ def add(context: Context, options: CrowdOptions) -> Job:
     obstacles = _collection(options.obstacles) if options.obstacles else None
     check_size("The crowd", options.count, MAX_AGENTS, "agents", "lower the count")
     pose.finite("Location", [*options.location, *options.size])
-    read = yield from _read(scene, model, options.mode)
+    read = yield from _read(scene, model, options.mode, to_show=True)
     path = (yield from _path(scene, model)) if options.behind else None
 
     crowd = objects.add(context, f"{model.name} Crowd", meshes.new("Crowd", np.zeros((0, 3))))
@@ -165,9 +165,9 @@ def _collection(name: str) -> Collection:
     return found
 
 
-def _read(scene: Scene, obj: Object, mode: str) -> Task[CrowdCharacter]:
+def _read(scene: Scene, obj: Object, mode: str, to_show: bool = False) -> Task[CrowdCharacter]:
     gait = clips.gait(clips.choose(obj, mode))
-    return character_poses.sample(scene, obj, gait, "AUTO", mode == "AIR")
+    return character_poses.sample(scene, obj, gait, "AUTO", mode == "AIR", to_show)
 
 
 def _start(crowd: Object, mode: str, shape: Floats, read: CrowdCharacter | None) -> Any:

@@ -176,13 +176,16 @@ class Surroundings:
             return points
         return transformed(inverted(self.carrier[frame - self.frame_range.start]), points)
 
-    def stand_on_terrain(self, paths: Paths) -> Task[None]:
-        """Raise and lower the walkers, in place, with a terrain that changes shape or size."""
+    def stand_on_terrain(self, paths: Paths) -> Task[bool]:
+        """Raise and lower the walkers, in place, with a terrain that changes shape or size.
+
+        Returns whether it does.
+        """
         settings, ground = CrowdSettings.of(self.crowd), present(self.crowd, "terrain")
         if not ground or settings.mode == "AIR":
-            return
+            return False
         if not (self._changes_shape(ground) or (yield from self._moving([ground]))):
-            return
+            return False
 
         def setup(temp_scene: TempScene) -> Callable[[int], None]:
             read = world_geometry.triangle_reader(temp_scene, [[ground]])
@@ -195,6 +198,7 @@ class Surroundings:
             return stand
 
         yield from sample_frames(self.scene, self.frame_range.frames, "Reading objects", setup)
+        return True
 
 
 def _mover(obj: Object, terrain: Object | None) -> Object | None:

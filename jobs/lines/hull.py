@@ -17,7 +17,7 @@ from ...messages import Message, counted, quoted
 from ...properties.cel import CelRecord
 from ...properties.lines import LineSetSettings
 from ...solvers.lines import shell_offsets
-from ...solvers.math.arrays import Floats, inverted, transformed, turned, unit
+from ...solvers.math.arrays import Floats, inverted, mean_scale, transformed, turned, unit
 from ...solvers.math.topology import weld
 from ..cel import doubled_faces
 from ..core.runner import Report
@@ -28,18 +28,21 @@ from .mesh_reader import MAX_TRIANGLES, MeshReader, pooled_widths
 from .sets import LineSetPlan
 
 NOT_SHAPING = ("PARTICLE_SYSTEM", "COLLISION", "SOLIDIFY", "WEIGHTED_NORMAL", "NORMAL_EDIT")
+THICKNESS = "sakuga_hull_thickness"
+"""A custom property of a hull's mesh: the width that it was made with, in its own space."""
 FULL_FIGURE = 1000
 """Without a camera, the character is taken to be this many pixels tall."""
 
 
 def add(line_sets: Sequence[LineSetPlan], view: Any = None) -> Report:
     with sets.with_faces_found(line_sets):
-        shells = [_shells(each) for each in line_sets]
+        widths = list(map(_world_width, line_sets))
+        shells = list(map(_shells, line_sets, widths))
         kept = []
-        for line_set, own in zip(line_sets, shells, strict=True):
+        for line_set, own, width in zip(line_sets, shells, widths, strict=True):
             with output.redrawing(line_set, "HULL", _key(line_set, thorough=True)) as line_output:
                 line_output.holder, *others = (
-                    _draw(line_set, line_output, part, shell)
+                    _draw(line_set, line_output, part, shell, width)
                     for part, shell in zip(line_set.parts, own, strict=True)
                 )
             for obj in others:
@@ -57,6 +60,7 @@ def _draw(
     line_output: output.LineOutput,
     part: MeshReader,
     shell: shell_offsets.Shell,
+    width: float,
 ) -> Object:
     """Update the part's hull, or add one."""
     own = (each for each in line_output.hulls if LineSetSettings.stored(each).hull_of == part.obj)
@@ -67,6 +71,7 @@ def _draw(
     numbers = part.inks(source) + shifts
     slots = np.searchsorted(list(line_set.inks("HULL")), numbers)
     new = inverted_hull.add(line_set.scene, part, shell, inks, slots, shaping(part.obj))
+    new.data[THICKNESS] = width / float(mean_scale(pose.reference_matrix(source)))  # type: ignore[index]
     if old is None:
         edits.mark(new, but=line_objects.INKS)
         LineSetSettings.stamp(new).hull_of = part.obj
@@ -118,9 +123,9 @@ def _own_modifiers(obj: Object) -> list[Any]:
     return [each for each in obj.modifiers if not outline_shells.is_shell_modifier(each)]
 
 
-def _shells(line_set: LineSetPlan) -> list[shell_offsets.Shell]:
+def _shells(line_set: LineSetPlan, width: float) -> list[shell_offsets.Shell]:
     """The hull offsets of each mesh, in its own space."""
-    width, group, shells = _world_width(line_set), line_set.style["vertex_group"], []
+    group, shells = line_set.style["vertex_group"], []
     for part in line_set.parts:
         obj = part.obj
         if native_physics.moves(obj):

@@ -1,7 +1,6 @@
 """Plays each clip on temporary copies, with its sway, and samples the joints' matrices."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,22 +11,16 @@ from ...bridge.animation import pose, sway_layer
 from ...bridge.animation.temp_scene import TempScene, sample_frames, use_render_settings
 from ...bridge.data import actions, buffers, objects
 from ...bridge.nodes import modifiers
-from ...properties import bones as bone_settings
-from ...properties.sway import SwaySettings
 from ...solvers.math.arrays import Floats, inverted
 from ...solvers.progress import Task
-from ...solvers.sway import simulation
 from ...solvers.web.model import Appearance, ExportedMesh, SampledClip
-from ..rig import sway_layers, takeover
-from ..sway import bake, from_action
-from ..sway.surroundings import Meshes
+from ..rig import sway_layers
+from ..sway import bake, clip_sway
+from ..sway.clip_sway import ClipSway
 from . import extract_mesh, gather, shape_keys
 from .appearance import AppearanceReader
 from .clips import ClipSelection
 from .rest_character import RestCharacter
-
-Sway = tuple[list[str], Floats]
-"""The swaying bones, and the rotations that follow their own."""
 
 
 class ClipSampler:
@@ -78,28 +71,19 @@ class ClipSampler:
 
     def _needs_sway(self, clip: ClipSelection) -> bool:
         rig = self._rig
-        groups = {group.uid for group in SwaySettings.of(rig).groups if group.enabled}
-        is_set_up = any(bone_settings.of(bone).group in groups for bone in objects.pose_bones(rig))
         is_baked = clip.action is None and sway_layer.of(rig) is not None
-        has_it = is_baked or bool(
-            from_action.results_in(rig, clip.action or actions.action_of(rig))
-        )
-        return self._sways and is_set_up and not has_it
+        is_needed = clip_sway.is_needed(rig, clip.action or actions.action_of(rig))
+        return self._sways and is_needed and not is_baked
 
-    def _simulate(self, clip: ClipSelection) -> Task[Sway]:
-        prepare = partial(self._prepare, clip=clip)
-        inputs = yield from bake.read(
-            self._scene,
-            self._rig,
-            clip.frame_range,
-            prepare,
-            Meshes.SKIN if clip.action else Meshes.ALL,
+    def _simulate(self, clip: ClipSelection) -> Task[ClipSway]:
+        scene, rig, frame_range = self._scene, self._rig, clip.frame_range
+        play = partial(self._prepare, clip=clip)
+        inputs = yield from (
+            clip_sway.read(scene, rig, frame_range, play, clip.loops)
+            if clip.action
+            else bake.read(scene, rig, frame_range)
         )
-        if clip.action:
-            # Sway would whip if it were looped over a jump.
-            loop = clip.loops and inputs.motion.is_loop(steps=3)
-            inputs = replace(inputs, timing=replace(inputs.timing, loop=loop))
-        return bake.rotated_names(inputs), (yield from simulation.swing(inputs))
+        return (yield from clip_sway.simulate(scene, rig, inputs, frame_range))
 
     def _prepare(self, temp_copy: Object, clip: ClipSelection) -> None:
         """Play the clip. Bones that only other clips key go to rest; unkeyed ones stay posed."""
@@ -119,7 +103,7 @@ class ClipSampler:
         self,
         temp_scene: TempScene,
         clip: ClipSelection,
-        sway: Sway | None,
+        sway: ClipSway | None,
         cloth: dict[Object, ExportedMesh],
     ) -> Callable[[float], tuple[tuple[Floats, ...], list[Floats]]]:
         temp_copies = gather.add_copies(temp_scene, self._objects)
@@ -141,10 +125,7 @@ class ClipSampler:
             temp_scene, temp_copies, partial(self._play_along, clip=clip)
         )
         if sway:
-            takeover.mute_constraints(
-                temp_copies[self._rig], bake.swaying_names(bake.chains_of(self._rig))
-            )
-            sway_layers.add_temporary(temp_scene, temp_copies[self._rig], *sway, clip.frame_range)
+            sway.add_to(temp_scene, temp_copies[self._rig])
         bones = objects.pose_bones(self._rig)
         order = [bones.find(name) for name in self._skeleton.names]
         segments = [(bones.find(name), segment) for name, segment in self._segments]

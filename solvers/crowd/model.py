@@ -160,6 +160,14 @@ class Paths:
     def of(self, agents: Ints) -> "Paths":
         return self if len(agents) == self.states.shape[2] else Paths(self.states.take(agents, 2))
 
+    def with_strides(self, shares: Floats) -> "Paths":
+        """With `travelled` counted in strides that are those shares of the usual ones."""
+        if shares.min() > 1 - 1e-4:
+            return self
+        states = self.states.copy()
+        states[1:, 6] = states[0, 6] + (np.diff(self.travelled, axis=0) / shares[1:]).cumsum(0)
+        return Paths(states)
+
     def moved(self, motion: Floats) -> "Paths":
         """Moved and turned by a matrix on each frame (frames, 4, 4). The agents do not tilt."""
         states, turn = self.states.copy(), motion[:, :2, :2]

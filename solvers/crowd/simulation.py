@@ -142,6 +142,7 @@ def _decide(agents: Agents, sight: Sight, arrival: Arrival | None) -> None:
         dodging.dodge(agents, desired, speed)
     if not agents.flock.flies:  # A walker slows down to turn round; a flier cannot.
         speed *= np.clip(0.55 + 0.6 * dot(direction(desired), agents.heading), 0.05, 1)
+        speed *= agents.flock.land.stride_shares(agents.position, agents.heading)
     _aim(agents, desired)
     agents.wanted_speed[:] = speed
 

@@ -6,10 +6,14 @@ from math import ceil, tan
 
 import numpy as np
 
-from ..math.arrays import Bools, Floats
-from .grid import Field, Lattice
+from ..math.arrays import Bools, Floats, smoothstep
+from .grid import Field, Lattice, blurred
 from .moving_obstacles import MovingObstacle
 from .rasterising import MAX_NODES, MAX_REACH, AgentShape, altitudes, blocked, distances, tops
+
+STEEP = 0.38, 0.58
+"""The slopes from which strides get shorter, and at which they are shortest, as on stairs."""
+SHORTEST_STRIDE = 0.55
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,23 @@ class Land:
     """The signed distance from the nearest obstacle, negative inside it. It is 2D for walkers."""
     moving: Sequence[MovingObstacle] = ()
     """The obstacles that move, which are not in `clearance`."""
+    terrain: Floats | None = None
+    """The triangles that `heights` was made from."""
+    grades: tuple[Field, Field] | None = None
+    """The mean slope over a stride along X and Y, if it is anywhere steep enough to shorten one."""
+
+    def stride_shares(self, points: Floats, heading: Floats) -> Floats | float:
+        """The share of their stride, and so of their speed, that walkers keep on a steep climb.
+
+        `points` and `heading` are (2 or more, n).
+        """
+        if self.grades is None:
+            return 1.0
+        nodes = self.grades[0].lattice.nearest(points)
+        rise = sum(
+            grade.values[nodes] * way for grade, way in zip(self.grades, heading, strict=False)
+        )
+        return 1 - (1 - SHORTEST_STRIDE) * smoothstep(*STEEP, np.abs(rise))
 
     def has_room(self, points: Floats, radius: Floats | float, frame: float = 0) -> Bools:
         """Whether a body of that radius is clear of all obstacles at each of the points (3, n)."""
@@ -62,7 +83,17 @@ def survey(
             solid |= np.isnan(ground) | (slope > tan(body.steepest))
     reach = min(ceil((body.foresight + body.radius) / lattice.cell) + 3, MAX_REACH + 5)
     clearance = distances(solid, lattice, reach, 4) if has_moving or solid.any() else None
-    return Land(heights if len(terrain) else None, clearance)
+    if heights is None or not len(terrain):
+        return Land(None, clearance)
+    return Land(heights, clearance, (), terrain, _grades(heights, ~solid, body))
+
+
+def _grades(heights: Field, is_free: Bools, body: AgentShape) -> tuple[Field, Field] | None:
+    lattice = heights.lattice
+    reach = round(0.25 * body.height / lattice.cell)
+    x, y = (blurred(each * is_free, reach) for each in np.gradient(heights.values, lattice.cell))
+    is_steep = np.hypot(x, y).max() > STEEP[0]
+    return (Field(lattice, x), Field(lattice, y)) if is_steep else None
 
 
 def _extended(ground: Floats, level: float) -> Floats:

@@ -141,6 +141,13 @@ class World:
         ends = transformed(self.carriers[:, own, None], self.colliders.ends[own])
         return ends.reshape(len(ends), -1, 3) if own.any() else np.zeros((len(ends), 0, 3))
 
+    def with_floor(self, height: float) -> "World":
+        """With a level plane as its last collider."""
+        ends, none = np.array([[(0, 0, height), (0, 0, height + 1)]]), np.zeros((1, 2))
+        yes, nobody = np.ones(1, bool), np.zeros((1, 0), int)
+        plane = Colliders(ends, none, yes, yes, none, nobody, nobody)
+        return self.with_colliders(plane, np.tile(np.eye(4), (len(self.carriers), 1, 1, 1)))
+
     def with_colliders(self, colliders: Colliders, carriers: Floats) -> "World":
         """A copy that also has these colliders, with their matrices (frames, colliders, 4, 4)."""
         both = np.concatenate([self.carriers, carriers], 1)

@@ -1,0 +1,97 @@
+"""One character of a crowd of instances: its mesh, its table of poses, and its feet in those."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from bpy.types import Scene
+
+from ...bridge.data import meshes
+from ...solvers.crowd import legs
+from ...solvers.crowd.footing import Feet
+from ...solvers.crowd.pose_clips import Playing
+from ...solvers.math.arrays import Floats, Ints
+from . import close_up_nodes, colour_variation, instancing, leg_nodes
+from .character_poses import CrowdCharacter
+
+
+@dataclass(frozen=True)
+class AgentModel:
+    who: CrowdCharacter
+    playing: Playing
+    """The distinct poses that its agents show."""
+    flies: bool
+
+    @cached_property
+    def _blends(self) -> tuple[Floats, Ints, Floats]:
+        points, samples, weights = self.who.clip_set.blends(self.playing)
+        return points - self._anchor, samples, weights
+
+    @cached_property
+    def _anchor(self) -> Floats:
+        return self.who.anchor(self.flies).astype(np.float32)
+
+    def _posed(self, points: Ints) -> Floats:
+        """(poses, ..., 3): those of the vertices and landmarks, in every pose."""
+        sampled, samples, weights = self._blends
+        return np.einsum("pt...,pt->p...", sampled[:, points][samples], weights)
+
+    @cached_property
+    def _landmarks(self) -> Floats:
+        return self._posed(self.who.vertices + np.arange(len(self.who.landmarks)))
+
+    @cached_property
+    def _gait(self) -> Floats:
+        """Some poses of the walk and the idle, with their landmarks."""
+        loops = self.who.clip_set.loops
+        idle = [loops["idle"].poses[:1]] if "idle" in self.who.clips else []
+        return np.concatenate([*idle, loops["walk"].poses[::2]]) - self._anchor
+
+    @cached_property
+    def _size(self) -> float:
+        return float(np.ptp(self._gait[0], axis=0).max())
+
+    @cached_property
+    def _leg_weights(self) -> Floats | None:
+        if (by_group := self.who.skin_weights) is None:
+            return None
+        points, landmarks = np.split(self._gait.mean(0), [self.who.vertices])
+        weights = legs.weights(by_group, points, landmarks[: legs.SEGMENTS])
+        return weights[self.who.ink.outlined] if self.who.ink else weights
+
+    def feet(self) -> Feet | None:
+        """None for a character without a rig, which stays rigid."""
+        if not (self.who.landmarks.rig and self._size):
+            return None
+        gait, ankles = self._gait[:, : self.who.vertices], None
+        upright: Floats = np.ones(len(self._landmarks))
+        in_foot = None if self._leg_weights is None else self._leg_weights.T[2::3] > 0.5
+        if in_foot is not None and in_foot.any(1).all():
+            joints = self._landmarks[:, : legs.SEGMENTS]
+            ankles, upright = joints[:, 2::3], legs.uprightness(joints)
+        else:
+            in_foot = legs.lowest_parts(gait)
+        soles = legs.soles(gait, in_foot)
+        return Feet(self._posed(soles.vertices), ankles, upright, *soles[1:], self._size)
+
+    def poses(self, scene: Scene, is_tinted: bool, has_footing: bool) -> instancing.Poses:
+        mesh: Any = self.who.mesh(scene)
+        for slot, material in enumerate(mesh.materials):
+            if material and (is_tinted or colour_variation.needs_a_copy(material)):
+                mesh.materials[slot] = colour_variation.tinted(material)
+        values = self.who.landmarks.head_vectors(self._landmarks)
+        ink, weights = self.who.ink, self._leg_weights if has_footing else None
+        kind = close_up_nodes.NO_INK
+        if ink:
+            meshes.set_numbers(mesh, close_up_nodes.OUTLINED, "POINT", ink.outlined)
+            kind = close_up_nodes.SHRINKING_INK if ink.shrinks else close_up_nodes.EVEN_INK
+        if weights is not None:
+            for name, own in zip(leg_nodes.WEIGHTS, np.hsplit(weights, 2), strict=True):
+                meshes.set_attribute(mesh, name, own)
+            values |= zip(close_up_nodes.JOINTS, self._landmarks.swapaxes(0, 1), strict=False)
+        if ink or weights is not None:
+            traits = self._size, weights is not None, kind
+            values[close_up_nodes.TRAITS] = np.tile(traits, (len(self._landmarks), 1))
+        points, samples, shares = self._blends
+        return instancing.Poses(mesh, points[:, : self.who.vertices], samples, shares, values)

@@ -1,0 +1,314 @@
+"""Fits walkers to their terrain, on every frame.
+
+Each agent gets the slope of a plane through its origin. An agent that shares its pose with others
+is sheared to that plane, which puts its feet on a slope exactly. One in a close-up bends its legs
+to it, and on uneven ground each of its feet also gets its own step from the plane.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...messages import Message
+from ..math import filters
+from ..math.arrays import Bools, Floats, Ints, inverted, turned
+from ..particles.world import HUMAN_HEIGHT
+from ..progress import Progress, Task
+from . import footholds, terrain_surface
+from .footholds import Footholds, Places, Soles, rise
+from .grid import Field
+from .model import Paths
+from .terrain_map import Land
+from .terrain_surface import TerrainSurface
+
+REACH, TOLERANCE = 0.4, 0.015
+"""Ground is even if it is this near to a plane as far as the feet reach, in human metres."""
+HIGHEST_STEP = 0.7
+"""Ground that is further above or below an agent is a wall or a drop, and no foot goes there."""
+STEEPEST = 0.8
+"""The slope that an agent's plane has at most, on uneven ground."""
+STEP_BITS = 10
+STEP_RANGES = 0.5, 1.5
+"""The largest offset of a foot, in the character's heights, and the largest change of its slope."""
+_STRIDE_SECONDS = 0.5
+_TIPPINGS = 2
+_BATCH = 40_000
+"""Agents times frames."""
+
+
+class Feet(NamedTuple):
+    """A character's feet, in its own space, for each pose in its table."""
+
+    soles: Floats
+    """(poses, 2, points, 3): points under the left and the right foot, heel and toe first."""
+    ankles: Floats | None
+    """(poses, 2, 3), if it has legs that can be bent."""
+    upright: Floats
+    """(poses,): 1 for a pose on its feet, and 0 for one that lies."""
+    floor: float
+    """The height of the soles when they are down."""
+    width: float
+    """Of a foot."""
+    height: float
+    """Of the character."""
+
+
+class Walkers(NamedTuple):
+    """Agents of one character."""
+
+    paths: Paths
+    poses: Ints
+    """(frames, agents)."""
+    scale: Floats
+    """(agents, 3). X is negative for a mirrored one."""
+    strides: Floats
+    """(frames, agents): their strides, as shares of their clips'."""
+
+    def of(self, agents: Ints, frames: slice = slice(None)) -> "Walkers":
+        paths = Paths(self.paths.states[frames]).of(agents)
+        return Walkers(
+            paths, self.poses[frames, agents], self.scale[agents], self.strides[frames, agents]
+        )
+
+
+@dataclass
+class Footing:
+    """Arrays begin with (frames, agents)."""
+
+    slope: Places
+    """In the agent's own space, as x + iy."""
+    move: Floats | None = None
+    """(..., 3): how far its origin is moved from its path, in the world."""
+    steps: Ints | None = None
+    """(..., 2, 2): for each foot, its offset from the plane and its change of slope, packed."""
+
+    def put(self, agents: Ints | slice, part: "Footing") -> None:
+        """Take over the values of some of the agents."""
+        for name, values in vars(part).items():
+            if values is not None:
+                if getattr(self, name) is None:
+                    setattr(self, name, np.zeros(self.slope.shape + values.shape[2:], values.dtype))
+                getattr(self, name)[:, agents] = values
+
+    def at_start(self, matrix: Floats) -> "Footing":
+        """Its first frame, with the move turned by the matrix."""
+        move = None if self.move is None else turned(matrix, self.move[:1])
+        return Footing(self.slope[:1], move, None if self.steps is None else self.steps[:1])
+
+
+@dataclass(frozen=True)
+class Terrain:
+    land: Land
+    heights: Field
+    triangles: Floats
+    carrier: Floats | None
+    """(frames, 4, 4): the terrain's motion, if it moves."""
+
+    @classmethod
+    def of(cls, land: Land, carrier: Floats | None) -> "Terrain | None":
+        if land.heights is None or land.terrain is None:
+            return None
+        return cls(land, land.heights, land.terrain, carrier)
+
+    def carried(self, paths: Paths) -> Paths:
+        """Paths of the world, in the terrain's space."""
+        return paths if self.carrier is None else paths.moved(inverted(self.carrier))
+
+    def strides(self, paths: Paths, fps: float) -> Floats:
+        """(frames, agents): the share of its stride that each walker takes."""
+        if self.land.grades is None:
+            return np.broadcast_to(np.float32(1), paths.travelled.shape)
+        shares = [
+            self.land.stride_shares(state[:2], np.array([np.sin(state[5]), -np.cos(state[5])]))
+            for state in self.carried(paths).states
+        ]
+        return filters.smoothed(np.array(shares), 0.2 * fps).astype(np.float32)
+
+    @cached_property
+    def surface(self) -> TerrainSurface:
+        return TerrainSurface(self.triangles, self.heights.lattice)
+
+
+def fit(terrain: Terrain, walkers: Walkers, feet: Feet, fps: float) -> Task[Footing]:
+    """The footing of walkers whose paths are in the world."""
+    carrier, in_world = terrain.carrier, walkers.paths
+    walkers = walkers._replace(paths=terrain.carried(in_world))
+    metre = feet.height * float(np.median(walkers.scale[:, 2])) / HUMAN_HEIGHT
+    is_uneven = terrain_surface.uneven(
+        terrain.heights, terrain.triangles, REACH * metre, TOLERANCE * metre
+    )
+    slope, meets_uneven = _along_paths(terrain.heights, is_uneven, walkers.paths)
+    footing, stepping = (
+        Footing(slope),
+        np.flatnonzero(meets_uneven | (walkers.strides.min(0) < 0.99)),
+    )
+    batches = np.array_split(stepping, len(stepping) * len(slope) // _BATCH + 1)
+    for number, batch in enumerate(batches):
+        is_still = _stands_still(walkers.of(batch), feet, metre) if len(batch) else batch > 0
+        for agents, frames in ((batch[is_still], slice(1)), (batch[~is_still], slice(None))):
+            if len(agents):
+                stepper = _Stepper(terrain.surface, walkers.of(agents, frames), feet, metre, fps)
+                footing.put(agents, stepper.footing())
+        yield Progress(Message("Fitting feet"), number + 1, len(batches))
+
+    footing.slope *= _heading(walkers.paths).conj()
+    if carrier is not None:
+        x, y, z = carrier[:, :3, 2:].swapaxes(0, 1)
+        footing.slope -= (x + 1j * y) / z * _heading(in_world).conj()
+        if footing.move is not None:
+            footing.move = turned(carrier[:, None], footing.move).astype(np.float32)
+    footing.slope = _in_own_space(footing.slope, walkers)
+    if feet.upright.min() < 1:  # Those that lie are tilted whole, by their paths.
+        footing.slope *= feet.upright.astype(np.float32)[walkers.poses]
+    return footing
+
+
+def _heading(paths: Paths) -> Places:
+    """The rotation from each agent's space to the world."""
+    yaw = paths.states[:, 5]
+    return np.cos(yaw) + np.complex64(1j) * np.sin(yaw)
+
+
+def _along_paths(heights: Field, is_uneven: Bools, paths: Paths) -> tuple[Places, Bools]:
+    """The raster's slope under the agents, and which of them ever come to uneven ground."""
+    slope = np.empty(paths.travelled.shape, np.complex64)
+    meets_uneven, is_any_uneven = np.zeros(slope.shape[1], bool), is_uneven.any()
+    for frame, state in enumerate(paths.states):
+        slope[frame].real, slope[frame].imag = heights.with_slope(state[:2])[1]
+        if is_any_uneven:
+            meets_uneven |= is_uneven[heights.lattice.nearest(state[:2])]
+    slope[1:-1] = (slope[:-2] + slope[1:-1] + slope[2:]) / 3
+    return slope, meets_uneven
+
+
+def _in_own_space(slope: Places, walkers: Walkers) -> Places:
+    """A slope along each agent's heading, less its lean and in units of its scale."""
+    across, along, scale = slope.real, slope.imag, walkers.scale.T.astype(np.float32)
+    if (leans := walkers.paths.states[:, 3:5]).any():
+        across = np.tan(np.arctan(across) - leans[:, 0])
+        along = np.tan(np.arctan(along) - leans[:, 1])
+    return across * (scale[0] / scale[2]) + np.complex64(1j) * (along * (scale[1] / scale[2]))
+
+
+def _stands_still(walkers: Walkers, feet: Feet, metre: float) -> Bools:
+    """Which agents keep their feet in one place, so that one frame serves for all."""
+    ends = _placed(walkers, feet.soles[:, :, footholds.TOE])
+    return np.abs(ends - ends[0]).max((0, 2)) < footholds.DRIFT * metre
+
+
+def _placed(walkers: Walkers, points: Floats) -> Places:
+    """Where points (poses, ..., 3) of the agents are in the world, as (frames, agents, ...)."""
+    own, spread = points[walkers.poses], (..., *[None] * (points.ndim - 2))
+    wide, deep, _ = walkers.scale.T
+    x, y = walkers.paths.states[:, :2].swapaxes(0, 1).astype(float)
+    local = own[..., 0] * wide[spread] + 1j * own[..., 1] * deep[spread]
+    return (x + 1j * y)[spread] + _heading(walkers.paths)[spread] * local
+
+
+class _Stepper:
+    """Fits some walkers foot by foot. It works in metres for a character of human height."""
+
+    def __init__(
+        self, surface: TerrainSurface, walkers: Walkers, feet: Feet, metre: float, fps: float
+    ) -> None:
+        self._surface, self._walkers, self._feet = surface, walkers, feet
+        self._metre, self._fps = metre, fps
+        x, y, self._level = walkers.paths.states[:, :3].swapaxes(0, 1).astype(float) / metre
+        self._origin, self._heading = x + 1j * y, _heading(walkers.paths)
+        self._places = _placed(walkers, feet.soles) / metre
+        above = feet.soles[walkers.poses, ..., 2] - feet.floor
+        self._heights = above * walkers.scale[:, 2, None, None] / metre
+        forward = -1j * self._heading[..., None]
+        centre, _ = footholds.footprints(self._places, self._heights, forward)
+        ahead = rise(forward, centre - self._origin[..., None])
+        self._shortening = forward * ahead * (walkers.strides[..., None] - 1)
+        """(frames, agents, 2): how far each foot is moved for a shorter stride."""
+
+    def _ground(self, places: Places, level: Floats) -> Floats:
+        found = self._surface.heights(places.real * self._metre, places.imag * self._metre)
+        found /= self._metre
+        return np.where(np.abs(found - level) < HIGHEST_STEP, found, level)
+
+    def footing(self) -> Footing:
+        """With its slope in the world."""
+        held, upright = self._footholds(), self._feet.upright[self._walkers.poses]
+        shift = self._over_a_stride(held.shift.mean(2))
+        height, slope = self._plane(shift, self._slope(held))
+        lift = (height - self._level) * upright
+        move = np.stack([shift.real, shift.imag, lift], -1) * self._metre
+        steps = self._steps(held, shift, self._level + lift, slope, upright)
+        return Footing(slope.astype(np.complex64), move.astype(np.float32), steps)
+
+    def _footholds(self) -> Footholds:
+        """(frames, agents, 2)."""
+        moves = np.abs(np.diff(self._origin, axis=0, prepend=self._origin[:1]))
+        frames, _, _, points = self._places.shape
+        soles = Soles(
+            (self._places + self._shortening[..., None]).reshape(frames, -1, points),
+            self._heights.reshape(frames, -1, points),
+            forward=-1j * self._heading.repeat(2, 1),
+            level=self._level.repeat(2, 1),
+            pace=moves.repeat(2, 1) * self._fps,
+            width=self._feet.width * HUMAN_HEIGHT / self._feet.height,
+        )
+        found = footholds.find(soles, self._ground, self._fps)
+        return Footholds(*(each.reshape(frames, -1, 2) for each in found))
+
+    def _over_a_stride(self, values: Places) -> Places:
+        return filters.smoothed(values, _STRIDE_SECONDS * self._fps)
+
+    def _slope(self, held: Footholds) -> Places:
+        """The plane's through the footholds of a stride. Where they are close, their own."""
+
+        def mean(values: Places) -> Places:
+            return self._over_a_stride(values.mean(2))
+
+        places, heights = held.centre + held.shift - self._origin[:1, :, None], held.height
+        middle, sole = mean(places), 0.003
+        spread = mean(np.abs(places) ** 2) - np.abs(middle) ** 2 + 2 * sole
+        climb = mean(places * heights) - middle * mean(heights) + sole * mean(held.slope)
+        slope = footholds.slope_from(spread, mean(places**2) - middle**2, climb)
+        return slope / np.maximum(np.abs(slope) / STEEPEST, 1)
+
+    def _plane(self, shift: Places, slope: Places) -> tuple[Floats, Places]:
+        """The height and the slope at which the sheared soles are as clear as on a level floor.
+
+        Where one foot would hold the other off the ground, the plane tips toward that.
+        """
+        offsets = self._places - self._origin[..., None, None]
+        floor = self._ground(self._places + shift[..., None, None], self._level[..., None, None])
+        lowest, apart = self._heights.min(3), -np.diff(offsets.mean(3))[..., 0]
+        for number in range(_TIPPINGS + 1):
+            needed = (floor - rise(slope[..., None, None], offsets) - self._heights).max(3)
+            if number < _TIPPINGS:
+                gaps = (needed - (needed + lowest)[..., ::-1]).clip(0)
+                tip = (gaps[..., 0] - gaps[..., 1]) * apart / (np.abs(apart) ** 2 + 0.02)
+                slope = slope + filters.smoothed(tip, 1)
+        return needed.max(2) + lowest.min(2), slope
+
+    def _steps(
+        self, held: Footholds, shift: Places, height: Floats, slope: Places, upright: Floats
+    ) -> Ints | None:
+        """How each foot's plane differs from the agent's, at its ankle and in the agent's space."""
+        if self._feet.ankles is None:
+            return None
+        ankles = _placed(self._walkers, self._feet.ankles) / self._metre
+        shortening = self._shortening
+        own = held.height + rise(held.slope, ankles + shortening - held.centre)
+        common = height[..., None] + rise(slope[..., None], ankles - self._origin[..., None])
+        back, scale = self._heading.conj()[..., None], self._walkers.scale[:, None]
+        aside = (held.shift + shortening - shift[..., None]) * back
+        tilt = (held.slope - slope[..., None]) * back
+        offsets = np.stack([aside.real, aside.imag, own - common], -1) * self._metre / scale
+        tilts = np.stack([tilt.real, tilt.imag, 0 * own], -1) * scale / scale[..., 2:]
+        both = np.stack([offsets / self._feet.height / STEP_RANGES[0], tilts / STEP_RANGES[1]], -2)
+        return packed(both * upright[..., None, None, None])
+
+
+def packed(vectors: Floats) -> Ints:
+    """Vectors (..., 3) of values from -1 to 1, each as one integer. Zero stays zero."""
+    most = 2 ** (STEP_BITS - 1) - 1
+    whole = np.rint(vectors.clip(-1, 1) * most).astype(np.int32)
+    return whole @ (2 ** (STEP_BITS * np.arange(3))).astype(np.int32)

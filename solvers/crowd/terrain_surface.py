@@ -1,0 +1,91 @@
+"""The exact top of a terrain, for feet, and where its raster is too coarse for them."""
+
+import numpy as np
+
+from ..math.arrays import Bools, Floats, Ints, length, runs
+from .grid import Field, Lattice, distance_to
+
+_EDGE = 1e-6
+"""How far outside a triangle a point still counts as on it, in barycentric coordinates."""
+
+
+class TerrainSurface:
+    """Triangles (n, 3 corners, 3), sorted into the cells of every second node of a lattice."""
+
+    def __init__(self, triangles: Floats, lattice: Lattice) -> None:
+        wide, deep = (count // 2 + 1 for count in lattice.shape)
+        self._lattice = Lattice(lattice.origin, 2 * lattice.cell, (wide, deep))
+        triangles = _seen_from_above(triangles.astype(float))
+        corners = (triangles[..., :2] - lattice.origin[:, 0]) / self._lattice.cell
+        weights = np.linalg.inv(np.dstack([corners, np.ones(corners.shape[:2])]))
+        heights = weights @ triangles[..., 2:]
+        self._planes = np.concatenate([weights, heights], 2).reshape(-1, 12).T.copy()
+        """By triangle, the factors of x, y and 1 for its three corners' weights and its height."""
+
+        low = np.maximum(np.rint(corners.min(1)), 0).astype(int)
+        spans = (np.minimum(np.rint(corners.max(1)), self._lattice.last.T) + 1 - low).clip(0)
+        owner, number = runs(spans.prod(1).astype(int))
+        x, y = low[owner].T + np.divmod(number, spans[owner, 1].astype(int))
+        touches = np.ones(len(owner), bool)
+        for along_x, along_y, constant in weights.T:
+            reach = (np.abs(along_x) + np.abs(along_y)) / 2 + constant
+            touches &= along_x[owner] * x + along_y[owner] * y + reach[owner] > -_EDGE
+        cells = (x * deep + y)[touches]
+        self._members = owner[touches][cells.argsort(kind="stable")]
+        self._counts = np.bincount(cells, minlength=wide * deep)
+        self._starts = self._counts.cumsum() - self._counts
+
+    def heights(self, x: Floats, y: Floats) -> Floats:
+        """The highest surface over each place, or NaN."""
+        points = np.array([x.ravel(), y.ravel()])
+        cell = np.ravel_multi_index(self._lattice.nearest(points), self._lattice.shape)
+        point, number = runs(self._counts[cell])
+        planes = self._planes.take(self._members[self._starts[cell][point] + number], 1)
+        steps = self._lattice.steps(points).take(point, 1)
+        values = planes[:4] * steps[0] + planes[4:8] * steps[1] + planes[8:]
+        inside = np.flatnonzero(values[:3].min(0) > -_EDGE)
+        found = np.full(x.size, -np.inf)
+        np.maximum.at(found, point[inside], values[3, inside])
+        return np.where(np.isinf(found), np.nan, found).reshape(x.shape)
+
+
+def _doubled_areas(triangles: Floats) -> Floats:
+    """Of the triangles as they are seen from above."""
+    (x, y), (other_x, other_y) = (triangles[:, 1:, :2] - triangles[:, :1, :2]).transpose(1, 2, 0)
+    return np.abs(x * other_y - y * other_x)
+
+
+def _longest_sides(triangles: Floats) -> Floats:
+    return length(triangles - np.roll(triangles, 1, 1)).max(1)
+
+
+def _seen_from_above(triangles: Floats) -> Floats:
+    """Without the upright ones."""
+    return triangles[_doubled_areas(triangles) > 1e-5 * _longest_sides(triangles) ** 2]
+
+
+def uneven(heights: Field, triangles: Floats, reach: float, tolerance: float) -> Bools:
+    """The nodes within `reach` of which the terrain is further than `tolerance` from a plane."""
+    far = max(round(reach / heights.lattice.cell), 1)
+    found = _under_fine_detail(heights, _seen_from_above(triangles), tolerance)
+    for step in {1, far}:
+        for values, marks in ((heights.values, found), (heights.values.T, found.T)):
+            bend = (values[2 * step :] + values[: -2 * step]) / 2 - values[step:-step]
+            marks[step:-step] |= np.abs(bend) > tolerance
+    return distance_to(found, far + 1) <= far
+
+
+def _under_fine_detail(heights: Field, triangles: Floats, tolerance: float) -> Bools:
+    """The nodes in the boxes of triangles that the raster misses, as it may those of stairs."""
+    lattice = heights.lattice
+    narrow = triangles[_doubled_areas(triangles) < 2 * lattice.cell * _longest_sides(triangles)]
+    corners = narrow.reshape(-1, 3).T
+    places: Ints = np.array(lattice.nearest(corners))
+    is_inside = (np.abs(lattice.steps(corners) - places) < 1).all(0)
+    is_missed = (np.abs(heights.at(corners) - corners[2]) > tolerance) & is_inside
+    boxes = places.reshape(2, -1, 3)[:, is_missed.reshape(-1, 3).any(1)]
+    (left, front), (right, back) = boxes.min(2), boxes.max(2) + 1
+    changes = np.zeros(np.add(lattice.shape, 1), int)
+    for x, y, sign in ((left, front, 1), (right, back, 1), (left, back, -1), (right, front, -1)):
+        np.add.at(changes, (x, y), sign)
+    return changes.cumsum(0).cumsum(1)[:-1, :-1] > 0
