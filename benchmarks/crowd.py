@@ -4,6 +4,7 @@ import tempfile
 from pathlib import Path
 
 import bpy
+import extras
 import numpy as np
 import scenes
 from common import fresh, play, seconds
@@ -13,6 +14,11 @@ DENSITY = 0.25
 """Agents a cubic metre."""
 FLOCKS = ((1000, 250, 4), (10_000, 48, 10), (50_000, 48, 20), (100_000, 48, None))
 """Agents, frames, and how many times faster than the particles they are to be."""
+RUNNERS = {
+    "kaykit_mage.glb": "Running_A",
+    "quaternius_dress.fbx": "Female_Run",
+    "fox.glb": "Run",
+}
 
 
 def particles(count, frames):
@@ -68,6 +74,41 @@ def army():
     return rig
 
 
+def opposed(rig, count, arrangement, gap):
+    """Two crowds of the default size that face each other, `gap` body radii apart."""
+    crowds = []
+    for side in (1, -1):
+        sakuga.crowd_add(character=rig.name, count=count, arrangement=arrangement, seed=side + 1)
+        crowds.append(crowd := bpy.context.object)
+        settings = crowd.sakuga.crowd
+        crowd.location.y = side * (settings.size[1] + gap * settings.radius) / 2
+        crowd.rotation_euler.z = np.pi * (side < 0)
+    scenes.select(*crowds)
+    return crowds
+
+
+def crossing(name, arrangement):
+    """Two armies of 500 that run through each other, until their rear ranks have about passed."""
+    fresh(1)
+    rig = scenes.load(name) if name in RUNNERS else scenes.mannequin()
+    run = RUNNERS.get(name, "Run")
+    scenes.play(rig, next(each for each in bpy.data.actions.keys() if each.endswith(run)))
+    crowds, scene = opposed(rig, 500, arrangement, gap=40), bpy.context.scene
+    for crowd in crowds:
+        settings = crowd.sakuga.crowd
+        settings.goal = scenes.add("Goal", location=-20 * crowd.location)
+    step = settings.speed / scene.render.fps
+    scene.frame_end = round(1.25 * (abs(crowd.location.y) + settings.size[1] / 2) / step)
+    sakuga.crowd_bake()
+    frames = np.linspace(1, scene.frame_end, 30, dtype=int).tolist()
+    places = np.hstack([extras.places(crowd, frames) for crowd in crowds])
+    pace = np.abs(places[-1] - places[0])[:, 1].mean() / (step * (scene.frame_end - 1))
+    radii = np.hstack([extras.radii(crowd) for crowd in crowds])
+    apart = (np.linalg.norm(each[:, None] - each, axis=-1) for each in places)
+    closest = min((each / np.add.outer(radii, radii) + np.eye(1000)).min() for each in apart)
+    return f"{pace:.0%} of their pace, {closest:.2f} bodies apart"
+
+
 def megabytes():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "crowd.blend")
@@ -102,3 +143,8 @@ def run():
         obj.animation_data_clear()
     yield "Playback of 10,000 on the ground", playback(), "3 ms"
     yield "File with 250 frames of them", f"{megabytes():.0f} MB", "100 MB"
+
+    for name in ("mannequin", *(RUNNERS if scenes.ASSETS.is_dir() else ())):
+        for arrangement in ("BOX", "ROWS"):
+            label = f"Two running armies of 500 cross, {name}, {arrangement.lower()}"
+            yield label, crossing(name, arrangement), "90%, 0.95"
