@@ -30,7 +30,15 @@ class AgentContacts:
         # Among larger walkers, a small one is shoved farther than its own speed would take it.
         spread = float(population.radius.max() / population.radius.min())
         skin = 1.1 if population.flies else min(max(spread, 1.45), 2)
-        may = (magnitude(offset) < skin * touching + closing * seconds) & (gives[0] + gives[1] > 0)
+        gap = magnitude(offset) - skin * touching
+        if not population.flies:
+            # A runner may be stopped dead in a collision, and then those behind it run into it.
+            (hard,) = (closing * seconds > np.maximum(gap, touching)).nonzero()
+            if len(hard):
+                jolt = np.zeros_like(give)
+                jolt[first[hard]] = jolt[second[hard]] = closing[hard] / 2
+                closing += np.maximum(gather(jolt, first), gather(jolt, second))
+        may = (gap < closing * seconds) & (gives[0] + gives[1] > 0)
         kept = np.flatnonzero(may)
         self._population, self._ends = population, np.array([first[kept], second[kept]])
         self._touching = touching[kept]
