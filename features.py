@@ -48,6 +48,7 @@ FEATURES = (
     Feature("cloth", "Cloth", (ClothResult,), after=("sway",)),
     Feature("physics", "Physics", (PhysicsResult,), after=("expressions",)),
     Feature("world", "Colliders"),
+    Feature("crowd_states", "Crowd States"),  # First, as the crowd's settings hold its lists.
     Feature("crowd", "Crowd", (CrowdResult,), after=("physics",)),
     Feature("lines", "Lines", (LinesResult, InstanceLinesResult), after=("cloth",)),
     Feature("cel", "Tones", (ToneMeshResult, ShadowsResult), after=("lines",)),

@@ -7,6 +7,7 @@ from bpy.types import Context, UILayout
 from ..bridge.nodes import crowd_nodes
 from ..messages import Message
 from ..properties.crowd import WEIGHTS, CrowdSettings
+from . import crowd_states
 from .base import (
     ItemList,
     SidebarPanel,
@@ -57,7 +58,11 @@ class SAKUGA_PT_crowd(SidebarPanel):
             return
         bake, clear = "sakuga.crowd_bake", "sakuga.crowd_clear"
         main_action(layout, bake, "Bake Crowd", "PHYSICS", clear, crowd.is_baked)
-        fields(layout, crowd, "speed")
+        layout.operator_menu_enum("sakuga.crowd_preset", "preset", text="Preset", icon="PRESET")
+        is_triggered = any(rule.condition == "TRIGGER" for rule in crowd.rules)
+        fields(
+            layout, crowd, "speed", *["strength"] * bool(crowd.side), *["trigger"] * is_triggered
+        )
         column = labelled(layout)
         for name in ("goal", "terrain", "obstacles"):
             column.prop(crowd, name)
@@ -68,6 +73,10 @@ class SAKUGA_PT_crowd(SidebarPanel):
             _placement(body, crowd)
         if body := section(layout, "crowd_cast", "Characters"):
             _cast(body, crowd, is_instanced)
+        if body := section(layout, "crowd_states", "States"):
+            crowd_states.states(body, crowd)
+        if body := section(layout, "crowd_rules", "Rules"):
+            crowd_states.rules(body, crowd)
         if body := section(layout, "crowd_behaviour", "Behaviour"):
             _behaviour(body, crowd)
         if body := section(layout, "crowd_targets", "Targets"):
@@ -135,15 +144,13 @@ def _cast(layout: UILayout, crowd: Any, is_instanced: bool) -> None:
             column.prop(role, name, **caption(in_the_air if flies else name.title()))
         column.prop(role, "one_shot")
         column.prop(role, "facing")
-        if role.one_shot:
-            fields(layout, crowd, "trigger", "trigger_share", "trigger_spread")
 
 
 def _behaviour(layout: UILayout, crowd: Any) -> None:
     elsewhere = {name for names in _TARGETS.values() for name in names}
     fields(layout, crowd, *(name for name in WEIGHTS if name not in elsewhere))
     fields(layout, crowd, "perception", "field_of_view")
-    fields(layout, crowd, "avoid_earlier", "use_bounds")
+    fields(layout, crowd, "side", "in_step", "avoid_earlier", "use_bounds")
     if crowd.use_bounds:
         _box(layout, crowd, "bounds")
 

@@ -1,6 +1,6 @@
 """Short ways to declare a setting."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from itertools import count
 from typing import Any
 
@@ -32,12 +32,15 @@ def open_groups(settings: Any) -> None:
         getattr(settings, name)
 
 
+def unique_name(name: str, taken: Container[str]) -> str:
+    names = (f"{name} {number}" if number > 1 else name for number in count(1))
+    return next(each for each in names if each not in taken)
+
+
 def add_item(collection: Any, name: str) -> Any:
     """Add an item with a unique name, which a library override needs in order to save it."""
-    taken = set(collection.keys())
-    names = (f"{name} {number}" if number > 1 else name for number in count(1))
-    item = collection.add()
-    item.name = next(each for each in names if each not in taken)
+    name, item = unique_name(name, collection.keys()), collection.add()
+    item.name = name
     return item
 
 

@@ -17,6 +17,7 @@ from bpy.types import Action, Collection, NodeTree, Object, PropertyGroup
 from ..solvers.crowd.rules import RULES
 from .base import Settings
 from .common import KEYABLE, SETTING, described, factor, number, switch
+from .crowd_states import States
 from .results import BakeRecord
 
 MODE = described(
@@ -79,6 +80,12 @@ def _box(name: str, description: str) -> Any:
     return FloatVectorProperty(
         name=name, description=description, subtype="XYZ_LENGTH", min=0, **SETTING
     )
+
+
+def _pass_to_rules(settings: Any, name: str, value: float) -> None:
+    """Scripts set the trigger's share and spread on the crowd, and its rules hold them."""
+    for rule in (each for each in settings.rules if each.condition == "TRIGGER"):
+        setattr(rule, name, value)
 
 
 class CharacterEntry(PropertyGroup):
@@ -181,14 +188,23 @@ class Bodies:
     size_variety: factor("Size", "How much the agents' sizes differ", 0.15)
     build_variety: factor("Build", "How much some are stout and others slim", 0.15)
     colour_variety: factor("Colour", "How much the agents' colours differ; skin keeps its hue", 0)
-    trigger: switch("Trigger", "Key this on to have the agents play the one-shot", **KEYABLE)
-    trigger_share: factor("Share", "How many of the agents answer the trigger", 1)
+    trigger: switch("Trigger", "Key this on to set off the rules that wait for it", **KEYABLE)
+    trigger_share: factor(
+        "Share",
+        "How many of the agents answer the trigger",
+        1,
+        update=lambda own, _: _pass_to_rules(own, "chance", own.trigger_share),
+    )
     trigger_spread: number(
-        "Spread", "The time from the first agent's answer to the last's", 0.5, unit="TIME_ABSOLUTE"
+        "Spread",
+        "The time from the first agent's answer to the last's",
+        0.5,
+        unit="TIME_ABSOLUTE",
+        update=lambda own, _: _pass_to_rules(own, "delay", own.trigger_spread),
     )
 
 
-class CrowdSettings(BakeRecord, RuleWeights, Placement, Targets, Bodies, Settings):
+class CrowdSettings(BakeRecord, RuleWeights, Placement, Targets, Bodies, States, Settings):
     """All of a crowd's settings. `cast` is its list of characters."""
 
     attribute = "crowd"

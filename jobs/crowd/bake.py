@@ -78,6 +78,18 @@ def selected(context: Context) -> list[Object]:
     return []
 
 
+def armies(scene: Scene) -> list[Object]:
+    """The scene's crowds that are on a side, and can be baked."""
+    found = (obj for obj in scene.objects if is_crowd(obj) and CrowdSettings.stored(obj).side)
+    return [obj for obj in found if obj.is_editable and objects.may_render(obj)]
+
+
+def with_enemies(scene: Scene, objs: Sequence[Object]) -> list[Object]:
+    """The crowds and, if any is on a side, all the others that are: none can fight alone."""
+    fights = any(CrowdSettings.stored(obj).side for obj in objs)
+    return sorted({*objs, *(armies(scene) if fights else ())}, key=lambda obj: obj.name)
+
+
 def _members(crowd: Crowd) -> set[Object]:
     return {role.object for role in crowd.roles} if isinstance(crowd, ObjectAgents) else set()
 

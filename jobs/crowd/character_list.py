@@ -11,6 +11,7 @@ from ...bridge.data import objects, timeline
 from ...errors import SakugaError, check_size
 from ...messages import Message, counted
 from ...properties.crowd import CrowdSettings
+from ...solvers.crowd import simulation
 from ...solvers.crowd.pose_clips import body_size
 from ...solvers.progress import finish
 from ..core import frame_ranges
@@ -33,7 +34,9 @@ def add_characters(context: Context, crowd: Object, name: str) -> Report:
         if name
         else selected_characters(context, crowd)
     )
-    new = [obj for obj in chosen if obj not in [role.object for role in settings.cast]]
+    # Instances can be of one character twice, with other clips.
+    members = [] if crowd.type == "MESH" else [role.object for role in settings.cast]
+    new = [obj for obj in chosen if obj not in members]
     if not new:
         raise SakugaError(
             "There is no new character for '{}': select one, and then the crowd too", crowd.name
@@ -64,7 +67,7 @@ def _make_room(scene: Scene, crowd: Object, first_new: int) -> None:
     flies = settings.mode == "AIR"
     radii = (body_size(each.figure(flies), flies)[0] for each in read[first_new:])
     settings.radius = max(settings.radius, *radii)
-    show_at_start(scene, crowd, False, read)
+    show_at_start(scene, [crowd], False, read)
 
 
 def remove_character(scene: Scene, crowd: Object, index: int) -> Report:
@@ -86,7 +89,7 @@ def remove_character(scene: Scene, crowd: Object, index: int) -> Report:
     with undone_on_error(undo):
         settings.cast.remove(index)
         if crowd.type == "MESH" and all(role.object for role in settings.cast):
-            show_at_start(scene, crowd, False)
+            show_at_start(scene, [crowd], False)
     settings.active_role = min(index, len(settings.cast) - 1)
     return Report(Message("Removed '{}'", obj.name) if obj else "Removed the character")
 
@@ -102,14 +105,17 @@ def undone_on_error(undo: Callable[[], None]) -> Iterator[None]:
 
 
 def show_at_start(
-    scene: Scene, crowd: Object, anew: bool, known: tuple[CrowdCharacter, ...] = ()
+    scene: Scene, crowds: Sequence[Object], anew: bool, known: tuple[CrowdCharacter, ...] = ()
 ) -> None:
     """Place and show the agents without a bake. It does not yield, as the file is half changed."""
-    start = timeline.start(scene)
-    instances, frame_range = InstancedAgents(scene, crowd), frame_ranges.of(scene, start, start)
-    instances.check(frame_range, anew)
-    finish(instances.prepare(frame_range, known))
-    instances.stand()
+    frame_range = frame_ranges.of(scene, timeline.start(scene), timeline.start(scene))
+    instanced = [InstancedAgents(scene, crowd) for crowd in crowds]
+    for each in instanced:
+        each.check(frame_range, anew)
+    flocks = [finish(each.prepare(frame_range, known)) for each in instanced]
+    paths = finish(simulation.simulate(flocks, 1, frame_range.fps))
+    for each, own in zip(instanced, paths, strict=True):
+        each.stand(own)
 
 
 def character_of(obj: Object) -> Object:

@@ -1,6 +1,6 @@
 """Chooses a character's idle, walk and run by name, and reads their bone keys into tables."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,13 +9,13 @@ from bpy.types import Action, Object
 from ...bridge.animation import pose
 from ...bridge.data import actions
 from ...properties import ActionSettings
+from ...properties.crowd import CrowdSettings
 from ...solvers.crowd.pose_clips import LOOPS, ClipSet, Kind, Playing, PoseClip
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, unit
 from ...solvers.rig import names
 
 JOB = "crowd"
-ONE_SHOT = "one_shot"
 _WORDS = {
     "GROUND": {
         "idle": ("idle", "stand", "standing", "survey", "待機", "立"),
@@ -45,18 +45,24 @@ def _is_baked(action: Action) -> bool:
     return bool(ActionSettings.stored(action).job == JOB)
 
 
+def own(obj: Object) -> list[Action]:
+    """The object's clips, without those that a crowd has baked."""
+    listed = actions.clips_of(obj) if obj.type == "ARMATURE" else []
+    found = [playing_now(obj), *(each for each in listed if not _is_baked(each))]
+    return list(dict.fromkeys(filter(None, found)))
+
+
 def choose(obj: Object, mode: str) -> dict[str, Action | None]:
     """The action for each loop: the playing one if its name fits, or else the shortest name."""
     present = playing_now(obj)
-    own = actions.clips_of(obj) if obj.type == "ARMATURE" else []
-    own = list(filter(None, [present, *(each for each in own if not _is_baked(each))]))
+    listed = own(obj)
 
     def plainness(action: Action) -> tuple[bool, int, int, str]:
         return action != present, len(names.words(action.name)), len(action.name), action.name
 
     found = {
         part: min(
-            (each for each in own if names.says(each.name, words)), key=plainness, default=None
+            (each for each in listed if names.says(each.name, words)), key=plainness, default=None
         )
         for part, words in _WORDS[mode].items()
     }
@@ -75,10 +81,44 @@ def gait(by_part: Mapping[str, Action | None]) -> dict[str, Clip]:
     }
 
 
+def gait_of(role: Any) -> dict[str, Clip]:
+    return gait({part: getattr(role, part) for part in LOOPS})
+
+
 def of(role: Any) -> dict[str, Clip]:
-    """All the clips that a list entry's character brings: its gait, and then the others."""
-    others = {ONE_SHOT: Clip(role.one_shot, "once")} if role.one_shot else {}
-    return gait({part: getattr(role, part) for part in LOOPS}) | others
+    """All the clips that a list entry's character brings: its gait, and then its states'."""
+    others = enumerate(distinct(by_state(role)))
+    return gait_of(role) | {f"other {number}": clip for number, clip in others}
+
+
+def by_state(role: Any) -> list[list[Clip]]:
+    """For each of the crowd's states, the clips that the entry's character picks from."""
+    return [_in_state(role, state) for state in CrowdSettings.of(role.id_data).states]
+
+
+def distinct(lists: Sequence[Sequence[Clip]]) -> list[Clip]:
+    return list(dict.fromkeys(clip for each in lists for clip in each))
+
+
+def _in_state(role: Any, state: Any) -> list[Clip]:
+    kind: Kind = "stride" if state.travels else "loop"
+    listed = [each for each in state.clips if each.action]
+    found = [
+        each.action
+        for each in listed
+        if (each.character == role.object if each.character else _fits(each.action, role.object))
+    ]
+    if not listed and state.playback == "ONCE" and role.one_shot:
+        found = [role.one_shot]
+    return [Clip(action, kind if state.playback == "LOOP" else "once") for action in found]
+
+
+def _fits(action: Action, obj: Object) -> bool:
+    """Whether the object has most of the bones that the action moves, to judge by some."""
+    curves = list(actions.all_curves(action))
+    paths = [each.data_path for each in curves[:: len(curves) // 24 + 1]]
+    has = [actions.has_path(obj, path) for path in paths if path.startswith("pose.")]
+    return 2 * sum(has) >= len(has)
 
 
 def _name(path: str) -> str:

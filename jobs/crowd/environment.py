@@ -11,18 +11,19 @@ from ...bridge.animation import pose
 from ...bridge.animation.temp_scene import TempScene, sample_frames
 from ...bridge.data import actions
 from ...bridge.nodes import modifiers
-from ...errors import SakugaError
 from ...properties import ObjectSettings
 from ...properties.crowd import WEIGHTS, CrowdSettings
 from ...solvers.crowd import terrain_map
+from ...solvers.crowd.clip_state import Players
 from ...solvers.crowd.flocking_rules import FORESIGHT
 from ...solvers.crowd.flow_field import Trail
-from ...solvers.crowd.model import Cues, Flock, Track
+from ...solvers.crowd.model import Flock, Track
 from ...solvers.crowd.rasterising import AgentShape
+from ...solvers.crowd.states.chart import Chart
 from ...solvers.crowd.target_rules import PANIC
 from ...solvers.crowd.variation import Variation
 from ...solvers.frames import FrameRange
-from ...solvers.math.arrays import Floats, transformed
+from ...solvers.math.arrays import Floats, Ints, transformed
 from ...solvers.progress import Task
 from .crowd_space import CrowdSpace
 from .surroundings import TARGETS, Surroundings, present
@@ -73,27 +74,19 @@ class Environment:
         aim = self.targets.get("goal", self.targets.get("leader"))
         return None if aim is None else aim[0] - places
 
-    def cues(self, variation: Variation, seconds: Floats) -> Cues | None:
-        """When each agent plays its one-shot, or None if never. `seconds` is each one's length."""
+    def players(self, variation: Variation, agents: Ints, size: Floats) -> Players:
+        """Those agents, whose strides are `size` times their clips'."""
         settings = CrowdSettings.of(self.crowd)
-        frames = np.flatnonzero(np.diff(self.keyed["trigger"], prepend=0) > 0)
-        if not len(frames):
-            return None
-        if not seconds.any():
-            raise SakugaError(
-                "'{}' is triggered but has no one-shot: pick a clip for it", self.crowd.name
-            )
-        # Others answer each time, and in another order.
-        turns = 0.618 * np.arange(len(frames))[:, None]
-        starts = frames[:, None] / self.frame_range.fps + settings.trigger_spread * (
-            (variation.delay + turns) % 1
+        first = settings.states[0]
+        return Players(
+            variation.phase[agents],
+            size,
+            variation.tempo[agents],
+            self.speed[0] * first.speed * first.travels,
+            self.usual_speed,
+            settings.mode == "AIR",
+            settings.in_step,
         )
-        starts[(variation.willingness + turns) % 1 >= settings.trigger_share] = np.inf
-        ready: Floats = np.full(len(seconds), -np.inf)
-        for own in starts:  # One that is still playing lets a cue go by.
-            own[own < ready] = np.inf
-            ready = np.where(np.isfinite(own), own + seconds, ready)
-        return Cues(starts, seconds)
 
     def flock(
         self,
@@ -102,7 +95,7 @@ class Environment:
         sizes: Floats,
         variation: Variation,
         walking_speed: float,
-        cues: Cues | None,
+        chart: Chart,
     ) -> Flock:
         """`sizes` are the agents' radii, as multiples of Body Radius."""
         settings = CrowdSettings.of(self.crowd)
@@ -126,7 +119,7 @@ class Environment:
             weights={name: self.keyed[name] for name in WEIGHTS},
             land=self.land,
             trail=self.trail,
-            cues=cues,
+            chart=chart,
             carrier=self.surroundings.carrier,
             **values,
         )
@@ -155,7 +148,8 @@ def read(around: Surroundings, starts: Floats, count: int, sizes: Floats) -> Tas
         aims, room = [*aims, points.reshape(-1, 3)], room + settings.lane * scale
     axes, bounds = _bounds(crowd, starts, aims, in_the_way, room)
     if not settings.use_bounds:
-        bounds += _OUTWARD * (room + PANIC * speed * len(frame_range) / frame_range.fps)
+        fastest = max(PANIC, *(1.2 * state.speed for state in settings.states))
+        bounds += _OUTWARD * (room + fastest * speed * len(frame_range) / frame_range.fps)
 
     # The land is surveyed only where agents may go, and there is something to survey.
     reach = (

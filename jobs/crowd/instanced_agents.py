@@ -21,7 +21,7 @@ from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, Ints, inverted, transformed
 from ...solvers.progress import Task, finish
 from ..cel import material_slots, shadows
-from . import character_poses, clips, colour_variation, environment, instancing
+from . import character_poses, clips, colour_variation, environment, instancing, state_chart
 from .agent_model import AgentModel
 from .character_poses import CrowdCharacter
 from .crowd_space import CrowdSpace
@@ -58,6 +58,7 @@ class InstancedAgents:
         points = self._layout.count * len(frame_range)
         check_size(name, points, vertex_cache.MAX_POINTS, "cached points", "shorten the range")
         self.check_cast()
+        state_chart.check(self.obj)
         if self._layout.is_overruled:
             self.warning = Message(
                 "{} keeps its edited places: Scatter applies the new layout", name
@@ -67,6 +68,10 @@ class InstancedAgents:
     def is_scattered(self) -> bool:
         """Whether Sakuga chose the agents' places, and not the user."""
         return not self._layout.is_edited
+
+    @property
+    def has_edited_places(self) -> bool:
+        return Layout(self._scene, self.obj, self._origin, False).is_edited
 
     def check_cast(self) -> None:
         name = quoted(self.obj.name)
@@ -108,18 +113,20 @@ class InstancedAgents:
         self._who = self._variation.characters(np.array([role.share for role in settings.cast]))
         widths, _ = self._variation.scales(settings.size_variety, settings.build_variety)
         self._starts = starts = layout.starts(self._environment, radii[self._who], widths)
-        once = (each.clip_set.clips.get(clips.ONE_SHOT) for each in self._characters)
-        seconds = np.array([clip.seconds if clip else 0 for clip in once])[self._who]
-        self._cues = (
-            self._environment.cues(self._variation, seconds) if len(frame_range) > 1 else None
-        )
+        characters = [
+            state_chart.Character(role, each.clip_set, each.anchor(flies))
+            for role, each in zip(settings.cast, self._characters, strict=True)
+        ]
+        size = widths * self._environment.scale
+        chart = yield from state_chart.read(self._environment, characters, self._who, size)
+        self.warning = self.warning or state_chart.unplayed(self.obj, characters)
         return self._environment.flock(
             transformed(self._matrix, starts.position),
             self._yaw + self._handedness * starts.yaw,
             radii[self._who] * widths,
             self._variation,
             self._characters[0].clip_set.walk.speed * self._environment.scale,
-            self._cues,
+            chart,
         )
 
     def character(self, role: Any) -> Task[CrowdCharacter]:
@@ -128,12 +135,13 @@ class InstancedAgents:
             self._scene, role.object, clips.of(role), role.facing, flies, to_show=True
         )
 
-    def stand(self) -> None:
-        """Show the agents at their starts, with no bake."""
-        states = np.zeros((1, 7, len(self._who)), np.float32)
-        states[0, :3] = transformed(self._matrix, self._starts.position).T
-        states[0, 5] = self._yaw + self._handedness * self._starts.yaw
-        finish(self._pose_agents(Paths(states), self._terrain()))
+    def stand(self, paths: Paths) -> None:
+        """Show the agents at their starts, with no bake. `paths` has their first frame."""
+        first = self._settings.states[0]
+        if first.facing != "WAY" or first.movement == "CHARGE":
+            yaw = (paths.attitude[0, :, 2] - self._yaw) * self._handedness
+            self._starts = self._starts._replace(yaw=yaw)
+        finish(self._pose_agents(paths, self._terrain()))
         self._show(instancing.standing(self.obj, self._build_tables(), self._correction))
         self._settings.is_baked = False
 
@@ -243,13 +251,9 @@ class InstancedAgents:
     def _poses(
         self, who: CrowdCharacter, own: Ints, size: Floats, paths: Paths
     ) -> tuple[Playing, Ints]:
-        here, flies = self._environment, self._settings.mode == "AIR"
-        phase, tempo = self._variation.phase[own], self._variation.tempo[own]
-        players = clip_state.Players(
-            phase, size * here.scale, tempo, here.speed[0], here.usual_speed, flies
-        )
-        cues = self._cues.changes().of(own) if self._cues else None
-        played = clip_state.play(who.clip_set, players, paths, here.frame_range.fps, cues)
+        here = self._environment
+        players = here.players(self._variation, own, size * here.scale)
+        played = clip_state.play(who.clip_set, players, paths, here.frame_range.fps)
         return pose_table.tabulate(who.clip_set, played, who.most_poses)
 
     def _show(self, tree: NodeTree) -> None:

@@ -28,7 +28,7 @@ _STAND_IN_DETAIL = 9
 """A coarse viewport stand-in merges vertices within the character's size divided by this."""
 _LEVEL = 0.002
 _QUARTER = (0, 0, pi / 2)
-_RECIPES = "sakuga_poses"
+RECIPES = "sakuga_poses"
 _CONTENTS = "sakuga_contents"
 """On the table: the names of its instances' attributes, and the most vertices that a pose has."""
 _MOVE, _SLOPE = "footing_move", ("footing_across", "footing_along")
@@ -169,7 +169,7 @@ def pose_table(name: str, characters: Sequence[Poses], recipes: Floats) -> Objec
     groups = [group for each in characters for group in _instances(graph, each)]
     rows = meshes.new(name, np.zeros((len(recipes), 3)))
     table = storage_objects.add(name, rows)
-    table[_RECIPES] = dict(zip(Playing._fields, recipes.T.tolist(), strict=True))
+    table[RECIPES] = dict(zip(Playing._fields, recipes.T.tolist(), strict=True))
     poses, values = _in_order(graph, groups), _values(characters)
     for key, vectors in values.items():
         meshes.set_attribute(rows, key, vectors)
@@ -195,7 +195,7 @@ def _values(characters: Sequence[Poses]) -> dict[str, Floats]:
 
 def table_of(tree: NodeTree | None) -> Object | None:
     read: Any = modifiers.read_by(tree)
-    return next((each for each in read if _RECIPES in each), None)
+    return next((each for each in read if RECIPES in each), None)
 
 
 def materials_of(tree: NodeTree | None) -> list[Any]:
@@ -206,7 +206,7 @@ def materials_of(tree: NodeTree | None) -> list[Any]:
 
 
 def recipes_of(table: Any) -> Playing:
-    return Playing(*(np.array(table[_RECIPES][name]) for name in Playing._fields))
+    return Playing(*(np.array(table[RECIPES][name]) for name in Playing._fields))
 
 
 def _instances(graph: builder.GeometryGroup, poses: Poses) -> tuple[builder.Socket, builder.Socket]:

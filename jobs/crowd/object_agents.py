@@ -16,13 +16,14 @@ from ...properties.crowd import CrowdSettings
 from ...solvers.crowd import clip_state
 from ...solvers.crowd.model import Flock, Paths, yaw_of
 from ...solvers.crowd.pose_clips import ClipSet, Playing
+from ...solvers.crowd.states.chart import Chart
 from ...solvers.crowd.variation import Variation
 from ...solvers.frames import FrameRange
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, Z, inverted, mean_scale, transformed, turned
 from ...solvers.progress import Task
 from ..results.action_result import ActionResult
-from . import character_poses, clips, environment, layout
+from . import character_poses, clips, environment, layout, state_chart
 from .member_sizes import member_sizes
 from .surroundings import TARGETS, Surroundings
 
@@ -52,7 +53,7 @@ class _RigGroup(NamedTuple):
 class ObjectAgents:
     """Reads and writes one such crowd, with the same methods as `InstancedAgents`."""
 
-    warning = None
+    warning: Message | None = None
     is_scattered = False
     widths = 1.0
 
@@ -62,12 +63,16 @@ class ObjectAgents:
             role for role in self._settings.cast if role.object and objects.in_a_scene(role.object)
         ]
 
-    def check(self, _: FrameRange) -> None:
-        objects.check_local(self.obj)
+    def check_cast(self) -> None:
         if not self.roles:
             raise SakugaError(
                 "The agents of '{}' have been deleted: make a new crowd", self.obj.name
             )
+
+    def check(self, _: FrameRange) -> None:
+        objects.check_local(self.obj)
+        self.check_cast()
+        state_chart.check(self.obj)
         members = {role.object for role in self.roles}
         for name in TARGETS:
             if (target := getattr(self._settings, name)) in members:
@@ -98,15 +103,21 @@ class ObjectAgents:
         layout.check_free(self._environment, position)
         self._groups = yield from self._read_clips(frame_range)
         self._variation = Variation.of(self._settings.seed, np.arange(len(position)))
-        seconds = np.zeros(len(position))
-        for group in self._groups:
-            if once := group.clip_set.clips.get(clips.ONE_SHOT):
-                seconds[group.agents] = once.seconds
-        self._cues = self._environment.cues(self._variation, seconds)
+        chart = yield from self._chart()
+        self._yaw = yaw_of(np.array(facing))
         walking_speed = self._groups[0].clip_set.walk.speed if self._groups else 0
         return self._environment.flock(
-            position, yaw_of(np.array(facing)), sizes, self._variation, walking_speed, self._cues
+            position, self._yaw, sizes, self._variation, walking_speed, chart
         )
+
+    def _chart(self) -> Task[Chart]:
+        characters = [state_chart.Character(self.roles[0])]  # For those that have no clips.
+        who, size = np.zeros(len(self.roles), int), np.ones(len(self.roles))
+        for group in self._groups:
+            who[group.agents], size[group.agents] = len(characters), self._sizes(group)
+            characters.append(state_chart.Character(self.roles[group.agents[0]], group.clip_set))
+        self.warning = state_chart.unplayed(self.obj, characters)
+        return state_chart.read(self._environment, characters, who, size)
 
     def _read_starts(self, frame: int) -> Task[list[_Start]]:
         """The agents' transforms on that frame, without any earlier bake."""
@@ -138,7 +149,8 @@ class ObjectAgents:
             }
             rest = buffers.read(rig.data.bones, "head_local", 3)
             own = [(part, hashes[each.action]) for part, each in actions.items()]
-            kind = buffers.fingerprint([rest, rig.data.bones.keys(), role.facing, own])
+            uses = [[hashes[clip.action] for clip in each] for each in clips.by_state(role)]
+            kind = buffers.fingerprint([rest, rig.data.bones.keys(), role.facing, own, uses])
             if kind not in groups:
                 read = yield from character_poses.sample(
                     self._scene, rig, actions, role.facing, flies
@@ -184,12 +196,14 @@ class ObjectAgents:
             )
 
     def _play(self, group: _RigGroup, paths: Paths) -> Playing:
-        own, here, flies = np.array(group.agents), self._environment, self._settings.mode == "AIR"
-        size = mean_scale(np.array([self._starts[agent].world for agent in own])) / group.scale
-        phase, tempo = self._variation.phase[own], self._variation.tempo[own]
-        players = clip_state.Players(phase, size, tempo, here.speed[0], here.usual_speed, flies)
-        cues = self._cues.changes().of(own) if self._cues else None
-        return clip_state.play(group.clip_set, players, paths.of(own), here.frame_range.fps, cues)
+        own, here = np.array(group.agents), self._environment
+        players = here.players(self._variation, own, self._sizes(group))
+        return clip_state.play(group.clip_set, players, paths.of(own), here.frame_range.fps)
+
+    def _sizes(self, group: _RigGroup) -> Floats:
+        """The size of each of its agents, against the one that was sampled."""
+        worlds = np.array([self._starts[agent].world for agent in group.agents])
+        return mean_scale(worlds) / group.scale
 
     def _travel(self, agent: int, paths: Paths, surge: Floats) -> list[actions.Channel]:
         obj, start = self.roles[agent].object, self._starts[agent]
@@ -198,7 +212,7 @@ class ObjectAgents:
         travel -= travel[0]
         if self._environment.land.heights:
             travel[:, 2] += paths.position[0, agent, 2] - self._sole(obj, start.world)
-        turns = attitude @ rotations.about(Z, -float(paths.attitude[0, agent, 2]))
+        turns = attitude @ rotations.about(Z, -float(self._yaw[agent]))
         own = start.to_rotation @ turns @ np.linalg.inv(start.to_rotation) @ start.rotation
         return [
             actions.channel(obj, "location", start.location + turned(start.to_location, travel)),

@@ -6,15 +6,19 @@ from uuid import uuid4
 
 from bpy.types import Action, Object, Scene
 
+from ...properties.crowd_states import STATE_NAMES
 from ...solvers.frames import FrameRange
 from ...solvers.progress import finish
 from ..core import frame_ranges, selection
 from ..core.runner import Job
 from ..results import action_stack
 from ..results.bake_args import BakeArgs
+from ..results.input_hash import InputHasher
 from ..results.traced import KeyedObjectsResult, Parts, TracedResult
 from . import bake, character_poses, clips, instancing, secondary_motion
 from .instanced_agents import InstancedAgents
+
+_NOT_HASHED = ("object", "promoted", "character", "former_name", *STATE_NAMES)
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,8 @@ class CrowdResult(KeyedObjectsResult):
         hasher = parts["scene"]
         hasher.note(self.frame_range)
         hasher.motion_and_shape(self.owner)
-        hasher.settings(self.record, but=("object", "promoted"))
+        hasher.settings(self.record, but=_NOT_HASHED)
+        self._note_links(hasher)
         for obj in self.actions():
             hasher.motion(obj)
         worn = instancing.materials_of(self.record.tree)
@@ -56,6 +61,17 @@ class CrowdResult(KeyedObjectsResult):
                         hasher.material(material)
                     else:
                         hasher.note(material in worn and worn.index(material) + 1)
+
+    def _note_links(self, hasher: InputHasher) -> None:
+        """Hash the states that rules name, and the clips' characters, by their places in lists."""
+        states, characters = self.record.states, self._characters()
+        for rule in self.record.rules:
+            named = (getattr(rule, each) for each in STATE_NAMES)
+            hasher.note(*(states.find(name) if name in states else name for name in named))
+        for clip in (clip for state in states for clip in state.clips if clip.character):
+            hasher.note(clip.character in characters and characters.index(clip.character) + 1)
+        for state in states:
+            hasher.note([bool(clip.character) for clip in state.clips])
 
     def is_hand_edited(self) -> bool:
         if self.owner.type == "MESH":
@@ -74,7 +90,7 @@ class CrowdResult(KeyedObjectsResult):
 def run(scene: Scene, crowds: list[Object], frame_range: FrameRange) -> Job:
     """Bake the crowds together, as Update All then will."""
     args = BakeArgs.in_scene(scene, frame_range, company=uuid4().hex)
-    return CrowdResult(scene, crowds[0], tuple(crowds)).run(args)
+    return CrowdResult(scene, crowds[0], tuple(bake.with_enemies(scene, crowds))).run(args)
 
 
 def keeping_current(scene: Scene, obj: Object, job: Job) -> Job:

@@ -20,7 +20,7 @@ from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, Y, Z
 from ...solvers.progress import Task
 from ..core.runner import Job, Report
-from . import character_list, character_poses, clips
+from . import character_list, character_poses, clips, state_list
 from .character_poses import CrowdCharacter
 from .layout import MAX_AGENTS
 from .member_sizes import member_sizes
@@ -70,7 +70,7 @@ def add(context: Context, options: CrowdOptions) -> Job:
         if path is not None:
             _put_behind(scene, crowd, path)
             context.view_layer.update()
-        character_list.show_at_start(scene, crowd, True, (read,))
+        character_list.show_at_start(scene, [crowd], True, (read,))
     objects.select_only(context, crowd)
     return Report("Added {}: bake the crowd to set them going", counted(options.count, "agent"))
 
@@ -148,7 +148,7 @@ def scatter(scene: Scene, crowd: Object, new_seed: bool) -> Report:
     seed = settings.seed
     with character_list.undone_on_error(lambda: setattr(settings, "seed", seed)):
         settings.seed += new_seed
-        character_list.show_at_start(scene, crowd, True)
+        character_list.show_at_start(scene, [crowd], True)
     return Report("Scattered {}", counted(settings.count, "agent"))
 
 
@@ -176,6 +176,7 @@ def _start(crowd: Object, mode: str, shape: Floats, read: CrowdCharacter | None)
     radius, longest = body_size(shape, flies)
     width, depth, height = np.ptp(shape, axis=0)
     settings.is_crowd, settings.mode = True, mode
+    state_list.set_values(settings, state_list.plain(settings))
     settings.radius, settings.height = radius, max(height, radius)
     settings.perception = radius * (10 if flies else 7)
     settings.lane, settings.threat_range, settings.hero_room = 8 * radius, 20 * radius, 4 * radius

@@ -20,6 +20,7 @@ from . import (
     bone_names,
     cel_exports,
     contacts,
+    crowds,
     edits,
     goal_tracks,
     input_keys,
@@ -49,6 +50,7 @@ def run() -> None:
     old_scenes = _old(bpy.data.scenes)
     if old_actions or old_objects or old_scenes:
         _upgrade(old_actions, old_objects, old_scenes)
+    crowds.upgrade_all()
 
 
 def is_needed(block: Any) -> bool:

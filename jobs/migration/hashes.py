@@ -38,7 +38,17 @@ _NAMES: dict[type, tuple[str, ...]] = {
     ),
 }
 """For each class, its name and those of its first fields in format 1."""
-_LATER_SETTINGS = {"ignored_by", "keep_shape", "track", "use_ground"}
+_LATER_SETTINGS = {
+    "ignored_by",
+    "keep_shape",
+    "track",
+    "use_ground",
+    "states",
+    "rules",
+    "side",
+    "strength",
+    "in_step",
+}
 _STRIP = ("frame_start", "frame_end", "action_frame_start", "scale", "blend_type", "mute")
 
 

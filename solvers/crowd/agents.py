@@ -111,6 +111,10 @@ class Agents:
         self.arrived, self.radius = population.arrived[own], population.radius[own]
         self.randoms = flock.randoms.astype(np.float32)
         self._briskness = 1 + flock.speed_variety * (2 * self.randoms[0] - 1)
+        self.pace: Floats | float = 1
+        """The factor that each agent's state puts on its speed."""
+        self.has_own_course = np.zeros_like(self.arrived)
+        """Whether its state takes it elsewhere than to the flock's goal or leader."""
         self.speed = self.cruise
         self.spin, self.wanted_yaw, self.wanted_dive, self.wanted_speed = np.zeros_like(
             self.randoms
@@ -134,7 +138,7 @@ class Agents:
     @property
     def cruise(self) -> Floats:
         """Each agent's preferred speed now."""
-        return self._briskness * float(self.population.now(self.flock.speed))
+        return self._briskness * self.pace * float(self.population.now(self.flock.speed))
 
     def place_of(self, track: Track) -> Floats:
         """A track's position now, as a column (axes, 1)."""

@@ -1,4 +1,4 @@
-"""Stops agents, or has them hover: at their goal, at a speed of zero, or to play a clip."""
+"""Stops agents, or has them hover: at their goal, or at a speed of zero."""
 
 import numpy as np
 
@@ -27,17 +27,14 @@ class Arrival:
         self._destination: Floats | None = None
 
     def update(self, sight: Sight, seconds: float) -> None:
-        agents, cues = self._agents, self._agents.flock.cues
+        agents = self._agents
         self._arrive(sight, seconds)
+        agents.arrived &= ~agents.has_own_course
         settling = ~self.stands | (self._return_time <= 0)
         np.copyto(self._home, agents.position, where=settling)
         np.copyto(self._facing, agents.heading, where=settling)
         self._facing[2:] = 0
         self.stands = agents.arrived | (agents.cruise <= 0)
-        if cues and not agents.flock.flies:
-            # Looking ahead, since it takes a step or two to stop.
-            for soon in (0, 2 * seconds):
-                self.stands |= cues.elapsed(agents.population.seconds + soon) >= 0
         self._return_time *= self.stands
 
     def _arrive(self, sight: Sight, seconds: float) -> None:
@@ -125,7 +122,7 @@ class Arrival:
 def _destination(agents: Agents) -> tuple[Floats | None, Bools | bool]:
     """Where the flock is to stop, if anywhere, and which of its agents have come far enough to."""
     flock, follows = agents.flock, rules.weight(agents, "follow") > 0
-    if not flock.stops:
+    if not flock.stops or agents.has_own_course.all() or not flock.chart.steers:
         return None, False
     if flock.goal is not None and rules.weight(agents, "seek") > 0:
         return agents.place_of(flock.goal), True

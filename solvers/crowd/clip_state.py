@@ -10,8 +10,8 @@ from math import sqrt
 import numpy as np
 
 from ..math.arrays import Floats
-from .cross_fades import with_clips
-from .model import ClipChanges, Paths
+from .cross_fades import toward_step, with_clips
+from .model import Paths
 from .pose_clips import ClipSet, Playing
 
 GEAR_CHANGE = 0.25
@@ -32,14 +32,13 @@ class Players:
     tempo: Floats
     """Their speed factor for clips that are played by time, and not by distance."""
     speed: float
-    """The crowd's speed on the first frame."""
+    """Their speed on the first frame."""
     usual_speed: float
     flies: bool
+    in_step: bool = False
 
 
-def play(
-    clip_set: ClipSet, players: Players, paths: Paths, fps: float, changes: ClipChanges | None
-) -> Playing:
+def play(clip_set: ClipSet, players: Players, paths: Paths, fps: float) -> Playing:
     """What each agent plays on each frame, as (frames, agents)."""
     loops, travelled = list(clip_set.loops.values()), paths.travelled
     covered = np.diff(travelled, axis=0, prepend=travelled[:1])
@@ -58,18 +57,23 @@ def play(
         share = np.maximum(1 - np.abs(gear - number), 0) if len(loops) > 1 else 1
         own = covered / (clip.stride * players.size) if clip.stride else None
         cycles += share * (players.tempo / (fps * clip.seconds) if own is None else own)
-    cycles[0] = players.phase
+    in_step = players.in_step and bool(clip_set.walk.stride)
+    cycles[0] = 0 if in_step else players.phase
     for before, now in pairwise(cycles):
+        if in_step:
+            now += toward_step(before, now)
         now += before
         now -= np.floor(now)
 
     gait = Playing.of_gait(cycles, gear)
-    if changes is None or not clip_set.others:
+    if paths.changes is None or not clip_set.others:
         return gait
     is_walker = "idle" in clip_set.loops and not players.flies
     is_moving = gear > 0.5 if is_walker else None
     strides = covered / players.size
-    return with_clips(gait, clip_set.others, changes, players.tempo, strides, is_moving, fps)
+    return with_clips(
+        gait, clip_set.others, paths.changes, players.tempo, strides, is_moving, fps, in_step
+    )
 
 
 def _thresholds(clip_set: ClipSet, players: Players) -> list[float]:

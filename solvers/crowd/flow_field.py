@@ -21,19 +21,25 @@ class Route:
     def __init__(
         self, clearance: Field, radius: float, place: Floats, delay: Floats | float = 0
     ) -> None:
-        """`delay` is added to the cost of crossing each node, which is 1 on open ground."""
+        """`delay` is added to the cost of crossing each node, which is 1 on open ground.
+
+        With several places (2, n), the way is to the nearest.
+        """
         lattice, room = clearance.lattice, clearance.values
         self.place = place
         tightness = np.clip(1 - room / min(_WALL_MARGIN * radius, room.max() + TINY), 0, 1)
         cost = np.where(room > 0.9 * radius, 1 + 2 * tightness**2 + delay, _NEVER)
         cost = cost.astype(np.float32)
         distance = np.full(lattice.shape, _NEVER, np.float32)
-        # The place may be too near a wall to stand on, but not inside one.
-        x, y = np.ogrid[: lattice.shape[0], : lattice.shape[1]]
-        at = lattice.steps(place[:, None])[:, 0]
-        off = np.where(cost < _NEVER, np.hypot(x - at[0], y - at[1]), _NEVER)
-        if off.min() < radius / lattice.cell + 2:
-            distance.flat[off.argmin()] = 0
+        if place.ndim == 2:
+            distance[lattice.nearest(place)] = 0
+        else:  # The place may be too near a wall to stand on, but not inside one.
+            x, y = np.ogrid[: lattice.shape[0], : lattice.shape[1]]
+            at = lattice.steps(place[:, None])[:, 0]
+            off = np.where(cost < _NEVER, np.hypot(x - at[0], y - at[1]), _NEVER)
+            if off.min() < radius / lattice.cell + 2:
+                distance.flat[off.argmin()] = 0
+        if not distance.all():
             _march(distance, cost)
         reached = distance < _NEVER
         self._reached = Field(lattice, reached.astype(np.float32))

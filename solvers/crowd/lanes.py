@@ -153,7 +153,7 @@ def _share_free(agents: Agents, places: Floats) -> float:
 
 def _way(agents: Agents) -> Floats | None:
     """The crowd's mean direction, or None unless it moves as one."""
-    going = ~agents.arrived & (agents.cruise > 0)
+    going = ~(agents.arrived | agents.has_own_course) & (agents.cruise > 0)
     if np.count_nonzero(going) < FEWEST:
         return None
     mean = agents.heading.compress(going, 1).mean(1, keepdims=True)

@@ -2,55 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from ..math import rotations
 from ..math.arrays import Floats, Ints, X, Y, Z, inverted
 from .flow_field import Trail
+from .states.chart import Changes, Chart
 from .terrain_map import Land
 
 Track = Floats
 """(frames, ...): a value for each frame, or a single one for all frames."""
-
-
-@dataclass(frozen=True)
-class Cues:
-    """When each agent plays its one-shot clip."""
-
-    starts: Floats
-    """(cues, agents), in seconds; infinite for an agent that skips that cue."""
-    seconds: Floats
-    """(agents,): how long the clip lasts."""
-
-    def elapsed(self, now: float) -> Floats:
-        """How long each agent has been playing it; -1 if it is not."""
-        since = now - self.starts
-        return np.where((since >= 0) & (since < self.seconds), since, -1).max(0, initial=-1)
-
-    def changes(self) -> "ClipChanges":
-        cue, agent = np.isfinite(self.starts).nonzero()
-        start, seconds = self.starts[cue, agent], self.seconds[agent]
-        times = np.append(start, start + seconds - np.minimum(0.2, seconds / 3))
-        order = times.argsort()
-        return ClipChanges(
-            times[order], np.tile(agent, 2)[order], np.repeat([0, -1], len(cue))[order]
-        )
-
-
-class ClipChanges(NamedTuple):
-    """Each time that an agent takes up a clip, in order of time. Each array is (changes,)."""
-
-    seconds: Floats
-    agent: Ints
-    clip: Ints
-    """As in `Playing`."""
-
-    def of(self, agents: Ints) -> "ClipChanges":
-        """Those of some agents, which are given in order and are numbered anew."""
-        own = np.isin(self.agent, agents)
-        return ClipChanges(self.seconds[own], agents.searchsorted(self.agent[own]), self.clip[own])
 
 
 @dataclass(frozen=True)
@@ -97,7 +59,7 @@ class Flock:
     threat_range: float = 0
     hero: Track | None = None
     hero_room: float = 0
-    cues: Cues | None = None
+    chart: Chart = field(default_factory=Chart)
     carrier: Track | None = None
     """(frames, 4, 4): the motion of what carries the flock, such as a deck.
 
@@ -141,6 +103,7 @@ class Paths:
 
     states: Floats
     """(frames, 7, agents): position (3), bank, dive, yaw and the distance travelled."""
+    changes: Changes | None = None
 
     @property
     def position(self) -> Floats:
@@ -158,7 +121,9 @@ class Paths:
         return self.states[:, 6]
 
     def of(self, agents: Ints) -> "Paths":
-        return self if len(agents) == self.states.shape[2] else Paths(self.states.take(agents, 2))
+        if len(agents) == self.states.shape[2]:
+            return self
+        return Paths(self.states.take(agents, 2), self.changes and self.changes.of(agents))
 
     def with_strides(self, shares: Floats) -> "Paths":
         """With `travelled` counted in strides that are those shares of the usual ones."""
@@ -166,7 +131,7 @@ class Paths:
             return self
         states = self.states.copy()
         states[1:, 6] = states[0, 6] + (np.diff(self.travelled, axis=0) / shares[1:]).cumsum(0)
-        return Paths(states)
+        return Paths(states, self.changes)
 
     def moved(self, motion: Floats) -> "Paths":
         """Moved and turned by a matrix on each frame (frames, 4, 4). The agents do not tilt."""
@@ -174,7 +139,7 @@ class Paths:
         states[:, :3] = _moved(motion, states[:, :3])
         yaw = np.arctan2(turn[:, 1, 0] - turn[:, 0, 1], turn[:, 0, 0] + turn[:, 1, 1])
         states[:, 5] += np.unwrap(yaw)[:, None]
-        return Paths(states)
+        return Paths(states, self.changes)
 
     def turns(self, agent: int) -> Floats:
         """One agent's rotations (frames, 3, 3), from standing level and facing -Y."""

@@ -11,11 +11,10 @@ import numpy as np
 from ..cycles.stride import root_motion
 from ..math.arrays import Floats, Ints, Y
 from .model import yaw_of
+from .states.chart import GAIT
 
 LOOPS = ("idle", "walk", "run")
 """The names of the clips that make up the gait, among which an agent's speed chooses."""
-GAIT = -1
-"""Stands for the gait where the number of another clip is expected."""
 
 Kind = Literal["loop", "stride", "once"]
 """A loop that keeps time, one that keeps pace with the ground, or a clip with two ends."""

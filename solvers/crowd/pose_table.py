@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..math.arrays import Floats, Ints, length
-from .pose_clips import GAIT, ClipSet, Playing, PoseClip
+from .pose_clips import ClipSet, Playing, PoseClip
+from .states.chart import GAIT
 
 _BLENDS = 4
 """Steps from one gait loop to the next."""

@@ -19,6 +19,9 @@ from .lanes import Lanes
 from .model import Flock, Paths, Traffic
 from .perception import Sight, Survey
 from .rules import RULES, weight
+from .states.behaviour import Behaviour
+from .states.machine import StateMachine
+from .states.movements import MOVEMENTS
 
 RATE = 24
 """Steps a second, whatever the scene's. A flock is chaotic: any other rate takes other paths."""
@@ -59,40 +62,45 @@ def simulate(
 
 
 def _run(population: Population, frames: int) -> Task[list[Paths]]:
-    for agents in population.flocks:
+    steps = ceil((frames - 1) * RATE / population.fps - 1e-9)
+    for agents in population.flocks if steps else ():
         _check_goal(agents)
+    behaviour, lanes = Behaviour(population), Lanes(population)
     arrivals = [
         Arrival(agents) if _may_stop(agents.flock) else None for agents in population.flocks
     ]
-    lanes = Lanes(population)
-    steps = ceil((frames - 1) * RATE / population.fps - 1e-9)
     state = population.state[:, : population.flocks[-1].own.stop]
     states = np.empty((frames, *state.shape), np.float32)
     states[0], frame = state, 1
     for number in range(steps):
-        if number % STEPS_A_LOOK == 0:
+        behaviour.update(looks := number % STEPS_A_LOOK == 0)
+        if looks:
             yield Progress(Message("Simulating"), number, steps)
             lanes.update()
             survey = Survey(population, LOOK)
-            contacts, walls = _look(population, survey, arrivals)
+            contacts, walls = _look(population, behaviour, survey, arrivals)
         before = population.state.copy()
+        behaviour.brake(DT)
         _step(population, contacts, walls, before, (number + 1) * DT)
+        behaviour.hold(before)
         while frame < frames and (late := frame * RATE / population.fps - number - 1) < 1e-6:
             states[frame] = state
             if late < -1e-6:
                 states[frame] += (state - before[:, : state.shape[1]]) * late
             frame += 1
-    return [Paths(states[..., agents.own]) for agents in population.flocks]
+    return [Paths(states[..., each.agents.own], each.changes()) for each in behaviour.machines]
 
 
 def _may_stop(flock: Flock) -> bool:
     has_aim = any(each is not None for each in (flock.goal, flock.leader, flock.trail))
-    return not flock.flies or (flock.stops and has_aim)
+    may_hover = not all(MOVEMENTS[state.movement].travels for state in flock.chart.states)
+    return not flock.flies or may_hover or (flock.stops and has_aim)
 
 
 def _check_goal(agents: Agents) -> None:
     flock = agents.flock
-    if flock.goal is None or flock.land.clearance is None:
+    sets_off = flock.chart.steers and flock.speed.any()
+    if flock.goal is None or flock.land.clearance is None or not sets_off:
         return
     if route := agents.route_to(flock.goal):
         cut_off = np.count_nonzero(~route.reaches(agents.position))
@@ -108,28 +116,33 @@ def _check_goal(agents: Agents) -> None:
 
 
 def _look(
-    population: Population, survey: Survey, arrivals: Sequence[Arrival | None]
+    population: Population, behaviour: Behaviour, survey: Survey, arrivals: Sequence[Arrival | None]
 ) -> tuple[AgentContacts, list[Walls]]:
-    for agents, arrival in zip(population.flocks, arrivals, strict=True):
-        agents.update_trail()
-        _decide(agents, Sight(agents, survey), arrival)
+    for machine, arrival in zip(behaviour.machines, arrivals, strict=True):
+        machine.agents.update_trail()
+        _decide(machine, Sight(machine.agents, survey), arrival)
     walls = [Walls(agents, LOOK) for agents in population.flocks]
     for own in () if population.flies else walls:
         own.brace()
     return AgentContacts(population, survey.close, LOOK), walls
 
 
-def _decide(agents: Agents, sight: Sight, arrival: Arrival | None) -> None:
+def _decide(machine: StateMachine, sight: Sight, arrival: Arrival | None) -> None:
+    agents, behaviour = machine.agents, machine.behaviour
     desired, alarm = agents.heading.copy(), np.zeros_like(agents.heading)
     speed, hurry = agents.cruise, np.zeros_like(agents.speed)
+    behaviour.add_courses(machine, desired, speed)
     for name, rule in RULES.items():
-        if (amount := weight(agents, name)) and (steering := rule.steer(agents, sight)):
+        amount = np.float32(weight(agents, name)) * machine.heeds(name)
+        if amount.any() and (steering := rule.steer(agents, sight)):
             desired += amount * steering.desired
-            if steering.pace is not None:
-                speed *= 1 + min(amount, 1) * (steering.pace - 1)
+            if steering.pace is not None:  # Those that charge do not queue.
+                speed *= 1 + np.minimum(amount, ~machine.where(machine.charges)) * (
+                    steering.pace - 1
+                )
             if steering.hurry is not None:
                 alarm += amount * steering.desired
-                hurry = np.maximum(hurry, min(amount, 1) * steering.hurry)
+                hurry = np.maximum(hurry, np.minimum(amount, 1) * steering.hurry)
     speed = np.maximum(speed, hurry)
     if arrival:
         arrival.update(sight, LOOK)
@@ -140,6 +153,7 @@ def _decide(agents: Agents, sight: Sight, arrival: Arrival | None) -> None:
         agents.population.give[agents.own] = np.where(speed > 0, 1, 0.1)
     if agents.flock.land.moving and weight(agents, "wariness"):
         dodging.dodge(agents, desired, speed)
+    behaviour.adjust(machine, sight, desired, speed, LOOK)
     if not agents.flock.flies:  # A walker slows down to turn round; a flier cannot.
         speed *= np.clip(0.55 + 0.6 * dot(direction(desired), agents.heading), 0.05, 1)
         speed *= agents.flock.land.stride_shares(agents.position, agents.heading)

@@ -44,7 +44,7 @@ def _radix_argsort(keys: Ints) -> Ints:
     return order
 
 
-def _cell_keys(points: Floats, radius: float) -> tuple[Ints, list[int]]:
+def cell_keys(points: Floats, radius: float) -> tuple[Ints, list[int]]:
     """The index of each point's cell, and the number of cells along each axis."""
     scaled = (points - points.min(1, keepdims=True)) / radius
     cells = np.minimum(scaled, _MAX_CELLS).astype(np.int64) + 1
@@ -56,7 +56,7 @@ def _cell_keys(points: Floats, radius: float) -> tuple[Ints, list[int]]:
 
 def _radius_for_budget(points: Floats, radius: float, budget: int) -> float:
     """Estimate the search radius, at most `radius`, that needs about `budget` distance tests."""
-    keys, _ = _cell_keys(points, radius)
+    keys, _ = cell_keys(points, radius)
     # Distant cells that share a bin only make the estimate a little cautious.
     occupancy = np.bincount(keys % (8 * len(keys) + 1))
     tests = (occupancy @ occupancy - len(keys)) * 3 ** len(points) / 2
@@ -67,7 +67,7 @@ class _Grid:
     """Points sorted into cells of side `radius`. `tests` is the number of candidate pairs."""
 
     def __init__(self, points: Floats, radius: float) -> None:
-        keys, sizes = _cell_keys(points, radius)
+        keys, sizes = cell_keys(points, radius)
         *strides, total = accumulate(sizes, mul, initial=1)
         self._radius, self._order = radius, _radix_argsort(keys)
         self._points, keys = gather(points, self._order), gather(keys, self._order)
@@ -119,16 +119,19 @@ def pairs_within(points: Floats, radius: float, cap: int | None = None) -> tuple
     return _Grid(np.ascontiguousarray(points.T), radius).pairs(cap)[:2]
 
 
-def pairs_around(centres: Floats, points: Floats, radius: float) -> Pairs:
-    """Each of the centres, as `first`, with each of the points that is within `radius` of it."""
-    keys, sizes = _cell_keys(np.hstack([centres, points]), radius)
+def pairs_around(centres: Floats, points: Floats, radius: float, cap: int | None = None) -> Pairs:
+    """Each of the centres, as `first`, with each of the points that is within `radius` of it.
+
+    `cap` is as in `pairs_within`.
+    """
+    keys, sizes = cell_keys(np.hstack([centres, points]), radius)
     own, keys = np.split(keys, [centres.shape[1]])
     order, strides = _radix_argsort(keys), np.cumprod(sizes[:-1])
     keys, found = gather(keys, order), []
     for step in product((-1, 0, 1), repeat=len(strides)):
         middles = own + strides @ step
         starts = keys.searchsorted(middles - 1)
-        counts = keys.searchsorted(middles + 2) - starts
+        counts = (keys.searchsorted(middles + 2) - starts).clip(0, cap)
         first, second = np.arange(len(own)).repeat(counts), gather(order, ranges(starts, counts))
         offset = gather(points, second) - gather(centres, first)
         found.append(Pairs(first, second, offset).only(dot(offset, offset) < radius**2))

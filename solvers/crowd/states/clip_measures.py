@@ -1,0 +1,30 @@
+"""Finds from a clip's poses when and where its blow lands, and where it leaves the body lying."""
+
+import numpy as np
+
+from ...math.arrays import Floats
+from ..pose_clips import PoseClip
+from .chart import StateClip
+
+
+def measured(number: int, clip: PoseClip, anchor: Floats) -> StateClip:
+    """From a clip of points that face -Y. `anchor` is the point that follows the agent's path."""
+    poses = clip.poses - anchor
+    ahead = -poses[..., 1].min(1)
+    # A weapon that is held out at the start or the end is no blow.
+    skipped = len(poses) // 8
+    middle = ahead[skipped : len(poses) - skipped]
+    landing = skipped + int((middle >= middle.max() - 0.05 * np.ptp(middle)).argmax())
+    impact = clip.seconds * landing / max(len(poses) - 1, 1)
+    chest = 0.06 * np.ptp(poses[0, :, 2])
+    return StateClip(number, clip.seconds, impact, float(middle.max() + chest), _ends(poses[-1]))
+
+
+def _ends(points: Floats) -> tuple[float, float, float, float]:
+    """The ends of the points' longest axis as seen from above, less the body's half-width."""
+    middle = points[:, :2].mean(0)
+    flat = points[:, :2] - middle
+    axis = np.linalg.eigh(flat.T @ flat)[1][:, 1]
+    low, high = np.quantile(flat @ axis, (0.01, 0.99))
+    inset = 0.1 * (high - low)
+    return (*middle + (low + inset) * axis, *middle + (high - inset) * axis)

@@ -1,0 +1,125 @@
+"""The agents that lie on the ground: how they tip, and the room that they take."""
+
+from collections.abc import Sequence
+from math import pi
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ...math.arrays import Floats, Ints, smoothstep
+from ...math.columns import dot, gather, magnitude
+from ..agents import SMALL, Population, to_the_right
+from ..grid import Field, Lattice
+from .chart import GAIT
+
+if TYPE_CHECKING:
+    from .machine import StateMachine
+
+SEEN = 6
+"""In body radii: how far from the fallen their distance is known."""
+_THICKNESS = 0.8
+"""A lying body's half-width, in body radii."""
+_CORE = 0.4
+"""What is left of its radius as a solid body, which is never stepped on."""
+_MARGIN = 60
+"""In body radii: the field's room for more, past those that have fallen."""
+_MAX_NODES = 2_000_000
+
+
+class Fallen:
+    def __init__(self, population: Population, machines: Sequence["StateMachine"]) -> None:
+        self._population = population
+        self._machines = [each for each in machines if each.lies.any()]
+        self._radii = population.radius.copy()
+        self._radius = float(np.median(self._radii))
+        self.is_down, self._is_drawn = np.zeros((2, len(population)), bool)
+        self._ends = np.zeros((2, 2, len(population)), np.float32)
+        self.clearance: Field | None = None
+        """The distance from the nearest of them."""
+
+    def look(self) -> None:
+        """Take in those that have gone down, or got up."""
+        if not self._machines:
+            return
+        is_sliding = np.zeros_like(self.is_down)
+        for machine in self._machines:
+            agents = machine.agents
+            self.is_down[agents.own] = machine.where(machine.lies)
+            is_sliding[agents.own] = agents.speed > 0.3 * agents.flock.walking_speed
+            who = np.flatnonzero(self.is_down[agents.own] & ~self._is_drawn[agents.own])
+            left, ahead = -to_the_right(gather(agents.heading, who)), gather(agents.heading, who)
+            x, y = (
+                (machine.clip("lying", who).T * machine.size[who])
+                .reshape(2, 2, 1, -1)
+                .swapaxes(0, 1)
+            )
+            self._ends[..., who + agents.own.start] = (
+                gather(agents.position, who) + x * left - y * ahead
+            )
+        lies = self.is_down & ~is_sliding
+        new = np.flatnonzero(lies & ~self._is_drawn)
+        if (self._is_drawn & ~lies).any() or not self._covers(new):
+            new = np.flatnonzero(lies)
+            self.clearance = self._empty_field(new) if len(new) else None
+        if len(new):
+            self._draw(new)
+        self._is_drawn = lies
+        self._population.radius[:] = self._radii * np.where(lies, _CORE, 1)
+
+    def _covers(self, bodies: Ints) -> bool:
+        if not len(bodies) or self.clearance is None:
+            return not len(bodies)
+        lattice = self.clearance.lattice
+        steps = lattice.steps(np.hstack(list(self._ends[..., bodies])))
+        border = 2 * SEEN * self._radius / lattice.cell
+        return bool(((steps > border) & (steps < lattice.last - border)).all())
+
+    def _empty_field(self, bodies: Ints) -> Field:
+        ends, margin = self._ends[..., bodies], _MARGIN * self._radius
+        box = ends.min((0, 2)) - margin, ends.max((0, 2)) + margin
+        lattice = Lattice.over(*box, 0.6 * self._radius, _MAX_NODES)
+        return Field(lattice, np.full(lattice.shape, SEEN * self._radius, np.float32))
+
+    def _draw(self, bodies: Ints) -> None:
+        """Lower the field to the distance from each body, which is a capsule."""
+        assert self.clearance is not None
+        lattice, (start, end) = self.clearance.lattice, self._ends[..., bodies, None]
+        axis = end - start
+        half = int((magnitude(axis).max() / 2 + (SEEN + 1) * self._radius) / lattice.cell) + 1
+        window = np.mgrid[-half : half + 1, -half : half + 1].reshape(2, 1, -1)
+        nodes = np.array(lattice.nearest((start + end)[..., 0] / 2))[..., None] + window
+        offset = lattice.origin[..., None] + lattice.cell * nodes - start
+        along = np.clip(dot(offset, axis) / (dot(axis, axis) + SMALL), 0, 1)
+        room = magnitude(offset - axis * along) - _THICKNESS * self._radii[bodies, None]
+        flat = np.ravel_multi_index(tuple(nodes), lattice.shape, "clip").ravel()
+        np.minimum.at(self.clearance.values.reshape(-1), flat, room.astype(np.float32).ravel())
+
+    def room(self, points: Floats) -> Floats:
+        """The distance of points (2, ...) from the fallen, to the nearest node."""
+        assert self.clearance is not None
+        nodes = self.clearance.lattice.nearest(points.reshape(2, -1))
+        return self.clearance.values[nodes].reshape(points.shape[1:])
+
+    def tip(self) -> None:
+        """Lay them along the slope. One that has no clip to fall with goes over backwards."""
+        for machine in self._machines:
+            agents, land = machine.agents, machine.agents.flock.land
+            if not agents.flock.lean:  # Those that have got up.
+                agents.dive *= 0.8
+            agents.bank *= 0.8
+            if not len(who := machine.among(machine.lies)):
+                continue
+            dive = -pi / 2 * (machine.clip("number", who) == GAIT)
+            done = smoothstep(
+                0,
+                1,
+                (machine.now - machine.entered[who]) / machine.clip("seconds", who).clip(max=1),
+            )
+            if land.heights:
+                place, ahead = gather(agents.position, who), gather(agents.heading, who)
+                middle = self._ends[..., who + agents.own.start].mean(0)
+                is_known = self.is_down[who + agents.own.start]
+                slope = land.heights.with_slope(np.where(is_known, (place + middle) / 2, place))[1]
+                dive = dive - np.arctan(dot(slope, ahead))
+                agents.bank[who] = -np.arctan(dot(slope, to_the_right(ahead))) * done
+            agents.dive[who] = dive * done

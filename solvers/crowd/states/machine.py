@@ -1,0 +1,163 @@
+"""Keeps one flock's agents in their states, and moves them on by the rules."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ...math.arrays import Bools, Floats, Ints
+from ..agents import Agents
+from .chart import ANY, GAIT, Changes, StateClip, StateRule, fade_of
+from .conditions import CONDITIONS
+from .movements import MOVEMENTS
+
+if TYPE_CHECKING:
+    from .behaviour import Behaviour
+
+_STOPPING = 0.35
+"""Seconds before a state that stands at which an agent begins to stop for it."""
+
+
+class StateMachine:
+    def __init__(self, agents: Agents, behaviour: "Behaviour") -> None:
+        self.agents, self.behaviour, self.chart = agents, behaviour, agents.flock.chart
+        chart, count = self.chart, len(agents)
+        self.movements = [MOVEMENTS[state.movement] for state in chart.states]
+        self.travels = np.array([each.travels for each in self.movements])
+        self.lies = np.array([each.lies for each in self.movements])
+        self.is_fixed = np.array([each.is_fixed for each in self.movements])
+        self.charges = np.array([state.movement == "CHARGE" for state in chart.states])
+        self.state = np.zeros(count, np.intp)
+        self.counts = np.bincount(self.state, minlength=len(chart.states))
+        """How many agents each state has."""
+        self.entered, self.ends, self.lands = np.zeros((3, count), np.float32)
+        """When each agent entered its state, when its clip is over, and when its blow lands."""
+        self.size = np.broadcast_to(chart.size, count)
+        self.random = np.random.default_rng([chart.seed, chart.side, 2])
+        self.before = -np.inf
+        """The time of the last update."""
+
+        self._character = np.broadcast_to(chart.character, count)
+        by_character = chart.clips or [[[StateClip()]] * len(chart.states)]
+        self._choices = np.array([[len(own) for own in each] for each in by_character])
+        self._first = self._choices.cumsum().reshape(self._choices.shape) - self._choices
+        flat = [clip for each in by_character for own in each for clip in own]
+        self._clips = dict(
+            zip(StateClip._fields, map(np.array, zip(*flat, strict=True)), strict=True)
+        )
+        self._clip = np.zeros(count, int)
+        self._plays_once = np.zeros(count, bool)
+        self._was_met = np.zeros((len(chart.rules), count), bool)
+        self._due = np.full(self._was_met.shape, np.inf, np.float32)
+        self._sources = [self._sources_of(rule) for rule in chart.rules]
+        self._changes: list[Changes] = []
+        self._enter(np.arange(count), self.state)
+        self._across = self._order_across()
+
+    def _sources_of(self, rule: StateRule) -> Bools:
+        states = np.arange(len(self.chart.states))
+        return (
+            ~self.lies & (states != rule.destination)
+            if rule.source == ANY
+            else states == rule.source
+        )
+
+    def _order_across(self) -> Floats:
+        """From 0 to 1: each agent's place round what the crowd faces, or else along its X axis."""
+        agents, target = self.agents, self.chart.states[0].target
+        if target is None:
+            place = agents.flock.position @ agents.flock.axes[0]
+        else:
+            x, y = agents.position[:2] - target[0, :2, None]
+            angles = np.sort(place := np.arctan2(y, x))
+            widest_gap = np.diff(angles, prepend=angles[-1] - 2 * np.pi).argmax()
+            place = (place - angles[widest_gap]) % (2 * np.pi)
+        return (place - place.min()) / (np.ptp(place) or 1)
+
+    @property
+    def now(self) -> float:
+        return self.agents.population.seconds
+
+    def where(self, by_state: Any) -> Any:
+        """For each agent, its state's value; or just one value, if that holds for all."""
+        values = np.asarray(by_state)
+        present = values[self.counts > 0]
+        return present[0] if (present == present[0]).all() else values.take(self.state)
+
+    def among(self, by_state: Any) -> Ints:
+        """The agents of the states that are marked."""
+        marked = np.asarray(by_state)
+        is_any = self.counts[marked].any()
+        return np.flatnonzero(marked.take(self.state)) if is_any else np.zeros(0, int)
+
+    def heeds(self, rule: str) -> Any:
+        """Whether each agent, or all alike, heed a steering rule."""
+        return self.where([rule in each.heeds for each in self.movements])
+
+    def clip(self, field: str, who: Ints) -> NDArray[Any]:
+        """That field of the `StateClip` that each of those agents plays."""
+        return self._clips[field][self._clip[who]]
+
+    def reach(self) -> Floats:
+        """The distance at which each agent's blows land, on average; 0 if it has none."""
+        striking = [number for number, state in enumerate(self.chart.states) if state.strikes]
+        reaches = [
+            np.mean([clip.reach for number in striking for clip in own[number]] or 0)
+            for own in self.chart.clips
+        ]
+        return np.append(reaches, 0)[self._character] * self.size
+
+    def update(self, looks: bool) -> None:
+        """Apply the rules. Slow conditions are tested only when the agents look round."""
+        for number, rule in enumerate(self.chart.rules):
+            condition = CONDITIONS[rule.condition]
+            if (looks or not condition.is_slow) and self.counts[self._sources[number]].any():
+                self._schedule(number, rule)
+        self.before = now = self.now
+        if len(who := np.flatnonzero(self._due.min(0, initial=np.inf) <= now + 1e-4)):
+            destinations = np.array([rule.destination for rule in self.chart.rules])
+            self._enter(who, destinations[self._due[:, who].argmin(0)])
+        if len(who := np.flatnonzero(self._plays_once & (self.ends <= now))):
+            self._plays_once[who] = False
+            self._record(who, np.full(len(who), GAIT))
+
+    def _schedule(self, number: int, rule: StateRule) -> None:
+        """Give each agent one chance to respond whenever the condition comes true for it."""
+        condition, due = CONDITIONS[rule.condition], self._due[number]
+        is_met = condition.test(self, rule)
+        if is_met is not False:
+            is_met = is_met & self._sources[number].take(self.state)
+            who = np.flatnonzero(is_met > self._was_met[number])
+            who = who[self.random.random(len(who)) < rule.chance]
+            late = rule.delay * self.random.random(len(who)) + rule.wave * self._across[who]
+            due[who] = np.minimum(due[who], self.now + late)
+        if condition.lapses:
+            due[self._was_met[number] > is_met] = np.inf
+        self._was_met[number] = is_met
+
+    def _enter(self, who: Ints, state: Ints) -> None:
+        states, character, now = self.chart.states, self._character[who], self.now
+        self.state[who], self.entered[who] = state, now
+        self.counts = np.bincount(self.state, minlength=len(states))
+        self._was_met[:, who], self._due[:, who] = False, np.inf
+        picks = self.random.integers(self._choices[character, state])
+        self._clip[who] = self._first[character, state] + picks
+
+        self._plays_once[who] = once = np.array([each.playback == "ONCE" for each in states])[state]
+        seconds, strikes = self.clip("seconds", who), np.array([each.strikes for each in states])
+        self.ends[who] = now + seconds - once * fade_of(seconds)
+        self.lands[who] = np.where(strikes[state], now + self.clip("impact", who), np.inf)
+        self._record(who, self.clip("number", who))
+
+    def _record(self, who: Ints, clips: Ints) -> None:
+        self._changes.append(Changes(np.full(len(who), self.now), who, self.state[who], clips))
+
+    def changes(self) -> Changes:
+        return Changes(*map(np.concatenate, zip(*self._changes, strict=True)))
+
+    def pace(self) -> Floats:
+        """The factor on each agent's speed: its state's, or 0 if it is about to stand."""
+        speeds = np.array([state.speed for state in self.chart.states], np.float32)
+        stops = [not self.travels[rule.destination] for rule in self.chart.rules]
+        is_stopping = (self._due[stops] < self.now + _STOPPING).any(0)
+        return self.where(speeds * self.travels) * ~is_stopping
