@@ -1,13 +1,17 @@
 """Slopes and stairs of known heights, and how far agents' feet are off them."""
 
+from itertools import pairwise
+
 import bpy
 import extras
+import flocks
 import measure
 import numpy as np
 import scenes
+from mathutils.bvhtree import BVHTree
 from sakuga.bridge.nodes import modifiers
 from sakuga.bridge.nodes.vertex_cache import StoredCache
-from sakuga.jobs.crowd import instancing
+from sakuga.jobs.crowd import character_poses, instancing
 
 TREAD, RISER = 0.28, 0.17
 SIDE = 30
@@ -46,6 +50,42 @@ def walkers(rig, terrain, way, count=6, speed=None, frames=36):
     return crowd
 
 
+def without_close_ups(crowd):
+    """Have every agent share its pose, as those of the far ranks do."""
+    tree = crowd.sakuga.crowd.tree
+    socket = next(node for node in tree.nodes if node.type == "GROUP").inputs["Stand-ins"]
+    tree.links.remove(socket.links[0])
+    socket.default_value = True
+
+
+def block_figure(*kept):
+    """The mannequin's rig and clips with boxes for legs, and those of her parts that are `kept`."""
+    rig = scenes.mannequin()
+    own = [each for each in rig.children_recursive if each.name.split()[-1] not in kept]
+    bpy.data.batch_remove(own)
+    boxes = {"head": ((-0.1, -0.1, 1.3), (0.1, 0.1, 1.55))}
+    for side in "LR":
+        x, y, _ = rig.data.bones[f"foot.{side}"].head_local
+        boxes[f"foot.{side}"] = (x - 0.035, y - 0.14, 0), (x + 0.035, y + 0.04, 0.06)
+        for name in (f"thigh.{side}", f"shin.{side}"):
+            bone = rig.data.bones[name]
+            boxes[name] = np.add(bone.tail_local, (-0.03, -0.03, 0.05)), np.add(bone.head_local, 0.03)
+    points = np.concatenate([flocks.box(*box).reshape(-1, 3) for box in boxes.values()])
+    skin = scenes.mesh("Blocks", points, np.arange(len(points)).reshape(-1, 3).tolist(), parent=rig)
+    for number, name in enumerate(boxes):
+        skin.vertex_groups.new(name=name).add(range(36 * number, 36 * number + 36), 1, "ADD")
+    skin.modifiers.new("Armature", "ARMATURE").object = rig
+    return scenes.select(rig)
+
+
+def span_of(rig, part):
+    """The vertices of the character's mesh of that name, among an agent's."""
+    parts = character_poses.parts_of(bpy.context.scene, rig)
+    ends = np.cumsum([len(each.data.vertices) for each in parts])
+    number = [each.name for each in parts].index(part)
+    return slice(ends[number] - len(parts[number].data.vertices), ends[number])
+
+
 def _points(mesh):
     points = np.empty((len(mesh.vertices), 3), np.float32)
     mesh.vertices.foreach_get("co", points.ravel())
@@ -73,7 +113,9 @@ def errors(crowd, height, frames):
     """
     poses, rows = clip_poses(crowd, np.concatenate([frames, np.add(frames, 1)]))
     rows, later = np.split(rows, 2)
-    is_low = poses[..., 2].min(0) < 0.04 * np.ptp(poses[0, :, 2])
+    tall = np.ptp(poses[0, :, 2])
+    # Long hair may come as low, but not for as long.
+    is_low = np.quantile(poses[..., 2], 0.1, axis=0) < 0.04 * tall
     is_left = poses[..., 0].mean(0) > poses[:, is_low, 0].mean()
     parts = is_low & is_left, is_low & ~is_left, slice(None)
     level = np.stack([poses[:, part, 2].min(1) for part in parts], -1)[rows]
@@ -89,3 +131,31 @@ def errors(crowd, height, frames):
     found = measure.over(frames, clearances)
     off = np.where(is_down, np.abs(found - level), -found)
     return off[..., :2].max(-1), off[..., 2]
+
+
+def legs_through_skirt(rig, crowd, frames):
+    """For each pose, whether the middle of a leg of the mannequin crosses her skirt."""
+    skirt = bpy.data.objects[f"{rig.name} Skirt"]
+    faces = [face.vertices[:] for face in skirt.data.polygons]
+    body = bpy.data.objects[f"{rig.name} Body"]
+    rest = _points(body.data)
+    # The legs' middles are those of rings of skin, so that only the agent's mesh is read.
+    rings = []
+    for side in "LR":
+        hip, knee = (np.array(rig.data.bones[f"{each}.{side}"].head_local) for each in ("thigh", "shin"))
+        is_near = measure.norm(rest[:, :2] - knee[:2]) < 0.1
+        is_near &= rest[:, 0] * hip[0] > 0
+        levels = np.linspace(hip[2] - 0.06, knee[2], 5)
+        rings.append([is_near & (np.abs(rest[:, 2] - level) < 0.03) for level in levels])
+    of_skirt, of_body = span_of(rig, skirt.name), span_of(rig, body.name)
+
+    def crosses(points):
+        surface = BVHTree.FromPolygons(points[of_skirt].tolist(), faces)
+        middles = ([points[of_body][ring].mean(0) for ring in leg if ring.any()] for leg in rings)
+        return any(
+            surface.ray_cast(start, end - start, measure.norm(end - start))[0] is not None
+            for leg in middles
+            for start, end in pairwise(leg)
+        )
+
+    return measure.over(frames, lambda: list(map(crosses, extras.shapes(crowd))))

@@ -24,9 +24,10 @@ OUTLINED = "crowd_outlined"
 """On a character's vertices: `AgentInk.outlined`."""
 STEPS = "Left Offset", "Left Tilt", "Right Offset", "Right Tilt"
 
-LARGE_CROWD = 1000
-SMALL_BUDGET, LARGE_BUDGET, RENDER_BUDGET = 500_000, 50_000, 8_000_000
-"""The vertices of all agents' own meshes: in the viewport, by the crowd's size, and in a render."""
+LARGE_CROWD = 2000
+"""A crowd of more agents has no close-ups in the viewport."""
+VIEWPORT_BUDGET, RENDER_BUDGET = 500_000, 5_000_000
+"""The vertices of all agents' own meshes. Past the first, only agents that are large get one."""
 TINY_FIGURE = 60
 """The height in pixels below which an agent's ink is the shared one, and so thins away."""
 _LEVEL = 0.02
@@ -56,7 +57,7 @@ def group(graph: GeometryGroup) -> NodeTree:
     given = graph.inputs(
         {"Poses": "Geometry", "Pose": "Int", "Rotation": "Rotation", "Slope": "Vector"}
         | dict.fromkeys(STEPS, "Int")
-        | {"Correction": "Matrix", "Vertices": "Float", "Skip": "Bool"}
+        | {"Correction": "Matrix", "Vertices": "Float", "Stand-ins": "Bool"}
     )
     table, slope, camera = given["Poses"], given["Slope"], camera_nodes.active(graph)
     steps = [given[name.replace(" ", "_")] for name in STEPS]
@@ -69,8 +70,7 @@ def group(graph: GeometryGroup) -> NodeTree:
     offsets = graph.vector(steps[0], steps[2])
     bends = (slope.length() + offsets.length() > _LEVEL) & has_legs
     is_shown = view.is_seen & (view.pixels > TINY_FIGURE)
-    would_gain = (bends | (is_shown & ink)) & ~given["Skip"]
-    points, amount = _nearest(graph, view, is_shown, would_gain, given["Vertices"])
+    points, amount = _nearest(graph, view, is_shown, bends | (is_shown & ink), given["Vertices"])
 
     near, bent = graph.keep(points, "POINT", amount), amount * bends
     joints = list(map(of_pose, JOINTS))
@@ -85,11 +85,19 @@ def group(graph: GeometryGroup) -> NodeTree:
 
     count = graph.node("GeometryNodeAttributeDomainSize", table, component="INSTANCES")
     slot = graph.node("GeometryNodeAccumulateField", amount > 0, data_type="INT")["Trailing"]
-    return graph.finish(
+    fitted = graph.capture(
         points,
-        Poses=graph.join([own, table]),
+        "POINT",
         Pose=given["Pose"].unless(amount, count + slot),
         Slope=slope * (bent * -1 + 1),
+    )
+    is_large = graph.node("GeometryNodeAttributeDomainSize", graph.geometry) > LARGE_CROWD
+    skips = (is_large | given["Stand-ins"]) & graph.node("GeometryNodeIsViewport")
+    return graph.finish(
+        fitted.unless(skips, graph.geometry),
+        Poses=graph.join([own, table]).unless(skips, table),
+        Pose=fitted["Pose"].unless(skips, given["Pose"]),
+        Slope=fitted["Slope"].unless(skips, slope),
     )
 
 
@@ -111,20 +119,18 @@ def _nearest(
     graph: GeometryGroup, view: _View, is_shown: Socket, would_gain: Socket, vertices: Socket
 ) -> tuple[Socket, Socket]:
     """The points, and the field of their amounts. Agents in the picture come before the others."""
-    is_large = graph.node("GeometryNodeAttributeDomainSize", graph.geometry) > LARGE_CROWD
     rank = view.distance.unless(~view.is_seen, view.distance * 100)
     points = graph.capture(
         graph.geometry,
         "POINT",
-        Rank=(rank + 1e-6) * (would_gain & (is_shown | ~is_large)),
+        Rank=(rank + 1e-6) * would_gain,
         Large=is_shown & (view.pixels > SMALL_FIGURE),
     )
     rank = points["Rank"]
     large = graph.node("GeometryNodeAttributeStatistic", points, rank, points["Large"])["Sum"]
-    in_render = large.math("MAXIMUM", graph.number(SMALL_BUDGET) / vertices)
-    in_render = in_render.math("MINIMUM", graph.number(RENDER_BUDGET) / vertices)
-    in_viewport = graph.number(SMALL_BUDGET).unless(is_large, LARGE_BUDGET) / vertices
-    count = in_render.unless(graph.node("GeometryNodeIsViewport"), in_viewport).math("CEIL")
+    least, most = (graph.number(each) / vertices for each in (VIEWPORT_BUDGET, RENDER_BUDGET))
+    in_render = large.math("MAXIMUM", least).math("MINIMUM", most)
+    count = in_render.unless(graph.node("GeometryNodeIsViewport"), least).math("CEIL")
 
     candidates = graph.node("GeometryNodeMeshToPoints", points, rank)
     in_order = graph.node("GeometryNodeSortElements", candidates, Sort_Weight=rank)

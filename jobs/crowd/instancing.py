@@ -325,8 +325,6 @@ def _shown(
             is_light,
         )
         poses, pose, slope = points["Poses"], points["Pose"], points["Slope"]
-        points = graph.capture(points, "POINT", Slope=slope, Pose=pose)
-        pose, slope = points["Pose"], points["Slope"]
     agents = graph.node(
         "GeometryNodeInstanceOnPoints",
         points,

@@ -14,6 +14,8 @@ _STRAIGHTEST = 0.995
 """The share of its length to which a leg is straightened, before the hips are lowered."""
 _ROLLING = 0.25
 """A foot tilts about the floor under it, or this share of the leg below its ankle at most."""
+_ROOM = 0.2
+"""How far hair keeps above a slope of 1, for the edges of steps, in heights of the hips."""
 
 
 class Leg(NamedTuple):
@@ -106,7 +108,7 @@ def deformed(graph: GeometryGroup, mesh: Socket, bent: BentLegs, slope: Socket) 
     shares = zip(bent.matrices, (*left.xyz(), *right.xyz()), strict=True)
     blended = sum(((matrix @ place) * share for matrix, share in shares), place * rest)
     mesh = graph.node("GeometryNodeSetPosition", mesh, total, Position=blended)
-    rise = (place.dot(slope) - bent.drop).math("MAXIMUM", 0)
+    rise = (place.dot(slope) + slope.length() * bent.hips * _ROOM - bent.drop).math("MAXIMUM", 0)
     lowness = (place.xyz()[2] / bent.hips * -1 + 1).math("MAXIMUM", 0)
     lift = (rise * lowness * lowness + bent.drop) * rest
     return graph.node("GeometryNodeSetPosition", mesh, Offset=graph.vector(z=lift))

@@ -99,9 +99,13 @@ def footprints(places: Places, heights: Floats, forward: Places) -> tuple[Places
     pitch = heights[..., HEEL] - heights[..., TOE]
     size = np.hypot(np.abs(toe - heel), pitch).max(0)  # It is shorter while the toes are bent.
     ahead = toe - heel + forward * np.abs(pitch)
-    half = ahead / (np.abs(ahead) + 1e-9) * size / 2
+    ahead /= np.abs(ahead) + 1e-9
     on_toe = smoothstep(-0.02, 0.02, pitch)
-    return (heel + half) * (1 - on_toe) + (toe - half) * on_toe, half
+    tip = (heel + ahead * size) * (1 - on_toe) + toe * on_toe
+    # A thick shoe reaches past its tip as it rolls over that.
+    beyond = rise(ahead[..., None], places - tip[..., None]) * (heights < 2 * DOWN)
+    beyond = np.clip(beyond.max((0, -1)), 0, size / 4)
+    return tip + ahead * (beyond - size) / 2, ahead * (size + beyond) / 2
 
 
 def _planted(soles: Soles, centre: Places, fps: float) -> Bools:
@@ -193,7 +197,8 @@ def _clear_of_edges(
     outward = places - places.mean(1, keepdims=True)
     places = places + outward * (MARGIN / (np.abs(outward) + MARGIN))
     floor = ground(places + own.shift, soles.level[swings][:, None])
-    needed = floor - soles.heights[swings].clip(0) - rise(own.slope, places - own.centre)
+    needed = floor - rise(own.slope, places - own.centre)
+    needed += np.clip(needed - own.height, 0, DOWN) - soles.heights[swings].clip(0)
     height = held.height.copy()
     height[swings] = np.maximum(height[swings], needed.max(1))
     beside = np.pad(height, ((1, 1), (0, 0)), "edge")

@@ -33,7 +33,7 @@ STEP_BITS = 10
 STEP_RANGES = 0.5, 1.5
 """The largest offset of a foot, in the character's heights, and the largest change of its slope."""
 _STRIDE_SECONDS = 0.5
-_TIPPINGS = 2
+_TIPPINGS, _BETWEEN = 3, 0.02
 _BATCH = 40_000
 """Agents times frames."""
 
@@ -234,8 +234,13 @@ class _Stepper:
     def footing(self) -> Footing:
         """With its slope in the world."""
         held, upright = self._footholds(), self._feet.upright[self._walkers.poses]
-        shift = self._over_a_stride(held.shift.mean(2))
-        height, slope = self._plane(shift, self._slope(held))
+        slope, shifts = self._slope(held), [self._over_a_stride(held.shift.mean(2))]
+        if len(slope) == 1:  # One that stands can as well go with either foot.
+            shifts += list(np.moveaxis(held.shift, 2, 0))
+        planes = [(shift, *self._plane(shift, slope, held.slope.mean(2))) for shift in shifts]
+        *options, gaps = map(np.array, zip(*planes, strict=True))
+        best = gaps.argmin(0)[None]
+        shift, height, slope = (np.take_along_axis(each, best, 0)[0] for each in options)
         lift = (height - self._level) * upright
         move = np.stack([shift.real, shift.imag, lift], -1) * self._metre
         steps = self._steps(held, shift, self._level + lift, slope, upright)
@@ -272,21 +277,27 @@ class _Stepper:
         slope = footholds.slope_from(spread, mean(places**2) - middle**2, climb)
         return slope / np.maximum(np.abs(slope) / STEEPEST, 1)
 
-    def _plane(self, shift: Places, slope: Places) -> tuple[Floats, Places]:
+    def _plane(self, shift: Places, slope: Places, own: Places) -> tuple[Floats, Places, Floats]:
         """The height and the slope at which the sheared soles are as clear as on a level floor.
 
-        Where one foot would hold the other off the ground, the plane tips toward that.
+        Where one foot would hold the other off the ground, the plane tips toward that. Also returns
+        a cost for the gap and the shear. `own` is the slope of the footholds themselves.
         """
         offsets = self._places - self._origin[..., None, None]
         floor = self._ground(self._places + shift[..., None, None], self._level[..., None, None])
         lowest, apart = self._heights.min(3), -np.diff(offsets.mean(3))[..., 0]
-        for number in range(_TIPPINGS + 1):
+        if len(slope) > 1:  # Tipped sideways, a walker would rock.
+            uphill = slope / (np.abs(slope) + 0.05)
+            apart = uphill * rise(uphill, apart)
+        for tippings_left in range(_TIPPINGS, -1, -1):
             needed = (floor - rise(slope[..., None, None], offsets) - self._heights).max(3)
-            if number < _TIPPINGS:
-                gaps = (needed - (needed + lowest)[..., ::-1]).clip(0)
-                tip = (gaps[..., 0] - gaps[..., 1]) * apart / (np.abs(apart) ** 2 + 0.02)
+            left, right = np.moveaxis((needed - (needed + lowest)[..., ::-1]).clip(0), 2, 0)
+            if tippings_left:
+                tip = (left - right) * apart / (np.abs(apart) ** 2 + 0.02)
                 slope = slope + filters.smoothed(tip, 1)
-        return needed.max(2) + lowest.min(2), slope
+        # The edge of a step may be between two points of a sole.
+        spare = _BETWEEN * np.abs(slope - own).clip(0, 0.6)
+        return needed.max(2) + lowest.min(2) + spare, slope, left + right + 0.05 * np.abs(slope)
 
     def _steps(
         self, held: Footholds, shift: Places, height: Floats, slope: Places, upright: Floats

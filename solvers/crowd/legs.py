@@ -13,8 +13,13 @@ UPPER, LOOSE = SEGMENTS, SEGMENTS + 1
 """Further groups of bones: the head with the arms, and all the others, such as a skirt's."""
 _ON_THE_BONE = 0.03
 """In lengths of the leg."""
-_SOLE = np.array([(0, 0), (0, 1), (0, 0.25), (0, 0.5), (0, 0.75), (-1, 0.65), (1, 0.65)])
-"""Across a foot from -1 to 1, and along it from the heel."""
+_SOLE = np.array(
+    [
+        *((0, 0.5, 0), (1, 0.5, 0), (0.2, 0.5, 0), (0.45, 0.5, 0), (0.7, 0.5, 0)),
+        *((0.8, 0, 0), (0.8, 1, 0), (0.85, 0.5, 1)),
+    ]
+)
+"""Places in a foot's box: along it from the heel, across, and up. The last is on the toes."""
 
 
 def bone_groups(skeleton: Skeleton, joints: Ints, upper: Ints) -> Ints:
@@ -80,17 +85,15 @@ def soles(poses: Floats, in_foot: Bools) -> SoleVertices:
         # The foot's longest direction, as the one that points forward.
         ahead = np.exp(0.5j * np.angle(-(level**2).sum())) * -1j
         level /= ahead
-        wanted = np.column_stack(
-            [
-                np.interp(_SOLE[:, 1], (0, 1), (level.real.min(), level.real.max())),
-                np.interp(_SOLE[:, 0], (-1, 1), (level.imag.min(), level.imag.max())),
-                np.full(len(_SOLE), flat[:, 2].min()),
-            ]
-        )
         places = np.column_stack([level.real, level.imag, flat[:, 2]])
-        chosen.append(own[length((places - wanted[:, None]) * (1, 1, 2)).argmin(1)])
+        size = np.ptp(places, axis=0)
+        size[2] = min(size[2], 0.3 * size[0])
+        wanted = places.min(0) + _SOLE * size
+        # The heel and the toe are the very ends, even where those are off the floor.
+        importance = np.where(np.isin(_SOLE[:, :1], (0, 1)), (8, 0.5, 1), (1, 1, 2))
+        chosen.append(own[length((places - wanted[:, None]) * importance[:, None]).argmin(1)])
         floors.append(flat[:, 2].min())
-        widths.append(np.ptp(level.imag))
+        widths.append(size[1])
     return SoleVertices(np.array(chosen), float(np.mean(floors)), float(np.mean(widths)))
 
 

@@ -10,11 +10,10 @@ _EDGE = 1e-6
 
 
 class TerrainSurface:
-    """Triangles (n, 3 corners, 3), sorted into the cells of every second node of a lattice."""
+    """Triangles (n, 3 corners, 3), sorted into the cells round the nodes of a lattice."""
 
     def __init__(self, triangles: Floats, lattice: Lattice) -> None:
-        wide, deep = (count // 2 + 1 for count in lattice.shape)
-        self._lattice = Lattice(lattice.origin, 2 * lattice.cell, (wide, deep))
+        self._lattice, (wide, deep) = lattice, lattice.shape
         triangles = _seen_from_above(triangles.astype(float))
         corners = (triangles[..., :2] - lattice.origin[:, 0]) / self._lattice.cell
         weights = np.linalg.inv(np.dstack([corners, np.ones(corners.shape[:2])]))
@@ -34,19 +33,39 @@ class TerrainSurface:
         self._members = owner[touches][cells.argsort(kind="stable")]
         self._counts = np.bincount(cells, minlength=wide * deep)
         self._starts = self._counts.cumsum() - self._counts
+        # Most cells have one triangle, or several in one plane, and need no search.
+        some = np.flatnonzero(self._counts)
+        planes = self._planes[3::4].take(self._members, 1)
+        low, high = (
+            each.reduceat(planes, self._starts[some], 1) for each in (np.minimum, np.maximum)
+        )
+        self._cell_planes = np.full((3, wide * deep), np.nan)
+        self._cell_planes[:, some] = np.where(
+            (high - low).max(0) < 1e-6 * lattice.cell, low, np.nan
+        )
 
     def heights(self, x: Floats, y: Floats) -> Floats:
         """The highest surface over each place, or NaN."""
         points = np.array([x.ravel(), y.ravel()])
         cell = np.ravel_multi_index(self._lattice.nearest(points), self._lattice.shape)
+        steps, (along_x, along_y, constant) = (
+            self._lattice.steps(points),
+            self._cell_planes.take(cell, 1),
+        )
+        found = along_x * steps[0] + along_y * steps[1] + constant
+        mixed = np.flatnonzero(np.isnan(found))
+        found[mixed] = self._searched(steps.take(mixed, 1), cell[mixed])
+        return found.reshape(x.shape)
+
+    def _searched(self, steps: Floats, cell: Ints) -> Floats:
         point, number = runs(self._counts[cell])
         planes = self._planes.take(self._members[self._starts[cell][point] + number], 1)
-        steps = self._lattice.steps(points).take(point, 1)
+        steps = steps.take(point, 1)
         values = planes[:4] * steps[0] + planes[4:8] * steps[1] + planes[8:]
         inside = np.flatnonzero(values[:3].min(0) > -_EDGE)
-        found = np.full(x.size, -np.inf)
+        found = np.full(len(cell), -np.inf)
         np.maximum.at(found, point[inside], values[3, inside])
-        return np.where(np.isinf(found), np.nan, found).reshape(x.shape)
+        return np.where(np.isinf(found), np.nan, found)
 
 
 def _doubled_areas(triangles: Floats) -> Floats:
@@ -71,7 +90,7 @@ def uneven(heights: Field, triangles: Floats, reach: float, tolerance: float) ->
     for step in {1, far}:
         for values, marks in ((heights.values, found), (heights.values.T, found.T)):
             bend = (values[2 * step :] + values[: -2 * step]) / 2 - values[step:-step]
-            marks[step:-step] |= np.abs(bend) > tolerance
+            marks[step:-step] |= np.abs(bend) > tolerance * max(heights.lattice.cell / reach, 1)
     return distance_to(found, far + 1) <= far
 
 
