@@ -13,7 +13,7 @@ sys.path += [str(ROOT / "tools"), str(ROOT / "tests")]
 
 ALL = (
     *("ik", "puppet", "retarget", "contacts", "motion_files", "sequence"),
-    *("sway", "cloth", "physics", "crowd", "lines", "tones", "web"),
+    *("sway", "cloth", "physics", "crowd", "crowd_looks", "lines", "tones", "web"),
     *("results", "dance", "look", "flicker"),
 )
 

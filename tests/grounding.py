@@ -69,7 +69,10 @@ def block_figure(*kept):
         boxes[f"foot.{side}"] = (x - 0.035, y - 0.14, 0), (x + 0.035, y + 0.04, 0.06)
         for name in (f"thigh.{side}", f"shin.{side}"):
             bone = rig.data.bones[name]
-            boxes[name] = np.add(bone.tail_local, (-0.03, -0.03, 0.05)), np.add(bone.head_local, 0.03)
+            boxes[name] = (
+                np.add(bone.tail_local, (-0.03, -0.03, 0.05)),
+                np.add(bone.head_local, 0.03),
+            )
     points = np.concatenate([flocks.box(*box).reshape(-1, 3) for box in boxes.values()])
     skin = scenes.mesh("Blocks", points, np.arange(len(points)).reshape(-1, 3).tolist(), parent=rig)
     for number, name in enumerate(boxes):
@@ -142,7 +145,9 @@ def legs_through_skirt(rig, crowd, frames):
     # The legs' middles are those of rings of skin, so that only the agent's mesh is read.
     rings = []
     for side in "LR":
-        hip, knee = (np.array(rig.data.bones[f"{each}.{side}"].head_local) for each in ("thigh", "shin"))
+        hip, knee = (
+            np.array(rig.data.bones[f"{each}.{side}"].head_local) for each in ("thigh", "shin")
+        )
         is_near = measure.norm(rest[:, :2] - knee[:2]) < 0.1
         is_near &= rest[:, 0] * hip[0] > 0
         levels = np.linspace(hip[2] - 0.06, knee[2], 5)

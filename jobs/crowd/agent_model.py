@@ -64,16 +64,16 @@ class AgentModel:
         """None for a character without a rig, which stays rigid."""
         if not (self.who.landmarks.rig and self._size):
             return None
-        gait, ankles = self._gait[:, : self.who.vertices], None
+        gait, joints = self._gait[:, : self.who.vertices], None
         upright: Floats = np.ones(len(self._landmarks))
         in_foot = None if self._leg_weights is None else self._leg_weights.T[2::3] > 0.5
         if in_foot is not None and in_foot.any(1).all():
-            joints = self._landmarks[:, : legs.SEGMENTS]
-            ankles, upright = joints[:, 2::3], legs.uprightness(joints)
+            joints = self._landmarks[:, : legs.SEGMENTS].reshape(-1, 2, 3, 3)
+            upright = legs.uprightness(joints)
         else:
             in_foot = legs.lowest_parts(gait)
         soles = legs.soles(gait, in_foot)
-        return Feet(self._posed(soles.vertices), ankles, upright, *soles[1:], self._size)
+        return Feet(self._posed(soles.vertices), joints, upright, *soles[1:], self._size)
 
     def poses(self, scene: Scene, is_tinted: bool, has_footing: bool) -> instancing.Poses:
         mesh: Any = self.who.mesh(scene)

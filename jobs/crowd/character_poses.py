@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import bpy
@@ -26,8 +27,10 @@ from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, Y, Z, inverted, transformed, turned, unit
 from ...solvers.progress import Task
 from ...solvers.rig.skeleton import nearest_axis
+from ...solvers.skin.samples import SkinnedMesh
 from ..core import frame_ranges
 from ..rig import sway_layers
+from ..sway import clip_sway
 from . import clips, instancing, secondary_motion
 from .agent_ink import AgentInk
 from .clips import Clip
@@ -180,6 +183,10 @@ class _Sampler:
             self.ink = AgentInk.of(scene, shown, parts)
             self.skin_weights = self.landmarks.skin_weights(shown, parts)
 
+    @cached_property
+    def _skin(self) -> SkinnedMesh:
+        return clip_sway.skin_of(self._scene, self._obj)
+
     def clip(self, action: Action | None, kind: Kind) -> Task[PoseClip]:
         """A walk or a run is read plainly first, for its best cycle and its speed."""
         window, plain = (0.0, 1.0), None
@@ -197,7 +204,7 @@ class _Sampler:
             velocity = turned(inverted(matrix), speed * unit(forward(obj, self._facing, matrix)))
         first, last = np.interp(window, (0, 1), action.frame_range[:])
         played = Performance(action, first, last, kind != "once", self._flies, velocity)
-        secondary = yield from secondary_motion.simulate(self._scene, obj, parts, played)
+        secondary = yield from secondary_motion.simulate(self._scene, obj, parts, played, self._skin)
         return (yield from self._read(action, kind, window, secondary))
 
     def _read(

@@ -78,7 +78,8 @@ def group(graph: GeometryGroup) -> NodeTree:
         _leg(graph, joints[3 * side : 3 * side + 3], slope, steps[2 * side :], size, bent)
         for side in range(2)
     ]
-    drop, hips, matrices = leg_nodes.bend(graph, legs)
+    raised = _unpacked(graph, steps[1]).xyz()[2] * (size * STEP_RANGES[1]) * bent
+    drop, hips, matrices = leg_nodes.bend(graph, legs, raised)
     inking = _inking(graph, camera, view, given["Rotation"], ink, amount)
     fields = [inking, bent, slope * bent, drop, hips, *matrices]
     own = _own_meshes(graph, near, table, given["Pose"], fields)
@@ -155,7 +156,7 @@ def _leg(
 ) -> leg_nodes.Leg:
     hip, knee, ankle = joints
     offset = _unpacked(graph, steps[0]) * (size * STEP_RANGES[0]) + graph.vector(z=slope.dot(ankle))
-    tilt = _unpacked(graph, steps[1]) * STEP_RANGES[1] + slope
+    tilt = _unpacked(graph, steps[1]).math("MULTIPLY", (STEP_RANGES[1], STEP_RANGES[1], 0)) + slope
     return leg_nodes.Leg(hip, knee, ankle, offset * amount, tilt * amount)
 
 

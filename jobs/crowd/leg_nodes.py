@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...bridge.nodes.builder import GeometryGroup, Socket
+from ...solvers.crowd.footing import STRAIGHTEST
 
 WEIGHTS = "crowd_left_leg", "crowd_right_leg"
 """On a character's vertices: how far each follows the thigh, the shin and the foot."""
-_STRAIGHTEST = 0.995
-"""The share of its length to which a leg is straightened, before the hips are lowered."""
 _ROLLING = 0.25
 """A foot tilts about the floor under it, or this share of the leg below its ankle at most."""
 _ROOM = 0.2
@@ -41,14 +40,14 @@ class BentLegs(NamedTuple):
     """For the thigh, the shin and the foot of each leg, from the pose to the bent one."""
 
 
-def bend(graph: GeometryGroup, legs: Sequence[Leg]) -> BentLegs:
-    """Two-bone IK. The hips are between the feet's heights, or lower if a leg would not reach."""
+def bend(graph: GeometryGroup, legs: Sequence[Leg], raised: Socket) -> BentLegs:
+    """Two-bone IK. The body is `raised` above the feet's mean floor, if both legs then reach."""
     feet = [_foot(graph, leg) for leg in legs]
     ankles = [foot @ leg.ankle for foot, leg in zip(feet, legs, strict=True)]
     left, right = (leg.offset.xyz()[2] for leg in legs)
     first, second = map(_highest_hip, legs, ankles)
-    reached = first.math("SMOOTH_MIN", second, (left - right).math("ABSOLUTE") * 0.5)
-    drop = reached.math("MINIMUM", (left + right) * 0.5)
+    reached = first.math("SMOOTH_MIN", second, (left - right).math("ABSOLUTE") * 0.3)
+    drop = reached.math("MINIMUM", (left + right) * 0.5 + raised)
     matrices = []
     for leg, foot, ankle in zip(legs, feet, ankles, strict=True):
         hip = leg.hip + graph.vector(z=drop)
@@ -72,7 +71,7 @@ def _foot(graph: GeometryGroup, leg: Leg) -> Socket:
 def _highest_hip(leg: Leg, ankle: Socket) -> Socket:
     """How far the hip can be raised with the ankle there."""
     thigh, shin = leg.lengths
-    reach = ((thigh + shin) * _STRAIGHTEST).math("MAXIMUM", (leg.ankle - leg.hip).length())
+    reach = ((thigh + shin) * STRAIGHTEST).math("MAXIMUM", (leg.ankle - leg.hip).length())
     x, y, z = (ankle - leg.hip).xyz()
     return z + (reach * reach - x * x - y * y).math("SQRT")
 

@@ -20,6 +20,7 @@ from ...properties.world import WorldSettings
 from ...solvers.math.arrays import Floats, Z, across, length, transformed, turned
 from ...solvers.progress import Task
 from ...solvers.rig.skeleton import Motion
+from ...solvers.skin.samples import SkinnedMesh
 from ...solvers.sway.inputs import SwayInputs
 from ..cloth import clip_cloth, mesh_input
 from ..cloth.clip_cloth import ClipCloth
@@ -86,14 +87,15 @@ def read_inputs(hasher: InputHasher, obj: Object, parts: Sequence[Object]) -> No
 
 
 def simulate(
-    scene: Scene, rig: Object, parts: Sequence[Object], played: Performance
+    scene: Scene, rig: Object, parts: Sequence[Object], played: Performance, skin: SkinnedMesh
 ) -> Task[SecondaryMotion]:
+    """`skin` is `clip_sway.skin_of` the rig."""
     # Importers leave ends such as 24.000002.
     start, end = floor(round(played.first, 3)), ceil(round(played.last, 3))
     frame_range = frame_ranges.of(scene, start, max(end, start + 1))
     play, sway = partial(clips.play, clip=played.action), None
     if clip_sway.is_needed(rig, played.action):
-        chains = yield from clip_sway.read(scene, rig, frame_range, play, played.loops)
+        chains = yield from clip_sway.read(scene, rig, frame_range, play, played.loops, skin)
         chains = _in_the_open(chains, chains.motion, played)
         sway = yield from clip_sway.simulate(scene, rig, chains, frame_range)
 

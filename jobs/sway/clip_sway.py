@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from bpy.types import Action, Object, Scene
 
+from ...bridge.animation import pose
 from ...bridge.animation.temp_scene import TempScene
 from ...bridge.data import objects
 from ...properties import bones as bone_settings
@@ -13,11 +14,12 @@ from ...properties.sway import SwaySettings
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats
 from ...solvers.progress import Task
+from ...solvers.skin.samples import SkinnedMesh
 from ...solvers.sway import simulation
 from ...solvers.sway.inputs import SwayInputs
 from ..core import recent_results
 from ..rig import sway_layers, takeover
-from . import bake, from_action
+from . import bake, from_action, skin
 from .result import SwayResult
 from .surroundings import Meshes
 
@@ -41,14 +43,26 @@ def is_needed(rig: Object, action: Action | None) -> bool:
     return is_set_up and not from_action.results_in(rig, action)
 
 
+def skin_of(scene: Scene, rig: Object) -> SkinnedMesh:
+    return skin.at_rest(scene, rig, pose.skeleton(rig))
+
+
 def read(
-    scene: Scene, rig: Object, frame_range: FrameRange, play: Callable[[Object], None], loops: bool
+    scene: Scene,
+    rig: Object,
+    frame_range: FrameRange,
+    play: Callable[[Object], None],
+    loops: bool,
+    mesh: SkinnedMesh,
 ) -> Task[SwayInputs]:
-    """The inputs for a clip other than the shot. `play` has a copy of the rig play it."""
-    inputs = yield from bake.read(scene, rig, frame_range, play, Meshes.SKIN)
+    """The inputs for a clip other than the shot.
+
+    `play` has a copy of the rig play it. `mesh` is `skin_of` the rig, which all its clips share.
+    """
+    inputs = yield from bake.read(scene, rig, frame_range, play, Meshes.NONE)
     # Sway would whip if it were looped over a jump.
     loop = loops and inputs.motion.is_loop(steps=3)
-    return replace(inputs, timing=replace(inputs.timing, loop=loop))
+    return replace(inputs, skin=mesh, timing=replace(inputs.timing, loop=loop))
 
 
 def simulate(

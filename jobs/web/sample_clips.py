@@ -1,7 +1,7 @@
 """Plays each clip on temporary copies, with its sway, and samples the joints' matrices."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ from ...bridge.data import actions, buffers, objects
 from ...bridge.nodes import modifiers
 from ...solvers.math.arrays import Floats, inverted
 from ...solvers.progress import Task
+from ...solvers.skin.samples import SkinnedMesh
 from ...solvers.web.model import Appearance, ExportedMesh, SampledClip
 from ..rig import sway_layers
 from ..sway import bake, clip_sway
@@ -75,11 +76,15 @@ class ClipSampler:
         is_needed = clip_sway.is_needed(rig, clip.action or actions.action_of(rig))
         return self._sways and is_needed and not is_baked
 
+    @cached_property
+    def _skin(self) -> SkinnedMesh:
+        return clip_sway.skin_of(self._scene, self._rig)
+
     def _simulate(self, clip: ClipSelection) -> Task[ClipSway]:
         scene, rig, frame_range = self._scene, self._rig, clip.frame_range
         play = partial(self._prepare, clip=clip)
         inputs = yield from (
-            clip_sway.read(scene, rig, frame_range, play, clip.loops)
+            clip_sway.read(scene, rig, frame_range, play, clip.loops, self._skin)
             if clip.action
             else bake.read(scene, rig, frame_range)
         )

@@ -13,7 +13,7 @@ import numpy as np
 
 from ...messages import Message
 from ..math import filters
-from ..math.arrays import Bools, Floats, Ints, inverted, turned
+from ..math.arrays import Bools, Floats, Ints, inverted, length, turned
 from ..particles.world import HUMAN_HEIGHT
 from ..progress import Progress, Task
 from . import footholds, terrain_surface
@@ -32,7 +32,9 @@ STEEPEST = 0.8
 STEP_BITS = 10
 STEP_RANGES = 0.5, 1.5
 """The largest offset of a foot, in the character's heights, and the largest change of its slope."""
-_STRIDE_SECONDS = 0.5
+STRAIGHTEST = 0.995
+"""The share of its length to which a leg is straightened, before the hips are lowered."""
+_STRIDE_SECONDS, _SETTLING = 0.5, 0.12
 _TIPPINGS, _BETWEEN = 3, 0.02
 _BATCH = 40_000
 """Agents times frames."""
@@ -43,8 +45,8 @@ class Feet(NamedTuple):
 
     soles: Floats
     """(poses, 2, points, 3): points under the left and the right foot, heel and toe first."""
-    ankles: Floats | None
-    """(poses, 2, 3), if it has legs that can be bent."""
+    joints: Floats | None
+    """(poses, 2, 3, 3): the hip, the knee and the ankle of each leg, if those can be bent."""
     upright: Floats
     """(poses,): 1 for a pose on its feet, and 0 for one that lies."""
     floor: float
@@ -82,7 +84,10 @@ class Footing:
     move: Floats | None = None
     """(..., 3): how far its origin is moved from its path, in the world."""
     steps: Ints | None = None
-    """(..., 2, 2): for each foot, its offset from the plane and its change of slope, packed."""
+    """(..., 2, 2): for each foot, its offset from the plane and its change of slope, packed.
+
+    The third part of a change of slope is how far the hips are above the mean of the feet's floors.
+    """
 
     def put(self, agents: Ints | slice, part: "Footing") -> None:
         """Take over the values of some of the agents."""
@@ -303,9 +308,9 @@ class _Stepper:
         self, held: Footholds, shift: Places, height: Floats, slope: Places, upright: Floats
     ) -> Ints | None:
         """How each foot's plane differs from the agent's, at its ankle and in the agent's space."""
-        if self._feet.ankles is None:
+        if (joints := self._feet.joints) is None:
             return None
-        ankles = _placed(self._walkers, self._feet.ankles) / self._metre
+        ankles = _placed(self._walkers, joints[:, :, 2]) / self._metre
         shortening = self._shortening
         own = held.height + rise(held.slope, ankles + shortening - held.centre)
         common = height[..., None] + rise(slope[..., None], ankles - self._origin[..., None])
@@ -313,9 +318,30 @@ class _Stepper:
         aside = (held.shift + shortening - shift[..., None]) * back
         tilt = (held.slope - slope[..., None]) * back
         offsets = np.stack([aside.real, aside.imag, own - common], -1) * self._metre / scale
-        tilts = np.stack([tilt.real, tilt.imag, 0 * own], -1) * scale / scale[..., 2:]
+        hips = self._hips(joints, ankles + shortening + held.shift - shift[..., None], own)
+        hips = (hips - own.mean(2))[..., None] * self._metre / self._feet.height + 0 * own
+        tilts = np.stack([tilt.real * scale[..., 0], tilt.imag * scale[..., 1], hips], -1)
+        tilts /= scale[..., 2:]
         both = np.stack([offsets / self._feet.height / STEP_RANGES[0], tilts / STEP_RANGES[1]], -2)
         return packed(both * upright[..., None, None, None])
+
+    def _hips(self, joints: Floats, ankles: Places, floors: Floats) -> Floats:
+        """The height of the body's floor: as high as both legs reach, but without jerks.
+
+        The ankles are at those places, over floors of those heights.
+        """
+        size = self._walkers.scale[:, 2, None] / self._metre
+        hip, knee, ankle = np.moveaxis(joints, 2, 0)
+        reach = np.maximum(
+            STRAIGHTEST * (length(hip - knee) + length(knee - ankle)), length(hip - ankle)
+        )
+        aside = np.abs(ankles - _placed(self._walkers, hip) / self._metre)
+        poses = self._walkers.poses
+        rises = np.sqrt(((reach[poses] * size) ** 2 - aside**2).clip(0))
+        highest = floors + rises - (hip - ankle)[poses, :, 2] * size
+        highest = np.minimum(highest.min(2), floors.mean(2))
+        trend = self._over_a_stride(highest)
+        return trend - filters.envelope(trend - highest, _SETTLING * self._fps)
 
 
 def packed(vectors: Floats) -> Ints:

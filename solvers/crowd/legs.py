@@ -98,6 +98,6 @@ def soles(poses: Floats, in_foot: Bools) -> SoleVertices:
 
 
 def uprightness(joints: Floats) -> Floats:
-    """For each pose's joints (poses, 6, 3): 1 if the hips are off the ground, and 0 if they lie."""
-    leg = length(np.diff(joints[:, :3], axis=1)).sum(1)
-    return smoothstep(0.25, 0.45, joints[:, ::3, 2].mean(1) / leg)
+    """For each pose's `Feet.joints`: 1 if the hips are off the ground, and 0 if they lie on it."""
+    leg = length(np.diff(joints[:, 0], axis=1)).sum(1)
+    return smoothstep(0.25, 0.45, joints[:, :, 0, 2].mean(1) / leg)

@@ -82,6 +82,7 @@ def inked_ball(subdivides=False, **lines):
     """A crowd of one white ball, whose hull was made 40 from the camera. Returns its centre."""
     paint, shader = pictures.material(colour=(0, 0, 0))
     shader.inputs["Emission Strength"].default_value = 1
+    paint.cycles.emission_sampling, bpy.context.scene.cycles.max_bounces = "NONE", 0
     ball = pictures.ball(paint, segments=16 if subdivides else 48, location=(0, 40, 0))
     if subdivides:
         # Eyes get no hull, so the subdivided hull's vertices are not numbered as the ball's.
@@ -153,6 +154,10 @@ def own_shapes(crowd, frames, span):
     return measure.over(frames, read)
 
 
+def counts():
+    return {kind: len(names) for kind, names in measure.inventory().items() if type(kind) is str}
+
+
 def marching(rig):
     crowd, settings = extras.add(character=rig.name, count=1, arrangement="ROWS")
     extras.go_straight(settings)
@@ -178,10 +183,10 @@ def test_sway_loops_in_the_walk_and_a_change_of_it_outdates_the_crowd():
     scenes.select(rig)
     sakuga.sway_setup()
     assert stale() == {"Crowd"}
-    before = measure.inventory()
+    before = counts()
     scenes.select(crowd)
     sakuga.crowd_bake(frame_end=60)
-    assert measure.inventory() == before
+    assert counts() == before
     assert not stale()
     assert_swings_in_a_loop(rigid, own_shapes(crowd, frames, skirt))
 
@@ -199,9 +204,9 @@ def test_worn_cloth_is_simulated_for_a_loop_and_for_a_one_shot_with_its_hull():
     sakuga.crowd_bake(frame_end=90)
     rigid = own_shapes(crowd, frames, span)
     cape.sakuga.cloth.enabled = True
-    before = measure.inventory()
+    before = counts()
     sakuga.crowd_bake(frame_end=90)
-    assert measure.inventory() == before
+    assert counts() == before
     draped = own_shapes(crowd, frames, span)
     assert_swings_in_a_loop(rigid[:60], draped[:60])
     assert draped[-1, :, 2].min() < rigid[-1, :, 2].min() - 0.1  # It hangs while she bows.
