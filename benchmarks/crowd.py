@@ -109,6 +109,20 @@ def crossing(name, arrangement):
     return f"{pace:.0%} of their pace, {closest:.2f} bodies apart"
 
 
+def battle(count):
+    """Two armies of mannequins, whose fronts meet within two seconds."""
+    fresh(250)
+    opposed(rig := scenes.mannequin(), count // 2, "BOX", gap=40)
+    sakuga.crowd_preset(preset="BATTLE")
+    return rig
+
+
+def still(rig):
+    """The character itself is not the crowd's cost."""
+    for obj in (rig, *rig.children_recursive):
+        obj.animation_data_clear()
+
+
 def megabytes():
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "crowd.blend")
@@ -139,10 +153,20 @@ def run():
 
     rig = army()
     yield "crowd_bake, 10,000 on hills with obstacles", f"{baking():.1f} ms a frame", "10 ms"
-    for obj in (rig, *rig.children_recursive):  # The character itself is not the crowd's cost.
-        obj.animation_data_clear()
+    still(rig)
     yield "Playback of 10,000 on the ground", playback(), "3 ms"
     yield "File with 250 frames of them", f"{megabytes():.0f} MB", "100 MB"
+
+    costs = []
+    for count, bake_target, play_target in ((1000, "", ""), (10_000, "12 ms", "5 ms")):
+        rig = battle(count)
+        first = 1000 * seconds(sakuga.crowd_bake, 1) / bpy.context.scene.frame_end
+        costs.append(baking())
+        cost = f"{costs[-1]:.1f} ms a frame, {first:.1f} the first time"
+        yield f"crowd_bake, a battle of {count:,}", cost, bake_target
+        still(rig)
+        yield f"Playback of a battle of {count:,}", playback(), play_target
+    yield "A battle ten times as large", f"{costs[1] / costs[0]:.1f} times the cost", "at most 10"
 
     for name in ("mannequin", *(RUNNERS if scenes.ASSETS.is_dir() else ())):
         for arrangement in ("BOX", "ROWS"):

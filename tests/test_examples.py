@@ -125,6 +125,24 @@ def check_crowd():
     assert (last < first - 2).all()
 
 
+def check_battle():
+    objects = opened("battle")
+
+    def standing():
+        """How many of each army are upright."""
+        shown = [
+            (each.parent.name, each.object.bound_box[6][2] > 1)
+            for each in bpy.context.evaluated_depsgraph_get().object_instances
+            if each.is_instance
+        ]
+        return [shown.count((army, True)) for army in ("Red", "Blue")]
+
+    counts = measure.over((1, 240, 480, 840), standing)
+    assert counts[0].tolist() == [60, 60] and (np.diff(counts[:, 1]) <= 0).all()
+    assert counts[1, 1] > 0 and counts[-1, 1] == 0 and counts[-1, 0] > 30
+    assert {objects[name].type for name in ("Above", "Inside")} == {"CAMERA"}
+
+
 def check_lines():
     drawing = ElementTree.parse("lines.svg")
     paths = drawing.findall(".//{*}path")
