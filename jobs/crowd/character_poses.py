@@ -204,7 +204,9 @@ class _Sampler:
             velocity = turned(inverted(matrix), speed * unit(forward(obj, self._facing, matrix)))
         first, last = np.interp(window, (0, 1), action.frame_range[:])
         played = Performance(action, first, last, kind != "once", self._flies, velocity)
-        secondary = yield from secondary_motion.simulate(self._scene, obj, parts, played, self._skin)
+        secondary = yield from secondary_motion.simulate(
+            self._scene, obj, parts, played, self._skin
+        )
         return (yield from self._read(action, kind, window, secondary))
 
     def _read(

@@ -60,6 +60,9 @@ class Population:
         self.radius = np.hstack(
             [each.radii for each in flocks] + [each.radii for each in traffic], dtype=np.float32
         )
+        self.usual_radius = float(np.median(self.radius))
+        self.size_ratio = float(self.radius.max() / self.radius.min())
+        """Of the largest body to the smallest. Both of these are as at the start."""
         self.perception = by_body([each.perception for each in flocks])
         self.view_cosine = by_body([np.cos(each.field_of_view / 2) - 1e-6 for each in flocks])
         self.give = by_body([1] * len(flocks))

@@ -28,8 +28,7 @@ class AgentContacts:
         give = population.give * (population.radius.min() / population.radius) ** 2  # By weight.
         gives = gather(give, first), gather(give, second)
         # Among larger walkers, a small one is shoved farther than its own speed would take it.
-        spread = float(population.radius.max() / population.radius.min())
-        skin = 1.1 if population.flies else min(max(spread, 1.45), 2)
+        skin = 1.1 if population.flies else min(max(population.size_ratio, 1.45), 2)
         gap = magnitude(offset) - skin * touching
         if not population.flies:
             # A runner may be stopped dead in a collision, and then those behind it run into it.

@@ -26,8 +26,7 @@ class Survey:
 
     def __init__(self, population: Population, seconds: float) -> None:
         radius, position = population.radius, population.position[: population.axes]
-        usual = float(np.median(radius))
-        is_large = radius > _LARGE * usual
+        is_large = radius > _LARGE * population.usual_radius
         widest = 2 * float(radius.max(where=~is_large, initial=0))
         fastest = float(np.sqrt(dot(population.velocity, population.velocity).max()))
         # Fliers that pass too fast to be found in time touch for too short a time to be seen.
@@ -41,7 +40,7 @@ class Survey:
             pairs = _on_one_floor(population, pairs, widest)
         distance = apart = magnitude(pairs.offset)
         if is_large.any():
-            pairs, apart = _with_large(population, pairs, is_large, max(least, 2 * widest), usual)
+            pairs, apart = _with_large(population, pairs, is_large, max(least, 2 * widest), cap)
             distance = magnitude(pairs.offset)
         self.pairs = pairs
         self.close = pairs.only(apart < max(least, 2 * widest))
@@ -54,15 +53,18 @@ class Survey:
 
 
 def _with_large(
-    population: Population, pairs: Pairs, is_large: Bools, reach: float, usual: float
+    population: Population, pairs: Pairs, is_large: Bools, reach: float, cap: int
 ) -> tuple[Pairs, Floats]:
     """The pairs with those of the large bodies searched afresh, and how far apart they are.
 
-    That is their distance if both were shrunk to the `usual` radius: a giant is seen from afar.
+    That is their distance if both were shrunk to the usual radius: a giant is seen from afar.
     """
     radius, position = population.radius, population.position[: population.axes]
     large, widest = np.flatnonzero(is_large), 2 * float(radius.max())
-    found = pairs_around(gather(position, large), position, reach * widest / (2 * usual))
+    usual = population.usual_radius
+    scale = widest / (2 * usual)
+    most = round(2 * cap * scale**population.axes)
+    found = pairs_around(gather(position, large), position, reach * scale, most)
     found = found._replace(first=large[found.first])
     found = found.only(~is_large[found.second] | (found.first < found.second))
     if population.is_mixed and not population.flies:
