@@ -47,7 +47,6 @@ def cases(rig, ground):
         for speed in SPEEDS.values():
             settings.goal.location.xy = np.multiply(way, 0.9 * grounding.SIDE)
             settings.speed = walk if speed is None else speed
-            sakuga.crowd_scatter()
             sakuga.crowd_bake()
             yield crowd, height
     bpy.data.batch_remove([crowd, terrain])

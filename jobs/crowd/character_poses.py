@@ -100,7 +100,9 @@ class CrowdCharacter:
 
     @property
     def most_poses(self) -> int:
-        return POSE_BUDGET // self.clip_set.walk.poses.shape[1]
+        """Hulls do not count, or an inked character would move less smoothly."""
+        is_own = self.ink.outlined == np.arange(self.vertices) if self.ink else None
+        return POSE_BUDGET // (self.vertices if is_own is None else int(is_own.sum()))
 
     def figure(self, flies: bool) -> Floats:
         """Points to measure its size from.
