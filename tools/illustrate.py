@@ -309,6 +309,25 @@ def crowds():
     yield panel(at=(0, -1.4, 0.8), span=4.2, turn=35, tilt=14, share=1)
 
 
+def crowd_looks():
+    rig = scenes.change(scenes.mannequin(), location=(0, 100, 0))
+    sakuga.sway_setup()
+    sakuga.cel_add()
+    sakuga.lines_hull(width=1.6)
+    profile = [(0.28 * (step + end), 0.17 * step) for step in range(7) for end in (0, 1)]
+    profile = [(-6, -0.17), (0, -0.17), *profile, (2.6, 1.02), (7.6, -0.8), (-6, -0.8)]
+    count, points = len(profile), [(x, y, z) for x in (-0.6, 0.6) for y, z in profile]
+    faces = [(n, n + count, (n + 1) % count + count, (n + 1) % count) for n in range(count)]
+    ground = scenes.mesh("Ground", points, [*faces, range(2 * count - 1, count - 1, -1)])
+    painted(ground, (0.8, 0.76, 0.68)).data.shade_flat()
+    goal = scenes.add("Goal", location=(0, 7, 0))
+    placed = {"count": 6, "arrangement": "ROWS", "location": (0, 0.8, 0), "size": (0.1, 6, 0)}
+    sakuga.crowd_add(character=rig.name, goal=goal.name, terrain=ground.name, **placed)
+    sakuga.crowd_bake()
+    bpy.context.scene.frame_set(20)
+    yield panel(at=(0, 1.7, 1.2), span=3.1, turn=84, tilt=5, share=1)
+
+
 def lines():
     rig = scenes.mannequin()
     scenes.play(rig, "Wave")
@@ -380,6 +399,7 @@ PAGES = (
     cloth,
     physics,
     crowds,
+    crowd_looks,
     lines,
     tones,
     face,

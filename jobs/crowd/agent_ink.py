@@ -12,6 +12,7 @@ import numpy as np
 from bpy.types import Object, Scene
 
 from ...bridge.data import meshes
+from ...bridge.scene import camera
 from ...properties.lines import LineSetSettings
 from ...solvers.lines import pressure
 from ...solvers.math.arrays import Floats, Ints
@@ -31,6 +32,10 @@ class AgentInk:
     """(vertices,): by how much those offsets are multiplied."""
     shrinks: bool
     """Whether the lines thin as the figure gets smaller."""
+    size: float
+    """The figure's longest side."""
+    by_hull: Mapping[Object, float]
+    """The factor of each hull."""
 
     @classmethod
     def of(
@@ -45,18 +50,32 @@ class AgentInk:
         own = (evaluated[part] for part in parts if part not in hulls)
         points = [meshes.world_points(each, meshes.points(each.data)) for each in own]
         size = float(np.ptp(np.concatenate(points), axis=0).max())
+        by_hull = {}
         for hull in hulls:
             span = slice(starts[hull], starts[hull] + len(evaluated[hull].data.vertices))
             source = LineSetSettings.stored(hull).hull_of
             outlined[span] = starts[source] + hull_vertices.outlined(scene, hull, evaluated)
             wanted = _style(hull).width * SMALL_SHARE * size / SMALL_FIGURE
-            factors[span] = wanted / (hull_vertices.thickness(evaluated[hull]) or wanted)
-        return cls(outlined, factors, all(_style(hull).shrinks for hull in hulls))
+            by_hull[hull] = wanted / (hull_vertices.thickness(evaluated[hull]) or wanted)
+            factors[span] = by_hull[hull]
+        return cls(outlined, factors, all(_style(hull).shrinks for hull in hulls), size, by_hull)
 
     def applied(self, points: Floats) -> Floats:
         """One pose's vertices, with the hulls at the thickness that agents share."""
         surface = points.take(self.outlined, 0)
         return surface + (points - surface) * self.factors[:, None]
+
+    def fit_copies(self, scene: Scene, copies: Mapping[Object, Object], place: Floats) -> None:
+        """Give real copies of the hulls the thickness of an agent's that is at the place now."""
+        pixels = float(SMALL_FIGURE)
+        if scene.camera:
+            view = camera.view_at(scene, scene.frame_current)
+            depth = max(abs(float(view.from_world(place)[2])), self.size)
+            pixels = max(self.size / float(view.pixel_size(np.array(-depth))), pixels)
+        share = min(pixels / pressure.FULL_SIZE, 1) ** (pressure.SHRINKING * self.shrinks)
+        for hull, factor in self.by_hull.items():
+            nearer = share / SMALL_SHARE * SMALL_FIGURE / pixels
+            hull_vertices.thicken(copies[hull], hull, factor * nearer)
 
 
 def _style(hull: Object) -> Any:

@@ -57,9 +57,11 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
     to_front = rotations.about(Z, -yaw_of(character_poses.forward(who.obj, who.facing, matrix)))
     space = CrowdSpace.of(obj)
     build = attributes.scale[agent] * (space.handedness, 1, 1) * space.scale
-    copy = _duplicate(
-        scene, who.obj, obj, attributes.tint[agent] if settings.colour_variety else None
-    )
+    tint = attributes.tint[agent] if settings.colour_variety else None
+    copies = _duplicate(scene, who.obj, obj, tint)
+    copy, now = copies[who.obj], frame_ranges.playhead(scene) - frame_range.start
+    if who.ink:
+        who.ink.fit_copies(scene, copies, paths.position[np.clip(now, 0, len(frame_range) - 1), 0])
     turn = _detach(copy, build[:, None] * to_front @ matrix[:3, :3])
     turns = paths.turns(0)
     offset = build * (who.clip_set.surges(playing) - who.anchor(space.flies))
@@ -93,8 +95,10 @@ def _chosen(scene: Scene, crowd: bake.Crowd, agent: int) -> int:
     return agent if agent >= 0 else int(length(places - scene.cursor.location[:]).argmin())
 
 
-def _duplicate(scene: Scene, model: Object, crowd: Object, tint: Floats | None) -> Object:
-    """A copy of the character and all that it carries, which shares their meshes and armature."""
+def _duplicate(
+    scene: Scene, model: Object, crowd: Object, tint: Floats | None
+) -> dict[Object, Object]:
+    """Copies of the character and of all that it carries, which share their meshes and armature."""
     parts = character_poses.parts_of(scene, model)
     originals = character_poses.carried_by(model, parts)
     kept = (each for each in originals if LineSetSettings.stored(each).method in ("NONE", "HULL"))
@@ -111,7 +115,7 @@ def _duplicate(scene: Scene, model: Object, crowd: Object, tint: Floats | None) 
             _tint(copy, tint)
     for shown in (model, *parts):
         copies[shown].hide_viewport = copies[shown].hide_render = False
-    return copies[model]
+    return copies
 
 
 def _tint(obj: Any, tint: Floats) -> None:

@@ -12,7 +12,8 @@ from ...bridge.data import buffers, head_attributes, meshes, objects
 from ...bridge.scene import skin
 from ...solvers.crowd import legs
 from ...solvers.humanoid.by_name import LEG, SIDES
-from ...solvers.math.arrays import Floats, transformed, turned
+from ...solvers.math.arrays import Floats, transformed, turned, unit
+from ...solvers.rig.skeleton import Skeleton
 from ..rig import humanoid
 from ..rig.rig_adapter import RigAdapter
 
@@ -43,7 +44,7 @@ class Landmarks:
         skeleton = RigAdapter.of(obj).skeleton
         roles = humanoid.roles(obj, skeleton)
         wanted = [f"{part}.{side}" for side in SIDES for part in LEG]
-        if not roles.keys() >= set(wanted):
+        if not roles.keys() >= set(wanted) or _is_on_all_fours(skeleton, roles):
             return cls(obj, head=head)
         upper = (bone for role in _UPPER if role in roles for bone in skeleton.subtree(roles[role]))
         joints = [skeleton.names[roles[role]] for role in wanted]
@@ -99,3 +100,11 @@ class Landmarks:
             return own
 
         return np.concatenate(list(map(of_part, parts)))
+
+
+def _is_on_all_fours(skeleton: Skeleton, roles: Mapping[str, int]) -> bool:
+    """Whether the head is ahead of the hips rather than above them."""
+    if "head" not in roles:
+        return False
+    hips = skeleton.heads[[roles["thigh.L"], roles["thigh.R"]]].mean(0)
+    return bool(unit(skeleton.heads[roles["head"]] - hips) @ skeleton.up < 0.7)

@@ -8,7 +8,7 @@ from bpy.types import Object, Scene
 from mathutils.kdtree import KDTree
 
 from ...bridge.animation.temp_scene import TempScene
-from ...bridge.data import buffers, meshes, timeline
+from ...bridge.data import buffers, meshes, objects, timeline
 from ...properties.lines import LineSetSettings
 from ...solvers.math.arrays import Floats, Ints, length, mean_scale, unit
 from .hull import THICKNESS, solidified
@@ -32,6 +32,16 @@ def thickness(hull: Any) -> float:
         sizes = length(_offsets(hull.original))
         made = np.median(sizes[sizes > 0]) if sizes.any() else 0
     return float(made * mean_scale(buffers.matrix(hull.matrix_world)))
+
+
+def thicken(copy: Any, hull: Object, factor: float) -> None:
+    """Give a copy of the hull a mesh of its own, that many times as thick."""
+    change = _offsets(hull) * (factor - 1)
+    mesh = objects.own_data(copy)
+    meshes.set_attribute(mesh, "position", meshes.points(mesh) + change)
+    for block in mesh.shape_keys.key_blocks if mesh.shape_keys else ():
+        buffers.write(block.points, "co", buffers.read(block.points, "co", 3) + change)
+    mesh.pop(THICKNESS, None)
 
 
 def outlined(scene: Scene, hull: Any, evaluated: Mapping[Object, Any]) -> Ints:

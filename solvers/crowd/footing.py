@@ -129,7 +129,7 @@ class Terrain:
             self.land.stride_shares(state[:2], np.array([np.sin(state[5]), -np.cos(state[5])]))
             for state in self.carried(paths).states
         ]
-        return filters.smoothed(np.array(shares), 0.2 * fps).astype(np.float32)
+        return filters.smoothed(np.array(shares, float), 0.2 * fps).astype(np.float32)
 
     @cached_property
     def surface(self) -> TerrainSurface:

@@ -86,7 +86,7 @@ def _seen_from_above(triangles: Floats) -> Floats:
 def uneven(heights: Field, triangles: Floats, reach: float, tolerance: float) -> Bools:
     """The nodes within `reach` of which the terrain is further than `tolerance` from a plane."""
     far = max(round(reach / heights.lattice.cell), 1)
-    found = _under_fine_detail(heights, _seen_from_above(triangles), tolerance)
+    found = _under_fine_detail(heights, triangles, tolerance)
     for step in {1, far}:
         for values, marks in ((heights.values, found), (heights.values.T, found.T)):
             bend = (values[2 * step :] + values[: -2 * step]) / 2 - values[step:-step]
@@ -95,16 +95,16 @@ def uneven(heights: Field, triangles: Floats, reach: float, tolerance: float) ->
 
 
 def _under_fine_detail(heights: Field, triangles: Floats, tolerance: float) -> Bools:
-    """The nodes in the boxes of triangles that the raster misses, as it may those of stairs."""
+    """The nodes at which the raster misses the edge of a narrow triangle, such as a step's."""
     lattice = heights.lattice
     narrow = triangles[_doubled_areas(triangles) < 2 * lattice.cell * _longest_sides(triangles)]
-    corners = narrow.reshape(-1, 3).T
-    places: Ints = np.array(lattice.nearest(corners))
-    is_inside = (np.abs(lattice.steps(corners) - places) < 1).all(0)
-    is_missed = (np.abs(heights.at(corners) - corners[2]) > tolerance) & is_inside
-    boxes = places.reshape(2, -1, 3)[:, is_missed.reshape(-1, 3).any(1)]
-    (left, front), (right, back) = boxes.min(2), boxes.max(2) + 1
-    changes = np.zeros(np.add(lattice.shape, 1), int)
-    for x, y, sign in ((left, front, 1), (right, back, 1), (left, back, -1), (right, front, -1)):
-        np.add.at(changes, (x, y), sign)
-    return changes.cumsum(0).cumsum(1)[:-1, :-1] > 0
+    starts, spans = (each.reshape(-1, 3) for each in (narrow, np.roll(narrow, 1, 1) - narrow))
+    counts = np.clip(length(spans[:, :2]) / lattice.cell, 1, sum(lattice.shape)).astype(int)
+    edge, number = runs(counts)
+    points = (starts[edge] + spans[edge] * (number / counts[edge])[:, None]).T
+    nodes = np.array(lattice.nearest(points))
+    is_inside = (np.abs(lattice.steps(points) - nodes) < 1).all(0)
+    is_missed = (np.abs(heights.at(points) - points[2]) > tolerance) & is_inside
+    found = np.zeros(lattice.shape, bool)
+    found[tuple(nodes[:, is_missed])] = True
+    return found

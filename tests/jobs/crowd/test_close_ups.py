@@ -113,6 +113,14 @@ def test_ink_keeps_its_width_in_pixels_wherever_the_hull_was_made(subdivides):
     assert ink_width(centre, 9, type="ORTHO", ortho_scale=2.5) == pytest.approx(3, abs=0.4)
 
 
+def test_an_agent_that_is_made_real_keeps_the_ink_that_it_had():
+    centre = inked_ball(width=3)
+    scenes.camera(centre + (0, -4, 0), centre, (240, 240))
+    scenes.select(bpy.data.objects["Sphere Crowd"])
+    sakuga.crowd_agent_promote(agent=0)
+    assert ink_width(centre, 4) == pytest.approx(3, abs=0.4)
+
+
 def test_ink_thins_as_live_lines_do_and_then_away():
     centre = inked_ball()
     width = bpy.context.scene.sakuga.lines.width
