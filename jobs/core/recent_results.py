@@ -1,17 +1,21 @@
 """Keeps the latest results of slow simulations in memory, by a hash of all their inputs."""
 
-from ...solvers.math.arrays import Floats
+from copy import deepcopy
+from typing import Any, TypeVar
+
 from ...solvers.progress import Task
 
-MAX_BYTES = 100_000_000
-_results: dict[str, Floats] = {}
+MAX_BYTES = 300_000_000
+Result = TypeVar("Result")
+"""An array, or anything else that has `nbytes`."""
+_results: dict[str, Any] = {}
 """The one that was used last comes last."""
 
 
-def recalled(key: str, task: Task[Floats]) -> Task[Floats]:
+def recalled(key: str, task: Task[Result]) -> Task[Result]:
     """What the task returns. It is not run if a result with that key is still kept."""
     result = _results.pop(key) if key in _results else (yield from task)
     _results[key] = result
     while sum(each.nbytes for each in _results.values()) > MAX_BYTES:
         del _results[next(iter(_results))]
-    return result.copy()
+    return deepcopy(result)

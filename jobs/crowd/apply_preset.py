@@ -18,6 +18,7 @@ from ...solvers.progress import Task
 from ..core import frame_ranges
 from ..core.runner import Job, Report
 from . import bake, character_list, character_poses, clip_names, clips, presets, state_list
+from .character_poses import Sampled
 from .crowd_space import CrowdSpace
 from .instanced_agents import InstancedAgents
 from .presets import PRESETS, Situation
@@ -60,13 +61,15 @@ def apply(context: Context, crowds: Sequence[Object], options: Options) -> Job:
         raise SakugaError("A battle needs two crowds: select '{}' and its enemy", crowds[0].name)
 
     changes: dict[Object, Values] = {}
+    known: Sampled = {}
     warnings: dict[Message, None] = {}
     for side, crowd in enumerate(crowds, max(taken, default=0) + 1):
         found, missing = _clips(scene, crowd, options)
-        situation = yield from _situation(context, crowd, options, found, side)
+        speeds = yield from _speeds(scene, crowd, known)
+        situation = yield from _situation(context, crowd, options, found, speeds, side)
         changes[crowd] = {**presets.RESET, **preset.values(situation)}
         warnings |= dict.fromkeys(missing)
-    _write(scene, changes)
+    _write(scene, changes, known)
     text = Message("Set up {}: bake to set them going", counted(len(crowds), "crowd"))
     return Report(text).with_warnings(*list(warnings)[:3])
 
@@ -141,7 +144,12 @@ def _clips(
 
 
 def _situation(
-    context: Context, crowd: Object, options: Options, found: dict[str, list[Values]], side: int
+    context: Context,
+    crowd: Object,
+    options: Options,
+    found: dict[str, list[Values]],
+    speeds: tuple[float, float],
+    side: int,
 ) -> Task[Situation]:
     scene, settings = context.scene, CrowdSettings.of(crowd)
     frames = frame_ranges.whole(scene)
@@ -160,7 +168,7 @@ def _situation(
         matrices = yield from pose.sample_objects(scene, [target], some)
         track = transformed(to_own, matrices[:, 0, :3, 3])
         way = track[0]
-    walking, running = yield from _speeds(scene, crowd)
+    walking, running = speeds
     return Situation(
         settings,
         found,
@@ -177,14 +185,16 @@ def _situation(
     )
 
 
-def _speeds(scene: Scene, crowd: Object) -> Task[tuple[float, float]]:
+def _speeds(scene: Scene, crowd: Object, known: Sampled) -> Task[tuple[float, float]]:
     """The speeds at which the crowd's first character walks and runs."""
     settings, role = CrowdSettings.of(crowd), _roles(crowd)[0]
     walking = running = 0.0
     if role.object.type == "ARMATURE" and objects.pose_bones(role.object):
         flies = settings.mode == "AIR"
-        read = yield from character_poses.sample(
-            scene, role.object, clips.gait_of(role), role.facing, flies
+        given = scene, role.object, clips.gait_of(role), role.facing, flies
+        is_shown = crowd.type == "MESH"
+        read = yield from (
+            character_poses.to_show(*given, known) if is_shown else character_poses.sample(*given)
         )
         loops, scale = (
             read.clip_set.loops,
@@ -197,7 +207,7 @@ def _speeds(scene: Scene, crowd: Object) -> Task[tuple[float, float]]:
     return walking, max(running, _HURRY * walking)
 
 
-def _write(scene: Scene, changes: dict[Object, Values]) -> None:
+def _write(scene: Scene, changes: dict[Object, Values], known: Sampled) -> None:
     before = {
         crowd: state_list.values_of(CrowdSettings.of(crowd), list(values))
         for crowd, values in changes.items()
@@ -210,5 +220,5 @@ def _write(scene: Scene, changes: dict[Object, Values]) -> None:
     with character_list.undone_on_error(lambda: put(before)):
         put(changes)
         character_list.show_at_start(
-            scene, [each for each in changes if each.type == "MESH"], False
+            scene, [each for each in changes if each.type == "MESH"], False, known
         )

@@ -16,6 +16,7 @@ from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats
 from ...solvers.progress import Task
 from ..core.runner import Job, Report
+from .character_poses import Sampled
 from .crowd_space import CrowdSpace
 from .instanced_agents import InstancedAgents
 from .object_agents import ObjectAgents
@@ -28,8 +29,9 @@ def bake(scene: Scene, objs: Sequence[Object], frame_range: FrameRange) -> Job:
     for crowd in crowds:
         crowd.check(frame_range)
     _check_no_agent_twice(crowds)
+    known: Sampled = {}
     for crowd in crowds:
-        flock = yield from crowd.prepare(frame_range)
+        flock = yield from crowd.prepare(frame_range, known)
         flocks.append(flock)
     traffic = yield from _traffic(scene, crowds, flocks, frame_range)
     flocks = starts.separated(flocks, [crowd.is_scattered for crowd in crowds], traffic)

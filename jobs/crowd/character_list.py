@@ -18,7 +18,7 @@ from ..core import frame_ranges
 from ..core.runner import Report
 from ..results.action_result import ActionResult
 from . import clips
-from .character_poses import CrowdCharacter
+from .character_poses import Sampled
 from .instanced_agents import InstancedAgents
 
 MAX_MEMBERS = 2_000
@@ -63,11 +63,12 @@ def _make_room(scene: Scene, crowd: Object, first_new: int) -> None:
     """Raise the crowd's Body Radius to fit its new characters, and show them."""
     settings, instances = CrowdSettings.of(crowd), InstancedAgents(scene, crowd)
     instances.check_cast()
-    read = tuple(finish(instances.character(role)) for role in settings.cast)
+    known: Sampled = {}
+    read = tuple(finish(instances.character(role, known)) for role in settings.cast)
     flies = settings.mode == "AIR"
     radii = (body_size(each.figure(flies), flies)[0] for each in read[first_new:])
     settings.radius = max(settings.radius, *radii)
-    show_at_start(scene, [crowd], False, read)
+    show_at_start(scene, [crowd], False, known)
 
 
 def remove_character(scene: Scene, crowd: Object, index: int) -> Report:
@@ -89,7 +90,7 @@ def remove_character(scene: Scene, crowd: Object, index: int) -> Report:
     with undone_on_error(undo):
         settings.cast.remove(index)
         if crowd.type == "MESH" and all(role.object for role in settings.cast):
-            show_at_start(scene, [crowd], False)
+            show_at_start(scene, [crowd], False, {})
     settings.active_role = min(index, len(settings.cast) - 1)
     return Report(Message("Removed '{}'", obj.name) if obj else "Removed the character")
 
@@ -104,9 +105,7 @@ def undone_on_error(undo: Callable[[], None]) -> Iterator[None]:
         raise
 
 
-def show_at_start(
-    scene: Scene, crowds: Sequence[Object], anew: bool, known: tuple[CrowdCharacter, ...] = ()
-) -> None:
+def show_at_start(scene: Scene, crowds: Sequence[Object], anew: bool, known: Sampled) -> None:
     """Place and show the agents without a bake. It does not yield, as the file is half changed."""
     frame_range = frame_ranges.of(scene, timeline.start(scene), timeline.start(scene))
     instanced = [InstancedAgents(scene, crowd) for crowd in crowds]

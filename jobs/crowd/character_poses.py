@@ -28,10 +28,10 @@ from ...solvers.math.arrays import Floats, Y, Z, inverted, transformed, turned, 
 from ...solvers.progress import Task
 from ...solvers.rig.skeleton import nearest_axis
 from ...solvers.skin.samples import SkinnedMesh
-from ..core import frame_ranges
+from ..core import frame_ranges, recent_results
 from ..rig import sway_layers
 from ..sway import clip_sway
-from . import clips, instancing, secondary_motion
+from . import clip_keys, clips, instancing, secondary_motion
 from .agent_ink import AgentInk
 from .clips import Clip
 from .landmarks import Landmarks
@@ -163,11 +163,25 @@ def sample(
     found = {}
     wanted: dict[str, tuple[Action | None, Kind]] = {"walk": (None, "stride"), **brought}
     for name, (action, kind) in wanted.items():
-        found[name] = yield from sampler.clip(action, kind)
+        found[name] = yield from (sampler.cached if to_show else sampler.clip)(action, kind)
     clip_set = ClipSet.of(found, flies)
     return CrowdCharacter(
         obj, brought, facing, clip_set, sampler.landmarks, sampler.ink, sampler.skin_weights
     )
+
+
+Sampled = dict[Any, CrowdCharacter]
+"""The characters that one job has sampled so far."""
+
+
+def to_show(
+    scene: Scene, obj: Object, brought: Mapping[str, Clip], facing: str, flies: bool, known: Sampled
+) -> Task[CrowdCharacter]:
+    """The character for instances, which is sampled only if it is not `known` yet."""
+    key = (obj, *sorted(brought.items()), facing, flies)
+    if key not in known:
+        known[key] = yield from sample(scene, obj, brought, facing, flies, to_show=True)
+    return known[key]
 
 
 class _Sampler:
@@ -184,6 +198,18 @@ class _Sampler:
             check_size(quoted(obj.name), count, MAX_VERTICES, "vertices", "decimate it")
             self.ink = AgentInk.of(scene, shown, parts)
             self.skin_weights = self.landmarks.skin_weights(shown, parts)
+            self._at_start = self._pose(shown | {obj: temp_scene.evaluated(copies[obj])})[0]
+
+    @cached_property
+    def _key(self) -> str:
+        settings = self._facing, self._flies, list(self.landmarks.joints)
+        return clip_keys.of_character(
+            self._scene, self._obj, self._parts, self._at_start, *settings
+        )
+
+    def cached(self, action: Action | None, kind: Kind) -> Task[PoseClip]:
+        key = clip_keys.of_clip(self._key, action, kind)
+        return recent_results.recalled(key, self.clip(action, kind))
 
     @cached_property
     def _skin(self) -> SkinnedMesh:

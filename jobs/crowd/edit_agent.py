@@ -51,7 +51,7 @@ def promote(context: Context, obj: Object, agent: int) -> Job:
     frame_range = frame_ranges.of(scene, timeline.start(scene), timeline.start(scene))
     frame_range = stored.frame_range if (stored := crowd.stored(frame_range.fps)) else frame_range
     paths, playing = crowd.path_of(agent, frame_range)
-    who = yield from crowd.character(role)
+    who = yield from crowd.character(role, {})
 
     matrix = pose.reference_matrix(who.obj)
     to_front = rotations.about(Z, -yaw_of(character_poses.forward(who.obj, who.facing, matrix)))

@@ -23,7 +23,7 @@ from ...solvers.progress import Task, finish
 from ..cel import material_slots, shadows
 from . import character_poses, clips, colour_variation, environment, instancing, state_chart
 from .agent_model import AgentModel
-from .character_poses import CrowdCharacter
+from .character_poses import CrowdCharacter, Sampled
 from .crowd_space import CrowdSpace
 from .layout import Layout
 from .surroundings import Surroundings
@@ -89,20 +89,15 @@ class InstancedAgents:
                 )
             character_poses.check_visible(self._scene, obj)
 
-    def prepare(
-        self, frame_range: FrameRange, known: tuple[CrowdCharacter, ...] = ()
-    ) -> Task[Flock]:
-        """Sample everything, and return the solver's flock.
-
-        `known` are characters already sampled.
-        """
+    def prepare(self, frame_range: FrameRange, known: Sampled) -> Task[Flock]:
+        """Sample everything, and return the solver's flock. It adds to the `known` characters."""
         settings, layout = self._settings, self._layout
         around = yield from Surroundings.of(
             self._scene, self.obj, frame_range, self.obj, self._origin
         )
-        self._characters = list(known)
-        for role in settings.cast[len(known) :]:
-            self._characters.append((yield from self.character(role)))
+        self._characters: list[CrowdCharacter] = []
+        for role in settings.cast:
+            self._characters.append((yield from self.character(role, known)))
         flies = settings.mode == "AIR"
         radii = np.array([body_size(each.figure(flies), flies)[0] for each in self._characters])
         radii /= radii.max()
@@ -129,10 +124,10 @@ class InstancedAgents:
             chart,
         )
 
-    def character(self, role: Any) -> Task[CrowdCharacter]:
+    def character(self, role: Any, known: Sampled) -> Task[CrowdCharacter]:
         flies = self._settings.mode == "AIR"
-        return character_poses.sample(
-            self._scene, role.object, clips.of(role), role.facing, flies, to_show=True
+        return character_poses.to_show(
+            self._scene, role.object, clips.of(role), role.facing, flies, known
         )
 
     def stand(self, paths: Paths) -> None:

@@ -84,7 +84,7 @@ class ObjectAgents:
                 )
         self._results = [ActionResult(role.object, clips.JOB) for role in self.roles]
 
-    def prepare(self, frame_range: FrameRange) -> Task[Flock]:
+    def prepare(self, frame_range: FrameRange, _: character_poses.Sampled) -> Task[Flock]:
         self._starts = yield from self._read_starts(frame_range.start)
         position = np.array([start.world[:3, 3] for start in self._starts])
         facing = [

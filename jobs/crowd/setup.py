@@ -55,7 +55,10 @@ def add(context: Context, options: CrowdOptions) -> Job:
     obstacles = _collection(options.obstacles) if options.obstacles else None
     check_size("The crowd", options.count, MAX_AGENTS, "agents", "lower the count")
     pose.finite("Location", [*options.location, *options.size])
-    read = yield from _read(scene, model, options.mode, to_show=True)
+    chosen, known = clips.choose(model, options.mode), character_poses.Sampled()
+    read = yield from character_poses.to_show(
+        scene, model, clips.gait(chosen), "AUTO", flies, known
+    )
     path = (yield from _path(scene, model)) if options.behind else None
 
     crowd = objects.add(context, f"{model.name} Crowd", meshes.new("Crowd", np.zeros((0, 3))))
@@ -63,14 +66,14 @@ def add(context: Context, options: CrowdOptions) -> Job:
         crowd.location = options.location
         context.view_layer.update()
         settings = _start(crowd, options.mode, read.figure(flies), read)
-        character_list.add_entry(settings, model, clips.choose(model, options.mode))
+        character_list.add_entry(settings, model, chosen)
         for name, value in {**named, "obstacles": obstacles}.items():
             setattr(settings, name, value)
         _arrange(settings, options)
         if path is not None:
             _put_behind(scene, crowd, path)
             context.view_layer.update()
-        character_list.show_at_start(scene, [crowd], True, (read,))
+        character_list.show_at_start(scene, [crowd], True, known)
     objects.select_only(context, crowd)
     return Report("Added {}: bake the crowd to set them going", counted(options.count, "agent"))
 
@@ -148,7 +151,7 @@ def scatter(scene: Scene, crowd: Object, new_seed: bool) -> Report:
     seed = settings.seed
     with character_list.undone_on_error(lambda: setattr(settings, "seed", seed)):
         settings.seed += new_seed
-        character_list.show_at_start(scene, [crowd], True)
+        character_list.show_at_start(scene, [crowd], True, {})
     return Report("Scattered {}", counted(settings.count, "agent"))
 
 
@@ -165,9 +168,9 @@ def _collection(name: str) -> Collection:
     return found
 
 
-def _read(scene: Scene, obj: Object, mode: str, to_show: bool = False) -> Task[CrowdCharacter]:
+def _read(scene: Scene, obj: Object, mode: str) -> Task[CrowdCharacter]:
     gait = clips.gait(clips.choose(obj, mode))
-    return character_poses.sample(scene, obj, gait, "AUTO", mode == "AIR", to_show)
+    return character_poses.sample(scene, obj, gait, "AUTO", mode == "AIR")
 
 
 def _start(crowd: Object, mode: str, shape: Floats, read: CrowdCharacter | None) -> Any:

@@ -54,9 +54,10 @@ class TracedResult(BakedResult):
 
     def run(self, args: BakeArgs) -> Job:
         report = yield from self.bake(args)
+        seen: Seen = {}
         for result in self.made():
             args.write(result.record)
-            result.store_key()
+            result.store_key(seen)
         return report
 
     def rebake(self) -> Job:

@@ -68,6 +68,10 @@ class PoseClip:
     def speed(self) -> float:
         return self.stride / self.seconds
 
+    @property
+    def nbytes(self) -> int:
+        return self.poses.nbytes
+
     def at(self, part: Floats) -> Floats:
         """The interpolated poses at those fractions of its length."""
         place = np.clip(part, 0, 1) * (len(self.poses) - 1)

@@ -63,7 +63,7 @@ class Behaviour:
 
     def update(self, looks: bool) -> None:
         """Land the blows and apply the rules. `looks` says that the agents decide on this step."""
-        if looks:
+        if looks and self._population.seconds:
             self.combat.look()
         self.combat.land_blows()
         for machine in self.machines:

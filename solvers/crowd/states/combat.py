@@ -24,8 +24,8 @@ _NOTICE = 15
 """In reaches: from how far two enemies make for each other. It sets the depth of the front."""
 _MEETING, _HEMMED_IN = 6.0, 0.8
 """Seconds after which a pair gives up if it has not met, and if one of it cannot get out."""
-_REVIEW = 1.0
-"""Seconds between two searches for the enemies that are far away."""
+_MATCH, _SEARCH, _REVIEW = 2, 4, 12
+"""Every how many looks enemies are paired, the near ones searched for, and all of them."""
 _TURN = 2.5
 """Seconds for which an agent that has struck waits for a blow in return."""
 _REACTION = 0.05
@@ -60,7 +60,7 @@ class Combat:
         """When it was paired; and when it last fought, or else came to the front."""
         self._random = machines[0].random
         self._struck = np.full(count, -np.inf, np.float32)
-        self._reviewed = -np.inf
+        self._looks = 0
         self._sides = set(self._side.tolist()) - {0}
 
     def _enlist(self, machine: "StateMachine") -> None:
@@ -114,15 +114,17 @@ class Combat:
         )
         self.is_paired[pairs] = is_keen & self._stands[pairs] & self._stands[self.enemy[pairs]]
         self._find_enemies()
-        self._pair_off(seeks)
+        if self._looks % _MATCH == 0:
+            self._pair_off(seeks)
+        self._looks += 1
 
     def _find_enemies(self) -> None:
-        now, is_free = self._population.seconds, self._stands & ~self.is_paired
-        if now - self._reviewed >= _REVIEW:
-            self._reviewed, limit = now, np.inf
+        is_free, limit = self._stands & ~self.is_paired, np.inf
+        if self._looks % _REVIEW == 0:
             self.enemy[~self.is_paired] = NONE
         else:
-            is_free, limit = is_free & (self.distance < 2 * self._watch), self._watch
+            is_due = ~self._stands[self.enemy] | (self._looks % _SEARCH == 0)
+            is_free, limit = is_free & is_due & (self.distance < 1.6 * self._watch), self._watch
         who, found = self._nearest(is_free, self._stands, limit)
         self.enemy[who] = found
         self.enemy[~self._stands] = NONE
@@ -130,11 +132,11 @@ class Combat:
         self.distance[self.enemy == NONE] = np.inf
         # One whose enemy has fallen goes on that way until the next review, but meets nobody.
         has_lost = ~self._stands[self.enemy]
-        self.distance[has_lost] = np.maximum(self.distance[has_lost], 1.5 * self._watch)
+        self.distance[has_lost] = np.maximum(self.distance[has_lost], 2 * self._watch)
 
     def _nearest(self, seekers: Bools, sought: Bools, limit: float) -> tuple[Ints, Ints]:
         """Those of the seekers that find one of another side, and whom."""
-        exact, results = 2 * float(self.reach.max()), []
+        exact, results = 4 * float(self.reach.max()), []
         for side in sorted(self._sides):
             is_own = self._side == side
             who, others = np.flatnonzero(seekers & is_own), np.flatnonzero(sought & ~is_own)
