@@ -110,10 +110,10 @@ def _ways_to_start(layout: UILayout) -> None:
 def _placement(layout: UILayout, crowd: Any) -> None:
     layout.row().prop(crowd, "arrangement", expand=True)
     fields(layout, crowd, "count", "seed")
-    if crowd.arrangement == "SURFACE":
+    if crowd.arrangement in ("SURFACE", "TIERS"):
         column = labelled(layout)
         column.prop(crowd, "surface")
-        if surface := crowd.surface or crowd.terrain:
+        if crowd.arrangement == "SURFACE" and (surface := crowd.surface or crowd.terrain):
             search(column, crowd, "density", surface, "vertex_groups")
     else:
         _box(layout, crowd, "size")

@@ -35,6 +35,7 @@ LAYOUT = described(
         ("BOX", "Box", "At random in a box", 0),
         ("ROWS", "Rows", "In ranks and files that fill a box", 1),
         ("SURFACE", "Mesh", "At random over a mesh", 2),
+        ("TIERS", "Tiers", "In rows along the edges of a mesh's steps, to stand or sit on", 3),
     ],
 )
 COUNT = described("Count", "How many agents", default=50, min=1, soft_max=10_000)

@@ -12,6 +12,7 @@ from ...bridge.scene import camera, world_geometry
 from ...errors import SakugaError
 from ...messages import Message, counted, joined
 from ...properties.crowd import CrowdSettings
+from ...solvers.crowd import tiers
 from ...solvers.crowd.flow_field import Trail
 from ...solvers.math.arrays import Floats, Y, inverted, transformed
 from ...solvers.progress import Task
@@ -169,6 +170,13 @@ def _situation(
         track = transformed(to_own, matrices[:, 0, :3, 3])
         way = track[0]
     walking, running = speeds
+    is_placed = crowd.type != "MESH" or InstancedAgents(scene, crowd).has_edited_places
+    ground = present(crowd, "surface") or present(crowd, "terrain")
+    has_steps = False
+    if options.seated and ground and not is_placed:
+        has_steps = bool(
+            tiers.risers(world_geometry.triangles(scene, [ground], frames.start)).any()
+        )
     return Situation(
         settings,
         found,
@@ -179,7 +187,8 @@ def _situation(
         target,
         track,
         way,
-        crowd.type != "MESH" or InstancedAgents(scene, crowd).has_edited_places,
+        is_placed,
+        has_steps,
         options.seated,
         options.wave,
     )

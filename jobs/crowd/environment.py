@@ -135,6 +135,8 @@ def read(around: Surroundings, starts: Floats, count: int, sizes: Floats) -> Tas
     keyed = yield from _keyed(around.scene, crowd, frame_range)
     targets, trail = yield from _targets(around)
     terrain, obstacles, moving = yield from around.surfaces()
+    if settings.arrangement == "TIERS":  # Its steps are no walls to those who sit on them.
+        terrain = terrain[:0]
     at_first = around.triangles([obj for group in moving for obj in group])
     in_the_way = np.concatenate([obstacles, at_first]) if moving else obstacles
 

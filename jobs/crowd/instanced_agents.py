@@ -13,7 +13,7 @@ from ...bridge.user_edits import edits
 from ...errors import SakugaError, check_size
 from ...messages import Message, quoted
 from ...properties.crowd import CrowdSettings
-from ...solvers.crowd import clip_state, footing, pose_table
+from ...solvers.crowd import clip_state, footing, pose_table, tiers
 from ...solvers.crowd.model import Flock, Paths
 from ...solvers.crowd.pose_clips import Playing, body_size
 from ...solvers.crowd.variation import Variation
@@ -106,8 +106,10 @@ class InstancedAgents:
         )
         self._variation = Variation.of(settings.seed, layout.numbers)
         self._who = self._variation.characters(np.array([role.share for role in settings.cast]))
-        widths, _ = self._variation.scales(settings.size_variety, settings.build_variety)
-        self._starts = starts = layout.starts(self._environment, radii[self._who], widths)
+        widths, heights = self._variation.scales(settings.size_variety, settings.build_variety)
+        seats = np.array(list(map(_seat, settings.cast, self._characters)))[self._who]
+        seats *= np.column_stack([widths, heights])
+        self._starts = starts = layout.starts(self._environment, radii[self._who], widths, seats)
         characters = [
             state_chart.Character(role, each.clip_set, each.anchor(flies))
             for role, each in zip(settings.cast, self._characters, strict=True)
@@ -322,3 +324,13 @@ class InstancedAgents:
         motion = finish(self._motion(frame_range))
         paths = Paths(states) if motion is None else Paths(states).moved(motion)
         return paths, instancing.recipes_of(table).at(rows.astype(int))
+
+
+def _seat(role: Any, who: CrowdCharacter) -> tuple[float, float]:
+    """The Y and Z of the edge that the character sits on in the first state; NaN if it stands."""
+    clip_set, joints = who.clip_set, len(who.landmarks.joints)
+    first = clip_set.others[0] if clips.by_state(role)[0] else clip_set.loops.get("idle")
+    if not (first and joints):
+        return np.nan, np.nan
+    legs = first.poses[0, who.vertices :][:joints] - who.anchor(False)
+    return tiers.seat_of(legs) or (np.nan, np.nan)

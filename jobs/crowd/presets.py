@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from bpy.types import Object
 
+from ...solvers.crowd.placement import level_axis
 from ...solvers.math.arrays import Floats, length
 from . import state_list
 from .state_list import Values
@@ -41,6 +42,8 @@ class Situation:
     """The direction there in which the crowd would set off for it."""
     is_placed: bool
     """Whether the user has put the agents where they are."""
+    has_steps: bool
+    """Whether it is scattered over a mesh that has steps."""
     seated: bool
     wave: bool
 
@@ -50,7 +53,13 @@ def _rule(source: str, destination: str, condition: str, **more: Any) -> Values:
 
 
 def _roaming(crowd: Situation) -> Values:
-    return {"use_bounds": False, "speed": crowd.settings.speed or crowd.walking}
+    settings = crowd.settings
+    arrangement = "SURFACE" if settings.arrangement == "TIERS" else settings.arrangement
+    return {
+        "use_bounds": False,
+        "speed": settings.speed or crowd.walking,
+        "arrangement": arrangement,
+    }
 
 
 def battle(crowd: Situation) -> Values:
@@ -97,6 +106,7 @@ def audience(crowd: Situation) -> Values:
             _rule("Watch", "Cheer", "TRIGGER", **response),
             _rule("Cheer", "Watch", "TIME", **lasting),
         ],
+        "arrangement": "TIERS" if crowd.seated and crowd.has_steps else settings.arrangement,
     }
 
 
@@ -140,8 +150,8 @@ def march(crowd: Situation) -> Values:
         values |= {"leader": target if is_leader else None, "goal": None if is_leader else target}
     if not crowd.is_placed and settings.arrangement != "ROWS":
         files = min(ceil(sqrt(settings.count / 3)), max(8, ceil(sqrt(settings.count) / 4)))
-        ranks, way = ceil(settings.count / files), np.abs(crowd.way)
-        sides = (ranks, files) if way[0] > way[1] else (files, ranks)
+        ranks, way = ceil(settings.count / files), level_axis(crowd.way)
+        sides = (ranks, files) if way[0] else (files, ranks)
         values |= {
             "arrangement": "ROWS",
             "size": np.array([*sides, 0]) * _RANK_SPACING * settings.radius,

@@ -81,7 +81,7 @@ def add(context: Context, options: CrowdOptions) -> Job:
 def _arrange(settings: Any, options: CrowdOptions) -> None:
     for name in ("count", "seed", "density", "arrangement"):
         setattr(settings, name, getattr(options, name))
-    if options.surface or options.density:
+    if (options.surface or options.density) and options.arrangement != "TIERS":
         settings.arrangement = "SURFACE"
     flies, in_rows = options.mode == "AIR", settings.arrangement == "ROWS"
     size: Floats = np.array(options.size) * (1, 1, flies)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..math.arrays import Bools, Floats, Ints, cross, length
+from ..math.arrays import Bools, Floats, Ints, X, Y, Z, cross, length
 from ..math.neighbours import pairs_within
 from .model import yaw_of
 
@@ -62,18 +62,26 @@ def in_box(
     return random.permutation(_on_grid(round(1.3 * count), size, diameter, jittered))[:count]
 
 
-def in_rows(count: int, size: Floats, diameter: float, allowed: Allowed = _anywhere) -> Floats:
-    """Ranks and files that fill the box from its front, which is at -Y."""
+def in_rows(
+    count: int, size: Floats, diameter: float, allowed: Allowed = _anywhere, front: Floats = -Y
+) -> Floats:
+    """Ranks and files that fill the box from its `front`, which is one of its axes."""
     places = _on_grid(count, size, diameter, lambda centres, _: centres[allowed(centres)])
-    return places[np.lexsort((np.abs(places[:, 0]), places[:, 1]))[:count]]
+    return places[np.lexsort((np.abs(places @ cross(front, Z)), -places @ front))[:count]]
+
+
+def level_axis(way: Floats) -> Floats:
+    """Of X, Y and their opposites, the nearest to a direction."""
+    axes = np.array([-Y, Y, X, -X])
+    return axes[(axes @ way).argmax()]
 
 
 class Surface:
     """Triangles (n, 3, 3) to throw darts at, with a `density` (n, 3) at their corners."""
 
-    def __init__(self, triangles: Floats, density: Floats) -> None:
+    def __init__(self, triangles: Floats, density: Floats, usable: Allowed = _anywhere) -> None:
         a, b, c = triangles.swapaxes(0, 1)
-        self._triangles, self._density = triangles, density
+        self._triangles, self._density, self._usable = triangles, density, usable
         self.chances = length(cross(b - a, c - a)) * density.max(1)
 
     def darts(self, count: int, random: np.random.Generator) -> tuple[Floats, Bools]:
@@ -81,24 +89,23 @@ class Surface:
         hit = random.choice(len(self.chances), count, p=self.chances / self.chances.sum())
         mix, density = random.dirichlet((1, 1, 1), count), self._density[hit]
         sticks = random.random(count) * density.max(1) < (mix * density).sum(1)
-        return np.einsum("nc,nci->ni", mix, self._triangles[hit]), sticks
+        darts = np.einsum("nc,nci->ni", mix, self._triangles[hit])
+        return darts, sticks & self._usable(darts)
 
 
 def on_surface(
     count: int,
-    triangles: Floats,
-    density: Floats,
+    surface: Surface,
     diameter: float,
     random: np.random.Generator,
     allowed: Allowed = _anywhere,
     flat: bool = True,
 ) -> Floats:
-    """Places on triangles (n, 3, 3), by dart throwing, weighted by the corners' `density` (n, 3).
+    """Places on a surface, by dart throwing.
 
     If `flat`, they keep apart as seen from above.
     """
     places: Floats = np.zeros((0, 3))
-    surface = Surface(triangles, density)
     for _ in range(_THROWS if surface.chances.any() else 0):
         darts, sticks = surface.darts(max(count, 256), random)
         places = np.vstack([places, darts[sticks & allowed(darts)]])

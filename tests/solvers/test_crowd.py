@@ -334,7 +334,13 @@ def test_every_layout_keeps_agents_apart_in_their_area_and_out_of_the_way(seed):
         (placement.in_rows(count, size, 0.7), count, -9),
         (placement.in_box(8, size, 0.7, random, allowed), 8, -1),
         (placement.in_rows(8, size, 0.7, allowed), 8, -1),
-        (placement.on_surface(8, floor, np.ones((2, 3)), 0.7, random, allowed), 8, -1),
+        (
+            placement.on_surface(
+                8, placement.Surface(floor, np.ones((2, 3))), 0.7, random, allowed
+            ),
+            8,
+            -1,
+        ),
     ):
         assert len(places) == wanted
         assert places[:, 0].min() > least
