@@ -126,7 +126,7 @@ class CrowdStateRule(PropertyGroup):
     distance: number("Distance", "How near it must be", 3, unit="LENGTH")
     seconds: _seconds("Time", "How long the agent has been in its state", 1)
     frame: IntProperty(name="Frame", description="The frame to wait for", default=1, **SETTING)
-    blows: number("Blows", "How many blows of an equal an agent can take, on average", 2)
+    blows: number("Blows", "How many blows of an equal an agent can take, on average", 1.7)
     neighbour: StringProperty(name="State", description="The neighbour's state", **SETTING)
     target: _object("Object", "The object that comes near")
     volume: _object("Volume", "A mesh or an empty that the agents enter")

@@ -80,6 +80,21 @@ def stepper(travels=False, lurch=0, **transform):
     return scenes.select(scenes.change(rig, **transform))
 
 
+REACH, IMPACT = 0.95, 0.5
+"""How far ahead of its origin the fighter's hand gets, and after how many seconds."""
+
+
+def fighter(names=("Attack", "Hit", "Death"), **transform):
+    """A stepper that thrusts its hand, ducks by 0.2 when hit, and ends with its body 1 behind."""
+    rig = stepper(**transform)
+    attack, hit, death = names
+    _clip(rig, attack, 24, hand=lambda phase: (0, -0.9 * (1 - abs(2 * phase - 1)), 0))
+    _clip(rig, hit, 12, body=lambda phase: (0, 0, -0.2 * np.sin(np.pi * phase)))
+    _clip(rig, death, 18, body=lambda phase: (0, phase, -0.8 * phase))
+    scenes.play(rig, "Walk")
+    return rig
+
+
 def add(**arguments):
     """A crowd of the active character, and its settings."""
     bpy.ops.sakuga.crowd_add(**arguments)

@@ -119,7 +119,7 @@ def panic(crowd: Situation) -> Values:
     )
     distance = max(settings.threat_range, 1.1 * float(np.quantile(gaps, 0.1, axis=1).min()))
     fleeing = {"movement": "FLEE", "target": crowd.target, "speed": crowd.running}
-    spreading = {"neighbour": "Flee", "distance": 20 * settings.radius, "delay": 0.5}
+    spreading = {"neighbour": "Flee", "distance": 16 * settings.radius, "delay": 0.9}
     return {
         "states": [{"name": "Calm"}, {"name": "Flee", "clips": crowd.clips["flee"], **fleeing}],
         "rules": [
@@ -149,7 +149,7 @@ def march(crowd: Situation) -> Values:
         is_leader = target.type == "CURVE" or target == settings.leader
         values |= {"leader": target if is_leader else None, "goal": None if is_leader else target}
     if not crowd.is_placed and settings.arrangement != "ROWS":
-        files = min(ceil(sqrt(settings.count / 3)), max(8, ceil(sqrt(settings.count) / 4)))
+        files = min(ceil(sqrt(settings.count / 4)), max(8, ceil(sqrt(settings.count) / 4)))
         ranks, way = ceil(settings.count / files), level_axis(crowd.way)
         sides = (ranks, files) if way[0] else (files, ranks)
         values |= {

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...math.arrays import Floats
+from ...math.arrays import Floats, length
 from ..pose_clips import PoseClip
 from .chart import StateClip
 
@@ -16,15 +16,19 @@ def measured(number: int, clip: PoseClip, anchor: Floats) -> StateClip:
     middle = ahead[skipped : len(poses) - skipped]
     landing = skipped + int((middle >= middle.max() - 0.05 * np.ptp(middle)).argmax())
     impact = clip.seconds * landing / max(len(poses) - 1, 1)
-    chest = 0.06 * np.ptp(poses[0, :, 2])
-    return StateClip(number, clip.seconds, impact, float(middle.max() + chest), _ends(poses[-1]))
+    height = float(np.ptp(poses[0, :, 2]))
+    reach = float(middle.max()) + 0.06 * height  # To the front of the opponent's chest.
+    return StateClip(number, clip.seconds, impact, reach, _ends(poses[-1], height))
 
 
-def _ends(points: Floats) -> tuple[float, float, float, float]:
-    """The ends of the points' longest axis as seen from above, less the body's half-width."""
+def _ends(points: Floats, height: float) -> tuple[float, float, float, float]:
+    """The ends of a body as seen from above, less its half-width.
+
+    It lies the way that it has fallen or, if it has dropped on the spot, along its longest axis.
+    """
     middle = points[:, :2].mean(0)
-    flat = points[:, :2] - middle
-    axis = np.linalg.eigh(flat.T @ flat)[1][:, 1]
+    flat, moved = points[:, :2] - middle, float(length(middle))
+    axis = middle / moved if moved > 0.2 * height else np.linalg.eigh(flat.T @ flat)[1][:, 1]
     low, high = np.quantile(flat @ axis, (0.01, 0.99))
     inset = 0.1 * (high - low)
     return (*middle + (low + inset) * axis, *middle + (high - inset) * axis)

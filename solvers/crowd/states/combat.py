@@ -66,7 +66,7 @@ class Combat:
     def _enlist(self, machine: "StateMachine") -> None:
         chart, own = machine.chart, machine.agents.own
         self._side[own], self._strength[own] = chart.side, chart.strength
-        self._endurance[own] = machine.random.uniform(0.25, 1.75, len(machine.agents))
+        self._endurance[own] = machine.random.uniform(0.45, 1.55, len(machine.agents))
         radius = self._population.radius[own]
         self.reach[own] = np.where(machine.reach() > 0, machine.reach(), 3.5 * radius)
         self._notice = max(
