@@ -11,10 +11,6 @@ from .common import SETTING, factor, items, number, switch, unique_name
 
 STATE_NAMES = ("source", "destination", "neighbour")
 """The settings of a rule that name a state."""
-_CONDITION_NUMBERS = {
-    **{"TRIGGER": 0, "FRAME": 1, "TIME": 2, "END": 3, "ARRIVAL": 4, "OBJECT": 5, "VOLUME": 6},
-    **{"NEIGHBOUR": 7, "ENEMY": 8, "OPENING": 9, "HIT": 10, "BEATEN": 11, "VICTORY": 12},
-}
 
 
 def _object(name: str, description: str) -> Any:
@@ -115,7 +111,7 @@ class CrowdStateRule(PropertyGroup):
     condition: EnumProperty(
         name="When",
         description="What sets the rule off",
-        items=items(CONDITIONS, **_CONDITION_NUMBERS),
+        items=items(CONDITIONS, **{key: each.number for key, each in CONDITIONS.items()}),
         **SETTING,
     )
     chance: factor(
@@ -126,7 +122,7 @@ class CrowdStateRule(PropertyGroup):
     distance: number("Distance", "How near it must be", 3, unit="LENGTH")
     seconds: _seconds("Time", "How long the agent has been in its state", 1)
     frame: IntProperty(name="Frame", description="The frame to wait for", default=1, **SETTING)
-    blows: number("Blows", "How many blows of an equal an agent can take, on average", 1.7)
+    blows: number("Blows", "How many blows of an equal an agent can take, on average", 2)
     neighbour: StringProperty(name="State", description="The neighbour's state", **SETTING)
     target: _object("Object", "The object that comes near")
     volume: _object("Volume", "A mesh or an empty that the agents enter")

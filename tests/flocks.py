@@ -74,3 +74,11 @@ def inside(position, low, high):
 def surveyed(region, obstacles=NONE, terrain=NONE, flies=False):
     body = rasterising.AgentShape(flies, RADIUS, 1.7, 4 if flies else 2, np.radians(60))
     return terrain_map.survey(terrain, obstacles, np.array(region, float), 0, body)
+
+
+def states_of(paths):
+    """(frames, agents): each agent's state, at 24 frames a second."""
+    states = np.zeros(paths.travelled.shape, int)
+    for seconds, agent, state, _ in zip(*paths.changes, strict=True):
+        states[round(24 * seconds) :, agent] = state
+    return states

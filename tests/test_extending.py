@@ -37,7 +37,16 @@ assert bpy.types.SAKUGA_PT_smooth.is_registered
 bpy.data.objects["Light"].location = target = (0.3, -0.2, 1.1)
 ops.ik_solve(bone="hand.L", target="Light", solver="MIXED", chain_length=3)
 assert np.allclose(rig.pose.bones["hand.L"].head, target, atol=1e-3)
-print("Both recipes work", flush=True)
+
+ops.crowd_add(character=rig.name, count=12, size=(3, 3, 0), goal="Light")
+crowd = bpy.context.object.sakuga.crowd
+crowd.states[1].playback, crowd.rules[0].condition, crowd.rules[0].seconds = "LOOP", "HELD_UP", 0
+crowd.rules[0].delay, crowd.rules[1].chance, crowd.states[1].movement = 0, 0, "LIE"
+ops.crowd_bake()
+scene.frame_set(24)
+shown = bpy.context.evaluated_depsgraph_get().object_instances
+assert any(each.matrix_world[2][2] < 0.5 for each in shown if each.is_instance)
+print("The recipes work", flush=True)
 os._exit(0)
 """
 
@@ -54,7 +63,7 @@ def follow(step, checkout):
 
 
 @pytest.mark.slow
-def test_the_recipes_add_a_working_solver_and_feature(tmp_path):
+def test_the_recipes_add_a_working_solver_condition_and_feature(tmp_path):
     checkout = tmp_path / "checkout"
     shutil.copytree(ROOT, checkout, ignore=shutil.ignore_patterns(".*", "tests", "out", "dist"))
     for step in STEP.finditer((ROOT / "docs/architecture.md").read_text("utf-8")):
@@ -62,4 +71,4 @@ def test_the_recipes_add_a_working_solver_and_feature(tmp_path):
     run = subprocess.run(
         [sys.executable, "-c", USE], cwd=checkout / "tools", capture_output=True, text=True
     )
-    assert "Both recipes work" in run.stdout, run.stderr
+    assert "The recipes work" in run.stdout, run.stderr

@@ -12,7 +12,6 @@ from bpy.types import Action, Object, Scene
 from ...bridge.animation import pose
 from ...bridge.data import actions, buffers, objects, timeline
 from ...properties import ActionSettings
-from ...solvers.crowd.pose_clips import PoseClip
 from ..core import frame_ranges
 from ..results.input_hash import InputHasher
 from . import secondary_motion

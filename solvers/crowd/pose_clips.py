@@ -112,12 +112,12 @@ class ClipSet:
     @classmethod
     def of(cls, clips: Mapping[str, PoseClip], flies: bool) -> "ClipSet":
         """From clips of points that face -Y."""
-        made = dict(clips)
+        made, soles = dict(clips), _soles(clips["walk"].poses)
         for name in (name for name, clip in clips.items() if clip.kind != "once"):
             poses = closed(made[name].poses)
             made[name] = replace(made[name], poses=poses)
             if not flies and made[name].kind == "stride":
-                stride, surge = root_motion(poses)
+                stride, surge = root_motion(poses if name == "walk" else poses[:, soles])
                 poses[..., 1] += surge[:, None]
                 made[name] = replace(made[name], stride=stride, surge=surge)
         if "run" in made:
@@ -195,6 +195,17 @@ class ClipSet:
         heaviest = np.argsort(-weights, 1)[:, : np.count_nonzero(weights, axis=1).max()]
         samples = np.concatenate([clip.poses for clip in clips.values()])[used]
         return samples, heaviest, np.take_along_axis(weights, heaviest, 1)
+
+
+def _soles(walk: Floats) -> Ints:
+    """The points that a walk puts on the floor, and its highest, which gives the scale.
+
+    In a clip that leans or crouches, long hair or a weapon may be lower than the feet.
+    """
+    heights = walk[..., 2]
+    floor = np.quantile(heights.min(1), 0.25)
+    is_low = heights.min(0) <= floor + 0.04 * np.ptp(heights[0])
+    return np.append(np.flatnonzero(is_low), heights[0].argmax())
 
 
 def _shift(clip: PoseClip, walk: PoseClip) -> float:

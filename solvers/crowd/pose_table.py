@@ -16,7 +16,7 @@ class _Detail(NamedTuple):
     phases: int
     """Poses in a cycle of the gait, and in two seconds of another clip."""
     finer: int
-    """How many times as many an unblended gait loop gets, or it would judder."""
+    """How many times as many an unblended clip gets, or it would judder."""
     weights: int
     """Steps in a cross-fade."""
     tolerance: float
@@ -51,7 +51,9 @@ class _Steps:
         self._finer, self._phases = detail.finer, detail.phases * detail.finer
         self.weights = detail.weights
         clips = [*clip_set.others, clip_set.walk]  # `GAIT` indexes the last.
-        ticks = np.ceil([min(clip.seconds / 2, 2) * detail.phases for clip in clips])
+        ticks = np.ceil(
+            [(1 if clip.stride else min(clip.seconds / 2, 2)) * self._phases for clip in clips]
+        )
         ticks[GAIT] = self._phases
         self._ticks = ticks.astype(np.float32)
         ends = np.cumsum(

@@ -15,7 +15,7 @@ from .movements import Course
 if TYPE_CHECKING:
     from .machine import StateMachine
 
-_WAITING = 4
+_WAITING = 3
 """In reaches: how far from the enemy those without an opponent wait."""
 _SLOWING = 0.5
 """Seconds in which an agent without an opponent would cover what is left of its way."""

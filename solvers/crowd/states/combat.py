@@ -20,8 +20,10 @@ if TYPE_CHECKING:
 
 IN_REACH, ENGAGED = 1.2, 1.5
 """In reaches: from where a blow is struck, and within which it lands."""
-_NOTICE = 15
-"""In reaches: from how far two enemies make for each other. It sets the depth of the front."""
+_NOTICE = 8, 19
+"""In reaches: from how far two enemies make for each other, in a skirmish and in a large battle.
+It sets the depth of the front.
+"""
 _MEETING, _HEMMED_IN = 6.0, 0.8
 """Seconds after which a pair gives up if it has not met, and if one of it cannot get out."""
 _MATCH, _SEARCH, _REVIEW = 2, 4, 12
@@ -69,9 +71,9 @@ class Combat:
         self._endurance[own] = machine.random.uniform(0.45, 1.55, len(machine.agents))
         radius = self._population.radius[own]
         self.reach[own] = np.where(machine.reach() > 0, machine.reach(), 3.5 * radius)
-        self._notice = max(
-            self._notice, _NOTICE * float(np.maximum(self.reach[own], 2 * radius).mean())
-        )
+        reaches = np.clip(1.6 * min(len(each.agents) for each in self._machines) ** 0.5, *_NOTICE)
+        spacing = float(np.maximum(self.reach[own], 2 * radius).mean())
+        self._notice = max(self._notice, reaches * spacing)
         asked = (rule.distance for rule in chart.rules if rule.condition == "ENEMY")
         self._watch = max(self._watch, self._notice, *asked)
 
@@ -125,7 +127,7 @@ class Combat:
         else:
             is_due = ~self._stands[self.enemy] | (self._looks % _SEARCH == 0)
             is_free, limit = is_free & is_due & (self.distance < 1.6 * self._watch), self._watch
-        who, found = self._nearest(is_free, self._stands, limit)
+        who, found = self._nearest(is_free, self._stands, limit, self._position)
         self.enemy[who] = found
         self.enemy[~self._stands] = NONE
         self.distance = magnitude(gather(self._position, self.enemy) - self._position)
@@ -134,14 +136,18 @@ class Combat:
         has_lost = ~self._stands[self.enemy]
         self.distance[has_lost] = np.maximum(self.distance[has_lost], 2 * self._watch)
 
-    def _nearest(self, seekers: Bools, sought: Bools, limit: float) -> tuple[Ints, Ints]:
-        """Those of the seekers that find one of another side, and whom."""
+    def _nearest(
+        self, seekers: Bools, sought: Bools, limit: float, places: Floats
+    ) -> tuple[Ints, Ints]:
+        """Those of the seekers that find one of another side, and whom.
+
+        They look about those `places`.
+        """
         exact, results = 4 * float(self.reach.max()), []
         for side in sorted(self._sides):
             is_own = self._side == side
             who, others = np.flatnonzero(seekers & is_own), np.flatnonzero(sought & ~is_own)
-            places = gather(self._position, who), gather(self._position, others)
-            found = nearest_among(*places, exact, limit)
+            found = nearest_among(gather(places, who), gather(self._position, others), exact, limit)
             results.append([who[found != NONE], others[found[found != NONE]]])
         who, found = np.hstack(results)
         return who, found
@@ -154,7 +160,18 @@ class Combat:
         # If all asked every time, the same few who have no room would keep the others out.
         asks = self._random.random(len(seeks)) < np.where(self.hemmed_in > 0, 0.1, 0.7)
         is_free &= (asks & (self.distance < limit)) | (self.distance < ENGAGED * self.reach)
-        ends = np.array(self._nearest(is_free & seeks, is_free, limit))
+        # Each looks some way into the enemy's ranks, or all would pick the same few in front.
+        who, places = (
+            np.flatnonzero(is_free & (self.distance > 2 * self.reach)),
+            self._position.copy(),
+        )
+        ahead, depth = (
+            self.toward(who),
+            self._random.random(len(who)) * (limit - self.distance[who]),
+        )
+        places[:, who] += ahead + 0.8 * depth * direction(ahead)
+        places[:, who] += self._random.normal(size=ahead.shape) * self.distance[who] / 5
+        ends = np.array(self._nearest(is_free & seeks, is_free, limit, places))
         distance = magnitude(np.diff(gather(self._position, ends), axis=1)[:, 0])
         ends = pairing.matched(ends[:, distance < limit], distance[distance < limit])
         if not ends.size:

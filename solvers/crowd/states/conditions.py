@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 class Condition(NamedTuple):
     test: Callable[["StateMachine", StateRule], Bools | bool]
     """For which of a flock's agents it holds, or one answer for all."""
+    number: int
+    """What a file stores for it, which never changes."""
     label: str
     description: str
     settings: tuple[str, ...] = ()
@@ -107,36 +109,43 @@ def victory(machine: "StateMachine", _: StateRule) -> bool:
 
 
 CONDITIONS = {
-    "TRIGGER": Condition(trigger, "Trigger", "The crowd's Trigger turns on"),
-    "FRAME": Condition(frame, "Frame", "The animation comes to a frame", ("frame",)),
-    "TIME": Condition(time, "Time", "The agent has been in its state for so long", ("seconds",)),
-    "END": Condition(clip_end, "End of Clip", "The agent's clip has played through"),
-    "ARRIVAL": Condition(arrival, "Arrival", "The agent has come to its goal", is_slow=True),
+    "TRIGGER": Condition(trigger, 0, "Trigger", "The crowd's Trigger turns on"),
+    "FRAME": Condition(frame, 1, "Frame", "The animation comes to a frame", ("frame",)),
+    "TIME": Condition(time, 2, "Time", "The agent has been in its state for so long", ("seconds",)),
+    "END": Condition(clip_end, 3, "End of Clip", "The agent's clip has played through"),
+    "ARRIVAL": Condition(arrival, 4, "Arrival", "The agent has come to its goal", is_slow=True),
     "OBJECT": Condition(
-        object_near, "Object Near", "An object is within a distance", ("target", "distance"), True
+        object_near,
+        5,
+        "Object Near",
+        "An object is within a distance",
+        ("target", "distance"),
+        True,
     ),
     "VOLUME": Condition(
-        in_volume, "In Volume", "The agent is inside a mesh or an empty", ("volume",), True
+        in_volume, 6, "In Volume", "The agent is inside a mesh or an empty", ("volume",), True
     ),
     "NEIGHBOUR": Condition(
         neighbour,
+        7,
         "Neighbour's State",
         "An agent within a distance has entered a state",
         ("neighbour", "distance"),
         True,
     ),
     "ENEMY": Condition(
-        enemy_near, "Enemy Near", "An enemy is within a distance", ("distance",), True
+        enemy_near, 8, "Enemy Near", "An enemy is within a distance", ("distance",), True
     ),
     "OPENING": Condition(
         opening,
+        9,
         "Turn to Strike",
         "The agent faces an opponent that is in reach, and is not striking",
         lapses=True,
     ),
-    "HIT": Condition(hit, "Hit", "A blow lands on the agent"),
+    "HIT": Condition(hit, 10, "Hit", "A blow lands on the agent"),
     "BEATEN": Condition(
-        beaten, "Beaten", "A blow lands that is more than the agent can take", ("blows",)
+        beaten, 11, "Beaten", "A blow lands that is more than the agent can take", ("blows",)
     ),
-    "VICTORY": Condition(victory, "Victory", "The last enemy has fallen", is_slow=True),
+    "VICTORY": Condition(victory, 12, "Victory", "The last enemy has fallen", is_slow=True),
 }

@@ -21,7 +21,7 @@ _CLEAR = 0.9
 """In body radii: how far an agent's middle keeps from the fallen."""
 _ELBOW_ROOM = 2.3
 """The distance that those who wait keep, against that at which they touch."""
-_FIGHTING_ROOM = 1.7
+_FIGHTING_ROOM = 1.45
 """Likewise, that at which one on its way to a fight passes another fight."""
 _HEADWAY = 0.35
 _PATIENCE = 0.8

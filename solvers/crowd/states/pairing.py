@@ -15,7 +15,7 @@ from ..agents import direction, to_the_right
 from .fallen import Fallen
 
 _TRIES = 6
-_APART = 2.3
+_APART = 2.0
 """In reaches: the least distance between the middles of two fights."""
 _CLEAR = 0.8
 """In reaches: how far from the fallen a pair likes to be."""
