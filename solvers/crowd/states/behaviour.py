@@ -7,6 +7,7 @@ from ...math.columns import gather
 from ...math.nearest import NONE
 from ..agents import Population
 from ..perception import Sight
+from .blows import Blows
 from .charge import Charge
 from .combat import Combat
 from .detours import Detours
@@ -28,6 +29,7 @@ class Behaviour:
         self.machines = [StateMachine(agents, self) for agents in population.flocks]
         self._fallen = Fallen(population, self.machines)
         self.combat = Combat(population, self.machines, self._fallen)
+        self.blows = Blows(population, self.combat)
         self.charges = {
             each: Charge(each, self.combat) for each in self.machines if any(each.charges)
         }
@@ -65,7 +67,7 @@ class Behaviour:
         """Land the blows and apply the rules. `looks` says that the agents decide on this step."""
         if looks and self._population.seconds:
             self.combat.look()
-        self.combat.land_blows()
+        self.blows.land()
         for machine in self.machines:
             machine.update(looks)
         if looks:

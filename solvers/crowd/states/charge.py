@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...math.arrays import Floats, Ints
+from ...math.arrays import Bools, Floats, Ints
 from ...math.columns import dot, gather, magnitude
 from ...math.nearest import NONE
 from ..agents import direction
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 _WAITING = 3
 """In reaches: how far from the enemy those without an opponent wait."""
 _SLOWING = 0.5
-"""Seconds in which an agent without an opponent would cover what is left of its way."""
+"""An agent goes no faster than would cover what is left of its way in this many seconds."""
 _BRAKING = 5
 """In walking speeds a second."""
 _SHUFFLE = 0.25
@@ -34,54 +34,75 @@ class Charge:
 
     def course(self, who: Ints) -> Course:
         agents, combat, bodies = self._agents, self._combat, who + self._agents.own.start
-        offset, spacing = combat.toward(bodies), combat.spacing(bodies)
-        has_enemy = combat.enemy[bodies] != NONE
-        way = np.where(has_enemy, direction(offset), gather(agents.heading, who))
-        reaches = magnitude(offset) / spacing
-        is_paired, cruise = combat.is_paired[bodies], agents.cruise[who]
-        walking = agents.flock.walking_speed
+        way, speed = gather(agents.heading, who), np.zeros(len(who), np.float32)
+        if not (enemies := combat.enemies_of(self._machine.chart.side)).size:
+            return way, speed
+        places, is_paired = gather(agents.position, who), combat.is_paired[bodies]
+        free = np.flatnonzero(~is_paired & (combat.enemy[bodies] != NONE))
+        ahead = direction(enemies.mean(1, keepdims=True) - places.mean(1, keepdims=True))
+        way[:, free], speed[free] = self._to_the_front(who[free], ahead)
+        way[:, is_paired], speed[is_paired] = self._to_the_opponent(who[is_paired])
+        offset = combat.toward(bodies)
+        if route := self._route_to(enemies, places, offset):
+            around = direction(route.way(places))
+            is_blocked = np.where(
+                is_paired,
+                self._is_blocked(places, offset, 16, is_paired),
+                dot(around, direction(offset)) < 0.9,
+            )
+            way = np.where(is_blocked & around.any(0), around, way)
+        return way, speed
+
+    def _to_the_front(self, who: Ints, ahead: Floats) -> Course:
+        """For those without an opponent. `ahead` is the way from their army to the enemy's."""
+        agents, bodies = self._agents, who + self._agents.own.start
+        way, spacing = direction(self._combat.toward(bodies)), self._combat.spacing(bodies)
+        reaches, walking = self._combat.distance[bodies] / spacing, agents.flock.walking_speed
         # It takes more to set one going than to keep it so, or they would all fidget.
         is_still = agents.wanted_speed[who] == 0
-        closing = cruise * (reaches > np.where(is_still, IN_REACH, 1.08))
-        left = np.where(has_enemy, combat.distance[bodies] / spacing, 0)
-        is_crowding = ~is_paired & has_enemy & (left < np.where(is_still, 1.3, 1.8))
-        left -= _WAITING * (0.75 + 0.5 * agents.randoms[2, who])
-        waiting = np.minimum(left * spacing / _SLOWING / 2 + 0.3 * walking, cruise) * (
-            left > 0.2 + 0.6 * is_still
+        left = reaches - _WAITING * (0.75 + 0.5 * agents.randoms[2, who])
+        speed = np.minimum(left * spacing / (2 * _SLOWING) + 0.3 * walking, agents.cruise[who])
+        speed *= left > np.where(is_still, 0.8, 0.2)
+        # Without the army's way, all would close in on the enemy's foremost, and form no front.
+        onward = direction(way + 1.5 * (dot(way, ahead) > 0.6) * ahead)
+        is_crowding = reaches < np.where(is_still, 1.3, 1.8)
+        return np.where(is_crowding, -way, onward), np.where(is_crowding, walking, speed)
+
+    def _to_the_opponent(self, who: Ints) -> Course:
+        """The first of a pair to come to its spot waits there, and the other goes on to it."""
+        agents, combat, bodies = self._agents, self._combat, who + self._agents.own.start
+        offset, spacing = combat.toward(bodies), combat.spacing(bodies)
+        to_spots = combat.spot - agents.population.position[:2]
+        to_spot, to_theirs = gather(to_spots, bodies), gather(to_spots, combat.enemy[bodies])
+        reaches, rest, theirs = (magnitude(each) / spacing for each in (offset, to_spot, to_theirs))
+        is_close = (reaches < ENGAGED) | (np.maximum(rest, theirs) < 1.2)
+        goes_on = is_close | ((rest > theirs) & (rest < 2.5))
+        is_still = agents.wanted_speed[who] == 0
+        has_come = np.where(
+            goes_on,
+            reaches < np.where(is_still, IN_REACH, 1.08),
+            rest < np.where(is_still, 1.2, 0.6),
         )
-        speed = np.where(is_paired, closing, waiting)
+        aim = np.where(goes_on, offset, to_spot)
+        return direction(aim), np.minimum(magnitude(aim) / _SLOWING, agents.cruise[who]) * ~has_come
 
-        way, speed = np.where(is_crowding, -way, way), np.where(is_crowding, walking, speed)
-
-        coming = np.flatnonzero(is_paired & (reaches > ENGAGED))
-        rests = magnitude(combat.spot - agents.population.position[:2])
-        rest, theirs = rests[bodies[coming]], rests[combat.enemy[bodies[coming]]]
-        to_spot = gather(combat.spot, bodies[coming]) - gather(agents.position, who[coming])
-        # The first to come waits there, and the other goes on to it.
-        is_later = (rest > theirs) & (rest < 2.5 * spacing[coming])
-        is_later |= np.maximum(rest, theirs) < 1.2 * spacing[coming]
-        to_spot = np.where(is_later, gather(offset, coming), to_spot)
-        is_there = ~is_later & (rest < spacing[coming] * np.where(is_still[coming], 1.2, 0.6))
-        way[:, coming] = direction(to_spot)
-        speed[coming] = np.minimum(magnitude(to_spot) / _SLOWING, cruise[coming]) * ~is_there
-
-        if (enemies := combat.enemies_of(self._machine.chart.side)).size:
-            places = gather(agents.position, who)
-            # Or all would close in on the enemy's foremost, and no front would form.
-            ahead = direction(enemies.mean(1, keepdims=True) - places.mean(1, keepdims=True))
-            is_far = ~is_paired & (dot(way, ahead) > 0.6)
-            way = direction(way + 1.5 * is_far * ahead)
-            if route := self._route_to(enemies, places, offset):
-                way = np.where(reaches > _WAITING, direction(route.way(places) + 0.01 * way), way)
-        return way, speed
+    def _is_blocked(self, places: Floats, offset: Floats, samples: int, asked: Bools) -> Bools:
+        """For those that are `asked`, whether an obstacle is on the line from their place."""
+        flock, found = self._agents.flock, np.zeros(len(asked), bool)
+        along = np.linspace(0, 1, samples, dtype=np.float32)
+        lines = places[:, asked, None] + offset[:, asked, None] * along
+        is_free = flock.land.has_room(
+            lines.reshape(2, -1), 0.8 * flock.radius, self._agents.population.frame
+        )
+        found[asked] = ~is_free.reshape(-1, samples).all(1)
+        return found
 
     def _route_to(self, enemies: Floats, places: Floats, offset: Floats) -> Route | None:
         """The way round the obstacles, while any is between the armies."""
         flock, now = self._agents.flock, self._machine.now
         if (clearance := flock.land.clearance) and now - self._routed >= _REROUTE:
-            some = np.s_[:, :: places.shape[1] // 64 + 1, None]
-            lines = places[some] + offset[some] * np.linspace(0, 1, 128, dtype=np.float32)
-            is_blocked = (clearance.at(lines.reshape(2, -1)) < 0.3 * flock.radius).any()
+            some = np.arange(places.shape[1]) % (places.shape[1] // 64 + 1) == 0
+            is_blocked = self._is_blocked(places, offset, 256, some).any()
             self._route = Route(clearance, flock.radius, enemies) if is_blocked else None
             self._routed = now
         return self._route
@@ -92,10 +113,8 @@ class Charge:
         who = np.flatnonzero(combat.is_paired[agents.own])
         fights = machine.charges | [state.facing == "ENEMY" for state in machine.chart.states]
         who = who[(fights & ~machine.is_fixed)[machine.state[who]]]
-        offset, spacing = (
-            combat.toward(who + agents.own.start),
-            combat.spacing(who + agents.own.start),
-        )
+        bodies = who + agents.own.start
+        offset, spacing = combat.toward(bodies), combat.spacing(bodies)
         gap, walking = magnitude(offset) - spacing, agents.flock.walking_speed
         speed, braking = agents.speed[who], _BRAKING * walking
         most = np.maximum(np.sqrt(braking * np.maximum(gap, 0)), speed - 3 * braking * dt)

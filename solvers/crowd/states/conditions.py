@@ -93,15 +93,15 @@ def enemy_near(machine: "StateMachine", rule: StateRule) -> Bools:
 
 
 def opening(machine: "StateMachine", _: StateRule) -> Bools:
-    return machine.behaviour.combat.may_strike[machine.agents.own]
+    return machine.behaviour.blows.may_strike[machine.agents.own]
 
 
 def hit(machine: "StateMachine", _: StateRule) -> Bools:
-    return machine.behaviour.combat.is_hit[machine.agents.own]
+    return machine.behaviour.blows.is_hit[machine.agents.own]
 
 
 def beaten(machine: "StateMachine", rule: StateRule) -> Bools:
-    return hit(machine, rule) & (machine.behaviour.combat.harm[machine.agents.own] >= rule.blows)
+    return hit(machine, rule) & (machine.behaviour.blows.harm[machine.agents.own] >= rule.blows)
 
 
 def victory(machine: "StateMachine", _: StateRule) -> bool:

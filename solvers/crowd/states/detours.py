@@ -21,10 +21,10 @@ _CLEAR = 0.9
 """In body radii: how far an agent's middle keeps from the fallen."""
 _ELBOW_ROOM = 2.3
 """The distance that those who wait keep, against that at which they touch."""
-_FIGHTING_ROOM = 1.45
+_FIGHTING_ROOM = 1.65
 """Likewise, that at which one on its way to a fight passes another fight."""
 _HEADWAY = 0.35
-_PATIENCE = 0.8
+_PATIENCE = 1.4
 """Seconds for which the fallen bar an agent's way before it comes a radius nearer to them. So it
 first squeezes past, and in the end steps over.
 """
@@ -41,22 +41,17 @@ class Detours:
         self, sight: Sight, charges: Bools, desired: Floats, speed: Floats, seconds: float
     ) -> None:
         """Change the desired directions (2, agents) and the speeds, in place."""
-        agents, population = self._agents, self._agents.population
-        is_slow = (
-            dot(population.velocity, population.velocity) < (0.3 * agents.flock.walking_speed) ** 2
-        )
-        in_the_way = sight.is_someone & sight.of(is_slow) & charges
-        in_the_way &= ~(
-            self._combat.is_paired[agents.own] & (sight.seen == self._combat.enemy[agents.own])
-        )
+        agents = self._agents
         self._follow(sight, charges, speed)
-        room = self._step_off(desired, speed, seconds)
+        room, in_the_way = self._step_off(desired, speed, seconds), self._standing(sight) & charges
         is_near = room < (SEEN - 1) * self._radius
         who = np.flatnonzero((speed > 0) & (is_near | in_the_way.any(0)))
         hemmed_in = self._combat.hemmed_in[agents.own]
-        was_hemmed_in, hemmed_in[speed > 0] = hemmed_in[who], 0
+        was_hemmed_in = hemmed_in[who]
+        hemmed_in[:] = np.maximum(hemmed_in - seconds, 0) * (speed == 0)
         if not len(who):
             return
+
         ahead, radius = direction(gather(desired, who)), self._radius[who]
         ways = ahead[:, None] * np.cos(_ANGLES) + to_the_right(ahead)[:, None] * np.sin(_ANGLES)
         horizon = _SAMPLES[-1] * radius
@@ -81,14 +76,19 @@ class Detours:
         progress = dot(gather(agents.velocity, who), ahead) / agents.flock.walking_speed
         self._barred[who] += seconds * is_barred * (progress < 0.5) * 1.5
 
+    def _standing(self, sight: Sight) -> Bools:
+        """Which of the bodies in sight have stopped, but for an agent's own opponent."""
+        agents, combat, velocity = self._agents, self._combat, self._agents.population.velocity
+        is_slow = dot(velocity, velocity) < (0.3 * agents.flock.walking_speed) ** 2
+        is_opponent = combat.is_paired[agents.own] & (sight.seen == combat.enemy[agents.own])
+        return sight.is_someone & sight.of(is_slow) & ~is_opponent
+
     def _follow(self, sight: Sight, charges: Bools, speed: Floats) -> None:
         """Slow down behind those that are slowing, so that an army does not pile up."""
         agents = self._agents
         heading = agents.heading[:, None]
-        along, onward = (
-            dot(sight.offset, heading),
-            dot(sight.of(agents.population.velocity), heading),
-        )
+        along = dot(sight.offset, heading)
+        onward = dot(sight.of(agents.population.velocity), heading)
         is_ahead = sight.is_mate & (along > 0.75 * sight.distance) & (onward < 0.8 * speed)
         gap = sight.distance - _ELBOW_ROOM * sight.touching
         most = np.where(is_ahead, onward + gap / _HEADWAY, np.inf).min(0)
@@ -105,7 +105,7 @@ class Detours:
         if clearance is None:
             return np.full(len(agents), np.inf)
         room = self._fallen.room(agents.position)
-        self._barred -= seconds * np.where(speed == 0, 0.5, (room > 0) * 0.5)
+        self._barred -= 0.5 * seconds * ((speed == 0) | (room > 0))
         np.clip(self._barred, 0, 2.5 * _PATIENCE, out=self._barred)
         may_move = agents.population.give[agents.own] > 0
         self._touching = np.flatnonzero((room < 3 * self._radius) & may_move)

@@ -5,6 +5,8 @@ off from each other. So a pair takes the clearest of some places between them, a
 band.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ...math.arrays import Bools, Floats, Ints
@@ -12,15 +14,23 @@ from ...math.columns import gather, magnitude
 from ...math.nearest import NONE, nearest_among
 from ...math.neighbours import pairs_within
 from ..agents import direction, to_the_right
+from ..terrain_map import Land
 from .fallen import Fallen
 
 _TRIES = 6
-_APART = 2.0
+_APART = 2.15
 """In reaches: the least distance between the middles of two fights."""
 _CLEAR = 0.8
 """In reaches: how far from the fallen a pair likes to be."""
 _FUSSY = 8.0
 """Seconds without an opponent after which an agent will fight among the fallen."""
+
+
+class Ground(NamedTuple):
+    taken: Floats
+    """(2, n): the middles of the fights that there are."""
+    fallen: Fallen
+    land: Land
 
 
 def matched(ends: Ints, distance: Floats) -> Ints:
@@ -40,14 +50,14 @@ def places(
     end: Floats,
     reach: Floats,
     waited: Floats,
-    taken: Floats,
-    fallen: Fallen,
+    ground: Ground,
     random: np.random.Generator,
 ) -> tuple[Floats, Bools]:
     """Where the pairs that stand at `start` and `end` (2, n) are to meet, and which have room.
 
-    `taken` are the middles of the other fights.
+    `waited` is for how long each has been without an opponent.
     """
+    taken, fallen, land = ground
     along, aside = random.uniform(-1, 1, (2, _TRIES, len(reach))).astype(np.float32)
     along[0] = aside[0] = 0
     offset = end - start
@@ -61,6 +71,7 @@ def places(
     gap = np.full(len(near), np.inf)
     gap[near != NONE] = magnitude(flat[:, near != NONE] - gather(taken, near[near != NONE]))
     score = (gap.reshape(along.shape) > _APART * reach).astype(np.float32)
+    score *= land.has_room(flat, float(reach.mean())).reshape(score.shape) | (impatience == 1)
     if fallen.clearance:
         score *= np.clip(0.5 + 0.5 * fallen.room(tried) / (_CLEAR * reach), 0.1, 1)
     best = (score - 0.05 * np.abs(along)).argmax(0), np.arange(len(reach))
