@@ -47,7 +47,7 @@ def under_the_feet(gait: Gait) -> Ground:
         nearest = length(each - middles[frames, None]).argmin(2)
         return np.take_along_axis(soles[frames], nearest, 1).reshape(points.shape[:-1])
 
-    return Ground(height)
+    return Ground(height, is_guessed=True)
 
 
 def _deforming(scene: Scene, ground: Object, frames: range, gait: Gait) -> Task[Ground]:

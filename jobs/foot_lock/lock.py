@@ -25,7 +25,7 @@ from ..core.runner import Job, Report
 from ..results.action_result import ActionResult
 from ..rig import humanoid
 from ..rig.rig_adapter import RigAdapter
-from . import contacts, ground
+from . import contacts, ground, shoes
 
 SLIDE = 1e-3
 """The remaining slide that gets a warning, in leg lengths."""
@@ -61,7 +61,8 @@ class _FootClip:
         self._scene, self._frame_range, self._ground = scene, frame_range, ground_name
         self.result = ActionResult(rig, contacts.JOB, frame_range if may_stack else None)
         self.body = RigAdapter.of(rig)
-        self.hips, self._legs = legs_of(self.body)
+        self.hips, legs = legs_of(self.body)
+        self._legs = shoes.put_on(scene, self.body, legs)
 
     def gait(self, rig_motion: Motion) -> Task[Gait]:
         """The legs' motion and their ground, from the whole rig's motion over the range."""
@@ -120,7 +121,7 @@ def bake(
         return Report(
             "No foot of '{}' rests on the ground: raise Speed or Height", rig.name, warning=True
         )
-    was, now = (gait.slide(points, touching) for points in (gait.points, planted.points))
+    was, now = footskate.slide(gait, touching), footskate.slide(gait, touching, planted)
     report = Report("Baked '{}': slide was {}, is {}", action.name, f"{was:.4f}", f"{now:.4f}")
     if gait.belt.any():
         speed = f"{length(gait.belt):.3g}"

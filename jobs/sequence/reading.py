@@ -21,7 +21,7 @@ from ...solvers.sequence import analysis, joins
 from ...solvers.sequence.character import Character
 from ...solvers.sequence.joins import Entry
 from ..core import frame_ranges
-from ..foot_lock import lock
+from ..foot_lock import lock, shoes
 from ..rig import humanoid, sway_layers
 from ..rig.rig_adapter import RigAdapter
 
@@ -48,7 +48,7 @@ def read(
         yield Progress(Message("Reading clips"), number, len(wanted))
         seconds = max(item.seconds or inf for item in items if item.action == action)
         poses[action] = yield from _poses(scene, body, action, seconds)
-    character, fps = _character(body, at_rest, list(poses.values())), frame_ranges.fps(scene)
+    character, fps = _character(scene, body, at_rest, list(poses.values())), frame_ranges.fps(scene)
 
     entries, clips = [], {}
     for item in items:
@@ -89,11 +89,12 @@ def _poses(scene: Scene, body: RigAdapter, action: Action, seconds: float) -> Ta
     return motion.pose
 
 
-def _character(body: RigAdapter, at_rest: Motion, poses: list[Floats]) -> Character:
+def _character(scene: Scene, body: RigAdapter, at_rest: Motion, poses: list[Floats]) -> Character:
     skeleton = body.skeleton
     roles = reference_pose.believed(skeleton, humanoid.roles(body.rig, skeleton))
     if reference_pose.has_legs(roles):
         hips, legs = lock.legs_of(body)
+        legs = shoes.put_on(scene, body, legs)
     else:
         carrier = root_motion.carrier(skeleton, range(len(skeleton.names)))
         hips, legs = body.mover(carrier or 0), []

@@ -11,9 +11,24 @@ import numpy as np
 
 from ..humanoid import by_shape
 from ..math import filters
-from ..math.arrays import Bools, Floats, Ints, Z, dot, inverted, length, transformed, turned
+from ..math.arrays import (
+    Bools,
+    Floats,
+    Ints,
+    Z,
+    dot,
+    inverted,
+    length,
+    smoothstep,
+    transformed,
+    turned,
+)
 from ..rig.skeleton import Motion, Skeleton
+from .shoe import Shoe
 
+HEEL, TOE = 0, 1
+NEAR = 0.08
+"""A stance that is nearer to a given ground than this many leg lengths is set down on it."""
 _WALK_SPEED = 3.0
 """The top speed of a walker's foot, in leg lengths a second."""
 _SHORTEST_CONTACT = 0.07
@@ -41,6 +56,8 @@ class Ground:
     """(frames, legs, 4, 4): the motion since the first frame of the ground under each foot, or
     None.
     """
+    is_guessed: bool = False
+    """Whether it is only taken to be wherever the soles are."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +68,8 @@ class Leg:
     """The shin's index in `bones`."""
     points: Floats
     """(2, 3) at rest: the ankle, which stands for the heel, and the ball, for the toe."""
+    toe: int | None = None
+    shoe: Shoe | None = None
 
     @classmethod
     def of(cls, skeleton: Skeleton, roles: Mapping[str, int], side: str) -> "Leg":
@@ -59,16 +78,31 @@ class Leg:
         ball = skeleton.tips[foot] if toe is None else skeleton.heads[toe]
         bones = by_shape.path(skeleton, thigh, shin)
         below = by_shape.path(skeleton, shin, foot)[1:] or [foot]
-        return cls(bones + below, len(bones) - 1, np.stack([skeleton.heads[foot], ball]))
+        return cls(bones + below, len(bones) - 1, np.stack([skeleton.heads[foot], ball]), toe)
 
     @property
     def joints(self) -> list[int]:
         return [self.bones[0], self.bones[self.knee], self.bones[-1]]
 
 
+def is_down(touching: Bools) -> Bools:
+    """Whether either the heel or the toe touches."""
+    return touching[..., HEEL] | touching[..., TOE]
+
+
+def sole_height(skeleton: Skeleton, legs: list[Leg]) -> float:
+    """The height of the soles at rest. Without shoes or a floor, that of the lowest toe."""
+    if shoes := [leg.shoe for leg in legs if leg.shoe]:
+        return min(shoe.bottom for shoe in shoes)
+    lowest = min(float((leg.points @ skeleton.up).min()) for leg in legs)
+    size = length(np.diff(skeleton.heads[legs[0].joints], axis=0)).sum()
+    # Most rigs stand on their origin. Captured ones hang from it.
+    return 0 if 0 < lowest < 0.2 * size else lowest
+
+
 @dataclass(frozen=True)
 class Gait:
-    """Two legs' motion over a ground.
+    """The legs' motion over a ground.
 
     Point arrays are (frames, legs, heel and toe, ...), in the world.
     """
@@ -79,6 +113,19 @@ class Gait:
     ground: Ground | None = None
     cuts: tuple[bool, bool] = (False, False)
     """Whether the clip goes on, unchanged, before the first frame and after the last."""
+
+    def taper(self, count: int, reach: float) -> Floats:
+        """Weights (count,): 0 at an end that is cut, and 1 from `reach` frames in."""
+        weights, frames = np.ones(count), np.arange(count, dtype=float)
+        for is_cut, distance in zip(self.cuts, (frames, frames[::-1]), strict=True):
+            if is_cut and reach >= 1:
+                weights *= smoothstep(0, reach, distance)
+        return weights
+
+    def faded(self, changes: Floats, known: Bools, ease: float) -> Floats:
+        """The changes where they are known, eased to zero elsewhere and by an end that is cut."""
+        is_cut = self.taper(len(known), 1) == 0
+        return filters.faded(changes * known[:, None], known | is_cut, ease)
 
     @cached_property
     def feet(self) -> Floats:
@@ -105,9 +152,7 @@ class Gait:
         """How far each point is above the sole under it."""
         skeleton = self.motion.skeleton
         heights = dot(np.array([leg.points for leg in self.legs]), skeleton.up)
-        leg = length(np.diff(skeleton.heads[self.legs[0].joints], axis=0)).sum()
-        # Most rigs stand on their origin. Captured ones hang from it.
-        sole = 0 if 0 < heights.min() < 0.2 * leg else heights.min()
+        sole = sole_height(skeleton, self.legs)
         return (heights - sole) * np.maximum(turned(self.feet, skeleton.up)[..., 2:], 0)
 
     @cached_property
@@ -139,6 +184,10 @@ class Gait:
         if self.ground is None:
             return np.full(points.shape[:-1], level, float)
         return np.nan_to_num(self.ground.height(points, frames), nan=level)
+
+    @property
+    def is_ground_guessed(self) -> bool:
+        return bool(self.ground and self.ground.is_guessed)
 
     @property
     def _ground_motion(self) -> Floats | None:
@@ -185,8 +234,10 @@ class Gait:
 
     def _drift_of(self, steps: Floats) -> Floats:
         steps = steps * self.fps * (1 - Z)
-        down = np.maximum(self.heights[1:], self.heights[:-1]).reshape(len(steps), 4)
-        lowest = steps.reshape(-1, 4, 3)[np.arange(len(steps)), down.argmin(1)]
+        down = np.maximum(self.heights[1:], self.heights[:-1]).reshape(
+            len(steps), 2 * len(self.legs)
+        )
+        lowest = steps.reshape(*down.shape, 3)[np.arange(len(steps)), down.argmin(1)]
         lows = down.min(1) / self.size
         # A runner's foot is hardly down for a whole step, so the nearest steps must do.
         near = np.clip(np.percentile(lows, 20), 0.03, 1.5 * _AIRBORNE) if len(lows) else 0

@@ -1,7 +1,8 @@
 """Plants feet, after Kovar, Schreiner and Gleicher's footskate cleanup.
 
 Each contact gets a place. Feet are moved there, easing in and out. Where a leg would fall short or
-a knee would snap, its heel rises or the pelvis sinks. The legs are then solved for the new ankles.
+a knee would snap, its heel rises or the pelvis sinks. A shoe is rolled over the ground, which moves
+the ankle once more. The legs are then solved for the new ankles.
 
 Where the frames are cut out of a longer clip, the changes begin and end at zero, so as to meet it.
 """
@@ -23,23 +24,22 @@ from ..math.arrays import (
     dot,
     inverted,
     length,
-    smoothstep,
     transformed,
     turned,
     unit,
 )
 from ..rig.skeleton import Motion, Skeleton
-from .contact_detection import Gait, Leg
+from . import rolling
+from .contact_detection import HEEL, NEAR, TOE, Gait, Leg, is_down
+from .rolling import ShodFoot
+from .shoe import FOOT, TOES
 
-HEEL, TOE = 0, 1
 STRAIGHTEST = np.radians(15)
 """A knee is not straightened past this bend, unless the clip already does so."""
 _MAX_HEEL_RAISE = np.radians(20)
 """The most that a foot is tipped onto its toe, in radians."""
 _MAX_DROP = 0.3
 """The most that the pelvis sinks, as a fraction of its height above the foot."""
-NEAR = 0.08
-"""A stance that is nearer to a given ground than this many leg lengths is set down on it."""
 _STRIDE_SECONDS = 0.6
 """How far to each side of a frame the knees' usual speed is looked for."""
 _CALM_KNEE = np.radians(150)
@@ -81,7 +81,7 @@ def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Plante
         touching[frames % period == 0] = contacts[0] | contacts[-1]
     points, lift = _held_points(gait, touching, frames, moved, ease)
     fastest = _knee_steps(gait).max(0, initial=np.radians(5) / gait.fps)
-    return _reached(gait, points, touching, hips, lift, frames, ease, fastest).at(shown)
+    return _reached(gait, points, touching, hips, lift, frames, moved, ease, fastest).at(shown)
 
 
 def held_points(gait: Gait, contacts: Bools, blend: float = 0.25) -> Floats:
@@ -98,9 +98,23 @@ def reach(gait: Gait, points: Floats, contacts: Bools, hips: int, blend: float =
     fastest = filters.envelope(_knee_steps(gait).max(1), _STRIDE_SECONDS * gait.fps)
     fastest = np.maximum(fastest, _CALM_KNEE / gait.fps)
     frames, ease = np.arange(len(contacts)), blend / gait.pace * gait.fps
-    return _reached(
-        gait, points, contacts, hips, np.zeros(len(frames)), frames, ease, np.stack([fastest] * 2)
-    )
+    lift, moved = np.zeros(len(frames)), np.zeros((len(frames), 3))
+    limits = np.stack([fastest] * len(gait.legs))
+    return _reached(gait, points, contacts, hips, lift, frames, moved, ease, limits)
+
+
+def slide(gait: Gait, contacts: Bools, planted: Planted | None = None) -> float:
+    """The worst slide in the gait, or once it is planted: of the shoes, or else of the joints."""
+    frames, pose = np.arange(len(contacts)), planted.pose if planted else {}
+    moved = -np.outer(frames / gait.fps, gait.belt)
+    slides = [
+        ShodFoot(gait, side, leg.shoe, frames, moved).slide(
+            rolling.skinning_of(gait, side, pose), contacts[:, side]
+        )
+        for side, leg in enumerate(gait.legs)
+        if leg.shoe
+    ]
+    return max(slides) if slides else gait.slide((planted or gait).points, contacts)
 
 
 def _held_points(
@@ -125,6 +139,7 @@ def _reached(
     hips: int,
     lift: Floats,
     frames: Ints,
+    moved: Floats,
     ease: float,
     fastest: Floats,
 ) -> Planted:
@@ -133,26 +148,39 @@ def _reached(
     joints = transformed(to_rig[:, None, None], gait.joints[frames])
     targets = transformed(to_rig[:, None, None], points)
     up = turned(to_rig, Z)
-    for side in range(len(gait.legs)):
+    down, feet = is_down(touching), []
+    for side, leg in enumerate(gait.legs):
         leg_joints = joints[:, side] + (lift[:, None] * up)[:, None]
         targets[:, side, HEEL] = _raised_heel(
             gait, leg_joints, targets[:, side], touching[:, side], up, ease
         )
-    drop, ankles = _lowered_pelvis(
-        gait, joints, targets[:, :, HEEL], is_down(touching), up, lift, ease, fastest
-    )
+        skinning = _aimed(rolling.skinning_of(gait, side)[frames], leg, targets[:, side])
+        if leg.shoe:
+            foot = ShodFoot(gait, side, leg.shoe, frames, moved)
+            skinning, down[:, side] = foot.rolled(skinning, touching[:, side], ease)
+        feet.append(skinning)
+        targets[:, side, HEEL] = transformed(skinning[:, FOOT], leg.points[HEEL])
+    drop, ankles = _lowered_pelvis(gait, joints, targets[:, :, HEEL], down, up, lift, ease, fastest)
 
     shift = (lift - drop)[:, None] * up
     pose = {hips: motion.pose[:, hips].astype(float)}
     pose[hips][:, :3, 3] += shift
-    aims = np.diff(targets, axis=2)[:, :, 0]
     reached = []
-    for number, leg in enumerate(gait.legs):
-        pose |= _solved(motion, leg, shift, ankles[:, number], aims[:, number])
+    for side, leg in enumerate(gait.legs):
+        pose |= _solved(motion, leg, shift, ankles[:, side], feet[side])
         foot_bone = leg.bones[-1]
         local = motion.skeleton.local(foot_bone, leg.points)
         reached.append(transformed((motion.world @ pose[foot_bone])[:, None], local))
     return Planted(pose, np.stack(reached, 1), drop)
+
+
+def _aimed(skinning: Floats, leg: Leg, points: Floats) -> Floats:
+    """A foot's pose, with its ankle at the first of the points and its ball toward the second."""
+    before = transformed(skinning[:, FOOT, None], leg.points)
+    turns = rotations.between(*(each[:, TOE] - each[:, HEEL] for each in (before, points)))
+    skinning[:, FOOT:] = rotations.around(turns, before[:, HEEL])[:, None] @ skinning[:, FOOT:]
+    skinning[..., :3, 3] += (points - before)[:, None, HEEL]
+    return skinning
 
 
 def _knee_steps(gait: Gait) -> Floats:
@@ -160,20 +188,6 @@ def _knee_steps(gait: Gait) -> Floats:
     joints = transformed(inverted(gait.motion.world)[:, None, None], gait.joints)
     thighs, shins = np.moveaxis(unit(np.diff(joints, axis=2)), 2, 0)
     return np.abs(np.diff(np.arccos(np.clip(dot(thighs, shins), -1, 1)), axis=0))
-
-
-def _taper(gait: Gait, count: int, reach: float) -> Floats:
-    """Weights (count,): 0 at an end where the clip continues, and 1 from `reach` frames in."""
-    weights, frames = np.ones(count), np.arange(count, dtype=float)
-    for is_cut, distance in zip(gait.cuts, (frames, frames[::-1]), strict=True):
-        if is_cut and reach >= 1:
-            weights *= smoothstep(0, reach, distance)
-    return weights
-
-
-def is_down(touching: Bools) -> Bools:
-    """Whether either the heel or the toe touches."""
-    return touching[..., HEEL] | touching[..., TOE]
 
 
 @dataclass(frozen=True)
@@ -196,17 +210,14 @@ class _Foot:
 
         aim = points[:, TOE] - points[:, HEEL]
         flat = self.touching[:, HEEL] & self.touching[:, TOE]
-        aim = self._fitted(aim + self._faded(places[:, TOE] - places[:, HEEL] - aim, flat, ease))
+        aim = self._fitted(
+            aim + self.gait.faded(places[:, TOE] - places[:, HEEL] - aim, flat, ease)
+        )
         on_toe = self.touching[:, TOE, None]
         heel = np.where(on_toe, places[:, TOE] - aim, places[:, HEEL])
         down = is_down(self.touching)
-        heel = points[:, HEEL] + self._faded(heel - points[:, HEEL], down, ease)
+        heel = points[:, HEEL] + self.gait.faded(heel - points[:, HEEL], down, ease)
         return self._above_ground(np.stack([heel, heel + aim], 1), ease)
-
-    def _faded(self, changes: Floats, known: Bools, ease: float) -> Floats:
-        """The changes where they are known, eased to zero elsewhere and by an end that is cut."""
-        is_cut = _taper(self.gait, len(known), 1) == 0
-        return filters.faded(changes * known[:, None], known | is_cut, ease)
 
     def _fitted(self, aim: Floats, frames: slice | int = slice(None)) -> Floats:
         """The vector `aim`, scaled to the foot's length."""
@@ -275,7 +286,7 @@ class _Foot:
         """
         depth = np.maximum(-self._heights(points), 0)
         if self.gait.ground is None:
-            depth *= _taper(self.gait, len(depth), ease)[:, None]
+            depth *= self.gait.taper(len(depth), ease)[:, None]
         lifted = points + depth.max(1)[:, None, None] * Z
         for point, other in ((HEEL, TOE), (TOE, HEEL)):
             pivots = self.touching[:, point]
@@ -307,7 +318,7 @@ def _raised_heel(
     angles = filters.envelope(angles * touching[:, TOE], ease / 4)
     angles = filters.faded(angles[:, None], touching[:, TOE], ease)[:, 0]
     angles *= 1 - filters.faded(np.ones((len(angles), 1)), touching[:, HEEL], ease / 2)[:, 0]
-    angles *= _taper(gait, len(angles), ease / 2)
+    angles *= gait.taper(len(angles), ease / 2)
     return toe + turned(rotations.about(axis, angles), foot)
 
 
@@ -350,7 +361,7 @@ def _lowered_pelvis(
             break
         # What is left after each round is smaller, and may be made up more briefly.
         radius = ease / 2**attempt
-        drop += filters.envelope(more.max(1), radius) * _taper(gait, len(drop), radius)
+        drop += filters.envelope(more.max(1), radius) * gait.taper(len(drop), radius)
     spans = level + drop[:, None, None] * up
     short = np.maximum(1 - np.sqrt(reach) / (length(spans) + TINY), 0) * ~down
     return drop, ankles - spans * short[..., None]
@@ -365,14 +376,14 @@ def _hinge(skeleton: Skeleton, leg: Leg) -> hinges.Hinge:
 
 
 def _solved(
-    motion: Motion, leg: Leg, shift: Floats, ankle: Floats, aim: Floats
+    motion: Motion, leg: Leg, shift: Floats, ankle: Floats, skinning: Floats
 ) -> dict[int, Floats]:
-    """The leg's bones, with the hip moved by `shift` and the foot at `ankle` along `aim`."""
+    """The leg's bones, with the hip moved by `shift` and the foot's `skinning` moved to `ankle`."""
     skeleton = motion.skeleton
     bones = motion.pose[:, leg.bones].astype(float)
     bones[..., :3, 3] += shift[:, None]
     joints = bones[..., :3, 3][:, [0, leg.knee, -1]]
-    thigh, foot = (bones[:, end] @ inverted(skeleton.rest[leg.bones[end]]) for end in (0, -1))
+    thigh = bones[:, 0] @ inverted(skeleton.rest[leg.bones[0]])
     ahead = leg.points[TOE] - leg.points[HEEL]
     halves = np.diff(joints, axis=1).swapaxes(0, 1)
     axes = _hinge(skeleton, leg).axes(bones[:, leg.knee - 1], *halves)
@@ -380,9 +391,18 @@ def _solved(
 
     after = joints.copy()
     after[:, 1:] = joints[:, :1] + turned(turns, np.diff(joints, axis=1)).cumsum(1)
-    turns = np.concatenate([turns, rotations.between(turned(foot, ahead), aim)[:, None]], 1)
-    part = np.searchsorted([leg.knee, len(leg.bones) - 1], np.arange(len(leg.bones)), "right")
+    part = (np.arange(len(leg.bones) - 1) >= leg.knee).astype(int)
+    bones = bones[:, :-1]
     bones[..., :3, 3] -= joints[:, part]
     bones[..., :3, :] = turns[:, part] @ bones[..., :3, :]
     bones[..., :3, 3] += after[:, part]
-    return dict(zip(leg.bones, bones.swapaxes(0, 1), strict=True))
+    pose = dict(zip(leg.bones[:-1], bones.swapaxes(0, 1), strict=True))
+
+    skinning = skinning.copy()
+    skinning[..., :3, 3] += (after[:, 2] - transformed(skinning[:, FOOT], leg.points[HEEL]))[
+        :, None
+    ]
+    pose[leg.bones[-1]] = skinning[:, FOOT] @ skeleton.rest[leg.bones[-1]]
+    if leg.shoe and leg.shoe.toe is not None:
+        pose[leg.shoe.toe] = skinning[:, TOES] @ skeleton.rest[leg.shoe.toe]
+    return pose

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .arrays import Floats, across, any_across, cross, dot, length, unit
+from .arrays import Floats, across, any_across, cross, dot, length, turned, unit
 
 
 def _entries(quaternion: Floats) -> list[Floats]:
@@ -128,3 +128,21 @@ def partly(rotations: Floats, amount: Floats | float) -> Floats:
     quaternions = to_quaternion(rotations)
     angle = 2 * np.arctan2(length(quaternions[..., 1:]), quaternions[..., 0])
     return about(unit(quaternions[..., 1:]), angle * amount)
+
+
+def to_vector(rotations: Floats) -> Floats:
+    """Rotation vectors (..., 3): the axes, times the angles."""
+    quaternions = to_quaternion(rotations)
+    angle = 2 * np.arctan2(length(quaternions[..., 1:]), quaternions[..., 0])
+    return unit(quaternions[..., 1:]) * angle[..., None]
+
+
+def from_vector(vectors: Floats) -> Floats:
+    return about(unit(vectors), length(vectors))
+
+
+def around(rotations: Floats, pivots: Floats) -> Floats:
+    """The 4×4 matrices that apply the rotations about those points."""
+    matrices = np.tile(np.eye(4), (*rotations.shape[:-2], 1, 1))
+    matrices[..., :3, :3], matrices[..., :3, 3] = rotations, pivots - turned(rotations, pivots)
+    return matrices

@@ -10,7 +10,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..foot_lock.contact_detection import Gait, Leg
+from ..foot_lock.contact_detection import Gait, Leg, sole_height
+from ..foot_lock.shoe import Shoe
 from ..math import rotations
 from ..math.arrays import Floats, Ints, X, Y, Z, across, cross, inverted, length, times, unit
 from ..rig.skeleton import Motion, Skeleton, nearest_axis
@@ -46,7 +47,9 @@ class Character:
     ) -> "Character":
         """`clips` are armature-space poses (frames, bones, 4, 4)."""
         skeleton = resting.skeleton
+        legs = [leg if leg.shoe else _with_average_shoe(skeleton, leg, legs) for leg in legs]
         moving = {hips, *(bone for leg in legs for bone in leg.bones)}
+        moving.update(leg.shoe.toe for leg in legs if leg.shoe and leg.shoe.toe is not None)
         rest = _in_parents(skeleton, resting.pose)
         for pose in clips:
             change = np.abs(_in_parents(skeleton, pose) - rest).max(0) / (1, 1, 1, skeleton.size)
@@ -88,9 +91,8 @@ class Character:
 
     @cached_property
     def floor(self) -> float:
-        """The height of the soles at rest. Without a floor to go by, that of the lowest toe."""
-        lowest = min(float((leg.points @ self.skeleton.up).min()) for leg in self.legs)
-        return 0 if 0 < lowest < 0.2 * self.size else lowest
+        """The height of the soles at rest."""
+        return sole_height(self.skeleton, self.legs)
 
     @cached_property
     def carriers(self) -> Ints:
@@ -153,6 +155,12 @@ class Character:
 def heading_of(vectors: Floats) -> Floats:
     """The angles about Z from `FORWARD` to the vectors."""
     return np.arctan2(vectors @ X, vectors @ FORWARD)
+
+
+def _with_average_shoe(skeleton: Skeleton, leg: Leg, legs: list[Leg]) -> Leg:
+    size = float(length(np.diff(skeleton.heads[leg.joints], axis=0)).sum())
+    floor = sole_height(skeleton, legs)
+    return replace(leg, shoe=Shoe.average(skeleton, leg.points, leg.toe, floor, size))
 
 
 def _in_parents(skeleton: Skeleton, pose: Floats) -> Floats:

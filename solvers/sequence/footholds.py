@@ -1,22 +1,17 @@
 """Moves feet that are planted on a level floor onto slopes and stairs.
 
 Each stance is moved as a whole, to the nearest place where the sole lies flat, so it stays planted.
-Between stances the foot passes over whatever is in its way.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..foot_lock.footskate import is_down
+from ..foot_lock.contact_detection import is_down
 from ..math import filters, rotations
-from ..math.arrays import TINY, Bools, Floats, Ints, Z, cross, dot, length, smoothstep, turned, unit
+from ..math.arrays import Bools, Floats, Ints, Z, cross, dot, length, smoothstep, turned, unit
 from .path import HEADROOM, Surface
 
-_BEHIND, _AHEAD = 0.35, 0.5
-"""How far a sole reaches behind the ankle and ahead of the ball, in multiples of their distance."""
-_SPANS = 0.08, 0.15
-"""Leg lengths: the least and the most that the ankle usually is from the ball."""
 _SAMPLES = 9
 """Along a sole."""
 _SHIFTS = 8
@@ -32,8 +27,6 @@ _CARRYING = 0.25
 """Seconds over which the pelvis's following of the feet is smoothed."""
 _MARGIN = 0.025
 """Leg lengths by which a foot clears an edge."""
-_CLEARING = 0.12
-"""Seconds before an edge in which a foot rises to clear it."""
 
 
 @dataclass(frozen=True)
@@ -53,17 +46,20 @@ class Terrain:
         """
         places, reach = self.places[frames, None], HEADROOM * self.size
         levels = places[..., 2] + dot(points - places, self.gradients[frames, None])
+        if self.surface is None:
+            return levels
         above = points * (1 - Z) + (levels + reach)[..., None] * Z
-        surface = self.surface or (lambda _: np.nan)
-        found = np.reshape(list(map(surface, above.reshape(-1, 3).tolist())), levels.shape)
+        found = np.reshape(list(map(self.surface, above.reshape(-1, 3).tolist())), levels.shape)
         return np.where(np.abs(found - levels) <= 1.5 * reach, found, levels)
 
 
 def on_terrain(
-    terrain: Terrain, points: Floats, clearance: Floats, contacts: Bools
+    terrain: Terrain, points: Floats, soles: Floats, contacts: Bools
 ) -> tuple[Floats, Floats]:
     """The heels and toes (frames, legs, 2, 3) on the terrain, from those on a floor at zero, and
-    how far (frames, 3) the pelvis moves with them. `clearance` is their height above the sole.
+    how far (frames, 3) the pelvis moves with them.
+
+    `soles` (legs, 2, 2) are where each starts and ends, across and along, from the ankle.
     """
     down, offsets = is_down(contacts), np.zeros_like(points)
     aims = points[:, :, 1] - points[:, :, 0]
@@ -73,7 +69,7 @@ def on_terrain(
     for stance, leg in sorted(stances, key=lambda each: each[0].start):
         flattest = stance.start + int(flatness[stance, leg].argmax())
         own, flat = points[stance, leg], points[flattest, leg]
-        moved, shift = _on_foothold(terrain, own, flat, flattest, shift)
+        moved, shift = _on_foothold(terrain, own, flat, soles[leg], flattest, shift)
         offsets[stance, leg] = moved - own
     for leg in range(down.shape[1]):
         for swing in filters.spans(~down[:, leg]):
@@ -88,19 +84,11 @@ def on_terrain(
     moved[:, :, 1] = (
         moved[:, :, 0] + unit(moved[:, :, 1] - moved[:, :, 0]) * length(aims)[..., None]
     )
-    for leg in range(down.shape[1]):
-        rise = _clearing(
-            terrain,
-            _soles(moved[:, leg], clearance[:, leg], terrain.size),
-            _soles(points[:, leg], clearance[:, leg], terrain.size),
-            down[:, leg],
-        )
-        moved[:, leg, :, 2] += rise[:, None]
     return moved, filters.smoothed(offsets.mean((1, 2)), _CARRYING * terrain.fps)
 
 
 def _on_foothold(
-    terrain: Terrain, stance: Floats, flat: Floats, frame: int, last_shift: float
+    terrain: Terrain, stance: Floats, flat: Floats, sole: Floats, frame: int, last_shift: float
 ) -> tuple[Floats, float]:
     """A stance's points (frames, 2, 3), moved and tilted onto the best ground near `flat`.
 
@@ -108,14 +96,15 @@ def _on_foothold(
     she takes each tread in turn.
     """
     heel, toe = flat * (1 - Z)
-    way, (back, front) = unit(toe - heel), _sole(float(length(toe - heel)), terrain.size)
-    back -= _MARGIN * terrain.size  # A heel that lands against a riser has no way down.
+    # A heel that lands against a riser has no way down, and a toe no room to roll.
+    way, (back, front) = unit(toe - heel), sole[1] + np.array([-1, 1]) * _MARGIN * terrain.size
     spacing, middle = (front - back) / (_SAMPLES - 1), heel + way * (back + front) / 2
     reach = _SAMPLES // 2 + _SHIFTS
     line = middle + np.outer(np.arange(-reach, reach + 1) * spacing, way)
-    soles = np.lib.stride_tricks.sliding_window_view(
-        terrain.heights(line[None], np.array([frame]))[0], _SAMPLES
-    )
+    edges = terrain.heights(line + np.outer(sole[0], cross(Z, way))[:, None], np.array([frame] * 2))
+    # Across a slope the middle of the sole counts, and along a stair's edge its higher side.
+    profile = edges.max(0) - np.median(np.ptp(edges, axis=0)) / 2
+    soles = np.lib.stride_tricks.sliding_window_view(profile, _SAMPLES)
 
     along = (np.arange(_SAMPLES) - _SAMPLES // 2) * spacing
     # The median ignores an edge, so that a foot lies level on a stair and does not bridge two.
@@ -165,38 +154,3 @@ def _go_round_the_edge(terrain: Terrain, step: Floats, frame: int) -> None:
         retimed = (times - _WAITING * (rises.sum() > 0)) / (1 - _WAITING)
         for axis in range(2):
             step[..., axis] += (np.interp(retimed, times, track[:, axis]) - track[:, axis])[:, None]
-
-
-def _sole(span: float, size: float) -> tuple[float, float]:
-    """Where a sole starts and ends, from the ankle. Some rigs have the ball at the toe's tip."""
-    usual = min(max(span, _SPANS[0] * size), _SPANS[1] * size)
-    return -_BEHIND * usual, max(span, (1 + _AHEAD) * usual)
-
-
-def _soles(points: Floats, clearance: Floats, size: float) -> Floats:
-    """(frames, 4, 3): points along one sole, from its heel to the tip of its toe."""
-    under = points - clearance[..., None] * Z
-    aims = under[:, 1:] - under[:, :1]
-    span = float(np.median(length(aims))) + TINY
-    back, front = _sole(span, size)
-    return under[:, :1] + aims * np.array([back / span, 0.5, 1, front / span])[:, None]
-
-
-def _clearing(terrain: Terrain, soles: Floats, level_soles: Floats, down: Bools) -> Floats:
-    """(frames,): how far a swinging foot must rise to stay out of the ground, eased in and out.
-
-    A point may be as near to it as to a level floor, or as deep, since a toe bends.
-    """
-    free, depths, rise = np.flatnonzero(~down), *np.zeros((2, len(soles)))
-    sunk = terrain.heights(soles[free], free) - soles[free, :, 2]
-    depths[free] = (sunk + np.minimum(level_soles[free, :, 2], _MARGIN * terrain.size)).max(
-        1, initial=0
-    )
-    for swing in filters.spans(~down):
-        if depths[swing].max() > 1e-3 * terrain.size:
-            own = np.pad(depths[swing], 1)
-            ends = np.minimum(np.arange(len(own)), np.arange(len(own))[::-1]) * 1.0
-            radius = _CLEARING * terrain.fps
-            eased = filters.envelope(own, radius) * smoothstep(0, radius, ends)
-            rise[swing] = np.maximum(eased, own)[1:-1]
-    return rise

@@ -1,14 +1,13 @@
 """Solves a whole sequence: joins the clips, lays out the route, and plants the feet."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..foot_lock import footskate
-from ..humanoid.by_name import SIDES
 from ..math import rotations
-from ..math.arrays import Floats, Z, cross, inverted, length, times, turned, unit
+from ..math.arrays import Floats, Z, cross, inverted, length, times, unit
 from . import joins, mixing, planting, route
 from .character import Character
 from .joins import Entry, Part
@@ -48,10 +47,9 @@ def solve(character: Character, entries: Sequence[Entry], staging: Staging) -> P
     if character.legs:
         feet = planting.planned(character, parts, level, way, leans, staging.surface)
         placed = _placing(character, level, way, leans, feet.support)[:, None] @ level
-        gait = character.gait(placed, fps)
+        gait = replace(character.gait(placed, fps), ground=feet.ground)
         planted = footskate.reach(gait, feet.points, feet.contacts, character.hips)
         pose = _with_planted(character, placed, planted.pose)
-        _bend_toes(character, pose, planted.points, feet.points)
     else:
         placing = _placing(character, level, way, leans, way.places * Z)
         pose = {bone: placing @ level[:, bone] for bone in character.bones}
@@ -118,24 +116,9 @@ def _placing(
     else:
         gradients = way.gradients(character.size)
         tilts = rotations.about(unit(cross(gradients, Z)), np.arctan(length(gradients))) @ tilts
-    placing = np.tile(np.eye(4), (len(level), 1, 1))
-    placing[:, :3, :3] = tilts
-    placing[:, :3, 3] = pivots - turned(tilts, pivots) + support
+    placing = rotations.around(tilts, pivots)
+    placing[:, :3, 3] += support
     return placing
-
-
-def _bend_toes(
-    character: Character, pose: dict[int, Floats], reached: Floats, planned: Floats
-) -> None:
-    """Where a leg falls short and its heel rises, keep the toes as they were, in place."""
-    turns = rotations.between(*(each[:, :, 1] - each[:, :, 0] for each in (reached, planned)))
-    for leg, side in enumerate(SIDES):
-        if (toe := character.roles.get(f"toe.{side}", -1)) in pose:
-            bend, ball = np.tile(np.eye(4), (len(turns), 1, 1)), pose[toe][:, :3, 3]
-            bend[:, :3, :3], bend[:, :3, 3] = turns[:, leg], ball - turned(turns[:, leg], ball)
-            pose |= {
-                each: bend @ pose[each] for each in pose.keys() & character.skeleton.subtree(toe)
-            }
 
 
 def _with_planted(

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..foot_lock import footskate
-from ..foot_lock.contact_detection import Gait, Ground
-from ..humanoid.by_name import SIDES
+from ..foot_lock.contact_detection import TOE, Gait, Ground
 from ..math import filters, rotations
-from ..math.arrays import Bools, Floats, Z, dot, inverted, length, transformed, turned, unit
+from ..math.arrays import Bools, Floats, Ints, Z, dot, length, turned, unit
 from . import footholds, mixing, steps
 from .character import Character
 from .joins import Part
@@ -19,6 +18,8 @@ from .route import Route
 
 _LEAST_SWING = 0.45
 """The legs' swing is scaled with the stride down to this, and foot lock does the rest."""
+_NO_FLOOR = 3
+"""Leg lengths by which the ground is lowered under a clip that has none."""
 _FLOOR = Ground(lambda points, _: np.zeros(points.shape[:-1]))
 
 
@@ -28,6 +29,7 @@ class Feet(NamedTuple):
     contacts: Bools
     support: Floats
     """(frames, 3): how far the ground moves the pelvis from where a floor at zero has it."""
+    ground: Ground
 
 
 def planned(
@@ -40,14 +42,13 @@ def planned(
 ) -> Feet:
     """The feet for the poses `level`, which follow the route on a floor at zero."""
     gait = replace(_with_strides(character, parts, level, way, leans), ground=_FLOOR)
-    points, contacts = _on_the_floor(gait, parts, _toe_drops(character, level))
+    points, contacts = _on_the_floor(gait, parts)
     support = way.places * Z
     free, carried = gait.points + support[:, None, None], support
+    gradients = way.gradients(character.size)
+    terrain = footholds.Terrain(surface, way.places, gradients, character.size, gait.fps)
     if surface or np.ptp(support[:, 2]):
-        terrain = footholds.Terrain(
-            surface, way.places, way.gradients(character.size), character.size, gait.fps
-        )
-        points, carried = footholds.on_terrain(terrain, points, _clearance(gait), contacts)
+        points, carried = footholds.on_terrain(terrain, points, _soles(gait), contacts)
     else:
         points = points + support[0]
 
@@ -57,7 +58,14 @@ def planned(
         stands, filters.faded(np.ones_like(stands), contacts.sum((1, 2)) > 0, gait.fps / 4)
     )
     points = free + (points - free) * stands[:, None, None]
-    return Feet(points, contacts, support + (carried - support) * stands)
+
+    def ground(places: Floats, frames: Ints) -> Floats:
+        found = terrain.heights(places.reshape(len(frames), -1, 3), frames)
+        return (found - _NO_FLOOR * character.size * (1 - stands[frames])).reshape(
+            places.shape[:-1]
+        )
+
+    return Feet(points, contacts, support + (carried - support) * stands, Ground(ground))
 
 
 def _with_strides(
@@ -76,25 +84,21 @@ def _with_strides(
     return character.gait(shifted, gait.fps)
 
 
+def _soles(gait: Gait) -> Floats:
+    """(legs, 2, 2): where each shoe starts and ends, across and along, from the ankle."""
+    shoes = [(leg.shoe, leg.points[0]) for leg in gait.legs if leg.shoe]
+    spreads = [(shoe.key_points.points - ankle) @ shoe.axes[:2].T for shoe, ankle in shoes]
+    return np.array([(each.min(0), each.max(0)) for each in spreads]).swapaxes(1, 2)
+
+
 def _clearance(gait: Gait) -> Floats:
     """How far heels and toes are above the sole. The toes bend, so a ball's is always the same."""
     clearance = gait.clearance.copy()
-    clearance[..., footskate.TOE] = clearance[..., footskate.TOE].max(0)
+    clearance[..., TOE] = clearance[..., TOE].max(0)
     return clearance
 
 
-def _toe_drops(character: Character, level: Floats) -> Floats:
-    """(frames, legs): how far the sole under the tip of the toes is below the ball."""
-    skeleton, drops = character.skeleton, np.zeros((len(level), len(character.legs)))
-    for leg, side in enumerate(SIDES):
-        if (toe := character.roles.get(f"toe.{side}")) is not None:
-            tip = transformed(character.space, skeleton.tips[toe]) * (1 - Z) + character.floor * Z
-            local = transformed(inverted(character.rest[toe]), tip)
-            drops[:, leg] = -turned(level[:, toe], local)[:, 2]
-    return drops
-
-
-def _on_the_floor(gait: Gait, parts: Sequence[Part], toe_drops: Floats) -> tuple[Floats, Bools]:
+def _on_the_floor(gait: Gait, parts: Sequence[Part]) -> tuple[Floats, Bools]:
     """The planted heels and toes, and their contacts."""
     joins, size, fps = [part.join for part in parts[1:]], parts[0].clip.size, gait.fps
     contacts = steps.with_added_steps(mixing.contacts(parts), gait.points, joins, size, fps)
@@ -103,9 +107,4 @@ def _on_the_floor(gait: Gait, parts: Sequence[Part], toe_drops: Floats) -> tuple
     points = footskate.held_points(gait, contacts)
     gaits = mixing.constants(parts, (float(part.clip.is_gait) for part in parts))
     heights = steps.lowest_steps(gaits, joins, size)
-    # A cross-fade lowers a runner's foot while its toes still point down.
-    clearance = _clearance(gait)
-    for join in joins:
-        balls = clearance[join, :, footskate.TOE]
-        np.maximum(balls, toe_drops[join], out=balls)
-    return steps.lifted(points, clearance, contacts, heights, size, fps), contacts
+    return steps.lifted(points, _clearance(gait), contacts, heights, size, fps), contacts
