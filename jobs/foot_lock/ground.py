@@ -1,14 +1,15 @@
 """Samples the ground that feet stand on: a level floor, or a mesh that may move or deform."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Vector
 
-from ...bridge.animation import object_motion, pose
+from ...bridge.animation import object_motion, pose, snapshot
 from ...bridge.animation.temp_scene import TempScene, sample_frames
-from ...bridge.data import objects
+from ...bridge.data import buffers, objects
 from ...bridge.scene import world_geometry
 from ...errors import SakugaError, check_size
 from ...messages import quoted
@@ -17,6 +18,7 @@ from ...solvers.foot_lock.contact_detection import Gait, Ground
 from ...solvers.foot_lock.deforming_ground import DeformingGround
 from ...solvers.math.arrays import Floats, Ints, Z, inverted, length, transformed, turned
 from ...solvers.progress import Task
+from ..core import selection
 
 MAX_KEPT = 10_000_000
 """The most triangles of a deforming ground that are kept over all frames: 720 MB."""
@@ -38,8 +40,35 @@ def of(scene: Scene, rig: Object, name: str, frames: range, gait: Gait) -> Task[
     return (yield from _rigid(scene, ground, surface, frames, gait))
 
 
-def under_the_feet(gait: Gait) -> Ground:
-    """The ground of a clip that already climbs or descends: it is wherever its soles are."""
+def scenery(scene: Scene, low: Floats, high: Floats) -> list[Object]:
+    """The still meshes that are under or over a rectangle, given by its least and most X and Y."""
+    meshes = filter(selection.is_model, objects.rendered_meshes(scene.view_layers[0]))
+    still = (each for each in meshes if not (objects.rig_of(each) or snapshot.may_move(each)))
+    extents = ((each, *extent(scene, each)) for each in still)
+    near = (each for each, start, end in extents if (start <= high).all() and (end >= low).all())
+    return [each for each in near if not object_motion.may_change_shape(each)]
+
+
+def extent(scene: Scene, obj: Object) -> tuple[Floats, Floats]:
+    """The least and greatest X and Y of the object's bounding box."""
+    matrix = snapshot.matrix(scene, obj, snapshot.reference_frame(scene, obj))
+    corners = transformed(matrix, buffers.matrix(obj.bound_box))[:, :2]
+    return corners.min(0), corners.max(0)
+
+
+def climbed(scene: Scene, frame: int, gait: Gait) -> Ground:
+    """The ground of a clip that already climbs or descends: the scenery, if she is over it."""
+    places, frames = gait.points[..., :2].reshape(-1, 2), np.arange(len(gait.points))
+    surface = world_geometry.triangles(scene, scenery(scene, places.min(0), places.max(0)), frame)
+    if len(surface):
+        found = _searched(surface, np.tile(np.eye(4), (len(frames), 1, 1)), gait)
+        if (np.abs(gait.soles - found.height(gait.points, frames)) < gait.size).all():
+            return found
+    return _under_the_feet(gait)
+
+
+def _under_the_feet(gait: Gait) -> Ground:
+    """A ground that is wherever the soles are."""
     middles, soles = gait.points.mean(2), gait.soles.min(2)
 
     def height(points: Floats, frames: Ints) -> Floats:
@@ -70,14 +99,19 @@ def _deforming(scene: Scene, ground: Object, frames: range, gait: Gait) -> Task[
 def _rigid(
     scene: Scene, ground: Object, surface: Floats, frames: range, gait: Gait
 ) -> Task[Ground]:
-    tree, headroom = world_geometry.search_tree(surface), gait.size / 2
     world = (yield from pose.sample_objects(scene, [ground], frames))[:, 0]
     # A ground that stands still may well be scaled flat, which no matrix undoes.
     moves = bool((world != world[0]).any())
     motion = np.tile(np.eye(4), (len(frames), 1, 1))
     if moves:
         motion = pose.checked(ground.name, world) @ inverted(world[0])
-    back = inverted(motion)
+    found = _searched(surface, motion, gait)
+    return replace(found, motion=motion[:, None].repeat(len(gait.legs), 1)) if moves else found
+
+
+def _searched(surface: Floats, motion: Floats, gait: Gait) -> Ground:
+    """The heights of triangles that move by `motion` (frames, 4, 4)."""
+    tree, headroom, back = world_geometry.search_tree(surface), gait.size / 2, inverted(motion)
 
     def hit(origin: list[float], up: Vector) -> Sequence[float]:
         for way in (-up, up):
@@ -91,7 +125,7 @@ def _rigid(
         hits = list(map(hit, origins, map(Vector, turned(back[each], Z).tolist())))
         return transformed(motion[each], np.array(hits))[:, 2].reshape(points.shape[:-1])
 
-    return Ground(height, motion[:, None].repeat(len(gait.legs), 1) if moves else None)
+    return Ground(height)
 
 
 def triangles(scene: Scene, rig: Object, ground: Object, frame: int) -> Floats:

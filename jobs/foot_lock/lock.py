@@ -27,7 +27,7 @@ from ..rig import humanoid
 from ..rig.rig_adapter import RigAdapter
 from . import contacts, ground, shoes
 
-SLIDE = 1e-3
+SLIDE = 4e-3
 """The remaining slide that gets a warning, in leg lengths."""
 
 
@@ -73,7 +73,7 @@ class _FootClip:
         under = yield from ground.of(self._scene, body.rig, self._ground, frame_range.frames, gait)
         source = self.result.source
         if under is None and source and BakedSequence.stored(source).climbs:
-            under = ground.under_the_feet(gait)
+            under = ground.climbed(self._scene, frame_range.start, gait)
         return replace(gait, ground=under, cuts=_cuts(self._scene, source, frame_range))
 
 

@@ -6,8 +6,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...bridge.animation import object_motion, pose, snapshot
-from ...bridge.data import buffers, objects
+from ...bridge.animation import pose
 from ...bridge.scene import world_geometry
 from ...errors import SakugaError
 from ...properties.foot_lock import FootLockSettings
@@ -40,12 +39,7 @@ def grounds(scene: Scene, rig: Object, curve: Object | None) -> list[Object]:
         return [chosen]
     if curve is None:
         return []
-    low, high = _extent(scene, curve)
-    meshes = filter(selection.is_model, objects.rendered_meshes(scene.view_layers[0]))
-    scenery = (each for each in meshes if not (objects.rig_of(each) or snapshot.may_move(each)))
-    extents = ((each, *_extent(scene, each)) for each in scenery)
-    near = (each for each, start, end in extents if (start <= high).all() and (end >= low).all())
-    return [each for each in near if not object_motion.may_change_shape(each)]
+    return ground.scenery(scene, *ground.extent(scene, curve))
 
 
 def read(
@@ -69,13 +63,6 @@ def read(
     if path.length < _SHORTEST_PATH * character.size:
         raise SakugaError("'{}' has no length to follow: draw a longer curve", curve.name)
     return path, surface
-
-
-def _extent(scene: Scene, obj: Object) -> tuple[Floats, Floats]:
-    """The least and greatest X and Y of the object's bounding box."""
-    matrix = snapshot.matrix(scene, obj, snapshot.reference_frame(scene, obj))
-    corners = transformed(matrix, buffers.matrix(obj.bound_box))[:, :2]
-    return corners.min(0), corners.max(0)
 
 
 def _surface(triangles: Floats) -> Surface:

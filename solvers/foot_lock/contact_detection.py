@@ -43,6 +43,8 @@ _ALLOWED_SPEED = 0.05
 """Leg lengths a second at a walk: a speed that every contact may have."""
 _AIRBORNE = 0.1
 """Leg lengths above the floor, from which a foot is in the air."""
+_CLEAR, _RESTING = 0.025, 0.12
+"""Leg lengths above the ground from which a shoe is clear of it, and the seconds of a rest."""
 _LONGEST_FOOTFALL = 0.6
 """Seconds at a walk. A foot that is low for less is given a contact even if it never stops."""
 
@@ -132,6 +134,15 @@ class Gait:
         """(frames, legs, 4, 4): from the rest pose to the world."""
         bones = [leg.bones[-1] for leg in self.legs]
         return self.motion.to_world(bones) @ inverted(self.motion.skeleton.rest[bones])
+
+    def skinning(self, side: int, pose: Mapping[int, Floats] | None = None) -> Floats:
+        """(frames, 3, 4, 4): the armature-space matrices that take the bones of one shoe from rest
+        to their poses in the gait, or to those in `pose`."""
+        leg, motion = self.legs[side], self.motion
+        toe = leg.shoe.toe if leg.shoe else None
+        bones = [*leg.bones[-2:], leg.bones[-1] if toe is None else toe]
+        poses = np.stack([(pose or {}).get(bone, motion.pose[:, bone]) for bone in bones], 1)
+        return poses @ inverted(motion.skeleton.rest[bones])
 
     @cached_property
     def points(self) -> Floats:
@@ -314,7 +325,23 @@ class Gait:
                 ):
                     frames, point = self._footfall(leg, dip, speed, height)
                     found[frames, leg, point] = True
+            found[self._passing(leg, is_down(found[:, leg]), speed), leg] = False
         return found
+
+    def _passing(self, leg: int, down: Bools, speed: float) -> Bools:
+        """(frames,): the stances in which a shoe is clear of the ground, and does not rest.
+
+        In a clip that also runs, a walking foot that swings low can seem to be one.
+        """
+        passing, shoe = np.zeros_like(down), self.legs[leg].shoe
+        if shoe:
+            lowest = shoe.posed(self.skinning(leg), self.motion.world)[..., 2].min(1)
+            heights = lowest + (self.heights - self.soles)[:, leg].max(1)
+            speeds = length(self.velocities[:, leg]).min(1)
+            for stance in filters.spans(down):
+                rests = (speeds[stance.start : stance.stop - 1] < speed).sum() / self.fps
+                passing[stance] = heights[stance].min() > _CLEAR * self.size and rests < _RESTING
+        return passing
 
     def _footfall(self, leg: int, dip: slice, speed: float, height: float) -> tuple[slice, int]:
         """The contact in a stance so short that the foot is landing or leaving on every frame.

@@ -29,10 +29,9 @@ from ..math.arrays import (
     unit,
 )
 from ..rig.skeleton import Motion, Skeleton
-from . import rolling
 from .contact_detection import HEEL, NEAR, TOE, Gait, Leg, is_down
 from .rolling import ShodFoot
-from .shoe import FOOT, TOES
+from .shoe import FOOT, SHIN, TOES
 
 STRAIGHTEST = np.radians(15)
 """A knee is not straightened past this bend, unless the clip already does so."""
@@ -109,7 +108,7 @@ def slide(gait: Gait, contacts: Bools, planted: Planted | None = None) -> float:
     moved = -np.outer(frames / gait.fps, gait.belt)
     slides = [
         ShodFoot(gait, side, leg.shoe, frames, moved).slide(
-            rolling.skinning_of(gait, side, pose), contacts[:, side]
+            gait.skinning(side, pose), contacts[:, side]
         )
         for side, leg in enumerate(gait.legs)
         if leg.shoe
@@ -148,30 +147,38 @@ def _reached(
     joints = transformed(to_rig[:, None, None], gait.joints[frames])
     targets = transformed(to_rig[:, None, None], points)
     up = turned(to_rig, Z)
-    down, feet = is_down(touching), []
-    for side, leg in enumerate(gait.legs):
+    for side in range(len(gait.legs)):
         leg_joints = joints[:, side] + (lift[:, None] * up)[:, None]
         targets[:, side, HEEL] = _raised_heel(
             gait, leg_joints, targets[:, side], touching[:, side], up, ease
         )
-        skinning = _aimed(rolling.skinning_of(gait, side)[frames], leg, targets[:, side])
-        if leg.shoe:
-            foot = ShodFoot(gait, side, leg.shoe, frames, moved)
-            skinning, down[:, side] = foot.rolled(skinning, touching[:, side], ease)
-        feet.append(skinning)
-        targets[:, side, HEEL] = transformed(skinning[:, FOOT], leg.points[HEEL])
-    drop, ankles = _lowered_pelvis(gait, joints, targets[:, :, HEEL], down, up, lift, ease, fastest)
+    legs, down = list(enumerate(gait.legs)), is_down(touching)
+    aimed = [_aimed(gait.skinning(side)[frames], leg, targets[:, side]) for side, leg in legs]
+    # The shin is known only once the leg is solved, so a sole that it moves takes a second round.
+    for _ in range(1 + any(leg.shoe and leg.shoe.follows_shin for leg in gait.legs)):
+        feet = list(aimed)
+        for side, leg in legs:
+            if leg.shoe:
+                foot = ShodFoot(gait, side, leg.shoe, frames, moved)
+                feet[side], down[:, side] = foot.rolled(aimed[side], touching[:, side], ease)
+        ankles = np.stack([_ankle(feet[side], leg) for side, leg in legs], 1)
+        drop, ankles = _lowered_pelvis(gait, joints, ankles, down, up, lift, ease, fastest)
+        shift = (lift - drop)[:, None] * up
+        pose = {hips: motion.pose[:, hips].astype(float)}
+        pose[hips][:, :3, 3] += shift
+        for side, leg in legs:
+            pose |= _solved(motion, leg, shift, ankles[:, side], feet[side])
+            shin = pose[leg.bones[-2]] @ inverted(motion.skeleton.rest[leg.bones[-2]])
+            shin[:, :3, 3] += _ankle(aimed[side], leg) - transformed(shin, leg.points[HEEL])
+            aimed[side][:, SHIN] = shin
 
-    shift = (lift - drop)[:, None] * up
-    pose = {hips: motion.pose[:, hips].astype(float)}
-    pose[hips][:, :3, 3] += shift
-    reached = []
-    for side, leg in enumerate(gait.legs):
-        pose |= _solved(motion, leg, shift, ankles[:, side], feet[side])
-        foot_bone = leg.bones[-1]
-        local = motion.skeleton.local(foot_bone, leg.points)
-        reached.append(transformed((motion.world @ pose[foot_bone])[:, None], local))
-    return Planted(pose, np.stack(reached, 1), drop)
+    local = [motion.skeleton.local(leg.bones[-1], leg.points) for leg in gait.legs]
+    to_world = np.stack([motion.world @ pose[leg.bones[-1]] for leg in gait.legs], 1)
+    return Planted(pose, transformed(to_world[:, :, None], np.array(local)), drop)
+
+
+def _ankle(skinning: Floats, leg: Leg) -> Floats:
+    return transformed(skinning[:, FOOT], leg.points[HEEL])
 
 
 def _aimed(skinning: Floats, leg: Leg, points: Floats) -> Floats:
@@ -399,9 +406,7 @@ def _solved(
     pose = dict(zip(leg.bones[:-1], bones.swapaxes(0, 1), strict=True))
 
     skinning = skinning.copy()
-    skinning[..., :3, 3] += (after[:, 2] - transformed(skinning[:, FOOT], leg.points[HEEL]))[
-        :, None
-    ]
+    skinning[..., :3, 3] += (after[:, 2] - _ankle(skinning, leg))[:, None]
     pose[leg.bones[-1]] = skinning[:, FOOT] @ skeleton.rest[leg.bones[-1]]
     if leg.shoe and leg.shoe.toe is not None:
         pose[leg.shoe.toe] = skinning[:, TOES] @ skeleton.rest[leg.shoe.toe]

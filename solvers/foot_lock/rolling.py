@@ -3,12 +3,8 @@
 Holding a joint still is not enough: the heel of a shoe swings about the ankle as the foot lands.
 So in each stance the foot only pitches, its toes lie flat, and it is then moved so that its lowest
 point stays where it is. Between stances the shoe passes over whatever is in its way.
-
-A foot's pose is its `skinning`: the armature-space matrices (frames, 3, 4, 4) that take its shoe's
-bones from rest to the pose.
 """
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -55,15 +51,6 @@ _CLEARING = 0.1
 """Seconds before an edge in which a foot rises to clear it."""
 _ALONG, _ACROSS = 9, 3
 """How many samples of the ground there are under a sole."""
-
-
-def skinning_of(gait: Gait, side: int, pose: Mapping[int, Floats] | None = None) -> Floats:
-    """One foot's, in the gait or in a new `pose` of its bones."""
-    leg, motion = gait.legs[side], gait.motion
-    toe = leg.shoe.toe if leg.shoe else None
-    bones = [*leg.bones[-2:], leg.bones[-1] if toe is None else toe]
-    poses = np.stack([(pose or {}).get(bone, motion.pose[:, bone]) for bone in bones], 1)
-    return poses @ inverted(motion.skeleton.rest[bones])
 
 
 @dataclass(frozen=True)
@@ -138,7 +125,7 @@ class ShodFoot:
             stance = self._stance(skinning, touching, frames)
             points = self.shoe.posed(skinning[frames], stance.space)
             lowest = stance.heights(points).min(1)
-            touches = lowest < np.median(lowest) + _TOUCHING * self.gait.size
+            touches = lowest < np.percentile(lowest, 25) + _TOUCHING * self.gait.size
             slips = self._slips(points, stance.normal) * (touches[1:] & touches[:-1])[:, None]
             slides.append(float(length(slips.cumsum(0)).max(initial=0)))
         return max(slides)
@@ -167,7 +154,9 @@ class ShodFoot:
         """The contacts, with the frames beside them on which the shoe already or still touches."""
         gait, touching = self.gait, touching.copy()
         for swing in filters.spans(~is_down(touching)):
-            count = min(round(_EARLY / gait.pace * gait.fps), (swing.stop - swing.start) // 4)
+            count = swing.stop - swing.start
+            if count > _EARLY * gait.fps:  # A shorter gap is no step, and may be closed.
+                count = min(round(_EARLY / gait.pace * gait.fps), count // 4)
             for end, way in ((swing.start - 1, 1), (swing.stop, -1)):
                 if not (count and 0 <= end < len(touching)):
                     continue
@@ -289,31 +278,29 @@ class ShodFoot:
 
         A foot that never gets high is meant to slide, and is only kept out of the ground.
         """
-        gait, free = self.gait, np.flatnonzero(~down)
-        heights, rise = np.zeros((2, len(down)))
+        gait, free, heights = self.gait, np.flatnonzero(~down), np.zeros(len(down))
         if len(free):
             probes = _probes(points[free], normals[free])
             heights[free] = (probes[..., 2] - gait.ground_at(probes, self.frames[free])).min(1)
-        lowest = dot(points, normals[:, None]).argmin(1)
-        points = points + self.moved[:, None]
-        clearance = (
-            _CLEARANCE
-            * self.shoe.length
-            * float(np.median(length(turned(self._world, self.shoe.axes[1]))))
-        )
-        radius = _CLEARING * gait.fps
+        lowest, rise = dot(points, normals[:, None]).argmin(1), np.zeros(len(down))
+        points, radius = points + self.moved[:, None], _CLEARING * gait.fps
+        scale = float(np.median(length(turned(self._world, self.shoe.axes[1]))))
+        clearance = _CLEARANCE * self.shoe.length * scale
         for swing in filters.spans(~down):
-            frames, wanted = np.arange(swing.start, swing.stop), np.full(1, clearance)
-            since = np.full(len(frames), np.inf)
+            frames, own = np.arange(swing.start, swing.stop), heights[swing]
+            wanted, since = np.full(len(frames), clearance), np.full(len(frames), np.inf)
             for end in (end for end in (swing.start - 1, swing.stop) if 0 <= end < len(down)):
-                gone = length(
-                    (points[frames, lowest[frames]] - points[end, lowest[frames]]) * (1 - Z)
-                )
-                since = np.minimum(since, np.abs(frames - end))
+                moves = points[frames, lowest[frames]] - points[end, lowest[frames]]
+                gone, since = length(moves * (1 - Z)), np.minimum(since, np.abs(frames - end))
                 wanted = np.minimum(wanted, clearance * np.tanh(_STEEPNESS * gone / clearance))
+                # A shoe that leaves over an edge must clear that too.
+                above = (points[frames] @ normals[end]).min(1) - (points[end] @ normals[end]).min()
+                is_beside = (gone < _LEDGE * gait.size) & (np.abs(frames - end) < radius + 1)
+                own = np.where(is_beside, np.minimum(own, above), own)
             wanted = np.minimum(wanted, _RISING * gait.size * since / gait.fps)
             is_step = np.ptp(points[frames, :, 2].mean(1)) > clearance / 2
-            lacking = np.maximum(wanted * is_step - heights[swing], 0)
+            is_step |= len(frames) < _EARLY * gait.fps
+            lacking = np.maximum(wanted * is_step - own, 0)
             eased = filters.envelope(lacking, radius) * smoothstep(0, radius, since)
             rise[swing] = np.maximum(eased, lacking)
         return rise[:, None]
