@@ -316,6 +316,7 @@ def sample_at_any_size(
     def setup(temp_scene: TempScene) -> Callable[[float], tuple[Floats, ...]]:
         temp_copy = temp_scene.add_copy(rig)
         prepare(temp_copy)
+        _isolate(temp_scene, temp_copy, rig)
 
         def read(_: float) -> tuple[Floats, ...]:
             evaluated = temp_scene.evaluated(temp_copy)
@@ -326,6 +327,18 @@ def sample_at_any_size(
         return read
 
     return _motion(rig, (yield from sample_frames(scene, frames, "Reading poses", setup)))
+
+
+def _isolate(temp_scene: TempScene, temp_copy: Any, rig: Object) -> None:
+    """Keep a copy of a control rig from having its widgets and its original evaluated with it."""
+    for bone in objects.pose_bones(temp_copy):
+        if bone.custom_shape:
+            bone.custom_shape = None
+    if actions.drivers(rig.data):  # Rigify's bendy bones have these, which read the rig.
+        temp_copy.data = temp_scene.keep(temp_copy.data.copy())
+        for target in actions.driver_targets(temp_copy.data):
+            if target.id == rig:
+                target.id = temp_copy
 
 
 def sample_objects(

@@ -109,7 +109,7 @@ def muted(rig: Object) -> list[Any]:
     found: list[Any] = []
     for bone in objects.pose_bones(rig):
         stack = bone.constraints
-        for name, position in _record(bone).items():
+        for name, position in _record(bone).items() if stack else ():
             found += [stack[name]] if name in stack else stack[position : position + 1]
     return [each for each in found if not each.enabled]
 
@@ -139,7 +139,8 @@ def forget_vrm_pose(rig: Object, bones: Collection[str]) -> None:
 
 
 def _record(bone: PoseBone) -> dict[str, int]:
-    return json.loads(bone_settings.of(bone).muted or "{}")
+    text = bone_settings.of(bone).muted
+    return json.loads(text) if text else {}
 
 
 def _aim(constraint: Any) -> tuple[Object | None, str]:
