@@ -29,9 +29,10 @@ from ..math.arrays import (
     unit,
 )
 from ..rig.skeleton import Motion, Skeleton
+from . import rolling
 from .contact_detection import HEEL, NEAR, TOE, Gait, Leg, is_down
-from .rolling import ShodFoot
 from .shoe import FOOT, SHIN, TOES
+from .stances import ShodFoot
 
 STRAIGHTEST = np.radians(15)
 """A knee is not straightened past this bend, unless the clip already does so."""
@@ -107,8 +108,10 @@ def slide(gait: Gait, contacts: Bools, planted: Planted | None = None) -> float:
     frames, pose = np.arange(len(contacts)), planted.pose if planted else {}
     moved = -np.outer(frames / gait.fps, gait.belt)
     slides = [
-        ShodFoot(gait, side, leg.shoe, frames, moved).slide(
-            gait.skinning(side, pose), contacts[:, side]
+        rolling.slide(
+            ShodFoot(gait, side, leg.shoe, frames, moved),
+            gait.skinning(side, pose),
+            contacts[:, side],
         )
         for side, leg in enumerate(gait.legs)
         if leg.shoe
@@ -160,7 +163,9 @@ def _reached(
         for side, leg in legs:
             if leg.shoe:
                 foot = ShodFoot(gait, side, leg.shoe, frames, moved)
-                feet[side], down[:, side] = foot.rolled(aimed[side], touching[:, side], ease)
+                feet[side], down[:, side] = rolling.rolled(
+                    foot, aimed[side], touching[:, side], ease
+                )
         ankles = np.stack([_ankle(feet[side], leg) for side, leg in legs], 1)
         drop, ankles = _lowered_pelvis(gait, joints, ankles, down, up, lift, ease, fastest)
         shift = (lift - drop)[:, None] * up
