@@ -45,6 +45,8 @@ _AIRBORNE = 0.1
 """Leg lengths above the floor, from which a foot is in the air."""
 _CLEAR, _RESTING = 0.025, 0.12
 """Leg lengths above the ground from which a shoe is clear of it, and the seconds of a rest."""
+_FLAT = np.radians(1.5)
+"""How far a foot that lies flat may be from its usual pitch."""
 _LONGEST_FOOTFALL = 0.6
 """Seconds at a walk. A foot that is low for less is given a contact even if it never stops."""
 
@@ -326,7 +328,21 @@ class Gait:
                     frames, point = self._footfall(leg, dip, speed, height)
                     found[frames, leg, point] = True
             found[self._passing(leg, is_down(found[:, leg]), speed), leg] = False
-        return found
+        return self.without_rolls(found)
+
+    def without_rolls(self, contacts: Bools) -> Bools:
+        """The contacts, with a shod foot flat only once its toe is down and until its heel rises.
+
+        A shoe rolls without slipping, and one that was held flat for longer would snap up.
+        """
+        contacts, aims = contacts.copy(), self.points[:, :, TOE] - self.points[:, :, HEEL]
+        pitches = np.arctan2(-aims[..., 2], length(aims * (1 - Z)))
+        for side in (side for side, leg in enumerate(self.legs) if leg.shoe):
+            for flat in filters.spans(contacts[:, side, HEEL] & contacts[:, side, TOE]):
+                own = pitches[flat, side] - np.median(pitches[flat, side])
+                contacts[flat, side, TOE] &= ~np.minimum.accumulate(own < -_FLAT)
+                contacts[flat, side, HEEL] &= ~np.minimum.accumulate(own[::-1] > _FLAT)[::-1]
+        return contacts
 
     def _passing(self, leg: int, down: Bools, speed: float) -> Bools:
         """(frames,): the stances in which a shoe is clear of the ground, and does not rest.

@@ -44,6 +44,8 @@ _STRIDE_SECONDS = 0.6
 """How far to each side of a frame the knees' usual speed is looked for."""
 _CALM_KNEE = np.radians(150)
 """Radians a second at which a knee may always bend, as it must for a step from standing."""
+_WALKING_BLEND, _REACHING_BLEND = 0.25, 0.17
+"""Seconds in which feet ease into their contacts, and the legs follow, where the pace changes."""
 ROUNDS = 24
 
 
@@ -84,20 +86,20 @@ def plant(gait: Gait, contacts: Bools, hips: int, blend: float = 0.25) -> Plante
     return _reached(gait, points, touching, hips, lift, frames, moved, ease, fastest).at(shown)
 
 
-def held_points(gait: Gait, contacts: Bools, blend: float = 0.25) -> Floats:
+def held_points(gait: Gait, contacts: Bools) -> Floats:
     """The first half of `plant`: where the heels and toes are to be."""
-    frames, ease = np.arange(len(contacts)), blend / gait.pace * gait.fps
+    frames, ease = np.arange(len(contacts)), _WALKING_BLEND * gait.fps
     return _held_points(gait, contacts, frames, np.zeros((len(frames), 3)), ease)[0]
 
 
-def reach(gait: Gait, points: Floats, contacts: Bools, hips: int, blend: float = 0.25) -> Planted:
+def reach(gait: Gait, points: Floats, contacts: Bools, hips: int) -> Planted:
     """The second half of `plant`: the pelvis and legs that bring heels and toes to `points`.
 
     The gait may change its pace, so a knee bends no faster than either does around that frame.
     """
     fastest = filters.envelope(_knee_steps(gait).max(1), _STRIDE_SECONDS * gait.fps)
     fastest = np.maximum(fastest, _CALM_KNEE / gait.fps)
-    frames, ease = np.arange(len(contacts)), blend / gait.pace * gait.fps
+    frames, ease = np.arange(len(contacts)), _REACHING_BLEND * gait.fps
     lift, moved = np.zeros(len(frames)), np.zeros((len(frames), 3))
     limits = np.stack([fastest] * len(gait.legs))
     return _reached(gait, points, contacts, hips, lift, frames, moved, ease, limits)

@@ -55,7 +55,7 @@ def rolled(foot: ShodFoot, skinning: Floats, touching: Bools, ease: float) -> tu
         turns = faded(_levelling(foot, stances, skinning[down, FOOT], touching), ease)
         _turn(skinning[:, FOOT:], turns * taper, foot.leg.points[HEEL])
         if foot.shoe.toe is not None:
-            bends = faded(_toe_bends(foot, stances, skinning[down]), ease / 2)
+            bends = faded(_toe_bends(foot, stances, skinning[down]), _LANDING * gait.fps)
             _turn(skinning[:, TOES:], bends * taper, foot.leg.points[TOE])
         offsets = faded(_without_slip(foot, stances, skinning[down], taper[down]), ease)
         skinning[..., :3, 3] += offsets[:, None]

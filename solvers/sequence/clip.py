@@ -57,10 +57,15 @@ class Clip:
         return bool(self.course.any())
 
     @cached_property
+    def largest_turns(self) -> Floats:
+        """(moving bones,): the most that each turns in one frame."""
+        return transforms.angles(self.poses).max(0)
+
+    @cached_property
     def largest_steps(self) -> Floats:
         """The most that a bone turns in one frame, and the most that a joint moves."""
         moves = length(np.diff(self.points, axis=0))
-        return np.array([transforms.angles(self.poses).max(), moves.max()])
+        return np.array([self.largest_turns.max(), moves.max()])
 
     @cached_property
     def flight(self) -> float:

@@ -18,13 +18,15 @@ SHORTEST_BLEND, LONGEST_BLEND = 0.3, 3.5
 """Seconds, for a join that is given no length."""
 _CHANGE_OF_PACE = 0.8, 1.4
 """The fewest and the most seconds in which she starts, stops or changes her gait."""
+_CHANGE_OF_STANCE, _SAME_STANCE = 0.75, 0.1
+"""The fewest seconds in which she steps into a stance that differs by over so many leg lengths."""
 _ACCELERATION = 6.5
 """Leg lengths a second, each second."""
 _LEEWAY = 0.6
 """Seconds by which a join may be moved to find a better match."""
 _CADENCES = np.geomspace(1 / 2.2, 2.2, 17)
 """The ratios that are tried between two gaits' rates of stepping."""
-_MAX_STEP, _MAX_STEP_AT_LAST = 1.1, 1.19
+MAX_STEP, _MAX_STEP_AT_LAST = 1.1, 1.19
 """A join is lengthened until no step in it is more than this times the largest in its clips. The
 first leaves room for planting the feet, and the second will do if that cannot be met."""
 _CALM = np.radians(150), 1.0
@@ -128,7 +130,7 @@ def _best_join(playing: _Playing, entry: Entry, is_last: bool) -> _Join:
     for before, after in dict.fromkeys(_extents(playing, entry, is_last)):
         join = _matched(playing, entry, before, after)
         joins.append((_largest_steps(old, new, join), join))
-        if (joins[-1][0] <= _MAX_STEP * own).all():
+        if (joins[-1][0] <= MAX_STEP * own).all():
             return join
     calm = np.maximum(own * _MAX_STEP_AT_LAST, np.multiply(_CALM, (1, old.size)) / old.fps)
     limits = (own * _MAX_STEP_AT_LAST, calm)
@@ -155,11 +157,19 @@ def _extents(playing: _Playing, entry: Entry, is_last: bool) -> Iterator[tuple[i
     if (was_moving or will_move) and not leaps:
         change = abs(old.speed_at(end) - new.speed_at(0))
         seconds = np.clip(change / _ACCELERATION, *_CHANGE_OF_PACE)
+    elif not leaps and _stances_differ(old, end, new):
+        seconds = _CHANGE_OF_STANCE
     tried = [entry.blend] if entry.blend else np.geomspace(seconds, LONGEST_BLEND, 12) * fps
     room_before, room_after = playing.due - playing.frame, entry.frames // (1 if is_last else 2)
     for frames in tried:
         before = min(round(share * frames), room_before)
         yield before, max(min(round(frames) - before, room_after), 1)
+
+
+def _stances_differ(old: Clip, end: int, new: Clip) -> bool:
+    """Whether she has to step, to stand as the new clip does."""
+    apart = new.feet[0] - old.at(old.feet, np.array([float(end)]))[0]
+    return bool(len(apart) and length(apart[0] - apart[1]).max() > _SAME_STANCE * old.size)
 
 
 def _matched(playing: _Playing, entry: Entry, before: int, after: int) -> _Join:

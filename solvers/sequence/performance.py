@@ -8,7 +8,7 @@ import numpy as np
 from ..foot_lock import footskate
 from ..math import rotations
 from ..math.arrays import Floats, Z, cross, inverted, length, times, unit
-from . import joins, mixing, planting, route
+from . import joins, mixing, planting, route, slow_fades
 from .character import Character
 from .joins import Entry, Part
 from .path import Path, Surface
@@ -41,7 +41,8 @@ class Performance:
 def solve(character: Character, entries: Sequence[Entry], staging: Staging) -> Performance:
     fps, size = entries[0].clip.fps, character.size
     parts, way = (_fitted if staging.fits_path else _routed)(character, entries, staging)
-    level = character.pose(mixing.poses(parts), way.level_roots)
+    poses = slow_fades.applied(character, entries, parts, mixing.poses(parts))
+    level = character.pose(poses, way.level_roots)
     leans = way.leans(size, fps) * staging.lean * (staging.path is not None)
     pose: dict[int, Floats]
     if character.legs:

@@ -102,8 +102,10 @@ def _on_the_floor(gait: Gait, parts: Sequence[Part]) -> tuple[Floats, Bools]:
     """The planted heels and toes, and their contacts."""
     joins, size, fps = [part.join for part in parts[1:]], parts[0].clip.size, gait.fps
     contacts = steps.with_added_steps(mixing.contacts(parts), gait.points, joins, size, fps)
+    contacts = steps.with_settling_steps(contacts, gait.points, joins, size, fps)
     points = footskate.held_points(gait, contacts)
     contacts = steps.with_longer_stances(contacts, points, _clearance(gait), joins, size, fps)
+    contacts = gait.without_rolls(contacts)
     points = footskate.held_points(gait, contacts)
     gaits = mixing.constants(parts, (float(part.clip.is_gait) for part in parts))
     heights = steps.lowest_steps(gaits, joins, size)

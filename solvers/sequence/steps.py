@@ -10,6 +10,8 @@ from ..math.arrays import TINY, Bools, Floats, Z, length
 
 _SLACK = 0.05
 """Leg lengths. A foot that would have to move less stays where it is."""
+_REACH = 0.35
+"""Leg lengths. A foot is not planted farther than this from where the clips have it."""
 _STEP = 0.3
 """Seconds that an added step takes."""
 _WALKING_HEIGHT, _JOINING_HEIGHT = 0.025, 0.06
@@ -45,6 +47,34 @@ def with_added_steps(
     return contacts
 
 
+def with_settling_steps(
+    contacts: Bools, points: Floats, joins: Sequence[slice], size: float, fps: float
+) -> Bools:
+    """The contacts, with one more step where a foot would land, or leave, too far from her body.
+
+    As she stops, the foot then lands under her, waits for the other, and steps on to its place.
+    """
+    contacts, in_join = contacts.copy(), _in_join(joins, len(points))
+    standing, stepping = (max(round(each * fps), 2) for each in (_SHORTEST_STEP, _STEP))
+    for leg in range(contacts.shape[1]):
+        for stance in filters.spans(is_down(contacts[:, leg])):
+            frames, track = np.arange(stance.start, stance.stop), points[stance, leg, TOE] * (1 - Z)
+            is_far = in_join[stance] & (length(track - np.median(track, axis=0)) > _REACH * size)
+            for end, inward in ((0, frames), (-1, frames[::-1])):
+                if is_far[end] and len(frames) > 3 * standing + stepping:
+                    other = is_down(contacts[inward[standing : 2 * standing], 1 - leg])
+                    start = standing + int(np.append(other, True).argmax())
+                    contacts[inward[start : start + stepping], leg] = False
+    return contacts
+
+
+def _in_join(joins: Sequence[slice], count: int) -> Bools:
+    found = np.zeros(count, bool)
+    for join in joins:
+        found[join] = True
+    return found
+
+
 def with_longer_stances(
     contacts: Bools,
     points: Floats,
@@ -57,9 +87,7 @@ def with_longer_stances(
 
     In a join that can take long, since a blend of two steps neither lands nor leaves briskly.
     """
-    contacts, in_join = contacts.copy(), np.zeros(len(points), bool)
-    for join in joins:
-        in_join[join] = True
+    contacts, in_join = contacts.copy(), _in_join(joins, len(points))
     soles = (points - clearance[..., None] * Z) / size
     for leg in range(contacts.shape[1]):
         foot, touching = soles[:, leg], contacts[:, leg]
