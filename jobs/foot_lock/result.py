@@ -13,7 +13,7 @@ from ..core.runner import Job
 from ..results.action_step import ActionStep
 from ..results.bake_args import BakeArgs
 from ..results.traced import Parts
-from . import contacts, lock
+from . import contacts, lock, shoes
 
 
 class FootLockResult(ActionStep):
@@ -37,6 +37,7 @@ class FootLockResult(ActionStep):
         )
         rig.settings(feet, but=("ground", "contacts", "found", "clip", "action", "other_lists"))
         rig.pose(self.owner, self.keyed_bones)
+        shoes.read_inputs(self.scene, self.owner, parts)
         ground = self.ground(self.args)
         if ground or feet.use_floor or self._has_lost_its_ground():
             rig.motion(self.owner, self.keyed_bones)

@@ -13,6 +13,7 @@ from ...solvers.foot_lock.contact_detection import Leg
 from ...solvers.foot_lock.shoe import FOOT, SHIN, TOES, Shoe
 from ...solvers.math.arrays import Bools, Floats, length, transformed
 from ...solvers.skin.samples import Samples
+from ..results.traced import Parts
 from ..rig import skins
 from ..rig.rig_adapter import RigAdapter
 
@@ -40,6 +41,13 @@ def put_on(scene: Scene, body: RigAdapter, legs: list[Leg]) -> list[Leg]:
         found = Samples(points[is_shoe], own[is_shoe] / own[is_shoe].sum(1, keepdims=True))
         shod.append(replace(leg, shoe=Shoe.of(skeleton, leg.points, leg.toe, found)))
     return shod
+
+
+def read_inputs(scene: Scene, rig: Object, parts: Parts) -> None:
+    """Hash the shape of the meshes that may have the shoes. Weights are too slow to read."""
+    for part in skins.meshes_of(scene, rig):
+        mesh: Any = part.data
+        parts["shoes"].note(meshes.fingerprint(mesh))
 
 
 def _low_vertices(scene: Scene, body: RigAdapter, top: float) -> tuple[Floats, Floats]:

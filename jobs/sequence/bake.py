@@ -85,7 +85,7 @@ def bake(
     clips, frames = counted(len(items), "clip"), counted(len(frame_range), "frame")
     report = Report("Joined {} into '{}', of {}", clips, action.name, frames)
     if path and curve and not path.is_closed:
-        report = _with_path_end(report, curve, solved.route.overshoot, character)
+        report = _with_path_end(report, curve, solved.route.overshoot, character, fits_path)
     return report.with_warnings(*_held(entries))
 
 
@@ -177,8 +177,18 @@ def _mark_starts(
     record.fingerprint = action_hash.with_present_labels(record.fingerprint, action)
 
 
-def _with_path_end(report: Report, curve: Object, overshoot: float, character: Character) -> Report:
+def _with_path_end(
+    report: Report, curve: Object, overshoot: float, character: Character, is_fitted: bool
+) -> Report:
     distance = f"{abs(overshoot) * mean_scale(character.resting.world[0]):.3g}"
+    if overshoot > _PAST_THE_END * character.size and is_fitted:
+        return report.with_warnings(
+            Message(
+                "she goes {} beyond the end of '{}': lengthen it, or remove a clip",
+                distance,
+                curve.name,
+            )
+        )
     if overshoot > _PAST_THE_END * character.size:
         return report.with_warnings(
             Message(

@@ -12,6 +12,7 @@ from ...bridge.animation import pose
 from ...bridge.data import actions
 from ...messages import Message
 from ...properties import ActionSettings
+from ...solvers.foot_lock import creature_legs
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, inverted, mean_scale, times
 from ...solvers.progress import Progress, Task
@@ -92,10 +93,12 @@ def _poses(scene: Scene, body: RigAdapter, action: Action, seconds: float) -> Ta
 def _character(scene: Scene, body: RigAdapter, at_rest: Motion, poses: list[Floats]) -> Character:
     skeleton = body.skeleton
     roles = reference_pose.believed(skeleton, humanoid.roles(body.rig, skeleton))
+    resting = body.motion(at_rest)
     if reference_pose.has_legs(roles):
         hips, legs = lock.legs_of(body)
-        legs = shoes.put_on(scene, body, legs)
-    else:
-        carrier = root_motion.carrier(skeleton, range(len(skeleton.names)))
-        hips, legs = body.mover(carrier or 0), []
-    return Character.of(body.motion(at_rest), hips, legs, roles, poses)
+        return Character.of(resting, hips, shoes.put_on(scene, body, legs), True, roles, poses)
+    hips = body.mover(root_motion.carrier(skeleton, range(len(skeleton.names))) or 0)
+    paws = [each for each in creature_legs.find(skeleton, hips) if body.posable[each.bones].all()]
+    return Character.of(
+        resting, hips, paws and shoes.put_on(scene, body, paws), False, roles, poses
+    )

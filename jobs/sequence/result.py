@@ -9,6 +9,7 @@ from ...messages import Message
 from ...properties.sequence import SequenceSettings
 from ..core import frame_ranges, selection
 from ..core.runner import Job
+from ..foot_lock import shoes
 from ..results.action_step import ActionStep
 from ..results.bake_args import BakeArgs
 from ..results.traced import Parts
@@ -41,6 +42,7 @@ class SequenceResult(ActionStep):
             rig.note(item.seconds, item.blend)
             rig.action(item.action)
         rig.pose(self.owner, self.keyed_bones)
+        shoes.read_inputs(self.scene, self.owner, parts)
         if self._has_lost_its_path():
             return
         grounds = staging.grounds(self.scene, self.owner, path)

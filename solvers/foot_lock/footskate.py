@@ -400,7 +400,12 @@ def _solved(
     thigh = bones[:, 0] @ inverted(skeleton.rest[leg.bones[0]])
     ahead = leg.points[TOE] - leg.points[HEEL]
     halves = np.diff(joints, axis=1).swapaxes(0, 1)
-    axes = _hinge(skeleton, leg).axes(bones[:, leg.knee - 1], *halves)
+    hinge, parents = _hinge(skeleton, leg), bones[:, leg.knee - 1]
+    usual = turned(rotations.inverse(rotations.orthonormal(parents)), cross(*unit(halves))).mean(0)
+    if dot(usual, hinge.axis) < -np.sin(STRAIGHTEST):
+        # A foreleg that rests straight looks like any other, but its clips bend it backward.
+        hinge = hinges.Hinge(hinge.bone, hinge.parent, unit(usual), hinges.CLEAR_BEND)
+    axes = hinge.axes(parents, *halves)
     turns = two_bone.solve(ChainProblem(joints, ankle, turned(thigh, ahead), hinge=axes))
 
     after = joints.copy()

@@ -81,11 +81,15 @@ class Shoe:
         return float(np.ptp(dot(self.key_points.points, self.axes[1])))
 
     @property
+    def sole(self) -> Samples:
+        """The key points at its bottom."""
+        heights = dot(self.key_points.points, self.axes[2])
+        return self.key_points.at(heights <= self.bottom + 0.05 * self.length)
+
+    @property
     def follows_shin(self) -> bool:
         """Whether the shin moves a part of its sole."""
-        points, weights = self.key_points.points, self.key_points.weights
-        is_sole = dot(points, self.axes[2]) < self.bottom + 0.05 * self.length
-        return bool(weights[is_sole, SHIN].max() > 0.02)
+        return bool(self.sole.weights[:, SHIN].max() > 0.02)
 
     def posed(self, skinning: Floats, into: Floats) -> Floats:
         """(frames, key points, 3), from its bones' matrices (frames, 3, 4, 4) from rest to the

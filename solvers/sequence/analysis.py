@@ -150,7 +150,7 @@ def _closed(character: Character, clip: Clip) -> Clip:
     speeds = [cycle.speed_at(time) for time in range(cycle.last)]
     # A lunge that starts and ends standing also loops and travels.
     keeps_going = cycle.travels and np.percentile(speeds, 15) > 0.25 * np.mean(speeds)
-    feet = cycle.feet[:, :, 0] if character.legs else cycle.points
+    feet = cycle.feet[:, :, 0] if character.is_humanoid else cycle.points
     swing = np.ptp((feet - feet.mean(1, keepdims=True)) @ course, axis=0).max()
     return replace(cycle, is_gait=bool(keeps_going and swing > _SWING * clip.size))
 
@@ -170,7 +170,7 @@ def _with_stride(character: Character, cycle: Clip) -> Clip:
     if cycle.travels:
         return cycle
     points, course = cycle.points, FORWARD
-    if character.legs:
+    if character.is_humanoid:
         gait = character.gait(character.pose(cycle.poses, np.eye(4)), cycle.fps)
         if not gait.belt.any():
             return cycle
@@ -204,7 +204,10 @@ def _on_its_floor(character: Character, clip: Clip) -> Clip:
         if not (clip.travels or character.hangs):
             return _lowered(character, clip, character.floor)
         floor = gait.floor
-    contacts = stances.contacts(gait, clip.pace)[clip.last * clip.is_cycle :][: clip.last + 1]
+    find = stances.contacts if character.is_humanoid else stances.of_paws
+    contacts = find(gait, clip.pace * clip.size / gait.size)[clip.last * clip.is_cycle :][
+        : clip.last + 1
+    ]
     clip = _lowered(character, replace(clip, contacts=contacts), floor)
     return _without_creep(clip) if clip.is_cycle and clip.is_gait else clip
 

@@ -10,6 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
+from ..foot_lock import creature_legs
 from ..foot_lock.contact_detection import Gait, Leg, sole_height
 from ..foot_lock.shoe import Shoe
 from ..math import rotations
@@ -31,7 +32,8 @@ class Character:
     hips: int
     """The bone that carries the body."""
     legs: list[Leg]
-    """Two, or none for a creature."""
+    """A humanoid's two, or any that a creature has."""
+    is_humanoid: bool
     roles: Mapping[str, int]
     bones: list[int]
     """Those that any clip moves, parents first. A pose is one row of `transforms` for each."""
@@ -42,19 +44,21 @@ class Character:
         resting: Motion,
         hips: int,
         legs: list[Leg],
+        is_humanoid: bool,
         roles: Mapping[str, int],
         clips: Sequence[Floats],
     ) -> "Character":
         """`clips` are armature-space poses (frames, bones, 4, 4)."""
         skeleton = resting.skeleton
         legs = [leg if leg.shoe else _with_average_shoe(skeleton, leg, legs) for leg in legs]
+        legs = legs if is_humanoid else list(map(creature_legs.on_its_sole, legs))
         moving = {hips, *(bone for leg in legs for bone in leg.bones)}
         moving.update(leg.shoe.toe for leg in legs if leg.shoe and leg.shoe.toe is not None)
         rest = _in_parents(skeleton, resting.pose)
         for pose in clips:
             change = np.abs(_in_parents(skeleton, pose) - rest).max(0) / (1, 1, 1, skeleton.size)
             moving.update(np.flatnonzero(change.max((1, 2)) > _STILL).tolist())
-        return cls(resting, hips, legs, roles, sorted(moving))
+        return cls(resting, hips, legs, is_humanoid, roles, sorted(moving))
 
     @property
     def skeleton(self) -> Skeleton:
@@ -64,7 +68,7 @@ class Character:
     def space(self) -> Floats:
         """(4, 4), from armature space to body space."""
         up, forward = self.skeleton.up, self.skeleton.forward
-        if self.legs:
+        if self.is_humanoid:
             left, right = (self.skeleton.heads[leg.bones[0]] for leg in self.legs)
             forward = unit(cross(left - right, up))
             forward = nearest_axis(forward) if np.abs(forward).max() > 0.97 else forward
@@ -80,7 +84,7 @@ class Character:
     @cached_property
     def size(self) -> float:
         """The length of a leg, or half the length of a creature."""
-        if not self.legs:
+        if not self.is_humanoid:
             return self.skeleton.size / 2
         return float(length(np.diff(self.skeleton.heads[self.legs[0].joints], axis=0)).sum())
 
@@ -105,7 +109,7 @@ class Character:
     def joints(self) -> list[int]:
         """The bones whose heads stand for a pose."""
         named = [bone for role, bone in self.roles.items() if role.partition(".")[0] in _JOINTS]
-        return [self.hips, *named] if self.legs else self.skeleton.subtree(self.hips)
+        return [self.hips, *named] if self.is_humanoid else self.skeleton.subtree(self.hips)
 
     @cached_property
     def _posed(self) -> list[int]:
@@ -113,7 +117,7 @@ class Character:
 
     def centre(self, pose: Floats) -> Floats:
         """(frames, 3): the place on the floor under the pelvis, from body-space poses."""
-        bones = [leg.bones[0] for leg in self.legs] or [self.hips]
+        bones = [leg.bones[0] for leg in self.legs] if self.is_humanoid else [self.hips]
         return pose[..., :3, 3][:, bones].mean(1) * (1 - Z)
 
     def turns(self, pose: Floats, bone: int) -> Floats:
@@ -122,7 +126,7 @@ class Character:
 
     def pelvis_turns(self, pose: Floats) -> Floats:
         """Like `turns`. MMD's hips only translate, and leave the turning to a bone below them."""
-        pelvis = self.skeleton.parents[self.legs[0].bones[0]] if self.legs else self.hips
+        pelvis = self.skeleton.parents[self.legs[0].bones[0]] if self.is_humanoid else self.hips
         return self.turns(pose, int(pelvis))
 
     def rows(self, pose: Floats, roots: Floats) -> Floats:

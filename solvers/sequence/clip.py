@@ -69,14 +69,14 @@ class Clip:
 
     @cached_property
     def flight(self) -> float:
-        """The fraction of its frames on which no foot is down; 0 for a creature."""
+        """The fraction of its frames on which no foot is down; 0 if none ever is."""
         return float((self.contacts.sum((1, 2)) == 0).mean()) if self.contacts.any() else 0
 
     @cached_property
     def step_length(self) -> float:
-        """How far she travels for each footfall. A creature's cycle counts as two steps."""
+        """How far she travels for each footfall, as if she had two legs."""
         down = is_down(self.contacts)
-        footfalls = int((down[1:] & ~down[:-1]).sum()) or 2
+        footfalls = 2 * int((down[1:] & ~down[:-1]).sum()) / max(down.shape[1], 2) or 2
         return float(length(self.odometer[-1, :2])) / footfalls if self.travels else 0
 
     @property

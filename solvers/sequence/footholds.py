@@ -40,12 +40,13 @@ class Terrain:
     fps: float
 
     def heights(self, points: Floats, frames: Ints) -> Floats:
-        """The ground's height at points (frames, n, 3).
+        """The ground's height at points (frames, ..., 3).
 
         Over a drop, under a ledge or without any ground, it goes on as it does under the root.
         """
-        places, reach = self.places[frames, None], HEADROOM * self.size
-        levels = places[..., 2] + dot(points - places, self.gradients[frames, None])
+        frames = frames.reshape(-1, *[1] * (points.ndim - 2))
+        places, reach = self.places[frames], HEADROOM * self.size
+        levels = places[..., 2] + dot(points - places, self.gradients[frames])
         if self.surface is None:
             return levels
         above = points * (1 - Z) + (levels + reach)[..., None] * Z

@@ -169,7 +169,7 @@ def _extents(playing: _Playing, entry: Entry, is_last: bool) -> Iterator[tuple[i
 def _stances_differ(old: Clip, end: int, new: Clip) -> bool:
     """Whether she has to step, to stand as the new clip does."""
     apart = new.feet[0] - old.at(old.feet, np.array([float(end)]))[0]
-    return bool(len(apart) and length(apart[0] - apart[1]).max() > _SAME_STANCE * old.size)
+    return bool(len(apart) and length(np.ptp(apart, axis=0)).max() > _SAME_STANCE * old.size)
 
 
 def _matched(playing: _Playing, entry: Entry, before: int, after: int) -> _Join:

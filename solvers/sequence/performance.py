@@ -44,16 +44,15 @@ def solve(character: Character, entries: Sequence[Entry], staging: Staging) -> P
     poses = slow_fades.applied(character, entries, parts, mixing.poses(parts))
     level = character.pose(poses, way.level_roots)
     leans = way.leans(size, fps) * staging.lean * (staging.path is not None)
-    pose: dict[int, Floats]
     if character.legs:
         feet = planting.planned(character, parts, level, way, leans, staging.surface)
         placed = _placing(character, level, way, leans, feet.support)[:, None] @ level
         gait = replace(character.gait(placed, fps), ground=feet.ground)
-        planted = footskate.reach(gait, feet.points, feet.contacts, character.hips)
-        pose = _with_planted(character, placed, planted.pose)
+        planted = footskate.reach(gait, feet.points, feet.contacts, character.hips).pose
     else:
-        placing = _placing(character, level, way, leans, way.places * Z)
-        pose = {bone: placing @ level[:, bone] for bone in character.bones}
+        placed = _placing(character, level, way, leans, way.places * Z)[:, None] @ level
+        planted = {}
+    pose = _with_planted(character, placed, planted)
     return Performance(parts, way, {bone: times(character.space.T, pose[bone]) for bone in pose})
 
 
@@ -111,7 +110,7 @@ def _placing(
     """
     pivots = character.centre(level)
     tilts = rotations.about(unit(cross(Z, leans)), length(leans))
-    if character.legs:
+    if character.is_humanoid:
         pivots[:, 2] = level[:, character.legs[0].bones[0], 2, 3]
         support = support - np.outer(character.size * (1 - np.cos(length(leans))), Z)
     else:
@@ -127,7 +126,7 @@ def _with_planted(
 ) -> dict[int, Floats]:
     """The moving bones of `pose`, which follow the planted hips and legs."""
     deltas = {bone: planted[bone] @ inverted(pose[:, bone]) for bone in planted}
-    leaders = np.array(list(planted))
+    leaders = np.array(list(planted), int)
     nearest = character.skeleton.nearest_above(leaders)
     return {
         bone: deltas[leaders[nearest[bone]]] @ pose[:, bone]

@@ -45,8 +45,7 @@ def planned(
     points, contacts = _on_the_floor(gait, parts)
     support = way.places * Z
     free, carried = gait.points + support[:, None, None], support
-    gradients = way.gradients(character.size)
-    terrain = footholds.Terrain(surface, way.places, gradients, character.size, gait.fps)
+    terrain = footholds.Terrain(surface, way.places, way.gradients(gait.size), gait.size, gait.fps)
     if surface or np.ptp(support[:, 2]):
         points, carried = footholds.on_terrain(terrain, points, _soles(gait), contacts)
     else:
@@ -60,10 +59,8 @@ def planned(
     points = free + (points - free) * stands[:, None, None]
 
     def ground(places: Floats, frames: Ints) -> Floats:
-        found = terrain.heights(places.reshape(len(frames), -1, 3), frames)
-        return (found - _NO_FLOOR * character.size * (1 - stands[frames])).reshape(
-            places.shape[:-1]
-        )
+        drops = _NO_FLOOR * character.size * (1 - stands[frames, 0])
+        return (terrain.heights(places, frames).T - drops).T
 
     return Feet(points, contacts, support + (carried - support) * stands, Ground(ground))
 
@@ -100,7 +97,7 @@ def _clearance(gait: Gait) -> Floats:
 
 def _on_the_floor(gait: Gait, parts: Sequence[Part]) -> tuple[Floats, Bools]:
     """The planted heels and toes, and their contacts."""
-    joins, size, fps = [part.join for part in parts[1:]], parts[0].clip.size, gait.fps
+    joins, size, fps = [part.join for part in parts[1:]], gait.size, gait.fps
     contacts = steps.with_added_steps(mixing.contacts(parts), gait.points, joins, size, fps)
     contacts = steps.with_settling_steps(contacts, gait.points, joins, size, fps)
     points = footskate.held_points(gait, contacts)

@@ -84,7 +84,7 @@ def _first_heading(character: Character, pose: Floats) -> float:
 
 
 def _head_turns(character: Character, pose: Floats) -> Floats:
-    head = character.roles.get("head") if character.legs else None
+    head = character.roles.get("head") if character.is_humanoid else None
     return character.pelvis_turns(pose) if head is None else character.turns(pose, head)
 
 

@@ -6,14 +6,14 @@ legs are in other proportions, so here a foot that stays on the floor is planted
 
 import numpy as np
 
-from ..foot_lock.contact_detection import Gait
+from ..foot_lock.contact_detection import TOE, Gait
 from ..math import filters
 from ..math.arrays import Bools, Z, length
 from .character import heading_of
 
 _ON_THE_FLOOR, _BEARS_WEIGHT = 0.06, 0.012
 """Leg lengths: how near a foot is to the floor, and a heel or toe to the foot's lowest point."""
-_CREEP, _CREEP_BY_SPEED = 0.8, 0.5
+_CREEP, _CREEP_BY_SPEED, _PAW_CREEP = 0.8, 0.5, 0.75
 """How fast a planted foot may move: in leg lengths a second, or as a fraction of her speed."""
 _MAX_CREEP = 0.2
 """Leg lengths. A foot that gets farther is meant to slide."""
@@ -41,3 +41,14 @@ def contacts(gait: Gait, speed: float) -> Bools:
             if np.ptp(np.unwrap(heading_of(own[:, 1] - own[:, 0]))) > _PIVOT:
                 found[flat, leg, length(np.ptp(own, axis=0)).argmax()] = False
     return found | gait.contacts()
+
+
+def of_paws(gait: Gait, speed: float) -> Bools:
+    """Like `contacts`, for a creature. It walks on its toes, so it has no heel to hold."""
+    paws, found = gait.points[:, :, TOE] / gait.size, np.zeros(gait.heights.shape, bool)
+    low = gait.heights[..., TOE] < _ON_THE_FLOOR * gait.size
+    slow = length(np.diff(paws * (1 - Z), axis=0)) * gait.fps < max(_CREEP, _PAW_CREEP * speed)
+    still = slow & low[1:] & low[:-1]
+    found[1:, :, TOE] = still
+    found[:-1, :, TOE] |= still
+    return found

@@ -62,7 +62,7 @@ def with_settling_steps(
             is_far = in_join[stance] & (length(track - np.median(track, axis=0)) > _REACH * size)
             for end, inward in ((0, frames), (-1, frames[::-1])):
                 if is_far[end] and len(frames) > 3 * standing + stepping:
-                    other = is_down(contacts[inward[standing : 2 * standing], 1 - leg])
+                    other = is_down(contacts[inward[standing : 2 * standing]]).sum(1) > 1
                     start = standing + int(np.append(other, True).argmax())
                     contacts[inward[start : start + stepping], leg] = False
     return contacts
