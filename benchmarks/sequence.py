@@ -2,11 +2,13 @@
 
 import addons
 import bpy
+import control_rigs
 import dances
 import numpy as np
 import performers
 import scenes
 import sequences
+import soles
 import walkers
 from common import fresh, seconds
 from sakuga.bridge.animation import pose
@@ -18,14 +20,16 @@ MINUTE = (
     *(("Sprint_Loop", 4), ("Walk_Loop", 8), ("Idle_Loop", 2), ("Interact", 0)),
 )
 PATH = [(0, 0), (0, -6), (0, -12), (0, -20), (20, -40), (-20, -60), (0, -190)]
-CHARACTERS = ("Miku v2", "Appearance Miku", "Godette", "Unity-chan")
+CHARACTERS = ("Miku v2", "Appearance Miku", "Godette", "Unity-chan", "Rigify")
 
 
 def listed(name):
     """The character with the minute's clips, and their names and lengths."""
     fresh(24)
-    file = dances.CHARACTERS[name]
-    if file.endswith((".pmd", ".pmx")):
+    file = dances.CHARACTERS.get(name)
+    if file is None:
+        rig = control_rigs.rigify()
+    elif file.endswith((".pmd", ".pmx")):
         rig = addons.mmd_model(file)
     else:
         sakuga.character_import(filepath=scenes.asset(file))
@@ -41,19 +45,20 @@ def listed(name):
     return rig, [(each.action.name, each.seconds) for each in rig.sakuga.sequence.clips]
 
 
-def quality(rig, clips, path):
-    """On level ground: the worst join, the worst slide and the farthest from the path."""
+def bones_of(rig):
     skeleton = pose.skeleton(rig)
-    bones = {role: skeleton.names[bone] for role, bone in humanoid.roles(rig, skeleton).items()}
-    parts = ("thigh", "shin", "foot", "toe")
-    legs = [[bones.get(f"{part}.{side}", bones[f"foot.{side}"]) for part in parts] for side in "LR"]
+    return {role: skeleton.names[bone] for role, bone in humanoid.roles(rig, skeleton).items()}
+
+
+def quality(rig, clips, path):
+    """The worst join by the fastest joint and by each, and the farthest from the path."""
     # An MMD model's toe is a tip that carries no skin.
-    joints = [bone for role, bone in bones.items() if not role.startswith("toe")]
-    played = sequences.shown(rig, legs, joints)
-    balls = played.legs[:, :, walkers.BALL]
-    slide = sequences.slide(sequences.footprints(balls, balls[..., 2] - balls[0, :, 2]))
-    beside = sequences.beside(sequences.line_of(path, 0.02), played.pelvis[::3])[0].max()
-    return np.max(sequences.join_ratios(rig, clips, legs=legs, bones=joints)), slide, beside
+    bones = {role: bone for role, bone in bones_of(rig).items() if not role.startswith("toe")}
+    arguments = {"legs": [[bones[f"thigh.{side}"]] for side in "LR"], "bones": [*bones.values()]}
+    pelvis = sequences.shown(rig, **arguments).pelvis
+    beside = sequences.beside(sequences.line_of(path, 0.02), pelvis[::3])[0].max()
+    turns = sequences.join_turns(rig, clips, **arguments)
+    return np.divide(*turns.max(2)).max(), sequences.joint_ratios(turns, bones).max(), beside
 
 
 def run():
@@ -65,11 +70,21 @@ def run():
         scenes.select(rig)
         taken = seconds(lambda: sakuga.sequence_bake(path="Path"))
         yield f"sequence, a minute over stairs, {name}", f"{taken:.2f} s", "at most 2"
+        if name == "Rigify":  # It has no mesh.
+            continue
+        own = soles.vertices_of(rig, [bones_of(rig)[f"foot.{side}"] for side in "LR"], most=60)
+        on_stairs = soles.judged(rig, own, stairs, range(1, 500))
         bpy.data.objects.remove(stairs)
         sakuga.sequence_bake(path="Path")
-        join, slide, beside = quality(walkers.bare(rig), clips, path)
+        for place, (_, slide, depth) in (("stairs", on_stairs), ("level", soles.judged(rig, own))):
+            yield (
+                f"sequence, the shoes' slide and depth, {place}, {name}",
+                f"{1000 * slide:.1f} mm, {1000 * depth:.1f} mm",
+                "at most 5 mm, 5 mm",
+            )
+        join, joint, beside = quality(walkers.bare(rig), clips, path)
         yield (
-            f"sequence, joins, slide and distance from the path, {name}",
-            f"{join:.2f}×, {1000 * slide:.1f} mm, {100 * beside:.1f} cm",
-            "at most 1.2×, 5 mm, 10 cm",
+            f"sequence, joins by the fastest and by each joint, and off the path, {name}",
+            f"{join:.2f}×, {joint:.2f}×, {100 * beside:.1f} cm",
+            "at most 1.2×, 1.2×, 10 cm",
         )

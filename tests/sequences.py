@@ -16,6 +16,11 @@ WINDING = [(0, 0), (0, -3), (3, -5), (6, -3), (9, -6), (9, -14)]
 MANNEQUIN = [[name.format(side) for name in walkers.MANNEQUIN] for side in "LR"]
 _LIMBS = ("shoulder", "upper_arm", "forearm", "hand", "index_1", "thigh", "shin", "foot", "toe")
 JOINTS = ["hips", "spine", "chest", "neck", "head", *(f"{a}.{b}" for a in _LIMBS for b in "LR")]
+CALM = (
+    (("thumb", "index", "middle", "ring", "little"), 90),
+    (("thigh", "shin", "foot", "toe"), 270),
+)
+"""Degrees a second for a finger, and for a leg that takes a step. Any other joint has 45."""
 RISER, TREAD = 0.17, 0.28
 
 
@@ -105,29 +110,39 @@ def shown(rig, legs=MANNEQUIN, bones=None):
     return Shown(np.array(joints), np.degrees(2 * np.arccos(cosines)))
 
 
-def largest_turn(rig, name, **arguments):
-    """In a clip of its own. The rig then plays what it did."""
+def largest_turns(rig, name, **arguments):
+    """Of each bone, in a clip of its own. The rig then plays what it did."""
     playing = rig.animation_data.action.name
     scenes.play(rig, name)
-    largest = shown(rig, **arguments).turns.max()
+    largest = shown(rig, **arguments).turns.max(0)
     scenes.play(rig, playing)
     return largest
 
 
-def join_ratios(rig, clips, **arguments):
-    """For each join, its largest turn as a multiple of the largest in its two clips.
+def join_turns(rig, clips, **arguments):
+    """(2, joins, bones): the largest turns in each join, and those in its two clips.
 
     A join is taken to reach half way to the next one.
     """
-    action, turns = rig.animation_data.action, shown(rig, **arguments).turns.max(1)
-    own = {name: largest_turn(rig, name, **arguments) for name in dict(clips)}
+    action, turns = rig.animation_data.action, shown(rig, **arguments).turns
+    own = {name: largest_turns(rig, name, **arguments) for name in dict(clips)}
     edges = [(a + b) // 2 for a, b in pairwise([*starts(action), len(turns)])]
-    return [
-        turns[first:last].max() / max(own[old], own[new])
-        for (first, last), ((old, _), (new, _)) in zip(
-            pairwise(edges), pairwise(clips), strict=True
-        )
-    ]
+    joins = [turns[first:last].max(0) for first, last in pairwise(edges)]
+    return np.array([joins, [np.maximum(own[a], own[b]) for (a, _), (b, _) in pairwise(clips)]])
+
+
+def join_ratios(rig, clips, **arguments):
+    """For each join, its largest turn as a multiple of the largest in its two clips."""
+    return np.divide(*join_turns(rig, clips, **arguments).max(2))
+
+
+def joint_ratios(turns, roles):
+    """(joins, bones): `join_turns` as multiples of each joint's own in the clips.
+
+    One that is nearly still in them has to move, so it counts as turning at least at a calm speed.
+    """
+    calm = [next((v for words, v in CALM if role.startswith(words)), 45) for role in roles]
+    return turns[0] / np.maximum(turns[1], np.divide(calm, 1.2 * bpy.context.scene.render.fps))
 
 
 def heights_of(obj, points):

@@ -238,8 +238,7 @@ def _read(rig: Any) -> tuple[Floats, ...]:
     )
 
 
-def _motion(rig: Object, poses: list[tuple[Floats, ...]]) -> Motion:
-    rest = skeleton(rig)
+def _motion(rig: Object, rest: Skeleton, poses: list[tuple[Floats, ...]]) -> Motion:
     position = {name: number for number, name in enumerate(objects.pose_bones(rig).keys())}
     order = [position[name] for name in rest.names]
     world, *by_bone = (np.stack(column) for column in zip(*poses, strict=True))
@@ -257,11 +256,13 @@ def _usable(motion: Motion) -> Motion:
 def current(rig: Object) -> Motion:
     """The pose on screen, keyed or not, as a motion of one frame."""
     checked(rig.name, rig.matrix_world)
-    return _motion(rig, [_read(rig)])
+    return _motion(rig, skeleton(rig), [_read(rig)])
 
 
-def _played(rig: Object, evaluator: ActionEvaluator, posed: Sequence[PoseBone]) -> Motion:
-    rest, world = skeleton(rig), finite(rig.name, evaluator.world())
+def _played(
+    rig: Object, rest: Skeleton, evaluator: ActionEvaluator, posed: Sequence[PoseBone]
+) -> Motion:
+    world = finite(rig.name, evaluator.world())
     pose, basis = np.empty((2, len(posed), len(world), 4, 4), np.float32)
     scale = np.empty((len(posed), len(world), 3), np.float32)
     for bone, parent in enumerate(rest.parents.tolist()):
@@ -283,9 +284,10 @@ def sample(
     prepare: Callable[[Object], None] = lambda _: None,
     watch: Callable[[Object], None] | None = None,
     seen: actions.Points | None = None,
+    rest: Skeleton | None = None,
 ) -> Task[Motion]:
     """Like `sample_at_any_size`, and raises if the rig has a scale of zero on one of the frames."""
-    motion = yield from sample_at_any_size(scene, rig, frames, prepare, watch, seen)
+    motion = yield from sample_at_any_size(scene, rig, frames, prepare, watch, seen, rest)
     checked(rig.name, motion.world)
     return motion
 
@@ -297,21 +299,24 @@ def sample_at_any_size(
     prepare: Callable[[Object], None] = lambda _: None,
     watch: Callable[[Object], None] | None = None,
     seen: actions.Points | None = None,
+    rest: Skeleton | None = None,
 ) -> Task[Motion]:
     """The rig's motion on those frames. The rig and the scene are not changed.
 
     `prepare` may change the temporary copy that is sampled, and `watch` is called with the
-    evaluated copy on each frame. Any keyframes that were read are added to `seen`.
+    evaluated copy on each frame. Any keyframes that were read are added to `seen`. `rest` is the
+    rig's skeleton, if that has been read already.
     """
     check_length(rig, frames)
-    if watch is None:
+    rest = rest or skeleton(rig)
+    if watch is None and not actions.drivers(rig):
         with TempScene(scene) as temp_scene:
             prepare(temp_copy := temp_scene.add_copy(rig))
             if evaluator := ActionEvaluator.of(temp_copy, frames):
                 if seen is not None:
                     seen |= evaluator.points
                 with np.errstate(over="ignore", invalid="ignore"):  # The result is checked.
-                    return _played(rig, evaluator, bones(temp_copy))
+                    return _played(rig, rest, evaluator, bones(temp_copy))
 
     def setup(temp_scene: TempScene) -> Callable[[float], tuple[Floats, ...]]:
         temp_copy = temp_scene.add_copy(rig)
@@ -326,7 +331,7 @@ def sample_at_any_size(
 
         return read
 
-    return _motion(rig, (yield from sample_frames(scene, frames, "Reading poses", setup)))
+    return _motion(rig, rest, (yield from sample_frames(scene, frames, "Reading poses", setup)))
 
 
 def _isolate(temp_scene: TempScene, temp_copy: Any, rig: Object) -> None:

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
 from ...bridge.data import meshes
 from ...bridge.scene import skin

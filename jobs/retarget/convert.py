@@ -15,7 +15,7 @@ from ...bridge.data import actions
 from ...errors import SakugaError
 from ...properties.foot_lock import FootLockSettings
 from ...solvers.foot_lock import footskate
-from ...solvers.foot_lock.contact_detection import Gait
+from ...solvers.foot_lock.contact_detection import Gait, Leg
 from ...solvers.frames import FrameRange
 from ...solvers.humanoid import ik_markers
 from ...solvers.math import rotations
@@ -29,7 +29,7 @@ from ...solvers.retarget.pairing import Pairs
 from ...solvers.retarget.reference_pose import ReferencePose
 from ...solvers.rig.skeleton import Motion
 from ..expressions.face_rig import FaceRig
-from ..foot_lock import lock
+from ..foot_lock import lock, shoes
 from ..rig import skins
 from .bone_map import RetargetTarget
 from .clips import SourceClip
@@ -213,7 +213,12 @@ class ClipConverter:
         whole = np.ones(len(present.pose))
         return present.with_local(blend.laid(present, made.only({hips}), whole))[hips]
 
-    def _planted(self, motion: Motion, fps: float) -> Poses:
+    @cached_property
+    def _shod_legs(self) -> tuple[int, list[Leg]]:
         hips, legs = lock.legs_of(self._body)
+        return hips, shoes.put_on(self._scene, self._body, legs)
+
+    def _planted(self, motion: Motion, fps: float) -> Poses:
+        hips, legs = self._shod_legs
         gait, feet = Gait(motion, legs, fps), FootLockSettings.of(self._body.rig)
         return footskate.plant(gait, gait.contacts(feet.speed, feet.height), hips, feet.blend).pose

@@ -47,7 +47,7 @@ def bake(
     items = _checked_items(scene, rig, curve)
     frame_ranges.of(scene, start, start if end is None else end)
     body = RigAdapter.of(rig, either_way=True)
-    resting = yield from reading.resting(scene, rig, start)
+    resting = yield from reading.resting(scene, body, start)
     character, entries = yield from reading.read(scene, body, resting, items)
     body.check_posable(bone for leg in character.legs for bone in leg.joints)
     if curve and not any(each.clip.travels for each in entries):

@@ -35,9 +35,16 @@ def frames_of(scene: Scene, action: Action) -> FrameRange:
     return frame_ranges.aligned_to_scene(scene, whole)
 
 
-def resting(scene: Scene, rig: Object, frame: int) -> Task[Motion]:
+def resting(scene: Scene, body: RigAdapter, frame: int) -> Task[Motion]:
     """One frame of the rig without its action."""
-    return pose.sample(scene, rig, [frame], lambda copy: _play(copy, rig, None))
+    return _sampled(scene, body, None, [frame])
+
+
+def _sampled(
+    scene: Scene, body: RigAdapter, action: Action | None, frames: Sequence[int]
+) -> Task[Motion]:
+    rig, rest = body.rig, body.graph.skeleton
+    return pose.sample(scene, rig, frames, lambda copy: _play(copy, rig, action), rest=rest)
 
 
 def read(
@@ -76,9 +83,7 @@ def _poses(scene: Scene, body: RigAdapter, action: Action, seconds: float) -> Ta
     rig, whole = body.rig, frames_of(scene, action)
     needed = (max(seconds, analysis.SEARCHED) + joins.LONGEST_BLEND) * whole.fps
     frame_range = replace(whole, end=int(min(whole.end, whole.start + needed)))
-    sampled = yield from pose.sample(
-        scene, rig, frame_range.frames, lambda copy: _play(copy, rig, action)
-    )
+    sampled = yield from _sampled(scene, body, action, frame_range.frames)
     motion = body.motion(sampled).inbetweened(frame_range)
     for bone in np.flatnonzero(~(mean_scale(motion.pose) > 1e-9).all(0))[:1]:
         pose.checked(body.skeleton.names[bone], motion.pose[:, bone])

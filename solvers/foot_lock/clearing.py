@@ -24,9 +24,16 @@ def rises(foot: ShodFoot, skinning: Floats, normals: Floats, down: Bools) -> Flo
         return found
     points = foot.shoe.posed(skinning, foot.world)
     probes = _probes(points[free], normals[free])
-    heights[free] = (probes[..., 2] - gait.ground_at(probes, foot.frames[free])).min(1)
     scale = float(np.median(length(turned(foot.world, foot.shoe.axes[1]))))
     clearance, radius = _CLEARANCE * foot.shoe.length * scale, _EASE * gait.fps
+    grounds = gait.ground_at(probes, foot.frames[free])
+    # An edge may be anywhere between two probes, so both must clear it.
+    is_near = (
+        length((probes[:, None] - probes[:, :, None]) * (1 - Z)) < 0.3 * foot.shoe.length * scale
+    )
+    is_edge = is_near & (grounds[:, None] > grounds[..., None] + LEDGE * gait.size)
+    grounds = np.where(is_edge, grounds[:, None], grounds[..., None]).max(2)
+    heights[free] = (probes[..., 2] - grounds).min(1)
 
     points, frames = points + foot.moved[:, None], np.arange(len(down))
     lowest = dot(points, normals[:, None]).argmin(1)

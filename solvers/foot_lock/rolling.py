@@ -16,6 +16,7 @@ from ..math.arrays import (
     dot,
     inverted,
     length,
+    mean_scale,
     smoothstep,
     transformed,
     turned,
@@ -34,6 +35,8 @@ _ON_TIPTOE = 0.04
 """Leg lengths. The toes under a ball that is higher than this do not lie flat."""
 _TOUCHING, _BEARING = 0.006, 0.001
 """Leg lengths: how near to the ground a shoe touches it, and to its lowest point a point bears."""
+_CREASE = 0.003
+"""Leg lengths by which the toes may be above the lowest point, and still be what bears."""
 _LANDING, _SKID = 0.13, 0.07
 """A shoe that touches beside its contacts is held for so many seconds and leg lengths of skid."""
 
@@ -83,6 +86,8 @@ def slide(foot: ShodFoot, skinning: Floats, touching: Bools) -> float:
 def _slips(foot: ShodFoot, points: Floats, normals: Floats) -> Floats:
     """How far what is lowest on a frame and on the one before has moved along the ground."""
     heights = dot(points, normals[..., None, :])
+    # Where the crease of a bent shoe is down with its toes, it is the toes that must stay.
+    heights -= foot.shoe.key_points.weights[:, TOES] * _CREASE * foot.gait.size
     heights -= heights.min(1, keepdims=True)
     tops = np.maximum(heights, np.roll(heights, 1, 0))
     weights = np.exp((tops.min(1, keepdims=True) - tops) / (_BEARING * foot.gait.size))
@@ -150,7 +155,17 @@ def _toe_bends(foot: ShodFoot, stances: Stances, skinning: Floats) -> Floats:
     poses, toes = (rotations.orthonormal(skinning[:, each]) for each in (FOOT, TOES))
     sides, tops = (turned(poses, axis) for axis in foot.shoe.axes[::2])
     pitches = rotations.angle_about(sides, stances.ups, tops)
-    wanted = rotations.about(sides, -pitches.clip(0, MAX_BEND)) @ poses
+    bends, sole = pitches.clip(0, MAX_BEND), foot.shoe.sole
+    ahead = (sole.points - foot.leg.points[TOE]) @ foot.shoe.axes[1]
+    tip = int(np.argmin(length(foot.shoe.key_points.points - sole.points[ahead.argmax()])))
+    lever = max(ahead.max(), 0.2 * foot.shoe.length) * mean_scale(stances.space)
+    for _ in range(3):  # A soft crease dips below the toes, which then bend less so as to touch.
+        tried = skinning.copy()
+        turns = rotations.about(sides, -bends) @ poses @ rotations.inverse(toes)
+        _turn(tried[:, TOES:], rotations.to_vector(turns), foot.leg.points[TOE])
+        heights = stances.heights(foot.shoe.posed(tried, stances.space))
+        bends = np.maximum(bends - (heights[:, tip] - heights.min(1)) / lever, 0.5 * bends)
+    wanted = rotations.about(sides, -bends) @ poses
     balls = transformed(stances.space @ skinning[:, FOOT], foot.leg.points[TOE])
     clearance = gait.clearance[foot.frames[stances.frames], foot.side, TOE]
     heights = stances.heights(balls[:, None])[:, 0] - clearance

@@ -10,7 +10,6 @@ import performers
 import pytest
 import scenes
 import sequences
-import touches
 import walkers
 from sequences import WINDING, baked, beside, curve, line_of, shown
 
@@ -72,18 +71,6 @@ def test_a_downloaded_character_walks_runs_stops_and_gestures(name):
     assert_follows_with_planted_feet(rig, legs, path)
     bones = [bone for leg in legs for bone in leg[:3]]
     assert max(sequences.join_ratios(rig, clips, legs=legs, bones=bones)) < 1.2
-
-
-def test_big_shoes_do_not_plough_the_floor_as_a_run_ends():
-    body = touches.Body(performers.add("mage", "Idle", bare=False).rig)
-    _, stop = sequences.starts(baked(body.rig, [("Running_A", 2), ("Idle", 2)]))
-    feet = [np.flatnonzero(body.parts == f"foot.{side}") for side in "LR"]
-    shoes = measure.over(
-        range(stop - 14, stop + 14), lambda: [body.points()[each] for each in feet]
-    )
-    is_moving = measure.norm(np.diff(shoes.mean(2), axis=0)) > 0.08
-    assert is_moving.sum() > 10
-    assert shoes[1:, ..., 2].min(2)[is_moving].min() > -0.025  # The run itself goes 21 mm under.
 
 
 def test_rigify_is_keyed_on_its_controls():

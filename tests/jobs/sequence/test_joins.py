@@ -44,7 +44,9 @@ def test_she_walks_runs_stops_and_bows_without_a_jolt_or_a_slide():
     assert speeds[run + 12 : idle - 12].min() > 2.5
     assert speeds[idle + 14 : bow].max() < 0.1
     assert np.abs(np.diff(speeds)).max() < 0.5
-    assert max(sequences.join_ratios(rig, STORY)) < 1.2
+    turns = sequences.join_turns(rig, STORY)
+    assert np.divide(*turns.max(2)).max() < 1.2
+    assert sequences.joint_ratios(turns, sequences.JOINTS).max() < 1.2
     assert len(prints := prints_of(rig, played)) > 10
     assert sequences.slide(prints) < 0.005
 
@@ -69,6 +71,28 @@ def test_the_feet_keep_taking_turns_from_a_walk_into_a_run(seconds):
     passings = np.flatnonzero(np.diff(ankles[:, 0] > ankles[:, 1]))
     # A step of the walk takes 12 frames, and one of the run 8.
     assert 7 <= np.diff(passings).min() <= np.diff(passings).max() <= 13
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("seed", range(3))
+def test_a_back_that_is_bent_in_one_gait_straightens_calmly_while_she_changes_gait_briskly(seed):
+    rig, random = sequences.mannequin(), np.random.default_rng(seed)
+    clips = [("Walk", random.uniform(2.5, 3)), ("Run", random.uniform(2.5, 3))]
+    scenes.play(rig, "Run")
+    for each in scenes.curves(rig.animation_data.action):
+        each.mute = '"spine"' in each.data_path or '"chest"' in each.data_path
+        if each.mute and each.data_path.endswith("quaternion") and each.array_index == 1:
+            each.keyframe_points.clear()
+            each.keyframe_points.insert(1, random.uniform(0.35, 0.5))
+            each.mute = False
+    baked(rig, clips)
+    bones = ["spine", "chest"]
+    turns = sequences.join_turns(rig, clips, bones=bones)
+    played = shown(rig, bones=bones)
+    assert played.turns.sum(0).min() > 35
+    assert sequences.joint_ratios(turns, bones).max() < 1.2
+    speeds = measure.norm(np.diff(played.pelvis[:, :2], axis=0)) * 24
+    assert ((speeds > 1.3) & (speeds < 2.4)).sum() < 14
 
 
 @pytest.mark.slow
@@ -220,3 +244,18 @@ def test_a_rig_that_rests_below_its_origin_keeps_one_floor():
     assert [lowest[:16].min(), lowest[-1].min()] == pytest.approx(
         [rig.data.bones["toe.L"].head_local.z] * 2, abs=0.025
     )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_tumbling", [False, True])
+def test_a_clip_is_a_gait_only_if_most_of_it_is_like_its_cycle(is_tumbling):
+    """Both have two steady strides. One is then cut to a cycle, and the other plays as it is."""
+    rig = sequences.mannequin()
+    scenes.play(rig, "Walk")
+    scenes.change(rig.animation_data.action, use_frame_range=True).frame_range = (1, 116)
+    scenes.key(rig, "location", {1: (0, 0, 0), 116: (0, -115 / 24, 0)})
+    tilts = {60: (0, 0, 0), 75: (1.2, 0, 0), 116: (1.5, 0, 0)} if is_tumbling else {1: (0, 0, 0)}
+    scenes.key(rig, "rotation_euler", tilts)
+    measure.at(baked(rig, [("Walk", 4.5)]).frame_range[1])
+    spine = measure.head(rig, "head") - measure.head(rig, "hips")
+    assert (measure.degrees(spine, np.array([0, 0, 1])) > 60) == is_tumbling

@@ -165,6 +165,16 @@ def test_beyond_the_path_she_goes_straight_on_and_is_told(capfd):
     assert "beyond the end of 'Path'" in capfd.readouterr().out
 
 
+def test_she_is_not_told_to_stop_at_the_end_when_she_already_tries_to(capfd):
+    rig = sequences.mannequin()
+    curve([(0, 0), (0.2, 0)], "POLY")
+    rig.sakuga.sequence.fit_path = True
+    baked(rig, [("Idle", 1), ("Run", 0), ("Run", 0), ("Idle", 1)], path="Path")
+    told = capfd.readouterr().out
+    assert "beyond the end of 'Path'" in told
+    assert "Stop at" not in told
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_any_lengths_blends_and_curve_give_a_whole_action_without_a_jump(seed):
     rig, random = sequences.mannequin(), np.random.default_rng(seed)
