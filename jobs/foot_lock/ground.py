@@ -57,7 +57,12 @@ def extent(scene: Scene, obj: Object) -> tuple[Floats, Floats]:
 
 
 def climbed(scene: Scene, frame: int, gait: Gait) -> Ground:
-    """The ground of a clip that already climbs or descends: the scenery, if she is over it."""
+    """The ground of a clip that already climbs or descends: the scenery, if her shoes are over it.
+
+    Bare joints do not show which tread a foot stands on.
+    """
+    if not gait.legs[0].shoe:
+        return _under_the_feet(gait)
     places, frames = gait.points[..., :2].reshape(-1, 2), np.arange(len(gait.points))
     surface = world_geometry.triangles(scene, scenery(scene, places.min(0), places.max(0)), frame)
     if len(surface):
