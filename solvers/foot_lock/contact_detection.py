@@ -342,6 +342,9 @@ class Gait:
                 own = pitches[flat, side] - np.median(pitches[flat, side])
                 contacts[flat, side, TOE] &= ~np.minimum.accumulate(own < -_FLAT)
                 contacts[flat, side, HEEL] &= ~np.minimum.accumulate(own[::-1] > _FLAT)[::-1]
+                around = contacts[max(flat.start - 1, 0) : flat.stop + 1, side]
+                if (around[[0, -1]] == (False, True)).all() and len(own) < _RESTING * self.fps:
+                    contacts[flat, side, HEEL] = False  # The heel only pauses as it rises.
         return contacts
 
     def _passing(self, leg: int, down: Bools, speed: float) -> Bools:
