@@ -25,7 +25,7 @@ def _foot(phase, stride, duty, lurch):
     return 0, stride * (phase - duty / 2 - air * air * (3 - 2 * air)), 0.2 * np.sin(np.pi * air)
 
 
-def _clip(rig, name, frames, **bones):
+def clip(rig, name, frames, **bones):
     rig.animation_data_create().action = None
     for bone, place in bones.items():
         places = {1 + frame: place(frame / frames) for frame in range(frames + 1)}
@@ -60,13 +60,13 @@ def stepper(travels=False, lurch=0, **transform):
         skin.vertex_groups.new(name=name).add(range(4 * part, 4 * part + 4), 1, "ADD")
     skin.modifiers.new("Armature", "ARMATURE").object = rig
 
-    _clip(rig, "Cheer", 24, hand=lambda _: (0, 0, 1))
-    _clip(rig, "Idle", 48, body=lambda phase: (0.02 * np.sin(2 * np.pi * phase), 0, 0))
+    clip(rig, "Cheer", 24, hand=lambda _: (0, 0, 1))
+    clip(rig, "Idle", 48, body=lambda phase: (0.02 * np.sin(2 * np.pi * phase), 0, 0))
     for name, frames, stride, duty, late, bend in (
         ("Run", 16, RUN, 0.375, 0.5, -0.3),
         ("Walk", 24, WALK, 0.625, 0, 0),
     ):
-        _clip(
+        clip(
             rig,
             name,
             frames,
@@ -88,9 +88,9 @@ def fighter(names=("Attack", "Hit", "Death"), **transform):
     """A stepper that thrusts its hand, ducks by 0.2 when hit, and ends with its body 1 behind."""
     rig = stepper(**transform)
     attack, hit, death = names
-    _clip(rig, attack, 24, hand=lambda phase: (0, -0.9 * (1 - abs(2 * phase - 1)), 0))
-    _clip(rig, hit, 12, body=lambda phase: (0, 0, -0.2 * np.sin(np.pi * phase)))
-    _clip(rig, death, 18, body=lambda phase: (0, phase, -0.8 * phase))
+    clip(rig, attack, 24, hand=lambda phase: (0, -0.9 * (1 - abs(2 * phase - 1)), 0))
+    clip(rig, hit, 12, body=lambda phase: (0, 0, -0.2 * np.sin(np.pi * phase)))
+    clip(rig, death, 18, body=lambda phase: (0, phase, -0.8 * phase))
     scenes.play(rig, "Walk")
     return rig
 

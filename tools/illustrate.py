@@ -328,6 +328,33 @@ def crowd_looks():
     yield panel(at=(0, 1.7, 1.2), span=3.1, turn=84, tilt=5, share=1)
 
 
+def crowd_states():
+    rig = scenes.change(scenes.mannequin(), location=(0, 100, 0))
+    sakuga.cel_add()
+    sakuga.lines_hull(world_width=0.008, colour=INK)
+    armies = []
+    for x in (-6, 6):
+        sakuga.crowd_add(character=rig.name, count=24, location=(x, 0, 0), size=(8, 8, 0))
+        armies.append(bpy.context.object)
+    scenes.select(*armies)
+    sakuga.crowd_preset(preset="BATTLE")
+    armies[0].sakuga.crowd.colour_variety = 1
+    sakuga.crowd_bake(frame_end=150)
+    bpy.context.scene.frame_set(150)
+    yield panel(at=(0, 0, 0.6), span=6, turn=15, tilt=24, share=2)
+
+    profile = [(40 + 0.9 * (n // 2), 0.42 * ((n + 1) // 2)) for n in range(9)]
+    corners = [(x, y, z) for y, z in profile for x in (-4, 4)]
+    scenes.mesh("Steps", corners, [(n, n + 1, n + 3, n + 2) for n in range(0, 16, 2)])
+    scenes.add("Stage", location=(0, 28, 0))
+    sakuga.crowd_add(character=rig.name, count=40, surface="Steps", arrangement="TIERS")
+    sakuga.crowd_preset(preset="AUDIENCE", target="Stage", seated=True, wave=True)
+    scenes.change(bpy.context.object.sakuga.crowd, trigger=True, colour_variety=0.7)
+    sakuga.crowd_bake(frame_end=48)
+    bpy.context.scene.frame_set(48)
+    yield panel(at=(0, 41.5, 1.3), span=5, turn=12, tilt=8, share=2)
+
+
 def lines():
     rig = scenes.mannequin()
     scenes.play(rig, "Wave")
@@ -399,6 +426,7 @@ PAGES = (
     cloth,
     physics,
     crowds,
+    crowd_states,
     crowd_looks,
     lines,
     tones,

@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Object, Scene
 
 from ...bridge.animation import pose
 from ...bridge.data import objects
@@ -15,11 +15,11 @@ from ...messages import Message, joined, quoted
 from ...properties.crowd import CrowdSettings
 from ...solvers.crowd.pose_clips import ClipSet
 from ...solvers.crowd.states import clip_measures, volume
-from ...solvers.crowd.states.chart import ANY, Chart, State, StateClip, StateRule
+from ...solvers.crowd.states.chart import ANY, GAIT, Chart, State, StateClip, StateRule
 from ...solvers.crowd.states.movements import MOVEMENTS
 from ...solvers.math.arrays import Floats, Ints, inverted
 from ...solvers.progress import Task
-from . import clips
+from . import character_poses, clips
 from .environment import Environment
 from .surroundings import Surroundings
 
@@ -85,7 +85,7 @@ def read(
     chart = Chart(
         states,
         rules,
-        [_clips(each) for each in characters],
+        [_clips(around.scene, each) for each in characters],
         who,
         size,
         triggers / environment.frame_range.fps,
@@ -101,7 +101,7 @@ def read(
 def _check_one_shot(crowd: Object, chart: Chart) -> None:
     triggered = {rule.destination for rule in chart.rules if rule.condition == "TRIGGER"}
     if triggered and all(
-        chart.states[state].playback == "ONCE" and own[state] == [StateClip()]
+        chart.states[state].playback == "ONCE" and own[state][0].number == GAIT
         for state in triggered
         for own in chart.clips
     ):
@@ -148,16 +148,25 @@ def _volume(around: Surroundings, obj: Object) -> Task[volume.Volume]:
     )
 
 
-def _clips(character: Character) -> list[list[StateClip]]:
+def _clips(scene: Scene, character: Character) -> list[list[StateClip]]:
     role, clip_set, anchor = character
     if clip_set is None:
-        return [[StateClip()] for _ in CrowdSettings.of(role.id_data).states]
+        points = (
+            character_poses.extent(scene, role.object) - pose.reference_matrix(role.object)[:3, 3]
+        )
+        return [
+            [clip_measures.without_a_clip(points)] for _ in CrowdSettings.of(role.id_data).states
+        ]
+    standing = clip_set.loops.get("idle", clip_set.walk).poses[0] - anchor
     by_state = clips.by_state(role)
     measured = {
         clip: clip_measures.measured(number, clip_set.others[number], anchor)
         for number, clip in enumerate(clips.distinct(by_state))
     }
-    return [[measured[clip] for clip in own] or [StateClip()] for own in by_state]
+    return [
+        [measured[clip] for clip in own] or [clip_measures.without_a_clip(standing)]
+        for own in by_state
+    ]
 
 
 def unplayed(crowd: Object, characters: Sequence[Character]) -> Message | None:

@@ -114,6 +114,8 @@ class ClipSet:
         """From clips of points that face -Y."""
         made, soles = dict(clips), _soles(clips["walk"].poses)
         for name in (name for name, clip in clips.items() if clip.kind != "once"):
+            if name not in LOOPS:
+                made[name] = _settled(made[name])
             poses = closed(made[name].poses)
             made[name] = replace(made[name], poses=poses)
             if not flies and made[name].kind == "stride":
@@ -195,6 +197,14 @@ class ClipSet:
         heaviest = np.argsort(-weights, 1)[:, : np.count_nonzero(weights, axis=1).max()]
         samples = np.concatenate([clip.poses for clip in clips.values()])[used]
         return samples, heaviest, np.take_along_axis(weights, heaviest, 1)
+
+
+def _settled(loop: PoseClip) -> PoseClip:
+    """The loop, or just its last pose if it is no cycle but sits, lies or stands up."""
+    first, last = loop.poses[[0, -1], :, 2]
+    if abs(np.median(last - first)) <= 0.1 * np.ptp(first):
+        return loop
+    return replace(loop, poses=loop.poses[[-1, -1]], window=(loop.window[1],) * 2)
 
 
 def _soles(walk: Floats) -> Ints:

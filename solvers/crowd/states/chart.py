@@ -72,6 +72,8 @@ class StateClip(NamedTuple):
     """How far from an opponent's middle to stand for that to land."""
     lying: tuple[float, float, float, float] = (0, 0, 0, 0)
     """The two ends of its last pose, as X and Y."""
+    tipped: tuple[float, float, float] = (0, 0, 0)
+    """The bank, the dive and the lift that lay the body down, if the clip does not."""
 
 
 @dataclass(frozen=True)

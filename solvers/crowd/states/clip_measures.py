@@ -1,5 +1,7 @@
 """Finds from a clip's poses when and where its blow lands, and where it leaves the body lying."""
 
+from math import pi
+
 import numpy as np
 
 from ...math.arrays import Floats, length
@@ -19,6 +21,19 @@ def measured(number: int, clip: PoseClip, anchor: Floats) -> StateClip:
     height = float(np.ptp(poses[0, :, 2]))
     reach = float(middle.max()) + 0.06 * height  # To the front of the opponent's chest.
     return StateClip(number, clip.seconds, impact, reach, _ends(poses[-1], height))
+
+
+def without_a_clip(standing: Floats) -> StateClip:
+    """For a state in which a character plays its gait. To lie, it goes over backwards, or onto its
+    side if it is longer than it is tall.
+    """
+    x, y, z = standing.T
+    if np.ptp(y) > np.ptp(z):
+        aside = -0.4 * float(z.max())
+        lying = aside, 0.8 * float(y.min()), aside, 0.8 * float(y.max())
+        return StateClip(lying=lying, tipped=(pi / 2, 0, -float(np.quantile(x, 0.03))))
+    back = float(np.quantile(y, 0.9))
+    return StateClip(lying=(0, 0, 0, 0.9 * float(z.max())), tipped=(0, -pi / 2, back))
 
 
 def _ends(points: Floats, height: float) -> tuple[float, float, float, float]:

@@ -10,7 +10,6 @@ from ...math.arrays import Floats, Ints, smoothstep
 from ...math.columns import dot, gather, magnitude
 from ..agents import SMALL, Population, to_the_right
 from ..grid import Field, Lattice
-from .chart import GAIT
 
 if TYPE_CHECKING:
     from .machine import StateMachine
@@ -23,6 +22,8 @@ _CORE = 0.4
 """What is left of its radius as a solid body, which is never stepped on."""
 _MARGIN = 60
 """In body radii: the field's room for more, past those that have fallen."""
+_STRAIGHTEN = 0.8
+"""What is left after a step of the tilt of one that has got up."""
 _MAX_NODES = 2_000_000
 
 
@@ -101,25 +102,30 @@ class Fallen:
         return self.clearance.values[nodes].reshape(points.shape[1:])
 
     def tip(self) -> None:
-        """Lay them along the slope. One that has no clip to fall with goes over backwards."""
+        """Lay them along the slope, and tip over those that have no clip to fall with."""
         for machine in self._machines:
-            agents, land = machine.agents, machine.agents.flock.land
-            if not agents.flock.lean:  # Those that have got up.
-                agents.dive *= 0.8
-            agents.bank *= 0.8
+            agents = machine.agents
+            self._straighten(machine)
             if not len(who := machine.among(machine.lies)):
                 continue
-            dive = -pi / 2 * (machine.clip("number", who) == GAIT)
-            done = smoothstep(
-                0,
-                1,
-                (machine.now - machine.entered[who]) / machine.clip("seconds", who).clip(max=1),
-            )
-            if land.heights:
+            bodies, (bank, dive, lift) = who + agents.own.start, machine.clip("tipped", who).T
+            falling = machine.clip("seconds", who).clip(max=1)
+            done = smoothstep(0, 1, (machine.now - machine.entered[who]) / falling)
+            ground = agents.flock.position[who, 2]
+            if heights := agents.flock.land.heights:
                 place, ahead = gather(agents.position, who), gather(agents.heading, who)
-                middle = self._ends[..., who + agents.own.start].mean(0)
-                is_known = self.is_down[who + agents.own.start]
-                slope = land.heights.with_slope(np.where(is_known, (place + middle) / 2, place))[1]
+                middle = np.where(self.is_down[bodies], self._ends[..., bodies].mean(0), place)
+                ground, slope = heights.at(place), heights.with_slope((place + middle) / 2)[1]
                 dive = dive - np.arctan(dot(slope, ahead))
-                agents.bank[who] = -np.arctan(dot(slope, to_the_right(ahead))) * done
-            agents.dive[who] = dive * done
+                bank = bank - np.arctan(dot(slope, to_the_right(ahead)))
+            agents.bank[who], agents.dive[who] = bank * done, dive * done
+            agents.height[who] = ground + lift * machine.size[who] * np.sin(done * pi / 2)
+
+    def _straighten(self, machine: "StateMachine") -> None:
+        """Bring those that have got up back onto their feet."""
+        agents = machine.agents
+        agents.bank *= _STRAIGHTEN
+        if not agents.flock.lean:
+            agents.dive *= _STRAIGHTEN
+        if not agents.flock.land.heights:
+            agents.height += (agents.flock.position[:, 2] - agents.height) * (1 - _STRAIGHTEN)

@@ -123,6 +123,7 @@ def test_missing_clips_are_named_and_the_beaten_tip_over(capfd):
     sakuga.crowd_bake(frame_end=150)
     bpy.context.scene.frame_set(150)
     assert abs(measure.agents(red)[0, 2, 2]) < 0.01
+    assert -0.1 < extras.shapes(red)[0][:, 2].min() < 0.05
 
 
 def steps():

@@ -105,6 +105,17 @@ def test_a_states_own_walk_keeps_its_feet_planted():
     assert max(extras.slide(points[:, agent, LEFT]) for agent in range(3)) < 0.05 * extras.RUN
 
 
+def test_a_loop_that_is_a_way_down_keeps_its_last_pose():
+    rig = extras.stepper()
+    extras.clip(rig, "Sitting", 24, root=lambda phase: (0, 0, -0.5 * phase))
+    scenes.play(rig, "Walk")
+    crowd, settings = extras.add(count=3)
+    settings.states[0].movement, settings.size_variety = "STAY", 0
+    sakuga.crowd_clip_add(action="Sitting")
+    sakuga.crowd_bake(frame_end=20)
+    assert np.allclose(lifts(crowd, [1, 9, 20]), -0.5, atol=1e-4)
+
+
 def test_a_character_can_be_cast_twice_with_other_clips():
     crowd, settings = cheering(8, trigger_share=0)
     sakuga.crowd_character_add(character="Stepper")
