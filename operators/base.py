@@ -115,8 +115,9 @@ class JobOperator(Operator):
         return {"CANCELLED"}
 
     def cancel(self, context: Context) -> None:
-        self._runner.cancel()
-        self._leave_modal(context)
+        if hasattr(self, "_runner"):  # No job has started when a dialog is closed.
+            self._runner.cancel()
+            self._leave_modal(context)
 
     def _go_modal(self, context: Context, tick: float) -> set[Any]:
         self._timer: Any = context.window_manager.event_timer_add(tick, window=context.window)

@@ -2,7 +2,14 @@
 
 from typing import Any
 
-from bpy.props import CollectionProperty, EnumProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 from bpy.types import Action, Context, Object, PropertyGroup
 
 from ..solvers.crowd.states.conditions import CONDITIONS
@@ -137,6 +144,7 @@ class States:
     """Agents begin in the first state."""
 
     states: CollectionProperty(type=CrowdState)
+    has_states: BoolProperty(description="Off in a crowd from before there were states")
     active_state: IntProperty(name="State", options=set())
     rules: CollectionProperty(type=CrowdStateRule)
     active_rule: IntProperty(name="Rule", options=set())

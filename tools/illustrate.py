@@ -339,13 +339,14 @@ def crowd_states():
     scenes.select(*armies)
     sakuga.crowd_preset(preset="BATTLE")
     armies[0].sakuga.crowd.colour_variety = 1
-    sakuga.crowd_bake(frame_end=150)
-    bpy.context.scene.frame_set(150)
-    yield panel(at=(0, 0, 0.6), span=6, turn=15, tilt=24, share=2)
+    sakuga.crowd_bake(frame_end=200)
+    bpy.context.scene.frame_set(200)
+    yield panel(at=(0, 0, 0.6), span=7, turn=15, tilt=24, share=2)
 
     profile = [(40 + 0.9 * (n // 2), 0.42 * ((n + 1) // 2)) for n in range(9)]
     corners = [(x, y, z) for y, z in profile for x in (-4, 4)]
-    scenes.mesh("Steps", corners, [(n, n + 1, n + 3, n + 2) for n in range(0, 16, 2)])
+    steps = scenes.mesh("Steps", corners, [(n, n + 1, n + 3, n + 2) for n in range(0, 16, 2)])
+    painted(steps, (0.6, 0.62, 0.7)).data.shade_flat()
     scenes.add("Stage", location=(0, 28, 0))
     sakuga.crowd_add(character=rig.name, count=40, surface="Steps", arrangement="TIERS")
     sakuga.crowd_preset(preset="AUDIENCE", target="Stage", seated=True, wave=True)

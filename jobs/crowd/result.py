@@ -18,7 +18,7 @@ from ..results.traced import KeyedObjectsResult, Parts, TracedResult
 from . import bake, character_poses, clips, instancing, secondary_motion
 from .instanced_agents import InstancedAgents
 
-_NOT_HASHED = ("object", "promoted", "character", "former_name", *STATE_NAMES)
+_NOT_HASHED = ("object", "promoted", "character", "former_name", "has_states", *STATE_NAMES)
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,7 @@ def plain(settings: Any) -> Values:
     movement = "STEER" if settings.mode == "AIR" else "STAND"
     response = {"chance": settings.trigger_share, "delay": settings.trigger_spread}
     return {
+        "has_states": True,
         "states": [{"name": "Go"}, {"name": "One-shot", "playback": "ONCE", "movement": movement}],
         "rules": [
             {"source": "Go", "destination": "One-shot", "condition": "TRIGGER", **response},

@@ -22,7 +22,9 @@ from ..crowd.result import CrowdResult
 
 def is_needed(obj: Object) -> bool:
     settings = CrowdSettings.stored(obj)
-    return bool(settings.is_crowd and not settings.states and is_readable(obj))
+    return bool(
+        settings.is_crowd and not (settings.has_states or settings.states) and is_readable(obj)
+    )
 
 
 def upgrade_all() -> None:

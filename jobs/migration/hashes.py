@@ -48,6 +48,7 @@ _LATER_SETTINGS = {
     "side",
     "strength",
     "in_step",
+    "has_states",
 }
 _STRIP = ("frame_start", "frame_end", "action_frame_start", "scale", "blend_type", "mute")
 
