@@ -1,7 +1,7 @@
 """Edits a crowd's list of characters, which for a crowd of objects are its agents."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from bpy.types import Context, Object, Scene
@@ -61,14 +61,19 @@ def add_characters(context: Context, crowd: Object, name: str) -> Report:
 
 def _make_room(scene: Scene, crowd: Object, first_new: int) -> None:
     """Raise the crowd's Body Radius to fit its new characters, and show them."""
+    settings = CrowdSettings.of(crowd)
+    known: Sampled = {}
+    settings.radius = max(settings.radius, *_radii(scene, crowd, known)[first_new:])
+    show_at_start(scene, [crowd], False, known)
+
+
+def _radii(scene: Scene, crowd: Object, known: Sampled) -> list[float]:
+    """The radius of each of the crowd's characters, as it is modelled."""
     settings, instances = CrowdSettings.of(crowd), InstancedAgents(scene, crowd)
     instances.check_cast()
-    known: Sampled = {}
-    read = tuple(finish(instances.character(role, known)) for role in settings.cast)
+    read = (finish(instances.character(role, known)) for role in settings.cast)
     flies = settings.mode == "AIR"
-    radii = (body_size(each.figure(flies), flies)[0] for each in read[first_new:])
-    settings.radius = max(settings.radius, *radii)
-    show_at_start(scene, [crowd], False, known)
+    return [body_size(each.figure(flies), flies)[0] for each in read]
 
 
 def remove_character(scene: Scene, crowd: Object, index: int) -> Report:
@@ -83,14 +88,23 @@ def remove_character(scene: Scene, crowd: Object, index: int) -> Report:
     if obj and crowd.type != "MESH":
         ActionResult(obj, clips.JOB).clear()
 
+    radius = settings.radius
+    known: Sampled = {}
+    if crowd.type == "MESH":
+        with suppress(SakugaError):  # A character that cannot be read must still be removable.
+            radii = _radii(scene, crowd, known)
+            # Body Radius is the largest character's, and the others are to keep their own.
+            settings.radius *= max(radii[:index] + radii[index + 1 :]) / max(radii)
+
     def undo() -> None:
+        settings.radius = radius
         add_entry(settings, obj, kept)
         settings.cast.move(len(settings.cast) - 1, index)
 
     with undone_on_error(undo):
         settings.cast.remove(index)
         if crowd.type == "MESH" and all(role.object for role in settings.cast):
-            show_at_start(scene, [crowd], False, {})
+            show_at_start(scene, [crowd], False, known)
     settings.active_role = min(index, len(settings.cast) - 1)
     return Report(Message("Removed '{}'", obj.name) if obj else "Removed the character")
 

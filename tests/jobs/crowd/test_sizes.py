@@ -68,3 +68,13 @@ def test_small_objects_take_a_gap_that_a_large_one_goes_round():
     assert aside[:3].max() < 2 and aside[3] > 5.2
     from_walls = np.maximum(np.abs(np.abs(places[..., :2]) - (2.5, 0)) - (2, 0.3), 0)
     assert (measure.norm(from_walls).min(0) > 0.85 * radii).all()
+
+
+def test_without_its_largest_character_a_crowd_has_the_radius_of_the_rest():
+    small, giant = disc("Small", 0.2), disc("Giant", 1)
+    _, settings = extras.add(character=small.name, count=30, size=(7, 7, 0))
+    settings.cast[0].share = 15
+    sakuga.crowd_character_add(character=giant.name)
+    assert settings.radius == pytest.approx(1, rel=0.02)
+    sakuga.crowd_character_remove()
+    assert settings.radius == pytest.approx(0.2, rel=0.02)
