@@ -34,17 +34,19 @@ army("Blue", (0.02, 0.1, 0.7, 1), x=10, seed=2)
 # The preset finds her Run, Guard, attacks, Hit, Fall and Cheer by name.
 red.select_set(True)
 sakuga.crowd_preset(preset="BATTLE")
-red.sakuga.crowd.strength = 2
+red.sakuga.crowd.strength = 3
 sakuga.crowd_bake()
 
 scene.world = bpy.data.worlds.new("Sky")
-scene.world.color = (0.4, 0.45, 0.55)
+scene.world.use_nodes = True
+sky = next(each for each in scene.world.node_tree.nodes if each.type == "BACKGROUND")
+sky.inputs["Color"].default_value = (0.3, 0.36, 0.48, 1)
 bpy.ops.mesh.primitive_plane_add(size=400)
 bpy.ops.object.light_add(type="SUN", rotation=(radians(40), 0, radians(-30)))
 bpy.context.object.data.energy = 2
-for name, location, tilt in (("Above", (0, -24, 22), 46), ("Inside", (0, -9, 1.7), 84)):
+for name, location, tilt in (("Above", (0, -24, 22), 46), ("Inside", (0, -10, 2.6), 76)):
     bpy.ops.object.camera_add(location=location, rotation=(radians(tilt), 0, 0))
     scene.camera = bpy.context.object
     scene.camera.name, scene.camera.data.lens = name, 35
 
-bpy.ops.wm.save_as_mainfile(filepath=str(Path("battle.blend").resolve()), compress=True)
+bpy.ops.wm.save_as_mainfile(filepath=str(Path("battle.blend").resolve()))
