@@ -109,5 +109,5 @@ def deformed(graph: GeometryGroup, mesh: Socket, bent: BentLegs, slope: Socket) 
     mesh = graph.node("GeometryNodeSetPosition", mesh, total, Position=blended)
     rise = (place.dot(slope) + slope.length() * bent.hips * _ROOM - bent.drop).math("MAXIMUM", 0)
     lowness = (place.xyz()[2] / bent.hips * -1 + 1).math("MAXIMUM", 0)
-    lift = (rise * lowness * lowness + bent.drop) * rest
+    lift = (rise * lowness.math("POWER", 1.2) + bent.drop) * rest
     return graph.node("GeometryNodeSetPosition", mesh, Offset=graph.vector(z=lift))

@@ -22,11 +22,11 @@ DOWN = 0.03
 """A foot is on the ground below this height, unless it swings forward."""
 LONGEST_SWING = 1.0
 """Seconds. A foot that is in the air for longer follows the ground under it."""
-DRIFT = 0.03
+DRIFT = 0.02
 """A foot that has slid this far looks for a foothold again."""
 FASTEST_LIFT = 2.2
 """Metres a second, at which a foot starts to rise before a step's edge."""
-MARGIN, _EVEN = 0.02, 0.008
+MARGIN, _EVEN = 0.025, 0.008
 """How far a foothold keeps from a step's edge, and how uneven it may be at no cost."""
 _UNEVEN_COST, _OVERHANG_COST, _CLIMB_COST, _CHANGE_COST = 6, 0.5, 0.4, 1.5
 """Beside a cost of 1 for each metre that the foot is moved."""
@@ -137,7 +137,7 @@ def _best(
     outline = outline * ahead[:, None]
     cost, height, slope = _fitted(ground(centre[:, None] + outline, level[:, None]), outline)
     shift = np.zeros_like(centre)
-    has_changed = np.abs(height - before) > 2 * DRIFT
+    has_changed = np.abs(height - before) > 3 * DRIFT
     if len(some := np.flatnonzero((cost > 0) | has_changed)):
         shifts, around = ahead[some, None] * _SHIFTS, outline[some, None]
         places = (centre[some, None] + shifts)[..., None] + around

@@ -339,7 +339,7 @@ class _Stepper:
         poses = self._walkers.poses
         rises = np.sqrt(((reach[poses] * size) ** 2 - aside**2).clip(0))
         highest = floors + rises - (hip - ankle)[poses, :, 2] * size
-        highest = np.minimum(highest.min(2), floors.mean(2))
+        highest = np.minimum(highest.min(2), filters.smoothed(floors.mean(2), 0.25 * self._fps))
         trend = self._over_a_stride(highest)
         return trend - filters.envelope(trend - highest, _SETTLING * self._fps)
 
