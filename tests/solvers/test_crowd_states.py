@@ -232,6 +232,13 @@ def test_armies_go_round_a_wall_to_each_other():
     assert not flocks.inside(position, (-0.5, -7, -1), (0.5, 7, 3)).any()
 
 
+@pytest.mark.slow
+def test_an_army_that_is_held_by_a_speed_of_zero_is_attacked_and_fights_back():
+    states, position, _ = fought(army(1, 3, speed=0), army(2, 3), seconds=7)
+    assert (states == ATTACK).any(0).sum() > 3
+    assert np.ptp(position[:, :3], axis=0).max() < 0.5
+
+
 def test_an_enemy_is_noticed_at_its_distance_and_an_ally_is_not():
     def noticing(side):
         rule = StateRule(0, 1, "ENEMY", distance=3)

@@ -76,7 +76,7 @@ class Charge:
         to_spot, to_theirs = gather(to_spots, bodies), gather(to_spots, combat.enemy[bodies])
         reaches, rest, theirs = (magnitude(each) / spacing for each in (offset, to_spot, to_theirs))
         is_close = (reaches < ENGAGED) | (np.maximum(rest, theirs) < 1.2)
-        goes_on = is_close | ((rest > theirs) & (rest < 2.5))
+        goes_on = is_close | ((rest > theirs) & (rest < 2.5)) | ~combat.comes[combat.enemy[bodies]]
         is_still = agents.wanted_speed[who] == 0
         has_come = np.where(
             goes_on,

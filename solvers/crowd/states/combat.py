@@ -51,6 +51,8 @@ class Combat:
         self.distance: Floats = np.full(count, np.inf, np.float32)
         """To its enemy, at the last look."""
         self.is_paired, self._stands = np.zeros((2, count), bool)
+        self.comes = np.zeros(count, bool)
+        """Whether it charges, and is not held by a speed of zero."""
         self.spot = np.zeros_like(self._position)
         """Where each of a pair is to stand."""
         self.hemmed_in = np.zeros(count, np.float32)
@@ -93,8 +95,10 @@ class Combat:
             return
         charges = np.zeros_like(self._stands)
         for machine in self.machines:
-            self._stands[machine.agents.own] = ~machine.where(machine.lies)
-            charges[machine.agents.own] = machine.where(machine.charges)
+            own = machine.agents.own
+            self._stands[own] = ~machine.where(machine.lies)
+            charges[own] = machine.where(machine.charges)
+            self.comes[own] = charges[own] & (self._population.now(machine.agents.flock.speed) > 0)
         self._review_pairs()
         self._find_enemies()
         if self._looks % _MATCH == 0:
