@@ -53,8 +53,10 @@ class CrowdResult(KeyedObjectsResult):
         worn = instancing.materials_of(self.record.tree)
         for model in self._characters() if self.owner.type == "MESH" else ():
             hasher.bones(model)
-            secondary_motion.read_inputs(hasher, model, character_poses.parts_of(self.scene, model))
-            for part in character_poses.parts_of(self.scene, model):
+            meshes = character_poses.parts_of(self.scene, model)
+            if secondary_motion.is_needed(model, meshes, None):  # Format 1 hashed only "scene".
+                secondary_motion.read_inputs(parts["secondary"], model, meshes)
+            for part in meshes:
                 hasher.shape(part)
                 for material in (slot.material for slot in part.material_slots):
                     if self.record.colour_variety:  # The crowd then wears copies.

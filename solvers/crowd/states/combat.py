@@ -111,9 +111,11 @@ class Combat:
         fighting = who[reaches < ENGAGED]
         self._last_met[fighting], self.spot[:, fighting] = now, gather(self._position, fighting)
         is_in_time = np.maximum(self._last_met[who], self._paired[who]) > now - _MEETING
-        can_go = np.maximum(self.hemmed_in[who], self.hemmed_in[enemy]) < _HEMMED_IN
+        hemmed_in = np.sort([self.hemmed_in[who], self.hemmed_in[enemy]], 0)
+        # From near by, it is enough if one can get to the other.
+        can_go = np.where(reaches < 2 * ENGAGED, *hemmed_in) < _HEMMED_IN
         both_stand = self._stands[who] & self._stands[enemy]
-        self.is_paired[who] = both_stand & is_in_time & (can_go | (reaches < 2 * ENGAGED))
+        self.is_paired[who] = both_stand & is_in_time & (can_go | (reaches < ENGAGED))
 
     def _find_enemies(self) -> None:
         is_free = self._stands & ~self.is_paired
@@ -171,7 +173,7 @@ class Combat:
         busy = busy[busy < self.enemy[busy]]
         taken = (gather(self.spot, busy) + gather(self.spot, self.enemy[busy])) / 2
         ground = pairing.Ground(taken, self._fallen, self._first.agents.flock.land)
-        waited = now - self._last_met[ends].max(0)
+        waited = now - self._last_met[ends].mean(0)
         middle, has_room = pairing.places(start, end, spacing, waited, ground, self._first.random)
         has_room |= magnitude(end - start) < ENGAGED * spacing
 
