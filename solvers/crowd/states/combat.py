@@ -111,9 +111,9 @@ class Combat:
         fighting = who[reaches < ENGAGED]
         self._last_met[fighting], self.spot[:, fighting] = now, gather(self._position, fighting)
         is_in_time = np.maximum(self._last_met[who], self._paired[who]) > now - _MEETING
-        hemmed_in = np.sort([self.hemmed_in[who], self.hemmed_in[enemy]], 0)
+        least, most = np.sort([self.hemmed_in[who], self.hemmed_in[enemy]], 0)
         # From near by, it is enough if one can get to the other.
-        can_go = np.where(reaches < 2 * ENGAGED, *hemmed_in) < _HEMMED_IN
+        can_go = np.where(reaches < 2 * ENGAGED, least, most) < _HEMMED_IN
         both_stand = self._stands[who] & self._stands[enemy]
         self.is_paired[who] = both_stand & is_in_time & (can_go | (reaches < ENGAGED))
 
