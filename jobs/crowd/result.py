@@ -19,6 +19,7 @@ from . import bake, character_poses, clips, instancing, secondary_motion
 from .instanced_agents import InstancedAgents
 
 _NOT_HASHED = ("object", "promoted", "character", "former_name", "has_states", *STATE_NAMES)
+_SECONDARY = "sway and cloth"
 
 
 @dataclass(frozen=True)
@@ -53,10 +54,11 @@ class CrowdResult(KeyedObjectsResult):
         worn = instancing.materials_of(self.record.tree)
         for model in self._characters() if self.owner.type == "MESH" else ():
             hasher.bones(model)
-            meshes = character_poses.parts_of(self.scene, model)
-            if secondary_motion.is_needed(model, meshes, None):  # Format 1 hashed only "scene".
-                secondary_motion.read_inputs(parts["secondary"], model, meshes)
-            for part in meshes:
+            own = character_poses.parts_of(self.scene, model)
+            # In a part of its own, since older keys lack it.
+            if secondary_motion.is_needed(model, own, None) or _SECONDARY in self.record.inputs:
+                secondary_motion.read_inputs(parts[_SECONDARY], model, own)
+            for part in own:
                 hasher.shape(part)
                 for material in (slot.material for slot in part.material_slots):
                     if self.record.colour_variety:  # The crowd then wears copies.

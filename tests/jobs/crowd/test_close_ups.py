@@ -10,7 +10,7 @@ import pictures
 import portraits
 import pytest
 import scenes
-from sturdiness.studio import stale
+from sturdiness.studio import stale, stale_afresh
 
 sakuga = bpy.ops.sakuga
 pytestmark = pytest.mark.slow
@@ -197,6 +197,8 @@ def test_sway_loops_in_the_walk_and_a_change_of_it_outdates_the_crowd():
     assert counts() == before
     assert not stale()
     assert_swings_in_a_loop(rigid, own_shapes(crowd, frames, skirt))
+    rig.sakuga.sway.groups.clear()
+    assert stale_afresh() == {"Crowd"}
 
 
 def test_worn_cloth_is_simulated_for_a_loop_and_for_a_one_shot_with_its_hull():
