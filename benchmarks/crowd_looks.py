@@ -98,8 +98,15 @@ def cost():
     yield "Playback of 200, the nearest in close-up", crowds.playback(), ""
 
 
+def cost_on_stairs():
+    fresh(96)
+    grounding.walkers(grounding.block_figure(), grounding.stairs()[0], WAYS["up"], 500, frames=2)
+    yield "Bake of 500 on stairs", f"{crowds.baking():.1f} ms a frame", ""
+
+
 def run():
     real = ("Miku v2", "Unity-chan", "Godette") if os.environ.get("SAKUGA_ASSETS") else ()
     for name in ("Mannequin", *real):
         yield from feet(name)
     yield from cost()
+    yield from cost_on_stairs()
