@@ -168,7 +168,7 @@ class InstancedAgents:
         position = paths.position @ to_own[:3, :3].T
         position += to_own[:3, 3]
         attitude = (paths.attitude[..., 2] - self._yaw) * self._handedness
-        if self._settings.mode == "AIR" or paths.attitude[..., 1].any():
+        if self._settings.mode == "AIR" or paths.attitude[..., :2].any():
             attitude = np.stack(
                 [paths.attitude[..., 0] * self._handedness, paths.attitude[..., 1], attitude], -1
             )

@@ -66,7 +66,7 @@ class Combat:
         self._side[own] = machine.chart.side
         self.reach[own] = np.where(reach > 0, np.maximum(reach, 2 * radius), _BARE_REACH * radius)
         fewest = min(len(each.agents) for each in self.machines)
-        notice = np.clip(1.6 * fewest**0.5, *_NOTICE) * self.reach[own].mean()
+        notice = np.clip(1.45 * fewest**0.5, *_NOTICE) * self.reach[own].mean()
         self._notice = max(self._notice, float(notice))
         asked = (rule.distance for rule in machine.chart.rules if rule.condition == "ENEMY")
         self._watch = max(self._watch, self._notice, *asked)
@@ -156,7 +156,7 @@ class Combat:
         # Each looks some way into the enemy's ranks, or all would pick the same few in front.
         who = np.flatnonzero(is_free & (self.distance > 2 * self.reach))
         ahead, distance, places = self.toward(who), self.distance[who], self._position.copy()
-        depth = 0.8 * random.random(len(who)) * (limit - distance)
+        depth = 0.6 * random.random(len(who)) * (limit - distance)
         aside = random.normal(size=ahead.shape) * distance / 5
         places[:, who] += ahead + depth * direction(ahead) + aside
         ends = np.array(self._nearest(is_free & charges, is_free, limit, places))

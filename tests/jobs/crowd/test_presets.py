@@ -126,6 +126,16 @@ def test_missing_clips_are_named_and_the_beaten_tip_over(capfd):
     assert -0.1 < extras.shapes(red)[0][:, 2].min() < 0.05
 
 
+@pytest.mark.slow
+def test_a_long_body_without_a_fall_rolls_onto_its_side():
+    red, _ = armies(extras.dart(), 1, size=0.2)
+    red.sakuga.crowd.strength = 0.1
+    sakuga.crowd_bake(frame_end=150)
+    bpy.context.scene.frame_set(150)
+    assert measure.agents(red)[0, 2, 0] == pytest.approx(1, abs=0.01)
+    assert abs(extras.shapes(red)[0][:, 2].min()) < 0.03
+
+
 def steps():
     """Five steps, 1 deep and 0.4 high, each a box that stands on the floor."""
     quads = np.array(
