@@ -159,8 +159,8 @@ def _reached(
         )
     legs, down = list(enumerate(gait.legs)), is_down(touching)
     aimed = [_aimed(gait.skinning(side)[frames], leg, targets[:, side]) for side, leg in legs]
-    # The shin is known only once the leg is solved, so a sole that it moves takes a second round.
-    for _ in range(1 + any(leg.shoe and leg.shoe.follows_shin for leg in gait.legs)):
+    # The shin is known only once the leg is solved, so a sole that it moves takes more rounds.
+    for _ in range(3 if any(leg.shoe and leg.shoe.follows_shin for leg in gait.legs) else 1):
         feet = list(aimed)
         for side, leg in legs:
             if leg.shoe:
@@ -169,8 +169,11 @@ def _reached(
                     foot, aimed[side], touching[:, side], ease
                 )
         ankles = np.stack([_ankle(feet[side], leg) for side, leg in legs], 1)
-        drop, ankles = _lowered_pelvis(gait, joints, ankles, down, up, lift, ease, fastest)
-        shift = (lift - drop)[:, None] * up
+        # Shoes that were in the ground lift her, and do not only bend her knees.
+        rises = dot(ankles - targets[:, :, HEEL], up[:, None]) / dot(up, up)[:, None]
+        rise = filters.smoothed(np.maximum(rises.min(1), 0), ease) * gait.taper(len(lift), ease)
+        drop, ankles = _lowered_pelvis(gait, joints, ankles, down, up, lift + rise, ease, fastest)
+        shift = (lift + rise - drop)[:, None] * up
         pose = {hips: motion.pose[:, hips].astype(float)}
         pose[hips][:, :3, 3] += shift
         for side, leg in legs:

@@ -29,8 +29,8 @@ from .stances import ShodFoot, Stances
 
 _PIVOT, _PIVOT_IN_A_STEP, _ON_ITS_EDGE, _PITCHED, _ON_ITS_INSTEP = np.radians([12, 40, 25, 8, 70])
 """A foot that twists, leans sideways or is pitched by more than these in a stance is meant to."""
-_STEP = 0.35
-"""Leg lengths. A stance is a step if the hip gets so far in it."""
+_STEP, _LONGEST_STEP = 0.35, 1.2
+"""A stance is a step if the hip gets so many leg lengths on in it, within so many seconds."""
 _ON_TIPTOE = 0.04
 """Leg lengths. The toes under a ball that is higher than this do not lie flat."""
 _TOUCHING, _BEARING = 0.006, 0.001
@@ -128,6 +128,7 @@ def _levelling(foot: ShodFoot, stances: Stances, poses: Floats, touching: Bools)
     hips = gait.motion.pose[foot.frames[stances.frames], foot.leg.bones[0], :3, 3]
     hips = transformed(stances.space, hips) * (1 - Z)
     is_step = length(hips[stances.lasts] - hips[stances.firsts]) > _STEP * gait.size
+    is_step &= stances.lasts - stances.firsts < _LONGEST_STEP * gait.fps
     pivots = stances.largest(twists) + stances.largest(-twists)
     twists *= _unmeant(pivots / np.where(is_step, _PIVOT_IN_A_STEP, _PIVOT))
     level = unit(turned(stances.to_rig, turned(rotations.about(normals, -twists), level)))
@@ -183,7 +184,12 @@ def _without_slip(foot: ShodFoot, stances: Stances, skinning: Floats, taper: Flo
     slid = _slips(foot, points, stances.normals).cumsum(0)
     first, last = taper[stances.firsts, 0], taper[stances.lasts, 0]
     nearer = np.where(first < last, stances.firsts, stances.lasts)
-    offsets = slid[np.where(np.minimum(first, last) < 1, nearer, stances.anchors)] - slid
+    # A foot that rocks for long walks away from its place, so it is then held there on average.
+    middles = np.column_stack([stances.quantile(axis, 0.5) for axis in slid.T])
+    apart = slid[stances.anchors] - middles
+    places = middles + unit(apart) * np.minimum(length(apart), _SKID * foot.gait.size / 2)[:, None]
+    offsets = np.where((np.minimum(first, last) < 1)[:, None], slid[nearer], places) - slid
+    offsets = across(offsets, stances.normals)
     offsets *= np.where((np.maximum(first, last) == 0)[:, None], taper, 1)
     offsets -= stances.heights(points).min(1)[:, None] * stances.normals * taper
     return turned(stances.to_rig, offsets)

@@ -200,7 +200,7 @@ def _on_its_floor(character: Character, clip: Clip) -> Clip:
     way = route.free(np.diff(clip.travel(times), axis=0, prepend=0), np.zeros(3))
     gait = character.gait(character.pose(clip.at(clip.poses, times), way.level_roots), clip.fps)
     floor = min((character.floor, 0), key=lambda each: abs(gait.floor - each))
-    if abs(gait.floor - floor) > _OFF_THE_FLOOR * clip.size:
+    if abs(gait.floor - floor) > _OFF_THE_FLOOR * gait.size:
         if not (clip.travels or character.hangs):
             return _lowered(character, clip, character.floor)
         floor = gait.floor
