@@ -117,6 +117,8 @@ class Gait:
     ground: Ground | None = None
     cuts: tuple[bool, bool] = (False, False)
     """Whether the clip goes on, unchanged, before the first frame and after the last."""
+    walks: Bools | None = None
+    """(frames,): where it is known to be a walk or a run, in which no foot is meant to pivot."""
 
     def taper(self, count: int, reach: float) -> Floats:
         """Weights (count,): 0 at an end that is cut, and 1 from `reach` frames in."""

@@ -20,6 +20,7 @@ from ..math.arrays import (
     Floats,
     Ints,
     Z,
+    across,
     cross,
     dot,
     inverted,
@@ -152,10 +153,14 @@ def _reached(
     joints = transformed(to_rig[:, None, None], gait.joints[frames])
     targets = transformed(to_rig[:, None, None], points)
     up = turned(to_rig, Z)
-    for side in range(len(gait.legs)):
+    for side, leg in enumerate(gait.legs):
+        axes = unit(cross(targets[:, side, HEEL] - targets[:, side, TOE], up))
+        if leg.shoe:  # A foot that tips beyond upright goes on turning the same way.
+            own = turned(gait.skinning(side)[frames, FOOT], leg.shoe.axes[0])
+            axes = unit(across(own, unit(targets[:, side, HEEL] - targets[:, side, TOE])))
         leg_joints = joints[:, side] + (lift[:, None] * up)[:, None]
         targets[:, side, HEEL] = _raised_heel(
-            gait, leg_joints, targets[:, side], touching[:, side], up, ease
+            gait, leg_joints, targets[:, side], touching[:, side], axes, ease
         )
     legs, down = list(enumerate(gait.legs)), is_down(touching)
     aimed = [_aimed(gait.skinning(side)[frames], leg, targets[:, side]) for side, leg in legs]
@@ -319,7 +324,7 @@ class _Foot:
 
 
 def _raised_heel(
-    gait: Gait, joints: Floats, points: Floats, touching: Bools, up: Floats, ease: float
+    gait: Gait, joints: Floats, points: Floats, touching: Bools, axis: Floats, ease: float
 ) -> Floats:
     """One heel, raised about its planted toe where the leg falls short, as a walker's does.
 
@@ -329,7 +334,6 @@ def _raised_heel(
     straightest = length(np.diff(joints, axis=1)).sum(1) * np.cos(STRAIGHTEST / 2)
     short = length(heel - hip) - np.maximum(length(joints[:, 2] - hip), straightest)
     foot = heel - toe
-    axis = unit(cross(foot, up))
     gain = np.maximum(dot(cross(axis, unit(foot)), unit(hip - heel)), 0)
     angles = np.clip(short * gain / ((gain**2 + 0.05) * length(foot) + TINY), 0, _MAX_HEEL_RAISE)
     angles = filters.envelope(angles * touching[:, TOE], ease / 4)

@@ -129,6 +129,8 @@ def _levelling(foot: ShodFoot, stances: Stances, poses: Floats, touching: Bools)
     hips = transformed(stances.space, hips) * (1 - Z)
     is_step = length(hips[stances.lasts] - hips[stances.firsts]) > _STEP * gait.size
     is_step &= stances.lasts - stances.firsts < _LONGEST_STEP * gait.fps
+    if gait.walks is not None:
+        is_step |= stances.largest(gait.walks[foot.frames[stances.frames]] * 1.0) > 0
     pivots = stances.largest(twists) + stances.largest(-twists)
     twists *= _unmeant(pivots / np.where(is_step, _PIVOT_IN_A_STEP, _PIVOT))
     level = unit(turned(stances.to_rig, turned(rotations.about(normals, -twists), level)))

@@ -47,7 +47,8 @@ def solve(character: Character, entries: Sequence[Entry], staging: Staging) -> P
     if character.legs:
         feet = planting.planned(character, parts, level, way, leans, staging.surface)
         placed = _placing(character, level, way, leans, feet.support)[:, None] @ level
-        gait = replace(character.gait(placed, fps), ground=feet.ground)
+        walks = mixing.constants(parts, (float(part.clip.is_gait) for part in parts)) > 0
+        gait = replace(character.gait(placed, fps), ground=feet.ground, walks=walks)
         planted = footskate.reach(gait, feet.points, feet.contacts, character.hips).pose
     else:
         placed = _placing(character, level, way, leans, way.places * Z)[:, None] @ level
