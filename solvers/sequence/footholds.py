@@ -25,8 +25,8 @@ _STAIR, _WAITING = 0.06, 0.3
 """The lowest stair in leg lengths, and the part of a step for which the foot only climbs."""
 _CARRYING = 0.25
 """Seconds over which the pelvis's following of the feet is smoothed."""
-_MARGIN = 0.025
-"""Leg lengths by which a foot clears an edge."""
+_MARGINS = np.array([-0.045, 0.06])
+"""Leg lengths behind a sole and ahead of it, into which the shoe leans as it rolls."""
 
 
 @dataclass(frozen=True)
@@ -97,8 +97,7 @@ def _on_foothold(
     she takes each tread in turn.
     """
     heel, toe = flat * (1 - Z)
-    # A heel that lands against a riser has no way down, and a toe no room to roll.
-    way, (back, front) = unit(toe - heel), sole[1] + np.array([-1, 1]) * _MARGIN * terrain.size
+    way, (back, front) = unit(toe - heel), sole[1] + _MARGINS * terrain.size
     spacing, middle = (front - back) / (_SAMPLES - 1), heel + way * (back + front) / 2
     reach = _SAMPLES // 2 + _SHIFTS
     line = middle + np.outer(np.arange(-reach, reach + 1) * spacing, way)
