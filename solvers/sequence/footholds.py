@@ -112,7 +112,8 @@ def _on_foothold(
     slopes = slopes.clip(-np.tan(_STEEPEST), np.tan(_STEEPEST))
     residuals = soles - np.outer(slopes, along)
     heights = residuals.max(1)
-    gaps = np.maximum((heights[:, None] - residuals).mean(1) / terrain.size - _FLAT / 2, 0)
+    under = residuals[:, 1:-1]  # The margins may overhang.
+    gaps = np.maximum((heights[:, None] - under).mean(1) / terrain.size - _FLAT / 2, 0)
     shifts = np.arange(-_SHIFTS, _SHIFTS + 1) * spacing
     best = (gaps + _SHIFT_COST * np.abs(shifts - _PERSISTENCE * last_shift) / terrain.size).argmin()
 
