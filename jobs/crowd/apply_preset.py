@@ -35,7 +35,7 @@ _MISSING = {
     "idle": Message("idle"),
     "cheer": Message("cheer"),
     "sit": Message("sit"),
-    "seated cheer": Message("sit cheer"),
+    "sit_cheer": Message("sit cheer"),
 }
 """What to name a clip, for each use."""
 

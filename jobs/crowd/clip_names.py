@@ -87,7 +87,7 @@ USES = {
         3,
     ),
     "sit": Use([[_SIT]], _CHANGE + _CHEER + _VICTORY, 3, _words("floor ground 床")),
-    "seated cheer": Use([[_SIT, _CHEER + _VICTORY]], _CHANGE, 3),
+    "sit_cheer": Use([[_SIT, _CHEER + _VICTORY]], _CHANGE, 3),
     "flee": Use(
         [[_words("panic flee fleeing 逃 パニック")], [_words("scared"), _TRAVEL]],
         _IDLE + _CHANGE,

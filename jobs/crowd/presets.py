@@ -192,4 +192,4 @@ PRESETS = {
 
 def uses(preset: str, seated: bool) -> tuple[str, ...]:
     """The clips that a preset needs."""
-    return ("sit", "seated cheer") if seated and preset == "AUDIENCE" else PRESETS[preset].needed
+    return ("sit", "sit_cheer") if seated and preset == "AUDIENCE" else PRESETS[preset].needed

@@ -28,8 +28,8 @@ WITH_ARGUMENTS = ("Message", "Report", "SakugaError", "caption")
 """After the template, these take an argument for each of its blanks."""
 LABELS = {"_step": (2,), "main_action": (2,)}
 """The same for labels that Blender translates, which are otherwise passed by keyword."""
-NO_PROSE = ("bridge/shading/", "solvers/humanoid/")
-"""Their words are the names of sockets and bones."""
+NO_PROSE = ("bridge/shading/", "solvers/humanoid/", "jobs/crowd/clip_names.py")
+"""Their words are the names of sockets, bones and actions."""
 
 
 @cache

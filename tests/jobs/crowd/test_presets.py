@@ -252,7 +252,7 @@ LIBRARIES = {
         "idle": ["Breathing Idle", "Happy Idle"],
         "cheer": ["Cheering", "Standing Clap"],
         "sit": ["Sitting Idle"],
-        "seated cheer": ["Sitting Clap"],
+        "sit_cheer": ["Sitting Clap"],
         "": ["Falling Idle", "Crouch Idle", "Sit To Stand", "Run With Sword", "Rifle Idle"],
     },
     "Japanese": {
@@ -263,7 +263,7 @@ LIBRARIES = {
         "idle": ["待機"],
         "cheer": ["拍手"],
         "sit": ["座り待機"],
-        "seated cheer": ["座って拍手"],
+        "sit_cheer": ["座って拍手"],
         "": ["歩き", "ジャンプ攻撃"],
     },
 }
