@@ -56,7 +56,8 @@ def add(context: Context, height: float) -> Report:
     mesh = meshes.new(f"{rig.name} Body", points, [quads])
     skin.cut(mesh, costume.SEAMS, snap=proportions.CELL / 20)
     colours = costume.body_colours(buffers.read(mesh.polygons, "center", 3))
-    add_mesh(mesh, colours, auto_body.weights_of(mesh, capsules, len(names)))
+    weights = auto_body.weights_of(mesh, capsules, len(names))
+    add_mesh(mesh, colours, proportions.with_firm_toes(meshes.points(mesh), weights, names))
     for name, piece in pieces.items():
         used, corners = np.unique(piece.quads, return_inverse=True)
         mesh = meshes.new(f"{rig.name} {name}", piece.points[used], [corners.reshape(-1, 4)])

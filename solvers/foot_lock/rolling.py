@@ -16,7 +16,6 @@ from ..math.arrays import (
     dot,
     inverted,
     length,
-    mean_scale,
     smoothstep,
     transformed,
     turned,
@@ -158,17 +157,7 @@ def _toe_bends(foot: ShodFoot, stances: Stances, skinning: Floats) -> Floats:
     poses, toes = (rotations.orthonormal(skinning[:, each]) for each in (FOOT, TOES))
     sides, tops = (turned(poses, axis) for axis in foot.shoe.axes[::2])
     pitches = rotations.angle_about(sides, stances.ups, tops)
-    bends, sole = pitches.clip(0, MAX_BEND), foot.shoe.sole
-    ahead = (sole.points - foot.leg.points[TOE]) @ foot.shoe.axes[1]
-    tip = int(np.argmin(length(foot.shoe.key_points.points - sole.points[ahead.argmax()])))
-    lever = max(ahead.max(), 0.2 * foot.shoe.length) * mean_scale(stances.space)
-    for _ in range(3):  # A soft crease dips below the toes, which then bend less so as to touch.
-        tried = skinning.copy()
-        turns = rotations.about(sides, -bends) @ poses @ rotations.inverse(toes)
-        _turn(tried[:, TOES:], rotations.to_vector(turns), foot.leg.points[TOE])
-        heights = stances.heights(foot.shoe.posed(tried, stances.space))
-        bends = np.maximum(bends - (heights[:, tip] - heights.min(1)) / lever, 0.5 * bends)
-    wanted = rotations.about(sides, -bends) @ poses
+    wanted = rotations.about(sides, -pitches.clip(0, MAX_BEND)) @ poses
     balls = transformed(stances.space @ skinning[:, FOOT], foot.leg.points[TOE])
     clearance = gait.clearance[foot.frames[stances.frames], foot.side, TOE]
     heights = stances.heights(balls[:, None])[:, 0] - clearance

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..body.sdf import Capsule
-from ..math.arrays import Floats
+from ..math.arrays import Floats, smoothstep
 
 HEIGHT = 1.6
 CELL = 0.0095
@@ -92,4 +92,15 @@ def capsules(names: list[str]) -> list[Capsule]:
         )
         for name, mirror in twins.items():
             found.append(Capsule(names.index(name), mirror * start, mirror * end, *shape))
+    return found
+
+
+def with_firm_toes(points: Floats, weights: Floats, names: list[str]) -> Floats:
+    """The weights, with the sole moved by the toe alone from the ball on, so that it stays flat."""
+    shares = smoothstep(0.03, 0.005, points[:, 1] - BALL[1]) * smoothstep(
+        BALL[2], 0.01, points[:, 2]
+    )
+    found = weights * (1 - shares[:, None])
+    for side, mirror in SIDES.items():
+        found[:, names.index(f"toe.{side}")] += shares * (points[:, 0] * mirror[0] > 0)
     return found
