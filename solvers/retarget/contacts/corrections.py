@@ -13,7 +13,7 @@ from ...math import block_tridiagonal, filters, rotations
 from ...math.arrays import Floats, Ints, cross, length, transformed, turned, unit
 from .posed_figure import PosedFigure
 
-STIFFNESS = {"pelvis": 5.0, "chest": 4.0, "head": 1.5, "hand": 3.0, "forearm": 0.6, "shin": 3.0}
+STIFFNESS = {"pelvis": 5.0, "chest": 4.0, "head": 1.5, "hand": 3.0, "forearm": 0.6, "shin": 4.0}
 """The cost of a squared radian of a part, where it is not 1. Lifting by the height costs 1 too.
 
 A knee is stiff because a rig's IK rolls a leg fast as it straightens."""
