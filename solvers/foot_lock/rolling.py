@@ -34,7 +34,7 @@ _ON_TIPTOE = 0.04
 """Leg lengths. The toes under a ball that is higher than this do not lie flat."""
 _TOUCHING, _BEARING = 0.006, 0.001
 """Leg lengths: how near to the ground a shoe touches it, and to its lowest point a point bears."""
-_CREASE = 0.003
+_CREASE = 0.01
 """Leg lengths by which the toes may be above the lowest point, and still be what bears."""
 _LANDING, _SKID = 0.13, 0.07
 """A shoe that touches beside its contacts is held for so many seconds and leg lengths of skid."""
