@@ -91,15 +91,18 @@ def test_retargeting_a_layer_again_after_a_rename_replaces_it():
 @pytest.mark.slow
 @pytest.mark.parametrize("changes_rate", [False, True])
 def test_an_appended_character_keeps_her_own_source_target_and_ground(hero, changes_rate):
-    before, path = joints(hero), studio.save("hero")
+    path = studio.save("hero")
+    bpy.context.scene.render.fps += changes_rate
+    sakuga.update_all()
+    expected = joints(hero)
     studio.load(studio.file_after())
     bend(played(obj("Source")), 1)
     obj("Target").location.z, obj("Floor").location.z = 0.5, 0.1
-    bpy.ops.wm.append(directory=f"{path}/Object", filename="Hero")
+    bpy.ops.wm.append(directory=f"{path}/Object", files=[{"name": "Hero"}, {"name": "Body"}])
     bpy.context.scene.render.fps += changes_rate
     sakuga.update_all()
     assert not stale()
-    assert np.allclose(joints(obj("Hero.001")), before, atol=2e-3)
+    assert np.allclose(joints(obj("Hero.001")), expected, atol=1e-4)
 
 
 def test_a_character_of_the_same_name_does_not_replace_an_appended_ones_clip():

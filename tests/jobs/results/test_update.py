@@ -211,14 +211,14 @@ def test_a_handle_counts_by_its_type_and_by_where_it_is_dragged(shot, kind):
 @pytest.mark.slow
 def test_corrected_contacts_outlive_a_new_name_for_their_clip(shot):
     feet = obj("Hero").sakuga.feet
-    feet.contacts[0].end = 2
+    end = feet.contacts[0].end = feet.contacts[0].end - 1
     sakuga.update_all()
     bpy.data.actions[feet.clip].name = "Mine"
     obj("Hero").update_tag()
     assert not stale()
     obj("Floor").location.z = 0.02
     sakuga.update_all()
-    assert feet.contacts[0].end == 2
+    assert feet.contacts[0].end == end
 
 
 @pytest.mark.slow
@@ -226,6 +226,8 @@ def test_corrected_contacts_outlive_a_new_name_for_their_clip(shot):
 def test_a_duplicated_character_and_its_original_are_each_brought_up_to_date(linked):
     studio.load(studio.file_after(*studio.run_of("retarget", "foot_lock", "ik_bake")))
     scenes.select(obj("Hero"))
+    for part in obj("Hero").children:  # Her shoes and her skin are inputs too.
+        part.select_set(True)
     bpy.ops.object.duplicate(linked=linked)
     twin = bpy.context.object
     assert not stale()
