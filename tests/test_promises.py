@@ -29,6 +29,7 @@ sakuga = bpy.ops.sakuga
 @pytest.fixture
 def shot(mannequin, operator):
     """What the operator needs is set up, and nothing is baked."""
+    scenes.without_crowd_clips(mannequin)
     bpy.context.scene.frame_end = 6
     if operator == "ik_bake":
         target = scenes.add("Target", location=(0.3, -0.2, 1.2))
@@ -146,6 +147,7 @@ def test_a_long_headless_job_prints_its_progress(shot, monkeypatch, capsys):
 
 @pytest.mark.slow
 def test_a_web_export_changes_nothing_wherever_it_is_stopped(scene, mannequin, tmp_path):
+    scenes.without_crowd_clips(mannequin)
     sakuga.sway_setup()
     scene.frame_end = 3
     sakuga.web_clips_tick(export=False)
