@@ -19,7 +19,7 @@ from . import bake, character_poses, clips, instancing, secondary_motion
 from .instanced_agents import InstancedAgents
 
 _NOT_HASHED = ("object", "promoted", "character", "former_name", "has_states", *STATE_NAMES)
-_SECONDARY = "sway and cloth"
+_SECONDARY = "secondary_motion"
 
 
 @dataclass(frozen=True)
