@@ -106,8 +106,8 @@ class _Body:
             role: Joint(names[role], self._rest[node, :3, 3]) for role, node in self._nodes.items()
         }
         self._carrying = documents.carrying(nodes, self._nodes.values())
-        sizes = np.abs(np.linalg.det(self._rest[self._carrying]))
-        if np.abs(self._rest[self._carrying]).max(initial=0) > MAX_VALUE or (sizes < TINY).any():
+        rest = self._rest[self._carrying]
+        if np.abs(rest).max(initial=0) > MAX_VALUE or (np.abs(np.linalg.det(rest)) < TINY).any():
             raise ValueError("a node's size is out of range")
         rigid = {node for role, node in self._nodes.items() if role != "hips"}
         self.channels = {
