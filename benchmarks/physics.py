@@ -1,13 +1,15 @@
-"""A ragdoll, a wall of bricks and a ball on a rope, beside Blender's rigid body world."""
+"""A ragdoll, bricks, a heap of dice and a ball on a rope, beside Blender's rigid body world."""
 
 import bpy
 import measure
+import numpy as np
 import scenes
 import things
 from common import fresh, play, seconds
 from mathutils import Matrix, Vector
 
 sakuga = bpy.ops.sakuga
+HEAP_FRAMES = 24
 LIMBS = ("upper_arm", "forearm", "hand", "thigh", "shin", "foot")
 ROLES = ("hips", "spine", "chest", "head", *(f"{part}.{side}" for part in LIMBS for side in "LR"))
 
@@ -68,6 +70,33 @@ def bricks(frames):
     return scenes.select(*map(things.box, places))
 
 
+def dice(count):
+    """Dice of 10 cm, turned at random, in a cube of rows and layers above the floor."""
+    fresh(HEAP_FRAMES)
+    side, turns = round(count ** (1 / 3)), np.random.default_rng(0).uniform(0, 3, (count, 3))
+    cells = np.column_stack(np.unravel_index(range(count), (count, side, side))[::-1])
+    places = 0.18 * cells + (0, 0, 0.15)
+    return scenes.select(
+        *(things.box(at, 0.1, rotation_euler=turn) for at, turn in zip(places, turns, strict=True))
+    )
+
+
+def heaps():
+    costs = {}
+    for count in (15, 150):
+        dice(count)
+        sakuga.rigid_setup()
+        costs[count] = own = per_frame(sakuga.physics_bake, HEAP_FRAMES)
+        dice(count)
+        bpy.ops.rigidbody.objects_add()
+        peer = bullet(HEAP_FRAMES)
+        yield (
+            f"physics_bake, a heap of {count} dice",
+            f"{own:.0f} ms a frame, {own / costs[15]:.1f}× that of 15",
+            f"Rigid body world {peer:.1f}, which is {own / peer:.1f}× as quick",
+        )
+
+
 def run():
     for frames, label in ((36, "while it falls"), (120, "a 5 s shot")):
         rig = walker(frames)
@@ -87,6 +116,8 @@ def run():
         f"{own:.0f} ms a frame",
         f"Rigid body world {bullet(48):.1f}",
     )
+
+    yield from heaps()
 
     fresh(96)
     things.rope((0, 0, 3), things.ball((2, 0, 3)))

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import TINY, Floats, Ints
+from ..math.arrays import TINY, Floats, Ints, taken
 from ..math.columns import clamp
-from .banded import Band
 from .bodies import BodyStates, skew
+from .sparse_system import SparseSystem
 
 JOINT_STIFFNESS = 300
 """The stiffness of an equality constraint, as a multiple of the mass of its whole island."""
@@ -24,6 +24,7 @@ MAX_PASSES = 10
 FALL_TOLERANCE, SPEED_TOLERANCE = 0.2, 0.02
 """The tolerated speed error, as fractions of gravity's gain in a step and of the highest speed."""
 _SIGNS = np.array([1.0, -1.0])[:, None, None]
+_ONES = np.ones(3)
 _IS_TANGENT = np.array([False, True, True])
 
 
@@ -67,27 +68,36 @@ class ConstraintSolver:
     """Solves one step's rows. The first `angular_count` bound angular velocity, the rest linear."""
 
     def __init__(
-        self, bodies: BodyStates, band: Band, rows: ConstraintRows, angular_count: int, mass: Floats
+        self,
+        bodies: BodyStates,
+        system: SparseSystem,
+        rows: ConstraintRows,
+        angular_count: int,
+        mass: Floats,
     ) -> None:
-        self._band, self._rows, self._mass, self._angular_count = band, rows, mass, angular_count
+        self._system, self._rows, self._mass, self._angular_count = (
+            system,
+            rows,
+            mass,
+            angular_count,
+        )
         ends, axes = rows.ends, rows.axes[:, None] * _SIGNS
         levers = skew(bodies.centre.take(ends, 0) - rows.points)
         levers[:angular_count] = np.eye(3)
         jacobian = np.concatenate([axes, axes @ levers @ bodies.rotation.take(ends, 0)], 3)
         jacobian[:angular_count, ..., :3] = 0
         self._jacobian = jacobian.swapaxes(1, 2).reshape(-1, 3, 12)
-        self._transposed = self._jacobian.swapaxes(1, 2).copy()
         inverse_mass = (bodies.free[:, None] / mass).take(ends, 0).reshape(-1, 12, 1)
         self._compliance = (self._jacobian**2 @ inverse_mass)[..., 0] + TINY
-        self._island = band.couple(ends)
+        self._island = system.couple(ends)
         self._max_stiffness = (
-            JOINT_STIFFNESS * np.bincount(band.island, mass[:, 0])[self._island, None]
+            JOINT_STIFFNESS * np.bincount(system.island, mass[:, 0])[self._island, None]
         )
 
     def speeds(self, twists: Floats) -> Floats:
         """(m, 3): the relative speeds along the rows' axes, for `twists` (bodies, 6)."""
-        both = twists.take(self._rows.ends, 0).reshape(-1, 12, 1)
-        return (self._jacobian @ both)[..., 0] - self._rows.surface_velocity
+        both = twists.take(self._rows.ends, 0).reshape(-1, 12)
+        return np.einsum("mij,mj->mi", self._jacobian, both) - self._rows.surface_velocity
 
     def solve(self, free: Floats, guess: Floats, low: Floats, fall: float) -> Solution:
         """The twists nearest to the unconstrained ones, `free`, that satisfy the rows.
@@ -105,10 +115,8 @@ class ConstraintSolver:
         violation = clamp(speeds, low, rows.high) - speeds
         for _ in range(MAX_PASSES):
             side = np.sign(np.where(impulse, impulse, violation)) * is_bound
-            springs = np.minimum(
-                stiffness + np.abs(impulse).max(1, keepdims=True) * (LOAD_STIFFNESS / fall),
-                self._max_stiffness,
-            )
+            load = np.abs(impulse.T, order="C").max(0)[:, None]
+            springs = np.minimum(stiffness + load * (LOAD_STIFFNESS / fall), self._max_stiffness)
             # Conflicting bounds would otherwise raise each other's impulses without limit.
             warm_start = clamp(impulse / springs, -fall / 4, fall / 4)
             slip, pressure = warm_start - speeds, impulse[:, 0] + violation[:, 0] / compliance[:, 0]
@@ -119,9 +127,7 @@ class ConstraintSolver:
             )
             target = np.where(is_active, np.where(side > 0, low, rows.high), 0) + warm_start
 
-            loads = self._transposed @ (springs * (target - free_speeds) - damped)[..., None]
-            blocks = self._transposed @ ((springs + rows.drag)[..., None] * self._jacobian)
-            change = self._band.solve(self._mass, blocks, loads)
+            change = self._change(springs + rows.drag, springs * (target - free_speeds) - damped)
             speeds = self.speeds(free + change)
             applied = springs * (target - speeds)
             pulls = applied * side < 0
@@ -131,6 +137,13 @@ class ConstraintSolver:
                 break
         fraction = self._energy_safe_fraction(applied - rows.drag * speeds, free_speeds, speeds)
         return Solution(free + change, free + change * fraction[:, None], applied * ~pulls)
+
+    def _change(self, stiffness: Floats, loads: Floats) -> Floats:
+        """The change of the twists under `loads` (m, 3) along axes that have `stiffness` (m, 3)."""
+        acting = (stiffness @ _ONES).nonzero()[0]
+        jacobian, stiffness, loads = taken((self._jacobian, stiffness, loads), acting)
+        weighted = np.concatenate([loads[..., None], stiffness[..., None] * jacobian], 2)
+        return self._system.solve(self._mass, acting, jacobian.swapaxes(1, 2) @ weighted)
 
     def _has_converged(
         self, speeds: Floats, violation: Floats, pull: Floats, impulse: Floats, fall: float
@@ -146,10 +159,10 @@ class ConstraintSolver:
 
     def _energy_safe_fraction(self, impulse: Floats, before: Floats, after: Floats) -> Floats:
         """For each body, the largest fraction of its island's impulses that adds no energy."""
-        island, owners = self._band.island, self._island.repeat(3)
-        taken = np.bincount(owners, (impulse * before).ravel(), len(island))
+        island, owners = self._system.island, self._island.repeat(3)
+        removed = np.bincount(owners, (impulse * before).ravel(), len(island))
         given = np.bincount(owners, (impulse * (after - before)).ravel(), len(island))
-        return clamp(-2 * taken / (np.abs(given) + TINY), 0, 1)[island]
+        return clamp(-2 * removed / (np.abs(given) + TINY), 0, 1)[island]
 
 
 def min_separation_speed(gap: Floats, dt: float) -> Floats:

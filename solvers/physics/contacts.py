@@ -166,16 +166,7 @@ class BodyContacts:
             if hulls and len(mixed):
                 found.append(self._on_capsules(packed, moves, hulls, margin, sweep))
         if hulls and len(hull_pairs):
-            ends = self._owners[hull_pairs]
-            if near := hull_collision.hull_contacts(
-                hulls, hull_pairs - self._capsule_count, margin[ends].sum(1)
-            ):
-                keys = contact_key(
-                    HULLS, hull_pairs[near.pair, 0], hull_pairs[near.pair, 1], near.feature
-                )
-                found.append(
-                    ContactPoints(ends[near.pair], keys, *near[2:], np.zeros_like(near.point))
-                )
+            found += self._among_hulls(bodies, hulls, margin)
         for number, mesh in enumerate(self._meshes):
             found += mesh.find(bodies, hulls, margin, time, number)
         return [each for each in found if len(each.gap)]
@@ -216,6 +207,21 @@ class BodyContacts:
             surface_velocity = self._velocity(moves, second, along)
             keys = contact_key(CAPSULES, first, second)
             yield ContactPoints(ends[near], keys, point, normal, gap[near], surface_velocity)
+
+    def _among_hulls(
+        self, bodies: BodyStates, hulls: hull_collision.Hulls, margin: Floats
+    ) -> Iterator[ContactPoints]:
+        first, second = self._owners[self._pairs[2].T]
+        apart = length(bodies.centre.take(first, 0) - bodies.centre.take(second, 0))
+        reach = self.shapes.radii + margin
+        pairs = self._pairs[2][apart < reach[first] + reach[second]]
+        if not len(pairs):
+            return
+        ends = self._owners[pairs]
+        near = hull_collision.hull_contacts(hulls, pairs - self._capsule_count, margin[ends].sum(1))
+        if near:
+            keys = contact_key(HULLS, pairs[near.pair, 0], pairs[near.pair, 1], near.feature)
+            yield ContactPoints(ends[near.pair], keys, *near[2:], np.zeros_like(near.point))
 
     def _on_capsules(
         self,

@@ -80,14 +80,15 @@ def hull_contacts(hulls: Hulls, pairs: Ints, margin: Floats) -> HullContacts | N
     A pair's normal is its axis of greatest separation, and its points are the corners of the region
     in which the hulls overlap, as seen along that axis.
     """
-    first, second = hulls.at(pairs[:, 0]), hulls.at(pairs[:, 1])
-    faces = np.concatenate([second.normals, -first.normals], 1)
-    gaps = np.concatenate([_face_separations(first, second), _face_separations(second, first)], 1)
-    near = np.flatnonzero(gaps.max(1) < margin)
+    gaps = _face_separations(hulls, pairs)
+    face = gaps.argmax(1)
+    gap = gaps[np.arange(len(face)), face]
+    near = np.flatnonzero(gap < margin)
     if not len(near):
         return None
-    first, second, margin = first.at(near), second.at(near), margin[near]
-    normal, gap = faces[near, gaps[near].argmax(1)], gaps[near].max(1)
+    first, second, margin = hulls.at(pairs[near, 0]), hulls.at(pairs[near, 1]), margin[near]
+    faces = np.concatenate([second.normals, -first.normals], 1)
+    normal, gap = faces[np.arange(len(near)), face[near]], gap[near]
     tolerance = COPLANAR_TOLERANCE * np.minimum(first.radii, second.radii)
     edge_axis, edge_gap = _best_edge_axis(first, second, normal)
     is_wider = edge_gap > gap + tolerance / 4
@@ -111,9 +112,21 @@ def hull_contacts(hulls: Hulls, pairs: Ints, margin: Floats) -> HullContacts | N
     )
 
 
-def _face_separations(hulls: Hulls, others: Hulls) -> Floats:
-    """(pairs, faces): the signed distance of each hull from each face plane of the other."""
-    return (hulls.corners @ others.normals.swapaxes(1, 2)).min(1) - others.heights
+def _projected(points: Floats, axes: Floats) -> Floats:
+    """(points, hulls, axes): each hull's `points` projected on its `axes` (hulls, axes, 3).
+
+    The points come first, since numpy reduces that axis ten times as fast as a short inner one.
+    """
+    heights = np.empty((points.shape[1], *axes.shape[:2]))
+    np.matmul(points, axes.swapaxes(1, 2).copy(), out=heights.swapaxes(0, 1))
+    return heights
+
+
+def _face_separations(hulls: Hulls, pairs: Ints) -> Floats:
+    """(pairs, 2 × faces): the signed distance of each hull from each face plane of the other."""
+    normals, heights = taken((hulls.normals, hulls.heights), pairs[:, ::-1].ravel())
+    lowest = _projected(hulls.corners.take(pairs.ravel(), 0), normals).min(0)
+    return (lowest - heights).reshape(len(pairs), -1)
 
 
 def _best_edge_axis(first: Hulls, second: Hulls, normal: Floats) -> tuple[Floats, Floats]:
@@ -125,7 +138,9 @@ def _best_edge_axis(first: Hulls, second: Hulls, normal: Floats) -> tuple[Floats
 
     def foremost(hulls: Hulls, toward: Floats) -> Floats:
         heights = hulls.edge_heights(-toward)
-        order = np.minimum(heights[..., 0], heights[..., 1]) + 1e-3 * heights.sum(2)
+        order = np.minimum(heights[..., 0], heights[..., 1]) + 1e-3 * (
+            heights[..., 0] + heights[..., 1]
+        )
         edges = hulls.edges[
             every[:, None], (order + hulls.padding_penalty()).argsort(1)[:, :EDGE_CANDIDATES]
         ]
@@ -135,8 +150,7 @@ def _best_edge_axis(first: Hulls, second: Hulls, normal: Floats) -> tuple[Floats
     axes = axes.reshape(len(normal), -1, 3)
     axes = np.where(length(axes)[..., None] < 0.02, normal[:, None], unit(axes))
     axes *= np.where(axes @ normal[..., None] < 0, -1, 1)
-    columns = axes.swapaxes(1, 2)
-    gaps = (first.corners @ columns).min(1) - (second.corners @ columns).max(1)
+    gaps = _projected(first.corners, axes).min(0) - _projected(second.corners, axes).max(0)
     return axes[every, gaps.argmax(1)], gaps.max(1)
 
 
@@ -154,32 +168,33 @@ def _clip_edges(
 
     Each clipped edge gives three points: its two ends, and where it is nearest to the other hull.
     """
-    top = (others.corners @ normal[..., None]).max(1) + margin[:, None]
+    top = _projected(others.corners, normal[:, None]).max(0) + margin[:, None]
     heights = hulls.edge_heights(normal)
     pair, edge = np.nonzero(
         np.minimum(heights[..., 0], heights[..., 1]) + hulls.padding_penalty() < top
     )
-    facing = (others.normals @ normal[..., None])[..., 0]
+    facing = _projected(others.normals, normal[:, None])[..., 0]
     ends = hulls.edges[pair, edge]
-    above = ends @ others.normals[pair].swapaxes(1, 2) - others.heights[pair, None]
-    outside = above - (np.maximum(facing, 0) * margin[:, None] + tolerance[:, None])[pair, None]
-    rise = outside[:, 1] - outside[:, 0] + TINY
-    crossing = -outside[:, 0] / rise
-    enters = np.where(rise < 0, crossing, 0).max(1, initial=0)
-    leaves = np.where(rise > 0, crossing, 1).min(1, initial=1)
-    hit = enters <= leaves
-    pair, edge, ends, above = pair[hit], edge[hit], ends[hit], above[hit]
-    facing = facing[pair, None]
-    gaps = np.where(facing > 0.2, above / np.maximum(facing, 0.2), -1e9)
-    start, slope = gaps[:, 0], gaps[:, 1] - gaps[:, 0]
+    above = _projected(others.normals.take(pair, 0), ends).transpose(2, 0, 1).copy()
+    above -= others.heights.T.take(pair, 1)
+    outside = above - (np.maximum(facing, 0) * margin + tolerance).take(pair, 1)
+    rise = outside[1] - outside[0] + TINY
+    crossing = -outside[0] / rise
+    enters = np.where(rise < 0, crossing, 0).max(0, initial=0)
+    leaves = np.where(rise > 0, crossing, 1).min(0, initial=1)
+    hit = np.flatnonzero(enters <= leaves)
+    pair, edge, ends = taken((pair, edge, ends), hit)
+    facing = facing.take(pair, 1)
+    gaps = np.where(facing > 0.2, above.take(hit, 2) / np.maximum(facing, 0.2), -1e9)
+    start, slope = gaps[0], gaps[1] - gaps[0]
     enters, leaves, every = enters[hit], leaves[hit], np.arange(len(pair))
     # An edge that crosses a ridge is nearest where the face under it changes.
-    one, other = ((start + slope * each[:, None]).argmax(1) for each in (enters, leaves))
-    slope_change = slope[every, other] - slope[every, one] + TINY
-    ridge = np.clip((start[every, one] - start[every, other]) / slope_change, enters, leaves)
-    along = np.column_stack([enters, leaves, ridge])[..., None]
-    points = ends[:, :1] + (ends[:, 1:] - ends[:, :1]) * along
-    gaps = (start[:, None] + slope[:, None] * along).max(2)
+    one, other = ((start + slope * each).argmax(0) for each in (enters, leaves))
+    slope_change = slope[other, every] - slope[one, every] + TINY
+    ridge = np.clip((start[one, every] - start[other, every]) / slope_change, enters, leaves)
+    along = np.stack([enters, leaves, ridge])
+    points = ends[:, :1] + (ends[:, 1:] - ends[:, :1]) * along.T[..., None]
+    gaps = (start[:, None] + slope[:, None] * along).max(0).T
     features = 3 * edge[:, None] + np.arange(3)
     return _ClippedPoints(pair.repeat(3), features.ravel(), points.reshape(-1, 3), gaps.ravel())
 

@@ -15,12 +15,12 @@ from ..particles.forces import wind_at
 from ..particles.integrator import Points
 from ..particles.world import World
 from ..progress import Progress, Task
-from .banded import Band
 from .bodies import BodyStates
 from .contacts import BodyContacts
 from .joints import JointRows
 from .model import Assembly, RigidBody
 from .sleeping import Sleeping
+from .sparse_system import SparseSystem
 from .substep import SubstepSolver
 
 AIR_DRAG = 0.4
@@ -124,7 +124,7 @@ class RigidSimulation:
             margin = 1.3 * travel + (0.005 * self._radii + fall * dt)
             duration = 1 / self._substeps
             found = self.contacts.find(bodies, margin, substep * duration, duration)
-            return self._solver.resolve(free, self._band, found, fall)
+            return self._solver.resolve(free, self._system, found, fall)
 
         for substep in range(self._substeps):
             bodies.step(dt, [forces], partial(resolve, substep))
@@ -180,12 +180,12 @@ class RigidSimulation:
             bodies.stop(is_released)
             bodies.free = np.zeros_like(is_released)
             return
-        self._band = Band(is_released, pairs)
+        self._system = SparseSystem(is_released, pairs)
         is_moving = is_released & self._sleeping.is_moving
-        is_awake = np.bincount(self._band.island, is_moving, len(is_moving)) > 0
-        bodies.free = is_released & is_awake[self._band.island]
+        is_awake = np.bincount(self._system.island, is_moving, len(is_moving)) > 0
+        bodies.free = is_released & is_awake[self._system.island]
         if (asleep := is_released & ~bodies.free).any():
-            self._band = Band(bodies.free, pairs)
+            self._system = SparseSystem(bodies.free, pairs)
             bodies.stop(asleep)
         self._joint_rows.select_active(bodies.free)
         self.contacts.select_active(bodies.free)

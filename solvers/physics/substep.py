@@ -7,13 +7,13 @@ import numpy as np
 
 from ..math.arrays import Bools, Floats, any_across, cross, joined, length
 from ..math.columns import clamp
-from .banded import Band
 from .bodies import BodyStates
 from .constraint_solver import ConstraintRows, ConstraintSolver, min_separation_speed
 from .joints import JointRows
 from .model import RigidBody
 from .shapes import ContactPoints
 from .sleeping import stiction
+from .sparse_system import SparseSystem
 
 MAX_TRIES = 4
 MIN_ROLLING_SPEED = 0.003
@@ -45,7 +45,7 @@ class SubstepSolver:
         self._normal_impulse: Any = np.zeros(len(rigid_bodies))
 
     def resolve(
-        self, free: Floats, band: Band, found: list[ContactPoints], fall: float
+        self, free: Floats, system: SparseSystem, found: list[ContactPoints], fall: float
     ) -> tuple[Floats, Floats]:
         """The twists that move the bodies in this substep, and those that they keep after it.
 
@@ -67,7 +67,7 @@ class SubstepSolver:
         fall, unstiffened = max(fall, 0.02), (free, mass)
         for _ in range(MAX_TRIES):
             free, mass = joint_rows.add_geometric_stiffness(*unstiffened, dt)
-            solver = ConstraintSolver(bodies, band, rows, joint_rows.angular_count, mass)
+            solver = ConstraintSolver(bodies, system, rows, joint_rows.angular_count, mass)
             moving, kept, impulse = solver.solve(free, guess, rows.low, fall)
             joint_rows.store_impulses(impulse[: joint_rows.count])
             if not joint_rows.rotates_too_far(moving - free, dt):

@@ -4,29 +4,34 @@ import numpy as np
 import pytest
 from sakuga.solvers.math import rotations
 from sakuga.solvers.physics import mass_properties
-from sakuga.solvers.physics.banded import Band
+from sakuga.solvers.physics.sparse_system import SparseSystem
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_the_banded_solver_agrees_with_a_dense_one(seed):
+@pytest.mark.parametrize("pairs_a_body", [1, 2, 6])
+def test_the_sparse_solver_agrees_with_a_dense_one(seed, pairs_a_body):
     random = np.random.default_rng(seed)
     count = 3 + 14 * seed
     free = np.append(random.random(count - 1) < 0.9, True)
-    first = random.choice(np.flatnonzero(free), 2 * count)
+    first = random.choice(np.flatnonzero(free), pairs_a_body * count)
     ends = np.column_stack(
         [first, (first + random.integers(1, min(count, 3 + 4 * seed), len(first))) % count]
     )
     rows, loads = random.normal(size=(len(ends), 3, 12)), random.normal(size=(len(ends), 12))
     blocks, diagonal = rows.swapaxes(1, 2) @ rows, random.uniform(0.1, 2, (count, 6))
     matrix, right = np.diag(diagonal.ravel()), np.zeros(6 * count)
-    for pair, block, load in zip(ends, blocks, loads, strict=True):
+    acting = np.flatnonzero(random.random(len(ends)) < 0.9)
+    for pair, block, load in zip(ends[acting], blocks[acting], loads[acting], strict=True):
         own = (6 * pair[:, None] + np.arange(6)).ravel()
         matrix[np.ix_(own, own)] += block
         right[own] += load
-    band, kept = Band(free, ends), free.repeat(6)
-    band.couple(ends)
+    system, kept = SparseSystem(free, ends), free.repeat(6)
+    system.couple(ends[:2])  # Contacts that appear later need another layout.
+    system.couple(ends)
     wanted = np.linalg.solve(matrix[np.ix_(kept, kept)], right[kept])
-    assert band.solve(diagonal, blocks, loads)[free].ravel() == pytest.approx(wanted)
+    solution = system.solve(diagonal, acting, np.dstack([loads, blocks])[acting])
+    assert solution[free].ravel() == pytest.approx(wanted)
+    assert not solution[~free].any()
 
 
 @pytest.mark.parametrize("seed", range(5))

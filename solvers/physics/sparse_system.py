@@ -1,0 +1,148 @@
+"""A direct solver for linear systems of bodies that are each coupled to only a few others.
+
+It is Gaussian elimination in the order of multiple minimum degree (Liu 1985). Each round eliminates
+many bodies that are not coupled to each other, as one batch, so even a heap takes few rounds.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from ..math.arrays import Bools, Floats, Ints
+from ..math.topology import components
+
+DENSE_BODIES = 16
+"""This many bodies are solved in one call. For more, LAPACK starts threads, which costs more than
+it saves."""
+MIN_ROUND = 3
+"""If fewer bodies than this can be eliminated together, the rest are solved as a dense matrix."""
+_SIX = np.arange(6)
+
+
+class SparseSystem:
+    """Solves symmetric systems with six unknowns for each free body.
+
+    Each body has six rows in one flat array. They hold the right-hand side, and then a block for
+    the body itself and for each neighbour that is left when it is eliminated.
+    """
+
+    def __init__(self, free: Bools, pairs: Ints) -> None:
+        """`free` (bodies,) says which are solved for, and `pairs` (m, 2) which may be coupled."""
+        self._free = free
+        self.island = components(len(free), *pairs[free[pairs].all(1)].T)
+        """For every body, a label of its connected island."""
+        self._columns: Any = None
+
+    def couple(self, ends: Ints) -> Ints:
+        """Set the pairs of bodies (m, 2) whose blocks `solve` takes. Returns each pair's island."""
+        is_free = self._free.take(ends)
+        first, second = ends[is_free[:, 0] & is_free[:, 1]].T
+        if (
+            self._columns is None
+            or not (self._columns[first, second] + self._columns[second, first]).all()
+        ):
+            self._lay_out(*_elimination_order(self._free, first, second))
+        self._pair_cells = self._cells(ends).reshape(len(ends), -1)
+        return self.island[np.where(is_free[:, 0], ends[:, 0], ends[:, 1])]
+
+    def solve(self, diagonal: Floats, pairs: Ints, blocks: Floats) -> Floats:
+        """The solution (bodies, 6), which is zero for bodies that are not free.
+
+        `pairs` (k,) are indices of coupled pairs, and `blocks` (k, 12, 13) has the part of each in
+        the right-hand side and then in the matrix. `diagonal` (bodies, 6) is added to the matrix.
+        """
+        cells = np.zeros(self._size + 1)
+        cells[self._diagonal_cells] = diagonal[self._free]
+        np.add.at(cells, self._pair_cells.take(pairs, 0).ravel(), blocks.ravel())
+        eliminated = []
+        for fronts, neighbour_cells in self._rounds:
+            rows = self._rows(cells, fronts[:, 0])
+            coupling = rows[..., 7:]
+            reduced = np.linalg.solve(rows[..., 1:7], np.concatenate([rows[..., :1], coupling], 2))
+            np.subtract.at(cells, neighbour_cells, (coupling.swapaxes(1, 2) @ reduced).ravel())
+            eliminated.append((fronts, reduced))
+        solution = np.zeros((len(diagonal) + 1, 6))
+        rows = self._rows(cells, self._core)
+        solution[self._core] = _solve_dense(rows.reshape(-1, rows.shape[2])).reshape(-1, 6)
+        for fronts, reduced in reversed(eliminated):
+            known = solution.take(fronts[:, 1:], 0).reshape(len(fronts), -1, 1)
+            solution[fronts[:, 0]] = reduced[..., 0] - (reduced[..., 1:] @ known)[..., 0]
+        return solution[:-1]
+
+    def _lay_out(self, rounds: list[Ints], core: Ints) -> None:
+        """Give each body its rows, for the result of `_elimination_order`."""
+        count = len(self._free) + 1
+        self._core, self._size = core, 0
+        self._row_starts, self._widths = np.zeros((count, 6), int), np.zeros(count, int)
+        self._columns = np.zeros((count, count), np.int32)
+        """Where the block of each body starts in the rows of each, or 0 if they have none."""
+        for bodies, fronts in [*((each[:, 0], each) for each in rounds), (core, core[None])]:
+            width = 1 + 6 * fronts.shape[1]
+            starts = self._size + width * np.arange(6 * len(bodies))
+            self._row_starts[bodies], self._widths[bodies] = starts.reshape(-1, 6), width
+            self._columns[bodies[:, None], fronts] = np.arange(1, width, 6)
+            self._size += width * len(starts)
+        self._columns[:, -1] = 0
+        self._row_starts[self._widths == 0] = self._size
+        free = np.flatnonzero(self._free)
+        self._diagonal_cells = self._row_starts[free] + self._columns[free, free, None] + _SIX
+        self._rounds = [(fronts, self._cells(fronts[:, 1:])) for fronts in rounds]
+
+    def _cells(self, groups: Ints) -> Ints:
+        """The cell of each entry of blocks (m, 6k, 1 + 6k) that couple `groups` (m, k) of bodies.
+
+        Entries that are not stored, such as the lower half's, go to a spare cell at the end.
+        """
+        count, bodies = groups.shape
+        firsts = self._columns[groups[:, :, None], groups[:, None]]
+        columns = np.zeros((count, bodies, 1, 1 + 6 * bodies), int)
+        stored = np.where(firsts, firsts, self._size)[..., None] + _SIX
+        columns[:, :, 0, 1:] = stored.reshape(count, bodies, 6 * bodies)
+        return np.minimum(self._row_starts.take(groups, 0)[..., None] + columns, self._size).ravel()
+
+    def _rows(self, cells: Floats, bodies: Ints) -> Floats:
+        """A view (bodies, 6, width) of the rows of one round's bodies."""
+        start, width = self._row_starts[bodies[0], 0], self._widths[bodies[0]]
+        return cells[start : start + 6 * len(bodies) * width].reshape(-1, 6, width)
+
+
+def _elimination_order(free: Bools, first: Ints, second: Ints) -> tuple[list[Ints], Ints]:
+    """The rounds of elimination for the coupled pairs, and the core of bodies that is left.
+
+    A round has a row for each of its bodies: the body and then its neighbours, padded with -1.
+    """
+    neighbours: dict[int, set[int]] = {body: set() for body in np.flatnonzero(free).tolist()}
+    for one, other in set(zip(first.tolist(), second.tolist(), strict=True)):
+        neighbours[one].add(other)
+        neighbours[other].add(one)
+    rounds = []
+    while len(neighbours) > DENSE_BODIES:
+        by_degree = sorted(neighbours, key=lambda body: len(neighbours[body]))
+        most = len(neighbours[by_degree[len(by_degree) // 2]])
+        chosen, adjacent = [], set()
+        for body in by_degree[:-1]:
+            if body not in adjacent and len(neighbours[body]) <= most:
+                chosen.append(body)
+                adjacent |= neighbours[body]
+        if len(chosen) < MIN_ROUND:
+            break
+        fronts = []
+        for body in chosen:
+            around = neighbours.pop(body)
+            for other in around:
+                neighbours[other] |= around
+                neighbours[other] -= {body, other}
+            fronts.append([body, *sorted(around), *[-1] * (most - len(around))])
+        rounds.append(np.array(fronts))
+    return rounds, np.array(list(neighbours))
+
+
+def _solve_dense(rows: Floats) -> Floats:
+    """Solve a symmetric system (n, 1 + n), whose first column is the right-hand side, by tiles."""
+    if len(rows) <= 6 * DENSE_BODIES:
+        return np.linalg.solve(rows[:, 1:], rows[:, 0])
+    tile = 3 * DENSE_BODIES
+    rest = np.concatenate([rows[:, :1], rows[:, 1 + tile :]], 1)
+    reduced = np.linalg.solve(rows[:tile, 1 : 1 + tile], rest[:tile])
+    later = _solve_dense(rest[tile:] - rest[:tile, 1:].T @ reduced)
+    return np.concatenate([reduced[:, 0] - reduced[:, 1:] @ later, later])
