@@ -66,7 +66,7 @@ def fingerprint(parts: Iterable[Any]) -> str:
     """
     digest = hashlib.sha1(usedforsecurity=False)  # The quickest: processors have it built in.
     for part in parts:
-        digest.update(part.tobytes() if isinstance(part, np.ndarray) else _text(part).encode())
+        digest.update(part.ravel().data if isinstance(part, np.ndarray) else _text(part).encode())
     return digest.hexdigest()[:24]
 
 

@@ -1,6 +1,5 @@
 """Keeps the latest results of slow simulations in memory, by a hash of all their inputs."""
 
-from copy import deepcopy
 from typing import Any, TypeVar
 
 from ...solvers.progress import Task
@@ -13,9 +12,9 @@ _results: dict[str, Any] = {}
 
 
 def recalled(key: str, task: Task[Result]) -> Task[Result]:
-    """What the task returns. It is not run if a result with that key is still kept."""
+    """What the task returns, which must not be changed. It is not run if that key is still kept."""
     result = _results.pop(key) if key in _results else (yield from task)
     _results[key] = result
     while sum(each.nbytes for each in _results.values()) > MAX_BYTES:
         del _results[next(iter(_results))]
-    return deepcopy(result)
+    return result

@@ -10,7 +10,7 @@ from bpy.types import Scene
 from ...bridge.data import meshes
 from ...solvers.crowd import legs
 from ...solvers.crowd.footing import Feet
-from ...solvers.crowd.pose_clips import Playing
+from ...solvers.crowd.pose_clips import Blends, Playing
 from ...solvers.math.arrays import Floats, Ints
 from . import close_up_nodes, colour_variation, instancing, leg_nodes
 from .character_poses import CrowdCharacter
@@ -24,9 +24,8 @@ class AgentModel:
     flies: bool
 
     @cached_property
-    def _blends(self) -> tuple[Floats, Ints, Floats]:
-        points, samples, weights = self.who.clip_set.blends(self.playing)
-        return points - self._anchor, samples, weights
+    def _blends(self) -> Blends:
+        return self.who.clip_set.blends(self.playing)
 
     @cached_property
     def _anchor(self) -> Floats:
@@ -34,8 +33,7 @@ class AgentModel:
 
     def _posed(self, points: Ints) -> Floats:
         """(poses, ..., 3): those of the vertices and landmarks, in every pose."""
-        sampled, samples, weights = self._blends
-        return np.einsum("pt...,pt->p...", sampled[:, points][samples], weights)
+        return self._blends.of_points(points) - self._anchor
 
     @cached_property
     def _landmarks(self) -> Floats:
@@ -93,5 +91,6 @@ class AgentModel:
         if ink or weights is not None:
             traits = self._size, weights is not None, kind
             values[close_up_nodes.TRAITS] = np.tile(traits, (len(self._landmarks), 1))
-        points, samples, shares = self._blends
-        return instancing.Poses(mesh, points[:, : self.who.vertices], samples, shares, values)
+        first = self.who.clip_set.posed(self.playing.at([0]))[0, : self.who.vertices]
+        meshes.set_attribute(mesh, "position", first - self._anchor)
+        return instancing.Poses(mesh, self._blends, self.who.clip_hashes, self._anchor, values)

@@ -25,7 +25,7 @@ from ...solvers.cycles import find_cycle
 from ...solvers.cycles.stride import root_motion
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, Y, Z, inverted, transformed, turned, unit
-from ...solvers.progress import Task
+from ...solvers.progress import Task, finish
 from ...solvers.rig.skeleton import nearest_axis
 from ...solvers.skin.samples import SkinnedMesh
 from ..core import frame_ranges, recent_results
@@ -97,6 +97,12 @@ class CrowdCharacter:
     @property
     def vertices(self) -> int:
         return self.clip_set.walk.poses.shape[1] - len(self.landmarks)
+
+    @cached_property
+    def clip_hashes(self) -> dict[str, str]:
+        """By name, a hash of each clip's poses."""
+        clips = {**self.clip_set.clips, **self.clip_set.loops}
+        return {name: buffers.fingerprint([clip.poses]) for name, clip in clips.items()}
 
     @property
     def most_poses(self) -> int:
@@ -197,8 +203,8 @@ class _Sampler:
             self._count = count = sum(len(each.data.vertices) for each in shown.values())
             check_size(quoted(obj.name), count, MAX_VERTICES, "vertices", "decimate it")
             self.ink = AgentInk.of(scene, shown, parts)
-            self.skin_weights = self.landmarks.skin_weights(shown, parts)
             self._at_start = self._pose(shown | {obj: temp_scene.evaluated(copies[obj])})[0]
+            self.skin_weights = self._skin_weights(shown) if self.landmarks.joints else None
 
     @cached_property
     def _key(self) -> str:
@@ -206,6 +212,13 @@ class _Sampler:
         return clip_keys.of_character(
             self._scene, self._obj, self._parts, self._at_start, *settings
         )
+
+    def _skin_weights(self, shown: Mapping[Object, Any]) -> Floats | None:
+        def read() -> Task[Floats | None]:
+            yield from ()
+            return self.landmarks.skin_weights(shown, self._parts)
+
+        return finish(recent_results.recalled(f"{self._key} {self.landmarks.upper}", read()))
 
     def cached(self, action: Action | None, kind: Kind) -> Task[PoseClip]:
         key = clip_keys.of_clip(self._key, action, kind)

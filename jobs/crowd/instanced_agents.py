@@ -173,7 +173,7 @@ class InstancedAgents:
                 [paths.attitude[..., 0] * self._handedness, paths.attitude[..., 1], attitude], -1
             )
         values = {"position": position, "attitude": attitude, "pose": self._rows}
-        values |= instancing.footing_values(self._footing)
+        values |= self._footing_values
         self._show(instancing.moving(self.obj.name, table, self._correction, frame_range, values))
 
     def clear(self) -> list[str]:
@@ -224,6 +224,7 @@ class InstancedAgents:
                 )
                 fitted = yield from footing.fit(terrain, walkers, feet, fps)
                 self._footing.put(columns, fitted)
+        self._footing_values = instancing.footing_values(self._footing)
 
     def _build_tables(self) -> Object:
         """Make the crowd's mesh, and return its table of poses."""
@@ -234,7 +235,7 @@ class InstancedAgents:
         numbers = np.arange(len(self._who)), self._who, self._stand_ins, self._rows[0].astype(int)
         attributes = instancing.AgentAttributes(*self._starts, *numbers, self._scale, tint)
         start = self._footing and self._footing.at_start(inverted(self._matrix))
-        has_footing = bool(instancing.footing_values(self._footing))
+        has_footing = bool(self._footing_values)
         poses = [each.poses(self._scene, bool(amount), has_footing) for each in self._models]
         self._kept += edits.replace_data(
             self.obj, instancing.agents_mesh(self.obj.name, attributes, start)

@@ -19,7 +19,7 @@ from ...bridge.nodes import builder, modifiers, storage_objects
 from ...bridge.nodes.crowd_nodes import STAND_INS, TINT
 from ...bridge.nodes.vertex_cache import VertexCache
 from ...solvers.crowd.footing import Footing
-from ...solvers.crowd.pose_clips import Playing
+from ...solvers.crowd.pose_clips import Blends, Playing
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, Ints
 from . import close_up_nodes
@@ -31,19 +31,23 @@ _QUARTER = (0, 0, pi / 2)
 RECIPES = "sakuga_poses"
 _CONTENTS = "sakuga_contents"
 """On the table: the names of its instances' attributes, and the most vertices that a pose has."""
-_MOVE, _SLOPE = "footing_move", ("footing_across", "footing_along")
+_MOVE, _SLOPE = "footing_move", "footing_slope"
+_SLOPE_UNIT, _SLOPE_BASE = 2**-12, 2**15
+"""A slope's two parts are stored in those units, as the digits of one integer in that base."""
 _STEPS = tuple(f"footing_step_{number}" for number in range(len(close_up_nodes.STEPS)))
 
 
 class Poses(NamedTuple):
-    """One character's poses. Only `points` are stored in the file, and nodes blend them."""
+    """One character's poses. Only its clips' samples are stored, and nodes blend them."""
 
     mesh: Mesh
-    points: Floats
-    """(samples, vertices, 3)."""
-    samples: Ints
-    """(poses, terms): indices into `points`. Each pose is their sum, weighted by `weights`."""
-    weights: Floats
+    """In the first pose."""
+    blends: Blends
+    """Of points, which begin with the mesh's vertices."""
+    hashes: Mapping[str, str]
+    """Of each clip's samples."""
+    anchor: Floats
+    """The point of the clips that becomes the poses' origin."""
     values: Mapping[str, Floats]
     """Vectors (poses, 3), which become attributes of the poses' instances."""
 
@@ -65,11 +69,15 @@ class AgentAttributes(NamedTuple):
     tint: Floats
 
 
-def footing_values(footing: Footing | None) -> dict[str, Floats]:
+def footing_values(footing: Footing | None) -> dict[str, Ints]:
     """The slopes and steps (frames, agents) by their attributes' names, unless they are zero."""
-    values: dict[str, Any] = {}
+    values: dict[str, Ints] = {}
     if footing and np.abs(footing.slope).max() > _LEVEL:
-        values |= zip(_SLOPE, (footing.slope.real, footing.slope.imag), strict=True)
+        across, along = (
+            np.rint(each / _SLOPE_UNIT + _SLOPE_BASE / 2).clip(0, _SLOPE_BASE - 1).astype(np.int32)
+            for each in (footing.slope.real, footing.slope.imag)
+        )
+        values[_SLOPE] = across + _SLOPE_BASE * along
     if footing and footing.steps is not None and footing.steps.any():
         steps = footing.steps.reshape(*footing.slope.shape, -1)
         values |= zip(_STEPS, np.moveaxis(steps, -1, 0), strict=True)
@@ -80,10 +88,7 @@ def agents_mesh(name: str, attributes: AgentAttributes, footing: Footing | None)
     """`footing` is that of the first frame, with its `move` in the crowd's space."""
     mesh = meshes.new(name, attributes.position)
     for key, (values,) in footing_values(footing).items():
-        if key in _STEPS:
-            meshes.set_numbers(mesh, key, "POINT", values)
-        else:
-            meshes.set_attribute(mesh, key, values)
+        meshes.set_numbers(mesh, key, "POINT", values)
     if footing and footing.move is not None:
         meshes.set_attribute(mesh, _MOVE, footing.move[0])
     for key in ("number", "column", "character", "stand_in", "pose"):
@@ -176,7 +181,7 @@ def pose_table(name: str, characters: Sequence[Poses], recipes: Floats) -> Objec
         field = graph.attribute(key, "FLOAT_VECTOR")
         stored = graph.sample(graph.geometry, "POINT", field, graph.index())
         poses = graph.store(poses, "INSTANCE", **{key: stored})
-    vertices = max(each.points.shape[1] for each in characters)
+    vertices = max(len(each.mesh.vertices) for each in characters)
     table[_CONTENTS] = dict.fromkeys(values, 1) | {"vertices": vertices}
     modifiers.attach(table, graph.finish(poses), "Poses")
     return table
@@ -186,7 +191,7 @@ def _values(characters: Sequence[Poses]) -> dict[str, Floats]:
     """The characters' `values` for every instance. A stand-in has those of the first pose."""
 
     def rows(poses: Poses, key: str) -> Floats:
-        own = poses.values.get(key, np.zeros((len(poses.samples), 3)))
+        own = poses.values.get(key, np.zeros((len(poses.blends.samples), 3)))
         return np.concatenate([own[:1], own])
 
     keys = dict.fromkeys(key for each in characters for key in each.values)
@@ -211,41 +216,58 @@ def recipes_of(table: Any) -> Playing:
 
 def _instances(graph: builder.GeometryGroup, poses: Poses) -> tuple[builder.Socket, builder.Socket]:
     """The stand-in's instance, and those of the poses, which share all but their positions."""
-    name = poses.mesh.name
-    meshes.set_attribute(poses.mesh, "position", poses.points[poses.samples[0, 0]])
-    holder = storage_objects.add(name, poses.mesh)
+    count, holder = len(poses.blends.samples), storage_objects.add(poses.mesh.name, poses.mesh)
     holder.vertex_groups.clear()
     model = graph.geometry_of(holder)
 
-    detail = float(np.ptp(poses.points[0], axis=0).max()) / _STAND_IN_DETAIL
+    detail = float(np.ptp(meshes.points(poses.mesh), axis=0).max()) / _STAND_IN_DETAIL
     coarse = graph.node("GeometryNodeMergeByDistance", model, Distance=detail)
     stand_in = graph.node("GeometryNodeGeometryToInstance", coarse)
-    if len(poses.points) == len(poses.samples) == 1:
+    if count == 1:
         return stand_in, graph.node("GeometryNodeGeometryToInstance", model)
 
     def posed(number: builder.Socket) -> builder.Socket:
-        moved = graph.node("GeometryNodeSetPosition", model, Position=_blend(graph, poses, number))
+        position = _blend(graph, poses, number) - poses.anchor.tolist()
+        moved = graph.node("GeometryNodeSetPosition", model, Position=position)
         return graph.node("GeometryNodeGeometryToInstance", moved)
 
-    numbers = graph.node("GeometryNodePoints", len(poses.samples))
+    numbers = graph.node("GeometryNodePoints", count)
     return stand_in, graph.for_each(numbers, "POINT", posed)
 
 
 def _blend(graph: builder.GeometryGroup, poses: Poses, number: builder.Socket) -> builder.Socket:
     """The field of vertex positions for the pose of that number."""
-    name, terms = poses.mesh.name, poses.samples.shape[1]
-    points, recipes = (
-        graph.geometry_of(storage_objects.add(name, meshes.new(name, each.reshape(-1, 3))))
-        for each in (poses.points, np.dstack([poses.samples, poses.weights, 0 * poses.weights]))
-    )
+    name, (clips, samples, weights) = poses.mesh.name, poses.blends
+    terms, size = samples.shape[1], next(iter(clips.values())).shape[1]
+    stored = (_stored(name, each, poses.hashes[clip]) for clip, each in clips.items())
+    points = _in_order(graph, [graph.call(each) for each in stored])
+    recipes = graph.geometry_of(_store(name, np.dstack([samples, weights, 0 * weights])))
     position, vertex, first = graph.position(), graph.index(), number * terms
 
-    def term(place: int) -> builder.Socket:
+    total: Any = None
+    for place in range(terms):
         sample, weight, _ = graph.sample(recipes, "POINT", position, first + place).xyz()
-        index = sample.floor() * poses.points.shape[1] + vertex
-        return graph.sample(points, "POINT", position, index) * weight
+        term = graph.sample(points, "POINT", position, sample.floor() * size + vertex) * weight
+        # Most poses have fewer terms than a cross-fade, and the switch skips the others' work.
+        total = term if total is None else total.unless(weight > 0, total + term)
+    return total
 
-    return sum(map(term, range(1, terms)), term(0))
+
+def _stored(name: str, samples: Floats, their_hash: str) -> NodeTree:
+    """A node group that gives a clip's samples as vertices.
+
+    They are most of a crowd's file, so all crowds and bakes that have the same ones share it.
+    """
+
+    @builder.shared(f"Sakuga Clip {their_hash}")
+    def group(graph: builder.GeometryGroup) -> NodeTree:
+        return graph.finish(graph.geometry_of(_store(name, samples)))
+
+    return group()
+
+
+def _store(name: str, vectors: Floats) -> Object:
+    return storage_objects.add(name, meshes.new(name, vectors.reshape(-1, 3)))
 
 
 def standing(crowd: Any, table: Object, correction: Floats) -> NodeTree:
@@ -254,8 +276,8 @@ def standing(crowd: Any, table: Object, correction: Floats) -> NodeTree:
     position = graph.position() + graph.attribute(_MOVE, "FLOAT_VECTOR")
     attitude = graph.vector(z=graph.attribute("yaw"))
     footing = {
-        key: graph.attribute(key, "INT" if key in _STEPS else "FLOAT")
-        for key in (*_SLOPE, *_STEPS)
+        key: graph.attribute(key, "INT")
+        for key in (_SLOPE, *_STEPS)
         if key in crowd.data.attributes
     }
     pose = graph.attribute("pose", "INT")
@@ -280,8 +302,7 @@ def moving(
         turn = graph.node(
             "FunctionNodeRotateRotation", turn - _QUARTER, _QUARTER, rotation_space="LOCAL"
         )
-    footing = {key: cache[key] for key in _SLOPE if key in values}
-    footing |= {key: cache.nearest(key) for key in _STEPS if key in values}
+    footing = {key: cache.nearest(key) for key in (_SLOPE, *_STEPS) if key in values}
     fields = _Fields(cache["position"], turn, cache.nearest("pose"), footing)
     return _shown(graph, table, correction, fields)
 
@@ -308,7 +329,7 @@ def _shown(
         graph.node("GeometryNodeSetPosition", graph.geometry, Position=position),
         "POINT",
         Pose=pose.unless(is_light, graph.attribute("stand_in", "INT")),
-        Slope=graph.vector(*(fields.footing.get(key, 0) for key in _SLOPE)),
+        Slope=_slope(graph, fields.footing.get(_SLOPE)),
     )
     poses, pose, slope = graph.geometry_of(table), points["Pose"], points["Slope"]
     contents = table.get(_CONTENTS, {})
@@ -335,7 +356,7 @@ def _shown(
         Scale=graph.attribute("scale", "FLOAT_VECTOR"),
     )
     matrix = own = graph.node("GeometryNodeInstanceTransform")
-    if _SLOPE[0] in fields.footing:
+    if _SLOPE in fields.footing:
         across, along, _ = slope.xyz()
         matrix @= graph.node("FunctionNodeCombineMatrix", 1, 0, across, 0, 0, 1, along)
     if not is_plain:
@@ -343,6 +364,13 @@ def _shown(
     if matrix is not own:
         agents = graph.node("GeometryNodeSetInstanceTransform", agents, Transform=matrix)
     return graph.finish(agents)
+
+
+def _slope(graph: builder.GeometryGroup, packed: builder.Socket | None) -> builder.Socket:
+    if packed is None:
+        return graph.vector()
+    digits = graph.vector(packed.math("MODULO", _SLOPE_BASE), packed / _SLOPE_BASE)
+    return (digits - (_SLOPE_BASE / 2, _SLOPE_BASE / 2, 0)) * _SLOPE_UNIT
 
 
 def _matrix(graph: builder.GeometryGroup, linear: Floats) -> builder.Socket:

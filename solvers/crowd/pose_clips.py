@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from math import cos, sin
 from typing import Any, Literal, NamedTuple
 
@@ -45,6 +46,21 @@ class Playing(NamedTuple):
         """With each of its arrays indexed."""
         arrays: list[Any] = [each[index] for each in self]
         return Playing(*arrays)
+
+
+class Blends(NamedTuple):
+    """Poses as weighted sums of the sampled poses of clips."""
+
+    clips: Mapping[str, Floats]
+    """By name, the sampled poses of each clip that is used."""
+    samples: Ints
+    """(poses, terms): indices that count through all those clips' poses."""
+    weights: Floats
+
+    def of_points(self, points: Ints) -> Floats:
+        """(poses, ..., 3): where those points are."""
+        sampled = np.concatenate([poses[:, points] for poses in self.clips.values()])
+        return np.einsum("pt...,pt->p...", sampled[self.samples], self.weights)
 
 
 @dataclass(frozen=True)
@@ -180,10 +196,8 @@ class ClipSet:
             poses[some] += _mixed(0 * own, own, share[some])
         return poses
 
-    def blends(self, playing: Playing) -> tuple[Floats, Ints, Floats]:
-        """Like `posed`, but as weighted sums: the sampled poses, and each entry's indices and
-        weights.
-        """
+    def blends(self, playing: Playing) -> Blends:
+        """Like `posed`, but as weighted sums of the sampled poses."""
         clips = {**self.clips, **self.loops}
         counts = [len(clip.poses) for clip in clips.values()]
         units = np.split(np.eye(sum(counts)), np.cumsum(counts))
@@ -192,11 +206,11 @@ class ClipSet:
         }
         weights = ClipSet(probe).posed(playing)
         weights[weights < 1e-6] = 0
-        used = np.flatnonzero(weights.any(0))
-        weights = weights[:, used]
+        is_used = np.logical_or.reduceat(weights.any(0), np.cumsum(counts) - counts)
+        weights = weights[:, is_used.repeat(counts)]
         heaviest = np.argsort(-weights, 1)[:, : np.count_nonzero(weights, axis=1).max()]
-        samples = np.concatenate([clip.poses for clip in clips.values()])[used]
-        return samples, heaviest, np.take_along_axis(weights, heaviest, 1)
+        used = {name: clips[name].poses for name in compress(clips, is_used)}
+        return Blends(used, heaviest, np.take_along_axis(weights, heaviest, 1))
 
 
 def _settled(loop: PoseClip) -> PoseClip:
@@ -228,7 +242,7 @@ def _shift(clip: PoseClip, walk: PoseClip) -> float:
 
 def anchor_of(poses: Floats, flies: bool) -> Floats:
     """The character's point that follows an agent's path: its origin, unless that is far off."""
-    low, high = poses.min((0, 1)), poses.max((0, 1))
+    low, high = poses.min(0).min(0), poses.max(0).max(0)
     middle, size = (low + high) / 2, high - low
     anchor = np.where(np.abs(middle) > size.max(), middle, 0)
     if not flies and (anchor[2] or low[2] < -0.2 * size[2]):

@@ -10,6 +10,8 @@ from .states.chart import GAIT
 
 _BLENDS = 4
 """Steps from one gait loop to the next."""
+_TRIED = 400
+"""A level of detail is first tried on this many agents, since all need at least as many poses."""
 
 
 class _Detail(NamedTuple):
@@ -37,11 +39,15 @@ def tabulate(clip_set: ClipSet, playing: Playing, most: int) -> tuple[Playing, I
         (phases, 1, 8, 0.1),
         (phases, 1, 5, 0.2),
     ]
-    for detail in (*details, (phases // 2, 1, 4, 0.3), (24, 1, 3, 0.6)):
-        distinct, numbers = _rounded(_Steps(clip_set, _Detail(*detail)), playing)
+    some = playing.at(np.s_[:, :_TRIED])
+    for detail in (*details, (phases // 2, 1, 4, 0.3)):
+        steps = _Steps(clip_set, _Detail(*detail))
+        distinct, numbers = _rounded(steps, some)
+        if len(distinct.phase) <= most and numbers.shape != playing.phase.shape:
+            distinct, numbers = _rounded(steps, playing)
         if len(distinct.phase) <= most:
-            break
-    return distinct, numbers
+            return distinct, numbers
+    return _rounded(_Steps(clip_set, _Detail(24, 1, 3, 0.6)), playing)
 
 
 class _Steps:
