@@ -303,3 +303,26 @@ def test_the_clips_of_real_libraries_are_found(file, wanted):
     assert not any(
         "Pose" in each.name or "RM" in each.name for own in found.values() for each in own
     )
+
+
+def stored_points():
+    return sum(len(mesh.vertices) for mesh in bpy.data.meshes if " Poses" in mesh.name)
+
+
+def test_armies_share_their_stored_clips_until_one_is_edited(scene):
+    scene.frame_end, rig = 60, extras.fighter()
+    crowds = armies(rig, 4)
+    sakuga.crowd_bake()
+    clips = {tree for tree in bpy.data.node_groups if tree.name.startswith("Sakuga Clip")}
+    callers = bpy.data.user_map(subset=clips)
+    assert max(map(len, callers.values())) == len(crowds)
+    size, before = stored_points(), extras.played(crowds[0], [1, 20])
+    sakuga.crowd_bake()
+    assert clips < set(bpy.data.node_groups)
+    assert stored_points() == size
+
+    for part in rig.children:
+        part.data.vertices[0].co.z += 0.01
+    sakuga.crowd_bake()
+    assert not clips & set(bpy.data.node_groups)
+    assert np.abs(extras.played(crowds[0], [1]) - before[:1]).max() > 0.005
