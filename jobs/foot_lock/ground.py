@@ -14,8 +14,8 @@ from ...bridge.scene import world_geometry
 from ...errors import SakugaError, check_size
 from ...messages import quoted
 from ...properties.foot_lock import FootLockSettings
-from ...solvers.foot_lock.contact_detection import Gait, Ground
 from ...solvers.foot_lock.deforming_ground import DeformingGround
+from ...solvers.foot_lock.gait import Gait, Ground
 from ...solvers.math.arrays import Floats, Ints, Z, inverted, length, transformed, turned
 from ...solvers.progress import Task
 from ..core import selection

@@ -13,8 +13,8 @@ from ...errors import SakugaError
 from ...messages import Message, counted
 from ...properties.foot_lock import FootLockSettings
 from ...properties.sequence import BakedSequence
-from ...solvers.foot_lock import footskate
-from ...solvers.foot_lock.contact_detection import Gait, Leg
+from ...solvers.foot_lock import contact_detection, footskate
+from ...solvers.foot_lock.gait import Gait, Leg
 from ...solvers.frames import FrameRange
 from ...solvers.humanoid.by_name import LEG, SIDES
 from ...solvers.math.arrays import length
@@ -81,7 +81,12 @@ def find(scene: Scene, rig: Object, frame_range: FrameRange, ground_name: str) -
     """Detect the contacts and list them, without baking."""
     clip, feet = _FootClip(scene, rig, frame_range, ground_name), FootLockSettings.of(rig)
     gait = yield from clip.gait((yield from clip.result.sample(scene, frame_range.frames)))
-    contacts.store(rig, clip.result.source, frame_range, gait.contacts(feet.speed, feet.height))
+    contacts.store(
+        rig,
+        clip.result.source,
+        frame_range,
+        contact_detection.detect(gait, feet.speed, feet.height),
+    )
     contacts.mark(rig, frame_range, gait.points, gait.size)
     return Report("Found {}", counted(len(feet.contacts), "contact"))
 
@@ -100,7 +105,7 @@ def bake(
 
     inside = frame_range.within(frames)
     gait = yield from clip.gait(rig_motion.at(inside))
-    touching = gait.contacts(feet.speed, feet.height) if given is None else given
+    touching = contact_detection.detect(gait, feet.speed, feet.height) if given is None else given
     planted = footskate.plant(gait, touching, clip.hips, feet.blend)
 
     repeats = _repeats(source, frame_range) and gait.loops

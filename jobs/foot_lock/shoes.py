@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 
 from ...bridge.data import meshes
 from ...bridge.scene import skin
-from ...solvers.foot_lock.contact_detection import Leg
+from ...solvers.foot_lock.gait import Leg
 from ...solvers.foot_lock.shoe import FOOT, SHIN, TOES, Shoe
 from ...solvers.math.arrays import Bools, Floats, length, transformed
 from ...solvers.skin.samples import Samples
@@ -44,10 +44,9 @@ def put_on(scene: Scene, body: RigAdapter, legs: list[Leg]) -> list[Leg]:
 
 
 def read_inputs(scene: Scene, rig: Object, parts: Parts) -> None:
-    """Hash the shape of the meshes that may have the shoes. Weights are too slow to read."""
+    """Hash the shape and the weights of the meshes that may have the shoes."""
     for part in skins.meshes_of(scene, rig):
-        mesh: Any = part.data
-        parts["shoes"].note(meshes.fingerprint(mesh))
+        parts["shoes"].skin(part)
 
 
 def _low_vertices(scene: Scene, body: RigAdapter, top: float) -> tuple[Floats, Floats]:

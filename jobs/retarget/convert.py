@@ -14,8 +14,8 @@ from ...bridge.animation import pose
 from ...bridge.data import actions
 from ...errors import SakugaError
 from ...properties.foot_lock import FootLockSettings
-from ...solvers.foot_lock import footskate
-from ...solvers.foot_lock.contact_detection import Gait, Leg
+from ...solvers.foot_lock import contact_detection, footskate
+from ...solvers.foot_lock.gait import Gait, Leg
 from ...solvers.frames import FrameRange
 from ...solvers.humanoid import ik_markers
 from ...solvers.math import rotations
@@ -221,4 +221,6 @@ class ClipConverter:
     def _planted(self, motion: Motion, fps: float) -> Poses:
         hips, legs = self._shod_legs
         gait, feet = Gait(motion, legs, fps), FootLockSettings.of(self._body.rig)
-        return footskate.plant(gait, gait.contacts(feet.speed, feet.height), hips, feet.blend).pose
+        return footskate.plant(
+            gait, contact_detection.detect(gait, feet.speed, feet.height), hips, feet.blend
+        ).pose

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..math.arrays import Bools, cross, length
 from ..rig.skeleton import Skeleton
-from .contact_detection import Leg
+from .gait import Leg
 
 _LOW, _ASIDE = 0.1, 0.01
 """Skeleton sizes: how near to the floor a paw is at rest, and how far from the middle at least."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..math.arrays import Floats, Ints, X, Y, Z, cross, turned
-from .contact_detection import Ground
+from .gait import Ground
 
 _REACH = 0.75
 """In leg lengths: how far round the feet the ground is kept."""

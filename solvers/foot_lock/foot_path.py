@@ -18,7 +18,7 @@ from ..math.arrays import (
     turned,
     unit,
 )
-from .contact_detection import HEEL, NEAR, TOE, Gait, is_down
+from .gait import HEEL, NEAR, TOE, Gait, is_down
 
 
 @dataclass(frozen=True)

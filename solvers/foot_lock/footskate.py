@@ -31,8 +31,8 @@ from ..math.arrays import (
 )
 from ..rig.skeleton import Motion, Skeleton
 from . import rolling
-from .contact_detection import HEEL, TOE, Gait, Leg, is_down
 from .foot_path import FootPath
+from .gait import HEEL, TOE, Gait, Leg, is_down
 from .shoe import FOOT, SHIN, TOES
 from .stances import ShodFoot
 

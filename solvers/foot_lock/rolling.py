@@ -22,7 +22,7 @@ from ..math.arrays import (
     unit,
 )
 from . import clearing
-from .contact_detection import HEEL, TOE, is_down
+from .gait import HEEL, TOE, is_down
 from .shoe import FOOT, MAX_BEND, TOES
 from .stances import ShodFoot, Stances
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..math import filters
 from ..math.arrays import TINY, Bools, Floats, Ints, Z, cross, dot, inverted, turned, unit
-from .contact_detection import NEAR, Gait, Leg, is_down
+from .gait import NEAR, Gait, Leg, is_down
 from .shoe import FOOT, TOES, Shoe
 
 LEDGE = 0.06

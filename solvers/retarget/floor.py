@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..foot_lock.contact_detection import Gait
+from ..foot_lock.gait import Gait
 from ..humanoid.by_name import SIDES
 from ..math import rotations
 from ..math.arrays import TINY, Floats, Z, cross, length, smoothstep, transformed, turned

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..foot_lock.contact_detection import Gait, Leg
+from ..foot_lock.gait import Gait, Leg
 from ..humanoid.by_name import ARM, LEG, SIDES
 from ..humanoid.mapping import Roles
 from ..math import rotations

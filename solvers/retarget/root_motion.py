@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ..foot_lock.contact_detection import Gait
+from ..foot_lock.gait import Gait
 from ..humanoid.mapping import TRUNK
 from ..math import filters, rotations
 from ..math.arrays import Floats, X, Z, length, smoothstep, turned

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from ..foot_lock import creature_legs
-from ..foot_lock.contact_detection import Gait, Leg, sole_height
+from ..foot_lock.gait import Gait, Leg, sole_height
 from ..foot_lock.shoe import Shoe
 from ..math import rotations
 from ..math.arrays import Floats, Ints, X, Y, Z, across, cross, inverted, length, times, unit

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ..foot_lock.contact_detection import is_down
+from ..foot_lock.gait import is_down
 from ..math.arrays import Bools, Floats, length
 from . import transforms
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..foot_lock.contact_detection import is_down
+from ..foot_lock.gait import is_down
 from ..math import filters, rotations
 from ..math.arrays import Bools, Floats, Ints, Z, cross, dot, length, smoothstep, turned, unit
 from .path import HEADROOM, Surface

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..foot_lock import footskate
-from ..foot_lock.contact_detection import TOE, Gait, Ground
+from ..foot_lock import contact_detection, footskate
+from ..foot_lock.gait import TOE, Gait, Ground
 from ..math import filters, rotations
 from ..math.arrays import Bools, Floats, Ints, Z, dot, length, turned, unit
 from . import footholds, mixing, steps
@@ -102,7 +102,7 @@ def _on_the_floor(gait: Gait, parts: Sequence[Part]) -> tuple[Floats, Bools]:
     contacts = steps.with_settling_steps(contacts, gait.points, joins, size, fps)
     points = footskate.held_points(gait, contacts)
     contacts = steps.with_longer_stances(contacts, points, _clearance(gait), joins, size, fps)
-    contacts = gait.without_rolls(contacts)
+    contacts = contact_detection.without_rolls(gait, contacts)
     points = footskate.held_points(gait, contacts)
     gaits = mixing.constants(parts, (float(part.clip.is_gait) for part in parts))
     heights = steps.lowest_steps(gaits, joins, size)

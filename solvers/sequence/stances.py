@@ -6,7 +6,8 @@ legs are in other proportions, so here a foot that stays on the floor is planted
 
 import numpy as np
 
-from ..foot_lock.contact_detection import TOE, Gait
+from ..foot_lock import contact_detection
+from ..foot_lock.gait import TOE, Gait
 from ..math import filters
 from ..math.arrays import Bools, Z, length
 from .character import heading_of
@@ -40,7 +41,7 @@ def contacts(gait: Gait, speed: float) -> Bools:
             own = points[flat, leg]
             if np.ptp(np.unwrap(heading_of(own[:, 1] - own[:, 0]))) > _PIVOT:
                 found[flat, leg, length(np.ptp(own, axis=0)).argmax()] = False
-    return found | gait.contacts()
+    return found | contact_detection.detect(gait)
 
 
 def of_paws(gait: Gait, speed: float) -> Bools:

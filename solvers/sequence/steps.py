@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..foot_lock.contact_detection import HEEL, TOE, is_down
+from ..foot_lock.gait import HEEL, TOE, is_down
 from ..math import filters
 from ..math.arrays import TINY, Bools, Floats, Z, length
 

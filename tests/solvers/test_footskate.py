@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from sakuga.solvers.foot_lock import footskate
-from sakuga.solvers.foot_lock.contact_detection import Gait, Leg
+from sakuga.solvers.foot_lock.gait import Gait, Leg
 from sakuga.solvers.math import rotations
 from sakuga.solvers.rig.skeleton import Motion, Skeleton
 

@@ -138,3 +138,17 @@ def test_other_shoes_put_the_sequence_out_of_date():
     assert stale_afresh()
     sakuga.update_all()
     assert_planted(rig, own, stances=4)
+
+
+def test_update_all_takes_in_a_shoes_new_weights():
+    own = shod(rig := scenes.mannequin())
+    scenes.play(rig, "Walk")
+    scenes.select(rig)
+    sakuga.foot_lock()
+    first = rig.animation_data.action.session_uid
+    sakuga.update_all()
+    assert rig.animation_data.action.session_uid == first
+    for obj, vertices in own[0].items():
+        obj.vertex_groups["foot.L"].add(vertices.tolist(), 0.3, "REPLACE")
+    sakuga.update_all()
+    assert rig.animation_data.action.session_uid != first
