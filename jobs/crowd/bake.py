@@ -16,6 +16,7 @@ from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats
 from ...solvers.progress import Task
 from ..core.runner import Job, Report
+from . import instanced_agents
 from .character_poses import Sampled
 from .crowd_space import CrowdSpace
 from .instanced_agents import InstancedAgents
@@ -36,6 +37,7 @@ def bake(scene: Scene, objs: Sequence[Object], frame_range: FrameRange) -> Job:
     traffic = yield from _traffic(scene, crowds, flocks, frame_range)
     flocks = starts.separated(flocks, [crowd.is_scattered for crowd in crowds], traffic)
     paths = yield from simulation.simulate(flocks, len(frame_range), frame_range.fps, traffic)
+    yield from instanced_agents.pose(scene, crowds, paths)
     for number, crowd in enumerate(crowds):
         paths[number] = yield from crowd.paths_to_store(paths[number])
 

@@ -17,7 +17,7 @@ from ...solvers.progress import finish
 from ..core import frame_ranges
 from ..core.runner import Report
 from ..results.action_result import ActionResult
-from . import clips
+from . import clips, instanced_agents
 from .character_poses import Sampled
 from .instanced_agents import InstancedAgents
 
@@ -127,6 +127,7 @@ def show_at_start(scene: Scene, crowds: Sequence[Object], anew: bool, known: Sam
         each.check(frame_range, anew)
     flocks = [finish(each.prepare(frame_range, known)) for each in instanced]
     paths = finish(simulation.simulate(flocks, 1, frame_range.fps))
+    finish(instanced_agents.pose(scene, instanced, paths))
     for each, own in zip(instanced, paths, strict=True):
         each.stand(own)
 

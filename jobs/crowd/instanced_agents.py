@@ -1,5 +1,6 @@
 """A crowd of instances. Its agents start on its mesh's vertices, and its bake is a vertex cache."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -13,16 +14,24 @@ from ...bridge.user_edits import edits
 from ...errors import SakugaError, check_size
 from ...messages import Message, quoted
 from ...properties.crowd import CrowdSettings
-from ...solvers.crowd import clip_state, footing, pose_table, tiers
+from ...solvers.crowd import footing, tiers
 from ...solvers.crowd.model import Flock, Paths
 from ...solvers.crowd.pose_clips import Playing, body_size
 from ...solvers.crowd.variation import Variation
 from ...solvers.frames import FrameRange
-from ...solvers.math.arrays import Floats, Ints, inverted, transformed
+from ...solvers.math.arrays import Floats, inverted, transformed
 from ...solvers.progress import Task, finish
 from ..cel import material_slots, shadows
-from . import character_poses, clips, colour_variation, environment, instancing, state_chart
-from .agent_model import AgentModel
+from . import (
+    agent_poses,
+    character_poses,
+    clips,
+    colour_variation,
+    environment,
+    instancing,
+    state_chart,
+)
+from .agent_poses import AgentPoses, Cast
 from .character_poses import CrowdCharacter, Sampled
 from .crowd_space import CrowdSpace
 from .layout import Layout
@@ -38,7 +47,9 @@ SWITCH = (f"nodes[{crowd_nodes.STAND_INS}].boolean",)
 
 
 class InstancedAgents:
-    """Reads and writes one such crowd. A bake calls `check`, `prepare` and then `write`."""
+    """Reads and writes one such crowd. A bake calls `check`, `prepare`, `pose` and `write`."""
+
+    poses: AgentPoses
 
     def __init__(self, scene: Scene, obj: Object) -> None:
         self.obj, self._scene, self._settings = obj, scene, CrowdSettings.of(obj)
@@ -132,22 +143,29 @@ class InstancedAgents:
             self._scene, role.object, clips.of(role), role.facing, flies, known
         )
 
+    def cast(self, paths: Paths) -> Task[Cast]:
+        """Puts the simulated paths on the terrain, in place."""
+        here = self._environment
+        deforms = yield from here.surroundings.stand_on_terrain(paths)
+        terrain = None if deforms else footing.Terrain.of(here.land, here.surroundings.carrier)
+        scale = self._scale * (self._handedness, 1, 1)
+        return Cast(
+            self.obj, here, self._characters, self._who, self._variation, scale, paths, terrain
+        )
+
     def stand(self, paths: Paths) -> None:
         """Show the agents at their starts, with no bake. `paths` has their first frame."""
         first = self._settings.states[0]
         if first.facing != "WAY" or first.movement == "CHARGE":
             yaw = (paths.attitude[0, :, 2] - self._yaw) * self._handedness
             self._starts = self._starts._replace(yaw=yaw)
-        finish(self._pose_agents(paths, self._terrain()))
         self._show(instancing.standing(self.obj, self._build_tables(), self._correction))
         self._settings.is_baked = False
 
     def paths_to_store(self, paths: Paths) -> Task[Paths]:
-        """The simulated paths on the terrain, less the motion that the crowd object will add."""
-        deforms = yield from self._environment.surroundings.stand_on_terrain(paths)
-        yield from self._pose_agents(paths, None if deforms else self._terrain())
-        if self._footing and self._footing.move is not None:
-            paths.position[:] += self._footing.move
+        """The paths that `pose` was given, less the motion that the crowd object will add."""
+        if (fitted := self.poses.footing) and fitted.move is not None:
+            paths.position[:] += fitted.move
         motion = yield from self._motion(self._environment.frame_range)
         return paths if motion is None else paths.moved(inverted(motion))
 
@@ -172,8 +190,8 @@ class InstancedAgents:
             attitude = np.stack(
                 [paths.attitude[..., 0] * self._handedness, paths.attitude[..., 1], attitude], -1
             )
-        values = {"position": position, "attitude": attitude, "pose": self._rows}
-        values |= self._footing_values
+        values = {"position": position, "attitude": attitude, "pose": self.poses.rows}
+        values |= self.poses.footing_values
         self._show(instancing.moving(self.obj.name, table, self._correction, frame_range, values))
 
     def clear(self) -> list[str]:
@@ -182,10 +200,6 @@ class InstancedAgents:
             self._show(instancing.standing(self.obj, table, self._correction))
         return []
 
-    def _terrain(self) -> footing.Terrain | None:
-        here = self._environment
-        return footing.Terrain.of(here.land, here.surroundings.carrier)
-
     @property
     def _scale(self) -> Floats:
         """(agents, 3)."""
@@ -193,66 +207,21 @@ class InstancedAgents:
         width, size = self._variation.scales(settings.size_variety, settings.build_variety)
         return np.column_stack([width, width, size])
 
-    def _pose_agents(self, paths: Paths, terrain: footing.Terrain | None) -> Task[None]:
-        """Find each agent's row in the table of poses, and its footing, on every frame."""
-        here, count, scale = self._environment, len(self._who), self._scale
-        self._rows = np.empty(paths.travelled.shape, np.float32)
-        self._stand_ins = np.empty(count, int)
-        self._models: list[AgentModel] = []
-        self._footing = (
-            footing.Footing(np.zeros(self._rows.shape, np.complex64)) if terrain else None
-        )
-        first, fps = 0, here.frame_range.fps
-        for number, who in enumerate(self._characters):
-            if not len(own := np.flatnonzero(self._who == number)):
-                continue
-            own_paths = paths.of(own)
-            strides: Floats = np.ones((len(self._rows), 1), np.float32)
-            if terrain and who.landmarks.joints:
-                strides = terrain.strides(own_paths, fps)
-            distinct, numbers = self._poses(
-                who, own, scale[own, 0], own_paths.with_strides(strides)
-            )
-            self._models.append(model := AgentModel(who, distinct, self._settings.mode == "AIR"))
-            columns = own if len(own) < count else slice(None)
-            self._stand_ins[own], self._rows[:, columns] = first, numbers + first + 1
-            first += 1 + len(distinct.phase)
-            if terrain and self._footing and (feet := model.feet()):
-                in_world = scale[own] * (self._handedness, 1, 1) * here.scale
-                walkers = footing.Walkers(
-                    own_paths, numbers, in_world, np.broadcast_to(strides, numbers.shape)
-                )
-                fitted = yield from footing.fit(terrain, walkers, feet, fps)
-                self._footing.put(columns, fitted)
-        self._footing_values = instancing.footing_values(self._footing)
-
     def _build_tables(self) -> Object:
         """Make the crowd's mesh, and return its table of poses."""
-        variation, amount = self._variation, self._settings.colour_variety
+        variation, amount, poses = self._variation, self._settings.colour_variety, self.poses
         tint = np.column_stack(
             [*(variation.tint * [[0.5 * amount], [0.4 * amount]]), variation.delay]
         )
-        numbers = np.arange(len(self._who)), self._who, self._stand_ins, self._rows[0].astype(int)
+        numbers = np.arange(len(self._who)), self._who, poses.stand_ins, poses.rows[0].astype(int)
         attributes = instancing.AgentAttributes(*self._starts, *numbers, self._scale, tint)
-        start = self._footing and self._footing.at_start(inverted(self._matrix))
-        has_footing = bool(self._footing_values)
-        poses = [each.poses(self._scene, bool(amount), has_footing) for each in self._models]
+        start = poses.footing and poses.footing.at_start(inverted(self._matrix))
         self._kept += edits.replace_data(
             self.obj, instancing.agents_mesh(self.obj.name, attributes, start)
         )
         edits.mark_data(self.obj, but=PLACES)
         self._layout.remember()
-        # Each character's poses follow its stand-in.
-        recipes = [np.pad(np.column_stack(each.playing), ((1, 0), (0, 0))) for each in self._models]
-        return instancing.pose_table(f"{self.obj.name} Poses", poses, np.vstack(recipes))
-
-    def _poses(
-        self, who: CrowdCharacter, own: Ints, size: Floats, paths: Paths
-    ) -> tuple[Playing, Ints]:
-        here = self._environment
-        players = here.players(self._variation, own, size * here.scale)
-        played = clip_state.play(who.clip_set, players, paths, here.frame_range.fps)
-        return pose_table.tabulate(who.clip_set, played, who.most_poses)
+        return poses.table.obj
 
     def _show(self, tree: NodeTree) -> None:
         previous, self._settings.tree = self._settings.tree, tree
@@ -325,6 +294,18 @@ class InstancedAgents:
         motion = finish(self._motion(frame_range))
         paths = Paths(states) if motion is None else Paths(states).moved(motion)
         return paths, instancing.recipes_of(table).at(rows.astype(int))
+
+
+def pose(scene: Scene, crowds: Sequence[Any], paths: Sequence[Paths]) -> Task[None]:
+    """Give those of the crowds that are instanced their `poses`."""
+    instanced, casts = [], []
+    for crowd, own in zip(crowds, paths, strict=True):
+        if isinstance(crowd, InstancedAgents):
+            instanced.append(crowd)
+            casts.append((yield from crowd.cast(own)))
+    found = yield from agent_poses.find(scene, casts)
+    for crowd in instanced:
+        crowd.poses = found[crowd.obj]
 
 
 def _seat(role: Any, who: CrowdCharacter) -> tuple[float, float]:

@@ -15,7 +15,6 @@ from ...bridge.animation.pose import PoseValue
 from ...bridge.data import actions, buffers, rna
 from ...solvers.cloth.fabrics import Fabric
 from ...solvers.frames import FrameRange
-from ...solvers.math.arrays import Floats
 from ...solvers.particles.mesh_collider import MeshCollider
 from ...solvers.particles.preroll_loop import Timing
 from ...solvers.particles.world import World
@@ -112,7 +111,7 @@ class Format1Hasher(InputHasher):
         for curve in actions.all_curves(action):
             self._curve(curve)
 
-    def _curve(self, curve: Any, points: Floats | None = None) -> None:
+    def _curve(self, curve: Any) -> None:
         own = curve.keyframe_points
         kinds = buffers.read(own, "interpolation", dtype=np.uint8)
         self.note(curve.mute, curve.extrapolation, kinds)

@@ -9,7 +9,6 @@ from ...bridge.data import actions, shape_keys
 from ...bridge.data.rna import RNAField
 from ...bridge.user_edits import action_hash
 from ...properties import ActionSettings
-from ...solvers.math.arrays import Floats
 from .action_result import Seen
 from .graph_hash import GraphHash
 
@@ -28,7 +27,7 @@ _STRIP = (
 class AnimationHash(GraphHash):
     def __init__(self, covering: Covering, seen: Seen | None = None) -> None:
         super().__init__()
-        self._covering, self._seen = covering, seen or {}
+        self._covering, self._seen = covering, {} if seen is None else seen
         self._paths: dict[ID, set[str]] = {}
 
     def action(self, action: Action | None, slot: str = "") -> None:
@@ -40,11 +39,16 @@ class AnimationHash(GraphHash):
         is_alone = len(action.slots) - len(shape_keys.slots_of(action)) == 1
         seen = self._seen.get(action, {}) if is_alone else {}
         self.note(action.use_frame_range and action.frame_range[:])
-        for curve in actions.all_curves(action, slot):
-            self._curve(curve, seen.get((curve.data_path, curve.array_index)))
+        if (key := (action.session_uid, slot)) not in self._seen:
+            self._seen[key] = [
+                action_hash.playback(curve, seen.get((curve.data_path, curve.array_index)))
+                for curve in actions.all_curves(action, slot)
+            ]
+        for parts in self._seen[key]:
+            self.note(*parts)
 
-    def _curve(self, curve: Any, points: Floats | None = None) -> None:
-        self.note(*action_hash.playback(curve, points))
+    def _curve(self, curve: Any) -> None:
+        self.note(*action_hash.playback(curve))
 
     def _input_action(self, block: Any) -> None:
         """Hash the action that the block plays, or else the one beneath its `Covering` results."""

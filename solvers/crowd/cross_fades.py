@@ -45,6 +45,8 @@ def with_clips(
         [0 if clip.stride else 1 / clip.seconds / fps for clip in clips] + [0], np.float32
     )
 
+    unfit = np.where(loops, per_length == 0, -1).astype(np.int8)
+    """1 for a clip that gives way while its agent moves, and 0 while it stands."""
     fades = np.array(
         [fade_of(clip.seconds if clip.kind == "once" else np.inf) for clip in clips]
         + [fade_of(np.inf)]
@@ -54,13 +56,13 @@ def with_clips(
     all_clips, all_parts = np.empty(shape, np.int16), np.empty(shape, np.float32)
     weight = np.empty(shape[1:], np.float32)
     # The first row is for the present clip, and the second for the former.
-    clip, part = np.full((2, len(tempo)), GAIT), np.zeros((2, len(tempo)), np.float32)
+    clip, part = np.full((2, len(tempo)), GAIT, np.int16), np.zeros((2, len(tempo)), np.float32)
     wanted, (faded, fading) = clip[0].copy(), np.ones((2, len(tempo)), np.float32)
+    by_time, by_length, is_loop = np.zeros((3, *part.shape), np.float32)
     ends = changes.seconds.searchsorted(np.arange(len(weight)) / fps + 1e-6, "right").tolist()
     for frame, due in enumerate(map(slice, [0, *ends], ends)):
-        is_loop = loops.take(clip)
-        part += per_frame.take(clip) * np.where(is_loop, tempo, np.float32(1))
-        stepped = per_length.take(clip) * covered[frame]
+        part += by_time
+        stepped = by_length * covered[frame]
         part += stepped + (toward_step(part[0], stepped) if in_step else 0)
         part -= np.floor(part) * is_loop
         faded += fading
@@ -69,8 +71,7 @@ def with_clips(
         wanted[agents] = changes.clip[due]
         shown = wanted
         if is_moving is not None:
-            is_unfit = loops.take(wanted) & (is_moving[frame] != (per_length.take(wanted) > 0))
-            shown = np.where(is_unfit, GAIT, wanted)
+            shown = np.where(unfit.take(wanted) == is_moving[frame], np.int16(GAIT), wanted)
         is_new = shown != clip[0]
         is_new[agents] |= ~loops[shown[agents]] & (shown[agents] != GAIT)
         new = np.flatnonzero(is_new)
@@ -79,7 +80,10 @@ def with_clips(
         most = (faded[new] < 0.5) & ((clip[1, new] != GAIT) | (shown[new] != GAIT))
         clip[1, new], part[1, new] = clip[most.astype(int), new], part[most.astype(int), new]
         clip[0, new], faded[new] = shown[new], frame == 0
-        fading[new] = 1 / (fps * fades[clip[:, new]].min(0))
+        both = clip[:, new]
+        is_loop[:, new], by_length[:, new] = loops[both], per_length[both]
+        by_time[:, new] = per_frame[both] * np.where(loops[both], tempo[new], np.float32(1))
+        fading[new] = 1 / (fps * fades[both].min(0))
         entry = gait.phase[0, new] * loops[shown[new]]
         part[0, new] = np.floor(entry * _ENTRIES) / _ENTRIES if frame else entry
         all_clips[:, frame], all_parts[:, frame], weight[frame] = clip, part, faded

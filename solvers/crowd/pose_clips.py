@@ -1,6 +1,6 @@
 """A character's clips as tables of poses, with their stride lengths, and blends between them."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import compress
@@ -41,6 +41,12 @@ class Playing(NamedTuple):
         gait = np.broadcast_to(np.int16(GAIT), phase.shape)
         zero, one = (np.broadcast_to(np.float32(each), phase.shape) for each in (0, 1))
         return cls(phase, gear, gait, zero, gait, zero, one)
+
+    @classmethod
+    def side_by_side(cls, parts: Sequence["Playing"]) -> "Playing":
+        """The agents of all the parts (frames, agents)."""
+        arrays: list[Any] = list(zip(*parts, strict=True))
+        return cls(*map(np.hstack, arrays)) if parts[1:] else parts[0]
 
     def at(self, index: Any) -> "Playing":
         """With each of its arrays indexed."""

@@ -9,7 +9,7 @@ import scenes
 import sequences
 import snapshots
 from extras import BODY, HAND, LEFT
-from sakuga.jobs.crowd import clip_names
+from sakuga.jobs.crowd import clip_names, instancing
 
 sakuga = bpy.ops.sakuga
 
@@ -309,13 +309,12 @@ def stored_points():
     return sum(len(mesh.vertices) for mesh in bpy.data.meshes if " Poses" in mesh.name)
 
 
-def test_armies_share_their_stored_clips_until_one_is_edited(scene):
+def test_armies_share_their_poses_and_bakes_their_clips_until_those_change(scene):
     scene.frame_end, rig = 60, extras.fighter()
     crowds = armies(rig, 4)
     sakuga.crowd_bake()
     clips = {tree for tree in bpy.data.node_groups if tree.name.startswith("Sakuga Clip")}
-    callers = bpy.data.user_map(subset=clips)
-    assert max(map(len, callers.values())) == len(crowds)
+    assert len({instancing.table_of(each.sakuga.crowd.tree) for each in crowds}) == 1
     size, before = stored_points(), extras.played(crowds[0], [1, 20])
     sakuga.crowd_bake()
     assert clips < set(bpy.data.node_groups)

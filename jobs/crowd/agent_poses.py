@@ -1,0 +1,129 @@
+"""Finds each agent's pose and footing on every frame.
+
+Crowds of the same characters that are made together share one table of poses.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from bpy.types import Object, Scene
+
+from ...properties.crowd import CrowdSettings
+from ...solvers.crowd import clip_state, footing, pose_table
+from ...solvers.crowd.model import Paths
+from ...solvers.crowd.pose_clips import Playing
+from ...solvers.crowd.variation import Variation
+from ...solvers.math.arrays import Floats, Ints
+from ...solvers.progress import Task
+from . import instancing
+from .agent_model import AgentModel
+from .character_poses import CrowdCharacter
+from .environment import Environment
+
+
+class Cast(NamedTuple):
+    """A crowd's agents, and where they go."""
+
+    crowd: Object
+    environment: Environment
+    characters: list[CrowdCharacter]
+    who: Ints
+    """Each agent's index in `characters`."""
+    variation: Variation
+    scale: Floats
+    """(agents, 3). X is negative in a mirrored crowd."""
+    paths: Paths
+    terrain: footing.Terrain | None
+    """What the feet are to be fitted to."""
+
+
+@dataclass
+class Table:
+    """Each character has a row for its stand-in, and then one for each of its poses."""
+
+    scene: Scene
+    name: str
+    is_tinted: bool
+    models: list[AgentModel]
+    has_footing: bool = False
+
+    @property
+    def rows(self) -> int:
+        return sum(1 + len(each.playing.phase) for each in self.models)
+
+    @cached_property
+    def obj(self) -> Object:
+        """It is added to the file when it is first asked for."""
+        poses = [each.poses(self.scene, self.is_tinted, self.has_footing) for each in self.models]
+        recipes = [np.pad(np.column_stack(each.playing), ((1, 0), (0, 0))) for each in self.models]
+        return instancing.pose_table(self.name, poses, np.vstack(recipes))
+
+
+class AgentPoses:
+    """Of one crowd. `rows` (frames, agents) and `stand_ins` (agents,) are rows of `table`."""
+
+    def __init__(self, cast: Cast, table: Table) -> None:
+        self.table, shape = table, cast.paths.travelled.shape
+        self.rows, self.stand_ins = np.empty(shape, np.float32), np.empty(shape[1], int)
+        self.footing = footing.Footing(np.zeros(shape, np.complex64)) if cast.terrain else None
+
+    @cached_property
+    def footing_values(self) -> dict[str, Ints]:
+        return instancing.footing_values(self.footing)
+
+
+def find(scene: Scene, casts: Sequence[Cast]) -> Task[dict[Object, AgentPoses]]:
+    """By crowd. It adds nothing to the file."""
+    alike: dict[Any, list[Cast]] = defaultdict(list)
+    for cast in casts:
+        is_tinted = bool(CrowdSettings.of(cast.crowd).colour_variety)
+        alike[is_tinted, *map(id, cast.characters)].append(cast)
+    found: dict[Object, AgentPoses] = {}
+    for (is_tinted, *_), own in alike.items():
+        table = Table(scene, f"{own[0].crowd.name} Poses", is_tinted, [])
+        found |= {cast.crowd: AgentPoses(cast, table) for cast in own}
+        for number in range(len(own[0].characters)):
+            if parts := [_Part(each, number) for each in own if number in each.who]:
+                yield from _add(table, parts, found)
+        table.has_footing = any(found[cast.crowd].footing_values for cast in own)
+    return found
+
+
+class _Part:
+    """The agents of one character in one crowd."""
+
+    def __init__(self, cast: Cast, number: int) -> None:
+        self.cast, self.character = cast, cast.characters[number]
+        self.agents = np.flatnonzero(cast.who == number)
+        self.paths, self.fps = cast.paths.of(self.agents), cast.environment.frame_range.fps
+        self.scale = cast.scale[self.agents] * cast.environment.scale
+        self.strides: Floats = np.ones((len(self.paths.states), 1), np.float32)
+        if cast.terrain and self.character.landmarks.joints:
+            self.strides = cast.terrain.strides(self.paths, self.fps)
+
+    def playing(self) -> Playing:
+        players = self.cast.environment.players(self.cast.variation, self.agents, self.scale[:, 1])
+        paths = self.paths.with_strides(self.strides)
+        return clip_state.play(self.character.clip_set, players, paths, self.fps)
+
+
+def _add(table: Table, parts: Sequence[_Part], found: dict[Object, AgentPoses]) -> Task[None]:
+    """Add one character's poses to the table, and fill in its agents' rows and footing."""
+    who, first = parts[0].character, table.rows
+    played = Playing.side_by_side([each.playing() for each in parts])
+    distinct, numbers = pose_table.tabulate(who.clip_set, played, who.most_poses)
+    flies = CrowdSettings.of(parts[0].cast.crowd).mode == "AIR"
+    table.models.append(model := AgentModel(who, distinct, flies))
+    ends = np.cumsum([len(each.agents) for each in parts])
+    for part, own in zip(parts, np.hsplit(numbers, ends[:-1]), strict=True):
+        poses, terrain = found[part.cast.crowd], part.cast.terrain
+        columns = part.agents if len(part.agents) < len(poses.stand_ins) else slice(None)
+        poses.stand_ins[columns], poses.rows[:, columns] = first, own + first + 1
+        if terrain and poses.footing and (feet := model.feet()):
+            strides = np.broadcast_to(part.strides, own.shape)
+            walkers = footing.Walkers(part.paths, own, part.scale, strides)
+            poses.footing.put(columns, (yield from footing.fit(terrain, walkers, feet, part.fps)))
