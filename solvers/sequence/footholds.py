@@ -16,6 +16,8 @@ _SAMPLES = 9
 """Along a sole."""
 _SHIFTS = 8
 """How many of those samples a foot may move forward or back, to get off an edge."""
+_FARTHEST = 0.5
+"""Leg lengths. A short leg with a long shoe could not reach a foot that is moved further."""
 _SHIFT_COST, _PERSISTENCE = 0.1, 0.6
 """The gap under a sole that is as bad as a unit of shift, and how much of a shift carries on."""
 _STEEPEST = np.radians(35)
@@ -27,6 +29,8 @@ _CARRYING = 0.25
 """Seconds over which the pelvis's following of the feet is smoothed."""
 _MARGINS = np.array([-0.045, 0.06])
 """Leg lengths behind a sole and ahead of it, into which the shoe leans as it rolls."""
+_LEAST_BEHIND = 0.15
+"""The margin behind a large shoe, in its own lengths."""
 
 
 @dataclass(frozen=True)
@@ -98,6 +102,7 @@ def _on_foothold(
     """
     heel, toe = flat * (1 - Z)
     way, (back, front) = unit(toe - heel), sole[1] + _MARGINS * terrain.size
+    back = min(back, sole[1, 0] - _LEAST_BEHIND * np.ptp(sole[1]))
     spacing, middle = (front - back) / (_SAMPLES - 1), heel + way * (back + front) / 2
     reach = _SAMPLES // 2 + _SHIFTS
     line = middle + np.outer(np.arange(-reach, reach + 1) * spacing, way)
@@ -115,6 +120,7 @@ def _on_foothold(
     under = residuals[:, 1:-1]  # The margins may overhang.
     gaps = np.maximum((heights[:, None] - under).mean(1) / terrain.size - _FLAT / 2, 0)
     shifts = np.arange(-_SHIFTS, _SHIFTS + 1) * spacing
+    gaps[np.abs(shifts) > _FARTHEST * terrain.size] = np.inf
     best = (gaps + _SHIFT_COST * np.abs(shifts - _PERSISTENCE * last_shift) / terrain.size).argmin()
 
     tilt = rotations.about(cross(way, Z), np.arctan(slopes[best]))

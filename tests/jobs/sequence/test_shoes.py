@@ -152,3 +152,10 @@ def test_update_all_takes_in_a_shoes_new_weights():
         obj.vertex_groups["foot.L"].add(vertices.tolist(), 0.3, "REPLACE")
     sakuga.update_all()
     assert rig.animation_data.action.session_uid != first
+
+
+def test_shoes_that_are_longer_than_a_tread_keep_out_of_the_risers():
+    own = shod(rig := performers.add("mage", "Idle", bare=False).rig, ("foot.l", "foot.r"))
+    stairs, _ = sequences.stairs(), curve([(0, 0), (0.3, -12)], "POLY")
+    baked(rig, [("Walking_A", 7)], path="Path")
+    assert soles.judged(rig, own, stairs)[2] < DEPTH
