@@ -8,7 +8,7 @@ from bpy.types import Action, Key, Object
 
 from ..data import buffers
 
-TRACK = "Sakuga Expressions"
+TRACK, _STASH = "Sakuga Expressions", "Sakuga Stash"
 _TIMING = ("action_frame_end", "action_frame_start", "scale", "repeat", "frame_start_ui")
 _MIXING = ("blend_type", "blend_in", "blend_out", "use_reverse")
 
@@ -79,6 +79,30 @@ def remove(key: Any) -> None:
         key.animation_data.nla_tracks.remove(track)
 
 
-def _copies(key: Any) -> list[Any]:
+def copy_stash(rig: Object, key: Any, slot_in: Callable[[Action | None], str]) -> None:
+    """Stash on the Key the clips of the rig's muted tracks, so that exporters find their faces."""
+    tracks = rig.animation_data.nla_tracks if rig.animation_data else ()
+    clips = (strip.action for track in tracks if track.mute for strip in track.strips)
+    slots = {clip: slot for clip in clips if clip and (slot := slot_in(clip))}
+    copies = _copies(key, _STASH)
+    present = [(each.action, each.action_slot) for track in copies for each in track.strips]
+    if present == [(clip, clip.slots[slot]) for clip, slot in slots.items()]:
+        return
+    for track in copies:
+        key.animation_data.nla_tracks.remove(track)
+    for clip, slot in slots.items():
+        track = key.animation_data_create().nla_tracks.new()
+        strip = track.strips.new(clip.name, ceil(clip.frame_range[0]), clip)
+        track.name, track.mute, strip.action_slot = _STASH, True, clip.slots[slot]
+    clear_if_unused(key)
+
+
+def clear_if_unused(key: Any) -> None:
+    animation = key.animation_data
+    if not (animation.action or animation.nla_tracks or animation.drivers):
+        key.animation_data_clear()
+
+
+def _copies(key: Any, name: str = TRACK) -> list[Any]:
     tracks = key.animation_data.nla_tracks if key.animation_data else ()
-    return [each for each in tracks if each.name.startswith(TRACK)]
+    return [each for each in tracks if each.name.startswith(name)]

@@ -111,7 +111,9 @@ def _follow(rig: Object, keys: Sequence[Key]) -> None:
             shape_strips.choose_slot(strip)
     for key in keys:
         slot, record = _slot(action, key, keys), _record(key)
-        tracks = shape_strips.wanted(rig, partial(_slot, key=key, siblings=keys))
+        slot_in = partial(_slot, key=key, siblings=keys)
+        shape_strips.copy_stash(rig, key, slot_in)
+        tracks = shape_strips.wanted(rig, slot_in)
         if not (slot or tracks):
             _release(key)
         elif not _was_reassigned(key):
@@ -145,8 +147,7 @@ def _release(key: Any) -> None:
         if (value := held.get(shape_keys.value_path(name))) is not None:
             key.key_blocks[name].value = value
     addon_data.remove(key, "sakuga")
-    if not (action or key.animation_data.nla_tracks or key.animation_data.drivers):
-        key.animation_data_clear()
+    shape_strips.clear_if_unused(key)
 
 
 def beneath(rig: Object, source: Action | None, result: Action | None) -> dict[Key, ShapeAnimation]:

@@ -1,5 +1,7 @@
 """Baked shape keys keep the promises of every result."""
 
+import json
+
 import bpy
 import faces
 import measure
@@ -149,6 +151,24 @@ def test_the_face_keeps_time_with_a_strip(singer, rig):
     sakuga.blink_bake()
     assert faces.values(rig, "aa", frames=[77]) == 1 == faces.values(rig, "blink").max()
     sakuga.blink_clear()
+    animation.nla_tracks.remove(track)
+    studio.stale_afresh()
+    assert faces.shapes(rig).animation_data is None
+
+
+def test_a_stashed_clip_is_exported_with_its_face(singer, rig, tmp_path):
+    action, animation = faces.retarget(singer, rig), rig.animation_data
+    track = scenes.change(animation.nla_tracks.new(), mute=True)
+    track.strips.new("Song", 1, action)
+    animation.action = None
+    assert not studio.stale_afresh() and not faces.values(rig, "aa").any()
+    scenes.select(rig, *rig.children)
+    path = tmp_path / "song.gltf"
+    bpy.ops.export_scene.gltf(filepath=str(path), export_format="GLTF_SEPARATE", use_selection=True)
+    (song,) = (
+        each for each in json.loads(path.read_text())["animations"] if each["name"] == action.name
+    )
+    assert "weights" in {channel["target"]["path"] for channel in song["channels"]}
     animation.nla_tracks.remove(track)
     studio.stale_afresh()
     assert faces.shapes(rig).animation_data is None
