@@ -75,7 +75,7 @@ def battle(crowd: Situation) -> Values:
             {"name": "Victory", "clips": clips["victory"], "movement": "STAND"},
         ],
         "rules": [
-            _rule("", "Fall", "BEATEN"),
+            _rule("", "Fall", "BEATEN", blows=3),
             _rule("", "Hit", "HIT"),
             _rule("Charge", "Attack", "OPENING", delay=0.3),
             _rule("Attack", "Charge", "END"),

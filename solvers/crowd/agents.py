@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import TINY, Floats
+from ..math.arrays import TINY, Bools, Floats
 from ..math.columns import magnitude
 from .congestion import Guide, Routes
 from .flow_field import Trail
@@ -62,11 +62,13 @@ class Population:
         )
         self.usual_radius = float(np.median(self.radius))
         self.size_ratio = float(self.radius.max() / self.radius.min())
-        """Of the largest body to the smallest. Both of these are as at the start."""
+        """Of the largest body to the smallest."""
         self.perception = by_body([each.perception for each in flocks])
         self.view_cosine = by_body([np.cos(each.field_of_view / 2) - 1e-6 for each in flocks])
         self.give = by_body([1] * len(flocks))
         """How readily a body is pushed aside."""
+        self.is_solid: Bools | None = None
+        """False for those that lie, which are neither seen nor touched. None if there are none."""
         self.state = np.zeros((7, ends[-1]), np.float32)
         """As in `Paths`."""
         self.position = self.state[:3]
@@ -130,6 +132,8 @@ class Agents:
         """How fast each has lately been pushed off its course."""
         self.into_lane = np.zeros_like(self.heading)
         """Each agent's steering toward its own crowd's lanes, when it passes another crowd."""
+        self.may_queue: Bools | np.bool_ = np.True_
+        """Whether it slows down for what is in its way. One that fights goes round instead."""
         self.is_queueing = np.zeros_like(self.arrived)
         self._guides: dict[int, Guide] = {}
         self.face()

@@ -6,7 +6,7 @@ from ..math.arrays import Bools, Floats
 from ..math.columns import dot, magnitude
 from . import rules, target_rules
 from .agents import Agents, direction, to_the_right
-from .perception import Sight, total
+from .perception import Sight
 
 PATIENCE = 10
 """How long an agent looks for a place nearer the goal, in body radii that it could have walked."""
@@ -47,12 +47,12 @@ class Arrival:
         if place is None:
             return
         distance, arrived = magnitude(agents.position - place), agents.population.arrived
-        is_near = self._arrivals(sight) & (
+        is_near = self._arrivals(sight) & sight.own(
             distance < 3 * target_rules.gathering(agents, len(arrived))
         )
         weights = is_near / np.maximum(sight.distance / sight.touching, 1) ** 2
-        self._gathered = direction(total(sight.offset, weights))
-        effort = np.where(agents.speed < 0.4 * agents.cruise, 1, 0.2) * is_near.any(0)
+        self._gathered = direction(sight.total(sight.offset, weights))
+        effort = np.where(agents.speed < 0.4 * agents.cruise, 1, 0.2) * sight.any(is_near)
         # One that has come round to the empty side turns from the others, and so sees none.
         extent = target_rules.gathering(agents, np.count_nonzero(arrived))
         effort = np.maximum(effort, 0.7 * ((distance < extent) & (self._waited > 0)))
@@ -63,7 +63,7 @@ class Arrival:
             effort * np.clip(agents.cruise / flock.radius, 2 * (agents.cruise > 0), 6) * seconds
         )
 
-        is_snug = (is_near & (sight.distance < 1.5 * sight.touching)).any(0)
+        is_snug = sight.any(is_near & (sight.distance < 1.5 * sight.touching))
         # Any wider, and all would find room on the side that they came from.
         is_central = distance < 0.6 * extent
         is_content = is_snug & (is_central | (self._waited > PATIENCE))
@@ -82,9 +82,9 @@ class Arrival:
         agents = self._agents
         is_near = sight.of(agents.population.arrived) & (sight.distance < 2.2 * sight.touching)
         if clearance := agents.flock.land.clearance:
-            way, who = (is_near & ~agents.arrived).nonzero()
-            room = clearance.at(agents.position[:, who] + sight.offset[:, way, who] / 2)
-            is_near[way, who] = room + 0.4 * sight.touching[way, who] > sight.distance[way, who] / 2
+            asked = np.flatnonzero(is_near & ~sight.own(agents.arrived))
+            room = clearance.at(agents.position[:, sight.seer[asked]] + sight.offset[:, asked] / 2)
+            is_near[asked] = room + 0.4 * sight.touching[asked] > sight.distance[asked] / 2
         return is_near
 
     def edging(self, desired: Floats) -> Floats:

@@ -5,7 +5,7 @@ import numpy as np
 from ..math.arrays import Floats
 from ..math.columns import dot, magnitude
 from .agents import SMALL, Agents, Steering, direction, to_the_right
-from .perception import Sight, total
+from .perception import Sight
 
 FORESIGHT = 1.2
 """Seconds ahead that an agent sees a collision coming."""
@@ -17,13 +17,13 @@ def separation(agents: Agents, sight: Sight) -> Steering:
     """Steer away from bodies that are too near."""
     room = sight.touching * np.float32(3 if agents.flock.flies else 2)
     pressure = np.maximum(1 - sight.distance / room, 0) * sight.deference
-    return Steering(total(sight.offset, -2.5 * pressure / (sight.distance + SMALL)))
+    return Steering(sight.total(sight.offset, -2.5 * pressure / (sight.distance + SMALL)))
 
 
 def avoidance(agents: Agents, sight: Sight) -> Steering:
     """Sidestep where each other body will be when the two are closest, or queue behind it."""
     others = sight.of(agents.population.velocity)
-    closing = agents.velocity[:, None] - others
+    closing = sight.own(agents.velocity) - others
     soon = dot(sight.offset, closing) / (dot(closing, closing) + SMALL)
     nearing = soon > 0
     soon = np.clip(soon, 0, FORESIGHT)
@@ -35,7 +35,7 @@ def avoidance(agents: Agents, sight: Sight) -> Steering:
     gap = magnitude(miss)
     danger = np.maximum(1 - gap / (1.5 * sight.touching), 0) * nearing * sight.deference
     danger *= 1 - soon * np.float32(0.7 / FORESIGHT)
-    desired = total(miss, -8 * danger / (gap + SMALL))
+    desired = sight.total(miss, -8 * danger / (gap + SMALL))
     if agents.flock.flies:
         return Steering(desired)
     # In a press, swerving any harder only makes new collisions.
@@ -43,7 +43,7 @@ def avoidance(agents: Agents, sight: Sight) -> Steering:
     across = to_the_right(agents.heading)
     # One that is shoved turns to go with it, and so does not walk sideways.
     desired += across * dot(agents.shove, across) * (5 / agents.flock.walking_speed)
-    pace = _queueing(agents, sight, others)
+    pace = _queueing(agents, sight, others) if agents.may_queue.any() else np.ones(len(agents))
     agents.is_queueing = pace < 0.7
     return Steering(desired + agents.into_lane, pace)
 
@@ -53,13 +53,14 @@ def _queueing(agents: Agents, sight: Sight, velocities: Floats) -> Floats:
 
     Nobody waits for agents that come the other way, or two crowds would block each other for good.
     """
-    line, heading = sight.offset / (sight.distance + SMALL), agents.heading[:, None]
+    line, heading = sight.offset / (sight.distance + SMALL), sight.own(agents.heading)
     ahead = dot(line, heading)
     is_in_line = (ahead > 0.3) & (sight.distance**2 * (1 - ahead**2) < sight.touching**2)
     is_in_line &= dot(sight.of(agents.population.heading), heading) > 0
     leaving = np.maximum(dot(line, velocities), 0)
     allowed = ((sight.distance - sight.touching) / HEADWAY + leaving) / np.maximum(ahead, 0.3)
-    speed = np.where(is_in_line, allowed, np.float32(1e9)).min(0)
+    speed = np.full(len(agents), 1e9, np.float32)
+    np.minimum.at(speed, sight.seer.compress(is_in_line), allowed.compress(is_in_line))
     return np.clip(speed / np.maximum(agents.cruise, 1e-6 * agents.flock.walking_speed), 0.1, 1)
 
 

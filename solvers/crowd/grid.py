@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..math.arrays import Bools, Floats, Ints
-from ..math.columns import gather
+from ..math.columns import ZERO, clamp, gather
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Lattice:
         return self.origin + self.cell * steps.reshape(len(self.shape), -1)
 
     def nearest(self, points: Floats) -> tuple[Ints, ...]:
-        return tuple(np.rint(np.clip(self.steps(points), 0, self.last)).astype(int))
+        return tuple(np.rint(clamp(self.steps(points), ZERO, self.last)).astype(int))
 
 
 @dataclass(frozen=True)
@@ -58,7 +58,7 @@ class Field:
         return strides.astype(np.float32), offsets[..., None]
 
     def _cells(self, points: Floats) -> tuple[Floats, Floats]:
-        steps = np.clip(self.lattice.steps(points), 0, self.lattice.last - np.float32(1e-2))
+        steps = clamp(self.lattice.steps(points), ZERO, self.lattice.last - np.float32(1e-2))
         whole, (strides, offsets) = np.floor(steps), self._corners
         first = np.einsum("i,in->n", strides, whole).astype(int)
         return gather(self.values.reshape(-1), first + offsets), steps - whole

@@ -12,7 +12,14 @@ from numpy.typing import NDArray
 
 from ..math.arrays import TINY, Bools, Floats, Ints
 from ..math.columns import dot, gather, magnitude
-from ..math.neighbours import Pairs, close_pairs, concatenated, nearest_around, pairs_around
+from ..math.neighbours import (
+    SECTORS,
+    Pairs,
+    close_pairs,
+    concatenated,
+    nearest_around,
+    pairs_around,
+)
 from .agents import Agents, Population
 
 CAP = 6
@@ -42,6 +49,9 @@ class Survey:
         if is_large.any():
             pairs, apart = _with_large(population, pairs, is_large, max(least, 2 * widest), cap)
             distance = magnitude(pairs.offset)
+        if (is_solid := population.is_solid) is not None:
+            both = gather(is_solid, pairs.first) & gather(is_solid, pairs.second)
+            pairs, distance, apart = pairs.only(both), distance[both], apart[both]
         self.pairs = pairs
         self.close = pairs.only(apart < max(least, 2 * widest))
         """The pairs that may touch before the next search."""
@@ -91,14 +101,20 @@ def _sees(
 
 
 class Sight:
-    """What one flock sees. Arrays are (8 directions, agents), or (axes, 8, agents)."""
+    """What one flock sees. Arrays have an entry for each agent and each body that it sees."""
 
     def __init__(self, agents: Agents, survey: Survey) -> None:
         self._agents, self._population, self._survey = agents, agents.population, survey
-        self.seen = np.ascontiguousarray(survey.nearest[:, agents.own])
-        self.is_someone = self.seen != np.arange(agents.own.start, agents.own.stop)
+        nearest = np.ascontiguousarray(survey.nearest[:, agents.own].T)
+        found = np.flatnonzero(nearest != np.arange(agents.own.start, agents.own.stop)[:, None])
+        self.seer, self.seen = found // SECTORS, gather(nearest.ravel(), found)
+        """The agent's index in its flock, which ascends; and the body's in the population."""
         self.offset = self.of(self._population.position[: self._population.axes])
-        self.offset -= agents.position[:, None]
+        self.offset -= self.own(agents.position)
+
+    def own(self, values: NDArray[Any]) -> NDArray[Any]:
+        """For per-agent `values` of the flock, those of the agents that see."""
+        return gather(values, self.seer)
 
     def of(self, values: NDArray[Any]) -> NDArray[Any]:
         """For per-body `values` of the whole population, those of the bodies seen."""
@@ -111,28 +127,35 @@ class Sight:
     @cached_property
     def touching(self) -> Floats:
         """The distance at which the two bodies touch."""
-        return self._agents.radius + self.of(self._population.radius)
+        return self.own(self._agents.radius) + self.of(self._population.radius)
 
     @cached_property
     def deference(self) -> Floats:
         """How much an agent gives way to each body: 1 to its equal, and little to a small one."""
-        return np.minimum(2 - 2 * self._agents.radius / self.touching, 1.2) ** 2
+        return np.minimum(2 - 2 * self.own(self._agents.radius) / self.touching, 1.2) ** 2
 
-    @cached_property
-    def is_mate(self) -> Bools:
-        group = self._population.group
-        if not self._population.is_mixed:
-            return self.is_someone
-        return self.is_someone & (self.of(group) == group[self._agents.own])
+    def total(self, vectors: Floats, weights: Floats) -> Floats:
+        """(axes, agents): the weighted sum of the vectors over all that each agent sees."""
+        sums = np.zeros((len(vectors), len(self._agents)), np.float32)
+        for axis, row in zip(sums, (vectors * weights).astype(np.float32, copy=False), strict=True):
+            np.add.at(axis, self.seer, row)
+        return sums
+
+    def any(self, marked: Bools) -> Bools:
+        """Whether each agent sees a body that is marked."""
+        found = np.zeros(len(self._agents), bool)
+        found[self.seer.compress(marked)] = True
+        return found
 
     @cached_property
     def _shares(self) -> Floats:
-        mates = self.is_mate.astype(np.float32)
-        return mates / (mates.sum(0) + np.float32(TINY))
+        own = self._agents.own
+        is_mate = ((self.seen >= own.start) & (self.seen < own.stop)).astype(np.float32)
+        return is_mate / (self.own(self.total(is_mate[None], is_mate)[0]) + np.float32(TINY))
 
     def mean(self, vectors: Floats) -> Floats:
         """The mean of the vectors over the seen agents of the same flock."""
-        return total(vectors, self._shares)
+        return self.total(vectors, self._shares)
 
     def is_alone(self) -> Bools:
         """Whether no flock-mate is near, in sight or not."""
@@ -142,8 +165,3 @@ class Sight:
         alone = np.ones(len(group), bool)
         alone[pairs.first] = alone[pairs.second] = False
         return alone[self._agents.own]
-
-
-def total(vectors: Floats, weights: Floats) -> Floats:
-    """The weighted sum over the eight directions."""
-    return np.einsum("ikn,kn->in", vectors, weights)

@@ -133,13 +133,12 @@ def _decide(machine: StateMachine, sight: Sight, arrival: Arrival | None) -> Non
     speed, hurry = agents.cruise, np.zeros_like(agents.speed)
     behaviour.add_courses(machine, desired, speed)
     for name, rule in RULES.items():
-        amount = np.float32(weight(agents, name)) * machine.heeds(name)
-        if amount.any() and (steering := rule.steer(agents, sight)):
+        heeds, amount = machine.heeds(name), np.float32(weight(agents, name))
+        if amount and heeds.any() and (steering := rule.steer(agents, sight)):
+            amount = amount * heeds
             desired += amount * steering.desired
-            if steering.pace is not None:  # Those that charge do not queue.
-                speed *= 1 + np.minimum(amount, ~machine.where(machine.charges)) * (
-                    steering.pace - 1
-                )
+            if steering.pace is not None and agents.may_queue.any():
+                speed *= 1 + np.minimum(amount, agents.may_queue) * (steering.pace - 1)
             if steering.hurry is not None:
                 alarm += amount * steering.desired
                 hurry = np.maximum(hurry, np.minimum(amount, 1) * steering.hurry)

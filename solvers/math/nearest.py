@@ -3,6 +3,8 @@
 Points and sites are columns, (2 or 3 axes, n).
 """
 
+from math import prod
+
 import numpy as np
 
 from .arrays import Floats, Ints
@@ -62,7 +64,14 @@ def _in_range(points: Floats, others: Floats, radius: float) -> Ints:
 
 def _one_a_cell(points: Floats, side: float) -> tuple[Ints, Ints]:
     """One point of each cell that has any, and for each point the number of its cell."""
-    return np.unique(cell_keys(points, side)[0], return_index=True, return_inverse=True)[1:]
+    keys, sizes = cell_keys(points, side)
+    if prod(sizes) > 64 * len(keys):
+        return np.unique(keys, return_index=True, return_inverse=True)[1:]
+    table = np.empty(prod(sizes), int)
+    table[keys] = np.arange(len(keys))
+    chosen = np.flatnonzero(gather(table, keys) == np.arange(len(keys)))
+    table[gather(keys, chosen)] = np.arange(len(chosen))
+    return chosen, gather(table, keys)
 
 
 def _within(points: Floats, sites: Floats, radius: float) -> tuple[Ints, Ints]:

@@ -138,6 +138,19 @@ def pairs_around(centres: Floats, points: Floats, radius: float, cap: int | None
     return concatenated(found)
 
 
+def counts_in_cells(points: Floats, places: Floats, side: float) -> Ints:
+    """For each of the places (2, n), how many of the points are in its cell of a fixed grid.
+
+    The grid repeats every 256 cells.
+    """
+
+    def keys(columns: Floats) -> Ints:
+        x, y = np.floor(columns / side).astype(np.int64) & 255
+        return x << 8 | y
+
+    return gather(np.bincount(keys(points), minlength=1 << 16), keys(places))
+
+
 def close_pairs(points: Floats, radius: float, min_radius: float, cap: int) -> Pairs:
     """The pairs within `radius`, or within a smaller radius if the points are too dense for that.
 

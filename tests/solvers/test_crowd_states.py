@@ -203,7 +203,6 @@ def test_armies_pair_off_and_trade_blows_in_time_and_the_fallen_stay_down(seed):
     assert 10 < is_down[-1].sum() < 60
     assert (is_down[1:] >= is_down[:-1]).all()
     assert not np.diff(position, axis=0)[12:][is_down[:-13]].any()
-    assert position[-1, is_red, 0].mean() < position[-1, ~is_red, 0].mean() - 2
     trodden = []
     for frame in range(36, len(states), 4):
         lying, living = is_down[frame - 36], position[frame, ~is_down[frame]]
@@ -212,6 +211,29 @@ def test_armies_pair_off_and_trade_blows_in_time_and_the_fallen_stay_down(seed):
         trodden += list(gaps[gaps < 1.5] < 0.35)
         assert flocks.closest(living[None]) > 1.7 * RADIUS
     assert len(trodden) > 300 and np.mean(trodden) < 0.02
+
+
+@pytest.mark.slow
+def test_armies_meet_along_a_front_keep_their_sides_and_fight_it_out():
+    armies = army(1, 150, 1.3), army(2, 150)
+    states, position, _ = fought(*armies, seconds=30)
+    x, is_down = position[..., 0].reshape(-1, 2, 150), states == FALL
+    lead = x[:, 1].mean(1) - x[:, 0].mean(1)
+    has_fought = np.logical_or.accumulate(states == HIT)
+    clash = (has_fought.mean(1) > 0.15).argmax()
+    depth, width = position[clash, has_fought[clash], :2].std(0)
+    assert depth < 0.5 * width
+    assert lead[(is_down.mean(1) > 0.1).argmax()] > 3
+    assert lead.min() > -3  # Had they filed through each other, it would be -30.
+
+    fewer = (~is_down).reshape(-1, 2, 150).sum(2).min(1)
+    last_few, end = (fewer <= 10).argmax(), (fewer == 0).argmax()
+    is_busy = np.isin(states, (ATTACK, HIT))
+    duelling = [
+        is_busy[at : at + 24].any(0).sum() / (2 * fewer[at]) for at in range(clash, last_few)
+    ]
+    assert np.mean(duelling) > 0.33
+    assert 0 < end - last_few < 24 * 11
 
 
 @pytest.mark.slow

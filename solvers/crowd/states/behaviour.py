@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...math.arrays import Floats
-from ...math.columns import gather
+from ...math.columns import gather, scatter
 from ...math.nearest import NONE
 from ..agents import Population
 from ..perception import Sight
@@ -74,20 +74,22 @@ class Behaviour:
             self._fallen.look()
             for machine in self.machines:
                 machine.agents.pace = machine.pace()
+                machine.agents.may_queue = machine.where(machine.travels & ~machine.charges)
                 has_course = [each.course is not None for each in machine.movements]
                 machine.agents.has_own_course[:] = machine.where(has_course)
 
     def add_courses(self, machine: StateMachine, desired: Floats, speed: Floats) -> None:
         """Add the states' own courses to the desired directions, and set the speeds."""
-        own = machine.agents.own
-        is_paired = self.combat.is_paired[own] & (
-            self.combat.distance[own] < 3 * self.combat.reach[own]
-        )
+        combat = self.combat
         for number, movement in enumerate(machine.movements):
-            if movement.course and machine.counts[number]:
+            if movement.course and number in machine.occupied:
                 who = np.flatnonzero(machine.state == number)
                 way, speed[who] = movement.course(machine, machine.chart.states[number], who)
-                desired[:, who] += way * np.where(is_paired[who], _AT_THE_ENEMY, _PURPOSE)
+                is_keen = (combat.is_paired & (combat.distance < 3 * combat.reach))[
+                    who + machine.agents.own.start
+                ]
+                way = way * np.where(is_keen, np.float32(_AT_THE_ENEMY), np.float32(_PURPOSE))
+                scatter(desired, who, gather(desired, who) + way)
 
     def adjust(
         self, machine: StateMachine, sight: Sight, desired: Floats, speed: Floats, seconds: float
@@ -103,8 +105,9 @@ class Behaviour:
 
     def _face(self, machine: StateMachine, desired: Floats, speed: Floats) -> None:
         agents = machine.agents
-        for number, state in enumerate(machine.chart.states):
-            if not machine.counts[number] or (state.facing == "WAY" and machine.travels[number]):
+        for number in machine.occupied:
+            state = machine.chart.states[number]
+            if state.facing == "WAY" and machine.travels[number]:
                 continue
             who = np.flatnonzero((machine.state == number) & (speed == 0))
             if state.facing == "ENEMY":
@@ -139,7 +142,7 @@ class Behaviour:
         """After a step: put back what may not be pushed. `before` is the population's state."""
         for machine in self.machines:
             agents = machine.agents
-            who = machine.among(machine.is_fixed)
-            who = who[agents.speed[who] < 0.02 * agents.flock.walking_speed] + agents.own.start
-            self._population.position[:, who] = before[:3, who]
+            if len(who := machine.among(machine.is_fixed)):
+                who = who[agents.speed[who] < 0.02 * agents.flock.walking_speed] + agents.own.start
+                scatter(self._population.position, who, gather(before[:3], who))
         self._fallen.tip()

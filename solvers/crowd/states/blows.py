@@ -5,7 +5,7 @@ Arrays have an entry for each body of the population.
 
 import numpy as np
 
-from ...math.arrays import Ints
+from ...math.arrays import TINY, Floats, Ints
 from ...math.columns import dot, gather, magnitude
 from ...math.nearest import NONE
 from ..agents import Population, direction
@@ -16,6 +16,8 @@ _TURN = 2.5
 _REACTION = 0.05
 """Seconds by which a blow is felt early, since the reaction has to fade in."""
 _ENDURANCE = 0.45, 1.55
+_HOPELESS, _MOST_DESPAIR = 2, 3
+"""The odds from which an army loses heart, and the most that this multiplies a blow by."""
 _SQUARE = 0.95
 """The cosine of the angle within which an agent must face its opponent, to strike."""
 
@@ -53,12 +55,22 @@ class Blows:
         faces = dot(direction(offset), gather(self._population.heading, who)) > _SQUARE
         self.may_strike[who] = has_turn & is_near & faces & ~is_off_limits[enemy]
 
+    def _despair(self, who: Ints) -> Floats:
+        """How much more a blow counts on those agents, so that a lost battle is soon over.
+
+        One that is twice as strong as its enemies beats about four of them.
+        """
+        combat = self._combat
+        might = np.bincount(combat.side, combat.stands * self._strength**2)
+        own = np.maximum(might[combat.side[who]], TINY)
+        return np.clip((might[1:].sum() - own) / (_HOPELESS * own), 1, _MOST_DESPAIR)
+
     def _strike(self, who: Ints) -> None:
         combat = self._combat
         is_near = magnitude(combat.toward(who)) < ENGAGED * combat.spacing(who)
         who = who[is_near & (combat.enemy[who] != NONE)]
         victim = combat.enemy[who]
-        force = self._strength[who] / self._strength[victim]
+        force = self._strength[who] / self._strength[victim] * self._despair(victim)
         np.add.at(self.harm, victim, force / self._endurance[victim])
         self._struck[who], self._victim[who] = self._population.seconds, victim
         self.is_hit[victim], self._struck[victim] = True, -np.inf

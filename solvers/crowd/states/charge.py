@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ...math.arrays import Bools, Floats, Ints
-from ...math.columns import dot, gather, magnitude
+from ...math.columns import dot, gather, magnitude, scatter
 from ...math.nearest import NONE
+from ...math.neighbours import counts_in_cells
 from ..agents import direction
 from ..flow_field import Route
 from .combat import ENGAGED, IN_REACH, Combat
@@ -24,25 +25,39 @@ _BRAKING = 5
 _SHUFFLE = 0.25
 """In walking speeds: how fast a fighter edges back to its reach."""
 _REROUTE = 2.0
+_PATCH, _FULL = 4.4, 7
+"""In reaches: the side of a square ahead of an agent. It stops if so many allies are held there."""
+_SETTLING = 0.25
+"""The weight of the latest count of them."""
 
 
 class Charge:
     def __init__(self, machine: "StateMachine", combat: Combat) -> None:
         self._machine, self._agents, self._combat = machine, machine.agents, combat
         self._route: Route | None = None
-        self._routed = -np.inf
+        self._side, self._routed = machine.chart.side, -np.inf
+        faces = [state.facing == "ENEMY" for state in machine.chart.states]
+        self._fights = (machine.charges | faces) & ~machine.is_fixed
+        self._crowding = np.zeros(len(self._agents), np.float32)
 
     def course(self, who: Ints) -> Course:
         agents, combat, bodies = self._agents, self._combat, who + self._agents.own.start
         way, speed = gather(agents.heading, who), np.zeros(len(who), np.float32)
-        if not (enemies := combat.enemies_of(self._machine.chart.side)).size:
+        if not (enemies := combat.enemies_of(self._side)).size:
             return way, speed
         places, is_paired = gather(agents.position, who), combat.is_paired[bodies]
-        free = np.flatnonzero(~is_paired & (combat.enemy[bodies] != NONE))
+        is_bound, offset = combat.is_bound[bodies], combat.toward(bodies)
+        free = np.flatnonzero(~is_bound & (combat.enemy[bodies] != NONE))
         ahead = direction(enemies.mean(1, keepdims=True) - places.mean(1, keepdims=True))
-        way[:, free], speed[free] = self._to_the_front(who[free], ahead)
-        way[:, is_paired], speed[is_paired] = self._to_the_opponent(who[is_paired])
-        offset = combat.toward(bodies)
+        own, speed[free] = self._to_the_front(who[free], gather(offset, free), ahead)
+        scatter(way, free, own)
+        seeking = np.flatnonzero(is_bound & ~is_paired)
+        targets = gather(agents.population.position[:2], combat.target[bodies[seeking]])
+        way[:, seeking] = direction(targets - gather(places, seeking))
+        speed[seeking] = agents.cruise[who[seeking]]
+        speed *= self._pace(who, places, way)
+        paired = np.flatnonzero(is_paired)
+        way[:, paired], speed[paired] = self._to_the_opponent(who[paired])
         if route := self._route_to(enemies, places, offset):
             around = direction(route.way(places))
             is_blocked = np.where(
@@ -53,10 +68,28 @@ class Charge:
             way = np.where(is_blocked & around.any(0), around, way)
         return way, speed
 
-    def _to_the_front(self, who: Ints, ahead: Floats) -> Course:
-        """For those without an opponent. `ahead` is the way from their army to the enemy's."""
+    def _pace(self, who: Ints, places: Floats, way: Floats) -> Floats:
+        """The share of their speed that agents keep, for the allies that are held up ahead.
+
+        So an army waits in loose order. One that closed up would be a wall to its own fighters.
+        """
+        agents, combat = self._agents, self._combat
+        population, side = agents.population, _PATCH * combat.usual_reach
+        speed = magnitude(population.velocity)
+        is_held = (speed < 0.6 * agents.cruise.max()) | (combat.distance < 2 * side)
+        held = population.position[:2].compress(is_held & combat.is_ally(self._side), 1)
+        # The grid is shifted on each look, and the counts are averaged, so no cell shows.
+        shift = side * self._machine.random.random((2, 1), np.float32)
+        counts = counts_in_cells(held + shift, places + way * (0.75 * side) + shift, side)
+        was = self._crowding[who]
+        self._crowding[who] = crowding = was + (counts / _FULL - was) * _SETTLING
+        pace = np.minimum(2 - 2 * crowding, 1)
+        return np.maximum(pace, 0.3) * (pace > 0.4 * (agents.wanted_speed[who] == 0))
+
+    def _to_the_front(self, who: Ints, offset: Floats, ahead: Floats) -> Course:
+        """For those with no one to go to. `ahead` is the way from their army to the enemy's."""
         agents, bodies = self._agents, who + self._agents.own.start
-        way, spacing = direction(self._combat.toward(bodies)), self._combat.spacing(bodies)
+        way, spacing = direction(offset), self._combat.spacing(bodies)
         reaches, walking = self._combat.distance[bodies] / spacing, agents.flock.walking_speed
         # It takes more to set one going than to keep it so, or they would all fidget.
         is_still = agents.wanted_speed[who] == 0
@@ -110,9 +143,8 @@ class Charge:
     def keep_reach(self, dt: float) -> None:
         """Brake those that run at an opponent, and edge those that fight back to their reach."""
         agents, combat, machine = self._agents, self._combat, self._machine
-        who = np.flatnonzero(combat.is_paired[agents.own])
-        fights = machine.charges | [state.facing == "ENEMY" for state in machine.chart.states]
-        who = who[(fights & ~machine.is_fixed)[machine.state[who]]]
+        who = combat.is_paired[agents.own].nonzero()[0]
+        who = who[self._fights[machine.state[who]]]
         bodies = who + agents.own.start
         offset, spacing = combat.toward(bodies), combat.spacing(bodies)
         gap, walking = magnitude(offset) - spacing, agents.flock.walking_speed
@@ -121,4 +153,4 @@ class Charge:
         agents.speed[who] = np.minimum(speed, most)
         error = np.maximum(np.abs(gap) - 0.08 * spacing, 0) * (gap < (ENGAGED - 1) * spacing)
         step = np.copysign(np.minimum(error / 2, _SHUFFLE * walking * dt), gap)
-        agents.position[:, who] += direction(offset) * step
+        scatter(agents.position, who, gather(agents.position, who) + direction(offset) * step)

@@ -11,8 +11,8 @@ from .chart import StateClip
 
 def measured(number: int, clip: PoseClip, anchor: Floats) -> StateClip:
     """From a clip of points that face -Y. `anchor` is the point that follows the agent's path."""
-    poses = clip.poses - anchor
-    ahead = -poses[..., 1].min(1)
+    poses = clip.poses
+    ahead = anchor[1] - poses[..., 1].min(1)
     # A weapon that is held out at the start or the end is no blow.
     skipped = len(poses) // 8
     middle = ahead[skipped : len(poses) - skipped]
@@ -20,7 +20,7 @@ def measured(number: int, clip: PoseClip, anchor: Floats) -> StateClip:
     impact = clip.seconds * landing / max(len(poses) - 1, 1)
     height = float(np.ptp(poses[0, :, 2]))
     reach = float(middle.max()) + 0.06 * height  # To the front of the opponent's chest.
-    return StateClip(number, clip.seconds, impact, reach, _ends(poses[-1], height))
+    return StateClip(number, clip.seconds, impact, reach, _ends(poses[-1] - anchor, height))
 
 
 def without_a_clip(standing: Floats) -> StateClip:

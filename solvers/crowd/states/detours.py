@@ -6,7 +6,8 @@ An agent tries a fan of directions, and takes the one that goes farthest its way
 import numpy as np
 
 from ...math.arrays import Bools, Floats, Ints
-from ...math.columns import dot, gather
+from ...math.columns import clamp, dot, gather, scatter
+from ...math.nearest import NONE
 from ..agents import Agents, direction, to_the_right
 from ..perception import Sight
 from .combat import Combat
@@ -21,10 +22,10 @@ _CLEAR = 0.9
 """In body radii: how far an agent's middle keeps from the fallen."""
 _ELBOW_ROOM = 2.3
 """The distance that those who wait keep, against that at which they touch."""
-_FIGHTING_ROOM = 1.65
+_FIGHTING_ROOM = 1.25
 """Likewise, that at which one on its way to a fight passes another fight."""
 _HEADWAY = 0.35
-_PATIENCE = 1.4
+_PATIENCE = 0.9
 """Seconds for which the fallen bar an agent's way before it comes a radius nearer to them. So it
 first squeezes past, and in the end steps over.
 """
@@ -34,7 +35,7 @@ class Detours:
     def __init__(self, agents: Agents, fallen: Fallen, combat: Combat) -> None:
         self._agents, self._fallen, self._combat = agents, fallen, combat
         self._radius = agents.population.radius[agents.own]
-        self._barred = np.zeros(len(agents), np.float32)
+        self._barred: Floats = np.zeros(len(agents), np.float32)
         self._touching: Ints = np.zeros(0, int)
 
     def steer(
@@ -42,10 +43,10 @@ class Detours:
     ) -> None:
         """Change the desired directions (2, agents) and the speeds, in place."""
         agents = self._agents
-        self._follow(sight, charges, speed)
-        room, in_the_way = self._step_off(desired, speed, seconds), self._standing(sight) & charges
+        room, moves = self._step_off(desired, speed, seconds), speed > 0
+        in_the_way = self._standing(sight) & sight.own(moves & charges)
         is_near = room < (SEEN - 1) * self._radius
-        who = np.flatnonzero((speed > 0) & (is_near | in_the_way.any(0)))
+        who = np.flatnonzero((moves & is_near) | sight.any(in_the_way))
         hemmed_in = self._combat.hemmed_in[agents.own]
         was_hemmed_in = hemmed_in[who]
         hemmed_in[:] = np.maximum(hemmed_in - seconds, 0) * (speed == 0)
@@ -55,14 +56,14 @@ class Detours:
         ahead, radius = direction(gather(desired, who)), self._radius[who]
         ways = ahead[:, None] * np.cos(_ANGLES) + to_the_right(ahead)[:, None] * np.sin(_ANGLES)
         horizon = _SAMPLES[-1] * radius
-        free = np.minimum(self._past_bodies(sight, who, ways, gather(in_the_way, who)), horizon)
+        free = np.minimum(self._past_bodies(sight, who, ways, in_the_way), horizon)
         hemmed_in[who] = (was_hemmed_in + seconds) * (free[:5].max(0) < radius)
         is_barred = np.zeros(len(who), bool)
         if len(near := np.flatnonzero(is_near[who])):
             clear = self._past_the_fallen(who[near], ways[..., near], room[who[near]])
             is_barred[near] = clear[0] < free[0, near]
             free[:, near] = np.minimum(free[:, near], clear)
-        is_keen = is_barred | self._combat.is_paired[agents.own][who]
+        is_keen = is_barred | self._combat.is_bound[agents.own][who]
         free *= (np.abs(_ANGLES) < _SIDEWAYS) | is_keen
 
         is_still = agents.wanted_speed[who] == 0
@@ -80,20 +81,8 @@ class Detours:
         """Which of the bodies in sight have stopped, but for an agent's own opponent."""
         agents, combat, velocity = self._agents, self._combat, self._agents.population.velocity
         is_slow = dot(velocity, velocity) < (0.3 * agents.flock.walking_speed) ** 2
-        is_opponent = combat.is_paired[agents.own] & (sight.seen == combat.enemy[agents.own])
-        return sight.is_someone & sight.of(is_slow) & ~is_opponent
-
-    def _follow(self, sight: Sight, charges: Bools, speed: Floats) -> None:
-        """Slow down behind those that are slowing, so that an army does not pile up."""
-        agents = self._agents
-        heading = agents.heading[:, None]
-        along = dot(sight.offset, heading)
-        onward = dot(sight.of(agents.population.velocity), heading)
-        is_ahead = sight.is_mate & (along > 0.75 * sight.distance) & (onward < 0.8 * speed)
-        gap = sight.distance - _ELBOW_ROOM * sight.touching
-        most = np.where(is_ahead, onward + gap / _HEADWAY, np.inf).min(0)
-        waits = charges & ~self._combat.is_paired[agents.own]
-        np.minimum(speed, np.maximum(most, 0.7 * agents.flock.walking_speed), speed, where=waits)
+        opponent = np.where(combat.is_paired, combat.enemy, NONE)[agents.own]
+        return sight.of(is_slow) & (sight.seen != sight.own(opponent))
 
     def _clear(self, who: Ints) -> Floats:
         """How far those agents keep from the fallen."""
@@ -105,10 +94,10 @@ class Detours:
         if clearance is None:
             return np.full(len(agents), np.inf)
         room = self._fallen.room(agents.position)
-        self._barred -= 0.5 * seconds * ((speed == 0) | (room > 0))
+        self._barred = (self._barred - 0.5 * seconds * (room > 0)) * (speed > 0)
         np.clip(self._barred, 0, 2.5 * _PATIENCE, out=self._barred)
         may_move = agents.population.give[agents.own] > 0
-        self._touching = np.flatnonzero((room < 3 * self._radius) & may_move)
+        self._touching = np.flatnonzero((room < 3.2 * self._radius) & may_move)
         is_idle = (speed == 0) & (agents.cruise > 0) & ~self._combat.is_paired[agents.own]
         who = np.flatnonzero((room < 0.3 * self._radius) & is_idle)
         desired[:, who] = clearance.with_slope(gather(agents.position, who))[1]
@@ -118,16 +107,17 @@ class Detours:
     def _past_bodies(self, sight: Sight, who: Ints, ways: Floats, in_the_way: Bools) -> Floats:
         """(ways, agents): how far each can go before it comes to one of those bodies."""
         free = np.full(ways.shape[1:], np.inf, np.float32)
-        seen, radius = gather(sight.seen, who), self._agents.population.radius
-        is_paired = self._combat.is_paired
-        passing = np.where(is_paired[seen], np.float32(_FIGHTING_ROOM), 1)
-        room = np.where(is_paired[self._agents.own][who], passing, np.float32(_ELBOW_ROOM))
-        width = (radius[seen] + self._radius[who]) * np.where(self._fallen.is_down[seen], 1, room)
-        excess = np.where(in_the_way, width**2 - gather(sight.distance, who) ** 2, -np.inf)
-        for offset, own in zip(gather(sight.offset, who).swapaxes(0, 1), excess, strict=True):
-            along = ways[0] * offset[0] + ways[1] * offset[1]
-            depth = along * along + own
-            np.minimum(free, along - np.sqrt(np.abs(depth)), free, where=(depth > 0) & (along > 0))
+        some = np.flatnonzero(in_the_way)
+        seer, seen, offset = sight.seer[some], sight.seen[some], gather(sight.offset, some)
+        passing = np.where(self._combat.is_paired[seen], np.float32(_FIGHTING_ROOM), 1)
+        is_bound = self._combat.is_bound[self._agents.own][seer]
+        width = sight.touching[some] * np.where(is_bound, passing, _ELBOW_ROOM)
+        column = who.searchsorted(seer)
+        along = dot(gather(ways, column), offset[:, None])
+        depth = along * along + (width**2 - sight.distance[some] ** 2)
+        way, hit = ((depth > 0) & (along > 0)).nonzero()
+        ends = along[way, hit] - np.sqrt(depth[way, hit])
+        np.minimum.at(free.reshape(-1), way * len(who) + column[hit], ends.astype(np.float32))
         return np.maximum(free, 0)
 
     def _past_the_fallen(self, who: Ints, ways: Floats, room: Floats) -> Floats:
@@ -141,7 +131,7 @@ class Detours:
         """Push those that have come too near the fallen away from them."""
         agents, who = self._agents, self._touching
         if len(who) and (clearance := self._fallen.clearance):
-            room, slope = clearance.with_slope(gather(agents.position, who))
-            most = (0.6 * agents.flock.walking_speed + agents.speed[who]) * dt
-            push = np.clip(self._clear(who) - 0.2 * self._radius[who] - room, 0, most)
-            agents.position[:, who] += direction(slope) * push
+            room, slope = clearance.with_slope(places := gather(agents.position, who))
+            most = (agents.flock.walking_speed + agents.speed[who]) * dt
+            push = clamp(self._clear(who) - 0.1 * self._radius[who] - room, 0, most)
+            scatter(agents.position, who, places + direction(slope) * push)

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from ...math.arrays import Floats, Ints, smoothstep
+from ...math.arrays import Bools, Floats, Ints, smoothstep
 from ...math.columns import dot, gather, magnitude
-from ..agents import SMALL, Population, to_the_right
+from ..agents import SMALL, Agents, Population, to_the_right
 from ..grid import Field, Lattice
+from .chart import ANY
 
 if TYPE_CHECKING:
     from .machine import StateMachine
@@ -18,8 +19,6 @@ SEEN = 6
 """In body radii: how far from the fallen their distance is known."""
 _THICKNESS = 0.8
 """A lying body's half-width, in body radii."""
-_CORE = 0.4
-"""What is left of its radius as a solid body, which is never stepped on."""
 _MARGIN = 60
 """In body radii: the field's room for more, past those that have fallen."""
 _STRAIGHTEN = 0.8
@@ -31,8 +30,11 @@ class Fallen:
     def __init__(self, population: Population, machines: Sequence["StateMachine"]) -> None:
         self._population = population
         self._machines = [each for each in machines if each.lies.any()]
-        self._radii = population.radius.copy()
-        self._radius = float(np.median(self._radii))
+        self._may_rise = {
+            each: any(rule.source != ANY and each.lies[rule.source] for rule in each.chart.rules)
+            for each in self._machines
+        }
+        self._radius = population.usual_radius
         self.is_down, self._is_drawn = np.zeros((2, len(population)), bool)
         self._ends = np.zeros((2, 2, len(population)), np.float32)
         self.clearance: Field | None = None
@@ -48,6 +50,8 @@ class Fallen:
             self.is_down[agents.own] = machine.where(machine.lies)
             is_sliding[agents.own] = agents.speed > 0.3 * agents.flock.walking_speed
             who = np.flatnonzero(self.is_down[agents.own] & ~self._is_drawn[agents.own])
+            if not len(who):
+                continue
             left, ahead = -to_the_right(gather(agents.heading, who)), gather(agents.heading, who)
             x, y = (
                 (machine.clip("lying", who).T * machine.size[who])
@@ -65,7 +69,7 @@ class Fallen:
         if len(new):
             self._draw(new)
         self._is_drawn = lies
-        self._population.radius[:] = self._radii * np.where(lies, _CORE, 1)
+        self._population.is_solid = ~lies if lies.any() else None
 
     def _covers(self, bodies: Ints) -> bool:
         if not len(bodies) or self.clearance is None:
@@ -91,22 +95,26 @@ class Fallen:
         nodes = np.array(lattice.nearest((start + end)[..., 0] / 2))[..., None] + window
         offset = lattice.origin[..., None] + lattice.cell * nodes - start
         along = np.clip(dot(offset, axis) / (dot(axis, axis) + SMALL), 0, 1)
-        room = magnitude(offset - axis * along) - _THICKNESS * self._radii[bodies, None]
+        room = magnitude(offset - axis * along) - _THICKNESS * self._population.radius[bodies, None]
         flat = np.ravel_multi_index(tuple(nodes), lattice.shape, "clip").ravel()
         np.minimum.at(self.clearance.values.reshape(-1), flat, room.astype(np.float32).ravel())
 
     def room(self, points: Floats) -> Floats:
         """The distance of points (2, ...) from the fallen, to the nearest node."""
         assert self.clearance is not None
-        nodes = self.clearance.lattice.nearest(points.reshape(2, -1))
-        return self.clearance.values[nodes].reshape(points.shape[1:])
+        lattice, values = self.clearance.lattice, self.clearance.values.reshape(-1)
+        x, y = lattice.nearest(points.reshape(2, -1))
+        return gather(values, x * lattice.shape[1] + y).reshape(points.shape[1:])
 
     def tip(self) -> None:
         """Lay them along the slope, and tip over those that have no clip to fall with."""
         for machine in self._machines:
-            agents = machine.agents
-            self._straighten(machine)
-            if not len(who := machine.among(machine.lies)):
+            agents, who = machine.agents, machine.among(machine.lies)
+            if self._may_rise[machine]:
+                self._straighten(agents, ~machine.where(machine.lies))
+            if not agents.flock.land.heights:  # One that has come to rest stays as it is.
+                who = who[machine.entered[who] > machine.now - 2]
+            if not len(who):
                 continue
             bodies, (bank, dive, lift) = who + agents.own.start, machine.clip("tipped", who).T
             falling = machine.clip("seconds", who).clip(max=1)
@@ -121,11 +129,11 @@ class Fallen:
             agents.bank[who], agents.dive[who] = bank * done, dive * done
             agents.height[who] = ground + lift * machine.size[who] * np.sin(done * pi / 2)
 
-    def _straighten(self, machine: "StateMachine") -> None:
+    def _straighten(self, agents: Agents, stands: Bools) -> None:
         """Bring those that have got up back onto their feet."""
-        agents = machine.agents
-        agents.bank *= _STRAIGHTEN
+        left = np.where(stands, _STRAIGHTEN, 1)
+        agents.bank *= left
         if not agents.flock.lean:
-            agents.dive *= _STRAIGHTEN
+            agents.dive *= left
         if not agents.flock.land.heights:
-            agents.height += (agents.flock.position[:, 2] - agents.height) * (1 - _STRAIGHTEN)
+            agents.height += (agents.flock.position[:, 2] - agents.height) * (1 - left)

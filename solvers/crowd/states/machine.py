@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...math.arrays import Bools, Floats, Ints
+from ...math.columns import gather
 from ..agents import Agents
 from .chart import ANY, GAIT, Changes, StateClip, StateRule, fade_of
 from .conditions import CONDITIONS
@@ -28,8 +29,11 @@ class StateMachine:
         self.is_fixed = np.array([each.is_fixed for each in self.movements])
         self.charges = np.array([state.movement == "CHARGE" for state in chart.states])
         self.state = np.zeros(count, np.intp)
-        self.counts = np.bincount(self.state, minlength=len(chart.states))
-        """How many agents each state has."""
+        self._counts = np.bincount(self.state, minlength=len(chart.states))
+        self.occupied = [0]
+        """The states that have any agents."""
+        self._by_agent: dict[Any, NDArray[Any]] = {}
+        """The answers of `where` since an agent last changed its state."""
         self.entered, self.ends, self.lands = np.zeros((3, count), np.float32)
         """When each agent entered its state, when its clip is over, and when its blow lands."""
         self.size = np.broadcast_to(chart.size, count)
@@ -49,9 +53,15 @@ class StateMachine:
         self._plays_once = np.zeros(count, bool)
         self._was_met = np.zeros((len(chart.rules), count), bool)
         self._due = np.full(self._was_met.shape, np.inf, np.float32)
-        self._sources = [self._sources_of(rule) for rule in chart.rules]
+        self._next_due = np.inf
+        """No rule is due before this time."""
+        self._destinations = np.array([rule.destination for rule in chart.rules], int)
+        self._sources = np.array(list(map(self._sources_of, chart.rules)), bool)
+        self._sources = self._sources.reshape(-1, len(chart.states))
+        self._applies = np.zeros_like(self._was_met)
+        """(rules, agents): whether the agent is in a state from which the rule leads."""
         self._changes: list[Changes] = []
-        self._enter(np.arange(count), self.state)
+        self._enter(np.arange(count), self.state.copy())
         self._across = self._order_across()
 
     def _sources_of(self, rule: StateRule) -> Bools:
@@ -81,14 +91,22 @@ class StateMachine:
     def where(self, by_state: Any) -> Any:
         """For each agent, its state's value; or just one value, if that holds for all."""
         values = np.asarray(by_state)
-        present = values[self.counts > 0]
-        return present[0] if (present == present[0]).all() else values.take(self.state)
+        if len({by_state[state] for state in self.occupied}) == 1:
+            return values[self.occupied[0]]
+        if (key := (values.dtype, values.tobytes())) not in self._by_agent:
+            self._by_agent[key] = gather(values, self.state)
+        return self._by_agent[key]
+
+    def has_any(self, by_state: Any) -> bool:
+        """Whether an agent is in one of the states that are marked."""
+        return any(by_state[state] for state in self.occupied)
 
     def among(self, by_state: Any) -> Ints:
         """The agents of the states that are marked."""
-        marked = np.asarray(by_state)
-        is_any = self.counts[marked].any()
-        return np.flatnonzero(marked.take(self.state)) if is_any else np.zeros(0, int)
+        if not self.has_any(by_state):
+            return np.zeros(0, int)
+        is_marked = self.where(by_state)
+        return is_marked.nonzero()[0] if is_marked.ndim else np.arange(len(self.state))
 
     def heeds(self, rule: str) -> Any:
         """Whether each agent, or all alike, heed a steering rule."""
@@ -111,12 +129,15 @@ class StateMachine:
         """Apply the rules. Slow conditions are tested only when the agents look round."""
         for number, rule in enumerate(self.chart.rules):
             condition = CONDITIONS[rule.condition]
-            if (looks or not condition.is_slow) and self.counts[self._sources[number]].any():
+            if (looks or not condition.is_slow) and self.has_any(self._sources[number]):
                 self._schedule(number, rule)
         self.before = now = self.now
-        if len(who := np.flatnonzero(self._due.min(0, initial=np.inf) <= now + 1e-4)):
-            destinations = np.array([rule.destination for rule in self.chart.rules])
-            self._enter(who, destinations[self._due[:, who].argmin(0)])
+        if self._next_due <= now + 1e-4:
+            first = self._due.min(0)
+            if len(who := np.flatnonzero(first <= now + 1e-4)):
+                self._enter(who, self._destinations[gather(self._due, who).argmin(0)])
+                first[who] = np.inf
+            self._next_due = float(first.min())
         if len(who := np.flatnonzero(self._plays_once & (self.ends <= now))):
             self._plays_once[who] = False
             self._record(who, np.full(len(who), GAIT))
@@ -126,20 +147,25 @@ class StateMachine:
         condition, due = CONDITIONS[rule.condition], self._due[number]
         is_met = condition.test(self, rule)
         if is_met is not False:
-            is_met = is_met & self._sources[number].take(self.state)
-            who = np.flatnonzero(is_met > self._was_met[number])
-            who = who[self.random.random(len(who)) < rule.chance]
-            late = rule.delay * self.random.random(len(who)) + rule.wave * self._across[who]
-            due[who] = np.minimum(due[who], self.now + late)
+            is_met = self._applies[number] & is_met
+            if len(who := (is_met > self._was_met[number]).nonzero()[0]):
+                who = who[self.random.random(len(who)) < rule.chance]
+                late = rule.delay * self.random.random(len(who)) + rule.wave * self._across[who]
+                due[who] = np.minimum(due[who], self.now + late)
+                self._next_due = self.now
         if condition.lapses:
             due[self._was_met[number] > is_met] = np.inf
         self._was_met[number] = is_met
 
     def _enter(self, who: Ints, state: Ints) -> None:
         states, character, now = self.chart.states, self._character[who], self.now
+        self._counts -= np.bincount(self.state[who], minlength=len(states))
+        self._counts += np.bincount(state, minlength=len(states))
         self.state[who], self.entered[who] = state, now
-        self.counts = np.bincount(self.state, minlength=len(states))
+        self.occupied = self._counts.nonzero()[0].tolist()
         self._was_met[:, who], self._due[:, who] = False, np.inf
+        self._by_agent.clear()
+        self._applies[:, who] = gather(self._sources, state)
         picks = self.random.integers(self._choices[character, state])
         self._clip[who] = self._first[character, state] + picks
 
@@ -158,6 +184,5 @@ class StateMachine:
     def pace(self) -> Floats:
         """The factor on each agent's speed: its state's, or 0 if it is about to stand."""
         speeds = np.array([state.speed for state in self.chart.states], np.float32)
-        stops = [not self.travels[rule.destination] for rule in self.chart.rules]
-        is_stopping = (self._due[stops] < self.now + _STOPPING).any(0)
+        is_stopping = (self._due[~self.travels[self._destinations]] < self.now + _STOPPING).any(0)
         return self.where(speeds * self.travels) * ~is_stopping

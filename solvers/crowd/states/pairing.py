@@ -10,20 +10,26 @@ from typing import NamedTuple
 import numpy as np
 
 from ...math.arrays import Bools, Floats, Ints
-from ...math.columns import gather, magnitude
-from ...math.nearest import NONE, nearest_among
-from ...math.neighbours import pairs_within
+from ...math.columns import magnitude
+from ...math.nearest import NONE
+from ...math.neighbours import pairs_around, pairs_within
 from ..agents import direction, to_the_right
 from ..terrain_map import Land
 from .fallen import Fallen
 
+OPEN = 0.95
+"""The room from which a place counts as open ground."""
 _TRIES = 6
-_APART = 2.15
-"""In reaches: the least distance between the middles of two fights."""
+_ARMIES = 10, 40, 300
+"""The sizes of the smaller army at which the next two have their values."""
+_APART = 2.2, 2.2, 2.9
+"""In reaches: the least distance between the middles of two fights. In a battle many must pass."""
+_FUSSY = 1.5, 6, 8
+"""Seconds without an opponent after which an agent will fight among the fallen."""
 _CLEAR = 0.8
 """In reaches: how far from the fallen a pair likes to be."""
-_FUSSY = 8.0
-"""Seconds without an opponent after which an agent will fight among the fallen."""
+_CRAMPED = 0.1
+"""The room on top of the fallen, or against an obstacle."""
 
 
 class Ground(NamedTuple):
@@ -31,6 +37,21 @@ class Ground(NamedTuple):
     """(2, n): the middles of the fights that there are."""
     fallen: Fallen
     land: Land
+    army: int
+    """How many still stand against the largest side."""
+
+    def by_size(self, values: tuple[float, ...]) -> float:
+        return float(np.interp(self.army, _ARMIES, values))
+
+    def room(self, points: Floats, reach: float) -> Floats:
+        """How well each of the places (2, n) would do for a fight, from 0 to 1."""
+        room = np.maximum(self.land.has_room(points, reach), _CRAMPED)
+        if self.fallen.clearance:
+            clear = 0.5 + 0.5 * self.fallen.room(points) / (_CLEAR * reach)
+            room = np.clip(clear, _CRAMPED, room)
+        if self.taken.size and points.size:
+            room[pairs_around(self.taken, points, self.by_size(_APART) * reach).second] = 0
+        return room
 
 
 def matched(ends: Ints, distance: Floats) -> Ints:
@@ -57,7 +78,6 @@ def places(
 
     `waited` is for how long each has been without an opponent.
     """
-    taken, fallen, land = ground
     along, aside = random.uniform(-1, 1, (2, _TRIES, len(reach))).astype(np.float32)
     along[0] = aside[0] = 0
     offset = end - start
@@ -65,19 +85,12 @@ def places(
     tried = ((start + end) / 2)[:, None] + free_way * (
         offset[:, None] * along / 2 + to_the_right(direction(offset))[:, None] * aside * 1.5 * reach
     )
-    impatience = np.minimum(waited / _FUSSY, 1)
-    flat, apart = tried.reshape(2, -1), _APART * float(reach.max())
-    near = nearest_among(flat, taken, apart, apart)
-    gap = np.full(len(near), np.inf)
-    gap[near != NONE] = magnitude(flat[:, near != NONE] - gather(taken, near[near != NONE]))
-    score = (gap.reshape(along.shape) > _APART * reach).astype(np.float32)
-    score *= land.has_room(flat, float(reach.mean())).reshape(score.shape) | (impatience == 1)
-    if fallen.clearance:
-        score *= np.clip(0.5 + 0.5 * fallen.room(tried) / (_CLEAR * reach), 0.1, 1)
+    impatience = np.minimum(waited / ground.by_size(_FUSSY), 1)
+    score = ground.room(tried.reshape(2, -1), float(reach.mean())).reshape(along.shape)
     best = (score - 0.05 * np.abs(along)).argmax(0), np.arange(len(reach))
     middle = tried[:, best[0], best[1]]
-    has_room = score[best] > 0.95 - 0.9 * impatience
+    has_room = score[best] > OPEN - (OPEN - _CRAMPED / 2) * impatience
     if len(kept := np.flatnonzero(has_room)) > 1:
-        clashes = pairs_within(middle[:, kept].T, _APART * float(reach.mean()))
+        clashes = pairs_within(middle[:, kept].T, ground.by_size(_APART) * float(reach.mean()))
         has_room[kept[np.maximum(*clashes)]] = False
     return middle, has_room
