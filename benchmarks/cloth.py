@@ -54,13 +54,12 @@ def cloth_nodes(ball, sheet):
 
 
 def result(way, side):
+    """The milliseconds a frame, and a text on the quality."""
     ball, sheet = build(side)
     took = 1000 * way(ball, sheet) / FRAMES
     shapes = measure.over(range(1, FRAMES + 1), lambda: measure.vertices(sheet))
     inside = 1000 * max(0.25 - measure.norm(shapes - ball.location).min(), 0)
-    return (
-        f"{took:.0f} ms a frame, {stretch(sheet, shapes) - 1:.0%} stretch, {inside:.0f} mm inside"
-    )
+    return took, f"{stretch(sheet, shapes) - 1:.1%} stretch, {inside:.0f} mm inside"
 
 
 def gown(meets_mesh=False):
@@ -80,7 +79,11 @@ def gown(meets_mesh=False):
 def run():
     peers = {"Cloth modifier": modifier} | ({"Cloth nodes": cloth_nodes} if NODES.exists() else {})
     for side in (32, 64):
-        theirs = "; ".join(f"{name} {result(way, side)}" for name, way in peers.items())
-        yield f"cloth_bake, {side}×{side}", result(sakuga, side), theirs
+        own, quality = result(sakuga, side)
+        results = {name: result(way, side) for name, way in peers.items()}
+        theirs = (
+            f"{name} {ms:.0f} ({ms / own:.1f}×), {text}" for name, (ms, text) in results.items()
+        )
+        yield f"cloth_bake, {side}×{side}", f"{own:.0f} ms a frame, {quality}", "; ".join(theirs)
     yield "cloth_bake, a gown of 30k vertices", f"{gown():.0f} ms a frame", "Target 50 ms"
     yield "The same, with the 15k-vertex body as collider", f"{gown(True):.0f} ms a frame", ""

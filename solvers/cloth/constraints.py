@@ -3,18 +3,19 @@
 *Threads* are the structural edges: all edges except the diagonals of quads.
 """
 
-import heapq
 from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import TINY, Bools, Floats, Ints, dot, length, ranges, unit
+from ..math.arrays import TINY, Bools, Floats, Ints, dot, length, ranges, taken, unit
+from ..math.columns import gather
 from ..math.topology import Surface, components
-from ..particles.constraints import Links, RestConstraint, Tethers
+from ..particles.constraints import RestConstraint, Tethers
 from ..particles.integrator import GRAVITY
 from ..particles.simulation import REAL
 from .bending import BendingConstraint
 from .fabrics import Fabric
+from .links import ClothLinks, LinkSet
 
 MAX_TETHERS = 3
 """The tethers of one particle, each to a separate group of pins.
@@ -23,6 +24,8 @@ With only one, cloth tears where the nearest pin changes.
 """
 STRAIN_ALLOWANCE = 0.03
 """The strain that the strain limit allows even if Stretch is 0."""
+ROUNDING = 1e-9
+"""A path must be this many metres shorter than another to replace it."""
 LONG_LINK_BENDING = 0.5
 """Above this Bending, springs across four edges add to the stiffness."""
 
@@ -46,6 +49,7 @@ def build_constraints(
     def spans(pairs: Ints) -> Floats:
         return length(rest[pairs[:, 0]] - rest[pairs[:, 1]]).clip(1e-5)
 
+    is_free = inverse_mass > 0
     quad_diagonals, other_diagonals = _diagonals(rest, surface)
     keys = (len(rest), 1)
     structural = edges[~np.isin(np.sort(edges) @ keys, np.sort(quad_diagonals) @ keys)]
@@ -55,7 +59,7 @@ def build_constraints(
     max_stretch = 1 + fabric.stretch / 100
 
     paths = np.concatenate([threads, diagonals, surface.hinges[:, 2:]])
-    pins, distances = _nearest_pins(rest, paths, inverse_mass == 0, edges)
+    pins, distances = _nearest_pins(rest, paths, ~is_free, edges)
     constraints: list[RestConstraint] = [
         Tethers(row, (lengths * max_stretch).astype(REAL))
         for row, lengths in zip(pins[::-1], distances[::-1], strict=True)
@@ -65,30 +69,24 @@ def build_constraints(
     stiffness = 1e-4 + 3 * fabric.bending**2 / (1.05 - fabric.bending)
     if fabric.bending > LONG_LINK_BENDING:
         frequency = 4 * stiffness * (fabric.bending - LONG_LINK_BENDING) / spans(long_links) ** 2
-        constraints.append(Links(long_links, inverse_mass, frequency=frequency, max_colours=6))
+        constraints.append(ClothLinks([LinkSet(long_links, frequency, max_colours=6)], is_free))
+    link_sets = [
+        # Links pass a pull on by one edge a substep, so long threads would stretch without these.
+        LinkSet(long_links, longest=max_stretch * path_lengths / spans(long_links), max_colours=4),
+        LinkSet(diagonals, _wave_speed(fabric.shear) / spans(diagonals)),
+        LinkSet(threads, _wave_speed(fabric.stretch) / spans(threads)),
+    ]
     constraints += [
         BendingConstraint(rest, surface, structural, inverse_mass, stiffness / 9),
-        # Links pass a pull on by one edge a substep, so long threads would stretch without these.
-        Links(
-            long_links,
-            inverse_mass,
-            0,
-            max_stretch * path_lengths / spans(long_links),
-            max_colours=4,
-        ),
-        Links(diagonals, inverse_mass, frequency=_wave_speed(fabric.shear) / spans(diagonals)),
-        Links(threads, inverse_mass, frequency=_wave_speed(fabric.stretch) / spans(threads)),
+        ClothLinks(link_sets, is_free),
     ]
     percents = np.repeat(
         [fabric.stretch + fabric.shear, fabric.stretch], [len(quad_diagonals), len(threads)]
     )
-    strain_limit = Links(
-        np.concatenate([quad_diagonals, threads]),
-        inverse_mass,
-        0,
-        1 + STRAIN_ALLOWANCE + percents / 100,
+    limits = LinkSet(
+        np.concatenate([quad_diagonals, threads]), longest=1 + STRAIN_ALLOWANCE + percents / 100
     )
-    return ClothConstraints(constraints, strain_limit, pins[0])
+    return ClothConstraints(constraints, ClothLinks([limits], is_free), pins[0])
 
 
 def _wave_speed(percent: float) -> float:
@@ -139,26 +137,52 @@ def _nearest_pins(
 ) -> tuple[Ints, Floats]:
     """For each vertex, the nearest pin in each of the nearest connected groups of pins.
 
-    Returns the pins and their distances along `paths` (m, 2), both (MAX_TETHERS, n), by Dijkstra's
-    algorithm. An unused entry has the vertex itself, and infinity.
+    Returns the pins and their distances along `paths` (m, 2), both (MAX_TETHERS, n). An unused
+    entry has the vertex itself, and infinity. Every entry that improves is offered to the vertex's
+    neighbours, until none does (Bellman and Ford).
     """
-    patch = components(len(positions), *edges[pinned[edges].all(1)].T).tolist()
-    neighbours: list[list[tuple[float, int]]] = [[] for _ in positions]
-    spans = length(positions[paths[:, 0]] - positions[paths[:, 1]]) + TINY
-    for (first, second), span in zip(paths.tolist(), spans.tolist(), strict=True):
-        neighbours[first] += [] if pinned[second] else [(span, second)]
-        neighbours[second] += [] if pinned[first] else [(span, first)]
+    count = len(positions)
+    group = components(count, *edges[pinned[edges].all(1)].T)
+    start, end = np.concatenate([paths, paths[:, ::-1]]).T
+    onward = np.flatnonzero(~pinned[end])
+    start, end = (each[onward[np.argsort(start[onward], kind="stable")]] for each in (start, end))
+    spans = length(positions[start] - positions[end]) + TINY
+    degrees = np.bincount(start, minlength=count)
+    firsts = degrees.cumsum() - degrees
 
-    nearest = np.tile(np.arange(len(positions)), (MAX_TETHERS, 1))
+    nearest = np.tile(np.arange(count), (MAX_TETHERS, 1))
     distances = np.full(nearest.shape, np.inf)
-    reached: list[list[int]] = [[] for _ in positions]
-    frontier = [(0.0, pin, pin) for pin in np.flatnonzero(pinned).tolist()]
-    while frontier:
-        distance, vertex, pin = heapq.heappop(frontier)
-        if (rank := len(reached[vertex])) < MAX_TETHERS and patch[pin] not in reached[vertex]:
-            reached[vertex].append(patch[pin])
-            nearest[rank, vertex], distances[rank, vertex] = pin, distance
-            for span, other in neighbours[vertex]:
-                if len(reached[other]) < MAX_TETHERS and patch[pin] not in reached[other]:
-                    heapq.heappush(frontier, (distance + span, other, pin))
+    vertex = pin = np.flatnonzero(pinned)
+    distance = np.zeros(len(vertex))
+    while len(vertex):
+        # Each vertex takes its best offer in this round, and the others wait for the next.
+        best = _least_of_each(vertex, distance, count)
+        at, waiting = vertex[best], np.delete(np.arange(len(vertex)), best)
+        row = _rivals(gather(group, gather(nearest, at)), group[pin[best]])
+        nearest[row, at], distances[row, at] = pin[best], distance[best]
+        ranks = np.argsort(gather(distances, at), 0, kind="stable")
+        nearest[:, at], distances[:, at] = nearest[ranks, at], distances[ranks, at]
+
+        steps, passed = ranges(firsts[at], degrees[at]), best.repeat(degrees[at])
+        vertex = np.concatenate([vertex[waiting], end[steps]])
+        pin = np.concatenate([pin[waiting], pin[passed]])
+        distance = np.concatenate([distance[waiting], distance[passed] + spans[steps]])
+        row = _rivals(gather(group, gather(nearest, vertex)), group[pin])
+        vertex, pin, distance = taken(
+            (vertex, pin, distance), np.flatnonzero(distance < distances[row, vertex] - ROUNDING)
+        )
     return nearest, distances
+
+
+def _least_of_each(owners: Ints, values: Floats, count: int) -> Ints:
+    """For each of `count` owners that has any of the `values`, the index of its least."""
+    least, chosen = np.full(count, np.inf), np.full(count, -1)
+    np.minimum.at(least, owners, values)
+    candidates = np.flatnonzero(values == least[owners])
+    np.maximum.at(chosen, owners[candidates], candidates)
+    return chosen[chosen >= 0]
+
+
+def _rivals(groups: Ints, offered: Ints) -> Ints:
+    """The row of `groups` (MAX_TETHERS, n) that each offer may replace: its own, or the last."""
+    return np.select([*(groups[:-1] == offered)], range(MAX_TETHERS - 1), MAX_TETHERS - 1)

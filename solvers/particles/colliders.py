@@ -115,6 +115,8 @@ class CapsuleContacts:
         `displacement` (3, n) is the particles' predicted move in this frame, `goal` is their
         animated shape at its start, and `axes` (capsules, 3, 3) are the capsules' rotations.
         """
+        if not before.size:
+            return
         segment, capsule = self._broad_phase(particles.position, displacement, before, after)
         first, second = self._segments.ends[:, segment]
         start_capsules, moved = before.take(capsule, 1), (after - before).take(capsule, 1)

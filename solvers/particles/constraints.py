@@ -44,24 +44,21 @@ class Links:
         shortest: Floats | float = 1,
         longest: Floats | float = 1,
         frequency: Floats | float = np.inf,
-        max_colours: int | None = None,
     ) -> None:
         """`shortest` and `longest` are the multiples, for all `pairs` (m, 2) or for each.
 
-        A link with a finite `frequency`, in radians a second, is a spring. Every colour costs the
-        same time, so `max_colours` can drop the later colours, which have few links.
+        A link with a finite `frequency`, in radians a second, is a spring.
         """
         colours = colour(pairs, len(inverse_mass))
         shape = (colours.max(initial=-1) + 1, len(inverse_mass))
-        partners = np.broadcast_to(np.arange(len(inverse_mass)), shape).copy()
+        self._partners = np.broadcast_to(np.arange(len(inverse_mass)), shape).copy()
         table = np.zeros((4, *shape), inverse_mass.dtype)
         for end, other in (pairs.T, pairs.T[::-1]):
-            partners[colours, end] = other
+            self._partners[colours, end] = other
             share = inverse_mass[end] / (inverse_mass[end] + inverse_mass[other] + SMALL)
             columns = share, np.power(frequency, -2.0), shortest, longest
             table[:, colours, end] = np.broadcast_arrays(*columns)
-        self._partners = partners[:max_colours]
-        self._share, self._compliance, self._shortest, self._longest = table[:, :max_colours]
+        self._share, self._compliance, self._shortest, self._longest = table
         self._is_fixed_length = bool(np.all(np.equal(shortest, longest)))
         self._gains: dict[float, Floats] = {}
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..math.arrays import Floats, Ints
-from ..math.columns import ONE, ZERO, clamp, dot, gather, norm, scatter_add
+from ..math.columns import ONE, ZERO, clamp, dot, gather, norm
 from .integrator import Points
 
 FLATTEST, SHARPEST = 0.85, -0.3
@@ -33,21 +33,21 @@ class ContactPlanes(NamedTuple):
         """How far each position (3, m) is behind its plane, or 0."""
         return np.maximum(self.offset + self.normal_speed * time - dot(self.normal, position), ZERO)
 
-    def corrections(
-        self, depth: Floats, move: Floats, duration: float, friction: Floats
-    ) -> tuple[Floats, Floats]:
-        """The corrections (3, m) to the previous and to the current positions, with friction.
 
-        `move` is how far the particles went in this substep, which lasts `duration` of the frame.
-        """
-        slide = move - self.velocity * duration
-        normal_move = dot(slide, self.normal)
-        # Only penetration from this substep changes the velocity. Any more comes from a change of
-        # plane, and is removed from the previous position too.
-        new_depth = clamp(-normal_move, ZERO, depth)
-        slide -= self.normal * normal_move
-        slide *= np.minimum(friction * new_depth / norm(slide), ONE)
-        return self.normal * (depth - new_depth), self.normal * depth - slide
+def corrections(
+    normal: Floats, depth: Floats, slide: Floats, friction: Floats
+) -> tuple[Floats, Floats]:
+    """The corrections (3, m) to the previous and to the current positions, with friction.
+
+    `slide` is how far the particles went in this substep, relative to their planes.
+    """
+    normal_move = dot(slide, normal)
+    # Only penetration from this substep changes the velocity. Any more comes from a change of
+    # plane, and is removed from the previous position too.
+    new_depth = clamp(-normal_move, ZERO, depth)
+    slide = slide - normal * normal_move
+    slide *= np.minimum(friction * new_depth / norm(slide), ONE)
+    return normal * (depth - new_depth), normal * depth - slide
 
 
 class RidgeContacts(NamedTuple):
@@ -112,10 +112,14 @@ class RidgeContacts(NamedTuple):
         position = (gather(particles.position, ends) * self.weights).sum(1)
         if not (depth := self.planes.depth(position, time)).any():
             return
-        move = position + (gather(transport - particles.previous, ends) * self.weights).sum(1)
-        pushes = np.concatenate(self.planes.corrections(depth, move, duration, self.friction))
+        move = position + (
+            (gather(transport, ends) - gather(particles.previous, ends)) * self.weights
+        ).sum(1)
+        slide = move - self.planes.velocity * duration
+        pushes = np.concatenate(corrections(self.planes.normal, depth, slide, self.friction))
         # A particle at the end of several such edges takes the mean of their corrections.
         load = np.bincount(ends.ravel(), (self.weights * (depth > 0)).ravel(), count)
         levers = self.weights / np.maximum(load[ends], (self.weights**2).sum(0))
         pushes = (pushes[:, None] * levers).reshape(6, -1)
-        scatter_add((*particles.previous, *particles.position), ends.ravel(), pushes)
+        for axis, row in zip((*particles.previous, *particles.position), pushes, strict=True):
+            np.add.at(axis, ends.ravel(), row.astype(axis.dtype))

@@ -8,9 +8,9 @@ its distance from the mesh.
 import numpy as np
 
 from ..math.arrays import Bools, Floats, Ints
-from ..math.columns import cross, dot, gather, norm
+from ..math.columns import ZERO, cross, dot, gather, norm, scatter
 from .bounding_spheres import BoundingSpheres
-from .contact_planes import ContactPlanes, RidgeContacts
+from .contact_planes import ContactPlanes, RidgeContacts, corrections
 from .integrator import Points
 from .mesh_collider import MeshCollider, nearest_shares
 
@@ -22,6 +22,8 @@ REQUERY_DISTANCE = 0.002
 """How far a particle that touches the mesh may slide before its next query."""
 MAX_DEVIATION = 0.01
 """How far a particle may stray from its predicted path between two calls of `find_contacts`."""
+SHIELD_TOLERANCE = 0.02
+"""The fraction of the margin by which a triangle may stand out of a plane that shields it."""
 
 
 class MeshContacts:
@@ -45,6 +47,8 @@ class MeshContacts:
         self._bounds = (
             BoundingSpheres(mesh.triangles, mesh.shapes) if len(mesh.shapes) > 1 else None
         )
+        self._inverted: tuple[Floats, Floats] = np.eye(4), np.eye(4)
+        """The latest matrix that was inverted, and its inverse."""
         self._outward: int | None = None
         self._planes: list[ContactPlanes] = []
         self._ridges: RidgeContacts | None = None
@@ -61,6 +65,7 @@ class MeshContacts:
         first, second = (mesh.shape(frame) for frame in self._frames)
         self._deformation = float(norm(second - first).max()) if self._bounds else 0
         self._deformed_since += self._deformation
+        self._moves = bool(self._deformation) or not np.array_equal(*self._matrices)
         if self._bounds:
             self._bounds.begin(first, second)
 
@@ -127,7 +132,10 @@ class MeshContacts:
         self._planes, self._ridges = [], None
         near = self._collides & (self._clearance - self._margin < travel + self._plane_distance)
         for triangles in self._triangles:
-            if len(index := np.flatnonzero(near & (triangles >= 0))):
+            index = np.flatnonzero(near & (triangles >= 0))
+            if self._planes:
+                index = index[~self._is_shielded(index, triangles[index])]
+            if len(index):
                 self._add_planes(
                     index, triangles[index], position.take(index, 1), close[index], time
                 )
@@ -135,6 +143,20 @@ class MeshContacts:
             self._ridges = RidgeContacts.find(
                 self._edges, self._planes[0], position, self._margin, self._friction, time
             )
+
+    def _is_shielded(self, index: Ints, triangles: Ints) -> Bools:
+        """Whether each triangle stays behind the plane that its particle has already.
+
+        It then needs no plane of its own, as is the rule where the mesh is convex.
+        """
+        planes, is_shielded = self._planes[0], self._triangles[0, index] >= 0
+        rows = np.searchsorted(planes.indices[:-1], index)
+        normal = gather(planes.normal, rows)[:, None]
+        surface = planes.offset[rows] - (1 - SHIELD_TOLERANCE) * self._margin[index]
+        for end in range(1 + self._moves):
+            heights = dot(self._corners(end, triangles), normal).max(0)
+            is_shielded &= heights < surface + planes.normal_speed[rows] * end
+        return is_shielded
 
     def _plane_distances(self, position: Floats) -> Floats:
         """(n,): the distance from the mesh within which each particle gets a contact plane.
@@ -191,13 +213,9 @@ class MeshContacts:
         A particle behind its triangle counts as inside the mesh only where `is_nearest` says that
         no other triangle can be nearer.
         """
-        start, end = (
-            np.tensordot(matrix[:3, :3], self._mesh.corners(frame, triangles), 1)
-            + matrix[:3, 3, None, None]
-            for frame, matrix in zip(self._frames, self._matrices.astype(np.float32), strict=True)
-        )
-        moved = end - start
-        corners = start + moved * time
+        corners = self._corners(0, triangles)
+        moved = self._corners(1, triangles) - corners if self._moves else np.zeros_like(corners)
+        corners += moved * time
         weights = nearest_shares(corners, position)
         gap, velocity = position - (corners * weights).sum(1), (moved * weights).sum(1)
         distance = norm(gap)
@@ -211,9 +229,18 @@ class MeshContacts:
         offset = dot(normal, position - gap - velocity * time) + self._margin[index]
         self._planes.append(ContactPlanes(index, normal, offset, velocity, dot(normal, velocity)))
 
+    def _corners(self, end: int, triangles: Ints) -> Floats:
+        """The corners (3 axes, 3 corners, n) in solver space, at the frame's start (0) or end."""
+        matrix = self._matrices[end, :3].astype(np.float32)
+        local = self._mesh.corners(self._frames[end], triangles)
+        return (matrix[:, :3] @ local.reshape(3, -1) + matrix[:, 3:]).reshape(local.shape)
+
     def _to_local(self, position: Floats, time: float) -> Floats:
         start, end = self._matrices
-        inverse = np.linalg.pinv(start + (end - start) * time).astype(position.dtype)
+        matrix = start + (end - start) * time
+        if not np.array_equal(matrix, self._inverted[0]):
+            self._inverted = matrix, np.linalg.pinv(matrix)
+        inverse = self._inverted[1].astype(position.dtype)
         return inverse[:3, :3] @ position + inverse[:3, 3:]
 
     def push(self, particles: Points, time: float, duration: float, transport: Floats) -> None:
@@ -222,10 +249,14 @@ class MeshContacts:
             self._ridges.push(particles, time, duration, transport)
         # The nearest triangle is solved last, so that it takes precedence.
         for planes in self._planes[::-1]:
-            index = planes.indices
-            position = gather(particles.position, index)
-            if (depth := planes.depth(position, time)).any():
-                move = position + gather(transport - particles.previous, index)
-                to_previous, push = planes.corrections(depth, move, duration, self._friction[index])
-                particles.previous[:, index] += to_previous
-                particles.position[:, index] = position + push
+            depth = planes.depth(gather(particles.position, planes.indices), time)
+            if len(hits := (depth > ZERO).nonzero()[0]):
+                index, normal = planes.indices[hits], gather(planes.normal, hits)
+                position = gather(particles.position, index)
+                previous = gather(particles.previous, index)
+                slide = position + (gather(transport, index) - previous)
+                if self._moves:
+                    slide -= gather(planes.velocity, hits) * duration
+                to_previous, push = corrections(normal, depth[hits], slide, self._friction[index])
+                scatter(particles.previous, index, previous + to_previous)
+                scatter(particles.position, index, position + push)

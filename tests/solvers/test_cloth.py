@@ -6,9 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from sakuga.solvers.cloth import constraints
 from sakuga.solvers.cloth.fabrics import Fabric
+from sakuga.solvers.cloth.links import ClothLinks, LinkSet
 from sakuga.solvers.cloth.simulation import ClothInputs, Garment, drape
 from sakuga.solvers.math.topology import Surface
+from sakuga.solvers.particles.constraints import colour
+from sakuga.solvers.particles.integrator import Points
 from sakuga.solvers.particles.preroll_loop import Timing
 from sakuga.solvers.particles.world import Colliders, World
 from sakuga.solvers.progress import finish
@@ -103,3 +107,43 @@ def test_the_solvers_import_without_blender():
         "import sakuga.solvers.cloth.simulation, sakuga.solvers.physics.simulation"
     )
     subprocess.run([sys.executable, "-c", script, Path(__file__).parents[2]], check=True)
+
+
+def random_graph(seed, count=30):
+    """Points, pairs of them, and which are free."""
+    random = np.random.default_rng(seed)
+    pairs = np.unique(np.sort(random.integers(count, size=(2 * count, 2))), axis=0)
+    return random.random((count, 3)), pairs[pairs[:, 0] != pairs[:, 1]], random.random(count) > 0.2
+
+
+@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("longest", [None, 1.1])
+def test_links_move_particles_as_projecting_them_one_by_one_does(seed, longest):
+    rest, pairs, is_free = random_graph(seed)
+    start = rest + np.random.default_rng(seed).normal(0, 0.1, rest.shape)
+    wanted = start.copy()
+    for pair in pairs[np.argsort(colour(pairs, len(rest)))]:
+        span, rest_span = np.diff(wanted[pair], axis=0), np.diff(rest[pair], axis=0)
+        excess = 1 - (longest or 1) * np.linalg.norm(rest_span) / np.linalg.norm(span)
+        shares = is_free[pair] * (1, -1) / max(is_free[pair].sum(), 1)
+        wanted[pair] += shares[:, None] * span * (max(excess, 0) if longest else excess)
+    links = ClothLinks([LinkSet(pairs, longest=longest)], is_free)
+    links.measure(rest.T)
+    links(particles := Points.resting(start.T, 1.0 * is_free))
+    assert np.abs(wanted - start).max() > 0.05
+    assert particles.position == pytest.approx(wanted.T, abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_tethers_reach_the_nearest_groups_of_pins_by_the_shortest_paths(seed):
+    rest, pairs, is_free = random_graph(seed)
+    paths = np.where(np.eye(len(rest)), 0, np.inf)
+    for first, second in (*pairs, *pairs[:, ::-1]):
+        paths[first, second] = np.linalg.norm(rest[first] - rest[second])
+    for via in np.flatnonzero(is_free):
+        paths = np.minimum(paths, paths[:, via, None] + paths[via])
+    pins, distances = constraints._nearest_pins(rest, pairs, ~is_free, pairs[:0])
+    wanted = np.sort(paths[~is_free], 0)[: len(distances)]
+    assert distances[: len(wanted), is_free] == pytest.approx(wanted[:, is_free])
+    is_used = np.isfinite(distances)
+    assert paths[pins, np.arange(len(rest))][is_used] == pytest.approx(distances[is_used])
