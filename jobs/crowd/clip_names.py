@@ -22,10 +22,8 @@ _WEAPON = _words(
 )
 _BARE = _words("unarmed punch punching jab kick kicking boxing パンチ キック 殴 蹴 素手")
 _FIGHT = _words("fight fighting combat battle melee 戦闘")
-_ATTACK = (
-    _words("attack slash slice stab stabbing chop strike thrust 攻撃 アタック 斬 突き")
-    + _BARE[1:-1]
-)
+_ARMED_ATTACK = _words("attack slash slice stab stabbing chop strike thrust 攻撃 アタック 斬 突き")
+_ATTACK = _ARMED_ATTACK + _BARE[1:-1]
 _HIT = _words(
     "hit hurt damage damaged impact react reaction flinch receive receiving taking"
     " 被弾 被ダメ ダメージ やられ のけぞ 怯 ヒット"
@@ -62,8 +60,8 @@ class Use(NamedTuple):
 _STANDING = _ELSEWHERE + _SIT + _TRAVEL
 USES = {
     "guard": Use(
-        [[_words("guard stance 構え ガード")], [_IDLE, _FIGHT], [_IDLE, _WEAPON + _BARE[:1]]],
-        _STANDING + _CHANGE + _HIT + _ATTACK,
+        [[_words("guard stance 構え ガード")], [_IDLE, _FIGHT], [_IDLE, _WEAPON + _BARE]],
+        _STANDING + _CHANGE + _HIT + _ARMED_ATTACK,
         1,
     ),
     "attack": Use(
@@ -112,7 +110,15 @@ def find(obj: Object, uses: Sequence[str], fps: float) -> dict[str, list[Action]
         for each in own
     }
     is_armed = any(names.says(each.name, _WEAPON) for each in objects.descendants(obj))
-    return {use: _found(titles, USES[use], _BARE if is_armed else _WEAPON, fps) for use in uses}
+    unfit = _BARE if is_armed else _WEAPON
+    found = {use: _found(titles, USES[use], unfit, fps) for use in uses}
+    if "guard" in found and (attacks := found.get("attack")):
+        # One that punches has no sword's stance, and one with a sword does not box.
+        for kind, other in ((_BARE, _WEAPON), (_WEAPON, _BARE)):
+            if all(names.says(titles[each], kind) for each in attacks):
+                guard = USES["guard"]._replace(unwanted=USES["guard"].unwanted + other)
+                found["guard"] = _found(titles, guard, unfit, fps)
+    return found
 
 
 def _found(titles: dict[Action, str], use: Use, unfit: Words, fps: float) -> list[Action]:

@@ -1,6 +1,6 @@
 """Reads a crowd's states and rules into the solver's `Chart`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from typing import Any, NamedTuple
 
@@ -24,6 +24,7 @@ from .environment import Environment
 from .surroundings import Surroundings
 
 MAX_STATES, MAX_RULES = 64, 128
+_PHASES = np.arange(8) / 8
 
 
 class Character(NamedTuple):
@@ -155,18 +156,25 @@ def _clips(scene: Scene, character: Character) -> list[list[StateClip]]:
             character_poses.extent(scene, role.object) - pose.reference_matrix(role.object)[:3, 3]
         )
         return [
-            [clip_measures.without_a_clip(points)] for _ in CrowdSettings.of(role.id_data).states
+            [_without_a_clip(each, lambda: points[None])]
+            for each in CrowdSettings.of(role.id_data).states
         ]
-    standing = clip_set.loops.get("idle", clip_set.walk).poses[0] - anchor
+    idle = clip_set.loops.get("idle", clip_set.walk)
     by_state = clips.by_state(role)
     measured = {
         clip: clip_measures.measured(number, clip_set.others[number], anchor)
         for number, clip in enumerate(clips.distinct(by_state))
     }
+    states = CrowdSettings.of(role.id_data).states
     return [
-        [measured[clip] for clip in own] or [clip_measures.without_a_clip(standing)]
-        for own in by_state
+        [measured[clip] for clip in own]
+        or [_without_a_clip(state, lambda: idle.looped(_PHASES) - anchor)]
+        for state, own in zip(states, by_state, strict=True)
     ]
+
+
+def _without_a_clip(state: Any, idle: Callable[[], Floats]) -> StateClip:
+    return clip_measures.tipped(idle()) if MOVEMENTS[state.movement].lies else StateClip()
 
 
 def unplayed(crowd: Object, characters: Sequence[Character]) -> Message | None:

@@ -59,9 +59,12 @@ def play(clip_set: ClipSet, players: Players, paths: Paths, fps: float) -> Playi
         cycles += share * (players.tempo / (fps * clip.seconds) if own is None else own)
     in_step = players.in_step and bool(clip_set.walk.stride)
     cycles[0] = 0 if in_step else players.phase
-    for before, now in pairwise(cycles):
+    for frame, (before, now) in enumerate(pairwise(cycles), 1):
         if in_step:
             now += toward_step(before, now)
+        if paths.resting is not None:
+            left = (paths.resting[frame] - before + 0.5) % 1 - 0.5
+            np.copyto(now, np.clip(left, -1 / fps, 1 / fps), where=~np.isnan(left))
         now += before
         now -= np.floor(now)
 

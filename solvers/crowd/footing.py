@@ -69,10 +69,16 @@ class Walkers(NamedTuple):
     """(frames, agents): their strides, as shares of their clips'."""
 
     def of(self, agents: Ints, frames: slice = slice(None)) -> "Walkers":
-        paths = Paths(self.paths.states[frames]).of(agents)
+        resting = None if self.paths.resting is None else self.paths.resting[frames]
+        paths = Paths(self.paths.states[frames], None, resting).of(agents)
         return Walkers(
             paths, self.poses[frames, agents], self.scale[agents], self.strides[frames, agents]
         )
+
+    def upright(self, feet: Feet) -> Floats:
+        """(frames, agents): 1 for those on their feet, and 0 for those that lie."""
+        upright = feet.upright.astype(np.float32)[self.poses]
+        return upright if self.paths.resting is None else upright * np.isnan(self.paths.resting)
 
 
 @dataclass
@@ -165,8 +171,8 @@ def fit(terrain: Terrain, walkers: Walkers, feet: Feet, fps: float) -> Task[Foot
         if footing.move is not None:
             footing.move = turned(carrier[:, None], footing.move).astype(np.float32)
     footing.slope = _in_own_space(footing.slope, walkers)
-    if feet.upright.min() < 1:  # Those that lie are tilted whole, by their paths.
-        footing.slope *= feet.upright.astype(np.float32)[walkers.poses]
+    if feet.upright.min() < 1 or in_world.resting is not None:
+        footing.slope *= walkers.upright(feet)  # Those that lie are tilted whole, by their paths.
     return footing
 
 
@@ -238,7 +244,7 @@ class _Stepper:
 
     def footing(self) -> Footing:
         """With its slope in the world."""
-        held, upright = self._footholds(), self._feet.upright[self._walkers.poses]
+        held, upright = self._footholds(), self._walkers.upright(self._feet)
         slope, shifts = self._slope(held), [self._over_a_stride(held.shift.mean(2))]
         if len(slope) == 1:  # One that stands can as well go with either foot.
             shifts += list(np.moveaxis(held.shift, 2, 0))

@@ -1,7 +1,7 @@
 """The inputs and outputs of a crowd simulation, in world space unless a flock has a `carrier`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -104,6 +104,11 @@ class Paths:
     states: Floats
     """(frames, 7, agents): position (3), bank, dive, yaw and the distance travelled."""
     changes: Changes | None = None
+    resting: Floats | None = None
+    """(frames, agents): the phase that one keeps which has tipped over for want of a clip.
+
+    It is NaN for the others, and None if there are only those.
+    """
 
     @property
     def position(self) -> Floats:
@@ -123,7 +128,9 @@ class Paths:
     def of(self, agents: Ints) -> "Paths":
         if len(agents) == self.states.shape[2]:
             return self
-        return Paths(self.states.take(agents, 2), self.changes and self.changes.of(agents))
+        resting = None if self.resting is None else self.resting[:, agents]
+        changes = self.changes and self.changes.of(agents)
+        return Paths(self.states.take(agents, 2), changes, resting)
 
     def with_strides(self, shares: Floats) -> "Paths":
         """With `travelled` counted in strides that are those shares of the usual ones."""
@@ -131,7 +138,7 @@ class Paths:
             return self
         states = self.states.copy()
         states[1:, 6] = states[0, 6] + (np.diff(self.travelled, axis=0) / shares[1:]).cumsum(0)
-        return Paths(states, self.changes)
+        return replace(self, states=states)
 
     def moved(self, motion: Floats) -> "Paths":
         """Moved and turned by a matrix on each frame (frames, 4, 4). The agents do not tilt."""
@@ -139,7 +146,7 @@ class Paths:
         states[:, :3] = _moved(motion, states[:, :3])
         yaw = np.arctan2(turn[:, 1, 0] - turn[:, 0, 1], turn[:, 0, 0] + turn[:, 1, 1])
         states[:, 5] += np.unwrap(yaw)[:, None]
-        return Paths(states, self.changes)
+        return replace(self, states=states)
 
     def turns(self, agent: int) -> Floats:
         """One agent's rotations (frames, 3, 3), from standing level and facing -Y."""

@@ -88,7 +88,7 @@ def _run(population: Population, frames: int) -> Task[list[Paths]]:
             if late < -1e-6:
                 states[frame] += (state - before[:, : state.shape[1]]) * late
             frame += 1
-    return [Paths(states[..., each.agents.own], each.changes()) for each in behaviour.machines]
+    return [each.paths(states[..., each.agents.own]) for each in behaviour.machines]
 
 
 def _may_stop(flock: Flock) -> bool:

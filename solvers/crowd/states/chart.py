@@ -74,6 +74,8 @@ class StateClip(NamedTuple):
     """The two ends of its last pose, as X and Y."""
     tipped: tuple[float, float, float] = (0, 0, 0)
     """The bank, the dive and the lift that lay the body down, if the clip does not."""
+    resting: float = 0
+    """The phase of its idle that a tipped body keeps."""
 
 
 @dataclass(frozen=True)

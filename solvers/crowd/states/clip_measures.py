@@ -7,6 +7,19 @@ import numpy as np
 from ...math.arrays import Floats, length
 from ..pose_clips import PoseClip
 from .chart import StateClip
+from .tipping import tilt
+
+_CELLS = 32
+_TILTS = np.radians(np.arange(-24, 25, 2))
+_WAYS_TO_LIE = [
+    *((0 * _TILTS, way + _TILTS) for way in (-pi / 2, pi / 2)),
+    *(
+        (way + _TILTS, np.full_like(_TILTS, dive))
+        for way in (-pi / 2, pi / 2)
+        for dive in np.radians([0, 6, -6, 12, -12, 25, -25, 40, -40, 55, -55, 70, -70])
+    ),
+]
+"""Banks and dives that put a body about on its back, its face or its side."""
 
 
 def measured(number: int, clip: PoseClip, anchor: Floats) -> StateClip:
@@ -23,17 +36,28 @@ def measured(number: int, clip: PoseClip, anchor: Floats) -> StateClip:
     return StateClip(number, clip.seconds, impact, reach, _ends(poses[-1] - anchor, height))
 
 
-def without_a_clip(standing: Floats) -> StateClip:
-    """For a state in which a character plays its gait. To lie, it goes over backwards, or onto its
-    side if it is longer than it is tall.
+def tipped(idle: Floats) -> StateClip:
+    """For a character that has no clip to fall with, from the poses of its idle at even phases.
+
+    It tips over to where it is lowest, in the pose that is flattest. Long hair, a tail or a pack
+    would hold it up on its back.
     """
-    x, y, z = standing.T
-    if np.ptp(y) > np.ptp(z):
-        aside = -0.4 * float(z.max())
-        lying = aside, 0.8 * float(y.min()), aside, 0.8 * float(y.max())
-        return StateClip(lying=lying, tipped=(pi / 2, 0, -float(np.quantile(x, 0.03))))
-    back = float(np.quantile(y, 0.9))
-    return StateClip(lying=(0, 0, 0, 0.9 * float(z.max())), tipped=(0, -pi / 2, back))
+    size = float(np.ptp(idle[0], axis=0).max()) or 1
+    # One point in each small cell, so that a finely modelled face does not outweigh the body.
+    cells = np.floor((idle[0] - idle[0].min(0)) * (_CELLS / size)).astype(int)
+    bulk = idle[:, np.unique(cells @ (_CELLS + 1) ** np.arange(3), return_index=True)[1]]
+    angles = np.vstack([np.column_stack(each) for each in _WAYS_TO_LIE])
+    heights = bulk @ tilt(*angles.T)[:, 2].T.astype(np.float32)
+    heights -= heights.min(1, keepdims=True)
+    costs = (heights**3).mean(1)  # A leg in the air counts for more than its share.
+    pose, way = np.unravel_index(costs.argmin(), costs.shape)
+    bank, dive = angles[way].tolist()
+    lying = idle[pose] @ tilt(np.array(bank), np.array(dive)).T
+    return StateClip(
+        lying=_ends(lying, float(np.ptp(idle[0, :, 2]))),
+        tipped=(bank, dive, -float(lying[:, 2].min())),
+        resting=int(pose) / len(idle),
+    )
 
 
 def _ends(points: Floats, height: float) -> tuple[float, float, float, float]:

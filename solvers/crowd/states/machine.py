@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from ...math.arrays import Bools, Floats, Ints
 from ...math.columns import gather
 from ..agents import Agents
+from ..model import Paths
 from .chart import ANY, GAIT, Changes, StateClip, StateRule, fade_of
 from .conditions import CONDITIONS
 from .movements import MOVEMENTS
@@ -178,8 +179,21 @@ class StateMachine:
     def _record(self, who: Ints, clips: Ints) -> None:
         self._changes.append(Changes(np.full(len(who), self.now), who, self.state[who], clips))
 
-    def changes(self) -> Changes:
-        return Changes(*map(np.concatenate, zip(*self._changes, strict=True)))
+    def paths(self, states: Floats) -> Paths:
+        """From the flock's `states` on every frame."""
+        changes = Changes(*map(np.concatenate, zip(*self._changes, strict=True)))
+        tips = self.lies[changes.state] & (changes.clip == GAIT)
+        if not tips.any():
+            return Paths(states, changes)
+        clips = self._first[self._character[changes.agent], changes.state]
+        phases = np.where(tips, self._clips["resting"][clips], np.nan)
+        resting = np.empty((len(states), len(self.agents)), np.float32)
+        times = np.arange(len(states)) / self.agents.population.fps
+        ends = changes.seconds.searchsorted(times + 1e-6, "right").tolist()
+        for frame, due in enumerate(map(slice, [0, *ends], ends)):
+            resting[frame] = resting[frame - 1]
+            resting[frame, changes.agent[due]] = phases[due]
+        return Paths(states, changes, resting)
 
     def pace(self) -> Floats:
         """The factor on each agent's speed: its state's, or 0 if it is about to stand."""
