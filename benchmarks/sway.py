@@ -1,20 +1,27 @@
-"""A skirt of 16 chains and hair of 32, six bones each, on a runner with six capsules."""
+"""Sway on real characters in a dance beside their rigid bodies, and on a runner with 288 bones."""
 
+import time
 from math import cos, pi, sin
 
 import bpy
+import dances
 import numpy as np
 import rigs
 import scenes
 from common import fresh, play, seconds, skin
 from mathutils import Quaternion
+from sakuga.jobs.core import recent_results
 from sakuga.jobs.update import auto_update
 
+DANCE, EDITED = 900, 600
+"""The frames of the dance, and the one near which keys are edited."""
+TARGETS = {"Miku v2": 3, "Appearance Miku": 6}
 FRAMES = 250
 CAPSULES = ("L_Leg0", "R_Leg0", "L_Leg1", "R_Leg1", "Chest", "Head")
 
 
-def runner(times=1, frames=FRAMES):
+def runner(times=1, frames=FRAMES, speeding=0):
+    """A skirt of 16 chains and hair of 32, six bones each. If she is `speeding`, nothing repeats."""
     fresh(frames)
     rows = rigs.body() + rigs.skirt(chains=16 * times, bones=6)
     for number, angle in enumerate(np.linspace(-1.2, 1.2, 32 * times)):
@@ -28,7 +35,7 @@ def runner(times=1, frames=FRAMES):
         ]
         rows += scenes.chain(f"Hair{number}_", joints, "Head")
     rig = scenes.rig(rows)
-    phases = {frame: 2 * pi * frame / 16 for frame in range(1, frames + 1, 2)}
+    phases = {frame: 2 * pi * frame / 16 * (1 + speeding * frame) for frame in range(1, frames + 1, 2)}
     for name, sign in (("L_Leg0", 1), ("R_Leg0", -1)):
         scenes.key(
             rig.pose.bones[name],
@@ -48,31 +55,96 @@ def runner(times=1, frames=FRAMES):
     return scenes.select(rig)
 
 
-def preview(rig):
-    """From a changed slider to a result at the playhead, with the timer's own pauses."""
+def bake():
+    """With nothing kept from an earlier one."""
+    recent_results.steps.clear()
     bpy.ops.sakuga.sway_bake()
-    bpy.context.scene.frame_set(FRAMES // 2)
+
+
+def edit_key(rig, frame):
+    """Lean the upper body a little more, on its key that is nearest to the frame."""
+    path = rig.pose.bones["上半身"].path_from_id("rotation_quaternion")
+    curve = [each for each in scenes.curves(rig.animation_data.action) if each.data_path == path][1]
+    min(curve.keyframe_points, key=lambda key: abs(key.co.x - frame)).co_ui.y += 0.02
+    curve.update()
+
+
+def layer_keys(rig):
+    curves = scenes.curves(rig.sakuga.sway.layer.animation_data.action)
+    return [[key.co.y for key in each.keyframe_points] for each in curves]
+
+
+def auto_updated(rig, change):
+    """The seconds from a change to its preview, with the timer's pause, and the longest tick."""
     rig.sakuga.sway.auto_update = True
+    auto_update.catch_up()
+    old, began, shown, ticks = rig.sakuga.sway.layer.session_uid, time.perf_counter(), None, []
+    change()
+    while not ticks or auto_update._state.has_work:
+        ticks.append(seconds(auto_update._tick, 1))
+        if rig.sakuga.sway.layer.session_uid != old:
+            shown = shown or time.perf_counter()
+    rig.sakuga.sway.auto_update = False
+    return auto_update.PAUSE + shown - began, max(ticks)
 
-    def change():
-        old = rig.sakuga.sway.layer.session_uid
-        rig.sakuga.sway.groups[0].drag += 0.1
-        while rig.sakuga.sway.layer.session_uid == old:
-            auto_update._tick()
 
-    return auto_update.PAUSE + seconds(change)
+def rigid_bodies(rig):
+    """The seconds to bake the physics that the model came with, once MMD Tools has built it."""
+    bpy.ops.sakuga.sway_clear()
+    dances.use_own_physics(rig)
+    with bpy.context.temp_override(point_cache=bpy.context.scene.rigidbody_world.point_cache):
+        return seconds(lambda: (bpy.ops.ptcache.free_bake(), bpy.ops.ptcache.bake(bake=True)), 2)
+
+
+def dance(name, target):
+    fresh(1)
+    rig = dances.dancer(name, 1, DANCE)
+    bpy.ops.sakuga.sway_setup()
+    whole, updates = seconds(bake), []
+    for frame in (EDITED - 30, EDITED, EDITED + 30):
+        edit_key(rig, frame)
+        updates.append(seconds(bpy.ops.sakuga.sway_bake, 1))
+    updated = layer_keys(rig)
+    bake()
+    assert updated == layer_keys(rig)
+
+    bpy.context.scene.frame_set(EDITED)
+    group = rig.sakuga.sway.groups[0]
+    changes = {
+        "key": lambda: edit_key(rig, EDITED),
+        "slider": lambda: setattr(group, "drag", group.drag + 0.1),
+    }
+    previews = {
+        kind: np.min([auto_updated(rig, change) for _ in range(2)], 0)
+        for kind, change in changes.items()
+    }
+    peer = rigid_bodies(rig)
+    yield (
+        f"{name}: sway_bake, {DANCE} frames",
+        f"{1000 * whole / DANCE:.1f} ms a frame, {peer / whole:.1f} times as fast",
+        f"Rigid bodies: {1000 * peer / DANCE:.1f} ms a frame. At least {target} times",
+    )
+    yield (
+        f"{name}: the exact result after a key is edited, mean of three",
+        f"{np.mean(updates):.2f} s, {np.mean(updates) / whole:.2f} of a bake",
+        f"Rigid bodies: {peer:.1f} s. Under half a bake",
+    )
+    for kind, (delay, stall) in previews.items():
+        yield (
+            f"{name}: {kind} to preview, and the longest stall up to the exact result",
+            f"{delay:.2f} s, {1000 * stall:.0f} ms",
+            f"Rigid bodies up to the playhead: {peer * EDITED / DANCE:.1f} s. At most 0.25 s, 50 ms",
+        )
 
 
 def run():
-    rig = runner()
-    bare = seconds(play)
-    bake = seconds(bpy.ops.sakuga.sway_bake, 5)
-    yield "sway_bake, 288 bones", f"{1000 * bake / FRAMES:.1f} ms a frame", "at most 8"
+    runner(speeding=0.0005)
+    yield "sway_bake, 288 bones", f"{1000 * seconds(bake, 5) / FRAMES:.1f} ms a frame", "at most 4"
+    runner()
+    bare, cycle = seconds(play), seconds(bake, 5)
+    yield "The same in a cycle", f"{1000 * cycle / FRAMES:.1f} ms a frame", "at most 4"
     yield "Playback added", f"{1000 * (seconds(play) - bare) / FRAMES:.1f} ms a frame", "at most 3"
-    yield "Slider to preview", f"{preview(rig):.2f} s", "at most 0.5"
     runner(10)
-    yield (
-        "sway_bake, 2,880 bones",
-        f"{seconds(bpy.ops.sakuga.sway_bake, 1) / bake:.1f} times the time",
-        "at most 10",
-    )
+    yield "sway_bake, 2,880 bones", f"{seconds(bake, 1) / cycle:.1f} times the time", "at most 10"
+    for name, target in TARGETS.items():
+        yield from dance(name, target)

@@ -144,7 +144,7 @@ class JobOperator(Operator):
         return Runner(other_scenes.with_warning(context.scene, lambda: self.job(context)))
 
     def _show_progress(self, context: Context) -> None:
-        _, done, total, _ = self._runner.progress
+        _, done, total, *_ = self._runner.progress
         status = language.report(self._runner.status)
 
         def draw(header: Any, _: Context) -> None:

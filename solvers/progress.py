@@ -1,11 +1,15 @@
 """Long-running tasks, as generators that yield progress so that the caller can redraw or cancel."""
 
 from collections.abc import Generator
+from contextvars import ContextVar
 from typing import NamedTuple, TypeVar
 
 from ..messages import Message
 
 T = TypeVar("T")
+
+slice_seconds = ContextVar("slice_seconds", default=1.0)
+"""How long the caller means to work before it redraws, for tasks in which a yield is costly."""
 
 
 class Progress(NamedTuple):
@@ -16,6 +20,8 @@ class Progress(NamedTuple):
     total: int
     has_preview: bool = False
     """Whether something was just written that the window should draw before work goes on."""
+    is_waiting: bool = False
+    """Whether the work goes on in another thread, so that the window need not wait for it."""
 
 
 Task = Generator[Progress, None, T]

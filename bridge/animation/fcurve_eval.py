@@ -19,7 +19,14 @@ MAX_UNEVEN = 100
 SAME_FRAME = 1e-4
 """Blender treats a key that is this near to a frame as being on it."""
 
-_TRANSFORM = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
+TRANSFORM = {
+    "location": 3,
+    "rotation_quaternion": 4,
+    "rotation_euler": 3,
+    "rotation_axis_angle": 4,
+    "scale": 3,
+}
+"""The properties of a transform, each with its number of components."""
 
 
 class ActionEvaluator:
@@ -47,7 +54,7 @@ class ActionEvaluator:
         if not _is_plain(obj):
             return None
         evaluator = cls(obj, frames)
-        others = (path for path in evaluator._curves if not path.endswith(_TRANSFORM))
+        others = (path for path in evaluator._curves if not path.endswith((*TRANSFORM,)))
         if any("constraints[" in path or "rotation_mode" in path for path in others):
             return None
         uneven = sum(map(len, evaluator._curves.values())) - len(evaluator._even)
@@ -128,16 +135,20 @@ def _matrices(location: Floats, rotation: Floats, scale: Floats) -> Floats:
     return matrices
 
 
+def plays_action_alone(obj: Any) -> bool:
+    """Whether its action's values count as they are, with no strip or blending."""
+    if not (animation := obj.animation_data):
+        return True
+    mixes = any(each.is_solo or (each.strips and not each.mute) for each in animation.nla_tracks)
+    blends = animation.action_blend_type != "REPLACE" or animation.action_influence < 1
+    return not (mixes or blends or animation.action_extrapolation != "HOLD")
+
+
 def _is_plain(obj: Any) -> bool:
     if obj.constraints or obj.rigid_body or getattr(obj.data, "animation_data", None):
         return False
-    if animation := obj.animation_data:
-        mixes = any(
-            each.is_solo or (each.strips and not each.mute) for each in animation.nla_tracks
-        )
-        blends = animation.action_blend_type != "REPLACE" or animation.action_influence < 1
-        if mixes or blends or animation.drivers or animation.action_extrapolation != "HOLD":
-            return False
+    if actions.drivers(obj) or not plays_action_alone(obj):
+        return False
     for posed in objects.pose_bones(obj):
         bone = posed.bone
         inherits = bone.use_inherit_rotation and bone.inherit_scale == "FULL"

@@ -12,7 +12,7 @@ from ...solvers.math.arrays import Bools, Floats, Ints
 from ..data import actions, buffers, rna, shape_keys
 from ..data.actions import Channel, Points
 
-CONSTANT, LINEAR = 0, 1
+CONSTANT, LINEAR, BEZIER = 0, 1, 2
 OWN_OBJECT_ONLY = '["FBX: for this object only"]'
 _KEY: dict[str, Any] = dict.fromkeys(("co", "handle_left", "handle_right"), ((2,), np.float32))
 _KEY |= dict.fromkeys(("interpolation", "handle_left_type", "handle_right_type"), ((), np.uint8))

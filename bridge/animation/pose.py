@@ -11,14 +11,15 @@ from bpy.types import Action, Object, PoseBone, Scene
 from mathutils import Matrix
 
 from ...errors import SakugaError, check_size
-from ...messages import quoted
+from ...messages import Message, quoted
 from ...solvers.humanoid import upright
 from ...solvers.math import rotations
 from ...solvers.math.arrays import Floats, Z, inverted, mean_scale, times, unit
-from ...solvers.progress import Task
+from ...solvers.progress import Progress, Task
 from ...solvers.rig.skeleton import Motion, Skeleton, nearest_axis
 from ..data import actions, buffers, objects
 from . import snapshot
+from .constant_curves import FEWEST_FRAMES, ConstantCurves
 from .fcurve_eval import ActionEvaluator
 from .temp_scene import TempScene, sample_frames
 
@@ -31,7 +32,7 @@ AT_REST = {
     "rotation_axis_angle": (0, 0, 1, 0),
     "scale": (1, 1, 1),
 }
-_DELTAS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
+DELTAS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
 
 
 def bones(rig: Object) -> list[PoseBone]:
@@ -106,7 +107,7 @@ def reset_to_reference_frame(obj: Object) -> None:
     if snapshot.is_keyed(obj):
         scene = bpy.context.scene
         with snapshot.evaluated(scene, obj, snapshot.reference_frame(scene, obj), False) as shown:
-            values = {name: getattr(shown, name)[:] for name in (*AT_REST, *_DELTAS)}
+            values = {name: getattr(shown, name)[:] for name in (*AT_REST, *DELTAS)}
         for name, value in values.items():
             setattr(obj, name, value)
 
@@ -318,10 +319,19 @@ def sample_at_any_size(
                 with np.errstate(over="ignore", invalid="ignore"):  # The result is checked.
                     return _played(rig, rest, evaluator, bones(temp_copy))
 
+    constant = None
+    if len(frames) >= FEWEST_FRAMES:
+        with TempScene(scene) as temp_scene:
+            prepare(temp_copy := temp_scene.add_copy(rig))
+            constant = ConstantCurves.of(temp_copy)
+        yield Progress(Message("Reading poses"), 0, len(frames))
+
     def setup(temp_scene: TempScene) -> Callable[[float], tuple[Floats, ...]]:
         temp_copy = temp_scene.add_copy(rig)
         prepare(temp_copy)
         _isolate(temp_scene, temp_copy, rig)
+        if constant:
+            constant.apply(temp_scene, temp_copy)
 
         def read(_: float) -> tuple[Floats, ...]:
             evaluated = temp_scene.evaluated(temp_copy)

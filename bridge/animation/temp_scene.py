@@ -13,7 +13,7 @@ import bpy
 from bpy.types import ID, NodeTree, Object, Scene
 
 from ...messages import Message
-from ...solvers.progress import Progress, Task
+from ...solvers.progress import Progress, Task, slice_seconds
 from ..data import actions, native_physics, objects, timeline
 from ..data.objects import Block
 from ..nodes import builder, modifiers
@@ -23,7 +23,8 @@ from ..user_edits import edits
 T = TypeVar("T")
 Frame = TypeVar("Frame", bound=float)
 
-SLICE_SECONDS = 0.1
+QUICK_SETUP = 0.02
+"""Seconds. If a temporary scene is built in this time, it samples for as long before it yields."""
 _PLAYHEAD = ("frame_current", "frame_current_final", "frame_float", "frame_subframe")
 """What a driver may read from a scene to tell the time."""
 
@@ -204,10 +205,14 @@ def sample_frames(
             for frame in frames[len(taken) :]:
                 temp_scene.go_to(frame)
                 now = time.perf_counter()
-                # A slice lasts long enough to be worth building its scene.
-                deadline = deadline or now + max(SLICE_SECONDS, 8 * (now - began))
+                deadline = deadline or now + _slice_after(now - began)
                 taken.append(reader(frame))
                 if now > deadline:
                     break
         yield Progress(Message(label), len(taken), len(frames))
     return taken
+
+
+def _slice_after(setup: float) -> float:
+    """The seconds of sampling that are worth building a scene for, if that took `setup`."""
+    return max(slice_seconds.get(), QUICK_SETUP, setup * min(setup / QUICK_SETUP, 8))

@@ -150,14 +150,14 @@ def weights(obj: Object, groups: Sequence[str], chosen: Bools | slice = slice(No
     return table
 
 
-def largest_weights(obj: Object, groups: Sequence[str], count: int) -> tuple[Ints, Floats]:
+def largest_weights(obj: Object, groups: Sequence[str], count: int, chosen: slice = slice(None)) -> tuple[Ints, Floats]:
     """Each vertex's `count` largest weights among the named groups, and their indices in those."""
     mesh: Any = obj.data
-    vertex, group, weight = _memberships(obj, mesh.vertices, groups)
+    vertex, group, weight = _memberships(obj, vertices := mesh.vertices[chosen], groups)
     order = np.argsort(vertex - weight / 2, kind="stable")
     _, rank = runs(np.bincount(vertex))
     kept, at = order[rank < count], (vertex[rank < count], rank[rank < count])
-    indices = np.zeros((len(mesh.vertices), count), int)
+    indices = np.zeros((len(vertices), count), int)
     table = np.zeros(indices.shape, np.float32)
     indices[at], table[at] = group[kept], weight[kept]
     return indices, table

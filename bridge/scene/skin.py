@@ -9,13 +9,17 @@ import numpy as np
 from bpy.types import Context, Mesh, Modifier, Object, Scene
 from mathutils import Matrix
 
+from ...messages import Message
 from ...solvers.body.skin import MAX_INFLUENCES
 from ...solvers.mannequin.proportions import Bone
-from ...solvers.math.arrays import Bools, Floats, joined, transformed
+from ...solvers.math.arrays import Bools, Floats, Ints, joined, transformed
+from ...solvers.progress import Progress, Task
 from ...solvers.skin.samples import SkinnedMesh
 from ..animation import pose, snapshot
 from ..animation.temp_scene import TempScene
 from ..data import buffers, meshes, objects, timeline
+
+_VERTICES_A_STEP = 4000
 
 
 def add_bones(context: Context, rig: Object, bones: Iterable[Bone]) -> list[str]:
@@ -144,17 +148,20 @@ def at_rest(
     rig: Object,
     bones: Sequence[str],
     wanted: Callable[[Object], Bools],
-) -> SkinnedMesh:
+) -> Task[SkinnedMesh]:
     """The triangles of `parts` that the rig's bones move, at rest in its space, as one mesh.
 
     `wanted` takes an evaluated object, and selects the vertices to use.
     """
-    found = [SkinnedMesh.empty()]
+    found, read = [SkinnedMesh.empty()], {}
+    for obj in (each for each in parts if objects.skinned_to(each) == rig):
+        if obj.type == "MESH" and obj.mode != "EDIT" and "MIRROR" not in (each.type for each in obj.modifiers):
+            read[obj] = yield from _largest_weights(obj, bones)
     for obj, whole in _undeformed(scene, parts):
         mesh = meshes.triangles(whole.data)
         buffers.check_usable(obj.name, "vertex", mesh.points)
         if objects.skinned_to(obj) == rig:
-            movers, weights = meshes.largest_weights(whole, bones, MAX_INFLUENCES)
+            movers, weights = read.get(obj) or meshes.largest_weights(whole, bones, MAX_INFLUENCES)
         else:
             movers = np.zeros((len(mesh.points), MAX_INFLUENCES), int)
             weights = np.zeros(movers.shape, np.float32)
@@ -166,6 +173,17 @@ def at_rest(
         points = transformed(rest_to_rig(obj, rig), mesh.points)
         found.append(SkinnedMesh(points, triangles, movers, weights / totals.clip(1e-9)))
     return joined(found)
+
+
+def _largest_weights(obj: Any, bones: Sequence[str]) -> Task[tuple[Ints, Floats]]:
+    """The weights of a mesh that is evaluated as it is. They are slow to read, so it yields."""
+    count, pieces = len(obj.data.vertices), []
+    for start in range(0, max(count, 1), _VERTICES_A_STEP):
+        chosen = slice(start, start + _VERTICES_A_STEP)
+        pieces.append(meshes.largest_weights(obj, bones, MAX_INFLUENCES, chosen))
+        yield Progress(Message("Reading the mesh"), start, count)
+    movers, weights = map(np.concatenate, zip(*pieces, strict=True))
+    return movers, weights
 
 
 def _undeformed(scene: Scene, parts: Sequence[Object]) -> Iterator[tuple[Object, Any]]:

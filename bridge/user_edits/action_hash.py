@@ -25,7 +25,7 @@ def playback(curve: Any, points: Floats | None = None) -> list[Any]:
     parts: list[Any] = [f"{curve.array_index} {is_muted} {curve.extrapolation}", kinds]
     parts.append(buffers.read(own, "co", 2) if points is None else points)
     parts += [(modifier.type, rna.changed(modifier)) for modifier in curve.modifiers]
-    highest = max(kinds.tobytes(), default=0)
+    highest = kinds.max(initial=0)
     if highest >= _BEZIER:
         parts += [curve.auto_smoothing, *_handles(own)]
     if highest > _BEZIER:

@@ -2,6 +2,7 @@
 
 from typing import Any, TypeVar
 
+from ...solvers.memo import Memo
 from ...solvers.progress import Task
 
 MAX_BYTES = 300_000_000
@@ -9,6 +10,8 @@ Result = TypeVar("Result")
 """An array, or anything else that has `nbytes`."""
 _results: dict[str, Any] = {}
 """The one that was used last comes last."""
+steps = Memo(MAX_BYTES)
+"""The steps of the latest sway bakes, so that the next repeats only those that an edit affects."""
 
 
 def recalled(key: str, task: Task[Result]) -> Task[Result]:

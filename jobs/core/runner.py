@@ -7,10 +7,10 @@ import time
 from collections.abc import Sequence
 
 from ...messages import Message, Text, as_message, joined_clauses
-from ...solvers.progress import Progress, Task, ready
+from ...solvers.progress import Progress, Task, ready, slice_seconds
 
 SECONDS_BETWEEN_LINES = 2.0
-_SHORTEST_SLICE, _LONGEST_SLICE = 0.05, 0.4
+_SHORTEST_UNASKED, _SHORTEST_SLICE, _LONGEST_SLICE = 0.005, 0.05, 0.4
 
 
 class Report:
@@ -47,28 +47,35 @@ class Runner:
 
     @property
     def status(self) -> Message:
-        label, done, total, _ = self.progress
+        label, done, total, *_ = self.progress
         return Message("{}: {} of {}", label, done, total)
 
-    def advance(self, seconds: float) -> Report | None:
-        """Work for about that long. Returns the report once the job is done."""
-        deadline = time.perf_counter() + seconds
+    def advance(self, seconds: float, waits: bool = True) -> Report | None:
+        """Work for about that long. Returns the report once the job is done.
+
+        Unless it `waits`, it returns as soon as the work is in another thread.
+        """
+        deadline, token = time.perf_counter() + seconds, slice_seconds.set(seconds)
         try:
             while True:
-                self.progress = next(self._job)
-                if self.progress.has_preview or time.perf_counter() >= deadline:
+                self.progress = progress = next(self._job)
+                is_free = progress.has_preview or (progress.is_waiting and not waits)
+                if is_free or time.perf_counter() >= deadline:
                     return None
         except StopIteration as end:
             return end.value
+        finally:
+            slice_seconds.reset(token)
 
-    def run_slice(self) -> Report | None:
+    def run_slice(self, is_unasked: bool = False) -> Report | None:
         """Work for one slice, and return the report if the job is done.
 
         The slice is as long as the window took since the last one, so that a slow viewport cannot
-        starve the job.
+        starve the job. If the job `is_unasked`, the user is still working, and it may be shorter.
         """
         away = time.perf_counter() - self._paused
-        report = self.advance(min(max(away, _SHORTEST_SLICE), _LONGEST_SLICE))
+        shortest = _SHORTEST_UNASKED if is_unasked else _SHORTEST_SLICE
+        report = self.advance(min(max(away, shortest), _LONGEST_SLICE), waits=False)
         self._paused = time.perf_counter()
         return report
 

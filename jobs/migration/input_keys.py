@@ -29,6 +29,7 @@ from ..results.base import BakedResult
 from ..results.input_key import InputKey
 from ..results.sampled import SampledResult
 from ..results.traced import TracedResult
+from ..sway import bake
 from ..sway.result import SwayResult
 from .hashes import Format1Hasher, of_action, of_frames, of_values
 
@@ -108,7 +109,10 @@ def _sway(result: SwayResult) -> Store | None:
     baked: Any = result.exists() and sway_layer.of(result.owner)
     if not baked or sway_layer.is_preview(baked):
         return None
-    inputs, frame_range = finish(result.read(result.frame_range)), result.frame_range
+    frame_range = result.frame_range
+    inputs = finish(
+        bake.read_unflattened(result.scene, result.owner, frame_range, rounds_size=False)
+    )
     chains, motion = inputs.chains, inputs.motion
     now = of_frames(
         inputs.world,
@@ -122,7 +126,8 @@ def _sway(result: SwayResult) -> Store | None:
             inputs.influence,
         ),
     )
-    return _sampled(result, inputs) if set(now) == set(baked.get("sakuga_inputs", ())) else None
+    is_current = set(now) == set(baked.get("sakuga_inputs", ()))
+    return _sampled(result, finish(result.read(frame_range))) if is_current else None
 
 
 def _cloth(result: ClothResult) -> Store | None:

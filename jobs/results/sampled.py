@@ -80,23 +80,26 @@ class SampledResult(BakedResult):
         Which ground is found depends on the whole range.
         """
         ground = (each for each in inputs.world.obstacles if each.is_ground)
-        is_complete = self.is_complete(inputs, frame_range)
         return InputKey(
             self.key_of(inputs, frame_range),
-            range=buffers.fingerprint([frame_range, is_complete]),
+            range=self._range_hash(inputs, frame_range),
             ground=rounded_hash(array for each in ground for array in (each.shapes, each.matrices)),
         )
+
+    def _range_hash(self, inputs: Any, frame_range: FrameRange) -> str:
+        return buffers.fingerprint([frame_range, self.is_complete(inputs, frame_range)])
 
     def run(self, args: BakeArgs) -> Job:
         objects.check_editable(self.owner)
         inputs = yield from self.read(args.frame_range(frame_ranges.whole(self.scene)))
         return (yield from self.run_on(inputs, args))
 
-    def run_on(self, inputs: Any, args: BakeArgs) -> Job:
-        """Like `run`, with inputs that have been sampled already."""
+    def run_on(self, inputs: Any, args: BakeArgs, key: InputKey | None = None) -> Job:
+        """Like `run`, with inputs that have been sampled already, and perhaps their `whole_key`."""
         frame_range = args.frame_range(frame_ranges.whole(self.scene))
         report = yield from self.simulate(inputs, frame_range, is_preview=False)
-        self.store(args, self.whole_key(inputs, frame_range))
+        key = key or self.whole_key(inputs, frame_range)
+        self.store(args, InputKey(key, range=self._range_hash(inputs, frame_range)))
         return report
 
     def refresh(self, skip_preview: bool) -> Task[Message | None]:
@@ -108,14 +111,16 @@ class SampledResult(BakedResult):
         if not self.has_auto_update:
             return (yield from self.stale_reason())
         is_edited = self.is_hand_edited()
+        yield Progress(Message("Checking results"), 0, 1)
         window = frame_ranges.preview_range(self.scene, self.frame_range)
         if window and not (skip_preview or is_edited):
             yield from self._preview(window)
         inputs = yield from self.read(self.frame_range)
-        if self._differs(self.whole_key(inputs, self.frame_range)):
+        yield Progress(Message("Checking results"), 0, 1)
+        if self._differs(key := self.whole_key(inputs, self.frame_range)):
             if is_edited:
                 return EDITED
-            yield from self.run_on(inputs, self.args)
+            yield from self.run_on(inputs, self.args, key)
         return None
 
     def _preview(self, window: FrameRange) -> Task[None]:

@@ -8,6 +8,7 @@ from bpy.types import Object, Scene
 from ...bridge.data import objects
 from ...bridge.scene import skin
 from ...solvers.math.arrays import Bools
+from ...solvers.progress import finish
 from ...solvers.retarget.contacts.skin_surface import Skin
 from ...solvers.rig import names
 from ...solvers.sway import detect_by_name
@@ -44,7 +45,7 @@ def of(scene: Scene, body: RigAdapter) -> Skin | None:
     if not (parts := meshes_of(scene, body.rig)):
         return None
     bone_names, skeleton = body.graph.skeleton.names, body.skeleton
-    mesh = skin.at_rest(scene, parts, body.rig, bone_names, _all_vertices)
+    mesh = finish(skin.at_rest(scene, parts, body.rig, bone_names, _all_vertices))
     in_skeleton, weighted = np.zeros(len(bone_names), int), np.zeros(len(skeleton.names), bool)
     for bone in np.unique(mesh.bones[mesh.weights > 0]).tolist():
         in_skeleton[bone] = body.bone_for(bone_names[bone])

@@ -2,26 +2,29 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from functools import cache
+from typing import TypeVar
 
 import numpy as np
 from bpy.types import Object, Scene
 
-from ...bridge.animation import pose, sway_layer
+from ...bridge.animation import kept_poses, pose, sway_layer
 from ...bridge.data import actions, objects
 from ...bridge.scene import vrm_springs
 from ...errors import SakugaError, check_size
 from ...messages import Message, counted, quoted
 from ...properties import bones as bone_settings
 from ...properties.sway import SwaySettings
+from ...solvers import threads
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats, inverted, length, unit
-from ...solvers.progress import Task
+from ...solvers.progress import Progress, Task
 from ...solvers.rig import growth
 from ...solvers.rig.skeleton import Motion
 from ...solvers.sway import simulation
 from ...solvers.sway.bone_chains import BoneChains
 from ...solvers.sway.inputs import SwayInputs
+from ..core import recent_results
 from ..core.runner import Job, Report
 from ..results import action_result
 from ..rig import humanoid, sway_layers, takeover
@@ -29,12 +32,18 @@ from . import from_action, surroundings
 from .from_action import FLATTENED
 from .surroundings import Meshes
 
+T = TypeVar("T")
+
 MAX_BONES = 5_000
 _SWITCHES = ("enabled", "mute")
 
 
 def read_unflattened(
-    scene: Scene, rig: Object, frame_range: FrameRange, meshes: Meshes = Meshes.ALL
+    scene: Scene,
+    rig: Object,
+    frame_range: FrameRange,
+    meshes: Meshes = Meshes.ALL,
+    rounds_size: bool | None = None,
 ) -> Task[SwayInputs]:
     """Like `read`, but without any sway that Sway to Action has keyed on the bones."""
     leftovers = action_result.stale_values(rig, FLATTENED)
@@ -44,7 +53,7 @@ def read_unflattened(
         from_action.rewind(temp_copy)
 
     inputs = yield from read(
-        scene, rig, frame_range, lambda copy: _set_values(copy, leftovers), meshes
+        scene, rig, frame_range, lambda copy: _set_values(copy, leftovers), meshes, rounds_size
     )
     if not from_action.is_needed(rig):
         return inputs
@@ -54,7 +63,8 @@ def read_unflattened(
 
 
 def simulate(rig: Object, inputs: SwayInputs, frame_range: FrameRange, is_preview: bool) -> Job:
-    offsets = yield from simulation.swing(inputs)
+    swinging = simulation.swing(replace(inputs, is_draft=is_preview), recent_results.steps)
+    offsets = yield from threads.in_background(swinging)
     _set_values(rig, action_result.stale_values(rig, FLATTENED))
     kept = write(rig, inputs, offsets, frame_range, is_preview)
     text = Message(
@@ -70,6 +80,7 @@ def clear(rig: Object) -> Report:
     objects.check_editable(rig)
     sway = SwaySettings.of(rig)
     sway.auto_update, sway.inputs = False, ""
+    recent_results.steps.clear()
     _set_values(rig, action_result.stale_values(rig, FLATTENED))
     if kept := sway_layers.remove(rig):
         return Report("Removed the sway; the edited bake is kept as '{}'", kept[0], warning=True)
@@ -82,17 +93,19 @@ def read(
     frame_range: FrameRange,
     prepare: Callable[[Object], None] = lambda _: None,
     meshes: Meshes = Meshes.ALL,
+    rounds_size: bool | None = None,
 ) -> Task[SwayInputs]:
     """Sample all that the simulation needs.
 
-    `prepare` may change the copy of the rig that is sampled.
+    `prepare` may change the copy of the rig that is sampled. For `rounds_size`, see
+    `surroundings.read`.
     """
     chains = chains_of(rig)
     pose.check_posable(rig)
     swaying, of_mmd = swaying_names(chains), _mmd_bones(rig)
     posed_by_vrm = swaying if vrm_springs.are_live(rig) else []
     posed_by_ik: set[str] = set()
-    keyed: list[tuple[float, bool]] = []
+    body = cache(lambda: humanoid.roles(rig, chains.skeleton).values())
 
     def unswayed(temp_copy: Object) -> None:
         """Remove sway and other physics.
@@ -100,7 +113,7 @@ def read(
         IK counts as animation, except where MMD physics replaces it.
         """
         sway_layers.leave_out(temp_copy)
-        _check_ik(rig, temp_copy, chains)
+        _check_ik(rig, temp_copy, chains, body)
         takeover.forget_vrm_pose(temp_copy, posed_by_vrm)
         _disable(takeover.physics_constraints(temp_copy, swaying))
         _disable(takeover.ik_constraints(temp_copy, of_mmd))
@@ -111,26 +124,36 @@ def read(
         unswayed(temp_copy)
         _disable(takeover.ik_constraints(temp_copy, swaying))
 
-    def watch(evaluated: Object) -> None:
+    def watch(evaluated: Object) -> tuple[float, bool]:
         settings = SwaySettings.stored(evaluated)
-        keyed.append((settings.influence, settings.reset))
+        return settings.influence, settings.reset
 
-    def sampled(prepare: Callable[[Object], None], watch: Any = None) -> Task[Motion]:
-        sampling = pose.sample_at_any_size(scene, rig, frame_range.frames, prepare, watch)
-        motion = yield from takeover.without_vrm_springs(rig, sampling)
+    def sampled(sampling: Task[T]) -> Task[T]:
+        return takeover.without_vrm_springs(rig, sampling)
+
+    def filled(motion: Motion) -> Motion:
         return growth.at_full_size(motion.inbetweened(frame_range))
 
-    motion, names, ik = (yield from sampled(unswayed, watch)), chains.skeleton.names, {}
+    frames, rest, ik = frame_range.frames, chains.skeleton, {}
+    yield Progress(Message("Reading poses"), 0, len(frames))
+    motion, keyed = yield from sampled(
+        kept_poses.sample(scene, rig, frames, rest, unswayed, watch, recent_results.steps)
+    )
+    motion, names = filled(motion), rest.names
     usable = np.abs(np.linalg.det(motion.pose[:, chains.bones, :3, :3])).min(0) > 1e-18
     for bone in chains.bones[~usable]:
         pose.checked(names[bone], motion.pose[:, bone])
     if posed_by_ik:
-        plain = yield from sampled(without_ik)
+        plain = filled(
+            (yield from sampled(pose.sample_at_any_size(scene, rig, frames, without_ik, rest=rest)))
+        )
         for bone in sorted(map(names.index, posed_by_ik)):
             added = inverted(plain.in_parent(bone)) @ motion.in_parent(bone)
             ik[bone] = unit(added[:, :3, :3].swapaxes(1, 2)).swapaxes(1, 2)
-    influence, resets = np.array(keyed).T
-    inputs = yield from surroundings.read(scene, rig, frame_range, chains, motion, meshes)
+    influence, resets = keyed.T
+    inputs = yield from surroundings.read(
+        scene, rig, frame_range, chains, motion, meshes, rounds_size
+    )
     return replace(inputs, resets=resets > 0, influence=influence, ik=ik)
 
 
@@ -213,14 +236,16 @@ def _disable(constraints: Iterable[takeover.OnBone]) -> None:
         constraint.enabled = False
 
 
-def _check_ik(rig: Object, temp_copy: Object, chains: BoneChains) -> None:
+def _check_ik(
+    rig: Object, temp_copy: Object, chains: BoneChains, body: Callable[[], Iterable[int]]
+) -> None:
     """Raise if a swaying bone is in the chain of an IK constraint that cannot be disabled.
 
-    That is one on a humanoid body part, or one whose on/off switch is keyed.
+    That is one on a bone of the humanoid `body`, or one whose on/off switch is keyed.
     """
     swaying, skeleton = swaying_names(chains), chains.skeleton
     for owner, constraint, chain in takeover.ik_chains(temp_copy, swaying):
-        parts = {skeleton.names[bone] for bone in humanoid.roles(rig, skeleton).values()}
+        parts = {skeleton.names[bone] for bone in body()}
         is_keyed = any(
             actions.is_animated(rig, constraint.path_from_id(each)) for each in _SWITCHES
         )

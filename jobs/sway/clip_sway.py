@@ -13,7 +13,7 @@ from ...properties import bones as bone_settings
 from ...properties.sway import SwaySettings
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import Floats
-from ...solvers.progress import Task
+from ...solvers.progress import Task, finish
 from ...solvers.skin.samples import SkinnedMesh
 from ...solvers.sway import simulation
 from ...solvers.sway.inputs import SwayInputs
@@ -44,7 +44,7 @@ def is_needed(rig: Object, action: Action | None) -> bool:
 
 
 def skin_of(scene: Scene, rig: Object) -> SkinnedMesh:
-    return skin.at_rest(scene, rig, pose.skeleton(rig))
+    return finish(skin.at_rest(scene, rig, pose.skeleton(rig)))
 
 
 def read(

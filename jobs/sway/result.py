@@ -24,7 +24,7 @@ from ..results.traced import Parts, TracedResult
 from ..rig import takeover
 from . import bake, skin, to_action
 from .from_action import FLATTENED
-from .surroundings import Meshes
+from .surroundings import Meshes, is_long
 
 
 class SwayResult(SampledResult):
@@ -37,7 +37,8 @@ class SwayResult(SampledResult):
         return bake.read_unflattened(self.scene, self.owner, frame_range)
 
     def read_for_preview(self, frame_range: FrameRange) -> Task[SwayInputs]:
-        return bake.read_unflattened(self.scene, self.owner, frame_range, Meshes.NONE)
+        rounds_size = is_long(self.frame_range)
+        return bake.read_unflattened(self.scene, self.owner, frame_range, Meshes.NONE, rounds_size)
 
     def whole_key(self, inputs: SwayInputs, frame_range: FrameRange) -> InputKey:
         meshes = rounded_hash([*inputs.skin, *(each.points for each in inputs.cloth)])

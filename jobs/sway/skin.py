@@ -32,7 +32,7 @@ def parts_of(scene: Scene, rig: Object) -> list[Object]:
     ]
 
 
-def at_rest(scene: Scene, rig: Object, skeleton: Skeleton) -> SkinnedMesh:
+def at_rest(scene: Scene, rig: Object, skeleton: Skeleton) -> Task[SkinnedMesh]:
     return skin.at_rest(scene, parts_of(scene, rig), rig, skeleton.names, colliders.body_mask)
 
 
@@ -59,7 +59,7 @@ def wearer(scene: Scene, rig: Object, frame_range: FrameRange) -> Task[Wearer | 
     bone = skeleton.names.index(name) if name in skeleton.names else -1
     then = yield from pose.sample(scene, host, [time], sway_layers.leave_out)
     placement = inverted(pose.checked(host.name, then.world[0])) @ snapshot.matrix(scene, rig, time)
-    mesh = at_rest(scene, host, skeleton)
+    mesh = yield from at_rest(scene, host, skeleton)
     if not (len(mesh.triangles) and _is_worn(rig, host, skeleton, placement)):
         return None
     if bone >= 0:

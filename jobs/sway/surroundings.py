@@ -11,8 +11,9 @@ from ...bridge.data import objects
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import mean_scale
 from ...solvers.particles.ground import Reach
+from ...solvers.particles.replicas import SHORTEST_SPLIT
 from ...solvers.particles.world import to_metres
-from ...solvers.progress import Task
+from ...solvers.progress import Progress, Task
 from ...solvers.rig.skeleton import Motion
 from ...solvers.skin.samples import SkinnedMesh
 from ...solvers.sway.bone_chains import BoneChains
@@ -32,6 +33,10 @@ class Meshes(Flag):
     ALL = SKIN | CLOTH
 
 
+def is_long(frame_range: FrameRange) -> bool:
+    return len(frame_range) >= SHORTEST_SPLIT * frame_range.fps
+
+
 def read(
     scene: Scene,
     rig: Object,
@@ -39,17 +44,27 @@ def read(
     chains: BoneChains,
     motion: Motion,
     meshes: Meshes,
+    rounds_size: bool | None,
 ) -> Task[SwayInputs]:
-    """The inputs for `motion`, at full influence and with no resets."""
+    """The inputs for `motion`, at full influence and with no resets.
+
+    `rounds_size` keeps the rounding errors of one frame's pose from rescaling all the others, which
+    would make every edit repeat the whole bake. By default it is on for a long range.
+    """
     pose.checked(rig.name, motion.world)
     wearer = yield from skin.wearer(scene, rig, frame_range)
     if wearer:
         size, holder = wearer.motion.skeleton.size, wearer.motion.to_world([max(wearer.bone, 0)])
     else:
         size, holder = chains.skeleton.size, motion.to_world(chains.bones[chains.roots[:1]])
-    metres = to_metres(size * float(np.median(mean_scale(holder))))
+    scale = float(np.median(mean_scale(holder)))
+    if is_long(frame_range) if rounds_size is None else rounds_size:
+        scale = float(f"{scale:.5g}")
+    metres = to_metres(size * scale)
     own = objects.meshes_of(rig, scene, hidden_too=True)
     world, carried_by = yield from environment.sample(scene, rig, frame_range, metres, motion, own)
+    mesh = (yield from skin.at_rest(scene, rig, chains.skeleton)) if meshes else SkinnedMesh.empty()
+    yield Progress(Message("Reading objects"), 0, 1)
     motion = motion.placed(metres)
     inputs = SwayInputs(
         chains,
@@ -59,7 +74,7 @@ def read(
         np.zeros(len(frame_range), bool),
         np.ones(len(frame_range)),
         environment.timing(rig, frame_range),
-        skin=skin.at_rest(scene, rig, chains.skeleton) if meshes else SkinnedMesh.empty(),
+        skin=mesh,
         wearer=replace(wearer, motion=wearer.motion.placed(metres)) if wearer else None,
     )
     whole = as_worn(inputs) if wearer else inputs

@@ -19,6 +19,7 @@ from ...bridge.data import head_attributes, objects
 from ...errors import SakugaError
 from ...messages import Message, from_json, to_json
 from .. import migration
+from ..core import recent_results
 from ..core.runner import Job, Report, Runner
 from ..physics import starts
 from ..results import shape_slots
@@ -29,7 +30,7 @@ from . import kinds
 from .changes import Changes
 from .other_scenes import OtherScenes
 
-PAUSE = 0.04
+PAUSE = 0.025
 """Seconds to wait, in case one change is followed by another."""
 RENDER_WATCH = 0.2
 """Seconds between looks for a render, while results wait for one."""
@@ -139,7 +140,7 @@ def _work_on(result: BakedResult, at_once: bool) -> None:
     runner, finished = _state.runner, True
     with _ignoring_changes():
         try:
-            finished = bool(runner.advance(inf) if at_once else runner.run_slice())
+            finished = bool(runner.advance(inf) if at_once else runner.run_slice(is_unasked=True))
         finally:
             if finished:
                 _state.runner = None
@@ -239,6 +240,7 @@ def _after_file_changes(*_: Any) -> None:
 
 
 def _after_load(*_: Any) -> None:
+    recent_results.steps.clear()
     _after_file_changes()
     motion_files.locate(bpy.data.actions, bpy.data.filepath)
 
@@ -295,4 +297,5 @@ def unregister() -> None:
         getattr(_app.handlers, event).remove(handler)
     for timer in filter(_app.timers.is_registered, (_tick, _watch_for_render)):
         _app.timers.unregister(timer)
+    recent_results.steps.clear()
     _before_file_changes()

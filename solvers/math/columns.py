@@ -22,7 +22,9 @@ def dot(a: Floats, b: Floats) -> Floats:
     """Dot products of the columns, which may have any number of axes."""
     # A matrix product takes half of einsum's time, up to the size at which BLAS starts threads.
     if a.ndim == b.ndim == 2 and len(a) == 3 and a.size < 9000 > b.size:
-        return _ONES.dot(a * b)
+        products = a * b
+        # BLAS would sum a lone column in double precision, and so round it unlike one of many.
+        return _ONES.dot(products) if products.size > 3 else np.add.reduce(products)
     return np.einsum("i...,i...->...", a, b)
 
 

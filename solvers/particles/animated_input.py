@@ -1,5 +1,6 @@
 """The animated data that drives a particle simulation."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 
 import numpy as np
@@ -38,6 +39,11 @@ class AnimatedInput:
     def at(self, frames: Ints | slice) -> "AnimatedInput":
         """The given frames, which may repeat."""
         return AnimatedInput(*(getattr(self, each.name)[frames] for each in fields(self)))
+
+    def rows(self) -> Iterator[list[bytes]]:
+        """The data of each frame, to tell whether it has changed."""
+        for values in zip(*(getattr(self, each.name) for each in fields(self)), strict=True):
+            yield [each.tobytes() for each in values]
 
     def then(self, other: "AnimatedInput") -> "AnimatedInput":
         both = ((getattr(self, each.name), getattr(other, each.name)) for each in fields(self))

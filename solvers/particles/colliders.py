@@ -5,6 +5,7 @@ particle collides as a segment whose ends are the same.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,8 +19,7 @@ SEARCH_DISTANCE = 0.025
 """How far a segment may stray from its predicted path in a frame and still find its contacts."""
 
 
-@dataclass(frozen=True)
-class Capsules:
+class Capsules(NamedTuple):
     """Tapered capsules. A sphere is a capsule whose ends are the same."""
 
     start: Floats
@@ -93,11 +93,37 @@ def clearance(shape: Floats, ends: Ints, capsules: Capsules) -> tuple[Floats, Fl
     return norm(gap) - radius_at(all_capsules, along), gap
 
 
+def by_replica(replicas: int, *arrays: Floats) -> list[Floats]:
+    """Views (rows, replicas, m) of arrays (rows, replicas × m)."""
+    return [each.reshape(len(each), replicas, each.shape[1] // replicas) for each in arrays]
+
+
+def near_spheres(
+    centres: Floats, radii: Floats, other_centres: Floats, other_radii: Floats, margins: Floats
+) -> tuple[Ints, Ints, Ints]:
+    """The indices of all pairs of spheres that are within their `margins` (m, k), and some more.
+
+    Centres are (3, replicas, m or k), and radii (replicas, m or k). The indices are of the replica,
+    the first sphere and the other. One matrix product gives the distances, and its rounding is
+    allowed for.
+    """
+    squares, other_squares = (dot(each, each) * 0.99999 for each in (centres, other_centres))
+    apart = centres.transpose(1, 2, 0) @ (-2 * other_centres).swapaxes(0, 1)
+    apart += squares[..., None]
+    apart += other_squares[:, None]
+    reach = margins + (radii + 1e-4)[..., None]
+    reach += other_radii[:, None]
+    reach *= np.abs(reach)
+    rows, other = np.divmod(np.flatnonzero(apart < reach), max(margins.shape[1], 1))
+    return *np.divmod(rows, max(len(margins), 1)), other
+
+
 class CapsuleContacts:
     """Pushes segments out of capsules. Call `begin` once a frame, and `push` in each substep."""
 
-    def __init__(self, segments: CollisionSegments, inverse_mass: Floats) -> None:
-        self._segments, self._inverse_mass = segments, inverse_mass
+    def __init__(self, segments: CollisionSegments, inverse_mass: Floats, replicas: int) -> None:
+        self._segments, self._inverse_mass, self._replicas = segments, inverse_mass, replicas
+        self._margins = np.ascontiguousarray(segments.margin.T)
         self._only_particles = bool((segments.ends[0] == segments.ends[1]).all())
         self._pairs = 0
 
@@ -113,13 +139,17 @@ class CapsuleContacts:
         """Find the pairs that may touch while the packed capsules go from `before` to `after`.
 
         `displacement` (3, n) is the particles' predicted move in this frame, `goal` is their
-        animated shape at its start, and `axes` (capsules, 3, 3) are the capsules' rotations.
+        animated shape at its start, and `axes` (replicas, capsules, 3, 3) are their rotations.
         """
         if not before.size:
             return
-        segment, capsule = self._broad_phase(particles.position, displacement, before, after)
-        first, second = self._segments.ends[:, segment]
-        start_capsules, moved = before.take(capsule, 1), (after - before).take(capsule, 1)
+        replica, capsule, segment = self._broad_phase(
+            particles.position, displacement, before, after
+        )
+        offset = replica * (len(self._inverse_mass) // self._replicas)
+        first, second = ends = self._segments.ends.take(segment, 1) + offset
+        column = replica * len(self._margins) + capsule
+        start_capsules, moved = before.take(column, 1), (after - before).take(column, 1)
         capsules = Capsules.of(start_capsules)
         _, along, gap = self._closest(particles.position, first, second, capsules)
         distance = norm(gap)
@@ -137,38 +167,58 @@ class CapsuleContacts:
         )
         if self._segments.sides is not None:
             rest_side = np.einsum(
-                "kij,jk->ik", axes[capsule], self._segments.sides[:, segment, capsule]
+                "kij,jk->ik", axes[replica, capsule], self._segments.sides[:, segment, capsule]
             )
             wrong_side = self._wrong_side(normal, rest_side, goal, first, second, capsules)
             if self._segments.sheet is not None and wrong_side.any():
                 # However the sheet has folded, a capsule on its inner side is on the right side.
-                corners = self._segments.sheet[:, segment[wrong_side]]
+                corners = self._segments.sheet[:, segment[wrong_side]] + offset[wrong_side]
                 a, b, c, d = particles.position[:, corners].swapaxes(0, 1)
                 wrong_side[wrong_side] = dot(cross(b - a, d - c), normal[:, wrong_side]) <= 0
             keep &= ~wrong_side
 
-        self._first, self._second, self._margin = first[keep], second[keep], margin[keep]
-        self._start, self._move = start_capsules[:, keep], moved[:, keep]
-        self._friction = self._segments.friction[segment[keep]]
-        self._pairs = len(self._first)
+        kept = keep.nonzero()[0]
+        self._ends, self._margin = ends.take(kept, 1), margin[kept]
+        self._start, self._move = start_capsules.take(kept, 1), moved.take(kept, 1)
+        self._friction = self._segments.friction[segment[kept]]
+        # A contact close to a pin would fling the far end, so its leverage is limited.
+        self._end_masses = self._inverse_mass[self._ends]
+        self._least_leverage = 0.1 * np.maximum(*self._end_masses) + SMALL
+        self._pairs = len(kept)
 
     def _broad_phase(
         self, position: Floats, displacement: Floats, before: Floats, after: Floats
-    ) -> tuple[Ints, Ints]:
-        """The (segment, capsule) pairs that are near in mid-frame, taking segments as spheres."""
+    ) -> tuple[Ints, Ints, Ints]:
+        """The replica, capsule and segment of each pair that is near in mid-frame.
+
+        Segments are taken as spheres.
+        """
+        position, displacement, before, after = by_replica(
+            self._replicas, position, displacement, before, after
+        )
         first, second = self._segments.ends
-        drift = displacement.mean(1, keepdims=True)
+        drift = displacement.sum(2, keepdims=True) / displacement.shape[2]
         middle = position + displacement / 2
-        start, end = middle.take(first, 1), middle.take(second, 1)
+        start, end = middle.take(first, 2), middle.take(second, 2)
         speed = norm(displacement - drift)
-        bound = (norm(end - start) + np.maximum(speed[first], speed[second])) / 2 + SEARCH_DISTANCE
-        moved = after - before
+        speed = np.maximum(speed.take(first, 1), speed.take(second, 1))
+        centres, bounds = (start + end) / 2, (norm(end - start) + speed) / 2 + SEARCH_DISTANCE
+        moved, capsules = after - before, (before + after) / 2
         swept = np.maximum(norm(moved[:3] - drift), norm(moved[:3] + moved[3:6] - drift))
-        capsules = Capsules.of(((before + after) / 2)[..., None])
-        _, _, gap = closest(((start + end) / 2)[:, None], None, capsules)
-        separation = norm(gap) - bound - (capsules.radii.max(0) + 0.7 * swept[:, None])
-        capsule, segment = np.nonzero(separation < self._segments.margin.T)
-        return segment, capsule
+        radii, halves = np.maximum(*capsules[6:]) + 0.7 * swept, capsules[3:6] / 2
+        replica, capsule, segment = near_spheres(
+            capsules[:3] + halves, radii + norm(halves), centres, bounds, self._margins
+        )
+
+        of_capsule, of_segment = replica * radii.shape[1] + capsule, replica * len(first) + segment
+        _, _, gap = closest(
+            centres.reshape(3, -1).take(of_segment, 1),
+            None,
+            Capsules.of(capsules.reshape(8, -1).take(of_capsule, 1)),
+        )
+        separation = norm(gap) - bounds.take(of_segment) - radii.take(of_capsule)
+        near = (separation < self._margins[capsule, segment]).nonzero()[0]
+        return replica[near], capsule[near], segment[near]
 
     def _wrong_side(
         self,
@@ -207,23 +257,22 @@ class CapsuleContacts:
             return
         capsules = Capsules.of(self._start + self._move * time)
         fraction, along, gap = self._closest(
-            particles.position, self._first, self._second, capsules
+            particles.position, self._ends[0], self._ends[1], capsules
         )
         distance = norm(gap)
         depth = radius_at(capsules, along) + self._margin - distance
         hits = (depth > 1e-7).nonzero()[0]
         if not len(hits):
             return
-        ends = np.array([self._first[hits], self._second[hits]])
+        ends = self._ends.take(hits, 1)
         fraction, depth = fraction[hits], depth[hits]
         normal = gap.take(hits, 1) / distance[hits]
         weights = np.array([ONE - fraction, fraction])
 
         # Coulomb friction: sliding is undone by at most `friction` times the penetration.
         moved = self._move.take(hits, 1)
-        slide = ((particles.position - particles.previous + transport).take(ends, 1) * weights).sum(
-            1
-        )
+        slides = (particles.position - particles.previous + transport).take(ends, 1) * weights
+        slide = slides[:, 0] + slides[:, 1]
         slide -= (moved[:3] + moved[3:6] * along[hits]) * duration
         parting = dot(slide, normal)
         slide -= normal * parting
@@ -231,11 +280,9 @@ class CapsuleContacts:
         depth = clamp(RECOVERY_SPEED * particles.dt - parting, ZERO, depth)
         push = normal * depth - slide * np.minimum(self._friction[hits] * depth / norm(slide), ONE)
 
-        # A contact close to a pin would fling the far end, so its leverage is limited.
-        levers = weights * self._inverse_mass[ends]
-        levers /= np.maximum(
-            (levers * weights).sum(0), 0.1 * self._inverse_mass[ends].max(0) + SMALL
-        )
+        levers = weights * self._end_masses.take(hits, 1)
+        leverage = levers * weights
+        levers /= np.maximum(leverage[0] + leverage[1], self._least_leverage[hits])
         apply_corrections(
             particles,
             ends.ravel(),
@@ -261,13 +308,13 @@ def collide_with_planes(
 ) -> None:
     """Keep particles at least `margin` (planes, n) in front of static planes, with friction.
 
-    Each row of `planes` (planes, 4) is a unit normal and a distance from the origin along it.
+    `planes` (planes, 4, n) has a unit normal, and the distance from the origin along it.
     """
     for plane, height in zip(planes, margin, strict=True):
-        normal = plane[:3, None]
-        depth = np.maximum(plane[3] + height - plane[:3] @ particles.position, 0)
-        if depth.any():
+        normal = plane[:3]
+        depth = np.maximum(plane[3] + height - dot(normal, particles.position), ZERO)
+        if np.count_nonzero(depth):
             slide = particles.position - particles.previous + transport
-            slide -= normal * (plane[:3] @ slide)
-            slide *= np.minimum(friction * depth / norm(slide), 1)
+            slide -= normal * dot(normal, slide)
+            slide *= np.minimum(friction * depth / norm(slide), ONE)
             particles.position += normal * depth - slide

@@ -120,7 +120,7 @@ class Cones:
         span = particles.position - particles.position.take(self._parents, 1)
         distance, along = norm(span), dot(span, self._axis)
         outside = along < distance * self._cosine - 1e-9
-        if outside.any():
+        if np.count_nonzero(outside):
             side = span - self._axis * along
             rim = (self._axis * self._cosine + side * (self._sine / norm(side))) * distance
             particles.position += (rim - span) * outside

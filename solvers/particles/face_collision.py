@@ -9,7 +9,7 @@ import numpy as np
 
 from ..math.arrays import Floats, Ints
 from ..math.columns import ONE, cross, dot, norm
-from .colliders import SEARCH_DISTANCE, apply_corrections
+from .colliders import SEARCH_DISTANCE, apply_corrections, by_replica, near_spheres
 from .integrator import Points
 
 
@@ -41,9 +41,8 @@ def as_modelled(corners: Ints, margin: Floats, shape: Floats, fitted: Floats) ->
 class FaceContacts:
     """Pushes faces off capsule ends. Call `begin` once a frame, and `push` in each substep."""
 
-    def __init__(self, faces: Faces, inverse_mass: Floats) -> None:
-        self._faces, self._inverse_mass = faces, inverse_mass
-        self._margin = faces.margin
+    def __init__(self, faces: Faces, inverse_mass: Floats, replicas: int) -> None:
+        self._faces, self._inverse_mass, self._replicas = faces, inverse_mass, replicas
 
     def begin(self, particles: Points, displacement: Floats, before: Floats, after: Floats) -> None:
         """Find the capsule ends that start the frame on the inner side of a face and may touch it.
@@ -51,27 +50,39 @@ class FaceContacts:
         The side is fixed for the frame, so an end that gets past a face is still brought back. The
         arguments are those of `CapsuleContacts.begin`.
         """
-        start, move = _end_spheres(before), _end_spheres(after) - _end_spheres(before)
-        corners = particles.position.take(self._faces.corners, 1)
-        centres = corners.mean(1)
-        search_radius = (
-            norm(corners - centres[:, None]).max(0)[:, None]
-            + start[3]
-            + self._margin
-            + SEARCH_DISTANCE
+        position, displacement, before, after = by_replica(
+            self._replicas, particles.position, displacement, before, after
         )
-        closing = move[:3, None] - displacement.take(self._faces.corners[0], 1)[..., None]
-        apart = start[:3, None] - centres[..., None]
-        face, sphere = np.nonzero(norm(apart + closing / 2) < search_radius + norm(closing) / 2)
+        faces, start = self._faces, _end_spheres(before)
+        move = (_end_spheres(after) - start)[:3]
+        a, b, c = (position.take(each, 2) for each in faces.corners)
+        centres, face_move = (a + b + c) / 3, displacement.take(faces.corners[0], 2)
+        radii = np.maximum(np.maximum(norm(a - centres), norm(b - centres)), norm(c - centres))
+        drift = face_move[..., :1]
+        replica, face, sphere = near_spheres(
+            centres + face_move / 2,
+            radii + SEARCH_DISTANCE + norm(face_move - drift) / 2,
+            start[:3] + move / 2,
+            start[3] + norm(move - drift) / 2,
+            faces.margin,
+        )
 
-        _, _, height = _project(corners.take(face, 2), start[:3].take(sphere, 1))
-        contact_distance = start[3, sphere] + self._margin[face, sphere]
-        keep = (height < 0) & (
-            height + contact_distance + SEARCH_DISTANCE + norm(closing[:, face, sphere]) > 0
+        of_face, of_sphere = replica * radii.shape[1] + face, replica * start.shape[2] + sphere
+        centre = centres.reshape(3, -1).take(of_face, 1)
+        moved = face_move.reshape(3, -1).take(of_face, 1)
+        start, move = (each.reshape(len(each), -1).take(of_sphere, 1) for each in (start, move))
+        corners = faces.corners.take(face, 1) + replica * position.shape[2]
+        closing, contact_distance = move - moved, start[3] + faces.margin[face, sphere]
+        speed, search_distance = norm(closing), contact_distance + SEARCH_DISTANCE
+        apart = norm(start[:3] - centre + closing / 2)
+        _, _, height = _project(particles.position.take(corners, 1), start[:3])
+        kept = np.flatnonzero(
+            (apart < radii.take(of_face) + search_distance + speed / 2)
+            & (height < 0)
+            & (height + search_distance + speed > 0)
         )
-        face, sphere = face[keep], sphere[keep]
-        self._corners, self._distance = self._faces.corners[:, face], contact_distance[keep]
-        self._start, self._move = start[:3, sphere], move[:3, sphere]
+        self._corners, self._distance = corners.take(kept, 1), contact_distance[kept]
+        self._start, self._move = start[:3].take(kept, 1), move.take(kept, 1)
 
     def push(self, particles: Points, time: float) -> None:
         """Move faces outward, off the spheres as they are at `time` (0 to 1) in the frame."""
@@ -81,17 +92,18 @@ class FaceContacts:
         weights, normal, height = _project(particles.position.take(self._corners, 1), centres)
         hits = ((weights.min(0) > 0) & (np.abs(height) < self._distance - 1e-7)).nonzero()[0]
         if len(hits):
-            corners, weights = self._corners[:, hits], weights[:, hits]
+            corners, weights = self._corners.take(hits, 1), weights.take(hits, 1)
             levers = weights * self._inverse_mass[corners]
             levers *= (height + self._distance)[hits] / np.maximum((levers * weights).sum(0), 0.2)
-            pushes = normal[:, None, hits] * levers
+            pushes = normal.take(hits, 1)[:, None] * levers
             apply_corrections(particles, corners.ravel(), pushes.reshape(3, -1), levers.ravel())
 
 
 def _end_spheres(packed: Floats) -> Floats:
-    """(4, 2 × capsules): the centre and radius of each capsule's start, then of each end."""
-    centres = np.hstack([packed[:3], packed[:3] + packed[3:6]])
-    return np.vstack([centres, packed[6:].ravel()])
+    """(4, ..., 2 × capsules): the centre and radius of each capsule's start, then of each end."""
+    starts, ends = packed.take((0, 1, 2, 6), 0), packed.take((0, 1, 2, 7), 0)
+    ends[:3] += packed[3:6]
+    return np.concatenate([starts, ends], -1)
 
 
 def _project(corners: Floats, centres: Floats) -> tuple[Floats, Floats, Floats]:

@@ -11,6 +11,7 @@ from .mesh_collision import MAX_DEPTH
 
 PADDING = 0.1
 """How much farther than its length a chain reaches, with its thickness, in metres."""
+_GRID, _MAX_CELLS = 0.07, 200_000
 _UP = np.array([0, 0, 1.0])
 
 
@@ -64,6 +65,25 @@ def is_under(mesh: MeshCollider, reach: Reach) -> bool:
     return (
         sum(_strikes(mesh, each, feet[each], heights[each]) for each in frames) <= len(frames) / 4
     )
+
+
+def level_under(mesh: MeshCollider, pins: Floats, lengths: Floats) -> float | None:
+    """The height of level ground, if it is below all pins and has no gap or edge in their reach.
+
+    `pins` and `lengths` are those of `Reach`. Gaps are looked for on a grid.
+    """
+    height = float(transformed(mesh.matrices[0], mesh.shapes[0].T)[:, 2].max())
+    centres = np.unique(np.round(pins[..., :2].reshape(-1, 2) / _GRID).astype(int), axis=0)
+    radius = int((lengths.max() + PADDING) / _GRID) + 1
+    square = np.indices((2 * radius + 1,) * 2).reshape(2, -1).T - radius
+    around = square[length(square * 1.0) <= radius] @ (1, 1j)
+    cells = np.unique((centres @ (1, 1j))[:, None] + around) * _GRID
+    if pins[..., 2].min() < height or len(cells) > _MAX_CELLS:
+        return None
+    to_local = inverted(mesh.matrices[0])
+    starts = transformed(to_local, np.c_[cells.real, cells.imag, np.full(len(cells), height + 1)])
+    rays = np.outer(turned(to_local, _UP), np.full(len(cells), -2))
+    return height if (mesh.struck(0, starts.T, rays) >= 0).all() else None
 
 
 def _strikes(mesh: MeshCollider, frame: int, starts: Floats, rises: Floats) -> bool:

@@ -1,7 +1,8 @@
 """Simulates a frame range after a pre-roll, or as a seamless loop."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from math import ceil
 from typing import NamedTuple
 
@@ -9,10 +10,13 @@ import numpy as np
 
 from ..math.arrays import Bools, Floats, smoothstep
 from ..progress import Task
-from . import cycles
+from . import cycles, simulation
 from .animated_input import AnimatedInput
 from .cycles import Cycle
-from .simulation import ParticleSystem, simulate
+from .simulation import ParticleSystem
+
+Simulate = Callable[[AnimatedInput, float, int], Task[Floats]]
+"""Simulates a given system. The arguments are those that follow it in `simulation.simulate`."""
 
 
 @dataclass(frozen=True)
@@ -54,20 +58,29 @@ def split(
 
 
 def play(
-    system: ParticleSystem, track: AnimatedInput, lead_in: AnimatedInput, take: Take
+    system: ParticleSystem,
+    track: AnimatedInput,
+    lead_in: AnimatedInput,
+    take: Take,
+    simulate: Simulate | None = None,
 ) -> Task[Floats]:
     """Simulate the take's frames of `track`, and return the positions (frames, 3, n).
 
     `lead_in` is simulated first. It moves the colliders to their pose on the take's first frame.
     """
     track = track.at(take.frames)
+    run = partial(_with_pre_roll, system, simulate or partial(simulation.simulate, system), lead_in)
     if take.cycle:
-        return (yield from _as_loop(system, track, lead_in, take.timing, take.cycle))
-    return (yield from _with_pre_roll(system, track, lead_in, take.timing))
+        return (yield from _as_loop(run, track, take.timing, take.cycle))
+    return (yield from run(track, take.timing))
 
 
 def _with_pre_roll(
-    system: ParticleSystem, track: AnimatedInput, lead_in: AnimatedInput, timing: Timing
+    system: ParticleSystem,
+    simulate: Simulate,
+    lead_in: AnimatedInput,
+    track: AnimatedInput,
+    timing: Timing,
 ) -> Task[Floats]:
     """Simulate the lead-in, the pre-roll and then the track, and return the track's frames.
 
@@ -79,16 +92,13 @@ def _with_pre_roll(
     centre = cycles.anchor_centre(system, track.at(slice(2)))
     moving = before.shifted(np.outer(frames_early, centre[0] - centre[-1]))
     moving = replace(moving, seconds=track.seconds[0] - frames_early / timing.fps)
-    positions = yield from simulate(
-        system, moving.then(track), timing.fps, damped_frames=len(lead_in)
-    )
+    positions = yield from simulate(moving.then(track), timing.fps, len(lead_in))
     return positions[len(before) :]
 
 
 def _as_loop(
-    system: ParticleSystem,
+    run: Callable[[AnimatedInput, Timing], Task[Floats]],
     track: AnimatedInput,
-    lead_in: AnimatedInput,
     timing: Timing,
     cycle: Cycle,
 ) -> Task[Floats]:
@@ -104,7 +114,7 @@ def _as_loop(
     repeated = track.at(frame).shifted(np.outer(number, cycle.travel))
     after = track.at(slice(cycle.frames, None))
     repeated = repeated.then(after.shifted(np.tile((passes - repeats) * cycle.travel, (rest, 1))))
-    positions = yield from _with_pre_roll(system, repeated, lead_in, replace(timing, pre_roll=0))
+    positions = yield from run(repeated, replace(timing, pre_roll=0))
     offsets = positions - repeated.goal
     earlier, last = (offsets[each * period :][: period + 1] for each in (passes - 2, passes - 1))
     fade = smoothstep(0, period, np.arange(period + 1.0))[:, None, None]

@@ -26,7 +26,7 @@ STRAIN_LIMIT_ROUNDS = 3
 QUERY_DISTANCE = 0.03
 """How far particles may move before mesh contacts and self-contacts are searched for again."""
 REAL = np.float32
-_NO_MOVE = np.zeros((3, 1), REAL)
+_NO_MOVE = np.zeros((1, 3))
 
 
 @dataclass(frozen=True)
@@ -70,6 +70,11 @@ class ParticleSystem:
     followed: Ints | None = None
     """(2, capsules): the particles whose distance from their goal moves each capsule's start and
     end. It is a pin for a capsule that only follows the animation."""
+    replicas: int = 1
+    """The number of copies of one system that the particles form, each on a frame of its own.
+
+    `segments` and `faces` describe one copy.
+    """
 
 
 def simulate(
@@ -80,20 +85,51 @@ def simulate(
     After each of the first `damped_frames` the velocities are reset to the goal's, so that
     colliders can push particles aside without throwing them.
     """
-    # Single precision is a third faster, and exact enough if the origin follows the pins.
-    pins = system.weight == 0
-    origin = track.goal[:, :, pins].mean(2) if pins.any() else 0 * track.wind
-    track = track.shifted(-origin)
+    track, origin = about_pins(system, track)
     positions = track.goal.astype(REAL)
     simulation = ParticleSimulation(system, positions[0].copy(), fps)
+    substeps, origin_moves = substep_counts(system, track, fps), np.diff(origin, axis=0)
     for frame in range(1, len(track)):
-        origin_move = (origin[frame] - origin[frame - 1]).astype(REAL)[:, None]
-        simulation.advance(track, frame, origin_move)
+        simulation.advance(track, np.array([frame]), substeps[frame], origin_moves[None, frame - 1])
         if frame <= damped_frames:
             simulation.points.velocity = simulation.goal_velocity
         positions[frame] = simulation.output
         yield Progress(Message("Simulating"), frame + 1, len(track))
     return positions + origin[..., None]
+
+
+def about_pins(system: ParticleSystem, track: AnimatedInput) -> tuple[AnimatedInput, Floats]:
+    """The track relative to the centre of the pins, and that centre (frames, 3).
+
+    Single precision is a third faster, and exact enough if the origin follows the pins.
+    """
+    pins = system.weight == 0
+    origin = track.goal[:, :, pins].mean(2) if pins.any() else 0 * track.wind
+    return track.shifted(-origin), origin
+
+
+def substep_counts(system: ParticleSystem, track: AnimatedInput, fps: float) -> list[int]:
+    """The number of substeps that lead to each frame.
+
+    It is raised until no capsule moves more than half its radius in one, relative to the goal.
+    """
+    capsules = track.capsules[..., np.isfinite(system.segments.margin).any(0)]
+    moved, move = (
+        np.diff(each, axis=0, prepend=each[:1]).swapaxes(0, 1)
+        for each in (capsules, track.goal.mean(2, keepdims=True))
+    )
+    drift = moved[:3] - move
+    swept = np.maximum(norm(drift), norm(drift + moved[3:6]))
+    radii = np.maximum(capsules[:, 6:].mean(1), 0.04)
+    needed = (2 * swept / radii).max(1, initial=0).clip(max=MAX_SUBSTEPS)
+    return [ceil(max(system.rate / fps, each) - 1e-3) for each in needed.tolist()]
+
+
+def _in_turn(values: Floats, count: int) -> Floats:
+    """The columns of each replica in turn, from `values` (replicas, ..., `count` or 1)."""
+    columns = np.empty((*values.shape[1:-1], len(values), count), REAL)
+    columns[:] = values.transpose(*range(1, values.ndim - 1), 0, -1)
+    return columns.reshape(*columns.shape[:-2], len(values) * count)
 
 
 class ParticleSimulation:
@@ -107,48 +143,51 @@ class ParticleSimulation:
         self.points = Points.resting(shape, system.weight)
         self.output, self.goal_velocity = shape, np.zeros_like(shape)
         self._linear_forces = LinearForces(system.response, system.weight)
-        self._contacts = CapsuleContacts(system.segments, system.weight)
-        self._faces = system.faces and FaceContacts(system.faces, system.weight)
+        self._contacts = CapsuleContacts(system.segments, system.weight, system.replicas)
+        self._faces = system.faces and FaceContacts(system.faces, system.weight, system.replicas)
         self._meshes = [
             MeshContacts(*each, system.friction, system.edges) for each in system.obstacles
         ]
-        self._colliding_capsules = np.isfinite(system.segments.margin).any(0)
-        self._started = False
+        self.has_started = False
         for constraint in filter(
             None, (*system.constraints, system.hard_limit, system.strain_limit)
         ):
             constraint.measure(shape if system.rest is None else system.rest)
 
-    def advance(self, track: AnimatedInput, frame: int, origin_move: Floats = _NO_MOVE) -> None:
-        """Simulate from `frame - 1` of the track to `frame`.
+    def advance(
+        self, track: AnimatedInput, frames: Ints, substeps: int, origin_moves: Floats = _NO_MOVE
+    ) -> None:
+        """Simulate each replica up to its one of the track's `frames`, from the frame before.
 
-        `origin_move` (3, 1) is how far the origin of the track's coordinates moves between them.
+        `origin_moves` (replicas, 3) is how far the origin of the track's coordinates moves between.
         """
-        system, particles, fps = self.system, self.points, self.fps
-        both = slice(frame - 1, frame + 1)
-        start, end = track.goal[both].astype(REAL)
-        before, after = track.capsules[both].astype(REAL)
-        for earlier in (start, before[:3], particles.position):
-            earlier -= origin_move
+        system, particles, fps, earlier = self.system, self.points, self.fps, frames - 1
+        count, capsule_count = track.goal.shape[2], track.capsules.shape[2]
+        start, end = (_in_turn(track.goal[each], count) for each in (earlier, frames))
+        before, after = (
+            _in_turn(track.capsules[each], capsule_count) for each in (earlier, frames)
+        )
+        origin_move = _in_turn(origin_moves[..., None], count)
+        start -= origin_move
+        particles.position -= origin_move
+        before[:3] -= _in_turn(origin_moves[..., None], capsule_count)
         move = end - start
-        transported = (track.transported[frame] - track.transported[frame - 1]).astype(REAL)
+        transported = _in_turn(track.transported[frames] - track.transported[earlier], count)
         frame_transport = transported + self._anchor_transport(move - transported)
         self.goal_velocity = (move - frame_transport) * fps
-        if not self._started:
-            particles.velocity, self._started = self.goal_velocity, True
+        if not self.has_started:
+            particles.velocity, self.has_started = self.goal_velocity, True
         displacement = np.where(system.weight > 0, particles.velocity / fps + frame_transport, move)
         if system.followed is not None:
             offset = particles.position - start
             for capsules, moved in ((before, offset), (after, offset + displacement - move)):
                 first, second = moved[:, system.followed].swapaxes(0, 1)
                 capsules[:6] += np.vstack([first, second - first])
-        substeps = self._substeps(move, before, after)
         dt = 1 / (fps * substeps)
         transport = frame_transport / substeps
         inertial = (move - frame_transport) / substeps
 
-        wind, gravity = track.wind[frame].astype(REAL), track.gravity[frame - 1].astype(REAL)
-        wind = forces.wind_at(wind, system.gusts, float(track.seconds[frame]), particles.position)
+        wind, gravity = self._wind(track, frames), _in_turn(track.gravity[earlier], count)
         self._linear_forces.begin(dt, gravity, self.goal_velocity, wind)
         if system.tension:
             system.tension.begin(dt, self.goal_velocity)
@@ -159,9 +198,10 @@ class ParticleSimulation:
         if system.follows_shape:
             for constraint in filter(None, (*system.constraints, system.hard_limit)):
                 constraint.measure(end)
-        self._contacts.begin(particles, start, displacement, before, after, track.axes[frame - 1])
+        self._contacts.begin(particles, start, displacement, before, after, track.axes[earlier])
         if self._faces:
             self._faces.begin(particles, displacement, before, after)
+        both = slice(frames[0] - 1, frames[0] + 1)  # Only a lone replica has mesh colliders.
         meshes = self._meshes if track.mesh_frames[both].min() >= 0 else []
         for mesh in meshes:
             mesh.begin(
@@ -169,7 +209,7 @@ class ParticleSimulation:
             )
             if mesh.is_ground and not mesh.has_begun:
                 mesh.lift(particles, system.anchors)
-        planes, time = track.planes[frame].astype(REAL), 0.0
+        planes, time = _in_turn(track.planes[frames, ..., None], count), 0.0
 
         def apply_forces(particles: Points, _: float) -> None:
             # Springs compare the particles with the goal at the same time, the substep's start.
@@ -227,14 +267,16 @@ class ParticleSimulation:
         inertial = np.minimum(response.inertia, response.top_speed / (norm(anchor) * self.fps))
         return anchor * (1 - inertial)
 
-    def _substeps(self, move: Floats, before: Floats, after: Floats) -> int:
-        """The number of substeps for this frame.
-
-        It is raised until no capsule moves more than half its radius in one, relative to the goal.
-        """
-        moved = (after - before)[:, self._colliding_capsules]
-        drift = moved[:3] - move.mean(1, keepdims=True)
-        swept = np.maximum(norm(drift), norm(drift + moved[3:6]))
-        radii = np.maximum(after[6:, self._colliding_capsules].mean(0), 0.04)
-        needed = min(float((2 * swept / radii).max(initial=0)), MAX_SUBSTEPS)
-        return ceil(max(self.system.rate / self.fps, needed) - 1e-3)
+    def _wind(self, track: AnimatedInput, frames: Ints) -> Floats:
+        """The air's velocity (3, n or 1)."""
+        winds, gusts = track.wind[frames].astype(REAL), self.system.gusts
+        if not winds.any():
+            return winds[0, :, None]
+        positions = np.split(self.points.position, len(frames), 1)
+        found = [
+            forces.wind_at(wind, gusts, seconds, position.copy())
+            for wind, seconds, position in zip(
+                winds, track.seconds[frames].tolist(), positions, strict=True
+            )
+        ]
+        return np.hstack(np.broadcast_arrays(*found, positions[0])[:-1]) if found[1:] else found[0]

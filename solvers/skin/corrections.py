@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..math import rotations
+from ..math import columns, rotations
 from ..math.arrays import (
     Floats,
     Ints,
@@ -63,12 +63,20 @@ class _Rows(NamedTuple):
     """The contacts as linear inequalities."""
 
     cells: Ints
-    """(contacts, INFLUENCES), flat indices of (frame, bone)."""
+    """(contacts, INFLUENCES), flat indices of (bone, frame)."""
     gradients: Floats
     """(contacts, INFLUENCES, 6), by the displacement of the bone's head and by its rotation."""
     targets: Floats
     max_forces: Floats
     forces: Floats
+
+
+class _Jacobian(NamedTuple):
+    """The rows' gradients as a sparse matrix. Both arrays are (contacts, INFLUENCES × 6)."""
+
+    columns: Ints
+    """Flat indices of (6, bones, frames)."""
+    values: Floats
 
 
 class Corrections:
@@ -84,10 +92,13 @@ class Corrections:
             np.float32
         )
         self._spans = self._heads - self._heads[:, linkage.parents]
+        # The iterations work on columns (3, bones, frames), which is several times as quick.
+        self._span_columns = np.ascontiguousarray(self._spans.T)
+        self._axis_columns = np.ascontiguousarray(self._axes.transpose(2, 3, 1, 0))
         self._to_parents = np.eye(len(linkage.parents), dtype=np.float32)[:, linkage.parents]
         self._compliance = (1 / linkage.sizes[:, None]).astype(np.float32)
         self._kernel = gaussian(len(matrices), EASE * fps)
-        self._vectors = np.zeros_like(self._heads)
+        self._vectors = np.zeros_like(self._span_columns)
         self._rows: list[_Rows] = []
 
     def local(self) -> Floats:
@@ -98,7 +109,7 @@ class Corrections:
         return inverted(self._axes) @ turns @ self._axes
 
     def _turns(self) -> Floats:
-        return rotations.about(unit(self._vectors), length(self._vectors))
+        return rotations.about(unit(self._vectors.T), length(self._vectors.T))
 
     def matrices(self) -> Floats:
         """(frames, bones, 4, 4) that move each bone from its given pose to its corrected one."""
@@ -115,8 +126,8 @@ class Corrections:
         `bones` and `weights`, both (contacts, INFLUENCES), are those that move each contact.
         A force is the angle, in radians, by which it bends the chain above it.
         """
-        cells = contacts.frames[:, None] * len(self._linkage.parents) + bones
-        levers = contacts.positions[:, None] - self._heads.reshape(-1, 3)[cells]
+        cells = bones * len(self._heads) + contacts.frames[:, None]
+        levers = contacts.positions[:, None] - self._heads[contacts.frames[:, None], bones]
         normals = contacts.normals[:, None] * weights[..., None]
         gradients = np.concatenate([normals, cross(levers, normals)], -1).astype(np.float32)
         # A root cannot yield to a push toward its own pivot, and would only be turned aside.
@@ -124,50 +135,57 @@ class Corrections:
         is_root = self._linkage.parents[bones[:, 0]] == bones[:, 0]
         max_forces = max_forces * np.where(is_root, smoothstep(0.25, 0.6, sines), 1)
         new = _Rows(cells, gradients, contacts.depths, max_forces, 0 * contacts.depths)
-        rows = joined([*self._rows, new._replace(targets=new.targets + self._moves(new))])
+        rows = joined(
+            [*self._rows, new._replace(targets=new.targets + self._moves(self._jacobian(new)))]
+        )
 
-        steps, forces = self._steps(rows), rows.forces
+        steps, forces, jacobian = self._steps(rows), rows.forces, self._jacobian(rows)
         ahead = forces
         for iteration in range(ITERATIONS):
-            self._vectors = self._bent_by(rows, ahead)
-            last = forces
-            forces = np.clip(
-                ahead + steps * (rows.targets - self._moves(rows) - SOFTNESS * ahead),
-                0,
-                rows.max_forces,
-            )
+            self._vectors = self._bent_by(jacobian, ahead)
+            last, error = forces, rows.targets - self._moves(jacobian) - SOFTNESS * ahead
+            forces = columns.clamp(ahead + steps * error, 0, rows.max_forces)
             ahead = forces + (forces - last) * (iteration / (iteration + 3))
-        vectors = self._bent_by(rows, forces)
-        limits = self._linkage.limits
-        self._vectors = vectors * (limits / np.maximum(length(vectors), limits))[..., None]
+        vectors, limits = self._bent_by(jacobian, forces), self._linkage.limits[:, None]
+        self._vectors = vectors * (limits / np.maximum(columns.magnitude(vectors), limits)).astype(
+            np.float32
+        )
         self._rows = [_Rows(*taken(rows._replace(forces=forces), np.flatnonzero(forces)))]
 
-    def _moves(self, rows: _Rows) -> Floats:
-        """How far the rotations move each contact along its normal, to first order."""
-        linkage = self._linkage
-        shifts = linkage.ancestry @ cross(self._vectors[:, linkage.parents], self._spans)
-        twists = np.concatenate([shifts, self._vectors], -1).reshape(-1, 6)
-        return np.einsum("cik,cik->c", rows.gradients, twists.take(rows.cells, 0))
+    def _jacobian(self, rows: _Rows) -> _Jacobian:
+        index = rows.cells[..., None] + np.arange(6) * self._vectors[0].size
+        return _Jacobian(
+            index.reshape(-1, INFLUENCES * 6), rows.gradients.reshape(-1, INFLUENCES * 6)
+        )
 
-    def _bent_by(self, rows: _Rows, forces: Floats) -> Floats:
-        """The rotation vectors (frames, bones, 3) that the contacts' forces cause."""
-        frames, count = self._heads.shape[:2]
+    def _moves(self, jacobian: _Jacobian) -> Floats:
+        """How far the rotations move each contact along its normal, to first order."""
+        linkage, vectors = self._linkage, self._vectors
+        shifts = linkage.ancestry @ columns.cross(
+            vectors.take(linkage.parents, 1), self._span_columns
+        )
+        twists = np.concatenate([shifts, vectors]).ravel()
+        return dot(jacobian.values, columns.gather(twists, jacobian.columns))
+
+    def _bent_by(self, jacobian: _Jacobian, forces: Floats) -> Floats:
+        """The rotation vectors (3, bones, frames) that the contacts' forces cause."""
+        _, count, frames = self._vectors.shape
         active = np.flatnonzero(forces)
-        index = (rows.cells[active, :, None] * 6 + np.arange(6)).ravel()
-        pushes = (rows.gradients[active] * forces[active, None, None]).ravel()
-        wrenches = np.bincount(index, pushes, frames * count * 6).astype(np.float32)
-        wrenches = wrenches.reshape(frames, count, 6)
-        carried = self._linkage.ancestry.T @ wrenches[..., :3]
-        torques = wrenches[..., 3:] + self._to_parents @ cross(self._spans, carried)
+        index, values = taken(jacobian, active)
+        pushes = values * forces[active, None].astype(np.float32)
+        wrenches = np.zeros((6, count, frames), np.float32)
+        np.add.at(wrenches.reshape(-1), index.ravel(), pushes.ravel())
+        carried = self._linkage.ancestry.T @ wrenches[:3]
+        torques = wrenches[3:] + self._to_parents @ columns.cross(self._span_columns, carried)
         # Spread over time in each bone's own axes, which turn with her.
-        local = np.einsum("fbij,fbi->fbj", self._axes, torques * self._compliance)
-        eased = (self._kernel @ local.reshape(frames, -1)).reshape(local.shape)
-        return np.einsum("fbij,fbj->fbi", self._axes, eased)
+        local = np.einsum("ijbf,ibf->jbf", self._axis_columns, torques * self._compliance)
+        eased = (local.reshape(-1, frames) @ self._kernel).reshape(local.shape)
+        return np.einsum("ijbf,jbf->ibf", self._axis_columns, eased)
 
     def _steps(self, rows: _Rows) -> Floats:
         """A safe step for each force, from a bound on how much the contacts of a chain interact."""
         linkage, (frames, count) = self._linkage, self._heads.shape[:2]
-        bones = rows.cells % count
+        bones = rows.cells // frames
         above = linkage.ancestry @ (
             dot(self._spans[0], self._spans[0]) / linkage.sizes[linkage.parents]
         )
@@ -175,6 +193,6 @@ class Corrections:
         own = dot(force, force) * above[bones] + dot(torque, torque) / linkage.sizes[bones]
         gains = np.sqrt(own).sum(1) + 1e-3
         roots = (linkage.ancestry * (linkage.parents == np.arange(count))).argmax(1)
-        chains = rows.cells[:, 0] - bones[:, 0] + roots[bones[:, 0]]
-        totals = self._kernel @ np.bincount(chains, gains, frames * count).reshape(frames, count)
+        chains = roots[bones[:, 0]] * frames + rows.cells[:, 0] % frames
+        totals = np.bincount(chains, gains, count * frames).reshape(count, frames) @ self._kernel
         return (1 / (gains * totals.ravel()[chains] + SOFTNESS)).astype(np.float32)

@@ -16,6 +16,7 @@ from ..math.arrays import (
     turned,
     unit,
 )
+from ..math.columns import norm
 from .radial_map import RadialGrid, RadialMap
 from .samples import Samples
 
@@ -52,23 +53,30 @@ class PosedPart:
         else:
             points = (into[:, :3, :3] @ part.animated(frames) + into[:, :3, 3:]).astype(np.float32)
         self._map, self._into = RadialMap(part.grid, points), into[:, :3].astype(np.float32)
-        self._low, self._high = points.min(2)[..., None], points.max(2)[..., None]
-        self._low[is_hidden] = np.inf
+        low, high = points.min(2)[..., None], points.max(2)[..., None]
+        scales = length(self._into[..., :3])[..., None]
+        self._into_box, self._half_sides = self._into / scales, (high - low) / (2 * scales)
+        self._into_box[..., 3:] -= (low + high) / (2 * scales)
+        self._half_sides[is_hidden] = -np.inf
+        self._with_normals = np.hstack(
+            [self._into, self._into[..., :3].swapaxes(1, 2) @ self._into]
+        )
 
     def box_distances(self, points: Floats) -> Floats:
-        """(frames, m): how far `points` (frames, 3, m) are outside the part's bounding box."""
-        local = self._into[..., :3] @ points + self._into[..., 3:]
-        outside = np.maximum(np.maximum(self._low - local, local - self._high), 0)
-        outside /= length(self._into[..., :3])[..., None]
+        """(frames, m): how far homogeneous `points` (frames, 4, m) are outside the bounding box."""
+        outside = self._into_box @ points
+        np.abs(outside, out=outside)
+        outside -= self._half_sides
+        outside *= outside > 0
         return np.sqrt(np.einsum("fim,fim->fm", outside, outside))
 
     def gaps(self, frames: Ints, points: Floats) -> Floats:
-        """How far the `points` (m, 3, k) are outside the surface on `frames` (m,), as (m, k)."""
-        into = self._into[frames]
-        local = into[..., :3] @ points + into[..., 3:]
-        normals = into[..., :3].swapaxes(1, 2) @ local
-        slope, radius = (np.einsum("mik,mik->mk", each, each) + 1e-12 for each in (normals, local))
-        return self._map.height(frames[:, None], local.swapaxes(0, 1)) * np.sqrt(radius / slope)
+        """(m, k): how far homogeneous `points` (m, 4, k) are outside the surface on `frames`."""
+        rows = np.empty((6, len(points), points.shape[2]), np.float32)
+        np.matmul(self._with_normals.take(frames, 0), points, out=rows.swapaxes(0, 1))
+        local, normals = rows[:3], rows[3:]
+        heights, radius = self._map.height(frames[:, None], local)
+        return heights * (radius + 1e-6) / (norm(normals) + 1e-6)
 
     def normals(self, frames: Ints, points: Floats) -> Floats:
         """The directions (m, 3) in which `points` (m, 3) leave the part, as if an ellipsoid.

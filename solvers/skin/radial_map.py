@@ -10,7 +10,7 @@ from math import ceil
 import numpy as np
 
 from ..math.arrays import Floats, Ints
-from ..math.columns import ONE, SMALL, norm
+from ..math.columns import ONE, SMALL, gather, norm
 from .samples import SPACING
 
 CELL = 1.3 * SPACING
@@ -58,17 +58,22 @@ class RadialMap:
         cells = np.zeros(len(points) * rows * columns, np.float32)
         np.maximum.at(cells, cell.ravel(), radius.ravel())
         # Each corner of the grid takes the largest radius of the four cells that meet there.
-        padded = np.pad(cells.reshape(-1, rows, columns), ((0, 0), (1, 1), (0, 0)))
-        padded = np.pad(np.maximum(padded[:, 1:], padded[:, :-1]), ((0, 0), (0, 0), (1, 1)), "wrap")
-        self._radii = np.maximum(padded[..., 1:], padded[..., :-1]).ravel()
+        table = cells.reshape(-1, rows, columns)
+        padded = np.zeros((len(points), rows + 2, columns + 2), np.float32)
+        padded[:, 1:-1] = np.concatenate([table[..., -1:], table, table[..., :1]], 2)
+        by_row = np.maximum(padded[:, 1:], padded[:, :-1])
+        self._radii = np.maximum(by_row[..., 1:], by_row[..., :-1]).ravel()
 
-    def height(self, frames: Ints, points: Floats) -> Floats:
-        """How far outside the surface the points (3, ...) are on `frames`, in the scaled space."""
+    def height(self, frames: Ints, points: Floats) -> tuple[Floats, Floats]:
+        """How far points (3, ...) are outside the surface on `frames`, and from the centre.
+
+        Both are in the scaled space.
+        """
         radius, row, column = self._grid.coordinates(points)
         stride, whole_row, whole_column = self._grid.columns + 1, np.floor(row), np.floor(column)
-        first = frames * (stride * (self._grid.rows + 1))
-        first = first + (whole_row * stride + whole_column).astype(int)
-        a, b, c, d = (self._radii.take(first + step) for step in (0, 1, stride, stride + 1))
+        first = (whole_row * stride + whole_column).astype(int)
+        first += frames * (stride * (self._grid.rows + 1))
+        a, b, c, d = (gather(self._radii[step:], first) for step in (0, 1, stride, stride + 1))
         column -= whole_column
         near, far = a + (b - a) * column, c + (d - c) * column
-        return radius - (near + (far - near) * (row - whole_row))
+        return radius - (near + (far - near) * (row - whole_row)), radius

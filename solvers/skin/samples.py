@@ -75,15 +75,18 @@ class Samples:
     def at(self, index: Ints | Bools) -> "Samples":
         return Samples(self.points[index], self.weights[index])
 
-    def posed(self, skinning: Floats, into: Floats | None = None) -> Floats:
+    def posed(
+        self, skinning: Floats, into: Floats | None = None, out: Floats | None = None
+    ) -> Floats:
         """The positions (frames, 3, n) for matrices (frames, bones, 4, 4) from rest to the pose.
 
-        The matrices `into` (frames, 4, 4) are applied after that.
+        The matrices `into` (frames, 4, 4) are applied after that. The result may be written to
+        `out` (frames × 3, n).
         """
         bones, weighted = self._weighted
         matrices = skinning[:, bones] if into is None else into[:, None] @ skinning[:, bones]
         rows = matrices[:, :, :3].swapaxes(1, 2).reshape(3 * len(skinning), -1)
-        return (rows.astype(np.float32) @ weighted).reshape(len(skinning), 3, -1)
+        return np.matmul(rows.astype(np.float32), weighted, out=out).reshape(len(skinning), 3, -1)
 
     @cached_property
     def _weighted(self) -> tuple[Ints, Floats]:

@@ -21,10 +21,10 @@ class SwayingSurface:
 
     def __init__(self, samples: Samples, owners: Ints, parts: Sequence[Part]) -> None:
         """`owners` is the swaying bone that moves each sample most, as `Part.met_by` counts."""
-        self._by_bone, rows = [], []
+        self.by_bone, rows = [], []
         for owner in np.unique(owners):
             rows += (own := _clusters(samples.points, np.flatnonzero(owners == owner)))
-            self._by_bone.append(samples.at(np.concatenate(own)))
+            self.by_bone.append(samples.at(np.concatenate(own)))
         order = np.array(rows)
         rest = samples.points[order].astype(np.float32)
         self.samples = samples.at(order.ravel())
@@ -34,8 +34,10 @@ class SwayingSurface:
         """For each part, (clusters, CLUSTER). It is minus infinity where they pass through."""
 
         at_rest = np.broadcast_to(np.eye(4), (1, samples.weights.shape[1], 4, 4))
+        homogeneous = np.ones((len(rest), 4, CLUSTER), np.float32)
+        homogeneous[:, :3] = rest.swapaxes(1, 2)
         for part in parts:
-            gaps = _gaps_at_rest(PosedPart(part, at_rest), rest.swapaxes(1, 2), self.radii)
+            gaps = _gaps_at_rest(PosedPart(part, at_rest), homogeneous, self.radii)
             passes = ~part.met_by[self.owners, None] | (part.is_garment & (gaps < -3 * GAP))
             self.kept_gaps.append(np.where(passes, -np.inf, np.minimum(gaps - 1e-4, GAP)))
 
@@ -43,14 +45,35 @@ class SwayingSurface:
         """For each of `count` swaying bones, whether most of its skin stays outside the part."""
         return np.bincount(self.owners, np.isfinite(self.kept_gaps[part]).mean(1) - 0.5, count) > 0
 
-    def posed(self, skinning: Floats) -> Floats:
-        """The samples (frames, 3, clusters, CLUSTER), for matrices from rest to the pose."""
-        points = np.concatenate([each.posed(skinning) for each in self._by_bone], 2)
-        return points.reshape(len(skinning), 3, -1, CLUSTER)
+
+class PosedSurface:
+    """The surface's samples on a number of frames."""
+
+    def __init__(self, surface: SwayingSurface, frames: int) -> None:
+        self._surface, self._clusters = surface, len(surface.owners)
+        # The last row stays 1, and is the fourth coordinate of every point.
+        self._rows = np.ones((3 * frames + 1, self._clusters * CLUSTER), np.float32)
+        self._rows_of = np.c_[np.arange(3 * frames).reshape(-1, 3), np.full(frames, 3 * frames)]
+
+    def pose(self, skinning: Floats) -> Floats:
+        """Move the samples by matrices from rest to the pose.
+
+        Returns the clusters' homogeneous centres (frames, 4, clusters).
+        """
+        start = 0
+        for each in self._surface.by_bone:
+            each.posed(skinning, out=self._rows[:-1, start : (start := start + len(each))])
+        centres = self._rows.reshape(-1, CLUSTER) @ np.full(CLUSTER, 1 / CLUSTER, np.float32)
+        return centres.reshape(len(self._rows), -1)[self._rows_of]
+
+    def points(self, frames: Ints, clusters: Ints) -> Floats:
+        """The homogeneous samples (m, 4, CLUSTER) of each cluster on its frame."""
+        index = self._rows_of.take(frames, 0) * self._clusters + clusters[:, None]
+        return self._rows.reshape(-1, CLUSTER).take(index, 0)
 
 
 def _gaps_at_rest(part: PosedPart, clusters: Floats, radii: Floats) -> Floats:
-    """How far the samples (clusters, 3, CLUSTER) are outside the part, or infinity if it is far.
+    """How far the samples (clusters, 4, CLUSTER) are outside the part, or infinity if it is far.
 
     Beside a step in the surface, such as the edge of a hat, a sample counts as under that step.
     Otherwise the least swing would seem to take it deep inside.
@@ -58,7 +81,7 @@ def _gaps_at_rest(part: PosedPart, clusters: Floats, radii: Floats) -> Floats:
     gaps = np.full((len(clusters), CLUSTER), np.inf, np.float32)
     near = np.flatnonzero(part.box_distances(clusters.mean(2).T[None])[0] < radii + 2 * STEP)
     gaps[near] = part.gaps(0 * near, clusters[near])
-    for offset in np.vstack([np.eye(3), -np.eye(3)]).astype(np.float32) * STEP:
+    for offset in np.vstack([np.eye(3, 4), -np.eye(3, 4)]).astype(np.float32) * STEP:
         beside = part.gaps(0 * near, clusters[near] + offset[:, None])
         gaps[near] = np.where(beside < gaps[near] - 1.5 * STEP, beside, gaps[near])
     return gaps

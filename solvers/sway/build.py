@@ -1,5 +1,8 @@
 """Builds the particle system for bone chains: its springs and constraints."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 
 from ..math.arrays import Floats, Ints, length
@@ -24,9 +27,9 @@ MAX_FREQUENCY = 2 * np.pi * 8
 
 
 def assemble(
-    chains: BoneChains, placed: Floats, world: World, carried_by: Ints, skin: FittedSkin
-) -> ParticleSystem:
-    """Build the particle system from the chains' settings and their rest pose.
+    chains: BoneChains, placed: Floats, world: World, carried_by: Ints, skin: FittedSkin, is_draft: bool
+) -> Callable[[int], ParticleSystem]:
+    """A function that builds the particle system, with a given number of replicas.
 
     `placed` (4, 4) takes the rest pose to solver space. `carried_by` is the skeleton's bone that
     carries each collider, or -1.
@@ -51,7 +54,7 @@ def assemble(
         load[parents[particle]] += load[particle]
     stiffness = weight * gravity * load / length(rest - rest[parents]).clip(0.005)
     others = (chains.setting(name) for name in ("drag", "inertia", "top_speed"))
-    response = Response(*(each.astype(REAL) for each in (frequency, damping, *others)))
+    response = np.array([frequency, damping, *others], REAL)
 
     bones = np.column_stack([parents[:count], np.arange(count)])
     skips = np.column_stack([parents[bones[:, 0]], bones[:, 1]])[bones[:, 0] < count]
@@ -59,32 +62,46 @@ def assemble(
         [(0.5, 1.15, LINK_FREQUENCY), (0.8, 9, np.inf)], [len(chains.links), len(skips)], 0
     )
     limits, keep_shape = chains.setting("angle_limit").clip(max=np.pi), chains.setting("keep_shape")
-    constraints: list[RestConstraint] = [
-        Cones(parents, limits.astype(REAL)),
-        # A sheet gathers freely but resists widening, and a joint may bend but not fold.
-        Links(np.concatenate([chains.links, skips]), weight, *link_limits.T),
-        Links(bones, weight),
-    ]
-
-    shapes = collision_shapes.build(skin, placed, world, carried_by, tapered("radius") * 0.016)
     hard_limits = np.where(keep_shape, limits, np.pi).astype(REAL)
-    return ParticleSystem(
-        weight,
-        chains.anchors,
-        response,
-        constraints,
-        shapes.segments,
-        shapes.plane_margin,
-        chains.setting("friction").astype(REAL),
-        SUBSTEP_RATE,
-        world.gusts,
-        follows_shape=True,
-        faces=shapes.faces,
-        tension=Tension(parents, stiffness.astype(REAL), weight),
-        obstacles=[(each, shapes.mesh_margin) for each in world.obstacles],
-        hard_limit=Cones(parents, hard_limits) if keep_shape.any() else None,
-        followed=_followed(chains, carried_by[~colliders.is_plane]),
-    )
+    friction = chains.setting("friction").astype(REAL)
+    shapes = collision_shapes.build(skin, placed, world, carried_by, tapered("radius") * 0.016)
+    followed = _followed(chains, carried_by[~colliders.is_plane])
+
+    def system(replicas: int) -> ParticleSystem:
+        def tiled(values: Any) -> Any:
+            return np.tile(values, replicas)
+
+        def numbered(particles: Ints) -> Ints:
+            return np.concatenate([particles + len(rest) * each for each in range(replicas)], -1)
+
+        all_parents, weights = numbered(parents), tiled(weight)
+        yielding = numbered(np.concatenate([chains.links, skips]).T).T
+        constraints: list[RestConstraint] = [
+            Cones(all_parents, tiled(limits.astype(REAL))),
+            # A sheet gathers freely but resists widening, and a joint may bend but not fold.
+            Links(yielding, weights, *tiled(link_limits.T)),
+            Links(numbered(bones.T).T, weights),
+        ]
+        return ParticleSystem(
+            weights,
+            numbered(chains.anchors),
+            Response(*tiled(response)),
+            constraints,
+            shapes.segments,
+            tiled(shapes.plane_margin),
+            tiled(friction),
+            SUBSTEP_RATE / (2 if is_draft else 1),
+            world.gusts,
+            follows_shape=True,
+            faces=shapes.faces,
+            tension=Tension(all_parents, tiled(stiffness.astype(REAL)), weights),
+            obstacles=[(each, shapes.mesh_margin) for each in world.obstacles],
+            hard_limit=Cones(all_parents, tiled(hard_limits)) if keep_shape.any() else None,
+            followed=None if followed is None else numbered(followed),
+            replicas=replicas,
+        )
+
+    return system
 
 
 def _followed(chains: BoneChains, carried_by: Ints) -> Ints | None:

@@ -54,6 +54,12 @@ class FittedSkin:
         return cls(chains, samples.at(sways), shares[sways].argmax(1), body, worn)
 
     @property
+    def nbytes(self) -> int:
+        """About how much memory it holds."""
+        parts = (part.samples for part in (*self.body, *self.cloth))
+        return sum(each.weights.nbytes for each in (self.swaying, *parts))
+
+    @property
     def scale(self) -> float:
         """From armature space to the samples' metres."""
         return HUMAN_HEIGHT / self.chains.skeleton.size

@@ -44,6 +44,8 @@ class SwayInputs:
     """The baked cloth that the character wears, in the armature space of `wearer` or `motion`."""
     wearer: Wearer | None = None
     """The character that the rig is a wig or an accessory of."""
+    is_draft: bool = False
+    """Whether to take half of the substeps, for a preview."""
 
     @property
     def bones(self) -> list[int]:

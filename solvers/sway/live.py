@@ -6,8 +6,9 @@ import numpy as np
 
 from ..math import rotations
 from ..math.arrays import Floats, inverted, transformed
+from ..memo import Memo
 from ..particles.animated_input import AnimatedInput
-from ..particles.simulation import REAL, ParticleSimulation
+from ..particles.simulation import REAL, ParticleSimulation, substep_counts
 from . import bone_rotations, simulation
 from .inputs import SwayInputs
 
@@ -16,13 +17,13 @@ class LiveSway:
     """Simulates in real time, while the user changes the pose. The inputs hold a single frame."""
 
     def __init__(self, inputs: SwayInputs) -> None:
-        inputs, _, system = simulation.assembled(replace(inputs, cloth=()))
+        inputs, _, replicated = simulation.assembled(replace(inputs, cloth=()), Memo())
         self._inputs, self._seconds = inputs, inputs.world.seconds
         animation = simulation.animated_input(inputs)
         self._origin = animation.goal.mean(2)
         lead_in = simulation.lead_in(inputs, animation, 0).shifted(-self._origin)
         self._last = lead_in.at(slice(1))
-        self._simulation = ParticleSimulation(system, self._last.goal[0].astype(REAL), 1)
+        self._simulation = ParticleSimulation(replicated(1), self._last.goal[0].astype(REAL), 1)
         for frame in range(1, len(lead_in)):
             self._advance(lead_in.at(slice(frame, frame + 1)), 1 / inputs.timing.fps)
             self._simulation.points.velocity *= 0
@@ -60,4 +61,5 @@ class LiveSway:
     def _advance(self, now: AnimatedInput, seconds: float) -> None:
         both, self._last = self._last.then(now), now
         self._simulation.fps = 1 / seconds
-        self._simulation.advance(both, 1)
+        _, substeps = substep_counts(self._simulation.system, both, 1 / seconds)
+        self._simulation.advance(both, np.ones(1, int), substeps)

@@ -1,11 +1,13 @@
 """Corrects the simulated rotations, so that the swaying surface stays outside the body's."""
 
+from functools import partial
 from math import radians
 from typing import NamedTuple
 
 import numpy as np
 
 from ...messages import Message
+from .. import threads
 from ..math import rotations
 from ..math.arrays import (
     Bools,
@@ -20,8 +22,9 @@ from ..math.arrays import (
     turned,
     unit,
 )
+from ..memo import Memo
 from ..particles.preroll_loop import Take
-from ..progress import Progress, Task
+from ..progress import Task
 from ..skin.contacts import Contacts, ContactSearch
 from ..skin.corrections import INFLUENCES, Corrections, Linkage
 from ..skin.parts import PosedPart
@@ -50,21 +53,35 @@ class Poses(NamedTuple):
     """(frames, swaying bones, 4), as `floors.under` gives them. Heights are in metres."""
 
 
-def corrections(skin: FittedSkin, poses: Poses, take: Take) -> Task[Floats]:
-    """The rotations (frames, swaying bones, 3, 3) to add on `take`, in each bone's own space."""
+def corrections(skin: FittedSkin, poses: Poses, take: Take, memo: Memo) -> Task[Floats]:
+    """The rotations (frames, swaying bones, 3, 3) to add on `take`, in each bone's own space.
+
+    `memo` is for this skin alone.
+    """
     count, cycle = take.frames.stop - take.frames.start, take.cycle
     lead = 2 * OVERLAP if cycle else 0
     frames = take.frames.start + (cycle.padded(count, lead) if cycle else np.arange(count))
-    solver = _Solver(skin, take.timing.fps)
+    memo = memo.given(take.timing.fps)
+    solver = memo.recalled(partial(_Solver, skin, take.timing.fps))
+
+    def solved(frames: Ints) -> Floats:
+        inputs = (None if each is None else np.ascontiguousarray(each[frames]) for each in poses)
+        return memo.given(frames, *inputs).recalled(partial(solver.solve, poses, frames))
+
+    starts = range(0, len(frames), WINDOW)
+    windows = [
+        np.arange(max(each - OVERLAP, 0), min(each + WINDOW + OVERLAP, len(frames)))
+        for each in starts
+    ]
+    calls = [partial(solved, frames[rows]) for rows in windows]
+    solutions = yield from threads.in_parallel(Message("Keeping out of the body"), calls)
     total = np.zeros((len(frames), len(skin.chains.bones), 3, 3))
-    for start in range(0, len(frames), WINDOW):
-        rows = np.arange(max(start - OVERLAP, 0), min(start + WINDOW + OVERLAP, len(frames)))
+    for start, rows, solution in zip(starts, windows, solutions, strict=True):
         fade_in, fade_out = (
             smoothstep(-OVERLAP / 2, OVERLAP / 2, rows - edge) for edge in (start, start + WINDOW)
         )
         fade = (fade_in if start else 1) - fade_out * (start + WINDOW < len(frames))
-        total[rows] += fade[:, None, None, None] * solver.solve(poses, frames[rows])
-        yield Progress(Message("Keeping out of the body"), rows[-1] + 1, len(frames))
+        total[rows] += fade[:, None, None, None] * solution
     found = rotations.orthonormal(total[lead : lead + count])
     return cycle.repeated(found) if cycle else found
 
@@ -100,6 +117,11 @@ class _Solver:
             ]
         )
 
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it holds, besides the skin's."""
+        return self._skin.surface.samples.weights.nbytes * 2
+
     def solve(self, poses: Poses, frames: Ints) -> Floats:
         """Like `corrections`, for the given `frames` alone."""
         skin, moved, movers = self._skin, self._moved, self._movers
@@ -109,7 +131,8 @@ class _Solver:
         skinning = self._to_metres @ pose @ self._from_rest
         parts = [PosedPart(part, skinning, frames) for part in skin.parts]
         found = Corrections(self._linkage, self._to_metres @ swayed, self._fps)
-        search, corrected = ContactSearch(skin.surface, parts, floors, self._fps), skinning.copy()
+        search = ContactSearch(skin.surface, parts, floors, len(frames), self._fps)
+        corrected = skinning.copy()
         for _ in range(ROUNDS):
             contacts = search.contacts(corrected)
             if contacts.depths.max(initial=0) <= 0:

@@ -1,12 +1,15 @@
 """Simulates bone chains over a motion, and converts the particles' positions to bone rotations."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import astuple, replace
+from functools import partial
 
 import numpy as np
 
 from ..math import rotations
 from ..math.arrays import Floats, Ints, transformed
-from ..particles import cuts, preroll_loop
+from ..memo import Memo
+from ..particles import cuts, ground, preroll_loop, replicas
 from ..particles.animated_input import AnimatedInput
 from ..particles.preroll_loop import Take
 from ..particles.simulation import ParticleSystem
@@ -20,13 +23,14 @@ from .fitted_skin import FittedSkin
 from .inputs import SwayInputs, as_worn
 
 
-def swing(inputs: SwayInputs) -> Task[Floats]:
+def swing(inputs: SwayInputs, memo: Memo | None = None) -> Task[Floats]:
     """Simulate all frames. Returns the rotation to add to each of `inputs.bones`, in its own space.
 
-    The result is (frames, bones, 3, 3).
+    The result is (frames, bones, 3, 3). `memo` spares the work that an earlier call with it has
+    done, and does not change the result.
     """
     continuous, shown = _continuous(as_worn(inputs) if inputs.wearer else inputs)
-    offsets = (yield from _rotations(continuous))[shown]
+    offsets = (yield from _rotations(continuous, memo or Memo()))[shown]
     amount = inputs.influence * ~inputs.resets
     if (amount != 1).any():
         offsets = rotations.partly(offsets, amount[:, None])
@@ -50,16 +54,22 @@ def _anchoring(chains: BoneChains, motion: Motion) -> tuple[Floats, Floats]:
     return pins.mean(1), motion.to_world(np.unique(chains.attachments.clip(0)))
 
 
-def _rotations(inputs: SwayInputs) -> Task[Floats]:
+def _rotations(inputs: SwayInputs, memo: Memo) -> Task[Floats]:
     """Simulate the particles, aim the bones at them, and push the bones' skin out of the body."""
-    inputs, skin, system = assembled(inputs)
+    inputs = _level_ground_as_planes(inputs)
+    memo = _for_skin(memo, inputs)
+    inputs, skin, replicated = assembled(inputs, memo)
+    system = replicated(1)
+    simulate = (
+        None if system.obstacles else partial(replicas.simulate, replicated, memo.given(system))
+    )
     chains, motion, animation = inputs.chains, inputs.motion, animated_input(inputs)
     spans = cuts.takes(*_anchoring(chains, motion), inputs.resets)
     takes = list(preroll_loop.split(system, animation, spans, inputs.resets, inputs.timing))
     positions = animation.goal.copy()
     for take in takes:
         start = lead_in(inputs, animation, take.frames.start)
-        simulated = yield from preroll_loop.play(system, animation, start, take)
+        simulated = yield from preroll_loop.play(system, animation, start, take, simulate)
         positions[take.frames] = _smoothed(skin, simulated, animation.goal[take.frames], take)
 
     tips = positions.swapaxes(1, 2)[:, : len(chains.bones)]
@@ -72,8 +82,27 @@ def _rotations(inputs: SwayInputs) -> Task[Floats]:
         planes[:, chains.setting("collides")[: len(chains.bones)] == "NONE", 3] = floors.FAR
     poses = push_out.Poses(motion.pose, swayed, planes)
     for take in takes if skin.parts or planes is not None else ():
-        offsets[take.frames] @= yield from push_out.corrections(skin, poses, take)
+        offsets[take.frames] @= yield from push_out.corrections(skin, poses, take, memo)
     return offsets
+
+
+def _for_skin(memo: Memo, inputs: SwayInputs) -> Memo:
+    """The memo for all that the fitted skin depends on. Only cloth is fitted in a pose."""
+    cloth = (inputs.cloth, inputs.motion.pose) if inputs.cloth else None
+    layout = astuple(inputs.chains), inputs.world.colliders, inputs.carried_by
+    return memo.given(layout, inputs.skin, cloth)
+
+
+def _level_ground_as_planes(inputs: SwayInputs) -> SwayInputs:
+    """The inputs with a plane, which is much quicker, for flat ground that has no edge in reach."""
+    world, carried_by = inputs.world, inputs.carried_by
+    for mesh in (each for each in world.obstacles if each.is_level_ground):
+        height = ground.level_under(mesh, *inputs.chains.pins_and_lengths(inputs.motion))
+        if height is not None:
+            others = [each for each in world.obstacles if each is not mesh]
+            world = replace(world, obstacles=others).with_floor(height)
+            carried_by = np.append(carried_by, -1)
+    return replace(inputs, world=world, carried_by=carried_by)
 
 
 def _smoothed(skin: FittedSkin, positions: Floats, goal: Floats, take: Take) -> Floats:
@@ -91,18 +120,27 @@ def _smoothed(skin: FittedSkin, positions: Floats, goal: Floats, take: Take) -> 
     return positions
 
 
-def assembled(inputs: SwayInputs) -> tuple[SwayInputs, FittedSkin, ParticleSystem]:
-    """The inputs with the garments' colliders added, and the skin and particles that they give."""
+def assembled(
+    inputs: SwayInputs, memo: Memo
+) -> tuple[SwayInputs, FittedSkin, Callable[[int], ParticleSystem]]:
+    """The inputs with the garments' colliders added, and the skin and particles that they give.
+
+    `memo` is for this skin alone.
+    """
     chains, motion, world, carried_by = (
         inputs.chains,
         inputs.motion,
         inputs.world,
         inputs.carried_by,
     )
-    skin = FittedSkin.of(chains, inputs.skin, world.colliders, carried_by, motion, inputs.cloth)
+    skin = memo.recalled(
+        lambda: FittedSkin.of(
+            chains, inputs.skin, world.colliders, carried_by, motion, inputs.cloth
+        )
+    )
     world, carried_by = garment_colliders.added(world, carried_by, skin, motion)
-    system = assemble(chains, motion.world[0], world, carried_by, skin)
-    return replace(inputs, world=world, carried_by=carried_by), skin, system
+    replicated = assemble(chains, motion.world[0], world, carried_by, skin, inputs.is_draft)
+    return replace(inputs, world=world, carried_by=carried_by), skin, replicated
 
 
 def animated_input(inputs: SwayInputs) -> AnimatedInput:

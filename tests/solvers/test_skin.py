@@ -33,7 +33,8 @@ def test_the_gap_from_a_posed_ball_is_the_distance_from_its_outer_layer(seed):
     skinning[..., :3, 3] = moved
     radii = random.uniform(0.05, 0.2, 100)
     points = centre + moved + radii[:, None] * directions(random, 100)
-    gaps = PosedPart(part, skinning).gaps(np.zeros(1, int), points.T[None])[0]
+    homogeneous = np.c_[points, np.ones(len(points))].T[None].astype(np.float32)
+    gaps = PosedPart(part, skinning).gaps(np.zeros(1, int), homogeneous)[0]
     assert np.abs(gaps - (radii - 0.1)).max() < 0.002
 
 

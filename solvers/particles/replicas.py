@@ -1,0 +1,169 @@
+"""Simulates a long track from many of its frames at once, with replicas of one system.
+
+A small system spends its time in numpy's cost per call, which replicas share. Only the first
+starts from the true state. But damping makes a chain forget how it started, so each replica runs on
+into the frames of the next until the two agree, and fades into it there. If they never agree it
+takes the other's place. So at worst the result is that of one replica alone.
+
+A replica's states do not depend on which others are computed with it. They are kept in a `Memo`,
+and after an edit only those that have passed through changed frames are computed again.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from math import sqrt
+
+import numpy as np
+
+from ...messages import Message
+from ..math.arrays import Floats, smoothstep
+from ..math.columns import norm
+from ..memo import Memo, digest
+from ..progress import Progress, Task
+from .animated_input import AnimatedInput
+from .simulation import REAL, ParticleSimulation, ParticleSystem, about_pins, substep_counts
+
+SHORTEST_SPLIT, FEWEST = 10, 4
+"""The seconds of a track, and the number of replicas, below which one replica is as quick."""
+TOLERANCE, TOLERANCE_PER_METRE = 0.005, 0.03
+"""How far apart a particle may be in two replicas that agree: in metres, and for each metre from
+its pin."""
+AGREEMENT = 1 / 3
+"""For how many seconds two replicas must agree. The fade between them takes those same frames."""
+USUAL_OVERLAP, LONGEST_OVERLAP = 2.2, 8
+"""The seconds that replicas take to agree. After the longest, only the earliest one moves."""
+PARTICLES_PER_CALL = 500
+"""The number of particles whose arithmetic takes as long as the calls to numpy do."""
+
+
+@dataclass
+class _Replica:
+    frame: int
+    state: Floats
+    """(2, 3, n): the positions and velocities on that frame."""
+    history: bytes
+    """A hash of the inputs on all of its frames so far."""
+    agreed: list[Floats] = field(default_factory=list)
+    """The later replica's positions on the last frames, as far back as the two have agreed."""
+
+
+def simulate(
+    replicated: Callable[[int], ParticleSystem],
+    memo: Memo,
+    track: AnimatedInput,
+    fps: float,
+    damped_frames: int,
+) -> Task[Floats]:
+    """Like `simulation.simulate`, for a system without mesh colliders.
+
+    `replicated` builds the system with a number of replicas, and `memo` is for that system alone.
+    """
+    system = replicated(1)
+    track, origin = about_pins(system, track)
+    stepper = _Stepper(replicated, memo, track, origin, fps, damped_frames)
+    starts = _starts(len(track), len(system.weight), fps)
+    running = [stepper.started(frame) for frame in starts if frame < len(track) - 1]
+    output = _Output(system, track.goal, fps)
+    steps, patience = 0, starts.step + LONGEST_OVERLAP * fps
+    while running:
+        moving = running if steps < patience else running[:1]
+        stepper.advance(moving, are_new=steps == 0)
+        waiting, steps = running[len(moving) :], steps + 1
+        running = [each for each in moving if output.add(each)]
+        if running and waiting and running[0].frame == waiting[0].frame:
+            running[0].agreed.clear()
+            del waiting[0]
+        running += waiting
+        yield Progress(
+            Message("Simulating"), running[0].frame if running else len(track), len(track)
+        )
+    return output.positions + origin[..., None]
+
+
+def _starts(frames: int, particles: int, fps: float) -> range:
+    """The replicas' first frames. More of them take fewer steps, but repeat more frames."""
+    spacing = round(sqrt(frames * USUAL_OVERLAP * fps * max(particles / PARTICLES_PER_CALL, 0.05)))
+    is_split = frames >= max(SHORTEST_SPLIT * fps, FEWEST * spacing)
+    return range(0, frames - spacing // 2, spacing) if is_split else range(0, 1, frames)
+
+
+class _Output:
+    """The positions (frames, 3, n). Each replica writes over those of the later ones."""
+
+    def __init__(self, system: ParticleSystem, goal: Floats, fps: float) -> None:
+        self.positions = goal.astype(REAL, order="C")
+        self._is_simulated = np.zeros(len(goal), bool)
+        reach = norm(goal[0] - goal[0][:, system.anchors])
+        self._tolerance = TOLERANCE + TOLERANCE_PER_METRE * reach
+        count = max(round(AGREEMENT * fps), 2)
+        self._fade = smoothstep(0, count + 1, np.arange(1.0, count + 1))[:, None, None]
+
+    def add(self, replica: _Replica) -> bool:
+        """Write the replica's frame. Returns whether it must go on."""
+        frame, own, later = replica.frame, replica.state[0], self.positions[replica.frame].copy()
+        if self._is_simulated[frame] and (norm(own - later) < self._tolerance).all():
+            replica.agreed.append(later)
+        else:
+            replica.agreed.clear()
+        self.positions[frame], self._is_simulated[frame] = own, True
+        if len(replica.agreed) < len(self._fade):
+            return frame < len(self.positions) - 1
+        faded = self.positions[frame + 1 - len(self._fade) : frame + 1]
+        faded += (np.array(replica.agreed) - faded) * self._fade
+        return False
+
+
+class _Stepper:
+    """Takes replicas to their next frames: from the memo, or else by simulating them together."""
+
+    def __init__(
+        self,
+        replicated: Callable[[int], ParticleSystem],
+        memo: Memo,
+        track: AnimatedInput,
+        origin: Floats,
+        fps: float,
+        damped_frames: int,
+    ) -> None:
+        self._track, self._memo = track, memo.given(fps, damped_frames)
+        self._origin_moves = np.diff(origin, axis=0, prepend=origin[:1])
+        self._damped_frames = damped_frames
+        self._substeps = substep_counts(replicated(1), track, fps)
+        self._digests = [digest(*each) for each in zip(track.rows(), origin.tolist(), strict=True)]
+        shape = track.goal[0].astype(REAL)
+        self._simulation = cache(
+            lambda count: ParticleSimulation(replicated(count), np.tile(shape, count), fps)
+        )
+
+    def started(self, frame: int) -> _Replica:
+        """A replica in the animated pose of that frame."""
+        goal = self._track.goal[frame]
+        return _Replica(
+            frame, np.array([goal, 0 * goal], REAL), digest(frame, self._digests[frame])
+        )
+
+    def advance(self, replicas: Sequence[_Replica], are_new: bool) -> None:
+        by_substeps = defaultdict(list)
+        for each in replicas:
+            each.frame += 1
+            each.history = digest(each.history, self._digests[each.frame])
+            if (known := self._memo.get(each.history)) is None:
+                by_substeps[self._substeps[each.frame]].append(each)
+            else:
+                each.state = known
+        for substeps, alike in by_substeps.items():
+            self._simulate(alike, substeps, are_new)
+
+    def _simulate(self, replicas: Sequence[_Replica], substeps: int, are_new: bool) -> None:
+        simulation, frames = self._simulation(len(replicas)), [each.frame for each in replicas]
+        points, simulation.has_started = simulation.points, not are_new
+        points.position, points.velocity = np.concatenate([each.state for each in replicas], 2)
+        simulation.advance(self._track, np.array(frames), substeps, self._origin_moves[frames])
+        states = np.array([points.position, points.velocity, simulation.goal_velocity])
+        states = states.reshape(3, 3, len(replicas), -1)
+        for number, each in enumerate(replicas):
+            rows = (0, 2) if each.frame <= self._damped_frames else (0, 1)
+            each.state = states[:, :, number].take(rows, 0)
+            self._memo.keep(each.state, each.history)
