@@ -21,7 +21,7 @@ CAPSULES = ("L_Leg0", "R_Leg0", "L_Leg1", "R_Leg1", "Chest", "Head")
 
 
 def runner(times=1, frames=FRAMES, speeding=0):
-    """A skirt of 16 chains and hair of 32, six bones each. If she is `speeding`, nothing repeats."""
+    """A skirt of 16 chains and hair of 32, six bones each. With `speeding`, nothing repeats."""
     fresh(frames)
     rows = rigs.body() + rigs.skirt(chains=16 * times, bones=6)
     for number, angle in enumerate(np.linspace(-1.2, 1.2, 32 * times)):
@@ -35,7 +35,9 @@ def runner(times=1, frames=FRAMES, speeding=0):
         ]
         rows += scenes.chain(f"Hair{number}_", joints, "Head")
     rig = scenes.rig(rows)
-    phases = {frame: 2 * pi * frame / 16 * (1 + speeding * frame) for frame in range(1, frames + 1, 2)}
+    phases = {
+        frame: 2 * pi * frame / 16 * (1 + speeding * frame) for frame in range(1, frames + 1, 2)
+    }
     for name, sign in (("L_Leg0", 1), ("R_Leg0", -1)):
         scenes.key(
             rig.pose.bones[name],
@@ -133,7 +135,7 @@ def dance(name, target):
         yield (
             f"{name}: {kind} to preview, and the longest stall up to the exact result",
             f"{delay:.2f} s, {1000 * stall:.0f} ms",
-            f"Rigid bodies up to the playhead: {peer * EDITED / DANCE:.1f} s. At most 0.25 s, 50 ms",
+            f"Rigid bodies to there: {peer * EDITED / DANCE:.1f} s. At most 0.25 s, 50 ms",
         )
 
 

@@ -150,7 +150,9 @@ def weights(obj: Object, groups: Sequence[str], chosen: Bools | slice = slice(No
     return table
 
 
-def largest_weights(obj: Object, groups: Sequence[str], count: int, chosen: slice = slice(None)) -> tuple[Ints, Floats]:
+def largest_weights(
+    obj: Object, groups: Sequence[str], count: int, chosen: slice = slice(None)
+) -> tuple[Ints, Floats]:
     """Each vertex's `count` largest weights among the named groups, and their indices in those."""
     mesh: Any = obj.data
     vertex, group, weight = _memberships(obj, vertices := mesh.vertices[chosen], groups)

@@ -155,7 +155,11 @@ def at_rest(
     """
     found, read = [SkinnedMesh.empty()], {}
     for obj in (each for each in parts if objects.skinned_to(each) == rig):
-        if obj.type == "MESH" and obj.mode != "EDIT" and "MIRROR" not in (each.type for each in obj.modifiers):
+        if (
+            obj.type == "MESH"
+            and obj.mode != "EDIT"
+            and "MIRROR" not in (each.type for each in obj.modifiers)
+        ):
             read[obj] = yield from _largest_weights(obj, bones)
     for obj, whole in _undeformed(scene, parts):
         mesh = meshes.triangles(whole.data)

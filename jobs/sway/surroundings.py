@@ -8,6 +8,7 @@ from bpy.types import Object, Scene
 
 from ...bridge.animation import pose
 from ...bridge.data import objects
+from ...messages import Message
 from ...solvers.frames import FrameRange
 from ...solvers.math.arrays import mean_scale
 from ...solvers.particles.ground import Reach

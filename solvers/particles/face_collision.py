@@ -70,7 +70,8 @@ class FaceContacts:
         of_face, of_sphere = replica * radii.shape[1] + face, replica * start.shape[2] + sphere
         centre = centres.reshape(3, -1).take(of_face, 1)
         moved = face_move.reshape(3, -1).take(of_face, 1)
-        start, move = (each.reshape(len(each), -1).take(of_sphere, 1) for each in (start, move))
+        start = start.reshape(4, -1).take(of_sphere, 1)
+        move = move.reshape(3, -1).take(of_sphere, 1)
         corners = faces.corners.take(face, 1) + replica * position.shape[2]
         closing, contact_distance = move - moved, start[3] + faces.margin[face, sphere]
         speed, search_distance = norm(closing), contact_distance + SEARCH_DISTANCE

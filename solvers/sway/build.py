@@ -27,7 +27,12 @@ MAX_FREQUENCY = 2 * np.pi * 8
 
 
 def assemble(
-    chains: BoneChains, placed: Floats, world: World, carried_by: Ints, skin: FittedSkin, is_draft: bool
+    chains: BoneChains,
+    placed: Floats,
+    world: World,
+    carried_by: Ints,
+    skin: FittedSkin,
+    is_draft: bool,
 ) -> Callable[[int], ParticleSystem]:
     """A function that builds the particle system, with a given number of replicas.
 
