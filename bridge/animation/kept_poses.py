@@ -75,7 +75,7 @@ def sample(
     stretching = scene.render.frame_map_old, scene.render.frame_map_new
     memo, times = memo.given(inputs, stretching, watch(rig)), np.array(frames, float)
     keys = yield from _keys(rig)
-    if any((each[:, 2] > key_writer.BEZIER).any() for each in keys):
+    if keys and np.concatenate([each[:, 2] for each in keys]).max() > key_writer.BEZIER:
         memo = Memo()  # Easing has more settings than are read.
     if (kept := memo.get()) is None:
         columns = yield from sampled(frames)
@@ -170,7 +170,10 @@ def _keys(rig: Object) -> Task[list[Floats]]:
         yield Progress(Message("Reading poses"), number, len(_KEY_COLUMNS))
         points = (each.keyframe_points for each in _curves(rig))
         columns.append([buffers.read(each, name, size, dtype=dtype) for each in points])
-    return [np.hstack(each) for each in zip(*columns, strict=True)]
+    yield Progress(Message("Reading poses"), len(columns), len(columns))
+    keys = [np.concatenate(each, 1) for each in zip(*columns, strict=True)]
+    yield Progress(Message("Reading poses"), len(columns), len(columns))
+    return keys
 
 
 def _changed(old: Sequence[Floats], new: Sequence[Floats], frames: Floats) -> Bools:

@@ -139,6 +139,7 @@ def read(
     motion, keyed = yield from sampled(
         kept_poses.sample(scene, rig, frames, rest, unswayed, watch, recent_results.steps)
     )
+    yield Progress(Message("Reading poses"), len(frames), len(frames))
     motion, names = filled(motion), rest.names
     usable = np.abs(np.linalg.det(motion.pose[:, chains.bones, :3, :3])).min(0) > 1e-18
     for bone in chains.bones[~usable]:

@@ -69,5 +69,7 @@ def simulate(
     scene: Scene, rig: Object, inputs: SwayInputs, frame_range: FrameRange
 ) -> Task[ClipSway]:
     key = SwayResult(scene, rig).whole_key(inputs, frame_range).text
-    offsets = yield from recent_results.recalled(key, simulation.swing(inputs))
+    offsets = yield from recent_results.recalled(
+        key, simulation.swing(inputs, recent_results.steps)
+    )
     return ClipSway(rig, bake.rotated_names(inputs), offsets, frame_range)

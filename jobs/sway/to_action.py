@@ -23,6 +23,7 @@ from ...solvers.math.arrays import Floats, length
 from ...solvers.progress import Task
 from ...solvers.rig.skeleton import Motion
 from ...solvers.sway import simulation
+from ..core import recent_results
 from ..core.runner import Job, Report
 from ..results.action_result import ActionResult
 from ..rig import sway_layers, takeover
@@ -100,7 +101,10 @@ def _simulate(
     inputs = yield from bake.read(scene, rig, frame_range, prepare, meshes)
     if cycles_loop and inputs.motion.is_loop():
         inputs = replace(inputs, timing=replace(inputs.timing, loop=True))
-    bones, offsets = bake.rotated_names(inputs), (yield from simulation.swing(inputs))
+    bones, offsets = (
+        bake.rotated_names(inputs),
+        (yield from simulation.swing(inputs, recent_results.steps)),
+    )
     swaying = bake.swaying_names(inputs.chains)
 
     def with_sway(temp_scene: TempScene) -> Object:

@@ -30,6 +30,9 @@ SHORTEST_SPLIT, FEWEST = 10, 4
 TOLERANCE, TOLERANCE_PER_METRE = 0.005, 0.03
 """How far apart a particle may be in two replicas that agree: in metres, and for each metre from
 its pin."""
+LEAST_TOLERANCE, TOLERANCE_SECONDS, SPEED_HALF_LIFE = 0.0005, 0.1, 0.5
+"""A fade would show in a slow particle. So the tolerance is also no more than the least, and what
+the particle has lately moved in those seconds."""
 AGREEMENT = 1 / 3
 """For how many seconds two replicas must agree. The fade between them takes those same frames."""
 USUAL_OVERLAP, LONGEST_OVERLAP = 2.2, 8
@@ -45,6 +48,8 @@ class _Replica:
     """(2, 3, n): the positions and velocities on that frame."""
     history: bytes
     """A hash of the inputs on all of its frames so far."""
+    speed: Floats | float = 0
+    """(n,): each particle's recent top speed relative to its goal."""
     agreed: list[Floats] = field(default_factory=list)
     """The later replica's positions on the last frames, as far back as the two have agreed."""
 
@@ -94,6 +99,8 @@ class _Output:
 
     def __init__(self, system: ParticleSystem, goal: Floats, fps: float) -> None:
         self.positions = goal.astype(REAL, order="C")
+        self._goal_moves = np.diff(self.positions, axis=0, prepend=self.positions[:1])
+        self._fps, self._decay = fps, 0.5 ** (1 / (SPEED_HALF_LIFE * fps))
         self._is_simulated = np.zeros(len(goal), bool)
         reach = norm(goal[0] - goal[0][:, system.anchors])
         self._tolerance = TOLERANCE + TOLERANCE_PER_METRE * reach
@@ -103,7 +110,10 @@ class _Output:
     def add(self, replica: _Replica) -> bool:
         """Write the replica's frame. Returns whether it must go on."""
         frame, own, later = replica.frame, replica.state[0], self.positions[replica.frame].copy()
-        if self._is_simulated[frame] and (norm(own - later) < self._tolerance).all():
+        move = own - self.positions[frame - 1] - self._goal_moves[frame]
+        replica.speed = np.maximum(replica.speed * self._decay, norm(move) * self._fps)
+        tolerance = np.minimum(self._tolerance, LEAST_TOLERANCE + TOLERANCE_SECONDS * replica.speed)
+        if self._is_simulated[frame] and (norm(own - later) < tolerance).all():
             replica.agreed.append(later)
         else:
             replica.agreed.clear()

@@ -74,6 +74,18 @@ def test_replicas_give_the_plain_motion_in_half_of_the_steps(seed, advances):
 
 
 @pytest.mark.slow
+def test_a_chain_that_leans_a_little_in_a_breeze_never_starts_afresh():
+    still = track().at(np.ones(FRAMES, int))
+    still = replace(
+        still,
+        gravity=still.gravity + np.array([[-0.15], [0], [0]]),
+        planes=still.planes - (0, 0, 0, 1),
+    )
+    leaning = finish(replicas.simulate(pendulum(3), Memo(), still, FPS, 0))[100:] - still.goal[0]
+    assert np.abs(leaning[:, 0, 0] + 0.15 / 4**2).max() < 0.001
+
+
+@pytest.mark.slow
 def test_replicas_that_never_agree_give_exactly_the_plain_motion(monkeypatch):
     monkeypatch.setattr(replicas, "TOLERANCE", -1)
     monkeypatch.setattr(replicas, "LONGEST_OVERLAP", 1)
