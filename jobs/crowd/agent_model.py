@@ -71,7 +71,8 @@ class AgentModel:
         else:
             in_foot = legs.lowest_parts(gait)
         soles = legs.soles(gait, in_foot)
-        return Feet(self._posed(soles.vertices), joints, upright, *soles[1:], self._size)
+        points = self._posed(soles.vertices), self._posed(soles.shoes)
+        return Feet(*points, joints, upright, soles.floor, soles.width, self._size)
 
     def poses(self, scene: Scene, is_tinted: bool, has_footing: bool) -> instancing.Poses:
         mesh: Any = self.who.mesh(scene)

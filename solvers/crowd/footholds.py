@@ -31,9 +31,14 @@ MARGIN, _EVEN = 0.025, 0.008
 _UNEVEN_COST, _OVERHANG_COST, _CLIMB_COST, _CHANGE_COST = 6, 0.5, 0.4, 1.5
 """Beside a cost of 1 for each metre that the foot is moved."""
 _SOLE = (np.linspace(-1, 1, 5)[:, None] + (-1j, 0, 1j)).ravel()
-_SHIFTS = 0.025 * np.concatenate(
-    [np.arange(-7, 8), 1j * np.array([-5, -3.5, -2, -1, 1, 2, 3.5, 5])]
+_SHIFTS = (
+    0.025 * np.array([-2, -1, 1, 2]),
+    0.025 * np.array([-4, -3, 3, 4]),
+    0.025 * np.array([-7, -6, -5, 5, 6, 7]),
+    0.025j * np.array([-5, -3.5, -2, -1, 1, 2, 3.5, 5]),
 )
+"""Those that are tried in turn, along the foot and then across it."""
+_FARTHEST = 0.175
 
 
 class Soles(NamedTuple):
@@ -81,7 +86,7 @@ def find(soles: Soles, ground: Heights, fps: float) -> Footholds:
         if len(some):
             own, lands = (frame, some), np.isinf(chosen_at[some])
             before, shift = np.where(lands, np.nan, held.height[own]), held.shift[own] * ~lands
-            shift /= np.maximum(np.abs(shift) / _SHIFTS.real.max(), 1)
+            shift /= np.maximum(np.abs(shift) / _FARTHEST, 1)
             chosen_at[some] = centre[own]
             further, held.height[own], held.slope[own] = _best(
                 ground, centre[own] + shift, half[own], soles.width, soles.level[own], before
@@ -137,15 +142,23 @@ def _best(
     outline = outline * ahead[:, None]
     cost, height, slope = _fitted(ground(centre[:, None] + outline, level[:, None]), outline)
     shift = np.zeros_like(centre)
-    has_changed = np.abs(height - before) > 3 * DRIFT
-    if len(some := np.flatnonzero((cost > 0) | has_changed)):
-        shifts, around = ahead[some, None] * _SHIFTS, outline[some, None]
+    least = cost + _CHANGE_COST * np.nan_to_num(np.abs(height - before))
+    least += _CLIMB_COST * np.abs(height - level)
+    least *= (cost > 0) | (np.abs(height - before) > 3 * DRIFT)
+    for tried in _SHIFTS:
+        # A foot goes sideways only if no place along it is even.
+        may_gain = (least > np.abs(tried).min()) & ((cost > 0) | np.isrealobj(tried))
+        if not len(some := np.flatnonzero(may_gain)):
+            continue
+        shifts, around = ahead[some, None] * tried, outline[some, None]
         places = (centre[some, None] + shifts)[..., None] + around
-        costs, heights, slopes = _fitted(ground(places, level[some, None, None]), around)
-        costs += np.abs(_SHIFTS) + _CLIMB_COST * np.abs(heights - level[some, None])
+        own, heights, slopes = _fitted(ground(places, level[some, None, None]), around)
+        costs = own + np.abs(tried) + _CLIMB_COST * np.abs(heights - level[some, None])
         costs += _CHANGE_COST * np.nan_to_num(np.abs(heights - before[some, None]))
-        best = np.arange(len(some)), costs.argmin(1)
+        rows = np.flatnonzero(costs.min(1) < least[some])
+        some, best = some[rows], (rows, costs[rows].argmin(1))
         shift[some], height[some], slope[some] = shifts[best], heights[best], slopes[best]
+        least[some], cost[some] = costs[best], own[best]
     return shift, height, slope
 
 

@@ -35,7 +35,9 @@ STEP_RANGES = 0.5, 1.5
 STRAIGHTEST = 0.995
 """The share of its length to which a leg is straightened, before the hips are lowered."""
 _STRIDE_SECONDS, _SETTLING = 0.5, 0.12
-_TIPPINGS, _BETWEEN = 3, 0.02
+_TIPPINGS, _TIP_SECONDS, _BETWEEN = 3, 0.08, 0.012
+_GIVE, _KNEE = 2, 0.08
+"""How far a foot in the air may be raised, against its height; and the room round a knee."""
 _BATCH = 40_000
 """Agents times frames."""
 
@@ -45,6 +47,8 @@ class Feet(NamedTuple):
 
     soles: Floats
     """(poses, 2, points, 3): points under the left and the right foot, heel and toe first."""
+    shoes: Floats
+    """Likewise, more points all over the lower part of each foot."""
     joints: Floats | None
     """(poses, 2, 3, 3): the hip, the knee and the ankle of each leg, if those can be bent."""
     upright: Floats
@@ -211,11 +215,18 @@ def _stands_still(walkers: Walkers, feet: Feet, metre: float) -> Bools:
 
 def _placed(walkers: Walkers, points: Floats) -> Places:
     """Where points (poses, ..., 3) of the agents are in the world, as (frames, agents, ...)."""
-    own, spread = points[walkers.poses], (..., *[None] * (points.ndim - 2))
-    wide, deep, _ = walkers.scale.T
     x, y = walkers.paths.states[:, :2].swapaxes(0, 1).astype(float)
-    local = own[..., 0] * wide[spread] + 1j * own[..., 1] * deep[spread]
-    return (x + 1j * y)[spread] + _heading(walkers.paths)[spread] * local
+    return (x + 1j * y)[..., *[None] * (points.ndim - 2)] + _offsets(walkers, points)
+
+
+def _offsets(walkers: Walkers, points: Floats) -> Places:
+    """As `_placed`, but from each agent's origin."""
+    spread = (..., *[None] * (points.ndim - 2))
+    own = (points[..., 0] + 1j * points[..., 1]).astype(np.complex64)[walkers.poses]
+    wide, deep, _ = walkers.scale.T.astype(np.float32)
+    own.real *= wide[spread]
+    own.imag *= deep[spread]
+    return own * _heading(walkers.paths)[spread]
 
 
 class _Stepper:
@@ -228,14 +239,20 @@ class _Stepper:
         self._metre, self._fps = metre, fps
         x, y, self._level = walkers.paths.states[:, :3].swapaxes(0, 1).astype(float) / metre
         self._origin, self._heading = x + 1j * y, _heading(walkers.paths)
-        self._places = _placed(walkers, feet.soles) / metre
-        above = feet.soles[walkers.poses, ..., 2] - feet.floor
-        self._heights = above * walkers.scale[:, 2, None, None] / metre
+        offsets, self._heights = self._of_points(feet.soles)
+        self._places = self._origin[..., None, None] + offsets
         forward = -1j * self._heading[..., None]
         centre, _ = footholds.footprints(self._places, self._heights, forward)
         ahead = rise(forward, centre - self._origin[..., None])
         self._shortening = forward * ahead * (walkers.strides[..., None] - 1)
         """(frames, agents, 2): how far each foot is moved for a shorter stride."""
+
+    def _of_points(self, points: Floats) -> tuple[Places, Floats]:
+        """The offsets of points (poses, 2, n, 3) of the feet, and their heights over the floor."""
+        walkers, points = self._walkers, points - (0, 0, self._feet.floor)
+        heights = (points[..., 2] / self._metre).astype(np.float32)[walkers.poses]
+        heights *= walkers.scale[:, 2, None, None]
+        return _offsets(walkers, points / self._metre), heights
 
     def _ground(self, places: Places, level: Floats) -> Floats:
         found = self._surface.heights(places.real * self._metre, places.imag * self._metre)
@@ -294,21 +311,24 @@ class _Stepper:
         Where one foot would hold the other off the ground, the plane tips toward that. Also returns
         a cost for the gap and the shear. `own` is the slope of the footholds themselves.
         """
-        offsets = self._places - self._origin[..., None, None]
-        floor = self._ground(self._places + shift[..., None, None], self._level[..., None, None])
-        lowest, apart = self._heights.min(3), -np.diff(offsets.mean(3))[..., 0]
+        offsets, heights = self._of_points(self._feet.shoes)
+        places = (self._origin + shift)[..., None, None] + offsets
+        floor = self._ground(places, self._level[..., None, None]) - heights
+        floor = (floor - self._level[..., None, None]).astype(np.float32)
+        lowest, apart = heights.min(3), -np.diff(offsets.mean(3))[..., 0]
         if len(slope) > 1:  # Tipped sideways, a walker would rock.
             uphill = slope / (np.abs(slope) + 0.05)
             apart = uphill * rise(uphill, apart)
         for tippings_left in range(_TIPPINGS, -1, -1):
-            needed = (floor - rise(slope[..., None, None], offsets) - self._heights).max(3)
+            needed = (floor - rise(slope.astype(np.complex64)[..., None, None], offsets)).max(3)
             left, right = np.moveaxis((needed - (needed + lowest)[..., ::-1]).clip(0), 2, 0)
             if tippings_left:
-                tip = (left - right) * apart / (np.abs(apart) ** 2 + 0.02)
-                slope = slope + filters.smoothed(tip, 1)
+                tip = (left - right) * apart / (np.abs(apart) ** 2 + 0.012)
+                slope = slope + filters.smoothed(tip, _TIP_SECONDS * self._fps)
         # The edge of a step may be between two points of a sole.
         spare = _BETWEEN * np.abs(slope - own).clip(0, 0.6)
-        return needed.max(2) + lowest.min(2) + spare, slope, left + right + 0.05 * np.abs(slope)
+        height = self._level + needed.max(2) + lowest.min(2) + spare
+        return height, slope, left + right + 0.05 * np.abs(slope)
 
     def _steps(
         self, held: Footholds, shift: Places, height: Floats, slope: Places, upright: Floats
@@ -318,23 +338,28 @@ class _Stepper:
             return None
         ankles = _placed(self._walkers, joints[:, :, 2]) / self._metre
         shortening = self._shortening
-        own = held.height + rise(held.slope, ankles + shortening - held.centre)
+        own: Floats = held.height + rise(held.slope, ankles + shortening - held.centre)
+        hips, own = self._hips(
+            joints, ankles + shortening + held.shift - shift[..., None], own, shift
+        )
         common = height[..., None] + rise(slope[..., None], ankles - self._origin[..., None])
         back, scale = self._heading.conj()[..., None], self._walkers.scale[:, None]
         aside = (held.shift + shortening - shift[..., None]) * back
         tilt = (held.slope - slope[..., None]) * back
         offsets = np.stack([aside.real, aside.imag, own - common], -1) * self._metre / scale
-        hips = self._hips(joints, ankles + shortening + held.shift - shift[..., None], own)
         hips = (hips - own.mean(2))[..., None] * self._metre / self._feet.height + 0 * own
         tilts = np.stack([tilt.real * scale[..., 0], tilt.imag * scale[..., 1], hips], -1)
         tilts /= scale[..., 2:]
         both = np.stack([offsets / self._feet.height / STEP_RANGES[0], tilts / STEP_RANGES[1]], -2)
         return packed(both * upright[..., None, None, None])
 
-    def _hips(self, joints: Floats, ankles: Places, floors: Floats) -> Floats:
+    def _hips(
+        self, joints: Floats, ankles: Places, floors: Floats, shift: Places
+    ) -> tuple[Floats, Floats]:
         """The height of the body's floor: as high as both legs reach, but without jerks.
 
-        The ankles are at those places, over floors of those heights.
+        The ankles are at those places, over floors of those heights. The knees are kept clear of
+        the steps. A foot in the air does not pull the body down: its floor is returned, raised.
         """
         size = self._walkers.scale[:, 2, None] / self._metre
         hip, knee, ankle = np.moveaxis(joints, 2, 0)
@@ -344,10 +369,19 @@ class _Stepper:
         aside = np.abs(ankles - _placed(self._walkers, hip) / self._metre)
         poses = self._walkers.poses
         rises = np.sqrt(((reach[poses] * size) ** 2 - aside**2).clip(0))
-        highest = floors + rises - (hip - ankle)[poses, :, 2] * size
-        highest = np.minimum(highest.min(2), filters.smoothed(floors.mean(2), 0.25 * self._fps))
+        reached = floors + rises - (hip - ankle)[poses, :, 2] * size
+        give = _GIVE * (self._heights.min(3) - footholds.DOWN).clip(0)
+        knees = _placed(self._walkers, knee) / self._metre + shift[..., None]
+        under = np.maximum.reduce(
+            [self._ground(knees + _KNEE * way, self._level[..., None]) for way in (1, 1j, -1, -1j)]
+        )
+        least = (under - ((knee[poses, :, 2] - self._feet.floor) * size - _KNEE).clip(0)).max(2)
+        wanted = filters.smoothed(floors.mean(2), 0.25 * self._fps)
+        wanted = np.maximum(wanted, filters.envelope(least, _SETTLING * self._fps))
+        highest = np.minimum((reached + give).min(2), wanted)
         trend = self._over_a_stride(highest)
-        return trend - filters.envelope(trend - highest, _SETTLING * self._fps)
+        body = trend - filters.envelope(trend - highest, _SETTLING * self._fps)
+        return body, floors + np.clip(body[..., None] - reached, 0, give)
 
 
 def packed(vectors: Floats) -> Ints:

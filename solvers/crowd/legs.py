@@ -20,6 +20,7 @@ _SOLE = np.array(
     ]
 )
 """Places in a foot's box: along it from the heel, across, and up. The last is on the toes."""
+_SHOE_POINTS = 24
 
 
 def bone_groups(skeleton: Skeleton, joints: Ints, upper: Ints) -> Ints:
@@ -68,6 +69,8 @@ def lowest_parts(poses: Floats) -> Bools:
 class SoleVertices(NamedTuple):
     vertices: Ints
     """(2, points): under the left and the right foot, the heel and the toe first."""
+    shoes: Ints
+    """(2, points): those, and more that are spread over the lower part of each foot."""
     floor: float
     width: float
 
@@ -77,7 +80,7 @@ def soles(poses: Floats, in_foot: Bools) -> SoleVertices:
 
     `in_foot` (2, vertices) says which belong to each foot.
     """
-    chosen, floors, widths = [], [], []
+    chosen, shoes, floors, widths = [], [], [], []
     for own in map(np.flatnonzero, in_foot):
         flat = poses[poses[:, own, 2].mean(1).argmin(), own].astype(float)
         level = flat[:, 0] + 1j * flat[:, 1]
@@ -91,10 +94,23 @@ def soles(poses: Floats, in_foot: Bools) -> SoleVertices:
         wanted = places.min(0) + _SOLE * size
         # The heel and the toe are the very ends, even where those are off the floor.
         importance = np.where(np.isin(_SOLE[:, :1], (0, 1)), (8, 0.5, 1), (1, 1, 2))
-        chosen.append(own[length((places - wanted[:, None]) * importance[:, None]).argmin(1)])
+        nearest = length((places - wanted[:, None]) * importance[:, None]).argmin(1)
+        chosen.append(own[nearest])
+        shoes.append(own[_spread(places, nearest, places[:, 2] <= wanted[:, 2].max())])
         floors.append(flat[:, 2].min())
         widths.append(size[1])
-    return SoleVertices(np.array(chosen), float(np.mean(floors)), float(np.mean(widths)))
+    return SoleVertices(
+        np.array(chosen), np.array(shoes), float(np.mean(floors)), float(np.mean(widths))
+    )
+
+
+def _spread(points: Floats, first: Ints, is_allowed: Bools) -> list[int]:
+    """The `first` points, and then each time the one that is farthest from all that are chosen."""
+    chosen, gaps = first.tolist(), length(points - points[first, None]).min(0) * is_allowed
+    while len(chosen) < _SHOE_POINTS:
+        chosen.append(int(gaps.argmax()))
+        gaps = np.minimum(gaps, length(points - points[chosen[-1]]))
+    return chosen
 
 
 def uprightness(joints: Floats) -> Floats:

@@ -2,11 +2,14 @@
 
 import numpy as np
 
-from ..math.arrays import Bools, Floats, Ints, length, runs
+from ..math.arrays import Bools, Floats, Ints, length, ranges, runs
+from ..math.columns import clamp, gather
 from .grid import Field, Lattice, distance_to
 
 _EDGE = 1e-6
 """How far outside a triangle a point still counts as on it, in barycentric coordinates."""
+_BATCH = 8192
+"""Places that are looked up at once: few enough to stay in the processor's cache."""
 
 
 class TerrainSurface:
@@ -46,25 +49,33 @@ class TerrainSurface:
 
     def heights(self, x: Floats, y: Floats) -> Floats:
         """The highest surface over each place, or NaN."""
-        points = np.array([x.ravel(), y.ravel()])
-        cell = np.ravel_multi_index(self._lattice.nearest(points), self._lattice.shape)
-        steps, (along_x, along_y, constant) = (
-            self._lattice.steps(points),
-            self._cell_planes.take(cell, 1),
-        )
-        found = along_x * steps[0] + along_y * steps[1] + constant
-        mixed = np.flatnonzero(np.isnan(found))
-        found[mixed] = self._searched(steps.take(mixed, 1), cell[mixed])
+        found, places = np.empty(x.size), (x.reshape(-1), y.reshape(-1))
+        for start in range(0, x.size, _BATCH):
+            own = slice(start, start + _BATCH)
+            found[own] = self._heights(
+                self._lattice.steps(np.array([each[own] for each in places]))
+            )
         return found.reshape(x.shape)
 
+    def _heights(self, steps: Floats) -> Floats:
+        x, y = np.rint(clamp(steps, 0, self._lattice.last.astype(float)))
+        cell = (x * self._lattice.shape[1] + y).astype(int)
+        along_x, along_y, constant = gather(self._cell_planes, cell)
+        found = along_x * steps[0] + along_y * steps[1] + constant
+        mixed = np.flatnonzero(np.isnan(found))
+        found[mixed] = self._searched(gather(steps, mixed), cell[mixed])
+        return found
+
     def _searched(self, steps: Floats, cell: Ints) -> Floats:
-        point, number = runs(self._counts[cell])
-        planes = self._planes.take(self._members[self._starts[cell][point] + number], 1)
-        steps = steps.take(point, 1)
-        values = planes[:4] * steps[0] + planes[4:8] * steps[1] + planes[8:]
-        inside = np.flatnonzero(values[:3].min(0) > -_EDGE)
+        counts = self._counts[cell]
+        planes = gather(self._planes, self._members[ranges(self._starts[cell], counts)])
+        x, y = steps.repeat(counts, 1)
+        values = planes[:4] * x
+        values += planes[4:8] * y
+        values += planes[8:]
+        inside = np.flatnonzero(np.minimum(np.minimum(*values[:2]), values[2]) > -_EDGE)
         found = np.full(len(cell), -np.inf)
-        np.maximum.at(found, point[inside], values[3, inside])
+        np.maximum.at(found, np.arange(len(cell)).repeat(counts)[inside], values[3, inside])
         return np.where(np.isinf(found), np.nan, found)
 
 
