@@ -132,6 +132,8 @@ class Agents:
         """How fast each has lately been pushed off its course."""
         self.into_lane = np.zeros_like(self.heading)
         """Each agent's steering toward its own crowd's lanes, when it passes another crowd."""
+        self.haste = np.ones_like(self.speed)
+        """The factor on its speed while it does so."""
         self.may_queue: Bools | np.bool_ = np.True_
         """Whether it slows down for what is in its way. One that fights goes round instead."""
         self.is_queueing = np.zeros_like(self.arrived)

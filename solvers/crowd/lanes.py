@@ -14,7 +14,7 @@ from ..math.columns import dot, magnitude
 from .agents import SMALL, Agents, Population, direction, to_the_right
 from .target_rules import gathering
 
-WIDTH, WIDTH_SECONDS = 6, 1.0
+WIDTH, WIDTH_SECONDS = 7, 1.15
 """A lane's width: so many bodies, or what the agents cover in that time, if that is more."""
 NOTICE, NOTICE_SECONDS = 30, 3.0
 """How far ahead of the other crowd's front an agent starts for its lane, in the same way."""
@@ -26,12 +26,14 @@ ROOMY = 0.38
 """The share at which they pass at full speed. Denser crowds widen to it."""
 _WIDENING = 2.2
 """In lanes: the most that a crowd's edge moves outward."""
-_WIDENING_BY_DEPTH = 0.35
+_WIDENING_BY_DEPTH = 0.6
 """The same, as a part of the crowd's depth. A shallow crowd is through before a jam can form."""
-_MARGIN = 1.1
+_MARGIN = 1.6
 """In bodies: how much narrower than its lane a crowd's stream is."""
-_PULL, _GAIN = 4, 18
+_PULL, _GAIN = 6, 18
 """The strongest steering, and the steering for each second that an agent is from its place."""
+_HASTE = 1.4
+"""The most by which an agent that slants into its lane speeds up, to keep up with its crowd."""
 _LEAD = 0.3
 """Seconds by which an agent anticipates its own drift, so that it does not overshoot."""
 
@@ -45,12 +47,12 @@ class Lanes:
         self._crossings: dict[tuple[Agents, Agents], _Crossing] = {}
 
     def update(self) -> None:
-        """Set each flock's `into_lane`."""
+        """Set each flock's `into_lane` and `haste`."""
         flocks = self._population.flocks
         if self._population.flies or len(flocks) < 2:
             return
         for agents in flocks:
-            agents.into_lane[:] = 0
+            agents.into_lane[:], agents.haste[:] = 0, 1
         ways = {agents: way for agents in flocks if (way := _way(agents)) is not None}
         before, self._crossings = self._crossings, {}
         for pair in combinations(ways, 2):
@@ -134,6 +136,8 @@ class _Crossing:
         gain = _GAIN / np.maximum(1.2 * ahead / self._closing, 1) / dot(self._ways[0], self._axis)
         pull = np.clip(gain * (places - soon) / (agents.cruise + SMALL), -_PULL, _PULL)
         agents.into_lane += meets * pull * right
+        onward = dot(agents.heading, self._ways[self._pair.index(agents)])
+        np.copyto(agents.haste, 1 / np.maximum(onward, 1 / _HASTE), where=meets)
         places[~meets] = np.nan
         return bool(meets.any())
 

@@ -130,7 +130,7 @@ def _look(
 def _decide(machine: StateMachine, sight: Sight, arrival: Arrival | None) -> None:
     agents, behaviour = machine.agents, machine.behaviour
     desired, alarm = agents.heading.copy(), np.zeros_like(agents.heading)
-    speed, hurry = agents.cruise, np.zeros_like(agents.speed)
+    speed, hurry = agents.cruise * agents.haste, np.zeros_like(agents.speed)
     behaviour.add_courses(machine, desired, speed)
     for name, rule in RULES.items():
         heeds, amount = machine.heeds(name), np.float32(weight(agents, name))

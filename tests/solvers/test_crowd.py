@@ -122,10 +122,10 @@ def test_dense_armies_form_lanes_and_do_not_lock(degrees):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("radii_a_second", [11, 17])
-def test_ranks_that_run_through_each_other_keep_their_pace_and_do_not_overlap(radii_a_second):
-    speed, north = radii_a_second * RADIUS, placement.in_rows(500, np.array([20.0, 20, 0]), WIDTH)
-    north, seconds = north + np.array([0, 15, 0]), 31 / speed
+@pytest.mark.parametrize(("radii_a_second", "side"), [(11, 20.0), (17, 20.0), (17, 16.0)])
+def test_ranks_that_run_through_each_other_keep_their_pace_and_do_not_overlap(radii_a_second, side):
+    speed, north = radii_a_second * RADIUS, placement.in_rows(500, np.array([side, side, 0]), WIDTH)
+    north, seconds = north + np.array([0, 5 + side / 2, 0]), 31 / speed
     alike = {"speed": speed, "speed_variety": 0}
     alike["weights"] = dict.fromkeys(("wander", "cohesion", "separation"), 0)
     crossing = together(
