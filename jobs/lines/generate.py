@@ -9,14 +9,13 @@ from ...bridge.data import buffers, timeline
 from ...messages import Message, counted, quoted
 from ...properties.lines import LineSetSettings
 from ...solvers.frames import FrameRange
-from ...solvers.lines.view import View
 from ...solvers.progress import Task
 from ..core import frame_ranges
 from ..core.runner import Job
 from ..results.bake_args import BakeArgs
 from ..results.input_key import InputKey
 from . import line_objects, output, sample, sets
-from .sample import LineFrame
+from .drawing_pool import DrawingPool
 from .sets import LineSetPlan
 
 
@@ -30,12 +29,11 @@ def generate(
     scene = line_sets[0].scene
     frames = frame_range.keyed.tolist() if frame_range else [still]
 
-    def draw(
-        view: View, line_frames: list[LineFrame]
-    ) -> list[tuple[line_objects.Drawing, list[float]]]:
-        return [(each.ribbons().mesh(view), each.signature()) for each in line_frames]
-
-    pages = yield from sample.sample_line_sets(view_layer, line_sets, frames, lambda _: draw)
+    with DrawingPool() as pool:
+        begun = yield from sample.sample_line_sets(
+            view_layer, line_sets, frames, lambda _: lambda _, found: list(map(pool.submit, found))
+        )
+        pages = [[page.result() for page in of_frame] for of_frame in begun]
 
     names, kept = [], []
     for line_set, by_frame in zip(line_sets, zip(*pages, strict=True), strict=True):

@@ -160,7 +160,9 @@ class MeshReader:
         matrix = view.to_camera @ buffers.matrix(evaluated.matrix_world)
         matrix = matrix[:3].astype(np.float32)
         with np.errstate(over="ignore", invalid="ignore"):
-            points = matrix[:, :3] @ meshes.points(evaluated.data).T + matrix[:, 3:]
+            # A matrix product would start BLAS's threads, which stay busy and starve the drawing.
+            points = np.einsum("ij,jn->in", matrix[:, :3], meshes.points(evaluated.data).T.copy())
+            points += matrix[:, 3:]
         buffers.check_usable(self.obj.name, "vertex or transform", points)
         return points
 

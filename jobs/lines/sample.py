@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -20,7 +21,7 @@ from ...solvers.lines.pressure import Light
 from ...solvers.lines.ribbons import Ribbons
 from ...solvers.lines.view import View
 from ...solvers.lines.visibility import Occluders
-from ...solvers.math.arrays import transformed
+from ...solvers.math.arrays import Floats, dot, transformed
 from ...solvers.progress import Task
 from ..cel.bake import is_cut
 from . import sets
@@ -53,9 +54,9 @@ class LineFrame:
         view, surface = self.subject.view, self.subject.line_mesh.surface
         points = np.hstack([self.subject.points, *(each.points for each in self.others)])
         depth = max(float(np.abs(self.subject.points[2]).mean() if points.size else 0), view.near)
-        signs = np.random.default_rng(0).choice((-1.0, 1.0), points.shape[1])
-        moves = points @ signs / view.pixel_size(np.array(-depth))
-        painted = 10 * self.subject.line_mesh.weights @ signs[: self.subject.points.shape[1]]
+        signs = _signs(points.shape[1])
+        moves = dot(points, signs) / view.pixel_size(np.array(-depth))
+        painted = 10 * dot(self.subject.line_mesh.weights, signs[: self.subject.points.shape[1]])
         return [
             *moves,
             painted,
@@ -64,6 +65,11 @@ class LineFrame:
             surface.triangles.sum(),
             *(10 * self.light.vector if self.line_style.pressure else ()),
         ]
+
+
+@lru_cache(4)
+def _signs(count: int) -> Floats:
+    return np.random.default_rng(0).choice((-1.0, 1.0), count)
 
 
 def scenery(view_layer: ViewLayer) -> list[Object]:

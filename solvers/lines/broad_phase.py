@@ -4,16 +4,17 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..math.arrays import Floats, Ints, ranges
+from ..math.arrays import Floats, Ints
+from ..math.columns import gather
 
 Boxes = tuple[Floats, Floats]
 """Low and high corners, each (2, n)."""
 
-CELL = 0.6
+CELL = 0.4
 """The size of a grid cell, as a fraction of the largest of the small boxes."""
-MAX_CELLS = 32
+MAX_CELLS = 64
 """The grid has about this many cells at most for each small box."""
-BATCH = 1 << 15
+BATCH = 1 << 16
 """The number of pairs yielded at once, which bounds memory and keeps the work in the cache."""
 
 
@@ -35,7 +36,7 @@ def near(small: Boxes, others: Boxes) -> Iterator[tuple[Ints, Ints]]:
     # With an empty first row and column, `before` is a prefix sum and `table` a summed-area table.
     counts = np.bincount(keys + wide + 1, minlength=wide * (shape[1, 0] + 1))
     before = counts.cumsum()[wide:]
-    table = counts.reshape(-1, wide).cumsum(0).cumsum(1).ravel()
+    table = counts.reshape(-1, wide).cumsum(1, np.int32).cumsum(0, np.int32).ravel()
 
     def cells(corners: Floats, shift: Floats) -> Ints:
         scaled = (corners - shift.astype(corners.dtype)) * (1 / cell)
@@ -46,11 +47,25 @@ def near(small: Boxes, others: Boxes) -> Iterator[tuple[Ints, Ints]]:
     (left, bottom) = cells(other_low, origin + reach)
     (right, top) = cells(other_high, origin - cell)
     below, above = bottom * wide, top * wide
-    held = table[above + right] - table[above + left] - table[below + right] + table[below + left]
-    some = np.flatnonzero(held)
+    held = gather(table, above + right) - gather(table, above + left)
+    held -= gather(table, below + right) - gather(table, below + left)
+    some = np.flatnonzero(held != 0)
+    if not len(some):
+        return
 
-    for batch in np.split(some, np.flatnonzero(np.diff(held[some].cumsum() // BATCH)) + 1):
-        rows = top[batch] - bottom[batch]
-        start = ranges(bottom[batch], rows) * wide + left[batch].repeat(rows)
-        first, stop = before[start], before[start + (right[batch] - left[batch]).repeat(rows)]
-        yield order[ranges(first, stop - first)], batch.repeat(held[batch])
+    totals = gather(held, some).cumsum()
+    splits = np.unique(totals[:-1].searchsorted(np.arange(BATCH, totals[-1], BATCH)))
+    for batch in np.split(some, splits[splits > 0]):
+        lowest = gather(bottom, batch)
+        owner, row = _expanded(lowest, gather(top, batch) - lowest)
+        owner, start = gather(batch, owner), row * wide
+        first, stop = (gather(before, start + gather(side, owner)) for side in (left, right))
+        run, place = _expanded(first, stop - first)
+        yield gather(order, place), gather(owner, run)
+
+
+def _expanded(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
+    """For each number in the ranges of `counts` numbers from `starts`, its range and the number."""
+    stops = counts.cumsum()
+    run = np.bincount(stops[:-1], minlength=stops[-1] + 1)[:-1].cumsum()
+    return run, gather(starts + counts - stops, run) + np.arange(len(run))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..math.arrays import Floats, Ints
+from ..math.columns import gather
 from . import triangle_intersections
 from .line_mesh import CameraMesh
 from .line_style import LineStyle
@@ -58,10 +59,10 @@ def silhouettes(subject: CameraMesh, _: LineStyle) -> list[LineEdges]:
     else:
         facing, margin = -normals[2], EDGE_ON
     sign = (facing > margin).astype(np.int8) - (facing < -margin)
-    first, second = sign.take(surface.hinge_triangles)
+    first, second = gather(sign, surface.hinge_triangles)
     side = first - second * surface.hinge_windings
-    chosen = np.flatnonzero(side)
-    chosen = chosen[normals[:, surface.hinge_triangles[:, chosen]].any(0).all(0)]
+    chosen = np.flatnonzero(side != 0)
+    chosen = chosen[gather(normals, gather(surface.hinge_triangles, chosen)).any(0).all(0)]
     found = _hinges(subject, chosen)
     backward = side[chosen] < 0
     found.ends[backward] = found.ends[backward, ::-1]
@@ -74,12 +75,12 @@ def boundaries(subject: CameraMesh, _: LineStyle) -> list[LineEdges]:
 
 def creases(subject: CameraMesh, line_style: LineStyle) -> list[LineEdges]:
     """Edges between polygons whose normals differ by more than the crease angle."""
-    line_mesh = subject.line_mesh
-    first, second = (subject.normals.take(each, 1) for each in line_mesh.surface.hinge_triangles)
-    cosines = np.einsum("ij,ij->j", first, second) * line_mesh.surface.hinge_windings
+    hinges, triangles, windings = subject.line_mesh.between_polygons
+    first, second = (gather(subject.normals, each) for each in triangles)
+    cosines = np.einsum("ij,ij->j", first, second) * windings
     least = np.cos(min(line_style.crease_angle + CREASE_MARGIN, np.pi))
-    chosen = np.flatnonzero((cosines < least) & line_mesh.between_polygons)
-    return [_hinges(subject, chosen[first[:, chosen].any(0) & second[:, chosen].any(0)])]
+    chosen = np.flatnonzero(cosines < least)
+    return [_hinges(subject, hinges[chosen[first[:, chosen].any(0) & second[:, chosen].any(0)]])]
 
 
 def material_borders(subject: CameraMesh, _: LineStyle) -> list[LineEdges]:

@@ -1,11 +1,13 @@
 """The line solver's input: a line set's meshes welded into one, and its points in camera space."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..math.arrays import TINY, Bools, Floats, Ints
+from ..math.arrays import TINY, Bools, Floats, Ints, ranges, sum_by, unit
+from ..math.columns import gather
 from ..math.topology import Surface
 from .view import View
 
@@ -44,10 +46,18 @@ class LineMesh:
         return self.corners.compress(self.opaque, 1), self.fronts[self.opaque]
 
     @cached_property
-    def between_polygons(self) -> Bools:
-        """(hinges,): false for a quad's diagonal."""
-        first, second = self.surface.polygons[self.surface.hinge_triangles]
-        return first != second
+    def vertex_triangles(self) -> tuple[Ints, Ints]:
+        """The triangles round each vertex, end to end, and where those of each vertex start."""
+        vertices = self.surface.triangles.ravel()
+        counts = np.bincount(vertices, minlength=len(self.weights))
+        return np.argsort(vertices, kind="stable") // 3, np.append(0, counts.cumsum())
+
+    @cached_property
+    def between_polygons(self) -> tuple[Ints, Ints, Ints]:
+        """The hinges that are not a quad's diagonal: their indices, triangles and windings."""
+        surface = self.surface
+        hinges = np.flatnonzero(np.not_equal(*surface.polygons[surface.hinge_triangles]))
+        return hinges, gather(surface.hinge_triangles, hinges), surface.hinge_windings[hinges]
 
     @cached_property
     def material_borders(self) -> Ints:
@@ -67,7 +77,7 @@ class LineMesh:
 
     def edge_keys(self, edges: Ints) -> Ints:
         """One integer for each edge (n, 2), whichever way it is directed."""
-        return edges.min(1) * len(self.weights) + edges.max(1)
+        return np.minimum(*edges.T) * len(self.weights) + np.maximum(*edges.T)
 
 
 @dataclass(frozen=True)
@@ -78,13 +88,13 @@ class CameraMesh:
     points: Floats
     """(3, vertices), camera space. Rows of single precision are several times faster to gather."""
     view: View
-    factors: Floats | None = None
-    """(vertices,): what multiplies the mesh's weights on this frame."""
+    factors: Callable[["CameraMesh", Ints], Floats] | None = None
+    """Gives what multiplies the weights of some vertices (n,) on this frame."""
 
     @cached_property
     def corners(self) -> Floats:
         """(3 axes, 3 corners, triangles)."""
-        return self.points.take(self.line_mesh.corners, 1)
+        return gather(self.points, self.line_mesh.corners)
 
     @cached_property
     def normals(self) -> Floats:
@@ -92,10 +102,20 @@ class CameraMesh:
         first, second, third = self.corners.swapaxes(0, 1)
         (ax, ay, az), (bx, by, bz) = second - first, third - first
         normals = np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx])
-        return normals / (np.sqrt(np.einsum("ij,ij->j", normals, normals)) + TINY)
+        normals /= np.sqrt(np.einsum("ij,ij->j", normals, normals)) + TINY
+        return normals
+
+    def vertex_normals(self, vertices: Ints) -> Floats:
+        """(n, 3): the direction of the summed normals of each vertex's triangles."""
+        triangles, starts = self.line_mesh.vertex_triangles
+        counts = starts[vertices + 1] - starts[vertices]
+        normals = gather(self.normals, triangles[ranges(starts[vertices], counts)])
+        return unit(sum_by(np.arange(len(vertices)).repeat(counts), normals.T, len(vertices)))
 
     def weighted_points(self, vertices: Ints) -> Floats:
         """(..., 4): the camera-space position and the width factor of each of the vertices."""
-        weights = self.line_mesh.weights[vertices, None]
-        weights = weights if self.factors is None else weights * self.factors[vertices, None]
-        return np.concatenate([self.points.T[vertices], weights], -1, dtype=float)
+        weights = self.line_mesh.weights[vertices]
+        if self.factors and vertices.size:
+            distinct, copies = np.unique(vertices.ravel(), return_inverse=True)
+            weights = weights * self.factors(self, distinct)[copies].reshape(vertices.shape)
+        return np.stack([*gather(self.points, vertices), weights], -1, dtype=float)

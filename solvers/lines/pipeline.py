@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from .pressure import Light
 from .ribbons import Ribbons
 from .segments import NEARNESS, Segments
 from .strokes import Strokes, chain
-from .visibility import Occluders
+from .visibility import Occluders, Screen
 
 MARGIN = 0.1
 """How far lines continue outside the picture, as a fraction of its width."""
@@ -30,10 +31,11 @@ def draw(
     """The lines of a mesh, as ribbons. `others` are the other objects that may hide them."""
     view = subject.view
     if line_style.pressure:
-        subject = replace(subject, factors=pressure.at_vertices(subject, line_style, light))
+        subject = replace(subject, factors=partial(pressure.at_vertices, line_style, light))
     lines = edges.find(subject, line_style, MARGIN * view.pixels_wide)
     widths = line_style.pixels_at(view.z_at(lines.ends[:, 0, NEARNESS]), view)
     width = max(float(np.median(widths)), 0.5) if len(lines) else 1
+    own = Screen(Occluders(subject.points, *subject.line_mesh.opaque_triangles), view)
 
     def inked(strokes: Strokes, line_style: LineStyle) -> Ribbons:
         free = (
@@ -41,7 +43,7 @@ def draw(
             if line_style.taper
             else np.zeros((len(strokes), 2))
         )
-        strokes = pressure.applied(strokes, subject, line_style)
+        strokes = pressure.applied(strokes, own, line_style)
         return ribbons.along(stroke_shape.paths(strokes, free, line_style, view))
 
     def joined(lines: Segments) -> Strokes:
@@ -51,9 +53,8 @@ def draw(
         every = chain(lines, view)
         return inked(every.only(every.are_worth_drawing(line_style.specks * width)), line_style)
 
-    own = Occluders(subject.points, *subject.line_mesh.opaque_triangles)
-    seen, behind_others = visibility.split(lines, others, view, cut=True)
-    seen, behind_itself = visibility.split(seen, [own], view, cut=False)
+    seen, behind_others = visibility.split(lines, [Screen(each, view) for each in others], cut=True)
+    seen, behind_itself = visibility.split(seen, [own], cut=False)
     visible = joined(seen)
     if line_style.hidden == "REMOVE":
         return inked(visible, line_style)

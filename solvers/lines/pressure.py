@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..math.arrays import TINY, Floats, sum_by, unit
+from ..math.arrays import TINY, Floats, Ints, dot, unit
 from . import visibility
 from .line_mesh import CameraMesh
 from .line_style import LineStyle
 from .segments import NEARNESS, WEIGHT
 from .stroke_shape import left_of, neighbours
 from .strokes import Strokes
+from .visibility import Screen
 
 OUTER, INNER_SILHOUETTE, INNER = 1.35, 0.85, 0.65
 """The widths of the outer contour, of other silhouettes and of all other lines."""
@@ -32,17 +33,18 @@ class Light(NamedTuple):
     is_lamp: bool = False
 
 
-def at_vertices(subject: CameraMesh, line_style: LineStyle, light: Light) -> Floats:
-    """(vertices,): the factors of the width that the light gives."""
-    corners = subject.line_mesh.corners
-    normals = sum_by(corners.ravel(), np.tile(subject.normals.T, (3, 1)), subject.points.shape[1])
-    toward = unit(light.vector - subject.points.T if light.is_lamp else light.vector)
-    return 1 - line_style.pressure * SHADOW_SIDE * (unit(normals) * toward).sum(1)
+def at_vertices(line_style: LineStyle, light: Light, subject: CameraMesh, vertices: Ints) -> Floats:
+    """The factors of the width that the light gives at the `vertices` (n,)."""
+    toward = unit(light.vector - subject.points.T[vertices] if light.is_lamp else light.vector)
+    return 1 - line_style.pressure * SHADOW_SIDE * dot(subject.vertex_normals(vertices), toward)
 
 
-def applied(strokes: Strokes, subject: CameraMesh, line_style: LineStyle) -> Strokes:
-    """The strokes with the factors for their kind and the figure's size in their weights."""
-    lines, view = strokes.segments, subject.view
+def applied(strokes: Strokes, own: Screen, line_style: LineStyle) -> Strokes:
+    """The strokes with the factors for their kind and the figure's size in their weights.
+
+    `own` is the mesh that they were found on.
+    """
+    lines, view = strokes.segments, own.view
     if not len(lines) or not (line_style.pressure or line_style.shrinks):
         return strokes
     pixels = line_style.figure_size / view.pixel_size(view.z_at(lines.ends[..., NEARNESS]))
@@ -53,15 +55,15 @@ def applied(strokes: Strokes, subject: CameraMesh, line_style: LineStyle) -> Str
     if line_style.pressure:
         outer = (1 + line_style.pressure * (OUTER - 1)) * shrunk
         outer = np.where(lines.outside[:, None], outer, (outer + factors) / 2)
-        factors += (outer - factors) * _outer_shares(strokes, subject, line_style.figure_size)
+        factors += (outer - factors) * _outer_shares(strokes, own, line_style.figure_size)
     ends = lines.ends.copy()
     ends[..., WEIGHT] *= factors
     return replace(strokes, segments=replace(lines, ends=ends))
 
 
-def _outer_shares(strokes: Strokes, subject: CameraMesh, size: float) -> Floats:
+def _outer_shares(strokes: Strokes, own: Screen, size: float) -> Floats:
     """(segments, 2): how much of the stroke round each end has nothing near behind it."""
-    lines, view = strokes.segments, subject.view
+    lines, view = strokes.segments, own.view
     count, centred = len(lines), np.flatnonzero(~lines.outside)
     owners = np.concatenate([np.arange(count), centred])
     sides = np.where(np.arange(len(owners)) < count, 1, -1)
@@ -70,8 +72,7 @@ def _outer_shares(strokes: Strokes, subject: CameraMesh, size: float) -> Floats:
     probes.ends[..., NEARNESS] = view.nearness(
         view.z_at(probes.ends[..., NEARNESS]) - OUTER_GAP * size
     )
-    own = visibility.Occluders(subject.points, *subject.line_mesh.opaque_triangles)
-    seen, _ = visibility.split(probes, [own], view, cut=False)
+    seen, _ = visibility.split(probes, [own], cut=False)
     free = np.minimum(np.bincount(owners[seen.inks], seen.lengths, count), lines.lengths)
     before, after = neighbours(strokes.counts, strokes.closed)
     both = np.column_stack([free, lines.lengths])

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..math.arrays import TINY, Bools, Floats, Ints, length, runs
+from ..math.arrays import TINY, Bools, Floats, Ints, length, runs, taken
 from .view import View
 
 NEARNESS, WEIGHT = 2, 3
@@ -53,7 +53,8 @@ class Segments:
         return len(self.ends)
 
     def __getitem__(self, which: Ints | Bools) -> "Segments":
-        return Segments(*(getattr(self, each.name)[which] for each in fields(self)))
+        rows = which.nonzero()[0] if which.dtype == bool else which
+        return Segments(*taken((self.ends, self.outside, self.inks, self.cut, self.is_vital), rows))
 
     @property
     def pixels(self) -> Floats:
@@ -79,15 +80,18 @@ class Segments:
 
         Newly made ends are marked with `cut`.
         """
-        whole, at = self[which], np.column_stack([start, stop])
-        ends = whole.ends[:, :1] * (1 - at[..., None]) + whole.ends[:, 1:] * at[..., None]
-        return replace(whole, ends=ends, cut=np.where(np.abs(at - (0, 1)) > 1e-6, cut, whole.cut))
+        pieces = self[which]
+        first, last = pieces.ends.transpose(1, 2, 0).copy()
+        for end, at in enumerate((start, stop)):
+            pieces.ends[:, end] = (first * (1 - at) + last * at).T
+            pieces.cut[np.abs(at - end) > 1e-6, end] = cut
+        return pieces
 
     def clipped(self, values: Floats) -> "Segments":
         """Clip to where linear functions are all positive. `values` is (functions, n, 2 ends)."""
-        start, stop = positive_span(values[..., 0], values[..., 1])
-        if not start.any() and (stop == 1).all():
+        if (values > 0).all():
             return self
+        start, stop = positive_span(values[..., 0], values[..., 1])
         kept = np.flatnonzero(start < stop)
         return self.pieces(kept, start[kept], stop[kept], cut=True)
 

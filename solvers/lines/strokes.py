@@ -171,19 +171,30 @@ def linked(lines: Segments, pairs: Ints) -> Strokes:
     """Build strokes by following the pairs (n, 2) of connected segment ends."""
     partners = np.full(2 * len(lines), -1)
     partners[pairs] = pairs[:, ::-1]
-    onward, taken = partners.tolist(), [False] * len(lines)
-    # Open strokes first, and from a start before an end, since silhouettes must keep direction.
-    loose = np.flatnonzero(partners < 0)
-    entries = [*loose[np.argsort(loose % 2, kind="stable")].tolist(), *range(0, len(onward), 2)]
+    onward = partners.reshape(-1, 2)[:, ::-1].ravel().tolist()
     path: list[int] = []
     stops, closed = [0], []
-    for end in entries:
-        if not taken[end // 2]:
-            while end >= 0 and not taken[end // 2]:
-                taken[end // 2] = True
-                path.append(end)
-                end = onward[end ^ 1]
-            stops.append(len(path))
-            closed.append(end >= 0)
+
+    def follow(entry: int) -> None:
+        end = entry
+        while end >= 0:
+            path.append(end)
+            if (end := onward[end]) == entry:
+                break
+        stops.append(len(path))
+        closed.append(end >= 0)
+
+    # Open strokes first, and from a start before an end, since silhouettes must keep direction.
+    loose, exits = np.flatnonzero(partners < 0), set()
+    for entry in loose[np.argsort(loose % 2, kind="stable")].tolist():
+        if entry not in exits:
+            follow(entry)
+            exits.add(path[-1] ^ 1)
+    in_loops = np.delete(np.arange(len(lines)), np.array(path, int) // 2).tolist()
+    taken: set[int] = set()
+    for segment in in_loops:
+        if segment not in taken:
+            follow(2 * segment)
+            taken.update(end // 2 for end in path[stops[-2] :])
     ends = np.array(path, int)
     return Strokes(lines[ends // 2].turned(ends % 2 == 1), np.diff(stops), np.array(closed, bool))

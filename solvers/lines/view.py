@@ -66,8 +66,13 @@ class View:
 
     def pixel_size(self, z: Floats) -> Floats:
         """The width of a pixel in world units, at each camera-space z."""
-        slope, constant = 2 * self.projection[3, 2:] / (self.projection[0, 0] * self.pixels_wide)
-        return float(slope) * z + float(constant)
+        slope, constant = self._pixel_size_by_z
+        return slope * z + constant
+
+    @cached_property
+    def _pixel_size_by_z(self) -> list[float]:
+        terms = 2 * self.projection[3, 2:] / (self.projection[0, 0] * self.pixels_wide)
+        return list(map(float, terms))
 
     def to_picture(self, points: Floats) -> Floats:
         """The pixel positions (..., 2) of camera-space points."""

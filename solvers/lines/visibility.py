@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..math.arrays import Floats, Ints, dot, unit
+from ..math.columns import gather
 from . import broad_phase
 from .segments import NEARNESS, Segments, positive_span
 from .view import View
@@ -18,6 +19,8 @@ ROUNDING, FAR = 0.01, 1e9
 """In pixels: a bound on float32 rounding error, and a distance outside any picture."""
 SHORTEST = 0.005
 """In pixels. A shorter piece, hidden or visible, is numerical noise at a shared corner."""
+LONGEST = 1.25
+"""Segments are tested in pieces of at most this many times their median length."""
 
 
 class Occluders(NamedTuple):
@@ -31,9 +34,35 @@ class Occluders(NamedTuple):
     """(triangles,): 1 if it hides only when seen counter-clockwise, -1 clockwise, and 0 always."""
 
 
-def split(
-    lines: Segments, screens: Sequence[Occluders], view: View, cut: bool
-) -> tuple[Segments, Segments]:
+class Screen:
+    """Occluders, projected into the picture of a view."""
+
+    def __init__(self, occluders: Occluders, view: View) -> None:
+        self.occluders, self.view = occluders, view
+        points, corners, fronts = occluders
+        limit = np.float32(-view.near)
+        z = np.minimum(points[2], limit)
+        self.pixels = gather(points[:2] / view.pixel_size(z), corners)
+        """(2, 3 corners, triangles)."""
+        low, high = self.boxes = self.pixels.min(1), self.pixels.max(1)
+        (x, y), z = self.pixels, gather(z, corners)
+        top = z.max(0)
+        self.nearest = view.nearness(top)
+        # A triangle through the near plane may cover any of the picture, and one before it none.
+        through = np.flatnonzero(top == limit)
+        low[:, through] = -FAR
+        high[:, through] = np.where(z[:, through].min(0) == limit, -FAR, FAR)
+        x[:, through] = np.nan
+        if fronts.any():
+            turning = (x[1] - x[0]) * (y[2] - y[0]) - (y[1] - y[0]) * (x[2] - x[0])
+            a, b, c = points.T[corners[:, through]]
+            turning[through] = -dot(np.cross(b - a, c - a), view.rays(a))
+            culled = turning * fronts < 0
+            low[:, culled] = high[:, culled] = -FAR
+        self.bounds = _rows(*high, *-low, self.nearest)
+
+
+def split(lines: Segments, screens: Sequence[Screen], cut: bool) -> tuple[Segments, Segments]:
     """Split the segments into their visible and their hidden parts.
 
     Hidden parts are moved to the depth of their nearest occluder, so that they can be drawn as
@@ -41,10 +70,10 @@ def split(
     """
     if not len(lines) or not screens:
         return lines, lines[np.zeros(0, int)]
-    owner, start, stop = lines.divided(max(1.25 * float(np.median(lines.lengths)), 2))
+    owner, start, stop = lines.divided(max(LONGEST * float(np.median(lines.lengths)), 2))
     short = lines.pieces(owner, start, stop)
     found = [(owner[:0], start[:0], start[:0], start[:0])]
-    found += [each for screen in screens for each in _covered(short, screen, view)]
+    found += [each for screen in screens for each in _covered(short, screen)]
     piece, first, last, nearness = map(np.concatenate, zip(*found, strict=True))
 
     # With segment i mapped to the range from 2i to 2i + 1, one sort merges all hidden intervals.
@@ -75,51 +104,32 @@ def _between(lines: Segments, which: Ints, first: Floats, last: Floats, cut: boo
     return lines.pieces(owner[kept], start[kept], stop[kept], cut)
 
 
-def _covered(
-    lines: Segments, screen: Occluders, view: View
-) -> Iterator[tuple[Ints, Floats, Floats, Floats]]:
+def _covered(lines: Segments, screen: Screen) -> Iterator[tuple[Ints, Floats, Floats, Floats]]:
     """Yield batches of hidden intervals: the segment, two fractions, and the occluder's
     nearness.
     """
-    limit = np.float32(-view.near)
-    z = np.minimum(screen.points[2], limit)
-    x, y, z = (each.take(screen.corners) for each in (*screen.points[:2] / view.pixel_size(z), z))
-    low, high = np.stack([x.min(0), y.min(0)]), np.stack([x.max(0), y.max(0)])
-    nearest = view.nearness(z.max(0))
-    # A triangle through the near plane may cover any of the picture, and one before it none.
-    through = np.flatnonzero(z.max(0) == limit)
-    low[:, through] = -FAR
-    high[:, through] = np.where(z[:, through].min(0) == limit, -FAR, FAR)
-    x[:, through] = np.nan
-    if screen.fronts.any():
-        turning = (x[1] - x[0]) * (y[2] - y[0]) - (y[1] - y[0]) * (x[2] - x[0])
-        a, b, c = screen.points.T[screen.corners[:, through]]
-        turning[through] = -dot(np.cross(b - a, c - a), view.rays(a))
-        low[:, turning * screen.fronts < 0] = high[:, turning * screen.fronts < 0] = -FAR
-
     ends = lines.ends[..., :3].transpose(2, 1, 0).copy()
     ends[NEARNESS] += DEPTH_MARGIN * np.abs(ends[NEARNESS])
     farthest = ends[NEARNESS].min(0).astype(np.float32)
     across = unit(lines.spans[:, ::-1] * (-1, 1))
-    slopes = np.column_stack([across, dot(across, lines.pixels[:, 0])]).T.astype(np.float32)
-    own_low, own_high = (each.astype(np.float32) for each in lines.boxes)
-    own_low, own_high = own_low - ROUNDING, own_high + ROUNDING
-    own_bounds, bounds = _rows(*own_low, *-own_high, farthest), _rows(*high, *-low, nearest)
+    slopes = np.stack([*across.T, dot(across, lines.pixels[:, 0])], dtype=np.float32)
+    low, high = (each.astype(np.float32) for each in lines.boxes)
+    low, high = low - ROUNDING, high + ROUNDING
+    bounds = _rows(*low, *-high, farthest)
 
     # Cheap float32 tests reject most pairs: by depth, by box, and by lying to one side of the line.
-    for line, triangle in broad_phase.near((own_low, own_high), (low, high)):
-        own, other = own_bounds.take(line, 0), bounds.take(triangle, 0)
+    for line, triangle in broad_phase.near((low, high), screen.boxes):
+        own, other = bounds.take(line, 0, mode="wrap"), screen.bounds.take(triangle, 0, mode="wrap")
         # Viewing eight booleans as one integer tests them all at once.
-        some = np.flatnonzero((own > other).view(np.uint64) == 0)
-        line, triangle = line[some], triangle[some]
-        a, b, c = slopes.take(line, 1)
-        sides = x.take(triangle, 1) * a + y.take(triangle, 1) * b - c
-        some = np.flatnonzero(~((sides.min(0) > ROUNDING) | (sides.max(0) < -ROUNDING)))
-        line, triangle = line[some], triangle[some]
-        points = screen.points.take(screen.corners.take(triangle, 1), 1).astype(float)
-        first, last = _behind(ends.take(line, 2), points, view)
-        some = np.flatnonzero(first < last)
-        yield line[some], first[some], last[some], nearest[triangle[some]]
+        some = ((own > other).view(np.uint64)[:, 0] == 0).nonzero()[0]
+        line, triangle = gather(line, some), gather(triangle, some)
+        (a, b, c), (x, y) = gather(slopes, line), gather(screen.pixels, triangle)
+        sides = x * a + y * b
+        some = (~((sides.min(0) - c > ROUNDING) | (sides.max(0) - c < -ROUNDING))).nonzero()[0]
+        line, triangle = gather(line, some), gather(triangle, some)
+        corners = gather(screen.occluders.points, gather(screen.occluders.corners, triangle))
+        some, first, last = _behind(gather(ends, line), corners.astype(float), screen.view)
+        yield line[some], first, last, screen.nearest[triangle[some]]
 
 
 def _rows(*columns: Floats) -> Floats:
@@ -130,27 +140,45 @@ def _rows(*columns: Floats) -> Floats:
     return rows
 
 
-def _behind(ends: Floats, corners: Floats, view: View) -> tuple[Floats, Floats]:
-    """The interval of each segment that is behind its triangle, as `positive_span` gives it.
+def _behind(ends: Floats, corners: Floats, view: View) -> tuple[Ints, Floats, Floats]:
+    """The segments that are partly behind their triangles, and the fractions between which they are.
 
     `ends` is (x y nearness, 2, n) and `corners` (xyz, 3, n). In homogeneous coordinates, a triangle
     that reaches behind the camera needs no clipping.
     """
-    x, y, z = corners
-    w = view.pixel_size(z)
-    after, before = [1, 2, 0], [2, 0, 1]
-    (xa, ya, wa), (xb, yb, wb) = ((x[each], y[each], w[each]) for each in (after, before))
-    # Each side is a x + b y + c: the opposite corner's barycentric weight, times `area`.
-    sides = np.stack([ya * wb - wa * yb, wa * xb - xa * wb, xa * yb - ya * xb])
-    area = (sides[2] * w).sum(0)
-    sides *= np.sign(area)
-    area = np.abs(area)
-    nearness = view.pixel_size(np.array(-1.0)) if view.is_perspective else z * w
-    a, b, c = np.concatenate([sides, (sides * nearness).sum(1, keepdims=True)], 1)
+    a, b, c, scale = _planes(corners, view)
+    surface = a * ends[0] + b * ends[1] + c
+    depth = surface - (scale * ends[NEARNESS] + GROWTH * (np.abs(a) + np.abs(b)))
+    some = (np.maximum(*depth) > 0).nonzero()[0]
 
-    slack = GROWTH * (np.abs(a) + np.abs(b))
-    c[:3] += slack[:3]
-    values = a[:, None] * ends[0] + b[:, None] * ends[1] + c[:, None]
-    beyond_near = area * view.nearness(np.array(-view.near)) - values[3]
-    values[3] -= area * ends[NEARNESS] + slack[3]
-    return positive_span(*np.concatenate([values, beyond_near[None]]).swapaxes(0, 1))
+    x, y, z = gather(corners, some)
+    w = view.pixel_size(z)
+    x, y, w = (np.concatenate([each, each[:2]]) for each in (x, y, w))
+    # Each side is a x + b y + c: the opposite corner's barycentric weight, times the area.
+    a, b, c = (one[1:4] * other[2:] - other[1:4] * one[2:] for one, other in ((y, w), (w, x), (x, y)))
+    sign = np.sign(np.einsum("in,in->n", c, w[:3]))
+    across, up = gather(ends[:2], some)[:, :, None]
+    sides = (a * across + b * up + c) * sign + GROWTH * (np.abs(a) + np.abs(b))
+    inside = (np.maximum(*sides).min(0) > 0).nonzero()[0]
+
+    some = some[inside]
+    beyond_near = scale[some] * view.nearness(np.array(-view.near)) - gather(surface, some)
+    values = gather(sides, inside), gather(depth, some)[:, None], beyond_near[:, None]
+    first, last = positive_span(*np.concatenate(values, 1))
+    kept = (first < last).nonzero()[0]
+    return some[kept], first[kept], last[kept]
+
+
+def _planes(corners: Floats, view: View) -> tuple[Floats, Floats, Floats, Floats]:
+    """For each triangle's plane: at a pixel, a x + b y + c is its nearness times a positive scale.
+
+    Returns a, b, c and the scale, which are all 0 for a triangle that is edge-on.
+    """
+    start = corners[:, 0]
+    (ux, uy, uz), (vx, vy, vz) = corners[:, 1] - start, corners[:, 2] - start
+    x, y, z = uy * vz - uz * vy, uz * vx - ux * vz, ux * vy - uy * vx
+    offset = x * start[0] + y * start[1] + z * start[2]
+    constant, scale = (-z, offset) if view.is_perspective else (-offset, -z)
+    sign = np.sign(scale)
+    pixel = sign * float(view.pixel_size(np.array(-1.0)))
+    return x * pixel, y * pixel, constant * sign, np.abs(scale)

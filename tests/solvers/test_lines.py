@@ -1,17 +1,21 @@
-"""The feature edges of convex solids, against their geometry."""
+"""The feature edges of convex solids, and hidden parts, against their geometry."""
 
 import numpy as np
 import pytest
 from mathutils import Quaternion
-from sakuga.solvers.lines import edges
+from mathutils.bvhtree import BVHTree
+from sakuga.solvers.lines import edges, visibility
 from sakuga.solvers.lines.line_mesh import CameraMesh, LineMesh
 from sakuga.solvers.lines.line_style import LineStyle
 from sakuga.solvers.lines.view import View
+from sakuga.solvers.lines.visibility import Occluders, Screen
+from sakuga.solvers.lines.segments import Segments
 from sakuga.solvers.math.topology import Surface
 
 CORNERS = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
 QUADS = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
 ORTHOGRAPHIC = View(np.eye(4), np.diag([0.5, 0.5, -0.1, 1]), 400, 0.1, 20)
+PERSPECTIVE = View(np.eye(4), np.array([(2, 0, 0, 0), (0, 2, 0, 0), (0, 0, -1, -0.2), (0, 0, -1, 0)]), 400, 0.1, 20)
 
 
 def cube(seed, quads=QUADS):
@@ -52,3 +56,26 @@ def test_only_the_rim_of_an_open_box_is_a_boundary():
     subject, rotation = cube(0, QUADS[:-1])
     along = vectors(edges.boundaries(subject, LineStyle())) @ rotation
     assert np.abs(along).sum(0) == pytest.approx([2, 2, 0], abs=1e-5)
+
+
+@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("view", [ORTHOGRAPHIC, PERSPECTIVE])
+def test_a_line_is_hidden_exactly_where_a_ray_to_it_strikes_a_triangle(seed, view):
+    random = np.random.default_rng(seed)
+    corners = random.uniform(-1.5, 1.5, (40, 1, 3)) + random.normal(0, 0.4, (40, 3, 3)) - (0, 0, 5)
+    points = corners.reshape(-1, 3).astype(np.float32)
+    ends = np.dstack([random.uniform(-1, 1, (20, 2, 3)) - (0, 0, 5), np.ones((20, 2))])
+    no = np.zeros(20, bool)
+    lines = Segments.seen(ends, no, np.arange(20), no, view, 1000)
+    occluders = Occluders(points.T.copy(), np.arange(120).reshape(-1, 3).T, np.zeros(40, int))
+    parts = visibility.split(lines, [Screen(occluders, view)], cut=False)
+    assert sum(each.lengths.sum() for each in parts) == pytest.approx(lines.lengths.sum())
+
+    tree = BVHTree.FromPolygons(points.tolist(), occluders.corners.T.tolist())
+    for segments, is_hidden in zip(parts, (False, True), strict=True):
+        assert len(segments) > 5
+        for segment, line in zip(segments.pixels, lines.ends[segments.inks], strict=True):
+            along = np.linalg.norm(segment.mean(0) - line[0, :2])
+            place = line[0] + (line[1] - line[0]) * along / np.linalg.norm(np.diff(line[:, :2].T))
+            point = view.to_scene(place[:2], view.z_at(place[2]))
+            assert (tree.ray_cast(point, -view.rays(point))[0] is not None) == is_hidden
