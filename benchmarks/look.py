@@ -1,4 +1,4 @@
-"""What a frame of the default look costs on real characters, beside that of the first release.
+"""What a frame of the default look costs on real characters, beside the first release and Line Art.
 
 `SAKUGA_DANCERS` narrows the characters.
 """
@@ -54,4 +54,6 @@ def run():
     for name, path, checkouts in dancers():
         rounds = [[measured(each, path, "cost") for each in checkouts] for _ in range(3)]
         own, released = map(min, zip(*rounds, strict=True))
-        yield f"A frame of {name}", f"{own:.0f} ms", f"release: {released:.0f} ms"
+        line_art = measured(checkouts[0], path, "line_art")
+        peers = f"release: {released:.0f} ms; Line Art: {line_art:.0f} ms"
+        yield f"A frame of {name}", f"{own:.0f} ms", peers

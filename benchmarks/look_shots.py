@@ -1,6 +1,7 @@
 """Measures one checkout's default look on a staged dancer, in a process of its own.
 
-Its arguments are the checkout, the .blend, and `cost` or `flicker`. It writes JSON beside the file.
+Its arguments are the checkout, the .blend, and `cost`, `line_art` or `flicker`. It writes JSON
+beside the file.
 """
 
 import importlib
@@ -63,6 +64,15 @@ def cost(head, neck, _):
     aim(head, neck, is_close=False)
     scene.camera.location *= 1.7
     return 1000 * seconds(lambda: scene.frame_set(next(frames)), 40)
+
+
+def line_art_cost(*subject):
+    """The same, with Line Art in place of the live lines, and without its intersections."""
+    scenes.select(bpy.context.scene["rig"])
+    sakuga.lines_clear()
+    bpy.ops.object.grease_pencil_add(type="LINEART_SCENE")
+    bpy.context.object.modifiers[0].use_intersection = False
+    return cost(*subject)
 
 
 def flicker(frames):
@@ -129,9 +139,9 @@ if __name__ == "__main__":
         importlib.import_module("loader").enable(folder, checkout)
         subject = staged(path)
         found = (
-            cost(*subject)
-            if measure == "cost"
-            else flickers(f"{path.stem}, {checkout.name}", subject)
+            flickers(f"{path.stem}, {checkout.name}", subject)
+            if measure == "flicker"
+            else {"cost": cost, "line_art": line_art_cost}[measure](*subject)
         )
     path.with_suffix(".json").write_text(json.dumps(found))
     os._exit(0)  # Blender 4.5's module can hang in its shutdown.

@@ -155,7 +155,9 @@ def _behind(ends: Floats, corners: Floats, view: View) -> tuple[Ints, Floats, Fl
     w = view.pixel_size(z)
     x, y, w = (np.concatenate([each, each[:2]]) for each in (x, y, w))
     # Each side is a x + b y + c: the opposite corner's barycentric weight, times the area.
-    a, b, c = (one[1:4] * other[2:] - other[1:4] * one[2:] for one, other in ((y, w), (w, x), (x, y)))
+    a, b, c = (
+        one[1:4] * other[2:] - other[1:4] * one[2:] for one, other in ((y, w), (w, x), (x, y))
+    )
     sign = np.sign(np.einsum("in,in->n", c, w[:3]))
     across, up = gather(ends[:2], some)[:, :, None]
     sides = (a * across + b * up + c) * sign + GROWTH * (np.abs(a) + np.abs(b))

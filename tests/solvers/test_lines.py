@@ -7,15 +7,17 @@ from mathutils.bvhtree import BVHTree
 from sakuga.solvers.lines import edges, visibility
 from sakuga.solvers.lines.line_mesh import CameraMesh, LineMesh
 from sakuga.solvers.lines.line_style import LineStyle
+from sakuga.solvers.lines.segments import Segments
 from sakuga.solvers.lines.view import View
 from sakuga.solvers.lines.visibility import Occluders, Screen
-from sakuga.solvers.lines.segments import Segments
 from sakuga.solvers.math.topology import Surface
 
 CORNERS = np.array([(x, y, z) for x in (-0.5, 0.5) for y in (-0.5, 0.5) for z in (-0.5, 0.5)])
 QUADS = [(0, 1, 3, 2), (4, 6, 7, 5), (0, 4, 5, 1), (2, 3, 7, 6), (0, 2, 6, 4), (1, 5, 7, 3)]
 ORTHOGRAPHIC = View(np.eye(4), np.diag([0.5, 0.5, -0.1, 1]), 400, 0.1, 20)
-PERSPECTIVE = View(np.eye(4), np.array([(2, 0, 0, 0), (0, 2, 0, 0), (0, 0, -1, -0.2), (0, 0, -1, 0)]), 400, 0.1, 20)
+PERSPECTIVE = View(
+    np.eye(4), np.array([(2, 0, 0, 0), (0, 2, 0, 0), (0, 0, -1, -0.2), (0, 0, -1, 0)]), 400, 0.1, 20
+)
 
 
 def cube(seed, quads=QUADS):
