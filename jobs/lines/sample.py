@@ -59,7 +59,7 @@ class LineFrame:
         painted = 10 * dot(self.subject.line_mesh.weights, signs[: self.subject.points.shape[1]])
         return [
             *moves,
-            painted,
+            float(painted),
             *view.frame.ravel(),
             1000 * view.projection[0, 0],
             surface.triangles.sum(),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -53,7 +54,7 @@ class Segments:
         return len(self.ends)
 
     def __getitem__(self, which: Ints | Bools) -> "Segments":
-        rows = which.nonzero()[0] if which.dtype == bool else which
+        rows: Any = which.nonzero()[0] if which.dtype == bool else which
         return Segments(*taken((self.ends, self.outside, self.inks, self.cut, self.is_vital), rows))
 
     @property

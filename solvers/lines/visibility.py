@@ -141,7 +141,7 @@ def _rows(*columns: Floats) -> Floats:
 
 
 def _behind(ends: Floats, corners: Floats, view: View) -> tuple[Ints, Floats, Floats]:
-    """The segments that are partly behind their triangles, and the fractions between which they are.
+    """Which segments pass behind their triangles, and between which two fractions.
 
     `ends` is (x y nearness, 2, n) and `corners` (xyz, 3, n). In homogeneous coordinates, a triangle
     that reaches behind the camera needs no clipping.
