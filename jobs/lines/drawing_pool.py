@@ -9,11 +9,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from weakref import WeakSet
 
 from ...solvers.lines.line_mesh import LineMesh
+from ...solvers.threads import MAX_THREADS
 from .line_objects import Drawing
 from .sample import LineFrame
-
-MAX_THREADS = 4
-"""More would mostly wait for the lock, and each needs its own memory."""
 
 Page = tuple[Drawing, list[float]]
 """A frame's ribbons, and its signature."""

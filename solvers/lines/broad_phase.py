@@ -14,8 +14,8 @@ CELL = 0.4
 """The size of a grid cell, as a fraction of the largest of the small boxes."""
 MAX_CELLS = 64
 """The grid has about this many cells at most for each small box."""
-BATCH = 1 << 16
-"""The number of pairs yielded at once, which bounds memory and keeps the work in the cache."""
+BATCH = 1 << 15
+"""The number of boxes or pairs handled at once, which keeps the work in the cache."""
 
 
 def near(small: Boxes, others: Boxes) -> Iterator[tuple[Ints, Ints]]:
@@ -44,24 +44,29 @@ def near(small: Boxes, others: Boxes) -> Iterator[tuple[Ints, Ints]]:
             row.clip(0, most, out=row)
         return scaled.astype(np.intp)
 
-    (left, bottom) = cells(other_low, origin + reach)
-    (right, top) = cells(other_high, origin - cell)
-    below, above = bottom * wide, top * wide
-    held = gather(table, above + right) - gather(table, above + left)
-    held -= gather(table, below + right) - gather(table, below + left)
-    some = np.flatnonzero(held != 0)
-    if not len(some):
-        return
+    for first in range(0, other_low.shape[1], BATCH):
+        left, bottom = cells(other_low[:, first : first + BATCH], origin + reach)
+        right, top = cells(other_high[:, first : first + BATCH], origin - cell)
+        below, above = bottom * wide, top * wide
+        held = gather(table, above + right) - gather(table, above + left)
+        held -= gather(table, below + right) - gather(table, below + left)
+        for batch in _batches(held):
+            lowest = gather(bottom, batch)
+            owner, row = _expanded(lowest, gather(top, batch) - lowest)
+            owner, row_start = gather(batch, owner), row * wide
+            start, stop = (
+                gather(before, row_start + gather(each, owner)) for each in (left, right)
+            )
+            run, place = _expanded(start, stop - start)
+            yield gather(order, place), gather(owner + first, run)
 
-    totals = gather(held, some).cumsum()
-    splits = np.unique(totals[:-1].searchsorted(np.arange(BATCH, totals[-1], BATCH)))
-    for batch in np.split(some, splits[splits > 0]):
-        lowest = gather(bottom, batch)
-        owner, row = _expanded(lowest, gather(top, batch) - lowest)
-        owner, start = gather(batch, owner), row * wide
-        first, stop = (gather(before, start + gather(side, owner)) for side in (left, right))
-        run, place = _expanded(first, stop - first)
-        yield gather(order, place), gather(owner, run)
+
+def _batches(counts: Ints) -> list[Ints]:
+    """The indices of the counts that are not 0, in groups whose counts sum to about `BATCH`."""
+    some = np.flatnonzero(counts != 0)
+    totals = gather(counts, some).cumsum()
+    splits = totals.searchsorted(np.arange(BATCH, counts.sum(), BATCH))
+    return [each for each in np.split(some, splits) if len(each)]
 
 
 def _expanded(starts: Ints, counts: Ints) -> tuple[Ints, Ints]:
