@@ -9,7 +9,10 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from threading import Event
 from typing import Any, TypeVar
 
+import numpy as np
+
 from ..messages import Message
+from .math.arrays import Floats
 from .progress import Progress, Task
 
 T = TypeVar("T")
@@ -17,6 +20,8 @@ T = TypeVar("T")
 MAX_THREADS = 4
 """More would mostly wait for the lock, and each needs its own memory."""
 _POLL_SECONDS = 0.01
+_LARGEST_PRODUCT, _LARGEST_VECTOR_PRODUCT = 262_144, 9000
+"""The multiplications up to which OpenBLAS keeps to one thread."""
 
 
 def in_parallel(label: Message, calls: Sequence[Callable[[], T]]) -> Task[list[T]]:
@@ -30,6 +35,32 @@ def in_parallel(label: Message, calls: Sequence[Callable[[], T]]) -> Task[list[T
         return [future.result() for future in futures]
     finally:
         pool.shutdown(wait=False, cancel_futures=True)
+
+
+def product(left: Floats, right: Floats, out: Floats | None = None) -> Floats:
+    """`left @ right` for two matrices, in blocks so small that BLAS starts no threads for them.
+
+    Its threads and those of `in_parallel` would spend most of their time waiting for each other.
+    """
+    (rows, inner), columns = left.shape, right.shape[1]
+    out = np.empty((rows, columns), np.result_type(left, right)) if out is None else out
+    cells = (_LARGEST_PRODUCT if columns > 1 else _LARGEST_VECTOR_PRODUCT) // max(inner, 1)
+    if rows * columns <= cells:
+        return np.matmul(left, right, out=out)
+    if rows >= columns:
+        size = max(cells // columns, 1)
+        whole = rows - rows % size
+        blocks = out[:whole].reshape(-1, size, columns)
+        np.matmul(left[:whole].reshape(-1, size, inner), right, out=blocks)
+        np.matmul(left[whole:], right, out=out[whole:])
+    else:
+        size = max(cells // rows, 1)
+        size -= size % 16 if size > 16 else 0
+        whole = columns - columns % size
+        blocks = out[:, :whole].reshape(rows, -1, size).swapaxes(0, 1)
+        np.matmul(left, right[:, :whole].reshape(inner, -1, size).swapaxes(0, 1), out=blocks)
+        np.matmul(left, right[:, whole:], out=out[:, whole:])
+    return out
 
 
 def in_background(task: Task[T]) -> Task[T]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..math.arrays import Floats, Ints, dot, gaussian, joined, length, smoothstep
 from ..math.columns import norm
+from ..threads import product
 from .parts import PosedPart
 from .swaying_surface import CLUSTER, GAP, PosedSurface, SwayingSurface
 
@@ -95,7 +96,8 @@ class ContactSearch:
         depths = contacts.depths.clip(0)[:, None]
         pushes[contacts.frames, bones] = np.hstack([contacts.normals * depths, depths])
         used = np.unique(bones)
-        around = np.tensordot(self._passing_kernel, pushes[:, used], 1)
+        around = product(self._passing_kernel, pushes[:, used].reshape(self._count, -1))
+        around = around.reshape(self._count, -1, 4)
         agreement = (length(around[..., :3]) + SEARCH) / (around[..., 3] + SEARCH)
         allowance = np.zeros(pushes.shape[:2], np.float32)
         allowance[:, used] = PASSING_DEPTH * (1 - smoothstep(0.35, 0.8, agreement))

@@ -26,6 +26,7 @@ from ..math.arrays import (
     turned,
     unit,
 )
+from ..threads import product
 from .contacts import Contacts
 
 EASE = 0.045
@@ -77,6 +78,14 @@ class _Jacobian(NamedTuple):
     columns: Ints
     """Flat indices of (6, bones, frames)."""
     values: Floats
+
+
+def _summed(table: Floats, vectors: Floats) -> Floats:
+    """For each row of the `table` (bones, bones), the sum of its `vectors` (3, bones, frames)."""
+    sums = np.empty_like(vectors)
+    for axis, out in zip(vectors, sums, strict=True):
+        product(table, axis, out)
+    return sums
 
 
 class Corrections:
@@ -161,9 +170,8 @@ class Corrections:
     def _moves(self, jacobian: _Jacobian) -> Floats:
         """How far the rotations move each contact along its normal, to first order."""
         linkage, vectors = self._linkage, self._vectors
-        shifts = linkage.ancestry @ columns.cross(
-            vectors.take(linkage.parents, 1), self._span_columns
-        )
+        turns = columns.cross(vectors.take(linkage.parents, 1), self._span_columns)
+        shifts = _summed(linkage.ancestry, turns)
         twists = np.concatenate([shifts, vectors]).ravel()
         return dot(jacobian.values, columns.gather(twists, jacobian.columns))
 
@@ -175,11 +183,13 @@ class Corrections:
         pushes = values * forces[active, None].astype(np.float32)
         wrenches = np.zeros((6, count, frames), np.float32)
         np.add.at(wrenches.reshape(-1), index.ravel(), pushes.ravel())
-        carried = self._linkage.ancestry.T @ wrenches[:3]
-        torques = wrenches[3:] + self._to_parents @ columns.cross(self._span_columns, carried)
+        carried = _summed(self._linkage.ancestry.T, wrenches[:3])
+        torques = wrenches[3:] + _summed(
+            self._to_parents, columns.cross(self._span_columns, carried)
+        )
         # Spread over time in each bone's own axes, which turn with her.
         local = np.einsum("ijbf,ibf->jbf", self._axis_columns, torques * self._compliance)
-        eased = (local.reshape(-1, frames) @ self._kernel).reshape(local.shape)
+        eased = product(local.reshape(-1, frames), self._kernel).reshape(local.shape)
         return np.einsum("ijbf,jbf->ibf", self._axis_columns, eased)
 
     def _steps(self, rows: _Rows) -> Floats:
@@ -194,5 +204,7 @@ class Corrections:
         gains = np.sqrt(own).sum(1) + 1e-3
         roots = (linkage.ancestry * (linkage.parents == np.arange(count))).argmax(1)
         chains = roots[bones[:, 0]] * frames + rows.cells[:, 0] % frames
-        totals = np.bincount(chains, gains, count * frames).reshape(count, frames) @ self._kernel
+        totals = product(
+            np.bincount(chains, gains, count * frames).reshape(count, frames), self._kernel
+        )
         return (1 / (gains * totals.ravel()[chains] + SOFTNESS)).astype(np.float32)

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..body.skin import MAX_INFLUENCES
 from ..math.arrays import Bools, Floats, Ints, length, runs
+from ..threads import product
 
 SPACING = 0.012
 """The distance between samples, in metres. It is less than a finger is thick."""
@@ -86,7 +87,7 @@ class Samples:
         bones, weighted = self._weighted
         matrices = skinning[:, bones] if into is None else into[:, None] @ skinning[:, bones]
         rows = matrices[:, :, :3].swapaxes(1, 2).reshape(3 * len(skinning), -1)
-        return np.matmul(rows.astype(np.float32), weighted, out=out).reshape(len(skinning), 3, -1)
+        return product(rows.astype(np.float32), weighted, out).reshape(len(skinning), 3, -1)
 
     @cached_property
     def _weighted(self) -> tuple[Ints, Floats]:

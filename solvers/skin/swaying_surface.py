@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..math.arrays import Bools, Floats, Ints, length
+from ..threads import product
 from .parts import Part, PosedPart
 from .samples import Samples
 
@@ -63,7 +64,9 @@ class PosedSurface:
         start = 0
         for each in self._surface.by_bone:
             each.posed(skinning, out=self._rows[:-1, start : (start := start + len(each))])
-        centres = self._rows.reshape(-1, CLUSTER) @ np.full(CLUSTER, 1 / CLUSTER, np.float32)
+        centres = product(
+            self._rows.reshape(-1, CLUSTER), np.full((CLUSTER, 1), 1 / CLUSTER, np.float32)
+        )
         return centres.reshape(len(self._rows), -1)[self._rows_of]
 
     def points(self, frames: Ints, clusters: Ints) -> Floats:

@@ -125,6 +125,16 @@ def test_a_dot_product_does_not_depend_on_the_other_columns():
         assert np.array_equal(np.concatenate(pieces), dot(a, b))
 
 
+@pytest.mark.parametrize(
+    "shape", [(5, 4, 3), (301, 40, 77), (77, 40, 301), (999, 16, 1), (9, 4, 0)]
+)
+def test_a_product_in_blocks_is_the_whole_product(shape):
+    left, right = (np.random.default_rng(0).normal(size=shape[at : at + 2]) for at in (0, 1))
+    wider = np.zeros((shape[0], shape[2] + 2))
+    threads.product(left, right, wider[:, 1:-1])
+    assert np.allclose(wider[:, 1:-1], left @ right) and not wider[:, [0, -1]].any()
+
+
 def test_a_memo_drops_what_was_used_longest_ago():
     memo = Memo(2000)
     for name in "abac":
