@@ -94,8 +94,15 @@ def rigid_bodies(rig):
     """The seconds to bake the physics that the model came with, once MMD Tools has built it."""
     bpy.ops.sakuga.sway_clear()
     dances.use_own_physics(rig)
-    with bpy.context.temp_override(point_cache=bpy.context.scene.rigidbody_world.point_cache):
-        return seconds(lambda: (bpy.ops.ptcache.free_bake(), bpy.ops.ptcache.bake(bake=True)), 2)
+    world = bpy.context.scene.rigidbody_world
+
+    def bake_afresh():
+        bpy.ops.ptcache.free_bake()
+        world.time_scale = 1  # Setting anything empties the cache, which Free Bake does not.
+        bpy.ops.ptcache.bake(bake=True)
+
+    with bpy.context.temp_override(point_cache=world.point_cache):
+        return seconds(bake_afresh, 2)
 
 
 def dance(name, target):

@@ -57,8 +57,8 @@ def product(left: Floats, right: Floats, out: Floats | None = None) -> Floats:
         size = max(cells // rows, 1)
         size -= size % 16 if size > 16 else 0
         whole = columns - columns % size
-        blocks = out[:, :whole].reshape(rows, -1, size).swapaxes(0, 1)
-        np.matmul(left, right[:, :whole].reshape(inner, -1, size).swapaxes(0, 1), out=blocks)
+        strips = out[:, :whole].reshape(rows, -1, size).swapaxes(0, 1)
+        np.matmul(left, right[:, :whole].reshape(inner, -1, size).swapaxes(0, 1), out=strips)
         np.matmul(left, right[:, whole:], out=out[:, whole:])
     return out
 

@@ -204,7 +204,6 @@ class Corrections:
         gains = np.sqrt(own).sum(1) + 1e-3
         roots = (linkage.ancestry * (linkage.parents == np.arange(count))).argmax(1)
         chains = roots[bones[:, 0]] * frames + rows.cells[:, 0] % frames
-        totals = product(
-            np.bincount(chains, gains, count * frames).reshape(count, frames), self._kernel
-        )
+        loads = np.bincount(chains, gains, count * frames).astype(np.float32)
+        totals = product(loads.reshape(count, frames), self._kernel)
         return (1 / (gains * totals.ravel()[chains] + SOFTNESS)).astype(np.float32)
